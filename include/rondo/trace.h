@@ -1,0 +1,161 @@
+/* Reads Rondo traces. Build with `pkg-config --cflags --libs rondo-reader`; no MPI is needed.
+ *
+ *     rondo_error error;
+ *     rondo_trace *trace = rondo_open(path, &error);
+ *     rondo_cursor *cursor = rondo_cursor_open(trace, &error);
+ *     for (int64_t rank = 0; rank < rondo_trace_info(trace)->ranks; rank++) {
+ *         rondo_cursor_seek(cursor, rank);
+ *         for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL;)
+ *             puts(call->function->name);
+ *     }
+ *
+ * A cursor walks the compressed form, so memory follows the file's size and not the number of calls. An open trace is
+ * read-only and may be shared by threads, each with its own cursor. The library owns every structure that it returns,
+ * and later releases may add members at the end of those that are not array elements. */
+#ifndef RONDO_TRACE_H
+#define RONDO_TRACE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct rondo_trace rondo_trace;
+typedef struct rondo_cursor rondo_cursor;
+
+/* One line that names the cause. */
+typedef struct rondo_error {
+    char message[1024];
+} rondo_error;
+
+typedef struct rondo_slow_call {
+    const char *function;
+    int64_t rank;
+    double start, seconds;
+} rondo_slow_call;
+
+typedef struct rondo_info {
+    int format_version;
+    int64_t ranks;
+    uint64_t calls;
+    bool complete;          /* every rank reached MPI_Finalize and lost nothing */
+    uint64_t lost_calls;    /* seen but not recorded, as in a signal handler or without memory */
+    uint64_t skipped_calls; /* on pipes, sockets, terminals and excluded paths */
+    uint64_t bytes_total, bytes_calls, bytes_timing;
+    const char *command, *user, *job_id, *tracer_version;
+    int64_t start_time; /* nanoseconds since 1970 */
+    double seconds;     /* from the first process's start to MPI_Finalize */
+    bool timed;
+    size_t slow_call_count; /* the slowest I/O calls, slowest first */
+    const rondo_slow_call *slow_calls;
+    int64_t most_io_rank, least_io_rank; /* by time in I/O calls */
+    double most_io_seconds, least_io_seconds;
+} rondo_info;
+
+typedef struct rondo_param {
+    const char *name;
+    const char *kind; /* see docs/format.md */
+    size_t width;     /* integers in one item */
+    bool is_array;
+    bool is_derived; /* a note by the tracer, not an argument of the call */
+} rondo_param;
+
+typedef struct rondo_function {
+    const char *name;
+    const char *layer; /* "posix", "mpi" or "mpiio" */
+    const char *role;  /* "read", "write", "open", "send", "collective", ... */
+    size_t index;      /* among the functions of this trace */
+    size_t param_count;
+    const rondo_param *params;
+    int result_param, errno_param; /* indexes of the derived parameters that hold them, or -1 */
+    bool moves_data;
+} rondo_function;
+
+/* Handles are slot numbers and named constants are negative codes; rondo_constant_name() names them. */
+typedef struct rondo_arg {
+    int64_t value;        /* of an array or text, the number of items; -1 if the call did not use it */
+    const int64_t *items; /* of an array or status: value * width integers, or width */
+    const char *text;     /* a string, or the absolute path of a path, descriptor or MPI file */
+} rondo_arg;
+
+/* Valid until the cursor moves. A call comes before the calls made beneath it. */
+typedef struct rondo_call {
+    int64_t rank;
+    int thread, depth;
+    const rondo_function *function;
+    const rondo_arg *args; /* one for each of function->params */
+    bool failed;
+    const char *file; /* the first file that the call names, or NULL */
+    int64_t offset;   /* in bytes from the start of the file; -1 if unknown or not a data call */
+    int64_t bytes;    /* moved by this call */
+} rondo_call;
+
+/* The calls of one thread that share a function, call site, depth and file name pattern. */
+typedef struct rondo_total {
+    int64_t rank;
+    int thread, depth;
+    const rondo_function *function;
+    uint64_t count, bytes;
+    double seconds; /* exact when summed over all ranks, else an estimate from ranks with like times */
+} rondo_total;
+
+rondo_trace *rondo_open(const char *path, rondo_error *error);
+/* Reads a trace file's bytes, which the caller may free afterwards. */
+rondo_trace *rondo_open_memory(const void *data, size_t size, rondo_error *error);
+void rondo_close(rondo_trace *trace);
+const rondo_info *rondo_trace_info(const rondo_trace *trace);
+size_t rondo_function_count(const rondo_trace *trace);
+const rondo_function *rondo_function_at(const rondo_trace *trace, size_t index);
+
+rondo_cursor *rondo_cursor_open(const rondo_trace *trace, rondo_error *error);
+void rondo_cursor_close(rondo_cursor *cursor);
+/* Moves to before a rank's first call. Its threads follow one another. False if there is no such rank. */
+bool rondo_cursor_seek(rondo_cursor *cursor, int64_t rank);
+/* NULL after the rank's last call, or on an error. */
+const rondo_call *rondo_cursor_next(rondo_cursor *cursor);
+/* Why the cursor stopped early, or NULL. */
+const char *rondo_cursor_error(const rondo_cursor *cursor);
+/* The name of the node that ran the rank at the cursor, or NULL on an error. */
+const char *rondo_cursor_host(rondo_cursor *cursor);
+/* The mean duration of calls like the one at the cursor. */
+double rondo_cursor_seconds(rondo_cursor *cursor);
+/* A computation time before the call at the cursor, drawn from its histogram. Draws with one seed repeat, and their
+ * mean converges quickly on the recorded one. */
+double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed);
+/* Visits a rank's totals, in time that follows the compressed size. Leaves the cursor at the rank's end. False on an
+ * error. */
+bool rondo_cursor_totals(rondo_cursor *cursor, int64_t rank, void (*visit)(const rondo_total *, void *), void *context);
+
+/* The name of a constant such as "MPI_ANY_TAG" or "ENOENT", or NULL if the value is an ordinary one. */
+const char *rondo_constant_name(const rondo_param *param, int64_t value);
+
+typedef enum rondo_style { RONDO_TEXT, RONDO_JSON } rondo_style;
+
+/* Writes a call as one line, without the newline. */
+void rondo_print_call(FILE *out, const rondo_call *call, rondo_style style);
+void rondo_print_arg(FILE *out, const rondo_param *param, const rondo_arg *arg, rondo_style style);
+/* Writes a string in quotes, with control characters and invalid UTF-8 escaped. */
+void rondo_print_string(FILE *out, const char *text, rondo_style style);
+
+/* Chooses what rondo_print_loops() shows. A NULL member admits everything. */
+typedef struct rondo_loop_filter {
+    bool (*rank)(int64_t rank, void *context);
+    bool (*function)(const rondo_function *function, void *context);
+    bool (*file)(const char *path, void *context); /* asked about the first file of a call; NULL if it has none */
+    void *context;
+} rondo_loop_filter;
+
+/* Writes the trace as loops with rank lists and formulas, without expanding it. */
+bool rondo_print_loops(FILE *out, const rondo_trace *trace, const rondo_loop_filter *filter, rondo_error *error);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,143 @@
+#include "compress/arena.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+static const size_t LARGEST = (size_t)16 << 30, SMALLEST = (size_t)4 << 20, GRANULE = (size_t)64 << 10;
+
+/* Address space costs nothing unless it is limited, and then it belongs to the program. */
+static size_t affordable_range(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY || limit.rlim_cur / 16 >= LARGEST)
+        return LARGEST;
+    size_t share = limit.rlim_cur / 16 / GRANULE * GRANULE;
+    return share < SMALLEST ? SMALLEST : share;
+}
+
+static bool map_up_to(struct arena *arena, size_t needed)
+{
+    size_t size = (needed + arena->mapped / 4 + GRANULE - 1) / GRANULE * GRANULE;
+    if (size > arena->reserved)
+        size = arena->reserved;
+    if ((arena->extend == NULL || !arena->extend(arena, size)) &&
+        mprotect(arena->base + arena->mapped, size - arena->mapped, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    arena->mapped = size;
+    return true;
+}
+
+bool arena_open(struct arena *arena, bool logged)
+{
+    *arena = (struct arena){.logged = logged, .used = sizeof(struct arena_header)};
+    for (size_t size = affordable_range(); size >= SMALLEST && arena->base == NULL; size = size / 2 / GRANULE * GRANULE) {
+        void *base = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (base != MAP_FAILED) {
+            arena->base = base;
+            arena->reserved = size;
+        }
+    }
+    if (arena->base == NULL || !map_up_to(arena, GRANULE)) {
+        arena_close(arena);
+        return false;
+    }
+    if (logged) {
+        arena_header(arena)->undo = arena_ref(arena, ARENA_NEW(arena, struct undo, ARENA_FREE_SAVES));
+        arena_header(arena)->undo_capacity = ARENA_FREE_SAVES;
+    }
+    return true;
+}
+
+void arena_close(struct arena *arena)
+{
+    if (arena->base != NULL)
+        munmap(arena->base, arena->reserved);
+    arena->base = NULL;
+}
+
+void arena_reset(struct arena *arena)
+{
+    /* The scratch is large and needs no zeroes, so it stays if it was the first allocation. */
+    size_t kept = sizeof(struct arena_header);
+    if (arena->scratch == arena->base + kept)
+        kept += ARENA_SCRATCH_BYTES;
+    else
+        arena->scratch = NULL;
+    memset(arena->base + kept, 0, arena->used - kept);
+    arena->used = kept;
+}
+
+void arena_fail(struct arena *arena, const char *error)
+{
+    arena->error = error;
+    _longjmp(*arena->escape, 1);
+}
+
+void *arena_array(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > arena->reserved - arena->used)
+        arena_fail(arena, "out of memory");
+    size_t end = arena->used + (bytes + 7) / 8 * 8;
+    if (end > arena->mapped && !map_up_to(arena, end))
+        arena_fail(arena, "out of memory");
+    void *object = arena->base + arena->used;
+    arena->used = end;
+    return object;
+}
+
+void *arena_copy(struct arena *arena, const void *data, size_t size)
+{
+    void *copy = arena_array(arena, size, 1);
+    return size == 0 ? copy : memcpy(copy, data, size);
+}
+
+char *arena_string(struct arena *arena, const void *text, size_t length)
+{
+    char *copy = arena_array(arena, length + 1, 1);
+    return length == 0 ? copy : memcpy(copy, text, length);
+}
+
+void *arena_scratch(struct arena *arena)
+{
+    if (arena->scratch == NULL)
+        arena->scratch = arena_array(arena, ARENA_SCRATCH_BYTES, 1);
+    return arena->scratch;
+}
+
+void arena_grow_log(struct arena *arena)
+{
+    struct arena_header *header = arena_header(arena);
+    struct undo *larger = ARENA_NEW(arena, struct undo, (size_t)header->undo_capacity * 2);
+    memcpy(larger, arena_at(arena, header->undo), header->undo_count * sizeof *larger);
+    IN_ORDER();
+    header->undo = arena_ref(arena, larger);
+    header->undo_capacity *= 2;
+}
+
+void arena_rollback(struct arena *arena)
+{
+    struct arena_header *header = arena_header(arena);
+    const struct undo *log = arena_at(arena, header->undo);
+    for (; header->undo_count > 0; header->undo_count--) {
+        const struct undo *entry = &log[header->undo_count - 1];
+        memcpy(arena->base + entry->offset, &entry->old, sizeof entry->old);
+        IN_ORDER();
+    }
+}
+
+void vector_grow(struct arena *arena, struct vector *vector, size_t capacity, size_t item_size)
+{
+    size_t doubled = vector->capacity < 2 ? 4 : (size_t)vector->capacity * 2;
+    if (capacity < doubled)
+        capacity = doubled;
+    if (capacity > UINT32_MAX)
+        arena_fail(arena, "out of memory");
+    void *items = arena_array(arena, capacity, item_size);
+    memcpy(items, arena_at(arena, vector->items), vector->capacity * item_size);
+    if ((size_t)((char *)vector - arena->base) < arena->used)
+        arena_save(arena, vector, 8);
+    vector->items = arena_ref(arena, items);
+    vector->capacity = (uint32_t)capacity;
+}

@@ -1,0 +1,48 @@
+/* Compresses a sequence of integers as it arrives: the values of one parameter, or the trip counts of one loop.
+ *
+ * Equal differences form runs, which covers constants and strides. Runs go to a cycle, which finds nested strides and
+ * short periods. What does not fold there is packed into chunks, and the chunks go to a second cycle, which finds
+ * periods of any length. Memory follows the packed size. A zeroed column is empty. */
+#ifndef RONDO_COMPRESS_COLUMN_H
+#define RONDO_COMPRESS_COLUMN_H
+
+#include "compress/bytes.h"
+
+struct column {
+    int64_t last; /* only predicts; an image is read without it */
+    int64_t delta;
+    uint64_t run; /* values so far that differ from their predecessor by `delta` */
+    int64_t first;
+    ref history;
+    uint32_t started; /* until then `run` includes the first value, as a difference from zero */
+};
+
+/* Takes the value if it continues the run. One store makes it part of the image. */
+static inline bool column_continue(struct column *column, int64_t value)
+{
+    if (UNLIKELY(wrapping_sub(value, column->last) != column->delta))
+        return false;
+    column->last = value;
+    column->run++;
+    return true;
+}
+
+static inline bool column_is_empty(const struct column *column)
+{
+    return !column->started && column->run == 0;
+}
+
+/* After column_continue() refused: takes the value if the run that it ends was predicted. Never allocates. */
+bool column_follow(struct arena *arena, struct column *column, int64_t value);
+/* Appends `count` values, each `delta` above the one before. */
+void column_append_run(struct arena *arena, struct column *column, int64_t delta, uint64_t count);
+/* Appends `count` copies of a value. */
+void column_append(struct arena *arena, struct column *column, int64_t value, uint64_t count);
+/* Appends the first `count` values of a stored series. The arena must not be logged. */
+void column_append_series(struct arena *arena, struct column *column, struct slice series, uint64_t count);
+
+uint64_t column_length(const struct arena *arena, const struct column *column);
+/* Writes a series that starts with the column's values. Reads only the logged state of `arena`. */
+void column_write(const struct arena *arena, const struct column *column, struct buffer *out);
+
+#endif

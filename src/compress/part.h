@@ -1,0 +1,62 @@
+/* The calls of a range of streams in stored form. A stream is one thread of one rank. One stream's part is exported
+ * from its recorder, parts of neighbouring ranges merge, and the part of all streams is the trace's calls section.
+ *
+ * A part is a list of entities, each stored once however many streams use it. An entity's fields hold its series.
+ * A field gives every stream its own series: streams whose series have the same operations share a variant, and each
+ * number in those operations is in turn a series over the variant's members. */
+#ifndef RONDO_COMPRESS_PART_H
+#define RONDO_COMPRESS_PART_H
+
+#include "compress/bytes.h"
+
+enum entity_type {
+    ENTITY_FUNCTION, /* bytes: its descriptor */
+    ENTITY_MODULE,   /* bytes: its path, a zero, its build id */
+    ENTITY_SITE,     /* refs: the module of each frame, innermost first; bytes: their offsets */
+    ENTITY_NAME,     /* bytes: a name pattern; fields: its columns (see names.h) */
+    ENTITY_TOKEN,    /* refs: function, site, names; bytes: depth; fields: the function's columns */
+    ENTITY_BODY,     /* refs: symbols; fields: for each, its count in each iteration */
+    ENTITY_ROOT,     /* refs: the symbols of a whole stream; one field: their counts */
+    ENTITY_STREAMS,  /* exactly one, with the fields below */
+    ENTITY_TYPES
+};
+
+enum { TOKEN_FUNCTION, TOKEN_SITE, TOKEN_NAMES };
+/* Root and host are links; the host's value is its row. */
+enum { STREAM_ROOT, STREAM_RANK, STREAM_THREAD, STREAM_HOST, STREAM_FIELDS };
+
+struct variant {
+    size_t link;           /* 1 + an entity, or 0 */
+    bool whole;            /* `form` is a series without its first value, not a list of operation heads */
+    struct slice form;
+    size_t number_count;   /* the first value, then the numbers of each operation */
+    struct slice *numbers; /* series over the members */
+};
+
+struct field {
+    int64_t constant; /* every value of every stream, if there are no variants */
+    size_t variant_count;
+    struct variant *variants;
+    struct slice choice; /* a series over all streams: 1 + its variant, or 0 if it has no such entity */
+};
+
+struct entity {
+    enum entity_type type;
+    struct slice bytes;
+    size_t ref_count, field_count;
+    uint32_t *refs; /* earlier entities */
+    struct field *fields;
+};
+
+struct part {
+    uint64_t streams, calls, lost, skipped;
+    size_t entity_count;
+    struct entity *entities;
+};
+
+/* The result points into `bytes`. */
+struct part part_parse(struct arena *arena, struct slice bytes);
+/* A final part forgets which streams lack a constant field, and can no longer be merged. */
+void part_write(const struct part *part, bool final, struct buffer *out);
+
+#endif

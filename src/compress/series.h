@@ -1,0 +1,80 @@
+/* Reads a stored sequence of integers: in order, at any index, or summed, always without expanding it.
+ *
+ * A series is a first value and operations that give the differences between the following ones. It has no end: after
+ * its last operation it stays at its last value. Whoever uses it knows how many values are real. */
+#ifndef RONDO_COMPRESS_SERIES_H
+#define RONDO_COMPRESS_SERIES_H
+
+#include "compress/bytes.h"
+
+/* The low two bits of an operation's head. */
+enum series_kind { SERIES_STEP, SERIES_RUN, SERIES_REPEAT, SERIES_BLOCK };
+
+enum { SERIES_ENDLESS = 0, SERIES_BLOCK_LIMIT = 4096, SERIES_DEPTH_LIMIT = 130 };
+
+struct series_op {
+    enum series_kind kind;
+    bool plain;     /* a block of offsets from `before`, not of differences */
+    uint8_t width;  /* of a block's codes */
+    size_t back;    /* operations that a repeat plays */
+    int64_t delta;  /* or a block's base */
+    uint64_t scale; /* of a block's codes */
+    struct slice bits;
+    uint64_t start, length; /* the index of its first value; UINT64_MAX values if endless */
+    int64_t before;         /* the value at start - 1 */
+    int64_t sum_before;     /* of the values before start */
+};
+
+struct series {
+    int64_t first;
+    size_t count; /* the last operation is endless */
+    size_t depth;
+    struct series_op *ops;
+};
+
+/* Steps over one stored series and returns its bytes. */
+struct slice series_skip(struct input *input);
+struct series series_parse(struct arena *arena, struct slice bytes);
+
+static inline bool series_is_constant(const struct series *series)
+{
+    return series->count == 1 && series->ops[0].delta == 0;
+}
+
+int64_t series_at(const struct series *series, uint64_t index);
+/* The sum of the first `count` values. */
+int64_t series_sum(const struct series *series, uint64_t count);
+/* From index `*start` on, the differences repeat every `*period` values. */
+void series_tail(const struct series *series, uint64_t *start, uint64_t *period);
+
+struct series_frame {
+    size_t op;
+    uint64_t end;
+};
+
+struct series_reader {
+    int64_t value, delta;
+    uint64_t left; /* values that `delta` still holds for */
+    uint64_t index, in_block;
+    const struct series_op *ops;
+    size_t op, depth;
+    struct series_frame *frames;
+};
+
+void series_read(struct arena *arena, const struct series *series, struct series_reader *reader);
+void series_refill(struct series_reader *reader);
+
+static inline int64_t series_next(struct series_reader *reader)
+{
+    if (UNLIKELY(reader->left == 0))
+        series_refill(reader);
+    reader->left--;
+    return reader->value = wrapping_add(reader->value, reader->delta);
+}
+
+/* Steps over up to `most` values that are each reader->delta above the one before, and returns how many. */
+uint64_t series_next_run(struct series_reader *reader, uint64_t most);
+/* Steps over up to `most` values that all equal reader->value, and returns how many. */
+uint64_t series_next_equal(struct series_reader *reader, uint64_t most);
+
+#endif

@@ -1,0 +1,39 @@
+/* An open trace, as the rest of this folder sees it. rondo_open() has checked everything that is described here. */
+#ifndef RONDO_FORMAT_TRACE_H
+#define RONDO_FORMAT_TRACE_H
+
+#include "compress/part.h"
+#include "compress/series.h"
+#include "compress/timing.h"
+#include "format/schema.h"
+#include "rondo/trace.h"
+
+struct function {
+    rondo_function public;
+    struct layout layout;
+    rondo_param params[SCHEMA_MOST_PARAMS];
+    int amount, unit, shortfall, place, offset, file; /* parameters with these codings, or -1 */
+};
+
+struct rondo_trace {
+    struct arena arena;
+    rondo_info info;
+    struct part part;
+    struct timing timing;
+    const struct entity *streams;
+    size_t function_count;
+    struct function *functions;
+    uint32_t *function_index; /* by entity, for functions and tokens */
+};
+
+static inline const struct function *token_function(const rondo_trace *trace, size_t token)
+{
+    return &trace->functions[trace->function_index[token]];
+}
+
+static inline int token_depth(const rondo_trace *trace, size_t token)
+{
+    return trace->part.entities[token].bytes.data[0];
+}
+
+#endif

@@ -1,0 +1,57 @@
+/* One stream of a trace, taken out of the merged form: its series, its root, and how often each symbol runs.
+ *
+ * Moving to a later stream is cheap. All results live in view->arena until the next view_select(). Damage and lack of
+ * memory jump out, so callers start with `if (!VIEW_TRY(view, jump))` and find the cause in view_error(). */
+#ifndef RONDO_FORMAT_VIEW_H
+#define RONDO_FORMAT_VIEW_H
+
+#include "compress/table.h"
+#include "format/trace.h"
+
+struct view {
+    const rondo_trace *trace;
+    struct arena arena, lasting;
+    struct table places; /* by field: how far its choice has been read */
+    uint64_t stream;
+    int64_t rank;
+    int thread;
+    size_t root; /* an entity */
+};
+
+#define VIEW_TRY(view, jump) ((view)->lasting.escape = &(jump), ARENA_TRY(&(view)->arena, jump))
+
+bool view_open(struct view *view, const rondo_trace *trace);
+void view_close(struct view *view);
+const char *view_error(const struct view *view);
+
+/* Streams are numbered from 0 to trace->part.streams - 1, by rank and then thread. */
+void view_select(struct view *view, uint64_t stream);
+/* The first stream of a rank, or of the next rank that has one. Drops the selection. */
+uint64_t view_find_rank(struct view *view, int64_t rank);
+/* The stream's series for a field of an entity that it uses. */
+struct series view_series(struct view *view, size_t entity, size_t field);
+
+/* A token and its calls, or a body and its iterations. */
+struct use {
+    size_t entity;
+    uint64_t count;
+};
+
+/* Every symbol that the stream runs, bodies before what they hold. */
+struct use *view_uses(struct view *view, size_t *count);
+
+/* The rows of a name entity. */
+struct name_rows {
+    struct slice pattern;
+    size_t column_count;
+    struct series *columns;
+    int64_t *values, row;
+    char *text;
+};
+
+struct name_rows *view_names(struct view *view, size_t entity);
+/* Valid until the next call with these rows. */
+const char *name_of_row(struct name_rows *rows, int64_t row);
+const char *view_host(struct view *view);
+
+#endif
