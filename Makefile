@@ -1,0 +1,185 @@
+# Builds Rondo from what configure wrote to config.mk. $(BUILD) gets the installed layout, so build/bin/rondo-mpicc
+# works in place. Programs find the libraries relative to themselves: the layout under the prefix is fixed, and the
+# tree can be moved.
+#
+# Targets: all, check, lint, format, install, uninstall, clean, distclean. V=1 shows the commands.
+
+ifneq ($(wildcard config.mk),)
+include config.mk
+else ifneq ($(filter-out clean distclean format,$(or $(MAKECMDGOALS),all)),)
+$(error run `autoreconf -i && ./configure` first, or `./quickstart demo`)
+endif
+
+BUILD = build
+GEN = $(BUILD)/gen
+OBJ = $(BUILD)/obj
+
+Q = $(if $(filter 1,$(V)),,@)
+begin = @mkdir -p $(@D)$(if $(Q), && printf '  %-5s %s\n' $1 $@)
+
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Isrc -I$(GEN) -Wall -Wextra
+# Partial links and objcopy need machine code, whatever CFLAGS asks for.
+COMPILE = $(COMPILER) $(SOURCE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -fno-lto \
+          $(OBJECT_FLAGS) -MMD -MP -c -o $@ $<
+COMPILER = $(CC)
+
+objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $1))
+GENERATOR_OBJECTS := $(call objects,src/gen/*.c src/format/schema.c)
+COMPRESS_OBJECTS := $(call objects,src/compress/*.c)
+CORE_OBJECTS := $(COMPRESS_OBJECTS) $(call objects,src/format/*.c)
+WRAP_OBJECTS := $(call objects,src/wrap/*.c) $(OBJ)/posix_stubs.o $(OBJ)/mpi_stubs.o
+TRACER_OBJECTS := $(WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
+                  $(call objects,src/format/schema.c src/format/file.c src/format/constants.c)
+CLI_OBJECTS := $(call objects,src/cli/*.c src/analyze/*.c)
+REPLAY_OBJECTS := $(call objects,src/replay/*.c) $(OBJ)/dispatch.o
+UNIT_OBJECTS := $(call objects,tests/unit/*.c)
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+OBJECTS := $(sort $(GENERATOR_OBJECTS) $(CORE_OBJECTS) $(WRAP_OBJECTS) $(CLI_OBJECTS) $(REPLAY_OBJECTS) \
+                  $(UNIT_OBJECTS) $(OBJ)/hooks.o)
+
+GENERATED = $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c hooks.c dispatch.c rondo.wrap)
+PROGRAMS = bin/rondo bin/rondo-mpicc libexec/rondo/rondo-replay
+DATA = $(addprefix lib/,librondo.a librondo-reader.a librondo-hooks.a librondo-hooks.so rondo-hooks.o rondo.wrap \
+                        pkgconfig/rondo.pc pkgconfig/rondo-reader.pc) $(wildcard include/rondo/*.h)
+MAN_PAGES = $(wildcard docs/man/*.1)
+
+.PHONY: all check test-programs lint format install uninstall clean distclean
+.DELETE_ON_ERROR:
+.SUFFIXES:
+
+all: $(addprefix $(BUILD)/,$(PROGRAMS) $(DATA))
+
+# Generated sources
+
+$(GEN)/config.h: config.mk
+	$(call begin,GEN)
+	$(Q)echo '#define RONDO_VERSION "$(VERSION)"' >$@
+
+$(GEN)/generate: $(GENERATOR_OBJECTS)
+	$(call begin,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(GEN)/stamp: $(GEN)/generate src/gen/kinds.def wrappers.def
+	$(call begin,GEN)
+	$(Q)$^ $(GEN)
+	$(Q)touch $@ $(GENERATED)
+
+$(GENERATED): $(GEN)/stamp ;
+
+# Objects
+
+$(OBJECTS): Makefile config.mk | $(GEN)/config.h
+$(filter-out $(GENERATOR_OBJECTS) $(COMPRESS_OBJECTS),$(OBJECTS)): | $(GEN)/stamp
+$(WRAP_OBJECTS) $(REPLAY_OBJECTS) $(OBJ)/hooks.o: private COMPILER = $(MPI_CC) $(MPI_CFLAGS)
+# These define and call libc's names, which fortified headers would redirect.
+$(OBJ)/posix_stubs.o $(OBJ)/hooks.o: private OBJECT_FLAGS = -U_FORTIFY_SOURCE
+
+$(OBJ)/%.o: %.c
+	$(call begin,CC)
+	$(Q)$(COMPILE)
+
+$(OBJ)/%.o: $(GEN)/%.c
+	$(call begin,CC)
+	$(Q)$(COMPILE)
+
+-include $(OBJECTS:.o=.d)
+
+# Libraries
+
+# Each is one object with its hidden symbols made local, so that no internal name can clash with a program's.
+$(BUILD)/lib/librondo.a: $(TRACER_OBJECTS)
+$(BUILD)/lib/librondo-reader.a: $(CORE_OBJECTS)
+$(BUILD)/lib/librondo.a $(BUILD)/lib/librondo-reader.a:
+	$(call begin,AR)
+	$(Q)$(LD) -r -o $(OBJ)/$(@F:.a=.o) $^
+	$(Q)$(OBJCOPY) --localize-hidden $(OBJ)/$(@F:.a=.o)
+	$(Q)rm -f $@ && $(AR) rcs $@ $(OBJ)/$(@F:.a=.o)
+
+# -lrondo-hooks catches the POSIX calls of shared libraries. A dynamic link finds the script and takes the object. A
+# static link, where --wrap already sees every call, finds the empty archive.
+$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o
+	$(call begin,COPY)
+	$(Q)cp $< $@
+
+$(BUILD)/lib/librondo-hooks.so: Makefile
+	$(call begin,GEN)
+	$(Q)echo 'INPUT(rondo-hooks.o)' >$@
+
+$(BUILD)/lib/librondo-hooks.a: Makefile
+	$(call begin,AR)
+	$(Q)rm -f $@ && $(AR) rcs $@
+
+$(BUILD)/lib/rondo.wrap: $(GEN)/rondo.wrap
+	$(call begin,COPY)
+	$(Q)cp $< $@
+
+$(BUILD)/include/%.h: include/%.h
+	$(call begin,COPY)
+	$(Q)cp $< $@
+
+LINK_FLAGS = -Wl,-u,MPI_Init -lrondo -lrondo-hooks -lzstd
+SUBSTITUTE = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@MPICC@|$(MPICC)|' -e 's|@LINK_FLAGS@|$(LINK_FLAGS)|'
+
+$(BUILD)/lib/pkgconfig/%.pc: pkgconfig/%.pc.in Makefile config.mk
+	$(call begin,GEN)
+	$(Q)$(SUBSTITUTE) $< >$@
+
+# Programs
+
+$(BUILD)/bin/rondo-mpicc: src/cli/rondo-mpicc.in Makefile config.mk
+	$(call begin,GEN)
+	$(Q)$(SUBSTITUTE) $< >$@ && chmod +x $@
+
+$(BUILD)/bin/rondo: $(CLI_OBJECTS) $(CORE_OBJECTS)
+	$(call begin,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ljansson -lzstd $(LIBS)
+
+$(BUILD)/libexec/rondo/rondo-replay: $(REPLAY_OBJECTS) $(CORE_OBJECTS)
+	$(call begin,LINK)
+	$(Q)$(MPI_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MPI_LIBS) -ljansson -lzstd -lm $(LIBS)
+
+# Tests
+
+$(UNIT_TESTS): $(BUILD)/%: $(OBJ)/%.o $(filter-out %_test.o,$(UNIT_OBJECTS)) $(CORE_OBJECTS)
+	$(call begin,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcunit -lzstd -lm $(LIBS)
+
+$(BUILD)/yield.so: bench/workloads/yield.c config.mk
+	$(call begin,CC)
+	$(Q)$(CC) -D_GNU_SOURCE -O2 -shared -fPIC -o $@ $< -ldl
+
+# Tells the scripts in tests/ and bench/ what configure found.
+$(BUILD)/tools.sh: config.mk
+	$(call begin,GEN)
+	$(Q)printf "%s='%s'\n" CC '$(CC)' MPICC '$(MPICC)' MPIEXEC '$(MPIEXEC)' \
+	    LINT_FLAGS '$(SOURCE_FLAGS) $(CPPFLAGS) $(MPI_CFLAGS)' >$@
+
+all: $(BUILD)/yield.so $(BUILD)/tools.sh
+
+test-programs: all $(UNIT_TESTS)
+
+check: test-programs
+	$(Q)BUILD=$(BUILD) tests/run
+
+lint: $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
+	$(Q)BUILD=$(BUILD) tests/run tests/lint/*.sh
+
+format:
+	find include src tests examples bench -name '*.[ch]' -exec clang-format -i {} +
+
+# Installation
+
+install: all
+	for file in $(PROGRAMS); do install -D -m 755 $(BUILD)/$$file '$(DESTDIR)$(prefix)'/$$file || exit; done
+	for file in $(DATA); do install -D -m 644 $(BUILD)/$$file '$(DESTDIR)$(prefix)'/$$file || exit; done
+	install -D -m 644 -t '$(DESTDIR)$(mandir)/man1' $(MAN_PAGES)
+
+uninstall:
+	for file in $(PROGRAMS) $(DATA); do rm -f '$(DESTDIR)$(prefix)'/$$file; done
+	for file in $(notdir $(MAN_PAGES)); do rm -f '$(DESTDIR)$(mandir)'/man1/$$file; done
+
+clean:
+	rm -rf $(BUILD)
+
+distclean: clean
+	rm -rf config.mk config.log config.status autom4te.cache
