@@ -44,7 +44,7 @@ static void reset_gives_zeroed_memory_again(void)
 
 static bool allocates(size_t count, size_t size)
 {
-    jmp_buf jump;
+    static jmp_buf jump;
     if (!ARENA_TRY(&plain_arena, jump))
         return false;
     arena_array(&plain_arena, count, size);

@@ -257,7 +257,7 @@ static void rollback_drops_the_last_append(void)
 
 static bool parses(struct slice bytes)
 {
-    jmp_buf jump;
+    static jmp_buf jump;
     if (!ARENA_TRY(&plain_arena, jump))
         return false;
     series_parse(&plain_arena, bytes);

@@ -1,0 +1,107 @@
+# shellcheck shell=bash
+# What the system tests and the linters share. A test file sources this, defines functions named test_*, and ends with
+# `run_cases "$@"`. Each case runs under `set -e` in an empty directory; $shared is common to the cases of a file, and
+# a function named `setup` fills it first. Arguments name the cases to run. KEEP=1 keeps the directories.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+build=$(cd "$root" && cd "${BUILD:-build}" && pwd -P) || exit
+# shellcheck source=/dev/null
+. "$build/tools.sh" || exit
+PATH=$build/bin:$PATH
+export LC_ALL=C
+unset "${!RONDO_@}"
+
+fail() {
+    echo "$*" >&2
+    return 1
+}
+
+# expect_equal EXPECTED ACTUAL
+expect_equal() {
+    [[ $1 == "$2" ]] || fail "expected '$1', got '$2'"
+}
+
+# expect_same EXPECTED_FILE ACTUAL_FILE: an empty expectation would prove nothing, so it fails too.
+expect_same() {
+    [[ -s $1 ]] || fail "$1 is empty"
+    cmp -s "$1" "$2" || { diff -u "$1" "$2" | head -n 30 && false; }
+}
+
+# expect_json [JQ_OPTION...] CONDITION FILE
+expect_json() {
+    [[ $(jq "$@") == true ]] || { head -c 1500 "${@: -1}" && fail $'\n'"not true: $*"; }
+}
+
+# expect_status STATUS COMMAND...: leaves the output in ./stdout and ./stderr.
+expect_status() {
+    local status=0
+    "${@:2}" >stdout 2>stderr || status=$?
+    ((status == $1)) || fail "${*:2}: exit status $status, not $1: $(head -n 20 stderr)"
+}
+
+# compile SOURCE [FLAG...]: links a source of the repository with the tracer, as $shared/NAME.
+compile() {
+    rondo-mpicc -D_GNU_SOURCE -O2 -g -o "$shared/$(basename "$1" .c)" "$root/$1" "${@:2}"
+}
+
+# launch RANKS COMMAND...
+launch() {
+    timeout -k 5 200 "$MPIEXEC" -genv LD_PRELOAD "$build/yield.so" -n "$@" </dev/null
+}
+
+# record TRACE RANKS COMMAND...: also writes the calls to TRACE.jsonl.
+record() {
+    RONDO_OUTPUT=$1 launch "${@:2}"
+    rondo dump --json "$1" >"$1.jsonl"
+}
+
+# file_sizes DIR
+file_sizes() {
+    find "$1" -type f -printf '%P %s\n' | sort
+}
+
+# expect_faithful_replay TRACE RANKS: the replay must leave what the traced program left in ./out.
+expect_faithful_replay() {
+    file_sizes out >sizes.expected
+    mv out original
+    launch "$2" rondo replay "$1" --dir replayed --no-delay
+    [[ ! -e out ]] || fail "the replay wrote to the original place"
+    file_sizes "replayed$PWD/out" >sizes.actual
+    expect_same sizes.expected sizes.actual
+}
+
+run_strictly() (
+    set -eEo pipefail
+    shopt -s inherit_errexit
+    trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+    mkdir "$work/$1"
+    cd "$work/$1"
+    "$1"
+)
+
+# Must not run in a condition, where `set -e` is ignored.
+report() {
+    run_strictly "$1" >"$work/$1.log" 2>&1
+    local status=$?
+    if ((status != 0)); then
+        echo "not ok $topic: ${1#test_}"
+        tail -n "${LOG_LINES:-60}" "$work/$1.log" | awk '{ print "    " $0 }'
+        failures=$((failures + 1))
+    elif [[ $1 != setup ]]; then
+        echo "ok $topic: ${1#test_}"
+    fi
+}
+
+run_cases() {
+    local name names=("$@")
+    topic=$(basename "$0" .sh) failures=0
+    work=$(realpath "$(mktemp -d)") shared=$work/setup
+    if [[ -n ${KEEP-} ]]; then echo "keeping $work"; else trap 'rm -rf "$work"' EXIT; fi
+    (($# > 0)) || mapfile -t names < <(compgen -A function test_)
+    if declare -F setup >/dev/null; then report setup; else mkdir "$shared"; fi
+    ((failures == 0)) || return
+    for name in "${names[@]}"; do
+        report "test_${name#test_}"
+    done
+    ((failures == 0))
+}

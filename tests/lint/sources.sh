@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Formatting and static analysis of every C source and script.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+c_files() {
+    find include src tests examples bench -name "$1" | sort
+}
+
+test_clang_format() {
+    cd "$root"
+    c_files '*.[ch]' | xargs clang-format --dry-run --Werror
+}
+
+test_clang_tidy() {
+    cd "$root"
+    # shellcheck disable=SC2086 # LINT_FLAGS is a list
+    c_files '*.c' | xargs -P 2 -I {} sh -c 'out=$(clang-tidy --quiet "$@" 2>&1) || { echo "$out"; exit 1; }' \
+        sh {} -- $LINT_FLAGS
+}
+
+test_shellcheck() {
+    cd "$root"
+    shellcheck -x quickstart .ci/run bench/run src/cli/*.in tests/run tests/*.sh tests/*/*.sh
+}
+
+run_cases "$@"

@@ -1,0 +1,18 @@
+/* Ends a test program where a call that it relies on went wrong. */
+#ifndef RONDO_TESTS_CHECK_H
+#define RONDO_TESTS_CHECK_H
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define CHECK(condition) check(condition, #condition, __FILE__, __LINE__)
+
+static inline void check(int holds, const char *text, const char *file, int line)
+{
+    if (!holds) {
+        fprintf(stderr, "%s:%d: %s does not hold (errno: %m)\n", file, line, text);
+        exit(EXIT_FAILURE);
+    }
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* A program that calls every MPI function that Rondo traces, on 4 ranks, and prints "RANK FUNCTION" for each call.
+ * Built with -DLARGE, it uses the large-count forms where MPI has them. Its files go in ./out. */
+#ifndef RONDO_TESTS_MPI_CALLS_H
+#define RONDO_TESTS_MPI_CALLS_H
+
+#include "../check.h"
+
+#include <mpi.h>
+
+enum { RANKS = 4, ROOM = 256 };
+
+extern int rank, partner, sent[ROOM], received[ROOM];
+
+void note(const char *function, int result);
+
+#define CALL(function, ...) note(#function, function(__VA_ARGS__))
+
+/* SIZED() calls a function that has a large-count form. */
+#ifdef LARGE
+#define SIZED(function, ...) CALL(function##_c, __VA_ARGS__)
+typedef MPI_Count item_count;
+typedef MPI_Aint item_place;
+typedef MPI_Count byte_count;
+#else
+#define SIZED CALL
+typedef int item_count;
+typedef int item_place;
+typedef MPI_Aint byte_count;
+#endif
+
+void call_point_to_point(void);
+void call_collectives(void);
+void call_communicators(void);
+void call_datatypes(void);
+void call_files(void);
+
+#endif

@@ -1,0 +1,99 @@
+#!/usr/bin/env bash
+# The reading commands, on traces of examples/stencil.c whose contents follow from its source.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+setup() {
+    compile examples/stencil.c
+    mkdir out other
+    record job.rondo 4 ./stencil 50 out
+    record elsewhere.rondo 4 ./stencil 50 other
+    record longer.rondo 4 ./stencil 51 out
+    record again.rondo 4 ./stencil 50 out 100
+}
+
+test_info() {
+    rondo info --json "$shared/job.rondo" >info.json
+    expect_json --argjson calls "$(wc -l <"$shared/job.rondo.jsonl")" \
+        --argjson size "$(stat -c %s "$shared/job.rondo")" \
+        '.format_version == 1 and .ranks == 4 and .complete and .calls == $calls and
+         (.bytes | .total == $size and .calls > 0 and .timing > 0 and .calls + .timing < .total)' info.json
+    rondo info "$shared/job.rondo" >info.txt
+    grep -q 'stencil 50 out' info.txt
+}
+
+test_stats_equal_the_program() {
+    rondo stats --json "$shared/job.rondo" >stats.json
+    expect_json '.calls | .MPI_Allreduce.count == 200 and .MPI_Isend.count == 400 and .MPI_Isend.bytes == 400 * 256 and
+        .MPI_File_write_all.bytes == 20 * 8192 and .pwrite.bytes == 40 * 8192 and .MPI_Finalize.count == 4' stats.json
+}
+
+test_stats_equal_the_sums_of_the_dump() {
+    local filter
+    for filter in '' '--rank 3' '--layer mpiio' '--file restart_0+20'; do
+        # shellcheck disable=SC2086 # an option and its value
+        rondo dump --json $filter "$shared/job.rondo" |
+            jq -rs 'group_by(.call)[] | "\(.[0].call) \(length) \(map(.bytes // 0) | add)"' | sort >expected
+        # shellcheck disable=SC2086
+        rondo stats --json $filter "$shared/job.rondo" |
+            jq -r '.calls | to_entries[] | "\(.key) \(.value.count) \(.value.bytes)"' | sort >actual
+        expect_same expected actual
+    done
+}
+
+# expect_filter CONDITION OPTION...
+expect_filter() {
+    jq -c "select($1)" "$shared/job.rondo.jsonl" >expected
+    rondo dump --json "${@:2}" "$shared/job.rondo" | jq -c . >actual
+    expect_same expected actual
+}
+
+test_dump_filters() {
+    expect_filter '.rank == 2' --rank 2
+    expect_filter '.layer == "posix"' --layer posix
+    expect_filter '.file // "" | test("plot_0+30")' --file 'plot_0+30'
+}
+
+test_text_has_a_line_for_each_call() {
+    jq -r .call "$shared/job.rondo.jsonl" >expected
+    rondo dump "$shared/job.rondo" | sed -E 's/^[^ ]+ +([A-Za-z_0-9]+)\(.*/\1/' >actual
+    expect_same expected actual
+}
+
+test_loops_stay_folded() {
+    mkdir out
+    RONDO_OUTPUT=long.rondo launch 4 "$shared/stencil" 1000 out
+    rondo dump --loops long.rondo >loops
+    (($(wc -l <loops) < 300)) || fail "$(wc -l <loops) lines"
+    grep -q 'restart_' loops
+    grep -qE 'pwrite.*512' loops || fail "no stride for the offsets: $(grep pwrite loops)"
+}
+
+test_diff_ignores_time() {
+    expect_status 0 rondo diff "$shared/job.rondo" "$shared/again.rondo"
+}
+
+test_diff_finds_an_extra_step() {
+    expect_status 1 rondo diff "$shared/job.rondo" "$shared/longer.rondo"
+    grep -q MPI_Irecv stdout
+}
+
+test_diff_maps_paths() {
+    expect_status 1 rondo diff "$shared/job.rondo" "$shared/elsewhere.rondo"
+    grep -q other/restart_ stdout
+    expect_status 0 rondo diff --map "$shared/out=$shared/other" "$shared/job.rondo" "$shared/elsewhere.rondo"
+}
+
+test_help_and_bad_usage() {
+    local name
+    for name in info dump stats diff functions config replay; do
+        expect_status 0 rondo "$name" --help
+        grep -q "rondo $name" stdout
+        expect_status 2 rondo "$name" --no-such-option
+        grep -q no-such-option stderr
+    done
+    expect_status 2 rondo no-such-command
+    expect_status 2 rondo dump --file '(' "$shared/job.rondo"
+}
+
+run_cases "$@"

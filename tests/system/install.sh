@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# An installed tree works by itself: staged with DESTDIR from a copy of the checkout, which is then deleted.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+setup() {
+    mkdir checkout
+    (cd "$root" && cp -a Makefile config.mk wrappers.def bench docs include pkgconfig src "$shared/checkout")
+    cp -a "$build" checkout/build
+    MAKEFLAGS='' make -C checkout install DESTDIR="$shared/stage" prefix=/opt/rondo mandir=/opt/rondo/share/man
+    mv stage/opt/rondo prefix
+    rm -r checkout stage
+    cp "$root/examples/stencil.c" "$root/tests/programs/count_calls.c" .
+}
+
+use_installed_tree() {
+    PATH=$shared/prefix/bin:${PATH#*:}
+    export PKG_CONFIG_PATH=$shared/prefix/lib/pkgconfig
+    mkdir out
+}
+
+test_records_and_replays() {
+    use_installed_tree
+    # The original checkout still exists, so watch that nothing reaches for it.
+    strace -f -e trace=%file -o accesses rondo-mpicc -o app "$shared/stencil.c"
+    record job.rondo 1 ./app 20 out
+    strace -f -e trace=%file -A -o accesses rondo replay job.rondo --dir alone
+    rondo config --libs >>accesses
+    grep -qF "$shared/prefix/lib/librondo.a" accesses
+    expect_equal '' "$(grep -F -e "$root/" -e "$build/" accesses)"
+    expect_faithful_replay job.rondo 1
+}
+
+# shellcheck disable=SC2046 # the flags are lists
+test_pkg_config_builds_a_tracer_and_a_reader() {
+    use_installed_tree
+    "$MPICC" -o app "$shared/stencil.c" $(pkg-config --libs rondo)
+    $CC -o count_calls "$shared/count_calls.c" $(pkg-config --cflags --libs rondo-reader)
+    record job.rondo 3 ./app 20 out
+    expect_equal 60 "$(./count_calls job.rondo MPI_Allreduce)"
+}
+
+test_every_command_has_a_man_page() {
+    local name
+    for name in rondo rondo-{mpicc,info,dump,stats,diff,functions,config,replay}; do
+        grep -q '^\.TH' "$shared/prefix/share/man/man1/$name.1"
+    done
+}
+
+run_cases "$@"

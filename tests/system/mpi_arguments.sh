@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Arguments that take care to record: those that MPI ignores, and offsets under file views.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+setup() {
+    compile tests/programs/ignored_arguments.c
+    compile tests/programs/file_views.c
+}
+
+test_ignored_arguments_are_not_inspected() {
+    mkdir out
+    record job.rondo 3 "$shared/ignored_arguments"
+    expect_equal '[[1,1,1],null,null]' \
+        "$(jq -sc 'map(select(.call == "MPI_Gatherv") | .args.recvcounts)' job.rondo.jsonl)"
+    expect_json -s 'map(select(.call == "MPI_Allgather") | .args.sendbuf) == [range(3) | "MPI_IN_PLACE"]' \
+        job.rondo.jsonl
+    expect_faithful_replay job.rondo 3
+}
+
+test_failures_are_recorded_by_name() {
+    mkdir out
+    record job.rondo 1 "$shared/ignored_arguments"
+    expect_equal 'MPI_ERR_RANK MPI_ERR_TYPE MPI_ERR_NO_SUCH_FILE' \
+        "$(jq -sr 'map(.result | strings | select(startswith("MPI_ERR"))) | join(" ")' job.rondo.jsonl)"
+}
+
+test_offsets_are_where_the_data_lies() {
+    mkdir out
+    record job.rondo 3 "$shared/file_views" out/file | jq -c . | sort >expected
+    jq -c 'select(.call | startswith("MPI_File_write")) | [.rank, .call, .offset, .bytes]' job.rondo.jsonl |
+        sort >actual
+    expect_same expected actual
+    expect_faithful_replay job.rondo 3
+}
+
+run_cases "$@"

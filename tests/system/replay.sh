@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Replays of the examples leave the files that the programs left, under the chosen directory only.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+setup() {
+    compile examples/stencil.c
+    compile examples/converge.c
+    compile examples/taskfarm.c
+}
+
+record_example() {
+    mkdir out
+    record job.rondo "$1" "$shared/$2" "$3" out
+}
+
+test_stencil() {
+    record_example 5 stencil 30
+    expect_faithful_replay job.rondo 5
+}
+
+test_taskfarm_follows_the_recorded_matches() {
+    record_example 4 taskfarm 300
+    expect_faithful_replay job.rondo 4
+}
+
+# Its files go through stdio, which is not traced, so this is about the varying loops of messages.
+test_converge() {
+    record_example 3 converge 60
+    launch 3 rondo replay job.rondo --dir replayed --json >result.json
+    expect_json '.original_seconds > 0 and .replay_seconds > 0' result.json
+}
+
+test_the_kernel_sees_the_same_writes_and_none_outside() {
+    local watch=(sh -c 'exec strace -ff --seccomp-bpf -y -s 0 -e trace=pwrite64,%file -o "$0.$PMI_RANK" "$@"')
+    mkdir out
+    record job.rondo 2 "${watch[@]}" recorded "$shared/stencil" 20 out
+    launch 2 "${watch[@]}" replay rondo replay job.rondo --dir replayed
+    cat recorded.[01].* | sed -nE "s|^pwrite64\([0-9]+<$PWD(/out/.*[0-9]\)) .*|\1|p" >expected
+    cat replay.[01].* | sed -nE "s|^pwrite64\([0-9]+<$PWD/replayed$PWD(/out/.*[0-9]\)) .*|\1|p" >actual
+    expect_same expected actual
+    expect_equal '' "$(grep -hF -e "\"$PWD/out" -e "<$PWD/out" replay.[01].*)"
+}
+
+test_a_dry_run_writes_nothing() {
+    record_example 2 stencil 10
+    mkdir replayed
+    launch 2 rondo replay job.rondo --dir replayed --dry-run
+    expect_equal '' "$(file_sizes replayed)"
+}
+
+test_the_wrong_number_of_ranks_is_refused() {
+    record_example 3 stencil 10
+    expect_status 2 launch 2 rondo replay job.rondo --dir replayed
+    expect_equal 1 "$(grep -c 3 stderr)"
+}
+
+run_cases "$@"

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# The stored calls of a regular code must hardly grow with steps or with ranks.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+setup() {
+    compile examples/stencil.c
+    compile tests/programs/patterns.c
+}
+
+# measure RANKS PROGRAM STEPS [PATTERN]: prints the number of calls and their stored size.
+measure() {
+    rm -rf out job.rondo
+    mkdir out
+    RONDO_OUTPUT=job.rondo launch "$1" "$shared/$2" "$3" out "${@:4}"
+    rondo info --json job.rondo | jq -er 'select(.complete) | "\(.calls) \(.bytes.calls)"'
+}
+
+# expect_flat "CALLS BYTES" "CALLS BYTES"
+expect_flat() {
+    ((${2% *} > 3 * ${1% *})) || fail "the larger run has ${2% *} calls, against ${1% *}"
+    ((${2#* } * 100 <= ${1#* } * 115)) || fail "bytes.calls grew from ${1#* } to ${2#* }"
+}
+
+flat_over_ranks() {
+    local small large
+    small=$(measure 16 "$@")
+    large=$(measure 64 "$@")
+    expect_flat "$small" "$large"
+}
+
+flat_over_steps() {
+    local small large
+    small=$(measure 4 "$1" 100 "${@:2}")
+    large=$(measure 4 "$1" 10000 "${@:2}")
+    expect_flat "$small" "$large"
+}
+
+test_stencil_over_steps() { flat_over_steps stencil; }
+test_stencil_over_ranks() { flat_over_ranks stencil 100; }
+test_subcommunicators_over_steps() { flat_over_steps patterns subcommunicators; }
+test_subcommunicators_over_ranks() { flat_over_ranks patterns 10 subcommunicators; }
+test_butterfly_over_steps() { flat_over_steps patterns butterfly; }
+test_butterfly_over_ranks() { flat_over_ranks patterns 10 butterfly; }
+test_3d_strides_over_steps() { flat_over_steps patterns strides; }
+test_3d_strides_over_ranks() { flat_over_ranks patterns 10 strides; }
+test_grouped_names_over_steps() { flat_over_steps patterns names; }
+test_grouped_names_over_ranks() { flat_over_ranks patterns 10 names; }
+
+run_cases "$@"
