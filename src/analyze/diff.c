@@ -1,0 +1,102 @@
+#include "analyze/diff.h"
+
+#include <string.h>
+
+static bool maps_to(const struct path_map *map, const char *from, const char *to)
+{
+    size_t new_length = strlen(map->new);
+    return strncmp(from, map->old, map->old_length) == 0 && strncmp(to, map->new, new_length) == 0 &&
+           strcmp(from + map->old_length, to + new_length) == 0;
+}
+
+static bool same_text(const struct comparison *comparison, const rondo_param *param, const char *a, const char *b)
+{
+    if (a == NULL || b == NULL)
+        return a == b;
+    if (strcmp(a, b) == 0)
+        return true;
+    for (size_t i = 0; i < comparison->map_count && !param->is_array; i++)
+        if (maps_to(&comparison->maps[i], a, b) || maps_to(&comparison->maps[i], b, a))
+            return true;
+    return false;
+}
+
+static bool same_arg(const struct comparison *comparison, const rondo_param *param, const rondo_arg *a,
+                     const rondo_arg *b)
+{
+    if (!same_text(comparison, param, a->text, b->text))
+        return false;
+    if (a->text != NULL && strcmp(param->kind, "path") == 0)
+        return true;
+    if (a->value != b->value)
+        return false;
+    if (a->text != NULL || a->items == NULL || b->items == NULL || (param->is_array && a->value <= 0))
+        return true;
+    return memcmp(a->items, b->items, (param->is_array ? (size_t)a->value : 1) * param->width * sizeof *a->items) == 0;
+}
+
+static bool same_param(const rondo_param *a, const rondo_param *b)
+{
+    return a->is_array == b->is_array && strcmp(a->name, b->name) == 0 && strcmp(a->kind, b->kind) == 0;
+}
+
+/* The tracer's notes count only where a dump shows them. */
+static bool is_compared(const rondo_function *function, size_t param)
+{
+    return !function->params[param].is_derived || (int)param == function->result_param ||
+           (int)param == function->errno_param || strcmp(function->params[param].name, "ignored") == 0;
+}
+
+static const char *differing_param(const struct comparison *comparison, const rondo_call *a, const rondo_call *b)
+{
+    if (a->function->param_count != b->function->param_count)
+        return "parameters";
+    for (size_t i = 0; i < a->function->param_count; i++) {
+        const rondo_param *param = &a->function->params[i];
+        if (!is_compared(a->function, i))
+            continue;
+        if (!same_param(param, &b->function->params[i]) || !same_arg(comparison, param, &a->args[i], &b->args[i]))
+            return (int)i == a->function->result_param ? "result" : param->name;
+    }
+    return NULL;
+}
+
+static const char *differing_aspect(const struct comparison *comparison, const rondo_call *a, const rondo_call *b)
+{
+    if (a == NULL || b == NULL)
+        return a == b ? NULL : "number of calls";
+    if (strcmp(a->function->name, b->function->name) != 0)
+        return "function";
+    if (a->thread != b->thread || a->depth != b->depth)
+        return a->thread != b->thread ? "thread" : "depth";
+    const char *param = differing_param(comparison, a, b);
+    if (param != NULL)
+        return param;
+    return a->bytes != b->bytes ? "bytes" : a->offset != b->offset ? "offset" : NULL;
+}
+
+static struct difference compare_rank(const struct comparison *comparison, int64_t rank)
+{
+    struct difference found = {.rank = rank};
+    for (size_t side = 0; side < 2; side++)
+        rondo_cursor_seek(comparison->cursors[side], rank);
+    for (;; found.index++) {
+        for (size_t side = 0; side < 2; side++)
+            found.calls[side] = filter_next(comparison->filter, comparison->cursors[side]);
+        found.what = differing_aspect(comparison, found.calls[0], found.calls[1]);
+        if (found.what != NULL || found.calls[0] == NULL)
+            return found;
+    }
+}
+
+struct difference diff_find(const struct comparison *comparison)
+{
+    struct difference found = {0};
+    for (int64_t rank = 0; rank < comparison->ranks && found.what == NULL; rank++) {
+        if (rondo_cursor_error(comparison->cursors[0]) != NULL || rondo_cursor_error(comparison->cursors[1]) != NULL)
+            break;
+        if (filter_admits_rank(comparison->filter, rank))
+            found = compare_rank(comparison, rank);
+    }
+    return found;
+}

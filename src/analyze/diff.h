@@ -1,0 +1,31 @@
+/* Finds the first call in which two traces differ, rank by rank. Times and call sites do not count. */
+#ifndef RONDO_ANALYZE_DIFF_H
+#define RONDO_ANALYZE_DIFF_H
+
+#include "analyze/filter.h"
+
+/* A path that starts with `old` in one trace equals the path that starts with `new` in the other. */
+struct path_map {
+    const char *old, *new;
+    size_t old_length;
+};
+
+struct comparison {
+    rondo_cursor *cursors[2];
+    int64_t ranks;
+    struct filter *filter;
+    size_t map_count;
+    const struct path_map *maps;
+};
+
+struct difference {
+    const char *what; /* a parameter's name or another aspect of the call; NULL if the traces are equal */
+    int64_t rank;
+    uint64_t index;             /* among the rank's calls that the filter admits */
+    const rondo_call *calls[2]; /* NULL past the rank's end; valid until the cursors move */
+};
+
+/* Also stops when a cursor fails, which the caller must check. */
+struct difference diff_find(const struct comparison *comparison);
+
+#endif

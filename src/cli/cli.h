@@ -1,0 +1,78 @@
+/* What the subcommands of `rondo` share. Each one declares its options and operands; main.c parses them, opens the
+ * traces, and reports the error that the subcommand returns. */
+#ifndef RONDO_CLI_CLI_H
+#define RONDO_CLI_CLI_H
+
+#include "analyze/diff.h"
+#include "analyze/filter.h"
+
+#include <jansson.h>
+#include <limits.h>
+
+enum status { STATUS_DONE, STATUS_DIFFERENT, STATUS_FAILED };
+
+enum option_bit {
+    OPTION_HELP = 1 << 0,
+    OPTION_JSON = 1 << 1,
+    OPTION_LOOPS = 1 << 2,
+    OPTION_RANK = 1 << 3,
+    OPTION_LAYER = 1 << 4,
+    OPTION_FILE = 1 << 5,
+    OPTION_MAP = 1 << 6,
+    OPTION_LIBS = 1 << 7,
+    OPTION_CFLAGS = 1 << 8,
+    OPTION_READER_LIBS = 1 << 9,
+    OPTION_PREFIX = 1 << 10,
+    OPTION_VERSION = 1 << 11,
+    OPTION_FILTERS = OPTION_RANK | OPTION_LAYER | OPTION_FILE,
+};
+
+enum { MOST_TRACES = 2 };
+
+struct request {
+    char **words; /* the subcommand's name, and all that follows it */
+    unsigned options;
+    struct filter filter;
+    size_t map_count;
+    struct path_map *maps;
+    const char *paths[MOST_TRACES];
+    rondo_trace *traces[MOST_TRACES];
+    rondo_error error;
+};
+
+struct command {
+    const char *name, *summary, *help;
+    unsigned options;
+    size_t trace_count;
+    bool parses_itself;
+    enum status (*run)(struct request *request);
+};
+
+extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMMAND, FUNCTIONS_COMMAND, CONFIG_COMMAND,
+    REPLAY_COMMAND;
+
+#define FILTER_HELP                                                       \
+    "  --rank LIST    only these ranks, such as 0,2-5 or 0-60:4\n"        \
+    "  --layer LIST   only these of posix,stdio,mpi,mpiio,hdf5,pnetcdf\n" \
+    "  --file REGEX   only calls on files whose absolute path matches\n"
+
+bool parse_request(const struct command *command, struct request *request);
+bool open_traces(const struct command *command, struct request *request);
+void free_request(struct request *request);
+
+/* The directory that holds bin/rondo. */
+bool find_prefix(char prefix[PATH_MAX], rondo_error *error);
+
+static inline enum status status_of(bool done)
+{
+    return done ? STATUS_DONE : STATUS_FAILED;
+}
+
+/* Takes the value, which may be NULL for lack of memory. */
+bool print_json(json_t *value, rondo_error *error);
+/* A JSON string, with '?' for each byte outside ASCII if the text is not UTF-8. */
+json_t *json_text(const char *text);
+/* Without quotes, and with control characters made harmless. */
+void print_plain(FILE *out, const char *text);
+
+#endif

@@ -1,0 +1,64 @@
+/* rondo config: the flags that build against this installation, wherever it has been moved. */
+#include "config.h"
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool find_prefix(char prefix[PATH_MAX], rondo_error *error)
+{
+    if (realpath("/proc/self/exe", prefix) == NULL)
+        return set_error(error, "cannot find the installation through /proc/self/exe: %s", strerror(errno));
+    for (int level = 0; level < 2 && strrchr(prefix, '/') != NULL; level++)
+        *strrchr(prefix, '/') = '\0';
+    return true;
+}
+
+/* Flags share a line, so that --cflags --libs can be pasted into one command. */
+static void print_flags(unsigned options, const char *prefix)
+{
+    const char *space = options & OPTION_CFLAGS ? " " : "";
+    if (options & OPTION_CFLAGS)
+        printf("-I%s/include", prefix);
+    if (options & OPTION_LIBS) {
+        printf("%s-L%s/lib -Wl,@%s/lib/rondo.wrap -Wl,-u,MPI_Init -lrondo -lrondo-hooks -lzstd", space, prefix, prefix);
+        space = " ";
+    }
+    if (options & OPTION_READER_LIBS)
+        printf("%s-L%s/lib -lrondo-reader -lzstd", space, prefix);
+    putchar('\n');
+}
+
+static enum status run_config(struct request *request)
+{
+    char prefix[PATH_MAX];
+    if (request->options == 0)
+        return status_of(
+            set_error(&request->error, "config needs an option such as --libs; see 'rondo config --help'"));
+    if (!find_prefix(prefix, &request->error))
+        return STATUS_FAILED;
+    if (request->options & OPTION_VERSION)
+        puts(RONDO_VERSION);
+    if (request->options & OPTION_PREFIX)
+        puts(prefix[0] == '\0' ? "/" : prefix);
+    if (request->options & (OPTION_CFLAGS | OPTION_LIBS | OPTION_READER_LIBS))
+        print_flags(request->options, prefix);
+    return STATUS_DONE;
+}
+
+const struct command CONFIG_COMMAND = {
+    .name = "config",
+    .summary = "Print the flags that link the tracer or the reader",
+    .help = "Usage: rondo config OPTION...\n"
+            "Prints what a build needs to use this installation.\n\n"
+            "  --libs          the linker flags that make a program traced\n"
+            "  --cflags        the compiler flags that find <rondo/trace.h>\n"
+            "  --reader-libs   the linker flags for a program that reads traces\n"
+            "  --prefix        the installation's directory\n"
+            "  --version       the release\n\n"
+            "Example:\n"
+            "  mpicc app.o $(rondo config --libs) -o app\n",
+    .options = OPTION_LIBS | OPTION_CFLAGS | OPTION_READER_LIBS | OPTION_PREFIX | OPTION_VERSION,
+    .run = run_config,
+};

@@ -1,0 +1,84 @@
+/* rondo diff: the first call in which two traces differ. */
+#include "cli/cli.h"
+
+#include <inttypes.h>
+
+static void print_json_difference(const struct difference *found)
+{
+    printf("{\"equal\":false,\"what\":\"%s\",\"rank\":%" PRId64 ",\"index\":%" PRIu64, found->what, found->rank,
+           found->index);
+    for (size_t side = 0; side < 2; side++) {
+        printf(",\"%c\":", "ab"[side]);
+        if (found->calls[side] == NULL)
+            fputs("null", stdout);
+        else
+            rondo_print_call(stdout, found->calls[side], RONDO_JSON);
+    }
+    puts("}");
+}
+
+static void print_difference(const struct difference *found)
+{
+    printf("rank %" PRId64 ", call %" PRIu64 ": the traces differ in %s\n", found->rank, found->index + 1, found->what);
+    for (size_t side = 0; side < 2; side++) {
+        printf("%c ", "<>"[side]);
+        if (found->calls[side] == NULL)
+            fputs("no more calls", stdout);
+        else
+            rondo_print_call(stdout, found->calls[side], RONDO_TEXT);
+        putchar('\n');
+    }
+}
+
+static enum status report(struct request *request, const struct comparison *comparison)
+{
+    struct difference found = diff_find(comparison);
+    bool json = request->options & OPTION_JSON;
+    for (size_t side = 0; side < 2; side++) {
+        const char *cause = rondo_cursor_error(comparison->cursors[side]);
+        if (cause != NULL)
+            return status_of(set_error(&request->error, "%s: %s", request->paths[side], cause));
+    }
+    if (found.what != NULL)
+        (json ? print_json_difference : print_difference)(&found);
+    else if (json)
+        puts("{\"equal\":true}");
+    return found.what == NULL ? STATUS_DONE : STATUS_DIFFERENT;
+}
+
+static enum status run_diff(struct request *request)
+{
+    int64_t ranks = rondo_trace_info(request->traces[0])->ranks, others = rondo_trace_info(request->traces[1])->ranks;
+    if (ranks != others && request->filter.range_count == 0) {
+        if (request->options & OPTION_JSON)
+            printf("{\"equal\":false,\"what\":\"ranks\",\"a\":%" PRId64 ",\"b\":%" PRId64 "}\n", ranks, others);
+        else
+            printf("the traces differ in their number of ranks\n< %" PRId64 "\n> %" PRId64 "\n", ranks, others);
+        return STATUS_DIFFERENT;
+    }
+    struct comparison comparison = {{NULL, NULL}, ranks, &request->filter, request->map_count, request->maps};
+    enum status status = STATUS_FAILED;
+    for (size_t side = 0; side < 2; side++)
+        comparison.cursors[side] = rondo_cursor_open(request->traces[side], &request->error);
+    if (comparison.cursors[0] != NULL && comparison.cursors[1] != NULL)
+        status = report(request, &comparison);
+    for (size_t side = 0; side < 2; side++)
+        if (comparison.cursors[side] != NULL)
+            rondo_cursor_close(comparison.cursors[side]);
+    return status;
+}
+
+const struct command DIFF_COMMAND = {
+    .name = "diff",
+    .summary = "Find the first call in which two traces differ",
+    .help = "Usage: rondo diff [--json] [--map OLD=NEW]... [--rank LIST] [--layer LIST] [--file REGEX] A B\n"
+            "Compares calls, parameters and results, but not times or call sites. Prints the first difference and\n"
+            "exits with 1, or prints nothing and exits with 0.\n\n"
+            "  --json         print one JSON object\n"
+            "  --map OLD=NEW  a path that starts with OLD equals the one that starts with NEW\n" FILTER_HELP "\n"
+            "Example:\n"
+            "  rondo diff --map /scratch/monday=/scratch/tuesday monday.rondo tuesday.rondo\n",
+    .options = OPTION_JSON | OPTION_MAP | OPTION_FILTERS,
+    .trace_count = 2,
+    .run = run_diff,
+};

@@ -1,0 +1,58 @@
+/* rondo functions: what this build traces, from the list that the generator made of wrappers.def. */
+#include "functions.h"
+#include "cli/cli.h"
+
+#include <string.h>
+
+enum { LONGEST_LAYER = 15 };
+
+static const struct traced {
+    const char *name, *descriptor;
+    const char *reason; /* that it is not replayed, or NULL */
+} TRACED[] = {
+#define AS_ROW(name, descriptor, reason) {#name, descriptor, reason},
+    RONDO_FUNCTIONS(AS_ROW)
+#undef AS_ROW
+};
+
+static json_t *function_json(const struct traced *function, const char *layer)
+{
+    return json_pack("{s:s, s:s, s:b, s:s?}", "name", function->name, "layer", layer, "replay",
+                     function->reason == NULL, "reason", function->reason);
+}
+
+static void print_function(const struct traced *function, const char *layer)
+{
+    printf("%-34s %-7s %s%s\n", function->name, layer,
+           function->reason == NULL ? "replayed" : "not replayed: ", function->reason == NULL ? "" : function->reason);
+}
+
+static enum status run_functions(struct request *request)
+{
+    bool json = request->options & OPTION_JSON;
+    json_t *list = json ? json_array() : NULL;
+    for (const struct traced *function = TRACED; function < TRACED + sizeof TRACED / sizeof *TRACED; function++) {
+        char layer[LONGEST_LAYER + 1];
+        snprintf(layer, sizeof layer, "%.*s", (int)strcspn(function->descriptor, " "), function->descriptor);
+        if (!filter_admits_layer(&request->filter, layer))
+            continue;
+        if (json)
+            json_array_append_new(list, function_json(function, layer));
+        else
+            print_function(function, layer);
+    }
+    return status_of(!json || print_json(list, &request->error));
+}
+
+const struct command FUNCTIONS_COMMAND = {
+    .name = "functions",
+    .summary = "List the functions that this build traces",
+    .help = "Usage: rondo functions [--json] [--layer LIST]\n"
+            "Lists the functions that this build traces, and whether it replays them.\n\n"
+            "  --json         print a JSON list\n"
+            "  --layer LIST   only these of posix,stdio,mpi,mpiio,hdf5,pnetcdf\n\n"
+            "Example:\n"
+            "  rondo functions --layer mpiio\n",
+    .options = OPTION_JSON | OPTION_LAYER,
+    .run = run_functions,
+};

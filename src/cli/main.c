@@ -1,0 +1,71 @@
+/* The `rondo` command: picks a subcommand, and is the one place that reports errors and exits. */
+#include "cli/cli.h"
+#include "config.h"
+
+#include <errno.h>
+#include <string.h>
+
+static const struct command *const COMMANDS[] = {
+    &INFO_COMMAND,   &DUMP_COMMAND,      &STATS_COMMAND,  &DIFF_COMMAND,
+    &REPLAY_COMMAND, &FUNCTIONS_COMMAND, &CONFIG_COMMAND, NULL,
+};
+
+static void print_help(void)
+{
+    puts("Usage: rondo COMMAND [OPTION...] [TRACE...]\n"
+         "Reads and replays traces of the I/O and MPI calls of parallel jobs.\n\n"
+         "Commands:");
+    for (const struct command *const *command = COMMANDS; *command != NULL; command++)
+        printf("  %-11s %s\n", (*command)->name, (*command)->summary);
+    puts("\n'rondo COMMAND --help' describes a command, and 'rondo --version' names this release.\n"
+         "Exit status: 0 done, 1 a difference found, 2 bad usage or bad input.\n\n"
+         "Example:\n"
+         "  rondo-mpicc app.c -o app\n"
+         "  RONDO_OUTPUT=job.rondo mpiexec -n 4 ./app\n"
+         "  rondo dump --loops job.rondo");
+}
+
+static enum status run_command(const struct command *command, struct request *request)
+{
+    if (!command->parses_itself && !parse_request(command, request))
+        return STATUS_FAILED;
+    if (request->options & OPTION_HELP) {
+        fputs(command->help, stdout);
+        return STATUS_DONE;
+    }
+    return open_traces(command, request) ? command->run(request) : STATUS_FAILED;
+}
+
+static enum status dispatch(struct request *request)
+{
+    const char *name = request->words[0];
+    if (name == NULL)
+        return status_of(set_error(&request->error, "no command given; see 'rondo --help'"));
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_help();
+        return STATUS_DONE;
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("rondo " RONDO_VERSION);
+        return STATUS_DONE;
+    }
+    for (const struct command *const *command = COMMANDS; *command != NULL; command++)
+        if (strcmp(name, (*command)->name) == 0)
+            return run_command(*command, request);
+    return status_of(set_error(&request->error, "unknown command '%s'; see 'rondo --help'", name));
+}
+
+int main(int argc, char **argv)
+{
+    struct request request = {.words = argv + (argc > 0)};
+    enum status status = dispatch(&request);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status != STATUS_FAILED)
+        status = status_of(set_error(&request.error, "cannot write the output: %s", strerror(errno)));
+    if (status == STATUS_FAILED) {
+        fputs("rondo: ", stderr);
+        print_plain(stderr, request.error.message);
+        fputc('\n', stderr);
+    }
+    free_request(&request);
+    return (int)status;
+}

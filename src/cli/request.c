@@ -1,0 +1,104 @@
+/* Turns a subcommand's words into options and open traces. */
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct option {
+    const char *name;
+    enum option_bit bit;
+} OPTIONS[] = {
+    {"--help", OPTION_HELP},       {"-h", OPTION_HELP},         {"--json", OPTION_JSON},
+    {"--loops", OPTION_LOOPS},     {"--rank", OPTION_RANK},     {"--layer", OPTION_LAYER},
+    {"--file", OPTION_FILE},       {"--map", OPTION_MAP},       {"--libs", OPTION_LIBS},
+    {"--cflags", OPTION_CFLAGS},   {"--prefix", OPTION_PREFIX}, {"--reader-libs", OPTION_READER_LIBS},
+    {"--version", OPTION_VERSION},
+};
+
+static bool add_map(struct request *request, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    if (equals == NULL || text[1] == '\0')
+        return set_error(&request->error, "--map '%s' is not of the form OLD=NEW", text);
+    struct path_map *maps = reallocarray(request->maps, request->map_count + 1, sizeof *maps);
+    if (maps == NULL)
+        return set_error(&request->error, "out of memory");
+    maps[request->map_count++] = (struct path_map){text, equals + 1, (size_t)(equals - text)};
+    request->maps = maps;
+    return true;
+}
+
+static bool take_value(struct request *request, enum option_bit bit, const char *value)
+{
+    if (bit == OPTION_RANK)
+        return filter_add_ranks(&request->filter, value, &request->error);
+    if (bit == OPTION_LAYER)
+        return filter_add_layers(&request->filter, value, &request->error);
+    if (bit == OPTION_FILE)
+        return filter_set_pattern(&request->filter, value, &request->error);
+    return add_map(request, value);
+}
+
+static const struct option *find_option(const struct command *command, const char *word, size_t length)
+{
+    for (const struct option *option = OPTIONS; option < OPTIONS + sizeof OPTIONS / sizeof *OPTIONS; option++)
+        if ((option->bit & (command->options | OPTION_HELP)) != 0 && strncmp(option->name, word, length) == 0 &&
+            option->name[length] == '\0')
+            return option;
+    return NULL;
+}
+
+/* Leaves `*at` on the option's last word. */
+static bool take_option(const struct command *command, struct request *request, char ***at)
+{
+    const char *word = **at, *equals = strchrnul(word, '=');
+    const struct option *option = find_option(command, word, (size_t)(equals - word));
+    if (option == NULL)
+        return set_error(&request->error, "unknown option '%s'; see 'rondo %s --help'", word, command->name);
+    request->options |= option->bit;
+    if ((option->bit & (OPTION_FILTERS | OPTION_MAP)) == 0)
+        return *equals == '\0' || set_error(&request->error, "%s takes no value", option->name);
+    if (*equals == '\0' && (*at)[1] == NULL)
+        return set_error(&request->error, "%s needs a value", option->name);
+    return take_value(request, option->bit, *equals == '=' ? equals + 1 : *++*at);
+}
+
+bool parse_request(const struct command *command, struct request *request)
+{
+    size_t count = 0;
+    bool options_end = false;
+    for (char **at = request->words + 1; *at != NULL && (request->options & OPTION_HELP) == 0; at++) {
+        if (!options_end && strcmp(*at, "--") == 0) {
+            options_end = true;
+        } else if (!options_end && (*at)[0] == '-' && (*at)[1] != '\0') {
+            if (!take_option(command, request, &at))
+                return false;
+        } else if (count < command->trace_count) {
+            request->paths[count++] = *at;
+        } else {
+            return set_error(&request->error, "unexpected argument '%s'; see 'rondo %s --help'", *at, command->name);
+        }
+    }
+    return count == command->trace_count || (request->options & OPTION_HELP) != 0 ||
+           set_error(&request->error, "%s needs %s; see 'rondo %s --help'", command->name,
+                     command->trace_count == 1 ? "a trace" : "two traces", command->name);
+}
+
+bool open_traces(const struct command *command, struct request *request)
+{
+    for (size_t i = 0; i < command->trace_count; i++) {
+        request->traces[i] = rondo_open(request->paths[i], &request->error);
+        if (request->traces[i] == NULL || !filter_fits(&request->filter, request->traces[i], &request->error))
+            return false;
+    }
+    return true;
+}
+
+void free_request(struct request *request)
+{
+    for (size_t i = 0; i < MOST_TRACES; i++)
+        if (request->traces[i] != NULL)
+            rondo_close(request->traces[i]);
+    filter_free(&request->filter);
+    free(request->maps);
+}
