@@ -74,16 +74,19 @@ void arena_fail(struct arena *arena, const char *error)
     _longjmp(*arena->escape, 1);
 }
 
+bool arena_ensure(struct arena *arena, size_t size)
+{
+    return size <= arena->mapped - arena->used ||
+           (size <= arena->reserved - arena->used && map_up_to(arena, arena->used + size));
+}
+
 void *arena_array(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > arena->reserved - arena->used)
-        arena_fail(arena, "out of memory");
-    size_t end = arena->used + (bytes + 7) / 8 * 8;
-    if (end > arena->mapped && !map_up_to(arena, end))
+    if (__builtin_mul_overflow(count, size, &bytes) || !arena_ensure(arena, bytes))
         arena_fail(arena, "out of memory");
     void *object = arena->base + arena->used;
-    arena->used = end;
+    arena->used += (bytes + 7) / 8 * 8;
     return object;
 }
 

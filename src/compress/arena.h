@@ -60,6 +60,8 @@ void arena_close(struct arena *arena);
 void arena_reset(struct arena *arena);
 _Noreturn void arena_fail(struct arena *arena, const char *error);
 
+/* Makes sure that `size` more bytes can be allocated without failing. */
+bool arena_ensure(struct arena *arena, size_t size);
 /* Zeroed memory for `count` items. */
 void *arena_array(struct arena *arena, size_t count, size_t size);
 void *arena_copy(struct arena *arena, const void *data, size_t size);

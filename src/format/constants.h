@@ -5,6 +5,9 @@
 #ifndef RONDO_FORMAT_CONSTANTS_H
 #define RONDO_FORMAT_CONSTANTS_H
 
+#include <stddef.h>
+#include <stdint.h>
+
 enum {
     /* An ordinary negative number n is stored as n - NAMED_CODES. */
     NAMED_CODES = 1000,
@@ -18,6 +21,27 @@ enum {
     /* Flags that have no name are stored this far to the left. */
     UNNAMED_FLAG_SHIFT = 32,
 };
+
+/* This machine's values of a list. CONSTANTS(list) makes one where the names are defined. */
+struct constants {
+    const int64_t *values;
+    size_t count;
+};
+
+#define AS_VALUE(name) (int64_t)(intptr_t)(name),
+#define CONSTANTS(list) ((struct constants){(const int64_t[]){list(AS_VALUE)}, sizeof((const int64_t[]){list(AS_VALUE)}) / 8})
+
+static inline int64_t named_encode(struct constants constants, int64_t value)
+{
+    for (size_t i = 0; i < constants.count; i++)
+        if (constants.values[i] == value)
+            return -1 - (int64_t)i;
+    return value >= 0 ? value : value < INT64_MIN + NAMED_CODES ? INT64_MIN : value - NAMED_CODES;
+}
+
+int64_t named_decode(struct constants constants, int64_t code);
+int64_t flags_encode(struct constants flags, int value);
+int flags_decode(struct constants flags, int64_t code);
 
 /* clang-format off */
 #define ERRNO_CONSTANTS(X) \
@@ -83,6 +107,20 @@ enum {
     X(MPI_INTEGER2) X(MPI_INTEGER4) X(MPI_INTEGER8) X(MPI_REAL4) X(MPI_REAL8) X(MPI_REAL16) X(MPI_COMPLEX8) \
     X(MPI_COMPLEX16) X(MPI_COMPLEX32) X(MPI_CXX_BOOL) X(MPI_CXX_FLOAT_COMPLEX) X(MPI_CXX_DOUBLE_COMPLEX) \
     X(MPI_CXX_LONG_DOUBLE_COMPLEX)
+
+/* The kinds that use these lists, for the tracer and replay to make their converters from. */
+#define POSIX_NAMED_KINDS(X) X(whence, WHENCE_CONSTANTS)
+#define POSIX_FLAG_KINDS(X) X(oflags, OPEN_FLAGS) X(atflags, AT_FLAGS) X(renameflags, RENAME_FLAGS) X(rwflags, RW_FLAGS)
+#define MPI_NAMED_KINDS(X) \
+    X(rank, RANK_CONSTANTS) X(tag, TAG_CONSTANTS) X(index, INDEX_CONSTANTS) X(split, SPLIT_CONSTANTS) \
+    X(threading, THREADING_CONSTANTS) X(likeness, LIKENESS_CONSTANTS) X(topology, TOPOLOGY_CONSTANTS) \
+    X(order, ORDER_CONSTANTS) X(distribution, DISTRIBUTION_CONSTANTS) X(darg, DARG_CONSTANTS) \
+    X(mpiwhence, MPI_WHENCE_CONSTANTS) X(displacement, DISPLACEMENT_CONSTANTS)
+#define MPI_FLAG_KINDS(X) X(amode, AMODE_FLAGS)
+#define MPI_HANDLE_KINDS(X) \
+    X(comm, COMM_CONSTANTS, MPI_Comm) X(group, GROUP_CONSTANTS, MPI_Group) X(info, INFO_CONSTANTS, MPI_Info) \
+    X(errhandler, ERRHANDLER_CONSTANTS, MPI_Errhandler) X(op, OP_CONSTANTS, MPI_Op) \
+    X(datatype, DATATYPE_CONSTANTS, MPI_Datatype) X(fh, FILE_CONSTANTS, MPI_File)
 /* clang-format on */
 
 #endif

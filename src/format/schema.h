@@ -8,6 +8,7 @@
 #define RONDO_FORMAT_SCHEMA_H
 
 #include "compress/bytes.h"
+#include "compress/peers.h"
 
 enum { SCHEMA_MOST_PARAMS = 24, SCHEMA_MOST_COLUMNS = 48, SCHEMA_MOST_NAMES = 2, OFFSET_PREDICTORS = 64 };
 
@@ -18,11 +19,11 @@ enum coding {
     CODING_HANDLE, /* a slot or a named constant */
     CODING_FLAGS,
     CODING_TEXT,   /* an array of bytes */
-    CODING_AMOUNT, /* bytes moved = amount * unit - short, or none if the call failed */
+    CODING_AMOUNT, /* bytes moved = amount * unit - short */
     CODING_UNIT,
     CODING_SHORT,
     CODING_PLACE,      /* size << 32 | the caller's rank, in the call's communicator */
-    CODING_PEER,       /* a rank relative to the place; see peer_decode() */
+    CODING_PEER,       /* a rank relative to the place; see peers.h */
     CODING_PATH,       /* a row of the token's next name */
     CODING_OPEN_FILE,  /* a slot, then a row of the token's next name */
     CODING_OFFSET,     /* whether it is where the slot's last transfer or seek ended; then, only if not, the offset */
@@ -62,23 +63,6 @@ const struct kind *kind_named(struct slice name);
 bool layout_parse(struct slice descriptor, struct layout *layout);
 /* The first parameter with this coding, or -1. */
 int layout_find(const struct layout *layout, enum coding coding);
-
-/* A peer is stored as (peer - rank) mod size, as PEER_XOR + (peer ^ rank), as PEER_ABSOLUTE + peer, or as a constant. */
-#define PEER_XOR ((int64_t)1 << 32)
-#define PEER_ABSOLUTE ((int64_t)2 << 32)
-
-static inline int64_t place_of(int64_t rank, int64_t size)
-{
-    return size << 32 | rank;
-}
-
-static inline int64_t peer_decode(int64_t code, int64_t place)
-{
-    int64_t rank = place & UINT32_MAX, size = place >> 32;
-    if (code >= PEER_XOR)
-        return code >= PEER_ABSOLUTE ? code - PEER_ABSOLUTE : (code - PEER_XOR) ^ rank;
-    return code < 0 ? code : code + rank - (code + rank >= size ? size : 0);
-}
 
 /* Which of a thread's OFFSET_PREDICTORS a descriptor or MPI file uses. They start at zero. */
 static inline size_t offset_predictor(int64_t slot, bool is_mpi_file)

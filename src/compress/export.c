@@ -1,0 +1,259 @@
+/* Turns the image of one stream into a bundle. Only what its calls reach is exported. */
+#include "compress/field.h"
+#include "compress/merge.h"
+#include "compress/peers.h"
+#include "compress/series.h"
+#include "compress/stream.h"
+
+struct exporter {
+    const struct arena *image;
+    const struct stream_state *state;
+    struct arena *arena;
+    struct vector entities;
+    struct vector sources; /* each entity's object in the image */
+    struct table numbers;  /* 1 + the entity of each object */
+};
+
+static uint32_t add_entity(struct exporter *exporter, ref source, struct entity entity)
+{
+    *VECTOR_PUSH(exporter->arena, &exporter->entities, struct entity) = entity;
+    *VECTOR_PUSH(exporter->arena, &exporter->sources, ref) = source;
+    table_put(exporter->arena, &exporter->numbers, source, exporter->entities.count);
+    return (uint32_t)exporter->entities.count - 1;
+}
+
+/* 1 + the object's entity, or 0 if it has none yet. */
+static uint32_t exported(const struct exporter *exporter, uint64_t source)
+{
+    return source == 0 ? 0 : (uint32_t)table_get(exporter->arena, &exporter->numbers, source);
+}
+
+static struct entity new_entity(struct exporter *exporter, enum entity_type type, size_t refs, size_t fields)
+{
+    return (struct entity){type, {NULL, 0}, refs, fields, ARENA_NEW(exporter->arena, uint32_t, refs),
+                           ARENA_NEW(exporter->arena, struct field, fields)};
+}
+
+static struct slice series_of(struct exporter *exporter, const struct arena *arena, const struct column *column)
+{
+    struct buffer out = {.arena = exporter->arena};
+    column_write(arena, column, &out);
+    return buffer_slice(&out);
+}
+
+static struct field constant_field(struct exporter *exporter, int64_t value, size_t link)
+{
+    struct column column = {0};
+    column_append(exporter->arena, &column, value, 1);
+    return field_of_series(exporter->arena, series_of(exporter, exporter->arena, &column), link);
+}
+
+static struct slice text_bytes(const struct exporter *exporter, ref source)
+{
+    const struct text *text = arena_at(exporter->image, source);
+    return (struct slice){text->bytes, text->size};
+}
+
+static uint32_t export_text(struct exporter *exporter, ref source, enum entity_type type)
+{
+    if (exported(exporter, source) != 0)
+        return exported(exporter, source) - 1;
+    struct entity entity = new_entity(exporter, type, 0, 0);
+    entity.bytes = text_bytes(exporter, source);
+    return add_entity(exporter, source, entity);
+}
+
+static uint32_t export_site(struct exporter *exporter, ref source)
+{
+    if (exported(exporter, source) != 0)
+        return exported(exporter, source) - 1;
+    struct slice bytes = text_bytes(exporter, source);
+    const struct site_frame *frames = (const void *)bytes.data;
+    struct entity entity = new_entity(exporter, ENTITY_SITE, bytes.size / sizeof *frames, 0);
+    struct buffer offsets = {.arena = exporter->arena};
+    for (size_t i = 0; i < entity.ref_count; i++) {
+        entity.refs[i] = export_text(exporter, (ref)frames[i].module, ENTITY_MODULE);
+        write_unsigned(&offsets, frames[i].offset);
+    }
+    entity.bytes = buffer_slice(&offsets);
+    return add_entity(exporter, source, entity);
+}
+
+static uint32_t export_name(struct exporter *exporter, ref source)
+{
+    if (exported(exporter, source) != 0)
+        return exported(exporter, source) - 1;
+    const struct name *name = arena_at(exporter->image, source);
+    struct entity entity = new_entity(exporter, ENTITY_NAME, 0, name->column_count);
+    entity.bytes = text_bytes(exporter, name->pattern);
+    for (size_t c = 0; c < name->column_count; c++)
+        entity.fields[c] = field_of_series(exporter->arena, series_of(exporter, exporter->image, &name->columns[c]), 0);
+    return add_entity(exporter, source, entity);
+}
+
+static uint32_t export_token(struct exporter *exporter, ref source)
+{
+    const struct token *token = arena_at(exporter->image, source);
+    struct entity entity = new_entity(exporter, ENTITY_TOKEN, TOKEN_NAMES + STREAM_TOKEN_NAMES, token->traits.column_count);
+    uint8_t depth = (uint8_t)token->key.depth;
+    entity.bytes = (struct slice){arena_copy(exporter->arena, &depth, 1), 1};
+    entity.refs[TOKEN_FUNCTION] = export_text(exporter, token->key.function, ENTITY_FUNCTION);
+    entity.refs[TOKEN_SITE] = export_site(exporter, token->key.site);
+    entity.ref_count = TOKEN_NAMES;
+    for (size_t n = 0; n < STREAM_TOKEN_NAMES && token->key.names[n] != 0; n++)
+        entity.refs[entity.ref_count++] = export_name(exporter, token->key.names[n]);
+    for (size_t c = 0; c < entity.field_count; c++) {
+        struct slice series = series_of(exporter, exporter->image, &token->columns[c]);
+        if (token->traits.peer_columns >> c & 1) {
+            struct slice places = series_of(exporter, exporter->image, &token->columns[token->traits.place_column]);
+            series = peers_choose_form(exporter->arena, series, places, column_length(exporter->image, &token->columns[c]));
+        }
+        entity.fields[c] = field_of_series(exporter->arena, series, 0);
+    }
+    return add_entity(exporter, source, entity);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most FOLD_DEEPEST levels */
+static uint32_t export_symbol(struct exporter *exporter, ref source, uint64_t *calls)
+{
+    if (exported(exporter, source) != 0)
+        return exported(exporter, source) - 1;
+    const struct body *body = arena_at(exporter->image, source);
+    if (body->symbol.height == 0)
+        return export_token(exporter, source);
+    struct entity entity = new_entity(exporter, ENTITY_BODY, body->length, body->length);
+    for (size_t p = 0; p < body->length; p++) {
+        ref symbol = (ref)body->positions[p].node.symbol;
+        struct buffer counts = {.arena = exporter->arena};
+        fold_write_counts(exporter->image, body, p, &counts);
+        entity.refs[p] = export_symbol(exporter, symbol, calls);
+        entity.fields[p] = field_of_series(exporter->arena, buffer_slice(&counts), 0);
+        if (((const struct symbol *)arena_at(exporter->image, symbol))->height == 0) {
+            struct series series = series_parse(exporter->arena, buffer_slice(&counts));
+            *calls += (uint64_t)series_sum(&series, body->iterations);
+        }
+    }
+    return add_entity(exporter, source, entity);
+}
+
+static uint32_t export_root(struct exporter *exporter, uint64_t *calls)
+{
+    size_t count;
+    const struct node *nodes = fold_nodes(exporter->image, &exporter->state->fold, exporter->arena, &count);
+    struct entity entity = new_entity(exporter, ENTITY_ROOT, count, 1);
+    struct column counts = {0};
+    for (size_t i = 0; i < count; i++) {
+        entity.refs[i] = export_symbol(exporter, (ref)nodes[i].symbol, calls);
+        column_append(exporter->arena, &counts, (int64_t)nodes[i].count, 1);
+        if (((const struct symbol *)arena_at(exporter->image, (ref)nodes[i].symbol))->height == 0)
+            *calls += nodes[i].count;
+    }
+    entity.fields[0] = field_of_series(exporter->arena, series_of(exporter, exporter->arena, &counts), 0);
+    return add_entity(exporter, 0, entity);
+}
+
+static struct part export_part(struct exporter *exporter)
+{
+    const struct stream_state *state = exporter->state;
+    struct part part = {.streams = 1, .lost = state->lost, .skipped = state->skipped};
+    struct entity streams = new_entity(exporter, ENTITY_STREAMS, 0, STREAM_FIELDS);
+    size_t host = state->host.name == 0 ? 0 : 1 + export_name(exporter, state->host.name);
+    streams.fields[STREAM_ROOT] = constant_field(exporter, 0, 1 + export_root(exporter, &part.calls));
+    streams.fields[STREAM_RANK] = constant_field(exporter, (int64_t)state->rank, 0);
+    streams.fields[STREAM_THREAD] = constant_field(exporter, (int64_t)state->thread, 0);
+    streams.fields[STREAM_HOST] = constant_field(exporter, state->host.row, host);
+    add_entity(exporter, 0, streams);
+    part.entity_count = exporter->entities.count;
+    part.entities = VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity);
+    return part;
+}
+
+static void export_tallies(struct exporter *exporter, struct vector *timers, struct timer timer, ref list)
+{
+    for (const struct keyed_tally *entry; list != 0; list = entry->next) {
+        entry = arena_at(exporter->image, list);
+        timer.key = timer.kind == TIMER_GAP ? exported(exporter, entry->key) : entry->key;
+        timer.histogram = histogram_of_tally(&entry->tally, exporter->state->nanoseconds_per_tick);
+        if (timer.histogram.bin_count > 0)
+            *VECTOR_PUSH(exporter->arena, timers, struct timer) = timer;
+    }
+}
+
+static void export_timers(struct exporter *exporter, struct job_clock clock, struct group *group)
+{
+    double scale = exporter->state->nanoseconds_per_tick;
+    struct vector timers = {0};
+    for (uint32_t e = 0; e < exporter->entities.count; e++) {
+        if (VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity)[e].type != ENTITY_TOKEN)
+            continue;
+        const struct token *token = arena_at(exporter->image, VECTOR_ITEMS(exporter->arena, &exporter->sources, ref)[e]);
+        export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_GAP}, token->gaps);
+        export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_DURATION}, token->durations);
+        struct histogram span = {.min = clock.process_start + (double)token->first_start * scale,
+                                 .max = clock.process_start + (double)token->last_end * scale};
+        if (token->traits.activity != ACTIVITY_COMMUNICATION)
+            *VECTOR_PUSH(exporter->arena, &timers, struct timer) = (struct timer){e, TIMER_SPAN, 0, span};
+    }
+    group->timer_count = timers.count;
+    group->timers = VECTOR_ITEMS(exporter->arena, &timers, struct timer);
+    timing_sort(group);
+}
+
+/* Shares each of the stream's epochs among those of the job that it overlaps. Returns the time in I/O. */
+static double export_timeline(const struct stream_state *state, struct job_clock clock, double width, struct group *group)
+{
+    double scale = state->nanoseconds_per_tick, io_time = 0;
+    double own_width = (double)((uint64_t)1 << timeline_shift(&state->timeline)) * scale;
+    double finish = clock.process_start + (double)state->idle * scale + 1;
+    for (size_t own = 0; own < TIMELINE_EPOCHS; own++) {
+        double start = clock.process_start + (double)own * own_width;
+        double end = start + own_width < finish ? start + own_width : finish;
+        io_time += (double)state->timeline.epochs[own][TIME_IN_IO] * scale;
+        for (size_t e = 0; e < TIMING_EPOCHS; e++) {
+            double low = (double)e * width, high = e + 1 == TIMING_EPOCHS ? end : low + width;
+            double overlap = (high < end ? high : end) - (low > start ? low : start);
+            for (size_t m = 0; m < MEASURES && overlap > 0; m++)
+                group->epochs[e][m] += (double)state->timeline.epochs[own][m] * (m <= TIME_IN_IO ? scale : 1) * overlap / (end - start);
+        }
+    }
+    return io_time;
+}
+
+static struct timing export_timing(struct exporter *exporter, struct job_clock clock)
+{
+    const struct stream_state *state = exporter->state;
+    struct timing timing = {.group_count = 1, .groups = ARENA_NEW(exporter->arena, struct group, 1)};
+    timing.membership = series_of(exporter, exporter->arena, &(struct column){0});
+    timing.epoch_width = timing_epoch_width(clock.job_length);
+    timing.groups->streams = 1;
+    export_timers(exporter, clock, timing.groups);
+    double io_time = export_timeline(state, clock, timing.epoch_width, timing.groups);
+    timing.most_io = timing.least_io = (struct rank_time){state->rank, io_time};
+    for (const struct stream_slow_call *call = state->slow; call < state->slow + TIMING_SLOW_CALLS; call++)
+        if (exported(exporter, call->token) != 0)
+            timing_note_slow(&timing, (struct slow_call){exported(exporter, call->token) - 1, state->rank,
+                                                         clock.process_start + (double)call->start * state->nanoseconds_per_tick,
+                                                         (double)call->duration * state->nanoseconds_per_tick});
+    return timing;
+}
+
+static struct bundle try_export(struct arena *arena, const struct arena *image, struct job_clock clock)
+{
+    jmp_buf jump;
+    if (!ARENA_TRY(arena, jump))
+        return (struct bundle){NULL, 0};
+    struct exporter exporter = {.image = image, .state = arena_at(image, arena_header(image)->root), .arena = arena};
+    struct part part = export_part(&exporter);
+    struct timing timing = exporter.state->timed ? export_timing(&exporter, clock) : (struct timing){0};
+    return bundle_of_part(arena, &part, &timing);
+}
+
+struct bundle bundle_of_stream(const struct arena *image, struct job_clock clock)
+{
+    struct arena arena;
+    if (!arena_open(&arena, false))
+        return (struct bundle){NULL, 0};
+    struct bundle bundle = try_export(&arena, image, clock);
+    arena_close(&arena);
+    return bundle;
+}

@@ -1,0 +1,61 @@
+/* Adaptive histograms of times: a few bins, each with a count and an exact sum, placed where the times are.
+ *
+ * A tally is the form that is filled call by call. A histogram is the form that is merged, stored and sampled. */
+#ifndef RONDO_COMPRESS_HISTOGRAM_H
+#define RONDO_COMPRESS_HISTOGRAM_H
+
+#include "compress/bytes.h"
+
+enum { HISTOGRAM_BINS = 8 };
+
+/* A zeroed tally is empty. */
+struct tally {
+    uint64_t not_min, max; /* the minimum's complement */
+    struct {
+        uint64_t count, sum;
+    } bins[HISTOGRAM_BINS];
+    uint8_t bin_of_octave[64]; /* 1 + the bin, or 0 until a time falls there */
+};
+
+/* Gives an octave a bin, by joining the two most alike if none is free. Returns 1 + the bin. */
+unsigned tally_open_bin(struct tally *tally, unsigned octave);
+
+static inline void tally_add(struct tally *tally, uint64_t ticks)
+{
+    unsigned octave = 63 - (unsigned)__builtin_clzll(ticks | 1), bin = tally->bin_of_octave[octave];
+    if (UNLIKELY(bin == 0))
+        bin = tally_open_bin(tally, octave);
+    tally->bins[bin - 1].count++;
+    tally->bins[bin - 1].sum += ticks;
+    if (UNLIKELY(ticks > tally->max))
+        tally->max = ticks;
+    if (UNLIKELY(~ticks > tally->not_min))
+        tally->not_min = ~ticks;
+}
+
+struct bin {
+    double count, sum;
+};
+
+/* In nanoseconds. Bins are in order of their means. */
+struct histogram {
+    double min, max;
+    size_t bin_count;
+    struct bin bins[HISTOGRAM_BINS];
+};
+
+struct histogram histogram_of_tally(const struct tally *tally, double nanoseconds_per_tick);
+void histogram_merge(struct histogram *into, const struct histogram *from);
+/* Joins the most alike bins until at most `bins` are left. Count, sum, minimum and maximum stay as they are. */
+void histogram_shrink(struct histogram *histogram, size_t bins);
+struct bin histogram_total(const struct histogram *histogram);
+/* The mean of the bin that holds this fraction of the calls, from 0 up to 1. */
+double histogram_draw(const struct histogram *histogram, double fraction);
+
+/* Non-negative numbers, rounded to `bits` significant bits, as mantissa << 6 | exponent. */
+void write_rounded(struct buffer *out, double value, unsigned bits);
+double read_rounded(struct input *input);
+void histogram_write(const struct histogram *histogram, unsigned bits, struct buffer *out);
+struct histogram histogram_read(struct input *input);
+
+#endif

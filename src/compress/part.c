@@ -1,0 +1,65 @@
+#include "compress/part.h"
+
+#include "compress/field.h"
+
+/* Entities come first and fields after them, which keeps like bytes together for zstd. */
+void part_write(const struct part *part, bool final, struct buffer *out)
+{
+    write_unsigned(out, part->streams);
+    write_unsigned(out, part->calls);
+    write_unsigned(out, part->lost);
+    write_unsigned(out, part->skipped);
+    write_unsigned(out, part->entity_count);
+    for (size_t e = 0; e < part->entity_count; e++) {
+        const struct entity *entity = &part->entities[e];
+        write_unsigned(out, entity->type);
+        write_slice(out, entity->bytes);
+        write_unsigned(out, entity->field_count);
+        write_unsigned(out, entity->ref_count);
+        int64_t previous = (int64_t)e;
+        for (size_t r = 0; r < entity->ref_count; r++) {
+            write_signed(out, entity->refs[r] - previous);
+            previous = entity->refs[r];
+        }
+    }
+    for (const struct entity *entity = part->entities; entity < part->entities + part->entity_count; entity++)
+        for (size_t f = 0; f < entity->field_count; f++)
+            field_write(&entity->fields[f], final, out);
+}
+
+static void read_entity(struct input *input, size_t index, struct entity *entity)
+{
+    entity->type = (enum entity_type)read_below(input, ENTITY_TYPES);
+    entity->bytes = read_slice(input);
+    entity->field_count = read_count(input);
+    entity->ref_count = read_count(input);
+    entity->refs = ARENA_NEW(input->arena, uint32_t, entity->ref_count);
+    uint64_t previous = index;
+    for (size_t r = 0; r < entity->ref_count; r++) {
+        previous += (uint64_t)read_signed(input);
+        if (previous >= index)
+            input_damaged(input);
+        entity->refs[r] = (uint32_t)previous;
+    }
+}
+
+struct part part_parse(struct arena *arena, struct slice bytes)
+{
+    struct input input = input_of(arena, bytes);
+    struct part part = {.streams = read_below(&input, INT64_MAX)};
+    part.calls = read_unsigned(&input);
+    part.lost = read_unsigned(&input);
+    part.skipped = read_unsigned(&input);
+    part.entity_count = read_count(&input);
+    part.entities = ARENA_NEW(arena, struct entity, part.entity_count);
+    for (size_t e = 0; e < part.entity_count; e++)
+        read_entity(&input, e, &part.entities[e]);
+    for (struct entity *entity = part.entities; entity < part.entities + part.entity_count; entity++) {
+        entity->fields = ARENA_NEW(arena, struct field, entity->field_count);
+        for (size_t f = 0; f < entity->field_count; f++)
+            entity->fields[f] = field_read(&input, part.entity_count);
+    }
+    if (input.at != input.end)
+        input_damaged(&input);
+    return part;
+}

@@ -1,0 +1,219 @@
+#include "compress/stream.h"
+
+#include "compress/names.h"
+
+/* Past this many patterns, names are taken to be arbitrary text, so that they do not each make new tokens. */
+enum { MOST_PATTERNS = 256 };
+
+bool stream_open(struct stream *stream)
+{
+    *stream = (struct stream){.pattern.arena = &stream->arena};
+    if (!arena_open(&stream->arena, true))
+        return false;
+    _Static_assert(sizeof(struct stream_state) < 32768, "a new arena holds it without growing");
+    stream->state = ARENA_NEW(&stream->arena, struct stream_state, 1);
+    stream->state->nanoseconds_per_tick = 1;
+    fold_init(&stream->arena, &stream->state->fold);
+    arena_header(&stream->arena)->root = arena_ref(&stream->arena, stream->state);
+    return true;
+}
+
+void stream_close(struct stream *stream)
+{
+    arena_close(&stream->arena);
+}
+
+/* The indexes may now be wrong, so nothing may be pushed again. */
+static void give_up(struct stream *stream)
+{
+    arena_rollback(&stream->arena);
+    stream->full = true;
+}
+
+/* Runs one change as a transaction. It is a function of its own so that only it pays for setjmp. */
+static __attribute__((noinline)) bool transact(struct stream *stream, void (*change)(struct stream *, void *), void *data)
+{
+    jmp_buf jump;
+    if (stream->full)
+        return false;
+    if (!ARENA_TRY(&stream->arena, jump)) {
+        give_up(stream);
+        return false;
+    }
+    change(stream, data);
+    arena_commit(&stream->arena);
+    return true;
+}
+
+static struct text *find_text(struct stream *stream, enum entity_type type, struct slice bytes, uint64_t *key)
+{
+    *key = hash_bytes(bytes.data, bytes.size, type);
+    for (ref found; (found = (ref)table_get(&stream->arena, &stream->state->texts, *key)) != 0; *key = table_next(*key)) {
+        struct text *text = arena_at(&stream->arena, found);
+        if (text->type == type && slice_equal((struct slice){text->bytes, text->size}, bytes))
+            return text;
+    }
+    return NULL;
+}
+
+static struct text *intern(struct stream *stream, enum entity_type type, struct slice bytes)
+{
+    uint64_t key;
+    struct text *text = find_text(stream, type, bytes, &key);
+    if (text != NULL)
+        return text;
+    text = arena_array(&stream->arena, sizeof *text + bytes.size, 1);
+    text->type = type;
+    text->size = (uint32_t)bytes.size;
+    if (bytes.size > 0)
+        memcpy(text->bytes, bytes.data, bytes.size);
+    table_put(&stream->arena, &stream->state->texts, key, arena_ref(&stream->arena, text));
+    return text;
+}
+
+struct text_request {
+    enum entity_type type;
+    struct slice bytes;
+    const struct token_traits *traits; /* for a token's key */
+    struct text *text;
+};
+
+static void add_text(struct stream *stream, void *data)
+{
+    struct text_request *request = data;
+    request->text = intern(stream, request->type, request->bytes);
+    if (request->traits == NULL || request->text->owner != 0)
+        return;
+    struct token *token = arena_array(&stream->arena, sizeof *token + request->traits->column_count * sizeof(struct column), 1);
+    memcpy(&token->key, request->bytes.data, sizeof token->key);
+    token->traits = *request->traits;
+    request->text->owner = arena_ref(&stream->arena, token);
+}
+
+ref stream_text(struct stream *stream, enum entity_type type, const void *bytes, size_t size)
+{
+    struct text_request request = {type, {bytes, size}, NULL, NULL};
+    return transact(stream, add_text, &request) ? arena_ref(&stream->arena, request.text) : 0;
+}
+
+struct token *stream_token(struct stream *stream, const struct token_key *key, const struct token_traits *traits)
+{
+    struct text_request request = {ENTITY_TOKEN, {(const uint8_t *)key, sizeof *key}, traits, NULL};
+    return transact(stream, add_text, &request) ? arena_at(&stream->arena, request.text->owner) : NULL;
+}
+
+struct name_request {
+    struct stream *stream;
+    struct slice text;
+    struct column *column;
+    struct name_row result;
+};
+
+static void append_to_name(void *data, int64_t value)
+{
+    struct name_request *request = data;
+    if (!column_continue(request->column, value))
+        column_append(&request->stream->arena, request->column, value, 1);
+    request->column++;
+}
+
+static struct slice pattern_of(struct stream *stream, struct slice text, bool as_text)
+{
+    stream->pattern.size = 0;
+    name_pattern(text, as_text, &stream->pattern);
+    return buffer_slice(&stream->pattern);
+}
+
+static void add_name(struct stream *stream, void *data)
+{
+    struct name_request *request = data;
+    struct slice pattern = pattern_of(stream, request->text, false);
+    uint64_t key;
+    bool as_text = stream->state->name_count >= MOST_PATTERNS && find_text(stream, ENTITY_NAME, pattern, &key) == NULL;
+    if (as_text)
+        pattern = pattern_of(stream, request->text, true);
+    struct text *text = intern(stream, ENTITY_NAME, pattern);
+    if (text->owner == 0) {
+        size_t columns = name_column_count(pattern);
+        struct name *name = arena_array(&stream->arena, sizeof *name + columns * sizeof(struct column), 1);
+        name->pattern = arena_ref(&stream->arena, text);
+        name->column_count = (uint32_t)columns;
+        text->owner = arena_ref(&stream->arena, name);
+        stream->state->name_count++;
+    }
+    struct name *name = arena_at(&stream->arena, text->owner);
+    request->column = name->columns;
+    name_values(request->text, as_text, append_to_name, request);
+    request->result = (struct name_row){text->owner, (int64_t)name->rows++};
+}
+
+struct name_row stream_add_name(struct stream *stream, const char *name)
+{
+    struct name_request request = {stream, {(const uint8_t *)name, strnlen(name, NAME_LONGEST)}, NULL, {0, 0}};
+    return transact(stream, add_name, &request) ? request.result : (struct name_row){0, 0};
+}
+
+struct put_request {
+    struct column *column;
+    int64_t value;
+};
+
+static void put_value(struct stream *stream, void *data)
+{
+    const struct put_request *request = data;
+    column_append(&stream->arena, request->column, request->value, 1);
+}
+
+void stream_put_unpredicted(struct stream *stream, struct column *column, int64_t value)
+{
+    if (!stream->full && column_follow(&stream->arena, column, value))
+        arena_commit(&stream->arena);
+    else
+        transact(stream, put_value, &(struct put_request){column, value});
+}
+
+static void push_token(struct stream *stream, void *data)
+{
+    fold_push(&stream->arena, &stream->state->fold, *(const ref *)data);
+}
+
+void stream_push_unpredicted(struct stream *stream, ref token)
+{
+    if (!stream->full && fold_follow(&stream->arena, &stream->state->fold, token))
+        arena_commit(&stream->arena);
+    else if (!transact(stream, push_token, &token))
+        stream->state->lost++;
+}
+
+static void add_tally(struct stream *stream, void *data)
+{
+    *(struct keyed_tally **)data = ARENA_NEW(&stream->arena, struct keyed_tally, 1);
+}
+
+/* Keys past the first `most` share the key zero. */
+struct tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most)
+{
+    struct keyed_tally *entry = NULL;
+    for (size_t seen = 0; *list != 0; list = &entry->next) {
+        entry = arena_at(&stream->arena, *list);
+        if (entry->key == key)
+            return &entry->tally;
+        if (++seen == most)
+            key = 0;
+    }
+    if (!transact(stream, add_tally, (void *)&entry))
+        return NULL;
+    entry->key = key;
+    IN_ORDER();
+    *list = arena_ref(&stream->arena, entry);
+    return &entry->tally;
+}
+
+void stream_note_slow(struct stream *stream, struct stream_slow_call call)
+{
+    struct stream_slow_call *slow = stream->state->slow;
+    size_t at = 0;
+    for (; at + 1 < TIMING_SLOW_CALLS && slow[at + 1].duration < call.duration; at++)
+        slow[at] = slow[at + 1];
+    slow[at] = call;
+}

@@ -1,0 +1,161 @@
+/* The recorder of one thread: its tokens, their columns, their loops and their times, in one logged arena.
+ *
+ * A call is recorded by putting its values into its token's columns, then pushing the token. Each step is atomic in
+ * the arena's image, and values whose token never follows are ignored, so an image always holds every call that was
+ * pushed. A predicted call takes no lock and allocates nothing. When memory runs out the recorder keeps what it has
+ * and counts the calls that it loses. */
+#ifndef RONDO_COMPRESS_STREAM_H
+#define RONDO_COMPRESS_STREAM_H
+
+#include "compress/fold.h"
+#include "compress/part.h"
+#include "compress/timing.h"
+
+enum { STREAM_TOKEN_NAMES = 2, STREAM_SITE_FRAMES = 6 };
+
+enum activity { ACTIVITY_COMMUNICATION, ACTIVITY_METADATA, ACTIVITY_READ, ACTIVITY_WRITE };
+
+/* Interned bytes: a function's descriptor, a module, a site's frames, a name pattern or a token's key. */
+struct text {
+    enum entity_type type;
+    uint32_t size;
+    ref owner; /* the name or token that it identifies */
+    uint32_t padding;
+    uint8_t bytes[];
+};
+
+struct site_frame {
+    uint64_t module, offset;
+};
+
+struct name {
+    ref pattern;
+    uint32_t column_count;
+    uint64_t rows;
+    struct column columns[];
+};
+
+/* One file name, as a token and its column refer to it. */
+struct name_row {
+    ref name;
+    int64_t row;
+};
+
+struct token_key {
+    ref function, site, names[STREAM_TOKEN_NAMES];
+    uint32_t depth;
+};
+
+struct token_traits {
+    uint32_t column_count;
+    enum activity activity;
+    uint64_t peer_columns; /* a bit for each column of ranks, stored as offsets from the place in `place_column` */
+    uint32_t place_column;
+};
+
+struct keyed_tally {
+    ref next;
+    uint32_t key;
+    struct tally tally;
+};
+
+struct token {
+    struct symbol symbol;
+    struct token_key key;
+    struct token_traits traits;
+    ref gaps, durations; /* lists of keyed tallies */
+    uint64_t first_start, last_end;
+    struct column columns[];
+};
+
+struct stream_slow_call {
+    uint64_t token, start, duration;
+};
+
+/* The root of the arena. Times are ticks since the process started. */
+struct stream_state {
+    uint64_t rank, thread, lost, skipped;
+    bool timed;
+    double nanoseconds_per_tick;
+    struct name_row host;
+    ref previous;  /* the last token of depth 0 */
+    uint64_t idle; /* since it ended */
+    struct stream_slow_call slow[TIMING_SLOW_CALLS]; /* fastest first */
+    struct fold fold;
+    struct timeline timeline;
+    struct table texts;
+    uint32_t name_count;
+};
+
+struct stream {
+    struct arena arena;
+    struct stream_state *state;
+    struct buffer pattern;
+    bool full;
+};
+
+bool stream_open(struct stream *stream);
+void stream_close(struct stream *stream);
+
+/* These three return zero once the stream is full. */
+ref stream_text(struct stream *stream, enum entity_type type, const void *bytes, size_t size);
+struct name_row stream_add_name(struct stream *stream, const char *name);
+struct token *stream_token(struct stream *stream, const struct token_key *key, const struct token_traits *traits);
+
+void stream_put_unpredicted(struct stream *stream, struct column *column, int64_t value);
+void stream_push_unpredicted(struct stream *stream, ref token);
+struct tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
+void stream_note_slow(struct stream *stream, struct stream_slow_call call);
+
+static inline void stream_put(struct stream *stream, struct column *column, int64_t value)
+{
+    if (!column_continue(column, value))
+        stream_put_unpredicted(stream, column, value);
+}
+
+static inline void stream_push(struct stream *stream, const struct token *token)
+{
+    ref symbol = arena_ref(&stream->arena, token);
+    IN_ORDER();
+    if (stream->full || !fold_continue(&stream->arena, &stream->state->fold, symbol))
+        stream_push_unpredicted(stream, symbol);
+}
+
+static inline void stream_tally(struct stream *stream, ref *list, uint32_t key, size_t most, uint64_t ticks)
+{
+    struct keyed_tally *head = arena_at(&stream->arena, *list);
+    struct tally *tally = LIKELY(*list != 0 && head->key == key) ? &head->tally : stream_find_tally(stream, list, key, most);
+    if (LIKELY(tally != NULL))
+        tally_add(tally, ticks);
+}
+
+/* Times a call that was pushed. */
+static inline void stream_time(struct stream *stream, struct token *token, uint64_t start, uint64_t end, uint64_t bytes)
+{
+    enum { PREDECESSORS = 4, SIZES = 65 };
+    struct stream_state *state = stream->state;
+    /* Counters of different cores can disagree a little. */
+    start = token->key.depth == 0 ? larger(start, state->idle) : start;
+    end = larger(start, end);
+    if (UNLIKELY(token->last_end == 0))
+        token->first_start = start;
+    token->last_end = end;
+    stream_tally(stream, &token->durations, bytes == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(bytes), SIZES, end - start);
+    if (token->key.depth > 0)
+        return;
+
+    enum activity activity = token->traits.activity;
+    stream_tally(stream, &token->gaps, state->previous, PREDECESSORS, start - state->idle);
+    uint64_t *epoch = timeline_add(&state->timeline, activity == ACTIVITY_COMMUNICATION ? TIME_COMMUNICATING : TIME_IN_IO,
+                                   state->idle, start, end);
+    state->previous = arena_ref(&stream->arena, token);
+    state->idle = end;
+    if (activity == ACTIVITY_COMMUNICATION)
+        return;
+    epoch[IO_CALLS]++;
+    epoch[activity == ACTIVITY_READ ? BYTES_READ : BYTES_WRITTEN] += bytes;
+    if (UNLIKELY(end - start > state->slow[0].duration))
+        stream_note_slow(stream, (struct stream_slow_call){state->previous, start, end - start});
+}
+
+#endif

@@ -1,0 +1,24 @@
+#include "compress/timeline.h"
+
+#include "compress/bytes.h"
+
+static void widen(struct timeline *timeline)
+{
+    for (size_t i = 0; i < TIMELINE_EPOCHS; i++)
+        for (size_t m = 0; m < MEASURES; m++)
+            timeline->epochs[i][m] = 2 * i < TIMELINE_EPOCHS ? timeline->epochs[2 * i][m] + timeline->epochs[2 * i + 1][m] : 0;
+    timeline->doublings++;
+}
+
+uint64_t *timeline_spread(struct timeline *timeline, enum measure measure, uint64_t start, uint64_t end)
+{
+    while (end >> timeline_shift(timeline) >= TIMELINE_EPOCHS)
+        widen(timeline);
+    unsigned shift = timeline_shift(timeline);
+    while (start < end) {
+        uint64_t stop = smaller(end - 1, start | (((uint64_t)1 << shift) - 1)) + 1;
+        timeline->epochs[start >> shift][measure] += stop - start;
+        start = stop;
+    }
+    return timeline->epochs[end >> shift];
+}

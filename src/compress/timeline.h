@@ -1,0 +1,40 @@
+/* Where one stream's time and bytes went, in a fixed number of epochs that double in width as the run goes on. */
+#ifndef RONDO_COMPRESS_TIMELINE_H
+#define RONDO_COMPRESS_TIMELINE_H
+
+#include "compress/arena.h"
+
+/* The times come first. */
+enum measure { TIME_COMPUTING, TIME_COMMUNICATING, TIME_IN_IO, IO_CALLS, BYTES_READ, BYTES_WRITTEN, MEASURES };
+
+enum { TIMELINE_EPOCHS = 64, TIMELINE_FIRST_SHIFT = 16 };
+
+/* Times are ticks since the process started. A zeroed timeline is empty. */
+struct timeline {
+    uint64_t doublings;
+    uint64_t epochs[TIMELINE_EPOCHS][MEASURES];
+};
+
+static inline unsigned timeline_shift(const struct timeline *timeline)
+{
+    return TIMELINE_FIRST_SHIFT + (unsigned)timeline->doublings;
+}
+
+/* Shares an interval among the epochs that it covers, and returns the last of them. */
+uint64_t *timeline_spread(struct timeline *timeline, enum measure measure, uint64_t start, uint64_t end);
+
+/* Adds computation from `idle` to `start` and a call from there to `end`. Returns the epoch in which it ends. */
+static inline uint64_t *timeline_add(struct timeline *timeline, enum measure measure, uint64_t idle, uint64_t start,
+                                     uint64_t end)
+{
+    uint64_t index = end >> timeline_shift(timeline);
+    if (UNLIKELY(index != idle >> timeline_shift(timeline) || index >= TIMELINE_EPOCHS)) {
+        timeline_spread(timeline, TIME_COMPUTING, idle, start);
+        return timeline_spread(timeline, measure, start, end);
+    }
+    timeline->epochs[index][TIME_COMPUTING] += start - idle;
+    timeline->epochs[index][measure] += end - start;
+    return timeline->epochs[index];
+}
+
+#endif

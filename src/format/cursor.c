@@ -1,0 +1,188 @@
+/* Walks the loops of a stream, one token at a time. */
+#include "format/cursor.h"
+
+#include <stdlib.h>
+
+rondo_cursor *rondo_cursor_open(const rondo_trace *trace, rondo_error *error)
+{
+    rondo_cursor *cursor = calloc(1, sizeof *cursor);
+    if (cursor != NULL && view_open(&cursor->view, trace))
+        return cursor;
+    free(cursor);
+    if (error != NULL)
+        (void)snprintf(error->message, sizeof error->message, "out of memory");
+    return NULL;
+}
+
+void rondo_cursor_close(rondo_cursor *cursor)
+{
+    if (cursor != NULL)
+        view_close(&cursor->view);
+    free(cursor);
+}
+
+const char *rondo_cursor_error(const rondo_cursor *cursor)
+{
+    return view_error(&cursor->view);
+}
+
+static struct track *track_of(rondo_cursor *cursor, size_t index)
+{
+    struct view *view = &cursor->view;
+    ref known = (ref)table_get(&view->arena, &cursor->tracks, index);
+    if (known != 0)
+        return arena_at(&view->arena, known);
+    const struct entity *entity = &view->trace->part.entities[index];
+    struct track *track = ARENA_NEW(&view->arena, struct track, 1);
+    track->entity = index;
+    track->readers = ARENA_NEW(&view->arena, struct series_reader, entity->field_count);
+    for (size_t f = 0; f < entity->field_count; f++) {
+        struct series series = view_series(view, index, f);
+        series_read(&view->arena, &series, &track->readers[f]);
+    }
+    if (entity->type == ENTITY_TOKEN) {
+        track->function = token_function(view->trace, index);
+        for (size_t r = TOKEN_NAMES; r < entity->ref_count; r++)
+            track->names[r - TOKEN_NAMES] = view_names(view, entity->refs[r]);
+    } else {
+        track->symbols = arena_array(&view->arena, entity->ref_count, sizeof(void *));
+    }
+    table_put(&view->arena, &cursor->tracks, index, arena_ref(&view->arena, track));
+    return track;
+}
+
+static void enter(rondo_cursor *cursor, struct track *loop, uint64_t iterations)
+{
+    size_t length = cursor->view.trace->part.entities[loop->entity].ref_count;
+    cursor->frames[cursor->depth++] = (struct walk_frame){loop, 0, length, iterations};
+}
+
+void cursor_select(rondo_cursor *cursor, uint64_t stream)
+{
+    struct view *view = &cursor->view;
+    const struct timing *timing = &view->trace->timing;
+    cursor->token = NULL;
+    view_select(view, stream);
+    cursor->tracks = (struct table){0};
+    cursor->depth = cursor->repeats_left = cursor->previous = cursor->latest = 0;
+    memset(cursor->ends, 0, sizeof cursor->ends);
+    for (size_t i = 0; i < SCHEMA_MOST_PARAMS; i++)
+        cursor->items[i] = (struct buffer){.arena = &view->arena};
+    cursor->call = (rondo_call){.rank = view->rank, .thread = view->thread, .args = cursor->args};
+    cursor->group = NULL;
+    if (timing->group_count > 0) {
+        struct series members = series_parse(&view->arena, timing->membership);
+        uint64_t group = (uint64_t)series_at(&members, stream);
+        cursor->group = group < timing->group_count ? &timing->groups[group] : NULL;
+    }
+    enter(cursor, track_of(cursor, view->root), 1);
+}
+
+bool cursor_next_thread(rondo_cursor *cursor)
+{
+    uint64_t stream = cursor->view.stream;
+    int64_t rank = cursor->view.rank;
+    const rondo_trace *trace = cursor->view.trace;
+    if (stream + 1 == trace->part.streams || trace->part.streams == (uint64_t)trace->info.ranks)
+        return false;
+    cursor_select(cursor, stream + 1);
+    if (cursor->view.rank == rank)
+        return true;
+    cursor_select(cursor, stream);
+    return false;
+}
+
+bool rondo_cursor_seek(rondo_cursor *cursor, int64_t rank)
+{
+    struct view *view = &cursor->view;
+    jmp_buf jump;
+    cursor->active = false;
+    cursor->token = NULL;
+    view->arena.error = view->lasting.error = NULL;
+    if (rank < 0 || rank >= view->trace->info.ranks)
+        return false;
+    if (!VIEW_TRY(view, jump))
+        return false;
+    uint64_t stream = view_find_rank(view, rank);
+    if (stream < view->trace->part.streams)
+        cursor_select(cursor, stream);
+    if (stream == view->trace->part.streams || view->rank != rank)
+        input_damaged(&(struct input){.arena = &view->arena});
+    cursor->active = true;
+    return true;
+}
+
+/* Moves to the next run of a token. False at the end of the stream. */
+static bool next_run(rondo_cursor *cursor)
+{
+    bool idle_round = false;
+    while (cursor->depth > 0) {
+        struct walk_frame *frame = &cursor->frames[cursor->depth - 1];
+        if (frame->next == frame->length) {
+            /* No recorder writes an iteration without calls, and one could go round for ever. */
+            if (idle_round && frame->iterations_left > 1)
+                input_damaged(&(struct input){.arena = &cursor->view.arena});
+            frame->next = 0;
+            idle_round = --frame->iterations_left > 0;
+            cursor->depth -= !idle_round;
+            continue;
+        }
+        size_t position = frame->next++;
+        struct track *loop = frame->loop;
+        int64_t count = series_next(&loop->readers[cursor->depth == 1 ? 0 : position]);
+        if (count < 0)
+            input_damaged(&(struct input){.arena = &cursor->view.arena});
+        if (count == 0)
+            continue;
+        if (loop->symbols[position] == NULL)
+            loop->symbols[position] = track_of(cursor, cursor->view.trace->part.entities[loop->entity].refs[position]);
+        if (loop->symbols[position]->function != NULL) {
+            cursor->token = loop->symbols[position];
+            cursor->repeats_left = (uint64_t)count;
+            return true;
+        }
+        enter(cursor, loop->symbols[position], (uint64_t)count);
+        idle_round = true;
+    }
+    return false;
+}
+
+static const rondo_call *step(rondo_cursor *cursor)
+{
+    while (cursor->repeats_left == 0 && !next_run(cursor)) {
+        if (!cursor_next_thread(cursor)) {
+            cursor->active = false;
+            cursor->token = NULL;
+            return NULL;
+        }
+    }
+    cursor->repeats_left--;
+    cursor_decode(cursor);
+    if (cursor->call.depth == 0) {
+        cursor->previous = cursor->latest;
+        cursor->latest = 1 + cursor->token->entity;
+    }
+    return &cursor->call;
+}
+
+const rondo_call *rondo_cursor_next(rondo_cursor *cursor)
+{
+    jmp_buf jump;
+    if (!cursor->active)
+        return NULL;
+    if (VIEW_TRY(&cursor->view, jump))
+        return step(cursor);
+    cursor->active = false;
+    cursor->token = NULL;
+    return NULL;
+}
+
+const char *rondo_cursor_host(rondo_cursor *cursor)
+{
+    jmp_buf jump;
+    if (!cursor->active)
+        return NULL;
+    if (!VIEW_TRY(&cursor->view, jump))
+        return NULL;
+    return view_host(&cursor->view);
+}

@@ -1,0 +1,130 @@
+/* Turns the next values of a token's columns into a call, undoing each coding of schema.h. */
+#include "format/constants.h"
+#include "format/cursor.h"
+
+enum { MOST_ITEMS = 1 << 26 };
+
+static void read_items(struct buffer *room, struct series_reader *readers, size_t count, size_t width, rondo_arg *arg)
+{
+    int64_t *items = (void *)buffer_room(room, count * width * sizeof *items);
+    arg->items = items;
+    for (size_t i = 0; i < count; i++)
+        for (size_t w = 0; w < width; w++)
+            *items++ = series_next(&readers[w]);
+}
+
+static void read_array(struct buffer *room, const struct kind *kind, struct series_reader *readers, rondo_arg *arg)
+{
+    arg->value = series_next(readers++);
+    if (arg->value < -1 || arg->value > MOST_ITEMS)
+        input_damaged(&(struct input){.arena = room->arena});
+    if (arg->value < 0)
+        return;
+    if (kind->coding != CODING_TEXT) {
+        read_items(room, readers, (size_t)arg->value, kind->columns, arg);
+        return;
+    }
+    char *text = (char *)buffer_room(room, (size_t)arg->value + 1);
+    for (int64_t i = 0; i < arg->value; i++)
+        text[i] = (char)series_next(readers);
+    text[arg->value] = '\0';
+    arg->text = text;
+}
+
+static int64_t *predicted_end(rondo_cursor *cursor, const struct function *function)
+{
+    bool is_mpi_file = function->layout.params[function->file].kind->slot_prefix != NULL;
+    return &cursor->ends[offset_predictor(cursor->args[function->file].value, is_mpi_file)];
+}
+
+static void read_param(rondo_cursor *cursor, size_t index, size_t *names)
+{
+    const struct track *token = cursor->token;
+    const struct param_layout *param = &token->function->layout.params[index];
+    struct series_reader *readers = &token->readers[param->column];
+    rondo_arg *arg = &cursor->args[index];
+    *arg = (rondo_arg){0, NULL, NULL};
+    if (param->is_array) {
+        read_array(&cursor->items[index], param->kind, readers, arg);
+        return;
+    }
+    switch (param->kind->coding) {
+    case CODING_MOVED:
+    case CODING_ZERO:
+        break;
+    case CODING_STATUS:
+    case CODING_COMPLETION:
+        arg->value = 1;
+        read_items(&cursor->items[index], readers, 1, param->kind->columns, arg);
+        break;
+    case CODING_OPEN_FILE:
+    case CODING_PATH:
+        if (param->kind->coding == CODING_OPEN_FILE)
+            arg->value = series_next(readers++);
+        arg->text = name_of_row(token->names[(*names)++], series_next(readers));
+        if (cursor->call.file == NULL && arg->text[0] != '\0')
+            cursor->call.file = arg->text;
+        break;
+    case CODING_OFFSET:
+        arg->value = series_next(readers) != 0 ? *predicted_end(cursor, token->function) : series_next(readers + 1);
+        break;
+    default:
+        arg->value = series_next(readers);
+    }
+}
+
+static bool has_failed(const struct function *function, const rondo_arg *args)
+{
+    const rondo_function *public = &function->public;
+    int verdict = public->errno_param >= 0 ? public->errno_param : public->result_param;
+    return verdict >= 0 && args[verdict].value != 0;
+}
+
+/* Works out the values that depend on other parameters. */
+static void resolve_param(rondo_cursor *cursor, const struct function *function, size_t index)
+{
+    const rondo_call *call = &cursor->call;
+    rondo_arg *arg = &cursor->args[index];
+    switch (function->layout.params[index].kind->coding) {
+    case CODING_PEER:
+        arg->value = peer_decode(arg->value, cursor->args[function->place].value);
+        break;
+    case CODING_MOVED:
+    case CODING_ZERO:
+        arg->value = call->failed ? -1 : function->layout.params[index].kind->coding == CODING_MOVED ? call->bytes : 0;
+        break;
+    case CODING_SEEK:
+        arg->value = wrapping_add(arg->value, cursor->args[1].value);
+        *predicted_end(cursor, function) = arg->value;
+        break;
+    default:
+        break;
+    }
+}
+
+void cursor_decode(rondo_cursor *cursor)
+{
+    const struct function *function = cursor->token->function;
+    const rondo_arg *args = cursor->args;
+    rondo_call *call = &cursor->call;
+    call->function = &function->public;
+    call->depth = token_depth(cursor->view.trace, cursor->token->entity);
+    call->file = NULL;
+    size_t names = 0;
+    for (size_t i = 0; i < function->layout.param_count; i++)
+        read_param(cursor, i, &names);
+
+    call->failed = has_failed(function, args);
+    call->bytes = function->amount < 0 ? 0 : args[function->amount].value;
+    if (function->unit >= 0)
+        call->bytes = wrapping_mul(call->bytes, (uint64_t)args[function->unit].value);
+    if (function->shortfall >= 0)
+        call->bytes = wrapping_sub(call->bytes, args[function->shortfall].value);
+    call->offset = -1;
+    if (function->offset >= 0) {
+        call->offset = args[function->offset].value < 0 ? -1 : args[function->offset].value;
+        *predicted_end(cursor, function) = wrapping_add(args[function->offset].value, call->bytes);
+    }
+    for (size_t i = 0; i < function->layout.param_count; i++)
+        resolve_param(cursor, function, i);
+}

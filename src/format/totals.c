@@ -1,0 +1,118 @@
+/* What a cursor can tell without walking calls: counts, bytes and times for each token. */
+#include "format/cursor.h"
+
+double cursor_mean_seconds(const rondo_cursor *cursor, size_t token)
+{
+    size_t count = 0;
+    const struct timer *timers = cursor->group == NULL ? NULL : timing_find(cursor->group, token, &count);
+    struct bin total = {0, 0};
+    for (size_t i = 0; i < count; i++) {
+        if (timers[i].kind == TIMER_DURATION) {
+            total.count += histogram_total(&timers[i].histogram).count;
+            total.sum += histogram_total(&timers[i].histogram).sum;
+        }
+    }
+    return total.count > 0 ? total.sum / total.count / 1e9 : 0;
+}
+
+double rondo_cursor_seconds(rondo_cursor *cursor)
+{
+    return cursor->token == NULL ? 0 : cursor_mean_seconds(cursor, cursor->token->entity);
+}
+
+static double draw_delay(rondo_cursor *cursor, uint64_t seed)
+{
+    struct track *token = cursor->token;
+    size_t count, chosen = SIZE_MAX;
+    const struct timer *timers = timing_find(cursor->group, token->entity, &count);
+    for (size_t i = 0; i < count && timers[i].kind == TIMER_GAP; i++)
+        if (chosen == SIZE_MAX || timers[i].key == cursor->previous)
+            chosen = i;
+    if (chosen == SIZE_MAX)
+        return 0;
+    if (token->draws == NULL)
+        token->draws = ARENA_NEW(&cursor->view.arena, uint64_t, count);
+    /* Steps of the golden ratio spread evenly over the bins, so that a rare long delay comes as often as it did. All
+     * ranks draw alike, or each step of a synchronised job would last as long as its unluckiest rank's draw. */
+    uint64_t point = hash_pair(seed, token->entity) + token->draws[chosen]++ * 0x9e3779b97f4a7c15U;
+    return histogram_draw(&timers[chosen].histogram, (double)(point >> 11) / (double)((uint64_t)1 << 53)) / 1e9;
+}
+
+double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed)
+{
+    jmp_buf jump;
+    if (cursor->token == NULL || cursor->group == NULL)
+        return 0;
+    if (!VIEW_TRY(&cursor->view, jump))
+        return 0;
+    return draw_delay(cursor, seed);
+}
+
+static struct series param_series(struct view *view, size_t token, int param)
+{
+    return view_series(view, token, token_function(view->trace, token)->layout.params[param].column);
+}
+
+/* The sum of amount * unit. Units change rarely, so it goes by their runs. */
+static int64_t sum_of_products(struct view *view, const struct series *amounts, const struct series *units, uint64_t count)
+{
+    struct series_reader reader;
+    series_read(&view->arena, units, &reader);
+    int64_t total = 0, before = 0;
+    for (uint64_t done = 0; done < count;) {
+        done += series_next_equal(&reader, count - done);
+        int64_t sum = series_sum(amounts, done);
+        total = wrapping_add(total, wrapping_mul(wrapping_sub(sum, before), (uint64_t)reader.value));
+        before = sum;
+    }
+    return total;
+}
+
+static uint64_t bytes_moved(struct view *view, struct use use)
+{
+    const struct function *function = token_function(view->trace, use.entity);
+    if (function->amount < 0)
+        return 0;
+    struct series amounts = param_series(view, use.entity, function->amount);
+    int64_t total = series_sum(&amounts, use.count);
+    if (function->unit >= 0) {
+        struct series units = param_series(view, use.entity, function->unit);
+        total = series_is_constant(&amounts) ? wrapping_mul(series_sum(&units, use.count), (uint64_t)amounts.first)
+                                             : sum_of_products(view, &amounts, &units, use.count);
+    }
+    if (function->shortfall >= 0) {
+        struct series shortfalls = param_series(view, use.entity, function->shortfall);
+        total = wrapping_sub(total, series_sum(&shortfalls, use.count));
+    }
+    return (uint64_t)total;
+}
+
+static void visit_threads(rondo_cursor *cursor, void (*visit)(const rondo_total *, void *), void *context)
+{
+    struct view *view = &cursor->view;
+    do {
+        size_t count;
+        const struct use *uses = view_uses(view, &count);
+        while (count-- > 0) {
+            struct use use = uses[count];
+            if (view->trace->part.entities[use.entity].type != ENTITY_TOKEN || use.count == 0)
+                continue;
+            rondo_total total = {view->rank, view->thread, token_depth(view->trace, use.entity),
+                                 &token_function(view->trace, use.entity)->public, use.count, bytes_moved(view, use),
+                                 cursor_mean_seconds(cursor, use.entity) * (double)use.count};
+            visit(&total, context);
+        }
+    } while (cursor_next_thread(cursor));
+}
+
+bool rondo_cursor_totals(rondo_cursor *cursor, int64_t rank, void (*visit)(const rondo_total *, void *), void *context)
+{
+    jmp_buf jump;
+    if (!rondo_cursor_seek(cursor, rank))
+        return false;
+    cursor->active = false;
+    if (!VIEW_TRY(&cursor->view, jump))
+        return false;
+    visit_threads(cursor, visit, context);
+    return true;
+}

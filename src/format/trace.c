@@ -1,0 +1,250 @@
+/* Opens a trace and checks that its entities fit together, so that views and cursors can trust them. */
+#include "format/trace.h"
+
+#include "compress/fold.h"
+#include "compress/names.h"
+#include "format/file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static void require(rondo_trace *trace, bool holds)
+{
+    if (!holds)
+        input_damaged(&(struct input){.arena = &trace->arena});
+}
+
+static const char *string_of(rondo_trace *trace, struct slice text)
+{
+    return arena_string(&trace->arena, text.data, text.size);
+}
+
+static int derived_param(const struct layout *layout, const char *name)
+{
+    for (size_t i = 0; i < layout->param_count; i++)
+        if (layout->params[i].is_derived && slice_equal(layout->params[i].name, slice_of_string(name)))
+            return (int)i;
+    return -1;
+}
+
+static void add_function(rondo_trace *trace, size_t entity)
+{
+    struct function *function = &trace->functions[trace->function_count];
+    const struct layout *layout = &function->layout;
+    if (!layout_parse(trace->part.entities[entity].bytes, &function->layout))
+        arena_fail(&trace->arena, "the trace has a kind of parameter that only a newer Rondo reads; upgrade Rondo");
+    for (size_t i = 0; i < layout->param_count; i++) {
+        const struct param_layout *param = &layout->params[i];
+        bool compound = param->kind->coding == CODING_STATUS || param->kind->coding == CODING_COMPLETION;
+        function->params[i] = (rondo_param){string_of(trace, param->name), param->kind->name,
+                                            compound ? param->kind->columns : 1, param->is_array, param->is_derived};
+    }
+    function->amount = layout_find(layout, CODING_AMOUNT);
+    function->unit = layout_find(layout, CODING_UNIT);
+    function->shortfall = layout_find(layout, CODING_SHORT);
+    function->place = layout_find(layout, CODING_PLACE);
+    function->offset = layout_find(layout, CODING_OFFSET);
+    function->file = layout_find(layout, CODING_OPEN_FILE);
+    require(trace, function->place >= 0 || layout_find(layout, CODING_PEER) < 0);
+    require(trace, function->file >= 0 || (function->offset < 0 && layout_find(layout, CODING_SEEK) < 0));
+    function->public = (rondo_function){.name = string_of(trace, layout->name),
+                                        .layer = string_of(trace, layout->layer),
+                                        .role = string_of(trace, layout->role),
+                                        .index = trace->function_count,
+                                        .param_count = layout->param_count,
+                                        .params = function->params,
+                                        .result_param = derived_param(layout, "return"),
+                                        .errno_param = derived_param(layout, "errno"),
+                                        .moves_data = function->amount >= 0};
+    trace->function_index[entity] = (uint32_t)trace->function_count++;
+}
+
+static enum entity_type type_of(const rondo_trace *trace, size_t entity)
+{
+    return trace->part.entities[entity].type;
+}
+
+static void check_token(rondo_trace *trace, size_t index)
+{
+    const struct entity *token = &trace->part.entities[index];
+    require(trace, token->bytes.size >= 1 && token->ref_count >= TOKEN_NAMES &&
+                       type_of(trace, token->refs[TOKEN_FUNCTION]) == ENTITY_FUNCTION &&
+                       type_of(trace, token->refs[TOKEN_SITE]) == ENTITY_SITE);
+    trace->function_index[index] = trace->function_index[token->refs[TOKEN_FUNCTION]];
+    const struct layout *layout = &token_function(trace, index)->layout;
+    require(trace, token->field_count == layout->column_count && token->ref_count == TOKEN_NAMES + layout->name_count);
+    for (size_t r = TOKEN_NAMES; r < token->ref_count; r++)
+        require(trace, type_of(trace, token->refs[r]) == ENTITY_NAME);
+}
+
+static void check_loop(rondo_trace *trace, size_t index, uint8_t *heights)
+{
+    const struct entity *loop = &trace->part.entities[index];
+    require(trace, loop->type == ENTITY_ROOT ? loop->field_count == 1 : loop->ref_count > 0 && loop->field_count == loop->ref_count);
+    for (size_t r = 0; r < loop->ref_count; r++) {
+        require(trace, type_of(trace, loop->refs[r]) == ENTITY_TOKEN || type_of(trace, loop->refs[r]) == ENTITY_BODY);
+        heights[index] = (uint8_t)larger(heights[index], heights[loop->refs[r]] + 1U);
+    }
+    require(trace, heights[index] <= FOLD_DEEPEST + (loop->type == ENTITY_ROOT));
+}
+
+static void check_links(rondo_trace *trace, const struct field *field, enum entity_type type, bool needed)
+{
+    require(trace, field->variant_count > 0 || !needed);
+    for (const struct variant *variant = field->variants; variant < field->variants + field->variant_count; variant++)
+        require(trace, variant->link == 0 ? !needed : type_of(trace, variant->link - 1) == type);
+}
+
+static void check_entities(rondo_trace *trace)
+{
+    const struct part *part = &trace->part;
+    size_t functions = 0;
+    for (size_t e = 0; e < part->entity_count; e++)
+        functions += type_of(trace, e) == ENTITY_FUNCTION;
+    trace->functions = ARENA_NEW(&trace->arena, struct function, functions);
+    trace->function_index = ARENA_NEW(&trace->arena, uint32_t, part->entity_count);
+    uint8_t *heights = ARENA_NEW(&trace->arena, uint8_t, part->entity_count);
+    for (size_t e = 0; e < part->entity_count; e++) {
+        const struct entity *entity = &part->entities[e];
+        if (entity->type == ENTITY_FUNCTION) {
+            add_function(trace, e);
+        } else if (entity->type == ENTITY_NAME) {
+            require(trace, entity->bytes.size <= (size_t)2 * NAME_LONGEST && name_column_count(entity->bytes) == entity->field_count);
+        } else if (entity->type == ENTITY_TOKEN) {
+            check_token(trace, e);
+        } else if (entity->type == ENTITY_BODY || entity->type == ENTITY_ROOT) {
+            check_loop(trace, e, heights);
+        } else if (entity->type == ENTITY_STREAMS) {
+            require(trace, trace->streams == NULL && entity->field_count >= STREAM_FIELDS);
+            trace->streams = entity;
+        }
+    }
+    if (trace->streams == NULL)
+        input_damaged(&(struct input){.arena = &trace->arena});
+    check_links(trace, &trace->streams->fields[STREAM_ROOT], ENTITY_ROOT, true);
+    check_links(trace, &trace->streams->fields[STREAM_HOST], ENTITY_NAME, false);
+}
+
+static void describe_times(rondo_trace *trace)
+{
+    const struct timing *timing = &trace->timing;
+    rondo_slow_call *slow = ARENA_NEW(&trace->arena, rondo_slow_call, timing->slow_count);
+    for (size_t i = 0; i < timing->slow_count; i++) {
+        const struct slow_call *call = &timing->slow[i];
+        require(trace, type_of(trace, call->token) == ENTITY_TOKEN);
+        slow[i] = (rondo_slow_call){token_function(trace, call->token)->public.name, (int64_t)call->rank,
+                                    call->start / 1e9, call->duration / 1e9};
+    }
+    trace->info.timed = timing->group_count > 0;
+    trace->info.slow_call_count = timing->slow_count;
+    trace->info.slow_calls = slow;
+    trace->info.most_io_rank = (int64_t)timing->most_io.rank;
+    trace->info.least_io_rank = (int64_t)timing->least_io.rank;
+    trace->info.most_io_seconds = timing->most_io.time / 1e9;
+    trace->info.least_io_seconds = timing->least_io.time / 1e9;
+}
+
+static bool load(rondo_trace *trace, struct slice bytes)
+{
+    jmp_buf jump;
+    if (!ARENA_TRY(&trace->arena, jump))
+        return false;
+    struct trace_file file = file_decode(&trace->arena, bytes);
+    trace->part = part_parse(&trace->arena, file.calls.bytes);
+    trace->timing = timing_parse(&trace->arena, file.timing.bytes, trace->part.entity_count);
+    check_entities(trace);
+    trace->info = (rondo_info){.format_version = file.version,
+                               .ranks = (int64_t)file.job.ranks,
+                               .calls = trace->part.calls,
+                               .complete = file.job.finished && trace->part.lost == 0,
+                               .lost_calls = trace->part.lost,
+                               .skipped_calls = trace->part.skipped,
+                               .bytes_total = bytes.size,
+                               .bytes_calls = file.calls.stored_size,
+                               .bytes_timing = file.timing.stored_size,
+                               .command = file.job.command,
+                               .user = file.job.user,
+                               .job_id = file.job.id,
+                               .tracer_version = file.job.tracer_version,
+                               .start_time = (int64_t)file.job.start,
+                               .seconds = (double)file.job.length / 1e9};
+    describe_times(trace);
+    return true;
+}
+
+static void report(rondo_error *error, const char *path, const char *cause)
+{
+    if (error == NULL)
+        return;
+    (void)snprintf(error->message, sizeof error->message, "%.800s%s%s", path, *path == '\0' ? "" : ": ", cause);
+    for (char *at = error->message; *at != '\0'; at++)
+        if ((unsigned char)*at < ' ')
+            *at = '?';
+}
+
+static rondo_trace *open_bytes(struct slice bytes, const char *path, rondo_error *error)
+{
+    rondo_trace *trace = calloc(1, sizeof *trace);
+    if (trace != NULL && arena_open(&trace->arena, false) && load(trace, bytes))
+        return trace;
+    report(error, path, trace != NULL && trace->arena.error != NULL ? trace->arena.error : "out of memory");
+    rondo_close(trace);
+    return NULL;
+}
+
+rondo_trace *rondo_open_memory(const void *data, size_t size, rondo_error *error)
+{
+    return open_bytes((struct slice){data, size}, "", error);
+}
+
+/* Stops early on a foreign file, which may be huge or endless. Returns an errno. */
+static int read_all(FILE *file, struct bundle *bytes)
+{
+    for (size_t capacity = 1 << 16;; capacity *= 2) {
+        uint8_t *data = realloc(bytes->data, capacity);
+        if (data == NULL)
+            return ENOMEM;
+        bytes->data = data;
+        bytes->size += fread(data + bytes->size, 1, capacity - bytes->size, file);
+        if (ferror(file))
+            return errno;
+        if (bytes->size < capacity || !file_has_magic((struct slice){data, bytes->size}))
+            return 0;
+    }
+}
+
+rondo_trace *rondo_open(const char *path, rondo_error *error)
+{
+    struct bundle bytes = {NULL, 0};
+    FILE *file = fopen(path, "rbe");
+    int failure = file == NULL ? errno : read_all(file, &bytes);
+    if (file != NULL)
+        (void)fclose(file);
+    if (failure != 0)
+        report(error, path, strerror(failure));
+    rondo_trace *trace = failure != 0 ? NULL : open_bytes((struct slice){bytes.data, bytes.size}, path, error);
+    free(bytes.data);
+    return trace;
+}
+
+void rondo_close(rondo_trace *trace)
+{
+    if (trace != NULL)
+        arena_close(&trace->arena);
+    free(trace);
+}
+
+const rondo_info *rondo_trace_info(const rondo_trace *trace)
+{
+    return &trace->info;
+}
+
+size_t rondo_function_count(const rondo_trace *trace)
+{
+    return trace->function_count;
+}
+
+const rondo_function *rondo_function_at(const rondo_trace *trace, size_t index)
+{
+    return index < trace->function_count ? &trace->functions[index].public : NULL;
+}

@@ -1,0 +1,222 @@
+#include "format/view.h"
+
+#include "compress/field.h"
+#include "compress/names.h"
+
+#include <stdlib.h>
+
+/* How far a field's choice has been read, which tells a stream's place among the members of its variant. */
+struct place {
+    struct series choice;
+    struct series_reader reader, start;
+    uint64_t read;
+    uint64_t *members;       /* among the streams read, by choice */
+    struct series **numbers; /* by variant; parsed on first use */
+};
+
+bool view_open(struct view *view, const rondo_trace *trace)
+{
+    *view = (struct view){.trace = trace};
+    if (arena_open(&view->arena, false) && arena_open(&view->lasting, false))
+        return true;
+    view_close(view);
+    return false;
+}
+
+void view_close(struct view *view)
+{
+    arena_close(&view->arena);
+    arena_close(&view->lasting);
+}
+
+const char *view_error(const struct view *view)
+{
+    return view->arena.error != NULL ? view->arena.error : view->lasting.error;
+}
+
+static _Noreturn void damaged(struct view *view)
+{
+    input_damaged(&(struct input){.arena = &view->arena});
+}
+
+static struct place *place_of_field(struct view *view, const struct field *field)
+{
+    struct arena *arena = &view->lasting;
+    ref known = (ref)table_get(arena, &view->places, (uintptr_t)field);
+    if (known != 0)
+        return arena_at(arena, known);
+    struct place *place = ARENA_NEW(arena, struct place, 1);
+    place->choice = series_parse(arena, field->choice);
+    series_read(arena, &place->choice, &place->start);
+    place->reader = place->start;
+    place->members = ARENA_NEW(arena, uint64_t, field->variant_count + 1);
+    place->numbers = arena_array(arena, field->variant_count, sizeof(void *));
+    table_put(arena, &view->places, (uintptr_t)field, arena_ref(arena, place));
+    return place;
+}
+
+/* The number of earlier streams that made the same choice. */
+static uint64_t member_index(struct view *view, const struct field *field, struct place *place, uint64_t choice)
+{
+    if (series_is_constant(&place->choice))
+        return view->stream;
+    if (place->read > view->stream) {
+        place->reader = place->start;
+        place->read = 0;
+        memset(place->members, 0, (field->variant_count + 1) * sizeof *place->members);
+    }
+    while (place->read < view->stream) {
+        uint64_t count = series_next_equal(&place->reader, view->stream - place->read);
+        if ((uint64_t)place->reader.value > field->variant_count)
+            damaged(view);
+        place->members[place->reader.value] += count;
+        place->read += count;
+    }
+    return place->members[choice];
+}
+
+static struct series series_of_field(struct view *view, const struct field *field, size_t *link)
+{
+    *link = 0;
+    if (field->variant_count == 0)
+        return series_parse(&view->arena, variant_series(&view->arena, &(struct variant){0}, &field->constant));
+    struct place *place = place_of_field(view, field);
+    uint64_t choice = (uint64_t)series_at(&place->choice, view->stream);
+    if (choice == 0 || choice > field->variant_count)
+        damaged(view);
+    const struct variant *variant = &field->variants[choice - 1];
+    struct series *numbers = place->numbers[choice - 1];
+    if (numbers == NULL) {
+        numbers = ARENA_NEW(&view->lasting, struct series, variant->number_count);
+        for (size_t n = 0; n < variant->number_count; n++)
+            numbers[n] = series_parse(&view->lasting, variant->numbers[n]);
+        place->numbers[choice - 1] = numbers;
+    }
+    int64_t *values = ARENA_NEW(&view->arena, int64_t, variant->number_count);
+    for (size_t n = 0; n < variant->number_count; n++)
+        values[n] = series_is_constant(&numbers[n]) ? numbers[n].first : series_at(&numbers[n], member_index(view, field, place, choice));
+    *link = variant->link;
+    return series_parse(&view->arena, variant_series(&view->arena, variant, values));
+}
+
+struct series view_series(struct view *view, size_t entity, size_t field)
+{
+    size_t link;
+    return series_of_field(view, &view->trace->part.entities[entity].fields[field], &link);
+}
+
+static int64_t stream_value(struct view *view, size_t field, size_t *link)
+{
+    return series_of_field(view, &view->trace->streams->fields[field], link).first;
+}
+
+void view_select(struct view *view, uint64_t stream)
+{
+    size_t link;
+    arena_reset(&view->arena);
+    view->stream = stream;
+    view->rank = stream_value(view, STREAM_RANK, &link);
+    view->thread = (int)stream_value(view, STREAM_THREAD, &link);
+    stream_value(view, STREAM_ROOT, &link);
+    view->root = link - 1;
+    if (view->rank < 0 || view->rank >= view->trace->info.ranks)
+        damaged(view);
+}
+
+uint64_t view_find_rank(struct view *view, int64_t rank)
+{
+    uint64_t low = 0;
+    for (uint64_t high = view->trace->part.streams; low < high;) {
+        size_t link;
+        arena_reset(&view->arena);
+        view->stream = low + (high - low) / 2;
+        if (stream_value(view, STREAM_RANK, &link) < rank)
+            low = view->stream + 1;
+        else
+            high = view->stream;
+    }
+    return low;
+}
+
+struct survey {
+    struct vector uses;
+    struct table index; /* 1 + each entity's place in `uses` */
+};
+
+static struct use *use_of(struct view *view, struct survey *survey, size_t entity)
+{
+    if (table_get(&view->arena, &survey->index, entity) == 0) {
+        *VECTOR_PUSH(&view->arena, &survey->uses, struct use) = (struct use){entity, 0};
+        table_put(&view->arena, &survey->index, entity, survey->uses.count);
+    }
+    return &VECTOR_ITEMS(&view->arena, &survey->uses, struct use)[table_get(&view->arena, &survey->index, entity) - 1];
+}
+
+static int later_first(const void *left, const void *right)
+{
+    const struct use *a = left, *b = right;
+    return (a->entity < b->entity) - (a->entity > b->entity);
+}
+
+struct use *view_uses(struct view *view, size_t *count)
+{
+    const struct entity *entities = view->trace->part.entities, *root = &entities[view->root];
+    struct survey survey = {0};
+    struct series counts = view_series(view, view->root, 0);
+    struct series_reader reader;
+    series_read(&view->arena, &counts, &reader);
+    for (size_t r = 0; r < root->ref_count; r++)
+        use_of(view, &survey, root->refs[r])->count += (uint64_t)series_next(&reader);
+    for (size_t i = 0; i < survey.uses.count; i++) {
+        const struct entity *entity = &entities[VECTOR_ITEMS(&view->arena, &survey.uses, struct use)[i].entity];
+        for (size_t r = 0; entity->type == ENTITY_BODY && r < entity->ref_count; r++)
+            use_of(view, &survey, entity->refs[r]);
+    }
+
+    /* An entity refers only to earlier ones, so in this order a body's count is whole before it is passed on. */
+    struct use *uses = VECTOR_ITEMS(&view->arena, &survey.uses, struct use);
+    *count = survey.uses.count;
+    qsort(uses, *count, sizeof *uses, later_first);
+    for (size_t i = 0; i < *count; i++)
+        table_put(&view->arena, &survey.index, uses[i].entity, i + 1);
+    for (size_t i = 0; i < *count; i++) {
+        const struct entity *entity = &entities[uses[i].entity];
+        if (uses[i].count > INT64_MAX)
+            damaged(view);
+        for (size_t r = 0; entity->type == ENTITY_BODY && r < entity->ref_count; r++) {
+            counts = view_series(view, uses[i].entity, r);
+            use_of(view, &survey, entity->refs[r])->count += (uint64_t)series_sum(&counts, uses[i].count);
+        }
+    }
+    return uses;
+}
+
+struct name_rows *view_names(struct view *view, size_t entity)
+{
+    const struct entity *name = &view->trace->part.entities[entity];
+    struct name_rows *rows = ARENA_NEW(&view->arena, struct name_rows, 1);
+    *rows = (struct name_rows){name->bytes, name->field_count, ARENA_NEW(&view->arena, struct series, name->field_count),
+                               ARENA_NEW(&view->arena, int64_t, name->field_count), -1,
+                               ARENA_NEW(&view->arena, char, name_room(name->bytes))};
+    for (size_t c = 0; c < rows->column_count; c++)
+        rows->columns[c] = view_series(view, entity, c);
+    return rows;
+}
+
+const char *name_of_row(struct name_rows *rows, int64_t row)
+{
+    if (row == rows->row)
+        return rows->text;
+    for (size_t c = 0; c < rows->column_count; c++)
+        rows->values[c] = series_at(&rows->columns[c], (uint64_t)row & INT64_MAX);
+    name_expand(rows->pattern, rows->values, rows->text);
+    rows->row = row;
+    return rows->text;
+}
+
+const char *view_host(struct view *view)
+{
+    size_t link;
+    int64_t row = stream_value(view, STREAM_HOST, &link);
+    return link == 0 ? "" : name_of_row(view_names(view, link - 1), row);
+}
