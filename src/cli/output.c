@@ -22,7 +22,8 @@ json_t *json_text(const char *text)
     if (copy == NULL)
         return string;
     for (char *at = copy; *at != '\0'; at++)
-        *at = (unsigned char)*at < 0x80 ? *at : '?';
+        if ((unsigned char)*at >= 0x80)
+            *at = '?';
     string = json_string(copy);
     free(copy);
     return string;

@@ -3,6 +3,7 @@
 
 struct nesting {
     size_t indent, loop_count;
+    size_t depth;          /* the bars in the margin */
     uint64_t member_count; /* the ranks that get this far */
 };
 
@@ -11,7 +12,6 @@ static bool is_shown(const struct line *line)
     return line->count.member_count > 0;
 }
 
-/* A loop of calls that are made beneath another is indented with them. */
 static size_t least_depth(const struct listing *listing, const struct line *line)
 {
     size_t least = SIZE_MAX;
@@ -21,6 +21,15 @@ static size_t least_depth(const struct listing *listing, const struct line *line
     return least;
 }
 
+/* A bar marks calls that are made beneath another, and loops that hold only such calls. */
+static struct nesting add_bars(struct listing *listing, const struct line *line, struct nesting nesting)
+{
+    for (size_t depth = least_depth(listing, line); nesting.depth < depth; nesting.depth++)
+        listing->has_bar[nesting.indent++] = true;
+    listing->has_bar[nesting.indent] = false;
+    return nesting;
+}
+
 /* Returns the nesting inside the heading, if the line needs one. */
 static struct nesting put_heading(struct listing *listing, const struct line *line, struct nesting nesting)
 {
@@ -28,8 +37,7 @@ static struct nesting put_heading(struct listing *listing, const struct line *li
     bool repeats = !cell_is(listing->loops, &line->count, 1), some = line->count.member_count < nesting.member_count;
     if (!repeats && !some)
         return nesting;
-    size_t indent = nesting.indent + least_depth(listing, line);
-    put_indent(printer, indent);
+    put_margin(listing, nesting.indent, 0);
     if (repeats) {
         listing->variables[line->level] = nesting.loop_count;
         put_text(printer, "for ");
@@ -40,11 +48,12 @@ static struct nesting put_heading(struct listing *listing, const struct line *li
     }
     if (some) {
         put_text(printer, repeats ? " on " : "on ");
-        put_ranks(printer, cell_ranks(listing->loops, listing->team, &line->count), line->count.member_count);
+        const int64_t *ranks = cell_ranks(listing->loops, listing->team, &line->count);
+        put_ranks(printer, rank_list_of(&listing->loops->scratch, ranks, line->count.member_count));
     }
     put_char(printer, ':');
-    put_notes(listing, indent);
-    return (struct nesting){nesting.indent + 1, nesting.loop_count + repeats, line->count.member_count};
+    put_notes(listing, nesting.indent);
+    return (struct nesting){nesting.indent + 1, nesting.loop_count + repeats, nesting.depth, line->count.member_count};
 }
 
 static void put_lines(struct listing *listing, const struct line *line, const struct line *end, struct nesting outer)
@@ -53,12 +62,11 @@ static void put_lines(struct listing *listing, const struct line *line, const st
     for (; line < end; line = line->end, listing->loop = loop) {
         if (!is_shown(line))
             continue;
-        struct nesting nesting = put_heading(listing, line, outer);
+        struct nesting nesting = put_heading(listing, line, add_bars(listing, line, outer));
         if (line->is_call) {
-            size_t indent = nesting.indent + least_depth(listing, line);
-            put_indent(&listing->printer, indent);
+            put_margin(listing, nesting.indent, 0);
             put_call(listing, line);
-            put_notes(listing, indent);
+            put_notes(listing, nesting.indent);
         } else {
             put_lines(listing, line + 1, line->end, nesting);
         }
@@ -71,13 +79,14 @@ static void put_team(struct listing *listing, const struct team *team)
     put_text(printer, listing->team == NULL ? "" : "\n");
     listing->team = team;
     listing->notes.count = listing->notes_written = 0;
-    put_ranks(printer, VECTOR_ITEMS(&listing->loops->arena, &team->ranks, int64_t), team->ranks.count);
+    const int64_t *ranks = VECTOR_ITEMS(&listing->loops->arena, &team->ranks, int64_t);
+    put_ranks(printer, rank_list_of(&listing->loops->scratch, ranks, team->ranks.count));
     if (team->thread != 0) {
         put_text(printer, ", thread ");
         put_signed(printer, team->thread);
     }
     put_text(printer, ":\n");
-    put_lines(listing, team->lines, team->lines + team->line_count, (struct nesting){1, 0, team->ranks.count});
+    put_lines(listing, team->lines, team->lines + team->line_count, (struct nesting){1, 0, 0, team->ranks.count});
 }
 
 static void put_teams(struct loops *loops, FILE *out)
@@ -111,9 +120,8 @@ static void gather_streams(struct loops *loops)
 /* Returns the cause of a failure, or NULL. */
 static const char *list_loops(struct loops *loops, FILE *out)
 {
-    jmp_buf jump;
-    loops->arena.escape = loops->scratch.escape = &jump;
-    if (!VIEW_TRY(&loops->view, jump)) {
+    loops->arena.escape = loops->scratch.escape = &loops->jump;
+    if (!VIEW_TRY(&loops->view, loops->jump)) {
         const char *cause = loops->arena.error != NULL ? loops->arena.error : loops->scratch.error;
         return cause != NULL ? cause : view_error(&loops->view);
     }

@@ -65,6 +65,7 @@ struct team {
 struct loops {
     const rondo_trace *trace;
     rondo_loop_filter filter;
+    jmp_buf jump;
     struct view view;
     struct arena arena;   /* teams and cells */
     struct arena scratch; /* for one line of output */
@@ -136,8 +137,21 @@ struct alternatives {
 /* The result lives in loops->scratch. */
 struct alternatives cell_alternatives(struct loops *loops, const struct team *team, const struct cell *cell);
 int64_t *cell_ranks(struct loops *loops, const struct team *team, const struct cell *cell);
+
+enum { MOST_RANGES = 12 };
+
+/* The first ranges that cover a set of ranks. */
+struct rank_list {
+    size_t range_count, rank_count, left_out;
+    struct range {
+        int64_t first, stride;
+        size_t count;
+    } ranges[MOST_RANGES];
+};
+
+struct rank_list rank_list_of(struct arena *scratch, const int64_t *ranks, size_t count);
 /* "rank 3", "ranks 0-15,20-60:4" */
-void put_ranks(struct printer *printer, const int64_t *ranks, size_t count);
+void put_ranks(struct printer *printer, struct rank_list list);
 
 /* How to show a cell's values. */
 struct notation {
@@ -159,7 +173,8 @@ struct listing {
     const struct team *team;
     const struct line *loop; /* the innermost that is shown */
     struct printer printer;
-    size_t variables[LOOP_LEVELS]; /* by level: how many of the loops around it are shown */
+    size_t variables[LOOP_LEVELS];             /* by level: how many of the loops around it are shown */
+    bool has_bar[LOOP_LEVELS + UINT8_MAX + 2]; /* by step of indentation */
     struct vector notes;
     size_t notes_written;
     bool counts_runs;
@@ -172,7 +187,7 @@ void put_alternative(struct listing *listing, const struct alternative *alternat
 void put_cell(struct listing *listing, const struct cell *cell, struct notation notation);
 /* Ends the line, and explains its new letters. */
 void put_notes(struct listing *listing, size_t indent);
-void put_indent(struct printer *printer, size_t indent);
+void put_margin(struct listing *listing, size_t indent, int spaces);
 void put_call(struct listing *listing, const struct line *line);
 
 #endif

@@ -1,7 +1,7 @@
 /* Writes a cell as its formula, or as a letter that is explained beneath the line if the ranks need several. */
 #include "format/loops.h"
 
-enum { MOST_ALTERNATIVES = 9, LETTERS = 26 };
+enum { MOST_ALTERNATIVES = 9, LETTERS = 26, NOTE_MARGIN = 6, FEW = 4 };
 
 bool cell_is_constant(const struct loops *loops, const struct cell *cell, int64_t *value)
 {
@@ -73,10 +73,31 @@ void put_cell(struct listing *listing, const struct cell *cell, struct notation 
         put_letter(&listing->printer, note_index(listing, cell, notation));
 }
 
-void put_indent(struct printer *printer, size_t indent)
+void put_margin(struct listing *listing, size_t indent, int spaces)
 {
-    while (indent-- > 0)
-        put_text(printer, "  ");
+    for (size_t i = 0; i < indent; i++)
+        put_text(&listing->printer, listing->has_bar[i] ? "| " : "  ");
+    while (spaces-- > 0)
+        put_char(&listing->printer, ' ');
+}
+
+static struct rank_list ranks_of(struct listing *listing, const struct alternative *alternative)
+{
+    return rank_list_of(&listing->loops->scratch, alternative->ranks, alternative->rank_count);
+}
+
+/* Moves the commonest alternative to the end if "the other ranks" says more than their list, as inside a grid. */
+static bool save_for_last(struct listing *listing, struct alternatives alternatives)
+{
+    struct alternative *commonest = alternatives.items, *last = alternatives.items + alternatives.count - 1;
+    for (struct alternative *one = alternatives.items; one <= last; one++)
+        commonest = one->rank_count > commonest->rank_count ? one : commonest;
+    if (alternatives.count > MOST_ALTERNATIVES || ranks_of(listing, commonest).range_count <= FEW)
+        return false;
+    struct alternative moved = *commonest;
+    memmove(commonest, commonest + 1, (size_t)(last - commonest) * sizeof moved);
+    *last = moved;
+    return true;
 }
 
 static void put_note(struct listing *listing, size_t index, size_t indent)
@@ -85,15 +106,16 @@ static void put_note(struct listing *listing, size_t index, size_t indent)
     const struct note *note = VECTOR_ITEMS(&listing->loops->arena, &listing->notes, struct note) + index;
     struct alternatives alternatives = cell_alternatives(listing->loops, listing->team, note->cell);
     size_t ranks_left = note->cell->member_count;
-    put_indent(printer, indent);
+    put_margin(listing, indent, NOTE_MARGIN);
     put_text(printer, "where ");
     put_letter(printer, index);
     put_text(printer, " = ");
-    bool brief = note->loop == NULL && alternatives.count <= 4;
+    bool brief = note->loop == NULL && alternatives.count <= FEW, has_default = save_for_last(listing, alternatives);
     for (size_t i = 0; i < alternatives.count && i <= MOST_ALTERNATIVES; i++) {
         if (i > 0) {
             put_text(printer, brief ? "; " : "\n");
-            put_indent(printer, brief ? 0 : indent + 5);
+            if (!brief)
+                put_margin(listing, indent, NOTE_MARGIN + (int)strlen("where A = "));
         }
         if (i == MOST_ALTERNATIVES) {
             put_text(printer, "other values on ");
@@ -103,7 +125,10 @@ static void put_note(struct listing *listing, size_t index, size_t indent)
         }
         put_alternative(listing, &alternatives.items[i], note->notation);
         put_text(printer, " on ");
-        put_ranks(printer, alternatives.items[i].ranks, alternatives.items[i].rank_count);
+        if (has_default && i + 1 == alternatives.count)
+            put_text(printer, "the other ranks");
+        else
+            put_ranks(printer, ranks_of(listing, &alternatives.items[i]));
         ranks_left -= alternatives.items[i].rank_count;
     }
     put_char(printer, '\n');
@@ -113,6 +138,6 @@ void put_notes(struct listing *listing, size_t indent)
 {
     put_char(&listing->printer, '\n');
     for (; listing->notes_written < listing->notes.count; listing->notes_written++)
-        put_note(listing, listing->notes_written, indent + 3);
+        put_note(listing, listing->notes_written, indent);
     arena_reset(&listing->loops->scratch);
 }

@@ -89,7 +89,8 @@ static bool add_term(struct fit *fit, const struct line *line, uint64_t radix, b
         return true;
     if (formula->term_count == MOST_TERMS || (!straight && formula->table_size > 0))
         return false;
-    formula->terms[formula->term_count++] = (struct term){line->level, line->divisor, radix % line->count, scale};
+    uint64_t modulus = radix < line->count ? radix : 0;
+    formula->terms[formula->term_count++] = (struct term){line->level, line->divisor, modulus, scale};
     for (; !straight && formula->table_size < radix; formula->table_size++)
         formula->table[formula->table_size] = rise(fit, line, formula->table_size);
     return true;

@@ -36,6 +36,10 @@ struct formula formula_fit_coding(const struct series *series, const struct spac
         return formula_as_codes(formula, space);
     if (coding != CODING_NAMED && coding != CODING_HANDLE && coding != CODING_OPEN_FILE && coding != CODING_COMPLETION)
         return formula;
+    /* Any two tags fit a stride. */
+    struct formula table = formula;
+    if (coding == CODING_NAMED && formula_tabulate(&table, space) && table.table_size == 2)
+        formula = table;
     struct formula bounds = formula.term_count == 0 ? formula : formula_bounds(series, space->first, space->last);
     return bounds.type != FORMULA_UNKNOWN && bounds.constant >= 0 ? formula : formula_as_codes(formula, space);
 }

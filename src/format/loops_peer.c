@@ -36,6 +36,9 @@ static struct formula read_peer_formula(struct formula codes, struct formula bou
     int64_t rank = place.constant & UINT32_MAX, size = place.constant >> 32;
     if (bounds.type == FORMULA_UNKNOWN || lowest < 0 || (lowest < PEER_ABSOLUTE && lowest >> 32 != highest >> 32))
         return NO_FORMULA;
+    /* Bounds that take in every other rank say nothing. */
+    if (codes.type == FORMULA_BOUNDED && formula_is_constant(&place) && highest - lowest + 2 >= size)
+        return NO_FORMULA;
     if (reading == (lowest >= PEER_ABSOLUTE ? PEER_AS_RANK : lowest >= PEER_XOR ? PEER_AS_MASK : PEER_AS_ROTATION))
         shift = -(lowest >> 32 << 32);
     else if (reading == PEER_AS_RANK && highest < PEER_XOR && formula_is_constant(&place) &&

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { LARGEST_DIVISOR = 4096, MOST_RANGES = 12 };
+enum { LARGEST_DIVISOR = 4096 };
 
 struct point {
     int64_t rank, value;
@@ -50,7 +50,7 @@ static bool fit_line(struct rank_formula *formula, const struct point *points, s
     return passes_through(formula, points, count, 0);
 }
 
-/* Solves for both scales from the first points that tell them apart. */
+/* Solves for both scales from the first points that tell them apart. If none do, the quotient alone must serve. */
 static bool fit_quotient(struct rank_formula *formula, const struct point *points, size_t count, int64_t divisor)
 {
     int64_t quotient = points[0].rank / divisor, remainder = points[0].rank % divisor;
@@ -65,7 +65,9 @@ static bool fit_quotient(struct rank_formula *formula, const struct point *point
         formula->remainder_scale = (int64_t)((rise(points, point) * q1 - rise(points, points + 1) * q2) / determinant);
         return passes_through(formula, points, count, 0);
     }
-    return false;
+    *formula = (struct rank_formula){.form = RANK_QUOTIENT, .divisor = divisor};
+    formula->scale = q1 == 0 ? 0 : (int64_t)(rise(points, points + 1) / q1);
+    return passes_through(formula, points, count, 0);
 }
 
 /* The rotation is where the values leave their line. */
@@ -165,7 +167,7 @@ static bool fit_alternative(struct alternative *alternative, struct point *point
     for (size_t term = 0; fits && term < formula->term_count; term++) {
         for (size_t i = 0; i < count; i++)
             points[i].value = points[i].sample->rest->terms[term].scale;
-        fits = fit_points(&alternative->scales[term], points, count, size);
+        fits = fit_line(&alternative->scales[term], points, count);
     }
     return fits;
 }
@@ -242,39 +244,4 @@ struct alternatives cell_alternatives(struct loops *loops, const struct team *te
     struct alternatives result = {found.count, VECTOR_ITEMS(&loops->scratch, &found, struct alternative)};
     qsort(result.items, result.count, sizeof *result.items, sort_by_first_rank);
     return result;
-}
-
-/* Writes the longest range at the start of the ranks, and returns its length. */
-static size_t put_range(struct printer *printer, const int64_t *ranks, size_t count)
-{
-    int64_t stride = count > 1 ? ranks[1] - ranks[0] : 1;
-    size_t length = 1;
-    while (length < count && ranks[length] - ranks[length - 1] == stride)
-        length++;
-    put_signed(printer, ranks[0]);
-    if (length < (stride == 1 ? 2U : 3U))
-        return 1;
-    put_char(printer, '-');
-    put_signed(printer, ranks[length - 1]);
-    if (stride != 1) {
-        put_char(printer, ':');
-        put_signed(printer, stride);
-    }
-    return length;
-}
-
-void put_ranks(struct printer *printer, const int64_t *ranks, size_t count)
-{
-    put_text(printer, count == 1 ? "rank " : "ranks ");
-    size_t at = 0;
-    for (size_t ranges = 0; at < count && ranges < MOST_RANGES; ranges++) {
-        if (at > 0)
-            put_char(printer, ',');
-        at += put_range(printer, ranks + at, count - at);
-    }
-    if (at < count) {
-        put_text(printer, " and ");
-        put_unsigned(printer, count - at);
-        put_text(printer, " more");
-    }
 }

@@ -55,7 +55,7 @@ static void build_lines(struct loops *loops, struct team *team)
     for (size_t i = 0; i < team->line_count; i++)
         team->by_entity[i] = &team->lines[i];
     for (struct line *top = team->lines; top < end; top = top->end)
-        qsort(team->by_entity + (top - team->lines), (size_t)(top->end - top), sizeof top, compare_lines);
+        qsort(team->by_entity + (top - team->lines), (size_t)(top->end - top), sizeof(struct line *), compare_lines);
 }
 
 struct team *loops_team(struct loops *loops)

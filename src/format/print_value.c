@@ -59,7 +59,7 @@ static size_t put_special(struct printer *printer, const uint8_t *at, size_t lef
         put_bytes(printer, at, length);
     } else if (*at == '"' || *at == '\\' || *at == '\n' || *at == '\t') {
         put_char(printer, '\\');
-        put_char(printer, *at == '\n' ? 'n' : *at == '\t' ? 't' : (char)*at);
+        put_char(printer, (char)(*at == '\n' ? 'n' : *at == '\t' ? 't' : *at));
     } else if (printer->json) {
         put_formatted(printer, "\\u%04" PRIx64, *at < 0x80 ? *at : 0xdc00U + *at);
     } else {
