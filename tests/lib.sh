@@ -70,10 +70,17 @@ expect_faithful_replay() {
     expect_same sizes.expected sizes.actual
 }
 
+print_callers() {
+    local i
+    for ((i = 1; i < ${#FUNCNAME[@]} - 4; i++)); do
+        echo "at ${BASH_SOURCE[i]##*/}:${BASH_LINENO[i - 1]}, in ${FUNCNAME[i]}" >&2
+    done
+}
+
 run_strictly() (
     set -eEo pipefail
     shopt -s inherit_errexit
-    trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+    trap print_callers ERR
     mkdir "$work/$1"
     cd "$work/$1"
     "$1"

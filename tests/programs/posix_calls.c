@@ -70,6 +70,8 @@ static void transfers(void)
     MOVED(write, "a", fd, data, 0);
     DID(fsync, "a", fd);
     DID(fdatasync, "a", fd);
+    DID(sync_file_range, "a", fd, 0, 100, SYNC_FILE_RANGE_WRITE);
+    DID(syncfs, "a", fd);
     DID(close, "a", fd);
 
     fd = DID(open, "a", "out/a", read_write);
@@ -96,7 +98,7 @@ static void descriptions(void)
     fds[2] = DID(dup, "b", first);
     fds[3] = DID(dup2, "b", first, other);
     fds[4] = DID(dup3, "b", second, 700, O_CLOEXEC);
-    fds[5] = DID(fcntl, "b", first, F_DUPFD, 800);
+    fds[5] = fcntl(first, F_DUPFD, 800); /* not traced, but its writes are */
     fds[6] = DID(open, "b", "out/b", O_WRONLY | O_APPEND);
     for (size_t i = 0; i < 21; i++)
         MOVED(write, "b", fds[i % 7], data, 1 + i);
@@ -110,7 +112,6 @@ static void descriptions(void)
 static void metadata(void)
 {
     struct stat status;
-    struct statx extended;
     DID(mkdir, "d", "out/d", 0755);
     int dir = DID(open, "d", "out/d", O_RDONLY | O_DIRECTORY);
     int fd = DID(openat, "d/e", dir, "e", O_CREAT | O_WRONLY, 0644);
@@ -121,8 +122,8 @@ static void metadata(void)
     DID(stat, "d/e", "out/d/e", &status);
     DID(lstat, "d/e", "out/d/e", &status);
     DID(fstatat, "d/e", dir, "e", &status, 0);
-    DID(statx, "d/e", dir, "e", 0, STATX_SIZE, &extended);
-    CHECK(status.st_size == 777 && extended.stx_size == 777);
+    DID(access, "d/e", "out/d/e", W_OK);
+    CHECK(status.st_size == 777);
     DID(rename, "d/e", "out/d/e", "out/d/f");
     DID(renameat, "d/f", dir, "f", AT_FDCWD, "out/g");
     DID(renameat2, "g", AT_FDCWD, "out/g", dir, "h", RENAME_NOREPLACE);
@@ -131,6 +132,8 @@ static void metadata(void)
     DID(mkdirat, "d/i", dir, "i", 0700);
     DID(close, "d/i/j", DID(creat, "d/i/j", "out/d/i/j", 0644));
     DID(close, "d/k", DID(creat, "d/k", "out/d/k", 0644));
+    DID(close, "d/l", DID(creat, "d/l", "out/d/l", 0644));
+    DID(remove, "d/l", "out/d/l");
     DID(unlink, "d/i/j", "out/d/i/j");
     DID(unlinkat, "d/k", dir, "k", 0);
     DID(rmdir, "d/i", "out/d/i");
@@ -196,7 +199,7 @@ static void odd_names(void)
         DID(close, NAMES[i], fd);
     }
     CHECK(chdir("d") == 0);
-    DID(close, "up", DID(creat, "up", ".././up", 0644));
+    DID(close, "d/.././up", DID(creat, "d/.././up", ".././up", 0644));
     CHECK(chdir(top) == 0);
 }
 

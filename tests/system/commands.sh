@@ -8,7 +8,10 @@ setup() {
     mkdir out other
     record job.rondo 4 ./stencil 50 out
     record elsewhere.rondo 4 ./stencil 50 other
+    # ROMIO reads before it writes, so each run must start without the files.
+    rm out/*
     record longer.rondo 4 ./stencil 51 out
+    rm out/*
     record again.rondo 4 ./stencil 50 out 100
 }
 

@@ -14,7 +14,7 @@ compare_with_account() {
     rondo-mpicc -o app posix_calls.o
     mkdir out
     record job.rondo 1 ./app | jq -c . >expected
-    jq -c 'select(.layer == "posix" and .call != "chdir") | [.call, .file] +
+    jq -c 'select(.layer == "posix") | [.call, .file] +
         if has("errno") then [.errno] elif has("bytes") then [.offset, .bytes] else [] end' job.rondo.jsonl >actual
     expect_same expected actual
 }

@@ -78,6 +78,11 @@ static void call_intercommunicators(void)
     use_and_free(&half);
 }
 
+static void ignore_error(MPI_Comm *comm, int *error, ...)
+{
+    (void)comm, (void)error;
+}
+
 static void call_properties(MPI_Comm comm)
 {
     MPI_Info info;
@@ -90,7 +95,10 @@ static void call_properties(MPI_Comm comm)
     CALL(MPI_Comm_get_info, comm, &info);
     CALL(MPI_Comm_set_info, comm, info);
     CALL(MPI_Info_free, &info);
-    CALL(MPI_Comm_set_errhandler, comm, MPI_ERRORS_RETURN);
+    CALL(MPI_Errhandler_set, comm, MPI_ERRORS_RETURN);
+    CALL(MPI_Comm_create_errhandler, ignore_error, &handler);
+    CALL(MPI_Comm_set_errhandler, comm, handler);
+    CALL(MPI_Errhandler_free, &handler);
     CALL(MPI_Comm_get_errhandler, comm, &handler);
     CALL(MPI_Errhandler_free, &handler);
 }
@@ -105,6 +113,9 @@ void call_communicators(void)
     CALL(MPI_Comm_dup_with_info, MPI_COMM_WORLD, MPI_INFO_NULL, &comm);
     use_and_free(&comm);
     CALL(MPI_Comm_idup, MPI_COMM_WORLD, &comm, &request);
+    CALL(MPI_Wait, &request, MPI_STATUS_IGNORE);
+    use_and_free(&comm);
+    CALL(MPI_Comm_idup_with_info, MPI_COMM_WORLD, MPI_INFO_NULL, &comm, &request);
     CALL(MPI_Wait, &request, MPI_STATUS_IGNORE);
     use_and_free(&comm);
     CALL(MPI_Comm_split_type, MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);

@@ -101,6 +101,18 @@ static void call_shared_pointers(void)
     CALL(MPI_File_close, &file);
 }
 
+static void ignore_error(MPI_File *handle, int *error, ...)
+{
+    (void)handle, (void)error;
+}
+
+static int file_extent(MPI_Datatype type, MPI_Aint *extent, void *state)
+{
+    MPI_Aint low;
+    (void)state;
+    return PMPI_Type_get_extent(type, &low, extent);
+}
+
 static void call_properties(void)
 {
     MPI_Offset size;
@@ -125,7 +137,10 @@ static void call_properties(void)
     CALL(MPI_Info_free, &info);
     CALL(MPI_File_get_view, file, &size, &etype, &filetype, representation);
     SIZED(MPI_File_get_type_extent, file, MPI_DOUBLE, &extent);
-    CALL(MPI_File_set_errhandler, file, MPI_ERRORS_RETURN);
+    SIZED(MPI_Register_datarep, "own", NULL, NULL, file_extent, NULL);
+    CALL(MPI_File_create_errhandler, ignore_error, &handler);
+    CALL(MPI_File_set_errhandler, file, handler);
+    CALL(MPI_Errhandler_free, &handler);
     CALL(MPI_File_get_errhandler, file, &handler);
     CALL(MPI_File_call_errhandler, file, MPI_ERR_IO);
     CALL(MPI_File_close, &file);

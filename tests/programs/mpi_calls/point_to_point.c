@@ -79,6 +79,7 @@ static void call_exchanges(void)
 static void call_probes(void)
 {
     item_count count;
+    MPI_Count elements;
     MPI_Message message;
     MPI_Request sends[3];
     for (int i = 0; i < 3; i++)
@@ -90,6 +91,7 @@ static void call_probes(void)
     SIZED(MPI_Get_count, statuses, MPI_INT, &count);
     CHECK(count == 3 && statuses[0].MPI_SOURCE == partner && statuses[0].MPI_TAG == 4);
     SIZED(MPI_Get_elements, statuses, MPI_INT, &count);
+    CALL(MPI_Get_elements_x, statuses, MPI_INT, &elements);
 
     CALL(MPI_Mprobe, partner, 5, MPI_COMM_WORLD, &message, statuses);
     SIZED(MPI_Mrecv, received, 3, MPI_INT, &message, statuses);
