@@ -42,6 +42,11 @@ void table_put(struct arena *arena, struct table *table, uint64_t key, uint64_t 
     *entry = (struct table_entry){key, value};
 }
 
+void table_replace(struct arena *arena, struct table *table, uint64_t key, uint64_t value)
+{
+    find(arena, table, key)->value = value;
+}
+
 void table_remove(struct arena *arena, struct table *table, uint64_t key)
 {
     if (table_get(arena, table, key) == 0)

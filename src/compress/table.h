@@ -49,6 +49,8 @@ static inline uint64_t table_next(uint64_t key)
 }
 
 void table_put(struct arena *arena, struct table *table, uint64_t key, uint64_t value);
+/* Changes the value of a key that is present. Never allocates. */
+void table_replace(struct arena *arena, struct table *table, uint64_t key, uint64_t value);
 void table_remove(struct arena *arena, struct table *table, uint64_t key);
 void table_clear(struct arena *arena, struct table *table);
 

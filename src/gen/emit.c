@@ -1,0 +1,80 @@
+/* Writes the lists and replay's dispatch, and holds what all the emitters share. */
+#include "gen/table.h"
+
+#include <string.h>
+
+void emit_step(FILE *out, const struct entry *entry, enum line line, int indent)
+{
+    for (int i = 0; i <= entry->param_count; i++) {
+        for (const char *text = expand(entry, &entry->params[i], line); *text != '\0';) {
+            int length = (int)strcspn(text, "\n");
+            (void)fprintf(out, "%*s%.*s\n", indent, "", length, text);
+            text += length + (text[length] != '\0');
+        }
+    }
+}
+
+char *argument_list(const struct entry *entry)
+{
+    char *list = format("%s", "");
+    for (int i = 0; i < entry->param_count; i++)
+        if (entry->params[i].form->lines[LINE_TYPE] != NULL)
+            list = format("%s%s%s", list, *list == '\0' ? "" : ", ", entry->params[i].name);
+    return list;
+}
+
+void emit_guard(FILE *out, const char *condition, bool opening)
+{
+    if (condition != NULL)
+        (void)fputs(opening ? format("#if %s\n", condition) : "#endif\n", out);
+}
+
+void emit_functions(FILE *out, const struct table *table)
+{
+    (void)fputs("/* X(name, descriptor, why it is not replayed or NULL) */\n#define RONDO_FUNCTIONS(X)", out);
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
+        if (!is_watched(entry))
+            (void)fprintf(out, " \\\n    X(%s, \"%s\", %s)", entry->name, entry->descriptor,
+                          entry->noreplay == NULL ? "NULL" : format("\"%s\"", entry->noreplay));
+    (void)fputc('\n', out);
+}
+
+void emit_wrap_list(FILE *out, const struct table *table)
+{
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
+        for (int i = -1; is_posix(entry) && i < entry->alias_count; i++)
+            (void)fprintf(out, "--wrap=%s\n", i < 0 ? entry->name : entry->aliases[i].name);
+}
+
+static void emit_replayer(FILE *out, const struct entry *entry)
+{
+    (void)fprintf(out, "static void reissue_%s(struct replay *replay, const rondo_arg *args)\n{\n", entry->name);
+    emit_step(out, entry, LINE_PREPARE, 4);
+    emit_step(out, entry, LINE_LATE, 4);
+    (void)fprintf(out, "    %s result = %s(%s);\n", expand(entry, &entry->params[entry->param_count], LINE_TYPE),
+                  entry->name, argument_list(entry));
+    emit_step(out, entry, LINE_FINISH, 4);
+    (void)fputs("}\n", out);
+}
+
+void emit_dispatch(FILE *out, const struct table *table)
+{
+    (void)fputs("#include \"replay/kinds.h\"\n\n", out);
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+        if (is_watched(entry) || entry->noreplay != NULL)
+            continue;
+        emit_guard(out, entry->only_if, true);
+        emit_replayer(out, entry);
+        emit_guard(out, entry->only_if, false);
+    }
+    (void)fputs("\nconst struct replayer REPLAYERS[] = {\n", out);
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+        if (is_watched(entry))
+            continue;
+        emit_guard(out, entry->only_if, true);
+        (void)fprintf(out, "    {\"%s\", \"%s\", %s},\n", entry->name, entry->descriptor,
+                      entry->noreplay != NULL ? "NULL" : format("reissue_%s", entry->name));
+        emit_guard(out, entry->only_if, false);
+    }
+    (void)fputs("    {NULL, NULL, NULL},\n};\n", out);
+}

@@ -1,0 +1,188 @@
+/* Writes the stubs. An MPI function has one, which calls PMPI. A POSIX function has a body, rondo_traced_NAME, that
+ * takes the real function as an argument, and two doors to it: __wrap_NAME for the program's own objects, and NAME
+ * itself for shared libraries. Assembler labels give the doors their names, which keeps libc's prototypes away. */
+#include "gen/table.h"
+
+#include <string.h>
+
+/* A function or one of its aliases. Lists are "a, b, c". */
+struct symbol {
+    const struct entry *entry;
+    const struct alias *alias; /* NULL for the function itself */
+    const char *name, *body, *result;
+    const char *declared, *passed; /* with a variadic parameter as an ordinary one */
+    const char *prototype;         /* as callers see it */
+    const struct param *variadic;
+    const char *last_fixed;
+};
+
+static const char *joined(const char *list, const char *item)
+{
+    return *list == '\0' ? item : format("%s, %s", list, item);
+}
+
+static const struct param *param_named(const struct entry *entry, const char *name)
+{
+    for (int i = 0; i < entry->param_count; i++)
+        if (strcmp(entry->params[i].name, name) == 0)
+            return &entry->params[i];
+    return NULL;
+}
+
+static void add_to_symbol(struct symbol *symbol, const char *declaration, const char *name, const struct param *variadic)
+{
+    symbol->declared = joined(symbol->declared, declaration);
+    symbol->passed = joined(symbol->passed, name);
+    symbol->prototype = joined(symbol->prototype, variadic != NULL ? "..." : declaration);
+    symbol->variadic = variadic;
+    if (variadic == NULL)
+        symbol->last_fixed = name;
+}
+
+static bool has_own_params(const struct alias *alias)
+{
+    return alias != NULL && alias->param_count >= 0;
+}
+
+static struct symbol symbol_of(const struct entry *entry, const struct alias *alias)
+{
+    struct symbol symbol = {entry, alias, alias != NULL ? alias->name : entry->name, has_own_params(alias) ? alias->name : entry->name,
+                            expand(entry, &entry->params[entry->param_count], LINE_TYPE), "", "", "", NULL, NULL};
+    for (int i = 0; i < (has_own_params(alias) ? alias->param_count : entry->param_count); i++) {
+        const struct param *param = has_own_params(alias) ? param_named(entry, alias->params[i]) : &entry->params[i];
+        if (param == NULL)
+            add_to_symbol(&symbol, alias->params[i], strrchr(alias->params[i], ' ') + 1, NULL);
+        else if (param->form->lines[LINE_TYPE] != NULL)
+            add_to_symbol(&symbol, expand(entry, param, LINE_TYPE), param->name, param->form->lines[LINE_VARIADIC] != NULL ? param : NULL);
+    }
+    return symbol;
+}
+
+/* Declares as zero the entry's parameters that an alias lacks. */
+static void emit_missing(FILE *out, const struct symbol *symbol)
+{
+    for (const struct param *param = symbol->entry->params; param < symbol->entry->params + symbol->entry->param_count; param++) {
+        bool present = !has_own_params(symbol->alias) || param->form->lines[LINE_TYPE] == NULL;
+        for (int i = 0; !present && i < symbol->alias->param_count; i++)
+            present = strcmp(symbol->alias->params[i], param->name) == 0;
+        if (!present)
+            (void)fprintf(out, "    %s = 0;\n", expand(symbol->entry, param, LINE_TYPE));
+    }
+}
+
+static void emit_body(FILE *out, const struct symbol *symbol, const char *real, const char *caller)
+{
+    const struct entry *entry = symbol->entry;
+    const char *real_call = format("%s(%s)", real, symbol->passed);
+    (void)fputs("{\n", out);
+    if (is_watched(entry)) {
+        (void)fputs("    (void)caller;\n", out);
+        emit_step(out, entry, LINE_BEFORE, 4);
+        (void)fprintf(out, "    return %s;\n}\n\n", real_call);
+        return;
+    }
+    emit_missing(out, symbol);
+    (void)fprintf(out,
+                  "    struct call *call = call_enter(FUNCTION_%s, %s, %s, __builtin_frame_address(0));\n"
+                  "    if (call == NULL)\n        return %s;\n",
+                  entry->name, is_posix(entry) ? "true" : "false", caller, real_call);
+    emit_step(out, entry, LINE_BEFORE, 4);
+    (void)fprintf(out,
+                  "    call_start(call);\n    %s result = %s;\n    int saved_errno = errno;\n"
+                  "    if (!call_stop(call, __builtin_frame_address(0), %s, saved_errno))\n        return result;\n",
+                  symbol->result, real_call, expand(entry, &entry->params[entry->param_count], LINE_OK));
+    emit_step(out, entry, LINE_TRACK, 4);
+    (void)fputs("    if (call_select(call)) {\n", out);
+    emit_step(out, entry, LINE_PUT, 8);
+    (void)fputs("        call_commit(call);\n    }\n", out);
+    emit_step(out, entry, LINE_RELEASE, 4);
+    (void)fputs("    call_leave(call);\n    errno = saved_errno;\n    return result;\n}\n\n", out);
+}
+
+static const char *body_signature(const struct symbol *symbol)
+{
+    return format("PUBLIC %s rondo_traced_%s(%s, %s (*real)(%s), const void *caller)", symbol->result, symbol->body,
+                  symbol->declared, symbol->result, symbol->prototype);
+}
+
+static void emit_door(FILE *out, const struct symbol *symbol, const char *attributes, const char *label, const char *setup)
+{
+    (void)fprintf(out, "PUBLIC %s%s door_%s(%s) __asm__(\"%s\");\n%s door_%s(%s)\n{\n%s", attributes, symbol->result,
+                  symbol->name, symbol->prototype, label, symbol->result, symbol->name, symbol->prototype, setup);
+    const struct param *variadic = symbol->variadic;
+    if (variadic != NULL)
+        (void)fprintf(out,
+                      "    %s = 0;\n    va_list rest;\n    va_start(rest, %s);\n"
+                      "    if (%s)\n        %s = va_arg(rest, __typeof__(+%s));\n    va_end(rest);\n",
+                      expand(symbol->entry, variadic, LINE_TYPE), symbol->last_fixed,
+                      expand(symbol->entry, variadic, LINE_VARIADIC), variadic->name, variadic->name);
+    (void)fprintf(out, "    return rondo_traced_%s(%s, real_%s, __builtin_return_address(0));\n}\n\n", symbol->body,
+                  symbol->passed, symbol->name);
+}
+
+static bool is_old(const struct symbol *symbol)
+{
+    return symbol->alias != NULL && symbol->alias->is_old;
+}
+
+static void for_each_posix_symbol(FILE *out, const struct table *table, void (*emit)(FILE *, const struct symbol *))
+{
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+        for (int i = -1; is_posix(entry) && i < entry->alias_count; i++) {
+            struct symbol symbol = symbol_of(entry, i < 0 ? NULL : &entry->aliases[i]);
+            emit(out, &symbol);
+        }
+    }
+}
+
+static void emit_wrapped(FILE *out, const struct symbol *symbol)
+{
+    if (strcmp(symbol->body, symbol->name) == 0) {
+        (void)fprintf(out, "__attribute__((noinline)) %s\n", body_signature(symbol));
+        emit_body(out, symbol, "real", "caller");
+    }
+    (void)fprintf(out, "%s%s real_%s(%s) __asm__(\"__real_%s\");\n", is_old(symbol) ? "__attribute__((weak)) " : "",
+                  symbol->result, symbol->name, symbol->prototype, symbol->name);
+    emit_door(out, symbol, "", format("__wrap_%s", symbol->name), "");
+}
+
+static const char PREAMBLE[] = "#include <stdarg.h>\n\n#define PUBLIC __attribute__((visibility(\"default\")))\n\n";
+
+void emit_posix_stubs(FILE *out, const struct table *table)
+{
+    (void)fprintf(out, "#include \"wrap/capture_posix.h\"\n%s", PREAMBLE);
+    for_each_posix_symbol(out, table, emit_wrapped);
+}
+
+/* Weak, so that a program's own definition of the name wins. */
+static void emit_hook(FILE *out, const struct symbol *symbol)
+{
+    const char *guard = is_old(symbol) ? NULL : symbol->entry->hooked_if;
+    const char *failed = strchr(symbol->result, '*') != NULL ? "NULL" : "-1";
+    emit_guard(out, guard, true);
+    (void)fprintf(out, "%s;\nstatic %s (*_Atomic real_%s)(%s);\n", body_signature(symbol), symbol->result, symbol->name, symbol->prototype);
+    emit_door(out, symbol, "__attribute__((weak)) ", symbol->name,
+              format("    if (real_%s == NULL && (real_%s = hook_next(\"%s\")) == NULL)\n        return %s;\n",
+                     symbol->name, symbol->name, symbol->name, failed));
+    emit_guard(out, guard, false);
+}
+
+void emit_hooks(FILE *out, const struct table *table)
+{
+    (void)fprintf(out, "#include \"wrap/hook.h\"\n%s", PREAMBLE);
+    for_each_posix_symbol(out, table, emit_hook);
+}
+
+void emit_mpi_stubs(FILE *out, const struct table *table)
+{
+    (void)fprintf(out, "#include \"wrap/capture_mpiio.h\"\n#include \"wrap/requests.h\"\n#include \"wrap/session.h\"\n%s", PREAMBLE);
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+        if (is_posix(entry))
+            continue;
+        struct symbol symbol = symbol_of(entry, NULL);
+        emit_guard(out, entry->only_if, true);
+        (void)fprintf(out, "PUBLIC %s %s(%s)\n", symbol.result, symbol.name, *symbol.declared == '\0' ? "void" : symbol.declared);
+        emit_body(out, &symbol, entry->through != NULL ? entry->through : format("P%s", entry->name), "__builtin_return_address(0)");
+        emit_guard(out, entry->only_if, false);
+    }
+}

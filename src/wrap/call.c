@@ -1,0 +1,131 @@
+/* The steps of call.h that are not taken on every call. */
+#include "wrap/call.h"
+
+#define AS_DESCRIPTOR(name, descriptor, reason) descriptor,
+static const char *const DESCRIPTORS[] = {RONDO_FUNCTIONS(AS_DESCRIPTOR)};
+
+static bool is_in_layer(uint32_t function, const char *layer)
+{
+    return strncmp(DESCRIPTORS[function], layer, strlen(layer)) == 0 && DESCRIPTORS[function][strlen(layer)] == ' ';
+}
+
+void call_lose(struct call *call)
+{
+    call->wanted = false;
+    call->name_count = 0;
+    tracer.lost++;
+}
+
+static struct call *enter_nested(struct thread *thread, enum function_id function, const void *caller, uintptr_t frame)
+{
+    const struct call *outer = &thread->calls[thread->depth - 1];
+    enum origin origin = site_origin(&thread->sites, caller);
+    if (origin == ORIGIN_TRANSPORT)
+        return NULL;
+    if (is_in_layer(outer->function, "posix") || thread->depth == CALL_DEPTHS) {
+        /* The same function is one call passing through two stubs. Any other is a signal handler's. */
+        tracer.lost += outer->function != function && outer->wanted;
+        return NULL;
+    }
+    struct call *call = call_prepare(thread, function, true, caller, frame);
+    call->may_adopt = is_in_layer(outer->function, "mpiio");
+    return call;
+}
+
+static struct call *enter_unusual(enum function_id function, bool is_posix, const void *caller, uintptr_t frame)
+{
+    tracer_start();
+    if (!tracer_is_recording())
+        return NULL;
+    struct thread *thread = this_thread;
+    if (thread == NULL && is_posix && (site_find_origin(caller) != ORIGIN_PROGRAM || tracer_is_in_child()))
+        return NULL;
+    if (thread == NULL)
+        thread = thread_attach();
+    if (thread == NULL || thread->busy) {
+        /* Busy means a signal handler, or MPI working for the tracer. */
+        tracer.lost += thread == NULL || (is_posix && !thread->uses_mpi);
+        return NULL;
+    }
+    if (!thread_begin_work(thread))
+        return NULL;
+    /* A call that lies no deeper in the stack than this one was left by longjmp. */
+    while (thread->depth > 0 && frame >= thread->calls[thread->depth - 1].frame)
+        thread->depth--;
+
+    struct call *call = NULL;
+    if (thread->depth == 0 && (!is_posix || site_origin(&thread->sites, caller) == ORIGIN_PROGRAM))
+        call = call_prepare(thread, function, is_posix, caller, frame);
+    else if (thread->depth > 0 && is_posix) /* MPI beneath MPI is how the library works, not what the job did */
+        call = enter_nested(thread, function, caller, frame);
+    thread->busy = call != NULL;
+    return call;
+}
+
+struct call *call_enter_unusual(enum function_id function, bool is_posix, const void *caller, uintptr_t frame)
+{
+    int error = errno;
+    struct call *call = enter_unusual(function, is_posix, caller, frame);
+    errno = error;
+    return call;
+}
+
+static struct token_traits traits_of(const struct layout *layout)
+{
+    struct token_traits traits = {.column_count = (uint32_t)layout->column_count, .activity = ACTIVITY_METADATA};
+    if (slice_equal(layout->layer, slice_of_string("mpi")))
+        traits.activity = ACTIVITY_COMMUNICATION;
+    else if (slice_equal(layout->role, slice_of_string("read")))
+        traits.activity = ACTIVITY_READ;
+    else if (slice_equal(layout->role, slice_of_string("write")))
+        traits.activity = ACTIVITY_WRITE;
+    for (const struct param_layout *param = layout->params; param < layout->params + layout->param_count; param++) {
+        if (param->kind->coding == CODING_PEER)
+            traits.peer_columns |= (uint64_t)1 << param->column;
+        if (param->kind->coding == CODING_PLACE)
+            traits.place_column = (uint32_t)param->column;
+    }
+    return traits;
+}
+
+bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key)
+{
+    struct thread *thread = call->thread;
+    struct stream *stream = &thread->stream;
+    struct slice descriptor = slice_of_string(DESCRIPTORS[call->function]);
+    struct layout layout;
+    if (thread_has_stream(thread) && layout_parse(descriptor, &layout) && layout.name_count == call->name_count) {
+        struct token_key identity = {stream_text(stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
+                                     site_of(&thread->sites, stream, key.caller, key.frame),
+                                     {call->names[0].name, call->names[1].name},
+                                     call->depth};
+        struct token_traits traits = traits_of(&layout);
+        key.token = stream_token(stream, &identity, &traits);
+    }
+    if (key.token == NULL) {
+        call_lose(call);
+        return false;
+    }
+    *cached = key;
+    return true;
+}
+
+void call_add_paths(struct call *call)
+{
+    for (size_t i = 0; i < SCHEMA_MOST_NAMES; i++) {
+        if (call->paths[i] != NULL && thread_has_stream(call->thread))
+            call->names[i] = stream_add_name(&call->thread->stream, call->paths[i]);
+        call->paths[i] = NULL;
+    }
+}
+
+/* A call comes before those made beneath it, so the first of them pushes its token. Its values follow when it ends. */
+void call_push_outer(struct call *call)
+{
+    for (struct call *outer = call->thread->calls; outer < call; outer++) {
+        if (outer->pushed || !outer->wanted || !call_select(outer))
+            continue;
+        stream_push(&call->thread->stream, outer->token);
+        outer->pushed = true;
+    }
+}

@@ -1,0 +1,163 @@
+/* The steps that every generated stub goes through:
+ *
+ *     call_enter     NULL means: make the real call and nothing else
+ *     (before)       each kind notes what the real call would destroy
+ *     call_start
+ *     the real call  further stubs may run beneath it
+ *     call_stop      false if recording ended meanwhile
+ *     (track)        each kind updates its tables, recorded or not
+ *     call_select    finds the token; then (put) each kind's values, and call_commit
+ *     (release)
+ *     call_leave */
+#ifndef RONDO_WRAP_CALL_H
+#define RONDO_WRAP_CALL_H
+
+#include "format/constants.h"
+#include "wrap/thread.h"
+#include "wrap/tracer.h"
+
+#include <errno.h>
+
+#define AS_FUNCTION_ID(name, descriptor, reason) FUNCTION_##name,
+enum function_id { RONDO_FUNCTIONS(AS_FUNCTION_ID) FUNCTION_COUNT };
+
+struct call *call_enter_unusual(enum function_id function, bool is_posix, const void *caller, uintptr_t frame);
+bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key);
+void call_add_paths(struct call *call);
+/* Counts a call that should have been recorded. */
+void call_lose(struct call *call);
+
+/* Marks the thread busy, unless recording has ended. See threads_stop(). */
+static inline bool thread_begin_work(struct thread *thread)
+{
+    thread->busy = true;
+    IN_ORDER();
+    if (LIKELY(tracer_is_recording()))
+        return true;
+    thread->busy = false;
+    return false;
+}
+
+static inline struct call *call_prepare(struct thread *thread, enum function_id function, bool is_posix,
+                                        const void *caller, uintptr_t frame)
+{
+    struct call *call = &thread->calls[thread->depth];
+    call->thread = thread;
+    call->caller = caller;
+    call->frame = frame;
+    call->function = function;
+    call->depth = thread->depth++;
+    call->wanted = !is_posix; /* a POSIX call is wanted once it turns out to be on a file */
+    call->may_adopt = true;
+    call->pushed = false;
+    call->name_count = 0;
+    call->names[0].name = call->names[1].name = 0;
+    call->paths[0] = call->paths[1] = NULL;
+    call->file = NULL;
+    call->bytes = 0;
+    return call;
+}
+
+static inline struct call *call_enter(enum function_id function, bool is_posix, const void *caller, const void *frame)
+{
+    struct thread *thread = this_thread;
+    if (UNLIKELY(thread == NULL || thread->busy || thread->depth > 0))
+        return call_enter_unusual(function, is_posix, caller, (uintptr_t)frame);
+    if (!thread_begin_work(thread))
+        return NULL;
+    if (is_posix && UNLIKELY(site_origin(&thread->sites, caller) != ORIGIN_PROGRAM)) {
+        thread->busy = false;
+        return NULL;
+    }
+    return call_prepare(thread, function, is_posix, caller, (uintptr_t)frame);
+}
+
+static inline void call_start(struct call *call)
+{
+    call->start = clock_ticks();
+    IN_ORDER();
+    call->thread->busy = false;
+}
+
+static inline bool call_stop(struct call *call, const void *frame, bool ok, int error)
+{
+    /* A call on another stack, as in a signal handler, took this one for abandoned and reused its place. */
+    if (UNLIKELY(call->frame != (uintptr_t)frame)) {
+        tracer.lost++;
+        return false;
+    }
+    call->end = clock_ticks();
+    call->ok = ok;
+    call->error = error;
+    if (LIKELY(thread_begin_work(call->thread)))
+        return true;
+    call->thread->depth = call->depth;
+    return false;
+}
+
+static inline bool call_select(struct call *call)
+{
+    struct thread *thread = call->thread;
+    if (UNLIKELY(!call->wanted)) {
+        thread->skipped += call->depth == 0 && call->name_count > 0;
+        return false;
+    }
+    if (UNLIKELY(call->pushed)) {
+        call->column = call->token->columns;
+        return true;
+    }
+    if (call->paths[0] != NULL || call->paths[1] != NULL)
+        call_add_paths(call);
+    /* Beneath another call, the token takes that one's site. */
+    const struct call *outermost = thread->calls;
+    struct cached_token key = {outermost->caller, outermost->frame, (uint64_t)call->names[1].name << 32 | call->names[0].name,
+                               (uint64_t)call->depth << 32 | call->function, NULL};
+    uint64_t hash = ((uintptr_t)key.caller + key.frame * 31 + key.names * 8191 + key.context * 131) * 0x9e3779b97f4a7c15U;
+    struct cached_token *cached = &thread->tokens[hash >> 55];
+    _Static_assert(TOKEN_CACHE == 1 << 9, "the index has nine bits");
+    if (UNLIKELY(cached->caller != key.caller || cached->frame != key.frame || cached->names != key.names ||
+                 cached->context != key.context) &&
+        !call_find_token(call, cached, key))
+        return false;
+    call->token = cached->token;
+    call->column = call->token->columns;
+    return true;
+}
+
+static inline void put(struct call *call, int64_t value)
+{
+    stream_put(&call->thread->stream, call->column++, value);
+}
+
+/* An array is put(length), put_item() for each of its columns and items, then call_skip_columns(). */
+static inline void put_item(struct call *call, size_t column, int64_t value)
+{
+    stream_put(&call->thread->stream, call->column + column, value);
+}
+
+static inline void call_skip_columns(struct call *call, size_t count)
+{
+    call->column += count;
+}
+
+void call_push_outer(struct call *call);
+
+static inline void call_commit(struct call *call)
+{
+    struct stream *stream = &call->thread->stream;
+    if (UNLIKELY(call->depth > 0))
+        call_push_outer(call);
+    if (LIKELY(!call->pushed))
+        stream_push(stream, call->token);
+    if (LIKELY(tracer.clock != CLOCK_OFF))
+        stream_time(stream, call->token, call->start, call->end, (uint64_t)call->bytes);
+}
+
+static inline void call_leave(struct call *call)
+{
+    call->thread->depth = call->depth;
+    IN_ORDER();
+    call->thread->busy = false;
+}
+
+#endif

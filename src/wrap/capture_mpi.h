@@ -1,0 +1,116 @@
+/* How the kinds of MPI calls are captured, requests and files apart. */
+#ifndef RONDO_WRAP_CAPTURE_MPI_H
+#define RONDO_WRAP_CAPTURE_MPI_H
+
+#include "gen/lengths.h"
+#include "wrap/capture.h"
+#include "wrap/handles.h"
+
+MPI_NAMED_KINDS(DEFINE_NAMED_ENCODER)
+MPI_FLAG_KINDS(DEFINE_FLAG_ENCODER)
+
+#define DEFINE_HANDLE_CAPTURE(kind, list, type)                                                                        \
+    static inline int64_t encode_##kind(type handle)                                                                   \
+    {                                                                                                                  \
+        return handle_code(handle_find(HANDLE_##kind, HANDLE_KEY(handle)));                                            \
+    }                                                                                                                  \
+    static inline int64_t create_##kind(type handle)                                                                   \
+    {                                                                                                                  \
+        return handle_code(handle_create(HANDLE_##kind, HANDLE_KEY(handle)));                                          \
+    }                                                                                                                  \
+    static inline void free_##kind(type handle)                                                                        \
+    {                                                                                                                  \
+        handle_free(HANDLE_##kind, HANDLE_KEY(handle));                                                                \
+    }
+MPI_HANDLE_KINDS(DEFINE_HANDLE_CAPTURE)
+
+/* These ask MPI, so the call must have succeeded with the handle. `known` may be NULL. */
+int64_t ask_place(struct handle *known, MPI_Comm comm);
+int64_t ask_size(struct handle *known, MPI_Datatype datatype);
+int64_t encode_failure(int error);
+
+/* Notes the call's place, and returns the communicator's code. */
+static inline int64_t track_place(struct call *call, MPI_Comm comm)
+{
+    struct handle *known = handle_find(HANDLE_comm, HANDLE_KEY(comm));
+    call->place = LIKELY(known != NULL && known->fact >= 0) ? known->fact : call->ok ? ask_place(known, comm) : 0;
+    return handle_code(known);
+}
+
+struct sized_type {
+    int64_t code, size;
+};
+
+/* Notes the bytes that the call was asked to move. Those of a failed call are none. */
+static inline struct sized_type track_size(struct call *call, MPI_Datatype datatype, int64_t count)
+{
+    struct handle *known = handle_find(HANDLE_datatype, HANDLE_KEY(datatype));
+    struct sized_type sized = {handle_code(known), 0};
+    if (LIKELY(call->ok && known != NULL && known->fact >= 0))
+        sized.size = known->fact;
+    else if (call->ok && count > 0)
+        sized.size = ask_size(known, datatype);
+    call->bytes = wrapping_mul(count, (uint64_t)sized.size);
+    return sized;
+}
+
+static inline int64_t bytes_of(int64_t count, MPI_Datatype datatype)
+{
+    return count <= 0 ? 0 : count * ask_size(handle_find(HANDLE_datatype, HANDLE_KEY(datatype)), datatype);
+}
+
+/* The sum of counts[i] items of types[i]. */
+#define BYTES_OF_EACH(counts, types, length)                                                                           \
+    __extension__({                                                                                                    \
+        int64_t bytes_ = 0;                                                                                            \
+        for (int64_t i_ = (length); i_-- > 0;)                                                                         \
+            bytes_ += bytes_of((counts)[i_], (types)[i_]);                                                             \
+        bytes_;                                                                                                        \
+    })
+
+static inline void put_peer(struct call *call, int peer)
+{
+    put(call, peer_encode(encode_rank(peer), call->place));
+}
+
+static inline void put_mpi_result(struct call *call, int result)
+{
+    put(call, LIKELY(result == MPI_SUCCESS) ? 0 : encode_failure(result));
+}
+
+static inline int64_t status_bytes(const MPI_Status *status)
+{
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 30100300 && MPICH_NUMVERSION < 50000000
+    /* Fixed by MPICH's ABI, and a tenth of the cost of asking. */
+    return (int64_t)((uint64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 | (unsigned)status->count_lo);
+#else
+    MPI_Count bytes = 0;
+    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    return bytes;
+#endif
+}
+
+/* Gives a call whose caller ignores the status one to fill. */
+#define OWN_STATUS(status) \
+    MPI_Status status##_own; \
+    bool status##_ignored = (status) == MPI_STATUS_IGNORE; \
+    (status) = status##_ignored ? &status##_own : (status)
+
+/* Puts a status's source and tag, where the receive left them open. */
+static inline void put_match(struct call *call, const MPI_Status *status, int source, int tag)
+{
+    bool matched = status != NULL && source != MPI_PROC_NULL;
+    put(call, matched && source == MPI_ANY_SOURCE ? status->MPI_SOURCE : STATUS_AS_POSTED);
+    put(call, matched && tag == MPI_ANY_TAG ? status->MPI_TAG : STATUS_AS_POSTED);
+}
+
+/* Lowers the call's bytes to those that arrived, and returns the difference. */
+static inline int64_t track_arrival(struct call *call, const MPI_Status *status)
+{
+    int64_t posted = call->bytes;
+    if (call->ok && posted > 0)
+        call->bytes = (int64_t)smaller((uint64_t)status_bytes(status), (uint64_t)posted);
+    return posted - call->bytes;
+}
+
+#endif

@@ -1,0 +1,97 @@
+#include "wrap/capture_mpiio.h"
+
+#include "wrap/paths.h"
+
+/* ROMIO takes what comes before a colon as the kind of file system, as in "ufs:/data/out". */
+static const char *without_prefix(const char *name)
+{
+    size_t prefix = strcspn(name, ":/");
+    return name[prefix] == ':' && prefix > 1 ? name + prefix + 1 : name;
+}
+
+/* MPI-IO is recorded on any path, since replay cannot leave one rank's part out of a collective call. */
+void capture_mpi_path(struct call *call, const char *name, char path[NAME_LONGEST])
+{
+    int error = errno;
+    path[0] = '\0';
+    if (name != NULL && name[0] != '\0')
+        path_make_absolute(AT_FDCWD, without_prefix(name), path, NAME_LONGEST);
+    call->paths[call->name_count++] = path;
+    errno = error;
+}
+
+int64_t track_file_open(struct call *call, const MPI_File *fh, const char *path, int amode)
+{
+    struct handle *handle = call->ok ? handle_create(HANDLE_fh, HANDLE_KEY(*fh)) : NULL;
+    if (handle == NULL || handle->code < 0)
+        return call->ok ? handle_code(handle) : CODE_NULL;
+    if (handle->io.file != NULL)
+        files_release(handle->io.file);
+    handle->io = (struct mpi_file){files_create(path), 0, 1, true, false, amode & MPI_MODE_APPEND ? -1 : 0};
+    if (handle->io.file != NULL)
+        capture_opened_name(call, handle->io.file, handle->code, true);
+    return handle->code;
+}
+
+struct mpi_file *capture_mpi_file(struct call *call, MPI_File fh)
+{
+    struct handle *handle = handle_find(HANDLE_fh, HANDLE_KEY(fh));
+    call->bytes_beneath = 0;
+    if (handle != NULL && handle->io.file != NULL) {
+        capture_file(call, handle->io.file, handle->code, true);
+        return &handle->io;
+    }
+    call->slot = handle_code(handle);
+    call->paths[call->name_count++] = "";
+    return NULL;
+}
+
+static bool is_contiguous(MPI_Datatype datatype, int64_t size)
+{
+    MPI_Count bound, extent, true_bound, true_extent;
+    return PMPI_Type_get_extent_x(datatype, &bound, &extent) == MPI_SUCCESS &&
+           PMPI_Type_get_true_extent_x(datatype, &true_bound, &true_extent) == MPI_SUCCESS && bound == 0 &&
+           true_bound == 0 && extent == size && true_extent == size;
+}
+
+void track_view(struct call *call, struct mpi_file *io, MPI_Datatype etype, MPI_Datatype filetype,
+                int64_t displacement)
+{
+    if (io == NULL || !call->ok)
+        return;
+    int64_t size = bytes_of(1, filetype);
+    io->displacement = displacement;
+    io->etype_size = bytes_of(1, etype);
+    /* ROMIO divides by both sizes when it is asked for a position. */
+    io->empty = size == 0 || io->etype_size == 0 || size < io->etype_size;
+    io->contiguous = displacement >= 0 && is_contiguous(filetype, size);
+    io->position = 0;
+}
+
+int64_t capture_pointer(struct mpi_file *io, MPI_File fh)
+{
+    if (io == NULL || io->empty)
+        return -1;
+    MPI_Offset position;
+    /* Asking takes time in proportion to the position, so it is done only after a seek or a short read. */
+    if (io->position < 0 && PMPI_File_get_position(fh, &position) == MPI_SUCCESS)
+        io->position = position;
+    return io->position;
+}
+
+void advance_pointer(const struct call *call, struct mpi_file *io, int64_t asked)
+{
+    if (io == NULL || io->empty || io->position < 0)
+        return;
+    io->position = call->ok && call->bytes == asked ? io->position + asked / io->etype_size : -1;
+}
+
+int64_t byte_offset(const struct call *call, const struct mpi_file *io, MPI_File fh, int64_t offset)
+{
+    if (io == NULL || io->empty || offset < 0 || !call->ok)
+        return -1;
+    if (io->contiguous)
+        return wrapping_add(io->displacement, wrapping_mul(offset, (uint64_t)io->etype_size));
+    MPI_Offset bytes;
+    return PMPI_File_get_byte_offset(fh, offset, &bytes) == MPI_SUCCESS ? bytes : -1;
+}

@@ -1,0 +1,192 @@
+#include "wrap/capture_posix.h"
+
+#include "wrap/paths.h"
+#include "wrap/settings.h"
+#include "wrap/system.h"
+
+struct descriptor capture_unknown_fd(struct call *call, int fd)
+{
+    if (!call->may_adopt || tracer_is_in_child())
+        return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
+    int error = errno;
+    struct descriptor descriptor = files_adopt(fd, call->thread->paths[0], sizeof call->thread->paths[0]);
+    if (descriptor.state == DESCRIPTOR_UNKNOWN)
+        call_lose(call);
+    errno = error;
+    return descriptor;
+}
+
+void capture_close(struct call *call, int fd)
+{
+    if (tracer_is_in_child())
+        return;
+    capture_fd(call, fd);
+    files_forget(fd);
+    call->file = NULL;
+}
+
+void capture_unseen_close(int fd)
+{
+    if (!tracer_is_recording() || files_get(fd).state == DESCRIPTOR_UNKNOWN || tracer_is_in_child())
+        return;
+    int error = errno;
+    struct thread *thread = this_thread != NULL ? this_thread : thread_attach();
+    if (thread != NULL && !thread->busy && thread_begin_work(thread)) {
+        files_forget(fd);
+        IN_ORDER();
+        thread->busy = false;
+    }
+    errno = error;
+}
+
+void capture_unseen_use(int fd)
+{
+    struct descriptor descriptor = files_get(fd);
+    if (descriptor.state == DESCRIPTOR_RECORDED)
+        descriptor.file->ask_kernel = true;
+}
+
+int descriptor_of_stream(FILE *stream)
+{
+    int error = errno, fd = stream == NULL ? -1 : fileno(stream);
+    errno = error;
+    return fd;
+}
+
+int descriptor_of_directory(DIR *directory)
+{
+    return directory == NULL ? -1 : dirfd(directory);
+}
+
+int64_t encode_descriptor(int fd)
+{
+    struct descriptor descriptor = files_get(fd);
+    if (fd == AT_FDCWD)
+        return named_encode(CONSTANTS(DESCRIPTOR_CONSTANTS), fd);
+    return descriptor.state == DESCRIPTOR_RECORDED ? (int64_t)descriptor.slot : CODE_UNKNOWN;
+}
+
+/* The kernel checks some arguments before it reads the path, so only these results prove that the pointer is good. */
+static bool is_readable(const struct call *call, const char *path)
+{
+    struct stat status;
+    if (path == NULL || (!call->ok && call->error == EFAULT))
+        return false;
+    return call->ok || call->error == ENOENT || system_stat(AT_FDCWD, path, &status) == 0 || errno != EFAULT;
+}
+
+size_t track_path(struct call *call, int directory, const char *path, int flags)
+{
+    size_t index = call->name_count++;
+    char *absolute = call->thread->paths[index];
+    call->paths[index] = absolute;
+    absolute[0] = '\0';
+    if (!call->may_adopt)
+        return index;
+    bool readable = is_readable(call, path);
+    if (readable && (path[0] != '\0' || (flags & AT_EMPTY_PATH))) {
+        bool whole = path_make_absolute(directory, path, absolute, sizeof call->thread->paths[index]);
+        if (!whole && call->ok)
+            return index; /* a pipe or socket, named by its descriptor */
+    }
+    call->wanted |= settings_include(absolute);
+    return index;
+}
+
+int64_t track_open(struct call *call, int fd, int flags)
+{
+    if (tracer_is_in_child())
+        call->wanted = false;
+    if (!call->ok || tracer_is_in_child())
+        return CODE_UNKNOWN;
+    files_forget(fd);
+    if (!call->wanted || !files_is_storage(fd)) {
+        call->wanted = false;
+        files_assign(fd, NULL);
+        return CODE_UNKNOWN;
+    }
+    struct open_file *file = files_create(call->paths[0]);
+    if (file == NULL) {
+        call_lose(call);
+        return CODE_UNKNOWN;
+    }
+    file->appends = file->ask_kernel = flags & O_APPEND;
+    struct descriptor descriptor = files_assign(fd, file);
+    if (descriptor.state == DESCRIPTOR_RECORDED)
+        capture_opened_name(call, file, descriptor.slot, false);
+    files_release(file);
+    return encode_descriptor(fd);
+}
+
+int64_t track_dup(struct call *call, int fd)
+{
+    if (tracer_is_in_child()) {
+        /* The child is about to run another program with this file. */
+        if (call->wanted)
+            call->file->ask_kernel = true;
+        call->wanted = false;
+    } else if (call->ok && call->wanted) {
+        files_assign(fd, call->file);
+    } else if (call->ok) {
+        files_forget(fd);
+    }
+    return call->ok ? encode_descriptor(fd) : CODE_UNKNOWN;
+}
+
+static bool is_position_known(struct call *call)
+{
+    struct open_file *file = call->file;
+    if (file->user == NULL)
+        file->user = call->thread;
+    file->ask_kernel |= file->user != call->thread || file->forks != descriptors.forks;
+    return !file->ask_kernel;
+}
+
+int64_t stream_offset(struct call *call, int fd)
+{
+    struct open_file *file = call->file;
+    if (is_position_known(call))
+        file->position += call->bytes;
+    else
+        file->position = system_position(fd);
+    return file->position < call->bytes ? -1 : file->position - call->bytes;
+}
+
+int64_t unusual_offset(struct call *call, int fd, int64_t offset, bool appends)
+{
+    struct stat status;
+    if (offset == -1) {
+        call->file->ask_kernel |= appends;
+        return stream_offset(call, fd);
+    }
+    return appends && call->ok && system_stat(fd, "", &status) == 0 ? status.st_size - call->bytes : offset;
+}
+
+void note_transfer_beneath(struct call *call, int64_t offset)
+{
+    struct call *outer = call - 1;
+    if (outer->file != NULL && outer->bytes_beneath == 0 && strcmp(outer->file->path, call->file->path) == 0) {
+        outer->offset_beneath = offset;
+        outer->bytes_beneath = call->bytes;
+    }
+}
+
+void put_seek(struct call *call, int64_t result, int64_t offset)
+{
+    if (call->ok && is_position_known(call))
+        call->file->position = result;
+    call->thread->ends[offset_predictor(call->slot, false)] = result;
+    put(call, wrapping_sub(result, offset));
+}
+
+int64_t put_iovec(struct call *call, const struct iovec *iov, int count)
+{
+    int64_t total = 0;
+    put(call, call->ok ? count : -1);
+    for (int i = 0; call->ok && i < count; i++) {
+        put_item(call, 0, (int64_t)iov[i].iov_len);
+        total = wrapping_add(total, (int64_t)iov[i].iov_len);
+    }
+    call_skip_columns(call, 1);
+    return total;
+}

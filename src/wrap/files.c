@@ -1,0 +1,176 @@
+#include "wrap/files.h"
+
+#include "wrap/paths.h"
+#include "wrap/settings.h"
+#include "wrap/shared.h"
+#include "wrap/system.h"
+
+#include <string.h>
+
+enum { STANDARD_DESCRIPTORS = 3, SIZE_CLASSES = 16 };
+
+struct descriptor_table descriptors;
+
+static struct {
+    struct shared shared;
+    struct slots slots;
+    struct open_file *free[SIZE_CLASSES]; /* by log2 of their size */
+    uint64_t serial;
+    int highest;
+} files;
+
+struct open_file *files_create(const char *path)
+{
+    size_t length = strlen(path);
+    uint32_t size_class = 64 - (uint32_t)__builtin_clzll(sizeof(struct open_file) + length);
+    shared_lock(&files.shared);
+    struct open_file *file = files.free[size_class];
+    if (file != NULL)
+        files.free[size_class] = file->next_free;
+    else if (shared_has_room(&files.shared))
+        file = arena_array(&files.shared.arena, (size_t)1 << size_class, 1);
+    if (file != NULL) {
+        *file = (struct open_file){.serial = ++files.serial, .forks = descriptors.forks, .holders = 1, .size_class = size_class};
+        memcpy(file->path, path, length + 1);
+    }
+    shared_unlock(&files.shared);
+    return file;
+}
+
+static void release(struct open_file *file)
+{
+    if (file == NULL || --file->holders > 0)
+        return;
+    file->next_free = files.free[file->size_class];
+    files.free[file->size_class] = file;
+}
+
+void files_hold(struct open_file *file)
+{
+    shared_lock(&files.shared);
+    file->holders++;
+    shared_unlock(&files.shared);
+}
+
+void files_release(struct open_file *file)
+{
+    shared_lock(&files.shared);
+    release(file);
+    shared_unlock(&files.shared);
+}
+
+static struct descriptor *entry_of(int fd)
+{
+    return &descriptors.pages[fd / DESCRIPTORS_PER_PAGE][fd % DESCRIPTORS_PER_PAGE];
+}
+
+static void forget(int fd)
+{
+    struct descriptor *entry = entry_of(fd);
+    if (entry->state == DESCRIPTOR_RECORDED && fd >= STANDARD_DESCRIPTORS)
+        slots_return(&files.shared.arena, &files.slots, entry->slot - STANDARD_DESCRIPTORS);
+    if (entry->state == DESCRIPTOR_RECORDED)
+        release(entry->file);
+    entry->state = DESCRIPTOR_UNKNOWN;
+}
+
+static bool is_in_table(int fd)
+{
+    return (unsigned)fd < DESCRIPTORS_PER_PAGE * DESCRIPTOR_PAGES;
+}
+
+static void assign(int fd, struct open_file *file)
+{
+    struct arena *arena = &files.shared.arena;
+    if (descriptors.pages[fd / DESCRIPTORS_PER_PAGE] == NULL)
+        descriptors.pages[fd / DESCRIPTORS_PER_PAGE] = ARENA_NEW(arena, struct descriptor, DESCRIPTORS_PER_PAGE);
+    struct descriptor *entry = entry_of(fd);
+    if (file == NULL) {
+        forget(fd);
+        entry->state = DESCRIPTOR_IGNORED;
+        return;
+    }
+    file->holders++;
+    /* The target of dup2 keeps its slot, which tells replay to replace that descriptor. */
+    if (entry->state == DESCRIPTOR_RECORDED)
+        release(entry->file);
+    else
+        entry->slot = fd < STANDARD_DESCRIPTORS ? (uint32_t)fd : STANDARD_DESCRIPTORS + slots_take(arena, &files.slots);
+    entry->file = file;
+    atomic_thread_fence(memory_order_release);
+    entry->state = DESCRIPTOR_RECORDED;
+    files.highest = fd > files.highest ? fd : files.highest;
+}
+
+struct descriptor files_assign(int fd, struct open_file *file)
+{
+    shared_lock(&files.shared);
+    if (is_in_table(fd) && shared_has_room(&files.shared))
+        assign(fd, file);
+    else if (is_in_table(fd) && files_get(fd).state != DESCRIPTOR_UNKNOWN)
+        forget(fd);
+    shared_unlock(&files.shared);
+    return files_get(fd);
+}
+
+void files_forget(int fd)
+{
+    if (!is_in_table(fd) || files_get(fd).state == DESCRIPTOR_UNKNOWN)
+        return;
+    shared_lock(&files.shared);
+    forget(fd);
+    shared_unlock(&files.shared);
+}
+
+static bool is_storage(const struct stat *status)
+{
+    return S_ISREG(status->st_mode) || S_ISDIR(status->st_mode) || S_ISBLK(status->st_mode);
+}
+
+bool files_is_storage(int fd)
+{
+    struct stat status;
+    return system_stat(fd, "", &status) == 0 && is_storage(&status);
+}
+
+/* An adopted descriptor may be a duplicate of a known one, whose position it would then move. */
+static void distrust_twins(const struct stat *adopted)
+{
+    shared_lock(&files.shared);
+    for (int fd = 0; fd <= files.highest; fd++) {
+        struct descriptor other = files_get(fd);
+        struct stat status;
+        if (other.state == DESCRIPTOR_RECORDED && !other.file->ask_kernel && system_stat(fd, "", &status) == 0 &&
+            status.st_ino == adopted->st_ino && status.st_dev == adopted->st_dev)
+            other.file->ask_kernel = true;
+    }
+    shared_unlock(&files.shared);
+}
+
+struct descriptor files_adopt(int fd, char *path, size_t room)
+{
+    static const char DELETED[] = " (deleted)";
+    struct stat status;
+    if (system_stat(fd, "", &status) != 0)
+        return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
+    if (!is_storage(&status) || !path_of_descriptor(fd, path, room) || !settings_include(path))
+        return files_assign(fd, NULL);
+    size_t length = strlen(path);
+    if (status.st_nlink == 0 && length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0)
+        path[length - strlen(DELETED)] = '\0';
+
+    struct open_file *file = files_create(path);
+    if (file == NULL)
+        return files_get(fd);
+    file->ask_kernel = true;
+    file->appends = syscall(SYS_fcntl, fd, F_GETFL) & O_APPEND;
+    distrust_twins(&status);
+    struct descriptor adopted = files_assign(fd, file);
+    files_release(file);
+    return adopted;
+}
+
+void files_note_fork(void)
+{
+    descriptors.forks++;
+}

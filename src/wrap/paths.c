@@ -1,0 +1,33 @@
+#include "wrap/paths.h"
+
+#include "compress/bytes.h"
+#include "compress/names.h"
+#include "wrap/system.h"
+
+bool path_of_descriptor(int fd, char *out, size_t room)
+{
+    static const uint8_t LINK[] = "/proc/self/fd/\0d";
+    char link[sizeof LINK * 10];
+    name_expand((struct slice){LINK, sizeof LINK - 1}, (const int64_t[]){fd, 0}, link);
+    long length = syscall(SYS_readlinkat, AT_FDCWD, link, out, room - 1);
+    out[length < 0 ? 0 : length] = '\0';
+    return out[0] == '/';
+}
+
+bool path_make_absolute(int directory, const char *path, char *out, size_t room)
+{
+    size_t used = 0;
+    if (path[0] != '/') {
+        bool found = directory == AT_FDCWD ? syscall(SYS_getcwd, out, room) > 0 && out[0] == '/'
+                                           : path_of_descriptor(directory, out, room);
+        used = found ? strlen(out) : 0;
+        while (found && path[0] == '.' && (path[1] == '/' || path[1] == '\0'))
+            path += 1 + strspn(path + 1, "/");
+        if (used > 1 && used + 1 < room && path[0] != '\0')
+            out[used++] = '/';
+    }
+    size_t length = strnlen(path, room - used - 1);
+    memcpy(out + used, path, length);
+    out[used + length] = '\0';
+    return out[0] == '/' && path[length] == '\0';
+}

@@ -1,0 +1,13 @@
+/* Absolute paths, as the trace stores them. Links and ".." stay as the program wrote them. */
+#ifndef RONDO_WRAP_PATHS_H
+#define RONDO_WRAP_PATHS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The kernel's name for what a descriptor refers to. False if that is no path. */
+bool path_of_descriptor(int fd, char *out, size_t room);
+/* `directory` is a descriptor or AT_FDCWD. False if the result was cut short or is still relative. */
+bool path_make_absolute(int directory, const char *path, char *out, size_t room);
+
+#endif

@@ -1,0 +1,65 @@
+/* The tracer's own I/O. It goes straight to the kernel, so neither Rondo nor any other interposer sees it. */
+#ifndef RONDO_WRAP_SYSTEM_H
+#define RONDO_WRAP_SYSTEM_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+_Static_assert(sizeof(long) == 8, "the stubs treat each call and its 64-bit alias as one");
+
+/* Files are created private to the user. */
+static inline int system_open(const char *path, int flags)
+{
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
+}
+
+static inline int system_close(int fd)
+{
+    return (int)syscall(SYS_close, fd);
+}
+
+/* An empty path means the descriptor itself. */
+static inline int system_stat(int fd, const char *path, struct stat *status)
+{
+    return (int)syscall(SYS_newfstatat, fd, path, status, AT_EMPTY_PATH);
+}
+
+static inline int64_t system_position(int fd)
+{
+    return syscall(SYS_lseek, fd, 0, SEEK_CUR);
+}
+
+static inline int system_unlink(const char *path, int flags)
+{
+    return (int)syscall(SYS_unlinkat, AT_FDCWD, path, flags);
+}
+
+static inline bool system_write_all(int fd, const void *data, size_t size)
+{
+    for (const char *at = data; size > 0;) {
+        long written = syscall(SYS_write, fd, at, size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        at += written < 0 ? 0 : written;
+        size -= written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+/* Growing a file past the limit would raise SIGXFSZ, which kills the program. */
+static inline bool system_allows_file_of(size_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY || size <= limit.rlim_cur)
+        return true;
+    errno = EFBIG;
+    return false;
+}
+
+#endif

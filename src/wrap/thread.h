@@ -1,0 +1,81 @@
+/* Everything that one thread records with. A thread that ends leaves its state to the next new one, so a stream's
+ * thread number stands for threads that never ran at the same time. */
+#ifndef RONDO_WRAP_THREAD_H
+#define RONDO_WRAP_THREAD_H
+
+#include "compress/names.h"
+#include "compress/stream.h"
+#include "format/schema.h"
+#include "functions.h"
+#include "wrap/files.h"
+#include "wrap/site.h"
+#include "wrap/spool.h"
+
+enum { CALL_DEPTHS = 4, TOKEN_CACHE = 512, NAME_CACHE = 1024 };
+
+/* A call that is under way. */
+struct call {
+    struct thread *thread;
+    const void *caller;
+    uintptr_t frame;
+    uint32_t function, depth;
+    bool wanted;     /* it will be recorded */
+    bool may_adopt;  /* files that are first seen here are the job's, not MPI's */
+    bool ok, pushed; /* pushed: the token is in the stream already, ahead of calls made beneath it */
+    int error;
+    uint32_t name_count;
+    struct name_row names[SCHEMA_MOST_NAMES];
+    const char *paths[SCHEMA_MOST_NAMES]; /* those that have no row yet */
+    struct open_file *file;
+    int64_t slot, place, bytes;
+    int64_t offset_beneath, bytes_beneath; /* of the first transfer beneath it on its own file */
+    struct token *token;
+    struct column *column;
+    uint64_t start, end;
+};
+
+struct cached_token {
+    const void *caller;
+    uintptr_t frame;
+    uint64_t names, context;
+    struct token *token;
+};
+
+struct cached_name {
+    uint64_t serial;
+    struct name_row row;
+};
+
+struct thread {
+    volatile bool busy; /* in the tracer's own code */
+    bool uses_mpi;      /* the tracer is communicating, and any I/O comes from that */
+    uint32_t depth;
+    struct call calls[CALL_DEPTHS];
+    struct stream stream; /* its state is NULL until there is a call to record */
+    int64_t ends[OFFSET_PREDICTORS];
+    uint64_t uneven; /* a bit for each predictor whose transfers have changed in size */
+    uint64_t skipped;
+    void *scratch;
+    size_t scratch_size;
+
+    struct thread *next;
+    atomic_bool taken;
+    struct cached_token tokens[TOKEN_CACHE];
+    struct cached_name names[NAME_CACHE];
+    struct site_cache sites;
+    struct spool_file spool;
+    char paths[SCHEMA_MOST_NAMES][NAME_LONGEST];
+};
+
+extern __thread struct thread *this_thread __attribute__((tls_model("initial-exec")));
+
+/* Gives the calling thread its state. NULL without memory. */
+struct thread *thread_attach(void);
+/* Opens the thread's stream if need be. False without memory. */
+bool thread_has_stream(struct thread *thread);
+/* Memory that stays valid until the thread's next use of it. NULL without memory. */
+void *thread_scratch(struct thread *thread, size_t size);
+/* Ends recording and waits until no other thread is changing its stream. Returns the list of all threads. */
+struct thread *threads_stop(void);
+
+#endif

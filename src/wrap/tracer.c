@@ -1,0 +1,108 @@
+#include "wrap/tracer.h"
+
+#include "wrap/files.h"
+#include "wrap/settings.h"
+#include "wrap/site.h"
+#include "wrap/system.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+struct tracer tracer;
+
+uint64_t clock_nanoseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* Reads both clocks at one moment. A pair that was interrupted would skew every time in the trace. */
+static void read_clocks(uint64_t *ticks, uint64_t *nanoseconds)
+{
+    uint64_t narrowest = UINT64_MAX;
+    for (int attempt = 0; attempt < 4; attempt++) {
+        uint64_t before = clock_ticks(), now = clock_nanoseconds(CLOCK_MONOTONIC), width = clock_ticks() - before;
+        if (width < narrowest || attempt == 0) {
+            narrowest = width;
+            *ticks = before + width / 2;
+            *nanoseconds = now;
+        }
+    }
+}
+
+double clock_nanoseconds_per_tick(void)
+{
+    uint64_t ticks, nanoseconds;
+    read_clocks(&ticks, &nanoseconds);
+    return tracer.clock != CLOCK_CYCLES || ticks == 0 ? 1 : (double)(nanoseconds - tracer.origin_nanoseconds) / (double)ticks;
+}
+
+static bool has_invariant_cycle_counter(void)
+{
+#ifdef __x86_64__
+    enum { POWER_LEAF = 7, INVARIANT_BIT = 8 };
+    unsigned a, b, c, d;
+    return __get_cpuid(0x80000000U + POWER_LEAF, &a, &b, &c, &d) && (d >> INVARIANT_BIT & 1);
+#else
+    return false;
+#endif
+}
+
+void tracer_start(void)
+{
+    enum tracer_phase unstarted = TRACER_UNSTARTED;
+    if (!atomic_compare_exchange_strong(&tracer.phase, &unstarted, TRACER_STARTING))
+        return;
+    tracer.pid = syscall(SYS_getpid);
+    tracer.clock = !settings_timed() ? CLOCK_OFF : has_invariant_cycle_counter() ? CLOCK_CYCLES : CLOCK_SYSTEM;
+    uint64_t ticks, nanoseconds;
+    read_clocks(&ticks, &nanoseconds);
+    tracer.origin_ticks = ticks;
+    tracer.origin_nanoseconds = nanoseconds;
+    tracer.phase = settings_disabled() ? TRACER_STOPPED : TRACER_RECORDING;
+}
+
+bool tracer_is_in_child(void)
+{
+    return syscall(SYS_getpid) != tracer.pid;
+}
+
+/* The child shares the spool's pages with its parent. */
+static void stop_in_child(void)
+{
+    tracer.phase = TRACER_STOPPED;
+}
+
+__attribute__((constructor(101))) static void prepare(void)
+{
+    int error = errno;
+    tracer_start();
+    if (tracer_is_recording()) {
+        pthread_atfork(NULL, files_note_fork, stop_in_child);
+        settings_compile_filters();
+        site_load_unwinder();
+        tracer.prepared = true;
+    }
+    errno = error;
+}
+
+void tracer_warn(const char *format, ...)
+{
+    char line[1024] = "rondo: ";
+    size_t length = sizeof "rondo: " - 1;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line + length, sizeof line - length - 1, format, arguments);
+    va_end(arguments);
+    for (; line[length] != '\0'; length++)
+        if ((unsigned char)line[length] < ' ')
+            line[length] = '?';
+    line[length] = '\n';
+    system_write_all(STDERR_FILENO, line, length + 1);
+}

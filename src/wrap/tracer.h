@@ -1,0 +1,55 @@
+/* The state of the tracer inside a process, and the rules for all code in this folder.
+ *
+ *  - The program must not be able to tell: errno, results, signal handlers and descriptors stay its own.
+ *  - A stub may run first thing in the process, in a signal handler or inside malloc. So recording allocates only from
+ *    arenas and does its own I/O through system.h. Only start-up and MPI_Init and MPI_Finalize may use malloc.
+ *  - An argument is looked into only where the real call must have done so: after success, and if it is significant.
+ *  - Whatever fails, the real call is made. What could not be recorded is counted. */
+#ifndef RONDO_WRAP_TRACER_H
+#define RONDO_WRAP_TRACER_H
+
+#include "compress/arena.h"
+
+#include <time.h>
+
+enum tracer_phase { TRACER_UNSTARTED, TRACER_STARTING, TRACER_RECORDING, TRACER_STOPPED };
+enum clock_source { CLOCK_OFF, CLOCK_CYCLES, CLOCK_SYSTEM };
+
+struct tracer {
+    _Atomic enum tracer_phase phase;
+    enum clock_source clock;
+    uint64_t origin_ticks, origin_nanoseconds;
+    long pid;
+    bool prepared;         /* start-up has run, so the unwinder is loaded */
+    _Atomic uint64_t lost; /* calls that no stream could count */
+};
+
+extern struct tracer tracer;
+
+static inline bool tracer_is_recording(void)
+{
+    return atomic_load_explicit(&tracer.phase, memory_order_relaxed) == TRACER_RECORDING;
+}
+
+/* Starts recording if nothing has yet. Allocates nothing. */
+void tracer_start(void);
+/* A child of vfork runs in its parent's memory, and must leave the parent's tables alone. */
+bool tracer_is_in_child(void);
+void tracer_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+uint64_t clock_nanoseconds(clockid_t clock);
+double clock_nanoseconds_per_tick(void);
+
+/* Ticks since the process started. */
+static inline uint64_t clock_ticks(void)
+{
+#ifdef __x86_64__
+    if (LIKELY(tracer.clock == CLOCK_CYCLES)) {
+        uint64_t now = __builtin_ia32_rdtsc();
+        return now > tracer.origin_ticks ? now - tracer.origin_ticks : 0;
+    }
+#endif
+    return tracer.clock == CLOCK_OFF ? 0 : clock_nanoseconds(CLOCK_MONOTONIC) - tracer.origin_nanoseconds;
+}
+
+#endif
