@@ -1,0 +1,37 @@
+/* Dummy payloads. Buffers are page aligned and reused, and what is sent or written does not compress. */
+#ifndef RONDO_REPLAY_BUFFERS_H
+#define RONDO_REPLAY_BUFFERS_H
+
+#include "replay/replay.h"
+
+#include <sys/uio.h>
+
+/* The bytes, relative to a buffer's address, that a call may touch. It includes the address itself. */
+struct reach {
+    int64_t low, high;
+};
+
+/* Widens a reach to `count` items that begin `displacement` bytes, or items, from the address. */
+struct reach reach_also(struct reach reach, int64_t displacement, bool in_items, int64_t count, MPI_Datatype datatype);
+
+static inline struct reach reach_of(int64_t count, MPI_Datatype datatype)
+{
+    return reach_also((struct reach){0, 0}, 0, false, count, datatype);
+}
+
+#define REACH_OF_PIECES(counts, displacements, ranks, in_items, datatype) \
+    __extension__({ \
+        struct reach reach_ = {0, 0}; \
+        for (int64_t i_ = (counts) == NULL ? 0 : (ranks); i_-- > 0;) \
+            reach_ = reach_also(reach_, (displacements)[i_], in_items, (counts)[i_], datatype); \
+        reach_; \
+    })
+#define REACH_V(counts, displacements, ranks, datatype) REACH_OF_PIECES(counts, displacements, ranks, true, datatype)
+#define REACH_W(counts, displacements, ranks, datatypes) REACH_OF_PIECES(counts, displacements, ranks, false, (datatypes)[i_])
+
+/* A pending buffer is the caller's alone, and passes to the request that the call makes. */
+void *replay_buffer(struct replay *replay, enum buffer_use use, struct reach reach);
+void *replay_bytes(struct replay *replay, enum buffer_use use, uint64_t size);
+const struct iovec *replay_iovec(struct replay *replay, enum buffer_use use, const rondo_arg *lengths);
+
+#endif

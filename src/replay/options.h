@@ -1,0 +1,12 @@
+/* The command line of `rondo replay`. */
+#ifndef RONDO_REPLAY_OPTIONS_H
+#define RONDO_REPLAY_OPTIONS_H
+
+#include "replay/replay.h"
+
+bool options_ask_for_help(int argc, char **argv);
+void options_print_help(void);
+/* Fails the replay on bad usage. */
+void options_parse(struct replay *replay, int argc, char **argv);
+
+#endif

@@ -1,0 +1,95 @@
+/* One rank's replay. A fault that makes going on pointless jumps out through replay_fail(). */
+#ifndef RONDO_REPLAY_REPLAY_H
+#define RONDO_REPLAY_REPLAY_H
+
+#include "compress/bytes.h"
+#include "compress/table.h"
+#include "format/constants.h"
+#include "rondo/trace.h"
+
+#include <limits.h>
+#include <mpi.h>
+
+#ifndef MPI_ERRORS_ABORT
+#define MPI_ERRORS_ABORT MPI_ERRORS_ARE_FATAL
+#endif
+
+struct options {
+    const char *trace, *directory;
+    bool delay, force, json;
+    double speed;
+    uint64_t seed;
+};
+
+#define AS_OBJECT_KIND(kind, list, type) OBJECT_##kind,
+enum object_kind { MPI_HANDLE_KINDS(AS_OBJECT_KIND) OBJECT_KINDS };
+
+enum buffer_use { BUFFER_SENT, BUFFER_RECEIVED, BUFFER_PENDING, BUFFER_ATTACHED, BUFFER_USES };
+
+struct region {
+    char *data;
+    size_t size;
+};
+
+struct scout;
+
+struct replay {
+    struct options options;
+    const rondo_trace *trace;
+    int rank;
+    MPI_Comm comm; /* the engine's own */
+    struct arena arena;
+    struct arena call_arena; /* reset for each call */
+    const rondo_call *call;
+    uint64_t position; /* of the call among this rank's */
+    uint64_t reissued, differed, left_out;
+
+    struct vector objects[OBJECT_KINDS], requests, descriptors; /* by slot */
+    struct {
+        const int64_t *slots;
+        MPI_Request *handles;
+        int64_t count;
+    } gathered;
+    struct region buffers[BUFFER_USES];
+    struct scout *scout;
+
+    char root[PATH_MAX]; /* the directory, with links resolved */
+    char checked[PATH_MAX]; /* a directory that is known to lie within it */
+    struct table made;   /* hashes of the paths that the job creates, on any rank */
+};
+
+struct replayer {
+    const char *name, *descriptor;
+    void (*reissue)(struct replay *replay, const rondo_arg *args); /* NULL if the function is not replayed */
+};
+
+/* Generated. Ends with a NULL name. */
+extern const struct replayer REPLAYERS[];
+
+#define REPLAY_TRY(replay, jump) ((replay)->call_arena.escape = &(jump), ARENA_TRY(&(replay)->arena, jump))
+
+_Noreturn void replay_fail(struct replay *replay, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const char *replay_error(const struct replay *replay);
+/* A cursor before this rank's first call. */
+rondo_cursor *replay_open_cursor(struct replay *replay);
+/* Fails if the cursor stopped early. */
+void replay_close_cursor(struct replay *replay, rondo_cursor *cursor);
+/* The entry of a table by slot, zeroed when it is first used. */
+void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, size_t size);
+
+static inline bool has_role(const rondo_call *call, const char *role)
+{
+    return strcmp(call->function->role, role) == 0;
+}
+
+static inline bool is_posix(const rondo_call *call)
+{
+    return strcmp(call->function->layer, "posix") == 0;
+}
+
+/* The call's first argument of a kind, or NULL. */
+const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind);
+/* Whether its argument of this kind of flags has the flag, or that of kind errno is the constant. */
+bool has_constant(const rondo_call *call, const char *kind, const char *name);
+
+#endif
