@@ -7,68 +7,90 @@ struct nesting {
     uint64_t member_count; /* the ranks that get this far */
 };
 
-static bool is_shown(const struct line *line)
+static const struct entry *first_shown(const struct entry *entry)
 {
-    return line->count.member_count > 0;
+    while (entry != NULL && entry->count.member_count == 0)
+        entry = entry->next;
+    return entry;
 }
 
-static size_t least_depth(const struct listing *listing, const struct line *line)
+static size_t least_depth(const struct listing *listing, const struct entry *entry)
 {
+    if (entry->is_call)
+        return (size_t)token_depth(listing->loops->trace, entry->entity);
     size_t least = SIZE_MAX;
-    for (const struct line *inner = line; inner < line->end && least > 0; inner++)
-        if (inner->is_call && is_shown(inner))
-            least = smaller(least, (size_t)token_depth(listing->loops->trace, inner->entity));
+    for (entry = first_shown(entry->children); entry != NULL && least > 0; entry = first_shown(entry->next))
+        least = smaller(least, least_depth(listing, entry));
     return least;
 }
 
 /* A bar marks calls that are made beneath another, and loops that hold only such calls. */
-static struct nesting add_bars(struct listing *listing, const struct line *line, struct nesting nesting)
+static struct nesting add_bars(struct listing *listing, const struct entry *entry, struct nesting nesting)
 {
-    for (size_t depth = least_depth(listing, line); nesting.depth < depth; nesting.depth++)
+    for (size_t depth = least_depth(listing, entry); nesting.depth < depth; nesting.depth++)
         listing->has_bar[nesting.indent++] = true;
     listing->has_bar[nesting.indent] = false;
     return nesting;
 }
 
-/* Returns the nesting inside the heading, if the line needs one. */
-static struct nesting put_heading(struct listing *listing, const struct line *line, struct nesting nesting)
+static void put_entries(struct listing *listing, const struct entry *entry, const struct entry *end,
+                        struct nesting outer);
+
+static void put_entry(struct listing *listing, const struct entry *entry, struct nesting nesting)
 {
-    struct printer *printer = &listing->printer;
-    bool repeats = !cell_is(listing->loops, &line->count, 1), some = line->count.member_count < nesting.member_count;
-    if (!repeats && !some)
-        return nesting;
-    put_margin(listing, nesting.indent, 0);
-    if (repeats) {
-        listing->variables[line->level] = nesting.loop_count;
-        put_text(printer, "for ");
-        put_variable(listing, line->level);
-        put_text(printer, " < ");
-        put_cell(listing, &line->count, (struct notation){.type = AS_NUMBER});
-        listing->loop = line;
+    const struct entry *outer_loop = listing->loop;
+    if (!cell_is(listing->loops, &entry->count, 1)) {
+        listing->variables[entry->level] = nesting.loop_count++;
+        put_margin(listing, nesting.indent, 0);
+        put_text(&listing->printer, "for ");
+        put_variable(listing, entry->level);
+        put_text(&listing->printer, " < ");
+        put_cell(listing, &entry->count, (struct notation){.type = AS_NUMBER});
+        put_char(&listing->printer, ':');
+        put_notes(listing, nesting.indent++);
+        listing->loop = entry;
     }
-    if (some) {
-        put_text(printer, repeats ? " on " : "on ");
-        const int64_t *ranks = cell_ranks(listing->loops, listing->team, &line->count);
-        put_ranks(printer, rank_list_of(&listing->loops->scratch, ranks, line->count.member_count));
+    if (entry->is_call) {
+        put_margin(listing, nesting.indent, 0);
+        put_call(listing, entry);
+        put_notes(listing, nesting.indent);
+    } else {
+        put_entries(listing, entry->children, NULL, nesting);
     }
-    put_char(printer, ':');
-    put_notes(listing, nesting.indent);
-    return (struct nesting){nesting.indent + 1, nesting.loop_count + repeats, nesting.depth, line->count.member_count};
+    listing->loop = outer_loop;
 }
 
-static void put_lines(struct listing *listing, const struct line *line, const struct line *end, struct nesting outer)
+/* Writes the entry and its followers that run on the same few ranks, and returns the one after them. */
+static const struct entry *put_branch(struct listing *listing, const struct entry *entry, const struct entry *end,
+                                      struct nesting nesting)
 {
-    const struct line *loop = listing->loop;
-    for (; line < end; line = line->end, listing->loop = loop) {
-        if (!is_shown(line))
-            continue;
-        struct nesting nesting = put_heading(listing, line, add_bars(listing, line, outer));
-        if (line->is_call) {
-            put_margin(listing, nesting.indent, 0);
-            put_call(listing, line);
-            put_notes(listing, nesting.indent);
+    size_t count = entry->count.member_count;
+    const int64_t *ranks = cell_ranks(listing->loops, listing->team, &entry->count);
+    const struct entry *after = first_shown(entry->next);
+    while (after != end && after != NULL && after->count.member_count == count &&
+           least_depth(listing, after) >= nesting.depth &&
+           memcmp(ranks, cell_ranks(listing->loops, listing->team, &after->count), count * sizeof *ranks) == 0)
+        after = first_shown(after->next);
+    put_margin(listing, nesting.indent, 0);
+    put_text(&listing->printer, "on ");
+    put_ranks(&listing->printer, rank_list_of(&listing->loops->scratch, ranks, count));
+    put_char(&listing->printer, ':');
+    put_notes(listing, nesting.indent++);
+    nesting.member_count = count;
+    put_entries(listing, entry, after, nesting);
+    return after;
+}
+
+static void put_entries(struct listing *listing, const struct entry *entry, const struct entry *end,
+                        struct nesting outer)
+{
+    for (entry = first_shown(entry); entry != end && entry != NULL;) {
+        struct nesting nesting = add_bars(listing, entry, outer);
+        if (entry->count.member_count < nesting.member_count) {
+            entry = put_branch(listing, entry, end, nesting);
         } else {
-            put_lines(listing, line + 1, line->end, nesting);
+            put_entry(listing, entry, nesting);
+            entry = first_shown(entry->next);
         }
     }
 }
@@ -86,17 +108,16 @@ static void put_team(struct listing *listing, const struct team *team)
         put_signed(printer, team->thread);
     }
     put_text(printer, ":\n");
-    put_lines(listing, team->lines, team->lines + team->line_count, (struct nesting){1, 0, 0, team->ranks.count});
+    put_entries(listing, team->entries, NULL, (struct nesting){1, 0, 0, team->ranks.count});
 }
 
 static void put_teams(struct loops *loops, FILE *out)
 {
     struct listing listing = {.loops = loops};
     printer_start(&listing.printer, out, RONDO_TEXT);
-    const struct team *teams = VECTOR_ITEMS(&loops->arena, &loops->teams, struct team);
-    for (size_t i = 0; i < loops->teams.count && !ferror(out); i++)
-        if (teams[i].ranks.count > 0)
-            put_team(&listing, &teams[i]);
+    for (const struct team *team = loops->first_team; team != NULL && !ferror(out); team = team->next)
+        if (team->ranks.count > 0)
+            put_team(&listing, team);
     if (listing.counts_runs)
         put_text(&listing.printer, "\nn is how often its line has run before.\n");
     printer_flush(&listing.printer);
@@ -111,9 +132,9 @@ static void gather_streams(struct loops *loops)
         view_select(&loops->view, stream);
         if (loops->filter.rank != NULL && !loops->filter.rank(loops->view.rank, loops->filter.context))
             continue;
-        struct team *team = loops_team(loops);
-        loops_place_lines(loops, team);
-        loops_gather(loops, team);
+        struct tree *tree = loops_tree(loops);
+        loops_place_lines(loops, tree);
+        loops_gather(loops, tree);
     }
 }
 

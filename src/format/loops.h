@@ -1,8 +1,9 @@
 /* A trace as a listing of loops, shared by the steps of rondo_print_loops().
  *
- * Streams with one root form a team, whose loops unfold into a tree of lines. Each stream finds the indexes that every
- * line reads (loops_tree.c) and adds a formula to each of the line's cells (loops_gather.c). A cell's formulas are then
- * combined over the ranks (loops_ranks.c) and written (loops.c). */
+ * Each root unfolds into a tree of lines (loops_tree.c). Trees that are alike form a team, and their lines share
+ * entries of the listing (loops_align.c). Each stream finds the indexes that every line reads and adds a formula to
+ * each cell of the line's entry (loops_gather.c). A cell's formulas are then combined over the ranks (loops_ranks.c)
+ * and written. */
 #ifndef RONDO_FORMAT_LOOPS_H
 #define RONDO_FORMAT_LOOPS_H
 
@@ -39,13 +40,22 @@ struct argument {
     bool outside_world; /* a peer in a communicator that numbers its ranks differently */
 };
 
+/* A call or a loop in the listing. */
+struct entry {
+    bool is_call;
+    size_t entity, level;
+    struct entry *next, *children;
+    struct cell count;
+    struct argument *arguments;
+};
+
+/* One place of a symbol in a root's tree. */
 struct line {
     bool is_call;
     size_t entity, level;
     size_t position;           /* in the parent, or the root */
     struct line *parent, *end; /* its children follow it, up to `end` */
-    struct cell count;
-    struct argument *arguments;
+    struct entry *entry;
 
     /* For the selected stream. */
     struct formula *trips; /* NULL if it never runs */
@@ -55,11 +65,18 @@ struct line {
 };
 
 struct team {
-    size_t root, line_count;
     int thread;
+    size_t entry_count, call_count;
+    struct entry *entries;
+    struct vector ranks; /* of int64_t: the members */
+    struct team *next, *previous;
+};
+
+struct tree {
+    size_t root, line_count;
     struct line *lines;
     struct line **by_entity; /* within each top-level loop, bodies before what they hold */
-    struct vector ranks;     /* of int64_t: the members */
+    struct team *team;
 };
 
 struct loops {
@@ -69,20 +86,24 @@ struct loops {
     struct view view;
     struct arena arena;   /* teams and cells */
     struct arena scratch; /* for one line of output */
-    struct vector teams;
-    struct table team_index, strings;
+    struct team *first_team, *last_team;
+    struct table trees, strings;
+    uint64_t comparisons; /* spent on aligning trees */
 
     /* For the selected stream. */
     struct table parsed;
     uint64_t *consumed, *pending; /* by entity */
 };
 
-struct team *loops_team(struct loops *loops);
+/* The tree of the selected stream. */
+struct tree *loops_tree(struct loops *loops);
+/* Gives a new tree its team, and its lines their entries. */
+void loops_align(struct loops *loops, struct tree *tree);
 /* Finds the trips and space of each line in the selected stream. */
-void loops_place_lines(struct loops *loops, struct team *team);
+void loops_place_lines(struct loops *loops, struct tree *tree);
 const struct series *loops_series(struct loops *loops, size_t entity, size_t field);
 /* Adds the selected stream to the team and its cells, unless the filter leaves none of its calls. */
-void loops_gather(struct loops *loops, struct team *team);
+void loops_gather(struct loops *loops, struct tree *tree);
 /* The width that zeros pad a number in a name to: negative for none, or PADDING_MIXED. */
 int64_t cell_padding(const struct loops *loops, const struct cell *cell);
 
@@ -92,12 +113,12 @@ static inline bool param_has_name(const struct param_layout *param)
 }
 
 /* The name entity of a parameter that has one. */
-static inline size_t line_name(const struct loops *loops, const struct line *line, size_t param)
+static inline size_t token_name(const struct loops *loops, size_t token, size_t param)
 {
     size_t name = TOKEN_NAMES;
     while (param-- > 0)
-        name += param_has_name(&token_function(loops->trace, line->entity)->layout.params[param]);
-    return loops->trace->part.entities[line->entity].refs[name];
+        name += param_has_name(&token_function(loops->trace, token)->layout.params[param]);
+    return loops->trace->part.entities[token].refs[name];
 }
 
 /* The parameter that is zero unless the call failed, or -1. */
@@ -114,11 +135,16 @@ static inline const struct sample *cell_samples(const struct loops *loops, const
     return VECTOR_ITEMS(&loops->arena, &cell->samples, struct sample);
 }
 
-/* constant + scale * rank', where the form gives rank', plus remainder_scale * (rank % divisor). */
+/* A number as a function of the rank: the constant, plus what the form says. */
 struct rank_formula {
-    enum { RANK_ITSELF, RANK_QUOTIENT, RANK_ROTATED } form;
-    int64_t constant, scale, remainder_scale;
-    int64_t divisor; /* or the rotation */
+    enum {
+        RANK_ITSELF,   /* scale * rank */
+        RANK_QUOTIENT, /* scale * (rank / divisor) + remainder_scale * (rank % divisor) */
+        RANK_CUBE,     /* the same, but the quotient wraps at `rows`; plane_scale * (rank / divisor / rows) */
+        RANK_ROTATED,  /* scale * ((rank + divisor) % size) */
+    } form;
+    int64_t constant, scale, remainder_scale, plane_scale;
+    int64_t divisor, rows;
 };
 
 /* A formula that some ranks share, given the way its numbers depend on the rank. */
@@ -165,16 +191,16 @@ struct notation {
 struct note {
     const struct cell *cell;
     struct notation notation;
-    const struct line *loop; /* whose variables it uses, or NULL */
+    const struct entry *loop; /* whose variables it uses, or NULL */
 };
 
 struct listing {
     struct loops *loops;
     const struct team *team;
-    const struct line *loop; /* the innermost that is shown */
+    const struct entry *loop; /* the innermost that is shown */
     struct printer printer;
-    size_t variables[LOOP_LEVELS];             /* by level: how many of the loops around it are shown */
-    bool has_bar[LOOP_LEVELS + UINT8_MAX + 2]; /* by step of indentation */
+    size_t variables[LOOP_LEVELS];                 /* by level: how many of the loops around it are shown */
+    bool has_bar[2 * LOOP_LEVELS + UINT8_MAX + 2]; /* by step of indentation */
     struct vector notes;
     size_t notes_written;
     bool counts_runs;
@@ -188,6 +214,6 @@ void put_cell(struct listing *listing, const struct cell *cell, struct notation 
 /* Ends the line, and explains its new letters. */
 void put_notes(struct listing *listing, size_t indent);
 void put_margin(struct listing *listing, size_t indent, int spaces);
-void put_call(struct listing *listing, const struct line *line);
+void put_call(struct listing *listing, const struct entry *entry);
 
 #endif

@@ -1,4 +1,4 @@
-/* Writes the call of a line from its cells, leaving out what only says that all was ordinary. */
+/* Writes the call of an entry from its cells, leaving out what only says that all was ordinary. */
 #include "compress/names.h"
 #include "format/loops.h"
 
@@ -163,14 +163,14 @@ static void put_array(struct listing *listing, const struct kind *kind, const st
     put_char(printer, ']');
 }
 
-static void put_argument(struct listing *listing, const struct line *line, const struct param_layout *param,
+static void put_argument(struct listing *listing, const struct entry *entry, const struct param_layout *param,
                          size_t index)
 {
-    const struct cell *cells = line->arguments[index].cells;
+    const struct cell *cells = entry->arguments[index].cells;
     enum coding coding = param->kind->coding;
     struct slice pattern = {NULL, 0};
     if (param_has_name(param))
-        pattern = listing->loops->trace->part.entities[line_name(listing->loops, line, index)].bytes;
+        pattern = listing->loops->trace->part.entities[token_name(listing->loops, entry->entity, index)].bytes;
     if (pattern.size > 0 || coding == CODING_PATH)
         put_name(listing, pattern, &cells[FILE_COLUMNS]);
     else if (coding == CODING_TEXT)
@@ -178,7 +178,7 @@ static void put_argument(struct listing *listing, const struct line *line, const
     else if (param->is_array)
         put_array(listing, param->kind, cells);
     else if (coding == CODING_PEER)
-        put_peer(listing, param, &line->arguments[index]);
+        put_peer(listing, param, &entry->arguments[index]);
     else if (coding == CODING_OFFSET)
         put_offset(listing, cells);
     else
@@ -189,15 +189,19 @@ static bool is_worth_showing(const struct listing *listing, const struct param_l
 {
     if (param->is_derived || param->kind->columns == 0)
         return false;
+    if (param->kind->coding == CODING_COMPLETION) {
+        const struct cell *item = param->is_array ? &cells[ARRAY_ITEMS] : cells;
+        return item->member_count > 0 && !is_as_posted(listing, item + 1);
+    }
     if (param->kind->coding == CODING_STATUS)
         return !is_as_posted(listing, cells);
     return strcmp(param->kind->name, "buffer") != 0 || !cell_is(listing->loops, cells, 0);
 }
 
-static void put_outcome(struct listing *listing, const struct line *line, const struct function *function)
+static void put_outcome(struct listing *listing, const struct entry *entry, const struct function *function)
 {
     const struct loops *loops = listing->loops;
-    const struct argument *arguments = line->arguments;
+    const struct argument *arguments = entry->arguments;
     int verdict = verdict_param(function), offset = function->offset;
     if (offset >= 0 && function->params[offset].is_derived &&
         !cell_is(loops, &arguments[offset].cells[OFFSET_VALUE], -1)) {
@@ -216,16 +220,16 @@ static void put_outcome(struct listing *listing, const struct line *line, const 
     }
 }
 
-void put_call(struct listing *listing, const struct line *line)
+void put_call(struct listing *listing, const struct entry *entry)
 {
     struct printer *printer = &listing->printer;
-    const struct function *function = token_function(listing->loops->trace, line->entity);
+    const struct function *function = token_function(listing->loops->trace, entry->entity);
     const char *separator = "";
     put_text(printer, function->public.name);
     put_char(printer, '(');
     for (size_t i = 0; i < function->layout.param_count; i++) {
         const struct param_layout *param = &function->layout.params[i];
-        if (!is_worth_showing(listing, param, line->arguments[i].cells))
+        if (!is_worth_showing(listing, param, entry->arguments[i].cells))
             continue;
         put_text(printer, separator);
         separator = ", ";
@@ -233,8 +237,8 @@ void put_call(struct listing *listing, const struct line *line)
             put_bytes(printer, param->name.data, param->name.size);
             put_char(printer, '=');
         }
-        put_argument(listing, line, param, i);
+        put_argument(listing, entry, param, i);
     }
     put_char(printer, ')');
-    put_outcome(listing, line, function);
+    put_outcome(listing, entry, function);
 }

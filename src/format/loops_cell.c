@@ -37,7 +37,7 @@ static bool is_same_note(const struct loops *loops, const struct note *a, const 
 }
 
 /* A letter that uses loop variables means something only inside its loop. */
-static const struct line *scope_of(const struct listing *listing, const struct cell *cell)
+static const struct entry *scope_of(const struct listing *listing, const struct cell *cell)
 {
     for (size_t i = 0; i < cell->samples.count; i++)
         if (cell_samples(listing->loops, cell)[i].rest->term_count > 0)
@@ -64,13 +64,38 @@ static void put_letter(struct printer *printer, size_t index)
         put_unsigned(printer, index / LETTERS);
 }
 
+/* A cell of just the constants, if the ranks agree on the strides; else NULL. */
+static const struct cell *starts_of(struct loops *loops, const struct cell *cell)
+{
+    static const struct formula NOTHING;
+    const struct sample *samples = cell_samples(loops, cell);
+    if (samples->rest->type != FORMULA_EXACT || samples->rest->term_count == 0 || samples->rest->table_size > 0)
+        return NULL;
+    for (size_t i = 1; i < cell->samples.count; i++)
+        if (memcmp(samples[i].rest, samples->rest, sizeof NOTHING) != 0)
+            return NULL;
+    struct cell *starts = ARENA_NEW(&loops->arena, struct cell, 1);
+    starts->member_count = cell->member_count;
+    for (size_t i = 0; i < cell->samples.count; i++)
+        *VECTOR_PUSH(&loops->arena, &starts->samples, struct sample) =
+            (struct sample){samples[i].first, samples[i].count, samples[i].constant, &NOTHING};
+    return starts;
+}
+
 void put_cell(struct listing *listing, const struct cell *cell, struct notation notation)
 {
     struct alternatives alternatives = cell_alternatives(listing->loops, listing->team, cell);
-    if (alternatives.count == 1)
+    if (alternatives.count == 1) {
         put_alternative(listing, alternatives.items, notation);
-    else
-        put_letter(&listing->printer, note_index(listing, cell, notation));
+        return;
+    }
+    const struct cell *starts = notation.type == AS_NUMBER ? starts_of(listing->loops, cell) : NULL;
+    if (starts != NULL) {
+        alternatives.items[0].constant = (struct rank_formula){0};
+        put_alternative(listing, alternatives.items, notation);
+        put_text(&listing->printer, notation.tight ? "+" : " + ");
+    }
+    put_letter(&listing->printer, note_index(listing, starts != NULL ? starts : cell, notation));
 }
 
 void put_margin(struct listing *listing, size_t indent, int spaces)

@@ -72,8 +72,8 @@ static size_t cell_count(const struct gather *gather, const struct param_layout 
 static void gather_argument(const struct gather *gather, size_t index)
 {
     const struct param_layout *param = &gather->layout->params[index];
-    struct argument *argument = &gather->line->arguments[index];
-    size_t name = param_has_name(param) ? line_name(gather->loops, gather->line, index) : 0;
+    struct argument *argument = &gather->line->entry->arguments[index];
+    size_t name = param_has_name(param) ? token_name(gather->loops, gather->line->entity, index) : 0;
     enum coding coding = param->kind->coding;
     if (argument->cells == NULL)
         argument->cells = ARENA_NEW(&gather->loops->arena, struct cell, cell_count(gather, param, name));
@@ -102,8 +102,8 @@ static bool gather_call(struct gather *gather)
     if ((filter->function != NULL && !filter->function(&function->public, filter->context)) ||
         (filter->file != NULL && !gather_admits_file(gather)))
         return false;
-    if (gather->line->arguments == NULL)
-        gather->line->arguments = ARENA_NEW(&gather->loops->arena, struct argument, gather->layout->param_count);
+    if (gather->line->entry->arguments == NULL)
+        gather->line->entry->arguments = ARENA_NEW(&gather->loops->arena, struct argument, gather->layout->param_count);
     for (int i = 0; i < (int)gather->layout->param_count; i++)
         if (!function->params[i].is_derived || i == verdict_param(function) || i == function->shortfall ||
             i == function->offset)
@@ -119,15 +119,16 @@ static bool gather_lines(struct gather gather, struct line *first, struct line *
         struct line *line = gather.line;
         if (line->trips == NULL || !(line->is_call ? gather_call(&gather) : gather_lines(gather, line + 1, line->end)))
             continue;
-        gather_add(&gather, &line->count, *line->trips);
+        gather_add(&gather, &line->entry->count, *line->trips);
         any = true;
     }
     return any;
 }
 
-void loops_gather(struct loops *loops, struct team *team)
+void loops_gather(struct loops *loops, struct tree *tree)
 {
+    struct team *team = tree->team;
     struct gather gather = {.loops = loops, .member = team->ranks.count, .rank = loops->view.rank};
-    if (gather_lines(gather, team->lines, team->lines + team->line_count))
+    if (gather_lines(gather, tree->lines, tree->lines + tree->line_count))
         *VECTOR_PUSH(&loops->arena, &team->ranks, int64_t) = gather.rank;
 }

@@ -98,7 +98,7 @@ bool gather_admits_file(const struct gather *gather)
         return filter->file(NULL, filter->context);
     struct axis axes[MOST_AXES];
     struct space rows = row_space(gather, &gather->layout->params[index], axes);
-    struct name_rows *names = view_names(&gather->loops->view, line_name(gather->loops, gather->line, index));
+    struct name_rows *names = view_names(&gather->loops->view, token_name(gather->loops, gather->line->entity, index));
     uint64_t stride = rows.axis_count == 1 ? axes[0].stride : 1;
     for (uint64_t row = rows.first, tried = 0; row <= rows.last; row += stride)
         if (tried++ == FILTERED_ROWS || filter->file(name_of_row(names, (int64_t)row), filter->context))

@@ -12,14 +12,19 @@ struct point {
 
 static int64_t rank_formula_at(const struct rank_formula *formula, int64_t rank, int64_t size)
 {
-    int64_t base = rank, remainder = 0;
+    int64_t base = rank, remainder = 0, constant = formula->constant;
     if (formula->form == RANK_QUOTIENT) {
         base = rank / formula->divisor;
         remainder = rank % formula->divisor;
+    } else if (formula->form == RANK_CUBE) {
+        base = rank / formula->divisor % formula->rows;
+        remainder = rank % formula->divisor;
+        constant = wrapping_add(
+            constant, wrapping_mul(formula->plane_scale, (uint64_t)(rank / formula->divisor / formula->rows)));
     } else if (formula->form == RANK_ROTATED) {
         base = (rank + formula->divisor) % size;
     }
-    return wrapping_add(wrapping_add(formula->constant, wrapping_mul(formula->scale, (uint64_t)base)),
+    return wrapping_add(wrapping_add(constant, wrapping_mul(formula->scale, (uint64_t)base)),
                         wrapping_mul(formula->remainder_scale, (uint64_t)remainder));
 }
 
@@ -70,6 +75,30 @@ static bool fit_quotient(struct rank_formula *formula, const struct point *point
     return passes_through(formula, points, count, 0);
 }
 
+/* How many of the points 0, stride, 2 * stride... lie on a line. */
+static size_t straight_points(const struct point *points, size_t count, size_t stride)
+{
+    size_t straight = 2;
+    while (straight * stride < count &&
+           rise(points + (straight - 1) * stride, points + straight * stride) == rise(points, points + stride))
+        straight++;
+    return straight;
+}
+
+/* The blocks of a three-dimensional grid of all ranks. */
+static bool fit_cube(struct rank_formula *formula, const struct point *points, size_t count)
+{
+    size_t row = straight_points(points, count, 1);
+    size_t plane = 4 * row <= count ? row * straight_points(points, count, row) : count;
+    if (2 * plane > count)
+        return false;
+    *formula = (struct rank_formula){.form = RANK_CUBE, .divisor = (int64_t)row, .rows = (int64_t)(plane / row)};
+    formula->remainder_scale = (int64_t)rise(points, points + 1);
+    formula->scale = (int64_t)rise(points, points + row);
+    formula->plane_scale = (int64_t)rise(points, points + plane);
+    return passes_through(formula, points, count, 0);
+}
+
 /* The rotation is where the values leave their line. */
 static bool fit_rotation(struct rank_formula *formula, const struct point *points, size_t count, int64_t size)
 {
@@ -92,7 +121,7 @@ static bool fit_points(struct rank_formula *formula, const struct point *points,
     for (int64_t divisor = 2; divisor <= LARGEST_DIVISOR && 2 * divisor <= points[count - 1].rank + 1; divisor++)
         if (fit_quotient(formula, points, count, divisor))
             return true;
-    return fit_rotation(formula, points, count, size);
+    return fit_rotation(formula, points, count, size) || fit_cube(formula, points, count);
 }
 
 /* What is left of a formula without the numbers that may depend on the rank. */

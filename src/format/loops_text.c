@@ -71,6 +71,12 @@ static void add_rank_terms(struct sum *sum, const struct rank_formula *formula)
     if (formula->form == RANK_QUOTIENT) {
         add_rank_part(sum, formula->scale, "rank/", formula->divisor, "");
         add_rank_part(sum, formula->remainder_scale, "rank%", formula->divisor, "");
+    } else if (formula->form == RANK_CUBE) {
+        char wrap[32];
+        snprintf(wrap, sizeof wrap, "%%%lld", (long long)formula->rows);
+        add_rank_part(sum, formula->plane_scale, "rank/", formula->divisor * formula->rows, "");
+        add_rank_part(sum, formula->scale, "rank/", formula->divisor, wrap);
+        add_rank_part(sum, formula->remainder_scale, "rank%", formula->divisor, "");
     } else if (formula->form == RANK_ROTATED) {
         add_rank_part(sum, formula->scale, "(rank+", formula->divisor, ")%size");
     } else if (formula->scale != 0) {
@@ -81,7 +87,7 @@ static void add_rank_terms(struct sum *sum, const struct rank_formula *formula)
 
 static bool depends_on_rank(const struct rank_formula *formula)
 {
-    return formula->scale != 0 || formula->remainder_scale != 0;
+    return formula->scale != 0 || formula->remainder_scale != 0 || formula->plane_scale != 0;
 }
 
 static void put_digit(struct listing *listing, const struct term *term, bool parentheses)

@@ -46,29 +46,30 @@ static int compare_lines(const void *left, const void *right)
     return a->entity != b->entity ? (a->entity < b->entity ? 1 : -1) : (a > b) - (a < b);
 }
 
-static void build_lines(struct loops *loops, struct team *team)
+static void build_lines(struct loops *loops, struct tree *tree)
 {
-    count_lines(loops, team->root, 0, &team->line_count);
-    team->lines = ARENA_NEW(&loops->arena, struct line, team->line_count);
-    team->by_entity = ARENA_NEW(&loops->arena, struct line *, team->line_count);
-    struct line *end = unfold(loops, team->root, NULL, team->lines);
-    for (size_t i = 0; i < team->line_count; i++)
-        team->by_entity[i] = &team->lines[i];
-    for (struct line *top = team->lines; top < end; top = top->end)
-        qsort(team->by_entity + (top - team->lines), (size_t)(top->end - top), sizeof(struct line *), compare_lines);
+    count_lines(loops, tree->root, 0, &tree->line_count);
+    tree->lines = ARENA_NEW(&loops->arena, struct line, tree->line_count);
+    tree->by_entity = ARENA_NEW(&loops->arena, struct line *, tree->line_count);
+    struct line *end = unfold(loops, tree->root, NULL, tree->lines);
+    for (size_t i = 0; i < tree->line_count; i++)
+        tree->by_entity[i] = &tree->lines[i];
+    for (struct line *top = tree->lines; top < end; top = top->end)
+        qsort(tree->by_entity + (top - tree->lines), (size_t)(top->end - top), sizeof(struct line *), compare_lines);
 }
 
-struct team *loops_team(struct loops *loops)
+struct tree *loops_tree(struct loops *loops)
 {
     struct arena *arena = &loops->arena;
     uint64_t key = (uint64_t)loops->view.root << 32 | (uint32_t)loops->view.thread;
-    if (table_get(arena, &loops->team_index, key) == 0) {
-        struct team *team = VECTOR_PUSH(arena, &loops->teams, struct team);
-        *team = (struct team){.root = loops->view.root, .thread = loops->view.thread};
-        build_lines(loops, team);
-        table_put(arena, &loops->team_index, key, loops->teams.count);
+    if (table_get(arena, &loops->trees, key) == 0) {
+        struct tree *tree = ARENA_NEW(arena, struct tree, 1);
+        tree->root = loops->view.root;
+        build_lines(loops, tree);
+        loops_align(loops, tree);
+        table_put(arena, &loops->trees, key, arena_ref(arena, tree));
     }
-    return VECTOR_ITEMS(arena, &loops->teams, struct team) + table_get(arena, &loops->team_index, key) - 1;
+    return arena_at(arena, (ref)table_get(arena, &loops->trees, key));
 }
 
 const struct series *loops_series(struct loops *loops, size_t entity, size_t field)
@@ -182,19 +183,19 @@ static void place_symbol(struct loops *loops, struct line **lines, size_t count)
     }
 }
 
-void loops_place_lines(struct loops *loops, struct team *team)
+void loops_place_lines(struct loops *loops, struct tree *tree)
 {
-    struct line *end = team->lines + team->line_count;
+    struct line *end = tree->lines + tree->line_count;
     loops->parsed = (struct table){0};
-    for (struct line *line = team->lines; line < end; line++) {
+    for (struct line *line = tree->lines; line < end; line++) {
         line->trips = NULL;
         loops->consumed[line->entity] = 0;
     }
-    for (struct line *top = team->lines; top < end; top = top->end) {
-        int64_t trips = series_at(loops_series(loops, team->root, 0), top->position);
+    for (struct line *top = tree->lines; top < end; top = top->end) {
+        int64_t trips = series_at(loops_series(loops, tree->root, 0), top->position);
         set_trips(loops, top, (struct formula){.constant = trips});
         loops->pending[top->entity] = (uint64_t)trips;
-        struct line **lines = team->by_entity + (top - team->lines), **last = lines + (top->end - top);
+        struct line **lines = tree->by_entity + (top - tree->lines), **last = lines + (top->end - top);
         for (size_t count; lines < last; lines += count) {
             for (count = 1; lines + count < last && lines[count]->entity == lines[0]->entity;)
                 count++;
