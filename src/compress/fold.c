@@ -110,7 +110,8 @@ static void record_count(struct arena *arena, const struct body *body, struct po
     }
     position->usual = count;
     position->since = body->iterations;
-    position->optional |= count > 1;
+    position->looped |= count > 1;
+    position->skipped |= count == 0;
 }
 
 static void finish_iteration(struct arena *arena, struct fold *fold, struct body *body)
@@ -141,11 +142,15 @@ static bool advance(struct arena *arena, struct fold_frame *frame, uint64_t symb
 {
     struct body *body = body_at(arena, frame->body);
     size_t next = frame->at + 1;
-    for (; next < body->length && !starts_with(arena, body->positions[next].node.symbol, symbol); next++)
-        if (!body->positions[next].optional || next - frame->at > MOST_SKIPPED)
+    bool habitual = true;
+    for (; next < body->length && !starts_with(arena, body->positions[next].node.symbol, symbol); next++) {
+        if (!body->positions[next].looped || next - frame->at > MOST_SKIPPED)
             return false;
+        habitual &= body->positions[next].skipped;
+    }
     if (next == body->length) {
-        if (!starts_with(arena, frame->body, symbol))
+        /* With no further iteration to show that this one was whole, only a known pattern says so. */
+        if (!habitual && !starts_with(arena, frame->body, symbol))
             return false;
         next--;
     }
@@ -198,7 +203,7 @@ static struct body *intern_body(struct arena *arena, struct fold *fold, size_t f
     body->length = length;
     for (size_t i = 0; i < length; i++) {
         body->positions[i].node.symbol = nodes[i].symbol;
-        body->positions[i].optional = symbol_at(arena, nodes[i].symbol)->height > 0;
+        body->positions[i].looped = symbol_at(arena, nodes[i].symbol)->height > 0;
     }
     table_put(arena, &fold->bodies, key, arena_ref(arena, body));
     return body;

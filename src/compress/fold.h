@@ -30,7 +30,8 @@ struct position {
     uint64_t usual;   /* the count in every iteration from `since` on */
     uint64_t since;
     ref earlier;       /* a column of the counts before `since` */
-    uint32_t optional; /* it has looped, so it may also be skipped */
+    bool looped;  /* so it may also run zero times */
+    bool skipped; /* it has done so */
 };
 
 struct body {
