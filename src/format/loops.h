@@ -141,7 +141,7 @@ struct rank_formula {
         RANK_ITSELF,   /* scale * rank */
         RANK_QUOTIENT, /* scale * (rank / divisor) + remainder_scale * (rank % divisor) */
         RANK_CUBE,     /* the same, but the quotient wraps at `rows`; plane_scale * (rank / divisor / rows) */
-        RANK_ROTATED,  /* scale * ((rank + divisor) % size) */
+        RANK_ROTATED,  /* scale * ((rank + divisor) % rows), where rows is the number of ranks */
     } form;
     int64_t constant, scale, remainder_scale, plane_scale;
     int64_t divisor, rows;

@@ -110,12 +110,15 @@ static bool guess_axis(struct fit *fit, const struct axis *axis, struct digits *
         int64_t slope = rise(fit, &line, 1);
         uint64_t straight = straight_count(fit, &line, slope), radix = choose_radix(fit, &line, straight);
         bool linear = radix <= straight;
-        if (radix == 0 || digits->count == MOST_AXES || !add_term(fit, &line, radix, linear))
+        if (radix == 0 || digits->count == MOST_AXES)
+            return false;
+        struct line above = {line.level, line.divisor * radix, (line.count - 1) / radix + 1, line.stride * radix};
+        if (!add_term(fit, &line, radix, linear))
             return false;
         digits->divisors[digits->count] = line.divisor;
         digits->items[digits->count++] =
             (struct digit){radix, line.stride, linear ? slope : 0, linear ? NULL : fit->formula.table};
-        line = (struct line){line.level, line.divisor * radix, (line.count - 1) / radix + 1, line.stride * radix};
+        line = above;
     }
     return true;
 }

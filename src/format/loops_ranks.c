@@ -10,7 +10,7 @@ struct point {
     const struct sample *sample;
 };
 
-static int64_t rank_formula_at(const struct rank_formula *formula, int64_t rank, int64_t size)
+static int64_t rank_formula_at(const struct rank_formula *formula, int64_t rank)
 {
     int64_t base = rank, remainder = 0, constant = formula->constant;
     if (formula->form == RANK_QUOTIENT) {
@@ -22,19 +22,19 @@ static int64_t rank_formula_at(const struct rank_formula *formula, int64_t rank,
         constant = wrapping_add(
             constant, wrapping_mul(formula->plane_scale, (uint64_t)(rank / formula->divisor / formula->rows)));
     } else if (formula->form == RANK_ROTATED) {
-        base = (rank + formula->divisor) % size;
+        base = (rank + formula->divisor) % formula->rows;
     }
     return wrapping_add(wrapping_add(constant, wrapping_mul(formula->scale, (uint64_t)base)),
                         wrapping_mul(formula->remainder_scale, (uint64_t)remainder));
 }
 
 /* Sets the constant from the first point, and checks the others. */
-static bool passes_through(struct rank_formula *formula, const struct point *points, size_t count, int64_t size)
+static bool passes_through(struct rank_formula *formula, const struct point *points, size_t count)
 {
     formula->constant = 0;
-    formula->constant = wrapping_sub(points[0].value, rank_formula_at(formula, points[0].rank, size));
+    formula->constant = wrapping_sub(points[0].value, rank_formula_at(formula, points[0].rank));
     for (size_t i = 1; i < count; i++)
-        if (rank_formula_at(formula, points[i].rank, size) != points[i].value)
+        if (rank_formula_at(formula, points[i].rank) != points[i].value)
             return false;
     return true;
 }
@@ -52,7 +52,7 @@ static int64_t slope(const struct point *from)
 static bool fit_line(struct rank_formula *formula, const struct point *points, size_t count)
 {
     *formula = (struct rank_formula){.form = RANK_ITSELF, .scale = count > 1 ? slope(points) : 0};
-    return passes_through(formula, points, count, 0);
+    return passes_through(formula, points, count);
 }
 
 /* Solves for both scales from the first points that tell them apart. If none do, the quotient alone must serve. */
@@ -68,11 +68,11 @@ static bool fit_quotient(struct rank_formula *formula, const struct point *point
         *formula = (struct rank_formula){.form = RANK_QUOTIENT, .divisor = divisor};
         formula->scale = (int64_t)((rise(points, points + 1) * r2 - rise(points, point) * r1) / determinant);
         formula->remainder_scale = (int64_t)((rise(points, point) * q1 - rise(points, points + 1) * q2) / determinant);
-        return passes_through(formula, points, count, 0);
+        return passes_through(formula, points, count);
     }
     *formula = (struct rank_formula){.form = RANK_QUOTIENT, .divisor = divisor};
     formula->scale = q1 == 0 ? 0 : (int64_t)(rise(points, points + 1) / q1);
-    return passes_through(formula, points, count, 0);
+    return passes_through(formula, points, count);
 }
 
 /* How many of the points 0, stride, 2 * stride... lie on a line. */
@@ -96,7 +96,7 @@ static bool fit_cube(struct rank_formula *formula, const struct point *points, s
     formula->remainder_scale = (int64_t)rise(points, points + 1);
     formula->scale = (int64_t)rise(points, points + row);
     formula->plane_scale = (int64_t)rise(points, points + plane);
-    return passes_through(formula, points, count, 0);
+    return passes_through(formula, points, count);
 }
 
 /* The rotation is where the values leave their line. */
@@ -107,8 +107,9 @@ static bool fit_rotation(struct rank_formula *formula, const struct point *point
     size_t at = 0;
     while (at + 2 < count && slope(points + at) == scale)
         at++;
-    *formula = (struct rank_formula){.form = RANK_ROTATED, .scale = scale, .divisor = size - points[at + 1].rank};
-    return passes_through(formula, points, count, size);
+    *formula = (struct rank_formula){
+        .form = RANK_ROTATED, .scale = scale, .divisor = size - points[at + 1].rank, .rows = size};
+    return passes_through(formula, points, count);
 }
 
 static bool fit_points(struct rank_formula *formula, const struct point *points, size_t count, int64_t size)
