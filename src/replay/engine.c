@@ -71,7 +71,7 @@ double engine_original_seconds(struct replay *replay)
  * succeed here or cannot be rebuilt. */
 static bool is_reissued(const rondo_call *call)
 {
-    return !call->failed || (is_posix(call) && (has_constant(call, "errno", "ENOENT") || has_constant(call, "errno", "EEXIST")));
+    return !call->failed || found_nothing(call) || found_one_already(call);
 }
 
 /* Sleeps overshoot, so short delays are saved up and any excess is taken off the next. Returns what is still owed. */

@@ -87,7 +87,7 @@ const char *replay_path(struct replay *replay, const rondo_arg *arg)
     const rondo_call *call = replay->call;
     if (arg->text[0] == '\0')
         return "";
-    bool found = !call->failed || has_constant(call, "errno", "EEXIST");
+    bool found = !call->failed || found_one_already(call);
     /* Another rank may have moved or removed the directory that was checked last. */
     if (!has_role(call, "stat"))
         replay->checked[0] = '\0';

@@ -50,7 +50,7 @@ static bool creates(const rondo_call *call, size_t param)
 static bool changes(const rondo_call *call)
 {
     /* A call that found nothing in the job could find something here. */
-    if (call->failed && !has_constant(call, "errno", "ENOENT"))
+    if (call->failed && !found_nothing(call))
         return false;
     return has_role(call, "write") || has_role(call, "truncate") || has_role(call, "unlink") || has_role(call, "rename") ||
            has_constant(call, "oflags", "O_TRUNC") || has_constant(call, "amode", "MPI_MODE_DELETE_ON_CLOSE") ||

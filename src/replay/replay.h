@@ -82,14 +82,20 @@ static inline bool has_role(const rondo_call *call, const char *role)
     return strcmp(call->function->role, role) == 0;
 }
 
-static inline bool is_posix(const rondo_call *call)
-{
-    return strcmp(call->function->layer, "posix") == 0;
-}
-
 /* The call's first argument of a kind, or NULL. */
 const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind);
-/* Whether its argument of this kind of flags has the flag, or that of kind errno is the constant. */
+/* Whether its argument of this kind of flags has the flag, or, of a kind of constants, is the constant. */
 bool has_constant(const rondo_call *call, const char *kind, const char *name);
+
+/* The failures that come from which files exist. */
+static inline bool found_nothing(const rondo_call *call)
+{
+    return has_constant(call, "errno", "ENOENT") || has_constant(call, "error", "MPI_ERR_NO_SUCH_FILE");
+}
+
+static inline bool found_one_already(const rondo_call *call)
+{
+    return has_constant(call, "errno", "EEXIST") || has_constant(call, "error", "MPI_ERR_FILE_EXISTS");
+}
 
 #endif
