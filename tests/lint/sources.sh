@@ -9,14 +9,14 @@ c_files() {
 
 test_clang_format() {
     cd "$root"
-    c_files '*.[ch]' | xargs clang-format --dry-run --Werror
+    c_files '*.[ch]' | xargs clang-format --dry-run --Werror --ferror-limit=1
 }
 
 test_clang_tidy() {
     cd "$root"
     # shellcheck disable=SC2086 # LINT_FLAGS is a list
-    c_files '*.c' | xargs -P 2 -I {} sh -c 'out=$(clang-tidy --quiet "$@" 2>&1) || { echo "$out"; exit 1; }' \
-        sh {} -- $LINT_FLAGS
+    c_files '*.c' | xargs -P 2 -I {} clang-tidy --quiet {} -- $LINT_FLAGS 2>&1 |
+        awk '/error:|xargs:/ && !seen[$0]++'
 }
 
 test_shellcheck() {

@@ -15,7 +15,7 @@ setup() {
 
 use_installed_tree() {
     PATH=$shared/prefix/bin:${PATH#*:}
-    export PKG_CONFIG_PATH=$shared/prefix/lib/pkgconfig
+    export HOME=$PWD PKG_CONFIG_PATH=$shared/prefix/lib/pkgconfig
     mkdir out
 }
 

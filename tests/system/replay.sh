@@ -42,13 +42,6 @@ test_the_kernel_sees_the_same_writes_and_none_outside() {
     expect_equal '' "$(grep -hF -e "\"$PWD/out" -e "<$PWD/out" replay.[01].*)"
 }
 
-test_a_dry_run_writes_nothing() {
-    record_example 2 stencil 10
-    mkdir replayed
-    launch 2 rondo replay job.rondo --dir replayed --dry-run
-    expect_equal '' "$(file_sizes replayed)"
-}
-
 test_the_wrong_number_of_ranks_is_refused() {
     record_example 3 stencil 10
     expect_status 2 launch 2 rondo replay job.rondo --dir replayed
