@@ -31,7 +31,8 @@ static bool map_up_to(struct arena *arena, size_t needed)
 bool arena_open(struct arena *arena, bool logged)
 {
     *arena = (struct arena){.logged = logged, .used = sizeof(struct arena_header)};
-    for (size_t size = affordable_range(); size >= SMALLEST && arena->base == NULL; size = size / 2 / GRANULE * GRANULE) {
+    for (size_t size = affordable_range(); size >= SMALLEST && arena->base == NULL;
+         size = size / 2 / GRANULE * GRANULE) {
         void *base = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (base != MAP_FAILED) {
             arena->base = base;

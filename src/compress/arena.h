@@ -16,6 +16,8 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* For the few instructions of a predicted call, which the compiler stops inlining in a file of hundreds of stubs. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 /* Keeps the compiler from moving stores across it. A stopped process needs no more: its stores all land. */
 #define IN_ORDER() atomic_signal_fence(memory_order_seq_cst)

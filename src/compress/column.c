@@ -120,7 +120,8 @@ static uint64_t cycle_length(const struct arena *arena, const struct cycle *cycl
 uint64_t column_length(const struct arena *arena, const struct column *column)
 {
     const struct history *history = arena_at(arena, column->history);
-    uint64_t closed = column->history == 0 ? 0 : cycle_length(arena, &history->runs) + cycle_length(arena, &history->chunks);
+    uint64_t closed =
+        column->history == 0 ? 0 : cycle_length(arena, &history->runs) + cycle_length(arena, &history->chunks);
     return column->started + closed + column->run;
 }
 

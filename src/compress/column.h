@@ -18,7 +18,7 @@ struct column {
 };
 
 /* Takes the value if it continues the run. One store makes it part of the image. */
-static inline bool column_continue(struct column *column, int64_t value)
+ALWAYS_INLINE bool column_continue(struct column *column, int64_t value)
 {
     if (UNLIKELY(wrapping_sub(value, column->last) != column->delta))
         return false;

@@ -57,7 +57,8 @@ static void append_step(struct arena *arena, struct cycle *cycle, struct step st
 
 static size_t node_start(const struct arena *arena, const struct cycle *cycle, size_t node)
 {
-    return node == cycle->nodes.count ? cycle->steps.count : VECTOR_ITEMS(arena, &cycle->nodes, struct cycle_node)[node].start;
+    return node == cycle->nodes.count ? cycle->steps.count
+                                      : VECTOR_ITEMS(arena, &cycle->nodes, struct cycle_node)[node].start;
 }
 
 static bool same_nodes(const struct arena *arena, const struct cycle *cycle, size_t a, size_t b)

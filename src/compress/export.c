@@ -30,7 +30,11 @@ static uint32_t exported(const struct exporter *exporter, uint64_t source)
 
 static struct entity new_entity(struct exporter *exporter, enum entity_type type, size_t refs, size_t fields)
 {
-    return (struct entity){type, {NULL, 0}, refs, fields, ARENA_NEW(exporter->arena, uint32_t, refs),
+    return (struct entity){type,
+                           {NULL, 0},
+                           refs,
+                           fields,
+                           ARENA_NEW(exporter->arena, uint32_t, refs),
                            ARENA_NEW(exporter->arena, struct field, fields)};
 }
 
@@ -94,7 +98,8 @@ static uint32_t export_name(struct exporter *exporter, ref source)
 static uint32_t export_token(struct exporter *exporter, ref source)
 {
     const struct token *token = arena_at(exporter->image, source);
-    struct entity entity = new_entity(exporter, ENTITY_TOKEN, TOKEN_NAMES + STREAM_TOKEN_NAMES, token->traits.column_count);
+    struct entity entity =
+        new_entity(exporter, ENTITY_TOKEN, TOKEN_NAMES + STREAM_TOKEN_NAMES, token->traits.column_count);
     uint8_t depth = (uint8_t)token->key.depth;
     entity.bytes = (struct slice){arena_copy(exporter->arena, &depth, 1), 1};
     entity.refs[TOKEN_FUNCTION] = export_text(exporter, token->key.function, ENTITY_FUNCTION);
@@ -106,7 +111,8 @@ static uint32_t export_token(struct exporter *exporter, ref source)
         struct slice series = series_of(exporter, exporter->image, &token->columns[c]);
         if (token->traits.peer_columns >> c & 1) {
             struct slice places = series_of(exporter, exporter->image, &token->columns[token->traits.place_column]);
-            series = peers_choose_form(exporter->arena, series, places, column_length(exporter->image, &token->columns[c]));
+            series =
+                peers_choose_form(exporter->arena, series, places, column_length(exporter->image, &token->columns[c]));
         }
         entity.fields[c] = field_of_series(exporter->arena, series, 0);
     }
@@ -186,7 +192,8 @@ static void export_timers(struct exporter *exporter, struct job_clock clock, str
     for (uint32_t e = 0; e < exporter->entities.count; e++) {
         if (VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity)[e].type != ENTITY_TOKEN)
             continue;
-        const struct token *token = arena_at(exporter->image, VECTOR_ITEMS(exporter->arena, &exporter->sources, ref)[e]);
+        const struct token *token =
+            arena_at(exporter->image, VECTOR_ITEMS(exporter->arena, &exporter->sources, ref)[e]);
         export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_GAP}, token->gaps);
         export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_DURATION}, token->durations);
         struct histogram span = {.min = clock.process_start + (double)token->first_start * scale,
@@ -200,7 +207,8 @@ static void export_timers(struct exporter *exporter, struct job_clock clock, str
 }
 
 /* Shares each of the stream's epochs among those of the job that it overlaps. Returns the time in I/O. */
-static double export_timeline(const struct stream_state *state, struct job_clock clock, double width, struct group *group)
+static double export_timeline(const struct stream_state *state, struct job_clock clock, double width,
+                              struct group *group)
 {
     double scale = state->nanoseconds_per_tick, io_time = 0;
     double own_width = (double)((uint64_t)1 << timeline_shift(&state->timeline)) * scale;
@@ -213,7 +221,8 @@ static double export_timeline(const struct stream_state *state, struct job_clock
             double low = (double)e * width, high = e + 1 == TIMING_EPOCHS ? end : low + width;
             double overlap = (high < end ? high : end) - (low > start ? low : start);
             for (size_t m = 0; m < MEASURES && overlap > 0; m++)
-                group->epochs[e][m] += (double)state->timeline.epochs[own][m] * (m <= TIME_IN_IO ? scale : 1) * overlap / (end - start);
+                group->epochs[e][m] +=
+                    (double)state->timeline.epochs[own][m] * (m <= TIME_IN_IO ? scale : 1) * overlap / (end - start);
         }
     }
     return io_time;
@@ -231,9 +240,10 @@ static struct timing export_timing(struct exporter *exporter, struct job_clock c
     timing.most_io = timing.least_io = (struct rank_time){state->rank, io_time};
     for (const struct stream_slow_call *call = state->slow; call < state->slow + TIMING_SLOW_CALLS; call++)
         if (exported(exporter, call->token) != 0)
-            timing_note_slow(&timing, (struct slow_call){exported(exporter, call->token) - 1, state->rank,
-                                                         clock.process_start + (double)call->start * state->nanoseconds_per_tick,
-                                                         (double)call->duration * state->nanoseconds_per_tick});
+            timing_note_slow(&timing,
+                             (struct slow_call){exported(exporter, call->token) - 1, state->rank,
+                                                clock.process_start + (double)call->start * state->nanoseconds_per_tick,
+                                                (double)call->duration * state->nanoseconds_per_tick});
     return timing;
 }
 

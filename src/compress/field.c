@@ -185,8 +185,8 @@ static uint64_t *add_side(struct join *join, const struct field *field, struct f
 
 struct field field_join(struct arena *arena, struct arena *spare, struct field_side left, struct field_side right)
 {
-    if (left.field != NULL && right.field != NULL && left.field->variant_count == 0 && right.field->variant_count == 0 &&
-        left.field->constant == right.field->constant)
+    if (left.field != NULL && right.field != NULL && left.field->variant_count == 0 &&
+        right.field->variant_count == 0 && left.field->constant == right.field->constant)
         return *left.field;
 
     struct field a = with_variants(arena, left.field), b = with_variants(arena, right.field);

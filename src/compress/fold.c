@@ -243,7 +243,8 @@ static bool fold_repetition(struct arena *arena, struct fold *fold, size_t perio
     size_t first = fold->stack.count - period;
     while (first > 0 && stack[first - 1].symbol == stack[first - 1 + period].symbol)
         first--;
-    struct body *body = period > 1 && fold->stack.count - first >= 2 * period ? intern_body(arena, fold, first, period) : NULL;
+    struct body *body =
+        period > 1 && fold->stack.count - first >= 2 * period ? intern_body(arena, fold, first, period) : NULL;
     if (body != NULL)
         open_loop(arena, fold, body, first);
     return body != NULL;
@@ -258,7 +259,8 @@ static bool fold_single_iteration(struct arena *arena, struct fold *fold)
     ref known = symbol_at(arena, stack[count - 1].symbol)->ends;
     struct body *body = body_at(arena, known);
     if (known == 0 || fold->pushes - body->used > RECENT_PUSHES || body->length > smaller(count, RECENT_PUSHES) ||
-        !body_matches(body, stack + count - body->length, body->length) || !may_iterate(arena, fold, body->symbol.height))
+        !body_matches(body, stack + count - body->length, body->length) ||
+        !may_iterate(arena, fold, body->symbol.height))
         return false;
     open_loop(arena, fold, body, count - body->length);
     return true;

@@ -29,7 +29,7 @@ struct position {
     struct node node; /* the count is that of the iteration under way */
     uint64_t usual;   /* the count in every iteration from `since` on */
     uint64_t since;
-    ref earlier;       /* a column of the counts before `since` */
+    ref earlier;  /* a column of the counts before `since` */
     bool looped;  /* so it may also run zero times */
     bool skipped; /* it has done so */
 };

@@ -20,7 +20,7 @@ struct tally {
 /* Gives an octave a bin, by joining the two most alike if none is free. Returns 1 + the bin. */
 unsigned tally_open_bin(struct tally *tally, unsigned octave);
 
-static inline void tally_add(struct tally *tally, uint64_t ticks)
+ALWAYS_INLINE void tally_add(struct tally *tally, uint64_t ticks)
 {
     unsigned octave = 63 - (unsigned)__builtin_clzll(ticks | 1), bin = tally->bin_of_octave[octave];
     if (UNLIKELY(bin == 0))

@@ -53,8 +53,12 @@ static struct part merge_parts(struct arena *arena, struct arena *spare, const s
                                uint32_t *renumbered)
 {
     size_t most = left->entity_count + right->entity_count;
-    struct part merged = {left->streams + right->streams, left->calls + right->calls, left->lost + right->lost,
-                          left->skipped + right->skipped, 0, ARENA_NEW(arena, struct entity, most)};
+    struct part merged = {left->streams + right->streams,
+                          left->calls + right->calls,
+                          left->lost + right->lost,
+                          left->skipped + right->skipped,
+                          0,
+                          ARENA_NEW(arena, struct entity, most)};
     struct table known = {0};
     for (size_t e = 0; e < left->entity_count; e++)
         intern_entity(arena, &merged, &known, &left->entities[e]);

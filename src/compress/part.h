@@ -26,8 +26,8 @@ enum { TOKEN_FUNCTION, TOKEN_SITE, TOKEN_NAMES };
 enum { STREAM_ROOT, STREAM_RANK, STREAM_THREAD, STREAM_HOST, STREAM_FIELDS };
 
 struct variant {
-    size_t link;           /* 1 + an entity, or 0 */
-    bool whole;            /* `form` is a series without its first value, not a list of operation heads */
+    size_t link; /* 1 + an entity, or 0 */
+    bool whole;  /* `form` is a series without its first value, not a list of operation heads */
     struct slice form;
     size_t number_count;   /* the first value, then the numbers of each operation */
     struct slice *numbers; /* series over the members */

@@ -31,7 +31,8 @@ static void give_up(struct stream *stream)
 }
 
 /* Runs one change as a transaction. It is a function of its own so that only it pays for setjmp. */
-static __attribute__((noinline)) bool transact(struct stream *stream, void (*change)(struct stream *, void *), void *data)
+static __attribute__((noinline)) bool transact(struct stream *stream, void (*change)(struct stream *, void *),
+                                               void *data)
 {
     jmp_buf jump;
     if (stream->full)
@@ -48,7 +49,8 @@ static __attribute__((noinline)) bool transact(struct stream *stream, void (*cha
 static struct text *find_text(struct stream *stream, enum entity_type type, struct slice bytes, uint64_t *key)
 {
     *key = hash_bytes(bytes.data, bytes.size, type);
-    for (ref found; (found = (ref)table_get(&stream->arena, &stream->state->texts, *key)) != 0; *key = table_next(*key)) {
+    for (ref found; (found = (ref)table_get(&stream->arena, &stream->state->texts, *key)) != 0;
+         *key = table_next(*key)) {
         struct text *text = arena_at(&stream->arena, found);
         if (text->type == type && slice_equal((struct slice){text->bytes, text->size}, bytes))
             return text;
@@ -84,7 +86,8 @@ static void add_text(struct stream *stream, void *data)
     request->text = intern(stream, request->type, request->bytes);
     if (request->traits == NULL || request->text->owner != 0)
         return;
-    struct token *token = arena_array(&stream->arena, sizeof *token + request->traits->column_count * sizeof(struct column), 1);
+    struct token *token =
+        arena_array(&stream->arena, sizeof *token + request->traits->column_count * sizeof(struct column), 1);
     memcpy(&token->key, request->bytes.data, sizeof token->key);
     token->traits = *request->traits;
     request->text->owner = arena_ref(&stream->arena, token);

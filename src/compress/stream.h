@@ -78,8 +78,8 @@ struct stream_state {
     bool timed;
     double nanoseconds_per_tick;
     struct name_row host;
-    ref previous;  /* the last token of depth 0 */
-    uint64_t idle; /* since it ended */
+    ref previous;                                    /* the last token of depth 0 */
+    uint64_t idle;                                   /* since it ended */
     struct stream_slow_call slow[TIMING_SLOW_CALLS]; /* fastest first */
     struct fold fold;
     struct timeline timeline;
@@ -107,9 +107,9 @@ void stream_push_unpredicted(struct stream *stream, ref token);
 struct tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
 void stream_note_slow(struct stream *stream, struct stream_slow_call call);
 
-static inline void stream_put(struct stream *stream, struct column *column, int64_t value)
+ALWAYS_INLINE void stream_put(struct stream *stream, struct column *column, int64_t value)
 {
-    if (!column_continue(column, value))
+    if (UNLIKELY(!column_continue(column, value)))
         stream_put_unpredicted(stream, column, value);
 }
 
@@ -121,10 +121,11 @@ static inline void stream_push(struct stream *stream, const struct token *token)
         stream_push_unpredicted(stream, symbol);
 }
 
-static inline void stream_tally(struct stream *stream, ref *list, uint32_t key, size_t most, uint64_t ticks)
+ALWAYS_INLINE void stream_tally(struct stream *stream, ref *list, uint32_t key, size_t most, uint64_t ticks)
 {
     struct keyed_tally *head = arena_at(&stream->arena, *list);
-    struct tally *tally = LIKELY(*list != 0 && head->key == key) ? &head->tally : stream_find_tally(stream, list, key, most);
+    struct tally *tally =
+        LIKELY(*list != 0 && head->key == key) ? &head->tally : stream_find_tally(stream, list, key, most);
     if (LIKELY(tally != NULL))
         tally_add(tally, ticks);
 }
@@ -146,8 +147,9 @@ static inline void stream_time(struct stream *stream, struct token *token, uint6
 
     enum activity activity = token->traits.activity;
     stream_tally(stream, &token->gaps, state->previous, PREDECESSORS, start - state->idle);
-    uint64_t *epoch = timeline_add(&state->timeline, activity == ACTIVITY_COMMUNICATION ? TIME_COMMUNICATING : TIME_IN_IO,
-                                   state->idle, start, end);
+    uint64_t *epoch =
+        timeline_add(&state->timeline, activity == ACTIVITY_COMMUNICATION ? TIME_COMMUNICATING : TIME_IN_IO,
+                     state->idle, start, end);
     state->previous = arena_ref(&stream->arena, token);
     state->idle = end;
     if (activity == ACTIVITY_COMMUNICATION)

@@ -6,7 +6,8 @@ static void widen(struct timeline *timeline)
 {
     for (size_t i = 0; i < TIMELINE_EPOCHS; i++)
         for (size_t m = 0; m < MEASURES; m++)
-            timeline->epochs[i][m] = 2 * i < TIMELINE_EPOCHS ? timeline->epochs[2 * i][m] + timeline->epochs[2 * i + 1][m] : 0;
+            timeline->epochs[i][m] =
+                2 * i < TIMELINE_EPOCHS ? timeline->epochs[2 * i][m] + timeline->epochs[2 * i + 1][m] : 0;
     timeline->doublings++;
 }
 

@@ -29,7 +29,8 @@ struct constants {
 };
 
 #define AS_VALUE(name) (int64_t)(intptr_t)(name),
-#define CONSTANTS(list) ((struct constants){(const int64_t[]){list(AS_VALUE)}, sizeof((const int64_t[]){list(AS_VALUE)}) / 8})
+#define CONSTANTS(list) \
+    ((struct constants){(const int64_t[]){list(AS_VALUE)}, sizeof((const int64_t[]){list(AS_VALUE)}) / 8})
 
 static inline int64_t named_encode(struct constants constants, int64_t value)
 {

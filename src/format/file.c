@@ -144,7 +144,8 @@ static int check_header(struct arena *arena, struct slice bytes)
     /* A newer version may lay out the rest of the header differently, so this check comes before the checksum. */
     uint64_t version = fixed_at(bytes.data + 8, 4), size = fixed_at(bytes.data + 16, 8);
     if (version > FORMAT_VERSION)
-        fail_with_numbers(arena, "the trace has format version %llu, newer than the %llu that this Rondo reads; upgrade Rondo",
+        fail_with_numbers(arena,
+                          "the trace has format version %llu, newer than the %llu that this Rondo reads; upgrade Rondo",
                           version, FORMAT_VERSION);
     if (version == 0 || fixed_at(bytes.data + 24, 8) != hash_bytes(bytes.data, 24, 0))
         arena_fail(arena, "the trace is damaged: wrong checksum in its header");

@@ -9,8 +9,8 @@ enum { FORMAT_VERSION = 1, FILE_HEADER_BYTES = 32 };
 /* What is known of the job as a whole. */
 struct job {
     uint64_t ranks;
-    bool finished;           /* every rank reached the merge */
-    uint64_t start, length;  /* in nanoseconds; the start is since 1970 */
+    bool finished;          /* every rank reached the merge */
+    uint64_t start, length; /* in nanoseconds; the start is since 1970 */
     const char *command, *user, *id, *tracer_version;
 };
 

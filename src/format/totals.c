@@ -54,7 +54,8 @@ static struct series param_series(struct view *view, size_t token, int param)
 }
 
 /* The sum of amount * unit. Units change rarely, so it goes by their runs. */
-static int64_t sum_of_products(struct view *view, const struct series *amounts, const struct series *units, uint64_t count)
+static int64_t sum_of_products(struct view *view, const struct series *amounts, const struct series *units,
+                               uint64_t count)
 {
     struct series_reader reader;
     series_read(&view->arena, units, &reader);
@@ -97,8 +98,12 @@ static void visit_threads(rondo_cursor *cursor, void (*visit)(const rondo_total 
             struct use use = uses[count];
             if (view->trace->part.entities[use.entity].type != ENTITY_TOKEN || use.count == 0)
                 continue;
-            rondo_total total = {view->rank, view->thread, token_depth(view->trace, use.entity),
-                                 &token_function(view->trace, use.entity)->public, use.count, bytes_moved(view, use),
+            rondo_total total = {view->rank,
+                                 view->thread,
+                                 token_depth(view->trace, use.entity),
+                                 &token_function(view->trace, use.entity)->public,
+                                 use.count,
+                                 bytes_moved(view, use),
                                  cursor_mean_seconds(cursor, use.entity) * (double)use.count};
             visit(&total, context);
         }

@@ -80,7 +80,8 @@ static void check_token(rondo_trace *trace, size_t index)
 static void check_loop(rondo_trace *trace, size_t index, uint8_t *heights)
 {
     const struct entity *loop = &trace->part.entities[index];
-    require(trace, loop->type == ENTITY_ROOT ? loop->field_count == 1 : loop->ref_count > 0 && loop->field_count == loop->ref_count);
+    require(trace, loop->type == ENTITY_ROOT ? loop->field_count == 1
+                                             : loop->ref_count > 0 && loop->field_count == loop->ref_count);
     for (size_t r = 0; r < loop->ref_count; r++) {
         require(trace, type_of(trace, loop->refs[r]) == ENTITY_TOKEN || type_of(trace, loop->refs[r]) == ENTITY_BODY);
         heights[index] = (uint8_t)larger(heights[index], heights[loop->refs[r]] + 1U);
@@ -109,7 +110,8 @@ static void check_entities(rondo_trace *trace)
         if (entity->type == ENTITY_FUNCTION) {
             add_function(trace, e);
         } else if (entity->type == ENTITY_NAME) {
-            require(trace, entity->bytes.size <= (size_t)2 * NAME_LONGEST && name_column_count(entity->bytes) == entity->field_count);
+            require(trace, entity->bytes.size <= (size_t)2 * NAME_LONGEST &&
+                               name_column_count(entity->bytes) == entity->field_count);
         } else if (entity->type == ENTITY_TOKEN) {
             check_token(trace, e);
         } else if (entity->type == ENTITY_BODY || entity->type == ENTITY_ROOT) {

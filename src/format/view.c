@@ -94,7 +94,8 @@ static struct series series_of_field(struct view *view, const struct field *fiel
     }
     int64_t *values = ARENA_NEW(&view->arena, int64_t, variant->number_count);
     for (size_t n = 0; n < variant->number_count; n++)
-        values[n] = series_is_constant(&numbers[n]) ? numbers[n].first : series_at(&numbers[n], member_index(view, field, place, choice));
+        values[n] = series_is_constant(&numbers[n]) ? numbers[n].first
+                                                    : series_at(&numbers[n], member_index(view, field, place, choice));
     *link = variant->link;
     return series_parse(&view->arena, variant_series(&view->arena, variant, values));
 }
@@ -195,8 +196,11 @@ struct name_rows *view_names(struct view *view, size_t entity)
 {
     const struct entity *name = &view->trace->part.entities[entity];
     struct name_rows *rows = ARENA_NEW(&view->arena, struct name_rows, 1);
-    *rows = (struct name_rows){name->bytes, name->field_count, ARENA_NEW(&view->arena, struct series, name->field_count),
-                               ARENA_NEW(&view->arena, int64_t, name->field_count), -1,
+    *rows = (struct name_rows){name->bytes,
+                               name->field_count,
+                               ARENA_NEW(&view->arena, struct series, name->field_count),
+                               ARENA_NEW(&view->arena, int64_t, name->field_count),
+                               -1,
                                ARENA_NEW(&view->arena, char, name_room(name->bytes))};
     for (size_t c = 0; c < rows->column_count; c++)
         rows->columns[c] = view_series(view, entity, c);

@@ -82,12 +82,12 @@ static inline int64_t least(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-#define SUM_OF(counts, length)                                                                                         \
-    __extension__({                                                                                                    \
-        int64_t sum_ = 0;                                                                                              \
-        for (int64_t i_ = (length); i_-- > 0;)                                                                         \
-            sum_ += (counts)[i_];                                                                                      \
-        sum_;                                                                                                          \
+#define SUM_OF(counts, length)                 \
+    __extension__({                            \
+        int64_t sum_ = 0;                      \
+        for (int64_t i_ = (length); i_-- > 0;) \
+            sum_ += (counts)[i_];              \
+        sum_;                                  \
     })
 
 #endif

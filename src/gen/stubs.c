@@ -29,7 +29,8 @@ static const struct param *param_named(const struct entry *entry, const char *na
     return NULL;
 }
 
-static void add_to_symbol(struct symbol *symbol, const char *declaration, const char *name, const struct param *variadic)
+static void add_to_symbol(struct symbol *symbol, const char *declaration, const char *name,
+                          const struct param *variadic)
 {
     symbol->declared = joined(symbol->declared, declaration);
     symbol->passed = joined(symbol->passed, name);
@@ -46,14 +47,23 @@ static bool has_own_params(const struct alias *alias)
 
 static struct symbol symbol_of(const struct entry *entry, const struct alias *alias)
 {
-    struct symbol symbol = {entry, alias, alias != NULL ? alias->name : entry->name, has_own_params(alias) ? alias->name : entry->name,
-                            expand(entry, &entry->params[entry->param_count], LINE_TYPE), "", "", "", NULL, NULL};
+    struct symbol symbol = {entry,
+                            alias,
+                            alias != NULL ? alias->name : entry->name,
+                            has_own_params(alias) ? alias->name : entry->name,
+                            expand(entry, &entry->params[entry->param_count], LINE_TYPE),
+                            "",
+                            "",
+                            "",
+                            NULL,
+                            NULL};
     for (int i = 0; i < (has_own_params(alias) ? alias->param_count : entry->param_count); i++) {
         const struct param *param = has_own_params(alias) ? param_named(entry, alias->params[i]) : &entry->params[i];
         if (param == NULL)
             add_to_symbol(&symbol, alias->params[i], strrchr(alias->params[i], ' ') + 1, NULL);
         else if (param->form->lines[LINE_TYPE] != NULL)
-            add_to_symbol(&symbol, expand(entry, param, LINE_TYPE), param->name, param->form->lines[LINE_VARIADIC] != NULL ? param : NULL);
+            add_to_symbol(&symbol, expand(entry, param, LINE_TYPE), param->name,
+                          param->form->lines[LINE_VARIADIC] != NULL ? param : NULL);
     }
     return symbol;
 }
@@ -61,7 +71,8 @@ static struct symbol symbol_of(const struct entry *entry, const struct alias *al
 /* Declares as zero the entry's parameters that an alias lacks. */
 static void emit_missing(FILE *out, const struct symbol *symbol)
 {
-    for (const struct param *param = symbol->entry->params; param < symbol->entry->params + symbol->entry->param_count; param++) {
+    for (const struct param *param = symbol->entry->params; param < symbol->entry->params + symbol->entry->param_count;
+         param++) {
         bool present = !has_own_params(symbol->alias) || param->form->lines[LINE_TYPE] == NULL;
         for (int i = 0; !present && i < symbol->alias->param_count; i++)
             present = strcmp(symbol->alias->params[i], param->name) == 0;
@@ -105,7 +116,8 @@ static const char *body_signature(const struct symbol *symbol)
                   symbol->declared, symbol->result, symbol->prototype);
 }
 
-static void emit_door(FILE *out, const struct symbol *symbol, const char *attributes, const char *label, const char *setup)
+static void emit_door(FILE *out, const struct symbol *symbol, const char *attributes, const char *label,
+                      const char *setup)
 {
     (void)fprintf(out, "PUBLIC %s%s door_%s(%s) __asm__(\"%s\");\n%s door_%s(%s)\n{\n%s", attributes, symbol->result,
                   symbol->name, symbol->prototype, label, symbol->result, symbol->name, symbol->prototype, setup);
@@ -160,7 +172,8 @@ static void emit_hook(FILE *out, const struct symbol *symbol)
     const char *guard = is_old(symbol) ? NULL : symbol->entry->hooked_if;
     const char *failed = strchr(symbol->result, '*') != NULL ? "NULL" : "-1";
     emit_guard(out, guard, true);
-    (void)fprintf(out, "%s;\nstatic %s (*_Atomic real_%s)(%s);\n", body_signature(symbol), symbol->result, symbol->name, symbol->prototype);
+    (void)fprintf(out, "%s;\nstatic %s (*_Atomic real_%s)(%s);\n", body_signature(symbol), symbol->result, symbol->name,
+                  symbol->prototype);
     emit_door(out, symbol, "__attribute__((weak)) ", symbol->name,
               format("    if (real_%s == NULL && (real_%s = hook_next(\"%s\")) == NULL)\n        return %s;\n",
                      symbol->name, symbol->name, symbol->name, failed));
@@ -175,14 +188,18 @@ void emit_hooks(FILE *out, const struct table *table)
 
 void emit_mpi_stubs(FILE *out, const struct table *table)
 {
-    (void)fprintf(out, "#include \"wrap/capture_mpiio.h\"\n#include \"wrap/requests.h\"\n#include \"wrap/session.h\"\n%s", PREAMBLE);
+    (void)fprintf(out,
+                  "#include \"wrap/capture_mpiio.h\"\n#include \"wrap/requests.h\"\n#include \"wrap/session.h\"\n%s",
+                  PREAMBLE);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
         if (is_posix(entry))
             continue;
         struct symbol symbol = symbol_of(entry, NULL);
         emit_guard(out, entry->only_if, true);
-        (void)fprintf(out, "PUBLIC %s %s(%s)\n", symbol.result, symbol.name, *symbol.declared == '\0' ? "void" : symbol.declared);
-        emit_body(out, &symbol, entry->through != NULL ? entry->through : format("P%s", entry->name), "__builtin_return_address(0)");
+        (void)fprintf(out, "PUBLIC %s %s(%s)\n", symbol.result, symbol.name,
+                      *symbol.declared == '\0' ? "void" : symbol.declared);
+        emit_body(out, &symbol, entry->through != NULL ? entry->through : format("P%s", entry->name),
+                  "__builtin_return_address(0)");
         emit_guard(out, entry->only_if, false);
     }
 }

@@ -22,7 +22,8 @@ bool is_watched(const struct entry *entry)
 static bool needs_value(const struct form *form)
 {
     for (enum line line = 0; line < LINES; line++)
-        if (form->lines[line] != NULL && (strstr(form->lines[line], "$T") != NULL || strstr(form->lines[line], "$K") != NULL))
+        if (form->lines[line] != NULL &&
+            (strstr(form->lines[line], "$T") != NULL || strstr(form->lines[line], "$K") != NULL))
             return true;
     return false;
 }
@@ -52,7 +53,8 @@ static void parse_kind(const struct parser *parser, char *text, struct param *pa
     if (param->form == NULL || (dot != NULL && param->value == NULL))
         fail(&parser->source, "unknown kind \"%s\" for %s", param->form == NULL ? name : value, param->name);
     if (needs_value(param->form) != (param->value != NULL))
-        fail(&parser->source, "the kind %s %s", name, param->value == NULL ? "needs a value, as in out.int" : "takes no value");
+        fail(&parser->source, "the kind %s %s", name,
+             param->value == NULL ? "needs a value, as in out.int" : "takes no value");
     if ((arguments < 0 ? 0 : arguments) != param->form->arity)
         fail(&parser->source, "the kind %s takes %d arguments", name, param->form->arity);
 }
@@ -78,7 +80,8 @@ static void parse_param(const struct parser *parser, char *text, struct entry *e
     if (param->form->lines[LINE_OK] != NULL)
         fail(&parser->source, "the kind %s is for results", param->form->name);
     if (is_note != (param->form->lines[LINE_TYPE] == NULL))
-        fail(&parser->source, "the kind %s is %sfor notes, which start with a dot", param->form->name, is_note ? "not " : "");
+        fail(&parser->source, "the kind %s is %sfor notes, which start with a dot", param->form->name,
+             is_note ? "not " : "");
     entry->param_count++;
 }
 

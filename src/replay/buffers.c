@@ -17,7 +17,8 @@ static int64_t clamp(double bytes)
 struct reach reach_also(struct reach reach, int64_t displacement, bool in_items, int64_t count, MPI_Datatype datatype)
 {
     MPI_Count bound, extent, true_bound, true_extent;
-    if (count <= 0 || datatype == MPI_DATATYPE_NULL || PMPI_Type_get_extent_x(datatype, &bound, &extent) != MPI_SUCCESS ||
+    if (count <= 0 || datatype == MPI_DATATYPE_NULL ||
+        PMPI_Type_get_extent_x(datatype, &bound, &extent) != MPI_SUCCESS ||
         PMPI_Type_get_true_extent_x(datatype, &true_bound, &true_extent) != MPI_SUCCESS)
         return reach;
     double first = (double)displacement * (in_items ? (double)extent : 1) + (double)true_bound;
@@ -39,7 +40,8 @@ static void grow(struct replay *replay, enum buffer_use use, size_t size)
     if (use == BUFFER_PENDING) {
         /* There may be many, each small. Untouched pages of a large one cost nothing here either. */
         free(region->data);
-        *region = (struct region){size < PAGE ? malloc(size) : aligned_alloc(PAGE, (size + PAGE - 1) / PAGE * PAGE), size};
+        *region =
+            (struct region){size < PAGE ? malloc(size) : aligned_alloc(PAGE, (size + PAGE - 1) / PAGE * PAGE), size};
     } else {
         /* Pending sends may still read the old buffer. Doubling bounds what is left behind. */
         if (use == BUFFER_RECEIVED && region->data != NULL)

@@ -19,15 +19,16 @@ static inline struct reach reach_of(int64_t count, MPI_Datatype datatype)
     return reach_also((struct reach){0, 0}, 0, false, count, datatype);
 }
 
-#define REACH_OF_PIECES(counts, displacements, ranks, in_items, datatype) \
-    __extension__({ \
-        struct reach reach_ = {0, 0}; \
-        for (int64_t i_ = (counts) == NULL ? 0 : (ranks); i_-- > 0;) \
+#define REACH_OF_PIECES(counts, displacements, ranks, in_items, datatype)                       \
+    __extension__({                                                                             \
+        struct reach reach_ = {0, 0};                                                           \
+        for (int64_t i_ = (counts) == NULL ? 0 : (ranks); i_-- > 0;)                            \
             reach_ = reach_also(reach_, (displacements)[i_], in_items, (counts)[i_], datatype); \
-        reach_; \
+        reach_;                                                                                 \
     })
 #define REACH_V(counts, displacements, ranks, datatype) REACH_OF_PIECES(counts, displacements, ranks, true, datatype)
-#define REACH_W(counts, displacements, ranks, datatypes) REACH_OF_PIECES(counts, displacements, ranks, false, (datatypes)[i_])
+#define REACH_W(counts, displacements, ranks, datatypes) \
+    REACH_OF_PIECES(counts, displacements, ranks, false, (datatypes)[i_])
 
 /* A pending buffer is the caller's alone, and passes to the request that the call makes. */
 void *replay_buffer(struct replay *replay, enum buffer_use use, struct reach reach);

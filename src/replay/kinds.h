@@ -12,29 +12,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DEFINE_NAMED_DECODER(kind, list) \
+#define DEFINE_NAMED_DECODER(kind, list)                                     \
     static inline int64_t decode_##kind(struct replay *replay, int64_t code) \
-    { \
-        (void)replay; \
-        return named_decode(CONSTANTS(list), code); \
+    {                                                                        \
+        (void)replay;                                                        \
+        return named_decode(CONSTANTS(list), code);                          \
     }
-#define DEFINE_FLAG_DECODER(kind, list) \
+#define DEFINE_FLAG_DECODER(kind, list)                                  \
     static inline int decode_##kind(struct replay *replay, int64_t code) \
-    { \
-        (void)replay; \
-        return flags_decode(CONSTANTS(list), code); \
+    {                                                                    \
+        (void)replay;                                                    \
+        return flags_decode(CONSTANTS(list), code);                      \
     }
 /* An unknown handle may be one that the call ignores. If not, the call fails and is counted. */
-#define DEFINE_HANDLE_REPLAY(kind, list, type) \
-    static inline type decode_##kind(struct replay *replay, int64_t code) \
-    { \
-        return (type)(intptr_t)object_of(replay, OBJECT_##kind, CONSTANTS(list), code); \
-    } \
-    static inline void bind_##kind(struct replay *replay, int64_t code, type handle) \
-    { \
-        if (code >= 0) \
+#define DEFINE_HANDLE_REPLAY(kind, list, type)                                                                    \
+    static inline type decode_##kind(struct replay *replay, int64_t code)                                         \
+    {                                                                                                             \
+        return (type)(intptr_t)object_of(replay, OBJECT_##kind, CONSTANTS(list), code);                           \
+    }                                                                                                             \
+    static inline void bind_##kind(struct replay *replay, int64_t code, type handle)                              \
+    {                                                                                                             \
+        if (code >= 0)                                                                                            \
             *(struct object *)replay_slot(replay, &replay->objects[OBJECT_##kind], code, sizeof(struct object)) = \
-                (struct object){true, (int64_t)(intptr_t)handle}; \
+                (struct object){true, (int64_t)(intptr_t)handle};                                                 \
     }
 
 struct object {
@@ -66,9 +66,9 @@ static inline void *replay_room(struct replay *replay, int64_t count, size_t siz
 }
 
 /* Declares `name` and fills it from a recorded array. It is NULL if the call did not use it. */
-#define REPLAY_ARRAY(replay, type, name, arg, decode) \
+#define REPLAY_ARRAY(replay, type, name, arg, decode)                                                   \
     __typeof__(type) *(name) = (arg).value < 0 ? NULL : replay_room(replay, (arg).value, sizeof(type)); \
-    for (int64_t i_ = 0; i_ < (arg).value; i_++) \
+    for (int64_t i_ = 0; i_ < (arg).value; i_++)                                                        \
     (name)[i_] = (type)decode(replay, (arg).items[i_])
 
 static inline void replay_compare(struct replay *replay, int64_t result, int64_t recorded)

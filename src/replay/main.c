@@ -38,7 +38,8 @@ static void read_trace(struct run *run)
     PMPI_Comm_size(replay->comm, &ranks);
     long long recorded = rondo_trace_info(replay->trace)->ranks;
     if (recorded != ranks)
-        replay_fail(replay, "%s has %lld ranks but this run has %d; use mpiexec -n %lld", replay->options.trace, recorded, ranks, recorded);
+        replay_fail(replay, "%s has %lld ranks but this run has %d; use mpiexec -n %lld", replay->options.trace,
+                    recorded, ranks, recorded);
 
     FILE *file = fopen(replay->options.trace, "rbe");
     if (file == NULL)
@@ -135,8 +136,8 @@ static bool report(const struct run *run, double seconds)
     if (replay->rank != 0)
         return true;
     if (replay->options.json) {
-        json_t *summary = json_pack("{sIsIsIsIsfsf}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks, "calls",
-                                    all[0], "differed", all[1], "left_out", all[2], "original_seconds",
+        json_t *summary = json_pack("{sIsIsIsIsfsf}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks,
+                                    "calls", all[0], "differed", all[1], "left_out", all[2], "original_seconds",
                                     run->original_seconds, "replay_seconds", seconds);
         json_dumpf(summary, stdout, JSON_REAL_PRECISION(6));
         json_decref(summary);

@@ -51,9 +51,12 @@ static uint64_t parse_seed(struct replay *replay, const char *text)
 void options_parse(struct replay *replay, int argc, char **argv)
 {
     static const struct option OPTIONS[] = {
-        {"dir", required_argument, NULL, 'd'},  {"no-delay", no_argument, NULL, 'n'},
-        {"speed", required_argument, NULL, 'x'}, {"seed", required_argument, NULL, 's'},
-        {"force", no_argument, NULL, 'f'},      {"json", no_argument, NULL, 'j'},
+        {"dir", required_argument, NULL, 'd'},
+        {"no-delay", no_argument, NULL, 'n'},
+        {"speed", required_argument, NULL, 'x'},
+        {"seed", required_argument, NULL, 's'},
+        {"force", no_argument, NULL, 'f'},
+        {"json", no_argument, NULL, 'j'},
         {NULL, 0, NULL, 0},
     };
     struct options *options = &replay->options;
@@ -79,7 +82,8 @@ void options_parse(struct replay *replay, int argc, char **argv)
             options->json = true;
             break;
         default:
-            replay_fail(replay, "%s %s; see rondo replay --help", argv[optind - 1], option == ':' ? "needs a value" : "is not an option");
+            replay_fail(replay, "%s %s; see rondo replay --help", argv[optind - 1],
+                        option == ':' ? "needs a value" : "is not an option");
         }
     }
     if (argc - optind != 1)

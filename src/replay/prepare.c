@@ -44,7 +44,8 @@ static bool creates(const rondo_call *call, size_t param)
     if (has_role(call, "rename"))
         return call->args[param].text != call->file;
     return has_role(call, "mkdir") || strcmp(call->function->name, "creat") == 0 ||
-           (has_role(call, "open") && (has_constant(call, "oflags", "O_CREAT") || has_constant(call, "amode", "MPI_MODE_CREATE")));
+           (has_role(call, "open") &&
+            (has_constant(call, "oflags", "O_CREAT") || has_constant(call, "amode", "MPI_MODE_CREATE")));
 }
 
 static bool changes(const rondo_call *call)
@@ -52,16 +53,17 @@ static bool changes(const rondo_call *call)
     /* A call that found nothing in the job could find something here. */
     if (call->failed && !found_nothing(call))
         return false;
-    return has_role(call, "write") || has_role(call, "truncate") || has_role(call, "unlink") || has_role(call, "rename") ||
-           has_constant(call, "oflags", "O_TRUNC") || has_constant(call, "amode", "MPI_MODE_DELETE_ON_CLOSE") ||
-           strcmp(call->function->name, "creat") == 0;
+    return has_role(call, "write") || has_role(call, "truncate") || has_role(call, "unlink") ||
+           has_role(call, "rename") || has_constant(call, "oflags", "O_TRUNC") ||
+           has_constant(call, "amode", "MPI_MODE_DELETE_ON_CLOSE") || strcmp(call->function->name, "creat") == 0;
 }
 
 static void survey_path(struct replay *replay, size_t param, void *context)
 {
     const rondo_call *call = replay->call;
     uint64_t *last = context;
-    uint64_t same_use = hash_bytes(call->args[param].text, strlen(call->args[param].text), call->function->index * 2 + call->failed);
+    uint64_t same_use =
+        hash_bytes(call->args[param].text, strlen(call->args[param].text), call->function->index * 2 + call->failed);
     if (same_use == *last && !has_role(call, "open"))
         return;
     *last = same_use;
@@ -139,10 +141,12 @@ static void write_extent(struct replay *replay, int fd, int64_t start, int64_t e
         long hole = syscall(SYS_lseek, fd, at, SEEK_HOLE);
         at = hole > at ? hole : at;
         long data = syscall(SYS_lseek, fd, at, SEEK_DATA);
-        int64_t stop = (int64_t)smaller(smaller((uint64_t)end, data > at ? (uint64_t)data : UINT64_MAX), (uint64_t)at + PIECE);
+        int64_t stop =
+            (int64_t)smaller(smaller((uint64_t)end, data > at ? (uint64_t)data : UINT64_MAX), (uint64_t)at + PIECE);
         if (at >= stop)
             return;
-        long written = syscall(SYS_pwrite64, fd, replay_bytes(replay, BUFFER_SENT, (uint64_t)(stop - at)), stop - at, at);
+        long written =
+            syscall(SYS_pwrite64, fd, replay_bytes(replay, BUFFER_SENT, (uint64_t)(stop - at)), stop - at, at);
         if (written <= 0)
             replay_fail(replay, "cannot write the input file for %s: %s", replay->call->file, strerror(errno));
         at += written;

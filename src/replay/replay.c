@@ -44,7 +44,8 @@ void replay_close_cursor(struct replay *replay, rondo_cursor *cursor)
 void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, size_t size)
 {
     if (slot < 0 || slot >= MOST_SLOTS)
-        replay_fail(replay, "%s uses a handle that was made by a call that Rondo does not trace", replay->call->function->name);
+        replay_fail(replay, "%s uses a handle that was made by a call that Rondo does not trace",
+                    replay->call->function->name);
     table->count = larger(table->count, (uint64_t)slot + 1);
     return (char *)vector_reserve(&replay->arena, table, table->count, size) + (size_t)slot * size;
 }

@@ -53,9 +53,9 @@ struct replay {
     struct region buffers[BUFFER_USES];
     struct scout *scout;
 
-    char root[PATH_MAX]; /* the directory, with links resolved */
+    char root[PATH_MAX];    /* the directory, with links resolved */
     char checked[PATH_MAX]; /* a directory that is known to lie within it */
-    struct table made;   /* hashes of the paths that the job creates, on any rank */
+    struct table made;      /* hashes of the paths that the job creates, on any rank */
 };
 
 struct replayer {

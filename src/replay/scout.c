@@ -51,7 +51,8 @@ void replay_foresee_match(struct replay *replay, int64_t slot, int *source, int 
     }
     struct scout *scout = replay->scout;
     uint64_t match;
-    for (const rondo_call *call; (match = table_get(&replay->arena, &scout->matches, replay->position)) == 0; scout->position++) {
+    for (const rondo_call *call; (match = table_get(&replay->arena, &scout->matches, replay->position)) == 0;
+         scout->position++) {
         if ((call = rondo_cursor_next(scout->cursor)) == NULL)
             return;
         look_at(replay, call);

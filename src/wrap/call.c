@@ -23,8 +23,8 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
     if (origin == ORIGIN_TRANSPORT)
         return NULL;
     if (is_in_layer(outer->function, "posix") || thread->depth == CALL_DEPTHS) {
-        /* The same function is one call passing through two stubs. Any other is a signal handler's. */
-        tracer.lost += outer->function != function && outer->wanted;
+        /* A signal handler's call, or in a static link one that libc makes for the outer call, as remove() does. */
+        tracer.lost += outer->function != FUNCTION_remove;
         return NULL;
     }
     struct call *call = call_prepare(thread, function, true, caller, frame);

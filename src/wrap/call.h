@@ -58,9 +58,22 @@ static inline struct call *call_prepare(struct thread *thread, enum function_id 
     return call;
 }
 
+/* In a dynamic link, the real function of a --wrap stub is the stub for shared libraries. A signal handler that makes
+ * the same call is told apart by the frame that the kernel puts between them. */
+static inline bool is_second_door(const struct thread *thread, enum function_id function, uintptr_t frame)
+{
+    enum { SMALLER_THAN_A_SIGNAL_FRAME = 768 };
+    if (thread->depth == 0)
+        return false;
+    const struct call *outer = &thread->calls[thread->depth - 1];
+    return outer->function == function && outer->frame - frame - 1 < SMALLER_THAN_A_SIGNAL_FRAME;
+}
+
 static inline struct call *call_enter(enum function_id function, bool is_posix, const void *caller, const void *frame)
 {
     struct thread *thread = this_thread;
+    if (is_posix && thread != NULL && is_second_door(thread, function, (uintptr_t)frame))
+        return NULL;
     if (UNLIKELY(thread == NULL || thread->busy || thread->depth > 0))
         return call_enter_unusual(function, is_posix, caller, (uintptr_t)frame);
     if (!thread_begin_work(thread))
@@ -72,14 +85,14 @@ static inline struct call *call_enter(enum function_id function, bool is_posix, 
     return call_prepare(thread, function, is_posix, caller, (uintptr_t)frame);
 }
 
-static inline void call_start(struct call *call)
+ALWAYS_INLINE void call_start(struct call *call)
 {
     call->start = clock_ticks();
     IN_ORDER();
     call->thread->busy = false;
 }
 
-static inline bool call_stop(struct call *call, const void *frame, bool ok, int error)
+ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int error)
 {
     /* A call on another stack, as in a signal handler, took this one for abandoned and reused its place. */
     if (UNLIKELY(call->frame != (uintptr_t)frame)) {
@@ -110,9 +123,11 @@ static inline bool call_select(struct call *call)
         call_add_paths(call);
     /* Beneath another call, the token takes that one's site. */
     const struct call *outermost = thread->calls;
-    struct cached_token key = {outermost->caller, outermost->frame, (uint64_t)call->names[1].name << 32 | call->names[0].name,
+    struct cached_token key = {outermost->caller, outermost->frame,
+                               (uint64_t)call->names[1].name << 32 | call->names[0].name,
                                (uint64_t)call->depth << 32 | call->function, NULL};
-    uint64_t hash = ((uintptr_t)key.caller + key.frame * 31 + key.names * 8191 + key.context * 131) * 0x9e3779b97f4a7c15U;
+    uint64_t hash =
+        ((uintptr_t)key.caller + key.frame * 31 + key.names * 8191 + key.context * 131) * 0x9e3779b97f4a7c15U;
     struct cached_token *cached = &thread->tokens[hash >> 55];
     _Static_assert(TOKEN_CACHE == 1 << 9, "the index has nine bits");
     if (UNLIKELY(cached->caller != key.caller || cached->frame != key.frame || cached->names != key.names ||
@@ -124,7 +139,7 @@ static inline bool call_select(struct call *call)
     return true;
 }
 
-static inline void put(struct call *call, int64_t value)
+ALWAYS_INLINE void put(struct call *call, int64_t value)
 {
     stream_put(&call->thread->stream, call->column++, value);
 }

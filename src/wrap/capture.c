@@ -9,7 +9,8 @@ void capture_file_name(struct call *call, struct cached_name *cached)
 {
     int error = errno;
     cached->serial = call->file->serial;
-    cached->row = thread_has_stream(call->thread) ? stream_add_name(&call->thread->stream, call->file->path) : (struct name_row){0, 0};
+    cached->row = thread_has_stream(call->thread) ? stream_add_name(&call->thread->stream, call->file->path)
+                                                  : (struct name_row){0, 0};
     if (cached->row.name == 0)
         cached->serial = 0;
     errno = error;
@@ -20,6 +21,7 @@ void capture_opened_name(struct call *call, const struct open_file *file, int64_
     struct thread *thread = call->thread;
     call_add_paths(call);
     if (call->names[0].name != 0)
-        thread->names[((size_t)slot * 2 + is_mpi_file) % NAME_CACHE] = (struct cached_name){file->serial, call->names[0]};
+        thread->names[((size_t)slot * 2 + is_mpi_file) % NAME_CACHE] =
+            (struct cached_name){file->serial, call->names[0]};
     thread->uneven &= ~((uint64_t)1 << offset_predictor(slot, is_mpi_file));
 }

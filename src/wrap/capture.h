@@ -9,15 +9,15 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define DEFINE_NAMED_ENCODER(kind, list)                                                                               \
-    static inline int64_t encode_##kind(int64_t value)                                                                 \
-    {                                                                                                                  \
-        return named_encode(CONSTANTS(list), value);                                                                   \
+#define DEFINE_NAMED_ENCODER(kind, list)               \
+    static inline int64_t encode_##kind(int64_t value) \
+    {                                                  \
+        return named_encode(CONSTANTS(list), value);   \
     }
-#define DEFINE_FLAG_ENCODER(kind, list)                                                                                \
-    static inline int64_t encode_##kind(int value)                                                                     \
-    {                                                                                                                  \
-        return flags_encode(CONSTANTS(list), value);                                                                   \
+#define DEFINE_FLAG_ENCODER(kind, list)              \
+    static inline int64_t encode_##kind(int value)   \
+    {                                                \
+        return flags_encode(CONSTANTS(list), value); \
     }
 
 POSIX_NAMED_KINDS(DEFINE_NAMED_ENCODER)
@@ -34,14 +34,14 @@ static inline int64_t encode_mode(int64_t value)
 }
 
 /* Puts an array of `length` encoded items, or notes that the call did not use it. */
-#define PUT_ARRAY(call, array, length, encode)                                                                         \
-    do {                                                                                                               \
-        int64_t count_ = (call)->ok ? (int64_t)(length) : -1;                                                          \
-        count_ = count_ < 0 || (count_ > 0 && (array) == NULL) ? -1 : count_;                                          \
-        put(call, count_);                                                                                             \
-        for (int64_t i_ = 0; i_ < count_; i_++)                                                                        \
-            put_item(call, 0, encode((array)[i_]));                                                                    \
-        call_skip_columns(call, 1);                                                                                    \
+#define PUT_ARRAY(call, array, length, encode)                                \
+    do {                                                                      \
+        int64_t count_ = (call)->ok ? (int64_t)(length) : -1;                 \
+        count_ = count_ < 0 || (count_ > 0 && (array) == NULL) ? -1 : count_; \
+        put(call, count_);                                                    \
+        for (int64_t i_ = 0; i_ < count_; i_++)                               \
+            put_item(call, 0, encode((array)[i_]));                           \
+        call_skip_columns(call, 1);                                           \
     } while (0)
 
 /* At most `most` bytes of a string that the call used. */

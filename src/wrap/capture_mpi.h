@@ -9,18 +9,18 @@
 MPI_NAMED_KINDS(DEFINE_NAMED_ENCODER)
 MPI_FLAG_KINDS(DEFINE_FLAG_ENCODER)
 
-#define DEFINE_HANDLE_CAPTURE(kind, list, type)                                                                        \
-    static inline int64_t encode_##kind(type handle)                                                                   \
-    {                                                                                                                  \
-        return handle_code(handle_find(HANDLE_##kind, HANDLE_KEY(handle)));                                            \
-    }                                                                                                                  \
-    static inline int64_t create_##kind(type handle)                                                                   \
-    {                                                                                                                  \
-        return handle_code(handle_create(HANDLE_##kind, HANDLE_KEY(handle)));                                          \
-    }                                                                                                                  \
-    static inline void free_##kind(type handle)                                                                        \
-    {                                                                                                                  \
-        handle_free(HANDLE_##kind, HANDLE_KEY(handle));                                                                \
+#define DEFINE_HANDLE_CAPTURE(kind, list, type)                               \
+    static inline int64_t encode_##kind(type handle)                          \
+    {                                                                         \
+        return handle_code(handle_find(HANDLE_##kind, HANDLE_KEY(handle)));   \
+    }                                                                         \
+    static inline int64_t create_##kind(type handle)                          \
+    {                                                                         \
+        return handle_code(handle_create(HANDLE_##kind, HANDLE_KEY(handle))); \
+    }                                                                         \
+    static inline void free_##kind(type handle)                               \
+    {                                                                         \
+        handle_free(HANDLE_##kind, HANDLE_KEY(handle));                       \
     }
 MPI_HANDLE_KINDS(DEFINE_HANDLE_CAPTURE)
 
@@ -60,12 +60,12 @@ static inline int64_t bytes_of(int64_t count, MPI_Datatype datatype)
 }
 
 /* The sum of counts[i] items of types[i]. */
-#define BYTES_OF_EACH(counts, types, length)                                                                           \
-    __extension__({                                                                                                    \
-        int64_t bytes_ = 0;                                                                                            \
-        for (int64_t i_ = (length); i_-- > 0;)                                                                         \
-            bytes_ += bytes_of((counts)[i_], (types)[i_]);                                                             \
-        bytes_;                                                                                                        \
+#define BYTES_OF_EACH(counts, types, length)               \
+    __extension__({                                        \
+        int64_t bytes_ = 0;                                \
+        for (int64_t i_ = (length); i_-- > 0;)             \
+            bytes_ += bytes_of((counts)[i_], (types)[i_]); \
+        bytes_;                                            \
     })
 
 static inline void put_peer(struct call *call, int peer)
@@ -91,8 +91,8 @@ static inline int64_t status_bytes(const MPI_Status *status)
 }
 
 /* Gives a call whose caller ignores the status one to fill. */
-#define OWN_STATUS(status) \
-    MPI_Status status##_own; \
+#define OWN_STATUS(status)                                 \
+    MPI_Status status##_own;                               \
     bool status##_ignored = (status) == MPI_STATUS_IGNORE; \
     (status) = status##_ignored ? &status##_own : (status)
 

@@ -54,8 +54,7 @@ static bool is_contiguous(MPI_Datatype datatype, int64_t size)
            true_bound == 0 && extent == size && true_extent == size;
 }
 
-void track_view(struct call *call, struct mpi_file *io, MPI_Datatype etype, MPI_Datatype filetype,
-                int64_t displacement)
+void track_view(struct call *call, struct mpi_file *io, MPI_Datatype etype, MPI_Datatype filetype, int64_t displacement)
 {
     if (io == NULL || !call->ok)
         return;

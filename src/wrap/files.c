@@ -30,7 +30,8 @@ struct open_file *files_create(const char *path)
     else if (shared_has_room(&files.shared))
         file = arena_array(&files.shared.arena, (size_t)1 << size_class, 1);
     if (file != NULL) {
-        *file = (struct open_file){.serial = ++files.serial, .forks = descriptors.forks, .holders = 1, .size_class = size_class};
+        *file = (struct open_file){
+            .serial = ++files.serial, .forks = descriptors.forks, .holders = 1, .size_class = size_class};
         memcpy(file->path, path, length + 1);
     }
     shared_unlock(&files.shared);

@@ -29,7 +29,8 @@ static struct bundle receive_bundle(MPI_Comm comm, int from)
     uint8_t *data = size == 0 ? NULL : malloc(size);
     int wanted = data != NULL, error = PMPI_Send(&wanted, 1, MPI_INT, from, 0, comm);
     for (size_t at = 0; wanted && at < size; at += LARGEST_MESSAGE)
-        error |= PMPI_Recv(data + at, (int)smaller(size - at, LARGEST_MESSAGE), MPI_BYTE, from, 0, comm, MPI_STATUS_IGNORE);
+        error |=
+            PMPI_Recv(data + at, (int)smaller(size - at, LARGEST_MESSAGE), MPI_BYTE, from, 0, comm, MPI_STATUS_IGNORE);
     if (wanted && error == MPI_SUCCESS)
         return (struct bundle){data, size};
     free(data);

@@ -135,7 +135,8 @@ struct request_list capture_requests(struct call *call, const MPI_Request *handl
     for (int i = 0; i < count; i++) {
         list.before[i] = handles_given[i];
         list.requests[i] = handles_given[i] == MPI_REQUEST_NULL ? NULL : take_request(&handles_given[i]);
-        list.receives |= list.requests[i] != NULL && (list.requests[i]->posting.receives || list.requests[i]->cancelled);
+        list.receives |=
+            list.requests[i] != NULL && (list.requests[i]->posting.receives || list.requests[i]->cancelled);
     }
     shared_unlock(&handles.shared);
     return list;

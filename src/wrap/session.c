@@ -173,16 +173,16 @@ static struct job_clock agree_on_clock(void)
 static bool write_trace(struct bundle streams, uint64_t end, struct job_clock clock)
 {
     uint64_t length = (uint64_t)clock.job_length;
-    struct job job = {(uint64_t)session.size, true,           end - length,      length,
-                      session.command,        settings_user(), settings_job_id(), RONDO_VERSION};
+    struct job job = {(uint64_t)session.size, true,         end - length, length, session.command, settings_user(),
+                      settings_job_id(),      RONDO_VERSION};
     struct bundle file = file_encode(&job, streams);
     int error = session.job.output[0] == '\0' ? ENAMETOOLONG
                 : file.data == NULL           ? ENOMEM
                                               : output_write(session.job.output, file, session.job.id);
     free(file.data);
     if (error != 0)
-        tracer_warn("cannot write the trace %s: %s", session.job.output[0] == '\0' ? "named by RONDO_OUTPUT" : session.job.output,
-                    strerror(error));
+        tracer_warn("cannot write the trace %s: %s",
+                    session.job.output[0] == '\0' ? "named by RONDO_OUTPUT" : session.job.output, strerror(error));
     return error == 0;
 }
 

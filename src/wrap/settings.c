@@ -112,8 +112,8 @@ bool settings_include(const char *path)
 
 void settings_warn(void)
 {
-    static const char *const KNOWN[] = {"RONDO_OUTPUT=", "RONDO_SPOOL=",   "RONDO_TIMING=",
-                                        "RONDO_DISABLE=", "RONDO_INCLUDE=", "RONDO_EXCLUDE="};
+    static const char *const KNOWN[] = {
+        "RONDO_OUTPUT=", "RONDO_SPOOL=", "RONDO_TIMING=", "RONDO_DISABLE=", "RONDO_INCLUDE=", "RONDO_EXCLUDE="};
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
         int length = (int)strcspn(*entry, "=");
         size_t known = 0;

@@ -46,7 +46,8 @@ static bool allocate(int fd, size_t from, size_t to)
 
 static bool map(struct arena *arena, int fd, size_t from, size_t to)
 {
-    return mmap(arena->base + from, to - from, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)from) != MAP_FAILED;
+    return mmap(arena->base + from, to - from, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)from) !=
+           MAP_FAILED;
 }
 
 /* No descriptor is kept between calls, since the program may close or replace any. */

@@ -40,7 +40,9 @@ double clock_nanoseconds_per_tick(void)
 {
     uint64_t ticks, nanoseconds;
     read_clocks(&ticks, &nanoseconds);
-    return tracer.clock != CLOCK_CYCLES || ticks == 0 ? 1 : (double)(nanoseconds - tracer.origin_nanoseconds) / (double)ticks;
+    return tracer.clock != CLOCK_CYCLES || ticks == 0
+               ? 1
+               : (double)(nanoseconds - tracer.origin_nanoseconds) / (double)ticks;
 }
 
 static bool has_invariant_cycle_counter(void)

@@ -41,7 +41,7 @@ uint64_t clock_nanoseconds(clockid_t clock);
 double clock_nanoseconds_per_tick(void);
 
 /* Ticks since the process started. */
-static inline uint64_t clock_ticks(void)
+ALWAYS_INLINE uint64_t clock_ticks(void)
 {
 #ifdef __x86_64__
     if (LIKELY(tracer.clock == CLOCK_CYCLES)) {

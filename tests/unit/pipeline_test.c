@@ -77,7 +77,8 @@ static uint64_t value_of(struct source source, int rank, uint64_t n)
 static struct source random_source(void)
 {
     unsigned shift = (unsigned)random_between(0, 63);
-    return (struct source){(enum shape)random_between(0, SHAPES - 1), random_bits() >> shift, random_bits() >> shift, random_bits() >> 40};
+    return (struct source){(enum shape)random_between(0, SHAPES - 1), random_bits() >> shift, random_bits() >> shift,
+                           random_bits() >> 40};
 }
 
 static struct program random_program(int ranks, uint64_t most_calls)
@@ -88,7 +89,8 @@ static struct program random_program(int ranks, uint64_t most_calls)
         while (ends[depth] == i)
             depth--;
         struct statement *statement = &program.statements[i];
-        *statement = (struct statement){(int)random_between(0, SITES - 1), 0, i > 0 && random_between(0, 4) == 0 ? 3 : 1, random_source()};
+        *statement = (struct statement){(int)random_between(0, SITES - 1), 0,
+                                        i > 0 && random_between(0, 4) == 0 ? 3 : 1, random_source()};
         if (depth < DEEPEST && i + 1 < ends[depth] && (i == 0 || random_between(0, 2) == 0)) {
             statement->end = i == 0 ? ends[0] : (int)random_between((uint64_t)i + 2, (uint64_t)ends[depth]);
             ends[++depth] = statement->end;
@@ -104,15 +106,17 @@ static void make_call(struct runner *runner, int site, struct made_call *call)
 {
     const struct source *sources = runner->program->sources[site];
     uint64_t n = runner->site_calls[site]++, number = value_of(sources[0], runner->rank, n);
-    *call = (struct made_call){.site = site,
-                               .amount = (int64_t)(value_of(sources[1], runner->rank, n) % 1000003),
-                               .peer = (int64_t)(value_of(sources[2], runner->rank, n) % ((uint64_t)runner->program->ranks + 2)) - site % 2,
-                               .any = (int64_t)value_of(sources[3], runner->rank, n),
-                               .length = site % 3 == 0 ? (int64_t)(number % (MOST_ITEMS + 2)) - 1 : site % 3};
+    *call = (struct made_call){
+        .site = site,
+        .amount = (int64_t)(value_of(sources[1], runner->rank, n) % 1000003),
+        .peer = (int64_t)(value_of(sources[2], runner->rank, n) % ((uint64_t)runner->program->ranks + 2)) - site % 2,
+        .any = (int64_t)value_of(sources[3], runner->rank, n),
+        .length = site % 3 == 0 ? (int64_t)(number % (MOST_ITEMS + 2)) - 1 : site % 3};
     for (int64_t i = 0; i < call->length; i++)
         call->items[i] = (int64_t)value_of(sources[i % SOURCES], runner->rank, n + (uint64_t)i);
     /* Hexadecimal names have more patterns than a recorder keeps. */
-    (void)snprintf(call->path, sizeof call->path, site == 0 ? "/out/%llx.%d" : "/out/f%05llu.r%d", (unsigned long long)number, runner->rank);
+    (void)snprintf(call->path, sizeof call->path, site == 0 ? "/out/%llx.%d" : "/out/f%05llu.r%d",
+                   (unsigned long long)number, runner->rank);
 }
 
 static bool next_call(struct runner *runner, struct made_call *call)
@@ -136,7 +140,8 @@ static bool next_call(struct runner *runner, struct made_call *call)
             make_call(runner, statement->site, call);
             return true;
         }
-        uint64_t trips = at == 0 ? program->most_calls : value_of(statement->trips, runner->rank, runner->entries[at]++) % 7;
+        uint64_t trips =
+            at == 0 ? program->most_calls : value_of(statement->trips, runner->rank, runner->entries[at]++) % 7;
         if (statement->end != 0 && (!runs || trips == 0)) {
             runner->at = statement->end;
         } else if (statement->end != 0) {
@@ -150,10 +155,15 @@ static bool next_call(struct runner *runner, struct made_call *call)
 static void record(struct stream *stream, const struct runner *runner, const struct made_call *call)
 {
     char descriptor[128];
-    int size = snprintf(descriptor, sizeof descriptor, "mpi f%d send path:path n:amount to:peer .place:place x:int xs:int[]", call->site);
+    int size = snprintf(descriptor, sizeof descriptor,
+                        "mpi f%d send path:path n:amount to:peer .place:place x:int xs:int[]", call->site);
     struct name_row name = stream_add_name(stream, call->path);
-    struct token_key key = {stream_text(stream, ENTITY_FUNCTION, descriptor, (size_t)size), stream_text(stream, ENTITY_SITE, "", 0), {name.name, 0}, 0};
-    struct token *token = stream_token(stream, &key, &(struct token_traits){COLUMNS, ACTIVITY_WRITE, 1 << COLUMN_PEER, COLUMN_PLACE});
+    struct token_key key = {stream_text(stream, ENTITY_FUNCTION, descriptor, (size_t)size),
+                            stream_text(stream, ENTITY_SITE, "", 0),
+                            {name.name, 0},
+                            0};
+    struct token *token =
+        stream_token(stream, &key, &(struct token_traits){COLUMNS, ACTIVITY_WRITE, 1 << COLUMN_PEER, COLUMN_PLACE});
     if (token == NULL) {
         stream->state->lost++;
         return;
@@ -167,7 +177,8 @@ static void record(struct stream *stream, const struct runner *runner, const str
     stream_push(stream, token);
     /* A call of site s on rank r takes (s + 1) * (1 + r % 2 * 9) microseconds, after one of computing. */
     uint64_t start = stream->state->idle + 1000;
-    stream_time(stream, token, start, start + (uint64_t)(call->site + 1) * (1 + runner->rank % 2 * 9) * 1000, (uint64_t)call->amount);
+    stream_time(stream, token, start, start + (uint64_t)(call->site + 1) * (1 + runner->rank % 2 * 9) * 1000,
+                (uint64_t)call->amount);
 }
 
 static void open_stream(struct stream *stream, int rank)
@@ -232,9 +243,11 @@ static int site_of(const rondo_function *function)
 static bool same_call(const rondo_call *read, const struct made_call *made)
 {
     const rondo_arg *args = read->args;
-    return site_of(read->function) == made->site && strcmp(read->file, made->path) == 0 && read->bytes == made->amount &&
-           args[ARG_PEER].value == made->peer && args[ARG_ANY].value == made->any && args[ARG_ITEMS].value == made->length &&
-           (made->length <= 0 || memcmp(args[ARG_ITEMS].items, made->items, (size_t)made->length * sizeof *made->items) == 0);
+    return site_of(read->function) == made->site && strcmp(read->file, made->path) == 0 &&
+           read->bytes == made->amount && args[ARG_PEER].value == made->peer && args[ARG_ANY].value == made->any &&
+           args[ARG_ITEMS].value == made->length &&
+           (made->length <= 0 ||
+            memcmp(args[ARG_ITEMS].items, made->items, (size_t)made->length * sizeof *made->items) == 0);
 }
 
 static void take_total(const rondo_total *total, void *context)
@@ -291,7 +304,8 @@ static void check_job(const struct program *program)
 static void short_jobs_of_any_width_round_trip(void)
 {
     for (int round = 0; round < 120; round++) {
-        struct program program = random_program((int)random_between(1, round % 10 == 0 ? 100 : 17), random_between(0, 300));
+        struct program program =
+            random_program((int)random_between(1, round % 10 == 0 ? 100 : 17), random_between(0, 300));
         check_job(&program);
     }
 }
@@ -306,7 +320,12 @@ static void long_jobs_round_trip(void)
 
 static struct program regular_program(int ranks, uint64_t calls)
 {
-    struct program program = {ranks, 5, calls, {{0, 5, 1, {0}}, {1, 0, 1, {0}}, {0, 4, 1, {CONSTANT, 3, 0, 0}}, {2, 0, 1, {0}}, {4, 0, 3, {0}}}, {{{0}}}};
+    struct program program = {
+        ranks,
+        5,
+        calls,
+        {{0, 5, 1, {0}}, {1, 0, 1, {0}}, {0, 4, 1, {CONSTANT, 3, 0, 0}}, {2, 0, 1, {0}}, {4, 0, 3, {0}}},
+        {{{0}}}};
     for (int site = 0; site < SITES; site++) {
         program.sources[site][0] = (struct source){STRIDED, 0, 10, 0};
         program.sources[site][1] = (struct source){CONSTANT, 4096, 0, 0};
@@ -399,14 +418,16 @@ static void share_image(struct stream *stream, size_t size)
 {
     struct arena *arena = &stream->arena;
     void *copy = arena_copy(&plain_arena, arena->base, arena->used);
-    CU_ASSERT_FATAL(mmap(arena->base, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == arena->base);
+    CU_ASSERT_FATAL(mmap(arena->base, size, PROT_READ | PROT_WRITE,
+                         MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == arena->base);
     memcpy(arena->base, copy, arena->used);
     arena->mapped = size;
 }
 
 static void a_killed_recorder_leaves_every_finished_call(void)
 {
-    volatile uint64_t *progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    volatile uint64_t *progress =
+        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CU_ASSERT_FATAL(progress != MAP_FAILED);
     for (int round = 0; round < 150; round++) {
         struct program program = random_program(1, 100000);
@@ -419,7 +440,8 @@ static void a_killed_recorder_leaves_every_finished_call(void)
         if (child == 0) {
             /* A timer stops it at an arbitrary instruction, however busy the machine is. */
             timer_t timer;
-            timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL}, &timer);
+            timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
+                         &timer);
             timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = microseconds * 1000}, NULL);
             run_into(&stream, &program, 0, progress);
             _exit(0);
@@ -435,8 +457,8 @@ static void a_killed_recorder_leaves_every_finished_call(void)
 int main(int argc, char **argv)
 {
     static const struct test TESTS[] = {
-        TEST(short_jobs_of_any_width_round_trip), TEST(long_jobs_round_trip),
-        TEST(regular_jobs_do_not_grow_with_ranks), TEST(slow_ranks_keep_their_own_times),
+        TEST(short_jobs_of_any_width_round_trip),          TEST(long_jobs_round_trip),
+        TEST(regular_jobs_do_not_grow_with_ranks),         TEST(slow_ranks_keep_their_own_times),
         TEST(a_recorder_without_memory_keeps_what_it_has), TEST(a_killed_recorder_leaves_every_finished_call),
     };
     return run_tests(TESTS, COUNT_OF(TESTS), argc, argv);
