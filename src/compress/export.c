@@ -1,5 +1,6 @@
 /* Turns the image of one stream into a bundle. Only what its calls reach is exported. */
 #include "compress/field.h"
+#include "compress/lists.h"
 #include "compress/merge.h"
 #include "compress/peers.h"
 #include "compress/series.h"
@@ -95,6 +96,21 @@ static uint32_t export_name(struct exporter *exporter, ref source)
     return add_entity(exporter, source, entity);
 }
 
+/* A column in the form that is most likely to be the same on other ranks. */
+static struct slice series_for_merging(struct exporter *exporter, const struct token *token, size_t column)
+{
+    const struct arena *image = exporter->image;
+    struct slice series = series_of(exporter, image, &token->columns[column]);
+    uint64_t count = column_length(image, &token->columns[column]);
+    if (token->traits.number_arrays >> column & 1)
+        return spell_out_array(exporter->arena, series, series_of(exporter, image, &token->columns[column - 1]), count);
+    if (token->traits.peer_columns >> column & 1) {
+        struct slice places = series_of(exporter, image, &token->columns[token->traits.place_column]);
+        series = peers_choose_form(exporter->arena, series, places, count);
+    }
+    return spell_out_cycle(exporter->arena, series);
+}
+
 static uint32_t export_token(struct exporter *exporter, ref source)
 {
     const struct token *token = arena_at(exporter->image, source);
@@ -107,15 +123,8 @@ static uint32_t export_token(struct exporter *exporter, ref source)
     entity.ref_count = TOKEN_NAMES;
     for (size_t n = 0; n < STREAM_TOKEN_NAMES && token->key.names[n] != 0; n++)
         entity.refs[entity.ref_count++] = export_name(exporter, token->key.names[n]);
-    for (size_t c = 0; c < entity.field_count; c++) {
-        struct slice series = series_of(exporter, exporter->image, &token->columns[c]);
-        if (token->traits.peer_columns >> c & 1) {
-            struct slice places = series_of(exporter, exporter->image, &token->columns[token->traits.place_column]);
-            series =
-                peers_choose_form(exporter->arena, series, places, column_length(exporter->image, &token->columns[c]));
-        }
-        entity.fields[c] = field_of_series(exporter->arena, series, 0);
-    }
+    for (size_t c = 0; c < entity.field_count; c++)
+        entity.fields[c] = field_of_series(exporter->arena, series_for_merging(exporter, token, c), 0);
     return add_entity(exporter, source, entity);
 }
 

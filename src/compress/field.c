@@ -210,13 +210,28 @@ struct field field_join(struct arena *arena, struct arena *spare, struct field_s
     return join.field;
 }
 
+/* For a uniform variant: whether its series never changes, however that is spelt. */
+static bool stays_at(struct arena *arena, const struct variant *variant, int64_t *value)
+{
+    int64_t *numbers = ARENA_NEW(arena, int64_t, variant->number_count);
+    for (size_t n = 0; n < variant->number_count; n++)
+        is_constant(arena, variant->numbers[n], &numbers[n]);
+    *value = numbers[0];
+    if (variant->whole)
+        return false;
+    struct series series = series_parse(arena, variant_series(arena, variant, numbers));
+    for (size_t i = 0; i < series.count; i++)
+        if (series.ops[i].delta != 0)
+            return false;
+    return true;
+}
+
 void field_write(const struct field *field, bool final, struct buffer *out)
 {
     const struct variant *only = field->variant_count == 1 ? field->variants : NULL;
     bool alike = final && only != NULL && variant_is_uniform(out->arena, only);
     int64_t constant = field->constant;
-    if (field->variant_count == 0 ||
-        (alike && only->link == 0 && only->form.size == 0 && is_constant(out->arena, only->numbers[0], &constant))) {
+    if (field->variant_count == 0 || (alike && only->link == 0 && stays_at(out->arena, only, &constant))) {
         write_unsigned(out, 0);
         write_signed(out, constant);
         return;

@@ -3,6 +3,12 @@
 #include "compress/column.h"
 #include "compress/series.h"
 
+/* A grid's corner flips single bits too, but few, and far apart. */
+static bool spans_stages(uint64_t bits)
+{
+    return __builtin_popcountll(bits) >= 3 && ((bits + (bits & -bits)) & bits) == 0;
+}
+
 /* One rank cannot see which form is the same on all ranks, so it looks for the patterns that XOR makes. */
 struct slice peers_choose_form(struct arena *arena, struct slice peers, struct slice places, uint64_t count)
 {
@@ -13,6 +19,7 @@ struct slice peers_choose_form(struct arena *arena, struct slice peers, struct s
     series_read(arena, &offsets, &offset_reader);
     series_read(arena, &place, &place_reader);
 
+    enum { PATIENCE = 4096 };
     struct column column = {0};
     bool single_bits = true, counting = true;
     int64_t seen = 0, previous = -1;
@@ -28,11 +35,10 @@ struct slice peers_choose_form(struct arena *arena, struct slice peers, struct s
         }
         if (!column_continue(&column, code))
             column_append(arena, &column, code, 1);
-        /* A grid's corner flips single bits too, but it has only as many as the grid has dimensions. */
-        if (i == 4096 && __builtin_popcountll((uint64_t)seen) < 3)
+        if (i == PATIENCE && !spans_stages((uint64_t)seen))
             return peers;
     }
-    if ((!single_bits && !counting) || __builtin_popcountll((uint64_t)seen) < 3)
+    if ((!single_bits && !counting) || !spans_stages((uint64_t)seen))
         return peers;
     struct buffer out = {.arena = arena};
     column_write(arena, &column, &out);

@@ -51,6 +51,7 @@ struct token_traits {
     enum activity activity;
     uint64_t peer_columns; /* a bit for each column of ranks, stored as offsets from the place in `place_column` */
     uint32_t place_column;
+    uint64_t number_arrays; /* a bit for each column of items whose lengths are in the column before */
 };
 
 struct keyed_tally {

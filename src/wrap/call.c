@@ -82,6 +82,8 @@ static struct token_traits traits_of(const struct layout *layout)
     for (const struct param_layout *param = layout->params; param < layout->params + layout->param_count; param++) {
         if (param->kind->coding == CODING_PEER)
             traits.peer_columns |= (uint64_t)1 << param->column;
+        if (param->kind->coding == CODING_NUMBER && param->is_array)
+            traits.number_arrays |= (uint64_t)1 << (param->column + 1);
         if (param->kind->coding == CODING_PLACE)
             traits.place_column = (uint32_t)param->column;
     }

@@ -169,7 +169,7 @@ static void put_completion(struct call *call, struct request *request, const MPI
         PMPI_Test_cancelled(status, &cancelled);
     const struct posting *posting = &request->posting;
     bool matched = posting->receives && !cancelled && posting->source != MPI_PROC_NULL;
-    int64_t bytes = matched ? status_bytes(status) : posting->receives ? 0 : request->bytes;
+    int64_t bytes = matched ? status_bytes(status) : request->bytes;
     put_item(call, 0, request->slot);
     put_item(call, 1, matched && posting->source == MPI_ANY_SOURCE ? status->MPI_SOURCE : STATUS_AS_POSTED);
     put_item(call, 2, matched && posting->tag == MPI_ANY_TAG ? status->MPI_TAG : STATUS_AS_POSTED);

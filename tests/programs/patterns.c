@@ -1,5 +1,5 @@
 /* Regular codes whose parameters are formulas in the rank and the step.
- * Usage: patterns STEPS DIR subcommunicators|butterfly|strides|names */
+ * Usage: patterns STEPS DIR subcommunicators|butterfly|halo|strides|names */
 #include "check.h"
 
 #include <fcntl.h>
@@ -44,6 +44,24 @@ static void butterfly(void)
                          MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+/* A 3-D grid that is not periodic, so that its faces have MPI_PROC_NULL for a neighbour. */
+static void halo(void)
+{
+    int dims[3] = {0, 0, 0}, periodic[3] = {0, 0, 0}, coordinates[3], below, above;
+    MPI_Comm grid;
+    MPI_Dims_create(size, 3, dims);
+    MPI_Cart_create(MPI_COMM_WORLD, 3, dims, periodic, 0, &grid);
+    MPI_Cart_coords(grid, rank, 3, coordinates);
+    for (int step = 0; step < steps; step++) {
+        for (int side = 0; side < 6; side++) {
+            MPI_Cart_shift(grid, side / 2, side % 2 == 0 ? 1 : -1, &below, &above);
+            MPI_Sendrecv(sent, 8, MPI_DOUBLE, above, side, received, 8, MPI_DOUBLE, below, side, grid,
+                         MPI_STATUS_IGNORE);
+        }
+    }
+    MPI_Comm_free(&grid);
+}
+
 static int create(const char *name, int group, int number)
 {
     char path[4096];
@@ -83,8 +101,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } PATTERNS[] = {
-        {"subcommunicators", subcommunicators}, {"butterfly", butterfly}, {"strides", strides}, {"names", names}};
+    } PATTERNS[] = {{"subcommunicators", subcommunicators},
+                    {"butterfly", butterfly},
+                    {"halo", halo},
+                    {"strides", strides},
+                    {"names", names}};
     CHECK(argc == 4);
     steps = (int)strtol(argv[1], NULL, 10);
     dir = argv[2];

@@ -42,6 +42,7 @@ test_subcommunicators_over_steps() { flat_over_steps patterns subcommunicators; 
 test_subcommunicators_over_ranks() { flat_over_ranks patterns 10 subcommunicators; }
 test_butterfly_over_steps() { flat_over_steps patterns butterfly; }
 test_butterfly_over_ranks() { flat_over_ranks patterns 10 butterfly; }
+test_3d_halo_over_ranks() { flat_over_ranks patterns 10 halo; }
 test_3d_strides_over_steps() { flat_over_steps patterns strides; }
 test_3d_strides_over_ranks() { flat_over_ranks patterns 10 strides; }
 test_grouped_names_over_steps() { flat_over_steps patterns names; }

@@ -162,8 +162,9 @@ static void record(struct stream *stream, const struct runner *runner, const str
                             stream_text(stream, ENTITY_SITE, "", 0),
                             {name.name, 0},
                             0};
-    struct token *token =
-        stream_token(stream, &key, &(struct token_traits){COLUMNS, ACTIVITY_WRITE, 1 << COLUMN_PEER, COLUMN_PLACE});
+    struct token *token = stream_token(
+        stream, &key,
+        &(struct token_traits){COLUMNS, ACTIVITY_WRITE, 1 << COLUMN_PEER, COLUMN_PLACE, 1 << COLUMN_ITEMS});
     if (token == NULL) {
         stream->state->lost++;
         return;

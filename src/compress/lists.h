@@ -1,0 +1,16 @@
+/* Spells out a series that goes round a short list, an item a step.
+ *
+ * Ranks share a variant only if their series have the same operations, and those depend on which items happen to be
+ * equal: a missing neighbour at a grid's face, or two equal coordinates on its diagonal. Spelt out, all have the same
+ * operations, and each step depends on one or two coordinates, so it is regular over ranks. */
+#ifndef RONDO_COMPRESS_LISTS_H
+#define RONDO_COMPRESS_LISTS_H
+
+#include "compress/bytes.h"
+
+/* Both return other series as they are. */
+struct slice spell_out_cycle(struct arena *arena, struct slice series);
+/* For the `count` items of an array, if each call passed the same few. */
+struct slice spell_out_array(struct arena *arena, struct slice items, struct slice lengths, uint64_t count);
+
+#endif
