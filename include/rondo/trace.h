@@ -101,7 +101,8 @@ typedef struct rondo_total {
     int thread, depth;
     const rondo_function *function;
     uint64_t count, bytes;
-    double seconds; /* exact when summed over all ranks, else an estimate from ranks with like times */
+    double seconds;              /* exact when summed over all ranks, else an estimate from ranks with like times */
+    const char *untraced_handle; /* the kind of a handle that they need and no traced call made, or NULL */
 } rondo_total;
 
 rondo_trace *rondo_open(const char *path, rondo_error *error);
@@ -118,14 +119,17 @@ void rondo_cursor_close(rondo_cursor *cursor);
 bool rondo_cursor_seek(rondo_cursor *cursor, int64_t rank);
 /* NULL after the rank's last call, or on an error. */
 const rondo_call *rondo_cursor_next(rondo_cursor *cursor);
+/* From the next seek on, leaves out a layer's calls, and does not walk loops that hold no others. NULL ends that. */
+void rondo_cursor_skip_layer(rondo_cursor *cursor, const char *layer);
 /* Why the cursor stopped early, or NULL. */
 const char *rondo_cursor_error(const rondo_cursor *cursor);
 /* The name of the node that ran the rank at the cursor, or NULL on an error. */
 const char *rondo_cursor_host(rondo_cursor *cursor);
 /* The mean duration of calls like the one at the cursor. */
 double rondo_cursor_seconds(rondo_cursor *cursor);
-/* A computation time before the call at the cursor, drawn from its histogram. Draws with one seed repeat, and their
- * mean converges quickly on the recorded one. */
+/* A computation time before the call at the cursor, which has depth 0. It is drawn from the call's histogram and
+ * scaled so that, if every such call draws with one seed, each phase of the job gets the computation that it had. The
+ * first draw in a thread reads ahead through all its loops. */
 double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed);
 /* Visits a rank's totals, in time that follows the compressed size. Leaves the cursor at the rank's end. False on an
  * error. */

@@ -117,15 +117,29 @@ struct bin histogram_total(const struct histogram *histogram)
     return total;
 }
 
-double histogram_draw(const struct histogram *histogram, double fraction)
+static void add_outcome(struct distribution *distribution, double count, double sum)
 {
-    double left = fraction * histogram_total(histogram).count;
+    if (count <= 0)
+        return;
+    double before = distribution->count == 0 ? 0 : distribution->outcomes[distribution->count - 1].up_to;
+    distribution->outcomes[distribution->count].up_to = before + count;
+    distribution->outcomes[distribution->count++].time = sum > 0 ? sum / count : 0;
+}
+
+struct distribution distribution_of(const struct histogram *histogram)
+{
+    struct distribution distribution = {0};
     for (size_t i = 0; i < histogram->bin_count; i++) {
-        left -= histogram->bins[i].count;
-        if (left < 0 || i + 1 == histogram->bin_count)
-            return mean_of(histogram->bins[i]);
+        struct bin bin = histogram->bins[i];
+        bool has_min = i == 0 && bin.count >= 2, has_max = i + 1 == histogram->bin_count && bin.count >= 2;
+        add_outcome(&distribution, has_min, histogram->min);
+        add_outcome(&distribution, bin.count - has_min - has_max,
+                    bin.sum - has_min * histogram->min - has_max * histogram->max);
+        add_outcome(&distribution, has_max, histogram->max);
     }
-    return 0;
+    for (size_t i = 0; i < distribution.count; i++)
+        distribution.outcomes[i].up_to /= distribution.outcomes[distribution.count - 1].up_to;
+    return distribution;
 }
 
 void write_rounded(struct buffer *out, double value, unsigned bits)

@@ -49,8 +49,25 @@ void histogram_merge(struct histogram *into, const struct histogram *from);
 /* Joins the most alike bins until at most `bins` are left. Count, sum, minimum and maximum stay as they are. */
 void histogram_shrink(struct histogram *histogram, size_t bins);
 struct bin histogram_total(const struct histogram *histogram);
-/* The mean of the bin that holds this fraction of the calls, from 0 up to 1. */
-double histogram_draw(const struct histogram *histogram, double fraction);
+
+/* A histogram to draw from: its minimum and maximum once each, and the mean of what is left of each bin. */
+struct distribution {
+    size_t count;
+    struct {
+        double up_to, time;
+    } outcomes[HISTOGRAM_BINS + 2];
+};
+
+struct distribution distribution_of(const struct histogram *histogram);
+
+/* `fraction` is from 0 up to 1. */
+static inline double distribution_draw(const struct distribution *distribution, double fraction)
+{
+    size_t at = 0;
+    while (at + 1 < distribution->count && fraction >= distribution->outcomes[at].up_to)
+        at++;
+    return distribution->outcomes[at].time;
+}
 
 /* Non-negative numbers, rounded to `bits` significant bits, as mantissa << 6 | exponent. */
 void write_rounded(struct buffer *out, double value, unsigned bits);

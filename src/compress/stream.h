@@ -151,6 +151,8 @@ static inline void stream_time(struct stream *stream, struct token *token, uint6
     uint64_t *epoch =
         timeline_add(&state->timeline, activity == ACTIVITY_COMMUNICATION ? TIME_COMMUNICATING : TIME_IN_IO,
                      state->idle, start, end);
+    epoch[PACE_CALLS]++;
+    epoch[PACE_GAPS] += start - state->idle;
     state->previous = arena_ref(&stream->arena, token);
     state->idle = end;
     if (activity == ACTIVITY_COMMUNICATION)

@@ -4,8 +4,20 @@
 
 #include "compress/arena.h"
 
-/* The times come first. */
-enum measure { TIME_COMPUTING, TIME_COMMUNICATING, TIME_IN_IO, IO_CALLS, BYTES_READ, BYTES_WRITTEN, MEASURES };
+enum measure {
+    /* These are shared among the epochs that they cover. */
+    TIME_COMPUTING,
+    TIME_COMMUNICATING,
+    TIME_IN_IO,
+    /* These count in the epoch in which a call ends. */
+    IO_CALLS,
+    BYTES_READ,
+    BYTES_WRITTEN,
+    /* These pace a replay, which knows how many calls it has made but not the job's time. */
+    PACE_CALLS,
+    PACE_GAPS,
+    MEASURES
+};
 
 enum { TIMELINE_EPOCHS = 64, TIMELINE_FIRST_SHIFT = 16 };
 

@@ -63,6 +63,12 @@ void timing_note_slow(struct timing *timing, struct slow_call call)
         timing->slow[at] = call;
 }
 
+/* An error in a count of calls moves every later phase of a replay. */
+static unsigned timeline_bits(size_t measure)
+{
+    return measure == PACE_CALLS ? 2 * FINAL_BITS : measure == PACE_GAPS ? FINAL_BITS : TIMELINE_BITS;
+}
+
 static void write_group(const struct group *group, bool final, struct buffer *out)
 {
     write_unsigned(out, group->streams);
@@ -77,7 +83,7 @@ static void write_group(const struct group *group, bool final, struct buffer *ou
     }
     for (size_t m = 0; m < MEASURES; m++)
         for (size_t e = 0; e < TIMING_EPOCHS; e++)
-            write_rounded(out, group->epochs[e][m], final ? TIMELINE_BITS : MERGING_BITS);
+            write_rounded(out, group->epochs[e][m], final ? timeline_bits(m) : MERGING_BITS);
 }
 
 static void read_group(struct input *input, size_t entities, struct group *group)

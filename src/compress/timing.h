@@ -8,7 +8,7 @@
 #include "compress/histogram.h"
 #include "compress/timeline.h"
 
-enum { TIMING_GROUPS = 8, TIMING_EPOCHS = 32, TIMING_SLOW_CALLS = 5 };
+enum { TIMING_GROUPS = 16, TIMING_EPOCHS = 32, TIMING_SLOW_CALLS = 5 };
 
 enum timer_kind {
     TIMER_GAP,      /* computation before the token; the key is 1 + the token before it, or 0 for any other */

@@ -3,6 +3,8 @@
 #include "compress/series.h"
 #include "compress/timing.h"
 
+#include <float.h>
+
 enum {
     MEMBERSHIP_BYTES = 1024,
     BUDGET_BYTES = 3072,
@@ -26,10 +28,10 @@ static double take_time(const struct group *group, size_t *at, uint32_t token, e
     return sum / (double)group->streams;
 }
 
-/* From 0 to 1: the share of the time that two groups spend on different tokens or in different epochs. */
-static double distance(const struct group *a, const struct group *b)
+/* The share of their time that two groups spend on different tokens. */
+static double distance_by_token(const struct group *a, const struct group *b)
 {
-    double apart = 0, total = 1, apart_in_time = 0, total_in_time = 1;
+    double apart = 0, total = 1;
     for (size_t i = 0, j = 0; i < a->timer_count || j < b->timer_count;) {
         uint32_t token = (uint32_t)smaller(i < a->timer_count ? a->timers[i].token : UINT32_MAX,
                                            j < b->timer_count ? b->timers[j].token : UINT32_MAX);
@@ -39,14 +41,29 @@ static double distance(const struct group *a, const struct group *b)
             total += x + y;
         }
     }
+    return apart / total;
+}
+
+/* The same by epoch. Computation weighs more: other ranks wait for it, so averaging it shortens a replay, and the
+ * small losses of many joins add up. */
+static double distance_by_epoch(const struct group *a, const struct group *b)
+{
+    enum { COMPUTING_WEIGHT = 16 };
+    double apart = 0, total = 1;
     for (size_t e = 0; e < TIMING_EPOCHS; e++) {
         for (size_t m = 0; m <= TIME_IN_IO; m++) {
             double x = a->epochs[e][m] / (double)a->streams, y = b->epochs[e][m] / (double)b->streams;
-            apart_in_time += magnitude(x - y);
-            total_in_time += x + y;
+            apart += magnitude(x - y) * (m == TIME_COMPUTING ? COMPUTING_WEIGHT : 1);
+            total += x + y;
         }
     }
-    return apart / total > apart_in_time / total_in_time ? apart / total : apart_in_time / total_in_time;
+    return apart / total;
+}
+
+static double distance(const struct group *a, const struct group *b, double limit)
+{
+    double by_epoch = distance_by_epoch(a, b), by_token = by_epoch > limit ? 0 : distance_by_token(a, b);
+    return by_epoch > by_token ? by_epoch : by_token;
 }
 
 static uint64_t stream_count(const struct timing *timing)
@@ -63,7 +80,7 @@ static bool join_closest(struct arena *arena, struct timing *timing, double limi
     size_t kept = 0, dropped = 0;
     for (size_t b = 1; b < timing->group_count; b++) {
         for (size_t a = 0; a < b; a++) {
-            double apart = distance(&timing->groups[a], &timing->groups[b]);
+            double apart = distance(&timing->groups[a], &timing->groups[b], limit);
             if (apart <= limit) {
                 limit = apart;
                 kept = a;
@@ -145,14 +162,14 @@ struct timing timing_merge(struct arena *arena, struct timing *left, struct timi
     size_t *group_of = ARENA_NEW(arena, size_t, known);
     for (size_t g = 0; g < known; g++)
         group_of[g] = g;
-    while (join_closest(arena, &merged, merged.group_count > TIMING_GROUPS ? 1 : ALIKE, group_of, known))
+    while (join_closest(arena, &merged, merged.group_count > TIMING_GROUPS ? DBL_MAX : ALIKE, group_of, known))
         continue;
     do {
         struct column members = {0};
         append_members(arena, &members, left, stream_count(left), group_of);
         append_members(arena, &members, right, stream_count(right), group_of + left->group_count);
         merged.membership = written(arena, &members);
-    } while (merged.membership.size > MEMBERSHIP_BYTES && join_closest(arena, &merged, 1, group_of, known));
+    } while (merged.membership.size > MEMBERSHIP_BYTES && join_closest(arena, &merged, DBL_MAX, group_of, known));
     return merged;
 }
 

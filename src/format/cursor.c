@@ -35,6 +35,7 @@ static struct track *track_of(rondo_cursor *cursor, size_t index)
     const struct entity *entity = &view->trace->part.entities[index];
     struct track *track = ARENA_NEW(&view->arena, struct track, 1);
     track->entity = index;
+    track->skipped = cursor->skipped != NULL && cursor->skipped[index];
     track->readers = ARENA_NEW(&view->arena, struct series_reader, entity->field_count);
     for (size_t f = 0; f < entity->field_count; f++) {
         struct series series = view_series(view, index, f);
@@ -42,6 +43,7 @@ static struct track *track_of(rondo_cursor *cursor, size_t index)
     }
     if (entity->type == ENTITY_TOKEN) {
         track->function = token_function(view->trace, index);
+        track->depth = token_depth(view->trace, index);
         for (size_t r = TOKEN_NAMES; r < entity->ref_count; r++)
             track->names[r - TOKEN_NAMES] = view_names(view, entity->refs[r]);
     } else {
@@ -69,6 +71,8 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     for (size_t i = 0; i < SCHEMA_MOST_PARAMS; i++)
         cursor->items[i] = (struct buffer){.arena = &view->arena};
     cursor->call = (rondo_call){.rank = view->rank, .thread = view->thread, .args = cursor->args};
+    cursor->outer_calls = 0;
+    cursor->pace = NULL;
     cursor->group = NULL;
     if (timing->group_count > 0) {
         struct series members = series_parse(&view->arena, timing->membership);
@@ -92,6 +96,28 @@ bool cursor_next_thread(rondo_cursor *cursor)
     return false;
 }
 
+void rondo_cursor_skip_layer(rondo_cursor *cursor, const char *layer)
+{
+    (void)snprintf(cursor->skipped_layer, sizeof cursor->skipped_layer, "%s", layer == NULL ? "" : layer);
+    cursor->skipped = NULL;
+    cursor->active = false;
+}
+
+/* Layers share no columns and no offsets, so one can be left unread. */
+static void mark_skipped(rondo_cursor *cursor)
+{
+    const rondo_trace *trace = cursor->view.trace;
+    cursor->skipped = ARENA_NEW(&cursor->view.lasting, bool, trace->part.entity_count);
+    for (size_t e = 0; e < trace->part.entity_count; e++) {
+        const struct entity *entity = &trace->part.entities[e];
+        cursor->skipped[e] =
+            entity->type == ENTITY_BODY || (entity->type == ENTITY_TOKEN &&
+                                            strcmp(token_function(trace, e)->public.layer, cursor->skipped_layer) == 0);
+        for (size_t r = 0; entity->type == ENTITY_BODY && r < entity->ref_count; r++)
+            cursor->skipped[e] &= cursor->skipped[entity->refs[r]];
+    }
+}
+
 bool rondo_cursor_seek(rondo_cursor *cursor, int64_t rank)
 {
     struct view *view = &cursor->view;
@@ -103,6 +129,8 @@ bool rondo_cursor_seek(rondo_cursor *cursor, int64_t rank)
         return false;
     if (!VIEW_TRY(view, jump))
         return false;
+    if (cursor->skipped == NULL && cursor->skipped_layer[0] != '\0')
+        mark_skipped(cursor);
     uint64_t stream = view_find_rank(view, rank);
     if (stream < view->trace->part.streams)
         cursor_select(cursor, stream);
@@ -136,6 +164,10 @@ static bool next_run(rondo_cursor *cursor)
             continue;
         if (loop->symbols[position] == NULL)
             loop->symbols[position] = track_of(cursor, cursor->view.trace->part.entities[loop->entity].refs[position]);
+        if (loop->symbols[position]->skipped) {
+            idle_round = false;
+            continue;
+        }
         if (loop->symbols[position]->function != NULL) {
             cursor->token = loop->symbols[position];
             cursor->repeats_left = (uint64_t)count;
@@ -147,21 +179,29 @@ static bool next_run(rondo_cursor *cursor)
     return false;
 }
 
+bool cursor_advance(rondo_cursor *cursor)
+{
+    if (cursor->repeats_left == 0 && !next_run(cursor))
+        return false;
+    cursor->repeats_left--;
+    if (cursor->token->depth == 0) {
+        cursor->previous = cursor->latest;
+        cursor->latest = 1 + cursor->token->entity;
+        cursor->outer_calls++;
+    }
+    return true;
+}
+
 static const rondo_call *step(rondo_cursor *cursor)
 {
-    while (cursor->repeats_left == 0 && !next_run(cursor)) {
+    while (!cursor_advance(cursor)) {
         if (!cursor_next_thread(cursor)) {
             cursor->active = false;
             cursor->token = NULL;
             return NULL;
         }
     }
-    cursor->repeats_left--;
     cursor_decode(cursor);
-    if (cursor->call.depth == 0) {
-        cursor->previous = cursor->latest;
-        cursor->latest = 1 + cursor->token->entity;
-    }
     return &cursor->call;
 }
 

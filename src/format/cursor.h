@@ -12,7 +12,9 @@ struct track {
     const struct function *function; /* NULL for a body */
     struct track **symbols;          /* of a body */
     struct name_rows *names[SCHEMA_MOST_NAMES];
-    uint64_t *draws; /* for each of the token's timers */
+    bool skipped;
+    int depth;
+    struct gaps *gaps; /* made by the first draw */
 };
 
 struct walk_frame {
@@ -24,13 +26,17 @@ struct walk_frame {
 struct rondo_cursor {
     struct view view;
     bool active;
+    char skipped_layer[16];
+    bool *skipped; /* by entity, if a layer is skipped */
     struct table tracks;
     struct walk_frame frames[FOLD_DEEPEST + 1];
     size_t depth;
     struct track *token;
     uint64_t repeats_left;
     size_t previous, latest; /* 1 + the last two tokens of depth 0 */
+    uint64_t outer_calls;    /* of depth 0 so far */
     const struct group *group;
+    struct pace *pace;
 
     int64_t ends[OFFSET_PREDICTORS];
     struct buffer items[SCHEMA_MOST_PARAMS];
@@ -38,6 +44,8 @@ struct rondo_cursor {
     rondo_call call;
 };
 
+/* Moves to the selected stream's next call without reading its values. False at the end. */
+bool cursor_advance(rondo_cursor *cursor);
 /* Reads the next call of cursor->token into cursor->call. */
 void cursor_decode(rondo_cursor *cursor);
 /* Selects a stream and its timing group. */

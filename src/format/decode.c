@@ -108,7 +108,7 @@ void cursor_decode(rondo_cursor *cursor)
     const rondo_arg *args = cursor->args;
     rondo_call *call = &cursor->call;
     call->function = &function->public;
-    call->depth = token_depth(cursor->view.trace, cursor->token->entity);
+    call->depth = cursor->token->depth;
     call->file = NULL;
     size_t names = 0;
     for (size_t i = 0; i < function->layout.param_count; i++)

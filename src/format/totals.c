@@ -1,5 +1,7 @@
 /* What a cursor can tell without walking calls: counts, bytes and times for each token. */
+#include "format/constants.h"
 #include "format/cursor.h"
+#include "format/loops_formula.h"
 
 double cursor_mean_seconds(const rondo_cursor *cursor, size_t token)
 {
@@ -18,34 +20,6 @@ double cursor_mean_seconds(const rondo_cursor *cursor, size_t token)
 double rondo_cursor_seconds(rondo_cursor *cursor)
 {
     return cursor->token == NULL ? 0 : cursor_mean_seconds(cursor, cursor->token->entity);
-}
-
-static double draw_delay(rondo_cursor *cursor, uint64_t seed)
-{
-    struct track *token = cursor->token;
-    size_t count, chosen = SIZE_MAX;
-    const struct timer *timers = timing_find(cursor->group, token->entity, &count);
-    for (size_t i = 0; i < count && timers[i].kind == TIMER_GAP; i++)
-        if (chosen == SIZE_MAX || timers[i].key == cursor->previous)
-            chosen = i;
-    if (chosen == SIZE_MAX)
-        return 0;
-    if (token->draws == NULL)
-        token->draws = ARENA_NEW(&cursor->view.arena, uint64_t, count);
-    /* Steps of the golden ratio spread evenly over the bins, so that a rare long delay comes as often as it did. All
-     * ranks draw alike, or each step of a synchronised job would last as long as its unluckiest rank's draw. */
-    uint64_t point = hash_pair(seed, token->entity) + token->draws[chosen]++ * 0x9e3779b97f4a7c15U;
-    return histogram_draw(&timers[chosen].histogram, (double)(point >> 11) / (double)((uint64_t)1 << 53)) / 1e9;
-}
-
-double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed)
-{
-    jmp_buf jump;
-    if (cursor->token == NULL || cursor->group == NULL)
-        return 0;
-    if (!VIEW_TRY(&cursor->view, jump))
-        return 0;
-    return draw_delay(cursor, seed);
 }
 
 static struct series param_series(struct view *view, size_t token, int param)
@@ -88,6 +62,34 @@ static uint64_t bytes_moved(struct view *view, struct use use)
     return (uint64_t)total;
 }
 
+static bool may_hold(struct view *view, struct use use, int param, int64_t value)
+{
+    struct series series = param_series(view, use.entity, param);
+    if (series_is_constant(&series))
+        return series.first == value;
+    struct formula bounds = formula_bounds(&series, 0, use.count - 1);
+    return bounds.type != FORMULA_UNKNOWN && bounds.constant == value;
+}
+
+/* A call that fails may have been given anything, and so may a datatype that a collective ignores. */
+static const char *untraced_handle(struct view *view, struct use use)
+{
+    const struct function *function = token_function(view->trace, use.entity);
+    const rondo_function *public = &function->public;
+    if (public->errno_param >= 0 || public->result_param < 0)
+        return NULL;
+    struct series results = param_series(view, use.entity, public->result_param);
+    for (int i = 0; series_is_constant(&results) && results.first == 0 && i < (int)public->param_count; i++) {
+        const struct kind *kind = function->layout.params[i].kind;
+        bool is_used = strcmp(kind->name, "comm") == 0 || strcmp(kind->name, "file") == 0 ||
+                       strcmp(kind->name, "group") == 0 ||
+                       (strcmp(kind->name, "datatype") == 0 && (function->unit == i + 1 || function->amount < 0));
+        if (is_used && !public->params[i].is_array && may_hold(view, use, i, CODE_UNKNOWN))
+            return kind->name;
+    }
+    return NULL;
+}
+
 static void visit_threads(rondo_cursor *cursor, void (*visit)(const rondo_total *, void *), void *context)
 {
     struct view *view = &cursor->view;
@@ -104,7 +106,8 @@ static void visit_threads(rondo_cursor *cursor, void (*visit)(const rondo_total 
                                  &token_function(view->trace, use.entity)->public,
                                  use.count,
                                  bytes_moved(view, use),
-                                 cursor_mean_seconds(cursor, use.entity) * (double)use.count};
+                                 cursor_mean_seconds(cursor, use.entity) * (double)use.count,
+                                 untraced_handle(view, use)};
             visit(&total, context);
         }
     } while (cursor_next_thread(cursor));
