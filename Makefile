@@ -38,7 +38,7 @@ OBJECTS := $(sort $(GENERATOR_OBJECTS) $(CORE_OBJECTS) $(WRAP_OBJECTS) $(CLI_OBJ
                   $(UNIT_OBJECTS) $(OBJ)/hooks.o)
 
 GENERATED = $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c hooks.c dispatch.c rondo.wrap)
-PROGRAMS = bin/rondo bin/rondo-mpicc libexec/rondo/rondo-replay
+PROGRAMS = bin/rondo bin/rondo-mpicc libexec/rondo/rondo-replay libexec/rondo/rondo-replay-traced
 DATA = $(addprefix lib/,librondo.a librondo-reader.a librondo-hooks.a librondo-hooks.so rondo-hooks.o rondo.wrap \
                         pkgconfig/rondo.pc pkgconfig/rondo-reader.pc) $(wildcard include/rondo/*.h)
 MAN_PAGES = $(wildcard docs/man/*.1)
@@ -137,6 +137,12 @@ $(BUILD)/bin/rondo: $(CLI_OBJECTS) $(CORE_OBJECTS)
 $(BUILD)/libexec/rondo/rondo-replay: $(REPLAY_OBJECTS) $(CORE_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(MPI_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MPI_LIBS) -ljansson -lzstd -lm $(LIBS)
+
+# For `rondo replay --record`.
+$(BUILD)/libexec/rondo/rondo-replay-traced: $(REPLAY_OBJECTS) $(CORE_OBJECTS) $(addprefix $(BUILD)/,$(DATA))
+	$(call begin,LINK)
+	$(Q)$(MPI_CC) $(CFLAGS) $(LDFLAGS) -o $@ $(REPLAY_OBJECTS) $(CORE_OBJECTS) -L$(BUILD)/lib \
+	    -Wl,@$(BUILD)/lib/rondo.wrap $(LINK_FLAGS) $(MPI_LIBS) -ljansson -lm $(LIBS)
 
 # Tests
 

@@ -91,6 +91,7 @@ int flags_decode(struct constants flags, int64_t code);
 #define GROUP_CONSTANTS(X) X(MPI_GROUP_NULL) X(MPI_GROUP_EMPTY)
 #define INFO_CONSTANTS(X) X(MPI_INFO_NULL) X(MPI_INFO_ENV)
 #define REQUEST_CONSTANTS(X) X(MPI_REQUEST_NULL)
+#define MESSAGE_CONSTANTS(X) X(MPI_MESSAGE_NULL) X(MPI_MESSAGE_NO_PROC)
 #define FILE_CONSTANTS(X) X(MPI_FILE_NULL)
 #define ERRHANDLER_CONSTANTS(X) X(MPI_ERRHANDLER_NULL) X(MPI_ERRORS_ARE_FATAL) X(MPI_ERRORS_RETURN) X(MPI_ERRORS_ABORT)
 #define OP_CONSTANTS(X) \
@@ -121,7 +122,8 @@ int flags_decode(struct constants flags, int64_t code);
 #define MPI_HANDLE_KINDS(X) \
     X(comm, COMM_CONSTANTS, MPI_Comm) X(group, GROUP_CONSTANTS, MPI_Group) X(info, INFO_CONSTANTS, MPI_Info) \
     X(errhandler, ERRHANDLER_CONSTANTS, MPI_Errhandler) X(op, OP_CONSTANTS, MPI_Op) \
-    X(datatype, DATATYPE_CONSTANTS, MPI_Datatype) X(fh, FILE_CONSTANTS, MPI_File)
+    X(datatype, DATATYPE_CONSTANTS, MPI_Datatype) X(fh, FILE_CONSTANTS, MPI_File) \
+    X(message, MESSAGE_CONSTANTS, MPI_Message)
 /* clang-format on */
 
 #endif

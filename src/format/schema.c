@@ -49,6 +49,7 @@ static const struct kind KINDS[] = {
     {"group", CODING_HANDLE, 1, LISTED(GROUP_CONSTANTS), "group"},
     {"info", CODING_HANDLE, 1, LISTED(INFO_CONSTANTS), "info"},
     {"request", CODING_HANDLE, 1, LISTED(REQUEST_CONSTANTS), "req"},
+    {"message", CODING_HANDLE, 1, LISTED(MESSAGE_CONSTANTS), "message"},
     {"fh", CODING_HANDLE, 1, LISTED(FILE_CONSTANTS), "file"},
     {"errhandler", CODING_HANDLE, 1, LISTED(ERRHANDLER_CONSTANTS), "errhandler"},
     {"op", CODING_HANDLE, 1, LISTED(OP_CONSTANTS), "op"},

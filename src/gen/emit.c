@@ -51,8 +51,10 @@ static void emit_replayer(FILE *out, const struct entry *entry)
     (void)fprintf(out, "static void reissue_%s(struct replay *replay, const rondo_arg *args)\n{\n", entry->name);
     emit_step(out, entry, LINE_PREPARE, 4);
     emit_step(out, entry, LINE_LATE, 4);
+    const char *callee =
+        is_posix(entry) ? entry->name : format("(replay->unseen ? P%s : %s)", entry->name, entry->name);
     (void)fprintf(out, "    %s result = %s(%s);\n", expand(entry, &entry->params[entry->param_count], LINE_TYPE),
-                  entry->name, argument_list(entry));
+                  callee, argument_list(entry));
     emit_step(out, entry, LINE_FINISH, 4);
     (void)fputs("}\n", out);
 }

@@ -116,11 +116,13 @@ static const char *body_signature(const struct symbol *symbol)
                   symbol->declared, symbol->result, symbol->prototype);
 }
 
-static void emit_door(FILE *out, const struct symbol *symbol, const char *attributes, const char *label,
-                      const char *setup)
+/* `real` is an expression for the function to call, which may be NULL if the C library has none. */
+static void emit_door(FILE *out, const struct symbol *symbol, const char *head, const char *real)
 {
-    (void)fprintf(out, "PUBLIC %s%s door_%s(%s) __asm__(\"%s\");\n%s door_%s(%s)\n{\n%s", attributes, symbol->result,
-                  symbol->name, symbol->prototype, label, symbol->result, symbol->name, symbol->prototype, setup);
+    bool returns = strcmp(symbol->result, "void") != 0;
+    const char *failed = !returns ? "" : strchr(symbol->result, '*') != NULL ? " NULL" : " -1";
+    (void)fprintf(out, "%s(%s)\n{\n    %s (*real)(%s) = %s;\n    if (real == NULL)\n        return%s;\n", head,
+                  symbol->prototype, symbol->result, symbol->prototype, real, failed);
     const struct param *variadic = symbol->variadic;
     if (variadic != NULL)
         (void)fprintf(out,
@@ -128,8 +130,8 @@ static void emit_door(FILE *out, const struct symbol *symbol, const char *attrib
                       "    if (%s)\n        %s = va_arg(rest, __typeof__(+%s));\n    va_end(rest);\n",
                       expand(symbol->entry, variadic, LINE_TYPE), symbol->last_fixed,
                       expand(symbol->entry, variadic, LINE_VARIADIC), variadic->name, variadic->name);
-    (void)fprintf(out, "    return rondo_traced_%s(%s, real_%s, __builtin_return_address(0));\n}\n\n", symbol->body,
-                  symbol->passed, symbol->name);
+    (void)fprintf(out, "    return rondo_traced_%s(%s, real, __builtin_return_address(0));\n}\n\n", symbol->body,
+                  symbol->passed);
 }
 
 static bool is_old(const struct symbol *symbol)
@@ -149,13 +151,18 @@ static void for_each_posix_symbol(FILE *out, const struct table *table, void (*e
 
 static void emit_wrapped(FILE *out, const struct symbol *symbol)
 {
+    emit_guard(out, symbol->entry->only_if, true);
     if (strcmp(symbol->body, symbol->name) == 0) {
         (void)fprintf(out, "__attribute__((noinline)) %s\n", body_signature(symbol));
         emit_body(out, symbol, "real", "caller");
     }
+    const char *name = symbol->name;
     (void)fprintf(out, "%s%s real_%s(%s) __asm__(\"__real_%s\");\n", is_old(symbol) ? "__attribute__((weak)) " : "",
-                  symbol->result, symbol->name, symbol->prototype, symbol->name);
-    emit_door(out, symbol, "", format("__wrap_%s", symbol->name), "");
+                  symbol->result, name, symbol->prototype, name);
+    (void)fprintf(out, "PUBLIC __attribute__((weak)) void *rondo_past_%s(void *real);\n", name);
+    emit_door(out, symbol, format("PUBLIC %s __wrap_%s", symbol->result, name),
+              format("rondo_past_%s != NULL ? rondo_past_%s(real_%s) : real_%s", name, name, name, name));
+    emit_guard(out, symbol->entry->only_if, false);
 }
 
 static const char PREAMBLE[] = "#include <stdarg.h>\n\n#define PUBLIC __attribute__((visibility(\"default\")))\n\n";
@@ -166,17 +173,21 @@ void emit_posix_stubs(FILE *out, const struct table *table)
     for_each_posix_symbol(out, table, emit_wrapped);
 }
 
-/* Weak, so that a program's own definition of the name wins. */
+/* Weak, so that a program's own definition of the name wins. To the __wrap_ door this one is the real function, so
+ * rondo_past_NAME leads that past it, and a call is recorded once. */
 static void emit_hook(FILE *out, const struct symbol *symbol)
 {
-    const char *guard = is_old(symbol) ? NULL : symbol->entry->hooked_if;
-    const char *failed = strchr(symbol->result, '*') != NULL ? "NULL" : "-1";
+    const char *name = symbol->name, *guard = symbol->entry->only_if != NULL ? symbol->entry->only_if
+                                              : is_old(symbol)               ? NULL
+                                                                             : symbol->entry->hooked_if;
+    const char *next = format("HOOK_NEXT(next_%s, \"%s\")", name, name);
     emit_guard(out, guard, true);
-    (void)fprintf(out, "%s;\nstatic %s (*_Atomic real_%s)(%s);\n", body_signature(symbol), symbol->result, symbol->name,
-                  symbol->prototype);
-    emit_door(out, symbol, "__attribute__((weak)) ", symbol->name,
-              format("    if (real_%s == NULL && (real_%s = hook_next(\"%s\")) == NULL)\n        return %s;\n",
-                     symbol->name, symbol->name, symbol->name, failed));
+    (void)fprintf(out, "%s;\nstatic void *_Atomic next_%s;\n", body_signature(symbol), name);
+    emit_door(out, symbol, format("static %s door_%s", symbol->result, name), next);
+    (void)fprintf(out, "PUBLIC %s hook_%s(%s) __asm__(\"%s\") __attribute__((weak, alias(\"door_%s\")));\n",
+                  symbol->result, name, symbol->prototype, name, name);
+    (void)fprintf(out, "PUBLIC void *rondo_past_%s(void *real)\n{\n    return real == door_%s ? %s : real;\n}\n", name,
+                  name, next);
     emit_guard(out, guard, false);
 }
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, DIRECT_IO_UNIT = 512, SMALLEST_MAPPED = 1 << 16 };
 
 /* A type built from addresses can span the whole address space, of which it touches little. */
 static const size_t MOST_FILLED = (size_t)256 << 20;
@@ -24,6 +24,8 @@ struct reach reach_also(struct reach reach, int64_t displacement, bool in_items,
     double first = (double)displacement * (in_items ? (double)extent : 1) + (double)true_bound;
     double last = first + (double)(count - 1) * (double)extent;
     int64_t low = clamp(first < last ? first : last), high = clamp((first < last ? last : first) + (double)true_extent);
+    if (reach.high <= reach.low)
+        return (struct reach){low, high};
     return (struct reach){low < reach.low ? low : reach.low, high > reach.high ? high : reach.high};
 }
 
@@ -34,22 +36,34 @@ static void fill(struct region region)
         words[i] = hash_pair(i, 1);
 }
 
+static void release(struct region region)
+{
+    if (region.size < SMALLEST_MAPPED)
+        free(region.data);
+    else
+        munmap(region.data, region.size);
+}
+
+/* There may be many small ones. Only the touched pages of a large one cost anything. */
+static struct region acquire(size_t size)
+{
+    void *data = NULL;
+    if (size >= SMALLEST_MAPPED)
+        data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    else if (posix_memalign(&data, size < DIRECT_IO_UNIT ? sizeof(max_align_t) : PAGE, size) == 0)
+        memset(data, 0, size);
+    return (struct region){data == MAP_FAILED ? NULL : data, size, false};
+}
+
 static void grow(struct replay *replay, enum buffer_use use, size_t size)
 {
     struct region *region = &replay->buffers[use];
-    if (use == BUFFER_PENDING) {
-        /* There may be many, each small. Untouched pages of a large one cost nothing here either. */
-        free(region->data);
-        *region =
-            (struct region){size < PAGE ? malloc(size) : aligned_alloc(PAGE, (size + PAGE - 1) / PAGE * PAGE), size};
-    } else {
-        /* Pending sends may still read the old buffer. Doubling bounds what is left behind. */
-        if (use == BUFFER_RECEIVED && region->data != NULL)
-            munmap(region->data, region->size);
-        size = larger(size, use == BUFFER_SENT && region->size < MOST_FILLED ? 2 * region->size : 0);
-        void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        *region = (struct region){data == MAP_FAILED ? NULL : data, size};
-    }
+    /* Pending sends may still read the old buffer. Doubling bounds what is left behind. */
+    if (use == BUFFER_SENT)
+        size = larger(size, region->size < MOST_FILLED ? 2 * region->size : 0);
+    else if (use != BUFFER_ATTACHED)
+        release(*region);
+    *region = acquire(size);
     if (region->data == NULL)
         replay_fail(replay, "no memory for a buffer of %zu bytes", size);
     if (use == BUFFER_SENT)
@@ -58,10 +72,13 @@ static void grow(struct replay *replay, enum buffer_use use, size_t size)
 
 void *replay_buffer(struct replay *replay, enum buffer_use use, struct reach reach)
 {
-    size_t before = ((size_t)-reach.low + PAGE - 1) / PAGE * PAGE, size = before + larger((uint64_t)reach.high, 8);
+    /* A type for MPI_BOTTOM lies far from its address, which then need not be mapped itself. */
+    int64_t low = reach.low & -(int64_t)PAGE;
+    size_t size = larger((uint64_t)(reach.high - low), 8);
     if (size > replay->buffers[use].size)
         grow(replay, use, size);
-    return replay->buffers[use].data + before;
+    replay->buffers[use].in_use = true;
+    return (void *)((uintptr_t)replay->buffers[use].data - (uintptr_t)low); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 void *replay_bytes(struct replay *replay, enum buffer_use use, uint64_t size)

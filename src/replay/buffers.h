@@ -6,7 +6,7 @@
 
 #include <sys/uio.h>
 
-/* The bytes, relative to a buffer's address, that a call may touch. It includes the address itself. */
+/* The bytes, relative to a buffer's address, that a call may touch. There are none if high is not above low. */
 struct reach {
     int64_t low, high;
 };

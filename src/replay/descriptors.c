@@ -46,13 +46,18 @@ int replay_target_fd(struct replay *replay, int64_t slot)
 {
     struct descriptor *descriptor = descriptor_in(replay, slot);
     if (!descriptor->open)
-        bind(descriptor, (int)syscall(SYS_openat, AT_FDCWD, replay->root, O_PATH), "");
+        bind(descriptor, (int)syscall(SYS_openat, AT_FDCWD, "/", O_PATH), "");
     return descriptor->fd;
+}
+
+int replay_directory_fd(struct replay *replay, int64_t slot)
+{
+    return slot >= 0 && descriptor_in(replay, slot)->open ? descriptor_in(replay, slot)->fd : AT_FDCWD;
 }
 
 void replay_bind_fd(struct replay *replay, int64_t slot, int fd)
 {
-    replay->differed += (slot >= 0) != (fd >= 0);
+    replay->differs |= (slot >= 0) != (fd >= 0);
     if (slot >= 0) {
         bind(descriptor_in(replay, slot), fd, replay->call->file != NULL ? replay->call->file : "");
         descriptor_in(replay, slot)->position = has_role(replay->call, "dup") ? -1 : 0;
@@ -77,6 +82,6 @@ void replay_position(struct replay *replay, int fd)
 
 void replay_sought(struct replay *replay, int64_t result, int64_t recorded)
 {
-    replay->differed += result != recorded;
+    replay->differs |= result != recorded;
     descriptor_in(replay, replay->call->args[0].value)->position = result;
 }

@@ -8,6 +8,8 @@
 int replay_fd(struct replay *replay, const rondo_arg *arg);
 /* A descriptor for dup2 to replace. */
 int replay_target_fd(struct replay *replay, int64_t slot);
+/* Mapped paths are absolute, so the kernel ignores it. */
+int replay_directory_fd(struct replay *replay, int64_t slot);
 void replay_bind_fd(struct replay *replay, int64_t slot, int fd);
 void replay_forget_fd(struct replay *replay, int64_t slot);
 /* Moves to where the call's transfer began, if calls that are not traced had moved the job there. */

@@ -1,114 +1,148 @@
 #include "replay/engine.h"
 
-#include "format/schema.h"
+#include "replay/pacer.h"
+#include "replay/progress.h"
+#include "replay/requests.h"
+#include "replay/substitutes.h"
 
-#include <time.h>
-
-/* NULL unless this build has the function, with the same parameters. */
-static const struct replayer *replayer_of(const rondo_function *function)
-{
-    const struct replayer *replayer = REPLAYERS;
-    struct layout layout;
-    while (replayer->name != NULL && strcmp(replayer->name, function->name) != 0)
-        replayer++;
-    if (replayer->name == NULL || !layout_parse(slice_of_string(replayer->descriptor), &layout) ||
-        layout.param_count != function->param_count || !slice_equal(layout.role, slice_of_string(function->role)) ||
-        !slice_equal(layout.layer, slice_of_string(function->layer)))
-        return NULL;
-    for (size_t i = 0; i < layout.param_count; i++)
-        if (strcmp(layout.params[i].kind->name, function->params[i].kind) != 0 ||
-            layout.params[i].is_array != function->params[i].is_array)
-            return NULL;
-    return replayer;
-}
-
-struct findings {
-    const char *unknown, *threaded;
-    int mpi_thread; /* the one that started MPI */
-    double start_seconds;
+struct engine {
+    struct replay *replay;
+    const struct plan *plan;
+    rondo_cursor *cursor;
+    struct pacer pacer;
+    double own_cost; /* seconds between one reissued call and the next */
+    struct lowering lowering;
+    struct outcome outcome;
+    uint64_t ticks[LAYERS];
 };
 
-static void note_total(const rondo_total *total, void *context)
+/* A failure is reissued if replay's directory will reproduce it, or if it took a message. Others, such as a full disk
+ * or a bad argument, would succeed here or cannot be rebuilt. */
+static bool is_reproducible(const rondo_call *call)
 {
-    struct findings *findings = context;
-    if (total->depth > 0)
-        return;
-    if (replayer_of(total->function) == NULL)
-        findings->unknown = total->function->name;
-    if (strcmp(total->function->role, "start") == 0)
-        findings->start_seconds += total->seconds;
-    if (strcmp(total->function->layer, "posix") == 0)
-        return;
-    if (findings->mpi_thread >= 0 && findings->mpi_thread != total->thread)
-        findings->threaded = total->function->name;
-    findings->mpi_thread = total->thread;
+    return found_nothing(call) || found_one_already(call) || has_constant(call, "error", "MPI_ERR_TRUNCATE") ||
+           has_constant(call, "error", "MPI_ERR_IN_STATUS");
 }
 
-static struct findings survey(struct replay *replay)
+static void check_width(struct replay *replay)
 {
-    struct findings findings = {.mpi_thread = -1};
-    rondo_cursor *cursor = replay_open_cursor(replay);
-    rondo_cursor_totals(cursor, replay->rank, note_total, &findings);
-    replay_close_cursor(replay, cursor);
-    return findings;
+    const rondo_arg *amount = arg_of_kind(replay->call, "amount");
+    if (amount != NULL && amount->value > INT_MAX &&
+        !replay->call->function->params[amount - replay->call->args].is_derived)
+        replay_fail(replay, "%s has a count that this MPI, without large counts, cannot take",
+                    replay->call->function->name);
 }
 
-void engine_check(struct replay *replay)
+static void reissue(struct engine *engine, const struct step_plan *step)
 {
-    struct findings findings = survey(replay);
-    if (findings.unknown != NULL)
-        replay_fail(replay, "this build of Rondo cannot replay %s", findings.unknown);
-    if (findings.threaded != NULL)
-        replay_fail(replay, "rank %d calls MPI from several threads, which replay does not support", replay->rank);
+    struct replay *replay = engine->replay;
+    const rondo_call *call = replay->call;
+    if (UNLIKELY(step->is_narrowed))
+        check_width(replay);
+    replay->differs = false;
+    replay->unseen = step->action == ACTION_EMPTY;
+    replay->moved = replay->unseen ? 0 : call->bytes;
+    /* Messages can be too quick to time one by one. Theirs is the time that is left over. */
+    uint64_t start = step->layer == LAYER_MPI ? 0 : now_ticks();
+    step->replayer->reissue(replay, replay->unseen ? emptied_arguments(replay) : call->args);
+    if (step->layer != LAYER_MPI)
+        engine->ticks[step->layer] += now_ticks() - start;
+    engine->outcome.layers[step->layer].bytes += (double)replay->moved;
+    engine->outcome.reissued += !replay->unseen;
+    if (UNLIKELY(replay->differs) && engine->outcome.differed++ == 0)
+        engine->outcome.first_difference = call->function->name;
 }
 
-double engine_original_seconds(struct replay *replay)
+static void replay_call(struct engine *engine)
 {
-    return rondo_trace_info(replay->trace)->seconds - survey(replay).start_seconds;
-}
-
-/* A failure is reissued if replay's directory will reproduce it. Others, such as a full disk or a bad argument, would
- * succeed here or cannot be rebuilt. */
-static bool is_reissued(const rondo_call *call)
-{
-    return !call->failed || found_nothing(call) || found_one_already(call);
-}
-
-/* Sleeps overshoot, so short delays are saved up and any excess is taken off the next. Returns what is still owed. */
-static double pay_delay(double owed)
-{
-    static const double SHORTEST_SLEEP = 100e-6, LONGEST_SLEEP = 1e9;
-    if (owed < SHORTEST_SLEEP)
-        return owed;
-    double start = PMPI_Wtime(), seconds = owed < LONGEST_SLEEP ? owed : LONGEST_SLEEP;
-    nanosleep(&(struct timespec){(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)}, NULL);
-    return owed - (PMPI_Wtime() - start);
-}
-
-void engine_run(struct replay *replay)
-{
-    size_t functions = rondo_function_count(replay->trace);
-    const struct replayer **replayers = arena_array(&replay->arena, functions, sizeof(void *));
-    for (size_t i = 0; i < functions; i++)
-        replayers[i] = replayer_of(rondo_function_at(replay->trace, i));
-
-    int mpi_thread = survey(replay).mpi_thread;
-    rondo_cursor *cursor = replay_open_cursor(replay);
-    double owed = 0;
-    for (const rondo_call *call; (replay->call = call = rondo_cursor_next(cursor)) != NULL; replay->position++) {
-        if (call->depth > 0 || has_role(call, "start"))
-            continue;
-        /* Other threads ran beside this one, so their idle time is no part of the job's. */
-        if (replay->options.delay && call->thread == mpi_thread)
-            owed = pay_delay(owed + rondo_cursor_draw_delay(cursor, replay->options.seed) / replay->options.speed);
-        const struct replayer *replayer = replayers[call->function->index];
-        if (replayer->reissue == NULL || !is_reissued(call)) {
-            replay->left_out += !has_role(call, "finish");
-            continue;
-        }
+    struct replay *replay = engine->replay;
+    const rondo_call *call = replay->call;
+    const struct step_plan *step = &engine->plan->steps[call->function->index];
+    if (replay->call_arena.used > sizeof(struct arena_header))
         arena_reset(&replay->call_arena);
-        replayer->reissue(replay, call->args);
-        replay->reissued++;
+    if (step->action == ACTION_LOWER)
+        lowering_begin(replay, &engine->lowering);
+    else if (step->action == ACTION_LEAVE_OUT || (UNLIKELY(call->failed) && !is_reproducible(call)))
+        engine->outcome.left_out++;
+    else if (step->action == ACTION_SYNCHRONISE)
+        synchronise_like(replay);
+    else if (step->action != ACTION_NOTHING)
+        reissue(engine, step);
+}
+
+static double draw_delay(const struct engine *engine)
+{
+    const struct replay *replay = engine->replay;
+    /* Other threads ran beside the main one, so their idle time is no part of the job's. */
+    if (!replay->options.delay || replay->call->thread != engine->plan->main_thread)
+        return 0;
+    return rondo_cursor_draw_delay(engine->cursor, replay->options.seed) / replay->options.speed - engine->own_cost;
+}
+
+/* Times the cursor on the first calls, which is cheaper than timing every one. The least of several batches is free of
+ * interruptions and of what a token costs the first time. */
+static double measure_own_cost(struct replay *replay)
+{
+    enum { BATCHES = 16, CALLS = 128 };
+    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
+    double least = 0;
+    for (int batch = 0, calls = CALLS; batch < BATCHES && calls == CALLS; batch++) {
+        double start = now_seconds();
+        for (calls = 0; calls < CALLS && rondo_cursor_next(cursor) != NULL;)
+            calls++;
+        double cost = (now_seconds() - start) / CALLS;
+        least = calls == CALLS && (batch == 0 || cost < least) ? cost : least;
     }
     replay_close_cursor(replay, cursor);
+    return least;
+}
+
+static void share_out_time(struct engine *engine, double seconds, uint64_t ticks)
+{
+    struct layer_totals *layers = engine->outcome.layers;
+    double rest = seconds - engine->pacer.waited;
+    for (enum layer layer = 0; layer < LAYER_MPI; layer++) {
+        layers[layer].seconds = seconds * (double)engine->ticks[layer] / (double)larger(ticks, 1);
+        rest -= layers[layer].seconds;
+    }
+    layers[LAYER_MPI].seconds = rest > 0 ? rest : 0;
+}
+
+struct outcome engine_run(struct replay *replay, const struct plan *plan)
+{
+    const struct options *options = &replay->options;
+    struct engine engine = {
+        .replay = replay, .plan = plan, .cursor = replay_open_cursor(replay, NULL), .pacer = pacer_make(options->spin)};
+    engine.own_cost = options->delay ? measure_own_cost(replay) : 0;
+    bool shows_progress = replay->rank == 0 && (options->progress || progress_has_terminal());
+    /* The first draw reads ahead through the whole rank, so it comes before the clock starts. */
+    replay->call = rondo_cursor_next(engine.cursor);
+    double delay = replay->call == NULL ? 0 : draw_delay(&engine);
+
+    PMPI_Barrier(replay->comm);
+    double start = now_seconds();
+    uint64_t start_ticks = now_ticks();
+    struct progress progress = {.total = plan->calls, .start = start, .last = start};
+    for (; replay->call != NULL; replay->position++) {
+        if (replay->call->depth == 0) {
+            if (options->posix_only)
+                lowering_end(&engine.lowering);
+            pacer_add(&engine.pacer, replay->position == 0 ? delay : draw_delay(&engine));
+            replay_call(&engine);
+        } else if (options->posix_only) {
+            lowering_continue(replay, &engine.lowering);
+            replay_call(&engine);
+        }
+        if (shows_progress && now_ticks() >= progress.next_tick)
+            progress_update(&progress, replay->position);
+        replay->call = rondo_cursor_next(engine.cursor);
+    }
+    lowering_end(&engine.lowering);
+    replay_close_cursor(replay, engine.cursor);
+    share_out_time(&engine, now_seconds() - start, now_ticks() - start_ticks);
+    PMPI_Barrier(replay->comm);
+    engine.outcome.seconds = now_seconds() - start;
+    progress_clear(&progress);
+    replay_end_requests(replay);
+    return engine.outcome;
 }

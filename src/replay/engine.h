@@ -1,13 +1,17 @@
-/* Reissues one rank's calls of depth 0, with the computation between them as delays. */
+/* Reissues one rank's calls, with the computation between them as delays. */
 #ifndef RONDO_REPLAY_ENGINE_H
 #define RONDO_REPLAY_ENGINE_H
 
-#include "replay/replay.h"
+#include "replay/plan.h"
 
-/* Fails if this rank has a call that this build cannot reissue. */
-void engine_check(struct replay *replay);
-void engine_run(struct replay *replay);
-/* The job's time from the end of MPI_Init, as this rank saw it. */
-double engine_original_seconds(struct replay *replay);
+struct outcome {
+    double seconds;
+    uint64_t reissued, differed, left_out;
+    const char *first_difference; /* a function's name */
+    struct layer_totals layers[LAYERS];
+};
+
+/* Collective. */
+struct outcome engine_run(struct replay *replay, const struct plan *plan);
 
 #endif

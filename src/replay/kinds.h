@@ -73,7 +73,13 @@ static inline void *replay_room(struct replay *replay, int64_t count, size_t siz
 
 static inline void replay_compare(struct replay *replay, int64_t result, int64_t recorded)
 {
-    replay->differed += result != recorded;
+    replay->differs |= result != recorded;
+}
+
+static inline void replay_moved(struct replay *replay, int64_t result, int64_t recorded)
+{
+    replay->moved = result < 0 ? 0 : result;
+    replay_compare(replay, result, recorded);
 }
 
 static inline void *replay_in_place(void)

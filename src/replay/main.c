@@ -1,12 +1,16 @@
 /* rondo-replay, which `rondo replay` runs: the part of Rondo's command that needs MPI. */
-#include "replay/engine.h"
+#include "format/file.h"
+#include "replay/inputs.h"
 #include "replay/options.h"
-#include "replay/prepare.h"
+#include "replay/paths.h"
+#include "replay/summary.h"
+#include "replay/survey.h"
 
 #include <errno.h>
-#include <jansson.h>
+#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { EXIT_BAD_INPUT = 2 };
 
@@ -15,7 +19,9 @@ struct run {
     int argc;
     char **argv;
     struct buffer file;
-    double original_seconds;
+    struct plan plan;
+    struct survey survey;
+    struct outcome outcome;
 };
 
 static void parse_options(struct run *run)
@@ -23,32 +29,63 @@ static void parse_options(struct run *run)
     options_parse(&run->replay, run->argc, run->argv);
 }
 
-/* Rank 0 opens it by name first, which gives every error its usual wording. */
-static void read_trace(struct run *run)
+/* Like all of the engine's own I/O it goes straight to the kernel, so that a tool watching the replay sees the job's.
+ */
+static void read_file(struct run *run)
 {
     enum { PIECE = 1 << 16 };
     struct replay *replay = &run->replay;
+    long fd = syscall(SYS_openat, AT_FDCWD, replay->options.trace, O_RDONLY), got = fd;
+    while (fd >= 0 && (got = syscall(SYS_read, fd, buffer_room(&run->file, PIECE), PIECE)) > 0) {
+        run->file.size += (size_t)got;
+        if (!file_has_magic(buffer_slice(&run->file)))
+            break;
+        if (run->file.size > INT_MAX)
+            replay_fail(replay, "%s is too large to replay", replay->options.trace);
+    }
+    if (got < 0)
+        replay_fail(replay, "%s: %s", replay->options.trace, strerror(errno));
+    syscall(SYS_close, fd);
+}
+
+static void open_trace(struct run *run)
+{
+    rondo_error error;
+    run->replay.trace = rondo_open_memory(run->file.data, run->file.size, &error);
+    if (run->replay.trace == NULL)
+        replay_fail(&run->replay, "%s: %s", run->replay.options.trace, error.message);
+}
+
+static void read_trace(struct run *run)
+{
+    struct replay *replay = &run->replay;
     if (replay->rank != 0)
         return;
-    rondo_error error;
-    replay->trace = rondo_open(replay->options.trace, &error);
-    if (replay->trace == NULL)
-        replay_fail(replay, "%s", error.message);
+    read_file(run);
+    open_trace(run);
     int ranks;
     PMPI_Comm_size(replay->comm, &ranks);
     long long recorded = rondo_trace_info(replay->trace)->ranks;
-    if (recorded != ranks)
+    if (recorded != ranks && !replay->options.dry_run)
         replay_fail(replay, "%s has %lld ranks but this run has %d; use mpiexec -n %lld", replay->options.trace,
                     recorded, ranks, recorded);
+}
 
-    FILE *file = fopen(replay->options.trace, "rbe");
-    if (file == NULL)
-        replay_fail(replay, "%s: %s", replay->options.trace, strerror(errno));
-    for (size_t got; (got = fread(buffer_room(&run->file, PIECE), 1, PIECE, file)) > 0;)
-        run->file.size += got;
-    (void)fclose(file);
-    if (run->file.size > INT_MAX)
-        replay_fail(replay, "%s is too large to replay", replay->options.trace);
+/* Rank 0 makes the checks of every rank. */
+static void dry_run(struct run *run)
+{
+    struct replay *replay = &run->replay;
+    if (replay->rank != 0)
+        return;
+    roots_resolve(replay);
+    for (; replay->rank < rondo_trace_info(replay->trace)->ranks; replay->rank++) {
+        plan_make(replay);
+        survey_rank(replay, &run->survey);
+    }
+    const struct space *spaces = space_needed(replay, &run->survey.extents);
+    summary_of_needs(replay, spaces);
+    (void)fflush(stdout);
+    space_check(replay, spaces);
 }
 
 static void make_room_for_trace(struct run *run)
@@ -59,35 +96,38 @@ static void make_room_for_trace(struct run *run)
     run->file.size = size;
 }
 
-static void share_trace(struct run *run)
+static void check_rank(struct run *run)
 {
     struct replay *replay = &run->replay;
     PMPI_Bcast(run->file.data, (int)run->file.size, MPI_BYTE, 0, replay->comm);
-    rondo_error error;
-    if (replay->rank != 0 && (replay->trace = rondo_open_memory(run->file.data, run->file.size, &error)) == NULL)
-        replay_fail(replay, "%s: %s", replay->options.trace, error.message);
-    engine_check(replay);
-    run->original_seconds = engine_original_seconds(replay);
+    if (replay->rank != 0)
+        open_trace(run);
+    run->plan = plan_make(replay);
+    roots_resolve(replay);
+    survey_rank(replay, &run->survey);
 }
 
-/* Every rank tries, since the directory may be local to each node. */
-static void make_root(struct run *run)
+static void share_survey(struct run *run)
 {
-    struct replay *replay = &run->replay;
-    char *path = arena_string(&replay->arena, replay->options.directory, strlen(replay->options.directory));
-    for (char *slash = path; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
-        *slash = '\0';
-        (void)mkdir(path, 0777);
-    }
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
-        replay_fail(replay, "cannot create %s: %s", path, strerror(errno));
-    prepare_root(replay);
-    prepare_survey(replay);
+    survey_share(&run->replay, &run->survey);
 }
 
+static void check_space(struct run *run)
+{
+    if (run->replay.rank == 0)
+        space_check(&run->replay, space_needed(&run->replay, &run->survey.extents));
+}
+
+/* Every rank makes the directories, since they may be local to each node. */
 static void make_inputs(struct run *run)
 {
-    prepare_inputs(&run->replay);
+    roots_create(&run->replay);
+    inputs_make(&run->replay);
+}
+
+static void reissue(struct run *run)
+{
+    run->outcome = engine_run(&run->replay, &run->plan);
 }
 
 static bool attempt(struct run *run, void (*step)(struct run *))
@@ -102,9 +142,10 @@ static bool attempt(struct run *run, void (*step)(struct run *))
 /* Runs a step that no rank can be left waiting in. If it fails anywhere, the lowest such rank says why. */
 static bool together(struct run *run, void (*step)(struct run *))
 {
-    int failed = attempt(run, step) ? INT_MAX : run->replay.rank, first = failed;
+    int rank = run->replay.rank, failed = attempt(run, step) ? INT_MAX : rank, first = failed;
+    run->replay.rank = rank;
     PMPI_Allreduce(&failed, &first, 1, MPI_INT, MPI_MIN, run->replay.comm);
-    if (first == run->replay.rank)
+    if (first == rank)
         (void)fprintf(stderr, "rondo: %s\n", replay_error(&run->replay));
     return first == INT_MAX;
 }
@@ -118,68 +159,54 @@ static void or_abort(struct run *run, void (*step)(struct run *))
     PMPI_Abort(MPI_COMM_WORLD, EXIT_BAD_INPUT);
 }
 
-static void share_paths(struct run *run)
+static bool run_replay(struct run *run)
 {
-    prepare_share(&run->replay);
-}
-
-static void reissue(struct run *run)
-{
-    engine_run(&run->replay);
-}
-
-static bool report(const struct run *run, double seconds)
-{
-    const struct replay *replay = &run->replay;
-    long long own[] = {(long long)replay->reissued, (long long)replay->differed, (long long)replay->left_out}, all[3];
-    PMPI_Reduce(own, all, 3, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
-    if (replay->rank != 0)
-        return true;
-    if (replay->options.json) {
-        json_t *summary = json_pack("{sIsIsIsIsfsf}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks,
-                                    "calls", all[0], "differed", all[1], "left_out", all[2], "original_seconds",
-                                    run->original_seconds, "replay_seconds", seconds);
-        json_dumpf(summary, stdout, JSON_REAL_PRECISION(6));
-        json_decref(summary);
-        (void)putchar('\n');
-    } else {
-        (void)printf("Replayed %lld calls in %.3f s; the job took %.3f s. The files are under %s.\n", all[0], seconds,
-                     run->original_seconds, replay->root);
-        if (all[1] > 0)
-            (void)printf("%lld calls had a different result than in the job.\n", all[1]);
-        if (all[2] > 0)
-            (void)printf("%lld calls were left out: they failed in the job, or cannot be replayed.\n", all[2]);
-    }
+    if (!together(run, parse_options) || !together(run, read_trace))
+        return false;
+    if (run->replay.options.dry_run)
+        return together(run, dry_run);
+    if (!together(run, make_room_for_trace) || !together(run, check_rank))
+        return false;
+    or_abort(run, share_survey);
+    if (!together(run, check_space) || !together(run, make_inputs))
+        return false;
+    or_abort(run, reissue);
+    summary_of_run(&run->replay, &run->plan, &run->outcome);
     return fflush(stdout) == 0;
 }
 
-static bool run_replay(struct run *run)
+/* The same program is also installed linked with the tracer. Returns if it is that one, or on failure. */
+static bool become_traced(char **argv, const char *output)
 {
-    if (!together(run, parse_options) || !together(run, read_trace) || !together(run, make_room_for_trace) ||
-        !together(run, share_trace) || !together(run, make_root))
-        return false;
-    or_abort(run, share_paths);
-    if (!together(run, make_inputs))
-        return false;
-    double start = PMPI_Wtime();
-    or_abort(run, reissue);
-    PMPI_Barrier(run->replay.comm);
-    return report(run, PMPI_Wtime() - start);
+    static const char SUFFIX[] = "-traced";
+    char path[PATH_MAX + sizeof SUFFIX] = "";
+    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
+    if (length > (ssize_t)strlen(SUFFIX) && strcmp(path + length - strlen(SUFFIX), SUFFIX) == 0)
+        return true;
+    memcpy(path + strlen(path), SUFFIX, sizeof SUFFIX);
+    if (setenv("RONDO_OUTPUT", output, 1) == 0)
+        execv(path, argv);
+    (void)fprintf(stderr, "rondo: cannot run %s: %s\n", path, strerror(errno));
+    return false;
 }
 
 int main(int argc, char **argv)
 {
     static struct run run;
-    if (options_ask_for_help(argc, argv)) {
+    struct early_options early = options_peek(argc, argv);
+    if (early.help) {
         options_print_help();
         return 0;
     }
+    if (early.record != NULL && !become_traced(argv, early.record))
+        return EXIT_BAD_INPUT;
     struct replay *replay = &run.replay;
     if (!arena_open(&replay->arena, false) || !arena_open(&replay->call_arena, false)) {
         (void)fputs("rondo: out of memory\n", stderr);
         return EXIT_BAD_INPUT;
     }
     MPI_Init(&argc, &argv);
+    replay->decoy = MPI_REQUEST_NULL;
     run.argc = argc;
     run.argv = argv;
     run.file.arena = &replay->arena;

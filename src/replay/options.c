@@ -1,31 +1,62 @@
 #include "replay/options.h"
 
+#include "replay/paths.h"
+
 #include <errno.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 
-bool options_ask_for_help(int argc, char **argv)
+static const struct option OPTIONS[] = {
+    {"dir", required_argument, NULL, 'd'},
+    {"map", required_argument, NULL, 'm'},
+    {"no-delay", no_argument, NULL, 'n'},
+    {"speed", required_argument, NULL, 'x'},
+    {"seed", required_argument, NULL, 's'},
+    {"spin", no_argument, NULL, 'S'},
+    {"layer", required_argument, NULL, 'l'},
+    {"io-only", no_argument, NULL, 'i'},
+    {"force", no_argument, NULL, 'f'},
+    {"dry-run", no_argument, NULL, 'y'},
+    {"json", no_argument, NULL, 'j'},
+    {"progress", no_argument, NULL, 'p'},
+    {"record", required_argument, NULL, 'r'},
+    {"help", no_argument, NULL, 'h'},
+    {NULL, 0, NULL, 0},
+};
+
+struct early_options options_peek(int argc, char **argv)
 {
-    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
-        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
-            return true;
-    return false;
+    struct early_options early = {false, NULL};
+    for (int option; (option = getopt_long(argc, argv, "-:h", OPTIONS, NULL)) != -1;) {
+        early.help |= option == 'h';
+        early.record = option == 'r' ? optarg : early.record;
+    }
+    optind = 0;
+    return early;
 }
 
 void options_print_help(void)
 {
     (void)puts("usage: mpiexec -n RANKS rondo replay TRACE --dir DIR [OPTION...]\n"
+               "       rondo replay TRACE --dry-run [--dir DIR]\n"
                "\n"
                "Reissues the job's own POSIX, MPI and MPI-IO calls with dummy data, on as many\n"
                "ranks as it had. The recorded file /a/b/f becomes DIR/a/b/f.\n"
                "\n"
-               "  --dir DIR    where the files go; it is created if need be\n"
-               "  --no-delay   leave out the computation between calls\n"
-               "  --speed X    compute X times as fast (default 1)\n"
-               "  --seed N     seed for drawing the delays (default 0)\n"
-               "  --force      change files that already exist in DIR\n"
-               "  --json       print the summary as JSON\n"
+               "  --dir DIR       where the files go; it is created if need be\n"
+               "  --map OLD=NEW   put what was under OLD in the directory NEW; may be repeated\n"
+               "  --force         change files that already exist, and ignore a lack of space\n"
+               "  --dry-run       print the ranks and the space needed, and change nothing\n"
+               "  --no-delay      leave out the computation between calls\n"
+               "  --speed X       compute X times as fast (default 1)\n"
+               "  --seed N        seed for drawing the delays (default 0)\n"
+               "  --spin          keep the processor busy during delays, instead of sleeping\n"
+               "  --layer posix   reissue the POSIX calls beneath MPI-IO, instead of MPI-IO\n"
+               "  --io-only       drop messages, but keep the order that they enforced\n"
+               "  --record TRACE  trace the replay itself\n"
+               "  --progress      show the progress bar even if there is no terminal\n"
+               "  --json          print the summary as JSON\n"
                "\n"
                "example: mpiexec -n 4 rondo replay job.rondo --dir /scratch/trial");
 }
@@ -48,47 +79,64 @@ static uint64_t parse_seed(struct replay *replay, const char *text)
     return seed;
 }
 
+static struct root parse_map(struct replay *replay, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    if (text[0] != '/' || equals == NULL || equals[1] == '\0')
+        replay_fail(replay, "--map needs OLD=NEW with an absolute OLD, not \"%s\"", text);
+    const char *old = arena_string(&replay->arena, text, (size_t)(equals - text));
+    return (struct root){path_normalised(&replay->arena, old), equals + 1, NULL};
+}
+
+static bool parse_layer(struct replay *replay, const char *text)
+{
+    if (strcmp(text, "posix") != 0 && strcmp(text, "mpiio") != 0)
+        replay_fail(replay, "--layer needs posix or mpiio, not \"%s\"", text);
+    return strcmp(text, "posix") == 0;
+}
+
+static void take_option(struct replay *replay, int option, const char *word)
+{
+    struct options *options = &replay->options;
+    options->delay &= option != 'n';
+    options->spin |= option == 'S';
+    options->io_only |= option == 'i';
+    options->force |= option == 'f';
+    options->dry_run |= option == 'y';
+    options->json |= option == 'j';
+    options->progress |= option == 'p';
+    if ((option == 'd' || option == 'r') && optarg[0] == '\0')
+        replay_fail(replay, "--%s needs a path", option == 'd' ? "dir" : "record");
+    if (option == 'd')
+        options->roots[0].given = optarg;
+    else if (option == 'm')
+        options->roots[options->root_count++] = parse_map(replay, optarg);
+    else if (option == 'x')
+        options->speed = parse_speed(replay, optarg);
+    else if (option == 's')
+        options->seed = parse_seed(replay, optarg);
+    else if (option == 'l')
+        options->posix_only = parse_layer(replay, optarg);
+    else if (option == ':' || option == '?')
+        replay_fail(replay, "%s %s; see rondo replay --help", word,
+                    option == ':' ? "needs a value" : "is not an option");
+}
+
 void options_parse(struct replay *replay, int argc, char **argv)
 {
-    static const struct option OPTIONS[] = {
-        {"dir", required_argument, NULL, 'd'},
-        {"no-delay", no_argument, NULL, 'n'},
-        {"speed", required_argument, NULL, 'x'},
-        {"seed", required_argument, NULL, 's'},
-        {"force", no_argument, NULL, 'f'},
-        {"json", no_argument, NULL, 'j'},
-        {NULL, 0, NULL, 0},
-    };
     struct options *options = &replay->options;
-    *options = (struct options){.delay = true, .speed = 1};
-    for (int option; (option = getopt_long(argc, argv, ":", OPTIONS, NULL)) != -1;) {
-        switch (option) {
-        case 'd':
-            options->directory = optarg;
-            break;
-        case 'n':
-            options->delay = false;
-            break;
-        case 'x':
-            options->speed = parse_speed(replay, optarg);
-            break;
-        case 's':
-            options->seed = parse_seed(replay, optarg);
-            break;
-        case 'f':
-            options->force = true;
-            break;
-        case 'j':
-            options->json = true;
-            break;
-        default:
-            replay_fail(replay, "%s %s; see rondo replay --help", argv[optind - 1],
-                        option == ':' ? "needs a value" : "is not an option");
-        }
-    }
+    *options = (struct options){
+        .delay = true, .speed = 1, .roots = ARENA_NEW(&replay->arena, struct root, (size_t)argc), .root_count = 1};
+    options->roots[0].old = "";
+    for (int option; (option = getopt_long(argc, argv, ":", OPTIONS, NULL)) != -1;)
+        take_option(replay, option, argv[optind - 1]);
     if (argc - optind != 1)
         replay_fail(replay, "give one trace; see rondo replay --help");
     options->trace = argv[optind];
-    if (options->directory == NULL || options->directory[0] == '\0')
+    options->has_directory = options->roots[0].given != NULL;
+    if (!options->has_directory && !options->dry_run)
         replay_fail(replay, "--dir is needed, to say where the files go");
+    /* A dry run needs only somewhere empty to reckon with. */
+    if (!options->has_directory)
+        options->roots[0].given = "/proc/self/nowhere";
 }

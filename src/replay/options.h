@@ -4,7 +4,13 @@
 
 #include "replay/replay.h"
 
-bool options_ask_for_help(int argc, char **argv);
+/* What must be known before MPI starts. */
+struct early_options {
+    bool help;
+    const char *record;
+};
+
+struct early_options options_peek(int argc, char **argv);
 void options_print_help(void);
 /* Fails the replay on bad usage. */
 void options_parse(struct replay *replay, int argc, char **argv);

@@ -2,45 +2,61 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-char *path_mapped(struct replay *replay, const char *recorded)
+char *path_normalised(struct arena *arena, const char *path)
 {
-    size_t root = strlen(replay->root), used = root;
-    char *path = arena_array(&replay->call_arena, root + strlen(recorded) + sizeof "/.", 1);
-    memcpy(path, replay->root, root);
-    for (size_t length; *recorded != '\0'; recorded += length + (recorded[length] == '/')) {
-        length = strcspn(recorded, "/");
-        if (length == 2 && strncmp(recorded, "..", 2) == 0) {
-            while (used > root && path[--used] != '/')
+    char *out = arena_array(arena, strlen(path) + 2, 1);
+    size_t used = 0;
+    for (size_t length; *path != '\0'; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        if (length == 2 && strncmp(path, "..", 2) == 0) {
+            while (used > 0 && out[--used] != '/')
                 continue;
-        } else if (length > 1 || (length == 1 && *recorded != '.')) {
-            path[used++] = '/';
-            memcpy(path + used, recorded, length);
+        } else if (length > 1 || (length == 1 && *path != '.')) {
+            out[used++] = '/';
+            memcpy(out + used, path, length);
             used += length;
         }
     }
-    /* By this name the directory itself can be opened, but neither removed nor renamed. */
-    memcpy(path + used, used == root ? "/." : "", used == root ? sizeof "/." : 1);
-    return path;
+    out[used] = '\0';
+    return out;
 }
 
-uint64_t path_hash(const char *mapped)
+static char *joined(struct arena *arena, const char *first, const char *second)
 {
-    return hash_bytes(mapped, strlen(mapped), 0);
+    size_t size = strlen(first) + strlen(second) + 1;
+    char *text = arena_array(arena, size, 1);
+    (void)snprintf(text, size, "%s%s", first, second);
+    return text;
 }
 
-/* Returns whether the path exists. */
-static bool check_component(struct replay *replay, const char *path)
+/* Resolves the longest part of the path that exists, and appends the rest. */
+static const char *resolve(struct replay *replay, const char *given)
 {
+    char *path = joined(&replay->arena, *given == '/' ? "/" : "./", given), real[PATH_MAX];
+    size_t existing = strlen(path);
+    while (realpath(arena_string(&replay->call_arena, path, existing), real) == NULL) {
+        if (errno != ENOENT || existing <= 1)
+            replay_fail(replay, "cannot use %s: %s", given, strerror(errno));
+        while (existing > 1 && path[--existing] != '/')
+            continue;
+    }
     struct stat status;
-    if (syscall(SYS_newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return false;
-    if (S_ISLNK(status.st_mode))
-        replay_fail(replay, "%s is a symbolic link, which could lead out of %s", path, replay->root);
-    return true;
+    if (syscall(SYS_newfstatat, AT_FDCWD, real, &status, 0) != 0 || !S_ISDIR(status.st_mode))
+        replay_fail(replay, "cannot use %s: %s", given, strerror(ENOTDIR));
+    return path_normalised(&replay->arena, joined(&replay->arena, joined(&replay->arena, real, "/"), path + existing));
+}
+
+void roots_resolve(struct replay *replay)
+{
+    for (struct root *root = replay->options.roots; root < replay->options.roots + replay->options.root_count; root++) {
+        root->real = resolve(replay, root->given);
+        if (root->real[0] == '\0')
+            replay_fail(replay, "replay will not work in / itself; choose a directory");
+    }
 }
 
 static void make_directory(struct replay *replay, const char *path)
@@ -49,20 +65,68 @@ static void make_directory(struct replay *replay, const char *path)
         replay_fail(replay, "cannot create %s: %s", path, strerror(errno));
 }
 
-static void check_parents(struct replay *replay, char *path, bool make)
+void roots_create(struct replay *replay)
 {
+    for (size_t r = 0; r < replay->options.root_count; r++) {
+        char *path = joined(&replay->call_arena, replay->options.roots[r].real, "/");
+        for (char *slash = path; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
+            *slash = '\0';
+            if (syscall(SYS_faccessat, AT_FDCWD, path, F_OK) != 0)
+                make_directory(replay, path);
+        }
+    }
+}
+
+struct mapped path_mapped(struct replay *replay, const char *recorded)
+{
+    const struct root *roots = replay->options.roots;
+    const char *path = path_normalised(&replay->call_arena, recorded);
+    size_t best = 0;
+    for (size_t r = 1; r < replay->options.root_count; r++) {
+        size_t length = strlen(roots[r].old);
+        if (length >= strlen(roots[best].old) && strncmp(path, roots[r].old, length) == 0 &&
+            (path[length] == '/' || path[length] == '\0'))
+            best = r;
+    }
+    path += strlen(roots[best].old);
+    /* By the name "." the root itself can be opened, but neither removed nor renamed. */
+    char *mapped = joined(&replay->call_arena, roots[best].real, *path == '\0' ? "/." : path);
+    return (struct mapped){mapped, best, strlen(roots[best].real), hash_bytes(mapped, strlen(mapped), 0)};
+}
+
+bool path_status(struct replay *replay, const char *path, struct stat *status)
+{
+    if (syscall(SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
+        replay_fail(replay, "%s is a %s, which could lead out of the replay's directory", path,
+                    S_ISLNK(status->st_mode) ? "symbolic link" : "special file");
+    return true;
+}
+
+static bool exists(struct replay *replay, const char *path)
+{
+    struct stat status;
+    return path_status(replay, path, &status);
+}
+
+static void check_parents(struct replay *replay, struct mapped mapped, bool make)
+{
+    char *path = mapped.path;
     size_t parent = (size_t)(strrchr(path, '/') - path);
+    if (parent >= sizeof replay->checked)
+        replay_fail(replay, "%.200s... is too long a path", path);
     if (strncmp(replay->checked, path, parent) == 0 && replay->checked[parent] == '\0')
         return;
-    bool exists = true;
-    for (char *slash = path + strlen(replay->root); exists && (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
+    bool found = true;
+    for (char *slash = path + mapped.root_length; found && (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
         *slash = '\0';
-        exists = check_component(replay, path);
-        if (!exists && make)
+        found = exists(replay, path);
+        if (!found && make)
             make_directory(replay, path);
-        exists |= make;
+        found |= make;
     }
-    if (exists && parent < sizeof replay->checked) {
+    if (found) {
         memcpy(replay->checked, path, parent);
         replay->checked[parent] = '\0';
     }
@@ -70,10 +134,10 @@ static void check_parents(struct replay *replay, char *path, bool make)
 
 const char *path_within(struct replay *replay, const char *recorded, bool make_parents)
 {
-    char *path = path_mapped(replay, recorded);
-    check_parents(replay, path, make_parents);
-    check_component(replay, path);
-    return path;
+    struct mapped mapped = path_mapped(replay, recorded);
+    check_parents(replay, mapped, make_parents);
+    exists(replay, mapped.path);
+    return mapped.path;
 }
 
 static bool wants_directory(const rondo_call *call)
@@ -88,28 +152,30 @@ const char *replay_path(struct replay *replay, const rondo_arg *arg)
     if (arg->text[0] == '\0')
         return "";
     bool found = !call->failed || found_one_already(call);
-    /* Another rank may have moved or removed the directory that was checked last. */
-    if (!has_role(call, "stat"))
+    struct mapped mapped = path_mapped(replay, arg->text);
+    /* Any rank may have moved or removed the directory that was checked last. */
+    if (replay->directories_change)
         replay->checked[0] = '\0';
-    const char *path = path_within(replay, arg->text, found);
-    if (has_role(call, "rename"))
-        replay->checked[0] = '\0';
-    if (!found || table_get(&replay->arena, &replay->made, path_hash(path)) != 0 || check_component(replay, path))
-        return path;
+    check_parents(replay, mapped, found);
+    if (exists(replay, mapped.path) || !found || (path_fate(replay, mapped.hash) & PATH_CREATED))
+        return mapped.path;
     if (wants_directory(call))
-        make_directory(replay, path);
+        make_directory(replay, mapped.path);
     else
-        syscall(SYS_mknodat, AT_FDCWD, path, S_IFREG | 0644, 0);
-    return path;
+        syscall(SYS_mknodat, AT_FDCWD, mapped.path, S_IFREG | 0644, 0);
+    return mapped.path;
 }
 
 /* ROMIO takes what comes before a colon for a kind of file system, and the rest for a path that may lead anywhere. */
 const char *replay_mpi_path(struct replay *replay, const rondo_arg *arg)
 {
     const char *path = replay_path(replay, arg);
-    if (strchr(path, ':') == NULL)
-        return path;
-    char *prefixed = arena_array(&replay->call_arena, sizeof "ufs:" + strlen(path), 1);
-    (void)sprintf(prefixed, "ufs:%s", path);
-    return prefixed;
+#ifdef ROMIO_VERSION
+    if (strchr(path, ':') != NULL)
+        return joined(&replay->call_arena, "ufs:", path);
+#else
+    if (strchr(path, ':') != NULL)
+        replay_fail(replay, "this MPI may take the colon in %s for the end of a file system's name", path);
+#endif
+    return path;
 }

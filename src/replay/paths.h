@@ -1,15 +1,35 @@
-/* Keeps replay inside its directory. The recorded /a/b/f becomes DIRECTORY/a/b/f. A ".." is resolved by name and
- * stops at the directory, and a symbolic link on the way is an error; replay itself never makes one. */
+/* Keeps replay inside its directories. The recorded /a/b/f becomes DIR/a/b/f, or NEW/f under --map /a/b=NEW.
+ * A ".." is resolved by name before that, and a symbolic link on the way is an error; replay itself never makes one. */
 #ifndef RONDO_REPLAY_PATHS_H
 #define RONDO_REPLAY_PATHS_H
 
 #include "replay/replay.h"
 
-/* Only maps the name. The result lasts for this call. */
-char *path_mapped(struct replay *replay, const char *recorded);
+#include <sys/stat.h>
+
+struct mapped {
+    char *path; /* lasts for this call */
+    size_t root, root_length;
+    uint64_t hash;
+};
+
+/* "/a/b" for "/a//c/../b/", and "" for "/". */
+char *path_normalised(struct arena *arena, const char *path);
+/* Resolves each root's links, and changes nothing. */
+void roots_resolve(struct replay *replay);
+void roots_create(struct replay *replay);
+
+/* Only maps the name. */
+struct mapped path_mapped(struct replay *replay, const char *recorded);
 /* Maps it, checks it for links, and if asked makes the directories above it. */
 const char *path_within(struct replay *replay, const char *recorded, bool make_parents);
-uint64_t path_hash(const char *mapped);
+/* False if nothing is there. Fails on a link, a pipe or a device. */
+bool path_status(struct replay *replay, const char *path, struct stat *status);
+
+static inline uint64_t path_fate(const struct replay *replay, uint64_t hash)
+{
+    return table_get(&replay->arena, &replay->fates, hash);
+}
 
 /* These also make what the call must have found, if the job did not make it by a traced call. */
 const char *replay_path(struct replay *replay, const rondo_arg *arg);

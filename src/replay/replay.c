@@ -24,12 +24,13 @@ const char *replay_error(const struct replay *replay)
     return replay->arena.error != NULL ? replay->arena.error : replay->call_arena.error;
 }
 
-rondo_cursor *replay_open_cursor(struct replay *replay)
+rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped)
 {
     rondo_error error;
     rondo_cursor *cursor = rondo_cursor_open(replay->trace, &error);
     if (cursor == NULL)
         replay_fail(replay, "%s", error.message);
+    rondo_cursor_skip_layer(cursor, skipped);
     rondo_cursor_seek(cursor, replay->rank);
     return cursor;
 }
@@ -48,6 +49,14 @@ void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, siz
                     replay->call->function->name);
     table->count = larger(table->count, (uint64_t)slot + 1);
     return (char *)vector_reserve(&replay->arena, table, table->count, size) + (size_t)slot * size;
+}
+
+bool has_param_of_kind(const rondo_function *function, const char *kind)
+{
+    for (size_t i = 0; i < function->param_count; i++)
+        if (strcmp(function->params[i].kind, kind) == 0)
+            return true;
+    return false;
 }
 
 const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind)

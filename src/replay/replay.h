@@ -5,18 +5,22 @@
 #include "compress/bytes.h"
 #include "compress/table.h"
 #include "format/constants.h"
+#include "gen/mpi_names.h"
 #include "rondo/trace.h"
 
 #include <limits.h>
-#include <mpi.h>
 
-#ifndef MPI_ERRORS_ABORT
-#define MPI_ERRORS_ABORT MPI_ERRORS_ARE_FATAL
-#endif
+/* Recorded paths that start with `old` go under `real`. The first root is --dir, whose `old` is empty. */
+struct root {
+    const char *old, *given;
+    const char *real; /* with links resolved; it need not exist yet */
+};
 
 struct options {
-    const char *trace, *directory;
-    bool delay, force, json;
+    const char *trace;
+    struct root *roots;
+    size_t root_count;
+    bool has_directory, delay, spin, force, json, dry_run, posix_only, io_only, progress;
     double speed;
     uint64_t seed;
 };
@@ -29,9 +33,13 @@ enum buffer_use { BUFFER_SENT, BUFFER_RECEIVED, BUFFER_PENDING, BUFFER_ATTACHED,
 struct region {
     char *data;
     size_t size;
+    bool in_use; /* by the current call */
 };
 
-struct scout;
+/* What the job does with a path, on any rank. */
+enum path_fate { PATH_CREATED = 1, PATH_WRITTEN = 2, PATH_REMOVED = 4 };
+
+struct scouts;
 
 struct replay {
     struct options options;
@@ -40,9 +48,12 @@ struct replay {
     MPI_Comm comm; /* the engine's own */
     struct arena arena;
     struct arena call_arena; /* reset for each call */
+
     const rondo_call *call;
     uint64_t position; /* of the call among this rank's */
-    uint64_t reissued, differed, left_out;
+    bool unseen;       /* reissue it through PMPI, since it only keeps the order */
+    bool differs;      /* from the recorded one in a result */
+    int64_t moved;     /* bytes */
 
     struct vector objects[OBJECT_KINDS], requests, descriptors; /* by slot */
     struct {
@@ -50,12 +61,14 @@ struct replay {
         MPI_Request *handles;
         int64_t count;
     } gathered;
+    MPI_Request decoy; /* never completes */
+    bool cancels;      /* the job does */
+    struct scouts *scouts;
     struct region buffers[BUFFER_USES];
-    struct scout *scout;
 
-    char root[PATH_MAX];    /* the directory, with links resolved */
-    char checked[PATH_MAX]; /* a directory that is known to lie within it */
-    struct table made;      /* hashes of the paths that the job creates, on any rank */
+    bool directories_change; /* the job may rename or remove one */
+    char checked[PATH_MAX];  /* a directory that is known to lie within its root */
+    struct table fates;      /* by hash of the mapped path */
 };
 
 struct replayer {
@@ -70,8 +83,8 @@ extern const struct replayer REPLAYERS[];
 
 _Noreturn void replay_fail(struct replay *replay, const char *format, ...) __attribute__((format(printf, 2, 3)));
 const char *replay_error(const struct replay *replay);
-/* A cursor before this rank's first call. */
-rondo_cursor *replay_open_cursor(struct replay *replay);
+/* A cursor before the first call of replay->rank, without the layer `skipped` unless that is NULL. */
+rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped);
 /* Fails if the cursor stopped early. */
 void replay_close_cursor(struct replay *replay, rondo_cursor *cursor);
 /* The entry of a table by slot, zeroed when it is first used. */
@@ -82,6 +95,12 @@ static inline bool has_role(const rondo_call *call, const char *role)
     return strcmp(call->function->role, role) == 0;
 }
 
+static inline bool is_in_layer(const rondo_function *function, const char *layer)
+{
+    return strcmp(function->layer, layer) == 0;
+}
+
+bool has_param_of_kind(const rondo_function *function, const char *kind);
 /* The call's first argument of a kind, or NULL. */
 const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind);
 /* Whether its argument of this kind of flags has the flag, or, of a kind of constants, is the constant. */

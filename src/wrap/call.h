@@ -58,22 +58,9 @@ static inline struct call *call_prepare(struct thread *thread, enum function_id 
     return call;
 }
 
-/* In a dynamic link, the real function of a --wrap stub is the stub for shared libraries. A signal handler that makes
- * the same call is told apart by the frame that the kernel puts between them. */
-static inline bool is_second_door(const struct thread *thread, enum function_id function, uintptr_t frame)
-{
-    enum { SMALLER_THAN_A_SIGNAL_FRAME = 768 };
-    if (thread->depth == 0)
-        return false;
-    const struct call *outer = &thread->calls[thread->depth - 1];
-    return outer->function == function && outer->frame - frame - 1 < SMALLER_THAN_A_SIGNAL_FRAME;
-}
-
 static inline struct call *call_enter(enum function_id function, bool is_posix, const void *caller, const void *frame)
 {
     struct thread *thread = this_thread;
-    if (is_posix && thread != NULL && is_second_door(thread, function, (uintptr_t)frame))
-        return NULL;
     if (UNLIKELY(thread == NULL || thread->busy || thread->depth > 0))
         return call_enter_unusual(function, is_posix, caller, (uintptr_t)frame);
     if (!thread_begin_work(thread))

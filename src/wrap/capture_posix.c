@@ -39,6 +39,21 @@ void capture_unseen_close(int fd)
     errno = error;
 }
 
+void capture_unseen_closes(unsigned first, unsigned last)
+{
+    for (unsigned fd = first; fd <= last && fd <= (unsigned)descriptors.highest; fd++)
+        capture_unseen_close((int)fd);
+}
+
+void capture_control(int fd, int command, unsigned long argument)
+{
+    struct descriptor descriptor = files_get(fd);
+    if (command == F_DUPFD || command == F_DUPFD_CLOEXEC || (command == F_SETFL && (argument & O_APPEND)))
+        capture_unseen_use(fd);
+    if (command == F_SETFL && descriptor.state == DESCRIPTOR_RECORDED)
+        descriptor.file->appends = argument & O_APPEND;
+}
+
 void capture_unseen_use(int fd)
 {
     struct descriptor descriptor = files_get(fd);
@@ -138,7 +153,9 @@ static bool is_position_known(struct call *call)
     struct open_file *file = call->file;
     if (file->user == NULL)
         file->user = call->thread;
-    file->ask_kernel |= file->user != call->thread || file->forks != descriptors.forks;
+    /* Stdio writes to the standard descriptors unseen, and so may a call that was lost. */
+    file->ask_kernel |=
+        file->user != call->thread || file->forks != descriptors.forks || file->is_standard || tracer.lost > 0;
     return !file->ask_kernel;
 }
 

@@ -25,7 +25,9 @@ static inline void capture_fd(struct call *call, int fd)
 void capture_close(struct call *call, int fd);
 /* For calls that are not recorded, but close a descriptor or move its position out of sight. */
 void capture_unseen_close(int fd);
+void capture_unseen_closes(unsigned first, unsigned last);
 void capture_unseen_use(int fd);
+void capture_control(int fd, int command, unsigned long argument);
 /* The descriptor of a stream, or -1, leaving errno as it is. */
 int descriptor_of_stream(FILE *stream);
 int descriptor_of_directory(DIR *directory);

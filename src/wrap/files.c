@@ -16,7 +16,6 @@ static struct {
     struct slots slots;
     struct open_file *free[SIZE_CLASSES]; /* by log2 of their size */
     uint64_t serial;
-    int highest;
 } files;
 
 struct open_file *files_create(const char *path)
@@ -85,6 +84,8 @@ static void assign(int fd, struct open_file *file)
     struct arena *arena = &files.shared.arena;
     if (descriptors.pages[fd / DESCRIPTORS_PER_PAGE] == NULL)
         descriptors.pages[fd / DESCRIPTORS_PER_PAGE] = ARENA_NEW(arena, struct descriptor, DESCRIPTORS_PER_PAGE);
+    if (fd > descriptors.highest)
+        descriptors.highest = fd;
     struct descriptor *entry = entry_of(fd);
     if (file == NULL) {
         forget(fd);
@@ -100,7 +101,7 @@ static void assign(int fd, struct open_file *file)
     entry->file = file;
     atomic_thread_fence(memory_order_release);
     entry->state = DESCRIPTOR_RECORDED;
-    files.highest = fd > files.highest ? fd : files.highest;
+    file->is_standard |= fd < STANDARD_DESCRIPTORS;
 }
 
 struct descriptor files_assign(int fd, struct open_file *file)
@@ -138,7 +139,7 @@ bool files_is_storage(int fd)
 static void distrust_twins(const struct stat *adopted)
 {
     shared_lock(&files.shared);
-    for (int fd = 0; fd <= files.highest; fd++) {
+    for (int fd = 0; fd <= descriptors.highest; fd++) {
         struct descriptor other = files_get(fd);
         struct stat status;
         if (other.state == DESCRIPTOR_RECORDED && !other.file->ask_kernel && system_stat(fd, "", &status) == 0 &&

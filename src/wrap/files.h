@@ -11,7 +11,7 @@ struct open_file {
     uint64_t serial; /* never reused */
     int64_t position;
     bool ask_kernel; /* something that is not traced can move the position */
-    bool appends;
+    bool appends, is_standard;
     const struct thread *user; /* the only thread to have used the position so far */
     uint32_t forks;            /* how many there had been when it was opened */
     uint32_t holders, size_class;
@@ -32,6 +32,7 @@ enum { DESCRIPTORS_PER_PAGE = 1024, DESCRIPTOR_PAGES = 16384 };
 struct descriptor_table {
     struct descriptor *_Atomic pages[DESCRIPTOR_PAGES];
     _Atomic uint32_t forks;
+    _Atomic int highest; /* that was ever in the table */
 };
 
 extern struct descriptor_table descriptors;

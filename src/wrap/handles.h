@@ -4,14 +4,9 @@
 
 #include "compress/table.h"
 #include "format/constants.h"
+#include "gen/mpi_names.h"
 #include "wrap/files.h"
 #include "wrap/shared.h"
-
-#include <mpi.h>
-
-#ifndef MPI_ERRORS_ABORT
-#define MPI_ERRORS_ABORT MPI_ERRHANDLER_NULL
-#endif
 
 #define AS_HANDLE_KIND(kind, list, type) HANDLE_##kind,
 enum handle_kind { MPI_HANDLE_KINDS(AS_HANDLE_KIND) HANDLE_KINDS };

@@ -23,4 +23,6 @@ static inline void *hook_next(const char *name)
     return next;
 }
 
+#define HOOK_NEXT(cache, name) ((cache) != NULL ? (cache) : ((cache) = hook_next(name)))
+
 #endif

@@ -16,10 +16,13 @@ static int write_file(const char *path, int flags, struct bundle file)
 
 int output_write(const char *path, struct bundle file, uint64_t unique)
 {
-    /* Renaming would replace a device such as /dev/null. */
+    /* Renaming would replace a pipe, or a device such as /dev/null. */
     struct stat status;
-    if (system_stat(AT_FDCWD, path, &status) == 0 && S_ISCHR(status.st_mode))
+    bool exists = system_stat(AT_FDCWD, path, &status) == 0;
+    if (exists && S_ISCHR(status.st_mode))
         return write_file(path, 0, file);
+    if (exists && !S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? EISDIR : EEXIST;
     if (!system_allows_file_of(file.size))
         return errno;
 

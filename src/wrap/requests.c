@@ -194,11 +194,16 @@ void put_completions(struct call *call, const struct request_list *list, int cou
     call_skip_columns(call, 4);
 }
 
-void start_requests(const struct request_list *list)
+int64_t start_requests(const struct request_list *list)
 {
-    for (int64_t i = 0; i < list->count; i++)
-        if (list->requests[i] != NULL)
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < list->count; i++) {
+        if (list->requests[i] != NULL) {
             list->requests[i]->active = true;
+            bytes += list->requests[i]->bytes;
+        }
+    }
+    return bytes;
 }
 
 void cancel_requests(const struct request_list *list)

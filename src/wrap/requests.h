@@ -34,7 +34,8 @@ void put_requests(struct call *call, const struct request_list *list);
 /* Puts a row for each active request among the `count` that completed: those at `indices`, or else the first. */
 void put_completions(struct call *call, const struct request_list *list, int count, const int *indices,
                      const MPI_Status *statuses);
-void start_requests(const struct request_list *list);
+/* Returns the bytes that they post. */
+int64_t start_requests(const struct request_list *list);
 void cancel_requests(const struct request_list *list);
 /* Frees the slots of those that MPI has freed. */
 void release_requests(const struct request_list *list);

@@ -5,7 +5,6 @@
 #include "wrap/call.h"
 #include "wrap/handles.h"
 #include "wrap/output.h"
-#include "wrap/paths.h"
 #include "wrap/reduce.h"
 #include "wrap/settings.h"
 #include "wrap/system.h"
@@ -55,7 +54,7 @@ static void begin_spool(void)
 {
     char directory[PATH_MAX + sizeof ".spool"];
     if (settings_spool() != NULL)
-        path_make_absolute(AT_FDCWD, settings_spool(), directory, sizeof directory);
+        (void)snprintf(directory, sizeof directory, "%s", settings_spool());
     else
         (void)snprintf(directory, sizeof directory, "%s.spool", session.job.output);
     int error = spool_begin(directory, session.job.id, session.rank);
@@ -81,7 +80,7 @@ static void begin(void)
         settings_warn();
         read_command();
         session.job.id = hash_pair(clock_nanoseconds(CLOCK_REALTIME), (uint64_t)tracer.pid);
-        if (!settings_output(session.job.output))
+        if (!settings_output(session.job.output, false))
             session.job.output[0] = '\0';
     }
     PMPI_Bcast(&session.job, sizeof session.job, MPI_BYTE, 0, session.comm);
@@ -179,11 +178,15 @@ static bool write_trace(struct bundle streams, uint64_t end, struct job_clock cl
     int error = session.job.output[0] == '\0' ? ENAMETOOLONG
                 : file.data == NULL           ? ENOMEM
                                               : output_write(session.job.output, file, session.job.id);
+    char fallback[PATH_MAX];
+    const char *wanted = session.job.output[0] == '\0' ? "named by RONDO_OUTPUT" : session.job.output;
+    bool saved = error != 0 && file.data != NULL && settings_output(fallback, true) &&
+                 output_write(fallback, file, session.job.id) == 0;
     free(file.data);
     if (error != 0)
-        tracer_warn("cannot write the trace %s: %s",
-                    session.job.output[0] == '\0' ? "named by RONDO_OUTPUT" : session.job.output, strerror(error));
-    return error == 0;
+        tracer_warn("cannot write the trace %s: %s%s%s", wanted, strerror(error), saved ? "; it is in " : "",
+                    saved ? fallback : "");
+    return error == 0 || saved;
 }
 
 static void end(void)

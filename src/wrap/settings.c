@@ -17,6 +17,8 @@ struct filter {
 
 static struct filter include = {.variable = "RONDO_INCLUDE"}, exclude = {.variable = "RONDO_EXCLUDE"};
 
+static char first_directory[PATH_MAX];
+
 /* The first prefix that matches decides. The shared-memory files are MPICH's and UCX's own transport. */
 static const struct {
     const char *prefix;
@@ -70,9 +72,28 @@ static const char *first_set(const char *const *variables)
     return "";
 }
 
+void settings_note_directory(void)
+{
+    path_make_absolute(AT_FDCWD, ".", first_directory, sizeof first_directory);
+}
+
+/* Users mean the directory that they started the job in, wherever the program has gone since. */
+static bool make_absolute(const char *name, char path[PATH_MAX])
+{
+    if (name[0] == '/' || first_directory[0] != '/')
+        return path_make_absolute(AT_FDCWD, name, path, PATH_MAX);
+    name += strncmp(name, "./", 2) == 0 ? 2 : 0;
+    return snprintf(path, PATH_MAX, "%s%s%s", first_directory, first_directory[1] == '\0' ? "" : "/", name) < PATH_MAX;
+}
+
 bool settings_disabled(void)
 {
-    return value_of("RONDO_DISABLE") != NULL && !has_value("RONDO_DISABLE", "0");
+    static const char *const NEGATIVES[] = {"0", "no", "off", "false"};
+    const char *value = value_of("RONDO_DISABLE");
+    for (size_t i = 0; value != NULL && i < COUNT_OF(NEGATIVES); i++)
+        if (strcasecmp(value, NEGATIVES[i]) == 0)
+            return false;
+    return value != NULL;
 }
 
 bool settings_timed(void)
@@ -134,7 +155,8 @@ void settings_warn(void)
 
 const char *settings_spool(void)
 {
-    return value_of("RONDO_SPOOL");
+    static char path[PATH_MAX];
+    return value_of("RONDO_SPOOL") != NULL && make_absolute(value_of("RONDO_SPOOL"), path) ? path : NULL;
 }
 
 const char *settings_user(void)
@@ -181,19 +203,32 @@ static void expand(FILE *out, const char *pattern)
     (void)fflush(out);
 }
 
-bool settings_output(char path[PATH_MAX])
+/* The trace is put in place by renaming, which would replace a link. Somebody else's link may be a trap. */
+static void follow_own_link(char path[PATH_MAX])
+{
+    struct stat status;
+    char target[PATH_MAX];
+    if (syscall(SYS_newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode) &&
+        status.st_uid == geteuid() && realpath(path, target) != NULL)
+        memcpy(path, target, strlen(target) + 1);
+}
+
+bool settings_output(char path[PATH_MAX], bool by_default)
 {
     char *name = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&name, &length);
     if (out == NULL)
         return false;
-    expand(out, value_of("RONDO_OUTPUT") != NULL ? value_of("RONDO_OUTPUT") : "./");
+    expand(out, !by_default && value_of("RONDO_OUTPUT") != NULL ? value_of("RONDO_OUTPUT") : "./");
     struct stat status;
     bool ends_in_slash = length > 0 && name[length - 1] == '/';
-    if (ends_in_slash || (length > 0 && system_stat(AT_FDCWD, name, &status) == 0 && S_ISDIR(status.st_mode)))
+    if (ends_in_slash || (length > 0 && make_absolute(name, path) && system_stat(AT_FDCWD, path, &status) == 0 &&
+                          S_ISDIR(status.st_mode)))
         expand(out, ends_in_slash ? "%e.%d.%p.rondo" : "/%e.%d.%p.rondo");
-    bool fits = fclose(out) == 0 && path_make_absolute(AT_FDCWD, name, path, PATH_MAX);
+    bool fits = fclose(out) == 0 && make_absolute(name, path);
     free(name);
+    if (fits)
+        follow_own_link(path);
     return fits;
 }

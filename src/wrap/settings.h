@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
+/* Relative paths in the settings start from the working directory at this call. */
+void settings_note_directory(void);
 bool settings_disabled(void);
 bool settings_timed(void);
 void settings_compile_filters(void);
@@ -13,8 +15,8 @@ void settings_warn(void);
 bool settings_include(const char *path);
 
 /* The absolute path of the trace. False if it is too long. */
-bool settings_output(char path[PATH_MAX]);
-/* NULL for the default. */
+bool settings_output(char path[PATH_MAX], bool by_default);
+/* An absolute path, or NULL for the default. */
 const char *settings_spool(void);
 const char *settings_user(void);
 /* The scheduler's id of the job, or an empty string. */

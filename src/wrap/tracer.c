@@ -62,6 +62,7 @@ void tracer_start(void)
     if (!atomic_compare_exchange_strong(&tracer.phase, &unstarted, TRACER_STARTING))
         return;
     tracer.pid = syscall(SYS_getpid);
+    settings_note_directory();
     tracer.clock = !settings_timed() ? CLOCK_OFF : has_invariant_cycle_counter() ? CLOCK_CYCLES : CLOCK_SYSTEM;
     uint64_t ticks, nanoseconds;
     read_clocks(&ticks, &nanoseconds);

@@ -26,6 +26,13 @@ test_a_path_through_a_file_gives_one_warning() {
     expect_one_warning file/job.rondo
 }
 
+test_a_trace_that_cannot_go_where_it_should_is_kept() {
+    mkfifo pipe
+    RONDO_OUTPUT=pipe expect_status 0 launch 2 "$shared/late_rank" 2 1 0
+    [[ -p pipe ]]
+    expect_equal 4 "$(rondo dump "$(sed -n 's/.*; it is in //p' stderr)" | grep -c MPI_Barrier)"
+}
+
 test_a_good_run_is_silent_and_keeps_its_status() {
     RONDO_OUTPUT=job.rondo expect_status 7 launch 3 "$shared/late_rank" 2 1 7
     expect_equal '' "$(cat stderr)"

@@ -1,0 +1,10 @@
+/* Makes what the job found when it started: directories, and data where it read files that it did not write. */
+#ifndef RONDO_REPLAY_INPUTS_H
+#define RONDO_REPLAY_INPUTS_H
+
+#include "replay/replay.h"
+
+/* For the calls of replay->rank. Other ranks may be making the same files. */
+void inputs_make(struct replay *replay);
+
+#endif

@@ -1,0 +1,15 @@
+/* Reads ahead to the call that completes a receive, since only that knows what it matched. */
+#ifndef RONDO_REPLAY_SCOUT_H
+#define RONDO_REPLAY_SCOUT_H
+
+#include "replay/replay.h"
+
+/* The columns of a status and of a completion. */
+enum { MATCH_SOURCE, MATCH_TAG, MATCH_BYTES, MATCH_WIDTH };
+enum { COMPLETED_SLOT, COMPLETED_MATCH, COMPLETED_WIDTH = 1 + MATCH_WIDTH };
+
+/* The outcome of the receive that the current call posts or starts in this slot. Its bytes say only whether it was
+ * cancelled. */
+void scout_foresee(struct replay *replay, int64_t slot, int64_t status[MATCH_WIDTH]);
+
+#endif

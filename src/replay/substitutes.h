@@ -1,0 +1,26 @@
+/* What replay does in place of calls that --layer posix and --io-only take out. It keeps the order that they enforced
+ * between ranks, through PMPI, so a tool that watches the replay sees none of it. */
+#ifndef RONDO_REPLAY_SUBSTITUTES_H
+#define RONDO_REPLAY_SUBSTITUTES_H
+
+#include "replay/replay.h"
+
+/* The MPI-IO call whose POSIX calls are being reissued. */
+struct lowering {
+    struct vector comms; /* by file slot */
+    MPI_Comm comm, ending;
+    int barriers_done, barriers;
+};
+
+void lowering_begin(struct replay *replay, struct lowering *lowering);
+/* Before each call beneath it. */
+void lowering_continue(const struct replay *replay, struct lowering *lowering);
+/* Before the next call of depth 0. */
+void lowering_end(struct lowering *lowering);
+
+/* Stands in for the current call, a collective one. */
+void synchronise_like(struct replay *replay);
+/* The current call's arguments, with nothing to move. */
+const rondo_arg *emptied_arguments(struct replay *replay);
+
+#endif

@@ -1,0 +1,137 @@
+#include "replay/summary.h"
+
+#include <jansson.h>
+
+struct size_text size_text(double bytes)
+{
+    static const char *const UNITS[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    struct size_text size;
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < COUNT_OF(UNITS); unit++)
+        bytes /= 1024;
+    (void)snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, bytes, UNITS[unit]);
+    return size;
+}
+
+static void print_json(json_t *value)
+{
+    json_dumpf(value, stdout, JSON_REAL_PRECISION(6));
+    json_decref(value);
+    (void)putchar('\n');
+}
+
+static json_int_t as_integer(double value)
+{
+    return value < 9e18 ? (json_int_t)value : LLONG_MAX;
+}
+
+void summary_of_needs(const struct replay *replay, const struct space *spaces)
+{
+    const struct options *options = &replay->options;
+    const rondo_info *info = rondo_trace_info(replay->trace);
+    double bytes = 0, inputs = 0, files = 0;
+    json_t *directories = json_array();
+    for (size_t r = 0; r < options->root_count; r++) {
+        bytes += (double)spaces[r].total;
+        inputs += (double)spaces[r].inputs;
+        files += (double)spaces[r].files;
+        if (options->has_directory || r > 0)
+            json_array_append_new(directories, json_pack("{so?sIsI}", "path", json_string(options->roots[r].real),
+                                                         "bytes", as_integer((double)spaces[r].total), "available",
+                                                         as_integer((double)spaces[r].available)));
+    }
+    if (options->json) {
+        print_json(json_pack("{sIsIsIsIso}", "ranks", (json_int_t)info->ranks, "bytes", as_integer(bytes),
+                             "input_bytes", as_integer(inputs), "files", as_integer(files), "directories",
+                             directories));
+        return;
+    }
+    json_decref(directories);
+    (void)printf("ranks  %lld\nspace  %s (%.0f bytes) in %.0f files, %s of it inputs\n", (long long)info->ranks,
+                 size_text(bytes).text, bytes, files, size_text(inputs).text);
+    for (size_t r = !options->has_directory; r < options->root_count; r++)
+        (void)printf("       %s in %s, where %s is free\n", size_text((double)spaces[r].total).text,
+                     options->roots[r].real, size_text((double)spaces[r].available).text);
+}
+
+/* The job, then the replay. Bytes are summed over ranks, and seconds are those of the rank that spent most. */
+struct comparison {
+    double seconds[2][LAYERS], bytes[2][LAYERS];
+    long long reissued, differed, left_out;
+    char first_difference[64];
+};
+
+static struct comparison compare(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
+{
+    struct comparison own = {.reissued = (long long)outcome->reissued}, all;
+    for (enum layer layer = 0; layer < LAYERS; layer++) {
+        own.seconds[0][layer] = plan->original[layer].seconds;
+        own.bytes[0][layer] = plan->original[layer].bytes;
+        own.seconds[1][layer] = outcome->layers[layer].seconds;
+        own.bytes[1][layer] = outcome->layers[layer].bytes;
+    }
+    PMPI_Reduce(own.seconds, all.seconds, 2 * LAYERS, MPI_DOUBLE, MPI_MAX, 0, replay->comm);
+    PMPI_Reduce(own.bytes, all.bytes, 2 * LAYERS, MPI_DOUBLE, MPI_SUM, 0, replay->comm);
+    PMPI_Reduce(&own.reissued, &all.reissued, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
+    PMPI_Reduce(&(long long){(long long)outcome->differed}, &all.differed, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
+    PMPI_Reduce(&(long long){(long long)outcome->left_out}, &all.left_out, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
+
+    int differing = outcome->differed > 0 ? replay->rank : INT_MAX, first;
+    PMPI_Allreduce(&differing, &first, 1, MPI_INT, MPI_MIN, replay->comm);
+    (void)snprintf(all.first_difference, sizeof all.first_difference, "%.40s on rank %d",
+                   outcome->differed > 0 ? outcome->first_difference : "", replay->rank);
+    if (first != INT_MAX)
+        PMPI_Bcast(all.first_difference, sizeof all.first_difference, MPI_CHAR, first, replay->comm);
+    return all;
+}
+
+static double bandwidth(const struct comparison *all, int run, enum layer layer)
+{
+    return all->seconds[run][layer] > 0 ? all->bytes[run][layer] / all->seconds[run][layer] : 0;
+}
+
+static bool was_used(const struct comparison *all, enum layer layer)
+{
+    return all->seconds[0][layer] > 0 || all->seconds[1][layer] > 0;
+}
+
+static void print_run_as_json(const struct replay *replay, const struct comparison *all, double original,
+                              double replayed)
+{
+    json_t *layers = json_object();
+    for (enum layer layer = 0; layer < LAYERS; layer++)
+        if (was_used(all, layer))
+            json_object_set_new(layers, LAYER_NAMES[layer],
+                                json_pack("{sfsfsIsIsfsf}", "original_seconds", all->seconds[0][layer],
+                                          "replay_seconds", all->seconds[1][layer], "original_bytes",
+                                          as_integer(all->bytes[0][layer]), "replay_bytes",
+                                          as_integer(all->bytes[1][layer]), "original_bandwidth",
+                                          bandwidth(all, 0, layer), "replay_bandwidth", bandwidth(all, 1, layer)));
+    print_json(json_pack("{sIsIsIsIsfsfso}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks, "calls",
+                         all->reissued, "differed", all->differed, "left_out", all->left_out, "original_seconds",
+                         original, "replay_seconds", replayed, "layers", layers));
+}
+
+void summary_of_run(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
+{
+    struct comparison all = compare(replay, plan, outcome);
+    if (replay->rank != 0)
+        return;
+    if (replay->options.json) {
+        print_run_as_json(replay, &all, plan->original_seconds, outcome->seconds);
+        return;
+    }
+    (void)printf("Replayed %lld calls in %.3f s; the job took %.3f s. The files are under %s.\n\n", all.reissued,
+                 outcome->seconds, plan->original_seconds, replay->options.roots[0].real);
+    (void)printf("%-6s %-7s %10s %12s %14s\n", "layer", "run", "seconds", "bytes", "bandwidth");
+    for (enum layer layer = 0; layer < LAYERS; layer++)
+        for (int run = 0; run < 2 && was_used(&all, layer); run++)
+            (void)printf("%-6s %-7s %10.4f %12s %12s/s\n", run == 0 ? LAYER_NAMES[layer] : "",
+                         run == 0 ? "job" : "replay", all.seconds[run][layer], size_text(all.bytes[run][layer]).text,
+                         size_text(bandwidth(&all, run, layer)).text);
+    if (all.differed > 0)
+        (void)printf("\nCalls with a different result than in the job: %lld, such as %s\n", all.differed,
+                     all.first_difference);
+    if (all.left_out > 0)
+        (void)printf("\nCalls left out, having failed in the job or being of no use without it: %lld\n", all.left_out);
+}

@@ -1,0 +1,19 @@
+/* What `rondo replay` prints, as text or JSON. */
+#ifndef RONDO_REPLAY_SUMMARY_H
+#define RONDO_REPLAY_SUMMARY_H
+
+#include "replay/engine.h"
+#include "replay/space.h"
+
+struct size_text {
+    char text[32];
+};
+
+/* "1.5 MiB" */
+struct size_text size_text(double bytes);
+
+void summary_of_needs(const struct replay *replay, const struct space *spaces);
+/* Collective; rank 0 prints. */
+void summary_of_run(const struct replay *replay, const struct plan *plan, const struct outcome *outcome);
+
+#endif

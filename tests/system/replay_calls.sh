@@ -1,0 +1,125 @@
+#!/usr/bin/env bash
+# A replay makes the calls that the untraced program makes, as strace and a separate PMPI tool see them.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+setup() {
+    local source
+    "$MPICC" -shared -fPIC -o counter.so "$root/tests/programs/pmpi_counter.c"
+    for source in examples/{stencil,taskfarm}.c tests/programs/{input_deck,races,relay}.c; do
+        compile "$source"
+        "$MPICC" -D_GNU_SOURCE -O2 -o "$(basename "$source" .c).plain" "$root/$source"
+    done
+}
+
+# watch NAME RANKS COMMAND...: writes NAME.mpi, and in NAME.posix the system calls on paths under ./out.
+watch() {
+    local rank
+    # shellcheck disable=SC2016
+    CALL_LOG=$PWD/$1.log launch "$2" sh -c 'export LD_PRELOAD="$LD_PRELOAD $1"; shift
+        exec strace --seccomp-bpf -f -y -s 0 -e trace=read,write,pread64,pwrite64,lseek,openat,close -o "$0.$PMI_RANK" "$@"' \
+        "$PWD/$1.strace" "$shared/counter.so" "${@:3}" >"$1.out"
+    for ((rank = 0; rank < $2; rank++)); do
+        sed "s/^/$rank /" "$1.log.$rank" >>"$1.mpi"
+        # The replay makes its inputs, with calls that the program has no need of, before it opens anything else.
+        sed -nE "s|$PWD/replayed||g; s|^[0-9]+ +([a-z0-9]+)\(.*<$PWD/out/([^>]*)>(, [^=]*)?(\) += .*)?$|$rank \1 \2\3\4|p" \
+            "$1.strace.$rank" | tr -s ' ' >>"$1.posix"
+    done
+}
+
+make_inputs() {
+    local rank
+    mkdir -p out/in
+    head -c 5500 /dev/urandom >out/in/deck
+    for rank in 0 1 2; do
+        dd if=/dev/urandom of=out/in/mesh bs=1M count=1 seek=$((rank << 10)) conv=notrunc status=none
+    done
+}
+
+# expect_same_calls RANKS PROGRAM ARGUMENT...
+expect_same_calls() {
+    cp -a out fresh
+    watch program "$1" "$shared/$2.plain" "${@:3}"
+    rm -r out && mv fresh out
+    record job.rondo "$1" "$shared/$2" "${@:3}"
+    rm -r out
+    launch "$1" rondo replay job.rondo --dir replayed --no-delay --record again.rondo --json >summary.json
+    expect_json '.differed == 0 and .left_out == 0 and (.layers | all(.original_bytes == .replay_bytes))' summary.json
+    rondo diff --map "$PWD=$PWD/replayed$PWD" job.rondo again.rondo
+    find replayed -type f ! -path '*/in/*' -delete
+    rm -rf "replayed$PWD/out/results"
+}
+
+test_stencil() {
+    mkdir out
+    expect_same_calls 4 stencil 30 out
+    watch replay 4 rondo replay job.rondo --dir replayed
+    expect_same program.mpi replay.mpi
+    expect_same program.posix replay.posix
+}
+
+test_a_job_whose_inputs_are_absent() {
+    make_inputs
+    expect_same_calls 3 input_deck out
+    watch replay 3 rondo replay job.rondo --dir replayed
+    expect_same program.mpi replay.mpi
+    local rank
+    for rank in 0 1 2; do
+        grep "^$rank " program.posix >expected
+        grep "^$rank " replay.posix | tail -n "$(wc -l <expected)" >actual
+        expect_same expected actual
+    done
+
+    local mesh=replayed$PWD/out/in/mesh
+    expect_equal 5500 "$(stat -c %s "replayed$PWD/out/in/deck")"
+    (($(du -k "$mesh" | cut -f 1) < 4096)) || fail "the holes of the mesh were filled"
+    (($({ head -c 1M "$mesh" && tail -c 1M "$mesh"; } | zstd | wc -c) > 2000000)) || fail "the mesh compresses"
+}
+
+# expect_no_difference RUNS RANKS OPTION...
+expect_no_difference() {
+    local run
+    for ((run = 0; run < $1; run++)); do
+        rm -rf replayed
+        launch "$2" rondo replay job.rondo --dir replayed --json --seed "$run" "${@:3}" >summary.json
+        expect_json '.differed == 0 and .left_out == 0' summary.json
+    done
+}
+
+test_races_come_out_as_they_did() {
+    RONDO_OUTPUT=job.rondo launch 4 "$shared/races"
+    expect_no_difference 3 4 --no-delay
+    expect_no_difference 1 4 --speed 2 --spin
+}
+
+test_taskfarm_again_and_again() {
+    local ranks
+    for ranks in 3 8; do
+        mkdir -p out
+        RONDO_OUTPUT=job.rondo launch "$ranks" "$shared/taskfarm" 200 out
+        expect_no_difference "${TASKFARM_RUNS:-3}" "$ranks"
+    done
+}
+
+test_the_posix_layer_alone() {
+    mkdir out
+    watch program 4 "$shared/stencil.plain" 30 out
+    rm out/*
+    record job.rondo 4 "$shared/stencil" 30 out
+    watch replay 4 rondo replay job.rondo --dir replayed --layer posix --json
+    expect_json '.differed == 0 and (.layers | has("mpiio") | not)' replay.out
+    expect_same program.posix replay.posix
+    grep -v MPI_File program.mpi >expected
+    expect_same expected replay.mpi
+}
+
+test_io_only_keeps_the_order_without_the_messages() {
+    mkdir out
+    record job.rondo 4 "$shared/relay" out
+    watch replay 4 rondo replay job.rondo --dir replayed --io-only --json
+    expect_json '.differed == 0 and .layers.mpi.replay_bytes == 0 and .layers.posix.replay_bytes == 20000' replay.out
+    expect_equal MPI_Comm_rank "$(cut -d ' ' -f 2 replay.mpi | sort -u)"
+    expect_equal 4000 "$(stat -c %s "replayed$PWD/out/done")"
+}
+
+run_cases "$@"
