@@ -227,9 +227,10 @@ static double export_timeline(const struct stream_state *state, struct job_clock
         double end = start + own_width < finish ? start + own_width : finish;
         io_time += (double)state->timeline.epochs[own][TIME_IN_IO] * scale;
         /* A call and the gap before it must stay whole. */
-        double *whole = group->epochs[smaller((uint64_t)(start / width), TIMING_EPOCHS - 1)];
-        whole[PACE_CALLS] += (double)state->timeline.epochs[own][PACE_CALLS];
-        whole[PACE_GAPS] += (double)state->timeline.epochs[own][PACE_GAPS] * scale;
+        struct phase *phase =
+            &group->phases[smaller((uint64_t)(start / width * TIMING_PHASES / TIMING_EPOCHS), TIMING_PHASES - 1)];
+        phase->calls += (double)state->timeline.epochs[own][PACE_CALLS];
+        phase->gaps += (double)state->timeline.epochs[own][PACE_GAPS] * scale;
         for (size_t e = 0; e < TIMING_EPOCHS; e++) {
             double low = (double)e * width, high = e + 1 == TIMING_EPOCHS ? end : low + width;
             double overlap = (high < end ? high : end) - (low > start ? low : start);

@@ -19,7 +19,7 @@ enum measure {
     MEASURES
 };
 
-enum { TIMELINE_EPOCHS = 64, TIMELINE_FIRST_SHIFT = 16 };
+enum { TIMELINE_EPOCHS = 256, TIMELINE_FIRST_SHIFT = 18 };
 
 /* Times are ticks since the process started. A zeroed timeline is empty. */
 struct timeline {

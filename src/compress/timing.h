@@ -8,7 +8,7 @@
 #include "compress/histogram.h"
 #include "compress/timeline.h"
 
-enum { TIMING_GROUPS = 16, TIMING_EPOCHS = 32, TIMING_SLOW_CALLS = 5 };
+enum { TIMING_GROUPS = 16, TIMING_EPOCHS = 32, TIMING_PHASES = 128, TIMING_SLOW_CALLS = 5 };
 
 enum timer_kind {
     TIMER_GAP,      /* computation before the token; the key is 1 + the token before it, or 0 for any other */
@@ -24,11 +24,17 @@ struct timer {
     struct histogram histogram;
 };
 
+/* Some consecutive calls of depth 0, and the computation before them. */
+struct phase {
+    double calls, gaps;
+};
+
 struct group {
     uint64_t streams;
     size_t timer_count;
-    struct timer *timers;                   /* by token, kind and key */
-    double epochs[TIMING_EPOCHS][MEASURES]; /* summed over its streams */
+    struct timer *timers;                     /* by token, kind and key */
+    double epochs[TIMING_EPOCHS][PACE_CALLS]; /* summed over its streams, as are the phases */
+    struct phase phases[TIMING_PHASES]; /* equal parts of the epochs until the final form, which joins like ones */
 };
 
 struct slow_call {

@@ -100,8 +100,12 @@ static bool join_closest(struct arena *arena, struct timing *timing, double limi
     timing_sort(into);
     into->streams += from->streams;
     for (size_t e = 0; e < TIMING_EPOCHS; e++)
-        for (size_t m = 0; m < MEASURES; m++)
+        for (size_t m = 0; m < PACE_CALLS; m++)
             into->epochs[e][m] += from->epochs[e][m];
+    for (size_t p = 0; p < TIMING_PHASES; p++) {
+        into->phases[p].calls += from->phases[p].calls;
+        into->phases[p].gaps += from->phases[p].gaps;
+    }
     memmove(from, from + 1, (--timing->group_count - dropped) * sizeof *from);
     for (size_t g = 0; g < known; g++)
         renumbered[g] = renumbered[g] == dropped ? kept : renumbered[g] - (renumbered[g] > dropped);

@@ -14,13 +14,13 @@ struct gaps {
     } after[];
 };
 
-/* The stream's calls of depth 0, cut where its epochs end. A delay is draw * scale + extra. */
+/* The stream's calls of depth 0, in stretches. A delay is draw * scale + extra. */
 struct pace {
-    size_t at;
-    struct phase {
+    size_t at, count;
+    struct stretch {
         uint64_t end;
         double scale, extra;
-    } phases[TIMING_EPOCHS];
+    } stretches[2 * TIMING_PHASES];
 };
 
 static struct gaps *gaps_of(rondo_cursor *cursor, uint64_t seed)
@@ -61,28 +61,50 @@ static uint64_t count_outer_calls(struct view *view)
     return calls;
 }
 
+static double mean_gap(struct phase phase)
+{
+    return phase.calls > 0 ? phase.gaps / phase.calls : -1;
+}
+
+/* A phase whose mean lies between those of its neighbours most likely holds the step from one to the other. Spreading
+ * it evenly would have the old and the new slow rank work side by side. Returns how many phases there now are. */
+static size_t sharpen(const struct phase *phases, struct phase *sharp)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < TIMING_PHASES; i++) {
+        double before = i > 0 ? mean_gap(phases[i - 1]) : -1,
+               after = i + 1 < TIMING_PHASES ? mean_gap(phases[i + 1]) : -1;
+        double share =
+            before < 0 || after < 0 || before == after ? 0 : (mean_gap(phases[i]) - after) / (before - after);
+        bool is_brief = share > 0 && phases[i].calls < phases[i - 1].calls && phases[i].calls < phases[i + 1].calls;
+        struct phase first = {0, 0};
+        if (is_brief && share < 1)
+            sharp[count++] = first = (struct phase){share * phases[i].calls, share * phases[i].calls * before};
+        sharp[count++] = (struct phase){phases[i].calls - first.calls, phases[i].gaps - first.gaps};
+    }
+    return count;
+}
+
 /* `ahead` is before the first call of the same stream, and makes the draws that the cursor will make. */
 static void fit_phases(rondo_cursor *ahead, uint64_t seed, struct pace *pace)
 {
-    const struct group *group = ahead->group;
+    struct phase phases[2 * TIMING_PHASES];
+    size_t count = sharpen(ahead->group->phases, phases);
     double group_calls = 0, calls_so_far = 0, owed = 0, own_calls = (double)count_outer_calls(&ahead->view);
-    for (size_t e = 0; e < TIMING_EPOCHS; e++)
-        group_calls += group->epochs[e][PACE_CALLS];
-    for (size_t e = 0; e < TIMING_EPOCHS; e++) {
-        calls_so_far += group->epochs[e][PACE_CALLS];
-        owed += group->epochs[e][PACE_GAPS] / (double)larger(group->streams, 1);
-        uint64_t start = ahead->outer_calls,
-                 end = group_calls > 0 ? (uint64_t)(own_calls * (calls_so_far / group_calls) + 0.5) : 0;
+    for (size_t i = 0; i < count; i++)
+        group_calls += phases[i].calls;
+    for (size_t i = 0; i < count && group_calls > 0; i++) {
+        calls_so_far += phases[i].calls;
+        owed += phases[i].gaps / (double)larger(ahead->group->streams, 1);
+        uint64_t start = ahead->outer_calls, end = (uint64_t)(own_calls * (calls_so_far / group_calls) + 0.5);
         double drawn = 0;
         while (ahead->outer_calls < end && cursor_advance(ahead))
             drawn += ahead->token->depth == 0 ? draw(ahead, seed) : 0;
-        pace->phases[e] = (struct phase){ahead->outer_calls, 1, 0};
         if (ahead->outer_calls == start)
             continue;
-        if (drawn > 0)
-            pace->phases[e].scale = owed / drawn;
-        else
-            pace->phases[e].extra = owed / (double)(ahead->outer_calls - start);
+        pace->stretches[pace->count++] =
+            drawn > 0 ? (struct stretch){ahead->outer_calls, owed / drawn, 0}
+                      : (struct stretch){ahead->outer_calls, 0, owed / (double)(ahead->outer_calls - start)};
         owed = 0;
     }
 }
@@ -108,8 +130,8 @@ static __attribute__((noinline)) bool prepare(rondo_cursor *cursor, uint64_t see
         return true;
     cursor->pace = ARENA_NEW(&cursor->view.arena, struct pace, 1);
     rondo_cursor *ahead = rondo_cursor_open(cursor->view.trace, NULL);
-    if (ahead == NULL || !try_fit(ahead, cursor->view.stream, seed, cursor->pace))
-        cursor->pace->phases[0] = (struct phase){UINT64_MAX, 1, 0};
+    if (ahead == NULL || !try_fit(ahead, cursor->view.stream, seed, cursor->pace) || cursor->pace->count == 0)
+        cursor->pace->stretches[0] = (struct stretch){UINT64_MAX, 1, 0};
     rondo_cursor_close(ahead);
     return true;
 }
@@ -121,7 +143,7 @@ double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed)
     if (UNLIKELY(cursor->token->gaps == NULL || cursor->pace == NULL) && !prepare(cursor, seed))
         return 0;
     struct pace *pace = cursor->pace;
-    while (pace->at + 1 < TIMING_EPOCHS && cursor->outer_calls > pace->phases[pace->at].end)
+    while (pace->at + 1 < pace->count && cursor->outer_calls > pace->stretches[pace->at].end)
         pace->at++;
-    return (draw(cursor, seed) * pace->phases[pace->at].scale + pace->phases[pace->at].extra) * 1e-9;
+    return (draw(cursor, seed) * pace->stretches[pace->at].scale + pace->stretches[pace->at].extra) * 1e-9;
 }

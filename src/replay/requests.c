@@ -117,6 +117,9 @@ void replay_await(struct replay *replay, const rondo_arg *completions, const int
 
 void replay_end_requests(struct replay *replay)
 {
+    for (size_t slot = 0; slot < replay->requests.count; slot++)
+        if (request_in(replay, (int64_t)slot)->kept)
+            PMPI_Type_free(&request_in(replay, (int64_t)slot)->receive.datatype);
     if (replay->decoy == MPI_REQUEST_NULL)
         return;
     PMPI_Cancel(&replay->decoy);

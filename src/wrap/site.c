@@ -64,9 +64,9 @@ enum origin site_find_origin(const void *caller)
 {
     static const char *const MPI[] = {"libmpi.",      "libmpi_", "libmpich.", "libmpich_", "libopen-pal.",
                                       "libopen-rte.", "mca_",    "libmca_",   NULL};
-    static const char *const TRANSPORT[] = {"libucp.",    "libucs.",   "libuct.",   "libuct_",     "libucm.",
-                                            "libfabric.", "libhwloc.", "libpmi",    "libibverbs.", "librdmacm.",
-                                            "libpsm2.",   "libcxi.",   "libxpmem.", "libnuma.",    NULL};
+    static const char *const TRANSPORT[] = {
+        "libucp.",     "libucs.",    "libuct.",  "libuct_", "libucm.",   "libfabric.", "libhwloc.", "libpmi",
+        "libibverbs.", "librdmacm.", "libpsm2.", "libcxi.", "libxpmem.", "libnuma.",   "libnl-",    NULL};
     struct module module = module_of(caller);
     return is_named(&module, MPI) ? ORIGIN_MPI : is_named(&module, TRANSPORT) ? ORIGIN_TRANSPORT : ORIGIN_PROGRAM;
 }

@@ -70,6 +70,11 @@ bool thread_has_stream(struct thread *thread)
     return true;
 }
 
+bool threads_have_recorded(void)
+{
+    return stream_count > 0;
+}
+
 void *thread_scratch(struct thread *thread, size_t size)
 {
     if (size <= thread->scratch_size && thread->scratch != NULL)

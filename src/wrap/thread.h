@@ -73,6 +73,7 @@ extern __thread struct thread *this_thread __attribute__((tls_model("initial-exe
 struct thread *thread_attach(void);
 /* Opens the thread's stream if need be. False without memory. */
 bool thread_has_stream(struct thread *thread);
+bool threads_have_recorded(void);
 /* Memory that stays valid until the thread's next use of it. NULL without memory. */
 void *thread_scratch(struct thread *thread, size_t size);
 /* Ends recording and waits until no other thread is changing its stream. Returns the list of all threads. */

@@ -4,6 +4,7 @@
 #include "wrap/settings.h"
 #include "wrap/site.h"
 #include "wrap/system.h"
+#include "wrap/thread.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -56,6 +57,14 @@ static bool has_invariant_cycle_counter(void)
 #endif
 }
 
+static void reset_clock(void)
+{
+    uint64_t ticks, nanoseconds;
+    read_clocks(&ticks, &nanoseconds);
+    tracer.origin_ticks += ticks;
+    tracer.origin_nanoseconds = nanoseconds;
+}
+
 void tracer_start(void)
 {
     enum tracer_phase unstarted = TRACER_UNSTARTED;
@@ -64,10 +73,7 @@ void tracer_start(void)
     tracer.pid = syscall(SYS_getpid);
     settings_note_directory();
     tracer.clock = !settings_timed() ? CLOCK_OFF : has_invariant_cycle_counter() ? CLOCK_CYCLES : CLOCK_SYSTEM;
-    uint64_t ticks, nanoseconds;
-    read_clocks(&ticks, &nanoseconds);
-    tracer.origin_ticks = ticks;
-    tracer.origin_nanoseconds = nanoseconds;
+    reset_clock();
     tracer.phase = settings_disabled() ? TRACER_STOPPED : TRACER_RECORDING;
 }
 
@@ -90,6 +96,9 @@ __attribute__((constructor(101))) static void prepare(void)
         pthread_atfork(NULL, files_note_fork, stop_in_child);
         settings_compile_filters();
         site_load_unwinder();
+        /* Shared libraries have been starting up, which is not the program's computation. */
+        if (!threads_have_recorded())
+            reset_clock();
         tracer.prepared = true;
     }
     errno = error;
