@@ -92,7 +92,7 @@ void arena_grow_log(struct arena *arena);
 void arena_rollback(struct arena *arena);
 
 /* Logs the words at `object`, which is aligned to eight bytes, so that they may change. */
-static inline void arena_save(struct arena *arena, const void *object, size_t size)
+ALWAYS_INLINE void arena_save(struct arena *arena, const void *object, size_t size)
 {
     if (!arena->logged)
         return;
@@ -109,7 +109,24 @@ static inline void arena_save(struct arena *arena, const void *object, size_t si
     IN_ORDER();
 }
 
-static inline void arena_set(struct arena *arena, uint64_t *word, uint64_t value)
+/* The same for up to ARENA_FREE_SAVES separate words, at the start of a transaction. */
+ALWAYS_INLINE void arena_save_first(struct arena *arena, void *const *words, size_t count)
+{
+    struct arena_header *header = arena_header(arena);
+    struct undo *log = arena_at(arena, header->undo);
+    if (!arena->logged)
+        return;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        log[i].offset = (uint64_t)((char *)words[i] - arena->base);
+        __builtin_memcpy(&log[i].old, words[i], 8);
+    }
+    IN_ORDER();
+    header->undo_count = count;
+    IN_ORDER();
+}
+
+ALWAYS_INLINE void arena_set(struct arena *arena, uint64_t *word, uint64_t value)
 {
     arena_save(arena, word, sizeof *word);
     *word = value;

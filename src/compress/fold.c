@@ -72,10 +72,10 @@ bool fold_follow(struct arena *arena, struct fold *fold, ref token)
     struct position *first = &body->positions[0], *loop = position_at_depth(arena, fold, fold->depth - 1);
     if (first->node.symbol != token || body->unusual)
         return false;
-    arena_set(arena, &body->iterations, body->iterations + 1);
-    arena_set(arena, &loop->node.count, loop->node.count + 1);
-    arena_set(arena, &first->node.count, 1);
-    arena_save(arena, frame, sizeof *frame);
+    arena_save_first(arena, (void *const[]){&body->iterations, &loop->node.count, &first->node.count, frame}, 4);
+    body->iterations++;
+    loop->node.count++;
+    first->node.count = 1;
     frame->at = 0;
     fold->current = arena_ref(arena, first);
     return true;

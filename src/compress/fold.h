@@ -73,7 +73,8 @@ static inline bool fold_continue(const struct arena *arena, const struct fold *f
     return true;
 }
 
-/* Takes the token if it is the next of the innermost loop, in this iteration or a new one. Never allocates. */
+/* Takes the token if it is the next of the innermost loop, in this iteration or a new one. Never allocates. The arena's
+ * last transaction must have been committed. */
 bool fold_follow(struct arena *arena, struct fold *fold, ref token);
 void fold_push(struct arena *arena, struct fold *fold, ref token);
 

@@ -15,7 +15,7 @@ static inline int64_t place_of(int64_t rank, int64_t size)
     return size << 32 | rank;
 }
 
-static inline int64_t peer_encode(int64_t peer, int64_t place)
+ALWAYS_INLINE int64_t peer_encode(int64_t peer, int64_t place)
 {
     int64_t rank = place & UINT32_MAX, size = place >> 32;
     if (peer >= size || rank >= size)

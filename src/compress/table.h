@@ -31,7 +31,7 @@ static inline uint32_t table_home(const struct table *table, uint64_t key)
 }
 
 /* Zero if the key is absent. */
-static inline uint64_t table_get(const struct arena *arena, const struct table *table, uint64_t key)
+ALWAYS_INLINE uint64_t table_get(const struct arena *arena, const struct table *table, uint64_t key)
 {
     if (table->entries == 0)
         return 0;

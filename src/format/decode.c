@@ -49,9 +49,6 @@ static void read_param(rondo_cursor *cursor, size_t index, size_t *names)
         return;
     }
     switch (param->kind->coding) {
-    case CODING_MOVED:
-    case CODING_ZERO:
-        break;
     case CODING_STATUS:
     case CODING_COMPLETION:
         arg->value = 1;
@@ -69,7 +66,7 @@ static void read_param(rondo_cursor *cursor, size_t index, size_t *names)
         arg->value = series_next(readers) != 0 ? *predicted_end(cursor, token->function) : series_next(readers + 1);
         break;
     default:
-        arg->value = series_next(readers);
+        break;
     }
 }
 
@@ -111,8 +108,13 @@ void cursor_decode(rondo_cursor *cursor)
     call->depth = cursor->token->depth;
     call->file = NULL;
     size_t names = 0;
-    for (size_t i = 0; i < function->layout.param_count; i++)
-        read_param(cursor, i, &names);
+    struct series_reader *readers = cursor->token->readers;
+    for (uint32_t left = function->plain; left != 0; left &= left - 1) {
+        int i = __builtin_ctz(left);
+        cursor->args[i] = (rondo_arg){series_next(&readers[function->layout.params[i].column]), NULL, NULL};
+    }
+    for (uint32_t left = ~function->plain & ((1U << function->layout.param_count) - 1); left != 0; left &= left - 1)
+        read_param(cursor, (size_t)__builtin_ctz(left), &names);
 
     call->failed = has_failed(function, args);
     call->bytes = function->amount < 0 ? 0 : args[function->amount].value;
@@ -125,6 +127,6 @@ void cursor_decode(rondo_cursor *cursor)
         call->offset = args[function->offset].value < 0 ? -1 : args[function->offset].value;
         *predicted_end(cursor, function) = wrapping_add(args[function->offset].value, call->bytes);
     }
-    for (size_t i = 0; i < function->layout.param_count; i++)
-        resolve_param(cursor, function, i);
+    for (uint32_t left = function->resolved; left != 0; left &= left - 1)
+        resolve_param(cursor, function, (size_t)__builtin_ctz(left));
 }

@@ -35,6 +35,10 @@ static void add_function(rondo_trace *trace, size_t entity)
         arena_fail(&trace->arena, "the trace has a kind of parameter that only a newer Rondo reads; upgrade Rondo");
     for (size_t i = 0; i < layout->param_count; i++) {
         const struct param_layout *param = &layout->params[i];
+        enum coding coding = param->kind->coding;
+        function->plain |= (uint32_t)(!param->is_array && param->kind->columns == 1 && coding != CODING_PATH) << i;
+        function->resolved |= (uint32_t)(coding == CODING_PEER || coding == CODING_SEEK || param->kind->columns == 0)
+                              << i;
         bool compound = param->kind->coding == CODING_STATUS || param->kind->coding == CODING_COMPLETION;
         function->params[i] = (rondo_param){string_of(trace, param->name), param->kind->name,
                                             compound ? param->kind->columns : 1, param->is_array, param->is_derived};

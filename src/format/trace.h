@@ -12,6 +12,7 @@ struct function {
     rondo_function public;
     struct layout layout;
     rondo_param params[SCHEMA_MOST_PARAMS];
+    uint32_t plain, resolved; /* a bit for each parameter that is one value, and that depends on others */
     int amount, unit, shortfall, place, offset, file; /* parameters with these codings, or -1 */
 };
 

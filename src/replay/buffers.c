@@ -14,16 +14,25 @@ static int64_t clamp(double bytes)
     return bytes > (double)FARTHEST ? FARTHEST : bytes < (double)-FARTHEST ? -FARTHEST : (int64_t)bytes;
 }
 
-struct reach reach_also(struct reach reach, int64_t displacement, bool in_items, int64_t count, MPI_Datatype datatype)
+static struct type_bounds bounds_of(MPI_Datatype datatype)
 {
-    MPI_Count bound, extent, true_bound, true_extent;
-    if (count <= 0 || datatype == MPI_DATATYPE_NULL ||
-        PMPI_Type_get_extent_x(datatype, &bound, &extent) != MPI_SUCCESS ||
-        PMPI_Type_get_true_extent_x(datatype, &true_bound, &true_extent) != MPI_SUCCESS)
+    MPI_Count bound, extent = 0, true_bound = 0, true_extent = 0;
+    bool known = datatype != MPI_DATATYPE_NULL && PMPI_Type_get_extent_x(datatype, &bound, &extent) == MPI_SUCCESS &&
+                 PMPI_Type_get_true_extent_x(datatype, &true_bound, &true_extent) == MPI_SUCCESS;
+    return (struct type_bounds){known, datatype, (double)extent, (double)true_bound, (double)true_extent};
+}
+
+struct reach reach_also(struct replay *replay, struct reach reach, int64_t displacement, bool in_items, int64_t count,
+                        MPI_Datatype datatype)
+{
+    const struct type_bounds *bounds = &replay->bounds;
+    if (count > 0 && (!bounds->known || bounds->datatype != datatype))
+        replay->bounds = bounds_of(datatype);
+    if (count <= 0 || !bounds->known)
         return reach;
-    double first = (double)displacement * (in_items ? (double)extent : 1) + (double)true_bound;
-    double last = first + (double)(count - 1) * (double)extent;
-    int64_t low = clamp(first < last ? first : last), high = clamp((first < last ? last : first) + (double)true_extent);
+    double first = (double)displacement * (in_items ? bounds->extent : 1) + bounds->true_bound;
+    double last = first + (double)(count - 1) * bounds->extent;
+    int64_t low = clamp(first < last ? first : last), high = clamp((first < last ? last : first) + bounds->true_extent);
     if (reach.high <= reach.low)
         return (struct reach){low, high};
     return (struct reach){low < reach.low ? low : reach.low, high > reach.high ? high : reach.high};

@@ -12,19 +12,20 @@ struct reach {
 };
 
 /* Widens a reach to `count` items that begin `displacement` bytes, or items, from the address. */
-struct reach reach_also(struct reach reach, int64_t displacement, bool in_items, int64_t count, MPI_Datatype datatype);
+struct reach reach_also(struct replay *replay, struct reach reach, int64_t displacement, bool in_items, int64_t count,
+                        MPI_Datatype datatype);
 
-static inline struct reach reach_of(int64_t count, MPI_Datatype datatype)
+static inline struct reach reach_of(struct replay *replay, int64_t count, MPI_Datatype datatype)
 {
-    return reach_also((struct reach){0, 0}, 0, false, count, datatype);
+    return reach_also(replay, (struct reach){0, 0}, 0, false, count, datatype);
 }
 
-#define REACH_OF_PIECES(counts, displacements, ranks, in_items, datatype)                       \
-    __extension__({                                                                             \
-        struct reach reach_ = {0, 0};                                                           \
-        for (int64_t i_ = (counts) == NULL ? 0 : (ranks); i_-- > 0;)                            \
-            reach_ = reach_also(reach_, (displacements)[i_], in_items, (counts)[i_], datatype); \
-        reach_;                                                                                 \
+#define REACH_OF_PIECES(counts, displacements, ranks, in_items, datatype)                               \
+    __extension__({                                                                                     \
+        struct reach reach_ = {0, 0};                                                                   \
+        for (int64_t i_ = (counts) == NULL ? 0 : (ranks); i_-- > 0;)                                    \
+            reach_ = reach_also(replay, reach_, (displacements)[i_], in_items, (counts)[i_], datatype); \
+        reach_;                                                                                         \
     })
 #define REACH_V(counts, displacements, ranks, datatype) REACH_OF_PIECES(counts, displacements, ranks, true, datatype)
 #define REACH_W(counts, displacements, ranks, datatypes) \

@@ -25,16 +25,18 @@
         return flags_decode(CONSTANTS(list), code);                      \
     }
 /* An unknown handle may be one that the call ignores. If not, the call fails and is counted. */
-#define DEFINE_HANDLE_REPLAY(kind, list, type)                                                                    \
-    static inline type decode_##kind(struct replay *replay, int64_t code)                                         \
-    {                                                                                                             \
-        return (type)(intptr_t)object_of(replay, OBJECT_##kind, CONSTANTS(list), code);                           \
-    }                                                                                                             \
-    static inline void bind_##kind(struct replay *replay, int64_t code, type handle)                              \
-    {                                                                                                             \
-        if (code >= 0)                                                                                            \
-            *(struct object *)replay_slot(replay, &replay->objects[OBJECT_##kind], code, sizeof(struct object)) = \
-                (struct object){true, (int64_t)(intptr_t)handle};                                                 \
+#define DEFINE_HANDLE_REPLAY(kind, list, type)                                                                       \
+    static inline type decode_##kind(struct replay *replay, int64_t code)                                            \
+    {                                                                                                                \
+        static const int64_t VALUES[] = {list(AS_VALUE)};                                                            \
+        return (type)(intptr_t)object_of(replay, OBJECT_##kind, (struct constants){VALUES, COUNT_OF(VALUES)}, code); \
+    }                                                                                                                \
+    static inline void bind_##kind(struct replay *replay, int64_t code, type handle)                                 \
+    {                                                                                                                \
+        replay->bounds.known = false;                                                                                \
+        if (code >= 0)                                                                                               \
+            *(struct object *)replay_slot(replay, &replay->objects[OBJECT_##kind], code, sizeof(struct object)) =    \
+                (struct object){true, (int64_t)(intptr_t)handle};                                                    \
     }
 
 struct object {

@@ -36,6 +36,12 @@ struct region {
     bool in_use; /* by the current call */
 };
 
+struct type_bounds {
+    bool known;
+    MPI_Datatype datatype;
+    double extent, true_bound, true_extent;
+};
+
 /* What the job does with a path, on any rank. */
 enum path_fate { PATH_CREATED = 1, PATH_WRITTEN = 2, PATH_REMOVED = 4 };
 
@@ -65,6 +71,7 @@ struct replay {
     bool cancels;      /* the job does */
     struct scouts *scouts;
     struct region buffers[BUFFER_USES];
+    struct type_bounds bounds; /* of the last datatype, until a handle is made */
 
     bool directories_change; /* the job may rename or remove one */
     char checked[PATH_MAX];  /* a directory that is known to lie within its root */

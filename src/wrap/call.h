@@ -28,7 +28,7 @@ void call_add_paths(struct call *call);
 void call_lose(struct call *call);
 
 /* Marks the thread busy, unless recording has ended. See threads_stop(). */
-static inline bool thread_begin_work(struct thread *thread)
+ALWAYS_INLINE bool thread_begin_work(struct thread *thread)
 {
     thread->busy = true;
     IN_ORDER();
@@ -38,7 +38,7 @@ static inline bool thread_begin_work(struct thread *thread)
     return false;
 }
 
-static inline struct call *call_prepare(struct thread *thread, enum function_id function, bool is_posix,
+ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id function, bool is_posix,
                                         const void *caller, uintptr_t frame)
 {
     struct call *call = &thread->calls[thread->depth];
@@ -58,7 +58,7 @@ static inline struct call *call_prepare(struct thread *thread, enum function_id 
     return call;
 }
 
-static inline struct call *call_enter(enum function_id function, bool is_posix, const void *caller, const void *frame)
+ALWAYS_INLINE struct call *call_enter(enum function_id function, bool is_posix, const void *caller, const void *frame)
 {
     struct thread *thread = this_thread;
     if (UNLIKELY(thread == NULL || thread->busy || thread->depth > 0))
@@ -95,7 +95,7 @@ ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int 
     return false;
 }
 
-static inline bool call_select(struct call *call)
+ALWAYS_INLINE bool call_select(struct call *call)
 {
     struct thread *thread = call->thread;
     if (UNLIKELY(!call->wanted)) {
@@ -155,7 +155,7 @@ static inline void call_commit(struct call *call)
         stream_time(stream, call->token, call->start, call->end, (uint64_t)call->bytes);
 }
 
-static inline void call_leave(struct call *call)
+ALWAYS_INLINE void call_leave(struct call *call)
 {
     call->thread->depth = call->depth;
     IN_ORDER();

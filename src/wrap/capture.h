@@ -63,7 +63,7 @@ static inline void capture_file(struct call *call, struct open_file *file, int64
 /* The row that the call's path got will do for the file that it opened. */
 void capture_opened_name(struct call *call, const struct open_file *file, int64_t slot, bool is_mpi_file);
 
-static inline void put_file(struct call *call)
+ALWAYS_INLINE void put_file(struct call *call)
 {
     put(call, call->slot);
     put(call, call->names[0].row);
@@ -71,7 +71,7 @@ static inline void put_file(struct call *call)
 
 /* Where transfers differ in size, their offsets are irregular unless they are told as "where the last one ended".
  * Where they do not, plain offsets are as small and read better. */
-static inline void put_amount(struct call *call, int64_t amount, bool is_mpi_file)
+ALWAYS_INLINE void put_amount(struct call *call, int64_t amount, bool is_mpi_file)
 {
     if (UNLIKELY(amount != call->column->last) && call->file != NULL && !column_is_empty(call->column))
         call->thread->uneven |= (uint64_t)1 << offset_predictor(call->slot, is_mpi_file);

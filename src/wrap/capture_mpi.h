@@ -30,7 +30,7 @@ int64_t ask_size(struct handle *known, MPI_Datatype datatype);
 int64_t encode_failure(int error);
 
 /* Notes the call's place, and returns the communicator's code. */
-static inline int64_t track_place(struct call *call, MPI_Comm comm)
+ALWAYS_INLINE int64_t track_place(struct call *call, MPI_Comm comm)
 {
     struct handle *known = handle_find(HANDLE_comm, HANDLE_KEY(comm));
     call->place = LIKELY(known != NULL && known->fact >= 0) ? known->fact : call->ok ? ask_place(known, comm) : 0;
@@ -42,7 +42,7 @@ struct sized_type {
 };
 
 /* Notes the bytes that the call was asked to move. Those of a failed call are none. */
-static inline struct sized_type track_size(struct call *call, MPI_Datatype datatype, int64_t count)
+ALWAYS_INLINE struct sized_type track_size(struct call *call, MPI_Datatype datatype, int64_t count)
 {
     struct handle *known = handle_find(HANDLE_datatype, HANDLE_KEY(datatype));
     struct sized_type sized = {handle_code(known), 0};
@@ -68,17 +68,17 @@ static inline int64_t bytes_of(int64_t count, MPI_Datatype datatype)
         bytes_;                                            \
     })
 
-static inline void put_peer(struct call *call, int peer)
+ALWAYS_INLINE void put_peer(struct call *call, int peer)
 {
-    put(call, peer_encode(encode_rank(peer), call->place));
+    put(call, peer_encode(peer >= 0 ? peer : encode_rank(peer), call->place));
 }
 
-static inline void put_mpi_result(struct call *call, int result)
+ALWAYS_INLINE void put_mpi_result(struct call *call, int result)
 {
     put(call, LIKELY(result == MPI_SUCCESS) ? 0 : encode_failure(result));
 }
 
-static inline int64_t status_bytes(const MPI_Status *status)
+ALWAYS_INLINE int64_t status_bytes(const MPI_Status *status)
 {
 #if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 30100300 && MPICH_NUMVERSION < 50000000
     /* Fixed by MPICH's ABI, and a tenth of the cost of asking. */
@@ -97,7 +97,7 @@ static inline int64_t status_bytes(const MPI_Status *status)
     (status) = status##_ignored ? &status##_own : (status)
 
 /* Puts a status's source and tag, where the receive left them open. */
-static inline void put_match(struct call *call, const MPI_Status *status, int source, int tag)
+ALWAYS_INLINE void put_match(struct call *call, const MPI_Status *status, int source, int tag)
 {
     bool matched = status != NULL && source != MPI_PROC_NULL;
     put(call, matched && source == MPI_ANY_SOURCE ? status->MPI_SOURCE : STATUS_AS_POSTED);
@@ -105,7 +105,7 @@ static inline void put_match(struct call *call, const MPI_Status *status, int so
 }
 
 /* Lowers the call's bytes to those that arrived, and returns the difference. */
-static inline int64_t track_arrival(struct call *call, const MPI_Status *status)
+ALWAYS_INLINE int64_t track_arrival(struct call *call, const MPI_Status *status)
 {
     int64_t posted = call->bytes;
     if (call->ok && posted > 0)

@@ -42,7 +42,7 @@ extern struct handle_tables handles;
 void handles_begin(bool threaded);
 
 /* NULL for a handle that no traced call made. */
-static inline struct handle *handle_find(enum handle_kind kind, uint64_t key)
+ALWAYS_INLINE struct handle *handle_find(enum handle_kind kind, uint64_t key)
 {
     shared_lock(&handles.shared);
     ref found = (ref)table_get(&handles.shared.arena, &handles.tables[kind], key);
