@@ -9,14 +9,28 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { BLOCK = 4096, PIECE = 1 << 20 };
+enum { BLOCK = 4096, PIECE = 1 << 20, MOST_RENAMES = 256 };
 
-/* The file that the last call was on. */
+/* The file that the last call was on, by the name that it had when the job started. */
 struct input_file {
-    uint64_t recorded;
-    bool is_input, is_written;
+    uint64_t recorded, hash, fate;
+    const char *origin;
+    bool is_input, appends;
     int fd;
     int64_t filled_from, filled_to;
+};
+
+struct rename {
+    const char *from, *to;
+};
+
+struct maker {
+    struct input_file file;
+    struct table changed;                /* paths whose contents are this rank's own by now */
+    struct rename renames[MOST_RENAMES]; /* of inputs */
+    size_t rename_count;
+    bool in_mpi_open;
+    char origin[2 * PATH_MAX];
 };
 
 static bool lies_in_directory_made_by_job(const struct replay *replay, struct mapped mapped)
@@ -54,7 +68,7 @@ static void fill(struct replay *replay, const struct input_file *file, int64_t s
             (int64_t)smaller(smaller((uint64_t)end, data > at ? (uint64_t)data : UINT64_MAX), (uint64_t)at + PIECE);
         if (at >= stop)
             return;
-        long written = syscall(SYS_pwrite64, file->fd, noise(replay, file->recorded, at, stop - at), stop - at, at);
+        long written = syscall(SYS_pwrite64, file->fd, noise(replay, file->hash, at, stop - at), stop - at, at);
         if (written <= 0)
             replay_fail(replay, "cannot write the input file for %s: %s", replay->call->file, strerror(errno));
         at += written;
@@ -84,11 +98,11 @@ static int64_t size_shown(const rondo_call *call)
     return from_end ? wrapping_sub(call->args[call->function->result_param].value, call->args[1].value) : -1;
 }
 
-static bool open_input(struct replay *replay, struct input_file *file, const char *recorded)
+static bool open_input(struct replay *replay, struct input_file *file)
 {
     if (file->fd >= 0)
         return true;
-    const char *path = path_within(replay, recorded, true);
+    const char *path = path_within(replay, file->origin, true);
     struct stat status;
     if (path_status(replay, path, &status) && (S_ISDIR(status.st_mode) || status.st_nlink > 1))
         return file->is_input = false;
@@ -98,37 +112,100 @@ static bool open_input(struct replay *replay, struct input_file *file, const cha
     return file->is_input = file->fd >= 0;
 }
 
+/* Undoes the renames of inputs, the latest first. Returns whether there were any. */
+static bool find_origin(struct maker *maker, const char *recorded)
+{
+    bool renamed = false;
+    (void)snprintf(maker->origin, sizeof maker->origin, "%s", recorded);
+    for (const struct rename *rename = maker->renames + maker->rename_count; rename-- > maker->renames;) {
+        size_t to = strlen(rename->to), from = strlen(rename->from);
+        char *rest = maker->origin + to;
+        if (strncmp(maker->origin, rename->to, to) != 0 || (*rest != '/' && *rest != '\0') ||
+            from + strlen(rest) >= sizeof maker->origin)
+            continue;
+        memmove(maker->origin + from, rest, strlen(rest) + 1);
+        memcpy(maker->origin, rename->from, from);
+        renamed = true;
+    }
+    return renamed;
+}
+
+static void turn_to(struct replay *replay, struct maker *maker, const char *recorded, uint64_t hash)
+{
+    struct input_file *file = &maker->file;
+    leave(file);
+    file->recorded = hash;
+    file->origin = maker->origin;
+    find_origin(maker, recorded);
+    struct mapped mapped = path_mapped(replay, file->origin);
+    bool in_place = !lies_in_directory_made_by_job(replay, mapped);
+    if (in_place)
+        path_within(replay, file->origin, true);
+    file->hash = mapped.hash;
+    file->fate = path_fate(replay, mapped.hash);
+    file->is_input = in_place && is_input(file->fate) && table_get(&replay->arena, &maker->changed, hash) == 0;
+}
+
+/* The size that the file had at the start, if this call shows it; else -1. */
+static int64_t first_size(const struct maker *maker, const rondo_call *call)
+{
+    const struct input_file *file = &maker->file;
+    bool others_write =
+        (file->fate & PATH_MANY_WRITERS) || (file->fate & (PATH_WRITTEN | PATH_WRITTEN_HERE)) == PATH_WRITTEN;
+    if (others_write && !maker->in_mpi_open)
+        return -1;
+    return file->appends && has_role(call, "write") && shows_transfer(call) ? call->offset : size_shown(call);
+}
+
+static void note_change(struct replay *replay, struct maker *maker, const char *recorded)
+{
+    const rondo_call *call = replay->call;
+    if (has_role(call, "rename") && recorded == call->file && maker->rename_count < MOST_RENAMES) {
+        const char *to = NULL;
+        for (size_t i = 0; i < call->function->param_count; i++)
+            to = call->args[i].text != NULL ? call->args[i].text : to;
+        if (to != NULL && to != recorded && *to != '\0')
+            maker->renames[maker->rename_count++] = (struct rename){
+                arena_string(&replay->arena, recorded, strlen(recorded)), arena_string(&replay->arena, to, strlen(to))};
+    }
+    table_put(&replay->arena, &maker->changed, maker->file.recorded, true);
+    maker->file.is_input = false;
+}
+
 static void make_input(struct replay *replay, const char *recorded, void *context)
 {
     const rondo_call *call = replay->call;
-    struct input_file *file = context;
+    struct maker *maker = context;
+    struct input_file *file = &maker->file;
     uint64_t hash = hash_bytes(recorded, strlen(recorded), 0);
+    if (call->depth == 0)
+        maker->in_mpi_open = has_constant(call, "amode", "MPI_MODE_APPEND");
     if (call->failed)
         return;
-    if (hash != file->recorded) {
+    /* The target of an input's rename has that input's contents. */
+    if (has_role(call, "rename") && recorded != call->file && find_origin(maker, recorded)) {
+        table_remove(&replay->arena, &maker->changed, hash);
         leave(file);
-        file->recorded = hash;
-        struct mapped mapped = path_mapped(replay, recorded);
-        bool in_place = !lies_in_directory_made_by_job(replay, mapped);
-        if (in_place)
-            path_within(replay, recorded, true);
-        file->is_input = in_place && is_input(path_fate(replay, mapped.hash));
-        file->is_written = path_fate(replay, mapped.hash) & PATH_WRITTEN;
+        return;
     }
+    if (hash != file->recorded || has_role(call, "rename"))
+        turn_to(replay, maker, recorded, hash);
     if (!file->is_input)
         return;
-    /* Once the job has written to it, what it reads may be its own. */
-    if (has_role(call, "write"))
-        file->is_input = false;
-    else if (shows_transfer(call) && open_input(replay, file, recorded))
+    file->appends |= has_constant(call, "oflags", "O_APPEND");
+    int64_t size = first_size(maker, call);
+    if (size > 0 && open_input(replay, file))
+        make_extent(replay, file, size - 1, size);
+    if (fate_of(call, recorded) & (PATH_WRITTEN | PATH_REMOVED))
+        note_change(replay, maker, recorded);
+    else if (shows_transfer(call) && open_input(replay, file))
         make_extent(replay, file, call->offset, wrapping_add(call->offset, call->bytes));
-    else if (!file->is_written && size_shown(call) > 0 && open_input(replay, file, recorded))
-        make_extent(replay, file, size_shown(call) - 1, size_shown(call));
 }
 
 void inputs_make(struct replay *replay)
 {
-    struct input_file file = {.fd = -1};
-    for_each_path(replay, make_input, &file);
-    leave(&file);
+    struct maker *maker = ARENA_NEW(&replay->arena, struct maker, 1);
+    maker->file.fd = -1;
+    for_each_path(replay, make_input, maker);
+    leave(&maker->file);
 }

@@ -84,6 +84,13 @@ static inline void replay_moved(struct replay *replay, int64_t result, int64_t r
     replay_compare(replay, result, recorded);
 }
 
+static inline void replay_mpi_result(struct replay *replay, int result, int64_t recorded)
+{
+    if (result != MPI_SUCCESS)
+        replay->moved = 0;
+    replay_compare(replay, result != MPI_SUCCESS, recorded != 0);
+}
+
 static inline void *replay_in_place(void)
 {
     return MPI_IN_PLACE; /* NOLINT(performance-no-int-to-ptr): MPI's own constant */

@@ -218,5 +218,7 @@ int main(int argc, char **argv)
     bool done = run_replay(&run);
     PMPI_Comm_free(&replay->comm);
     MPI_Finalize();
+    if (!done && early.record != NULL && replay->rank == 0)
+        (void)unlink(early.record);
     return done ? 0 : EXIT_BAD_INPUT;
 }

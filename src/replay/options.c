@@ -3,9 +3,12 @@
 #include "replay/paths.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static const struct option OPTIONS[] = {
     {"dir", required_argument, NULL, 'd'},
@@ -25,14 +28,33 @@ static const struct option OPTIONS[] = {
     {NULL, 0, NULL, 0},
 };
 
+/* Why the replay may not be traced to this path, or NULL. */
+static const char *record_problem(const char *path, bool dry_run)
+{
+    char directory[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    (void)snprintf(directory, sizeof directory, "%.*s.", slash == NULL ? 0 : (int)(slash - path) + 1, path);
+    if (dry_run)
+        return "a dry run has nothing to record";
+    if (strchr(path, '%') != NULL)
+        return "the name may not contain %";
+    if (syscall(SYS_faccessat, AT_FDCWD, path, F_OK) == 0)
+        return "it exists";
+    return syscall(SYS_faccessat, AT_FDCWD, directory, W_OK) == 0 ? NULL : strerror(errno);
+}
+
 struct early_options options_peek(int argc, char **argv)
 {
     struct early_options early = {false, NULL};
+    bool dry_run = false;
     for (int option; (option = getopt_long(argc, argv, "-:h", OPTIONS, NULL)) != -1;) {
         early.help |= option == 'h';
+        dry_run |= option == 'y';
         early.record = option == 'r' ? optarg : early.record;
     }
     optind = 0;
+    if (early.record != NULL && (*early.record == '\0' || record_problem(early.record, dry_run) != NULL))
+        early.record = NULL; /* options_parse() will say why */
     return early;
 }
 
@@ -109,6 +131,8 @@ static void take_option(struct replay *replay, int option, const char *word)
         replay_fail(replay, "--%s needs a path", option == 'd' ? "dir" : "record");
     if (option == 'd')
         options->roots[0].given = optarg;
+    else if (option == 'r')
+        options->record = optarg;
     else if (option == 'm')
         options->roots[options->root_count++] = parse_map(replay, optarg);
     else if (option == 'x')
@@ -133,6 +157,9 @@ void options_parse(struct replay *replay, int argc, char **argv)
     if (argc - optind != 1)
         replay_fail(replay, "give one trace; see rondo replay --help");
     options->trace = argv[optind];
+    const char *problem = options->record == NULL ? NULL : record_problem(options->record, options->dry_run);
+    if (problem != NULL)
+        replay_fail(replay, "cannot --record %s: %s", options->record, problem);
     options->has_directory = options->roots[0].given != NULL;
     if (!options->has_directory && !options->dry_run)
         replay_fail(replay, "--dir is needed, to say where the files go");

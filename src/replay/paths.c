@@ -1,5 +1,7 @@
 #include "replay/paths.h"
 
+#include "replay/survey.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -142,6 +144,9 @@ const char *path_within(struct replay *replay, const char *recorded, bool make_p
 
 static bool wants_directory(const rondo_call *call)
 {
+    for (size_t i = 0; i < call->function->param_count; i++)
+        if (strcmp(call->function->params[i].name, "is_directory") == 0 && call->args[i].value != 0)
+            return true;
     return has_role(call, "mkdir") || has_role(call, "rmdir") || has_constant(call, "atflags", "AT_REMOVEDIR") ||
            has_constant(call, "oflags", "O_DIRECTORY") || has_constant(call, "oflags", "O_TMPFILE");
 }
@@ -157,7 +162,10 @@ const char *replay_path(struct replay *replay, const rondo_arg *arg)
     if (replay->directories_change)
         replay->checked[0] = '\0';
     check_parents(replay, mapped, found);
-    if (exists(replay, mapped.path) || !found || (path_fate(replay, mapped.hash) & PATH_CREATED))
+    uint64_t fate = path_fate(replay, mapped.hash);
+    bool made_by_job = (!call->failed && (fate_of(call, arg->text) & PATH_CREATED)) ||
+                       ((fate & PATH_CREATED) && !(fate & PATH_REPLACED));
+    if (exists(replay, mapped.path) || !found || made_by_job)
         return mapped.path;
     if (wants_directory(call))
         make_directory(replay, mapped.path);

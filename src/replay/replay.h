@@ -17,7 +17,7 @@ struct root {
 };
 
 struct options {
-    const char *trace;
+    const char *trace, *record;
     struct root *roots;
     size_t root_count;
     bool has_directory, delay, spin, force, json, dry_run, posix_only, io_only, progress;
@@ -42,8 +42,17 @@ struct type_bounds {
     double extent, true_bound, true_extent;
 };
 
-/* What the job does with a path, on any rank. */
-enum path_fate { PATH_CREATED = 1, PATH_WRITTEN = 2, PATH_REMOVED = 4 };
+/* What the job does with a path. Ranks have no common clock, so "first" is by each rank's own calls. */
+enum path_fate {
+    PATH_CREATED = 1,
+    PATH_WRITTEN = 2,
+    PATH_REMOVED = 4,
+    PATH_FOUND_FIRST = 8,   /* a rank found it there before doing anything else with it */
+    PATH_MISSED_FIRST = 16, /* or saw that it was not there */
+    PATH_REPLACED = 32,     /* a rank that found it first created it later */
+    PATH_MANY_WRITERS = 64,
+    PATH_WRITTEN_HERE = 128, /* by this rank; not shared */
+};
 
 struct scouts;
 

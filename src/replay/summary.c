@@ -121,8 +121,9 @@ void summary_of_run(const struct replay *replay, const struct plan *plan, const 
         print_run_as_json(replay, &all, plan->original_seconds, outcome->seconds);
         return;
     }
-    (void)printf("Replayed %lld calls in %.3f s; the job took %.3f s. The files are under %s.\n\n", all.reissued,
-                 outcome->seconds, plan->original_seconds, replay->options.roots[0].real);
+    (void)printf("Replayed %lld calls in %.3f s; the job took %.3f s. The files are under %s%s.\n\n", all.reissued,
+                 outcome->seconds, plan->original_seconds, replay->options.roots[0].real,
+                 replay->options.root_count > 1 ? " and the mapped directories" : "");
     (void)printf("%-6s %-7s %10s %12s %14s\n", "layer", "run", "seconds", "bytes", "bandwidth");
     for (enum layer layer = 0; layer < LAYERS; layer++)
         for (int run = 0; run < 2 && was_used(&all, layer); run++)
@@ -133,5 +134,5 @@ void summary_of_run(const struct replay *replay, const struct plan *plan, const 
         (void)printf("\nCalls with a different result than in the job: %lld, such as %s\n", all.differed,
                      all.first_difference);
     if (all.left_out > 0)
-        (void)printf("\nCalls left out, having failed in the job or being of no use without it: %lld\n", all.left_out);
+        (void)printf("\nCalls left out, mostly because they failed in the job: %lld\n", all.left_out);
 }

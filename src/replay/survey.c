@@ -24,10 +24,10 @@ bool shows_transfer(const rondo_call *call)
 
 bool is_input(uint64_t fate)
 {
-    return !(fate & PATH_CREATED) || !(fate & PATH_WRITTEN);
+    return !(fate & PATH_CREATED) || !(fate & PATH_WRITTEN) || ((fate & PATH_REPLACED) && !(fate & PATH_MISSED_FIRST));
 }
 
-static uint64_t fate_of(const rondo_call *call, const char *recorded)
+uint64_t fate_of(const rondo_call *call, const char *recorded)
 {
     if (call->function->moves_data)
         return has_role(call, "write") ? PATH_WRITTEN : 0;
@@ -51,7 +51,8 @@ struct visitor {
     struct survey *survey;
     uint64_t recorded, hash, fate;
     size_t root;
-    bool exists, has_other_names;
+    bool exists, has_other_names, is_root;
+    struct table own; /* this rank's fates */
     int64_t size;
 };
 
@@ -61,7 +62,8 @@ static void look_up(struct replay *replay, struct visitor *visitor, const char *
     struct stat status;
     visitor->hash = mapped.hash;
     visitor->root = mapped.root;
-    visitor->fate = 0;
+    visitor->fate = table_get(&replay->arena, &visitor->own, mapped.hash);
+    visitor->is_root = mapped.root > 0 && strcmp(mapped.path + mapped.root_length, "/.") == 0;
     visitor->exists = path_status(replay, path_within(replay, recorded, false), &status);
     visitor->has_other_names = visitor->exists && S_ISREG(status.st_mode) && status.st_nlink > 1;
     visitor->size = visitor->exists ? (int64_t)smaller((uint64_t)status.st_size, (uint64_t)status.st_blocks * 512) : 0;
@@ -79,6 +81,24 @@ static void check_change(struct replay *replay, const struct visitor *visitor, c
                     path_mapped(replay, recorded).path);
 }
 
+static void note_fate(struct replay *replay, struct visitor *visitor, uint64_t fate)
+{
+    const rondo_call *call = replay->call;
+    bool exclusive = has_constant(call, "oflags", "O_EXCL") || has_constant(call, "amode", "MPI_MODE_EXCL") ||
+                     has_role(call, "mkdir");
+    if (call->failed)
+        fate = visitor->fate != 0 ? 0 : found_nothing(call) ? PATH_MISSED_FIRST : PATH_FOUND_FIRST;
+    else if (visitor->fate == 0)
+        fate |= !(fate & PATH_CREATED) ? PATH_FOUND_FIRST : exclusive ? PATH_MISSED_FIRST : 0;
+    else if ((fate & PATH_CREATED) && (visitor->fate & PATH_FOUND_FIRST))
+        fate |= PATH_REPLACED;
+    if ((fate & ~visitor->fate) == 0)
+        return;
+    visitor->fate |= fate;
+    table_put(&replay->arena, &visitor->own, visitor->hash, visitor->fate);
+    table_put(&replay->arena, &replay->fates, visitor->hash, path_fate(replay, visitor->hash) | fate);
+}
+
 static void survey_path(struct replay *replay, const char *recorded, void *context)
 {
     const rondo_call *call = replay->call;
@@ -92,12 +112,11 @@ static void survey_path(struct replay *replay, const char *recorded, void *conte
     /* A call that found nothing in the job could find something here. */
     if (!found_one_already(call))
         check_change(replay, visitor, recorded, fate);
-    if (call->failed)
-        return;
-    if ((fate & ~visitor->fate) != 0)
-        table_put(&replay->arena, &replay->fates, visitor->hash, path_fate(replay, visitor->hash) | fate);
-    visitor->fate |= fate;
-    if (shows_transfer(call) && wrapping_add(call->offset, call->bytes) > visitor->size)
+    if (visitor->is_root && (call->function->moves_data || has_role(call, "rename")))
+        replay_fail(replay, "--map needs a directory that stays in place, and %s is not one", recorded);
+    if (visitor->fate == 0 || (fate & ~visitor->fate) != 0 || (fate & PATH_CREATED))
+        note_fate(replay, visitor, fate);
+    if (!call->failed && shows_transfer(call) && wrapping_add(call->offset, call->bytes) > visitor->size)
         extents_add(&replay->arena, &visitor->survey->extents,
                     (struct extent){visitor->hash, (uint64_t)call->offset,
                                     (uint64_t)call->offset + (uint64_t)call->bytes, 0, (uint32_t)visitor->root,
@@ -141,9 +160,17 @@ void survey_share(struct replay *replay, struct survey *survey)
     for (size_t i = 0; replay->fates.entries != 0 && i <= replay->fates.mask; i++)
         if (entries[i].value != 0)
             own[count++] = entries[i];
+    size_t own_count = count;
     const struct table_entry *all = gather(replay, own, &count, sizeof *own, true);
-    for (size_t i = 0; i < count; i++)
-        table_put(arena, &replay->fates, all[i].key, path_fate(replay, all[i].key) | all[i].value);
+    table_clear(arena, &replay->fates);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t fate = path_fate(replay, all[i].key);
+        table_put(arena, &replay->fates, all[i].key,
+                  fate | all[i].value | (fate & all[i].value & PATH_WRITTEN ? PATH_MANY_WRITERS : 0));
+    }
+    for (size_t i = 0; i < own_count; i++)
+        if (own[i].value & PATH_WRITTEN)
+            table_put(arena, &replay->fates, own[i].key, path_fate(replay, own[i].key) | PATH_WRITTEN_HERE);
 
     count = survey->extents.list.count;
     void *extents = gather(replay, arena_at(arena, survey->extents.list.items), &count, sizeof(struct extent), false);

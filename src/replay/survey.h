@@ -13,6 +13,8 @@ struct survey {
 void for_each_path(struct replay *replay, void (*visit)(struct replay *, const char *recorded, void *), void *context);
 /* Whether a call is the lowest record of some bytes of its file. */
 bool shows_transfer(const rondo_call *call);
+/* What the call does to one of its paths. */
+uint64_t fate_of(const rondo_call *call, const char *recorded);
 /* Whether the job found a path's data there, as opposed to writing it. */
 bool is_input(uint64_t fate);
 

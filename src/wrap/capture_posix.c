@@ -108,14 +108,14 @@ size_t track_path(struct call *call, int directory, const char *path, int flags)
     return index;
 }
 
-int64_t track_open(struct call *call, int fd, int flags)
+int64_t track_open(struct call *call, int fd, int flags, bool *is_directory)
 {
     if (tracer_is_in_child())
         call->wanted = false;
     if (!call->ok || tracer_is_in_child())
         return CODE_UNKNOWN;
     files_forget(fd);
-    if (!call->wanted || !files_is_storage(fd)) {
+    if (!call->wanted || !files_is_storage(fd, is_directory)) {
         call->wanted = false;
         files_assign(fd, NULL);
         return CODE_UNKNOWN;

@@ -36,7 +36,7 @@ int64_t encode_descriptor(int fd);
 /* Returns the path's index among the call's names. */
 size_t track_path(struct call *call, int directory, const char *path, int flags);
 /* These return the new descriptor's slot. */
-int64_t track_open(struct call *call, int fd, int flags);
+int64_t track_open(struct call *call, int fd, int flags, bool *is_directory);
 int64_t track_dup(struct call *call, int fd);
 
 /* Where a transfer at the descriptor's position began. */

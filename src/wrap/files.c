@@ -129,10 +129,13 @@ static bool is_storage(const struct stat *status)
     return S_ISREG(status->st_mode) || S_ISDIR(status->st_mode) || S_ISBLK(status->st_mode);
 }
 
-bool files_is_storage(int fd)
+bool files_is_storage(int fd, bool *is_directory)
 {
     struct stat status;
-    return system_stat(fd, "", &status) == 0 && is_storage(&status);
+    if (system_stat(fd, "", &status) != 0)
+        return false;
+    *is_directory = S_ISDIR(status.st_mode);
+    return is_storage(&status);
 }
 
 /* An adopted descriptor may be a duplicate of a known one, whose position it would then move. */

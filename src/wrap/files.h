@@ -56,7 +56,7 @@ void files_forget(int fd);
 /* Looks up a descriptor that came by an unseen route. `path` is scratch. */
 struct descriptor files_adopt(int fd, char *path, size_t room);
 /* Whether I/O on it is the job's: a regular file, a directory or a disk. */
-bool files_is_storage(int fd);
+bool files_is_storage(int fd, bool *is_directory);
 void files_note_fork(void);
 
 #endif

@@ -1,19 +1,24 @@
 #!/usr/bin/env bash
-# Traces written by earlier releases must still read the same.
+# Traces written by earlier releases must still read the same, and replay.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-# Beside NAME.rondo lies its dump, NAME.jsonl.zst, or the dump's SHA-256, NAME.sha256.
+# Beside NAME.rondo lies the SHA-256 of its dump, NAME.sha256.
 test_golden_traces_dump_as_they_did() {
     local trace
     for trace in "$root"/tests/golden/*.rondo; do
-        rondo dump --json "$trace" >actual
-        if [[ -e ${trace%.rondo}.jsonl.zst ]]; then
-            zstd -qdc "${trace%.rondo}.jsonl.zst" >expected
-            expect_same expected actual
-        else
-            expect_equal "$(cut -c -64 "${trace%.rondo}.sha256")" "$(sha256sum actual | cut -c -64)"
-        fi
+        expect_equal "$(<"${trace%.rondo}.sha256")" "$(rondo dump --json "$trace" | sha256sum | cut -c -64)"
+    done
+}
+
+test_golden_traces_replay() {
+    local name trace
+    for name in posix mpi stencil taskfarm; do
+        for trace in "$root"/tests/golden/*-"$name".rondo; do
+            rm -rf replayed
+            launch "$(rondo info --json "$trace" | jq .ranks)" rondo replay "$trace" --dir replayed --json >summary.json
+            expect_json '.calls > 0 and .layers.posix.replay_bytes == .layers.posix.original_bytes' summary.json
+        done
     done
 }
 

@@ -76,6 +76,20 @@ test_a_job_whose_inputs_are_absent() {
     (($({ head -c 1M "$mesh" && tail -c 1M "$mesh"; } | zstd | wc -c) > 2000000)) || fail "the mesh compresses"
 }
 
+test_inputs_that_the_job_goes_on_to_change() {
+    local name
+    compile tests/programs/restart.c
+    mkdir -p out/{old,empty}
+    for name in rewritten rotated recreated renamed appended old/inner; do
+        head -c 10000 /dev/urandom >"out/$name"
+    done
+    RONDO_OUTPUT=job.rondo launch 1 "$shared/restart" out
+    expect_no_difference 1 1
+    expect_json '.layers.posix | .replay_bytes == .original_bytes and .replay_bytes > 50000' summary.json
+    diff <(find out -printf '%P %y\n' | sort) <(find "replayed$PWD/out" -printf '%P %y\n' | sort)
+    diff <(file_sizes out) <(file_sizes "replayed$PWD/out")
+}
+
 # expect_no_difference RUNS RANKS OPTION...
 expect_no_difference() {
     local run

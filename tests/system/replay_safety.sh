@@ -122,6 +122,10 @@ test_bad_options_are_named() {
     expect_refusal --layer 1 --dir replayed --layer stdio
     expect_refusal 'Not a directory' 1 --dir file/below
     expect_refusal 'has 1 ranks' 2 --dir replayed
+    expect_refusal 'has 1 ranks' 2 --dir replayed --record new.rondo
+    expect_refusal 'it exists' 1 --dir replayed --force --record job.rondo
+    expect_refusal 'dry run' 1 --dry-run --record new.rondo
+    expect_refusal 'needs a directory' 1 --dir replayed --map "$PWD/file=elsewhere"
 }
 
 run_cases "$@"
