@@ -27,7 +27,10 @@ objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $1))
 GENERATOR_OBJECTS := $(call objects,src/gen/*.c src/format/schema.c)
 COMPRESS_OBJECTS := $(call objects,src/compress/*.c)
 CORE_OBJECTS := $(COMPRESS_OBJECTS) $(call objects,src/format/*.c)
-WRAP_OBJECTS := $(call objects,src/wrap/*.c) $(OBJ)/posix_stubs.o $(OBJ)/mpi_stubs.o
+# Nothing in the base of the tracer refers to MPI.
+BASE_WRAP_OBJECTS := $(call objects,src/wrap/*.c) $(OBJ)/posix_stubs.o $(OBJ)/region_stubs.o
+MPI_WRAP_OBJECTS := $(call objects,src/wrap/mpi/*.c) $(OBJ)/mpi_stubs.o
+WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS)
 TRACER_OBJECTS := $(WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
                   $(call objects,src/format/schema.c src/format/file.c src/format/constants.c)
 CLI_OBJECTS := $(call objects,src/cli/*.c src/analyze/*.c)
@@ -37,7 +40,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 OBJECTS := $(sort $(GENERATOR_OBJECTS) $(CORE_OBJECTS) $(WRAP_OBJECTS) $(CLI_OBJECTS) $(REPLAY_OBJECTS) \
                   $(UNIT_OBJECTS) $(OBJ)/hooks.o)
 
-GENERATED = $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c hooks.c dispatch.c rondo.wrap)
+GENERATED = $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c hooks.c dispatch.c rondo.wrap)
 PROGRAMS = bin/rondo bin/rondo-mpicc libexec/rondo/rondo-replay libexec/rondo/rondo-replay-traced
 DATA = $(addprefix lib/,librondo.a librondo-reader.a librondo-hooks.a librondo-hooks.so rondo-hooks.o rondo.wrap \
                         pkgconfig/rondo.pc pkgconfig/rondo-reader.pc) $(wildcard include/rondo/*.h)
@@ -59,10 +62,11 @@ $(GEN)/generate: $(GENERATOR_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
-$(GEN)/stamp: $(GEN)/generate src/gen/kinds.def wrappers.def
+$(GEN)/stamp: $(GEN)/generate src/gen/kinds.def $(wildcard src/gen/kinds/*.def wrappers*.def)
 	$(call begin,GEN)
-	$(Q)$^ $(GEN)
-	$(Q)touch $@ $(GENERATED)
+	$(Q)mkdir -p $(GEN)/new && $< src/gen/kinds.def wrappers.def $(GEN)/new
+	$(Q)cd $(GEN)/new && for file in *; do cmp -s $$file ../$$file || cp $$file ..; done
+	$(Q)touch $@
 
 $(GENERATED): $(GEN)/stamp ;
 

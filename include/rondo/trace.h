@@ -90,9 +90,11 @@ typedef struct rondo_call {
     const rondo_function *function;
     const rondo_arg *args; /* one for each of function->params */
     bool failed;
-    const char *file; /* the first file that the call names, or NULL */
-    int64_t offset;   /* in bytes from the start of the file; -1 if unknown or not a data call */
-    int64_t bytes;    /* moved by this call */
+    const char *file;      /* the first file that the call names, or NULL */
+    int64_t offset;        /* in bytes from the start of the file; -1 if unknown or not a data call */
+    int64_t bytes;         /* moved by this call */
+    bool is_timed;         /* the trace has exact times */
+    double start, seconds; /* the start is from that of the job */
 } rondo_call;
 
 /* The calls of one thread that share a function, call site, depth and file name pattern. */

@@ -175,6 +175,14 @@ static void put_json_transfer(struct printer *printer, const rondo_call *call)
     put_signed(printer, call->bytes);
 }
 
+static __attribute__((format(printf, 2, 0))) void put_times(struct printer *printer, const char *format,
+                                                            const rondo_call *call)
+{
+    char text[96];
+    (void)snprintf(text, sizeof text, format, call->start, call->seconds);
+    put_text(printer, text);
+}
+
 static void put_json_call(struct printer *printer, const rondo_call *call)
 {
     put_text(printer, "{\"rank\":");
@@ -201,6 +209,8 @@ static void put_json_call(struct printer *printer, const rondo_call *call)
     }
     if (call->function->moves_data)
         put_json_transfer(printer, call);
+    if (call->is_timed)
+        put_times(printer, ",\"start\":%.9f,\"seconds\":%.9f", call);
     put_char(printer, '}');
 }
 
@@ -224,6 +234,8 @@ static void put_text_call(struct printer *printer, const rondo_call *call)
         put_char(printer, ' ');
         put_param(printer, call, call->function->errno_param);
     }
+    if (call->is_timed)
+        put_times(printer, " <at %.7f for %.7f>", call);
 }
 
 void rondo_print_call(FILE *out, const rondo_call *call, rondo_style style)

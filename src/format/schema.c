@@ -4,6 +4,9 @@
 
 #define AS_STRING(name) #name,
 #define LISTED(list) (const char *const[]){list(AS_STRING)}, COUNT_OF(((const char *const[]){list(AS_STRING)}))
+#define AS_NAMED(kind, list) {#kind, CODING_NAMED, 1, LISTED(list), NULL},
+#define AS_FLAGS(kind, list) {#kind, CODING_FLAGS, 1, LISTED(list), NULL},
+#define AS_HANDLE(kind, list, type, prefix) {#kind, CODING_HANDLE, 1, LISTED(list), prefix},
 
 static const struct kind KINDS[] = {
     {"int", CODING_NUMBER, 1, NULL, 0, NULL},
@@ -25,35 +28,14 @@ static const struct kind KINDS[] = {
     {"completion", CODING_COMPLETION, 4, NULL, 0, NULL},
     {"errno", CODING_NAMED, 1, LISTED(ERRNO_CONSTANTS), NULL},
     {"descriptor", CODING_HANDLE, 1, LISTED(DESCRIPTOR_CONSTANTS), NULL},
-    {"whence", CODING_NAMED, 1, LISTED(WHENCE_CONSTANTS), NULL},
-    {"oflags", CODING_FLAGS, 1, LISTED(OPEN_FLAGS), NULL},
-    {"atflags", CODING_FLAGS, 1, LISTED(AT_FLAGS), NULL},
-    {"renameflags", CODING_FLAGS, 1, LISTED(RENAME_FLAGS), NULL},
-    {"rwflags", CODING_FLAGS, 1, LISTED(RW_FLAGS), NULL},
     {"error", CODING_NAMED, 1, LISTED(MPI_ERROR_CONSTANTS), NULL},
-    {"rank", CODING_NAMED, 1, LISTED(RANK_CONSTANTS), NULL},
-    {"tag", CODING_NAMED, 1, LISTED(TAG_CONSTANTS), NULL},
-    {"index", CODING_NAMED, 1, LISTED(INDEX_CONSTANTS), NULL},
-    {"split", CODING_NAMED, 1, LISTED(SPLIT_CONSTANTS), NULL},
-    {"threading", CODING_NAMED, 1, LISTED(THREADING_CONSTANTS), NULL},
-    {"likeness", CODING_NAMED, 1, LISTED(LIKENESS_CONSTANTS), NULL},
-    {"topology", CODING_NAMED, 1, LISTED(TOPOLOGY_CONSTANTS), NULL},
-    {"order", CODING_NAMED, 1, LISTED(ORDER_CONSTANTS), NULL},
-    {"distribution", CODING_NAMED, 1, LISTED(DISTRIBUTION_CONSTANTS), NULL},
-    {"darg", CODING_NAMED, 1, LISTED(DARG_CONSTANTS), NULL},
-    {"mpiwhence", CODING_NAMED, 1, LISTED(MPI_WHENCE_CONSTANTS), NULL},
-    {"displacement", CODING_NAMED, 1, LISTED(DISPLACEMENT_CONSTANTS), NULL},
-    {"amode", CODING_FLAGS, 1, LISTED(AMODE_FLAGS), NULL},
     {"buffer", CODING_NAMED, 1, LISTED(BUFFER_CONSTANTS), NULL},
-    {"comm", CODING_HANDLE, 1, LISTED(COMM_CONSTANTS), "comm"},
-    {"group", CODING_HANDLE, 1, LISTED(GROUP_CONSTANTS), "group"},
-    {"info", CODING_HANDLE, 1, LISTED(INFO_CONSTANTS), "info"},
     {"request", CODING_HANDLE, 1, LISTED(REQUEST_CONSTANTS), "req"},
-    {"message", CODING_HANDLE, 1, LISTED(MESSAGE_CONSTANTS), "message"},
-    {"fh", CODING_HANDLE, 1, LISTED(FILE_CONSTANTS), "file"},
-    {"errhandler", CODING_HANDLE, 1, LISTED(ERRHANDLER_CONSTANTS), "errhandler"},
-    {"op", CODING_HANDLE, 1, LISTED(OP_CONSTANTS), "op"},
-    {"datatype", CODING_HANDLE, 1, LISTED(DATATYPE_CONSTANTS), "type"},
+    /* clang-format off */
+    POSIX_NAMED_KINDS(AS_NAMED) MPI_NAMED_KINDS(AS_NAMED) LIBRARY_NAMED_KINDS(AS_NAMED)
+    POSIX_FLAG_KINDS(AS_FLAGS) MPI_FLAG_KINDS(AS_FLAGS) LIBRARY_FLAG_KINDS(AS_FLAGS)
+    MPI_HANDLE_KINDS(AS_HANDLE) LIBRARY_HANDLE_KINDS(AS_HANDLE)
+    /* clang-format on */
 };
 
 const struct kind *kind_named(struct slice name)

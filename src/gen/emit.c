@@ -42,7 +42,7 @@ void emit_functions(FILE *out, const struct table *table)
 void emit_wrap_list(FILE *out, const struct table *table)
 {
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
-        for (int i = -1; is_posix(entry) && i < entry->alias_count; i++)
+        for (int i = -1; is_libc(entry) && i < entry->alias_count; i++)
             (void)fprintf(out, "--wrap=%s\n", i < 0 ? entry->name : entry->aliases[i].name);
 }
 
@@ -51,17 +51,16 @@ static void emit_replayer(FILE *out, const struct entry *entry)
     (void)fprintf(out, "static void reissue_%s(struct replay *replay, const rondo_arg *args)\n{\n", entry->name);
     emit_step(out, entry, LINE_PREPARE, 4);
     emit_step(out, entry, LINE_LATE, 4);
-    const char *callee =
-        is_posix(entry) ? entry->name : format("(replay->unseen ? P%s : %s)", entry->name, entry->name);
-    (void)fprintf(out, "    %s result = %s(%s);\n", expand(entry, &entry->params[entry->param_count], LINE_TYPE),
-                  callee, argument_list(entry));
+    const char *callee = is_libc(entry) ? entry->name : format("(replay->unseen ? P%s : %s)", entry->name, entry->name);
+    (void)fprintf(out, "    replay_unlock(replay);\n    %s result = %s(%s);\n    replay_lock(replay);\n",
+                  expand(entry, &entry->params[entry->param_count], LINE_TYPE), callee, argument_list(entry));
     emit_step(out, entry, LINE_FINISH, 4);
     (void)fputs("}\n", out);
 }
 
 void emit_dispatch(FILE *out, const struct table *table)
 {
-    (void)fputs("#include \"replay/kinds.h\"\n\n", out);
+    (void)fputs("#include \"replay/kinds_libc.h\"\n#include \"replay/kinds_mpi.h\"\n\n", out);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
         if (is_watched(entry) || entry->noreplay != NULL)
             continue;

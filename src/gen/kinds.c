@@ -86,6 +86,8 @@ void parse_kinds(const char *path, struct table *table)
             parse_value(&source, table, text);
         else if (strcmp(keyword, "form") == 0)
             parse_form(&source, table, text);
+        else if (strcmp(keyword, "include") == 0)
+            parse_kinds(source_beside(&source, text), table);
         else
             fail(&source, "expected value or form, found \"%s\"", keyword);
     }

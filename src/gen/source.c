@@ -62,6 +62,12 @@ struct source source_open(const char *path)
     return source;
 }
 
+const char *source_beside(const struct source *source, const char *name)
+{
+    const char *slash = strrchr(source->path, '/');
+    return format("%.*s%s", slash == NULL ? 0 : (int)(slash + 1 - source->path), source->path, name);
+}
+
 char *source_next(struct source *source)
 {
     while (*source->rest != '\0') {

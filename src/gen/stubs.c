@@ -1,20 +1,10 @@
-/* Writes the stubs. An MPI function has one, which calls PMPI. A POSIX function has a body, rondo_traced_NAME, that
+/* Writes the bodies of all stubs, and the C library's doors. Each of its functions has a body, rondo_traced_NAME, that
  * takes the real function as an argument, and two doors to it: __wrap_NAME for the program's own objects, and NAME
  * itself for shared libraries. Assembler labels give the doors their names, which keeps libc's prototypes away. */
-#include "gen/table.h"
+#include "gen/stubs.h"
 
+#include <ctype.h>
 #include <string.h>
-
-/* A function or one of its aliases. Lists are "a, b, c". */
-struct symbol {
-    const struct entry *entry;
-    const struct alias *alias; /* NULL for the function itself */
-    const char *name, *body, *result;
-    const char *declared, *passed; /* with a variadic parameter as an ordinary one */
-    const char *prototype;         /* as callers see it */
-    const struct param *variadic;
-    const char *last_fixed;
-};
 
 static const char *joined(const char *list, const char *item)
 {
@@ -45,7 +35,7 @@ static bool has_own_params(const struct alias *alias)
     return alias != NULL && alias->param_count >= 0;
 }
 
-static struct symbol symbol_of(const struct entry *entry, const struct alias *alias)
+struct symbol symbol_of(const struct entry *entry, const struct alias *alias)
 {
     struct symbol symbol = {entry,
                             alias,
@@ -81,7 +71,15 @@ static void emit_missing(FILE *out, const struct symbol *symbol)
     }
 }
 
-static void emit_body(FILE *out, const struct symbol *symbol, const char *real, const char *caller)
+static const char *layer_constant(const struct entry *entry)
+{
+    char *constant = format("LAYER_%s", entry->layer);
+    for (char *at = constant; *at != '\0'; at++)
+        *at = (char)toupper(*at);
+    return constant;
+}
+
+void emit_body(FILE *out, const struct symbol *symbol, const char *real, const char *caller)
 {
     const struct entry *entry = symbol->entry;
     const char *real_call = format("%s(%s)", real, symbol->passed);
@@ -96,7 +94,7 @@ static void emit_body(FILE *out, const struct symbol *symbol, const char *real, 
     (void)fprintf(out,
                   "    struct call *call = call_enter(FUNCTION_%s, %s, %s, __builtin_frame_address(0));\n"
                   "    if (call == NULL)\n        return %s;\n",
-                  entry->name, is_posix(entry) ? "true" : "false", caller, real_call);
+                  entry->name, layer_constant(entry), caller, real_call);
     emit_step(out, entry, LINE_BEFORE, 4);
     (void)fprintf(out,
                   "    call_start(call);\n    %s result = %s;\n    int saved_errno = errno;\n"
@@ -142,7 +140,7 @@ static bool is_old(const struct symbol *symbol)
 static void for_each_posix_symbol(FILE *out, const struct table *table, void (*emit)(FILE *, const struct symbol *))
 {
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
-        for (int i = -1; is_posix(entry) && i < entry->alias_count; i++) {
+        for (int i = -1; is_libc(entry) && i < entry->alias_count; i++) {
             struct symbol symbol = symbol_of(entry, i < 0 ? NULL : &entry->aliases[i]);
             emit(out, &symbol);
         }
@@ -165,11 +163,11 @@ static void emit_wrapped(FILE *out, const struct symbol *symbol)
     emit_guard(out, symbol->entry->only_if, false);
 }
 
-static const char PREAMBLE[] = "#include <stdarg.h>\n\n#define PUBLIC __attribute__((visibility(\"default\")))\n\n";
+const char PREAMBLE[] = "#include <stdarg.h>\n\n#define PUBLIC __attribute__((visibility(\"default\")))\n\n";
 
 void emit_posix_stubs(FILE *out, const struct table *table)
 {
-    (void)fprintf(out, "#include \"wrap/capture_posix.h\"\n%s", PREAMBLE);
+    (void)fprintf(out, "#include \"wrap/capture_posix.h\"\n#include \"wrap/children.h\"\n%s", PREAMBLE);
     for_each_posix_symbol(out, table, emit_wrapped);
 }
 
@@ -195,22 +193,4 @@ void emit_hooks(FILE *out, const struct table *table)
 {
     (void)fprintf(out, "#include \"wrap/hook.h\"\n%s", PREAMBLE);
     for_each_posix_symbol(out, table, emit_hook);
-}
-
-void emit_mpi_stubs(FILE *out, const struct table *table)
-{
-    (void)fprintf(out,
-                  "#include \"wrap/capture_mpiio.h\"\n#include \"wrap/requests.h\"\n#include \"wrap/session.h\"\n%s",
-                  PREAMBLE);
-    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
-        if (is_posix(entry))
-            continue;
-        struct symbol symbol = symbol_of(entry, NULL);
-        emit_guard(out, entry->only_if, true);
-        (void)fprintf(out, "PUBLIC %s %s(%s)\n", symbol.result, symbol.name,
-                      *symbol.declared == '\0' ? "void" : symbol.declared);
-        emit_body(out, &symbol, entry->through != NULL ? entry->through : format("P%s", entry->name),
-                  "__builtin_return_address(0)");
-        emit_guard(out, entry->only_if, false);
-    }
 }

@@ -2,6 +2,8 @@
 #ifndef RONDO_GEN_TABLE_H
 #define RONDO_GEN_TABLE_H
 
+#include "format/layers.h"
+
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -81,6 +83,8 @@ _Noreturn void fail(const struct source *source, const char *format, ...) __attr
 void *allocate(size_t size);
 char *format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 struct source source_open(const char *path);
+/* The path of a file that this one includes. */
+const char *source_beside(const struct source *source, const char *name);
 /* The next line that is neither blank nor a comment, or NULL. */
 char *source_next(struct source *source);
 bool source_continues(const struct source *source);
@@ -99,7 +103,8 @@ char *expand(const struct entry *entry, const struct param *param, enum line lin
 
 void parse_wrappers(const char *path, struct table *table);
 
-bool is_posix(const struct entry *entry);
+bool is_libc(const struct entry *entry);
+bool is_mpi(const struct entry *entry);
 bool is_watched(const struct entry *entry);
 
 void emit_functions(FILE *out, const struct table *table);
@@ -107,6 +112,7 @@ void emit_wrap_list(FILE *out, const struct table *table);
 void emit_posix_stubs(FILE *out, const struct table *table);
 void emit_hooks(FILE *out, const struct table *table);
 void emit_mpi_stubs(FILE *out, const struct table *table);
+void emit_region_stubs(FILE *out, const struct table *table);
 void emit_dispatch(FILE *out, const struct table *table);
 
 /* Writes that line of every parameter and of the result, a statement a line. */

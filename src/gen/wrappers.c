@@ -5,13 +5,17 @@
 struct parser {
     struct source source;
     struct table *table;
-    struct entry **last;
     const char *layer, *default_result;
 };
 
-bool is_posix(const struct entry *entry)
+bool is_libc(const struct entry *entry)
 {
-    return strcmp(entry->layer, "posix") == 0;
+    return layer_is_libc(layer_named(entry->layer));
+}
+
+bool is_mpi(const struct entry *entry)
+{
+    return layer_is_mpi(layer_named(entry->layer));
 }
 
 bool is_watched(const struct entry *entry)
@@ -98,7 +102,7 @@ static void require_unused(const struct parser *parser, const char *name)
 
 static void parse_alias(const struct parser *parser, char *text, bool is_old, struct entry *entry)
 {
-    if (entry->alias_count == MOST_ALIASES || !is_posix(entry))
+    if (entry->alias_count == MOST_ALIASES || !is_libc(entry))
         fail(&parser->source, "only POSIX calls have aliases, at most %d each", MOST_ALIASES);
     struct alias *alias = &entry->aliases[entry->alias_count];
     alias->is_old = is_old;
@@ -157,14 +161,16 @@ static void describe(const struct parser *parser, struct entry *entry)
         fail(&parser->source, "%s has a peer, so its communicator must be of the kind placed", entry->name);
     if (layout_find(&layout, CODING_OFFSET) >= 0 && layout_find(&layout, CODING_OPEN_FILE) < 0)
         fail(&parser->source, "%s has an offset but no file", entry->name);
-    if (is_posix(entry) && !is_watched(entry) && layout.name_count == 0)
+    if (is_libc(entry) && !is_watched(entry) && layout.name_count == 0)
         fail(&parser->source, "%s has no path or descriptor, so it would never be recorded", entry->name);
 }
 
 static void add_entry(struct parser *parser, struct entry *entry)
 {
-    *parser->last = entry;
-    parser->last = &entry->next;
+    struct entry **last = &parser->table->entries;
+    while (*last != NULL)
+        last = &(*last)->next;
+    *last = entry;
 }
 
 /* The arrow before the result is the one outside parentheses. */
@@ -210,7 +216,7 @@ static void parse_entry(struct parser *parser, char *text)
     require_identifier(&parser->source, entry->name, "a function's name");
     require_identifier(&parser->source, entry->role, "a role");
     require_unused(parser, entry->name);
-    bool has_large_form = strcmp(text, "+c") == 0 && !is_posix(entry);
+    bool has_large_form = strcmp(text, "+c") == 0 && is_mpi(entry);
     if (*text != '\0' && !has_large_form)
         fail(&parser->source, "unexpected \"%s\" after the role", text);
     parse_signature(parser, colon + 1, entry);
@@ -237,16 +243,18 @@ static void parse_layer(struct parser *parser, char *text)
     parser->layer = trim(text);
     if (parser->default_result == NULL)
         fail(&parser->source, "expected layer NAME -> RESULT");
-    if (strcmp(parser->layer, "posix") != 0 && strcmp(parser->layer, "mpi") != 0 && strcmp(parser->layer, "mpiio") != 0)
+    if (layer_named(parser->layer) == LAYERS)
         fail(&parser->source, "unknown layer \"%s\"", parser->layer);
 }
 
 void parse_wrappers(const char *path, struct table *table)
 {
-    struct parser parser = {source_open(path), table, &table->entries, NULL, NULL};
+    struct parser parser = {source_open(path), table, NULL, NULL};
     for (char *text; (text = source_next(&parser.source)) != NULL;) {
         if (strncmp(text, "layer ", strlen("layer ")) == 0)
             parse_layer(&parser, text + strlen("layer "));
+        else if (strncmp(text, "include ", strlen("include ")) == 0)
+            parse_wrappers(source_beside(&parser.source, trim(text + strlen("include "))), table);
         else
             parse_entry(&parser, text);
     }

@@ -16,7 +16,7 @@ struct descriptor {
 
 static struct descriptor *descriptor_in(struct replay *replay, int64_t slot)
 {
-    return replay_slot(replay, &replay->descriptors, slot, sizeof(struct descriptor));
+    return replay_slot(replay, &replay->process->descriptors, slot, sizeof(struct descriptor));
 }
 
 /* The engine's own calls go straight to the kernel, so that a tool that watches the replay sees only the job's. */

@@ -143,7 +143,7 @@ static void turn_to(struct replay *replay, struct maker *maker, const char *reco
         path_within(replay, file->origin, true);
     file->hash = mapped.hash;
     file->fate = path_fate(replay, mapped.hash);
-    file->is_input = in_place && is_input(file->fate) && table_get(&replay->arena, &maker->changed, hash) == 0;
+    file->is_input = in_place && is_input(file->fate) && table_get(replay->arena, &maker->changed, hash) == 0;
 }
 
 /* The size that the file had at the start, if this call shows it; else -1. */
@@ -166,9 +166,9 @@ static void note_change(struct replay *replay, struct maker *maker, const char *
             to = call->args[i].text != NULL ? call->args[i].text : to;
         if (to != NULL && to != recorded && *to != '\0')
             maker->renames[maker->rename_count++] = (struct rename){
-                arena_string(&replay->arena, recorded, strlen(recorded)), arena_string(&replay->arena, to, strlen(to))};
+                arena_string(replay->arena, recorded, strlen(recorded)), arena_string(replay->arena, to, strlen(to))};
     }
-    table_put(&replay->arena, &maker->changed, maker->file.recorded, true);
+    table_put(replay->arena, &maker->changed, maker->file.recorded, true);
     maker->file.is_input = false;
 }
 
@@ -184,7 +184,7 @@ static void make_input(struct replay *replay, const char *recorded, void *contex
         return;
     /* The target of an input's rename has that input's contents. */
     if (has_role(call, "rename") && recorded != call->file && find_origin(maker, recorded)) {
-        table_remove(&replay->arena, &maker->changed, hash);
+        table_remove(replay->arena, &maker->changed, hash);
         leave(file);
         return;
     }
@@ -204,7 +204,7 @@ static void make_input(struct replay *replay, const char *recorded, void *contex
 
 void inputs_make(struct replay *replay)
 {
-    struct maker *maker = ARENA_NEW(&replay->arena, struct maker, 1);
+    struct maker *maker = ARENA_NEW(replay->arena, struct maker, 1);
     maker->file.fd = -1;
     for_each_path(replay, make_input, maker);
     leave(&maker->file);

@@ -1,16 +1,9 @@
-/* How each kind of parameter is replayed. src/gen/kinds.def says where each function is used. */
+/* How the kinds that all layers share are replayed. src/gen/kinds.def says where each function is used. */
 #ifndef RONDO_REPLAY_KINDS_H
 #define RONDO_REPLAY_KINDS_H
 
-#include "gen/lengths.h"
 #include "replay/buffers.h"
-#include "replay/descriptors.h"
 #include "replay/paths.h"
-#include "replay/requests.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define DEFINE_NAMED_DECODER(kind, list)                                     \
     static inline int64_t decode_##kind(struct replay *replay, int64_t code) \
@@ -24,39 +17,6 @@
         (void)replay;                                                    \
         return flags_decode(CONSTANTS(list), code);                      \
     }
-/* An unknown handle may be one that the call ignores. If not, the call fails and is counted. */
-#define DEFINE_HANDLE_REPLAY(kind, list, type)                                                                       \
-    static inline type decode_##kind(struct replay *replay, int64_t code)                                            \
-    {                                                                                                                \
-        static const int64_t VALUES[] = {list(AS_VALUE)};                                                            \
-        return (type)(intptr_t)object_of(replay, OBJECT_##kind, (struct constants){VALUES, COUNT_OF(VALUES)}, code); \
-    }                                                                                                                \
-    static inline void bind_##kind(struct replay *replay, int64_t code, type handle)                                 \
-    {                                                                                                                \
-        replay->bounds.known = false;                                                                                \
-        if (code >= 0)                                                                                               \
-            *(struct object *)replay_slot(replay, &replay->objects[OBJECT_##kind], code, sizeof(struct object)) =    \
-                (struct object){true, (int64_t)(intptr_t)handle};                                                    \
-    }
-
-struct object {
-    bool bound;
-    int64_t handle;
-};
-
-static inline int64_t object_of(struct replay *replay, enum object_kind kind, struct constants constants, int64_t code)
-{
-    if (code < 0)
-        return constants.values[(uint64_t)(-1 - code) < constants.count ? -1 - code : 0];
-    const struct object *object = replay_slot(replay, &replay->objects[kind], code, sizeof *object);
-    return object->bound ? object->handle : constants.values[0];
-}
-
-POSIX_NAMED_KINDS(DEFINE_NAMED_DECODER)
-MPI_NAMED_KINDS(DEFINE_NAMED_DECODER)
-POSIX_FLAG_KINDS(DEFINE_FLAG_DECODER)
-MPI_FLAG_KINDS(DEFINE_FLAG_DECODER)
-MPI_HANDLE_KINDS(DEFINE_HANDLE_REPLAY)
 
 #define decode_int(replay, code) (code)
 #define decode_mode(replay, code) (code)
@@ -83,24 +43,5 @@ static inline void replay_moved(struct replay *replay, int64_t result, int64_t r
     replay->moved = result < 0 ? 0 : result;
     replay_compare(replay, result, recorded);
 }
-
-static inline void replay_mpi_result(struct replay *replay, int result, int64_t recorded)
-{
-    if (result != MPI_SUCCESS)
-        replay->moved = 0;
-    replay_compare(replay, result != MPI_SUCCESS, recorded != 0);
-}
-
-static inline void *replay_in_place(void)
-{
-    return MPI_IN_PLACE; /* NOLINT(performance-no-int-to-ptr): MPI's own constant */
-}
-
-static inline void do_nothing(void)
-{
-}
-
-/* MPI's callbacks that replay passes return nothing, and C's calling conventions let them ignore their arguments. */
-#define STAND_IN(type) ((__typeof__(type) *)do_nothing)
 
 #endif

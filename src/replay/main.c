@@ -201,7 +201,10 @@ int main(int argc, char **argv)
     if (early.record != NULL && !become_traced(argv, early.record))
         return EXIT_BAD_INPUT;
     struct replay *replay = &run.replay;
-    if (!arena_open(&replay->arena, false) || !arena_open(&replay->call_arena, false)) {
+    static struct process process = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    replay->process = &process;
+    replay->arena = &process.arena;
+    if (!arena_open(replay->arena, false) || !arena_open(&replay->call_arena, false)) {
         (void)fputs("rondo: out of memory\n", stderr);
         return EXIT_BAD_INPUT;
     }
@@ -209,7 +212,7 @@ int main(int argc, char **argv)
     replay->decoy = MPI_REQUEST_NULL;
     run.argc = argc;
     run.argv = argv;
-    run.file.arena = &replay->arena;
+    run.file.arena = replay->arena;
     PMPI_Comm_dup(MPI_COMM_WORLD, &replay->comm);
     PMPI_Comm_rank(replay->comm, &replay->rank);
     /* A reissued call that fails is counted, and no reason to stop. */

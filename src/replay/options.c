@@ -106,8 +106,8 @@ static struct root parse_map(struct replay *replay, const char *text)
     const char *equals = strchr(text, '=');
     if (text[0] != '/' || equals == NULL || equals[1] == '\0')
         replay_fail(replay, "--map needs OLD=NEW with an absolute OLD, not \"%s\"", text);
-    const char *old = arena_string(&replay->arena, text, (size_t)(equals - text));
-    return (struct root){path_normalised(&replay->arena, old), equals + 1, NULL};
+    const char *old = arena_string(replay->arena, text, (size_t)(equals - text));
+    return (struct root){path_normalised(replay->arena, old), equals + 1, NULL};
 }
 
 static bool parse_layer(struct replay *replay, const char *text)
@@ -150,7 +150,7 @@ void options_parse(struct replay *replay, int argc, char **argv)
 {
     struct options *options = &replay->options;
     *options = (struct options){
-        .delay = true, .speed = 1, .roots = ARENA_NEW(&replay->arena, struct root, (size_t)argc), .root_count = 1};
+        .delay = true, .speed = 1, .roots = ARENA_NEW(replay->arena, struct root, (size_t)argc), .root_count = 1};
     options->roots[0].old = "";
     for (int option; (option = getopt_long(argc, argv, ":", OPTIONS, NULL)) != -1;)
         take_option(replay, option, argv[optind - 1]);

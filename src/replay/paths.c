@@ -38,7 +38,7 @@ static char *joined(struct arena *arena, const char *first, const char *second)
 /* Resolves the longest part of the path that exists, and appends the rest. */
 static const char *resolve(struct replay *replay, const char *given)
 {
-    char *path = joined(&replay->arena, *given == '/' ? "/" : "./", given), real[PATH_MAX];
+    char *path = joined(replay->arena, *given == '/' ? "/" : "./", given), real[PATH_MAX];
     size_t existing = strlen(path);
     while (realpath(arena_string(&replay->call_arena, path, existing), real) == NULL) {
         if (errno != ENOENT || existing <= 1)
@@ -49,7 +49,7 @@ static const char *resolve(struct replay *replay, const char *given)
     struct stat status;
     if (syscall(SYS_newfstatat, AT_FDCWD, real, &status, 0) != 0 || !S_ISDIR(status.st_mode))
         replay_fail(replay, "cannot use %s: %s", given, strerror(ENOTDIR));
-    return path_normalised(&replay->arena, joined(&replay->arena, joined(&replay->arena, real, "/"), path + existing));
+    return path_normalised(replay->arena, joined(replay->arena, joined(replay->arena, real, "/"), path + existing));
 }
 
 void roots_resolve(struct replay *replay)

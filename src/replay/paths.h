@@ -28,7 +28,7 @@ bool path_status(struct replay *replay, const char *path, struct stat *status);
 
 static inline uint64_t path_fate(const struct replay *replay, uint64_t hash)
 {
-    return table_get(&replay->arena, &replay->fates, hash);
+    return table_get(replay->arena, &replay->process->fates, hash);
 }
 
 /* These also make what the call must have found, if the job did not make it by a traced call. */

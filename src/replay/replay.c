@@ -16,12 +16,12 @@ void replay_fail(struct replay *replay, const char *format, ...)
     for (char *at = message; *at != '\0'; at++)
         if ((unsigned char)*at < ' ' || *at == 0x7f)
             *at = '?';
-    arena_fail(&replay->arena, message);
+    arena_fail(replay->arena, message);
 }
 
 const char *replay_error(const struct replay *replay)
 {
-    return replay->arena.error != NULL ? replay->arena.error : replay->call_arena.error;
+    return replay->arena->error != NULL ? replay->arena->error : replay->call_arena.error;
 }
 
 rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped)
@@ -48,7 +48,7 @@ void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, siz
         replay_fail(replay, "%s uses a handle that was made by a call that Rondo does not trace",
                     replay->call->function->name);
     table->count = larger(table->count, (uint64_t)slot + 1);
-    return (char *)vector_reserve(&replay->arena, table, table->count, size) + (size_t)slot * size;
+    return (char *)vector_reserve(replay->arena, table, table->count, size) + (size_t)slot * size;
 }
 
 bool has_param_of_kind(const rondo_function *function, const char *kind)

@@ -5,10 +5,12 @@
 #include "compress/bytes.h"
 #include "compress/table.h"
 #include "format/constants.h"
+#include "format/layers.h"
 #include "gen/mpi_names.h"
 #include "rondo/trace.h"
 
 #include <limits.h>
+#include <pthread.h>
 
 /* Recorded paths that start with `old` go under `real`. The first root is --dir, whose `old` is empty. */
 struct root {
@@ -25,7 +27,7 @@ struct options {
     uint64_t seed;
 };
 
-#define AS_OBJECT_KIND(kind, list, type) OBJECT_##kind,
+#define AS_OBJECT_KIND(kind, list, type, prefix) OBJECT_##kind,
 enum object_kind { MPI_HANDLE_KINDS(AS_OBJECT_KIND) OBJECT_KINDS };
 
 enum buffer_use { BUFFER_SENT, BUFFER_RECEIVED, BUFFER_PENDING, BUFFER_ATTACHED, BUFFER_USES };
@@ -56,12 +58,23 @@ enum path_fate {
 
 struct scouts;
 
+/* What the threads of a rank share. A thread holds the lock except while it waits or is in a reissued call. */
+struct process {
+    struct arena arena;
+    struct vector objects[OBJECT_KINDS], requests, descriptors, streams; /* by slot */
+    struct table fates;                                                  /* by hash of the mapped path */
+    bool threaded;
+    pthread_mutex_t lock;
+};
+
+/* One thread's. */
 struct replay {
+    struct process *process;
     struct options options;
     const rondo_trace *trace;
     int rank;
-    MPI_Comm comm; /* the engine's own */
-    struct arena arena;
+    MPI_Comm comm;           /* the engine's own */
+    struct arena *arena;     /* the process's */
     struct arena call_arena; /* reset for each call */
 
     const rondo_call *call;
@@ -70,7 +83,6 @@ struct replay {
     bool differs;      /* from the recorded one in a result */
     int64_t moved;     /* bytes */
 
-    struct vector objects[OBJECT_KINDS], requests, descriptors; /* by slot */
     struct {
         const int64_t *slots;
         MPI_Request *handles;
@@ -84,7 +96,6 @@ struct replay {
 
     bool directories_change; /* the job may rename or remove one */
     char checked[PATH_MAX];  /* a directory that is known to lie within its root */
-    struct table fates;      /* by hash of the mapped path */
 };
 
 struct replayer {
@@ -95,7 +106,7 @@ struct replayer {
 /* Generated. Ends with a NULL name. */
 extern const struct replayer REPLAYERS[];
 
-#define REPLAY_TRY(replay, jump) ((replay)->call_arena.escape = &(jump), ARENA_TRY(&(replay)->arena, jump))
+#define REPLAY_TRY(replay, jump) ((replay)->call_arena.escape = &(jump), ARENA_TRY((replay)->arena, jump))
 
 _Noreturn void replay_fail(struct replay *replay, const char *format, ...) __attribute__((format(printf, 2, 3)));
 const char *replay_error(const struct replay *replay);
@@ -105,6 +116,21 @@ rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped);
 void replay_close_cursor(struct replay *replay, rondo_cursor *cursor);
 /* The entry of a table by slot, zeroed when it is first used. */
 void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, size_t size);
+
+/* Around anything that may wait for another thread. A pointer from replay_slot() is stale afterwards. */
+static inline void replay_unlock(struct replay *replay)
+{
+    if (UNLIKELY(replay->process->threaded))
+        pthread_mutex_unlock(&replay->process->lock);
+}
+
+static inline void replay_lock(struct replay *replay)
+{
+    if (LIKELY(!replay->process->threaded))
+        return;
+    pthread_mutex_lock(&replay->process->lock);
+    replay->arena->escape = replay->call_arena.escape;
+}
 
 static inline bool has_role(const rondo_call *call, const char *role)
 {

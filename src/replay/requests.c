@@ -1,7 +1,7 @@
 #include "replay/requests.h"
 
 #include "format/schema.h"
-#include "replay/kinds.h"
+#include "replay/kinds_mpi.h"
 
 struct request {
     bool bound, doomed, kept; /* doomed: it will be cancelled; kept: `receive` is set */
@@ -13,7 +13,7 @@ struct request {
 
 static struct request *request_in(struct replay *replay, int64_t slot)
 {
-    struct request *request = replay_slot(replay, &replay->requests, slot, sizeof *request);
+    struct request *request = replay_slot(replay, &replay->process->requests, slot, sizeof *request);
     if (!request->bound)
         *request = (struct request){.bound = true, .handle = MPI_REQUEST_NULL};
     return request;
@@ -117,7 +117,7 @@ void replay_await(struct replay *replay, const rondo_arg *completions, const int
 
 void replay_end_requests(struct replay *replay)
 {
-    for (size_t slot = 0; slot < replay->requests.count; slot++)
+    for (size_t slot = 0; slot < replay->process->requests.count; slot++)
         if (request_in(replay, (int64_t)slot)->kept)
             PMPI_Type_free(&request_in(replay, (int64_t)slot)->receive.datatype);
     if (replay->decoy == MPI_REQUEST_NULL)

@@ -45,7 +45,7 @@ static void settle(struct replay *replay, struct scout *scout, int64_t slot, uin
     uint64_t posted = watch->posted - 1;
     bool is_near = scout->position - posted < WINDOW;
     if (watch->posted != 0 && posted >= replay->position && is_near == (scout == &replay->scouts->near))
-        table_put(&replay->arena, &scout->outcomes, key_of(posted, slot), outcome);
+        table_put(replay->arena, &scout->outcomes, key_of(posted, slot), outcome);
     watch->posted = 0;
     watch->cancelling = false;
 }
@@ -93,19 +93,19 @@ static uint64_t search(struct replay *replay, struct scout *scout, int64_t slot,
     if (scout->cursor == NULL)
         scout->cursor = replay_open_cursor(replay, NULL);
     uint64_t key = key_of(replay->position, slot), outcome;
-    for (const rondo_call *call; (outcome = table_get(&replay->arena, &scout->outcomes, key)) == 0; scout->position++) {
+    for (const rondo_call *call; (outcome = table_get(replay->arena, &scout->outcomes, key)) == 0; scout->position++) {
         if (scout->position >= limit || (call = rondo_cursor_next(scout->cursor)) == NULL)
             return 0;
         look_at(replay, scout, call);
     }
-    table_remove(&replay->arena, &scout->outcomes, key);
+    table_remove(replay->arena, &scout->outcomes, key);
     return outcome;
 }
 
 void scout_foresee(struct replay *replay, int64_t slot, int64_t status[MATCH_WIDTH])
 {
     if (replay->scouts == NULL)
-        replay->scouts = ARENA_NEW(&replay->arena, struct scouts, 1);
+        replay->scouts = ARENA_NEW(replay->arena, struct scouts, 1);
     uint64_t outcome = search(replay, &replay->scouts->near, slot, replay->position + WINDOW);
     if (outcome == 0)
         outcome = search(replay, &replay->scouts->far, slot, UINT64_MAX);

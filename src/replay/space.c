@@ -91,15 +91,15 @@ static void measure_file_system(struct replay *replay, const char *root, struct 
 
 struct space *space_needed(struct replay *replay, struct extents *extents)
 {
-    struct space *spaces = ARENA_NEW(&replay->arena, struct space, replay->options.root_count);
-    uint64_t *largest_removed = ARENA_NEW(&replay->arena, uint64_t, replay->options.root_count);
-    struct extent *items = VECTOR_ITEMS(&replay->arena, &extents->list, struct extent);
+    struct space *spaces = ARENA_NEW(replay->arena, struct space, replay->options.root_count);
+    uint64_t *largest_removed = ARENA_NEW(replay->arena, uint64_t, replay->options.root_count);
+    struct extent *items = VECTOR_ITEMS(replay->arena, &extents->list, struct extent);
     for (size_t i = 0; i < extents->list.count; i++) {
         if (items[i].is_read && !is_input(path_fate(replay, items[i].file)))
             items[i].start = items[i].end = items[i].touched = 0;
         items[i].is_read = false;
     }
-    merge_extents(&replay->arena, &extents->list, false);
+    merge_extents(replay->arena, &extents->list, false);
 
     for (size_t i = 0, next; i < extents->list.count; i = next) {
         uint64_t bytes = 0, fate = path_fate(replay, items[i].file);

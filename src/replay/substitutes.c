@@ -1,6 +1,6 @@
 #include "replay/substitutes.h"
 
-#include "replay/kinds.h"
+#include "replay/kinds_mpi.h"
 
 struct file_comm {
     bool open;

@@ -101,7 +101,7 @@ static void print_run_as_json(const struct replay *replay, const struct comparis
     json_t *layers = json_object();
     for (enum layer layer = 0; layer < LAYERS; layer++)
         if (was_used(all, layer))
-            json_object_set_new(layers, LAYER_NAMES[layer],
+            json_object_set_new(layers, layer_name(layer),
                                 json_pack("{sfsfsIsIsfsf}", "original_seconds", all->seconds[0][layer],
                                           "replay_seconds", all->seconds[1][layer], "original_bytes",
                                           as_integer(all->bytes[0][layer]), "replay_bytes",
@@ -127,7 +127,7 @@ void summary_of_run(const struct replay *replay, const struct plan *plan, const 
     (void)printf("%-6s %-7s %10s %12s %14s\n", "layer", "run", "seconds", "bytes", "bandwidth");
     for (enum layer layer = 0; layer < LAYERS; layer++)
         for (int run = 0; run < 2 && was_used(&all, layer); run++)
-            (void)printf("%-6s %-7s %10.4f %12s %12s/s\n", run == 0 ? LAYER_NAMES[layer] : "",
+            (void)printf("%-6s %-7s %10.4f %12s %12s/s\n", run == 0 ? layer_name(layer) : "",
                          run == 0 ? "job" : "replay", all.seconds[run][layer], size_text(all.bytes[run][layer]).text,
                          size_text(bandwidth(&all, run, layer)).text);
     if (all.differed > 0)

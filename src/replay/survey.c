@@ -62,7 +62,7 @@ static void look_up(struct replay *replay, struct visitor *visitor, const char *
     struct stat status;
     visitor->hash = mapped.hash;
     visitor->root = mapped.root;
-    visitor->fate = table_get(&replay->arena, &visitor->own, mapped.hash);
+    visitor->fate = table_get(replay->arena, &visitor->own, mapped.hash);
     visitor->is_root = mapped.root > 0 && strcmp(mapped.path + mapped.root_length, "/.") == 0;
     visitor->exists = path_status(replay, path_within(replay, recorded, false), &status);
     visitor->has_other_names = visitor->exists && S_ISREG(status.st_mode) && status.st_nlink > 1;
@@ -95,8 +95,8 @@ static void note_fate(struct replay *replay, struct visitor *visitor, uint64_t f
     if ((fate & ~visitor->fate) == 0)
         return;
     visitor->fate |= fate;
-    table_put(&replay->arena, &visitor->own, visitor->hash, visitor->fate);
-    table_put(&replay->arena, &replay->fates, visitor->hash, path_fate(replay, visitor->hash) | fate);
+    table_put(replay->arena, &visitor->own, visitor->hash, visitor->fate);
+    table_put(replay->arena, &replay->process->fates, visitor->hash, path_fate(replay, visitor->hash) | fate);
 }
 
 static void survey_path(struct replay *replay, const char *recorded, void *context)
@@ -117,7 +117,7 @@ static void survey_path(struct replay *replay, const char *recorded, void *conte
     if (visitor->fate == 0 || (fate & ~visitor->fate) != 0 || (fate & PATH_CREATED))
         note_fate(replay, visitor, fate);
     if (!call->failed && shows_transfer(call) && wrapping_add(call->offset, call->bytes) > visitor->size)
-        extents_add(&replay->arena, &visitor->survey->extents,
+        extents_add(replay->arena, &visitor->survey->extents,
                     (struct extent){visitor->hash, (uint64_t)call->offset,
                                     (uint64_t)call->offset + (uint64_t)call->bytes, 0, (uint32_t)visitor->root,
                                     has_role(call, "read")});
@@ -126,7 +126,7 @@ static void survey_path(struct replay *replay, const char *recorded, void *conte
 void survey_rank(struct replay *replay, struct survey *survey)
 {
     for_each_path(replay, survey_path, &(struct visitor){.survey = survey});
-    extents_compact(&replay->arena, &survey->extents);
+    extents_compact(replay->arena, &survey->extents);
 }
 
 /* Collective. Concatenates the ranks' items on every rank, or on rank 0 alone. */
@@ -134,8 +134,7 @@ static void *gather(struct replay *replay, const void *own, size_t *count, size_
 {
     int ranks, words = (int)smaller(*count * size / 8, INT_MAX), total = 0;
     PMPI_Comm_size(replay->comm, &ranks);
-    int *counts = ARENA_NEW(&replay->arena, int, (size_t)ranks),
-        *starts = ARENA_NEW(&replay->arena, int, (size_t)ranks);
+    int *counts = ARENA_NEW(replay->arena, int, (size_t)ranks), *starts = ARENA_NEW(replay->arena, int, (size_t)ranks);
     PMPI_Allgather(&words, 1, MPI_INT, counts, 1, MPI_INT, replay->comm);
     for (int rank = 0; rank < ranks; rank++) {
         starts[rank] = total;
@@ -143,7 +142,7 @@ static void *gather(struct replay *replay, const void *own, size_t *count, size_
             replay_fail(replay, "the job uses too many files");
     }
     *count = everywhere || replay->rank == 0 ? (size_t)total * 8 / size : 0;
-    void *all = arena_array(&replay->arena, *count, size);
+    void *all = arena_array(replay->arena, *count, size);
     if (everywhere)
         PMPI_Allgatherv(own, words, MPI_UINT64_T, all, counts, starts, MPI_UINT64_T, replay->comm);
     else
@@ -153,24 +152,24 @@ static void *gather(struct replay *replay, const void *own, size_t *count, size_
 
 void survey_share(struct replay *replay, struct survey *survey)
 {
-    struct arena *arena = &replay->arena;
-    struct table_entry *own = ARENA_NEW(arena, struct table_entry, replay->fates.count);
-    const struct table_entry *entries = arena_at(arena, replay->fates.entries);
+    struct arena *arena = replay->arena;
+    struct table_entry *own = ARENA_NEW(arena, struct table_entry, replay->process->fates.count);
+    const struct table_entry *entries = arena_at(arena, replay->process->fates.entries);
     size_t count = 0;
-    for (size_t i = 0; replay->fates.entries != 0 && i <= replay->fates.mask; i++)
+    for (size_t i = 0; replay->process->fates.entries != 0 && i <= replay->process->fates.mask; i++)
         if (entries[i].value != 0)
             own[count++] = entries[i];
     size_t own_count = count;
     const struct table_entry *all = gather(replay, own, &count, sizeof *own, true);
-    table_clear(arena, &replay->fates);
+    table_clear(arena, &replay->process->fates);
     for (size_t i = 0; i < count; i++) {
         uint64_t fate = path_fate(replay, all[i].key);
-        table_put(arena, &replay->fates, all[i].key,
+        table_put(arena, &replay->process->fates, all[i].key,
                   fate | all[i].value | (fate & all[i].value & PATH_WRITTEN ? PATH_MANY_WRITERS : 0));
     }
     for (size_t i = 0; i < own_count; i++)
         if (own[i].value & PATH_WRITTEN)
-            table_put(arena, &replay->fates, own[i].key, path_fate(replay, own[i].key) | PATH_WRITTEN_HERE);
+            table_put(arena, &replay->process->fates, own[i].key, path_fate(replay, own[i].key) | PATH_WRITTEN_HERE);
 
     count = survey->extents.list.count;
     void *extents = gather(replay, arena_at(arena, survey->extents.list.items), &count, sizeof(struct extent), false);

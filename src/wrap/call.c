@@ -4,11 +4,6 @@
 #define AS_DESCRIPTOR(name, descriptor, reason) descriptor,
 static const char *const DESCRIPTORS[] = {RONDO_FUNCTIONS(AS_DESCRIPTOR)};
 
-static bool is_in_layer(uint32_t function, const char *layer)
-{
-    return strncmp(DESCRIPTORS[function], layer, strlen(layer)) == 0 && DESCRIPTORS[function][strlen(layer)] == ' ';
-}
-
 void call_lose(struct call *call)
 {
     call->wanted = false;
@@ -16,28 +11,42 @@ void call_lose(struct call *call)
     tracer.lost++;
 }
 
-static struct call *enter_nested(struct thread *thread, enum function_id function, const void *caller, uintptr_t frame)
+/* A library that calls itself shows how it works, not what the job did. The program's callbacks do count. */
+static bool is_internal(struct thread *thread, enum layer layer, enum origin origin)
+{
+    for (const struct call *outer = thread->calls; outer < thread->calls + thread->depth; outer++)
+        if ((layer_is_library(layer) && outer->layer == layer) ||
+            (layer_is_mpi(layer) && layer_is_mpi(outer->layer) && (origin != ORIGIN_PROGRAM || !tracer.mpi_is_shared)))
+            return true;
+    return origin == ORIGIN_TRANSPORT;
+}
+
+static struct call *enter_nested(struct thread *thread, enum function_id function, enum layer layer, const void *caller,
+                                 uintptr_t frame)
 {
     const struct call *outer = &thread->calls[thread->depth - 1];
     enum origin origin = site_origin(&thread->sites, caller);
-    if (origin == ORIGIN_TRANSPORT)
+    if (is_internal(thread, layer, origin))
         return NULL;
-    if (is_in_layer(outer->function, "posix") || thread->depth == CALL_DEPTHS) {
+    bool outer_is_skipped = !outer->wanted && outer->name_count > 0;
+    if ((layer_is_libc(outer->layer) && !outer_is_skipped) || thread->depth == CALL_DEPTHS) {
         /* A signal handler's call, or in a static link one that libc makes for the outer call, as remove() does. */
         tracer.lost += outer->function != FUNCTION_remove;
         return NULL;
     }
-    struct call *call = call_prepare(thread, function, true, caller, frame);
-    call->may_adopt = is_in_layer(outer->function, "mpiio");
+    struct call *call = call_prepare(thread, function, layer, caller, frame);
+    call->level = outer->level + call_is_recorded(outer);
+    call->may_adopt = outer->layer != LAYER_MPI || layer_is_mpi(layer);
     return call;
 }
 
-static struct call *enter_unusual(enum function_id function, bool is_posix, const void *caller, uintptr_t frame)
+static struct call *enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame)
 {
     tracer_start();
     if (!tracer_is_recording())
         return NULL;
     struct thread *thread = this_thread;
+    bool is_posix = layer_is_libc(layer);
     if (thread == NULL && is_posix && (site_find_origin(caller) != ORIGIN_PROGRAM || tracer_is_in_child()))
         return NULL;
     if (thread == NULL)
@@ -55,17 +64,17 @@ static struct call *enter_unusual(enum function_id function, bool is_posix, cons
 
     struct call *call = NULL;
     if (thread->depth == 0 && (!is_posix || site_origin(&thread->sites, caller) == ORIGIN_PROGRAM))
-        call = call_prepare(thread, function, is_posix, caller, frame);
-    else if (thread->depth > 0 && is_posix) /* MPI beneath MPI is how the library works, not what the job did */
-        call = enter_nested(thread, function, caller, frame);
+        call = call_prepare(thread, function, layer, caller, frame);
+    else if (thread->depth > 0)
+        call = enter_nested(thread, function, layer, caller, frame);
     thread->busy = call != NULL;
     return call;
 }
 
-struct call *call_enter_unusual(enum function_id function, bool is_posix, const void *caller, uintptr_t frame)
+struct call *call_enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame)
 {
     int error = errno;
-    struct call *call = enter_unusual(function, is_posix, caller, frame);
+    struct call *call = enter_unusual(function, layer, caller, frame);
     errno = error;
     return call;
 }
@@ -100,7 +109,7 @@ bool call_find_token(struct call *call, struct cached_token *cached, struct cach
         struct token_key identity = {stream_text(stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
                                      site_of(&thread->sites, stream, key.caller, key.frame),
                                      {call->names[0].name, call->names[1].name},
-                                     call->depth};
+                                     call->level};
         struct token_traits traits = traits_of(&layout);
         key.token = stream_token(stream, &identity, &traits);
     }
@@ -125,7 +134,7 @@ void call_add_paths(struct call *call)
 void call_push_outer(struct call *call)
 {
     for (struct call *outer = call->thread->calls; outer < call; outer++) {
-        if (outer->pushed || !outer->wanted || !call_select(outer))
+        if (outer->pushed || !call_is_recorded(outer) || !call_select(outer))
             continue;
         stream_push(&call->thread->stream, outer->token);
         outer->pushed = true;

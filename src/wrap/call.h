@@ -21,7 +21,7 @@
 #define AS_FUNCTION_ID(name, descriptor, reason) FUNCTION_##name,
 enum function_id { RONDO_FUNCTIONS(AS_FUNCTION_ID) FUNCTION_COUNT };
 
-struct call *call_enter_unusual(enum function_id function, bool is_posix, const void *caller, uintptr_t frame);
+struct call *call_enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame);
 bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key);
 void call_add_paths(struct call *call);
 /* Counts a call that should have been recorded. */
@@ -38,7 +38,7 @@ ALWAYS_INLINE bool thread_begin_work(struct thread *thread)
     return false;
 }
 
-ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id function, bool is_posix,
+ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id function, enum layer layer,
                                         const void *caller, uintptr_t frame)
 {
     struct call *call = &thread->calls[thread->depth];
@@ -46,8 +46,10 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     call->caller = caller;
     call->frame = frame;
     call->function = function;
+    call->layer = layer;
     call->depth = thread->depth++;
-    call->wanted = !is_posix; /* a POSIX call is wanted once it turns out to be on a file */
+    call->level = 0;
+    call->wanted = !layer_is_libc(layer); /* a call of the C library is wanted once it turns out to be on a file */
     call->may_adopt = true;
     call->pushed = false;
     call->name_count = 0;
@@ -58,18 +60,19 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     return call;
 }
 
-ALWAYS_INLINE struct call *call_enter(enum function_id function, bool is_posix, const void *caller, const void *frame)
+ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer layer, const void *caller,
+                                      const void *frame)
 {
     struct thread *thread = this_thread;
     if (UNLIKELY(thread == NULL || thread->busy || thread->depth > 0))
-        return call_enter_unusual(function, is_posix, caller, (uintptr_t)frame);
+        return call_enter_unusual(function, layer, caller, (uintptr_t)frame);
     if (!thread_begin_work(thread))
         return NULL;
-    if (is_posix && UNLIKELY(site_origin(&thread->sites, caller) != ORIGIN_PROGRAM)) {
+    if (layer_is_libc(layer) && UNLIKELY(site_origin(&thread->sites, caller) != ORIGIN_PROGRAM)) {
         thread->busy = false;
         return NULL;
     }
-    return call_prepare(thread, function, is_posix, caller, (uintptr_t)frame);
+    return call_prepare(thread, function, layer, caller, (uintptr_t)frame);
 }
 
 ALWAYS_INLINE void call_start(struct call *call)
@@ -95,11 +98,16 @@ ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int 
     return false;
 }
 
+ALWAYS_INLINE bool call_is_recorded(const struct call *call)
+{
+    return call->wanted && (tracer.layers >> call->layer & 1);
+}
+
 ALWAYS_INLINE bool call_select(struct call *call)
 {
     struct thread *thread = call->thread;
-    if (UNLIKELY(!call->wanted)) {
-        thread->skipped += call->depth == 0 && call->name_count > 0;
+    if (UNLIKELY(!call_is_recorded(call))) {
+        thread->skipped += !call->wanted && call->level == 0 && call->name_count > 0;
         return false;
     }
     if (UNLIKELY(call->pushed)) {
@@ -112,7 +120,7 @@ ALWAYS_INLINE bool call_select(struct call *call)
     const struct call *outermost = thread->calls;
     struct cached_token key = {outermost->caller, outermost->frame,
                                (uint64_t)call->names[1].name << 32 | call->names[0].name,
-                               (uint64_t)call->depth << 32 | call->function, NULL};
+                               (uint64_t)call->level << 32 | call->function, NULL};
     uint64_t hash =
         ((uintptr_t)key.caller + key.frame * 31 + key.names * 8191 + key.context * 131) * 0x9e3779b97f4a7c15U;
     struct cached_token *cached = &thread->tokens[hash >> 55];

@@ -104,7 +104,7 @@ size_t track_path(struct call *call, int directory, const char *path, int flags)
         if (!whole && call->ok)
             return index; /* a pipe or socket, named by its descriptor */
     }
-    call->wanted |= settings_include(absolute);
+    call->wanted |= settings_include(absolute, call->layer);
     return index;
 }
 

@@ -158,7 +158,7 @@ struct descriptor files_adopt(int fd, char *path, size_t room)
     struct stat status;
     if (system_stat(fd, "", &status) != 0)
         return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
-    if (!is_storage(&status) || !path_of_descriptor(fd, path, room) || !settings_include(path))
+    if (!is_storage(&status) || !path_of_descriptor(fd, path, room) || !settings_include(path, LAYER_POSIX))
         return files_assign(fd, NULL);
     size_t length = strlen(path);
     if (status.st_nlink == 0 && length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0)
@@ -178,4 +178,14 @@ struct descriptor files_adopt(int fd, char *path, size_t room)
 void files_note_fork(void)
 {
     descriptors.forks++;
+}
+
+void files_lock(void)
+{
+    shared_lock(&files.shared);
+}
+
+void files_unlock(void)
+{
+    shared_unlock(&files.shared);
 }

@@ -14,6 +14,10 @@ struct open_file {
     bool appends, is_standard;
     const struct thread *user; /* the only thread to have used the position so far */
     uint32_t forks;            /* how many there had been when it was opened */
+    /* For the order between threads and processes. */
+    uint64_t opener;
+    uint32_t bucket;
+    bool is_shared;
     uint32_t holders, size_class;
     struct open_file *next_free;
     char path[];
@@ -58,5 +62,8 @@ struct descriptor files_adopt(int fd, char *path, size_t room);
 /* Whether I/O on it is the job's: a regular file, a directory or a disk. */
 bool files_is_storage(int fd, bool *is_directory);
 void files_note_fork(void);
+/* Held across a fork, so that the child gets a whole table. */
+void files_lock(void);
+void files_unlock(void);
 
 #endif

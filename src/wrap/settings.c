@@ -119,8 +119,9 @@ static bool matches(const struct filter *filter, const char *path)
     return filter->valid && regexec(&filter->regex, path, 0, NULL, 0) == 0;
 }
 
-bool settings_include(const char *path)
+bool settings_include(const char *path, enum layer layer)
 {
+    (void)layer;
     if (matches(&include, path))
         return true;
     if (matches(&exclude, path))

@@ -2,6 +2,8 @@
 #ifndef RONDO_WRAP_SETTINGS_H
 #define RONDO_WRAP_SETTINGS_H
 
+#include "format/layers.h"
+
 #include <limits.h>
 #include <stdbool.h>
 
@@ -12,7 +14,7 @@ bool settings_timed(void);
 void settings_compile_filters(void);
 void settings_warn(void);
 /* Whether calls on this absolute path are recorded. */
-bool settings_include(const char *path);
+bool settings_include(const char *path, enum layer layer);
 
 /* The absolute path of the trace. False if it is too long. */
 bool settings_output(char path[PATH_MAX], bool by_default);

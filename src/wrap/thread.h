@@ -5,13 +5,14 @@
 
 #include "compress/names.h"
 #include "compress/stream.h"
+#include "format/layers.h"
 #include "format/schema.h"
 #include "functions.h"
 #include "wrap/files.h"
 #include "wrap/site.h"
 #include "wrap/spool.h"
 
-enum { CALL_DEPTHS = 4, TOKEN_CACHE = 512, NAME_CACHE = 1024 };
+enum { CALL_DEPTHS = 6, TOKEN_CACHE = 512, NAME_CACHE = 1024 };
 
 /* A call that is under way. */
 struct call {
@@ -19,6 +20,8 @@ struct call {
     const void *caller;
     uintptr_t frame;
     uint32_t function, depth;
+    uint32_t level; /* its depth in the trace, which leaves out the calls above it that are not recorded */
+    enum layer layer;
     bool wanted;     /* it will be recorded */
     bool may_adopt;  /* files that are first seen here are the job's, not MPI's */
     bool ok, pushed; /* pushed: the token is in the stream already, ahead of calls made beneath it */

@@ -71,6 +71,7 @@ void tracer_start(void)
     if (!atomic_compare_exchange_strong(&tracer.phase, &unstarted, TRACER_STARTING))
         return;
     tracer.pid = syscall(SYS_getpid);
+    tracer.layers = ~0U;
     settings_note_directory();
     tracer.clock = !settings_timed() ? CLOCK_OFF : has_invariant_cycle_counter() ? CLOCK_CYCLES : CLOCK_SYSTEM;
     reset_clock();

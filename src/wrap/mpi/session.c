@@ -1,11 +1,11 @@
-#include "wrap/session.h"
+#include "wrap/mpi/session.h"
 
 #include "config.h"
 #include "format/file.h"
 #include "wrap/call.h"
-#include "wrap/handles.h"
+#include "wrap/mpi/handles.h"
+#include "wrap/mpi/reduce.h"
 #include "wrap/output.h"
-#include "wrap/reduce.h"
 #include "wrap/settings.h"
 #include "wrap/system.h"
 

@@ -1,6 +1,6 @@
 /* Merges the ranks' bundles up a binary radix tree, in log2(ranks) rounds. */
-#ifndef RONDO_WRAP_REDUCE_H
-#define RONDO_WRAP_REDUCE_H
+#ifndef RONDO_WRAP_MPI_REDUCE_H
+#define RONDO_WRAP_MPI_REDUCE_H
 
 #include "compress/merge.h"
 

@@ -3,10 +3,10 @@
  * Each call site draws slots from its own pool, so that slots do not depend on the order of completion. MPICH gives
  * one handle to all requests that are complete from the start; those are told apart by where the program keeps them,
  * and failing that by age. */
-#ifndef RONDO_WRAP_REQUESTS_H
-#define RONDO_WRAP_REQUESTS_H
+#ifndef RONDO_WRAP_MPI_REQUESTS_H
+#define RONDO_WRAP_MPI_REQUESTS_H
 
-#include "wrap/capture_mpi.h"
+#include "wrap/mpi/capture_mpi.h"
 
 struct request;
 

@@ -1,4 +1,4 @@
-#include "wrap/reduce.h"
+#include "wrap/mpi/reduce.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Gives MPI handles slot numbers, and keeps what must be known of each without asking MPI on every call. */
-#ifndef RONDO_WRAP_HANDLES_H
-#define RONDO_WRAP_HANDLES_H
+#ifndef RONDO_WRAP_MPI_HANDLES_H
+#define RONDO_WRAP_MPI_HANDLES_H
 
 #include "compress/table.h"
 #include "format/constants.h"
@@ -8,7 +8,7 @@
 #include "wrap/files.h"
 #include "wrap/shared.h"
 
-#define AS_HANDLE_KIND(kind, list, type) HANDLE_##kind,
+#define AS_HANDLE_KIND(kind, list, type, prefix) HANDLE_##kind,
 enum handle_kind { MPI_HANDLE_KINDS(AS_HANDLE_KIND) HANDLE_KINDS };
 
 /* Handles are integers in MPICH and pointers elsewhere. */

@@ -1,4 +1,4 @@
-#include "wrap/capture_mpiio.h"
+#include "wrap/mpi/capture_mpiio.h"
 
 #include "wrap/paths.h"
 

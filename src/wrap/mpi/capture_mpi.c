@@ -1,4 +1,4 @@
-#include "wrap/capture_mpi.h"
+#include "wrap/mpi/capture_mpi.h"
 
 int64_t ask_place(struct handle *known, MPI_Comm comm)
 {

@@ -1,8 +1,8 @@
 /* How MPI files are captured: their paths, views and pointers, and so the true byte offset of each transfer. */
-#ifndef RONDO_WRAP_CAPTURE_MPIIO_H
-#define RONDO_WRAP_CAPTURE_MPIIO_H
+#ifndef RONDO_WRAP_MPI_CAPTURE_MPIIO_H
+#define RONDO_WRAP_MPI_CAPTURE_MPIIO_H
 
-#include "wrap/capture_mpi.h"
+#include "wrap/mpi/capture_mpi.h"
 
 /* A path with ROMIO's file system prefix taken off. `path` is the caller's room for it. */
 void capture_mpi_path(struct call *call, const char *name, char path[NAME_LONGEST]);

@@ -1,4 +1,4 @@
-#include "wrap/requests.h"
+#include "wrap/mpi/requests.h"
 
 struct pool {
     struct slots free;

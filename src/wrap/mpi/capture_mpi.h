@@ -1,15 +1,15 @@
 /* How the kinds of MPI calls are captured, requests and files apart. */
-#ifndef RONDO_WRAP_CAPTURE_MPI_H
-#define RONDO_WRAP_CAPTURE_MPI_H
+#ifndef RONDO_WRAP_MPI_CAPTURE_MPI_H
+#define RONDO_WRAP_MPI_CAPTURE_MPI_H
 
 #include "gen/lengths.h"
 #include "wrap/capture.h"
-#include "wrap/handles.h"
+#include "wrap/mpi/handles.h"
 
 MPI_NAMED_KINDS(DEFINE_NAMED_ENCODER)
 MPI_FLAG_KINDS(DEFINE_FLAG_ENCODER)
 
-#define DEFINE_HANDLE_CAPTURE(kind, list, type)                               \
+#define DEFINE_HANDLE_CAPTURE(kind, list, type, prefix)                       \
     static inline int64_t encode_##kind(type handle)                          \
     {                                                                         \
         return handle_code(handle_find(HANDLE_##kind, HANDLE_KEY(handle)));   \

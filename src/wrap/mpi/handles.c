@@ -1,4 +1,4 @@
-#include "wrap/handles.h"
+#include "wrap/mpi/handles.h"
 
 struct handle_tables handles;
 
@@ -23,7 +23,7 @@ static void enter_predefined(enum handle_kind kind, struct constants constants)
 void handles_begin(bool threaded)
 {
     shared_lock(&handles.shared);
-#define ENTER_PREDEFINED(kind, list, type) enter_predefined(HANDLE_##kind, CONSTANTS(list));
+#define ENTER_PREDEFINED(kind, list, type, prefix) enter_predefined(HANDLE_##kind, CONSTANTS(list));
     MPI_HANDLE_KINDS(ENTER_PREDEFINED)
     handles.shared.single_threaded = !threaded;
     shared_unlock(&handles.shared);

@@ -1,0 +1,62 @@
+#include "replay/actions.h"
+
+#include "format/schema.h"
+
+/* NULL unless this build has a function of that name with the same parameters. */
+static const struct replayer *find_replayer(const rondo_function *function, struct slice name)
+{
+    const struct replayer *replayer = REPLAYERS;
+    struct layout layout;
+    while (replayer->name != NULL && !slice_equal(slice_of_string(replayer->name), name))
+        replayer++;
+    if (replayer->name == NULL || !layout_parse(slice_of_string(replayer->descriptor), &layout) ||
+        layout.param_count != function->param_count || !slice_equal(layout.role, slice_of_string(function->role)) ||
+        !slice_equal(layout.layer, slice_of_string(function->layer)))
+        return NULL;
+    for (size_t i = 0; i < layout.param_count; i++)
+        if (strcmp(layout.params[i].kind->name, function->params[i].kind) != 0 ||
+            layout.params[i].is_array != function->params[i].is_array)
+            return NULL;
+    return replayer;
+}
+
+bool has_one_of_roles(const rondo_function *function, const char *const *roles)
+{
+    while (*roles != NULL && strcmp(*roles, function->role) != 0)
+        roles++;
+    return *roles != NULL;
+}
+
+static enum action action_of(const struct options *options, const rondo_function *function,
+                             const struct step_plan *step)
+{
+    static const char *const AUTOMATIC[] = {"start", "finish", NULL};
+    static const char *const MESSAGING[] = {"send", "receive", "exchange", "probe", "wait", "test", "request", NULL};
+    if (has_one_of_roles(function, AUTOMATIC))
+        return ACTION_NOTHING;
+    if (step->replayer == NULL || step->replayer->reissue == NULL)
+        return ACTION_LEAVE_OUT;
+    if (options->posix_only && step->layer == LAYER_MPIIO)
+        return ACTION_LOWER;
+    if (options->io_only && step->layer == LAYER_MPI && has_one_of_roles(function, MESSAGING))
+        return ACTION_EMPTY;
+    if (options->io_only && step->layer == LAYER_MPI && strcmp(function->role, "collective") == 0)
+        return ACTION_SYNCHRONISE;
+    return ACTION_REISSUE;
+}
+
+struct step_plan plan_step(const struct options *options, const rondo_function *function)
+{
+    struct slice name = slice_of_string(function->name);
+    struct step_plan step = {.replayer = find_replayer(function, name)};
+    step.layer = layer_named(function->layer) == LAYERS ? LAYER_REGION : layer_named(function->layer);
+    if (step.replayer == NULL && name.size > 2 && strcmp(function->name + name.size - 2, "_c") == 0) {
+        step.replayer = find_replayer(function, (struct slice){name.data, name.size - 2});
+        step.is_narrowed = true;
+    }
+    /* MPI 3 removed the old name. */
+    if (step.replayer == NULL && strcmp(function->name, "MPI_Errhandler_set") == 0)
+        step.replayer = find_replayer(function, slice_of_string("MPI_Comm_set_errhandler"));
+    step.action = action_of(options, function, &step);
+    return step;
+}

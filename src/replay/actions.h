@@ -1,0 +1,27 @@
+/* Decides once for each function of the trace how its calls are replayed. */
+#ifndef RONDO_REPLAY_ACTIONS_H
+#define RONDO_REPLAY_ACTIONS_H
+
+#include "replay/replay.h"
+
+enum action {
+    ACTION_REISSUE,
+    ACTION_NOTHING,     /* replay does it anyway */
+    ACTION_LEAVE_OUT,   /* and count it */
+    ACTION_LOWER,       /* --layer posix: keep its synchronisation, and reissue the calls beneath it */
+    ACTION_EMPTY,       /* --io-only: pass an empty message in its place */
+    ACTION_SYNCHRONISE, /* --io-only: keep the order that this collective enforced */
+};
+
+struct step_plan {
+    enum action action;
+    enum layer layer;
+    const struct replayer *replayer;
+    bool is_narrowed; /* a large-count form that this MPI lacks */
+};
+
+struct step_plan plan_step(const struct options *options, const rondo_function *function);
+/* `roles` ends with NULL. */
+bool has_one_of_roles(const rondo_function *function, const char *const *roles);
+
+#endif

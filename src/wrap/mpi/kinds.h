@@ -1,0 +1,9 @@
+/* All that the generated MPI stubs use. */
+#ifndef RONDO_WRAP_MPI_KINDS_H
+#define RONDO_WRAP_MPI_KINDS_H
+
+#include "wrap/mpi/capture_mpiio.h"
+#include "wrap/mpi/requests.h"
+#include "wrap/mpi/session.h"
+
+#endif
