@@ -13,6 +13,7 @@ endif
 BUILD = build
 GEN = $(BUILD)/gen
 OBJ = $(BUILD)/obj
+.DEFAULT_GOAL = all
 
 Q = $(if $(filter 1,$(V)),,@)
 begin = @mkdir -p $(@D)$(if $(Q), && printf '  %-5s %s\n' $1 $@)
@@ -30,7 +31,9 @@ CORE_OBJECTS := $(COMPRESS_OBJECTS) $(call objects,src/format/*.c)
 # Nothing in the base of the tracer refers to MPI.
 BASE_WRAP_OBJECTS := $(call objects,src/wrap/*.c) $(OBJ)/posix_stubs.o $(OBJ)/region_stubs.o
 MPI_WRAP_OBJECTS := $(call objects,src/wrap/mpi/*.c) $(OBJ)/mpi_stubs.o
-WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS)
+LIBRARY_WRAP_OBJECTS := $(call objects,src/wrap/libraries/*.c) $(OBJ)/library_stubs.o
+include mk/mpi.mk mk/libraries.mk
+WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(LIBRARY_WRAP_OBJECTS)
 TRACER_OBJECTS := $(WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
                   $(call objects,src/format/schema.c src/format/file.c src/format/constants.c)
 CLI_OBJECTS := $(call objects,src/cli/*.c src/analyze/*.c)
@@ -40,9 +43,10 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 OBJECTS := $(sort $(GENERATOR_OBJECTS) $(CORE_OBJECTS) $(WRAP_OBJECTS) $(CLI_OBJECTS) $(REPLAY_OBJECTS) \
                   $(UNIT_OBJECTS) $(OBJ)/hooks.o)
 
-GENERATED = $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c hooks.c dispatch.c rondo.wrap)
+GENERATED += $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c library_stubs.c hooks.c \
+                                 dispatch.c rondo.wrap)
 PROGRAMS = bin/rondo bin/rondo-mpicc libexec/rondo/rondo-replay libexec/rondo/rondo-replay-traced
-DATA = $(addprefix lib/,librondo.a librondo-reader.a librondo-hooks.a librondo-hooks.so rondo-hooks.o rondo.wrap \
+DATA += $(addprefix lib/,librondo.a librondo-reader.a librondo-hooks.a librondo-hooks.so rondo-hooks.o rondo.wrap \
                         pkgconfig/rondo.pc pkgconfig/rondo-reader.pc) $(wildcard include/rondo/*.h)
 MAN_PAGES = $(wildcard docs/man/*.1)
 
@@ -56,7 +60,7 @@ all: $(addprefix $(BUILD)/,$(PROGRAMS) $(DATA))
 
 $(GEN)/config.h: config.mk
 	$(call begin,GEN)
-	$(Q)echo '#define RONDO_VERSION "$(VERSION)"' >$@
+	$(Q)echo '#define RONDO_VERSION "$(VERSION)"' >$@ && for name in $(DEFINES); do echo "#define $$name 1"; done >>$@
 
 $(GEN)/generate: $(GENERATOR_OBJECTS)
 	$(call begin,LINK)

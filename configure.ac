@@ -70,5 +70,15 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[return PMPI_Init(0, 0);]
                 AC_MSG_ERROR([cannot link an MPI program with the flags of $MPICC; see config.log])])
 CC=$rondo_cc CPPFLAGS=$rondo_cppflags LIBS=$rondo_libs
 
+# RONDO_SETTING(name, value) adds a variable to config.mk, and RONDO_DEFINE(name) a macro to the generated config.h.
+AC_DEFUN([RONDO_SETTING], [SETTINGS="$SETTINGS
+$1 = $2"])
+AC_DEFUN([RONDO_DEFINE], [DEFINES="$DEFINES $1"])
+AC_SUBST([SETTINGS])
+AC_SUBST([DEFINES])
+m4_include([m4/mpi.m4])
+m4_include([m4/libraries.m4])
+m4_include([m4/link.m4])
+
 AC_CONFIG_FILES([config.mk])
 AC_OUTPUT

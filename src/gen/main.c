@@ -8,9 +8,9 @@ static const struct {
     const char *name;
     void (*emit)(FILE *, const struct table *);
 } OUTPUTS[] = {
-    {"functions.h", emit_functions},       {"posix_stubs.c", emit_posix_stubs}, {"hooks.c", emit_hooks},
-    {"mpi_stubs.c", emit_mpi_stubs},       {"dispatch.c", emit_dispatch},       {"rondo.wrap", emit_wrap_list},
-    {"region_stubs.c", emit_region_stubs},
+    {"functions.h", emit_functions},       {"posix_stubs.c", emit_posix_stubs},     {"hooks.c", emit_hooks},
+    {"mpi_stubs.c", emit_mpi_stubs},       {"dispatch.c", emit_dispatch},           {"rondo.wrap", emit_wrap_list},
+    {"region_stubs.c", emit_region_stubs}, {"library_stubs.c", emit_library_stubs},
 };
 
 static void generate(const char *kinds, const char *wrappers, const char *directory)

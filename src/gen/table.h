@@ -113,6 +113,7 @@ void emit_posix_stubs(FILE *out, const struct table *table);
 void emit_hooks(FILE *out, const struct table *table);
 void emit_mpi_stubs(FILE *out, const struct table *table);
 void emit_region_stubs(FILE *out, const struct table *table);
+void emit_library_stubs(FILE *out, const struct table *table);
 void emit_dispatch(FILE *out, const struct table *table);
 
 /* Writes that line of every parameter and of the result, a statement a line. */

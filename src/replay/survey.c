@@ -175,3 +175,8 @@ void survey_share(struct replay *replay, struct survey *survey)
     void *extents = gather(replay, arena_at(arena, survey->extents.list.items), &count, sizeof(struct extent), false);
     survey->extents.list = (struct vector){arena_ref(arena, extents), (uint32_t)count, count};
 }
+
+void survey_finish_alone(struct replay *replay, struct survey *survey)
+{
+    extents_compact(replay->arena, &survey->extents);
+}

@@ -22,5 +22,7 @@ bool is_input(uint64_t fate);
 void survey_rank(struct replay *replay, struct survey *survey);
 /* Collective: every rank gets all fates, and rank 0 all extents. */
 void survey_share(struct replay *replay, struct survey *survey);
+/* In its place, where one process has surveyed every rank. */
+void survey_finish_alone(struct replay *replay, struct survey *survey);
 
 #endif

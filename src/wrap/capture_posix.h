@@ -3,6 +3,7 @@
 #define RONDO_WRAP_CAPTURE_POSIX_H
 
 #include "wrap/capture.h"
+#include "wrap/capture_stdio.h"
 
 #include <dirent.h>
 #include <sys/stat.h>

@@ -1,6 +1,7 @@
 #include "wrap/tracer.h"
 
 #include "wrap/files.h"
+#include "wrap/presence.h"
 #include "wrap/settings.h"
 #include "wrap/site.h"
 #include "wrap/system.h"
@@ -75,7 +76,7 @@ void tracer_start(void)
     settings_note_directory();
     tracer.clock = !settings_timed() ? CLOCK_OFF : has_invariant_cycle_counter() ? CLOCK_CYCLES : CLOCK_SYSTEM;
     reset_clock();
-    tracer.phase = settings_disabled() ? TRACER_STOPPED : TRACER_RECORDING;
+    tracer.phase = settings_disabled() || presence_yields() ? TRACER_STOPPED : TRACER_RECORDING;
 }
 
 bool tracer_is_in_child(void)

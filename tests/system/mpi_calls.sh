@@ -5,7 +5,7 @@
 
 setup() {
     local form
-    rondo functions --json | jq -r '.[] | select(.layer != "posix") | .name' | sort >listed
+    rondo functions --json | jq -r '.[] | select(.layer | startswith("mpi")) | .name' | sort >listed
     for form in PLAIN LARGE; do
         mkdir -p "$form/out"
         rondo-mpicc -O1 "-D$form" -o "$form/app" "$root"/tests/programs/mpi_calls/*.c

@@ -6,6 +6,7 @@
 #include "wrap/mpi/handles.h"
 #include "wrap/mpi/reduce.h"
 #include "wrap/output.h"
+#include "wrap/presence.h"
 #include "wrap/settings.h"
 #include "wrap/system.h"
 
@@ -90,7 +91,7 @@ static void begin(void)
 
 static int begin_after(int result)
 {
-    if (result == MPI_SUCCESS && !session.begun && !settings_disabled())
+    if (result == MPI_SUCCESS && !session.begun && !settings_disabled() && !presence_yields())
         run_unseen(begin);
     return result;
 }
@@ -104,6 +105,26 @@ int session_init_thread(int *argc, char ***argv, int required, int *provided)
 {
     return begin_after(PMPI_Init_thread(argc, argv, required, provided));
 }
+
+int session_abort(MPI_Comm comm, int code)
+{
+    return PMPI_Abort(comm, code);
+}
+
+#if MPI_VERSION >= 4
+int session_open(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *opened)
+{
+    int result = PMPI_Session_init(info, errhandler, opened);
+    if (result == MPI_SUCCESS && !session.begun)
+        handles_begin(true);
+    return result;
+}
+
+int session_close(MPI_Session *opened)
+{
+    return PMPI_Session_finalize(opened);
+}
+#endif
 
 static struct bundle export_stream(struct stream *stream, uint64_t thread, struct job_clock clock)
 {
