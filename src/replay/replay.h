@@ -79,6 +79,7 @@ struct replay {
 
     const rondo_call *call;
     uint64_t position; /* of the call among this rank's */
+    bool concurrent;   /* the rank has several threads, which replay side by side */
     bool unseen;       /* reissue it through PMPI, since it only keeps the order */
     bool differs;      /* from the recorded one in a result */
     int64_t moved;     /* bytes */
