@@ -27,12 +27,20 @@ bool has_one_of_roles(const rondo_function *function, const char *const *roles)
     return *roles != NULL;
 }
 
+static bool only_marks_a_place(const rondo_function *function)
+{
+    return (strcmp(function->layer, "region") == 0 || strcmp(function->role, "region") == 0) &&
+           strcmp(function->name, "MPI_Pcontrol") != 0;
+}
+
 static enum action action_of(const struct options *options, const rondo_function *function,
                              const struct step_plan *step)
 {
     static const char *const AUTOMATIC[] = {"start", "finish", NULL};
     static const char *const MESSAGING[] = {"send", "receive", "exchange", "probe", "wait", "test", "request", NULL};
-    if (has_one_of_roles(function, AUTOMATIC))
+    if (layer_is_library(step->layer))
+        return ACTION_DESCEND;
+    if (has_one_of_roles(function, AUTOMATIC) || only_marks_a_place(function))
         return ACTION_NOTHING;
     if (step->replayer == NULL || step->replayer->reissue == NULL)
         return ACTION_LEAVE_OUT;

@@ -8,6 +8,7 @@ enum action {
     ACTION_REISSUE,
     ACTION_NOTHING,     /* replay does it anyway */
     ACTION_LEAVE_OUT,   /* and count it */
+    ACTION_DESCEND,     /* a library's call: replay those directly beneath it as if the program had made them */
     ACTION_LOWER,       /* --layer posix: keep its synchronisation, and reissue the calls beneath it */
     ACTION_EMPTY,       /* --io-only: pass an empty message in its place */
     ACTION_SYNCHRONISE, /* --io-only: keep the order that this collective enforced */
