@@ -23,6 +23,17 @@ char *argument_list(const struct entry *entry)
     return list;
 }
 
+bool returns_value(const struct entry *entry)
+{
+    return strcmp(expand(entry, &entry->params[entry->param_count], LINE_TYPE), "void") != 0;
+}
+
+const char *result_assignment(const struct entry *entry)
+{
+    return returns_value(entry) ? format("%s result = ", expand(entry, &entry->params[entry->param_count], LINE_TYPE))
+                                : "";
+}
+
 void emit_guard(FILE *out, const char *condition, bool opening)
 {
     if (condition != NULL)
@@ -48,12 +59,13 @@ void emit_wrap_list(FILE *out, const struct table *table)
 
 static void emit_replayer(FILE *out, const struct entry *entry)
 {
-    (void)fprintf(out, "static void reissue_%s(struct replay *replay, const rondo_arg *args)\n{\n", entry->name);
+    (void)fprintf(out, "static void reissue_%s(struct replay *replay, const rondo_arg *args)\n{\n    (void)args;\n",
+                  entry->name);
     emit_step(out, entry, LINE_PREPARE, 4);
     emit_step(out, entry, LINE_LATE, 4);
     const char *callee = is_libc(entry) ? entry->name : format("(replay->unseen ? P%s : %s)", entry->name, entry->name);
-    (void)fprintf(out, "    replay_unlock(replay);\n    %s result = %s(%s);\n    replay_lock(replay);\n",
-                  expand(entry, &entry->params[entry->param_count], LINE_TYPE), callee, argument_list(entry));
+    (void)fprintf(out, "    replay_unlock(replay);\n    %s%s;\n    replay_lock(replay);\n", result_assignment(entry),
+                  entry->reissue != NULL ? entry->reissue : format("%s(%s)", callee, argument_list(entry)));
     emit_step(out, entry, LINE_FINISH, 4);
     (void)fputs("}\n", out);
 }

@@ -59,7 +59,7 @@ static void parse_form_line(const struct source *source, struct form *form, char
     if (line == LINES || (line < LINE_STORED && form->lines[line] != NULL))
         fail(source, "\"%s\" is unknown here, or given twice", name);
     for (const char *at = text; (at = strchr(at, '$')) != NULL; at++)
-        if (at[1] == '\0' || (strchr("NTKABC", at[1]) == NULL && (at[1] < '1' || at[1] > '0' + form->arity)))
+        if (at[1] == '\0' || (strchr("NTKABCDE", at[1]) == NULL && (at[1] < '1' || at[1] > '0' + form->arity)))
             fail(source, "the form %s has no variable %.2s", form->name, at);
     form->lines[line] = form->lines[line] == NULL ? text : format("%s\n%s", form->lines[line], text);
 }
@@ -105,6 +105,8 @@ static const char *variable(const struct entry *entry, const struct param *param
     case 'A':
     case 'B':
     case 'C':
+    case 'D':
+    case 'E':
         return format("args[%d]", param->first_stored + letter - 'A');
     default:
         return param->arguments[letter - '1'];

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { MOST_ARGUMENTS = 4, MOST_PARAMS = 20, MOST_ALIASES = 8 };
+enum { MOST_ARGUMENTS = 6, MOST_PARAMS = 20, MOST_ALIASES = 12 };
 
 /* The lines of a form, in the order of LINE_NAMES. */
 enum line {
@@ -46,11 +46,18 @@ struct param {
     int first_stored; /* its place among the descriptor's parameters */
 };
 
+/* An entry's own name, or one of its aliases. */
+struct target {
+    const struct entry *entry;
+    const struct alias *alias;
+};
+
 struct alias {
     const char *name;
     bool is_old;
     int param_count; /* -1 if it has the entry's own */
     const char *params[MOST_PARAMS];
+    struct target real; /* the function that does the work, if that is another */
 };
 
 struct entry {
@@ -59,7 +66,8 @@ struct entry {
     int param_count, alias_count;
     struct param params[MOST_PARAMS + 1]; /* the result comes last, and is not counted */
     struct alias aliases[MOST_ALIASES];
-    const char *hooked_if, *only_if, *through, *noreplay, *descriptor;
+    const char *hooked_if, *only_if, *through, *reissue, *noreplay, *descriptor;
+    struct target real;
     struct entry *next;
 };
 
@@ -120,6 +128,9 @@ void emit_dispatch(FILE *out, const struct table *table);
 void emit_step(FILE *out, const struct entry *entry, enum line line, int indent);
 /* "a, b, c": the names of the parameters that the C function has. */
 char *argument_list(const struct entry *entry);
+bool returns_value(const struct entry *entry);
+/* "TYPE result = ", or nothing for a function that returns none. */
+const char *result_assignment(const struct entry *entry);
 void emit_guard(FILE *out, const char *condition, bool opening);
 
 #endif

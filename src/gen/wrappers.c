@@ -89,15 +89,30 @@ static void parse_param(const struct parser *parser, char *text, struct entry *e
     entry->param_count++;
 }
 
-static void require_unused(const struct parser *parser, const char *name)
+static struct target find_target(const struct parser *parser, const char *name)
 {
     for (const struct entry *entry = parser->table->entries; entry != NULL; entry = entry->next) {
-        bool used = strcmp(entry->name, name) == 0;
+        if (strcmp(entry->name, name) == 0)
+            return (struct target){entry, NULL};
         for (int i = 0; i < entry->alias_count; i++)
-            used |= strcmp(entry->aliases[i].name, name) == 0;
-        if (used)
-            fail(&parser->source, "%s is defined twice", name);
+            if (strcmp(entry->aliases[i].name, name) == 0)
+                return (struct target){entry, &entry->aliases[i]};
     }
+    return (struct target){NULL, NULL};
+}
+
+static void require_unused(const struct parser *parser, const char *name)
+{
+    if (find_target(parser, name).entry != NULL)
+        fail(&parser->source, "%s is defined twice", name);
+}
+
+static struct target parse_real(const struct parser *parser, const char *name)
+{
+    struct target target = find_target(parser, name);
+    if (target.entry == NULL || !is_libc(target.entry))
+        fail(&parser->source, "%s is not an earlier call of the C library", name);
+    return target;
 }
 
 static void parse_alias(const struct parser *parser, char *text, bool is_old, struct entry *entry)
@@ -106,6 +121,12 @@ static void parse_alias(const struct parser *parser, char *text, bool is_old, st
         fail(&parser->source, "only POSIX calls have aliases, at most %d each", MOST_ALIASES);
     struct alias *alias = &entry->aliases[entry->alias_count];
     alias->is_old = is_old;
+    char *equals = strchr(text, '=');
+    if (equals != NULL) {
+        *equals = '\0';
+        alias->real = parse_real(parser, trim(equals + 1));
+        text = trim(text);
+    }
     alias->param_count = take_parenthesised(parser, text, alias->params, MOST_PARAMS);
     alias->name = trim(text);
     require_identifier(&parser->source, alias->name, "an alias");
@@ -118,7 +139,8 @@ static void parse_alias(const struct parser *parser, char *text, bool is_old, st
 
 static bool is_option(const char *text)
 {
-    static const char *const OPTIONS[] = {"alias", "old_alias", "hooked_if", "only_if", "through", "noreplay"};
+    static const char *const OPTIONS[] = {"alias",   "old_alias", "hooked_if", "only_if",
+                                          "through", "real",      "reissue",   "noreplay"};
     text += strspn(text, " \t");
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
         if (strcspn(text, " \t\r\n") == strlen(OPTIONS[i]) && strncmp(text, OPTIONS[i], strlen(OPTIONS[i])) == 0)
@@ -131,7 +153,7 @@ static void parse_option(const struct parser *parser, char *text, struct entry *
     if (!is_option(text))
         fail(&parser->source, "parameters must come before the lines that follow them");
     const char *option = take_word(&text);
-    if (*text == '\0' || strpbrk(text, "\"\\") != NULL)
+    if (*text == '\0' || (strpbrk(text, "\"\\") != NULL && strcmp(option, "reissue") != 0))
         fail(&parser->source, "%s needs a value, without quotes or backslashes", option);
     if (strstr(option, "alias") != NULL)
         parse_alias(parser, text, option[0] == 'o', entry);
@@ -141,8 +163,21 @@ static void parse_option(const struct parser *parser, char *text, struct entry *
         entry->only_if = text;
     else if (strcmp(option, "through") == 0)
         entry->through = text;
+    else if (strcmp(option, "real") == 0)
+        entry->real = parse_real(parser, text);
+    else if (strcmp(option, "reissue") == 0)
+        entry->reissue = text;
     else
         entry->noreplay = text;
+}
+
+/* A note's kind may decide by itself that the call is recorded. */
+static bool has_note(const struct entry *entry)
+{
+    for (int i = 0; i < entry->param_count; i++)
+        if (entry->params[i].form->lines[LINE_TYPE] == NULL)
+            return true;
+    return false;
 }
 
 static void describe(const struct parser *parser, struct entry *entry)
@@ -161,7 +196,7 @@ static void describe(const struct parser *parser, struct entry *entry)
         fail(&parser->source, "%s has a peer, so its communicator must be of the kind placed", entry->name);
     if (layout_find(&layout, CODING_OFFSET) >= 0 && layout_find(&layout, CODING_OPEN_FILE) < 0)
         fail(&parser->source, "%s has an offset but no file", entry->name);
-    if (is_libc(entry) && !is_watched(entry) && layout.name_count == 0)
+    if (is_libc(entry) && !is_watched(entry) && layout.name_count == 0 && !has_note(entry))
         fail(&parser->source, "%s has no path or descriptor, so it would never be recorded", entry->name);
 }
 
