@@ -52,6 +52,21 @@
     X(MPI_COMPLEX16) X(MPI_COMPLEX32) X(MPI_CXX_BOOL) X(MPI_CXX_FLOAT_COMPLEX) X(MPI_CXX_DOUBLE_COMPLEX) \
     X(MPI_CXX_LONG_DOUBLE_COMPLEX)
 
+/* In a text, the item FIRST_PHRASE + i stands for phrase i. They begin with ROMIO's default hints, in its order. */
+enum { FIRST_PHRASE = 256 };
+#define TEXT_PHRASES(X) \
+    X("cb_buffer_size=16777216;") X("romio_cb_read=automatic;") X("romio_cb_write=automatic;") X("cb_nodes=1;") \
+    X("romio_no_indep_rw=false;") X("romio_cb_pfr=disable;") X("romio_cb_fr_types=aar;") \
+    X("romio_cb_fr_alignment=1;") X("romio_cb_ds_threshold=0;") X("romio_cb_alltoall=automatic;") \
+    X("ind_rd_buffer_size=4194304;") X("ind_wr_buffer_size=524288;") X("romio_ds_read=automatic;") \
+    X("romio_ds_write=automatic;") X("romio_synchronized_flush=disabled;") X("cb_config_list=*:1;") \
+    X("romio_filesystem_type=UFS: Generic ROMIO driver for all UNIX-like file systems;") X("romio_aggregator_list=") \
+    X("cb_buffer_size=") X("romio_cb_read=") X("romio_cb_write=") X("cb_nodes=") X("romio_no_indep_rw=") \
+    X("ind_rd_buffer_size=") X("ind_wr_buffer_size=") X("romio_ds_read=") X("romio_ds_write=") X("cb_config_list=") \
+    X("romio_filesystem_type=") X("striping_unit=") X("striping_factor=") X("start_iodevice=") \
+    X("romio_visibility_immediate=true;") X("romio_lustre_") X("romio_") X("enable;") X("disable;") X("true;") \
+    X("false;")
+
 /* The kinds that use these lists. The schema, the tracer and replay make their converters from them. */
 #define MPI_NAMED_KINDS(X) \
     X(rank, RANK_CONSTANTS) X(tag, TAG_CONSTANTS) X(index, INDEX_CONSTANTS) X(split, SPLIT_CONSTANTS) \

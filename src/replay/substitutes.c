@@ -122,3 +122,20 @@ const rondo_arg *emptied_arguments(struct replay *replay)
             args[i].value = 0;
     return args;
 }
+
+const char *successor_of(const char *name)
+{
+    static const char *const SUCCESSORS[][2] = {
+        {"MPI_Address", "MPI_Get_address"},
+        {"MPI_Errhandler_create", "MPI_Comm_create_errhandler"},
+        {"MPI_Errhandler_get", "MPI_Comm_get_errhandler"},
+        {"MPI_Errhandler_set", "MPI_Comm_set_errhandler"},
+        {"MPI_Type_hindexed", "MPI_Type_create_hindexed"},
+        {"MPI_Type_hvector", "MPI_Type_create_hvector"},
+        {"MPI_Type_struct", "MPI_Type_create_struct"},
+    };
+    for (size_t i = 0; i < COUNT_OF(SUCCESSORS); i++)
+        if (strcmp(name, SUCCESSORS[i][0]) == 0)
+            return SUCCESSORS[i][1];
+    return NULL;
+}

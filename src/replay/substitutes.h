@@ -23,4 +23,7 @@ void synchronise_like(struct replay *replay);
 /* The current call's arguments, with nothing to move. */
 const rondo_arg *emptied_arguments(struct replay *replay);
 
+/* The function that took the place of one that MPI has removed, with the same parameters. NULL if there is none. */
+const char *successor_of(const char *name);
+
 #endif
