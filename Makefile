@@ -31,12 +31,17 @@ CORE_OBJECTS := $(COMPRESS_OBJECTS) $(call objects,src/format/*.c)
 # Nothing in the base of the tracer refers to MPI.
 BASE_WRAP_OBJECTS := $(call objects,src/wrap/*.c) $(OBJ)/posix_stubs.o $(OBJ)/region_stubs.o
 MPI_WRAP_OBJECTS := $(call objects,src/wrap/mpi/*.c) $(OBJ)/mpi_stubs.o
+LINKED_OBJECTS := $(call objects,src/wrap/doors/linked*.c)
+PRELOADED_OBJECTS := $(call objects,src/wrap/doors/preloaded*.c)
+DOOR_OBJECTS := $(call objects,src/wrap/doors/*.c)
 LIBRARY_WRAP_OBJECTS := $(call objects,src/wrap/libraries/*.c) $(OBJ)/library_stubs.o
 include mk/mpi.mk mk/libraries.mk
-WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(LIBRARY_WRAP_OBJECTS)
-TRACER_OBJECTS := $(WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
+WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(DOOR_OBJECTS) $(LIBRARY_WRAP_OBJECTS)
+SERIAL_OBJECTS := $(BASE_WRAP_OBJECTS) $(LIBRARY_WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
                   $(call objects,src/format/schema.c src/format/file.c src/format/constants.c)
-CLI_OBJECTS := $(call objects,src/cli/*.c src/analyze/*.c)
+TRACER_OBJECTS := $(SERIAL_OBJECTS) $(MPI_WRAP_OBJECTS) \
+                  $(filter-out $(LINKED_OBJECTS) $(PRELOADED_OBJECTS),$(DOOR_OBJECTS))
+CLI_OBJECTS := $(call objects,src/cli/*.c src/analyze/*.c src/wrap/program.c)
 REPLAY_OBJECTS := $(call objects,src/replay/*.c) $(OBJ)/dispatch.o
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
@@ -44,11 +49,15 @@ OBJECTS := $(sort $(GENERATOR_OBJECTS) $(CORE_OBJECTS) $(WRAP_OBJECTS) $(CLI_OBJ
                   $(UNIT_OBJECTS) $(OBJ)/hooks.o)
 
 GENERATED += $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c library_stubs.c hooks.c \
-                                 dispatch.c rondo.wrap)
-PROGRAMS = bin/rondo bin/rondo-mpicc libexec/rondo/rondo-replay libexec/rondo/rondo-replay-traced
-DATA += $(addprefix lib/,librondo.a librondo-reader.a librondo-hooks.a librondo-hooks.so rondo-hooks.o rondo.wrap \
-                        pkgconfig/rondo.pc pkgconfig/rondo-reader.pc) $(wildcard include/rondo/*.h)
+                                 mpi_doors.def dispatch.c rondo.wrap)
+COMPILERS = $(addprefix bin/rondo-,cc mpicc mpicxx mpifort)
+PROGRAMS = bin/rondo $(COMPILERS) libexec/rondo/rondo-replay libexec/rondo/rondo-replay-traced
+DATA += $(addprefix lib/,librondo.a librondo-serial.a librondo-preload.so librondo-reader.a librondo-hooks.a \
+                         librondo-hooks.so rondo-hooks.o rondo.wrap) \
+        $(patsubst %.in,lib/%,$(wildcard pkgconfig/*.in)) $(wildcard include/rondo/*.h)
 MAN_PAGES = $(wildcard docs/man/*.1)
+LINK_FLAGS = -Wl,-u,rondo_tracer -lrondo -lrondo-hooks -lzstd
+SERIAL_LINK_FLAGS = $(patsubst -lrondo,-lrondo-serial,$(LINK_FLAGS))
 
 .PHONY: all check test-programs lint format install uninstall clean distclean
 .DELETE_ON_ERROR:
@@ -58,9 +67,11 @@ all: $(addprefix $(BUILD)/,$(PROGRAMS) $(DATA))
 
 # Generated sources
 
-$(GEN)/config.h: config.mk
+$(GEN)/config.h: Makefile config.mk
 	$(call begin,GEN)
-	$(Q)echo '#define RONDO_VERSION "$(VERSION)"' >$@ && for name in $(DEFINES); do echo "#define $$name 1"; done >>$@
+	$(Q)printf '#define %s "%s"\n' RONDO_VERSION '$(VERSION)' LINK_FLAGS '$(LINK_FLAGS)' \
+	    SERIAL_LINK_FLAGS '$(SERIAL_LINK_FLAGS)' >$@
+	$(Q)for name in $(DEFINES); do echo "#define $$name 1"; done >>$@
 
 $(GEN)/generate: $(GENERATOR_OBJECTS)
 	$(call begin,LINK)
@@ -74,13 +85,29 @@ $(GEN)/stamp: $(GEN)/generate src/gen/kinds.def $(wildcard src/gen/kinds/*.def w
 
 $(GENERATED): $(GEN)/stamp ;
 
+# The tracer reaches MPI through pointers, so that the preloadable library depends on none. This header turns each of
+# MPI's functions and variables into one, and the list names those that the objects then use.
+$(GEN)/mpi_real.h: Makefile config.mk
+	$(call begin,GEN)
+	$(Q)echo '#include <mpi.h>' >$@
+	$(Q)names=$$($(MPI_CC) $(MPI_CFLAGS) $(CPPFLAGS) -E -P -x c $@ | \
+	    grep -owE 'PMPIX?_\w+|MPIR_Dup_fn|MPI_UNWEIGHTED|MPI_WEIGHTS_EMPTY|MPI_F(08)?_STATUS(ES)?_IGNORE' | sort -u) && \
+	    echo "$$names" | sed 's/.*/extern __typeof__(&) *real_&;\n#define & (*real_&)/' >>$@
+
+$(GEN)/mpi_real.def: $(MPI_WRAP_OBJECTS)
+	$(call begin,GEN)
+	$(Q)$(NM) -u $^ | sed -n 's/.* real_\(P\?MPI\w*\)$$/REAL(\1)/p' | sort -u >$@
+
 # Objects
 
 $(OBJECTS): Makefile config.mk | $(GEN)/config.h
 $(filter-out $(GENERATOR_OBJECTS) $(COMPRESS_OBJECTS),$(OBJECTS)): | $(GEN)/stamp
 $(WRAP_OBJECTS) $(REPLAY_OBJECTS) $(OBJ)/hooks.o: private COMPILER = $(MPI_CC) $(MPI_CFLAGS)
 # These define and call libc's names, which fortified headers would redirect.
-$(OBJ)/posix_stubs.o $(OBJ)/hooks.o: private OBJECT_FLAGS = -U_FORTIFY_SOURCE
+$(OBJ)/posix_stubs.o $(OBJ)/hooks.o: private OBJECT_FLAGS = -U_FORTIFY_SOURCE -ffunction-sections
+$(MPI_WRAP_OBJECTS): private OBJECT_FLAGS = -include $(GEN)/mpi_real.h
+$(MPI_WRAP_OBJECTS): $(GEN)/mpi_real.h
+$(call objects,src/wrap/doors/real.c src/wrap/doors/linked.c src/wrap/doors/preloaded.c): $(GEN)/mpi_real.def
 
 $(OBJ)/%.o: %.c
 	$(call begin,CC)
@@ -95,19 +122,26 @@ $(OBJ)/%.o: $(GEN)/%.c
 # Libraries
 
 # Each is one object with its hidden symbols made local, so that no internal name can clash with a program's.
-$(BUILD)/lib/librondo.a: $(TRACER_OBJECTS)
+combine = $(LD) -r -o $1 $^ && $(OBJCOPY) --localize-hidden $1
+$(BUILD)/lib/librondo.a: $(TRACER_OBJECTS) $(LINKED_OBJECTS)
+$(BUILD)/lib/librondo-serial.a: $(SERIAL_OBJECTS)
 $(BUILD)/lib/librondo-reader.a: $(CORE_OBJECTS)
-$(BUILD)/lib/librondo.a $(BUILD)/lib/librondo-reader.a:
+$(addprefix $(BUILD)/lib/,librondo.a librondo-serial.a librondo-reader.a):
 	$(call begin,AR)
-	$(Q)$(LD) -r -o $(OBJ)/$(@F:.a=.o) $^
-	$(Q)$(OBJCOPY) --localize-hidden $(OBJ)/$(@F:.a=.o)
+	$(Q)$(call combine,$(OBJ)/$(@F:.a=.o))
 	$(Q)rm -f $@ && $(AR) rcs $@ $(OBJ)/$(@F:.a=.o)
+
+# It brings no library into a process but libc, and leaves out the doors for --wrap.
+$(BUILD)/lib/librondo-preload.so: src/wrap/doors/preload.map $(TRACER_OBJECTS) $(PRELOADED_OBJECTS) $(OBJ)/hooks.o
+	$(call begin,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -static-libgcc -o $@ -Wl,--version-script=$^ $(PRELOAD_ZSTD) $(LIBS) \
+	    -Wl,-z,defs,-z,nodelete,--gc-sections,--exclude-libs,ALL
 
 # -lrondo-hooks catches the POSIX calls of shared libraries. A dynamic link finds the script and takes the object. A
 # static link, where --wrap already sees every call, finds the empty archive.
-$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o
-	$(call begin,COPY)
-	$(Q)cp $< $@
+$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o $(OBJ)/src/wrap/symbols.o
+	$(call begin,LINK)
+	$(Q)$(call combine,$@)
 
 $(BUILD)/lib/librondo-hooks.so: Makefile
 	$(call begin,GEN)
@@ -125,8 +159,8 @@ $(BUILD)/include/%.h: include/%.h
 	$(call begin,COPY)
 	$(Q)cp $< $@
 
-LINK_FLAGS = -Wl,-u,MPI_Init -lrondo -lrondo-hooks -lzstd
-SUBSTITUTE = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@MPICC@|$(MPICC)|' -e 's|@LINK_FLAGS@|$(LINK_FLAGS)|'
+SUBSTITUTE = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@LINK_FLAGS@|$(LINK_FLAGS)|'
+$(BUILD)/lib/pkgconfig/rondo-serial.pc $(BUILD)/bin/rondo-cc: private LINK_FLAGS := $(SERIAL_LINK_FLAGS)
 
 $(BUILD)/lib/pkgconfig/%.pc: pkgconfig/%.pc.in Makefile config.mk
 	$(call begin,GEN)
@@ -134,9 +168,13 @@ $(BUILD)/lib/pkgconfig/%.pc: pkgconfig/%.pc.in Makefile config.mk
 
 # Programs
 
-$(BUILD)/bin/rondo-mpicc: src/cli/rondo-mpicc.in Makefile config.mk
+$(BUILD)/bin/rondo-cc: private WRAPPED = cc
+$(BUILD)/bin/rondo-mpicc: private WRAPPED = $(MPICC)
+$(BUILD)/bin/rondo-mpicxx: private WRAPPED = $(MPICXX)
+$(BUILD)/bin/rondo-mpifort: private WRAPPED = $(MPIFORT)
+$(addprefix $(BUILD)/,$(COMPILERS)): $(BUILD)/bin/rondo-%: src/cli/compiler.in Makefile config.mk
 	$(call begin,GEN)
-	$(Q)$(SUBSTITUTE) $< >$@ && chmod +x $@
+	$(Q)$(SUBSTITUTE) -e 's|@COMPILER@|$(WRAPPED)|' -e "s|@VARIABLE@|$$(echo $* | tr a-z A-Z)|" $< >$@ && chmod +x $@
 
 $(BUILD)/bin/rondo: $(CLI_OBJECTS) $(CORE_OBJECTS)
 	$(call begin,LINK)
@@ -165,7 +203,7 @@ $(BUILD)/yield.so: bench/workloads/yield.c config.mk
 # Tells the scripts in tests/ and bench/ what configure found.
 $(BUILD)/tools.sh: config.mk
 	$(call begin,GEN)
-	$(Q)printf "%s='%s'\n" CC '$(CC)' MPICC '$(MPICC)' MPIEXEC '$(MPIEXEC)' \
+	$(Q)printf "%s='%s'\n" CC '$(CC)' MPICC '$(MPICC)' MPICXX '$(MPICXX)' MPIFORT '$(MPIFORT)' MPIEXEC '$(MPIEXEC)' \
 	    LINT_FLAGS '$(SOURCE_FLAGS) $(CPPFLAGS) $(MPI_CFLAGS)' >$@
 
 all: $(BUILD)/yield.so $(BUILD)/tools.sh
@@ -175,7 +213,7 @@ test-programs: all $(UNIT_TESTS)
 check: test-programs
 	$(Q)BUILD=$(BUILD) tests/run
 
-lint: $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
+lint: $(GEN)/mpi_real.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
 	$(Q)BUILD=$(BUILD) tests/run tests/lint/*.sh
 
 format:

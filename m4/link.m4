@@ -1,1 +1,24 @@
-dnl Checks for link.
+dnl What the compiler wrappers and the preloadable library need.
+AC_CHECK_TOOL([NM], [nm])
+AS_IF([test -z "$NM"], [AC_MSG_ERROR([nm is needed (Debian: binutils)])])
+RONDO_SETTING([NM], [$NM])
+
+dnl RONDO_MPI_WRAPPER(variable, name, language): the one beside MPICC, so that both belong to one MPI.
+AC_DEFUN([RONDO_MPI_WRAPPER], [
+    AC_ARG_VAR([$1], [MPI compiler wrapper for $3])
+    AS_IF([test -z "$$1"], [$1=`echo "$MPICC" | sed 's|mpicc\([[^/]]*\)$|$2\1|'`
+                            test "$$1" != "$MPICC" && test -x "$$1" || $1=$2])
+    RONDO_SETTING([$1], [$$1])])
+RONDO_MPI_WRAPPER([MPICXX], [mpicxx], [C++])
+RONDO_MPI_WRAPPER([MPIFORT], [mpifort], [Fortran])
+
+dnl A shared libzstd that came in with the tracer would take the place of the one that a program loads for itself.
+AC_MSG_CHECKING([whether libzstd.a can go into a shared library])
+rondo_ldflags=$LDFLAGS rondo_libs=$LIBS
+LDFLAGS="$LDFLAGS -shared -fPIC -Wl,-z,defs,-z,text,--exclude-libs,ALL" LIBS="-l:libzstd.a $LIBS"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <zstd.h>]], [[return (int)ZSTD_compress2(ZSTD_createCCtx(), 0, 0, 0, 0);]])],
+               [AC_MSG_RESULT([yes])
+                RONDO_SETTING([PRELOAD_ZSTD], [-l:libzstd.a])],
+               [AC_MSG_RESULT([no])
+                RONDO_SETTING([PRELOAD_ZSTD], [-lzstd])])
+LDFLAGS=$rondo_ldflags LIBS=$rondo_libs

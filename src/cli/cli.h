@@ -9,7 +9,8 @@
 #include <jansson.h>
 #include <limits.h>
 
-enum status { STATUS_DONE, STATUS_DIFFERENT, STATUS_FAILED };
+/* From STATUS_FAILED on there is an error to report. The last two are the shell's, for `rondo run`. */
+enum status { STATUS_DONE, STATUS_DIFFERENT, STATUS_FAILED, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND };
 
 enum option_bit {
     OPTION_HELP = 1 << 0,
@@ -24,6 +25,8 @@ enum option_bit {
     OPTION_READER_LIBS = 1 << 9,
     OPTION_PREFIX = 1 << 10,
     OPTION_VERSION = 1 << 11,
+    OPTION_PRELOAD = 1 << 12,
+    OPTION_SERIAL_LIBS = 1 << 13,
     OPTION_FILTERS = OPTION_RANK | OPTION_LAYER | OPTION_FILE,
 };
 
@@ -49,7 +52,7 @@ struct command {
 };
 
 extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMMAND, FUNCTIONS_COMMAND, CONFIG_COMMAND,
-    REPLAY_COMMAND;
+    REPLAY_COMMAND, RUN_COMMAND;
 
 #define FILTER_HELP                                                       \
     "  --rank LIST    only these ranks, such as 0,2-5 or 0-60:4\n"        \
@@ -62,6 +65,8 @@ void free_request(struct request *request);
 
 /* The directory that holds bin/rondo. */
 bool find_prefix(char prefix[PATH_MAX], rondo_error *error);
+/* The library to put in LD_PRELOAD. */
+bool find_preload(char path[PATH_MAX], rondo_error *error);
 
 static inline enum status status_of(bool done)
 {

@@ -21,8 +21,9 @@ static void print_flags(unsigned options, const char *prefix)
     const char *space = options & OPTION_CFLAGS ? " " : "";
     if (options & OPTION_CFLAGS)
         printf("-I%s/include", prefix);
-    if (options & OPTION_LIBS) {
-        printf("%s-L%s/lib -Wl,@%s/lib/rondo.wrap -Wl,-u,MPI_Init -lrondo -lrondo-hooks -lzstd", space, prefix, prefix);
+    if (options & (OPTION_LIBS | OPTION_SERIAL_LIBS)) {
+        printf("%s-L%s/lib -Wl,@%s/lib/rondo.wrap %s", space, prefix, prefix,
+               options & OPTION_LIBS ? LINK_FLAGS : SERIAL_LINK_FLAGS);
         space = " ";
     }
     if (options & OPTION_READER_LIBS)
@@ -32,33 +33,37 @@ static void print_flags(unsigned options, const char *prefix)
 
 static enum status run_config(struct request *request)
 {
-    char prefix[PATH_MAX];
+    char prefix[PATH_MAX], preload[PATH_MAX];
     if (request->options == 0)
         return status_of(
             set_error(&request->error, "config needs an option such as --libs; see 'rondo config --help'"));
-    if (!find_prefix(prefix, &request->error))
+    if (!find_prefix(prefix, &request->error) || (request->options & OPTION_PRELOAD && !find_preload(preload, &request->error)))
         return STATUS_FAILED;
     if (request->options & OPTION_VERSION)
         puts(RONDO_VERSION);
     if (request->options & OPTION_PREFIX)
         puts(prefix[0] == '\0' ? "/" : prefix);
-    if (request->options & (OPTION_CFLAGS | OPTION_LIBS | OPTION_READER_LIBS))
+    if (request->options & OPTION_PRELOAD)
+        puts(preload);
+    if (request->options & (OPTION_CFLAGS | OPTION_LIBS | OPTION_SERIAL_LIBS | OPTION_READER_LIBS))
         print_flags(request->options, prefix);
     return STATUS_DONE;
 }
 
 const struct command CONFIG_COMMAND = {
     .name = "config",
-    .summary = "Print the flags that link the tracer or the reader",
+    .summary = "Print what links or preloads the tracer, or links the reader",
     .help = "Usage: rondo config OPTION...\n"
             "Prints what a build needs to use this installation.\n\n"
-            "  --libs          the linker flags that make a program traced\n"
+            "  --libs          the linker flags that make an MPI program traced\n"
+            "  --serial-libs   the same for a program without MPI\n"
+            "  --preload       the library that traces a program when it is in LD_PRELOAD\n"
             "  --cflags        the compiler flags that find <rondo/trace.h>\n"
             "  --reader-libs   the linker flags for a program that reads traces\n"
             "  --prefix        the installation's directory\n"
             "  --version       the release\n\n"
             "Example:\n"
             "  mpicc app.o $(rondo config --libs) -o app\n",
-    .options = OPTION_LIBS | OPTION_CFLAGS | OPTION_READER_LIBS | OPTION_PREFIX | OPTION_VERSION,
+    .options = OPTION_LIBS | OPTION_SERIAL_LIBS | OPTION_PRELOAD | OPTION_CFLAGS | OPTION_READER_LIBS | OPTION_PREFIX | OPTION_VERSION,
     .run = run_config,
 };

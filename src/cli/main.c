@@ -6,14 +6,14 @@
 #include <string.h>
 
 static const struct command *const COMMANDS[] = {
-    &INFO_COMMAND,   &DUMP_COMMAND,      &STATS_COMMAND,  &DIFF_COMMAND,
+    &RUN_COMMAND, &INFO_COMMAND,   &DUMP_COMMAND,      &STATS_COMMAND,  &DIFF_COMMAND,
     &REPLAY_COMMAND, &FUNCTIONS_COMMAND, &CONFIG_COMMAND, NULL,
 };
 
 static void print_help(void)
 {
     puts("Usage: rondo COMMAND [OPTION...] [TRACE...]\n"
-         "Reads and replays traces of the I/O and MPI calls of parallel jobs.\n\n"
+         "Records, reads and replays traces of the I/O and MPI calls of parallel jobs.\n\n"
          "Commands:");
     for (const struct command *const *command = COMMANDS; *command != NULL; command++)
         printf("  %-11s %s\n", (*command)->name, (*command)->summary);
@@ -59,9 +59,9 @@ int main(int argc, char **argv)
 {
     struct request request = {.words = argv + (argc > 0)};
     enum status status = dispatch(&request);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status != STATUS_FAILED)
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status < STATUS_FAILED)
         status = status_of(set_error(&request.error, "cannot write the output: %s", strerror(errno)));
-    if (status == STATUS_FAILED) {
+    if (status >= STATUS_FAILED) {
         fputs("rondo: ", stderr);
         print_plain(stderr, request.error.message);
         fputc('\n', stderr);

@@ -12,7 +12,7 @@ static const struct option {
     {"--loops", OPTION_LOOPS},     {"--rank", OPTION_RANK},     {"--layer", OPTION_LAYER},
     {"--file", OPTION_FILE},       {"--map", OPTION_MAP},       {"--libs", OPTION_LIBS},
     {"--cflags", OPTION_CFLAGS},   {"--prefix", OPTION_PREFIX}, {"--reader-libs", OPTION_READER_LIBS},
-    {"--version", OPTION_VERSION},
+    {"--version", OPTION_VERSION}, {"--preload", OPTION_PRELOAD}, {"--serial-libs", OPTION_SERIAL_LIBS},
 };
 
 static bool add_map(struct request *request, const char *text)

@@ -1,5 +1,5 @@
 /* generate KINDS WRAPPERS DIRECTORY: writes everything that follows from the table of traced functions. */
-#include "gen/table.h"
+#include "gen/mpi_stubs.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,7 +10,7 @@ static const struct {
 } OUTPUTS[] = {
     {"functions.h", emit_functions},       {"posix_stubs.c", emit_posix_stubs},     {"hooks.c", emit_hooks},
     {"mpi_stubs.c", emit_mpi_stubs},       {"dispatch.c", emit_dispatch},           {"rondo.wrap", emit_wrap_list},
-    {"region_stubs.c", emit_region_stubs}, {"library_stubs.c", emit_library_stubs},
+    {"region_stubs.c", emit_region_stubs}, {"library_stubs.c", emit_library_stubs}, {"mpi_doors.def", emit_mpi_doors},
 };
 
 static void generate(const char *kinds, const char *wrappers, const char *directory)

@@ -1,18 +1,43 @@
-/* Writes the stubs of MPI functions, which call PMPI. */
+/* Writes the stubs of MPI functions, and the list from which src/wrap/doors makes the names that programs call. */
+#include "gen/mpi_stubs.h"
+
 #include "gen/stubs.h"
+
+#include <string.h>
+
+static const char *signature(const struct symbol *symbol)
+{
+    return format("int traced_%s(%s%sconst void *caller)", symbol->name, symbol->declared,
+                  *symbol->declared == '\0' ? "" : ", ");
+}
 
 void emit_mpi_stubs(FILE *out, const struct table *table)
 {
-    (void)fprintf(out, "#include \"wrap/mpi/kinds.h\"\n%s", PREAMBLE);
+    (void)fprintf(out, "#include \"wrap/doors/doors.h\"\n#include \"wrap/mpi/kinds.h\"\n%s", PREAMBLE);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
         if (!is_mpi(entry))
             continue;
         struct symbol symbol = symbol_of(entry, NULL);
+        if (strcmp(symbol.result, "int") != 0)
+            fail(&(struct source){.path = entry->name}, "an MPI function must return int");
+        const char *next = format("((__typeof__(&P%s))doors_next[DOOR_%s])", entry->name, entry->name);
         emit_guard(out, entry->only_if, true);
-        (void)fprintf(out, "PUBLIC %s %s(%s)\n", symbol.result, symbol.name,
-                      *symbol.declared == '\0' ? "void" : symbol.declared);
-        emit_body(out, &symbol, entry->through != NULL ? entry->through : format("P%s", entry->name),
-                  "__builtin_return_address(0)");
+        (void)fprintf(out, "%s\n", signature(&symbol));
+        emit_body(out, &symbol, entry->through != NULL ? entry->through : next, "caller");
+        emit_guard(out, entry->only_if, false);
+    }
+}
+
+void emit_mpi_doors(FILE *out, const struct table *table)
+{
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+        if (!is_mpi(entry))
+            continue;
+        int count = 0;
+        for (int i = 0; i < entry->param_count; i++)
+            count += entry->params[i].form->lines[LINE_TYPE] != NULL;
+        emit_guard(out, entry->only_if, true);
+        (void)fprintf(out, "DOOR(%s, %d)\n", entry->name, count);
         emit_guard(out, entry->only_if, false);
     }
 }

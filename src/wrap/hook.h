@@ -2,8 +2,9 @@
 #ifndef RONDO_WRAP_HOOK_H
 #define RONDO_WRAP_HOOK_H
 
+#include "wrap/symbols.h"
+
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,13 +14,9 @@
 /* NULL if the C library has no such function. */
 static inline void *hook_next(const char *name)
 {
-    /* The __xstat family survives only under the version that each processor's first glibc gave it. */
-    static const char *const VERSIONS[] = {"GLIBC_2.2.5", "GLIBC_2.4", "GLIBC_2.17", "GLIBC_2.3"};
-    int error = errno;
-    void *next = dlsym(RTLD_NEXT, name);
-    for (size_t i = 0; next == NULL && i < sizeof VERSIONS / sizeof *VERSIONS; i++)
-        next = dlvsym(RTLD_NEXT, name, VERSIONS[i]);
-    errno = next == NULL ? ENOSYS : error;
+    void *next = symbols_next_in_libc(name);
+    if (next == NULL)
+        errno = ENOSYS;
     return next;
 }
 

@@ -1,0 +1,142 @@
+/* rondo run: becomes a command, with the tracer preloaded. Its signals and its exit status stay its own. */
+#include "cli/cli.h"
+#include "wrap/program.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool find_preload(char path[PATH_MAX], rondo_error *error)
+{
+    char prefix[PATH_MAX];
+    if (!find_prefix(prefix, error))
+        return false;
+    if (snprintf(path, PATH_MAX, "%s/lib/" PRELOAD_NAME, prefix) >= PATH_MAX)
+        return set_error(error, "the installation's path is too long");
+    if (strpbrk(path, ": ") != NULL)
+        return set_error(error, "LD_PRELOAD cannot name %s, whose path has a space or a colon", path);
+    return access(path, R_OK) == 0 || set_error(error, "cannot read %s: %s", path, strerror(errno));
+}
+
+/* Sets the variable to its parts, of which the first or the last may be empty and then needs no separator. */
+static bool set_joined(const char *name, const char *first, const char *separator, const char *last, rondo_error *error)
+{
+    char *value = NULL;
+    bool done = asprintf(&value, "%s%s%s", first, *first != '\0' && *last != '\0' ? separator : "", last) >= 0;
+    if (done) {
+        done = setenv(name, value, true) == 0;
+        free(value);
+    }
+    return done || set_error(error, "out of memory");
+}
+
+/* Coming first, the tracer sees each call as the program made it, and hands it to the other libraries. */
+static bool add_preload(rondo_error *error)
+{
+    char path[PATH_MAX];
+    const char *others = getenv("LD_PRELOAD");
+    if (!find_preload(path, error))
+        return false;
+    others = others == NULL ? "" : others;
+    size_t length = strlen(path);
+    bool is_first = strncmp(others, path, length) == 0 && strchr(": ", others[length]) != NULL;
+    return is_first || set_joined("LD_PRELOAD", path, ":", others, error);
+}
+
+/* The command may change its directory before it starts others. A percent sign in the variable starts a pattern. */
+static bool set_output(const char *trace, rondo_error *error)
+{
+    char directory[PATH_MAX] = "", escaped[2 * PATH_MAX], *end = escaped;
+    if (trace[0] != '/' && getcwd(directory, sizeof directory) == NULL)
+        return set_error(error, "cannot find the working directory: %s", strerror(errno));
+    for (const char *at = directory; *at != '\0'; at++) {
+        if (*at == '%')
+            *end++ = '%';
+        *end++ = *at;
+    }
+    *end = '\0';
+    return set_joined("RONDO_OUTPUT", escaped, strcmp(directory, "/") == 0 ? "" : "/", trace, error);
+}
+
+static void warn_if_out_of_reach(const char *name)
+{
+    char path[PATH_MAX];
+    if (!program_find(name, getenv("PATH"), path))
+        return;
+    struct program program = program_inspect(path);
+    const char *reason = program.has_tracer      ? NULL
+                         : program.is_foreign    ? "it is built for another processor"
+                         : program.is_static     ? "it is statically linked; relink it with rondo-cc or rondo-mpicc"
+                         : program.is_privileged ? "it is setuid, setgid or has capabilities, and ignores LD_PRELOAD"
+                                                 : NULL;
+    if (reason == NULL)
+        return;
+    fputs("rondo: the calls of ", stderr);
+    print_plain(stderr, path);
+    fprintf(stderr, " will not be recorded: %s\n", reason);
+}
+
+/* Options end at the first other word, which starts the command. Returns that, or NULL on an error. */
+static char **take_options(struct request *request, const char **trace)
+{
+    char **at = request->words + 1;
+    for (; *at != NULL && (*at)[0] == '-' && (request->options & OPTION_HELP) == 0; at++) {
+        if (strcmp(*at, "--") == 0)
+            return at + 1;
+        if (strcmp(*at, "--help") == 0 || strcmp(*at, "-h") == 0) {
+            request->options |= OPTION_HELP;
+        } else if (strcmp(*at, "-o") == 0 || strcmp(*at, "--output") == 0) {
+            *trace = at[1] == NULL ? "" : *++at;
+        } else if (strncmp(*at, "--output=", strlen("--output=")) == 0) {
+            *trace = *at + strlen("--output=");
+        } else if (strncmp(*at, "-o", 2) == 0) {
+            *trace = *at + 2;
+        } else {
+            set_error(&request->error, "unknown option '%s'; see 'rondo run --help'", *at);
+            return NULL;
+        }
+    }
+    return at;
+}
+
+static bool prepare(char **command, const char *trace, rondo_error *error)
+{
+    if (trace != NULL && (*trace == '\0' || strcmp(trace, "--") == 0))
+        return set_error(error, "-o needs the path of a trace");
+    if (*command == NULL)
+        return set_error(error, "run needs a command; see 'rondo run --help'");
+    return add_preload(error) && (trace == NULL || set_output(trace, error)) &&
+           set_joined("RONDO_TREE", "run", "", "", error);
+}
+
+static enum status run_command(struct request *request)
+{
+    const char *trace = NULL;
+    char **command = take_options(request, &trace);
+    if (request->options & OPTION_HELP) {
+        fputs(RUN_COMMAND.help, stdout);
+        return STATUS_DONE;
+    }
+    if (command == NULL || !prepare(command, trace, &request->error))
+        return STATUS_FAILED;
+    warn_if_out_of_reach(*command);
+    execvp(*command, command);
+    int error = errno;
+    set_error(&request->error, "cannot run %s: %s", *command, strerror(error));
+    return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+const struct command RUN_COMMAND = {
+    .name = "run",
+    .summary = "Trace a command and its children, without relinking",
+    .help = "Usage: rondo run [-o TRACE] [--] COMMAND [ARGUMENT...]\n"
+            "Runs a command with the tracer preloaded, and leaves one trace of it and its children.\n\n"
+            "  -o, --output TRACE   the trace, or a directory for it, as in RONDO_OUTPUT\n\n"
+            "The exit status is the command's, 126 if it cannot be run, or 127 if it is not found.\n\n"
+            "Examples:\n"
+            "  rondo run -o job.rondo -- python train.py\n"
+            "  mpiexec -n 4 rondo run -o job.rondo -- ./app\n",
+    .parses_itself = true,
+    .run = run_command,
+};

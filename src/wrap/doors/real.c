@@ -1,0 +1,30 @@
+#include "wrap/doors/real.h"
+
+#include "wrap/symbols.h"
+
+#include <string.h>
+
+#define REAL(name) void *real_##name;
+#include "mpi_real.def"
+#undef REAL
+
+/* The tracer makes these calls only in the program's stead, so a tool must see them too. */
+static void chain_life_cycle(const char *name, void **real)
+{
+    static const enum door LIFE_CYCLE[] = {DOOR_MPI_Init, DOOR_MPI_Init_thread, DOOR_MPI_Finalize, DOOR_MPI_Abort};
+    for (size_t i = 0; i < sizeof LIFE_CYCLE / sizeof *LIFE_CYCLE; i++)
+        if (strcmp(name, DOOR_ENTRIES[LIFE_CYCLE[i]].name) == 0)
+            *real = doors_next[LIFE_CYCLE[i]];
+}
+
+void real_chain_tools(void)
+{
+    for (enum door door = 0; door < DOORS; door++) {
+        void *next = symbols_after(door_name(door), NULL).address;
+        if (next != NULL)
+            doors_next[door] = next;
+    }
+#define REAL(name) chain_life_cycle(#name, &real_##name);
+#include "mpi_real.def"
+#undef REAL
+}
