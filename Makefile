@@ -36,7 +36,8 @@ PRELOADED_OBJECTS := $(call objects,src/wrap/doors/preloaded*.c)
 DOOR_OBJECTS := $(call objects,src/wrap/doors/*.c)
 LIBRARY_WRAP_OBJECTS := $(call objects,src/wrap/libraries/*.c) $(OBJ)/library_stubs.o
 include mk/mpi.mk mk/libraries.mk
-WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(DOOR_OBJECTS) $(LIBRARY_WRAP_OBJECTS)
+WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(DOOR_OBJECTS) $(LIBRARY_WRAP_OBJECTS) \
+                $(LIBRARY_HOOK_OBJECTS) $(LIBRARY_PRELOAD_OBJECTS)
 SERIAL_OBJECTS := $(BASE_WRAP_OBJECTS) $(LIBRARY_WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
                   $(call objects,src/format/schema.c src/format/file.c src/format/constants.c)
 TRACER_OBJECTS := $(SERIAL_OBJECTS) $(MPI_WRAP_OBJECTS) \
@@ -51,7 +52,7 @@ OBJECTS := $(sort $(GENERATOR_OBJECTS) $(CORE_OBJECTS) $(WRAP_OBJECTS) $(CLI_OBJ
 GENERATED += $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c library_stubs.c hooks.c \
                                  mpi_doors.def dispatch.c rondo.wrap)
 COMPILERS = $(addprefix bin/rondo-,cc mpicc mpicxx mpifort)
-PROGRAMS = bin/rondo $(COMPILERS) libexec/rondo/rondo-replay libexec/rondo/rondo-replay-traced
+PROGRAMS += bin/rondo $(COMPILERS) libexec/rondo/rondo-replay libexec/rondo/rondo-replay-traced
 DATA += $(addprefix lib/,librondo.a librondo-serial.a librondo-preload.so librondo-reader.a librondo-hooks.a \
                          librondo-hooks.so rondo-hooks.o rondo.wrap) \
         $(patsubst %.in,lib/%,$(wildcard pkgconfig/*.in)) $(wildcard include/rondo/*.h)
@@ -79,7 +80,7 @@ $(GEN)/generate: $(GENERATOR_OBJECTS)
 
 $(GEN)/stamp: $(GEN)/generate src/gen/kinds.def $(wildcard src/gen/kinds/*.def wrappers*.def)
 	$(call begin,GEN)
-	$(Q)mkdir -p $(GEN)/new && $< src/gen/kinds.def wrappers.def $(GEN)/new
+	$(Q)mkdir -p $(GEN)/new && $< src/gen/kinds.def wrappers.def $(GEN)/new $(GEN)/mpi_functions
 	$(Q)cd $(GEN)/new && for file in *; do cmp -s $$file ../$$file || cp $$file ..; done
 	$(Q)touch $@
 
@@ -132,14 +133,15 @@ $(addprefix $(BUILD)/lib/,librondo.a librondo-serial.a librondo-reader.a):
 	$(Q)rm -f $@ && $(AR) rcs $@ $(OBJ)/$(@F:.a=.o)
 
 # It brings no library into a process but libc, and leaves out the doors for --wrap.
-$(BUILD)/lib/librondo-preload.so: src/wrap/doors/preload.map $(TRACER_OBJECTS) $(PRELOADED_OBJECTS) $(OBJ)/hooks.o
+$(BUILD)/lib/librondo-preload.so: src/wrap/doors/preload.map $(TRACER_OBJECTS) $(PRELOADED_OBJECTS) $(OBJ)/hooks.o \
+                                  $(LIBRARY_PRELOAD_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -static-libgcc -o $@ -Wl,--version-script=$^ $(PRELOAD_ZSTD) $(LIBS) \
 	    -Wl,-z,defs,-z,nodelete,--gc-sections,--exclude-libs,ALL
 
 # -lrondo-hooks catches the POSIX calls of shared libraries. A dynamic link finds the script and takes the object. A
 # static link, where --wrap already sees every call, finds the empty archive.
-$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o $(OBJ)/src/wrap/symbols.o
+$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o $(OBJ)/src/wrap/symbols.o $(LIBRARY_HOOK_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(call combine,$@)
 

@@ -2,6 +2,10 @@
 # What the system tests and the linters share. A test file sources this, defines functions named test_*, and ends with
 # `run_cases "$@"`. Each case runs under `set -e` in an empty directory; $shared is common to the cases of a file, and
 # a function named `setup` fills it first. Arguments name the cases to run. KEEP=1 keeps the directories.
+#
+# A file that ends with `for_each_way run_cases "$@"` runs its setup and its cases twice, with $way set to "relinked"
+# and then to "preloaded". The functions here that compile and record follow it. WAYS=preloaded picks one, and the cases
+# named in the array `once` are run in the first way only.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 build=$(cd "$root" && cd "${BUILD:-build}" && pwd -P) || exit
@@ -9,7 +13,8 @@ build=$(cd "$root" && cd "${BUILD:-build}" && pwd -P) || exit
 . "$build/tools.sh" || exit
 PATH=$build/bin:$PATH
 export LC_ALL=C
-unset "${!RONDO_@}"
+unset "${!RONDO_@}" PRELOAD
+way=relinked way_preload='' way_label='' once=() cases_left_out='' works=()
 
 fail() {
     echo "$*" >&2
@@ -39,19 +44,50 @@ expect_status() {
     ((status == $1)) || fail "${*:2}: exit status $status, not $1: $(head -n 20 stderr)"
 }
 
-# compile SOURCE [FLAG...]: links a source of the repository with the tracer, as $shared/NAME.
-compile() {
-    rondo-mpicc -D_GNU_SOURCE -O2 -g -o "$shared/$(basename "$1" .c)" "$root/$1" "${@:2}"
+# compiler NAME ARGUMENT...: runs cc, mpicc, mpicxx or mpifort, which link the tracer if the way is "relinked".
+compiler() {
+    local plain=${1^^}
+    if [[ $way == relinked ]]; then
+        "rondo-$1" "${@:2}"
+    else
+        ${!plain} "${@:2}"
+    fi
 }
 
-# launch RANKS COMMAND...
+# compile SOURCE [FLAG...]: makes $shared/NAME from an MPI program of the repository.
+compile() {
+    compiler mpicc -D_GNU_SOURCE -O2 -g -o "$shared/$(basename "$1" .c)" "$root/$1" "${@:2}"
+}
+
+# compile_serial SOURCE [FLAG...]: the same for a program without MPI.
+compile_serial() {
+    compiler cc -D_GNU_SOURCE -O2 -g -o "$shared/$(basename "$1" .c)" "$root/$1" "${@:2}"
+}
+
+# launch RANKS COMMAND...: the ranks preload what $PRELOAD names.
 launch() {
-    timeout -k 5 200 "$MPIEXEC" -genv LD_PRELOAD "$build/yield.so" -n "$@" </dev/null
+    timeout -k 5 200 "$MPIEXEC" -genv LD_PRELOAD "${PRELOAD:+$PRELOAD:}$build/yield.so" -n "$@" </dev/null
+}
+
+# launch_traced RANKS COMMAND...: preloads the tracer if that is the way.
+launch_traced() {
+    PRELOAD=$way_preload${PRELOAD:+:$PRELOAD} launch "$@"
+}
+
+# traced COMMAND...: the same without mpiexec.
+traced() {
+    timeout -k 5 200 env "LD_PRELOAD=$way_preload${PRELOAD:+:$PRELOAD}" "$@"
 }
 
 # record TRACE RANKS COMMAND...: also writes the calls to TRACE.jsonl.
 record() {
-    RONDO_OUTPUT=$1 launch "${@:2}"
+    RONDO_OUTPUT=$1 launch_traced "${@:2}"
+    rondo dump --json "$1" >"$1.jsonl"
+}
+
+# record_serial TRACE COMMAND...: the same without mpiexec.
+record_serial() {
+    RONDO_OUTPUT=$1 traced "${@:2}"
     rondo dump --json "$1" >"$1.jsonl"
 }
 
@@ -101,14 +137,28 @@ report() {
 
 run_cases() {
     local name names=("$@")
-    topic=$(basename "$0" .sh) failures=0
+    topic=$(basename "$0" .sh)$way_label failures=0
     work=$(realpath "$(mktemp -d)") shared=$work/setup
-    if [[ -n ${KEEP-} ]]; then echo "keeping $work"; else trap 'rm -rf "$work"' EXIT; fi
+    works+=("$work")
+    if [[ -n ${KEEP-} ]]; then echo "keeping $work"; else trap 'rm -rf "${works[@]}"' EXIT; fi
     (($# > 0)) || mapfile -t names < <(compgen -A function test_)
     if declare -F setup >/dev/null; then report setup; else mkdir "$shared"; fi
     ((failures == 0)) || return
     for name in "${names[@]}"; do
-        report "test_${name#test_}"
+        [[ " $cases_left_out " == *" ${name#test_} "* ]] || report "test_${name#test_}"
     done
     ((failures == 0))
+}
+
+# for_each_way COMMAND...
+for_each_way() {
+    local worst=0
+    for way in ${WAYS:-relinked preloaded}; do
+        way_label=" ($way)" way_preload=''
+        [[ $way == relinked ]] || way_preload=$build/lib/librondo-preload.so
+        "$@"
+        worst=$((worst | $?))
+        cases_left_out=${once[*]#test_}
+    done
+    return "$worst"
 }

@@ -37,7 +37,8 @@ static enum status run_config(struct request *request)
     if (request->options == 0)
         return status_of(
             set_error(&request->error, "config needs an option such as --libs; see 'rondo config --help'"));
-    if (!find_prefix(prefix, &request->error) || (request->options & OPTION_PRELOAD && !find_preload(preload, &request->error)))
+    if (!find_prefix(prefix, &request->error) ||
+        (request->options & OPTION_PRELOAD && !find_preload(preload, &request->error)))
         return STATUS_FAILED;
     if (request->options & OPTION_VERSION)
         puts(RONDO_VERSION);
@@ -64,6 +65,7 @@ const struct command CONFIG_COMMAND = {
             "  --version       the release\n\n"
             "Example:\n"
             "  mpicc app.o $(rondo config --libs) -o app\n",
-    .options = OPTION_LIBS | OPTION_SERIAL_LIBS | OPTION_PRELOAD | OPTION_CFLAGS | OPTION_READER_LIBS | OPTION_PREFIX | OPTION_VERSION,
+    .options = OPTION_LIBS | OPTION_SERIAL_LIBS | OPTION_PRELOAD | OPTION_CFLAGS | OPTION_READER_LIBS | OPTION_PREFIX |
+               OPTION_VERSION,
     .run = run_config,
 };

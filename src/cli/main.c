@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND, &INFO_COMMAND,   &DUMP_COMMAND,      &STATS_COMMAND,  &DIFF_COMMAND,
+    &RUN_COMMAND,    &INFO_COMMAND,      &DUMP_COMMAND,   &STATS_COMMAND, &DIFF_COMMAND,
     &REPLAY_COMMAND, &FUNCTIONS_COMMAND, &CONFIG_COMMAND, NULL,
 };
 

@@ -8,10 +8,10 @@ static const struct option {
     const char *name;
     enum option_bit bit;
 } OPTIONS[] = {
-    {"--help", OPTION_HELP},       {"-h", OPTION_HELP},         {"--json", OPTION_JSON},
-    {"--loops", OPTION_LOOPS},     {"--rank", OPTION_RANK},     {"--layer", OPTION_LAYER},
-    {"--file", OPTION_FILE},       {"--map", OPTION_MAP},       {"--libs", OPTION_LIBS},
-    {"--cflags", OPTION_CFLAGS},   {"--prefix", OPTION_PREFIX}, {"--reader-libs", OPTION_READER_LIBS},
+    {"--help", OPTION_HELP},       {"-h", OPTION_HELP},           {"--json", OPTION_JSON},
+    {"--loops", OPTION_LOOPS},     {"--rank", OPTION_RANK},       {"--layer", OPTION_LAYER},
+    {"--file", OPTION_FILE},       {"--map", OPTION_MAP},         {"--libs", OPTION_LIBS},
+    {"--cflags", OPTION_CFLAGS},   {"--prefix", OPTION_PREFIX},   {"--reader-libs", OPTION_READER_LIBS},
     {"--version", OPTION_VERSION}, {"--preload", OPTION_PRELOAD}, {"--serial-libs", OPTION_SERIAL_LIBS},
 };
 

@@ -1,5 +1,8 @@
-/* generate KINDS WRAPPERS DIRECTORY: writes everything that follows from the table of traced functions. */
+/* generate KINDS WRAPPERS DIRECTORY [MPI_FUNCTIONS]: writes everything that follows from the table of traced
+ * functions. The last file lists the functions that the MPI at hand has. */
+#include "gen/families.h"
 #include "gen/mpi_stubs.h"
+#include "gen/mpi_table.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,11 +16,14 @@ static const struct {
     {"region_stubs.c", emit_region_stubs}, {"library_stubs.c", emit_library_stubs}, {"mpi_doors.def", emit_mpi_doors},
 };
 
-static void generate(const char *kinds, const char *wrappers, const char *directory)
+static void generate(const char *kinds, const char *wrappers, const char *directory, const char *present)
 {
     struct table table = {0};
     parse_kinds(kinds, &table);
     parse_wrappers(wrappers, &table);
+    expand_families(&table);
+    if (present != NULL)
+        drop_absent_functions(&table, present);
     for (size_t i = 0; i < sizeof OUTPUTS / sizeof *OUTPUTS; i++) {
         struct source target = {.path = format("%s/%s", directory, OUTPUTS[i].name)};
         FILE *out = fopen(target.path, "w");
@@ -34,12 +40,12 @@ static void generate(const char *kinds, const char *wrappers, const char *direct
 
 int main(int argc, char **argv)
 {
-    if (argc != 4) {
-        (void)fputs("usage: generate KINDS WRAPPERS DIRECTORY\n", stderr);
+    if (argc != 4 && argc != 5) {
+        (void)fputs("usage: generate KINDS WRAPPERS DIRECTORY [MPI_FUNCTIONS]\n", stderr);
         return 2;
     }
     if (setjmp(failure) != 0)
         return 2;
-    generate(argv[1], argv[2], argv[3]);
+    generate(argv[1], argv[2], argv[3], argv[4]);
     return 0;
 }

@@ -1,21 +1,23 @@
 /* Writes the stubs of MPI functions, and the list from which src/wrap/doors makes the names that programs call. */
 #include "gen/mpi_stubs.h"
 
+#include "gen/mpi_table.h"
 #include "gen/stubs.h"
 
 #include <string.h>
 
 static const char *signature(const struct symbol *symbol)
 {
-    return format("int traced_%s(%s%sconst void *caller)", symbol->name, symbol->declared,
-                  *symbol->declared == '\0' ? "" : ", ");
+    const char *tail = strstr(symbol->declared, ", ...");
+    int length = (int)(tail != NULL ? (size_t)(tail - symbol->declared) : strlen(symbol->declared));
+    return format("int traced_%s(%.*s%sconst void *caller)", symbol->name, length, symbol->declared,
+                  length == 0 ? "" : ", ");
 }
 
-void emit_mpi_stubs(FILE *out, const struct table *table)
+static void emit_stubs(FILE *out, const struct table *table, bool frequent)
 {
-    (void)fprintf(out, "#include \"wrap/doors/doors.h\"\n#include \"wrap/mpi/kinds.h\"\n%s", PREAMBLE);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
-        if (!is_mpi(entry))
+        if (!is_mpi(entry) || is_frequent(entry) != frequent)
             continue;
         struct symbol symbol = symbol_of(entry, NULL);
         if (strcmp(symbol.result, "int") != 0)
@@ -26,6 +28,14 @@ void emit_mpi_stubs(FILE *out, const struct table *table)
         emit_body(out, &symbol, entry->through != NULL ? entry->through : next, "caller");
         emit_guard(out, entry->only_if, false);
     }
+}
+
+void emit_mpi_stubs(FILE *out, const struct table *table)
+{
+    (void)fprintf(out, "#include \"wrap/doors/doors.h\"\n#include \"wrap/mpi/kinds.h\"\n%s", PREAMBLE);
+    emit_stubs(out, table, true);
+    (void)fputs("#include \"wrap/mpi/seldom.h\"\n\n", out);
+    emit_stubs(out, table, false);
 }
 
 void emit_mpi_doors(FILE *out, const struct table *table)

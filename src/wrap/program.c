@@ -30,7 +30,7 @@ static size_t read_at(int fd, void *buffer, size_t size, uint64_t offset)
     return length < 0 ? 0 : (size_t)length;
 }
 
-static bool holds_tracer_note(int fd, const ElfW(Phdr) *segment)
+static bool holds_tracer_note(int fd, const ElfW(Phdr) * segment)
 {
     uint32_t notes[NOTES_ROOM / sizeof(uint32_t)];
     size_t size = segment->p_filesz < sizeof notes ? segment->p_filesz : sizeof notes;
@@ -38,7 +38,7 @@ static bool holds_tracer_note(int fd, const ElfW(Phdr) *segment)
 }
 
 /* The loader has no interpreter either, but honours LD_PRELOAD when it is run as a command. */
-static bool has_soname(int fd, const ElfW(Phdr) *segment)
+static bool has_soname(int fd, const ElfW(Phdr) * segment)
 {
     ElfW(Dyn) entry;
     for (uint64_t at = 0;

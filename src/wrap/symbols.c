@@ -39,8 +39,8 @@ bool symbols_are_own(struct symbol_table table)
 
 struct search {
     const char *name, *strings;
-    const ElfW(Sym) *symbols, *found;
-    const ElfW(Half) *versions;
+    const ElfW(Sym) * symbols, *found;
+    const ElfW(Half) * versions;
 };
 
 static void consider(struct search *search, uint32_t index)

@@ -11,7 +11,7 @@
 
 struct symbol_table {
     uintptr_t base;
-    const ElfW(Dyn) *dynamic; /* NULL in a static program */
+    const ElfW(Dyn) * dynamic; /* NULL in a static program */
 };
 
 struct definition {

@@ -5,7 +5,7 @@
 
 setup() {
     mkdir checkout
-    (cd "$root" && cp -a Makefile config.mk wrappers.def bench docs include pkgconfig src "$shared/checkout")
+    (cd "$root" && cp -a Makefile config.mk wrappers*.def mk bench docs include pkgconfig src "$shared/checkout")
     cp -a "$build" checkout/build
     MAKEFLAGS='' make -C checkout install DESTDIR="$shared/stage" prefix=/opt/rondo mandir=/opt/rondo/share/man
     mv stage/opt/rondo prefix

@@ -16,16 +16,17 @@ const struct door_entry DOOR_ENTRIES[DOORS] = {
 #undef DOOR
 
 /* The name is weak, so that a program with its own wrapper of it still links. */
-#define DOOR(name, count)                                                                                       \
-    int traced_##name(AND_THEN(PARAMETERS(count)) word caller);                                                 \
-    static int door_##name(PARAMETERS(count))                                                                   \
-    {                                                                                                           \
-        const void *caller = __builtin_return_address(0);                                                       \
-        if (UNLIKELY(!atomic_load_explicit(&are_open, memory_order_acquire) || fortran_may_ask(DOOR_##name)))   \
-            return door_enter(DOOR_##name, caller, (const word[]){ARGUMENTS(count) 0});                         \
-        return traced_##name(ARGUMENTS(count)(word) caller);                                                    \
-    }                                                                                                           \
-    __attribute__((visibility("default"), weak, alias("door_" #name))) int public_##name(PARAMETERS(count)) __asm__(#name);
+#define DOOR(name, count)                                                                                            \
+    int traced_##name(AND_THEN(PARAMETERS(count)) word caller);                                                      \
+    static int door_##name(PARAMETERS(count))                                                                        \
+    {                                                                                                                \
+        const void *caller = __builtin_return_address(0);                                                            \
+        if (UNLIKELY(!atomic_load_explicit(&are_open, memory_order_acquire) || fortran_may_ask(DOOR_##name)))        \
+            return door_enter(DOOR_##name, caller, (const word[]){ARGUMENTS(count) 0});                              \
+        return traced_##name(ARGUMENTS(count)(word) caller);                                                         \
+    }                                                                                                                \
+    __attribute__((visibility("default"), weak, alias("door_" #name))) int public_##name(PARAMETERS(count)) __asm__( \
+        #name);
 #include "mpi_doors.def"
 #undef DOOR
 

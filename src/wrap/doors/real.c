@@ -11,10 +11,12 @@
 /* The tracer makes these calls only in the program's stead, so a tool must see them too. */
 static void chain_life_cycle(const char *name, void **real)
 {
-    static const enum door LIFE_CYCLE[] = {DOOR_MPI_Init, DOOR_MPI_Init_thread, DOOR_MPI_Finalize, DOOR_MPI_Abort};
-    for (size_t i = 0; i < sizeof LIFE_CYCLE / sizeof *LIFE_CYCLE; i++)
-        if (strcmp(name, DOOR_ENTRIES[LIFE_CYCLE[i]].name) == 0)
-            *real = doors_next[LIFE_CYCLE[i]];
+    static const char *const LIFE_CYCLE[] = {"PMPI_Init", "PMPI_Init_thread", "PMPI_Finalize", "PMPI_Abort"};
+    for (size_t i = 0; i < sizeof LIFE_CYCLE / sizeof *LIFE_CYCLE; i++) {
+        void *next = strcmp(name, LIFE_CYCLE[i]) == 0 ? symbols_after(name + 1, NULL).address : NULL;
+        if (next != NULL)
+            *real = next;
+    }
 }
 
 void real_chain_tools(void)
