@@ -40,20 +40,38 @@ void emit_guard(FILE *out, const char *condition, bool opening)
         (void)fputs(opening ? format("#if %s\n", condition) : "#endif\n", out);
 }
 
+static bool is_first_of_its_name(const struct table *table, const struct entry *entry)
+{
+    const struct entry *first = table->entries;
+    while (entry->recorded_as != NULL && (is_watched(first) || strcmp(recorded_name(first), entry->recorded_as) != 0))
+        first = first->next;
+    return entry->recorded_as == NULL || first == entry;
+}
+
+static void emit_function_row(FILE *out, const struct entry *entry, const char *name)
+{
+    (void)fprintf(out, " \\\n    X(%s, \"%s\", %s)", name, entry->descriptor,
+                  entry->noreplay == NULL ? "NULL" : format("\"%s\"", entry->noreplay));
+}
+
 void emit_functions(FILE *out, const struct table *table)
 {
     (void)fputs("/* X(name, descriptor, why it is not replayed or NULL) */\n#define RONDO_FUNCTIONS(X)", out);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
         if (!is_watched(entry))
-            (void)fprintf(out, " \\\n    X(%s, \"%s\", %s)", entry->name, entry->descriptor,
-                          entry->noreplay == NULL ? "NULL" : format("\"%s\"", entry->noreplay));
+            emit_function_row(out, entry, entry->name);
+    (void)fputs("\n\n/* The same, with one row for each name that a trace shows. */\n#define RONDO_FUNCTION_NAMES(X)",
+                out);
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
+        if (!is_watched(entry) && is_first_of_its_name(table, entry))
+            emit_function_row(out, entry, recorded_name(entry));
     (void)fputc('\n', out);
 }
 
 void emit_wrap_list(FILE *out, const struct table *table)
 {
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
-        for (int i = -1; is_libc(entry) && i < entry->alias_count; i++)
+        for (int i = entry->is_unwrapped - 1; has_doors(entry) && i < entry->alias_count; i++)
             (void)fprintf(out, "--wrap=%s\n", i < 0 ? entry->name : entry->aliases[i].name);
 }
 
@@ -63,18 +81,25 @@ static void emit_replayer(FILE *out, const struct entry *entry)
                   entry->name);
     emit_step(out, entry, LINE_PREPARE, 4);
     emit_step(out, entry, LINE_LATE, 4);
-    const char *callee = is_libc(entry) ? entry->name : format("(replay->unseen ? P%s : %s)", entry->name, entry->name);
+    const char *callee =
+        is_libc(entry) ? recorded_name(entry) : format("(replay->unseen ? P%s : %s)", entry->name, entry->name);
     (void)fprintf(out, "    replay_unlock(replay);\n    %s%s;\n    replay_lock(replay);\n", result_assignment(entry),
                   entry->reissue != NULL ? entry->reissue : format("%s(%s)", callee, argument_list(entry)));
     emit_step(out, entry, LINE_FINISH, 4);
     (void)fputs("}\n", out);
 }
 
+/* A library's calls are replayed through those beneath them. */
+static bool has_replayer(const struct entry *entry)
+{
+    return !is_watched(entry) && !layer_is_library(layer_named(entry->layer));
+}
+
 void emit_dispatch(FILE *out, const struct table *table)
 {
     (void)fputs("#include \"replay/kinds_libc.h\"\n#include \"replay/kinds_mpi.h\"\n\n", out);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
-        if (is_watched(entry) || entry->noreplay != NULL)
+        if (!has_replayer(entry) || entry->noreplay != NULL)
             continue;
         emit_guard(out, entry->only_if, true);
         emit_replayer(out, entry);
@@ -82,10 +107,10 @@ void emit_dispatch(FILE *out, const struct table *table)
     }
     (void)fputs("\nconst struct replayer REPLAYERS[] = {\n", out);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
-        if (is_watched(entry))
+        if (!has_replayer(entry))
             continue;
         emit_guard(out, entry->only_if, true);
-        (void)fprintf(out, "    {\"%s\", \"%s\", %s},\n", entry->name, entry->descriptor,
+        (void)fprintf(out, "    {\"%s\", \"%s\", %s},\n", recorded_name(entry), entry->descriptor,
                       entry->noreplay != NULL ? "NULL" : format("reissue_%s", entry->name));
         emit_guard(out, entry->only_if, false);
     }

@@ -136,3 +136,14 @@ void require_identifier(const struct source *source, const char *text, const cha
     if (!valid)
         fail(source, "expected %s, found \"%s\"", what, text);
 }
+
+int take_parenthesised(const struct source *source, char *text, const char **items, int most)
+{
+    char *open = strchr(text, '('), *end = text + strlen(text);
+    if (open == NULL)
+        return -1;
+    if (end[-1] != ')')
+        fail(source, "expected \")\" at the end of \"%s\"", text);
+    *open = end[-1] = '\0';
+    return split_list(source, open + 1, items, most);
+}

@@ -17,6 +17,8 @@ struct symbol {
 
 extern const char PREAMBLE[];
 
+/* The list with one more item. */
+const char *joined(const char *list, const char *item);
 struct symbol symbol_of(const struct entry *entry, const struct alias *alias);
 /* Writes the braces and statements of a stub. `real` and `caller` are expressions. */
 void emit_body(FILE *out, const struct symbol *symbol, const char *real, const char *caller);

@@ -16,6 +16,9 @@ enum line {
     LINE_OK,
     LINE_VARIADIC,
     LINE_STORED,
+    LINE_ENTER,
+    LINE_BYPASS,
+    LINE_UNSEEN,
     LINE_BEFORE,
     LINE_TRACK,
     LINE_PUT,
@@ -54,8 +57,8 @@ struct target {
 
 struct alias {
     const char *name;
-    bool is_old;
-    int param_count; /* -1 if it has the entry's own */
+    const char *linkable_if; /* when programs can link to it, or NULL for always */
+    int param_count;         /* -1 if it has the entry's own */
     const char *params[MOST_PARAMS];
     struct target real; /* the function that does the work, if that is another */
 };
@@ -68,6 +71,10 @@ struct entry {
     struct alias aliases[MOST_ALIASES];
     const char *hooked_if, *only_if, *through, *reissue, *noreplay, *descriptor;
     struct target real;
+    const char *recorded_as; /* for a case or a noted call, which have no symbol of their own */
+    const struct entry *case_of;
+    const char *case_if;
+    bool is_noted, is_unwrapped;
     struct entry *next;
 };
 
@@ -101,6 +108,8 @@ char *trim(char *text);
 char *take_word(char **text);
 /* Splits at the commas outside parentheses, and returns how many pieces there are. */
 int split_list(const struct source *source, char *text, const char **pieces, int most);
+/* Cuts "(a, b)" off the end of the text. Returns how many items it has, or -1 if there is none. */
+int take_parenthesised(const struct source *source, char *text, const char **items, int most);
 void require_identifier(const struct source *source, const char *text, const char *what);
 
 void parse_kinds(const char *path, struct table *table);
@@ -110,10 +119,18 @@ const struct value *find_value(const struct table *table, const char *name);
 char *expand(const struct entry *entry, const struct param *param, enum line line);
 
 void parse_wrappers(const char *path, struct table *table);
+const struct param *find_param(const struct entry *entry, const char *name);
+/* Its entry is NULL if there is no such name. */
+struct target find_target(const struct table *table, const char *name);
+void require_unused(const struct source *source, const struct table *table, const char *name);
+bool is_option(const char *text);
+void parse_option(const struct source *source, const struct table *table, char *text, struct entry *entry);
 
 bool is_libc(const struct entry *entry);
 bool is_mpi(const struct entry *entry);
 bool is_watched(const struct entry *entry);
+bool has_doors(const struct entry *entry);
+const char *recorded_name(const struct entry *entry);
 
 void emit_functions(FILE *out, const struct table *table);
 void emit_wrap_list(FILE *out, const struct table *table);

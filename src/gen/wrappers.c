@@ -23,6 +23,16 @@ bool is_watched(const struct entry *entry)
     return strcmp(entry->role, "watch") == 0;
 }
 
+bool has_doors(const struct entry *entry)
+{
+    return is_libc(entry) && entry->recorded_as == NULL;
+}
+
+const char *recorded_name(const struct entry *entry)
+{
+    return entry->recorded_as != NULL ? entry->recorded_as : entry->name;
+}
+
 static bool needs_value(const struct form *form)
 {
     for (enum line line = 0; line < LINES; line++)
@@ -32,22 +42,10 @@ static bool needs_value(const struct form *form)
     return false;
 }
 
-/* Cuts "(a, b)" off the end of the text. Returns how many items it has, or -1 if there is none. */
-static int take_parenthesised(const struct parser *parser, char *text, const char **items, int most)
-{
-    char *open = strchr(text, '('), *end = text + strlen(text);
-    if (open == NULL)
-        return -1;
-    if (end[-1] != ')')
-        fail(&parser->source, "expected \")\" at the end of \"%s\"", text);
-    *open = end[-1] = '\0';
-    return split_list(&parser->source, open + 1, items, most);
-}
-
 /* FORM[.VALUE][(ARGUMENTS)], or VALUE alone. */
 static void parse_kind(const struct parser *parser, char *text, struct param *param)
 {
-    int arguments = take_parenthesised(parser, text, param->arguments, MOST_ARGUMENTS);
+    int arguments = take_parenthesised(&parser->source, text, param->arguments, MOST_ARGUMENTS);
     char *dot = strchr(text, '.');
     if (dot != NULL)
         *dot = '\0';
@@ -63,16 +61,10 @@ static void parse_kind(const struct parser *parser, char *text, struct param *pa
         fail(&parser->source, "the kind %s takes %d arguments", name, param->form->arity);
 }
 
-static const struct param *find_param(const struct entry *entry, const char *name)
-{
-    for (int i = 0; i < entry->param_count; i++)
-        if (strcmp(entry->params[i].name, name) == 0)
-            return &entry->params[i];
-    return NULL;
-}
-
 static void parse_param(const struct parser *parser, char *text, struct entry *entry)
 {
+    if (entry->param_count == MOST_PARAMS)
+        fail(&parser->source, "%s has more than %d parameters", entry->name, MOST_PARAMS);
     struct param *param = &entry->params[entry->param_count];
     param->name = take_word(&text);
     bool is_note = param->name[0] == '.';
@@ -87,88 +79,6 @@ static void parse_param(const struct parser *parser, char *text, struct entry *e
         fail(&parser->source, "the kind %s is %sfor notes, which start with a dot", param->form->name,
              is_note ? "not " : "");
     entry->param_count++;
-}
-
-static struct target find_target(const struct parser *parser, const char *name)
-{
-    for (const struct entry *entry = parser->table->entries; entry != NULL; entry = entry->next) {
-        if (strcmp(entry->name, name) == 0)
-            return (struct target){entry, NULL};
-        for (int i = 0; i < entry->alias_count; i++)
-            if (strcmp(entry->aliases[i].name, name) == 0)
-                return (struct target){entry, &entry->aliases[i]};
-    }
-    return (struct target){NULL, NULL};
-}
-
-static void require_unused(const struct parser *parser, const char *name)
-{
-    if (find_target(parser, name).entry != NULL)
-        fail(&parser->source, "%s is defined twice", name);
-}
-
-static struct target parse_real(const struct parser *parser, const char *name)
-{
-    struct target target = find_target(parser, name);
-    if (target.entry == NULL || !is_libc(target.entry))
-        fail(&parser->source, "%s is not an earlier call of the C library", name);
-    return target;
-}
-
-static void parse_alias(const struct parser *parser, char *text, bool is_old, struct entry *entry)
-{
-    if (entry->alias_count == MOST_ALIASES || !is_libc(entry))
-        fail(&parser->source, "only POSIX calls have aliases, at most %d each", MOST_ALIASES);
-    struct alias *alias = &entry->aliases[entry->alias_count];
-    alias->is_old = is_old;
-    char *equals = strchr(text, '=');
-    if (equals != NULL) {
-        *equals = '\0';
-        alias->real = parse_real(parser, trim(equals + 1));
-        text = trim(text);
-    }
-    alias->param_count = take_parenthesised(parser, text, alias->params, MOST_PARAMS);
-    alias->name = trim(text);
-    require_identifier(&parser->source, alias->name, "an alias");
-    require_unused(parser, alias->name);
-    for (int i = 0; i < alias->param_count; i++)
-        if (strchr(alias->params[i], ' ') == NULL && find_param(entry, alias->params[i]) == NULL)
-            fail(&parser->source, "%s has no parameter %s", entry->name, alias->params[i]);
-    entry->alias_count++;
-}
-
-static bool is_option(const char *text)
-{
-    static const char *const OPTIONS[] = {"alias",   "old_alias", "hooked_if", "only_if",
-                                          "through", "real",      "reissue",   "noreplay"};
-    text += strspn(text, " \t");
-    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
-        if (strcspn(text, " \t\r\n") == strlen(OPTIONS[i]) && strncmp(text, OPTIONS[i], strlen(OPTIONS[i])) == 0)
-            return true;
-    return false;
-}
-
-static void parse_option(const struct parser *parser, char *text, struct entry *entry)
-{
-    if (!is_option(text))
-        fail(&parser->source, "parameters must come before the lines that follow them");
-    const char *option = take_word(&text);
-    if (*text == '\0' || (strpbrk(text, "\"\\") != NULL && strcmp(option, "reissue") != 0))
-        fail(&parser->source, "%s needs a value, without quotes or backslashes", option);
-    if (strstr(option, "alias") != NULL)
-        parse_alias(parser, text, option[0] == 'o', entry);
-    else if (strcmp(option, "hooked_if") == 0)
-        entry->hooked_if = text;
-    else if (strcmp(option, "only_if") == 0)
-        entry->only_if = text;
-    else if (strcmp(option, "through") == 0)
-        entry->through = text;
-    else if (strcmp(option, "real") == 0)
-        entry->real = parse_real(parser, text);
-    else if (strcmp(option, "reissue") == 0)
-        entry->reissue = text;
-    else
-        entry->noreplay = text;
 }
 
 /* A note's kind may decide by itself that the call is recorded. */
@@ -221,13 +131,27 @@ static char *cut_result(char *text)
     return NULL;
 }
 
+static void copy_params(const struct parser *parser, const char *name, struct entry *entry)
+{
+    const struct entry *model = find_target(parser->table, name).entry;
+    if (model == NULL || entry->param_count > 0)
+        fail(&parser->source, "like must come first and name an earlier entry, not %s", name);
+    memcpy(entry->params, model->params, (size_t)model->param_count * sizeof *entry->params);
+    entry->param_count = model->param_count;
+}
+
 static void parse_signature(const struct parser *parser, char *text, struct entry *entry)
 {
     char *result = cut_result(text);
     const char *params[MOST_PARAMS];
     int count = split_list(&parser->source, text, params, MOST_PARAMS);
-    for (int i = 0; i < count; i++)
-        parse_param(parser, format("%s", params[i]), entry);
+    for (int i = 0; i < count; i++) {
+        if (strncmp(params[i], "like ", strlen("like ")) == 0)
+            copy_params(parser, params[i] + strlen("like "), entry);
+        else
+            parse_param(parser, format("%s", params[i]), entry);
+    }
+    count = entry->param_count;
     entry->params[count].name = "result";
     parse_kind(parser, result != NULL ? result : format("%s", parser->default_result), &entry->params[count]);
     if (entry->params[count].form->lines[LINE_OK] == NULL)
@@ -250,7 +174,7 @@ static void parse_entry(struct parser *parser, char *text)
     entry->role = take_word(&text);
     require_identifier(&parser->source, entry->name, "a function's name");
     require_identifier(&parser->source, entry->role, "a role");
-    require_unused(parser, entry->name);
+    require_unused(&parser->source, parser->table, entry->name);
     bool has_large_form = strcmp(text, "+c") == 0 && is_mpi(entry);
     if (*text != '\0' && !has_large_form)
         fail(&parser->source, "unexpected \"%s\" after the role", text);
@@ -258,7 +182,7 @@ static void parse_entry(struct parser *parser, char *text)
     describe(parser, entry);
     add_entry(parser, entry);
     while (source_continues(&parser->source))
-        parse_option(parser, source_next(&parser->source), entry);
+        parse_option(&parser->source, parser->table, source_next(&parser->source), entry);
     if (!has_large_form)
         return;
 
@@ -267,7 +191,7 @@ static void parse_entry(struct parser *parser, char *text)
     large->name = format("%s_c", entry->name);
     large->is_large = true;
     large->only_if = "MPI_VERSION >= 4";
-    require_unused(parser, large->name);
+    require_unused(&parser->source, parser->table, large->name);
     describe(parser, large);
     add_entry(parser, large);
 }

@@ -29,7 +29,8 @@ struct maker {
     struct table changed;                /* paths whose contents are this rank's own by now */
     struct rename renames[MOST_RENAMES]; /* of inputs */
     size_t rename_count;
-    bool in_mpi_open;
+    bool in_mpi_open; /* to append */
+    int outer_depth;
     char origin[2 * PATH_MAX];
 };
 
@@ -178,8 +179,10 @@ static void make_input(struct replay *replay, const char *recorded, void *contex
     struct maker *maker = context;
     struct input_file *file = &maker->file;
     uint64_t hash = hash_bytes(recorded, strlen(recorded), 0);
-    if (call->depth == 0)
+    if (call->depth <= maker->outer_depth || !maker->in_mpi_open) {
         maker->in_mpi_open = has_constant(call, "amode", "MPI_MODE_APPEND");
+        maker->outer_depth = call->depth;
+    }
     if (call->failed)
         return;
     /* The target of an input's rename has that input's contents. */

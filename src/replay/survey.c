@@ -7,6 +7,8 @@ void for_each_path(struct replay *replay, void (*visit)(struct replay *, const c
     rondo_cursor *cursor = replay_open_cursor(replay, "mpi");
     while ((replay->call = rondo_cursor_next(cursor)) != NULL) {
         const rondo_call *call = replay->call;
+        if (layer_is_library(layer_named(call->function->layer)))
+            continue; /* its names are not paths, and its bytes show again beneath it */
         arena_reset(&replay->call_arena);
         for (size_t i = 0; call->file != NULL && i < call->function->param_count; i++)
             if (call->args[i].text != NULL && call->args[i].text[0] != '\0' && !call->function->params[i].is_array)

@@ -1,0 +1,8 @@
+/* All that the stubs of the C library use. */
+#ifndef RONDO_WRAP_KINDS_LIBC_H
+#define RONDO_WRAP_KINDS_LIBC_H
+
+#include "wrap/capture_posix.h"
+#include "wrap/capture_stdio.h"
+
+#endif
