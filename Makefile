@@ -141,7 +141,8 @@ $(BUILD)/lib/librondo-preload.so: src/wrap/doors/preload.map $(TRACER_OBJECTS) $
 
 # -lrondo-hooks catches the POSIX calls of shared libraries. A dynamic link finds the script and takes the object. A
 # static link, where --wrap already sees every call, finds the empty archive.
-$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o $(OBJ)/src/wrap/symbols.o $(LIBRARY_HOOK_OBJECTS)
+$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o $(call objects,src/wrap/symbols.c src/wrap/redirect.c) \
+                            $(LIBRARY_HOOK_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(call combine,$@)
 

@@ -1,12 +1,14 @@
 #include "wrap/site.h"
 
+#include "wrap/program.h"
 #include "wrap/system.h"
 #include "wrap/tracer.h"
 
-#include <execinfo.h>
 #include <link.h>
+#include <sys/auxv.h>
+#include <unwind.h>
 
-enum { OWN_FRAMES = 8, CACHE_WAYS = 4, MODULE_PATH_ROOM = 1024, BUILD_ID_ROOM = 64 };
+enum { MOST_SKIPPED = 128, MOST_ROUTE_BYTES = 1 << 20, CACHE_WAYS = 4, MODULE_PATH_ROOM = 1024, BUILD_ID_ROOM = 64 };
 
 struct module {
     uintptr_t address; /* the one to look for */
@@ -15,16 +17,10 @@ struct module {
     struct slice build_id;
 };
 
-static struct slice find_build_id(const uint8_t *notes, size_t size)
+static struct slice find_build_id(const void *notes, size_t size)
 {
-    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
-        const ElfW(Nhdr) *note = (const void *)(notes + at);
-        size_t content = at + sizeof *note + ((size_t)note->n_namesz + 3) / 4 * 4;
-        at = content + ((size_t)note->n_descsz + 3) / 4 * 4;
-        if (at <= size && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 && memcmp(note + 1, "GNU", 4) == 0)
-            return (struct slice){notes + content, smaller(note->n_descsz, BUILD_ID_ROOM)};
-    }
-    return (struct slice){NULL, 0};
+    struct note note = program_find_note(notes, size, "GNU", NT_GNU_BUILD_ID);
+    return (struct slice){note.data, smaller(note.size, BUILD_ID_ROOM)};
 }
 
 static int match_module(struct dl_phdr_info *info, size_t size, void *data)
@@ -39,7 +35,7 @@ static int match_module(struct dl_phdr_info *info, size_t size, void *data)
         return 0;
     module->base = info->dlpi_addr;
     for (const ElfW(Phdr) *segment = first; segment < end && module->build_id.size == 0; segment++)
-        if (segment->p_type == PT_NOTE) /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives integers */
+        if (segment->p_type == PT_NOTE)
             module->build_id = find_build_id((const uint8_t *)(info->dlpi_addr + segment->p_vaddr), segment->p_memsz);
     return 1;
 }
@@ -60,7 +56,16 @@ static bool is_named(const struct module *module, const char *const *prefixes)
     return false;
 }
 
-enum origin site_find_origin(const void *caller)
+static enum owner owner_of(const struct module *module)
+{
+    static const char *const RUNTIME[] = {
+        "libgfortran", "libstdc++.",   "libc++.",       "libifcore",   "libnvf.",   "libflang",   "libmpichfort",
+        "libmpifort",  "libmpi_mpifh", "libmpi_usempi", "libmpichcxx", "libmpicxx", "libmpi_cxx", NULL};
+    static const char *const SYSTEM[] = {"libc.so", "libpthread.so", "ld-linux", "ld64.so", NULL};
+    return is_named(module, RUNTIME) ? OWNER_RUNTIME : is_named(module, SYSTEM) ? OWNER_SYSTEM : OWNER_USER;
+}
+
+struct known_caller site_identify(const void *caller)
 {
     static const char *const MPI[] = {"libmpi.",      "libmpi_", "libmpich.", "libmpich_", "libopen-pal.",
                                       "libopen-rte.", "mca_",    "libmca_",   NULL};
@@ -68,13 +73,106 @@ enum origin site_find_origin(const void *caller)
         "libucp.",     "libucs.",    "libuct.",  "libuct_", "libucm.",   "libfabric.", "libhwloc.", "libpmi",
         "libibverbs.", "librdmacm.", "libpsm2.", "libcxi.", "libxpmem.", "libnuma.",   "libnl-",    NULL};
     struct module module = module_of(caller);
-    return is_named(&module, MPI) ? ORIGIN_MPI : is_named(&module, TRANSPORT) ? ORIGIN_TRANSPORT : ORIGIN_PROGRAM;
+    enum owner owner = owner_of(&module);
+    enum origin origin = is_named(&module, TRANSPORT) ? ORIGIN_TRANSPORT : ORIGIN_PROGRAM;
+    return (struct known_caller){caller, owner == OWNER_USER && is_named(&module, MPI) ? ORIGIN_MPI : origin, owner};
+}
+
+/* The frames from the one that `caller` lies in, outwards. */
+struct stack {
+    const void *caller;
+    uintptr_t frame;
+    size_t wanted, count, skipped;
+    struct {
+        const void *address;
+        uintptr_t bottom; /* its stack pointer when it made the call */
+    } frames[ROUTE_FRAMES + 1];
+};
+_Static_assert(STREAM_SITE_FRAMES <= ROUTE_FRAMES + 1, "a stack has room for a site");
+
+static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *data)
+{
+    struct stack *stack = data;
+    const void *address = (const void *)_Unwind_GetIP(context);
+    uintptr_t bottom = _Unwind_GetCFA(context);
+    if (stack->count == 0 && (address != stack->caller || bottom < stack->frame))
+        return ++stack->skipped < MOST_SKIPPED ? _URC_NO_REASON : _URC_END_OF_STACK;
+    stack->frames[stack->count].address = address;
+    stack->frames[stack->count].bottom = bottom;
+    return ++stack->count < stack->wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+/* The compiler's unwinder, since backtrace() would load a library into the program. */
+static struct stack stack_from(const void *caller, uintptr_t frame, size_t wanted)
+{
+    struct stack stack = {.caller = caller, .frame = frame, .wanted = wanted};
+    if (tracer.prepared || getauxval(AT_BASE) != 0)
+        _Unwind_Backtrace(take_frame, &stack);
+    stack.frames[0].address = caller;
+    stack.count = larger(stack.count, 1);
+    return stack;
 }
 
 void site_load_unwinder(void)
 {
-    void *frame;
-    backtrace(&frame, 1);
+    if (getauxval(AT_BASE) == 0)
+        _Unwind_Backtrace(take_frame, &(struct stack){.wanted = 1});
+}
+
+/* Where a frame keeps its return address, or NULL. */
+static const void *const *find_return_address(const struct stack *stack, size_t frame)
+{
+    const void *const *bottom = (const void *const *)stack->frames[frame].bottom;
+    for (const void *const *at = (const void *const *)stack->frames[frame + 1].bottom - 1; at >= bottom; at--)
+        if (*at == stack->frames[frame + 1].address)
+            return at;
+    return NULL;
+}
+
+static void find_route(struct site_cache *cache, struct route *route, const void *caller, uintptr_t frame)
+{
+    struct stack stack = stack_from(caller, frame, ROUTE_FRAMES + 1);
+    *route = (struct route){.caller = caller, .frame = frame};
+    for (uint32_t i = 0; i + 1 < stack.count; i++) {
+        /* A signal handler on a stack of its own lies far from what it interrupted. */
+        bool is_near = stack.frames[i].bottom >= frame && stack.frames[i + 1].bottom - frame <= MOST_ROUTE_BYTES;
+        const void *const *place = is_near ? find_return_address(&stack, i) : NULL;
+        if (place == NULL)
+            return;
+        route->places[i] = (uint32_t)((uintptr_t)place - frame);
+        route->addresses[i] = *place;
+        if (site_know(cache, *place)->owner != OWNER_RUNTIME) {
+            route->count = i + 1;
+            return;
+        }
+    }
+}
+
+/* NULL if the call came another way. Each address that matches shows that the next place is a return address too. */
+static const void *follow(struct site_cache *cache, const struct route *route)
+{
+    const void *address = route->caller;
+    for (uint32_t i = 0; i < route->count; i++) {
+        address = *(const void *const *)(route->frame + route->places[i]);
+        if (i + 1 < route->count && address != route->addresses[i])
+            return NULL;
+    }
+    enum owner owner = route->count == 0 ? OWNER_SYSTEM : site_know(cache, address)->owner;
+    return owner == OWNER_USER ? address : owner == OWNER_SYSTEM ? route->caller : NULL;
+}
+
+const void *site_leave_runtime(struct site_cache *cache, const void *caller, uintptr_t frame)
+{
+    struct route *home = &cache->routes[hash_pair((uintptr_t)caller, frame) % (ROUTE_CACHE - CACHE_WAYS)], *at = home;
+    for (; at < home + CACHE_WAYS && at->caller != NULL; at++) {
+        const void *address = at->caller == caller && at->frame == frame ? follow(cache, at) : NULL;
+        if (address != NULL)
+            return address;
+    }
+    at = at < home + CACHE_WAYS ? at : home + cache->evictions++ % CACHE_WAYS;
+    find_route(cache, at, caller, frame);
+    const void *address = follow(cache, at);
+    return address != NULL ? address : caller;
 }
 
 static ref intern_module(struct stream *stream, const struct module *module)
@@ -92,24 +190,18 @@ static ref intern_module(struct stream *stream, const struct module *module)
     return stream_text(stream, ENTITY_MODULE, bytes, length + module->build_id.size);
 }
 
-static ref unwind(struct stream *stream, const void *caller)
+static ref unwind(struct stream *stream, const void *caller, uintptr_t frame)
 {
-    static const char *const LIBC[] = {"libc.so", "libpthread.so", NULL};
-    void *stack[OWN_FRAMES + STREAM_SITE_FRAMES];
-    int depth = tracer.prepared ? backtrace(stack, (int)COUNT_OF(stack)) : 0, first = 0;
-    while (first < depth && stack[first] != caller)
-        first++;
-
+    struct stack stack = stack_from(caller, frame, STREAM_SITE_FRAMES);
     struct site_frame frames[STREAM_SITE_FRAMES];
     size_t count = 0;
-    do {
-        const void *address = count == 0 ? caller : stack[first + (int)count];
-        struct module module = module_of(address);
+    for (; count < stack.count; count++) {
+        struct module module = module_of(stack.frames[count].address);
         /* What lies beyond libc only started the program or the thread. */
-        if (module.path == NULL || is_named(&module, LIBC))
+        if (module.path == NULL || owner_of(&module) == OWNER_SYSTEM)
             break;
-        frames[count++] = (struct site_frame){intern_module(stream, &module), (uintptr_t)address - module.base};
-    } while (count < STREAM_SITE_FRAMES && first + (int)count < depth);
+        frames[count] = (struct site_frame){intern_module(stream, &module), module.address - module.base};
+    }
     return stream_text(stream, ENTITY_SITE, frames, count * sizeof *frames);
 }
 
@@ -122,5 +214,5 @@ ref site_of(struct site_cache *cache, struct stream *stream, const void *caller,
     at = at == home + CACHE_WAYS ? home : at;
     cache->sites[at].caller = caller;
     cache->sites[at].frame = frame;
-    return cache->sites[at].site = unwind(stream, caller);
+    return cache->sites[at].site = unwind(stream, caller, frame);
 }
