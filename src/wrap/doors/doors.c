@@ -1,13 +1,18 @@
 #include "wrap/doors/doors.h"
 
-#include "wrap/doors/fortran.h"
+#include "wrap/doors/attributes.h"
+#include "wrap/doors/callers.h"
+#include "wrap/settings.h"
 #include "wrap/tracer.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 void *doors_next[DOORS];
-static atomic_bool are_open;
+/* The doors that lead straight to their stubs. */
+static atomic_bool is_direct[DOORS];
 
 #define DOOR(name, count) {"P" #name, count},
 const struct door_entry DOOR_ENTRIES[DOORS] = {
@@ -21,7 +26,7 @@ const struct door_entry DOOR_ENTRIES[DOORS] = {
     static int door_##name(PARAMETERS(count))                                                                        \
     {                                                                                                                \
         const void *caller = __builtin_return_address(0);                                                            \
-        if (UNLIKELY(!atomic_load_explicit(&are_open, memory_order_acquire) || fortran_may_ask(DOOR_##name)))        \
+        if (UNLIKELY(!atomic_load_explicit(&is_direct[DOOR_##name], memory_order_acquire)))                          \
             return door_enter(DOOR_##name, caller, (const word[]){ARGUMENTS(count) 0});                              \
         return traced_##name(ARGUMENTS(count)(word) caller);                                                         \
     }                                                                                                                \
@@ -69,28 +74,86 @@ static int call_with(void *function, enum door door, const word *words, word las
     return ((int (*)(WORDS_13(AS_PARAMETER), word))function)(WORDS_13(AS_ITEM), all[MOST_WORDS - 1]);
 }
 
-int door_call(void *function, enum door door, const word *words)
+enum door door_named(const char *name)
 {
-    return call_with(function, door, words, 0);
+    enum door door = 0;
+    while (door < DOORS && strcmp(door_name(door), name) != 0)
+        door++;
+    return door;
 }
 
-static bool open_doors(void)
+/* A library that can do without MPI asks for these by a weak reference, which the tracer has now satisfied. */
+static int answer_without_mpi(enum door door, const word *words)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    int error = errno;
-    pthread_mutex_lock(&lock);
-    if (!are_open)
-        are_open = way_bind();
-    pthread_mutex_unlock(&lock);
-    errno = error;
-    return are_open;
+    if (strcmp(door_name(door), "MPI_Initialized") != 0 && strcmp(door_name(door), "MPI_Finalized") != 0)
+        return MPI_ERR_OTHER;
+    *(int *)words[0] = false;
+    return MPI_SUCCESS;
+}
+
+int door_pass(void *_Atomic *next, const char *name, enum door door, const word *words)
+{
+    void *function = *next;
+    if (function == NULL)
+        *next = function = symbols_after(name, NULL).address;
+    return function != NULL ? call_with(function, door, words, 0) : answer_without_mpi(door, words);
+}
+
+/* MPI may not have started, or may not be one that the tracer can ask. */
+static bool is_first_rank(void)
+{
+    static const char *const VARIABLES[] = {"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID",
+                                            "SLURM_PROCID"};
+    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
+        const char *rank = getenv(VARIABLES[i]);
+        if (rank != NULL)
+            return strcmp(rank, "0") == 0;
+    }
+    return true;
+}
+
+void doors_warn(const char *subject, const char *complaint)
+{
+    if (!settings_disabled() && is_first_rank())
+        tracer_warn("%s %s", subject, complaint);
+}
+
+static enum binding bind_doors(void)
+{
+    enum binding found = way_bind();
+    if (found != MPI_IS_BOUND)
+        return found;
+    attributes_bind();
+    for (enum door door = 0; door < DOORS; door++)
+        is_direct[door] = !caller_may_ask(door);
+    return found;
+}
+
+bool doors_open(void)
+{
+    static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    static _Atomic enum binding binding;
+    static bool is_binding; /* MPI may call a door while it is being asked what it is */
+    if (UNLIKELY(binding == MPI_IS_ABSENT)) {
+        int error = errno;
+        pthread_mutex_lock(&lock);
+        if (binding == MPI_IS_ABSENT && !is_binding) {
+            is_binding = true;
+            binding = bind_doors();
+            is_binding = false;
+        }
+        pthread_mutex_unlock(&lock);
+        errno = error;
+    }
+    return binding == MPI_IS_BOUND;
 }
 
 int door_enter(enum door door, const void *caller, const word *words)
 {
-    if (!are_open && !open_doors())
-        return way_pass(door, words);
-    if (fortran_may_ask(door) && fortran_asks_for_itself(door, caller))
-        return door_call(doors_next[door], door, words);
+    static void *_Atomic next[DOORS];
+    if (!doors_open())
+        return door_pass(&next[door], door_name(door), door, words);
+    if (!is_direct[door] && caller_of(door, caller) == CALLER_BINDING_ITSELF)
+        return call_with(doors_next[door], door, words, 0);
     return call_with(stub_address(door), door, words, (word)caller);
 }

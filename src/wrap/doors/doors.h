@@ -45,7 +45,7 @@ enum { MOST_WORDS = 14 };
 #define ARGUMENTS(count) AND_THEN(WORDS_##count(AS_ARGUMENT))
 
 struct door_entry {
-    char name[48]; /* with the P of PMPI_ */
+    char name[44]; /* with the P of PMPI_ */
     int count;
 };
 
@@ -58,15 +58,25 @@ static inline const char *door_name(enum door door)
     return DOOR_ENTRIES[door].name + 1;
 }
 
-/* The door called MPI_NAME. */
+/* DOORS if the table has no such function. */
+enum door door_named(const char *name);
+/* The function that is called MPI_NAME. NULL for DOORS. */
 void *door_address(enum door door);
-/* Takes a call as that door does. `words` has its arguments. */
+/* Whether calls are recorded. The first call to find an MPI settles that. */
+bool doors_open(void);
+/* Takes a call as MPI_NAME does. `words` has its arguments. */
 int door_enter(enum door door, const void *caller, const word *words);
-int door_call(void *function, enum door door, const word *words);
+/* Hands a call to the next definition of `name`, which it keeps in `next`. */
+int door_pass(void *_Atomic *next, const char *name, enum door door, const word *words);
+/* Says, on the job's first rank only, that MPI calls will be missing from the trace. */
+void doors_warn(const char *subject, const char *complaint);
 
-/* Points the tracer at MPI, and fills doors_next. False if calls are not to be recorded. */
-bool way_bind(void);
-/* Makes a call that will not be recorded. */
-int way_pass(enum door door, const word *words);
+/* Every MPI exports this name. No tool does, and it has no door. */
+#define MPI_MARK "PMPI_Wtick"
+
+enum binding { MPI_IS_ABSENT, MPI_IS_BOUND, MPI_IS_DECLINED };
+
+/* Points the tracer at MPI, and fills doors_next. */
+enum binding way_bind(void);
 
 #endif

@@ -5,7 +5,6 @@
 #include "wrap/tracer.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <string.h>
 
 /* A name that every MPI with this one's binary interface exports, and no other. */
@@ -14,11 +13,8 @@
 #elif defined OPEN_MPI
 #define ABI_MARK "ompi_mpi_comm_world"
 #else
-#define ABI_MARK "PMPI_Init"
+#define ABI_MARK MPI_MARK
 #endif
-
-static void *_Atomic passed_to[DOORS];
-static bool has_declined;
 
 static int missing_function(void)
 {
@@ -41,22 +37,22 @@ static bool is_as_built(struct symbol_table mpi)
            get_version(&version, &subversion) == 0 && version >= MPI_VERSION;
 }
 
-bool way_bind(void)
+enum binding way_bind(void)
 {
     struct dl_phdr_info module;
-    /* Tools that define PMPI_ names have no use for this one. */
-    if (has_declined || symbols_after("PMPI_Get_version", &module).address == NULL)
-        return false;
+    if (symbols_after(MPI_MARK, &module).address == NULL)
+        return MPI_IS_ABSENT;
     /* The pointers must outlast the program's dlclose. */
     (void)dlopen(module.dlpi_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     struct symbol_table mpi = symbols_of(&module);
-    has_declined = presence_yields() || !is_as_built(mpi);
-    if (has_declined) {
-        tracer_start();
-        if (tracer_is_recording())
-            tracer_warn("%s is not the kind of MPI that Rondo was built with; MPI calls are not recorded",
-                        module.dlpi_name);
-        return false;
+    if (presence_yields()) {
+        if (symbols_before("MPI_Finalize", NULL).address == NULL)
+            doors_warn(module.dlpi_name, "is used by a program that rondo-cc linked; MPI calls are not recorded");
+        return MPI_IS_DECLINED;
+    }
+    if (!is_as_built(mpi)) {
+        doors_warn(module.dlpi_name, "is not the kind of MPI that Rondo was built with; MPI calls are not recorded");
+        return MPI_IS_DECLINED;
     }
     for (enum door door = 0; door < DOORS; door++)
         doors_next[door] = missing_function;
@@ -64,25 +60,5 @@ bool way_bind(void)
 #include "mpi_real.def"
     real_chain_tools();
     tracer.mpi_is_shared = true;
-    return true;
-}
-
-/* A library that can do without MPI asks for these by a weak reference, which the tracer has now satisfied. */
-static int answer_without_mpi(enum door door, const word *words)
-{
-    if (strcmp(door_name(door), "MPI_Initialized") != 0 && strcmp(door_name(door), "MPI_Finalized") != 0)
-        return MPI_ERR_OTHER;
-    *(int *)words[0] = false;
-    return MPI_SUCCESS;
-}
-
-int way_pass(enum door door, const word *words)
-{
-    void *next = passed_to[door];
-    if (next == NULL)
-        next = symbols_after(door_name(door), NULL).address;
-    if (next == NULL)
-        return answer_without_mpi(door, words);
-    passed_to[door] = next;
-    return door_call(next, door, words);
+    return MPI_IS_BOUND;
 }

@@ -1,0 +1,35 @@
+/* Leads the PMPI_ calls of Fortran's bindings to the doors of a relinked program. */
+#include "wrap/doors/attributes.h"
+#include "wrap/doors/callers.h"
+#include "wrap/doors/linked.h"
+#include "wrap/redirect.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define AS_OWN_DOOR(name, count) static ATTRIBUTE_DOOR(attribute_door_##name, name, count)
+ATTRIBUTE_CALLS(AS_OWN_DOOR)
+
+static void *choose_door(const char *name)
+{
+#define AS_CHOICE(own_name, count)            \
+    if (strcmp(name, "MPII_" #own_name) == 0) \
+        return attribute_door_##own_name;
+    ATTRIBUTE_CALLS(AS_CHOICE)
+    return strncmp(name, "PMPI_", strlen("PMPI_")) == 0 ? door_address(door_named(name + 1)) : NULL;
+}
+
+static int redirect_binding(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size, (void)data;
+    if (is_fortran_binding(module))
+        redirect_calls(module, choose_door);
+    return 0;
+}
+
+__attribute__((constructor(101))) void linked_redirect_fortran(void)
+{
+    int error = errno;
+    dl_iterate_phdr(redirect_binding, NULL);
+    errno = error;
+}
