@@ -1,23 +1,29 @@
 #include "replay/actions.h"
 
 #include "format/schema.h"
+#include "replay/substitutes.h"
 
-/* NULL unless this build has a function of that name with the same parameters. */
-static const struct replayer *find_replayer(const rondo_function *function, struct slice name)
+static bool matches(const struct replayer *replayer, const rondo_function *function)
 {
-    const struct replayer *replayer = REPLAYERS;
     struct layout layout;
-    while (replayer->name != NULL && !slice_equal(slice_of_string(replayer->name), name))
-        replayer++;
-    if (replayer->name == NULL || !layout_parse(slice_of_string(replayer->descriptor), &layout) ||
-        layout.param_count != function->param_count || !slice_equal(layout.role, slice_of_string(function->role)) ||
+    if (!layout_parse(slice_of_string(replayer->descriptor), &layout) || layout.param_count != function->param_count ||
+        !slice_equal(layout.role, slice_of_string(function->role)) ||
         !slice_equal(layout.layer, slice_of_string(function->layer)))
-        return NULL;
+        return false;
     for (size_t i = 0; i < layout.param_count; i++)
         if (strcmp(layout.params[i].kind->name, function->params[i].kind) != 0 ||
             layout.params[i].is_array != function->params[i].is_array)
-            return NULL;
-    return replayer;
+            return false;
+    return true;
+}
+
+/* NULL unless this build has a function of that name with the same parameters. A name may have several sets. */
+static const struct replayer *find_replayer(const rondo_function *function, struct slice name)
+{
+    for (const struct replayer *replayer = REPLAYERS; replayer->name != NULL; replayer++)
+        if (slice_equal(slice_of_string(replayer->name), name) && matches(replayer, function))
+            return replayer;
+    return NULL;
 }
 
 bool has_one_of_roles(const rondo_function *function, const char *const *roles)
@@ -37,7 +43,8 @@ static enum action action_of(const struct options *options, const rondo_function
                              const struct step_plan *step)
 {
     static const char *const AUTOMATIC[] = {"start", "finish", NULL};
-    static const char *const MESSAGING[] = {"send", "receive", "exchange", "probe", "wait", "test", "request", NULL};
+    static const char *const MESSAGING[] = {"send", "receive", "exchange", "probe", "wait",
+                                            "test", "request", "rma",      NULL};
     if (layer_is_library(step->layer))
         return ACTION_DESCEND;
     if (has_one_of_roles(function, AUTOMATIC) || only_marks_a_place(function))
@@ -62,9 +69,8 @@ struct step_plan plan_step(const struct options *options, const rondo_function *
         step.replayer = find_replayer(function, (struct slice){name.data, name.size - 2});
         step.is_narrowed = true;
     }
-    /* MPI 3 removed the old name. */
-    if (step.replayer == NULL && strcmp(function->name, "MPI_Errhandler_set") == 0)
-        step.replayer = find_replayer(function, slice_of_string("MPI_Comm_set_errhandler"));
+    if (step.replayer == NULL && successor_of(function->name) != NULL)
+        step.replayer = find_replayer(function, slice_of_string(successor_of(function->name)));
     step.action = action_of(options, function, &step);
     return step;
 }
