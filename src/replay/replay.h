@@ -62,6 +62,7 @@ struct scouts;
 struct process {
     struct arena arena;
     struct vector objects[OBJECT_KINDS], requests, descriptors, streams; /* by slot */
+    struct vector transfers, mappings;                                   /* POSIX aio by slot, and mmaps */
     struct table fates;                                                  /* by hash of the mapped path */
     bool threaded;
     pthread_mutex_t lock;
