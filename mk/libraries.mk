@@ -1,1 +1,29 @@
-# Rules for libraries.
+# The doors to the stubs of HDF5 and PnetCDF. They are parts of library_stubs.c; see src/wrap/libraries/door.h.
+
+LIBRARY_BINDING_OBJECTS := $(call objects,src/wrap/libraries/dynamic/binding.c src/wrap/libraries/dynamic/modules.c)
+LIBRARY_HOOK_OBJECTS := $(LIBRARY_BINDING_OBJECTS) $(call objects,src/wrap/libraries/dynamic/relinked.c) \
+                        $(OBJ)/library_list.o $(OBJ)/library_doors.o
+LIBRARY_PRELOAD_OBJECTS := $(LIBRARY_BINDING_OBJECTS) $(OBJ)/library_names.o
+LIBRARY_PARTS := $(patsubst %,$(OBJ)/library_%.o,doors list hdf5 pnetcdf)
+PROGRAMS += libexec/rondo/static-libraries
+DATA += lib/rondo-hdf5.o lib/rondo-pnetcdf.o
+
+# A thousand doors of three lines each gain nothing from debugging information or more optimisation.
+$(LIBRARY_PARTS): $(OBJ)/library_%.o: $(GEN)/library_stubs.c Makefile config.mk | $(GEN)/config.h
+	$(call begin,CC)
+	$(Q)$(COMPILE) -DPART_$* -O1 -g0
+
+-include $(LIBRARY_PARTS:.o=.d)
+
+$(OBJ)/library_names.o: $(OBJ)/library_doors.o
+	$(call begin,COPY)
+	$(Q){ echo '# old new' && $(NM) $< | sed -n 's/.* \(rondo_door_\(.*\)\)/\1 \2/p'; } >$(@:.o=.txt)
+	$(Q)$(OBJCOPY) --redefine-syms=$(@:.o=.txt) $< $@
+
+$(BUILD)/lib/rondo-hdf5.o $(BUILD)/lib/rondo-pnetcdf.o: $(BUILD)/lib/rondo-%.o: $(OBJ)/library_%.o
+	$(call begin,COPY)
+	$(Q)cp $< $@
+
+$(BUILD)/libexec/rondo/static-libraries: src/wrap/libraries/static-libraries.sh
+	$(call begin,COPY)
+	$(Q)cp $< $@ && chmod +x $@

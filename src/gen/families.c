@@ -17,7 +17,9 @@ static const struct mark {
      {"_schar", "_uchar", "_ubyte", "_short", "_ushort", "_int", "_uint", "_long", "_float", "_double", "_longlong",
       "_ulonglong"}},
     {"_ALL", {"", "_all"}},
-    {"_IPUT", {"_iput", "_bput"}},
+    {"_ACCESS", {"_put", "_get"}},
+    {"_POST", {"_iput", "_bput", "_iget"}},
+    {"_MULTIPLE", {"_mput", "_mget"}},
     {"_ASYNC", {"", "_async"}},
 };
 
@@ -63,8 +65,10 @@ static struct entry **append_members(struct entry **end, const struct entry *fam
     struct entry *member = allocate(sizeof *member);
     *member = *family;
     member->name = name;
-    member->descriptor =
-        format("%s %s%s", family->layer, name, family->descriptor + strlen(family->layer) + 1 + strlen(family->name));
+    if (strcmp(family->role, "move") == 0)
+        member->role = strstr(name, "get_") != NULL ? "read" : "write";
+    size_t head = strlen(format("%s %s %s", family->layer, family->name, family->role));
+    member->descriptor = format("%s %s %s%s", family->layer, name, member->role, family->descriptor + head);
     *end = member;
     return &member->next;
 }
@@ -93,5 +97,5 @@ bool is_async(const struct entry *entry)
 bool share_a_body(const struct entry *first, const struct entry *second)
 {
     /* Only copies of one entry point to the same text. */
-    return first->role == second->role && is_async(first) == is_async(second);
+    return first->params[0].name == second->params[0].name && is_async(first) == is_async(second);
 }

@@ -1,8 +1,149 @@
-/* Writes the stubs of HDF5 and PnetCDF. */
+/* Writes the stubs of HDF5 and PnetCDF: a body for each family, and small doors to it for each function. A macro says
+ * which part of the file is being compiled. src/wrap/libraries/door.h explains the ways in. */
+#include "gen/families.h"
 #include "gen/stubs.h"
+
+#include <stdlib.h>
+
+/* A function, with the name of the body that its family shares. */
+struct member {
+    struct symbol symbol;
+    bool is_first;
+};
+
+struct members {
+    struct member *items;
+    size_t count;
+};
+
+static struct symbol library_symbol(const struct entry *entry)
+{
+    struct symbol symbol = symbol_of(entry, NULL);
+    if (is_async(entry)) {
+        symbol.prototype = symbol.declared =
+            format("const char *app_file, const char *app_func, unsigned app_line, %s, hid_t es_id", symbol.declared);
+        symbol.passed = format("app_file, app_func, app_line, %s, es_id", symbol.passed);
+    }
+    return symbol;
+}
+
+static struct members members_of(const struct table *table)
+{
+    size_t room = 1;
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
+        room++;
+    struct members members = {allocate(room * sizeof *members.items), 0};
+    const struct symbol *previous = NULL;
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+        if (!layer_is_library(layer_named(entry->layer)))
+            continue;
+        struct member *member = &members.items[members.count++];
+        member->symbol = library_symbol(entry);
+        member->is_first = previous == NULL || !share_a_body(previous->entry, entry);
+        if (!member->is_first)
+            member->symbol.body = previous->body;
+        previous = &member->symbol;
+    }
+    return members;
+}
+
+static const char *body_signature(const struct symbol *symbol)
+{
+    return format("PUBLIC %s rondo_traced_%s(%s)", symbol->result, symbol->body,
+                  joined(symbol->declared, "const struct door *door"));
+}
+
+static void emit_family_body(FILE *out, struct symbol symbol)
+{
+    struct entry entry = *symbol.entry;
+    const char *real = format("((%s (*)(%s))door->real)", symbol.result, symbol.prototype);
+    (void)fprintf(out,
+                  "%s\n{\n    __attribute__((unused)) const bool is_async = %d;\n"
+                  "    if (door->real == NULL)\n        return -1;\n"
+                  "    if (!door_is_open(door, %d))\n        return %s(%s);\n",
+                  body_signature(&symbol), is_async(&entry), layer_named(entry.layer), real, symbol.passed);
+    /* The body names its function as FUNCTION_ and this. */
+    entry.name = "OF(door)";
+    symbol.entry = &entry;
+    emit_body(out, &symbol, real, "door->caller");
+    (void)fputs("}\n\n", out);
+}
+
+static void emit_bodies(FILE *out, struct members members)
+{
+    (void)fputs("#include \"wrap/libraries/hdf5.h\"\n#include \"wrap/libraries/pnetcdf.h\"\n\n"
+                "#define FUNCTION_OF(door) ((enum function_id)(door)->function)\n\n",
+                out);
+    for (size_t i = 0; i < members.count; i++)
+        if (members.items[i].is_first)
+            emit_family_body(out, members.items[i].symbol);
+}
+
+static void emit_door(FILE *out, const struct symbol *symbol, const char *head, const char *door)
+{
+    (void)fprintf(out, "%s(%s)\n{\n    return rondo_traced_%s(%s);\n}\n", head, symbol->prototype, symbol->body,
+                  joined(symbol->passed, door));
+}
+
+static int compare_names(const void *first, const void *second)
+{
+    return strcmp(((const struct member *)first)->symbol.name, ((const struct member *)second)->symbol.name);
+}
+
+/* The preloaded library takes the same object, with the prefix cut from each name. */
+static void emit_dynamic_doors(FILE *out, struct members members)
+{
+    (void)fputs("#include \"wrap/libraries/dynamic/binding.h\"\n\n", out);
+    for (size_t i = 0; i < members.count; i++) {
+        const struct symbol *symbol = &members.items[i].symbol;
+        emit_door(out, symbol, format("PUBLIC %s rondo_door_%s", symbol->result, symbol->name),
+                  format("door_bind(&(struct door){0}, FUNCTION_%s, __builtin_return_address(0), \"%s\")", symbol->name,
+                         symbol->name));
+    }
+}
+
+static void emit_door_list(FILE *out, struct members members)
+{
+    (void)fputs("#include \"wrap/libraries/dynamic/binding.h\"\n\n", out);
+    for (size_t i = 0; i < members.count; i++)
+        (void)fprintf(out, "void rondo_door_%s(void);\n", members.items[i].symbol.name);
+    (void)fputs("const struct named_door DOORS[] = {\n", out);
+    for (size_t i = 0; i < members.count; i++)
+        (void)fprintf(out, "    {\"%1$s\", rondo_door_%1$s},\n", members.items[i].symbol.name);
+    (void)fprintf(out, "    {0, 0},\n};\nconst size_t DOOR_COUNT = %zu;\n", members.count);
+}
+
+static void emit_archive_doors(FILE *out, struct members members, enum layer layer)
+{
+    (void)fputs("#include \"wrap/libraries/archive.h\"\n\n", out);
+    for (size_t i = 0; i < members.count; i++) {
+        const struct symbol *symbol = &members.items[i].symbol;
+        if (layer_named(symbol->entry->layer) != layer)
+            continue;
+        (void)fprintf(out, "__attribute__((weak)) void __real_%s(void);\n", symbol->name);
+        emit_door(out, symbol, format("PUBLIC %s __wrap_%s", symbol->result, symbol->name),
+                  format("&(struct door){FUNCTION_%s, __builtin_return_address(0), __real_%s, &ARCHIVED}", symbol->name,
+                         symbol->name));
+    }
+}
 
 void emit_library_stubs(FILE *out, const struct table *table)
 {
-    (void)table;
-    (void)fputs(PREAMBLE, out);
+    struct members members = members_of(table);
+    (void)fprintf(out, "#include \"wrap/call.h\"\n#include \"wrap/libraries/door.h\"\n%s", PREAMBLE);
+    for (size_t i = 0; i < members.count; i++)
+        if (members.items[i].is_first)
+            (void)fprintf(out, "%s;\n", body_signature(&members.items[i].symbol));
+    (void)fputs("\n#if defined PART_hdf5\n", out);
+    emit_archive_doors(out, members, LAYER_HDF5);
+    (void)fputs("\n#elif defined PART_pnetcdf\n", out);
+    emit_archive_doors(out, members, LAYER_PNETCDF);
+    (void)fputs("\n#elif !defined PART_doors && !defined PART_list\n", out);
+    emit_bodies(out, members);
+    qsort(members.items, members.count, sizeof *members.items, compare_names);
+    (void)fputs("\n#elif defined PART_doors\n", out);
+    emit_dynamic_doors(out, members);
+    (void)fputs("\n#else\n", out);
+    emit_door_list(out, members);
+    (void)fputs("#endif\n", out);
 }
