@@ -55,7 +55,8 @@ COMPILERS = $(addprefix bin/rondo-,cc mpicc mpicxx mpifort)
 PROGRAMS += bin/rondo $(COMPILERS) libexec/rondo/rondo-replay libexec/rondo/rondo-replay-traced
 DATA += $(addprefix lib/,librondo.a librondo-serial.a librondo-preload.so librondo-reader.a librondo-hooks.a \
                          librondo-hooks.so rondo-hooks.o rondo.wrap) \
-        $(patsubst %.in,lib/%,$(wildcard pkgconfig/*.in)) $(wildcard include/rondo/*.h)
+        $(patsubst %.in,lib/%,$(wildcard pkgconfig/*.in)) $(wildcard include/rondo/*.h) \
+        share/modulefiles/rondo/$(VERSION)
 MAN_PAGES = $(wildcard docs/man/*.1)
 LINK_FLAGS = -Wl,-u,rondo_tracer -lrondo -lrondo-hooks -lzstd
 SERIAL_LINK_FLAGS = $(patsubst -lrondo,-lrondo-serial,$(LINK_FLAGS))
@@ -129,7 +130,7 @@ $(BUILD)/lib/librondo-serial.a: $(SERIAL_OBJECTS)
 $(BUILD)/lib/librondo-reader.a: $(CORE_OBJECTS)
 $(addprefix $(BUILD)/lib/,librondo.a librondo-serial.a librondo-reader.a):
 	$(call begin,AR)
-	$(Q)$(call combine,$(OBJ)/$(@F:.a=.o))
+	$(Q)$(call combine,$(OBJ)/$(@F:.a=.o)) && $(OBJCOPY) --globalize-symbol=rondo_tracer $(OBJ)/$(@F:.a=.o)
 	$(Q)rm -f $@ && $(AR) rcs $@ $(OBJ)/$(@F:.a=.o)
 
 # It brings no library into a process but libc, and leaves out the doors for --wrap.
@@ -140,15 +141,16 @@ $(BUILD)/lib/librondo-preload.so: src/wrap/doors/preload.map $(TRACER_OBJECTS) $
 	    -Wl,-z,defs,-z,nodelete,--gc-sections,--exclude-libs,ALL
 
 # -lrondo-hooks catches the POSIX calls of shared libraries. A dynamic link finds the script and takes the object. A
-# static link, where --wrap already sees every call, finds the empty archive.
+# static link, where --wrap already sees every call, finds the empty archive. Build systems repeat libraries and drop
+# flags, so the object can be linked twice, and the script lets the link do without --wrap.
 $(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o $(call objects,src/wrap/symbols.c src/wrap/redirect.c) \
                             $(LIBRARY_HOOK_OBJECTS)
 	$(call begin,LINK)
-	$(Q)$(call combine,$@)
+	$(Q)$(call combine,$@) && $(OBJCOPY) --wildcard --weaken-symbol='rondo_past_*' $@
 
-$(BUILD)/lib/librondo-hooks.so: Makefile
+$(BUILD)/lib/librondo-hooks.so: $(GEN)/rondo.wrap Makefile
 	$(call begin,GEN)
-	$(Q)echo 'INPUT(rondo-hooks.o)' >$@
+	$(Q)echo 'INPUT(rondo-hooks.o)' >$@ && sed 's/^--wrap=\(.*\)/PROVIDE(__real_\1 = __wrap_\1);/' $< >>$@
 
 $(BUILD)/lib/librondo-hooks.a: Makefile
 	$(call begin,AR)
@@ -162,22 +164,28 @@ $(BUILD)/include/%.h: include/%.h
 	$(call begin,COPY)
 	$(Q)cp $< $@
 
-SUBSTITUTE = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@LINK_FLAGS@|$(LINK_FLAGS)|'
-$(BUILD)/lib/pkgconfig/rondo-serial.pc $(BUILD)/bin/rondo-cc: private LINK_FLAGS := $(SERIAL_LINK_FLAGS)
+SUBSTITUTE = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@LINK_FLAGS@|$(LINK_FLAGS)|' \
+                 -e 's|@SERIAL_LINK_FLAGS@|$(SERIAL_LINK_FLAGS)|'
 
 $(BUILD)/lib/pkgconfig/%.pc: pkgconfig/%.pc.in Makefile config.mk
 	$(call begin,GEN)
 	$(Q)$(SUBSTITUTE) $< >$@
 
+$(BUILD)/share/modulefiles/rondo/$(VERSION): modulefiles/rondo.in config.mk
+	$(call begin,GEN)
+	$(Q)sed 's|@LOG_DIR@|$(LOG_DIR)|' $< >$@
+
 # Programs
 
+MPI_NAME = $(patsubst -l%,%,$(firstword $(filter -lmpi%,$(MPI_LIBS)) -lmpi))
 $(BUILD)/bin/rondo-cc: private WRAPPED = cc
 $(BUILD)/bin/rondo-mpicc: private WRAPPED = $(MPICC)
 $(BUILD)/bin/rondo-mpicxx: private WRAPPED = $(MPICXX)
 $(BUILD)/bin/rondo-mpifort: private WRAPPED = $(MPIFORT)
 $(addprefix $(BUILD)/,$(COMPILERS)): $(BUILD)/bin/rondo-%: src/cli/compiler.in Makefile config.mk
 	$(call begin,GEN)
-	$(Q)$(SUBSTITUTE) -e 's|@COMPILER@|$(WRAPPED)|' -e "s|@VARIABLE@|$$(echo $* | tr a-z A-Z)|" $< >$@ && chmod +x $@
+	$(Q)$(SUBSTITUTE) -e 's|@COMPILER@|$(WRAPPED)|' -e "s|@VARIABLE@|$$(echo $* | tr a-z A-Z)|" \
+	    -e 's|@HAS_MPI@|$(if $(filter cc,$*),no,yes)|' -e 's|@MPI_NAME@|$(MPI_NAME)|g' $< >$@ && chmod +x $@
 
 $(BUILD)/bin/rondo: $(CLI_OBJECTS) $(CORE_OBJECTS)
 	$(call begin,LINK)

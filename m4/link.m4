@@ -22,3 +22,8 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <zstd.h>]], [[return (int)ZSTD_compre
                [AC_MSG_RESULT([no])
                 RONDO_SETTING([PRELOAD_ZSTD], [-lzstd])])
 LDFLAGS=$rondo_ldflags LIBS=$rondo_libs
+
+AC_ARG_WITH([log-dir], [AS_HELP_STRING([--with-log-dir=DIR],
+                                       [where the modulefile sends traces @<:@PREFIX/var/log/rondo@:>@])])
+AS_CASE([$with_log_dir], ['' | yes | no], [with_log_dir=var/log/rondo])
+RONDO_SETTING([LOG_DIR], [$with_log_dir])

@@ -11,6 +11,9 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
+/* Marks the module, so that the hooks of another copy of the tracer pass it by. */
+__attribute__((visibility("default"), weak)) const char rondo_hooks = 0;
+
 /* NULL if the C library has no such function. */
 static inline void *hook_next(const char *name)
 {

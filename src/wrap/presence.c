@@ -7,8 +7,9 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* A link asks for this name with -u, so that it takes the tracer even if the program calls nothing that is traced. */
-__attribute__((visibility("default"))) const char rondo_tracer[] = TRACER_NOTE;
+/* A link asks for this name with -u, so that it takes the tracer even if the program calls nothing that is traced.
+ * It is hidden, so that a shared library with a tracer of its own does not answer. */
+const char rondo_tracer[] = TRACER_NOTE;
 
 _Static_assert(sizeof TRACER_NOTE == 6 && TRACER_NOTE_TYPE == 1, "as in the note");
 __asm__(".pushsection .note.rondo, \"a\", %note\n"
@@ -42,7 +43,7 @@ static int visit(struct dl_phdr_info *module, size_t size, void *data)
         presence.yields |= has_tracer(module);
         return 0;
     }
-    presence.path = module->dlpi_name[0] != '\0' ? module->dlpi_name : NULL;
+    presence.path = strstr(module->dlpi_name, PRELOAD_NAME) != NULL ? module->dlpi_name : NULL;
     return 1;
 }
 

@@ -144,8 +144,9 @@ void *symbols_next_in_libc(const char *name)
     while (module != NULL && module->l_ld != _DYNAMIC)
         module = module->l_next;
     for (module = module == NULL ? NULL : module->l_next; module != NULL; module = module->l_next) {
-        void *address = symbols_find((struct symbol_table){module->l_addr, module->l_ld}, name).address;
-        if (address != NULL)
+        struct symbol_table table = {module->l_addr, module->l_ld};
+        void *address = symbols_find(table, name).address;
+        if (address != NULL && symbols_find(table, "rondo_hooks").address == NULL)
             return address;
     }
     return NULL;

@@ -5,7 +5,7 @@
 
 setup() {
     mkdir checkout
-    (cd "$root" && cp -a Makefile config.mk wrappers*.def mk bench docs include pkgconfig src "$shared/checkout")
+    (cd "$root" && cp -a Makefile config.mk wrappers*.def mk bench docs include modulefiles pkgconfig src "$shared/checkout")
     cp -a "$build" checkout/build
     MAKEFLAGS='' make -C checkout install DESTDIR="$shared/stage" prefix=/opt/rondo mandir=/opt/rondo/share/man
     mv stage/opt/rondo prefix
@@ -40,9 +40,26 @@ test_pkg_config_builds_a_tracer_and_a_reader() {
     expect_equal 60 "$(./count_calls job.rondo MPI_Allreduce)"
 }
 
+test_the_modulefile_turns_tracing_on_and_off() {
+    local modules=(/usr/lib/*/modulecmd.tcl) before=$PATH
+    export HOME=$PWD MODULEPATH=$shared/prefix/share/modulefiles LD_PRELOAD=$build/yield.so
+    install -d -m 1777 "$shared/prefix/var/log/rondo"
+    "$MPICC" -o app "$shared/stencil.c"
+    mkdir out
+
+    eval "$(tclsh "${modules[0]}" bash load rondo)"
+    timeout -k 5 200 "$MPIEXEC" -n 2 ./app 20 out </dev/null
+    expect_equal "$shared/prefix/bin/rondo" "$(command -v rondo)"
+    eval "$(tclsh "${modules[0]}" bash unload rondo)"
+
+    expect_equal "$before $build/yield.so" "$PATH $LD_PRELOAD${RONDO_LOGDIR-}"
+    rondo stats --json "$shared"/prefix/var/log/rondo/2*/*/*/*app*.rondo >stats.json
+    expect_json '.calls.MPI_Allreduce.count == 40' stats.json
+}
+
 test_every_command_has_a_man_page() {
     local name
-    for name in rondo rondo-{mpicc,info,dump,stats,diff,functions,config,replay}; do
+    for name in $(ls "$shared/prefix/bin") $(rondo --help | awk '/^$/ { on = 0 } on { print "rondo-" $1 } /^Commands/ { on = 1 }'); do
         grep -q '^\.TH' "$shared/prefix/share/man/man1/$name.1"
     done
 }

@@ -27,9 +27,18 @@ static int redirect_binding(struct dl_phdr_info *module, size_t size, void *data
     return 0;
 }
 
-__attribute__((constructor(101))) void linked_redirect_fortran(void)
+void linked_redirect_fortran(void)
+{
+    dl_iterate_phdr(redirect_binding, NULL);
+}
+
+extern void mpi_init_f08_(void) __attribute__((weak));
+
+__attribute__((constructor(101))) static void prepare(void)
 {
     int error = errno;
-    dl_iterate_phdr(redirect_binding, NULL);
+    linked_redirect_fortran();
+    if (mpi_init_f08_ != NULL && symbols_after("mpi_init_f08_", NULL).address == NULL)
+        doors_warn("mpi_f08", "is linked statically, so its calls to PMPI are not recorded; link the shared library");
     errno = error;
 }
