@@ -21,9 +21,13 @@ case " $rondo_functions" in
 *" MPI_File_open "*) ;;
 *) AC_MSG_ERROR([the MPI of $MPICC has no MPI-IO]) ;;
 esac
-case " $rondo_functions" in
-*" MPI_Session_init "*) RONDO_DEFINE([HAVE_MPI_SESSIONS]) ;;
-esac
+for rondo_function in $rondo_functions; do
+    case $rondo_function in
+    MPI_Session_init) RONDO_DEFINE([HAVE_MPI_SESSIONS]) ;;
+    MPI_Parrived) RONDO_DEFINE([HAVE_MPI_PARTITIONS]) ;;
+    MPI_Barrier_init) RONDO_DEFINE([HAVE_MPI_PERSISTENT_COLLECTIVES]) ;;
+    esac
+done
 
 dnl A stub must repeat its prototype exactly, and this one changed in MPI 4.1.
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <mpi.h>

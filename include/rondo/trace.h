@@ -43,18 +43,20 @@ typedef struct rondo_info {
     int format_version;
     int64_t ranks;
     uint64_t calls;
-    bool complete;          /* every rank reached MPI_Finalize and lost nothing */
+    bool complete;          /* every process ended in order and lost nothing */
     uint64_t lost_calls;    /* seen but not recorded, as in a signal handler or without memory */
     uint64_t skipped_calls; /* on pipes, sockets, terminals and excluded paths */
     uint64_t bytes_total, bytes_calls, bytes_timing;
     const char *command, *user, *job_id, *tracer_version;
     int64_t start_time; /* nanoseconds since 1970 */
-    double seconds;     /* from the first process's start to MPI_Finalize */
+    double seconds;     /* from the first process's start to MPI_Finalize, or to its end */
     bool timed;
     size_t slow_call_count; /* the slowest I/O calls, slowest first */
     const rondo_slow_call *slow_calls;
     int64_t most_io_rank, least_io_rank; /* by time in I/O calls */
     double most_io_seconds, least_io_seconds;
+    bool has_exact_times;
+    bool is_process_tree; /* the job had no MPI, and its processes are the ranks */
 } rondo_info;
 
 typedef struct rondo_param {
@@ -67,7 +69,7 @@ typedef struct rondo_param {
 
 typedef struct rondo_function {
     const char *name;
-    const char *layer; /* "posix", "mpi" or "mpiio" */
+    const char *layer; /* "posix", "stdio", "mpi", "mpiio", "hdf5", "pnetcdf" or "region" */
     const char *role;  /* "read", "write", "open", "send", "collective", ... */
     size_t index;      /* among the functions of this trace */
     size_t param_count;
@@ -119,17 +121,21 @@ rondo_cursor *rondo_cursor_open(const rondo_trace *trace, rondo_error *error);
 void rondo_cursor_close(rondo_cursor *cursor);
 /* Moves to before a rank's first call. Its threads follow one another. False if there is no such rank. */
 bool rondo_cursor_seek(rondo_cursor *cursor, int64_t rank);
+/* The same for one thread, after whose last call the cursor stops. False if it made no calls. */
+bool rondo_cursor_seek_thread(rondo_cursor *cursor, int64_t rank, int thread);
 /* NULL after the rank's last call, or on an error. */
 const rondo_call *rondo_cursor_next(rondo_cursor *cursor);
-/* From the next seek on, leaves out a layer's calls, and does not walk loops that hold no others. NULL ends that. */
+/* From the next seek on, leaves out a layer's calls, and does not walk loops that hold no others. Calls then
+ * have no exact times. NULL ends that. */
 void rondo_cursor_skip_layer(rondo_cursor *cursor, const char *layer);
 /* Why the cursor stopped early, or NULL. */
 const char *rondo_cursor_error(const rondo_cursor *cursor);
 /* The name of the node that ran the rank at the cursor, or NULL on an error. */
 const char *rondo_cursor_host(rondo_cursor *cursor);
-/* The mean duration of calls like the one at the cursor. */
+/* The duration of the call at the cursor, or without exact times the mean of calls like it. */
 double rondo_cursor_seconds(rondo_cursor *cursor);
-/* A computation time before the call at the cursor, which has depth 0. It is drawn from the call's histogram and
+/* A computation time before the call at the cursor, which has depth 0. Unless the trace has exact times, it is
+ * drawn from the call's histogram and
  * scaled so that, if every such call draws with one seed, each phase of the job gets the computation that it had. The
  * first draw in a thread reads ahead through all its loops. */
 double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed);

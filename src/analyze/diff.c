@@ -15,7 +15,7 @@ static bool same_text(const struct comparison *comparison, const rondo_param *pa
         return a == b;
     if (strcmp(a, b) == 0)
         return true;
-    for (size_t i = 0; i < comparison->map_count && !param->is_array; i++)
+    for (size_t i = 0; i < comparison->map_count && !param->is_array && strcmp(param->kind, "object") != 0; i++)
         if (maps_to(&comparison->maps[i], a, b) || maps_to(&comparison->maps[i], b, a))
             return true;
     return false;
@@ -26,7 +26,7 @@ static bool same_arg(const struct comparison *comparison, const rondo_param *par
 {
     if (!same_text(comparison, param, a->text, b->text))
         return false;
-    if (a->text != NULL && strcmp(param->kind, "path") == 0)
+    if (a->text != NULL && (strcmp(param->kind, "path") == 0 || strcmp(param->kind, "object") == 0))
         return true;
     if (a->value != b->value)
         return false;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const LAYERS[] = {"posix", "stdio", "mpi", "mpiio", "hdf5", "pnetcdf"};
+static const char *const LAYERS[] = {"posix", "stdio", "mpi", "mpiio", "hdf5", "pnetcdf", "region"};
 
 bool set_error(rondo_error *error, const char *format, ...)
 {
@@ -77,7 +77,8 @@ bool filter_add_layers(struct filter *filter, const char *list, rondo_error *err
     do {
         size_t length = strcspn(list, ",");
         if (layer_bit(list, length) == 0)
-            return set_error(error, "unknown layer '%.*s'; the layers are posix, stdio, mpi, mpiio, hdf5 and pnetcdf",
+            return set_error(error,
+                             "unknown layer '%.*s'; the layers are posix, stdio, mpi, mpiio, hdf5, pnetcdf and region",
                              (int)length, list);
         filter->layers |= layer_bit(list, length);
         list += length;

@@ -11,7 +11,7 @@ static const struct traced {
     const char *reason; /* that it is not replayed, or NULL */
 } TRACED[] = {
 #define AS_ROW(name, descriptor, reason) {#name, descriptor, reason},
-    RONDO_FUNCTIONS(AS_ROW)
+    RONDO_FUNCTION_NAMES(AS_ROW)
 #undef AS_ROW
 };
 

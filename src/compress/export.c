@@ -167,6 +167,17 @@ static uint32_t export_root(struct exporter *exporter, uint64_t *calls)
     return add_entity(exporter, 0, entity);
 }
 
+static void export_order(struct exporter *exporter, struct field *fields)
+{
+    const struct stream_order *order = &exporter->state->order;
+    const uint64_t values[] = {order->start, order->actor, order->last_epoch, order->edges};
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        fields[STREAM_START + i] = constant_field(exporter, (int64_t)values[i], 0);
+    for (size_t c = 0; c < COUNT_OF(order->edge_columns); c++)
+        fields[STREAM_EDGE_COLUMNS + c] =
+            field_of_series(exporter->arena, series_of(exporter, exporter->image, &order->edge_columns[c]), 0);
+}
+
 static struct part export_part(struct exporter *exporter)
 {
     const struct stream_state *state = exporter->state;
@@ -177,6 +188,7 @@ static struct part export_part(struct exporter *exporter)
     streams.fields[STREAM_RANK] = constant_field(exporter, (int64_t)state->rank, 0);
     streams.fields[STREAM_THREAD] = constant_field(exporter, (int64_t)state->thread, 0);
     streams.fields[STREAM_HOST] = constant_field(exporter, state->host.row, host);
+    export_order(exporter, streams.fields);
     add_entity(exporter, 0, streams);
     part.entity_count = exporter->entities.count;
     part.entities = VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity);
@@ -212,7 +224,7 @@ static void export_timers(struct exporter *exporter, struct job_clock clock, str
     }
     group->timer_count = timers.count;
     group->timers = VECTOR_ITEMS(exporter->arena, &timers, struct timer);
-    timing_sort(group);
+    timing_sort(exporter->arena, group);
 }
 
 /* Shares each of the stream's epochs among those of the job that it overlaps. Returns the time in I/O. */
@@ -265,18 +277,24 @@ static struct bundle try_export(struct arena *arena, const struct arena *image, 
 {
     jmp_buf jump;
     if (!ARENA_TRY(arena, jump))
-        return (struct bundle){NULL, 0};
+        return NO_BUNDLE;
     struct exporter exporter = {.image = image, .state = arena_at(image, arena_header(image)->root), .arena = arena};
-    struct part part = export_part(&exporter);
-    struct timing timing = exporter.state->timed ? export_timing(&exporter, clock) : (struct timing){0};
-    return bundle_of_part(arena, &part, &timing);
+    const struct stream_state *state = exporter.state;
+    struct contents contents = {.part = export_part(&exporter)};
+    struct buffer exact = {.arena = arena};
+    if (state->timed)
+        contents.timing = export_timing(&exporter, clock);
+    if (state->exact)
+        exact_write(image, &state->times, clock.process_start, state->nanoseconds_per_tick, &exact);
+    contents.exact = buffer_slice(&exact);
+    return bundle_of_contents(arena, &contents);
 }
 
 struct bundle bundle_of_stream(const struct arena *image, struct job_clock clock)
 {
     struct arena arena;
     if (!arena_open(&arena, false))
-        return (struct bundle){NULL, 0};
+        return NO_BUNDLE;
     struct bundle bundle = try_export(&arena, image, clock);
     arena_close(&arena);
     return bundle;

@@ -1,33 +1,33 @@
 #include "compress/merge.h"
 
+#include "compress/exact.h"
 #include "compress/field.h"
 #include "compress/table.h"
 
-#include <stdlib.h>
-
-static struct bundle copy_out(struct buffer *buffer)
-{
-    uint8_t *data = malloc(buffer->size + 1);
-    if (data != NULL && buffer->size > 0)
-        memcpy(data, buffer->data, buffer->size);
-    return (struct bundle){data, data == NULL ? 0 : buffer->size};
-}
-
-struct bundle bundle_of_part(struct arena *arena, const struct part *part, const struct timing *timing)
+struct bundle bundle_of_contents(struct arena *arena, const struct contents *contents)
 {
     struct buffer times = {.arena = arena}, out = {.arena = arena};
-    timing_write(timing, false, &times);
+    timing_write(&contents->timing, false, &times);
     write_slice(&out, buffer_slice(&times));
-    part_write(part, false, &out);
-    return copy_out(&out);
+    write_slice(&out, contents->exact);
+    part_write(&contents->part, false, &out);
+    return bundle_copy(buffer_slice(&out));
 }
 
-static void unpack(struct arena *arena, struct bundle bundle, struct part *part, struct timing *timing)
+struct contents contents_parse(struct arena *arena, struct stored_contents stored)
 {
-    struct input input = input_of(arena, (struct slice){bundle.data, bundle.size});
-    struct slice times = read_slice(&input);
-    *part = part_parse(arena, read_bytes(&input, (uint64_t)(input.end - input.at)));
-    *timing = timing_parse(arena, times, part->entity_count);
+    struct contents contents = {.part = part_parse(arena, stored.calls), .exact = stored.exact};
+    contents.timing = timing_parse(arena, stored.timing, contents.part.entity_count);
+    return contents;
+}
+
+static struct contents unpack(struct arena *arena, struct bundle bundle)
+{
+    struct input input = input_of(arena, bundle_slice(bundle));
+    struct stored_contents stored = {.timing = read_slice(&input)};
+    stored.exact = read_slice(&input);
+    stored.calls = read_bytes(&input, (uint64_t)(input.end - input.at));
+    return contents_parse(arena, stored);
 }
 
 static bool same_entity(const struct entity *a, const struct entity *b)
@@ -61,7 +61,8 @@ static struct part merge_parts(struct arena *arena, struct arena *spare, const s
                           ARENA_NEW(arena, struct entity, most)};
     struct table known = {0};
     for (size_t e = 0; e < left->entity_count; e++)
-        intern_entity(arena, &merged, &known, &left->entities[e]);
+        if (intern_entity(arena, &merged, &known, &left->entities[e]) != e)
+            input_damaged(&(struct input){.arena = arena});
     const struct entity **twins = arena_array(arena, most, sizeof(void *));
     for (size_t e = 0; e < right->entity_count; e++) {
         struct entity *entity = &right->entities[e];
@@ -82,26 +83,48 @@ static struct part merge_parts(struct arena *arena, struct arena *spare, const s
     return merged;
 }
 
+static void add_exact(struct buffer *out, const struct contents *contents)
+{
+    if (contents->exact.size == 0)
+        exact_write_none(contents->part.streams, out);
+    write_bytes(out, contents->exact.data, contents->exact.size);
+}
+
+static struct contents join(struct arena *arena, struct arena *spare, struct contents left, struct contents right,
+                            bool are_final)
+{
+    uint32_t *renumbered = ARENA_NEW(arena, uint32_t, right.part.entity_count);
+    struct contents joined = {.part = merge_parts(arena, spare, &left.part, &right.part, renumbered)};
+    joined.timing = are_final ? timing_append(arena, &left.timing, &right.timing, renumbered)
+                              : timing_merge(arena, &left.timing, &right.timing, renumbered);
+    struct buffer exact = {.arena = arena};
+    if (left.exact.size > 0 || right.exact.size > 0) {
+        add_exact(&exact, &left);
+        add_exact(&exact, &right);
+    }
+    joined.exact = buffer_slice(&exact);
+    return joined;
+}
+
+struct contents contents_append(struct arena *arena, struct arena *spare, struct contents left, struct contents right)
+{
+    return join(arena, spare, left, right, true);
+}
+
 static struct bundle try_merge(struct arena *arena, struct arena *spare, struct bundle left, struct bundle right)
 {
     jmp_buf jump;
     spare->escape = &jump;
     if (!ARENA_TRY(arena, jump))
-        return (struct bundle){NULL, 0};
-    struct part parts[2];
-    struct timing timings[2];
-    unpack(arena, left, &parts[0], &timings[0]);
-    unpack(arena, right, &parts[1], &timings[1]);
-    uint32_t *renumbered = ARENA_NEW(arena, uint32_t, parts[1].entity_count);
-    struct part part = merge_parts(arena, spare, &parts[0], &parts[1], renumbered);
-    struct timing timing = timing_merge(arena, &timings[0], &timings[1], renumbered);
-    return bundle_of_part(arena, &part, &timing);
+        return NO_BUNDLE;
+    struct contents joined = join(arena, spare, unpack(arena, left), unpack(arena, right), false);
+    return bundle_of_contents(arena, &joined);
 }
 
 struct bundle bundle_merge(struct bundle left, struct bundle right)
 {
     struct arena arena = {0}, spare = {0};
-    struct bundle merged = {NULL, 0};
+    struct bundle merged = NO_BUNDLE;
     if (left.data != NULL && right.data != NULL && arena_open(&arena, false) && arena_open(&spare, false))
         merged = try_merge(&arena, &spare, left, right);
     arena_close(&arena);
@@ -109,28 +132,39 @@ struct bundle bundle_merge(struct bundle left, struct bundle right)
     return merged;
 }
 
-static void try_finish(struct arena *arena, struct bundle bundle, struct bundle *calls, struct bundle *timing)
+struct bundle bundle_join(struct bundle left, struct bundle right)
 {
-    jmp_buf jump;
-    if (!ARENA_TRY(arena, jump))
-        return;
-    struct part part;
-    struct timing times;
-    struct buffer calls_out = {.arena = arena}, timing_out = {.arena = arena};
-    unpack(arena, bundle, &part, &times);
-    part_write(&part, true, &calls_out);
-    timing_fit_budget(arena, &times);
-    timing_write(&times, true, &timing_out);
-    *calls = copy_out(&calls_out);
-    *timing = copy_out(&timing_out);
+    struct bundle merged = bundle_merge(left, right);
+    bundle_free(left);
+    bundle_free(right);
+    return merged;
 }
 
-bool bundle_finish(struct bundle bundle, struct bundle *calls, struct bundle *timing)
+void pile_add(struct bundle_pile *pile, struct bundle bundle)
 {
-    struct arena arena = {0};
-    *calls = *timing = (struct bundle){NULL, 0};
-    if (bundle.data != NULL && arena_open(&arena, false))
-        try_finish(&arena, bundle, calls, timing);
-    arena_close(&arena);
-    return calls->data != NULL && timing->data != NULL;
+    unsigned bit = 0;
+    for (; pile->count >> bit & 1; bit++)
+        bundle = bundle_join(pile->joined[bit], bundle);
+    pile->joined[bit] = bundle;
+    pile->count++;
+}
+
+struct bundle pile_take(struct bundle_pile *pile)
+{
+    struct bundle all = NO_BUNDLE;
+    for (bool is_first = true; pile->count != 0; pile->count &= pile->count - 1, is_first = false) {
+        struct bundle earlier = pile->joined[__builtin_ctzll(pile->count)];
+        all = is_first ? earlier : bundle_join(earlier, all);
+    }
+    return all;
+}
+
+struct stored_contents bundle_finish(struct arena *arena, struct bundle bundle)
+{
+    struct buffer calls = {.arena = arena}, timing = {.arena = arena};
+    struct contents contents = unpack(arena, bundle);
+    part_write(&contents.part, true, &calls);
+    timing_fit_budget(arena, &contents.timing);
+    timing_write(&contents.timing, true, &timing);
+    return (struct stored_contents){buffer_slice(&calls), buffer_slice(&timing), contents.exact};
 }

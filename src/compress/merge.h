@@ -1,17 +1,13 @@
-/* From recorders to the sections of a trace, through bundles: a part and its timing in one malloc'd buffer.
+/* From recorders to the sections of a trace, through bundles that each hold the contents of a range of streams.
  *
  * Every step is a pure function of its arguments, so the tree of merges can run over MPI, in one process, or on the
  * images that a dead job left. On failure a bundle's `data` is NULL, and merging it fails in turn. */
 #ifndef RONDO_COMPRESS_MERGE_H
 #define RONDO_COMPRESS_MERGE_H
 
+#include "compress/bundle.h"
 #include "compress/part.h"
 #include "compress/timing.h"
-
-struct bundle {
-    uint8_t *data;
-    size_t size;
-};
 
 /* Where a process lies in the job, in nanoseconds. All streams of a job give the same length. */
 struct job_clock {
@@ -22,10 +18,34 @@ struct job_clock {
 struct bundle bundle_of_stream(const struct arena *image, struct job_clock clock);
 /* The streams of `right` follow those of `left`. */
 struct bundle bundle_merge(struct bundle left, struct bundle right);
-/* Makes the final calls and timing sections, which the caller frees. */
-bool bundle_finish(struct bundle bundle, struct bundle *calls, struct bundle *timing);
+/* The same, and frees both. */
+struct bundle bundle_join(struct bundle left, struct bundle right);
 
-/* Stores a part and its timing, using the arena for scratch. */
-struct bundle bundle_of_part(struct arena *arena, const struct part *part, const struct timing *timing);
+/* Joins bundles as they come, in a balanced tree. A zeroed one is empty. */
+struct bundle_pile {
+    uint64_t count;
+    struct bundle joined[64]; /* one for each set bit of the count */
+};
+
+void pile_add(struct bundle_pile *pile, struct bundle bundle);
+/* Empties the pile. Fails if it was empty. */
+struct bundle pile_take(struct bundle_pile *pile);
+
+struct contents {
+    struct part part;
+    struct timing timing;
+    struct slice exact; /* a record for each stream, or nothing */
+};
+
+struct stored_contents {
+    struct slice calls, timing, exact;
+};
+
+/* These use the arena, and fail it. */
+struct stored_contents bundle_finish(struct arena *arena, struct bundle bundle);
+struct bundle bundle_of_contents(struct arena *arena, const struct contents *contents);
+struct contents contents_parse(struct arena *arena, struct stored_contents stored);
+/* For a reader: joins contents in their final form, keeping every timing group. Both are used up. */
+struct contents contents_append(struct arena *arena, struct arena *spare, struct contents left, struct contents right);
 
 #endif

@@ -1,4 +1,4 @@
-/* The calls of a range of streams in stored form. A stream is one thread of one rank. One stream's part is exported
+/* The calls of a range of streams in stored form. A stream is a stretch of one thread. One stream's part is exported
  * from its recorder, parts of neighbouring ranges merge, and the part of all streams is the trace's calls section.
  *
  * A part is a list of entities, each stored once however many streams use it. An entity's fields hold its series.
@@ -22,8 +22,28 @@ enum entity_type {
 };
 
 enum { TOKEN_FUNCTION, TOKEN_SITE, TOKEN_NAMES };
-/* Root and host are links; the host's value is its row. */
-enum { STREAM_ROOT, STREAM_RANK, STREAM_THREAD, STREAM_HOST, STREAM_FIELDS };
+/* Root and host are links; the host's value is its row. The rest are those of struct stream_order. */
+enum {
+    STREAM_ROOT,
+    STREAM_RANK,
+    STREAM_THREAD,
+    STREAM_HOST,
+    STREAM_START,
+    STREAM_ACTOR,
+    STREAM_LAST_EPOCH,
+    STREAM_EDGES,
+    STREAM_EDGE_COLUMNS,
+    STREAM_FIELDS = STREAM_EDGE_COLUMNS + 3
+};
+
+/* Before call number `at` of its stream, another actor had finished `count` calls. With EDGE_GATE in place of an actor,
+ * every actor whose last epoch is below `count` had finished all of its calls. */
+struct edge {
+    int64_t at, actor, count;
+};
+
+/* A count is stored as its difference from the last one for an actor with the same remainder. */
+enum { EDGE_GATE = -1, EDGE_PREDICTORS = 64 };
 
 struct variant {
     size_t link; /* 1 + an entity, or 0 */

@@ -220,3 +220,27 @@ void stream_note_slow(struct stream *stream, struct stream_slow_call call)
         slow[at] = slow[at + 1];
     slow[at] = call;
 }
+
+void stream_add_edge(struct stream *stream, struct edge edge)
+{
+    struct stream_order *order = &stream->state->order;
+    int64_t *last = &order->counts[(uint64_t)edge.actor % EDGE_PREDICTORS];
+    stream_put(stream, &order->edge_columns[0], edge.at);
+    stream_put(stream, &order->edge_columns[1], edge.actor);
+    stream_put(stream, &order->edge_columns[2], wrapping_sub(edge.count, *last));
+    *last = edge.count;
+    IN_ORDER();
+    order->edges += !stream->full;
+}
+
+static void add_chunk(struct stream *stream, void *data)
+{
+    exact_make_room(&stream->arena, data);
+}
+
+void stream_log_time(struct stream *stream, int depth, uint64_t ticks)
+{
+    struct exact_log *log = &stream->state->times;
+    if (LIKELY(exact_has_room(&stream->arena, log)) || transact(stream, add_chunk, log))
+        exact_add(&stream->arena, log, depth, ticks);
+}

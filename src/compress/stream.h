@@ -7,6 +7,7 @@
 #ifndef RONDO_COMPRESS_STREAM_H
 #define RONDO_COMPRESS_STREAM_H
 
+#include "compress/exact.h"
 #include "compress/fold.h"
 #include "compress/part.h"
 #include "compress/timing.h"
@@ -73,10 +74,30 @@ struct stream_slow_call {
     uint64_t token, start, duration;
 };
 
+/* A stream's place among the threads and processes that ran beside it, which are its actors. They count epochs
+ * together: one more each time that one is born, which gives it its number, or has waited for another's end. */
+struct stream_order {
+    uint64_t calls;
+    uint64_t start; /* in a process tree: microseconds into the job at which its program began */
+    uint64_t actor, last_epoch, edges;
+    struct column edge_columns[3];
+    int64_t counts[EDGE_PREDICTORS];
+};
+
+/* What the first process of a tree must know to merge the journal of another. */
+struct stream_process {
+    uint64_t job;             /* set once the journal is whole */
+    uint64_t number, stretch; /* a process begins another stretch with each program */
+    uint64_t pid;
+    uint64_t birth;  /* by the kernel's account, since pids are reused */
+    uint64_t origin; /* of its ticks, on the monotonic clock */
+    uint64_t ended;  /* it will record no more */
+};
+
 /* The root of the arena. Times are ticks since the process started. */
 struct stream_state {
     uint64_t rank, thread, lost, skipped;
-    bool timed;
+    bool timed, exact;
     double nanoseconds_per_tick;
     struct name_row host;
     ref previous;                                    /* the last token of depth 0 */
@@ -84,6 +105,9 @@ struct stream_state {
     struct stream_slow_call slow[TIMING_SLOW_CALLS]; /* fastest first */
     struct fold fold;
     struct timeline timeline;
+    struct stream_order order;
+    struct stream_process process;
+    struct exact_log times;
     struct table texts;
     uint32_t name_count;
 };
@@ -107,6 +131,9 @@ void stream_put_unpredicted(struct stream *stream, struct column *column, int64_
 void stream_push_unpredicted(struct stream *stream, ref token);
 struct tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
 void stream_note_slow(struct stream *stream, struct stream_slow_call call);
+void stream_add_edge(struct stream *stream, struct edge edge);
+/* With exact timing: a call of this depth starts, or with EXACT_END the innermost one ends. */
+void stream_log_time(struct stream *stream, int depth, uint64_t ticks);
 
 ALWAYS_INLINE void stream_put(struct stream *stream, struct column *column, int64_t value)
 {
@@ -120,6 +147,7 @@ static inline void stream_push(struct stream *stream, const struct token *token)
     IN_ORDER();
     if (stream->full || !fold_continue(&stream->arena, &stream->state->fold, symbol))
         stream_push_unpredicted(stream, symbol);
+    stream->state->order.calls++;
 }
 
 ALWAYS_INLINE void stream_tally(struct stream *stream, ref *list, uint32_t key, size_t most, uint64_t ticks)

@@ -1,8 +1,7 @@
 #include "compress/timing.h"
 
 #include "compress/series.h"
-
-#include <stdlib.h>
+#include "compress/sort.h"
 
 enum { FINAL_BITS = 8, TIMELINE_BITS = 4, MERGING_BITS = 36 };
 
@@ -24,9 +23,9 @@ static int compare_timers(const void *left, const void *right)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-void timing_sort(struct group *group)
+void timing_sort(struct arena *arena, struct group *group)
 {
-    qsort(group->timers, group->timer_count, sizeof *group->timers, compare_timers);
+    sort_items(arena, group->timers, group->timer_count, sizeof *group->timers, compare_timers);
     size_t kept = 0;
     for (size_t i = 0; i < group->timer_count; i++) {
         if (kept > 0 && compare_timers(&group->timers[kept - 1], &group->timers[i]) == 0)

@@ -60,7 +60,7 @@ struct timing {
 
 /* The narrowest power of two for which the epochs cover a job. */
 double timing_epoch_width(double job_nanoseconds);
-void timing_sort(struct group *group);
+void timing_sort(struct arena *arena, struct group *group);
 /* The timers of one token. */
 const struct timer *timing_find(const struct group *group, size_t token, size_t *count);
 void timing_note_slow(struct timing *timing, struct slow_call call);
@@ -72,6 +72,8 @@ void timing_write(const struct timing *timing, bool final, struct buffer *out);
 
 /* Joins the timing of the following streams, whose entity e is now `renumbered[e]`. Both arguments are used up. */
 struct timing timing_merge(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered);
+/* The same without joining groups, which the final form no longer allows. */
+struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered);
 /* Spends bins, and as a last resort groups, on what takes time, until the final form is within its budget. */
 void timing_fit_budget(struct arena *arena, struct timing *timing);
 

@@ -97,7 +97,7 @@ static bool join_closest(struct arena *arena, struct timing *timing, double limi
     memcpy(timers + into->timer_count, from->timers, from->timer_count * sizeof *timers);
     into->timers = timers;
     into->timer_count += from->timer_count;
-    timing_sort(into);
+    timing_sort(arena, into);
     into->streams += from->streams;
     for (size_t e = 0; e < TIMING_EPOCHS; e++)
         for (size_t m = 0; m < PACE_CALLS; m++)
@@ -134,7 +134,7 @@ static struct slice written(struct arena *arena, const struct column *column)
     return buffer_slice(&out);
 }
 
-static void renumber_tokens(struct timing *timing, const uint32_t *renumbered)
+static void renumber_tokens(struct arena *arena, struct timing *timing, const uint32_t *renumbered)
 {
     for (size_t i = 0; i < timing->slow_count; i++)
         timing->slow[i].token = renumbered[timing->slow[i].token];
@@ -144,36 +144,60 @@ static void renumber_tokens(struct timing *timing, const uint32_t *renumbered)
             if (timer->kind == TIMER_GAP && timer->key != 0)
                 timer->key = 1 + renumbered[timer->key - 1];
         }
-        timing_sort(group);
+        timing_sort(arena, group);
     }
+}
+
+/* Both sides' groups, without their members. */
+static struct timing side_by_side(struct arena *arena, const struct timing *left, struct timing *right,
+                                  const uint32_t *renumbered, size_t **group_of)
+{
+    renumber_tokens(arena, right, renumbered);
+    struct timing both = *left;
+    for (size_t i = 0; i < right->slow_count; i++)
+        timing_note_slow(&both, right->slow[i]);
+    both.group_count = left->group_count + right->group_count;
+    both.groups = ARENA_NEW(arena, struct group, both.group_count);
+    memcpy(both.groups, left->groups, left->group_count * sizeof *both.groups);
+    memcpy(both.groups + left->group_count, right->groups, right->group_count * sizeof *both.groups);
+    *group_of = ARENA_NEW(arena, size_t, both.group_count);
+    for (size_t g = 0; g < both.group_count; g++)
+        (*group_of)[g] = g;
+    return both;
+}
+
+static struct slice joint_membership(struct arena *arena, const struct timing *left, const struct timing *right,
+                                     const size_t *group_of)
+{
+    struct column members = {0};
+    append_members(arena, &members, left, stream_count(left), group_of);
+    append_members(arena, &members, right, stream_count(right), group_of + left->group_count);
+    return written(arena, &members);
+}
+
+struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered)
+{
+    if (left->group_count == 0 || right->group_count == 0)
+        return *left;
+    size_t *group_of;
+    struct timing both = side_by_side(arena, left, right, renumbered, &group_of);
+    both.membership = joint_membership(arena, left, right, group_of);
+    return both;
 }
 
 struct timing timing_merge(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered)
 {
     if (left->group_count == 0 || right->group_count == 0)
         return (struct timing){0};
-    renumber_tokens(right, renumbered);
-    struct timing merged = *left;
-    for (size_t i = 0; i < right->slow_count; i++)
-        timing_note_slow(&merged, right->slow[i]);
+    size_t *group_of, known = left->group_count + right->group_count;
+    struct timing merged = side_by_side(arena, left, right, renumbered, &group_of);
     merged.most_io = right->most_io.time > left->most_io.time ? right->most_io : left->most_io;
     merged.least_io = right->least_io.time < left->least_io.time ? right->least_io : left->least_io;
-
-    size_t known = merged.group_count = left->group_count + right->group_count;
-    merged.groups = ARENA_NEW(arena, struct group, known);
-    memcpy(merged.groups, left->groups, left->group_count * sizeof *merged.groups);
-    memcpy(merged.groups + left->group_count, right->groups, right->group_count * sizeof *merged.groups);
-    size_t *group_of = ARENA_NEW(arena, size_t, known);
-    for (size_t g = 0; g < known; g++)
-        group_of[g] = g;
     while (join_closest(arena, &merged, merged.group_count > TIMING_GROUPS ? DBL_MAX : ALIKE, group_of, known))
         continue;
-    do {
-        struct column members = {0};
-        append_members(arena, &members, left, stream_count(left), group_of);
-        append_members(arena, &members, right, stream_count(right), group_of + left->group_count);
-        merged.membership = written(arena, &members);
-    } while (merged.membership.size > MEMBERSHIP_BYTES && join_closest(arena, &merged, DBL_MAX, group_of, known));
+    do
+        merged.membership = joint_membership(arena, left, right, group_of);
+    while (merged.membership.size > MEMBERSHIP_BYTES && join_closest(arena, &merged, DBL_MAX, group_of, known));
     return merged;
 }
 

@@ -74,6 +74,11 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     cursor->outer_calls = 0;
     cursor->pace = NULL;
     cursor->group = NULL;
+    cursor->edges = NULL;
+    /* A call's start is told from the calls before it, of every layer. */
+    cursor->has_exact = view->trace->exact != NULL && cursor->skipped == NULL;
+    if (cursor->has_exact)
+        cursor->exact = exact_reader_of(&view->arena, view->trace->exact[stream]);
     if (timing->group_count > 0) {
         struct series members = series_parse(&view->arena, timing->membership);
         uint64_t group = (uint64_t)series_at(&members, stream);
@@ -82,18 +87,19 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     enter(cursor, track_of(cursor, view->root), 1);
 }
 
-bool cursor_next_thread(rondo_cursor *cursor)
+static const struct stretch_of_thread *stretches_of(const rondo_cursor *cursor)
 {
-    uint64_t stream = cursor->view.stream;
-    int64_t rank = cursor->view.rank;
-    const rondo_trace *trace = cursor->view.trace;
-    if (stream + 1 == trace->part.streams || trace->part.streams == (uint64_t)trace->info.ranks)
+    return VECTOR_ITEMS(&cursor->view.lasting, &cursor->stretches, struct stretch_of_thread);
+}
+
+bool cursor_next_stream(rondo_cursor *cursor)
+{
+    if (cursor->stretch + 1 == cursor->stretch_end)
         return false;
-    cursor_select(cursor, stream + 1);
-    if (cursor->view.rank == rank)
-        return true;
-    cursor_select(cursor, stream);
-    return false;
+    const struct stretch_of_thread *next = &stretches_of(cursor)[++cursor->stretch];
+    cursor->exact_end = next->thread == cursor->view.thread ? cursor->exact_end : 0;
+    cursor_select(cursor, next->stream);
+    return true;
 }
 
 void rondo_cursor_skip_layer(rondo_cursor *cursor, const char *layer)
@@ -118,7 +124,8 @@ static void mark_skipped(rondo_cursor *cursor)
     }
 }
 
-bool rondo_cursor_seek(rondo_cursor *cursor, int64_t rank)
+/* A negative thread stands for all. */
+static bool seek(rondo_cursor *cursor, int64_t rank, int thread)
 {
     struct view *view = &cursor->view;
     jmp_buf jump;
@@ -131,13 +138,31 @@ bool rondo_cursor_seek(rondo_cursor *cursor, int64_t rank)
         return false;
     if (cursor->skipped == NULL && cursor->skipped_layer[0] != '\0')
         mark_skipped(cursor);
-    uint64_t stream = view_find_rank(view, rank);
-    if (stream < view->trace->part.streams)
-        cursor_select(cursor, stream);
-    if (stream == view->trace->part.streams || view->rank != rank)
-        input_damaged(&(struct input){.arena = &view->arena});
+    view_list_rank(view, rank, &cursor->stretches);
+    const struct stretch_of_thread *stretches = stretches_of(cursor);
+    size_t first = 0, end = cursor->stretches.count;
+    while (thread >= 0 && first < end && stretches[first].thread != thread)
+        first++;
+    while (thread >= 0 && first < end && stretches[end - 1].thread != thread)
+        end--;
+    if (first == end)
+        return false;
+    cursor->stretch = first;
+    cursor->stretch_end = end;
+    cursor->exact_end = 0;
+    cursor_select(cursor, stretches[first].stream);
     cursor->active = true;
     return true;
+}
+
+bool rondo_cursor_seek(rondo_cursor *cursor, int64_t rank)
+{
+    return seek(cursor, rank, -1);
+}
+
+bool rondo_cursor_seek_thread(rondo_cursor *cursor, int64_t rank, int thread)
+{
+    return seek(cursor, thread < 0 ? -1 : rank, thread);
 }
 
 /* Moves to the next run of a token. False at the end of the stream. */
@@ -192,16 +217,31 @@ bool cursor_advance(rondo_cursor *cursor)
     return true;
 }
 
+static void read_times(rondo_cursor *cursor)
+{
+    rondo_call *call = &cursor->call;
+    uint64_t start = 0, duration = 0;
+    call->is_timed = exact_next(&cursor->exact, call->depth, &start, &duration);
+    call->start = (double)start / (1e9 / EXACT_UNIT);
+    call->seconds = (double)duration / (1e9 / EXACT_UNIT);
+    if (call->depth == 0) {
+        cursor->exact_gap = call->start > cursor->exact_end ? call->start - cursor->exact_end : 0;
+        cursor->exact_end = call->start + call->seconds;
+    }
+}
+
 static const rondo_call *step(rondo_cursor *cursor)
 {
     while (!cursor_advance(cursor)) {
-        if (!cursor_next_thread(cursor)) {
+        if (!cursor_next_stream(cursor)) {
             cursor->active = false;
             cursor->token = NULL;
             return NULL;
         }
     }
     cursor_decode(cursor);
+    if (UNLIKELY(cursor->has_exact))
+        read_times(cursor);
     return &cursor->call;
 }
 

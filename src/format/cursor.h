@@ -26,6 +26,8 @@ struct walk_frame {
 struct rondo_cursor {
     struct view view;
     bool active;
+    struct vector stretches; /* the rank's streams */
+    size_t stretch, stretch_end;
     char skipped_layer[16];
     bool *skipped; /* by entity, if a layer is skipped */
     struct table tracks;
@@ -37,6 +39,11 @@ struct rondo_cursor {
     uint64_t outer_calls;    /* of depth 0 so far */
     const struct group *group;
     struct pace *pace;
+    struct exact_reader exact;
+    bool has_exact;
+    double exact_gap; /* seconds from the thread's last call of depth 0 */
+    double exact_end;
+    struct edge_reader *edges;
 
     int64_t ends[OFFSET_PREDICTORS];
     struct buffer items[SCHEMA_MOST_PARAMS];
@@ -50,8 +57,8 @@ bool cursor_advance(rondo_cursor *cursor);
 void cursor_decode(rondo_cursor *cursor);
 /* Selects a stream and its timing group. */
 void cursor_select(rondo_cursor *cursor, uint64_t stream);
-/* Whether the stream after the selected one is of the same rank; if so, it is selected. */
-bool cursor_next_thread(rondo_cursor *cursor);
+/* Selects the next stream that the last seek covers. False if there is none. */
+bool cursor_next_stream(rondo_cursor *cursor);
 double cursor_mean_seconds(const rondo_cursor *cursor, size_t token);
 
 #endif

@@ -1,6 +1,7 @@
 /* Turns the next values of a token's columns into a call, undoing each coding of schema.h. */
 #include "format/constants.h"
 #include "format/cursor.h"
+#include "format/phrases.h"
 
 enum { MOST_ITEMS = 1 << 26 };
 
@@ -24,11 +25,14 @@ static void read_array(struct buffer *room, const struct kind *kind, struct seri
         read_items(room, readers, (size_t)arg->value, kind->columns, arg);
         return;
     }
-    char *text = (char *)buffer_room(room, (size_t)arg->value + 1);
-    for (int64_t i = 0; i < arg->value; i++)
-        text[i] = (char)series_next(readers);
-    text[arg->value] = '\0';
-    arg->text = text;
+    for (int64_t i = 0; i < arg->value && room->size <= MOST_ITEMS; i++)
+        text_append_item(room, series_next(readers));
+    if (room->size > MOST_ITEMS)
+        input_damaged(&(struct input){.arena = room->arena});
+    *buffer_room(room, 1) = '\0';
+    arg->text = (const char *)room->data;
+    arg->value = (int64_t)room->size;
+    room->size = 0;
 }
 
 static int64_t *predicted_end(rondo_cursor *cursor, const struct function *function)
@@ -89,6 +93,14 @@ static void resolve_param(rondo_cursor *cursor, const struct function *function,
     case CODING_MOVED:
     case CODING_ZERO:
         arg->value = call->failed ? -1 : function->layout.params[index].kind->coding == CODING_MOVED ? call->bytes : 0;
+        break;
+    case CODING_TAKEN:
+        arg->value = call->bytes > 0 ? call->bytes : -1;
+        break;
+    case CODING_ITEMS:
+        arg->value = function->unit >= 0 && cursor->args[function->unit].value > 0
+                         ? call->bytes / cursor->args[function->unit].value
+                         : 0;
         break;
     case CODING_SEEK:
         arg->value = wrapping_add(arg->value, cursor->args[1].value);

@@ -3,7 +3,7 @@
 #include "compress/table.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+#define ZSTD_STATIC_LINKING_ONLY /* for a context with an allocator of its own */
 #include <zstd.h>
 
 static const uint8_t MAGIC[8] = {0x89, 'R', 'O', 'N', 'D', 'O', '\r', '\n'};
@@ -15,6 +15,8 @@ enum {
     THOROUGH_BYTES = 256 << 10,
     QUICK_LEVEL = 3,
 };
+
+enum { JOB_FINISHED = 1, JOB_IS_TREE = 2 };
 
 static const uint64_t LARGEST_SECTION = (uint64_t)4 << 30;
 
@@ -32,11 +34,21 @@ static uint64_t fixed_at(const uint8_t *at, size_t bytes)
     return value;
 }
 
+static void *allocate_for_zstd(void *arena, size_t size)
+{
+    return arena_ensure(arena, size) ? arena_array(arena, size, 1) : NULL;
+}
+
+static void free_with_arena(void *arena, void *memory)
+{
+    (void)arena, (void)memory;
+}
+
 static void write_section(struct buffer *out, const char tag[4], struct slice bytes)
 {
     size_t bound = ZSTD_compressBound(bytes.size), start = out->size;
     uint8_t *packed = arena_array(out->arena, bound, 1);
-    ZSTD_CCtx *context = ZSTD_createCCtx();
+    ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_with_arena, out->arena});
     if (context == NULL)
         arena_fail(out->arena, "out of memory");
     bool small = bytes.size <= THOROUGH_BYTES;
@@ -54,10 +66,17 @@ static void write_section(struct buffer *out, const char tag[4], struct slice by
     write_fixed(out, hash_bytes(out->data + start, out->size - start, 0), 8);
 }
 
+/* An empty section has an odd size. */
+static void pad(struct buffer *sections, bool odd)
+{
+    if (file_size_asks_for_threads(sections->size) != odd)
+        write_section(sections, "pad ", slice_of_string(""));
+}
+
 static void write_job(struct buffer *out, const struct job *job)
 {
     write_unsigned(out, job->ranks);
-    write_unsigned(out, job->finished);
+    write_unsigned(out, (job->finished ? JOB_FINISHED : 0) | (job->is_tree ? JOB_IS_TREE : 0));
     write_unsigned(out, job->start);
     write_unsigned(out, job->length);
     const char *texts[] = {job->command, job->user, job->id, job->tracer_version};
@@ -75,7 +94,9 @@ static const char *read_string(struct input *input)
 static struct job read_job(struct input input)
 {
     struct job job = {.ranks = read_below(&input, (uint64_t)INT32_MAX + 1)};
-    job.finished = read_unsigned(&input) & 1;
+    uint64_t flags = read_unsigned(&input);
+    job.finished = flags & JOB_FINISHED;
+    job.is_tree = flags & JOB_IS_TREE;
     job.start = read_below(&input, INT64_MAX);
     job.length = read_unsigned(&input);
     job.command = read_string(&input);
@@ -85,41 +106,85 @@ static struct job read_job(struct input input)
     return job;
 }
 
-static struct bundle try_encode(struct arena *arena, const struct job *job, struct bundle calls, struct bundle timing)
+struct encoding {
+    void (*write)(struct buffer *out, const struct encoding *encoding);
+    struct bundle streams;
+    const struct job *job;
+    uint64_t rank;
+};
+
+static struct bundle try_encode(struct arena *arena, const struct encoding *encoding)
 {
     jmp_buf jump;
     if (!ARENA_TRY(arena, jump))
-        return (struct bundle){NULL, 0};
-    struct buffer facts = {.arena = arena}, sections = {.arena = arena}, header = {.arena = arena};
-    write_job(&facts, job);
-    write_section(&sections, "JOB ", buffer_slice(&facts));
-    write_section(&sections, "CALL", (struct slice){calls.data, calls.size});
-    if (timing.size > 0)
-        write_section(&sections, "time", (struct slice){timing.data, timing.size});
+        return NO_BUNDLE;
+    struct buffer out = {.arena = arena};
+    encoding->write(&out, encoding);
+    return bundle_copy(buffer_slice(&out));
+}
 
-    write_bytes(&header, MAGIC, sizeof MAGIC);
-    write_fixed(&header, FORMAT_VERSION, 4);
-    write_fixed(&header, 0, 4);
-    write_fixed(&header, FILE_HEADER_BYTES + sections.size, 8);
-    write_fixed(&header, hash_bytes(header.data, header.size, 0), 8);
-    uint8_t *file = malloc(header.size + sections.size);
-    if (file == NULL)
-        return (struct bundle){NULL, 0};
-    memcpy(file, header.data, header.size);
-    memcpy(file + header.size, sections.data, sections.size);
-    return (struct bundle){file, header.size + sections.size};
+static struct bundle encode(const struct encoding *encoding)
+{
+    struct arena arena;
+    struct bundle bytes = arena_open(&arena, false) ? try_encode(&arena, encoding) : NO_BUNDLE;
+    arena_close(&arena);
+    return bytes;
+}
+
+static void write_file(struct buffer *out, const struct encoding *encoding)
+{
+    struct stored_contents contents = bundle_finish(out->arena, encoding->streams);
+    struct buffer facts = {.arena = out->arena}, sections = {.arena = out->arena};
+    write_job(&facts, encoding->job);
+    write_section(&sections, "JOB ", buffer_slice(&facts));
+    write_section(&sections, "CALL", contents.calls);
+    if (contents.timing.size > 0)
+        write_section(&sections, "time", contents.timing);
+    if (contents.exact.size > 0)
+        write_section(&sections, "xact", contents.exact);
+    if (!encoding->job->is_tree)
+        pad(&sections, encoding->job->has_threads);
+
+    write_bytes(out, MAGIC, sizeof MAGIC);
+    write_fixed(out, FORMAT_VERSION, 4);
+    write_fixed(out, 0, 4);
+    write_fixed(out, FILE_HEADER_BYTES + sections.size, 8);
+    write_fixed(out, hash_bytes(out->data, out->size, 0), 8);
+    write_bytes(out, sections.data, sections.size);
 }
 
 struct bundle file_encode(const struct job *job, struct bundle streams)
 {
-    struct bundle calls, timing, file = {NULL, 0};
-    struct arena arena = {0};
-    if (bundle_finish(streams, &calls, &timing) && arena_open(&arena, false))
-        file = try_encode(&arena, job, calls, timing);
-    arena_close(&arena);
-    free(calls.data);
-    free(timing.data);
-    return file;
+    return encode(&(struct encoding){write_file, streams, job, 0});
+}
+
+static void write_notice(struct buffer *out, const struct encoding *encoding)
+{
+    (void)encoding;
+    write_section(out, "late", slice_of_string(""));
+    pad(out, false);
+}
+
+struct bundle file_encode_notice(void)
+{
+    return encode(&(struct encoding){.write = write_notice});
+}
+
+static void write_tail(struct buffer *out, const struct encoding *encoding)
+{
+    struct stored_contents contents = bundle_finish(out->arena, encoding->streams);
+    struct buffer tail = {.arena = out->arena};
+    write_unsigned(&tail, encoding->rank);
+    write_slice(&tail, contents.calls);
+    write_slice(&tail, contents.timing);
+    write_slice(&tail, contents.exact);
+    write_section(out, "TAIL", buffer_slice(&tail));
+    pad(out, false);
+}
+
+struct bundle file_encode_tail(uint64_t rank, struct bundle streams)
+{
+    return encode(&(struct encoding){write_tail, streams, NULL, rank});
 }
 
 static _Noreturn void fail_with_numbers(struct arena *arena, const char *format, uint64_t a, uint64_t b)
@@ -165,30 +230,83 @@ static struct slice unpack(struct arena *arena, struct slice packed)
     return (struct slice){bytes, size};
 }
 
+struct job file_decode_job(struct arena *arena, struct slice start)
+{
+    struct input input = input_of(arena, start);
+    const uint8_t *header = read_bytes(&input, FILE_HEADER_BYTES + 12).data + FILE_HEADER_BYTES;
+    if (!file_has_magic(start) || memcmp(header, "JOB ", 4) != 0)
+        input_damaged(&input);
+    return read_job(input_of(arena, unpack(arena, read_bytes(&input, fixed_at(header + 4, 8)))));
+}
+
+static struct tail read_tail(struct input input)
+{
+    struct tail tail = {.rank = read_unsigned(&input)};
+    tail.contents.calls = read_slice(&input);
+    tail.contents.timing = read_slice(&input);
+    tail.contents.exact = read_slice(&input);
+    return tail;
+}
+
+struct decoding {
+    struct arena *arena;
+    struct trace_file file;
+    struct slice job;
+    uint64_t notices;
+};
+
+static void take_section(struct decoding *decoding, const uint8_t *tag, struct slice packed)
+{
+    struct trace_file *file = &decoding->file;
+    size_t stored = SECTION_HEADER_BYTES + packed.size, unused = 0;
+    const struct {
+        const char *tag;
+        struct slice *bytes;
+        size_t *total;
+    } single[] = {{"JOB ", &decoding->job, &unused},
+                  {"CALL", &file->contents.calls, &file->calls_bytes},
+                  {"time", &file->contents.timing, &file->timing_bytes},
+                  {"xact", &file->contents.exact, &file->timing_bytes}};
+    for (size_t i = 0; i < COUNT_OF(single); i++) {
+        if (memcmp(tag, single[i].tag, 4) == 0 && single[i].bytes->data == NULL) {
+            *single[i].bytes = unpack(decoding->arena, packed);
+            *single[i].total += stored;
+            return;
+        }
+    }
+    if (memcmp(tag, "TAIL", 4) == 0) {
+        struct tail tail = read_tail(input_of(decoding->arena, unpack(decoding->arena, packed)));
+        *VECTOR_PUSH(decoding->arena, &file->tails, struct tail) = tail;
+        file->calls_bytes += stored;
+    } else if (tag[0] < 'a' || tag[0] > 'z') {
+        arena_fail(decoding->arena, "the trace has a section that only a newer Rondo reads; upgrade Rondo");
+    }
+    decoding->notices += memcmp(tag, "late", 4) == 0;
+}
+
 struct trace_file file_decode(struct arena *arena, struct slice bytes)
 {
-    struct trace_file file = {.version = check_header(arena, bytes)};
-    struct section job = {0};
-    for (size_t at = FILE_HEADER_BYTES; at < bytes.size;) {
+    struct decoding decoding = {.arena = arena, .file.version = check_header(arena, bytes)};
+    struct trace_file *file = &decoding.file;
+    for (size_t at = FILE_HEADER_BYTES; at < bytes.size && !file->lacks_tail;) {
         const uint8_t *start = bytes.data + at;
         size_t left = bytes.size - at;
-        if (left < SECTION_HEADER_BYTES || fixed_at(start + 4, 8) > left - SECTION_HEADER_BYTES)
-            arena_fail(arena, "the trace is damaged: a section runs past the end of the file");
+        if (left < SECTION_HEADER_BYTES || fixed_at(start + 4, 8) > left - SECTION_HEADER_BYTES) {
+            /* A process may still be appending it, or have died doing so. */
+            file->lacks_tail = at >= fixed_at(bytes.data + 16, 8) && memcmp(start, "TAIL", smaller(left, 4)) == 0;
+            if (!file->lacks_tail)
+                arena_fail(arena, "the trace is damaged: a section runs past the end of the file");
+            continue;
+        }
         struct slice packed = {start + 12, fixed_at(start + 4, 8)};
         if (fixed_at(packed.data + packed.size, 8) != hash_bytes(start, 12 + packed.size, 0))
             arena_fail(arena, "the trace is damaged: wrong checksum in a section");
-        struct section *known = memcmp(start, "JOB ", 4) == 0   ? &job
-                                : memcmp(start, "CALL", 4) == 0 ? &file.calls
-                                : memcmp(start, "time", 4) == 0 ? &file.timing
-                                                                : NULL;
-        if (known != NULL && known->stored_size == 0)
-            *known = (struct section){unpack(arena, packed), SECTION_HEADER_BYTES + packed.size};
-        else if (start[0] < 'a' || start[0] > 'z')
-            arena_fail(arena, "the trace has a section that only a newer Rondo reads; upgrade Rondo");
+        take_section(&decoding, start, packed);
         at += SECTION_HEADER_BYTES + packed.size;
     }
-    if (job.stored_size == 0 || file.calls.stored_size == 0)
+    if (decoding.job.data == NULL || file->contents.calls.data == NULL)
         arena_fail(arena, "the trace is damaged: a section is missing");
-    file.job = read_job(input_of(arena, job.bytes));
-    return file;
+    file->job = read_job(input_of(arena, decoding.job));
+    file->lacks_tail |= decoding.notices > file->tails.count;
+    return *file;
 }

@@ -9,26 +9,43 @@ enum { FORMAT_VERSION = 1, FILE_HEADER_BYTES = 32 };
 /* What is known of the job as a whole. */
 struct job {
     uint64_t ranks;
-    bool finished;          /* every rank reached the merge */
+    bool finished;          /* every process that was merged had ended in order, or reached the merge */
     uint64_t start, length; /* in nanoseconds; the start is since 1970 */
     const char *command, *user, *id, *tracer_version;
+    bool is_tree;     /* its ranks are processes without MPI */
+    bool has_threads; /* MPI let any thread call it. The file's size says so */
 };
 
-struct section {
-    struct slice bytes;
-    size_t stored_size; /* in the file, with its header */
+/* Calls that a rank made after the trace was written. */
+struct tail {
+    uint64_t rank;
+    struct stored_contents contents;
 };
 
 struct trace_file {
     int version;
     struct job job;
-    struct section calls, timing;
+    struct stored_contents contents;
+    struct vector tails;
+    bool lacks_tail;                  /* one was announced and is not there, or is cut short */
+    size_t calls_bytes, timing_bytes; /* as stored, with the sections' headers */
 };
 
-/* The bytes of a trace file, which the caller frees; NULL without memory. */
+/* The bytes of a trace file. */
 struct bundle file_encode(const struct job *job, struct bundle streams);
+/* Sections to append to it: one that announces a tail, and the tail. */
+struct bundle file_encode_notice(void);
+struct bundle file_encode_tail(uint64_t rank, struct bundle streams);
+/* Replay's ranks need to know this before they can communicate, and only one of them reads the file. */
+static inline bool file_size_asks_for_threads(uint64_t size)
+{
+    return size % 2 != 0;
+}
+
 /* Whether the first FILE_HEADER_BYTES of a file could be those of a trace. */
 bool file_has_magic(struct slice start);
+/* Reads only the job, from the start of a file that a tracer wrote. Fails the arena if it is not there. */
+struct job file_decode_job(struct arena *arena, struct slice start);
 /* Fails the arena with the cause if the bytes are no sound trace file. */
 struct trace_file file_decode(struct arena *arena, struct slice bytes);
 

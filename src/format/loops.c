@@ -103,11 +103,11 @@ static void put_team(struct listing *listing, const struct team *team)
     listing->notes.count = listing->notes_written = 0;
     const int64_t *ranks = VECTOR_ITEMS(&listing->loops->arena, &team->ranks, int64_t);
     put_ranks(printer, rank_list_of(&listing->loops->scratch, ranks, team->ranks.count));
-    if (team->thread != 0) {
+    if (team->strand.thread != 0) {
         put_text(printer, ", thread ");
-        put_signed(printer, team->thread);
+        put_signed(printer, team->strand.thread);
     }
-    put_text(printer, ":\n");
+    put_text(printer, team->strand.stretch == 0 ? ":\n" : ", continued:\n");
     put_entries(listing, team->entries, NULL, (struct nesting){1, 0, 0, team->ranks.count});
 }
 
@@ -129,7 +129,12 @@ static void gather_streams(struct loops *loops)
     loops->consumed = ARENA_NEW(&loops->arena, uint64_t, part->entity_count);
     loops->pending = ARENA_NEW(&loops->arena, uint64_t, part->entity_count);
     for (uint64_t stream = 0; stream < part->streams; stream++) {
+        int64_t last_rank = stream == 0 || stream == loops->trace->first_tail ? -1 : loops->view.rank;
         view_select(&loops->view, stream);
+        if (loops->view.rank == last_rank && loops->view.thread == loops->strand.thread)
+            loops->strand.stretch++;
+        else
+            loops->strand = (struct strand){loops->view.thread, stream < loops->trace->first_tail ? 0 : 1U << 31};
         if (loops->filter.rank != NULL && !loops->filter.rank(loops->view.rank, loops->filter.context))
             continue;
         struct tree *tree = loops_tree(loops);

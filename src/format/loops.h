@@ -64,8 +64,14 @@ struct line {
     uint64_t per_iteration;
 };
 
-struct team {
+/* A thread, and which of its streams. */
+struct strand {
     int thread;
+    uint32_t stretch;
+};
+
+struct team {
+    struct strand strand;
     size_t entry_count, call_count;
     struct entry *entries;
     struct vector ranks; /* of int64_t: the members */
@@ -84,6 +90,7 @@ struct loops {
     rondo_loop_filter filter;
     jmp_buf jump;
     struct view view;
+    struct strand strand; /* of the selected stream */
     struct arena arena;   /* teams and cells */
     struct arena scratch; /* for one line of output */
     struct team *first_team, *last_team;

@@ -89,8 +89,8 @@ static void join(struct loops *loops, struct team *team, struct entry **link, st
 /* Two thirds of the calls on each side must match. */
 static bool is_alike(struct loops *loops, const struct team *team, const struct tree *tree)
 {
-    if (team->thread != loops->view.thread || team->entry_count * tree->line_count > MOST_PAIRS ||
-        loops->comparisons > MOST_COMPARISONS)
+    if (team->strand.thread != loops->strand.thread || team->strand.stretch != loops->strand.stretch ||
+        team->entry_count * tree->line_count > MOST_PAIRS || loops->comparisons > MOST_COMPARISONS)
         return false;
     size_t calls = 0;
     for (size_t i = 0; i < tree->line_count; i++)
@@ -107,7 +107,7 @@ static struct team *find_team(struct loops *loops, const struct tree *tree)
         if (is_alike(loops, team, tree))
             return team;
     team = ARENA_NEW(&loops->arena, struct team, 1);
-    *team = (struct team){.thread = loops->view.thread, .previous = loops->last_team};
+    *team = (struct team){.strand = loops->strand, .previous = loops->last_team};
     *(loops->last_team == NULL ? &loops->first_team : &loops->last_team->next) = team;
     return loops->last_team = team;
 }

@@ -61,7 +61,7 @@ static void build_lines(struct loops *loops, struct tree *tree)
 struct tree *loops_tree(struct loops *loops)
 {
     struct arena *arena = &loops->arena;
-    uint64_t key = (uint64_t)loops->view.root << 32 | (uint32_t)loops->view.thread;
+    uint64_t key = hash_pair((uint64_t)loops->view.root << 32 | (uint32_t)loops->strand.thread, loops->strand.stretch);
     if (table_get(arena, &loops->trees, key) == 0) {
         struct tree *tree = ARENA_NEW(arena, struct tree, 1);
         tree->root = loops->view.root;

@@ -154,12 +154,40 @@ static void put_param(struct printer *printer, const rondo_call *call, int index
 
 static void put_result(struct printer *printer, const rondo_call *call)
 {
-    if (has_errno(call))
+    int result = call->function->result_param;
+    if (has_errno(call) && (result < 0 || layout_of(call)->params[result].kind->coding != CODING_ITEMS))
         put_text(printer, "-1");
-    else if (call->function->result_param < 0)
+    else if (result < 0)
         put_char(printer, '0');
     else
-        put_param(printer, call, call->function->result_param);
+        put_param(printer, call, result);
+}
+
+/* The notes that no other key shows, and that say something. */
+static bool is_shown_note(const rondo_call *call, size_t index)
+{
+    static const char *const NOTES[] = {"alignment",    "filesystem", "block_size", "stripe_size",
+                                        "stripe_count", "hints",      "position"};
+    const rondo_param *param = &call->function->params[index];
+    bool is_empty = param->is_array ? call->args[index].value <= 0
+                                    : call->args[index].value == 0 && strcmp(param->kind, "seek") != 0;
+    for (size_t i = 0; param->is_derived && !is_empty && i < COUNT_OF(NOTES); i++)
+        if (param->name[0] == NOTES[i][0] && strcmp(param->name, NOTES[i]) == 0)
+            return true;
+    return false;
+}
+
+static void put_json_notes(struct printer *printer, const rondo_call *call)
+{
+    bool any = false;
+    for (size_t i = 0; i < call->function->param_count; i++) {
+        if (!is_shown_note(call, i))
+            continue;
+        put_text(printer, any ? "" : ",\"notes\":{");
+        put_key(printer, layout_of(call)->params[i].name, &any);
+        put_param(printer, call, (int)i);
+    }
+    put_text(printer, any ? "}" : "");
 }
 
 static void put_json_transfer(struct printer *printer, const rondo_call *call)
@@ -209,6 +237,7 @@ static void put_json_call(struct printer *printer, const rondo_call *call)
     }
     if (call->function->moves_data)
         put_json_transfer(printer, call);
+    put_json_notes(printer, call);
     if (call->is_timed)
         put_times(printer, ",\"start\":%.9f,\"seconds\":%.9f", call);
     put_char(printer, '}');

@@ -29,6 +29,8 @@ enum coding {
     CODING_OFFSET,     /* whether it is where the slot's last transfer or seek ended; then, only if not, the offset */
     CODING_SEEK,       /* a seek's result minus the call's second parameter */
     CODING_MOVED,      /* no column: the bytes moved, or -1 */
+    CODING_TAKEN,      /* no column: the bytes moved, or -1 if there were none */
+    CODING_ITEMS,      /* no column: the whole units moved */
     CODING_ZERO,       /* no column: 0, or -1 */
     CODING_STATUS,     /* source, tag, bytes; each STATUS_AS_POSTED unless it tells something new */
     CODING_COMPLETION, /* a request's slot, then its status */

@@ -19,6 +19,8 @@ double cursor_mean_seconds(const rondo_cursor *cursor, size_t token)
 
 double rondo_cursor_seconds(rondo_cursor *cursor)
 {
+    if (cursor->token != NULL && cursor->call.is_timed)
+        return cursor->call.seconds;
     return cursor->token == NULL ? 0 : cursor_mean_seconds(cursor, cursor->token->entity);
 }
 
@@ -110,7 +112,7 @@ static void visit_threads(rondo_cursor *cursor, void (*visit)(const rondo_total 
                                  untraced_handle(view, use)};
             visit(&total, context);
         }
-    } while (cursor_next_thread(cursor));
+    } while (cursor_next_stream(cursor));
 }
 
 bool rondo_cursor_totals(rondo_cursor *cursor, int64_t rank, void (*visit)(const rondo_total *, void *), void *context)

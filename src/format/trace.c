@@ -150,30 +150,32 @@ static void describe_times(rondo_trace *trace)
     trace->info.least_io_seconds = timing->least_io.time / 1e9;
 }
 
-static bool load(rondo_trace *trace, struct slice bytes)
+static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
 {
     jmp_buf jump;
+    spare->escape = &jump;
     if (!ARENA_TRY(&trace->arena, jump))
         return false;
     struct trace_file file = file_decode(&trace->arena, bytes);
-    trace->part = part_parse(&trace->arena, file.calls.bytes);
-    trace->timing = timing_parse(&trace->arena, file.timing.bytes, trace->part.entity_count);
+    trace_assemble(trace, &file, spare);
     check_entities(trace);
     trace->info = (rondo_info){.format_version = file.version,
                                .ranks = (int64_t)file.job.ranks,
                                .calls = trace->part.calls,
-                               .complete = file.job.finished && trace->part.lost == 0,
+                               .complete = file.job.finished && !file.lacks_tail && trace->part.lost == 0,
                                .lost_calls = trace->part.lost,
                                .skipped_calls = trace->part.skipped,
                                .bytes_total = bytes.size,
-                               .bytes_calls = file.calls.stored_size,
-                               .bytes_timing = file.timing.stored_size,
+                               .bytes_calls = file.calls_bytes,
+                               .bytes_timing = file.timing_bytes,
                                .command = file.job.command,
                                .user = file.job.user,
                                .job_id = file.job.id,
                                .tracer_version = file.job.tracer_version,
                                .start_time = (int64_t)file.job.start,
-                               .seconds = (double)file.job.length / 1e9};
+                               .seconds = (double)file.job.length / 1e9,
+                               .has_exact_times = trace->exact != NULL,
+                               .is_process_tree = file.job.is_tree};
     describe_times(trace);
     return true;
 }
@@ -191,9 +193,14 @@ static void report(rondo_error *error, const char *path, const char *cause)
 static rondo_trace *open_bytes(struct slice bytes, const char *path, rondo_error *error)
 {
     rondo_trace *trace = calloc(1, sizeof *trace);
-    if (trace != NULL && arena_open(&trace->arena, false) && load(trace, bytes))
+    struct arena spare = {0};
+    bool loaded =
+        trace != NULL && arena_open(&trace->arena, false) && arena_open(&spare, false) && load(trace, bytes, &spare);
+    arena_close(&spare);
+    if (loaded)
         return trace;
-    report(error, path, trace != NULL && trace->arena.error != NULL ? trace->arena.error : "out of memory");
+    const char *cause = trace != NULL && trace->arena.error != NULL ? trace->arena.error : spare.error;
+    report(error, path, cause != NULL ? cause : "out of memory");
     rondo_close(trace);
     return NULL;
 }
@@ -204,7 +211,7 @@ rondo_trace *rondo_open_memory(const void *data, size_t size, rondo_error *error
 }
 
 /* Stops early on a foreign file, which may be huge or endless. Returns an errno. */
-static int read_all(FILE *file, struct bundle *bytes)
+static int read_all(FILE *file, struct buffer *bytes)
 {
     for (size_t capacity = 1 << 16;; capacity *= 2) {
         uint8_t *data = realloc(bytes->data, capacity);
@@ -221,7 +228,7 @@ static int read_all(FILE *file, struct bundle *bytes)
 
 rondo_trace *rondo_open(const char *path, rondo_error *error)
 {
-    struct bundle bytes = {NULL, 0};
+    struct buffer bytes = {0};
     FILE *file = fopen(path, "rbe");
     int failure = file == NULL ? errno : read_all(file, &bytes);
     if (file != NULL)

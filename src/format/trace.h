@@ -2,6 +2,7 @@
 #ifndef RONDO_FORMAT_TRACE_H
 #define RONDO_FORMAT_TRACE_H
 
+#include "compress/exact.h"
 #include "compress/part.h"
 #include "compress/series.h"
 #include "compress/timing.h"
@@ -21,6 +22,8 @@ struct rondo_trace {
     rondo_info info;
     struct part part;
     struct timing timing;
+    struct exact_record *exact; /* by stream, or NULL */
+    uint64_t first_tail;        /* the streams from here on are those of tails, in order of rank again */
     const struct entity *streams;
     size_t function_count;
     struct function *functions;
@@ -36,5 +39,10 @@ static inline int token_depth(const rondo_trace *trace, size_t token)
 {
     return trace->part.entities[token].bytes.data[0];
 }
+
+struct trace_file;
+
+/* Sets the trace's part, timing and exact times from a file's, with its tails. Uses `spare`, whose escape is set. */
+void trace_assemble(rondo_trace *trace, struct trace_file *file, struct arena *spare);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "compress/field.h"
 #include "compress/names.h"
+#include "compress/sort.h"
 
 #include <stdlib.h>
 
@@ -124,19 +125,53 @@ void view_select(struct view *view, uint64_t stream)
         damaged(view);
 }
 
-uint64_t view_find_rank(struct view *view, int64_t rank)
+int64_t view_fact(struct view *view, size_t field)
 {
-    uint64_t low = 0;
-    for (uint64_t high = view->trace->part.streams; low < high;) {
-        size_t link;
-        arena_reset(&view->arena);
-        view->stream = low + (high - low) / 2;
-        if (stream_value(view, STREAM_RANK, &link) < rank)
-            low = view->stream + 1;
+    size_t link;
+    return stream_value(view, field, &link);
+}
+
+static int64_t rank_of(struct view *view, uint64_t stream)
+{
+    arena_reset(&view->arena);
+    view->stream = stream;
+    return view_fact(view, STREAM_RANK);
+}
+
+/* Adds a rank's streams from a range that is in order of rank. */
+static void list_range(struct view *view, int64_t rank, uint64_t low, uint64_t end, struct vector *stretches)
+{
+    enum { MOST_STREAMS = 1 << 20 };
+    for (uint64_t high = end; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (rank_of(view, middle) < rank)
+            low = middle + 1;
         else
-            high = view->stream;
+            high = middle;
     }
-    return low;
+    for (; low < end && rank_of(view, low) == rank; low++) {
+        if (stretches->count == MOST_STREAMS)
+            damaged(view);
+        *VECTOR_PUSH(&view->lasting, stretches, struct stretch_of_thread) =
+            (struct stretch_of_thread){low, (int)view_fact(view, STREAM_THREAD)};
+    }
+}
+
+static int by_thread(const void *left, const void *right)
+{
+    const struct stretch_of_thread *a = left, *b = right;
+    return (a->thread > b->thread) - (a->thread < b->thread);
+}
+
+void view_list_rank(struct view *view, int64_t rank, struct vector *stretches)
+{
+    stretches->count = 0;
+    list_range(view, rank, 0, view->trace->first_tail, stretches);
+    if (stretches->count == 0)
+        damaged(view);
+    list_range(view, rank, view->trace->first_tail, view->trace->part.streams, stretches);
+    sort_items(&view->arena, arena_at(&view->lasting, stretches->items), stretches->count,
+               sizeof(struct stretch_of_thread), by_thread);
 }
 
 struct survey {

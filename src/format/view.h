@@ -24,10 +24,18 @@ bool view_open(struct view *view, const rondo_trace *trace);
 void view_close(struct view *view);
 const char *view_error(const struct view *view);
 
-/* Streams are numbered from 0 to trace->part.streams - 1, by rank and then thread. */
+/* Streams are numbered from 0 to trace->part.streams - 1. */
 void view_select(struct view *view, uint64_t stream);
-/* The first stream of a rank, or of the next rank that has one. Drops the selection. */
-uint64_t view_find_rank(struct view *view, int64_t rank);
+/* The selected stream's value of one of the STREAM_ fields. */
+int64_t view_fact(struct view *view, size_t field);
+
+struct stretch_of_thread {
+    uint64_t stream;
+    int thread;
+};
+
+/* Replaces the vector's items, which are in view->lasting, by a rank's streams in order. Drops the selection. */
+void view_list_rank(struct view *view, int64_t rank, struct vector *stretches);
 /* The stream's series for a field of an entity that it uses. */
 struct series view_series(struct view *view, size_t entity, size_t field);
 

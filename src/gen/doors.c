@@ -107,7 +107,7 @@ void emit_posix_stubs(FILE *out, const struct table *table)
 {
     (void)fprintf(out, "#include \"wrap/kinds_libc.h\"\n#include \"wrap/children.h\"\n%s", PREAMBLE);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
-        if (entry->recorded_as == NULL)
+        if (entry->recorded_as == NULL || has_doors(entry))
             continue;
         struct symbol symbol = symbol_of(entry, NULL);
         emit_stub(out, &symbol);

@@ -43,7 +43,8 @@ void emit_guard(FILE *out, const char *condition, bool opening)
 static bool is_first_of_its_name(const struct table *table, const struct entry *entry)
 {
     const struct entry *first = table->entries;
-    while (entry->recorded_as != NULL && (is_watched(first) || strcmp(recorded_name(first), entry->recorded_as) != 0))
+    while (entry->recorded_as != NULL && first != entry && first != NULL &&
+           (is_watched(first) || strcmp(recorded_name(first), entry->recorded_as) != 0))
         first = first->next;
     return entry->recorded_as == NULL || first == entry;
 }

@@ -3,7 +3,8 @@
 #ifndef RONDO_GEN_LENGTHS_H
 #define RONDO_GEN_LENGTHS_H
 
-#include <mpi.h>
+#include "gen/mpi_names.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -75,6 +76,94 @@ static inline int dimensions_of(MPI_Comm comm)
     int dimensions = 0;
     PMPI_Cartdim_get(comm, &dimensions);
     return dimensions;
+}
+
+struct graph_size {
+    int nodes, edges;
+};
+
+static inline struct graph_size graph_of(MPI_Comm comm)
+{
+    struct graph_size size = {0, 0};
+    PMPI_Graphdims_get(comm, &size.nodes, &size.edges);
+    return size;
+}
+
+static inline int neighbors_of(MPI_Comm comm, int rank)
+{
+    int count = 0;
+    PMPI_Graph_neighbors_count(comm, rank, &count);
+    return count;
+}
+
+/* The edges of a graph whose index has the running totals of its nodes. */
+static inline int edges_in(const int *index, int nodes)
+{
+    return nodes > 0 ? index[nodes - 1] : 0;
+}
+
+struct neighborhood {
+    int sources, destinations, weighted;
+};
+
+/* This rank's, in a topology of any kind. */
+static inline struct neighborhood neighborhood_of(MPI_Comm comm)
+{
+    struct neighborhood around = {0, 0, 0};
+    int topology = MPI_UNDEFINED;
+    PMPI_Topo_test(comm, &topology);
+    if (topology == MPI_CART)
+        around.sources = around.destinations = 2 * dimensions_of(comm);
+    else if (topology == MPI_GRAPH)
+        around.sources = around.destinations = neighbors_of(comm, rank_of(comm));
+    else if (topology == MPI_DIST_GRAPH)
+        PMPI_Dist_graph_neighbors_count(comm, &around.sources, &around.destinations, &around.weighted);
+    return around;
+}
+
+static inline int64_t sources_of(MPI_Comm comm)
+{
+    return neighborhood_of(comm).sources;
+}
+
+static inline int64_t destinations_of(MPI_Comm comm)
+{
+    return neighborhood_of(comm).destinations;
+}
+
+static inline int64_t if_weighted(MPI_Comm comm, int64_t count)
+{
+    return neighborhood_of(comm).weighted ? count : -1;
+}
+
+static inline int64_t if_root(int root, MPI_Comm comm, int64_t count)
+{
+    return is_root(root, comm) ? count : -1;
+}
+
+/* The origin of an accumulation is ignored if it only fetches. */
+static inline int64_t unless_no_op(MPI_Op op, int64_t count)
+{
+    return op == MPI_NO_OP ? 0 : count;
+}
+
+/* The lengths of the arrays that describe a datatype. */
+struct envelope {
+    MPI_Count integers, addresses, large_counts, datatypes;
+};
+
+static inline struct envelope envelope_of(MPI_Datatype datatype)
+{
+    int combiner;
+#if MPI_VERSION >= 4
+    struct envelope all = {0, 0, 0, 0};
+    PMPI_Type_get_envelope_c(datatype, &all.integers, &all.addresses, &all.large_counts, &all.datatypes, &combiner);
+    return all;
+#else
+    int integers = 0, addresses = 0, datatypes = 0;
+    PMPI_Type_get_envelope(datatype, &integers, &addresses, &datatypes, &combiner);
+    return (struct envelope){integers, addresses, 0, datatypes};
+#endif
 }
 
 static inline int64_t least(int64_t a, int64_t b)

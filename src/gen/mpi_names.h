@@ -3,8 +3,44 @@
 #ifndef RONDO_GEN_MPI_NAMES_H
 #define RONDO_GEN_MPI_NAMES_H
 
+#include "config.h"
+
 #include <mpi.h>
 
+#ifdef HAVE_CONST_PARTITIONS
+typedef const int listed_partition;
+#else
+typedef int listed_partition;
+#endif
+
+#ifndef MPI_SESSION_NULL
+#define MPI_Session int
+#define MPI_SESSION_NULL 0
+#endif
+/* Open MPI has these two in an enumeration. */
+#if !defined(MPI_COMM_TYPE_HW_GUIDED) && !(defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5)
+#define MPI_COMM_TYPE_HW_GUIDED MPI_COMM_TYPE_SHARED
+#define MPI_COMM_TYPE_HW_UNGUIDED MPI_COMM_TYPE_SHARED
+#endif
+/* And it defines the names that it has removed as errors. */
+#if !defined(MPI_LB) || (defined(OMPI_OMIT_MPI1_COMPAT_DECLS) && OMPI_OMIT_MPI1_COMPAT_DECLS)
+#undef MPI_LB
+#undef MPI_UB
+#define MPI_LB MPI_DATATYPE_NULL
+#define MPI_UB MPI_DATATYPE_NULL
+#endif
+#ifndef MPIX_C_FLOAT16
+#define MPIX_C_FLOAT16 MPI_INT16_T
+#endif
+#ifndef MPI_ERR_SESSION
+#define MPI_ERR_SESSION MPI_ERR_OTHER
+#endif
+#ifndef MPI_ERR_PROC_ABORTED
+#define MPI_ERR_PROC_ABORTED MPI_ERR_OTHER
+#endif
+#ifndef MPI_ERR_VALUE_TOO_LARGE
+#define MPI_ERR_VALUE_TOO_LARGE MPI_ERR_OTHER
+#endif
 #ifndef MPI_ERRORS_ABORT
 #define MPI_ERRORS_ABORT MPI_ERRORS_ARE_FATAL
 #endif

@@ -70,7 +70,7 @@ static void parse_alias(const struct source *source, const struct table *table, 
 bool is_option(const char *text)
 {
     static const char *const OPTIONS[] = {"alias", "old_alias", "hooked_if", "only_if", "unwrapped", "through",
-                                          "real",  "case_of",   "noted_as",  "reissue", "noreplay"};
+                                          "real",  "case_of",   "noted_as",  "reissue", "noreplay",  "recorded_as"};
     text += strspn(text, " \t");
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
         if (strcspn(text, " \t\r\n") == strlen(OPTIONS[i]) && strncmp(text, OPTIONS[i], strlen(OPTIONS[i])) == 0)
@@ -112,6 +112,8 @@ void parse_option(const struct source *source, const struct table *table, char *
         entry->real = (struct target){entry->case_of, NULL};
         entry->case_if = text;
         record_as(source, entry, entry->case_of->name);
+    } else if (strcmp(option, "recorded_as") == 0) {
+        record_as(source, entry, text);
     } else if (strcmp(option, "noted_as") == 0) {
         entry->is_noted = true;
         record_as(source, entry, text);

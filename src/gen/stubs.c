@@ -112,6 +112,7 @@ static void emit_recording(FILE *out, const struct entry *entry, const char *rea
     (void)fputs("        call_commit(call);\n    }\n", out);
     emit_step(out, entry, LINE_RELEASE, 4);
     (void)fputs("    call_leave(call);\n", out);
+    emit_step(out, entry, LINE_AFTER, 4);
 }
 
 /* A case has the C parameters of its entry, with kinds of its own. */

@@ -23,6 +23,7 @@ enum line {
     LINE_TRACK,
     LINE_PUT,
     LINE_RELEASE,
+    LINE_AFTER,
     LINE_PREPARE,
     LINE_LATE,
     LINE_FINISH,

@@ -25,7 +25,7 @@ bool is_watched(const struct entry *entry)
 
 bool has_doors(const struct entry *entry)
 {
-    return is_libc(entry) && entry->recorded_as == NULL;
+    return is_libc(entry) && !entry->is_noted && entry->case_of == NULL;
 }
 
 const char *recorded_name(const struct entry *entry)

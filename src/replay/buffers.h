@@ -2,7 +2,7 @@
 #ifndef RONDO_REPLAY_BUFFERS_H
 #define RONDO_REPLAY_BUFFERS_H
 
-#include "replay/replay.h"
+#include "replay/loans.h"
 
 #include <sys/uio.h>
 
@@ -31,9 +31,11 @@ static inline struct reach reach_of(struct replay *replay, int64_t count, MPI_Da
 #define REACH_W(counts, displacements, ranks, datatypes) \
     REACH_OF_PIECES(counts, displacements, ranks, false, (datatypes)[i_])
 
-/* A pending buffer is the caller's alone, and passes to the request that the call makes. */
+/* While replay->lends is set, a buffer to receive into is a loan. */
 void *replay_buffer(struct replay *replay, enum buffer_use use, struct reach reach);
 void *replay_bytes(struct replay *replay, enum buffer_use use, uint64_t size);
+/* An array with an item for each of `needed` ranks. A non-blocking collective may read it until it completes. */
+void *replay_pieces(struct replay *replay, void *items, size_t size, int64_t count, int64_t needed);
 const struct iovec *replay_iovec(struct replay *replay, enum buffer_use use, const rondo_arg *lengths);
 
 #endif

@@ -1,30 +1,55 @@
 #include "replay/descriptors.h"
 
 #include "replay/paths.h"
+#include "replay/transfers.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-struct descriptor {
-    bool open;
-    int fd;
-    uint64_t path; /* hashed */
-    int64_t position;
-};
-
-static struct descriptor *descriptor_in(struct replay *replay, int64_t slot)
+struct descriptor *descriptor_in(struct replay *replay, int64_t slot)
 {
     return replay_slot(replay, &replay->process->descriptors, slot, sizeof(struct descriptor));
+}
+
+struct descriptor *descriptor_of_call(struct replay *replay)
+{
+    const rondo_call *call = replay->call;
+    size_t file = 0;
+    while (call->args[file].text == NULL || call->function->params[file].is_array)
+        file++;
+    return descriptor_in(replay, call->args[file].value);
+}
+
+int _IO_file_sync(FILE *stream); /* NOLINT: the C library's own */
+
+void flush_unseen(FILE *stream)
+{
+    flockfile(stream);
+    _IO_file_sync(stream);
+    funlockfile(stream);
+}
+
+/* Frees a stream whose descriptor is about to go, or has. */
+static void drop_stream(struct descriptor *descriptor)
+{
+    if (descriptor->stream == NULL)
+        return;
+    flush_unseen(descriptor->stream);
+    descriptor->stream->_fileno = -1;
+    (void)fclose(descriptor->stream);
+    descriptor->stream = NULL;
 }
 
 /* The engine's own calls go straight to the kernel, so that a tool that watches the replay sees only the job's. */
 static void bind(struct descriptor *descriptor, int fd, const char *path)
 {
+    drop_stream(descriptor);
     if (descriptor->open && descriptor->fd != fd)
         syscall(SYS_close, descriptor->fd);
-    *descriptor = (struct descriptor){fd >= 0, fd, hash_bytes(path, strlen(path), 0), 0};
+    *descriptor = (struct descriptor){fd >= 0, fd, hash_bytes(path, strlen(path), 0), 0, -1, NULL, NULL, NULL};
 }
 
 int replay_fd(struct replay *replay, const rondo_arg *arg)
@@ -42,17 +67,23 @@ int replay_fd(struct replay *replay, const rondo_arg *arg)
     return fd;
 }
 
+int replay_bound_fd(struct replay *replay, int64_t slot)
+{
+    return slot >= 0 && descriptor_in(replay, slot)->open ? descriptor_in(replay, slot)->fd : -1;
+}
+
 int replay_target_fd(struct replay *replay, int64_t slot)
 {
     struct descriptor *descriptor = descriptor_in(replay, slot);
     if (!descriptor->open)
         bind(descriptor, (int)syscall(SYS_openat, AT_FDCWD, "/", O_PATH), "");
+    drop_stream(descriptor);
     return descriptor->fd;
 }
 
 int replay_directory_fd(struct replay *replay, int64_t slot)
 {
-    return slot >= 0 && descriptor_in(replay, slot)->open ? descriptor_in(replay, slot)->fd : AT_FDCWD;
+    return replay_bound_fd(replay, slot) >= 0 ? replay_bound_fd(replay, slot) : AT_FDCWD;
 }
 
 void replay_bind_fd(struct replay *replay, int64_t slot, int fd)
@@ -66,15 +97,23 @@ void replay_bind_fd(struct replay *replay, int64_t slot, int fd)
     }
 }
 
-void replay_forget_fd(struct replay *replay, int64_t slot)
+void replay_give_up_stream(struct replay *replay, int64_t slot)
 {
-    descriptor_in(replay, slot)->open = false;
+    replay_end_transfers(replay, slot);
+    loans_move(&descriptor_in(replay, slot)->stream_buffer, &replay->loans);
+    *descriptor_in(replay, slot) = (struct descriptor){0};
+}
+
+void replay_give_up_fd(struct replay *replay, int64_t slot)
+{
+    drop_stream(descriptor_in(replay, slot));
+    replay_give_up_stream(replay, slot);
 }
 
 void replay_position(struct replay *replay, int fd)
 {
     const rondo_call *call = replay->call;
-    struct descriptor *descriptor = descriptor_in(replay, call->args[0].value);
+    struct descriptor *descriptor = descriptor_of_call(replay);
     if (call->offset >= 0 && descriptor->position != call->offset)
         syscall(SYS_lseek, fd, call->offset, SEEK_SET);
     descriptor->position = wrapping_add(call->offset, call->bytes);
@@ -83,5 +122,46 @@ void replay_position(struct replay *replay, int fd)
 void replay_sought(struct replay *replay, int64_t result, int64_t recorded)
 {
     replay->differs |= result != recorded;
-    descriptor_in(replay, replay->call->args[0].value)->position = result;
+    descriptor_of_call(replay)->position = result;
+}
+
+void replay_doubt_position(struct replay *replay)
+{
+    const rondo_arg *file = arg_of_kind(replay->call, "fd");
+    if (file != NULL)
+        descriptor_in(replay, file->value)->position = descriptor_in(replay, file->value)->stream_position = -1;
+}
+
+DIR *replay_directory(struct replay *replay, const rondo_arg *arg)
+{
+    if (replay_bound_fd(replay, arg->value) < 0)
+        syscall(SYS_mkdirat, AT_FDCWD, path_within(replay, arg->text, true), 0777);
+    int fd = replay_fd(replay, arg);
+    struct descriptor *descriptor = descriptor_in(replay, arg->value);
+    if (descriptor->directory == NULL && (descriptor->directory = fdopendir(fd)) == NULL)
+        replay_fail(replay, "cannot list %s: %s", path_mapped(replay, arg->text).path, strerror(errno));
+    return descriptor->directory;
+}
+
+void replay_bind_directory(struct replay *replay, int64_t slot, DIR *directory)
+{
+    replay_bind_fd(replay, slot, directory == NULL ? -1 : dirfd(directory));
+    if (slot >= 0)
+        descriptor_in(replay, slot)->directory = directory;
+}
+
+void replay_keep_directory(struct replay *replay, int64_t slot, DIR *directory)
+{
+    replay->differs |= directory == NULL;
+    descriptor_in(replay, slot)->directory = directory;
+}
+
+int replay_scan(const char *path)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, NULL, NULL);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    return count;
 }

@@ -1,8 +1,10 @@
-/* Reissues one rank's calls, with the computation between them as delays. */
+/* Reissues one thread's calls, with the computation between them as delays. */
 #ifndef RONDO_REPLAY_ENGINE_H
 #define RONDO_REPLAY_ENGINE_H
 
+#include "replay/pacer.h"
 #include "replay/plan.h"
+#include "replay/substitutes.h"
 
 struct outcome {
     double seconds;
@@ -11,7 +13,29 @@ struct outcome {
     struct layer_totals layers[LAYERS];
 };
 
-/* Collective. */
-struct outcome engine_run(struct replay *replay, const struct plan *plan);
+struct engine {
+    struct replay *replay;
+    const struct plan *plan;
+    double origin; /* when the job's replay began */
+    bool shows_progress;
+
+    rondo_cursor *cursor;
+    struct pacer pacer;
+    double own_cost;    /* seconds between one reissued call and the next */
+    double first_delay; /* drawn before the clock starts */
+    double in_library;  /* seconds that a library spent between the calls beneath it */
+    int top;            /* calls down to this depth are the program's, or a library's that is not reissued */
+    struct lowering lowering;
+    struct progress_mark *mark; /* of the stream at the cursor */
+    uint64_t stream_start;      /* the position of its first call */
+    uint64_t ticks[LAYERS];
+    struct outcome outcome;
+};
+
+/* Does what takes time before the first call. The fields above `cursor` are the caller's to set. */
+void engine_prepare(struct engine *engine);
+void engine_run(struct engine *engine);
+/* Adds up outcomes. Seconds in a layer are added too if the two are threads of one rank; else the larger counts. */
+void outcome_add(struct outcome *sum, const struct outcome *other, bool are_threads);
 
 #endif

@@ -95,8 +95,8 @@ static void make_extent(struct replay *replay, struct input_file *file, int64_t 
 /* The size that a seek from the end shows, or -1. */
 static int64_t size_shown(const rondo_call *call)
 {
-    bool from_end = has_role(call, "seek") && has_constant(call, "whence", "SEEK_END");
-    return from_end ? wrapping_sub(call->args[call->function->result_param].value, call->args[1].value) : -1;
+    bool from_end = has_param_of_kind(call->function, "seek") && has_constant(call, "whence", "SEEK_END");
+    return from_end ? wrapping_sub(arg_of_kind(call, "seek")->value, call->args[1].value) : -1;
 }
 
 static bool open_input(struct replay *replay, struct input_file *file)

@@ -2,11 +2,18 @@
 #ifndef RONDO_REPLAY_KINDS_LIBC_H
 #define RONDO_REPLAY_KINDS_LIBC_H
 
-#include "replay/descriptors.h"
 #include "replay/kinds.h"
+#include "replay/locks.h"
+#include "replay/streams.h"
+#include "replay/transfers.h"
 
-#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 POSIX_NAMED_KINDS(DEFINE_NAMED_DECODER)

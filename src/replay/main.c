@@ -3,16 +3,17 @@
 #include "replay/inputs.h"
 #include "replay/options.h"
 #include "replay/paths.h"
+#include "replay/processes.h"
+#include "replay/schedule.h"
 #include "replay/summary.h"
 #include "replay/survey.h"
+#include "replay/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-enum { EXIT_BAD_INPUT = 2 };
 
 struct run {
     struct replay replay;
@@ -22,6 +23,7 @@ struct run {
     struct plan plan;
     struct survey survey;
     struct outcome outcome;
+    bool is_tree, done;
 };
 
 static void parse_options(struct run *run)
@@ -61,12 +63,17 @@ static void read_trace(struct run *run)
     struct replay *replay = &run->replay;
     if (replay->rank != 0)
         return;
-    read_file(run);
-    open_trace(run);
+    if (replay->trace == NULL) {
+        read_file(run);
+        open_trace(run);
+    }
+    run->is_tree = rondo_trace_info(replay->trace)->is_process_tree;
+    if (!replay->has_mpi || run->is_tree || replay->options.dry_run)
+        return;
     int ranks;
     PMPI_Comm_size(replay->comm, &ranks);
     long long recorded = rondo_trace_info(replay->trace)->ranks;
-    if (recorded != ranks && !replay->options.dry_run)
+    if (recorded != ranks)
         replay_fail(replay, "%s has %lld ranks but this run has %d; use mpiexec -n %lld", replay->options.trace,
                     recorded, ranks, recorded);
 }
@@ -79,7 +86,7 @@ static void dry_run(struct run *run)
         return;
     roots_resolve(replay);
     for (; replay->rank < rondo_trace_info(replay->trace)->ranks; replay->rank++) {
-        plan_make(replay);
+        plan_make(replay, false);
         survey_rank(replay, &run->survey);
     }
     const struct space *spaces = space_needed(replay, &run->survey.extents);
@@ -102,7 +109,13 @@ static void check_rank(struct run *run)
     PMPI_Bcast(run->file.data, (int)run->file.size, MPI_BYTE, 0, replay->comm);
     if (replay->rank != 0)
         open_trace(run);
-    run->plan = plan_make(replay);
+    run->plan = plan_make(replay, true);
+    int threading = MPI_THREAD_SINGLE;
+    PMPI_Query_thread(&threading);
+    if (run->plan.mpi_thread_count > 1 && file_size_asks_for_threads(run->file.size) &&
+        threading != MPI_THREAD_MULTIPLE)
+        replay_fail(replay, "rank %d calls MPI from several threads, and this MPI does not allow that", replay->rank);
+    replay->schedule = schedule_make(replay, replay->rank, replay->rank + 1);
     roots_resolve(replay);
     survey_rank(replay, &run->survey);
 }
@@ -127,7 +140,12 @@ static void make_inputs(struct run *run)
 
 static void reissue(struct run *run)
 {
-    run->outcome = engine_run(&run->replay, &run->plan);
+    run->outcome = threads_run(&run->replay, &run->plan, 0);
+}
+
+static void replay_tree(struct run *run)
+{
+    run->done = processes_replay(&run->replay);
 }
 
 static bool attempt(struct run *run, void (*step)(struct run *))
@@ -153,16 +171,27 @@ static bool together(struct run *run, void (*step)(struct run *))
 /* Runs a step in which other ranks may wait for this one, so that a failure must end them all. */
 static void or_abort(struct run *run, void (*step)(struct run *))
 {
-    if (attempt(run, step))
-        return;
-    (void)fprintf(stderr, "rondo: rank %d: %s\n", run->replay.rank, replay_error(&run->replay));
-    PMPI_Abort(MPI_COMM_WORLD, EXIT_BAD_INPUT);
+    if (!attempt(run, step))
+        threads_abort(&run->replay);
 }
 
-static bool run_replay(struct run *run)
+/* Runs a step without MPI. */
+static bool alone(struct run *run, void (*step)(struct run *))
+{
+    if (attempt(run, step))
+        return true;
+    if (schedule_fail(run->replay.schedule))
+        (void)fprintf(stderr, "rondo: %s\n", replay_error(&run->replay));
+    return false;
+}
+
+static bool replay_ranks(struct run *run)
 {
     if (!together(run, parse_options) || !together(run, read_trace))
         return false;
+    PMPI_Bcast(&run->is_tree, sizeof run->is_tree, MPI_BYTE, 0, run->replay.comm);
+    if (run->is_tree)
+        return true;
     if (run->replay.options.dry_run)
         return together(run, dry_run);
     if (!together(run, make_room_for_trace) || !together(run, check_rank))
@@ -172,7 +201,59 @@ static bool run_replay(struct run *run)
         return false;
     or_abort(run, reissue);
     summary_of_run(&run->replay, &run->plan, &run->outcome);
-    return fflush(stdout) == 0;
+    return true;
+}
+
+/* Threads slow an MPI down, and must be asked for before rank 0 can pass the trace on. A rank that cannot see the file
+ * asks for them to be safe. */
+static void start_mpi(struct run *run, const char *trace)
+{
+    struct stat status;
+    int provided;
+    if (trace == NULL || (syscall(SYS_newfstatat, AT_FDCWD, trace, &status, 0) == 0 && S_ISREG(status.st_mode) &&
+                          !file_size_asks_for_threads((uint64_t)status.st_size)))
+        MPI_Init(&run->argc, &run->argv);
+    else
+        MPI_Init_thread(&run->argc, &run->argv, MPI_THREAD_MULTIPLE, &provided);
+}
+
+static bool replay_with_mpi(struct run *run, const char *trace)
+{
+    struct replay *replay = &run->replay;
+    start_mpi(run, trace);
+    replay->has_mpi = true;
+    PMPI_Comm_dup(MPI_COMM_WORLD, &replay->comm);
+    PMPI_Comm_rank(replay->comm, &replay->rank);
+    /* A reissued call that fails is counted, and no reason to stop. */
+    PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    bool done = replay_ranks(run);
+    PMPI_Comm_free(&replay->comm);
+    MPI_Finalize();
+    replay->has_mpi = false;
+    return done;
+}
+
+static bool is_launched(void)
+{
+    static const char *const VARIABLES[] = {"PMI_RANK",    "PMIX_RANK",     "OMPI_COMM_WORLD_RANK",
+                                            "PALS_RANKID", "SLURM_STEP_ID", "ALPS_APP_PE"};
+    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++)
+        if (getenv(VARIABLES[i]) != NULL)
+            return true;
+    return false;
+}
+
+/* A process tree needs no MPI. If it is launched under one all the same, rank 0 replays it afterwards. */
+static bool run_replay(struct run *run, const char *trace)
+{
+    if (!is_launched() && (!alone(run, parse_options) || !alone(run, read_trace)))
+        return false;
+    if (!run->is_tree && !replay_with_mpi(run, trace))
+        return false;
+    if (!run->is_tree || run->replay.rank != 0)
+        return true;
+    return run->replay.options.dry_run ? alone(run, dry_run) : alone(run, replay_tree) && run->done;
 }
 
 /* The same program is also installed linked with the tracer. Returns if it is that one, or on failure. */
@@ -201,26 +282,18 @@ int main(int argc, char **argv)
     if (early.record != NULL && !become_traced(argv, early.record))
         return EXIT_BAD_INPUT;
     struct replay *replay = &run.replay;
-    static struct process process = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    static struct process process = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     replay->process = &process;
     replay->arena = &process.arena;
     if (!arena_open(replay->arena, false) || !arena_open(&replay->call_arena, false)) {
         (void)fputs("rondo: out of memory\n", stderr);
         return EXIT_BAD_INPUT;
     }
-    MPI_Init(&argc, &argv);
-    replay->decoy = MPI_REQUEST_NULL;
+    replay->thread = -1;
     run.argc = argc;
     run.argv = argv;
     run.file.arena = replay->arena;
-    PMPI_Comm_dup(MPI_COMM_WORLD, &replay->comm);
-    PMPI_Comm_rank(replay->comm, &replay->rank);
-    /* A reissued call that fails is counted, and no reason to stop. */
-    PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    bool done = run_replay(&run);
-    PMPI_Comm_free(&replay->comm);
-    MPI_Finalize();
+    bool done = run_replay(&run, early.trace) && !ferror(stdout) && fflush(stdout) == 0;
     if (!done && early.record != NULL && replay->rank == 0)
         (void)unlink(early.record);
     return done ? 0 : EXIT_BAD_INPUT;

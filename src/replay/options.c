@@ -45,14 +45,15 @@ static const char *record_problem(const char *path, bool dry_run)
 
 struct early_options options_peek(int argc, char **argv)
 {
-    struct early_options early = {false, NULL};
+    struct early_options early = {false, NULL, NULL};
     bool dry_run = false;
     for (int option; (option = getopt_long(argc, argv, "-:h", OPTIONS, NULL)) != -1;) {
         early.help |= option == 'h';
         dry_run |= option == 'y';
+        early.trace = option == 1 ? optarg : early.trace;
         early.record = option == 'r' ? optarg : early.record;
     }
-    optind = 0;
+    early.trace = optind < argc ? argv[optind] : early.trace;
     if (early.record != NULL && (*early.record == '\0' || record_problem(early.record, dry_run) != NULL))
         early.record = NULL; /* options_parse() will say why */
     return early;
@@ -61,10 +62,11 @@ struct early_options options_peek(int argc, char **argv)
 void options_print_help(void)
 {
     (void)puts("usage: mpiexec -n RANKS rondo replay TRACE --dir DIR [OPTION...]\n"
+               "       rondo replay TRACE --dir DIR [OPTION...]   (a trace without MPI)\n"
                "       rondo replay TRACE --dry-run [--dir DIR]\n"
                "\n"
-               "Reissues the job's own POSIX, MPI and MPI-IO calls with dummy data, on as many\n"
-               "ranks as it had. The recorded file /a/b/f becomes DIR/a/b/f.\n"
+               "Reissues the job's own calls with dummy data, in as many ranks, processes and\n"
+               "threads as it had. The recorded file /a/b/f becomes DIR/a/b/f.\n"
                "\n"
                "  --dir DIR       where the files go; it is created if need be\n"
                "  --map OLD=NEW   put what was under OLD in the directory NEW; may be repeated\n"
@@ -152,6 +154,7 @@ void options_parse(struct replay *replay, int argc, char **argv)
     *options = (struct options){
         .delay = true, .speed = 1, .roots = ARENA_NEW(replay->arena, struct root, (size_t)argc), .root_count = 1};
     options->roots[0].old = "";
+    optind = 0;
     for (int option; (option = getopt_long(argc, argv, ":", OPTIONS, NULL)) != -1;)
         take_option(replay, option, argv[optind - 1]);
     if (argc - optind != 1)

@@ -7,7 +7,7 @@
 /* What must be known before MPI starts. */
 struct early_options {
     bool help;
-    const char *record;
+    const char *record, *trace;
 };
 
 struct early_options options_peek(int argc, char **argv);

@@ -33,13 +33,7 @@ static inline uint64_t now_ticks(void)
 }
 
 struct pacer pacer_make(bool spin);
+/* For when at least `shortest` is owed. */
 void pacer_wait(struct pacer *pacer);
-
-static inline void pacer_add(struct pacer *pacer, double seconds)
-{
-    pacer->owed += seconds;
-    if (UNLIKELY(pacer->owed >= pacer->shortest))
-        pacer_wait(pacer);
-}
 
 #endif

@@ -1,23 +1,37 @@
 #include "replay/plan.h"
 
 struct planner {
-    const struct options *options;
+    struct replay *replay;
     struct plan plan;
-    bool finishes;
+    struct vector threads;
+    int last_mpi_thread;
+    bool finishes, has_library, has_own_mpiio;
+    struct layer_totals beneath[LAYERS]; /* calls that may be a library's */
     char refusal[256];
 };
 
-static const char *refusal_of(const struct planner *planner, const rondo_total *total, const struct step_plan *step)
+static const char *refusal_of(const rondo_total *total, const struct step_plan *step)
 {
+    if (step->action == ACTION_DESCEND || step->action == ACTION_NOTHING)
+        return NULL;
     if (step->replayer == NULL)
         return "this build of Rondo cannot replay it";
-    if (total->untraced_handle != NULL)
+    if (total->untraced_handle != NULL && step->action != ACTION_LEAVE_OUT)
         return "it uses a handle from a call that Rondo does not trace";
-    if (step->action == ACTION_LOWER && has_param_of_kind(total->function, "request"))
-        return "the trace has no POSIX calls beneath it; leave out --layer posix";
-    if (step->layer != LAYER_POSIX && planner->plan.main_thread >= 0 && planner->plan.main_thread != total->thread)
-        return "replay does not support MPI calls from several threads";
     return NULL;
+}
+
+static void note_thread(struct planner *planner, const rondo_total *total, const struct step_plan *step)
+{
+    struct arena *arena = &planner->replay->call_arena;
+    struct vector *threads = &planner->threads;
+    if (threads->count == 0 || VECTOR_ITEMS(arena, threads, int)[threads->count - 1] != total->thread)
+        *VECTOR_PUSH(arena, threads, int) = total->thread;
+    planner->plan.calls += threads->count == 1 ? total->count : 0;
+    if (layer_is_mpi(step->layer) && planner->last_mpi_thread != total->thread) {
+        planner->last_mpi_thread = total->thread;
+        planner->plan.mpi_thread_count++;
+    }
 }
 
 static void note_total(const rondo_total *total, void *context)
@@ -25,46 +39,76 @@ static void note_total(const rondo_total *total, void *context)
     struct planner *planner = context;
     struct plan *plan = &planner->plan;
     const struct step_plan *step = &plan->steps[total->function->index];
-    plan->calls += total->count;
-    if (total->depth > 0 && !planner->options->posix_only)
-        return;
-    const char *refusal = refusal_of(planner, total, step);
+    bool is_top = total->depth == 0 || planner->replay->options.posix_only;
+    note_thread(planner, total, step);
+    planner->has_library |= step->action == ACTION_DESCEND;
+    planner->has_own_mpiio |= total->depth == 0 && step->layer == LAYER_MPIIO;
+    const char *refusal = is_top ? refusal_of(total, step) : NULL;
     if (refusal != NULL && planner->refusal[0] == '\0')
         (void)snprintf(planner->refusal, sizeof planner->refusal, "%.100s, and %s", total->function->name, refusal);
-    if (step->layer != LAYER_POSIX)
-        plan->main_thread = total->thread;
     planner->finishes |= strcmp(total->function->role, "finish") == 0;
+    struct layer_totals *totals = is_top ? &plan->original[step->layer] : &planner->beneath[step->layer];
     if (step->action == ACTION_NOTHING) {
-        plan->original_seconds -= total->seconds;
-    } else if (step->action != ACTION_LOWER) {
-        plan->original[step->layer].seconds += total->seconds;
-        plan->original[step->layer].bytes += (double)total->bytes;
+        plan->start_seconds += total->seconds;
+    } else if (step->action != ACTION_LOWER && step->action != ACTION_DESCEND &&
+               (is_top || layer_is_mpi(step->layer) || total->depth == 1)) {
+        totals->seconds += total->seconds;
+        totals->bytes += (double)total->bytes;
     }
 }
 
-struct plan plan_make(struct replay *replay)
+void layer_totals_add(struct layer_totals sum[LAYERS], const struct layer_totals other[LAYERS], bool sums_seconds)
+{
+    for (enum layer layer = 0; layer < LAYERS; layer++) {
+        double own = sum[layer].seconds, theirs = other[layer].seconds;
+        sum[layer] = (struct layer_totals){sums_seconds   ? own + theirs
+                                           : own > theirs ? own
+                                                          : theirs,
+                                           sum[layer].bytes + other[layer].bytes};
+    }
+}
+
+static struct step_plan *plan_steps(struct replay *replay, struct arena *arena)
 {
     const rondo_trace *trace = replay->trace;
-    struct planner planner = {
-        &replay->options, {.main_thread = -1, .original_seconds = rondo_trace_info(trace)->seconds}, false, ""};
-    planner.plan.steps = ARENA_NEW(&replay->call_arena, struct step_plan, rondo_function_count(trace));
+    struct step_plan *steps = ARENA_NEW(arena, struct step_plan, rondo_function_count(trace));
     for (size_t i = 0; i < rondo_function_count(trace); i++) {
         const rondo_function *function = rondo_function_at(trace, i);
-        planner.plan.steps[i] = plan_step(&replay->options, function);
+        steps[i] = plan_step(&replay->options, function);
+        /* A process may ask about MPI without starting it. */
+        if (rondo_trace_info(trace)->is_process_tree && layer_is_mpi(steps[i].layer))
+            steps[i].action = ACTION_LEAVE_OUT;
         replay->cancels |= strcmp(function->name, "MPI_Cancel") == 0;
         replay->directories_change |= has_one_of_roles(function, (const char *const[]){"rename", "rmdir", NULL}) ||
                                       strcmp(function->name, "remove") == 0 || strcmp(function->name, "unlinkat") == 0;
     }
+    return steps;
+}
+
+struct plan plan_make(struct replay *replay, bool kept)
+{
+    const rondo_info *info = rondo_trace_info(replay->trace);
+    struct planner planner = {.replay = replay, .last_mpi_thread = -1};
+    struct plan *plan = &planner.plan;
+    arena_reset(&replay->call_arena);
+    plan->steps = plan_steps(replay, kept ? replay->arena : &replay->call_arena);
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     rondo_cursor_totals(cursor, replay->rank, note_total, &planner);
     replay_close_cursor(replay, cursor);
     if (planner.refusal[0] != '\0')
         replay_fail(replay, "rank %d calls %s", replay->rank, planner.refusal);
-    if (!planner.finishes)
+    if (!planner.finishes && !info->complete && !info->is_process_tree && plan->mpi_thread_count > 0)
         replay_fail(replay, "the calls of rank %d stop before MPI_Finalize, so the other ranks would wait for ever",
                     replay->rank);
-    if (!replay->options.dry_run)
-        planner.plan.steps =
-            arena_copy(replay->arena, planner.plan.steps, rondo_function_count(trace) * sizeof(struct step_plan));
-    return planner.plan;
+    /* Totals do not say what a call was beneath. */
+    if (planner.has_own_mpiio)
+        planner.beneath[LAYER_POSIX] = (struct layer_totals){0};
+    if (planner.has_library)
+        layer_totals_add(plan->original, planner.beneath, true);
+    plan->original_seconds = info->seconds - plan->start_seconds;
+    plan->thread_count = planner.threads.count;
+    plan->threads = VECTOR_ITEMS(&replay->call_arena, &planner.threads, int);
+    if (kept)
+        plan->threads = arena_copy(replay->arena, plan->threads, plan->thread_count * sizeof *plan->threads);
+    return *plan;
 }

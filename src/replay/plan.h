@@ -10,13 +10,17 @@ struct layer_totals {
 
 struct plan {
     struct step_plan *steps; /* by function */
-    int main_thread;         /* the one that calls MPI */
-    uint64_t calls;          /* of this rank, at all depths */
+    int *threads;            /* those with calls */
+    size_t thread_count, mpi_thread_count;
+    uint64_t calls;          /* of its first thread, at all depths */
     double original_seconds; /* without MPI_Init */
+    double start_seconds;    /* in that */
     struct layer_totals original[LAYERS];
 };
 
-/* For replay->rank. */
-struct plan plan_make(struct replay *replay);
+/* For replay->rank. Unless it is `kept`, its arrays last only until the next call. */
+struct plan plan_make(struct replay *replay, bool kept);
+/* Bytes are summed. So are seconds, or else the larger counts. */
+void layer_totals_add(struct layer_totals sum[LAYERS], const struct layer_totals other[LAYERS], bool sums_seconds);
 
 #endif

@@ -31,7 +31,10 @@ rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped)
     if (cursor == NULL)
         replay_fail(replay, "%s", error.message);
     rondo_cursor_skip_layer(cursor, skipped);
-    rondo_cursor_seek(cursor, replay->rank);
+    if (replay->thread < 0)
+        rondo_cursor_seek(cursor, replay->rank);
+    else
+        rondo_cursor_seek_thread(cursor, replay->rank, replay->thread);
     return cursor;
 }
 

@@ -6,11 +6,13 @@
 #include "compress/table.h"
 #include "format/constants.h"
 #include "format/layers.h"
+#include "format/order.h"
 #include "gen/mpi_names.h"
 #include "rondo/trace.h"
 
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 
 /* Recorded paths that start with `old` go under `real`. The first root is --dir, whose `old` is empty. */
 struct root {
@@ -30,16 +32,16 @@ struct options {
 #define AS_OBJECT_KIND(kind, list, type, prefix) OBJECT_##kind,
 enum object_kind { MPI_HANDLE_KINDS(AS_OBJECT_KIND) OBJECT_KINDS };
 
-enum buffer_use { BUFFER_SENT, BUFFER_RECEIVED, BUFFER_PENDING, BUFFER_ATTACHED, BUFFER_USES };
+enum buffer_use { BUFFER_SENT, BUFFER_RECEIVED, BUFFER_USES };
+enum { LOAN_CLASSES = 29 }; /* by log2 of the size */
 
 struct region {
     char *data;
     size_t size;
-    bool in_use; /* by the current call */
 };
 
 struct type_bounds {
-    bool known;
+    uint64_t bindings; /* 1 + the process's when these were asked for, or 0 */
     MPI_Datatype datatype;
     double extent, true_bound, true_extent;
 };
@@ -56,16 +58,38 @@ enum path_fate {
     PATH_WRITTEN_HERE = 128, /* by this rank; not shared */
 };
 
+struct loan;
+struct schedule;
+struct transfer;
 struct scouts;
+
+/* The requests of the current call. */
+struct gathered {
+    int64_t *slots;
+    MPI_Request *handles;
+    int64_t count;
+};
 
 /* What the threads of a rank share. A thread holds the lock except while it waits or is in a reissued call. */
 struct process {
     struct arena arena;
-    struct vector objects[OBJECT_KINDS], requests, descriptors, streams; /* by slot */
-    struct vector transfers, mappings;                                   /* POSIX aio by slot, and mmaps */
-    struct table fates;                                                  /* by hash of the mapped path */
+    struct vector objects[OBJECT_KINDS], requests, descriptors; /* by slot */
+    struct transfer *transfers;                                 /* oldest first */
+    size_t transfer_count, threads_left;
+    struct table fates; /* by hash of the mapped path */
     bool threaded;
     pthread_mutex_t lock;
+    pthread_cond_t changed; /* an object or a request */
+    int waiting;            /* threads, for that */
+
+    struct vector windows, file_comms; /* by slot */
+    uint64_t bindings;                 /* of objects so far */
+    struct table errors;               /* the job's own classes and codes */
+    struct table handed_over;          /* the outcomes of receives that another thread completed, by turn and slot */
+    bool knows_handed_over;
+    uint64_t largest_attachment; /* to a dynamic window; 0 until it is needed */
+    struct loan *spare_loans[LOAN_CLASSES + 1], *attached_buffer;
+    struct region vast;
 };
 
 /* One thread's. */
@@ -73,25 +97,34 @@ struct replay {
     struct process *process;
     struct options options;
     const rondo_trace *trace;
-    int rank;
+    int rank, thread; /* the thread is -1 for all of them */
+    bool has_mpi;     /* the job did */
+    bool is_alone;    /* the job was one thread */
+    struct schedule *schedule;
+    void (*while_waiting)(struct replay *replay);
     MPI_Comm comm;           /* the engine's own */
     struct arena *arena;     /* the process's */
     struct arena call_arena; /* reset for each call */
 
     const rondo_call *call;
-    uint64_t position; /* of the call among this rank's */
-    bool concurrent;   /* the rank has several threads, which replay side by side */
-    bool unseen;       /* reissue it through PMPI, since it only keeps the order */
-    bool differs;      /* from the recorded one in a result */
-    int64_t moved;     /* bytes */
+    const struct stream_facts *stream; /* during a survey: that of the call */
+    uint64_t position;                 /* of the call among this thread's */
+    bool concurrent;                   /* several of the rank's threads call MPI */
+    bool has_copied;                   /* the last call was a copy between two files, and was made as one */
+    bool unseen;                       /* reissue it through PMPI, since it only keeps the order */
+    bool differs;                      /* from the recorded one in a result */
+    int64_t moved;                     /* bytes */
 
-    struct {
-        const int64_t *slots;
-        MPI_Request *handles;
-        int64_t count;
-    } gathered;
+    bool left_out;      /* it was not reissued after all; the engine clears this */
+    bool lacks_object;  /* it needs one that is absent */
+    bool in_callback;   /* it was made by a callback of the job's */
+    bool lends;         /* what it receives outlasts it, so the buffers are loans */
+    struct loan *loans; /* returned when it ends, unless something takes them over */
+
+    struct gathered gathered;
     MPI_Request decoy; /* never completes */
-    bool cancels;      /* the job does */
+    bool has_decoy;
+    bool cancels; /* the job does */
     struct scouts *scouts;
     struct region buffers[BUFFER_USES];
     struct type_bounds bounds; /* of the last datatype, until a handle is made */
@@ -112,7 +145,7 @@ extern const struct replayer REPLAYERS[];
 
 _Noreturn void replay_fail(struct replay *replay, const char *format, ...) __attribute__((format(printf, 2, 3)));
 const char *replay_error(const struct replay *replay);
-/* A cursor before the first call of replay->rank, without the layer `skipped` unless that is NULL. */
+/* A cursor before the first call of replay->rank and thread, without the layer `skipped` unless that is NULL. */
 rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped);
 /* Fails if the cursor stopped early. */
 void replay_close_cursor(struct replay *replay, rondo_cursor *cursor);
@@ -132,6 +165,34 @@ static inline void replay_lock(struct replay *replay)
         return;
     pthread_mutex_lock(&replay->process->lock);
     replay->arena->escape = replay->call_arena.escape;
+}
+
+/* Waits, with the lock released, until another thread has changed an object or a request. */
+static inline void replay_wait_for_change(struct replay *replay)
+{
+    struct process *process = replay->process;
+    if (!process->threaded)
+        replay_fail(replay, "%s waits for a thread that is not there", replay->call->function->name);
+    process->waiting++;
+    pthread_cond_wait(&process->changed, &process->lock);
+    process->waiting--;
+    replay->arena->escape = replay->call_arena.escape;
+}
+
+static inline void replay_announce_change(struct replay *replay)
+{
+    if (UNLIKELY(replay->process->waiting > 0))
+        pthread_cond_broadcast(&replay->process->changed);
+}
+
+/* Between polls. A mutex is not fair, so unlocking alone would not do. */
+static inline void replay_let_others_on(struct replay *replay)
+{
+    if (LIKELY(!replay->process->threaded))
+        return;
+    replay_unlock(replay);
+    sched_yield();
+    replay_lock(replay);
 }
 
 static inline bool has_role(const rondo_call *call, const char *role)

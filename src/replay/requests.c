@@ -1,205 +1,279 @@
 #include "replay/requests.h"
 
-#include "format/schema.h"
-#include "replay/kinds_mpi.h"
+#include "replay/loans.h"
+#include "replay/matches.h"
 
-struct request {
-    bool bound, doomed, kept; /* doomed: it will be cancelled; kept: `receive` is set */
-    MPI_Request handle;
-    struct region buffer; /* stays for the slot's next receive */
-    uint64_t completing;  /* 1 + the position of the call that is about to complete it */
-    struct receive receive;
-};
-
-static struct request *request_in(struct replay *replay, int64_t slot)
+struct request *request_at(struct replay *replay, int64_t slot)
 {
-    struct request *request = replay_slot(replay, &replay->process->requests, slot, sizeof *request);
-    if (!request->bound)
-        *request = (struct request){.bound = true, .handle = MPI_REQUEST_NULL};
-    return request;
+    struct vector *requests = &replay->process->requests;
+    if (LIKELY((uint64_t)slot < requests->count))
+        return &VECTOR_ITEMS(replay->arena, requests, struct request)[slot];
+    return replay_slot(replay, requests, slot, sizeof(struct request));
 }
 
-void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle)
+static void move_on(struct replay *replay, struct request *request, bool active)
 {
-    if (slot < 0)
-        return;
-    struct request *request = request_in(replay, slot);
-    request->handle = handle;
+    request->active = active;
+    request->turn++;
+    replay_announce_change(replay);
+}
+
+/* A receive that is still active may fill its buffer at any later time. */
+static void release(struct replay *replay, struct request *request)
+{
+    if (!request->active || request->doomed)
+        loans_return(replay, &request->loans);
     if (request->kept)
         PMPI_Type_free(&request->receive.datatype);
-    request->kept = false;
-    if (replay->buffers[BUFFER_PENDING].in_use) {
-        struct region spare = request->buffer;
-        request->buffer = replay->buffers[BUFFER_PENDING];
-        replay->buffers[BUFFER_PENDING] = spare;
-        replay->buffers[BUFFER_PENDING].in_use = false;
+    request->loans = NULL;
+    request->completer = NULL;
+    request->live = request->receives = request->doomed = request->kept = request->unfinished = false;
+    replay_announce_change(replay);
+}
+
+void replay_begin_request(struct replay *replay, int64_t slot)
+{
+    replay->lends = true;
+    while (slot >= 0 && request_at(replay, slot)->live) {
+        if (replay->concurrent)
+            replay_wait_for_change(replay);
+        else
+            release(replay, request_at(replay, slot));
     }
+    if (replay->lacks_object)
+        replay_bind_request(replay, slot, MPI_REQUEST_NULL, false);
 }
 
-static bool needs_foresight(const struct replay *replay, int source, int tag)
+void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle, bool persistent)
 {
-    return source != MPI_PROC_NULL && (source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG || replay->cancels);
-}
-
-void replay_keep_receive(struct replay *replay, int64_t slot, struct receive receive)
-{
-    if (slot < 0 || receive.count > INT_MAX || !needs_foresight(replay, receive.source, receive.tag))
+    if (slot < 0) {
+        replay->loans = NULL;
         return;
-    struct request *request = request_in(replay, slot);
-    request->receive = receive;
-    /* The program may free its own. */
-    request->kept = PMPI_Type_dup(receive.datatype, &request->receive.datatype) == MPI_SUCCESS;
+    }
+    struct request *request = request_at(replay, slot);
+    request->live = true;
+    request->handle = handle;
+    request->message = MPI_MESSAGE_NULL;
+    request->persistent = persistent;
+    loans_move(&replay->loans, &request->loans);
+    move_on(replay, request, !persistent);
 }
 
-MPI_Request *replay_gather_requests(struct replay *replay, const int64_t *slots, int64_t count)
+void replay_bind_message(struct replay *replay, int64_t slot, MPI_Message message)
 {
-    MPI_Request *handles = replay_room(replay, count, sizeof(MPI_Request));
-    for (int64_t i = 0; i < count; i++)
-        handles[i] = slots[i] < 0 ? MPI_REQUEST_NULL : request_in(replay, slots[i])->handle;
-    replay->gathered.slots = slots;
-    replay->gathered.handles = handles;
-    replay->gathered.count = count;
-    return handles;
+    replay_bind_request(replay, slot, MPI_REQUEST_NULL, false);
+    if (slot >= 0)
+        request_at(replay, slot)->message = message;
+}
+
+/* NULL if the slot is empty, or has gone on to a later turn. */
+static struct request *request_in_turn(struct replay *replay, int64_t slot, const rondo_arg *turns, int64_t index)
+{
+    int64_t turn = replay->concurrent && index < turns->value ? turns->items[index] : 0;
+    if (slot < 0)
+        return NULL;
+    while (request_at(replay, slot)->turn < turn)
+        replay_wait_for_change(replay);
+    struct request *request = request_at(replay, slot);
+    return request->live && (turn == 0 || request->turn == turn) ? request : NULL;
+}
+
+MPI_Message replay_take_message(struct replay *replay, int64_t slot, const rondo_arg *turns)
+{
+    struct request *request = request_in_turn(replay, slot, turns, 0);
+    MPI_Message message = request != NULL         ? request->message
+                          : slot == CODE_NULL - 1 ? MPI_MESSAGE_NO_PROC
+                                                  : MPI_MESSAGE_NULL;
+    if (request != NULL)
+        release(replay, request);
+    replay->lacks_object |= message == MPI_MESSAGE_NULL;
+    return message;
+}
+
+MPI_Request *replay_gather_requests(struct replay *replay, const int64_t *slots, int64_t count, const rondo_arg *turns)
+{
+    size_t room = count < 0 ? 1 : (size_t)count + 1;
+    struct gathered gathered = {arena_array(&replay->call_arena, room, sizeof *slots + sizeof(MPI_Request)), NULL,
+                                count};
+    gathered.handles = (MPI_Request *)(gathered.slots + room);
+    for (int64_t i = 0; i < count; i++) {
+        const struct request *request = request_in_turn(replay, slots[i], turns, i);
+        gathered.slots[i] = request == NULL ? CODE_NULL : slots[i];
+        gathered.handles[i] = request == NULL ? MPI_REQUEST_NULL : request->handle;
+    }
+    replay->gathered = gathered;
+    return gathered.handles;
 }
 
 void replay_scatter_requests(struct replay *replay)
 {
-    for (int64_t i = 0; i < replay->gathered.count; i++) {
-        if (replay->gathered.slots[i] < 0)
+    const struct gathered *gathered = &replay->gathered;
+    for (int64_t i = 0; i < gathered->count; i++) {
+        if (gathered->slots[i] < 0)
             continue;
-        struct request *request = request_in(replay, replay->gathered.slots[i]);
-        bool gone = request->handle != MPI_REQUEST_NULL && replay->gathered.handles[i] == MPI_REQUEST_NULL;
-        /* A receive that was freed before it completed may fill its buffer at any later time. */
-        if (gone && request->completing != 1 + replay->position && !request->kept && !request->doomed)
-            request->buffer = (struct region){0};
-        request->handle = replay->gathered.handles[i];
+        struct request *request = request_at(replay, gathered->slots[i]);
+        bool completed = request->completer == replay;
+        bool freed = completed ? !request->persistent
+                               : has_role(replay->call, "request") && gathered->handles[i] == MPI_REQUEST_NULL;
+        request->completer = NULL;
+        if (completed)
+            move_on(replay, request, false);
+        if (freed)
+            release(replay, request);
     }
 }
 
-static void wait_until_complete(MPI_Request handle)
+/* Polls until the request, or one partition of it, is complete. Another thread may complete it meanwhile. */
+static void poll_request(struct replay *replay, int64_t slot, int partition)
 {
-    for (int done = handle == MPI_REQUEST_NULL; !done;)
-        if (PMPI_Request_get_status(handle, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
-            break;
+    int64_t turn = request_at(replay, slot)->turn;
+    for (int done = 0; !done;) {
+        const struct request *request = request_at(replay, slot);
+        if (!request->live || request->turn != turn || request->handle == MPI_REQUEST_NULL ||
+            (request->completer != NULL && request->completer != replay))
+            return;
+#ifdef HAVE_MPI_PARTITIONS
+        if (partition >= 0 && PMPI_Parrived(request->handle, partition, &done) != MPI_SUCCESS)
+            return;
+#endif
+        if (partition < 0 && PMPI_Request_get_status(request->handle, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+            return;
+        replay_let_others_on(replay);
+    }
 }
 
-static void hide_unfinished(struct replay *replay)
+/* The job's own code completed a generalized request. If no other thread will, that was in a callback. */
+static void finish_if_alone(const struct replay *replay, struct request *request)
 {
-    int64_t *slots = replay_room(replay, replay->gathered.count, sizeof *slots);
-    for (int64_t i = 0; i < replay->gathered.count; i++) {
-        slots[i] = replay->gathered.slots[i];
-        if (slots[i] >= 0 && request_in(replay, slots[i])->completing != 1 + replay->position) {
-            slots[i] = CODE_NULL;
-            replay->gathered.handles[i] = MPI_REQUEST_NULL;
-        }
-    }
-    replay->gathered.slots = slots;
+    if (LIKELY(!request->unfinished) || replay->concurrent)
+        return;
+    request->unfinished = false;
+    PMPI_Grequest_complete(request->handle);
+}
+
+static void hide(struct replay *replay, int64_t index)
+{
+    replay->gathered.slots[index] = CODE_NULL;
+    replay->gathered.handles[index] = MPI_REQUEST_NULL;
+}
+
+/* The real requests might be complete by now. Testing one that never is costs the same and has the same result. */
+static void put_decoy_first(struct replay *replay)
+{
+    if (!replay->has_decoy)
+        PMPI_Irecv(NULL, 0, MPI_BYTE, replay->rank, unused_tag(), replay->comm, &replay->decoy);
+    replay->has_decoy = true;
+    replay->gathered.slots[0] = CODE_NULL;
+    replay->gathered.handles[0] = replay->decoy;
 }
 
 void replay_await(struct replay *replay, const rondo_arg *completions, const int *indices, bool found_nothing)
 {
     bool must_be_ready = indices != NULL || has_role(replay->call, "test");
     for (int64_t i = 0; i < completions->value; i++) {
-        struct request *request = request_in(replay, completions->items[i * COMPLETED_WIDTH + COMPLETED_SLOT]);
-        request->completing = 1 + replay->position;
+        int64_t slot = completions->items[i * COMPLETED_WIDTH + COMPLETED_SLOT];
+        struct request *request = request_at(replay, slot);
+        request->completer = request->live ? replay : NULL;
+        finish_if_alone(replay, request);
         if (must_be_ready)
-            wait_until_complete(request->handle);
+            poll_request(replay, slot, -1);
     }
-    if (indices != NULL || found_nothing)
-        hide_unfinished(replay);
-    /* The real requests might be complete by now. Testing one that never is costs the same and has the same result. */
-    if (found_nothing && replay->gathered.count > 0) {
-        if (replay->decoy == MPI_REQUEST_NULL)
-            PMPI_Irecv(NULL, 0, MPI_BYTE, replay->rank, 0, replay->comm, &replay->decoy);
-        replay->gathered.handles[0] = replay->decoy;
+    for (int64_t i = 0; (must_be_ready || replay->call->failed) && i < replay->gathered.count; i++)
+        if (replay->gathered.slots[i] >= 0 && request_at(replay, replay->gathered.slots[i])->completer != replay)
+            hide(replay, i);
+    if (found_nothing && completions->value == 0 && replay->gathered.count > 0)
+        put_decoy_first(replay);
+}
+
+void replay_await_status(struct replay *replay, bool done)
+{
+    int64_t slot = replay->gathered.slots[0];
+    if (!done) {
+        put_decoy_first(replay);
+    } else if (slot >= 0) {
+        finish_if_alone(replay, request_at(replay, slot));
+        poll_request(replay, slot, -1);
+        /* Another thread may free it during the call. */
+        if (replay->concurrent)
+            hide(replay, 0);
     }
+}
+
+void replay_await_partition(struct replay *replay, int partition)
+{
+    if (replay->gathered.slots[0] >= 0 && partition >= 0)
+        poll_request(replay, replay->gathered.slots[0], partition);
+}
+
+bool replay_before_start(struct replay *replay)
+{
+    const struct gathered *gathered = &replay->gathered;
+    bool has_all = true;
+    for (int64_t i = 0; i < gathered->count; i++) {
+        if (gathered->slots[i] >= 0)
+            gathered->handles[i] = replay_aim_receive(replay, gathered->slots[i]);
+        has_all &= gathered->handles[i] != MPI_REQUEST_NULL;
+    }
+    for (int64_t i = 0; !has_all && i < gathered->count; i++)
+        if (gathered->handles[i] != MPI_REQUEST_NULL)
+            PMPI_Start(&gathered->handles[i]);
+    if (!has_all)
+        replay_after_start(replay);
+    replay->left_out = !has_all;
+    return has_all;
+}
+
+void replay_after_start(struct replay *replay)
+{
+    for (int64_t i = 0; i < replay->gathered.count; i++)
+        if (replay->gathered.slots[i] >= 0)
+            move_on(replay, request_at(replay, replay->gathered.slots[i]), true);
+}
+
+bool replay_before_cancel(struct replay *replay)
+{
+    int64_t slot = replay->gathered.slots[0];
+    if (replay->gathered.handles[0] == MPI_REQUEST_NULL || request_at(replay, slot)->doomed)
+        return replay->gathered.handles[0] != MPI_REQUEST_NULL;
+    /* It came too late in the job, and here another thread may be about to free the request. */
+    if (replay->concurrent)
+        return false;
+    /* A receive that could not be cancelled had its message already, so waiting for that is safe. */
+    if (request_at(replay, slot)->receives)
+        poll_request(replay, slot, -1);
+    return true;
+}
+
+bool replay_before_finishing(struct replay *replay)
+{
+    if (replay->gathered.handles[0] == MPI_REQUEST_NULL)
+        return false;
+    struct request *request = request_at(replay, replay->gathered.slots[0]);
+    bool unfinished = request->unfinished;
+    request->unfinished = false;
+    return unfinished;
+}
+
+void replay_abandon_requests(struct replay *replay)
+{
+    const rondo_call *call = replay->call;
+    const rondo_arg *completions = arg_of_kind(call, "completion"), *requests = arg_of_kind(call, "request");
+    const rondo_arg *turns = requests == NULL ? NULL : turns_of(call, requests);
+    if (completions == NULL || completions->value <= 0 || turns == NULL)
+        return;
+    bool is_list = call->function->params[requests - call->args].is_array;
+    replay_gather_requests(replay, is_list ? requests->items : &requests->value, is_list ? requests->value : 1, turns);
+    replay_await(replay, completions, &(int){0}, false);
+    PMPI_Waitall((int)replay->gathered.count, replay->gathered.handles,
+                 ARENA_NEW(&replay->call_arena, MPI_Status, larger((uint64_t)replay->gathered.count + 1, 1)));
+    replay_scatter_requests(replay);
 }
 
 void replay_end_requests(struct replay *replay)
 {
-    for (size_t slot = 0; slot < replay->process->requests.count; slot++)
-        if (request_in(replay, (int64_t)slot)->kept)
-            PMPI_Type_free(&request_in(replay, (int64_t)slot)->receive.datatype);
-    if (replay->decoy == MPI_REQUEST_NULL)
+    if (!replay->has_decoy)
         return;
     PMPI_Cancel(&replay->decoy);
     PMPI_Wait(&replay->decoy, MPI_STATUS_IGNORE);
-}
-
-void replay_before_start(struct replay *replay)
-{
-    for (int64_t i = 0; i < replay->gathered.count; i++) {
-        int64_t slot = replay->gathered.slots[i];
-        if (slot < 0 || !request_in(replay, slot)->kept)
-            continue;
-        struct receive receive = request_in(replay, slot)->receive;
-        replay_foresee_match(replay, slot, &receive.source, &receive.tag);
-        PMPI_Request_free(&replay->gathered.handles[i]);
-        PMPI_Recv_init(receive.buffer, (int)receive.count, receive.datatype, receive.source, receive.tag, receive.comm,
-                       &replay->gathered.handles[i]);
-    }
-}
-
-/* A receive that could not be cancelled had its message already, so waiting for that is safe. */
-void replay_before_cancel(struct replay *replay)
-{
-    int64_t slot = replay->gathered.slots[0];
-    if (slot >= 0 && request_in(replay, slot)->buffer.data != NULL && !request_in(replay, slot)->doomed)
-        wait_until_complete(replay->gathered.handles[0]);
-}
-
-void replay_match(const int64_t *status, int *source, int *tag)
-{
-    if (status[MATCH_SOURCE] >= 0)
-        *source = (int)status[MATCH_SOURCE];
-    if (status[MATCH_TAG] >= 0)
-        *tag = (int)status[MATCH_TAG];
-}
-
-/* One short of the highest, which programs favour for messages of their own. */
-static int unused_tag(void)
-{
-    enum { LEAST_HIGHEST_TAG = 32767 };
-    int *bound, found = 0;
-    PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&bound, &found);
-    return (found ? *bound : LEAST_HIGHEST_TAG) - 1;
-}
-
-void replay_before_probe(bool found, int source, int *tag, MPI_Comm comm)
-{
-    if (found)
-        PMPI_Probe(source, *tag, comm, MPI_STATUS_IGNORE);
-    else
-        *tag = unused_tag();
-}
-
-void replay_foresee_match(struct replay *replay, int64_t slot, int *source, int *tag)
-{
-    if (slot < 0 || !needs_foresight(replay, *source, *tag))
-        return;
-    int64_t status[MATCH_WIDTH];
-    scout_foresee(replay, slot, status);
-    replay_match(status, source, tag);
-    request_in(replay, slot)->doomed = status[MATCH_BYTES] == STATUS_CANCELLED;
-    if (request_in(replay, slot)->doomed)
-        *tag = unused_tag();
-}
-
-const MPI_Status *replay_status_to_ask(struct replay *replay, MPI_Status *status)
-{
-    const rondo_call *call = replay->call;
-    const rondo_arg *datatype = arg_of_kind(call, "datatype"), *count = arg_of_kind(call, "index");
-    PMPI_Status_set_cancelled(status, count == NULL && call->args[0].value != 0);
-    PMPI_Status_set_elements_x(status, MPI_BYTE, 0);
-    MPI_Count size = 0;
-    if (count == NULL || datatype == NULL || decode_datatype(replay, datatype->value) == MPI_DATATYPE_NULL)
-        return status;
-    PMPI_Type_size_x(decode_datatype(replay, datatype->value), &size);
-    if (count->value < 0) /* part of an item */
-        PMPI_Status_set_elements_x(status, MPI_BYTE, size + 1);
-    else if (strstr(call->function->name, "elements") != NULL)
-        PMPI_Status_set_elements_x(status, decode_datatype(replay, datatype->value), count->value);
-    else
-        PMPI_Status_set_elements_x(status, MPI_BYTE, wrapping_mul(count->value, (uint64_t)size));
-    return status;
+    replay->has_decoy = false;
 }

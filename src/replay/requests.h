@@ -1,5 +1,8 @@
-/* Replays requests so that each call completes those that it completed in the job, each receive gets the message that
- * it got, and each cancellation ends as it did. Otherwise a replay can deadlock. */
+/* Replays requests so that each call completes those that it completed in the job, and each cancellation ends as it
+ * did. Otherwise a replay can deadlock. Matched messages share their slots.
+ *
+ * A thread waits for a slot to be released before it fills it again, and for the recorded turn of a request that
+ * another thread made, started or completed. */
 #ifndef RONDO_REPLAY_REQUESTS_H
 #define RONDO_REPLAY_REQUESTS_H
 
@@ -13,25 +16,44 @@ struct receive {
     MPI_Comm comm;
 };
 
-void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle);
-/* Notes how a persistent receive was made, since each start may need it made anew for another match. */
-void replay_keep_receive(struct replay *replay, int64_t slot, struct receive receive);
+struct request {
+    bool live, persistent, active;
+    bool receives, doomed; /* doomed: it will be cancelled */
+    bool kept;             /* `receive` is set */
+    bool unfinished;       /* a generalized request that nothing has completed yet */
+    int64_t turn;
+    MPI_Request handle;
+    MPI_Message message;
+    struct loan *loans;
+    const struct replay *completer; /* the thread that is in the call that completes it */
+    struct receive receive;
+};
+
+struct request *request_at(struct replay *replay, int64_t slot);
+
+/* Before and after the call that fills a slot. The request keeps the call's loans. */
+void replay_begin_request(struct replay *replay, int64_t slot);
+void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle, bool persistent);
+void replay_bind_message(struct replay *replay, int64_t slot, MPI_Message message);
+MPI_Message replay_take_message(struct replay *replay, int64_t slot, const rondo_arg *turns);
 
 /* The handles of some slots, for a call to use. replay_scatter_requests() stores them back. */
-MPI_Request *replay_gather_requests(struct replay *replay, const int64_t *slots, int64_t count);
+MPI_Request *replay_gather_requests(struct replay *replay, const int64_t *slots, int64_t count, const rondo_arg *turns);
 void replay_scatter_requests(struct replay *replay);
-/* These three act on the gathered requests. `indices` is not NULL if MPI would choose among them. */
-void replay_await(struct replay *replay, const rondo_arg *completions, const int *indices, bool found_nothing);
-void replay_before_start(struct replay *replay);
-void replay_before_cancel(struct replay *replay);
-void replay_end_requests(struct replay *replay);
 
-/* Replaces wildcards by what a recorded status says that they matched. */
-void replay_match(const int64_t *status, int *source, int *tag);
-/* The same for a receive that completes later. One that was cancelled gets a tag that nobody sends. */
-void replay_foresee_match(struct replay *replay, int64_t slot, int *source, int *tag);
-void replay_before_probe(bool found, int source, int *tag, MPI_Comm comm);
-/* Fills a status so that the call's question about it gets the recorded answer. */
-const MPI_Status *replay_status_to_ask(struct replay *replay, MPI_Status *status);
+/* These act on the gathered requests, and those that return false do not want the call reissued. `indices` is not NULL
+ * if MPI would choose among them. */
+void replay_await(struct replay *replay, const rondo_arg *completions, const int *indices, bool found_nothing);
+void replay_await_status(struct replay *replay, bool done);
+void replay_await_partition(struct replay *replay, int partition);
+bool replay_before_start(struct replay *replay);
+void replay_after_start(struct replay *replay);
+bool replay_before_cancel(struct replay *replay);
+bool replay_before_finishing(struct replay *replay);
+
+/* Stands in for a call that is left out though it completed requests. */
+void replay_abandon_requests(struct replay *replay);
+/* When a thread has made its last call. */
+void replay_end_requests(struct replay *replay);
 
 #endif

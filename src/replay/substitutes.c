@@ -39,6 +39,13 @@ static void bind_stand_ins(struct replay *replay, MPI_Comm comm)
             bind_datatype(replay, call->args[i].value, datatype);
 }
 
+static void barrier(struct replay *replay, MPI_Comm comm)
+{
+    replay_unlock(replay);
+    PMPI_Barrier(comm);
+    replay_lock(replay);
+}
+
 void lowering_begin(struct replay *replay, struct lowering *lowering)
 {
     enum { OPEN_BARRIERS = 3 };
@@ -46,7 +53,7 @@ void lowering_begin(struct replay *replay, struct lowering *lowering)
     const rondo_arg *file = arg_of_kind(call, has_role(call, "open") ? "fh" : "file");
     struct file_comm *entry = file == NULL || file->value < 0
                                   ? &(struct file_comm){false, MPI_COMM_NULL}
-                                  : replay_slot(replay, &lowering->comms, file->value, sizeof *entry);
+                                  : replay_slot(replay, &replay->process->file_comms, file->value, sizeof *entry);
     lowering->comm = entry->open ? entry->comm : MPI_COMM_NULL;
     lowering->ending = MPI_COMM_NULL;
     lowering->barriers_done = 0;
@@ -54,6 +61,7 @@ void lowering_begin(struct replay *replay, struct lowering *lowering)
     if (has_role(call, "open")) {
         lowering->comm = decode_comm(replay, call->args[0].value);
         lowering->barriers = OPEN_BARRIERS;
+        replay->lacks_object = false;
         entry->open = !call->failed && PMPI_Comm_dup(lowering->comm, &entry->comm) == MPI_SUCCESS;
     } else if (has_role(call, "close") && entry->open && !call->failed) {
         lowering->ending = entry->comm;
@@ -62,33 +70,62 @@ void lowering_begin(struct replay *replay, struct lowering *lowering)
     if (lowering->comm == MPI_COMM_NULL)
         lowering->barriers = 0;
     if (lowering->barriers > 0)
-        PMPI_Barrier(lowering->comm);
-    if (!call->failed)
-        bind_stand_ins(replay, lowering->comm);
+        barrier(replay, lowering->comm);
+    if (call->failed)
+        return;
+    bind_stand_ins(replay, lowering->comm);
+    /* Its transfer is replayed beneath whichever call made it. */
+    if (arg_of_kind(call, "request") != NULL) {
+        replay_begin_request(replay, arg_of_kind(call, "request")->value);
+        replay_bind_request(replay, arg_of_kind(call, "request")->value, MPI_REQUEST_NULL, false);
+        replay->lends = false;
+    }
 }
 
-static void catch_up(struct lowering *lowering, int barriers)
+static void catch_up(struct replay *replay, struct lowering *lowering, int barriers)
 {
     for (; lowering->barriers_done < barriers && lowering->barriers_done < lowering->barriers;
          lowering->barriers_done++)
-        PMPI_Barrier(lowering->comm);
+        barrier(replay, lowering->comm);
 }
 
 /* Within an open, all ranks look for the file, then one creates it, and then all open it. */
-void lowering_continue(const struct replay *replay, struct lowering *lowering)
+void lowering_continue(struct replay *replay, struct lowering *lowering)
 {
     if (lowering->barriers > 1 && has_role(replay->call, "open"))
-        catch_up(lowering, has_constant(replay->call, "oflags", "O_CREAT") ? 1 : 2);
+        catch_up(replay, lowering, has_constant(replay->call, "oflags", "O_CREAT") ? 1 : 2);
 }
 
-void lowering_end(struct lowering *lowering)
+void lowering_end(struct replay *replay, struct lowering *lowering)
 {
     if (lowering->barriers == 0)
         return;
-    catch_up(lowering, lowering->barriers);
+    catch_up(replay, lowering, lowering->barriers);
     if (lowering->ending != MPI_COMM_NULL)
         PMPI_Comm_free(&lowering->ending);
     lowering->barriers = 0;
+}
+
+/* For a non-blocking or persistent collective. */
+static void synchronise_later(struct replay *replay, MPI_Comm comm, int64_t slot)
+{
+    bool persistent = strstr(replay->call->function->name, "_init") != NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    replay_begin_request(replay, slot);
+    if (replay->lacks_object) {
+        replay_skip(replay);
+        return;
+    }
+    replay_unlock(replay);
+    if (!persistent)
+        PMPI_Ibarrier(comm, &request);
+#ifdef HAVE_MPI_PERSISTENT_COLLECTIVES
+    else
+        PMPI_Barrier_init(comm, MPI_INFO_NULL, &request);
+#endif
+    replay_lock(replay);
+    replay_bind_request(replay, slot, request, persistent);
+    replay->lends = false;
 }
 
 /* A rooted call stays rooted, since a barrier would hold up ranks that the job let go on. */
@@ -99,17 +136,28 @@ void synchronise_like(struct replay *replay)
     MPI_Comm comm = decode_comm(replay, arg_of_kind(call, "comm")->value);
     const char *name = call->function->name;
     unsigned char token = 0, result;
+    if (arg_of_kind(call, "request") != NULL) {
+        synchronise_later(replay, comm, arg_of_kind(call, "request")->value);
+        return;
+    }
+    if (replay->lacks_object) {
+        replay_skip(replay);
+        return;
+    }
+    replay_unlock(replay);
     if (root != NULL && (strstr(name, "Bcast") != NULL || strstr(name, "Scatter") != NULL))
         PMPI_Bcast(&token, 1, MPI_BYTE, (int)decode_rank(replay, root->value), comm);
     else if (root != NULL)
         PMPI_Reduce(&token, &result, 1, MPI_BYTE, MPI_BOR, (int)decode_rank(replay, root->value), comm);
     else
         PMPI_Barrier(comm);
+    replay_lock(replay);
 }
 
 static bool is_payload_size(const rondo_call *call, const rondo_param *param)
 {
-    bool has_payload = has_role(call, "send") || has_role(call, "receive") || has_role(call, "exchange");
+    bool has_payload =
+        has_role(call, "send") || has_role(call, "receive") || has_role(call, "exchange") || has_role(call, "rma");
     return has_payload && strstr(param->name, "count") != NULL;
 }
 

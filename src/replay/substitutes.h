@@ -7,16 +7,15 @@
 
 /* The MPI-IO call whose POSIX calls are being reissued. */
 struct lowering {
-    struct vector comms; /* by file slot */
     MPI_Comm comm, ending;
     int barriers_done, barriers;
 };
 
 void lowering_begin(struct replay *replay, struct lowering *lowering);
 /* Before each call beneath it. */
-void lowering_continue(const struct replay *replay, struct lowering *lowering);
-/* Before the next call of depth 0. */
-void lowering_end(struct lowering *lowering);
+void lowering_continue(struct replay *replay, struct lowering *lowering);
+/* Before the next call that is not. */
+void lowering_end(struct replay *replay, struct lowering *lowering);
 
 /* Stands in for the current call, a collective one. */
 void synchronise_like(struct replay *replay);

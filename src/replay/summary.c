@@ -63,23 +63,28 @@ struct comparison {
 
 static struct comparison compare(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
 {
-    struct comparison own = {.reissued = (long long)outcome->reissued}, all;
+    struct comparison own = {.reissued = (long long)outcome->reissued,
+                             .differed = (long long)outcome->differed,
+                             .left_out = (long long)outcome->left_out};
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         own.seconds[0][layer] = plan->original[layer].seconds;
         own.bytes[0][layer] = plan->original[layer].bytes;
         own.seconds[1][layer] = outcome->layers[layer].seconds;
         own.bytes[1][layer] = outcome->layers[layer].bytes;
     }
+    (void)snprintf(own.first_difference, sizeof own.first_difference, "%.40s on rank %d",
+                   outcome->differed > 0 ? outcome->first_difference : "", replay->rank);
+    if (!replay->has_mpi)
+        return own;
+    struct comparison all = own;
     PMPI_Reduce(own.seconds, all.seconds, 2 * LAYERS, MPI_DOUBLE, MPI_MAX, 0, replay->comm);
     PMPI_Reduce(own.bytes, all.bytes, 2 * LAYERS, MPI_DOUBLE, MPI_SUM, 0, replay->comm);
     PMPI_Reduce(&own.reissued, &all.reissued, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
-    PMPI_Reduce(&(long long){(long long)outcome->differed}, &all.differed, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
-    PMPI_Reduce(&(long long){(long long)outcome->left_out}, &all.left_out, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
+    PMPI_Reduce(&own.differed, &all.differed, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
+    PMPI_Reduce(&own.left_out, &all.left_out, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
 
     int differing = outcome->differed > 0 ? replay->rank : INT_MAX, first;
     PMPI_Allreduce(&differing, &first, 1, MPI_INT, MPI_MIN, replay->comm);
-    (void)snprintf(all.first_difference, sizeof all.first_difference, "%.40s on rank %d",
-                   outcome->differed > 0 ? outcome->first_difference : "", replay->rank);
     if (first != INT_MAX)
         PMPI_Bcast(all.first_difference, sizeof all.first_difference, MPI_CHAR, first, replay->comm);
     return all;
@@ -115,7 +120,7 @@ static void print_run_as_json(const struct replay *replay, const struct comparis
 void summary_of_run(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
 {
     struct comparison all = compare(replay, plan, outcome);
-    if (replay->rank != 0)
+    if (replay->has_mpi && replay->rank != 0)
         return;
     if (replay->options.json) {
         print_run_as_json(replay, &all, plan->original_seconds, outcome->seconds);
@@ -134,5 +139,6 @@ void summary_of_run(const struct replay *replay, const struct plan *plan, const 
         (void)printf("\nCalls with a different result than in the job: %lld, such as %s\n", all.differed,
                      all.first_difference);
     if (all.left_out > 0)
-        (void)printf("\nCalls left out, mostly because they failed in the job: %lld\n", all.left_out);
+        (void)printf("\nCalls left out, because they failed in the job or `rondo functions` says why: %lld\n",
+                     all.left_out);
 }

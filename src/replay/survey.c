@@ -7,6 +7,8 @@ void for_each_path(struct replay *replay, void (*visit)(struct replay *, const c
     rondo_cursor *cursor = replay_open_cursor(replay, "mpi");
     while ((replay->call = rondo_cursor_next(cursor)) != NULL) {
         const rondo_call *call = replay->call;
+        const struct stream_facts *stream = order_new_stream(cursor);
+        replay->stream = stream != NULL ? stream : replay->stream;
         if (layer_is_library(layer_named(call->function->layer)))
             continue; /* its names are not paths, and its bytes show again beneath it */
         arena_reset(&replay->call_arena);
@@ -17,7 +19,7 @@ void for_each_path(struct replay *replay, void (*visit)(struct replay *, const c
     replay_close_cursor(replay, cursor);
 }
 
-/* Non-blocking MPI-IO uses calls that are not traced, so its own extent must do, though a view may scatter it. */
+/* Non-blocking MPI-IO may move its data out of sight, so its own extent counts too, though a view may scatter it. */
 bool shows_transfer(const rondo_call *call)
 {
     return call->offset >= 0 && call->bytes > 0 &&
@@ -54,7 +56,8 @@ struct visitor {
     uint64_t recorded, hash, fate;
     size_t root;
     bool exists, has_other_names, is_root;
-    struct table own; /* this rank's fates */
+    struct table own; /* this thread's fates */
+    int thread;
     int64_t size;
 };
 
@@ -94,6 +97,13 @@ static void note_fate(struct replay *replay, struct visitor *visitor, uint64_t f
         fate |= !(fate & PATH_CREATED) ? PATH_FOUND_FIRST : exclusive ? PATH_MISSED_FIRST : 0;
     else if ((fate & PATH_CREATED) && (visitor->fate & PATH_FOUND_FIRST))
         fate |= PATH_REPLACED;
+    /* A stream that had ended before this one began cannot have found what this one makes. */
+    uint64_t found = table_get(replay->arena, &visitor->survey->found, visitor->hash);
+    if (!replay->has_mpi && (fate & PATH_CREATED) && found != 0 && found <= replay->stream->actor)
+        fate |= PATH_REPLACED;
+    if (!replay->has_mpi && (fate & PATH_FOUND_FIRST) && !(path_fate(replay, visitor->hash) & PATH_CREATED) &&
+        (found == 0 || replay->stream->last_epoch < found))
+        table_put(replay->arena, &visitor->survey->found, visitor->hash, 1 + replay->stream->last_epoch);
     if ((fate & ~visitor->fate) == 0)
         return;
     visitor->fate |= fate;
@@ -108,6 +118,9 @@ static void survey_path(struct replay *replay, const char *recorded, void *conte
     if (call->failed && !found_nothing(call) && !found_one_already(call))
         return;
     uint64_t hash = hash_bytes(recorded, strlen(recorded), 0), fate = fate_of(call, recorded);
+    /* The cursor gives one thread after another, which says nothing about their order in time. */
+    if (call->thread != visitor->thread)
+        *visitor = (struct visitor){.survey = visitor->survey, .thread = call->thread};
     if (hash != visitor->recorded)
         look_up(replay, visitor, recorded);
     visitor->recorded = hash;
@@ -178,7 +191,10 @@ void survey_share(struct replay *replay, struct survey *survey)
     survey->extents.list = (struct vector){arena_ref(arena, extents), (uint32_t)count, count};
 }
 
-void survey_finish_alone(struct replay *replay, struct survey *survey)
+void survey_finish_alone(struct replay *replay, int ranks)
 {
-    extents_compact(replay->arena, &survey->extents);
+    const struct table *fates = &replay->process->fates;
+    struct table_entry *entries = arena_at(replay->arena, fates->entries);
+    for (size_t i = 0; ranks == 1 && fates->entries != 0 && i <= fates->mask; i++)
+        entries[i].value |= entries[i].value & PATH_WRITTEN ? PATH_WRITTEN_HERE : 0;
 }

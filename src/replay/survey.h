@@ -6,6 +6,7 @@
 
 struct survey {
     struct extents extents;
+    struct table found; /* by path: 1 + the last epoch of the first stream to find it there */
 };
 
 /* Calls `visit` for each path that a call of replay->rank names, with replay->call set. Calls beneath others count
@@ -23,6 +24,6 @@ void survey_rank(struct replay *replay, struct survey *survey);
 /* Collective: every rank gets all fates, and rank 0 all extents. */
 void survey_share(struct replay *replay, struct survey *survey);
 /* In its place, where one process has surveyed every rank. */
-void survey_finish_alone(struct replay *replay, struct survey *survey);
+void survey_finish_alone(struct replay *replay, int ranks);
 
 #endif

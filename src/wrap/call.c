@@ -1,8 +1,15 @@
 /* The steps of call.h that are not taken on every call. */
 #include "wrap/call.h"
 
+#include <sys/auxv.h>
+
 #define AS_DESCRIPTOR(name, descriptor, reason) descriptor,
 static const char *const DESCRIPTORS[] = {RONDO_FUNCTIONS(AS_DESCRIPTOR)};
+
+const char *function_descriptor(enum function_id function)
+{
+    return DESCRIPTORS[function];
+}
 
 void call_lose(struct call *call)
 {
@@ -30,8 +37,8 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
         return NULL;
     bool outer_is_skipped = !outer->wanted && outer->name_count > 0;
     if ((layer_is_libc(outer->layer) && !outer_is_skipped) || thread->depth == CALL_DEPTHS) {
-        /* A signal handler's call, or in a static link one that libc makes for the outer call, as remove() does. */
-        tracer.lost += outer->function != FUNCTION_remove;
+        /* A signal handler's call, or in a static link one that the C library makes for the outer call. */
+        tracer.lost += getauxval(AT_BASE) != 0 || (outer->layer == LAYER_POSIX && outer->file != NULL);
         return NULL;
     }
     struct call *call = call_prepare(thread, function, layer, caller, frame);
@@ -43,7 +50,7 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
 static struct call *enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame)
 {
     tracer_start();
-    if (!tracer_is_recording())
+    if (!tracer_is_active())
         return NULL;
     struct thread *thread = this_thread;
     bool is_posix = layer_is_libc(layer);
@@ -138,5 +145,14 @@ void call_push_outer(struct call *call)
             continue;
         stream_push(&call->thread->stream, outer->token);
         outer->pushed = true;
+        if (tracer.is_exact)
+            stream_log_time(&call->thread->stream, (int)outer->level, outer->start);
     }
+}
+
+void call_log_times(struct call *call)
+{
+    if (!call->pushed)
+        stream_log_time(&call->thread->stream, (int)call->level, call->start);
+    stream_log_time(&call->thread->stream, EXACT_END, call->end);
 }

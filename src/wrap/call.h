@@ -27,15 +27,14 @@ void call_add_paths(struct call *call);
 /* Counts a call that should have been recorded. */
 void call_lose(struct call *call);
 
-/* Marks the thread busy, unless recording has ended. See threads_stop(). */
+const char *function_descriptor(enum function_id function);
+
+/* Marks the thread busy, unless recording has ended. See threads_pause(). */
 ALWAYS_INLINE bool thread_begin_work(struct thread *thread)
 {
     thread->busy = true;
     IN_ORDER();
-    if (LIKELY(tracer_is_recording()))
-        return true;
-    thread->busy = false;
-    return false;
+    return LIKELY(tracer_is_recording()) || thread_wait_to_work(thread);
 }
 
 ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id function, enum layer layer,
@@ -43,7 +42,7 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
 {
     struct call *call = &thread->calls[thread->depth];
     call->thread = thread;
-    call->caller = caller;
+    call->caller = site_caller(&thread->sites, caller, frame);
     call->frame = frame;
     call->function = function;
     call->layer = layer;
@@ -55,7 +54,9 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     call->name_count = 0;
     call->names[0].name = call->names[1].name = 0;
     call->paths[0] = call->paths[1] = NULL;
-    call->file = NULL;
+    call->file = call->opened = NULL;
+    call->effect = EFFECT_BY_ROLE;
+    call->moves_descriptor = false;
     call->bytes = 0;
     return call;
 }
@@ -77,6 +78,8 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
 
 ALWAYS_INLINE void call_start(struct call *call)
 {
+    if (UNLIKELY(tracer.keeps_order))
+        order_before(call);
     call->start = clock_ticks();
     IN_ORDER();
     call->thread->busy = false;
@@ -151,6 +154,7 @@ static inline void call_skip_columns(struct call *call, size_t count)
 }
 
 void call_push_outer(struct call *call);
+void call_log_times(struct call *call);
 
 static inline void call_commit(struct call *call)
 {
@@ -159,6 +163,12 @@ static inline void call_commit(struct call *call)
         call_push_outer(call);
     if (LIKELY(!call->pushed))
         stream_push(stream, call->token);
+    if (UNLIKELY(tracer.is_exact))
+        call_log_times(call);
+    if (UNLIKELY(tracer.keeps_order))
+        order_after(call);
+    if (LIKELY(call->depth == 0))
+        call->thread->actor.settled = stream->state->order.calls;
     if (LIKELY(tracer.clock != CLOCK_OFF))
         stream_time(stream, call->token, call->start, call->end, (uint64_t)call->bytes);
 }

@@ -4,8 +4,11 @@
 
 #include "wrap/call.h"
 
+#include <aio.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -34,9 +37,11 @@ static inline int64_t encode_mode(int64_t value)
 }
 
 /* Puts an array of `length` encoded items, or notes that the call did not use it. */
-#define PUT_ARRAY(call, array, length, encode)                                \
+#define PUT_ARRAY(call, array, length, encode) \
+    PUT_ARRAY_ANYWAY(call, array, (call)->ok ? (int64_t)(length) : -1, encode)
+#define PUT_ARRAY_ANYWAY(call, array, length, encode)                         \
     do {                                                                      \
-        int64_t count_ = (call)->ok ? (int64_t)(length) : -1;                 \
+        int64_t count_ = (length);                                            \
         count_ = count_ < 0 || (count_ > 0 && (array) == NULL) ? -1 : count_; \
         put(call, count_);                                                    \
         for (int64_t i_ = 0; i_ < count_; i_++)                               \

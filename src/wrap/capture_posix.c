@@ -21,13 +21,32 @@ void capture_close(struct call *call, int fd)
     if (tracer_is_in_child())
         return;
     capture_fd(call, fd);
+    call->moves_descriptor = true;
+    if (call->file != NULL)
+        files_hold(call->file);
     files_forget(fd);
-    call->file = NULL;
+}
+
+bool capture_is_file(int fd, enum layer layer)
+{
+    struct thread *thread = this_thread;
+    int error = errno;
+    if (files_get(fd).state == DESCRIPTOR_UNKNOWN && tracer_is_active() && !tracer_is_in_child()) {
+        thread = thread != NULL ? thread : thread_attach();
+        if (thread != NULL && !thread->busy && thread->depth == 0 && thread_begin_work(thread)) {
+            files_adopt(fd, thread->paths[0], sizeof thread->paths[0]);
+            IN_ORDER();
+            thread->busy = false;
+        }
+    }
+    errno = error;
+    struct descriptor descriptor = files_get(fd);
+    return descriptor.state == DESCRIPTOR_RECORDED && (descriptor.file->layers & tracer.layers) >> layer & 1;
 }
 
 void capture_unseen_close(int fd)
 {
-    if (!tracer_is_recording() || files_get(fd).state == DESCRIPTOR_UNKNOWN || tracer_is_in_child())
+    if (!tracer_is_active() || files_get(fd).state == DESCRIPTOR_UNKNOWN || tracer_is_in_child())
         return;
     int error = errno;
     struct thread *thread = this_thread != NULL ? this_thread : thread_attach();
@@ -45,13 +64,13 @@ void capture_unseen_closes(unsigned first, unsigned last)
         capture_unseen_close((int)fd);
 }
 
-void capture_control(int fd, int command, unsigned long argument)
+void track_status_flags(const struct call *call, int flags)
 {
-    struct descriptor descriptor = files_get(fd);
-    if (command == F_DUPFD || command == F_DUPFD_CLOEXEC || (command == F_SETFL && (argument & O_APPEND)))
-        capture_unseen_use(fd);
-    if (command == F_SETFL && descriptor.state == DESCRIPTOR_RECORDED)
-        descriptor.file->appends = argument & O_APPEND;
+    if (!call->ok || call->file == NULL)
+        return;
+    call->file->appends = flags & O_APPEND;
+    call->file->is_direct = flags & O_DIRECT;
+    call->file->ask_kernel |= call->file->appends;
 }
 
 void capture_unseen_use(int fd)
@@ -59,13 +78,6 @@ void capture_unseen_use(int fd)
     struct descriptor descriptor = files_get(fd);
     if (descriptor.state == DESCRIPTOR_RECORDED)
         descriptor.file->ask_kernel = true;
-}
-
-int descriptor_of_stream(FILE *stream)
-{
-    int error = errno, fd = stream == NULL ? -1 : fileno(stream);
-    errno = error;
-    return fd;
 }
 
 int descriptor_of_directory(DIR *directory)
@@ -94,7 +106,7 @@ size_t track_path(struct call *call, int directory, const char *path, int flags)
 {
     size_t index = call->name_count++;
     char *absolute = call->thread->paths[index];
-    call->paths[index] = absolute;
+    call->paths[index] = call->given_paths[index] = absolute;
     absolute[0] = '\0';
     if (!call->may_adopt)
         return index;
@@ -108,14 +120,18 @@ size_t track_path(struct call *call, int directory, const char *path, int flags)
     return index;
 }
 
-int64_t track_open(struct call *call, int fd, int flags, bool *is_directory)
+int64_t track_open(struct call *call, int fd, int flags, struct storage *storage)
 {
-    if (tracer_is_in_child())
-        call->wanted = false;
-    if (!call->ok || tracer_is_in_child())
+    bool is_in_child = tracer_is_in_child();
+    call->wanted &= !is_in_child;
+    if (!call->ok || is_in_child)
         return CODE_UNKNOWN;
     files_forget(fd);
-    if (!call->wanted || !files_is_storage(fd, is_directory)) {
+    uint8_t layers = call->may_adopt && call->paths[0][0] != '\0' ? files_layers_of(call->paths[0]) : 0;
+    /* If the other layer wants the file, it will adopt the descriptor. */
+    if (!call->wanted && layers != 0)
+        return CODE_UNKNOWN;
+    if (!call->wanted || !storage_inspect(fd, storage)) {
         call->wanted = false;
         files_assign(fd, NULL);
         return CODE_UNKNOWN;
@@ -126,9 +142,14 @@ int64_t track_open(struct call *call, int fd, int flags, bool *is_directory)
         return CODE_UNKNOWN;
     }
     file->appends = file->ask_kernel = flags & O_APPEND;
+    file->is_direct = flags & O_DIRECT;
+    file->layers = layers | 1U << call->layer;
+    call->effect = flags & (O_CREAT | O_TRUNC) ? EFFECT_CHANGE : EFFECT_USE;
     struct descriptor descriptor = files_assign(fd, file);
-    if (descriptor.state == DESCRIPTOR_RECORDED)
+    if (descriptor.state == DESCRIPTOR_RECORDED) {
+        call->opened = file;
         capture_opened_name(call, file, descriptor.slot, false);
+    }
     files_release(file);
     return encode_descriptor(fd);
 }
@@ -141,16 +162,43 @@ int64_t track_dup(struct call *call, int fd)
             call->file->ask_kernel = true;
         call->wanted = false;
     } else if (call->ok && call->wanted) {
-        files_assign(fd, call->file);
+        call->opened = files_assign(fd, call->file).file;
     } else if (call->ok) {
         files_forget(fd);
     }
     return call->ok ? encode_descriptor(fd) : CODE_UNKNOWN;
 }
 
+void put_storage(struct call *call, const struct storage *storage)
+{
+    put(call, storage->is_directory);
+    put(call, named_encode(CONSTANTS(FILESYSTEM_CONSTANTS), storage->type));
+    put(call, storage->block_size);
+    put(call, storage->stripe_size);
+    put(call, storage->stripe_count);
+}
+
+void put_lock(struct call *call, const struct flock *lock)
+{
+    bool was_read =
+        call->ok || call->error == EAGAIN || call->error == EACCES || call->error == EINTR || call->error == EDEADLK;
+    struct flock shown = was_read ? *lock : (struct flock){0};
+    /* An unlock waits for nobody, and the call that it lets go on may be recorded first. */
+    call->effect = shown.l_type == F_UNLCK ? EFFECT_NONE : EFFECT_LOCK;
+    put(call, encode_lockkind(shown.l_type));
+    put(call, encode_whence(shown.l_whence));
+    put(call, shown.l_start);
+    put(call, shown.l_len);
+}
+
 static bool is_position_known(struct call *call)
 {
     struct open_file *file = call->file;
+    call->moves_descriptor = true;
+    if (UNLIKELY(file->has_stream)) {
+        file->ask_kernel = true;
+        file->view.position = -1;
+    }
     if (file->user == NULL)
         file->user = call->thread;
     /* Stdio writes to the standard descriptors unseen, and so may a call that was lost. */
@@ -188,8 +236,9 @@ void note_transfer_beneath(struct call *call, int64_t offset)
     }
 }
 
-void put_seek(struct call *call, int64_t result, int64_t offset)
+void put_seek(struct call *call, int64_t result, int64_t offset, int whence)
 {
+    call->effect = whence == SEEK_SET || whence == SEEK_CUR ? EFFECT_USE : EFFECT_SURVEY;
     if (call->ok && is_position_known(call))
         call->file->position = result;
     call->thread->ends[offset_predictor(call->slot, false)] = result;

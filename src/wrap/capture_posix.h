@@ -3,7 +3,7 @@
 #define RONDO_WRAP_CAPTURE_POSIX_H
 
 #include "wrap/capture.h"
-#include "wrap/capture_stdio.h"
+#include "wrap/storage.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -15,37 +15,56 @@ static inline void capture_fd(struct call *call, int fd)
     struct descriptor descriptor = files_get(fd);
     if (UNLIKELY(descriptor.state == DESCRIPTOR_UNKNOWN))
         descriptor = capture_unknown_fd(call, fd);
-    call->wanted = descriptor.state == DESCRIPTOR_RECORDED;
+    call->wanted = descriptor.state == DESCRIPTOR_RECORDED && (descriptor.file->layers >> call->layer & 1);
     if (LIKELY(call->wanted))
         capture_file(call, descriptor.file, descriptor.slot, false);
     else
-        call->name_count = descriptor.state == DESCRIPTOR_IGNORED;
+        call->name_count = descriptor.state != DESCRIPTOR_UNKNOWN;
 }
 
 /* The table changes before the real call, since another thread may be given the number as soon as it is free. */
 void capture_close(struct call *call, int fd);
+
+static inline void release_closed(struct call *call)
+{
+    if (call->file != NULL)
+        files_release(call->file);
+}
+
+/* Outside the tracer: whether a layer's calls on the descriptor are recorded. */
+bool capture_is_file(int fd, enum layer layer);
 /* For calls that are not recorded, but close a descriptor or move its position out of sight. */
 void capture_unseen_close(int fd);
 void capture_unseen_closes(unsigned first, unsigned last);
 void capture_unseen_use(int fd);
-void capture_control(int fd, int command, unsigned long argument);
-/* The descriptor of a stream, or -1, leaving errno as it is. */
-int descriptor_of_stream(FILE *stream);
+void track_status_flags(const struct call *call, int flags);
 int descriptor_of_directory(DIR *directory);
 
 int64_t encode_descriptor(int fd);
 /* Returns the path's index among the call's names. */
 size_t track_path(struct call *call, int directory, const char *path, int flags);
 /* These return the new descriptor's slot. */
-int64_t track_open(struct call *call, int fd, int flags, bool *is_directory);
+int64_t track_open(struct call *call, int fd, int flags, struct storage *storage);
 int64_t track_dup(struct call *call, int fd);
+
+void put_storage(struct call *call, const struct storage *storage);
+/* Puts a lock's type, whence, start and length. */
+void put_lock(struct call *call, const struct flock *lock);
+
+/* The greatest power of two that divides the address, up to what matters: a word, or a page for O_DIRECT. More than
+ * that is chance, and would differ from rank to rank. */
+static inline int64_t alignment_of(const struct call *call, const void *buffer)
+{
+    uintptr_t address = (uintptr_t)buffer | (call->file->is_direct ? 4096 : 8);
+    return (int64_t)(address & -address);
+}
 
 /* Where a transfer at the descriptor's position began. */
 int64_t stream_offset(struct call *call, int fd);
 /* Where a positional one began, which is not at `offset` if it appends or the offset is -1. */
 int64_t unusual_offset(struct call *call, int fd, int64_t offset, bool appends);
 void note_transfer_beneath(struct call *call, int64_t offset);
-void put_seek(struct call *call, int64_t result, int64_t offset);
+void put_seek(struct call *call, int64_t result, int64_t offset, int whence);
 /* Puts the lengths and returns their sum. */
 int64_t put_iovec(struct call *call, const struct iovec *iov, int count);
 
@@ -53,6 +72,7 @@ static inline void put_posix_offset(struct call *call, int64_t offset)
 {
     if (UNLIKELY(call->depth > 0))
         note_transfer_beneath(call, offset);
+    call->offset = offset;
     put_offset(call, offset, false);
 }
 

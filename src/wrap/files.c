@@ -1,9 +1,11 @@
 #include "wrap/files.h"
 
+#include "wrap/effects.h"
 #include "wrap/paths.h"
 #include "wrap/settings.h"
 #include "wrap/shared.h"
 #include "wrap/system.h"
+#include "wrap/thread.h"
 
 #include <string.h>
 
@@ -13,7 +15,7 @@ struct descriptor_table descriptors;
 
 static struct {
     struct shared shared;
-    struct slots slots;
+    uint32_t slots;                       /* handed out so far */
     struct open_file *free[SIZE_CLASSES]; /* by log2 of their size */
     uint64_t serial;
 } files;
@@ -22,6 +24,8 @@ struct open_file *files_create(const char *path)
 {
     size_t length = strlen(path);
     uint32_t size_class = 64 - (uint32_t)__builtin_clzll(sizeof(struct open_file) + length);
+    struct path_keys keys;
+    path_find_keys(path, &keys);
     shared_lock(&files.shared);
     struct open_file *file = files.free[size_class];
     if (file != NULL)
@@ -29,8 +33,11 @@ struct open_file *files_create(const char *path)
     else if (shared_has_room(&files.shared))
         file = arena_array(&files.shared.arena, (size_t)1 << size_class, 1);
     if (file != NULL) {
-        *file = (struct open_file){
-            .serial = ++files.serial, .forks = descriptors.forks, .holders = 1, .size_class = size_class};
+        *file = (struct open_file){.serial = ++files.serial,
+                                   .key = keys.count > 0 ? keys.keys[keys.count - 1] : UINT64_MAX,
+                                   .forks = descriptors.forks,
+                                   .holders = 1,
+                                   .size_class = size_class};
         memcpy(file->path, path, length + 1);
     }
     shared_unlock(&files.shared);
@@ -64,11 +71,28 @@ static struct descriptor *entry_of(int fd)
     return &descriptors.pages[fd / DESCRIPTORS_PER_PAGE][fd % DESCRIPTORS_PER_PAGE];
 }
 
+/* Only the thread that freed a slot takes it again. So a thread's loops get the same slots whatever the others do, and
+ * in a replay no slot is filled before it is free. */
+static uint32_t take_slot(void)
+{
+    struct slots *own = &this_thread->slots;
+    return own->free.count > 0 ? slots_take(&files.shared.arena, own) : STANDARD_DESCRIPTORS + files.slots++;
+}
+
+static void return_slot(uint32_t slot)
+{
+    struct slots *own = &this_thread->slots;
+    if (own->free.count == own->free.capacity && !shared_has_room(&files.shared))
+        return;
+    vector_reserve(&files.shared.arena, &own->free, own->free.count + 1, sizeof slot);
+    slots_return(&files.shared.arena, own, slot);
+}
+
 static void forget(int fd)
 {
     struct descriptor *entry = entry_of(fd);
     if (entry->state == DESCRIPTOR_RECORDED && fd >= STANDARD_DESCRIPTORS)
-        slots_return(&files.shared.arena, &files.slots, entry->slot - STANDARD_DESCRIPTORS);
+        return_slot(entry->slot);
     if (entry->state == DESCRIPTOR_RECORDED)
         release(entry->file);
     entry->state = DESCRIPTOR_UNKNOWN;
@@ -97,7 +121,7 @@ static void assign(int fd, struct open_file *file)
     if (entry->state == DESCRIPTOR_RECORDED)
         release(entry->file);
     else
-        entry->slot = fd < STANDARD_DESCRIPTORS ? (uint32_t)fd : STANDARD_DESCRIPTORS + slots_take(arena, &files.slots);
+        entry->slot = fd < STANDARD_DESCRIPTORS ? (uint32_t)fd : take_slot();
     entry->file = file;
     atomic_thread_fence(memory_order_release);
     entry->state = DESCRIPTOR_RECORDED;
@@ -129,13 +153,10 @@ static bool is_storage(const struct stat *status)
     return S_ISREG(status->st_mode) || S_ISDIR(status->st_mode) || S_ISBLK(status->st_mode);
 }
 
-bool files_is_storage(int fd, bool *is_directory)
+uint8_t files_layers_of(const char *path)
 {
-    struct stat status;
-    if (system_stat(fd, "", &status) != 0)
-        return false;
-    *is_directory = S_ISDIR(status.st_mode);
-    return is_storage(&status);
+    return (uint8_t)(settings_include(path, LAYER_POSIX) << LAYER_POSIX | settings_include(path, LAYER_STDIO)
+                                                                              << LAYER_STDIO);
 }
 
 /* An adopted descriptor may be a duplicate of a known one, whose position it would then move. */
@@ -154,21 +175,25 @@ static void distrust_twins(const struct stat *adopted)
 
 struct descriptor files_adopt(int fd, char *path, size_t room)
 {
-    static const char DELETED[] = " (deleted)";
     struct stat status;
     if (system_stat(fd, "", &status) != 0)
         return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
-    if (!is_storage(&status) || !path_of_descriptor(fd, path, room) || !settings_include(path, LAYER_POSIX))
+    if (!is_storage(&status) || !path_of_descriptor(fd, path, room))
         return files_assign(fd, NULL);
-    size_t length = strlen(path);
-    if (status.st_nlink == 0 && length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0)
-        path[length - strlen(DELETED)] = '\0';
+    if (status.st_nlink == 0)
+        path_cut_deleted(path);
+    uint8_t layers = files_layers_of(path);
+    if (layers == 0)
+        return files_assign(fd, NULL);
 
     struct open_file *file = files_create(path);
     if (file == NULL)
         return files_get(fd);
     file->ask_kernel = true;
-    file->appends = syscall(SYS_fcntl, fd, F_GETFL) & O_APPEND;
+    file->layers = layers;
+    long flags = syscall(SYS_fcntl, fd, F_GETFL);
+    file->appends = flags & O_APPEND;
+    file->is_direct = flags & O_DIRECT;
     distrust_twins(&status);
     struct descriptor adopted = files_assign(fd, file);
     files_release(file);
@@ -178,6 +203,18 @@ struct descriptor files_adopt(int fd, char *path, size_t room)
 void files_note_fork(void)
 {
     descriptors.forks++;
+}
+
+/* The child is replayed with descriptors of its own. */
+void files_enter_child(void)
+{
+    for (int fd = 0; fd <= descriptors.highest; fd++) {
+        struct descriptor descriptor = files_get(fd);
+        if (descriptor.state == DESCRIPTOR_RECORDED) {
+            descriptor.file->opener = 0;
+            descriptor.file->is_shared = false;
+        }
+    }
 }
 
 void files_lock(void)

@@ -4,19 +4,31 @@
 
 #include "compress/arena.h"
 
+#include <stdio.h>
+
 struct thread;
+
+/* The stdio stream on a file, as it was after the last traced call. */
+struct stream_view {
+    FILE *stream;
+    const char *read, *write;  /* its pointers */
+    int64_t position;          /* -1 if unknown */
+    const struct thread *user; /* the only one so far, unless it is contended */
+    bool is_contended;
+};
 
 /* An open file description: descriptors that were duplicated share one, and with it their position. */
 struct open_file {
     uint64_t serial; /* never reused */
     int64_t position;
     bool ask_kernel; /* something that is not traced can move the position */
-    bool appends, is_standard;
+    bool appends, is_standard, is_direct, has_stream;
+    uint8_t layers; /* a bit for each of the C library's that records it */
+    struct stream_view view;
     const struct thread *user; /* the only thread to have used the position so far */
     uint32_t forks;            /* how many there had been when it was opened */
     /* For the order between threads and processes. */
-    uint64_t opener;
-    uint32_t bucket;
+    uint64_t opener, key;
     bool is_shared;
     uint32_t holders, size_class;
     struct open_file *next_free;
@@ -27,7 +39,7 @@ enum descriptor_state { DESCRIPTOR_UNKNOWN, DESCRIPTOR_IGNORED, DESCRIPTOR_RECOR
 
 struct descriptor {
     enum descriptor_state state;
-    uint32_t slot; /* 0 to 2 for themselves, else the lowest that was free */
+    uint32_t slot; /* 0 to 2 for themselves, else the lowest that this thread has freed, or a new one */
     struct open_file *file;
 };
 
@@ -59,11 +71,12 @@ struct descriptor files_assign(int fd, struct open_file *file);
 void files_forget(int fd);
 /* Looks up a descriptor that came by an unseen route. `path` is scratch. */
 struct descriptor files_adopt(int fd, char *path, size_t room);
-/* Whether I/O on it is the job's: a regular file, a directory or a disk. */
-bool files_is_storage(int fd, bool *is_directory);
+/* The layers of the C library that the settings record a path at. */
+uint8_t files_layers_of(const char *path);
 void files_note_fork(void);
 /* Held across a fork, so that the child gets a whole table. */
 void files_lock(void);
 void files_unlock(void);
+void files_enter_child(void);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "wrap/symbols.h"
 
+#include <aio.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>

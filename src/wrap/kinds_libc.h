@@ -4,5 +4,10 @@
 
 #include "wrap/capture_posix.h"
 #include "wrap/capture_stdio.h"
+#include "wrap/capture_transfers.h"
+
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
 
 #endif

@@ -1,9 +1,96 @@
 #include "wrap/output.h"
 
+#include "compress/table.h"
+#include "config.h"
+#include "wrap/naming.h"
 #include "wrap/system.h"
+#include "wrap/tracer.h"
 
-#include <limits.h>
 #include <stdio.h>
+#include <sys/file.h>
+
+enum { FINGERPRINT_BYTES = 128 }; /* these hold the start of the job, in nanoseconds */
+
+uint64_t output_stamp(const char *path)
+{
+    struct stat status;
+    if (system_stat(AT_FDCWD, path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return 0;
+    return hash_pair(status.st_ino, (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
+}
+
+static void directory_of(const char *path, char directory[PATH_MAX])
+{
+    const char *slash = strrchr(path, '/');
+    (void)snprintf(directory, PATH_MAX, "%.*s", slash == NULL ? 0 : (int)(slash - path) + 1, path);
+}
+
+static void warn_once(const char *wanted, int error, const char *instead, const char *tense)
+{
+    static bool warned;
+    if (!warned)
+        tracer_warn("cannot write the trace %s: %s%s%s", *wanted == '\0' ? "named by RONDO_OUTPUT" : wanted,
+                    tracer_error_text(error), *instead == '\0' ? "" : tense, instead);
+    warned = true;
+}
+
+static int directory_problem(const char *path)
+{
+    char directory[PATH_MAX];
+    struct stat status;
+    directory_of(path, directory);
+    if (*path == '\0')
+        return ENAMETOOLONG;
+    bool is_device = system_stat(AT_FDCWD, path, &status) == 0 && S_ISCHR(status.st_mode);
+    return is_device || syscall(SYS_faccessat, AT_FDCWD, directory, W_OK) == 0 ? 0 : errno;
+}
+
+/* Many programs close their standard error before they end, so a warning cannot wait until then. */
+void output_check(struct output *output)
+{
+    static struct output fallback;
+    naming_make_directories(output->path);
+    int error = directory_problem(output->path);
+    if (error == 0)
+        return;
+    naming_default(fallback.path);
+    warn_once(output->path, error, directory_problem(fallback.path) == 0 ? fallback.path : "", "; it goes to ");
+    *output = fallback;
+}
+
+static bool try_to_find_mpi_job(struct arena *arena, int fd)
+{
+    enum { START = 64 << 10 };
+    jmp_buf jump;
+    if (!ARENA_TRY(arena, jump))
+        return false;
+    uint8_t *start = arena_array(arena, START, 1);
+    long size = syscall(SYS_read, fd, start, START);
+    return size > 0 && !file_decode_job(arena, (struct slice){start, (size_t)size}).is_tree;
+}
+
+bool output_holds_mpi_job(const char *path)
+{
+    struct arena arena = {0};
+    int fd = output_stamp(path) == 0 ? -1 : system_open(path, O_RDONLY | O_NONBLOCK);
+    bool found = fd >= 0 && arena_open(&arena, false) && try_to_find_mpi_job(&arena, fd);
+    if (fd >= 0)
+        system_close(fd);
+    arena_close(&arena);
+    return found;
+}
+
+void output_read_command(char command[OUTPUT_COMMAND_ROOM])
+{
+    int fd = system_open("/proc/self/cmdline", O_RDONLY);
+    long length = fd < 0 ? 0 : syscall(SYS_read, fd, command, OUTPUT_COMMAND_ROOM - 1);
+    command[length < 0 ? 0 : length] = '\0';
+    for (long i = 0; i + 1 < length; i++)
+        if (command[i] == '\0')
+            command[i] = ' ';
+    if (fd >= 0)
+        system_close(fd);
+}
 
 static int write_file(const char *path, int flags, struct bundle file)
 {
@@ -14,25 +101,103 @@ static int write_file(const char *path, int flags, struct bundle file)
     return system_close(fd) != 0 && error == 0 ? errno : error;
 }
 
-int output_write(const char *path, struct bundle file, uint64_t unique)
+/* A lock that another program holds must not stop this one, so it is only tried for a while. */
+static void lock_briefly(int fd)
 {
+    enum { ATTEMPTS = 2000, PAUSE_MICROSECONDS = 1000 };
+    for (int i = 0; i < ATTEMPTS && syscall(SYS_flock, fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; i++)
+        system_pause(PAUSE_MICROSECONDS);
+}
+
+static int move_into_place(const char *temporary, const char *directory, struct output *output)
+{
+    int fd = system_open(directory, O_RDONLY | O_DIRECTORY);
+    if (fd >= 0)
+        lock_briefly(fd);
+    for (uint64_t stamp; (stamp = output_stamp(output->path)) != 0 && stamp != output->stamp;)
+        naming_beside(output->path);
+    int error = syscall(SYS_renameat2, AT_FDCWD, temporary, AT_FDCWD, output->path, 0) == 0 ? 0 : errno;
+    if (fd >= 0)
+        system_close(fd);
+    return error;
+}
+
+/* Writes beside the path and renames, so an earlier trace is never half overwritten. Returns an errno. */
+static int put_in_place(struct output *output, struct bundle file)
+{
+    static char directory[PATH_MAX], temporary[PATH_MAX + 32];
     /* Renaming would replace a pipe, or a device such as /dev/null. */
     struct stat status;
-    bool exists = system_stat(AT_FDCWD, path, &status) == 0;
+    bool exists = system_stat(AT_FDCWD, output->path, &status) == 0;
+    if (output->path[0] == '\0')
+        return ENAMETOOLONG;
     if (exists && S_ISCHR(status.st_mode))
-        return write_file(path, 0, file);
+        return write_file(output->path, 0, file);
     if (exists && !S_ISREG(status.st_mode))
         return S_ISDIR(status.st_mode) ? EISDIR : EEXIST;
     if (!system_allows_file_of(file.size))
         return errno;
 
-    char temporary[PATH_MAX + 32];
-    (void)snprintf(temporary, sizeof temporary, "%.*s/.rondo.%016llx", (int)(strrchr(path, '/') - path), path,
-                   (unsigned long long)unique);
+    directory_of(output->path, directory);
+    (void)snprintf(temporary, sizeof temporary, "%s.rondo.%016llx", directory,
+                   (unsigned long long)hash_pair(clock_nanoseconds(CLOCK_REALTIME), (uint64_t)tracer.pid));
     int error = write_file(temporary, O_CREAT | O_EXCL, file);
-    if (error == 0 && syscall(SYS_renameat2, AT_FDCWD, temporary, AT_FDCWD, path, 0) != 0)
-        error = errno;
+    if (error == 0)
+        error = move_into_place(temporary, directory, output);
     if (error != 0 && error != EEXIST)
         system_unlink(temporary, 0);
     return error;
+}
+
+static uint64_t fingerprint_of(const uint8_t *start, size_t size)
+{
+    return hash_bytes(start, smaller(size, FINGERPRINT_BYTES), 0) | 1;
+}
+
+bool output_write(struct output *output, struct job job, struct bundle streams)
+{
+    static struct output fallback;
+    job.user = naming_user();
+    job.id = naming_job_id();
+    job.tracer_version = RONDO_VERSION;
+    struct bundle file = streams.data == NULL ? NO_BUNDLE : file_encode(&job, streams);
+    bundle_free(streams);
+    naming_make_directories(output->path);
+    int error = file.data == NULL ? ENOMEM : put_in_place(output, file);
+    if (error != 0) {
+        naming_default(fallback.path);
+        bool saved = file.data != NULL && put_in_place(&fallback, file) == 0;
+        warn_once(output->path, error, saved ? fallback.path : "", "; it is in ");
+        *output = saved ? fallback : *output;
+        error = !saved;
+    }
+    output->fingerprint = error == 0 ? fingerprint_of(file.data, file.size) : 0;
+    bundle_free(file);
+    return error == 0;
+}
+
+static bool append_to(int fd, uint64_t fingerprint, struct bundle sections)
+{
+    uint8_t start[FINGERPRINT_BYTES];
+    struct stat status;
+    /* NFS appends atomically only under a lock. */
+    lock_briefly(fd);
+    if (system_stat(fd, "", &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    long size = syscall(SYS_pread64, fd, start, sizeof start, 0);
+    if (size <= 0 || fingerprint_of(start, (size_t)size) != fingerprint ||
+        !system_allows_file_of((size_t)status.st_size + sections.size))
+        return false;
+    bool appended = system_write_all(fd, sections.data, sections.size);
+    if (!appended)
+        syscall(SYS_ftruncate, fd, status.st_size);
+    return appended;
+}
+
+bool output_append(const struct output *output, struct bundle sections)
+{
+    int fd = sections.data == NULL ? -1 : system_open(output->path, O_RDWR | O_APPEND | O_NONBLOCK);
+    bool appended = fd >= 0 && append_to(fd, output->fingerprint, sections);
+    bundle_free(sections);
+    return fd >= 0 && system_close(fd) == 0 && appended;
 }

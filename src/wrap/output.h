@@ -1,10 +1,31 @@
-/* Puts the finished trace in place. */
+/* Puts a finished trace in place, and appends to it. */
 #ifndef RONDO_WRAP_OUTPUT_H
 #define RONDO_WRAP_OUTPUT_H
 
-#include "compress/merge.h"
+#include "format/file.h"
 
-/* Writes beside `path` and renames, so an earlier trace is never half overwritten. Returns an errno. */
-int output_write(const char *path, struct bundle file, uint64_t unique);
+#include <limits.h>
+
+enum { OUTPUT_COMMAND_ROOM = 2048 };
+
+/* A trace's place. It can be sent to another process. */
+struct output {
+    uint64_t stamp;       /* of what was there when the job began. Anything else is another job's, and is kept */
+    uint64_t fingerprint; /* of the trace once it is written; else 0 */
+    char path[PATH_MAX];  /* empty if it was too long */
+};
+
+uint64_t output_stamp(const char *path);
+/* If the directory cannot be written to, warns and changes to the default path. */
+void output_check(struct output *output);
+/* Whether an MPI job's trace is there. */
+bool output_holds_mpi_job(const char *path);
+void output_read_command(char command[OUTPUT_COMMAND_ROOM]);
+
+/* Fills in the job's user, id and version, and writes the trace. It goes beside another job's, and to the default
+ * path, with a warning, if nothing else works. Updates `output`, and frees the streams. False if it is nowhere. */
+bool output_write(struct output *output, struct job job, struct bundle streams);
+/* False if the trace that was written is not there, or cannot grow. Frees the sections. */
+bool output_append(const struct output *output, struct bundle sections);
 
 #endif

@@ -14,6 +14,14 @@ bool path_of_descriptor(int fd, char *out, size_t room)
     return out[0] == '/';
 }
 
+void path_cut_deleted(char *path)
+{
+    static const char DELETED[] = " (deleted)";
+    size_t length = strlen(path);
+    if (length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0)
+        path[length - strlen(DELETED)] = '\0';
+}
+
 bool path_make_absolute(int directory, const char *path, char *out, size_t room)
 {
     size_t used = 0;

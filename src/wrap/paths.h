@@ -7,6 +7,8 @@
 
 /* The kernel's name for what a descriptor refers to. False if that is no path. */
 bool path_of_descriptor(int fd, char *out, size_t room);
+/* Cuts off what the kernel adds to the name of a file that has been removed. */
+void path_cut_deleted(char *path);
 /* `directory` is a descriptor or AT_FDCWD. False if the result was cut short or is still relative. */
 bool path_make_absolute(int directory, const char *path, char *out, size_t room);
 

@@ -1,84 +1,66 @@
 #include "wrap/settings.h"
 
+#include "compress/bundle.h"
+#include "wrap/config_file.h"
+#include "wrap/environment.h"
 #include "wrap/paths.h"
 #include "wrap/system.h"
 #include "wrap/tracer.h"
 
-#include <regex.h>
+#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
-struct filter {
-    const char *variable;
-    bool set, valid;
-    regex_t regex;
-};
+#define PREFIX "RONDO_"
 
-static struct filter include = {.variable = "RONDO_INCLUDE"}, exclude = {.variable = "RONDO_EXCLUDE"};
+enum { LARGEST_CONFIG = 256 << 10, DEFAULT_MEMORY = 64 << 20 };
+
+struct settings settings;
 
 static char first_directory[PATH_MAX];
+static struct arena texts;
+static struct {
+    size_t size;
+    char lines[4096]; /* each ends with a zero */
+} complaints;
 
-/* The first prefix that matches decides. The shared-memory files are MPICH's and UCX's own transport. */
-static const struct {
-    const char *prefix;
-    bool included;
-} PLACES[] = {
-    {"/dev/shm/mpich_shar_tmp", false},
-    {"/tmp/mpich_shar_tmp", false},
-    {"/dev/shm/ucx_shm_", false},
-    {"/dev/shm/", true},
-    {"/var/tmp/", true},
-    {"/dev/", false},
-    {"/proc/", false},
-    {"/sys/", false},
-    {"/etc/", false},
-    {"/boot/", false},
-    {"/bin/", false},
-    {"/sbin/", false},
-    {"/lib/", false},
-    {"/lib64/", false},
-    {"/usr/bin/", false},
-    {"/usr/sbin/", false},
-    {"/usr/lib/", false},
-    {"/usr/lib64/", false},
-    {"/usr/libexec/", false},
-    {"/usr/include/", false},
-    {"/usr/share/", false},
-    {"/usr/local/lib/", false},
-    {"/usr/local/share/", false},
-    {"/var/run/", false},
-    {"/var/cache/", false},
-};
+/* Variables of Rondo's other parts. */
+static const char *const OTHERS[] = {"TREE", "MPICC", "MPICXX", "MPIFORT", "CC", "ROOT", "HOME", "DIR", "PREFIX"};
 
-/* NULL if unset or empty. */
-static const char *value_of(const char *variable)
+void settings_complain(const char *format, ...)
 {
-    const char *value = getenv(variable);
-    return value != NULL && *value != '\0' ? value : NULL;
+    enum { LONGEST = 400 };
+    if (complaints.size + LONGEST > sizeof complaints.lines)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(complaints.lines + complaints.size, LONGEST, format, arguments);
+    va_end(arguments);
+    complaints.size += strlen(complaints.lines + complaints.size) + 1;
 }
 
-static bool has_value(const char *variable, const char *value)
+void settings_warn(void)
 {
-    const char *set = getenv(variable);
-    return set != NULL && strcmp(set, value) == 0;
+    for (size_t at = 0; at < complaints.size; at += strlen(complaints.lines + at) + 1)
+        tracer_warn("%s", complaints.lines + at);
+    complaints.size = 0;
 }
 
-static const char *first_set(const char *const *variables)
+struct setting_name settings_name(enum setting setting)
 {
-    for (; *variables != NULL; variables++)
-        if (value_of(*variables) != NULL)
-            return value_of(*variables);
-    return "";
+    static const char *const NAMES[] = {"OUTPUT", "LOGDIR", "SPOOL",   "CONFIG",      "TIMING",  "LAYERS",
+                                        "MEMORY", "LOSSY",  "DISABLE", "APP_EXCLUDE", "INCLUDE", "EXCLUDE"};
+    size_t filter = setting < SETTING_INCLUDE ? 0 : setting - SETTING_INCLUDE, layer = filter % (LAYERS + 1);
+    struct setting_name name = {PREFIX};
+    char *end = stpcpy(name.text + strlen(PREFIX), NAMES[smaller(setting, SETTING_INCLUDE) + filter / (LAYERS + 1)]);
+    if (layer > 0)
+        stpcpy(stpcpy(end, "_"), layer_name((enum layer)(layer - 1)));
+    for (; *end != '\0'; end++)
+        *end = (char)(*end >= 'a' ? *end - 'a' + 'A' : *end);
+    return name;
 }
 
-void settings_note_directory(void)
-{
-    path_make_absolute(AT_FDCWD, ".", first_directory, sizeof first_directory);
-}
-
-/* Users mean the directory that they started the job in, wherever the program has gone since. */
-static bool make_absolute(const char *name, char path[PATH_MAX])
+bool settings_absolute(const char *name, char path[PATH_MAX])
 {
     if (name[0] == '/' || first_directory[0] != '/')
         return path_make_absolute(AT_FDCWD, name, path, PATH_MAX);
@@ -86,150 +68,207 @@ static bool make_absolute(const char *name, char path[PATH_MAX])
     return snprintf(path, PATH_MAX, "%s%s%s", first_directory, first_directory[1] == '\0' ? "" : "/", name) < PATH_MAX;
 }
 
-bool settings_disabled(void)
+/* NULL without memory. */
+static char *joined(const char *first, const char *second, const char *third)
 {
-    static const char *const NEGATIVES[] = {"0", "no", "off", "false"};
-    const char *value = value_of("RONDO_DISABLE");
-    for (size_t i = 0; value != NULL && i < COUNT_OF(NEGATIVES); i++)
-        if (strcasecmp(value, NEGATIVES[i]) == 0)
-            return false;
-    return value != NULL;
+    size_t size = strlen(first) + strlen(second) + strlen(third) + 1;
+    if ((texts.base == NULL && !arena_open(&texts, false)) || !arena_ensure(&texts, size))
+        return NULL;
+    char *text = arena_array(&texts, size, 1);
+    stpcpy(stpcpy(stpcpy(text, first), second), third);
+    return text;
 }
 
-bool settings_timed(void)
+/* The index of a word in a list, in any letter case, or the list's length. */
+static size_t find_word(const char *word, size_t length, const char *const *words, size_t count)
 {
-    return !has_value("RONDO_TIMING", "none");
+    size_t i = 0;
+    while (i < count && (strncasecmp(word, words[i], length) != 0 || words[i][length] != '\0'))
+        i++;
+    return i;
 }
 
-static void compile(struct filter *filter)
+/* SETTINGS if there is none. */
+static enum setting setting_named(const char *name, size_t length)
 {
-    const char *pattern = value_of(filter->variable);
-    filter->set = pattern != NULL;
-    filter->valid = pattern != NULL && regcomp(&filter->regex, pattern, REG_EXTENDED | REG_NOSUB) == 0;
-}
-
-void settings_compile_filters(void)
-{
-    compile(&include);
-    compile(&exclude);
-}
-
-static bool matches(const struct filter *filter, const char *path)
-{
-    return filter->valid && regexec(&filter->regex, path, 0, NULL, 0) == 0;
-}
-
-bool settings_include(const char *path, enum layer layer)
-{
-    (void)layer;
-    if (matches(&include, path))
-        return true;
-    if (matches(&exclude, path))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(PLACES); i++)
-        if (strncmp(path, PLACES[i].prefix, strlen(PLACES[i].prefix)) == 0)
-            return PLACES[i].included;
-    return true;
-}
-
-void settings_warn(void)
-{
-    static const char *const KNOWN[] = {
-        "RONDO_OUTPUT=", "RONDO_SPOOL=", "RONDO_TIMING=", "RONDO_DISABLE=", "RONDO_INCLUDE=", "RONDO_EXCLUDE="};
-    for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
-        int length = (int)strcspn(*entry, "=");
-        size_t known = 0;
-        while (known < COUNT_OF(KNOWN) && strncmp(*entry, KNOWN[known], (size_t)length + 1) != 0)
-            known++;
-        if (known == COUNT_OF(KNOWN) && strncmp(*entry, "RONDO_", strlen("RONDO_")) == 0)
-            tracer_warn("%.*s is not a setting of this version; ignored", length, *entry);
-        else if (known < COUNT_OF(KNOWN) && (*entry)[length + 1] == '\0')
-            tracer_warn("%.*s is empty; using the default", length, *entry);
+    size_t skipped = strncasecmp(name, PREFIX, strlen(PREFIX)) == 0 ? strlen(PREFIX) : 0;
+    enum setting setting = 0;
+    for (; setting < SETTINGS; setting++) {
+        struct setting_name known = settings_name(setting);
+        if (find_word(name + skipped, length - skipped, &(const char *){known.text + strlen(PREFIX)}, 1) == 0)
+            break;
     }
-    if (value_of("RONDO_TIMING") != NULL && settings_timed() && !has_value("RONDO_TIMING", "histogram"))
-        tracer_warn("RONDO_TIMING=%s is neither histogram nor none; using histogram", value_of("RONDO_TIMING"));
-    if (include.set && !include.valid)
-        tracer_warn("RONDO_INCLUDE is not a valid regular expression; ignored");
-    if (exclude.set && !exclude.valid)
-        tracer_warn("RONDO_EXCLUDE is not a valid regular expression; ignored");
+    return setting;
 }
 
-const char *settings_spool(void)
+static void take_variable(const char *entry)
 {
-    static char path[PATH_MAX];
-    return value_of("RONDO_SPOOL") != NULL && make_absolute(value_of("RONDO_SPOOL"), path) ? path : NULL;
+    size_t length = strcspn(entry, "="), bare = length - strlen(PREFIX);
+    enum setting setting = setting_named(entry, length);
+    if (setting == SETTINGS && find_word(entry + strlen(PREFIX), bare, OTHERS, COUNT_OF(OTHERS)) == COUNT_OF(OTHERS))
+        settings_complain("%.*s is not a setting of this version; ignored", (int)length, entry);
+    char *value = setting == SETTINGS || entry[length] != '=' ? NULL : joined(entry + length + 1, "", "");
+    if (value == NULL)
+        return;
+    /* Spaces and quotes may be part of a path or a pattern. */
+    bool is_word = setting >= SETTING_TIMING && setting <= SETTING_DISABLE;
+    value = is_word ? config_unquote(value) : value;
+    settings.entries[setting] = joined(entry, "", "");
+    settings.values[setting] = *value != '\0' ? value : NULL;
+    if (*value == '\0')
+        settings_complain("%.*s is empty; using the default", (int)length, entry);
 }
 
-const char *settings_user(void)
+/* No shell has seen a file's paths, so a leading ~, $NAME or ${NAME} is replaced here. NULL if that is unset. */
+static const char *expand_start(const char *path)
 {
-    return first_set((const char *const[]){"USER", "LOGNAME", NULL});
+    char name[128] = "HOME";
+    const char *rest = path + 1;
+    if (path[0] == '$') {
+        size_t length = strcspn(rest + (*rest == '{'), "/}");
+        (void)snprintf(name, sizeof name, "%.*s", (int)length, rest + (*rest == '{'));
+        rest += (*rest == '{') + length;
+        rest += *rest == '}';
+    } else if (path[0] != '~' || (*rest != '/' && *rest != '\0')) {
+        return path;
+    }
+    const char *start = environment_get(environ, name);
+    return start == NULL ? NULL : joined(start, rest, "");
 }
 
-const char *settings_job_id(void)
+static void take_line(int line, const char *name, const char *value)
 {
-    return first_set((const char *const[]){"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "JOB_ID", NULL});
+    enum setting setting = setting_named(name, strlen(name));
+    const char *problem = setting == SETTINGS         ? "is not a setting of this version"
+                          : setting == SETTING_CONFIG ? "cannot be set in a file"
+                          : *value == '\0'            ? "is empty"
+                                                      : NULL;
+    value = problem == NULL && setting < SETTING_CONFIG ? expand_start(value) : value;
+    if (problem != NULL || value == NULL)
+        settings_complain("%.200s, line %d: %.60s %s; ignored", settings.values[SETTING_CONFIG], line, name,
+                          problem != NULL ? problem : "starts with a variable that is not set");
+    else if (settings.entries[setting] == NULL || settings.values[setting] == NULL)
+        settings.values[setting] = value;
 }
 
-/* Writes what a % and this letter stand for. */
-static void expand_letter(FILE *out, char letter)
+/* The values point into the file's text, which is therefore kept. */
+static const char *read_config(const char *path)
 {
-    char date[32] = "";
-    struct tm parts;
-    time_t now = time(NULL);
-    if (letter == 'd' && gmtime_r(&now, &parts) != NULL)
-        (void)strftime(date, sizeof date, "%Y%m%d-%H%M%S", &parts);
-    if (letter == 'p' || (letter == 'j' && *settings_job_id() == '\0'))
-        (void)fprintf(out, "%ld", tracer.pid);
-    else if (letter == 'u' && *settings_user() == '\0')
-        (void)fprintf(out, "%u", getuid());
-    else if (strchr("ujed%", letter) == NULL)
-        (void)fprintf(out, "%%%c", letter);
-    else
-        (void)fputs(letter == 'u'   ? settings_user()
-                    : letter == 'j' ? settings_job_id()
-                    : letter == 'e' ? program_invocation_short_name
-                    : letter == 'd' ? date
-                                    : "%",
-                    out);
+    int fd = system_open(path, O_RDONLY);
+    char *text = fd < 0 ? NULL : (char *)bundle_make(2 * LARGEST_CONFIG + 2).data;
+    long size = 0, got = text == NULL ? -1 : 1;
+    while (got > 0 && size <= LARGEST_CONFIG)
+        size += got = syscall(SYS_read, fd, text + size, LARGEST_CONFIG + 1 - size);
+    const char *problem = got < 0 ? tracer_error_text(errno) : size > LARGEST_CONFIG ? "it is too large" : NULL;
+    if (fd >= 0)
+        system_close(fd);
+    if (problem != NULL)
+        return problem;
+    text = config_decode(text, (size_t)size);
+    if (text != NULL)
+        config_parse(text, take_line);
+    return text == NULL ? "it is not text" : NULL;
 }
 
-static void expand(FILE *out, const char *pattern)
+static void take_config(void)
 {
-    for (; *pattern != '\0'; pattern++) {
-        if (pattern[0] == '%' && pattern[1] != '\0')
-            expand_letter(out, *++pattern);
+    char path[PATH_MAX];
+    const char *name = settings.values[SETTING_CONFIG];
+    const char *problem = settings_absolute(name, path) ? read_config(path) : "its name is too long";
+    if (problem != NULL)
+        settings_complain("cannot read RONDO_CONFIG %.200s: %s; ignored", name, problem);
+    /* A child may start elsewhere. */
+    settings.entries[SETTING_CONFIG] = joined(PREFIX "CONFIG=", path, "");
+}
+
+static void refuse(enum setting setting, const char *expected)
+{
+    settings_complain("%s=%.100s is not %s; ignored", settings_name(setting).text, settings.values[setting], expected);
+}
+
+static bool is_off(const char *value)
+{
+    static const char *const NEGATIVES[] = {"0", "no", "off", "false", "n", "none"};
+    return value == NULL || find_word(value, strlen(value), NEGATIVES, COUNT_OF(NEGATIVES)) < COUNT_OF(NEGATIVES);
+}
+
+static enum timing_mode parse_timing(const char *value)
+{
+    static const char *const MODES[] = {"histogram", "exact", "none"};
+    size_t mode = find_word(value, strlen(value), MODES, COUNT_OF(MODES));
+    if (mode == COUNT_OF(MODES))
+        refuse(SETTING_TIMING, "histogram, exact or none");
+    return mode == COUNT_OF(MODES) ? TIMING_HISTOGRAM : (enum timing_mode)mode;
+}
+
+static unsigned parse_layers(const char *list)
+{
+    static const char SEPARATORS[] = ",;: \t";
+    const char *names[LAYERS + 2] = {[LAYERS] = "mpi-io", "all"};
+    for (enum layer layer = 0; layer < LAYERS; layer++)
+        names[layer] = layer_name(layer);
+    unsigned layers = 0;
+    for (size_t length; (length = strcspn(list += strspn(list, SEPARATORS), SEPARATORS)) > 0; list += length) {
+        size_t found = find_word(list, length, names, COUNT_OF(names));
+        if (found == COUNT_OF(names))
+            settings_complain("RONDO_LAYERS: %.*s is not posix, stdio, mpi, mpiio, hdf5 or pnetcdf; ignored",
+                              (int)smaller(length, 60), list);
         else
-            (void)fputc(*pattern, out);
+            layers |= found == LAYERS ? 1U << LAYER_MPIIO : found > LAYERS ? ~0U : 1U << found;
     }
-    (void)fflush(out);
+    return layers == 0 ? ~0U : layers | 1U << LAYER_REGION;
 }
 
-/* The trace is put in place by renaming, which would replace a link. Somebody else's link may be a trap. */
-static void follow_own_link(char path[PATH_MAX])
+/* Moves past a decimal number and the spaces after it. Negative if there is none. strtod() would follow the locale. */
+static double take_number(const char **text)
 {
-    struct stat status;
-    char target[PATH_MAX];
-    if (syscall(SYS_newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode) &&
-        status.st_uid == geteuid() && realpath(path, target) != NULL)
-        memcpy(path, target, strlen(target) + 1);
+    double number = 0, place = 1;
+    const char *start = *text;
+    for (bool in_fraction = false; (**text >= '0' && **text <= '9') || (**text == '.' && !in_fraction); ++*text) {
+        place /= in_fraction ? 10 : 1;
+        in_fraction |= **text == '.';
+        number = **text == '.' ? number : number * 10 + (**text - '0');
+    }
+    bool has_digits = strcspn(start, "0123456789") < (size_t)(*text - start);
+    *text += strspn(*text, " \t");
+    return has_digits ? number * place : -1;
 }
 
-bool settings_output(char path[PATH_MAX], bool by_default)
+static uint64_t parse_memory(const char *value)
 {
-    char *name = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&name, &length);
-    if (out == NULL)
-        return false;
-    expand(out, !by_default && value_of("RONDO_OUTPUT") != NULL ? value_of("RONDO_OUTPUT") : "./");
-    struct stat status;
-    bool ends_in_slash = length > 0 && name[length - 1] == '/';
-    if (ends_in_slash || (length > 0 && make_absolute(name, path) && system_stat(AT_FDCWD, path, &status) == 0 &&
-                          S_ISDIR(status.st_mode)))
-        expand(out, ends_in_slash ? "%e.%d.%p.rondo" : "/%e.%d.%p.rondo");
-    bool fits = fclose(out) == 0 && make_absolute(name, path);
-    free(name);
-    if (fits)
-        follow_own_link(path);
-    return fits;
+    static const char *const ENDINGS[] = {"", "b", "ib"};
+    double size = take_number(&value);
+    const char *units = "kmgt", *unit = *value == '\0' ? NULL : strchr(units, *value | 0x20);
+    value += unit != NULL;
+    size *= (double)((uint64_t)1 << (unit == NULL ? 0 : 10 * (unit - units + 1)));
+    if (size >= 1 && size < 0x1p62 && find_word(value, strlen(value), ENDINGS, COUNT_OF(ENDINGS)) < COUNT_OF(ENDINGS))
+        return (uint64_t)size;
+    refuse(SETTING_MEMORY, "a size such as 8M");
+    return DEFAULT_MEMORY;
+}
+
+static void check_lossy(const char *value)
+{
+    double percent = take_number(&value);
+    if (percent < 0 || percent > 100 || strcmp(value + (*value == '%'), "") != 0)
+        refuse(SETTING_LOSSY, "a percentage");
+    else if (percent > 0)
+        settings_complain("RONDO_LOSSY is set, but this version rounds nothing; the trace is lossless");
+}
+
+void settings_load(void)
+{
+    path_make_absolute(AT_FDCWD, ".", first_directory, sizeof first_directory);
+    for (char **entry = environ; entry != NULL && *entry != NULL; entry++)
+        if (strncmp(*entry, PREFIX, strlen(PREFIX)) == 0)
+            take_variable(*entry);
+    const char *const *values = settings.values;
+    if (values[SETTING_CONFIG] != NULL)
+        take_config();
+    settings.disabled = !is_off(values[SETTING_DISABLE]);
+    settings.timing = values[SETTING_TIMING] == NULL ? TIMING_HISTOGRAM : parse_timing(values[SETTING_TIMING]);
+    settings.layers = values[SETTING_LAYERS] == NULL ? ~0U : parse_layers(values[SETTING_LAYERS]);
+    settings.memory = values[SETTING_MEMORY] == NULL ? DEFAULT_MEMORY : parse_memory(values[SETTING_MEMORY]);
+    if (!is_off(values[SETTING_LOSSY]))
+        check_lossy(values[SETTING_LOSSY]);
 }

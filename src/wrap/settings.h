@@ -1,27 +1,54 @@
-/* The RONDO_ variables. A bad value is replaced by the default, and rank 0 names it in a warning. */
+/* The RONDO_ variables, and the file that RONDO_CONFIG names. A bad value is replaced by the default, and named by
+ * settings_warn(). Loading allocates nothing, and keeps no pointer into the environment. */
 #ifndef RONDO_WRAP_SETTINGS_H
 #define RONDO_WRAP_SETTINGS_H
 
-#include "format/layers.h"
+#include "wrap/filters.h"
 
 #include <limits.h>
-#include <stdbool.h>
+#include <stdint.h>
 
-/* Relative paths in the settings start from the working directory at this call. */
-void settings_note_directory(void);
-bool settings_disabled(void);
-bool settings_timed(void);
-void settings_compile_filters(void);
+enum setting {
+    SETTING_OUTPUT,
+    SETTING_LOGDIR,
+    SETTING_SPOOL,
+    SETTING_CONFIG,
+    SETTING_TIMING,
+    SETTING_LAYERS,
+    SETTING_MEMORY,
+    SETTING_LOSSY,
+    SETTING_DISABLE,
+    SETTING_APP_EXCLUDE,
+    /* Each is followed by one for each layer. */
+    SETTING_INCLUDE,
+    SETTING_EXCLUDE = SETTING_INCLUDE + 1 + LAYERS,
+    SETTINGS = SETTING_EXCLUDE + 1 + LAYERS
+};
+
+enum timing_mode { TIMING_HISTOGRAM, TIMING_EXACT, TIMING_NONE };
+
+struct settings {
+    const char *values[SETTINGS]; /* NULL if unset */
+    char *entries[SETTINGS];      /* NAME=VALUE, for those that the environment had */
+    bool disabled;
+    enum timing_mode timing;
+    unsigned layers;
+    uint64_t memory;
+};
+
+extern struct settings settings;
+
+void settings_load(void);
+/* Notes a problem for settings_warn(), which prints each once. */
+void settings_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void settings_warn(void);
-/* Whether calls on this absolute path are recorded. */
-bool settings_include(const char *path, enum layer layer);
 
-/* The absolute path of the trace. False if it is too long. */
-bool settings_output(char path[PATH_MAX], bool by_default);
-/* An absolute path, or NULL for the default. */
-const char *settings_spool(void);
-const char *settings_user(void);
-/* The scheduler's id of the job, or an empty string. */
-const char *settings_job_id(void);
+struct setting_name {
+    char text[32];
+};
+
+struct setting_name settings_name(enum setting setting);
+/* Users mean the directory that they started the job in, wherever the program has gone since. False if too long. */
+bool settings_absolute(const char *name, char path[PATH_MAX]);
 
 #endif

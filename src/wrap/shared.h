@@ -9,14 +9,13 @@
 struct shared {
     struct arena arena;
     atomic_flag lock;
-    bool single_threaded; /* no two threads can use it at once, so it needs no lock */
 };
 
 void shared_wait(struct shared *shared);
 
 static inline void shared_lock(struct shared *shared)
 {
-    if (!shared->single_threaded && atomic_flag_test_and_set_explicit(&shared->lock, memory_order_acquire))
+    if (atomic_flag_test_and_set_explicit(&shared->lock, memory_order_acquire))
         shared_wait(shared);
 }
 

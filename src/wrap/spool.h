@@ -1,5 +1,5 @@
-/* Keeps each stream's arena in a mapped file, so that what was recorded outlives the process. Where that fails, the
- * stream carries on in private memory and its file is removed. */
+/* Keeps each stream's arena in a mapped file, its journal, so that what was recorded outlives the process. Where that
+ * fails, the stream carries on in private memory and its file is removed. */
 #ifndef RONDO_WRAP_SPOOL_H
 #define RONDO_WRAP_SPOOL_H
 
@@ -8,16 +8,22 @@
 #include <limits.h>
 
 struct spool_file {
-    bool tried, exists;
+    uint32_t generation; /* of the last spool_begin() that it was tried under */
+    bool exists;
     char path[PATH_MAX];
 };
 
-/* Files are named JOB.RANK.THREAD, so that jobs can share a directory. Returns an errno. */
-int spool_begin(const char *directory, uint64_t job, int rank);
-/* Moves a stream into its file, once spool_begin() has succeeded. Only the stream's own thread may call it. */
+/* Journals are named JOB.PROCESS.STRETCH.THREAD, so that jobs can share a directory. Returns an errno. */
+int spool_begin(const char *directory, uint64_t job, uint64_t process, uint64_t stretch);
+/* Makes no more journals until the next spool_begin(). */
+void spool_suspend(void);
+/* Moves a stream into its journal, or from an earlier spool into this one. Nothing may be changing the stream. */
 void spool_attach(struct spool_file *file, struct stream *stream);
 void spool_remove(struct spool_file *file);
-/* Removes the directory if this process made it, or `even_if_found`, and it is empty. */
-void spool_end(bool even_if_found);
+/* Removes a spool's directory if it is empty, unless the user made it. */
+void spool_remove_directory(const char *directory, bool is_users);
+
+/* Creates a file of the spool that is to be mapped. Returns its descriptor, or -1. */
+int spool_create(const char *path, size_t size);
 
 #endif

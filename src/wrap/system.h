@@ -6,9 +6,11 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 _Static_assert(sizeof(long) == 8, "the stubs treat each call and its 64-bit alias as one");
@@ -38,6 +40,19 @@ static inline int64_t system_position(int fd)
 static inline int system_unlink(const char *path, int flags)
 {
     return (int)syscall(SYS_unlinkat, AT_FDCWD, path, flags);
+}
+
+/* Readable and writable. NULL on failure. */
+static inline void *system_map(void *address, size_t size, int flags, int fd, size_t offset)
+{
+    long mapped = syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, fd, offset);
+    return mapped == -1 ? NULL : (void *)mapped;
+}
+
+/* For less than a second. Unlike usleep(), it is no cancellation point. */
+static inline void system_pause(long microseconds)
+{
+    syscall(SYS_nanosleep, &(struct timespec){0, microseconds * 1000}, NULL);
 }
 
 static inline bool system_write_all(int fd, const void *data, size_t size)

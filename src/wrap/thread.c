@@ -1,31 +1,37 @@
 #include "wrap/thread.h"
 
+#include "wrap/finish.h"
 #include "wrap/system.h"
 #include "wrap/tracer.h"
+#include "wrap/tree.h"
 
 #include <linux/membarrier.h>
 #include <pthread.h>
-#include <sys/mman.h>
+#include <sched.h>
+#include <sys/utsname.h>
+
+enum { THREADS_BEFORE_REUSE = 64 };
 
 __thread struct thread *this_thread;
 
 static struct thread *_Atomic threads;
-static atomic_uint stream_count;
+static atomic_uint thread_count, other_streams, stream_count;
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-static void *map_private(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
+/* The C library runs the destructors of keys up to four times. Staying until the last round keeps the calls of other
+ * destructors in the thread's own stream. */
 static void detach(void *state)
 {
     struct thread *thread = state;
+    if (thread != this_thread)
+        return;
+    if (++thread->farewells < PTHREAD_DESTRUCTOR_ITERATIONS && pthread_setspecific(exit_key, thread) == 0)
+        return;
+    order_end(thread);
     this_thread = NULL;
-    thread->depth = 0;
+    thread->depth = thread->farewells = 0;
     thread->busy = false;
     thread->taken = false;
 }
@@ -35,22 +41,32 @@ static void create_exit_key(void)
     has_exit_key = pthread_key_create(&exit_key, detach) == 0;
 }
 
+static struct thread *add_thread(void)
+{
+    struct thread *thread = (void *)bundle_make(sizeof *thread).data;
+    if (thread == NULL)
+        return NULL;
+    /* A child that no fork handler hears of must not write to its parent's journal. */
+    syscall(SYS_madvise, thread, sizeof *thread, MADV_WIPEONFORK);
+    thread->taken = true;
+    thread->next = threads;
+    while (!atomic_compare_exchange_weak(&threads, &thread->next, thread))
+        continue;
+    thread_count++;
+    return thread;
+}
+
 struct thread *thread_attach(void)
 {
-    struct thread *thread = threads;
+    bool is_main = syscall(SYS_gettid) == tracer.pid;
+    struct thread *thread = thread_count < THREADS_BEFORE_REUSE || is_main ? NULL : threads;
     while (thread != NULL && atomic_exchange(&thread->taken, true))
         thread = thread->next;
-    if (thread == NULL) {
-        thread = map_private(sizeof *thread);
-        if (thread == NULL)
-            return NULL;
-        thread->taken = true;
-        thread->next = threads;
-        while (!atomic_compare_exchange_weak(&threads, &thread->next, thread))
-            continue;
-    }
-    this_thread = thread;
+    if (thread == NULL && (thread = add_thread()) == NULL)
+        return NULL;
     thread->busy = true;
+    this_thread = thread;
+    order_birth(thread, is_main);
     pthread_once(&exit_key_once, create_exit_key);
     if (has_exit_key)
         pthread_setspecific(exit_key, thread);
@@ -58,13 +74,31 @@ struct thread *thread_attach(void)
     return thread;
 }
 
+bool thread_open_stream(struct stream *stream, uint64_t number)
+{
+    struct utsname machine = {0};
+    if (!stream_open(stream))
+        return false;
+    (void)gethostname(machine.nodename, sizeof machine.nodename - 1);
+    stream->state->host = stream_add_name(stream, machine.nodename);
+    stream->state->thread = number;
+    stream->state->timed = tracer.clock != CLOCK_OFF;
+    stream->state->exact = tracer.is_exact;
+    return true;
+}
+
 bool thread_has_stream(struct thread *thread)
 {
     if (thread->stream.state == NULL) {
-        if (!stream_open(&thread->stream))
+        if (thread->number == 0 && !thread->actor.is_main)
+            thread->number = ++other_streams;
+        if (!thread_open_stream(&thread->stream, thread->number))
             return false;
-        thread->stream.state->thread = stream_count++;
-        thread->stream.state->timed = tracer.clock != CLOCK_OFF;
+        thread->stream.state->idle = thread->idle;
+        stream_count++;
+        order_open_stream(thread);
+        tree_note_stream(thread);
+        finish_note_stream();
     }
     spool_attach(&thread->spool, &thread->stream);
     return true;
@@ -77,29 +111,63 @@ bool threads_have_recorded(void)
 
 void *thread_scratch(struct thread *thread, size_t size)
 {
-    if (size <= thread->scratch_size && thread->scratch != NULL)
-        return thread->scratch;
-    if (thread->scratch != NULL)
-        munmap(thread->scratch, thread->scratch_size);
-    thread->scratch_size = 2 * size + 4096;
-    thread->scratch = map_private(thread->scratch_size);
-    return thread->scratch;
+    if (size <= thread->scratch.size && thread->scratch.data != NULL)
+        return thread->scratch.data;
+    bundle_free(thread->scratch);
+    thread->scratch = bundle_make(2 * size + 4096);
+    return thread->scratch.data;
 }
 
-struct thread *threads_stop(void)
+bool thread_wait_to_work(struct thread *thread)
+{
+    do {
+        thread->busy = false;
+        while (tracer.phase == TRACER_PAUSED && !tracer_is_in_child())
+            syscall(SYS_sched_yield);
+        if (!tracer_is_recording())
+            return false;
+        thread->busy = true;
+        IN_ORDER();
+    } while (!tracer_is_recording());
+    return true;
+}
+
+bool threads_pause(void)
 {
     enum { PATIENCE_MILLISECONDS = 5000 };
-    tracer.phase = TRACER_STOPPED;
+    enum tracer_phase phase = TRACER_RECORDING;
+    for (int waited = 0; !atomic_compare_exchange_strong(&tracer.phase, &phase, TRACER_PAUSED); waited++) {
+        if (phase != TRACER_PAUSED || waited == PATIENCE_MILLISECONDS)
+            return false;
+        system_pause(1000);
+        phase = TRACER_RECORDING;
+    }
     /* Threads set `busy` and read the phase with no fence between, to keep that off every call. This stands in. */
     bool others = false;
     for (struct thread *thread = threads; thread != NULL; thread = thread->next)
         others |= thread != this_thread && thread->taken;
     if (others && (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0 ||
                    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0))
-        usleep(1000);
+        system_pause(1000);
     for (struct thread *thread = threads; thread != NULL; thread = thread->next)
         for (int waited = 0; thread != this_thread && thread->busy && waited < PATIENCE_MILLISECONDS; waited++)
-            usleep(1000);
+            system_pause(1000);
     atomic_thread_fence(memory_order_acquire);
+    return true;
+}
+
+void threads_resume(void)
+{
+    tracer.phase = TRACER_RECORDING;
+}
+
+struct thread *threads_all(void)
+{
     return threads;
+}
+
+void threads_forget(void)
+{
+    threads = this_thread = NULL;
+    thread_count = other_streams = stream_count = 0;
 }

@@ -1,14 +1,17 @@
-/* Everything that one thread records with. A thread that ends leaves its state to the next new one, so a stream's
- * thread number stands for threads that never ran at the same time. */
+/* Everything that one thread records with. The main thread has the number 0. Once a process has had 64 threads, one
+ * that ends leaves its state to the next new one, so a number can stand for several that never ran at the same time. */
 #ifndef RONDO_WRAP_THREAD_H
 #define RONDO_WRAP_THREAD_H
 
+#include "compress/bundle.h"
 #include "compress/names.h"
 #include "compress/stream.h"
 #include "format/layers.h"
 #include "format/schema.h"
 #include "functions.h"
 #include "wrap/files.h"
+#include "wrap/order.h"
+#include "wrap/shared.h"
 #include "wrap/site.h"
 #include "wrap/spool.h"
 
@@ -25,12 +28,15 @@ struct call {
     bool wanted;     /* it will be recorded */
     bool may_adopt;  /* files that are first seen here are the job's, not MPI's */
     bool ok, pushed; /* pushed: the token is in the stream already, ahead of calls made beneath it */
+    enum effect effect;
+    bool moves_descriptor; /* it uses the position, or closes it */
     int error;
     uint32_t name_count;
     struct name_row names[SCHEMA_MOST_NAMES];
-    const char *paths[SCHEMA_MOST_NAMES]; /* those that have no row yet */
-    struct open_file *file;
-    int64_t slot, place, bytes;
+    const char *paths[SCHEMA_MOST_NAMES];       /* those that have no row yet */
+    const char *given_paths[SCHEMA_MOST_NAMES]; /* for a call without a file */
+    struct open_file *file, *opened;
+    int64_t slot, place, bytes, offset;
     int64_t offset_beneath, bytes_beneath; /* of the first transfer beneath it on its own file */
     struct token *token;
     struct column *column;
@@ -58,8 +64,12 @@ struct thread {
     int64_t ends[OFFSET_PREDICTORS];
     uint64_t uneven; /* a bit for each predictor whose transfers have changed in size */
     uint64_t skipped;
-    void *scratch;
-    size_t scratch_size;
+    struct bundle scratch;
+    struct actor actor;
+    struct slots slots; /* of the descriptors that it closed */
+    uint64_t number;
+    uint64_t idle; /* when its last stream was taken */
+    int farewells;
 
     struct thread *next;
     atomic_bool taken;
@@ -76,10 +86,20 @@ extern __thread struct thread *this_thread __attribute__((tls_model("initial-exe
 struct thread *thread_attach(void);
 /* Opens the thread's stream if need be. False without memory. */
 bool thread_has_stream(struct thread *thread);
+/* A stream of this process, with its host and its kind of timing. */
+bool thread_open_stream(struct stream *stream, uint64_t number);
 bool threads_have_recorded(void);
 /* Memory that stays valid until the thread's next use of it. NULL without memory. */
 void *thread_scratch(struct thread *thread, size_t size);
-/* Ends recording and waits until no other thread is changing its stream. Returns the list of all threads. */
-struct thread *threads_stop(void);
+/* For a thread that found the tracer not recording. Marks it busy if it is by now, after a pause. */
+bool thread_wait_to_work(struct thread *thread);
+
+/* Waits until no other thread is changing its stream, and holds them off. False if recording has ended. */
+bool threads_pause(void);
+void threads_resume(void);
+/* A list. */
+struct thread *threads_all(void);
+/* In the child of a fork, which starts without any. */
+void threads_forget(void);
 
 #endif

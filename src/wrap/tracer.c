@@ -1,14 +1,15 @@
 #include "wrap/tracer.h"
 
-#include "wrap/files.h"
+#include "wrap/children.h"
+#include "wrap/environment.h"
 #include "wrap/presence.h"
 #include "wrap/settings.h"
 #include "wrap/site.h"
 #include "wrap/system.h"
 #include "wrap/thread.h"
+#include "wrap/tree.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #ifdef __x86_64__
@@ -72,11 +73,19 @@ void tracer_start(void)
     if (!atomic_compare_exchange_strong(&tracer.phase, &unstarted, TRACER_STARTING))
         return;
     tracer.pid = syscall(SYS_getpid);
-    tracer.layers = ~0U;
-    settings_note_directory();
-    tracer.clock = !settings_timed() ? CLOCK_OFF : has_invariant_cycle_counter() ? CLOCK_CYCLES : CLOCK_SYSTEM;
+    settings_load();
+    if (settings.disabled || presence_yields() || (presence_preload_path() != NULL && filters_program_is_tool())) {
+        tracer.phase = TRACER_STOPPED;
+        return;
+    }
+    tracer.layers = settings.layers;
+    tracer.is_exact = settings.timing == TIMING_EXACT;
+    tracer.clock = settings.timing == TIMING_NONE  ? CLOCK_OFF
+                   : has_invariant_cycle_counter() ? CLOCK_CYCLES
+                                                   : CLOCK_SYSTEM;
     reset_clock();
-    tracer.phase = settings_disabled() || presence_yields() ? TRACER_STOPPED : TRACER_RECORDING;
+    tree_start();
+    tracer.phase = TRACER_RECORDING;
 }
 
 bool tracer_is_in_child(void)
@@ -84,10 +93,26 @@ bool tracer_is_in_child(void)
     return syscall(SYS_getpid) != tracer.pid;
 }
 
-/* The child shares the spool's pages with its parent. */
-static void stop_in_child(void)
+void tracer_enter_child(void)
 {
-    tracer.phase = TRACER_STOPPED;
+    tracer.pid = syscall(SYS_getpid);
+    tracer.lost = 0;
+    tracer.phase = TRACER_RECORDING;
+    reset_clock();
+}
+
+/* Under `rondo run` the program may still be the root of others that are traced. */
+static void leave_program_alone(void)
+{
+    tracer.layers = 0;
+    if (threads_pause()) {
+        struct harvest harvest = harvest_take();
+        harvest_remove_journals(&harvest);
+        harvest_free(&harvest);
+        threads_resume();
+    }
+    if (!tree_is_run())
+        tracer.phase = TRACER_STOPPED;
 }
 
 __attribute__((constructor(101))) static void prepare(void)
@@ -95,8 +120,13 @@ __attribute__((constructor(101))) static void prepare(void)
     int error = errno;
     tracer_start();
     if (tracer_is_recording()) {
-        pthread_atfork(NULL, files_note_fork, stop_in_child);
-        settings_compile_filters();
+        children_arrange();
+        finish_arrange();
+        filters_compile();
+        if (filters_program_is_excluded())
+            leave_program_alone();
+        if (tree_is_first())
+            settings_warn();
         site_load_unwinder();
         /* Shared libraries have been starting up, which is not the program's computation. */
         if (!threads_have_recorded())
@@ -104,6 +134,16 @@ __attribute__((constructor(101))) static void prepare(void)
         tracer.prepared = true;
     }
     errno = error;
+}
+
+const char *tracer_error_text(int error)
+{
+#if __GLIBC_PREREQ(2, 32)
+    const char *text = strerrordesc_np(error);
+    return text != NULL ? text : "unknown error";
+#else
+    return strerror(error);
+#endif
 }
 
 void tracer_warn(const char *format, ...)

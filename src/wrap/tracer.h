@@ -12,12 +12,14 @@
 
 #include <time.h>
 
-enum tracer_phase { TRACER_UNSTARTED, TRACER_STARTING, TRACER_RECORDING, TRACER_STOPPED };
+enum tracer_phase { TRACER_UNSTARTED, TRACER_STARTING, TRACER_RECORDING, TRACER_PAUSED, TRACER_STOPPED };
 enum clock_source { CLOCK_OFF, CLOCK_CYCLES, CLOCK_SYSTEM };
 
 struct tracer {
     _Atomic enum tracer_phase phase;
     enum clock_source clock;
+    bool is_exact;
+    volatile bool keeps_order; /* there are other threads or processes */
     uint64_t origin_ticks, origin_nanoseconds;
     long pid;
     unsigned layers;       /* a bit for each that is recorded */
@@ -34,10 +36,21 @@ static inline bool tracer_is_recording(void)
     return atomic_load_explicit(&tracer.phase, memory_order_relaxed) == TRACER_RECORDING;
 }
 
+/* Recording, or paused for a moment. */
+static inline bool tracer_is_active(void)
+{
+    enum tracer_phase phase = tracer.phase;
+    return phase == TRACER_RECORDING || phase == TRACER_PAUSED;
+}
+
 /* Starts recording if nothing has yet. Allocates nothing. */
 void tracer_start(void);
 /* A child of vfork runs in its parent's memory, and must leave the parent's tables alone. */
 bool tracer_is_in_child(void);
+/* In the child of a fork. */
+void tracer_enter_child(void);
+/* strerror() may load translations. */
+const char *tracer_error_text(int error);
 void tracer_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 uint64_t clock_nanoseconds(clockid_t clock);

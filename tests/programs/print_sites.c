@@ -1,4 +1,5 @@
-/* Prints the function, depth, module and offset of each distinct call site's innermost frame. Usage: print_sites TRACE */
+/* Prints the function, depth, module and offset of each distinct call site's innermost frame. Usage: print_sites TRACE
+ */
 #include "format/trace.h"
 
 #include <inttypes.h>

@@ -211,11 +211,12 @@ static struct bundle bundle_of_rank(const struct program *program, int rank)
 
 static rondo_trace *trace_of_bundle(struct bundle bundle, int ranks)
 {
-    struct bundle file = file_encode(&(struct job){(uint64_t)ranks, true, 0, 1000000000, "test", "", "", ""}, bundle);
+    struct bundle file =
+        file_encode(&(struct job){(uint64_t)ranks, true, 0, 1000000000, "test", "", "", "", false, false}, bundle);
     rondo_error error = {""};
     rondo_trace *trace = rondo_open_memory(file.data, file.size, &error);
-    free(file.data);
-    free(bundle.data);
+    bundle_free(file);
+    bundle_free(bundle);
     CU_ASSERT_STRING_EQUAL_FATAL(error.message, "");
     return trace;
 }
@@ -227,10 +228,7 @@ static rondo_trace *trace_of_job(const struct program *program)
         bundles[rank] = bundle_of_rank(program, rank);
     for (int bit = 1; bit < program->ranks; bit *= 2) {
         for (int rank = 0; rank + bit < program->ranks; rank += 2 * bit) {
-            struct bundle merged = bundle_merge(bundles[rank], bundles[rank + bit]);
-            free(bundles[rank].data);
-            free(bundles[rank + bit].data);
-            bundles[rank] = merged;
+            bundles[rank] = bundle_join(bundles[rank], bundles[rank + bit]);
         }
     }
     return trace_of_bundle(bundles[0], program->ranks);

@@ -2,6 +2,7 @@
 
 #include "wrap/doors/attributes.h"
 #include "wrap/doors/callers.h"
+#include "wrap/environment.h"
 #include "wrap/settings.h"
 #include "wrap/tracer.h"
 
@@ -99,22 +100,11 @@ int door_pass(void *_Atomic *next, const char *name, enum door door, const word 
     return function != NULL ? call_with(function, door, words, 0) : answer_without_mpi(door, words);
 }
 
-/* MPI may not have started, or may not be one that the tracer can ask. */
-static bool is_first_rank(void)
-{
-    static const char *const VARIABLES[] = {"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID",
-                                            "SLURM_PROCID"};
-    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
-        const char *rank = getenv(VARIABLES[i]);
-        if (rank != NULL)
-            return strcmp(rank, "0") == 0;
-    }
-    return true;
-}
-
+/* MPI may not have started, or may not be one that the tracer can ask for the rank. */
 void doors_warn(const char *subject, const char *complaint)
 {
-    if (!settings_disabled() && is_first_rank())
+    tracer_start();
+    if (!settings.disabled && environment_launched_rank() <= 0)
         tracer_warn("%s %s", subject, complaint);
 }
 

@@ -9,31 +9,49 @@
 MPI_NAMED_KINDS(DEFINE_NAMED_ENCODER)
 MPI_FLAG_KINDS(DEFINE_FLAG_ENCODER)
 
-#define DEFINE_HANDLE_CAPTURE(kind, list, type, prefix)                       \
-    static inline int64_t encode_##kind(type handle)                          \
-    {                                                                         \
-        return handle_code(handle_find(HANDLE_##kind, HANDLE_KEY(handle)));   \
-    }                                                                         \
-    static inline int64_t create_##kind(type handle)                          \
-    {                                                                         \
-        return handle_code(handle_create(HANDLE_##kind, HANDLE_KEY(handle))); \
-    }                                                                         \
-    static inline void free_##kind(type handle)                               \
-    {                                                                         \
-        handle_free(HANDLE_##kind, HANDLE_KEY(handle));                       \
+#define DEFINE_HANDLE_ENCODER(kind, list, type, prefix)                     \
+    static inline int64_t encode_##kind(type handle)                        \
+    {                                                                       \
+        return handle_code(handle_find(HANDLE_##kind, HANDLE_KEY(handle))); \
     }
-MPI_HANDLE_KINDS(DEFINE_HANDLE_CAPTURE)
+MPI_HANDLE_KINDS(DEFINE_HANDLE_ENCODER)
+
+/* Enters a handle that the call made, unless it failed, and returns its code. */
+int64_t track_made(const struct call *call, enum handle_kind kind, struct handle *reserved, uint64_t key);
+/* Puts the datatypes that the call handed out. */
+void put_made_types(struct call *call, const MPI_Datatype *types, int64_t count);
+/* Puts a graph's weights, or no array for MPI_UNWEIGHTED. */
+void put_weights(struct call *call, const int *weights, int64_t count);
+/* Puts lists of words as one text, with " : " between the lists. Each has `most` words, or ends earlier with NULL. */
+void put_words(struct call *call, char **const *lists, int64_t list_count, int64_t most);
 
 /* These ask MPI, so the call must have succeeded with the handle. `known` may be NULL. */
 int64_t ask_place(struct handle *known, MPI_Comm comm);
+int64_t ask_window_place(struct handle *known, MPI_Win win);
 int64_t ask_size(struct handle *known, MPI_Datatype datatype);
+/* An error code that is no class is stored as it is, but a call's result as its class. */
+int64_t encode_error(int code);
 int64_t encode_failure(int error);
+
+ALWAYS_INLINE int64_t fact_of(const struct handle *known)
+{
+    return LIKELY(known != NULL) ? RELAXED(known->fact) : -1;
+}
 
 /* Notes the call's place, and returns the communicator's code. */
 ALWAYS_INLINE int64_t track_place(struct call *call, MPI_Comm comm)
 {
     struct handle *known = handle_find(HANDLE_comm, HANDLE_KEY(comm));
-    call->place = LIKELY(known != NULL && known->fact >= 0) ? known->fact : call->ok ? ask_place(known, comm) : 0;
+    int64_t place = fact_of(known);
+    call->place = LIKELY(place >= 0) ? place : call->ok ? ask_place(known, comm) : 0;
+    return handle_code(known);
+}
+
+static inline int64_t track_window_place(struct call *call, MPI_Win win)
+{
+    struct handle *known = handle_find(HANDLE_win, HANDLE_KEY(win));
+    int64_t place = fact_of(known);
+    call->place = LIKELY(place >= 0) ? place : call->ok ? ask_window_place(known, win) : 0;
     return handle_code(known);
 }
 
@@ -46,18 +64,19 @@ ALWAYS_INLINE struct sized_type track_size(struct call *call, MPI_Datatype datat
 {
     struct handle *known = handle_find(HANDLE_datatype, HANDLE_KEY(datatype));
     struct sized_type sized = {handle_code(known), 0};
-    if (LIKELY(call->ok && known != NULL && known->fact >= 0))
-        sized.size = known->fact;
+    int64_t size = fact_of(known);
+    if (LIKELY(call->ok && size >= 0))
+        sized.size = size;
     else if (call->ok && count > 0)
         sized.size = ask_size(known, datatype);
     call->bytes = wrapping_mul(count, (uint64_t)sized.size);
     return sized;
 }
 
-static inline int64_t bytes_of(int64_t count, MPI_Datatype datatype)
-{
-    return count <= 0 ? 0 : count * ask_size(handle_find(HANDLE_datatype, HANDLE_KEY(datatype)), datatype);
-}
+int64_t bytes_of(int64_t count, MPI_Datatype datatype);
+
+/* This rank's bytes in a gather or scatter. On an intercommunicator the root's group has none. */
+#define OWN_PART(buffer, root, if_in_place, otherwise) ((root) < 0 ? 0 : in_place(buffer) ? (if_in_place) : (otherwise))
 
 /* The sum of counts[i] items of types[i]. */
 #define BYTES_OF_EACH(counts, types, length)               \

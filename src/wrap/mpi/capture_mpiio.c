@@ -1,6 +1,7 @@
 #include "wrap/mpi/capture_mpiio.h"
 
 #include "wrap/paths.h"
+#include "wrap/settings.h"
 
 /* ROMIO takes what comes before a colon as the kind of file system, as in "ufs:/data/out". */
 static const char *without_prefix(const char *name)
@@ -9,25 +10,35 @@ static const char *without_prefix(const char *name)
     return name[prefix] == ':' && prefix > 1 ? name + prefix + 1 : name;
 }
 
-/* MPI-IO is recorded on any path, since replay cannot leave one rank's part out of a collective call. */
 void capture_mpi_path(struct call *call, const char *name, char path[NAME_LONGEST])
 {
     int error = errno;
     path[0] = '\0';
     if (name != NULL && name[0] != '\0')
         path_make_absolute(AT_FDCWD, without_prefix(name), path, NAME_LONGEST);
+    call->wanted = path[0] == '\0' || settings_include(path, LAYER_MPIIO);
+    call->effect = EFFECT_CHANGE;
+    call->given_paths[call->name_count] = path;
     call->paths[call->name_count++] = path;
     errno = error;
 }
 
-int64_t track_file_open(struct call *call, const MPI_File *fh, const char *path, int amode)
+int64_t track_file_open(struct call *call, struct handle *reserved, const MPI_File *fh, const char *path, int amode)
 {
-    struct handle *handle = call->ok ? handle_create(HANDLE_fh, HANDLE_KEY(*fh)) : NULL;
+    if (!call->ok) {
+        handle_unreserve(HANDLE_fh, reserved);
+        return CODE_NULL;
+    }
+    struct handle *handle = handle_create(HANDLE_fh, reserved, HANDLE_KEY(*fh));
     if (handle == NULL || handle->code < 0)
-        return call->ok ? handle_code(handle) : CODE_NULL;
+        return handle_code(handle);
     if (handle->io.file != NULL)
         files_release(handle->io.file);
-    handle->io = (struct mpi_file){files_create(path), 0, 1, true, false, amode & MPI_MODE_APPEND ? -1 : 0};
+    handle->io = (struct mpi_file){.file = call->wanted ? files_create(path) : NULL,
+                                   .etype_size = 1,
+                                   .contiguous = true,
+                                   .excluded = !call->wanted,
+                                   .position = amode & MPI_MODE_APPEND ? -1 : 0};
     if (handle->io.file != NULL)
         capture_opened_name(call, handle->io.file, handle->code, true);
     return handle->code;
@@ -41,7 +52,9 @@ struct mpi_file *capture_mpi_file(struct call *call, MPI_File fh)
         capture_file(call, handle->io.file, handle->code, true);
         return &handle->io;
     }
+    call->wanted = handle == NULL || !handle->io.excluded;
     call->slot = handle_code(handle);
+    call->given_paths[call->name_count] = "";
     call->paths[call->name_count++] = "";
     return NULL;
 }

@@ -7,8 +7,8 @@
 /* A path with ROMIO's file system prefix taken off. `path` is the caller's room for it. */
 void capture_mpi_path(struct call *call, const char *name, char path[NAME_LONGEST]);
 /* Returns the new file's slot. */
-int64_t track_file_open(struct call *call, const MPI_File *fh, const char *path, int amode);
-/* NULL for a file that no traced call opened. */
+int64_t track_file_open(struct call *call, struct handle *reserved, const MPI_File *fh, const char *path, int amode);
+/* NULL for a file that no traced call opened, or that the settings exclude. */
 struct mpi_file *capture_mpi_file(struct call *call, MPI_File fh);
 void track_view(struct call *call, struct mpi_file *io, MPI_Datatype etype, MPI_Datatype filetype,
                 int64_t displacement);

@@ -1,53 +1,79 @@
-/* Gives MPI handles slot numbers, and keeps what must be known of each without asking MPI on every call. */
+/* Gives MPI handles slot numbers, and keeps what must be known of each without asking MPI on every call.
+ * Finding a known handle takes no lock. Making and freeing one does. */
 #ifndef RONDO_WRAP_MPI_HANDLES_H
 #define RONDO_WRAP_MPI_HANDLES_H
 
-#include "compress/table.h"
 #include "format/constants.h"
 #include "gen/mpi_names.h"
 #include "wrap/files.h"
-#include "wrap/shared.h"
 
 #define AS_HANDLE_KIND(kind, list, type, prefix) HANDLE_##kind,
 enum handle_kind { MPI_HANDLE_KINDS(AS_HANDLE_KIND) HANDLE_KINDS };
 
 /* Handles are integers in MPICH and pointers elsewhere. */
 #define HANDLE_KEY(handle) ((uint64_t)(int64_t)(intptr_t)(handle))
+#define RELAXED(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
 
 struct mpi_file {
     struct open_file *file;
     int64_t displacement, etype_size;
     bool contiguous, empty; /* of the view */
-    int64_t position;       /* the individual pointer in etypes, or -1 to ask MPI */
+    bool excluded;
+    int64_t position; /* the individual pointer in etypes, or -1 to ask MPI */
+    uint64_t hints;   /* a hash of those that were recorded last */
 };
 
+/* Its memory is only ever reused for another of its kind, so a search may safely look at one that has just gone. */
 struct handle {
+    _Atomic uint64_t key;
     int64_t code;
-    int64_t fact; /* a communicator's place or a datatype's size; -1 until asked */
-    uint32_t holders;
-    ref next_free;
+    _Atomic int64_t fact;      /* the place in a communicator or window, or a datatype's size; -1 until asked */
+    uint32_t holders, leaving; /* how often MPI has handed it out, and how many calls are freeing it now */
+    struct handle *next_free;
     struct mpi_file io;
 };
 
+/* Open addressing, at most half full. */
+struct handle_index {
+    uint32_t mask, count;
+    struct handle *_Atomic items[];
+};
+
 struct handle_tables {
-    struct shared shared;
-    struct table tables[HANDLE_KINDS];
-    struct slots slots[HANDLE_KINDS];
-    ref free;
+    struct handle_index *_Atomic indexes[HANDLE_KINDS];
+    atomic_bool threaded; /* several threads may be in MPI at once */
 };
 
 extern struct handle_tables handles;
 
-/* Enters the predefined handles, once MPI has started. */
+/* For each start of MPI or of a session. */
 void handles_begin(bool threaded);
+
+static inline uint32_t handle_home(const struct handle_index *index, uint64_t key)
+{
+    return (uint32_t)(key * 0x9e3779b97f4a7c15U >> 32) & index->mask;
+}
+
+/* Without the lock, this can miss a handle that another thread's change is moving. */
+ALWAYS_INLINE struct handle *handle_search(enum handle_kind kind, uint64_t key)
+{
+    const struct handle_index *index = atomic_load_explicit(&handles.indexes[kind], memory_order_acquire);
+    if (UNLIKELY(index == NULL))
+        return NULL;
+    for (uint32_t at = handle_home(index, key);; at = (at + 1) & index->mask) {
+        struct handle *handle = atomic_load_explicit(&index->items[at], memory_order_acquire);
+        if (handle == NULL || LIKELY(RELAXED(handle->key) == key))
+            return handle;
+    }
+}
+
+struct handle *handle_search_again(enum handle_kind kind, uint64_t key);
 
 /* NULL for a handle that no traced call made. */
 ALWAYS_INLINE struct handle *handle_find(enum handle_kind kind, uint64_t key)
 {
-    shared_lock(&handles.shared);
-    ref found = (ref)table_get(&handles.shared.arena, &handles.tables[kind], key);
-    shared_unlock(&handles.shared);
-    return found == 0 ? NULL : arena_at(&handles.shared.arena, found);
+    struct handle *handle = handle_search(kind, key);
+    return LIKELY(handle != NULL) ? handle : handle_search_again(kind, key);
 }
 
 static inline int64_t handle_code(const struct handle *handle)
@@ -55,8 +81,14 @@ static inline int64_t handle_code(const struct handle *handle)
     return handle == NULL ? CODE_UNKNOWN : handle->code;
 }
 
-/* MPI may hand out one handle several times, and then it is freed as often. NULL without memory. */
-struct handle *handle_create(enum handle_kind kind, uint64_t key);
-void handle_free(enum handle_kind kind, uint64_t key);
+/* A slot is set aside before the call that makes a handle, and given up after the one that frees it. So the lives of a
+ * slot never overlap, whichever threads make the calls. NULL without memory. */
+struct handle *handle_reserve(enum handle_kind kind);
+void handle_unreserve(enum handle_kind kind, struct handle *reserved);
+/* MPI may hand out one handle several times, and then it is freed as often. `reserved` may be NULL. */
+struct handle *handle_create(enum handle_kind kind, struct handle *reserved, uint64_t key);
+/* Around a call that frees a handle. Meanwhile another thread may get the same value for a new object. */
+struct handle *handle_begin_free(enum handle_kind kind, uint64_t key);
+void handle_end_free(enum handle_kind kind, struct handle *handle, bool freed);
 
 #endif

@@ -3,7 +3,11 @@
 #define RONDO_WRAP_MPI_KINDS_H
 
 #include "wrap/mpi/capture_mpiio.h"
+#include "wrap/mpi/hints.h"
 #include "wrap/mpi/requests.h"
 #include "wrap/mpi/session.h"
+
+/* Programs still call what MPI has deprecated. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 #endif

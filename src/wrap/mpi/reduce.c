@@ -1,16 +1,6 @@
 #include "wrap/mpi/reduce.h"
 
-#include <stdlib.h>
-
 enum { LARGEST_MESSAGE = 1 << 30 };
-
-struct bundle reduce_join(struct bundle left, struct bundle right)
-{
-    struct bundle merged = bundle_merge(left, right);
-    free(left.data);
-    free(right.data);
-    return merged;
-}
 
 /* The receiver says first whether it has room, so that neither side waits for a message that will not come. */
 static void send_bundle(MPI_Comm comm, int to, struct bundle bundle)
@@ -26,15 +16,15 @@ static struct bundle receive_bundle(MPI_Comm comm, int from)
 {
     uint64_t size = 0;
     PMPI_Recv(&size, 1, MPI_UINT64_T, from, 0, comm, MPI_STATUS_IGNORE);
-    uint8_t *data = size == 0 ? NULL : malloc(size);
+    uint8_t *data = size == 0 ? NULL : bundle_make(size).data;
     int wanted = data != NULL, error = PMPI_Send(&wanted, 1, MPI_INT, from, 0, comm);
     for (size_t at = 0; wanted && at < size; at += LARGEST_MESSAGE)
         error |=
             PMPI_Recv(data + at, (int)smaller(size - at, LARGEST_MESSAGE), MPI_BYTE, from, 0, comm, MPI_STATUS_IGNORE);
     if (wanted && error == MPI_SUCCESS)
         return (struct bundle){data, size};
-    free(data);
-    return (struct bundle){NULL, 0};
+    bundle_free((struct bundle){data, size});
+    return NO_BUNDLE;
 }
 
 struct bundle reduce_to_first_rank(MPI_Comm comm, struct bundle own)
@@ -45,11 +35,11 @@ struct bundle reduce_to_first_rank(MPI_Comm comm, struct bundle own)
     for (int64_t bit = 1; bit < size; bit *= 2) {
         if (rank & bit) {
             send_bundle(comm, (int)(rank - bit), own);
-            free(own.data);
-            return (struct bundle){NULL, 0};
+            bundle_free(own);
+            return NO_BUNDLE;
         }
         if (rank + bit < size)
-            own = reduce_join(own, receive_bundle(comm, (int)(rank + bit)));
+            own = bundle_join(own, receive_bundle(comm, (int)(rank + bit)));
     }
     return own;
 }

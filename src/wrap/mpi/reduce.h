@@ -6,8 +6,6 @@
 
 #include <mpi.h>
 
-/* Merges two bundles and frees them. */
-struct bundle reduce_join(struct bundle left, struct bundle right);
 /* Collective. Uses up `own`. Rank 0 gets the whole job, or a failed bundle if any step failed; the others get none. */
 struct bundle reduce_to_first_rank(MPI_Comm comm, struct bundle own);
 

@@ -1,180 +1,161 @@
 #include "wrap/mpi/requests.h"
 
-struct pool {
-    struct slots free;
-    struct vector requests; /* refs, by their number in the pool */
-};
+/* MPICH's message becomes the request that receives it, so their keys must differ. */
+#define MESSAGE_KEY(handle) (~HANDLE_KEY(handle))
 
-struct request {
-    int64_t slot, bytes;
-    uint64_t key;
-    const MPI_Request *home;
-    struct posting posting;
-    bool active, cancelled, taken; /* taken: by an entry of the list that is being completed */
-    ref pool;
-    uint32_t number;
-    ref older, newer; /* a ring of those with the same handle */
-};
-
-static struct {
-    struct table pools;  /* by token */
-    struct table oldest; /* by handle */
-    struct table homes;  /* by address, for those that share a handle */
-    int64_t slot_count;
-} state;
-
-static struct arena *const ARENA = &handles.shared.arena;
-
-static struct request *request_at(uint64_t where)
+static void move_on(const struct call *call, struct request *request, bool active)
 {
-    return where == 0 ? NULL : arena_at(ARENA, (ref)where);
+    request->active = active;
+    request->turn++;
+    request->mover = call->thread;
+    atomic_store_explicit(&request->cancelled, false, memory_order_relaxed);
 }
 
-static struct request *take_from_pool(const struct token *token)
+static int64_t add_request(const struct call *call, uint64_t key, const void *home, struct posting posting)
 {
-    ref known = (ref)table_get(ARENA, &state.pools, (uintptr_t)token);
-    struct pool *pool = known != 0 ? arena_at(ARENA, known) : ARENA_NEW(ARENA, struct pool, 1);
-    if (known == 0)
-        table_put(ARENA, &state.pools, (uintptr_t)token, arena_ref(ARENA, pool));
-    uint32_t number = slots_take(ARENA, &pool->free);
-    if (number == pool->requests.count) {
-        struct request *request = ARENA_NEW(ARENA, struct request, 1);
-        *request = (struct request){.slot = state.slot_count++, .pool = arena_ref(ARENA, pool), .number = number};
-        *VECTOR_PUSH(ARENA, &pool->requests, ref) = arena_ref(ARENA, request);
+    struct ledger *ledger = ledger_of(call);
+    if (ledger == NULL)
+        return CODE_UNKNOWN;
+    ledger_lock(ledger);
+    struct request *request = ledger_add(ledger, call->token, key, home);
+    if (request != NULL) {
+        request->posting = posting;
+        move_on(call, request, !posting.persistent);
     }
-    return arena_at(ARENA, VECTOR_ITEMS(ARENA, &pool->requests, ref)[number]);
-}
-
-static void link_request(struct request *request)
-{
-    ref self = arena_ref(ARENA, request), first = (ref)table_get(ARENA, &state.oldest, request->key);
-    if (first == 0) {
-        request->older = request->newer = self;
-        table_put(ARENA, &state.oldest, request->key, self);
-        return;
-    }
-    struct request *oldest = arena_at(ARENA, first), *newest = arena_at(ARENA, oldest->older);
-    request->newer = first;
-    request->older = oldest->older;
-    newest->newer = oldest->older = self;
-    table_put(ARENA, &state.homes, (uintptr_t)request->home, self);
-}
-
-static void unlink_request(struct request *request)
-{
-    ref self = arena_ref(ARENA, request);
-    if (state.homes.count > 0 && table_get(ARENA, &state.homes, (uintptr_t)request->home) == self)
-        table_remove(ARENA, &state.homes, (uintptr_t)request->home);
-    if (request->newer == self) {
-        table_remove(ARENA, &state.oldest, request->key);
-    } else {
-        ((struct request *)arena_at(ARENA, request->older))->newer = request->newer;
-        ((struct request *)arena_at(ARENA, request->newer))->older = request->older;
-        if (table_get(ARENA, &state.oldest, request->key) == self)
-            table_replace(ARENA, &state.oldest, request->key, request->newer);
-    }
-    slots_return(ARENA, &((struct pool *)arena_at(ARENA, request->pool))->free, request->number);
+    ledger_unlock(ledger);
+    return request == NULL ? CODE_UNKNOWN : request->slot;
 }
 
 void put_new_request(struct call *call, const MPI_Request *handle, struct posting posting)
 {
-    int64_t slot = call->ok && *handle == MPI_REQUEST_NULL ? CODE_NULL : CODE_UNKNOWN;
-    shared_lock(&handles.shared);
-    if (call->ok && slot != CODE_NULL && shared_has_room(&handles.shared)) {
-        struct request *request = take_from_pool(call->token);
-        request->key = HANDLE_KEY(*handle);
-        request->home = handle;
-        request->bytes = call->bytes;
-        request->posting = posting;
-        request->active = !posting.persistent;
-        request->cancelled = request->taken = false;
-        link_request(request);
-        slot = request->slot;
-    }
-    shared_unlock(&handles.shared);
-    put(call, slot);
+    put(call, !call->ok                     ? CODE_UNKNOWN
+              : *handle == MPI_REQUEST_NULL ? CODE_NULL
+                                            : add_request(call, HANDLE_KEY(*handle), handle, posting));
 }
 
-static struct request *take_request(const MPI_Request *handle)
+/* CODE_UNKNOWN for an ordinary one. */
+static int64_t predefined_message(MPI_Message message)
 {
-    uint64_t key = HANDLE_KEY(*handle);
-    struct request *oldest = request_at(table_get(ARENA, &state.oldest, key)), *request = oldest;
-    if (oldest == NULL)
-        return NULL;
-    if (oldest->newer != arena_ref(ARENA, oldest)) {
-        request = request_at(table_get(ARENA, &state.homes, (uintptr_t)handle));
-        if (request == NULL || request->key != key || request->taken) {
-            request = oldest;
-            /* Turning the ring leaves the next oldest first, so a long list is not searched again for each entry. */
-            while (request->taken && request->newer != arena_ref(ARENA, oldest))
-                request = arena_at(ARENA, request->newer);
-            table_replace(ARENA, &state.oldest, key, request->newer);
-        }
-    }
-    if (request->taken)
-        return NULL;
-    request->taken = true;
-    return request;
+    return message == MPI_MESSAGE_NULL ? CODE_NULL : message == MPI_MESSAGE_NO_PROC ? CODE_NULL - 1 : CODE_UNKNOWN;
 }
 
-struct request_list capture_requests(struct call *call, const MPI_Request *handles_given, int count)
+void put_new_message(struct call *call, const MPI_Message *handle, bool found)
+{
+    int64_t code = found ? predefined_message(*handle) : CODE_NULL;
+    put(call, code != CODE_UNKNOWN ? code : add_request(call, MESSAGE_KEY(*handle), handle, (struct posting){0}));
+}
+
+/* With the request's ledger locked. */
+ALWAYS_INLINE struct listed listed_of(const struct call *call, struct request *request)
+{
+    if (request == NULL)
+        return (struct listed){NULL, CODE_UNKNOWN, 0};
+    return (struct listed){request, request->slot, request->mover == call->thread ? 0 : request->turn};
+}
+
+/* The own ledger is locked before and after. Holding two locks at once could deadlock. */
+static struct listed look_elsewhere(const struct call *call, struct ledger *own, uint64_t key, const void *home,
+                                    bool take)
+{
+    ledger_unlock(own);
+    struct listed listed = listed_of(call, ledgers_find(own, key, home, take));
+    if (listed.request != NULL)
+        ledger_unlock(listed.request->ledger);
+    ledger_lock(own);
+    return listed;
+}
+
+ALWAYS_INLINE struct listed look_up(const struct call *call, struct ledger *own, uint64_t key, const void *home,
+                                    bool take)
+{
+    struct request *request = ledger_find(own, key, home, take);
+    return LIKELY(request != NULL) ? listed_of(call, request) : look_elsewhere(call, own, key, home, take);
+}
+
+static void fill_list(const struct call *call, struct ledger *ledger, struct request_list *list, bool take)
+{
+    for (int64_t i = 0; i < list->count; i++) {
+        const MPI_Request *handle = &list->handles[i];
+        struct listed *listed = &list->items[i];
+        *listed = *handle == MPI_REQUEST_NULL ? (struct listed){NULL, CODE_NULL, 0}
+                                              : look_up(call, ledger, HANDLE_KEY(*handle), handle, take);
+        list->handed_over |= listed->turn != 0;
+        list->receives |=
+            listed->request != NULL && (listed->request->posting.receives || RELAXED(listed->request->cancelled));
+    }
+}
+
+struct request_list capture_requests(struct call *call, const MPI_Request *handles_given, int count, bool take)
 {
     struct request_list list = {.count = -1, .handles = handles_given};
-    size_t each = sizeof(void *) + sizeof(MPI_Status) + sizeof(MPI_Request);
     if (count < 0 || (count > 0 && handles_given == NULL))
         return list;
-    list.requests = thread_scratch(call->thread, ((size_t)count + 1) * each);
-    if (list.requests == NULL) {
+    struct ledger *ledger = ledger_of(call);
+    if (ledger != NULL) {
+        ledger_lock(ledger);
+        list.items =
+            ledger_scratch(ledger, call->depth, ((size_t)count + 1) * (sizeof *list.items + sizeof *list.spare));
+        if (list.items != NULL) {
+            list.count = count;
+            list.spare = (MPI_Status *)(list.items + count);
+            fill_list(call, ledger, &list, take);
+        }
+        ledger_unlock(ledger);
+    }
+    if (list.items == NULL)
         call_lose(call);
-        return list;
-    }
-    list.count = count;
-    list.before = (MPI_Request *)(list.requests + count);
-    list.spare = (MPI_Status *)(list.before + count);
-    shared_lock(&handles.shared);
-    for (int i = 0; i < count; i++) {
-        list.before[i] = handles_given[i];
-        list.requests[i] = handles_given[i] == MPI_REQUEST_NULL ? NULL : take_request(&handles_given[i]);
-        list.receives |=
-            list.requests[i] != NULL && (list.requests[i]->posting.receives || list.requests[i]->cancelled);
-    }
-    shared_unlock(&handles.shared);
     return list;
 }
 
-static int64_t slot_in(const struct request_list *list, int64_t index)
+ALWAYS_INLINE void put_turns(struct call *call, const struct listed *items, int64_t count)
 {
-    if (list->requests[index] != NULL)
-        return list->requests[index]->slot;
-    return list->before[index] == MPI_REQUEST_NULL ? CODE_NULL : CODE_UNKNOWN;
+    put(call, count);
+    for (int64_t i = 0; i < count; i++)
+        put_item(call, 0, items[i].turn);
+    call_skip_columns(call, 1);
 }
 
 void put_request(struct call *call, const struct request_list *list)
 {
-    put(call, list->count == 1 ? slot_in(list, 0) : CODE_UNKNOWN);
+    put(call, list->count == 1 ? list->items[0].code : CODE_UNKNOWN);
+    put_turns(call, list->items, list->handed_over);
 }
 
 void put_requests(struct call *call, const struct request_list *list)
 {
     put(call, list->count);
     for (int64_t i = 0; i < list->count; i++)
-        put_item(call, 0, slot_in(list, i));
+        put_item(call, 0, list->items[i].code);
     call_skip_columns(call, 1);
+    put_turns(call, list->items, list->handed_over ? list->count : 0);
 }
 
-static void put_completion(struct call *call, struct request *request, const MPI_Status *status)
+static bool is_freed(const struct request_list *list, int64_t index)
+{
+    return list->items[index].request != NULL && list->handles[index] == MPI_REQUEST_NULL;
+}
+
+bool freed_some_requests(const struct request_list *list)
+{
+    for (int64_t i = 0; i < list->count; i++)
+        if (is_freed(list, i))
+            return true;
+    return false;
+}
+
+/* `status` is NULL if none of the call's requests needed one. */
+ALWAYS_INLINE void put_completion(struct call *call, const struct request *request, const MPI_Status *status)
 {
     int cancelled = 0;
-    if (request->cancelled)
+    if (UNLIKELY(RELAXED(request->cancelled)) && status != NULL)
         PMPI_Test_cancelled(status, &cancelled);
     const struct posting *posting = &request->posting;
-    bool matched = posting->receives && !cancelled && posting->source != MPI_PROC_NULL;
-    int64_t bytes = matched ? status_bytes(status) : request->bytes;
+    bool matched = posting->receives && status != NULL && !cancelled && posting->source != MPI_PROC_NULL;
+    int64_t bytes = matched ? status_bytes(status) : posting->bytes;
     put_item(call, 0, request->slot);
     put_item(call, 1, matched && posting->source == MPI_ANY_SOURCE ? status->MPI_SOURCE : STATUS_AS_POSTED);
     put_item(call, 2, matched && posting->tag == MPI_ANY_TAG ? status->MPI_TAG : STATUS_AS_POSTED);
-    put_item(call, 3, cancelled ? STATUS_CANCELLED : bytes == request->bytes ? STATUS_AS_POSTED : bytes);
-    request->active = request->cancelled = false;
+    put_item(call, 3, cancelled ? STATUS_CANCELLED : bytes == posting->bytes ? STATUS_AS_POSTED : bytes);
 }
 
 void put_completions(struct call *call, const struct request_list *list, int count, const int *indices,
@@ -184,9 +165,10 @@ void put_completions(struct call *call, const struct request_list *list, int cou
     int64_t rows = 0;
     for (int i = 0; i < count; i++) {
         int index = indices == NULL ? i : indices[i];
-        struct request *request = index >= 0 && index < list->count ? list->requests[index] : NULL;
-        if (request != NULL && request->active) {
-            put_completion(call, request, list->receives ? &statuses[i] : list->spare);
+        struct request *request = index >= 0 && index < list->count ? list->items[index].request : NULL;
+        if (request != NULL && request->active && (call->ok || is_freed(list, index))) {
+            put_completion(call, request, list->receives ? &statuses[i] : NULL);
+            move_on(call, request, false);
             rows++;
         }
     }
@@ -194,13 +176,23 @@ void put_completions(struct call *call, const struct request_list *list, int cou
     call_skip_columns(call, 4);
 }
 
-int64_t start_requests(const struct request_list *list)
+void put_peeked_completion(struct call *call, const struct request_list *list, bool done, const MPI_Status *status)
+{
+    const struct request *request = done && list->count == 1 ? list->items[0].request : NULL;
+    bool has_row = request != NULL && request->active;
+    put(call, has_row);
+    if (has_row)
+        put_completion(call, request, list->receives ? status : NULL);
+    call_skip_columns(call, 4);
+}
+
+int64_t start_requests(const struct call *call, const struct request_list *list)
 {
     int64_t bytes = 0;
     for (int64_t i = 0; i < list->count; i++) {
-        if (list->requests[i] != NULL) {
-            list->requests[i]->active = true;
-            bytes += list->requests[i]->bytes;
+        if (list->items[i].request != NULL) {
+            move_on(call, list->items[i].request, true);
+            bytes += list->items[i].request->posting.bytes;
         }
     }
     return bytes;
@@ -209,19 +201,54 @@ int64_t start_requests(const struct request_list *list)
 void cancel_requests(const struct request_list *list)
 {
     for (int64_t i = 0; i < list->count; i++)
-        if (list->requests[i] != NULL)
-            list->requests[i]->cancelled = true;
+        if (list->items[i].request != NULL)
+            list->items[i].request->cancelled = true;
+}
+
+/* Returns the ledger that is now locked. */
+ALWAYS_INLINE struct ledger *release(struct ledger *locked, struct request *request, bool freed)
+{
+    if (locked != request->ledger) {
+        if (locked != NULL)
+            ledger_unlock(locked);
+        ledger_lock(request->ledger);
+    }
+    request->taken = false;
+    if (freed)
+        ledger_remove(request);
+    return request->ledger;
 }
 
 void release_requests(const struct request_list *list)
 {
-    shared_lock(&handles.shared);
-    for (int64_t i = 0; i < list->count; i++) {
-        if (list->requests[i] == NULL)
-            continue;
-        list->requests[i]->taken = false;
-        if (list->handles[i] == MPI_REQUEST_NULL)
-            unlink_request(list->requests[i]);
+    struct ledger *locked = NULL;
+    for (int64_t i = 0; i < list->count; i++)
+        if (list->items[i].request != NULL)
+            locked = release(locked, list->items[i].request, is_freed(list, i));
+    if (locked != NULL)
+        ledger_unlock(locked);
+}
+
+struct listed capture_message(struct call *call, const MPI_Message *handle)
+{
+    struct listed listed = {NULL, handle == NULL ? CODE_NULL : predefined_message(*handle), 0};
+    struct ledger *ledger = handle != NULL && listed.code == CODE_UNKNOWN ? ledger_of(call) : NULL;
+    if (ledger != NULL) {
+        ledger_lock(ledger);
+        listed = look_up(call, ledger, MESSAGE_KEY(*handle), handle, true);
+        ledger_unlock(ledger);
     }
-    shared_unlock(&handles.shared);
+    return listed;
+}
+
+void put_message(struct call *call, const struct listed *message)
+{
+    put(call, message->code);
+    put_turns(call, message, message->turn != 0);
+}
+
+void release_message(const struct call *call, const struct listed *message, const MPI_Message *handle)
+{
+    if (message->request != NULL)
+        ledger_unlock(release(NULL, message->request, call->ok || *handle == MPI_MESSAGE_NULL));
 }

@@ -1,43 +1,66 @@
-/* How requests are captured, from the call that starts one to the call that completes it.
+/* How requests are captured, from the call that starts one to the call that completes it. A matched message is
+ * followed in the same way, from its probe to its receive.
  *
- * Each call site draws slots from its own pool, so that slots do not depend on the order of completion. MPICH gives
- * one handle to all requests that are complete from the start; those are told apart by where the program keeps them,
- * and failing that by age. */
+ * A call that uses a request which another thread made, started or completed last also stores the request's *turn*.
+ * That is how many of those three have happened in its slot, and tells replay which of the slot's lives is meant. */
 #ifndef RONDO_WRAP_MPI_REQUESTS_H
 #define RONDO_WRAP_MPI_REQUESTS_H
 
 #include "wrap/mpi/capture_mpi.h"
+#include "wrap/mpi/ledger.h"
 
-struct request;
+/* MPICH leaves whatever was there in the status of an MPI_Isendrecv. */
+#ifdef MPICH_NUMVERSION
+enum { EXCHANGE_HAS_STATUS = false };
+#else
+enum { EXCHANGE_HAS_STATUS = true };
+#endif
 
-struct posting {
-    bool receives, persistent;
-    int source, tag;
+/* These put the slot of what the call made. */
+void put_new_request(struct call *call, const MPI_Request *handle, struct posting posting);
+void put_new_message(struct call *call, const MPI_Message *handle, bool found);
+
+/* Puts the bytes of a persistent request as the shortfall of the call that makes it. */
+static inline void put_postponed(struct call *call)
+{
+    put(call, call->bytes);
+    call->bytes = 0;
+}
+
+/* A request as it was before the call overwrote its handle. */
+struct listed {
+    struct request *request;
+    int64_t code;
+    int64_t turn; /* 0 unless another thread moved it last */
 };
 
-/* Puts the slot of a request that the call made. */
-void put_new_request(struct call *call, const MPI_Request *handle, struct posting posting);
-
-/* The requests that a call was given, looked up before it overwrites their handles. */
 struct request_list {
     int64_t count; /* -1 if there is no array */
-    struct request **requests;
+    struct listed *items;
     const MPI_Request *handles;
-    MPI_Request *before;
     MPI_Status *spare; /* for a caller that ignores the statuses */
-    bool receives;
+    bool receives, handed_over;
 };
 
-struct request_list capture_requests(struct call *call, const MPI_Request *handles, int count);
+/* `take` is for a call that may start or free them, and needs release_requests(). Other calls may run beside it. */
+struct request_list capture_requests(struct call *call, const MPI_Request *handles, int count, bool take);
 void put_request(struct call *call, const struct request_list *list);
 void put_requests(struct call *call, const struct request_list *list);
+/* Whether a call that failed has completed requests all the same, as when a message is truncated. */
+bool freed_some_requests(const struct request_list *list);
 /* Puts a row for each active request among the `count` that completed: those at `indices`, or else the first. */
 void put_completions(struct call *call, const struct request_list *list, int count, const int *indices,
                      const MPI_Status *statuses);
+/* The same for a call that leaves its one request active. */
+void put_peeked_completion(struct call *call, const struct request_list *list, bool done, const MPI_Status *status);
 /* Returns the bytes that they post. */
-int64_t start_requests(const struct request_list *list);
+int64_t start_requests(const struct call *call, const struct request_list *list);
 void cancel_requests(const struct request_list *list);
 /* Frees the slots of those that MPI has freed. */
 void release_requests(const struct request_list *list);
+
+struct listed capture_message(struct call *call, const MPI_Message *handle);
+void put_message(struct call *call, const struct listed *message);
+void release_message(const struct call *call, const struct listed *message, const MPI_Message *handle);
 
 #endif

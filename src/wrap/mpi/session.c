@@ -1,27 +1,18 @@
 #include "wrap/mpi/session.h"
 
-#include "config.h"
-#include "format/file.h"
-#include "wrap/call.h"
-#include "wrap/mpi/handles.h"
-#include "wrap/mpi/reduce.h"
-#include "wrap/output.h"
-#include "wrap/presence.h"
-#include "wrap/settings.h"
-#include "wrap/system.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+#include "wrap/capture_stdio.h"
+#include "wrap/mpi/capture_mpi.h"
+#include "wrap/mpi/job.h"
 
 static struct {
-    bool begun;
-    MPI_Comm comm;
-    int rank, size;
-    struct {
-        uint64_t id;
-        char output[PATH_MAX];
-    } job; /* rank 0's, since patterns and working directories differ between ranks */
-    char command[2048];
+    bool begun, has_ended, has_world;
+    bool ends_by_attribute, has_threads;
+    _Atomic int sessions;
+    struct call ending; /* the program's call that ends MPI; its thread is NULL if it is not being recorded */
+    int64_t ending_code;
+#ifdef HAVE_MPI_SESSIONS
+    MPI_Session own;
+#endif
 } session;
 
 /* Runs the tracer's own MPI work unseen by the stubs, and leaves errno and the thread as they were. */
@@ -40,59 +31,103 @@ static void run_unseen(void (*work)(void))
     errno = error;
 }
 
-static void read_command(void)
+/* Records a call that is under way as a success that took no time, since the trace will not see it return. */
+static void record_now(struct call *call, const int64_t *values, size_t count)
 {
-    int fd = system_open("/proc/self/cmdline", O_RDONLY);
-    long length = fd < 0 ? 0 : syscall(SYS_read, fd, session.command, sizeof session.command - 1);
-    for (long i = 0; i + 1 < length; i++)
-        if (session.command[i] == '\0')
-            session.command[i] = ' ';
-    if (fd >= 0)
-        system_close(fd);
-}
-
-static void begin_spool(void)
-{
-    char directory[PATH_MAX + sizeof ".spool"];
-    if (settings_spool() != NULL)
-        (void)snprintf(directory, sizeof directory, "%s", settings_spool());
-    else
-        (void)snprintf(directory, sizeof directory, "%s.spool", session.job.output);
-    int error = spool_begin(directory, session.job.id, session.rank);
-    /* The default lies beside the trace, whose own warning would say the same. */
-    if (error != 0 && settings_spool() != NULL && session.rank == 0)
-        tracer_warn("cannot use RONDO_SPOOL %s: %s; recording in memory", directory, strerror(error));
-    if (this_thread != NULL)
-        thread_has_stream(this_thread);
-}
-
-static void begin(void)
-{
-    int threading = MPI_THREAD_MULTIPLE;
-    PMPI_Query_thread(&threading);
-    handles_begin(threading == MPI_THREAD_MULTIPLE);
-    if (PMPI_Comm_dup(MPI_COMM_WORLD, &session.comm) != MPI_SUCCESS)
+    if (!thread_begin_work(call->thread))
         return;
-    session.begun = true;
-    PMPI_Comm_set_errhandler(session.comm, MPI_ERRORS_RETURN);
-    PMPI_Comm_rank(session.comm, &session.rank);
-    PMPI_Comm_size(session.comm, &session.size);
-    if (session.rank == 0) {
-        settings_warn();
-        read_command();
-        session.job.id = hash_pair(clock_nanoseconds(CLOCK_REALTIME), (uint64_t)tracer.pid);
-        if (!settings_output(session.job.output, false))
-            session.job.output[0] = '\0';
+    call->ok = true;
+    call->end = call->start = clock_ticks();
+    if (call_select(call)) {
+        for (size_t i = 0; i < count; i++)
+            put(call, values[i]);
+        put(call, MPI_SUCCESS);
+        call_commit(call);
     }
-    PMPI_Bcast(&session.job, sizeof session.job, MPI_BYTE, 0, session.comm);
-    if (session.job.output[0] != '\0')
-        begin_spool();
+    call->wanted = false;
+    call->thread->busy = false;
+}
+
+/* NULL unless the stub that led here is recording. */
+static struct call *call_under_way(enum function_id function)
+{
+    struct thread *thread = this_thread;
+    struct call *call = thread == NULL || thread->busy || thread->depth == 0 ? NULL : &thread->calls[thread->depth - 1];
+    return call != NULL && call->function == function ? call : NULL;
+}
+
+static void write_trace(void)
+{
+    job_end(session.has_threads);
+}
+
+static void end_job(const int64_t *values, size_t count)
+{
+    struct thread *thread = session.ending.thread;
+    session.begun = false;
+    session.has_ended = true;
+    capture_stdio_finish();
+    if (thread != NULL) {
+        thread->calls[0] = session.ending;
+        thread->depth = 1;
+        if (tracer.keeps_order && thread_begin_work(thread))
+            order_before(thread->calls);
+        record_now(thread->calls, values, count);
+    }
+    run_unseen(write_trace);
+}
+
+/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the oldest last. Libraries close their files there. */
+static int end_by_attribute(MPI_Comm comm, int keyval, void *value, void *extra)
+{
+    (void)comm, (void)keyval, (void)value, (void)extra;
+    if (session.begun && !tracer_is_in_child())
+        end_job(NULL, 0);
+    return MPI_SUCCESS;
+}
+
+static int refuse_copy(MPI_Comm comm, int keyval, void *extra, void *value, void *copy, int *is_copied)
+{
+    (void)comm, (void)keyval, (void)extra, (void)value, (void)copy;
+    *is_copied = false;
+    return MPI_SUCCESS;
+}
+
+static bool should_begin(void)
+{
+    return !session.begun && !session.has_ended && tracer_is_active() && tracer.layers != 0;
+}
+
+static void note_threading(int level)
+{
+    handles_begin(level == MPI_THREAD_MULTIPLE);
+    tracer.mpi_has_threads |= level == MPI_THREAD_MULTIPLE;
+    session.has_threads |= level >= MPI_THREAD_SERIALIZED;
+}
+
+static void begin_world(void)
+{
+    int threading = MPI_THREAD_MULTIPLE, keyval = MPI_KEYVAL_INVALID;
+    MPI_Comm comm, parent = MPI_COMM_NULL;
+    PMPI_Query_thread(&threading);
+    note_threading(threading);
+    if (should_begin() && PMPI_Comm_dup(MPI_COMM_WORLD, &comm) == MPI_SUCCESS) {
+        session.begun = true;
+        PMPI_Comm_get_parent(&parent);
+        job_begin(comm, parent != MPI_COMM_NULL);
+    }
+    session.has_world = true;
+    session.ends_by_attribute = session.begun &&
+                                PMPI_Comm_create_keyval(refuse_copy, end_by_attribute, &keyval, NULL) == MPI_SUCCESS &&
+                                PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL) == MPI_SUCCESS;
+    if (keyval != MPI_KEYVAL_INVALID)
+        PMPI_Comm_free_keyval(&keyval);
 }
 
 static int begin_after(int result)
 {
-    if (result == MPI_SUCCESS && !session.begun && !settings_disabled() && !presence_yields())
-        run_unseen(begin);
+    if (result == MPI_SUCCESS && tracer_is_active())
+        run_unseen(begin_world);
     return result;
 }
 
@@ -108,149 +143,80 @@ int session_init_thread(int *argc, char ***argv, int required, int *provided)
 
 int session_abort(MPI_Comm comm, int code)
 {
+    struct call *call = call_under_way(FUNCTION_MPI_Abort);
+    if (call != NULL)
+        record_now(call, (const int64_t[]){encode_comm(comm), code}, 2);
     return PMPI_Abort(comm, code);
 }
 
-#if MPI_VERSION >= 4
+/* The calls of the program's callbacks come before the one that ends MPI, as calls of its own. */
+static void set_aside(enum function_id function)
+{
+    struct call *call = call_under_way(function);
+    session.ending = call != NULL && call->depth == 0 ? *call : (struct call){0};
+    if (session.ending.thread != NULL)
+        call->thread->depth = 0;
+}
+
+static void end_own_session(void)
+{
+#ifdef HAVE_MPI_SESSIONS
+    if (session.own != (MPI_Session){0} && session.own != MPI_SESSION_NULL)
+        PMPI_Session_finalize(&session.own);
+#endif
+}
+
+int session_finalize(void)
+{
+    if (!session.begun || tracer_is_in_child())
+        return PMPI_Finalize();
+    set_aside(FUNCTION_MPI_Finalize);
+    if (!session.ends_by_attribute || session.sessions > 0)
+        end_job(NULL, 0);
+    int result = PMPI_Finalize();
+    /* If one of the program's callbacks failed, MPI has not got to the tracer's. */
+    int has_ended = 1;
+    if (session.begun && PMPI_Finalized(&has_ended) == MPI_SUCCESS && !has_ended)
+        end_job(NULL, 0);
+    run_unseen(end_own_session);
+    return result;
+}
+
+#ifdef HAVE_MPI_SESSIONS
+/* Opening a session need not be collective, so only where it is known to be can the tracer make a communicator. With
+ * another MPI, a program that never calls MPI_Init leaves a trace for each process. */
+static void begin_by_session(void)
+{
+    note_threading(MPI_THREAD_MULTIPLE);
+#ifdef MPICH_NUMVERSION
+    MPI_Group world;
+    MPI_Comm comm;
+    if (!should_begin() || PMPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session.own) != MPI_SUCCESS ||
+        PMPI_Group_from_session_pset(session.own, "mpi://WORLD", &world) != MPI_SUCCESS)
+        return;
+    session.begun = PMPI_Comm_create_from_group(world, "rondo", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm) == MPI_SUCCESS;
+    PMPI_Group_free(&world);
+    if (session.begun)
+        job_begin(comm, false);
+#endif
+}
+
 int session_open(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *opened)
 {
     int result = PMPI_Session_init(info, errhandler, opened);
-    if (result == MPI_SUCCESS && !session.begun)
-        handles_begin(true);
+    if (result == MPI_SUCCESS && session.sessions++ == 0 && tracer_is_active())
+        run_unseen(begin_by_session);
     return result;
 }
 
 int session_close(MPI_Session *opened)
 {
+    bool is_open = opened != NULL && *opened != MPI_SESSION_NULL;
+    if (is_open && --session.sessions == 0 && session.begun && !session.has_world && !tracer_is_in_child()) {
+        set_aside(FUNCTION_MPI_Session_finalize);
+        end_job(&(int64_t){encode_session(*opened)}, 1);
+        run_unseen(end_own_session);
+    }
     return PMPI_Session_finalize(opened);
 }
 #endif
-
-static struct bundle export_stream(struct stream *stream, uint64_t thread, struct job_clock clock)
-{
-    char host[HOST_NAME_MAX + 1] = "";
-    (void)gethostname(host, sizeof host - 1);
-    stream->state->host = stream_add_name(stream, host);
-    stream->state->rank = (uint64_t)session.rank;
-    stream->state->thread = thread;
-    stream->state->nanoseconds_per_tick = clock_nanoseconds_per_tick();
-    return bundle_of_stream(&stream->arena, clock);
-}
-
-/* A rank that cannot export its calls still has a place in the trace, which then counts them as lost. */
-static struct bundle export_nothing(struct job_clock clock)
-{
-    struct stream stream;
-    if (!stream_open(&stream))
-        return (struct bundle){NULL, 0};
-    stream.state->lost = larger(tracer.lost, 1);
-    stream.state->timed = tracer.clock != CLOCK_OFF;
-    struct bundle bundle = export_stream(&stream, 0, clock);
-    stream_close(&stream);
-    return bundle;
-}
-
-/* The thread whose stream has the lowest number from `least` up, or NULL. */
-static struct thread *next_with_stream(struct thread *threads, uint64_t least)
-{
-    struct thread *found = NULL;
-    for (struct thread *thread = threads; thread != NULL; thread = thread->next) {
-        const struct stream_state *state = thread->stream.state;
-        if (state != NULL && state->thread >= least && (found == NULL || state->thread < found->stream.state->thread))
-            found = thread;
-    }
-    return found;
-}
-
-static struct bundle export_rank(struct thread *threads, struct job_clock clock)
-{
-    uint64_t skipped = 0, count = 0;
-    for (struct thread *thread = threads; thread != NULL; thread = thread->next)
-        skipped += thread->skipped;
-    struct bundle rank = {NULL, 0};
-    for (struct thread *thread = next_with_stream(threads, 0); thread != NULL;
-         thread = next_with_stream(threads, thread->stream.state->thread + 1)) {
-        /* One that never left the tracer's code may have left its stream half changed. */
-        if (thread != this_thread && thread->busy)
-            arena_rollback(&thread->stream.arena);
-        thread->stream.state->lost += count == 0 ? tracer.lost : 0;
-        thread->stream.state->skipped = count == 0 ? skipped : 0;
-        struct bundle stream = export_stream(&thread->stream, thread->stream.state->thread, clock);
-        rank = count++ == 0 ? stream : reduce_join(rank, stream);
-    }
-    return rank.data != NULL ? rank : export_nothing(clock);
-}
-
-/* Clocks of different nodes need not agree, so the ranks line up their ends instead of their starts. */
-static struct job_clock agree_on_clock(void)
-{
-    PMPI_Barrier(session.comm);
-    double own = (double)(clock_nanoseconds(CLOCK_MONOTONIC) - tracer.origin_nanoseconds), longest = own;
-    PMPI_Allreduce(&own, &longest, 1, MPI_DOUBLE, MPI_MAX, session.comm);
-    return (struct job_clock){longest - own, longest};
-}
-
-static bool write_trace(struct bundle streams, uint64_t end, struct job_clock clock)
-{
-    uint64_t length = (uint64_t)clock.job_length;
-    struct job job = {(uint64_t)session.size, true,         end - length, length, session.command, settings_user(),
-                      settings_job_id(),      RONDO_VERSION};
-    struct bundle file = file_encode(&job, streams);
-    int error = session.job.output[0] == '\0' ? ENAMETOOLONG
-                : file.data == NULL           ? ENOMEM
-                                              : output_write(session.job.output, file, session.job.id);
-    char fallback[PATH_MAX];
-    const char *wanted = session.job.output[0] == '\0' ? "named by RONDO_OUTPUT" : session.job.output;
-    bool saved = error != 0 && file.data != NULL && settings_output(fallback, true) &&
-                 output_write(fallback, file, session.job.id) == 0;
-    free(file.data);
-    if (error != 0)
-        tracer_warn("cannot write the trace %s: %s%s%s", wanted, strerror(error), saved ? "; it is in " : "",
-                    saved ? fallback : "");
-    return error == 0 || saved;
-}
-
-static void end(void)
-{
-    struct thread *threads = threads_stop();
-    struct job_clock clock = agree_on_clock();
-    uint64_t now = clock_nanoseconds(CLOCK_REALTIME);
-    struct bundle streams = reduce_to_first_rank(session.comm, export_rank(threads, clock));
-    int written = session.rank == 0 && write_trace(streams, now, clock);
-    free(streams.data);
-
-    /* The spool is all there is until the trace is safe. */
-    PMPI_Bcast(&written, 1, MPI_INT, 0, session.comm);
-    if (written) {
-        for (struct thread *thread = threads; thread != NULL; thread = thread->next)
-            spool_remove(&thread->spool);
-        PMPI_Barrier(session.comm);
-        spool_end(settings_spool() == NULL && session.rank == 0);
-    }
-    PMPI_Comm_free(&session.comm);
-}
-
-/* The trace is written before MPI ends, so the call is recorded as a success that took no time. */
-static void record_finalize(struct thread *thread)
-{
-    struct call *call = thread->calls;
-    if (thread->depth != 1 || call->function != FUNCTION_MPI_Finalize || !thread_begin_work(thread))
-        return;
-    call->end = call->start;
-    if (call_select(call)) {
-        put(call, 0);
-        call_commit(call);
-    }
-    call_leave(call);
-}
-
-int session_finalize(void)
-{
-    if (session.begun && !tracer_is_in_child()) {
-        session.begun = false;
-        if (this_thread != NULL)
-            record_finalize(this_thread);
-        run_unseen(end);
-    }
-    return PMPI_Finalize();
-}

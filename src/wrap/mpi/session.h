@@ -1,7 +1,8 @@
-/* The job as a whole: agreed on after MPI_Init, and merged and written at the start of MPI_Finalize.
- * Every rank takes part in every message here, whatever has failed on it, so that no other rank is left waiting. */
+/* The calls that start and end MPI, and with it the job's trace. */
 #ifndef RONDO_WRAP_MPI_SESSION_H
 #define RONDO_WRAP_MPI_SESSION_H
+
+#include "config.h"
 
 #include <mpi.h>
 
@@ -10,7 +11,7 @@ int session_init(int *argc, char ***argv);
 int session_init_thread(int *argc, char ***argv, int required, int *provided);
 int session_finalize(void);
 int session_abort(MPI_Comm comm, int code);
-#if MPI_VERSION >= 4
+#ifdef HAVE_MPI_SESSIONS
 int session_open(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *opened);
 int session_close(MPI_Session *opened);
 #endif

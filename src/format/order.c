@@ -1,0 +1,79 @@
+#include "format/order.h"
+
+#include "format/cursor.h"
+
+struct edge_reader {
+    struct stream_facts facts;
+    struct series_reader columns[3];
+    uint64_t left; /* with `next` */
+    struct edge next;
+    int64_t counts[EDGE_PREDICTORS];
+};
+
+static struct stream_facts facts_of(struct view *view)
+{
+    return (struct stream_facts){view->thread, (uint64_t)view_fact(view, STREAM_ACTOR),
+                                 (uint64_t)view_fact(view, STREAM_LAST_EPOCH),
+                                 (double)view_fact(view, STREAM_START) * 1e-6};
+}
+
+bool order_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(const struct stream_facts *, void *),
+                         void *context)
+{
+    jmp_buf jump;
+    if (!rondo_cursor_seek(cursor, rank))
+        return false;
+    cursor->active = false;
+    if (!VIEW_TRY(&cursor->view, jump))
+        return false;
+    do {
+        struct stream_facts facts = facts_of(&cursor->view);
+        visit(&facts, context);
+    } while (cursor_next_stream(cursor));
+    return true;
+}
+
+static void read_edge(struct edge_reader *reader)
+{
+    reader->next.at = series_next(&reader->columns[0]);
+    reader->next.actor = series_next(&reader->columns[1]);
+    int64_t *last = &reader->counts[(uint64_t)reader->next.actor % EDGE_PREDICTORS];
+    reader->next.count = *last = wrapping_add(*last, series_next(&reader->columns[2]));
+}
+
+static __attribute__((noinline)) const struct stream_facts *open_edges(rondo_cursor *cursor)
+{
+    jmp_buf jump;
+    struct view *view = &cursor->view;
+    if (!VIEW_TRY(view, jump)) {
+        cursor->active = false;
+        return NULL;
+    }
+    struct edge_reader *reader = ARENA_NEW(&view->arena, struct edge_reader, 1);
+    reader->facts = facts_of(view);
+    reader->left = (uint64_t)view_fact(view, STREAM_EDGES);
+    for (size_t c = 0; c < COUNT_OF(reader->columns); c++) {
+        struct series series =
+            view_series(view, (size_t)(view->trace->streams - view->trace->part.entities), STREAM_EDGE_COLUMNS + c);
+        series_read(&view->arena, &series, &reader->columns[c]);
+    }
+    read_edge(reader);
+    cursor->edges = reader;
+    return &reader->facts;
+}
+
+const struct stream_facts *order_new_stream(rondo_cursor *cursor)
+{
+    return LIKELY(cursor->edges != NULL) ? NULL : open_edges(cursor);
+}
+
+bool order_next_edge(rondo_cursor *cursor, uint64_t position, struct edge *edge)
+{
+    struct edge_reader *reader = cursor->edges;
+    if (reader == NULL || reader->left == 0 || (uint64_t)reader->next.at > position)
+        return false;
+    *edge = reader->next;
+    if (--reader->left > 0)
+        read_edge(reader);
+    return true;
+}

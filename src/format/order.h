@@ -1,0 +1,24 @@
+/* The order between a job's threads and processes, as replay needs it. docs/format.md explains actors and edges. */
+#ifndef RONDO_FORMAT_ORDER_H
+#define RONDO_FORMAT_ORDER_H
+
+#include "compress/part.h"
+#include "rondo/trace.h"
+
+/* One stream of a thread. */
+struct stream_facts {
+    int thread;
+    uint64_t actor, last_epoch;
+    double start; /* seconds into the job at which its program began */
+};
+
+/* Visits a rank's streams in order, and leaves the cursor at the rank's end. False on an error. */
+bool order_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(const struct stream_facts *, void *),
+                         void *context);
+/* The facts of the stream that holds the call at the cursor, if that is its first call; else NULL. Once this or
+ * order_next_edge() is used, it must be for every call. */
+const struct stream_facts *order_new_stream(rondo_cursor *cursor);
+/* The next edge that leads to the call at the cursor, which is number `position` of its stream. */
+bool order_next_edge(rondo_cursor *cursor, uint64_t position, struct edge *edge);
+
+#endif

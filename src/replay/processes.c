@@ -1,0 +1,118 @@
+#include "replay/processes.h"
+
+#include "replay/inputs.h"
+#include "replay/paths.h"
+#include "replay/schedule.h"
+#include "replay/summary.h"
+#include "replay/survey.h"
+#include "replay/threads.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct plan check_ranks(struct replay *replay, int ranks)
+{
+    struct survey survey = {0};
+    struct plan all = {0};
+    roots_resolve(replay);
+    for (replay->rank = 0; replay->rank < ranks; replay->rank++) {
+        struct plan plan = plan_make(replay, false);
+        all.original_seconds = plan.original_seconds;
+        layer_totals_add(all.original, plan.original, false);
+        survey_rank(replay, &survey);
+    }
+    survey_finish_alone(replay, ranks);
+    space_check(replay, space_needed(replay, &survey.extents));
+    roots_create(replay);
+    for (replay->rank = 0; replay->rank < ranks; replay->rank++)
+        inputs_make(replay);
+    return all;
+}
+
+static void reap(struct replay *replay, int options)
+{
+    int status;
+    while (waitpid(-1, &status, options) > 0)
+        if (status != 0 && schedule_fail(replay->schedule))
+            (void)fprintf(stderr, "rondo: a process of the replay ended early: %s\n",
+                          WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it failed");
+}
+
+static void reap_ended(struct replay *replay)
+{
+    reap(replay, WNOHANG);
+}
+
+static void note_first_actor(const struct stream_facts *facts, void *context)
+{
+    uint64_t *first = context;
+    *first = smaller(*first, facts->actor);
+}
+
+static struct outcome run_rank(struct replay *replay, double origin)
+{
+    struct plan plan = plan_make(replay, true);
+    return threads_run(replay, &plan, origin);
+}
+
+/* A process is started only when those that had ended before it have, so that a long build does not start at once. */
+static void start_rank(struct replay *replay, rondo_cursor *cursor, double origin, struct outcome *outcome)
+{
+    uint64_t first = INT64_MAX;
+    order_visit_streams(cursor, replay->rank, note_first_actor, &first);
+    schedule_await(replay, (struct edge){0, EDGE_GATE, (int64_t)first});
+    reap_ended(replay);
+    schedule_add_threads(replay->schedule, 1);
+    pid_t child = fork();
+    if (child < 0)
+        replay_fail(replay, "cannot start a process: %s", strerror(errno));
+    if (child > 0)
+        return;
+    jmp_buf jump;
+    if (!REPLAY_TRY(replay, jump))
+        threads_abort(replay);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    *outcome = run_rank(replay, origin);
+    _exit(0);
+}
+
+static void run_ranks(struct replay *replay, int ranks, double origin, struct outcome *outcomes)
+{
+    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
+    (void)signal(SIGCHLD, SIG_DFL);
+    replay->while_waiting = reap_ended;
+    for (replay->rank = 0; replay->rank < ranks; replay->rank++)
+        start_rank(replay, cursor, origin, &outcomes[replay->rank]);
+    schedule_add_threads(replay->schedule, -1);
+    replay_close_cursor(replay, cursor);
+    reap(replay, 0);
+}
+
+bool processes_replay(struct replay *replay)
+{
+    int ranks = (int)rondo_trace_info(replay->trace)->ranks, first_differing = 0;
+    struct plan all = check_ranks(replay, ranks);
+    replay->rank = 0;
+    replay->schedule = schedule_make(replay, 0, ranks);
+    replay->is_alone = replay->schedule == NULL;
+    struct outcome sum = {0}, *outcomes = replay_shared_memory(replay, (size_t)ranks, sizeof *outcomes);
+    schedule_add_threads(replay->schedule, 1);
+    double origin = now_seconds();
+    if (ranks == 1)
+        outcomes[0] = run_rank(replay, origin);
+    else
+        run_ranks(replay, ranks, origin, outcomes);
+    sum.seconds = now_seconds() - origin;
+    for (int rank = 0; rank < ranks; rank++) {
+        first_differing = sum.differed == 0 ? rank : first_differing;
+        outcome_add(&sum, &outcomes[rank], false);
+    }
+    if (schedule_has_failed(replay->schedule))
+        return false;
+    replay->rank = first_differing;
+    summary_of_run(replay, &all, &sum);
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Replays a process tree without MPI: this process checks every rank, and then forks one for each. */
+#ifndef RONDO_REPLAY_PROCESSES_H
+#define RONDO_REPLAY_PROCESSES_H
+
+#include "replay/replay.h"
+
+/* Prints the summary. False if a process failed, and has said why. */
+bool processes_replay(struct replay *replay);
+
+#endif

@@ -1,0 +1,90 @@
+#include "replay/threads.h"
+
+#include "replay/progress.h"
+#include "replay/schedule.h"
+
+#include <unistd.h>
+
+struct worker {
+    struct replay replay;
+    struct engine engine;
+    pthread_t thread;
+};
+
+void threads_abort(const struct replay *replay)
+{
+    if (schedule_fail(replay->schedule))
+        (void)fprintf(stderr, "rondo: rank %d: %s\n", replay->rank, replay_error(replay));
+    if (replay->has_mpi)
+        PMPI_Abort(MPI_COMM_WORLD, EXIT_BAD_INPUT);
+    _exit(EXIT_BAD_INPUT);
+}
+
+static void *work(void *data)
+{
+    struct worker *worker = data;
+    struct replay *replay = &worker->replay;
+    jmp_buf jump;
+    replay_lock(replay);
+    if (!REPLAY_TRY(replay, jump))
+        threads_abort(replay);
+    engine_run(&worker->engine);
+    schedule_add_threads(replay->schedule, -1);
+    replay_unlock(replay);
+    return NULL;
+}
+
+static void prepare(struct replay *rank, struct worker *worker, const struct plan *plan, int thread)
+{
+    struct replay *replay = &worker->replay;
+    *replay = *rank;
+    replay->thread = thread;
+    replay->while_waiting = NULL;
+    memset(replay->buffers, 0, sizeof replay->buffers);
+    if (!arena_open(&replay->call_arena, false))
+        replay_fail(rank, "out of memory");
+    replay->call_arena.escape = rank->call_arena.escape;
+    worker->engine = (struct engine){.replay = replay, .plan = plan};
+    engine_prepare(&worker->engine);
+}
+
+struct outcome threads_run(struct replay *replay, const struct plan *plan, double origin)
+{
+    struct process *process = replay->process;
+    struct worker *workers = ARENA_NEW(replay->arena, struct worker, plan->thread_count);
+    struct outcome outcome = {0};
+    replay->concurrent = plan->mpi_thread_count > 1;
+    for (size_t i = 0; i < plan->thread_count; i++)
+        prepare(replay, &workers[i], plan, plan->threads[i]);
+    bool shows_progress = replay->rank == 0 && (replay->options.progress || progress_has_terminal());
+    if (replay->has_mpi) {
+        PMPI_Barrier(replay->comm);
+        origin = now_seconds();
+    }
+    process->threaded = plan->thread_count > 1;
+    process->threads_left = plan->thread_count;
+    schedule_add_threads(replay->schedule, (int)plan->thread_count - !replay->has_mpi);
+    jmp_buf *escape = replay->arena->escape;
+    /* The first is the main thread, and runs last, in this one. */
+    for (size_t i = plan->thread_count; i-- > 0;) {
+        workers[i].engine.origin = origin;
+        workers[i].engine.shows_progress = shows_progress && i == 0;
+        if (i == 0) {
+            work(&workers[i]);
+        } else if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0) {
+            replay_lock(replay);
+            replay_fail(replay, "cannot start %zu threads", plan->thread_count);
+        }
+    }
+    for (size_t i = 0; i < plan->thread_count; i++) {
+        if (i > 0)
+            pthread_join(workers[i].thread, NULL);
+        outcome_add(&outcome, &workers[i].engine.outcome, true);
+    }
+    process->threaded = false;
+    replay->arena->escape = escape;
+    if (replay->has_mpi)
+        PMPI_Barrier(replay->comm);
+    outcome.seconds = now_seconds() - origin;
+    return outcome;
+}

@@ -1,0 +1,143 @@
+#include "replay/transfers.h"
+
+#include "replay/buffers.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { COPY_PIECE = 1 << 20, MOST_FORGOTTEN = 4096 };
+
+struct transfer {
+    struct aiocb request;
+    int64_t slot;
+    struct loan *loans; /* its buffer, and itself */
+    struct transfer *next;
+};
+
+/* Asking aio_error() would show as a call of the job's. */
+static bool is_under_way(const struct aiocb *request)
+{
+    return __atomic_load_n(&request->__error_code, __ATOMIC_ACQUIRE) == EINPROGRESS;
+}
+
+static void release(struct replay *replay, struct transfer **link)
+{
+    struct transfer *transfer = *link;
+    *link = transfer->next;
+    replay->process->transfer_count--;
+    loans_return(replay, &(struct loan *){transfer->loans});
+}
+
+/* A job need not ask for the outcome of its transfers. */
+static void release_forgotten(struct replay *replay)
+{
+    struct transfer **oldest = &replay->process->transfers;
+    while (replay->process->transfer_count > MOST_FORGOTTEN && !is_under_way(&(*oldest)->request))
+        release(replay, oldest);
+}
+
+struct aiocb *replay_new_transfer(struct replay *replay, const rondo_arg *file, int64_t count, int64_t offset)
+{
+    int fd = replay_fd(replay, file);
+    struct loan *loans = NULL;
+    release_forgotten(replay);
+    void *buffer = has_role(replay->call, "read") ? loan_take(replay, &loans, (size_t)count)
+                                                  : replay_bytes(replay, BUFFER_SENT, (uint64_t)count);
+    struct transfer *transfer = loan_take(replay, &loans, sizeof *transfer), **link = &replay->process->transfers;
+    *transfer = (struct transfer){{.aio_fildes = fd,
+                                   .aio_buf = buffer,
+                                   .aio_nbytes = (size_t)count,
+                                   .aio_offset = offset,
+                                   .aio_sigevent.sigev_notify = SIGEV_NONE},
+                                  file->value,
+                                  loans,
+                                  NULL};
+    while (*link != NULL)
+        link = &(*link)->next;
+    *link = transfer;
+    replay->process->transfer_count++;
+    return &transfer->request;
+}
+
+struct aiocb *replay_find_transfer(struct replay *replay, int64_t slot, int64_t offset)
+{
+    for (struct transfer *transfer = replay->process->transfers; transfer != NULL; transfer = transfer->next)
+        if (transfer->slot == slot && transfer->request.aio_offset == offset)
+            return &transfer->request;
+    replay->left_out = true;
+    return NULL;
+}
+
+void replay_await_transfer(struct replay *replay, const struct aiocb *request)
+{
+    replay_unlock(replay);
+    while (is_under_way(request))
+        sched_yield();
+    replay_lock(replay);
+}
+
+void replay_end_transfer(struct replay *replay, const struct aiocb *request)
+{
+    struct transfer **link = &replay->process->transfers;
+    while (*link != NULL && &(*link)->request != request)
+        link = &(*link)->next;
+    if (*link != NULL && !is_under_way(request))
+        release(replay, link);
+}
+
+void replay_end_transfers(struct replay *replay, int64_t slot)
+{
+    for (struct transfer **link = &replay->process->transfers; *link != NULL;) {
+        if (slot >= 0 && (*link)->slot != slot) {
+            link = &(*link)->next;
+            continue;
+        }
+        while (is_under_way(&(*link)->request))
+            sched_yield();
+        release(replay, link);
+    }
+}
+
+void replay_prepare_copy(struct replay *replay)
+{
+    replay_bytes(replay, BUFFER_SENT, smaller((uint64_t)replay->call->bytes, COPY_PIECE));
+    replay_bytes(replay, BUFFER_RECEIVED, smaller((uint64_t)replay->call->bytes, COPY_PIECE));
+}
+
+static ssize_t move_bytes(const struct replay *replay, int fd, const off_t *offset, bool writes)
+{
+    char *buffer = replay->buffers[writes ? BUFFER_SENT : BUFFER_RECEIVED].data;
+    ssize_t moved = 0;
+    for (ssize_t step = 1; step > 0 && moved < replay->call->bytes; moved += step < 0 ? 0 : step) {
+        size_t size = smaller((uint64_t)(replay->call->bytes - moved), COPY_PIECE);
+        if (offset != NULL)
+            step = writes ? pwrite(fd, buffer, size, *offset + moved) : pread(fd, buffer, size, *offset + moved);
+        else
+            step = writes ? write(fd, buffer, size) : read(fd, buffer, size);
+    }
+    return moved;
+}
+
+ssize_t replay_copied(struct replay *replay, ssize_t result, int out, const off_t *offset)
+{
+    replay->has_copied = result >= 0;
+    return replay->has_copied ? result : move_bytes(replay, out, offset, true);
+}
+
+ssize_t replay_copy_source(struct replay *replay, int in, off_t *offset)
+{
+    bool has_copied = replay->has_copied;
+    replay->has_copied = false;
+    if (!has_copied)
+        return move_bytes(replay, in, offset != NULL ? &(off_t){replay->call->offset} : NULL, false);
+    if (offset == NULL && replay->call->offset >= 0)
+        syscall(SYS_lseek, in, wrapping_add(replay->call->offset, replay->call->bytes), SEEK_SET);
+    return replay->call->bytes;
+}
+
+ssize_t replay_drain(struct replay *replay, int in, const off_t *offset)
+{
+    return move_bytes(replay, in, offset, false);
+}

@@ -1,0 +1,41 @@
+/* What the threads and processes of one trace share. It is private memory until the first child starts, and from then
+ * on a mapped file in the spool. Any process may be killed while it is changing it. */
+#ifndef RONDO_WRAP_BOARD_H
+#define RONDO_WRAP_BOARD_H
+
+#include "wrap/conflicts.h"
+#include "wrap/output.h"
+
+enum { BOARD_ACTORS = 1 << 18 };
+
+struct board {
+    _Atomic long lock; /* a pid */
+    bool closed;       /* the journals are being merged, so it is too late to hand one in */
+    uint64_t root_pid, root_birth;
+    uint64_t origin, start; /* of the job, on the monotonic clock and since 1970 */
+    _Atomic uint64_t processes, lost, skipped;
+    struct output output;
+    char command[OUTPUT_COMMAND_ROOM];
+
+    _Atomic uint64_t epoch, ends; /* see order.h */
+    _Atomic uint64_t has_ended[BOARD_ACTORS / 64];
+    struct conflicts conflicts;
+};
+
+extern struct board *_Atomic board;
+
+/* Leaves the present board for an empty one of this process's own. False without memory. */
+bool board_renew(void);
+/* Moves the board into a new file, or takes the one in a file. */
+bool board_share(const char *path, bool with_conflicts);
+bool board_join(const char *path);
+
+/* A lock whose holder has died or is stopped is taken over after a while. */
+void board_lock(_Atomic long *lock);
+
+static inline void board_unlock(_Atomic long *lock)
+{
+    *lock = 0;
+}
+
+#endif

@@ -1,0 +1,269 @@
+#include "wrap/children.h"
+
+#include "wrap/call.h"
+#include "wrap/capture_stdio.h"
+#include "wrap/environment.h"
+#include "wrap/presence.h"
+#include "wrap/program.h"
+#include "wrap/settings.h"
+#include "wrap/system.h"
+#include "wrap/tree.h"
+
+#include <pthread.h>
+
+static __thread enum {
+    FORK_UNSEEN,
+    FORK_FOLLOWED,
+    FORK_INTERRUPTS
+} fork_state __attribute__((tls_model("initial-exec")));
+
+/* Keeps a signal handler's calls out of the tracer meanwhile. False if this is such a handler. */
+static bool claim_thread(void)
+{
+    return this_thread == NULL || (!this_thread->busy && thread_begin_work(this_thread));
+}
+
+static void release_thread(void)
+{
+    if (this_thread != NULL)
+        this_thread->busy = false;
+}
+
+static void before_fork(void)
+{
+    int error = errno;
+    files_note_fork();
+    fork_state = !tracer_is_active() || tracer_is_in_child() ? FORK_UNSEEN
+                 : claim_thread()                            ? FORK_FOLLOWED
+                                                             : FORK_INTERRUPTS;
+    if (fork_state == FORK_FOLLOWED) {
+        tree_before_fork();
+        files_lock();
+    }
+    errno = error;
+}
+
+static void after_fork_in_parent(void)
+{
+    if (fork_state != FORK_FOLLOWED)
+        return;
+    files_unlock();
+    release_thread();
+}
+
+static void after_fork_in_child(void)
+{
+    int error = errno;
+    threads_forget();
+    if (fork_state != FORK_FOLLOWED) {
+        tracer.phase = TRACER_STOPPED;
+        return;
+    }
+    files_unlock();
+    files_enter_child();
+    capture_stdio_forked();
+    tracer_enter_child();
+    finish_enter_child();
+    tree_enter_child();
+    errno = error;
+}
+
+void children_arrange(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+/* A launch's room. It is large for a thread's stack, and a child of vfork could not free it. */
+struct launch {
+    struct lineage lineage;
+    char tree[LINEAGE_ROOM], preload[2 * PATH_MAX], found[PATH_MAX];
+};
+
+static struct launch *launch_room(void)
+{
+    static __thread struct launch *room __attribute__((tls_model("initial-exec")));
+    if (room == NULL)
+        room = (void *)bundle_make(sizeof *room).data;
+    return room;
+}
+
+static void hand_down(struct launch *launch)
+{
+    files_note_fork();
+    tree_hand_down(&launch->lineage, false);
+    lineage_write(&launch->lineage, launch->tree);
+}
+
+void children_publish(void)
+{
+    int error = errno;
+    struct launch *launch = tracer_is_active() ? launch_room() : NULL;
+    if (launch != NULL) {
+        hand_down(launch);
+        environment_publish(launch->tree);
+    }
+    errno = error;
+}
+
+/* Under `rondo run`, a program that clears its child's environment does not end the tracing. */
+static size_t restore_tracer(struct launch *launch, char **entries, size_t count)
+{
+    const char *own = presence_preload_path(), *others = environment_get(entries, "LD_PRELOAD");
+    if (!tree_is_run() || own == NULL)
+        return count;
+    if ((others == NULL || strstr(others, PRELOAD_NAME) == NULL) &&
+        snprintf(launch->preload, sizeof launch->preload, "LD_PRELOAD=%s%s%s", others != NULL ? others : "",
+                 others != NULL && *others != '\0' ? ":" : "", own) < (int)sizeof launch->preload)
+        count = environment_put(entries, count, launch->preload);
+    for (enum setting setting = 0; setting < SETTINGS; setting++)
+        if (settings.entries[setting] != NULL && environment_get(entries, settings_name(setting).text) == NULL)
+            count = environment_put(entries, count, settings.entries[setting]);
+    return count;
+}
+
+#define ENVIRONMENT_ROOM(envp) (environment_size(envp) + SETTINGS + 3)
+
+static size_t copy_environment(struct launch *launch, char **entries, char *const *envp)
+{
+    size_t count = environment_size(envp);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = envp[i];
+    entries[count] = NULL;
+    return restore_tracer(launch, entries, count);
+}
+
+int child_spawn(spawn_function *spawn, void *pid, const char *path, void *actions, void *attributes, void *argv,
+                void *envp)
+{
+    int error = errno;
+    struct launch *launch = tracer_is_active() ? launch_room() : NULL;
+    char *entries[launch == NULL ? 1 : ENVIRONMENT_ROOM(envp)];
+    if (launch != NULL) {
+        hand_down(launch);
+        environment_put(entries, copy_environment(launch, entries, envp), launch->tree);
+    }
+    errno = error;
+    return spawn(pid, path, actions, attributes, argv, launch != NULL ? entries : envp);
+}
+
+/* The process's calls so far go on to a program that has the tracer, and are otherwise delivered now. */
+static void prepare_to_be_replaced(struct launch *launch, const char *path, char *const *entries)
+{
+    bool goes_on = finish_is_in_tree() && presence_follows_exec(path, entries);
+    capture_stdio_finish();
+    if (goes_on && claim_thread()) {
+        bool paused = threads_pause();
+        goes_on = paused && tree_hand_down(&launch->lineage, true);
+        if (paused)
+            threads_resume();
+        release_thread();
+    } else {
+        goes_on = false;
+    }
+    if (goes_on) {
+        lineage_write(&launch->lineage, launch->tree);
+        return;
+    }
+    finish_process(true);
+    tree_describe(&launch->lineage);
+    lineage_write(&launch->lineage, launch->tree);
+}
+
+struct exec {
+    exec_function *by_name;
+    int (*by_descriptor)(int, void *, void *);
+    const char *name;
+    int fd;
+    bool searches;
+};
+
+static int run(struct exec exec, void *argv, void *envp)
+{
+    return exec.by_name != NULL ? exec.by_name(exec.name, argv, envp) : exec.by_descriptor(exec.fd, argv, envp);
+}
+
+/* NULL if the exec is bound to fail, as most in a search of the PATH are. */
+static const char *find_program(struct launch *launch, struct exec exec)
+{
+    const char *path = launch->found;
+    if (exec.by_name == NULL)
+        (void)snprintf(launch->found, sizeof launch->found, "/proc/self/fd/%d", exec.fd);
+    else if (!exec.searches)
+        path = exec.name;
+    else if (!program_find(exec.name, environment_get(environ, "PATH"), launch->found))
+        return NULL;
+    return syscall(SYS_faccessat, AT_FDCWD, path, X_OK) == 0 ? path : NULL;
+}
+
+static int follow(struct exec exec, void *argv, void *envp)
+{
+    struct launch *launch = tracer_is_active() ? launch_room() : NULL;
+    const char *path = launch == NULL ? NULL : find_program(launch, exec);
+    if (path == NULL)
+        return run(exec, argv, envp);
+    char *entries[ENVIRONMENT_ROOM(envp)];
+    size_t count = copy_environment(launch, entries, envp);
+    if (tracer_is_in_child())
+        hand_down(launch);
+    else
+        prepare_to_be_replaced(launch, path, entries);
+    environment_put(entries, count, launch->tree);
+    return run(exec, argv, entries);
+}
+
+int child_execve(exec_function *execve, const char *path, void *argv, void *envp)
+{
+    return follow((struct exec){.by_name = execve, .name = path}, argv, envp);
+}
+
+int child_execvpe(exec_function *execvpe, const char *file, void *argv, void *envp)
+{
+    return follow((struct exec){.by_name = execvpe, .name = file, .searches = true}, argv, envp);
+}
+
+int child_execv(exec_function *execve, const char *path, void *argv)
+{
+    return child_execve(execve, path, argv, environ);
+}
+
+int child_execvp(exec_function *execvpe, const char *file, void *argv)
+{
+    return child_execvpe(execvpe, file, argv, environ);
+}
+
+int child_fexecve(int (*fexecve)(int, void *, void *), int fd, void *argv, void *envp)
+{
+    return follow((struct exec){.by_descriptor = fexecve, .fd = fd}, argv, envp);
+}
+
+/* NOLINTBEGIN(clang-analyzer-valist.Uninitialized): the stub has started the list */
+static int follow_list(struct exec exec, const char *first, va_list rest, bool has_environment)
+{
+    va_list counted;
+    size_t count = 1;
+    va_copy(counted, rest);
+    for (const char *word = first; word != NULL; word = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+    const char *argv[count];
+    argv[0] = first;
+    for (size_t i = 1; i < count; i++)
+        argv[i] = va_arg(rest, const char *);
+    return follow(exec, argv, has_environment ? va_arg(rest, char **) : environ);
+}
+/* NOLINTEND(clang-analyzer-valist.Uninitialized) */
+
+int child_execl(exec_function *execve, const char *path, const char *first, va_list rest)
+{
+    return follow_list((struct exec){.by_name = execve, .name = path}, first, rest, false);
+}
+
+int child_execlp(exec_function *execvpe, const char *file, const char *first, va_list rest)
+{
+    return follow_list((struct exec){.by_name = execvpe, .name = file, .searches = true}, first, rest, false);
+}
+
+int child_execle(exec_function *execve, const char *path, const char *first, va_list rest)
+{
+    return follow_list((struct exec){.by_name = execve, .name = path}, first, rest, true);
+}

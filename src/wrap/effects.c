@@ -1,0 +1,49 @@
+#include "wrap/effects.h"
+
+#include "wrap/call.h"
+
+static enum effect effect_of_role(enum function_id function)
+{
+    static const struct {
+        const char *role;
+        enum effect effect;
+    } ROLES[] = {{"read", EFFECT_READ},       {"write", EFFECT_WRITE},     {"list", EFFECT_SURVEY},
+                 {"lock", EFFECT_LOCK},       {"truncate", EFFECT_CHANGE}, {"unlink", EFFECT_CHANGE},
+                 {"rename", EFFECT_CHANGE},   {"mkdir", EFFECT_CHANGE},    {"rmdir", EFFECT_CHANGE},
+                 {"send", EFFECT_MESSAGE},    {"receive", EFFECT_MESSAGE}, {"exchange", EFFECT_MESSAGE},
+                 {"probe", EFFECT_MESSAGE},   {"wait", EFFECT_MESSAGE},    {"test", EFFECT_MESSAGE},
+                 {"request", EFFECT_MESSAGE}, {"rma", EFFECT_MESSAGE},     {"local", EFFECT_MESSAGE}};
+    const char *role = strchr(strchr(function_descriptor(function), ' ') + 1, ' ') + 1;
+    for (size_t i = 0; i < COUNT_OF(ROLES); i++)
+        if (slice_equal((struct slice){(const uint8_t *)role, strcspn(role, " ")}, slice_of_string(ROLES[i].role)))
+            return ROLES[i].effect;
+    return EFFECT_USE;
+}
+
+enum effect effect_of(const struct call *call)
+{
+    static volatile enum effect known[FUNCTION_COUNT];
+    if (UNLIKELY(known[call->function] == EFFECT_BY_ROLE))
+        known[call->function] = effect_of_role(call->function);
+    enum effect effect = call->effect != EFFECT_BY_ROLE ? call->effect : known[call->function];
+    if (layer_is_mpi(call->layer))
+        return effect;
+    return effect == EFFECT_MESSAGE || (!call->ok && effect != EFFECT_NONE) ? EFFECT_USE : effect;
+}
+
+void path_find_keys(const char *path, struct path_keys *keys)
+{
+    keys->count = 0;
+    for (size_t length; (length = strcspn(path += strspn(path, "/"), "/")) > 0; path += length) {
+        if (length == 2 && path[0] == '.' && path[1] == '.') {
+            keys->count -= keys->count > 0;
+        } else if (length > 1 || path[0] != '.') {
+            uint64_t key = hash_bytes(path, length, keys->count == 0 ? 0 : keys->keys[keys->count - 1]);
+            if (keys->count == PATH_KEYS) {
+                keys->keys[PATH_KEYS - 2] = keys->keys[PATH_KEYS - 1];
+                keys->count--;
+            }
+            keys->keys[keys->count++] = key | (uint64_t)1 << 31;
+        }
+    }
+}

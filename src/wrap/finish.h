@@ -1,0 +1,22 @@
+/* What happens to a process's calls when it ends. Those after MPI_Finalize are appended to the job's trace. */
+#ifndef RONDO_WRAP_FINISH_H
+#define RONDO_WRAP_FINISH_H
+
+#include "compress/merge.h"
+#include "wrap/output.h"
+
+/* Arranges for finish_process() to run after the program's own handlers and destructors. */
+void finish_arrange(void);
+/* Safe in a signal handler. With `may_go_on`, as before an exec that can fail, recording continues. */
+void finish_process(bool may_go_on);
+/* Whether the calls so far can go on to the next program of this process, in a tree's journals. */
+bool finish_is_in_tree(void);
+
+/* MPI has started, and will merge the calls. */
+void finish_leave_to_mpi(void);
+/* The trace is written, if `output` is not NULL. */
+void finish_expect_tail(const struct output *output, uint64_t rank, struct job_clock clock);
+void finish_note_stream(void);
+void finish_enter_child(void);
+
+#endif

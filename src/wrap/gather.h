@@ -1,0 +1,25 @@
+/* Merges the journals that the processes of a tree left in its spool. It uses no malloc. */
+#ifndef RONDO_WRAP_GATHER_H
+#define RONDO_WRAP_GATHER_H
+
+#include "wrap/harvest.h"
+
+struct gathering {
+    const char *spool; /* NULL if there are no journals */
+    uint64_t job, process;
+    bool takes_others; /* every process that has ended, besides this one */
+    struct harvest *own;
+    uint64_t origin, length; /* of the job, in nanoseconds */
+
+    struct arena arena;
+    struct vector journals;
+    uint64_t ranks; /* with calls */
+    bool leaves_some;
+};
+
+/* Processes become ranks in the order of their first streams. Without any calls there is one rank, and `ranks` is 0. */
+struct bundle gather_streams(struct gathering *gathering);
+/* Removes the journals that were merged, if asked. */
+void gather_end(struct gathering *gathering, bool remove);
+
+#endif

@@ -1,0 +1,114 @@
+#include "wrap/harvest.h"
+
+#include "wrap/call.h"
+
+/* A call that is under way will end in the thread's next stream, which has none of its names yet. */
+static void carry_over(struct call *call)
+{
+    if (!call->wanted)
+        return;
+    if (call->pushed || (layer_is_library(call->layer) && call->name_count > 0)) {
+        call_lose(call);
+    } else if (call->file != NULL) {
+        call->paths[0] = call->file->path;
+    }
+}
+
+static void renew(struct thread *thread)
+{
+    for (uint32_t depth = 0; depth < thread->depth; depth++)
+        carry_over(&thread->calls[depth]);
+    thread->idle = clock_ticks();
+    thread->stream = (struct stream){0};
+    thread->spool = (struct spool_file){0};
+    thread->uneven = 0;
+    memset(thread->ends, 0, sizeof thread->ends);
+    memset(thread->tokens, 0, sizeof thread->tokens);
+    memset(thread->names, 0, sizeof thread->names);
+    memset(thread->sites.sites, 0, sizeof thread->sites.sites);
+    order_end(thread);
+    order_rebirth(thread);
+}
+
+static void add_sheaf(struct harvest *harvest, const struct thread *thread)
+{
+    size_t at = harvest->count++;
+    for (; at > 0 && harvest->sheaves[at - 1].stream.state->thread > thread->number; at--)
+        harvest->sheaves[at] = harvest->sheaves[at - 1];
+    harvest->sheaves[at] = (struct sheaf){thread->stream, thread->spool};
+}
+
+struct harvest harvest_take(void)
+{
+    struct thread *threads = threads_all();
+    size_t room = 0;
+    for (const struct thread *thread = threads; thread != NULL; thread = thread->next)
+        room++;
+    struct harvest harvest = {.memory = bundle_make(room * sizeof(struct sheaf))};
+    harvest.sheaves = (void *)harvest.memory.data;
+    spool_suspend();
+    for (struct thread *thread = threads; thread != NULL; thread = thread->next) {
+        harvest.skipped += thread->skipped;
+        thread->skipped = 0;
+        if (thread->stream.state == NULL)
+            continue;
+        /* One that never left the tracer's code may have left its stream half changed. */
+        arena_rollback(&thread->stream.arena);
+        if (harvest.sheaves != NULL && thread->stream.state->order.calls > 0) {
+            add_sheaf(&harvest, thread);
+        } else {
+            harvest.lost += thread->stream.state->order.calls;
+            spool_remove(&thread->spool);
+        }
+        renew(thread);
+    }
+    harvest.lost += atomic_exchange(&tracer.lost, 0);
+    return harvest;
+}
+
+struct bundle harvest_export_image(struct harvest *harvest, const struct arena *image, uint64_t rank,
+                                   struct job_clock clock)
+{
+    struct stream_state *state = arena_at(image, arena_header(image)->root);
+    state->rank = rank;
+    state->nanoseconds_per_tick = clock_nanoseconds_per_tick();
+    state->lost += harvest->lost;
+    state->skipped += harvest->skipped;
+    harvest->lost = harvest->skipped = 0;
+    return bundle_of_stream(image, clock);
+}
+
+struct bundle harvest_export_nothing(struct harvest *harvest, uint64_t rank, struct job_clock clock)
+{
+    struct stream stream;
+    if (!thread_open_stream(&stream, 0))
+        return NO_BUNDLE;
+    struct bundle bundle = harvest_export_image(harvest, &stream.arena, rank, clock);
+    stream_close(&stream);
+    return bundle;
+}
+
+struct bundle harvest_export(struct harvest *harvest, uint64_t rank, struct job_clock clock)
+{
+    struct bundle_pile pile = {0};
+    for (size_t i = 0; i < harvest->count; i++)
+        pile_add(&pile, harvest_export_image(harvest, &harvest->sheaves[i].stream.arena, rank, clock));
+    struct bundle all = pile_take(&pile);
+    for (size_t i = 0; all.data == NULL && i < harvest->count; i++)
+        harvest->lost += harvest->sheaves[i].stream.state->order.calls;
+    return all.data != NULL ? all : harvest_export_nothing(harvest, rank, clock);
+}
+
+void harvest_remove_journals(struct harvest *harvest)
+{
+    for (size_t i = 0; i < harvest->count; i++)
+        spool_remove(&harvest->sheaves[i].spool);
+}
+
+void harvest_free(struct harvest *harvest)
+{
+    for (size_t i = 0; i < harvest->count; i++)
+        stream_close(&harvest->sheaves[i].stream);
+    bundle_free(harvest->memory);
+    *harvest = (struct harvest){0};
+}

@@ -1,0 +1,32 @@
+/* Takes the threads' streams away from them to be merged. The threads go on in new ones. */
+#ifndef RONDO_WRAP_HARVEST_H
+#define RONDO_WRAP_HARVEST_H
+
+#include "compress/merge.h"
+#include "wrap/spool.h"
+
+struct sheaf {
+    struct stream stream;
+    struct spool_file spool;
+};
+
+struct harvest {
+    struct bundle memory;
+    struct sheaf *sheaves; /* in order of thread; only those with calls */
+    size_t count;
+    uint64_t lost, skipped;
+};
+
+/* With the threads paused. Their new streams have no journals until the next spool_begin(). */
+struct harvest harvest_take(void);
+/* Exports one image as a stream of a rank. The counts of the harvest go to the first that it is given for. */
+struct bundle harvest_export_image(struct harvest *harvest, const struct arena *image, uint64_t rank,
+                                   struct job_clock clock);
+/* A rank without calls, or one that cannot export them, still has a place in the trace. */
+struct bundle harvest_export_nothing(struct harvest *harvest, uint64_t rank, struct job_clock clock);
+/* All of it as one rank. */
+struct bundle harvest_export(struct harvest *harvest, uint64_t rank, struct job_clock clock);
+void harvest_remove_journals(struct harvest *harvest);
+void harvest_free(struct harvest *harvest);
+
+#endif

@@ -1,0 +1,29 @@
+/* RONDO_TREE, the variable by which a process tells a program that it starts where their trace is being made. */
+#ifndef RONDO_WRAP_LINEAGE_H
+#define RONDO_WRAP_LINEAGE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { LINEAGE_ROOM = 2 * PATH_MAX + 256 };
+
+struct lineage {
+    bool is_run;  /* under `rondo run` */
+    uint64_t job; /* 0 if there is no board to join, so the trace goes beside `trace` */
+    uint64_t parent_mark;
+    uint64_t pid, process, stretch; /* if the program takes the place of that process's last one */
+    char trace[PATH_MAX], spool[PATH_MAX];
+};
+
+/* `trace` is empty if nothing was handed down, or if the parent has since asked for another RONDO_OUTPUT. */
+void lineage_read(struct lineage *lineage);
+/* As NAME=VALUE. */
+void lineage_write(const struct lineage *lineage, char entry[LINEAGE_ROOM]);
+
+/* When a process started, which tells it from a later one with its pid. 0 if it has ended. */
+uint64_t lineage_birth(uint64_t pid);
+/* Differs between machines, and between boots. */
+uint64_t lineage_boot(void);
+
+#endif

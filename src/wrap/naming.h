@@ -1,0 +1,23 @@
+/* Where a trace goes. Paths are absolute, and nothing here allocates. */
+#ifndef RONDO_WRAP_NAMING_H
+#define RONDO_WRAP_NAMING_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* These leave an empty path if it would be too long. */
+void naming_from_settings(char path[PATH_MAX]);
+void naming_default(char path[PATH_MAX]);
+/* job.rondo becomes job.PID.rondo. */
+void naming_beside(char path[PATH_MAX]);
+/* The directory for a trace's journals. */
+void naming_spool(const char *trace, char path[PATH_MAX]);
+void naming_temporary_spool(char path[PATH_MAX]);
+/* Makes the year, month and day above a trace in the site's log directory. */
+void naming_make_directories(const char *trace);
+
+const char *naming_user(void);
+/* The scheduler's id of the job, or an empty string. */
+const char *naming_job_id(void);
+
+#endif

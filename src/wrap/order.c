@@ -1,0 +1,403 @@
+#include "wrap/order.h"
+
+#include "wrap/board.h"
+#include "wrap/call.h"
+#include "wrap/effects.h"
+#include "wrap/system.h"
+
+enum { MPI_KEY = 1, LOCK_SALT = 0x10c };
+
+static struct {
+    struct thread *_Atomic first; /* the only actor until the order is on */
+    atomic_bool has_threads;
+    struct heritage heritage;
+} order;
+
+static uint64_t mark_of_thread(const struct thread *thread)
+{
+    uint64_t settled = thread->actor.settled;
+    return settled != 0 ? mark_of(thread->actor.number, settled) : thread->actor.parent;
+}
+
+struct heritage order_bequeath(bool reserve_number)
+{
+    struct thread *thread = this_thread != NULL ? this_thread : order.first;
+    tracer.keeps_order = true;
+    if (this_thread != NULL)
+        this_thread->actor.has_children = true;
+    return (struct heritage){thread != NULL ? mark_of_thread(thread) : order.heritage.parent,
+                             reserve_number ? ++board->epoch : 0};
+}
+
+void order_inherit(struct heritage heritage)
+{
+    order.heritage = heritage;
+    tracer.keeps_order = true;
+}
+
+void order_forget(void)
+{
+    order.first = NULL;
+    order.has_threads = tracer.keeps_order = false;
+    order.heritage = (struct heritage){0};
+}
+
+void order_go_alone(uint64_t epoch)
+{
+    struct thread *thread = order.first;
+    order.heritage = (struct heritage){0};
+    if (order.has_threads) {
+        /* Each thread notices the new generation, and forgets where its entries were. */
+        board->epoch = epoch;
+        board->conflicts.generation = 1U << 31;
+        return;
+    }
+    tracer.keeps_order = false;
+    if (thread == NULL)
+        return;
+    thread->actor = (struct actor){.settled = thread->actor.settled, .is_main = thread->actor.is_main};
+    if (thread->stream.state != NULL)
+        thread->stream.state->order = (struct stream_order){.calls = thread->stream.state->order.calls};
+}
+
+static void set_ended(uint64_t number, bool ended)
+{
+    uint64_t bit = (uint64_t)1 << number % 64;
+    if (number < BOARD_ACTORS && ended)
+        board->has_ended[number / 64] |= bit;
+    else if (number < BOARD_ACTORS)
+        board->has_ended[number / 64] &= ~bit;
+}
+
+void order_birth(struct thread *thread, bool is_main)
+{
+    struct actor *actor = &thread->actor;
+    struct thread *first = NULL;
+    if (atomic_compare_exchange_strong(&order.first, &first, thread)) {
+        uint64_t reserved = order.heritage.number;
+        *actor = (struct actor){.parent = order.heritage.parent, .is_main = is_main};
+        actor->number = reserved != 0 ? reserved : tracer.keeps_order ? ++board->epoch : 0;
+        return;
+    }
+    order.has_threads = tracer.keeps_order = true;
+    actor->parent = mark_of_thread(first);
+    actor->is_main = is_main;
+    actor->ends = board->ends;
+    /* A thread that takes over a stream goes on as its actor. */
+    if (thread->stream.state == NULL) {
+        actor->number = ++board->epoch;
+    } else {
+        set_ended(actor->number, false);
+        actor->has_children = false;
+    }
+}
+
+void order_rebirth(struct thread *thread)
+{
+    struct actor *actor = &thread->actor;
+    *actor = (struct actor){.parent = mark_of_thread(thread),
+                            .number = ++board->epoch,
+                            .is_main = actor->is_main,
+                            .has_children = actor->has_children};
+    /* Its last call came before its new number, as the gate of that number assumes. */
+    actor->parent = tracer.keeps_order ? actor->parent : 0;
+}
+
+void order_end(const struct thread *thread)
+{
+    if (!tracer.keeps_order || thread->actor.settled == 0)
+        return;
+    board->ends++;
+    set_ended(thread->actor.number, true);
+}
+
+/* One call's search for what it depends on. */
+struct search {
+    struct thread *thread;
+    struct conflicts *table;
+    uint64_t at;   /* the call's number */
+    uint64_t mark; /* that says it has finished, or 0 before it has */
+    bool takes, found;
+};
+
+static void add_gate(struct search *search)
+{
+    struct actor *actor = &search->thread->actor;
+    if (actor->ends == board->ends)
+        return;
+    actor->ends = board->ends;
+    stream_add_edge(&search->thread->stream, (struct edge){(int64_t)search->at, EDGE_GATE, (int64_t)++board->epoch});
+}
+
+static void depend_on(void *context, uint64_t mark)
+{
+    struct search *search = context;
+    struct actor *actor = &search->thread->actor;
+    uint64_t other = mark_actor(mark), *known = &actor->known[other % EDGE_PREDICTORS];
+    if (mark_count(mark) == 0 || other == actor->number || (mark_actor(*known) == other && mark <= *known))
+        return;
+    *known = mark;
+    search->found = true;
+    /* One gate stands for any number of actors that have ended. */
+    if (other < BOARD_ACTORS && (board->has_ended[other / 64] >> other % 64 & 1))
+        add_gate(search);
+    else
+        stream_add_edge(&search->thread->stream,
+                        (struct edge){(int64_t)search->at, (int64_t)other, (int64_t)mark_count(mark)});
+}
+
+void order_open_stream(struct thread *thread)
+{
+    struct stream_order *stored = &thread->stream.state->order;
+    stored->actor = stored->last_epoch = thread->actor.number;
+}
+
+static void catch_up(struct search *search)
+{
+    struct actor *actor = &search->thread->actor;
+    actor->generation = conflicts_generation(search->table);
+    memset(actor->acquaintances, 0, sizeof actor->acquaintances);
+}
+
+static struct search begin_search(struct thread *thread, uint64_t at, uint64_t mark, bool takes)
+{
+    struct search search = {thread, &board->conflicts, at, mark, takes, false};
+    struct actor *actor = &thread->actor;
+    if (UNLIKELY(actor->generation != search.table->generation))
+        catch_up(&search);
+    if (!takes)
+        return search;
+    depend_on(&search, actor->parent);
+    depend_on(&search, search.table->floor);
+    /* Those that start threads and processes are the ones that wait for them. */
+    if (actor->has_children || (actor->is_main && order.has_threads))
+        add_gate(&search);
+    return search;
+}
+
+/* NULL if the table is full, and this call is in no position to empty it. */
+static struct acquaintance *meet(struct search *search, uint64_t key)
+{
+    struct actor *actor = &search->thread->actor;
+    struct acquaintance *known = &actor->acquaintances[key % CONFLICT_CACHE];
+    if (LIKELY(known->key == key) || conflicts_meet(search->table, key, actor->number, known))
+        return known;
+    if (!search->takes || search->mark == 0)
+        return NULL;
+    conflicts_empty(search->table, actor->generation, search->mark, depend_on, search);
+    catch_up(search);
+    depend_on(search, search->table->floor);
+    return conflicts_meet(search->table, key, actor->number, known) ? known : NULL;
+}
+
+struct access {
+    enum effect effect;
+    int64_t low, high;
+};
+
+static struct access whole(enum effect effect)
+{
+    return (struct access){effect, 0, INT64_MAX};
+}
+
+static void take_edges(struct search *search, struct acquaintance *known, struct access access)
+{
+    const struct subject *subject = &search->table->subjects[known->subject];
+    const struct dealings *entry, *own = &search->table->entries[known->entry];
+    enum effect effect = access.effect;
+    uint32_t version = subject->version;
+    depend_on(search, subject->changed);
+    bool looks = effect == EFFECT_READ || effect == EFFECT_SURVEY     ? subject->writers > (own->wrote != 0)
+                 : effect == EFFECT_WRITE || effect == EFFECT_MESSAGE ? version != known->version
+                                                                      : effect == EFFECT_CHANGE;
+    if (LIKELY(!looks))
+        return;
+    known->version = effect == EFFECT_WRITE || effect == EFFECT_MESSAGE ? version : known->version;
+    FOR_EACH_DEALINGS(entry, search->table, subject)
+    {
+        if (effect == EFFECT_CHANGE && entry->changes + 1 >= subject->changes)
+            depend_on(search, entry->used);
+        else if (effect == EFFECT_WRITE)
+            depend_on(search, entry->surveyed);
+        else if (effect != EFFECT_CHANGE && entry->low < access.high && access.low < entry->high)
+            depend_on(search, entry->wrote);
+    }
+}
+
+static void publish(const struct search *search, const struct acquaintance *known, struct access access)
+{
+    struct subject *subject = &search->table->subjects[known->subject];
+    struct dealings *own = &search->table->entries[known->entry];
+    own->used = search->mark;
+    own->changes = subject->changes;
+    if (access.effect == EFFECT_WRITE || access.effect == EFFECT_FLUSH) {
+        own->low = access.low < own->low ? access.low : own->low;
+        own->high = access.high > own->high ? access.high : own->high;
+        if (own->wrote == 0)
+            subject->writers++;
+        own->wrote = search->mark;
+    } else if (access.effect == EFFECT_SURVEY) {
+        own->surveyed = search->mark;
+        subject->version++;
+    } else if (access.effect == EFFECT_CHANGE) {
+        subject->changed = search->mark;
+        subject->changes++;
+    }
+}
+
+static void touch(struct search *search, uint64_t key, struct access access)
+{
+    struct acquaintance *known = meet(search, key);
+    if (known != NULL && search->takes)
+        take_edges(search, known, access);
+    if (known != NULL && search->mark != 0)
+        publish(search, known, access);
+}
+
+/* A consumer that polls can see a call's effect before that call has returned to the tracer and left its mark. */
+static void await_producer(struct search *search, struct acquaintance *known, struct access access)
+{
+    enum { ATTEMPTS = 100, PAUSE_MICROSECONDS = 100, MOST_IN_VAIN = 3 };
+    struct actor *actor = &search->thread->actor;
+    search->found = false;
+    take_edges(search, known, access);
+    for (int attempt = 0; !search->found && attempt < ATTEMPTS && actor->waits_in_vain < MOST_IN_VAIN; attempt++) {
+        system_pause(PAUSE_MICROSECONDS);
+        take_edges(search, known, access);
+    }
+    actor->waits_in_vain += !search->found;
+}
+
+static void touch_own_file(struct search *search, const struct call *call, uint64_t key, struct access access)
+{
+    struct acquaintance *known = meet(search, key);
+    if (known == NULL)
+        return;
+    bool at_end = call->ok && access.effect == EFFECT_READ && call->bytes == 0;
+    bool finds =
+        call->ok && !at_end && (access.effect == EFFECT_READ || (call->file == NULL && access.effect == EFFECT_USE));
+    if (UNLIKELY(known->missed_at >= 0) && finds && access.low >= known->missed_at && search->takes)
+        await_producer(search, known, access);
+    if (at_end || (!call->ok && call->error == ENOENT))
+        known->missed_at = at_end ? access.low : 0;
+    else if (finds || access.effect >= EFFECT_WRITE)
+        known->missed_at = -1;
+    touch(search, key, at_end ? whole(EFFECT_SURVEY) : access);
+}
+
+/* A path also depends on the directories above it, and a change to it writes to the last of them. */
+static void touch_path(struct search *search, const struct call *call, const char *path, enum effect effect)
+{
+    struct path_keys keys;
+    path_find_keys(path, &keys);
+    for (size_t i = 0; i + 1 < keys.count; i++)
+        touch(search, keys.keys[i], whole(effect == EFFECT_CHANGE && i + 2 == keys.count ? EFFECT_WRITE : EFFECT_USE));
+    if (keys.count > 0 && search->mark != 0)
+        touch_own_file(search, call, keys.keys[keys.count - 1], whole(effect));
+    else if (keys.count > 0)
+        touch(search, keys.keys[keys.count - 1], whole(effect));
+}
+
+/* In replay the threads of a process share descriptors and their positions, as they did here. */
+static enum effect share_descriptor(struct search *search, struct call *call, enum effect effect)
+{
+    struct open_file *file = call->file;
+    if (file->opener == 0)
+        file->opener = search->mark;
+    depend_on(search, file->opener);
+    if (mark_actor(file->opener) != search->thread->actor.number && !file->is_shared)
+        file->is_shared = true;
+    return file->is_shared && call->moves_descriptor ? EFFECT_CHANGE : effect;
+}
+
+static void touch_files(struct search *search, struct call *call, enum effect effect)
+{
+    if (call->file == NULL) {
+        for (uint32_t i = 0; i < call->name_count; i++)
+            touch_path(search, call, call->given_paths[i], effect);
+        return;
+    }
+    bool is_libc = layer_is_libc(call->layer);
+    /* Whatever else it does to a shared descriptor, a write must be found by readers. */
+    if (is_libc && call->file->is_shared && (effect == EFFECT_WRITE || effect == EFFECT_FLUSH))
+        touch(search, call->file->key, whole(effect));
+    struct access access = whole(is_libc ? share_descriptor(search, call, effect) : effect);
+    if (is_libc && (effect == EFFECT_READ || effect == EFFECT_WRITE) && call->offset >= 0)
+        access = (struct access){access.effect, call->offset, wrapping_add(call->offset, call->bytes)};
+    if (effect == EFFECT_LOCK)
+        touch(search, hash_pair(call->file->key, LOCK_SALT) | 1, whole(EFFECT_CHANGE));
+    else if (is_libc)
+        touch_own_file(search, call, call->file->key, access);
+    else
+        touch(search, call->file->key, access);
+}
+
+/* Replay reissues neither a library's calls nor those beneath an MPI call. */
+static bool is_reissued(const struct call *call)
+{
+    for (const struct call *outer = call->thread->calls; outer < call; outer++)
+        if (layer_is_mpi(outer->layer) && call_is_recorded(outer))
+            return false;
+    return layer_is_libc(call->layer) || layer_is_mpi(call->layer);
+}
+
+static bool runs_beside_others(const struct call *call)
+{
+    return tracer.mpi_has_threads && effect_of(call) == EFFECT_MESSAGE;
+}
+
+void order_before(struct call *call)
+{
+    struct thread *thread = call->thread;
+    if (!layer_is_mpi(call->layer) || !call_is_recorded(call) || !is_reissued(call))
+        return;
+    int error = errno;
+    if (thread_has_stream(thread)) {
+        struct search search = begin_search(thread, thread->stream.state->order.calls, 0, true);
+        touch(&search, MPI_KEY, whole(runs_beside_others(call) ? EFFECT_MESSAGE : EFFECT_CHANGE));
+        if (call->layer == LAYER_MPIIO)
+            touch_files(&search, call, effect_of(call));
+    }
+    errno = error;
+}
+
+/* MPI calls that change its objects may run side by side too, so each leaves its mark as a writer does. */
+static void publish_mpi(struct search *search, struct call *call)
+{
+    struct acquaintance *known = meet(search, MPI_KEY);
+    bool changes = !runs_beside_others(call);
+    if (known != NULL)
+        publish(search, known, whole(changes ? EFFECT_WRITE : EFFECT_USE));
+    if (known != NULL && changes)
+        search->table->subjects[known->subject].version++;
+    if (call->layer == LAYER_MPIIO)
+        touch_files(search, call, effect_of(call));
+}
+
+void order_after(struct call *call)
+{
+    struct thread *thread = call->thread;
+    struct stream_order *stored = &thread->stream.state->order;
+    if (is_reissued(call)) {
+        bool is_libc = layer_is_libc(call->layer);
+        struct search search = begin_search(thread, stored->calls - 1, mark_of(stored->actor, stored->calls), is_libc);
+        enum effect effect = effect_of(call);
+        if (!is_libc)
+            publish_mpi(&search, call);
+        else if (effect != EFFECT_NONE)
+            touch_files(&search, call, effect);
+        if (call->opened != NULL)
+            call->opened->opener = search.mark;
+    }
+    stored->last_epoch = board->epoch;
+}
+
+void order_read_from(struct call *call, const struct open_file *source)
+{
+    struct thread *thread = call->thread;
+    if (!call_is_recorded(call) || !is_reissued(call) || !thread_has_stream(thread))
+        return;
+    struct search search = begin_search(thread, thread->stream.state->order.calls, 0, true);
+    depend_on(&search, source->opener);
+    touch(&search, source->key, whole(EFFECT_READ));
+}

@@ -1,0 +1,68 @@
+/* Records the order between threads and processes, so that a replay can keep it. Each stream is an *actor*, and an
+ * *edge* says that another actor had finished so many calls before one of its own. docs/format.md has the encoding.
+ *
+ * Locks and pipes are out of sight. So an actor gets an edge to its parent, to actors that have ended, and to calls
+ * that conflict with its own: on one file where either changes what the other sees, or in MPI. A process with one
+ * thread and no children pays for none of this. */
+#ifndef RONDO_WRAP_ORDER_H
+#define RONDO_WRAP_ORDER_H
+
+#include "compress/part.h"
+#include "wrap/conflicts.h"
+
+struct call;
+struct open_file;
+struct thread;
+
+/* What a call does to its file. */
+enum __attribute__((packed)) effect {
+    EFFECT_BY_ROLE,
+    EFFECT_NONE,
+    EFFECT_USE,
+    EFFECT_READ,
+    EFFECT_SURVEY, /* sees its size, or a directory's entries */
+    EFFECT_WRITE,
+    EFFECT_FLUSH,  /* ends writes that were buffered or under way */
+    EFFECT_CHANGE, /* creates, removes or resizes it */
+    EFFECT_LOCK,
+    EFFECT_MESSAGE, /* an MPI call that may run beside another thread's */
+};
+
+struct actor {
+    uint64_t number;
+    uint64_t parent;           /* a mark */
+    volatile uint64_t settled; /* its calls, up to the last outermost one that has returned */
+    bool is_main, has_children;
+    uint32_t generation, waits_in_vain;
+    uint64_t ends;                   /* the board's, at its last gate */
+    uint64_t known[EDGE_PREDICTORS]; /* marks that it has edges to */
+    struct acquaintance acquaintances[CONFLICT_CACHE];
+};
+
+/* What a new process needs of its parent. Its number is 0 if it is to take one itself. */
+struct heritage {
+    uint64_t parent, number;
+};
+
+/* For a thread that is about to start a process. */
+struct heritage order_bequeath(bool reserve_number);
+/* In a process that joins a board, before any thread is attached. */
+void order_inherit(struct heritage heritage);
+/* After a change to a board of the process's own. Keeps the actors that there are. */
+void order_go_alone(uint64_t epoch);
+/* In the child of a fork. */
+void order_forget(void);
+
+/* A thread is attached, gets a stream, has had its stream taken, and ends. */
+void order_birth(struct thread *thread, bool is_main);
+void order_open_stream(struct thread *thread);
+void order_rebirth(struct thread *thread);
+void order_end(const struct thread *thread);
+
+/* An MPI call may wait for calls that finish while it runs, so its edges are taken before it. */
+void order_before(struct call *call);
+void order_after(struct call *call);
+/* For a call that also reads another file than its own, before it is committed. */
+void order_read_from(struct call *call, const struct open_file *source);
+
+#endif

@@ -1,0 +1,21 @@
+/* What the file system says about an open file. */
+#ifndef RONDO_WRAP_STORAGE_H
+#define RONDO_WRAP_STORAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zero where it is unknown. */
+struct storage {
+    bool is_directory;
+    int64_t type; /* the magic number of statfs */
+    int64_t block_size, stripe_size, stripe_count;
+};
+
+/* False unless I/O on it is the job's: a regular file, a directory or a disk. */
+bool storage_inspect(int fd, struct storage *storage);
+/* Reads Lustre's attribute "lustre.lov". Of a progressive layout it takes the first component that has stripes. */
+void storage_read_lustre_layout(const uint8_t *layout, size_t size, struct storage *storage);
+
+#endif
