@@ -146,7 +146,7 @@ $(BUILD)/lib/librondo-preload.so: src/wrap/doors/preload.map $(TRACER_OBJECTS) $
 $(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o $(call objects,src/wrap/symbols.c src/wrap/redirect.c) \
                             $(LIBRARY_HOOK_OBJECTS)
 	$(call begin,LINK)
-	$(Q)$(call combine,$@) && $(OBJCOPY) --wildcard --weaken-symbol='rondo_past_*' $@
+	$(Q)$(call combine,$@) && $(OBJCOPY) --weaken $@
 
 $(BUILD)/lib/librondo-hooks.so: $(GEN)/rondo.wrap Makefile
 	$(call begin,GEN)

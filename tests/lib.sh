@@ -96,6 +96,33 @@ file_sizes() {
     find "$1" -type f -printf '%P %s\n' | sort
 }
 
+# bytes_written DIR TRACE...: in the form of file_sizes, what the calls of the C library wrote to each file in DIR.
+bytes_written() {
+    local trace
+    # shellcheck disable=SC2016 # variables of jq
+    for trace in "${@:2}"; do rondo dump --json "$trace"; done |
+        jq -rs --arg dir "$PWD/$1/" 'map(select((.layer == "posix" or .layer == "stdio") and
+            (.call | test("write|put|print")) and (.file | startswith($dir)))) |
+            group_by(.file)[] | "\(.[0].file | ltrimstr($dir)) \(map(.bytes) | add)"' | sort
+}
+
+# expect_all_written TRACE...: the traces account for each byte in ./out once.
+expect_all_written() {
+    file_sizes out >sizes.expected
+    bytes_written out "$@" >sizes.actual
+    expect_same sizes.expected sizes.actual
+}
+
+# expect_exact_replay TRACE [LAUNCHER...]: every call has its recorded result, and the files are those in ./out.
+expect_exact_replay() {
+    rm -rf replayed
+    "${@:2}" rondo replay "$1" --dir replayed --no-delay --json >summary
+    expect_json '.differed == 0' summary
+    file_sizes out >sizes.expected
+    file_sizes "replayed$PWD/out" >sizes.actual
+    expect_same sizes.expected sizes.actual
+}
+
 # expect_faithful_replay TRACE RANKS: the replay must leave what the traced program left in ./out.
 expect_faithful_replay() {
     file_sizes out >sizes.expected

@@ -256,6 +256,22 @@ static bool run_replay(struct run *run, const char *trace)
     return run->replay.options.dry_run ? alone(run, dry_run) : alone(run, replay_tree) && run->done;
 }
 
+static ssize_t write_unseen(void *fd, const char *data, size_t size)
+{
+    return syscall(SYS_write, (int)(intptr_t)fd, data, size);
+}
+
+/* The summary and the messages may go to a file, and are no part of a recorded replay. */
+static void hide_standard_streams(void)
+{
+    FILE *out = fopencookie((void *)STDOUT_FILENO, "w", (cookie_io_functions_t){.write = write_unseen});
+    FILE *errors = fopencookie((void *)STDERR_FILENO, "w", (cookie_io_functions_t){.write = write_unseen});
+    if (out != NULL && errors != NULL && setvbuf(errors, NULL, _IONBF, 0) == 0) {
+        stdout = out;
+        stderr = errors;
+    }
+}
+
 /* The same program is also installed linked with the tracer. Returns if it is that one, or on failure. */
 static bool become_traced(char **argv, const char *output)
 {
@@ -281,6 +297,8 @@ int main(int argc, char **argv)
     }
     if (early.record != NULL && !become_traced(argv, early.record))
         return EXIT_BAD_INPUT;
+    if (early.record != NULL)
+        hide_standard_streams();
     struct replay *replay = &run.replay;
     static struct process process = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     replay->process = &process;
@@ -295,6 +313,6 @@ int main(int argc, char **argv)
     run.file.arena = replay->arena;
     bool done = run_replay(&run, early.trace) && !ferror(stdout) && fflush(stdout) == 0;
     if (!done && early.record != NULL && replay->rank == 0)
-        (void)unlink(early.record);
+        syscall(SYS_unlinkat, AT_FDCWD, early.record, 0);
     return done ? 0 : EXIT_BAD_INPUT;
 }

@@ -5,7 +5,9 @@
 #include "replay/survey.h"
 
 #include <stdlib.h>
-#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
 enum { BLOCK = 4096, EXACT_EXTENTS = 16384 };
 
@@ -79,14 +81,14 @@ void extents_add(struct arena *arena, struct extents *extents, struct extent ext
 static void measure_file_system(struct replay *replay, const char *root, struct space *space)
 {
     char *path = arena_string(&replay->call_arena, root, strlen(root));
-    struct statvfs facts;
-    while (statvfs(*path == '\0' ? "/" : path, &facts) != 0) {
+    struct statfs facts;
+    while (syscall(SYS_statfs, *path == '\0' ? "/" : path, &facts) != 0) {
         if (*path == '\0')
             replay_fail(replay, "cannot find the free space in %s", root);
         *strrchr(path, '/') = '\0';
     }
     space->available = facts.f_blocks == 0 ? UINT64_MAX : (uint64_t)facts.f_bavail * facts.f_frsize;
-    space->device = hash_pair(facts.f_fsid, facts.f_blocks);
+    space->device = hash_bytes(&facts.f_fsid, sizeof facts.f_fsid, facts.f_blocks);
 }
 
 struct space *space_needed(struct replay *replay, struct extents *extents)

@@ -56,7 +56,7 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     call->paths[0] = call->paths[1] = NULL;
     call->file = call->opened = NULL;
     call->effect = EFFECT_BY_ROLE;
-    call->moves_descriptor = false;
+    call->moves_descriptor = call->runs_callbacks = false;
     call->bytes = 0;
     return call;
 }

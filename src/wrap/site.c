@@ -102,21 +102,31 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *dat
     return ++stack->count < stack->wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+static volatile bool has_frame_tables;
+
 /* The compiler's unwinder, since backtrace() would load a library into the program. */
 static struct stack stack_from(const void *caller, uintptr_t frame, size_t wanted)
 {
     struct stack stack = {.caller = caller, .frame = frame, .wanted = wanted};
-    if (tracer.prepared || getauxval(AT_BASE) != 0)
+    if (has_frame_tables || getauxval(AT_BASE) != 0)
         _Unwind_Backtrace(take_frame, &stack);
     stack.frames[0].address = caller;
     stack.count = larger(stack.count, 1);
     return stack;
 }
 
-void site_load_unwinder(void)
+/* A static program registers its frames in its first plain constructor and withdraws them in its last destructor. The
+ * unwinder aborts outside that time, and allocates when it is first used. */
+__attribute__((constructor)) static void load_unwinder(void)
 {
     if (getauxval(AT_BASE) == 0)
         _Unwind_Backtrace(take_frame, &(struct stack){.wanted = 1});
+    has_frame_tables = true;
+}
+
+__attribute__((destructor)) static void unload_unwinder(void)
+{
+    has_frame_tables = false;
 }
 
 /* Where a frame keeps its return address, or NULL. */

@@ -75,8 +75,6 @@ static inline const void *site_caller(struct site_cache *cache, const void *call
                                                                       : caller;
 }
 
-/* In a static program the first unwinding allocates, so it is done at start-up. */
-void site_load_unwinder(void);
 /* Unwinds only the first time that it sees this caller at this stack address. Zero if the stream is full. */
 ref site_of(struct site_cache *cache, struct stream *stream, const void *caller, uintptr_t frame);
 

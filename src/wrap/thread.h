@@ -29,6 +29,7 @@ struct call {
     bool may_adopt;  /* files that are first seen here are the job's, not MPI's */
     bool ok, pushed; /* pushed: the token is in the stream already, ahead of calls made beneath it */
     enum effect effect;
+    bool runs_callbacks; /* so a file that the program opens beneath it is the job's */
     bool moves_descriptor; /* it uses the position, or closes it */
     int error;
     uint32_t name_count;

@@ -4,7 +4,6 @@
 #include "wrap/environment.h"
 #include "wrap/presence.h"
 #include "wrap/settings.h"
-#include "wrap/site.h"
 #include "wrap/system.h"
 #include "wrap/thread.h"
 #include "wrap/tree.h"
@@ -127,11 +126,9 @@ __attribute__((constructor(101))) static void prepare(void)
             leave_program_alone();
         if (tree_is_first())
             settings_warn();
-        site_load_unwinder();
         /* Shared libraries have been starting up, which is not the program's computation. */
         if (!threads_have_recorded())
             reset_clock();
-        tracer.prepared = true;
     }
     errno = error;
 }

@@ -25,7 +25,6 @@ struct tracer {
     unsigned layers;       /* a bit for each that is recorded */
     bool mpi_is_shared;    /* so its own calls can be told from those of the program's callbacks */
     bool mpi_has_threads;  /* MPI_THREAD_MULTIPLE */
-    bool prepared;         /* start-up has run, so the unwinder is loaded */
     _Atomic uint64_t lost; /* calls that no stream could count */
 };
 

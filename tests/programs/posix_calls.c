@@ -1,62 +1,16 @@
-/* Makes every kind of POSIX call in ./out, and prints what the trace should say of each, as a line of JSON:
- * [call, file], [call, file, errno] or [call, file, offset, bytes]. Offsets come from the kernel. */
-#include "check.h"
+/* Makes the basic POSIX calls in ./out, and gives an account of them. Offsets come from the kernel. */
+#include "account.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <mpi.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
-static char top[PATH_MAX], data[64];
+static char data[64];
 static const struct iovec PIECES[] = {{data, 5}, {data + 5, 0}, {data + 5, 12}};
 /* What the compiler cannot see, it sends to the fortified entry points. */
 static volatile size_t ten = 10;
 static volatile int read_write = O_RDWR;
-
-static void begin_line(const char *call, const char *name)
-{
-    printf("[\"%s\",\"%s/out%s", call, top, name[0] == '\0' ? "" : "/");
-    for (; *name != '\0'; name++)
-        printf(*name == '"' || *name == '\\' || (unsigned char)*name < ' ' ? "\\u%04x" : "%c", *name);
-    putchar('"');
-}
-
-static int did(const char *call, const char *name, long result)
-{
-    CHECK(result >= 0);
-    begin_line(call, name);
-    puts("]");
-    return (int)result;
-}
-
-static void failed(const char *call, const char *name, long result, int expected)
-{
-    CHECK(result == -1 && errno == expected);
-    begin_line(call, name);
-    printf(",\"%s\"]\n", strerrorname_np(expected));
-}
-
-static void moved_at(const char *call, const char *name, off_t offset, ssize_t bytes)
-{
-    CHECK(bytes >= 0);
-    begin_line(call, name);
-    printf(",%lld,%zd]\n", (long long)offset, bytes);
-}
-
-static void moved(const char *call, const char *name, int fd, ssize_t bytes)
-{
-    moved_at(call, name, syscall(SYS_lseek, fd, 0L, SEEK_CUR) - bytes, bytes);
-}
-
-#define DID(call, name, ...) did(#call, name, call(__VA_ARGS__))
-#define FAILED(error, call, name, ...) failed(#call, name, call(__VA_ARGS__), error)
-#define MOVED(call, name, fd, ...) moved(#call, name, fd, call(fd, __VA_ARGS__))
-#define MOVED_AT(offset, call, name, ...) moved_at(#call, name, offset, call(__VA_ARGS__))
 
 static void transfers(void)
 {
@@ -98,7 +52,7 @@ static void descriptions(void)
     fds[2] = DID(dup, "b", first);
     fds[3] = DID(dup2, "b", first, other);
     fds[4] = DID(dup3, "b", second, 700, O_CLOEXEC);
-    fds[5] = fcntl(first, F_DUPFD, 800); /* not traced, but its writes are */
+    fds[5] = DID(fcntl, "b", first, F_DUPFD, 800);
     fds[6] = DID(open, "b", "out/b", O_WRONLY | O_APPEND);
     for (size_t i = 0; i < 21; i++)
         MOVED(write, "b", fds[i % 7], data, 1 + i);

@@ -29,7 +29,7 @@ END
     # shellcheck disable=SC2016 # a variable of make
     printf 'app: stencil.c\n\t@CC@ -o $@ $^ @FCLIBS@\n# @DEFS@\n' >Makefile.in
     cp "$root/examples/stencil.c" .
-    autoconf
+    autoreconf -i
     ./configure CC=rondo-mpicc CXX=rondo-mpicxx FC=rondo-mpifort
     expect_equal 'HAVE_PWRITE HAVE_STATX HAVE_MPI_INIT RUNS' "$(grep -oE 'HAVE_\w+|RUNS' Makefile | xargs)"
     make

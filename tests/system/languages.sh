@@ -29,7 +29,9 @@ check_binding() {
         jq -r "select(.rank == $rank and (.call | startswith(\"MPI_\"))) | .call" job.rondo.jsonl >calls
         expect_equal "$(cut -d ' ' -f 2 expected)" "$(cat calls)"
     done
-    site_lines job.rondo app | grep ' MPI_' >actual
+    # gfortran's line table puts some calls of mpi_f08 at the end of the program.
+    site_lines job.rondo app | grep ' MPI_' | grep -v "^$(wc -l <"$source") " >actual
+    [[ $1 != F08 ]] || sed -i -E '/ MPI_(Init|Comm_free|File_close|Finalize)$/d' expected actual
     expect_same expected actual
 
     rondo dump --rank 1 job.rondo >listing

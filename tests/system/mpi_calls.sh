@@ -15,7 +15,7 @@ setup() {
 
 compare_with_account() {
     awk 'NR == FNR { listed[$1]; next } $2 in listed' "$shared/listed" "$shared/$1/account" | sort -s -k 1,1 >expected
-    jq -r 'select(.depth == 0 and .layer != "posix") | "\(.rank) \(.call)"' "$shared/$1/job.rondo.jsonl" >actual
+    jq -r 'select(.depth == 0 and (.layer | startswith("mpi"))) | "\(.rank) \(.call)"' "$shared/$1/job.rondo.jsonl" >actual
     expect_same expected actual
 }
 
@@ -27,7 +27,34 @@ test_large_count_forms_replay() { cd "$shared/LARGE" && expect_faithful_replay j
 test_every_listed_function_is_called() {
     cut -d ' ' -f 2 "$shared"/*/account | sort -u >called
     grep -qx MPI_Send "$shared/listed"
-    expect_equal '' "$(comm -23 "$shared/listed" called)"
+    rondo functions --json | jq -r '.[] | select(.replay != true) | .name' >>called
+    expect_equal '' "$(sort -u called | comm -23 "$shared/listed" -)"
+}
+
+test_every_function_that_mpi_exports_is_listed() {
+    local library
+    library=$(ldd "$shared/PLAIN/app" | awk '/libmpi(ch)?\.so/ { print $3 }')
+    nm -Dj --defined-only "$library" | sed -n 's/^PMPI_/MPI_/p' |
+        grep -vE '^MPI_(T_|Wtime$|Wtick$|Aint_)|_(c|f|f08)2(c|f|f08)$' | sort >exported
+    expect_same exported "$shared/listed"
+}
+
+test_replay_makes_the_same_calls_with_the_same_results() {
+    launch 4 rondo replay "$shared/LARGE/job.rondo" --dir replayed --no-delay --record again.rondo --json >summary
+    expect_json '.differed == 0' summary
+    rondo functions --json | jq -r '.[] | select(.replay == true) | .name' >replayed.names
+    rondo dump --json again.rondo >again.jsonl
+    local trace
+    for trace in "$shared/LARGE/job.rondo" again; do
+        jq -r 'select(.depth == 0 and (.layer | startswith("mpi"))) | "\(.call) \(.rank) \(.bytes)"' "$trace.jsonl" |
+            awk 'NR == FNR { listed[$1]; next } $1 in listed' replayed.names - >"${trace##*/}.calls"
+    done
+    expect_same job.rondo.calls again.calls
+}
+
+test_the_hints_in_effect_are_noted() {
+    expect_json -s 'map(select(.call == "MPI_File_open"))[0].notes.hints | contains("cb_buffer_size=16777216;")' \
+        "$shared/PLAIN/job.rondo.jsonl"
 }
 
 run_cases "$@"

@@ -1,50 +1,68 @@
 #!/usr/bin/env bash
-# The POSIX calls in a trace against the program's own account, under each set of names that glibc gives them.
+# The POSIX and stdio calls in a trace against the program's own account, under each set of names that glibc gives them.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-# compare_with_account "SYMBOL..." FLAG...: the symbols show that the flags had their effect.
+# compare_with_account PROGRAM "SYMBOL..." FLAG...: the symbols show that the flags had their effect.
 compare_with_account() {
     local symbol
-    "$MPICC" -D_GNU_SOURCE "${@:2}" -c "$root/tests/programs/posix_calls.c"
-    nm -uj posix_calls.o >symbols
-    for symbol in $1; do
+    "$MPICC" -D_GNU_SOURCE -w -fno-builtin "${@:3}" -c -o app.o "$root/tests/programs/$1.c"
+    nm -uj app.o >symbols
+    for symbol in $2; do
         grep -qx "$symbol" symbols
     done
-    rondo-mpicc -o app posix_calls.o
+    compiler mpicc -o app app.o
+    rm -rf out job.rondo
     mkdir out
     record job.rondo 1 ./app | jq -c . >expected
-    jq -c 'select(.layer == "posix") | [.call, .file] +
+    jq -c --arg out "$PWD/out" 'select(.file // "" | startswith($out)) | [.call, .file] +
         if has("errno") then [.errno] elif has("bytes") then [.offset, .bytes] else [] end' job.rondo.jsonl >actual
     expect_same expected actual
+    jq -r .call job.rondo.jsonl >>tested
+    rondo info --json job.rondo >info
+    expect_json .complete info
 }
 
 test_plain() {
-    compare_with_account 'read pwrite open' -O0
+    compare_with_account posix_calls 'read pwrite open' -O0
+    expect_faithful_replay job.rondo 1
+    compare_with_account rare_calls 'aio_read sendfile fcntl readdir' -O0
+    expect_json -s 'map(select(.call == "write"))[0].notes.alignment == 2 and
+        (map(select(.call == "open"))[0].notes.block_size > 0)' job.rondo.jsonl
+    expect_exact_replay job.rondo
+    compare_with_account stdio_calls 'fprintf __isoc99_fscanf fread_unlocked' -O0
+    expect_json -s 'map(select(.call == "fread"))[0].result == 2' job.rondo.jsonl
+    expect_exact_replay job.rondo
+
+    rondo functions --json | jq -r '.[] | select(.layer == "posix" or .layer == "stdio") | .name' | sort >listed
+    sort -u tested | grep -v ^MPI_ >called
+    expect_same listed called
 }
 
 test_fortified() {
-    compare_with_account '__read_chk __pread_chk __open_2 __openat_2' -O2 -D_FORTIFY_SOURCE=2
+    compare_with_account posix_calls '__read_chk __pread_chk __open_2 __openat_2' -O2 -D_FORTIFY_SOURCE=2
+    compare_with_account rare_calls '' -O2 -D_FORTIFY_SOURCE=2
+    compare_with_account stdio_calls '__fprintf_chk __fread_chk __fgets_chk __dprintf_chk' -O2 -D_FORTIFY_SOURCE=2
 }
 
 test_64_bit_offsets() {
-    compare_with_account 'pwrite64 open64 stat64 lseek64 preadv64v2' -O0 -D_FILE_OFFSET_BITS=64
+    compare_with_account posix_calls 'pwrite64 open64 stat64 lseek64 preadv64v2' -O0 -D_FILE_OFFSET_BITS=64
+    compare_with_account rare_calls 'aio_read64 mmap64 fcntl64 mkstemp64 readdir64' -O0 -D_FILE_OFFSET_BITS=64
+    compare_with_account stdio_calls 'fopen64 fseeko64 fsetpos64' -O0 -D_FILE_OFFSET_BITS=64
 }
 
 test_fortified_with_64_bit_offsets() {
-    compare_with_account '__pread64_chk __open64_2 __openat64_2' -O2 -D_FORTIFY_SOURCE=2 -D_FILE_OFFSET_BITS=64
+    compare_with_account posix_calls '__pread64_chk __open64_2 __openat64_2' -O2 -D_FORTIFY_SOURCE=2 \
+        -D_FILE_OFFSET_BITS=64
 }
 
-test_every_listed_function_is_tested() {
-    compare_with_account '' -O0
-    rondo functions --json | jq -r '.[] | select(.layer == "posix") | .name' | sort >listed
-    jq -r 'select(.layer == "posix") | .call' job.rondo.jsonl | sort -u >tested
-    expect_same listed tested
+test_wide_characters_are_counted_as_lost() {
+    printf '%s\n' '#include <stdio.h>' '#include <wchar.h>' \
+        'int main(void) { FILE *f = fopen("wide", "w"); fputws(L"ab", f); return fwprintf(f, L"%d", 1) != 1; }' >wide.c
+    compiler cc -o app wide.c
+    record_serial job.rondo ./app
+    rondo info --json job.rondo >info
+    expect_json '.lost_calls == 2 and .complete == false' info
 }
 
-test_the_replay_leaves_the_same_files() {
-    compare_with_account '' -O0
-    expect_faithful_replay job.rondo 1
-}
-
-run_cases "$@"
+for_each_way run_cases "$@"

@@ -12,7 +12,7 @@ int main(int argc, char **argv)
 {
     MPI_Comm graph;
     MPI_Init(&argc, &argv);
-    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 0, &argc, &argc, 0, &argc, &argc, MPI_INFO_NULL, 0, &graph);
+    PMPI_Comm_dup(MPI_COMM_WORLD, &graph);
     MPI_Barrier(graph);
     return MPI_Finalize();
 }

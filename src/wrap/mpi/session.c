@@ -8,8 +8,7 @@ static struct {
     bool begun, has_ended, has_world;
     bool ends_by_attribute, has_threads;
     _Atomic int sessions;
-    struct call ending; /* the program's call that ends MPI; its thread is NULL if it is not being recorded */
-    int64_t ending_code;
+    struct call *ending; /* the program's call that ends MPI, or NULL if it is not being recorded */
 #ifdef HAVE_MPI_SESSIONS
     MPI_Session own;
 #endif
@@ -63,16 +62,16 @@ static void write_trace(void)
 
 static void end_job(const int64_t *values, size_t count)
 {
-    struct thread *thread = session.ending.thread;
+    struct call *call = session.ending;
     session.begun = false;
     session.has_ended = true;
     capture_stdio_finish();
-    if (thread != NULL) {
-        thread->calls[0] = session.ending;
-        thread->depth = 1;
-        if (tracer.keeps_order && thread_begin_work(thread))
-            order_before(thread->calls);
-        record_now(thread->calls, values, count);
+    if (call != NULL) {
+        call->wanted = true;
+        call->runs_callbacks = false;
+        if (tracer.keeps_order && thread_begin_work(call->thread))
+            order_before(call);
+        record_now(call, values, count);
     }
     run_unseen(write_trace);
 }
@@ -153,9 +152,11 @@ int session_abort(MPI_Comm comm, int code)
 static void set_aside(enum function_id function)
 {
     struct call *call = call_under_way(function);
-    session.ending = call != NULL && call->depth == 0 ? *call : (struct call){0};
-    if (session.ending.thread != NULL)
-        call->thread->depth = 0;
+    session.ending = call;
+    if (call != NULL) {
+        call->wanted = false;
+        call->runs_callbacks = true;
+    }
 }
 
 static void end_own_session(void)

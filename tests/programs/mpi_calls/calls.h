@@ -1,4 +1,4 @@
-/* A program that calls every MPI function that Rondo traces, on 4 ranks, and prints "RANK FUNCTION" for each call.
+/* A program that calls every MPI function that Rondo replays, on 4 ranks, and prints "RANK FUNCTION" for each call.
  * Built with -DLARGE, it uses the large-count forms where MPI has them. Its files go in ./out. */
 #ifndef RONDO_TESTS_MPI_CALLS_H
 #define RONDO_TESTS_MPI_CALLS_H
@@ -28,10 +28,30 @@ typedef int item_place;
 typedef MPI_Aint byte_count;
 #endif
 
+void complete(MPI_Request *request);
+void run_persistent(MPI_Request *request);
+
+/* Calls a collective in its blocking, non-blocking and persistent forms. */
+#define COLLECTIVE(blocking, immediate, ...)                             \
+    do {                                                                 \
+        MPI_Request request_;                                            \
+        SIZED(blocking, __VA_ARGS__);                                    \
+        SIZED(immediate, __VA_ARGS__, &request_);                        \
+        complete(&request_);                                             \
+        SIZED(blocking##_init, __VA_ARGS__, MPI_INFO_NULL, &request_);   \
+        run_persistent(&request_);                                       \
+    } while (0)
+
 void call_point_to_point(void);
 void call_collectives(void);
 void call_communicators(void);
 void call_datatypes(void);
 void call_files(void);
+void call_requests(void);
+void call_neighbors(void);
+void call_windows(void);
+void call_attributes(void);
+void call_environment(void);
+void call_type_queries(void);
 
 #endif

@@ -10,6 +10,18 @@ void note(const char *function, int result)
     fflush(stdout);
 }
 
+void complete(MPI_Request *request)
+{
+    CALL(MPI_Wait, request, MPI_STATUS_IGNORE);
+}
+
+void run_persistent(MPI_Request *request)
+{
+    CALL(MPI_Start, request);
+    complete(request);
+    CALL(MPI_Request_free, request);
+}
+
 static void start(void)
 {
 #ifdef LARGE
@@ -45,6 +57,8 @@ static void call_info(void)
     CALL(MPI_Info_delete, copy, key);
     CALL(MPI_Info_free, &copy);
     CALL(MPI_Info_free, &info);
+    CALL(MPI_Info_create_env, 0, NULL, &info);
+    CALL(MPI_Info_free, &info);
 }
 
 int main(void)
@@ -56,6 +70,12 @@ int main(void)
     call_communicators();
     call_datatypes();
     call_files();
+    call_requests();
+    call_neighbors();
+    call_windows();
+    call_attributes();
+    call_environment();
+    call_type_queries();
     note("MPI_Finalize", MPI_Finalize());
     return 0;
 }

@@ -1,0 +1,135 @@
+#!/usr/bin/env bash
+# Children, threads and the ends of a process: each call is in a trace once, and replay keeps their order.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+setup() {
+    compile_serial tests/programs/family.c
+    compile_serial tests/programs/pipeline.c -pthread
+    compile tests/programs/mpi_threads.c -pthread
+    compile tests/programs/late_calls.c -pthread
+}
+
+test_a_tree_gives_one_trace() {
+    mkdir out
+    record_serial job.rondo "$shared/family"
+    expect_equal job.rondo "$(echo ./*.rondo ./*.spool | grep -o 'job[^ ]*' | xargs)"
+    expect_all_written job.rondo
+    rondo info --json job.rondo >info
+    expect_json '.ranks == 13 and .complete' info
+    # A program that takes another's place is the same process.
+    expect_json -s 'map(select(.call == "write") | {key: (.file | sub(".*/"; "")), value: .rank}) | from_entries |
+        .first == 0 and .last == 0 and .before_exec == .after_exec and .parent != .grandchild' job.rondo.jsonl
+    expect_exact_replay job.rondo
+    expect_exact_replay job.rondo launch 2
+}
+
+check_pipeline() {
+    rm -rf out job.rondo
+    mkdir out
+    record_serial job.rondo "$shared/pipeline" "$@"
+    expect_json -s "map([.rank, .thread]) | unique | length == $3 + 1" job.rondo.jsonl
+    expect_exact_replay job.rondo
+}
+
+test_threads_replay_in_order() {
+    check_pipeline threads files 4 50
+    check_pipeline threads shared 3 300
+}
+
+test_processes_replay_in_order() {
+    check_pipeline processes files 4 50
+    check_pipeline processes shared 3 300
+}
+
+test_the_order_holds_over_more_files_than_its_table() {
+    check_pipeline threads files 2 2500
+}
+
+test_a_consumer_that_polls() {
+    mkdir out
+    record_serial job.rondo "$shared/pipeline" processes polled 3 20
+    rondo replay job.rondo --dir replayed --no-delay
+    expect_equal "$(file_sizes out)" "$(file_sizes "replayed$PWD/out")"
+}
+
+test_the_replay_has_the_threads_and_processes() {
+    local kind
+    mkdir out
+    for kind in threads processes; do
+        record_serial "$kind.rondo" "$shared/pipeline" "$kind" shared 3 5
+        strace -f -qq -e trace=pwrite64 -o log rondo replay "$kind.rondo" --dir "$kind"
+        expect_equal 4 "$(grep pwrite64 log | cut -d ' ' -f 1 | sort -u | wc -l)"
+    done
+}
+
+test_mpi_from_several_threads() {
+    mkdir out
+    record job.rondo 2 "$shared/mpi_threads"
+    expect_all_written job.rondo
+    expect_json -s 'map(select(.call == "MPI_Ssend")) | group_by([.rank, .thread]) |
+        map([length, (map(.bytes) | unique | length)]) == [range(6) | [200, 1]]' job.rondo.jsonl
+    expect_exact_replay job.rondo launch 2
+}
+
+test_calls_around_mpi_and_a_rank_s_children() {
+    mkdir out
+    record job.rondo 2 "$shared/late_calls"
+    expect_all_written job*.rondo
+    expect_equal 5 "$(echo job*.rondo job*.spool | grep -o 'job[.0-9]*rondo\b' | wc -l)"
+    rondo info --json job.rondo >info
+    expect_json '.ranks == 2 and .complete' info
+    expect_json -s 'map(select(.rank == 1 and .thread == 0 and .layer == "mpi") | .call)[-2:] ==
+        ["MPI_Barrier", "MPI_Finalize"]' job.rondo.jsonl
+    rm out/forked.*
+    launch 2 rondo replay job.rondo --dir replayed --no-delay
+    expect_equal "$(file_sizes out | grep -v constructor)" "$(file_sizes "replayed$PWD/out" | grep -v constructor)"
+}
+
+test_a_child_that_outlives_the_root_writes_beside_it() {
+    cat >app.c <<'END'
+#include <stdio.h>
+#include <unistd.h>
+int main(void)
+{
+    int started[2], ended[2];
+    char byte;
+    if (pipe(started) || pipe(ended))
+        return 1;
+    if (fork() > 0)
+        return close(started[1]) | fputs("root", fopen("out/root", "w")) < 0 | read(started[0], &byte, 1);
+    FILE *file = fopen("out/child", "w");
+    close(ended[1]);
+    close(started[1]);
+    return read(ended[0], &byte, 1) | fputs("late child", file) < 0;
+}
+END
+    compiler cc -o app app.c
+    mkdir out
+    RONDO_OUTPUT=job.rondo traced ./app | cat
+    expect_all_written job.rondo job.[0-9]*.rondo
+    [[ ! -e job.rondo.spool ]]
+}
+
+test_a_program_with_sessions_only() {
+    cat >app.c <<'END'
+#include <mpi.h>
+int main(void)
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    return MPI_Barrier(comm) | MPI_Comm_free(&comm) | MPI_Group_free(&group) | MPI_Session_finalize(&session);
+}
+END
+    compiler mpicc -o app app.c
+    record job.rondo 3 ./app
+    expect_json -s 'length == 21 and .[-1].call == "MPI_Session_finalize" and .[-1].rank == 2' job.rondo.jsonl
+    launch 3 rondo replay job.rondo --dir replayed --json >summary
+    expect_json '.calls == 21 and .differed == 0' summary
+}
+
+for_each_way run_cases "$@"
