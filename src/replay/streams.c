@@ -91,7 +91,8 @@ void replay_stream_moved(struct replay *replay, int64_t position)
     struct descriptor *descriptor = descriptor_of_call(replay);
     struct stat status;
     /* The job's file may have been longer than what it read of it. */
-    bool is_elsewhere = has_constant(replay->call, "whence", "SEEK_END") && syscall(SYS_newfstatat, descriptor->fd, "", &status, AT_EMPTY_PATH) == 0 &&
+    bool is_elsewhere = has_constant(replay->call, "whence", "SEEK_END") &&
+                        syscall(SYS_newfstatat, descriptor->fd, "", &status, AT_EMPTY_PATH) == 0 &&
                         wrapping_add(status.st_size, replay->call->args[1].value) != position;
     descriptor->stream_position = is_elsewhere ? -1 : position;
     descriptor->position = -1;

@@ -29,7 +29,7 @@ bool board_share(const char *path, bool with_conflicts)
     struct board *shared = fd < 0 ? NULL : map_and_close(fd);
     if (shared == NULL)
         return false;
-    memcpy(shared, board, with_conflicts ? sizeof *shared : offsetof(struct board, has_ended));
+    memcpy(shared, board, with_conflicts ? offsetof(struct board, arriving) : offsetof(struct board, has_ended));
     board = shared;
     return true;
 }

@@ -6,7 +6,7 @@
 #include "wrap/conflicts.h"
 #include "wrap/output.h"
 
-enum { BOARD_ACTORS = 1 << 18 };
+enum { BOARD_ACTORS = 1 << 18, BOARD_NAMES = 4096 };
 
 struct board {
     _Atomic long lock; /* a pid */
@@ -20,6 +20,7 @@ struct board {
     _Atomic uint64_t epoch, ends; /* see order.h */
     _Atomic uint64_t has_ended[BOARD_ACTORS / 64];
     struct conflicts conflicts;
+    _Atomic uint32_t arriving[BOARD_NAMES]; /* calls under way that make a file, by the last part of its path */
 };
 
 extern struct board *_Atomic board;

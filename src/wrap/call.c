@@ -43,7 +43,8 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
     }
     struct call *call = call_prepare(thread, function, layer, caller, frame);
     call->level = outer->level + call_is_recorded(outer);
-    call->may_adopt = outer->layer != LAYER_MPI || layer_is_mpi(layer) || (outer->runs_callbacks && origin == ORIGIN_PROGRAM && tracer.mpi_is_shared);
+    call->may_adopt = outer->layer != LAYER_MPI || layer_is_mpi(layer) ||
+                      (outer->runs_callbacks && origin == ORIGIN_PROGRAM && tracer.mpi_is_shared);
     return call;
 }
 

@@ -55,6 +55,8 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     call->names[0].name = call->names[1].name = 0;
     call->paths[0] = call->paths[1] = NULL;
     call->file = call->opened = NULL;
+    call->last_path = NULL;
+    call->arriving = NULL;
     call->effect = EFFECT_BY_ROLE;
     call->moves_descriptor = call->runs_callbacks = false;
     call->bytes = 0;
@@ -175,6 +177,8 @@ static inline void call_commit(struct call *call)
 
 ALWAYS_INLINE void call_leave(struct call *call)
 {
+    if (UNLIKELY(call->arriving != NULL))
+        --*call->arriving;
     call->thread->depth = call->depth;
     IN_ORDER();
     call->thread->busy = false;

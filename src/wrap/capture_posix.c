@@ -144,7 +144,6 @@ int64_t track_open(struct call *call, int fd, int flags, struct storage *storage
     file->appends = file->ask_kernel = flags & O_APPEND;
     file->is_direct = flags & O_DIRECT;
     file->layers = layers | 1U << call->layer;
-    call->effect = flags & (O_CREAT | O_TRUNC) ? EFFECT_CHANGE : EFFECT_USE;
     struct descriptor descriptor = files_assign(fd, file);
     if (descriptor.state == DESCRIPTOR_RECORDED) {
         call->opened = file;

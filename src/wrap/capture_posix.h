@@ -47,6 +47,11 @@ size_t track_path(struct call *call, int directory, const char *path, int flags)
 int64_t track_open(struct call *call, int fd, int flags, struct storage *storage);
 int64_t track_dup(struct call *call, int fd);
 
+static inline enum effect effect_of_opening(int flags)
+{
+    return flags & (O_CREAT | O_TRUNC) ? EFFECT_CHANGE : EFFECT_USE;
+}
+
 void put_storage(struct call *call, const struct storage *storage);
 /* Puts a lock's type, whence, start and length. */
 void put_lock(struct call *call, const struct flock *lock);

@@ -1,6 +1,7 @@
 #include "wrap/effects.h"
 
 #include "wrap/call.h"
+#include "wrap/system.h"
 
 static enum effect effect_of_role(enum function_id function)
 {
@@ -20,15 +21,40 @@ static enum effect effect_of_role(enum function_id function)
     return EFFECT_USE;
 }
 
-enum effect effect_of(const struct call *call)
+enum effect effect_meant(const struct call *call)
 {
     static volatile enum effect known[FUNCTION_COUNT];
     if (UNLIKELY(known[call->function] == EFFECT_BY_ROLE))
         known[call->function] = effect_of_role(call->function);
-    enum effect effect = call->effect != EFFECT_BY_ROLE ? call->effect : known[call->function];
+    return call->effect != EFFECT_BY_ROLE ? call->effect : known[call->function];
+}
+
+enum effect effect_of(const struct call *call)
+{
+    enum effect effect = effect_meant(call);
     if (layer_is_mpi(call->layer))
         return effect;
     return effect == EFFECT_MESSAGE || (!call->ok && effect != EFFECT_NONE) ? EFFECT_USE : effect;
+}
+
+/* The kernel reads the set before it refuses the request. */
+static bool is_mapped(const char *address)
+{
+    uintptr_t word = (uintptr_t)address & ~(uintptr_t)7;
+    return word != 0 && syscall(SYS_rt_sigprocmask, -1, word, NULL, 8) != 0 && errno == EINVAL;
+}
+
+uint64_t path_hash_name(const char *path)
+{
+    enum { SMALLEST_PAGE = 4096 };
+    uint64_t hash = 0;
+    for (const char *at = path; at < path + PATH_MAX; at++) {
+        if (((at == path || (uintptr_t)at % SMALLEST_PAGE == 0) && !is_mapped(at)) || *at == '\0')
+            break;
+        if (*at != '/')
+            hash = (at > path && at[-1] == '/' ? 0 : hash * 31) + (unsigned char)*at;
+    }
+    return hash_pair(hash, 0);
 }
 
 void path_find_keys(const char *path, struct path_keys *keys)

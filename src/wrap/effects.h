@@ -5,6 +5,8 @@
 #include "wrap/order.h"
 
 /* The one that its kinds set, or else that of its role. */
+enum effect effect_meant(const struct call *call);
+/* The same for a call that has returned, and may have failed. */
 enum effect effect_of(const struct call *call);
 
 enum { PATH_KEYS = 24 };
@@ -17,5 +19,8 @@ struct path_keys {
 
 /* Resolves "." and ".." by name, as replay does. No key is 0. */
 void path_find_keys(const char *path, struct path_keys *keys);
+
+/* A hash of the last part of a path that may be a bad pointer. */
+uint64_t path_hash_name(const char *path);
 
 #endif

@@ -254,47 +254,60 @@ static void touch(struct search *search, uint64_t key, struct access access)
         publish(search, known, access);
 }
 
-/* A consumer that polls can see a call's effect before that call has returned to the tracer and left its mark. */
-static void await_producer(struct search *search, struct acquaintance *known, struct access access)
+/* A consumer can see a call's effect before that call has returned to the tracer and left its mark. It then waits for
+ * the mark, but not for long, and gives up waiting if that is often in vain. */
+static bool may_wait(struct actor *actor, int attempt)
 {
-    enum { ATTEMPTS = 100, PAUSE_MICROSECONDS = 100, MOST_IN_VAIN = 3 };
-    struct actor *actor = &search->thread->actor;
-    search->found = false;
-    take_edges(search, known, access);
-    for (int attempt = 0; !search->found && attempt < ATTEMPTS && actor->waits_in_vain < MOST_IN_VAIN; attempt++) {
-        system_pause(PAUSE_MICROSECONDS);
-        take_edges(search, known, access);
-    }
-    actor->waits_in_vain += !search->found;
+    enum { ATTEMPTS = 200, PAUSE_MICROSECONDS = 100, MOST_IN_VAIN = 4 };
+    actor->waits_in_vain += attempt == ATTEMPTS;
+    if (attempt == ATTEMPTS || actor->waits_in_vain >= MOST_IN_VAIN)
+        return false;
+    system_pause(PAUSE_MICROSECONDS);
+    return true;
 }
 
-static void touch_own_file(struct search *search, const struct call *call, uint64_t key, struct access access)
+static _Atomic uint32_t *arrivals_at(const char *path)
 {
-    struct acquaintance *known = meet(search, key);
+    return &board->arriving[path_hash_name(path) % BOARD_NAMES];
+}
+
+static void await_name(struct call *call)
+{
+    _Atomic uint32_t *arriving = arrivals_at(call->last_path);
+    for (int attempt = 0; *arriving != 0 && may_wait(&call->thread->actor, attempt);)
+        attempt++;
+}
+
+/* For a read that finds data where the last one found the end. */
+static void await_data(struct search *search, struct acquaintance *known, struct access access)
+{
+    search->found = false;
+    take_edges(search, known, access);
+    for (int attempt = 0; !search->found && may_wait(&search->thread->actor, attempt); attempt++)
+        take_edges(search, known, access);
+}
+
+static void touch_data(struct search *search, const struct call *call, struct access access)
+{
+    struct acquaintance *known = meet(search, call->file->key);
+    bool at_end = access.effect == EFFECT_READ && call->bytes == 0;
     if (known == NULL)
         return;
-    bool at_end = call->ok && access.effect == EFFECT_READ && call->bytes == 0;
-    bool finds =
-        call->ok && !at_end && (access.effect == EFFECT_READ || (call->file == NULL && access.effect == EFFECT_USE));
-    if (UNLIKELY(known->missed_at >= 0) && finds && access.low >= known->missed_at && search->takes)
-        await_producer(search, known, access);
-    if (at_end || (!call->ok && call->error == ENOENT))
-        known->missed_at = at_end ? access.low : 0;
-    else if (finds || access.effect >= EFFECT_WRITE)
-        known->missed_at = -1;
-    touch(search, key, at_end ? whole(EFFECT_SURVEY) : access);
+    if (UNLIKELY(known->missed_at >= 0) && access.effect == EFFECT_READ && !at_end && access.low >= known->missed_at)
+        await_data(search, known, access);
+    if (access.effect == EFFECT_READ || access.effect >= EFFECT_WRITE)
+        known->missed_at = at_end ? access.low : -1;
+    touch(search, call->file->key, at_end ? whole(EFFECT_SURVEY) : access);
 }
 
 /* A path also depends on the directories above it, and a change to it writes to the last of them. */
-static void touch_path(struct search *search, const struct call *call, const char *path, enum effect effect)
+static void touch_path(struct search *search, const char *path, enum effect effect)
 {
     struct path_keys keys;
     path_find_keys(path, &keys);
     for (size_t i = 0; i + 1 < keys.count; i++)
         touch(search, keys.keys[i], whole(effect == EFFECT_CHANGE && i + 2 == keys.count ? EFFECT_WRITE : EFFECT_USE));
-    if (keys.count > 0 && search->mark != 0)
-        touch_own_file(search, call, keys.keys[keys.count - 1], whole(effect));
-    else if (keys.count > 0)
+    if (keys.count > 0)
         touch(search, keys.keys[keys.count - 1], whole(effect));
 }
 
@@ -314,7 +327,7 @@ static void touch_files(struct search *search, struct call *call, enum effect ef
 {
     if (call->file == NULL) {
         for (uint32_t i = 0; i < call->name_count; i++)
-            touch_path(search, call, call->given_paths[i], effect);
+            touch_path(search, call->given_paths[i], effect);
         return;
     }
     bool is_libc = layer_is_libc(call->layer);
@@ -327,7 +340,7 @@ static void touch_files(struct search *search, struct call *call, enum effect ef
     if (effect == EFFECT_LOCK)
         touch(search, hash_pair(call->file->key, LOCK_SALT) | 1, whole(EFFECT_CHANGE));
     else if (is_libc)
-        touch_own_file(search, call, call->file->key, access);
+        touch_data(search, call, access);
     else
         touch(search, call->file->key, access);
 }
@@ -349,10 +362,10 @@ static bool runs_beside_others(const struct call *call)
 void order_before(struct call *call)
 {
     struct thread *thread = call->thread;
-    if (!layer_is_mpi(call->layer) || !call_is_recorded(call) || !is_reissued(call))
-        return;
     int error = errno;
-    if (thread_has_stream(thread)) {
+    if (call->last_path != NULL && effect_meant(call) == EFFECT_CHANGE)
+        ++*(call->arriving = arrivals_at(call->last_path));
+    if (layer_is_mpi(call->layer) && call_is_recorded(call) && is_reissued(call) && thread_has_stream(thread)) {
         struct search search = begin_search(thread, thread->stream.state->order.calls, 0, true);
         touch(&search, MPI_KEY, whole(runs_beside_others(call) ? EFFECT_MESSAGE : EFFECT_CHANGE));
         if (call->layer == LAYER_MPIIO)
@@ -380,6 +393,8 @@ void order_after(struct call *call)
     struct stream_order *stored = &thread->stream.state->order;
     if (is_reissued(call)) {
         bool is_libc = layer_is_libc(call->layer);
+        if (call->last_path != NULL && call->arriving == NULL && call->ok)
+            await_name(call);
         struct search search = begin_search(thread, stored->calls - 1, mark_of(stored->actor, stored->calls), is_libc);
         enum effect effect = effect_of(call);
         if (!is_libc)

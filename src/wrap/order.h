@@ -59,7 +59,8 @@ void order_open_stream(struct thread *thread);
 void order_rebirth(struct thread *thread);
 void order_end(const struct thread *thread);
 
-/* An MPI call may wait for calls that finish while it runs, so its edges are taken before it. */
+/* An MPI call may wait for calls that finish while it runs, so its edges are taken before it. Any other's come after.
+ */
 void order_before(struct call *call);
 void order_after(struct call *call);
 /* For a call that also reads another file than its own, before it is committed. */

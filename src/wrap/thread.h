@@ -29,13 +29,15 @@ struct call {
     bool may_adopt;  /* files that are first seen here are the job's, not MPI's */
     bool ok, pushed; /* pushed: the token is in the stream already, ahead of calls made beneath it */
     enum effect effect;
-    bool runs_callbacks; /* so a file that the program opens beneath it is the job's */
+    bool runs_callbacks;   /* so a file that the program opens beneath it is the job's */
     bool moves_descriptor; /* it uses the position, or closes it */
     int error;
     uint32_t name_count;
     struct name_row names[SCHEMA_MOST_NAMES];
     const char *paths[SCHEMA_MOST_NAMES];       /* those that have no row yet */
     const char *given_paths[SCHEMA_MOST_NAMES]; /* for a call without a file */
+    const char *last_path;                      /* as the program gave it, so it may be a bad pointer */
+    _Atomic uint32_t *arriving;                 /* the count on the board that it has added to */
     struct open_file *file, *opened;
     int64_t slot, place, bytes, offset;
     int64_t offset_beneath, bytes_beneath; /* of the first transfer beneath it on its own file */

@@ -45,7 +45,8 @@ static int write_in_callback(MPI_Comm comm, int keyval, void *value, void *extra
 {
     (void)comm, (void)keyval, (void)value, (void)extra;
     write_once("callback");
-    return MPI_Barrier(MPI_COMM_WORLD);
+    CHECK(MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS);
+    return MPI_SUCCESS;
 }
 
 int main(int argc, char **argv)

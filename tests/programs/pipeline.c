@@ -32,7 +32,8 @@ static void use_files(int step)
     name_step(path, "draft", step);
     name_step(done, "done", step);
     FILE *out = fopen(path, "wx");
-    CHECK(out != NULL && fwrite(data, 1 + (size_t)step % 100, 1, out) == 1 && fclose(out) == 0 && rename(path, done) == 0);
+    CHECK(out != NULL && fwrite(data, 1 + (size_t)step % 100, 1, out) == 1 && fclose(out) == 0 &&
+          rename(path, done) == 0);
 }
 
 static void use_shared_file(int step)

@@ -31,7 +31,9 @@ static __attribute__((format(printf, 3, 4))) int print_list(FILE *stream, int fd
 {
     va_list list;
     va_start(list, format);
-    int result = stream == stdout ? vprintf(format, list) : stream != NULL ? vfprintf(stream, format, list) : vdprintf(fd, format, list);
+    int result = stream == stdout ? vprintf(format, list)
+                 : stream != NULL ? vfprintf(stream, format, list)
+                                  : vdprintf(fd, format, list);
     va_end(list);
     return result;
 }
@@ -143,7 +145,8 @@ static void use_standard_streams(void)
     setlinebuf(stream);
     did("setlinebuf", name, 0);
     stdout = stream;
-    int holds = printf("%d\n", 1) == 2 && print_list(stdout, -1, "%d\n", 22) == 3 && puts("333") >= 0 && put_standard('4') == '4';
+    int holds = printf("%d\n", 1) == 2 && print_list(stdout, -1, "%d\n", 22) == 3 && puts("333") >= 0 &&
+                put_standard('4') == '4';
     stdout = account;
     took("printf", holds, 2);
     /* Where vprintf is inlined, it is vfprintf. */

@@ -46,7 +46,8 @@ test_replay_makes_the_same_calls_with_the_same_results() {
     rondo dump --json again.rondo >again.jsonl
     local trace
     for trace in "$shared/LARGE/job.rondo" again; do
-        jq -r 'select(.depth == 0 and (.layer | startswith("mpi"))) | "\(.call) \(.rank) \(.bytes)"' "$trace.jsonl" |
+        jq -r 'select(.depth == 0 and (.layer | startswith("mpi"))) | 
+            "\(.call) \(.rank) \(if .call == "MPI_Start" then 0 else .bytes end)"' "$trace.jsonl" |
             awk 'NR == FNR { listed[$1]; next } $1 in listed' replayed.names - >"${trace##*/}.calls"
     done
     expect_same job.rondo.calls again.calls

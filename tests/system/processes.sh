@@ -16,7 +16,8 @@ test_a_tree_gives_one_trace() {
     expect_equal job.rondo "$(echo ./*.rondo ./*.spool | grep -o 'job[^ ]*' | xargs)"
     expect_all_written job.rondo
     rondo info --json job.rondo >info
-    expect_json '.ranks == 13 and .complete' info
+    expect_json .complete info
+    expect_json -s 'map(select(.call == "write").rank) | unique | length == 13' job.rondo.jsonl
     # A program that takes another's place is the same process.
     expect_json -s 'map(select(.call == "write") | {key: (.file | sub(".*/"; "")), value: .rank}) | from_entries |
         .first == 0 and .last == 0 and .before_exec == .after_exec and .parent != .grandchild' job.rondo.jsonl

@@ -55,10 +55,14 @@ void call_attributes(void)
 {
     MPI_Win win;
     CALL(MPI_Win_create, NULL, 0, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
-    USE_ATTRIBUTE(MPI_Comm_create_keyval, MPI_Comm_set_attr, MPI_Comm_get_attr, MPI_Comm_delete_attr, MPI_Comm_free_keyval, MPI_COMM_WORLD, MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN);
-    USE_ATTRIBUTE(MPI_Keyval_create, MPI_Attr_put, MPI_Attr_get, MPI_Attr_delete, MPI_Keyval_free, MPI_COMM_WORLD, MPI_DUP_FN, MPI_NULL_DELETE_FN);
-    USE_ATTRIBUTE(MPI_Type_create_keyval, MPI_Type_set_attr, MPI_Type_get_attr, MPI_Type_delete_attr, MPI_Type_free_keyval, MPI_INT, MPI_TYPE_DUP_FN, MPI_TYPE_NULL_DELETE_FN);
-    USE_ATTRIBUTE(MPI_Win_create_keyval, MPI_Win_set_attr, MPI_Win_get_attr, MPI_Win_delete_attr, MPI_Win_free_keyval, win, MPI_WIN_DUP_FN, MPI_WIN_NULL_DELETE_FN);
+    USE_ATTRIBUTE(MPI_Comm_create_keyval, MPI_Comm_set_attr, MPI_Comm_get_attr, MPI_Comm_delete_attr,
+                  MPI_Comm_free_keyval, MPI_COMM_WORLD, MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN);
+    USE_ATTRIBUTE(MPI_Keyval_create, MPI_Attr_put, MPI_Attr_get, MPI_Attr_delete, MPI_Keyval_free, MPI_COMM_WORLD,
+                  MPI_DUP_FN, MPI_NULL_DELETE_FN);
+    USE_ATTRIBUTE(MPI_Type_create_keyval, MPI_Type_set_attr, MPI_Type_get_attr, MPI_Type_delete_attr,
+                  MPI_Type_free_keyval, MPI_INT, MPI_TYPE_DUP_FN, MPI_TYPE_NULL_DELETE_FN);
+    USE_ATTRIBUTE(MPI_Win_create_keyval, MPI_Win_set_attr, MPI_Win_get_attr, MPI_Win_delete_attr, MPI_Win_free_keyval,
+                  win, MPI_WIN_DUP_FN, MPI_WIN_NULL_DELETE_FN);
     call_errors(win);
     CALL(MPI_Win_free, &win);
 }

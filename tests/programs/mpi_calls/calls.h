@@ -32,14 +32,14 @@ void complete(MPI_Request *request);
 void run_persistent(MPI_Request *request);
 
 /* Calls a collective in its blocking, non-blocking and persistent forms. */
-#define COLLECTIVE(blocking, immediate, ...)                             \
-    do {                                                                 \
-        MPI_Request request_;                                            \
-        SIZED(blocking, __VA_ARGS__);                                    \
-        SIZED(immediate, __VA_ARGS__, &request_);                        \
-        complete(&request_);                                             \
-        SIZED(blocking##_init, __VA_ARGS__, MPI_INFO_NULL, &request_);   \
-        run_persistent(&request_);                                       \
+#define COLLECTIVE(blocking, immediate, ...)                           \
+    do {                                                               \
+        MPI_Request request_;                                          \
+        SIZED(blocking, __VA_ARGS__);                                  \
+        SIZED(immediate, __VA_ARGS__, &request_);                      \
+        complete(&request_);                                           \
+        SIZED(blocking##_init, __VA_ARGS__, MPI_INFO_NULL, &request_); \
+        run_persistent(&request_);                                     \
     } while (0)
 
 void call_point_to_point(void);

@@ -15,7 +15,8 @@ static void call_reductions(const item_count *counts)
     COLLECTIVE(MPI_Allreduce, MPI_Iallreduce, &rank, received, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     CHECK(received[0] == 6);
     COLLECTIVE(MPI_Reduce_scatter, MPI_Ireduce_scatter, sent, received, counts, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
-    COLLECTIVE(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, sent, received, 2, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    COLLECTIVE(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, sent, received, 2, MPI_INT, MPI_MIN,
+               MPI_COMM_WORLD);
     COLLECTIVE(MPI_Scan, MPI_Iscan, sent, received, 2, MPI_INT, MPI_BOR, MPI_COMM_WORLD);
     COLLECTIVE(MPI_Exscan, MPI_Iexscan, sent, received, 2, MPI_INT, MPI_PROD, MPI_COMM_WORLD);
     SIZED(MPI_Reduce_local, sent, received, 2, MPI_INT, MPI_SUM);

@@ -8,10 +8,13 @@ static void call_collectives_on(MPI_Comm ring)
     const MPI_Aint bytes[] = {0, 32};
     const MPI_Datatype types[] = {MPI_INT, MPI_INT};
     COLLECTIVE(MPI_Neighbor_allgather, MPI_Ineighbor_allgather, sent, 2, MPI_INT, received, 2, MPI_INT, ring);
-    COLLECTIVE(MPI_Neighbor_allgatherv, MPI_Ineighbor_allgatherv, sent, 2, MPI_INT, received, counts, places, MPI_INT, ring);
+    COLLECTIVE(MPI_Neighbor_allgatherv, MPI_Ineighbor_allgatherv, sent, 2, MPI_INT, received, counts, places, MPI_INT,
+               ring);
     COLLECTIVE(MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall, sent, 2, MPI_INT, received, 2, MPI_INT, ring);
-    COLLECTIVE(MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv, sent, counts, places, MPI_INT, received, counts, places, MPI_INT, ring);
-    COLLECTIVE(MPI_Neighbor_alltoallw, MPI_Ineighbor_alltoallw, sent, counts, bytes, types, received, counts, bytes, types, ring);
+    COLLECTIVE(MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv, sent, counts, places, MPI_INT, received, counts, places,
+               MPI_INT, ring);
+    COLLECTIVE(MPI_Neighbor_alltoallw, MPI_Ineighbor_alltoallw, sent, counts, bytes, types, received, counts, bytes,
+               types, ring);
 }
 
 void call_neighbors(void)
@@ -34,7 +37,8 @@ void call_neighbors(void)
     CHECK(weighted && received[6] + received[7] == 12);
     CALL(MPI_Comm_free, &ring);
 
-    CALL(MPI_Dist_graph_create_adjacent, MPI_COMM_WORLD, 2, around, weights, 2, around, weights, MPI_INFO_NULL, 0, &ring);
+    CALL(MPI_Dist_graph_create_adjacent, MPI_COMM_WORLD, 2, around, weights, 2, around, weights, MPI_INFO_NULL, 0,
+         &ring);
     call_collectives_on(ring);
     CALL(MPI_Comm_disconnect, &ring);
 }

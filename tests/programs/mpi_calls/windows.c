@@ -13,7 +13,8 @@ static void transfer_passively(MPI_Win win)
     CHECK(received[0] == rank);
     SIZED(MPI_Raccumulate, sent, 2, MPI_INT, partner, 0, 2, MPI_INT, MPI_SUM, win, &request);
     complete(&request);
-    SIZED(MPI_Rget_accumulate, NULL, 0, MPI_INT, received, 2, MPI_INT, partner, 0, 2, MPI_INT, MPI_NO_OP, win, &request);
+    SIZED(MPI_Rget_accumulate, NULL, 0, MPI_INT, received, 2, MPI_INT, partner, 0, 2, MPI_INT, MPI_NO_OP, win,
+          &request);
     complete(&request);
     CALL(MPI_Win_flush_local, partner, win);
     CALL(MPI_Win_unlock, partner, win);
@@ -58,7 +59,8 @@ static void call_dynamic_window(void)
     CALL(MPI_Win_create_dynamic, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     CALL(MPI_Win_attach, win, received, sizeof received);
     CALL(MPI_Get_address, received, &own);
-    CALL(MPI_Sendrecv, &own, 1, MPI_AINT, partner, 0, &theirs, 1, MPI_AINT, partner, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    CALL(MPI_Sendrecv, &own, 1, MPI_AINT, partner, 0, &theirs, 1, MPI_AINT, partner, 0, MPI_COMM_WORLD,
+         MPI_STATUS_IGNORE);
     CALL(MPI_Win_fence, 0, win);
     SIZED(MPI_Put, &rank, 1, MPI_INT, partner, theirs, 1, MPI_INT, win);
     CALL(MPI_Win_fence, 0, win);
