@@ -79,7 +79,7 @@ $(GEN)/generate: $(GENERATOR_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
-$(GEN)/stamp: $(GEN)/generate src/gen/kinds.def $(wildcard src/gen/kinds/*.def wrappers*.def)
+$(GEN)/stamp: $(GEN)/generate src/gen/kinds.def wrappers.def $(wildcard src/gen/kinds/*.def)
 	$(call begin,GEN)
 	$(Q)mkdir -p $(GEN)/new && $< src/gen/kinds.def wrappers.def $(GEN)/new $(GEN)/mpi_functions
 	$(Q)cd $(GEN)/new && for file in *; do cmp -s $$file ../$$file || cp $$file ..; done
@@ -206,6 +206,8 @@ $(BUILD)/libexec/rondo/rondo-replay-traced: $(REPLAY_OBJECTS) $(CORE_OBJECTS) $(
 $(UNIT_TESTS): $(BUILD)/%: $(OBJ)/%.o $(filter-out %_test.o,$(UNIT_OBJECTS)) $(CORE_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcunit -lzstd -lm $(LIBS)
+
+$(BUILD)/tests/unit/storage_test: $(OBJ)/src/wrap/storage.o
 
 $(BUILD)/yield.so: bench/workloads/yield.c config.mk
 	$(call begin,CC)

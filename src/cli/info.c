@@ -49,6 +49,8 @@ static json_t *info_json(const rondo_info *info)
     json_object_set_new(object, "start", json_text(start_text(info, start, sizeof start)));
     json_object_set_new(object, "seconds", json_real(info->seconds));
     json_object_set_new(object, "timed", json_boolean(info->timed));
+    json_object_set_new(object, "exact", json_boolean(info->has_exact_times));
+    json_object_set_new(object, "process_tree", json_boolean(info->is_process_tree));
     json_object_set_new(object, "most_io", rank_time_json(info, info->most_io_rank, info->most_io_seconds));
     json_object_set_new(object, "least_io", rank_time_json(info, info->least_io_rank, info->least_io_seconds));
     json_object_set_new(object, "slowest_calls", slow_calls_json(info));

@@ -53,6 +53,8 @@ static void replay_call(struct engine *engine, const struct step_plan *step)
 {
     struct replay *replay = engine->replay;
     const rondo_call *call = replay->call;
+    if (step->action == ACTION_DESCEND || step->action == ACTION_NOTHING)
+        return;
     if (step->action == ACTION_LOWER) {
         lowering_begin(replay, &engine->lowering);
     } else if (step->action == ACTION_LEAVE_OUT || (UNLIKELY(call->failed) && !is_reproducible(call))) {
@@ -61,7 +63,7 @@ static void replay_call(struct engine *engine, const struct step_plan *step)
         replay->left_out = true;
     } else if (step->action == ACTION_SYNCHRONISE) {
         synchronise_like(replay);
-    } else if (step->action == ACTION_REISSUE || step->action == ACTION_EMPTY) {
+    } else {
         reissue(engine, step);
     }
     engine->outcome.left_out += replay->left_out;

@@ -34,4 +34,4 @@ test_offsets_are_where_the_data_lies() {
     expect_faithful_replay job.rondo 3
 }
 
-run_cases "$@"
+for_each_way run_cases "$@"

@@ -27,4 +27,4 @@ test_threads_have_their_own_streams() {
         (group_by(.thread) | all(map(.offset) == [range(length) % 2000]))' "$shared/job.rondo.jsonl"
 }
 
-run_cases "$@"
+for_each_way run_cases "$@"

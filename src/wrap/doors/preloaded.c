@@ -27,7 +27,7 @@ static void *find_real(struct symbol_table mpi, const char *name)
     bool is_function = strncmp(name, "PMPI", strlen("PMPI")) == 0;
     void *address = is_function ? symbols_find(mpi, name).address : symbols_before(name, NULL).address;
     address = address != NULL ? address : symbols_after(name, NULL).address;
-    return address != NULL ? address : missing_function;
+    return address != NULL ? address : (void *)missing_function;
 }
 
 static bool is_as_built(struct symbol_table mpi)

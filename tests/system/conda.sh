@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# PnetCDF and mpi4py, which Debian builds only for Open MPI. They come from conda-forge, with an MPICH of their own.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+conda=$build/conda
+if [[ ! -e $conda/lib/libpnetcdf.so ]] && ! timeout 240 micromamba create -q -y -p "$conda" -c conda-forge \
+    'libpnetcdf=*=mpi_mpich*' mpi4py >/dev/null 2>&1; then
+    echo "skipped conda: micromamba could not install PnetCDF and mpi4py"
+    exit
+fi
+
+record_with_conda() {
+    mkdir out
+    timeout -k 5 200 "$conda/bin/mpiexec" -n 2 rondo run -o job.rondo -- "$@" </dev/null
+    rondo dump --json job.rondo >job.rondo.jsonl
+}
+
+test_pnetcdf() {
+    $CC -x c "$root/tests/programs/pnetcdf_calls.c.in" -o app -I"$conda/include" -L"$conda/lib" \
+        "-Wl,-rpath,$conda/lib" -lpnetcdf -lmpi
+    record_with_conda ./app
+    expect_json -s 'map(select(.rank == 1 and .layer == "pnetcdf" and .bytes > 0) | [.call, .args.start, .bytes]) ==
+        [["ncmpi_put_vara_double_all", [1, 0], 128], ["ncmpi_iput_vara_double", [1, 0], 64],
+         ["ncmpi_get_vara_double_all", [1, 0], 128]]' job.rondo.jsonl
+    expect_json -s 'map(select(.layer == "mpiio").depth) | unique == [1]' job.rondo.jsonl
+    # Its views are built with the large-count forms, on which the MPI-IO of MPICH 4.0 aborts.
+    launch 2 rondo replay job.rondo --dir replayed --layer posix
+    expect_equal "$(file_sizes out)" "$(file_sizes "replayed$PWD/out")"
+}
+
+test_mpi4py() {
+    cat >app.py <<'END'
+from mpi4py import MPI
+world = MPI.COMM_WORLD
+assert world.sendrecv([world.rank] * 100, 1 - world.rank)[0] == 1 - world.rank
+shared = MPI.File.Open(world, "out/shared", MPI.MODE_CREATE | MPI.MODE_WRONLY)
+shared.Write_at_all(800 * world.rank, bytes(800))
+shared.Close()
+with open(f"out/own{world.rank}", "w") as own:
+    own.write("text")
+END
+    record_with_conda "$conda/bin/python" app.py
+    expect_all_written job.rondo
+    expect_faithful_replay job.rondo 2
+}
+
+run_cases "$@"

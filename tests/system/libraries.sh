@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# HDF5 as a layer above MPI-IO and POSIX.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+# shellcheck disable=SC2046 # the flags are lists
+setup() {
+    compile examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)
+    compile_serial tests/programs/h5_datasets.c $(pkg-config --cflags --libs hdf5-serial)
+}
+
+test_a_write_shows_at_each_layer() {
+    mkdir out
+    record job.rondo 2 "$shared/h5checkpoint" 2 out independent
+    jq -r 'select(.rank == 1 and (.call | test("^(H5Dwrite|MPI_File_write_at|pwrite)$")) and .bytes == 32768) |
+        "\(.depth) \(.call)"' job.rondo.jsonl >actual
+    for _ in {1..48}; do printf '%s\n' '0 H5Dwrite' '1 MPI_File_write_at' '2 pwrite'; done >expected
+    expect_same expected actual
+    expect_json -s 'map(select(.rank == 1 and .call == "H5Dwrite"))[25].args | [.dataset, .start, .dims, .transfer] ==
+        ["/var01", [8, 0, 0, 0], [16, 8, 8, 8], "H5FD_MPIO_INDEPENDENT"]' job.rondo.jsonl
+    expect_exact_replay job.rondo launch 2
+}
+
+test_collective_checkpoints_replay_at_either_layer() {
+    mkdir out
+    record job.rondo 3 "$shared/h5checkpoint" 2 out
+    expect_json -s 'map(select(.call == "H5Dwrite").args.transfer) == [range(144) | "H5FD_MPIO_COLLECTIVE"]' job.rondo.jsonl
+    expect_exact_replay job.rondo launch 3
+    launch 3 rondo replay job.rondo --dir lowered --no-delay --layer posix
+    expect_equal "$(file_sizes out)" "$(file_sizes "lowered$PWD/out")"
+}
+
+test_selections_chunks_and_a_file_left_open() {
+    mkdir out
+    record_serial job.rondo "$shared/h5_datasets"
+    expect_json -s 'map(select(.call == "H5Dwrite"))[0] | .bytes == 80 and (.args |
+        [.dataset, .start, .stride, .count, .chunk] == ["/step/field", [1, 2], [2, 3], [4, 5], [10, 15]])' job.rondo.jsonl
+    expect_json -s 'map(select(.call == "H5Dread"))[0] | .bytes == 8 and .args.selection == "H5S_SEL_POINTS"' job.rondo.jsonl
+    expect_json -s 'map(select(.call == "H5Dopen2").result) == [-1]' job.rondo.jsonl
+    expect_exact_replay job.rondo
+}
+
+# With the other HDF5 loaded first, and neither in the global scope.
+test_a_program_that_opens_its_hdf5() {
+    # shellcheck disable=SC2046 # the flags are lists
+    $CC -shared -fPIC -Dmain=solve -o solver.so "$root/tests/programs/h5_datasets.c" $(pkg-config --cflags --libs hdf5-serial)
+    printf '%s\n' '#include <dlfcn.h>' 'int main(void) { return !dlopen("libhdf5_mpich.so", RTLD_NOW) ||' \
+        '((int (*)(void))dlsym(dlopen("./solver.so", RTLD_NOW), "solve"))(); }' >app.c
+    compiler cc -o app app.c -ldl
+    [[ $(ldd app) != *hdf5* ]]
+    mkdir out
+    record_serial job.rondo ./app
+    # A relinked program does not see into a library that it opens later, but sees that library's I/O.
+    [[ $way == relinked ]] || expect_json -s 'map(select(.call == "H5Dwrite").bytes) == [80]' job.rondo.jsonl
+    expect_exact_replay job.rondo
+}
+
+test_without_its_layer_the_calls_beneath_are_the_program_s() {
+    mkdir out
+    RONDO_LAYERS=posix,mpi,mpiio record job.rondo 2 "$shared/h5checkpoint" 1 out independent
+    expect_json -s 'all(.layer != "hdf5") and all(select(.call == "MPI_File_write_at").depth == 0)' job.rondo.jsonl
+    expect_exact_replay job.rondo launch 2
+}
+
+for_each_way run_cases "$@"
