@@ -118,7 +118,7 @@ static enum status run_command(struct request *request)
         fputs(RUN_COMMAND.help, stdout);
         return STATUS_DONE;
     }
-    if (command == NULL || !prepare(command, trace, &request->error))
+    if (command == NULL || !prepare(command, trace, &request->error) || *command == NULL)
         return STATUS_FAILED;
     warn_if_out_of_reach(*command);
     execvp(*command, command);

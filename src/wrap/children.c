@@ -174,19 +174,19 @@ struct exec {
     int (*by_descriptor)(int, void *, void *);
     const char *name;
     int fd;
-    bool searches;
+    bool is_by_name, searches;
 };
 
 static int run(struct exec exec, void *argv, void *envp)
 {
-    return exec.by_name != NULL ? exec.by_name(exec.name, argv, envp) : exec.by_descriptor(exec.fd, argv, envp);
+    return exec.is_by_name ? exec.by_name(exec.name, argv, envp) : exec.by_descriptor(exec.fd, argv, envp);
 }
 
 /* NULL if the exec is bound to fail, as most in a search of the PATH are. */
 static const char *find_program(struct launch *launch, struct exec exec)
 {
     const char *path = launch->found;
-    if (exec.by_name == NULL)
+    if (!exec.is_by_name)
         (void)snprintf(launch->found, sizeof launch->found, "/proc/self/fd/%d", exec.fd);
     else if (!exec.searches)
         path = exec.name;
@@ -213,12 +213,12 @@ static int follow(struct exec exec, void *argv, void *envp)
 
 int child_execve(exec_function *execve, const char *path, void *argv, void *envp)
 {
-    return follow((struct exec){.by_name = execve, .name = path}, argv, envp);
+    return follow((struct exec){.is_by_name = true, .by_name = execve, .name = path}, argv, envp);
 }
 
 int child_execvpe(exec_function *execvpe, const char *file, void *argv, void *envp)
 {
-    return follow((struct exec){.by_name = execvpe, .name = file, .searches = true}, argv, envp);
+    return follow((struct exec){.is_by_name = true, .by_name = execvpe, .name = file, .searches = true}, argv, envp);
 }
 
 int child_execv(exec_function *execve, const char *path, void *argv)
@@ -255,15 +255,16 @@ static int follow_list(struct exec exec, const char *first, va_list rest, bool h
 
 int child_execl(exec_function *execve, const char *path, const char *first, va_list rest)
 {
-    return follow_list((struct exec){.by_name = execve, .name = path}, first, rest, false);
+    return follow_list((struct exec){.is_by_name = true, .by_name = execve, .name = path}, first, rest, false);
 }
 
 int child_execlp(exec_function *execvpe, const char *file, const char *first, va_list rest)
 {
-    return follow_list((struct exec){.by_name = execvpe, .name = file, .searches = true}, first, rest, false);
+    return follow_list((struct exec){.is_by_name = true, .by_name = execvpe, .name = file, .searches = true}, first,
+                       rest, false);
 }
 
 int child_execle(exec_function *execve, const char *path, const char *first, va_list rest)
 {
-    return follow_list((struct exec){.by_name = execve, .name = path}, first, rest, true);
+    return follow_list((struct exec){.is_by_name = true, .by_name = execve, .name = path}, first, rest, true);
 }

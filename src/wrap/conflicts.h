@@ -46,11 +46,11 @@ struct subject {
 
 /* When it fills up, one actor depends on all that it holds and empties it. The others then depend on that actor. */
 struct conflicts {
+    struct dealings entries[CONFLICT_ENTRIES];
     _Atomic uint32_t generation; /* odd while it is being emptied */
     volatile uint64_t floor;
-    _Alignas(64) _Atomic uint32_t entry_count;
     struct subject subjects[CONFLICT_SUBJECTS];
-    struct dealings entries[CONFLICT_ENTRIES];
+    _Atomic uint32_t entry_count;
 };
 
 /* Where an actor's entry for a key is. Indexes stay right when the table moves to a file. */

@@ -26,7 +26,7 @@ static void renew(struct thread *thread)
     memset(thread->tokens, 0, sizeof thread->tokens);
     memset(thread->names, 0, sizeof thread->names);
     memset(thread->sites.sites, 0, sizeof thread->sites.sites);
-    order_end(thread);
+    order_end(thread, true);
     order_rebirth(thread);
 }
 

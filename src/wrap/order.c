@@ -60,15 +60,6 @@ void order_go_alone(uint64_t epoch)
         thread->stream.state->order = (struct stream_order){.calls = thread->stream.state->order.calls};
 }
 
-static void set_ended(uint64_t number, bool ended)
-{
-    uint64_t bit = (uint64_t)1 << number % 64;
-    if (number < BOARD_ACTORS && ended)
-        board->has_ended[number / 64] |= bit;
-    else if (number < BOARD_ACTORS)
-        board->has_ended[number / 64] &= ~bit;
-}
-
 void order_birth(struct thread *thread, bool is_main)
 {
     struct actor *actor = &thread->actor;
@@ -84,12 +75,9 @@ void order_birth(struct thread *thread, bool is_main)
     actor->is_main = is_main;
     actor->ends = board->ends;
     /* A thread that takes over a stream goes on as its actor. */
-    if (thread->stream.state == NULL) {
+    actor->has_children = false;
+    if (thread->stream.state == NULL)
         actor->number = ++board->epoch;
-    } else {
-        set_ended(actor->number, false);
-        actor->has_children = false;
-    }
 }
 
 void order_rebirth(struct thread *thread)
@@ -99,16 +87,17 @@ void order_rebirth(struct thread *thread)
                             .number = ++board->epoch,
                             .is_main = actor->is_main,
                             .has_children = actor->has_children};
-    /* Its last call came before its new number, as the gate of that number assumes. */
     actor->parent = tracer.keeps_order ? actor->parent : 0;
 }
 
-void order_end(const struct thread *thread)
+void order_end(const struct thread *thread, bool is_for_good)
 {
+    uint64_t number = thread->actor.number;
     if (!tracer.keeps_order || thread->actor.settled == 0)
         return;
     board->ends++;
-    set_ended(thread->actor.number, true);
+    if (is_for_good && number < BOARD_ACTORS)
+        board->has_ended[number / 64] |= (uint64_t)1 << number % 64;
 }
 
 /* One call's search for what it depends on. */

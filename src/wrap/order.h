@@ -53,11 +53,12 @@ void order_go_alone(uint64_t epoch);
 /* In the child of a fork. */
 void order_forget(void);
 
-/* A thread is attached, gets a stream, has had its stream taken, and ends. */
+/* A thread is attached, gets a stream, and has had its stream taken. */
 void order_birth(struct thread *thread, bool is_main);
 void order_open_stream(struct thread *thread);
 void order_rebirth(struct thread *thread);
-void order_end(const struct thread *thread);
+/* Unless it is for good, another thread may go on as the same actor. */
+void order_end(const struct thread *thread, bool is_for_good);
 
 /* An MPI call may wait for calls that finish while it runs, so its edges are taken before it. Any other's come after.
  */

@@ -68,7 +68,7 @@ static bool map(struct arena *arena, int fd, size_t from, size_t to)
 /* Past the budget, pages leave the process for the file. Those that recording still needs come back by themselves. */
 static void keep_to_budget(struct arena *arena, size_t growth)
 {
-    if ((spool.resident += growth) < settings.memory / 2)
+    if (atomic_fetch_add(&spool.resident, growth) + growth < settings.memory / 2)
         return;
     spool.resident = 0;
     syscall(SYS_madvise, arena->base, arena->mapped, MADV_DONTNEED);

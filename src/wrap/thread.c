@@ -29,7 +29,7 @@ static void detach(void *state)
         return;
     if (++thread->farewells < PTHREAD_DESTRUCTOR_ITERATIONS && pthread_setspecific(exit_key, thread) == 0)
         return;
-    order_end(thread);
+    order_end(thread, false);
     this_thread = NULL;
     thread->depth = thread->farewells = 0;
     thread->busy = false;

@@ -14,8 +14,8 @@ test_clang_format() {
 
 test_clang_tidy() {
     cd "$root"
-    # shellcheck disable=SC2086 # LINT_FLAGS is a list
-    c_files '*.c' | xargs -P 2 -I {} clang-tidy --quiet {} -- $LINT_FLAGS 2>&1 |
+    # shellcheck disable=SC2086,SC2046 # the flags are lists
+    c_files '*.c' | xargs -P 2 -I {} clang-tidy --quiet {} -- $LINT_FLAGS $(pkg-config --cflags hdf5-mpich) 2>&1 |
         awk '/error:|xargs:/ && !seen[$0]++'
 }
 

@@ -19,8 +19,8 @@ compare_with_account() {
         if has("errno") then [.errno] elif has("bytes") then [.offset, .bytes] else [] end' job.rondo.jsonl >actual
     expect_same expected actual
     jq -r .call job.rondo.jsonl >>tested
-    rondo info --json job.rondo >info
-    expect_json .complete info
+    rondo info --json job.rondo >info.json
+    expect_json .complete info.json
 }
 
 test_plain() {
@@ -61,8 +61,8 @@ test_wide_characters_are_counted_as_lost() {
         'int main(void) { FILE *f = fopen("wide", "w"); fputws(L"ab", f); return fwprintf(f, L"%d", 1) != 1; }' >wide.c
     compiler cc -o app wide.c
     record_serial job.rondo ./app
-    rondo info --json job.rondo >info
-    expect_json '.lost_calls == 2 and .complete == false' info
+    rondo info --json job.rondo >info.json
+    expect_json '.lost_calls == 2 and .complete == false' info.json
 }
 
 for_each_way run_cases "$@"

@@ -15,8 +15,8 @@ test_a_tree_gives_one_trace() {
     record_serial job.rondo "$shared/family"
     expect_equal job.rondo "$(echo ./*.rondo ./*.spool | grep -o 'job[^ ]*' | xargs)"
     expect_all_written job.rondo
-    rondo info --json job.rondo >info
-    expect_json .complete info
+    rondo info --json job.rondo >info.json
+    expect_json .complete info.json
     expect_json -s 'map(select(.call == "write").rank) | unique | length == 13' job.rondo.jsonl
     # A program that takes another's place is the same process.
     expect_json -s 'map(select(.call == "write") | {key: (.file | sub(".*/"; "")), value: .rank}) | from_entries |
@@ -78,8 +78,8 @@ test_calls_around_mpi_and_a_rank_s_children() {
     record job.rondo 2 "$shared/late_calls"
     expect_all_written job*.rondo
     expect_equal 5 "$(echo job*.rondo job*.spool | grep -o 'job[.0-9]*rondo\b' | wc -l)"
-    rondo info --json job.rondo >info
-    expect_json '.ranks == 2 and .complete' info
+    rondo info --json job.rondo >info.json
+    expect_json '.ranks == 2 and .complete' info.json
     expect_json -s 'map(select(.rank == 1 and .thread == 0 and .layer == "mpi") | .call)[-2:] ==
         ["MPI_Barrier", "MPI_Finalize"]' job.rondo.jsonl
     rm out/forked.*

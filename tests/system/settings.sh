@@ -95,8 +95,8 @@ test_a_site_log_directory() {
 test_past_the_memory_budget_nothing_is_dropped() {
     mkdir out
     RONDO_MEMORY=256k RONDO_OUTPUT=job.rondo launch_traced 1 "$shared/percall" random 200000 out/file
-    rondo stats --json job.rondo >stats
-    expect_json '.calls.pwrite.count == 200000' stats
+    rondo stats --json job.rondo >stats.json
+    expect_json '.calls.pwrite.count == 200000' stats.json
 }
 
 test_exact_times_are_on_one_clock() {

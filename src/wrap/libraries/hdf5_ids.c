@@ -13,7 +13,7 @@ struct hush h5_hush(const struct library *h5)
         h5->H5Eget_auto1(&hush.handler, &hush.data);
     if (hush.handler != NULL && hush.is_v2)
         h5->H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    else if (hush.handler != NULL)
+    else if (hush.handler != NULL && h5->H5Eset_auto1 != NULL)
         h5->H5Eset_auto1(NULL, NULL);
     return hush;
 }

@@ -132,10 +132,9 @@ void h5_put_type_and_extent(struct call *call, const struct object *object)
 
 void h5_put_storage(struct call *call, const struct object *object, const struct creation *creation)
 {
+    int filter_count = creation->filter_count;
     PUT_ARRAY(call, &creation->maxdims[0], h5_rank(object), encode_h5size);
     put(call, object != NULL && object->layout >= 0 ? encode_h5layout(object->layout) : CODE_UNKNOWN);
     put_numbers(call, object != NULL ? object->chunk : NULL, object != NULL ? object->chunk_rank : -1);
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes the macro's test of the array for one of `creation`
-     */
-    PUT_ARRAY(call, &creation->filters[0], creation->filter_count, encode_h5filter);
+    PUT_ARRAY(call, &creation->filters[0], filter_count, encode_h5filter);
 }
