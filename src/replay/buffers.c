@@ -16,8 +16,12 @@ static struct type_bounds bounds_of(const struct replay *replay, MPI_Datatype da
     MPI_Count bound, extent = 0, true_bound = 0, true_extent = 0;
     bool known = datatype != MPI_DATATYPE_NULL && PMPI_Type_get_extent_x(datatype, &bound, &extent) == MPI_SUCCESS &&
                  PMPI_Type_get_true_extent_x(datatype, &true_bound, &true_extent) == MPI_SUCCESS;
-    return (struct type_bounds){known ? 1 + replay->process->bindings : 0, datatype, (double)extent, (double)true_bound,
-                                (double)true_extent};
+    return (struct type_bounds){known ? 1 + replay->process->bindings : 0,
+                                datatype,
+                                (double)extent,
+                                (double)true_bound,
+                                (double)true_extent,
+                                true_bound == 0 && extent == true_extent && extent < 1 << 28 ? extent : 0};
 }
 
 struct reach reach_also(struct replay *replay, struct reach reach, int64_t displacement, bool in_items, int64_t count,

@@ -17,6 +17,10 @@ struct reach reach_also(struct replay *replay, struct reach reach, int64_t displ
 
 static inline struct reach reach_of(struct replay *replay, int64_t count, MPI_Datatype datatype)
 {
+    const struct type_bounds *bounds = &replay->bounds;
+    if (LIKELY(bounds->bindings == 1 + replay->process->bindings && bounds->datatype == datatype &&
+               bounds->dense_size > 0 && (uint64_t)count <= INT_MAX))
+        return (struct reach){0, count * bounds->dense_size};
     return reach_also(replay, (struct reach){0, 0}, 0, false, count, datatype);
 }
 

@@ -110,13 +110,17 @@ void replay_give_up_fd(struct replay *replay, int64_t slot)
     replay_give_up_stream(replay, slot);
 }
 
+void replay_move_to(struct replay *replay, int fd, int64_t position)
+{
+    struct descriptor *descriptor = descriptor_of_call(replay);
+    if (position >= 0 && descriptor->position != position)
+        syscall(SYS_lseek, fd, position, SEEK_SET);
+    descriptor->position = wrapping_add(position, replay->call->bytes);
+}
+
 void replay_position(struct replay *replay, int fd)
 {
-    const rondo_call *call = replay->call;
-    struct descriptor *descriptor = descriptor_of_call(replay);
-    if (call->offset >= 0 && descriptor->position != call->offset)
-        syscall(SYS_lseek, fd, call->offset, SEEK_SET);
-    descriptor->position = wrapping_add(call->offset, call->bytes);
+    replay_move_to(replay, fd, replay->call->offset);
 }
 
 void replay_sought(struct replay *replay, int64_t result, int64_t recorded)

@@ -34,6 +34,7 @@ void replay_give_up_fd(struct replay *replay, int64_t slot);
 void replay_give_up_stream(struct replay *replay, int64_t slot);
 /* Moves to where the call's transfer began, if calls that are not traced had moved the job there. */
 void replay_position(struct replay *replay, int fd);
+void replay_move_to(struct replay *replay, int fd, int64_t position);
 void replay_sought(struct replay *replay, int64_t result, int64_t recorded);
 /* After a call whose result differed, which may have left the position elsewhere. */
 void replay_doubt_position(struct replay *replay);

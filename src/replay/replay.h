@@ -44,6 +44,7 @@ struct type_bounds {
     uint64_t bindings; /* 1 + the process's when these were asked for, or 0 */
     MPI_Datatype datatype;
     double extent, true_bound, true_extent;
+    int64_t dense_size; /* of a small type whose items lie end to end from its address; else 0 */
 };
 
 /* What the job does with a path. Ranks have no common clock, so "first" is by each rank's own calls. */

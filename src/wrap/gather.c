@@ -112,7 +112,6 @@ static void choose(struct gathering *gathering, struct journal *first, const str
         journal->taken = taken;
         journal->first_actor = first_actor;
     }
-    gathering->leaves_some |= !taken;
 }
 
 static bool try_to_list(struct gathering *gathering, int fd)
@@ -186,5 +185,10 @@ void gather_end(struct gathering *gathering, bool remove)
     }
     if (remove)
         harvest_remove_journals(gathering->own);
+    /* Of two processes that end together, at least one now sees that the other's have gone. */
+    for (size_t i = 0; i < gathering->journals.count; i++) {
+        const struct journal *journal = &VECTOR_ITEMS(&gathering->arena, &gathering->journals, struct journal)[i];
+        gathering->leaves_some |= journal->path != NULL && system_stat(AT_FDCWD, journal->path, &(struct stat){0}) == 0;
+    }
     arena_close(&gathering->arena);
 }

@@ -13,12 +13,20 @@ test_golden_traces_dump_as_they_did() {
 
 test_golden_traces_replay() {
     local name trace
-    for name in posix mpi stencil taskfarm; do
+    for name in posix mpi stencil taskfarm hdf5 exact; do
         for trace in "$root"/tests/golden/*-"$name".rondo; do
             rm -rf replayed
             launch "$(rondo info --json "$trace" | jq .ranks)" rondo replay "$trace" --dir replayed --json >summary.json
             expect_json '.calls > 0 and .layers.posix.replay_bytes == .layers.posix.original_bytes' summary.json
         done
+    done
+}
+
+test_golden_trees_replay_in_order() {
+    local trace
+    for trace in "$root"/tests/golden/*-{tree,pipeline}.rondo; do
+        rondo replay "$trace" --dir "${trace##*/}" --no-delay --json >summary.json
+        expect_json '.calls > 0 and .differed == 0' summary.json
     done
 }
 
