@@ -93,12 +93,13 @@ $(GEN)/mpi_real.h: Makefile config.mk
 	$(call begin,GEN)
 	$(Q)echo '#include <mpi.h>' >$@
 	$(Q)names=$$($(MPI_CC) $(MPI_CFLAGS) $(CPPFLAGS) -E -P -x c $@ | \
-	    grep -owE 'PMPIX?_\w+|MPIR_Dup_fn|MPI_UNWEIGHTED|MPI_WEIGHTS_EMPTY|MPI_F(08)?_STATUS(ES)?_IGNORE' | sort -u) && \
+	    grep -owE -e 'PMPIX?_\w+|MPIR_Dup_fn|MPI_UNWEIGHTED|MPI_WEIGHTS_EMPTY|MPI_F(08)?_STATUS(ES)?_IGNORE' \
+	        -e 'ompi_(mpi_\w+|request_null|message_null|message_no_proc)' | sort -u) && \
 	    echo "$$names" | sed 's/.*/extern __typeof__(&) *real_&;\n#define & (*real_&)/' >>$@
 
 $(GEN)/mpi_real.def: $(MPI_WRAP_OBJECTS)
 	$(call begin,GEN)
-	$(Q)$(NM) -u $^ | sed -n 's/.* real_\(P\?MPI\w*\)$$/REAL(\1)/p' | sort -u >$@
+	$(Q)$(NM) -u $^ | sed -n 's/.* real_\(\(P\?MPI\|ompi_\)\w*\)$$/REAL(\1)/p' | sort -u >$@
 
 # Objects
 
