@@ -58,7 +58,12 @@ int replay_fd(struct replay *replay, const rondo_arg *arg)
     if (descriptor->open && descriptor->path == hash_bytes(arg->text, strlen(arg->text), 0))
         return descriptor->fd;
     const char *path = path_within(replay, arg->text, true);
+    /* The job's descriptor may have outlived the file's name. */
+    bool is_removed = (path_fate(replay, path_mapped(replay, arg->text).hash) & PATH_REMOVED) &&
+                      !path_status(replay, path, &(struct stat){0});
     int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_NOFOLLOW, 0644);
+    if (fd >= 0 && is_removed)
+        syscall(SYS_unlinkat, AT_FDCWD, path, 0);
     if (fd < 0 && errno == EISDIR)
         fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NOFOLLOW);
     if (fd < 0)

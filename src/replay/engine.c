@@ -46,7 +46,7 @@ static void reissue(struct engine *engine, const struct step_plan *step)
         return;
     replay_doubt_position(replay);
     if (engine->outcome.differed++ == 0)
-        engine->outcome.first_difference = call->function->name;
+        engine->outcome.first_difference = (struct difference){call->function->name, call->thread, replay->position};
 }
 
 static void replay_call(struct engine *engine, const struct step_plan *step)
@@ -229,6 +229,6 @@ void outcome_add(struct outcome *sum, const struct outcome *other, bool are_thre
     sum->reissued += other->reissued;
     sum->differed += other->differed;
     sum->left_out += other->left_out;
-    sum->first_difference = sum->first_difference != NULL ? sum->first_difference : other->first_difference;
+    sum->first_difference = sum->first_difference.function != NULL ? sum->first_difference : other->first_difference;
     layer_totals_add(sum->layers, other->layers, are_threads);
 }

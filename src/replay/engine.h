@@ -9,7 +9,11 @@
 struct outcome {
     double seconds;
     uint64_t reissued, differed, left_out;
-    const char *first_difference; /* a function's name */
+    struct difference {
+        const char *function;
+        int thread;
+        uint64_t position;
+    } first_difference;
     struct layer_totals layers[LAYERS];
 };
 

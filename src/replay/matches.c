@@ -95,11 +95,14 @@ const MPI_Status *replay_status_to_ask(struct replay *replay, MPI_Status *status
     if (count == NULL || datatype == NULL || decode_datatype(replay, datatype->value) == MPI_DATATYPE_NULL)
         return status;
     PMPI_Type_size_x(decode_datatype(replay, datatype->value), &size);
-    if (count->value < 0) /* part of an item */
-        PMPI_Status_set_elements_x(status, MPI_BYTE, size + 1);
-    else if (strstr(call->function->name, "elements") != NULL)
-        PMPI_Status_set_elements_x(status, decode_datatype(replay, datatype->value), count->value);
-    else
-        PMPI_Status_set_elements_x(status, MPI_BYTE, wrapping_mul(count->value, (uint64_t)size));
+    /* MPIs disagree on what setting the elements of a derived type means, so it is done in bytes. */
+    MPI_Count elements = 1;
+    if (strstr(call->function->name, "elements") != NULL &&
+        PMPI_Status_set_elements_x(status, MPI_BYTE, size) == MPI_SUCCESS)
+        PMPI_Get_elements_x(status, decode_datatype(replay, datatype->value), &elements);
+    elements = elements > 0 ? elements : 1;
+    int64_t bytes = wrapping_add(wrapping_mul(count->value / elements, (uint64_t)size),
+                                 count->value % elements * (size / elements));
+    PMPI_Status_set_elements_x(status, MPI_BYTE, count->value < 0 ? size + 1 /* part of an item */ : bytes);
     return status;
 }

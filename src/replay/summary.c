@@ -58,7 +58,7 @@ void summary_of_needs(const struct replay *replay, const struct space *spaces)
 struct comparison {
     double seconds[2][LAYERS], bytes[2][LAYERS];
     long long reissued, differed, left_out;
-    char first_difference[64];
+    char first_difference[128];
 };
 
 static struct comparison compare(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
@@ -72,8 +72,9 @@ static struct comparison compare(const struct replay *replay, const struct plan 
         own.seconds[1][layer] = outcome->layers[layer].seconds;
         own.bytes[1][layer] = outcome->layers[layer].bytes;
     }
-    (void)snprintf(own.first_difference, sizeof own.first_difference, "%.40s on rank %d",
-                   outcome->differed > 0 ? outcome->first_difference : "", replay->rank);
+    (void)snprintf(own.first_difference, sizeof own.first_difference, "%.40s on rank %d (call %llu of thread %d)",
+                   outcome->differed > 0 ? outcome->first_difference.function : "", replay->rank,
+                   (unsigned long long)outcome->first_difference.position + 1, outcome->first_difference.thread);
     if (!replay->has_mpi)
         return own;
     struct comparison all = own;

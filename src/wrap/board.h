@@ -21,6 +21,7 @@ struct board {
     _Atomic uint64_t has_ended[BOARD_ACTORS / 64];
     struct conflicts conflicts;
     _Atomic uint32_t arriving[BOARD_NAMES]; /* calls under way that make a file, by the last part of its path */
+    atomic_bool turns[BOARD_NAMES];         /* see positions.h */
 };
 
 extern struct board *_Atomic board;

@@ -57,6 +57,7 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     call->file = call->opened = NULL;
     call->last_path = NULL;
     call->arriving = NULL;
+    call->turn = NULL;
     call->effect = EFFECT_BY_ROLE;
     call->moves_descriptor = call->runs_callbacks = false;
     call->bytes = 0;
@@ -87,6 +88,17 @@ ALWAYS_INLINE void call_start(struct call *call)
     call->thread->busy = false;
 }
 
+/* Of what other threads and processes may be waiting for. */
+ALWAYS_INLINE void call_let_go(const struct call *call)
+{
+    if (LIKELY(((uintptr_t)call->arriving | (uintptr_t)call->turn) == 0))
+        return;
+    if (call->arriving != NULL)
+        --*call->arriving;
+    if (call->turn != NULL)
+        atomic_store_explicit(call->turn, false, memory_order_release);
+}
+
 ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int error)
 {
     /* A call on another stack, as in a signal handler, took this one for abandoned and reused its place. */
@@ -99,6 +111,7 @@ ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int 
     call->error = error;
     if (LIKELY(thread_begin_work(call->thread)))
         return true;
+    call_let_go(call);
     call->thread->depth = call->depth;
     return false;
 }
@@ -177,8 +190,7 @@ static inline void call_commit(struct call *call)
 
 ALWAYS_INLINE void call_leave(struct call *call)
 {
-    if (UNLIKELY(call->arriving != NULL))
-        --*call->arriving;
+    call_let_go(call);
     call->thread->depth = call->depth;
     IN_ORDER();
     call->thread->busy = false;

@@ -44,10 +44,9 @@ void capture_stream(struct call *call, FILE *stream)
     call->moves_descriptor = true;
     if (UNLIKELY(view->stream != stream))
         attach(call->file, stream, -1);
-    if (UNLIKELY(view->user != call->thread) && !view->is_contended) {
-        view->is_contended = view->user != NULL;
-        view->user = call->thread;
-    }
+    if (UNLIKELY(view->user != call->thread) && !view->is_contended &&
+        !__sync_bool_compare_and_swap(&view->user, NULL, call->thread))
+        view->is_contended = true;
 }
 
 void capture_closed_stream(struct call *call, FILE *stream)
@@ -135,7 +134,11 @@ int64_t stdio_offset(struct call *call, FILE *stream, bool is_exact)
         return __atomic_fetch_add(&view->position, call->bytes, __ATOMIC_RELAXED);
     int64_t before = view->position;
     bool follows = before >= 0 && (moves_alone(call->file) || stayed_in_buffer(view, stream, call->bytes));
-    view->position = LIKELY(follows && is_exact) ? before + call->bytes : ask_position(stream);
+    /* Another thread's first call may be under way. */
+    if (UNLIKELY(tracer.has_threads) && follows && is_exact)
+        before = __atomic_fetch_add(&view->position, call->bytes, __ATOMIC_RELAXED);
+    else
+        view->position = LIKELY(follows && is_exact) ? before + call->bytes : ask_position(stream);
     note_pointers(view);
     return follows ? before : view->position < call->bytes ? -1 : view->position - call->bytes;
 }
@@ -173,6 +176,15 @@ int64_t stdio_line_length(const struct call *call, FILE *stream, const char *lin
         return length;
     int64_t measured = stdio_distance(call, stream, call->file->view.position);
     return measured > length && measured < room ? measured : length;
+}
+
+int64_t stdio_error_length(const struct call *call, const char *prefix)
+{
+    char room[64];
+    if (!call->wanted)
+        return 0;
+    size_t length = prefix == NULL || *prefix == '\0' ? 0 : strlen(prefix) + strlen(": ");
+    return (int64_t)(length + strlen(strerror_r(call->error, room, sizeof room)) + 1);
 }
 
 void stdio_note_pointers(struct call *call, FILE *stream)

@@ -52,6 +52,8 @@ int64_t stdio_position_before(const struct call *call, FILE *stream);
 int64_t stdio_distance(const struct call *call, FILE *stream, int64_t from);
 /* The bytes that fgets() read, which may hold zeros. */
 int64_t stdio_line_length(const struct call *call, FILE *stream, const char *line, int room);
+/* The bytes that perror() wrote. */
+int64_t stdio_error_length(const struct call *call, const char *prefix);
 /* After a call that moved the pointers, but not the position. */
 void stdio_note_pointers(struct call *call, FILE *stream);
 void put_stream_seek(struct call *call, FILE *stream, int64_t offset, int whence);

@@ -94,6 +94,14 @@ static void hand_down(struct launch *launch)
     lineage_write(&launch->lineage, launch->tree);
 }
 
+/* A child may start in another directory. */
+static bool needs_absolute_config(char *const *entries)
+{
+    const char *given = environment_get(entries, "RONDO_CONFIG"), *own = settings.values[SETTING_CONFIG];
+    return given != NULL && own != NULL && *own != '/' && strcmp(given, own) == 0 &&
+           settings.entries[SETTING_CONFIG] != NULL;
+}
+
 void children_publish(void)
 {
     int error = errno;
@@ -101,6 +109,8 @@ void children_publish(void)
     if (launch != NULL) {
         hand_down(launch);
         environment_publish(launch->tree);
+        if (needs_absolute_config(environ))
+            environment_publish(settings.entries[SETTING_CONFIG]);
     }
     errno = error;
 }
@@ -109,9 +119,13 @@ void children_publish(void)
 static size_t restore_tracer(struct launch *launch, char **entries, size_t count)
 {
     const char *own = presence_preload_path(), *others = environment_get(entries, "LD_PRELOAD");
-    if (!tree_is_run() || own == NULL)
+    if (needs_absolute_config(entries))
+        count = environment_put(entries, count, settings.entries[SETTING_CONFIG]);
+    if (!tree_is_run())
         return count;
-    if ((others == NULL || strstr(others, PRELOAD_NAME) == NULL) &&
+    /* A relinked program records with its own copy, though it is preloaded too. */
+    own = own != NULL ? own : environment_get(environ, "LD_PRELOAD");
+    if (own != NULL && (others == NULL || strstr(others, PRELOAD_NAME) == NULL) &&
         snprintf(launch->preload, sizeof launch->preload, "LD_PRELOAD=%s%s%s", others != NULL ? others : "",
                  others != NULL && *others != '\0' ? ":" : "", own) < (int)sizeof launch->preload)
         count = environment_put(entries, count, launch->preload);

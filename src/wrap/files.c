@@ -189,7 +189,7 @@ struct descriptor files_adopt(int fd, char *path, size_t room)
     struct open_file *file = files_create(path);
     if (file == NULL)
         return files_get(fd);
-    file->ask_kernel = true;
+    file->ask_kernel = file->is_adopted = true;
     file->layers = layers;
     long flags = syscall(SYS_fcntl, fd, F_GETFL);
     file->appends = flags & O_APPEND;
@@ -212,7 +212,7 @@ void files_enter_child(void)
         struct descriptor descriptor = files_get(fd);
         if (descriptor.state == DESCRIPTOR_RECORDED) {
             descriptor.file->opener = 0;
-            descriptor.file->is_shared = false;
+            descriptor.file->is_shared = descriptor.file->turn = false;
         }
     }
 }

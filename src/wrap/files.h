@@ -22,8 +22,9 @@ struct open_file {
     uint64_t serial; /* never reused */
     int64_t position;
     bool ask_kernel; /* something that is not traced can move the position */
-    bool appends, is_standard, is_direct, has_stream;
-    uint8_t layers; /* a bit for each of the C library's that records it */
+    bool appends, is_standard, is_direct, is_adopted, has_stream;
+    atomic_bool turn; /* see positions.h */
+    uint8_t layers;   /* a bit for each of the C library's that records it */
     struct stream_view view;
     const struct thread *user; /* the only thread to have used the position so far */
     uint32_t forks;            /* how many there had been when it was opened */

@@ -6,6 +6,7 @@
 #include "wrap/tree.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum destination { TO_TREE, TO_MPI, TO_TAIL, TO_NOWHERE };
 
@@ -81,8 +82,19 @@ static void write_tail(struct harvest *harvest)
     finish.is_announced = false;
 }
 
+/* A program may end with all its descriptors in use. */
+static void allow_more_descriptors(void)
+{
+    enum { NEEDED = 4 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur + NEEDED <= limit.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_cur + NEEDED, limit.rlim_max});
+}
+
 static void deliver(bool may_go_on)
 {
+    if (!may_go_on && threads_have_recorded())
+        allow_more_descriptors();
     struct harvest harvest = harvest_take();
     const struct output *output = NULL;
     if (finish.destination == TO_TAIL)

@@ -5,6 +5,7 @@
 #include "wrap/capture_posix.h"
 #include "wrap/capture_stdio.h"
 #include "wrap/capture_transfers.h"
+#include "wrap/positions.h"
 
 #include <sys/file.h>
 #include <sys/mman.h>

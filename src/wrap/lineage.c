@@ -86,7 +86,7 @@ void lineage_read(struct lineage *lineage)
     lineage->is_run = at != NULL && strncmp(at, "run", strlen("run")) == 0;
     for (size_t i = 0; at != NULL && (at = strchr(at, ',')) != NULL && i < COUNT_OF(numbers); i++)
         *numbers[i] = strtoull(++at, NULL, 16);
-    if (at == NULL || output != destination() || length >= PATH_MAX || length > strlen(++at)) {
+    if (at == NULL || (output != destination() && destination() != 0) || length >= PATH_MAX || length > strlen(++at)) {
         lineage->job = 0;
         return;
     }

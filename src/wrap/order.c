@@ -7,106 +7,14 @@
 
 enum { MPI_KEY = 1, LOCK_SALT = 0x10c };
 
-static struct {
-    struct thread *_Atomic first; /* the only actor until the order is on */
-    atomic_bool has_threads;
-    struct heritage heritage;
-} order;
-
-static uint64_t mark_of_thread(const struct thread *thread)
-{
-    uint64_t settled = thread->actor.settled;
-    return settled != 0 ? mark_of(thread->actor.number, settled) : thread->actor.parent;
-}
-
-struct heritage order_bequeath(bool reserve_number)
-{
-    struct thread *thread = this_thread != NULL ? this_thread : order.first;
-    tracer.keeps_order = true;
-    if (this_thread != NULL)
-        this_thread->actor.has_children = true;
-    return (struct heritage){thread != NULL ? mark_of_thread(thread) : order.heritage.parent,
-                             reserve_number ? ++board->epoch : 0};
-}
-
-void order_inherit(struct heritage heritage)
-{
-    order.heritage = heritage;
-    tracer.keeps_order = true;
-}
-
-void order_forget(void)
-{
-    order.first = NULL;
-    order.has_threads = tracer.keeps_order = false;
-    order.heritage = (struct heritage){0};
-}
-
-void order_go_alone(uint64_t epoch)
-{
-    struct thread *thread = order.first;
-    order.heritage = (struct heritage){0};
-    if (order.has_threads) {
-        /* Each thread notices the new generation, and forgets where its entries were. */
-        board->epoch = epoch;
-        board->conflicts.generation = 1U << 31;
-        return;
-    }
-    tracer.keeps_order = false;
-    if (thread == NULL)
-        return;
-    thread->actor = (struct actor){.settled = thread->actor.settled, .is_main = thread->actor.is_main};
-    if (thread->stream.state != NULL)
-        thread->stream.state->order = (struct stream_order){.calls = thread->stream.state->order.calls};
-}
-
-void order_birth(struct thread *thread, bool is_main)
-{
-    struct actor *actor = &thread->actor;
-    struct thread *first = NULL;
-    if (atomic_compare_exchange_strong(&order.first, &first, thread)) {
-        uint64_t reserved = order.heritage.number;
-        *actor = (struct actor){.parent = order.heritage.parent, .is_main = is_main};
-        actor->number = reserved != 0 ? reserved : tracer.keeps_order ? ++board->epoch : 0;
-        return;
-    }
-    order.has_threads = tracer.keeps_order = true;
-    actor->parent = mark_of_thread(first);
-    actor->is_main = is_main;
-    actor->ends = board->ends;
-    /* A thread that takes over a stream goes on as its actor. */
-    actor->has_children = false;
-    if (thread->stream.state == NULL)
-        actor->number = ++board->epoch;
-}
-
-void order_rebirth(struct thread *thread)
-{
-    struct actor *actor = &thread->actor;
-    *actor = (struct actor){.parent = mark_of_thread(thread),
-                            .number = ++board->epoch,
-                            .is_main = actor->is_main,
-                            .has_children = actor->has_children};
-    actor->parent = tracer.keeps_order ? actor->parent : 0;
-}
-
-void order_end(const struct thread *thread, bool is_for_good)
-{
-    uint64_t number = thread->actor.number;
-    if (!tracer.keeps_order || thread->actor.settled == 0)
-        return;
-    board->ends++;
-    if (is_for_good && number < BOARD_ACTORS)
-        board->has_ended[number / 64] |= (uint64_t)1 << number % 64;
-}
-
-/* One call's search for what it depends on. */
+/* A call goes through its subjects twice: to take its edges, and then to leave its mark. An edge that it took after
+ * another actor could see its mark might close a cycle. */
 struct search {
     struct thread *thread;
     struct conflicts *table;
     uint64_t at;   /* the call's number */
-    uint64_t mark; /* that says it has finished, or 0 before it has */
-    bool takes, found;
+    uint64_t mark; /* to leave, or 0 to take edges */
+    bool found;
 };
 
 static void add_gate(struct search *search)
@@ -135,12 +43,6 @@ static void depend_on(void *context, uint64_t mark)
                         (struct edge){(int64_t)search->at, (int64_t)other, (int64_t)mark_count(mark)});
 }
 
-void order_open_stream(struct thread *thread)
-{
-    struct stream_order *stored = &thread->stream.state->order;
-    stored->actor = stored->last_epoch = thread->actor.number;
-}
-
 static void catch_up(struct search *search)
 {
     struct actor *actor = &search->thread->actor;
@@ -148,35 +50,28 @@ static void catch_up(struct search *search)
     memset(actor->acquaintances, 0, sizeof actor->acquaintances);
 }
 
-static struct search begin_search(struct thread *thread, uint64_t at, uint64_t mark, bool takes)
+static struct search begin_search(struct thread *thread, uint64_t at, uint64_t mark)
 {
-    struct search search = {thread, &board->conflicts, at, mark, takes, false};
+    struct search search = {thread, &board->conflicts, at, mark, false};
     struct actor *actor = &thread->actor;
     if (UNLIKELY(actor->generation != search.table->generation))
         catch_up(&search);
-    if (!takes)
+    if (mark != 0)
         return search;
     depend_on(&search, actor->parent);
     depend_on(&search, search.table->floor);
     /* Those that start threads and processes are the ones that wait for them. */
-    if (actor->has_children || (actor->is_main && order.has_threads))
+    if (actor->has_children || (actor->is_main && tracer.has_threads))
         add_gate(&search);
     return search;
 }
 
-/* NULL if the table is full, and this call is in no position to empty it. */
+/* NULL if the table is full. */
 static struct acquaintance *meet(struct search *search, uint64_t key)
 {
     struct actor *actor = &search->thread->actor;
     struct acquaintance *known = &actor->acquaintances[key % CONFLICT_CACHE];
-    if (LIKELY(known->key == key) || conflicts_meet(search->table, key, actor->number, known))
-        return known;
-    if (!search->takes || search->mark == 0)
-        return NULL;
-    conflicts_empty(search->table, actor->generation, search->mark, depend_on, search);
-    catch_up(search);
-    depend_on(search, search->table->floor);
-    return conflicts_meet(search->table, key, actor->number, known) ? known : NULL;
+    return LIKELY(known->key == key) || conflicts_meet(search->table, key, actor->number, known) ? known : NULL;
 }
 
 struct access {
@@ -237,9 +132,9 @@ static void publish(const struct search *search, const struct acquaintance *know
 static void touch(struct search *search, uint64_t key, struct access access)
 {
     struct acquaintance *known = meet(search, key);
-    if (known != NULL && search->takes)
+    if (known != NULL && search->mark == 0)
         take_edges(search, known, access);
-    if (known != NULL && search->mark != 0)
+    else if (known != NULL)
         publish(search, known, access);
 }
 
@@ -282,9 +177,10 @@ static void touch_data(struct search *search, const struct call *call, struct ac
     bool at_end = access.effect == EFFECT_READ && call->bytes == 0;
     if (known == NULL)
         return;
-    if (UNLIKELY(known->missed_at >= 0) && access.effect == EFFECT_READ && !at_end && access.low >= known->missed_at)
+    if (UNLIKELY(known->missed_at >= 0) && search->mark == 0 && access.effect == EFFECT_READ && !at_end &&
+        access.low >= known->missed_at)
         await_data(search, known, access);
-    if (access.effect == EFFECT_READ || access.effect >= EFFECT_WRITE)
+    if (search->mark == 0 && (access.effect == EFFECT_READ || access.effect >= EFFECT_WRITE))
         known->missed_at = at_end ? access.low : -1;
     touch(search, call->file->key, at_end ? whole(EFFECT_SURVEY) : access);
 }
@@ -304,12 +200,15 @@ static void touch_path(struct search *search, const char *path, enum effect effe
 static enum effect share_descriptor(struct search *search, struct call *call, enum effect effect)
 {
     struct open_file *file = call->file;
-    if (file->opener == 0)
+    if (search->mark != 0 && file->opener == 0)
         file->opener = search->mark;
-    depend_on(search, file->opener);
-    if (mark_actor(file->opener) != search->thread->actor.number && !file->is_shared)
+    if (search->mark == 0)
+        depend_on(search, file->opener);
+    if (file->opener != 0 && mark_actor(file->opener) != search->thread->actor.number && !file->is_shared)
         file->is_shared = true;
-    return file->is_shared && call->moves_descriptor ? EFFECT_CHANGE : effect;
+    /* A stream takes its threads' writes in any order. */
+    bool is_free = call->layer == LAYER_STDIO && effect == EFFECT_WRITE;
+    return file->is_shared && call->moves_descriptor && !is_free ? EFFECT_CHANGE : effect;
 }
 
 static void touch_files(struct search *search, struct call *call, enum effect effect)
@@ -355,7 +254,7 @@ void order_before(struct call *call)
     if (call->last_path != NULL && effect_meant(call) == EFFECT_CHANGE)
         ++*(call->arriving = arrivals_at(call->last_path));
     if (layer_is_mpi(call->layer) && call_is_recorded(call) && is_reissued(call) && thread_has_stream(thread)) {
-        struct search search = begin_search(thread, thread->stream.state->order.calls, 0, true);
+        struct search search = begin_search(thread, thread->stream.state->order.calls, 0);
         touch(&search, MPI_KEY, whole(runs_beside_others(call) ? EFFECT_MESSAGE : EFFECT_CHANGE));
         if (call->layer == LAYER_MPIIO)
             touch_files(&search, call, effect_of(call));
@@ -376,22 +275,33 @@ static void publish_mpi(struct search *search, struct call *call)
         touch_files(search, call, effect_of(call));
 }
 
+static void follow_libc_call(struct call *call, uint64_t at, uint64_t mark)
+{
+    enum { SPARE_ENTRIES = 256 };
+    enum effect effect = effect_of(call);
+    if (call->last_path != NULL && call->arriving == NULL && call->ok)
+        await_name(call);
+    struct search search = begin_search(call->thread, at, 0);
+    if (effect != EFFECT_NONE)
+        touch_files(&search, call, effect);
+    if (UNLIKELY(search.table->entry_count > CONFLICT_ENTRIES - SPARE_ENTRIES))
+        conflicts_empty(search.table, call->thread->actor.generation, mark, depend_on, &search);
+    search = begin_search(call->thread, at, mark);
+    if (effect != EFFECT_NONE)
+        touch_files(&search, call, effect);
+    if (call->opened != NULL)
+        call->opened->opener = mark;
+}
+
 void order_after(struct call *call)
 {
-    struct thread *thread = call->thread;
-    struct stream_order *stored = &thread->stream.state->order;
-    if (is_reissued(call)) {
-        bool is_libc = layer_is_libc(call->layer);
-        if (call->last_path != NULL && call->arriving == NULL && call->ok)
-            await_name(call);
-        struct search search = begin_search(thread, stored->calls - 1, mark_of(stored->actor, stored->calls), is_libc);
-        enum effect effect = effect_of(call);
-        if (!is_libc)
-            publish_mpi(&search, call);
-        else if (effect != EFFECT_NONE)
-            touch_files(&search, call, effect);
-        if (call->opened != NULL)
-            call->opened->opener = search.mark;
+    struct stream_order *stored = &call->thread->stream.state->order;
+    uint64_t mark = is_reissued(call) ? mark_of(stored->actor, stored->calls) : 0;
+    if (mark != 0 && layer_is_libc(call->layer)) {
+        follow_libc_call(call, stored->calls - 1, mark);
+    } else if (mark != 0) {
+        struct search search = begin_search(call->thread, stored->calls - 1, mark);
+        publish_mpi(&search, call);
     }
     stored->last_epoch = board->epoch;
 }
@@ -401,7 +311,7 @@ void order_read_from(struct call *call, const struct open_file *source)
     struct thread *thread = call->thread;
     if (!call_is_recorded(call) || !is_reissued(call) || !thread_has_stream(thread))
         return;
-    struct search search = begin_search(thread, thread->stream.state->order.calls, 0, true);
+    struct search search = begin_search(thread, thread->stream.state->order.calls, 0);
     depend_on(&search, source->opener);
     touch(&search, source->key, whole(EFFECT_READ));
 }

@@ -38,6 +38,7 @@ struct call {
     const char *given_paths[SCHEMA_MOST_NAMES]; /* for a call without a file */
     const char *last_path;                      /* as the program gave it, so it may be a bad pointer */
     _Atomic uint32_t *arriving;                 /* the count on the board that it has added to */
+    atomic_bool *turn;                          /* that it holds */
     struct open_file *file, *opened;
     int64_t slot, place, bytes, offset;
     int64_t offset_beneath, bytes_beneath; /* of the first transfer beneath it on its own file */

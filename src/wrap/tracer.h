@@ -20,6 +20,7 @@ struct tracer {
     enum clock_source clock;
     bool is_exact;
     volatile bool keeps_order; /* there are other threads or processes */
+    volatile bool has_threads;
     uint64_t origin_ticks, origin_nanoseconds;
     long pid;
     unsigned layers;       /* a bit for each that is recorded */

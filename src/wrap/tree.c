@@ -270,11 +270,16 @@ static bool write_trace(struct harvest *harvest, struct output *output, bool tak
                                   .length = clock_nanoseconds(CLOCK_MONOTONIC) - origin};
     harvest->lost += takes_others ? board->lost : 0;
     harvest->skipped += takes_others ? board->skipped : 0;
+    board_path(path);
+    bool is_cleared = has_spool && takes_others && system_stat(AT_FDCWD, path, &(struct stat){0}) != 0;
+    if (is_cleared)
+        tracer_warn("%s was removed while the job ran, so the trace lacks some processes; move it with RONDO_SPOOL",
+                    tree.lineage.spool);
     bool has_lost = harvest->lost > 0;
     struct bundle streams = gather_streams(&gathering);
     output_read_command(command);
     struct job job = {.ranks = larger(gathering.ranks, 1),
-                      .finished = is_root() || !takes_others,
+                      .finished = (is_root() || !takes_others) && !is_cleared,
                       .start = board->start + (origin - board->origin),
                       .length = gathering.length,
                       .command = takes_others ? board->command : command,
@@ -285,7 +290,6 @@ static bool write_trace(struct harvest *harvest, struct output *output, bool tak
     bool written = is_wanted && output_write(output, job, streams);
     gather_end(&gathering, written || !is_wanted);
     if (has_spool && !gathering.leaves_some && board->closed) {
-        board_path(path);
         system_unlink(path, 0);
         spool_remove_directory(tree.lineage.spool, settings.values[SETTING_SPOOL] != NULL);
     }

@@ -153,6 +153,12 @@ static void use_standard_streams(void)
     took(__USE_FORTIFY_LEVEL > 0 ? "vfprintf" : "vprintf", holds, 3);
     took("puts", holds, 4);
     took("putchar", holds, 1);
+    FILE *errors = stderr;
+    stderr = stream;
+    errno = ENOENT;
+    perror("it");
+    stderr = errors;
+    took("perror", 1, sizeof "it: No such file or directory");
     DID(fclose, name, stream);
 
     did("freopen", name, freopen("out/standard", "r", stdin) == NULL ? -1 : 0);

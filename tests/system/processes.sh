@@ -6,6 +6,7 @@
 setup() {
     compile_serial tests/programs/family.c
     compile_serial tests/programs/pipeline.c -pthread
+    compile_serial tests/programs/one_log.c -pthread
     compile tests/programs/mpi_threads.c -pthread
     compile tests/programs/late_calls.c -pthread
 }
@@ -62,6 +63,26 @@ test_the_replay_has_the_threads_and_processes() {
         strace -f -qq -e trace=pwrite64 -o log rondo replay "$kind.rondo" --dir "$kind"
         expect_equal 4 "$(grep pwrite64 log | cut -d ' ' -f 1 | sort -u | wc -l)"
     done
+}
+
+test_workers_that_share_a_position() {
+    local kind
+    for kind in threads processes stream; do
+        rm -rf out job.rondo
+        mkdir out
+        record_serial job.rondo "$shared/one_log" "$kind"
+        expect_json -s 'map(select(.bytes == 10).offset) | sort == [range(6000) * 10]' job.rondo.jsonl
+        expect_exact_replay job.rondo
+    done
+}
+
+test_a_daemon_s_calls_and_those_before() {
+    printf '%s\n' '#include <stdio.h>' '#include <unistd.h>' 'int main(void) { FILE *f = fopen("out/a", "w");' \
+        'fputs("a", f); fclose(f); return daemon(1, 1) || fputs("bb", fopen("out/b", "w")) < 0; }' >app.c
+    compiler cc -o app app.c
+    mkdir out
+    RONDO_OUTPUT=job.rondo traced ./app | cat
+    expect_all_written job.rondo job.[0-9]*.rondo
 }
 
 test_mpi_from_several_threads() {

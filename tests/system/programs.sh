@@ -65,6 +65,19 @@ test_a_shell_pipeline_that_clears_the_environment() {
     expect_exact_replay job.rondo
 }
 
+test_a_script_that_removes_the_spool_is_told() {
+    rondo run -o job.rondo -- sh -c 'seq 9 >a; cp a b; rm -r ./*; echo >c' 2>&1 | grep -q 'job.rondo.spool was removed'
+    rondo info --json job.rondo >info.json
+    expect_json '.complete == false' info.json
+}
+
+test_a_relative_config_holds_in_other_directories() {
+    echo layers=posix >site.conf
+    mkdir out
+    RONDO_CONFIG=site.conf rondo run -o job.rondo -- sh -c 'cd out; seq 9 >a; sed s/1/2/ a; true' >/dev/null
+    expect_equal posix "$(rondo dump --json job.rondo | jq -r .layer | sort -u)"
+}
+
 test_converge_replays_with_the_same_system_calls() {
     local calls=(strace -qq -y -s 0 -e 'trace=openat,write,lseek,close' -ff -o)
     compile examples/converge.c
