@@ -212,7 +212,8 @@ void files_enter_child(void)
         struct descriptor descriptor = files_get(fd);
         if (descriptor.state == DESCRIPTOR_RECORDED) {
             descriptor.file->opener = 0;
-            descriptor.file->is_shared = descriptor.file->turn = false;
+            descriptor.file->is_shared = false;
+            descriptor.file->turn = false;
         }
     }
 }

@@ -75,7 +75,7 @@ test_the_library_needs_only_libc_and_exports_only_its_doors() {
     expect_equal '' "$(readelf -d "$preload" | grep NEEDED | grep -vE '\[(libc|libdl|libpthread|libzstd)\.so|\[ld')"
     nm -D --defined-only -j "$preload" >names
     grep -qx MPI_Init names
-    sed 's/^--wrap=//' "$build/lib/rondo.wrap" >wrapped
+    { sed 's/^--wrap=//' "$build/lib/rondo.wrap" && rondo functions --json | jq -r '.[].name'; } >wrapped
     expect_equal '' "$(grep -vE '^(rondo_|P?MPII?_|H5|ncmpi_|__asan_default_options)' names | grep -vxFf wrapped)"
 }
 
