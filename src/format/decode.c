@@ -120,10 +120,11 @@ void cursor_decode(rondo_cursor *cursor)
     call->depth = cursor->token->depth;
     call->file = NULL;
     size_t names = 0;
-    struct series_reader *readers = cursor->token->readers;
-    for (uint32_t left = function->plain; left != 0; left &= left - 1) {
-        int i = __builtin_ctz(left);
-        cursor->args[i] = (rondo_arg){series_next(&readers[function->layout.params[i].column]), NULL, NULL};
+    char *readers = (char *)cursor->token->readers;
+    _Static_assert(SCHEMA_MOST_COLUMNS * sizeof(struct series_reader) <= UINT16_MAX, "a reader's place fits");
+    for (uint32_t i = 0, count = function->plain_count; i < count; i++) {
+        int64_t value = series_next((void *)(readers + function->plains[i].reader));
+        cursor->args[function->plains[i].param] = (rondo_arg){value, NULL, NULL};
     }
     for (uint32_t left = ~function->plain & ((1U << function->layout.param_count) - 1); left != 0; left &= left - 1)
         read_param(cursor, (size_t)__builtin_ctz(left), &names);
