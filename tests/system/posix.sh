@@ -56,6 +56,27 @@ test_fortified_with_64_bit_offsets() {
         -D_FILE_OFFSET_BITS=64
 }
 
+# As a library that was built before glibc 2.33 calls stat.
+test_the_old_names_of_stat() {
+    local version
+    version=$(nm -D "$($CC -print-file-name=libc.so.6)" | grep -o '\b__xstat@.*')
+    printf '%s\n' '#include <sys/stat.h>' "__asm__(\".symver __xstat, ${version/@@/@}\");" \
+        'int __xstat(int, const char *, struct stat *);' \
+        'int look(void) { struct stat status; return __xstat(0, "old.c", &status) | !S_ISREG(status.st_mode); }' >old.c
+    $CC -shared -fPIC -o libold.so old.c
+    echo 'int look(void); int main(void) { return look(); }' >app.c
+    compiler cc -o app app.c -L. -lold "-Wl,-rpath,$PWD"
+    record_serial job.rondo ./app
+    expect_equal "stat $PWD/old.c" "$(jq -r '"\(.call) \(.file)"' job.rondo.jsonl)"
+}
+
+test_an_inherited_descriptor_and_a_name_that_is_not_utf_8() {
+    printf '%s\n' '#include <unistd.h>' 'int main(void) { return write(5, "abc", 3) != 3; }' >app.c
+    compiler cc -o app app.c
+    { echo head >&5 && record_serial job.rondo ./app; } 5>$'caf\xe9'
+    grep -qF "\"file\":\"$PWD/caf\\udce9\",\"offset\":5,\"bytes\":3" job.rondo.jsonl
+}
+
 test_wide_characters_are_counted_as_lost() {
     printf '%s\n' '#include <stdio.h>' '#include <wchar.h>' \
         'int main(void) { FILE *f = fopen("wide", "w"); fputws(L"ab", f); return fwprintf(f, L"%d", 1) != 1; }' >wide.c
