@@ -217,6 +217,20 @@ bool cursor_advance(rondo_cursor *cursor)
     return true;
 }
 
+bool cursor_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(rondo_cursor *, void *), void *context)
+{
+    jmp_buf jump;
+    if (!rondo_cursor_seek(cursor, rank))
+        return false;
+    cursor->active = false;
+    if (!VIEW_TRY(&cursor->view, jump))
+        return false;
+    do
+        visit(cursor, context);
+    while (cursor_next_stream(cursor));
+    return true;
+}
+
 static void read_times(rondo_cursor *cursor)
 {
     rondo_call *call = &cursor->call;

@@ -59,6 +59,8 @@ void cursor_decode(rondo_cursor *cursor);
 void cursor_select(rondo_cursor *cursor, uint64_t stream);
 /* Selects the next stream that the last seek covers. False if there is none. */
 bool cursor_next_stream(rondo_cursor *cursor);
+/* Selects each of a rank's streams in turn, and leaves the cursor at the rank's end. False on an error. */
+bool cursor_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(rondo_cursor *, void *), void *context);
 double cursor_mean_seconds(const rondo_cursor *cursor, size_t token);
 
 #endif

@@ -17,20 +17,22 @@ static struct stream_facts facts_of(struct view *view)
                                  (double)view_fact(view, STREAM_START) * 1e-6};
 }
 
+struct facts_visitor {
+    void (*visit)(const struct stream_facts *, void *);
+    void *context;
+};
+
+static void visit_facts(rondo_cursor *cursor, void *data)
+{
+    const struct facts_visitor *visitor = data;
+    struct stream_facts facts = facts_of(&cursor->view);
+    visitor->visit(&facts, visitor->context);
+}
+
 bool order_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(const struct stream_facts *, void *),
                          void *context)
 {
-    jmp_buf jump;
-    if (!rondo_cursor_seek(cursor, rank))
-        return false;
-    cursor->active = false;
-    if (!VIEW_TRY(&cursor->view, jump))
-        return false;
-    do {
-        struct stream_facts facts = facts_of(&cursor->view);
-        visit(&facts, context);
-    } while (cursor_next_stream(cursor));
-    return true;
+    return cursor_visit_streams(cursor, rank, visit_facts, &(struct facts_visitor){visit, context});
 }
 
 static void read_edge(struct edge_reader *reader)

@@ -92,37 +92,34 @@ static const char *untraced_handle(struct view *view, struct use use)
     return NULL;
 }
 
-static void visit_threads(rondo_cursor *cursor, void (*visit)(const rondo_total *, void *), void *context)
+struct total_visitor {
+    void (*visit)(const rondo_total *, void *);
+    void *context;
+};
+
+static void visit_totals(rondo_cursor *cursor, void *data)
 {
+    const struct total_visitor *visitor = data;
     struct view *view = &cursor->view;
-    do {
-        size_t count;
-        const struct use *uses = view_uses(view, &count);
-        while (count-- > 0) {
-            struct use use = uses[count];
-            if (view->trace->part.entities[use.entity].type != ENTITY_TOKEN || use.count == 0)
-                continue;
-            rondo_total total = {view->rank,
-                                 view->thread,
-                                 token_depth(view->trace, use.entity),
-                                 &token_function(view->trace, use.entity)->public,
-                                 use.count,
-                                 bytes_moved(view, use),
-                                 cursor_mean_seconds(cursor, use.entity) * (double)use.count,
-                                 untraced_handle(view, use)};
-            visit(&total, context);
-        }
-    } while (cursor_next_stream(cursor));
+    size_t count;
+    const struct use *uses = view_uses(view, &count);
+    while (count-- > 0) {
+        struct use use = uses[count];
+        if (view->trace->part.entities[use.entity].type != ENTITY_TOKEN || use.count == 0)
+            continue;
+        rondo_total total = {view->rank,
+                             view->thread,
+                             token_depth(view->trace, use.entity),
+                             &token_function(view->trace, use.entity)->public,
+                             use.count,
+                             bytes_moved(view, use),
+                             cursor_mean_seconds(cursor, use.entity) * (double)use.count,
+                             untraced_handle(view, use)};
+        visitor->visit(&total, visitor->context);
+    }
 }
 
 bool rondo_cursor_totals(rondo_cursor *cursor, int64_t rank, void (*visit)(const rondo_total *, void *), void *context)
 {
-    jmp_buf jump;
-    if (!rondo_cursor_seek(cursor, rank))
-        return false;
-    cursor->active = false;
-    if (!VIEW_TRY(&cursor->view, jump))
-        return false;
-    visit_threads(cursor, visit, context);
-    return true;
+    return cursor_visit_streams(cursor, rank, visit_totals, &(struct total_visitor){visit, context});
 }

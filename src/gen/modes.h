@@ -5,6 +5,9 @@
 #include <fcntl.h>
 #include <string.h>
 
+/* In a stream's _flags. */
+enum { IS_APPENDING = 0x1000 };
+
 static inline int flags_of_mode(const char *mode)
 {
     size_t length = strcspn(mode, ",");

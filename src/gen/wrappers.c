@@ -212,8 +212,6 @@ void parse_wrappers(const char *path, struct table *table)
     for (char *text; (text = source_next(&parser.source)) != NULL;) {
         if (strncmp(text, "layer ", strlen("layer ")) == 0)
             parse_layer(&parser, text + strlen("layer "));
-        else if (strncmp(text, "include ", strlen("include ")) == 0)
-            parse_wrappers(source_beside(&parser.source, trim(text + strlen("include "))), table);
         else
             parse_entry(&parser, text);
     }

@@ -71,7 +71,6 @@ char *replay_stream_buffer(struct replay *replay, int64_t slot, size_t size)
 /* Threads that share a stream may have each other's offsets, and one that appends goes to the end by itself. */
 void replay_stream_position(struct replay *replay, FILE *stream)
 {
-    enum { IS_APPENDING = 0x1000 };
     const rondo_call *call = replay->call;
     struct descriptor *descriptor = descriptor_of_call(replay);
     bool is_placed = descriptor->stream_position == call->offset || call->offset < 0 ||

@@ -5,7 +5,7 @@
 
 #include <stdio_ext.h>
 
-enum { IS_IN_BACKUP = 0x100, IS_APPENDING = 0x1000 };
+enum { IS_IN_BACKUP = 0x100 };
 
 static void note_pointers(struct stream_view *view)
 {

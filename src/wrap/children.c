@@ -11,11 +11,7 @@
 
 #include <pthread.h>
 
-static __thread enum {
-    FORK_UNSEEN,
-    FORK_FOLLOWED,
-    FORK_INTERRUPTS
-} fork_state __attribute__((tls_model("initial-exec")));
+static __thread bool follows_fork __attribute__((tls_model("initial-exec")));
 
 /* Keeps a signal handler's calls out of the tracer meanwhile. False if this is such a handler. */
 static bool claim_thread(void)
@@ -33,10 +29,8 @@ static void before_fork(void)
 {
     int error = errno;
     files_note_fork();
-    fork_state = !tracer_is_active() || tracer_is_in_child() ? FORK_UNSEEN
-                 : claim_thread()                            ? FORK_FOLLOWED
-                                                             : FORK_INTERRUPTS;
-    if (fork_state == FORK_FOLLOWED) {
+    follows_fork = tracer_is_active() && !tracer_is_in_child() && claim_thread();
+    if (follows_fork) {
         tree_before_fork();
         files_lock();
     }
@@ -45,7 +39,7 @@ static void before_fork(void)
 
 static void after_fork_in_parent(void)
 {
-    if (fork_state != FORK_FOLLOWED)
+    if (!follows_fork)
         return;
     files_unlock();
     release_thread();
@@ -55,7 +49,7 @@ static void after_fork_in_child(void)
 {
     int error = errno;
     threads_forget();
-    if (fork_state != FORK_FOLLOWED) {
+    if (!follows_fork) {
         tracer.phase = TRACER_STOPPED;
         return;
     }
@@ -160,26 +154,25 @@ int child_spawn(spawn_function *spawn, void *pid, const char *path, void *action
     return spawn(pid, path, actions, attributes, argv, launch != NULL ? entries : envp);
 }
 
+static bool hand_on_streams(struct launch *launch)
+{
+    if (!claim_thread())
+        return false;
+    bool paused = threads_pause(), kept = paused && tree_hand_down(&launch->lineage, true);
+    if (paused)
+        threads_resume();
+    release_thread();
+    return kept;
+}
+
 /* The process's calls so far go on to a program that has the tracer, and are otherwise delivered now. */
 static void prepare_to_be_replaced(struct launch *launch, const char *path, char *const *entries)
 {
-    bool goes_on = finish_is_in_tree() && presence_follows_exec(path, entries);
     capture_stdio_finish();
-    if (goes_on && claim_thread()) {
-        bool paused = threads_pause();
-        goes_on = paused && tree_hand_down(&launch->lineage, true);
-        if (paused)
-            threads_resume();
-        release_thread();
-    } else {
-        goes_on = false;
+    if (!finish_is_in_tree() || !presence_follows_exec(path, entries) || !hand_on_streams(launch)) {
+        finish_process(true);
+        tree_describe(&launch->lineage);
     }
-    if (goes_on) {
-        lineage_write(&launch->lineage, launch->tree);
-        return;
-    }
-    finish_process(true);
-    tree_describe(&launch->lineage);
     lineage_write(&launch->lineage, launch->tree);
 }
 

@@ -4,6 +4,7 @@
 #include "wrap/paths.h"
 #include "wrap/settings.h"
 #include "wrap/shared.h"
+#include "wrap/storage.h"
 #include "wrap/system.h"
 #include "wrap/thread.h"
 
@@ -146,11 +147,6 @@ void files_forget(int fd)
     shared_lock(&files.shared);
     forget(fd);
     shared_unlock(&files.shared);
-}
-
-static bool is_storage(const struct stat *status)
-{
-    return S_ISREG(status->st_mode) || S_ISDIR(status->st_mode) || S_ISBLK(status->st_mode);
 }
 
 uint8_t files_layers_of(const char *path)

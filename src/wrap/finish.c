@@ -2,7 +2,6 @@
 
 #include "wrap/call.h"
 #include "wrap/capture_stdio.h"
-#include "wrap/naming.h"
 #include "wrap/tree.h"
 
 #include <stdlib.h>
@@ -63,8 +62,7 @@ static void write_tail_beside(struct harvest *harvest)
     struct output *output = &finish.output;
     uint64_t length = clock_nanoseconds(CLOCK_MONOTONIC) - tracer.origin_nanoseconds;
     output_read_command(command);
-    naming_beside(output->path);
-    output->stamp = 0;
+    output_go_beside(output, output->path);
     struct job job = {1, true, clock_nanoseconds(CLOCK_REALTIME) - length, length, command, .is_tree = true};
     output_write(output, job, harvest_export(harvest, 0, (struct job_clock){0, (double)length}));
     finish.rank = 0;

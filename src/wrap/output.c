@@ -19,6 +19,13 @@ uint64_t output_stamp(const char *path)
     return hash_pair(status.st_ino, (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
 }
 
+void output_go_beside(struct output *output, const char *trace)
+{
+    memmove(output->path, trace, strlen(trace) + 1);
+    naming_beside(output->path);
+    output->stamp = 0;
+}
+
 static void directory_of(const char *path, char directory[PATH_MAX])
 {
     const char *slash = strrchr(path, '/');

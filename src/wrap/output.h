@@ -16,6 +16,8 @@ struct output {
 };
 
 uint64_t output_stamp(const char *path);
+/* Takes job.PID.rondo for the trace job.rondo, which may be its own path. */
+void output_go_beside(struct output *output, const char *trace);
 /* If the directory cannot be written to, warns and changes to the default path. */
 void output_check(struct output *output);
 /* Whether an MPI job's trace is there. */

@@ -66,8 +66,7 @@ static uint32_t type_of(int fd, dev_t device)
 bool storage_inspect(int fd, struct storage *storage)
 {
     struct stat status;
-    if (system_stat(fd, "", &status) != 0 ||
-        !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode)))
+    if (system_stat(fd, "", &status) != 0 || !is_storage(&status))
         return false;
     *storage = (struct storage){S_ISDIR(status.st_mode), type_of(fd, status.st_dev), status.st_blksize, 0, 0};
     if (storage->type == FS_LUSTRE && S_ISREG(status.st_mode))

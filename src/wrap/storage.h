@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 /* Zero where it is unknown. */
 struct storage {
@@ -13,7 +14,13 @@ struct storage {
     int64_t block_size, stripe_size, stripe_count;
 };
 
-/* False unless I/O on it is the job's: a regular file, a directory or a disk. */
+/* Whether I/O on it is the job's: a regular file, a directory or a disk. */
+static inline bool is_storage(const struct stat *status)
+{
+    return S_ISREG(status->st_mode) || S_ISDIR(status->st_mode) || S_ISBLK(status->st_mode);
+}
+
+/* False if it is no storage. */
 bool storage_inspect(int fd, struct storage *storage);
 /* Reads Lustre's attribute "lustre.lov". Of a progressive layout it takes the first component that has stripes. */
 void storage_read_lustre_layout(const uint8_t *layout, size_t size, struct storage *storage);

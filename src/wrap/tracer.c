@@ -1,7 +1,6 @@
 #include "wrap/tracer.h"
 
 #include "wrap/children.h"
-#include "wrap/environment.h"
 #include "wrap/presence.h"
 #include "wrap/settings.h"
 #include "wrap/system.h"

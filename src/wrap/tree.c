@@ -85,13 +85,6 @@ void tree_start(void)
     begin_spool();
 }
 
-static void go_beside(struct output *output, const char *trace)
-{
-    memmove(output->path, trace, strlen(trace) + 1);
-    naming_beside(output->path);
-    output->stamp = 0;
-}
-
 /* Each rank of a launcher is a root until it starts MPI, so those leave any warning to the MPI job. */
 static void choose_output(void)
 {
@@ -103,7 +96,7 @@ static void choose_output(void)
     board->start = clock_nanoseconds(CLOCK_REALTIME) - (clock_nanoseconds(CLOCK_MONOTONIC) - board->origin);
     output_read_command(board->command);
     if (tree.lineage.trace[0] != '\0') {
-        go_beside(output, tree.lineage.trace);
+        output_go_beside(output, tree.lineage.trace);
         return;
     }
     naming_from_settings(output->path);
@@ -193,14 +186,11 @@ bool tree_hand_down(struct lineage *lineage, bool replaces)
     /* A root that has recorded nothing leaves its place to the next program as it found it. */
     bool steps_aside = replaces && tree.standing == TREE_ALONE && !threads_have_recorded();
     bool shared = !steps_aside && share();
-    *lineage = tree.lineage;
+    tree_describe(lineage);
     lineage->pid = replaces ? (uint64_t)tracer.pid : 0;
     lineage->stretch++;
-    lineage->job = shared ? lineage->job : 0;
     if (tree.standing != TREE_LEFT && !steps_aside)
         memcpy(lineage->trace, board->output.path, strlen(board->output.path) + 1);
-    if (shared)
-        lineage->parent_mark = order_bequeath(false).parent;
     return !replaces || steps_aside || (shared && keep_streams());
 }
 
@@ -277,7 +267,8 @@ static bool write_trace(struct harvest *harvest, struct output *output, bool tak
                     tree.lineage.spool);
     bool has_lost = harvest->lost > 0;
     struct bundle streams = gather_streams(&gathering);
-    output_read_command(command);
+    if (!takes_others)
+        output_read_command(command);
     struct job job = {.ranks = larger(gathering.ranks, 1),
                       .finished = (is_root() || !takes_others) && !is_cleared,
                       .start = board->start + (origin - board->origin),
@@ -331,7 +322,7 @@ const struct output *tree_end(struct harvest *harvest)
     output = board->output;
     bool may_be_empty = takes_others && is_expected(&output);
     if (!takes_others || must_give_way(&output))
-        go_beside(&output, output.path);
+        output_go_beside(&output, output.path);
     bool written = write_trace(harvest, &output, takes_others, may_be_empty);
     stay_beside(board->output.path);
     return written ? &output : NULL;
@@ -359,7 +350,7 @@ void tree_choose_for_mpi(struct output *output, bool was_spawned)
     output->stamp = is_trees ? board->output.stamp : output_stamp(output->path);
     bool descends_from_rank = tree.standing == TREE_ALONE && tree.lineage.pid == 0 && tree.lineage.spool[0] == '\0';
     if (was_spawned || (descends_from_rank && strcmp(output->path, tree.lineage.trace) == 0))
-        go_beside(output, output->path);
+        output_go_beside(output, output->path);
 }
 
 /* A root's earlier programs and children are no part of the MPI job, and get a trace beside it. */
@@ -370,7 +361,7 @@ void tree_leave(const char *trace)
     if (tree.standing == TREE_SHARED && is_root() && !hand_in(&(struct harvest){0}, &takes_others)) {
         for (struct thread *thread = threads_all(); thread != NULL; thread = thread->next)
             spool_remove(&thread->spool);
-        go_beside(&output, trace);
+        output_go_beside(&output, trace);
         write_trace(&(struct harvest){0}, &output, takes_others, false);
     }
     uint64_t epoch = board->epoch;

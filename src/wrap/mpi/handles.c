@@ -85,12 +85,6 @@ static void lock(void)
     MPI_HANDLE_KINDS(ENTER_PREDEFINED)
 }
 
-void handles_begin(bool threaded)
-{
-    if (threaded)
-        handles.threaded = true;
-}
-
 struct handle *handle_search_again(enum handle_kind kind, uint64_t key)
 {
     lock();

@@ -41,13 +41,9 @@ struct handle_index {
 
 struct handle_tables {
     struct handle_index *_Atomic indexes[HANDLE_KINDS];
-    atomic_bool threaded; /* several threads may be in MPI at once */
 };
 
 extern struct handle_tables handles;
-
-/* For each start of MPI or of a session. */
-void handles_begin(bool threaded);
 
 static inline uint32_t handle_home(const struct handle_index *index, uint64_t key)
 {

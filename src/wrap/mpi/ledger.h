@@ -11,6 +11,7 @@
 #include "wrap/mpi/handles.h"
 #include "wrap/shared.h"
 #include "wrap/thread.h"
+#include "wrap/tracer.h"
 
 struct posting {
     bool receives, persistent;
@@ -56,12 +57,12 @@ struct ledger *ledger_of_thread(const struct thread *thread);
 /* NULL without memory. */
 static inline struct ledger *ledger_of(const struct call *call)
 {
-    return RELAXED(handles.threaded) ? ledger_of_thread(call->thread) : &first_ledger;
+    return tracer.mpi_has_threads ? ledger_of_thread(call->thread) : &first_ledger;
 }
 
 static inline void ledger_lock(struct ledger *ledger)
 {
-    if (RELAXED(handles.threaded))
+    if (tracer.mpi_has_threads)
         shared_lock(&ledger->shared);
 }
 

@@ -99,7 +99,6 @@ static bool should_begin(void)
 
 static void note_threading(int level)
 {
-    handles_begin(level == MPI_THREAD_MULTIPLE);
     tracer.mpi_has_threads |= level == MPI_THREAD_MULTIPLE;
     session.has_threads |= level >= MPI_THREAD_SERIALIZED;
 }
