@@ -1,5 +1,6 @@
 #include "compress/arena.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -21,11 +22,12 @@ static bool map_up_to(struct arena *arena, size_t needed)
     size_t size = (needed + arena->mapped / 4 + GRANULE - 1) / GRANULE * GRANULE;
     if (size > arena->reserved)
         size = arena->reserved;
-    if ((arena->extend == NULL || !arena->extend(arena, size)) &&
-        mprotect(arena->base + arena->mapped, size - arena->mapped, PROT_READ | PROT_WRITE) != 0)
-        return false;
-    arena->mapped = size;
-    return true;
+    int error = errno; /* the traced program's */
+    bool is_mapped = (arena->extend != NULL && arena->extend(arena, size)) ||
+                     mprotect(arena->base + arena->mapped, size - arena->mapped, PROT_READ | PROT_WRITE) == 0;
+    arena->mapped = is_mapped ? size : arena->mapped;
+    errno = error;
+    return is_mapped;
 }
 
 bool arena_open(struct arena *arena, bool logged)

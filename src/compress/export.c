@@ -96,16 +96,22 @@ static uint32_t export_name(struct exporter *exporter, ref source)
     return add_entity(exporter, source, entity);
 }
 
+static struct slice series_of_token(struct exporter *exporter, const struct token *token, size_t column)
+{
+    struct column whole = stream_whole_column(token, column);
+    return series_of(exporter, exporter->image, &whole);
+}
+
 /* A column in the form that is most likely to be the same on other ranks. */
 static struct slice series_for_merging(struct exporter *exporter, const struct token *token, size_t column)
 {
-    const struct arena *image = exporter->image;
-    struct slice series = series_of(exporter, image, &token->columns[column]);
-    uint64_t count = column_length(image, &token->columns[column]);
+    struct column whole = stream_whole_column(token, column);
+    struct slice series = series_of(exporter, exporter->image, &whole);
+    uint64_t count = column_length(exporter->image, &whole);
     if (token->traits.number_arrays >> column & 1)
-        return spell_out_array(exporter->arena, series, series_of(exporter, image, &token->columns[column - 1]), count);
+        return spell_out_array(exporter->arena, series, series_of_token(exporter, token, column - 1), count);
     if (token->traits.peer_columns >> column & 1) {
-        struct slice places = series_of(exporter, image, &token->columns[token->traits.place_column]);
+        struct slice places = series_of_token(exporter, token, token->traits.place_column);
         series = peers_choose_form(exporter->arena, series, places, count);
     }
     return spell_out_cycle(exporter->arena, series);
@@ -137,15 +143,16 @@ static uint32_t export_symbol(struct exporter *exporter, ref source, uint64_t *c
     if (body->symbol.height == 0)
         return export_token(exporter, source);
     struct entity entity = new_entity(exporter, ENTITY_BODY, body->length, body->length);
+    uint64_t iterations = fold_iterations(exporter->image, &exporter->state->fold, body);
     for (size_t p = 0; p < body->length; p++) {
         ref symbol = (ref)body->positions[p].node.symbol;
         struct buffer counts = {.arena = exporter->arena};
-        fold_write_counts(exporter->image, body, p, &counts);
+        fold_write_counts(exporter->image, &body->positions[p], iterations, &counts);
         entity.refs[p] = export_symbol(exporter, symbol, calls);
         entity.fields[p] = field_of_series(exporter->arena, buffer_slice(&counts), 0);
         if (((const struct symbol *)arena_at(exporter->image, symbol))->height == 0) {
             struct series series = series_parse(exporter->arena, buffer_slice(&counts));
-            *calls += (uint64_t)series_sum(&series, body->iterations);
+            *calls += (uint64_t)series_sum(&series, iterations);
         }
     }
     return add_entity(exporter, source, entity);

@@ -28,9 +28,48 @@ static struct position *position_at_depth(const struct arena *arena, struct fold
     return &body_at(arena, fold->frames[depth - 1].body)->positions[fold->frames[depth - 1].at];
 }
 
-void fold_init(struct arena *arena, struct fold *fold)
+void fold_forget_cursor(struct fold *fold)
 {
-    fold->current = arena_ref(arena, &fold->open);
+    fold->current = fold->last = fold->again = &fold->nowhere;
+}
+
+static void aim_cursor(const struct arena *arena, struct fold *fold)
+{
+    fold->current = fold->last = position_at_depth(arena, fold, fold->depth);
+    fold->again = &fold->nowhere;
+    if (fold->depth == 0)
+        return;
+    struct body *body = body_at(arena, fold->frames[fold->depth - 1].body);
+    fold->last = &body->positions[body->length - 1];
+    if (!body->unusual && body->positions[0].usual == 1)
+        fold->again = body->positions;
+}
+
+/* Where the cursor is in the innermost body, and how many iterations it has finished on the way. */
+struct lead {
+    uint64_t at, rounds;
+};
+
+static struct lead lead_of(const struct arena *arena, const struct fold *fold)
+{
+    const struct fold_frame *frame = &fold->frames[fold->depth - 1];
+    uint64_t at = frame->at + fold->ahead, length = body_at(arena, frame->body)->length;
+    return at < length ? (struct lead){at, 0} : (struct lead){at % length, at / length};
+}
+
+static void catch_up(struct arena *arena, struct fold *fold)
+{
+    struct fold_frame *frame = &fold->frames[fold->depth - 1];
+    struct lead lead = lead_of(arena, fold);
+    if (lead.rounds > 0) {
+        struct body *body = body_at(arena, frame->body);
+        struct position *loop = position_at_depth(arena, fold, fold->depth - 1);
+        arena_set(arena, &body->iterations, body->iterations + lead.rounds);
+        arena_set(arena, &loop->node.count, loop->node.count + lead.rounds);
+    }
+    arena_save(arena, frame, sizeof *frame);
+    frame->at = (uint32_t)lead.at;
+    arena_set(arena, &fold->ahead, 0);
 }
 
 static bool starts_with(const struct arena *arena, uint64_t symbol, uint64_t first)
@@ -56,28 +95,17 @@ bool fold_follow(struct arena *arena, struct fold *fold, ref token)
 {
     if (fold->depth == 0)
         return false;
-    struct fold_frame *frame = &fold->frames[fold->depth - 1];
-    struct body *body = body_at(arena, frame->body);
-    struct position *current = &body->positions[frame->at];
-    note_count(body, current);
-    if (frame->at + 1 < body->length) {
-        if (current[1].node.symbol != token)
-            return false;
-        current[1].node.count = 1;
-        IN_ORDER();
-        frame->at++;
-        fold->current = arena_ref(arena, current + 1);
-        return true;
-    }
-    struct position *first = &body->positions[0], *loop = position_at_depth(arena, fold, fold->depth - 1);
-    if (first->node.symbol != token || body->unusual)
+    struct body *body = body_at(arena, fold->frames[fold->depth - 1].body);
+    struct position *next = fold->current == fold->last ? body->positions : fold->current + 1;
+    note_count(body, fold->current);
+    if (body->unusual)
+        fold->again = &fold->nowhere;
+    if (next->node.symbol != token || (next == body->positions && body->unusual))
         return false;
-    arena_save_first(arena, (void *const[]){&body->iterations, &loop->node.count, &first->node.count, frame}, 4);
-    body->iterations++;
-    loop->node.count++;
-    first->node.count = 1;
-    frame->at = 0;
-    fold->current = arena_ref(arena, first);
+    arena_save_first(arena, (void *const[]){&next->node.count, &fold->ahead}, 2);
+    next->node.count = 1;
+    fold->ahead++;
+    fold->current = next;
     return true;
 }
 
@@ -281,6 +309,8 @@ static bool close_open(struct arena *arena, struct fold *fold)
 
 void fold_push(struct arena *arena, struct fold *fold, ref token)
 {
+    if (fold->ahead > 0)
+        catch_up(arena, fold);
     wait_in_front(arena, fold, (struct node){token, 1});
     bool left_loop = false; /* the next node came out of the loop at the cursor, so it must not go back in */
     while (fold->waiting.count > 0) {
@@ -307,37 +337,44 @@ void fold_push(struct arena *arena, struct fold *fold, ref token)
             fold->waiting.count--;
         }
     }
-    fold->current = arena_ref(arena, position_at_depth(arena, fold, fold->depth));
+    aim_cursor(arena, fold);
 }
 
 struct node *fold_nodes(const struct arena *arena, const struct fold *fold, struct arena *out, size_t *count)
 {
     size_t most = fold->stack.count + 1, used = fold->stack.count;
     for (size_t depth = 0; depth < fold->depth; depth++)
-        most += fold->frames[depth].at + 1;
+        most += body_at(arena, fold->frames[depth].body)->length;
     struct node *nodes = ARENA_NEW(out, struct node, most);
     memcpy(nodes, VECTOR_ITEMS(arena, &fold->stack, struct node), used * sizeof *nodes);
     nodes[used] = fold->open.node;
-    used += nodes[used].count > 0;
     for (size_t depth = 0; depth < fold->depth; depth++) {
-        for (size_t i = 0; i <= fold->frames[depth].at; i++) {
-            nodes[used] = body_at(arena, fold->frames[depth].body)->positions[i].node;
+        struct lead lead = depth + 1 == fold->depth ? lead_of(arena, fold) : (struct lead){fold->frames[depth].at, 0};
+        nodes[used].count += lead.rounds;
+        for (size_t i = 0; i <= lead.at; i++) {
             used += nodes[used].count > 0;
+            nodes[used] = body_at(arena, fold->frames[depth].body)->positions[i].node;
         }
     }
-    *count = used;
+    *count = used + (nodes[used].count > 0);
     return nodes;
 }
 
-void fold_write_counts(const struct arena *arena, const struct body *body, size_t position, struct buffer *out)
+uint64_t fold_iterations(const struct arena *arena, const struct fold *fold, const struct body *body)
 {
-    const struct position *source = &body->positions[position];
+    bool is_innermost = fold->depth > 0 && body_at(arena, fold->frames[fold->depth - 1].body) == body;
+    return body->iterations + (is_innermost ? lead_of(arena, fold).rounds : 0);
+}
+
+void fold_write_counts(const struct arena *arena, const struct position *position, uint64_t iterations,
+                       struct buffer *out)
+{
     struct column counts = {0};
-    if (source->earlier != 0) {
+    if (position->earlier != 0) {
         struct buffer earlier = {.arena = out->arena};
-        column_write(arena, arena_at(arena, source->earlier), &earlier);
-        column_append_series(out->arena, &counts, buffer_slice(&earlier), source->since);
+        column_write(arena, arena_at(arena, position->earlier), &earlier);
+        column_append_series(out->arena, &counts, buffer_slice(&earlier), position->since);
     }
-    column_append(out->arena, &counts, (int64_t)source->usual, body->iterations - source->since);
+    column_append(out->arena, &counts, (int64_t)position->usual, iterations - position->since);
     column_write(out->arena, &counts, out);
 }

@@ -52,35 +52,51 @@ struct fold {
     struct position open;
     uint64_t depth;
     struct fold_frame frames[FOLD_DEEPEST];
+    uint64_t ahead; /* positions that the cursor has gone on from the innermost frame's, round and round its body */
 
     /* The rest is index and prediction, and is not logged. */
-    ref current; /* the position that the cursor is at */
+    struct position *current, *last; /* where the cursor is, and the end of that body */
+    struct position *again;          /* its start, if going there changes nothing but `ahead`; else `nowhere` */
+    struct position nowhere;
     uint64_t pushes;
     struct vector waiting;
     struct repeats repeats;
     struct table bodies;
 };
 
-void fold_init(struct arena *arena, struct fold *fold);
+/* A zeroed fold is empty once it has been through this. Later on, it stops predicting. */
+void fold_forget_cursor(struct fold *fold);
 
-/* Takes the token if it repeats the one before. One store makes it part of the image. */
-static inline bool fold_continue(const struct arena *arena, const struct fold *fold, ref token)
+/* Takes the token if it repeats the one before, or is the next of the innermost loop. One store makes it part of the
+ * image. */
+ALWAYS_INLINE bool fold_continue(struct fold *fold, ref token)
 {
-    struct position *current = arena_at(arena, fold->current);
-    if (current->node.symbol != token)
+    struct position *current = fold->current;
+    if (current->node.symbol == token) {
+        current->node.count++;
+        return true;
+    }
+    struct position *next = current == fold->last ? fold->again : current + 1;
+    if (UNLIKELY(next->node.symbol != token || current->node.count != current->usual))
         return false;
-    current->node.count++;
+    next->node.count = 1;
+    IN_ORDER();
+    fold->ahead++;
+    fold->current = next;
     return true;
 }
 
-/* Takes the token if it is the next of the innermost loop, in this iteration or a new one. Never allocates. The arena's
- * last transaction must have been committed. */
+/* The same after an unusual count, or where a new iteration must reset one. Never allocates. The arena's last
+ * transaction must have been committed. */
 bool fold_follow(struct arena *arena, struct fold *fold, ref token);
 void fold_push(struct arena *arena, struct fold *fold, ref token);
 
 /* The whole stream as nodes, unfinished iterations included. Reads only the logged state of `arena`. */
 struct node *fold_nodes(const struct arena *arena, const struct fold *fold, struct arena *out, size_t *count);
-/* Writes the series of a position's counts, one for each finished iteration of its body. */
-void fold_write_counts(const struct arena *arena, const struct body *body, size_t position, struct buffer *out);
+/* How many of a body's iterations have finished. */
+uint64_t fold_iterations(const struct arena *arena, const struct fold *fold, const struct body *body);
+/* Writes the series of a position's counts, one for each of those. */
+void fold_write_counts(const struct arena *arena, const struct position *position, uint64_t iterations,
+                       struct buffer *out);
 
 #endif

@@ -12,7 +12,7 @@ static double joining_error(struct bin a, struct bin b)
     return (gap < 0 ? -gap : gap) * a.count * b.count / (a.count + b.count + 1e-9);
 }
 
-static struct bin tally_bin(const struct tally *tally, unsigned bin)
+static struct bin bin_of(const struct tally *tally, unsigned bin)
 {
     return (struct bin){(double)tally->bins[bin].count, (double)tally->bins[bin].sum};
 }
@@ -26,7 +26,7 @@ static unsigned free_a_bin(struct tally *tally)
         unsigned bin = tally->bin_of_octave[octave];
         if (bin == 0 || bin == below)
             continue;
-        double error = below == 0 ? -1 : joining_error(tally_bin(tally, below - 1), tally_bin(tally, bin - 1));
+        double error = below == 0 ? -1 : joining_error(bin_of(tally, below - 1), bin_of(tally, bin - 1));
         if (least < 0 || error < least) {
             least = error;
             kept = below;
@@ -52,6 +52,14 @@ unsigned tally_open_bin(struct tally *tally, unsigned octave)
         bin = free_a_bin(tally);
     tally->bin_of_octave[octave] = (uint8_t)bin;
     return bin;
+}
+
+struct tally_window tally_window_around(struct tally *tally, uint64_t ticks, uint64_t most)
+{
+    size_t octave = octave_of(ticks);
+    uint64_t low = larger(ticks <= BRIEF_TICKS ? 0 : (uint64_t)1 << octave, ~tally->not_min);
+    uint64_t high = smaller(((uint64_t)2 << octave) - 1, smaller(tally->max, most));
+    return (struct tally_window){low, high < low ? 0 : high - low + 1, &tally->bins[tally->bin_of_octave[octave] - 1]};
 }
 
 static void insert_bin(struct bin *bins, size_t *count, struct bin bin)
@@ -80,7 +88,7 @@ struct histogram histogram_of_tally(const struct tally *tally, double nanosecond
 {
     struct histogram histogram = {0};
     for (unsigned i = 0; i < HISTOGRAM_BINS; i++) {
-        struct bin bin = tally_bin(tally, i);
+        struct bin bin = bin_of(tally, i);
         bin.sum *= nanoseconds_per_tick;
         if (bin.count > 0)
             insert_bin(histogram.bins, &histogram.bin_count, bin);

@@ -6,12 +6,15 @@
 
 #include "compress/bytes.h"
 
-enum { HISTOGRAM_BINS = 8 };
+enum {
+    HISTOGRAM_BINS = 8,
+    BRIEF_TICKS = 255, /* times up to this are mostly the clock's own jitter, and count as one octave */
+};
 
 /* A zeroed tally is empty. */
 struct tally {
     uint64_t not_min, max; /* the minimum's complement */
-    struct {
+    struct tally_bin {
         uint64_t count, sum;
     } bins[HISTOGRAM_BINS];
     uint8_t bin_of_octave[64]; /* 1 + the bin, or 0 until a time falls there */
@@ -20,17 +23,46 @@ struct tally {
 /* Gives an octave a bin, by joining the two most alike if none is free. Returns 1 + the bin. */
 unsigned tally_open_bin(struct tally *tally, unsigned octave);
 
+/* By way of a floating-point exponent, since AMD's processors count leading zeros in microcode. */
+ALWAYS_INLINE size_t octave_of(uint64_t ticks)
+{
+    double number = (double)(int64_t)((ticks | BRIEF_TICKS) & INT64_MAX);
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return (bits >> 52) - 1023;
+}
+
 ALWAYS_INLINE void tally_add(struct tally *tally, uint64_t ticks)
 {
-    unsigned octave = 63 - (unsigned)__builtin_clzll(ticks | 1), bin = tally->bin_of_octave[octave];
+    size_t octave = octave_of(ticks), bin = tally->bin_of_octave[octave];
     if (UNLIKELY(bin == 0))
-        bin = tally_open_bin(tally, octave);
+        bin = tally_open_bin(tally, (unsigned)octave);
     tally->bins[bin - 1].count++;
     tally->bins[bin - 1].sum += ticks;
     if (UNLIKELY(ticks > tally->max))
         tally->max = ticks;
     if (UNLIKELY(~ticks > tally->not_min))
         tally->not_min = ~ticks;
+}
+
+/* Times that go into one bin, and are no new minimum or maximum. A zeroed window holds none. */
+struct tally_window {
+    uint64_t low, width;
+    struct tally_bin *bin;
+};
+
+/* The window of a time that was just added, up to `most`. It holds until the next tally_add(). */
+struct tally_window tally_window_around(struct tally *tally, uint64_t ticks, uint64_t most);
+
+ALWAYS_INLINE bool window_holds(const struct tally_window *window, uint64_t ticks)
+{
+    return ticks - window->low < window->width;
+}
+
+ALWAYS_INLINE void window_add(const struct tally_window *window, uint64_t ticks)
+{
+    window->bin->count++;
+    window->bin->sum += ticks;
 }
 
 struct bin {

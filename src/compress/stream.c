@@ -13,7 +13,7 @@ bool stream_open(struct stream *stream)
     _Static_assert(sizeof(struct stream_state) < 32768, "a new arena holds it without growing");
     stream->state = ARENA_NEW(&stream->arena, struct stream_state, 1);
     stream->state->nanoseconds_per_tick = 1;
-    fold_init(&stream->arena, &stream->state->fold);
+    fold_forget_cursor(&stream->state->fold);
     arena_header(&stream->arena)->root = arena_ref(&stream->arena, stream->state);
     return true;
 }
@@ -27,6 +27,7 @@ void stream_close(struct stream *stream)
 static void give_up(struct stream *stream)
 {
     arena_rollback(&stream->arena);
+    fold_forget_cursor(&stream->state->fold);
     stream->full = true;
 }
 
@@ -188,6 +189,32 @@ void stream_push_unpredicted(struct stream *stream, ref token)
         stream->state->lost++;
 }
 
+bool stream_begin_streak(struct token *token, uint64_t moving)
+{
+    for (size_t c = 0; c < token->traits.column_count; c++)
+        if (!(moving >> c & 1) && (token->columns[c].delta != 0 || token->columns[c].run == 0))
+            return false;
+    token->still = (((uint64_t)1 << token->traits.column_count) - 1) & ~moving;
+    return true;
+}
+
+/* A stop part of the way through leaves some runs too long, which is harmless since no call takes their last values. */
+void stream_end_streak(struct token *token)
+{
+    for (uint64_t left = token->still; left != 0; left &= left - 1)
+        token->columns[__builtin_ctzll(left)].run += token->repeats;
+    IN_ORDER();
+    token->repeats = 0;
+    IN_ORDER();
+}
+
+struct column stream_whole_column(const struct token *token, size_t column)
+{
+    struct column whole = token->columns[column];
+    whole.run += token->still >> column & 1 ? token->repeats : 0;
+    return whole;
+}
+
 static void add_tally(struct stream *stream, void *data)
 {
     *(struct keyed_tally **)data = ARENA_NEW(&stream->arena, struct keyed_tally, 1);
@@ -205,20 +232,36 @@ struct tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, 
             key = 0;
     }
     if (!transact(stream, add_tally, (void *)&entry))
-        return NULL;
+        return &stream->state->unkept;
     entry->key = key;
     IN_ORDER();
     *list = arena_ref(&stream->arena, entry);
     return &entry->tally;
 }
 
-void stream_note_slow(struct stream *stream, struct stream_slow_call call)
+void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration)
 {
-    struct stream_slow_call *slow = stream->state->slow;
+    struct stream_slow_call *slow = state->slow;
     size_t at = 0;
-    for (; at + 1 < TIMING_SLOW_CALLS && slow[at + 1].duration < call.duration; at++)
+    for (; at + 1 < TIMING_SLOW_CALLS && slow[at + 1].duration < duration; at++)
         slow[at] = slow[at + 1];
-    slow[at] = call;
+    slow[at] = (struct stream_slow_call){token, start, duration};
+}
+
+struct usual_times stream_time_anew(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
+                                    uint64_t bytes)
+{
+    const struct stream_state *state = stream->state;
+    start = larger(start, state->idle);
+    uint64_t gap = start - state->idle, duration = larger(start, end) - start;
+    struct tally *durations = stream_durations(stream, token, bytes), *gaps = stream_gaps(stream, token);
+    struct usual_times usual = {.previous = state->previous};
+    stream_time(stream, token, start, end, bytes);
+    usual.gaps = tally_window_around(gaps, gap, UINT64_MAX);
+    /* One that may be among the slowest must be looked at. */
+    usual.durations = tally_window_around(
+        durations, duration, token->traits.activity == ACTIVITY_COMMUNICATION ? UINT64_MAX : state->slow[0].duration);
+    return usual;
 }
 
 void stream_add_edge(struct stream *stream, struct edge edge)

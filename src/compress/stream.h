@@ -53,6 +53,8 @@ struct token_traits {
     uint64_t peer_columns; /* a bit for each column of ranks, stored as offsets from the place in `place_column` */
     uint32_t place_column;
     uint64_t number_arrays; /* a bit for each column of items whose lengths are in the column before */
+    uint32_t file_column;   /* a slot, before the row of its name */
+    uint32_t offset_column; /* the one before it says which calls need one */
 };
 
 struct keyed_tally {
@@ -65,8 +67,16 @@ struct token {
     struct symbol symbol;
     struct token_key key;
     struct token_traits traits;
-    ref gaps, durations; /* lists of keyed tallies */
-    uint64_t first_start, last_end;
+    ref gaps, durations;            /* lists of keyed tallies */
+    uint64_t first_start, last_end; /* of I/O calls */
+    /* In a streak, the columns that have a bit in `still` are not told of calls that repeat their last value. */
+    uint64_t still, repeats;
+    struct {
+        void *held;
+        uint64_t news;
+        int16_t wait, patience;
+        bool is_watching;
+    } echo; /* for whoever begins streaks */
     struct column columns[];
 };
 
@@ -108,6 +118,7 @@ struct stream_state {
     struct stream_order order;
     struct stream_process process;
     struct exact_log times;
+    struct tally unkept; /* takes the times that there was no memory for */
     struct table texts;
     uint32_t name_count;
 };
@@ -130,7 +141,7 @@ struct token *stream_token(struct stream *stream, const struct token_key *key, c
 void stream_put_unpredicted(struct stream *stream, struct column *column, int64_t value);
 void stream_push_unpredicted(struct stream *stream, ref token);
 struct tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
-void stream_note_slow(struct stream *stream, struct stream_slow_call call);
+void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration);
 void stream_add_edge(struct stream *stream, struct edge edge);
 /* With exact timing: a call of this depth starts, or with EXACT_END the innermost one ends. */
 void stream_log_time(struct stream *stream, int depth, uint64_t ticks);
@@ -145,24 +156,56 @@ static inline void stream_push(struct stream *stream, const struct token *token)
 {
     ref symbol = arena_ref(&stream->arena, token);
     IN_ORDER();
-    if (stream->full || !fold_continue(&stream->arena, &stream->state->fold, symbol))
+    if (UNLIKELY(!fold_continue(&stream->state->fold, symbol)))
         stream_push_unpredicted(stream, symbol);
     stream->state->order.calls++;
 }
 
-ALWAYS_INLINE void stream_tally(struct stream *stream, ref *list, uint32_t key, size_t most, uint64_t ticks)
+/* Begins a streak if the token's last two calls agreed in all columns but the `moving` ones. A call of the streak adds
+ * one to token->repeats in place of putting the others. The streak must end before anything is put there again. */
+bool stream_begin_streak(struct token *token, uint64_t moving);
+void stream_end_streak(struct token *token);
+/* A column with the repeats that it has not been told of. */
+struct column stream_whole_column(const struct token *token, size_t column);
+
+ALWAYS_INLINE struct tally *stream_tally(struct stream *stream, ref *list, uint32_t key, size_t most)
 {
     struct keyed_tally *head = arena_at(&stream->arena, *list);
-    struct tally *tally =
-        LIKELY(*list != 0 && head->key == key) ? &head->tally : stream_find_tally(stream, list, key, most);
-    if (LIKELY(tally != NULL))
-        tally_add(tally, ticks);
+    return LIKELY(*list != 0 && head->key == key) ? &head->tally : stream_find_tally(stream, list, key, most);
+}
+
+ALWAYS_INLINE struct tally *stream_durations(struct stream *stream, struct token *token, uint64_t bytes)
+{
+    return stream_tally(stream, &token->durations, bytes == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(bytes), 65);
+}
+
+ALWAYS_INLINE struct tally *stream_gaps(struct stream *stream, struct token *token)
+{
+    enum { PREDECESSORS = 4 };
+    return stream_tally(stream, &token->gaps, stream->state->previous, PREDECESSORS);
+}
+
+/* Adds a call of depth 0 to the epoch in which it ended, but for the times that timeline_add() shares out. */
+ALWAYS_INLINE void stream_count_in_epoch(struct stream_state *state, uint64_t *epoch, enum activity activity,
+                                         uint64_t start, uint64_t end, uint64_t bytes)
+{
+    epoch[PACE_CALLS]++;
+    epoch[PACE_GAPS] += start - state->idle;
+    state->idle = end;
+    if (activity == ACTIVITY_COMMUNICATION)
+        return;
+    epoch[IO_CALLS]++;
+    epoch[activity == ACTIVITY_READ ? BYTES_READ : BYTES_WRITTEN] += bytes;
+}
+
+ALWAYS_INLINE enum measure measure_of(enum activity activity)
+{
+    return activity == ACTIVITY_COMMUNICATION ? TIME_COMMUNICATING : TIME_IN_IO;
 }
 
 /* Times a call that was pushed. */
 static inline void stream_time(struct stream *stream, struct token *token, uint64_t start, uint64_t end, uint64_t bytes)
 {
-    enum { PREDECESSORS = 4, SIZES = 65 };
     struct stream_state *state = stream->state;
     /* Counters of different cores can disagree a little. */
     start = token->key.depth == 0 ? larger(start, state->idle) : start;
@@ -170,25 +213,46 @@ static inline void stream_time(struct stream *stream, struct token *token, uint6
     if (UNLIKELY(token->last_end == 0))
         token->first_start = start;
     token->last_end = end;
-    stream_tally(stream, &token->durations, bytes == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(bytes), SIZES, end - start);
+    tally_add(stream_durations(stream, token, bytes), end - start);
     if (token->key.depth > 0)
         return;
 
     enum activity activity = token->traits.activity;
-    stream_tally(stream, &token->gaps, state->previous, PREDECESSORS, start - state->idle);
-    uint64_t *epoch =
-        timeline_add(&state->timeline, activity == ACTIVITY_COMMUNICATION ? TIME_COMMUNICATING : TIME_IN_IO,
-                     state->idle, start, end);
-    epoch[PACE_CALLS]++;
-    epoch[PACE_GAPS] += start - state->idle;
+    tally_add(stream_gaps(stream, token), start - state->idle);
+    uint64_t *epoch = timeline_add(&state->timeline, measure_of(activity), state->idle, start, end);
+    stream_count_in_epoch(state, epoch, activity, start, end, bytes);
     state->previous = arena_ref(&stream->arena, token);
-    state->idle = end;
-    if (activity == ACTIVITY_COMMUNICATION)
-        return;
-    epoch[IO_CALLS]++;
-    epoch[activity == ACTIVITY_READ ? BYTES_READ : BYTES_WRITTEN] += bytes;
-    if (UNLIKELY(end - start > state->slow[0].duration))
-        stream_note_slow(stream, (struct stream_slow_call){state->previous, start, end - start});
+    if (activity != ACTIVITY_COMMUNICATION && UNLIKELY(end - start > state->slow[0].duration))
+        stream_note_slow(state, state->previous, start, end - start);
+}
+
+/* Times like those of a token's last call, which need only be added up. A zeroed one takes none. */
+struct usual_times {
+    struct tally_window gaps, durations;
+    ref previous;
+};
+
+/* stream_time() for a call of depth 0. Until the token is timed in another way, the result holds for as many bytes. */
+struct usual_times stream_time_anew(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
+                                    uint64_t bytes);
+
+/* False, with nothing done, unless the times are the usual ones. */
+ALWAYS_INLINE bool stream_time_as_usual(struct stream_state *state, const struct usual_times *usual,
+                                        struct token *token, ref symbol, enum activity activity, uint64_t start,
+                                        uint64_t end, uint64_t bytes)
+{
+    uint64_t gap = start - state->idle, duration = end - start;
+    if (UNLIKELY(!window_holds(&usual->gaps, gap) || !window_holds(&usual->durations, duration) ||
+                 usual->previous != state->previous || end >= state->timeline.until))
+        return false;
+    uint64_t *epoch = timeline_add(&state->timeline, measure_of(activity), state->idle, start, end);
+    stream_count_in_epoch(state, epoch, activity, start, end, bytes);
+    window_add(&usual->gaps, gap);
+    window_add(&usual->durations, duration);
+    state->previous = symbol;
+    if (activity != ACTIVITY_COMMUNICATION)
+        token->last_end = end;
+    return true;
 }
 
 #endif

@@ -11,15 +11,23 @@ static void widen(struct timeline *timeline)
     timeline->doublings++;
 }
 
-uint64_t *timeline_spread(struct timeline *timeline, enum measure measure, uint64_t start, uint64_t end)
+static void share_among_epochs(struct timeline *timeline, enum measure measure, uint64_t start, uint64_t end)
 {
-    while (end >> timeline_shift(timeline) >= TIMELINE_EPOCHS)
-        widen(timeline);
     unsigned shift = timeline_shift(timeline);
     while (start < end) {
         uint64_t stop = smaller(end - 1, start | (((uint64_t)1 << shift) - 1)) + 1;
         timeline->epochs[start >> shift][measure] += stop - start;
         start = stop;
     }
-    return timeline->epochs[end >> shift];
+}
+
+uint64_t *timeline_spread(struct timeline *timeline, enum measure measure, uint64_t idle, uint64_t start, uint64_t end)
+{
+    while (end >> timeline_shift(timeline) >= TIMELINE_EPOCHS)
+        widen(timeline);
+    share_among_epochs(timeline, TIME_COMPUTING, idle, start);
+    share_among_epochs(timeline, measure, start, end);
+    uint64_t index = end >> timeline_shift(timeline);
+    timeline->until = (index + 1) << timeline_shift(timeline);
+    return timeline->latest = timeline->epochs[index];
 }

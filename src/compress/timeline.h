@@ -24,6 +24,7 @@ enum { TIMELINE_EPOCHS = 256, TIMELINE_FIRST_SHIFT = 18 };
 /* Times are ticks since the process started. A zeroed timeline is empty. */
 struct timeline {
     uint64_t doublings;
+    uint64_t *latest, until; /* the epoch in which the last call ended, and its end. An image is read without them */
     uint64_t epochs[TIMELINE_EPOCHS][MEASURES];
 };
 
@@ -32,21 +33,18 @@ static inline unsigned timeline_shift(const struct timeline *timeline)
     return TIMELINE_FIRST_SHIFT + (unsigned)timeline->doublings;
 }
 
-/* Shares an interval among the epochs that it covers, and returns the last of them. */
-uint64_t *timeline_spread(struct timeline *timeline, enum measure measure, uint64_t start, uint64_t end);
+uint64_t *timeline_spread(struct timeline *timeline, enum measure measure, uint64_t idle, uint64_t start, uint64_t end);
 
 /* Adds computation from `idle` to `start` and a call from there to `end`. Returns the epoch in which it ends. */
-static inline uint64_t *timeline_add(struct timeline *timeline, enum measure measure, uint64_t idle, uint64_t start,
+ALWAYS_INLINE uint64_t *timeline_add(struct timeline *timeline, enum measure measure, uint64_t idle, uint64_t start,
                                      uint64_t end)
 {
-    uint64_t index = end >> timeline_shift(timeline);
-    if (UNLIKELY(index != idle >> timeline_shift(timeline) || index >= TIMELINE_EPOCHS)) {
-        timeline_spread(timeline, TIME_COMPUTING, idle, start);
-        return timeline_spread(timeline, measure, start, end);
-    }
-    timeline->epochs[index][TIME_COMPUTING] += start - idle;
-    timeline->epochs[index][measure] += end - start;
-    return timeline->epochs[index];
+    if (UNLIKELY(end >= timeline->until))
+        return timeline_spread(timeline, measure, idle, start, end);
+    uint64_t *epoch = timeline->latest;
+    epoch[TIME_COMPUTING] += start - idle;
+    epoch[measure] += end - start;
+    return epoch;
 }
 
 #endif

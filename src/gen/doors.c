@@ -87,8 +87,11 @@ static void emit_wrap_door(FILE *out, const struct symbol *symbol)
         (void)fprintf(out, "#if !(%s)\n__attribute__((weak))\n#endif\n", linkable_if(symbol));
     (void)fprintf(out, "%s real_%s(%s) __asm__(\"__real_%s\");\n", symbol->result, name, symbol->prototype, name);
     (void)fprintf(out, "PUBLIC __attribute__((weak)) void *rondo_past_%s(void *real);\n", name);
+    (void)fprintf(out, "static void *_Atomic past_%s;\n", name);
     emit_door(out, symbol, format("PUBLIC %s __wrap_%s", symbol->result, name),
-              format("rondo_past_%s != NULL ? rondo_past_%s(real_%s) : real_%s", real, real, real, real));
+              format("past_%s;\n    if (UNLIKELY(real == NULL))\n"
+                     "        past_%s = real = rondo_past_%s != NULL ? rondo_past_%s(real_%s) : real_%s",
+                     name, name, real, real, real, real));
 }
 
 static void emit_stub(FILE *out, const struct symbol *symbol)

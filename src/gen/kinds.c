@@ -4,9 +4,9 @@
 
 #include <stdlib.h>
 
-static const char *const LINE_NAMES[LINES] = {"type",    "ok",     "variadic", "stored", "enter",
-                                              "bypass",  "unseen", "before",   "track",  "put",
-                                              "release", "after",  "prepare",  "late",   "finish"};
+static const char *const LINE_NAMES[LINES] = {"type",  "ok",      "variadic", "stored",  "own",    "same",   "holds",
+                                              "gives", "moves",   "enter",    "bypass",  "unseen", "before", "track",
+                                              "put",   "release", "after",    "prepare", "late",   "finish"};
 
 const struct form *find_form(const struct table *table, const char *name)
 {

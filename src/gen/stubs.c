@@ -1,6 +1,8 @@
 /* Writes the body of a stub, which takes a call through the steps of src/wrap/call.h. */
 #include "gen/stubs.h"
 
+#include "gen/echoes.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -65,7 +67,7 @@ static void emit_missing(FILE *out, const struct symbol *symbol)
     }
 }
 
-static const char *layer_constant(const struct entry *entry)
+const char *layer_constant(const struct entry *entry)
 {
     char *constant = format("LAYER_%s", entry->layer);
     for (char *at = constant; *at != '\0'; at++)
@@ -94,22 +96,26 @@ static void emit_watching(FILE *out, const struct entry *entry, const char *real
 
 static void emit_recording(FILE *out, const struct entry *entry, const char *real_call, const char *caller)
 {
+    bool echoes = can_echo(entry);
     (void)fprintf(out,
-                  "    struct call *call = call_enter(FUNCTION_%s, %s, %s, __builtin_frame_address(0));\n"
+                  "    call = call_enter(FUNCTION_%s, %s, %s, __builtin_frame_address(0));\n"
                   "    if (call == NULL) {\n",
                   entry->name, layer_constant(entry), caller);
     emit_step(out, entry, LINE_UNSEEN, 8);
     (void)fprintf(out, "        return %s;\n    }\n", real_call);
     emit_step(out, entry, LINE_BEFORE, 4);
     (void)fprintf(out,
-                  "    call_start(call);\n    %s%s;\n    int saved_errno = errno;\n"
+                  "    call_start(call);\n    %s%s;\n%s    int saved_errno = errno;\n"
                   "    if (!call_stop(call, __builtin_frame_address(0), %s, saved_errno))\n        return%s;\n",
-                  result_assignment(entry), real_call, expand(entry, &entry->params[entry->param_count], LINE_OK),
-                  returns_value(entry) ? " result" : "");
+                  echoes ? "result = " : result_assignment(entry), real_call, echoes ? "stopped:;\n" : "",
+                  expand(entry, &entry->params[entry->param_count], LINE_OK), returns_value(entry) ? " result" : "");
     emit_step(out, entry, LINE_TRACK, 4);
     (void)fputs("    if (call_select(call)) {\n", out);
     emit_step(out, entry, LINE_PUT, 8);
-    (void)fputs("        call_commit(call);\n    }\n", out);
+    (void)fputs("        call_commit(call);\n", out);
+    if (echoes)
+        emit_echo_beginning(out, entry);
+    (void)fputs("    }\n", out);
     emit_step(out, entry, LINE_RELEASE, 4);
     (void)fputs("    call_leave(call);\n", out);
     emit_step(out, entry, LINE_AFTER, 4);
@@ -138,6 +144,13 @@ void emit_body(FILE *out, const struct symbol *symbol, const char *real, const c
     (void)fputs("{\n", out);
     emit_missing(out, symbol);
     emit_cases(out, entry, real, caller);
+    emit_step(out, entry, LINE_OWN, 4);
+    if (!is_watched(entry))
+        (void)fputs("    struct call *call;\n", out);
+    if (can_echo(entry)) {
+        (void)fprintf(out, "    %s result;\n", symbol->result);
+        emit_short_way(out, entry, real_call_of(symbol, real), caller);
+    }
     emit_step(out, entry, LINE_ENTER, 4);
     emit_bypasses(out, entry, real_call_of(symbol, real));
     if (is_watched(entry))

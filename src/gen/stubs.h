@@ -19,6 +19,7 @@ extern const char PREAMBLE[];
 
 /* The list with one more item. */
 const char *joined(const char *list, const char *item);
+const char *layer_constant(const struct entry *entry);
 struct symbol symbol_of(const struct entry *entry, const struct alias *alias);
 /* Writes the braces and statements of a stub. `real` and `caller` are expressions. */
 void emit_body(FILE *out, const struct symbol *symbol, const char *real, const char *caller);

@@ -22,6 +22,7 @@ struct heritage order_bequeath(bool reserve_number)
     tracer.keeps_order = true;
     if (this_thread != NULL)
         this_thread->actor.has_children = true;
+    tracer_end_echoes();
     return (struct heritage){thread != NULL ? mark_of_thread(thread) : actors.heritage.parent,
                              reserve_number ? ++board->epoch : 0};
 }
@@ -43,6 +44,7 @@ void order_go_alone(uint64_t epoch)
 {
     struct thread *thread = actors.first;
     actors.heritage = (struct heritage){0};
+    tracer_end_echoes();
     if (tracer.has_threads) {
         /* Each thread notices the new generation, and forgets where its entries were. */
         board->epoch = epoch;
@@ -68,6 +70,7 @@ void order_birth(struct thread *thread, bool is_main)
         return;
     }
     tracer.has_threads = tracer.keeps_order = true;
+    tracer_end_echoes();
     actor->parent = mark_of_thread(first);
     actor->is_main = is_main;
     actor->ends = board->ends;
@@ -93,6 +96,7 @@ void order_end(const struct thread *thread, bool is_for_good)
     if (!tracer.keeps_order || thread->actor.settled == 0)
         return;
     board->ends++;
+    board->news++;
     if (is_for_good && number < BOARD_ACTORS)
         board->has_ended[number / 64] |= (uint64_t)1 << number % 64;
 }

@@ -18,6 +18,7 @@ struct board {
     char command[OUTPUT_COMMAND_ROOM];
 
     _Atomic uint64_t epoch, ends; /* see order.h */
+    _Atomic uint32_t news;        /* grows after anything that may give an edge to a call that repeats its last */
     _Atomic uint64_t has_ended[BOARD_ACTORS / 64];
     struct conflicts conflicts;
     _Atomic uint32_t arriving[BOARD_NAMES]; /* calls under way that make a file, by the last part of its path */

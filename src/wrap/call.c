@@ -32,7 +32,8 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
                                  uintptr_t frame)
 {
     const struct call *outer = &thread->calls[thread->depth - 1];
-    enum origin origin = site_origin(&thread->sites, caller);
+    const struct known_caller *known = site_know(&thread->sites, caller);
+    enum origin origin = known->origin;
     if (is_internal(thread, layer, origin))
         return NULL;
     bool outer_is_skipped = !outer->wanted && outer->name_count > 0;
@@ -41,7 +42,7 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
         tracer.lost += getauxval(AT_BASE) != 0 || (outer->layer == LAYER_POSIX && outer->file != NULL);
         return NULL;
     }
-    struct call *call = call_prepare(thread, function, layer, caller, frame);
+    struct call *call = call_prepare(thread, function, layer, site_caller(&thread->sites, known, frame), frame);
     call->level = outer->level + call_is_recorded(outer);
     call->may_adopt = outer->layer != LAYER_MPI || layer_is_mpi(layer) ||
                       (outer->runs_callbacks && origin == ORIGIN_PROGRAM && tracer.mpi_is_shared);
@@ -66,13 +67,16 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
     }
     if (!thread_begin_work(thread))
         return NULL;
+    if (thread->echoing != NULL)
+        echo_spell_out(thread);
     /* A call that lies no deeper in the stack than this one was left by longjmp. */
     while (thread->depth > 0 && frame >= thread->calls[thread->depth - 1].frame)
         thread->depth--;
 
     struct call *call = NULL;
-    if (thread->depth == 0 && (!is_posix || site_origin(&thread->sites, caller) == ORIGIN_PROGRAM))
-        call = call_prepare(thread, function, layer, caller, frame);
+    const struct known_caller *known = site_know(&thread->sites, caller);
+    if (thread->depth == 0 && (!is_posix || known->origin == ORIGIN_PROGRAM))
+        call = call_prepare(thread, function, layer, site_caller(&thread->sites, known, frame), frame);
     else if (thread->depth > 0)
         call = enter_nested(thread, function, layer, caller, frame);
     thread->busy = call != NULL;
@@ -101,6 +105,10 @@ static struct token_traits traits_of(const struct layout *layout)
             traits.peer_columns |= (uint64_t)1 << param->column;
         if (param->kind->coding == CODING_NUMBER && param->is_array)
             traits.number_arrays |= (uint64_t)1 << (param->column + 1);
+        if (param->kind->coding == CODING_OPEN_FILE)
+            traits.file_column = (uint32_t)param->column;
+        if (param->kind->coding == CODING_OFFSET)
+            traits.offset_column = (uint32_t)param->column + 1;
         if (param->kind->coding == CODING_PLACE)
             traits.place_column = (uint32_t)param->column;
     }

@@ -27,6 +27,10 @@ void call_add_paths(struct call *call);
 /* Counts a call that should have been recorded. */
 void call_lose(struct call *call);
 
+/* Fills in the outermost call from thread->echoing, and ends a token's echo. See echo.h. */
+void echo_spell_out(struct thread *thread);
+void echo_end(struct token *token);
+
 const char *function_descriptor(enum function_id function);
 
 /* Marks the thread busy, unless recording has ended. See threads_pause(). */
@@ -42,7 +46,7 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
 {
     struct call *call = &thread->calls[thread->depth];
     call->thread = thread;
-    call->caller = site_caller(&thread->sites, caller, frame);
+    call->caller = caller;
     call->frame = frame;
     call->function = function;
     call->layer = layer;
@@ -50,7 +54,7 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     call->level = 0;
     call->wanted = !layer_is_libc(layer); /* a call of the C library is wanted once it turns out to be on a file */
     call->may_adopt = true;
-    call->pushed = false;
+    call->ok = call->pushed = false;
     call->name_count = 0;
     call->names[0].name = call->names[1].name = 0;
     call->paths[0] = call->paths[1] = NULL;
@@ -72,11 +76,13 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
         return call_enter_unusual(function, layer, caller, (uintptr_t)frame);
     if (!thread_begin_work(thread))
         return NULL;
-    if (layer_is_libc(layer) && UNLIKELY(site_origin(&thread->sites, caller) != ORIGIN_PROGRAM)) {
+    const struct known_caller *known = site_know(&thread->sites, caller);
+    if (layer_is_libc(layer) && UNLIKELY(known->origin != ORIGIN_PROGRAM)) {
         thread->busy = false;
         return NULL;
     }
-    return call_prepare(thread, function, layer, caller, (uintptr_t)frame);
+    return call_prepare(thread, function, layer, site_caller(&thread->sites, known, (uintptr_t)frame),
+                        (uintptr_t)frame);
 }
 
 ALWAYS_INLINE void call_start(struct call *call)
@@ -149,6 +155,8 @@ ALWAYS_INLINE bool call_select(struct call *call)
         return false;
     call->token = cached->token;
     call->column = call->token->columns;
+    if (UNLIKELY(call->token->echo.held != NULL))
+        echo_end(call->token);
     return true;
 }
 

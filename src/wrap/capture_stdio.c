@@ -15,6 +15,7 @@ static void note_pointers(struct stream_view *view)
 
 static void attach(struct open_file *file, FILE *stream, int64_t position)
 {
+    tracer.file_changes++;
     file->has_stream = true;
     file->view = (struct stream_view){.stream = stream, .position = position};
     note_pointers(&file->view);
@@ -45,8 +46,10 @@ void capture_stream(struct call *call, FILE *stream)
     if (UNLIKELY(view->stream != stream))
         attach(call->file, stream, -1);
     if (UNLIKELY(view->user != call->thread) && !view->is_contended &&
-        !__sync_bool_compare_and_swap(&view->user, NULL, call->thread))
+        !__sync_bool_compare_and_swap(&view->user, NULL, call->thread)) {
         view->is_contended = true;
+        tracer.file_changes++;
+    }
 }
 
 void capture_closed_stream(struct call *call, FILE *stream)
@@ -121,11 +124,6 @@ static bool moves_alone(const struct open_file *file)
     return !file->ask_kernel && file->forks == descriptors.forks && tracer.lost == 0;
 }
 
-static bool stayed_in_buffer(const struct stream_view *view, const FILE *stream, int64_t bytes)
-{
-    return (stream->_IO_read_ptr - view->read) + (stream->_IO_write_ptr - view->write) == bytes;
-}
-
 int64_t stdio_offset(struct call *call, FILE *stream, bool is_exact)
 {
     struct stream_view *view = &call->file->view;
@@ -133,7 +131,7 @@ int64_t stdio_offset(struct call *call, FILE *stream, bool is_exact)
     if (UNLIKELY(view->is_contended) && view->position >= 0 && is_exact)
         return __atomic_fetch_add(&view->position, call->bytes, __ATOMIC_RELAXED);
     int64_t before = view->position;
-    bool follows = before >= 0 && (moves_alone(call->file) || stayed_in_buffer(view, stream, call->bytes));
+    bool follows = before >= 0 && (moves_alone(call->file) || stream_stayed_in_buffer(view, stream, call->bytes));
     /* Another thread's first call may be under way. */
     if (UNLIKELY(tracer.has_threads) && follows && is_exact)
         before = __atomic_fetch_add(&view->position, call->bytes, __ATOMIC_RELAXED);

@@ -7,6 +7,7 @@
 
 #include "gen/modes.h"
 #include "wrap/capture_posix.h"
+#include "wrap/echo.h"
 
 /* -1 for a stream in memory, or one with the program's own functions. */
 static inline int descriptor_of_stream(const FILE *stream)
@@ -31,6 +32,36 @@ static inline void stdio_settle(FILE *stream, const void *caller, bool is_last_u
     const struct stream_view *view = &descriptor.file->view;
     if (UNLIKELY(view->read != stream->_IO_read_ptr || view->write != stream->_IO_write_ptr) && view->stream == stream)
         stdio_settle_moved(descriptor.file, stream, caller, is_last_use);
+}
+
+static inline bool stream_stayed_in_buffer(const struct stream_view *view, const FILE *stream, int64_t bytes)
+{
+    return (stream->_IO_read_ptr - view->read) + (stream->_IO_write_ptr - view->write) == bytes;
+}
+
+ALWAYS_INLINE bool echo_stream_is_still(const struct echo *echo, const FILE *stream)
+{
+    return LIKELY(echo->file->view.read == stream->_IO_read_ptr && echo->file->view.write == stream->_IO_write_ptr);
+}
+
+/* What stdio_offset() and put_offset() would do, for a call that stayed in the stream's buffer. */
+ALWAYS_INLINE bool echo_stream_moves(struct thread *thread, const struct echo *echo, const FILE *stream)
+{
+    struct stream_view *view = &echo->file->view;
+    int64_t offset = view->position, end = offset + echo->bytes;
+    if (UNLIKELY(offset < 0 || !stream_stayed_in_buffer(view, stream, echo->bytes) ||
+                 (echo->offsets == NULL && *echo->end != offset)))
+        return false;
+    if (LIKELY(!tracer.has_threads))
+        view->position = end;
+    else if (!__sync_bool_compare_and_swap(&view->position, offset, end))
+        return false;
+    view->read = stream->_IO_read_ptr;
+    view->write = stream->_IO_write_ptr;
+    *echo->end = end;
+    if (LIKELY(echo->offsets != NULL))
+        stream_put(&thread->stream, echo->offsets, offset);
+    return true;
 }
 
 void capture_stream(struct call *call, FILE *stream);

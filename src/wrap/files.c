@@ -7,6 +7,7 @@
 #include "wrap/storage.h"
 #include "wrap/system.h"
 #include "wrap/thread.h"
+#include "wrap/tracer.h"
 
 #include <string.h>
 
@@ -47,6 +48,7 @@ struct open_file *files_create(const char *path)
 
 static void release(struct open_file *file)
 {
+    tracer.file_changes++;
     if (file == NULL || --file->holders > 0)
         return;
     file->next_free = files.free[file->size_class];

@@ -16,6 +16,8 @@ static void carry_over(struct call *call)
 
 static void renew(struct thread *thread)
 {
+    if (thread->echoing != NULL)
+        echo_spell_out(thread);
     for (uint32_t depth = 0; depth < thread->depth; depth++)
         carry_over(&thread->calls[depth]);
     thread->idle = clock_ticks();

@@ -112,12 +112,14 @@ static void publish(const struct search *search, const struct acquaintance *know
 {
     struct subject *subject = &search->table->subjects[known->subject];
     struct dealings *own = &search->table->entries[known->entry];
+    bool is_news = access.effect == EFFECT_SURVEY || access.effect == EFFECT_CHANGE;
     own->used = search->mark;
     own->changes = subject->changes;
     if (access.effect == EFFECT_WRITE || access.effect == EFFECT_FLUSH) {
         own->low = access.low < own->low ? access.low : own->low;
         own->high = access.high > own->high ? access.high : own->high;
-        if (own->wrote == 0)
+        is_news = own->wrote == 0;
+        if (is_news)
             subject->writers++;
         own->wrote = search->mark;
     } else if (access.effect == EFFECT_SURVEY) {
@@ -127,6 +129,8 @@ static void publish(const struct search *search, const struct acquaintance *know
         subject->changed = search->mark;
         subject->changes++;
     }
+    if (is_news)
+        board->news++;
 }
 
 static void touch(struct search *search, uint64_t key, struct access access)
@@ -204,8 +208,10 @@ static enum effect share_descriptor(struct search *search, struct call *call, en
         file->opener = search->mark;
     if (search->mark == 0)
         depend_on(search, file->opener);
-    if (file->opener != 0 && mark_actor(file->opener) != search->thread->actor.number && !file->is_shared)
+    if (file->opener != 0 && mark_actor(file->opener) != search->thread->actor.number && !file->is_shared) {
         file->is_shared = true;
+        board->news++;
+    }
     /* A stream takes its threads' writes in any order. */
     bool is_free = call->layer == LAYER_STDIO && effect == EFFECT_WRITE;
     return file->is_shared && call->moves_descriptor && !is_free ? EFFECT_CHANGE : effect;
@@ -269,8 +275,10 @@ static void publish_mpi(struct search *search, struct call *call)
     bool changes = !runs_beside_others(call);
     if (known != NULL)
         publish(search, known, whole(changes ? EFFECT_WRITE : EFFECT_USE));
-    if (known != NULL && changes)
+    if (known != NULL && changes) {
         search->table->subjects[known->subject].version++;
+        board->news++;
+    }
     if (call->layer == LAYER_MPIIO)
         touch_files(search, call, effect_of(call));
 }
@@ -284,8 +292,10 @@ static void follow_libc_call(struct call *call, uint64_t at, uint64_t mark)
     struct search search = begin_search(call->thread, at, 0);
     if (effect != EFFECT_NONE)
         touch_files(&search, call, effect);
-    if (UNLIKELY(search.table->entry_count > CONFLICT_ENTRIES - SPARE_ENTRIES))
+    if (UNLIKELY(search.table->entry_count > CONFLICT_ENTRIES - SPARE_ENTRIES)) {
         conflicts_empty(search.table, call->thread->actor.generation, mark, depend_on, &search);
+        board->news++;
+    }
     search = begin_search(call->thread, at, mark);
     if (effect != EFFECT_NONE)
         touch_files(&search, call, effect);
@@ -304,6 +314,20 @@ void order_after(struct call *call)
         publish_mpi(&search, call);
     }
     stored->last_epoch = board->epoch;
+}
+
+uint32_t order_quiet_dealings(const struct call *call)
+{
+    uint64_t key = call->file != NULL ? call->file->key : MPI_KEY;
+    const struct acquaintance *known = &call->thread->actor.acquaintances[key % CONFLICT_CACHE];
+    if (known->key != key)
+        return 0;
+    const struct conflicts *table = &board->conflicts;
+    bool is_quiet = call->file == NULL
+                        ? runs_beside_others(call)
+                        : effect_of(call) == EFFECT_WRITE ||
+                              table->subjects[known->subject].writers <= (table->entries[known->entry].wrote != 0);
+    return is_quiet ? known->entry + 1 : 0;
 }
 
 void order_read_from(struct call *call, const struct open_file *source)

@@ -64,6 +64,8 @@ void order_end(const struct thread *thread, bool is_for_good);
  */
 void order_before(struct call *call);
 void order_after(struct call *call);
+/* After that: 1 + the entry in which like calls need only leave their marks until the board has news, or 0. */
+uint32_t order_quiet_dealings(const struct call *call);
 /* For a call that also reads another file than its own, before it is committed. */
 void order_read_from(struct call *call, const struct open_file *source);
 

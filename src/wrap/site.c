@@ -180,6 +180,7 @@ const void *site_leave_runtime(struct site_cache *cache, const void *caller, uin
             return address;
     }
     at = at < home + CACHE_WAYS ? at : home + cache->evictions++ % CACHE_WAYS;
+    cache->has_routes = true;
     find_route(cache, at, caller, frame);
     const void *address = follow(cache, at);
     return address != NULL ? address : caller;

@@ -42,6 +42,7 @@ struct site_cache {
     } sites[SITE_CACHE];
     struct route routes[ROUTE_CACHE];
     uint32_t evictions;
+    bool has_routes;
 };
 
 struct known_caller site_identify(const void *caller);
@@ -60,19 +61,13 @@ static inline const struct known_caller *site_know(struct site_cache *cache, con
     return known;
 }
 
-static inline enum origin site_origin(struct site_cache *cache, const void *caller)
-{
-    return site_know(cache, caller)->origin;
-}
-
 const void *site_leave_runtime(struct site_cache *cache, const void *caller, uintptr_t frame);
 
 /* The address in the user's code that a call stands for. A runtime makes all its calls from a few addresses, which
  * would give every WRITE statement of a Fortran routine one site. */
-static inline const void *site_caller(struct site_cache *cache, const void *caller, uintptr_t frame)
+static inline const void *site_caller(struct site_cache *cache, const struct known_caller *known, uintptr_t frame)
 {
-    return UNLIKELY(site_know(cache, caller)->owner == OWNER_RUNTIME) ? site_leave_runtime(cache, caller, frame)
-                                                                      : caller;
+    return UNLIKELY(known->owner == OWNER_RUNTIME) ? site_leave_runtime(cache, known->caller, frame) : known->caller;
 }
 
 /* Unwinds only the first time that it sees this caller at this stack address. Zero if the stream is full. */

@@ -32,6 +32,7 @@ static void detach(void *state)
     order_end(thread, false);
     this_thread = NULL;
     thread->depth = thread->farewells = 0;
+    thread->echoing = NULL;
     thread->busy = false;
     thread->taken = false;
 }
@@ -142,6 +143,7 @@ bool threads_pause(void)
         system_pause(1000);
         phase = TRACER_RECORDING;
     }
+    tracer_end_echoes();
     /* Threads set `busy` and read the phase with no fence between, to keep that off every call. This stands in. */
     bool others = false;
     for (struct thread *thread = threads; thread != NULL; thread = thread->next)

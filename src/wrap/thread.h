@@ -15,7 +15,7 @@
 #include "wrap/site.h"
 #include "wrap/spool.h"
 
-enum { CALL_DEPTHS = 6, TOKEN_CACHE = 512, NAME_CACHE = 1024 };
+enum { CALL_DEPTHS = 6, TOKEN_CACHE = 512, NAME_CACHE = 1024, ECHO_CACHE = 128, ECHO_WORDS = 15 };
 
 /* A call that is under way. */
 struct call {
@@ -59,10 +59,31 @@ struct cached_name {
     struct name_row row;
 };
 
+/* The last call from a site. See echo.h. */
+struct echo {
+    const void *caller;
+    uintptr_t frame;
+    uint64_t changes; /* the tracer's count for its layer */
+    uint32_t function;
+    ref symbol;
+    struct token *token;
+    int64_t bytes;
+    struct usual_times usual;
+    uint16_t dealings; /* see order_quiet_dealings() */
+    bool is_timed;
+    uint32_t news;
+    /* For a call on a stream. */
+    struct open_file *file;
+    struct column *offsets; /* NULL if each transfer is stored as beginning at *end */
+    int64_t *end;
+    uint64_t words[ECHO_WORDS];
+};
+
 struct thread {
     volatile bool busy; /* in the tracer's own code */
     bool uses_mpi;      /* the tracer is communicating, and any I/O comes from that */
     uint32_t depth;
+    struct echo *echoing; /* stands for calls[0], which has only its start */
     struct call calls[CALL_DEPTHS];
     struct stream stream; /* its state is NULL until there is a call to record */
     int64_t ends[OFFSET_PREDICTORS];
@@ -78,6 +99,7 @@ struct thread {
     struct thread *next;
     atomic_bool taken;
     struct cached_token tokens[TOKEN_CACHE];
+    struct echo echoes[ECHO_CACHE];
     struct cached_name names[NAME_CACHE];
     struct site_cache sites;
     struct spool_file spool;

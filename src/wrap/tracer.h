@@ -27,9 +27,11 @@ struct tracer {
     bool mpi_is_shared;    /* so its own calls can be told from those of the program's callbacks */
     bool mpi_has_threads;  /* MPI_THREAD_MULTIPLE */
     _Atomic uint64_t lost; /* calls that no stream could count */
+    /* These grow when a descriptor or stream, or an MPI handle, may have come to mean something else. */
+    _Atomic uint64_t file_changes, handle_changes;
 };
 
-extern struct tracer tracer;
+extern struct tracer tracer __attribute__((visibility("hidden")));
 
 static inline bool tracer_is_recording(void)
 {
@@ -41,6 +43,12 @@ static inline bool tracer_is_active(void)
 {
     enum tracer_phase phase = tracer.phase;
     return phase == TRACER_RECORDING || phase == TRACER_PAUSED;
+}
+
+static inline void tracer_end_echoes(void)
+{
+    tracer.file_changes++;
+    tracer.handle_changes++;
 }
 
 /* Starts recording if nothing has yet. Allocates nothing. */
@@ -55,6 +63,15 @@ void tracer_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 uint64_t clock_nanoseconds(clockid_t clock);
 double clock_nanoseconds_per_tick(void);
+
+/* Whether clock_fast_ticks() can stand in for clock_ticks(), if times are wanted. It may return just below zero. */
+#ifdef __x86_64__
+#define clock_is_fast() (tracer.clock != CLOCK_SYSTEM)
+#define clock_fast_ticks() (__builtin_ia32_rdtsc() - tracer.origin_ticks)
+#else
+#define clock_is_fast() true
+#define clock_fast_ticks() clock_ticks()
+#endif
 
 /* Ticks since the process started. */
 ALWAYS_INLINE uint64_t clock_ticks(void)

@@ -78,6 +78,7 @@ static void add_program(int depth, struct style *style, uint64_t steps)
 }
 
 struct expansion {
+    const struct fold *fold;
     struct table readers; /* by body: one for each position */
     size_t at, size;
     bool same;
@@ -92,7 +93,8 @@ static struct series_reader *readers_of(struct expansion *expansion, uint64_t sy
     struct series_reader *readers = ARENA_NEW(&plain_arena, struct series_reader, body->length);
     for (size_t i = 0; i < body->length; i++) {
         struct buffer counts = {.arena = &plain_arena};
-        fold_write_counts(&logged_arena, body, i, &counts);
+        fold_write_counts(&logged_arena, &body->positions[i], fold_iterations(&logged_arena, expansion->fold, body),
+                          &counts);
         struct series series = series_parse(&plain_arena, buffer_slice(&counts));
         series_read(&plain_arena, &series, &readers[i]);
     }
@@ -119,7 +121,7 @@ static void expand(struct expansion *expansion, uint64_t symbol, uint64_t count)
 /* Checks and forgets the stream. Returns the number of nodes and of positions in the bodies that they use. */
 static size_t check_fold(const struct fold *fold)
 {
-    struct expansion expansion = {.same = true};
+    struct expansion expansion = {.fold = fold, .same = true};
     size_t count;
     const struct node *nodes = fold_nodes(&logged_arena, fold, &plain_arena, &count);
     for (size_t i = 0; i < count; i++)
@@ -139,10 +141,10 @@ static struct fold *fold_stream(size_t count, bool predicted)
     renew_arenas();
     tokens = ARENA_NEW(&logged_arena, struct symbol, ALPHABET);
     struct fold *fold = ARENA_NEW(&logged_arena, struct fold, 1);
-    fold_init(&logged_arena, fold);
+    fold_forget_cursor(fold);
     for (size_t i = 0; i < count; i++) {
         ref token = token_at(i);
-        if (!predicted || !(fold_continue(&logged_arena, fold, token) || fold_follow(&logged_arena, fold, token)))
+        if (!predicted || !(fold_continue(fold, token) || fold_follow(&logged_arena, fold, token)))
             fold_push(&logged_arena, fold, token);
         arena_commit(&logged_arena);
     }

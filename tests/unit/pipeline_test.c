@@ -164,7 +164,7 @@ static void record(struct stream *stream, const struct runner *runner, const str
                             0};
     struct token *token = stream_token(
         stream, &key,
-        &(struct token_traits){COLUMNS, ACTIVITY_WRITE, 1 << COLUMN_PEER, COLUMN_PLACE, 1 << COLUMN_ITEMS});
+        &(struct token_traits){COLUMNS, ACTIVITY_WRITE, 1 << COLUMN_PEER, COLUMN_PLACE, 1 << COLUMN_ITEMS, 0, 0});
     if (token == NULL) {
         stream->state->lost++;
         return;

@@ -51,7 +51,7 @@ struct door_entry {
 
 extern const struct door_entry DOOR_ENTRIES[DOORS];
 /* Where each stub makes its real call: in the next tool that wraps the function, or in MPI. */
-extern void *doors_next[DOORS];
+extern void *doors_next[DOORS] __attribute__((visibility("hidden")));
 
 static inline const char *door_name(enum door door)
 {

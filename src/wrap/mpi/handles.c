@@ -1,6 +1,7 @@
 #include "wrap/mpi/handles.h"
 
 #include "wrap/shared.h"
+#include "wrap/tracer.h"
 
 struct handle_tables handles;
 
@@ -126,6 +127,7 @@ void handle_unreserve(enum handle_kind kind, struct handle *reserved)
 struct handle *handle_create(enum handle_kind kind, struct handle *reserved, uint64_t key)
 {
     lock();
+    tracer.handle_changes++;
     struct handle *handle = handle_search(kind, key);
     if (handle != NULL && (handle->code < 0 || handle->holders > handle->leaving)) {
         handle->holders++;
@@ -155,6 +157,7 @@ void handle_end_free(enum handle_kind kind, struct handle *handle, bool freed)
     if (handle == NULL)
         return;
     lock();
+    tracer.handle_changes++;
     handle->leaving--;
     if (freed && handle->code >= 0 && handle->holders > 0 && --handle->holders == 0) {
         file = handle->io.file;

@@ -2,6 +2,7 @@
 #ifndef RONDO_WRAP_MPI_KINDS_H
 #define RONDO_WRAP_MPI_KINDS_H
 
+#include "wrap/echo.h"
 #include "wrap/mpi/capture_mpiio.h"
 #include "wrap/mpi/hints.h"
 #include "wrap/mpi/requests.h"

@@ -1,0 +1,117 @@
+#include "wrap/echo.h"
+
+_Static_assert(sizeof(struct echo) == 256 && CONFLICT_ENTRIES < UINT16_MAX, "an echo is found by a shift");
+
+enum { WORTHWHILE_REPEATS = 4, MOST_PATIENCE = 255 };
+
+struct echo *echo_find_past_runtime(struct thread *thread, const void *caller, uintptr_t frame)
+{
+    if (!tracer_is_recording())
+        return NULL;
+    int error = errno;
+    const void *user = site_caller(&thread->sites, site_know(&thread->sites, caller), frame);
+    struct echo *echo = echo_of(thread, user, frame);
+    errno = error;
+    return echo->caller == user ? echo : NULL;
+}
+
+static uint64_t at_least_zero(uint64_t ticks)
+{
+    return (int64_t)ticks < 0 ? 0 : ticks;
+}
+
+void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end)
+{
+    echo->usual = stream_time_anew(&thread->stream, echo->token, at_least_zero(thread->calls[0].start),
+                                   at_least_zero(end), (uint64_t)echo->bytes);
+}
+
+void echo_spell_out(struct thread *thread)
+{
+    const struct echo *echo = thread->echoing;
+    thread->echoing = NULL;
+    thread->depth = 0;
+    struct call *call =
+        call_prepare(thread, echo->function, echo->file != NULL ? LAYER_STDIO : LAYER_MPI, echo->caller, echo->frame);
+    call->start = at_least_zero(call->start);
+    if (echo->file == NULL)
+        return;
+    call->wanted = call->moves_descriptor = true;
+    call->file = echo->file;
+    /* These still hold what the echo's first call put there. */
+    const struct column *file = &echo->token->columns[echo->token->traits.file_column];
+    call->slot = file[0].last;
+    call->names[call->name_count++] = (struct name_row){echo->token->key.names[0], file[1].last};
+}
+
+struct call *echo_give_up(struct thread *thread, const struct echo *echo)
+{
+    if (!tracer_is_recording())
+        thread_wait_to_work(thread);
+    if (thread->echoing == echo)
+        echo_spell_out(thread);
+    echo_miss(thread);
+    return thread->calls;
+}
+
+/* A site whose calls seldom repeat should seldom pay for trying. */
+static void put_off(struct token *token)
+{
+    token->echo.wait = token->echo.patience = (int16_t)smaller(2 * (uint64_t)token->echo.patience + 1, MOST_PATIENCE);
+}
+
+void echo_end(struct token *token)
+{
+    struct echo *echo = token->echo.held;
+    if (echo->token == token)
+        echo->caller = NULL;
+    token->echo.held = NULL;
+    if (token->repeats >= WORTHWHILE_REPEATS)
+        token->echo.wait = token->echo.patience = 0;
+    else
+        put_off(token);
+    stream_end_streak(token);
+}
+
+static bool take_file(struct echo *echo, const struct call *call)
+{
+    const struct stream_view *view = &call->file->view;
+    struct column *offsets = &call->token->columns[call->token->traits.offset_column];
+    echo->file = call->file;
+    echo->offsets = offsets[-1].last != 0 ? NULL : offsets;
+    echo->end = &call->thread->ends[offset_predictor(call->slot, false)];
+    return call->bytes > 0 && call->offset >= 0 && view->user == call->thread && !view->is_contended;
+}
+
+/* An echo rests on what its call looked up. That is still true if nothing has changed since the call before. */
+struct echo *echo_begin(struct call *call)
+{
+    struct token *token = call->token;
+    uint64_t changes = echo_changes(call->layer);
+    uint32_t news = board->news;
+    token->echo.is_watching = !token->echo.is_watching;
+    if (token->echo.is_watching) {
+        token->echo.news = changes << 32 | news;
+        return NULL;
+    }
+    struct echo begun = {.caller = call->caller,
+                         .frame = call->frame,
+                         .function = call->function,
+                         .changes = changes,
+                         .news = news,
+                         .is_timed = tracer.clock != CLOCK_OFF,
+                         .symbol = arena_ref(&call->thread->stream.arena, token),
+                         .token = token,
+                         .bytes = call->bytes};
+    begun.dealings = tracer.keeps_order ? (uint16_t)order_quiet_dealings(call) : 0;
+    if (token->echo.news != (changes << 32 | news) || !tracer_is_recording() || call->depth > 0 || !call->ok ||
+        tracer.is_exact || !clock_is_fast() || (tracer.keeps_order && begun.dealings == 0) ||
+        (call->file != NULL && !take_file(&begun, call)) ||
+        !stream_begin_streak(token, call->file != NULL ? (uint64_t)1 << token->traits.offset_column : 0)) {
+        put_off(token);
+        return NULL;
+    }
+    struct echo *echo = token->echo.held = echo_of(call->thread, call->caller, call->frame);
+    *echo = begun;
+    return echo;
+}
