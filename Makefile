@@ -2,7 +2,7 @@
 # works in place. Programs find the libraries relative to themselves: the layout under the prefix is fixed, and the
 # tree can be moved.
 #
-# Targets: all, check, lint, format, install, uninstall, clean, distclean. V=1 shows the commands.
+# Targets: all, check, bench, lint, format, install, uninstall, clean, distclean. V=1 shows the commands.
 
 ifneq ($(wildcard config.mk),)
 include config.mk
@@ -39,7 +39,7 @@ include mk/mpi.mk mk/libraries.mk
 WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(DOOR_OBJECTS) $(LIBRARY_WRAP_OBJECTS) \
                 $(LIBRARY_HOOK_OBJECTS) $(LIBRARY_PRELOAD_OBJECTS)
 SERIAL_OBJECTS := $(BASE_WRAP_OBJECTS) $(LIBRARY_WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
-                  $(call objects,src/format/schema.c src/format/file.c src/format/constants.c)
+                  $(call objects,$(addprefix src/format/,schema.c file.c constants.c traits.c))
 TRACER_OBJECTS := $(SERIAL_OBJECTS) $(MPI_WRAP_OBJECTS) \
                   $(filter-out $(LINKED_OBJECTS) $(PRELOADED_OBJECTS),$(DOOR_OBJECTS))
 CLI_OBJECTS := $(call objects,src/cli/*.c src/analyze/*.c src/wrap/program.c)
@@ -47,7 +47,7 @@ REPLAY_OBJECTS := $(call objects,src/replay/*.c) $(OBJ)/dispatch.o
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 OBJECTS := $(sort $(GENERATOR_OBJECTS) $(CORE_OBJECTS) $(WRAP_OBJECTS) $(CLI_OBJECTS) $(REPLAY_OBJECTS) \
-                  $(UNIT_OBJECTS) $(OBJ)/hooks.o)
+                  $(UNIT_OBJECTS) $(OBJ)/hooks.o $(call objects,bench/tools/*.c))
 
 GENERATED += $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c library_stubs.c hooks.c \
                                  mpi_doors.def dispatch.c rondo.wrap)
@@ -232,6 +232,8 @@ lint: $(GEN)/mpi_real.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
 
 format:
 	find include src tests examples bench -name '*.[ch]' -exec clang-format -i {} +
+
+include mk/bench.mk
 
 # Installation
 

@@ -59,6 +59,47 @@ void arena_close(struct arena *arena)
     arena->base = NULL;
 }
 
+/* Each holds its own description at its start. */
+static _Atomic(struct arena *) unused[2];
+
+static bool take_unused(struct arena *arena)
+{
+    for (size_t i = 0; i < COUNT_OF(unused); i++) {
+        struct arena *kept = atomic_exchange(&unused[i], NULL);
+        if (kept != NULL) {
+            *arena = *kept;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool arena_borrow(struct arena *arena)
+{
+    if (!take_unused(arena))
+        return arena_open(arena, false);
+    memset(arena->base, 0, arena->used > sizeof *arena ? arena->used : sizeof *arena);
+    *arena = (struct arena){
+        .base = arena->base, .used = sizeof(struct arena_header), .mapped = arena->mapped, .reserved = arena->reserved};
+    return true;
+}
+
+void arena_give_back(struct arena *arena)
+{
+    for (size_t i = 0; i < COUNT_OF(unused) && arena->base != NULL && arena->mapped <= SMALLEST; i++) {
+        struct arena *none = NULL;
+        if (atomic_compare_exchange_strong(&unused[i], &none, memcpy(arena->base, arena, sizeof *arena)))
+            arena->base = NULL;
+    }
+    arena_close(arena);
+}
+
+void arenas_let_go(void)
+{
+    for (struct arena arena; take_unused(&arena);)
+        arena_close(&arena);
+}
+
 void arena_reset(struct arena *arena)
 {
     /* The scratch is large and needs no zeroes, so it stays if it was the first allocation. */

@@ -58,6 +58,11 @@ struct arena {
 
 bool arena_open(struct arena *arena, bool logged);
 void arena_close(struct arena *arena);
+/* An unlogged arena for a short job. Fresh pages cost more than most merges, so a small one's are kept for the next
+ * borrower until arenas_let_go(). */
+bool arena_borrow(struct arena *arena);
+void arena_give_back(struct arena *arena);
+void arenas_let_go(void);
 /* Forgets every allocation of an unlogged arena and keeps the pages. */
 void arena_reset(struct arena *arena);
 _Noreturn void arena_fail(struct arena *arena, const char *error);

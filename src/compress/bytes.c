@@ -3,7 +3,14 @@
 uint8_t *buffer_room(struct buffer *buffer, size_t size)
 {
     if (buffer->data == NULL || size > buffer->capacity - buffer->size) {
-        size_t capacity = larger(buffer->size + size, larger(32, buffer->capacity * 2));
+        /* A multiple of eight, so that it ends where the arena does if it was the last allocation. */
+        size_t capacity = (larger(buffer->size + size, larger(32, buffer->capacity * 2)) + 7) / 8 * 8;
+        if (buffer->data != NULL &&
+            (char *)buffer->data + buffer->capacity == buffer->arena->base + buffer->arena->used) {
+            arena_array(buffer->arena, capacity - buffer->capacity, 1);
+            buffer->capacity = capacity;
+            return buffer->data + buffer->size;
+        }
         uint8_t *data = arena_array(buffer->arena, capacity, 1);
         if (buffer->data != NULL)
             memcpy(data, buffer->data, buffer->size);
@@ -22,7 +29,8 @@ void write_bytes(struct buffer *buffer, const void *data, size_t size)
 
 void write_unsigned(struct buffer *buffer, uint64_t value)
 {
-    uint8_t *start = buffer_room(buffer, VARINT_MAX);
+    bool has_room = buffer->capacity - buffer->size >= VARINT_MAX;
+    uint8_t *start = LIKELY(has_room) ? buffer->data + buffer->size : buffer_room(buffer, VARINT_MAX);
     buffer->size += (size_t)(store_varint(start, value) - start);
 }
 

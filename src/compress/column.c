@@ -1,10 +1,10 @@
 #include "compress/column.h"
 
 #include "compress/pack.h"
-#include "compress/series.h"
 #include "compress/table.h"
+#include "compress/walk.h"
 
-enum { WINDOW_STEPS = 512 };
+enum { WINDOW_STEPS = 512, NOISY_CHUNKS = 2 };
 _Static_assert(WINDOW_STEPS + 1 <= (int)PACK_MOST_STEPS, "a full window and the open run are packed together");
 
 struct chunk {
@@ -16,6 +16,7 @@ struct history {
     struct cycle runs;   /* pairs of delta and count */
     struct cycle chunks; /* pairs of chunk and count, all earlier than the runs */
     struct table known;  /* chunks by content */
+    uint64_t noise;      /* the latest chunks that were each one block */
 };
 
 static ref intern_chunk(struct arena *arena, struct history *history, struct packed packed)
@@ -42,27 +43,58 @@ static uint64_t total_length(const struct step *steps, size_t count)
     return length;
 }
 
+static bool is_full(const struct cycle *runs)
+{
+    return runs->steps.count >= WINDOW_STEPS && !runs->open;
+}
+
+static void make_chunk(struct arena *arena, struct history *history)
+{
+    struct cycle *runs = &history->runs;
+    struct cut cut = cycle_choose_cut(arena, runs);
+    if (runs->is_blind && cut.recurs) {
+        history->noise = 0;
+        cycle_look_again(arena, runs);
+        if (!is_full(runs))
+            return;
+        cut = cycle_choose_cut(arena, runs);
+    }
+    const struct step *steps = VECTOR_ITEMS(arena, &runs->steps, struct step);
+    struct packed packed = pack_steps(arena, steps, cut.steps, false);
+    history->noise = packed.operations == 1 && !cut.recurs ? history->noise + 1 : 0;
+    cycle_push(arena, &history->chunks, intern_chunk(arena, history, packed), total_length(steps, cut.steps));
+    cycle_drop(arena, runs, cut.steps);
+    if (history->noise < NOISY_CHUNKS)
+        cycle_look_again(arena, runs);
+}
+
 static void close_run(struct arena *arena, struct column *column)
 {
     if (column->history == 0)
         column->history = arena_ref(arena, ARENA_NEW(arena, struct history, 1));
     struct history *history = arena_at(arena, column->history);
     cycle_push(arena, &history->runs, column->delta, column->run);
-    if (history->runs.steps.count < WINDOW_STEPS || history->runs.open)
-        return;
-    const struct step *steps = VECTOR_ITEMS(arena, &history->runs.steps, struct step);
-    size_t cut = cycle_choose_cut(arena, &history->runs);
-    ref chunk = intern_chunk(arena, history, pack_steps(arena, steps, cut, false));
-    cycle_push(arena, &history->chunks, chunk, total_length(steps, cut));
-    cycle_drop(arena, &history->runs, cut);
+    if (is_full(&history->runs))
+        make_chunk(arena, history);
 }
 
 bool column_follow(struct arena *arena, struct column *column, int64_t value)
 {
-    struct history *history = arena_at(arena, column->history);
-    if (column->history == 0 || !cycle_follow(arena, &history->runs, column->delta, column->run))
+    if (column->history == 0)
         return false;
-    arena_save(arena, &column->delta, sizeof column->delta + sizeof column->run);
+    struct cycle *runs = &((struct history *)arena_at(arena, column->history))->runs;
+    bool is_noise = runs->is_blind && runs->steps.count + 1 < WINDOW_STEPS;
+    if (!is_noise && !cycle_expects(arena, runs, column->delta, column->run))
+        return false;
+    struct step *end = VECTOR_ITEMS(arena, &runs->steps, struct step) + runs->steps.count;
+    arena_save_first(arena,
+                     (void *const[]){&column->delta, &column->run, is_noise ? &runs->steps.count : &end[-1].length}, 3);
+    if (is_noise) {
+        *end = (struct step){column->delta, column->run, 0};
+        runs->steps.count++;
+    } else {
+        cycle_advance(arena, runs);
+    }
     column->delta = wrapping_sub(value, column->last);
     column->last = value;
     column->run = 1;
@@ -97,19 +129,62 @@ void column_append(struct arena *arena, struct column *column, int64_t value, ui
     column_append_run(arena, column, 0, count - 1);
 }
 
+struct appending {
+    struct walk walk;
+    struct arena *arena;
+    struct column *column;
+    const size_t *map;
+    size_t limit;
+};
+
+static void append_run(struct walk *walk, int64_t first, int64_t delta, uint64_t count)
+{
+    const struct appending *to = (struct appending *)walk;
+    if (to->map == NULL) {
+        column_append(to->arena, to->column, first, 1);
+        column_append_run(to->arena, to->column, delta, count - 1);
+        return;
+    }
+    uint64_t alike = delta == 0 ? count : 1;
+    for (uint64_t value = (uint64_t)first; count > 0; count -= alike, value += (uint64_t)delta) {
+        if (value >= to->limit)
+            input_damaged(&(struct input){.arena = to->arena});
+        column_append(to->arena, to->column, (int64_t)to->map[value], alike);
+    }
+}
+
+/* If a round leaves the column as it found it, but for a longer run or repeat, so will all the others. */
+static uint64_t append_rounds(struct walk *walk, struct series_range round, int64_t drift, uint64_t rounds)
+{
+    const struct appending *to = (struct appending *)walk;
+    struct column *column = to->column, before = *column;
+    struct cycle *runs = column->history == 0 ? NULL : &((struct history *)arena_at(to->arena, column->history))->runs;
+    uint64_t surprises = runs == NULL ? 0 : runs->surprises, length = round.to - round.from;
+    walk_range(walk, round);
+    if (column->delta != before.delta || (to->map != NULL && drift != 0))
+        return 1;
+    if (column->run == before.run + length)
+        column->run += (rounds - 1) * length;
+    else if (column->run == before.run && runs != NULL && runs->surprises == surprises && runs->open &&
+             length % runs->period == 0)
+        cycle_skip(to->arena, runs, (rounds - 1) * length);
+    else
+        return 1;
+    column->last = wrapping_add(before.last, wrapping_mul(wrapping_sub(column->last, before.last), rounds));
+    return rounds;
+}
+
+void column_append_mapped(struct arena *arena, struct column *column, struct slice series, uint64_t count,
+                          const size_t *map, size_t limit)
+{
+    struct series parsed = series_parse(arena, series);
+    struct appending appending = {{&parsed, append_run, append_rounds}, arena, column, map, limit};
+    walk_range(&appending.walk, (struct series_range){0, count, 0});
+}
+
 void column_append_series(struct arena *arena, struct column *column, struct slice series, uint64_t count)
 {
-    if (count == 0)
-        return;
-    struct series parsed = series_parse(arena, series);
-    struct series_reader reader;
-    series_read(arena, &parsed, &reader);
-    column_append(arena, column, series_next(&reader), 1);
-    for (count--; count > 0;) {
-        uint64_t taken = series_next_run(&reader, count);
-        column_append_run(arena, column, reader.delta, taken);
-        count -= taken;
-    }
+    column_append_mapped(arena, column, series, count, NULL, 0);
 }
 
 static uint64_t cycle_length(const struct arena *arena, const struct cycle *cycle)
@@ -123,6 +198,12 @@ uint64_t column_length(const struct arena *arena, const struct column *column)
     uint64_t closed =
         column->history == 0 ? 0 : cycle_length(arena, &history->runs) + cycle_length(arena, &history->chunks);
     return column->started + closed + column->run;
+}
+
+uint64_t column_long_period(const struct arena *arena, const struct column *column)
+{
+    const struct history *history = arena_at(arena, column->history);
+    return column->history != 0 && history->chunks.open ? history->chunks.period : 0;
 }
 
 /* Returns the number of operations written. */
@@ -157,18 +238,23 @@ static size_t final_steps(const struct arena *arena, const struct cycle *runs, s
     return count;
 }
 
-void column_write(const struct arena *arena, const struct column *column, struct buffer *out)
+struct slice column_series(const struct arena *arena, const struct column *column, struct arena *out)
 {
     static const struct history none;
     const struct history *history = column->history == 0 ? &none : arena_at(arena, column->history);
     struct step run = {column->delta, column->run - (!column->started && column->run > 0), 0};
-    write_signed(out, column->started ? column->first : column->delta);
+    struct step *steps = ARENA_NEW(out, struct step, history->runs.steps.count + 1);
+    struct packed recent = pack_steps(out, steps, final_steps(arena, &history->runs, run, steps), true);
 
-    struct buffer earlier = {.arena = out->arena};
-    uint64_t operations = history->chunks.steps.count == 0 ? 0 : write_chunks(arena, &history->chunks, &earlier);
-    struct step *steps = ARENA_NEW(out->arena, struct step, history->runs.steps.count + 1);
-    struct packed recent = pack_steps(out->arena, steps, final_steps(arena, &history->runs, run, steps), true);
-    write_unsigned(out, operations + recent.operations);
-    write_bytes(out, earlier.data, earlier.size);
-    write_bytes(out, recent.bytes.data, recent.bytes.size);
+    /* The head holds the number of operations, so it goes in last. */
+    uint8_t head[2 * VARINT_MAX];
+    struct buffer series = {.arena = out};
+    buffer_room(&series, sizeof head + recent.bytes.size);
+    series.size = sizeof head;
+    uint64_t operations = recent.operations + write_chunks(arena, &history->chunks, &series);
+    write_bytes(&series, recent.bytes.data, recent.bytes.size);
+    int64_t first = column->started ? column->first : column->delta;
+    size_t head_size = (size_t)(store_varint(store_varint(head, zigzag(first)), operations) - head);
+    size_t start = sizeof head - head_size;
+    return (struct slice){memcpy(series.data + start, head, head_size), series.size - start};
 }

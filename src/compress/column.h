@@ -2,7 +2,8 @@
  *
  * Equal differences form runs, which covers constants and strides. Runs go to a cycle, which finds nested strides and
  * short periods. What does not fold there is packed into chunks, and the chunks go to a second cycle, which finds
- * periods of any length. Memory follows the packed size. A zeroed column is empty. */
+ * periods of any length. While chunk after chunk is one block of noise, runs skip the first cycle's search. Memory
+ * follows the packed size. A zeroed column is empty. */
 #ifndef RONDO_COMPRESS_COLUMN_H
 #define RONDO_COMPRESS_COLUMN_H
 
@@ -32,17 +33,23 @@ static inline bool column_is_empty(const struct column *column)
     return !column->started && column->run == 0;
 }
 
-/* After column_continue() refused: takes the value if the run that it ends was predicted. Never allocates. */
+/* After column_continue() refused: takes the value if the run that it ends was predicted, or is taken for noise. Never
+ * allocates. The arena's last transaction must have been committed. */
 bool column_follow(struct arena *arena, struct column *column, int64_t value);
 /* Appends `count` values, each `delta` above the one before. */
 void column_append_run(struct arena *arena, struct column *column, int64_t delta, uint64_t count);
 /* Appends `count` copies of a value. */
 void column_append(struct arena *arena, struct column *column, int64_t value, uint64_t count);
-/* Appends the first `count` values of a stored series. The arena must not be logged. */
+/* Appends the first `count` values of a stored series, without expanding its repeats. The arena must not be logged. */
 void column_append_series(struct arena *arena, struct column *column, struct slice series, uint64_t count);
+/* The same with map[v] for each value v. Fails the arena unless all are below `limit`. */
+void column_append_mapped(struct arena *arena, struct column *column, struct slice series, uint64_t count,
+                          const size_t *map, size_t limit);
 
 uint64_t column_length(const struct arena *arena, const struct column *column);
-/* Writes a series that starts with the column's values. Reads only the logged state of `arena`. */
-void column_write(const struct arena *arena, const struct column *column, struct buffer *out);
+/* The period with which the values repeat at present, if only the chunks show it; else 0. */
+uint64_t column_long_period(const struct arena *arena, const struct column *column);
+/* A series, made in `out`, that starts with the column's values. Reads only the logged state of `arena`. */
+struct slice column_series(const struct arena *arena, const struct column *column, struct arena *out);
 
 #endif

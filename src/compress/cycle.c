@@ -35,15 +35,11 @@ static void settle(const struct arena *arena, struct cycle *cycle, size_t at)
     cycle->expected = (uint32_t)at;
 }
 
-bool cycle_follow(struct arena *arena, struct cycle *cycle, int64_t value, uint64_t length)
+void cycle_advance(const struct arena *arena, struct cycle *cycle)
 {
     struct step *steps = VECTOR_ITEMS(arena, &cycle->steps, struct step);
-    if (!cycle->open || steps[cycle->expected].value != value || steps[cycle->expected].length != length)
-        return false;
-    struct step *repeat = &steps[cycle->steps.count - 1];
-    arena_set(arena, &repeat->length, repeat->length + length);
+    steps[cycle->steps.count - 1].length += steps[cycle->expected].length;
     settle(arena, cycle, cycle->expected + 1);
-    return true;
 }
 
 static void append_step(struct arena *arena, struct cycle *cycle, struct step step)
@@ -86,6 +82,9 @@ static void fold(struct arena *arena, struct cycle *cycle, size_t period)
     for (size_t i = end; i < cycle->steps.count; i++)
         repeat.length += steps[i].length;
 
+    cycle->period = 0;
+    for (size_t i = start; i < end; i++)
+        cycle->period += steps[i].length;
     cycle->open_key = repeats_hash(arena, &cycle->repeats, first, first + period);
     cycle->open_start = (uint32_t)start;
     repeats_truncate(arena, &cycle->repeats, first);
@@ -112,50 +111,85 @@ void cycle_push(struct arena *arena, struct cycle *cycle, int64_t value, uint64_
 {
     /* Closing a repeat can complete a larger one, which gets its own chance at the pair. */
     while (cycle->open) {
-        if (cycle_follow(arena, cycle, value, length))
+        const uint64_t *played = &VECTOR_ITEMS(arena, &cycle->steps, struct step)[cycle->steps.count - 1].length;
+        if (cycle_expects(arena, cycle, value, length)) {
+            arena_save(arena, played, sizeof *played);
+            cycle_advance(arena, cycle);
             return;
+        }
+        cycle->surprises++;
         arena_set(arena, &cycle->open, false);
-        uint64_t played = VECTOR_ITEMS(arena, &cycle->steps, struct step)[cycle->steps.count - 1].length;
-        add_node(arena, cycle, hash_pair(cycle->open_key, ~played), cycle->open_start);
+        add_node(arena, cycle, hash_pair(cycle->open_key, ~*played), cycle->open_start);
     }
+    cycle->surprises++;
     append_step(arena, cycle, (struct step){value, length, 0});
-    add_node(arena, cycle, hash_pair((uint64_t)value, length), cycle->steps.count - 1);
+    if (!cycle->is_blind)
+        add_node(arena, cycle, hash_pair((uint64_t)value, length), cycle->steps.count - 1);
 }
 
-size_t cycle_choose_cut(const struct arena *arena, const struct cycle *cycle)
+void cycle_skip(const struct arena *arena, struct cycle *cycle, uint64_t length)
 {
-    enum { CONTEXT = 16 };
-    size_t best = cycle->nodes.count;
-    uint64_t least = UINT64_MAX;
-    for (size_t end = cycle->nodes.count; end >= CONTEXT && node_start(arena, cycle, end) >= cycle->steps.count / 2;
-         end--) {
-        uint64_t hash = repeats_hash(arena, &cycle->repeats, end - CONTEXT, end);
-        if (hash < least) {
-            least = hash;
-            best = end;
-        }
+    VECTOR_ITEMS(arena, &cycle->steps, struct step)[cycle->steps.count - 1].length += length;
+    for (size_t f = 1; f < cycle->frames.count; f++)
+        VECTOR_ITEMS(arena, &cycle->frames, struct frame)[f].end += length;
+}
+
+struct cut cycle_choose_cut(struct arena *arena, const struct cycle *cycle)
+{
+    const struct step *steps = VECTOR_ITEMS(arena, &cycle->steps, struct step);
+    size_t count = cycle->steps.count;
+    /* The shift leaves only the last 16 steps in each. */
+    uint64_t *hashes = arena_scratch(arena), hash = 0, least = UINT64_MAX, matches = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t mixed =
+            ((uint64_t)steps[i].value + (steps[i].length << 40) + (steps[i].back << 54)) * 0x9e3779b97f4a7c15U;
+        hashes[i] = hash = (hash << 4) + (mixed ^ mixed >> 32);
     }
-    return node_start(arena, cycle, best);
+    for (size_t i = 0; i < count; i++)
+        matches += hashes[i] == hash;
+    struct cut cut = {count, matches > 1};
+    for (size_t end = count; end >= count / 2; end--) {
+        cut.steps = hashes[end - 1] < least ? end : cut.steps;
+        least = smaller(least, hashes[end - 1]);
+        if (UNLIKELY(steps[end - 1].back != 0))
+            end -= steps[end - 1].back;
+    }
+    return cut;
 }
 
 void cycle_drop(struct arena *arena, struct cycle *cycle, size_t steps)
 {
+    if (!cycle->is_blind) {
+        repeats_truncate(arena, &cycle->repeats, 0);
+        cycle->is_blind = true;
+        cycle->seen = cycle->steps.count;
+    }
     struct step *items = VECTOR_ITEMS(arena, &cycle->steps, struct step);
     size_t left = cycle->steps.count - steps;
     arena_save(arena, items, left * sizeof *items);
     memmove(items, items + steps, left * sizeof *items);
     arena_set(arena, &cycle->steps.count, left);
+    cycle->seen -= smaller(cycle->seen, steps);
 
     struct cycle_node *nodes = VECTOR_ITEMS(arena, &cycle->nodes, struct cycle_node);
     size_t kept = 0;
-    repeats_truncate(arena, &cycle->repeats, 0);
-    for (size_t i = 0; i < cycle->nodes.count; i++) {
-        if (nodes[i].start < steps)
-            continue;
-        nodes[kept] = (struct cycle_node){nodes[i].key, nodes[i].start - steps};
-        repeats_push(arena, &cycle->repeats, nodes[kept++].key);
-    }
+    for (size_t i = 0; i < cycle->nodes.count; i++)
+        if (nodes[i].start >= steps)
+            nodes[kept++] = (struct cycle_node){nodes[i].key, nodes[i].start - steps};
     cycle->nodes.count = kept;
+}
+
+void cycle_look_again(struct arena *arena, struct cycle *cycle)
+{
+    size_t listed = cycle->steps.count - cycle->seen;
+    const struct step *pairs = memcpy(
+        arena_scratch(arena), VECTOR_ITEMS(arena, &cycle->steps, struct step) + cycle->seen, listed * sizeof *pairs);
+    cycle->is_blind = false;
+    for (size_t i = 0; i < cycle->nodes.count; i++)
+        repeats_push(arena, &cycle->repeats, VECTOR_ITEMS(arena, &cycle->nodes, struct cycle_node)[i].key);
+    arena_set(arena, &cycle->steps.count, cycle->seen);
+    for (size_t i = 0; i < listed; i++)
+        cycle_push(arena, cycle, pairs[i].value, pairs[i].length);
 }
 
 const struct step *cycle_predict(const struct step *steps, size_t repeat)

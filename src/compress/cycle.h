@@ -21,17 +21,37 @@ struct cycle {
     /* The rest is index and prediction, and is not logged. */
     struct vector nodes, frames;
     struct repeats repeats;
-    uint64_t open_key;
+    uint64_t open_key, period; /* of the open repeat */
+    uint64_t surprises;        /* pairs that were not predicted */
     uint32_t open_start, expected;
+    bool is_blind; /* pairs are only listed, and no key is in `repeats` */
+    size_t seen;   /* then the steps that `nodes` covers */
 };
 
-/* Takes the pair if the open repeat predicted it. Saves one word and allocates nothing. */
-bool cycle_follow(struct arena *arena, struct cycle *cycle, int64_t value, uint64_t length);
+static inline bool cycle_expects(const struct arena *arena, const struct cycle *cycle, int64_t value, uint64_t length)
+{
+    const struct step *expected = VECTOR_ITEMS(arena, &cycle->steps, struct step) + cycle->expected;
+    return cycle->open && expected->value == value && expected->length == length;
+}
+
+/* Takes the expected pair. The caller has saved the last step's length. */
+void cycle_advance(const struct arena *arena, struct cycle *cycle);
 void cycle_push(struct arena *arena, struct cycle *cycle, int64_t value, uint64_t length);
+/* Lengthens the open repeat by some whole periods. The arena must not be logged. */
+void cycle_skip(const struct arena *arena, struct cycle *cycle, uint64_t length);
+
+struct cut {
+    size_t steps;
+    bool recurs; /* the last few steps also stand earlier in the list */
+};
+
 /* A number of leading steps, at least half of them, that ends between nodes. The choice follows the content, so a
- * sequence that comes round again is soon cut at the same places. The cycle must not be open. */
-size_t cycle_choose_cut(const struct arena *arena, const struct cycle *cycle);
+ * sequence that comes round again is soon cut at the same places. The cycle must not be open. Uses the scratch. */
+struct cut cycle_choose_cut(struct arena *arena, const struct cycle *cycle);
+/* Leaves the cycle blind. */
 void cycle_drop(struct arena *arena, struct cycle *cycle, size_t steps);
+/* Ends blindness, and folds what has been listed meanwhile. Uses the scratch. */
+void cycle_look_again(struct arena *arena, struct cycle *cycle);
 /* The pair that the repeat at `steps[repeat]` would play next. */
 const struct step *cycle_predict(const struct step *steps, size_t repeat);
 

@@ -41,9 +41,7 @@ static struct entity new_entity(struct exporter *exporter, enum entity_type type
 
 static struct slice series_of(struct exporter *exporter, const struct arena *arena, const struct column *column)
 {
-    struct buffer out = {.arena = exporter->arena};
-    column_write(arena, column, &out);
-    return buffer_slice(&out);
+    return column_series(arena, column, exporter->arena);
 }
 
 static struct field constant_field(struct exporter *exporter, int64_t value, size_t link)
@@ -146,32 +144,49 @@ static uint32_t export_symbol(struct exporter *exporter, ref source, uint64_t *c
     uint64_t iterations = fold_iterations(exporter->image, &exporter->state->fold, body);
     for (size_t p = 0; p < body->length; p++) {
         ref symbol = (ref)body->positions[p].node.symbol;
-        struct buffer counts = {.arena = exporter->arena};
-        fold_write_counts(exporter->image, &body->positions[p], iterations, &counts);
+        struct slice counts = fold_counts(exporter->image, &body->positions[p], iterations, exporter->arena);
         entity.refs[p] = export_symbol(exporter, symbol, calls);
-        entity.fields[p] = field_of_series(exporter->arena, buffer_slice(&counts), 0);
+        entity.fields[p] = field_of_series(exporter->arena, counts, 0);
         if (((const struct symbol *)arena_at(exporter->image, symbol))->height == 0) {
-            struct series series = series_parse(exporter->arena, buffer_slice(&counts));
+            struct series series = series_parse(exporter->arena, counts);
             *calls += (uint64_t)series_sum(&series, iterations);
         }
     }
     return add_entity(exporter, source, entity);
 }
 
+struct root {
+    struct exporter *exporter;
+    struct entity entity;
+    struct column counts;
+    uint64_t calls;
+};
+
+static void count_node(void *count, struct node node)
+{
+    (void)node;
+    ++*(size_t *)count;
+}
+
+static void export_node(void *context, struct node node)
+{
+    struct root *root = context;
+    root->entity.refs[root->entity.ref_count++] = export_symbol(root->exporter, (ref)node.symbol, &root->calls);
+    column_append(root->exporter->arena, &root->counts, (int64_t)node.count, 1);
+    if (((const struct symbol *)arena_at(root->exporter->image, (ref)node.symbol))->height == 0)
+        root->calls += node.count;
+}
+
 static uint32_t export_root(struct exporter *exporter, uint64_t *calls)
 {
-    size_t count;
-    const struct node *nodes = fold_nodes(exporter->image, &exporter->state->fold, exporter->arena, &count);
-    struct entity entity = new_entity(exporter, ENTITY_ROOT, count, 1);
-    struct column counts = {0};
-    for (size_t i = 0; i < count; i++) {
-        entity.refs[i] = export_symbol(exporter, (ref)nodes[i].symbol, calls);
-        column_append(exporter->arena, &counts, (int64_t)nodes[i].count, 1);
-        if (((const struct symbol *)arena_at(exporter->image, (ref)nodes[i].symbol))->height == 0)
-            *calls += nodes[i].count;
-    }
-    entity.fields[0] = field_of_series(exporter->arena, series_of(exporter, exporter->arena, &counts), 0);
-    return add_entity(exporter, 0, entity);
+    size_t count = 0;
+    fold_visit(exporter->image, &exporter->state->fold, exporter->arena, count_node, &count);
+    struct root root = {.exporter = exporter, .entity = new_entity(exporter, ENTITY_ROOT, count, 1)};
+    root.entity.ref_count = 0;
+    fold_visit(exporter->image, &exporter->state->fold, exporter->arena, export_node, &root);
+    root.entity.fields[0] = field_of_series(exporter->arena, series_of(exporter, exporter->arena, &root.counts), 0);
+    *calls = root.calls;
+    return add_entity(exporter, 0, root.entity);
 }
 
 static void export_order(struct exporter *exporter, struct field *fields)
@@ -300,9 +315,9 @@ static struct bundle try_export(struct arena *arena, const struct arena *image, 
 struct bundle bundle_of_stream(const struct arena *image, struct job_clock clock)
 {
     struct arena arena;
-    if (!arena_open(&arena, false))
+    if (!arena_borrow(&arena))
         return NO_BUNDLE;
     struct bundle bundle = try_export(&arena, image, clock);
-    arena_close(&arena);
+    arena_give_back(&arena);
     return bundle;
 }

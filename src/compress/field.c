@@ -1,8 +1,8 @@
 #include "compress/field.h"
 
 #include "compress/column.h"
-#include "compress/series.h"
 #include "compress/table.h"
+#include "compress/walk.h"
 
 /* A longer series is unlikely to have the same operations as another stream's unless it is the same series. */
 enum { MOST_SPLIT_OPERATIONS = 96 };
@@ -138,9 +138,8 @@ static size_t intern_variant(struct join *join, const struct variant *variant)
 /* Copies a column out of the spare arena, and resets that. */
 static struct slice take_column(struct join *join, const struct column *column)
 {
-    struct buffer out = {.arena = join->spare};
-    column_write(join->spare, column, &out);
-    struct slice series = {arena_copy(join->arena, out.data, out.size), out.size};
+    struct slice series = column_series(join->spare, column, join->spare);
+    series.data = arena_copy(join->arena, series.data, series.size);
     arena_reset(join->spare);
     return series;
 }
@@ -170,16 +169,8 @@ static uint64_t *add_side(struct join *join, const struct field *field, struct f
         choices[v + 1] = intern_variant(join, &variant);
     }
     struct series choice = series_parse(join->spare, field->choice);
-    struct series_reader reader;
-    series_read(join->spare, &choice, &reader);
-    for (uint64_t left = side.streams; left > 0;) {
-        uint64_t count = series_next_equal(&reader, left);
-        if ((uint64_t)reader.value > field->variant_count)
-            input_damaged(&(struct input){.arena = join->arena});
-        column_append(join->spare, &join->choice, (int64_t)choices[reader.value], count);
-        members[reader.value] += count;
-        left -= count;
-    }
+    series_tally(join->arena, &choice, (struct series_range){0, side.streams, 0}, 1, members, field->variant_count + 1);
+    column_append_mapped(join->spare, &join->choice, field->choice, side.streams, choices, field->variant_count + 1);
     return members;
 }
 

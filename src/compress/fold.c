@@ -3,6 +3,7 @@
 enum {
     RECENT_PUSHES = 64, /* a body seen this recently is recognised in a single iteration */
     MOST_SKIPPED = 4,
+    WINDOW_NODES = 16000,
 };
 
 /* A node that the cursor gave up and that is yet to be placed. The top of the vector is the earliest. */
@@ -294,6 +295,32 @@ static bool fold_single_iteration(struct arena *arena, struct fold *fold)
     return true;
 }
 
+static uint64_t key_of(struct node node)
+{
+    return hash_pair(node.symbol, 0);
+}
+
+/* Moves the older half of the stack to the past, in many transactions so that the log stays short. */
+static void retire(struct arena *arena, struct fold *fold)
+{
+    struct node *stack = VECTOR_ITEMS(arena, &fold->stack, struct node);
+    size_t kept = fold->stack.count / 2;
+    while (fold->retired < fold->stack.count - kept) {
+        past_add(arena, &fold->past, stack[fold->retired]);
+        arena_set(arena, &fold->retired, fold->retired + 1);
+        arena_commit(arena);
+    }
+    IN_ORDER();
+    memcpy(stack, stack + fold->retired, kept * sizeof *stack);
+    arena_set(arena, &fold->stack.count, kept);
+    arena_set(arena, &fold->retired, 0);
+    arena_commit(arena);
+    repeats_truncate(arena, &fold->repeats, 0);
+    for (size_t i = 0; i < kept; i++)
+        repeats_push(arena, &fold->repeats, key_of(stack[i]));
+    fold->longest_period = larger(fold->longest_period, column_long_period(arena, &fold->past.places));
+}
+
 /* Pushes the open node. Returns whether that made a loop, which is then the open node. */
 static bool close_open(struct arena *arena, struct fold *fold)
 {
@@ -303,12 +330,14 @@ static bool close_open(struct arena *arena, struct fold *fold)
     stack[count] = fold->open.node;
     arena_set(arena, &fold->stack.count, count + 1);
     fold->pushes++;
-    size_t period = repeats_push(arena, &fold->repeats, hash_pair(stack[count].symbol, 0));
+    size_t period = repeats_push(arena, &fold->repeats, key_of(stack[count]));
     return (period != 0 && fold_repetition(arena, fold, period)) || fold_single_iteration(arena, fold);
 }
 
 void fold_push(struct arena *arena, struct fold *fold, ref token)
 {
+    if (UNLIKELY(fold->stack.count >= larger(WINDOW_NODES, 3 * fold->longest_period)))
+        retire(arena, fold);
     if (fold->ahead > 0)
         catch_up(arena, fold);
     wait_in_front(arena, fold, (struct node){token, 1});
@@ -340,24 +369,24 @@ void fold_push(struct arena *arena, struct fold *fold, ref token)
     aim_cursor(arena, fold);
 }
 
-struct node *fold_nodes(const struct arena *arena, const struct fold *fold, struct arena *out, size_t *count)
+void fold_visit(const struct arena *arena, const struct fold *fold, struct arena *spare, node_visitor *visit,
+                void *context)
 {
-    size_t most = fold->stack.count + 1, used = fold->stack.count;
-    for (size_t depth = 0; depth < fold->depth; depth++)
-        most += body_at(arena, fold->frames[depth].body)->length;
-    struct node *nodes = ARENA_NEW(out, struct node, most);
-    memcpy(nodes, VECTOR_ITEMS(arena, &fold->stack, struct node), used * sizeof *nodes);
-    nodes[used] = fold->open.node;
+    past_visit(arena, &fold->past, spare, visit, context);
+    for (size_t i = fold->retired; i < fold->stack.count; i++)
+        visit(context, VECTOR_ITEMS(arena, &fold->stack, struct node)[i]);
+    struct node node = fold->open.node;
     for (size_t depth = 0; depth < fold->depth; depth++) {
         struct lead lead = depth + 1 == fold->depth ? lead_of(arena, fold) : (struct lead){fold->frames[depth].at, 0};
-        nodes[used].count += lead.rounds;
+        node.count += lead.rounds;
         for (size_t i = 0; i <= lead.at; i++) {
-            used += nodes[used].count > 0;
-            nodes[used] = body_at(arena, fold->frames[depth].body)->positions[i].node;
+            if (node.count > 0)
+                visit(context, node);
+            node = body_at(arena, fold->frames[depth].body)->positions[i].node;
         }
     }
-    *count = used + (nodes[used].count > 0);
-    return nodes;
+    if (node.count > 0)
+        visit(context, node);
 }
 
 uint64_t fold_iterations(const struct arena *arena, const struct fold *fold, const struct body *body)
@@ -366,15 +395,13 @@ uint64_t fold_iterations(const struct arena *arena, const struct fold *fold, con
     return body->iterations + (is_innermost ? lead_of(arena, fold).rounds : 0);
 }
 
-void fold_write_counts(const struct arena *arena, const struct position *position, uint64_t iterations,
-                       struct buffer *out)
+struct slice fold_counts(const struct arena *arena, const struct position *position, uint64_t iterations,
+                         struct arena *out)
 {
     struct column counts = {0};
-    if (position->earlier != 0) {
-        struct buffer earlier = {.arena = out->arena};
-        column_write(arena, arena_at(arena, position->earlier), &earlier);
-        column_append_series(out->arena, &counts, buffer_slice(&earlier), position->since);
-    }
-    column_append(out->arena, &counts, (int64_t)position->usual, iterations - position->since);
-    column_write(out->arena, &counts, out);
+    if (position->earlier != 0)
+        column_append_series(out, &counts, column_series(arena, arena_at(arena, position->earlier), out),
+                             position->since);
+    column_append(out, &counts, (int64_t)position->usual, iterations - position->since);
+    return column_series(out, &counts, out);
 }

@@ -1,17 +1,17 @@
-/* Folds a stream of tokens into nested loops (PRSDs) as it arrives, in amortised constant time and with no window.
+/* Folds a stream of tokens into nested loops (PRSDs) as it arrives, in amortised constant time.
  *
  * A node is a symbol and a count; a symbol is a token or a body; a body is a list of symbols. Counts are no part of a
  * body's identity: each position of a body has a column of them, so trip counts may vary, down to zero.
  *
  * Finished nodes lie on a stack, where repeats.h finds new loops. While a loop is open a cursor walks its body and
  * predicts the next token. When the prediction fails, the unfinished iteration is handed to the enclosing loop, and
- * in the end to the stack. */
+ * in the end to the stack. The oldest nodes leave a full stack for the past, and if they repeat there, the stack grows
+ * until it holds the period. */
 #ifndef RONDO_COMPRESS_FOLD_H
 #define RONDO_COMPRESS_FOLD_H
 
-#include "compress/column.h"
+#include "compress/past.h"
 #include "compress/repeats.h"
-#include "compress/table.h"
 
 enum { FOLD_DEEPEST = 48 };
 
@@ -19,10 +19,6 @@ enum { FOLD_DEEPEST = 48 };
 struct symbol {
     uint32_t height; /* 0 for a token */
     ref ends;        /* the body that most recently ended with this symbol */
-};
-
-struct node {
-    uint64_t symbol, count;
 };
 
 struct position {
@@ -48,6 +44,8 @@ struct fold_frame {
 };
 
 struct fold {
+    struct past past;
+    uint64_t retired;    /* so many of the stack's nodes are in the past as well */
     struct vector stack; /* of nodes */
     struct position open;
     uint64_t depth;
@@ -58,7 +56,7 @@ struct fold {
     struct position *current, *last; /* where the cursor is, and the end of that body */
     struct position *again;          /* its start, if going there changes nothing but `ahead`; else `nowhere` */
     struct position nowhere;
-    uint64_t pushes;
+    uint64_t pushes, longest_period;
     struct vector waiting;
     struct repeats repeats;
     struct table bodies;
@@ -89,14 +87,16 @@ ALWAYS_INLINE bool fold_continue(struct fold *fold, ref token)
 /* The same after an unusual count, or where a new iteration must reset one. Never allocates. The arena's last
  * transaction must have been committed. */
 bool fold_follow(struct arena *arena, struct fold *fold, ref token);
+/* Once the stack is full, this commits the arena before it adds the token. */
 void fold_push(struct arena *arena, struct fold *fold, ref token);
 
-/* The whole stream as nodes, unfinished iterations included. Reads only the logged state of `arena`. */
-struct node *fold_nodes(const struct arena *arena, const struct fold *fold, struct arena *out, size_t *count);
+/* Visits the whole stream as nodes, unfinished iterations included. Reads only the logged state of `arena`. */
+void fold_visit(const struct arena *arena, const struct fold *fold, struct arena *spare, node_visitor *visit,
+                void *context);
 /* How many of a body's iterations have finished. */
 uint64_t fold_iterations(const struct arena *arena, const struct fold *fold, const struct body *body);
-/* Writes the series of a position's counts, one for each of those. */
-void fold_write_counts(const struct arena *arena, const struct position *position, uint64_t iterations,
-                       struct buffer *out);
+/* The series of a position's counts, one for each of those. */
+struct slice fold_counts(const struct arena *arena, const struct position *position, uint64_t iterations,
+                         struct arena *out);
 
 #endif

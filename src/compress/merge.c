@@ -125,10 +125,10 @@ struct bundle bundle_merge(struct bundle left, struct bundle right)
 {
     struct arena arena = {0}, spare = {0};
     struct bundle merged = NO_BUNDLE;
-    if (left.data != NULL && right.data != NULL && arena_open(&arena, false) && arena_open(&spare, false))
+    if (left.data != NULL && right.data != NULL && arena_borrow(&arena) && arena_borrow(&spare))
         merged = try_merge(&arena, &spare, left, right);
-    arena_close(&arena);
-    arena_close(&spare);
+    arena_give_back(&arena);
+    arena_give_back(&spare);
     return merged;
 }
 

@@ -40,7 +40,5 @@ struct slice peers_choose_form(struct arena *arena, struct slice peers, struct s
     }
     if ((!single_bits && !counting) || !spans_stages((uint64_t)seen))
         return peers;
-    struct buffer out = {.arena = arena};
-    column_write(arena, &column, &out);
-    return buffer_slice(&out);
+    return column_series(arena, &column, arena);
 }

@@ -1,5 +1,7 @@
 #include "compress/series.h"
 
+#include <endian.h>
+
 static struct series_op read_op(struct input *input)
 {
     uint64_t head = read_unsigned(input), argument = head >> 2;
@@ -37,12 +39,17 @@ struct slice series_skip(struct input *input)
     return (struct slice){start, (size_t)(input->at - start)};
 }
 
-static int64_t block_number(const struct series_op *op, uint64_t index)
+int64_t series_block_number(const struct series_op *op, uint64_t index)
 {
     uint64_t bit = index * op->width, code = 0;
     const uint8_t *bytes = op->bits.data + bit / 8;
-    for (unsigned got = 0, skip = bit % 8; got < op->width; got += 8 - skip, skip = 0)
-        code |= (uint64_t)(*bytes++ >> skip) << got;
+    if (LIKELY(op->width <= 56 && bit / 8 + sizeof code <= op->bits.size)) {
+        memcpy(&code, bytes, sizeof code);
+        code = le64toh(code) >> bit % 8;
+    } else {
+        for (unsigned got = 0, skip = bit % 8; got < op->width; got += 8 - skip, skip = 0)
+            code |= (uint64_t)(*bytes++ >> skip) << got;
+    }
     if (op->width < 64)
         code &= ((uint64_t)1 << op->width) - 1;
     return wrapping_add(op->delta, (int64_t)(code * op->scale));
@@ -50,8 +57,8 @@ static int64_t block_number(const struct series_op *op, uint64_t index)
 
 static int64_t block_delta(const struct series_op *op, uint64_t index)
 {
-    int64_t number = block_number(op, index);
-    return op->plain && index > 0 ? wrapping_sub(number, block_number(op, index - 1)) : number;
+    int64_t number = series_block_number(op, index);
+    return op->plain && index > 0 ? wrapping_sub(number, series_block_number(op, index - 1)) : number;
 }
 
 /* 1 + 2 + ... + n, modulo 2^64. */
@@ -97,7 +104,7 @@ static struct prefix prefix_into(const struct series_op *op, uint64_t taken)
     total.sum += (uint64_t)op->sum_before;
     if (op->kind == SERIES_BLOCK) {
         for (uint64_t i = 0; i < taken; i++) {
-            value = (op->plain ? (uint64_t)op->before : value) + (uint64_t)block_number(op, i);
+            value = (op->plain ? (uint64_t)op->before : value) + (uint64_t)series_block_number(op, i);
             total.sum += value;
         }
     } else {
@@ -160,9 +167,14 @@ struct series series_parse(struct arena *arena, struct slice bytes)
     return series;
 }
 
+const struct series_op *series_op_at(const struct series *series, uint64_t index)
+{
+    return op_holding(series->ops, series->count, index);
+}
+
 static struct prefix prefix_of(const struct series *series, uint64_t count)
 {
-    const struct series_op *op = op_holding(series->ops, series->count, count);
+    const struct series_op *op = series_op_at(series, count);
     return prefix_into(op, count - op->start);
 }
 

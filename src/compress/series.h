@@ -41,6 +41,10 @@ static inline bool series_is_constant(const struct series *series)
     return series->count == 1 && series->ops[0].delta == 0;
 }
 
+/* The operation that gives the value at an index above 0. */
+const struct series_op *series_op_at(const struct series *series, uint64_t index);
+int64_t series_block_number(const struct series_op *op, uint64_t index);
+
 int64_t series_at(const struct series *series, uint64_t index);
 /* The sum of the first `count` values. */
 int64_t series_sum(const struct series *series, uint64_t count);

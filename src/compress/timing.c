@@ -36,6 +36,33 @@ void timing_sort(struct arena *arena, struct group *group)
     group->timer_count = kept;
 }
 
+void group_add(struct arena *arena, struct group *into, const struct group *from)
+{
+    size_t count = into->timer_count;
+    for (size_t i = 0, j = 0; j < from->timer_count;) {
+        int order = i == into->timer_count ? 1 : compare_timers(&into->timers[i], &from->timers[j]);
+        if (order == 0)
+            histogram_merge(&into->timers[i].histogram, &from->timers[j].histogram);
+        if (order > 0 && count == into->timer_count)
+            into->timers = memcpy(ARENA_NEW(arena, struct timer, count + from->timer_count - j), into->timers,
+                                  count * sizeof *into->timers);
+        if (order > 0)
+            into->timers[count++] = from->timers[j];
+        i += order <= 0;
+        j += order >= 0;
+    }
+    into->timer_count = count;
+    timing_sort(arena, into);
+    into->streams += from->streams;
+    for (size_t e = 0; e < TIMING_EPOCHS; e++)
+        for (size_t m = 0; m < PACE_CALLS; m++)
+            into->epochs[e][m] += from->epochs[e][m];
+    for (size_t p = 0; p < TIMING_PHASES; p++) {
+        into->phases[p].calls += from->phases[p].calls;
+        into->phases[p].gaps += from->phases[p].gaps;
+    }
+}
+
 const struct timer *timing_find(const struct group *group, size_t token, size_t *count)
 {
     size_t low = 0;

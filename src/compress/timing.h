@@ -61,6 +61,8 @@ struct timing {
 /* The narrowest power of two for which the epochs cover a job. */
 double timing_epoch_width(double job_nanoseconds);
 void timing_sort(struct arena *arena, struct group *group);
+/* Adds the streams of another group. Both are sorted. */
+void group_add(struct arena *arena, struct group *into, const struct group *from);
 /* The timers of one token. */
 const struct timer *timing_find(const struct group *group, size_t token, size_t *count);
 void timing_note_slow(struct timing *timing, struct slow_call call);

@@ -1,6 +1,5 @@
 /* Decides which streams share their times. */
 #include "compress/column.h"
-#include "compress/series.h"
 #include "compress/timing.h"
 
 #include <float.h>
@@ -49,10 +48,10 @@ static double distance_by_token(const struct group *a, const struct group *b)
 static double distance_by_epoch(const struct group *a, const struct group *b)
 {
     enum { COMPUTING_WEIGHT = 16 };
-    double apart = 0, total = 1;
+    double apart = 0, total = 1, a_share = 1 / (double)a->streams, b_share = 1 / (double)b->streams;
     for (size_t e = 0; e < TIMING_EPOCHS; e++) {
         for (size_t m = 0; m <= TIME_IN_IO; m++) {
-            double x = a->epochs[e][m] / (double)a->streams, y = b->epochs[e][m] / (double)b->streams;
+            double x = a->epochs[e][m] * a_share, y = b->epochs[e][m] * b_share;
             apart += magnitude(x - y) * (m == TIME_COMPUTING ? COMPUTING_WEIGHT : 1);
             total += x + y;
         }
@@ -60,10 +59,42 @@ static double distance_by_epoch(const struct group *a, const struct group *b)
     return apart / total;
 }
 
-static double distance(const struct group *a, const struct group *b, double limit)
+/* Groups that are being joined. They are known by the numbers that they had at first. */
+struct joining {
+    struct timing *timing;
+    size_t count;
+    size_t *group_of; /* where each of them now is */
+    size_t *name_of;  /* for each present group, one of them */
+    struct distance {
+        double least;
+        int measures; /* that it rests on */
+    } * distances;
+};
+
+static struct joining begin_joining(struct arena *arena, struct timing *timing)
 {
-    double by_epoch = distance_by_epoch(a, b), by_token = by_epoch > limit ? 0 : distance_by_token(a, b);
-    return by_epoch > by_token ? by_epoch : by_token;
+    size_t count = timing->group_count;
+    struct joining joining = {timing, count, ARENA_NEW(arena, size_t, count), ARENA_NEW(arena, size_t, count), NULL};
+    for (size_t g = 0; g < count; g++)
+        joining.group_of[g] = joining.name_of[g] = g;
+    return joining;
+}
+
+static struct distance *known_distance(const struct joining *joining, size_t a, size_t b)
+{
+    return &joining->distances[joining->name_of[larger(a, b)] * joining->count + joining->name_of[smaller(a, b)]];
+}
+
+/* The greater of the two measures, or just the cheaper if that is beyond the limit. */
+static double distance(const struct joining *joining, size_t a, size_t b, double limit)
+{
+    struct distance *known = known_distance(joining, a, b);
+    const struct group *groups = joining->timing->groups;
+    for (; known->measures < 2 && known->least <= limit; known->measures++) {
+        double apart = (known->measures == 0 ? distance_by_epoch : distance_by_token)(&groups[a], &groups[b]);
+        known->least = apart > known->least ? apart : known->least;
+    }
+    return known->least;
 }
 
 static uint64_t stream_count(const struct timing *timing)
@@ -74,13 +105,16 @@ static uint64_t stream_count(const struct timing *timing)
     return streams;
 }
 
-/* Joins the two most alike groups if they are within `limit`, and updates the `known` entries of `renumbered`. */
-static bool join_closest(struct arena *arena, struct timing *timing, double limit, size_t *renumbered, size_t known)
+/* Joins the two most alike groups if they are within `limit`. */
+static bool join_closest(struct arena *arena, struct joining *joining, double limit)
 {
+    struct timing *timing = joining->timing;
     size_t kept = 0, dropped = 0;
+    if (joining->distances == NULL)
+        joining->distances = ARENA_NEW(arena, struct distance, joining->count * joining->count);
     for (size_t b = 1; b < timing->group_count; b++) {
         for (size_t a = 0; a < b; a++) {
-            double apart = distance(&timing->groups[a], &timing->groups[b], limit);
+            double apart = distance(joining, a, b, limit);
             if (apart <= limit) {
                 limit = apart;
                 kept = a;
@@ -91,47 +125,15 @@ static bool join_closest(struct arena *arena, struct timing *timing, double limi
     if (dropped == 0)
         return false;
 
-    struct group *into = &timing->groups[kept], *from = &timing->groups[dropped];
-    struct timer *timers = ARENA_NEW(arena, struct timer, into->timer_count + from->timer_count);
-    memcpy(timers, into->timers, into->timer_count * sizeof *timers);
-    memcpy(timers + into->timer_count, from->timers, from->timer_count * sizeof *timers);
-    into->timers = timers;
-    into->timer_count += from->timer_count;
-    timing_sort(arena, into);
-    into->streams += from->streams;
-    for (size_t e = 0; e < TIMING_EPOCHS; e++)
-        for (size_t m = 0; m < PACE_CALLS; m++)
-            into->epochs[e][m] += from->epochs[e][m];
-    for (size_t p = 0; p < TIMING_PHASES; p++) {
-        into->phases[p].calls += from->phases[p].calls;
-        into->phases[p].gaps += from->phases[p].gaps;
-    }
-    memmove(from, from + 1, (--timing->group_count - dropped) * sizeof *from);
-    for (size_t g = 0; g < known; g++)
-        renumbered[g] = renumbered[g] == dropped ? kept : renumbered[g] - (renumbered[g] > dropped);
+    group_add(arena, &timing->groups[kept], &timing->groups[dropped]);
+    for (size_t g = 0; g < timing->group_count; g++)
+        *known_distance(joining, kept, g) = (struct distance){0, 0};
+    size_t later = --timing->group_count - dropped;
+    memmove(&timing->groups[dropped], &timing->groups[dropped + 1], later * sizeof *timing->groups);
+    memmove(&joining->name_of[dropped], &joining->name_of[dropped + 1], later * sizeof *joining->name_of);
+    for (size_t *now = joining->group_of; now < joining->group_of + joining->count; now++)
+        *now = *now == dropped ? kept : *now - (*now > dropped);
     return true;
-}
-
-static void append_members(struct arena *arena, struct column *column, const struct timing *timing, uint64_t streams,
-                           const size_t *renumbered)
-{
-    struct series members = series_parse(arena, timing->membership);
-    struct series_reader reader;
-    series_read(arena, &members, &reader);
-    while (streams > 0) {
-        uint64_t count = series_next_equal(&reader, streams);
-        if ((uint64_t)reader.value >= timing->group_count)
-            input_damaged(&(struct input){.arena = arena});
-        column_append(arena, column, (int64_t)renumbered[reader.value], count);
-        streams -= count;
-    }
-}
-
-static struct slice written(struct arena *arena, const struct column *column)
-{
-    struct buffer out = {.arena = arena};
-    column_write(arena, column, &out);
-    return buffer_slice(&out);
 }
 
 static void renumber_tokens(struct arena *arena, struct timing *timing, const uint32_t *renumbered)
@@ -150,7 +152,7 @@ static void renumber_tokens(struct arena *arena, struct timing *timing, const ui
 
 /* Both sides' groups, without their members. */
 static struct timing side_by_side(struct arena *arena, const struct timing *left, struct timing *right,
-                                  const uint32_t *renumbered, size_t **group_of)
+                                  const uint32_t *renumbered)
 {
     renumber_tokens(arena, right, renumbered);
     struct timing both = *left;
@@ -160,9 +162,6 @@ static struct timing side_by_side(struct arena *arena, const struct timing *left
     both.groups = ARENA_NEW(arena, struct group, both.group_count);
     memcpy(both.groups, left->groups, left->group_count * sizeof *both.groups);
     memcpy(both.groups + left->group_count, right->groups, right->group_count * sizeof *both.groups);
-    *group_of = ARENA_NEW(arena, size_t, both.group_count);
-    for (size_t g = 0; g < both.group_count; g++)
-        (*group_of)[g] = g;
     return both;
 }
 
@@ -170,18 +169,18 @@ static struct slice joint_membership(struct arena *arena, const struct timing *l
                                      const size_t *group_of)
 {
     struct column members = {0};
-    append_members(arena, &members, left, stream_count(left), group_of);
-    append_members(arena, &members, right, stream_count(right), group_of + left->group_count);
-    return written(arena, &members);
+    column_append_mapped(arena, &members, left->membership, stream_count(left), group_of, left->group_count);
+    column_append_mapped(arena, &members, right->membership, stream_count(right), group_of + left->group_count,
+                         right->group_count);
+    return column_series(arena, &members, arena);
 }
 
 struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered)
 {
     if (left->group_count == 0 || right->group_count == 0)
         return *left;
-    size_t *group_of;
-    struct timing both = side_by_side(arena, left, right, renumbered, &group_of);
-    both.membership = joint_membership(arena, left, right, group_of);
+    struct timing both = side_by_side(arena, left, right, renumbered);
+    both.membership = joint_membership(arena, left, right, begin_joining(arena, &both).group_of);
     return both;
 }
 
@@ -189,15 +188,15 @@ struct timing timing_merge(struct arena *arena, struct timing *left, struct timi
 {
     if (left->group_count == 0 || right->group_count == 0)
         return (struct timing){0};
-    size_t *group_of, known = left->group_count + right->group_count;
-    struct timing merged = side_by_side(arena, left, right, renumbered, &group_of);
+    struct timing merged = side_by_side(arena, left, right, renumbered);
+    struct joining joining = begin_joining(arena, &merged);
     merged.most_io = right->most_io.time > left->most_io.time ? right->most_io : left->most_io;
     merged.least_io = right->least_io.time < left->least_io.time ? right->least_io : left->least_io;
-    while (join_closest(arena, &merged, merged.group_count > TIMING_GROUPS ? DBL_MAX : ALIKE, group_of, known))
+    while (join_closest(arena, &joining, merged.group_count > TIMING_GROUPS ? DBL_MAX : ALIKE))
         continue;
     do
-        merged.membership = joint_membership(arena, left, right, group_of);
-    while (merged.membership.size > MEMBERSHIP_BYTES && join_closest(arena, &merged, DBL_MAX, group_of, known));
+        merged.membership = joint_membership(arena, left, right, joining.group_of);
+    while (merged.membership.size > MEMBERSHIP_BYTES && join_closest(arena, &joining, DBL_MAX));
     return merged;
 }
 
@@ -226,16 +225,12 @@ static bool is_over_budget(struct arena *arena, struct timing *timing)
 
 void timing_fit_budget(struct arena *arena, struct timing *timing)
 {
-    struct timing before = *timing;
-    uint64_t streams = stream_count(timing);
-    size_t *group_of = ARENA_NEW(arena, size_t, before.group_count);
-    for (size_t g = 0; g < before.group_count; g++)
-        group_of[g] = g;
-    while (is_over_budget(arena, timing) && join_closest(arena, timing, TOLERABLE, group_of, before.group_count))
+    struct joining joining = begin_joining(arena, timing);
+    while (is_over_budget(arena, timing) && join_closest(arena, &joining, TOLERABLE))
         continue;
-    if (timing->group_count == before.group_count)
+    if (timing->group_count == joining.count)
         return;
     struct column members = {0};
-    append_members(arena, &members, &before, streams, group_of);
-    timing->membership = written(arena, &members);
+    column_append_mapped(arena, &members, timing->membership, stream_count(timing), joining.group_of, joining.count);
+    timing->membership = column_series(arena, &members, arena);
 }

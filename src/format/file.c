@@ -126,8 +126,8 @@ static struct bundle try_encode(struct arena *arena, const struct encoding *enco
 static struct bundle encode(const struct encoding *encoding)
 {
     struct arena arena;
-    struct bundle bytes = arena_open(&arena, false) ? try_encode(&arena, encoding) : NO_BUNDLE;
-    arena_close(&arena);
+    struct bundle bytes = arena_borrow(&arena) ? try_encode(&arena, encoding) : NO_BUNDLE;
+    arena_give_back(&arena);
     return bytes;
 }
 

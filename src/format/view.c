@@ -3,13 +3,13 @@
 #include "compress/field.h"
 #include "compress/names.h"
 #include "compress/sort.h"
+#include "compress/walk.h"
 
 #include <stdlib.h>
 
 /* How far a field's choice has been read, which tells a stream's place among the members of its variant. */
 struct place {
     struct series choice;
-    struct series_reader reader, start;
     uint64_t read;
     uint64_t *members;       /* among the streams read, by choice */
     struct series **numbers; /* by variant; parsed on first use */
@@ -48,8 +48,6 @@ static struct place *place_of_field(struct view *view, const struct field *field
         return arena_at(arena, known);
     struct place *place = ARENA_NEW(arena, struct place, 1);
     place->choice = series_parse(arena, field->choice);
-    series_read(arena, &place->choice, &place->start);
-    place->reader = place->start;
     place->members = ARENA_NEW(arena, uint64_t, field->variant_count + 1);
     place->numbers = arena_array(arena, field->variant_count, sizeof(void *));
     table_put(arena, &view->places, (uintptr_t)field, arena_ref(arena, place));
@@ -61,18 +59,10 @@ static uint64_t member_index(struct view *view, const struct field *field, struc
 {
     if (series_is_constant(&place->choice))
         return view->stream;
-    if (place->read > view->stream) {
-        place->reader = place->start;
-        place->read = 0;
-        memset(place->members, 0, (field->variant_count + 1) * sizeof *place->members);
-    }
-    while (place->read < view->stream) {
-        uint64_t count = series_next_equal(&place->reader, view->stream - place->read);
-        if ((uint64_t)place->reader.value > field->variant_count)
-            damaged(view);
-        place->members[place->reader.value] += count;
-        place->read += count;
-    }
+    struct series_range between = {smaller(place->read, view->stream), larger(place->read, view->stream), 0};
+    series_tally(&view->arena, &place->choice, between, place->read < view->stream ? 1 : -1, place->members,
+                 field->variant_count + 1);
+    place->read = view->stream;
     return place->members[choice];
 }
 

@@ -1,7 +1,7 @@
 /* One stream of a trace, taken out of the merged form: its series, its root, and how often each symbol runs.
  *
- * Moving to a later stream is cheap. All results live in view->arena until the next view_select(). Damage and lack of
- * memory jump out, so callers start with `if (!VIEW_TRY(view, jump))` and find the cause in view_error(). */
+ * Reaching a stream does not walk the others. All results live in view->arena until the next view_select(). Damage and
+ * lack of memory jump out, so callers start with `if (!VIEW_TRY(view, jump))` and find the cause in view_error(). */
 #ifndef RONDO_FORMAT_VIEW_H
 #define RONDO_FORMAT_VIEW_H
 

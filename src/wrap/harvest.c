@@ -112,5 +112,6 @@ void harvest_free(struct harvest *harvest)
     for (size_t i = 0; i < harvest->count; i++)
         stream_close(&harvest->sheaves[i].stream);
     bundle_free(harvest->memory);
+    arenas_let_go();
     *harvest = (struct harvest){0};
 }

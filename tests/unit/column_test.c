@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #include "compress/column.h"
-#include "compress/series.h"
+#include "compress/walk.h"
 
 enum { MOST_VALUES = 1 << 21, PROBES = 100 };
 
@@ -73,9 +73,7 @@ static void record(struct column *column, int64_t value)
 
 static struct slice stored(const struct arena *arena, const struct column *column)
 {
-    struct buffer out = {.arena = &plain_arena};
-    column_write(arena, column, &out);
-    return buffer_slice(&out);
+    return column_series(arena, column, &plain_arena);
 }
 
 static bool starts_with_values(struct slice bytes, size_t count)
@@ -237,6 +235,91 @@ static void runs_longer_than_32_bits(void)
     CU_ASSERT_EQUAL(series_sum(&series, 100 * run), (int64_t)(99 * run));
 }
 
+enum { KINDS = 5 };
+
+/* Like the choices of a grid's ranks: loops within loops, with other kinds at their edges. */
+static void add_choices(void)
+{
+    add_random(random_between(1, 3), 3);
+    for (uint64_t depth = random_between(1, 5); depth > 0 && length < 20000; depth--) {
+        size_t period = random_between(1, length);
+        add_rounds(period, period * random_between(0, 9) + random_between(0, 2), 0);
+        add_random(random_between(0, depth == 1 ? 2000 : 3), 3);
+        add(KINDS - 1);
+    }
+}
+
+static struct slice series_of_values(size_t from)
+{
+    struct column column = {0};
+    for (size_t i = from; i < length; i++)
+        column_append(&plain_arena, &column, values[i], 1);
+    return stored(&plain_arena, &column);
+}
+
+static void ranges_are_tallied(void)
+{
+    for (int trial = 0; trial < 1000; trial++, length = 0) {
+        renew_arenas();
+        add_choices();
+        struct series series = series_parse(&plain_arena, series_of_values(0));
+        uint64_t from = random_between(0, length), to = random_between(from, length), counts[KINDS] = {0};
+        series_tally(&plain_arena, &series, (struct series_range){from, to, 0}, 1, counts, KINDS);
+        for (size_t i = from; i < to; i++)
+            counts[values[i]]--;
+        CU_ASSERT_FATAL(memcmp(counts, (const uint64_t[KINDS]){0}, sizeof counts) == 0);
+    }
+}
+
+static void mapped_series_are_joined(void)
+{
+    for (int trial = 0; trial < 1000; trial++, length = 0) {
+        renew_arenas();
+        struct column joined = {0};
+        for (int side = 0; side < 3; side++) {
+            size_t start = length, map[KINDS];
+            for (size_t kind = 0; kind < KINDS; kind++)
+                map[kind] = random_between(0, trial % 4);
+            add_choices();
+            column_append_mapped(&plain_arena, &joined, series_of_values(start), length - start, map, KINDS);
+            for (size_t i = start; i < length; i++)
+                values[i] = (int64_t)map[values[i]];
+        }
+        CU_ASSERT_EQUAL(column_length(&plain_arena, &joined), length);
+        CU_ASSERT_FATAL(starts_with_values(stored(&plain_arena, &joined), length));
+    }
+}
+
+/* One run at a time, this would not end. */
+static void a_trillion_rounds_are_joined_and_tallied(void)
+{
+    const uint64_t rounds = 1000000000000, count = 4 * rounds;
+    struct column joined = {0};
+    uint64_t counts[KINDS] = {0};
+    for (int i = 0; i < 40; i++)
+        add(i % 4 == 3 ? 0 : i % 4 + 1);
+    struct slice half = series_of_values(0);
+    length = 0;
+    column_append_series(&plain_arena, &joined, half, count);
+    column_append_series(&plain_arena, &joined, half, count);
+    ASSERT_AT_MOST(stored(&plain_arena, &joined).size, half.size);
+    struct series series = series_parse(&plain_arena, stored(&plain_arena, &joined));
+    series_tally(&plain_arena, &series, (struct series_range){1, 2 * count, 0}, 1, counts, KINDS);
+    CU_ASSERT(counts[0] == 2 * rounds && counts[1] == 2 * rounds - 1 && counts[3] == 2 * rounds && counts[4] == 0);
+}
+
+static void a_pattern_after_noise_still_folds(void)
+{
+    enum { NOISE = 5000 };
+    for (size_t period = 1; period < 200; period += 1 + period / 3) {
+        add_random(NOISE, 0xffff);
+        add_rounds(period, 100000, 0);
+        add_random(NOISE, 0xffff);
+        add_nest(3, 20, 30);
+        ASSERT_AT_MOST(round_trip(), 2 * NOISE * 2 + 1500);
+    }
+}
+
 /* A killed process leaves an uncommitted append. Rolling it back must give the column as it was before. */
 static void rollback_drops_the_last_append(void)
 {
@@ -289,6 +372,10 @@ int main(int argc, char **argv)
         TEST(values_wrap_at_64_bits),
         TEST(mixtures),
         TEST(runs_longer_than_32_bits),
+        TEST(ranges_are_tallied),
+        TEST(mapped_series_are_joined),
+        TEST(a_trillion_rounds_are_joined_and_tallied),
+        TEST(a_pattern_after_noise_still_folds),
         TEST(rollback_drops_the_last_append),
         TEST(truncated_series_are_refused),
     };

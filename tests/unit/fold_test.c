@@ -92,10 +92,9 @@ static struct series_reader *readers_of(struct expansion *expansion, uint64_t sy
     const struct body *body = arena_at(&logged_arena, (ref)symbol);
     struct series_reader *readers = ARENA_NEW(&plain_arena, struct series_reader, body->length);
     for (size_t i = 0; i < body->length; i++) {
-        struct buffer counts = {.arena = &plain_arena};
-        fold_write_counts(&logged_arena, &body->positions[i], fold_iterations(&logged_arena, expansion->fold, body),
-                          &counts);
-        struct series series = series_parse(&plain_arena, buffer_slice(&counts));
+        uint64_t iterations = fold_iterations(&logged_arena, expansion->fold, body);
+        struct series series =
+            series_parse(&plain_arena, fold_counts(&logged_arena, &body->positions[i], iterations, &plain_arena));
         series_read(&plain_arena, &series, &readers[i]);
     }
     expansion->size += body->length;
@@ -118,17 +117,21 @@ static void expand(struct expansion *expansion, uint64_t symbol, uint64_t count)
     }
 }
 
+static void expand_node(void *context, struct node node)
+{
+    struct expansion *expansion = context;
+    expansion->size++;
+    expand(expansion, node.symbol, node.count);
+}
+
 /* Checks and forgets the stream. Returns the number of nodes and of positions in the bodies that they use. */
 static size_t check_fold(const struct fold *fold)
 {
     struct expansion expansion = {.fold = fold, .same = true};
-    size_t count;
-    const struct node *nodes = fold_nodes(&logged_arena, fold, &plain_arena, &count);
-    for (size_t i = 0; i < count; i++)
-        expand(&expansion, nodes[i].symbol, nodes[i].count);
+    fold_visit(&logged_arena, fold, &plain_arena, expand_node, &expansion);
     CU_ASSERT(expansion.same && expansion.at == length);
     length = 0;
-    return count + expansion.size;
+    return expansion.size;
 }
 
 static ref token_at(size_t index)
@@ -222,13 +225,32 @@ static void random_programs(void)
 
 static void a_period_of_100000_folds(void)
 {
-    enum { PERIOD = 100000, ROUNDS = 6 };
+    enum { PERIOD = 100000, ROUNDS = 10 };
     static const uint64_t ALPHABETS[] = {2, 3, 8, 100, ALPHABET};
     for (size_t i = 0; i < COUNT_OF(ALPHABETS); i++) {
         add_random(PERIOD, ALPHABETS[i]);
         add_rounds(PERIOD, (ROUNDS - 1) * PERIOD);
-        ASSERT_AT_MOST(round_trip(), 2.1 * PERIOD);
+        ASSERT_AT_MOST(round_trip(), 4.2 * PERIOD);
     }
+}
+
+static void a_period_within_the_window_folds_at_once(void)
+{
+    enum { PERIOD = 7500 };
+    add_random(PERIOD, ALPHABET);
+    add_rounds(PERIOD, 5 * PERIOD);
+    ASSERT_AT_MOST(round_trip(), 1 + 2 * PERIOD); /* the loop, its body and its unfinished last round */
+}
+
+static void calls_in_random_order_take_a_few_bytes_each(void)
+{
+    enum { FEWER = 500000, MORE = 2000000 };
+    add_random(MORE, 64);
+    fold_stream(FEWER, true);
+    size_t before = logged_arena.used;
+    const struct fold *fold = fold_stream(MORE, true);
+    ASSERT_AT_MOST(logged_arena.used - before, 4 * (MORE - FEWER));
+    check_fold(fold);
 }
 
 /* Full of squares at every scale, and never periodic. */
@@ -289,6 +311,8 @@ int main(int argc, char **argv)
         TEST(varying_programs_stay_near_their_source),
         TEST(random_programs),
         TEST(a_period_of_100000_folds),
+        TEST(a_period_within_the_window_folds_at_once),
+        TEST(calls_in_random_order_take_a_few_bytes_each),
         TEST(fibonacci_and_thue_morse_words),
         TEST(random_streams),
         TEST(rollback_drops_the_last_push),

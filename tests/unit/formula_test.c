@@ -33,11 +33,9 @@ static struct nest random_nest(void)
 static struct series series_of(const struct nest *nest)
 {
     struct column column = {0};
-    struct buffer bytes = {.arena = &plain_arena};
     for (uint64_t i = 0; i < nest->count; i++)
         column_append(&plain_arena, &column, nest->values[i], 1);
-    column_write(&plain_arena, &column, &bytes);
-    return series_parse(&plain_arena, buffer_slice(&bytes));
+    return series_parse(&plain_arena, column_series(&plain_arena, &column, &plain_arena));
 }
 
 static struct formula fit(const struct nest *nest, const struct series *series, struct axis axes[LEVELS])

@@ -1,0 +1,51 @@
+#include "jobs.h"
+
+#include <stdlib.h>
+
+enum { STEPS = 2, WORLD = -2, BYTE = -1 };
+
+/* Ten bits of news. */
+static int64_t count_between(int64_t from, int64_t to, uint64_t step)
+{
+    return (int64_t)(hash_pair(hash_pair((uint64_t)from, (uint64_t)to), step) % 1024);
+}
+
+/* Returns the sum of the counts. */
+static int64_t put_side(struct puppet *puppet, int64_t ranks, uint64_t step, bool sends)
+{
+    int64_t *counts = calloc(2 * (size_t)ranks, sizeof *counts), sum = 0;
+    if (counts == NULL)
+        give_up("out of memory");
+    for (int64_t peer = 0; peer < ranks; peer++) {
+        counts[ranks + peer] = sum;
+        sum += counts[peer] = sends ? count_between(puppet->rank, peer, step) : count_between(peer, puppet->rank, step);
+    }
+    puppet_put_array(puppet, counts, (size_t)ranks, 1);
+    puppet_put_array(puppet, counts + ranks, (size_t)ranks, 1);
+    PUT(puppet, BYTE);
+    free(counts);
+    return sum;
+}
+
+static void run(struct puppet *puppet, int64_t ranks)
+{
+    for (uint64_t step = 0; step < STEPS; step++) {
+        puppet_begin(puppet, FUNCTION_MPI_Alltoallv, 0, 0, 0);
+        PUT(puppet, 0);
+        int64_t bytes = put_side(puppet, ranks, step, true);
+        put_side(puppet, ranks, step, false);
+        PUT(puppet, WORLD, bytes, 0);
+        puppet_end(puppet, (uint64_t)bytes, 500000, 1000000);
+    }
+}
+
+static bool check(const rondo_call *call, int64_t ranks, uint64_t seen)
+{
+    bool same = call->args[1].value == ranks && call->args[4].value == ranks;
+    for (int64_t peer = 0; same && peer < ranks; peer++)
+        same = call->args[1].items[peer] == count_between(call->rank, peer, seen) &&
+               call->args[4].items[peer] == count_between(peer, call->rank, seen);
+    return same;
+}
+
+const struct simulated_job ALLTOALLV_JOB = {"alltoallv", run, check};

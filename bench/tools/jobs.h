@@ -1,0 +1,21 @@
+/* The programs that simulated ranks run. */
+#ifndef RONDO_BENCH_JOBS_H
+#define RONDO_BENCH_JOBS_H
+
+#include "puppet.h"
+#include "rondo/trace.h"
+
+struct simulated_job {
+    const char *name;
+    void (*run)(struct puppet *puppet, int64_t ranks);
+    /* Whether a call that was read back has values that its rank gave. `seen` counts the earlier calls of its function.
+     */
+    bool (*check)(const rondo_call *call, int64_t ranks, uint64_t seen);
+};
+
+/* A halo exchange on a 3-D grid, with checkpoints to a file for each rank and to a shared one. */
+extern const struct simulated_job STENCIL_JOB;
+/* MPI_Alltoallv with random counts, so that no two ranks are alike. */
+extern const struct simulated_job ALLTOALLV_JOB;
+
+#endif

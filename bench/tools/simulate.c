@@ -1,0 +1,139 @@
+/* Runs the recorder and the tree of merges for many ranks in one process. Usage: simulate stencil|alltoallv RANKS TRACE
+ *
+ * It writes the trace, checks some of its ranks, and prints its figures as JSON. The critical path is the processor
+ * time of the slowest chain of an export, the merges above it and the encoding of the file. It leaves out the network.
+ */
+#include "jobs.h"
+
+#include "format/file.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum { CHECKED_RANKS = 101, MOST_FUNCTIONS = 32 };
+
+static const struct job_clock CLOCK = {0, 6e7};
+
+struct simulation {
+    const struct simulated_job *job;
+    int64_t ranks;
+    uint64_t calls;
+    double work;
+};
+
+struct subtree {
+    struct bundle bundle;
+    double path;
+};
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static double work_since(struct simulation *simulation, double start)
+{
+    double seconds = now() - start;
+    simulation->work += seconds;
+    return seconds;
+}
+
+static struct subtree run_rank(struct simulation *simulation, int64_t rank)
+{
+    struct puppet puppet;
+    puppet_open(&puppet, rank);
+    simulation->job->run(&puppet, simulation->ranks);
+    simulation->calls += puppet.stream.state->order.calls;
+    double start = now();
+    struct subtree leaf = {bundle_of_stream(&puppet.stream.arena, CLOCK), 0};
+    leaf.path = work_since(simulation, start);
+    stream_close(&puppet.stream);
+    return leaf;
+}
+
+/* The tree of MPI_Finalize over `width` ranks, a power of two. NOLINTNEXTLINE(misc-no-recursion): 31 levels at most */
+static struct subtree run_ranks(struct simulation *simulation, int64_t first, int64_t width)
+{
+    while (width > 1 && first + width / 2 >= simulation->ranks)
+        width /= 2;
+    if (width == 1)
+        return run_rank(simulation, first);
+    struct subtree left = run_ranks(simulation, first, width / 2);
+    struct subtree right = run_ranks(simulation, first + width / 2, width / 2);
+    double start = now();
+    struct subtree both = {bundle_join(left.bundle, right.bundle), left.path > right.path ? left.path : right.path};
+    both.path += work_since(simulation, start);
+    return both;
+}
+
+static uint64_t calls_of_rank(const struct simulation *simulation, int64_t rank)
+{
+    struct puppet puppet;
+    puppet_open(&puppet, rank);
+    simulation->job->run(&puppet, simulation->ranks);
+    uint64_t calls = puppet.stream.state->order.calls;
+    stream_close(&puppet.stream);
+    return calls;
+}
+
+static void check_rank(const struct simulation *simulation, rondo_cursor *cursor, int64_t rank)
+{
+    uint64_t seen[MOST_FUNCTIONS] = {0}, calls = 0;
+    rondo_cursor_seek(cursor, rank);
+    for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL; calls++)
+        if (call->rank != rank || !simulation->job->check(call, simulation->ranks, seen[call->function->index]++))
+            give_up("a call came back changed");
+    if (calls != calls_of_rank(simulation, rank))
+        give_up("a rank came back with another number of calls");
+}
+
+/* Returns the bytes of the calls. */
+static uint64_t check_trace(const struct simulation *simulation, const char *path)
+{
+    rondo_error error;
+    rondo_trace *trace = rondo_open(path, &error);
+    rondo_cursor *cursor = trace == NULL ? NULL : rondo_cursor_open(trace, &error);
+    if (cursor == NULL)
+        give_up(error.message);
+    rondo_info info = *rondo_trace_info(trace);
+    if (info.calls != simulation->calls || !info.complete)
+        give_up("the trace lacks calls");
+    check_rank(simulation, cursor, 0);
+    check_rank(simulation, cursor, simulation->ranks - 1);
+    for (uint64_t i = 2; i < CHECKED_RANKS; i++)
+        check_rank(simulation, cursor, (int64_t)(hash_pair(i, 0) % (uint64_t)simulation->ranks));
+    rondo_cursor_close(cursor);
+    rondo_close(trace);
+    return info.bytes_calls;
+}
+
+static void save(struct bundle file, const char *path)
+{
+    FILE *out = fopen(path, "wb");
+    if (file.data == NULL || out == NULL || fwrite(file.data, 1, file.size, out) != file.size || fclose(out) != 0)
+        give_up(file.data == NULL ? "the merge failed" : "cannot write the trace");
+}
+
+int main(int argc, char **argv)
+{
+    const struct simulated_job *const jobs[] = {&STENCIL_JOB, &ALLTOALLV_JOB};
+    struct simulation simulation = {.ranks = argc == 4 ? strtoll(argv[2], NULL, 10) : 0};
+    for (size_t j = 0; argc == 4 && j < COUNT_OF(jobs); j++)
+        simulation.job = strcmp(argv[1], jobs[j]->name) == 0 ? jobs[j] : simulation.job;
+    if (simulation.job == NULL || simulation.ranks < 1 || simulation.ranks > INT32_MAX)
+        give_up("usage: simulate stencil|alltoallv RANKS TRACE");
+
+    struct subtree all = run_ranks(&simulation, 0, (int64_t)1 << 31);
+    struct job job = {
+        (uint64_t)simulation.ranks, true, 0, (uint64_t)CLOCK.job_length, argv[1], "", "", "", .is_tree = false};
+    double start = now();
+    struct bundle file = file_encode(&job, all.bundle);
+    all.path += work_since(&simulation, start);
+    save(file, argv[3]);
+    uint64_t bytes_calls = check_trace(&simulation, argv[3]);
+    printf("{\"calls\": %llu, \"bytes\": %zu, \"bytes_calls\": %llu, \"path_seconds\": %.6f, \"work_seconds\": %.6f}\n",
+           (unsigned long long)simulation.calls, file.size, (unsigned long long)bytes_calls, all.path, simulation.work);
+    return 0;
+}
