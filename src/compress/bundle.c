@@ -8,11 +8,16 @@ struct bundle bundle_make(size_t size)
     return data == MAP_FAILED ? NO_BUNDLE : (struct bundle){data, size};
 }
 
-struct bundle bundle_copy(struct slice bytes)
+struct bundle bundle_move(struct buffer *buffer)
 {
-    struct bundle bundle = bundle_make(bytes.size);
-    if (bundle.size > 0)
-        memcpy(bundle.data, bytes.data, bytes.size);
+    enum { PIECE = 1 << 20 };
+    struct bundle bundle = bundle_make(buffer->size);
+    for (size_t at = 0, size; at < bundle.size; at += size) {
+        size = smaller(bundle.size - at, PIECE - (uintptr_t)(buffer->data + at) % PIECE);
+        memcpy(bundle.data + at, buffer->data + at, size);
+        if (size == PIECE)
+            madvise(buffer->data + at, PIECE, MADV_DONTNEED);
+    }
     return bundle;
 }
 

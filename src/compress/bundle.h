@@ -13,7 +13,8 @@ struct bundle {
 #define NO_BUNDLE ((struct bundle){NULL, 0})
 
 struct bundle bundle_make(size_t size);
-struct bundle bundle_copy(struct slice bytes);
+/* Takes the content of a buffer in an unlogged arena. A large one is never in memory twice. */
+struct bundle bundle_move(struct buffer *buffer);
 void bundle_free(struct bundle bundle);
 
 static inline struct slice bundle_slice(struct bundle bundle)

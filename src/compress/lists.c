@@ -4,19 +4,6 @@
 
 enum { LONGEST_CYCLE = 64, MOST_DIMENSIONS = 8, MOST_CHECKED = 8 * LONGEST_CYCLE };
 
-/* Whether the first `count` values repeat every `period`. */
-static bool goes_round(const struct series *series, uint64_t period, uint64_t count)
-{
-    uint64_t start, own_period;
-    series_tail(series, &start, &own_period);
-    /* Values that agree for a whole round of the series's own tail agree for ever. */
-    uint64_t checked = smaller(count - period, start + own_period);
-    for (uint64_t i = 0; i < checked; i++)
-        if (checked > MOST_CHECKED || series_at(series, i) != series_at(series, i + period))
-            return false;
-    return true;
-}
-
 static int64_t step_after(const struct series *series, uint64_t index, uint64_t period)
 {
     return wrapping_sub(series_at(series, (index + 1) % period), series_at(series, index));
@@ -43,7 +30,7 @@ struct slice spell_out_cycle(struct arena *arena, struct slice series)
     struct series parsed = series_parse(arena, series);
     uint64_t start, period, runs = 1;
     series_tail(&parsed, &start, &period);
-    if (period < 2 || period > LONGEST_CYCLE || !goes_round(&parsed, period, UINT64_MAX))
+    if (period < 2 || period > LONGEST_CYCLE || !series_goes_round(&parsed, period, UINT64_MAX))
         return series;
     for (uint64_t i = 1; i < period; i++)
         runs += step_after(&parsed, i, period) != step_after(&parsed, i - 1, period);
@@ -58,6 +45,6 @@ struct slice spell_out_array(struct arena *arena, struct slice items, struct sli
     struct series parsed = series_parse(arena, items), length = series_parse(arena, lengths);
     uint64_t period = (uint64_t)length.first;
     bool alike = series_is_constant(&length) && period >= 2 && period <= MOST_DIMENSIONS && count >= period &&
-                 goes_round(&parsed, period, count);
+                 series_goes_round(&parsed, period, count);
     return alike ? spell_out(arena, &parsed, period) : spell_out_cycle(arena, items);
 }

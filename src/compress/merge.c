@@ -11,7 +11,7 @@ struct bundle bundle_of_contents(struct arena *arena, const struct contents *con
     write_slice(&out, buffer_slice(&times));
     write_slice(&out, contents->exact);
     part_write(&contents->part, false, &out);
-    return bundle_copy(buffer_slice(&out));
+    return bundle_move(&out);
 }
 
 struct contents contents_parse(struct arena *arena, struct stored_contents stored)

@@ -2,6 +2,8 @@
 
 #include "compress/series.h"
 
+#include <endian.h>
+
 enum {
     FEWEST_STEPS = 24,   /* shorter lists stay as steps, which can be merged across ranks number by number */
     SPARSE_LENGTH = 24,  /* a node with more values than this for each step is worth its steps */
@@ -58,13 +60,16 @@ static size_t expand(const struct packer *packer, size_t first, size_t end)
     for (size_t i = first; i < end; i++) {
         const struct step *step = &packer->steps[i];
         space->position[i] = (uint16_t)count;
-        size_t source = space->position[i - step->back];
-        for (uint64_t n = 0; n < step->length; n++, count++) {
-            space->deltas[count] = step->back == 0 ? step->value : space->deltas[source + n];
-            value += (uint64_t)space->deltas[count];
-            space->values[count] = (int64_t)value;
+        if (LIKELY(step->length == 1 && step->back == 0)) {
+            space->deltas[count++] = step->value;
+            continue;
         }
+        size_t source = space->position[i - step->back];
+        for (uint64_t n = 0; n < step->length; n++)
+            space->deltas[count++] = step->back == 0 ? step->value : space->deltas[source + n];
     }
+    for (size_t i = 0; i < count; i++)
+        space->values[i] = (int64_t)(value += (uint64_t)space->deltas[i]);
     return count;
 }
 
@@ -90,28 +95,41 @@ static struct fit fit_numbers(const int64_t *numbers, size_t count)
 
 static uint8_t *store_bits(uint8_t *out, const int64_t *numbers, size_t count, struct fit fit)
 {
-    __extension__ unsigned __int128 pending = 0, code;
+    uint64_t pending = 0;
     unsigned held = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t offset = (uint64_t)wrapping_sub(numbers[i], fit.base);
-        code = fit.scale == 1 ? offset : offset / fit.scale;
+        uint64_t code = (uint64_t)wrapping_sub(numbers[i], fit.base);
+        if (fit.scale > 1)
+            code /= fit.scale;
         pending |= code << held;
-        for (held += fit.width; held >= 8; held -= 8, pending >>= 8)
-            *out++ = (uint8_t)pending;
+        held += fit.width;
+        if (held >= 64) {
+            memcpy(out, &(uint64_t){htole64(pending)}, 8);
+            out += 8;
+            held -= 64;
+            pending = held == 0 ? 0 : code >> (fit.width - held);
+        }
     }
-    if (held > 0)
-        *out++ = (uint8_t)pending;
-    return out;
+    memcpy(out, &(uint64_t){htole64(pending)}, (held + 7) / 8);
+    return out + (held + 7) / 8;
+}
+
+/* Of some steps, none of them endless, as they are. It is quicker to tell than to store them. */
+static size_t least_size(const struct step *steps, size_t count)
+{
+    size_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits += 7 + 64 - (size_t)__builtin_clzll(zigzag(steps[i].value) | 64);
+    return bits / 7;
 }
 
 /* Stores whole nodes that hold at most BLOCK_VALUES values, as steps or as one block. */
 static void store_dense(struct packer *packer, size_t first, size_t end)
 {
-    struct packer before = *packer;
-    store_steps(packer, first, end);
-    if (end - first < FEWEST_STEPS / 4)
+    if (end - first < FEWEST_STEPS / 4) {
+        store_steps(packer, first, end);
         return;
-
+    }
     size_t count = expand(packer, first, end);
     struct fit deltas = fit_numbers(packer->space->deltas, count), values = fit_numbers(packer->space->values, count);
     bool plain = values.width <= deltas.width;
@@ -119,9 +137,13 @@ static void store_dense(struct packer *packer, size_t first, size_t end)
     uint8_t head[4 * VARINT_MAX], *at = store_varint(head, count << 2 | SERIES_BLOCK);
     at = store_varint(at, fit.width << 1 | (unsigned)plain);
     at = store_varint(store_varint(at, zigzag(fit.base)), fit.scale);
-    size_t head_size = (size_t)(at - head);
-    if (head_size + (count * fit.width + 7) / 8 >= (size_t)(packer->out - before.out))
-        return;
+    size_t head_size = (size_t)(at - head), size = head_size + (count * fit.width + 7) / 8;
+    struct packer before = *packer;
+    if (size >= least_size(packer->steps + first, end - first - 1)) {
+        store_steps(packer, first, end);
+        if (size >= (size_t)(packer->out - before.out))
+            return;
+    }
     memcpy(before.out, head, head_size);
     packer->out = store_bits(before.out + head_size, plain ? packer->space->values : packer->space->deltas, count, fit);
     packer->operations = before.operations + 1;
@@ -160,12 +182,26 @@ static void store_mixed(struct packer *packer, size_t count)
     store_dense(packer, dense_start, count);
 }
 
+/* Whether they are just a few values each, and so all go into one call of store_dense(). */
+static bool are_noise(const struct step *steps, size_t count)
+{
+    uint64_t length = 0, longest = 0, repeats = 0;
+    for (size_t i = 0; i < count; i++) {
+        length += steps[i].length;
+        longest |= steps[i].length;
+        repeats |= steps[i].back;
+    }
+    return repeats == 0 && longest <= SPARSE_LENGTH && length <= BLOCK_VALUES;
+}
+
 struct packed pack_steps(struct arena *arena, const struct step *steps, size_t count, bool endless)
 {
     struct workspace *space = arena_scratch(arena);
     struct packer packer = {space, steps, endless ? count - 1 : SIZE_MAX, space->out, 0};
     if (count < FEWEST_STEPS)
         store_steps(&packer, 0, count);
+    else if (are_noise(steps, count))
+        store_dense(&packer, 0, count);
     else
         store_mixed(&packer, count);
     return (struct packed){{space->out, (size_t)(packer.out - space->out)}, packer.operations};

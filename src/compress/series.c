@@ -195,6 +195,19 @@ void series_tail(const struct series *series, uint64_t *start, uint64_t *period)
     *period = last->back == 0 ? 1 : last->start - *start;
 }
 
+bool series_goes_round(const struct series *series, uint64_t period, uint64_t count)
+{
+    enum { MOST_CHECKED = 512 };
+    uint64_t start, own_period;
+    series_tail(series, &start, &own_period);
+    /* Values that agree for a whole round of the series's own tail agree for ever. */
+    uint64_t checked = smaller(count - period, start + own_period);
+    for (uint64_t i = 0; i < checked; i++)
+        if (checked > MOST_CHECKED || period > INT64_MAX || series_at(series, i) != series_at(series, i + period))
+            return false;
+    return true;
+}
+
 void series_read(struct arena *arena, const struct series *series, struct series_reader *reader)
 {
     *reader = (struct series_reader){.delta = series->first, .left = 1, .index = 1, .ops = series->ops};

@@ -50,6 +50,8 @@ int64_t series_at(const struct series *series, uint64_t index);
 int64_t series_sum(const struct series *series, uint64_t count);
 /* From index `*start` on, the differences repeat every `*period` values. */
 void series_tail(const struct series *series, uint64_t *start, uint64_t *period);
+/* Whether the first `count` values are known to repeat every `period`. It gives up on a long series. */
+bool series_goes_round(const struct series *series, uint64_t period, uint64_t count);
 
 struct series_frame {
     size_t op;
@@ -68,12 +70,18 @@ struct series_reader {
 void series_read(struct arena *arena, const struct series *series, struct series_reader *reader);
 void series_refill(struct series_reader *reader);
 
-static inline int64_t series_next(struct series_reader *reader)
+static inline int64_t series_peek(struct series_reader *reader)
 {
     if (UNLIKELY(reader->left == 0))
         series_refill(reader);
+    return wrapping_add(reader->value, reader->delta);
+}
+
+static inline int64_t series_next(struct series_reader *reader)
+{
+    reader->value = series_peek(reader);
     reader->left--;
-    return reader->value = wrapping_add(reader->value, reader->delta);
+    return reader->value;
 }
 
 /* Steps over up to `most` values that are each reader->delta above the one before, and returns how many. */

@@ -221,13 +221,13 @@ static void add_tally(struct stream *stream, void *data)
 }
 
 /* Keys past the first `most` share the key zero. */
-struct tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most)
+struct keyed_tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most)
 {
     struct keyed_tally *entry = NULL;
     for (size_t seen = 0; *list != 0; list = &entry->next) {
         entry = arena_at(&stream->arena, *list);
         if (entry->key == key)
-            return &entry->tally;
+            return entry;
         if (++seen == most)
             key = 0;
     }
@@ -236,7 +236,7 @@ struct tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, 
     entry->key = key;
     IN_ORDER();
     *list = arena_ref(&stream->arena, entry);
-    return &entry->tally;
+    return entry;
 }
 
 void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration)

@@ -68,6 +68,7 @@ struct token {
     struct token_key key;
     struct token_traits traits;
     ref gaps, durations;            /* lists of keyed tallies */
+    ref by_size[8]; /* the last of the durations for each remainder of a key */
     uint64_t first_start, last_end; /* of I/O calls */
     /* In a streak, the columns that have a bit in `still` are not told of calls that repeat their last value. */
     uint64_t still, repeats;
@@ -118,7 +119,7 @@ struct stream_state {
     struct stream_order order;
     struct stream_process process;
     struct exact_log times;
-    struct tally unkept; /* takes the times that there was no memory for */
+    struct keyed_tally unkept; /* takes the times that there was no memory for */
     struct table texts;
     uint32_t name_count;
 };
@@ -140,7 +141,7 @@ struct token *stream_token(struct stream *stream, const struct token_key *key, c
 
 void stream_put_unpredicted(struct stream *stream, struct column *column, int64_t value);
 void stream_push_unpredicted(struct stream *stream, ref token);
-struct tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
+struct keyed_tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
 void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration);
 void stream_add_edge(struct stream *stream, struct edge edge);
 /* With exact timing: a call of this depth starts, or with EXACT_END the innermost one ends. */
@@ -168,21 +169,25 @@ void stream_end_streak(struct token *token);
 /* A column with the repeats that it has not been told of. */
 struct column stream_whole_column(const struct token *token, size_t column);
 
-ALWAYS_INLINE struct tally *stream_tally(struct stream *stream, ref *list, uint32_t key, size_t most)
-{
-    struct keyed_tally *head = arena_at(&stream->arena, *list);
-    return LIKELY(*list != 0 && head->key == key) ? &head->tally : stream_find_tally(stream, list, key, most);
-}
-
 ALWAYS_INLINE struct tally *stream_durations(struct stream *stream, struct token *token, uint64_t bytes)
 {
-    return stream_tally(stream, &token->durations, bytes == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(bytes), 65);
+    uint32_t key = bytes == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(bytes);
+    ref *last = &token->by_size[key % COUNT_OF(token->by_size)];
+    struct keyed_tally *entry = arena_at(&stream->arena, *last);
+    if (UNLIKELY(*last == 0 || entry->key != key)) {
+        entry = stream_find_tally(stream, &token->durations, key, 65);
+        *last = arena_ref(&stream->arena, entry);
+    }
+    return &entry->tally;
 }
 
 ALWAYS_INLINE struct tally *stream_gaps(struct stream *stream, struct token *token)
 {
     enum { PREDECESSORS = 4 };
-    return stream_tally(stream, &token->gaps, stream->state->previous, PREDECESSORS);
+    struct keyed_tally *entry = arena_at(&stream->arena, token->gaps);
+    if (UNLIKELY(token->gaps == 0 || entry->key != stream->state->previous))
+        entry = stream_find_tally(stream, &token->gaps, stream->state->previous, PREDECESSORS);
+    return &entry->tally;
 }
 
 /* Adds a call of depth 0 to the epoch in which it ended, but for the times that timeline_add() shares out. */

@@ -37,16 +37,19 @@ static struct track *track_of(rondo_cursor *cursor, size_t index)
     track->entity = index;
     track->skipped = cursor->skipped != NULL && cursor->skipped[index];
     track->readers = ARENA_NEW(&view->arena, struct series_reader, entity->field_count);
+    struct series *columns = ARENA_NEW(&view->arena, struct series, entity->field_count);
     for (size_t f = 0; f < entity->field_count; f++) {
-        struct series series = view_series(view, index, f);
-        series_read(&view->arena, &series, &track->readers[f]);
+        columns[f] = view_series(view, index, f);
+        series_read(&view->arena, &columns[f], &track->readers[f]);
     }
     if (entity->type == ENTITY_TOKEN) {
         track->function = token_function(view->trace, index);
         track->depth = token_depth(view->trace, index);
+        ring_open(&track->ring, track->function, columns);
         for (size_t r = TOKEN_NAMES; r < entity->ref_count; r++)
             track->names[r - TOKEN_NAMES] = view_names(view, entity->refs[r]);
     } else {
+        track->length = entity->ref_count;
         track->symbols = arena_array(&view->arena, entity->ref_count, sizeof(void *));
     }
     table_put(&view->arena, &cursor->tracks, index, arena_ref(&view->arena, track));
@@ -55,8 +58,7 @@ static struct track *track_of(rondo_cursor *cursor, size_t index)
 
 static void enter(rondo_cursor *cursor, struct track *loop, uint64_t iterations)
 {
-    size_t length = cursor->view.trace->part.entities[loop->entity].ref_count;
-    cursor->frames[cursor->depth++] = (struct walk_frame){loop, 0, length, iterations};
+    cursor->frames[cursor->depth++] = (struct walk_frame){loop, 0, loop->length, iterations};
 }
 
 void cursor_select(rondo_cursor *cursor, uint64_t stream)
@@ -68,9 +70,7 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     cursor->tracks = (struct table){0};
     cursor->depth = cursor->repeats_left = cursor->previous = cursor->latest = 0;
     memset(cursor->ends, 0, sizeof cursor->ends);
-    for (size_t i = 0; i < SCHEMA_MOST_PARAMS; i++)
-        cursor->items[i] = (struct buffer){.arena = &view->arena};
-    cursor->call = (rondo_call){.rank = view->rank, .thread = view->thread, .args = cursor->args};
+    cursor->timed = NULL;
     cursor->outer_calls = 0;
     cursor->pace = NULL;
     cursor->group = NULL;
@@ -165,26 +165,36 @@ bool rondo_cursor_seek_thread(rondo_cursor *cursor, int64_t rank, int thread)
     return seek(cursor, thread < 0 ? -1 : rank, thread);
 }
 
-/* Moves to the next run of a token. False at the end of the stream. */
-static bool next_run(rondo_cursor *cursor)
+static bool refuse(rondo_cursor *cursor, bool may_fail)
+{
+    if (may_fail)
+        input_damaged(&(struct input){.arena = &cursor->view.arena});
+    return false;
+}
+
+/* Moves to the next run of a token. False at the end of the stream, or short of a step that may fail unless it may. */
+ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
 {
     bool idle_round = false;
     while (cursor->depth > 0) {
         struct walk_frame *frame = &cursor->frames[cursor->depth - 1];
         if (frame->next == frame->length) {
             /* No recorder writes an iteration without calls, and one could go round for ever. */
-            if (idle_round && frame->iterations_left > 1)
-                input_damaged(&(struct input){.arena = &cursor->view.arena});
+            if (UNLIKELY(idle_round && frame->iterations_left > 1))
+                return refuse(cursor, may_fail);
             frame->next = 0;
             idle_round = --frame->iterations_left > 0;
             cursor->depth -= !idle_round;
             continue;
         }
-        size_t position = frame->next++;
+        size_t position = frame->next;
         struct track *loop = frame->loop;
-        int64_t count = series_next(&loop->readers[cursor->depth == 1 ? 0 : position]);
-        if (count < 0)
-            input_damaged(&(struct input){.arena = &cursor->view.arena});
+        struct series_reader *counts = &loop->readers[cursor->depth == 1 ? 0 : position];
+        int64_t count = series_peek(counts);
+        if (UNLIKELY(count < 0 || (!may_fail && count > 0 && loop->symbols[position] == NULL)))
+            return refuse(cursor, may_fail);
+        series_next(counts);
+        frame->next++;
         if (count == 0)
             continue;
         if (loop->symbols[position] == NULL)
@@ -204,16 +214,21 @@ static bool next_run(rondo_cursor *cursor)
     return false;
 }
 
-bool cursor_advance(rondo_cursor *cursor)
+ALWAYS_INLINE void take_from_run(rondo_cursor *cursor)
 {
-    if (cursor->repeats_left == 0 && !next_run(cursor))
-        return false;
     cursor->repeats_left--;
     if (cursor->token->depth == 0) {
         cursor->previous = cursor->latest;
         cursor->latest = 1 + cursor->token->entity;
         cursor->outer_calls++;
     }
+}
+
+bool cursor_advance(rondo_cursor *cursor)
+{
+    if (cursor->repeats_left == 0 && !next_run(cursor, true))
+        return false;
+    take_from_run(cursor);
     return true;
 }
 
@@ -231,17 +246,33 @@ bool cursor_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(rond
     return true;
 }
 
-static void read_times(rondo_cursor *cursor)
+static void read_times(rondo_cursor *cursor, rondo_call *call)
 {
-    rondo_call *call = &cursor->call;
     uint64_t start = 0, duration = 0;
     call->is_timed = exact_next(&cursor->exact, call->depth, &start, &duration);
+    cursor->timed = call->is_timed ? call : NULL;
     call->start = (double)start / (1e9 / EXACT_UNIT);
     call->seconds = (double)duration / (1e9 / EXACT_UNIT);
     if (call->depth == 0) {
         cursor->exact_gap = call->start > cursor->exact_end ? call->start - cursor->exact_end : 0;
         cursor->exact_end = call->start + call->seconds;
     }
+}
+
+ALWAYS_INLINE rondo_call *turn_ring(rondo_cursor *cursor)
+{
+    struct ring *ring = &cursor->token->ring;
+    ring->latest = ring->latest->next;
+    if (ring->live != 0)
+        cursor_decode(cursor, ring->latest, ring->live);
+    return &ring->latest->call;
+}
+
+static rondo_call *first_lap(rondo_cursor *cursor)
+{
+    struct decoded *added = ring_grow(cursor);
+    cursor_decode(cursor, added, (1U << cursor->token->function->layout.param_count) - 1);
+    return &added->call;
 }
 
 static const rondo_call *step(rondo_cursor *cursor)
@@ -253,22 +284,32 @@ static const rondo_call *step(rondo_cursor *cursor)
             return NULL;
         }
     }
-    cursor_decode(cursor);
-    if (UNLIKELY(cursor->has_exact))
-        read_times(cursor);
-    return &cursor->call;
+    rondo_call *call = cursor->token->ring.unmade > 0 ? first_lap(cursor) : turn_ring(cursor);
+    if (cursor->has_exact)
+        read_times(cursor, call);
+    return call;
 }
 
-const rondo_call *rondo_cursor_next(rondo_cursor *cursor)
+/* A function of its own, so that only it pays for setjmp. */
+static __attribute__((noinline)) const rondo_call *try_step(rondo_cursor *cursor)
 {
     jmp_buf jump;
-    if (!cursor->active)
-        return NULL;
     if (VIEW_TRY(&cursor->view, jump))
         return step(cursor);
     cursor->active = false;
     cursor->token = NULL;
     return NULL;
+}
+
+const rondo_call *rondo_cursor_next(rondo_cursor *cursor)
+{
+    if (!cursor->active)
+        return NULL;
+    if (UNLIKELY((cursor->repeats_left == 0 && !next_run(cursor, false)) || cursor->token->ring.unmade > 0 ||
+                 cursor->token->ring.has_live_arrays || cursor->has_exact))
+        return try_step(cursor);
+    take_from_run(cursor);
+    return turn_ring(cursor);
 }
 
 const char *rondo_cursor_host(rondo_cursor *cursor)

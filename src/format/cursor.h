@@ -5,12 +5,29 @@
 #include "compress/fold.h"
 #include "format/view.h"
 
+struct decoded {
+    rondo_call call;
+    struct decoded *next;
+    struct buffer *items; /* by parameter */
+    rondo_arg args[];
+};
+
+/* A token's latest calls. Each serves again a lap later, when only the `live` parameters are read anew. */
+struct ring {
+    struct decoded *latest;
+    uint64_t unmade;
+    uint32_t live;
+    bool has_live_arrays;
+};
+
 /* A token or body of the selected stream, with a reader on each of its series. Made when the walk first meets it. */
 struct track {
     size_t entity;
     struct series_reader *readers;
     const struct function *function; /* NULL for a body */
     struct track **symbols;          /* of a body */
+    size_t length;
+    struct ring ring;
     struct name_rows *names[SCHEMA_MOST_NAMES];
     bool skipped;
     int depth;
@@ -46,15 +63,17 @@ struct rondo_cursor {
     struct edge_reader *edges;
 
     int64_t ends[OFFSET_PREDICTORS];
-    struct buffer items[SCHEMA_MOST_PARAMS];
-    rondo_arg args[SCHEMA_MOST_PARAMS];
-    rondo_call call;
+    const rondo_call *timed; /* the call at the cursor, if it has exact times */
 };
+
+void ring_open(struct ring *ring, const struct function *function, const struct series *columns);
+/* Adds a call, with no values yet, to the ring of cursor->token. */
+struct decoded *ring_grow(rondo_cursor *cursor);
 
 /* Moves to the selected stream's next call without reading its values. False at the end. */
 bool cursor_advance(rondo_cursor *cursor);
-/* Reads the next call of cursor->token into cursor->call. */
-void cursor_decode(rondo_cursor *cursor);
+/* Reads some parameters, a bit for each, of the next call of cursor->token. Only an array can make that fail. */
+void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t params);
 /* Selects a stream and its timing group. */
 void cursor_select(rondo_cursor *cursor, uint64_t stream);
 /* Selects the next stream that the last seek covers. False if there is none. */

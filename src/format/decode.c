@@ -35,39 +35,42 @@ static void read_array(struct buffer *room, const struct kind *kind, struct seri
     room->size = 0;
 }
 
-static int64_t *predicted_end(rondo_cursor *cursor, const struct function *function)
+static int64_t *predicted_end(rondo_cursor *cursor, const struct function *function, const rondo_arg *args)
 {
     bool is_mpi_file = function->layout.params[function->file].kind->slot_prefix != NULL;
-    return &cursor->ends[offset_predictor(cursor->args[function->file].value, is_mpi_file)];
+    return &cursor->ends[offset_predictor(args[function->file].value, is_mpi_file)];
 }
 
-static void read_param(rondo_cursor *cursor, size_t index, size_t *names)
+static void read_param(rondo_cursor *cursor, struct decoded *decoded, size_t index, size_t *names)
 {
     const struct track *token = cursor->token;
     const struct param_layout *param = &token->function->layout.params[index];
     struct series_reader *readers = &token->readers[param->column];
-    rondo_arg *arg = &cursor->args[index];
-    *arg = (rondo_arg){0, NULL, NULL};
+    rondo_arg *arg = &decoded->args[index];
     if (param->is_array) {
-        read_array(&cursor->items[index], param->kind, readers, arg);
+        *arg = (rondo_arg){0, NULL, NULL};
+        read_array(&decoded->items[index], param->kind, readers, arg);
         return;
     }
     switch (param->kind->coding) {
     case CODING_STATUS:
     case CODING_COMPLETION:
         arg->value = 1;
-        read_items(&cursor->items[index], readers, 1, param->kind->columns, arg);
+        read_items(&decoded->items[index], readers, 1, param->kind->columns, arg);
         break;
     case CODING_OPEN_FILE:
     case CODING_PATH:
         if (param->kind->coding == CODING_OPEN_FILE)
             arg->value = series_next(readers++);
+        if (*names == 0)
+            decoded->call.file = NULL;
         arg->text = name_of_row(token->names[(*names)++], series_next(readers));
-        if (cursor->call.file == NULL && arg->text[0] != '\0')
-            cursor->call.file = arg->text;
+        if (decoded->call.file == NULL && arg->text[0] != '\0')
+            decoded->call.file = arg->text;
         break;
     case CODING_OFFSET:
-        arg->value = series_next(readers) != 0 ? *predicted_end(cursor, token->function) : series_next(readers + 1);
+        arg->value =
+            series_next(readers) != 0 ? *predicted_end(cursor, token->function, decoded->args) : series_next(readers + 1);
         break;
     default:
         break;
@@ -78,17 +81,17 @@ static bool has_failed(const struct function *function, const rondo_arg *args)
 {
     const rondo_function *public = &function->public;
     int verdict = public->errno_param >= 0 ? public->errno_param : public->result_param;
-    return verdict >= 0 && args[verdict].value != 0;
+    return verdict >= 0 && function->layout.params[verdict].kind->columns > 0 && args[verdict].value != 0;
 }
 
 /* Works out the values that depend on other parameters. */
-static void resolve_param(rondo_cursor *cursor, const struct function *function, size_t index)
+static void resolve_param(rondo_cursor *cursor, const struct function *function, struct decoded *decoded, size_t index)
 {
-    const rondo_call *call = &cursor->call;
-    rondo_arg *arg = &cursor->args[index];
+    const rondo_call *call = &decoded->call;
+    rondo_arg *args = decoded->args, *arg = &args[index];
     switch (function->layout.params[index].kind->coding) {
     case CODING_PEER:
-        arg->value = peer_decode(arg->value, cursor->args[function->place].value);
+        arg->value = peer_decode(arg->value, args[function->place].value);
         break;
     case CODING_MOVED:
     case CODING_ZERO:
@@ -98,48 +101,47 @@ static void resolve_param(rondo_cursor *cursor, const struct function *function,
         arg->value = call->bytes > 0 ? call->bytes : -1;
         break;
     case CODING_ITEMS:
-        arg->value = function->unit >= 0 && cursor->args[function->unit].value > 0
-                         ? call->bytes / cursor->args[function->unit].value
-                         : 0;
+        arg->value =
+            function->unit >= 0 && args[function->unit].value > 0 ? call->bytes / args[function->unit].value : 0;
         break;
     case CODING_SEEK:
-        arg->value = wrapping_add(arg->value, cursor->args[1].value);
-        *predicted_end(cursor, function) = arg->value;
+        arg->value = wrapping_add(arg->value, args[1].value);
+        *predicted_end(cursor, function, args) = arg->value;
         break;
     default:
         break;
     }
 }
 
-void cursor_decode(rondo_cursor *cursor)
+static void sum_up(const struct function *function, struct decoded *decoded)
 {
-    const struct function *function = cursor->token->function;
-    const rondo_arg *args = cursor->args;
-    rondo_call *call = &cursor->call;
-    call->function = &function->public;
-    call->depth = cursor->token->depth;
-    call->file = NULL;
-    size_t names = 0;
-    char *readers = (char *)cursor->token->readers;
-    _Static_assert(SCHEMA_MOST_COLUMNS * sizeof(struct series_reader) <= UINT16_MAX, "a reader's place fits");
-    for (uint32_t i = 0, count = function->plain_count; i < count; i++) {
-        int64_t value = series_next((void *)(readers + function->plains[i].reader));
-        cursor->args[function->plains[i].param] = (rondo_arg){value, NULL, NULL};
-    }
-    for (uint32_t left = ~function->plain & ((1U << function->layout.param_count) - 1); left != 0; left &= left - 1)
-        read_param(cursor, (size_t)__builtin_ctz(left), &names);
-
+    const rondo_arg *args = decoded->args;
+    rondo_call *call = &decoded->call;
     call->failed = has_failed(function, args);
     call->bytes = function->amount < 0 ? 0 : args[function->amount].value;
     if (function->unit >= 0)
         call->bytes = wrapping_mul(call->bytes, (uint64_t)args[function->unit].value);
     if (function->shortfall >= 0)
         call->bytes = wrapping_sub(call->bytes, args[function->shortfall].value);
-    call->offset = -1;
+}
+
+void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t params)
+{
+    const struct track *token = cursor->token;
+    const struct function *function = token->function;
+    rondo_arg *args = decoded->args;
+    size_t names = 0;
+    for (uint32_t left = params & function->plain; left != 0; left &= left - 1)
+        args[__builtin_ctz(left)].value = series_next(&token->readers[function->layout.params[__builtin_ctz(left)].column]);
+    for (uint32_t left = params & ~function->plain & ~function->resolved; left != 0; left &= left - 1)
+        read_param(cursor, decoded, (size_t)__builtin_ctz(left), &names);
+    if (params & function->summed)
+        sum_up(function, decoded);
     if (function->offset >= 0) {
-        call->offset = args[function->offset].value < 0 ? -1 : args[function->offset].value;
-        *predicted_end(cursor, function) = wrapping_add(args[function->offset].value, call->bytes);
+        int64_t offset = args[function->offset].value;
+        decoded->call.offset = offset < 0 ? -1 : offset;
+        *predicted_end(cursor, function, args) = wrapping_add(offset, decoded->call.bytes);
     }
-    for (uint32_t left = function->resolved; left != 0; left &= left - 1)
-        resolve_param(cursor, function, (size_t)__builtin_ctz(left));
+    for (uint32_t left = params & function->resolved; left != 0; left &= left - 1)
+        resolve_param(cursor, function, decoded, (size_t)__builtin_ctz(left));
 }

@@ -140,7 +140,7 @@ double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed)
 {
     if (cursor->token == NULL || cursor->group == NULL || cursor->token->depth > 0)
         return 0;
-    if (cursor->call.is_timed)
+    if (cursor->timed != NULL)
         return cursor->exact_gap;
     if (UNLIKELY(cursor->token->gaps == NULL || cursor->pace == NULL) && !prepare(cursor, seed))
         return 0;

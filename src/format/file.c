@@ -20,10 +20,10 @@ enum { JOB_FINISHED = 1, JOB_IS_TREE = 2 };
 
 static const uint64_t LARGEST_SECTION = (uint64_t)4 << 30;
 
-static void write_fixed(struct buffer *out, uint64_t value, size_t bytes)
+static void store_fixed(uint8_t *at, uint64_t value, size_t bytes)
 {
     for (size_t i = 0; i < bytes; i++)
-        write_bytes(out, &(uint8_t){(uint8_t)(value >> 8 * i)}, 1);
+        at[i] = (uint8_t)(value >> 8 * i);
 }
 
 static uint64_t fixed_at(const uint8_t *at, size_t bytes)
@@ -46,8 +46,8 @@ static void free_with_arena(void *arena, void *memory)
 
 static void write_section(struct buffer *out, const char tag[4], struct slice bytes)
 {
-    size_t bound = ZSTD_compressBound(bytes.size), start = out->size;
-    uint8_t *packed = arena_array(out->arena, bound, 1);
+    size_t bound = ZSTD_compressBound(bytes.size);
+    uint8_t *start = buffer_room(out, SECTION_HEADER_BYTES + bound), *packed = start + 12;
     ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_with_arena, out->arena});
     if (context == NULL)
         arena_fail(out->arena, "out of memory");
@@ -60,10 +60,10 @@ static void write_section(struct buffer *out, const char tag[4], struct slice by
     ZSTD_freeCCtx(context);
     if (ZSTD_isError(size))
         arena_fail(out->arena, "out of memory");
-    write_bytes(out, tag, 4);
-    write_fixed(out, size, 8);
-    write_bytes(out, packed, size);
-    write_fixed(out, hash_bytes(out->data + start, out->size - start, 0), 8);
+    memcpy(start, tag, 4);
+    store_fixed(start + 4, size, 8);
+    store_fixed(packed + size, hash_bytes(start, 12 + size, 0), 8);
+    out->size += SECTION_HEADER_BYTES + size;
 }
 
 /* An empty section has an odd size. */
@@ -120,7 +120,7 @@ static struct bundle try_encode(struct arena *arena, const struct encoding *enco
         return NO_BUNDLE;
     struct buffer out = {.arena = arena};
     encoding->write(&out, encoding);
-    return bundle_copy(buffer_slice(&out));
+    return bundle_move(&out);
 }
 
 static struct bundle encode(const struct encoding *encoding)
@@ -134,23 +134,25 @@ static struct bundle encode(const struct encoding *encoding)
 static void write_file(struct buffer *out, const struct encoding *encoding)
 {
     struct stored_contents contents = bundle_finish(out->arena, encoding->streams);
-    struct buffer facts = {.arena = out->arena}, sections = {.arena = out->arena};
+    struct buffer facts = {.arena = out->arena};
     write_job(&facts, encoding->job);
-    write_section(&sections, "JOB ", buffer_slice(&facts));
-    write_section(&sections, "CALL", contents.calls);
+    /* All the room at once, so that a large trace is not copied as it grows. */
+    size_t unpacked = facts.size + contents.calls.size + contents.timing.size + contents.exact.size;
+    buffer_room(out, FILE_HEADER_BYTES + ZSTD_compressBound(unpacked) + 1024);
+    out->size = FILE_HEADER_BYTES;
+    write_section(out, "JOB ", buffer_slice(&facts));
+    write_section(out, "CALL", contents.calls);
     if (contents.timing.size > 0)
-        write_section(&sections, "time", contents.timing);
+        write_section(out, "time", contents.timing);
     if (contents.exact.size > 0)
-        write_section(&sections, "xact", contents.exact);
+        write_section(out, "xact", contents.exact);
     if (!encoding->job->is_tree)
-        pad(&sections, encoding->job->has_threads);
+        pad(out, encoding->job->has_threads);
 
-    write_bytes(out, MAGIC, sizeof MAGIC);
-    write_fixed(out, FORMAT_VERSION, 4);
-    write_fixed(out, 0, 4);
-    write_fixed(out, FILE_HEADER_BYTES + sections.size, 8);
-    write_fixed(out, hash_bytes(out->data, out->size, 0), 8);
-    write_bytes(out, sections.data, sections.size);
+    memcpy(out->data, MAGIC, sizeof MAGIC);
+    store_fixed(out->data + 8, FORMAT_VERSION, 4);
+    store_fixed(out->data + 16, out->size, 8);
+    store_fixed(out->data + 24, hash_bytes(out->data, 24, 0), 8);
 }
 
 struct bundle file_encode(const struct job *job, struct bundle streams)

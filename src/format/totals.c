@@ -19,8 +19,8 @@ double cursor_mean_seconds(const rondo_cursor *cursor, size_t token)
 
 double rondo_cursor_seconds(rondo_cursor *cursor)
 {
-    if (cursor->token != NULL && cursor->call.is_timed)
-        return cursor->call.seconds;
+    if (cursor->token != NULL && cursor->timed != NULL)
+        return cursor->timed->seconds;
     return cursor->token == NULL ? 0 : cursor_mean_seconds(cursor, cursor->token->entity);
 }
 

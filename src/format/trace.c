@@ -39,10 +39,6 @@ static void add_function(rondo_trace *trace, size_t entity)
         function->plain |= (uint32_t)(!param->is_array && param->kind->columns == 1 && coding != CODING_PATH) << i;
         function->resolved |= (uint32_t)(coding == CODING_PEER || coding == CODING_SEEK || param->kind->columns == 0)
                               << i;
-        if (function->plain >> i & 1) {
-            function->plains[function->plain_count].param = (uint16_t)i;
-            function->plains[function->plain_count++].reader = (uint16_t)(param->column * sizeof(struct series_reader));
-        }
         bool compound = param->kind->coding == CODING_STATUS || param->kind->coding == CODING_COMPLETION;
         function->params[i] = (rondo_param){string_of(trace, param->name), param->kind->name,
                                             compound ? param->kind->columns : 1, param->is_array, param->is_derived};
@@ -64,6 +60,10 @@ static void add_function(rondo_trace *trace, size_t entity)
                                         .result_param = derived_param(layout, "return"),
                                         .errno_param = derived_param(layout, "errno"),
                                         .moves_data = function->amount >= 0};
+    const int summed[] = {function->amount, function->unit, function->shortfall, function->public.result_param,
+                          function->public.errno_param};
+    for (size_t i = 0; i < COUNT_OF(summed); i++)
+        function->summed |= summed[i] < 0 ? 0 : 1U << summed[i];
     trace->function_index[entity] = (uint32_t)trace->function_count++;
 }
 

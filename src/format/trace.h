@@ -14,10 +14,7 @@ struct function {
     struct layout layout;
     rondo_param params[SCHEMA_MOST_PARAMS];
     uint32_t plain, resolved; /* a bit for each parameter that is one value, and that depends on others */
-    uint32_t plain_count;
-    struct {
-        uint16_t param, reader; /* the second in bytes from the token's first */
-    } plains[SCHEMA_MOST_PARAMS];
+    uint32_t summed;          /* and for each that the call's bytes or failure depend on */
     int amount, unit, shortfall, place, offset, file; /* parameters with these codings, or -1 */
 };
 

@@ -232,15 +232,12 @@ struct name_rows *view_names(struct view *view, size_t entity)
     return rows;
 }
 
-const char *name_of_row(struct name_rows *rows, int64_t row)
+void name_go_to_row(struct name_rows *rows, int64_t row)
 {
-    if (row == rows->row)
-        return rows->text;
     for (size_t c = 0; c < rows->column_count; c++)
         rows->values[c] = series_at(&rows->columns[c], (uint64_t)row & INT64_MAX);
     name_expand(rows->pattern, rows->values, rows->text);
     rows->row = row;
-    return rows->text;
 }
 
 const char *view_host(struct view *view)

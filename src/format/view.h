@@ -58,8 +58,16 @@ struct name_rows {
 };
 
 struct name_rows *view_names(struct view *view, size_t entity);
+void name_go_to_row(struct name_rows *rows, int64_t row);
+
 /* Valid until the next call with these rows. */
-const char *name_of_row(struct name_rows *rows, int64_t row);
+static inline const char *name_of_row(struct name_rows *rows, int64_t row)
+{
+    if (UNLIKELY(row != rows->row))
+        name_go_to_row(rows, row);
+    return rows->text;
+}
+
 const char *view_host(struct view *view);
 
 #endif

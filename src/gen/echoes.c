@@ -28,10 +28,9 @@ bool can_echo(const struct entry *entry)
     for (int i = 0; i <= entry->param_count; i++)
         if (!form_can_echo(entry->params[i].form))
             return false;
-    /* A system call dwarfs what an echo saves. */
     return entry->through == NULL && !entry->is_noted &&
            (strcmp(entry->layer, "mpi") == 0 ? is_frequent(entry)
-                                             : strcmp(entry->layer, "stdio") == 0 && has_line(entry, LINE_MOVES));
+                                             : has_line(entry, LINE_MOVES));
 }
 
 /* Each of those lines between two texts. With `words`, a line follows its index, which counts on from there. */

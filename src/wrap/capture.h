@@ -83,16 +83,20 @@ ALWAYS_INLINE void put_amount(struct call *call, int64_t amount, bool is_mpi_fil
     put(call, amount);
 }
 
+ALWAYS_INLINE void store_offset(struct thread *thread, struct column *columns, size_t predictor, int64_t offset,
+                                int64_t bytes)
+{
+    bool follows = (thread->uneven >> predictor & 1) && thread->ends[predictor] == offset;
+    stream_put(&thread->stream, &columns[0], follows);
+    if (!follows)
+        stream_put(&thread->stream, &columns[1], offset);
+    thread->ends[predictor] = wrapping_add(offset, bytes);
+}
+
 static inline void put_offset(struct call *call, int64_t offset, bool is_mpi_file)
 {
-    struct thread *thread = call->thread;
-    size_t predictor = offset_predictor(call->slot, is_mpi_file);
-    bool follows = (thread->uneven >> predictor & 1) && thread->ends[predictor] == offset;
-    put(call, follows);
-    if (!follows)
-        put_item(call, 0, offset);
-    call_skip_columns(call, 1);
-    thread->ends[predictor] = wrapping_add(offset, call->bytes);
+    store_offset(call->thread, call->column, offset_predictor(call->slot, is_mpi_file), offset, call->bytes);
+    call_skip_columns(call, 2);
 }
 
 #endif

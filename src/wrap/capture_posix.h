@@ -3,6 +3,7 @@
 #define RONDO_WRAP_CAPTURE_POSIX_H
 
 #include "wrap/capture.h"
+#include "wrap/echo.h"
 #include "wrap/storage.h"
 
 #include <dirent.h>
@@ -56,12 +57,34 @@ void put_storage(struct call *call, const struct storage *storage);
 /* Puts a lock's type, whence, start and length. */
 void put_lock(struct call *call, const struct flock *lock);
 
+static inline int64_t alignment_below(const void *buffer, uintptr_t most)
+{
+    uintptr_t address = (uintptr_t)buffer | most;
+    return (int64_t)(address & -address);
+}
+
 /* The greatest power of two that divides the address, up to what matters: a word, or a page for O_DIRECT. More than
  * that is chance, and would differ from rank to rank. */
 static inline int64_t alignment_of(const struct call *call, const void *buffer)
 {
-    uintptr_t address = (uintptr_t)buffer | (call->file->is_direct ? 4096 : 8);
-    return (int64_t)(address & -address);
+    return alignment_below(buffer, call->file->is_direct ? 4096 : 8);
+}
+
+/* What put_amount() and put_offset() would do, for a transfer that was not short. */
+ALWAYS_INLINE bool echo_transfer(struct thread *thread, struct echo *echo, int64_t bytes, int64_t offset)
+{
+    if (UNLIKELY(bytes == 0 || echo->file->appends || echo->file->is_direct))
+        return false;
+    size_t predictor = (size_t)(echo->end - thread->ends);
+    echo->is_resized = bytes != echo->bytes;
+    if (UNLIKELY(echo->is_resized)) {
+        thread->uneven |= (uint64_t)1 << predictor;
+        echo->bytes = bytes;
+        echo->usual.durations.width = 0;
+    }
+    stream_put(&thread->stream, echo->offsets - AMOUNT_TO_OFFSET, bytes);
+    store_offset(thread, echo->offsets - 1, predictor, offset, bytes);
+    return true;
 }
 
 /* Where a transfer at the descriptor's position began. */

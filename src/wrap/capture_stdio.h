@@ -7,7 +7,6 @@
 
 #include "gen/modes.h"
 #include "wrap/capture_posix.h"
-#include "wrap/echo.h"
 
 /* -1 for a stream in memory, or one with the program's own functions. */
 static inline int descriptor_of_stream(const FILE *stream)

@@ -22,8 +22,11 @@ static uint64_t at_least_zero(uint64_t ticks)
 
 void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end)
 {
-    echo->usual = stream_time_anew(&thread->stream, echo->token, at_least_zero(thread->calls[0].start),
-                                   at_least_zero(end), (uint64_t)echo->bytes);
+    uint64_t start = at_least_zero(thread->calls[0].start);
+    if (echo->is_resized)
+        stream_time(&thread->stream, echo->token, start, at_least_zero(end), (uint64_t)echo->bytes);
+    else
+        echo->usual = stream_time_anew(&thread->stream, echo->token, start, at_least_zero(end), (uint64_t)echo->bytes);
 }
 
 void echo_spell_out(struct thread *thread)
@@ -32,11 +35,12 @@ void echo_spell_out(struct thread *thread)
     thread->echoing = NULL;
     thread->depth = 0;
     struct call *call =
-        call_prepare(thread, echo->function, echo->file != NULL ? LAYER_STDIO : LAYER_MPI, echo->caller, echo->frame);
+        call_prepare(thread, echo->function, echo->layer, echo->caller, echo->frame);
     call->start = at_least_zero(call->start);
     if (echo->file == NULL)
         return;
-    call->wanted = call->moves_descriptor = true;
+    call->wanted = true;
+    call->moves_descriptor = echo->layer == LAYER_STDIO;
     call->file = echo->file;
     /* These still hold what the echo's first call put there. */
     const struct column *file = &echo->token->columns[echo->token->traits.file_column];
@@ -75,12 +79,21 @@ void echo_end(struct token *token)
 
 static bool take_file(struct echo *echo, const struct call *call)
 {
-    const struct stream_view *view = &call->file->view;
+    const struct open_file *file = echo->file = call->file;
     struct column *offsets = &call->token->columns[call->token->traits.offset_column];
-    echo->file = call->file;
-    echo->offsets = offsets[-1].last != 0 ? NULL : offsets;
+    echo->offsets = call->layer == LAYER_STDIO && offsets[-1].last != 0 ? NULL : offsets;
     echo->end = &call->thread->ends[offset_predictor(call->slot, false)];
-    return call->bytes > 0 && call->offset >= 0 && view->user == call->thread && !view->is_contended;
+    if (call->bytes <= 0 || call->offset < 0)
+        return false;
+    return call->layer == LAYER_STDIO ? file->view.user == call->thread && !file->view.is_contended
+                                      : offsets[-AMOUNT_TO_OFFSET].last == call->bytes && !file->appends && !file->is_direct;
+}
+
+/* Those that an echo's `moves` line puts. */
+static uint64_t moving_columns(const struct call *call)
+{
+    uint64_t offsets = call->file == NULL ? 0 : (uint64_t)1 << call->token->traits.offset_column;
+    return call->layer == LAYER_POSIX ? offsets | offsets >> 1 | offsets >> AMOUNT_TO_OFFSET : offsets;
 }
 
 /* An echo rests on what its call looked up. That is still true if nothing has changed since the call before. */
@@ -96,7 +109,8 @@ struct echo *echo_begin(struct call *call)
     }
     struct echo begun = {.caller = call->caller,
                          .frame = call->frame,
-                         .function = call->function,
+                         .function = (uint16_t)call->function,
+                         .layer = (uint8_t)call->layer,
                          .changes = changes,
                          .news = news,
                          .is_timed = tracer.clock != CLOCK_OFF,
@@ -107,7 +121,7 @@ struct echo *echo_begin(struct call *call)
     if (token->echo.news != (changes << 32 | news) || !tracer_is_recording() || call->depth > 0 || !call->ok ||
         tracer.is_exact || !clock_is_fast() || (tracer.keeps_order && begun.dealings == 0) ||
         (call->file != NULL && !take_file(&begun, call)) ||
-        !stream_begin_streak(token, call->file != NULL ? (uint64_t)1 << token->traits.offset_column : 0)) {
+        !stream_begin_streak(token, moving_columns(call))) {
         put_off(token);
         return NULL;
     }

@@ -15,6 +15,9 @@
 #include "wrap/board.h"
 #include "wrap/call.h"
 
+/* A positional transfer's columns are its amount, its shortfall and the two of its offset. */
+enum { AMOUNT_TO_OFFSET = 3 };
+
 /* A word keeps its own type, so that it is compared as it is. */
 #define ECHO_HAS(echo, index, word)                                    \
     __extension__({                                                    \

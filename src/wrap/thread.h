@@ -64,7 +64,9 @@ struct echo {
     const void *caller;
     uintptr_t frame;
     uint64_t changes; /* the tracer's count for its layer */
-    uint32_t function;
+    uint16_t function;
+    uint8_t layer;
+    bool is_resized; /* `bytes` has just changed */
     ref symbol;
     struct token *token;
     int64_t bytes;
@@ -72,7 +74,7 @@ struct echo {
     uint16_t dealings; /* see order_quiet_dealings() */
     bool is_timed;
     uint32_t news;
-    /* For a call on a stream. */
+    /* For a call on a file. */
     struct open_file *file;
     struct column *offsets; /* NULL if each transfer is stored as beginning at *end */
     int64_t *end;

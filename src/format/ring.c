@@ -1,0 +1,95 @@
+/* Finds which of a token's parameters go round with a short period, so that their values are decoded only once. */
+#include "format/cursor.h"
+
+enum { LONGEST_RING = 24 };
+
+static uint32_t bit_of(int param)
+{
+    return param < 0 ? 0 : 1U << param;
+}
+
+/* Whether a parameter is the same after every `calls` calls. */
+static bool goes_round(const struct param_layout *param, const struct series *columns, uint64_t calls)
+{
+    enum coding coding = param->kind->coding;
+    const struct series *own = columns + param->column;
+    uint64_t values = calls;
+    if (coding == CODING_OFFSET || coding == CODING_SEEK)
+        return false;
+    /* A name has one text, which the next row overwrites. */
+    if (coding == CODING_PATH || coding == CODING_OPEN_FILE)
+        values = 1;
+    if (param->is_array) {
+        if (!series_goes_round(own, calls, UINT64_MAX))
+            return false;
+        values = 0;
+        for (uint64_t i = 0; i < calls; i++)
+            values += series_at(own, i) < 0 ? 0 : (uint64_t)series_at(own, i);
+        own++;
+    }
+    for (size_t c = 0; c < param->kind->columns; c++)
+        if (!series_goes_round(&own[c], values, UINT64_MAX))
+            return false;
+    return true;
+}
+
+static uint32_t live_params(const struct function *function, const struct series *columns, uint64_t calls)
+{
+    uint32_t live = 0, names = 0, peers = 0, results = 0;
+    for (size_t i = 0; i < function->layout.param_count; i++) {
+        const struct param_layout *param = &function->layout.params[i];
+        live |= (uint32_t)!goes_round(param, columns, calls) << i;
+        names |= (uint32_t)(param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE) << i;
+        peers |= (uint32_t)(param->kind->coding == CODING_PEER) << i;
+        results |= (uint32_t)(param->kind->columns == 0) << i;
+    }
+    return live | (live & names ? names : 0) | (live & bit_of(function->place) ? peers : 0) |
+           (live & function->summed ? results : 0);
+}
+
+/* The least that all the short periods of single values divide. */
+static uint64_t ring_length(const struct function *function, const struct series *columns)
+{
+    uint64_t length = 1;
+    for (uint32_t left = function->plain; left != 0; left &= left - 1) {
+        uint64_t start, period, multiple = length;
+        const struct series *column = &columns[function->layout.params[__builtin_ctz(left)].column];
+        series_tail(column, &start, &period);
+        while (multiple <= LONGEST_RING && multiple % period != 0)
+            multiple += length;
+        if (multiple <= LONGEST_RING && series_goes_round(column, period, UINT64_MAX))
+            length = multiple;
+    }
+    return length;
+}
+
+void ring_open(struct ring *ring, const struct function *function, const struct series *columns)
+{
+    *ring = (struct ring){.unmade = ring_length(function, columns)};
+    ring->live = live_params(function, columns, ring->unmade);
+    for (uint32_t left = ring->live; left != 0; left &= left - 1)
+        ring->has_live_arrays |= function->layout.params[__builtin_ctz(left)].is_array;
+}
+
+struct decoded *ring_grow(rondo_cursor *cursor)
+{
+    struct track *token = cursor->token;
+    struct ring *ring = &token->ring;
+    struct arena *arena = &cursor->view.arena;
+    size_t count = token->function->layout.param_count;
+    struct decoded *added = arena_array(arena, sizeof *added + count * sizeof *added->args, 1);
+    added->items = ARENA_NEW(arena, struct buffer, count);
+    for (size_t i = 0; i < count; i++)
+        added->items[i].arena = arena;
+    added->call = (rondo_call){.rank = cursor->view.rank,
+                               .thread = cursor->view.thread,
+                               .depth = token->depth,
+                               .function = &token->function->public,
+                               .args = added->args,
+                               .offset = -1};
+    added->next = ring->latest == NULL ? added : ring->latest->next;
+    if (ring->latest != NULL)
+        ring->latest->next = added;
+    ring->unmade--;
+    return ring->latest = added;
+}
