@@ -39,7 +39,7 @@ include mk/mpi.mk mk/libraries.mk
 WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(DOOR_OBJECTS) $(LIBRARY_WRAP_OBJECTS) \
                 $(LIBRARY_HOOK_OBJECTS) $(LIBRARY_PRELOAD_OBJECTS)
 SERIAL_OBJECTS := $(BASE_WRAP_OBJECTS) $(LIBRARY_WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
-                  $(call objects,$(addprefix src/format/,schema.c file.c constants.c traits.c))
+                  $(call objects,$(addprefix src/format/,schema.c file.c constants.c traits.c lossy.c))
 TRACER_OBJECTS := $(SERIAL_OBJECTS) $(MPI_WRAP_OBJECTS) \
                   $(filter-out $(LINKED_OBJECTS) $(PRELOADED_OBJECTS),$(DOOR_OBJECTS))
 CLI_OBJECTS := $(call objects,src/cli/*.c src/analyze/*.c src/wrap/program.c)

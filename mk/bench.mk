@@ -1,6 +1,6 @@
-# The benchmarks. docs/performance.md explains BENCH_FLAGS and the variables that name peers.
+# The benchmarks. bench/run lists the variables, which reach it through the environment.
 
-BENCH_TOOLS := $(addprefix $(BUILD)/bench/,simulate read)
+BENCH_TOOLS := $(addprefix $(BUILD)/bench/,simulate read stages)
 
 $(BUILD)/bench/simulate: $(call objects,bench/tools/puppet.c bench/tools/*_job.c)
 $(BENCH_TOOLS): $(BUILD)/bench/%: $(OBJ)/bench/tools/%.o $(CORE_OBJECTS)
@@ -11,5 +11,4 @@ test-programs: $(BENCH_TOOLS)
 
 .PHONY: bench
 bench: all $(BENCH_TOOLS)
-	$(Q)BUILD=$(BUILD) bench/run $(BENCH_FLAGS) $(if $(DARSHAN),--darshan '$(DARSHAN)') \
-	    $(if $(RECORDER),--recorder '$(RECORDER)') $(if $(PILGRIM),--pilgrim '$(PILGRIM)')
+	$(Q)BUILD=$(BUILD) bench/run $(PARTS)

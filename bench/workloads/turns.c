@@ -75,7 +75,8 @@ static void random_turn(struct lane *lane)
 static void stream_turn(struct lane *lane)
 {
     for (int i = 0; i < TURN; i++)
-        check((lane->is_watched ? fwrite(payload, 8, 1, lane->stream) : unwatched_fwrite(payload, 8, 1, lane->stream)) == 1,
+        check((lane->is_watched ? fwrite(payload, 8, 1, lane->stream)
+                                : unwatched_fwrite(payload, 8, 1, lane->stream)) == 1,
               "fwrite");
 }
 

@@ -57,6 +57,8 @@ typedef struct rondo_info {
     double most_io_seconds, least_io_seconds;
     bool has_exact_times;
     bool is_process_tree; /* the job had no MPI, and its processes are the ranks */
+    double lossy_percent; /* by which trip counts and sizes may have been rounded */
+    bool ranks_disagree;  /* that rounding differs between ranks, so their MPI calls may not match */
 } rondo_info;
 
 typedef struct rondo_param {

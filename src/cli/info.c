@@ -51,6 +51,8 @@ static json_t *info_json(const rondo_info *info)
     json_object_set_new(object, "timed", json_boolean(info->timed));
     json_object_set_new(object, "exact", json_boolean(info->has_exact_times));
     json_object_set_new(object, "process_tree", json_boolean(info->is_process_tree));
+    json_object_set_new(object, "lossy_percent", json_real(info->lossy_percent));
+    json_object_set_new(object, "ranks_disagree", json_boolean(info->ranks_disagree));
     json_object_set_new(object, "most_io", rank_time_json(info, info->most_io_rank, info->most_io_seconds));
     json_object_set_new(object, "least_io", rank_time_json(info, info->least_io_rank, info->least_io_seconds));
     json_object_set_new(object, "slowest_calls", slow_calls_json(info));
@@ -90,6 +92,8 @@ static void print_info(const rondo_info *info)
     if (info->lost_calls > 0)
         printf("lost      %" PRIu64 " calls\n", info->lost_calls);
     print_field("complete", info->complete ? "yes" : "no");
+    if (info->lossy_percent > 0)
+        printf("lossy     by up to %g%%%s\n", info->lossy_percent, info->ranks_disagree ? "; the ranks disagree" : "");
     printf("size      %" PRIu64 " bytes: %" PRIu64 " of calls, %" PRIu64 " of timing\n", info->bytes_total,
            info->bytes_calls, info->bytes_timing);
     printf("ratio     %.2f calls per byte\n", calls_per_byte(info));

@@ -90,6 +90,9 @@ bool open_traces(const struct command *command, struct request *request)
         request->traces[i] = rondo_open(request->paths[i], &request->error);
         if (request->traces[i] == NULL || !filter_fits(&request->filter, request->traces[i], &request->error))
             return false;
+        double lossy = rondo_trace_info(request->traces[i])->lossy_percent;
+        if (lossy > 0 && command != &INFO_COMMAND)
+            (void)fprintf(stderr, "rondo: this trace's trip counts and sizes may be rounded by up to %g%%\n", lossy);
     }
     return true;
 }

@@ -92,6 +92,21 @@ struct slice variant_series(struct arena *arena, const struct variant *variant, 
     return buffer_slice(&out);
 }
 
+static struct slice series_of_first_member(struct arena *arena, const struct variant *variant)
+{
+    int64_t *numbers = ARENA_NEW(arena, int64_t, variant->number_count);
+    for (size_t n = 0; n < variant->number_count; n++)
+        is_constant(arena, variant->numbers[n], &numbers[n]);
+    return variant_series(arena, variant, numbers);
+}
+
+struct slice field_own_series(struct arena *arena, const struct field *field)
+{
+    if (field->variant_count == 0)
+        return constant_series(arena, field->constant);
+    return series_of_first_member(arena, field->variants);
+}
+
 bool variant_is_uniform(struct arena *arena, const struct variant *variant)
 {
     int64_t value;
@@ -204,13 +219,10 @@ struct field field_join(struct arena *arena, struct arena *spare, struct field_s
 /* For a uniform variant: whether its series never changes, however that is spelt. */
 static bool stays_at(struct arena *arena, const struct variant *variant, int64_t *value)
 {
-    int64_t *numbers = ARENA_NEW(arena, int64_t, variant->number_count);
-    for (size_t n = 0; n < variant->number_count; n++)
-        is_constant(arena, variant->numbers[n], &numbers[n]);
-    *value = numbers[0];
     if (variant->whole)
         return false;
-    struct series series = series_parse(arena, variant_series(arena, variant, numbers));
+    struct series series = series_parse(arena, series_of_first_member(arena, variant));
+    *value = series.first;
     for (size_t i = 0; i < series.count; i++)
         if (series.ops[i].delta != 0)
             return false;

@@ -6,6 +6,8 @@
 
 /* The field of one stream with this series. */
 struct field field_of_series(struct arena *arena, struct slice series, size_t link);
+/* The reverse. */
+struct slice field_own_series(struct arena *arena, const struct field *field);
 
 /* One side of a join. A NULL field is one that none of the streams has. */
 struct field_side {

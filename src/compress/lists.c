@@ -1,7 +1,5 @@
 #include "compress/lists.h"
 
-#include "compress/series.h"
-
 enum { LONGEST_CYCLE = 64, MOST_DIMENSIONS = 8, MOST_CHECKED = 8 * LONGEST_CYCLE };
 
 static int64_t step_after(const struct series *series, uint64_t index, uint64_t period)
@@ -36,6 +34,14 @@ struct slice spell_out_cycle(struct arena *arena, struct slice series)
         runs += step_after(&parsed, i, period) != step_after(&parsed, i - 1, period);
     /* A list that is mostly one stride is far smaller as it is, and tends to lengthen with the job. */
     return period <= 4 * runs ? spell_out(arena, &parsed, period) : series;
+}
+
+uint64_t items_in_arrays(const struct series *lengths, uint64_t arrays)
+{
+    uint64_t items = 0;
+    for (uint64_t i = 0; i < arrays; i++)
+        items += series_at(lengths, i) < 0 ? 0 : (uint64_t)series_at(lengths, i);
+    return items;
 }
 
 struct slice spell_out_array(struct arena *arena, struct slice items, struct slice lengths, uint64_t count)

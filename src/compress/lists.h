@@ -6,11 +6,14 @@
 #ifndef RONDO_COMPRESS_LISTS_H
 #define RONDO_COMPRESS_LISTS_H
 
-#include "compress/bytes.h"
+#include "compress/series.h"
 
 /* Both return other series as they are. */
 struct slice spell_out_cycle(struct arena *arena, struct slice series);
 /* For the `count` items of an array, if each call passed the same few. */
 struct slice spell_out_array(struct arena *arena, struct slice items, struct slice lengths, uint64_t count);
+
+/* The items of the first few arrays with these lengths, of which -1 is none. */
+uint64_t items_in_arrays(const struct series *lengths, uint64_t arrays);
 
 #endif

@@ -21,7 +21,7 @@ struct contents contents_parse(struct arena *arena, struct stored_contents store
     return contents;
 }
 
-static struct contents unpack(struct arena *arena, struct bundle bundle)
+struct contents contents_of_bundle(struct arena *arena, struct bundle bundle)
 {
     struct input input = input_of(arena, bundle_slice(bundle));
     struct stored_contents stored = {.timing = read_slice(&input)};
@@ -117,7 +117,8 @@ static struct bundle try_merge(struct arena *arena, struct arena *spare, struct 
     spare->escape = &jump;
     if (!ARENA_TRY(arena, jump))
         return NO_BUNDLE;
-    struct contents joined = join(arena, spare, unpack(arena, left), unpack(arena, right), false);
+    struct contents joined =
+        join(arena, spare, contents_of_bundle(arena, left), contents_of_bundle(arena, right), false);
     return bundle_of_contents(arena, &joined);
 }
 
@@ -162,7 +163,7 @@ struct bundle pile_take(struct bundle_pile *pile)
 struct stored_contents bundle_finish(struct arena *arena, struct bundle bundle)
 {
     struct buffer calls = {.arena = arena}, timing = {.arena = arena};
-    struct contents contents = unpack(arena, bundle);
+    struct contents contents = contents_of_bundle(arena, bundle);
     part_write(&contents.part, true, &calls);
     timing_fit_budget(arena, &contents.timing);
     timing_write(&contents.timing, true, &timing);

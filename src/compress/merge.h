@@ -44,6 +44,7 @@ struct stored_contents {
 /* These use the arena, and fail it. */
 struct stored_contents bundle_finish(struct arena *arena, struct bundle bundle);
 struct bundle bundle_of_contents(struct arena *arena, const struct contents *contents);
+struct contents contents_of_bundle(struct arena *arena, struct bundle bundle);
 struct contents contents_parse(struct arena *arena, struct stored_contents stored);
 /* For a reader: joins contents in their final form, keeping every timing group. Both are used up. */
 struct contents contents_append(struct arena *arena, struct arena *spare, struct contents left, struct contents right);

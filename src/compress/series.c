@@ -39,7 +39,7 @@ struct slice series_skip(struct input *input)
     return (struct slice){start, (size_t)(input->at - start)};
 }
 
-int64_t series_block_number(const struct series_op *op, uint64_t index)
+ALWAYS_INLINE int64_t block_number(const struct series_op *op, uint64_t index)
 {
     uint64_t bit = index * op->width, code = 0;
     const uint8_t *bytes = op->bits.data + bit / 8;
@@ -55,10 +55,9 @@ int64_t series_block_number(const struct series_op *op, uint64_t index)
     return wrapping_add(op->delta, (int64_t)(code * op->scale));
 }
 
-static int64_t block_delta(const struct series_op *op, uint64_t index)
+int64_t series_block_number(const struct series_op *op, uint64_t index)
 {
-    int64_t number = series_block_number(op, index);
-    return op->plain && index > 0 ? wrapping_sub(number, series_block_number(op, index - 1)) : number;
+    return block_number(op, index);
 }
 
 /* 1 + 2 + ... + n, modulo 2^64. */
@@ -104,7 +103,7 @@ static struct prefix prefix_into(const struct series_op *op, uint64_t taken)
     total.sum += (uint64_t)op->sum_before;
     if (op->kind == SERIES_BLOCK) {
         for (uint64_t i = 0; i < taken; i++) {
-            value = (op->plain ? (uint64_t)op->before : value) + (uint64_t)series_block_number(op, i);
+            value = (op->plain ? (uint64_t)op->before : value) + (uint64_t)block_number(op, i);
             total.sum += value;
         }
     } else {
@@ -215,8 +214,22 @@ void series_read(struct arena *arena, const struct series *series, struct series
     reader->frames[0] = (struct series_frame){SIZE_MAX, UINT64_MAX};
 }
 
+ALWAYS_INLINE void take_from_block(struct series_reader *reader, const struct series_op *op)
+{
+    int64_t number = block_number(op, reader->in_block++);
+    reader->delta = wrapping_sub(number, reader->number);
+    reader->number = op->plain ? number : 0;
+    reader->left = 1;
+}
+
 void series_refill(struct series_reader *reader)
 {
+    if (reader->block_left > 0) {
+        reader->block_left--;
+        reader->index++;
+        take_from_block(reader, &reader->ops[reader->op]);
+        return;
+    }
     struct series_frame *top = &reader->frames[reader->depth];
     for (; top->end == reader->index && top > reader->frames; top--) {
         reader->op = top->op + 1;
@@ -231,11 +244,13 @@ void series_refill(struct series_reader *reader)
     }
     reader->depth = (size_t)(top - reader->frames);
     if (op->kind == SERIES_BLOCK) {
-        reader->delta = block_delta(op, reader->in_block);
-        reader->left = 1;
-        if (++reader->in_block == op->length) {
+        reader->number = reader->in_block == 0 ? 0 : reader->number;
+        take_from_block(reader, op);
+        if (reader->in_block == op->length) {
             reader->in_block = 0;
             reader->op++;
+        } else {
+            reader->block_left = smaller(op->length - reader->in_block, top->end - reader->index) - 1;
         }
     } else {
         reader->delta = op->delta;

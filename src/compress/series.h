@@ -62,6 +62,8 @@ struct series_reader {
     int64_t value, delta;
     uint64_t left; /* values that `delta` still holds for */
     uint64_t index, in_block;
+    uint64_t block_left; /* values of the block that follow with no repeat ending among them, but for its last */
+    int64_t number;      /* the block's latest */
     const struct series_op *ops;
     size_t op, depth;
     struct series_frame *frames;

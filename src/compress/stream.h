@@ -68,7 +68,7 @@ struct token {
     struct token_key key;
     struct token_traits traits;
     ref gaps, durations;            /* lists of keyed tallies */
-    ref by_size[8]; /* the last of the durations for each remainder of a key */
+    ref by_size[8];                 /* the last of the durations for each remainder of a key */
     uint64_t first_start, last_end; /* of I/O calls */
     /* In a streak, the columns that have a bit in `still` are not told of calls that repeat their last value. */
     uint64_t still, repeats;

@@ -46,6 +46,8 @@ static struct track *track_of(rondo_cursor *cursor, size_t index)
         track->function = token_function(view->trace, index);
         track->depth = token_depth(view->trace, index);
         ring_open(&track->ring, track->function, columns);
+        if (track->function->offset >= 0)
+            track->offsets = &track->readers[track->function->layout.params[track->function->offset].column];
         for (size_t r = TOKEN_NAMES; r < entity->ref_count; r++)
             track->names[r - TOKEN_NAMES] = view_names(view, entity->refs[r]);
     } else {
@@ -263,8 +265,14 @@ ALWAYS_INLINE rondo_call *turn_ring(rondo_cursor *cursor)
 {
     struct ring *ring = &cursor->token->ring;
     ring->latest = ring->latest->next;
-    if (ring->live != 0)
+    if (ring->standing > 0) {
+        ring->standing--;
+        cursor_decode_offset(cursor->token, ring->latest);
+    } else if (ring->live != 0) {
         cursor_decode(cursor, ring->latest, ring->live);
+        if (ring->may_stand)
+            ring_stand(cursor->token);
+    }
     return &ring->latest->call;
 }
 

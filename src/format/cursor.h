@@ -9,6 +9,7 @@ struct decoded {
     rondo_call call;
     struct decoded *next;
     struct buffer *items; /* by parameter */
+    int64_t *end;         /* the predictor of its offset */
     rondo_arg args[];
 };
 
@@ -18,12 +19,15 @@ struct ring {
     uint64_t unmade;
     uint32_t live;
     bool has_live_arrays;
+    bool may_stand;        /* it is one call with an offset, and none of the rest depends on other calls */
+    uint64_t live_columns; /* but for the offset's */
+    uint64_t standing;     /* so many calls that follow differ only in that, and their other values have been read */
 };
 
 /* A token or body of the selected stream, with a reader on each of its series. Made when the walk first meets it. */
 struct track {
     size_t entity;
-    struct series_reader *readers;
+    struct series_reader *readers, *offsets;
     const struct function *function; /* NULL for a body */
     struct track **symbols;          /* of a body */
     size_t length;
@@ -69,11 +73,23 @@ struct rondo_cursor {
 void ring_open(struct ring *ring, const struct function *function, const struct series *columns);
 /* Adds a call, with no values yet, to the ring of cursor->token. */
 struct decoded *ring_grow(rondo_cursor *cursor);
+/* After a call of a ring that may stand. */
+void ring_stand(struct track *token);
 
 /* Moves to the selected stream's next call without reading its values. False at the end. */
 bool cursor_advance(rondo_cursor *cursor);
 /* Reads some parameters, a bit for each, of the next call of cursor->token. Only an array can make that fail. */
 void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t params);
+/* The same for the offset alone. */
+ALWAYS_INLINE void cursor_decode_offset(const struct track *token, struct decoded *decoded)
+{
+    struct series_reader *readers = token->offsets;
+    int64_t offset = series_next(readers) != 0 ? *decoded->end : series_next(readers + 1);
+    decoded->args[token->function->offset].value = offset;
+    decoded->call.offset = offset < 0 ? -1 : offset;
+    *decoded->end = wrapping_add(offset, decoded->call.bytes);
+}
+
 /* Selects a stream and its timing group. */
 void cursor_select(rondo_cursor *cursor, uint64_t stream);
 /* Selects the next stream that the last seek covers. False if there is none. */

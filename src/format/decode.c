@@ -68,10 +68,6 @@ static void read_param(rondo_cursor *cursor, struct decoded *decoded, size_t ind
         if (decoded->call.file == NULL && arg->text[0] != '\0')
             decoded->call.file = arg->text;
         break;
-    case CODING_OFFSET:
-        arg->value =
-            series_next(readers) != 0 ? *predicted_end(cursor, token->function, decoded->args) : series_next(readers + 1);
-        break;
     default:
         break;
     }
@@ -132,15 +128,16 @@ void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t param
     rondo_arg *args = decoded->args;
     size_t names = 0;
     for (uint32_t left = params & function->plain; left != 0; left &= left - 1)
-        args[__builtin_ctz(left)].value = series_next(&token->readers[function->layout.params[__builtin_ctz(left)].column]);
-    for (uint32_t left = params & ~function->plain & ~function->resolved; left != 0; left &= left - 1)
+        args[__builtin_ctz(left)].value =
+            series_next(&token->readers[function->layout.params[__builtin_ctz(left)].column]);
+    for (uint32_t left = params & function->compound; left != 0; left &= left - 1)
         read_param(cursor, decoded, (size_t)__builtin_ctz(left), &names);
     if (params & function->summed)
         sum_up(function, decoded);
     if (function->offset >= 0) {
-        int64_t offset = args[function->offset].value;
-        decoded->call.offset = offset < 0 ? -1 : offset;
-        *predicted_end(cursor, function, args) = wrapping_add(offset, decoded->call.bytes);
+        if (params >> function->file & 1)
+            decoded->end = predicted_end(cursor, function, args);
+        cursor_decode_offset(token, decoded);
     }
     for (uint32_t left = params & function->resolved; left != 0; left &= left - 1)
         resolve_param(cursor, function, decoded, (size_t)__builtin_ctz(left));

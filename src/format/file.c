@@ -16,7 +16,7 @@ enum {
     QUICK_LEVEL = 3,
 };
 
-enum { JOB_FINISHED = 1, JOB_IS_TREE = 2 };
+enum { JOB_FINISHED = 1, JOB_IS_TREE = 2, JOB_DISAGREES = 4 };
 
 static const uint64_t LARGEST_SECTION = (uint64_t)4 << 30;
 
@@ -44,22 +44,33 @@ static void free_with_arena(void *arena, void *memory)
     (void)arena, (void)memory;
 }
 
-static void write_section(struct buffer *out, const char tag[4], struct slice bytes)
+/* Returns the size of the frame, for which there must be room up to zstd's bound. */
+static size_t pack(struct arena *arena, struct slice bytes, uint8_t *packed)
 {
-    size_t bound = ZSTD_compressBound(bytes.size);
-    uint8_t *start = buffer_room(out, SECTION_HEADER_BYTES + bound), *packed = start + 12;
-    ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_with_arena, out->arena});
+    ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_with_arena, arena});
     if (context == NULL)
-        arena_fail(out->arena, "out of memory");
+        arena_fail(arena, "out of memory");
     bool small = bytes.size <= THOROUGH_BYTES;
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, small ? THOROUGH_LEVEL : QUICK_LEVEL);
     /* Two columns often hold the same long run of irregular values, far apart. */
     if (!small)
         ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
-    size_t size = ZSTD_compress2(context, packed, bound, bytes.data, bytes.size);
+    size_t size = ZSTD_compress2(context, packed, ZSTD_compressBound(bytes.size), bytes.data, bytes.size);
     ZSTD_freeCCtx(context);
     if (ZSTD_isError(size))
-        arena_fail(out->arena, "out of memory");
+        arena_fail(arena, "out of memory");
+    return size;
+}
+
+size_t file_packed_size(struct arena *arena, struct slice bytes)
+{
+    return pack(arena, bytes, arena_array(arena, ZSTD_compressBound(bytes.size), 1));
+}
+
+static void write_section(struct buffer *out, const char tag[4], struct slice bytes)
+{
+    uint8_t *start = buffer_room(out, SECTION_HEADER_BYTES + ZSTD_compressBound(bytes.size)), *packed = start + 12;
+    size_t size = pack(out->arena, bytes, packed);
     memcpy(start, tag, 4);
     store_fixed(start + 4, size, 8);
     store_fixed(packed + size, hash_bytes(start, 12 + size, 0), 8);
@@ -76,12 +87,15 @@ static void pad(struct buffer *sections, bool odd)
 static void write_job(struct buffer *out, const struct job *job)
 {
     write_unsigned(out, job->ranks);
-    write_unsigned(out, (job->finished ? JOB_FINISHED : 0) | (job->is_tree ? JOB_IS_TREE : 0));
+    write_unsigned(out, (job->finished ? JOB_FINISHED : 0) | (job->is_tree ? JOB_IS_TREE : 0) |
+                            (job->ranks_disagree ? JOB_DISAGREES : 0));
     write_unsigned(out, job->start);
     write_unsigned(out, job->length);
     const char *texts[] = {job->command, job->user, job->id, job->tracer_version};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         write_slice(out, slice_of_string(texts[i]));
+    if (job->lossy != 0)
+        write_unsigned(out, job->lossy);
 }
 
 static const char *read_string(struct input *input)
@@ -97,12 +111,14 @@ static struct job read_job(struct input input)
     uint64_t flags = read_unsigned(&input);
     job.finished = flags & JOB_FINISHED;
     job.is_tree = flags & JOB_IS_TREE;
+    job.ranks_disagree = flags & JOB_DISAGREES;
     job.start = read_below(&input, INT64_MAX);
     job.length = read_unsigned(&input);
     job.command = read_string(&input);
     job.user = read_string(&input);
     job.id = read_string(&input);
     job.tracer_version = read_string(&input);
+    job.lossy = input.at < input.end ? read_unsigned(&input) : 0;
     return job;
 }
 

@@ -12,8 +12,10 @@ struct job {
     bool finished;          /* every process that was merged had ended in order, or reached the merge */
     uint64_t start, length; /* in nanoseconds; the start is since 1970 */
     const char *command, *user, *id, *tracer_version;
-    bool is_tree;     /* its ranks are processes without MPI */
-    bool has_threads; /* MPI let any thread call it. The file's size says so */
+    bool is_tree;        /* its ranks are processes without MPI */
+    bool has_threads;    /* MPI let any thread call it. The file's size says so */
+    uint64_t lossy;      /* the tolerance of lossy.h */
+    bool ranks_disagree; /* they rounded their loops with MPI calls differently */
 };
 
 /* Calls that a rank made after the trace was written. */
@@ -36,6 +38,8 @@ struct bundle file_encode(const struct job *job, struct bundle streams);
 /* Sections to append to it: one that announces a tail, and the tail. */
 struct bundle file_encode_notice(void);
 struct bundle file_encode_tail(uint64_t rank, struct bundle streams);
+/* What some bytes would take as a section's content. */
+size_t file_packed_size(struct arena *arena, struct slice bytes);
 /* Replay's ranks need to know this before they can communicate, and only one of them reads the file. */
 static inline bool file_size_asks_for_threads(uint64_t size)
 {

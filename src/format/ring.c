@@ -1,4 +1,5 @@
 /* Finds which of a token's parameters go round with a short period, so that their values are decoded only once. */
+#include "compress/lists.h"
 #include "format/cursor.h"
 
 enum { LONGEST_RING = 24 };
@@ -22,10 +23,7 @@ static bool goes_round(const struct param_layout *param, const struct series *co
     if (param->is_array) {
         if (!series_goes_round(own, calls, UINT64_MAX))
             return false;
-        values = 0;
-        for (uint64_t i = 0; i < calls; i++)
-            values += series_at(own, i) < 0 ? 0 : (uint64_t)series_at(own, i);
-        own++;
+        values = items_in_arrays(own++, calls);
     }
     for (size_t c = 0; c < param->kind->columns; c++)
         if (!series_goes_round(&own[c], values, UINT64_MAX))
@@ -69,6 +67,26 @@ void ring_open(struct ring *ring, const struct function *function, const struct 
     ring->live = live_params(function, columns, ring->unmade);
     for (uint32_t left = ring->live; left != 0; left &= left - 1)
         ring->has_live_arrays |= function->layout.params[__builtin_ctz(left)].is_array;
+    ring->may_stand = ring->unmade == 1 && function->offset >= 0 && !ring->has_live_arrays &&
+                      layout_find(&function->layout, CODING_SEEK) < 0;
+    for (uint32_t left = ring->live & ~bit_of(function->offset); left != 0; left &= left - 1) {
+        const struct param_layout *param = &function->layout.params[__builtin_ctz(left)];
+        ring->live_columns |= (((uint64_t)1 << param->kind->columns) - 1) << param->column;
+    }
+}
+
+void ring_stand(struct track *token)
+{
+    uint64_t calls = UINT64_MAX, columns = token->ring.live_columns;
+    for (uint64_t left = columns; left != 0; left &= left - 1) {
+        const struct series_reader *reader = &token->readers[__builtin_ctzll(left)];
+        if (reader->left == 0 || reader->delta != 0)
+            return;
+        calls = smaller(calls, reader->left);
+    }
+    for (uint64_t left = columns; left != 0; left &= left - 1)
+        token->readers[__builtin_ctzll(left)].left -= calls;
+    token->ring.standing = calls;
 }
 
 struct decoded *ring_grow(rondo_cursor *cursor)

@@ -4,6 +4,7 @@
 #include "compress/fold.h"
 #include "compress/names.h"
 #include "format/file.h"
+#include "format/lossy.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -39,6 +40,9 @@ static void add_function(rondo_trace *trace, size_t entity)
         function->plain |= (uint32_t)(!param->is_array && param->kind->columns == 1 && coding != CODING_PATH) << i;
         function->resolved |= (uint32_t)(coding == CODING_PEER || coding == CODING_SEEK || param->kind->columns == 0)
                               << i;
+        function->compound |=
+            (uint32_t)(!(function->plain >> i & 1) && param->kind->columns > 0 && coding != CODING_OFFSET) << i;
+        require(trace, coding != CODING_OFFSET || layout_find(layout, CODING_OFFSET) == (int)i);
         bool compound = param->kind->coding == CODING_STATUS || param->kind->coding == CODING_COMPLETION;
         function->params[i] = (rondo_param){string_of(trace, param->name), param->kind->name,
                                             compound ? param->kind->columns : 1, param->is_array, param->is_derived};
@@ -179,7 +183,9 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
                                .start_time = (int64_t)file.job.start,
                                .seconds = (double)file.job.length / 1e9,
                                .has_exact_times = trace->exact != NULL,
-                               .is_process_tree = file.job.is_tree};
+                               .is_process_tree = file.job.is_tree,
+                               .lossy_percent = (double)file.job.lossy * 100 / LOSSY_WHOLE,
+                               .ranks_disagree = file.job.ranks_disagree};
     describe_times(trace);
     return true;
 }

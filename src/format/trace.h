@@ -14,7 +14,8 @@ struct function {
     struct layout layout;
     rondo_param params[SCHEMA_MOST_PARAMS];
     uint32_t plain, resolved; /* a bit for each parameter that is one value, and that depends on others */
-    uint32_t summed;          /* and for each that the call's bytes or failure depend on */
+    uint32_t compound;        /* for each array, name and status */
+    uint32_t summed;          /* for each that the call's bytes or failure depend on */
     int amount, unit, shortfall, place, offset, file; /* parameters with these codings, or -1 */
 };
 

@@ -66,11 +66,11 @@ static uint64_t member_index(struct view *view, const struct field *field, struc
     return place->members[choice];
 }
 
-static struct series series_of_field(struct view *view, const struct field *field, size_t *link)
+struct slice view_stored_series(struct view *view, const struct field *field, size_t *link)
 {
     *link = 0;
     if (field->variant_count == 0)
-        return series_parse(&view->arena, variant_series(&view->arena, &(struct variant){0}, &field->constant));
+        return field_own_series(&view->arena, field);
     struct place *place = place_of_field(view, field);
     uint64_t choice = (uint64_t)series_at(&place->choice, view->stream);
     if (choice == 0 || choice > field->variant_count)
@@ -88,18 +88,19 @@ static struct series series_of_field(struct view *view, const struct field *fiel
         values[n] = series_is_constant(&numbers[n]) ? numbers[n].first
                                                     : series_at(&numbers[n], member_index(view, field, place, choice));
     *link = variant->link;
-    return series_parse(&view->arena, variant_series(&view->arena, variant, values));
+    return variant_series(&view->arena, variant, values);
 }
 
 struct series view_series(struct view *view, size_t entity, size_t field)
 {
     size_t link;
-    return series_of_field(view, &view->trace->part.entities[entity].fields[field], &link);
+    return series_parse(&view->arena,
+                        view_stored_series(view, &view->trace->part.entities[entity].fields[field], &link));
 }
 
 static int64_t stream_value(struct view *view, size_t field, size_t *link)
 {
-    return series_of_field(view, &view->trace->streams->fields[field], link).first;
+    return series_parse(&view->arena, view_stored_series(view, &view->trace->streams->fields[field], link)).first;
 }
 
 void view_select(struct view *view, uint64_t stream)

@@ -38,6 +38,8 @@ struct stretch_of_thread {
 void view_list_rank(struct view *view, int64_t rank, struct vector *stretches);
 /* The stream's series for a field of an entity that it uses. */
 struct series view_series(struct view *view, size_t entity, size_t field);
+/* The same as bytes, with 1 + the entity that it links to, or 0. */
+struct slice view_stored_series(struct view *view, const struct field *field, size_t *link);
 
 /* A token and its calls, or a body and its iterations. */
 struct use {

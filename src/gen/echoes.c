@@ -29,8 +29,7 @@ bool can_echo(const struct entry *entry)
         if (!form_can_echo(entry->params[i].form))
             return false;
     return entry->through == NULL && !entry->is_noted &&
-           (strcmp(entry->layer, "mpi") == 0 ? is_frequent(entry)
-                                             : has_line(entry, LINE_MOVES));
+           (strcmp(entry->layer, "mpi") == 0 ? is_frequent(entry) : has_line(entry, LINE_MOVES));
 }
 
 /* Each of those lines between two texts. With `words`, a line follows its index, which counts on from there. */

@@ -34,8 +34,7 @@ void echo_spell_out(struct thread *thread)
     const struct echo *echo = thread->echoing;
     thread->echoing = NULL;
     thread->depth = 0;
-    struct call *call =
-        call_prepare(thread, echo->function, echo->layer, echo->caller, echo->frame);
+    struct call *call = call_prepare(thread, echo->function, echo->layer, echo->caller, echo->frame);
     call->start = at_least_zero(call->start);
     if (echo->file == NULL)
         return;
@@ -85,8 +84,9 @@ static bool take_file(struct echo *echo, const struct call *call)
     echo->end = &call->thread->ends[offset_predictor(call->slot, false)];
     if (call->bytes <= 0 || call->offset < 0)
         return false;
-    return call->layer == LAYER_STDIO ? file->view.user == call->thread && !file->view.is_contended
-                                      : offsets[-AMOUNT_TO_OFFSET].last == call->bytes && !file->appends && !file->is_direct;
+    return call->layer == LAYER_STDIO
+               ? file->view.user == call->thread && !file->view.is_contended
+               : offsets[-AMOUNT_TO_OFFSET].last == call->bytes && !file->appends && !file->is_direct;
 }
 
 /* Those that an echo's `moves` line puts. */
@@ -120,8 +120,7 @@ struct echo *echo_begin(struct call *call)
     begun.dealings = tracer.keeps_order ? (uint16_t)order_quiet_dealings(call) : 0;
     if (token->echo.news != (changes << 32 | news) || !tracer_is_recording() || call->depth > 0 || !call->ok ||
         tracer.is_exact || !clock_is_fast() || (tracer.keeps_order && begun.dealings == 0) ||
-        (call->file != NULL && !take_file(&begun, call)) ||
-        !stream_begin_streak(token, moving_columns(call))) {
+        (call->file != NULL && !take_file(&begun, call)) || !stream_begin_streak(token, moving_columns(call))) {
         put_off(token);
         return NULL;
     }

@@ -1,6 +1,8 @@
 #include "wrap/harvest.h"
 
+#include "format/lossy.h"
 #include "wrap/call.h"
+#include "wrap/settings.h"
 
 /* A call that is under way will end in the thread's next stream, which has none of its names yet. */
 static void carry_over(struct call *call)
@@ -77,7 +79,9 @@ struct bundle harvest_export_image(struct harvest *harvest, const struct arena *
     state->lost += harvest->lost;
     state->skipped += harvest->skipped;
     harvest->lost = harvest->skipped = 0;
-    return bundle_of_stream(image, clock);
+    struct bundle bundle = bundle_of_stream(image, clock);
+    struct rounding rounding = {settings.lossy, .keeps_trips = state->exact || tracer.keeps_order};
+    return settings.lossy == 0 ? bundle : bundle_round(bundle, rounding, &harvest->rounding_digest);
 }
 
 struct bundle harvest_export_nothing(struct harvest *harvest, uint64_t rank, struct job_clock clock)

@@ -15,6 +15,7 @@ struct harvest {
     struct sheaf *sheaves; /* in order of thread; only those with calls */
     size_t count;
     uint64_t lost, skipped;
+    uint64_t rounding_digest; /* of what was exported; see lossy.h */
 };
 
 /* With the threads paused. Their new streams have no journals until the next spool_begin(). */

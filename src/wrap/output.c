@@ -3,6 +3,7 @@
 #include "compress/table.h"
 #include "config.h"
 #include "wrap/naming.h"
+#include "wrap/settings.h"
 #include "wrap/system.h"
 #include "wrap/tracer.h"
 
@@ -167,6 +168,7 @@ bool output_write(struct output *output, struct job job, struct bundle streams)
     job.user = naming_user();
     job.id = naming_job_id();
     job.tracer_version = RONDO_VERSION;
+    job.lossy = larger(job.lossy, settings.lossy);
     struct bundle file = streams.data == NULL ? NO_BUNDLE : file_encode(&job, streams);
     bundle_free(streams);
     naming_make_directories(output->path);

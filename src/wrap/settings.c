@@ -1,6 +1,6 @@
 #include "wrap/settings.h"
 
-#include "compress/bundle.h"
+#include "format/lossy.h"
 #include "wrap/config_file.h"
 #include "wrap/environment.h"
 #include "wrap/paths.h"
@@ -247,13 +247,13 @@ static uint64_t parse_memory(const char *value)
     return DEFAULT_MEMORY;
 }
 
-static void check_lossy(const char *value)
+static uint64_t parse_lossy(const char *value)
 {
     double percent = take_number(&value);
-    if (percent < 0 || percent > 100 || strcmp(value + (*value == '%'), "") != 0)
-        refuse(SETTING_LOSSY, "a percentage");
-    else if (percent > 0)
-        settings_complain("RONDO_LOSSY is set, but this version rounds nothing; the trace is lossless");
+    if (percent >= 0 && percent <= 100 && strcmp(value + (*value == '%'), "") == 0)
+        return (uint64_t)(percent * LOSSY_WHOLE / 100 + 1e-6);
+    refuse(SETTING_LOSSY, "a percentage from 0 to 100");
+    return 0;
 }
 
 void settings_load(void)
@@ -269,6 +269,5 @@ void settings_load(void)
     settings.timing = values[SETTING_TIMING] == NULL ? TIMING_HISTOGRAM : parse_timing(values[SETTING_TIMING]);
     settings.layers = values[SETTING_LAYERS] == NULL ? ~0U : parse_layers(values[SETTING_LAYERS]);
     settings.memory = values[SETTING_MEMORY] == NULL ? DEFAULT_MEMORY : parse_memory(values[SETTING_MEMORY]);
-    if (!is_off(values[SETTING_LOSSY]))
-        check_lossy(values[SETTING_LOSSY]);
+    settings.lossy = is_off(values[SETTING_LOSSY]) ? 0 : parse_lossy(values[SETTING_LOSSY]);
 }

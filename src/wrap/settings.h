@@ -34,6 +34,7 @@ struct settings {
     enum timing_mode timing;
     unsigned layers;
     uint64_t memory;
+    uint64_t lossy; /* the tolerance of lossy.h, or 0 */
 };
 
 extern struct settings settings;

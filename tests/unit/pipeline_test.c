@@ -212,7 +212,7 @@ static struct bundle bundle_of_rank(const struct program *program, int rank)
 static rondo_trace *trace_of_bundle(struct bundle bundle, int ranks)
 {
     struct bundle file =
-        file_encode(&(struct job){(uint64_t)ranks, true, 0, 1000000000, "test", "", "", "", false, false}, bundle);
+        file_encode(&(struct job){(uint64_t)ranks, true, 0, 1000000000, "test", "", "", "", .is_tree = false}, bundle);
     rondo_error error = {""};
     rondo_trace *trace = rondo_open_memory(file.data, file.size, &error);
     bundle_free(file);

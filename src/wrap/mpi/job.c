@@ -67,17 +67,21 @@ static struct harvest take_streams(void)
 
 void job_end(bool has_threads)
 {
-    int any_has_threads = has_threads;
+    enum { HAS_THREADS, LOSSY, DIGEST, NOT_DIGEST, FACTS };
     struct output *output = &job.common.output;
     struct harvest harvest = take_streams();
     struct job_clock clock = clocks_agree(job.comm);
-    PMPI_Reduce(&(int){has_threads}, &any_has_threads, 1, MPI_INT, MPI_MAX, 0, job.comm);
     uint64_t start = clock_nanoseconds(CLOCK_REALTIME) - (uint64_t)clock.job_length;
-    struct bundle streams = reduce_to_first_rank(job.comm, harvest_export(&harvest, (uint64_t)job.rank, clock));
+    struct bundle streams = harvest_export(&harvest, (uint64_t)job.rank, clock);
+    int64_t digest = (int64_t)harvest.rounding_digest, most[FACTS] = {0};
+    const int64_t own[FACTS] = {has_threads, (int64_t)settings.lossy, digest, ~digest};
+    PMPI_Reduce(own, most, FACTS, MPI_INT64_T, MPI_MAX, 0, job.comm);
+    streams = reduce_to_first_rank(job.comm, streams);
     if (job.rank == 0)
         output_write(output,
                      (struct job){(uint64_t)job.size, true, start, (uint64_t)clock.job_length, .command = job.command,
-                                  .has_threads = any_has_threads},
+                                  .has_threads = most[HAS_THREADS], .lossy = (uint64_t)most[LOSSY],
+                                  .ranks_disagree = most[DIGEST] != ~most[NOT_DIGEST]},
                      streams);
 
     /* The spool is all there is until the trace is safe. */
