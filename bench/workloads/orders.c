@@ -1,7 +1,8 @@
 /* Sequences that are hard to fold. Usage: orders calls|values|files regular|random|nearly|fibonacci LENGTH DIR
  *
  * The sequence chooses among eight call sites, among a message's tags, or the names of files in DIR. Prints the
- * nanoseconds for each element, then the most memory in KB that the process had before and after MPI_Finalize. */
+ * nanoseconds for each element, then in KB the process's data after the sequence, and the most that it had resident
+ * before and after MPI_Finalize. */
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdint.h>
@@ -75,13 +76,13 @@ static void choose_file(uint64_t value, const char *dir)
     }
 }
 
-static long most_kilobytes(void)
+static long kilobytes(const char *key)
 {
     char status[4096] = "";
     int fd = open("/proc/self/status", O_RDONLY);
-    const char *line = fd >= 0 && read(fd, status, sizeof status - 1) > 0 ? strstr(status, "VmHWM:") : NULL;
+    const char *line = fd >= 0 && read(fd, status, sizeof status - 1) > 0 ? strstr(status, key) : NULL;
     close(fd);
-    return line == NULL ? -1 : strtol(line + strlen("VmHWM:"), NULL, 10);
+    return line == NULL ? -1 : strtol(line + strlen(key), NULL, 10);
 }
 
 static int index_of(const char *name, const char *const *names, int count)
@@ -107,8 +108,8 @@ int main(int argc, char **argv)
     for (uint64_t n = 0; n < length; n++)
         USES[use](SEQUENCES[sequence](n), argv[4]);
     double seconds = MPI_Wtime() - start;
-    long running = most_kilobytes();
+    long data = kilobytes("RssAnon:") + kilobytes("RssShmem:"), running = kilobytes("VmHWM:");
     MPI_Finalize();
-    printf("%.1f %ld %ld\n", seconds * 1e9 / (double)length, running, most_kilobytes());
+    printf("%.1f %ld %ld %ld\n", seconds * 1e9 / (double)length, data, running, kilobytes("VmHWM:"));
     return 0;
 }

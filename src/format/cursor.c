@@ -26,6 +26,15 @@ const char *rondo_cursor_error(const rondo_cursor *cursor)
     return view_error(&cursor->view);
 }
 
+/* The calls on one file tend to come together, so its name is worked out once for all their tokens. */
+static struct name_rows *names_of(rondo_cursor *cursor, size_t index)
+{
+    struct view *view = &cursor->view;
+    if (table_get(&view->arena, &cursor->tracks, index) == 0)
+        table_put(&view->arena, &cursor->tracks, index, arena_ref(&view->arena, view_names(view, index)));
+    return view_copy_names(view, arena_at(&view->arena, (ref)table_get(&view->arena, &cursor->tracks, index)));
+}
+
 static struct track *track_of(rondo_cursor *cursor, size_t index)
 {
     struct view *view = &cursor->view;
@@ -49,7 +58,7 @@ static struct track *track_of(rondo_cursor *cursor, size_t index)
         if (track->function->offset >= 0)
             track->offsets = &track->readers[track->function->layout.params[track->function->offset].column];
         for (size_t r = TOKEN_NAMES; r < entity->ref_count; r++)
-            track->names[r - TOKEN_NAMES] = view_names(view, entity->refs[r]);
+            track->names[r - TOKEN_NAMES] = names_of(cursor, entity->refs[r]);
     } else {
         track->length = entity->ref_count;
         track->symbols = arena_array(&view->arena, entity->ref_count, sizeof(void *));

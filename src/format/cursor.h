@@ -51,7 +51,7 @@ struct rondo_cursor {
     size_t stretch, stretch_end;
     char skipped_layer[16];
     bool *skipped; /* by entity, if a layer is skipped */
-    struct table tracks;
+    struct table tracks; /* by entity; for a name, its rows */
     struct walk_frame frames[FOLD_DEEPEST + 1];
     size_t depth;
     struct track *token;

@@ -227,17 +227,30 @@ struct name_rows *view_names(struct view *view, size_t entity)
                                ARENA_NEW(&view->arena, struct series, name->field_count),
                                ARENA_NEW(&view->arena, int64_t, name->field_count),
                                -1,
-                               ARENA_NEW(&view->arena, char, name_room(name->bytes))};
+                               ARENA_NEW(&view->arena, char, name_room(name->bytes)), NULL};
     for (size_t c = 0; c < rows->column_count; c++)
         rows->columns[c] = view_series(view, entity, c);
     return rows;
 }
 
+struct name_rows *view_copy_names(struct view *view, struct name_rows *source)
+{
+    struct name_rows *copy = ARENA_NEW(&view->arena, struct name_rows, 1);
+    *copy = (struct name_rows){.row = -1, .text = ARENA_NEW(&view->arena, char, name_room(source->pattern)), .source = source};
+    return copy;
+}
+
 void name_go_to_row(struct name_rows *rows, int64_t row)
 {
-    for (size_t c = 0; c < rows->column_count; c++)
-        rows->values[c] = series_at(&rows->columns[c], (uint64_t)row & INT64_MAX);
-    name_expand(rows->pattern, rows->values, rows->text);
+    struct name_rows *source = rows->source != NULL ? rows->source : rows;
+    if (source->row != row) {
+        for (size_t c = 0; c < source->column_count; c++)
+            source->values[c] = series_at(&source->columns[c], (uint64_t)row & INT64_MAX);
+        name_expand(source->pattern, source->values, source->text);
+        source->row = row;
+    }
+    if (source != rows)
+        memcpy(rows->text, source->text, strlen(source->text) + 1);
     rows->row = row;
 }
 

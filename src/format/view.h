@@ -57,9 +57,12 @@ struct name_rows {
     struct series *columns;
     int64_t *values, row;
     char *text;
+    struct name_rows *source; /* that works the rows out for several copies, or NULL */
 };
 
 struct name_rows *view_names(struct view *view, size_t entity);
+/* Rows with a text of their own. */
+struct name_rows *view_copy_names(struct view *view, struct name_rows *source);
 void name_go_to_row(struct name_rows *rows, int64_t row);
 
 /* Valid until the next call with these rows. */
