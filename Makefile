@@ -39,7 +39,7 @@ include mk/mpi.mk mk/libraries.mk
 WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(DOOR_OBJECTS) $(LIBRARY_WRAP_OBJECTS) \
                 $(LIBRARY_HOOK_OBJECTS) $(LIBRARY_PRELOAD_OBJECTS)
 SERIAL_OBJECTS := $(BASE_WRAP_OBJECTS) $(LIBRARY_WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
-                  $(call objects,$(addprefix src/format/,schema.c file.c constants.c traits.c lossy.c))
+                  $(call objects,$(addprefix src/format/,schema.c file.c constants.c traits.c lossy.c primer.c))
 TRACER_OBJECTS := $(SERIAL_OBJECTS) $(MPI_WRAP_OBJECTS) \
                   $(filter-out $(LINKED_OBJECTS) $(PRELOADED_OBJECTS),$(DOOR_OBJECTS))
 CLI_OBJECTS := $(call objects,src/cli/*.c src/analyze/*.c src/wrap/program.c)
@@ -110,6 +110,7 @@ $(WRAP_OBJECTS) $(REPLAY_OBJECTS) $(OBJ)/hooks.o: private COMPILER = $(MPI_CC) $
 $(OBJ)/posix_stubs.o $(OBJ)/hooks.o: private OBJECT_FLAGS = -U_FORTIFY_SOURCE -ffunction-sections
 $(MPI_WRAP_OBJECTS): private OBJECT_FLAGS = -include $(GEN)/mpi_real.h
 $(MPI_WRAP_OBJECTS): $(GEN)/mpi_real.h
+$(OBJ)/src/format/primer.o: src/format/primer.txt
 $(call objects,src/wrap/doors/real.c src/wrap/doors/linked.c src/wrap/doors/preloaded.c): $(GEN)/mpi_real.def
 
 $(OBJ)/%.o: %.c

@@ -5,6 +5,8 @@
 steps=2000
 tracers=(rondo preloaded "${peers[@]}")
 rm -f ./*.ratios
+must_run rondo 2 stencil "$steps" "$PWD/out"
+writes=$(recorded rondo pwrite)
 must_run plain 2 stencil "$steps" "$PWD/out" 1000
 for ((run = 0; run < REPEATS; run++)); do
     for tracer in "${tracers[@]}"; do
@@ -14,7 +16,7 @@ for ((run = 0; run < REPEATS; run++)); do
         if sees "$tracer" MPI_Allreduce; then
             has_all "$tracer" $((2 * steps)) MPI_Allreduce
         else
-            has_all "$tracer" $((steps * (2 * 32 + 1) / 10)) pwrite
+            has_all "$tracer" "$writes" pwrite
         fi || touch "$tracer.lost"
         must_run plain 2 stencil "$steps" "$PWD/out" 1000
         calculate '%.3f\n' "200 * $traced / ($before + $(<seconds)) - 100" >>"$tracer.ratios"

@@ -4,7 +4,7 @@
 # fold_sequence USE SEQUENCE LENGTH
 fold_sequence() {
     local plain traced cells=() column marker=MPI_Send
-    [[ $1 != files ]] || marker=unlink
+    [[ $1 != files ]] || marker='unlink'
     must_run plain 1 orders "$@" out
     read -ra plain <output
     must_run rondo 1 orders "$@" out

@@ -33,7 +33,7 @@ compare_sizes "\`stencil 100\`" pwrite MPI_Isend 16 stencil 100 "$PWD/out"
 compare_sizes "\`stencil 100\`" pwrite MPI_Isend 64 stencil 100 "$PWD/out"
 compare_sizes "\`stencil 10000\`" pwrite MPI_Isend 2 stencil 10000 "$PWD/out"
 compare_sizes "\`converge 1000\`" fwrite MPI_Sendrecv 4 converge 1000 "$PWD/out"
-compare_sizes "\`taskfarm 2000\`" pwrite MPI_Send 4 taskfarm 2000 "$PWD/out"
+compare_sizes "\`taskfarm 2000\`" write MPI_Send 4 taskfarm 2000 "$PWD/out"
 if pkg-config --exists hdf5-mpich; then
     # shellcheck disable=SC2046 # a list of flags
     build_both_ways examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)

@@ -30,7 +30,8 @@ static void checkpoint(const char *dir, int step, int rank)
 
     MPI_File file;
     (void)snprintf(path, sizeof path, "%s/plot_%06d.dat", dir, step);
-    check(MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file) == MPI_SUCCESS, path);
+    check(MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file) == MPI_SUCCESS,
+          path);
     MPI_File_write_at_all(file, rank * (MPI_Offset)sizeof field, field, SIDE * PLANE, MPI_DOUBLE, MPI_STATUS_IGNORE);
     MPI_File_close(&file);
 }
@@ -53,7 +54,8 @@ static void stencil(const char *dir, int rank, int size)
             MPI_Irecv(halo[side], PLANE, MPI_DOUBLE, neighbours[side], side ^ 1, grid, &requests[pending++]);
             MPI_Isend(field[side], PLANE, MPI_DOUBLE, neighbours[side], side, grid, &requests[pending++]);
         }
-        MPI_Waitall(pending, requests, statuses); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it misses `pending` */
+        MPI_Waitall(pending, requests,
+                    statuses); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it misses `pending` */
         MPI_Allreduce(field[0], halo[0], 1, MPI_DOUBLE, MPI_SUM, grid);
         if (step % CHECKPOINT_EVERY == 0)
             checkpoint(dir, step, rank);

@@ -18,12 +18,15 @@ static size_t span_at(struct slice name, size_t at, bool as_text)
 
 void name_pattern(struct slice name, bool as_text, struct buffer *pattern)
 {
-    const uint8_t mark[2] = {NAME_MARK, as_text ? NAME_TEXT : NAME_NUMBER};
+    uint8_t *out = buffer_room(pattern, 2 * name.size);
     for (size_t at = 0; at < name.size;) {
         size_t span = span_at(name, at, as_text);
-        write_bytes(pattern, span == 0 ? &name.data[at] : mark, span == 0 ? 1 : 2);
+        *out++ = span == 0 ? name.data[at] : NAME_MARK;
+        if (span > 0)
+            *out++ = as_text ? NAME_TEXT : NAME_NUMBER;
         at += larger(span, 1);
     }
+    pattern->size = (size_t)(out - pattern->data);
 }
 
 void name_values(struct slice name, bool as_text, void (*take)(void *context, int64_t value), void *context)

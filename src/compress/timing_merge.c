@@ -6,12 +6,15 @@
 
 enum {
     MEMBERSHIP_BYTES = 1024,
+    MODEST_BYTES = 2048,
     BUDGET_BYTES = 3072,
     BUDGET_BYTES_PER_TIMER = 16, /* of the largest group, since every token needs its time */
 };
 
 /* Shares of a stream's time that may differ within a group: always, and when the budget demands it. */
 static const double ALIKE = 0.1, TOLERABLE = 0.35;
+
+static const double TRIFLING = 0.002;
 
 static double magnitude(double value)
 {
@@ -200,15 +203,47 @@ struct timing timing_merge(struct arena *arena, struct timing *left, struct timi
     return merged;
 }
 
-static void trim_bins(struct group *group)
+static double time_of(const struct group *group)
 {
     double total = 1;
     for (size_t i = 0; i < group->timer_count; i++)
         total += histogram_total(&group->timers[i].histogram).sum;
+    return total;
+}
+
+/* A token loses all its gaps or none, and together they are at most TRIFLING of the group's time. The phases and the
+ * timeline still count them. */
+static void drop_trifling_gaps(struct group *group)
+{
+    double allowed = TRIFLING * time_of(group) / (double)group->streams, most = allowed / 8;
+    size_t kept = 0;
+    for (size_t i = 0, end; i < group->timer_count; i = end) {
+        end = i;
+        double gaps = take_time(group, &end, group->timers[i].token, TIMER_GAP);
+        if (end > i && gaps <= most && gaps <= allowed) {
+            allowed -= gaps;
+            continue;
+        }
+        for (end = larger(end, i + 1); i < end; i++)
+            group->timers[kept++] = group->timers[i];
+    }
+    group->timer_count = kept;
+}
+
+static void trim_bins(struct group *group)
+{
+    double total = time_of(group);
     for (size_t i = 0; i < group->timer_count; i++) {
         double share = histogram_total(&group->timers[i].histogram).sum / total;
         histogram_shrink(&group->timers[i].histogram, share < 0.002 ? 1 : share < 0.02 ? 3 : HISTOGRAM_BINS);
     }
+}
+
+static size_t final_size(struct arena *arena, const struct timing *timing)
+{
+    struct buffer out = {.arena = arena};
+    timing_write(timing, true, &out);
+    return out.size;
 }
 
 static bool is_over_budget(struct arena *arena, struct timing *timing)
@@ -218,9 +253,7 @@ static bool is_over_budget(struct arena *arena, struct timing *timing)
         trim_bins(&timing->groups[g]);
         most_timers = larger(most_timers, timing->groups[g].timer_count);
     }
-    struct buffer out = {.arena = arena};
-    timing_write(timing, true, &out);
-    return out.size > BUDGET_BYTES + BUDGET_BYTES_PER_TIMER * most_timers;
+    return final_size(arena, timing) > BUDGET_BYTES + BUDGET_BYTES_PER_TIMER * most_timers;
 }
 
 void timing_fit_budget(struct arena *arena, struct timing *timing)
@@ -228,6 +261,9 @@ void timing_fit_budget(struct arena *arena, struct timing *timing)
     struct joining joining = begin_joining(arena, timing);
     while (is_over_budget(arena, timing) && join_closest(arena, &joining, TOLERABLE))
         continue;
+    bool is_modest = final_size(arena, timing) <= MODEST_BYTES;
+    for (size_t g = 0; g < timing->group_count && !is_modest; g++)
+        drop_trifling_gaps(&timing->groups[g]);
     if (timing->group_count == joining.count)
         return;
     struct column members = {0};

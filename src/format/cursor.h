@@ -50,7 +50,7 @@ struct rondo_cursor {
     struct vector stretches; /* the rank's streams */
     size_t stretch, stretch_end;
     char skipped_layer[16];
-    bool *skipped; /* by entity, if a layer is skipped */
+    bool *skipped;       /* by entity, if a layer is skipped */
     struct table tracks; /* by entity; for a name, its rows */
     struct walk_frame frames[FOLD_DEEPEST + 1];
     size_t depth;

@@ -1,6 +1,7 @@
 #include "format/file.h"
 
 #include "compress/table.h"
+#include "format/primer.h"
 
 #include <stdio.h>
 #define ZSTD_STATIC_LINKING_ONLY /* for a context with an allocator of its own */
@@ -45,7 +46,7 @@ static void free_with_arena(void *arena, void *memory)
 }
 
 /* Returns the size of the frame, for which there must be room up to zstd's bound. */
-static size_t pack(struct arena *arena, struct slice bytes, uint8_t *packed)
+static size_t pack(struct arena *arena, struct slice bytes, bool is_primed, uint8_t *packed)
 {
     ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_with_arena, arena});
     if (context == NULL)
@@ -55,6 +56,8 @@ static size_t pack(struct arena *arena, struct slice bytes, uint8_t *packed)
     /* Two columns often hold the same long run of irregular values, far apart. */
     if (!small)
         ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
+    if (small && is_primed)
+        ZSTD_CCtx_refPrefix(context, primer().data, primer().size);
     size_t size = ZSTD_compress2(context, packed, ZSTD_compressBound(bytes.size), bytes.data, bytes.size);
     ZSTD_freeCCtx(context);
     if (ZSTD_isError(size))
@@ -62,15 +65,15 @@ static size_t pack(struct arena *arena, struct slice bytes, uint8_t *packed)
     return size;
 }
 
-size_t file_packed_size(struct arena *arena, struct slice bytes)
+size_t file_packed_size(struct arena *arena, struct slice bytes, bool is_primed)
 {
-    return pack(arena, bytes, arena_array(arena, ZSTD_compressBound(bytes.size), 1));
+    return pack(arena, bytes, is_primed, arena_array(arena, ZSTD_compressBound(bytes.size), 1));
 }
 
 static void write_section(struct buffer *out, const char tag[4], struct slice bytes)
 {
     uint8_t *start = buffer_room(out, SECTION_HEADER_BYTES + ZSTD_compressBound(bytes.size)), *packed = start + 12;
-    size_t size = pack(out->arena, bytes, packed);
+    size_t size = pack(out->arena, bytes, memcmp(tag, "CALL", 4) == 0 || memcmp(tag, "TAIL", 4) == 0, packed);
     memcpy(start, tag, 4);
     store_fixed(start + 4, size, 8);
     store_fixed(packed + size, hash_bytes(start, 12 + size, 0), 8);
@@ -243,7 +246,13 @@ static struct slice unpack(struct arena *arena, struct slice packed)
     if (size > LARGEST_SECTION)
         arena_fail(arena, "the trace is damaged: a section has no valid size");
     uint8_t *bytes = arena_array(arena, size, 1);
-    if (ZSTD_decompress(bytes, size, packed.data, packed.size) != size)
+    ZSTD_DCtx *context = ZSTD_createDCtx();
+    if (context == NULL)
+        arena_fail(arena, "out of memory");
+    size_t unpacked =
+        ZSTD_decompress_usingDict(context, bytes, size, packed.data, packed.size, primer().data, primer().size);
+    ZSTD_freeDCtx(context);
+    if (unpacked != size)
         arena_fail(arena, "the trace is damaged: a section does not decompress");
     return (struct slice){bytes, size};
 }

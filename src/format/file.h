@@ -38,8 +38,8 @@ struct bundle file_encode(const struct job *job, struct bundle streams);
 /* Sections to append to it: one that announces a tail, and the tail. */
 struct bundle file_encode_notice(void);
 struct bundle file_encode_tail(uint64_t rank, struct bundle streams);
-/* What some bytes would take as a section's content. */
-size_t file_packed_size(struct arena *arena, struct slice bytes);
+/* What some bytes would take as a section's content, with the primer's help or without. */
+size_t file_packed_size(struct arena *arena, struct slice bytes, bool is_primed);
 /* Replay's ranks need to know this before they can communicate, and only one of them reads the file. */
 static inline bool file_size_asks_for_threads(uint64_t size)
 {

@@ -113,8 +113,8 @@ static void replace_if_smaller(struct rounder *rounder, struct field *fields, co
     for (size_t i = 0; i < count; i++) {
         struct slice old = field_own_series(rounder->arena, &fields[i]);
         now[i] = column_series(rounder->arena, &rounded[i], rounder->arena);
-        old_size += file_packed_size(rounder->spare, old);
-        size += file_packed_size(rounder->spare, now[i]);
+        old_size += file_packed_size(rounder->spare, old, false);
+        size += file_packed_size(rounder->spare, now[i], false);
         hash = hash_bytes(now[i].data, now[i].size, hash_bytes(old.data, old.size, hash));
         arena_reset(rounder->spare);
     }

@@ -227,7 +227,8 @@ struct name_rows *view_names(struct view *view, size_t entity)
                                ARENA_NEW(&view->arena, struct series, name->field_count),
                                ARENA_NEW(&view->arena, int64_t, name->field_count),
                                -1,
-                               ARENA_NEW(&view->arena, char, name_room(name->bytes)), NULL};
+                               ARENA_NEW(&view->arena, char, name_room(name->bytes)),
+                               NULL};
     for (size_t c = 0; c < rows->column_count; c++)
         rows->columns[c] = view_series(view, entity, c);
     return rows;
@@ -236,7 +237,8 @@ struct name_rows *view_names(struct view *view, size_t entity)
 struct name_rows *view_copy_names(struct view *view, struct name_rows *source)
 {
     struct name_rows *copy = ARENA_NEW(&view->arena, struct name_rows, 1);
-    *copy = (struct name_rows){.row = -1, .text = ARENA_NEW(&view->arena, char, name_room(source->pattern)), .source = source};
+    *copy = (struct name_rows){
+        .row = -1, .text = ARENA_NEW(&view->arena, char, name_room(source->pattern)), .source = source};
     return copy;
 }
 

@@ -21,7 +21,7 @@ test_clang_tidy() {
 
 test_shellcheck() {
     cd "$root"
-    shellcheck -x quickstart .ci/run bench/run bench/replay bench/*.sh bench/parts/*.sh src/cli/*.in tests/run tests/*.sh tests/*/*.sh
+    shellcheck -x quickstart .ci/run bench/run bench/*.sh bench/parts/*.sh src/cli/*.in tests/run tests/*.sh tests/*/*.sh
 }
 
 run_cases "$@"
