@@ -7,7 +7,8 @@ tracers=(rondo preloaded untimed "${peers[@]}")
 time_calls() {
     local calls=500000 functions=("${2/random/pwrite}") share=1
     [[ $2 != mpi ]] || functions=(MPI_Send MPI_Recv) share=2
-    [[ $2 == pwrite || $2 == random || $1 == recorder || $1 == pilgrim ]] || calls=5000000
+    [[ $2 == pwrite || $2 == random ]] || calls=4000000
+    [[ $1 != recorder && $1 != pilgrim ]] || calls=200000
     [[ $1 == plain ]] || sees "$1" "${functions[0]}" || return 0
     [[ ! -e $1.failed ]] || return 0
     if [[ -z ${libraries[$1]-} ]]; then

@@ -53,7 +53,7 @@ static struct subtree run_rank(struct simulation *simulation, int64_t rank)
     return leaf;
 }
 
-/* The tree of MPI_Finalize over `width` ranks, a power of two. NOLINTNEXTLINE(misc-no-recursion): 31 levels at most */
+/* The tree of MPI_Finalize over `width` ranks, a power of two. */
 static struct subtree run_ranks(struct simulation *simulation, int64_t first, int64_t width)
 {
     while (width > 1 && first + width / 2 >= simulation->ranks)

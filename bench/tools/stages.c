@@ -46,7 +46,7 @@ static uint64_t flat_bytes(const rondo_trace *trace)
 }
 
 /* Copies into a part of one stream an entity that it uses, after all that this refers to. Returns 1 + its number there.
- * NOLINTNEXTLINE(misc-no-recursion): a few levels more than bodies have */
+ */
 static uint32_t extract(struct view *view, size_t index, struct part *own, uint32_t *numbers)
 {
     const struct entity *merged = &view->trace->part.entities[index];

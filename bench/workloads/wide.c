@@ -54,8 +54,7 @@ static void stencil(const char *dir, int rank, int size)
             MPI_Irecv(halo[side], PLANE, MPI_DOUBLE, neighbours[side], side ^ 1, grid, &requests[pending++]);
             MPI_Isend(field[side], PLANE, MPI_DOUBLE, neighbours[side], side, grid, &requests[pending++]);
         }
-        MPI_Waitall(pending, requests,
-                    statuses); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it misses `pending` */
+        MPI_Waitall(pending, requests, statuses);
         MPI_Allreduce(field[0], halo[0], 1, MPI_DOUBLE, MPI_SUM, grid);
         if (step % CHECKPOINT_EVERY == 0)
             checkpoint(dir, step, rank);

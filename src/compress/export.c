@@ -132,7 +132,6 @@ static uint32_t export_token(struct exporter *exporter, ref source)
     return add_entity(exporter, source, entity);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most FOLD_DEEPEST levels */
 static uint32_t export_symbol(struct exporter *exporter, ref source, uint64_t *calls)
 {
     if (exported(exporter, source) != 0)

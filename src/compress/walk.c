@@ -10,7 +10,6 @@ static void walk_block(struct walk *walk, const struct series_op *op, struct ser
     }
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most SERIES_DEPTH_LIMIT levels */
 static void walk_repeat(struct walk *walk, const struct series_op *op, struct series_range part)
 {
     const struct series_op *body = op - op->back;
@@ -28,7 +27,6 @@ static void walk_repeat(struct walk *walk, const struct series_op *op, struct se
     }
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 void walk_range(struct walk *walk, struct series_range range)
 {
     const struct series *series = walk->series;

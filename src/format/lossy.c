@@ -78,8 +78,7 @@ static bool token_comes_round(struct rounder *rounder, const struct entity *toke
     return true;
 }
 
-/* Whether so many runs of a symbol leave all its series where they were, so that later calls keep their values.
- * NOLINTNEXTLINE(misc-no-recursion): at most FOLD_DEEPEST levels */
+/* Whether so many runs of a symbol leave all its series where they were, so that later calls keep their values. */
 static bool comes_round(struct rounder *rounder, size_t symbol, uint64_t runs)
 {
     const struct entity *entity = &rounder->entities[symbol];

@@ -14,9 +14,11 @@ test_clang_format() {
 
 test_clang_tidy() {
     cd "$root"
+    # The analyser's default budget for a function would take ten minutes in all.
+    local budget='-Xclang -analyzer-config -Xclang max-nodes=50000'
     # shellcheck disable=SC2086,SC2046 # the flags are lists
-    c_files '*.c' | xargs -P 2 -I {} clang-tidy --quiet {} -- $LINT_FLAGS $(pkg-config --cflags hdf5-mpich) 2>&1 |
-        awk '/error:|xargs:/ && !seen[$0]++'
+    c_files '*.c' | xargs -P 2 -I {} clang-tidy --quiet {} -- $LINT_FLAGS $budget \
+        $(pkg-config --cflags hdf5-mpich) 2>&1 | awk '/error:|xargs:/ && !seen[$0]++'
 }
 
 test_shellcheck() {

@@ -124,6 +124,7 @@ static void transfer(int writes, size_t size)
 static off_t stream_position(void)
 {
     const FILE *stream = now.stream;
+    CHECK(stream != NULL);
     return syscall(SYS_lseek, fileno(now.stream), 0L, SEEK_CUR) + (stream->_IO_write_ptr - stream->_IO_write_base);
 }
 
