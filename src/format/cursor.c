@@ -270,25 +270,38 @@ static void read_times(rondo_cursor *cursor, rondo_call *call)
     }
 }
 
+static __attribute__((noinline)) rondo_call *decode_live(rondo_cursor *cursor)
+{
+    struct ring *ring = &cursor->token->ring;
+    cursor_decode(cursor, ring->latest, ring->live);
+    if (ring->may_stand)
+        ring_stand(cursor->token);
+    return &ring->latest->call;
+}
+
+static __attribute__((noinline)) rondo_call *decode_offset(struct track *token)
+{
+    token->ring.standing--;
+    cursor_decode_offset(token, token->ring.latest);
+    return &token->ring.latest->call;
+}
+
+/* Both ways out are jumps, so that a call with nothing to read saves no registers. */
 ALWAYS_INLINE rondo_call *turn_ring(rondo_cursor *cursor)
 {
     struct ring *ring = &cursor->token->ring;
     ring->latest = ring->latest->next;
-    if (ring->standing > 0) {
-        ring->standing--;
-        cursor_decode_offset(cursor->token, ring->latest);
-    } else if (ring->live != 0) {
-        cursor_decode(cursor, ring->latest, ring->live);
-        if (ring->may_stand)
-            ring_stand(cursor->token);
-    }
-    return &ring->latest->call;
+    if (ring->live == 0)
+        return &ring->latest->call;
+    return ring->standing > 0 ? decode_offset(cursor->token) : decode_live(cursor);
 }
 
 static rondo_call *first_lap(rondo_cursor *cursor)
 {
     struct decoded *added = ring_grow(cursor);
     cursor_decode(cursor, added, (1U << cursor->token->function->layout.param_count) - 1);
+    struct ring *ring = &cursor->token->ring;
+    ring->cannot_fail = ring->unmade == 0 && !ring->has_live_arrays && !cursor->has_exact;
     return &added->call;
 }
 
@@ -318,15 +331,24 @@ static __attribute__((noinline)) const rondo_call *try_step(rondo_cursor *cursor
     return NULL;
 }
 
+ALWAYS_INLINE const rondo_call *next_of_run(rondo_cursor *cursor)
+{
+    if (UNLIKELY(!cursor->token->ring.cannot_fail))
+        return try_step(cursor);
+    take_from_run(cursor);
+    return turn_ring(cursor);
+}
+
+static __attribute__((noinline)) const rondo_call *first_of_next_run(rondo_cursor *cursor)
+{
+    return next_run(cursor, false) ? next_of_run(cursor) : try_step(cursor);
+}
+
 const rondo_call *rondo_cursor_next(rondo_cursor *cursor)
 {
     if (!cursor->active)
         return NULL;
-    if (UNLIKELY((cursor->repeats_left == 0 && !next_run(cursor, false)) || cursor->token->ring.unmade > 0 ||
-                 cursor->token->ring.has_live_arrays || cursor->has_exact))
-        return try_step(cursor);
-    take_from_run(cursor);
-    return turn_ring(cursor);
+    return cursor->repeats_left > 0 ? next_of_run(cursor) : first_of_next_run(cursor);
 }
 
 const char *rondo_cursor_host(rondo_cursor *cursor)

@@ -18,7 +18,7 @@ struct ring {
     struct decoded *latest;
     uint64_t unmade;
     uint32_t live;
-    bool has_live_arrays;
+    bool has_live_arrays, cannot_fail;
     bool may_stand;        /* it is one call with an offset, and none of the rest depends on other calls */
     uint64_t live_columns; /* but for the offset's */
     uint64_t standing;     /* so many calls that follow differ only in that, and their other values have been read */

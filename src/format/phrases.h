@@ -5,22 +5,20 @@
 #include "compress/bytes.h"
 #include "format/constants.h"
 
-/* NULL if the item stands for no phrase. */
-static inline const char *phrase_of(int64_t item)
+/* Empty if the item stands for no phrase. */
+static inline struct slice phrase_of(int64_t item)
 {
-#define AS_PHRASE(text) text,
-    static const char *const PHRASES[] = {TEXT_PHRASES(AS_PHRASE)};
-    return item >= FIRST_PHRASE && (uint64_t)item - FIRST_PHRASE < COUNT_OF(PHRASES) ? PHRASES[item - FIRST_PHRASE]
-                                                                                     : NULL;
+#define AS_SLICE(text) {(const uint8_t *)(text), sizeof(text) - 1},
+    static const struct slice PHRASES[] = {TEXT_PHRASES(AS_SLICE)};
+    bool is_phrase = item >= FIRST_PHRASE && (uint64_t)item - FIRST_PHRASE < COUNT_OF(PHRASES);
+    return is_phrase ? PHRASES[item - FIRST_PHRASE] : (struct slice){NULL, 0};
 }
 
 /* Appends the bytes that one item of a text stands for. */
 static inline void text_append_item(struct buffer *text, int64_t item)
 {
-    const char *phrase = phrase_of(item), byte = (char)item;
-    size_t size = phrase == NULL ? 1 : strlen(phrase);
-    memcpy(buffer_room(text, size), phrase == NULL ? &byte : phrase, size);
-    text->size += size;
+    struct slice phrase = phrase_of(item);
+    write_bytes(text, phrase.size == 0 ? &(uint8_t){(uint8_t)item} : phrase.data, larger(phrase.size, 1));
 }
 
 #endif

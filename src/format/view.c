@@ -246,9 +246,15 @@ void name_go_to_row(struct name_rows *rows, int64_t row)
 {
     struct name_rows *source = rows->source != NULL ? rows->source : rows;
     if (source->row != row) {
-        for (size_t c = 0; c < source->column_count; c++)
-            source->values[c] = series_at(&source->columns[c], (uint64_t)row & INT64_MAX);
-        name_expand(source->pattern, source->values, source->text);
+        bool is_same = source->row != -1;
+        for (size_t c = 0; c < source->column_count; c++) {
+            const struct series *column = &source->columns[c];
+            int64_t value = series_is_constant(column) ? column->first : series_at(column, (uint64_t)row & INT64_MAX);
+            is_same &= value == source->values[c];
+            source->values[c] = value;
+        }
+        if (!is_same)
+            name_expand(source->pattern, source->values, source->text);
         source->row = row;
     }
     if (source != rows)
