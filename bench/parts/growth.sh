@@ -15,7 +15,8 @@ stages() {
 rm -f ranks.tsv steps.tsv
 table "Bytes of the calls of \`stencil\`" Ranks Steps Flat Intra-node Inter-node
 for ranks in 2 4 8 16 32 64 128; do stages ranks "$ranks" "$ranks" 100; done
-for steps in 10 100 1000 10000 100000; do stages steps "$steps" 4 "$steps"; done
+for steps in 10 1000 10000 100000; do stages steps "$steps" 4 "$steps"; done
+say '' 'Flat is every call as varints, intra-node each rank folded by itself, and inter-node the ranks merged.'
 
 for axis in 'ranks 2 at 100 steps' 'steps 10 on 4 ranks'; do
     read -r name base condition <<<"$axis"

@@ -19,7 +19,9 @@ read_calls 4 stencil 5000 out
 read_calls 4 converge 5000 out
 read_calls 4 taskfarm 5000 out
 
-[[ -e stencil.1024.rondo ]] || "$build/bench/simulate" stencil 1024 stencil.1024.rondo >output
+for ranks in 1024 8192; do
+    [[ -e stencil.$ranks.rondo ]] || "$build/bench/simulate" stencil $ranks stencil.$ranks.rondo >output
+done
 table 'Microseconds for a new cursor to reach a rank of the simulated stencil' Ranks Time
 for ranks in $(printf '%s\n' stencil.*.rondo | cut -d . -f 2 | sort -n); do
     row "$ranks" "$(calculate %.0f "1e6 * $("$build/bench/read" "stencil.$ranks.rondo" | jq .seek_seconds)")"

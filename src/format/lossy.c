@@ -15,8 +15,9 @@ struct rounder {
     struct rounding rounding;
     struct entity *entities;
     uint64_t digest;
-    uint64_t steps; /* that the look at one loop has taken */
-    bool has_mpi;   /* that loop */
+    uint64_t steps;  /* that the look at one loop has taken */
+    bool has_mpi;    /* that loop */
+    int64_t surplus; /* its sends less its receives */
 };
 
 static struct series series_of(const struct rounder *rounder, const struct field *field)
@@ -65,6 +66,10 @@ static bool token_comes_round(struct rounder *rounder, const struct entity *toke
 {
     struct layout layout = layout_of(rounder, token);
     rounder->has_mpi |= is_word(layout.layer, "mpi") || is_word(layout.layer, "mpiio");
+    rounder->surplus += (is_word(layout.role, "send") - is_word(layout.role, "receive")) * (int64_t)calls;
+    /* These do not say which half of an exchange they are. */
+    if (is_word(layout.role, "request") || is_word(layout.role, "epoch"))
+        return false;
     for (const struct param_layout *param = layout.params; param < layout.params + layout.param_count; param++) {
         uint64_t values = calls;
         for (size_t c = 0; c < param->is_array + param->kind->columns; c++) {
@@ -96,6 +101,14 @@ static bool comes_round(struct rounder *rounder, size_t symbol, uint64_t runs)
     return true;
 }
 
+/* A loop that only sends, say, is matched by another one, which might not be rounded. */
+static bool may_round_trips(struct rounder *rounder, size_t symbol)
+{
+    rounder->steps = 0;
+    rounder->surplus = 0;
+    return comes_round(rounder, symbol, 1) && rounder->surplus == 0;
+}
+
 static struct series_reader reader_of(const struct rounder *rounder, const struct field *field)
 {
     struct series series = series_of(rounder, field);
@@ -117,7 +130,8 @@ static void replace_if_smaller(struct rounder *rounder, struct field *fields, co
         hash = hash_bytes(now[i].data, now[i].size, hash_bytes(old.data, old.size, hash));
         arena_reset(rounder->spare);
     }
-    if (size >= old_size)
+    /* A gain as slight as that can be lost again beside the other series. */
+    if (size >= old_size - old_size / 12)
         return;
     rounder->digest += rounder->has_mpi ? hash : 0;
     for (size_t i = 0; i < count; i++)
@@ -161,12 +175,11 @@ static void round_with_remainder(struct rounder *rounder, struct field fields[2]
 static void round_trips(struct rounder *rounder, struct entity *body, uint64_t iterations)
 {
     for (size_t p = 0; p < body->ref_count; p++) {
-        rounder->steps = 0;
         rounder->has_mpi = false;
-        if (!is_irregular(rounder, &body->fields[p]) || !comes_round(rounder, body->refs[p], 1))
+        if (!is_irregular(rounder, &body->fields[p]) || !may_round_trips(rounder, body->refs[p]))
             continue;
         int64_t unit = trips_in_round(rounder, body, p);
-        if (unit > 1 && comes_round(rounder, body->refs[p + 1], 1))
+        if (unit > 1 && may_round_trips(rounder, body->refs[p + 1]))
             round_with_remainder(rounder, &body->fields[p++], unit, iterations);
         else
             round_field(rounder, &body->fields[p], iterations);

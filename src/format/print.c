@@ -263,6 +263,12 @@ static void put_text_call(struct printer *printer, const rondo_call *call)
         put_char(printer, ' ');
         put_param(printer, call, call->function->errno_param);
     }
+    int shortfall = strcmp(call->function->role, "receive") == 0 ? layout_find(layout_of(call), CODING_SHORT) : -1;
+    if (shortfall >= 0 && !call->failed && call->args[shortfall].value != 0) {
+        put_text(printer, " <received ");
+        put_signed(printer, call->bytes);
+        put_text(printer, " bytes>");
+    }
     if (call->is_timed)
         put_times(printer, " <at %.7f for %.7f>", call);
 }

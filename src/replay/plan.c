@@ -100,9 +100,9 @@ struct plan plan_make(struct replay *replay, bool kept)
     if (!planner.finishes && !info->complete && !info->is_process_tree && plan->mpi_thread_count > 0)
         replay_fail(replay, "the calls of rank %d stop before MPI_Finalize, so the other ranks would wait for ever",
                     replay->rank);
-    if (info->ranks_disagree && !replay->options.posix_only)
+    if (info->ranks_disagree)
         replay_fail(replay, "RONDO_LOSSY rounded the ranks' loops differently, so their messages may not match; "
-                            "record the job without it, or replay with --layer posix");
+                            "record the job without it");
     /* Totals do not say what a call was beneath. */
     if (planner.has_own_mpiio)
         planner.beneath[LAYER_POSIX] = (struct layer_totals){0};

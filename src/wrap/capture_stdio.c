@@ -119,11 +119,6 @@ static int64_t ask_position(const FILE *stream)
     return position - (stream->_flags & IS_IN_BACKUP ? stream->_IO_save_end - stream->_IO_save_base : 0);
 }
 
-static bool moves_alone(const struct open_file *file)
-{
-    return !file->ask_kernel && file->forks == descriptors.forks && tracer.lost == 0;
-}
-
 int64_t stdio_offset(struct call *call, FILE *stream, bool is_exact)
 {
     struct stream_view *view = &call->file->view;
@@ -131,7 +126,8 @@ int64_t stdio_offset(struct call *call, FILE *stream, bool is_exact)
     if (UNLIKELY(view->is_contended) && view->position >= 0 && is_exact)
         return __atomic_fetch_add(&view->position, call->bytes, __ATOMIC_RELAXED);
     int64_t before = view->position;
-    bool follows = before >= 0 && (moves_alone(call->file) || stream_stayed_in_buffer(view, stream, call->bytes));
+    bool follows =
+        before >= 0 && (stream_moves_alone(call->file) || stream_stayed_in_buffer(call->file, stream, call->bytes));
     /* Another thread's first call may be under way. */
     if (UNLIKELY(tracer.has_threads) && follows && is_exact)
         before = __atomic_fetch_add(&view->position, call->bytes, __ATOMIC_RELAXED);
@@ -190,7 +186,7 @@ void stdio_note_pointers(struct call *call, FILE *stream)
     if (!call->wanted)
         return;
     struct stream_view *view = &call->file->view;
-    view->position = moves_alone(call->file) ? view->position : -1;
+    view->position = stream_moves_alone(call->file) ? view->position : -1;
     call->effect = view->write != stream->_IO_write_ptr ? EFFECT_FLUSH : call->effect;
     note_pointers(view);
 }
@@ -198,7 +194,7 @@ void stdio_note_pointers(struct call *call, FILE *stream)
 void put_stream_seek(struct call *call, FILE *stream, int64_t offset, int whence)
 {
     const struct stream_view *view = &call->file->view;
-    bool is_relative = whence == SEEK_CUR && view->position >= 0 && moves_alone(call->file);
+    bool is_relative = whence == SEEK_CUR && view->position >= 0 && stream_moves_alone(call->file);
     int64_t known = !call->ok ? -1 : whence == SEEK_SET ? offset : is_relative ? view->position + offset : -1;
     call->effect = whence == SEEK_END ? EFFECT_SURVEY : __fwritable(stream) ? EFFECT_FLUSH : EFFECT_USE;
     int64_t position = stdio_position(call, stream, known);
@@ -239,7 +235,7 @@ void stdio_note_all_pointers(void)
         struct open_file *file = file_with_stream(fd);
         if (file != NULL && file->view.write != file->view.stream->_IO_write_ptr &&
             __fpending(file->view.stream) == 0) {
-            file->view.position = moves_alone(file) ? file->view.position : -1;
+            file->view.position = stream_moves_alone(file) ? file->view.position : -1;
             note_pointers(&file->view);
         }
     }

@@ -33,8 +33,18 @@ static inline void stdio_settle(FILE *stream, const void *caller, bool is_last_u
         stdio_settle_moved(descriptor.file, stream, caller, is_last_use);
 }
 
-static inline bool stream_stayed_in_buffer(const struct stream_view *view, const FILE *stream, int64_t bytes)
+static inline bool stream_moves_alone(const struct open_file *file)
 {
+    return !file->ask_kernel && file->forks == descriptors.forks && tracer.lost == 0;
+}
+
+/* An empty buffer begins wherever the descriptor now is, which another process may have moved. */
+ALWAYS_INLINE bool stream_stayed_in_buffer(const struct open_file *file, const FILE *stream, int64_t bytes)
+{
+    const struct stream_view *view = &file->view;
+    if (UNLIKELY(view->write == stream->_IO_write_base && stream->_IO_write_ptr != view->write) &&
+        !stream_moves_alone(file))
+        return false;
     return (stream->_IO_read_ptr - view->read) + (stream->_IO_write_ptr - view->write) == bytes;
 }
 
@@ -48,7 +58,7 @@ ALWAYS_INLINE bool echo_stream_moves(struct thread *thread, const struct echo *e
 {
     struct stream_view *view = &echo->file->view;
     int64_t offset = view->position, end = offset + echo->bytes;
-    if (UNLIKELY(offset < 0 || !stream_stayed_in_buffer(view, stream, echo->bytes) ||
+    if (UNLIKELY(offset < 0 || !stream_stayed_in_buffer(echo->file, stream, echo->bytes) ||
                  (echo->offsets == NULL && *echo->end != offset)))
         return false;
     if (LIKELY(!tracer.has_threads))

@@ -1,5 +1,5 @@
 /* Bursts of equal calls from a few sites, with a random change between bursts. The tracer takes its short way through
- * those, and must still notice every change. Prints its account. Usage: repeats SEED [thread|killed] */
+ * those, and must still notice every change. Prints its account. Usage: repeats SEED [thread|killed|forked] */
 #include "account.h"
 
 #include <fcntl.h>
@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 enum { BURSTS = 1500, LONGEST_BURST = 40, FILES = 3 };
 
@@ -167,6 +168,22 @@ static void die_in_a_burst(void)
     (void)raise(SIGKILL);
 }
 
+/* The second of three bursts on one stream is a child's, which keeps no account. */
+static void share_a_stream(void)
+{
+    open_another_stream();
+    for (int burst = 0; burst < 3; burst++) {
+        CHECK(fflush(NULL) == 0);
+        pid_t child = burst == 1 ? fork() : -1;
+        for (int i = 0; i < LONGEST_BURST && child <= 0; i++)
+            call_once(3);
+        if (child == 0)
+            _exit(fflush(now.stream));
+        CHECK(child < 0 || waitpid(child, NULL, 0) == child);
+    }
+    exit(fclose(now.stream));
+}
+
 int main(int argc, char **argv)
 {
     int provided;
@@ -175,6 +192,8 @@ int main(int argc, char **argv)
     state = strtoull(argv[1], NULL, 10);
     if (argc > 2 && strcmp(argv[2], "killed") == 0)
         die_in_a_burst();
+    if (argc > 2 && strcmp(argv[2], "forked") == 0)
+        share_a_stream();
     MPI_Init_thread(&argc, &argv, argc > 2 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
     if (argc > 2)
         CHECK(pthread_create(&thread, NULL, run_bursts, NULL) == 0 && pthread_join(thread, NULL) == 0);

@@ -71,6 +71,11 @@ test_a_loop_whose_values_move_on_is_kept() {
     rondo diff whole.rondo lossy.rondo
 }
 
+test_half_an_exchange_is_kept() {
+    record_both 25 2 uneven_loops halves
+    rondo diff whole.rondo lossy.rondo
+}
+
 test_exact_times_keep_every_call() {
     RONDO_TIMING=exact record_both 50 2 converge 600 out
     rondo diff whole.rondo lossy.rondo
@@ -81,7 +86,7 @@ test_replay_refuses_ranks_that_disagree() {
     expect_json .ranks_disagree lossy.json
     expect_status 2 launch 3 rondo replay lossy.rondo --dir replayed
     grep -q RONDO_LOSSY stderr
-    launch 3 rondo replay lossy.rondo --dir replayed --layer posix
+    expect_status 2 launch 3 rondo replay lossy.rondo --dir replayed --layer posix
 }
 
 run_cases "$@"

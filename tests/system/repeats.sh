@@ -9,7 +9,7 @@ setup() {
 
 expect_account() {
     jq -c . account >expected
-    rondo dump --json job.rondo | jq -c 'if .call == "MPI_Send" then [.call, .args.tag, .bytes]
+    rondo dump --json "$@" job.rondo | jq -c 'if .call == "MPI_Send" then [.call, .args.tag, .bytes]
         elif .call | test("^(pwrite|pread|fwrite)$") then
             [.call, .file] + if has("errno") then [.errno] else [.offset, .bytes] end
         else empty end' >actual
@@ -48,6 +48,12 @@ test_a_child_that_is_killed_in_a_burst() {
     mkdir out
     rondo run -o job.rondo -- sh -c "'$shared/repeats' 5 killed; true" 2>/dev/null | cat >account
     expect_account
+}
+
+test_a_stream_that_a_child_has_moved() {
+    mkdir out
+    RONDO_OUTPUT=job.rondo traced "$shared/repeats" 6 forked | cat >account
+    expect_account --rank 0
 }
 
 once=(test_notes_are_those_of_the_long_way)
