@@ -19,7 +19,9 @@ static size_t affordable_range(void)
 
 static bool map_up_to(struct arena *arena, size_t needed)
 {
-    size_t size = (needed + arena->mapped / 4 + GRANULE - 1) / GRANULE * GRANULE;
+    /* Pages are let go only between steps, so a large arena takes small ones. Each may cost the process a mapping. */
+    size_t step = arena->mapped <= SMALLEST ? arena->mapped / 4 : SMALLEST / 4 + arena->mapped / 64;
+    size_t size = (needed + step + GRANULE - 1) / GRANULE * GRANULE;
     if (size > arena->reserved)
         size = arena->reserved;
     int error = errno; /* the traced program's */

@@ -243,6 +243,15 @@ static void put_json_call(struct printer *printer, const rondo_call *call)
     put_char(printer, '}');
 }
 
+/* Neither its result nor its status would show that. */
+static bool is_short_receive(const rondo_call *call)
+{
+    if (call->failed || strcmp(call->function->role, "receive") != 0 || layout_find(layout_of(call), CODING_STATUS) < 0)
+        return false;
+    int shortfall = layout_find(layout_of(call), CODING_SHORT);
+    return shortfall >= 0 && call->args[shortfall].value != 0;
+}
+
 static void put_text_call(struct printer *printer, const rondo_call *call)
 {
     put_char(printer, '[');
@@ -263,8 +272,7 @@ static void put_text_call(struct printer *printer, const rondo_call *call)
         put_char(printer, ' ');
         put_param(printer, call, call->function->errno_param);
     }
-    int shortfall = strcmp(call->function->role, "receive") == 0 ? layout_find(layout_of(call), CODING_SHORT) : -1;
-    if (shortfall >= 0 && !call->failed && call->args[shortfall].value != 0) {
+    if (is_short_receive(call)) {
         put_text(printer, " <received ");
         put_signed(printer, call->bytes);
         put_text(printer, " bytes>");

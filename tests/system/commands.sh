@@ -25,6 +25,12 @@ test_info() {
     grep -q 'stencil 50 out' info.txt
 }
 
+test_a_dump_shows_a_short_receive() {
+    rondo dump "$root/tests/golden/v1-mpi.rondo" | grep '<received' >short
+    grep -q 'MPI_Recv_c(count=256, .* <received 12 bytes>$' short
+    expect_equal 0 "$(grep -c _init short)"
+}
+
 test_stats_equal_the_program() {
     rondo stats --json "$shared/job.rondo" >stats.json
     expect_json '.calls | .MPI_Allreduce.count == 200 and .MPI_Isend.count == 400 and .MPI_Isend.bytes == 400 * 256 and
