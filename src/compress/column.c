@@ -101,7 +101,8 @@ bool column_follow(struct arena *arena, struct column *column, int64_t value)
     return true;
 }
 
-void column_append_run(struct arena *arena, struct column *column, int64_t delta, uint64_t count)
+/* Appends `count` values, each `delta` above the one before. */
+static void column_append_run(struct arena *arena, struct column *column, int64_t delta, uint64_t count)
 {
     if (count == 0)
         return;

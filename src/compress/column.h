@@ -36,8 +36,6 @@ static inline bool column_is_empty(const struct column *column)
 /* After column_continue() refused: takes the value if the run that it ends was predicted, or is taken for noise. Never
  * allocates. The arena's last transaction must have been committed. */
 bool column_follow(struct arena *arena, struct column *column, int64_t value);
-/* Appends `count` values, each `delta` above the one before. */
-void column_append_run(struct arena *arena, struct column *column, int64_t delta, uint64_t count);
 /* Appends `count` copies of a value. */
 void column_append(struct arena *arena, struct column *column, int64_t value, uint64_t count);
 /* Appends the first `count` values of a stored series, without expanding its repeats. The arena must not be logged. */

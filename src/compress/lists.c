@@ -36,12 +36,23 @@ struct slice spell_out_cycle(struct arena *arena, struct slice series)
     return period <= 4 * runs ? spell_out(arena, &parsed, period) : series;
 }
 
-uint64_t items_in_arrays(const struct series *lengths, uint64_t arrays)
+static uint64_t items_in_arrays(const struct series *lengths, uint64_t arrays)
 {
     uint64_t items = 0;
     for (uint64_t i = 0; i < arrays; i++)
         items += series_at(lengths, i) < 0 ? 0 : (uint64_t)series_at(lengths, i);
     return items;
+}
+
+bool columns_go_round(const struct series *columns, bool is_array, size_t width, uint64_t calls)
+{
+    if (is_array && !series_goes_round(columns, calls, UINT64_MAX))
+        return false;
+    uint64_t values = is_array ? items_in_arrays(columns++, calls) : calls;
+    for (size_t c = 0; c < width; c++)
+        if (!series_goes_round(&columns[c], values, UINT64_MAX))
+            return false;
+    return true;
 }
 
 struct slice spell_out_array(struct arena *arena, struct slice items, struct slice lengths, uint64_t count)

@@ -13,7 +13,8 @@ struct slice spell_out_cycle(struct arena *arena, struct slice series);
 /* For the `count` items of an array, if each call passed the same few. */
 struct slice spell_out_array(struct arena *arena, struct slice items, struct slice lengths, uint64_t count);
 
-/* The items of the first few arrays with these lengths, of which -1 is none. */
-uint64_t items_in_arrays(const struct series *lengths, uint64_t arrays);
+/* Whether a parameter is the same after every `calls` calls. It has `width` columns, which follow an array's lengths.
+ */
+bool columns_go_round(const struct series *columns, bool is_array, size_t width, uint64_t calls);
 
 #endif

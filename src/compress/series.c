@@ -260,19 +260,12 @@ void series_refill(struct series_reader *reader)
     reader->index += reader->left;
 }
 
-uint64_t series_next_run(struct series_reader *reader, uint64_t most)
-{
-    if (reader->left == 0)
-        series_refill(reader);
-    uint64_t count = smaller(reader->left, most);
-    reader->left -= count;
-    reader->value = wrapping_add(reader->value, wrapping_mul(reader->delta, count));
-    return count;
-}
-
 uint64_t series_next_equal(struct series_reader *reader, uint64_t most)
 {
     if (reader->left == 0)
         series_refill(reader);
-    return series_next_run(reader, reader->delta == 0 ? most : 1);
+    uint64_t count = smaller(reader->left, reader->delta == 0 ? most : 1);
+    reader->left -= count;
+    reader->value = wrapping_add(reader->value, reader->delta);
+    return count;
 }

@@ -86,8 +86,6 @@ static inline int64_t series_next(struct series_reader *reader)
     return reader->value;
 }
 
-/* Steps over up to `most` values that are each reader->delta above the one before, and returns how many. */
-uint64_t series_next_run(struct series_reader *reader, uint64_t most);
 /* Steps over up to `most` values that all equal reader->value, and returns how many. */
 uint64_t series_next_equal(struct series_reader *reader, uint64_t most);
 

@@ -70,16 +70,12 @@ static bool token_comes_round(struct rounder *rounder, const struct entity *toke
     /* These do not say which half of an exchange they are. */
     if (is_word(layout.role, "request") || is_word(layout.role, "epoch"))
         return false;
-    for (const struct param_layout *param = layout.params; param < layout.params + layout.param_count; param++) {
-        uint64_t values = calls;
-        for (size_t c = 0; c < param->is_array + param->kind->columns; c++) {
-            struct series column = series_of(rounder, &token->fields[param->column + c]);
-            if (!series_goes_round(&column, values, UINT64_MAX))
-                return false;
-            if (param->is_array && c == 0)
-                values = items_in_arrays(&column, calls);
-        }
-    }
+    struct series *columns = ARENA_NEW(rounder->arena, struct series, token->field_count);
+    for (size_t c = 0; c < token->field_count; c++)
+        columns[c] = series_of(rounder, &token->fields[c]);
+    for (const struct param_layout *param = layout.params; param < layout.params + layout.param_count; param++)
+        if (!columns_go_round(columns + param->column, param->is_array, param->kind->columns, calls))
+            return false;
     return true;
 }
 

@@ -9,7 +9,7 @@ static bool is_beneath_mpi(void)
 {
     const struct thread *thread = this_thread;
     if (thread != NULL && thread->echoing != NULL)
-        return thread->busy || thread->echoing->file == NULL;
+        return thread->busy || layer_is_mpi(thread->echoing->layer);
     return thread != NULL &&
            (thread->busy || (thread->depth > 0 && layer_is_mpi(thread->calls[thread->depth - 1].layer)));
 }
