@@ -59,6 +59,7 @@ typedef struct rondo_info {
     bool is_process_tree; /* the job had no MPI, and its processes are the ranks */
     double lossy_percent; /* by which trip counts and sizes may have been rounded */
     bool ranks_disagree;  /* that rounding differs between ranks, so their MPI calls may not match */
+    bool is_partial;      /* some process had not ended; rondo_cursor_stops() says where it was */
 } rondo_info;
 
 typedef struct rondo_param {
@@ -78,6 +79,7 @@ typedef struct rondo_function {
     const rondo_param *params;
     int result_param, errno_param; /* indexes of the derived parameters that hold them, or -1 */
     bool moves_data;
+    bool is_unfinished; /* it stands for calls that never returned, and has no parameters */
 } rondo_function;
 
 /* Handles are slot numbers and named constants are negative codes; rondo_constant_name() names them. */
@@ -110,6 +112,17 @@ typedef struct rondo_total {
     double seconds;              /* exact when summed over all ranks, else an estimate from ranks with like times */
     const char *untraced_handle; /* the kind of a handle that they need and no traced call made, or NULL */
 } rondo_total;
+
+/* Where a thread of a partial trace had got to. */
+typedef struct rondo_stop {
+    int64_t rank;
+    int thread;
+    bool is_missing;     /* its calls, or its later ones, were not to be had */
+    const char *call;    /* that it was in, or NULL if it was between calls */
+    const char *beneath; /* the innermost call beneath that, or NULL */
+    const char *module;  /* the program or library that made the call, or NULL */
+    uint64_t offset;     /* of the return address in that */
+} rondo_stop;
 
 rondo_trace *rondo_open(const char *path, rondo_error *error);
 /* Reads a trace file's bytes, which the caller may free afterwards. */
@@ -144,6 +157,8 @@ double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed);
 /* Visits a rank's totals, in time that follows the compressed size. Leaves the cursor at the rank's end. False on an
  * error. */
 bool rondo_cursor_totals(rondo_cursor *cursor, int64_t rank, void (*visit)(const rondo_total *, void *), void *context);
+/* The same for each of a rank's threads that had not ended. */
+bool rondo_cursor_stops(rondo_cursor *cursor, int64_t rank, void (*visit)(const rondo_stop *, void *), void *context);
 
 /* The name of a constant such as "MPI_ANY_TAG" or "ENOENT", or NULL if the value is an ordinary one. */
 const char *rondo_constant_name(const rondo_param *param, int64_t value);

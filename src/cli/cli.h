@@ -52,7 +52,7 @@ struct command {
 };
 
 extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMMAND, FUNCTIONS_COMMAND, CONFIG_COMMAND,
-    REPLAY_COMMAND, RUN_COMMAND;
+    RECOVER_COMMAND, REPLAY_COMMAND, RUN_COMMAND;
 
 #define FILTER_HELP                                                       \
     "  --rank LIST    only these ranks, such as 0,2-5 or 0-60:4\n"        \
@@ -65,6 +65,8 @@ void free_request(struct request *request);
 
 /* The directory that holds bin/rondo. */
 bool find_prefix(char prefix[PATH_MAX], rondo_error *error);
+/* Becomes one of the installation's programs that use MPI. Its path replaces the first word. Returns on failure. */
+enum status hand_over(struct request *request, const char *program, char **words);
 /* The library to put in LD_PRELOAD. */
 bool find_preload(char path[PATH_MAX], rondo_error *error);
 
@@ -72,6 +74,11 @@ static inline enum status status_of(bool done)
 {
     return done ? STATUS_DONE : STATUS_FAILED;
 }
+
+bool print_info_as_json(const rondo_trace *trace, rondo_error *error);
+/* Its lost calls, whether it is complete, and where its ranks stopped. */
+bool print_completeness(const rondo_trace *trace, rondo_error *error);
+bool add_stops_to_json(const rondo_trace *trace, json_t *object, rondo_error *error);
 
 /* Takes the value, which may be NULL for lack of memory. */
 bool print_json(json_t *value, rondo_error *error);

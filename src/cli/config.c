@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 bool find_prefix(char prefix[PATH_MAX], rondo_error *error)
 {
@@ -13,6 +14,17 @@ bool find_prefix(char prefix[PATH_MAX], rondo_error *error)
     for (int level = 0; level < 2 && strrchr(prefix, '/') != NULL; level++)
         *strrchr(prefix, '/') = '\0';
     return true;
+}
+
+enum status hand_over(struct request *request, const char *program, char **words)
+{
+    static char prefix[PATH_MAX], path[PATH_MAX + 64];
+    if (!find_prefix(prefix, &request->error))
+        return STATUS_FAILED;
+    snprintf(path, sizeof path, "%s/libexec/rondo/%s", prefix, program);
+    words[0] = path;
+    execv(path, words);
+    return status_of(set_error(&request->error, "cannot run %s: %s", path, strerror(errno)));
 }
 
 /* Flags share a line, so that --cflags --libs can be pasted into one command. */

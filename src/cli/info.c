@@ -59,6 +59,15 @@ static json_t *info_json(const rondo_info *info)
     return object;
 }
 
+bool print_info_as_json(const rondo_trace *trace, rondo_error *error)
+{
+    json_t *object = info_json(rondo_trace_info(trace));
+    if (add_stops_to_json(trace, object, error))
+        return print_json(object, error);
+    json_decref(object);
+    return false;
+}
+
 static void print_field(const char *label, const char *text)
 {
     if (text == NULL || text[0] == '\0')
@@ -79,8 +88,9 @@ static void print_times(const rondo_info *info)
     }
 }
 
-static void print_info(const rondo_info *info)
+static bool print_info(const rondo_trace *trace, rondo_error *error)
 {
+    const rondo_info *info = rondo_trace_info(trace);
     char start[64];
     print_field("command", info->command);
     print_field("user", info->user);
@@ -89,9 +99,8 @@ static void print_info(const rondo_info *info)
     printf("ran for   %.3f s\nranks     %" PRId64 "\ncalls     %" PRIu64 "\n", info->seconds, info->ranks, info->calls);
     if (info->skipped_calls > 0)
         printf("skipped   %" PRIu64 " calls on pipes, sockets, terminals and excluded paths\n", info->skipped_calls);
-    if (info->lost_calls > 0)
-        printf("lost      %" PRIu64 " calls\n", info->lost_calls);
-    print_field("complete", info->complete ? "yes" : "no");
+    if (!print_completeness(trace, error))
+        return false;
     if (info->lossy_percent > 0)
         printf("lossy     by up to %g%%%s\n", info->lossy_percent, info->ranks_disagree ? "; the ranks disagree" : "");
     printf("size      %" PRIu64 " bytes: %" PRIu64 " of calls, %" PRIu64 " of timing\n", info->bytes_total,
@@ -101,15 +110,12 @@ static void print_info(const rondo_info *info)
         print_times(info);
     printf("format    %d\n", info->format_version);
     print_field("tracer", info->tracer_version);
+    return true;
 }
 
 static enum status run_info(struct request *request)
 {
-    const rondo_info *info = rondo_trace_info(request->traces[0]);
-    if (request->options & OPTION_JSON)
-        return status_of(print_json(info_json(info), &request->error));
-    print_info(info);
-    return STATUS_DONE;
+    return status_of((request->options & OPTION_JSON ? print_info_as_json : print_info)(request->traces[0], &request->error));
 }
 
 const struct command INFO_COMMAND = {

@@ -7,7 +7,7 @@
 
 static const struct command *const COMMANDS[] = {
     &RUN_COMMAND,    &INFO_COMMAND,      &DUMP_COMMAND,   &STATS_COMMAND, &DIFF_COMMAND,
-    &REPLAY_COMMAND, &FUNCTIONS_COMMAND, &CONFIG_COMMAND, NULL,
+    &RECOVER_COMMAND, &REPLAY_COMMAND, &FUNCTIONS_COMMAND, &CONFIG_COMMAND, NULL,
 };
 
 static void print_help(void)
@@ -61,7 +61,8 @@ int main(int argc, char **argv)
     enum status status = dispatch(&request);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status < STATUS_FAILED)
         status = status_of(set_error(&request.error, "cannot write the output: %s", strerror(errno)));
-    if (status >= STATUS_FAILED) {
+    /* Of several processes that fail together, one has the message. */
+    if (status >= STATUS_FAILED && request.error.message[0] != '\0') {
         fputs("rondo: ", stderr);
         print_plain(stderr, request.error.message);
         fputc('\n', stderr);

@@ -1,5 +1,6 @@
 /* Prints JSON, and text that came from a trace or a user. */
 #include "cli/cli.h"
+#include "format/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,10 @@ bool print_json(json_t *value, rondo_error *error)
     json_decref(value);
     if (text == NULL)
         return set_error(error, "out of memory");
-    puts(text);
+    /* Jansson leaves this one control character as it is. */
+    for (const char *at = text; *at != '\0'; at++)
+        *at == 0x7f ? fputs("\\u007f", stdout) : putchar(*at);
+    putchar('\n');
     free(text);
     return true;
 }
@@ -31,12 +35,10 @@ json_t *json_text(const char *text)
 
 void print_plain(FILE *out, const char *text)
 {
-    for (const unsigned char *at = (const unsigned char *)text; *at != '\0'; at++) {
-        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-            fprintf(out, "\\u%04x", *++at);
-        else if (*at < ' ' || *at == 0x7f)
-            fprintf(out, "\\x%02x", *at);
-        else
-            fputc(*at, out);
+    for (size_t left = strlen(text), length; left > 0; text += larger(length, 1), left -= larger(length, 1)) {
+        length = text_harmless_length((const uint8_t *)text, left);
+        if (length == 0)
+            fprintf(out, "\\x%02x", (unsigned char)*text);
+        fwrite(text, 1, length, out);
     }
 }

@@ -1,8 +1,10 @@
 /* Turns a subcommand's words into options and open traces. */
 #include "cli/cli.h"
+#include "format/journal.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const struct option {
     const char *name;
@@ -84,12 +86,26 @@ bool parse_request(const struct command *command, struct request *request)
                      command->trace_count == 1 ? "a trace" : "two traces", command->name);
 }
 
+/* The trace of an earlier run is easily taken for that of the job that just died. */
+static void mention_later_spool(const char *path)
+{
+    char spool[PATH_MAX + sizeof SPOOL_SUFFIX];
+    struct stat trace, directory;
+    snprintf(spool, sizeof spool, "%s" SPOOL_SUFFIX, path);
+    if (stat(path, &trace) != 0 || stat(spool, &directory) != 0 || directory.st_mtime <= trace.st_mtime + 1)
+        return;
+    fputs("rondo: a later job has died or is still running; see 'rondo recover ", stderr);
+    print_plain(stderr, spool);
+    fputs("'\n", stderr);
+}
+
 bool open_traces(const struct command *command, struct request *request)
 {
     for (size_t i = 0; i < command->trace_count; i++) {
         request->traces[i] = rondo_open(request->paths[i], &request->error);
         if (request->traces[i] == NULL || !filter_fits(&request->filter, request->traces[i], &request->error))
             return false;
+        mention_later_spool(request->paths[i]);
         double lossy = rondo_trace_info(request->traces[i])->lossy_percent;
         if (lossy > 0 && command != &INFO_COMMAND)
             (void)fprintf(stderr, "rondo: this trace's trip counts and sizes may be rounded by up to %g%%\n", lossy);

@@ -5,7 +5,11 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-static const size_t LARGEST = (size_t)16 << 30, SMALLEST = (size_t)4 << 20, GRANULE = (size_t)64 << 10;
+static const size_t LARGEST = ARENA_LARGEST, SMALLEST = (size_t)4 << 20, GRANULE = (size_t)64 << 10;
+
+const char ARENA_NO_MEMORY[] = "out of memory";
+const char ARENA_AT_LIMIT[] = "the trace is past a limit: it takes far more memory than its size accounts for; if you "
+                              "trust it, set RONDO_TRUST=1";
 
 /* Address space costs nothing unless it is limited, and then it belongs to the program. */
 static size_t affordable_range(void)
@@ -129,8 +133,11 @@ bool arena_ensure(struct arena *arena, size_t size)
 void *arena_array(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || !arena_ensure(arena, bytes))
-        arena_fail(arena, "out of memory");
+    bool overflows = __builtin_mul_overflow(count, size, &bytes);
+    if (UNLIKELY(arena->limit != 0) && (overflows || bytes > arena->limit || arena->used + bytes > arena->limit))
+        arena_fail(arena, ARENA_AT_LIMIT);
+    if (overflows || !arena_ensure(arena, bytes))
+        arena_fail(arena, ARENA_NO_MEMORY);
     void *object = arena->base + arena->used;
     arena->used += (bytes + 7) / 8 * 8;
     return object;
@@ -182,7 +189,7 @@ void vector_grow(struct arena *arena, struct vector *vector, size_t capacity, si
     if (capacity < doubled)
         capacity = doubled;
     if (capacity > UINT32_MAX)
-        arena_fail(arena, "out of memory");
+        arena_fail(arena, ARENA_NO_MEMORY);
     void *items = arena_array(arena, capacity, item_size);
     memcpy(items, arena_at(arena, vector->items), vector->capacity * item_size);
     if ((size_t)((char *)vector - arena->base) < arena->used)

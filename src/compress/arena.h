@@ -30,6 +30,8 @@ enum {
     ARENA_SCRATCH_BYTES = 48 * 1024,
 };
 
+#define ARENA_LARGEST ((size_t)16 << 30)
+
 struct undo {
     uint64_t offset, old;
 };
@@ -38,12 +40,14 @@ struct arena_header {
     uint64_t undo_count;
     ref undo;
     uint32_t undo_capacity;
-    ref root; /* where a reader of the image starts */
+    ref root;  /* where a reader of the image starts */
+    ref label; /* what its owner has to say about it */
 };
 
 struct arena {
     char *base;
     size_t used, mapped, reserved;
+    size_t limit; /* on `used`, for work on input that is not trusted; 0 if there is none */
     bool logged;
     /* Makes the bytes from `mapped` to `size` writable. NULL or false means private memory. */
     bool (*extend)(struct arena *arena, size_t size);
@@ -52,6 +56,9 @@ struct arena {
     jmp_buf *escape;
     const char *error;
 };
+
+/* The causes of a failure to allocate. */
+extern const char ARENA_NO_MEMORY[], ARENA_AT_LIMIT[];
 
 /* `if (!ARENA_TRY(arena, jump))` is taken after a failure, with the cause in arena->error. */
 #define ARENA_TRY(arena, jump) ((arena)->escape = &(jump), _setjmp(jump) == 0)

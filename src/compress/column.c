@@ -1,23 +1,10 @@
 #include "compress/column.h"
 
 #include "compress/pack.h"
-#include "compress/table.h"
 #include "compress/walk.h"
 
 enum { WINDOW_STEPS = 512, NOISY_CHUNKS = 2 };
 _Static_assert(WINDOW_STEPS + 1 <= (int)PACK_MOST_STEPS, "a full window and the open run are packed together");
-
-struct chunk {
-    uint32_t size, operations;
-    uint8_t bytes[];
-};
-
-struct history {
-    struct cycle runs;   /* pairs of delta and count */
-    struct cycle chunks; /* pairs of chunk and count, all earlier than the runs */
-    struct table known;  /* chunks by content */
-    uint64_t noise;      /* the latest chunks that were each one block */
-};
 
 static ref intern_chunk(struct arena *arena, struct history *history, struct packed packed)
 {

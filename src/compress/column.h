@@ -8,6 +8,20 @@
 #define RONDO_COMPRESS_COLUMN_H
 
 #include "compress/bytes.h"
+#include "compress/cycle.h"
+#include "compress/table.h"
+
+struct chunk {
+    uint32_t size, operations;
+    uint8_t bytes[];
+};
+
+struct history {
+    struct cycle runs;   /* pairs of delta and count */
+    struct cycle chunks; /* pairs of chunk and count, all earlier than the runs */
+    struct table known;  /* chunks by content */
+    uint64_t noise;      /* the latest chunks that were each one block */
+};
 
 struct column {
     int64_t last; /* only predicts; an image is read without it */

@@ -5,6 +5,7 @@
 #include "compress/peers.h"
 #include "compress/series.h"
 #include "compress/stream.h"
+#include "compress/unfinished.h"
 
 struct exporter {
     const struct arena *image;
@@ -115,16 +116,37 @@ static struct slice series_for_merging(struct exporter *exporter, const struct t
     return spell_out_cycle(exporter->arena, series);
 }
 
+static struct entity new_token(struct exporter *exporter, uint32_t function, struct token_key key, size_t columns)
+{
+    struct entity entity = new_entity(exporter, ENTITY_TOKEN, TOKEN_NAMES + STREAM_TOKEN_NAMES, columns);
+    entity.bytes = (struct slice){arena_copy(exporter->arena, &(uint8_t){(uint8_t)key.depth}, 1), 1};
+    entity.refs[TOKEN_FUNCTION] = function;
+    entity.refs[TOKEN_SITE] = export_site(exporter, key.site);
+    entity.ref_count = TOKEN_NAMES;
+    return entity;
+}
+
+/* No two entities of a part may be the same, and these have no object in the image to be known by. */
+static uint32_t add_unless_there(struct exporter *exporter, struct entity entity)
+{
+    for (uint32_t e = 0; e < exporter->entities.count; e++)
+        if (entity_equal(&VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity)[e], &entity))
+            return e;
+    return add_entity(exporter, 0, entity);
+}
+
+static uint32_t export_stand_in(struct exporter *exporter, struct token_key key)
+{
+    struct entity function = new_entity(exporter, ENTITY_FUNCTION, 0, 0);
+    function.bytes = unfinished_descriptor(exporter->arena, text_bytes(exporter, key.function));
+    return add_unless_there(exporter, new_token(exporter, add_unless_there(exporter, function), key, 0));
+}
+
 static uint32_t export_token(struct exporter *exporter, ref source)
 {
     const struct token *token = arena_at(exporter->image, source);
-    struct entity entity =
-        new_entity(exporter, ENTITY_TOKEN, TOKEN_NAMES + STREAM_TOKEN_NAMES, token->traits.column_count);
-    uint8_t depth = (uint8_t)token->key.depth;
-    entity.bytes = (struct slice){arena_copy(exporter->arena, &depth, 1), 1};
-    entity.refs[TOKEN_FUNCTION] = export_text(exporter, token->key.function, ENTITY_FUNCTION);
-    entity.refs[TOKEN_SITE] = export_site(exporter, token->key.site);
-    entity.ref_count = TOKEN_NAMES;
+    struct entity entity = new_token(exporter, export_text(exporter, token->key.function, ENTITY_FUNCTION), token->key,
+                                     token->traits.column_count);
     for (size_t n = 0; n < STREAM_TOKEN_NAMES && token->key.names[n] != 0; n++)
         entity.refs[entity.ref_count++] = export_name(exporter, token->key.names[n]);
     for (size_t c = 0; c < entity.field_count; c++)
@@ -167,24 +189,80 @@ static void count_node(void *count, struct node node)
     ++*(size_t *)count;
 }
 
+static void add_to_root(struct root *root, uint32_t entity, uint64_t count)
+{
+    root->entity.refs[root->entity.ref_count++] = entity;
+    column_append(root->exporter->arena, &root->counts, (int64_t)count, 1);
+}
+
+static struct root new_root(struct exporter *exporter, size_t nodes)
+{
+    struct root root = {.exporter = exporter, .entity = new_entity(exporter, ENTITY_ROOT, nodes, 1)};
+    root.entity.ref_count = 0;
+    return root;
+}
+
 static void export_node(void *context, struct node node)
 {
     struct root *root = context;
-    root->entity.refs[root->entity.ref_count++] = export_symbol(root->exporter, (ref)node.symbol, &root->calls);
-    column_append(root->exporter->arena, &root->counts, (int64_t)node.count, 1);
+    add_to_root(root, export_symbol(root->exporter, (ref)node.symbol, &root->calls), node.count);
     if (((const struct symbol *)arena_at(root->exporter->image, (ref)node.symbol))->height == 0)
         root->calls += node.count;
+}
+
+static struct part part_so_far(const struct exporter *exporter)
+{
+    return (struct part){.entity_count = exporter->entities.count,
+                         .entities = VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity)};
+}
+
+static bool is_unfinished(const struct exporter *exporter, const struct early_call *early, uint64_t calls)
+{
+    return exported(exporter, early->token) != 0 && calls > early->before;
+}
+
+static struct root with_stand_ins(struct exporter *exporter, const struct root *root)
+{
+    struct arena *arena = exporter->arena;
+    const struct stream_state *state = exporter->state;
+    struct vector nodes = {0};
+    struct series counts = series_parse(arena, series_of(exporter, arena, &root->counts));
+    for (size_t r = 0; r < root->entity.ref_count; r++)
+        if (series_at(&counts, r) != 0)
+            *VECTOR_PUSH(arena, &nodes, struct node) = (struct node){root->entity.refs[r], series_at(&counts, r)};
+
+    struct part part = part_so_far(exporter);
+    uint64_t *iterations = ARENA_NEW(arena, uint64_t, part.entity_count);
+    for (size_t e = 0; e < part.entity_count; e++)
+        if (part.entities[e].type == ENTITY_BODY)
+            iterations[e] = fold_iterations(exporter->image, &state->fold,
+                                            arena_at(exporter->image, VECTOR_ITEMS(arena, &exporter->sources, ref)[e]));
+    for (const struct early_call *early = state->early; early < state->early + STREAM_DEPTHS; early++) {
+        if (!is_unfinished(exporter, early, root->calls))
+            continue;
+        uint32_t stand_in = export_stand_in(exporter, ((const struct token *)arena_at(exporter->image, early->token))->key);
+        part = part_so_far(exporter);
+        unfinished_replace(arena, &part, iterations, &nodes, exported(exporter, early->token) - 1, stand_in);
+    }
+    struct root changed = new_root(exporter, nodes.count);
+    for (const struct node *node = VECTOR_ITEMS(arena, &nodes, struct node); nodes.count-- > 0; node++)
+        add_to_root(&changed, (uint32_t)node->symbol, node->count);
+    return changed;
 }
 
 static uint32_t export_root(struct exporter *exporter, uint64_t *calls)
 {
     size_t count = 0;
     fold_visit(exporter->image, &exporter->state->fold, exporter->arena, count_node, &count);
-    struct root root = {.exporter = exporter, .entity = new_entity(exporter, ENTITY_ROOT, count, 1)};
-    root.entity.ref_count = 0;
+    struct root root = new_root(exporter, count);
     fold_visit(exporter->image, &exporter->state->fold, exporter->arena, export_node, &root);
-    root.entity.fields[0] = field_of_series(exporter->arena, series_of(exporter, exporter->arena, &root.counts), 0);
     *calls = root.calls;
+    bool has_unfinished = false;
+    for (size_t depth = 0; depth < STREAM_DEPTHS; depth++)
+        has_unfinished |= is_unfinished(exporter, &exporter->state->early[depth], root.calls);
+    if (has_unfinished)
+        root = with_stand_ins(exporter, &root);
+    root.entity.fields[0] = field_of_series(exporter->arena, series_of(exporter, exporter->arena, &root.counts), 0);
     return add_entity(exporter, 0, root.entity);
 }
 
@@ -199,6 +277,23 @@ static void export_order(struct exporter *exporter, struct field *fields)
             field_of_series(exporter->arena, series_of(exporter, exporter->image, &order->edge_columns[c]), 0);
 }
 
+/* 1 + the stand-in for a call that is under way. */
+static size_t link_to_call(struct exporter *exporter, uint32_t depth)
+{
+    uint64_t word = exporter->state->under_way[depth];
+    return 1 + export_stand_in(exporter, (struct token_key){.function = (ref)word, .site = word >> 32, .depth = depth});
+}
+
+static void export_stop(struct exporter *exporter, struct field *fields)
+{
+    const struct stream_state *state = exporter->state;
+    uint32_t depth = 0;
+    while (state->stop == STOP_CUT && depth < STREAM_DEPTHS && state->under_way[depth] != 0)
+        depth++;
+    fields[STREAM_STOP] = constant_field(exporter, state->stop, depth > 0 ? link_to_call(exporter, 0) : 0);
+    fields[STREAM_STOP_BENEATH] = constant_field(exporter, 0, depth > 1 ? link_to_call(exporter, depth - 1) : 0);
+}
+
 static struct part export_part(struct exporter *exporter)
 {
     const struct stream_state *state = exporter->state;
@@ -210,6 +305,7 @@ static struct part export_part(struct exporter *exporter)
     streams.fields[STREAM_THREAD] = constant_field(exporter, (int64_t)state->thread, 0);
     streams.fields[STREAM_HOST] = constant_field(exporter, state->host.row, host);
     export_order(exporter, streams.fields);
+    export_stop(exporter, streams.fields);
     add_entity(exporter, 0, streams);
     part.entity_count = exporter->entities.count;
     part.entities = VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity);
@@ -232,10 +328,10 @@ static void export_timers(struct exporter *exporter, struct job_clock clock, str
     double scale = exporter->state->nanoseconds_per_tick;
     struct vector timers = {0};
     for (uint32_t e = 0; e < exporter->entities.count; e++) {
-        if (VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity)[e].type != ENTITY_TOKEN)
+        ref source = VECTOR_ITEMS(exporter->arena, &exporter->sources, ref)[e];
+        if (VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity)[e].type != ENTITY_TOKEN || source == 0)
             continue;
-        const struct token *token =
-            arena_at(exporter->image, VECTOR_ITEMS(exporter->arena, &exporter->sources, ref)[e]);
+        const struct token *token = arena_at(exporter->image, source);
         export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_GAP}, token->gaps);
         export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_DURATION}, token->durations);
         struct histogram span = {.min = clock.process_start + (double)token->first_start * scale,
@@ -260,8 +356,8 @@ static double export_timeline(const struct stream_state *state, struct job_clock
         double end = start + own_width < finish ? start + own_width : finish;
         io_time += (double)state->timeline.epochs[own][TIME_IN_IO] * scale;
         /* A call and the gap before it must stay whole. */
-        struct phase *phase =
-            &group->phases[smaller((uint64_t)(start / width * TIMING_PHASES / TIMING_EPOCHS), TIMING_PHASES - 1)];
+        double place = start / width * TIMING_PHASES / TIMING_EPOCHS;
+        struct phase *phase = &group->phases[place < TIMING_PHASES ? (size_t)place : TIMING_PHASES - 1];
         phase->calls += (double)state->timeline.epochs[own][PACE_CALLS];
         phase->gaps += (double)state->timeline.epochs[own][PACE_GAPS] * scale;
         for (size_t e = 0; e < TIMING_EPOCHS; e++) {
@@ -316,6 +412,7 @@ struct bundle bundle_of_stream(const struct arena *image, struct job_clock clock
     struct arena arena;
     if (!arena_borrow(&arena))
         return NO_BUNDLE;
+    arena.limit = image->limit;
     struct bundle bundle = try_export(&arena, image, clock);
     arena_give_back(&arena);
     return bundle;

@@ -116,17 +116,21 @@ bool variant_is_uniform(struct arena *arena, const struct variant *variant)
     return true;
 }
 
+struct field field_of_members(struct arena *arena, struct slice values)
+{
+    struct variant *variant = ARENA_NEW(arena, struct variant, 1);
+    variant->number_count = 1;
+    variant->numbers = arena_copy(arena, &values, sizeof values);
+    return (struct field){0, 1, variant, constant_series(arena, 1)};
+}
+
 static struct field with_variants(struct arena *arena, const struct field *field)
 {
     if (field == NULL)
         return (struct field){.choice = constant_series(arena, 0)};
     if (field->variant_count > 0)
         return *field;
-    struct variant *variant = ARENA_NEW(arena, struct variant, 1);
-    variant->number_count = 1;
-    variant->numbers = ARENA_NEW(arena, struct slice, 1);
-    variant->numbers[0] = constant_series(arena, field->constant);
-    return (struct field){0, 1, variant, constant_series(arena, 1)};
+    return field_of_members(arena, constant_series(arena, field->constant));
 }
 
 /* A join in progress. Arrays are indexed by choice, which is 1 + the variant. */

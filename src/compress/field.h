@@ -6,6 +6,8 @@
 
 /* The field of one stream with this series. */
 struct field field_of_series(struct arena *arena, struct slice series, size_t link);
+/* Gives each stream a constant, from a series over the streams. */
+struct field field_of_members(struct arena *arena, struct slice values);
 /* The reverse. */
 struct slice field_own_series(struct arena *arena, const struct field *field);
 

@@ -30,18 +30,12 @@ struct contents contents_of_bundle(struct arena *arena, struct bundle bundle)
     return contents_parse(arena, stored);
 }
 
-static bool same_entity(const struct entity *a, const struct entity *b)
-{
-    return a->type == b->type && slice_equal(a->bytes, b->bytes) && a->field_count == b->field_count &&
-           a->ref_count == b->ref_count && memcmp(a->refs, b->refs, a->ref_count * sizeof *a->refs) == 0;
-}
-
 static uint32_t intern_entity(struct arena *arena, struct part *part, struct table *known, const struct entity *entity)
 {
     uint64_t key = hash_bytes(entity->bytes.data, entity->bytes.size, entity->type);
     key = hash_bytes(entity->refs, entity->ref_count * sizeof *entity->refs, key);
     for (uint64_t found; (found = table_get(arena, known, key)) != 0; key = table_next(key))
-        if (same_entity(&part->entities[found - 1], entity))
+        if (entity_equal(&part->entities[found - 1], entity))
             return (uint32_t)found - 1;
     part->entities[part->entity_count++] = *entity;
     table_put(arena, known, key, part->entity_count);

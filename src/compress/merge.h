@@ -14,8 +14,19 @@ struct job_clock {
     double process_start, job_length;
 };
 
-/* `image` is the arena of a stream that is between calls, or that has been rolled back. */
+/* `image` is the arena of a stream that is between calls, or that has been rolled back. Its limit holds for the work. */
 struct bundle bundle_of_stream(const struct arena *image, struct job_clock clock);
+
+struct absence {
+    uint64_t first, count;  /* of the ranks */
+    uint64_t lost;          /* their calls, where that is known */
+    bool timed;             /* the other ranks are */
+    uint64_t thread, actor; /* if it stands for one stream among others */
+};
+
+/* An empty stream, marked as missing, for each of some ranks. */
+struct bundle bundle_of_absence(struct absence absence, struct job_clock clock);
+
 /* The streams of `right` follow those of `left`. */
 struct bundle bundle_merge(struct bundle left, struct bundle right);
 /* The same, and frees both. */

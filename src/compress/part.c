@@ -2,6 +2,12 @@
 
 #include "compress/field.h"
 
+bool entity_equal(const struct entity *a, const struct entity *b)
+{
+    return a->type == b->type && slice_equal(a->bytes, b->bytes) && a->field_count == b->field_count &&
+           a->ref_count == b->ref_count && memcmp(a->refs, b->refs, a->ref_count * sizeof *a->refs) == 0;
+}
+
 /* Entities come first and fields after them, which keeps like bytes together for zstd. */
 void part_write(const struct part *part, bool final, struct buffer *out)
 {

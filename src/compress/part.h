@@ -22,7 +22,8 @@ enum entity_type {
 };
 
 enum { TOKEN_FUNCTION, TOKEN_SITE, TOKEN_NAMES };
-/* Root and host are links; the host's value is its row. The rest are those of struct stream_order. */
+/* Root and host are links; the host's value is its row. Then come those of struct stream_order. The last two, which a
+ * trace may lack, link to tokens for the outermost and innermost calls that were under way. */
 enum {
     STREAM_ROOT,
     STREAM_RANK,
@@ -33,7 +34,16 @@ enum {
     STREAM_LAST_EPOCH,
     STREAM_EDGES,
     STREAM_EDGE_COLUMNS,
-    STREAM_FIELDS = STREAM_EDGE_COLUMNS + 3
+    STREAM_STOP = STREAM_EDGE_COLUMNS + 3,
+    STREAM_STOP_BENEATH,
+    STREAM_FIELDS
+};
+
+/* The value of STREAM_STOP: why a stream has no more calls. */
+enum stop {
+    STOP_NONE,    /* it ended in order */
+    STOP_CUT,     /* its process had died there, or got no further yet */
+    STOP_MISSING, /* its calls, or its later ones, were not to be had */
 };
 
 /* Before call number `at` of its stream, another actor had finished `count` calls. With EDGE_GATE in place of an actor,
@@ -74,6 +84,8 @@ struct part {
     struct entity *entities;
 };
 
+/* Whatever their fields hold. */
+bool entity_equal(const struct entity *a, const struct entity *b);
 /* The result points into `bytes`. */
 struct part part_parse(struct arena *arena, struct slice bytes);
 /* A final part forgets which streams lack a constant field, and can no longer be merged. */

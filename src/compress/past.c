@@ -30,7 +30,10 @@ void past_visit(const struct arena *arena, const struct past *past, struct arena
         return;
     struct series_reader places = reader_of(arena, &past->places, spare),
                          counts = reader_of(arena, &past->counts, spare);
-    for (uint64_t left = column_length(arena, &past->places); left > 0; left--)
-        visit(context, (struct node){VECTOR_ITEMS(arena, &past->symbols, ref)[series_next(&places)],
-                                     (uint64_t)series_next(&counts)});
+    for (uint64_t left = column_length(arena, &past->places); left > 0; left--) {
+        uint64_t place = (uint64_t)series_next(&places);
+        if (place >= past->symbols.count)
+            input_damaged(&(struct input){.arena = spare});
+        visit(context, (struct node){VECTOR_ITEMS(arena, &past->symbols, ref)[place], (uint64_t)series_next(&counts)});
+    }
 }

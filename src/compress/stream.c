@@ -189,6 +189,25 @@ void stream_push_unpredicted(struct stream *stream, ref token)
         stream->state->lost++;
 }
 
+void stream_push_early(struct stream *stream, const struct token *token)
+{
+    struct early_call *early = &stream->state->early[token->key.depth];
+    if (!stream->full) {
+        early->before = stream->state->order.calls;
+        IN_ORDER();
+        early->token = arena_ref(&stream->arena, token);
+    }
+    stream_push(stream, token);
+}
+
+/* A stream that filled up meanwhile lacks some of the values. */
+void stream_settle_early(struct stream *stream, const struct token *token)
+{
+    IN_ORDER();
+    if (!stream->full)
+        stream->state->early[token->key.depth].token = 0;
+}
+
 bool stream_begin_streak(struct token *token, uint64_t moving)
 {
     for (size_t c = 0; c < token->traits.column_count; c++)

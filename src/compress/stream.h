@@ -12,7 +12,7 @@
 #include "compress/part.h"
 #include "compress/timing.h"
 
-enum { STREAM_TOKEN_NAMES = 2, STREAM_SITE_FRAMES = 6 };
+enum { STREAM_TOKEN_NAMES = 2, STREAM_SITE_FRAMES = 6, STREAM_DEPTHS = 6 };
 
 enum activity { ACTIVITY_COMMUNICATION, ACTIVITY_METADATA, ACTIVITY_READ, ACTIVITY_WRITE };
 
@@ -95,21 +95,27 @@ struct stream_order {
     int64_t counts[EDGE_PREDICTORS];
 };
 
-/* What the first process of a tree must know to merge the journal of another. */
-struct stream_process {
-    uint64_t job;             /* set once the journal is whole */
-    uint64_t number, stretch; /* a process begins another stretch with each program */
-    uint64_t pid;
-    uint64_t birth;  /* by the kernel's account, since pids are reused */
-    uint64_t origin; /* of its ticks, on the monotonic clock */
-    uint64_t ended;  /* it will record no more */
+/* A token that is pushed ahead of its values. The push has happened if the stream has more calls than `before`. */
+struct early_call {
+    uint64_t before;
+    ref token;
 };
+
+/* A function and a site as one word, which one store can put in the image. A token's key starts with the same. */
+static inline uint64_t whereabouts_of(const struct token_key *key)
+{
+    return (uint64_t)key->site << 32 | key->function;
+}
 
 /* The root of the arena. Times are ticks since the process started. */
 struct stream_state {
     uint64_t rank, thread, lost, skipped;
     bool timed, exact;
+    enum stop stop; /* for whoever exports it to set */
     double nanoseconds_per_tick;
+    uint64_t under_way[STREAM_DEPTHS]; /* the whereabouts of the calls that the thread is in, outermost first */
+    _Atomic uint32_t hold;             /* a reader of the image asks the thread to begin no call */
+    struct early_call early[STREAM_DEPTHS];
     struct name_row host;
     ref previous;                                    /* the last token of depth 0 */
     uint64_t idle;                                   /* since it ended */
@@ -117,7 +123,6 @@ struct stream_state {
     struct fold fold;
     struct timeline timeline;
     struct stream_order order;
-    struct stream_process process;
     struct exact_log times;
     struct keyed_tally unkept; /* takes the times that there was no memory for */
     struct table texts;
@@ -161,6 +166,10 @@ static inline void stream_push(struct stream *stream, const struct token *token)
         stream_push_unpredicted(stream, symbol);
     stream->state->order.calls++;
 }
+
+/* Pushes a token whose values are still to come, and says that they have. See unfinished.h. */
+void stream_push_early(struct stream *stream, const struct token *token);
+void stream_settle_early(struct stream *stream, const struct token *token);
 
 /* Begins a streak if the token's last two calls agreed in all columns but the `moving` ones. A call of the streak adds
  * one to token->repeats in place of putting the others. The streak must end before anything is put there again. */

@@ -1,6 +1,7 @@
 /* Joins a file's contents and its tails, so that the rest of the reader sees one list of streams. */
 #include "compress/sort.h"
 #include "format/file.h"
+#include "format/limits.h"
 #include "format/trace.h"
 
 static int by_rank(const void *left, const void *right)
@@ -11,9 +12,9 @@ static int by_rank(const void *left, const void *right)
 /* Joining takes time and memory for each stream, so their number must be one that a process could have had. */
 static struct contents parse_tail(struct arena *arena, const struct tail *tail)
 {
-    enum { MOST_STREAMS = 1 << 16 };
     struct contents contents = contents_parse(arena, tail->contents);
-    if (contents.part.streams == 0 || contents.part.streams > MOST_STREAMS)
+    limit_check(arena, contents.part.streams, MOST_STREAMS_OF_TAIL, "streams in a tail");
+    if (contents.part.streams == 0)
         input_damaged(&(struct input){.arena = arena});
     return contents;
 }
@@ -46,6 +47,7 @@ void trace_assemble(rondo_trace *trace, struct trace_file *file, struct arena *s
 {
     struct arena *arena = &trace->arena;
     struct contents contents = contents_parse(arena, file->contents);
+    limit_check(arena, contents.part.streams, MOST_STREAMS, "streams");
     bool is_exact = contents.exact.size > 0;
     trace->first_tail = contents.part.streams;
     if (file->tails.count > 0) {

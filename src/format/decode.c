@@ -1,9 +1,8 @@
 /* Turns the next values of a token's columns into a call, undoing each coding of schema.h. */
 #include "format/constants.h"
 #include "format/cursor.h"
+#include "format/limits.h"
 #include "format/phrases.h"
-
-enum { MOST_ITEMS = 1 << 26 };
 
 static void read_items(struct buffer *room, struct series_reader *readers, size_t count, size_t width, rondo_arg *arg)
 {
@@ -17,18 +16,18 @@ static void read_items(struct buffer *room, struct series_reader *readers, size_
 static void read_array(struct buffer *room, const struct kind *kind, struct series_reader *readers, rondo_arg *arg)
 {
     arg->value = series_next(readers++);
-    if (arg->value < -1 || arg->value > MOST_ITEMS)
+    if (arg->value < -1)
         input_damaged(&(struct input){.arena = room->arena});
     if (arg->value < 0)
         return;
+    limit_check(room->arena, (uint64_t)arg->value, MOST_ITEMS, "items in an array");
     if (kind->coding != CODING_TEXT) {
         read_items(room, readers, (size_t)arg->value, kind->columns, arg);
         return;
     }
     for (int64_t i = 0; i < arg->value && room->size <= MOST_ITEMS; i++)
         text_append_item(room, series_next(readers));
-    if (room->size > MOST_ITEMS)
-        input_damaged(&(struct input){.arena = room->arena});
+    limit_check(room->arena, room->size, MOST_ITEMS, "bytes in an argument");
     *buffer_room(room, 1) = '\0';
     arg->text = (const char *)room->data;
     arg->value = (int64_t)room->size;

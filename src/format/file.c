@@ -1,6 +1,7 @@
 #include "format/file.h"
 
 #include "compress/table.h"
+#include "format/limits.h"
 #include "format/primer.h"
 
 #include <stdio.h>
@@ -18,8 +19,6 @@ enum {
 };
 
 enum { JOB_FINISHED = 1, JOB_IS_TREE = 2, JOB_DISAGREES = 4 };
-
-static const uint64_t LARGEST_SECTION = (uint64_t)4 << 30;
 
 static void store_fixed(uint8_t *at, uint64_t value, size_t bytes)
 {
@@ -50,7 +49,7 @@ static size_t pack(struct arena *arena, struct slice bytes, bool is_primed, uint
 {
     ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_with_arena, arena});
     if (context == NULL)
-        arena_fail(arena, "out of memory");
+        arena_fail(arena, ARENA_NO_MEMORY);
     bool small = bytes.size <= THOROUGH_BYTES;
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, small ? THOROUGH_LEVEL : QUICK_LEVEL);
     /* Two columns often hold the same long run of irregular values, far apart. */
@@ -61,7 +60,7 @@ static size_t pack(struct arena *arena, struct slice bytes, bool is_primed, uint
     size_t size = ZSTD_compress2(context, packed, ZSTD_compressBound(bytes.size), bytes.data, bytes.size);
     ZSTD_freeCCtx(context);
     if (ZSTD_isError(size))
-        arena_fail(arena, "out of memory");
+        arena_fail(arena, ARENA_NO_MEMORY);
     return size;
 }
 
@@ -96,21 +95,23 @@ static void write_job(struct buffer *out, const struct job *job)
     write_unsigned(out, job->length);
     const char *texts[] = {job->command, job->user, job->id, job->tracer_version};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        write_slice(out, slice_of_string(texts[i]));
-    if (job->lossy != 0)
-        write_unsigned(out, job->lossy);
+        write_slice(out, (struct slice){(const uint8_t *)texts[i], strnlen(texts[i], LONGEST_TEXT)});
+    write_unsigned(out, job->lossy);
+    write_unsigned(out, job->run);
 }
 
 static const char *read_string(struct input *input)
 {
     struct slice text = read_slice(input);
+    limit_check(input->arena, text.size, LONGEST_TEXT, "bytes in a text about the job");
     return arena_string(input->arena, text.data, text.size);
 }
 
 /* Later versions may append to the section. */
 static struct job read_job(struct input input)
 {
-    struct job job = {.ranks = read_below(&input, (uint64_t)INT32_MAX + 1)};
+    struct job job = {.ranks = read_unsigned(&input)};
+    limit_check(input.arena, job.ranks, MOST_RANKS, "ranks");
     uint64_t flags = read_unsigned(&input);
     job.finished = flags & JOB_FINISHED;
     job.is_tree = flags & JOB_IS_TREE;
@@ -122,6 +123,7 @@ static struct job read_job(struct input input)
     job.id = read_string(&input);
     job.tracer_version = read_string(&input);
     job.lossy = input.at < input.end ? read_unsigned(&input) : 0;
+    job.run = input.at < input.end ? read_unsigned(&input) : 0;
     return job;
 }
 
@@ -240,30 +242,62 @@ static int check_header(struct arena *arena, struct slice bytes)
     return (int)version;
 }
 
-static struct slice unpack(struct arena *arena, struct slice packed)
+struct decoding {
+    struct arena *arena;
+    ZSTD_DCtx *context;
+    size_t room; /* for more decompressed bytes */
+    struct trace_file file;
+    struct slice job;
+    uint64_t notices;
+};
+
+static struct decoding begin_decoding(struct arena *arena, size_t room)
 {
-    unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.size);
-    if (size > LARGEST_SECTION)
-        arena_fail(arena, "the trace is damaged: a section has no valid size");
-    uint8_t *bytes = arena_array(arena, size, 1);
-    ZSTD_DCtx *context = ZSTD_createDCtx();
+    ZSTD_DCtx *context = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_with_arena, arena});
     if (context == NULL)
-        arena_fail(arena, "out of memory");
-    size_t unpacked =
-        ZSTD_decompress_usingDict(context, bytes, size, packed.data, packed.size, primer().data, primer().size);
-    ZSTD_freeDCtx(context);
-    if (unpacked != size)
+        arena_fail(arena, ARENA_NO_MEMORY);
+    return (struct decoding){arena, context, .room = room == 0 ? SIZE_MAX : room};
+}
+
+static struct slice unpack(struct decoding *decoding, struct slice packed)
+{
+    struct arena *arena = decoding->arena;
+    unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.size);
+    if (size >= ZSTD_CONTENTSIZE_ERROR)
+        arena_fail(arena, "the trace is damaged: a section has no valid size");
+    if (size > decoding->room)
+        fail_with_numbers(arena,
+                          "the trace is past a limit: a section decompresses to %llu bytes, and the file's size allows "
+                          "%llu; if you trust it, set RONDO_TRUST=1",
+                          size, decoding->room);
+    decoding->room -= size;
+    uint8_t *bytes = arena_array(arena, size, 1);
+    if (ZSTD_decompress_usingDict(decoding->context, bytes, size, packed.data, packed.size, primer().data,
+                                  primer().size) != size)
         arena_fail(arena, "the trace is damaged: a section does not decompress");
     return (struct slice){bytes, size};
 }
 
-struct job file_decode_job(struct arena *arena, struct slice start)
+static struct job try_to_decode_job(struct arena *arena, struct slice start)
 {
+    jmp_buf jump;
+    if (!ARENA_TRY(arena, jump))
+        return (struct job){0};
+    struct decoding decoding = begin_decoding(arena, (size_t)8 * LONGEST_TEXT);
     struct input input = input_of(arena, start);
     const uint8_t *header = read_bytes(&input, FILE_HEADER_BYTES + 12).data + FILE_HEADER_BYTES;
     if (!file_has_magic(start) || memcmp(header, "JOB ", 4) != 0)
         input_damaged(&input);
-    return read_job(input_of(arena, unpack(arena, read_bytes(&input, fixed_at(header + 4, 8)))));
+    return read_job(input_of(arena, unpack(&decoding, read_bytes(&input, fixed_at(header + 4, 8)))));
+}
+
+struct job file_decode_job(struct slice start)
+{
+    struct arena arena;
+    struct job job = arena_borrow(&arena) ? try_to_decode_job(&arena, start) : (struct job){0};
+    arena_give_back(&arena);
+    job.command = job.user = job.id = job.tracer_version = "";
+    return job;
 }
 
 static struct tail read_tail(struct input input)
@@ -274,13 +308,6 @@ static struct tail read_tail(struct input input)
     tail.contents.exact = read_slice(&input);
     return tail;
 }
-
-struct decoding {
-    struct arena *arena;
-    struct trace_file file;
-    struct slice job;
-    uint64_t notices;
-};
 
 static void take_section(struct decoding *decoding, const uint8_t *tag, struct slice packed)
 {
@@ -296,13 +323,13 @@ static void take_section(struct decoding *decoding, const uint8_t *tag, struct s
                   {"xact", &file->contents.exact, &file->timing_bytes}};
     for (size_t i = 0; i < COUNT_OF(single); i++) {
         if (memcmp(tag, single[i].tag, 4) == 0 && single[i].bytes->data == NULL) {
-            *single[i].bytes = unpack(decoding->arena, packed);
+            *single[i].bytes = unpack(decoding, packed);
             *single[i].total += stored;
             return;
         }
     }
     if (memcmp(tag, "TAIL", 4) == 0) {
-        struct tail tail = read_tail(input_of(decoding->arena, unpack(decoding->arena, packed)));
+        struct tail tail = read_tail(input_of(decoding->arena, unpack(decoding, packed)));
         *VECTOR_PUSH(decoding->arena, &file->tails, struct tail) = tail;
         file->calls_bytes += stored;
     } else if (tag[0] < 'a' || tag[0] > 'z') {
@@ -311,24 +338,37 @@ static void take_section(struct decoding *decoding, const uint8_t *tag, struct s
     decoding->notices += memcmp(tag, "late", 4) == 0;
 }
 
-struct trace_file file_decode(struct arena *arena, struct slice bytes)
+/* Returns where the whole sections end. */
+static size_t check_sections(struct arena *arena, struct slice bytes)
 {
-    struct decoding decoding = {.arena = arena, .file.version = check_header(arena, bytes)};
-    struct trace_file *file = &decoding.file;
-    for (size_t at = FILE_HEADER_BYTES; at < bytes.size && !file->lacks_tail;) {
+    size_t at = FILE_HEADER_BYTES;
+    while (at < bytes.size) {
         const uint8_t *start = bytes.data + at;
         size_t left = bytes.size - at;
         if (left < SECTION_HEADER_BYTES || fixed_at(start + 4, 8) > left - SECTION_HEADER_BYTES) {
             /* A process may still be appending it, or have died doing so. */
-            file->lacks_tail = at >= fixed_at(bytes.data + 16, 8) && memcmp(start, "TAIL", smaller(left, 4)) == 0;
-            if (!file->lacks_tail)
-                arena_fail(arena, "the trace is damaged: a section runs past the end of the file");
-            continue;
+            if (at >= fixed_at(bytes.data + 16, 8) && memcmp(start, "TAIL", smaller(left, 4)) == 0)
+                break;
+            arena_fail(arena, "the trace is damaged: a section runs past the end of the file");
         }
-        struct slice packed = {start + 12, fixed_at(start + 4, 8)};
-        if (fixed_at(packed.data + packed.size, 8) != hash_bytes(start, 12 + packed.size, 0))
+        size_t size = fixed_at(start + 4, 8);
+        if (fixed_at(start + 12 + size, 8) != hash_bytes(start, 12 + size, 0))
             arena_fail(arena, "the trace is damaged: wrong checksum in a section");
-        take_section(&decoding, start, packed);
+        at += SECTION_HEADER_BYTES + size;
+    }
+    return at;
+}
+
+struct trace_file file_decode(struct arena *arena, struct slice bytes)
+{
+    int version = check_header(arena, bytes);
+    size_t end = check_sections(arena, bytes);
+    struct decoding decoding = begin_decoding(arena, limit_on(ALLOW_SECTIONS, bytes.size));
+    struct trace_file *file = &decoding.file;
+    *file = (struct trace_file){.version = version, .lacks_tail = end < bytes.size, .sound_bytes = end};
+    for (const uint8_t *at = bytes.data + FILE_HEADER_BYTES; at < bytes.data + end;) {
+        struct slice packed = {at + 12, fixed_at(at + 4, 8)};
+        take_section(&decoding, at, packed);
         at += SECTION_HEADER_BYTES + packed.size;
     }
     if (decoding.job.data == NULL || file->contents.calls.data == NULL)

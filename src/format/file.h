@@ -16,6 +16,7 @@ struct job {
     bool has_threads;    /* MPI let any thread call it. The file's size says so */
     uint64_t lossy;      /* the tolerance of lossy.h */
     bool ranks_disagree; /* they rounded their loops with MPI calls differently */
+    uint64_t run;        /* the number that its journals had, or 0 */
 };
 
 /* Calls that a rank made after the trace was written. */
@@ -30,6 +31,7 @@ struct trace_file {
     struct stored_contents contents;
     struct vector tails;
     bool lacks_tail;                  /* one was announced and is not there, or is cut short */
+    size_t sound_bytes;               /* all of the file but a tail that is cut short */
     size_t calls_bytes, timing_bytes; /* as stored, with the sections' headers */
 };
 
@@ -48,8 +50,8 @@ static inline bool file_size_asks_for_threads(uint64_t size)
 
 /* Whether the first FILE_HEADER_BYTES of a file could be those of a trace. */
 bool file_has_magic(struct slice start);
-/* Reads only the job, from the start of a file that a tracer wrote. Fails the arena if it is not there. */
-struct job file_decode_job(struct arena *arena, struct slice start);
+/* Reads only the job, without its texts, from the start of a file that a tracer wrote. It has no ranks on failure. */
+struct job file_decode_job(struct slice start);
 /* Fails the arena with the cause if the bytes are no sound trace file. */
 struct trace_file file_decode(struct arena *arena, struct slice bytes);
 

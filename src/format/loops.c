@@ -1,6 +1,8 @@
 /* Lists a trace as loops: gathers every stream, then writes each team's tree. */
 #include "format/loops.h"
 
+#include "format/limits.h"
+
 struct nesting {
     size_t indent, loop_count;
     size_t depth;          /* the bars in the margin */
@@ -161,6 +163,7 @@ bool rondo_print_loops(FILE *out, const rondo_trace *trace, const rondo_loop_fil
     struct loops loops = {.trace = trace, .filter = filter == NULL ? (rondo_loop_filter){0} : *filter};
     bool has_view = view_open(&loops.view, trace), has_arena = has_view && arena_open(&loops.arena, false);
     bool has_scratch = has_arena && arena_open(&loops.scratch, false);
+    loops.arena.limit = loops.scratch.limit = limit_on(ALLOW_LISTING, trace->info.bytes_total);
     const char *cause = has_scratch ? list_loops(&loops, out) : "out of memory";
     if (cause != NULL && error != NULL)
         snprintf(error->message, sizeof error->message, "%s", cause);

@@ -239,6 +239,6 @@ void put_call(struct listing *listing, const struct entry *entry)
         }
         put_argument(listing, entry, param, i);
     }
-    put_char(printer, ')');
+    put_text(printer, function->public.is_unfinished ? "...) unfinished" : ")");
     put_outcome(listing, entry, function);
 }

@@ -226,7 +226,10 @@ static void put_json_call(struct printer *printer, const rondo_call *call)
     put_text(printer, "\",\"args\":{");
     put_args(printer, call);
     put_text(printer, "},\"result\":");
-    put_result(printer, call);
+    if (call->function->is_unfinished)
+        put_text(printer, "null,\"unfinished\":true");
+    else
+        put_result(printer, call);
     if (has_errno(call)) {
         put_text(printer, ",\"errno\":");
         put_param(printer, call, call->function->errno_param);
@@ -266,8 +269,9 @@ static void put_text_call(struct printer *printer, const rondo_call *call)
     put_text(printer, call->function->name);
     put_char(printer, '(');
     put_args(printer, call);
-    put_text(printer, ") = ");
-    put_result(printer, call);
+    put_text(printer, call->function->is_unfinished ? "...) unfinished" : ") = ");
+    if (!call->function->is_unfinished)
+        put_result(printer, call);
     if (has_errno(call)) {
         put_char(printer, ' ');
         put_param(printer, call, call->function->errno_param);

@@ -1,6 +1,7 @@
 /* Numbers, strings and named constants. */
 #include "format/constants.h"
 #include "format/print.h"
+#include "format/text.h"
 
 #include <inttypes.h>
 
@@ -34,26 +35,11 @@ static void put_formatted(struct printer *printer, const char *format, uint64_t 
     put_bytes(printer, text, (size_t)snprintf(text, sizeof text, format, value));
 }
 
-/* The length of the well-formed UTF-8 character of two or more bytes at `at`, or 0. */
-static size_t character_length(const uint8_t *at, size_t left)
-{
-    size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
-    if (at[0] < 0xc2 || at[0] > 0xf4 || length > left)
-        return 0;
-    uint8_t low = at[0] == 0xe0 ? 0xa0 : at[0] == 0xf0 ? 0x90 : 0x80;
-    uint8_t high = at[0] == 0xed ? 0x9f : at[0] == 0xf4 ? 0x8f : 0xbf;
-    for (size_t i = 1; i < length; i++, low = 0x80, high = 0xbf)
-        if (at[i] < low || at[i] > high)
-            return 0;
-    return length;
-}
-
 /* Writes the character at `at`, which is not plain ASCII, and returns its length. */
 static size_t put_special(struct printer *printer, const uint8_t *at, size_t left)
 {
-    size_t length = character_length(at, left);
-    if (length == 2 && at[0] == 0xc2 && at[1] < 0xa0) {
-        /* Terminals obey the C1 controls too. */
+    size_t length = text_character_length(at, left);
+    if (length > 0 && text_harmless_length(at, left) == 0) {
         put_formatted(printer, "\\u%04" PRIx64, at[1]);
     } else if (length > 0) {
         put_bytes(printer, at, length);

@@ -35,11 +35,21 @@ static uint32_t live_params(const struct function *function, const struct series
            (live & function->summed ? results : 0);
 }
 
+/* Each call of a ring has its own copy of every array. */
+static bool has_long_array(const struct function *function, const struct series *columns)
+{
+    enum { LONG_ARRAY = 4096 };
+    for (size_t i = 0; i < function->layout.param_count; i++)
+        if (function->layout.params[i].is_array && columns[function->layout.params[i].column].first > LONG_ARRAY)
+            return true;
+    return false;
+}
+
 /* The least that all the short periods of single values divide. */
 static uint64_t ring_length(const struct function *function, const struct series *columns)
 {
     uint64_t length = 1;
-    for (uint32_t left = function->plain; left != 0; left &= left - 1) {
+    for (uint32_t left = has_long_array(function, columns) ? 0 : function->plain; left != 0; left &= left - 1) {
         uint64_t start, period, multiple = length;
         const struct series *column = &columns[function->layout.params[__builtin_ctz(left)].column];
         series_tail(column, &start, &period);

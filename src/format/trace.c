@@ -3,10 +3,12 @@
 
 #include "compress/fold.h"
 #include "compress/names.h"
+#include "compress/unfinished.h"
 #include "format/file.h"
+#include "format/limits.h"
+#include "format/load.h"
 #include "format/lossy.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 static void require(rondo_trace *trace, bool holds)
@@ -63,7 +65,8 @@ static void add_function(rondo_trace *trace, size_t entity)
                                         .params = function->params,
                                         .result_param = derived_param(layout, "return"),
                                         .errno_param = derived_param(layout, "errno"),
-                                        .moves_data = function->amount >= 0};
+                                        .moves_data = function->amount >= 0,
+                                        .is_unfinished = slice_equal(layout->role, slice_of_string(UNFINISHED_ROLE))};
     const int summed[] = {function->amount, function->unit, function->shortfall, function->public.result_param,
                           function->public.errno_param};
     for (size_t i = 0; i < COUNT_OF(summed); i++)
@@ -98,7 +101,15 @@ static void check_loop(rondo_trace *trace, size_t index, uint8_t *heights)
         require(trace, type_of(trace, loop->refs[r]) == ENTITY_TOKEN || type_of(trace, loop->refs[r]) == ENTITY_BODY);
         heights[index] = (uint8_t)larger(heights[index], heights[loop->refs[r]] + 1U);
     }
-    require(trace, heights[index] <= FOLD_DEEPEST + (loop->type == ENTITY_ROOT));
+    limit_check(&trace->arena, heights[index] - (loop->type == ENTITY_ROOT && heights[index] > 0), FOLD_DEEPEST,
+                "loops within each other");
+}
+
+static void check_site(rondo_trace *trace, const struct entity *site)
+{
+    limit_check(&trace->arena, site->ref_count, MOST_FRAMES, "frames in a call site");
+    for (size_t r = 0; r < site->ref_count; r++)
+        require(trace, type_of(trace, site->refs[r]) == ENTITY_MODULE);
 }
 
 static void check_links(rondo_trace *trace, const struct field *field, enum entity_type type, bool needed)
@@ -119,17 +130,19 @@ static void check_entities(rondo_trace *trace)
     uint8_t *heights = ARENA_NEW(&trace->arena, uint8_t, part->entity_count);
     for (size_t e = 0; e < part->entity_count; e++) {
         const struct entity *entity = &part->entities[e];
+        limit_check(&trace->arena, entity->bytes.size, LONGEST_TEXT, "bytes in a name");
         if (entity->type == ENTITY_FUNCTION) {
             add_function(trace, e);
         } else if (entity->type == ENTITY_NAME) {
-            require(trace, entity->bytes.size <= (size_t)2 * NAME_LONGEST &&
-                               name_column_count(entity->bytes) == entity->field_count);
+            require(trace, name_column_count(entity->bytes) == entity->field_count);
+        } else if (entity->type == ENTITY_SITE) {
+            check_site(trace, entity);
         } else if (entity->type == ENTITY_TOKEN) {
             check_token(trace, e);
         } else if (entity->type == ENTITY_BODY || entity->type == ENTITY_ROOT) {
             check_loop(trace, e, heights);
         } else if (entity->type == ENTITY_STREAMS) {
-            require(trace, trace->streams == NULL && entity->field_count >= STREAM_FIELDS);
+            require(trace, trace->streams == NULL && entity->field_count >= STREAM_STOP);
             trace->streams = entity;
         }
     }
@@ -137,6 +150,8 @@ static void check_entities(rondo_trace *trace)
         input_damaged(&(struct input){.arena = &trace->arena});
     check_links(trace, &trace->streams->fields[STREAM_ROOT], ENTITY_ROOT, true);
     check_links(trace, &trace->streams->fields[STREAM_HOST], ENTITY_NAME, false);
+    for (size_t f = STREAM_STOP; f < smaller(STREAM_FIELDS, trace->streams->field_count); f++)
+        check_links(trace, &trace->streams->fields[f], ENTITY_TOKEN, false);
 }
 
 static void describe_times(rondo_trace *trace)
@@ -164,13 +179,17 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
     spare->escape = &jump;
     if (!ARENA_TRY(&trace->arena, jump))
         return false;
+    trace->arena.limit = limit_on(ALLOW_TRACE, bytes.size);
+    spare->limit = limit_on(ALLOW_STREAM, bytes.size);
     struct trace_file file = file_decode(&trace->arena, bytes);
     trace_assemble(trace, &file, spare);
     check_entities(trace);
+    require(trace, file.job.ranks > 0 && file.job.ranks <= trace->first_tail);
+    bool is_partial = !file.job.finished || file.lacks_tail || trace_has_stops(trace);
     trace->info = (rondo_info){.format_version = file.version,
                                .ranks = (int64_t)file.job.ranks,
                                .calls = trace->part.calls,
-                               .complete = file.job.finished && !file.lacks_tail && trace->part.lost == 0,
+                               .complete = !is_partial && trace->part.lost == 0,
                                .lost_calls = trace->part.lost,
                                .skipped_calls = trace->part.skipped,
                                .bytes_total = bytes.size,
@@ -185,19 +204,10 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
                                .has_exact_times = trace->exact != NULL,
                                .is_process_tree = file.job.is_tree,
                                .lossy_percent = (double)file.job.lossy * 100 / LOSSY_WHOLE,
-                               .ranks_disagree = file.job.ranks_disagree};
+                               .ranks_disagree = file.job.ranks_disagree,
+                               .is_partial = is_partial};
     describe_times(trace);
     return true;
-}
-
-static void report(rondo_error *error, const char *path, const char *cause)
-{
-    if (error == NULL)
-        return;
-    (void)snprintf(error->message, sizeof error->message, "%.800s%s%s", path, *path == '\0' ? "" : ": ", cause);
-    for (char *at = error->message; *at != '\0'; at++)
-        if ((unsigned char)*at < ' ')
-            *at = '?';
 }
 
 static rondo_trace *open_bytes(struct slice bytes, const char *path, rondo_error *error)
@@ -210,7 +220,7 @@ static rondo_trace *open_bytes(struct slice bytes, const char *path, rondo_error
     if (loaded)
         return trace;
     const char *cause = trace != NULL && trace->arena.error != NULL ? trace->arena.error : spare.error;
-    report(error, path, cause != NULL ? cause : "out of memory");
+    load_report(error, path, cause != NULL ? cause : ARENA_NO_MEMORY);
     rondo_close(trace);
     return NULL;
 }
@@ -220,33 +230,11 @@ rondo_trace *rondo_open_memory(const void *data, size_t size, rondo_error *error
     return open_bytes((struct slice){data, size}, "", error);
 }
 
-/* Stops early on a foreign file, which may be huge or endless. Returns an errno. */
-static int read_all(FILE *file, struct buffer *bytes)
-{
-    for (size_t capacity = 1 << 16;; capacity *= 2) {
-        uint8_t *data = realloc(bytes->data, capacity);
-        if (data == NULL)
-            return ENOMEM;
-        bytes->data = data;
-        bytes->size += fread(data + bytes->size, 1, capacity - bytes->size, file);
-        if (ferror(file))
-            return errno;
-        if (bytes->size < capacity || !file_has_magic((struct slice){data, bytes->size}))
-            return 0;
-    }
-}
-
 rondo_trace *rondo_open(const char *path, rondo_error *error)
 {
-    struct buffer bytes = {0};
-    FILE *file = fopen(path, "rbe");
-    int failure = file == NULL ? errno : read_all(file, &bytes);
-    if (file != NULL)
-        (void)fclose(file);
-    if (failure != 0)
-        report(error, path, strerror(failure));
-    rondo_trace *trace = failure != 0 ? NULL : open_bytes((struct slice){bytes.data, bytes.size}, path, error);
-    free(bytes.data);
+    struct bundle file = load_file(path, error);
+    rondo_trace *trace = file.data == NULL ? NULL : open_bytes(bundle_slice(file), path, error);
+    bundle_free(file);
     return trace;
 }
 

@@ -42,6 +42,12 @@ static inline int token_depth(const rondo_trace *trace, size_t token)
     return trace->part.entities[token].bytes.data[0];
 }
 
+static inline bool trace_has_stops(const rondo_trace *trace)
+{
+    const struct field *stops = trace->streams->fields + STREAM_STOP;
+    return trace->streams->field_count >= STREAM_FIELDS && (stops->variant_count > 0 || stops->constant != STOP_NONE);
+}
+
 struct trace_file;
 
 /* Sets the trace's part, timing and exact times from a file's, with its tails. Uses `spare`, whose escape is set. */

@@ -4,6 +4,7 @@
 #include "compress/names.h"
 #include "compress/sort.h"
 #include "compress/walk.h"
+#include "format/limits.h"
 
 #include <stdlib.h>
 
@@ -18,10 +19,13 @@ struct place {
 bool view_open(struct view *view, const rondo_trace *trace)
 {
     *view = (struct view){.trace = trace};
-    if (arena_open(&view->arena, false) && arena_open(&view->lasting, false))
-        return true;
-    view_close(view);
-    return false;
+    if (!arena_open(&view->arena, false) || !arena_open(&view->lasting, false)) {
+        view_close(view);
+        return false;
+    }
+    view->arena.limit = limit_on(ALLOW_STREAM, trace->info.bytes_total);
+    view->lasting.limit = limit_on(ALLOW_INDEX, trace->info.bytes_total);
+    return true;
 }
 
 void view_close(struct view *view)
@@ -132,7 +136,6 @@ static int64_t rank_of(struct view *view, uint64_t stream)
 /* Adds a rank's streams from a range that is in order of rank. */
 static void list_range(struct view *view, int64_t rank, uint64_t low, uint64_t end, struct vector *stretches)
 {
-    enum { MOST_STREAMS = 1 << 20 };
     for (uint64_t high = end; low < high;) {
         uint64_t middle = low + (high - low) / 2;
         if (rank_of(view, middle) < rank)
@@ -141,8 +144,7 @@ static void list_range(struct view *view, int64_t rank, uint64_t low, uint64_t e
             high = middle;
     }
     for (; low < end && rank_of(view, low) == rank; low++) {
-        if (stretches->count == MOST_STREAMS)
-            damaged(view);
+        limit_check(&view->arena, stretches->count + 1, MOST_STREAMS_OF_RANK, "streams in one rank");
         *VECTOR_PUSH(&view->lasting, stretches, struct stretch_of_thread) =
             (struct stretch_of_thread){low, (int)view_fact(view, STREAM_THREAD)};
     }

@@ -1,6 +1,8 @@
 /* rondo-replay, which `rondo replay` runs: the part of Rondo's command that needs MPI. */
 #include "format/file.h"
+#include "format/load.h"
 #include "replay/inputs.h"
+#include "replay/launcher.h"
 #include "replay/options.h"
 #include "replay/paths.h"
 #include "replay/processes.h"
@@ -19,7 +21,7 @@ struct run {
     struct replay replay;
     int argc;
     char **argv;
-    struct buffer file;
+    struct bundle file;
     struct plan plan;
     struct survey survey;
     struct outcome outcome;
@@ -29,25 +31,6 @@ struct run {
 static void parse_options(struct run *run)
 {
     options_parse(&run->replay, run->argc, run->argv);
-}
-
-/* Like all of the engine's own I/O it goes straight to the kernel, so that a tool watching the replay sees the job's.
- */
-static void read_file(struct run *run)
-{
-    enum { PIECE = 1 << 16 };
-    struct replay *replay = &run->replay;
-    long fd = syscall(SYS_openat, AT_FDCWD, replay->options.trace, O_RDONLY), got = fd;
-    while (fd >= 0 && (got = syscall(SYS_read, fd, buffer_room(&run->file, PIECE), PIECE)) > 0) {
-        run->file.size += (size_t)got;
-        if (!file_has_magic(buffer_slice(&run->file)))
-            break;
-        if (run->file.size > INT_MAX)
-            replay_fail(replay, "%s is too large to replay", replay->options.trace);
-    }
-    if (got < 0)
-        replay_fail(replay, "%s: %s", replay->options.trace, strerror(errno));
-    syscall(SYS_close, fd);
 }
 
 static void open_trace(struct run *run)
@@ -64,9 +47,14 @@ static void read_trace(struct run *run)
     if (replay->rank != 0)
         return;
     if (replay->trace == NULL) {
-        read_file(run);
+        rondo_error error;
+        run->file = load_file(replay->options.trace, &error);
+        if (run->file.data == NULL)
+            replay_fail(replay, "%s", error.message);
         open_trace(run);
     }
+    if (run->file.size > INT_MAX)
+        replay_fail(replay, "%s is too large to replay", replay->options.trace);
     run->is_tree = rondo_trace_info(replay->trace)->is_process_tree;
     if (!replay->has_mpi || run->is_tree || replay->options.dry_run)
         return;
@@ -99,8 +87,8 @@ static void make_room_for_trace(struct run *run)
 {
     uint64_t size = run->file.size;
     PMPI_Bcast(&size, 1, MPI_UINT64_T, 0, run->replay.comm);
-    buffer_room(&run->file, size - run->file.size);
-    run->file.size = size;
+    if (run->replay.rank != 0)
+        run->file = (struct bundle){arena_array(run->replay.arena, size, 1), size};
 }
 
 static void check_rank(struct run *run)
@@ -234,16 +222,6 @@ static bool replay_with_mpi(struct run *run, const char *trace)
     return done;
 }
 
-static bool is_launched(void)
-{
-    static const char *const VARIABLES[] = {"PMI_RANK",    "PMIX_RANK",     "OMPI_COMM_WORLD_RANK",
-                                            "PALS_RANKID", "SLURM_STEP_ID", "ALPS_APP_PE"};
-    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++)
-        if (getenv(VARIABLES[i]) != NULL)
-            return true;
-    return false;
-}
-
 /* A process tree needs no MPI. If it is launched under one all the same, rank 0 replays it afterwards. */
 static bool run_replay(struct run *run, const char *trace)
 {
@@ -310,7 +288,6 @@ int main(int argc, char **argv)
     replay->thread = -1;
     run.argc = argc;
     run.argv = argv;
-    run.file.arena = replay->arena;
     bool done = run_replay(&run, early.trace) && !ferror(stdout) && fflush(stdout) == 0;
     if (!done && early.record != NULL && replay->rank == 0)
         syscall(SYS_unlinkat, AT_FDCWD, early.record, 0);

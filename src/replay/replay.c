@@ -1,6 +1,7 @@
 #include "replay/replay.h"
 
 #include "format/schema.h"
+#include "format/text.h"
 
 #include <stdarg.h>
 
@@ -13,9 +14,7 @@ void replay_fail(struct replay *replay, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    for (char *at = message; *at != '\0'; at++)
-        if ((unsigned char)*at < ' ' || *at == 0x7f)
-            *at = '?';
+    text_defuse(message);
     arena_fail(replay->arena, message);
 }
 

@@ -5,6 +5,7 @@
 
 #include "wrap/conflicts.h"
 #include "wrap/output.h"
+#include "wrap/warn.h"
 
 enum { BOARD_ACTORS = 1 << 18, BOARD_NAMES = 4096 };
 
@@ -14,7 +15,9 @@ struct board {
     uint64_t root_pid, root_birth;
     uint64_t origin, start; /* of the job, on the monotonic clock and since 1970 */
     _Atomic uint64_t processes, lost, skipped;
+    struct faults faults;
     struct output output;
+    bool is_beside; /* another job's trace */
     char command[OUTPUT_COMMAND_ROOM];
 
     _Atomic uint64_t epoch, ends; /* see order.h */

@@ -2,6 +2,8 @@
 #include "wrap/call.h"
 
 #include "format/traits.h"
+#include "wrap/board.h"
+#include "wrap/tree.h"
 
 #include <sys/auxv.h>
 
@@ -17,7 +19,41 @@ void call_lose(struct call *call)
 {
     call->wanted = false;
     call->name_count = 0;
-    tracer.lost++;
+    thread_lose_call(call->thread);
+    board->faults.lacks_memory = true;
+}
+
+/* Its token is in the stream, so it needs values, or it would take those of the next call like it. */
+static void put_failure(struct call *call)
+{
+    enum { UNNAMED_ERROR = 999 };
+    struct layout layout;
+    layout_parse(slice_of_string(DESCRIPTORS[call->function]), &layout);
+    for (const struct param_layout *param = layout.params; param < layout.params + layout.param_count; param++) {
+        bool is_offset = param->kind->coding == CODING_OFFSET;
+        bool is_result = param->is_derived && slice_equal(param->name, slice_of_string("return"));
+        call->column = call->token->columns + param->column;
+        for (size_t c = 0; c < (param->is_array || is_offset ? 1 : param->kind->columns); c++)
+            put(call, param->is_array ? -1 : is_result ? UNNAMED_ERROR : is_offset);
+    }
+    stream_settle_early(&call->thread->stream, call->token);
+}
+
+void call_abandon(struct thread *thread)
+{
+    struct call *call = &thread->calls[--thread->depth];
+    call_let_go(call);
+    if (call->pushed && call->wanted) {
+        if (call->token->echo.held != NULL)
+            echo_end(call->token);
+        put_failure(call);
+        thread_lose_call(thread);
+    }
+    if (thread->stream.state != NULL)
+        thread->stream.state->under_way[call->depth] = 0;
+    call->arriving = NULL;
+    call->turn = NULL;
+    call->frame = 0;
 }
 
 /* A library that calls itself shows how it works, not what the job did. The program's callbacks do count. */
@@ -41,7 +77,8 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
     bool outer_is_skipped = !outer->wanted && outer->name_count > 0;
     if ((layer_is_libc(outer->layer) && !outer_is_skipped) || thread->depth == CALL_DEPTHS) {
         /* A signal handler's call, or in a static link one that the C library makes for the outer call. */
-        tracer.lost += getauxval(AT_BASE) != 0 || (outer->layer == LAYER_POSIX && outer->file != NULL);
+        if (getauxval(AT_BASE) != 0 || (outer->layer == LAYER_POSIX && outer->file != NULL))
+            thread_lose_call(thread);
         return NULL;
     }
     struct call *call = call_prepare(thread, function, layer, site_caller(&thread->sites, known, frame), frame);
@@ -64,7 +101,10 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
         thread = thread_attach();
     if (thread == NULL || thread->busy) {
         /* Busy means a signal handler, or MPI working for the tracer. */
-        tracer.lost += thread == NULL || (is_posix && !thread->uses_mpi);
+        if (thread == NULL || (is_posix && !thread->uses_mpi))
+            thread_lose_call(thread);
+        if (thread == NULL)
+            board->faults.lacks_memory = true;
         return NULL;
     }
     if (!thread_begin_work(thread))
@@ -73,7 +113,7 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
         echo_spell_out(thread);
     /* A call that lies no deeper in the stack than this one was left by longjmp. */
     while (thread->depth > 0 && frame >= thread->calls[thread->depth - 1].frame)
-        thread->depth--;
+        call_abandon(thread);
 
     struct call *call = NULL;
     const struct known_caller *known = site_know(&thread->sites, caller);
@@ -93,12 +133,35 @@ struct call *call_enter_unusual(enum function_id function, enum layer layer, con
     return call;
 }
 
+/* A call of the C library opens no stream here, since it may turn out to be on a pipe. */
+bool call_find_whereabouts(const struct call *call, struct cached_whereabouts *cached)
+{
+    struct thread *thread = call->thread;
+    struct stream *stream = &thread->stream;
+    if (stream->state == NULL && !(call_is_recorded(call) && layer_is_mpi(call->layer) && spool_is_ready()))
+        return false;
+    int error = errno;
+    struct token_key key = {0};
+    if (thread_has_stream(thread)) {
+        const char *descriptor = DESCRIPTORS[call->function];
+        key.function = stream_text(stream, ENTITY_FUNCTION, descriptor, strlen(descriptor));
+        key.site = site_of(&thread->sites, stream, call->caller, 0);
+    }
+    errno = error;
+    if (key.function == 0 || key.site == 0)
+        return false;
+    *cached = (struct cached_whereabouts){call->caller, call->function, whereabouts_of(&key)};
+    return true;
+}
+
 bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key)
 {
     struct thread *thread = call->thread;
     struct stream *stream = &thread->stream;
     struct slice descriptor = slice_of_string(DESCRIPTORS[call->function]);
     struct layout layout;
+    if (!layer_is_mpi(call->layer))
+        tree_keep_journals();
     if (thread_has_stream(thread) && layout_parse(descriptor, &layout) && layout.name_count == call->name_count) {
         struct token_key identity = {stream_text(stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
                                      site_of(&thread->sites, stream, key.caller, key.frame),
@@ -130,7 +193,7 @@ void call_push_outer(struct call *call)
     for (struct call *outer = call->thread->calls; outer < call; outer++) {
         if (outer->pushed || !call_is_recorded(outer) || !call_select(outer))
             continue;
-        stream_push(&call->thread->stream, outer->token);
+        stream_push_early(&call->thread->stream, outer->token);
         outer->pushed = true;
         if (tracer.is_exact)
             stream_log_time(&call->thread->stream, (int)outer->level, outer->start);

@@ -23,9 +23,12 @@ enum function_id { RONDO_FUNCTIONS(AS_FUNCTION_ID) FUNCTION_COUNT };
 
 struct call *call_enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame);
 bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key);
+bool call_find_whereabouts(const struct call *call, struct cached_whereabouts *cached);
 void call_add_paths(struct call *call);
-/* Counts a call that should have been recorded. */
+/* Counts a call that there is no memory for. */
 void call_lose(struct call *call);
+/* Ends the innermost call, which was left by longjmp, an exception or a thread's end. */
+void call_abandon(struct thread *thread);
 
 /* Fills in the outermost call from thread->echoing, and ends a token's echo. See echo.h. */
 void echo_spell_out(struct thread *thread);
@@ -85,8 +88,21 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
                         (uintptr_t)frame);
 }
 
+/* Says in the journal what the thread is about to do, in case it never returns. */
+ALWAYS_INLINE void call_announce(struct stream_state *state, uint32_t depth, uint64_t whereabouts)
+{
+    if (UNLIKELY(atomic_load_explicit(&state->hold, memory_order_relaxed) != 0))
+        spool_wait_for_reader(state);
+    state->under_way[depth] = whereabouts;
+}
+
 ALWAYS_INLINE void call_start(struct call *call)
 {
+    struct cached_whereabouts *cached =
+        &call->thread->whereabouts[((uintptr_t)call->caller + call->function) * 0x9e3779b97f4a7c15U >> 55];
+    if (LIKELY(cached->caller == call->caller && cached->function == call->function) ||
+        call_find_whereabouts(call, cached))
+        call_announce(call->thread->stream.state, call->depth, cached->whereabouts);
     if (UNLIKELY(tracer.keeps_order))
         order_before(call);
     call->start = clock_ticks();
@@ -109,7 +125,7 @@ ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int 
 {
     /* A call on another stack, as in a signal handler, took this one for abandoned and reused its place. */
     if (UNLIKELY(call->frame != (uintptr_t)frame)) {
-        tracer.lost++;
+        thread_lose_call(NULL);
         return false;
     }
     call->end = clock_ticks();
@@ -132,6 +148,8 @@ ALWAYS_INLINE bool call_select(struct call *call)
     struct thread *thread = call->thread;
     if (UNLIKELY(!call_is_recorded(call))) {
         thread->skipped += !call->wanted && call->level == 0 && call->name_count > 0;
+        if (thread->label != NULL)
+            thread->label->skipped = thread->skipped;
         return false;
     }
     if (UNLIKELY(call->pushed)) {
@@ -186,6 +204,8 @@ static inline void call_commit(struct call *call)
         call_push_outer(call);
     if (LIKELY(!call->pushed))
         stream_push(stream, call->token);
+    else
+        stream_settle_early(stream, call->token);
     if (UNLIKELY(tracer.is_exact))
         call_log_times(call);
     if (UNLIKELY(tracer.keeps_order))
@@ -199,6 +219,8 @@ static inline void call_commit(struct call *call)
 ALWAYS_INLINE void call_leave(struct call *call)
 {
     call_let_go(call);
+    if (LIKELY(call->thread->stream.state != NULL))
+        call->thread->stream.state->under_way[call->depth] = 0;
     call->thread->depth = call->depth;
     IN_ORDER();
     call->thread->busy = false;

@@ -4,6 +4,15 @@
 #include "wrap/settings.h"
 #include "wrap/system.h"
 
+void *read_past_spool(void *(*readdir)(DIR *), DIR *directory)
+{
+    struct dirent *entry = readdir(directory);
+    int error = errno;
+    bool is_spool = entry != NULL && spool_is_in_the_way(dirfd(directory), entry->d_name);
+    errno = error;
+    return is_spool ? readdir(directory) : entry;
+}
+
 struct descriptor capture_unknown_fd(struct call *call, int fd)
 {
     if (!call->may_adopt || tracer_is_in_child())

@@ -87,6 +87,9 @@ ALWAYS_INLINE bool echo_transfer(struct thread *thread, struct echo *echo, int64
     return true;
 }
 
+/* readdir(), but for the spool's own entry. */
+void *read_past_spool(void *(*readdir)(DIR *), DIR *directory);
+
 /* Where a transfer at the descriptor's position began. */
 int64_t stream_offset(struct call *call, int fd);
 /* Where a positional one began, which is not at `offset` if it appends or the offset is -1. */

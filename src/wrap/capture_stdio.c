@@ -205,7 +205,7 @@ void put_stream_seek(struct call *call, FILE *stream, int64_t offset, int whence
 void stdio_lose(FILE *stream)
 {
     if (capture_is_file(descriptor_of_stream(stream), LAYER_STDIO))
-        tracer.lost++;
+        thread_lose_call(this_thread);
 }
 
 /* NULL unless the descriptor is that of a stream that is still open. */

@@ -77,6 +77,7 @@ ALWAYS_INLINE struct echo *echo_find(struct thread *thread, enum function_id fun
 
 ALWAYS_INLINE void echo_start(struct thread *thread, struct echo *echo)
 {
+    call_announce(thread->stream.state, 0, whereabouts_of(&echo->token->key));
     thread->echoing = echo;
     thread->depth = 1;
     if (LIKELY(echo->is_timed))
@@ -127,6 +128,7 @@ ALWAYS_INLINE void echo_commit(struct thread *thread, struct echo *echo, enum ac
         UNLIKELY(!stream_time_as_usual(state, &echo->usual, echo->token, echo->symbol, activity, thread->calls[0].start,
                                        end, (uint64_t)echo->bytes)))
         echo_time_anew(thread, echo, end);
+    state->under_way[0] = 0;
     thread->echoing = NULL;
     thread->depth = 0;
     IN_ORDER();

@@ -2,10 +2,10 @@
 
 #include "wrap/call.h"
 #include "wrap/capture_stdio.h"
+#include "wrap/errand.h"
 #include "wrap/tree.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
 
 enum destination { TO_TREE, TO_MPI, TO_TAIL, TO_NOWHERE };
 
@@ -32,8 +32,9 @@ void finish_enter_child(void)
     finish.destination = TO_TREE;
 }
 
-static void announce_tail(void)
+static void announce_tail(void *unused)
 {
+    (void)unused;
     if (!atomic_exchange(&finish.is_announced, true))
         output_append(&finish.output, file_encode_notice());
 }
@@ -52,11 +53,11 @@ void finish_expect_tail(const struct output *output, uint64_t rank, struct job_c
 void finish_note_stream(void)
 {
     if (finish.destination == TO_TAIL)
-        announce_tail();
+        errand_run(announce_tail, NULL);
 }
 
 /* A rank on another node may not see the trace. */
-static void write_tail_beside(struct harvest *harvest)
+static bool write_tail_beside(struct harvest *harvest)
 {
     static char command[OUTPUT_COMMAND_ROOM];
     struct output *output = &finish.output;
@@ -64,35 +65,30 @@ static void write_tail_beside(struct harvest *harvest)
     output_read_command(command);
     output_go_beside(output, output->path);
     struct job job = {1, true, clock_nanoseconds(CLOCK_REALTIME) - length, length, command, .is_tree = true};
-    output_write(output, job, harvest_export(harvest, 0, (struct job_clock){0, (double)length}));
+    struct bundle streams = harvest_export(harvest, 0, (struct job_clock){0, (double)length});
     finish.rank = 0;
+    return output_write(output, job, streams, harvest->has_gaps);
 }
 
 static void write_tail(struct harvest *harvest)
 {
     if (harvest->count == 0 && harvest->lost == 0 && !finish.is_announced)
         return;
-    announce_tail();
+    announce_tail(NULL);
     struct bundle streams = harvest_export(harvest, finish.rank, finish.clock);
-    if (!output_append(&finish.output, streams.data == NULL ? NO_BUNDLE : file_encode_tail(finish.rank, streams)))
+    bool is_written =
+        output_append(&finish.output, streams.data == NULL ? NO_BUNDLE : file_encode_tail(finish.rank, streams)) ||
         write_tail_beside(harvest);
     bundle_free(streams);
+    if (is_written && !harvest->has_gaps)
+        harvest_remove_journals(harvest);
+    spool_tidy();
     finish.is_announced = false;
 }
 
-/* A program may end with all its descriptors in use. */
-static void allow_more_descriptors(void)
+static void deliver(void *goes_on)
 {
-    enum { NEEDED = 4 };
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur + NEEDED <= limit.rlim_max)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_cur + NEEDED, limit.rlim_max});
-}
-
-static void deliver(bool may_go_on)
-{
-    if (!may_go_on && threads_have_recorded())
-        allow_more_descriptors();
+    bool may_go_on = *(bool *)goes_on;
     struct harvest harvest = harvest_take();
     const struct output *output = NULL;
     if (finish.destination == TO_TAIL)
@@ -111,7 +107,7 @@ static void deliver(bool may_go_on)
 /* A rank that ends without MPI_Finalize leaves its journals. */
 void finish_process(bool may_go_on)
 {
-    if (!tracer_is_active() || tracer_is_in_child() || finish.destination == TO_MPI)
+    if (!tracer_is_active() || tracer_is_in_child())
         return;
     int error = errno;
     capture_stdio_finish();
@@ -119,8 +115,8 @@ void finish_process(bool may_go_on)
     bool was_busy = thread != NULL && thread->busy;
     if (thread != NULL)
         thread->busy = true;
-    if (threads_pause()) {
-        deliver(may_go_on);
+    if (finish.destination != TO_MPI && threads_pause()) {
+        errand_run(deliver, &may_go_on);
         tracer.phase = may_go_on && !was_busy ? TRACER_RECORDING : TRACER_STOPPED;
     }
     if (thread != NULL)

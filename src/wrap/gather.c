@@ -1,41 +1,31 @@
 #include "wrap/gather.h"
 
-#include "compress/sort.h"
-#include "compress/table.h"
+#include "format/roster.h"
 #include "wrap/lineage.h"
 #include "wrap/system.h"
+#include "wrap/tracer.h"
 
 #include <dirent.h>
 #include <stdio.h>
 
 struct journal {
+    struct roster_entry entry;
     const char *path;        /* NULL for a stream in memory */
     const struct arena *own; /* which is this */
-    struct stream_process process;
-    uint64_t thread, calls, actor;
-    uint64_t first_actor; /* of its process */
     bool taken;
 };
 
-static struct stream_state *state_of(const struct arena *image)
-{
-    return arena_at(image, arena_header(image)->root);
-}
-
 /* A private mapping, so that repairs stay out of the file. False if its process has not finished creating it. */
-static bool map_journal(const char *path, uint64_t job, struct arena *image)
+static bool map_journal(const char *path, uint64_t run, struct arena *image)
 {
     struct stat status;
     int fd = system_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    *image = (struct arena){.logged = true};
-    if (fd >= 0 && system_stat(fd, "", &status) == 0 && status.st_uid == geteuid() && status.st_size > 0) {
-        image->used = image->mapped = image->reserved = (size_t)status.st_size;
-        image->base = system_map(NULL, image->mapped, MAP_PRIVATE, fd, 0);
-    }
+    *image = (struct arena){0};
+    if (fd >= 0 && system_stat(fd, "", &status) == 0 && status.st_uid == geteuid() && status.st_size > 0)
+        *image = journal_image(system_map(NULL, (size_t)status.st_size, MAP_PRIVATE, fd, 0), (size_t)status.st_size);
     if (fd >= 0)
         system_close(fd);
-    if (image->base != NULL && (size_t)arena_header(image)->root * 8 + sizeof(struct stream_state) <= image->mapped &&
-        state_of(image)->process.job == job)
+    if (image->base != NULL && journal_check_head(image) == NULL && journal_label(image)->job.run == run)
         return true;
     arena_close(image);
     return false;
@@ -43,10 +33,10 @@ static bool map_journal(const char *path, uint64_t job, struct arena *image)
 
 static void add_journal(struct gathering *gathering, const char *path, const struct arena *image)
 {
-    const struct stream_state *state = state_of(image);
-    *VECTOR_PUSH(&gathering->arena, &gathering->journals, struct journal) = (struct journal){
-        path, path == NULL ? image : NULL, state->process, state->thread, state->order.calls, state->order.actor, 0,
-        false};
+    struct roster_entry entry =
+        roster_entry_of(image, path == NULL ? gathering->own_process : journal_label(image)->process);
+    *VECTOR_PUSH(&gathering->arena, &gathering->journals, struct journal) =
+        (struct journal){entry, path, path == NULL ? image : NULL, false};
 }
 
 static bool is_harvested(const struct harvest *own, const char *path)
@@ -61,14 +51,14 @@ static void look_at_file(struct gathering *gathering, const char *name)
 {
     char prefix[32];
     struct arena image;
-    int length = snprintf(prefix, sizeof prefix, "%016llx.", (unsigned long long)gathering->job);
+    int length = snprintf(prefix, sizeof prefix, "%016llx.", (unsigned long long)gathering->run);
     if (strncmp(name, prefix, (size_t)length) != 0 || name[length] < '0' || name[length] > '9')
         return;
     char *path = arena_array(&gathering->arena, strlen(gathering->spool) + strlen(name) + 2, 1);
     stpcpy(stpcpy(stpcpy(path, gathering->spool), "/"), name);
     if (is_harvested(gathering->own, path))
         return;
-    if (map_journal(path, gathering->job, &image))
+    if (map_journal(path, gathering->run, &image))
         add_journal(gathering, path, &image);
     else
         gathering->leaves_some = true;
@@ -83,35 +73,11 @@ static void list_spool(struct gathering *gathering, int fd)
             look_at_file(gathering, ((struct dirent64 *)at)->d_name);
 }
 
-static int by_process(const void *left, const void *right)
-{
-    const struct journal *a = left, *b = right;
-    int order = compare_numbers(a->process.number, b->process.number);
-    return order != 0 ? order : compare_numbers(a->process.stretch, b->process.stretch);
-}
-
-/* The sort is stable, so a thread's streams stay in the order of their stretches. */
-static int by_place_in_trace(const void *left, const void *right)
-{
-    const struct journal *a = left, *b = right;
-    int order = compare_numbers(a->first_actor, b->first_actor);
-    order = order != 0 ? order : compare_numbers(a->process.number, b->process.number);
-    return order != 0 ? order : compare_numbers(a->thread, b->thread);
-}
-
 /* A process that is still running keeps its journals, and writes a trace of its own. */
-static void choose(struct gathering *gathering, struct journal *first, const struct journal *end)
+static bool is_taken(const struct gathering *gathering, const struct journal_process *last)
 {
-    const struct stream_process *last = &end[-1].process;
-    bool taken = last->number == gathering->process ||
-                 (gathering->takes_others && (last->ended || lineage_birth(last->pid) != last->birth));
-    uint64_t first_actor = UINT64_MAX;
-    for (const struct journal *journal = first; journal < end; journal++)
-        first_actor = journal->calls > 0 ? smaller(first_actor, journal->actor) : first_actor;
-    for (struct journal *journal = first; journal < end; journal++) {
-        journal->taken = taken;
-        journal->first_actor = first_actor;
-    }
+    return last->number == gathering->own_process.number ||
+           (gathering->takes_others && (last->ended || last->birth == 0 || lineage_birth(last->pid) != last->birth));
 }
 
 static bool try_to_list(struct gathering *gathering, int fd)
@@ -125,31 +91,35 @@ static bool try_to_list(struct gathering *gathering, int fd)
         add_journal(gathering, NULL, &gathering->own->sheaves[i].stream.arena);
     size_t count = gathering->journals.count;
     struct journal *journals = VECTOR_ITEMS(&gathering->arena, &gathering->journals, struct journal);
-    sort_items(&gathering->arena, journals, count, sizeof *journals, by_process);
-    for (size_t first = 0, end = 1; first < count; end++) {
-        if (end == count || journals[end].process.number != journals[first].process.number) {
-            choose(gathering, journals + first, journals + end);
-            first = end;
-        }
-    }
-    sort_items(&gathering->arena, journals, count, sizeof *journals, by_place_in_trace);
+    roster_sort(&gathering->arena, journals, count, sizeof *journals, true);
+    for (size_t i = 0; i < count; i++)
+        journals[i].taken = i > 0 && journals[i - 1].entry.process.number == journals[i].entry.process.number
+                                ? journals[i - 1].taken
+                                : is_taken(gathering, &journals[i].entry.latest);
     return true;
 }
 
+/* A process that crashed may have written over its journal first. */
 static struct bundle export_journal(struct gathering *gathering, const struct journal *journal, uint64_t rank)
 {
     struct arena mapped = {0};
-    if (journal->own == NULL && !map_journal(journal->path, gathering->job, &mapped))
-        return NO_BUNDLE;
-    if (journal->own == NULL)
-        arena_rollback(&mapped);
     const struct arena *image = journal->own != NULL ? journal->own : &mapped;
-    uint64_t start = larger(journal->process.origin, gathering->origin) - gathering->origin;
-    state_of(image)->order.start = start / 1000;
-    struct bundle bundle =
-        harvest_export_image(gathering->own, image, rank, (struct job_clock){(double)start, (double)gathering->length});
+    uint64_t start = larger(journal->entry.process.origin, gathering->origin) - gathering->origin;
+    struct job_clock clock = {(double)start, (double)gathering->length};
+    struct bundle bundle = NO_BUNDLE;
+    if (journal->own != NULL ||
+        (map_journal(journal->path, gathering->run, &mapped) && journal_repair(&mapped) == NULL)) {
+        if (journal->own == NULL && !journal_is_closed(&mapped))
+            journal_mark_stop(&mapped);
+        journal_state(image)->order.start = start / 1000;
+        bundle = harvest_export_image(gathering->own, image, rank, clock);
+    }
     arena_close(&mapped);
-    return bundle;
+    if (bundle.data != NULL)
+        return bundle;
+    gathering->own->has_gaps = true;
+    return bundle_of_absence(
+        (struct absence){rank, 1, journal->entry.calls, tracer.clock != CLOCK_OFF, journal->entry.thread, journal->entry.actor}, clock);
 }
 
 struct bundle gather_streams(struct gathering *gathering)
@@ -166,9 +136,9 @@ struct bundle gather_streams(struct gathering *gathering)
     const struct journal *journals = VECTOR_ITEMS(&gathering->arena, &gathering->journals, struct journal),
                          *last = NULL;
     for (const struct journal *journal = journals; journal < journals + gathering->journals.count; journal++) {
-        if (!journal->taken || journal->calls == 0)
+        if (!journal->taken || journal->entry.calls == 0)
             continue;
-        gathering->ranks += last == NULL || last->process.number != journal->process.number;
+        gathering->ranks += last == NULL || last->entry.process.number != journal->entry.process.number;
         pile_add(&pile, export_journal(gathering, journal, gathering->ranks - 1));
         last = journal;
     }

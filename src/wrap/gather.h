@@ -6,7 +6,8 @@
 
 struct gathering {
     const char *spool; /* NULL if there are no journals */
-    uint64_t job, process;
+    uint64_t run;
+    struct journal_process own_process;
     bool takes_others; /* every process that has ended, besides this one */
     struct harvest *own;
     uint64_t origin, length; /* of the job, in nanoseconds */

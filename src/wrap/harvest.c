@@ -1,6 +1,7 @@
 #include "wrap/harvest.h"
 
 #include "format/lossy.h"
+#include "wrap/board.h"
 #include "wrap/call.h"
 #include "wrap/settings.h"
 
@@ -10,7 +11,8 @@ static void carry_over(struct call *call)
     if (!call->wanted)
         return;
     if (call->pushed || (layer_is_library(call->layer) && call->name_count > 0)) {
-        call_lose(call);
+        call->wanted = false;
+        tracer.lost += !call->pushed; /* one that is pushed shows as unfinished */
     } else if (call->file != NULL) {
         call->paths[0] = call->file->path;
     }
@@ -23,11 +25,13 @@ static void renew(struct thread *thread)
     for (uint32_t depth = 0; depth < thread->depth; depth++)
         carry_over(&thread->calls[depth]);
     thread->idle = clock_ticks();
+    thread->label = NULL;
     thread->stream = (struct stream){0};
     thread->spool = (struct spool_file){0};
     thread->uneven = 0;
     memset(thread->ends, 0, sizeof thread->ends);
     memset(thread->tokens, 0, sizeof thread->tokens);
+    memset(thread->whereabouts, 0, sizeof thread->whereabouts);
     memset(thread->names, 0, sizeof thread->names);
     memset(thread->sites.sites, 0, sizeof thread->sites.sites);
     order_end(thread, true);
@@ -58,11 +62,16 @@ struct harvest harvest_take(void)
             continue;
         /* One that never left the tracer's code may have left its stream half changed. */
         arena_rollback(&thread->stream.arena);
-        if (harvest.sheaves != NULL && thread->stream.state->order.calls > 0) {
+        uint64_t calls = thread->stream.state->order.calls;
+        if (thread->stream.full || (calls > 0 && harvest.sheaves == NULL))
+            board->faults.lacks_memory = true;
+        if (calls == 0) {
+            spool_remove(&thread->spool);
+        } else if (harvest.sheaves != NULL) {
             add_sheaf(&harvest, thread);
         } else {
-            harvest.lost += thread->stream.state->order.calls;
-            spool_remove(&thread->spool);
+            harvest.lost += calls;
+            harvest.has_gaps = true;
         }
         renew(thread);
     }
@@ -70,15 +79,23 @@ struct harvest harvest_take(void)
     return harvest;
 }
 
+uint64_t harvest_calls(const struct harvest *harvest)
+{
+    uint64_t calls = harvest->lost;
+    for (size_t i = 0; i < harvest->count; i++)
+        calls += harvest->sheaves[i].stream.state->order.calls;
+    return calls;
+}
+
 struct bundle harvest_export_image(struct harvest *harvest, const struct arena *image, uint64_t rank,
                                    struct job_clock clock)
 {
-    struct stream_state *state = arena_at(image, arena_header(image)->root);
+    struct stream_state *state = journal_state(image);
     state->rank = rank;
     state->nanoseconds_per_tick = clock_nanoseconds_per_tick();
     state->lost += harvest->lost;
     state->skipped += harvest->skipped;
-    harvest->lost = harvest->skipped = 0;
+    journal_label(image)->lost = journal_label(image)->skipped = harvest->lost = harvest->skipped = 0;
     struct bundle bundle = bundle_of_stream(image, clock);
     struct rounding rounding = {settings.lossy, .keeps_trips = state->exact || tracer.keeps_order};
     return settings.lossy == 0 ? bundle : bundle_round(bundle, rounding, &harvest->rounding_digest);
@@ -97,12 +114,14 @@ struct bundle harvest_export_nothing(struct harvest *harvest, uint64_t rank, str
 struct bundle harvest_export(struct harvest *harvest, uint64_t rank, struct job_clock clock)
 {
     struct bundle_pile pile = {0};
+    uint64_t calls = harvest_calls(harvest);
     for (size_t i = 0; i < harvest->count; i++)
         pile_add(&pile, harvest_export_image(harvest, &harvest->sheaves[i].stream.arena, rank, clock));
-    struct bundle all = pile_take(&pile);
-    for (size_t i = 0; all.data == NULL && i < harvest->count; i++)
-        harvest->lost += harvest->sheaves[i].stream.state->order.calls;
-    return all.data != NULL ? all : harvest_export_nothing(harvest, rank, clock);
+    struct bundle all = harvest->count > 0 ? pile_take(&pile) : harvest_export_nothing(harvest, rank, clock);
+    if (all.data != NULL)
+        return all;
+    harvest->has_gaps = true;
+    return bundle_of_absence((struct absence){rank, 1, calls, .timed = tracer.clock != CLOCK_OFF}, clock);
 }
 
 void harvest_remove_journals(struct harvest *harvest)

@@ -3,6 +3,7 @@
 #define RONDO_WRAP_NAMING_H
 
 #include <limits.h>
+#include <stdint.h>
 #include <stdbool.h>
 
 /* These leave an empty path if it would be too long. */
@@ -11,8 +12,10 @@ void naming_default(char path[PATH_MAX]);
 /* job.rondo becomes job.PID.rondo. */
 void naming_beside(char path[PATH_MAX]);
 /* The directory for a trace's journals. */
-void naming_spool(const char *trace, char path[PATH_MAX]);
-void naming_temporary_spool(char path[PATH_MAX]);
+void naming_spool(const char *trace, uint64_t run, char path[PATH_MAX]);
+void naming_temporary_spool(uint64_t run, char path[PATH_MAX]);
+/* A number that tells a job from every other. */
+uint64_t naming_new_run(void);
 /* Makes the year, month and day above a trace in the site's log directory. */
 void naming_make_directories(const char *trace);
 

@@ -4,8 +4,10 @@
 #include "config.h"
 #include "wrap/naming.h"
 #include "wrap/settings.h"
+#include "wrap/spool.h"
 #include "wrap/system.h"
 #include "wrap/tracer.h"
+#include "wrap/warn.h"
 
 #include <stdio.h>
 #include <sys/file.h>
@@ -33,13 +35,11 @@ static void directory_of(const char *path, char directory[PATH_MAX])
     (void)snprintf(directory, PATH_MAX, "%.*s", slash == NULL ? 0 : (int)(slash - path) + 1, path);
 }
 
-static void warn_once(const char *wanted, int error, const char *instead, const char *tense)
+static void warn_of_path(const char *wanted, int error, const char *before, const char *path, const char *after)
 {
-    static bool warned;
-    if (!warned)
-        tracer_warn("cannot write the trace %s: %s%s%s", *wanted == '\0' ? "named by RONDO_OUTPUT" : wanted,
-                    tracer_error_text(error), *instead == '\0' ? "" : tense, instead);
-    warned = true;
+    warn_of_fault("cannot write the trace %.300s: %s%s%.300s%s", *wanted == '\0' ? "named by RONDO_OUTPUT" : wanted,
+                  tracer_error_text(error), path == NULL ? "" : before, path == NULL ? "" : path,
+                  path == NULL ? "" : after);
 }
 
 static int directory_problem(const char *path)
@@ -62,30 +62,28 @@ void output_check(struct output *output)
     if (error == 0)
         return;
     naming_default(fallback.path);
-    warn_once(output->path, error, directory_problem(fallback.path) == 0 ? fallback.path : "", "; it goes to ");
+    warn_of_path(output->path, error, "; it goes to ", directory_problem(fallback.path) == 0 ? fallback.path : NULL, "");
     *output = fallback;
 }
 
-static bool try_to_find_mpi_job(struct arena *arena, int fd)
+/* It has no ranks unless a trace is there. */
+static struct job job_at(const char *path)
 {
     enum { START = 64 << 10 };
-    jmp_buf jump;
-    if (!ARENA_TRY(arena, jump))
-        return false;
-    uint8_t *start = arena_array(arena, START, 1);
-    long size = syscall(SYS_read, fd, start, START);
-    return size > 0 && !file_decode_job(arena, (struct slice){start, (size_t)size}).is_tree;
+    int fd = output_stamp(path) == 0 ? -1 : system_open(path, O_RDONLY | O_NONBLOCK);
+    struct bundle start = fd < 0 ? NO_BUNDLE : bundle_make(START);
+    long size = start.data == NULL ? 0 : syscall(SYS_read, fd, start.data, START);
+    struct job job = size > 0 ? file_decode_job((struct slice){start.data, (size_t)size}) : (struct job){0};
+    bundle_free(start);
+    if (fd >= 0)
+        system_close(fd);
+    return job;
 }
 
 bool output_holds_mpi_job(const char *path)
 {
-    struct arena arena = {0};
-    int fd = output_stamp(path) == 0 ? -1 : system_open(path, O_RDONLY | O_NONBLOCK);
-    bool found = fd >= 0 && arena_open(&arena, false) && try_to_find_mpi_job(&arena, fd);
-    if (fd >= 0)
-        system_close(fd);
-    arena_close(&arena);
-    return found;
+    struct job job = job_at(path);
+    return job.ranks > 0 && !job.is_tree;
 }
 
 void output_read_command(char command[OUTPUT_COMMAND_ROOM])
@@ -117,12 +115,22 @@ static void lock_briefly(int fd)
         system_pause(PAUSE_MICROSECONDS);
 }
 
-static int move_into_place(const char *temporary, const char *directory, struct output *output)
+/* `rondo recover` may have put this job's calls so far there. */
+static bool holds_another_job(const struct output *output, uint64_t run)
+{
+    uint64_t stamp = output_stamp(output->path);
+    if (stamp == 0 || stamp == output->stamp)
+        return false;
+    struct job job = job_at(output->path);
+    return job.run != run || job.finished || run == 0;
+}
+
+static int move_into_place(const char *temporary, const char *directory, struct output *output, uint64_t run)
 {
     int fd = system_open(directory, O_RDONLY | O_DIRECTORY);
     if (fd >= 0)
         lock_briefly(fd);
-    for (uint64_t stamp; (stamp = output_stamp(output->path)) != 0 && stamp != output->stamp;)
+    while (holds_another_job(output, run))
         naming_beside(output->path);
     int error = syscall(SYS_renameat2, AT_FDCWD, temporary, AT_FDCWD, output->path, 0) == 0 ? 0 : errno;
     if (fd >= 0)
@@ -131,7 +139,7 @@ static int move_into_place(const char *temporary, const char *directory, struct 
 }
 
 /* Writes beside the path and renames, so an earlier trace is never half overwritten. Returns an errno. */
-static int put_in_place(struct output *output, struct bundle file)
+static int put_in_place(struct output *output, struct bundle file, uint64_t run)
 {
     static char directory[PATH_MAX], temporary[PATH_MAX + 32];
     /* Renaming would replace a pipe, or a device such as /dev/null. */
@@ -151,7 +159,7 @@ static int put_in_place(struct output *output, struct bundle file)
                    (unsigned long long)hash_pair(clock_nanoseconds(CLOCK_REALTIME), (uint64_t)tracer.pid));
     int error = write_file(temporary, O_CREAT | O_EXCL, file);
     if (error == 0)
-        error = move_into_place(temporary, directory, output);
+        error = move_into_place(temporary, directory, output, run);
     if (error != 0 && error != EEXIST)
         system_unlink(temporary, 0);
     return error;
@@ -162,9 +170,10 @@ static uint64_t fingerprint_of(const uint8_t *start, size_t size)
     return hash_bytes(start, smaller(size, FINGERPRINT_BYTES), 0) | 1;
 }
 
-bool output_write(struct output *output, struct job job, struct bundle streams)
+bool output_write(struct output *output, struct job job, struct bundle streams, bool has_gaps)
 {
     static struct output fallback;
+    job.finished &= !has_gaps;
     job.user = naming_user();
     job.id = naming_job_id();
     job.tracer_version = RONDO_VERSION;
@@ -172,15 +181,22 @@ bool output_write(struct output *output, struct job job, struct bundle streams)
     struct bundle file = streams.data == NULL ? NO_BUNDLE : file_encode(&job, streams);
     bundle_free(streams);
     naming_make_directories(output->path);
-    int error = file.data == NULL ? ENOMEM : put_in_place(output, file);
+    int error = file.data == NULL ? ENOMEM : put_in_place(output, file, job.run);
+    if (error == 0 && has_gaps && spool_in_use() != NULL)
+        warn_of_fault("the merge failed in part, so the trace lacks some calls; 'rondo recover %.500s' has them",
+                      spool_in_use());
     if (error != 0) {
         naming_default(fallback.path);
-        bool saved = file.data != NULL && put_in_place(&fallback, file) == 0;
-        warn_once(output->path, error, saved ? fallback.path : "", "; it is in ");
+        bool saved = file.data != NULL && put_in_place(&fallback, file, job.run) == 0;
+        if (saved)
+            warn_of_path(output->path, error, "; it is in ", fallback.path, "");
+        else
+            warn_of_path(output->path, error, "; 'rondo recover ", spool_in_use(), "' can still make it");
         *output = saved ? fallback : *output;
         error = !saved;
     }
     output->fingerprint = error == 0 ? fingerprint_of(file.data, file.size) : 0;
+    output->is_whole = error == 0 && !has_gaps;
     bundle_free(file);
     return error == 0;
 }

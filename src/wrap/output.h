@@ -3,15 +3,15 @@
 #define RONDO_WRAP_OUTPUT_H
 
 #include "format/file.h"
+#include "format/journal.h"
 
-#include <limits.h>
-
-enum { OUTPUT_COMMAND_ROOM = 2048 };
+enum { OUTPUT_COMMAND_ROOM = JOURNAL_COMMAND_ROOM };
 
 /* A trace's place. It can be sent to another process. */
 struct output {
     uint64_t stamp;       /* of what was there when the job began. Anything else is another job's, and is kept */
     uint64_t fingerprint; /* of the trace once it is written; else 0 */
+    bool is_whole;        /* it is written, and the journals have nothing that it lacks */
     char path[PATH_MAX];  /* empty if it was too long */
 };
 
@@ -25,8 +25,9 @@ bool output_holds_mpi_job(const char *path);
 void output_read_command(char command[OUTPUT_COMMAND_ROOM]);
 
 /* Fills in the job's user, id and version, and writes the trace. It goes beside another job's, and to the default
- * path, with a warning, if nothing else works. Updates `output`, and frees the streams. False if it is nowhere. */
-bool output_write(struct output *output, struct job job, struct bundle streams);
+ * path, with a warning, if nothing else works. Updates `output`, and frees the streams. False if it is nowhere.
+ * With `has_gaps`, the merge has left out calls that the journals hold. */
+bool output_write(struct output *output, struct job job, struct bundle streams, bool has_gaps);
 /* False if the trace that was written is not there, or cannot grow. Frees the sections. */
 bool output_append(const struct output *output, struct bundle sections);
 

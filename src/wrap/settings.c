@@ -6,6 +6,7 @@
 #include "wrap/paths.h"
 #include "wrap/system.h"
 #include "wrap/tracer.h"
+#include "wrap/warn.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -25,7 +26,7 @@ static struct {
 } complaints;
 
 /* Variables of Rondo's other parts. */
-static const char *const OTHERS[] = {"TREE", "MPICC", "MPICXX", "MPIFORT", "CC", "ROOT", "HOME", "DIR", "PREFIX"};
+static const char *const OTHERS[] = {"TREE", "MPICC", "MPICXX", "MPIFORT", "CC", "ROOT", "HOME", "DIR", "PREFIX", "TRUST"};
 
 void settings_complain(const char *format, ...)
 {
@@ -42,7 +43,7 @@ void settings_complain(const char *format, ...)
 void settings_warn(void)
 {
     for (size_t at = 0; at < complaints.size; at += strlen(complaints.lines + at) + 1)
-        tracer_warn("%s", complaints.lines + at);
+        warn_user("%s", complaints.lines + at);
     complaints.size = 0;
 }
 

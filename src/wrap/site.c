@@ -108,7 +108,7 @@ static volatile bool has_frame_tables;
 static struct stack stack_from(const void *caller, uintptr_t frame, size_t wanted)
 {
     struct stack stack = {.caller = caller, .frame = frame, .wanted = wanted};
-    if (has_frame_tables || getauxval(AT_BASE) != 0)
+    if (frame != 0 && (has_frame_tables || getauxval(AT_BASE) != 0))
         _Unwind_Backtrace(take_frame, &stack);
     stack.frames[0].address = caller;
     stack.count = larger(stack.count, 1);

@@ -70,7 +70,8 @@ static inline const void *site_caller(struct site_cache *cache, const struct kno
     return UNLIKELY(known->owner == OWNER_RUNTIME) ? site_leave_runtime(cache, known->caller, frame) : known->caller;
 }
 
-/* Unwinds only the first time that it sees this caller at this stack address. Zero if the stream is full. */
+/* Unwinds only the first time that it sees this caller at this stack address. With a frame of 0, the site is the
+ * caller alone. Zero if the stream is full. */
 ref site_of(struct site_cache *cache, struct stream *stream, const void *caller, uintptr_t frame);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -47,6 +48,19 @@ static inline void *system_map(void *address, size_t size, int flags, int fd, si
 {
     long mapped = syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, fd, offset);
     return mapped == -1 ? NULL : (void *)mapped;
+}
+
+/* Returns the mask to restore. */
+static inline uint64_t system_block_signals(void)
+{
+    uint64_t mask = 0;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, &mask, sizeof mask);
+    return mask;
+}
+
+static inline void system_restore_signals(uint64_t mask)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
 /* For less than a second. Unlike usleep(), it is no cancellation point. */

@@ -1,9 +1,9 @@
 #include "wrap/thread.h"
 
+#include "wrap/call.h"
 #include "wrap/finish.h"
 #include "wrap/system.h"
 #include "wrap/tracer.h"
-#include "wrap/tree.h"
 
 #include <linux/membarrier.h>
 #include <pthread.h>
@@ -29,6 +29,11 @@ static void detach(void *state)
         return;
     if (++thread->farewells < PTHREAD_DESTRUCTOR_ITERATIONS && pthread_setspecific(exit_key, thread) == 0)
         return;
+    if (thread_begin_work(thread)) {
+        while (thread->depth > 0 && thread->echoing == NULL)
+            call_abandon(thread);
+        thread_close_journal(thread);
+    }
     order_end(thread, false);
     this_thread = NULL;
     thread->depth = thread->farewells = 0;
@@ -80,6 +85,9 @@ bool thread_open_stream(struct stream *stream, uint64_t number)
     struct utsname machine = {0};
     if (!stream_open(stream))
         return false;
+    _Static_assert(sizeof(struct stream_state) + sizeof(struct journal_label) < JOURNAL_HEAD_BYTES / 2,
+                   "a new arena holds both without growing");
+    arena_header(&stream->arena)->label = arena_ref(&stream->arena, ARENA_NEW(&stream->arena, struct journal_label, 1));
     (void)gethostname(machine.nodename, sizeof machine.nodename - 1);
     stream->state->host = stream_add_name(stream, machine.nodename);
     stream->state->thread = number;
@@ -96,13 +104,28 @@ bool thread_has_stream(struct thread *thread)
         if (!thread_open_stream(&thread->stream, thread->number))
             return false;
         thread->stream.state->idle = thread->idle;
+        thread->label = journal_label(&thread->stream.arena);
+        thread->label->skipped = thread->skipped;
         stream_count++;
         order_open_stream(thread);
-        tree_note_stream(thread);
         finish_note_stream();
     }
     spool_attach(&thread->spool, &thread->stream);
     return true;
+}
+
+void thread_close_journal(const struct thread *thread)
+{
+    if (thread->label != NULL)
+        thread->label->closed_at = thread->stream.state->order.calls + 1;
+}
+
+/* Unless the thread is busy, another may be taking its stream away. */
+void thread_lose_call(const struct thread *thread)
+{
+    tracer.lost++;
+    if (thread != NULL && thread->busy && thread->label != NULL)
+        thread->label->lost++;
 }
 
 bool threads_have_recorded(void)

@@ -15,7 +15,7 @@
 #include "wrap/site.h"
 #include "wrap/spool.h"
 
-enum { CALL_DEPTHS = 6, TOKEN_CACHE = 512, NAME_CACHE = 1024, ECHO_CACHE = 128, ECHO_WORDS = 15 };
+enum { CALL_DEPTHS = STREAM_DEPTHS, TOKEN_CACHE = 512, NAME_CACHE = 1024, ECHO_CACHE = 128, ECHO_WORDS = 15 };
 
 /* A call that is under way. */
 struct call {
@@ -54,6 +54,11 @@ struct cached_token {
     struct token *token;
 };
 
+struct cached_whereabouts {
+    const void *caller;
+    uint64_t function, whereabouts;
+};
+
 struct cached_name {
     uint64_t serial;
     struct name_row row;
@@ -88,6 +93,7 @@ struct thread {
     struct echo *echoing; /* stands for calls[0], which has only its start */
     struct call calls[CALL_DEPTHS];
     struct stream stream; /* its state is NULL until there is a call to record */
+    struct journal_label *label; /* of that */
     int64_t ends[OFFSET_PREDICTORS];
     uint64_t uneven; /* a bit for each predictor whose transfers have changed in size */
     uint64_t skipped;
@@ -101,6 +107,7 @@ struct thread {
     struct thread *next;
     atomic_bool taken;
     struct cached_token tokens[TOKEN_CACHE];
+    struct cached_whereabouts whereabouts[TOKEN_CACHE];
     struct echo echoes[ECHO_CACHE];
     struct cached_name names[NAME_CACHE];
     struct site_cache sites;
@@ -116,6 +123,10 @@ struct thread *thread_attach(void);
 bool thread_has_stream(struct thread *thread);
 /* A stream of this process, with its host and its kind of timing. */
 bool thread_open_stream(struct stream *stream, uint64_t number);
+/* Says in the journal that the calls so far came to an orderly end. */
+void thread_close_journal(const struct thread *thread);
+/* Counts a call that should have been recorded. The thread may be NULL. */
+void thread_lose_call(const struct thread *thread);
 bool threads_have_recorded(void);
 /* Memory that stays valid until the thread's next use of it. NULL without memory. */
 void *thread_scratch(struct thread *thread, size_t size);

@@ -6,10 +6,9 @@
 #include "wrap/system.h"
 #include "wrap/thread.h"
 #include "wrap/tree.h"
+#include "wrap/warn.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
@@ -71,6 +70,7 @@ void tracer_start(void)
     if (!atomic_compare_exchange_strong(&tracer.phase, &unstarted, TRACER_STARTING))
         return;
     tracer.pid = syscall(SYS_getpid);
+    warn_start();
     settings_load();
     if (settings.disabled || presence_yields() || (presence_preload_path() != NULL && filters_program_is_tool())) {
         tracer.phase = TRACER_STOPPED;
@@ -107,6 +107,7 @@ static void leave_program_alone(void)
         struct harvest harvest = harvest_take();
         harvest_remove_journals(&harvest);
         harvest_free(&harvest);
+        spool_tidy();
         threads_resume();
     }
     if (!tree_is_run())
@@ -140,19 +141,4 @@ const char *tracer_error_text(int error)
 #else
     return strerror(error);
 #endif
-}
-
-void tracer_warn(const char *format, ...)
-{
-    char line[1024] = "rondo: ";
-    size_t length = sizeof "rondo: " - 1;
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(line + length, sizeof line - length - 1, format, arguments);
-    va_end(arguments);
-    for (; line[length] != '\0'; length++)
-        if ((unsigned char)line[length] < ' ')
-            line[length] = '?';
-    line[length] = '\n';
-    system_write_all(STDERR_FILENO, line, length + 1);
 }

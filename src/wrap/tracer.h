@@ -59,7 +59,6 @@ bool tracer_is_in_child(void);
 void tracer_enter_child(void);
 /* strerror() may load translations. */
 const char *tracer_error_text(int error);
-void tracer_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 uint64_t clock_nanoseconds(clockid_t clock);
 double clock_nanoseconds_per_tick(void);

@@ -2,6 +2,7 @@
 
 #include "wrap/board.h"
 #include "wrap/environment.h"
+#include "wrap/errand.h"
 #include "wrap/gather.h"
 #include "wrap/naming.h"
 #include "wrap/presence.h"
@@ -13,17 +14,21 @@
 #include <stdio.h>
 
 enum standing {
-    TREE_ALONE,  /* a root without a spool */
+    TREE_ALONE,  /* a root without children */
     TREE_SHARED, /* the board is in the spool */
     TREE_LEFT,   /* it is an MPI rank, or its trace is written, so its children write beside that */
 };
 
+enum spool_place { SPOOL_UNTRIED, SPOOL_AS_SET, SPOOL_TEMPORARY, SPOOL_NOWHERE };
+
 static struct {
-    enum standing standing;
+    _Atomic enum standing standing;
     struct lineage lineage; /* its own: `trace` is set if it must write beside that */
     _Atomic long lock;
-    bool has_output, has_no_spool;
-    uint64_t birth;
+    bool has_output;
+    atomic_bool is_journalled;
+    enum spool_place spool_place;
+    char spool[PATH_MAX]; /* a root's; it is in the lineage once it is shared */
 } tree;
 
 static __thread struct {
@@ -51,16 +56,25 @@ static void board_path(char path[PATH_MAX + 32])
     (void)snprintf(path, PATH_MAX + 32, "%s/%016llx.board", tree.lineage.spool, (unsigned long long)tree.lineage.job);
 }
 
-static void begin_spool(void)
+/* Children have the root's facts from the board. */
+static void begin_spool(const char *directory)
 {
-    spool_begin(tree.lineage.spool, tree.lineage.job, tree.lineage.process, tree.lineage.stretch);
+    const struct lineage *lineage = &tree.lineage;
+    spool_begin(directory, (struct spool_facts){.run = lineage->job,
+                                                .start = board->start,
+                                                .is_beside = board->is_beside,
+                                                .trace = board->output.path,
+                                                .command = board->command,
+                                                .process = lineage->process,
+                                                .stretch = lineage->stretch});
 }
 
 static void become_root(void)
 {
     tree.standing = TREE_ALONE;
     tree.lineage.job = tree.lineage.process = tree.lineage.stretch = 0;
-    tree.has_output = tree.has_no_spool = false;
+    tree.has_output = tree.is_journalled = false;
+    tree.spool_place = SPOOL_UNTRIED;
     spool_suspend();
 }
 
@@ -82,7 +96,7 @@ void tree_start(void)
     lineage->process = goes_on ? lineage->process : ++board->processes;
     lineage->stretch = goes_on ? lineage->stretch : 0;
     order_inherit((struct heritage){lineage->parent_mark, ++board->epoch});
-    begin_spool();
+    begin_spool(tree.lineage.spool);
 }
 
 /* Each rank of a launcher is a root until it starts MPI, so those leave any warning to the MPI job. */
@@ -95,7 +109,8 @@ static void choose_output(void)
     board->origin = tracer.origin_nanoseconds;
     board->start = clock_nanoseconds(CLOCK_REALTIME) - (clock_nanoseconds(CLOCK_MONOTONIC) - board->origin);
     output_read_command(board->command);
-    if (tree.lineage.trace[0] != '\0') {
+    board->is_beside = tree.lineage.trace[0] != '\0';
+    if (board->is_beside) {
         output_go_beside(output, tree.lineage.trace);
         return;
     }
@@ -105,66 +120,76 @@ static void choose_output(void)
         output_check(output);
 }
 
-static bool share_in_spool(void)
+/* Takes the spool's next place to try, and makes its directory. False if there is none left. */
+static bool move_spool_on(void)
+{
+    int error = 0;
+    while (++tree.spool_place < SPOOL_NOWHERE) {
+        spool_tidy();
+        if (tree.spool_place == SPOOL_AS_SET)
+            naming_spool(board->output.path, tree.lineage.job, tree.spool);
+        else
+            naming_temporary_spool(tree.lineage.job, tree.spool);
+        if (error != 0 && settings.values[SETTING_SPOOL] != NULL && environment_launched_rank() < 0)
+            warn_of_unusable_spool(error, tree.spool);
+        begin_spool(tree.spool);
+        if ((error = spool_prepare()) == 0)
+            return true;
+    }
+    board->faults.spool_error = error != 0 ? error : errno;
+    spool_suspend();
+    return false;
+}
+
+/* With the lock held. */
+static bool has_spool(void)
+{
+    if (tree.spool_place != SPOOL_UNTRIED)
+        return tree.spool_place < SPOOL_NOWHERE;
+    choose_output();
+    tree.lineage.job = naming_new_run();
+    return move_spool_on();
+}
+
+static void share_board(void *unused)
 {
     static char path[PATH_MAX + 32];
-    board_path(path);
-    if (spool_begin(tree.lineage.spool, tree.lineage.job, 0, 0) == 0 && board_share(path, tracer.keeps_order))
-        return true;
-    spool_suspend();
-    spool_remove_directory(tree.lineage.spool, true);
-    return false;
+    (void)unused;
+    for (bool has_place = has_spool(); has_place && tree.standing == TREE_ALONE;) {
+        board->root_pid = (uint64_t)tracer.pid;
+        board->root_birth = lineage_birth(board->root_pid);
+        memcpy(tree.lineage.spool, tree.spool, strlen(tree.spool) + 1);
+        board_path(path);
+        if (board_share(path, tracer.keeps_order))
+            tree.standing = TREE_SHARED;
+        else
+            has_place = move_spool_on();
+    }
 }
 
 static bool share(void)
 {
     board_lock(&tree.lock);
-    if (tree.standing == TREE_ALONE && !tree.has_no_spool) {
-        choose_output();
-        board->root_pid = (uint64_t)tracer.pid;
-        board->root_birth = lineage_birth(board->root_pid);
-        tree.lineage.job = hash_pair(clock_nanoseconds(CLOCK_REALTIME), board->root_pid) | 1;
-        naming_spool(board->output.path, tree.lineage.spool);
-        bool shared = share_in_spool();
-        if (!shared)
-            naming_temporary_spool(tree.lineage.spool);
-        tree.has_no_spool = !shared && !share_in_spool();
-        tree.standing = tree.has_no_spool ? TREE_ALONE : TREE_SHARED;
-    }
+    if (tree.standing == TREE_ALONE && tree.spool_place < SPOOL_NOWHERE)
+        errand_run(share_board, NULL);
     board_unlock(&tree.lock);
     return tree.standing == TREE_SHARED;
 }
 
-/* A root leaves its directory as it is until it needs the spool: for a child, or to keep within its memory. */
-static bool spill(struct arena *arena, size_t size)
+static void find_spool(void *unused)
 {
-    enum { MOST_IN_MEMORY = 1 << 20 };
-    struct thread *thread = arena->owner;
-    if (size < smaller(settings.memory / 2, MOST_IN_MEMORY) || arena != &thread->stream.arena)
-        return false;
-    arena->extend = NULL;
-    share();
-    spool_attach(&thread->spool, &thread->stream);
-    return arena->extend != NULL && arena->extend(arena, size);
+    (void)unused;
+    has_spool();
 }
 
-void tree_note_stream(struct thread *thread)
+void tree_keep_journals(void)
 {
-    const struct lineage *lineage = &tree.lineage;
-    if (tree.standing == TREE_ALONE && environment_launched_rank() < 0) {
-        board_lock(&tree.lock);
-        choose_output();
-        board_unlock(&tree.lock);
-    }
-    if (tree.birth == 0 && !is_root())
-        tree.birth = lineage_birth((uint64_t)tracer.pid);
-    thread->stream.state->process = (struct stream_process){.number = lineage->process,
-                                                            .stretch = lineage->stretch,
-                                                            .pid = (uint64_t)tracer.pid,
-                                                            .birth = tree.birth,
-                                                            .origin = tracer.origin_nanoseconds};
-    thread->stream.arena.owner = thread;
-    thread->stream.arena.extend = spill;
+    if (tree.standing != TREE_ALONE || tree.is_journalled)
+        return;
+    board_lock(&tree.lock);
+    errand_run(find_spool, NULL);
+    tree.is_journalled = true;
+    board_unlock(&tree.lock);
 }
 
 static bool keep_streams(void)
@@ -172,8 +197,9 @@ static bool keep_streams(void)
     for (struct thread *thread = threads_all(); thread != NULL; thread = thread->next) {
         if (thread->stream.state != NULL)
             spool_attach(&thread->spool, &thread->stream);
-        if (thread->stream.state != NULL && !thread->spool.exists)
+        if (thread->stream.state != NULL && !thread->spool.is_whole)
             return false;
+        thread_close_journal(thread);
         board->skipped += thread->skipped;
         thread->skipped = 0;
     }
@@ -214,7 +240,7 @@ void tree_before_fork(void)
 void tree_enter_child(void)
 {
     tree.lock = 0;
-    tree.birth = 0;
+    spool_forget();
     order_forget();
     if (tree.standing != TREE_LEFT)
         memcpy(tree.lineage.trace, board->output.path, strlen(board->output.path) + 1);
@@ -227,7 +253,7 @@ void tree_enter_child(void)
     tree.lineage.process = next_child.process;
     tree.lineage.stretch = 0;
     order_inherit(next_child.heritage);
-    begin_spool();
+    begin_spool(tree.lineage.spool);
 }
 
 /* Whether a trace without calls is wanted: a user who asked for this one by name would wonder where it is. */
@@ -249,11 +275,11 @@ static bool must_give_way(const struct output *output)
 static bool write_trace(struct harvest *harvest, struct output *output, bool takes_others, bool may_be_empty)
 {
     static char path[PATH_MAX + 32], command[OUTPUT_COMMAND_ROOM];
-    bool has_spool = tree.standing == TREE_SHARED;
+    bool is_shared = tree.standing == TREE_SHARED;
     uint64_t origin = takes_others ? board->origin : tracer.origin_nanoseconds;
-    struct gathering gathering = {.spool = has_spool ? tree.lineage.spool : NULL,
-                                  .job = tree.lineage.job,
-                                  .process = tree.lineage.process,
+    struct gathering gathering = {.spool = is_shared ? tree.lineage.spool : NULL,
+                                  .run = tree.lineage.job,
+                                  .own_process = {tree.lineage.process, tree.lineage.stretch, .origin = tracer.origin_nanoseconds},
                                   .takes_others = takes_others,
                                   .own = harvest,
                                   .origin = origin,
@@ -261,9 +287,9 @@ static bool write_trace(struct harvest *harvest, struct output *output, bool tak
     harvest->lost += takes_others ? board->lost : 0;
     harvest->skipped += takes_others ? board->skipped : 0;
     board_path(path);
-    bool is_cleared = has_spool && takes_others && system_stat(AT_FDCWD, path, &(struct stat){0}) != 0;
+    bool is_cleared = is_shared && takes_others && system_stat(AT_FDCWD, path, &(struct stat){0}) != 0;
     if (is_cleared)
-        tracer_warn("%s was removed while the job ran, so the trace lacks some processes; move it with RONDO_SPOOL",
+        warn_of_fault("%s was removed while the job ran, so the trace lacks some processes; move it with RONDO_SPOOL",
                     tree.lineage.spool);
     bool has_lost = harvest->lost > 0;
     struct bundle streams = gather_streams(&gathering);
@@ -274,16 +300,19 @@ static bool write_trace(struct harvest *harvest, struct output *output, bool tak
                       .start = board->start + (origin - board->origin),
                       .length = gathering.length,
                       .command = takes_others ? board->command : command,
-                      .is_tree = true};
+                      .is_tree = true,
+                      .run = takes_others ? tree.lineage.job : 0};
     bool is_wanted = gathering.ranks > 0 || has_lost || may_be_empty;
     if (!is_wanted)
         bundle_free(streams);
-    bool written = is_wanted && output_write(output, job, streams);
-    gather_end(&gathering, written || !is_wanted);
-    if (has_spool && !gathering.leaves_some && board->closed) {
+    uint64_t calls = harvest_calls(harvest);
+    bool written = is_wanted && output_write(output, job, streams, harvest->has_gaps);
+    if (written && takes_others)
+        warn_of_lesser_faults(board->faults.lacks_memory || harvest->has_gaps, board->faults.spool_error);
+    board->lost += written || takes_others ? 0 : calls;
+    gather_end(&gathering, is_wanted ? output->is_whole : true);
+    if (is_shared && !gathering.leaves_some && board->closed)
         system_unlink(path, 0);
-        spool_remove_directory(tree.lineage.spool, settings.values[SETTING_SPOOL] != NULL);
-    }
     return written;
 }
 
@@ -292,13 +321,13 @@ static bool hand_in(struct harvest *harvest, bool *takes_others)
 {
     bool is_whole = true, is_orphan = lineage_birth(board->root_pid) != board->root_birth;
     for (size_t i = 0; i < harvest->count; i++)
-        is_whole &= harvest->sheaves[i].spool.exists;
+        is_whole &= harvest->sheaves[i].spool.is_whole;
     board_lock(&board->lock);
     *takes_others = !board->closed && (is_root() || is_orphan);
     board->closed |= *takes_others;
     bool accepted = !board->closed && is_whole;
     for (size_t i = 0; accepted && i < harvest->count; i++)
-        harvest->sheaves[i].stream.state->process.ended = true;
+        journal_label(&harvest->sheaves[i].stream.arena)->process.ended = true;
     board->lost += accepted ? harvest->lost : 0;
     board->skipped += accepted ? harvest->skipped : 0;
     board_unlock(&board->lock);
@@ -316,14 +345,19 @@ const struct output *tree_end(struct harvest *harvest)
     static struct output output;
     bool takes_others = true;
     bool is_silent = !tree.lineage.is_run && presence_preload_path() != NULL && harvest->count + harvest->lost == 0;
-    if (tree.standing == TREE_SHARED ? hand_in(harvest, &takes_others) : is_silent)
+    if (tree.standing == TREE_SHARED && hand_in(harvest, &takes_others))
         return NULL;
+    if (tree.standing != TREE_SHARED && is_silent) {
+        spool_tidy();
+        return NULL;
+    }
     choose_output();
     output = board->output;
     bool may_be_empty = takes_others && is_expected(&output);
     if (!takes_others || must_give_way(&output))
         output_go_beside(&output, output.path);
     bool written = write_trace(harvest, &output, takes_others, may_be_empty);
+    spool_tidy();
     stay_beside(board->output.path);
     return written ? &output : NULL;
 }
@@ -332,7 +366,7 @@ void tree_go_on(void)
 {
     tree.lineage.stretch++;
     if (tree.standing == TREE_SHARED) {
-        begin_spool();
+        begin_spool(tree.lineage.spool);
         return;
     }
     uint64_t epoch = board->epoch;
@@ -342,15 +376,17 @@ void tree_go_on(void)
     }
 }
 
-void tree_choose_for_mpi(struct output *output, bool was_spawned)
+bool tree_choose_for_mpi(struct output *output, bool was_spawned)
 {
     naming_from_settings(output->path);
     /* Of two jobs that one script runs, the second must not replace the first. */
     bool is_trees = tree.has_output && strcmp(output->path, board->output.path) == 0;
     output->stamp = is_trees ? board->output.stamp : output_stamp(output->path);
     bool descends_from_rank = tree.standing == TREE_ALONE && tree.lineage.pid == 0 && tree.lineage.spool[0] == '\0';
-    if (was_spawned || (descends_from_rank && strcmp(output->path, tree.lineage.trace) == 0))
+    bool is_beside = was_spawned || (descends_from_rank && strcmp(output->path, tree.lineage.trace) == 0);
+    if (is_beside)
         output_go_beside(output, output->path);
+    return is_beside;
 }
 
 /* A root's earlier programs and children are no part of the MPI job, and get a trace beside it. */
@@ -359,15 +395,18 @@ void tree_leave(const char *trace)
     static struct output output;
     bool takes_others = false;
     if (tree.standing == TREE_SHARED && is_root() && !hand_in(&(struct harvest){0}, &takes_others)) {
-        for (struct thread *thread = threads_all(); thread != NULL; thread = thread->next)
-            spool_remove(&thread->spool);
         output_go_beside(&output, trace);
         write_trace(&(struct harvest){0}, &output, takes_others, false);
     }
     uint64_t epoch = board->epoch;
+    bool lacks_memory = board->faults.lacks_memory;
+    int spool_error = board->faults.spool_error;
     if (tree.standing == TREE_SHARED && board_renew())
         order_go_alone(epoch);
-    spool_suspend();
+    board->faults.lacks_memory = lacks_memory;
+    board->faults.spool_error = spool_error;
+    if (tree.spool_place != SPOOL_UNTRIED || tree.standing == TREE_SHARED)
+        spool_tidy();
     stay_beside(trace);
     tree.lineage.spool[0] = '\0';
 }

@@ -8,14 +8,13 @@
 #include "wrap/lineage.h"
 #include "wrap/output.h"
 
-struct thread;
-
 /* Joins the tree that the environment names, or becomes a root. */
 void tree_start(void);
 bool tree_is_run(void);
 /* Whether the process is the first of its trace to run, and so the one to print warnings. */
 bool tree_is_first(void);
-void tree_note_stream(struct thread *thread);
+/* Before a root records a call on a file. One that only asks about MPI and then starts it needs no spool of its own. */
+void tree_keep_journals(void);
 
 /* Fills in what a child needs, or with `replaces` the next program of this process. The threads must be paused for
  * that, and it fails if their streams cannot be kept. */
@@ -31,9 +30,9 @@ const struct output *tree_end(struct harvest *harvest);
 /* The process goes on after tree_end(). */
 void tree_go_on(void);
 
-/* Where an MPI job whose rank 0 this is should write. */
-void tree_choose_for_mpi(struct output *output, bool was_spawned);
-/* The process becomes a rank of the MPI job that writes `trace`. Its present streams go with it. */
+/* Where an MPI job whose rank 0 this is should write. Returns whether that is beside another job's trace. */
+bool tree_choose_for_mpi(struct output *output, bool was_spawned);
+/* The process becomes a rank of the MPI job that writes `trace`. Its streams have moved to that job's spool. */
 void tree_leave(const char *trace);
 
 #endif

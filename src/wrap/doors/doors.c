@@ -5,6 +5,7 @@
 #include "wrap/environment.h"
 #include "wrap/settings.h"
 #include "wrap/tracer.h"
+#include "wrap/warn.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -105,7 +106,7 @@ void doors_warn(const char *subject, const char *complaint)
 {
     tracer_start();
     if (!settings.disabled && environment_launched_rank() <= 0)
-        tracer_warn("%s %s", subject, complaint);
+        warn_user("%s %s", subject, complaint);
 }
 
 static enum binding bind_doors(void)

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* `comm` is the tracer's own, with all ranks. */
-void job_begin(MPI_Comm comm, bool was_spawned);
+void job_begin(MPI_Comm comm, bool was_spawned, bool has_threads);
 /* Frees the communicator. */
 void job_end(bool has_threads);
 

@@ -1,4 +1,5 @@
-/* Merges the ranks' bundles up a binary radix tree, in log2(ranks) rounds. */
+/* Merges the ranks' bundles in a binary radix tree. Where a step fails, the ranks that it brought are marked missing
+ * and their calls are counted as lost. */
 #ifndef RONDO_WRAP_MPI_REDUCE_H
 #define RONDO_WRAP_MPI_REDUCE_H
 
@@ -6,7 +7,14 @@
 
 #include <mpi.h>
 
-/* Collective. Uses up `own`. Rank 0 gets the whole job, or a failed bundle if any step failed; the others get none. */
-struct bundle reduce_to_first_rank(MPI_Comm comm, struct bundle own);
+/* A range of ranks. */
+struct merged {
+    struct bundle streams;
+    uint64_t calls; /* that they made, whether they are there or not */
+    bool is_whole;
+};
+
+/* Collective. Frees `own`. Only rank 0 gets streams back. */
+struct merged reduce_to_first_rank(MPI_Comm comm, struct merged own, struct job_clock clock);
 
 #endif

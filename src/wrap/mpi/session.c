@@ -112,7 +112,7 @@ static void begin_world(void)
     if (should_begin() && PMPI_Comm_dup(MPI_COMM_WORLD, &comm) == MPI_SUCCESS) {
         session.begun = true;
         PMPI_Comm_get_parent(&parent);
-        job_begin(comm, parent != MPI_COMM_NULL);
+        job_begin(comm, parent != MPI_COMM_NULL, session.has_threads);
     }
     session.has_world = true;
     session.ends_by_attribute = session.begun &&
@@ -197,7 +197,7 @@ static void begin_by_session(void)
     session.begun = PMPI_Comm_create_from_group(world, "rondo", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm) == MPI_SUCCESS;
     PMPI_Group_free(&world);
     if (session.begun)
-        job_begin(comm, false);
+        job_begin(comm, false, session.has_threads);
 #endif
 }
 

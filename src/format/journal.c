@@ -1,0 +1,116 @@
+#include "format/journal.h"
+
+#include "format/audit.h"
+#include "format/limits.h"
+
+#include <unistd.h>
+
+uint64_t journal_layout(void)
+{
+    enum { REVISION = 1 }; /* to be raised with any change of meaning that the sizes do not show */
+    const uint64_t facts[] = {REVISION,
+                              sizeof(struct journal_label),
+                              sizeof(struct stream_state),
+                              sizeof(struct token),
+                              sizeof(struct body),
+                              sizeof(struct position),
+                              sizeof(struct column),
+                              sizeof(struct history),
+                              sizeof(struct keyed_tally),
+                              sizeof(struct exact_chunk)};
+    return hash_bytes(facts, sizeof facts, 0);
+}
+
+uint64_t journal_machine(void)
+{
+    char name[HOST_NAME_MAX + 1] = "";
+    (void)gethostname(name, sizeof name - 1);
+    return hash_bytes(name, strlen(name), 0);
+}
+
+struct arena journal_image(void *bytes, size_t size)
+{
+    return (struct arena){.base = bytes, .used = size, .mapped = size, .reserved = size, .logged = true};
+}
+
+#define IS_STRING(array) (memchr(array, '\0', sizeof(array)) != NULL)
+
+static bool is_sound_label(const struct journal_label *label)
+{
+    const struct journal_job *job = &label->job;
+    return job->ranks <= MOST_RANKS && (job->ranks == 0 || label->process.number < job->ranks) &&
+           job->start < INT64_MAX && label->process.start < INT64_MAX && IS_STRING(job->trace) &&
+           IS_STRING(job->command) && IS_STRING(job->user) && IS_STRING(job->id) && IS_STRING(job->tracer_version);
+}
+
+static bool is_flag(const bool *flag)
+{
+    return *(const uint8_t *)flag <= 1;
+}
+
+static bool is_sound_state(const struct stream_state *state)
+{
+    return is_flag(&state->timed) && is_flag(&state->exact) && state->thread <= INT32_MAX &&
+           state->nanoseconds_per_tick > 1e-3 && state->nanoseconds_per_tick < 1e3 &&
+           (double)state->idle * state->nanoseconds_per_tick < 0x1p60 &&
+           state->timeline.doublings < 64 - TIMELINE_FIRST_SHIFT;
+}
+
+const char *journal_check_head(const struct arena *image)
+{
+    const struct arena_header *header = arena_header(image);
+    if (image->used < JOURNAL_HEAD_BYTES)
+        return "it is truncated";
+    size_t label = (size_t)header->label * 8, state = (size_t)header->root * 8;
+    if (label + sizeof(struct journal_label) > JOURNAL_HEAD_BYTES || journal_label(image)->magic != JOURNAL_MAGIC)
+        return "it is not a journal, or was never finished";
+    if (journal_label(image)->layout != journal_layout())
+        return "another version of Rondo wrote it, and only that can recover it";
+    return state >= sizeof *header && state + sizeof(struct stream_state) <= label &&
+                   is_sound_label(journal_label(image)) && is_sound_state(journal_state(image))
+               ? NULL
+               : AUDIT_DAMAGED;
+}
+
+/* An entry that changed the log or its header would change those that are still to be undone. */
+static bool has_sound_log(const struct arena *image)
+{
+    const struct arena_header *header = arena_header(image);
+    size_t start = (size_t)header->undo * 8, end = start + header->undo_count * sizeof(struct undo);
+    if (header->undo_count > image->used || end > image->used)
+        return false;
+    const struct undo *log = arena_at(image, header->undo);
+    for (size_t i = 0; i < header->undo_count; i++)
+        if (start < sizeof *header || log[i].offset < sizeof *header || log[i].offset > image->used - 8 ||
+            (log[i].offset + 8 > start && log[i].offset < end))
+            return false;
+    return true;
+}
+
+const char *journal_repair(struct arena *image)
+{
+    if (!has_sound_log(image))
+        return AUDIT_DAMAGED;
+    arena_rollback(image);
+    image->limit = limit_on(ALLOW_STREAM, image->used);
+    const char *problem = journal_check_head(image);
+    if (problem != NULL)
+        return problem;
+    journal_state(image)->stop = STOP_NONE;
+    return audit_image(image);
+}
+
+bool journal_is_closed(const struct arena *image)
+{
+    const struct journal_label *label = journal_label(image);
+    return !label->is_frozen && (label->process.ended || label->closed_at == journal_state(image)->order.calls + 1);
+}
+
+void journal_mark_stop(const struct arena *image)
+{
+    const struct journal_label *label = journal_label(image);
+    struct stream_state *state = journal_state(image);
+    state->stop = label->is_frozen ? STOP_MISSING : journal_is_closed(image) ? STOP_NONE : STOP_CUT;
+    state->lost += label->lost;
+    state->skipped += label->skipped;
+}

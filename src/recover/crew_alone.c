@@ -1,0 +1,9 @@
+#include "recover/crew.h"
+
+#include "replay/launcher.h"
+
+bool crew_join(struct crew *crew)
+{
+    *crew = (struct crew){.size = 1};
+    return !is_launched();
+}

@@ -1,0 +1,260 @@
+#include "recover/recover.h"
+
+#include "analyze/filter.h"
+#include "format/file.h"
+#include "format/load.h"
+#include "format/text.h"
+#include "recover/place.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The job that is being recovered. */
+struct salvage {
+    struct sources *sources;
+    struct arena *arena;
+    const struct listed_job *job;
+    struct listed_journal *journals; /* in the order of the trace */
+    size_t count, exported;
+    uint64_t start;
+    double length;
+};
+
+/* A user means their own job, and the one that the trace's name stands for rather than a child of it. */
+static bool is_likelier(const struct listed_job *a, const struct listed_job *b)
+{
+    if ((a->key.owner == geteuid()) != (b->key.owner == geteuid()))
+        return a->key.owner == geteuid();
+    return !a->facts.is_beside != !b->facts.is_beside ? !a->facts.is_beside : a->start > b->start;
+}
+
+static void mention(const struct listed_job *job)
+{
+    char line[256], start[32] = "";
+    struct tm parts;
+    if (gmtime_r(&(time_t){(time_t)(job->start / 1000000000)}, &parts) != NULL)
+        (void)strftime(start, sizeof start, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    (void)snprintf(line, sizeof line, "--job %016" PRIx64 ", started %s: %.100s", job->key.run, start,
+                   job->facts.command);
+    text_defuse(line);
+    (void)fprintf(stderr, "rondo: the spool also holds %s\n", line);
+}
+
+static const struct listed_job *choose_job(const struct catalog *catalog, uint64_t run)
+{
+    enum { MOST_MENTIONED = 20 };
+    const struct listed_job *jobs = VECTOR_ITEMS(catalog->arena, &catalog->jobs, struct listed_job), *chosen = NULL;
+    for (const struct listed_job *job = jobs; job < jobs + catalog->jobs.count; job++)
+        if ((run == 0 || job->key.run == run) && (chosen == NULL || is_likelier(job, chosen)))
+            chosen = job;
+    for (size_t i = 0; (run == 0 || chosen == NULL) && i < smaller(catalog->jobs.count, MOST_MENTIONED); i++)
+        if (&jobs[i] != chosen)
+            mention(&jobs[i]);
+    return chosen;
+}
+
+static bool is_same_thread(const struct listed_journal *a, const struct listed_journal *b)
+{
+    return a->entry.process.number == b->entry.process.number && a->entry.thread == b->entry.thread;
+}
+
+/* Several members may see one journal, and a stream that moves is in two for a moment. A machine's own view of a file
+ * that is still mapped there is the true one. */
+static void take_journals(struct salvage *salvage)
+{
+    const struct catalog *catalog = &salvage->sources->catalog;
+    struct listed_journal *all = VECTOR_ITEMS(catalog->arena, &catalog->journals, struct listed_journal);
+    bool is_tree = salvage->job->key.ranks == 0;
+    size_t count = 0;
+    for (size_t i = 0; i < catalog->journals.count; i++)
+        if (job_key_equal(all[i].key, salvage->job->key))
+            all[count++] = all[i];
+    roster_sort(salvage->arena, all, count, sizeof *all, is_tree);
+    salvage->journals = all;
+    for (size_t i = 0; i < count; i++) {
+        struct listed_journal *last = &all[salvage->count - (salvage->count > 0)];
+        if (salvage->count == 0 || !is_same_thread(last, &all[i]) || last->entry.actor != all[i].entry.actor)
+            all[salvage->count++] = all[i];
+        else if (all[i].is_local || all[i].entry.process.stretch > last->entry.process.stretch)
+            *last = all[i];
+    }
+}
+
+static double start_of(const struct salvage *salvage, const struct listed_journal *journal)
+{
+    return (double)(larger(journal->entry.process.start, salvage->start) - salvage->start);
+}
+
+static struct bundle absent(const struct salvage *salvage, struct absence absence)
+{
+    absence.timed = salvage->journals->timed;
+    return bundle_of_absence(absence, (struct job_clock){0, salvage->length});
+}
+
+/* Merges one process's streams, and moves past them. */
+static struct bundle export_process(struct salvage *salvage, size_t *at, uint64_t rank)
+{
+    const struct listed_journal *journal = &salvage->journals[*at], *end = salvage->journals + salvage->count;
+    struct bundle_pile pile = {0};
+    for (uint64_t number = journal->entry.process.number; journal < end && journal->entry.process.number == number;
+         journal++, ++*at) {
+        double start = start_of(salvage, journal);
+        struct commission commission = {.path = journal->path,
+                                        .rank = rank,
+                                        .start = salvage->job->key.ranks == 0 ? (uint64_t)start / 1000 : 0,
+                                        .clock = {start, salvage->length},
+                                        .is_last = journal + 1 == end || !is_same_thread(journal, journal + 1)};
+        struct bundle bundle = sources_export(salvage->sources, journal->holder, commission);
+        salvage->exported += bundle.data != NULL;
+        pile_add(&pile, bundle.data != NULL ? bundle
+                                            : absent(salvage, (struct absence){rank, 1, .thread = journal->entry.thread,
+                                                                               .actor = journal->entry.actor}));
+    }
+    return pile_take(&pile);
+}
+
+static struct bundle partial_trace(struct salvage *salvage)
+{
+    const struct journal_job *facts = &salvage->job->facts;
+    salvage->start = salvage->job->start;
+    for (const struct listed_journal *journal = salvage->journals; journal < salvage->journals + salvage->count; journal++)
+        if (start_of(salvage, journal) + journal->seconds * 1e9 > salvage->length)
+            salvage->length = start_of(salvage, journal) + journal->seconds * 1e9;
+    struct bundle_pile pile = {0};
+    uint64_t rank = 0;
+    for (size_t at = 0; at < salvage->count || rank < facts->ranks;) {
+        uint64_t next = at == salvage->count ? facts->ranks
+                        : facts->ranks == 0  ? rank
+                                             : salvage->journals[at].entry.process.number;
+        pile_add(&pile, next > rank ? absent(salvage, (struct absence){rank, .count = next - rank})
+                                    : export_process(salvage, &at, rank));
+        rank = larger(next, rank + 1);
+    }
+    struct job job = {rank,
+                      false,
+                      salvage->start,
+                      (uint64_t)salvage->length,
+                      facts->command,
+                      facts->user,
+                      facts->id,
+                      facts->tracer_version,
+                      .is_tree = facts->ranks == 0,
+                      .has_threads = facts->has_threads,
+                      .run = facts->run};
+    struct bundle streams = pile_take(&pile);
+    struct bundle file = streams.data == NULL || salvage->exported == 0 ? NO_BUNDLE : file_encode(&job, streams);
+    bundle_free(streams);
+    return file;
+}
+
+static bool has_tail(const struct salvage *salvage, const struct trace_file *file, uint64_t rank)
+{
+    for (size_t i = 0; i < file->tails.count; i++)
+        if (VECTOR_ITEMS(salvage->arena, &file->tails, struct tail)[i].rank == rank)
+            return true;
+    return false;
+}
+
+/* The trace that the job wrote, with the calls that its ranks made afterwards and did not get to append. */
+static struct bundle with_late_calls(struct salvage *salvage, struct bundle finished, bool is_in_place)
+{
+    struct trace_file file = file_decode(salvage->arena, bundle_slice(finished));
+    struct buffer out = {.arena = salvage->arena};
+    write_bytes(&out, finished.data, file.sound_bytes);
+    salvage->start = file.job.start;
+    salvage->length = (double)file.job.length;
+    size_t late = 0;
+    for (const struct listed_journal *journal = salvage->journals; journal < salvage->journals + salvage->count; journal++) {
+        const struct journal_process *process = &journal->entry.process;
+        bool will_append = is_in_place && process->machine == journal_machine() && kill((pid_t)process->pid, 0) == 0;
+        if (!file.job.is_tree && process->stretch > 0 && !will_append && !has_tail(salvage, &file, process->number))
+            salvage->journals[late++] = *journal;
+    }
+    salvage->count = late;
+    for (size_t at = 0; at < late;) {
+        uint64_t rank = salvage->journals[at].entry.process.number;
+        struct bundle streams = export_process(salvage, &at, rank);
+        struct bundle tail = streams.data == NULL ? NO_BUNDLE : file_encode_tail(rank, streams);
+        if (tail.data == NULL)
+            arena_fail(salvage->arena, ARENA_NO_MEMORY);
+        write_bytes(&out, tail.data, tail.size);
+        bundle_free(streams);
+        bundle_free(tail);
+    }
+    return bundle_move(&out);
+}
+
+/* Once a tree's trace is written, it lacks only the processes that were still running then. */
+static bool has_outlived_root(const struct salvage *salvage)
+{
+    for (size_t i = 0; i < salvage->count; i++)
+        if (salvage->journals[i].entry.latest.ended || salvage->journals[i].entry.process.number == 0)
+            return false;
+    return salvage->job->key.ranks == 0;
+}
+
+static struct bundle make_trace(struct salvage *salvage, const char *output)
+{
+    uint64_t run = salvage->job->key.run;
+    struct bundle finished = place_finished_trace(output, run);
+    bool is_in_place = finished.data != NULL;
+    if (is_in_place && has_outlived_root(salvage))
+        arena_fail(salvage->arena, "the job's finished trace is there, and the spool holds processes that outlived it; "
+                                   "give them another name with -o");
+    if (!is_in_place && !has_outlived_root(salvage))
+        finished = place_finished_trace(salvage->job->facts.trace, run);
+    struct bundle file = finished.data != NULL ? with_late_calls(salvage, finished, is_in_place) : partial_trace(salvage);
+    bundle_free(finished);
+    return file;
+}
+
+static bool refuse_empty(const struct recovery *recovery, rondo_error *error)
+{
+    const struct catalog *catalog = &recovery->sources.catalog;
+    if (catalog->jobs.count > 0)
+        return set_error(error, "the spool has no job %016" PRIx64, recovery->run);
+    if (catalog->problem[0] == '\0')
+        return set_error(error, "%s holds no journals; the job had recorded nothing yet", recovery->sources.spools[0]);
+    return set_error(error, "%s%s", catalog->problem,
+                     catalog->unusable > 0 ? "" : "; a job that finishes removes its spool");
+}
+
+static struct bundle try_recovery(struct recovery *recovery, rondo_error *error)
+{
+    struct catalog *catalog = &recovery->sources.catalog;
+    jmp_buf jump;
+    if (!ARENA_TRY(catalog->arena, jump)) {
+        load_report(error, recovery->output, catalog->arena->error);
+        return NO_BUNDLE;
+    }
+    struct salvage salvage = {&recovery->sources, catalog->arena, .job = choose_job(catalog, recovery->run)};
+    if (salvage.job == NULL) {
+        refuse_empty(recovery, error);
+        return NO_BUNDLE;
+    }
+    text_defuse(catalog->problem);
+    if (catalog->unusable > 0)
+        (void)fprintf(stderr, "rondo: %s; left out%s\n", catalog->problem,
+                      catalog->unusable > 1 ? ", as are other files like it" : "");
+    recovery->run = salvage.job->key.run;
+    take_journals(&salvage);
+    struct bundle file = make_trace(&salvage, recovery->output);
+    if (file.data == NULL)
+        set_error(error, salvage.exported == 0 ? "none of the job's journals can be used"
+                                               : "the journals do not merge: they are damaged, or memory ran out");
+    return file;
+}
+
+rondo_trace *recover_trace(struct recovery *recovery, rondo_error *error)
+{
+    struct bundle file = try_recovery(recovery, error);
+    rondo_trace *trace = file.data == NULL ? NULL : rondo_open_memory(file.data, file.size, error);
+    bool is_placed = trace != NULL && place_trace(recovery->output, file, recovery->may_replace, error);
+    bundle_free(file);
+    if (!is_placed)
+        rondo_close(trace);
+    return is_placed ? trace : NULL;
+}
