@@ -9,7 +9,8 @@
 struct stream_facts {
     int thread;
     uint64_t actor, last_epoch;
-    double start; /* seconds into the job at which its program began */
+    double start;  /* seconds into the job at which its program began */
+    bool is_empty; /* in a partial trace, a thread may have stopped in its first call */
 };
 
 /* Visits a rank's streams in order, and leaves the cursor at the rank's end. False on an error. */

@@ -7,9 +7,7 @@
 #include "replay/streams.h"
 #include "replay/transfers.h"
 
-/* A failure is reissued if replay's directory will reproduce it, or if it took a message. Others, such as a full disk
- * or a bad argument, would succeed here or cannot be rebuilt. */
-static bool is_reproducible(const rondo_call *call)
+bool is_reproducible(const rondo_call *call)
 {
     return found_nothing(call) || found_one_already(call) || has_constant(call, "error", "MPI_ERR_TRUNCATE") ||
            has_constant(call, "error", "MPI_ERR_IN_STATUS");
@@ -202,7 +200,7 @@ void engine_run(struct engine *engine)
     double start = now_seconds();
     uint64_t start_ticks = now_ticks();
     struct progress progress = {.total = engine->plan->calls, .start = start, .last = start};
-    for (replay->position = 0; replay->call != NULL;) {
+    for (replay->position = 0; replay->call != NULL && replay->position < engine->horizon;) {
         take_call(engine);
         replay->position++;
         if (engine->shows_progress && now_ticks() >= progress.next_tick)

@@ -21,6 +21,7 @@ struct engine {
     struct replay *replay;
     const struct plan *plan;
     double origin; /* when the job's replay began */
+    uint64_t horizon; /* the number of calls after which it stops */
     bool shows_progress;
 
     rondo_cursor *cursor;
@@ -35,6 +36,10 @@ struct engine {
     uint64_t ticks[LAYERS];
     struct outcome outcome;
 };
+
+/* A failure is reissued if replay's directory will reproduce it, or if it took a message. Others, such as a full disk
+ * or a bad argument, would succeed here or cannot be rebuilt. */
+bool is_reproducible(const rondo_call *call);
 
 /* Does what takes time before the first call. The fields above `cursor` are the caller's to set. */
 void engine_prepare(struct engine *engine);

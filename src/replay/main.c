@@ -1,6 +1,7 @@
 /* rondo-replay, which `rondo replay` runs: the part of Rondo's command that needs MPI. */
 #include "format/file.h"
 #include "format/load.h"
+#include "replay/horizon.h"
 #include "replay/inputs.h"
 #include "replay/launcher.h"
 #include "replay/options.h"
@@ -98,6 +99,7 @@ static void check_rank(struct run *run)
     if (replay->rank != 0)
         open_trace(run);
     run->plan = plan_make(replay, true);
+    horizon_check(replay, &run->plan);
     int threading = MPI_THREAD_SINGLE;
     PMPI_Query_thread(&threading);
     if (run->plan.mpi_thread_count > 1 && file_size_asks_for_threads(run->file.size) &&
@@ -106,6 +108,11 @@ static void check_rank(struct run *run)
     replay->schedule = schedule_make(replay, replay->rank, replay->rank + 1);
     roots_resolve(replay);
     survey_rank(replay, &run->survey);
+}
+
+static void find_horizon(struct run *run)
+{
+    horizon_find(&run->replay, &run->plan);
 }
 
 static void share_survey(struct run *run)
@@ -184,6 +191,7 @@ static bool replay_ranks(struct run *run)
         return together(run, dry_run);
     if (!together(run, make_room_for_trace) || !together(run, check_rank))
         return false;
+    or_abort(run, find_horizon);
     or_abort(run, share_survey);
     if (!together(run, check_space) || !together(run, make_inputs))
         return false;

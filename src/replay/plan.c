@@ -5,14 +5,14 @@ struct planner {
     struct plan plan;
     struct vector threads;
     int last_mpi_thread;
-    bool finishes, has_library, has_own_mpiio;
+    bool has_library, has_own_mpiio;
     struct layer_totals beneath[LAYERS]; /* calls that may be a library's */
     char refusal[256];
 };
 
 static const char *refusal_of(const rondo_total *total, const struct step_plan *step)
 {
-    if (step->action == ACTION_DESCEND || step->action == ACTION_NOTHING)
+    if (step->action == ACTION_DESCEND || step->action == ACTION_NOTHING || total->function->is_unfinished)
         return NULL;
     if (step->replayer == NULL)
         return "this build of Rondo cannot replay it";
@@ -46,7 +46,8 @@ static void note_total(const rondo_total *total, void *context)
     const char *refusal = is_top ? refusal_of(total, step) : NULL;
     if (refusal != NULL && planner->refusal[0] == '\0')
         (void)snprintf(planner->refusal, sizeof planner->refusal, "%.100s, and %s", total->function->name, refusal);
-    planner->finishes |= strcmp(total->function->role, "finish") == 0;
+    plan->all_calls += total->count;
+    plan->finishes |= strcmp(total->function->role, "finish") == 0;
     struct layer_totals *totals = is_top ? &plan->original[step->layer] : &planner->beneath[step->layer];
     if (step->action == ACTION_NOTHING) {
         plan->start_seconds += total->seconds;
@@ -97,9 +98,6 @@ struct plan plan_make(struct replay *replay, bool kept)
     replay_close_cursor(replay, cursor);
     if (planner.refusal[0] != '\0')
         replay_fail(replay, "rank %d calls %s", replay->rank, planner.refusal);
-    if (!planner.finishes && !info->complete && !info->is_process_tree && plan->mpi_thread_count > 0)
-        replay_fail(replay, "the calls of rank %d stop before MPI_Finalize, so the other ranks would wait for ever",
-                    replay->rank);
     if (info->ranks_disagree)
         replay_fail(replay, "RONDO_LOSSY rounded the ranks' loops differently, so their messages may not match; "
                             "record the job without it");

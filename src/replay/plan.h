@@ -16,6 +16,11 @@ struct plan {
     double original_seconds; /* without MPI_Init */
     double start_seconds;    /* in that */
     struct layer_totals original[LAYERS];
+    bool finishes;      /* it gets as far as MPI_Finalize */
+    uint64_t all_calls; /* of all threads */
+    /* In a partial trace; see horizon.h. */
+    uint64_t *horizons; /* by thread, how many of its calls are replayed; NULL for all */
+    uint64_t beyond;
 };
 
 /* For replay->rank. Unless it is `kept`, its arrays last only until the next call. */

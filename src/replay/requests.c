@@ -55,6 +55,7 @@ void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle
     request->handle = handle;
     request->message = MPI_MESSAGE_NULL;
     request->persistent = persistent;
+    request->is_receive = has_role(replay->call, "receive");
     loans_move(&replay->loans, &request->loans);
     move_on(replay, request, !persistent);
 }

@@ -18,6 +18,7 @@ struct receive {
 
 struct request {
     bool live, persistent, active;
+    bool is_receive;
     bool receives, doomed; /* doomed: it will be cancelled */
     bool kept;             /* `receive` is set */
     bool unfinished;       /* a generalized request that nothing has completed yet */

@@ -34,7 +34,8 @@ struct census {
 static void add_stream(const struct stream_facts *facts, void *context)
 {
     struct census *census = context;
-    *VECTOR_PUSH(census->arena, &census->streams, struct stream_facts) = *facts;
+    if (!facts->is_empty)
+        *VECTOR_PUSH(census->arena, &census->streams, struct stream_facts) = *facts;
 }
 
 static int by_actor(const void *left, const void *right)

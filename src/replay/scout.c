@@ -153,6 +153,15 @@ static uint64_t outcome_elsewhere(struct replay *replay, int64_t slot, int64_t t
     return table_get(replay->arena, &process->handed_over, key_of((uint64_t)turn, slot));
 }
 
+void scout_dismiss(struct replay *replay)
+{
+    if (replay->scouts == NULL)
+        return;
+    rondo_cursor_close(replay->scouts->near.cursor);
+    rondo_cursor_close(replay->scouts->far.cursor);
+    replay->scouts = NULL;
+}
+
 void scout_foresee(struct replay *replay, int64_t slot, int64_t turn, int64_t status[MATCH_WIDTH])
 {
     if (replay->scouts == NULL)

@@ -7,13 +7,13 @@ struct file_comm {
     MPI_Comm comm;
 };
 
-static bool is_collective(const rondo_call *call)
+bool is_collective_on_file(const rondo_function *function)
 {
     static const char *const MARKS[] = {"_all",      "_ordered",     "_close",    "_sync",
                                         "_set_size", "_preallocate", "_set_view", "_seek_shared"};
     for (size_t i = 0; i < COUNT_OF(MARKS); i++)
-        if (strstr(call->function->name, MARKS[i]) != NULL)
-            return !has_role(call, "wait");
+        if (strstr(function->name, MARKS[i]) != NULL)
+            return is_in_layer(function, "mpiio") && strcmp(function->role, "wait") != 0;
     return false;
 }
 
@@ -57,7 +57,7 @@ void lowering_begin(struct replay *replay, struct lowering *lowering)
     lowering->comm = entry->open ? entry->comm : MPI_COMM_NULL;
     lowering->ending = MPI_COMM_NULL;
     lowering->barriers_done = 0;
-    lowering->barriers = is_collective(call);
+    lowering->barriers = is_collective_on_file(call->function);
     if (has_role(call, "open")) {
         lowering->comm = decode_comm(replay, call->args[0].value);
         lowering->barriers = OPEN_BARRIERS;

@@ -11,6 +11,8 @@ struct lowering {
     int barriers_done, barriers;
 };
 
+bool is_collective_on_file(const rondo_function *function);
+
 void lowering_begin(struct replay *replay, struct lowering *lowering);
 /* Before each call beneath it. */
 void lowering_continue(struct replay *replay, struct lowering *lowering);

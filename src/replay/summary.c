@@ -57,7 +57,7 @@ void summary_of_needs(const struct replay *replay, const struct space *spaces)
 /* The job, then the replay. Bytes are summed over ranks, and seconds are those of the rank that spent most. */
 struct comparison {
     double seconds[2][LAYERS], bytes[2][LAYERS];
-    long long reissued, differed, left_out;
+    long long reissued, differed, left_out, not_reached;
     char first_difference[128];
 };
 
@@ -65,7 +65,8 @@ static struct comparison compare(const struct replay *replay, const struct plan 
 {
     struct comparison own = {.reissued = (long long)outcome->reissued,
                              .differed = (long long)outcome->differed,
-                             .left_out = (long long)outcome->left_out};
+                             .left_out = (long long)outcome->left_out,
+                             .not_reached = (long long)plan->beyond};
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         own.seconds[0][layer] = plan->original[layer].seconds;
         own.bytes[0][layer] = plan->original[layer].bytes;
@@ -83,6 +84,7 @@ static struct comparison compare(const struct replay *replay, const struct plan 
     PMPI_Reduce(&own.reissued, &all.reissued, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
     PMPI_Reduce(&own.differed, &all.differed, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
     PMPI_Reduce(&own.left_out, &all.left_out, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
+    PMPI_Reduce(&own.not_reached, &all.not_reached, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
 
     int differing = outcome->differed > 0 ? replay->rank : INT_MAX, first;
     PMPI_Allreduce(&differing, &first, 1, MPI_INT, MPI_MIN, replay->comm);
@@ -113,8 +115,8 @@ static void print_run_as_json(const struct replay *replay, const struct comparis
                                           as_integer(all->bytes[0][layer]), "replay_bytes",
                                           as_integer(all->bytes[1][layer]), "original_bandwidth",
                                           bandwidth(all, 0, layer), "replay_bandwidth", bandwidth(all, 1, layer)));
-    print_json(json_pack("{sIsIsIsIsfsfso}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks, "calls",
-                         all->reissued, "differed", all->differed, "left_out", all->left_out, "original_seconds",
+    print_json(json_pack("{sIsIsIsIsIsfsfso}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks, "calls",
+                         all->reissued, "differed", all->differed, "left_out", all->left_out, "not_reached", all->not_reached, "original_seconds",
                          original, "replay_seconds", replayed, "layers", layers));
 }
 
@@ -136,6 +138,9 @@ void summary_of_run(const struct replay *replay, const struct plan *plan, const 
             (void)printf("%-6s %-7s %10.4f %12s %12s/s\n", run == 0 ? layer_name(layer) : "",
                          run == 0 ? "job" : "replay", all.seconds[run][layer], size_text(all.bytes[run][layer]).text,
                          size_text(bandwidth(&all, run, layer)).text);
+    if (rondo_trace_info(replay->trace)->is_partial)
+        (void)printf("\nThe trace is partial. Calls past the last point that all ranks can reach: %lld\n",
+                     all.not_reached);
     if (all.differed > 0)
         (void)printf("\nCalls with a different result than in the job: %lld, such as %s\n", all.differed,
                      all.first_difference);

@@ -2,6 +2,7 @@
 
 #include "replay/progress.h"
 #include "replay/schedule.h"
+#include "replay/strays.h"
 
 #include <unistd.h>
 
@@ -34,17 +35,17 @@ static void *work(void *data)
     return NULL;
 }
 
-static void prepare(struct replay *rank, struct worker *worker, const struct plan *plan, int thread)
+static void prepare(struct replay *rank, struct worker *worker, const struct plan *plan, size_t index)
 {
     struct replay *replay = &worker->replay;
     *replay = *rank;
-    replay->thread = thread;
+    replay->thread = plan->threads[index];
     replay->while_waiting = NULL;
     memset(replay->buffers, 0, sizeof replay->buffers);
     if (!arena_open(&replay->call_arena, false))
         replay_fail(rank, "out of memory");
     replay->call_arena.escape = rank->call_arena.escape;
-    worker->engine = (struct engine){.replay = replay, .plan = plan};
+    worker->engine = (struct engine){.replay = replay, .plan = plan, .horizon = plan->horizons == NULL ? UINT64_MAX : plan->horizons[index]};
     engine_prepare(&worker->engine);
 }
 
@@ -55,7 +56,7 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
     struct outcome outcome = {0};
     replay->concurrent = plan->mpi_thread_count > 1;
     for (size_t i = 0; i < plan->thread_count; i++)
-        prepare(replay, &workers[i], plan, plan->threads[i]);
+        prepare(replay, &workers[i], plan, i);
     bool shows_progress = replay->rank == 0 && (replay->options.progress || progress_has_terminal());
     if (replay->has_mpi) {
         PMPI_Barrier(replay->comm);
@@ -83,6 +84,8 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
     }
     process->threaded = false;
     replay->arena->escape = escape;
+    if (plan->horizons != NULL)
+        strays_clear(replay);
     if (replay->has_mpi)
         PMPI_Barrier(replay->comm);
     outcome.seconds = now_seconds() - origin;
