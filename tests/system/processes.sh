@@ -17,7 +17,8 @@ test_a_tree_gives_one_trace() {
     expect_equal job.rondo "$(echo ./*.rondo ./*.spool | grep -o 'job[^ ]*' | xargs)"
     expect_all_written job.rondo
     rondo info --json job.rondo >info.json
-    expect_json .complete info.json
+    # One child is killed.
+    expect_json '.partial and .lost_calls == 0 and (.stops | map(.count) | add) == 1' info.json
     expect_json -s 'map(select(.call == "write").rank) | unique | length == 13' job.rondo.jsonl
     # A program that takes another's place is the same process.
     expect_json -s 'map(select(.call == "write") | {key: (.file | sub(".*/"; "")), value: .rank}) | from_entries |
