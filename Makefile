@@ -2,7 +2,7 @@
 # works in place. Programs find the libraries relative to themselves: the layout under the prefix is fixed, and the
 # tree can be moved.
 #
-# Targets: all, check, bench, lint, format, install, uninstall, clean, distclean. V=1 shows the commands.
+# Targets: all, check, bench, fuzz, lint, format, install, uninstall, clean, distclean. V=1 shows the commands.
 
 ifneq ($(wildcard config.mk),)
 include config.mk
@@ -49,7 +49,7 @@ REPLAY_OBJECTS := $(call objects,src/replay/*.c) $(OBJ)/dispatch.o
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 OBJECTS := $(sort $(GENERATOR_OBJECTS) $(CORE_OBJECTS) $(WRAP_OBJECTS) $(CLI_OBJECTS) $(REPLAY_OBJECTS) \
-                  $(CREW_OBJECTS) $(UNIT_OBJECTS) $(OBJ)/hooks.o $(call objects,bench/tools/*.c))
+                  $(CREW_OBJECTS) $(UNIT_OBJECTS) $(OBJ)/hooks.o $(call objects,bench/tools/*.c tests/fuzz/*.c))
 
 GENERATED += $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c library_stubs.c hooks.c \
                                  mpi_doors.def dispatch.c rondo.wrap)
@@ -240,7 +240,7 @@ lint: $(GEN)/mpi_real.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
 format:
 	find include src tests examples bench -name '*.[ch]' -exec clang-format -i {} +
 
-include mk/bench.mk
+include mk/bench.mk mk/fuzz.mk
 
 # Installation
 

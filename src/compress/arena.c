@@ -11,6 +11,23 @@ const char ARENA_NO_MEMORY[] = "out of memory";
 const char ARENA_AT_LIMIT[] = "the trace is past a limit: it takes far more memory than its size accounts for; if you "
                               "trust it, set RONDO_TRUST=1";
 
+/* AddressSanitizer is told where each object ends, except in a logged arena, which is copied whole. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) && !defined(__SANITIZE_ADDRESS__)
+#define __SANITIZE_ADDRESS__ 1
+#endif
+#endif
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define GAP(arena) ((arena)->logged ? 0 : 16)
+#define FORBID(arena, from, to) __asan_poison_memory_region((arena)->base + (from), (arena)->logged ? 0 : (to) - (from))
+#define ALLOW(arena, from, to) __asan_unpoison_memory_region((arena)->base + (from), (to) - (from))
+#else
+#define GAP(arena) 0
+#define FORBID(arena, from, to) (void)0
+#define ALLOW(arena, from, to) (void)0
+#endif
+
 /* Address space costs nothing unless it is limited, and then it belongs to the program. */
 static size_t affordable_range(void)
 {
@@ -31,7 +48,10 @@ static bool map_up_to(struct arena *arena, size_t needed)
     int error = errno; /* the traced program's */
     bool is_mapped = (arena->extend != NULL && arena->extend(arena, size)) ||
                      mprotect(arena->base + arena->mapped, size - arena->mapped, PROT_READ | PROT_WRITE) == 0;
-    arena->mapped = is_mapped ? size : arena->mapped;
+    if (is_mapped) {
+        FORBID(arena, arena->mapped > 0 ? arena->mapped : arena->used, size);
+        arena->mapped = size;
+    }
     errno = error;
     return is_mapped;
 }
@@ -60,8 +80,10 @@ bool arena_open(struct arena *arena, bool logged)
 
 void arena_close(struct arena *arena)
 {
-    if (arena->base != NULL)
-        munmap(arena->base, arena->reserved);
+    if (arena->base == NULL)
+        return;
+    ALLOW(arena, 0, arena->mapped);
+    munmap(arena->base, arena->reserved);
     arena->base = NULL;
 }
 
@@ -87,6 +109,7 @@ bool arena_borrow(struct arena *arena)
     memset(arena->base, 0, arena->used > sizeof *arena ? arena->used : sizeof *arena);
     *arena = (struct arena){
         .base = arena->base, .used = sizeof(struct arena_header), .mapped = arena->mapped, .reserved = arena->reserved};
+    FORBID(arena, arena->used, arena->mapped);
     return true;
 }
 
@@ -94,6 +117,7 @@ void arena_give_back(struct arena *arena)
 {
     for (size_t i = 0; i < COUNT_OF(unused) && arena->base != NULL && arena->mapped <= SMALLEST; i++) {
         struct arena *none = NULL;
+        ALLOW(arena, 0, arena->mapped);
         if (atomic_compare_exchange_strong(&unused[i], &none, memcpy(arena->base, arena, sizeof *arena)))
             arena->base = NULL;
     }
@@ -110,11 +134,13 @@ void arena_reset(struct arena *arena)
 {
     /* The scratch is large and needs no zeroes, so it stays if it was the first allocation. */
     size_t kept = sizeof(struct arena_header);
-    if (arena->scratch == arena->base + kept)
-        kept += ARENA_SCRATCH_BYTES;
+    if (arena->scratch == arena->base + kept + GAP(arena))
+        kept += GAP(arena) + ARENA_SCRATCH_BYTES;
     else
         arena->scratch = NULL;
+    ALLOW(arena, kept, arena->used);
     memset(arena->base + kept, 0, arena->used - kept);
+    FORBID(arena, kept, arena->used);
     arena->used = kept;
 }
 
@@ -130,17 +156,28 @@ bool arena_ensure(struct arena *arena, size_t size)
            (size <= arena->reserved - arena->used && map_up_to(arena, arena->used + size));
 }
 
-void *arena_array(struct arena *arena, size_t count, size_t size)
+ALWAYS_INLINE void *take(struct arena *arena, size_t gap, size_t count, size_t size)
 {
     size_t bytes;
-    bool overflows = __builtin_mul_overflow(count, size, &bytes);
+    bool overflows = __builtin_mul_overflow(count, size, &bytes) || __builtin_add_overflow(bytes, gap, &bytes);
     if (UNLIKELY(arena->limit != 0) && (overflows || bytes > arena->limit || arena->used + bytes > arena->limit))
         arena_fail(arena, ARENA_AT_LIMIT);
     if (overflows || !arena_ensure(arena, bytes))
         arena_fail(arena, ARENA_NO_MEMORY);
-    void *object = arena->base + arena->used;
+    void *object = arena->base + arena->used + gap;
+    ALLOW(arena, arena->used + gap, arena->used + bytes);
     arena->used += (bytes + 7) / 8 * 8;
     return object;
+}
+
+void *arena_array(struct arena *arena, size_t count, size_t size)
+{
+    return take(arena, GAP(arena), count, size);
+}
+
+void arena_lengthen(struct arena *arena, size_t size)
+{
+    take(arena, 0, size, 1);
 }
 
 void *arena_copy(struct arena *arena, const void *data, size_t size)

@@ -78,6 +78,8 @@ _Noreturn void arena_fail(struct arena *arena, const char *error);
 bool arena_ensure(struct arena *arena, size_t size);
 /* Zeroed memory for `count` items. */
 void *arena_array(struct arena *arena, size_t count, size_t size);
+/* Adds to the latest allocation, whose size is a multiple of eight. */
+void arena_lengthen(struct arena *arena, size_t size);
 void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_string(struct arena *arena, const void *text, size_t length);
 /* ARENA_SCRATCH_BYTES that stay valid until the next user of the scratch. */

@@ -7,7 +7,7 @@ uint8_t *buffer_room(struct buffer *buffer, size_t size)
         size_t capacity = (larger(buffer->size + size, larger(32, buffer->capacity * 2)) + 7) / 8 * 8;
         if (buffer->data != NULL &&
             (char *)buffer->data + buffer->capacity == buffer->arena->base + buffer->arena->used) {
-            arena_array(buffer->arena, capacity - buffer->capacity, 1);
+            arena_lengthen(buffer->arena, capacity - buffer->capacity);
             buffer->capacity = capacity;
             return buffer->data + buffer->size;
         }

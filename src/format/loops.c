@@ -130,13 +130,21 @@ static void gather_streams(struct loops *loops)
     const struct part *part = &loops->trace->part;
     loops->consumed = ARENA_NEW(&loops->arena, uint64_t, part->entity_count);
     loops->pending = ARENA_NEW(&loops->arena, uint64_t, part->entity_count);
-    for (uint64_t stream = 0; stream < part->streams; stream++) {
+    /* No rank may be in a team twice, so one that has a second tail goes on from a stretch that it has not had. */
+    uint32_t first_stretch = 0, streams_of_rank = 0;
+    for (uint64_t stream = 0; stream < part->streams; stream++, streams_of_rank++) {
         int64_t last_rank = stream == 0 || stream == loops->trace->first_tail ? -1 : loops->view.rank;
         view_select(&loops->view, stream);
+        if (loops->view.rank < last_rank)
+            input_damaged(&(struct input){.arena = &loops->view.arena});
+        if (loops->view.rank > last_rank)
+            first_stretch = streams_of_rank = stream < loops->trace->first_tail ? 0 : 1U << 31;
+        else if (loops->view.thread < loops->strand.thread)
+            first_stretch = streams_of_rank;
         if (loops->view.rank == last_rank && loops->view.thread == loops->strand.thread)
             loops->strand.stretch++;
         else
-            loops->strand = (struct strand){loops->view.thread, stream < loops->trace->first_tail ? 0 : 1U << 31};
+            loops->strand = (struct strand){loops->view.thread, first_stretch};
         if (loops->filter.rank != NULL && !loops->filter.rank(loops->view.rank, loops->filter.context))
             continue;
         struct tree *tree = loops_tree(loops);

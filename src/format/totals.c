@@ -30,8 +30,7 @@ static struct series param_series(struct view *view, size_t token, int param)
 }
 
 /* The sum of amount * unit. Units change rarely, so it goes by their runs. */
-static int64_t sum_of_products(struct view *view, const struct series *amounts, const struct series *units,
-                               uint64_t count)
+static int64_t sum_by_runs(struct view *view, const struct series *amounts, const struct series *units, uint64_t count)
 {
     struct series_reader reader;
     series_read(&view->arena, units, &reader);
@@ -43,6 +42,29 @@ static int64_t sum_of_products(struct view *view, const struct series *amounts, 
         before = sum;
     }
     return total;
+}
+
+/* Once both series repeat their differences, each grows by a fixed step from one round to the next. The sums of the
+ * rounds are then a quadratic, which three of them determine. */
+static int64_t sum_of_products(struct view *view, const struct series *amounts, const struct series *units,
+                               uint64_t count)
+{
+    uint64_t starts[2], periods[2], round;
+    series_tail(amounts, &starts[0], &periods[0]);
+    series_tail(units, &starts[1], &periods[1]);
+    uint64_t start = larger(starts[0], starts[1]);
+    if (series_is_constant(units) || start > count ||
+        __builtin_mul_overflow(periods[0], periods[0] == periods[1] ? 1 : periods[1], &round) ||
+        (count - start) / round < 16)
+        return sum_by_runs(view, amounts, units, count);
+    uint64_t rounds = (count - start) / round, sums[4];
+    for (size_t i = 0; i < COUNT_OF(sums); i++)
+        sums[i] = (uint64_t)sum_by_runs(view, amounts, units, count - (rounds - i) * round);
+    /* Newton's formula, modulo 2^64. The constant is the inverse of 3. */
+    unsigned __int128 pairs = (unsigned __int128)rounds * (rounds - 1) / 2;
+    uint64_t triples = (uint64_t)pairs * (rounds - 2) * 0xaaaaaaaaaaaaaaabU;
+    return (int64_t)(sums[0] + rounds * (sums[1] - sums[0]) + (uint64_t)pairs * (sums[2] - 2 * sums[1] + sums[0]) +
+                     triples * (sums[3] - 3 * sums[2] + 3 * sums[1] - sums[0]));
 }
 
 static uint64_t bytes_moved(struct view *view, struct use use)

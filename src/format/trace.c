@@ -115,8 +115,8 @@ static void check_site(rondo_trace *trace, const struct entity *site)
 static void check_links(rondo_trace *trace, const struct field *field, enum entity_type type, bool needed)
 {
     require(trace, field->variant_count > 0 || !needed);
-    for (const struct variant *variant = field->variants; variant < field->variants + field->variant_count; variant++)
-        require(trace, variant->link == 0 ? !needed : type_of(trace, variant->link - 1) == type);
+    for (size_t v = 0; v < field->variant_count; v++)
+        require(trace, field->variants[v].link == 0 ? !needed : type_of(trace, field->variants[v].link - 1) == type);
 }
 
 static void check_entities(rondo_trace *trace)

@@ -23,9 +23,24 @@ void fail(const struct source *source, const char *format, ...)
     longjmp(failure, 1);
 }
 
+static void **all; /* each block starts with a link to the one before */
+
+const void *latest_allocation(void)
+{
+    return (const void *)all;
+}
+
+void release_since(const void *allocation)
+{
+    while ((const void *)all != allocation) {
+        void **block = all;
+        all = *block;
+        free((void *)block);
+    }
+}
+
 void *allocate(size_t size)
 {
-    static void **all; /* keeps every block reachable, for leak checkers */
     void **block = calloc(1, 2 * sizeof *block + size);
     if (block == NULL)
         fail(NULL, "out of memory");

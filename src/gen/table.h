@@ -102,6 +102,8 @@ extern jmp_buf failure;
 
 _Noreturn void fail(const struct source *source, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void *allocate(size_t size);
+const void *latest_allocation(void);
+void release_since(const void *allocation);
 char *format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 struct source source_open(const char *path);
 /* The path of a file that this one includes. */

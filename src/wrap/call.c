@@ -154,6 +154,15 @@ bool call_find_whereabouts(const struct call *call, struct cached_whereabouts *c
     return true;
 }
 
+/* One that could not be stored is 0. */
+static bool has_names(const struct call *call, size_t count)
+{
+    for (size_t i = 0; i < call->name_count; i++)
+        if (call->names[i].name == 0)
+            return false;
+    return call->name_count == count;
+}
+
 bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key)
 {
     struct thread *thread = call->thread;
@@ -162,7 +171,7 @@ bool call_find_token(struct call *call, struct cached_token *cached, struct cach
     struct layout layout;
     if (!layer_is_mpi(call->layer))
         tree_keep_journals();
-    if (thread_has_stream(thread) && layout_parse(descriptor, &layout) && layout.name_count == call->name_count) {
+    if (thread_has_stream(thread) && layout_parse(descriptor, &layout) && has_names(call, layout.name_count)) {
         struct token_key identity = {stream_text(stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
                                      site_of(&thread->sites, stream, key.caller, key.frame),
                                      {call->names[0].name, call->names[1].name},

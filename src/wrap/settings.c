@@ -155,9 +155,9 @@ static void take_line(int line, const char *name, const char *value)
 /* The values point into the file's text, which is therefore kept. */
 static const char *read_config(const char *path)
 {
+    static char text[2 * LARGEST_CONFIG + 2];
     int fd = system_open(path, O_RDONLY);
-    char *text = fd < 0 ? NULL : (char *)bundle_make(2 * LARGEST_CONFIG + 2).data;
-    long size = 0, got = text == NULL ? -1 : 1;
+    long size = 0, got = fd < 0 ? -1 : 1;
     while (got > 0 && size <= LARGEST_CONFIG)
         size += got = syscall(SYS_read, fd, text + size, LARGEST_CONFIG + 1 - size);
     const char *problem = got < 0 ? tracer_error_text(errno) : size > LARGEST_CONFIG ? "it is too large" : NULL;
@@ -165,10 +165,10 @@ static const char *read_config(const char *path)
         system_close(fd);
     if (problem != NULL)
         return problem;
-    text = config_decode(text, (size_t)size);
-    if (text != NULL)
-        config_parse(text, take_line);
-    return text == NULL ? "it is not text" : NULL;
+    if (config_decode(text, (size_t)size) == NULL)
+        return "it is not text";
+    config_parse(text, take_line);
+    return NULL;
 }
 
 static void take_config(void)
@@ -259,6 +259,8 @@ static uint64_t parse_lossy(const char *value)
 
 void settings_load(void)
 {
+    settings = (struct settings){0};
+    arena_close(&texts);
     path_make_absolute(AT_FDCWD, ".", first_directory, sizeof first_directory);
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++)
         if (strncmp(*entry, PREFIX, strlen(PREFIX)) == 0)

@@ -1,5 +1,8 @@
 #include "wrap/shared.h"
 
+#include "wrap/board.h"
+#include "wrap/thread.h"
+
 #include <sched.h>
 
 void shared_wait(struct shared *shared)
@@ -11,9 +14,13 @@ void shared_wait(struct shared *shared)
 bool shared_has_room(struct shared *shared)
 {
     enum { LARGEST_OBJECTS = 48 << 10 };
-    if (shared->arena.base == NULL && !arena_open(&shared->arena, false))
-        return false;
-    return arena_ensure(&shared->arena, 2 * shared->arena.used + LARGEST_OBJECTS);
+    if ((shared->arena.base != NULL || arena_open(&shared->arena, false)) &&
+        arena_ensure(&shared->arena, 2 * shared->arena.used + LARGEST_OBJECTS))
+        return true;
+    /* Later calls will name an unknown file or handle, so the trace must not pass for a complete one. */
+    thread_lose_call(this_thread);
+    board->faults.lacks_memory = true;
+    return false;
 }
 
 uint32_t slots_take(struct arena *arena, struct slots *slots)

@@ -108,7 +108,8 @@ static void write_body(struct statement *owner, unsigned available, int depth)
          left--) {
         struct statement *statement = &script[++statement_count];
         *statement = (struct statement){.seed = mix(script->seed, (uint64_t)statement_count), .number = statement_count};
-        const struct kind *kind = choose_kind(statement->seed, available, depth);
+        /* The first opens a file, so that no program is empty. */
+        const struct kind *kind = statement_count == 1 ? FILE_KINDS : choose_kind(statement->seed, available, depth);
         statement->run = kind->run;
         if (kind->has_body)
             write_body(statement, available | 1U << kind->gives, depth + 1);

@@ -1,0 +1,61 @@
+#include "gen/generate.h"
+
+#include "gen/families.h"
+#include "gen/mpi_stubs.h"
+#include "gen/mpi_table.h"
+
+#include <errno.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    void (*emit)(FILE *, const struct table *);
+} OUTPUTS[] = {
+    {"functions.h", emit_functions},       {"posix_stubs.c", emit_posix_stubs},     {"hooks.c", emit_hooks},
+    {"mpi_stubs.c", emit_mpi_stubs},       {"dispatch.c", emit_dispatch},           {"rondo.wrap", emit_wrap_list},
+    {"region_stubs.c", emit_region_stubs}, {"library_stubs.c", emit_library_stubs}, {"mpi_doors.def", emit_mpi_doors},
+};
+
+bool read_kinds(const char *path, struct table *kinds)
+{
+    if (setjmp(failure) != 0)
+        return false;
+    parse_kinds(path, kinds);
+    return true;
+}
+
+static void write_all(struct table table, const char *wrappers, const char *directory, const char *present)
+{
+    parse_wrappers(wrappers, &table);
+    expand_families(&table);
+    if (present != NULL)
+        drop_absent_functions(&table, present);
+    for (size_t i = 0; i < sizeof OUTPUTS / sizeof *OUTPUTS; i++) {
+        struct source target = {.path = format("%s/%s", directory, OUTPUTS[i].name)};
+        FILE *out = fopen(target.path, "w");
+        if (out == NULL)
+            fail(&target, "%s", strerror(errno));
+        if (OUTPUTS[i].emit != emit_wrap_list)
+            (void)fputs("/* Generated from wrappers.def and src/gen/kinds.def. */\n", out);
+        OUTPUTS[i].emit(out, &table);
+        bool failed = ferror(out);
+        if (fclose(out) != 0 || failed)
+            fail(&target, "%s", strerror(errno));
+    }
+}
+
+static bool try_to_write(const struct table *kinds, const char *wrappers, const char *directory, const char *present)
+{
+    if (setjmp(failure) != 0)
+        return false;
+    write_all(*kinds, wrappers, directory, present);
+    return true;
+}
+
+bool generate(const struct table *kinds, const char *wrappers, const char *directory, const char *present)
+{
+    const void *before = latest_allocation();
+    bool is_written = try_to_write(kinds, wrappers, directory, present);
+    release_since(before);
+    return is_written;
+}

@@ -1,0 +1,11 @@
+/* Writes everything that follows from the table of traced functions. */
+#ifndef RONDO_GEN_GENERATE_H
+#define RONDO_GEN_GENERATE_H
+
+#include "gen/table.h"
+
+/* Both print their errors. `present` lists the functions that the MPI at hand has, or is NULL. */
+bool read_kinds(const char *path, struct table *kinds);
+bool generate(const struct table *kinds, const char *wrappers, const char *directory, const char *present);
+
+#endif

@@ -1,0 +1,43 @@
+/* Fuzzes the recovery of a journal, and reads the trace that comes of it. */
+#include "exercise.h"
+#include "format/file.h"
+#include "fuzz.h"
+#include "recover/sources.h"
+
+/* A journal's parts name each other by offset, and most of it is zeros. So this changes words in place, near used ones. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    enum { ATTEMPTS = 200 };
+    static const uint8_t ZEROS[8];
+    size_t words = size / 8, at = 0;
+    (void)room;
+    if (words < 4)
+        return size;
+    for (int i = 0; i < ATTEMPTS && (i == 0 || memcmp(data + at, ZEROS, 8) == 0); i++)
+        at = (size_t)rand_r(&seed) % (words - 3) * 8; /* NOLINT(cert-msc30-c) */
+    at += (size_t)rand_r(&seed) % 4 * 4;
+    if (rand_r(&seed) % 4 == 0)
+        data[at] += rand_r(&seed) % 2 * 2 - 1;
+    else
+        LLVMFuzzerMutate(data + at, 8, 8);
+    return rand_r(&seed) % 500 == 0 ? at : size;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *problem = NULL;
+    uint8_t *copy = malloc(size + 1);
+    REQUIRE(copy != NULL);
+    struct commission commission = {.clock = {0, 1e9}, .is_last = true};
+    struct bundle streams = sources_export_bytes((struct bundle){memcpy(copy, data, size), size}, commission, &problem);
+    REQUIRE((streams.data == NULL) == (problem != NULL));
+    free(copy);
+    if (streams.data == NULL)
+        return 0;
+    struct bundle file = file_encode(&(struct job){1, false, 0, 1000000000, "", "", "", "", .is_tree = true}, streams);
+    if (file.data != NULL)
+        exercise_trace(bundle_slice(file));
+    bundle_free(file);
+    bundle_free(streams);
+    return 0;
+}
