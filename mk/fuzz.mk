@@ -36,4 +36,4 @@ sanitized:
 	$(Q)$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread -Wno-tsan' \
 	    $(addprefix $(BUILD)/tsan/lib/,librondo-serial.a librondo-hooks.a rondo.wrap)
 
-test-programs: $(BUILD)/tests/fuzz/forge
+test-programs: $(BUILD)/tests/fuzz/forge sanitized

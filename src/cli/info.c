@@ -115,7 +115,8 @@ static bool print_info(const rondo_trace *trace, rondo_error *error)
 
 static enum status run_info(struct request *request)
 {
-    return status_of((request->options & OPTION_JSON ? print_info_as_json : print_info)(request->traces[0], &request->error));
+    return status_of(
+        (request->options & OPTION_JSON ? print_info_as_json : print_info)(request->traces[0], &request->error));
 }
 
 const struct command INFO_COMMAND = {

@@ -136,10 +136,11 @@ static void add_place(const struct place *place, size_t index, void *list)
 {
     const rondo_stop *stop = &place->stop;
     (void)index;
-    json_array_append_new(list, json_pack("{s:s, s:I, s:i, s:b, s:o, s:o, s:o, s:I}", "ranks", place->ranks.data, "count",
-                                          (json_int_t)place->count, "thread", stop->thread, "missing", stop->is_missing,
-                                          "call", text_or_null(stop->call), "beneath", text_or_null(stop->beneath),
-                                          "module", text_or_null(stop->module), "offset", (json_int_t)stop->offset));
+    json_array_append_new(list,
+                          json_pack("{s:s, s:I, s:i, s:b, s:o, s:o, s:o, s:I}", "ranks", place->ranks.data, "count",
+                                    (json_int_t)place->count, "thread", stop->thread, "missing", stop->is_missing,
+                                    "call", text_or_null(stop->call), "beneath", text_or_null(stop->beneath), "module",
+                                    text_or_null(stop->module), "offset", (json_int_t)stop->offset));
 }
 
 bool add_stops_to_json(const rondo_trace *trace, json_t *object, rondo_error *error)

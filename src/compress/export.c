@@ -240,7 +240,8 @@ static struct root with_stand_ins(struct exporter *exporter, const struct root *
     for (const struct early_call *early = state->early; early < state->early + STREAM_DEPTHS; early++) {
         if (!is_unfinished(exporter, early, root->calls))
             continue;
-        uint32_t stand_in = export_stand_in(exporter, ((const struct token *)arena_at(exporter->image, early->token))->key);
+        uint32_t stand_in =
+            export_stand_in(exporter, ((const struct token *)arena_at(exporter->image, early->token))->key);
         part = part_so_far(exporter);
         unfinished_replace(arena, &part, iterations, &nodes, exported(exporter, early->token) - 1, stand_in);
     }

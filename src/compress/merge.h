@@ -14,7 +14,8 @@ struct job_clock {
     double process_start, job_length;
 };
 
-/* `image` is the arena of a stream that is between calls, or that has been rolled back. Its limit holds for the work. */
+/* `image` is the arena of a stream that is between calls, or that has been rolled back. Its limit holds for the work.
+ */
 struct bundle bundle_of_stream(const struct arena *image, struct job_clock clock);
 
 struct absence {

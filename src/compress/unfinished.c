@@ -53,7 +53,8 @@ void unfinished_replace(struct arena *arena, const struct part *part, uint64_t *
         if (!is_found && iterations[node.symbol]-- == 0)
             input_damaged(&(struct input){.arena = arena});
         for (size_t p = 0; !is_found && p < body->ref_count; p++)
-            add_node(arena, nodes, body->refs[p], (uint64_t)series_at(&counts[node.symbol][p], iterations[node.symbol]));
+            add_node(arena, nodes, body->refs[p],
+                     (uint64_t)series_at(&counts[node.symbol][p], iterations[node.symbol]));
     }
     while (later.count > 0)
         *VECTOR_PUSH(arena, nodes, struct node) = VECTOR_ITEMS(arena, &later, struct node)[--later.count];

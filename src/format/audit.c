@@ -40,7 +40,8 @@ static const void *object_at(struct audit *audit, uint64_t where, size_t size, u
 
 static const void *items_of(struct audit *audit, const struct vector *vector, size_t item_size)
 {
-    return vector->items == 0 && vector->count == 0 ? NULL : object_at(audit, vector->items, 0, vector->count, item_size);
+    return vector->items == 0 && vector->count == 0 ? NULL
+                                                    : object_at(audit, vector->items, 0, vector->count, item_size);
 }
 
 /* Whether the object is met for the first time. It must always be met as the same thing. */

@@ -65,7 +65,8 @@ static void explain(const char *path, int failure, rondo_error *error)
     char spool[PATH_MAX + sizeof SPOOL_SUFFIX], cause[sizeof error->message];
     (void)snprintf(spool, sizeof spool, "%s" SPOOL_SUFFIX, path);
     if (failure == ENOENT && syscall(SYS_faccessat, AT_FDCWD, spool, F_OK) == 0)
-        (void)snprintf(cause, sizeof cause, "%s, but its job died or is still running; try: rondo recover %.300s -o %.300s",
+        (void)snprintf(cause, sizeof cause,
+                       "%s, but its job died or is still running; try: rondo recover %.300s -o %.300s",
                        strerror(failure), spool, path);
     else
         (void)snprintf(cause, sizeof cause, "%s%s", strerror(failure),

@@ -48,7 +48,7 @@ static const char *filled_in(const char *name, const struct mark *mark, const ch
 {
     const char *start = strstr(name, mark->text), *rest = start + strlen(mark->text);
     /* The asynchronous form of H5Dopen2 is H5Dopen_async. */
-    if (strcmp(choice, "_async") == 0 && isdigit((unsigned char)start[-1]))
+    if (strcmp(choice, "_async") == 0 && start > name && isdigit((unsigned char)start[-1]))
         start--;
     return format("%.*s%s%s", (int)(start - name), name, choice, rest);
 }
@@ -67,8 +67,10 @@ static struct entry **append_members(struct entry **end, const struct entry *fam
     member->name = name;
     if (strcmp(family->role, "move") == 0)
         member->role = strstr(name, "get_") != NULL ? "read" : "write";
-    size_t head = strlen(format("%s %s %s", family->layer, family->name, family->role));
-    member->descriptor = format("%s %s %s%s", family->layer, name, member->role, family->descriptor + head);
+    char *params = format("%s", family->descriptor);
+    for (int words = 0; words < 3; words++)
+        take_word(&params);
+    member->descriptor = format("%s %s %s%s%s", family->layer, name, member->role, *params == '\0' ? "" : " ", params);
     *end = member;
     return &member->next;
 }

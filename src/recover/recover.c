@@ -120,7 +120,8 @@ static struct bundle partial_trace(struct salvage *salvage)
 {
     const struct journal_job *facts = &salvage->job->facts;
     salvage->start = salvage->job->start;
-    for (const struct listed_journal *journal = salvage->journals; journal < salvage->journals + salvage->count; journal++)
+    for (const struct listed_journal *journal = salvage->journals; journal < salvage->journals + salvage->count;
+         journal++)
         if (start_of(salvage, journal) + journal->seconds * 1e9 > salvage->length)
             salvage->length = start_of(salvage, journal) + journal->seconds * 1e9;
     struct bundle_pile pile = {0};
@@ -167,7 +168,8 @@ static struct bundle with_late_calls(struct salvage *salvage, struct bundle fini
     salvage->start = file.job.start;
     salvage->length = (double)file.job.length;
     size_t late = 0;
-    for (const struct listed_journal *journal = salvage->journals; journal < salvage->journals + salvage->count; journal++) {
+    for (const struct listed_journal *journal = salvage->journals; journal < salvage->journals + salvage->count;
+         journal++) {
         const struct journal_process *process = &journal->entry.process;
         bool will_append = is_in_place && process->machine == journal_machine() && kill((pid_t)process->pid, 0) == 0;
         if (!file.job.is_tree && process->stretch > 0 && !will_append && !has_tail(salvage, &file, process->number))
@@ -206,7 +208,8 @@ static struct bundle make_trace(struct salvage *salvage, const char *output)
                                    "give them another name with -o");
     if (!is_in_place && !has_outlived_root(salvage))
         finished = place_finished_trace(salvage->job->facts.trace, run);
-    struct bundle file = finished.data != NULL ? with_late_calls(salvage, finished, is_in_place) : partial_trace(salvage);
+    struct bundle file =
+        finished.data != NULL ? with_late_calls(salvage, finished, is_in_place) : partial_trace(salvage);
     bundle_free(finished);
     return file;
 }

@@ -126,7 +126,8 @@ static struct operation *operation_at(struct demands *demands, int64_t slot)
 
 static uint64_t key_of(struct channel channel, bool sends, enum purpose purpose)
 {
-    uint64_t source = (uint64_t)(sends ? channel.own : channel.peer), target = (uint64_t)(sends ? channel.peer : channel.own);
+    uint64_t source = (uint64_t)(sends ? channel.own : channel.peer),
+             target = (uint64_t)(sends ? channel.peer : channel.own);
     return hash_pair(hash_pair(hash_pair(channel.circle, source << 32 ^ target), (uint64_t)channel.tag), purpose);
 }
 
@@ -184,7 +185,7 @@ static bool start(struct demands *demands, int64_t slot)
     struct operation operation = *operation_at(demands, slot);
     if (operation.is_partitioned)
         return operation.together == 0 || (has_partner(demands, operation) &&
-                                        begin_or_end(demands, operation.together, operation.from.circle != 0, true));
+                                           begin_or_end(demands, operation.together, operation.from.circle != 0, true));
     if (operation.from.circle != 0 && (operation.from.peer < 0 || operation.from.tag < 0 || demands->replay->cancels)) {
         int64_t status[MATCH_WIDTH];
         scout_foresee(demands->replay, slot, 0, status);
@@ -201,8 +202,8 @@ static bool admit_message(struct demands *demands, const rondo_call *call)
     const struct demand *kind = &demands->kinds[call->function->index];
     const rondo_arg *request = arg_of_kind(call, "request"), *status = arg_of_kind(call, "status");
     struct operation operation = {.to = channel_of(demands, call, "dest", "sendtag"),
-                            .from = channel_of(demands, call, "source", "recvtag"),
-                            .is_partitioned = kind->is_partitioned};
+                                  .from = channel_of(demands, call, "source", "recvtag"),
+                                  .is_partitioned = kind->is_partitioned};
     if (operation.is_partitioned && (operation.to.circle | operation.from.circle) != 0) {
         bool sends = operation.to.circle != 0;
         operation.together = key_of(sends ? operation.to : operation.from, sends, FOR_PARTITIONS);
@@ -215,7 +216,8 @@ static bool admit_message(struct demands *demands, const rondo_call *call)
         return true;
     bool takes = !has_role(call, "probe") || arg_of_kind(call, "message") != NULL;
     struct need sent = post_send(demands, operation.to);
-    struct need received = post_receive(demands, status == NULL ? operation.from : as_matched(operation.from, status->items), takes);
+    struct need received =
+        post_receive(demands, status == NULL ? operation.from : as_matched(operation.from, status->items), takes);
     return is_met(demands, sent) && is_met(demands, received);
 }
 
@@ -266,7 +268,8 @@ static bool admit_collective(struct demands *demands, const rondo_call *call)
 static bool admit_file_or_window(struct demands *demands, const rondo_call *call)
 {
     bool is_admitted = admit_collective(demands, call), is_file = arg_of_kind(call, "fh") != NULL;
-    enter_circle(demands, is_file ? &demands->files : &demands->windows, arg_of_kind(call, is_file ? "fh" : "win")->value,
+    enter_circle(demands, is_file ? &demands->files : &demands->windows,
+                 arg_of_kind(call, is_file ? "fh" : "win")->value,
                  (struct circle){.key = offspring(demands, circle_of(demands, call).key)});
     return is_admitted;
 }
@@ -314,9 +317,11 @@ static bool admit_derived_comm(struct demands *demands, const rondo_call *call)
 static bool admit_comm_by_tag(struct demands *demands, const rondo_call *call)
 {
     const rondo_arg *tag = arg_named(call, "tag");
-    uint64_t key = hash_pair(tag->text != NULL ? hash_bytes(tag->text, strlen(tag->text), 0) : (uint64_t)tag->value, FOR_GROUPS);
+    uint64_t key =
+        hash_pair(tag->text != NULL ? hash_bytes(tag->text, strlen(tag->text), 0) : (uint64_t)tag->value, FOR_GROUPS);
     key = hash_pair(key, ++tally_at(&demands->tallies, tally_find(&demands->tallies, key, 0))->asked);
-    bool is_admitted = (arg_named(call, "local_comm") == NULL || admit_collective(demands, call)) && join_in(demands, key);
+    bool is_admitted =
+        (arg_named(call, "local_comm") == NULL || admit_collective(demands, call)) && join_in(demands, key);
     enter_circle(demands, &demands->comms, last_comm(call)->value, (struct circle){hash_pair(key, 0), .rank = -1});
     return is_admitted;
 }
@@ -386,8 +391,8 @@ void demands_open(struct demands *demands, const struct plan *plan)
         if (layer_is_mpi(step->layer) && function->is_unfinished)
             demands->kinds[i].admit = admit_nothing;
         else if (layer_is_mpi(step->layer) && step->action != ACTION_LEAVE_OUT && step->action != ACTION_NOTHING)
-            demands->kinds[i] = (struct demand){demand_of(function), HAS_PART(function, "_init"),
-                                                HAS_PART(function, "Psend", "Precv")};
+            demands->kinds[i] =
+                (struct demand){demand_of(function), HAS_PART(function, "_init"), HAS_PART(function, "Psend", "Precv")};
     }
 }
 

@@ -13,7 +13,7 @@ struct demands {
     struct tallies tallies;
     bool sends_wait; /* for their receives, where a rank that stops cannot take stray messages at once */
     uint64_t host;
-    struct demand *kinds;                         /* by function */
+    struct demand *kinds;                          /* by function */
     struct vector comms, files, windows, requests; /* by slot */
     struct vector gifts;                           /* of the current call: places of counts */
 };

@@ -20,7 +20,7 @@ struct outcome {
 struct engine {
     struct replay *replay;
     const struct plan *plan;
-    double origin; /* when the job's replay began */
+    double origin;    /* when the job's replay began */
     uint64_t horizon; /* the number of calls after which it stops */
     bool shows_progress;
 

@@ -38,13 +38,15 @@ static void walk_thread(struct search *search, uint64_t *horizon)
     int64_t actor = 0;
     uint64_t stream_start = 0;
     bool goes_on = true;
-    for (replay->position = 0; goes_on && (replay->call = rondo_cursor_next(cursor)) != NULL; replay->position += goes_on) {
+    for (replay->position = 0; goes_on && (replay->call = rondo_cursor_next(cursor)) != NULL;
+         replay->position += goes_on) {
         const struct stream_facts *stream = order_new_stream(cursor);
         if (stream != NULL && replay->position > 0)
             set_progress(search, actor, UINT64_MAX);
         actor = stream != NULL ? (int64_t)stream->actor : actor;
         stream_start = stream != NULL ? replay->position : stream_start;
-        goes_on = replay->position < *horizon && (stream == NULL || may_follow(search, (struct edge){0, EDGE_GATE, actor}));
+        goes_on =
+            replay->position < *horizon && (stream == NULL || may_follow(search, (struct edge){0, EDGE_GATE, actor}));
         for (struct edge edge; goes_on && order_next_edge(cursor, replay->position - stream_start, &edge);)
             goes_on = may_follow(search, edge);
         goes_on = goes_on && demands_admit(&search->demands);
@@ -71,7 +73,8 @@ static void walk_rank(struct search *search)
     }
     replay->thread = -1;
     for (size_t i = 0; i < search->streams.count; i++)
-        if (tally_at(&search->demands.tallies, progress_of(search, (int64_t)streams[i].actor))->share.given != UINT64_MAX)
+        if (tally_at(&search->demands.tallies, progress_of(search, (int64_t)streams[i].actor))->share.given !=
+            UINT64_MAX)
             gate = smaller(gate, larger(streams[i].last_epoch, streams[i].actor));
     set_progress(search, EDGE_GATE, gate);
 }
@@ -93,7 +96,8 @@ void horizon_find(struct replay *replay, struct plan *plan)
 {
     if (rondo_trace_info(replay->trace)->complete || !anywhere(replay, !plan->finishes))
         return;
-    struct search search = {{.replay = replay, .sends_wait = anywhere(replay, plan->mpi_thread_count > 1)}, .plan = plan};
+    struct search search = {{.replay = replay, .sends_wait = anywhere(replay, plan->mpi_thread_count > 1)},
+                            .plan = plan};
     demands_open(&search.demands, plan);
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     const char *host = rondo_cursor_host(cursor);
@@ -121,11 +125,14 @@ void horizon_check(struct replay *replay, const struct plan *plan)
         return;
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL;) {
-        const rondo_arg *requests = arg_of_kind(call, "request"), *turns = requests == NULL ? NULL : turns_of(call, requests);
+        const rondo_arg *requests = arg_of_kind(call, "request"),
+                        *turns = requests == NULL ? NULL : turns_of(call, requests);
         for (int64_t i = 0; turns != NULL && i < turns->value; i++)
             if (turns->items[i] != 0)
-                replay_fail(replay, "the trace is partial, and rank %d completes one thread's requests in another, so no "
-                            "point can be found at which it is safe to stop", replay->rank);
+                replay_fail(replay,
+                            "the trace is partial, and rank %d completes one thread's requests in another, so no "
+                            "point can be found at which it is safe to stop",
+                            replay->rank);
     }
     replay_close_cursor(replay, cursor);
 }

@@ -8,14 +8,15 @@ static void take_strays_of(struct replay *replay, MPI_Comm comm)
 {
     MPI_Status status;
     int found = 0, bytes = 0;
-    if (comm == MPI_COMM_NULL || PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &found, &status) != MPI_SUCCESS || !found)
+    if (comm == MPI_COMM_NULL || PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &found, &status) != MPI_SUCCESS ||
+        !found)
         return;
     PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     PMPI_Get_count(&status, MPI_BYTE, &bytes);
     bytes = bytes == MPI_UNDEFINED ? 0 : bytes;
     arena_reset(&replay->call_arena);
-    PMPI_Recv(arena_array(&replay->call_arena, (size_t)bytes, 1), bytes, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, comm,
-              &status);
+    PMPI_Recv(arena_array(&replay->call_arena, (size_t)bytes, 1), bytes, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG,
+              comm, &status);
 }
 
 static void take_strays(struct replay *replay)

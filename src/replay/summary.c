@@ -116,8 +116,8 @@ static void print_run_as_json(const struct replay *replay, const struct comparis
                                           as_integer(all->bytes[1][layer]), "original_bandwidth",
                                           bandwidth(all, 0, layer), "replay_bandwidth", bandwidth(all, 1, layer)));
     print_json(json_pack("{sIsIsIsIsIsfsfso}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks, "calls",
-                         all->reissued, "differed", all->differed, "left_out", all->left_out, "not_reached", all->not_reached, "original_seconds",
-                         original, "replay_seconds", replayed, "layers", layers));
+                         all->reissued, "differed", all->differed, "left_out", all->left_out, "not_reached",
+                         all->not_reached, "original_seconds", original, "replay_seconds", replayed, "layers", layers));
 }
 
 void summary_of_run(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)

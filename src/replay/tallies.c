@@ -5,7 +5,8 @@ size_t tally_find(struct tallies *tallies, uint64_t key, int side)
     uint64_t name = hash_pair(key, (uint64_t)side), found = table_get(tallies->arena, &tallies->index, name);
     if (found != 0)
         return found - 1;
-    *VECTOR_PUSH(tallies->arena, &tallies->counts, struct count) = (struct count){.share.key = key, .limit = UINT64_MAX};
+    *VECTOR_PUSH(tallies->arena, &tallies->counts, struct count) =
+        (struct count){.share.key = key, .limit = UINT64_MAX};
     table_put(tallies->arena, &tallies->index, name, tallies->counts.count);
     return tallies->counts.count - 1;
 }
@@ -74,7 +75,8 @@ bool tallies_settle(struct replay *replay, struct tallies *tallies)
     PMPI_Comm_size(replay->comm, &ranks);
     PMPI_Type_contiguous(sizeof(struct share), MPI_BYTE, &type);
     PMPI_Type_commit(&type);
-    struct post out = {.sizes = ARENA_NEW(arena, int, (size_t)ranks)}, in = {.sizes = ARENA_NEW(arena, int, (size_t)ranks)};
+    struct post out = {.sizes = ARENA_NEW(arena, int, (size_t)ranks)},
+                in = {.sizes = ARENA_NEW(arena, int, (size_t)ranks)};
     size_t count = tallies->counts.count, *places = ARENA_NEW(arena, size_t, count);
     for (size_t i = 0; i < count; i++)
         places[i] = (size_t)out.sizes[tally_at(tallies, i)->share.key % (uint64_t)ranks]++;

@@ -45,7 +45,8 @@ static void prepare(struct replay *rank, struct worker *worker, const struct pla
     if (!arena_open(&replay->call_arena, false))
         replay_fail(rank, "out of memory");
     replay->call_arena.escape = rank->call_arena.escape;
-    worker->engine = (struct engine){.replay = replay, .plan = plan, .horizon = plan->horizons == NULL ? UINT64_MAX : plan->horizons[index]};
+    worker->engine = (struct engine){
+        .replay = replay, .plan = plan, .horizon = plan->horizons == NULL ? UINT64_MAX : plan->horizons[index]};
     engine_prepare(&worker->engine);
 }
 

@@ -121,7 +121,7 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
         call = call_prepare(thread, function, layer, site_caller(&thread->sites, known, frame), frame);
     else if (thread->depth > 0)
         call = enter_nested(thread, function, layer, caller, frame);
-    thread->busy = call != NULL;
+    SET_RELEASED(thread->busy, call != NULL);
     return call;
 }
 

@@ -39,7 +39,7 @@ const char *function_descriptor(enum function_id function);
 /* Marks the thread busy, unless recording has ended. See threads_pause(). */
 ALWAYS_INLINE bool thread_begin_work(struct thread *thread)
 {
-    thread->busy = true;
+    SET_RELAXED(thread->busy, true);
     IN_ORDER();
     return LIKELY(tracer_is_recording()) || thread_wait_to_work(thread);
 }
@@ -75,13 +75,13 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
                                       const void *frame)
 {
     struct thread *thread = this_thread;
-    if (UNLIKELY(thread == NULL || thread->busy || thread->depth > 0))
+    if (UNLIKELY(thread == NULL || RELAXED(thread->busy) || thread->depth > 0))
         return call_enter_unusual(function, layer, caller, (uintptr_t)frame);
     if (!thread_begin_work(thread))
         return NULL;
     const struct known_caller *known = site_know(&thread->sites, caller);
     if (layer_is_libc(layer) && UNLIKELY(known->origin != ORIGIN_PROGRAM)) {
-        thread->busy = false;
+        SET_RELEASED(thread->busy, false);
         return NULL;
     }
     return call_prepare(thread, function, layer, site_caller(&thread->sites, known, (uintptr_t)frame),
@@ -91,7 +91,7 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
 /* Says in the journal what the thread is about to do, in case it never returns. */
 ALWAYS_INLINE void call_announce(struct stream_state *state, uint32_t depth, uint64_t whereabouts)
 {
-    if (UNLIKELY(atomic_load_explicit(&state->hold, memory_order_relaxed) != 0))
+    if (UNLIKELY(RELAXED(state->hold) != 0))
         spool_wait_for_reader(state);
     state->under_way[depth] = whereabouts;
 }
@@ -103,11 +103,11 @@ ALWAYS_INLINE void call_start(struct call *call)
     if (LIKELY(cached->caller == call->caller && cached->function == call->function) ||
         call_find_whereabouts(call, cached))
         call_announce(call->thread->stream.state, call->depth, cached->whereabouts);
-    if (UNLIKELY(tracer.keeps_order))
+    if (UNLIKELY(RELAXED(tracer.keeps_order)))
         order_before(call);
     call->start = clock_ticks();
     IN_ORDER();
-    call->thread->busy = false;
+    SET_RELEASED(call->thread->busy, false);
 }
 
 /* Of what other threads and processes may be waiting for. */
@@ -208,10 +208,10 @@ static inline void call_commit(struct call *call)
         stream_settle_early(stream, call->token);
     if (UNLIKELY(tracer.is_exact))
         call_log_times(call);
-    if (UNLIKELY(tracer.keeps_order))
+    if (UNLIKELY(RELAXED(tracer.keeps_order)))
         order_after(call);
     if (LIKELY(call->depth == 0))
-        call->thread->actor.settled = stream->state->order.calls;
+        SET_RELEASED(call->thread->actor.settled, stream->state->order.calls);
     if (LIKELY(tracer.clock != CLOCK_OFF))
         stream_time(stream, call->token, call->start, call->end, (uint64_t)call->bytes);
 }
@@ -223,7 +223,7 @@ ALWAYS_INLINE void call_leave(struct call *call)
         call->thread->stream.state->under_way[call->depth] = 0;
     call->thread->depth = call->depth;
     IN_ORDER();
-    call->thread->busy = false;
+    SET_RELEASED(call->thread->busy, false);
 }
 
 #endif

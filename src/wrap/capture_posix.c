@@ -45,7 +45,7 @@ bool capture_is_file(int fd, enum layer layer)
         if (thread != NULL && !thread->busy && thread->depth == 0 && thread_begin_work(thread)) {
             files_adopt(fd, thread->paths[0], sizeof thread->paths[0]);
             IN_ORDER();
-            thread->busy = false;
+            SET_RELEASED(thread->busy, false);
         }
     }
     errno = error;
@@ -62,7 +62,7 @@ void capture_unseen_close(int fd)
     if (thread != NULL && !thread->busy && thread_begin_work(thread)) {
         files_forget(fd);
         IN_ORDER();
-        thread->busy = false;
+        SET_RELEASED(thread->busy, false);
     }
     errno = error;
 }

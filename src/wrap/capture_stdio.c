@@ -9,8 +9,8 @@ enum { IS_IN_BACKUP = 0x100 };
 
 static void note_pointers(struct stream_view *view)
 {
-    view->read = view->stream->_IO_read_ptr;
-    view->write = view->stream->_IO_write_ptr;
+    SET_RELAXED(view->read, view->stream->_IO_read_ptr);
+    SET_RELAXED(view->write, view->stream->_IO_write_ptr);
 }
 
 static void attach(struct open_file *file, FILE *stream, int64_t position)
@@ -46,7 +46,7 @@ void capture_stream(struct call *call, FILE *stream)
     if (UNLIKELY(view->stream != stream))
         attach(call->file, stream, -1);
     if (UNLIKELY(view->user != call->thread) && !view->is_contended &&
-        !__sync_bool_compare_and_swap(&view->user, NULL, call->thread)) {
+        !atomic_compare_exchange_strong(&view->user, &(const struct thread *){NULL}, call->thread)) {
         view->is_contended = true;
         tracer.file_changes++;
     }
@@ -124,15 +124,15 @@ int64_t stdio_offset(struct call *call, FILE *stream, bool is_exact)
     struct stream_view *view = &call->file->view;
     /* Calls that overlap in time may swap their offsets, but each byte is still counted once. */
     if (UNLIKELY(view->is_contended) && view->position >= 0 && is_exact)
-        return __atomic_fetch_add(&view->position, call->bytes, __ATOMIC_RELAXED);
+        return atomic_fetch_add(&view->position, call->bytes);
     int64_t before = view->position;
     bool follows =
         before >= 0 && (stream_moves_alone(call->file) || stream_stayed_in_buffer(call->file, stream, call->bytes));
     /* Another thread's first call may be under way. */
     if (UNLIKELY(tracer.has_threads) && follows && is_exact)
-        before = __atomic_fetch_add(&view->position, call->bytes, __ATOMIC_RELAXED);
+        before = atomic_fetch_add(&view->position, call->bytes);
     else
-        view->position = LIKELY(follows && is_exact) ? before + call->bytes : ask_position(stream);
+        SET_RELAXED(view->position, LIKELY(follows && is_exact) ? before + call->bytes : ask_position(stream));
     note_pointers(view);
     return follows ? before : view->position < call->bytes ? -1 : view->position - call->bytes;
 }
@@ -140,7 +140,7 @@ int64_t stdio_offset(struct call *call, FILE *stream, bool is_exact)
 int64_t stdio_position(struct call *call, FILE *stream, int64_t known)
 {
     struct stream_view *view = &call->file->view;
-    view->position = known >= 0 ? known : ask_position(stream);
+    SET_RELAXED(view->position, known >= 0 ? known : ask_position(stream));
     note_pointers(view);
     return view->position;
 }
@@ -186,7 +186,7 @@ void stdio_note_pointers(struct call *call, FILE *stream)
     if (!call->wanted)
         return;
     struct stream_view *view = &call->file->view;
-    view->position = stream_moves_alone(call->file) ? view->position : -1;
+    SET_RELAXED(view->position, stream_moves_alone(call->file) ? view->position : -1);
     call->effect = view->write != stream->_IO_write_ptr ? EFFECT_FLUSH : call->effect;
     note_pointers(view);
 }
@@ -235,7 +235,7 @@ void stdio_note_all_pointers(void)
         struct open_file *file = file_with_stream(fd);
         if (file != NULL && file->view.write != file->view.stream->_IO_write_ptr &&
             __fpending(file->view.stream) == 0) {
-            file->view.position = stream_moves_alone(file) ? file->view.position : -1;
+            SET_RELAXED(file->view.position, stream_moves_alone(file) ? file->view.position : -1);
             note_pointers(&file->view);
         }
     }

@@ -29,7 +29,8 @@ static inline void stdio_settle(FILE *stream, const void *caller, bool is_last_u
     if (descriptor.state != DESCRIPTOR_RECORDED)
         return;
     const struct stream_view *view = &descriptor.file->view;
-    if (UNLIKELY(view->read != stream->_IO_read_ptr || view->write != stream->_IO_write_ptr) && view->stream == stream)
+    if (UNLIKELY(RELAXED(view->read) != stream->_IO_read_ptr || RELAXED(view->write) != stream->_IO_write_ptr) &&
+        view->stream == stream)
         stdio_settle_moved(descriptor.file, stream, caller, is_last_use);
 }
 
@@ -42,31 +43,32 @@ static inline bool stream_moves_alone(const struct open_file *file)
 ALWAYS_INLINE bool stream_stayed_in_buffer(const struct open_file *file, const FILE *stream, int64_t bytes)
 {
     const struct stream_view *view = &file->view;
-    if (UNLIKELY(view->write == stream->_IO_write_base && stream->_IO_write_ptr != view->write) &&
+    if (UNLIKELY(RELAXED(view->write) == stream->_IO_write_base && stream->_IO_write_ptr != RELAXED(view->write)) &&
         !stream_moves_alone(file))
         return false;
-    return (stream->_IO_read_ptr - view->read) + (stream->_IO_write_ptr - view->write) == bytes;
+    return (stream->_IO_read_ptr - RELAXED(view->read)) + (stream->_IO_write_ptr - RELAXED(view->write)) == bytes;
 }
 
 ALWAYS_INLINE bool echo_stream_is_still(const struct echo *echo, const FILE *stream)
 {
-    return LIKELY(echo->file->view.read == stream->_IO_read_ptr && echo->file->view.write == stream->_IO_write_ptr);
+    return LIKELY(RELAXED(echo->file->view.read) == stream->_IO_read_ptr &&
+                  RELAXED(echo->file->view.write) == stream->_IO_write_ptr);
 }
 
 /* What stdio_offset() and put_offset() would do, for a call that stayed in the stream's buffer. */
 ALWAYS_INLINE bool echo_stream_moves(struct thread *thread, const struct echo *echo, const FILE *stream)
 {
     struct stream_view *view = &echo->file->view;
-    int64_t offset = view->position, end = offset + echo->bytes;
+    int64_t offset = RELAXED(view->position), end = offset + echo->bytes;
     if (UNLIKELY(offset < 0 || !stream_stayed_in_buffer(echo->file, stream, echo->bytes) ||
                  (echo->offsets == NULL && *echo->end != offset)))
         return false;
-    if (LIKELY(!tracer.has_threads))
-        view->position = end;
-    else if (!__sync_bool_compare_and_swap(&view->position, offset, end))
+    if (LIKELY(!RELAXED(tracer.has_threads)))
+        SET_RELAXED(view->position, end);
+    else if (!atomic_compare_exchange_strong(&view->position, &(int64_t){offset}, end))
         return false;
-    view->read = stream->_IO_read_ptr;
-    view->write = stream->_IO_write_ptr;
+    SET_RELAXED(view->read, stream->_IO_read_ptr);
+    SET_RELAXED(view->write, stream->_IO_write_ptr);
     *echo->end = end;
     if (LIKELY(echo->offsets != NULL))
         stream_put(&thread->stream, echo->offsets, offset);

@@ -22,7 +22,7 @@ static bool claim_thread(void)
 static void release_thread(void)
 {
     if (this_thread != NULL)
-        this_thread->busy = false;
+        SET_RELEASED(this_thread->busy, false);
 }
 
 static void before_fork(void)

@@ -23,7 +23,9 @@ static struct dealings *add_entry(struct conflicts *table, struct subject *subje
     if (index >= CONFLICT_ENTRIES)
         return NULL;
     struct dealings *entry = &table->entries[index];
-    *entry = (struct dealings){.low = INT64_MAX, .actor = actor};
+    entry->used = entry->wrote = entry->surveyed = entry->changes = entry->high = 0;
+    entry->low = INT64_MAX;
+    entry->actor = actor;
     uint32_t first = subject->first;
     do
         entry->next = first;
@@ -74,7 +76,14 @@ void conflicts_empty(struct conflicts *table, uint32_t generation, uint64_t floo
     }
     for (size_t i = 0; i < ACTORS; i++)
         visit(context, latest[i]);
-    memset(table->subjects, 0, sizeof table->subjects);
+    for (struct subject *subject = table->subjects; subject < table->subjects + CONFLICT_SUBJECTS; subject++) {
+        SET_RELAXED(subject->changed, 0);
+        SET_RELAXED(subject->first, 0);
+        SET_RELAXED(subject->changes, 0);
+        SET_RELAXED(subject->version, 0);
+        SET_RELAXED(subject->writers, 0);
+        SET_RELEASED(subject->key, 0);
+    }
     table->entry_count = 0;
     table->floor = floor;
     atomic_compare_exchange_strong(&table->generation, &(uint32_t){generation + 1}, generation + 2);

@@ -7,6 +7,7 @@
 #define RONDO_WRAP_CONFLICTS_H
 
 #include "compress/arena.h"
+#include "wrap/atomics.h"
 
 enum { MARK_COUNT_BITS = 40, CONFLICT_SUBJECTS = 8192, CONFLICT_ENTRIES = 4096, CONFLICT_CACHE = 32 };
 
@@ -27,18 +28,26 @@ static inline uint64_t mark_count(uint64_t mark)
 
 /* One actor's dealings with one subject. */
 struct dealings {
-    _Alignas(64) volatile uint64_t used;
-    volatile uint64_t wrote, surveyed; /* surveyed: it saw where the data ends */
-    volatile int64_t low, high;        /* around all that it wrote */
-    volatile uint64_t actor;
-    volatile uint32_t changes; /* the subject's, when it last used it */
-    volatile uint32_t next;    /* 1 + an index, or 0 */
+    _Alignas(64) _Atomic uint64_t used;
+    _Atomic uint64_t wrote, surveyed; /* surveyed: it saw where the data ends */
+    _Atomic int64_t low, high;        /* around all that it wrote */
+    _Atomic uint64_t actor;
+    _Atomic uint32_t changes; /* the subject's, when it last used it */
+    _Atomic uint32_t next;    /* 1 + an index, or 0 */
 };
+
+static inline void dealings_widen(struct dealings *own, int64_t low, int64_t high)
+{
+    if (low < RELAXED(own->low))
+        SET_RELAXED(own->low, low);
+    if (high > RELAXED(own->high))
+        SET_RELAXED(own->high, high);
+}
 
 /* A path, or whatever else a key stands for. */
 struct subject {
     _Atomic uint64_t key;
-    volatile uint64_t changed; /* by the last call to create, remove or resize it */
+    _Atomic uint64_t changed; /* by the last call to create, remove or resize it */
     _Atomic uint32_t first, changes;
     _Atomic uint32_t version; /* grows when there is news for actors that otherwise look at no entries */
     _Atomic uint32_t writers;
@@ -48,7 +57,7 @@ struct subject {
 struct conflicts {
     struct dealings entries[CONFLICT_ENTRIES];
     _Atomic uint32_t generation; /* odd while it is being emptied */
-    volatile uint64_t floor;
+    _Atomic uint64_t floor;
     struct subject subjects[CONFLICT_SUBJECTS];
     _Atomic uint32_t entry_count;
 };

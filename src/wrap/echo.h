@@ -54,16 +54,16 @@ struct echo *echo_find_past_runtime(struct thread *thread, const void *caller, u
 ALWAYS_INLINE void echo_miss(struct thread *thread)
 {
     IN_ORDER();
-    thread->busy = false;
+    SET_RELEASED(thread->busy, false);
 }
 
 /* Leaves the thread busy, unless it returns NULL. A pause in recording ends all echoes, so the phase needs no check. */
 ALWAYS_INLINE struct echo *echo_find(struct thread *thread, enum function_id function, enum layer layer,
                                      const void *caller, const void *frame)
 {
-    if (UNLIKELY(thread == NULL || thread->busy || thread->depth > 0))
+    if (UNLIKELY(thread == NULL || RELAXED(thread->busy) || thread->depth > 0))
         return NULL;
-    thread->busy = true;
+    SET_RELAXED(thread->busy, true);
     IN_ORDER();
     struct echo *echo = echo_of(thread, caller, (uintptr_t)frame);
     if (UNLIKELY(echo->caller != caller))
@@ -83,14 +83,14 @@ ALWAYS_INLINE void echo_start(struct thread *thread, struct echo *echo)
     if (LIKELY(echo->is_timed))
         thread->calls[0].start = clock_fast_ticks();
     IN_ORDER();
-    thread->busy = false;
+    SET_RELEASED(thread->busy, false);
 }
 
 /* False if something else has happened meanwhile. */
 ALWAYS_INLINE bool echo_stop(struct thread *thread, const struct echo *echo, enum layer layer, uint64_t *end)
 {
     *end = LIKELY(echo->is_timed) ? clock_fast_ticks() : 0;
-    thread->busy = true;
+    SET_RELAXED(thread->busy, true);
     IN_ORDER();
     /* An MPI call's edges are taken before it, and any other's after. */
     return LIKELY(thread->echoing == echo && echo->changes == echo_changes(layer) &&
@@ -100,16 +100,15 @@ ALWAYS_INLINE bool echo_stop(struct thread *thread, const struct echo *echo, enu
 /* What order_after() would do, given that there is no news. */
 ALWAYS_INLINE void echo_leave_mark(const struct echo *echo, struct stream_order *order, enum activity activity)
 {
-    struct board *shared = atomic_load_explicit(&board, memory_order_relaxed);
+    struct board *shared = RELAXED(board);
     struct dealings *own = &shared->conflicts.entries[echo->dealings - 1];
     uint64_t mark = mark_of(order->actor, order->calls);
-    own->used = mark;
+    SET_RELEASED(own->used, mark);
     if (activity == ACTIVITY_WRITE) {
-        own->low = *echo->end - echo->bytes < own->low ? *echo->end - echo->bytes : own->low;
-        own->high = *echo->end > own->high ? *echo->end : own->high;
-        own->wrote = mark;
+        dealings_widen(own, *echo->end - echo->bytes, *echo->end);
+        SET_RELEASED(own->wrote, mark);
     }
-    order->last_epoch = atomic_load_explicit(&shared->epoch, memory_order_relaxed);
+    order->last_epoch = RELAXED(shared->epoch);
 }
 
 void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end);
@@ -121,7 +120,7 @@ ALWAYS_INLINE void echo_commit(struct thread *thread, struct echo *echo, enum ac
     IN_ORDER();
     if (UNLIKELY(!fold_continue(&state->fold, echo->symbol)))
         stream_push_unpredicted(&thread->stream, echo->symbol);
-    thread->actor.settled = ++state->order.calls;
+    SET_RELEASED(thread->actor.settled, ++state->order.calls);
     if (UNLIKELY(echo->dealings != 0))
         echo_leave_mark(echo, &state->order, activity);
     if (LIKELY(echo->is_timed) &&
@@ -132,7 +131,7 @@ ALWAYS_INLINE void echo_commit(struct thread *thread, struct echo *echo, enum ac
     thread->echoing = NULL;
     thread->depth = 0;
     IN_ORDER();
-    thread->busy = false;
+    SET_RELEASED(thread->busy, false);
 }
 
 /* Returns the call as if it had come the long way. */

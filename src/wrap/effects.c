@@ -23,7 +23,7 @@ static enum effect effect_of_role(enum function_id function)
 
 enum effect effect_meant(const struct call *call)
 {
-    static volatile enum effect known[FUNCTION_COUNT];
+    static _Atomic enum effect known[FUNCTION_COUNT];
     if (UNLIKELY(known[call->function] == EFFECT_BY_ROLE))
         known[call->function] = effect_of_role(call->function);
     return call->effect != EFFECT_BY_ROLE ? call->effect : known[call->function];

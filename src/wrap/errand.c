@@ -37,8 +37,9 @@ static int run_with_own_descriptors(void *data)
 static bool run_in_thread(struct errand *errand)
 {
     struct bundle stack = bundle_make(STACK_BYTES);
-    bool has_run = stack.data != NULL && clone(run_with_own_descriptors, stack.data + stack.size,
-                                               CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, errand) > 0;
+    bool has_run =
+        stack.data != NULL && clone(run_with_own_descriptors, stack.data + stack.size,
+                                    CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, errand) > 0;
     bundle_free(stack);
     return has_run;
 }

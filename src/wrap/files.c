@@ -69,7 +69,7 @@ void files_release(struct open_file *file)
     shared_unlock(&files.shared);
 }
 
-static struct descriptor *entry_of(int fd)
+static struct descriptor_entry *entry_of(int fd)
 {
     return &descriptors.pages[fd / DESCRIPTORS_PER_PAGE][fd % DESCRIPTORS_PER_PAGE];
 }
@@ -93,12 +93,12 @@ static void return_slot(uint32_t slot)
 
 static void forget(int fd)
 {
-    struct descriptor *entry = entry_of(fd);
+    struct descriptor_entry *entry = entry_of(fd);
     if (entry->state == DESCRIPTOR_RECORDED && fd >= STANDARD_DESCRIPTORS)
         return_slot(entry->slot);
     if (entry->state == DESCRIPTOR_RECORDED)
         release(entry->file);
-    entry->state = DESCRIPTOR_UNKNOWN;
+    SET_RELEASED(entry->state, DESCRIPTOR_UNKNOWN);
 }
 
 static bool is_in_table(int fd)
@@ -110,13 +110,13 @@ static void assign(int fd, struct open_file *file)
 {
     struct arena *arena = &files.shared.arena;
     if (descriptors.pages[fd / DESCRIPTORS_PER_PAGE] == NULL)
-        descriptors.pages[fd / DESCRIPTORS_PER_PAGE] = ARENA_NEW(arena, struct descriptor, DESCRIPTORS_PER_PAGE);
+        descriptors.pages[fd / DESCRIPTORS_PER_PAGE] = ARENA_NEW(arena, struct descriptor_entry, DESCRIPTORS_PER_PAGE);
     if (fd > descriptors.highest)
         descriptors.highest = fd;
-    struct descriptor *entry = entry_of(fd);
+    struct descriptor_entry *entry = entry_of(fd);
     if (file == NULL) {
         forget(fd);
-        entry->state = DESCRIPTOR_IGNORED;
+        SET_RELEASED(entry->state, DESCRIPTOR_IGNORED);
         return;
     }
     file->holders++;
@@ -124,10 +124,9 @@ static void assign(int fd, struct open_file *file)
     if (entry->state == DESCRIPTOR_RECORDED)
         release(entry->file);
     else
-        entry->slot = fd < STANDARD_DESCRIPTORS ? (uint32_t)fd : take_slot();
-    entry->file = file;
-    atomic_thread_fence(memory_order_release);
-    entry->state = DESCRIPTOR_RECORDED;
+        SET_RELEASED(entry->slot, fd < STANDARD_DESCRIPTORS ? (uint32_t)fd : take_slot());
+    SET_RELEASED(entry->file, file);
+    SET_RELEASED(entry->state, DESCRIPTOR_RECORDED);
     file->is_standard |= fd < STANDARD_DESCRIPTORS;
 }
 

@@ -3,6 +3,7 @@
 #define RONDO_WRAP_FILES_H
 
 #include "compress/arena.h"
+#include "wrap/atomics.h"
 
 #include <stdio.h>
 
@@ -11,10 +12,10 @@ struct thread;
 /* The stdio stream on a file, as it was after the last traced call. */
 struct stream_view {
     FILE *stream;
-    const char *read, *write;  /* its pointers */
-    int64_t position;          /* -1 if unknown */
-    const struct thread *user; /* the only one so far, unless it is contended */
-    bool is_contended;
+    const char *_Atomic read, *_Atomic write; /* its pointers */
+    _Atomic int64_t position;                 /* -1 if unknown */
+    const struct thread *_Atomic user;        /* the only one so far, unless it is contended */
+    atomic_bool is_contended;
 };
 
 /* An open file description: descriptors that were duplicated share one, and with it their position. */
@@ -29,8 +30,9 @@ struct open_file {
     const struct thread *user; /* the only thread to have used the position so far */
     uint32_t forks;            /* how many there had been when it was opened */
     /* For the order between threads and processes. */
-    uint64_t opener, key;
-    bool is_shared;
+    uint64_t key;
+    _Atomic uint64_t opener;
+    atomic_bool is_shared;
     uint32_t holders, size_class;
     struct open_file *next_free;
     char path[];
@@ -46,8 +48,15 @@ struct descriptor {
 
 enum { DESCRIPTORS_PER_PAGE = 1024, DESCRIPTOR_PAGES = 16384 };
 
+/* The kernel hands a number from one thread to another, and nothing else orders them. */
+struct descriptor_entry {
+    _Atomic enum descriptor_state state;
+    _Atomic uint32_t slot;
+    struct open_file *_Atomic file;
+};
+
 struct descriptor_table {
-    struct descriptor *_Atomic pages[DESCRIPTOR_PAGES];
+    struct descriptor_entry *_Atomic pages[DESCRIPTOR_PAGES];
     _Atomic uint32_t forks;
     _Atomic int highest; /* that was ever in the table */
 };
@@ -58,8 +67,12 @@ static inline struct descriptor files_get(int fd)
 {
     if (UNLIKELY((unsigned)fd >= DESCRIPTORS_PER_PAGE * DESCRIPTOR_PAGES))
         return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
-    struct descriptor *page = atomic_load_explicit(&descriptors.pages[fd / DESCRIPTORS_PER_PAGE], memory_order_acquire);
-    return page == NULL ? (struct descriptor){DESCRIPTOR_UNKNOWN, 0, NULL} : page[fd % DESCRIPTORS_PER_PAGE];
+    const struct descriptor_entry *page = ACQUIRED(descriptors.pages[fd / DESCRIPTORS_PER_PAGE]);
+    if (page == NULL)
+        return (struct descriptor){DESCRIPTOR_UNKNOWN, 0, NULL};
+    const struct descriptor_entry *entry = &page[fd % DESCRIPTORS_PER_PAGE];
+    enum descriptor_state state = ACQUIRED(entry->state);
+    return (struct descriptor){state, RELAXED(entry->slot), RELAXED(entry->file)};
 }
 
 /* With one holder, the caller. NULL without memory. */

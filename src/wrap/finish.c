@@ -114,13 +114,13 @@ void finish_process(bool may_go_on)
     struct thread *thread = this_thread;
     bool was_busy = thread != NULL && thread->busy;
     if (thread != NULL)
-        thread->busy = true;
+        SET_RELAXED(thread->busy, true);
     if (finish.destination != TO_MPI && threads_pause()) {
         errand_run(deliver, &may_go_on);
         tracer.phase = may_go_on && !was_busy ? TRACER_RECORDING : TRACER_STOPPED;
     }
     if (thread != NULL)
-        thread->busy = was_busy;
+        SET_RELEASED(thread->busy, was_busy);
     errno = error;
 }
 

@@ -118,8 +118,9 @@ static struct bundle export_journal(struct gathering *gathering, const struct jo
     if (bundle.data != NULL)
         return bundle;
     gathering->own->has_gaps = true;
-    return bundle_of_absence(
-        (struct absence){rank, 1, journal->entry.calls, tracer.clock != CLOCK_OFF, journal->entry.thread, journal->entry.actor}, clock);
+    return bundle_of_absence((struct absence){rank, 1, journal->entry.calls, tracer.clock != CLOCK_OFF,
+                                              journal->entry.thread, journal->entry.actor},
+                             clock);
 }
 
 struct bundle gather_streams(struct gathering *gathering)

@@ -3,8 +3,8 @@
 #define RONDO_WRAP_NAMING_H
 
 #include <limits.h>
-#include <stdint.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* These leave an empty path if it would be too long. */
 void naming_from_settings(char path[PATH_MAX]);

@@ -113,20 +113,19 @@ static void publish(const struct search *search, const struct acquaintance *know
     struct subject *subject = &search->table->subjects[known->subject];
     struct dealings *own = &search->table->entries[known->entry];
     bool is_news = access.effect == EFFECT_SURVEY || access.effect == EFFECT_CHANGE;
-    own->used = search->mark;
-    own->changes = subject->changes;
+    SET_RELEASED(own->used, search->mark);
+    SET_RELEASED(own->changes, subject->changes);
     if (access.effect == EFFECT_WRITE || access.effect == EFFECT_FLUSH) {
-        own->low = access.low < own->low ? access.low : own->low;
-        own->high = access.high > own->high ? access.high : own->high;
+        dealings_widen(own, access.low, access.high);
         is_news = own->wrote == 0;
         if (is_news)
             subject->writers++;
-        own->wrote = search->mark;
+        SET_RELEASED(own->wrote, search->mark);
     } else if (access.effect == EFFECT_SURVEY) {
-        own->surveyed = search->mark;
+        SET_RELEASED(own->surveyed, search->mark);
         subject->version++;
     } else if (access.effect == EFFECT_CHANGE) {
-        subject->changed = search->mark;
+        SET_RELEASED(subject->changed, search->mark);
         subject->changes++;
     }
     if (is_news)

@@ -30,8 +30,8 @@ enum __attribute__((packed)) effect {
 
 struct actor {
     uint64_t number;
-    uint64_t parent;           /* a mark */
-    volatile uint64_t settled; /* its calls, up to the last outermost one that has returned */
+    uint64_t parent;          /* a mark */
+    _Atomic uint64_t settled; /* its calls, up to the last outermost one that has returned */
     bool is_main, has_children;
     uint32_t generation, waits_in_vain;
     uint64_t ends;                   /* the board's, at its last gate */

@@ -62,7 +62,8 @@ void output_check(struct output *output)
     if (error == 0)
         return;
     naming_default(fallback.path);
-    warn_of_path(output->path, error, "; it goes to ", directory_problem(fallback.path) == 0 ? fallback.path : NULL, "");
+    warn_of_path(output->path, error, "; it goes to ", directory_problem(fallback.path) == 0 ? fallback.path : NULL,
+                 "");
     *output = fallback;
 }
 
@@ -94,6 +95,8 @@ void output_read_command(char command[OUTPUT_COMMAND_ROOM])
     for (long i = 0; i + 1 < length; i++)
         if (command[i] == '\0')
             command[i] = ' ';
+    if (length == OUTPUT_COMMAND_ROOM - 1)
+        memset(command + length - 3, '.', 3);
     if (fd >= 0)
         system_close(fd);
 }

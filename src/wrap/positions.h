@@ -10,7 +10,7 @@ void position_take_turn(struct call *call);
 
 static inline void capture_position(struct call *call)
 {
-    if (UNLIKELY(tracer.keeps_order) && call_is_recorded(call))
+    if (UNLIKELY(RELAXED(tracer.keeps_order)) && call_is_recorded(call))
         position_take_turn(call);
 }
 

@@ -26,7 +26,8 @@ static struct {
 } complaints;
 
 /* Variables of Rondo's other parts. */
-static const char *const OTHERS[] = {"TREE", "MPICC", "MPICXX", "MPIFORT", "CC", "ROOT", "HOME", "DIR", "PREFIX", "TRUST"};
+static const char *const OTHERS[] = {"TREE", "MPICC", "MPICXX", "MPIFORT", "CC",
+                                     "ROOT", "HOME",  "DIR",    "PREFIX",  "TRUST"};
 
 void settings_complain(const char *format, ...)
 {

@@ -102,7 +102,7 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *dat
     return ++stack->count < stack->wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static volatile bool has_frame_tables;
+static atomic_bool has_frame_tables;
 
 /* The compiler's unwinder, since backtrace() would load a library into the program. */
 static struct stack stack_from(const void *caller, uintptr_t frame, size_t wanted)

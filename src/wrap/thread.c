@@ -20,14 +20,14 @@ static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-/* The C library runs the destructors of keys up to four times. Staying until the last round keeps the calls of other
- * destructors in the thread's own stream. */
+/* The C library runs the destructors of keys up to four times. Staying for three keeps the calls of other destructors
+ * in the thread's own stream. The last round is the sanitizers'. */
 static void detach(void *state)
 {
     struct thread *thread = state;
     if (thread != this_thread)
         return;
-    if (++thread->farewells < PTHREAD_DESTRUCTOR_ITERATIONS && pthread_setspecific(exit_key, thread) == 0)
+    if (++thread->farewells < PTHREAD_DESTRUCTOR_ITERATIONS - 1 && pthread_setspecific(exit_key, thread) == 0)
         return;
     if (thread_begin_work(thread)) {
         while (thread->depth > 0 && thread->echoing == NULL)
@@ -38,7 +38,7 @@ static void detach(void *state)
     this_thread = NULL;
     thread->depth = thread->farewells = 0;
     thread->echoing = NULL;
-    thread->busy = false;
+    SET_RELEASED(thread->busy, false);
     thread->taken = false;
 }
 
@@ -70,13 +70,13 @@ struct thread *thread_attach(void)
         thread = thread->next;
     if (thread == NULL && (thread = add_thread()) == NULL)
         return NULL;
-    thread->busy = true;
+    SET_RELAXED(thread->busy, true);
     this_thread = thread;
     order_birth(thread, is_main);
     pthread_once(&exit_key_once, create_exit_key);
     if (has_exit_key)
         pthread_setspecific(exit_key, thread);
-    thread->busy = false;
+    SET_RELEASED(thread->busy, false);
     return thread;
 }
 
@@ -145,12 +145,12 @@ void *thread_scratch(struct thread *thread, size_t size)
 bool thread_wait_to_work(struct thread *thread)
 {
     do {
-        thread->busy = false;
+        SET_RELEASED(thread->busy, false);
         while (tracer.phase == TRACER_PAUSED && !tracer_is_in_child())
             syscall(SYS_sched_yield);
         if (!tracer_is_recording())
             return false;
-        thread->busy = true;
+        SET_RELAXED(thread->busy, true);
         IN_ORDER();
     } while (!tracer_is_recording());
     return true;

@@ -87,12 +87,12 @@ struct echo {
 };
 
 struct thread {
-    volatile bool busy; /* in the tracer's own code */
-    bool uses_mpi;      /* the tracer is communicating, and any I/O comes from that */
+    atomic_bool busy; /* in the tracer's own code */
+    bool uses_mpi;    /* the tracer is communicating, and any I/O comes from that */
     uint32_t depth;
     struct echo *echoing; /* stands for calls[0], which has only its start */
     struct call calls[CALL_DEPTHS];
-    struct stream stream; /* its state is NULL until there is a call to record */
+    struct stream stream;        /* its state is NULL until there is a call to record */
     struct journal_label *label; /* of that */
     int64_t ends[OFFSET_PREDICTORS];
     uint64_t uneven; /* a bit for each predictor whose transfers have changed in size */

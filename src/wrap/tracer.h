@@ -9,6 +9,7 @@
 #define RONDO_WRAP_TRACER_H
 
 #include "compress/arena.h"
+#include "wrap/atomics.h"
 
 #include <time.h>
 
@@ -19,8 +20,8 @@ struct tracer {
     _Atomic enum tracer_phase phase;
     enum clock_source clock;
     bool is_exact;
-    volatile bool keeps_order; /* there are other threads or processes */
-    volatile bool has_threads;
+    atomic_bool keeps_order; /* there are other threads or processes */
+    atomic_bool has_threads;
     uint64_t origin_ticks, origin_nanoseconds;
     long pid;
     unsigned layers;       /* a bit for each that is recorded */
@@ -35,7 +36,7 @@ extern struct tracer tracer __attribute__((visibility("hidden")));
 
 static inline bool tracer_is_recording(void)
 {
-    return atomic_load_explicit(&tracer.phase, memory_order_relaxed) == TRACER_RECORDING;
+    return RELAXED(tracer.phase) == TRACER_RECORDING;
 }
 
 /* Recording, or paused for a moment. */

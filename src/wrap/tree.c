@@ -277,20 +277,21 @@ static bool write_trace(struct harvest *harvest, struct output *output, bool tak
     static char path[PATH_MAX + 32], command[OUTPUT_COMMAND_ROOM];
     bool is_shared = tree.standing == TREE_SHARED;
     uint64_t origin = takes_others ? board->origin : tracer.origin_nanoseconds;
-    struct gathering gathering = {.spool = is_shared ? tree.lineage.spool : NULL,
-                                  .run = tree.lineage.job,
-                                  .own_process = {tree.lineage.process, tree.lineage.stretch, .origin = tracer.origin_nanoseconds},
-                                  .takes_others = takes_others,
-                                  .own = harvest,
-                                  .origin = origin,
-                                  .length = clock_nanoseconds(CLOCK_MONOTONIC) - origin};
+    struct gathering gathering = {
+        .spool = is_shared ? tree.lineage.spool : NULL,
+        .run = tree.lineage.job,
+        .own_process = {tree.lineage.process, tree.lineage.stretch, .origin = tracer.origin_nanoseconds},
+        .takes_others = takes_others,
+        .own = harvest,
+        .origin = origin,
+        .length = clock_nanoseconds(CLOCK_MONOTONIC) - origin};
     harvest->lost += takes_others ? board->lost : 0;
     harvest->skipped += takes_others ? board->skipped : 0;
     board_path(path);
     bool is_cleared = is_shared && takes_others && system_stat(AT_FDCWD, path, &(struct stat){0}) != 0;
     if (is_cleared)
         warn_of_fault("%s was removed while the job ran, so the trace lacks some processes; move it with RONDO_SPOOL",
-                    tree.lineage.spool);
+                      tree.lineage.spool);
     bool has_lost = harvest->lost > 0;
     struct bundle streams = gather_streams(&gathering);
     if (!takes_others)

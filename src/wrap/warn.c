@@ -29,7 +29,10 @@ static void write_line(const char *line, size_t size)
     uint64_t mask = system_block_signals(), pending = 0;
     syscall(SYS_rt_sigpending, &pending, sizeof pending);
     if (!system_write_all(STDERR_FILENO, line, size)) {
-        uint64_t raised = (errno == EPIPE ? 1UL << (SIGPIPE - 1) : errno == EFBIG ? 1UL << (SIGXFSZ - 1) : 0) & ~pending;
+        uint64_t raised = (errno == EPIPE   ? 1UL << (SIGPIPE - 1)
+                           : errno == EFBIG ? 1UL << (SIGXFSZ - 1)
+                                            : 0) &
+                          ~pending;
         syscall(SYS_rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised);
     }
     system_restore_signals(mask);

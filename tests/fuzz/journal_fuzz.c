@@ -4,7 +4,8 @@
 #include "fuzz.h"
 #include "recover/sources.h"
 
-/* A journal's parts name each other by offset, and most of it is zeros. So this changes words in place, near used ones. */
+/* A journal's parts name each other by offset, and most of it is zeros. So this changes words in place, near used ones.
+ */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
 {
     enum { ATTEMPTS = 200 };

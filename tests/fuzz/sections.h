@@ -1,5 +1,5 @@
-/* A trace without its checksums and its compression, so that changes reach the parsers behind them. In this *open* form,
- * each section is "\n##", its tag and its content. */
+/* A trace without its checksums and its compression, so that changes reach the parsers behind them. In this *open*
+ * form, each section is "\n##", its tag and its content. */
 #ifndef RONDO_TESTS_SECTIONS_H
 #define RONDO_TESTS_SECTIONS_H
 

@@ -152,7 +152,7 @@ static bool next_call(struct runner *runner, struct made_call *call)
     return false;
 }
 
-static void record(struct stream *stream, const struct runner *runner, const struct made_call *call)
+static struct token *record_untimed(struct stream *stream, const struct runner *runner, const struct made_call *call)
 {
     char descriptor[128];
     int size = snprintf(descriptor, sizeof descriptor,
@@ -167,7 +167,7 @@ static void record(struct stream *stream, const struct runner *runner, const str
         &(struct token_traits){COLUMNS, ACTIVITY_WRITE, 1 << COLUMN_PEER, COLUMN_PLACE, 1 << COLUMN_ITEMS, 0, 0});
     if (token == NULL) {
         stream->state->lost++;
-        return;
+        return NULL;
     }
     int64_t place = place_of(runner->rank, runner->program->ranks);
     const int64_t values[] = {name.row, call->amount, peer_encode(call->peer, place), place, call->any, call->length};
@@ -176,6 +176,14 @@ static void record(struct stream *stream, const struct runner *runner, const str
     for (int64_t i = 0; i < call->length; i++)
         stream_put(stream, &token->columns[COLUMN_ITEMS], call->items[i]);
     stream_push(stream, token);
+    return token;
+}
+
+static void record(struct stream *stream, const struct runner *runner, const struct made_call *call)
+{
+    struct token *token = record_untimed(stream, runner, call);
+    if (token == NULL)
+        return;
     /* A call of site s on rank r takes (s + 1) * (1 + r % 2 * 9) microseconds, after one of computing. */
     uint64_t start = stream->state->idle + 1000;
     stream_time(stream, token, start, start + (uint64_t)(call->site + 1) * (1 + runner->rank % 2 * 9) * 1000,
@@ -379,6 +387,27 @@ static void slow_ranks_keep_their_own_times(void)
     rondo_close(trace);
 }
 
+static void a_pause_of_an_hour_is_kept(void)
+{
+    static const uint64_t HOUR = 3600000000000;
+    struct program program = regular_program(1, 1);
+    struct stream stream;
+    struct made_call call;
+    struct runner runner = {.program = &program};
+    open_stream(&stream, 0);
+    CU_ASSERT_FATAL(next_call(&runner, &call));
+    struct token *token = record_untimed(&stream, &runner, &call);
+    stream_time(&stream, token, HOUR, 3 * HOUR, 0);
+    rondo_trace *trace = trace_of_bundle(bundle_of_stream(&stream.arena, (struct job_clock){0, 3.0 * (double)HOUR}), 1);
+    rondo_cursor *cursor = rondo_cursor_open(trace, NULL);
+    CU_ASSERT_FATAL(rondo_cursor_seek(cursor, 0) && rondo_cursor_next(cursor) != NULL);
+    CU_ASSERT_DOUBLE_EQUAL(rondo_cursor_draw_delay(cursor, 1), 3600, 15);
+    CU_ASSERT_DOUBLE_EQUAL(rondo_cursor_seconds(cursor), 7200, 30);
+    rondo_cursor_close(cursor);
+    rondo_close(trace);
+    stream_close(&stream);
+}
+
 /* Returns how many calls a stream's image holds, having checked each. */
 static uint64_t check_image(const struct stream *stream, const struct program *program, uint64_t *lost)
 {
@@ -456,9 +485,13 @@ static void a_killed_recorder_leaves_every_finished_call(void)
 int main(int argc, char **argv)
 {
     static const struct test TESTS[] = {
-        TEST(short_jobs_of_any_width_round_trip),          TEST(long_jobs_round_trip),
-        TEST(regular_jobs_do_not_grow_with_ranks),         TEST(slow_ranks_keep_their_own_times),
-        TEST(a_recorder_without_memory_keeps_what_it_has), TEST(a_killed_recorder_leaves_every_finished_call),
+        TEST(short_jobs_of_any_width_round_trip),
+        TEST(long_jobs_round_trip),
+        TEST(regular_jobs_do_not_grow_with_ranks),
+        TEST(slow_ranks_keep_their_own_times),
+        TEST(a_recorder_without_memory_keeps_what_it_has),
+        TEST(a_killed_recorder_leaves_every_finished_call),
+        TEST(a_pause_of_an_hour_is_kept),
     };
     return run_tests(TESTS, COUNT_OF(TESTS), argc, argv);
 }

@@ -12,7 +12,6 @@ enum handle_kind { MPI_HANDLE_KINDS(AS_HANDLE_KIND) HANDLE_KINDS };
 
 /* Handles are integers in MPICH and pointers elsewhere. */
 #define HANDLE_KEY(handle) ((uint64_t)(int64_t)(intptr_t)(handle))
-#define RELAXED(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
 
 struct mpi_file {
     struct open_file *file;

@@ -32,7 +32,8 @@ static struct merged receive_range(MPI_Comm comm, int from)
 
 static struct bundle absent(int64_t first, int64_t count, uint64_t calls, struct job_clock clock)
 {
-    return bundle_of_absence((struct absence){(uint64_t)first, (uint64_t)count, calls, .timed = tracer.clock != CLOCK_OFF}, clock);
+    return bundle_of_absence(
+        (struct absence){(uint64_t)first, (uint64_t)count, calls, .timed = tracer.clock != CLOCK_OFF}, clock);
 }
 
 struct merged reduce_to_first_rank(MPI_Comm comm, struct merged own, struct job_clock clock)
@@ -57,7 +58,8 @@ struct merged reduce_to_first_rank(MPI_Comm comm, struct merged own, struct job_
         if (both.data != NULL)
             bundle_free(own.streams);
         else
-            both = bundle_join(own.streams, absent(rank + bit, (int64_t)smaller(bit, size - rank - bit), theirs.calls, clock));
+            both = bundle_join(own.streams,
+                               absent(rank + bit, (int64_t)smaller(bit, size - rank - bit), theirs.calls, clock));
         own.streams = both;
         own.calls += theirs.calls;
     }

@@ -8,7 +8,7 @@ static void move_on(const struct call *call, struct request *request, bool activ
     request->active = active;
     request->turn++;
     request->mover = call->thread;
-    atomic_store_explicit(&request->cancelled, false, memory_order_relaxed);
+    SET_RELAXED(request->cancelled, false);
 }
 
 static int64_t add_request(const struct call *call, uint64_t key, const void *home, struct posting posting)

@@ -20,12 +20,14 @@ static void run_unseen(void (*work)(void))
     int error = errno;
     struct thread *thread = this_thread;
     bool was_busy = thread != NULL && thread->busy;
-    if (thread != NULL)
-        thread->busy = thread->uses_mpi = true;
+    if (thread != NULL) {
+        SET_RELAXED(thread->busy, true);
+        thread->uses_mpi = true;
+    }
     work();
     if (thread != NULL) {
         thread->uses_mpi = false;
-        thread->busy = was_busy;
+        SET_RELEASED(thread->busy, was_busy);
     }
     errno = error;
 }
@@ -44,7 +46,7 @@ static void record_now(struct call *call, const int64_t *values, size_t count)
         call_commit(call);
     }
     call->wanted = false;
-    call->thread->busy = false;
+    SET_RELEASED(call->thread->busy, false);
 }
 
 /* NULL unless the stub that led here is recording. */

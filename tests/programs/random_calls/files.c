@@ -80,7 +80,8 @@ static void adjust(struct statement *statement, struct scope scope)
 
 static void come_and_go(struct statement *statement, struct scope scope)
 {
-    struct path first = path_of(statement, "new", scope.world_rank), second = path_of(statement, "old", scope.world_rank);
+    struct path first = path_of(statement, "new", scope.world_rank),
+                second = path_of(statement, "old", scope.world_rank);
     if (scope.world_rank % (1 + fixed(statement, 0, 3)) != 0)
         return;
     CHECK(open(first.text, O_RDONLY) < 0 && errno == ENOENT);
@@ -128,7 +129,8 @@ static void use_file(struct statement *statement, struct scope scope)
         MPI(File_write_all, scope.file, sent, count, MPI_INT, MPI_STATUS_IGNORE);
         log_file_transfer("write_all", scope, displacement + 4 * at, count);
     } else {
-        CHECK((way == 2 ? MPI_File_write_at : MPI_File_write_at_all)(scope.file, at, sent, count, MPI_INT, MPI_STATUS_IGNORE) == 0);
+        CHECK((way == 2 ? MPI_File_write_at : MPI_File_write_at_all)(scope.file, at, sent, count, MPI_INT,
+                                                                     MPI_STATUS_IGNORE) == 0);
         log_file_transfer(way == 2 ? "write_at" : "write_at_all", scope, displacement + 4 * at, count);
     }
     if (fixed(statement, 3, 2)) {

@@ -104,10 +104,11 @@ static const struct kind *choose_kind(uint64_t seed, unsigned available, int dep
 
 static void write_body(struct statement *owner, unsigned available, int depth)
 {
-    for (int left = depth == 0 ? MOST_STATEMENTS : 1 + fixed(owner, 50, 5); left > 0 && statement_count < MOST_STATEMENTS;
-         left--) {
+    for (int left = depth == 0 ? MOST_STATEMENTS : 1 + fixed(owner, 50, 5);
+         left > 0 && statement_count < MOST_STATEMENTS; left--) {
         struct statement *statement = &script[++statement_count];
-        *statement = (struct statement){.seed = mix(script->seed, (uint64_t)statement_count), .number = statement_count};
+        *statement =
+            (struct statement){.seed = mix(script->seed, (uint64_t)statement_count), .number = statement_count};
         /* The first opens a file, so that no program is empty. */
         const struct kind *kind = statement_count == 1 ? FILE_KINDS : choose_kind(statement->seed, available, depth);
         statement->run = kind->run;

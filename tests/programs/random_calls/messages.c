@@ -9,7 +9,8 @@ static struct ring ring_of(const struct statement *statement, struct scope scope
 {
     int shift = vary(statement, 0, scope.size);
     return (struct ring){some_count(statement), (scope.rank + shift) % scope.size,
-                         (scope.rank + scope.size - shift) % scope.size, 100 * statement->number + vary(statement, 1, 50)};
+                         (scope.rank + scope.size - shift) % scope.size,
+                         100 * statement->number + vary(statement, 1, 50)};
 }
 
 static void log_send(const char *call, int bytes, struct ring ring)
@@ -43,7 +44,8 @@ static void complete(const struct statement *statement, MPI_Request requests[2])
         log_call("MPI_Waitany count=2");
     }
     for (int tries = 0; way == 2 && !done; tries++) {
-        CHECK((tries < 3 ? MPI_Testall(2, requests, &done, statuses) : MPI_Waitall(2, requests, statuses)) == MPI_SUCCESS);
+        CHECK((tries < 3 ? MPI_Testall(2, requests, &done, statuses) : MPI_Waitall(2, requests, statuses)) ==
+              MPI_SUCCESS);
         log_call("MPI_%sall count=2", tries < 3 ? "Test" : "Wait");
         done |= tries == 3;
     }
@@ -130,7 +132,8 @@ static void send_a_vector(struct statement *statement, struct scope scope)
     log_call("MPI_Type_vector count=%d", blocks);
     MPI(Type_commit, &type);
     log_call("MPI_Type_commit");
-    MPI(Sendrecv, sent, 2, type, ring.dest, ring.tag, received, 2, type, ring.source, ring.tag, scope.comm, MPI_STATUS_IGNORE);
+    MPI(Sendrecv, sent, 2, type, ring.dest, ring.tag, received, 2, type, ring.source, ring.tag, scope.comm,
+        MPI_STATUS_IGNORE);
     log_call("MPI_Sendrecv bytes=%d dest=%d source=%d", 8 * blocks * length, ring.dest, ring.source);
     MPI(Type_free, &type);
     log_call("MPI_Type_free");
@@ -187,6 +190,9 @@ static void split(struct statement *statement, struct scope scope)
 }
 
 const struct kind MESSAGE_KINDS[] = {
-    {.run = exchange},      {overlap, .has_body = true}, {.run = persist},    {.run = pass_on},          {.run = fan_in},
-    {.run = send_a_vector}, {.run = collective},         {.run = collective}, {split, .has_body = true}, {0},
+    {.run = exchange},         {overlap, .has_body = true},
+    {.run = persist},          {.run = pass_on},
+    {.run = fan_in},           {.run = send_a_vector},
+    {.run = collective},       {.run = collective},
+    {split, .has_body = true}, {0},
 };
