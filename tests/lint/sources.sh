@@ -23,7 +23,8 @@ test_clang_tidy() {
 
 test_shellcheck() {
     cd "$root"
-    shellcheck -x quickstart .ci/run bench/run bench/*.sh bench/parts/*.sh src/cli/*.in tests/run tests/*.sh tests/*/*.sh
+    shellcheck -x quickstart .ci/run bench/run bench/*.sh bench/parts/*.sh src/cli/*.in tests/run tests/fuzz/run \
+        tests/*.sh tests/*/*.sh
 }
 
 run_cases "$@"
