@@ -11,6 +11,11 @@ test_golden_traces_dump_as_they_did() {
     done
 }
 
+test_a_golden_partial_trace_keeps_its_stops() {
+    rondo info --json "$root/tests/golden/v1-partial.rondo" >info.json
+    expect_json '.partial and (.stops | map([.ranks, .call])) == [["2", "open"], ["0-1", "MPI_Allreduce"]]' info.json
+}
+
 test_golden_traces_replay() {
     local name trace
     for name in posix mpi stencil taskfarm hdf5 exact; do
