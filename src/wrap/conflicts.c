@@ -23,7 +23,11 @@ static struct dealings *add_entry(struct conflicts *table, struct subject *subje
     if (index >= CONFLICT_ENTRIES)
         return NULL;
     struct dealings *entry = &table->entries[index];
-    entry->used = entry->wrote = entry->surveyed = entry->changes = entry->high = 0;
+    entry->used = 0;
+    entry->wrote = 0;
+    entry->surveyed = 0;
+    entry->changes = 0;
+    entry->high = 0;
     entry->low = INT64_MAX;
     entry->actor = actor;
     uint32_t first = subject->first;

@@ -2,6 +2,7 @@
 
 #include "compress/bytes.h"
 #include "wrap/settings.h"
+#include "wrap/warn.h"
 
 #include <errno.h>
 #include <regex.h>
@@ -71,7 +72,9 @@ static bool compile(regex_t *regex, enum setting setting, const char *pattern)
 {
     char cause[100];
     int error = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
-    if (error != 0) {
+    if (error == REG_ESPACE) {
+        warn_of_fault("there is no memory for %s; ignored", settings_name(setting).text);
+    } else if (error != 0) {
         regerror(error, regex, cause, sizeof cause);
         settings_complain("%s=%.100s is not a regular expression: %s; ignored", settings_name(setting).text,
                           settings.values[setting], cause);

@@ -73,7 +73,8 @@ static void become_root(void)
 {
     tree.standing = TREE_ALONE;
     tree.lineage.job = tree.lineage.process = tree.lineage.stretch = 0;
-    tree.has_output = tree.is_journalled = false;
+    tree.has_output = false;
+    tree.is_journalled = false;
     tree.spool_place = SPOOL_UNTRIED;
     spool_suspend();
 }

@@ -50,6 +50,7 @@ static bool fails(const void *caller, int error)
 
 static int error_for(long number, const long *words)
 {
+    const char *fault = getenv("FAULT");
     switch (number) {
     case SYS_mmap:
     case SYS_mremap:
@@ -63,7 +64,7 @@ static int error_for(long number, const long *words)
     case SYS_renameat2:
         return ENOSPC;
     case SYS_unlinkat:
-        return getenv("FAULT") != NULL && *getenv("FAULT") == 'k' ? EIO : 0;
+        return fault != NULL && fault[0] == 'k' ? EIO : 0;
     default:
         return 0;
     }

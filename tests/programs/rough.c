@@ -40,7 +40,8 @@ static void close_all(void)
 {
     for (int fd = STDERR_FILENO; fd < DESCRIPTORS; fd++)
         close(fd);
-    CHECK(create("out/empty") == STDERR_FILENO && create("out/empty") == STDERR_FILENO + 1);
+    CHECK(create("out/empty") == STDERR_FILENO);
+    CHECK(create("out/empty") == STDERR_FILENO + 1);
     churn(STDERR_FILENO);
 }
 
@@ -72,6 +73,7 @@ static void fail_to_open(void)
 
 static void interrupt(int signal)
 {
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): a handler must keep errno */
     int error = errno, fd = open("out/signals", O_WRONLY | O_CREAT | O_APPEND, 0644);
     if (fd < 0 || write(fd, &signal, 1) != 1 || close(fd) != 0)
         _exit(EXIT_FAILURE);

@@ -21,10 +21,10 @@ faulty() {
         "FAULT_MARK=$PWD/reached" "TMPDIR=$PWD/tmp" RONDO_OUTPUT=job.rondo "${program[@]}"
 }
 
-# From run to run, a poll takes more or fewer calls, and wildcard receives match in another order.
+# From run to run, a poll takes more or fewer calls or ends in a wait, and wildcard receives match in another order.
 result() {
     file_sizes out
-    logged "$1" | sed -E '/ MPI_(Test|Iprobe|Waitsome)/d' | sort | sha256sum
+    logged "$1" | sed -E '/ MPI_(Test|Iprobe|Waitsome|Waitall)/d' | sort | sha256sum
 }
 
 # expect_honest_traces RANKS: what is not in a trace is warned of, and counted.

@@ -392,7 +392,7 @@ static void a_pause_of_an_hour_is_kept(void)
     static const uint64_t HOUR = 3600000000000;
     struct program program = regular_program(1, 1);
     struct stream stream;
-    struct made_call call;
+    struct made_call call = {0};
     struct runner runner = {.program = &program};
     open_stream(&stream, 0);
     CU_ASSERT_FATAL(next_call(&runner, &call));

@@ -181,7 +181,8 @@ static void split(struct statement *statement, struct scope scope)
     }
     MPI_Group group, world;
     CHECK(PMPI_Comm_rank(inner.comm, &inner.rank) == 0 && PMPI_Comm_size(inner.comm, &inner.size) == 0);
-    CHECK(PMPI_Comm_group(inner.comm, &group) == 0 && PMPI_Comm_group(MPI_COMM_WORLD, &world) == 0);
+    CHECK(PMPI_Comm_group(inner.comm, &group) == 0);
+    CHECK(PMPI_Comm_group(MPI_COMM_WORLD, &world) == 0);
     CHECK(PMPI_Group_translate_ranks(group, 1, &(int){0}, world, &inner.leader) == 0);
     CHECK(PMPI_Group_free(&group) == 0 && PMPI_Group_free(&world) == 0);
     run_body(statement, inner);
