@@ -107,7 +107,7 @@ static void pass_on(struct statement *statement, struct scope scope)
     }
 }
 
-/* The size is fixed, since a rank may be a run ahead of another. */
+/* Without the barrier a rank could be a run ahead, and its next message would be taken for another rank's. */
 static void fan_in(struct statement *statement, struct scope scope)
 {
     struct ring ring = {fixed(statement, 0, 3000), fixed(statement, 1, scope.size), 0, 100 * statement->number};
@@ -121,6 +121,8 @@ static void fan_in(struct statement *statement, struct scope scope)
         ring.source = status.MPI_SOURCE;
         log_receive("Recv", 4 * ring.count, ring);
     }
+    MPI(Barrier, scope.comm);
+    log_call("MPI_Barrier");
 }
 
 static void send_a_vector(struct statement *statement, struct scope scope)
