@@ -35,26 +35,25 @@ LINKED_OBJECTS := $(call objects,src/wrap/doors/linked*.c)
 PRELOADED_OBJECTS := $(call objects,src/wrap/doors/preloaded*.c)
 DOOR_OBJECTS := $(call objects,src/wrap/doors/*.c)
 LIBRARY_WRAP_OBJECTS := $(call objects,src/wrap/libraries/*.c) $(OBJ)/library_stubs.o
-include mk/mpi.mk mk/libraries.mk
+include mk/mpi.mk mk/libraries.mk mk/analysis.mk
 WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(DOOR_OBJECTS) $(LIBRARY_WRAP_OBJECTS) \
                 $(LIBRARY_HOOK_OBJECTS) $(LIBRARY_PRELOAD_OBJECTS)
 SERIAL_OBJECTS := $(BASE_WRAP_OBJECTS) $(LIBRARY_WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
                   $(call objects,$(addprefix src/format/,schema.c file.c constants.c traits.c lossy.c primer.c \
-                                                         audit.c journal.c limits.c roster.c text.c))
+                                                         audit.c journal.c limits.c mounts.c roster.c text.c))
 TRACER_OBJECTS := $(SERIAL_OBJECTS) $(MPI_WRAP_OBJECTS) \
                   $(filter-out $(LINKED_OBJECTS) $(PRELOADED_OBJECTS),$(DOOR_OBJECTS))
-CREW_OBJECTS := $(call objects,src/recover/crew_*.c)
-CLI_OBJECTS := $(filter-out $(CREW_OBJECTS),$(call objects,src/cli/*.c src/analyze/*.c src/recover/*.c src/wrap/program.c))
+CLI_OBJECTS := $(ANALYSIS_OBJECTS) $(call objects,src/cli/*.c src/recover/*.c src/wrap/program.c)
 REPLAY_OBJECTS := $(call objects,src/replay/*.c) $(OBJ)/dispatch.o
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 OBJECTS := $(sort $(GENERATOR_OBJECTS) $(CORE_OBJECTS) $(WRAP_OBJECTS) $(CLI_OBJECTS) $(REPLAY_OBJECTS) \
-                  $(CREW_OBJECTS) $(UNIT_OBJECTS) $(OBJ)/hooks.o $(call objects,bench/tools/*.c tests/fuzz/*.c))
+                  $(JOIN_OBJECTS) $(UNIT_OBJECTS) $(OBJ)/hooks.o $(call objects,bench/tools/*.c tests/fuzz/*.c))
 
 GENERATED += $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c library_stubs.c hooks.c \
                                  mpi_doors.def dispatch.c rondo.wrap)
 COMPILERS = $(addprefix bin/rondo-,cc mpicc mpicxx mpifort)
-PROGRAMS += bin/rondo $(COMPILERS) $(addprefix libexec/rondo/rondo-,recover replay replay-traced)
+PROGRAMS += bin/rondo $(COMPILERS) $(addprefix libexec/rondo/rondo-,mpi replay replay-traced)
 DATA += $(addprefix lib/,librondo.a librondo-serial.a librondo-preload.so librondo-reader.a librondo-hooks.a \
                          librondo-hooks.so rondo-hooks.o rondo.wrap) \
         $(patsubst %.in,lib/%,$(wildcard pkgconfig/*.in)) $(wildcard include/rondo/*.h) \
@@ -107,7 +106,7 @@ $(GEN)/mpi_real.def: $(MPI_WRAP_OBJECTS)
 
 $(OBJECTS): Makefile config.mk | $(GEN)/config.h
 $(filter-out $(GENERATOR_OBJECTS) $(COMPRESS_OBJECTS),$(OBJECTS)): | $(GEN)/stamp
-$(WRAP_OBJECTS) $(REPLAY_OBJECTS) $(OBJ)/hooks.o $(OBJ)/src/recover/crew_mpi.o: private COMPILER = $(MPI_CC) $(MPI_CFLAGS)
+$(WRAP_OBJECTS) $(REPLAY_OBJECTS) $(OBJ)/hooks.o $(OBJ)/src/crew/join_mpi.o: private COMPILER = $(MPI_CC) $(MPI_CFLAGS)
 # These define and call libc's names, which fortified headers would redirect.
 $(OBJ)/posix_stubs.o $(OBJ)/hooks.o: private OBJECT_FLAGS = -U_FORTIFY_SOURCE -ffunction-sections
 $(MPI_WRAP_OBJECTS): private OBJECT_FLAGS = -include $(GEN)/mpi_real.h
@@ -191,23 +190,24 @@ $(addprefix $(BUILD)/,$(COMPILERS)): $(BUILD)/bin/rondo-%: src/cli/compiler.in M
 	$(Q)$(SUBSTITUTE) -e 's|@COMPILER@|$(WRAPPED)|' -e "s|@VARIABLE@|$$(echo $* | tr a-z A-Z)|" \
 	    -e 's|@HAS_MPI@|$(if $(filter cc,$*),no,yes)|' -e 's|@MPI_NAME@|$(MPI_NAME)|g' $< >$@ && chmod +x $@
 
-$(BUILD)/bin/rondo: $(CLI_OBJECTS) $(CORE_OBJECTS) $(OBJ)/src/recover/crew_alone.o
+$(BUILD)/bin/rondo: $(CLI_OBJECTS) $(CORE_OBJECTS) $(OBJ)/src/crew/join_alone.o
 	$(call begin,LINK)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ljansson -lzstd $(LIBS)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYSIS_LIBS) -lzstd $(LIBS)
 
-$(BUILD)/libexec/rondo/rondo-recover: $(CLI_OBJECTS) $(CORE_OBJECTS) $(OBJ)/src/recover/crew_mpi.o
+$(BUILD)/libexec/rondo/rondo-mpi: $(CLI_OBJECTS) $(CORE_OBJECTS) $(OBJ)/src/crew/join_mpi.o
 	$(call begin,LINK)
-	$(Q)$(MPI_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MPI_LIBS) -ljansson -lzstd $(LIBS)
+	$(Q)$(MPI_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MPI_LIBS) $(ANALYSIS_LIBS) -lzstd $(LIBS)
 
-$(BUILD)/libexec/rondo/rondo-replay: $(REPLAY_OBJECTS) $(CORE_OBJECTS)
+$(BUILD)/libexec/rondo/rondo-replay: $(REPLAY_OBJECTS) $(PLUGIN_HOST_OBJECTS) $(CORE_OBJECTS)
 	$(call begin,LINK)
-	$(Q)$(MPI_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MPI_LIBS) -ljansson -lzstd -lm $(LIBS)
+	$(Q)$(MPI_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MPI_LIBS) $(PLUGIN_HOST_LIBS) -lzstd $(LIBS)
 
 # For `rondo replay --record`.
-$(BUILD)/libexec/rondo/rondo-replay-traced: $(REPLAY_OBJECTS) $(CORE_OBJECTS) $(addprefix $(BUILD)/,$(DATA))
+$(BUILD)/libexec/rondo/rondo-replay-traced: $(REPLAY_OBJECTS) $(PLUGIN_HOST_OBJECTS) $(CORE_OBJECTS) \
+                                            $(addprefix $(BUILD)/,$(DATA))
 	$(call begin,LINK)
-	$(Q)$(MPI_CC) $(CFLAGS) $(LDFLAGS) -o $@ $(REPLAY_OBJECTS) $(CORE_OBJECTS) -L$(BUILD)/lib \
-	    -Wl,@$(BUILD)/lib/rondo.wrap $(LINK_FLAGS) $(MPI_LIBS) -ljansson -lm $(LIBS)
+	$(Q)$(MPI_CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter $(OBJ)/%,$^) -L$(BUILD)/lib \
+	    -Wl,@$(BUILD)/lib/rondo.wrap $(LINK_FLAGS) $(MPI_LIBS) $(PLUGIN_HOST_LIBS) $(LIBS)
 
 # Tests
 

@@ -79,6 +79,7 @@ AC_SUBST([DEFINES])
 m4_include([m4/mpi.m4])
 m4_include([m4/libraries.m4])
 m4_include([m4/link.m4])
+m4_include([m4/analysis.m4])
 
 AC_CONFIG_FILES([config.mk])
 AC_OUTPUT

@@ -9,7 +9,7 @@ FUZZ_PROGRAMS := $(addprefix $(BUILD)/tests/fuzz/,$(addsuffix _fuzz,$(FUZZERS)))
 
 $(BUILD)/tests/fuzz/trace_fuzz: $(call objects,tests/fuzz/exercise.c tests/fuzz/sections.c) $(CORE_OBJECTS)
 $(BUILD)/tests/fuzz/journal_fuzz: $(call objects,tests/fuzz/exercise.c src/recover/snapshot.c src/recover/catalog.c \
-                                                 src/recover/sources.c) $(CORE_OBJECTS)
+                                                 src/recover/sources.c src/crew/crew.c) $(CORE_OBJECTS)
 $(BUILD)/tests/fuzz/config_fuzz: $(CORE_OBJECTS) \
     $(call objects,$(addprefix src/wrap/,settings.c config_file.c environment.c paths.c))
 $(BUILD)/tests/fuzz/wrappers_fuzz: $(filter-out %/main.o,$(GENERATOR_OBJECTS))

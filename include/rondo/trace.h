@@ -39,6 +39,10 @@ typedef struct rondo_slow_call {
     double start, seconds;
 } rondo_slow_call;
 
+typedef struct rondo_mount {
+    const char *path, *type;
+} rondo_mount;
+
 typedef struct rondo_info {
     int format_version;
     int64_t ranks;
@@ -60,6 +64,11 @@ typedef struct rondo_info {
     double lossy_percent; /* by which trip counts and sizes may have been rounded */
     bool ranks_disagree;  /* that rounding differs between ranks, so their MPI calls may not match */
     bool is_partial;      /* some process had not ended; rondo_cursor_stops() says where it was */
+    bool is_filtered;     /* `rondo filter` has left calls out */
+    bool lacks_mpi_calls; /* among them MPI's, so the rest may lack their partners and handles */
+    int64_t uid;          /* -1 if unknown */
+    size_t mount_count;   /* of the first rank's node: those that hold files of the trace, in the order of mounting */
+    const rondo_mount *mounts;
 } rondo_info;
 
 typedef struct rondo_param {
@@ -89,7 +98,27 @@ typedef struct rondo_arg {
     const char *text;     /* a string, or the absolute path of a path, descriptor or MPI file */
 } rondo_arg;
 
-/* Valid until the cursor moves. A call comes before the calls made beneath it. */
+/* A program or a shared library. */
+typedef struct rondo_module {
+    size_t index; /* below rondo_index_count() */
+    const char *path;
+    const unsigned char *build_id;
+    size_t build_id_size;
+} rondo_module;
+
+typedef struct rondo_frame {
+    const rondo_module *module;
+    uint64_t offset; /* of the return address */
+} rondo_frame;
+
+/* The short stack of a call, innermost first. Calls beneath another have its site. */
+typedef struct rondo_site {
+    size_t index; /* below rondo_index_count() */
+    size_t frame_count;
+    const rondo_frame *frames;
+} rondo_site;
+
+/* Valid until the cursor moves, or if calls are made beneath it, until it has moved past those. They come after it. */
 typedef struct rondo_call {
     int64_t rank;
     int thread, depth;
@@ -101,7 +130,17 @@ typedef struct rondo_call {
     int64_t bytes;         /* moved by this call */
     bool is_timed;         /* the trace has exact times */
     double start, seconds; /* the start is from that of the job */
+    const rondo_site *site;
+    size_t token;    /* below rondo_index_count(); the same for calls with one function, site, depth and name pattern */
+    uint64_t stream; /* changes with the thread, and where a thread goes on in another program */
 } rondo_call;
+
+/* Calls of one thread and token that agree in whether they failed, and in the parameters that were asked for. */
+typedef struct rondo_batch {
+    const rondo_call *call; /* has only those parameters, and of a descriptor only the path; no offset or bytes */
+    uint64_t count, bytes;
+    double seconds; /* an estimate */
+} rondo_batch;
 
 /* The calls of one thread that share a function, call site, depth and file name pattern. */
 typedef struct rondo_total {
@@ -111,17 +150,19 @@ typedef struct rondo_total {
     uint64_t count, bytes;
     double seconds;              /* exact when summed over all ranks, else an estimate from ranks with like times */
     const char *untraced_handle; /* the kind of a handle that they need and no traced call made, or NULL */
+    const rondo_site *site;
 } rondo_total;
 
 /* Where a thread of a partial trace had got to. */
 typedef struct rondo_stop {
     int64_t rank;
     int thread;
-    bool is_missing;     /* its calls, or its later ones, were not to be had */
-    const char *call;    /* that it was in, or NULL if it was between calls */
-    const char *beneath; /* the innermost call beneath that, or NULL */
-    const char *module;  /* the program or library that made the call, or NULL */
-    uint64_t offset;     /* of the return address in that */
+    bool is_missing;        /* its calls, or its later ones, were not to be had */
+    const char *call;       /* that it was in, or NULL if it was between calls */
+    const char *beneath;    /* the innermost call beneath that, or NULL */
+    const char *module;     /* the program or library that made the call, or NULL */
+    uint64_t offset;        /* of the return address in that */
+    const rondo_site *site; /* of the call, or NULL */
 } rondo_stop;
 
 rondo_trace *rondo_open(const char *path, rondo_error *error);
@@ -131,6 +172,8 @@ void rondo_close(rondo_trace *trace);
 const rondo_info *rondo_trace_info(const rondo_trace *trace);
 size_t rondo_function_count(const rondo_trace *trace);
 const rondo_function *rondo_function_at(const rondo_trace *trace, size_t index);
+/* The size of an array with a place for each module, site and token. */
+size_t rondo_index_count(const rondo_trace *trace);
 
 rondo_cursor *rondo_cursor_open(const rondo_trace *trace, rondo_error *error);
 void rondo_cursor_close(rondo_cursor *cursor);
@@ -149,6 +192,11 @@ const char *rondo_cursor_error(const rondo_cursor *cursor);
 const char *rondo_cursor_host(rondo_cursor *cursor);
 /* The duration of the call at the cursor, or without exact times the mean of calls like it. */
 double rondo_cursor_seconds(rondo_cursor *cursor);
+/* The same, but the longest of calls like it. */
+double rondo_cursor_longest(rondo_cursor *cursor);
+/* When the call at the cursor began. Without exact times that is the sum of the delays and durations before it, so it
+ * must be asked once for every call, and rondo_cursor_draw_delay() for none. */
+double rondo_cursor_start(rondo_cursor *cursor);
 /* A computation time before the call at the cursor, which has depth 0. Unless the trace has exact times, it is
  * drawn from the call's histogram and
  * scaled so that, if every such call draws with one seed, each phase of the job gets the computation that it had. The
@@ -157,7 +205,14 @@ double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed);
 /* Visits a rank's totals, in time that follows the compressed size. Leaves the cursor at the rank's end. False on an
  * error. */
 bool rondo_cursor_totals(rondo_cursor *cursor, int64_t rank, void (*visit)(const rondo_total *, void *), void *context);
-/* The same for each of a rank's threads that had not ended. */
+/* The same for batches, which hold each call once, in no order. For each function, `alike` has a bit for each parameter
+ * that a batch must agree in, or is RONDO_LEAVE_OUT. A parameter that never repeats gives a batch for each call. */
+bool rondo_cursor_batches(rondo_cursor *cursor, int64_t rank, const uint32_t *alike,
+                          void (*visit)(const rondo_batch *, void *), void *context);
+#define RONDO_LEAVE_OUT UINT32_MAX
+/* False for texts, offsets and most results, whose bits in `alike` are ignored. */
+bool rondo_param_can_be_alike(const rondo_param *param);
+/* Like rondo_cursor_totals(), for each of a rank's threads that had not ended. */
 bool rondo_cursor_stops(rondo_cursor *cursor, int64_t rank, void (*visit)(const rondo_stop *, void *), void *context);
 
 /* The name of a constant such as "MPI_ANY_TAG" or "ENOENT", or NULL if the value is an ordinary one. */

@@ -47,11 +47,21 @@ static bool is_compared(const rondo_function *function, size_t param)
            (int)param == function->errno_param || strcmp(function->params[param].name, "ignored") == 0;
 }
 
+/* A later release may add notes at the end. */
+static size_t compared_params(const rondo_function *function)
+{
+    size_t count = function->param_count;
+    while (count > 0 && !is_compared(function, count - 1))
+        count--;
+    return count;
+}
+
 static const char *differing_param(const struct comparison *comparison, const rondo_call *a, const rondo_call *b)
 {
-    if (a->function->param_count != b->function->param_count)
+    size_t count = compared_params(a->function);
+    if (count != compared_params(b->function))
         return "parameters";
-    for (size_t i = 0; i < a->function->param_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const rondo_param *param = &a->function->params[i];
         if (!is_compared(a->function, i))
             continue;

@@ -114,7 +114,8 @@ void filter_free(struct filter *filter)
     if (filter->has_pattern)
         regfree(&filter->pattern);
     free(filter->ranges);
-    free(filter->last_path);
+    for (size_t i = 0; i < sizeof filter->last / sizeof *filter->last; i++)
+        free(filter->last[i].path);
     *filter = (struct filter){0};
 }
 
@@ -133,23 +134,32 @@ bool filter_admits_layer(const struct filter *filter, const char *layer)
     return filter->layers == 0 || (filter->layers & layer_bit(layer, strlen(layer))) != 0;
 }
 
-bool filter_admits_file(struct filter *filter, const char *path)
+static bool matches(const struct filter *filter, struct last_match *last, const char *path)
 {
     if (!filter->has_pattern || path == NULL)
         return !filter->has_pattern;
-    if (filter->last_path == NULL || strcmp(filter->last_path, path) != 0) {
-        free(filter->last_path);
-        filter->last_path = strdup(path);
-        filter->last_matched = regexec(&filter->pattern, path, 0, NULL, 0) == 0;
+    if (last->path == NULL || strcmp(last->path, path) != 0) {
+        free(last->path);
+        *last = (struct last_match){strdup(path), regexec(&filter->pattern, path, 0, NULL, 0) == 0};
     }
-    return filter->last_matched;
+    return last->matched;
+}
+
+bool filter_admits_file(struct filter *filter, const char *path)
+{
+    return matches(filter, filter->last, path);
+}
+
+bool filter_admits_file_of(struct filter *filter, const rondo_call *call)
+{
+    return matches(filter, &filter->last[call->token % (sizeof filter->last / sizeof *filter->last)], call->file);
 }
 
 const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor)
 {
     const rondo_call *call;
     while ((call = rondo_cursor_next(cursor)) != NULL)
-        if (filter_admits_layer(filter, call->function->layer) && filter_admits_file(filter, call->file))
+        if (filter_admits_layer(filter, call->function->layer) && filter_admits_file_of(filter, call))
             break;
     return call;
 }

@@ -16,8 +16,10 @@ struct filter {
     unsigned layers; /* a bit for each; 0 admits all */
     bool has_pattern;
     regex_t pattern;
-    char *last_path; /* most calls name the file that the one before did */
-    bool last_matched;
+    struct last_match {
+        char *path;
+        bool matched;
+    } last[64]; /* most calls name the file that the last one of their token did */
 };
 
 /* Writes the message and returns false. */
@@ -34,6 +36,8 @@ void filter_free(struct filter *filter);
 bool filter_admits_rank(const struct filter *filter, int64_t rank);
 bool filter_admits_layer(const struct filter *filter, const char *layer);
 bool filter_admits_file(struct filter *filter, const char *path);
+/* The same for a call's file. */
+bool filter_admits_file_of(struct filter *filter, const rondo_call *call);
 /* The rank's next call that the filter admits, or NULL. */
 const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor);
 /* Whether the cursor has met no error. */

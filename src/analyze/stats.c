@@ -1,78 +1,224 @@
 #include "analyze/stats.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "analyze/events.h"
+#include "analyze/json.h"
+#include "analyze/lexicon.h"
+#include "analyze/lines.h"
+#include "analyze/regions.h"
+#include "compress/sort.h"
 
-static void add_total(const rondo_total *total, void *rows)
+#include <inttypes.h>
+
+const char *const GROUPING_NAMES[GROUPINGS] = {"function", "site", "file", "dataset", "rank", "node", "region"};
+
+/* A group while it is added to. */
+struct tallies {
+    struct vector rows;
+    const rondo_source *source;
+    int top; /* 1 + the least depth of its calls */
+    double seconds;
+};
+
+struct collector {
+    struct analysis *analysis;
+    enum grouping by;
+    size_t *name_of; /* by function: ranks linked with different releases may describe one in two ways */
+    struct tallies all, *of_rank;
+    struct lexicon groups;
+    struct table rows; /* 1 + the place of each group's row for a function */
+    struct buffer name;
+};
+
+static void add_to(struct collector *collector, struct tallies *tallies, const rondo_total *total)
 {
-    struct function_stats *row = (struct function_stats *)rows + total->function->index;
-    row->function = total->function;
+    struct arena *arena = &collector->analysis->lasting;
+    size_t function = collector->name_of[total->function->index];
+    uint64_t key = (tallies == &collector->all ? 0 : (uint64_t)arena_ref(arena, tallies)) << 32 | function;
+    uint64_t place = table_get(arena, &collector->rows, key);
+    if (UNLIKELY(place == 0)) {
+        *VECTOR_PUSH(arena, &tallies->rows, struct function_stats) = (struct function_stats){total->function, 0, 0, 0};
+        table_put(arena, &collector->rows, key, place = tallies->rows.count);
+    }
+    struct function_stats *row = &VECTOR_ITEMS(arena, &tallies->rows, struct function_stats)[place - 1];
     row->count += total->count;
     row->bytes += total->bytes;
     row->seconds += total->seconds;
+    if (tallies->top == 0 || total->depth + 1 < tallies->top) {
+        tallies->top = total->depth + 1;
+        tallies->seconds = 0;
+    }
+    tallies->seconds += total->depth + 1 == tallies->top ? total->seconds : 0;
 }
 
-static void add_calls(rondo_cursor *cursor, struct filter *filter, int64_t rank, struct function_stats *rows)
+static struct tallies *group_named(struct collector *collector, const char *name, size_t hint)
 {
-    rondo_cursor_seek(cursor, rank);
-    for (const rondo_call *call; (call = filter_next(filter, cursor)) != NULL;) {
-        rondo_total total = {.function = call->function, .count = 1, .seconds = rondo_cursor_seconds(cursor)};
-        total.bytes = call->bytes > 0 ? (uint64_t)call->bytes : 0;
-        add_total(&total, rows);
+    return name == NULL ? NULL : ITEM_OF(lexicon_recall(&collector->groups, name, hint), struct tallies);
+}
+
+/* `group` is that of its file, dataset or region. */
+static void add_total_in(struct collector *collector, const rondo_total *total, struct tallies *group)
+{
+    if (collector->by == BY_SITE) {
+        const rondo_source *source = lines_locate(collector->analysis, total->site);
+        group = group_named(collector, source->text, total->site->index);
+        group->source = source;
+    }
+    group = group != NULL ? group : collector->of_rank;
+    if (group != NULL)
+        add_to(collector, group, total);
+    add_to(collector, &collector->all, total);
+}
+
+static void add_total(const rondo_total *total, void *data)
+{
+    struct collector *collector = data;
+    analysis_count_calls(collector->analysis, total->count);
+    if (collector->analysis->facts[total->function->index].is_admitted)
+        add_total_in(collector, total, NULL);
+}
+
+static const char *name_of_dataset(struct buffer *name, const rondo_event *event)
+{
+    if (event->dataset == NULL || event->call->file == NULL)
+        return NULL;
+    name->size = 0;
+    write_bytes(name, event->call->file, strlen(event->call->file));
+    write_bytes(name, ":", 1);
+    write_bytes(name, event->dataset, strlen(event->dataset) + 1);
+    return (const char *)name->data;
+}
+
+static void add_event(const rondo_event *event, void *data)
+{
+    struct collector *collector = data;
+    const rondo_call *call = event->call;
+    const char *name = collector->by == BY_FILE      ? call->file
+                       : collector->by == BY_DATASET ? name_of_dataset(&collector->name, event)
+                                                     : NULL;
+    add_total_in(collector,
+                 &(rondo_total){.depth = call->depth,
+                                .function = call->function,
+                                .count = event->count,
+                                .bytes = event->bytes,
+                                .seconds = event->seconds,
+                                .site = call->site},
+                 group_named(collector, name, call->token));
+}
+
+static void add_regions(struct collector *collector, int64_t rank)
+{
+    struct events *events = events_open(collector->analysis, rank, 0);
+    struct regions regions = {.path.arena = &collector->analysis->arena};
+    for (const rondo_event *event; (event = events_step(events)) != NULL;) {
+        const struct facts *facts = facts_of(collector->analysis, event->call);
+        if (regions_follow(&regions, facts, event->call))
+            collector->of_rank = group_named(collector, regions_path(&regions), 0);
+        if (facts->layer != LAYER_REGION && analysis_admits(collector->analysis, event->call))
+            add_event(event, collector);
     }
 }
 
-static bool add_ranks(const rondo_trace *trace, struct filter *filter, struct function_stats *rows, rondo_error *error)
+static const char *name_of_rank(struct collector *collector, int64_t rank)
 {
-    rondo_cursor *cursor = rondo_cursor_open(trace, error);
-    bool sound = cursor != NULL;
-    for (int64_t rank = 0; sound && rank < rondo_trace_info(trace)->ranks; rank++) {
-        if (!filter_admits_rank(filter, rank))
-            continue;
-        if (filter->has_pattern)
-            add_calls(cursor, filter, rank, rows);
+    struct analysis *analysis = collector->analysis;
+    if (collector->by == BY_RANK)
+        return analysis_print(&analysis->arena, "%" PRId64, rank);
+    return collector->by == BY_NODE && rondo_cursor_seek(analysis->cursor, rank) ? rondo_cursor_host(analysis->cursor)
+                                                                                 : NULL;
+}
+
+static void add_ranks(struct collector *collector)
+{
+    struct analysis *analysis = collector->analysis;
+    bool by_name = collector->by == BY_FILE || collector->by == BY_DATASET;
+    uint32_t *alike = ARENA_NEW(&analysis->lasting, uint32_t, rondo_function_count(analysis->trace));
+    for (size_t i = 0; by_name && i < rondo_function_count(analysis->trace); i++) {
+        const struct facts *facts = &analysis->facts[i];
+        if (collector->by == BY_FILE || facts->dataset >= 0)
+            alike[i] = param_bit(facts->file) | (collector->by == BY_DATASET ? param_bit(facts->dataset) : 0);
+    }
+    for (int64_t rank = -1; analysis_next_rank(analysis, &rank);) {
+        collector->of_rank = group_named(collector, name_of_rank(collector, rank), 0);
+        analysis_check_cursor(analysis, analysis->cursor);
+        if (collector->by == BY_REGION)
+            add_regions(collector, rank);
+        else if (by_name || analysis->filter->has_pattern || analysis->info->has_exact_times)
+            events_visit_loops(analysis, rank, 0, alike, add_event, collector);
         else
-            rondo_cursor_totals(cursor, rank, add_total, rows);
-        sound = cursor_is_sound(cursor, error);
+            rondo_cursor_totals(analysis->cursor, rank, add_total, collector);
     }
-    if (cursor != NULL)
-        rondo_cursor_close(cursor);
-    return sound;
+}
+
+static int longest_first(double a, double b)
+{
+    return (a < b) - (a > b);
 }
 
 static int compare_rows(const void *left, const void *right)
 {
     const struct function_stats *a = left, *b = right;
-    if (a->seconds != b->seconds)
-        return a->seconds > b->seconds ? -1 : 1;
-    return strcmp(a->function->name, b->function->name);
+    return a->seconds != b->seconds ? longest_first(a->seconds, b->seconds)
+                                    : strcmp(a->function->name, b->function->name);
 }
 
-/* Ranks that were linked with different releases may describe one function in two ways. */
-static void keep_row(struct stats *stats, struct function_stats row)
+static int compare_groups(const void *left, const void *right)
 {
-    for (struct function_stats *kept = stats->rows; kept < stats->rows + stats->count; kept++) {
-        if (strcmp(kept->function->name, row.function->name) == 0) {
-            kept->count += row.count;
-            kept->bytes += row.bytes;
-            kept->seconds += row.seconds;
-            return;
-        }
+    const struct stats_group *a = left, *b = right;
+    return a->seconds != b->seconds ? longest_first(a->seconds, b->seconds) : strverscmp(a->name, b->name);
+}
+
+static struct stats_group finish_group(struct arena *arena, const char *name, const struct tallies *tallies)
+{
+    struct stats_group group = {name, tallies->source, tallies->rows.count,
+                                VECTOR_ITEMS(arena, &tallies->rows, struct function_stats), tallies->seconds};
+    sort_items(arena, group.rows, group.count, sizeof *group.rows, compare_rows);
+    return group;
+}
+
+struct stats stats_collect(struct analysis *analysis, enum grouping by)
+{
+    struct arena *arena = &analysis->lasting;
+    struct collector collector = {analysis, by, ARENA_NEW(arena, size_t, rondo_function_count(analysis->trace)),
+                                  .groups = LEXICON_OF(arena, struct tallies), .name.arena = arena};
+    struct lexicon names = {.arena = arena};
+    for (size_t i = 0; i < rondo_function_count(analysis->trace); i++)
+        collector.name_of[i] = lexicon_add(&names, analysis->facts[i].function->name)->index;
+    lines_prepare(analysis);
+    add_ranks(&collector);
+    struct stats stats = {by, finish_group(arena, "", &collector.all), 0,
+                          ARENA_NEW(arena, struct stats_group, collector.groups.words.count)};
+    for (size_t i = 0; i < collector.groups.words.count; i++) {
+        const struct word *word = lexicon_at(&collector.groups, i);
+        stats.groups[stats.group_count] = finish_group(arena, word->text, ITEM_OF(word, struct tallies));
+        stats.group_count += stats.groups[stats.group_count].count > 0;
     }
-    stats->rows[stats->count++] = row;
+    if (by != BY_RANK)
+        sort_items(arena, stats.groups, stats.group_count, sizeof *stats.groups, compare_groups);
+    return stats;
 }
 
-bool stats_collect(const rondo_trace *trace, struct filter *filter, struct stats *stats, rondo_error *error)
+static json_t *calls_json(const struct stats_group *group)
 {
-    size_t functions = rondo_function_count(trace);
-    *stats = (struct stats){0, calloc(functions + 1, sizeof *stats->rows)};
-    if (stats->rows == NULL)
-        return set_error(error, "out of memory");
-    if (!add_ranks(trace, filter, stats->rows, error))
-        return false;
-    for (size_t i = 0; i < functions; i++)
-        if (stats->rows[i].count > 0 && filter_admits_layer(filter, stats->rows[i].function->layer))
-            keep_row(stats, stats->rows[i]);
-    qsort(stats->rows, stats->count, sizeof *stats->rows, compare_rows);
-    return true;
+    json_t *calls = json_object();
+    for (const struct function_stats *row = group->rows; row < group->rows + group->count; row++)
+        json_object_set_new(calls, row->function->name,
+                            json_pack("{s:I, s:I, s:f, s:s}", "count", (json_int_t)row->count, "bytes",
+                                      (json_int_t)row->bytes, "seconds", row->seconds, "layer", row->function->layer));
+    return calls;
+}
+
+json_t *stats_json(const struct analysis *analysis, const struct stats *stats)
+{
+    json_t *object =
+        json_pack("{s:o, s:b}", "calls", calls_json(&stats->all), "estimated", !analysis->info->has_exact_times);
+    if (stats->by == BY_NOTHING)
+        return object;
+    json_t *groups = json_array();
+    for (const struct stats_group *group = stats->groups; group < stats->groups + stats->group_count; group++)
+        json_array_append_new(groups, json_pack("{s:o, s:o*, s:o}", "name", json_text(group->name), "source",
+                                                group->source == NULL ? NULL : json_source(group->source), "calls",
+                                                calls_json(group)));
+    json_object_set_new(object, "by", json_string(GROUPING_NAMES[stats->by]));
+    json_object_set_new(object, "groups", groups);
+    return object;
 }

@@ -3,11 +3,10 @@
 #ifndef RONDO_CLI_CLI_H
 #define RONDO_CLI_CLI_H
 
+#include "analyze/analysis.h"
 #include "analyze/diff.h"
-#include "analyze/filter.h"
-
-#include <jansson.h>
-#include <limits.h>
+#include "analyze/json.h"
+#include "analyze/prefix.h"
 
 /* From STATUS_FAILED on there is an error to report. The last two are the shell's, for `rondo run`. */
 enum status { STATUS_DONE, STATUS_DIFFERENT, STATUS_FAILED, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND };
@@ -30,7 +29,14 @@ enum option_bit {
     OPTION_FILTERS = OPTION_RANK | OPTION_LAYER | OPTION_FILE,
 };
 
-enum { MOST_TRACES = 2 };
+enum { MOST_TRACES = 2, MOST_OWN_OPTIONS = 16 };
+
+/* One of a subcommand's own options, with its values in the order given and then NULL. */
+struct setting {
+    const char *name; /* the rest of the subcommand's list, from its name on */
+    size_t count;
+    const char **values;
+};
 
 struct request {
     char **words; /* the subcommand's name, and all that follows it */
@@ -38,22 +44,30 @@ struct request {
     struct filter filter;
     size_t map_count;
     struct path_map *maps;
-    const char *paths[MOST_TRACES];
+    struct setting settings[MOST_OWN_OPTIONS];
+    size_t operand_count;
+    const char **paths; /* the operands */
     rondo_trace *traces[MOST_TRACES];
+    struct crew crew;
     rondo_error error;
 };
 
 struct command {
     const char *name, *summary, *help;
     unsigned options;
+    const char *own_options; /* such as "by=,summary"; "output=" is also -o */
     size_t trace_count;
     bool parses_itself;
+    bool is_shared; /* under mpiexec, the processes run it together */
     enum status (*run)(struct request *request);
 };
 
 extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMMAND, FUNCTIONS_COMMAND, CONFIG_COMMAND,
-    RECOVER_COMMAND, REPLAY_COMMAND, RUN_COMMAND;
+    RECOVER_COMMAND, REPLAY_COMMAND, RUN_COMMAND, ANALYZE_COMMAND, PLUGIN_TEMPLATE_COMMAND, COUNTERS_COMMAND,
+    EXPORT_COMMAND, FILTER_COMMAND;
 
+#define EXE_HELP "  --exe PATH     where a program or library of the job is now, for source lines\n"
+#define PROGRESS_HELP "  --progress     show the progress bar even if there is no terminal\n"
 #define FILTER_HELP                                                       \
     "  --rank LIST    only these ranks, such as 0,2-5 or 0-60:4\n"        \
     "  --layer LIST   only these of posix,stdio,mpi,mpiio,hdf5,pnetcdf\n" \
@@ -62,9 +76,29 @@ extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMM
 bool parse_request(const struct command *command, struct request *request);
 bool open_traces(const struct command *command, struct request *request);
 void free_request(struct request *request);
+/* The values of one of the subcommand's own options, and then NULL. */
+const char *const *request_values(const struct request *request, const char *name);
+/* The last of them, or NULL. */
+const char *request_value(const struct request *request, const char *name);
+bool request_has(const struct request *request, const char *name);
 
-/* The directory that holds bin/rondo. */
-bool find_prefix(char prefix[PATH_MAX], rondo_error *error);
+struct analysis request_analysis(struct request *request, size_t trace);
+/* Runs a step on the first trace. Its data is the request. */
+enum status run_analysis(struct request *request, void (*step)(struct analysis *, void *));
+/* Fails if the path is one of the operands. */
+void protect_inputs(struct analysis *analysis, const struct request *request, const char *path);
+/* Has something written to standard output, or to -o, which is replaced only once all is written. */
+void write_output(struct analysis *analysis, struct request *request, void (*write)(struct analysis *, FILE *, void *),
+                  void *data);
+/* print_json() that fails the analysis. */
+void print_result(struct analysis *analysis, json_t *value);
+enum status run_diff_summary(struct request *request);
+
+static inline const char *seconds_heading(const rondo_info *info)
+{
+    return info->timed && !info->has_exact_times ? "~seconds" : "seconds";
+}
+
 /* Becomes one of the installation's programs that use MPI. Its path replaces the first word. Returns on failure. */
 enum status hand_over(struct request *request, const char *program, char **words);
 /* The library to put in LD_PRELOAD. */
@@ -82,8 +116,6 @@ bool add_stops_to_json(const rondo_trace *trace, json_t *object, rondo_error *er
 
 /* Takes the value, which may be NULL for lack of memory. */
 bool print_json(json_t *value, rondo_error *error);
-/* A JSON string, with '?' for each byte outside ASCII if the text is not UTF-8. */
-json_t *json_text(const char *text);
 /* Without quotes, and with control characters made harmless. */
 void print_plain(FILE *out, const char *text);
 

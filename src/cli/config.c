@@ -7,15 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-bool find_prefix(char prefix[PATH_MAX], rondo_error *error)
-{
-    if (realpath("/proc/self/exe", prefix) == NULL)
-        return set_error(error, "cannot find the installation through /proc/self/exe: %s", strerror(errno));
-    for (int level = 0; level < 2 && strrchr(prefix, '/') != NULL; level++)
-        *strrchr(prefix, '/') = '\0';
-    return true;
-}
-
 enum status hand_over(struct request *request, const char *program, char **words)
 {
     static char prefix[PATH_MAX], path[PATH_MAX + 64];
@@ -71,7 +62,7 @@ const struct command CONFIG_COMMAND = {
             "  --libs          the linker flags that make an MPI program traced\n"
             "  --serial-libs   the same for a program without MPI\n"
             "  --preload       the library that traces a program when it is in LD_PRELOAD\n"
-            "  --cflags        the compiler flags that find <rondo/trace.h>\n"
+            "  --cflags        the compiler flags that find Rondo's headers\n"
             "  --reader-libs   the linker flags for a program that reads traces\n"
             "  --prefix        the installation's directory\n"
             "  --version       the release\n\n"

@@ -48,6 +48,8 @@ static enum status report(struct request *request, const struct comparison *comp
 
 static enum status run_diff(struct request *request)
 {
+    if (request_has(request, "summary"))
+        return run_diff_summary(request);
     int64_t ranks = rondo_trace_info(request->traces[0])->ranks, others = rondo_trace_info(request->traces[1])->ranks;
     if (ranks != others && request->filter.range_count == 0) {
         if (request->options & OPTION_JSON)
@@ -71,14 +73,17 @@ static enum status run_diff(struct request *request)
 const struct command DIFF_COMMAND = {
     .name = "diff",
     .summary = "Find the first call in which two traces differ",
-    .help = "Usage: rondo diff [--json] [--map OLD=NEW]... [--rank LIST] [--layer LIST] [--file REGEX] A B\n"
-            "Compares calls, parameters and results, but not times or call sites. Prints the first difference and\n"
-            "exits with 1, or prints nothing and exits with 0.\n\n"
-            "  --json         print one JSON object\n"
-            "  --map OLD=NEW  a path that starts with OLD equals the one that starts with NEW\n" FILTER_HELP "\n"
-            "Example:\n"
-            "  rondo diff --map /scratch/monday=/scratch/tuesday monday.rondo tuesday.rondo\n",
+    .help =
+        "Usage: rondo diff [--summary] [--json] [--map OLD=NEW]... [--rank LIST] [--layer LIST] [--file REGEX] A B\n"
+        "Compares calls, parameters and results, but not times or call sites. Prints the first difference and\n"
+        "exits with 1, or prints nothing and exits with 0.\n\n"
+        "  --summary      list each function's totals and times instead; * marks counts or bytes that differ\n"
+        "  --json         print one JSON object\n"
+        "  --map OLD=NEW  a path that starts with OLD equals the one that starts with NEW\n" FILTER_HELP "\n"
+        "Example:\n"
+        "  rondo diff --map /scratch/monday=/scratch/tuesday monday.rondo tuesday.rondo\n",
     .options = OPTION_JSON | OPTION_MAP | OPTION_FILTERS,
+    .own_options = "summary",
     .trace_count = 2,
     .run = run_diff,
 };

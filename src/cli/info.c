@@ -51,6 +51,7 @@ static json_t *info_json(const rondo_info *info)
     json_object_set_new(object, "timed", json_boolean(info->timed));
     json_object_set_new(object, "exact", json_boolean(info->has_exact_times));
     json_object_set_new(object, "process_tree", json_boolean(info->is_process_tree));
+    json_object_set_new(object, "filtered", json_boolean(info->is_filtered));
     json_object_set_new(object, "lossy_percent", json_real(info->lossy_percent));
     json_object_set_new(object, "ranks_disagree", json_boolean(info->ranks_disagree));
     json_object_set_new(object, "most_io", rank_time_json(info, info->most_io_rank, info->most_io_seconds));
@@ -101,6 +102,8 @@ static bool print_info(const rondo_trace *trace, rondo_error *error)
         printf("skipped   %" PRIu64 " calls on pipes, sockets, terminals and excluded paths\n", info->skipped_calls);
     if (!print_completeness(trace, error))
         return false;
+    if (info->is_filtered)
+        printf("filtered  yes%s\n", info->lacks_mpi_calls ? ": it lacks some of the job's MPI calls" : "");
     if (info->lossy_percent > 0)
         printf("lossy     by up to %g%%%s\n", info->lossy_percent, info->ranks_disagree ? "; the ranks disagree" : "");
     printf("size      %" PRIu64 " bytes: %" PRIu64 " of calls, %" PRIu64 " of timing\n", info->bytes_total,

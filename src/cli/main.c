@@ -6,8 +6,18 @@
 #include <string.h>
 
 static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND,     &INFO_COMMAND,   &DUMP_COMMAND,      &STATS_COMMAND,  &DIFF_COMMAND,
-    &RECOVER_COMMAND, &REPLAY_COMMAND, &FUNCTIONS_COMMAND, &CONFIG_COMMAND, NULL,
+    &RUN_COMMAND,
+    &INFO_COMMAND,
+    &DUMP_COMMAND,
+    &STATS_COMMAND,
+    &DIFF_COMMAND,
+    &ANALYZE_COMMAND,
+    &PLUGIN_TEMPLATE_COMMAND,
+    &RECOVER_COMMAND,
+    &REPLAY_COMMAND,
+    &FUNCTIONS_COMMAND,
+    &CONFIG_COMMAND,
+    NULL,
 };
 
 static void print_help(void)
@@ -16,7 +26,7 @@ static void print_help(void)
          "Records, reads and replays traces of the I/O and MPI calls of parallel jobs.\n\n"
          "Commands:");
     for (const struct command *const *command = COMMANDS; *command != NULL; command++)
-        printf("  %-11s %s\n", (*command)->name, (*command)->summary);
+        printf("  %-16s %s\n", (*command)->name, (*command)->summary);
     puts("\n'rondo COMMAND --help' describes a command, and 'rondo --version' names this release.\n"
          "Exit status: 0 done, 1 a difference found, 2 bad usage or bad input.\n\n"
          "Example:\n"
@@ -27,13 +37,25 @@ static void print_help(void)
 
 static enum status run_command(const struct command *command, struct request *request)
 {
-    if (!command->parses_itself && !parse_request(command, request))
+    bool is_ready = (command->parses_itself || parse_request(command, request)) &&
+                    ((request->options & OPTION_HELP) || open_traces(command, request));
+    if (!crew_agree(&request->crew, is_ready, &request->error))
         return STATUS_FAILED;
-    if (request->options & OPTION_HELP) {
-        fputs(command->help, stdout);
-        return STATUS_DONE;
-    }
-    return open_traces(command, request) ? command->run(request) : STATUS_FAILED;
+    if ((request->options & OPTION_HELP) == 0)
+        return command->run(request);
+    fputs(request->crew.rank == 0 ? command->help : "", stdout);
+    return STATUS_DONE;
+}
+
+static enum status run_together(const struct command *command, struct request *request)
+{
+    if (!crew_join(&request->crew))
+        return hand_over(request, "rondo-mpi", request->words - 1);
+    enum status status = run_command(command, request);
+    status = crew_agree(&request->crew, status < STATUS_FAILED, &request->error) ? status : STATUS_FAILED;
+    if (request->crew.leave != NULL)
+        request->crew.leave();
+    return status;
 }
 
 static enum status dispatch(struct request *request)
@@ -51,13 +73,13 @@ static enum status dispatch(struct request *request)
     }
     for (const struct command *const *command = COMMANDS; *command != NULL; command++)
         if (strcmp(name, (*command)->name) == 0)
-            return run_command(*command, request);
+            return ((*command)->is_shared ? run_together : run_command)(*command, request);
     return status_of(set_error(&request->error, "unknown command '%s'; see 'rondo --help'", name));
 }
 
 int main(int argc, char **argv)
 {
-    struct request request = {.words = argv + (argc > 0)};
+    struct request request = {.words = argv + (argc > 0), .crew.size = 1};
     enum status status = dispatch(&request);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status < STATUS_FAILED)
         status = status_of(set_error(&request.error, "cannot write the output: %s", strerror(errno)));

@@ -19,20 +19,6 @@ bool print_json(json_t *value, rondo_error *error)
     return true;
 }
 
-json_t *json_text(const char *text)
-{
-    json_t *string = json_string(text == NULL ? "" : text);
-    char *copy = string == NULL && text != NULL ? strdup(text) : NULL;
-    if (copy == NULL)
-        return string;
-    for (char *at = copy; *at != '\0'; at++)
-        if ((unsigned char)*at >= 0x80)
-            *at = '?';
-    string = json_string(copy);
-    free(copy);
-    return string;
-}
-
 void print_plain(FILE *out, const char *text)
 {
     for (size_t left = strlen(text), length; left > 0; text += larger(length, 1), left -= larger(length, 1)) {

@@ -107,7 +107,7 @@ static enum status run_recover(struct request *request)
     struct recovery recovery = {.sources.catalog.arena = &arena};
     struct crew *crew = &recovery.sources.crew;
     if (!crew_join(crew))
-        return hand_over(request, "rondo-recover", request->words - 1);
+        return hand_over(request, "rondo-mpi", request->words - 1);
     bool is_parsed = parse(request, &recovery);
     if (!is_parsed || (request->options & OPTION_HELP)) {
         fputs(is_parsed && crew->rank == 0 ? RECOVER_COMMAND.help : "", stdout);

@@ -50,24 +50,76 @@ static const struct option *find_option(const struct command *command, const cha
     return NULL;
 }
 
+/* The index of a setting, or -1. */
+static int find_setting(const struct request *request, const char *name, size_t length)
+{
+    for (int i = 0; i < MOST_OWN_OPTIONS && request->settings[i].name != NULL; i++)
+        if (strcspn(request->settings[i].name, "=,") == length && strncmp(request->settings[i].name, name, length) == 0)
+            return i;
+    return -1;
+}
+
+static bool append(struct request *request, const char ***list, size_t *count, const char *text)
+{
+    const char **longer = (const char **)reallocarray((void *)*list, *count + 2, sizeof *longer);
+    if (longer == NULL)
+        return set_error(&request->error, "out of memory");
+    longer[(*count)++] = text;
+    longer[*count] = NULL;
+    *list = longer;
+    return true;
+}
+
+const char *const *request_values(const struct request *request, const char *name)
+{
+    static const char *const NONE[] = {NULL};
+    int index = find_setting(request, name, strlen(name));
+    return index < 0 || request->settings[index].count == 0 ? NONE : request->settings[index].values;
+}
+
+const char *request_value(const struct request *request, const char *name)
+{
+    const char *last = NULL;
+    for (const char *const *value = request_values(request, name); *value != NULL; value++)
+        last = *value;
+    return last;
+}
+
+bool request_has(const struct request *request, const char *name)
+{
+    return request_value(request, name) != NULL;
+}
+
 /* Leaves `*at` on the option's last word. */
 static bool take_option(const struct command *command, struct request *request, char ***at)
 {
     const char *word = **at, *equals = strchrnul(word, '=');
-    const struct option *option = find_option(command, word, (size_t)(equals - word));
-    if (option == NULL)
+    int length = (int)(equals - word);
+    int own = strcmp(word, "-o") == 0 ? find_setting(request, "output", strlen("output"))
+              : word[1] == '-'        ? find_setting(request, word + 2, (size_t)length - 2)
+                                      : -1;
+    struct setting *setting = own < 0 ? NULL : &request->settings[own];
+    const struct option *option = find_option(command, word, (size_t)length);
+    if (option == NULL && setting == NULL)
         return set_error(&request->error, "unknown option '%s'; see 'rondo %s --help'", word, command->name);
+    bool has_value = setting != NULL ? setting->name[strcspn(setting->name, "=,")] == '='
+                                     : (option->bit & (OPTION_FILTERS | OPTION_MAP)) != 0;
+    if (!has_value && *equals != '\0')
+        return set_error(&request->error, "%.*s takes no value", length, word);
+    const char *value = !has_value ? "" : *equals == '=' ? equals + 1 : *++*at;
+    if (value == NULL || (has_value && setting != NULL && *value == '\0'))
+        return set_error(&request->error, "%.*s needs a value", length, word);
+    if (setting != NULL)
+        return append(request, &setting->values, &setting->count, value);
     request->options |= option->bit;
-    if ((option->bit & (OPTION_FILTERS | OPTION_MAP)) == 0)
-        return *equals == '\0' || set_error(&request->error, "%s takes no value", option->name);
-    if (*equals == '\0' && (*at)[1] == NULL)
-        return set_error(&request->error, "%s needs a value", option->name);
-    return take_value(request, option->bit, *equals == '=' ? equals + 1 : *++*at);
+    return !has_value || take_value(request, option->bit, value);
 }
 
 bool parse_request(const struct command *command, struct request *request)
 {
-    size_t count = 0;
+    struct setting *setting = request->settings;
+    for (const char *name = command->own_options; name != NULL; name = strchr(name, ','), name += name != NULL)
+        setting++->name = name;
     bool options_end = false;
     for (char **at = request->words + 1; *at != NULL && (request->options & OPTION_HELP) == 0; at++) {
         if (!options_end && strcmp(*at, "--") == 0) {
@@ -75,13 +127,13 @@ bool parse_request(const struct command *command, struct request *request)
         } else if (!options_end && (*at)[0] == '-' && (*at)[1] != '\0') {
             if (!take_option(command, request, &at))
                 return false;
-        } else if (count < command->trace_count) {
-            request->paths[count++] = *at;
-        } else {
+        } else if (request->operand_count == command->trace_count) {
             return set_error(&request->error, "unexpected argument '%s'; see 'rondo %s --help'", *at, command->name);
+        } else if (!append(request, &request->paths, &request->operand_count, *at)) {
+            return false;
         }
     }
-    return count == command->trace_count || (request->options & OPTION_HELP) != 0 ||
+    return request->operand_count >= command->trace_count || (request->options & OPTION_HELP) != 0 ||
            set_error(&request->error, "%s needs %s; see 'rondo %s --help'", command->name,
                      command->trace_count == 1 ? "a trace" : "two traces", command->name);
 }
@@ -105,6 +157,8 @@ bool open_traces(const struct command *command, struct request *request)
         request->traces[i] = rondo_open(request->paths[i], &request->error);
         if (request->traces[i] == NULL || !filter_fits(&request->filter, request->traces[i], &request->error))
             return false;
+        if (request->crew.rank != 0)
+            continue;
         mention_later_spool(request->paths[i]);
         double lossy = rondo_trace_info(request->traces[i])->lossy_percent;
         if (lossy > 0 && command != &INFO_COMMAND)
@@ -120,4 +174,7 @@ void free_request(struct request *request)
             rondo_close(request->traces[i]);
     filter_free(&request->filter);
     free(request->maps);
+    free((void *)request->paths);
+    for (size_t i = 0; i < MOST_OWN_OPTIONS; i++)
+        free((void *)request->settings[i].values);
 }

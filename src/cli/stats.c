@@ -3,59 +3,72 @@
 #include "cli/cli.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
-static json_t *stats_json(const struct stats *stats)
+static void print_rows(const struct stats_group *group, const rondo_info *info, int width)
 {
-    json_t *calls = json_object();
-    for (const struct function_stats *row = stats->rows; row < stats->rows + stats->count; row++)
-        json_object_set_new(calls, row->function->name,
-                            json_pack("{s:I, s:I, s:f, s:s}", "count", (json_int_t)row->count, "bytes",
-                                      (json_int_t)row->bytes, "seconds", row->seconds, "layer", row->function->layer));
-    return json_pack("{s:o}", "calls", calls);
-}
-
-static void print_stats(const struct stats *stats, bool timed)
-{
-    int width = (int)strlen("function");
-    for (size_t i = 0; i < stats->count; i++) {
-        int length = (int)strlen(stats->rows[i].function->name);
-        width = length > width ? length : width;
-    }
-    printf("%-*s  %-7s %14s %18s %14s\n", width, "function", "layer", "count", "bytes", "seconds");
-    for (const struct function_stats *row = stats->rows; row < stats->rows + stats->count; row++) {
-        char bytes[32] = "-", seconds[32] = "-";
+    for (const struct function_stats *row = group->rows; row < group->rows + group->count; row++) {
+        char bytes[32] = "-", seconds[64] = "-";
         if (row->function->moves_data)
             snprintf(bytes, sizeof bytes, "%" PRIu64, row->bytes);
-        if (timed)
+        if (info->timed)
             snprintf(seconds, sizeof seconds, "%.6f", row->seconds);
-        printf("%-*s  %-7s %14" PRIu64 " %18s %14s\n", width, row->function->name, row->function->layer, row->count,
-               bytes, seconds);
+        printf("%-*s  %-7s %14" PRIu64 " %18s %14s%s", width, row->function->name, row->function->layer, row->count,
+               bytes, seconds, group->name[0] != '\0' ? "  " : "");
+        print_plain(stdout, group->name);
+        putchar('\n');
     }
+}
+
+static void print_stats(const struct stats *stats, const rondo_info *info)
+{
+    int width = (int)strlen("function");
+    for (size_t i = 0; i < stats->all.count; i++)
+        width = (int)larger((size_t)width, strlen(stats->all.rows[i].function->name));
+    printf("%-*s  %-7s %14s %18s %14s", width, "function", "layer", "count", "bytes", seconds_heading(info));
+    if (stats->by != BY_NOTHING)
+        printf("  %s", GROUPING_NAMES[stats->by]);
+    putchar('\n');
+    if (stats->by == BY_NOTHING)
+        print_rows(&stats->all, info, width);
+    for (size_t i = 0; i < stats->group_count; i++)
+        print_rows(&stats->groups[i], info, width);
+}
+
+static void show_stats(struct analysis *analysis, void *data)
+{
+    struct request *request = data;
+    const char *name = request_value(request, "by");
+    enum grouping by = BY_NOTHING;
+    while (name != NULL && by < GROUPINGS && strcmp(name, GROUPING_NAMES[by]) != 0)
+        by++;
+    if (by == GROUPINGS)
+        analysis_fail(analysis, "--by '%s' is none of site, file, dataset, rank, node and region", name);
+    struct stats stats = stats_collect(analysis, by);
+    if (request->options & OPTION_JSON)
+        print_result(analysis, stats_json(analysis, &stats));
+    else
+        print_stats(&stats, analysis->info);
 }
 
 static enum status run_stats(struct request *request)
 {
-    struct stats stats;
-    bool done = stats_collect(request->traces[0], &request->filter, &stats, &request->error);
-    if (done && (request->options & OPTION_JSON))
-        done = print_json(stats_json(&stats), &request->error);
-    else if (done)
-        print_stats(&stats, rondo_trace_info(request->traces[0])->timed);
-    free(stats.rows);
-    return status_of(done);
+    return run_analysis(request, show_stats);
 }
 
 const struct command STATS_COMMAND = {
     .name = "stats",
     .summary = "Total the calls, bytes and seconds of each function",
-    .help = "Usage: rondo stats [--json] [--rank LIST] [--layer LIST] [--file REGEX] TRACE\n"
-            "Totals each function over the ranks. A call's seconds include the calls made beneath it.\n\n"
-            "  --json         print one JSON object\n" FILTER_HELP "\n"
-            "Example:\n"
-            "  rondo stats --layer posix,mpiio job.rondo\n",
+    .help =
+        "Usage: rondo stats [--by WHAT] [--exe PATH]... [--json] [--rank LIST] [--layer LIST] [--file REGEX] TRACE\n"
+        "Totals each function over the ranks. A call's seconds include the calls made beneath it. Seconds\n"
+        "under the heading ~seconds are estimates from histograms.\n\n"
+        "  --by WHAT      group by site, file, dataset, rank, node or region\n" EXE_HELP
+        "  --json         print one JSON object\n" PROGRESS_HELP FILTER_HELP "\n"
+        "Examples:\n"
+        "  rondo stats --layer posix,mpiio job.rondo\n"
+        "  rondo stats --by site job.rondo\n",
     .options = OPTION_JSON | OPTION_FILTERS,
+    .own_options = "by=,exe=,progress",
     .trace_count = 1,
     .run = run_stats,
 };

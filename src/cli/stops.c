@@ -127,11 +127,6 @@ bool print_completeness(const rondo_trace *trace, rondo_error *error)
     return visit_places(trace, print_place, NULL, error);
 }
 
-static json_t *text_or_null(const char *text)
-{
-    return text == NULL ? json_null() : json_text(text);
-}
-
 static void add_place(const struct place *place, size_t index, void *list)
 {
     const rondo_stop *stop = &place->stop;

@@ -108,7 +108,8 @@ bool cursor_next_stream(rondo_cursor *cursor)
     if (cursor->stretch + 1 == cursor->stretch_end)
         return false;
     const struct stretch_of_thread *next = &stretches_of(cursor)[++cursor->stretch];
-    cursor->exact_end = next->thread == cursor->view.thread ? cursor->exact_end : 0;
+    if (next->thread != cursor->view.thread)
+        cursor->exact_end = cursor->clock[0] = 0;
     cursor_select(cursor, next->stream);
     return true;
 }
@@ -160,7 +161,7 @@ static bool seek(rondo_cursor *cursor, int64_t rank, int thread)
         return false;
     cursor->stretch = first;
     cursor->stretch_end = end;
-    cursor->exact_end = 0;
+    cursor->exact_end = cursor->clock[0] = 0;
     cursor_select(cursor, stretches[first].stream);
     cursor->active = true;
     return true;

@@ -24,6 +24,16 @@ struct ring {
     uint64_t standing;     /* so many calls that follow differ only in that, and their other values have been read */
 };
 
+/* What the histograms say of a token's calls, in seconds. */
+struct durations {
+    const struct timer *timers;
+    size_t count;
+    uint32_t key; /* the last size class that was asked for */
+    struct duration {
+        double mean, longest;
+    } all, of_key;
+};
+
 /* A token or body of the selected stream, with a reader on each of its series. Made when the walk first meets it. */
 struct track {
     size_t entity;
@@ -36,6 +46,8 @@ struct track {
     bool skipped;
     int depth;
     struct gaps *gaps; /* made by the first draw */
+    bool has_durations;
+    struct durations durations;
 };
 
 struct walk_frame {
@@ -64,6 +76,7 @@ struct rondo_cursor {
     bool has_exact;
     double exact_gap; /* seconds from the thread's last call of depth 0 */
     double exact_end;
+    double clock[EXACT_DEPTHS + 1]; /* by depth: the estimated time that the thread has reached */
     struct edge_reader *edges;
 
     int64_t ends[OFFSET_PREDICTORS];
@@ -96,6 +109,12 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream);
 bool cursor_next_stream(rondo_cursor *cursor);
 /* Selects each of a rank's streams in turn, and leaves the cursor at the rank's end. False on an error. */
 bool cursor_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(rondo_cursor *, void *), void *context);
-double cursor_mean_seconds(const rondo_cursor *cursor, size_t token);
+/* For a token of the selected stream. */
+struct durations durations_of_token(const rondo_cursor *cursor, size_t token);
+const struct duration *durations_of_size(struct durations *durations, uint64_t bytes);
+
+struct braid;
+/* Gives it the three strands of a token's bytes, and no keys. */
+void braid_begin(struct braid *braid, struct view *view, size_t token);
 
 #endif

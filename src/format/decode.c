@@ -72,13 +72,6 @@ static void read_param(rondo_cursor *cursor, struct decoded *decoded, size_t ind
     }
 }
 
-static bool has_failed(const struct function *function, const rondo_arg *args)
-{
-    const rondo_function *public = &function->public;
-    int verdict = public->errno_param >= 0 ? public->errno_param : public->result_param;
-    return verdict >= 0 && function->layout.params[verdict].kind->columns > 0 && args[verdict].value != 0;
-}
-
 /* Works out the values that depend on other parameters. */
 static void resolve_param(rondo_cursor *cursor, const struct function *function, struct decoded *decoded, size_t index)
 {
@@ -112,7 +105,7 @@ static void sum_up(const struct function *function, struct decoded *decoded)
 {
     const rondo_arg *args = decoded->args;
     rondo_call *call = &decoded->call;
-    call->failed = has_failed(function, args);
+    call->failed = function->verdict >= 0 && args[function->verdict].value != 0;
     call->bytes = function->amount < 0 ? 0 : args[function->amount].value;
     if (function->unit >= 0)
         call->bytes = wrapping_mul(call->bytes, (uint64_t)args[function->unit].value);

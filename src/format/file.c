@@ -2,6 +2,7 @@
 
 #include "compress/table.h"
 #include "format/limits.h"
+#include "format/mounts.h"
 #include "format/primer.h"
 
 #include <stdio.h>
@@ -18,7 +19,7 @@ enum {
     QUICK_LEVEL = 3,
 };
 
-enum { JOB_FINISHED = 1, JOB_IS_TREE = 2, JOB_DISAGREES = 4 };
+enum { JOB_FINISHED = 1, JOB_IS_TREE = 2, JOB_DISAGREES = 4, JOB_IS_FILTERED = 8, JOB_LACKS_MPI_CALLS = 16 };
 
 static void store_fixed(uint8_t *at, uint64_t value, size_t bytes)
 {
@@ -86,11 +87,12 @@ static void pad(struct buffer *sections, bool odd)
         write_section(sections, "pad ", slice_of_string(""));
 }
 
-static void write_job(struct buffer *out, const struct job *job)
+static void write_job(struct buffer *out, const struct job *job, struct slice calls)
 {
     write_unsigned(out, job->ranks);
     write_unsigned(out, (job->finished ? JOB_FINISHED : 0) | (job->is_tree ? JOB_IS_TREE : 0) |
-                            (job->ranks_disagree ? JOB_DISAGREES : 0));
+                            (job->ranks_disagree ? JOB_DISAGREES : 0) | (job->is_filtered ? JOB_IS_FILTERED : 0) |
+                            (job->lacks_mpi_calls ? JOB_LACKS_MPI_CALLS : 0));
     write_unsigned(out, job->start);
     write_unsigned(out, job->length);
     const char *texts[] = {job->command, job->user, job->id, job->tracer_version};
@@ -98,6 +100,9 @@ static void write_job(struct buffer *out, const struct job *job)
         write_slice(out, (struct slice){(const uint8_t *)texts[i], strnlen(texts[i], LONGEST_TEXT)});
     write_unsigned(out, job->lossy);
     write_unsigned(out, job->run);
+    write_unsigned(out, job->uid);
+    write_slice(
+        out, slice_of_string(job->mounts != NULL ? job->mounts : mounts_in_use(out->arena, job->mount_table, calls)));
 }
 
 static const char *read_string(struct input *input)
@@ -116,6 +121,8 @@ static struct job read_job(struct input input)
     job.finished = flags & JOB_FINISHED;
     job.is_tree = flags & JOB_IS_TREE;
     job.ranks_disagree = flags & JOB_DISAGREES;
+    job.is_filtered = flags & JOB_IS_FILTERED;
+    job.lacks_mpi_calls = flags & JOB_LACKS_MPI_CALLS;
     job.start = read_below(&input, INT64_MAX);
     job.length = read_unsigned(&input);
     job.command = read_string(&input);
@@ -124,6 +131,8 @@ static struct job read_job(struct input input)
     job.tracer_version = read_string(&input);
     job.lossy = input.at < input.end ? read_unsigned(&input) : 0;
     job.run = input.at < input.end ? read_unsigned(&input) : 0;
+    job.uid = input.at < input.end ? read_below(&input, INT64_MAX) : 0;
+    job.mounts = input.at < input.end ? read_string(&input) : "";
     return job;
 }
 
@@ -156,7 +165,7 @@ static void write_file(struct buffer *out, const struct encoding *encoding)
 {
     struct stored_contents contents = bundle_finish(out->arena, encoding->streams);
     struct buffer facts = {.arena = out->arena};
-    write_job(&facts, encoding->job);
+    write_job(&facts, encoding->job, contents.calls);
     /* All the room at once, so that a large trace is not copied as it grows. */
     size_t unpacked = facts.size + contents.calls.size + contents.timing.size + contents.exact.size;
     buffer_room(out, FILE_HEADER_BYTES + ZSTD_compressBound(unpacked) + 1024);
@@ -296,7 +305,7 @@ struct job file_decode_job(struct slice start)
     struct arena arena;
     struct job job = arena_borrow(&arena) ? try_to_decode_job(&arena, start) : (struct job){0};
     arena_give_back(&arena);
-    job.command = job.user = job.id = job.tracer_version = "";
+    job.command = job.user = job.id = job.tracer_version = job.mounts = "";
     return job;
 }
 

@@ -11,7 +11,7 @@ static const char *const REQUEST_NAMES[] = {REQUEST_CONSTANTS(AS_STRING)};
 /* The "request" kind, without a search for every item. */
 static const struct kind REQUEST = {"request", CODING_HANDLE, 1, REQUEST_NAMES, COUNT_OF(REQUEST_NAMES), "req"};
 
-static void put_string(struct printer *printer, const char *text)
+void put_string(struct printer *printer, const char *text)
 {
     if (text == NULL) {
         put_text(printer, "null");
@@ -125,7 +125,7 @@ static bool is_payload(const struct param_layout *param, const rondo_arg *arg)
     return param->kind->coding == CODING_NAMED && arg->value == 0 && strcmp(param->kind->name, "buffer") == 0;
 }
 
-static void put_args(struct printer *printer, const rondo_call *call)
+void put_args(struct printer *printer, const rondo_call *call)
 {
     const struct layout *layout = layout_of(call);
     bool any = false;
@@ -146,13 +146,13 @@ static bool has_errno(const rondo_call *call)
     return call->failed && call->function->errno_param >= 0;
 }
 
-static void put_param(struct printer *printer, const rondo_call *call, int index)
+void put_param(struct printer *printer, const rondo_call *call, int index)
 {
     const struct param_layout *param = &layout_of(call)->params[index];
     put_arg(printer, param->kind, param->is_array, &call->args[index]);
 }
 
-static void put_result(struct printer *printer, const rondo_call *call)
+void put_result(struct printer *printer, const rondo_call *call)
 {
     int result = call->function->result_param;
     if (has_errno(call) && (result < 0 || layout_of(call)->params[result].kind->coding != CODING_ITEMS))

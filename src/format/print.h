@@ -52,6 +52,12 @@ void put_escaped(struct printer *printer, struct slice text);
 /* One decoded integer of a kind, by name where it has one. */
 void put_value(struct printer *printer, const struct kind *kind, int64_t value);
 
+void put_string(struct printer *printer, const char *text);
+/* A call's arguments, without brackets around them. */
+void put_args(struct printer *printer, const rondo_call *call);
+void put_param(struct printer *printer, const rondo_call *call, int index);
+void put_result(struct printer *printer, const rondo_call *call);
+
 /* The names of a status's columns. A completion has a request before them. */
 enum { STATUS_MEMBERS = 3 };
 extern const char *const STATUS_MEMBER_NAMES[STATUS_MEMBERS];

@@ -99,12 +99,7 @@ struct decoded *ring_grow(rondo_cursor *cursor)
     added->items = ARENA_NEW(arena, struct buffer, count);
     for (size_t i = 0; i < count; i++)
         added->items[i].arena = arena;
-    added->call = (rondo_call){.rank = cursor->view.rank,
-                               .thread = cursor->view.thread,
-                               .depth = token->depth,
-                               .function = &token->function->public,
-                               .args = added->args,
-                               .offset = -1};
+    added->call = view_blank_call(&cursor->view, token->entity, added->args);
     added->next = ring->latest == NULL ? added : ring->latest->next;
     if (ring->latest != NULL)
         ring->latest->next = added;

@@ -8,13 +8,11 @@ struct stop_visitor {
 
 static void locate(struct view *view, size_t token, rondo_stop *stop)
 {
-    const struct entity *entities = view->trace->part.entities, *site = &entities[entities[token].refs[TOKEN_SITE]];
-    if (site->ref_count == 0)
+    stop->site = token_site(view->trace, token);
+    if (stop->site->frame_count == 0)
         return;
-    struct slice module = entities[site->refs[0]].bytes;
-    struct input offsets = input_of(&view->arena, site->bytes);
-    stop->module = arena_string(&view->arena, module.data, module.size);
-    stop->offset = read_unsigned(&offsets);
+    stop->module = stop->site->frames[0].module->path;
+    stop->offset = stop->site->frames[0].offset;
 }
 
 /* 1 + the token that a field of the selected stream links to, or 0. */

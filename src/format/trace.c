@@ -8,6 +8,7 @@
 #include "format/limits.h"
 #include "format/load.h"
 #include "format/lossy.h"
+#include "format/mounts.h"
 
 #include <stdlib.h>
 
@@ -67,6 +68,8 @@ static void add_function(rondo_trace *trace, size_t entity)
                                         .errno_param = derived_param(layout, "errno"),
                                         .moves_data = function->amount >= 0,
                                         .is_unfinished = slice_equal(layout->role, slice_of_string(UNFINISHED_ROLE))};
+    int verdict = function->public.errno_param >= 0 ? function->public.errno_param : function->public.result_param;
+    function->verdict = verdict >= 0 && (function->plain >> verdict & 1) ? verdict : -1;
     const int summed[] = {function->amount, function->unit, function->shortfall, function->public.result_param,
                           function->public.errno_param};
     for (size_t i = 0; i < COUNT_OF(summed); i++)
@@ -184,6 +187,8 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
     struct trace_file file = file_decode(&trace->arena, bytes);
     trace_assemble(trace, &file, spare);
     check_entities(trace);
+    trace_describe_sites(trace);
+    trace->job = file.job;
     require(trace, file.job.ranks > 0 && file.job.ranks <= trace->first_tail);
     bool is_partial = !file.job.finished || file.lacks_tail || trace_has_stops(trace);
     trace->info = (rondo_info){.format_version = file.version,
@@ -205,7 +210,11 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
                                .is_process_tree = file.job.is_tree,
                                .lossy_percent = (double)file.job.lossy * 100 / LOSSY_WHOLE,
                                .ranks_disagree = file.job.ranks_disagree,
-                               .is_partial = is_partial};
+                               .is_partial = is_partial,
+                               .is_filtered = file.job.is_filtered,
+                               .lacks_mpi_calls = file.job.lacks_mpi_calls,
+                               .uid = (int64_t)file.job.uid - 1};
+    trace->info.mounts = mounts_parse(&trace->arena, file.job.mounts, &trace->info.mount_count);
     describe_times(trace);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "compress/part.h"
 #include "compress/series.h"
 #include "compress/timing.h"
+#include "format/file.h"
 #include "format/schema.h"
 #include "rondo/trace.h"
 
@@ -17,6 +18,7 @@ struct function {
     uint32_t compound;        /* for each array, name and status */
     uint32_t summed;          /* for each that the call's bytes or failure depend on */
     int amount, unit, shortfall, place, offset, file; /* parameters with these codings, or -1 */
+    int verdict;                                      /* the one that is not 0 if the call failed, or -1 */
 };
 
 struct rondo_trace {
@@ -30,6 +32,8 @@ struct rondo_trace {
     size_t function_count;
     struct function *functions;
     uint32_t *function_index; /* by entity, for functions and tokens */
+    const void **described;   /* by entity: a rondo_module or a rondo_site */
+    struct job job;
 };
 
 static inline const struct function *token_function(const rondo_trace *trace, size_t token)
@@ -42,14 +46,19 @@ static inline int token_depth(const rondo_trace *trace, size_t token)
     return trace->part.entities[token].bytes.data[0];
 }
 
+static inline const rondo_site *token_site(const rondo_trace *trace, size_t token)
+{
+    return trace->described[trace->part.entities[token].refs[TOKEN_SITE]];
+}
+
 static inline bool trace_has_stops(const rondo_trace *trace)
 {
     const struct field *stops = trace->streams->fields + STREAM_STOP;
     return trace->streams->field_count >= STREAM_FIELDS && (stops->variant_count > 0 || stops->constant != STOP_NONE);
 }
 
-struct trace_file;
-
+/* Fills trace->described. */
+void trace_describe_sites(rondo_trace *trace);
 /* Sets the trace's part, timing and exact times from a file's, with its tails. Uses `spare`, whose escape is set. */
 void trace_assemble(rondo_trace *trace, struct trace_file *file, struct arena *spare);
 

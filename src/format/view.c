@@ -264,6 +264,19 @@ void name_go_to_row(struct name_rows *rows, int64_t row)
     rows->row = row;
 }
 
+rondo_call view_blank_call(const struct view *view, size_t token, const rondo_arg *args)
+{
+    return (rondo_call){.rank = view->rank,
+                        .thread = view->thread,
+                        .depth = token_depth(view->trace, token),
+                        .function = &token_function(view->trace, token)->public,
+                        .args = args,
+                        .offset = -1,
+                        .site = token_site(view->trace, token),
+                        .token = token,
+                        .stream = view->stream};
+}
+
 const char *view_host(struct view *view)
 {
     size_t link;

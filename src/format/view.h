@@ -74,5 +74,7 @@ static inline const char *name_of_row(struct name_rows *rows, int64_t row)
 }
 
 const char *view_host(struct view *view);
+/* A call of a token in the selected stream, with no values yet. */
+rondo_call view_blank_call(const struct view *view, size_t token, const rondo_arg *args);
 
 #endif

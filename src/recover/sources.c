@@ -57,17 +57,10 @@ static void list_own(struct sources *sources)
         catalog_list(&sources->catalog, sources->spools[i]);
 }
 
-static void receive_into(const struct crew *crew, int from, void *data, size_t size)
-{
-    struct bundle message = crew->receive(from);
-    memcpy(data, message.data, smaller(size, message.size));
-    bundle_free(message);
-}
-
 static void take_catalog(struct sources *sources, int from)
 {
     struct catalog *catalog = &sources->catalog, theirs;
-    receive_into(&sources->crew, from, &theirs, sizeof theirs);
+    crew_receive_into(&sources->crew, from, &theirs, sizeof theirs);
     if (catalog->problem[0] == '\0' || (catalog->unusable == 0 && theirs.unusable > 0))
         memcpy(catalog->problem, theirs.problem, sizeof theirs.problem);
     catalog->unusable += theirs.unusable;
@@ -91,7 +84,7 @@ void sources_list(struct sources *sources)
     table_put(arena, &seen, viewpoint(sources), true);
     for (int member = 1; member < crew->size; member++) {
         uint64_t theirs = 0;
-        receive_into(crew, member, &theirs, sizeof theirs);
+        crew_receive_into(crew, member, &theirs, sizeof theirs);
         crew->send(member, &(bool){table_get(arena, &seen, theirs) == 0}, sizeof(bool));
         table_put(arena, &seen, theirs, true);
     }
@@ -123,7 +116,7 @@ bool sources_serve(struct sources *sources)
     const struct catalog *catalog = &sources->catalog;
     bool lists = false;
     crew->send(0, &(uint64_t){viewpoint(sources)}, sizeof(uint64_t));
-    receive_into(crew, 0, &lists, sizeof lists);
+    crew_receive_into(crew, 0, &lists, sizeof lists);
     if (lists)
         list_own(sources);
     crew->send(0, catalog, sizeof *catalog);

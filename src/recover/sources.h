@@ -3,8 +3,8 @@
 #define RONDO_RECOVER_SOURCES_H
 
 #include "compress/merge.h"
+#include "crew/crew.h"
 #include "recover/catalog.h"
-#include "recover/crew.h"
 
 struct sources {
     struct crew crew;

@@ -3,14 +3,22 @@
 #include "format/schema.h"
 #include "replay/substitutes.h"
 
+/* Notes about a call's members are no part of what is reissued. */
+static size_t reissued_params(const struct layout *layout)
+{
+    size_t count = layout->param_count;
+    return count - (count > 0 && slice_equal(layout->params[count - 1].name, slice_of_string("members")));
+}
+
 static bool matches(const struct replayer *replayer, const rondo_function *function)
 {
     struct layout layout;
-    if (!layout_parse(slice_of_string(replayer->descriptor), &layout) || layout.param_count != function->param_count ||
+    if (!layout_parse(slice_of_string(replayer->descriptor), &layout) ||
+        (layout.param_count != function->param_count && reissued_params(&layout) != function->param_count) ||
         !slice_equal(layout.role, slice_of_string(function->role)) ||
         !slice_equal(layout.layer, slice_of_string(function->layer)))
         return false;
-    for (size_t i = 0; i < layout.param_count; i++)
+    for (size_t i = 0; i < function->param_count; i++)
         if (strcmp(layout.params[i].kind->name, function->params[i].kind) != 0 ||
             layout.params[i].is_array != function->params[i].is_array)
             return false;

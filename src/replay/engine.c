@@ -1,7 +1,8 @@
 #include "replay/engine.h"
 
+#include "analyze/progress.h"
 #include "replay/objects.h"
-#include "replay/progress.h"
+#include "replay/onlookers.h"
 #include "replay/requests.h"
 #include "replay/schedule.h"
 #include "replay/streams.h"
@@ -153,6 +154,16 @@ static void pass_time(struct engine *engine, double waited)
     }
 }
 
+/* The plugins' time counts towards the next delay, and for no layer. */
+static void tell_onlookers(struct engine *engine, double start)
+{
+    double end = now_seconds();
+    onlookers_tell(engine->replay, engine->onlookers, end - start);
+    double seconds = now_seconds() - end;
+    engine->pacer.waited += seconds;
+    engine->pacer.owed -= engine->replay->options.delay ? seconds : 0;
+}
+
 static void take_call(struct engine *engine)
 {
     struct replay *replay = engine->replay;
@@ -165,6 +176,7 @@ static void take_call(struct engine *engine)
     double waited = UNLIKELY(replay->schedule != NULL) ? await_others(engine) : 0;
     if (call->depth == 0)
         pass_time(engine, waited);
+    double start = UNLIKELY(engine->onlookers != NULL) ? now_seconds() : 0;
     if (call->depth <= engine->top) {
         /* Each call of a library adds its time, and each call beneath one takes its own away. */
         int sign = (step->action == ACTION_DESCEND) - (call->depth > 0);
@@ -178,6 +190,8 @@ static void take_call(struct engine *engine)
         lowering_continue(replay, &engine->lowering);
         replay_call(engine, step);
     }
+    if (UNLIKELY(engine->onlookers != NULL))
+        tell_onlookers(engine, start);
 }
 
 void engine_prepare(struct engine *engine)
@@ -196,15 +210,18 @@ void engine_prepare(struct engine *engine)
 
 void engine_run(struct engine *engine)
 {
+    enum { TICKS_BETWEEN_LOOKS = 10000000 };
     struct replay *replay = engine->replay;
     double start = now_seconds();
-    uint64_t start_ticks = now_ticks();
-    struct progress progress = {.total = engine->plan->calls, .start = start, .last = start};
+    uint64_t start_ticks = now_ticks(), next_look = 0;
+    struct progress progress = progress_begin("rank 0's calls", engine->plan->calls);
     for (replay->position = 0; replay->call != NULL && replay->position < engine->horizon;) {
         take_call(engine);
         replay->position++;
-        if (engine->shows_progress && now_ticks() >= progress.next_tick)
+        if (engine->shows_progress && now_ticks() >= next_look) {
             progress_update(&progress, replay->position);
+            next_look = now_ticks() + TICKS_BETWEEN_LOOKS;
+        }
         replay->call = rondo_cursor_next(engine->cursor);
         if (engine->mark != NULL && replay->call != NULL)
             schedule_advance(engine->mark, replay->position - engine->stream_start);

@@ -23,6 +23,7 @@ struct engine {
     double origin;    /* when the job's replay began */
     uint64_t horizon; /* the number of calls after which it stops */
     bool shows_progress;
+    struct events *onlookers; /* NULL without plugins */
 
     rondo_cursor *cursor;
     struct pacer pacer;

@@ -1,9 +1,10 @@
 /* rondo-replay, which `rondo replay` runs: the part of Rondo's command that needs MPI. */
+#include "crew/launcher.h"
 #include "format/file.h"
 #include "format/load.h"
 #include "replay/horizon.h"
 #include "replay/inputs.h"
-#include "replay/launcher.h"
+#include "replay/onlookers.h"
 #include "replay/options.h"
 #include "replay/paths.h"
 #include "replay/processes.h"
@@ -108,6 +109,7 @@ static void check_rank(struct run *run)
     replay->schedule = schedule_make(replay, replay->rank, replay->rank + 1);
     roots_resolve(replay);
     survey_rank(replay, &run->survey);
+    onlookers_load(replay);
 }
 
 static void find_horizon(struct run *run)
@@ -136,6 +138,7 @@ static void make_inputs(struct run *run)
 static void reissue(struct run *run)
 {
     run->outcome = threads_run(&run->replay, &run->plan, 0);
+    onlookers_end(&run->replay);
 }
 
 static void replay_tree(struct run *run)

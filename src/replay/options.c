@@ -24,6 +24,8 @@ static const struct option OPTIONS[] = {
     {"json", no_argument, NULL, 'j'},
     {"progress", no_argument, NULL, 'p'},
     {"record", required_argument, NULL, 'r'},
+    {"plugin", required_argument, NULL, 'P'},
+    {"arg", required_argument, NULL, 'a'},
     {"help", no_argument, NULL, 'h'},
     {NULL, 0, NULL, 0},
 };
@@ -79,6 +81,8 @@ void options_print_help(void)
                "  --layer posix   reissue the POSIX calls beneath MPI-IO, instead of MPI-IO\n"
                "  --io-only       drop messages, but keep the order that they enforced\n"
                "  --record TRACE  trace the replay itself\n"
+               "  --plugin X      hand each call to a plugin, as in rondo analyze; may be repeated\n"
+               "  --arg K=V       a setting for the plugins\n"
                "  --progress      show the progress bar even if there is no terminal\n"
                "  --json          print the summary as JSON\n"
                "\n"
@@ -154,9 +158,20 @@ void options_parse(struct replay *replay, int argc, char **argv)
     *options = (struct options){
         .delay = true, .speed = 1, .roots = ARENA_NEW(replay->arena, struct root, (size_t)argc), .root_count = 1};
     options->roots[0].old = "";
+    const char **name = ARENA_NEW(replay->arena, const char *, (size_t)argc);
+    const char **arg = ARENA_NEW(replay->arena, const char *, (size_t)argc);
+    options->plugins = (struct plugin_order){name, arg, false};
     optind = 0;
-    for (int option; (option = getopt_long(argc, argv, ":", OPTIONS, NULL)) != -1;)
+    for (int option; (option = getopt_long(argc, argv, ":", OPTIONS, NULL)) != -1;) {
+        if (option == 'P' || option == 'a')
+            *(option == 'P' ? name++ : arg++) = optarg;
         take_option(replay, option, argv[optind - 1]);
+    }
+    options->plugins.wants_json = options->json;
+    if (options->plugins.names[0] == NULL && options->plugins.args[0] != NULL)
+        replay_fail(replay, "--arg needs --plugin");
+    if (options->plugins.names[0] != NULL && options->record != NULL)
+        replay_fail(replay, "--record would take a plugin's own calls for the job's; give one of the two");
     if (argc - optind != 1)
         replay_fail(replay, "give one trace; see rondo replay --help");
     options->trace = argv[optind];

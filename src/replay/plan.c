@@ -79,6 +79,9 @@ static struct step_plan *plan_steps(struct replay *replay, struct arena *arena)
         /* A process may ask about MPI without starting it. */
         if (rondo_trace_info(trace)->is_process_tree && layer_is_mpi(steps[i].layer))
             steps[i].action = ACTION_LEAVE_OUT;
+        /* Its partners, or the calls that made its handles, may be gone. */
+        if (rondo_trace_info(trace)->lacks_mpi_calls && layer_is_mpi(steps[i].layer))
+            steps[i].action = steps[i].layer == LAYER_MPIIO ? ACTION_DESCEND : ACTION_NOTHING;
         replay->cancels |= strcmp(function->name, "MPI_Cancel") == 0;
         replay->directories_change |= has_one_of_roles(function, (const char *const[]){"rename", "rmdir", NULL}) ||
                                       strcmp(function->name, "remove") == 0 || strcmp(function->name, "unlinkat") == 0;

@@ -1,6 +1,7 @@
 #include "replay/processes.h"
 
 #include "replay/inputs.h"
+#include "replay/onlookers.h"
 #include "replay/paths.h"
 #include "replay/schedule.h"
 #include "replay/summary.h"
@@ -26,6 +27,7 @@ static struct plan check_ranks(struct replay *replay, int ranks)
     }
     survey_finish_alone(replay, ranks);
     space_check(replay, space_needed(replay, &survey.extents));
+    onlookers_load(replay);
     roots_create(replay);
     for (replay->rank = 0; replay->rank < ranks; replay->rank++)
         inputs_make(replay);
@@ -112,6 +114,7 @@ bool processes_replay(struct replay *replay)
     }
     if (schedule_has_failed(replay->schedule))
         return false;
+    onlookers_end(replay);
     replay->rank = first_differing;
     summary_of_run(replay, &all, &sum);
     return true;

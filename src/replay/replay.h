@@ -8,6 +8,7 @@
 #include "format/layers.h"
 #include "format/order.h"
 #include "gen/mpi_names.h"
+#include "plugin/watch.h"
 #include "rondo/trace.h"
 
 #include <limits.h>
@@ -27,6 +28,7 @@ struct options {
     bool has_directory, delay, spin, force, json, dry_run, posix_only, io_only, progress;
     double speed;
     uint64_t seed;
+    struct plugin_order plugins;
 };
 
 #define AS_OBJECT_KIND(kind, list, type, prefix) OBJECT_##kind,
@@ -91,6 +93,7 @@ struct process {
     uint64_t largest_attachment; /* to a dynamic window; 0 until it is needed */
     struct loan *spare_loans[LOAN_CLASSES + 1], *attached_buffer;
     struct region vast;
+    struct onlookers *onlookers; /* NULL without plugins */
 };
 
 /* One thread's. */

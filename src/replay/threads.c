@@ -1,6 +1,7 @@
 #include "replay/threads.h"
 
-#include "replay/progress.h"
+#include "analyze/progress.h"
+#include "replay/onlookers.h"
 #include "replay/schedule.h"
 #include "replay/strays.h"
 
@@ -47,6 +48,7 @@ static void prepare(struct replay *rank, struct worker *worker, const struct pla
     replay->call_arena.escape = rank->call_arena.escape;
     worker->engine = (struct engine){
         .replay = replay, .plan = plan, .horizon = plan->horizons == NULL ? UINT64_MAX : plan->horizons[index]};
+    worker->engine.onlookers = onlookers_of_thread(replay);
     engine_prepare(&worker->engine);
 }
 
@@ -56,6 +58,7 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
     struct worker *workers = ARENA_NEW(replay->arena, struct worker, plan->thread_count);
     struct outcome outcome = {0};
     replay->concurrent = plan->mpi_thread_count > 1;
+    onlookers_begin_rank(replay);
     for (size_t i = 0; i < plan->thread_count; i++)
         prepare(replay, &workers[i], plan, i);
     bool shows_progress = replay->rank == 0 && (replay->options.progress || progress_has_terminal());
@@ -90,5 +93,6 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
     if (replay->has_mpi)
         PMPI_Barrier(replay->comm);
     outcome.seconds = now_seconds() - origin;
+    onlookers_end_rank(replay);
     return outcome;
 }

@@ -9,7 +9,7 @@
 
 enum { BOARD_ACTORS = 1 << 18, BOARD_NAMES = 4096 };
 
-struct board { /* NOLINT(clang-analyzer-optin.performance.Padding): there is one, of a megabyte */
+struct board {         /* NOLINT(clang-analyzer-optin.performance.Padding): there is one, of a megabyte */
     _Atomic long lock; /* a pid */
     bool closed;       /* the journals are being merged, so it is too late to hand one in */
     uint64_t root_pid, root_birth;

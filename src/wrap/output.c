@@ -173,6 +173,18 @@ static uint64_t fingerprint_of(const uint8_t *start, size_t size)
     return hash_bytes(start, smaller(size, FINGERPRINT_BYTES), 0) | 1;
 }
 
+/* Without it, a trace only lacks the mount points. */
+static struct slice read_mount_table(struct bundle room)
+{
+    size_t size = 0;
+    int fd = room.data == NULL ? -1 : system_open("/proc/self/mounts", O_RDONLY);
+    for (long more; fd >= 0 && (more = syscall(SYS_read, fd, room.data + size, room.size - size)) > 0;)
+        size += (size_t)more;
+    if (fd >= 0)
+        system_close(fd);
+    return (struct slice){room.data, size};
+}
+
 bool output_write(struct output *output, struct job job, struct bundle streams, bool has_gaps)
 {
     static struct output fallback;
@@ -181,7 +193,11 @@ bool output_write(struct output *output, struct job job, struct bundle streams, 
     job.id = naming_job_id();
     job.tracer_version = RONDO_VERSION;
     job.lossy = larger(job.lossy, settings.lossy);
+    job.uid = 1 + (uint64_t)getuid();
+    struct bundle room = bundle_make(1 << 20);
+    job.mount_table = read_mount_table(room);
     struct bundle file = streams.data == NULL ? NO_BUNDLE : file_encode(&job, streams);
+    bundle_free(room);
     bundle_free(streams);
     naming_make_directories(output->path);
     int error = file.data == NULL ? ENOMEM : put_in_place(output, file, job.run);

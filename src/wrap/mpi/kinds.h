@@ -5,6 +5,7 @@
 #include "wrap/echo.h"
 #include "wrap/mpi/capture_mpiio.h"
 #include "wrap/mpi/hints.h"
+#include "wrap/mpi/members.h"
 #include "wrap/mpi/requests.h"
 #include "wrap/mpi/session.h"
 

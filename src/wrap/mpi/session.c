@@ -105,6 +105,17 @@ static void note_threading(int level)
     session.has_threads |= level >= MPI_THREAD_SERIALIZED;
 }
 
+bool session_world(MPI_Group *world)
+{
+    if (session.has_world)
+        return PMPI_Comm_group(MPI_COMM_WORLD, world) == MPI_SUCCESS;
+#ifdef HAVE_MPI_SESSIONS
+    if (session.begun)
+        return PMPI_Group_from_session_pset(session.own, "mpi://WORLD", world) == MPI_SUCCESS;
+#endif
+    return false;
+}
+
 static void begin_world(void)
 {
     int threading = MPI_THREAD_MULTIPLE, keyval = MPI_KEYVAL_INVALID;

@@ -5,6 +5,10 @@
 #include "config.h"
 
 #include <mpi.h>
+#include <stdbool.h>
+
+/* The job's ranks, for the caller to free. False if they are not known. */
+bool session_world(MPI_Group *world);
 
 /* These stand in for the PMPI calls, whether or not the call is being recorded. */
 int session_init(int *argc, char ***argv);

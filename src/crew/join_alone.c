@@ -1,6 +1,6 @@
-#include "recover/crew.h"
+#include "crew/crew.h"
 
-#include "replay/launcher.h"
+#include "crew/launcher.h"
 
 bool crew_join(struct crew *crew)
 {

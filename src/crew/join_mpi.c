@@ -1,4 +1,4 @@
-#include "recover/crew.h"
+#include "crew/crew.h"
 
 #include <mpi.h>
 #include <stdio.h>

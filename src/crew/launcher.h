@@ -1,6 +1,6 @@
 /* Tells, before MPI has started, whether a launcher such as mpiexec ran this process. */
-#ifndef RONDO_REPLAY_LAUNCHER_H
-#define RONDO_REPLAY_LAUNCHER_H
+#ifndef RONDO_CREW_LAUNCHER_H
+#define RONDO_CREW_LAUNCHER_H
 
 #include "compress/arena.h"
 

@@ -1,4 +1,4 @@
-#include "replay/progress.h"
+#include "analyze/progress.h"
 
 #include "replay/pacer.h"
 
@@ -11,7 +11,7 @@
 
 enum { BAR = 40, MOST_ANCESTORS = 4 };
 
-/* Reads a process's name and parent. Like all of the engine's own I/O, it goes straight to the kernel. */
+/* Reads a process's name and parent. It goes straight to the kernel, since a replay may be traced. */
 static bool describe_process(long pid, char *name, size_t room, long *parent)
 {
     char path[64], line[256] = "";
@@ -49,11 +49,15 @@ bool progress_has_terminal(void)
     return isatty(STDERR_FILENO);
 }
 
+struct progress progress_begin(const char *whole, uint64_t total)
+{
+    double now = now_seconds();
+    return (struct progress){whole, false, total, now, now};
+}
+
 void progress_update(struct progress *progress, uint64_t done)
 {
-    enum { TICKS_BETWEEN_LOOKS = 10000000 };
     static const double SECONDS_BETWEEN_DRAWS = 0.2;
-    progress->next_tick = now_ticks() + TICKS_BETWEEN_LOOKS;
     double now = now_seconds();
     if (now - progress->last < SECONDS_BETWEEN_DRAWS)
         return;
@@ -62,11 +66,13 @@ void progress_update(struct progress *progress, uint64_t done)
     char bar[BAR + 1] = "";
     double share = done < progress->total ? (double)done / (double)progress->total : 1;
     memset(bar, '#', (size_t)(share * BAR));
-    (void)fprintf(stderr, "\r[%-*s] %3.0f%% of rank 0's calls, %.0f s", BAR, bar, 100 * share, now - progress->start);
+    (void)fprintf(stderr, "\r[%-*s] %3.0f%% of %s, %.0f s", BAR, bar, 100 * share, progress->whole,
+                  now - progress->start);
 }
 
-void progress_clear(const struct progress *progress)
+void progress_clear(struct progress *progress)
 {
     if (progress->shown)
         (void)fprintf(stderr, "\r%79s\r", "");
+    progress->shown = false;
 }

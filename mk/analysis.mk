@@ -1,0 +1,15 @@
+# The analyses, and the plugins that come with Rondo.
+
+JOIN_OBJECTS := $(call objects,src/crew/join_*.c)
+# What a plugin needs, in `rondo analyze` or beside a replay.
+PLUGIN_HOST_OBJECTS := $(call objects,src/analyze/*.c src/plugin/*.c src/crew/crew.c)
+ANALYSIS_OBJECTS := $(PLUGIN_HOST_OBJECTS) $(call objects,src/counters/*.c src/export/*.c src/rewrite/*.c)
+PLUGIN_HOST_LIBS = $(LIBDW_LIBS) -ljansson -ldl -lm
+ANALYSIS_LIBS = $(OTF2_LIBS) $(PLUGIN_HOST_LIBS)
+DATA += $(patsubst examples/plugins/%.c,lib/rondo/%.so,$(wildcard examples/plugins/*.c))
+
+$(OBJ)/src/cli/plugin_template.o: examples/plugins/count.c
+
+$(BUILD)/lib/rondo/%.so: examples/plugins/%.c $(wildcard include/rondo/*.h) config.mk
+	$(call begin,CC)
+	$(Q)$(CC) -std=c11 -Iinclude -Wall -Wextra $(WERROR) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $<

@@ -1,0 +1,16 @@
+/* A program or library with its debugging information, through libdw. A Rondo built without that opens none. */
+#ifndef RONDO_ANALYZE_BINARY_H
+#define RONDO_ANALYZE_BINARY_H
+
+#include "analyze/analysis.h"
+
+struct binary;
+
+/* It lasts as long as the analysis. NULL with the cause in `problem`. */
+const struct binary *binary_open(struct analysis *analysis, const char *path, const char **problem);
+struct slice binary_build_id(const struct binary *binary);
+/* Visits the line at an address, then each line that it was inlined at. The function or the file may be NULL. */
+void binary_visit_lines(const struct binary *binary, uint64_t address,
+                        void (*visit)(const char *function, const char *file, int line, void *context), void *context);
+
+#endif

@@ -1,0 +1,15 @@
+/* Finds the source line of a call site, in the binaries whose build ids match those of the job. */
+#ifndef RONDO_ANALYZE_LINES_H
+#define RONDO_ANALYZE_LINES_H
+
+#include "analyze/analysis.h"
+
+/* The innermost line that is not the system's or a compiler's. Fails if one of the analysis's programs is no module of
+ * the trace. */
+const rondo_source *lines_locate(struct analysis *analysis, const rondo_site *site);
+/* The same by the site's index, which is how other processes name it. */
+const rondo_source *lines_locate_index(struct analysis *analysis, size_t site);
+/* Checks the programs at once. */
+void lines_prepare(struct analysis *analysis);
+
+#endif

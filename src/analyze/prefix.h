@@ -1,0 +1,12 @@
+/* Finds the installation that this program belongs to, wherever it has been moved. */
+#ifndef RONDO_ANALYZE_PREFIX_H
+#define RONDO_ANALYZE_PREFIX_H
+
+#include "rondo/trace.h"
+
+#include <limits.h>
+
+/* The directory that holds bin/rondo. */
+bool find_prefix(char prefix[PATH_MAX], rondo_error *error);
+
+#endif

@@ -1,0 +1,40 @@
+/* rondo analyze: runs plugins on a trace. */
+#include "cli/cli.h"
+#include "plugin/plugins.h"
+
+static void run_plugins(struct analysis *analysis, void *data)
+{
+    struct request *request = data;
+    struct plugin_order order = {request_values(request, "plugin"), request_values(request, "arg"),
+                                 request->options & OPTION_JSON};
+    if (order.names[0] == NULL)
+        analysis_fail(analysis, "analyze needs --plugin; see 'rondo analyze --help'");
+    plugins_run(analysis, &order);
+}
+
+static enum status run_analyze(struct request *request)
+{
+    return run_analysis(request, run_plugins);
+}
+
+const struct command ANALYZE_COMMAND = {
+    .name = "analyze",
+    .summary = "Run event-handler plugins on a trace",
+    .help = "Usage: [mpiexec -n K] rondo analyze --plugin PLUGIN... [--arg KEY=VALUE]... [OPTION...] TRACE\n"
+            "Hands a trace's calls to plugins. Under mpiexec the ranks are shared out, with the same result.\n"
+            "'rondo plugin-template' prints the source of a plugin. These come with Rondo:\n\n"
+            "  aggregate      I/O and communication calls of rank 0, or --arg rank=R, beside the mean of the others\n"
+            "  matrix         the messages and bytes from each rank to each other\n"
+            "  count          the calls of each function\n\n"
+            "  --plugin X     one of those, or the path of a shared library\n"
+            "  --arg K=V      a setting for the plugins\n" EXE_HELP
+            "  --json         ask the plugins for JSON\n" PROGRESS_HELP FILTER_HELP "\n"
+            "Examples:\n"
+            "  rondo analyze --plugin aggregate job.rondo\n"
+            "  mpiexec -n 8 rondo analyze --plugin ./mine.so --arg top=5 job.rondo\n",
+    .options = OPTION_JSON | OPTION_FILTERS,
+    .own_options = "plugin=,arg=,exe=,progress",
+    .trace_count = 1,
+    .is_shared = true,
+    .run = run_analyze,
+};

@@ -1,0 +1,11 @@
+/* Puts a file of the source tree into a program. The Makefile must name it as a prerequisite of the object. */
+#ifndef RONDO_FORMAT_EMBED_H
+#define RONDO_FORMAT_EMBED_H
+
+/* Defines a string with the file's content. */
+#define EMBED_TEXT(name, path)                                                                                      \
+    __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
+            ".popsection");                                                                                         \
+    extern const char(name)[]
+
+#endif

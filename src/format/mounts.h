@@ -1,0 +1,13 @@
+/* The mounted file systems that a trace's files lie on. Stored, they are a text with a line "PATH TYPE" for each, in
+ * which a path has the octal escapes of /proc/mounts. */
+#ifndef RONDO_FORMAT_MOUNTS_H
+#define RONDO_FORMAT_MOUNTS_H
+
+#include "compress/bytes.h"
+#include "rondo/trace.h"
+
+/* Picks from the text of /proc/mounts those that a calls section names a file on. */
+const char *mounts_in_use(struct arena *arena, struct slice table, struct slice calls);
+const rondo_mount *mounts_parse(struct arena *arena, const char *stored, size_t *count);
+
+#endif
