@@ -65,6 +65,11 @@ ALWAYS_INLINE void analysis_count_calls(struct analysis *analysis, uint64_t call
         analysis_show_progress(analysis);
 }
 
+static inline const char *times_in_words(const rondo_info *info)
+{
+    return !info->timed ? "not recorded" : info->has_exact_times ? "exact" : "estimates from histograms";
+}
+
 ALWAYS_INLINE const struct facts *facts_of(const struct analysis *analysis, const rondo_call *call)
 {
     return &analysis->facts[call->function->index];

@@ -20,7 +20,12 @@ struct lexicon {
 };
 
 #define LEXICON_OF(in, type) ((struct lexicon){.arena = (in), .item_size = sizeof(type)})
-#define ITEM_OF(word, type) ((type *)(void *)(word)->item)
+#define ITEM_OF(word, type) ((type *)item_of(word))
+
+static inline void *item_of(const struct word *word)
+{
+    return (char *)word + offsetof(struct word, item);
+}
 
 /* NULL if it has not been added. */
 struct word *lexicon_find(const struct lexicon *lexicon, const char *text);

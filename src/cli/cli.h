@@ -7,6 +7,7 @@
 #include "analyze/diff.h"
 #include "analyze/json.h"
 #include "analyze/prefix.h"
+#include "analyze/text.h"
 
 /* From STATUS_FAILED on there is an error to report. The last two are the shell's, for `rondo run`. */
 enum status { STATUS_DONE, STATUS_DIFFERENT, STATUS_FAILED, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND };
@@ -116,7 +117,5 @@ bool add_stops_to_json(const rondo_trace *trace, json_t *object, rondo_error *er
 
 /* Takes the value, which may be NULL for lack of memory. */
 bool print_json(json_t *value, rondo_error *error);
-/* Without quotes, and with control characters made harmless. */
-void print_plain(FILE *out, const char *text);
 
 #endif

@@ -18,13 +18,3 @@ bool print_json(json_t *value, rondo_error *error)
     free(text);
     return true;
 }
-
-void print_plain(FILE *out, const char *text)
-{
-    for (size_t left = strlen(text), length; left > 0; text += larger(length, 1), left -= larger(length, 1)) {
-        length = text_harmless_length((const uint8_t *)text, left);
-        if (length == 0)
-            fprintf(out, "\\x%02x", (unsigned char)*text);
-        fwrite(text, 1, length, out);
-    }
-}

@@ -62,3 +62,17 @@ const rondo_mount *mounts_parse(struct arena *arena, const char *stored, size_t 
     *count = mounts.count;
     return VECTOR_ITEMS(arena, &mounts, rondo_mount);
 }
+
+size_t mount_of(const rondo_info *info, const char *path)
+{
+    size_t best = info->mount_count, longest = 0;
+    for (size_t i = 0; i < info->mount_count; i++) {
+        size_t size = strlen(info->mounts[i].path);
+        if (size < longest || strncmp(path, info->mounts[i].path, size) != 0 ||
+            (size > 1 && path[size] != '/' && path[size] != '\0'))
+            continue;
+        best = i;
+        longest = size;
+    }
+    return best;
+}

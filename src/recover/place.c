@@ -59,7 +59,7 @@ bool place_trace(const char *path, struct bundle file, bool may_replace, rondo_e
         return set_error(error, "%s is not a regular file", path);
     if (exists && there.run != own.run && !may_replace)
         return set_error(error, "%s exists and is not this job's trace; say where that should go with -o", path);
-    if (exists && there.run == own.run && there.finished && !own.finished)
+    if (exists && own.run != 0 && there.run == own.run && there.finished && !own.finished)
         return set_error(error, "the job has finished meanwhile, and %s is its trace", path);
     int failure = is_same ? 0 : write_and_rename(path, file);
     return failure == 0 || set_error(error, "cannot write %s: %s", path, strerror(failure));

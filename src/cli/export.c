@@ -1,0 +1,61 @@
+/* rondo export: a trace in the format of another tool. */
+#include "export/export.h"
+#include "analyze/lines.h"
+#include "cli/cli.h"
+
+struct text_format {
+    const char *name;
+    void (*write)(struct analysis *, FILE *);
+};
+
+static void write_text_format(struct analysis *analysis, FILE *out, void *data)
+{
+    ((const struct text_format *)data)->write(analysis, out);
+}
+
+static void export_trace(struct analysis *analysis, void *data)
+{
+    struct text_format formats[] = {{"csv", export_csv}, {"dxt", export_dxt}, {"perfetto", export_perfetto}};
+    struct request *request = data;
+    const char *name = request_value(request, "format"), *path = request_value(request, "output");
+    if (name == NULL)
+        analysis_fail(analysis, "say which format with --format csv, dxt, perfetto or otf2");
+    if (!is_among(name, "csv,dxt,perfetto,otf2"))
+        analysis_fail(analysis, "--format '%s' is none of csv, dxt, perfetto and otf2", name);
+    if (!analysis->info->timed && is_among(name, "perfetto,otf2"))
+        analysis_fail(analysis, "the trace has no times, which %s needs; record it without RONDO_TIMING=none", name);
+    lines_prepare(analysis);
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (strcmp(name, formats[i].name) == 0) {
+            write_output(analysis, request, write_text_format, &formats[i]);
+            return;
+        }
+    }
+    if (path == NULL || path[0] == '\0' || strcmp(path, "-") == 0)
+        analysis_fail(analysis, "an OTF2 archive is several files; name their directory with -o");
+    export_otf2(analysis, path);
+}
+
+static enum status run_export(struct request *request)
+{
+    return run_analysis(request, export_trace);
+}
+
+const struct command EXPORT_COMMAND = {
+    .name = "export",
+    .summary = "Write the calls as CSV, DXT text, Perfetto JSON or OTF2",
+    .help = "Usage: rondo export --format FORMAT [--exe PATH]... [--rank LIST] [--layer LIST] [--file REGEX] TRACE [-o "
+            "OUT]\n"
+            "Writes every call, so the result can be very much larger than the trace. Unless the trace has exact\n"
+            "times, they are estimates from histograms, and are marked so.\n\n"
+            "  --format F     csv, dxt (as darshan-dxt-parser prints), perfetto (Trace Event JSON) or otf2\n"
+            "  -o OUT         the file to write; for otf2 a directory, or a name that ends in .otf2\n" EXE_HELP
+                PROGRESS_HELP FILTER_HELP "\n"
+            "Examples:\n"
+            "  rondo export --format csv --layer posix job.rondo -o calls.csv\n"
+            "  rondo export --format otf2 job.rondo -o archive && otf2-print archive/traces.otf2\n",
+    .options = OPTION_FILTERS,
+    .own_options = "format=,exe=,progress,output=",
+    .trace_count = 1,
+    .run = run_export,
+};

@@ -1,0 +1,46 @@
+/* rondo filter: a smaller trace, or one that is safe to share. */
+#include "cli/cli.h"
+#include "rewrite/excerpt.h"
+
+#include <inttypes.h>
+
+static void filter_trace(struct analysis *analysis, void *data)
+{
+    struct request *request = data;
+    const char *path = request_value(request, "output");
+    if (path == NULL)
+        analysis_fail(analysis, "say where the new trace should go with -o");
+    protect_inputs(analysis, request, path);
+    struct excerpt_size size = excerpt_write(analysis, request_has(request, "anonymize"), path);
+    if (request->options & OPTION_JSON) {
+        print_result(analysis, json_pack("{s:o, s:I, s:I}", "path", json_text(path), "calls", (json_int_t)size.calls,
+                                         "bytes", (json_int_t)size.bytes));
+        return;
+    }
+    printf("Wrote %" PRIu64 " of %" PRIu64 " calls to %s (%" PRIu64 " bytes).\n", size.calls, analysis->info->calls,
+           plain_text(&analysis->arena, path), size.bytes);
+}
+
+static enum status run_filter(struct request *request)
+{
+    return run_analysis(request, filter_trace);
+}
+
+const struct command FILTER_COMMAND = {
+    .name = "filter",
+    .summary = "Write a trace with only some calls, or with its names hidden",
+    .help =
+        "Usage: rondo filter [--rank LIST] [--layer LIST] [--file REGEX] [--anonymize] [--json] TRACE -o NEW\n"
+        "Writes the chosen calls as a new trace. Ranks keep their numbers, and the time of the calls that are left\n"
+        "out becomes computation.\n\n" FILTER_HELP
+        "  --anonymize    replace paths, hosts, the user, the command and other names\n"
+        "  -o NEW         the trace to write\n"
+        "  --json         print what was written as one JSON object\n" PROGRESS_HELP "\n"
+        "Examples:\n"
+        "  rondo filter --file 'restart_' job.rondo -o restarts.rondo\n"
+        "  rondo filter --anonymize job.rondo -o public.rondo\n",
+    .options = OPTION_JSON | OPTION_FILTERS,
+    .own_options = "anonymize,progress,output=",
+    .trace_count = 1,
+    .run = run_filter,
+};

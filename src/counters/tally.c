@@ -1,0 +1,200 @@
+#include "counters/tally.h"
+
+enum { MOST_COMMONS = 32, FEW_COMMONS = 2 };
+
+static int64_t nanoseconds(double seconds)
+{
+    return seconds > 0 && seconds < 1e9 ? (int64_t)(seconds * 1e9 + 0.5) : 0;
+}
+
+struct account *tally_account(struct tally *tally, enum module_id module, const char *name, size_t hint)
+{
+    struct word *word = lexicon_recall(&tally->accounts[module], name, hint);
+    struct account *account = ITEM_OF(word, struct account);
+    if (UNLIKELY(account->record.module == NULL))
+        account->record = record_of(&tally->analysis->arena, &tally->modules[module], word->text, tally->rank);
+    return account;
+}
+
+static struct account *account_of_dataset(struct tally *tally, enum module_id module, const rondo_call *call,
+                                          const char *dataset)
+{
+    tally->name.size = 0;
+    write_bytes(&tally->name, call->file, strlen(call->file));
+    write_bytes(&tally->name, ":", 1);
+    write_bytes(&tally->name, dataset, strlen(dataset) + 1);
+    struct account *account = tally_account(tally, module, (const char *)tally->name.data, call->token);
+    if (UNLIKELY(COUNTER(&account->record, C_FILE_ID) == 0))
+        COUNTER(&account->record, C_FILE_ID) = (int64_t)record_id(call->file);
+    return account;
+}
+
+struct account *tally_call(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    const rondo_call *call = event->call;
+    struct account *account = rule->module == MOD_H5D || rule->module == MOD_NC_VAR
+                                  ? account_of_dataset(tally, rule->module, call, event->dataset ? event->dataset : "")
+                                  : tally_account(tally, rule->module, call->file, call->token);
+    if (rule->counter != COUNTERS)
+        add_to(&COUNTER(&account->record, rule->counter), 1);
+    add_to(&COUNTER(&account->record, rule->clock), nanoseconds(event->seconds));
+    return account;
+}
+
+void tally_plain(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    tally_call(tally, event, rule);
+}
+
+void tally_stamp(struct record *record, const rondo_event *event, enum counter start, enum counter end)
+{
+    lower_to(&COUNTER(record, start), nanoseconds(event->start) | 1);
+    raise_to(&COUNTER(record, end), nanoseconds(event->start + event->seconds));
+}
+
+/* A close makes no record: the file may be a directory, or have been opened by a call that is not counted. */
+void tally_close(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    if (event->dataset == NULL && lexicon_find(&tally->accounts[rule->module], event->call->file) == NULL)
+        return;
+    struct account *account = tally_call(tally, event, rule);
+    tally_stamp(&account->record, event, C_CLOSE_START, C_CLOSE_END);
+    account->last_byte[0] = account->last_byte[1] = 0;
+}
+
+ALWAYS_INLINE bool is_entry(const int64_t *entry, const int64_t *value, size_t width)
+{
+    return entry[0] == value[0] && (width == 1 || memcmp(entry, value, width * sizeof *value) == 0);
+}
+
+void tally_common(struct tally *tally, struct commons *commons, const int64_t *value, size_t width)
+{
+    size_t at = commons->latest, step = width + 1;
+    if (commons->count == 0 || !is_entry(commons->entries + at * step, value, width))
+        for (at = 0; at < commons->count && !is_entry(commons->entries + at * step, value, width);)
+            at++;
+    if (at == MOST_COMMONS)
+        return;
+    if (UNLIKELY(at == commons->count)) {
+        /* Most files see one or two values, and a rank may have very many files. */
+        if (at == 0 || at == FEW_COMMONS) {
+            int64_t *more = ARENA_NEW(&tally->analysis->arena, int64_t, (at == 0 ? FEW_COMMONS : MOST_COMMONS) * step);
+            commons->entries = at == 0 ? more : memcpy(more, commons->entries, at * step * sizeof *more);
+        }
+        memcpy(commons->entries + commons->count++ * step, value, width * sizeof *value);
+    }
+    commons->latest = (uint32_t)at;
+    commons->entries[at * step + width]++;
+}
+
+static size_t bin_of(int64_t size)
+{
+    enum { K = 1024, M = K * K };
+    static const int EDGES[SIZE_BINS - 1] = {100, K, 10 * K, 100 * K, M, 4 * M, 10 * M, 100 * M, K * M};
+    size_t bin = 0;
+    while (bin < COUNT_OF(EDGES) && size > EDGES[bin])
+        bin++;
+    return bin;
+}
+
+void tally_access(struct tally *tally, struct account *account, const rondo_event *event, int is_write,
+                  const int64_t *access)
+{
+    struct record *record = &account->record;
+    add_to(&COUNTER(record, C_BYTES + is_write), access[0]);
+    tally_stamp(record, event, C_ACCESS_START + is_write, C_ACCESS_END + is_write);
+    if (record->module->access_width == 0)
+        return;
+    COUNTER(record, C_SWITCHES) += account->direction == 2 - is_write;
+    account->direction = 1 + is_write;
+    (&COUNTER(record, C_SIZES + is_write))[bin_of(access[0])]++;
+    tally_common(tally, &account->sizes, access, record->module->access_width);
+    int64_t longest = nanoseconds(rondo_cursor_longest(tally->events->cursor));
+    if (longest > COUNTER(record, C_LONGEST + is_write)) {
+        COUNTER(record, C_LONGEST + is_write) = longest;
+        COUNTER(record, C_LONGEST_SIZE + is_write) = access[0];
+    }
+}
+
+void tally_shape(struct record *record, const rondo_call *call, int dims, int type_size)
+{
+    int64_t points = 1;
+    for (size_t i = 0; i < length_of(call, dims); i++)
+        points = wrapping_mul(points, (uint64_t)call->args[dims].items[i]);
+    COUNTER(record, C_DIMENSIONS) = (int64_t)length_of(call, dims);
+    COUNTER(record, C_POINTS) = points;
+    COUNTER(record, C_TYPE_SIZE) = value_or(call, type_size, 0);
+}
+
+void find_rule(struct rule *rule, const struct named_rule *list, const rondo_function *function)
+{
+    while (list->names != NULL && !is_among(function->name, list->names))
+        list++;
+    if (list->names == NULL)
+        return;
+    set_rule(rule, list->apply, list->counter);
+    if (list->is_write_time)
+        rule->clock = C_TIME_WRITE;
+}
+
+const struct rule *tally_rules(struct analysis *analysis)
+{
+    static void (*const MAKERS[LAYERS])(const struct facts *, struct rule *) = {[LAYER_POSIX] = posix_rule,
+                                                                                [LAYER_STDIO] = stdio_rule,
+                                                                                [LAYER_MPIIO] = mpiio_rule,
+                                                                                [LAYER_HDF5] = hdf5_rule,
+                                                                                [LAYER_PNETCDF] = pnetcdf_rule};
+    size_t count = rondo_function_count(analysis->trace);
+    struct rule *rules = ARENA_NEW(&analysis->lasting, struct rule, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct facts *facts = &analysis->facts[i];
+        int is_write = (facts->classes & RONDO_WRITE) != 0;
+        enum counter clock = facts->classes & (RONDO_READ | RONDO_WRITE) ? C_TIME + is_write : C_META_TIME;
+        rules[i] = (struct rule){.counter = COUNTERS, .clock = clock, .is_write = is_write};
+        if (facts->layer < LAYERS && MAKERS[facts->layer] != NULL && !facts->function->is_unfinished)
+            MAKERS[facts->layer](facts, &rules[i]);
+    }
+    return rules;
+}
+
+static void show_commons(const struct commons *commons, int64_t *top, size_t width)
+{
+    for (const int64_t *entry = commons->entries;
+         entry != NULL && entry < commons->entries + commons->count * (width + 1); entry += width + 1)
+        offer_common(top, width, entry, entry[width]);
+}
+
+static void write_records(struct tally *tally, enum module_id module, struct buffer *out)
+{
+    for (size_t i = 0; i < tally->accounts[module].words.count; i++) {
+        struct account *account = ITEM_OF(lexicon_at(&tally->accounts[module], i), struct account);
+        struct record *record = &account->record;
+        show_commons(&account->sizes, &COUNTER(record, C_COMMON_SIZES), record->module->access_width);
+        show_commons(&account->strides, &COUNTER(record, C_COMMON_STRIDES), 1);
+        if (module == MOD_POSIX)
+            posix_finish(tally, record);
+        write_unsigned(out, module);
+        record_write(out, record);
+    }
+}
+
+void tally_rank(struct analysis *analysis, const struct module *modules, const struct rule *rules, int64_t rank,
+                struct buffer *out)
+{
+    struct tally *tally = ARENA_NEW(&analysis->arena, struct tally, 1);
+    *tally = (struct tally){analysis,
+                            modules,
+                            events_open(analysis, rank, NEEDS_STARTS | NEEDS_COMMS),
+                            rank,
+                            .name.arena = &analysis->arena,
+                            .block_sizes = ARENA_NEW(&analysis->arena, int64_t, analysis->info->mount_count + 1)};
+    for (enum module_id module = 0; module < MODULES; module++)
+        tally->accounts[module] = LEXICON_OF(&analysis->arena, struct account);
+    for (const rondo_event *event; (event = events_next(tally->events)) != NULL;) {
+        const struct rule *rule = &rules[event->call->function->index];
+        if (rule->apply != NULL && !event->call->failed && event->call->file != NULL)
+            rule->apply(tally, event, rule);
+    }
+    for (enum module_id module = 0; module < MODULES; module++)
+        write_records(tally, module, out);
+}
