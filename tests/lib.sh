@@ -91,6 +91,11 @@ record_serial() {
     rondo dump --json "$1" >"$1.jsonl"
 }
 
+# line_of TEXT FILE: the number of the first line with it, in a file of the repository.
+line_of() {
+    grep -nF -m 1 -- "$1" "$root/$2" | cut -d : -f 1
+}
+
 # file_sizes DIR
 file_sizes() {
     find "$1" -type f -printf '%P %s\n' | sort

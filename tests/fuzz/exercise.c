@@ -23,6 +23,25 @@ static void show_total(const rondo_total *total, void *out)
     REQUIRE(total->seconds >= 0);
 }
 
+static void show_batch(const rondo_batch *batch, void *out)
+{
+    fputs(batch->call->function->name, out);
+    rondo_print_string(out, batch->call->file == NULL ? "" : batch->call->file, RONDO_TEXT);
+    REQUIRE(batch->seconds >= 0);
+}
+
+/* Parameters that never repeat give a batch for each call. */
+static void show_batches(const rondo_trace *trace, rondo_cursor *cursor, int64_t rank, FILE *out)
+{
+    uint32_t *alike = calloc(rondo_function_count(trace) + 1, sizeof *alike);
+    REQUIRE(alike != NULL);
+    for (size_t i = 0; i < rondo_function_count(trace) && calls_in_totals < MOST_CALLS; i++)
+        alike[i] = rank == 0 ? 0x55555 : 0xaaaab;
+    if (calls_in_totals < MOST_CALLS_PACED)
+        rondo_cursor_batches(cursor, rank, alike, show_batch, out);
+    free(alike);
+}
+
 static void show_stop(const rondo_stop *stop, void *out)
 {
     fprintf(out, "%s %s", stop->call == NULL ? "" : stop->call, stop->beneath == NULL ? "" : stop->beneath);
@@ -56,7 +75,8 @@ static void show_calls(rondo_cursor *cursor, int64_t rank, int most, FILE *out)
         rondo_print_call(out, call, most % 2 == 0 ? RONDO_TEXT : RONDO_JSON);
         REQUIRE(rondo_cursor_seconds(cursor) >= 0);
         /* The first delay of a stream walks all of it. */
-        REQUIRE(calls_in_totals >= MOST_CALLS_PACED || rondo_cursor_draw_delay(cursor, 1) >= 0);
+        if (calls_in_totals < MOST_CALLS_PACED)
+            REQUIRE((rank == 0 ? rondo_cursor_draw_delay(cursor, 1) : rondo_cursor_start(cursor)) >= 0);
     }
 }
 
@@ -67,6 +87,7 @@ static void show_rank(const rondo_trace *trace, int64_t rank, FILE *out)
     calls_in_totals = 0;
     if (!rondo_cursor_totals(cursor, rank, show_total, out))
         calls_in_totals = MOST_CALLS_PACED;
+    show_batches(trace, cursor, rank, out);
     rondo_cursor_stops(cursor, rank, show_stop, out);
     order_visit_streams(cursor, rank, show_stream, out);
     rondo_cursor_skip_layer(cursor, rank == 0 ? NULL : "posix");

@@ -5,7 +5,7 @@
 
 setup() {
     mkdir checkout
-    (cd "$root" && cp -a Makefile config.mk wrappers*.def mk bench docs include modulefiles pkgconfig src "$shared/checkout")
+    (cd "$root" && cp -a Makefile config.mk wrappers*.def mk bench docs examples include modulefiles pkgconfig src "$shared/checkout")
     cp -a "$build" checkout/build
     MAKEFLAGS='' make -C checkout install DESTDIR="$shared/stage" prefix=/opt/rondo mandir=/opt/rondo/share/man
     mv stage/opt/rondo prefix
@@ -38,6 +38,17 @@ test_pkg_config_builds_a_tracer_and_a_reader() {
     $CC -o count_calls "$shared/count_calls.c" $(pkg-config --cflags --libs rondo-reader)
     record job.rondo 3 ./app 20 out
     expect_equal 60 "$(./count_calls job.rondo MPI_Allreduce)"
+}
+
+# shellcheck disable=SC2016 # backquotes of Markdown
+test_the_tutorial_plugin_builds_and_runs() {
+    use_installed_tree
+    rondo-mpicc -g -o app "$shared/stencil.c"
+    record job.rondo 2 ./app 20 out
+    sed -n '/^```c$/,/^```$/{//!p}' "$root/docs/plugins.md" >small.c
+    sed -n '/^```sh$/,/^```$/{//!p}' "$root/docs/plugins.md" | grep -v mpiexec | bash -e >output
+    grep -qx 'MPI_Allreduce 40' output
+    grep -qE '^ *128 .*stencil.c:[0-9]+ \(write_private\)' output
 }
 
 test_the_modulefile_turns_tracing_on_and_off() {
