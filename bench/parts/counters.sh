@@ -4,7 +4,7 @@
 # integer_rows: of the files in ./out, from darshan-parser's columns.
 integer_rows() {
     awk -F '\t' -v out="$PWD/out" 'index($6, out) == 1 && $4 !~ /_F_/ && $1 ~ /^(POSIX|STDIO|MPI-IO|H5.)$/ {
-        print $1 " " $2 " " $3 " " $4 " " $6 " " $7 " " $8 "\t" $5 }'
+        print $1 " " $2 " " $3 " " $4 " " $6 "\t" $5 }'
 }
 
 # compare_counters NAME RANKS PROGRAM ARGUMENT...

@@ -13,6 +13,7 @@ const char *const GROUPING_NAMES[GROUPINGS] = {"function", "site", "file", "data
 
 /* A group while it is added to. */
 struct tallies {
+    uint64_t latest_key, latest; /* the row that was last added to */
     struct vector rows;
     const rondo_source *source;
     int top; /* 1 + the least depth of its calls */
@@ -34,11 +35,14 @@ static void add_to(struct collector *collector, struct tallies *tallies, const r
     struct arena *arena = &collector->analysis->lasting;
     size_t function = collector->name_of[total->function->index];
     uint64_t key = (tallies == &collector->all ? 0 : (uint64_t)arena_ref(arena, tallies)) << 32 | function;
-    uint64_t place = table_get(arena, &collector->rows, key);
+    uint64_t place =
+        tallies->latest_key == key && tallies->latest != 0 ? tallies->latest : table_get(arena, &collector->rows, key);
     if (UNLIKELY(place == 0)) {
         *VECTOR_PUSH(arena, &tallies->rows, struct function_stats) = (struct function_stats){total->function, 0, 0, 0};
         table_put(arena, &collector->rows, key, place = tallies->rows.count);
     }
+    tallies->latest_key = key;
+    tallies->latest = place;
     struct function_stats *row = &VECTOR_ITEMS(arena, &tallies->rows, struct function_stats)[place - 1];
     row->count += total->count;
     row->bytes += total->bytes;

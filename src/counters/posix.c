@@ -50,7 +50,7 @@ static void count_dup(struct tally *tally, const rondo_event *event, const struc
 }
 
 /* fileno() is not traced, but a descriptor of a file that only stdio has opened must have come from it. */
-static struct account *count_use(struct tally *tally, const rondo_event *event, const struct rule *rule)
+ALWAYS_INLINE struct account *count_use(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
     struct account *account = tally_call(tally, event, rule);
     struct record *record = &account->record;

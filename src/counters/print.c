@@ -50,7 +50,10 @@ void counters_print_header(FILE *out, const rondo_info *info)
 static void print_value(FILE *out, const rondo_info *info, const struct record *record, size_t i)
 {
     const struct column *column = &record->module->columns[i];
-    if (column->is_time)
+    /* Most are zero, and printf() is most of the time for a job of many files. */
+    if (record->values[i] == 0 && column->counter != C_VARIANCES && info->timed)
+        fputs(column->is_time ? "0.000000" : "0", out);
+    else if (column->is_time)
         fprintf(out, "%f", is_unknown(info, column) ? -1 : record_seconds(record, i));
     else if (is_id(column))
         fprintf(out, "%" PRIu64, (uint64_t)record->values[i]);

@@ -2,22 +2,7 @@
 
 enum { MOST_COMMONS = 32, FEW_COMMONS = 2 };
 
-static int64_t nanoseconds(double seconds)
-{
-    return seconds > 0 && seconds < 1e9 ? (int64_t)(seconds * 1e9 + 0.5) : 0;
-}
-
-struct account *tally_account(struct tally *tally, enum module_id module, const char *name, size_t hint)
-{
-    struct word *word = lexicon_recall(&tally->accounts[module], name, hint);
-    struct account *account = ITEM_OF(word, struct account);
-    if (UNLIKELY(account->record.module == NULL))
-        account->record = record_of(&tally->analysis->arena, &tally->modules[module], word->text, tally->rank);
-    return account;
-}
-
-static struct account *account_of_dataset(struct tally *tally, enum module_id module, const rondo_call *call,
-                                          const char *dataset)
+struct account *tally_dataset(struct tally *tally, enum module_id module, const rondo_call *call, const char *dataset)
 {
     tally->name.size = 0;
     write_bytes(&tally->name, call->file, strlen(call->file));
@@ -29,27 +14,9 @@ static struct account *account_of_dataset(struct tally *tally, enum module_id mo
     return account;
 }
 
-struct account *tally_call(struct tally *tally, const rondo_event *event, const struct rule *rule)
-{
-    const rondo_call *call = event->call;
-    struct account *account = rule->module == MOD_H5D || rule->module == MOD_NC_VAR
-                                  ? account_of_dataset(tally, rule->module, call, event->dataset ? event->dataset : "")
-                                  : tally_account(tally, rule->module, call->file, call->token);
-    if (rule->counter != COUNTERS)
-        add_to(&COUNTER(&account->record, rule->counter), 1);
-    add_to(&COUNTER(&account->record, rule->clock), nanoseconds(event->seconds));
-    return account;
-}
-
 void tally_plain(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
     tally_call(tally, event, rule);
-}
-
-void tally_stamp(struct record *record, const rondo_event *event, enum counter start, enum counter end)
-{
-    lower_to(&COUNTER(record, start), nanoseconds(event->start) | 1);
-    raise_to(&COUNTER(record, end), nanoseconds(event->start + event->seconds));
 }
 
 /* A close makes no record: the file may be a directory, or have been opened by a call that is not counted. */
@@ -62,17 +29,11 @@ void tally_close(struct tally *tally, const rondo_event *event, const struct rul
     account->last_byte[0] = account->last_byte[1] = 0;
 }
 
-ALWAYS_INLINE bool is_entry(const int64_t *entry, const int64_t *value, size_t width)
+void tally_new_common(struct tally *tally, struct commons *commons, const int64_t *value, size_t width)
 {
-    return entry[0] == value[0] && (width == 1 || memcmp(entry, value, width * sizeof *value) == 0);
-}
-
-void tally_common(struct tally *tally, struct commons *commons, const int64_t *value, size_t width)
-{
-    size_t at = commons->latest, step = width + 1;
-    if (commons->count == 0 || !is_entry(commons->entries + at * step, value, width))
-        for (at = 0; at < commons->count && !is_entry(commons->entries + at * step, value, width);)
-            at++;
+    size_t at = 0, step = width + 1;
+    while (at < commons->count && !is_entry(commons->entries + at * step, value, width))
+        at++;
     if (at == MOST_COMMONS)
         return;
     if (UNLIKELY(at == commons->count)) {
@@ -85,35 +46,6 @@ void tally_common(struct tally *tally, struct commons *commons, const int64_t *v
     }
     commons->latest = (uint32_t)at;
     commons->entries[at * step + width]++;
-}
-
-static size_t bin_of(int64_t size)
-{
-    enum { K = 1024, M = K * K };
-    static const int EDGES[SIZE_BINS - 1] = {100, K, 10 * K, 100 * K, M, 4 * M, 10 * M, 100 * M, K * M};
-    size_t bin = 0;
-    while (bin < COUNT_OF(EDGES) && size > EDGES[bin])
-        bin++;
-    return bin;
-}
-
-void tally_access(struct tally *tally, struct account *account, const rondo_event *event, int is_write,
-                  const int64_t *access)
-{
-    struct record *record = &account->record;
-    add_to(&COUNTER(record, C_BYTES + is_write), access[0]);
-    tally_stamp(record, event, C_ACCESS_START + is_write, C_ACCESS_END + is_write);
-    if (record->module->access_width == 0)
-        return;
-    COUNTER(record, C_SWITCHES) += account->direction == 2 - is_write;
-    account->direction = 1 + is_write;
-    (&COUNTER(record, C_SIZES + is_write))[bin_of(access[0])]++;
-    tally_common(tally, &account->sizes, access, record->module->access_width);
-    int64_t longest = nanoseconds(rondo_cursor_longest(tally->events->cursor));
-    if (longest > COUNTER(record, C_LONGEST + is_write)) {
-        COUNTER(record, C_LONGEST + is_write) = longest;
-        COUNTER(record, C_LONGEST_SIZE + is_write) = access[0];
-    }
 }
 
 void tally_shape(struct record *record, const rondo_call *call, int dims, int type_size)

@@ -34,39 +34,46 @@ void page_put_long(struct page *page, struct slice text)
 
 #define TENS(tens) tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
 
-/* Writes at least `least` digits backwards, and returns where they start. */
-ALWAYS_INLINE char *put_digits(char *end, uint64_t value, int least)
+/* Writes the last digits of a value backwards from `end`, and returns the rest of it. */
+ALWAYS_INLINE uint64_t put_digits(char *end, uint64_t value, int count)
 {
     static const char PAIRS[] =
         TENS("0") TENS("1") TENS("2") TENS("3") TENS("4") TENS("5") TENS("6") TENS("7") TENS("8") TENS("9");
-    char *at = end;
-    for (; value >= 100; value /= 100)
-        memcpy(at -= 2, PAIRS + value % 100 * 2, 2);
-    memcpy(at - 2, PAIRS + value * 2, 2);
-    at -= 1 + (value >= 10);
-    return at < end - least ? at : end - least;
+    for (; count >= 2; count -= 2, value /= 100)
+        memcpy(end -= 2, PAIRS + value % 100 * 2, 2);
+    if (count == 0)
+        return value;
+    end[-1] = (char)('0' + value % 10);
+    return value / 10;
+}
+
+ALWAYS_INLINE int count_digits(uint64_t value)
+{
+    static const uint64_t POWERS[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+                                      1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+    /* 1233 / 4096 is log10(2). */
+    int guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+    return guess + (value >= POWERS[guess]);
 }
 
 void page_number(struct page *page, int64_t value, int decimals, int width)
 {
-    enum { END = 24 };
-    char room[2 * END] = "000000000000000000000000";
     if (UNLIKELY(page->at > page->text + PAGE_BYTES))
         page_flush(page);
-    char *first = put_digits(room + END, value < 0 ? -(uint64_t)value : (uint64_t)value, decimals + 1);
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    int digits = count_digits(rest), whole = digits > decimals ? digits - decimals : 1;
+    char *at = page->at;
+    for (int size = (value < 0) + whole + decimals + (decimals > 0); size < width; size++)
+        *at++ = ' ';
     if (value < 0)
-        *--first = '-';
-    int whole = (int)(room + END - first) - decimals;
-    for (int size = whole + decimals + (decimals > 0); size < width; size++)
-        *page->at++ = ' ';
-    /* Copies of a fixed size are quicker, and there is room for them. */
-    memcpy(page->at, first, END);
-    page->at += whole;
-    if (decimals == 0)
-        return;
-    *page->at++ = '.';
-    memcpy(page->at, first + whole, END / 2);
-    page->at += decimals;
+        *at++ = '-';
+    page->at = at += whole;
+    if (decimals > 0) {
+        *at = '.';
+        page->at = at + 1 + decimals;
+        rest = put_digits(at + 1 + decimals, rest, decimals);
+    }
+    put_digits(at, rest, whole);
 }
 
 void escape_anew(struct arena *arena, struct escaped *last, const char *text, escaper *escape)

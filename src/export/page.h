@@ -38,7 +38,10 @@ void page_number(struct page *page, int64_t value, int decimals, int width);
 
 static inline void page_integer(struct page *page, int64_t value)
 {
-    page_number(page, value, 0, 0);
+    if ((uint64_t)value < 10 && page->at < page->text + PAGE_BYTES)
+        *page->at++ = (char)('0' + value);
+    else
+        page_number(page, value, 0, 0);
 }
 
 /* The last text that was escaped for some token, since its next call mostly has the same. Zeroed at first. */

@@ -24,9 +24,14 @@ struct durations durations_of_token(const rondo_cursor *cursor, size_t token)
     return durations;
 }
 
+static inline uint32_t size_key(uint64_t bytes)
+{
+    return bytes == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(bytes);
+}
+
 const struct duration *durations_of_size(struct durations *durations, uint64_t bytes)
 {
-    uint32_t key = bytes == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(bytes);
+    uint32_t key = size_key(bytes);
     if (LIKELY(key == durations->key))
         return &durations->of_key;
     durations->key = key;
@@ -37,14 +42,16 @@ const struct duration *durations_of_size(struct durations *durations, uint64_t b
     return &durations->of_key;
 }
 
-static const struct duration *duration_at(rondo_cursor *cursor)
+ALWAYS_INLINE const struct duration *duration_at(rondo_cursor *cursor)
 {
     struct track *token = cursor->token;
     if (UNLIKELY(!token->has_durations)) {
         token->durations = durations_of_token(cursor, token->entity);
         token->has_durations = true;
     }
-    return durations_of_size(&token->durations, (uint64_t)token->ring.latest->call.bytes);
+    uint64_t bytes = (uint64_t)token->ring.latest->call.bytes;
+    return LIKELY(size_key(bytes) == token->durations.key) ? &token->durations.of_key
+                                                           : durations_of_size(&token->durations, bytes);
 }
 
 double rondo_cursor_seconds(rondo_cursor *cursor)
@@ -72,12 +79,14 @@ double rondo_cursor_start(rondo_cursor *cursor)
         return cursor->token == NULL ? 0 : cursor->timed->start;
     size_t depth = smaller((uint64_t)cursor->token->depth, EXACT_DEPTHS - 1);
     double start = cursor->clock[depth];
+    cursor->draws_means = true;
     if (depth == 0 && UNLIKELY(cursor->outer_calls == 1)) {
         double first = start_of_stream(cursor) + rondo_cursor_draw_delay(cursor, 0);
         start = first > start ? first : start;
     } else if (depth == 0) {
         start += rondo_cursor_draw_delay(cursor, 0);
     }
+    cursor->draws_means = false;
     cursor->clock[depth] = start + duration_at(cursor)->mean;
     cursor->clock[depth + 1] = start;
     return start;

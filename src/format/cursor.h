@@ -72,6 +72,7 @@ struct rondo_cursor {
     uint64_t outer_calls;    /* of depth 0 so far */
     const struct group *group;
     struct pace *pace;
+    bool draws_means; /* for estimates of when calls began, where a draw would only add noise */
     struct exact_reader exact;
     bool has_exact;
     double exact_gap; /* seconds from the thread's last call of depth 0 */

@@ -10,6 +10,7 @@ struct gaps {
     struct gap {
         size_t previous;
         uint64_t point;
+        double mean;
         struct distribution distribution;
     } after[];
 };
@@ -28,15 +29,18 @@ static struct gaps *gaps_of(rondo_cursor *cursor, uint64_t seed)
     size_t count;
     const struct timer *timers = timing_find(cursor->group, cursor->token->entity, &count);
     struct gaps *gaps = arena_array(&cursor->view.arena, sizeof *gaps + (count + 1) * sizeof(struct gap), 1);
-    for (size_t i = 0; i < count && timers[i].kind == TIMER_GAP; i++)
+    for (size_t i = 0; i < count && timers[i].kind == TIMER_GAP; i++) {
+        struct bin total = histogram_total(&timers[i].histogram);
         gaps->after[gaps->count++] =
-            (struct gap){timers[i].key, hash_pair(seed, 0), distribution_of(&timers[i].histogram)};
+            (struct gap){timers[i].key, hash_pair(seed, 0), total.count > 0 ? total.sum / total.count : 0,
+                         distribution_of(&timers[i].histogram)};
+    }
     return gaps;
 }
 
 /* Steps of the golden ratio spread evenly over a histogram, so that a rare long delay comes as often as it did. All
  * ranks draw alike, or each step of a synchronised job would last as long as its unluckiest rank's draw. */
-static double draw(rondo_cursor *cursor, uint64_t seed)
+ALWAYS_INLINE double draw(rondo_cursor *cursor, uint64_t seed)
 {
     if (UNLIKELY(cursor->token->gaps == NULL))
         cursor->token->gaps = gaps_of(cursor, seed);
@@ -45,6 +49,8 @@ static double draw(rondo_cursor *cursor, uint64_t seed)
     for (size_t i = 1; i < gaps->count; i++)
         if (gaps->after[i].previous == cursor->previous)
             gap = &gaps->after[i];
+    if (cursor->draws_means)
+        return gap->mean;
     gap->point += 0x9e3779b97f4a7c15U;
     return distribution_draw(&gap->distribution, (double)(int64_t)(gap->point >> 11) * 0x1p-53);
 }
@@ -130,6 +136,8 @@ static __attribute__((noinline)) bool prepare(rondo_cursor *cursor, uint64_t see
         return true;
     cursor->pace = ARENA_NEW(&cursor->view.arena, struct pace, 1);
     rondo_cursor *ahead = rondo_cursor_open(cursor->view.trace, NULL);
+    if (ahead != NULL)
+        ahead->draws_means = cursor->draws_means;
     if (ahead == NULL || !try_fit(ahead, cursor->view.stream, seed, cursor->pace) || cursor->pace->count == 0)
         cursor->pace->stretches[0] = (struct stretch){UINT64_MAX, 1, 0};
     rondo_cursor_close(ahead);

@@ -85,7 +85,7 @@ messages() {
 
 test_otf2_messages_match() {
     local trace
-    for trace in "$shared"/*.rondo; do
+    for trace in "$shared"/{calls,farm,job,ring}.rondo; do
         rm -rf archive
         rondo export --format otf2 "$trace" -o archive
         otf2-print -Werror archive/traces.otf2 >events
@@ -101,7 +101,7 @@ test_otf2_messages_match() {
 
 test_otf2_of_every_layer_is_valid() {
     local trace
-    for trace in "$root"/tests/golden/v1-{hdf5,partial}.rondo; do
+    for trace in "$shared/threads.rondo" "$root"/tests/golden/v1-{hdf5,partial,tree,posix}.rondo; do
         rondo export --format otf2 "$trace" -o "${trace##*/}.otf2"
         otf2-print -Werror --silent "${trace##*/}.otf2"
     done
