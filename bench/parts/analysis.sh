@@ -29,7 +29,7 @@ done
 
 keep_trace writes pwrite 10000000 1 percall pwrite 10000000 out/data
 keep_trace steps MPI_Allreduce 400000 2 stencil 200000 out
-table 'Millions of calls in a second, for analyses that visit each' Command '`percall pwrite`' '`stencil`'
+table 'Millions of calls in a second, for analyses that visit each' Command "\`percall pwrite\`" "\`stencil\`"
 for command in counters 'stats --by region' 'filter -o copy.rondo' 'export --format '{csv,dxt,perfetto}; do
     rates=()
     for trace in writes.rondo steps.rondo; do

@@ -57,6 +57,7 @@ static void set_up(struct puppet *puppet, const struct grid *grid)
     puppet_put_array(puppet, grid->sizes, AXES, 1);
     puppet_put_array(puppet, (const int64_t[AXES]){0}, AXES, 1);
     PUT(puppet, 0, 0, 0);
+    puppet_put_array(puppet, (const int64_t[]){0, 1, grid->ranks}, 3, 1);
     puppet_end(puppet, 0, 200000, 1000);
 
     puppet_begin(puppet, FUNCTION_MPI_Type_create_subarray, SUBARRAY, 0, 0);

@@ -64,7 +64,7 @@ static uint64_t key_of(const rondo_call *call, int param)
 }
 
 /* Makes it the latest of its slot. */
-static struct comm *bind(struct comms *comms, const struct facts *facts, const rondo_call *call)
+static struct comm *bind_slot(struct comms *comms, const struct facts *facts, const rondo_call *call)
 {
     if (call->failed || facts->made < 0 || call->args[facts->made].value < 0 || length_of(call, facts->members) == 0)
         return NULL;
@@ -95,7 +95,7 @@ static struct comm *bind(struct comms *comms, const struct facts *facts, const r
 
 void comms_note(struct comms *comms, const struct facts *facts, const rondo_call *call)
 {
-    struct comm *comm = bind(comms, facts, call);
+    struct comm *comm = bind_slot(comms, facts, call);
     if (comm == NULL || is_window(call, facts->made))
         return;
     comm->twins = table_get(&comms->analysis->arena, &comms->made, comm->hash);
@@ -105,7 +105,7 @@ void comms_note(struct comms *comms, const struct facts *facts, const rondo_call
 static void survey_batch(const rondo_batch *batch, void *data)
 {
     struct comms *comms = data;
-    bind(comms, facts_of(comms->analysis, batch->call), batch->call);
+    bind_slot(comms, facts_of(comms->analysis, batch->call), batch->call);
 }
 
 void comms_survey(struct comms *comms, struct analysis *analysis, int64_t rank)

@@ -112,9 +112,8 @@ static void add_plain_columns(struct record *sum, const struct record *part)
             raise_to(&sum->values[i], part->values[i]);
         else if (counter < C_MODE)
             lower_to(&sum->values[i], part->values[i]);
-        else if (counter == C_MODE)
-            sum->values[i] = part->values[i];
-        else if (counter < C_LONGEST && (sum->values[i] == 0 || (sum->values[i] == -1 && part->values[i] != 0)))
+        else if (counter == C_MODE ||
+                 (counter < C_LONGEST && (sum->values[i] == 0 || (sum->values[i] == -1 && part->values[i] != 0))))
             sum->values[i] = part->values[i];
     }
 }

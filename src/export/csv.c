@@ -107,6 +107,7 @@ void export_csv(struct analysis *analysis, FILE *out)
                           page_open(analysis, out),
                           ARENA_NEW(&analysis->lasting, struct cells, rondo_index_count(analysis->trace)),
                           {.arena = &analysis->lasting}};
+    write_bytes(&sheet.region, ",", 1);
     page_say(sheet.page, "rank,thread,depth,layer,call,start,seconds,estimated,file,dataset,offset,bytes,peer,result,"
                          "error,region,site\n");
     for (int64_t rank = -1; analysis_next_rank(analysis, &rank);) {

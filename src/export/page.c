@@ -49,8 +49,9 @@ ALWAYS_INLINE uint64_t put_digits(char *end, uint64_t value, int count)
 
 ALWAYS_INLINE int count_digits(uint64_t value)
 {
-    static const uint64_t POWERS[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
-                                      1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+#define FIVE_POWERS(first) (first), (first)*10, (first)*100, (first)*1000, (first)*10000
+    static const uint64_t POWERS[] = {FIVE_POWERS(1ULL), FIVE_POWERS(100000ULL), FIVE_POWERS(10000000000ULL),
+                                      FIVE_POWERS(1000000000000000ULL)};
     /* 1233 / 4096 is log10(2). */
     int guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
     return guess + (value >= POWERS[guess]);

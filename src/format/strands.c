@@ -90,7 +90,7 @@ static struct copies go_round(struct copies copies, uint64_t rounds, const uint6
 static struct rhythm common_rhythm(const struct braid *braid, uint64_t call, uint64_t calls,
                                    uint64_t drifts[STRAND_KEYS])
 {
-    struct rhythm own[COUNT_OF(braid->strands)];
+    struct rhythm own[COUNT_OF(braid->strands)] = {0};
     for (size_t s = 0; s < braid->count; s++)
         if ((own[s] = rhythm_of(&braid->strands[s], s >= STRAND_KEYS, call, calls, UINT64_MAX)).period == 0)
             return own[s];
@@ -107,7 +107,7 @@ static struct rhythm common_rhythm(const struct braid *braid, uint64_t call, uin
         }
         if (!overflows && all.period <= all.calls / 2) {
             for (size_t s = 0; s < STRAND_KEYS; s++)
-                drifts[s] = own[s].drift * (all.period / own[s].period);
+                drifts[s] = own[s].drift * (all.period / larger(own[s].period, 1));
             return all;
         }
         own[slowest] =

@@ -23,9 +23,8 @@ test_a_copy_has_every_call() {
 
 test_each_filter_keeps_what_it_says() {
     local pair
-    for pair in '--rank 1,3;.rank % 2 == 1' '--layer posix;.layer == "posix"' '--file plot_;.file // "" | test("plot_")'; do
-        # shellcheck disable=SC2086 # an option and its value
-        rondo filter ${pair%;*} "$shared/job.rondo" -o part.rondo
+    for pair in '--rank=1,3;.rank % 2 == 1' '--layer=posix;.layer == "posix"' '--file=plot_;.file // "" | test("plot_")'; do
+        rondo filter "${pair%;*}" "$shared/job.rondo" -o part.rondo
         jq -c "select(${pair#*;}) | del(.depth)" "$shared/job.rondo.jsonl" >expected
         rondo dump --json part.rondo | jq -c 'del(.depth)' >actual
         expect_same expected actual
