@@ -8,6 +8,7 @@
 #include "analyze/json.h"
 #include "analyze/prefix.h"
 #include "analyze/text.h"
+#include "diagnose/thresholds.h"
 
 /* From STATUS_FAILED on there is an error to report. The last two are the shell's, for `rondo run`. */
 enum status { STATUS_DONE, STATUS_DIFFERENT, STATUS_FAILED, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND };
@@ -65,10 +66,11 @@ struct command {
 
 extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMMAND, FUNCTIONS_COMMAND, CONFIG_COMMAND,
     RECOVER_COMMAND, REPLAY_COMMAND, RUN_COMMAND, ANALYZE_COMMAND, PLUGIN_TEMPLATE_COMMAND, COUNTERS_COMMAND,
-    EXPORT_COMMAND, FILTER_COMMAND;
+    EXPORT_COMMAND, FILTER_COMMAND, DIAGNOSE_COMMAND, DFG_COMMAND, IMPORT_COMMAND, REPORT_COMMAND;
 
 #define EXE_HELP "  --exe PATH     where a program or library of the job is now, for source lines\n"
 #define PROGRESS_HELP "  --progress     show the progress bar even if there is no terminal\n"
+#define THRESHOLD_HELP "  --threshold T  change a number by which the rules judge, as in small=64KiB\n"
 #define FILTER_HELP                                                       \
     "  --rank LIST    only these ranks, such as 0,2-5 or 0-60:4\n"        \
     "  --layer LIST   only these of posix,stdio,mpi,mpiio,hdf5,pnetcdf\n" \
@@ -93,6 +95,7 @@ void write_output(struct analysis *analysis, struct request *request, void (*wri
                   void *data);
 /* print_json() that fails the analysis. */
 void print_result(struct analysis *analysis, json_t *value);
+struct thresholds request_thresholds(struct analysis *analysis, const struct request *request);
 enum status run_diff_summary(struct request *request);
 
 static inline const char *seconds_heading(const rondo_info *info)

@@ -1,0 +1,95 @@
+/* rondo diagnose: what is slow, and which line to fix. */
+#include "cli/cli.h"
+#include "diagnose/findings.h"
+
+#include <stdlib.h>
+
+struct verdict {
+    struct request *request;
+    bool is_over;
+};
+
+struct thresholds request_thresholds(struct analysis *analysis, const struct request *request)
+{
+    struct thresholds thresholds = DEFAULT_THRESHOLDS;
+    for (const char *const *text = request_values(request, "threshold"); *text != NULL; text++)
+        if (!thresholds_set(&thresholds, *text, analysis->error))
+            analysis_fail(analysis, "%s", analysis->error->message);
+    return thresholds;
+}
+
+/* VIEWS if none is asked for. */
+static enum view_id chosen_view(struct analysis *analysis, const char *name)
+{
+    if (name == NULL)
+        return VIEWS;
+    for (enum view_id view = 0; view < VIEWS; view++)
+        if (strcmp(name, VIEW_NAMES[view]) == 0 || (view == VIEW_PROCESS && strcmp(name, "rank") == 0) ||
+            (view == VIEW_SIZE && is_among(name, "transfer-size,transfer")))
+            return view;
+    analysis_fail(analysis, "--view '%s' is none of time, process, file, size and bandwidth", name);
+}
+
+static double highest_allowed(struct analysis *analysis, const char *text)
+{
+    char *end = NULL;
+    double score = text == NULL ? 1 : strtod(text, &end);
+    if (text != NULL && (end == text || *end != '\0' || !(score >= 0 && score <= 1)))
+        analysis_fail(analysis, "--fail-above '%s' is not a score from 0 to 1", text);
+    return score;
+}
+
+static void show_diagnosis(struct analysis *analysis, void *data)
+{
+    struct verdict *verdict = data;
+    struct request *request = verdict->request;
+    struct thresholds thresholds = request_thresholds(analysis, request);
+    enum view_id view = chosen_view(analysis, request_value(request, "view"));
+    double allowed = highest_allowed(analysis, request_value(request, "fail-above"));
+    if (!analysis->info->timed)
+        analysis_fail(analysis, "the trace has no times, which a diagnosis needs; record it without RONDO_TIMING=none");
+    struct diagnosis diagnosis = diagnose(census_take(analysis, 0, 0), &thresholds);
+    if (request->options & OPTION_JSON)
+        print_result(analysis, view == VIEWS ? diagnosis_json(&diagnosis) : view_json(&diagnosis, view));
+    else if (view == VIEWS)
+        diagnosis_print(stdout, &diagnosis);
+    else
+        view_print(stdout, &diagnosis, view);
+    verdict->is_over = diagnosis.count > 0 && diagnosis.findings[0]->score > allowed;
+    if (verdict->is_over && fflush(stdout) == 0)
+        fprintf(stderr, "rondo: %s scores %.2f, which is above %g\n", diagnosis.findings[0]->rule->name,
+                diagnosis.findings[0]->score, allowed);
+}
+
+static enum status run_diagnose(struct request *request)
+{
+    struct verdict verdict = {request, false};
+    struct analysis analysis = request_analysis(request, 0);
+    bool done = analysis_try(&analysis, show_diagnosis, &verdict);
+    analysis_close(&analysis);
+    return done && verdict.is_over ? STATUS_DIFFERENT : status_of(done);
+}
+
+const struct command DIAGNOSE_COMMAND = {
+    .name = "diagnose",
+    .summary = "Say what is slow, and which line to fix",
+    .help = "Usage: rondo diagnose [--view VIEW] [--threshold NAME=VALUE]... [--fail-above SCORE] [--exe PATH]... "
+            "[--json]\n"
+            "                      [--rank LIST] [--layer LIST] [--file REGEX] TRACE\n"
+            "Lists the job's I/O bottlenecks, with the one that loses most time first. A score above 0.5 is worth\n"
+            "acting on.\n\n"
+            "  --view VIEW    print the calls split by time, process, file, size or bandwidth\n" THRESHOLD_HELP
+            "  --fail-above S exit with 1 if a finding scores more than this\n" EXE_HELP
+            "  --json         print one JSON object\n" PROGRESS_HELP FILTER_HELP "\n"
+            "The thresholds are min-share=2%, full-share=15%, min-seconds=0.005, min-calls=100, min-syncs=10,\n"
+            "small=1MiB, stdio-volume=4MiB, random=20%, misaligned=10%, redundant=20%, single-writer=90%,\n"
+            "imbalance=15%, many-ranks=8, many-files=100, chunking=2 and amplification=3.\n\n"
+            "Examples:\n"
+            "  rondo diagnose job.rondo\n"
+            "  rondo diagnose --view time job.rondo\n"
+            "  rondo diagnose --threshold small=64KiB --fail-above 0.5 job.rondo\n",
+    .options = OPTION_JSON | OPTION_FILTERS,
+    .own_options = "view=,threshold=,fail-above=,exe=,progress",
+    .trace_count = 1,
+    .run = run_diagnose,
+};

@@ -1,0 +1,284 @@
+#include "diagnose/findings.h"
+
+#include "compress/sort.h"
+
+/* A cell, and the part of its time that a rule blames. */
+struct charge {
+    size_t cell;
+    double part;
+};
+
+struct judge {
+    const struct census *census;
+    const struct thresholds *limits;
+    const struct diagnosis *diagnosis;
+    struct arena *arena;
+    struct vector findings; /* pointers */
+    size_t *leaders;        /* by cell: another of its finding, which leads to the finding's first */
+};
+
+static const struct charge *charges_of(const struct judge *judge, const struct finding *finding)
+{
+    return VECTOR_ITEMS(judge->arena, &finding->charges, struct charge);
+}
+
+static size_t leader_of(size_t *leaders, size_t cell)
+{
+    while (leaders[cell] != cell)
+        cell = leaders[cell] = leaders[leaders[cell]];
+    return cell;
+}
+
+/* Joins a cell's finding with that of the first cell to have had this key. */
+static void join_by(struct judge *judge, struct table *firsts, uint64_t key, size_t cell)
+{
+    uint64_t first = table_get(&judge->census->analysis->arena, firsts, key);
+    if (first == 0) {
+        table_put(&judge->census->analysis->arena, firsts, key, cell + 1);
+        return;
+    }
+    size_t ours = leader_of(judge->leaders, cell), theirs = leader_of(judge->leaders, first - 1);
+    judge->leaders[larger(ours, theirs)] = smaller(ours, theirs);
+}
+
+/* The seconds of the slowest rank, if only the cells that `among` marks are counted. That may be NULL. */
+static double seconds_lost(const struct judge *judge, const struct finding *finding, const bool *among, bool is_whole)
+{
+    double bands[RANK_BANDS] = {0}, most = 0;
+    for (size_t i = 0; i < finding->charges.count; i++) {
+        struct charge charge = charges_of(judge, finding)[i];
+        const struct cell *cell = census_cell(judge->census, charge.cell);
+        for (size_t band = 0; band < RANK_BANDS && (among == NULL || among[charge.cell]); band++)
+            most = fmax(most, bands[band] += cell->by_band[band] * (is_whole ? 1 : charge.part));
+    }
+    return fmin(most, judge->census->seconds);
+}
+
+static void add_signs(struct signs *sum, const struct signs *part)
+{
+    enum { COUNT = sizeof *sum / sizeof(double) };
+    double sums[COUNT], parts[COUNT];
+    memcpy(sums, sum, sizeof sums);
+    memcpy(parts, part, sizeof parts);
+    for (size_t i = 0; i < COUNT; i++)
+        sums[i] += parts[i];
+    memcpy(sum, sums, sizeof sums);
+}
+
+static void weigh(struct judge *judge, struct finding *finding)
+{
+    double most = -1;
+    for (size_t i = 0; i < finding->charges.count; i++) {
+        struct charge charge = charges_of(judge, finding)[i];
+        const struct cell *cell = census_cell(judge->census, charge.cell);
+        load_add(&finding->usage.load, &cell->usage.load);
+        add_signs(&finding->signs, &cell->signs);
+        if (charge.part * cell->usage.slowest.seconds > most) {
+            most = charge.part * cell->usage.slowest.seconds;
+            finding->chief = cell;
+        }
+    }
+    finding->seconds = seconds_lost(judge, finding, NULL, false);
+    if (finding->seconds >= fmax(judge->limits->min_seconds, judge->limits->min_share * judge->census->seconds) &&
+        rule_has_enough(finding->rule->id, judge->limits, &finding->usage.load, &finding->signs))
+        *VECTOR_PUSH(judge->arena, &judge->findings, struct finding *) = finding;
+}
+
+/* The cells that a rule blames make one finding if they share a line or a family of files. */
+static void apply(struct judge *judge, const struct symptom *rule)
+{
+    const struct census *census = judge->census;
+    struct arena *scratch = &census->analysis->arena;
+    arena_reset(scratch);
+    double *parts = ARENA_NEW(scratch, double, census->cells.count + 1);
+    struct finding **by_leader = arena_array(scratch, census->cells.count + 1, sizeof(void *));
+    struct table firsts = {0};
+    for (size_t i = 0; i < census->cells.count; i++) {
+        const struct cell *cell = census_cell(census, i);
+        judge->leaders[i] = i;
+        parts[i] = rule->spares_bursts && is_healthy_burst(census, &cell->usage)
+                       ? 0
+                       : rule->blame(census, judge->limits, cell);
+        if (parts[i] > 0 && cell->source->module != NULL)
+            join_by(judge, &firsts, hash_bytes(cell->source->text, strlen(cell->source->text), 0), i);
+        if (parts[i] > 0)
+            join_by(judge, &firsts,
+                    hash_pair(arena_ref(judge->arena, cell->source->module != NULL ? (const void *)cell->family
+                                                                                   : cell->family->directory),
+                              0),
+                    i);
+    }
+    for (size_t i = 0; i < census->cells.count; i++) {
+        struct finding **finding = &by_leader[leader_of(judge->leaders, i)];
+        if (!(parts[i] > 0))
+            continue;
+        if (*finding == NULL)
+            *finding = arena_copy(judge->arena, &(struct finding){.rule = rule}, sizeof **finding);
+        *VECTOR_PUSH(judge->arena, &(*finding)->charges, struct charge) = (struct charge){i, fmin(1, parts[i])};
+    }
+    for (size_t i = 0; i < census->cells.count; i++)
+        if (by_leader[i] != NULL)
+            weigh(judge, by_leader[i]);
+}
+
+/* Fixing the cause also wins what the general finding about the same calls has lost. */
+static void look_for_effects(struct judge *judge, struct finding *cause)
+{
+    struct finding **findings = VECTOR_ITEMS(judge->arena, &judge->findings, struct finding *);
+    bool *is_blamed = ARENA_NEW(&judge->census->analysis->arena, bool, judge->census->cells.count);
+    double own = cause->seconds, whole = seconds_lost(judge, cause, NULL, true);
+    for (size_t i = 0; i < cause->charges.count; i++)
+        is_blamed[charges_of(judge, cause)[i].cell] = true;
+    for (size_t i = 0; i < judge->findings.count; i++) {
+        struct finding *effect = findings[i];
+        if (effect->rule->id <= cause->rule->id || effect->cause != NULL || own < 0.4 * effect->seconds ||
+            3 * seconds_lost(judge, effect, is_blamed, false) < 2 * effect->seconds)
+            continue;
+        cause->seconds = fmax(cause->seconds, fmin(effect->seconds, whole));
+        effect->seconds = fmin(effect->seconds, cause->seconds);
+        effect->cause = cause;
+    }
+}
+
+/* Narrows the range from both ends, as long as next to nothing is lost there. */
+static void place_in_time(const struct judge *judge, struct finding *finding)
+{
+    double slices[TIME_SLICES] = {0}, total = 0, width = judge->census->seconds / TIME_SLICES;
+    for (size_t i = 0; i < finding->charges.count; i++) {
+        struct charge charge = charges_of(judge, finding)[i];
+        for (size_t slice = 0; slice < TIME_SLICES; slice++) {
+            double lost = charge.part * census_cell(judge->census, charge.cell)->by_slice[slice];
+            slices[slice] += lost;
+            total += lost;
+        }
+    }
+    size_t first = 0, last = TIME_SLICES - 1;
+    for (double spare = total / 100; first < last && slices[first] <= spare; first++)
+        spare -= slices[first];
+    for (double spare = total / 100; first < last && slices[last] <= spare; last--)
+        spare -= slices[last];
+    finding->from = fmax(width * (double)first, fmin(finding->usage.load.first, judge->census->seconds));
+    finding->to = fmax(finding->from, fmin(width * (double)(last + 1), finding->usage.load.last));
+}
+
+static int earlier_run_first(const void *left, const void *right)
+{
+    return compare_numbers((uint64_t)((const struct rank_run *)left)->first,
+                           (uint64_t)((const struct rank_run *)right)->first);
+}
+
+static void name_ranks(const struct judge *judge, struct finding *finding)
+{
+    struct vector *ranks = &finding->ranks;
+    for (size_t i = 0; i < finding->charges.count; i++) {
+        const struct cell *cell = census_cell(judge->census, charges_of(judge, finding)[i].cell);
+        int64_t busiest = cell->usage.largest.rank;
+        bool is_one = finding->rule->blames_one_rank;
+        for (size_t run = 0; run < (is_one ? 1 : cell->ranks.count); run++)
+            *VECTOR_PUSH(judge->arena, ranks, struct rank_run) =
+                is_one ? (struct rank_run){busiest, busiest}
+                       : VECTOR_ITEMS(judge->arena, &cell->ranks, struct rank_run)[run];
+        finding->usage.ranks =
+            (int64_t)larger((uint64_t)finding->usage.ranks, is_one ? 1 : (uint64_t)cell->usage.ranks);
+    }
+    struct rank_run *runs = VECTOR_ITEMS(judge->arena, ranks, struct rank_run);
+    sort_items(judge->arena, runs, ranks->count, sizeof *runs, earlier_run_first);
+    size_t kept = 0;
+    uint64_t count = 0;
+    for (size_t i = 0; i < ranks->count; i++)
+        if (kept > 0 && runs[i].first <= runs[kept - 1].last + 1)
+            runs[kept - 1].last = (int64_t)larger((uint64_t)runs[kept - 1].last, (uint64_t)runs[i].last);
+        else
+            runs[kept++] = runs[i];
+    for (size_t i = 0; i < kept; i++)
+        count += (uint64_t)(runs[i].last - runs[i].first) + 1;
+    ranks->count = kept;
+    finding->usage.ranks = (int64_t)larger((uint64_t)finding->usage.ranks, count);
+}
+
+static void name_places(const struct judge *judge, struct finding *finding, const struct cell *cell)
+{
+    enum { NAMED_LINES = 8 };
+    const rondo_source **sources = VECTOR_ITEMS(judge->arena, &finding->sources, const rondo_source *);
+    bool is_new = finding->sources.count < NAMED_LINES;
+    for (size_t i = 0; i < finding->sources.count; i++)
+        is_new &= strcmp(sources[i]->text, cell->source->text) != 0;
+    if (is_new)
+        *VECTOR_PUSH(judge->arena, &finding->sources, const rondo_source *) = cell->source;
+    for (size_t f = 0; f < cell->file_count && finding->file_count < NAMED_FILES; f++) {
+        size_t known = 0;
+        while (known < finding->file_count && strcmp(finding->files[known], cell->files[f]) != 0)
+            known++;
+        finding->files[known] = cell->files[f];
+        finding->file_count += known == finding->file_count;
+    }
+    usage_add_files(judge->arena, &finding->usage, &cell->usage);
+}
+
+/* The mean score of the five groups that the chief cell falls in. */
+static double likelihood_of(const struct judge *judge, const struct cell *chief)
+{
+    const struct census *census = judge->census;
+    const struct load *load = &chief->usage.load;
+    bool moves_data = (int)chief->deed < DIRECTIONS;
+    size_t peak = 0;
+    for (size_t slice = 0; slice < TIME_SLICES; slice++)
+        peak = chief->by_slice[slice] > chief->by_slice[peak] ? slice : peak;
+    const struct usage *groups[VIEWS] = {
+        &census->times[TIME_RANGES - TIME_SLICES + peak],
+        &census->processes[group_of_rank(chief->usage.slowest.rank, census->analysis->info->ranks, RANK_GROUPS)],
+        &chief->family->usage, moves_data ? &census->sizes[power_of(load_size(load))] : &census->without_data,
+        moves_data ? &census->bandwidths[power_of(load_bandwidth(load))] : &chief->usage};
+    double sum = 0;
+    for (enum view_id view = 0; view < VIEWS; view++)
+        sum += view_score(&judge->diagnosis->views[view], groups[view]->ranks > 0 ? groups[view] : &chief->usage);
+    return sum / VIEWS;
+}
+
+static void complete(const struct judge *judge, struct finding *finding)
+{
+    finding->share = ratio_of(finding->seconds, judge->census->seconds);
+    finding->likelihood = likelihood_of(judge, finding->chief);
+    double weight = finding->share >= judge->limits->full_share ? 1 : sqrt(finding->share / judge->limits->full_share);
+    finding->score = weight * (1 + finding->likelihood) / 2;
+    place_in_time(judge, finding);
+    name_ranks(judge, finding);
+    name_places(judge, finding, finding->chief);
+    for (size_t i = 0; i < finding->charges.count; i++)
+        name_places(judge, finding, census_cell(judge->census, charges_of(judge, finding)[i].cell));
+    finding->pattern = usage_files(&finding->chief->usage) == 1 && finding->file_count > 0
+                           ? finding->files[0]
+                           : likeness_text(judge->arena, &finding->chief->family->likeness);
+    finding_word(judge->census, finding);
+}
+
+static int greatest_loss_first(const void *left, const void *right)
+{
+    double a = (*(struct finding *const *)left)->seconds, b = (*(struct finding *const *)right)->seconds;
+    return (a < b) - (a > b);
+}
+
+struct diagnosis diagnose(const struct census *census, const struct thresholds *thresholds)
+{
+    struct arena *arena = &census->analysis->lasting;
+    struct diagnosis diagnosis = {.census = census};
+    struct judge judge = {census, thresholds, &diagnosis, arena,
+                          .leaders = ARENA_NEW(arena, size_t, census->cells.count + 1)};
+    for (enum view_id view = 0; view < VIEWS; view++)
+        diagnosis.views[view] = view_build(census, view);
+    for (enum rule_id rule = 0; rule < RULES && census->analysis->info->timed; rule++)
+        apply(&judge, &SYMPTOMS[rule]);
+    diagnosis.count = judge.findings.count;
+    diagnosis.findings = VECTOR_ITEMS(arena, &judge.findings, struct finding *);
+    for (size_t i = 0; i < diagnosis.count; i++)
+        if (diagnosis.findings[i]->cause == NULL)
+            look_for_effects(&judge, diagnosis.findings[i]);
+    sort_items(arena, (void *)diagnosis.findings, diagnosis.count, sizeof(void *), greatest_loss_first);
+    for (size_t i = 0; i < diagnosis.count; i++) {
+        struct finding *finding = diagnosis.findings[i];
+        complete(&judge, finding);
+        /* So that the order by time is also that by score. */
+        finding->score = i > 0 ? fmin(finding->score, diagnosis.findings[i - 1]->score) : finding->score;
+    }
+    return diagnosis;
+}

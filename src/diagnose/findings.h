@@ -1,0 +1,49 @@
+/* What is slow, ranked by the time that a fix could win back. */
+#ifndef RONDO_DIAGNOSE_FINDINGS_H
+#define RONDO_DIAGNOSE_FINDINGS_H
+
+#include "diagnose/rules.h"
+#include "diagnose/views.h"
+
+#include <jansson.h>
+
+struct finding {
+    const struct symptom *rule;
+    double score, likelihood; /* the second is the BLS of the groups that its calls fall in */
+    double seconds, share;    /* that the slowest rank loses, and that over the run's time */
+    double from, to;
+    const struct cell *chief; /* of its cells, the one that loses most */
+    struct usage usage;       /* of them all; its portions are not set */
+    struct signs signs;
+    struct vector charges; /* struct charge */
+    struct vector ranks;   /* the first runs of them */
+    struct vector sources; /* pointers, the chief's first */
+    size_t file_count;
+    const char *files[NAMED_FILES];
+    const char *pattern, *summary, *advice;
+    const struct finding *cause; /* a more specific finding about the same calls, or NULL */
+};
+
+struct diagnosis {
+    const struct census *census;
+    struct table_of_view views[VIEWS];
+    size_t count;
+    struct finding **findings;
+};
+
+/* In the analysis's lasting memory. */
+struct diagnosis diagnose(const struct census *census, const struct thresholds *thresholds);
+
+/* Sets a finding's summary and advice. */
+void finding_word(const struct census *census, struct finding *finding);
+/* Such as "ranks 0-3, 8". */
+const char *finding_ranks_text(const struct census *census, const struct finding *finding);
+/* What the job spent on I/O, as a sentence. */
+const char *census_in_words(const struct census *census);
+
+void diagnosis_print(FILE *out, const struct diagnosis *diagnosis);
+json_t *diagnosis_json(const struct diagnosis *diagnosis);
+void view_print(FILE *out, const struct diagnosis *diagnosis, enum view_id view);
+json_t *view_json(const struct diagnosis *diagnosis, enum view_id view);
+
+#endif

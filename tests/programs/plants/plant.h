@@ -1,0 +1,43 @@
+/* Programs that each plant one kind of bottleneck, or do the same work without it. The line at fault ends in a comment
+ * with the plant's name. Usage: PROGRAM NAME faulty|healthy, in a directory that has ./out. */
+#ifndef RONDO_TESTS_PLANT_H
+#define RONDO_TESTS_PLANT_H
+
+#include "../check.h"
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum { KIB = 1024, MIB = KIB * KIB, ROOM = 8 * MIB };
+
+struct job {
+    int rank, ranks;
+    bool is_faulty;
+    char *data;   /* ROOM bytes */
+    char own[64]; /* the name of a file for this rank */
+};
+
+struct plant {
+    const char *name;
+    void (*run)(const struct job *job);
+};
+
+/* The list ends with an empty one. */
+static inline int run_plant(int argc, char **argv, const struct plant *plant)
+{
+    static char data[ROOM];
+    MPI_Init(&argc, &argv);
+    CHECK(argc == 3);
+    struct job job = {.is_faulty = strcmp(argv[2], "faulty") == 0, .data = memset(data, 'x', ROOM)};
+    MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
+    snprintf(job.own, sizeof job.own, "out/rank%d.dat", job.rank);
+    while (plant->name != NULL && strcmp(plant->name, argv[1]) != 0)
+        plant++;
+    CHECK(plant->name != NULL);
+    plant->run(&job);
+    return MPI_Finalize();
+}
+
+#endif

@@ -1,0 +1,117 @@
+#!/usr/bin/env bash
+# rondo diagnose, on programs that plant one bottleneck each and on their healthy twins.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+plants=tests/programs/plants
+
+# diagnose_plant SOURCE NAME HEALTH RANKS: leaves HEALTH.rondo and HEALTH.json.
+diagnose_plant() {
+    rm -rf out && mkdir out
+    RONDO_OUTPUT=$3.rondo launch "$4" "$shared/${1%.*}" "$2" "$3"
+    rondo diagnose --json "$3.rondo" >"$3.json"
+}
+
+# expect_found SOURCE NAME [RANKS [RULE]]: the fault ranks first with its line, and the twin raises nothing.
+expect_found() {
+    local line
+    line=$(grep -nE "(/\*|//|!) $2( \*/)?\$" "$root/$plants/$1" | cut -d : -f 1)
+    diagnose_plant "$1" "$2" faulty "${3:-2}"
+    # shellcheck disable=SC2016 # variables of jq
+    expect_json --arg rule "${4:-$2}" --arg place "$1:$line " '.findings[0] | .rule == $rule and
+        (.site | startswith($place)) and (.files[0] | contains("/out/")) and .advice != "" and .start <= .end' faulty.json
+    diagnose_plant "$1" "$2" healthy "${3:-2}"
+    expect_json '.findings == []' healthy.json
+}
+
+setup() {
+    compile "$plants/posix.c"
+    # shellcheck disable=SC2046 # flags
+    compile "$plants/layers.c" $(pkg-config --cflags --libs hdf5-mpich)
+    compiler mpifort -O2 -g -o "$shared/records" "$root/$plants/records.f90"
+    compiler mpicxx -O2 -g -o "$shared/streams" "$root/$plants/streams.cpp"
+    diagnose_plant posix.c small-writes faulty 2
+}
+
+for rule in small-{reads,writes} metadata-heavy random-access misaligned redundant-reads excess-{seeks,sync} stdio-bulk; do
+    eval "test_${rule//-/_}() { expect_found posix.c $rule; }"
+done
+for rule in independent-mpiio amplification hdf5-chunking; do
+    eval "test_${rule//-/_}() { expect_found layers.c $rule; }"
+done
+
+test_single_writer() {
+    expect_found posix.c single-writer 4
+    expect_json '.findings[0].ranks == [0]' faulty.json
+}
+
+test_rank_imbalance() {
+    expect_found posix.c rank-imbalance 4
+    expect_json '.findings[0].ranks == [2]' faulty.json
+}
+
+test_file_per_process() {
+    expect_found posix.c file-per-process 4
+    expect_json '.findings[0] | (.pattern | endswith("/out/step#.#")) and .ranks == [0, 1, 2, 3] and
+        .file_count > 7000 and .file_count < 9000' faulty.json
+}
+
+test_fortran_has_the_users_line() {
+    expect_found records.f90 small-writes
+    expect_found records.f90 metadata-heavy
+}
+
+test_iostreams_have_the_users_line() {
+    expect_found streams.cpp small-writes
+    expect_found streams.cpp redundant-reads
+}
+
+test_late_small_writes_outrank_the_early_bulk() {
+    for RONDO_TIMING in histogram exact; do
+        export RONDO_TIMING
+        expect_found posix.c cm1 4 small-writes
+        expect_json '.findings[0].ranks == [0]' faulty.json
+        rondo diagnose --json --view size faulty.rondo >sizes.json
+        expect_json '.groups | max_by(.bytes).transfer_size == 8388608 and max_by(.score).transfer_size == 16' sizes.json
+    done
+    local first
+    first=$(rondo dump --json --file history faulty.rondo | grep -m 1 pwrite | jq .start) || true
+    expect_json "(.estimated | not) and .findings[0].start >= $first - 1e-5" faulty.json
+}
+
+test_each_view_accounts_for_every_byte() {
+    local view
+    for view in time process file size bandwidth; do
+        rondo diagnose --json --view "$view" "$shared/faulty.rondo" >view.json
+        expect_json '[.groups[] | select((.level // 1) == 1 and (.group | contains("#") | not)) | .bytes] | add |
+            . - 16777216 | fabs < 4' view.json
+        rondo diagnose --view "$view" "$shared/faulty.rondo" >view.txt
+        expect_equal "$(jq '.groups | length + 1' view.json)" "$(wc -l <view.txt)"
+    done
+    rondo diagnose --json --view time "$shared/faulty.rondo" >view.json
+    expect_json '[.groups[].level] | unique == [1, 2, 3, 4, 5]' view.json
+}
+
+test_thresholds_and_the_exit_status() {
+    expect_status 1 rondo diagnose --fail-above 0.2 "$shared/faulty.rondo"
+    grep -q '^1\. small-writes' stdout
+    expect_status 0 rondo diagnose --fail-above 1 "$shared/faulty.rondo"
+    expect_status 0 rondo diagnose --fail-above 0 --threshold 'Small = 64 B' "$shared/faulty.rondo"
+    grep -q 'No findings' stdout
+    expect_status 1 rondo diagnose --fail-above 0 --threshold small=1k,min_share=1% "$shared/faulty.rondo"
+    local bad
+    for bad in --threshold={small,small=,small=1x,tiny=1,random=2,min-calls=-1,small=nan,'small=1,'} --view=rows \
+        --fail-above={high,50}; do
+        expect_status 2 rondo diagnose "$bad" "$shared/faulty.rondo"
+        grep -qF "'" stderr
+    done
+}
+
+test_a_trace_without_times_is_refused() {
+    mkdir out
+    RONDO_TIMING=none RONDO_OUTPUT=job.rondo launch 1 "$shared/posix" small-writes healthy
+    expect_status 2 rondo diagnose job.rondo
+    grep -q RONDO_TIMING stderr
+}
+
+run_cases "$@"
