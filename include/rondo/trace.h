@@ -212,6 +212,11 @@ bool rondo_cursor_batches(rondo_cursor *cursor, int64_t rank, const uint32_t *al
 #define RONDO_LEAVE_OUT UINT32_MAX
 /* False for texts, offsets and most results, whose bits in `alike` are ignored. */
 bool rondo_param_can_be_alike(const rondo_param *param);
+/* Counts how often, within a thread of a rank, a call with one label comes directly after one with another. `labels`
+ * has one for each token. Calls with the label 0 are passed over, and 0 stands for the thread's start and end. A pair
+ * may be visited several times. Only loops that have a labelled call in just some of their iterations are walked. */
+bool rondo_cursor_successions(rondo_cursor *cursor, int64_t rank, const uint32_t *labels,
+                              void (*visit)(uint32_t from, uint32_t to, uint64_t count, void *context), void *context);
 /* Like rondo_cursor_totals(), for each of a rank's threads that had not ended. */
 bool rondo_cursor_stops(rondo_cursor *cursor, int64_t rank, void (*visit)(const rondo_stop *, void *), void *context);
 

@@ -17,6 +17,18 @@ struct analysis request_analysis(struct request *request, size_t trace)
                              .shows_progress = request_has(request, "progress") || progress_has_terminal()};
 }
 
+size_t request_number(struct analysis *analysis, const struct request *request, const char *name, size_t otherwise)
+{
+    const char *text = request_value(request, name);
+    char *end;
+    if (text == NULL)
+        return otherwise;
+    long number = strtol(text, &end, 10);
+    if (*end != '\0' || number < 1 || number > INT32_MAX)
+        analysis_fail(analysis, "--%s '%s' is not a whole number from 1 on", name, text);
+    return (size_t)number;
+}
+
 enum status run_analysis(struct request *request, void (*step)(struct analysis *, void *))
 {
     struct analysis analysis = request_analysis(request, 0);

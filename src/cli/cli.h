@@ -9,6 +9,7 @@
 #include "analyze/prefix.h"
 #include "analyze/text.h"
 #include "diagnose/thresholds.h"
+#include "graph/activities.h"
 
 /* From STATUS_FAILED on there is an error to report. The last two are the shell's, for `rondo run`. */
 enum status { STATUS_DONE, STATUS_DIFFERENT, STATUS_FAILED, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND };
@@ -59,6 +60,7 @@ struct command {
     unsigned options;
     const char *own_options; /* such as "by=,summary"; "output=" is also -o */
     size_t trace_count;
+    enum { NO_MORE, ANOTHER_TRACE, ANY_OPERANDS } takes; /* after those */
     bool parses_itself;
     bool is_shared; /* under mpiexec, the processes run it together */
     enum status (*run)(struct request *request);
@@ -71,6 +73,10 @@ extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMM
 #define EXE_HELP "  --exe PATH     where a program or library of the job is now, for source lines\n"
 #define PROGRESS_HELP "  --progress     show the progress bar even if there is no terminal\n"
 #define THRESHOLD_HELP "  --threshold T  change a number by which the rules judge, as in small=64KiB\n"
+#define MAPPING_HELP                                                                                  \
+    "  --map P=NAME   name the place of all files under the directory P\n"                            \
+    "  --regex R=NAME name the place of all paths that match; \\1 is a group, and the default name\n" \
+    "  --components N how much of any other path is its place; 2 unless given\n"
 #define FILTER_HELP                                                       \
     "  --rank LIST    only these ranks, such as 0,2-5 or 0-60:4\n"        \
     "  --layer LIST   only these of posix,stdio,mpi,mpiio,hdf5,pnetcdf\n" \
@@ -86,6 +92,8 @@ const char *request_value(const struct request *request, const char *name);
 bool request_has(const struct request *request, const char *name);
 
 struct analysis request_analysis(struct request *request, size_t trace);
+/* The value of an option that takes a whole number from 1 on. */
+size_t request_number(struct analysis *analysis, const struct request *request, const char *name, size_t otherwise);
 /* Runs a step on the first trace. Its data is the request. */
 enum status run_analysis(struct request *request, void (*step)(struct analysis *, void *));
 /* Fails if the path is one of the operands. */
@@ -96,6 +104,7 @@ void write_output(struct analysis *analysis, struct request *request, void (*wri
 /* print_json() that fails the analysis. */
 void print_result(struct analysis *analysis, json_t *value);
 struct thresholds request_thresholds(struct analysis *analysis, const struct request *request);
+struct mapping request_mapping(struct analysis *analysis, const struct request *request);
 enum status run_diff_summary(struct request *request);
 
 static inline const char *seconds_heading(const rondo_info *info)
@@ -119,6 +128,7 @@ bool print_completeness(const rondo_trace *trace, rondo_error *error);
 bool add_stops_to_json(const rondo_trace *trace, json_t *object, rondo_error *error);
 
 /* Takes the value, which may be NULL for lack of memory. */
+bool write_json(FILE *out, json_t *value, rondo_error *error);
 bool print_json(json_t *value, rondo_error *error);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool print_json(json_t *value, rondo_error *error)
+bool write_json(FILE *out, json_t *value, rondo_error *error)
 {
     char *text = value == NULL ? NULL : json_dumps(value, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
     json_decref(value);
@@ -13,8 +13,13 @@ bool print_json(json_t *value, rondo_error *error)
         return set_error(error, "out of memory");
     /* Jansson leaves this one control character as it is. */
     for (const char *at = text; *at != '\0'; at++)
-        *at == 0x7f ? fputs("\\u007f", stdout) : putchar(*at);
-    putchar('\n');
+        *at == 0x7f ? fputs("\\u007f", out) : putc(*at, out);
+    putc('\n', out);
     free(text);
     return true;
+}
+
+bool print_json(json_t *value, rondo_error *error)
+{
+    return write_json(stdout, value, error);
 }

@@ -127,7 +127,8 @@ bool parse_request(const struct command *command, struct request *request)
         } else if (!options_end && (*at)[0] == '-' && (*at)[1] != '\0') {
             if (!take_option(command, request, &at))
                 return false;
-        } else if (request->operand_count == command->trace_count) {
+        } else if (command->takes != ANY_OPERANDS &&
+                   request->operand_count == command->trace_count + (command->takes == ANOTHER_TRACE)) {
             return set_error(&request->error, "unexpected argument '%s'; see 'rondo %s --help'", *at, command->name);
         } else if (!append(request, &request->paths, &request->operand_count, *at)) {
             return false;
@@ -153,7 +154,7 @@ static void mention_later_spool(const char *path)
 
 bool open_traces(const struct command *command, struct request *request)
 {
-    for (size_t i = 0; i < command->trace_count; i++) {
+    for (size_t i = 0; i < (command->takes == ANY_OPERANDS ? command->trace_count : request->operand_count); i++) {
         request->traces[i] = rondo_open(request->paths[i], &request->error);
         if (request->traces[i] == NULL || !filter_fits(&request->filter, request->traces[i], &request->error))
             return false;
