@@ -6,7 +6,7 @@ PLUGIN_HOST_OBJECTS := $(call objects,src/analyze/*.c src/plugin/*.c src/crew/cr
 ANALYSIS_OBJECTS := $(PLUGIN_HOST_OBJECTS) \
                     $(call objects,$(patsubst %,src/%/*.c,counters diagnose export graph report rewrite strace))
 PLUGIN_HOST_LIBS = $(LIBDW_LIBS) -ljansson -ldl -lm
-ANALYSIS_LIBS = $(OTF2_LIBS) $(PLUGIN_HOST_LIBS)
+ANALYSIS_LIBS = -pthread $(OTF2_LIBS) $(PLUGIN_HOST_LIBS)
 DATA += $(patsubst examples/plugins/%.c,lib/rondo/%.so,$(wildcard examples/plugins/*.c))
 
 $(OBJ)/src/cli/plugin_template.o: examples/plugins/count.c

@@ -63,6 +63,8 @@ static void set_up(struct analysis *analysis)
     analysis->no_crew = (struct crew){.size = 1};
     analysis->crew = analysis->crew != NULL ? analysis->crew : &analysis->no_crew;
     analysis->filter = analysis->filter != NULL ? analysis->filter : &analysis->no_filter;
+    if (analysis->trace == NULL)
+        return;
     analysis->info = rondo_trace_info(analysis->trace);
     analysis->facts = facts_gather(&analysis->lasting, analysis->trace, analysis->filter);
     analysis->shows_progress &= analysis->crew->rank == 0;

@@ -9,7 +9,7 @@
 #include "crew/crew.h"
 
 struct analysis {
-    /* The caller's to set. Only the trace and the error are needed. */
+    /* The caller's to set. Only the error is needed, and the trace by whatever reads one. */
     const rondo_trace *trace;
     rondo_error *error;
     struct filter *filter;

@@ -15,7 +15,8 @@ static const char *start_text(const rondo_info *info, char *text, size_t size)
 {
     time_t seconds = (time_t)(info->start_time / 1000000000);
     struct tm parts;
-    return gmtime_r(&seconds, &parts) != NULL && strftime(text, size, "%Y-%m-%dT%H:%M:%SZ", &parts) > 0 ? text : "";
+    bool is_known = info->start_time != 0 && gmtime_r(&seconds, &parts) != NULL;
+    return is_known && strftime(text, size, "%Y-%m-%dT%H:%M:%SZ", &parts) > 0 ? text : "";
 }
 
 static json_t *slow_calls_json(const rondo_info *info)

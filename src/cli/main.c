@@ -16,6 +16,7 @@ static const struct command *const COMMANDS[] = {
     &DIFF_COMMAND,
     &FILTER_COMMAND,
     &EXPORT_COMMAND,
+    &IMPORT_COMMAND,
     &ANALYZE_COMMAND,
     &PLUGIN_TEMPLATE_COMMAND,
     &RECOVER_COMMAND,

@@ -1,0 +1,73 @@
+/* rondo import: a trace from the logs of another tool. */
+#include "strace/import.h"
+#include "analyze/units.h"
+#include "cli/cli.h"
+
+static void warn_of_gaps(struct arena *arena, const struct imported *result)
+{
+    if (result->unreadable > 0)
+        fprintf(stderr, "rondo: %s line%s could not be read; the first is %s\n",
+                in_full((double)result->unreadable).text, plural((double)result->unreadable),
+                plain_text(arena, result->first_unreadable));
+    if (result->unfinished > 0)
+        fprintf(stderr, "rondo: left out %s call%s that never returned\n", in_full((double)result->unfinished).text,
+                plural((double)result->unfinished));
+    if (result->guessed_directory != NULL)
+        fprintf(stderr, "rondo: took relative paths to start in %s; --cwd changes that\n",
+                plain_text(arena, result->guessed_directory));
+    if (result->calls == 0 && result->skipped > 0)
+        fputs("rondo: no call names a file; 'strace -y' adds the names\n", stderr);
+    else if (result->calls > 0 && !result->has_durations)
+        fputs("rondo: the trace has no times; 'strace -tt -T' adds them\n", stderr);
+}
+
+static void import(struct analysis *analysis, void *data)
+{
+    struct request *request = data;
+    const char *path = request_value(request, "output");
+    if (request->operand_count == 0 || strcmp(request->paths[0], "strace") != 0)
+        analysis_fail(analysis, "the kind of log comes first, and can only be 'strace'; see 'rondo import --help'");
+    if (request->operand_count == 1)
+        analysis_fail(analysis, "import needs a log; see 'rondo import --help'");
+    if (path == NULL)
+        analysis_fail(analysis, "say where the trace should go with -o");
+    protect_inputs(analysis, request, path);
+    struct imported result =
+        strace_import(analysis, request->paths + 1, request->operand_count - 1, request_value(request, "cwd"), path);
+    warn_of_gaps(&analysis->lasting, &result);
+    if (request->options & OPTION_JSON) {
+        print_result(analysis, json_pack("{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:o}", "path", json_text(path),
+                                         "bytes", (json_int_t)result.trace_bytes, "ranks", (json_int_t)result.processes,
+                                         "calls", (json_int_t)result.calls, "skipped", (json_int_t)result.skipped,
+                                         "unfinished", (json_int_t)result.unfinished, "lines", (json_int_t)result.lines,
+                                         "unreadable", (json_int_t)result.unreadable, "first_unreadable",
+                                         text_or_null(result.first_unreadable)));
+        return;
+    }
+    printf("Wrote %s call%s of %s process%s to %s (%s).\n", in_full((double)result.calls).text,
+           plural((double)result.calls), in_full((double)result.processes).text, result.processes == 1 ? "" : "es",
+           plain_text(&analysis->lasting, path), in_bytes((double)result.trace_bytes).text);
+}
+
+static enum status run_import(struct request *request)
+{
+    return run_analysis(request, import);
+}
+
+const struct command IMPORT_COMMAND = {
+    .name = "import",
+    .summary = "Make a trace from the logs of strace",
+    .help = "Usage: rondo import strace [--cwd DIR] [--json] LOG... -o TRACE\n"
+            "Writes the calls on files as a trace that every command reads. Each process becomes a rank. Give all the\n"
+            "logs of 'strace -ff', or one of 'strace -f' for each node or rank; '-' is standard input.\n\n"
+            "  -o TRACE       the trace to write\n"
+            "  --cwd DIR      where the job was started, if the logs do not say; the default is here\n"
+            "  --json         print what was written as one JSON object\n" PROGRESS_HELP "\n"
+            "Example:\n"
+            "  strace -f -tt -T -y -o app.log ./app\n"
+            "  rondo import strace app.log -o app.rondo\n",
+    .options = OPTION_JSON,
+    .own_options = "cwd=,progress,output=",
+    .takes = ANY_OPERANDS,
+    .run = run_import,
+};

@@ -1,0 +1,214 @@
+/* Reads a call's arguments by the letters of its shape. */
+#include "format/constants.h"
+#include "strace/line.h"
+#include "strace/scan.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+
+typedef char *reader(struct line *line, char *at, enum detail detail, const struct kind *kind);
+
+static char *read_constants(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    line_set(line, detail, 0);
+    return scan_constants(at, kind, &line->values[detail]);
+}
+
+static char *read_descriptor(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    (void)kind;
+    line_set(line, detail, WORKING_DIRECTORY);
+    char *end = *at == 'A' ? scan_literal(at, "AT_FDCWD") : scan_number(at, &line->values[detail]);
+    return end == NULL ? NULL : scan_path_of_descriptor(end, &line->texts[detail]);
+}
+
+/* A failed call may show an address in its place. */
+static char *read_string(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    (void)kind;
+    line_set(line, detail, 0);
+    return *at == '"' ? scan_string(at, &line->texts[detail]) : at;
+}
+
+static char *read_pointed_offset(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    (void)kind;
+    line_set(line, detail, -1);
+    return *at == '[' && scan_number(at + 1, &line->values[detail]) == NULL ? NULL : at;
+}
+
+struct member {
+    const char *key;
+    enum detail detail;
+    const struct kind *kind;
+};
+
+/* The members are named by the ends of their names. */
+static char *read_members(struct line *line, char *start, const struct member *members, size_t count)
+{
+    for (char *at = start; at != NULL && (at == start ? *at == '{' : *at == ',') && count > 0;
+         at = scan_past_item(at)) {
+        char *name = scan_spaces(at + 1);
+        for (at = name; is_in_name(*at);)
+            at++;
+        size_t length = strlen(members->key);
+        if (*at == '=' && (size_t)(at - name) >= length && memcmp(at - length, members->key, length) == 0) {
+            read_constants(line, at + 1, members->detail, members->kind);
+            members++;
+            count--;
+        }
+    }
+    return start;
+}
+
+static char *read_status(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    (void)kind;
+    return read_members(line, at, (struct member[]){{"_mode", detail, NULL}, {"_size", D_FILE_SIZE, NULL}}, 2);
+}
+
+static char *read_open_how(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    return read_members(line, at, (struct member[]){{"flags", detail, kind}, {"mode", D_MODE, NULL}}, 2);
+}
+
+static char *read_pieces(struct line *line, char *start, enum detail detail, const struct kind *kind)
+{
+    (void)detail, (void)kind;
+    char *at = start;
+    while (*at == (at == start ? '[' : ',') && *(at = scan_spaces(at + 1)) == '{' && line->piece_count < MOST_PIECES) {
+        char *comma = scan_past_item(at + 1);
+        if (comma == NULL || *comma != ',')
+            return NULL;
+        char *length = scan_spaces(comma + 1), *named = scan_literal(length, "iov_len=");
+        at = scan_number(named != NULL ? named : length, &line->pieces[line->piece_count++]);
+        if (at == NULL || *at++ != '}')
+            return NULL;
+    }
+    return start;
+}
+
+static const struct kind *kind_called(const char *name)
+{
+    return kind_named(slice_of_string(name));
+}
+
+/* The command says what the next argument is. */
+static char *read_command(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    at = read_constants(line, at, detail, kind);
+    at = at == NULL ? NULL : scan_past_item(at);
+    if (at == NULL || *at != ',')
+        return at;
+    at = scan_spaces(at + 1);
+    if (*at == '{')
+        return read_members(line, at,
+                            (struct member[]){{"l_type", D_LOCK, kind_called("lockkind")},
+                                              {"l_whence", D_WHENCE, kind_called("whence")},
+                                              {"l_start", D_OFFSET, NULL},
+                                              {"l_len", D_LENGTH, NULL}},
+                            4);
+    if (line->values[detail] == named_encode(CONSTANTS(COMMAND_CONSTANTS), F_SETFL))
+        return read_constants(line, at, D_FLAGS, kind_called("oflags"));
+    read_constants(line, at, D_COUNT, NULL);
+    return at;
+}
+
+/* Joins the words where the first of them lay. */
+static char *read_words(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    (void)kind;
+    char *end = scan_past_item(at), *out = at;
+    if (end == NULL || *at != '[')
+        return end;
+    line->texts[detail] = out;
+    for (const char *word; at != NULL && at < end && (at = scan_string(scan_spaces(at + 1), &word)) != NULL;) {
+        size_t length = strlen(word);
+        out = (char *)memmove(out, word, length) + length;
+        *out++ = ' ';
+        at = scan_past_item(at);
+        at = at != NULL && *at == ',' ? at : NULL;
+    }
+    out[out == line->texts[detail] ? 0 : -1] = '\0';
+    return end;
+}
+
+int64_t clone_flags(char *arguments)
+{
+    int64_t flags = 0;
+    char *at = strstr(arguments, "flags=");
+    if (at != NULL)
+        scan_constants(at + strlen("flags="), NULL, &flags);
+    return flags;
+}
+
+static char *read_clone_flags(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    (void)kind;
+    line_set(line, detail, clone_flags(at));
+    return at;
+}
+
+static const struct letter {
+    reader *read;
+    enum detail detail;
+    const char *kind;
+} LETTERS[128] = {
+    ['f'] = {read_descriptor, D_FD, NULL},
+    ['g'] = {read_descriptor, D_OTHER_FD, NULL},
+    ['p'] = {read_string, D_PATH, NULL},
+    ['q'] = {read_string, D_OTHER_PATH, NULL},
+    ['t'] = {read_string, D_TEXT, NULL},
+    ['c'] = {read_constants, D_COUNT, NULL},
+    ['o'] = {read_constants, D_OFFSET, NULL},
+    ['l'] = {read_constants, D_LENGTH, NULL},
+    ['m'] = {read_constants, D_MODE, NULL},
+    ['i'] = {read_constants, D_FLAGS, NULL},
+    ['k'] = {read_constants, D_CHOICE, NULL},
+    ['n'] = {read_constants, D_PIECES, NULL},
+    ['O'] = {read_constants, D_FLAGS, "oflags"},
+    ['A'] = {read_constants, D_FLAGS, "atflags"},
+    ['R'] = {read_constants, D_FLAGS, "renameflags"},
+    ['W'] = {read_constants, D_FLAGS, "rwflags"},
+    ['M'] = {read_constants, D_FLAGS, "mapflags"},
+    ['L'] = {read_constants, D_FLAGS, "flockflags"},
+    ['F'] = {read_constants, D_MODE, "fallocateflags"},
+    ['P'] = {read_constants, D_CHOICE, "protection"},
+    ['a'] = {read_constants, D_CHOICE, "advice"},
+    ['w'] = {read_constants, D_WHENCE, "whence"},
+    ['<'] = {read_pointed_offset, D_IN_OFFSET, NULL},
+    ['>'] = {read_pointed_offset, D_OUT_OFFSET, NULL},
+    ['s'] = {read_status, D_FILE_TYPE, NULL},
+    ['h'] = {read_open_how, D_FLAGS, "oflags"},
+    ['v'] = {read_pieces, D_PIECES, NULL},
+    ['C'] = {read_command, D_CHOICE, "command"},
+    ['x'] = {read_words, D_TEXT, NULL},
+    ['K'] = {read_clone_flags, D_FLAGS, NULL},
+};
+
+static const struct kind *kinds_of_letters[COUNT_OF(LETTERS)];
+
+static void find_kinds(void)
+{
+    for (size_t i = 0; i < COUNT_OF(LETTERS); i++)
+        kinds_of_letters[i] = LETTERS[i].kind == NULL ? NULL : kind_called(LETTERS[i].kind);
+}
+
+char *line_parse_arguments(struct line *line, char *at)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_kinds);
+    const char *shape = line->syscall->shape;
+    for (at = scan_spaces(at); *at != ')'; at = scan_spaces(at + (*at == ','))) {
+        size_t letter = (size_t)*shape;
+        /* A call that never returned has this for the rest. */
+        if (LETTERS[letter].read != NULL && *at != '<')
+            at = LETTERS[letter].read(line, at, LETTERS[letter].detail, kinds_of_letters[letter]);
+        shape += letter != 0;
+        at = at == NULL || *at == ',' || *at == ')' ? at : scan_past_item(at);
+        if (at == NULL || (*at != ',' && *at != ')'))
+            return NULL;
+    }
+    /* Only the mode of an open may be left out. */
+    return *shape == '\0' || strcmp(shape, "m") == 0 || scan_literal(scan_spaces(at + 1), "= ?") ? at + 1 : NULL;
+}

@@ -1,0 +1,10 @@
+/* Does to the import's picture of the job what a call did, and works out its files and offsets on the way. */
+#ifndef RONDO_STRACE_CALLS_H
+#define RONDO_STRACE_CALLS_H
+
+#include "strace/tasks.h"
+
+/* For any call but a fork. It began at `start`, in nanoseconds into the job. Changes the line. */
+void calls_apply(struct tasks *tasks, struct task_thread *thread, struct line *line, int64_t start);
+
+#endif

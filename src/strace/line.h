@@ -1,0 +1,61 @@
+/* One line of a log: parsed, and packed to wait in a temporary file. */
+#ifndef RONDO_STRACE_LINE_H
+#define RONDO_STRACE_LINE_H
+
+#include "strace/syscalls.h"
+
+enum { NO_PID = -1, MOST_PIECES = 1024, WORKING_DIRECTORY = -100 };
+
+enum line_kind {
+    LINE_UNREADABLE,
+    LINE_IDLE, /* it says nothing about files or processes */
+    LINE_CALL,
+    LINE_UNFINISHED, /* D_TEXT is the start of the arguments */
+    LINE_RESUMED,    /* D_TEXT is the rest */
+    LINE_NO_RETURN,
+    LINE_EXIT,
+};
+
+enum log_clock { CLOCK_NONE, CLOCK_RELATIVE, CLOCK_OF_DAY, CLOCK_SINCE_1970, LOG_CLOCKS };
+
+struct line {
+    enum line_kind kind;
+    const struct syscall *syscall;
+    int64_t pid, time, duration; /* in nanoseconds */
+    enum log_clock clock;
+    bool has_fraction, has_duration;
+    uint32_t given;                       /* a bit for each detail */
+    int64_t values[DETAILS];              /* in the trace's codes; 0 unless given */
+    const char *texts[DETAILS_WITH_TEXT]; /* or NULL; a descriptor's is its path */
+    size_t piece_count;                   /* that the log shows */
+    int64_t pieces[MOST_PIECES];
+};
+
+static inline void line_set(struct line *line, enum detail detail, int64_t value)
+{
+    line->given |= 1U << detail;
+    line->values[detail] = value;
+}
+
+static inline bool line_has(const struct line *line, enum detail detail)
+{
+    return line->given >> detail & 1;
+}
+
+void line_clear(struct line *line);
+/* Changes the text, which ends with a zero byte at `end`, and leaves the line's texts in it. A line that lacks its
+ * newline is unreadable unless it is sure to be whole. */
+void line_parse(struct line *line, char *text, char *end, bool lacks_newline);
+/* The same from after a call's opening bracket, for a line that has its syscall. */
+enum line_kind line_parse_call(struct line *line, char *text, char *end);
+/* From after the opening bracket to after the closing one, or NULL. */
+char *line_parse_arguments(struct line *line, char *at);
+/* The flags of a clone, from as much of its arguments as there is. */
+int64_t clone_flags(char *arguments);
+
+void line_pack(const struct line *line, struct buffer *out);
+int64_t line_packed_time(struct input *in);
+/* The texts stay in the input. */
+void line_unpack(struct line *line, struct input *in);
+
+#endif

@@ -1,0 +1,18 @@
+/* The second pass of an import: goes through the lines of all logs in order of time, finds each one's thread, and
+ * joins the halves of calls that were interrupted. */
+#ifndef RONDO_STRACE_MERGE_H
+#define RONDO_STRACE_MERGE_H
+
+#include "strace/logs.h"
+#include "strace/tasks.h"
+
+struct timeframe {
+    int64_t start; /* nanoseconds since 1970, or 0 if the logs do not say */
+    int64_t length;
+    bool has_fine_times; /* in every log */
+};
+
+/* Ends every thread. Adds to the unreadable lines. */
+struct timeframe logs_merge(struct logs *logs, struct tasks *tasks);
+
+#endif

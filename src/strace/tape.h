@@ -1,0 +1,24 @@
+/* Each thread's calls, which wait in the store since the logs interleave them and a trace takes one thread at a time.
+ */
+#ifndef RONDO_STRACE_TAPE_H
+#define RONDO_STRACE_TAPE_H
+
+#include "rewrite/writer.h"
+#include "strace/tasks.h"
+
+/* A line's call, with the files that it names. */
+struct resolved {
+    const struct form *form;
+    struct line *line;
+    const struct path *paths[D_OTHER_PATH + 1]; /* by detail */
+    int64_t start, duration;
+};
+
+void tape_add_call(struct tasks *tasks, struct task_thread *thread, const struct resolved *call);
+/* For the thread's next call. */
+void tape_add_edge(struct tasks *tasks, struct task_thread *thread, int64_t actor, uint64_t count);
+void tape_flush(struct tasks *tasks, struct task_thread *thread);
+/* Hands a flushed thread's calls to a writer that has begun its stream. */
+void tape_play(struct tasks *tasks, const struct task_thread *thread, struct writer *writer);
+
+#endif
