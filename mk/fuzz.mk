@@ -1,6 +1,6 @@
 # The fuzzers, and the builds with sanitizers. Each of those is this Makefile again, in a directory of its own.
 
-FUZZERS = trace journal config wrappers
+FUZZERS = trace journal config wrappers strace
 FUZZ_CC = clang
 ASAN_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # What supplies main(): libFuzzer, or a loop over the files named.
@@ -13,9 +13,11 @@ $(BUILD)/tests/fuzz/journal_fuzz: $(call objects,tests/fuzz/exercise.c src/recov
 $(BUILD)/tests/fuzz/config_fuzz: $(CORE_OBJECTS) \
     $(call objects,$(addprefix src/wrap/,settings.c config_file.c environment.c paths.c))
 $(BUILD)/tests/fuzz/wrappers_fuzz: $(filter-out %/main.o,$(GENERATOR_OBJECTS))
+$(BUILD)/tests/fuzz/strace_fuzz: $(CORE_OBJECTS) $(call objects,src/strace/*.c src/rewrite/writer.c src/recover/place.c \
+    $(addprefix src/analyze/,analysis.c facts.c filter.c lexicon.c progress.c spill.c))
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(OBJ)/%.o $(filter %.o,$(FUZZ_MAIN))
 	$(call begin,LINK)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(filter-out %.o,$(FUZZ_MAIN)) -lzstd -lm $(LIBS)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(filter-out %.o,$(FUZZ_MAIN)) -pthread -lzstd -lm $(LIBS)
 
 $(BUILD)/tests/fuzz/forge: $(call objects,tests/fuzz/forge.c tests/fuzz/sections.c) $(CORE_OBJECTS)
 	$(call begin,LINK)

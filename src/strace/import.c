@@ -60,20 +60,28 @@ static void write_thread(struct tasks *tasks, struct writer *writer, const struc
     writer_end(writer);
 }
 
-static int by_log(const void *left, const void *right)
+static uint64_t first_actor(const struct task_process *process)
 {
-    return compare_numbers((*(struct task_process *const *)left)->log, (*(struct task_process *const *)right)->log);
+    const struct task_thread *thread = process->first;
+    while (thread->calls == 0 && thread->next != NULL)
+        thread = thread->next;
+    return thread->actor;
 }
 
-/* Processes with no call on a file are left out. Where each rank of a job has a log, their order is that of the logs.
- */
+static int earlier_first(const void *left, const void *right)
+{
+    return compare_numbers(first_actor(*(struct task_process *const *)left),
+                           first_actor(*(struct task_process *const *)right));
+}
+
+/* Threads with no call on a file are left out. A replay starts the ranks in turn, so they are in order of birth. */
 static uint64_t write_processes(struct tasks *tasks, struct writer *writer)
 {
     struct vector all = {0};
     for (struct task_process *process = tasks->first; process != NULL; process = process->next)
         *VECTOR_PUSH(tasks->arena, &all, struct task_process *) = process;
     struct task_process **processes = VECTOR_ITEMS(tasks->arena, &all, struct task_process *);
-    sort_items(tasks->arena, (void *)processes, all.count, sizeof(void *), by_log);
+    sort_items(tasks->arena, (void *)processes, all.count, sizeof(void *), earlier_first);
     int64_t rank = 0;
     for (size_t i = 0; i < all.count; i++) {
         int number = 0;

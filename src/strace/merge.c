@@ -123,12 +123,10 @@ static struct task_thread *living(const struct merger *merger, struct clan *clan
 }
 
 static struct task_thread *start_thread(struct merger *merger, const struct reader *reader, int64_t pid,
-                                        const struct task_thread *parent, int64_t flags, int64_t time)
+                                        struct task_thread *parent, int64_t flags, int64_t time)
 {
     struct clan *clan = reader->clan;
     struct task_thread *thread = tasks_start(merger->tasks, parent, flags & CLONE_THREAD, time);
-    if (thread == thread->process->first)
-        thread->process->log = reader->index;
     clan->youngest = *(clan->oldest == NULL ? &clan->oldest : &clan->youngest->next_of_clan) = thread;
     if (pid == NO_PID)
         clan->nameless = thread;
@@ -319,6 +317,10 @@ struct timeframe logs_merge(struct logs *logs, struct tasks *tasks)
     }
     find_children(merger);
     align_clocks(merger, firsts);
+    /* So that the ranks of a job with a log for each keep their numbers, whichever began first. */
+    for (size_t i = 0; i < logs->count; i++)
+        if (!merger->readers[i].is_child)
+            start_thread(merger, &merger->readers[i], merger->readers[i].pid, NULL, 0, firsts[i]);
     for (size_t i = logs->count; i-- > 0;)
         if (!merger->readers[i].is_child)
             start_reader(merger, &merger->readers[i], firsts[i]);

@@ -83,6 +83,7 @@ void order_touch(struct tasks *tasks, struct task_thread *thread, struct subject
     uint64_t call = thread->calls + 1;
     if (thread->calls == 0)
         depend_on(tasks, thread, thread->parent);
+    pass_gate(tasks, thread, thread->awaited);
     depend_on(tasks, thread, subject->changed);
     if (touch != TOUCH_USE)
         pass_gate(tasks, thread, subject->gate);

@@ -104,7 +104,7 @@ static struct task_process *start_process(struct tasks *tasks, const struct task
     return process;
 }
 
-struct task_thread *tasks_start(struct tasks *tasks, const struct task_thread *parent, bool is_thread, int64_t time)
+struct task_thread *tasks_start(struct tasks *tasks, struct task_thread *parent, bool is_thread, int64_t time)
 {
     struct task_process *process =
         parent != NULL && is_thread ? parent->process : start_process(tasks, parent == NULL ? NULL : parent->process);
@@ -112,6 +112,7 @@ struct task_thread *tasks_start(struct tasks *tasks, const struct task_thread *p
     process->last = *(process->last == NULL ? &process->first : &process->last->next) = thread;
     process->living++;
     thread->process = process;
+    thread->creator = parent;
     thread->actor = thread->gate = thread->last_epoch = ++tasks->epoch;
     thread->birth = thread->clock = parent != NULL && parent->clock > time ? parent->clock : time;
     if (parent != NULL)
@@ -125,6 +126,9 @@ void tasks_end(struct tasks *tasks, struct task_thread *thread)
     if (thread->has_ended)
         return;
     thread->has_ended = true;
+    if (thread->creator != NULL)
+        thread->creator->awaited =
+            larger(thread->creator->awaited, larger(thread->awaited, thread->calls > 0 ? thread->last_epoch + 1 : 0));
     tape_flush(tasks, thread);
     loan_give_back(tasks->store, &thread->arguments);
     loan_give_back(tasks->store, &thread->known_room);

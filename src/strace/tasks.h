@@ -49,14 +49,14 @@ struct task_process {
     struct task_process *next;
     struct task_thread *first, *last;
     size_t living;
-    size_t log; /* in which it began */
     struct loan slots;
     struct path *directory;
     bool knows_directory;
 };
 
 struct task_thread {
-    struct task_thread *next, *next_of_clan;
+    struct task_thread *next, *next_of_clan, *creator;
+    uint64_t awaited; /* the gate for its children that have ended, which it is taken to have waited for */
     struct task_process *process;
     uint64_t actor, last_epoch, gate, calls;
     int64_t birth, clock; /* nanoseconds into the job */
@@ -93,7 +93,7 @@ struct tasks {
 /* The path is absolute, or starts from the directory. */
 struct path *tasks_path(struct tasks *tasks, struct path *directory, const char *text, size_t hint);
 /* The parent may be NULL. */
-struct task_thread *tasks_start(struct tasks *tasks, const struct task_thread *parent, bool is_thread, int64_t time);
+struct task_thread *tasks_start(struct tasks *tasks, struct task_thread *parent, bool is_thread, int64_t time);
 void tasks_end(struct tasks *tasks, struct task_thread *thread);
 
 /* NULL if no descriptor could have the number. */
