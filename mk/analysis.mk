@@ -10,6 +10,7 @@ ANALYSIS_LIBS = -pthread $(OTF2_LIBS) $(PLUGIN_HOST_LIBS)
 DATA += $(patsubst examples/plugins/%.c,lib/rondo/%.so,$(wildcard examples/plugins/*.c))
 
 $(OBJ)/src/cli/plugin_template.o: examples/plugins/count.c
+$(OBJ)/src/report/report.o: src/report/page.css src/report/page.js
 
 $(BUILD)/lib/rondo/%.so: examples/plugins/%.c $(wildcard include/rondo/*.h) config.mk
 	$(call begin,CC)

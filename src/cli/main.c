@@ -11,6 +11,7 @@ static const struct command *const COMMANDS[] = {
     &DUMP_COMMAND,
     &STATS_COMMAND,
     &DIAGNOSE_COMMAND,
+    &REPORT_COMMAND,
     &DFG_COMMAND,
     &COUNTERS_COMMAND,
     &DIFF_COMMAND,

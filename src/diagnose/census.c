@@ -204,8 +204,16 @@ static void add_to_layer(struct taker *taker, const rondo_event *event)
     time->own_seconds += event->seconds;
     if (above < LAYER_REGION)
         taker->census->layers[above].own_seconds -= event->seconds;
-    if (layer == LAYER_MPI && taker->outermost != NULL)
-        taker->outermost->signs.mpi_seconds += event->seconds;
+}
+
+static void note_layers(struct signs *signs, const struct analysis *analysis, const rondo_event *event)
+{
+    enum layer layer = facts_of(analysis, event->call)->layer;
+    enum layer above = event->parent == NULL ? LAYERS : facts_of(analysis, event->parent->call)->layer;
+    if (above == LAYER_MPIIO)
+        signs->seconds_beneath_mpiio += layer_is_libc(layer) ? event->seconds : 0;
+    else if (layer_is_mpi(layer) && above != LAYER_MPI)
+        *(layer == LAYER_MPI ? &signs->mpi_seconds : &signs->mpiio_seconds) += event->seconds;
 }
 
 static void add_event(struct taker *taker, const rondo_event *event)
@@ -221,14 +229,18 @@ static void add_event(struct taker *taker, const rondo_event *event)
     if (!analysis_admits(analysis, call))
         return;
     add_to_layer(taker, event);
-    if ((event->classes & RONDO_IO) == 0)
+    if ((event->classes & RONDO_IO) == 0) {
+        if (taker->outermost != NULL)
+            note_layers(&taker->outermost->signs, analysis, event);
         return;
+    }
     struct trail **trail = &taker->trails[call->token];
     if (UNLIKELY(*trail == NULL))
         *trail = ARENA_NEW(&analysis->lasting, struct trail, 1);
     struct file *file = files_find(&taker->census->files, call->file, call->token);
     if (taker->outermost == NULL)
         add_outermost(taker, event, *trail, file);
+    note_layers(&taker->outermost->signs, analysis, event);
     signs_note(&taker->outermost->signs, analysis, event, &taker->readings[call->function->index], file,
                &(*trail)->gait);
 }

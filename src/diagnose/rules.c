@@ -186,14 +186,17 @@ static double blame_imbalance(const struct census *census, const struct threshol
     return blame_rank(census, usage, fmin(in_bytes, in_time));
 }
 
-/* Opening, closing and removing a large file takes time because of its data. Collective ones wait for other ranks. */
+/* Opening, closing and removing a large file takes time because of its data. Collective calls wait for other ranks, and
+ * only a few turns of that are spent on the file system. */
 static double metadata_share(const struct cell *cell)
 {
     const struct load *all = &cell->family->usage.load;
     if (cell->deed != DEED_META)
         return 0;
+    double waiting =
+        cell->signs.mpi_seconds + fmax(0, cell->signs.mpiio_seconds - 3 * cell->signs.seconds_beneath_mpiio);
     return overhead(JUMP_COST, ratio_of(load_bytes(all), all->calls - load_transfers(all))) *
-           fmax(0, 1 - ratio_of(cell->signs.mpi_seconds, cell->usage.load.seconds));
+           fmax(0, 1 - ratio_of(waiting, cell->usage.load.seconds));
 }
 
 static double blame_file_per_process(const struct census *census, const struct thresholds *limits,

@@ -13,7 +13,7 @@ struct signs {
     double synchronous; /* writes to a file that was opened with O_SYNC or O_DSYNC */
 
     double mpiio_bytes, independent, collective; /* the last two count MPI-IO's transfers */
-    double mpi_seconds;
+    double mpi_seconds, mpiio_seconds, seconds_beneath_mpiio;
     double chunk_bytes;                /* of the chunks that a selection touched */
     double repeats, repeatedly_synced; /* syncs of a file that had been synced, and the bytes between */
 };

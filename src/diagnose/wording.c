@@ -10,6 +10,12 @@ static const char *verb_of(const struct finding *finding)
     return finding->chief->deed == DEED_READ ? "read" : "write";
 }
 
+static const char *transfers_of(const struct finding *finding)
+{
+    const double *transfers = finding->usage.load.transfers;
+    return transfers[DEED_READ] == 0 ? "writes" : transfers[DEED_WRITE] == 0 ? "reads" : "reads and writes";
+}
+
 static bool is_from(const struct finding *finding, const char *extensions)
 {
     const char *file = finding->chief->source->file, *dot = file == NULL ? NULL : strrchr(file, '.');
@@ -82,8 +88,8 @@ static void word_amplification(struct arena *arena, struct finding *finding)
 static void word_independent(struct arena *arena, struct finding *finding)
 {
     const struct facts *facts = finding->chief->facts;
-    finding->summary = SAY("%s independent MPI-IO %ss of %s each, from %s ranks to a shared file",
-                           in_full(finding->signs.independent).text, verb_of(finding),
+    finding->summary = SAY("%s independent MPI-IO %s of %s each, by %s ranks on a shared file",
+                           in_full(finding->signs.independent).text, transfers_of(finding),
                            in_bytes(ratio_of(finding->signs.mpiio_bytes, finding->signs.independent)).text,
                            in_full((double)finding->usage.ranks).text);
     finding->advice = facts->layer == LAYER_HDF5
@@ -145,7 +151,9 @@ static const char *advise_on_metadata(const struct finding *finding)
                "H5Pset_all_coll_metadata_ops and H5Pset_coll_metadata_write.";
     if (has_role(function, "stat,list"))
         return "Ask once and remember the answer. If all ranks need it, ask on one and use MPI_Bcast.";
-    return finding->usage.load.calls > 8 * usage_files(&finding->usage)
+    const struct family *family = finding->chief->family;
+    double sharers = family->shared_files > 0 ? (double)family->usage.ranks : 1;
+    return family->opens > 3 * family->files * sharers
                ? "Open the file once, outside the loop, and keep it open."
                : "Keep the records in a few large files, in place of many small ones.";
 }
@@ -168,8 +176,8 @@ void finding_word(const struct census *census, struct finding *finding)
         word_independent(arena, finding);
         break;
     case RULE_RANDOM:
-        finding->summary = SAY("%s %ss of %s each jump about, %s of them backward", in_full(signs->disk_transfers).text,
-                               verb_of(finding), in_bytes(ratio_of(signs->disk_bytes, signs->disk_transfers)).text,
+        finding->summary = SAY("%s %s of %s each jump about, %s of them backward", in_full(signs->disk_transfers).text,
+                               transfers_of(finding), in_bytes(ratio_of(signs->disk_bytes, signs->disk_transfers)).text,
                                in_percent(ratio_of(signs->erratic, signs->disk_transfers)).text);
         finding->advice = "Sort the accesses by offset and join neighbours, or move the whole range at once and "
                           "reorder it in memory.";
@@ -191,8 +199,8 @@ void finding_word(const struct census *census, struct finding *finding)
         word_small(arena, finding);
         break;
     case RULE_MISALIGNED:
-        finding->summary = SAY("%s of %s %ss begin inside a block of %s", in_full(signs->misaligned).text,
-                               in_full(signs->disk_transfers).text, verb_of(finding),
+        finding->summary = SAY("%s of %s %s begin inside a block of %s", in_full(signs->misaligned).text,
+                               in_full(signs->disk_transfers).text, transfers_of(finding),
                                in_bytes(ratio_of(signs->blocks, signs->misaligned)).text);
         finding->advice = SAY("Pad headers and records to multiples of %s%s.",
                               in_bytes(ratio_of(signs->blocks, signs->misaligned)).text,

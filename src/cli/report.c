@@ -1,0 +1,57 @@
+/* rondo report: one page about a job. */
+#include "report/report.h"
+#include "cli/cli.h"
+
+#include <unistd.h>
+
+static const char *filters_as_typed(struct arena *arena, char **words)
+{
+    const char *text = "";
+    for (; *words != NULL && strcmp(*words, "--") != 0; words++) {
+        const char *name = arena_string(arena, *words, strcspn(*words, "="));
+        if (!is_among(name, "--rank,--layer,--file"))
+            continue;
+        const char *value = strchr(*words, '=') != NULL ? strchr(*words, '=') + 1 : words[1];
+        text = analysis_print(arena, "%s%s%s %s", text, text[0] == '\0' ? "" : " ", name, value);
+    }
+    return text;
+}
+
+static void write_report(struct analysis *analysis, FILE *out, void *wishes)
+{
+    struct slice page = report_make(analysis, wishes);
+    fwrite(page.data, 1, page.size, out);
+}
+
+static void report(struct analysis *analysis, void *data)
+{
+    struct request *request = data;
+    if (!request_has(request, "output") && isatty(STDOUT_FILENO))
+        analysis_fail(analysis, "say where the page should go, as in -o job.html");
+    struct report_wishes wishes = {request_thresholds(analysis, request), request_mapping(analysis, request),
+                                   filters_as_typed(&analysis->lasting, request->words)};
+    write_output(analysis, request, write_report, &wishes);
+}
+
+static enum status run_report(struct request *request)
+{
+    return run_analysis(request, report);
+}
+
+const struct command REPORT_COMMAND = {
+    .name = "report",
+    .summary = "Write one HTML page that says where the time went",
+    .help = "Usage: rondo report [--threshold NAME=VALUE]... [--map PREFIX=NAME]... [--regex REGEX[=NAME]]...\n"
+            "                    [--components N] [--exe PATH]... [--rank LIST] [--layer LIST] [--file REGEX] TRACE -o "
+            "PAGE\n"
+            "Writes the findings, a summary, a heat map, the layers, the messages, the graph, the loops, the datasets\n"
+            "and the files. The page opens offline. With --file it sums up those files, and adds their counters.\n\n"
+            "  -o PAGE        the file to write\n" THRESHOLD_HELP MAPPING_HELP EXE_HELP PROGRESS_HELP FILTER_HELP "\n"
+            "Examples:\n"
+            "  rondo report job.rondo -o job.html\n"
+            "  rondo report --file 'restart_' job.rondo -o restarts.html\n",
+    .options = OPTION_FILTERS | OPTION_MAP,
+    .own_options = "threshold=,regex=,components=,exe=,output=,progress",
+    .trace_count = 1,
+    .run = run_report,
+};
