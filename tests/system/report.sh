@@ -7,7 +7,10 @@
 browse() {
     { cat "$1" && echo "<script>let answer = null; ${2-}
         document.body.textContent = 'ANSWER' + encodeURIComponent(JSON.stringify(answer))</script>"; } >probed.html
-    HOME=$PWD timeout 100 chromium --headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking \
+    local as_root=()
+    ((EUID != 0)) || as_root=(--no-sandbox)
+    HOME=$PWD timeout 100 chromium --headless "${as_root[@]}" --disable-gpu --disable-quic --no-first-run \
+        --disable-background-networking --disable-component-update --disable-sync \
         --user-data-dir=profile --enable-logging=stderr --dump-dom "file://$PWD/probed.html" >dom 2>console
     if grep -a CONSOLE console; then return 1; fi
     printf '%b' "$(grep -aoP '<body>ANSWER\K[^<]+' dom | sed 's/%/\\x/g')" >answer
