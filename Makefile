@@ -239,6 +239,8 @@ lint: $(GEN)/mpi_real.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
 
 format:
 	find include src tests examples bench -name '*.[ch]' -exec clang-format -i {} +
+	[ ! -x $(BUILD)/python/bin/ruff ] || \
+	    $(BUILD)/python/bin/ruff format -q --no-cache --config python/pyproject.toml python examples bench tests
 
 include mk/bench.mk mk/fuzz.mk
 

@@ -16,6 +16,7 @@ struct analysis {
     struct crew *crew;
     const char *const *programs; /* where the job's binaries are now; ends with NULL */
     bool shows_progress;
+    bool skips_lines; /* no binary is opened */
 
     const rondo_info *info;
     const struct facts *facts; /* by function */

@@ -4,10 +4,13 @@
 
 bool is_among(const char *word, const char *list)
 {
-    for (size_t size = strlen(word); list != NULL; list = strchr(list, ','), list += list != NULL)
+    for (size_t size = strlen(word);; list++) {
         if (strncmp(list, word, size) == 0 && (list[size] == ',' || list[size] == '\0'))
             return true;
-    return false;
+        list = strchr(list, ',');
+        if (list == NULL)
+            return false;
+    }
 }
 
 int param_named(const rondo_function *function, const char *name)

@@ -58,7 +58,7 @@ void lines_prepare(struct analysis *analysis)
 static const struct binary *binary_of(struct analysis *analysis, const rondo_module *module)
 {
     struct locator *locator = analysis->locator;
-    if (!locator->was_sought[module->index] && module->build_id_size > 0) {
+    if (!locator->was_sought[module->index] && module->build_id_size > 0 && !analysis->skips_lines) {
         const char *problem;
         const struct binary *binary = binary_open(analysis, module->path, &problem);
         locator->found[module->index] = binary != NULL && is_build_of(binary, module) ? binary : NULL;

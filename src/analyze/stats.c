@@ -179,6 +179,16 @@ static struct stats_group finish_group(struct arena *arena, const char *name, co
     return group;
 }
 
+enum grouping grouping_named(struct analysis *analysis, const char *name)
+{
+    enum grouping by = BY_NOTHING;
+    while (name != NULL && by < GROUPINGS && strcmp(name, GROUPING_NAMES[by]) != 0)
+        by++;
+    if (by == GROUPINGS)
+        analysis_fail(analysis, "--by '%s' is none of site, file, dataset, rank, node and region", name);
+    return by;
+}
+
 struct stats stats_collect(struct analysis *analysis, enum grouping by)
 {
     struct arena *arena = &analysis->lasting;

@@ -32,6 +32,8 @@ struct stats {
     struct stats_group *groups; /* ranks in order; else those that took longest first */
 };
 
+/* The name may be NULL. */
+enum grouping grouping_named(struct analysis *analysis, const char *name);
 /* In the analysis's lasting memory. */
 struct stats stats_collect(struct analysis *analysis, enum grouping by);
 json_t *stats_json(const struct analysis *analysis, const struct stats *stats);

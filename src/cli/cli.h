@@ -5,7 +5,7 @@
 
 #include "analyze/analysis.h"
 #include "analyze/diff.h"
-#include "analyze/json.h"
+#include "analyze/info.h"
 #include "analyze/prefix.h"
 #include "analyze/text.h"
 #include "diagnose/thresholds.h"
@@ -123,9 +123,6 @@ static inline enum status status_of(bool done)
 }
 
 bool print_info_as_json(const rondo_trace *trace, rondo_error *error);
-/* Its lost calls, whether it is complete, and where its ranks stopped. */
-bool print_completeness(const rondo_trace *trace, rondo_error *error);
-bool add_stops_to_json(const rondo_trace *trace, json_t *object, rondo_error *error);
 
 /* Takes the value, which may be NULL for lack of memory. */
 bool write_json(FILE *out, json_t *value, rondo_error *error);

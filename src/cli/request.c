@@ -118,7 +118,8 @@ static bool take_option(const struct command *command, struct request *request, 
 bool parse_request(const struct command *command, struct request *request)
 {
     struct setting *setting = request->settings;
-    for (const char *name = command->own_options; name != NULL; name = strchr(name, ','), name += name != NULL)
+    for (const char *name = command->own_options; name != NULL;
+         name = strchr(name, ',') == NULL ? NULL : strchr(name, ',') + 1)
         setting++->name = name;
     bool options_end = false;
     for (char **at = request->words + 1; *at != NULL && (request->options & OPTION_HELP) == 0; at++) {

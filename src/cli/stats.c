@@ -37,13 +37,7 @@ static void print_stats(const struct stats *stats, const rondo_info *info)
 static void show_stats(struct analysis *analysis, void *data)
 {
     struct request *request = data;
-    const char *name = request_value(request, "by");
-    enum grouping by = BY_NOTHING;
-    while (name != NULL && by < GROUPINGS && strcmp(name, GROUPING_NAMES[by]) != 0)
-        by++;
-    if (by == GROUPINGS)
-        analysis_fail(analysis, "--by '%s' is none of site, file, dataset, rank, node and region", name);
-    struct stats stats = stats_collect(analysis, by);
+    struct stats stats = stats_collect(analysis, grouping_named(analysis, request_value(request, "by")));
     if (request->options & OPTION_JSON)
         print_result(analysis, stats_json(analysis, &stats));
     else

@@ -34,6 +34,9 @@ static const void *object_at(struct audit *audit, uint64_t where, size_t size, u
 {
     size_t used = audit->image->used;
     require(audit, where > 0 && where < used && count < used && where * 8 + size + count * item_size <= used);
+    /* Whoever exports the image writes to its state first, which must change nothing else. */
+    uint64_t state = (uint64_t)arena_header(audit->image)->root * 8;
+    require(audit, where * 8 + size + count * item_size <= state || where * 8 >= state + sizeof(struct stream_state));
     spend(audit, 1 + count);
     return arena_at(audit->image, (ref)where);
 }

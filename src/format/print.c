@@ -163,27 +163,36 @@ void put_result(struct printer *printer, const rondo_call *call)
         put_param(printer, call, result);
 }
 
-/* The notes that no other key shows, and that say something. */
-static bool is_shown_note(const rondo_call *call, size_t index)
+/* The notes that no other key shows. */
+static bool is_note(const rondo_param *param)
 {
     static const char *const NOTES[] = {"alignment",    "filesystem", "block_size", "stripe_size",
                                         "stripe_count", "hints",      "position"};
-    const rondo_param *param = &call->function->params[index];
-    bool is_empty = param->is_array ? call->args[index].value <= 0
-                                    : call->args[index].value == 0 && strcmp(param->kind, "seek") != 0;
-    for (size_t i = 0; param->is_derived && !is_empty && i < COUNT_OF(NOTES); i++)
+    for (size_t i = 0; param->is_derived && i < COUNT_OF(NOTES); i++)
         if (param->name[0] == NOTES[i][0] && strcmp(param->name, NOTES[i]) == 0)
             return true;
     return false;
 }
 
-static void put_json_notes(struct printer *printer, const rondo_call *call)
+bool may_be_shown(const rondo_param *param)
+{
+    return is_note(param) || strcmp(param->name, "ignored") == 0;
+}
+
+static bool is_shown_note(const rondo_call *call, size_t index)
+{
+    const rondo_param *param = &call->function->params[index];
+    int64_t value = call->args[index].value;
+    return is_note(param) && (param->is_array ? value > 0 : value != 0 || strcmp(param->kind, "seek") == 0);
+}
+
+void put_json_notes(struct printer *printer, const rondo_call *call, const char *opening)
 {
     bool any = false;
     for (size_t i = 0; i < call->function->param_count; i++) {
         if (!is_shown_note(call, i))
             continue;
-        put_text(printer, any ? "" : ",\"notes\":{");
+        put_text(printer, any ? "" : opening);
         put_key(printer, layout_of(call)->params[i].name, &any);
         put_param(printer, call, (int)i);
     }
@@ -240,7 +249,7 @@ static void put_json_call(struct printer *printer, const rondo_call *call)
     }
     if (call->function->moves_data)
         put_json_transfer(printer, call);
-    put_json_notes(printer, call);
+    put_json_notes(printer, call, ",\"notes\":{");
     if (call->is_timed)
         put_times(printer, ",\"start\":%.9f,\"seconds\":%.9f", call);
     put_char(printer, '}');

@@ -8,6 +8,7 @@
 
 struct printer {
     FILE *out;
+    struct buffer *buffer; /* takes the output if there is no file */
     bool json;
     size_t used;
     char data[2048];
@@ -21,6 +22,8 @@ static inline void printer_start(struct printer *printer, FILE *out, rondo_style
 }
 
 void printer_flush(struct printer *printer);
+/* Flushes, and passes the bytes on at once. */
+void printer_pass(struct printer *printer, const void *data, size_t size);
 
 static inline void put_char(struct printer *printer, char letter)
 {
@@ -32,8 +35,7 @@ static inline void put_char(struct printer *printer, char letter)
 static inline void put_bytes(struct printer *printer, const void *data, size_t size)
 {
     if (UNLIKELY(size > sizeof printer->data - printer->used)) {
-        printer_flush(printer);
-        fwrite(data, 1, size, printer->out);
+        printer_pass(printer, data, size);
         return;
     }
     memcpy(printer->data + printer->used, data, size);
@@ -55,6 +57,10 @@ void put_value(struct printer *printer, const struct kind *kind, int64_t value);
 void put_string(struct printer *printer, const char *text);
 /* A call's arguments, without brackets around them. */
 void put_args(struct printer *printer, const rondo_call *call);
+/* Whether a derived parameter can appear among the arguments or the notes. */
+bool may_be_shown(const rondo_param *param);
+/* If it has any: the opening, which ends in a brace, and the rest of a JSON object. */
+void put_json_notes(struct printer *printer, const rondo_call *call, const char *opening);
 void put_param(struct printer *printer, const rondo_call *call, int index);
 void put_result(struct printer *printer, const rondo_call *call);
 

@@ -5,10 +5,24 @@
 
 #include <inttypes.h>
 
+static void write_out(struct printer *printer, const void *data, size_t size)
+{
+    if (printer->out != NULL)
+        fwrite(data, 1, size, printer->out);
+    else
+        write_bytes(printer->buffer, data, size);
+}
+
 void printer_flush(struct printer *printer)
 {
-    fwrite(printer->data, 1, printer->used, printer->out);
+    write_out(printer, printer->data, printer->used);
     printer->used = 0;
+}
+
+void printer_pass(struct printer *printer, const void *data, size_t size)
+{
+    printer_flush(printer);
+    write_out(printer, data, size);
 }
 
 void put_unsigned(struct printer *printer, uint64_t value)

@@ -1,9 +1,8 @@
 #include "strace/import.h"
 
-#include "compress/sort.h"
 #include "config.h"
 #include "strace/merge.h"
-#include "strace/tape.h"
+#include "strace/streams.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -46,55 +45,6 @@ static struct path *starting_directory(struct tasks *tasks, const char *given)
     return given == NULL ? here : tasks_path(tasks, here, given, 0);
 }
 
-static void write_thread(struct tasks *tasks, struct writer *writer, const struct task_thread *thread, int64_t rank,
-                         int number)
-{
-    int64_t microseconds = thread->process->first->birth / 1000;
-    arena_reset(&writer->analysis->arena);
-    struct stream_state *state = writer_begin(writer, rank, number, NULL, (double)microseconds * 1e-6);
-    state->order.start = (uint64_t)microseconds;
-    state->order.actor = thread->actor;
-    state->order.last_epoch = thread->last_epoch;
-    state->skipped = rank == 0 && number == 0 ? tasks->skipped : 0;
-    tape_play(tasks, thread, writer);
-    writer_end(writer);
-}
-
-static uint64_t first_actor(const struct task_process *process)
-{
-    const struct task_thread *thread = process->first;
-    while (thread->calls == 0 && thread->next != NULL)
-        thread = thread->next;
-    return thread->actor;
-}
-
-static int earlier_first(const void *left, const void *right)
-{
-    return compare_numbers(first_actor(*(struct task_process *const *)left),
-                           first_actor(*(struct task_process *const *)right));
-}
-
-/* Threads with no call on a file are left out. A replay starts the ranks in turn, so they are in order of birth. */
-static uint64_t write_processes(struct tasks *tasks, struct writer *writer)
-{
-    struct vector all = {0};
-    for (struct task_process *process = tasks->first; process != NULL; process = process->next)
-        *VECTOR_PUSH(tasks->arena, &all, struct task_process *) = process;
-    struct task_process **processes = VECTOR_ITEMS(tasks->arena, &all, struct task_process *);
-    sort_items(tasks->arena, (void *)processes, all.count, sizeof(void *), earlier_first);
-    int64_t rank = 0;
-    for (size_t i = 0; i < all.count; i++) {
-        int number = 0;
-        for (const struct task_thread *thread = processes[i]->first; thread != NULL; thread = thread->next)
-            if (thread->calls > 0)
-                write_thread(tasks, writer, thread, rank, number++);
-        rank += number > 0;
-    }
-    if (rank == 0)
-        write_thread(tasks, writer, tasks_start(tasks, NULL, false, 0), rank++, 0);
-    return (uint64_t)rank;
-}
-
 struct imported strace_import(struct analysis *analysis, const char *const *logs, size_t count, const char *directory,
                               const char *path)
 {
@@ -120,8 +70,7 @@ struct imported strace_import(struct analysis *analysis, const char *const *logs
     writer->job_seconds = (double)frame.length * 1e-9;
     writer_open(writer);
     progress_clear(&analysis->progress);
-    analysis->progress = progress_begin("the calls", tasks.calls);
-    struct job job = {write_processes(&tasks, writer),
+    struct job job = {streams_write(&tasks, writer),
                       true,
                       (uint64_t)frame.start,
                       (uint64_t)frame.length,
@@ -131,7 +80,6 @@ struct imported strace_import(struct analysis *analysis, const char *const *logs
                       RONDO_VERSION " from strace",
                       .is_tree = true,
                       .mounts = ""};
-    progress_clear(&analysis->progress);
     return (struct imported){lines,
                              tasks.calls,
                              tasks.skipped,

@@ -5,12 +5,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* The second pass holds a packed piece for each log that is under way. */
-enum { PIECE_BYTES = 128 << 10, LONGEST_LINE = 64 << 20, MOST_WORKERS = 16 };
+enum { PIECE_BYTES = 128 << 10, LONGEST_LINE = 64 << 20 };
 
 /* Reading is done in turn, so that pipes work too. All of this is under the lock. */
 struct feeder {
@@ -220,13 +219,6 @@ static void *work(void *data)
     return NULL;
 }
 
-static size_t worker_count(uint64_t bytes)
-{
-    cpu_set_t cpus;
-    size_t count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
-    return smaller(smaller(count, MOST_WORKERS), 1 + bytes / PIECE_BYTES);
-}
-
 /* Of a pipe, so much that every worker is started. */
 static uint64_t size_of_log(const char *path)
 {
@@ -248,7 +240,7 @@ struct logs logs_parse(struct store *store, const char *const *paths, size_t cou
         bytes += size_of_log(feeder.logs.all[i].path = paths[i]);
     analysis->progress = progress_begin("the logs", bytes);
     syscalls_prepare();
-    size_t wanted = worker_count(bytes), started = 0;
+    size_t wanted = worker_count(bytes / PIECE_BYTES), started = 0;
     struct worker *workers = ARENA_NEW(arena, struct worker, wanted);
     for (struct worker *worker = workers; started < wanted && arena_open(&worker->arena, false); started++, worker++) {
         worker->feeder = &feeder;

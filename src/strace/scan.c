@@ -122,7 +122,10 @@ char *scan_path_of_descriptor(char *at, const char **path)
 
 static bool is_word(const char *name, const char *word, size_t length)
 {
-    return name[0] == word[0] && strncmp(name, word, length) == 0 && name[length] == '\0';
+    size_t same = 0;
+    while (same < length && name[same] == word[same])
+        same++;
+    return same == length && name[length] == '\0';
 }
 
 /* For parameters that a trace keeps as plain numbers. These are the same on every Linux. */
@@ -194,7 +197,7 @@ char *scan_constants(char *at, const struct kind *kind, int64_t *code)
 
 char *scan_past_item(char *at)
 {
-    for (size_t depth = 0; at != NULL; at += at != NULL) {
+    for (size_t depth = 0; at != NULL; at = at == NULL ? NULL : at + 1) {
         switch (*at) {
         case '\0':
             return NULL;

@@ -22,6 +22,11 @@ struct loan {
     size_t size, capacity;
 };
 
+enum { MOST_WORKERS = 16 };
+
+/* How many threads to use for so many more pieces of work than one. */
+size_t worker_count(uint64_t pieces);
+
 void store_open(struct store *store, struct analysis *analysis);
 /* Any thread may call this. False with errno set. */
 bool store_put(struct store *store, struct slice bytes, struct block *block);

@@ -62,7 +62,7 @@ void tape_add_call(struct tasks *tasks, struct task_thread *thread, const struct
 }
 
 struct player {
-    struct tasks *tasks;
+    const struct tasks *tasks;
     struct writer *writer;
     struct pen pens[MOST_FORMS];
     int64_t calls;
@@ -94,14 +94,15 @@ static void play_call(struct player *player, const struct form *form, struct inp
         *pen = writer_pen(player->writer, form->descriptor, &form->layout, NULL);
     writer_put(player->writer, pen, &call, 0, start, seconds);
     player->calls++;
+    analysis_count_calls(player->writer->analysis, 1);
 }
 
-void tape_play(struct tasks *tasks, const struct task_thread *thread, struct writer *writer)
+void tape_play(const struct tasks *tasks, struct store *store, const struct task_thread *thread, struct writer *writer)
 {
     struct player player = {tasks, writer, .calls = 0};
     struct loan block = {0};
     for (size_t i = 0; i < thread->blocks.count; i++) {
-        struct input in = store_get(tasks->store, VECTOR_ITEMS(tasks->arena, &thread->blocks, struct block)[i], &block);
+        struct input in = store_get(store, VECTOR_ITEMS(tasks->arena, &thread->blocks, struct block)[i], &block);
         while (in.at < in.end) {
             size_t head = *in.at++;
             if (head != AN_EDGE) {
@@ -112,6 +113,5 @@ void tape_play(struct tasks *tasks, const struct task_thread *thread, struct wri
             stream_add_edge(&writer->stream, (struct edge){player.calls, actor, (int64_t)read_unsigned(&in)});
         }
     }
-    analysis_count_calls(writer->analysis, thread->calls);
-    loan_give_back(tasks->store, &block);
+    loan_give_back(store, &block);
 }

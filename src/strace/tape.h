@@ -19,6 +19,6 @@ void tape_add_call(struct tasks *tasks, struct task_thread *thread, const struct
 void tape_add_edge(struct tasks *tasks, struct task_thread *thread, int64_t actor, uint64_t count);
 void tape_flush(struct tasks *tasks, struct task_thread *thread);
 /* Hands a flushed thread's calls to a writer that has begun its stream. */
-void tape_play(struct tasks *tasks, const struct task_thread *thread, struct writer *writer);
+void tape_play(const struct tasks *tasks, struct store *store, const struct task_thread *thread, struct writer *writer);
 
 #endif

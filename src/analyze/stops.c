@@ -1,5 +1,7 @@
 /* Shows whether a trace is whole, and where the ranks of a partial one stopped. Those in one place share a line. */
-#include "cli/cli.h"
+#include "analyze/filter.h"
+#include "analyze/info.h"
+#include "analyze/text.h"
 #include "compress/bytes.h"
 #include "compress/sort.h"
 #include "compress/table.h"

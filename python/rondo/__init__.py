@@ -1,0 +1,13 @@
+"""Rondo's traces as data frames.
+
+>>> trace = rondo.open("job.rondo")
+>>> trace.events(layer="posix").groupby("file", observed=True)["bytes"].sum()
+"""
+
+from importlib.metadata import version
+
+from ._native import Error, TraceError
+from .trace import Info, Trace, open
+
+__all__ = ["Error", "Info", "Trace", "TraceError", "open"]
+__version__ = version("rondo")

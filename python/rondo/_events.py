@@ -1,0 +1,169 @@
+"""The calls of a trace as Arrow tables, and from there as data frames, Parquet files and Dask partitions."""
+
+import ctypes
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ._native import Column, Error, Handle, Options, Slice
+
+# C fills so many rows at a time, while the last are copied.
+_ROWS_AT_ONCE = 1 << 16
+_ROWS_IN_GROUP = 1 << 19
+_THREADS = min(8, len(os.sched_getaffinity(0)))
+_NULLABLE = ("result", "offset", "bytes")
+
+
+def _copy(piece: Slice) -> pa.Buffer:
+    buffer = pa.allocate_buffer(piece.size)
+    if piece.size:
+        ctypes.memmove(buffer.address, piece.data, piece.size)
+    return buffer
+
+
+def _array(rows: int, column: Column) -> pa.Array:
+    buffers = [_copy(column.present) if column.present.size else None, _copy(column.values)]
+    if column.type == b"string":
+        return pa.Array.from_buffers(pa.large_string(), rows, [*buffers, _copy(column.text)])
+    if column.type != b"words":
+        return pa.Array.from_buffers(pa.type_for_alias(column.type.decode()), rows, buffers)
+    words = _copy(column.words).to_pybytes().decode(errors="backslashreplace").split("\0")[:-1]
+    indices = pa.Array.from_buffers(pa.int32(), rows, buffers)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(words, pa.string()), safe=False)
+
+
+def _pieces(handle: Handle, options: Options, most: int) -> Iterator[pa.Table]:
+    for rows, columns in handle.read_events(options, most):
+        yield pa.table({column.name.decode(): _array(rows, column) for column in columns})
+
+
+def empty_table(handle: Handle, options: Options) -> pa.Table:
+    """Also raises whatever is wrong with the options."""
+    return next(_pieces(handle, [*options, ("partition", "0 -1")], 1))
+
+
+def choose_columns(handle: Handle, columns: Sequence[str] | None) -> list[str]:
+    known: list[str] = empty_table(handle, []).column_names
+    chosen = known if columns is None else [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+    if not chosen or not set(chosen) <= set(known):
+        raise Error(f"columns must be some of {', '.join(known)}; not {chosen}")
+    return chosen
+
+
+def tables(handle: Handle, options: Options, columns: list[str], rows: int | None) -> Iterator[pa.Table]:
+    """Each has so many rows but the last, and there is at least one."""
+    held: list[pa.Table] = []
+    count, has_yielded = 0, False
+    for piece in _pieces(handle, [*options, ("columns", ",".join(columns))], min(rows or _ROWS_AT_ONCE, _ROWS_AT_ONCE)):
+        held.append(piece.select(columns))
+        count += piece.num_rows
+        if rows is not None and count >= rows:
+            table = pa.concat_tables(held)
+            held, count, has_yielded = [table.slice(rows)], count - rows, True
+            yield table.slice(0, rows)
+    if count > 0 or not has_yielded:
+        yield pa.concat_tables(held)
+
+
+def whole_table(handle: Handle, options: Options, columns: list[str], ranks: int, calls: int) -> pa.Table:
+    """Threads each decode a run of the ranks."""
+    count = max(1, min(ranks, 2 * _THREADS, calls // _ROWS_AT_ONCE))
+    runs = [f"{ranks * i // count} {ranks * (i + 1) // count - 1}" for i in range(count)]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        parts = pool.map(lambda run: next(tables(handle, [*options, ("partition", run)], columns, None)), runs)
+        return pa.concat_tables(list(parts))
+
+
+def _missing(array: pa.Array) -> Any:
+    return array.is_null().to_numpy(zero_copy_only=False) if array.null_count else np.zeros(len(array), bool)
+
+
+def _values(array: pa.Array, dtype: type) -> Any:
+    return np.frombuffer(array.buffers()[1], dtype)[array.offset : array.offset + len(array)]
+
+
+def _categorical(column: pa.ChunkedArray) -> Any:
+    """Arrow's own conversion is slow where values are missing."""
+    chunks = column.unify_dictionaries().chunks
+    words = chunks[0].dictionary
+    codes = np.empty(len(column), np.int8 if len(words) < 127 else np.int16 if len(words) < 32767 else np.int32)
+    start = 0
+    for chunk in chunks:
+        part = codes[start : (start := start + len(chunk))]
+        part[:] = _values(chunk.indices, np.int32) if len(words) else -1
+        if 0 < chunk.null_count and len(words):
+            part |= -_missing(chunk.indices).view(np.int8)
+    return pd.Categorical.from_codes(codes, pd.Index(words.to_pandas()), validate=False)
+
+
+def _for_pandas(name: str, column: pa.ChunkedArray) -> Any:
+    if pa.types.is_dictionary(column.type):
+        return _categorical(column)
+    if pa.types.is_large_string(column.type):
+        return pd.arrays.ArrowStringArray(column)
+    if column.type == pa.bool_():
+        return column.to_numpy() if pc.any(column).as_py() else np.zeros(len(column), bool)
+    whole = column.combine_chunks()
+    if name in _NULLABLE:
+        return pd.arrays.IntegerArray(_values(whole, np.int64), _missing(whole))
+    # The memory is ours alone, so the user may change it.
+    return _values(whole, whole.type.to_pandas_dtype())
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    with ThreadPoolExecutor(_THREADS) as pool:
+        arrays = (pool.map if table.num_rows > _ROWS_AT_ONCE else map)(_for_pandas, table.column_names, table.columns)
+        return pd.DataFrame(dict(zip(table.column_names, arrays, strict=True)), copy=False)
+
+
+def partitions(handle: Handle, options: Options, calls: int) -> list[str]:
+    return [f"{first} {last}" for first, last in handle.ask("partitions", [*options, ("calls", str(calls))])]
+
+
+def write_parquet(handle: Handle, options: Options, columns: list[str], calls: int, directory: Path) -> None:
+    """The files get their place only once they are whole."""
+    import pyarrow.parquet as pq
+
+    if directory.exists() and any(directory.iterdir()):
+        raise FileExistsError(f"{directory} is not empty")
+    # With pandas' own description, it reads integers that have gaps back as integers.
+    empty = empty_table(handle, options).select(columns)
+    schema = empty.schema.with_metadata(pa.Schema.from_pandas(to_frame(empty), preserve_index=False).metadata)
+    repeating = [name for name in columns if name not in ("offset", "start")]
+    directory.mkdir(parents=True, exist_ok=True)
+    work = Path(tempfile.mkdtemp(prefix=".", dir=directory))
+    try:
+        for run in partitions(handle, options, calls):
+            name = "ranks-{:08}-{:08}.parquet".format(*map(int, run.split()))
+            with pq.ParquetWriter(work / name, schema, compression="zstd", use_dictionary=repeating) as writer:
+                for table in tables(handle, [*options, ("partition", run)], columns, _ROWS_IN_GROUP):
+                    writer.write_table(table.unify_dictionaries())
+        for name in os.listdir(work):
+            (work / name).rename(directory / name)
+    finally:
+        shutil.rmtree(work)
+
+
+class PartitionReader:
+    """What a Dask worker runs. It carries the compressed trace, so workers need no access to the file."""
+
+    def __init__(self, content: bytes, options: Options, columns: list[str]) -> None:
+        self.content, self.options, self.columns = content, options, columns
+
+    def __call__(self, run: str, columns: list[str] | None = None) -> pd.DataFrame:
+        chosen = self.columns if columns is None else columns
+        table = next(tables(Handle(self.content), [*self.options, ("partition", run)], chosen or ["rank"], None))
+        # Only the layers and the calls have the same categories in every partition.
+        for index, field in enumerate(table.schema):
+            if pa.types.is_dictionary(field.type) and field.name not in ("layer", "call"):
+                table = table.set_column(index, field.name, table[index].cast(pa.large_string()))
+        return to_frame(table)[chosen]

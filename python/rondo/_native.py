@@ -1,0 +1,130 @@
+"""Calls the C library, whose functions are declared in src/binding/binding.h. They run without the GIL."""
+
+import ctypes
+import itertools
+import json
+import os
+import weakref
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+Options = Sequence[tuple[str, str]]
+
+
+class Error(ValueError):
+    """Rondo cannot do what was asked, as with a rank that the trace lacks."""
+
+
+class TraceError(Error):
+    """The file is no trace, or is damaged."""
+
+
+class Slice(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("size", ctypes.c_size_t))
+
+
+class Column(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("type", ctypes.c_char_p),
+        ("values", Slice),
+        ("present", Slice),
+        ("text", Slice),
+        ("words", Slice),
+    )
+
+
+_Message = ctypes.c_char * 1024
+
+
+def _load() -> ctypes.CDLL:
+    try:
+        library = ctypes.CDLL(str(Path(__file__).with_name("librondo-binding.so")))
+    except OSError as error:
+        raise ImportError(f"rondo must be installed with pip, and needs zstd, Jansson and libdw: {error}") from None
+    pointer, text, size = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t
+    for name, result, *parameters in [
+        ("rondo_open", pointer, text, pointer),
+        ("rondo_open_memory", pointer, text, size, pointer),
+        ("rondo_close", None, pointer),
+        ("binding_ask", pointer, pointer, text, pointer, pointer),
+        ("binding_free", None, pointer),
+        ("binding_open_events", pointer, pointer, pointer, pointer),
+        ("binding_next_events", ctypes.c_int64, pointer, size, pointer),
+        ("binding_close_events", None, pointer),
+    ]:
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, parameters
+    return library
+
+
+_library = _load()
+
+
+def _text_of(message: "ctypes.Array[ctypes.c_char]") -> str:
+    return message.value.decode(errors="backslashreplace")
+
+
+def _failure(message: "ctypes.Array[ctypes.c_char]") -> Error:
+    """Damage within a stream is found only when that is read."""
+    text = _text_of(message)
+    return TraceError(text) if "damaged" in text else Error(text)
+
+
+def _as_list(options: Options) -> "ctypes.Array[ctypes.c_char_p]":
+    words = [os.fsencode(word) for option in options for word in option]
+    if any(b"\0" in word for word in words):
+        raise Error("an argument holds a zero byte")
+    return (ctypes.c_char_p * (len(words) + 1))(*words)
+
+
+class Handle:
+    """An open trace. It holds no file open, and threads may share it."""
+
+    def __init__(self, source: Path | bytes) -> None:
+        message = _Message()
+        if isinstance(source, bytes):
+            self._pointer = _library.rondo_open_memory(source, len(source), message)
+        else:
+            self._pointer = _library.rondo_open(os.fsencode(source), message)
+        if not self._pointer:
+            raise TraceError(_text_of(message))
+        # Daemon threads may still be reading when Python exits.
+        weakref.finalize(self, _library.rondo_close, self._pointer).atexit = False
+
+    def ask(self, question: str, options: Options = ()) -> Any:
+        message = _Message()
+        answer = _library.binding_ask(self._pointer, question.encode(), _as_list(options), message)
+        if not answer:
+            raise _failure(message)
+        try:
+            return json.loads(ctypes.string_at(answer))
+        finally:
+            _library.binding_free(answer)
+
+    def read_events(self, options: Options, most: int) -> Iterator[tuple[int, list[Column]]]:
+        """Yields the rows and the columns of each batch, which last until the next. The last batch may be empty."""
+        message, words = _Message(), _as_list(options)
+        reader = _library.binding_open_events(self._pointer, words, message)
+        if not reader:
+            raise _failure(message)
+
+        def fill() -> tuple[int, list[Column]]:
+            first = ctypes.POINTER(Column)()
+            rows = _library.binding_next_events(reader, most, ctypes.byref(first))
+            if rows < 0:
+                raise _failure(message)
+            return rows, list(itertools.takewhile(lambda column: column.name, (first[i] for i in itertools.count())))
+
+        try:
+            batch = fill()
+            with ThreadPoolExecutor(1) as helper:
+                while batch[0] == most:
+                    following = helper.submit(fill)
+                    yield batch
+                    batch = following.result()
+            yield batch
+        finally:
+            _library.binding_close_events(reader)

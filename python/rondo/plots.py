@@ -1,0 +1,69 @@
+"""Draws what the plot methods of a trace have gathered. Only this needs Matplotlib."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from . import _sizes
+from ._native import Error
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's, which stay apart with any kind of colour blindness.
+_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999"]
+
+
+def _axes(ax: "Axes | None") -> "Axes":
+    if ax is not None:
+        return ax
+    import matplotlib.pyplot as plt
+
+    return plt.figure(figsize=(8, 4.5), layout="constrained").add_subplot()
+
+
+def sizes(totals: Mapping[str, Mapping[str, float | None]], module: str, ax: "Axes | None") -> "Axes":
+    modules = {"POSIX": "POSIX", "MPIIO": "MPI-IO", "H5D": "H5D", "HDF5": "H5D", "PNETCDF_VAR": "PNETCDF_VAR"}
+    name = modules.get(module.upper().replace("-", ""))
+    if name is None:
+        raise Error(f"module must be POSIX, MPI-IO, H5D or PNETCDF_VAR, which count sizes; not {module!r}")
+    ax = _axes(ax)
+    places = np.arange(len(_sizes.LABELS))
+    for shift, direction, colour in [(-0.2, "read", _COLOURS[0]), (0.2, "write", _COLOURS[1])]:
+        counts = _sizes.histogram(totals.get(name, {}), direction.upper())
+        ax.bar(places + shift, counts, 0.4, label=direction, color=colour)
+    ax.set_xticks(places, _sizes.LABELS, rotation=30)
+    ax.set(xlabel="size, up to", ylabel="accesses", title=f"{name} access sizes", ylim=(0, None))
+    ax.legend()
+    return ax
+
+
+def operations(stats: pd.DataFrame, ax: "Axes | None") -> "Axes":
+    ax = _axes(ax)
+    rows = stats.reset_index(drop=True)
+    for (layer, group), colour in zip(rows.groupby("layer"), _COLOURS, strict=False):
+        ax.bar_label(ax.barh(group.index, group["count"], label=layer, color=colour), fmt="{:,.0f}", padding=2)
+    ax.set_yticks(rows.index, list(rows["call"]))
+    ax.invert_yaxis()
+    ax.margins(x=0.12)
+    ax.set(xlabel="calls", title="Operations")
+    if len(rows):
+        ax.legend()
+    return ax
+
+
+def heatmap(frame: pd.DataFrame, measure: str, info: Mapping[str, Any], ax: "Axes | None") -> "Axes":
+    from matplotlib.ticker import EngFormatter, MaxNLocator
+
+    ax = _axes(ax)
+    ranks = np.append(frame.index, info["ranks"]) - 0.5
+    mesh = ax.pcolormesh(np.append(frame.columns, info["seconds"]), ranks, frame.to_numpy(), cmap="Blues", vmin=0)
+    labels = {"bytes": "read and written", "seconds": "in I/O calls"}
+    unit = EngFormatter("s" if measure == "seconds" else "B")
+    ax.figure.colorbar(mesh, ax=ax, label=labels.get(measure, measure), format=unit)
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.invert_yaxis()
+    ax.set(xlabel="seconds into the job" + ("" if info["exact"] else " (estimated)"), ylabel="rank", title="I/O")
+    return ax

@@ -1,0 +1,209 @@
+"""An open trace. Each analysis is the C code of the command with the same name."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+
+import numpy as np
+import pandas as pd
+
+from . import _events, plots
+from ._filters import Filters, options_of
+from ._native import Error, Handle
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+StrPath = str | os.PathLike[str]
+Measure = Literal["bytes", "read", "written", "seconds"]
+
+_FINDING_COLUMNS = ["rule", "score", "seconds", "share", "start", "end", "site", "pattern", "summary", "advice"]
+_FINDING_COLUMNS += ["call", "calls", "bytes", "files", "file_count", "ranks", "rank_count", "sites", "source"]
+_FINDING_COLUMNS += ["likelihood", "explained_by"]
+
+
+class Info(dict[str, Any]):
+    """The keys of `rondo info --json`, which are attributes too."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+def _at_least_one(name: str, number: int) -> int:
+    if number < 1:
+        raise Error(f"{name} must be at least 1, not {number}")
+    return int(number)
+
+
+def _with_exact_integers(rows: list[dict[str, Any]], first_columns: list[str]) -> pd.DataFrame:
+    """Pandas would turn a column of integers that some rows lack into floats."""
+
+    def column(name: str) -> Any:
+        values = [row.get(name) for row in rows]
+        kinds = set(map(type, values))
+        if kinds <= {float, type(None)}:
+            return np.array(values, dtype=float)
+        return pd.array(values, dtype="Int64") if kinds == {int, type(None)} else values
+
+    return pd.DataFrame({name: column(name) for name in dict.fromkeys([*first_columns, *(k for r in rows for k in r)])})
+
+
+class Trace:
+    """Use rondo.open(). Every method takes the filters `rank`, `layer` and `file`."""
+
+    def __init__(self, path: StrPath, exe: StrPath | Sequence[StrPath] = ()) -> None:
+        self.path = Path(path).absolute()
+        self.path.open("rb").close()
+        self._handle = Handle(self.path)
+        self._programs = [os.path.abspath(each) for each in ([exe] if isinstance(exe, str | os.PathLike) else exe)]
+
+    def __repr__(self) -> str:
+        return f"<rondo.Trace {str(self.path)!r}: {self.info.ranks:,} ranks, {self.info.calls:,} calls>"
+
+    def __reduce__(self) -> tuple[type["Trace"], tuple[Path, list[str]]]:
+        return Trace, (self.path, self._programs)
+
+    def __enter__(self) -> "Trace":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """No file is held open, so there is nothing to close."""
+
+    def _ask(self, question: str, filters: Filters, **options: object) -> Any:
+        given = [(name.replace("_", "-"), str(value)) for name, value in options.items() if value is not None]
+        return self._handle.ask(question, [*options_of(filters), *given, *(("exe", each) for each in self._programs)])
+
+    def _marked(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame.attrs["estimated"] = not self.info.exact
+        return frame
+
+    @cached_property
+    def info(self) -> Info:
+        return Info(self._handle.ask("info"))
+
+    def stats(self, by: str | None = None, **filters: Unpack[Filters]) -> pd.DataFrame:
+        """A row for each function. `by` splits them by site, file, dataset, rank, node or region."""
+        answer = self._ask("stats", filters, by=by)
+        groups = answer.get("groups", [answer])
+        rows = [{by: each.get("name"), "call": name, **row} for each in groups for name, row in each["calls"].items()]
+        frame = pd.DataFrame(rows, columns=[*([by] if by else []), "call", "layer", "count", "bytes", "seconds"])
+        if not self.info.timed:
+            frame["seconds"] = np.nan
+        types = {"count": "int64", "bytes": "int64", "seconds": "float64"}
+        return self._marked(frame.astype(types | ({"rank": "int64"} if by == "rank" else {})))
+
+    def counters(
+        self, module: str | None = None, *, per_rank: bool = False, **filters: Unpack[Filters]
+    ) -> pd.DataFrame:
+        """A row for each of Darshan's records, and a column for each counter. `module` is POSIX, MPI-IO and so on."""
+        records = self._ask("records", filters, per_rank=per_rank or None)["records"]
+        if module is not None:
+            modules = {each["module"].replace("-", ""): each["module"] for each in records}
+            chosen = modules.get(module.upper().replace("-", ""))
+            if chosen is None:
+                raise Error(f"there is no record of the module {module}, only of: {', '.join(modules.values())}")
+            records = [each for each in records if each["module"] == chosen]
+        for each in records:
+            each.update(each.pop("counters"))
+        return self._marked(_with_exact_integers(records, ["module", "rank", "id", "name", "mount", "fs_type"]))
+
+    def totals(self, **filters: Unpack[Filters]) -> dict[str, dict[str, float | None]]:
+        """For each of Darshan's modules, its counters over all files and ranks."""
+        totals: dict[str, dict[str, float | None]] = self._ask("totals", filters)["totals"]
+        return totals
+
+    def findings(self, thresholds: Mapping[str, float | str] | None = None, **filters: Unpack[Filters]) -> pd.DataFrame:
+        """The bottlenecks, with the one that loses most time first. Thresholds are such as {"small": "64KiB"}."""
+        text = ",".join(f"{name}={value}" for name, value in (thresholds or {}).items())
+        findings = self._ask("findings", filters, threshold=text or None)["findings"]
+        return self._marked(pd.DataFrame(findings, columns=_FINDING_COLUMNS))
+
+    def heatmap(
+        self, measure: Measure = "bytes", *, bins: int = 100, rows: int = 256, **filters: Unpack[Filters]
+    ) -> pd.DataFrame:
+        """I/O by rank and time. A row is named by the first of its ranks, and a column by the second at which it starts."""
+        weights = {"bytes": (1, 1, 0), "read": (1, 0, 0), "written": (0, 1, 0), "seconds": (0, 0, 1)}
+        if measure not in weights:
+            raise Error(f"measure must be one of {', '.join(weights)}; not {measure!r}")
+        answer = self._ask("heat", filters, bins=_at_least_one("bins", bins), rows=_at_least_one("rows", rows))
+        values = (np.array(answer["cells"], dtype=float) @ weights[measure]).reshape(-1, bins)
+        starts = pd.Index(np.arange(bins) * self.info.seconds / bins, name="start")
+        return self._marked(pd.DataFrame(values, pd.Index(answer["ranks"], name="rank"), starts))
+
+    @overload
+    def events(
+        self, *, columns: Sequence[str] | None = None, batch_size: None = None, **filters: Unpack[Filters]
+    ) -> pd.DataFrame: ...
+
+    @overload
+    def events(
+        self, *, columns: Sequence[str] | None = None, batch_size: int, **filters: Unpack[Filters]
+    ) -> Iterator[pd.DataFrame]: ...
+
+    def events(
+        self, *, columns: Sequence[str] | None = None, batch_size: int | None = None, **filters: Unpack[Filters]
+    ) -> pd.DataFrame | Iterator[pd.DataFrame]:
+        """A row for each call, in the order of `rondo dump`. With `batch_size`, an iterator over frames of that many."""
+        options, chosen = options_of(filters), _events.choose_columns(self._handle, columns)
+        _events.empty_table(self._handle, options)
+        if batch_size is None:
+            table = _events.whole_table(self._handle, options, chosen, self.info.ranks, self.info.calls)
+            return self._marked(_events.to_frame(table))
+        tables = _events.tables(self._handle, options, chosen, _at_least_one("batch_size", batch_size))
+        return (self._marked(_events.to_frame(table)) for table in tables)
+
+    def _calls_in_partition(self, calls: int | None) -> int:
+        """By default a small trace is cut in about sixteen."""
+        return (
+            max(1, min(self.info.calls // 16, 2_000_000)) if calls is None else _at_least_one("partition_size", calls)
+        )
+
+    def to_parquet(
+        self,
+        directory: StrPath,
+        *,
+        columns: Sequence[str] | None = None,
+        partition_size: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> None:
+        """Writes the events to a new or empty directory, as a file for each run of ranks with about so many calls."""
+        chosen, calls = _events.choose_columns(self._handle, columns), self._calls_in_partition(partition_size)
+        _events.write_parquet(self._handle, options_of(filters), chosen, calls, Path(directory))
+
+    def to_dask(
+        self, *, columns: Sequence[str] | None = None, partition_size: int | None = None, **filters: Unpack[Filters]
+    ) -> Any:
+        """The events as a lazy Dask frame, whose partitions each decode a run of ranks with about so many calls."""
+        import dask.dataframe as dd
+
+        options, chosen = options_of(filters), _events.choose_columns(self._handle, columns)
+        content = self.path.read_bytes()
+        runs = _events.partitions(Handle(content), options, self._calls_in_partition(partition_size))
+        reader = _events.PartitionReader(content, options, chosen)
+        return dd.from_map(reader, runs, meta=reader("0 -1"), label="rondo-events", enforce_metadata=False)
+
+    def plot_sizes(self, ax: "Axes | None" = None, *, module: str = "POSIX", **filters: Unpack[Filters]) -> "Axes":
+        """The reads and writes of one of Darshan's modules, by size."""
+        return plots.sizes(self.totals(**filters), module, ax)
+
+    def plot_operations(self, ax: "Axes | None" = None, *, top: int = 15, **filters: Unpack[Filters]) -> "Axes":
+        """The functions that were called most."""
+        return plots.operations(self.stats(**filters).nlargest(top, "count"), ax)
+
+    def plot_heatmap(
+        self, ax: "Axes | None" = None, *, measure: Measure = "bytes", bins: int = 100, **filters: Unpack[Filters]
+    ) -> "Axes":
+        """I/O by rank and time."""
+        return plots.heatmap(self.heatmap(measure, bins=bins, **filters), measure, self.info, ax)
+
+
+def open(path: StrPath, *, exe: StrPath | Sequence[StrPath] = ()) -> Trace:
+    """Opens a trace. `exe` says where the job's binaries are now, for source lines.
+
+    Raises OSError if the file cannot be read, and TraceError if it is no sound trace.
+    """
+    return Trace(path, exe)

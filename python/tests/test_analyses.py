@@ -1,0 +1,87 @@
+import json
+import pickle
+import random
+
+import pytest
+
+import rondo
+
+
+def test_info_and_stats_are_the_commands(command, job):
+    trace = rondo.open(job)
+    assert trace.info == json.loads(command("info", "--json", job))
+    assert pickle.loads(pickle.dumps(trace)).info.ranks == trace.info["ranks"]
+    assert trace.stats().set_index("call").to_dict("index") == json.loads(command("stats", "--json", job))["calls"]
+    by_rank = trace.stats("rank").groupby("rank")["count"].sum()
+    assert by_rank.to_dict() == trace.events().groupby("rank").size().to_dict()
+
+
+def test_counters_are_the_commands(command, job):
+    frame = rondo.open(job).counters(per_rank=True).set_index(["module", "rank", "name"])
+    records = json.loads(command("counters", "--json", "--per-rank", job))["records"]
+    assert len(frame) == len(records) > 0
+    for each in records:
+        row = frame.loc[(each["module"], each["rank"], each["name"])].dropna().to_dict()
+        assert {name: row[name] for name in each["counters"]} == each["counters"]
+    assert rondo.open(job).counters("posix")["POSIX_WRITES"].dtype == "int64"
+
+
+def test_findings_are_the_commands(command, traces):
+    trace = rondo.open(traces / "slow.rondo")
+    first = trace.findings().iloc[0].dropna().to_dict()
+    expected = json.loads(command("diagnose", "--json", trace.path))["findings"][0]
+    assert first == {key: value for key, value in expected.items() if value is not None}
+    assert first["rule"] == "small-writes" and first["site"].startswith("posix.c:")
+    none = trace.findings({"small": "8B"})
+    assert none.empty and "advice" in none.columns
+
+
+def test_the_heat_map_has_every_byte(traces):
+    trace = rondo.open(traces / "slow.rondo")
+    heat = trace.heatmap(bins=10)
+    assert heat.shape == (2, 10) and list(heat.sum(axis=1)) == pytest.approx([8 << 20] * 2)
+    assert trace.heatmap("read", rows=1).sum(axis=None) == 0
+
+
+def test_plots_show_the_numbers(traces):
+    trace = rondo.open(traces / "slow.rondo")
+    writes = 2 * (8 << 20) // 64
+    assert [bar.get_height() for bar in trace.plot_sizes().patches] == [0] * 10 + [writes] + [0] * 9
+    operations = trace.plot_operations(top=1)
+    assert [bar.get_width() for bar in operations.patches] == [writes]
+    assert operations.get_yticklabels()[0].get_text() == "write"
+    assert trace.plot_heatmap().collections[0].get_array().sum() == pytest.approx(16 << 20)
+
+
+def test_bad_files_raise(traces, tmp_path):
+    content, path = (traces / "stencil.rondo").read_bytes(), tmp_path / "bad.rondo"
+    with pytest.raises(FileNotFoundError):
+        rondo.open(path)
+    with pytest.raises(IsADirectoryError):
+        rondo.open(tmp_path)
+    at = random.Random(1).randrange(100, len(content))
+    flipped = content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]
+    for bad, cause in [(b"text" * 20, "not a Rondo trace"), (content[:500], "truncated"), (flipped, "damaged")]:
+        path.write_bytes(bad)
+        with pytest.raises(rondo.TraceError, match=f"bad.rondo.*{cause}"):
+            rondo.open(path)
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments", "kind", "words"),
+    [
+        ("events", {"rank": 99, "batch_size": 5}, rondo.Error, "rank"),
+        ("events", {"layer": "nfs"}, rondo.Error, "nfs"),
+        ("events", {"file": r"r\d"}, rondo.Error, r"\[0-9\]"),
+        ("events", {"columns": ["size"]}, rondo.Error, "size"),
+        ("events", {"batch_size": 0}, rondo.Error, "batch_size"),
+        ("events", {"ranks": 1}, TypeError, "ranks"),
+        ("stats", {"by": "colour"}, rondo.Error, "colour"),
+        ("counters", {"module": "H5D"}, rondo.Error, "POSIX"),
+        ("findings", {"thresholds": {"tiny": 1}}, rondo.Error, "tiny"),
+        ("heatmap", {"measure": "calls"}, rondo.Error, "written"),
+    ],
+)
+def test_bad_arguments_raise(traces, method, arguments, kind, words):
+    with pytest.raises(kind, match=words):
+        getattr(rondo.open(traces / "stencil.rondo"), method)(**arguments)
