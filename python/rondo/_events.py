@@ -98,9 +98,9 @@ def _categorical(column: pa.ChunkedArray) -> Any:
     codes = np.empty(len(column), np.int8 if len(words) < 127 else np.int16 if len(words) < 32767 else np.int32)
     start = 0
     for chunk in chunks:
-        part = codes[start : (start := start + len(chunk))]
+        part: Any = codes[start : (start := start + len(chunk))]
         part[:] = _values(chunk.indices, np.int32) if len(words) else -1
-        if 0 < chunk.null_count and len(words):
+        if chunk.null_count and len(words):
             part |= -_missing(chunk.indices).view(np.int8)
     return pd.Categorical.from_codes(codes, pd.Index(words.to_pandas()), validate=False)
 

@@ -4,7 +4,6 @@ import ctypes
 import itertools
 import json
 import os
-import weakref
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -55,7 +54,7 @@ def _load() -> ctypes.CDLL:
         ("binding_next_events", ctypes.c_int64, pointer, size, pointer),
         ("binding_close_events", None, pointer),
     ]:
-        function = getattr(library, name)
+        function = getattr(library, str(name))
         function.restype, function.argtypes = result, parameters
     return library
 
@@ -91,8 +90,10 @@ class Handle:
             self._pointer = _library.rondo_open(os.fsencode(source), message)
         if not self._pointer:
             raise TraceError(_text_of(message))
-        # Daemon threads may still be reading when Python exits.
-        weakref.finalize(self, _library.rondo_close, self._pointer).atexit = False
+
+    def __del__(self, close: Any = _library.rondo_close) -> None:
+        if getattr(self, "_pointer", None):
+            close(self._pointer)
 
     def ask(self, question: str, options: Options = ()) -> Any:
         message = _Message()

@@ -125,7 +125,7 @@ class Trace:
     def heatmap(
         self, measure: Measure = "bytes", *, bins: int = 100, rows: int = 256, **filters: Unpack[Filters]
     ) -> pd.DataFrame:
-        """I/O by rank and time. A row is named by the first of its ranks, and a column by the second at which it starts."""
+        """I/O by rank and time. A row is named by its first rank, and a column by the second at which it starts."""
         weights = {"bytes": (1, 1, 0), "read": (1, 0, 0), "written": (0, 1, 0), "seconds": (0, 0, 1)}
         if measure not in weights:
             raise Error(f"measure must be one of {', '.join(weights)}; not {measure!r}")
@@ -147,7 +147,7 @@ class Trace:
     def events(
         self, *, columns: Sequence[str] | None = None, batch_size: int | None = None, **filters: Unpack[Filters]
     ) -> pd.DataFrame | Iterator[pd.DataFrame]:
-        """A row for each call, in the order of `rondo dump`. With `batch_size`, an iterator over frames of that many."""
+        """A row for each call, in the order of `rondo dump`. With `batch_size`, an iterator over such frames."""
         options, chosen = options_of(filters), _events.choose_columns(self._handle, columns)
         _events.empty_table(self._handle, options)
         if batch_size is None:
