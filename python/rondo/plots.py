@@ -47,7 +47,7 @@ def operations(stats: pd.DataFrame, ax: "Axes | None") -> "Axes":
         ax.bar_label(ax.barh(group.index, group["count"], label=layer, color=colour), fmt="{:,.0f}", padding=2)
     ax.set_yticks(rows.index, list(rows["call"]))
     ax.invert_yaxis()
-    ax.margins(x=0.12)
+    ax.margins(x=0.2)
     ax.set(xlabel="calls", title="Operations")
     if len(rows):
         ax.legend()
