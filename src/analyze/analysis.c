@@ -38,6 +38,14 @@ void analysis_defer(struct analysis *analysis, void (*release)(void *), void *th
     analysis->deferred = arena_copy(&analysis->lasting, &deferred, sizeof deferred);
 }
 
+void analysis_need_times(struct analysis *analysis)
+{
+    if (!analysis->info->timed)
+        analysis_fail(
+            analysis,
+            "this needs times, and the trace has none; record without RONDO_TIMING=none, or with strace -tt -T");
+}
+
 static void close_cursor(void *cursor)
 {
     rondo_cursor_close(cursor);

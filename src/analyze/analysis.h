@@ -38,6 +38,9 @@ __attribute__((format(printf, 2, 3))) _Noreturn void analysis_fail(struct analys
 void analysis_defer(struct analysis *analysis, void (*release)(void *), void *thing);
 __attribute__((format(printf, 2, 3))) char *analysis_print(struct arena *arena, const char *format, ...);
 
+/* Fails if the trace has none. */
+void analysis_need_times(struct analysis *analysis);
+
 rondo_cursor *analysis_open_cursor(struct analysis *analysis);
 void analysis_check_cursor(struct analysis *analysis, const rondo_cursor *cursor);
 /* Moves to the next rank that the filter admits; start from -1. Empties the arena, and checks the cursor. */

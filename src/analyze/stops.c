@@ -1,6 +1,6 @@
 /* Shows whether a trace is whole, and where the ranks of a partial one stopped. Those in one place share a line. */
-#include "analyze/filter.h"
 #include "analyze/info.h"
+#include "analyze/lines.h"
 #include "analyze/text.h"
 #include "compress/bytes.h"
 #include "compress/sort.h"
@@ -13,10 +13,13 @@ struct place {
     uint64_t count;
     int64_t first;       /* of the run of ranks that ends with that */
     struct buffer ranks; /* the earlier runs, as text */
+    const char *line;    /* of the source, or NULL */
 };
 
 struct places {
-    struct arena arena;
+    struct analysis *analysis;
+    void (*visit)(const struct place *, size_t, void *);
+    void *context;
     struct vector list;
     struct table index; /* 1 + each one's place in the list */
 };
@@ -39,11 +42,11 @@ static void end_run(struct place *place)
 static void add_stop(const rondo_stop *stop, void *context)
 {
     struct places *places = context;
-    struct arena *arena = &places->arena;
+    struct arena *arena = &places->analysis->lasting;
     uint64_t key = hash_pair(hash_pair((uint64_t)stop->thread, stop->offset), stop->is_missing);
     key = hash_text(hash_text(hash_text(key, stop->call), stop->beneath), stop->module);
     if (table_get(arena, &places->index, key) == 0) {
-        struct place added = {*stop, 0, stop->rank, {.arena = arena}};
+        struct place added = {*stop, 0, stop->rank, {.arena = arena}, NULL};
         added.stop.module = stop->module == NULL ? NULL : arena_string(arena, stop->module, strlen(stop->module));
         *VECTOR_PUSH(arena, &places->list, struct place) = added;
         table_put(arena, &places->index, key, places->list.count);
@@ -63,33 +66,28 @@ static int rarest_first(const void *left, const void *right)
     return compare_numbers(((const struct place *)left)->count, ((const struct place *)right)->count);
 }
 
-static bool try_to_collect(struct places *places, const rondo_trace *trace, rondo_cursor *cursor, rondo_error *error)
+static void collect(struct analysis *analysis, void *data)
 {
-    jmp_buf jump;
-    if (!ARENA_TRY(&places->arena, jump))
-        return set_error(error, "%s", places->arena.error);
-    const rondo_info *info = rondo_trace_info(trace);
-    for (int64_t rank = 0; info->is_partial && rank < info->ranks; rank++)
-        if (!rondo_cursor_stops(cursor, rank, add_stop, places))
-            return cursor_is_sound(cursor, error);
-    struct place *list = VECTOR_ITEMS(&places->arena, &places->list, struct place);
-    for (size_t i = 0; i < places->list.count; i++)
+    struct places *places = data;
+    for (int64_t rank = -1; analysis_next_rank(analysis, &rank);)
+        rondo_cursor_stops(analysis->cursor, rank, add_stop, places);
+    struct place *list = VECTOR_ITEMS(&analysis->lasting, &places->list, struct place);
+    sort_items(&analysis->lasting, list, places->list.count, sizeof *list, rarest_first);
+    for (size_t i = 0; i < places->list.count; i++) {
+        const rondo_source *source = list[i].stop.site == NULL ? NULL : lines_locate(analysis, list[i].stop.site);
+        list[i].line = source != NULL && source->file != NULL ? source->text : NULL;
         end_run(&list[i]);
-    sort_items(&places->arena, list, places->list.count, sizeof *list, rarest_first);
-    return true;
+        places->visit(&list[i], i, places->context);
+    }
 }
 
 static bool visit_places(const rondo_trace *trace, void (*visit)(const struct place *, size_t, void *), void *context,
                          rondo_error *error)
 {
-    struct places places = {0};
-    rondo_cursor *cursor = rondo_cursor_open(trace, error);
-    bool done = cursor != NULL && (arena_open(&places.arena, false) || set_error(error, "out of memory")) &&
-                try_to_collect(&places, trace, cursor, error);
-    for (size_t i = 0; done && i < places.list.count; i++)
-        visit(&VECTOR_ITEMS(&places.arena, &places.list, struct place)[i], i, context);
-    rondo_cursor_close(cursor);
-    arena_close(&places.arena);
+    struct analysis analysis = {.trace = trace, .error = error};
+    struct places places = {&analysis, visit, .context = context};
+    bool done = !rondo_trace_info(trace)->is_partial || analysis_try(&analysis, collect, &places);
+    analysis_close(&analysis);
     return done;
 }
 
@@ -114,9 +112,10 @@ static void print_place(const struct place *place, size_t index, void *unused)
         printf(" > %s", stop->beneath);
     if (stop->module != NULL) {
         fputs(", from ", stdout);
-        print_plain(stdout, stop->module);
-        printf("+0x%" PRIx64, stop->offset);
+        print_plain(stdout, place->line != NULL ? place->line : stop->module);
     }
+    if (stop->module != NULL && place->line == NULL)
+        printf("+0x%" PRIx64, stop->offset);
     putchar('\n');
 }
 
@@ -133,11 +132,11 @@ static void add_place(const struct place *place, size_t index, void *list)
 {
     const rondo_stop *stop = &place->stop;
     (void)index;
-    json_array_append_new(list,
-                          json_pack("{s:s, s:I, s:i, s:b, s:o, s:o, s:o, s:I}", "ranks", place->ranks.data, "count",
-                                    (json_int_t)place->count, "thread", stop->thread, "missing", stop->is_missing,
-                                    "call", text_or_null(stop->call), "beneath", text_or_null(stop->beneath), "module",
-                                    text_or_null(stop->module), "offset", (json_int_t)stop->offset));
+    json_array_append_new(list, json_pack("{s:s, s:I, s:i, s:b, s:o, s:o, s:o, s:I, s:o}", "ranks", place->ranks.data,
+                                          "count", (json_int_t)place->count, "thread", stop->thread, "missing",
+                                          stop->is_missing, "call", text_or_null(stop->call), "beneath",
+                                          text_or_null(stop->beneath), "module", text_or_null(stop->module), "offset",
+                                          (json_int_t)stop->offset, "line", text_or_null(place->line)));
 }
 
 bool add_stops_to_json(const rondo_trace *trace, json_t *object, rondo_error *error)

@@ -47,12 +47,6 @@ static size_t number_of(options options, const char *name)
     return option_value(options, name) == NULL ? 0 : strtoul(option_value(options, name), NULL, 10);
 }
 
-static void need_times(struct analysis *analysis)
-{
-    if (!analysis->info->timed)
-        analysis_fail(analysis, "the trace has no times; record it without RONDO_TIMING=none");
-}
-
 static json_t *answer_info(struct analysis *analysis, options options)
 {
     (void)options;
@@ -79,7 +73,7 @@ static struct diagnosis diagnosis_of(struct analysis *analysis, options options)
 
 static json_t *answer_findings(struct analysis *analysis, options options)
 {
-    need_times(analysis);
+    analysis_need_times(analysis);
     struct diagnosis diagnosis = diagnosis_of(analysis, options);
     return diagnosis_json(&diagnosis);
 }
@@ -105,7 +99,7 @@ static json_t *answer_survey(struct analysis *analysis, options options)
 
 static json_t *answer_heat(struct analysis *analysis, options options)
 {
-    need_times(analysis);
+    analysis_need_times(analysis);
     const struct census *census = census_take(analysis, number_of(options, "rows"), number_of(options, "bins"));
     json_t *ranks = json_array(), *cells = json_array();
     for (size_t row = 0; row < census->heat_rows; row++)

@@ -46,8 +46,7 @@ static void show_diagnosis(struct analysis *analysis, void *data)
     struct thresholds thresholds = request_thresholds(analysis, request);
     enum view_id view = chosen_view(analysis, request_value(request, "view"));
     double allowed = highest_allowed(analysis, request_value(request, "fail-above"));
-    if (!analysis->info->timed)
-        analysis_fail(analysis, "the trace has no times, which a diagnosis needs; record it without RONDO_TIMING=none");
+    analysis_need_times(analysis);
     struct diagnosis diagnosis = diagnose(census_take(analysis, 0, 0), &thresholds);
     if (request->options & OPTION_JSON)
         print_result(analysis, view == VIEWS ? diagnosis_json(&diagnosis) : view_json(&diagnosis, view));

@@ -17,7 +17,9 @@ static const struct traced {
 
 static json_t *function_json(const struct traced *function, const char *layer)
 {
-    return json_pack("{s:s, s:s, s:b, s:s?}", "name", function->name, "layer", layer, "replay",
+    char role[32] = "";
+    sscanf(function->descriptor, "%*s %*s %31s", role);
+    return json_pack("{s:s, s:s, s:s, s:b, s:s?}", "name", function->name, "layer", layer, "role", role, "replay",
                      function->reason == NULL, "reason", function->reason);
 }
 

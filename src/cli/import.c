@@ -15,10 +15,17 @@ static void warn_of_gaps(struct arena *arena, const struct imported *result)
     if (result->guessed_directory != NULL)
         fprintf(stderr, "rondo: took relative paths to start in %s; --cwd changes that\n",
                 plain_text(arena, result->guessed_directory));
+    if (result->guessed_directory != NULL && result->has_orphans)
+        fputs(
+            "rondo: the log lacks the forks, so a child's paths may be wrong; use 'strace -y', or trace %process too\n",
+            stderr);
     if (result->calls == 0 && result->skipped > 0)
         fputs("rondo: no call names a file; 'strace -y' adds the names\n", stderr);
     else if (result->calls > 0 && !result->has_durations)
         fputs("rondo: the trace has no times; 'strace -tt -T' adds them\n", stderr);
+    else if (result->calls > 0 && !result->has_times)
+        fputs("rondo: a log has no timestamps, so the time between its calls counts as none; 'strace -tt' adds them\n",
+              stderr);
 }
 
 static void import(struct analysis *analysis, void *data)

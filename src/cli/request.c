@@ -162,6 +162,8 @@ bool open_traces(const struct command *command, struct request *request)
         if (request->crew.rank != 0)
             continue;
         mention_later_spool(request->paths[i]);
+        if (rondo_trace_info(request->traces[i])->is_partial && command != &INFO_COMMAND)
+            fputs("rondo: this trace is partial; 'rondo info' says where its ranks stopped\n", stderr);
         double lossy = rondo_trace_info(request->traces[i])->lossy_percent;
         if (lossy > 0 && command != &INFO_COMMAND)
             (void)fprintf(stderr, "rondo: this trace's trip counts and sizes may be rounded by up to %g%%\n", lossy);

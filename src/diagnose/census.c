@@ -40,6 +40,7 @@ static struct cell *cell_of(struct taker *taker, const rondo_call *call, struct 
     if (place != 0)
         return census_cell(census, place - 1);
     struct cell *cell = ARENA_NEW(&analysis->lasting, struct cell, 1);
+    cell->index = census->cells.count;
     cell->source = source;
     cell->facts = facts_of(analysis, call);
     cell->deed = taker->readings[call->function->index].deed;
@@ -62,6 +63,18 @@ static void name_in_cell(struct arena *arena, struct cell *cell, const struct fi
         if (strcmp(cell->files[i], file->path) == 0)
             return;
     cell->files[cell->file_count++] = arena_string(arena, file->path, strlen(file->path));
+}
+
+static void note_cell_in_file(struct census *census, struct file *file, const struct cell *cell)
+{
+    struct arena *arena = &census->analysis->lasting;
+    census->files.has_overflowed |= census->files.overflow.words.count > 0;
+    if (census->files.has_overflowed || cell->usage.latest_file == file->hash)
+        return;
+    for (size_t i = 0; i < file->cells.count; i++)
+        if (VECTOR_ITEMS(arena, &file->cells, uint32_t)[i] == cell->index)
+            return;
+    *VECTOR_PUSH(arena, &file->cells, uint32_t) = (uint32_t)cell->index;
 }
 
 static struct load part_of(const struct load *load, double share)
@@ -111,6 +124,7 @@ static void settle(struct taker *taker, struct trail *trail)
         return;
     bool moves_data = (int)cell->deed < DIRECTIONS;
     name_in_cell(arena, cell, trail->file, rank);
+    note_cell_in_file(census, trail->file, cell);
     struct usage *groups[] = {
         &cell->usage, &census->times[0], &census->processes[group_of_rank(rank, ranks, RANK_GROUPS)],
         moves_data ? &census->sizes[trail->size] : &census->without_data, &census->bandwidths[trail->bandwidth]};
@@ -245,6 +259,11 @@ static void add_event(struct taker *taker, const rondo_event *event)
                &(*trail)->gait);
 }
 
+static void note_stop(const rondo_stop *stop, void *census)
+{
+    ((struct census *)census)->lacks_ranks |= stop->is_missing;
+}
+
 struct census *census_take(struct analysis *analysis, size_t heat_rows, size_t heat_columns)
 {
     struct arena *arena = &analysis->lasting;
@@ -264,6 +283,8 @@ struct census *census_take(struct analysis *analysis, size_t heat_rows, size_t h
         taker.readings[i] = reading_of(&analysis->facts[i]);
     lines_prepare(analysis);
     for (int64_t rank = -1; analysis_next_rank(analysis, &rank); census->ranks++) {
+        if (analysis->info->is_partial)
+            rondo_cursor_stops(analysis->cursor, rank, note_stop, census);
         struct events *events = events_open(analysis, rank, NEEDS_STARTS);
         taker.doer = (struct doer){rank, 0};
         taker.outermost = NULL;

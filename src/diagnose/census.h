@@ -22,6 +22,7 @@ struct rank_run {
 
 /* The calls of one line and function on one family of files, whose sizes lie between two powers of four. */
 struct cell {
+    size_t index;
     const rondo_source *source;
     const struct facts *facts;
     enum deed deed;
@@ -51,6 +52,7 @@ struct census {
     struct analysis *analysis;
     double seconds;                  /* of the run */
     int64_t ranks;                   /* that the filter admits */
+    bool lacks_ranks;                /* a partial trace has none of their calls, or only the early ones */
     struct usage times[TIME_RANGES]; /* the whole job first; the quarters of range r are from 4r + 1 on */
     struct usage processes[RANK_GROUPS];
     struct usage sizes[POWERS], bandwidths[POWERS], without_data;

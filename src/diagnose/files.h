@@ -25,6 +25,7 @@ struct family {
     struct directory *directory;
     struct usage usage, directions[DIRECTIONS];
     double files, shared_files, opens; /* a shared file is one that several ranks use */
+    double erratic;                    /* as in signs.h */
     double first_reads, read_span;     /* bytes that were new to their reader, and that any rank read */
 };
 
@@ -33,6 +34,7 @@ struct file {
     uint64_t hash;
     struct family *family;
     struct usage usage;
+    struct vector cells; /* the indexes of those with calls on it; not for a file of the overflow */
     int64_t read_from, read_to;
     int64_t visitor;     /* 1 + the rank that `visit` is of */
     struct visit *visit; /* in the rank's arena */
@@ -42,7 +44,8 @@ struct files {
     struct analysis *analysis;
     struct lexicon all, families, directories;
     struct lexicon overflow; /* the current rank's, once there are too many to keep */
-    struct file none;        /* for calls without one */
+    bool has_overflowed;
+    struct file none; /* for calls without one */
     struct buffer key;
 };
 

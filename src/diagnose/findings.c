@@ -73,7 +73,8 @@ static void weigh(struct judge *judge, struct finding *finding)
         const struct cell *cell = census_cell(judge->census, charge.cell);
         load_add(&finding->usage.load, &cell->usage.load);
         add_signs(&finding->signs, &cell->signs);
-        if (charge.part * cell->usage.slowest.seconds > most) {
+        bool is_aside = cell->deed == DEED_SEEK && finding->rule->id == RULE_RANDOM;
+        if (!is_aside && charge.part * cell->usage.slowest.seconds > most) {
             most = charge.part * cell->usage.slowest.seconds;
             finding->chief = cell;
         }
@@ -215,6 +216,25 @@ static void name_places(const struct judge *judge, struct finding *finding, cons
     usage_add_files(judge->arena, &finding->usage, &cell->usage);
 }
 
+static double count_files(const struct judge *judge, const struct finding *finding)
+{
+    const struct files *files = &judge->census->files;
+    if (files->has_overflowed)
+        return usage_files(&finding->usage);
+    bool *is_blamed = ARENA_NEW(&judge->census->analysis->arena, bool, judge->census->cells.count);
+    for (size_t i = 0; i < finding->charges.count; i++)
+        is_blamed[charges_of(judge, finding)[i].cell] = true;
+    size_t count = 0;
+    for (size_t i = 0; i < files->all.words.count; i++) {
+        const struct vector *cells = &ITEM_OF(lexicon_at(&files->all, i), struct file)->cells;
+        size_t at = 0;
+        while (at < cells->count && !is_blamed[VECTOR_ITEMS(judge->arena, cells, uint32_t)[at]])
+            at++;
+        count += at < cells->count;
+    }
+    return (double)count;
+}
+
 /* The mean score of the five groups that the chief cell falls in. */
 static double likelihood_of(const struct judge *judge, const struct cell *chief)
 {
@@ -246,6 +266,7 @@ static void complete(const struct judge *judge, struct finding *finding)
     name_places(judge, finding, finding->chief);
     for (size_t i = 0; i < finding->charges.count; i++)
         name_places(judge, finding, census_cell(judge->census, charges_of(judge, finding)[i].cell));
+    finding->all_files = count_files(judge, finding);
     finding->pattern = usage_files(&finding->chief->usage) == 1 && finding->file_count > 0
                            ? finding->files[0]
                            : likeness_text(judge->arena, &finding->chief->family->likeness);

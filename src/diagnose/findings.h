@@ -18,6 +18,7 @@ struct finding {
     struct vector charges; /* struct charge */
     struct vector ranks;   /* the first runs of them */
     struct vector sources; /* pointers, the chief's first */
+    double all_files;      /* an estimate only in a job with more files than the census keeps */
     size_t file_count;
     const char *files[NAMED_FILES];
     const char *pattern, *summary, *advice;

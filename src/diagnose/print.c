@@ -9,7 +9,7 @@ static void print_finding(FILE *out, const struct census *census, const struct f
 {
     struct arena *arena = &census->analysis->lasting;
     const rondo_source *const *sources = VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
-    double files = usage_files(&finding->usage);
+    double files = finding->all_files;
     fprintf(out, "\n%zu. %s: score %.2f, %s lost, %s of the run\n   %s.\n", number, finding->rule->name, finding->score,
             in_seconds(finding->seconds).text, in_percent(finding->share).text, plain_text(arena, finding->summary));
     if (finding->cause != NULL)
@@ -59,8 +59,8 @@ static json_t *finding_json(const struct census *census, const struct finding *f
         "rule", finding->rule->name, "score", finding->score, "likelihood", finding->likelihood, "seconds",
         finding->seconds, "share", finding->share, "start", finding->from, "end", finding->to, "summary",
         json_text(finding->summary), "advice", json_text(finding->advice), "files", files, "file_count",
-        whole_number(usage_files(&finding->usage)), "pattern", json_text(finding->pattern), "ranks", ranks,
-        "rank_count", (json_int_t)finding->usage.ranks, "site", json_text(finding->chief->source->text), "source",
+        whole_number(finding->all_files), "pattern", json_text(finding->pattern), "ranks", ranks, "rank_count",
+        (json_int_t)finding->usage.ranks, "site", json_text(finding->chief->source->text), "source",
         json_source(finding->chief->source), "sites", sites, "calls", whole_number(finding->usage.load.calls), "bytes",
         whole_number(load_bytes(&finding->usage.load)), "call", finding->chief->facts->function->name, "explained_by",
         text_or_null(finding->cause == NULL ? NULL : finding->cause->rule->name));

@@ -76,6 +76,13 @@ static double blame_stdio(const struct census *census, const struct thresholds *
 static double blame_random(const struct census *census, const struct thresholds *limits, const struct cell *cell)
 {
     (void)census;
+    const struct family *family = cell->family;
+    const struct load *all = &family->usage.load;
+    /* A seek before each access is part of it, and with stdio it does the reading. */
+    if (cell->deed == DEED_SEEK && cell->usage.load.calls <= 2 * load_transfers(all) &&
+        load_size(all) < limits->small && family->erratic > 0 &&
+        family->erratic >= limits->random * load_transfers(all))
+        return fmin(1, 2 * family->erratic / load_transfers(all));
     double erratic = ratio_of(cell->signs.erratic, cell->signs.disk_transfers);
     if (!moves_data(cell) || erratic == 0 || erratic < limits->random || disk_size(&cell->signs) >= limits->small)
         return 0;
@@ -149,12 +156,13 @@ static double blame_amplification(const struct census *census, const struct thre
     return ratio > 1 && ratio >= limits->amplification ? (1 - 1 / ratio) * fmax(0.5, disk_share(cell)) : 0;
 }
 
-/* What sharing out a rank's work could win, which is nothing if the others are as busy with other files. */
+/* What sharing out a rank's work could win, which is nothing if the others are as busy with other files. It
+ * cannot be told where the calls of some are missing. */
 static double blame_rank(const struct census *census, const struct usage *usage, double lost)
 {
     double mean = ratio_of(census->times[0].load.seconds, (double)census->ranks);
     double excess = census->rank_seconds[usage->largest.rank] - mean;
-    return fmax(0, fmin(lost, ratio_of(excess, usage->largest.seconds)));
+    return census->lacks_ranks ? 0 : fmax(0, fmin(lost, ratio_of(excess, usage->largest.seconds)));
 }
 
 static bool has_single_writer(const struct thresholds *limits, const struct cell *cell)
@@ -171,13 +179,14 @@ static double blame_single_writer(const struct census *census, const struct thre
     return blame_rank(census, writes, 1 - 1 / (double)census->ranks);
 }
 
-/* A few ranks that do the I/O for all are a design, so those are compared with one another. */
+/* A few ranks that do the I/O for all are a design, so those are compared with one another. So is one that reads for
+ * all, which is the cure for redundant reads. */
 static double blame_imbalance(const struct census *census, const struct thresholds *limits, const struct cell *cell)
 {
     if (!is_parallel(census) || !moves_data(cell) || has_single_writer(limits, cell))
         return 0;
     const struct usage *usage = &cell->family->directions[cell->deed];
-    double ranks = (double)(usage->ranks > 1 ? usage->ranks : census->ranks);
+    double ranks = (double)usage->ranks;
     double in_bytes = 1 - ratio_of(load_bytes(&usage->load) / ranks, usage->largest.bytes);
     double in_time = 1 - ratio_of(usage->load.seconds / ranks, usage->largest.seconds);
     if (usage->largest.bytes == 0 || cell->usage.largest.rank != usage->largest.rank ||
@@ -218,21 +227,21 @@ static double blame_metadata(const struct census *census, const struct threshold
 }
 
 const struct symptom SYMPTOMS[RULES] = {
-    {RULE_CHUNKING, "hdf5-chunking", blame_chunking, false, false},
-    {RULE_AMPLIFICATION, "amplification", blame_amplification, false, false},
-    {RULE_INDEPENDENT, "independent-mpiio", blame_independent, false, true},
-    {RULE_RANDOM, "random-access", blame_random, false, true},
-    {RULE_REDUNDANT, "redundant-reads", blame_redundant, false, false},
-    {RULE_SYNC, "excess-sync", blame_sync, false, false},
-    {RULE_STDIO, "stdio-bulk", blame_stdio, false, true},
-    {RULE_SMALL_READS, "small-reads", blame_small_reads, false, true},
-    {RULE_SMALL_WRITES, "small-writes", blame_small_writes, false, true},
-    {RULE_MISALIGNED, "misaligned", blame_misaligned, false, true},
-    {RULE_SINGLE_WRITER, "single-writer", blame_single_writer, true, false},
-    {RULE_IMBALANCE, "rank-imbalance", blame_imbalance, true, false},
-    {RULE_SEEKS, "excess-seeks", blame_seeks, false, false},
-    {RULE_FILE_PER_PROCESS, "file-per-process", blame_file_per_process, false, false},
-    {RULE_METADATA, "metadata-heavy", blame_metadata, false, false},
+    {"hdf5-chunking", blame_chunking, RULE_CHUNKING, false, false},
+    {"amplification", blame_amplification, RULE_AMPLIFICATION, false, false},
+    {"independent-mpiio", blame_independent, RULE_INDEPENDENT, false, true},
+    {"random-access", blame_random, RULE_RANDOM, false, true},
+    {"redundant-reads", blame_redundant, RULE_REDUNDANT, false, false},
+    {"excess-sync", blame_sync, RULE_SYNC, false, false},
+    {"stdio-bulk", blame_stdio, RULE_STDIO, false, true},
+    {"small-reads", blame_small_reads, RULE_SMALL_READS, false, true},
+    {"small-writes", blame_small_writes, RULE_SMALL_WRITES, false, true},
+    {"misaligned", blame_misaligned, RULE_MISALIGNED, false, false},
+    {"single-writer", blame_single_writer, RULE_SINGLE_WRITER, true, false},
+    {"rank-imbalance", blame_imbalance, RULE_IMBALANCE, true, false},
+    {"excess-seeks", blame_seeks, RULE_SEEKS, false, false},
+    {"file-per-process", blame_file_per_process, RULE_FILE_PER_PROCESS, false, false},
+    {"metadata-heavy", blame_metadata, RULE_METADATA, false, false},
 };
 
 bool rule_has_enough(enum rule_id rule, const struct thresholds *limits, const struct load *load,
@@ -241,6 +250,8 @@ bool rule_has_enough(enum rule_id rule, const struct thresholds *limits, const s
     switch (rule) {
     case RULE_SYNC:
         return signs->repeats + signs->synchronous >= limits->min_syncs;
+    case RULE_RANDOM:
+        return signs->disk_transfers > 0 && signs->disk_transfers >= limits->min_calls;
     case RULE_STDIO:
         return load_bytes(load) >= limits->stdio_volume;
     case RULE_AMPLIFICATION:

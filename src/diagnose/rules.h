@@ -26,9 +26,9 @@ enum rule_id {
 };
 
 struct symptom {
-    enum rule_id id;
     const char *name;
     double (*blame)(const struct census *census, const struct thresholds *limits, const struct cell *cell);
+    enum rule_id id;
     bool blames_one_rank, spares_bursts;
 };
 

@@ -104,7 +104,9 @@ static void note_transfer(struct signs *signs, const rondo_event *event, enum de
     if (offset < 0 || event->bytes == 0 || __builtin_add_overflow(offset, event->bytes, &end))
         return;
     int64_t step = offset - gait->offset;
-    signs->erratic += offset < visit->ends[deed] && step != gait->step;
+    bool is_erratic = offset < visit->ends[deed] && step != gait->step;
+    signs->erratic += is_erratic;
+    file->family->erratic += is_erratic;
     *gait = (struct gait){offset, step};
     visit->ends[deed] = end;
     if (visit->block > 0 && event->bytes >= (uint64_t)visit->block && offset % visit->block != 0) {

@@ -25,7 +25,8 @@ bool is_healthy_burst(const struct census *census, const struct usage *usage)
     const struct load *load = &usage->load;
     enum deed deed = load->bytes[DEED_READ] > load->bytes[DEED_WRITE] ? DEED_READ : DEED_WRITE;
     double good = 0.8 * load_bandwidth(&census->large[deed]);
-    return 2 * usage->ranks > census->ranks && good > 0 && load_size(load) >= TINY_TRANSFER &&
+    bool is_shared_out = census->ranks == 1 || usage->largest.bytes < 0.9 * load_bytes(load);
+    return 2 * usage->ranks > census->ranks && is_shared_out && good > 0 && load_size(load) >= TINY_TRANSFER &&
            ratio_of(load_bytes(load), load->seconds) >= good;
 }
 

@@ -40,6 +40,9 @@ static const char *advise_on_small(const struct finding *finding)
     if (is_fortran(finding))
         return "Transfer whole arrays in one unformatted statement, best with access='stream', and do not flush after "
                "each record.";
+    if (layer == LAYER_STDIO && !is_from(finding, "cpp,cc,cxx,C,hpp,hh"))
+        return is_write ? "Pass whole arrays to fwrite, in place of a call for each value."
+                        : "Read whole arrays with fread, in place of a call for each value.";
     if (is_write && is_from(finding, "cpp,cc,cxx,C,hpp,hh"))
         return "Collect the output and write it in pieces of 1 MiB or more. With streams, write '\\n' in place of "
                "std::endl or std::flush, and give a larger buffer to rdbuf()->pubsetbuf().";
@@ -153,7 +156,7 @@ static const char *advise_on_metadata(const struct finding *finding)
         return "Ask once and remember the answer. If all ranks need it, ask on one and use MPI_Bcast.";
     const struct family *family = finding->chief->family;
     double sharers = family->shared_files > 0 ? (double)family->usage.ranks : 1;
-    return family->opens > 3 * family->files * sharers
+    return has_role(function, "open,close") && family->opens > 3 * family->files * sharers
                ? "Open the file once, outside the loop, and keep it open."
                : "Keep the records in a few large files, in place of many small ones.";
 }
@@ -164,7 +167,7 @@ void finding_word(const struct census *census, struct finding *finding)
     const struct load *load = &finding->usage.load;
     const struct signs *signs = &finding->signs;
     const char *name = finding->chief->facts->function->name;
-    double files = usage_files(&finding->usage);
+    double files = finding->all_files;
     switch (finding->rule->id) {
     case RULE_CHUNKING:
         word_chunking(arena, finding);
@@ -192,7 +195,8 @@ void finding_word(const struct census *census, struct finding *finding)
         finding->summary = SAY("%s go through stdio, in %s calls such as %s", in_bytes(load_bytes(load)).text,
                                in_full(load->calls).text, name);
         finding->advice = "Move bulk data as binary arrays, in calls of 1 MiB or more, with POSIX, MPI-IO or HDF5. If "
-                          "it must be text, give the stream a buffer of that size with setvbuf.";
+                          "it must be text, put many values in each call, and see that the stream has a buffer of that "
+                          "size (setvbuf).";
         break;
     case RULE_SMALL_READS:
     case RULE_SMALL_WRITES:
@@ -213,8 +217,9 @@ void finding_word(const struct census *census, struct finding *finding)
     case RULE_SEEKS:
         finding->summary = SAY("%s calls of %s, for %s reads and writes", in_full(load->calls).text, name,
                                in_full(load_transfers(&finding->chief->family->usage.load)).text);
-        finding->advice = "Keep the position in a variable and seek only when it changes, or use pread and pwrite, "
-                          "which take the offset.";
+        finding->advice = is_fortran(finding) ? "Take the records in order, or many at once, without rec= or pos=."
+                                              : "Keep the position in a variable and seek only when it changes, or use "
+                                                "pread and pwrite, which take the offset.";
         break;
     case RULE_FILE_PER_PROCESS:
         finding->summary = SAY(
@@ -249,10 +254,13 @@ const char *census_in_words(const struct census *census)
 {
     struct arena *arena = &census->analysis->lasting;
     const struct usage *all = &census->times[0];
-    const char *job = SAY("%s %s ran for %s", in_full((double)census->ranks).text,
+    const struct filter *filter = census->analysis->filter;
+    const char *job = SAY("%s %s ran%s", in_full((double)census->ranks).text,
                           census->analysis->info->is_process_tree ? (census->ranks == 1 ? "process" : "processes")
                                                                   : (census->ranks == 1 ? "rank" : "ranks"),
-                          in_seconds(census->seconds).text);
+                          census->seconds > 0 ? SAY(" for %s", in_seconds(census->seconds).text) : "");
+    if (all->ranks == 0 && (filter->has_pattern || filter->layers != 0))
+        return SAY("%s. No I/O call passes the filter.", job);
     if (all->ranks == 0)
         return SAY("%s, and made no I/O calls.", job);
     job = SAY("%s, read %s and wrote %s.", job, in_bytes(all->load.bytes[DEED_READ]).text,

@@ -63,9 +63,9 @@ json_t *graph_json(const struct graph *graph)
     }
     for (size_t i = 0; i < graph->edges.count; i++) {
         const struct graph_edge *edge = &VECTOR_ITEMS(graph->arena, &graph->edges, struct graph_edge)[i];
+        uint64_t count = edge->counts[0] + edge->counts[1];
         json_t *object = json_pack("{s:o, s:o, s:I}", "from", json_text(end_name(graph, edge->from, "start")), "to",
-                                   json_text(end_name(graph, edge->to, "end")), "count",
-                                   (json_int_t)(edge->counts[0] + edge->counts[1]));
+                                   json_text(end_name(graph, edge->to, "end")), "count", (json_int_t)count);
         add_comparison(object, graph, edge->counts[0], edge->counts[1]);
         json_array_append_new(edges, object);
     }
@@ -183,20 +183,24 @@ void graph_print_dot(FILE *out, const struct graph *graph, size_t most_nodes)
     fputs("digraph activities {\n"
           "  graph [fontname=Helvetica, fontsize=11, labelloc=t, ranksep=0.25, nodesep=0.25, tooltip=\" \"];\n"
           "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fontsize=10, color=\"#555555\"];\n"
-          "  edge [fontname=Helvetica, fontsize=9, color=\"#555555\", arrowsize=0.7];\n"
-          "  start [shape=ellipse, fillcolor=white, height=0.3];\n"
-          "  end [shape=ellipse, fillcolor=white, height=0.3, peripheries=2];\n",
+          "  edge [fontname=Helvetica, fontsize=9, color=\"#555555\", arrowsize=0.7];\n",
           out);
+    const struct graph_edge *edges = VECTOR_ITEMS(graph->arena, &graph->edges, struct graph_edge);
+    bool has_start = false, has_end = false;
+    for (const struct graph_edge *edge = edges; edge < edges + graph->edges.count; edge++) {
+        has_start |= edge->from == TERMINAL && is_shown[edge->to];
+        has_end |= edge->to == TERMINAL && is_shown[edge->from];
+    }
+    fputs(has_start ? "  start [shape=ellipse, fillcolor=white, height=0.3];\n" : "", out);
+    fputs(has_end ? "  end [shape=ellipse, fillcolor=white, height=0.3, peripheries=2];\n" : "", out);
     if (shown < count)
         fprintf(out, "  label=\"The %zu of %s activities with the greatest load\";\n", shown,
                 in_full((double)count).text);
     for (uint32_t i = 1; i <= count; i++)
         if (is_shown[i])
             print_node(out, graph, i, ranked[0].load);
-    for (size_t i = 0; i < graph->edges.count; i++) {
-        const struct graph_edge *edge = &VECTOR_ITEMS(graph->arena, &graph->edges, struct graph_edge)[i];
+    for (const struct graph_edge *edge = edges; edge < edges + graph->edges.count; edge++)
         if (is_shown[edge->from] && is_shown[edge->to])
             print_edge(out, graph, edge);
-    }
     fputs("}\n", out);
 }

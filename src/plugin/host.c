@@ -1,6 +1,7 @@
 /* The functions that a plugin calls. They report a mistake once the plugin has returned. */
 #include "analyze/lines.h"
 #include "compress/sort.h"
+#include "functions.h"
 #include "plugin/plugins.h"
 
 #include <fnmatch.h>
@@ -65,6 +66,21 @@ static struct choice parse_choice(rondo_host *host, const char *item)
     return choice;
 }
 
+/* A trace may well lack a function, but one that Rondo never traces is likely a slip. */
+static void warn_if_unknown(const struct choice *choice, const char *item)
+{
+#define AS_DESCRIPTOR(id, descriptor, ...) descriptor,
+    static const char *const DESCRIPTORS[] = {RONDO_FUNCTIONS(AS_DESCRIPTOR)};
+    bool is_known = choice->pattern == NULL && choice->role == NULL;
+    for (size_t i = 0; i < COUNT_OF(DESCRIPTORS) && !is_known; i++) {
+        char name[128] = "", role[32] = "";
+        is_known = sscanf(DESCRIPTORS[i], "%*s %127s %31s", name, role) == 2 &&
+                   (choice->role != NULL ? strcmp(choice->role, role) : fnmatch(choice->pattern, name, 0)) == 0;
+    }
+    if (!is_known)
+        fprintf(stderr, "rondo: a plugin asks for '%s', which matches nothing that 'rondo functions' lists\n", item);
+}
+
 static bool is_chosen(const struct choice *choice, const struct facts *facts)
 {
     return (choice->pattern != NULL && fnmatch(choice->pattern, facts->function->name, 0) == 0) ||
@@ -121,6 +137,8 @@ static void register_handler(rondo_host *host, const char *selector, const char 
     char *rest = arena_string(arena_of(host), selector, strlen(selector));
     for (const char *item; (item = strsep(&rest, ", ")) != NULL;) {
         struct choice choice = parse_choice(host, item);
+        if (plugins->analysis->crew->rank == 0)
+            warn_if_unknown(&choice, item);
         for (size_t i = 0; i < functions; i++)
             chosen[i] |= is_chosen(&choice, &plugins->analysis->facts[i]);
     }

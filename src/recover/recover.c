@@ -220,7 +220,8 @@ static bool refuse_empty(const struct recovery *recovery, rondo_error *error)
     if (catalog->jobs.count > 0)
         return set_error(error, "the spool has no job %016" PRIx64, recovery->run);
     if (catalog->problem[0] == '\0')
-        return set_error(error, "%s holds no journals; the job had recorded nothing yet", recovery->sources.spools[0]);
+        return set_error(error, "%s holds no journals; it is no spool, or the job had recorded nothing yet",
+                         recovery->sources.spools[0]);
     return set_error(error, "%s%s", catalog->problem,
                      catalog->unusable > 0 ? "" : "; a job that finishes removes its spool");
 }

@@ -5,7 +5,7 @@ struct planner {
     struct plan plan;
     struct vector threads;
     int last_mpi_thread;
-    bool has_library, has_own_mpiio;
+    bool has_library, has_own_mpiio, is_libc_only;
     struct layer_totals beneath[LAYERS]; /* calls that may be a library's */
     char refusal[256];
 };
@@ -52,7 +52,7 @@ static void note_total(const rondo_total *total, void *context)
     if (step->action == ACTION_NOTHING) {
         plan->start_seconds += total->seconds;
     } else if (step->action != ACTION_LOWER && step->action != ACTION_DESCEND &&
-               (is_top || layer_is_mpi(step->layer) || total->depth == 1)) {
+               (is_top || layer_is_mpi(step->layer) || total->depth == 1 || planner->is_libc_only)) {
         totals->seconds += total->seconds;
         totals->bytes += (double)total->bytes;
     }
@@ -92,7 +92,8 @@ static struct step_plan *plan_steps(struct replay *replay, struct arena *arena)
 struct plan plan_make(struct replay *replay, bool kept)
 {
     const rondo_info *info = rondo_trace_info(replay->trace);
-    struct planner planner = {.replay = replay, .last_mpi_thread = -1};
+    struct planner planner = {
+        .replay = replay, .last_mpi_thread = -1, .is_libc_only = rondo_trace_info(replay->trace)->lacks_mpi_calls};
     struct plan *plan = &planner.plan;
     arena_reset(&replay->call_arena);
     plan->steps = plan_steps(replay, kept ? replay->arena : &replay->call_arena);
@@ -105,9 +106,9 @@ struct plan plan_make(struct replay *replay, bool kept)
         replay_fail(replay, "RONDO_LOSSY rounded the ranks' loops differently, so their messages may not match; "
                             "record the job without it");
     /* Totals do not say what a call was beneath. */
-    if (planner.has_own_mpiio)
+    if (planner.has_own_mpiio && !planner.is_libc_only)
         planner.beneath[LAYER_POSIX] = (struct layer_totals){0};
-    if (planner.has_library)
+    if (planner.has_library || planner.is_libc_only)
         layer_totals_add(plan->original, planner.beneath, true);
     plan->original_seconds = info->seconds - plan->start_seconds;
     plan->thread_count = planner.threads.count;

@@ -141,6 +141,8 @@ void summary_of_run(const struct replay *replay, const struct plan *plan, const 
     if (rondo_trace_info(replay->trace)->is_partial)
         (void)printf("\nThe trace is partial. Calls past the last point that all ranks can reach: %lld\n",
                      all.not_reached);
+    if (rondo_trace_info(replay->trace)->lacks_mpi_calls)
+        (void)puts("\nA filter has left MPI calls out of the trace, so only its POSIX and stdio calls are reissued.");
     if (all.differed > 0)
         (void)printf("\nCalls with a different result than in the job: %lld, such as %s\n", all.differed,
                      all.first_difference);

@@ -32,8 +32,9 @@ static void put_value(struct sheet *sheet, const struct bars *chart, double x, d
 static void put_bar(struct sheet *sheet, const struct bars *chart, const struct bar *bar, double top, double thickness,
                     double scale)
 {
-    double x = LABELS, y = top, sum = 0;
-    for (size_t s = 0; s < series_count(chart); s++, y += chart->is_stacked ? 0 : thickness) {
+    double x = LABELS, sum = 0;
+    for (size_t s = 0; s < series_count(chart); s++) {
+        double y = chart->is_stacked ? top : top + thickness * (double)s;
         double value = bar->values[s], length = value > 0 ? fmax(1, value * scale) : 0;
         if (!(value > 0))
             continue;
@@ -48,7 +49,7 @@ static void put_bar(struct sheet *sheet, const struct bars *chart, const struct 
         sum += value;
     }
     if (chart->is_stacked)
-        put_value(sheet, chart, x, y + thickness / 2 + 3, sum);
+        put_value(sheet, chart, x, top + thickness / 2 + 3, sum);
 }
 
 void put_bars(struct sheet *sheet, const struct bars *chart)

@@ -18,7 +18,7 @@ static void put_fact(struct sheet *sheet, const char *name, const char *text)
 
 static void put_finding(struct sheet *sheet, const struct census *census, const struct finding *finding)
 {
-    double files = usage_files(&finding->usage);
+    double files = finding->all_files;
     put(sheet, "<li class=\"%s\"><h3>%s <small>score %.2f &middot; %s lost, %s of the run</small></h3><p>%s.",
         finding->score > 0.5 ? "high" : "low", finding->rule->name, finding->score, in_seconds(finding->seconds).text,
         in_percent(finding->share).text, as_text(sheet, finding->summary));
@@ -68,7 +68,7 @@ static void put_job(struct sheet *sheet, const struct report_wishes *wishes)
     put(sheet, "<header><h1>%s</h1><dl class=\"job\">",
         as_text(sheet, info->command[0] != '\0' ? info->command : "A job"));
     put_fact(sheet, info->is_process_tree ? "Processes" : "Ranks", in_full((double)info->ranks).text);
-    put_fact(sheet, "Ran for", in_seconds(info->seconds).text);
+    put_fact(sheet, "Ran for", info->seconds > 0 ? in_seconds(info->seconds).text : "");
     put_fact(sheet, "Started", date);
     put_fact(sheet, "User", info->user);
     put_fact(sheet, "Job", info->job_id);

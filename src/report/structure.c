@@ -9,7 +9,7 @@ void put_layers(struct sheet *sheet, const struct census *census)
                          .series = {"in the layer itself", "in those beneath it"}};
     begin_section(sheet, "layers", "Layers");
     put(sheet, "<div class=\"figures\"><figure>");
-    begin_table(sheet, "<Layer|Calls|Bytes|Time|Its own", false);
+    begin_table(sheet, "<Layer|Calls|Bytes|Time per rank|Its own", false);
     for (size_t i = 0; i < COUNT_OF(FROM_THE_TOP); i++) {
         const struct layer_time *layer = &census->layers[FROM_THE_TOP[i]];
         double all = 0;
@@ -34,7 +34,7 @@ void put_layers(struct sheet *sheet, const struct census *census)
 
 void put_graph(struct sheet *sheet, const struct mapping *mapping)
 {
-    enum { MOST_NODES = 32, FEWEST_NODES = 4, MOST_BYTES = 250000 };
+    enum { MOST_NODES = 24, FEWEST_NODES = 4, MOST_BYTES = 250000 };
     struct graph graph = graph_open(sheet->arena, mapping);
     rondo_error error;
     const char *svg = NULL;

@@ -26,7 +26,7 @@ static double accesses(const struct record *total, int direction)
 
 static void put_performance(struct sheet *sheet, struct counters *counters, const struct record *totals)
 {
-    begin_table(sheet, "<Layer|Read|Written|Reads|Writes|Slowest rank's time|Performance estimate", false);
+    begin_table(sheet, "<Layer|Read|Written|Reads|Writes|Time|Performance estimate", false);
     for (const enum module_id *id = SHOWN; id < SHOWN + COUNT_OF(SHOWN); id++) {
         if (counters->shelves[*id].count == 0)
             continue;
@@ -207,6 +207,8 @@ void put_summary(struct sheet *sheet, const struct census *census, struct counte
         return;
     }
     put_performance(sheet, counters, totals);
+    put_note(sheet, "As in Darshan, the time is the slowest rank's on its own files plus each shared file's slowest "
+                    "rank's, in the calls that Darshan counts.");
     put(sheet, "<div class=\"figures\">");
     put_time_split(sheet, census);
     put_pattern(sheet, &totals[MOD_POSIX]);

@@ -28,7 +28,7 @@ static struct entry *sorted(struct sheet *sheet, const struct lexicon *lexicon, 
     return entries;
 }
 
-#define USAGE_HEADINGS "Ranks|Calls|Read|Written|Mean size|Time|Bandwidth"
+#define USAGE_HEADINGS "Ranks|Calls|Read|Written|Mean size|Time of all ranks|Bandwidth of one"
 
 static void put_usage(struct sheet *sheet, const struct usage *usage)
 {
@@ -80,7 +80,7 @@ void put_files(struct sheet *sheet, const struct census *census)
         put_note(sheet, "No call named a file.");
         return;
     }
-    put_note(sheet, "# stands for a number that varies. Times are summed over ranks. Click a heading to sort.");
+    put_note(sheet, "# stands for a number that varies. Click a heading to sort.");
     begin_table(sheet, "<Name pattern|Files|Opens|" USAGE_HEADINGS, true);
     double files = 0;
     for (size_t i = 0; i < count; i++)

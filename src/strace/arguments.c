@@ -125,6 +125,10 @@ static char *read_words(struct line *line, char *at, enum detail detail, const s
     for (const char *word; at != NULL && at < end && (at = scan_string(scan_spaces(at + 1), &word)) != NULL;) {
         size_t length = strlen(word);
         out = (char *)memmove(out, word, length) + length;
+        if (*at == '.' && scan_literal(at, "...") != NULL) {
+            out = mempcpy(out, "...", 3);
+            at += 3;
+        }
         *out++ = ' ';
         at = scan_past_item(at);
         at = at != NULL && *at == ',' ? at : NULL;

@@ -297,7 +297,8 @@ static enum touch affect(struct action *action, struct path *path, struct openin
     const int64_t *values = action->values;
     switch (action->line->syscall->sort) {
     case S_SEEK:
-        opening->position = values[D_RESULT];
+        if (opening != NULL)
+            opening->position = values[D_RESULT];
         if (values[D_WHENCE] != named_encode(CONSTANTS(WHENCE_CONSTANTS), SEEK_END))
             return TOUCH_USE;
         path->size = wrapping_sub(values[D_RESULT], values[D_OFFSET]);

@@ -30,7 +30,10 @@ static uint64_t count_lines(struct analysis *analysis, const struct logs *logs)
             readable += piece->readable;
         }
         if (lines > 0 && readable == 0)
-            analysis_fail(analysis, "no line of %s is one that strace writes", log->path);
+            analysis_fail(
+                analysis,
+                "no line of %s is one that strace writes for a call; a packed log can come through a pipe, as '-'",
+                log->path);
         all += lines;
     }
     if (all == 0)
@@ -89,6 +92,7 @@ struct imported strace_import(struct analysis *analysis, const char *const *logs
                              parsed.unreadable.count,
                              first_unreadable(arena, &parsed),
                              tasks.has_durations,
-                             frame.has_fine_times,
+                             frame.has_times,
+                             frame.has_orphans,
                              tasks.has_guessed_directory ? tasks.directory->word->text : NULL};
 }

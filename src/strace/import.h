@@ -8,9 +8,9 @@ struct imported {
     uint64_t lines, calls, skipped, unfinished, processes;
     size_t trace_bytes;
     uint64_t unreadable;
-    const char *first_unreadable; /* "LOG:LINE: TEXT", or NULL */
-    bool has_durations, has_fine_times;
-    const char *guessed_directory; /* if a relative path was taken to start there */
+    const char *first_unreadable;               /* "LOG:LINE: TEXT", or NULL */
+    bool has_durations, has_times, has_orphans; /* as in merge.h */
+    const char *guessed_directory;              /* if a relative path was taken to start there */
 };
 
 /* The analysis needs no trace. `directory` is where the job was started, or NULL to use the current one. */

@@ -153,6 +153,7 @@ static struct task_thread *thread_of(struct merger *merger, const struct reader 
         parent->has_forked = true;
         return start_thread(merger, reader, pid, parent, clone_flags((char *)parent->arguments.data), reader->time);
     }
+    merger->frame.has_orphans |= nameless == NULL;
     if (nameless == NULL)
         return start_thread(merger, reader, pid, NULL, 0, reader->time);
     put_item(merger, &clan->threads, pid, nameless);
@@ -253,6 +254,7 @@ static int64_t open_reader(struct merger *merger, struct reader *reader, struct 
         has_lines |= piece->block.size > 0;
     }
     merger->frame.has_fine_times &= has_fractions || !has_lines;
+    merger->frame.has_times &= reader->clock != CLOCK_NONE || !has_lines;
     reader->next_piece = log->first;
     const char *dot = strrchr(log->path, '.');
     bool is_of_one = !has_pids && dot != NULL && dot[1] != '\0' && dot[1 + strspn(dot + 1, "0123456789")] == '\0';
@@ -310,7 +312,7 @@ struct timeframe logs_merge(struct logs *logs, struct tasks *tasks)
     merger->arena = arena;
     merger->readers = ARENA_NEW(arena, struct reader, logs->count);
     merger->heap = arena_array(arena, logs->count + 1, sizeof(void *));
-    merger->frame.has_fine_times = true;
+    merger->frame.has_times = merger->frame.has_fine_times = true;
     for (size_t i = 0; i < logs->count; i++) {
         merger->readers[i].index = i;
         firsts[i] = open_reader(merger, &merger->readers[i], &clans);

@@ -9,7 +9,8 @@
 struct timeframe {
     int64_t start; /* nanoseconds since 1970, or 0 if the logs do not say */
     int64_t length;
-    bool has_fine_times; /* in every log */
+    bool has_times, has_fine_times; /* in every log */
+    bool has_orphans;               /* some process came from no fork that a log shows */
 };
 
 /* Ends every thread. Adds to the unreadable lines. */

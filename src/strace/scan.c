@@ -104,6 +104,10 @@ static char *closing_angle(char *start)
 char *scan_path_of_descriptor(char *at, const char **path)
 {
     static const char DELETED[] = " (deleted)";
+    /* -X verbose names the number in a comment. */
+    if (at[0] == ' ' && at[1] == '/' && at[2] == '*' && strstr(at, "*/<") != NULL &&
+        strstr(at, "*/<") == strstr(at, "*/"))
+        at = strstr(at, "*/<") + 2;
     *path = NULL;
     if (*at != '<')
         return at;

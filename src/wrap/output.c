@@ -62,8 +62,11 @@ void output_check(struct output *output)
     if (error == 0)
         return;
     naming_default(fallback.path);
-    warn_of_path(output->path, error, "; it goes to ", directory_problem(fallback.path) == 0 ? fallback.path : NULL,
-                 "");
+    if (directory_problem(fallback.path) == 0)
+        warn_of_path(output->path, error, "; it goes to ", fallback.path, "");
+    else
+        warn_of_path(output->path, error, "; its spool stays for 'rondo recover', in ", "RONDO_SPOOL, TMPDIR or /tmp",
+                     "");
     *output = fallback;
 }
 

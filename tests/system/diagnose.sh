@@ -52,8 +52,27 @@ test_rank_imbalance() {
 
 test_file_per_process() {
     expect_found posix.c file-per-process 4
-    expect_json '.findings[0] | (.pattern | endswith("/out/step#.#")) and .ranks == [0, 1, 2, 3] and
-        .file_count > 7000 and .file_count < 9000' faulty.json
+    expect_json '.findings[0] | (.pattern | endswith("/out/step#.#")) and .ranks == [0, 1, 2, 3] and .file_count == 8000' faulty.json
+}
+
+test_one_reader_for_all_is_no_fault() {
+    expect_found posix.c all-read-all 4 redundant-reads
+}
+
+test_seeks_are_part_of_random_access() {
+    expect_found posix.c random-stream 2 random-access
+}
+
+test_a_missing_rank_is_not_an_idle_one() {
+    compile tests/programs/deaths.c
+    mkdir out
+    RONDO_OUTPUT=job.rondo launch 2 "$shared/deaths" abort >/dev/null 2>&1 || true
+    rm job.rondo.spool/*.1.0.0
+    rondo recover job.rondo.spool | grep -q 'rank 1: calls are missing'
+    expect_status 0 rondo diagnose --threshold min-share=0,min-seconds=0 job.rondo
+    grep -q small-writes stdout
+    grep -q partial stderr
+    expect_equal 0 "$(grep -c single-writer stdout)"
 }
 
 test_fortran_has_the_users_line() {

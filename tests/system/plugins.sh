@@ -47,6 +47,11 @@ test_handles_are_resolved() {
     expect_json -s 'map(select(.depth == 0) | [.offset, .datatype]) == [(0, 256, 16384, 16640) | [., "MPI_DOUBLE"]]' writes
 }
 
+test_a_selector_that_can_match_nothing_is_mentioned() {
+    expect_status 0 rondo analyze --plugin "$shared/probe.so" --arg on=pwrit,role:foo,H5Dwrite,role:sync "$shared/ring.rondo"
+    expect_equal "'pwrit' 'role:foo'" "$(grep -o "for '[^']*'" stderr | cut -c 5- | paste -s -d ' ')"
+}
+
 test_a_plugin_watches_a_replay() {
     launch 3 rondo replay "$shared/ring.rondo" --dir replayed --plugin "$shared/probe.so" --arg on=MPI_Send >output
     expect_equal 15 "$(grep -o '"type_size":24[^}]*"replayed":1' output | wc -l)"

@@ -57,7 +57,7 @@ test_tar_has_the_sizes_of_its_files() {
 
 test_a_forking_script_in_every_form_of_log() {
     local options
-    for options in '-f -tt -T -y' '-f -t' '-f -ttt -T -yy -i -n' '-f -r -T -xx -y -v -s 99' '-ff -tt -T' '-ff -y' '-f -X raw'; do
+    for options in '-f -tt -T -y' '-f -t' '-f -ttt -T -yy -i -n' '-f -r -T -xx -y -v -s 99' '-ff -tt -T' '-ff -y' '-f -X raw' '-f -y -X verbose'; do
         echo "strace $options"
         # shellcheck disable=SC2086 # words
         forks $options -o log
@@ -132,6 +132,12 @@ test_relative_paths_start_where_the_user_says() {
     import_text <<<'creat("a", 0600) = 3' 2>stderr
     expect_json ".[0].file == \"$PWD/a\"" calls
     grep -q -e --cwd stderr
+}
+
+test_what_a_log_cannot_tell_is_said() {
+    printf '%s\n' '1 chdir("/d") = 0 <0.1>' '2 mkdir("a", 0777) = 0 <0.1>' | import_text 2>stderr
+    grep -q 'lacks the forks' stderr
+    grep -q 'no timestamps' stderr
 }
 
 test_unreadable_lines_are_counted_and_the_first_is_shown() {

@@ -70,6 +70,32 @@ static void redundant_reads(const struct job *job)
         CHECK(pread(fd, job->data, ROOM, 0) == ROOM); /* redundant-reads */
 }
 
+static void random_stream(const struct job *job)
+{
+    enum { PIECES = 1 << 15, PIECE = 512 };
+    FILE *file = fdopen(prepare(job, PIECES * PIECE / MIB), "r");
+    unsigned place = 0;
+    for (int i = 0; job->is_faulty && i < PIECES; i++) {
+        place = (place * 69069 + 1) % PIECES;
+        CHECK(fseek(file, (long)place * PIECE, SEEK_SET) == 0);
+        CHECK(fread(job->data, PIECE, 1, file) == 1); /* random-stream */
+    }
+    CHECK(job->is_faulty || fread(job->data, ROOM, 1, file) == 1);
+}
+
+static void all_read_all(const struct job *job)
+{
+    enum { PIECES = 24 };
+    int fd = create("out/all.dat", 0);
+    CHECK(ftruncate(fd, (off_t)PIECES * ROOM) == 0);
+    for (int i = 0; i < PIECES; i++) {
+        if (job->is_faulty || job->rank == 0)
+            CHECK(read(fd, job->data, ROOM) == ROOM); /* all-read-all */
+        if (!job->is_faulty)
+            MPI_Bcast(job->data, ROOM, MPI_BYTE, 0, MPI_COMM_WORLD);
+    }
+}
+
 static void single_writer(const struct job *job)
 {
     int fd = create("out/all.dat", 0);
@@ -153,6 +179,8 @@ int main(int argc, char **argv)
                                           {"excess-seeks", excess_seeks},
                                           {"excess-sync", excess_sync},
                                           {"stdio-bulk", stdio_bulk},
+                                          {"random-stream", random_stream},
+                                          {"all-read-all", all_read_all},
                                           {"cm1", cm1},
                                           {NULL, NULL}};
     return run_plant(argc, argv, PLANTS);
