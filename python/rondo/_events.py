@@ -1,6 +1,7 @@
 """The calls of a trace as Arrow tables, and from there as data frames, Parquet files and Dask partitions."""
 
 import ctypes
+import json
 import os
 import shutil
 import tempfile
@@ -119,17 +120,20 @@ def _for_pandas(name: str, column: pa.ChunkedArray) -> Any:
     return _values(whole, whole.type.to_pandas_dtype())
 
 
-def to_frame(table: pa.Table) -> pd.DataFrame:
+def to_frame(table: pa.Table, first_row: int = 0) -> pd.DataFrame:
+    index = pd.RangeIndex(first_row, first_row + table.num_rows)
     with ThreadPoolExecutor(_THREADS) as pool:
         arrays = (pool.map if table.num_rows > _ROWS_AT_ONCE else map)(_for_pandas, table.column_names, table.columns)
-        return pd.DataFrame(dict(zip(table.column_names, arrays, strict=True)), copy=False)
+        return pd.DataFrame(dict(zip(table.column_names, arrays, strict=True)), index, copy=False)
 
 
 def partitions(handle: Handle, options: Options, calls: int) -> list[str]:
     return [f"{first} {last}" for first, last in handle.ask("partitions", [*options, ("calls", str(calls))])]
 
 
-def write_parquet(handle: Handle, options: Options, columns: list[str], calls: int, directory: Path) -> None:
+def write_parquet(
+    handle: Handle, options: Options, columns: list[str], calls: int, directory: Path, estimated: bool
+) -> None:
     """The files get their place only once they are whole."""
     import pyarrow.parquet as pq
 
@@ -137,7 +141,8 @@ def write_parquet(handle: Handle, options: Options, columns: list[str], calls: i
         raise FileExistsError(f"{directory} is not empty")
     # With pandas' own description, it reads integers that have gaps back as integers.
     empty = empty_table(handle, options).select(columns)
-    schema = empty.schema.with_metadata(pa.Schema.from_pandas(to_frame(empty), preserve_index=False).metadata)
+    description = pa.Schema.from_pandas(to_frame(empty), preserve_index=False).metadata
+    schema = empty.schema.with_metadata({**description, b"PANDAS_ATTRS": json.dumps({"estimated": estimated})})
     repeating = [name for name in columns if name not in ("offset", "start")]
     directory.mkdir(parents=True, exist_ok=True)
     work = Path(tempfile.mkdtemp(prefix=".", dir=directory))

@@ -68,7 +68,7 @@ def _text_of(message: "ctypes.Array[ctypes.c_char]") -> str:
 
 def _failure(message: "ctypes.Array[ctypes.c_char]") -> Error:
     """Damage within a stream is found only when that is read."""
-    text = _text_of(message)
+    text = _text_of(message).removeprefix("--")
     return TraceError(text) if "damaged" in text else Error(text)
 
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from . import _sizes
-from ._native import Error
+from . import _darshan
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,17 +23,15 @@ def _axes(ax: "Axes | None") -> "Axes":
     return plt.figure(figsize=(8, 4.5), layout="constrained").add_subplot()
 
 
-def sizes(totals: Mapping[str, Mapping[str, float | None]], module: str, ax: "Axes | None") -> "Axes":
-    modules = {"POSIX": "POSIX", "MPIIO": "MPI-IO", "H5D": "H5D", "HDF5": "H5D", "PNETCDF_VAR": "PNETCDF_VAR"}
-    name = modules.get(module.upper().replace("-", ""))
-    if name is None:
-        raise Error(f"module must be POSIX, MPI-IO, H5D or PNETCDF_VAR, which count sizes; not {module!r}")
+def sizes(totals: Mapping[str, Mapping[str, float | None]], module: str | None, ax: "Axes | None") -> "Axes":
+    lowest = next((name for name in _darshan.SIZED_MODULES if name in totals), "POSIX")
+    name = _darshan.module_named(module or lowest, _darshan.SIZED_MODULES)
     ax = _axes(ax)
-    places = np.arange(len(_sizes.LABELS))
+    places = np.arange(len(_darshan.SIZE_LABELS))
     for shift, direction, colour in [(-0.2, "read", _COLOURS[0]), (0.2, "write", _COLOURS[1])]:
-        counts = _sizes.histogram(totals.get(name, {}), direction.upper())
+        counts = _darshan.histogram(totals.get(name, {}), direction.upper())
         ax.bar(places + shift, counts, 0.4, label=direction, color=colour)
-    ax.set_xticks(places, _sizes.LABELS, rotation=30)
+    ax.set_xticks(places, _darshan.SIZE_LABELS, rotation=30)
     ax.set(xlabel="size, up to", ylabel="accesses", title=f"{name} access sizes", ylim=(0, None))
     ax.legend()
     return ax

@@ -1,6 +1,8 @@
 """An open trace. Each analysis is the C code of the command with the same name."""
 
+import numbers
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 import numpy as np
 import pandas as pd
 
-from . import _events, plots
+from . import _darshan, _events, plots
 from ._filters import Filters, options_of
 from ._native import Error, Handle
 
@@ -34,8 +36,8 @@ class Info(dict[str, Any]):
 
 
 def _at_least_one(name: str, number: int) -> int:
-    if number < 1:
-        raise Error(f"{name} must be at least 1, not {number}")
+    if not isinstance(number, numbers.Real) or number < 1:
+        raise Error(f"{name} must be a number from 1 on, not {number!r}")
     return int(number)
 
 
@@ -61,8 +63,13 @@ class Trace:
         self._handle = Handle(self.path)
         self._programs = [os.path.abspath(each) for each in ([exe] if isinstance(exe, str | os.PathLike) else exe)]
 
+    def _caveats(self) -> list[str]:
+        rounded = [f"rounded by up to {self.info.lossy_percent:g}%"] if self.info.lossy_percent else []
+        return rounded + ([] if self.info.complete else ["partial" if self.info.partial else "incomplete"])
+
     def __repr__(self) -> str:
-        return f"<rondo.Trace {str(self.path)!r}: {self.info.ranks:,} ranks, {self.info.calls:,} calls>"
+        caveats = "".join(f", {each}" for each in self._caveats())
+        return f"<rondo.Trace {str(self.path)!r}: {self.info.ranks:,} ranks, {self.info.calls:,} calls{caveats}>"
 
     def __reduce__(self) -> tuple[type["Trace"], tuple[Path, list[str]]]:
         return Trace, (self.path, self._programs)
@@ -102,10 +109,7 @@ class Trace:
         """A row for each of Darshan's records, and a column for each counter. `module` is POSIX, MPI-IO and so on."""
         records = self._ask("records", filters, per_rank=per_rank or None)["records"]
         if module is not None:
-            modules = {each["module"].replace("-", ""): each["module"] for each in records}
-            chosen = modules.get(module.upper().replace("-", ""))
-            if chosen is None:
-                raise Error(f"there is no record of the module {module}, only of: {', '.join(modules.values())}")
+            chosen = _darshan.module_named(module, _darshan.MODULES)
             records = [each for each in records if each["module"] == chosen]
         for each in records:
             each.update(each.pop("counters"))
@@ -116,9 +120,9 @@ class Trace:
         totals: dict[str, dict[str, float | None]] = self._ask("totals", filters)["totals"]
         return totals
 
-    def findings(self, thresholds: Mapping[str, float | str] | None = None, **filters: Unpack[Filters]) -> pd.DataFrame:
+    def findings(self, thresholds: Mapping[str, float | str] | str = "", **filters: Unpack[Filters]) -> pd.DataFrame:
         """The bottlenecks, with the one that loses most time first. Thresholds are such as {"small": "64KiB"}."""
-        text = ",".join(f"{name}={value}" for name, value in (thresholds or {}).items())
+        text = ",".join(f"{k}={v}" for k, v in thresholds.items()) if isinstance(thresholds, Mapping) else thresholds
         findings = self._ask("findings", filters, threshold=text or None)["findings"]
         return self._marked(pd.DataFrame(findings, columns=_FINDING_COLUMNS))
 
@@ -153,8 +157,9 @@ class Trace:
         if batch_size is None:
             table = _events.whole_table(self._handle, options, chosen, self.info.ranks, self.info.calls)
             return self._marked(_events.to_frame(table))
-        tables = _events.tables(self._handle, options, chosen, _at_least_one("batch_size", batch_size))
-        return (self._marked(_events.to_frame(table)) for table in tables)
+        rows = _at_least_one("batch_size", batch_size)
+        tables = _events.tables(self._handle, options, chosen, rows)
+        return (self._marked(_events.to_frame(table, index * rows)) for index, table in enumerate(tables))
 
     def _calls_in_partition(self, calls: int | None) -> int:
         """By default a small trace is cut in about sixteen."""
@@ -172,7 +177,7 @@ class Trace:
     ) -> None:
         """Writes the events to a new or empty directory, as a file for each run of ranks with about so many calls."""
         chosen, calls = _events.choose_columns(self._handle, columns), self._calls_in_partition(partition_size)
-        _events.write_parquet(self._handle, options_of(filters), chosen, calls, Path(directory))
+        _events.write_parquet(self._handle, options_of(filters), chosen, calls, Path(directory), not self.info.exact)
 
     def to_dask(
         self, *, columns: Sequence[str] | None = None, partition_size: int | None = None, **filters: Unpack[Filters]
@@ -186,8 +191,8 @@ class Trace:
         reader = _events.PartitionReader(content, options, chosen)
         return dd.from_map(reader, runs, meta=reader("0 -1"), label="rondo-events", enforce_metadata=False)
 
-    def plot_sizes(self, ax: "Axes | None" = None, *, module: str = "POSIX", **filters: Unpack[Filters]) -> "Axes":
-        """The reads and writes of one of Darshan's modules, by size."""
+    def plot_sizes(self, ax: "Axes | None" = None, *, module: str | None = None, **filters: Unpack[Filters]) -> "Axes":
+        """The reads and writes of one of Darshan's modules, by size. The default is the lowest that has any."""
         return plots.sizes(self.totals(**filters), module, ax)
 
     def plot_operations(self, ax: "Axes | None" = None, *, top: int = 15, **filters: Unpack[Filters]) -> "Axes":
@@ -206,4 +211,7 @@ def open(path: StrPath, *, exe: StrPath | Sequence[StrPath] = ()) -> Trace:
 
     Raises OSError if the file cannot be read, and TraceError if it is no sound trace.
     """
-    return Trace(path, exe)
+    trace = Trace(path, exe)
+    for caveat in trace._caveats():
+        warnings.warn(f"the trace {trace.path.name} is {caveat}", stacklevel=2)
+    return trace

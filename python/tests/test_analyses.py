@@ -24,6 +24,7 @@ def test_counters_are_the_commands(command, job):
         row = frame.loc[(each["module"], each["rank"], each["name"])].dropna().to_dict()
         assert {name: row[name] for name in each["counters"]} == each["counters"]
     assert rondo.open(job).counters("posix")["POSIX_WRITES"].dtype == "int64"
+    assert rondo.open(job).counters("pnetcdf_var").empty
 
 
 def test_findings_are_the_commands(command, traces):
@@ -53,6 +54,12 @@ def test_plots_show_the_numbers(traces):
     assert trace.plot_heatmap().collections[0].get_array().sum() == pytest.approx(16 << 20)
 
 
+def test_a_trace_that_is_not_whole_says_so(golden):
+    for name, words in [("lossy", "rounded by up to"), ("partial", "partial")]:
+        with pytest.warns(UserWarning, match=f"is {words}"):
+            assert f", {words}" in repr(rondo.open(golden / f"v1-{name}.rondo"))
+
+
 def test_bad_files_raise(traces, tmp_path):
     content, path = (traces / "stencil.rondo").read_bytes(), tmp_path / "bad.rondo"
     with pytest.raises(FileNotFoundError):
@@ -77,7 +84,7 @@ def test_bad_files_raise(traces, tmp_path):
         ("events", {"batch_size": 0}, rondo.Error, "batch_size"),
         ("events", {"ranks": 1}, TypeError, "ranks"),
         ("stats", {"by": "colour"}, rondo.Error, "colour"),
-        ("counters", {"module": "H5D"}, rondo.Error, "POSIX"),
+        ("counters", {"module": "NFS"}, rondo.Error, "POSIX"),
         ("findings", {"thresholds": {"tiny": 1}}, rondo.Error, "tiny"),
         ("heatmap", {"measure": "calls"}, rondo.Error, "written"),
     ],

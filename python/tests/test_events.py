@@ -57,7 +57,7 @@ def test_batches_join_to_the_whole(traces, size):
     trace = rondo.open(traces / "slow.rondo")
     batches = list(trace.events(batch_size=size))
     assert {len(batch) for batch in batches[:-1]} <= {size} and 0 < len(batches[-1]) <= size
-    pd.testing.assert_frame_equal(*(f.astype(str) for f in (pd.concat(batches, ignore_index=True), trace.events())))
+    pd.testing.assert_frame_equal(*(f.astype(str) for f in (pd.concat(batches), trace.events())))
 
 
 def test_a_frame_can_be_changed_and_outlives_its_trace(traces):
@@ -86,7 +86,8 @@ def test_totals_of_parquet(command, job, tmp_path):
     frame = pd.read_parquet(tmp_path / "new/calls")
     expect_totals(command, job, frame)
     assert len(list((tmp_path / "new/calls").iterdir())) == trace.info.ranks
-    assert frame["offset"].dtype == "Int64"
+    assert frame["offset"].dtype == "Int64" and frame.attrs == {"estimated": job.stem != "h5checkpoint"}
+    assert list(frame["call"].cat.categories) == sorted(set(frame["call"]))
     pd.testing.assert_frame_equal(frame.astype(str), trace.events().astype(str))
     with pytest.raises(FileExistsError):
         trace.to_parquet(tmp_path / "new")

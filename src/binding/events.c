@@ -62,6 +62,23 @@ static void choose_columns(struct event_reader *reader, const char *list)
         reader->wanted |= (uint32_t)(list == NULL || is_among(COLUMNS[i].name, list)) << i;
 }
 
+static int in_order(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* Pandas sorts categories by their numbers. */
+static void number_in_order(struct analysis *analysis, struct lexicon *words, bool of_layers)
+{
+    size_t count = rondo_function_count(analysis->trace);
+    const char **names = arena_array(&analysis->lasting, count + 1, sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] = of_layers ? analysis->facts[i].function->layer : analysis->facts[i].function->name;
+    qsort((void *)names, count, sizeof *names, in_order);
+    for (size_t i = 0; i < count; i++)
+        lexicon_add(words, names[i]);
+}
+
 static void open_reader(struct analysis *analysis, void *data)
 {
     struct event_reader *reader = data;
@@ -77,6 +94,8 @@ static void open_reader(struct analysis *analysis, void *data)
         builder->values.arena = builder->present.arena = builder->text.arena = builder->spelling.arena = arena;
         builder->words.arena = arena;
     }
+    number_in_order(analysis, &reader->builders[E_layer].words, true);
+    number_in_order(analysis, &reader->builders[E_call].words, false);
     memcpy(reader->earlier, reader->builders, sizeof reader->earlier);
     reader->functions = ARENA_NEW(arena, struct known_function, rondo_function_count(analysis->trace) + 1);
     for (size_t i = 0; i < rondo_function_count(analysis->trace); i++) {

@@ -77,9 +77,9 @@ extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMM
     "  --map P=NAME   name the place of all files under the directory P\n"                            \
     "  --regex R=NAME name the place of all paths that match; \\1 is a group, and the default name\n" \
     "  --components N how much of any other path is its place; 2 unless given\n"
-#define FILTER_HELP                                                       \
-    "  --rank LIST    only these ranks, such as 0,2-5 or 0-60:4\n"        \
-    "  --layer LIST   only these of posix,stdio,mpi,mpiio,hdf5,pnetcdf\n" \
+#define FILTER_HELP                                                              \
+    "  --rank LIST    only these ranks, such as 0,2-5 or 0-60:4\n"               \
+    "  --layer LIST   only these of posix,stdio,mpi,mpiio,hdf5,pnetcdf,region\n" \
     "  --file REGEX   only calls on files whose absolute path matches\n"
 
 bool parse_request(const struct command *command, struct request *request);

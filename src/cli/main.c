@@ -37,9 +37,8 @@ static void print_help(void)
     puts("\n'rondo COMMAND --help' describes a command, and 'rondo --version' names this release.\n"
          "Exit status: 0 done, 1 a difference found, 2 bad usage or bad input.\n\n"
          "Example:\n"
-         "  rondo-mpicc app.c -o app\n"
-         "  RONDO_OUTPUT=job.rondo mpiexec -n 4 ./app\n"
-         "  rondo dump --loops job.rondo");
+         "  mpiexec -n 4 rondo run -o job.rondo -- ./app\n"
+         "  rondo diagnose job.rondo");
 }
 
 static enum status run_command(const struct command *command, struct request *request)

@@ -39,6 +39,8 @@ struct diagnosis diagnose(const struct census *census, const struct thresholds *
 void finding_word(const struct census *census, struct finding *finding);
 /* Such as "ranks 0-3, 8". */
 const char *finding_ranks_text(const struct census *census, const struct finding *finding);
+/* With the call that took longest, if that took long. */
+const char *no_findings_in_words(const struct census *census);
 /* What the job spent on I/O, as a sentence. */
 const char *census_in_words(const struct census *census);
 

@@ -31,7 +31,8 @@ void diagnosis_print(FILE *out, const struct diagnosis *diagnosis)
     fprintf(out, "%s\nTimes are %s.%s\n", census_in_words(diagnosis->census), times_in_words(info),
             info->is_partial ? " The trace is partial." : "");
     if (diagnosis->count == 0)
-        fputs("\nNo findings.\n", out);
+        fprintf(out, "\n%s\n",
+                plain_text(&diagnosis->census->analysis->lasting, no_findings_in_words(diagnosis->census)));
     for (size_t i = 0; i < diagnosis->count; i++)
         print_finding(out, diagnosis->census, diagnosis->findings[i], i + 1);
 }

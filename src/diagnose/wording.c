@@ -250,6 +250,24 @@ const char *finding_ranks_text(const struct census *census, const struct finding
                : text;
 }
 
+const char *no_findings_in_words(const struct census *census)
+{
+    static const double NOTABLE_SHARE = 0.1;
+    struct arena *arena = &census->analysis->lasting;
+    const struct cell *longest = NULL;
+    for (size_t i = 0; i < census->cells.count; i++)
+        if (longest == NULL || census_cell(census, i)->usage.slowest.seconds > longest->usage.slowest.seconds)
+            longest = census_cell(census, i);
+    if (longest == NULL || longest->usage.slowest.seconds <= NOTABLE_SHARE * census->seconds)
+        return "No findings.";
+    const struct signs *signs = &longest->signs;
+    bool waits =
+        signs->mpi_seconds + signs->mpiio_seconds - signs->seconds_beneath_mpiio > longest->usage.load.seconds / 2;
+    return SAY("No findings. %s at %s took longest, %s%s.", longest->facts->function->name, longest->source->text,
+               in_seconds(longest->usage.slowest.seconds).text,
+               waits ? ", but mostly within MPI and not in the file system, as when ranks wait for each other" : "");
+}
+
 const char *census_in_words(const struct census *census)
 {
     struct arena *arena = &census->analysis->lasting;

@@ -46,7 +46,8 @@ void put_findings(struct sheet *sheet, const struct diagnosis *diagnosis)
     put(sheet, "<p>%s</p>\n", as_text(sheet, census_in_words(diagnosis->census)));
     if (diagnosis->count == 0) {
         put(sheet, "<p class=\"clear\">%s</p>\n",
-            sheet->analysis->info->timed ? "No findings." : "The trace has no times, which findings need.");
+            sheet->analysis->info->timed ? as_text(sheet, no_findings_in_words(diagnosis->census))
+                                         : "The trace has no times, which findings need.");
         return;
     }
     put(sheet, "<ol class=\"findings\">");

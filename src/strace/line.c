@@ -151,8 +151,10 @@ void line_parse(struct line *line, char *text, char *end, bool lacks_newline)
     line->has_fraction = false;
     bool is_closed = end > text && strchr(">)+-?", end[-1]) != NULL, ends_in_digit = end > text && is_digit(end[-1]);
     bool ends_in_result = lacks_newline && ends_in_digit && strrchr(text, ' ') > text && strrchr(text, ' ')[-1] == '=';
-    if (!is_digit(*text) && is_aside(text)) {
-        line->kind = LINE_IDLE;
+    /* strace escapes a carriage return, so this is several lines. */
+    bool is_joined = memchr(text, '\r', (size_t)(end - text)) != NULL;
+    if (is_joined || (!is_digit(*text) && is_aside(text))) {
+        line->kind = is_joined ? LINE_UNREADABLE : LINE_IDLE;
         return;
     }
     char *at = skip_notes(take_time(line, take_pid(line, scan_spaces(text))));

@@ -154,9 +154,10 @@ test_unreadable_lines_are_counted_and_the_first_is_shown() {
 test_bad_input_is_refused_and_writes_nothing() {
     echo 'not a log' >text
     echo 'close(3) = 0' >log
+    printf 'close(3) = 0\rclose(4) = 0\r' >returns
     : >empty
     local words
-    for words in 'strace text' 'strace empty' 'strace log text' 'strace missing' 'strace .' 'ltrace log' strace \
+    for words in 'strace text' 'strace returns' 'strace empty' 'strace log text' 'strace missing' 'strace .' 'ltrace log' strace \
         "strace $root/tests/golden/v1-posix.rondo"; do
         # shellcheck disable=SC2086 # words
         expect_status 2 rondo import $words -o job.rondo

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from .. import _sizes
+from .. import _darshan
 from .._native import Error, Handle
 
 SHARES = {
@@ -20,7 +20,7 @@ SHARES = {
     "collective_share": "MPI-IO accesses that are collective",
     "mpi_share": "calls that are MPI's",
 }
-SIZE_SHARES = [f"size_{label.replace(' ', '').lower()}_share" for label in _sizes.LABELS]
+SIZE_SHARES = [f"size_{label.replace(' ', '').lower()}_share" for label in _darshan.SIZE_LABELS]
 AMOUNTS = {"bytes": "bytes", "files": "files", "ranks": "ranks", "seconds": "run time", "throughput": "throughput"}
 
 
@@ -39,7 +39,7 @@ def _from_counters(totals: dict[str, dict[str, float | None]]) -> dict[str, Any]
     size, accesses = total(libc, *moved), total(libc, "READS", "WRITES")
     metadata = total(libc, "OPENS", "STATS", "SEEKS", "FSYNCS", "FDSYNCS", "FLUSHES")
     collective = total("MPIIO", "COLL_READS", "COLL_WRITES", "SPLIT_READS", "SPLIT_WRITES")
-    reads, writes = (_sizes.histogram(totals.get("POSIX", {}), direction) for direction in ("READ", "WRITE"))
+    reads, writes = (_darshan.histogram(totals.get("POSIX", {}), direction) for direction in ("READ", "WRITE"))
     return {
         "bytes": float(size),
         "read_bytes_share": _share(total(libc, "BYTES_READ"), size),

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _sizes
+from .. import _darshan
 from .clusters import Branch
 from .features import AMOUNTS, SHARES
 from .jobs import Skipped, printable
@@ -96,13 +96,13 @@ def _share_ranges(jobs: pd.DataFrame) -> str:
 def _access_sizes(jobs: pd.DataFrame) -> str:
     reads, writes = (np.sum(jobs[name].tolist(), axis=0) for name in ("reads_by_size", "writes_by_size"))
     scale, marks = 250 / max(1, max(reads + writes)), []
-    for row, size in enumerate(_sizes.LABELS):
+    for row, size in enumerate(_darshan.SIZE_LABELS):
         x, y, label = 90.0, 20 * row, size if size == "more" else f"to {size}"
         for colour, (verb, count) in enumerate([("reads", reads[row]), ("writes", writes[row])]):
             marks += [_bar(x, y, count * scale, colour, f"{label}: {count:,.0f} {verb}")] if count else []
             x += count * scale
         marks += [_label(84, y + 10, label), _label(x + 6, y + 10, _count(reads[row] + writes[row]), "start")]
-    return _chart("POSIX accesses by size", ["read", "write"], 440, 20 * len(_sizes.LABELS), marks)
+    return _chart("POSIX accesses by size", ["read", "write"], 440, 20 * len(_darshan.SIZE_LABELS), marks)
 
 
 def _commonest(jobs: pd.DataFrame, column: str) -> str:
