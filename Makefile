@@ -235,7 +235,7 @@ check: test-programs
 	$(Q)BUILD=$(BUILD) tests/run
 
 lint: $(GEN)/mpi_real.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
-	$(Q)BUILD=$(BUILD) tests/run tests/lint/*.sh
+	$(Q)BUILD=$(BUILD) ANALYZER_NODES=50000 tests/run tests/lint/*.sh
 
 format:
 	find include src tests examples bench -name '*.[ch]' -exec clang-format -i {} +

@@ -35,7 +35,7 @@ fuzz: all fuzzers $(BUILD)/tests/fuzz/forge
 
 sanitized:
 	$(Q)$(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(ASAN_FLAGS)' fuzz-programs $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/asan/%)
-	$(Q)$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread -Wno-tsan' \
+	$(Q)$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O0 -g -fsanitize=thread -Wno-tsan' \
 	    $(addprefix $(BUILD)/tsan/lib/,librondo-serial.a librondo-hooks.a rondo.wrap)
 
 test-programs: $(BUILD)/tests/fuzz/forge sanitized

@@ -5,11 +5,12 @@ compile_random() {
     compiler mpicc -D_GNU_SOURCE -O1 -fno-builtin -o "$shared/random_calls" "$root"/tests/programs/random_calls/*.c
 }
 
-# logged RANKS: the whole lines of the program's logs, each after its rank.
+# logged RANKS: the whole lines of the program's logs, each after its rank. A running program may fill in what was
+# read as zeros, so a log ends at the first.
 logged() {
     local rank
     for ((rank = 0; rank < $1; rank++)); do
-        [[ ! -e log.$rank ]] || { tr -d '\0' <"log.$rank" && echo; } | sed "\$d; s/^/$rank /"
+        [[ ! -e log.$rank ]] || { head -z -n 1 "log.$rank" | tr -d '\0' && echo; } | sed "\$d; s/^/$rank /"
     done
 }
 

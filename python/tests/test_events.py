@@ -34,6 +34,13 @@ def expect_as_dumped(command, path, *words, **filters):
         assert as_dumped(row, trace.info.exact) == {key: value for key, value in call.items() if value is not None}
 
 
+def expect_same_rows(*frames):
+    first, second = (
+        each.astype(dict.fromkeys(["file", "errno", "result_name", "args", "notes"], "string")) for each in frames
+    )
+    assert first.equals(second)
+
+
 def test_every_kind_of_call_is_as_dumped(command, golden):
     paths = sorted(golden.glob("*.rondo"))
     assert len(paths) > 10
@@ -57,7 +64,7 @@ def test_batches_join_to_the_whole(traces, size):
     trace = rondo.open(traces / "slow.rondo")
     batches = list(trace.events(batch_size=size))
     assert {len(batch) for batch in batches[:-1]} <= {size} and 0 < len(batches[-1]) <= size
-    pd.testing.assert_frame_equal(*(f.astype(str) for f in (pd.concat(batches), trace.events())))
+    expect_same_rows(pd.concat(batches), trace.events())
 
 
 def test_a_frame_can_be_changed_and_outlives_its_trace(traces):
@@ -88,7 +95,7 @@ def test_totals_of_parquet(command, job, tmp_path):
     assert len(list((tmp_path / "new/calls").iterdir())) == trace.info.ranks
     assert frame["offset"].dtype == "Int64" and frame.attrs == {"estimated": job.stem != "h5checkpoint"}
     assert list(frame["call"].cat.categories) == sorted(set(frame["call"]))
-    pd.testing.assert_frame_equal(frame.astype(str), trace.events().astype(str))
+    expect_same_rows(frame, trace.events())
     with pytest.raises(FileExistsError):
         trace.to_parquet(tmp_path / "new")
 

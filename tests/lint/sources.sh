@@ -14,8 +14,8 @@ test_clang_format() {
 
 test_clang_tidy() {
     cd "$root"
-    # The analyser's default budget for a function would take ten minutes in all.
-    local budget='-Xclang -analyzer-config -Xclang max-nodes=50000'
+    # The analyser's budget for a function decides the time. `make lint` gives it more than fits in a run of all tests.
+    local budget="-Xclang -analyzer-config -Xclang max-nodes=${ANALYZER_NODES:-8000}"
     # shellcheck disable=SC2086,SC2046 # the flags are lists
     c_files '*.c' | xargs -P 2 -I {} clang-tidy --quiet {} -- $LINT_FLAGS $budget \
         $(pkg-config --cflags hdf5-mpich) 2>&1 | awk '/error:|xargs:/ && !seen[$0]++'

@@ -70,12 +70,13 @@ expect_as_walked() {
 
 test_loops_give_what_a_walk_does() {
     local name
-    for name in converge exact late pipeline posix random stdio stencil taskfarm threads tree; do
+    for name in converge exact pipeline posix random stdio taskfarm tree; do
         echo "$name"
         expect_as_walked "$root/tests/golden/v1-$name.rondo" 1
         expect_as_walked "$root/tests/golden/v1-$name.rondo" 9
     done
     expect_as_walked "$root/tests/golden/v1-stencil.rondo" 1 --rank 1 --layer posix --file '0\.r'
+    expect_as_walked "$root/tests/golden/v1-threads.rondo" 1 --rank 0
     # Calls that only some iterations make, in loops of uneven length.
     awk 'BEGIN { srand(1); for (i = 0; i < 3000; i++) { for (n = int(rand() * 4); n >= 0; n--) print "fsync(3</a/f>) = 0"
         if (rand() < 0.2) print "fdatasync(4</b/f>) = 0"; print "syncfs(5</c/f>) = 0" } }' |

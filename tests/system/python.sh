@@ -20,7 +20,7 @@ setup() {
     mkdir source site
     cp -r "$root"/{python,src,include,configure.ac} source
     git -C source init -q && git -C source add . && git -C source -c user.name=test -c user.email=test commit -qm Test
-    CFLAGS='-O1 -Wall -Wextra -Werror' "$python" -m pip wheel -q --no-deps --no-index --no-cache-dir -w wheels \
+    CFLAGS='-Og -Wall -Wextra -Werror' "$python" -m pip wheel -q --no-deps --no-index --no-cache-dir -w wheels \
         "git+file://$PWD/source#subdirectory=python"
     rm -rf source
     "$python" -m pip install -q --no-deps --no-index --target package wheels/rondo-*.whl

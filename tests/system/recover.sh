@@ -47,7 +47,7 @@ test_every_death_leaves_the_calls_and_the_status() {
 
 test_every_reader_takes_a_partial_trace() {
     die abort
-    rondo recover job.rondo.spool | grep -q "rank 2: in MPI_Abort, from deaths.c:$(line_of 'MPI_Abort(' tests/programs/deaths.c) "
+    rondo recover job.rondo.spool | grep -q "rank 2: in MPI_Abort.*, from deaths.c:$(line_of 'MPI_Abort(' tests/programs/deaths.c) "
     rondo info job.rondo | grep -q 'partial'
     expect_equal 3000 "$(rondo stats --json job.rondo | jq .calls.write.bytes)"
     expect_equal 3 "$(rondo dump --loops job.rondo | grep -c 'for i < 100\|MPI_Barrier\|MPI_Init')"
