@@ -119,9 +119,11 @@ static void set_axes(struct loops *loops, struct line *line)
 /* Leaves in each loop how many of the symbol's values one iteration reads. */
 static void place_steady(struct loops *loops, const struct siblings *siblings)
 {
-    for (size_t i = 0; i < siblings->count; i++)
-        for (struct line *loop = siblings->lines[i]; loop != NULL; loop = loop->parent)
+    for (size_t i = 0; i < siblings->count; i++) {
+        siblings->lines[i]->per_iteration = 0;
+        for (struct line *loop = siblings->lines[i]->parent; loop != NULL; loop = loop->parent)
             loop->per_iteration = 0;
+    }
     for (size_t i = 0; i < siblings->count; i++) {
         struct line *line = siblings->lines[i];
         line->space = (struct space){.first = siblings->first};
