@@ -2,7 +2,7 @@
 
 FUZZERS = trace journal config wrappers strace
 FUZZ_CC = clang
-ASAN_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+ASAN_FLAGS = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # What supplies main(): libFuzzer, or a loop over the files named.
 FUZZ_MAIN = $(OBJ)/tests/fuzz/run_files.o
 FUZZ_PROGRAMS := $(addprefix $(BUILD)/tests/fuzz/,$(addsuffix _fuzz,$(FUZZERS)))
@@ -35,7 +35,7 @@ fuzz: all fuzzers $(BUILD)/tests/fuzz/forge
 
 sanitized:
 	$(Q)$(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(ASAN_FLAGS)' fuzz-programs $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/asan/%)
-	$(Q)$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O0 -g -fsanitize=thread -Wno-tsan' \
+	$(Q)$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O0 -g1 -fsanitize=thread -Wno-tsan' \
 	    $(addprefix $(BUILD)/tsan/lib/,librondo-serial.a librondo-hooks.a rondo.wrap)
 
 test-programs: $(BUILD)/tests/fuzz/forge sanitized

@@ -4,8 +4,8 @@
 . "$(dirname "$0")/../lib.sh"
 
 conda=$build/conda
-if [[ ! -e $conda/lib/libpnetcdf.so ]] && ! timeout 240 micromamba create -q -y -p "$conda" -c conda-forge \
-    'libpnetcdf=*=mpi_mpich*' mpi4py >/dev/null 2>&1; then
+if [[ ! -e $conda/lib/libpnetcdf.so ]] && ! timeout 240 micromamba create -q -y -p "$conda" --override-channels \
+    -c conda-forge 'libpnetcdf=*=mpi_mpich*' mpi4py >/dev/null 2>&1; then
     echo "skipped conda: micromamba could not install PnetCDF and mpi4py"
     exit
 fi

@@ -160,7 +160,7 @@ static void constants_and_strides_take_a_few_bytes(void)
 static void nested_strides_grow_with_depth_only(void)
 {
     for (int depth = 1; depth <= 6; depth++) {
-        for (int trial = 0; trial < 30; trial++) {
+        for (int trial = 0; trial < trials(30); trial++) {
             add_nest(depth, 3, depth <= 3 ? 30 : 7);
             ASSERT_AT_MOST(round_trip(), 8 + 12 * depth);
         }
@@ -216,7 +216,7 @@ static void values_wrap_at_64_bits(void)
 
 static void mixtures(void)
 {
-    for (int trial = 0; trial < 400; trial++) {
+    for (int trial = 0; trial < trials(400); trial++) {
         add_mixture((int)random_between(1, 30));
         round_trip();
     }
@@ -259,7 +259,7 @@ static struct slice series_of_values(size_t from)
 
 static void ranges_are_tallied(void)
 {
-    for (int trial = 0; trial < 1000; trial++, length = 0) {
+    for (int trial = 0; trial < trials(1000); trial++, length = 0) {
         renew_arenas();
         add_choices();
         struct series series = series_parse(&plain_arena, series_of_values(0));
@@ -273,7 +273,7 @@ static void ranges_are_tallied(void)
 
 static void mapped_series_are_joined(void)
 {
-    for (int trial = 0; trial < 1000; trial++, length = 0) {
+    for (int trial = 0; trial < trials(1000); trial++, length = 0) {
         renew_arenas();
         struct column joined = {0};
         for (int side = 0; side < 3; side++) {
@@ -323,7 +323,7 @@ static void a_pattern_after_noise_still_folds(void)
 /* A killed process leaves an uncommitted append. Rolling it back must give the column as it was before. */
 static void rollback_drops_the_last_append(void)
 {
-    for (int trial = 0; trial < 300; trial++, length = 0) {
+    for (int trial = 0; trial < trials(300); trial++, length = 0) {
         renew_arenas();
         add_mixture(8);
         struct column *column = ARENA_NEW(&logged_arena, struct column, 1);

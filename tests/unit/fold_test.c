@@ -197,7 +197,7 @@ static void trip_counts_may_vary_down_to_zero(void)
 
 static void regular_programs_are_as_small_as_their_source(void)
 {
-    for (int trial = 0; trial < 300; trial++) {
+    for (int trial = 0; trial < trials(300); trial++) {
         struct style style = {0};
         add_program(1 + trial % 4, &style, 30);
         ASSERT_AT_MOST(round_trip(), 4 * style.calls);
@@ -206,7 +206,7 @@ static void regular_programs_are_as_small_as_their_source(void)
 
 static void varying_programs_stay_near_their_source(void)
 {
-    for (int trial = 0; trial < 100; trial++) {
+    for (int trial = 0; trial < trials(100); trial++) {
         struct style style = {.varies = true, .fewest_trips = 2};
         add_program(1 + trial % 3, &style, 500);
         ASSERT_AT_MOST(round_trip(), 10 * style.calls);
@@ -215,7 +215,7 @@ static void varying_programs_stay_near_their_source(void)
 
 static void random_programs(void)
 {
-    for (int trial = 0; trial < 600; trial++) {
+    for (int trial = 0; trial < trials(600); trial++) {
         struct style style = {.alphabet = random_between(0, 6), .varies = true, .fewest_trips = random_between(0, 2)};
         add_program((int)random_between(1, 5), &style, random_between(1, 40));
         length = random_between(length / 2, length);
@@ -272,7 +272,7 @@ static void fibonacci_and_thue_morse_words(void)
 
 static void random_streams(void)
 {
-    for (int trial = 0; trial < 300; trial++) {
+    for (int trial = 0; trial < trials(300); trial++) {
         uint64_t alphabet = random_between(2, 6);
         add_random(random_between(1, 2000), alphabet);
         for (uint64_t pieces = random_between(0, 40); pieces > 0; pieces--) {
@@ -287,7 +287,7 @@ static void random_streams(void)
 /* A killed process leaves uncommitted pushes. Rolling them back must give the stream as it was before. */
 static void rollback_drops_the_last_push(void)
 {
-    for (int trial = 0; trial < 500; trial++) {
+    for (int trial = 0; trial < trials(500); trial++) {
         struct style style = {.alphabet = random_between(0, 5), .varies = true};
         add_random(20, 3);
         add_program(3, &style, 10);

@@ -11,6 +11,15 @@ static const struct test *current;
 static jmp_buf escape;
 static uint64_t random_state;
 
+int trials(int wanted)
+{
+#ifdef __SANITIZE_ADDRESS__
+    return (wanted + 3) / 4;
+#else
+    return wanted;
+#endif
+}
+
 /* SplitMix64 */
 uint64_t random_bits(void)
 {

@@ -30,6 +30,8 @@ void assert_at_most(double value, double bound, const char *text, const char *fi
 /* Empties both arenas. */
 void renew_arenas(void);
 
+/* How many of `wanted` random trials to make: all, or a quarter under AddressSanitizer, which is slow. */
+int trials(int wanted);
 uint64_t random_bits(void);
 /* From `low` to `high`, both included. */
 uint64_t random_between(uint64_t low, uint64_t high);

@@ -310,7 +310,7 @@ static void check_job(const struct program *program)
 
 static void short_jobs_of_any_width_round_trip(void)
 {
-    for (int round = 0; round < 120; round++) {
+    for (int round = 0; round < trials(120); round++) {
         struct program program =
             random_program((int)random_between(1, round % 10 == 0 ? 100 : 17), random_between(0, 300));
         check_job(&program);
@@ -319,7 +319,7 @@ static void short_jobs_of_any_width_round_trip(void)
 
 static void long_jobs_round_trip(void)
 {
-    for (int round = 0; round < 25; round++) {
+    for (int round = 0; round < trials(25); round++) {
         struct program program = random_program((int)random_between(1, 3), random_between(1000, 30000));
         check_job(&program);
     }
@@ -424,7 +424,7 @@ static uint64_t check_image(const struct stream *stream, const struct program *p
 static void a_recorder_without_memory_keeps_what_it_has(void)
 {
     int starved = 0;
-    for (int round = 0; round < 40; round++) {
+    for (int round = 0; round < trials(40); round++) {
         struct program program = random_program(1, 5000);
         struct stream stream;
         uint64_t progress = 0, lost;
@@ -457,7 +457,7 @@ static void a_killed_recorder_leaves_every_finished_call(void)
     volatile uint64_t *progress =
         mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CU_ASSERT_FATAL(progress != MAP_FAILED);
-    for (int round = 0; round < 150; round++) {
+    for (int round = 0; round < trials(150); round++) {
         struct program program = random_program(1, 100000);
         struct stream stream;
         open_stream(&stream, 0);
