@@ -13,6 +13,8 @@ build=$(cd "$root" && cd "${BUILD:-build}" && pwd -P) || exit
 . "$build/tools.sh" || exit
 PATH=$build/bin:$PATH
 export LC_ALL=C
+# All jobs run on one node. MPI starts a third sooner if it does not look for network cards.
+export HWLOC_COMPONENTS=-linuxio UCX_TLS=self,sm
 unset "${!RONDO_@}" PRELOAD
 way=relinked way_preload='' way_label='' once=() cases_left_out='' works=()
 

@@ -16,9 +16,9 @@ test_clang_tidy() {
     cd "$root"
     # The analyser's budget for a function decides the time. `make lint` gives it more than fits in a run of all tests.
     local budget="-Xclang -analyzer-config -Xclang max-nodes=${ANALYZER_NODES:-8000}"
-    # shellcheck disable=SC2086,SC2046 # the flags are lists
-    c_files '*.c' | xargs -P 2 -I {} clang-tidy --quiet {} -- $LINT_FLAGS $budget \
-        $(pkg-config --cflags hdf5-mpich) 2>&1 | awk '/error:|xargs:/ && !seen[$0]++'
+    # shellcheck disable=SC2016 # for the inner shell
+    c_files '*.c' | FLAGS="$LINT_FLAGS $budget $(pkg-config --cflags hdf5-mpich)" \
+        xargs -P 2 -n 12 sh -c 'clang-tidy --quiet "$@" -- $FLAGS' sh 2>&1 | awk '/error:|xargs:/ && !seen[$0]++'
 }
 
 test_shellcheck() {
