@@ -169,9 +169,10 @@ bool cursor_is_sound(const rondo_cursor *cursor, rondo_error *error)
     return rondo_cursor_error(cursor) == NULL || set_error(error, "%s", rondo_cursor_error(cursor));
 }
 
-static bool loops_admit_rank(int64_t rank, void *filter)
+static bool loops_admit_rank(int64_t rank, void *data)
 {
-    return filter_admits_rank(filter, rank);
+    const struct filter *filter = data;
+    return (filter->loops_end == 0 || rank < filter->loops_end) && filter_admits_rank(filter, rank);
 }
 
 static bool loops_admit_function(const rondo_function *function, void *filter)

@@ -13,7 +13,8 @@ struct rank_range {
 struct filter {
     size_t range_count;
     struct rank_range *ranges;
-    unsigned layers; /* a bit for each; 0 admits all */
+    int64_t loops_end; /* a listing of loops stops before this rank, unless it is 0 */
+    unsigned layers;   /* a bit for each; 0 admits all */
     bool has_pattern;
     regex_t pattern;
     struct last_match {

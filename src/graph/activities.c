@@ -1,5 +1,7 @@
 #include "graph/activities.h"
 
+#include <ctype.h>
+
 enum { GROUPS = 10 };
 
 struct place_pattern {
@@ -68,6 +70,15 @@ static const struct path_map *longest_prefix(const struct mapping *mapping, cons
     return best;
 }
 
+static void write_without_numbers(struct buffer *out, const char *path, const char *end)
+{
+    for (const char *at = path; at < end; at++)
+        if (!isdigit((unsigned char)*at))
+            write_bytes(out, at, 1);
+        else if (at == path || !isdigit((unsigned char)at[-1]))
+            write_bytes(out, "#", 1);
+}
+
 void mapping_write_place(const struct mapping *mapping, const char *path, struct buffer *out)
 {
     for (size_t i = 0; i < mapping->pattern_count; i++)
@@ -79,6 +90,8 @@ void mapping_write_place(const struct mapping *mapping, const char *path, struct
         end = strchrnul(end + 1, '/');
     if (map != NULL)
         write_bytes(out, map->new, strlen(map->new));
+    else if (mapping->hides_numbers)
+        write_without_numbers(out, path, end);
     else
         write_bytes(out, path, (size_t)(end - path));
 }

@@ -13,6 +13,7 @@ struct mapping {
     size_t pattern_count;
     struct place_pattern *patterns; /* tried in order, before the prefixes */
     int components;                 /* that are kept of any other path */
+    bool hides_numbers;             /* each number in those is written as # */
 };
 
 /* Takes texts "REGEX=NAME", or a regex whose first group or whole match is the name. The list ends with NULL. */

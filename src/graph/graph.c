@@ -203,7 +203,7 @@ static void finish_side(struct builder *builder)
     }
 }
 
-void graph_add_trace(struct graph *graph, struct analysis *analysis)
+bool graph_add_trace_within(struct graph *graph, struct analysis *analysis, size_t most_nodes)
 {
     struct arena *arena = &analysis->lasting;
     size_t tokens = rondo_index_count(analysis->trace), functions = rondo_function_count(analysis->trace);
@@ -218,8 +218,17 @@ void graph_add_trace(struct graph *graph, struct analysis *analysis)
         const struct facts *facts = &analysis->facts[i];
         alike[i] = facts->is_admitted && (facts->classes & RONDO_IO) ? param_bit(facts->file) : RONDO_LEAVE_OUT;
     }
-    for (int64_t rank = -1; analysis_next_rank(analysis, &rank);)
+    for (int64_t rank = -1; analysis_next_rank(analysis, &rank);) {
         if (analysis->info->has_exact_times || !add_loops(&builder, rank, alike))
             add_calls(&builder, rank);
+        if (graph_size(graph) > most_nodes)
+            return false;
+    }
     finish_side(&builder);
+    return true;
+}
+
+void graph_add_trace(struct graph *graph, struct analysis *analysis)
+{
+    graph_add_trace_within(graph, analysis, SIZE_MAX);
 }

@@ -46,6 +46,8 @@ struct graph {
 struct graph graph_open(struct arena *arena, const struct mapping *mapping);
 /* Adds the next side. */
 void graph_add_trace(struct graph *graph, struct analysis *analysis);
+/* The same, unless that makes more nodes than `most_nodes`. Then it stops early, and the graph is of no use. */
+bool graph_add_trace_within(struct graph *graph, struct analysis *analysis, size_t most_nodes);
 
 static inline size_t graph_size(const struct graph *graph)
 {

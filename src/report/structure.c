@@ -34,11 +34,17 @@ void put_layers(struct sheet *sheet, const struct census *census)
 
 void put_graph(struct sheet *sheet, const struct mapping *mapping)
 {
-    enum { MOST_NODES = 24, FEWEST_NODES = 4, MOST_BYTES = 250000 };
-    struct graph graph = graph_open(sheet->arena, mapping);
+    enum { MOST_NODES = 24, FEWEST_NODES = 4, MOST_BYTES = 250000, MOST_ACTIVITIES = 1000 };
+    struct mapping places = *mapping;
+    struct graph graph = graph_open(sheet->arena, &places);
     rondo_error error;
     const char *svg = NULL;
-    graph_add_trace(&graph, sheet->analysis);
+    /* Otherwise a file for each rank would cost memory for each rank, and the few nodes shown would say little. */
+    if (!graph_add_trace_within(&graph, sheet->analysis, MOST_ACTIVITIES)) {
+        places.hides_numbers = true;
+        graph = graph_open(sheet->arena, &places);
+        graph_add_trace(&graph, sheet->analysis);
+    }
     begin_section(sheet, "graph", "Graph");
     if (graph_size(&graph) == 0) {
         put_note(sheet, "There are no calls on files to show.");
@@ -53,6 +59,8 @@ void put_graph(struct sheet *sheet, const struct mapping *mapping)
         return;
     }
     put_note(sheet, "Which call on which place came right after which, and how often. Darker boxes took more time.");
+    if (places.hides_numbers)
+        put_note(sheet, "The places are many, so # stands for any number in their names.");
     put(sheet, "<div class=\"graph\">%s</div>\n", strstr(svg, "<svg"));
 }
 
@@ -99,9 +107,20 @@ static bool put_tree(struct sheet *sheet, char *text)
     return *text == '\0';
 }
 
+/* The listing takes memory for each rank. Returns the first that it leaves out, or 0. */
+static int64_t first_unlisted_rank(const struct analysis *analysis)
+{
+    enum { MOST_RANKS = 4096 };
+    for (int64_t rank = 0, count = 0; rank < analysis->info->ranks; rank++)
+        if (filter_admits_rank(analysis->filter, rank) && ++count > MOST_RANKS)
+            return rank;
+    return 0;
+}
+
 void put_loops(struct sheet *sheet)
 {
     struct excerpt *excerpt = ARENA_NEW(sheet->arena, struct excerpt, 1);
+    int64_t unlisted = sheet->analysis->filter->loops_end = first_unlisted_rank(sheet->analysis);
     rondo_loop_filter filter = filter_for_loops(sheet->analysis->filter);
     rondo_error error;
     FILE *out = fopencookie(excerpt, "w", (cookie_io_functions_t){.write = keep_start});
@@ -117,6 +136,9 @@ void put_loops(struct sheet *sheet)
     put(sheet, "<div class=\"tree\">");
     bool is_whole = put_tree(sheet, excerpt->text) && !excerpt->is_cut;
     put(sheet, "</div>\n");
+    if (unlisted > 0)
+        put(sheet, "<p class=\"note\">Ranks from %s on are left out. <code>--rank</code> picks others.</p>\n",
+            in_full((double)unlisted).text);
     if (!is_whole)
         put_note(sheet, "This is only the start. <code>rondo dump --loops</code> lists all.");
 }

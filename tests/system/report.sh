@@ -91,12 +91,20 @@ test_the_page_stays_small() {
         for (n = 0; n < 24; n++) name = name (n == 2 ? "/" : substr("abcdef&&", 1 + int(rand() * 8), 1))
         printf "%d 10:00:%09.6f write(3<%s>, \"\"..., 10) = 10 <0.0004>\n", i % 64 + 1, i / 2000, name } }' |
         rondo import strace - -o files.rondo
-    "$build/bench/simulate" stencil 4096 ranks.rondo >/dev/null
+    "$build/bench/simulate" stencil 4352 ranks.rondo >/dev/null
     local name
     for name in files ranks; do
         rondo report "$name.rondo" -o page.html
         (($(stat -c %s page.html) < 1500000))
     done
+    # What would take memory for each rank is cut short, and the page says so.
+    grep -qF '>pwrite+/out/restart_#.r#<' page.html
+    grep -qF '>ranks 0-4095:<' page.html
+    grep -qF 'Ranks from 4,096 on are left out' page.html
+    rondo report --rank 4350-4351 ranks.rondo -o page.html
+    grep -qF '>pwrite+/out/restart_000010.r4351<' page.html
+    grep -qF '>ranks 4350-4351:<' page.html
+    expect_equal 0 "$(grep -c 'Ranks from' page.html)"
 }
 
 run_cases "$@"
