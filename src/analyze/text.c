@@ -2,6 +2,8 @@
 
 #include "format/text.h"
 
+#include <ctype.h>
+
 /* The next character, or its escape in `room`. */
 static struct slice take_plain(struct slice *text, char room[5])
 {
@@ -32,4 +34,13 @@ const char *plain_text(struct arena *arena, const char *text)
     }
     write_bytes(&out, "", 1);
     return (const char *)out.data;
+}
+
+void write_masking_numbers(struct buffer *out, const char *text, size_t size, char mask)
+{
+    for (size_t i = 0; i < size; i++)
+        if (!isdigit((unsigned char)text[i]))
+            write_bytes(out, &text[i], 1);
+        else if (i == 0 || !isdigit((unsigned char)text[i - 1]))
+            write_bytes(out, &mask, 1);
 }

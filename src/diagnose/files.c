@@ -1,6 +1,6 @@
 #include "diagnose/files.h"
 
-#include <ctype.h>
+#include "analyze/text.h"
 
 /* Names without numbers, such as those of mkstemp, would each make a family. */
 enum { MOST_FILES = 1 << 19, MOST_FAMILIES = 4096, FAMILIES_IN_DIRECTORY = 256, MOST_DIRECTORIES = 2048 };
@@ -17,13 +17,8 @@ static size_t directory_size(const char *path)
 static const char *key_of(struct buffer *key, const char *path, size_t size)
 {
     key->size = 0;
-    char *to = (char *)buffer_room(key, size + 1);
-    for (size_t i = 0; i < size; i++)
-        if (!isdigit((unsigned char)path[i]))
-            *to++ = path[i];
-        else if (i == 0 || !isdigit((unsigned char)path[i - 1]))
-            *to++ = '0';
-    *to = '\0';
+    write_masking_numbers(key, path, size, '0');
+    write_bytes(key, "", 1);
     return (const char *)key->data;
 }
 

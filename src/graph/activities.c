@@ -1,6 +1,6 @@
 #include "graph/activities.h"
 
-#include <ctype.h>
+#include "analyze/text.h"
 
 enum { GROUPS = 10 };
 
@@ -70,15 +70,6 @@ static const struct path_map *longest_prefix(const struct mapping *mapping, cons
     return best;
 }
 
-static void write_without_numbers(struct buffer *out, const char *path, const char *end)
-{
-    for (const char *at = path; at < end; at++)
-        if (!isdigit((unsigned char)*at))
-            write_bytes(out, at, 1);
-        else if (at == path || !isdigit((unsigned char)at[-1]))
-            write_bytes(out, "#", 1);
-}
-
 void mapping_write_place(const struct mapping *mapping, const char *path, struct buffer *out)
 {
     for (size_t i = 0; i < mapping->pattern_count; i++)
@@ -91,7 +82,7 @@ void mapping_write_place(const struct mapping *mapping, const char *path, struct
     if (map != NULL)
         write_bytes(out, map->new, strlen(map->new));
     else if (mapping->hides_numbers)
-        write_without_numbers(out, path, end);
+        write_masking_numbers(out, path, (size_t)(end - path), '#');
     else
         write_bytes(out, path, (size_t)(end - path));
 }
