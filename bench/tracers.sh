@@ -26,8 +26,12 @@ find_peers() {
     add_peer dxt DARSHAN darshan-dxt-parser
     add_peer recorder RECORDER recorder-summary
     add_peer pilgrim PILGRIM pilgrim2text
-    [[ -z ${IOR-} || -x $IOR ]] || fail "bench: IOR must be the path of a program, and $IOR is none"
-    [[ -z ${IOR-} ]] || IOR=$(realpath "$IOR")
+    local name
+    for name in IOR MINIAMR FLASH_IO FLASH_IO_LONG; do
+        [[ -n ${!name-} ]] || continue
+        [[ -f ${!name} && -x ${!name} ]] || fail "bench: $name must be the path of a program, and ${!name} is none"
+        printf -v "$name" %s "$(realpath "${!name}")"
+    done
 }
 
 # labels_of TRACER...: sets the array `headings`.
