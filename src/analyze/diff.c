@@ -1,5 +1,7 @@
 #include "analyze/diff.h"
 
+#include "format/polls.h"
+
 #include <string.h>
 
 static bool maps_to(const struct path_map *map, const char *from, const char *to)
@@ -85,17 +87,39 @@ static const char *differing_aspect(const struct comparison *comparison, const r
     return a->bytes != b->bytes ? "bytes" : a->offset != b->offset ? "offset" : NULL;
 }
 
-static struct difference compare_rank(const struct comparison *comparison, int64_t rank)
+static bool is_empty_poll(const rondo_call *call)
 {
-    struct difference found = {.rank = rank};
+    return call != NULL && poll_found_nothing(call, poll_answer(call->function));
+}
+
+/* Both sides have just made such a poll. */
+static void pass_empty_polls(const struct comparison *comparison, struct difference *found)
+{
+    for (size_t side = 0; side < 2; side++) {
+        while (is_empty_poll(found->calls[side])) {
+            found->calls[side] = filter_next(comparison->filter, comparison->cursors[side]);
+            found->extra_polls[side]++;
+            found->index += side == 0;
+        }
+    }
+}
+
+static void compare_rank(const struct comparison *comparison, struct difference *found)
+{
     for (size_t side = 0; side < 2; side++)
-        rondo_cursor_seek(comparison->cursors[side], rank);
-    for (;; found.index++) {
+        rondo_cursor_seek(comparison->cursors[side], found->rank);
+    bool follows_poll = false;
+    for (found->index = 0;; found->index++) {
         for (size_t side = 0; side < 2; side++)
-            found.calls[side] = filter_next(comparison->filter, comparison->cursors[side]);
-        found.what = differing_aspect(comparison, found.calls[0], found.calls[1]);
-        if (found.what != NULL || found.calls[0] == NULL)
-            return found;
+            found->calls[side] = filter_next(comparison->filter, comparison->cursors[side]);
+        found->what = differing_aspect(comparison, found->calls[0], found->calls[1]);
+        if (found->what != NULL && follows_poll && is_empty_poll(found->calls[0]) != is_empty_poll(found->calls[1])) {
+            pass_empty_polls(comparison, found);
+            found->what = differing_aspect(comparison, found->calls[0], found->calls[1]);
+        }
+        if (found->what != NULL || found->calls[0] == NULL)
+            return;
+        follows_poll = is_empty_poll(found->calls[0]);
     }
 }
 
@@ -105,8 +129,9 @@ struct difference diff_find(const struct comparison *comparison)
     for (int64_t rank = 0; rank < comparison->ranks && found.what == NULL; rank++) {
         if (rondo_cursor_error(comparison->cursors[0]) != NULL || rondo_cursor_error(comparison->cursors[1]) != NULL)
             break;
+        found.rank = rank;
         if (filter_admits_rank(comparison->filter, rank))
-            found = compare_rank(comparison, rank);
+            compare_rank(comparison, &found);
     }
     return found;
 }

@@ -1,4 +1,5 @@
-/* Finds the first call in which two traces differ, rank by rank. Times and call sites do not count. */
+/* Finds the first call in which two traces differ, rank by rank. Times and call sites do not count, nor does the length
+ * of a run of polls that found nothing. */
 #ifndef RONDO_ANALYZE_DIFF_H
 #define RONDO_ANALYZE_DIFF_H
 
@@ -23,6 +24,7 @@ struct difference {
     int64_t rank;
     uint64_t index;             /* among the rank's calls that the filter admits */
     const rondo_call *calls[2]; /* NULL past the rank's end; valid until the cursors move */
+    uint64_t extra_polls[2];    /* so far: empty polls by which a run of them was longer than the other trace's */
 };
 
 /* Also stops when a cursor fails, which the caller must check. */

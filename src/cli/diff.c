@@ -41,6 +41,11 @@ static enum status report(struct request *request, const struct comparison *comp
     }
     if (found.what != NULL)
         (json ? print_json_difference : print_difference)(&found);
+    else if (found.extra_polls[0] + found.extra_polls[1] > 0)
+        printf(json ? "{\"equal\":true,\"extra_polls\":[%" PRIu64 ",%" PRIu64 "]}\n"
+                    : "the traces differ only in polls that found nothing: runs of them are %" PRIu64
+                      " calls longer in the first, and %" PRIu64 " in the second\n",
+               found.extra_polls[0], found.extra_polls[1]);
     else if (json)
         puts("{\"equal\":true}");
     return found.what == NULL ? STATUS_DONE : STATUS_DIFFERENT;
@@ -76,7 +81,7 @@ const struct command DIFF_COMMAND = {
     .help =
         "Usage: rondo diff [--summary] [--json] [--map OLD=NEW]... [--rank LIST] [--layer LIST] [--file REGEX] A B\n"
         "Compares calls, parameters and results, but not times or call sites. Prints the first difference and\n"
-        "exits with 1, or prints nothing and exits with 0.\n\n"
+        "exits with 1, or exits with 0. Runs of polls that found nothing may differ in length; it says if they do.\n\n"
         "  --summary      list each function's totals and times instead; * marks counts or bytes that differ\n"
         "  --json         print one JSON object\n"
         "  --map OLD=NEW  a path that starts with OLD equals the one that starts with NEW\n" FILTER_HELP "\n"

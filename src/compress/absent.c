@@ -17,7 +17,7 @@ static struct bundle try_to_widen(struct arena *arena, struct bundle one, struct
     *field = field_of_members(arena, buffer_slice(&ranks));
     contents.part.streams = absence.count;
     if (absence.timed)
-        contents.timing.groups->streams = absence.count;
+        contents.timing.groups->streams = contents.timing.pace.pacings->streams = absence.count;
     return bundle_of_contents(arena, &contents);
 }
 

@@ -2,6 +2,7 @@
 #include "compress/field.h"
 #include "compress/lists.h"
 #include "compress/merge.h"
+#include "compress/pace_export.h"
 #include "compress/peers.h"
 #include "compress/series.h"
 #include "compress/stream.h"
@@ -274,7 +275,7 @@ static void export_order(struct exporter *exporter, struct field *fields)
     for (size_t i = 0; i < COUNT_OF(values); i++)
         fields[STREAM_START + i] = constant_field(exporter, (int64_t)values[i], 0);
     for (size_t c = 0; c < COUNT_OF(order->edge_columns); c++)
-        fields[STREAM_EDGE_COLUMNS + c] =
+        fields[edge_field(c)] =
             field_of_series(exporter->arena, series_of(exporter, exporter->image, &order->edge_columns[c]), 0);
 }
 
@@ -324,15 +325,24 @@ static void export_tallies(struct exporter *exporter, struct vector *timers, str
     }
 }
 
-static void export_timers(struct exporter *exporter, struct job_clock clock, struct group *group)
+/* For each entity, its token in the image, or 0. */
+static const ref *tokens_by_entity(struct exporter *exporter)
+{
+    ref *tokens = ARENA_NEW(exporter->arena, ref, exporter->entities.count);
+    for (size_t e = 0; e < exporter->entities.count; e++)
+        if (VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity)[e].type == ENTITY_TOKEN)
+            tokens[e] = VECTOR_ITEMS(exporter->arena, &exporter->sources, ref)[e];
+    return tokens;
+}
+
+static void export_timers(struct exporter *exporter, const ref *tokens, struct job_clock clock, struct group *group)
 {
     double scale = exporter->state->nanoseconds_per_tick;
     struct vector timers = {0};
     for (uint32_t e = 0; e < exporter->entities.count; e++) {
-        ref source = VECTOR_ITEMS(exporter->arena, &exporter->sources, ref)[e];
-        if (VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity)[e].type != ENTITY_TOKEN || source == 0)
+        if (tokens[e] == 0)
             continue;
-        const struct token *token = arena_at(exporter->image, source);
+        const struct token *token = arena_at(exporter->image, tokens[e]);
         export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_GAP}, token->gaps);
         export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_DURATION}, token->durations);
         struct histogram span = {.min = clock.process_start + (double)token->first_start * scale,
@@ -356,11 +366,6 @@ static double export_timeline(const struct stream_state *state, struct job_clock
         double start = clock.process_start + (double)own * own_width;
         double end = start + own_width < finish ? start + own_width : finish;
         io_time += (double)state->timeline.epochs[own][TIME_IN_IO] * scale;
-        /* A call and the gap before it must stay whole. */
-        double place = start / width * TIMING_PHASES / TIMING_EPOCHS;
-        struct phase *phase = &group->phases[place < TIMING_PHASES ? (size_t)place : TIMING_PHASES - 1];
-        phase->calls += (double)state->timeline.epochs[own][PACE_CALLS];
-        phase->gaps += (double)state->timeline.epochs[own][PACE_GAPS] * scale;
         for (size_t e = 0; e < TIMING_EPOCHS; e++) {
             double low = (double)e * width, high = e + 1 == TIMING_EPOCHS ? end : low + width;
             double overlap = (high < end ? high : end) - (low > start ? low : start);
@@ -379,7 +384,10 @@ static struct timing export_timing(struct exporter *exporter, struct job_clock c
     timing.membership = series_of(exporter, exporter->arena, &(struct column){0});
     timing.epoch_width = timing_epoch_width(clock.job_length);
     timing.groups->streams = 1;
-    export_timers(exporter, clock, timing.groups);
+    const ref *tokens = tokens_by_entity(exporter);
+    export_timers(exporter, tokens, clock, timing.groups);
+    timing.pace =
+        pace_export(exporter->image, tokens, exporter->entities.count, &exporter->numbers, clock, exporter->arena);
     double io_time = export_timeline(state, clock, timing.epoch_width, timing.groups);
     timing.most_io = timing.least_io = (struct rank_time){state->rank, io_time};
     for (const struct stream_slow_call *call = state->slow; call < state->slow + TIMING_SLOW_CALLS; call++)

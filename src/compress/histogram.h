@@ -45,6 +45,14 @@ ALWAYS_INLINE void tally_add(struct tally *tally, uint64_t ticks)
         tally->not_min = ~ticks;
 }
 
+static inline struct tally_bin tally_total(const struct tally *tally)
+{
+    struct tally_bin total = {0, 0};
+    for (size_t i = 0; i < HISTOGRAM_BINS; i++)
+        total = (struct tally_bin){total.count + tally->bins[i].count, total.sum + tally->bins[i].sum};
+    return total;
+}
+
 /* Times that go into one bin, and are no new minimum or maximum. A zeroed window holds none. */
 struct tally_window {
     uint64_t low, width;

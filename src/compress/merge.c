@@ -16,7 +16,8 @@ struct bundle bundle_of_contents(struct arena *arena, const struct contents *con
 
 struct contents contents_parse(struct arena *arena, struct stored_contents stored)
 {
-    struct contents contents = {.part = part_parse(arena, stored.calls), .exact = stored.exact};
+    struct contents contents = {
+        .part = part_parse(arena, stored.calls), .exact = stored.exact, .calls_bytes = stored.calls.size};
     contents.timing = timing_parse(arena, stored.timing, contents.part.entity_count);
     return contents;
 }
@@ -90,7 +91,8 @@ static struct contents join(struct arena *arena, struct arena *spare, struct con
     uint32_t *renumbered = ARENA_NEW(arena, uint32_t, right.part.entity_count);
     struct contents joined = {.part = merge_parts(arena, spare, &left.part, &right.part, renumbered)};
     joined.timing = are_final ? timing_append(arena, &left.timing, &right.timing, renumbered)
-                              : timing_merge(arena, &left.timing, &right.timing, renumbered);
+                              : timing_merge(arena, &left.timing, &right.timing, renumbered,
+                                             larger(left.calls_bytes, right.calls_bytes));
     struct buffer exact = {.arena = arena};
     if (left.exact.size > 0 || right.exact.size > 0) {
         add_exact(&exact, &left);

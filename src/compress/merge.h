@@ -12,6 +12,7 @@
 /* Where a process lies in the job, in nanoseconds. All streams of a job give the same length. */
 struct job_clock {
     double process_start, job_length;
+    uint64_t width; /* the job's ranks or streams, or 0 if that is not known */
 };
 
 /* `image` is the arena of a stream that is between calls, or that has been rolled back. Its limit holds for the work.
@@ -47,6 +48,7 @@ struct contents {
     struct part part;
     struct timing timing;
     struct slice exact; /* a record for each stream, or nothing */
+    size_t calls_bytes; /* that the part was parsed from */
 };
 
 struct stored_contents {

@@ -22,8 +22,8 @@ enum entity_type {
 };
 
 enum { TOKEN_FUNCTION, TOKEN_SITE, TOKEN_NAMES };
-/* Root and host are links; the host's value is its row. Then come those of struct stream_order. The last two, which a
- * trace may lack, link to tokens for the outermost and innermost calls that were under way. */
+/* Root and host are links; the host's value is its row. Then come those of struct stream_order. A trace may lack the
+ * last three. The stops link to tokens for the outermost and innermost calls that were under way. */
 enum {
     STREAM_ROOT,
     STREAM_RANK,
@@ -36,6 +36,7 @@ enum {
     STREAM_EDGE_COLUMNS,
     STREAM_STOP = STREAM_EDGE_COLUMNS + 3,
     STREAM_STOP_BENEATH,
+    STREAM_EDGE_LAGS,
     STREAM_FIELDS
 };
 
@@ -47,13 +48,22 @@ enum stop {
 };
 
 /* Before call number `at` of its stream, another actor had finished `count` calls. With EDGE_GATE in place of an actor,
- * every actor whose last epoch is below `count` had finished all of its calls. */
+ * every actor whose last epoch is below `count` had finished all of its calls.
+ *
+ * An edge with a lag also says that the call began so long after that, or with EDGE_START after the job did. With
+ * EDGE_BUSY, the lag is the part of the gap before the call in which the stream was not waiting for others. */
 struct edge {
     int64_t at, actor, count;
+    int64_t lag; /* a code of log_scale.h for 1 + the microseconds, or 0 */
 };
 
 /* A count is stored as its difference from the last one for an actor with the same remainder. */
-enum { EDGE_GATE = -1, EDGE_PREDICTORS = 64 };
+enum { EDGE_GATE = -1, EDGE_START = -2, EDGE_BUSY = -3, EDGE_PREDICTORS = 64, EDGE_COLUMNS = 4, EDGE_LAG_BITS = 5 };
+
+static inline size_t edge_field(size_t column)
+{
+    return column + 1 < EDGE_COLUMNS ? STREAM_EDGE_COLUMNS + column : STREAM_EDGE_LAGS;
+}
 
 struct variant {
     size_t link; /* 1 + an entity, or 0 */

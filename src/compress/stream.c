@@ -13,6 +13,7 @@ bool stream_open(struct stream *stream)
     _Static_assert(sizeof(struct stream_state) < 32768, "a new arena holds it without growing");
     stream->state = ARENA_NEW(&stream->arena, struct stream_state, 1);
     stream->state->nanoseconds_per_tick = 1;
+    stream->state->long_gap = STREAM_LONG_GAP;
     fold_forget_cursor(&stream->state->fold);
     arena_header(&stream->arena)->root = arena_ref(&stream->arena, stream->state);
     return true;
@@ -258,6 +259,33 @@ struct keyed_tally *stream_find_tally(struct stream *stream, ref *list, uint32_t
     return entry;
 }
 
+struct gap_request {
+    struct keyed_tally *entry;
+    uint64_t gap;
+};
+
+static void add_long_gaps(struct stream *stream, void *data)
+{
+    *(ref *)data = arena_ref(&stream->arena, ARENA_NEW(&stream->arena, struct long_gaps, 1));
+}
+
+static void add_long_gap(struct stream *stream, void *data)
+{
+    const struct gap_request *request = data;
+    long_gaps_add(&stream->arena, arena_at(&stream->arena, request->entry->long_gaps),
+                  tally_total(&request->entry->tally).count, request->gap);
+}
+
+uint64_t stream_sort_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap)
+{
+    enum { SHIFT_AFTER_LONG = 2 };
+    bool is_long = gap > stream->state->long_gap >> entry->limit_shift &&
+                   (entry->long_gaps != 0 || transact(stream, add_long_gaps, &entry->long_gaps)) &&
+                   transact(stream, add_long_gap, &(struct gap_request){entry, gap});
+    entry->limit_shift = is_long ? SHIFT_AFTER_LONG : 0;
+    return is_long ? 0 : gap;
+}
+
 void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration)
 {
     struct stream_slow_call *slow = state->slow;
@@ -268,18 +296,21 @@ void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uin
 }
 
 struct usual_times stream_time_anew(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
-                                    uint64_t bytes)
+                                    uint64_t bytes, uint64_t longest)
 {
     const struct stream_state *state = stream->state;
     start = larger(start, state->idle);
     uint64_t gap = start - state->idle, duration = larger(start, end) - start;
-    struct tally *durations = stream_durations(stream, token, bytes), *gaps = stream_gaps(stream, token);
+    struct tally *durations = stream_durations(stream, token, bytes);
+    struct keyed_tally *gaps = stream_gaps(stream, token);
     struct usual_times usual = {.previous = state->previous};
     stream_time(stream, token, start, end, bytes);
-    usual.gaps = tally_window_around(gaps, gap, UINT64_MAX);
+    if (gaps->limit_shift == 0)
+        usual.gaps = tally_window_around(&gaps->tally, gap, state->long_gap);
     /* One that may be among the slowest must be looked at. */
     usual.durations = tally_window_around(
-        durations, duration, token->traits.activity == ACTIVITY_COMMUNICATION ? UINT64_MAX : state->slow[0].duration);
+        durations, duration,
+        token->traits.activity == ACTIVITY_COMMUNICATION ? longest : smaller(longest, state->slow[0].duration));
     return usual;
 }
 
@@ -290,6 +321,7 @@ void stream_add_edge(struct stream *stream, struct edge edge)
     stream_put(stream, &order->edge_columns[0], edge.at);
     stream_put(stream, &order->edge_columns[1], edge.actor);
     stream_put(stream, &order->edge_columns[2], wrapping_sub(edge.count, *last));
+    stream_put(stream, &order->edge_columns[3], edge.lag);
     *last = edge.count;
     IN_ORDER();
     order->edges += !stream->full;

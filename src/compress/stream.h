@@ -9,10 +9,14 @@
 
 #include "compress/exact.h"
 #include "compress/fold.h"
+#include "compress/long_gaps.h"
 #include "compress/part.h"
 #include "compress/timing.h"
 
 enum { STREAM_TOKEN_NAMES = 2, STREAM_SITE_FRAMES = 6, STREAM_DEPTHS = 6 };
+
+/* Ticks: about 12 microseconds of a cycle counter. Recording a long gap takes a few thousandths of that. */
+enum { STREAM_LONG_GAP = 1 << 15 };
 
 enum activity { ACTIVITY_COMMUNICATION, ACTIVITY_METADATA, ACTIVITY_READ, ACTIVITY_WRITE };
 
@@ -60,6 +64,9 @@ struct token_traits {
 struct keyed_tally {
     ref next;
     uint32_t key;
+    /* Of gaps. After a long one a shorter one counts as long too, or gaps near the limit would keep changing sides. */
+    ref long_gaps;
+    uint32_t limit_shift;
     struct tally tally;
 };
 
@@ -91,7 +98,7 @@ struct stream_order {
     uint64_t calls;
     uint64_t start; /* in a process tree: microseconds into the job at which its program began */
     uint64_t actor, last_epoch, edges;
-    struct column edge_columns[3];
+    struct column edge_columns[EDGE_COLUMNS];
     int64_t counts[EDGE_PREDICTORS];
 };
 
@@ -118,7 +125,9 @@ struct stream_state {
     struct early_call early[STREAM_DEPTHS];
     struct name_row host;
     ref previous;                                    /* the last token of depth 0 */
-    uint64_t idle;                                   /* since it ended */
+    uint64_t idle;                                   /* since it ended, moved on by the tracer's own time */
+    uint64_t overhead, unmeasured;                   /* that time so far, and what each gap still holds of it */
+    uint64_t long_gap;                               /* above this, a gap is long */
     struct stream_slow_call slow[TIMING_SLOW_CALLS]; /* fastest first */
     struct fold fold;
     struct timeline timeline;
@@ -147,6 +156,8 @@ struct token *stream_token(struct stream *stream, const struct token_key *key, c
 void stream_put_unpredicted(struct stream *stream, struct column *column, int64_t value);
 void stream_push_unpredicted(struct stream *stream, ref token);
 struct keyed_tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
+/* Before a gap that is long, or follows a long one, is tallied. Returns it if it is brief, and else 0. */
+uint64_t stream_sort_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap);
 void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration);
 void stream_add_edge(struct stream *stream, struct edge edge);
 /* With exact timing: a call of this depth starts, or with EXACT_END the innermost one ends. */
@@ -190,21 +201,20 @@ ALWAYS_INLINE struct tally *stream_durations(struct stream *stream, struct token
     return &entry->tally;
 }
 
-ALWAYS_INLINE struct tally *stream_gaps(struct stream *stream, struct token *token)
+ALWAYS_INLINE struct keyed_tally *stream_gaps(struct stream *stream, struct token *token)
 {
-    enum { PREDECESSORS = 4 };
     struct keyed_tally *entry = arena_at(&stream->arena, token->gaps);
     if (UNLIKELY(token->gaps == 0 || entry->key != stream->state->previous))
-        entry = stream_find_tally(stream, &token->gaps, stream->state->previous, PREDECESSORS);
-    return &entry->tally;
+        entry = stream_find_tally(stream, &token->gaps, stream->state->previous, GAP_PREDECESSORS);
+    return entry;
 }
 
 /* Adds a call of depth 0 to the epoch in which it ended, but for the times that timeline_add() shares out. */
 ALWAYS_INLINE void stream_count_in_epoch(struct stream_state *state, uint64_t *epoch, enum activity activity,
-                                         uint64_t start, uint64_t end, uint64_t bytes)
+                                         uint64_t brief_gap, uint64_t end, uint64_t bytes)
 {
     epoch[PACE_CALLS]++;
-    epoch[PACE_GAPS] += start - state->idle;
+    epoch[PACE_GAPS] += brief_gap;
     state->idle = end;
     if (activity == ACTIVITY_COMMUNICATION)
         return;
@@ -232,9 +242,13 @@ static inline void stream_time(struct stream *stream, struct token *token, uint6
         return;
 
     enum activity activity = token->traits.activity;
-    tally_add(stream_gaps(stream, token), start - state->idle);
+    struct keyed_tally *gaps = stream_gaps(stream, token);
+    uint64_t gap = start - state->idle;
+    uint64_t brief_gap =
+        UNLIKELY(gap > state->long_gap || gaps->limit_shift != 0) ? stream_sort_gap(stream, gaps, gap) : gap;
+    tally_add(&gaps->tally, gap);
     uint64_t *epoch = timeline_add(&state->timeline, measure_of(activity), state->idle, start, end);
-    stream_count_in_epoch(state, epoch, activity, start, end, bytes);
+    stream_count_in_epoch(state, epoch, activity, brief_gap, end, bytes);
     state->previous = arena_ref(&stream->arena, token);
     if (activity != ACTIVITY_COMMUNICATION && UNLIKELY(end - start > state->slow[0].duration))
         stream_note_slow(state, state->previous, start, end - start);
@@ -246,9 +260,10 @@ struct usual_times {
     ref previous;
 };
 
-/* stream_time() for a call of depth 0. Until the token is timed in another way, the result holds for as many bytes. */
+/* stream_time() for a call of depth 0. Until the token is timed in another way, the result holds for as many bytes,
+ * and for calls that take up to `longest`. */
 struct usual_times stream_time_anew(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
-                                    uint64_t bytes);
+                                    uint64_t bytes, uint64_t longest);
 
 /* False, with nothing done, unless the times are the usual ones. */
 ALWAYS_INLINE bool stream_time_as_usual(struct stream_state *state, const struct usual_times *usual,
@@ -260,7 +275,7 @@ ALWAYS_INLINE bool stream_time_as_usual(struct stream_state *state, const struct
                  usual->previous != state->previous || end >= state->timeline.until))
         return false;
     uint64_t *epoch = timeline_add(&state->timeline, measure_of(activity), state->idle, start, end);
-    stream_count_in_epoch(state, epoch, activity, start, end, bytes);
+    stream_count_in_epoch(state, epoch, activity, gap, end, bytes);
     window_add(&usual->gaps, gap);
     window_add(&usual->durations, duration);
     state->previous = symbol;

@@ -15,7 +15,7 @@ enum measure {
     BYTES_WRITTEN,
     /* These pace a replay, which knows how many calls it has made but not the job's time. */
     PACE_CALLS,
-    PACE_GAPS,
+    PACE_GAPS, /* the brief ones */
     MEASURES
 };
 

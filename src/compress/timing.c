@@ -57,10 +57,6 @@ void group_add(struct arena *arena, struct group *into, const struct group *from
     for (size_t e = 0; e < TIMING_EPOCHS; e++)
         for (size_t m = 0; m < PACE_CALLS; m++)
             into->epochs[e][m] += from->epochs[e][m];
-    for (size_t p = 0; p < TIMING_PHASES; p++) {
-        into->phases[p].calls += from->phases[p].calls;
-        into->phases[p].gaps += from->phases[p].gaps;
-    }
 }
 
 const struct timer *timing_find(const struct group *group, size_t token, size_t *count)
@@ -87,40 +83,6 @@ void timing_note_slow(struct timing *timing, struct slow_call call)
             timing->slow[at] = timing->slow[at - 1];
     if (at < TIMING_SLOW_CALLS)
         timing->slow[at] = call;
-}
-
-/* Whether spreading two phases' computation evenly would move more than `tolerance` of it. */
-static bool are_unlike(struct phase a, struct phase b, double tolerance)
-{
-    double moved = (a.gaps * b.calls - b.gaps * a.calls) / (a.calls + b.calls);
-    return moved > tolerance || -moved > tolerance;
-}
-
-static size_t join_like_phases(const struct group *group, double tolerance, struct phase *joined)
-{
-    size_t count = 0;
-    for (const struct phase *phase = group->phases; phase < group->phases + TIMING_PHASES; phase++) {
-        if (phase->calls == 0)
-            continue;
-        if (count == 0 || are_unlike(joined[count - 1], *phase, tolerance))
-            joined[count++] = (struct phase){0, 0};
-        joined[count - 1].calls += phase->calls;
-        joined[count - 1].gaps += phase->gaps;
-    }
-    return count;
-}
-
-static void write_phases(const struct group *group, double epoch_width, bool final, struct buffer *out)
-{
-    struct phase joined[TIMING_PHASES];
-    const struct phase *phases = final ? joined : group->phases;
-    size_t count = final ? join_like_phases(group, epoch_width / 64 * (double)group->streams, joined) : TIMING_PHASES;
-    write_unsigned(out, count);
-    for (size_t i = 0; i < count; i++) {
-        /* An error in a count of calls would move every later phase. */
-        write_rounded(out, phases[i].calls, final ? 2 * FINAL_BITS : MERGING_BITS);
-        write_rounded(out, phases[i].gaps, final ? FINAL_BITS : MERGING_BITS);
-    }
 }
 
 static void write_group(const struct group *group, bool final, struct buffer *out)
@@ -160,11 +122,6 @@ static void read_group(struct input *input, size_t entities, struct group *group
     for (size_t m = 0; m < PACE_CALLS; m++)
         for (size_t e = 0; e < TIMING_EPOCHS; e++)
             group->epochs[e][m] = read_rounded(input);
-    size_t phases = read_below(input, TIMING_PHASES + 1);
-    for (size_t i = 0; i < phases; i++) {
-        group->phases[i].calls = read_rounded(input);
-        group->phases[i].gaps = read_rounded(input);
-    }
 }
 
 static void write_rank_time(struct buffer *out, struct rank_time value, unsigned bits)
@@ -196,10 +153,9 @@ void timing_write(const struct timing *timing, bool final, struct buffer *out)
         write_rank_time(out, (struct rank_time){timing->slow[i].rank, timing->slow[i].duration}, bits);
         write_rounded(out, timing->slow[i].start, bits);
     }
-    for (size_t g = 0; g < timing->group_count; g++) {
+    for (size_t g = 0; g < timing->group_count; g++)
         write_group(&timing->groups[g], final, out);
-        write_phases(&timing->groups[g], timing->epoch_width, final, out);
-    }
+    pace_write(&timing->pace, final, out);
 }
 
 struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entities)
@@ -222,5 +178,6 @@ struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entit
     timing.groups = ARENA_NEW(arena, struct group, timing.group_count);
     for (size_t g = 0; g < timing.group_count; g++)
         read_group(&input, entities, &timing.groups[g]);
+    timing.pace = pace_read(&input, entities);
     return timing;
 }

@@ -6,9 +6,10 @@
 #define RONDO_COMPRESS_TIMING_H
 
 #include "compress/histogram.h"
+#include "compress/pace.h"
 #include "compress/timeline.h"
 
-enum { TIMING_GROUPS = 16, TIMING_EPOCHS = 32, TIMING_PHASES = 128, TIMING_SLOW_CALLS = 5 };
+enum { TIMING_GROUPS = 16, TIMING_EPOCHS = 32, TIMING_SLOW_CALLS = 5 };
 
 enum timer_kind {
     TIMER_GAP,      /* computation before the token; the key is 1 + the token before it, or 0 for any other */
@@ -24,17 +25,11 @@ struct timer {
     struct histogram histogram;
 };
 
-/* Some consecutive calls of depth 0, and the computation before them. */
-struct phase {
-    double calls, gaps;
-};
-
 struct group {
     uint64_t streams;
     size_t timer_count;
     struct timer *timers;                     /* by token, kind and key */
-    double epochs[TIMING_EPOCHS][PACE_CALLS]; /* summed over its streams, as are the phases */
-    struct phase phases[TIMING_PHASES]; /* equal parts of the epochs until the final form, which joins like ones */
+    double epochs[TIMING_EPOCHS][PACE_CALLS]; /* summed over its streams */
 };
 
 struct slow_call {
@@ -56,6 +51,7 @@ struct timing {
     struct rank_time most_io, least_io;
     size_t slow_count;
     struct slow_call slow[TIMING_SLOW_CALLS];
+    struct pace pace;
 };
 
 /* The narrowest power of two for which the epochs cover a job. */
@@ -72,8 +68,10 @@ struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entit
 /* A final timing is rounded to about 0.4%. */
 void timing_write(const struct timing *timing, bool final, struct buffer *out);
 
-/* Joins the timing of the following streams, whose entity e is now `renumbered[e]`. Both arguments are used up. */
-struct timing timing_merge(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered);
+/* Joins the timing of the following streams, whose entity e is now `renumbered[e]`. Both arguments are used up. The
+ * pace may take about as many bytes as the calls do. */
+struct timing timing_merge(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered,
+                           size_t calls_bytes);
 /* The same without joining groups, which the final form no longer allows. */
 struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered);
 /* Spends bins, and as a last resort groups, on what takes time, until the final form is within its budget. */

@@ -1,11 +1,13 @@
 /* Decides which streams share their times. */
 #include "compress/column.h"
+#include "compress/log_scale.h"
 #include "compress/timing.h"
 
 #include <float.h>
 
 enum {
     MEMBERSHIP_BYTES = 1024,
+    PACE_BYTES = 1024,
     MODEST_BYTES = 2048,
     BUDGET_BYTES = 3072,
     BUDGET_BYTES_PER_TIMER = 16, /* of the largest group, since every token needs its time */
@@ -15,11 +17,6 @@ enum {
 static const double ALIKE = 0.1, TOLERABLE = 0.35;
 
 static const double TRIFLING = 0.002;
-
-static double magnitude(double value)
-{
-    return value < 0 ? -value : value;
-}
 
 /* Sums a token's gaps or durations for each stream, and moves past them. */
 static double take_time(const struct group *group, size_t *at, uint32_t token, enum timer_kind kind)
@@ -46,16 +43,14 @@ static double distance_by_token(const struct group *a, const struct group *b)
     return apart / total;
 }
 
-/* The same by epoch. Computation weighs more: other ranks wait for it, so averaging it shortens a replay, and the
- * small losses of many joins add up. */
+/* The same by epoch. */
 static double distance_by_epoch(const struct group *a, const struct group *b)
 {
-    enum { COMPUTING_WEIGHT = 16 };
     double apart = 0, total = 1, a_share = 1 / (double)a->streams, b_share = 1 / (double)b->streams;
     for (size_t e = 0; e < TIMING_EPOCHS; e++) {
         for (size_t m = 0; m <= TIME_IN_IO; m++) {
             double x = a->epochs[e][m] * a_share, y = b->epochs[e][m] * b_share;
-            apart += magnitude(x - y) * (m == TIME_COMPUTING ? COMPUTING_WEIGHT : 1);
+            apart += magnitude(x - y);
             total += x + y;
         }
     }
@@ -184,15 +179,18 @@ struct timing timing_append(struct arena *arena, struct timing *left, struct tim
         return *left;
     struct timing both = side_by_side(arena, left, right, renumbered);
     both.membership = joint_membership(arena, left, right, begin_joining(arena, &both).group_of);
+    both.pace = pace_merge(arena, &left->pace, &right->pace, renumbered, 0);
     return both;
 }
 
-struct timing timing_merge(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered)
+struct timing timing_merge(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered,
+                           size_t calls_bytes)
 {
     if (left->group_count == 0 || right->group_count == 0)
         return (struct timing){0};
     struct timing merged = side_by_side(arena, left, right, renumbered);
     struct joining joining = begin_joining(arena, &merged);
+    merged.pace = pace_merge(arena, &left->pace, &right->pace, renumbered, PACE_BYTES + calls_bytes);
     merged.most_io = right->most_io.time > left->most_io.time ? right->most_io : left->most_io;
     merged.least_io = right->least_io.time < left->least_io.time ? right->least_io : left->least_io;
     while (join_closest(arena, &joining, merged.group_count > TIMING_GROUPS ? DBL_MAX : ALIKE))
@@ -211,7 +209,7 @@ static double time_of(const struct group *group)
     return total;
 }
 
-/* A token loses all its gaps or none, and together they are at most TRIFLING of the group's time. The phases and the
+/* A token loses all its gaps or none, and together they are at most TRIFLING of the group's time. The pace and the
  * timeline still count them. */
 static void drop_trifling_gaps(struct group *group)
 {
@@ -239,10 +237,13 @@ static void trim_bins(struct group *group)
     }
 }
 
+/* Without the pace, which has a budget of its own. */
 static size_t final_size(struct arena *arena, const struct timing *timing)
 {
     struct buffer out = {.arena = arena};
-    timing_write(timing, true, &out);
+    struct timing groups = *timing;
+    groups.pace = (struct pace){0};
+    timing_write(&groups, true, &out);
     return out.size;
 }
 

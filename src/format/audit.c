@@ -144,6 +144,10 @@ static void check_tallies(struct audit *audit, ref list, uint32_t highest_key)
     for (size_t count = 0; list != 0; list = entry->next) {
         entry = object_at(audit, list, sizeof *entry, 0, 0);
         require(audit, ++count < MOST_TALLIES && entry->key <= highest_key);
+        if (entry->long_gaps != 0)
+            check_column(
+                audit,
+                ((const struct long_gaps *)object_at(audit, entry->long_gaps, sizeof(struct long_gaps), 0, 0))->levels);
     }
 }
 

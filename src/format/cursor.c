@@ -16,8 +16,10 @@ rondo_cursor *rondo_cursor_open(const rondo_trace *trace, rondo_error *error)
 
 void rondo_cursor_close(rondo_cursor *cursor)
 {
-    if (cursor != NULL)
-        view_close(&cursor->view);
+    if (cursor == NULL)
+        return;
+    rondo_cursor_close(cursor->ahead);
+    view_close(&cursor->view);
     free(cursor);
 }
 
@@ -83,7 +85,8 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     memset(cursor->ends, 0, sizeof cursor->ends);
     cursor->timed = NULL;
     cursor->outer_calls = 0;
-    cursor->pace = NULL;
+    cursor->brief = NULL;
+    cursor->pacing = NULL;
     cursor->group = NULL;
     cursor->edges = NULL;
     /* A call's start is told from the calls before it, of every layer. */
@@ -94,6 +97,9 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
         struct series members = series_parse(&view->arena, timing->membership);
         uint64_t group = (uint64_t)series_at(&members, stream);
         cursor->group = group < timing->group_count ? &timing->groups[group] : NULL;
+        members = series_parse(&view->arena, timing->pace.membership);
+        uint64_t pacing = (uint64_t)series_at(&members, stream);
+        cursor->pacing = pacing < timing->pace.count ? &timing->pace.pacings[pacing] : NULL;
     }
     enter(cursor, track_of(cursor, view->root), 1);
 }

@@ -71,8 +71,10 @@ struct rondo_cursor {
     size_t previous, latest; /* 1 + the last two tokens of depth 0 */
     uint64_t outer_calls;    /* of depth 0 so far */
     const struct group *group;
-    struct pace *pace;
-    bool draws_means; /* for estimates of when calls began, where a draw would only add noise */
+    const struct pacing *pacing;
+    struct stretches *brief; /* made by the first draw */
+    rondo_cursor *ahead;     /* that it reads ahead with */
+    bool draws_means;        /* for estimates of when calls began, where a draw would only add noise */
     struct exact_reader exact;
     bool has_exact;
     double exact_gap; /* seconds from the thread's last call of depth 0 */

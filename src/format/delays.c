@@ -1,58 +1,161 @@
-/* Draws the computation before each call, and scales the draws to the timeline.
- *
- * Histograms alone would spread a rank's slow phases over the whole run. Where the slow rank changes from phase to
- * phase, the ranks would then be slow together, and a replay would finish early. */
+/* Gives each call the computation before it: a long gap from its track, and a share of its phase's brief ones. The
+ * histograms say how the calls of a phase share those. See compress/pace.h. */
+#include "format/delays.h"
+
+#include "compress/log_scale.h"
 #include "format/cursor.h"
 
-/* A token's gaps, by the token that came before. */
-struct gaps {
-    size_t count;
-    struct gap {
-        size_t previous;
-        uint64_t point;
-        double mean;
-        struct distribution distribution;
-    } after[];
+struct track_reader {
+    const struct gap_track *track;
+    struct series_reader levels;
+    uint64_t left; /* of the block */
+    double length;
+    uint64_t noise;
 };
 
-/* The stream's calls of depth 0, in stretches. A delay is draw * scale + extra. */
-struct pace {
+/* A token's gaps after one other, or after any that has no entry of its own. */
+struct gap {
+    size_t previous;
+    double mean;                 /* of the brief ones */
+    struct distribution *spread; /* to draw them from, where they may be long too */
+    uint64_t point;
+    struct track_reader *reader; /* NULL if none are long */
+};
+
+/* The first is for any other token before. */
+struct gaps {
+    size_t count;
+    struct gap after[];
+};
+
+/* The stream's calls of depth 0, in stretches. A brief gap is draw * scale + extra. */
+struct stretches {
     size_t at, count;
     struct stretch {
         uint64_t end;
         double scale, extra;
-    } stretches[2 * TIMING_PHASES];
+    } items[];
 };
+
+/* A new entry starts as a copy of the first. */
+static struct gap *gap_after(struct gaps *gaps, size_t previous)
+{
+    struct gap *gap = gaps->after;
+    while (gap < gaps->after + gaps->count && gap->previous != previous)
+        gap++;
+    if (gap == gaps->after + gaps->count) {
+        *gap = gaps->after[0];
+        gap->previous = previous;
+        gaps->count++;
+    }
+    return gap;
+}
+
+static void take_histogram(rondo_cursor *cursor, struct gap *gap, const struct histogram *histogram)
+{
+    double limit = cursor->pacing->longest_brief, sum = 0, count = histogram_total(histogram).count;
+    for (const struct bin *bin = histogram->bins; bin < histogram->bins + histogram->bin_count; bin++)
+        sum += limit == 0 || bin->sum <= limit * bin->count ? bin->sum : 0;
+    gap->mean = count > 0 ? sum / count : 0;
+    if (limit == 0) {
+        struct distribution spread = distribution_of(histogram);
+        gap->spread = arena_copy(&cursor->view.arena, &spread, sizeof spread);
+    }
+}
+
+static void take_track(rondo_cursor *cursor, struct gaps *gaps, const struct gap_track *track, uint64_t seed)
+{
+    struct arena *arena = &cursor->view.arena;
+    struct series levels = series_parse(arena, track->levels);
+    struct track_reader *reader = ARENA_NEW(arena, struct track_reader, 1);
+    reader->track = track;
+    reader->noise = hash_pair(hash_pair(seed, cursor->view.stream), (uint64_t)track->token << 32 | track->previous);
+    series_read(arena, &levels, &reader->levels);
+    for (size_t i = 0; i < gaps->count && track->previous == 0; i++) {
+        gaps->after[i].reader = reader;
+        gaps->after[i].mean = track->brief;
+    }
+    gap_after(gaps, track->previous)->reader = reader;
+    gap_after(gaps, track->previous)->mean = track->brief;
+}
+
+static const struct gap_track *find_tracks(const struct pacing *pacing, size_t token, size_t *count)
+{
+    size_t low = 0;
+    for (size_t high = pacing->track_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (pacing->tracks[middle].token < token)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (*count = 0; low + *count < pacing->track_count && pacing->tracks[low + *count].token == token;)
+        ++*count;
+    return &pacing->tracks[low];
+}
 
 static struct gaps *gaps_of(rondo_cursor *cursor, uint64_t seed)
 {
-    size_t count;
-    const struct timer *timers = timing_find(cursor->group, cursor->token->entity, &count);
-    struct gaps *gaps = arena_array(&cursor->view.arena, sizeof *gaps + (count + 1) * sizeof(struct gap), 1);
-    for (size_t i = 0; i < count && timers[i].kind == TIMER_GAP; i++) {
-        struct bin total = histogram_total(&timers[i].histogram);
-        gaps->after[gaps->count++] =
-            (struct gap){timers[i].key, hash_pair(seed, 0), total.count > 0 ? total.sum / total.count : 0,
-                         distribution_of(&timers[i].histogram)};
+    size_t timer_count, track_count;
+    const struct timer *timers = timing_find(cursor->group, cursor->token->entity, &timer_count);
+    const struct gap_track *tracks = find_tracks(cursor->pacing, cursor->token->entity, &track_count);
+    size_t most = 1 + timer_count + track_count * (1 + GAP_PREDECESSORS);
+    struct gaps *gaps = arena_array(&cursor->view.arena, sizeof *gaps + most * sizeof(struct gap), 1);
+    gaps->after[gaps->count++].point = hash_pair(seed, 0);
+    if (timer_count > 0 && timers->kind == TIMER_GAP)
+        take_histogram(cursor, gaps->after, &timers->histogram);
+    for (size_t i = 0; i < timer_count && timers[i].kind == TIMER_GAP; i++)
+        take_histogram(cursor, gap_after(gaps, timers[i].key), &timers[i].histogram);
+    for (const struct gap_track *track = tracks; track < tracks + track_count; track++) {
+        double means[GAP_PREDECESSORS];
+        for (size_t i = 0; i < track->apart_count; i++)
+            means[i] = gap_after(gaps, track->apart[i])->mean;
+        take_track(cursor, gaps, track, seed);
+        for (size_t i = 0; i < track->apart_count; i++) {
+            gap_after(gaps, track->apart[i])->reader = NULL;
+            gap_after(gaps, track->apart[i])->mean = means[i];
+        }
     }
     return gaps;
 }
 
+ALWAYS_INLINE struct gap *gap_at(const rondo_cursor *cursor)
+{
+    struct gaps *gaps = cursor->token->gaps;
+    for (struct gap *gap = gaps->after + 1; gap < gaps->after + gaps->count; gap++)
+        if (gap->previous == cursor->previous)
+            return gap;
+    return gaps->after;
+}
+
+static double fraction_of(uint64_t bits)
+{
+    return (double)(int64_t)(bits >> 11) * 0x1p-53;
+}
+
 /* Steps of the golden ratio spread evenly over a histogram, so that a rare long delay comes as often as it did. All
  * ranks draw alike, or each step of a synchronised job would last as long as its unluckiest rank's draw. */
-ALWAYS_INLINE double draw(rondo_cursor *cursor, uint64_t seed)
+ALWAYS_INLINE double draw_brief(const rondo_cursor *cursor, struct gap *gap)
 {
-    if (UNLIKELY(cursor->token->gaps == NULL))
-        cursor->token->gaps = gaps_of(cursor, seed);
-    struct gaps *gaps = cursor->token->gaps;
-    struct gap *gap = &gaps->after[0];
-    for (size_t i = 1; i < gaps->count; i++)
-        if (gaps->after[i].previous == cursor->previous)
-            gap = &gaps->after[i];
-    if (cursor->draws_means)
+    if (LIKELY(gap->spread == NULL) || cursor->draws_means)
         return gap->mean;
     gap->point += 0x9e3779b97f4a7c15U;
-    return distribution_draw(&gap->distribution, (double)(int64_t)(gap->point >> 11) * 0x1p-53);
+    return distribution_draw(gap->spread, fraction_of(gap->point));
+}
+
+/* Each stream has jitter of its own. Three times the square of a uniform fraction has a mean of 1, as does the
+ * difference between two of them. */
+static double draw_long(const rondo_cursor *cursor, struct track_reader *reader)
+{
+    const struct gap_track *track = reader->track;
+    if (reader->left-- == 0) {
+        reader->left = track->block - 1;
+        reader->length = track->unit * log_scale_value(series_next(&reader->levels), GAP_LEVEL_BITS);
+    }
+    if (cursor->draws_means)
+        return reader->length;
+    double fraction = fraction_of(hash_pair(reader->noise++, 0));
+    return reader->length * (1 + track->jitter * (3 * fraction * fraction - 1));
 }
 
 static uint64_t count_outer_calls(struct view *view)
@@ -74,12 +177,13 @@ static double mean_gap(struct phase phase)
 
 /* A phase whose mean lies between those of its neighbours most likely holds the step from one to the other. Spreading
  * it evenly would have the old and the new slow rank work side by side. Returns how many phases there now are. */
-static size_t sharpen(const struct phase *phases, struct phase *sharp)
+static size_t sharpen(const struct pacing *pacing, struct phase *sharp)
 {
+    const struct phase *phases = pacing->phases;
     size_t count = 0;
-    for (size_t i = 0; i < TIMING_PHASES; i++) {
+    for (size_t i = 0; i < pacing->phase_count; i++) {
         double before = i > 0 ? mean_gap(phases[i - 1]) : -1,
-               after = i + 1 < TIMING_PHASES ? mean_gap(phases[i + 1]) : -1;
+               after = i + 1 < pacing->phase_count ? mean_gap(phases[i + 1]) : -1;
         double share =
             before < 0 || after < 0 || before == after ? 0 : (mean_gap(phases[i]) - after) / (before - after);
         bool is_brief = share > 0 && phases[i].calls < phases[i - 1].calls && phases[i].calls < phases[i + 1].calls;
@@ -91,37 +195,57 @@ static size_t sharpen(const struct phase *phases, struct phase *sharp)
     return count;
 }
 
-/* `ahead` is before the first call of the same stream, and makes the draws that the cursor will make. */
-static void fit_phases(rondo_cursor *ahead, uint64_t seed, struct pace *pace)
+/* The sum of the draws up to so many calls of depth 0. Where a token repeats with one mean, the run is taken whole. */
+static double draw_until(rondo_cursor *ahead, uint64_t end, uint64_t seed)
 {
-    struct phase phases[2 * TIMING_PHASES];
-    size_t count = sharpen(ahead->group->phases, phases);
-    double group_calls = 0, calls_so_far = 0, owed = 0, own_calls = (double)count_outer_calls(&ahead->view);
+    double drawn = 0;
+    while (ahead->outer_calls < end && cursor_advance(ahead)) {
+        if (ahead->token->depth > 0) {
+            ahead->repeats_left = 0;
+            continue;
+        }
+        if (UNLIKELY(ahead->token->gaps == NULL))
+            ahead->token->gaps = gaps_of(ahead, seed);
+        struct gap *gap = gap_at(ahead);
+        uint64_t alike = gap->spread == NULL && ahead->previous == ahead->latest
+                             ? smaller(ahead->repeats_left, end - ahead->outer_calls)
+                             : 0;
+        ahead->repeats_left -= alike;
+        ahead->outer_calls += alike;
+        drawn += (double)(1 + alike) * draw_brief(ahead, gap);
+    }
+    return drawn;
+}
+
+/* `ahead` is before the first call of the same stream, and makes the draws that the cursor will make. */
+static void fit_phases(rondo_cursor *ahead, uint64_t seed, struct stretches *stretches)
+{
+    struct phase phases[2 * PACE_MOST_PHASES];
+    size_t count = sharpen(ahead->pacing, phases);
+    double all_calls = 0, calls_so_far = 0, owed = 0, own_calls = (double)count_outer_calls(&ahead->view);
     for (size_t i = 0; i < count; i++)
-        group_calls += phases[i].calls;
-    for (size_t i = 0; i < count && group_calls > 0; i++) {
+        all_calls += phases[i].calls;
+    for (size_t i = 0; i < count && all_calls > 0; i++) {
         calls_so_far += phases[i].calls;
-        owed += phases[i].gaps / (double)larger(ahead->group->streams, 1);
-        uint64_t start = ahead->outer_calls, end = (uint64_t)(own_calls * (calls_so_far / group_calls) + 0.5);
-        double drawn = 0;
-        while (ahead->outer_calls < end && cursor_advance(ahead))
-            drawn += ahead->token->depth == 0 ? draw(ahead, seed) : 0;
+        owed += phases[i].gaps / (double)larger(ahead->pacing->streams, 1);
+        uint64_t start = ahead->outer_calls;
+        double drawn = draw_until(ahead, (uint64_t)(own_calls * (calls_so_far / all_calls) + 0.5), seed);
         if (ahead->outer_calls == start)
             continue;
-        pace->stretches[pace->count++] =
+        stretches->items[stretches->count++] =
             drawn > 0 ? (struct stretch){ahead->outer_calls, owed / drawn, 0}
                       : (struct stretch){ahead->outer_calls, 0, owed / (double)(ahead->outer_calls - start)};
         owed = 0;
     }
 }
 
-static bool try_fit(rondo_cursor *ahead, uint64_t stream, uint64_t seed, struct pace *pace)
+static bool try_fit(rondo_cursor *ahead, uint64_t stream, uint64_t seed, struct stretches *stretches)
 {
     jmp_buf jump;
     if (!VIEW_TRY(&ahead->view, jump))
         return false;
     cursor_select(ahead, stream);
-    fit_phases(ahead, seed, pace);
+    fit_phases(ahead, seed, stretches);
     return true;
 }
 
@@ -132,28 +256,51 @@ static __attribute__((noinline)) bool prepare(rondo_cursor *cursor, uint64_t see
         return false;
     if (cursor->token->gaps == NULL)
         cursor->token->gaps = gaps_of(cursor, seed);
-    if (cursor->pace != NULL)
+    if (cursor->brief != NULL)
         return true;
-    cursor->pace = ARENA_NEW(&cursor->view.arena, struct pace, 1);
-    rondo_cursor *ahead = rondo_cursor_open(cursor->view.trace, NULL);
-    if (ahead != NULL)
-        ahead->draws_means = cursor->draws_means;
-    if (ahead == NULL || !try_fit(ahead, cursor->view.stream, seed, cursor->pace) || cursor->pace->count == 0)
-        cursor->pace->stretches[0] = (struct stretch){UINT64_MAX, 1, 0};
-    rondo_cursor_close(ahead);
+    cursor->brief = arena_array(
+        &cursor->view.arena, sizeof *cursor->brief + (2 * cursor->pacing->phase_count + 1) * sizeof(struct stretch), 1);
+    if (cursor->ahead == NULL)
+        cursor->ahead = rondo_cursor_open(cursor->view.trace, NULL);
+    if (cursor->ahead != NULL)
+        cursor->ahead->draws_means = cursor->draws_means;
+    if (cursor->ahead == NULL || !try_fit(cursor->ahead, cursor->view.stream, seed, cursor->brief) ||
+        cursor->brief->count == 0)
+        cursor->brief->items[0] = (struct stretch){UINT64_MAX, 1, 0};
     return true;
 }
 
 double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed)
 {
-    if (cursor->token == NULL || cursor->group == NULL || cursor->token->depth > 0)
+    if (cursor->token == NULL || cursor->group == NULL || cursor->pacing == NULL || cursor->token->depth > 0)
         return 0;
     if (cursor->timed != NULL)
         return cursor->exact_gap;
-    if (UNLIKELY(cursor->token->gaps == NULL || cursor->pace == NULL) && !prepare(cursor, seed))
+    if (UNLIKELY(cursor->token->gaps == NULL || cursor->brief == NULL) && !prepare(cursor, seed))
         return 0;
-    struct pace *pace = cursor->pace;
-    while (pace->at + 1 < pace->count && cursor->outer_calls > pace->stretches[pace->at].end)
-        pace->at++;
-    return (draw(cursor, seed) * pace->stretches[pace->at].scale + pace->stretches[pace->at].extra) * 1e-9;
+    struct stretches *brief = cursor->brief;
+    while (UNLIKELY(cursor->outer_calls > brief->items[brief->at].end) && brief->at + 1 < brief->count)
+        brief->at++;
+    struct gap *gap = gap_at(cursor);
+    double delay = draw_brief(cursor, gap) * brief->items[brief->at].scale + brief->items[brief->at].extra;
+    return (gap->reader == NULL ? delay : delay + draw_long(cursor, gap->reader)) * 1e-9;
+}
+
+double delays_usual_gap(const rondo_cursor *cursor, size_t token)
+{
+    size_t count = 0;
+    const struct timer *timers = cursor->group == NULL ? NULL : timing_find(cursor->group, token, &count);
+    double most = 0, median = 0;
+    for (size_t i = 0; i < count && timers[i].kind == TIMER_GAP; i++) {
+        struct distribution spread = distribution_of(&timers[i].histogram);
+        double calls = histogram_total(&timers[i].histogram).count;
+        median = calls > most ? distribution_draw(&spread, 0.5) : median;
+        most = calls > most ? calls : most;
+    }
+    return median * 1e-9;
+}
+
+double delays_overhead(const rondo_cursor *cursor)
+{
+    return cursor->pacing == NULL ? 0 : cursor->pacing->overhead * 1e-9;
 }

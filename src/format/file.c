@@ -4,6 +4,7 @@
 #include "format/limits.h"
 #include "format/mounts.h"
 #include "format/primer.h"
+#include "format/version1.h"
 
 #include <stdio.h>
 #define ZSTD_STATIC_LINKING_ONLY /* for a context with an allocator of its own */
@@ -19,6 +20,7 @@ enum {
     QUICK_LEVEL = 3,
 };
 
+enum { FILE_HAS_THREADS = 1 };
 enum { JOB_FINISHED = 1, JOB_IS_TREE = 2, JOB_DISAGREES = 4, JOB_IS_FILTERED = 8, JOB_LACKS_MPI_CALLS = 16 };
 
 static void store_fixed(uint8_t *at, uint64_t value, size_t bytes)
@@ -80,13 +82,6 @@ static void write_section(struct buffer *out, const char tag[4], struct slice by
     out->size += SECTION_HEADER_BYTES + size;
 }
 
-/* An empty section has an odd size. */
-static void pad(struct buffer *sections, bool odd)
-{
-    if (file_size_asks_for_threads(sections->size) != odd)
-        write_section(sections, "pad ", slice_of_string(""));
-}
-
 static void write_job(struct buffer *out, const struct job *job, struct slice calls)
 {
     write_unsigned(out, job->ranks);
@@ -113,7 +108,7 @@ static const char *read_string(struct input *input)
 }
 
 /* Later versions may append to the section. */
-static struct job read_job(struct input input)
+static struct job read_job(const uint8_t *header, struct input input)
 {
     struct job job = {.ranks = read_unsigned(&input)};
     limit_check(input.arena, job.ranks, MOST_RANKS, "ranks");
@@ -133,6 +128,8 @@ static struct job read_job(struct input input)
     job.run = input.at < input.end ? read_unsigned(&input) : 0;
     job.uid = input.at < input.end ? read_below(&input, INT64_MAX) : 0;
     job.mounts = input.at < input.end ? read_string(&input) : "";
+    job.has_threads = fixed_at(header + 8, 4) == 1 ? version1_has_threads(&job, fixed_at(header + 16, 8))
+                                                   : fixed_at(header + 12, 4) & FILE_HAS_THREADS;
     return job;
 }
 
@@ -176,11 +173,10 @@ static void write_file(struct buffer *out, const struct encoding *encoding)
         write_section(out, "time", contents.timing);
     if (contents.exact.size > 0)
         write_section(out, "xact", contents.exact);
-    if (!encoding->job->is_tree)
-        pad(out, encoding->job->has_threads);
 
     memcpy(out->data, MAGIC, sizeof MAGIC);
     store_fixed(out->data + 8, FORMAT_VERSION, 4);
+    store_fixed(out->data + 12, encoding->job->has_threads ? FILE_HAS_THREADS : 0, 4);
     store_fixed(out->data + 16, out->size, 8);
     store_fixed(out->data + 24, hash_bytes(out->data, 24, 0), 8);
 }
@@ -194,7 +190,6 @@ static void write_notice(struct buffer *out, const struct encoding *encoding)
 {
     (void)encoding;
     write_section(out, "late", slice_of_string(""));
-    pad(out, false);
 }
 
 struct bundle file_encode_notice(void)
@@ -211,7 +206,6 @@ static void write_tail(struct buffer *out, const struct encoding *encoding)
     write_slice(&tail, contents.timing);
     write_slice(&tail, contents.exact);
     write_section(out, "TAIL", buffer_slice(&tail));
-    pad(out, false);
 }
 
 struct bundle file_encode_tail(uint64_t rank, struct bundle streams)
@@ -297,7 +291,7 @@ static struct job try_to_decode_job(struct arena *arena, struct slice start)
     const uint8_t *header = read_bytes(&input, FILE_HEADER_BYTES + 12).data + FILE_HEADER_BYTES;
     if (!file_has_magic(start) || memcmp(header, "JOB ", 4) != 0)
         input_damaged(&input);
-    return read_job(input_of(arena, unpack(&decoding, read_bytes(&input, fixed_at(header + 4, 8)))));
+    return read_job(start.data, input_of(arena, unpack(&decoding, read_bytes(&input, fixed_at(header + 4, 8)))));
 }
 
 struct job file_decode_job(struct slice start)
@@ -382,7 +376,9 @@ struct trace_file file_decode(struct arena *arena, struct slice bytes)
     }
     if (decoding.job.data == NULL || file->contents.calls.data == NULL)
         arena_fail(arena, "the trace is damaged: a section is missing");
-    file->job = read_job(input_of(arena, decoding.job));
+    file->job = read_job(bytes.data, input_of(arena, decoding.job));
+    if (version == 1)
+        version1_migrate(arena, file);
     file->lacks_tail |= decoding.notices > file->tails.count;
     return *file;
 }

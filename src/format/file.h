@@ -4,7 +4,7 @@
 
 #include "compress/merge.h"
 
-enum { FORMAT_VERSION = 1, FILE_HEADER_BYTES = 32 };
+enum { FORMAT_VERSION = 2, FILE_HEADER_BYTES = 32 };
 
 /* What is known of the job as a whole. */
 struct job {
@@ -13,7 +13,7 @@ struct job {
     uint64_t start, length; /* in nanoseconds; the start is since 1970 */
     const char *command, *user, *id, *tracer_version;
     bool is_tree;        /* its ranks are processes without MPI */
-    bool has_threads;    /* MPI let any thread call it. The file's size says so */
+    bool has_threads;    /* MPI let any thread call it */
     uint64_t lossy;      /* the tolerance of lossy.h */
     bool ranks_disagree; /* they rounded their loops with MPI calls differently */
     uint64_t run;        /* the number that its journals had, or 0 */
@@ -46,15 +46,10 @@ struct bundle file_encode_notice(void);
 struct bundle file_encode_tail(uint64_t rank, struct bundle streams);
 /* What some bytes would take as a section's content, with the primer's help or without. */
 size_t file_packed_size(struct arena *arena, struct slice bytes, bool is_primed);
-/* Replay's ranks need to know this before they can communicate, and only one of them reads the file. */
-static inline bool file_size_asks_for_threads(uint64_t size)
-{
-    return size % 2 != 0;
-}
 
 /* Whether the first FILE_HEADER_BYTES of a file could be those of a trace. */
 bool file_has_magic(struct slice start);
-/* Reads only the job, without its texts, from the start of a file that a tracer wrote. It has no ranks on failure. */
+/* Reads only the job, without its texts, from the start of a file. It has no ranks on failure. */
 struct job file_decode_job(struct slice start);
 /* Fails the arena with the cause if the bytes are no sound trace file. */
 struct trace_file file_decode(struct arena *arena, struct slice bytes);

@@ -17,6 +17,7 @@ uint64_t journal_layout(void)
                               sizeof(struct column),
                               sizeof(struct history),
                               sizeof(struct keyed_tally),
+                              sizeof(struct long_gaps),
                               sizeof(struct exact_chunk)};
     return hash_bytes(facts, sizeof facts, 0);
 }

@@ -1,10 +1,11 @@
 #include "format/order.h"
 
+#include "compress/log_scale.h"
 #include "format/cursor.h"
 
 struct edge_reader {
     struct stream_facts facts;
-    struct series_reader columns[3];
+    struct series_reader columns[EDGE_COLUMNS];
     uint64_t left; /* with `next` */
     struct edge next;
     int64_t counts[EDGE_PREDICTORS];
@@ -41,27 +42,68 @@ static void read_edge(struct edge_reader *reader)
     reader->next.actor = series_next(&reader->columns[1]);
     int64_t *last = &reader->counts[(uint64_t)reader->next.actor % EDGE_PREDICTORS];
     reader->next.count = *last = wrapping_add(*last, series_next(&reader->columns[2]));
+    reader->next.lag = series_next(&reader->columns[3]);
+}
+
+/* A trace may lack the lags. */
+static struct series edge_series(struct view *view, size_t column)
+{
+    static const uint8_t ZEROS[] = {0, 0};
+    const struct entity *streams = view->trace->streams;
+    return edge_field(column) < streams->field_count
+               ? view_series(view, (size_t)(streams - view->trace->part.entities), edge_field(column))
+               : series_parse(&view->arena, (struct slice){ZEROS, sizeof ZEROS});
+}
+
+static struct edge_reader *edges_of(struct view *view)
+{
+    struct edge_reader *reader = ARENA_NEW(&view->arena, struct edge_reader, 1);
+    reader->facts = facts_of(view);
+    reader->left = (uint64_t)view_fact(view, STREAM_EDGES);
+    for (size_t c = 0; c < COUNT_OF(reader->columns); c++) {
+        struct series series = edge_series(view, c);
+        series_read(&view->arena, &series, &reader->columns[c]);
+    }
+    read_edge(reader);
+    return reader;
 }
 
 static __attribute__((noinline)) const struct stream_facts *open_edges(rondo_cursor *cursor)
 {
     jmp_buf jump;
-    struct view *view = &cursor->view;
-    if (!VIEW_TRY(view, jump)) {
+    if (!VIEW_TRY(&cursor->view, jump)) {
         cursor->active = false;
         return NULL;
     }
-    struct edge_reader *reader = ARENA_NEW(&view->arena, struct edge_reader, 1);
-    reader->facts = facts_of(view);
-    reader->left = (uint64_t)view_fact(view, STREAM_EDGES);
-    for (size_t c = 0; c < COUNT_OF(reader->columns); c++) {
-        struct series series =
-            view_series(view, (size_t)(view->trace->streams - view->trace->part.entities), STREAM_EDGE_COLUMNS + c);
-        series_read(&view->arena, &series, &reader->columns[c]);
-    }
-    read_edge(reader);
-    cursor->edges = reader;
-    return &reader->facts;
+    cursor->edges = edges_of(&cursor->view);
+    return &cursor->edges->facts;
+}
+
+struct lag_visitor {
+    void (*visit)(struct edge, void *);
+    void *context;
+};
+
+static void visit_lags(rondo_cursor *cursor, void *data)
+{
+    const struct lag_visitor *visitor = data;
+    struct series lags = edge_series(&cursor->view, EDGE_COLUMNS - 1);
+    if (series_is_constant(&lags) && lags.first == 0)
+        return;
+    for (struct edge_reader *reader = edges_of(&cursor->view); reader->left > 0; reader->left--, read_edge(reader))
+        if (reader->next.lag != 0)
+            visitor->visit(reader->next, visitor->context);
+}
+
+bool order_visit_lags(rondo_cursor *cursor, int64_t rank, void (*visit)(struct edge, void *), void *context)
+{
+    return cursor_visit_streams(cursor, rank, visit_lags, &(struct lag_visitor){visit, context});
+}
+
+double order_lag_seconds(struct edge edge)
+{
+    double value = log_scale_value(edge.lag, EDGE_LAG_BITS);
+    return value > 1 ? (value - 1) * 1e-6 : 0;
 }
 
 const struct stream_facts *order_new_stream(rondo_cursor *cursor)

@@ -16,6 +16,9 @@ struct stream_facts {
 /* Visits a rank's streams in order, and leaves the cursor at the rank's end. False on an error. */
 bool order_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(const struct stream_facts *, void *),
                          void *context);
+/* The same for the edges with a lag. */
+bool order_visit_lags(rondo_cursor *cursor, int64_t rank, void (*visit)(struct edge, void *), void *context);
+double order_lag_seconds(struct edge edge);
 /* The facts of the stream that holds the call at the cursor, if that is its first call; else NULL. Once this or
  * order_next_edge() is used, it must be for every call. */
 const struct stream_facts *order_new_stream(rondo_cursor *cursor);

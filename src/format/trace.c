@@ -153,7 +153,7 @@ static void check_entities(rondo_trace *trace)
         input_damaged(&(struct input){.arena = &trace->arena});
     check_links(trace, &trace->streams->fields[STREAM_ROOT], ENTITY_ROOT, true);
     check_links(trace, &trace->streams->fields[STREAM_HOST], ENTITY_NAME, false);
-    for (size_t f = STREAM_STOP; f < smaller(STREAM_FIELDS, trace->streams->field_count); f++)
+    for (size_t f = STREAM_STOP; f < smaller(STREAM_STOP_BENEATH + 1, trace->streams->field_count); f++)
         check_links(trace, &trace->streams->fields[f], ENTITY_TOKEN, false);
 }
 

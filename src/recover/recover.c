@@ -91,7 +91,7 @@ static double start_of(const struct salvage *salvage, const struct listed_journa
 static struct bundle absent(const struct salvage *salvage, struct absence absence)
 {
     absence.timed = salvage->journals->timed;
-    return bundle_of_absence(absence, (struct job_clock){0, salvage->length});
+    return bundle_of_absence(absence, (struct job_clock){0, salvage->length, 0});
 }
 
 /* Merges one process's streams, and moves past them. */
@@ -105,7 +105,7 @@ static struct bundle export_process(struct salvage *salvage, size_t *at, uint64_
         struct commission commission = {.path = journal->path,
                                         .rank = rank,
                                         .start = salvage->job->key.ranks == 0 ? (uint64_t)start / 1000 : 0,
-                                        .clock = {start, salvage->length},
+                                        .clock = {start, salvage->length, salvage->count},
                                         .is_last = journal + 1 == end || !is_same_thread(journal, journal + 1)};
         struct bundle bundle = sources_export(salvage->sources, journal->holder, commission);
         salvage->exported += bundle.data != NULL;

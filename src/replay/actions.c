@@ -1,5 +1,6 @@
 #include "replay/actions.h"
 
+#include "format/polls.h"
 #include "format/schema.h"
 #include "replay/substitutes.h"
 
@@ -41,6 +42,12 @@ bool has_one_of_roles(const rondo_function *function, const char *const *roles)
     return *roles != NULL;
 }
 
+bool is_large_count_form(const rondo_function *function)
+{
+    size_t length = strlen(function->name);
+    return length > 2 && strcmp(function->name + length - 2, "_c") == 0;
+}
+
 static bool only_marks_a_place(const rondo_function *function)
 {
     return (strcmp(function->layer, "region") == 0 || strcmp(function->role, "region") == 0) &&
@@ -71,9 +78,9 @@ static enum action action_of(const struct options *options, const rondo_function
 struct step_plan plan_step(const struct options *options, const rondo_function *function)
 {
     struct slice name = slice_of_string(function->name);
-    struct step_plan step = {.replayer = find_replayer(function, name)};
+    struct step_plan step = {.replayer = find_replayer(function, name), .poll_answer = poll_answer(function)};
     step.layer = layer_named(function->layer) == LAYERS ? LAYER_REGION : layer_named(function->layer);
-    if (step.replayer == NULL && name.size > 2 && strcmp(function->name + name.size - 2, "_c") == 0) {
+    if (step.replayer == NULL && is_large_count_form(function)) {
         step.replayer = find_replayer(function, (struct slice){name.data, name.size - 2});
         step.is_narrowed = true;
     }

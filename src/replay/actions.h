@@ -18,10 +18,12 @@ struct step_plan {
     enum action action;
     enum layer layer;
     const struct replayer *replayer;
+    int poll_answer;  /* see format/polls.h */
     bool is_narrowed; /* a large-count form that this MPI lacks */
 };
 
 struct step_plan plan_step(const struct options *options, const rondo_function *function);
+bool is_large_count_form(const rondo_function *function);
 /* `roles` ends with NULL. */
 bool has_one_of_roles(const rondo_function *function, const char *const *roles);
 

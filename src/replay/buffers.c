@@ -1,8 +1,8 @@
 #include "replay/buffers.h"
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, LARGE = 1 << 20, MOST_UNNAMED = 2 << 20 };
 
-/* A type built from addresses can span the whole address space, of which it touches little. */
+/* Noise is limited, since the job may have sent pages that it never touched. */
 static const size_t MOST_FILLED = (size_t)256 << 20;
 static const int64_t FARTHEST = (int64_t)1 << 60;
 
@@ -13,15 +13,18 @@ static int64_t clamp(double bytes)
 
 static struct type_bounds bounds_of(const struct replay *replay, MPI_Datatype datatype)
 {
-    MPI_Count bound, extent = 0, true_bound = 0, true_extent = 0;
+    MPI_Count bound, extent = 0, true_bound = 0, true_extent = 0, size = 0;
     bool known = datatype != MPI_DATATYPE_NULL && PMPI_Type_get_extent_x(datatype, &bound, &extent) == MPI_SUCCESS &&
-                 PMPI_Type_get_true_extent_x(datatype, &true_bound, &true_extent) == MPI_SUCCESS;
+                 PMPI_Type_get_true_extent_x(datatype, &true_bound, &true_extent) == MPI_SUCCESS &&
+                 PMPI_Type_size_x(datatype, &size) == MPI_SUCCESS;
     return (struct type_bounds){known ? 1 + replay->process->bindings : 0,
                                 datatype,
                                 (double)extent,
                                 (double)true_bound,
                                 (double)true_extent,
-                                true_bound == 0 && extent == true_extent && extent < 1 << 28 ? extent : 0};
+                                (double)size,
+                                true_bound == 0 && extent == true_extent && size == extent && extent < 1 << 28 ? extent
+                                                                                                               : 0};
 }
 
 struct reach reach_also(struct replay *replay, struct reach reach, int64_t displacement, bool in_items, int64_t count,
@@ -35,29 +38,100 @@ struct reach reach_also(struct replay *replay, struct reach reach, int64_t displ
     double first = (double)displacement * (in_items ? bounds->extent : 1) + bounds->true_bound;
     double last = first + (double)(count - 1) * bounds->extent;
     int64_t low = clamp(first < last ? first : last), high = clamp((first < last ? last : first) + bounds->true_extent);
+    int64_t bytes = clamp((double)reach.bytes + (double)count * bounds->size);
     if (reach.high <= reach.low)
-        return (struct reach){low, high};
-    return (struct reach){low < reach.low ? low : reach.low, high > reach.high ? high : reach.high};
+        return (struct reach){low, high, .bytes = bytes};
+    return (struct reach){low < reach.low ? low : reach.low, high > reach.high ? high : reach.high, .bytes = bytes};
 }
 
-static void fill(struct region region)
+static void fill_up_to(struct replay *replay, size_t size)
 {
-    uint64_t *words = (void *)region.data;
-    for (size_t i = 0; i < smaller(region.size, MOST_FILLED) / sizeof *words; i++)
+    uint64_t *words = (void *)replay->buffers[BUFFER_SENT].data;
+    size_t end = (smaller(size, MOST_FILLED) + sizeof *words - 1) / sizeof *words;
+    pacer_expect_work(&replay->pacer);
+    for (size_t i = replay->filled / sizeof *words; i < end; i++)
         words[i] = hash_pair(i, 1);
+    replay->filled = size > MOST_FILLED ? SIZE_MAX : end * sizeof *words;
+}
+
+/* Pending sends may still read a buffer, so only its pages go. */
+static void empty(struct replay *replay, enum buffer_use use)
+{
+    region_empty(replay->buffers[use]);
+    if (use == BUFFER_SENT) {
+        replay->filled = 0;
+    } else {
+        table_clear(replay->arena, &replay->scattered);
+        replay->scattered_bytes = 0;
+    }
 }
 
 static void grow(struct replay *replay, enum buffer_use use, size_t size)
 {
-    struct region *region = &replay->buffers[use], old = *region;
-    /* Pending sends may still read the old buffer. Doubling bounds what is left behind. */
-    if (use == BUFFER_SENT)
-        size = larger(size, old.size < MOST_FILLED ? 2 * old.size : 0);
-    *region = region_acquire(replay, size);
-    if (use == BUFFER_SENT)
-        fill(*region);
+    struct region *region = &replay->buffers[use];
+    pacer_expect_work(&replay->pacer);
+    if (use == BUFFER_RECEIVED)
+        region_release(*region);
     else
-        region_release(old);
+        empty(replay, use);
+    size = larger(size, use != BUFFER_RECEIVED && region->size < MOST_FILLED ? 2 * region->size : 0);
+    *region = (struct region){NULL, 0};
+    *region = region_acquire(replay, (size + 7) / 8 * 8);
+}
+
+static char *room_in(struct replay *replay, enum buffer_use use, size_t size)
+{
+    if (UNLIKELY(size > replay->buffers[use].size))
+        grow(replay, use, size);
+    return replay->buffers[use].data;
+}
+
+static char *noise(struct replay *replay, size_t size)
+{
+    room_in(replay, BUFFER_SENT, size);
+    if (UNLIKELY(size > replay->filled))
+        fill_up_to(replay, size);
+    return replay->buffers[BUFFER_SENT].data;
+}
+
+/* Only MPI knows which bytes a datatype names, so the noise is a message to this rank: one piece, over and over. */
+static void scatter_noise(struct replay *replay, char *address, struct reach reach)
+{
+    enum { LARGEST_ITEM = 32 };
+    struct process *process = replay->process;
+    if (!process->has_self && PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &process->self) == MPI_SUCCESS)
+        process->has_self = PMPI_Comm_set_errhandler(process->self, MPI_ERRORS_RETURN) == MPI_SUCCESS;
+    int64_t bytes = (int64_t)smaller((uint64_t)reach.bytes, MOST_FILLED), pieces = (bytes + LARGE - 1) / LARGE;
+    int piece = (int)(pieces == 1 ? bytes : bytes / pieces / LARGEST_ITEM * LARGEST_ITEM);
+    MPI_Datatype repeats;
+    if (!process->has_self || PMPI_Type_create_hvector((int)pieces, piece, 0, MPI_PACKED, &repeats) != MPI_SUCCESS)
+        return;
+    PMPI_Type_commit(&repeats);
+    PMPI_Sendrecv(noise(replay, (size_t)piece), 1, repeats, 0, 0, address, (int)reach.count, reach.datatype, 0, 0,
+                  process->self, MPI_STATUS_IGNORE);
+    PMPI_Type_free(&repeats);
+}
+
+static void *shifted(const char *data, int64_t low)
+{
+    return (void *)((uintptr_t)data - (uintptr_t)low); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Messages come back to the same layouts, and files seldom do. */
+static char *scattered_noise(struct replay *replay, struct reach reach, int64_t low, size_t size)
+{
+    char *data = room_in(replay, BUFFER_SCATTERED, size);
+    uint64_t layout = hash_pair(hash_pair((uint64_t)reach.low, (uint64_t)reach.high), (uint64_t)reach.bytes);
+    if (reach.count <= 0 || reach.count > INT_MAX || reach.bytes == 0 ||
+        table_get(replay->arena, &replay->scattered, layout))
+        return data;
+    pacer_expect_work(&replay->pacer);
+    if (replay->scattered_bytes > LARGE && is_in_layer(replay->call->function, "mpiio"))
+        empty(replay, BUFFER_SCATTERED);
+    table_put(replay->arena, &replay->scattered, layout, true);
+    replay->scattered_bytes += (size_t)reach.bytes;
+    scatter_noise(replay, shifted(data, low), reach);
+    return data;
 }
 
 void *replay_buffer(struct replay *replay, enum buffer_use use, struct reach reach)
@@ -65,11 +139,14 @@ void *replay_buffer(struct replay *replay, enum buffer_use use, struct reach rea
     /* A type for MPI_BOTTOM lies far from its address, which then need not be mapped itself. */
     int64_t low = reach.low & -(int64_t)PAGE;
     size_t size = larger((uint64_t)(reach.high - low), 8);
-    bool is_loan = replay->lends && use == BUFFER_RECEIVED;
-    if (!is_loan && size > replay->buffers[use].size)
-        grow(replay, use, size);
-    void *data = is_loan ? loan_take(replay, &replay->loans, size) : replay->buffers[use].data;
-    return (void *)((uintptr_t)data - (uintptr_t)low); /* NOLINT(performance-no-int-to-ptr) */
+    bool is_sparse = replay->is_sparse = size > (uint64_t)reach.bytes + MOST_UNNAMED;
+    if (use == BUFFER_SENT)
+        return shifted(UNLIKELY(is_sparse) ? scattered_noise(replay, reach, low, size) : noise(replay, size), low);
+    if (replay->lends)
+        return shifted(loan_take(replay, &replay->loans, size), low);
+    bool shares = use == BUFFER_DELIVERED && size > LARGE &&
+                  (has_role(replay->call, "read") || has_role(replay->call, "receive"));
+    return shifted(room_in(replay, !shares ? BUFFER_RECEIVED : is_sparse ? BUFFER_SCATTERED : BUFFER_SENT, size), low);
 }
 
 void *replay_pieces(struct replay *replay, void *items, size_t size, int64_t count, int64_t needed)
@@ -83,7 +160,8 @@ void *replay_pieces(struct replay *replay, void *items, size_t size, int64_t cou
 
 void *replay_bytes(struct replay *replay, enum buffer_use use, uint64_t size)
 {
-    return replay_buffer(replay, use, (struct reach){0, (int64_t)smaller(size, (uint64_t)FARTHEST)});
+    int64_t bytes = (int64_t)smaller(size, (uint64_t)FARTHEST);
+    return replay_buffer(replay, use, (struct reach){.high = bytes, .bytes = bytes});
 }
 
 const struct iovec *replay_iovec(struct replay *replay, enum buffer_use use, const rondo_arg *lengths)

@@ -1,6 +1,8 @@
 #include "replay/engine.h"
 
 #include "analyze/progress.h"
+#include "format/delays.h"
+#include "format/polls.h"
 #include "replay/objects.h"
 #include "replay/onlookers.h"
 #include "replay/requests.h"
@@ -23,6 +25,19 @@ static void check_width(struct replay *replay)
                     replay->call->function->name);
 }
 
+/* Calls can be too quick to time one by one, so those of one layer in a row are timed together. */
+static void change_layer(struct engine *engine, enum layer layer)
+{
+    const struct pacer *pacer = &engine->replay->pacer;
+    uint64_t now = now_ticks(), outside = pacer->outside + pacer->spent + (pacer->is_timing ? now - pacer->since : 0);
+    uint64_t passed = now - engine->layer_since;
+    if (engine->layer != LAYERS)
+        engine->ticks[engine->layer] += passed - smaller(passed, outside - engine->outside_since);
+    engine->layer = layer;
+    engine->layer_since = now;
+    engine->outside_since = outside;
+}
+
 static void reissue(struct engine *engine, const struct step_plan *step)
 {
     struct replay *replay = engine->replay;
@@ -30,13 +45,13 @@ static void reissue(struct engine *engine, const struct step_plan *step)
     if (UNLIKELY(step->is_narrowed))
         check_width(replay);
     replay->differs = false;
+    replay->needs_plain_types = step->layer == LAYER_MPIIO && replay->has_large_types;
     replay->unseen = step->action == ACTION_EMPTY;
     replay->moved = replay->unseen ? 0 : call->bytes;
-    /* Messages can be too quick to time one by one. Theirs is the time that is left over. */
-    uint64_t start = step->layer == LAYER_MPI ? 0 : now_ticks();
+    if (UNLIKELY(step->layer != engine->layer))
+        change_layer(engine, step->layer);
     step->replayer->reissue(replay, replay->unseen ? emptied_arguments(replay) : call->args);
-    if (step->layer != LAYER_MPI)
-        engine->ticks[step->layer] += now_ticks() - start;
+    replay->needs_plain_types = false;
     if (UNLIKELY(replay->left_out))
         return;
     engine->outcome.layers[step->layer].bytes += (double)replay->moved;
@@ -61,6 +76,7 @@ static void replay_call(struct engine *engine, const struct step_plan *step)
             replay_leave_out(replay);
         replay->left_out = true;
     } else if (step->action == ACTION_SYNCHRONISE) {
+        change_layer(engine, LAYER_MPI);
         synchronise_like(replay);
     } else {
         reissue(engine, step);
@@ -72,96 +88,121 @@ static void replay_call(struct engine *engine, const struct step_plan *step)
 static double draw_delay(const struct engine *engine)
 {
     const struct options *options = &engine->replay->options;
-    return !options->delay ? 0
-                           : rondo_cursor_draw_delay(engine->cursor, options->seed) / options->speed - engine->own_cost;
+    if (!options->delay)
+        return 0;
+    double delay = rondo_cursor_draw_delay(engine->cursor, options->seed);
+    return (UNLIKELY(engine->replay->call->is_timed) ? delay - delays_overhead(engine->cursor) : delay) *
+           engine->slowness;
 }
 
-/* Times the cursor on the first calls, which is cheaper than timing every one. The least of several batches is free of
- * interruptions and of what a token costs the first time. */
-static double measure_own_cost(struct replay *replay)
+/* What other threads and processes mean for the start of a call. */
+struct release {
+    double began;    /* when it looked at its first edge, or 0 if it has none */
+    uint64_t ticks;  /* the same */
+    double earliest; /* on the same clock */
+    double delay;    /* in place of the gap's; below 0 if that holds */
+    bool has_lag;
+};
+
+static void follow_edge(struct engine *engine, struct edge edge, struct release *release)
 {
-    enum { BATCHES = 16, CALLS = 128 };
-    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
-    double least = 0;
-    for (int batch = 0, calls = CALLS; batch < BATCHES && calls == CALLS; batch++) {
-        double start = now_seconds();
-        for (calls = 0; calls < CALLS && rondo_cursor_next(cursor) != NULL;)
-            calls++;
-        double cost = (now_seconds() - start) / CALLS;
-        least = calls == CALLS && (batch == 0 || cost < least) ? cost : least;
+    double lag = order_lag_seconds(edge) * engine->slowness;
+    if (release->began == 0) {
+        pacer_expect_work(&engine->replay->pacer);
+        release->began = now_seconds();
+        release->ticks = now_ticks();
     }
-    replay_close_cursor(replay, cursor);
-    return least;
+    if (edge.actor == EDGE_BUSY) {
+        release->delay = lag;
+        return;
+    }
+    double time = edge.actor == EDGE_START ? engine->origin : schedule_await(engine->replay, edge);
+    release->has_lag |= edge.lag != 0 && time > 0;
+    release->earliest = time + lag > release->earliest ? time + lag : release->earliest;
 }
 
-static void share_out_time(struct engine *engine, double seconds, uint64_t ticks)
-{
-    struct layer_totals *layers = engine->outcome.layers;
-    double rest = seconds - engine->pacer.waited;
-    for (enum layer layer = 0; layer < LAYER_MPI; layer++) {
-        layers[layer].seconds = seconds * (double)engine->ticks[layer] / (double)larger(ticks, 1);
-        rest -= layers[layer].seconds;
-    }
-    layers[LAYER_MPI].seconds = rest > 0 && engine->replay->has_mpi ? rest : 0;
-}
-
-/* Returns the seconds that it waited. */
-static double begin_stream(struct engine *engine, const struct stream_facts *stream)
+static void begin_stream(struct engine *engine, const struct stream_facts *stream)
 {
     struct replay *replay = engine->replay;
     if (engine->mark != NULL) {
         /* The process may have ended its program here, which a consumer must find flushed. */
         replay_flush_streams(replay);
-        schedule_advance(engine->mark, UINT64_MAX);
+        schedule_advance(engine->mark, UINT64_MAX, &replay->pacer);
     }
     engine->mark = schedule_find(replay->schedule, stream->actor);
     engine->stream_start = replay->position;
-    double waited = schedule_await(replay, (struct edge){0, EDGE_GATE, (int64_t)stream->actor});
-    /* Exact delays count from the start of the job, and others from that of the stream's program. */
-    double early = engine->origin + stream->start / replay->options.speed - now_seconds();
-    if (replay->options.delay && early > 0 && !replay->call->is_timed)
-        engine->pacer.owed = early;
-    return waited;
 }
 
-static double await_others(struct engine *engine)
+/* Without a lag, a stream begins when it did in the job. Exact gaps count from there by themselves. */
+static double first_delay_of(const struct engine *engine, const struct stream_facts *stream, double delay,
+                             struct release *release)
+{
+    const struct replay *replay = engine->replay;
+    if (release->has_lag)
+        return 0;
+    if (replay->call->is_timed)
+        return delay;
+    /* Another thread may have spent part of its first gap on MPI_Init, which is no part of a replay. */
+    if (replay->position == 0 && replay->thread > 0)
+        delay -= engine->plan->start_seconds * engine->slowness;
+    double start = engine->origin + stream->start * engine->slowness + delay;
+    release->earliest = start > release->earliest ? start : release->earliest;
+    return delay;
+}
+
+/* Waits for what the call depends on. Its own delay passes meanwhile, and what is left of either is returned. */
+static double await_others(struct engine *engine, double delay)
 {
     struct replay *replay = engine->replay;
+    struct pacer *pacer = &replay->pacer;
+    struct release release = {.delay = -1};
     const struct stream_facts *stream = order_new_stream(engine->cursor);
-    double waited = stream != NULL ? begin_stream(engine, stream) : 0;
+    if (stream != NULL) {
+        begin_stream(engine, stream);
+        follow_edge(engine, (struct edge){0, EDGE_GATE, (int64_t)stream->actor, 0}, &release);
+    }
     for (struct edge edge; order_next_edge(engine->cursor, replay->position - engine->stream_start, &edge);)
-        waited += schedule_await(replay, edge);
-    engine->pacer.waited += waited;
-    return waited;
+        follow_edge(engine, edge, &release);
+    if (LIKELY(release.began == 0))
+        return delay;
+    delay = stream != NULL ? first_delay_of(engine, stream, delay, &release) : delay;
+    double due = release.began + pacer->owed + (release.delay >= 0 ? release.delay : delay);
+    due = release.earliest > due ? release.earliest : due;
+    pacer_skip_since(pacer, release.ticks);
+    return replay->options.delay ? due - now_seconds() - pacer->owed : 0;
 }
 
-/* The time before a call includes any that the job spent waiting for other threads, so a wait here counts towards it.
- */
-static void pass_time(struct engine *engine, double waited)
+static void pass_time(struct engine *engine, double delay)
 {
     struct replay *replay = engine->replay;
-    double delay = replay->position == 0 ? engine->first_delay : draw_delay(engine);
-    if (UNLIKELY(replay->position == 0 && replay->call->is_timed))
-        waited = now_seconds() - engine->origin;
-    if (UNLIKELY(waited > 0))
-        delay = delay > waited ? delay - waited : 0;
-    engine->pacer.owed += delay + (engine->in_library > 0 ? engine->in_library : 0);
-    engine->in_library = 0;
-    if (UNLIKELY(engine->pacer.owed >= engine->pacer.shortest)) {
+    replay->pacer.owed += delay;
+    if (UNLIKELY(engine->in_library != 0) && replay->call->depth == 0) {
+        replay->pacer.owed += engine->in_library > 0 ? engine->in_library : 0;
+        engine->in_library = 0;
+    }
+    if (pacer_must_wait(&replay->pacer)) {
         replay_unlock(replay);
-        pacer_wait(&engine->pacer);
+        pacer_wait(&replay->pacer);
         replay_lock(replay);
     }
 }
 
-/* The plugins' time counts towards the next delay, and for no layer. */
+/* The plugins' time counts as the engine's. */
 static void tell_onlookers(struct engine *engine, double start)
 {
-    double end = now_seconds();
-    onlookers_tell(engine->replay, engine->onlookers, end - start);
-    double seconds = now_seconds() - end;
-    engine->pacer.waited += seconds;
-    engine->pacer.owed -= engine->replay->options.delay ? seconds : 0;
+    double seconds = now_seconds() - start;
+    pacer_expect_work(&engine->replay->pacer);
+    onlookers_tell(engine->replay, engine->onlookers, seconds);
+}
+
+/* A loop that only waits is replayed by its first few polls, and by the one that waits for the outcome. */
+static bool spares_poll(struct engine *engine, const struct step_plan *step)
+{
+    enum { POLLS_KEPT = 8 };
+    const rondo_call *call = engine->replay->call;
+    bool is_empty = engine->polls_to_wait[call->token] && poll_found_nothing(call, step->poll_answer);
+    engine->empty_polls = is_empty ? engine->empty_polls + 1 : 0;
+    return engine->empty_polls > POLLS_KEPT;
 }
 
 static void take_call(struct engine *engine)
@@ -173,15 +214,23 @@ static void take_call(struct engine *engine)
         arena_reset(&replay->call_arena);
     if (call->depth <= engine->top && replay->options.posix_only)
         lowering_end(replay, &engine->lowering);
-    double waited = UNLIKELY(replay->schedule != NULL) ? await_others(engine) : 0;
-    if (call->depth == 0)
-        pass_time(engine, waited);
+    double delay = replay->position == 0 ? engine->first_delay : call->depth == 0 ? draw_delay(engine) : 0;
+    bool is_spared = UNLIKELY(engine->polls_to_wait != NULL) && spares_poll(engine, step);
+    if (UNLIKELY(replay->schedule != NULL))
+        delay = await_others(engine, is_spared ? 0 : delay);
+    if (is_spared) {
+        engine->outcome.polls_spared++;
+        engine->top = 0;
+        pacer_skip_call(&replay->pacer);
+        return;
+    }
+    pass_time(engine, delay);
     double start = UNLIKELY(engine->onlookers != NULL) ? now_seconds() : 0;
     if (call->depth <= engine->top) {
         /* Each call of a library adds its time, and each call beneath one takes its own away. */
         int sign = (step->action == ACTION_DESCEND) - (call->depth > 0);
         if (UNLIKELY(sign != 0) && replay->options.delay)
-            engine->in_library += sign * rondo_cursor_seconds(engine->cursor) / replay->options.speed;
+            engine->in_library += sign * rondo_cursor_seconds(engine->cursor) * engine->slowness;
         engine->top = call->depth + (step->action == ACTION_DESCEND);
         replay_call(engine, step);
     } else if (layer_is_mpi(step->layer) && replay->has_mpi && step->action != ACTION_LOWER) {
@@ -192,28 +241,27 @@ static void take_call(struct engine *engine)
     }
     if (UNLIKELY(engine->onlookers != NULL))
         tell_onlookers(engine, start);
+    pacer_end_call(&replay->pacer, call->token);
 }
 
 void engine_prepare(struct engine *engine)
 {
     struct replay *replay = engine->replay;
-    engine->pacer = pacer_make(replay->options.spin);
-    engine->own_cost = replay->options.delay ? measure_own_cost(replay) : 0;
+    engine->slowness = replay->options.delay ? 1 / replay->options.speed : 0;
+    engine->layer = LAYERS;
     engine->cursor = replay_open_cursor(replay, NULL);
     /* The first draw reads ahead through the whole thread. */
     replay->call = rondo_cursor_next(engine->cursor);
     engine->first_delay = replay->call == NULL ? 0 : draw_delay(engine);
-    /* Another thread may have spent part of its first delay on MPI_Init, which is no part of a replay. */
-    if (replay->thread > 0 && replay->options.delay && replay->call != NULL && !replay->call->is_timed)
-        engine->first_delay -= engine->plan->start_seconds / replay->options.speed;
 }
 
 void engine_run(struct engine *engine)
 {
     enum { TICKS_BETWEEN_LOOKS = 10000000 };
     struct replay *replay = engine->replay;
-    double start = now_seconds();
-    uint64_t start_ticks = now_ticks(), next_look = 0;
+    uint64_t next_look = 0;
+    pacer_start(&replay->pacer, replay->options.spin);
+    replay->pacer.owed = engine->origin - now_seconds();
     struct progress progress = progress_begin("rank 0's calls", engine->plan->calls);
     for (replay->position = 0; replay->call != NULL && replay->position < engine->horizon;) {
         take_call(engine);
@@ -224,7 +272,7 @@ void engine_run(struct engine *engine)
         }
         replay->call = rondo_cursor_next(engine->cursor);
         if (engine->mark != NULL && replay->call != NULL)
-            schedule_advance(engine->mark, replay->position - engine->stream_start);
+            schedule_advance(engine->mark, replay->position - engine->stream_start, &replay->pacer);
     }
     lowering_end(replay, &engine->lowering);
     replay_close_cursor(replay, engine->cursor);
@@ -234,8 +282,10 @@ void engine_run(struct engine *engine)
         replay_end_transfers(replay, -1);
     }
     if (engine->mark != NULL)
-        schedule_advance(engine->mark, UINT64_MAX);
-    share_out_time(engine, now_seconds() - start, now_ticks() - start_ticks);
+        schedule_advance(engine->mark, UINT64_MAX, &replay->pacer);
+    change_layer(engine, LAYERS);
+    for (enum layer layer = 0; layer < LAYERS; layer++)
+        engine->outcome.layers[layer].seconds = seconds_of_ticks(engine->ticks[layer]);
     progress_clear(&progress);
 }
 
@@ -243,6 +293,7 @@ void outcome_add(struct outcome *sum, const struct outcome *other, bool are_thre
 {
     sum->reissued += other->reissued;
     sum->differed += other->differed;
+    sum->polls_spared += other->polls_spared;
     sum->left_out += other->left_out;
     sum->first_difference = sum->first_difference.function != NULL ? sum->first_difference : other->first_difference;
     layer_totals_add(sum->layers, other->layers, are_threads);

@@ -2,13 +2,12 @@
 #ifndef RONDO_REPLAY_ENGINE_H
 #define RONDO_REPLAY_ENGINE_H
 
-#include "replay/pacer.h"
 #include "replay/plan.h"
 #include "replay/substitutes.h"
 
 struct outcome {
     double seconds;
-    uint64_t reissued, differed, left_out;
+    uint64_t reissued, differed, left_out, polls_spared;
     struct difference {
         const char *function;
         int thread;
@@ -20,20 +19,23 @@ struct outcome {
 struct engine {
     struct replay *replay;
     const struct plan *plan;
-    double origin;    /* when the job's replay began */
-    uint64_t horizon; /* the number of calls after which it stops */
+    double origin;             /* when the job's replay began */
+    uint64_t horizon;          /* the number of calls after which it stops */
+    const bool *polls_to_wait; /* see polling.h */
     bool shows_progress;
     struct events *onlookers; /* NULL without plugins */
 
     rondo_cursor *cursor;
-    struct pacer pacer;
-    double own_cost;    /* seconds between one reissued call and the next */
-    double first_delay; /* drawn before the clock starts */
-    double in_library;  /* seconds that a library spent between the calls beneath it */
-    int top;            /* calls down to this depth are the program's, or a library's that is not reissued */
+    uint64_t empty_polls; /* in a row */
+    double slowness;      /* seconds of replay for each of computation */
+    double first_delay;   /* drawn before the clock starts */
+    double in_library;    /* seconds that a library spent between the calls beneath it */
+    int top;              /* calls down to this depth are the program's, or a library's that is not reissued */
     struct lowering lowering;
-    struct progress_mark *mark; /* of the stream at the cursor */
-    uint64_t stream_start;      /* the position of its first call */
+    struct progress_mark *mark;          /* of the stream at the cursor */
+    uint64_t stream_start;               /* the position of its first call */
+    enum layer layer;                    /* of the last calls that were reissued */
+    uint64_t layer_since, outside_since; /* the clock and the pacer's `outside` when they began */
     uint64_t ticks[LAYERS];
     struct outcome outcome;
 };

@@ -45,10 +45,10 @@ static void walk_thread(struct search *search, uint64_t *horizon)
             set_progress(search, actor, UINT64_MAX);
         actor = stream != NULL ? (int64_t)stream->actor : actor;
         stream_start = stream != NULL ? replay->position : stream_start;
-        goes_on =
-            replay->position < *horizon && (stream == NULL || may_follow(search, (struct edge){0, EDGE_GATE, actor}));
+        goes_on = replay->position < *horizon &&
+                  (stream == NULL || may_follow(search, (struct edge){0, EDGE_GATE, actor, 0}));
         for (struct edge edge; goes_on && order_next_edge(cursor, replay->position - stream_start, &edge);)
-            goes_on = may_follow(search, edge);
+            goes_on = edge.actor == actor || may_follow(search, edge);
         goes_on = goes_on && demands_admit(&search->demands);
     }
     set_progress(search, actor, goes_on ? UINT64_MAX : replay->position - stream_start);

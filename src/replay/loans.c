@@ -20,6 +20,9 @@ static struct region map_region(struct replay *replay, size_t size)
     void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == MAP_FAILED)
         replay_fail(replay, "no memory for a buffer of %zu bytes", size);
+    /* Huge pages would take in the gaps. */
+    if (replay->is_sparse)
+        madvise(data, size, MADV_NOHUGEPAGE);
     return (struct region){data, size};
 }
 
@@ -31,6 +34,7 @@ static unsigned class_of(size_t size)
 struct region region_acquire(struct replay *replay, size_t size)
 {
     struct region *vast = &replay->process->vast;
+    pacer_expect_work(&replay->pacer);
     if (size >= SMALLEST_VAST && size > vast->size)
         *vast = map_region(replay, class_of(size) < 64 ? (size_t)1 << class_of(size) : size);
     if (size >= SMALLEST_MAPPED)
@@ -39,6 +43,12 @@ struct region region_acquire(struct replay *replay, size_t size)
     if (posix_memalign(&data, size < DIRECT_IO_UNIT ? sizeof(max_align_t) : PAGE, size) != 0)
         replay_fail(replay, "no memory for a buffer of %zu bytes", size);
     return (struct region){memset(data, 0, size), size};
+}
+
+void region_empty(struct region region)
+{
+    if (region.size >= SMALLEST_MAPPED && region.size < SMALLEST_VAST)
+        madvise(region.data, region.size, MADV_DONTNEED);
 }
 
 void region_release(struct region region)

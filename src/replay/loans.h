@@ -7,6 +7,8 @@
 
 /* Zeroed at first, and page aligned from 512 bytes up. Only the touched pages of a large one cost anything. */
 struct region region_acquire(struct replay *replay, size_t size);
+/* Lets its pages go, and leaves it readable. */
+void region_empty(struct region region);
 void region_release(struct region region);
 
 /* Adds a loan to the list. */

@@ -89,8 +89,13 @@ static void make_room_for_trace(struct run *run)
 {
     uint64_t size = run->file.size;
     PMPI_Bcast(&size, 1, MPI_UINT64_T, 0, run->replay.comm);
-    if (run->replay.rank != 0)
-        run->file = (struct bundle){arena_array(run->replay.arena, size, 1), size};
+    /* A large broadcast may write to the root's buffer too, and that is a read-only mapping. */
+    struct bundle copy = {arena_array(run->replay.arena, size, 1), size};
+    if (run->replay.rank == 0) {
+        memcpy(copy.data, run->file.data, size);
+        bundle_free(run->file);
+    }
+    run->file = copy;
 }
 
 static void check_rank(struct run *run)
@@ -103,8 +108,8 @@ static void check_rank(struct run *run)
     horizon_check(replay, &run->plan);
     int threading = MPI_THREAD_SINGLE;
     PMPI_Query_thread(&threading);
-    if (run->plan.mpi_thread_count > 1 && file_size_asks_for_threads(run->file.size) &&
-        threading != MPI_THREAD_MULTIPLE)
+    if (run->plan.mpi_thread_count > 1 && threading != MPI_THREAD_MULTIPLE &&
+        file_decode_job(bundle_slice(run->file)).has_threads)
         replay_fail(replay, "rank %d calls MPI from several threads, and this MPI does not allow that", replay->rank);
     replay->schedule = schedule_make(replay, replay->rank, replay->rank + 1);
     roots_resolve(replay);
@@ -203,17 +208,26 @@ static bool replay_ranks(struct run *run)
     return true;
 }
 
-/* Threads slow an MPI down, and must be asked for before rank 0 can pass the trace on. A rank that cannot see the file
- * asks for them to be safe. */
-static void start_mpi(struct run *run, const char *trace)
+/* A rank that cannot read the start of the file says yes, to be safe. A pipe must keep its bytes for rank 0. */
+static bool asks_for_threads(const char *trace)
 {
     struct stat status;
+    if (syscall(SYS_newfstatat, AT_FDCWD, trace, &status, 0) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    struct bundle file = load_file(trace, NULL);
+    struct job job = file_decode_job(bundle_slice(file));
+    bundle_free(file);
+    return job.ranks == 0 || job.has_threads;
+}
+
+/* Threads slow an MPI down, and must be asked for before rank 0 can pass the trace on. */
+static void start_mpi(struct run *run, const char *trace)
+{
     int provided;
-    if (trace == NULL || (syscall(SYS_newfstatat, AT_FDCWD, trace, &status, 0) == 0 && S_ISREG(status.st_mode) &&
-                          !file_size_asks_for_threads((uint64_t)status.st_size)))
-        MPI_Init(&run->argc, &run->argv);
-    else
+    if (trace != NULL && asks_for_threads(trace))
         MPI_Init_thread(&run->argc, &run->argv, MPI_THREAD_MULTIPLE, &provided);
+    else
+        MPI_Init(&run->argc, &run->argv);
 }
 
 static bool replay_with_mpi(struct run *run, const char *trace)
@@ -297,6 +311,7 @@ int main(int argc, char **argv)
         return EXIT_BAD_INPUT;
     }
     replay->thread = -1;
+    pacers_calibrate();
     run.argc = argc;
     run.argv = argv;
     bool done = run_replay(&run, early.trace) && !ferror(stdout) && fflush(stdout) == 0;

@@ -7,9 +7,12 @@
 int unused_tag(void)
 {
     enum { LEAST_HIGHEST_TAG = 32767 };
+    static int tag;
     int *bound, found = 0;
+    if (LIKELY(tag != 0))
+        return tag;
     PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&bound, &found);
-    return (found ? *bound : LEAST_HIGHEST_TAG) - 1;
+    return tag = (found ? *bound : LEAST_HIGHEST_TAG) - 1;
 }
 
 void replay_match(const int64_t *status, int *source, int *tag)
@@ -69,10 +72,13 @@ MPI_Request replay_aim_receive(struct replay *replay, int64_t slot)
 /* Where there are other threads, one of them may take the message first, and waiting for it would never end. */
 void replay_before_probe(struct replay *replay, bool found, int source, int *tag, MPI_Comm comm)
 {
-    if (!found)
+    if (!found) {
         *tag = unused_tag();
-    else if (!replay->concurrent)
+    } else if (!replay->concurrent) {
+        replay_unlock(replay);
         PMPI_Probe(source, *tag, comm, MPI_STATUS_IGNORE);
+        replay_lock(replay);
+    }
 }
 
 void replay_after_matching_probe(struct replay *replay, bool found, int source, int tag, MPI_Comm comm,

@@ -1,6 +1,7 @@
 #include "replay/objects.h"
 
 #include "replay/loans.h"
+#include "replay/plain_types.h"
 #include "replay/requests.h"
 
 struct object *object_at(struct replay *replay, enum object_kind kind, int64_t slot)
@@ -21,6 +22,19 @@ int64_t object_look_up(struct replay *replay, enum object_kind kind, struct cons
     const struct object *object = object_at(replay, kind, code);
     replay->lacks_object |= object->state != OBJECT_PRESENT;
     return object->state == OBJECT_PRESENT ? object->handle : constants.values[0];
+}
+
+int64_t object_for_files(struct replay *replay, struct constants constants, int64_t code)
+{
+    int64_t handle = object_look_up(replay, OBJECT_datatype, constants, code);
+    struct object *object = code < 0 ? NULL : object_at(replay, OBJECT_datatype, code);
+    if (object == NULL || object->state != OBJECT_PRESENT)
+        return handle;
+    if (object->for_files == 0) {
+        pacer_expect_work(&replay->pacer);
+        object->for_files = (int64_t)(intptr_t)plain_type_of(replay, (MPI_Datatype)(intptr_t)handle);
+    }
+    return object->for_files;
 }
 
 static void push(struct replay *replay, enum object_kind kind, int64_t slot, enum object_state state, int64_t handle)
@@ -53,6 +67,8 @@ void object_unbind(struct replay *replay, enum object_kind kind, int64_t code)
     struct object *object = code < 0 ? NULL : object_at(replay, kind, code);
     if (object == NULL || object->state == OBJECT_UNMADE || --object->holders > 0)
         return;
+    if (object->for_files != 0 && object->for_files != object->handle)
+        PMPI_Type_free(&(MPI_Datatype){(MPI_Datatype)(intptr_t)object->for_files});
     loans_move(&object->loans, &replay->loans);
     *object = object->under != NULL ? *object->under : (struct object){.state = OBJECT_UNMADE};
 }

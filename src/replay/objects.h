@@ -13,6 +13,7 @@ struct object {
     enum object_state state;
     uint32_t holders; /* MPI may hand out one handle several times */
     int64_t handle;
+    int64_t for_files; /* a datatype's stand-in there, once it has been needed: see plain_types.h */
     struct loan *loans;
     struct object *under; /* an earlier one, where the job's MPI gave the same handle again and this one did not */
 };
@@ -20,12 +21,16 @@ struct object {
 struct object *object_at(struct replay *replay, enum object_kind kind, int64_t slot);
 /* For any code. Waits if another thread has yet to make the object, and sets replay->lacks_object if it is absent. */
 int64_t object_look_up(struct replay *replay, enum object_kind kind, struct constants constants, int64_t code);
+/* The same for a datatype in a call on a file. */
+int64_t object_for_files(struct replay *replay, struct constants constants, int64_t code);
 
 static inline int64_t object_of(struct replay *replay, enum object_kind kind, struct constants constants, int64_t code)
 {
     const struct vector *objects = &replay->process->objects[kind];
     if (code < 0 && (uint64_t)(-1 - code) < constants.count)
         return constants.values[-1 - code];
+    if (kind == OBJECT_datatype && UNLIKELY(replay->needs_plain_types))
+        return object_for_files(replay, constants, code);
     if ((uint64_t)code < objects->count &&
         VECTOR_ITEMS(replay->arena, objects, struct object)[code].state == OBJECT_PRESENT)
         return VECTOR_ITEMS(replay->arena, objects, struct object)[code].handle;

@@ -83,6 +83,7 @@ static struct step_plan *plan_steps(struct replay *replay, struct arena *arena)
         if (rondo_trace_info(trace)->lacks_mpi_calls && layer_is_mpi(steps[i].layer))
             steps[i].action = steps[i].layer == LAYER_MPIIO ? ACTION_DESCEND : ACTION_NOTHING;
         replay->cancels |= strcmp(function->name, "MPI_Cancel") == 0;
+        replay->has_large_types |= strcmp(function->role, "datatype") == 0 && is_large_count_form(function);
         replay->directories_change |= has_one_of_roles(function, (const char *const[]){"rename", "rmdir", NULL}) ||
                                       strcmp(function->name, "remove") == 0 || strcmp(function->name, "unlinkat") == 0;
     }

@@ -65,7 +65,7 @@ static void start_rank(struct replay *replay, rondo_cursor *cursor, double origi
 {
     uint64_t first = INT64_MAX;
     order_visit_streams(cursor, replay->rank, note_first_actor, &first);
-    schedule_await(replay, (struct edge){0, EDGE_GATE, (int64_t)first});
+    schedule_await(replay, (struct edge){0, EDGE_GATE, (int64_t)first, 0});
     reap_ended(replay);
     schedule_add_threads(replay->schedule, 1);
     pid_t child = fork();

@@ -9,6 +9,7 @@
 #include "format/order.h"
 #include "gen/mpi_names.h"
 #include "plugin/watch.h"
+#include "replay/pacer.h"
 #include "rondo/trace.h"
 
 #include <limits.h>
@@ -34,7 +35,8 @@ struct options {
 #define AS_OBJECT_KIND(kind, list, type, prefix) OBJECT_##kind,
 enum object_kind { MPI_HANDLE_KINDS(AS_OBJECT_KIND) OBJECT_KINDS };
 
-enum buffer_use { BUFFER_SENT, BUFFER_RECEIVED, BUFFER_USES };
+/* Data that is only delivered may go where the same thread takes its data to send from. */
+enum buffer_use { BUFFER_SENT, BUFFER_RECEIVED, BUFFER_SCATTERED, BUFFER_USES, BUFFER_DELIVERED };
 enum { LOAN_CLASSES = 29 }; /* by log2 of the size */
 
 struct region {
@@ -45,7 +47,7 @@ struct region {
 struct type_bounds {
     uint64_t bindings; /* 1 + the process's when these were asked for, or 0 */
     MPI_Datatype datatype;
-    double extent, true_bound, true_extent;
+    double extent, true_bound, true_extent, size;
     int64_t dense_size; /* of a small type whose items lie end to end from its address; else 0 */
 };
 
@@ -93,6 +95,8 @@ struct process {
     uint64_t largest_attachment; /* to a dynamic window; 0 until it is needed */
     struct loan *spare_loans[LOAN_CLASSES + 1], *attached_buffer;
     struct region vast;
+    MPI_Comm self; /* the engine's own, once `has_self` */
+    bool has_self;
     struct onlookers *onlookers; /* NULL without plugins */
 };
 
@@ -105,6 +109,7 @@ struct replay {
     bool has_mpi;     /* the job did */
     bool is_alone;    /* the job was one thread */
     struct schedule *schedule;
+    struct pacer pacer;
     void (*while_waiting)(struct replay *replay);
     MPI_Comm comm;           /* the engine's own */
     struct arena *arena;     /* the process's */
@@ -131,7 +136,12 @@ struct replay {
     bool cancels; /* the job does */
     struct scouts *scouts;
     struct region buffers[BUFFER_USES];
-    struct type_bounds bounds; /* of the last datatype, until a handle is made */
+    size_t filled;          /* bytes of noise in the one to send from */
+    struct table scattered; /* the layouts that have noise in the one for sparse datatypes */
+    size_t scattered_bytes;
+    bool is_sparse;                          /* the latest buffer is for such a type */
+    bool has_large_types, needs_plain_types; /* the job made some, and the current call is on a file */
+    struct type_bounds bounds;               /* of the last datatype, until a handle is made */
 
     bool directories_change; /* the job may rename or remove one */
     char checked[PATH_MAX];  /* a directory that is known to lie within its root */
@@ -156,19 +166,22 @@ void replay_close_cursor(struct replay *replay, rondo_cursor *cursor);
 /* The entry of a table by slot, zeroed when it is first used. */
 void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, size_t size);
 
-/* Around anything that may wait for another thread. A pointer from replay_slot() is stale afterwards. */
+/* Around a reissued call, and anything else that may wait. That time is not the engine's. A pointer from replay_slot()
+ * is stale afterwards. */
 static inline void replay_unlock(struct replay *replay)
 {
+    pacer_leave_engine(&replay->pacer);
     if (UNLIKELY(replay->process->threaded))
         pthread_mutex_unlock(&replay->process->lock);
 }
 
 static inline void replay_lock(struct replay *replay)
 {
-    if (LIKELY(!replay->process->threaded))
-        return;
-    pthread_mutex_lock(&replay->process->lock);
-    replay->arena->escape = replay->call_arena.escape;
+    if (UNLIKELY(replay->process->threaded)) {
+        pthread_mutex_lock(&replay->process->lock);
+        replay->arena->escape = replay->call_arena.escape;
+    }
+    pacer_enter_engine(&replay->pacer);
 }
 
 /* Waits, with the lock released, until another thread has changed an object or a request. */
@@ -178,7 +191,9 @@ static inline void replay_wait_for_change(struct replay *replay)
     if (!process->threaded)
         replay_fail(replay, "%s waits for a thread that is not there", replay->call->function->name);
     process->waiting++;
+    pacer_leave_engine(&replay->pacer);
     pthread_cond_wait(&process->changed, &process->lock);
+    pacer_enter_engine(&replay->pacer);
     process->waiting--;
     replay->arena->escape = replay->call_arena.escape;
 }
@@ -189,14 +204,15 @@ static inline void replay_announce_change(struct replay *replay)
         pthread_cond_broadcast(&replay->process->changed);
 }
 
-/* Between polls. A mutex is not fair, so unlocking alone would not do. */
+/* Between polls, outside the engine's time. A mutex is not fair, so unlocking alone would not do. */
 static inline void replay_let_others_on(struct replay *replay)
 {
     if (LIKELY(!replay->process->threaded))
         return;
-    replay_unlock(replay);
+    pthread_mutex_unlock(&replay->process->lock);
     sched_yield();
-    replay_lock(replay);
+    pthread_mutex_lock(&replay->process->lock);
+    replay->arena->escape = replay->call_arena.escape;
 }
 
 static inline bool has_role(const rondo_call *call, const char *role)

@@ -128,19 +128,21 @@ void replay_scatter_requests(struct replay *replay)
 static void poll_request(struct replay *replay, int64_t slot, int partition)
 {
     int64_t turn = request_at(replay, slot)->turn;
+    pacer_leave_engine(&replay->pacer);
     for (int done = 0; !done;) {
         const struct request *request = request_at(replay, slot);
         if (!request->live || request->turn != turn || request->handle == MPI_REQUEST_NULL ||
             (request->completer != NULL && request->completer != replay))
-            return;
+            break;
 #ifdef HAVE_MPI_PARTITIONS
         if (partition >= 0 && PMPI_Parrived(request->handle, partition, &done) != MPI_SUCCESS)
-            return;
+            break;
 #endif
         if (partition < 0 && PMPI_Request_get_status(request->handle, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
-            return;
+            break;
         replay_let_others_on(replay);
     }
+    pacer_enter_engine(&replay->pacer);
 }
 
 /* The job's own code completed a generalized request. If no other thread will, that was in a callback. */
@@ -265,8 +267,10 @@ void replay_abandon_requests(struct replay *replay)
     bool is_list = call->function->params[requests - call->args].is_array;
     replay_gather_requests(replay, is_list ? requests->items : &requests->value, is_list ? requests->value : 1, turns);
     replay_await(replay, completions, &(int){0}, false);
+    pacer_leave_engine(&replay->pacer);
     PMPI_Waitall((int)replay->gathered.count, replay->gathered.handles,
                  ARENA_NEW(&replay->call_arena, MPI_Status, larger((uint64_t)replay->gathered.count + 1, 1)));
+    pacer_enter_engine(&replay->pacer);
     replay_scatter_requests(replay);
 }
 

@@ -1,9 +1,9 @@
 #include "replay/schedule.h"
 
 #include "compress/sort.h"
-#include "replay/pacer.h"
 
 #include <linux/futex.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -28,7 +28,7 @@ void *replay_shared_memory(struct replay *replay, size_t count, size_t size)
 
 struct census {
     struct arena *arena;
-    struct vector streams;
+    struct vector streams, moments;
 };
 
 static void add_stream(const struct stream_facts *facts, void *context)
@@ -36,6 +36,36 @@ static void add_stream(const struct stream_facts *facts, void *context)
     struct census *census = context;
     if (!facts->is_empty)
         *VECTOR_PUSH(census->arena, &census->streams, struct stream_facts) = *facts;
+}
+
+static void add_moment(struct edge edge, void *context)
+{
+    struct census *census = context;
+    if (edge.actor >= 0)
+        *VECTOR_PUSH(census->arena, &census->moments, struct moment) =
+            (struct moment){(uint64_t)edge.actor, (uint64_t)edge.count, 0};
+}
+
+static int by_actor_and_calls(const void *left, const void *right)
+{
+    const struct moment *a = left, *b = right;
+    return a->actor != b->actor ? compare_numbers(a->actor, b->actor) : compare_numbers(a->calls, b->calls);
+}
+
+/* Each actor's last moment is its end. */
+static void share_moments(struct replay *replay, struct schedule *schedule, struct vector *wanted)
+{
+    const struct moment *from = VECTOR_ITEMS(replay->arena, wanted, struct moment), *end = from + wanted->count;
+    struct moment *to = replay_shared_memory(replay, wanted->count + schedule->count, sizeof *to);
+    sort_items(replay->arena, arena_at(replay->arena, wanted->items), wanted->count, sizeof *from, by_actor_and_calls);
+    for (struct progress_mark *mark = schedule->marks; mark < schedule->marks + schedule->count; mark++) {
+        mark->moments = mark->next = to;
+        for (; from < end && from->actor <= mark->actor; from++)
+            if (from->actor == mark->actor && from->calls < UINT64_MAX)
+                *to++ = *from;
+        mark->end = to++;
+        mark->end->calls = UINT64_MAX;
+    }
 }
 
 static int by_actor(const void *left, const void *right)
@@ -55,6 +85,8 @@ struct schedule *schedule_make(struct replay *replay, int first, int end)
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     for (int rank = first; rank < end && order_visit_streams(cursor, rank, add_stream, &census);)
         rank++;
+    for (int rank = first; replay->options.delay && rank < end && order_visit_lags(cursor, rank, add_moment, &census);)
+        rank++;
     replay_close_cursor(replay, cursor);
     size_t count = census.streams.count;
     if (count <= 1)
@@ -68,11 +100,12 @@ struct schedule *schedule_make(struct replay *replay, int first, int end)
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && streams[i].actor == streams[i - 1].actor)
             replay_fail(replay, "%s is damaged: two of its streams have one number", replay->options.trace);
-        schedule->marks[i] =
-            (struct progress_mark){0, UINT64_MAX, 0, streams[i].actor, larger(streams[i].last_epoch, streams[i].actor)};
+        schedule->marks[i] = (struct progress_mark){0, UINT64_MAX, 0, streams[i].actor,
+                                                    .last_epoch = larger(streams[i].last_epoch, streams[i].actor)};
         schedule->leaving[i] = &schedule->marks[i];
     }
     sort_items(replay->arena, schedule->leaving, count, sizeof(void *), by_last_epoch);
+    share_moments(replay, schedule, &census.moments);
     return schedule;
 }
 
@@ -87,6 +120,23 @@ struct progress_mark *schedule_find(struct schedule *schedule, uint64_t actor)
             high = middle;
     }
     return low < schedule->count && schedule->marks[low].actor == actor ? &schedule->marks[low] : NULL;
+}
+
+void schedule_note_moments(struct progress_mark *mark, uint64_t calls, double time)
+{
+    for (; mark->next < mark->end && mark->next->calls <= calls; mark->next++)
+        mark->next->time = time;
+    if (calls == UINT64_MAX)
+        mark->end->time = time;
+}
+
+/* 0 if no lag counts from it. */
+static double time_of(const struct progress_mark *mark, uint64_t calls)
+{
+    struct moment wanted = {mark->actor, calls, 0};
+    const struct moment *found =
+        bsearch(&wanted, mark->moments, (size_t)(mark->end - mark->moments), sizeof wanted, by_actor_and_calls);
+    return found == NULL ? 0 : found->time;
 }
 
 void schedule_ring(struct progress_mark *mark)
@@ -130,28 +180,46 @@ static void await_calls(struct replay *replay, struct progress_mark *mark, uint6
         replay_fail(replay, "%s is damaged: its threads wait for each other", replay->options.trace);
 }
 
-double schedule_await(struct replay *replay, struct edge edge)
+/* How many actors a gate waits for. */
+static size_t count_before_gate(const struct schedule *schedule, uint64_t epoch)
+{
+    size_t low = 0;
+    for (size_t high = schedule->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (schedule->leaving[middle]->last_epoch < epoch)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static double await_gate(struct replay *replay, uint64_t epoch)
 {
     struct schedule *schedule = replay->schedule;
-    double start = 0;
-    if (edge.actor != EDGE_GATE) {
-        struct progress_mark *mark = schedule_find(schedule, (uint64_t)edge.actor);
-        if (mark == NULL || mark->calls >= (uint64_t)edge.count)
-            return 0;
-        start = now_seconds();
+    size_t count = count_before_gate(schedule, epoch);
+    for (size_t at = schedule->have_left; at < count; at++) {
+        struct progress_mark *mark = schedule->leaving[at];
+        if (mark->calls != UINT64_MAX)
+            await_calls(replay, mark, UINT64_MAX);
+        double before = at == 0 ? 0 : schedule->leaving[at - 1]->all_left_at;
+        mark->all_left_at = before > mark->end->time ? before : mark->end->time;
+    }
+    if (count > schedule->have_left)
+        schedule->have_left = count;
+    return count == 0 ? 0 : schedule->leaving[count - 1]->all_left_at;
+}
+
+double schedule_await(struct replay *replay, struct edge edge)
+{
+    if (edge.actor == EDGE_GATE)
+        return await_gate(replay, (uint64_t)edge.count);
+    struct progress_mark *mark = schedule_find(replay->schedule, (uint64_t)edge.actor);
+    bool waits = mark != NULL && mark->calls < (uint64_t)edge.count;
+    if (waits)
         await_calls(replay, mark, (uint64_t)edge.count);
-        return now_seconds() - start;
-    }
-    size_t at = schedule->have_left;
-    for (; at < schedule->count && schedule->leaving[at]->last_epoch < (uint64_t)edge.count; at++) {
-        if (schedule->leaving[at]->calls == UINT64_MAX)
-            continue;
-        start = start > 0 ? start : now_seconds();
-        await_calls(replay, schedule->leaving[at], UINT64_MAX);
-    }
-    if (at > schedule->have_left)
-        schedule->have_left = at;
-    return start > 0 ? now_seconds() - start : 0;
+    double time = mark != NULL && (waits || edge.lag != 0) ? time_of(mark, (uint64_t)edge.count) : 0;
+    return time == 0 && waits ? now_seconds() : time;
 }
 
 void schedule_add_threads(struct schedule *schedule, int count)

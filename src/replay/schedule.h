@@ -13,6 +13,12 @@ struct progress_mark {
     _Atomic uint64_t wanted;             /* the least that anyone is waiting for */
     _Atomic uint32_t bell;
     uint64_t actor, last_epoch;
+    /* The moments that lags count from, in order, and then that of its end. Only the actor moves `next`. */
+    struct moment {
+        uint64_t actor, calls;
+        double time;
+    } * moments, *next, *end;
+    _Atomic double all_left_at; /* the last end among it and those that leave before it, once that is known */
 };
 
 /* For the ranks from `first` to before `end`. NULL if they have one stream, and so no order to keep. */
@@ -22,14 +28,20 @@ struct progress_mark *schedule_find(struct schedule *schedule, uint64_t actor);
 
 void schedule_ring(struct progress_mark *mark);
 
-static inline void schedule_advance(struct progress_mark *mark, uint64_t calls)
+void schedule_note_moments(struct progress_mark *mark, uint64_t calls, double time);
+
+/* The moments are those of a replay that is not late, so that those who count from them can make up for it. */
+static inline void schedule_advance(struct progress_mark *mark, uint64_t calls, const struct pacer *pacer)
 {
+    if (UNLIKELY(calls >= mark->next->calls))
+        schedule_note_moments(mark, calls, now_seconds() + (pacer->owed < 0 ? pacer->owed : 0));
     atomic_store_explicit(&mark->calls, calls, memory_order_release);
     if (UNLIKELY(calls >= atomic_load_explicit(&mark->wanted, memory_order_relaxed)))
         schedule_ring(mark);
 }
 
-/* Returns the seconds that it waited. Fails the replay if another thread has, or if all of them wait for each other. */
+/* Returns when the edge was met, or 0 if that is neither known nor just now. Fails the replay if another thread has, or
+ * if all of them wait for each other. */
 double schedule_await(struct replay *replay, struct edge edge);
 /* Counts the threads that take part. A process that only starts others counts as one. */
 void schedule_add_threads(struct schedule *schedule, int count);

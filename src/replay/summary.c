@@ -57,7 +57,7 @@ void summary_of_needs(const struct replay *replay, const struct space *spaces)
 /* The job, then the replay. Bytes are summed over ranks, and seconds are those of the rank that spent most. */
 struct comparison {
     double seconds[2][LAYERS], bytes[2][LAYERS];
-    long long reissued, differed, left_out, not_reached;
+    long long reissued, differed, left_out, not_reached, polls_spared;
     char first_difference[128];
 };
 
@@ -66,7 +66,8 @@ static struct comparison compare(const struct replay *replay, const struct plan 
     struct comparison own = {.reissued = (long long)outcome->reissued,
                              .differed = (long long)outcome->differed,
                              .left_out = (long long)outcome->left_out,
-                             .not_reached = (long long)plan->beyond};
+                             .not_reached = (long long)plan->beyond,
+                             .polls_spared = (long long)outcome->polls_spared};
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         own.seconds[0][layer] = plan->original[layer].seconds;
         own.bytes[0][layer] = plan->original[layer].bytes;
@@ -85,6 +86,7 @@ static struct comparison compare(const struct replay *replay, const struct plan 
     PMPI_Reduce(&own.differed, &all.differed, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
     PMPI_Reduce(&own.left_out, &all.left_out, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
     PMPI_Reduce(&own.not_reached, &all.not_reached, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
+    PMPI_Reduce(&own.polls_spared, &all.polls_spared, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
 
     int differing = outcome->differed > 0 ? replay->rank : INT_MAX, first;
     PMPI_Allreduce(&differing, &first, 1, MPI_INT, MPI_MIN, replay->comm);
@@ -115,9 +117,10 @@ static void print_run_as_json(const struct replay *replay, const struct comparis
                                           as_integer(all->bytes[0][layer]), "replay_bytes",
                                           as_integer(all->bytes[1][layer]), "original_bandwidth",
                                           bandwidth(all, 0, layer), "replay_bandwidth", bandwidth(all, 1, layer)));
-    print_json(json_pack("{sIsIsIsIsIsfsfso}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks, "calls",
+    print_json(json_pack("{sIsIsIsIsIsIsfsfso}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks, "calls",
                          all->reissued, "differed", all->differed, "left_out", all->left_out, "not_reached",
-                         all->not_reached, "original_seconds", original, "replay_seconds", replayed, "layers", layers));
+                         all->not_reached, "polls_spared", all->polls_spared, "original_seconds", original,
+                         "replay_seconds", replayed, "layers", layers));
 }
 
 void summary_of_run(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
@@ -143,6 +146,9 @@ void summary_of_run(const struct replay *replay, const struct plan *plan, const 
                      all.not_reached);
     if (rondo_trace_info(replay->trace)->lacks_mpi_calls)
         (void)puts("\nA filter has left MPI calls out of the trace, so only its POSIX and stdio calls are reissued.");
+    if (all.polls_spared > 0)
+        (void)printf("\nPolls that only waited, and were replaced by waiting for their outcome: %lld\n",
+                     all.polls_spared);
     if (all.differed > 0)
         (void)printf("\nCalls with a different result than in the job: %lld, such as %s\n", all.differed,
                      all.first_difference);

@@ -2,6 +2,7 @@
 
 #include "analyze/progress.h"
 #include "replay/onlookers.h"
+#include "replay/polling.h"
 #include "replay/schedule.h"
 #include "replay/strays.h"
 
@@ -36,19 +37,22 @@ static void *work(void *data)
     return NULL;
 }
 
-static void prepare(struct replay *rank, struct worker *worker, const struct plan *plan, size_t index)
+static void prepare(struct replay *rank, struct worker *worker, const struct plan *plan, const bool *polls_to_wait,
+                    size_t index)
 {
     struct replay *replay = &worker->replay;
     *replay = *rank;
     replay->thread = plan->threads[index];
     replay->while_waiting = NULL;
     memset(replay->buffers, 0, sizeof replay->buffers);
+    replay->filled = 0;
     if (!arena_open(&replay->call_arena, false))
         replay_fail(rank, "out of memory");
     replay->call_arena.escape = rank->call_arena.escape;
     worker->engine = (struct engine){
         .replay = replay, .plan = plan, .horizon = plan->horizons == NULL ? UINT64_MAX : plan->horizons[index]};
     worker->engine.onlookers = onlookers_of_thread(replay);
+    worker->engine.polls_to_wait = polls_to_wait;
     engine_prepare(&worker->engine);
 }
 
@@ -59,8 +63,9 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
     struct outcome outcome = {0};
     replay->concurrent = plan->mpi_thread_count > 1;
     onlookers_begin_rank(replay);
+    const bool *polls_to_wait = polling_find_waits(replay);
     for (size_t i = 0; i < plan->thread_count; i++)
-        prepare(replay, &workers[i], plan, i);
+        prepare(replay, &workers[i], plan, polls_to_wait, i);
     bool shows_progress = replay->rank == 0 && (replay->options.progress || progress_has_terminal());
     if (replay->has_mpi) {
         PMPI_Barrier(replay->comm);

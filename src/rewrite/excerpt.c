@@ -94,12 +94,12 @@ static void carry_edges(struct excerpt *excerpt, uint64_t position, bool is_kept
     order_new_stream(excerpt->analysis->cursor);
     for (struct edge edge; order_next_edge(excerpt->analysis->cursor, position, &edge);) {
         if (excerpt->is_whole)
-            stream_add_edge(stream, (struct edge){at, edge.actor, edge.count});
+            stream_add_edge(stream, (struct edge){at, edge.actor, edge.count, edge.lag});
         else if (edge.actor == EDGE_GATE && edge.count > *gate)
             *gate = edge.count;
     }
     if (is_kept && *gate > 0) {
-        stream_add_edge(stream, (struct edge){at, EDGE_GATE, *gate});
+        stream_add_edge(stream, (struct edge){at, EDGE_GATE, *gate, 0});
         *gate = 0;
     }
 }
@@ -222,7 +222,8 @@ struct excerpt_size excerpt_write(struct analysis *analysis, bool anonymizes, co
     struct excerpt *excerpt = ARENA_NEW(arena, struct excerpt, 1);
     *excerpt = (struct excerpt){analysis,
                                 {analysis, trace->info.timed, trace->info.has_exact_times, trace->info.seconds,
-                                 anonymizes ? rename_path : NULL, .context = &excerpt->aliases},
+                                 anonymizes ? rename_path : NULL, .context = &excerpt->aliases,
+                                 .ranks = (uint64_t)trace->info.ranks},
                                 aliases_open(arena),
                                 anonymizes,
                                 .is_whole = filter->range_count == 0 && filter->layers == 0 && !filter->has_pattern,

@@ -5,7 +5,7 @@
 #include "recover/place.h"
 
 /* Fine enough that a mean duration of a few nanoseconds still adds up to its total. */
-enum { TICKS_PER_NANOSECOND = 16 };
+enum { TICKS_PER_NANOSECOND = 16, LONG_GAP_NANOSECONDS = 12000 };
 
 static void release(void *data)
 {
@@ -49,6 +49,7 @@ struct stream_state *writer_begin(struct writer *writer, int64_t rank, int threa
     state->timed = writer->is_timed;
     state->exact = writer->is_exact;
     state->nanoseconds_per_tick = 1.0 / TICKS_PER_NANOSECOND;
+    state->long_gap = (uint64_t)LONG_GAP_NANOSECONDS * TICKS_PER_NANOSECOND;
     if (host != NULL && host[0] != '\0')
         state->host = row_of(writer, host, 0);
     return state;
@@ -65,7 +66,7 @@ void writer_end(struct writer *writer)
     end_calls(writer, 0);
     if (writer->stream.full)
         run_out(writer);
-    struct job_clock clock = {writer->origin * 1e9, writer->job_seconds * 1e9};
+    struct job_clock clock = {writer->origin * 1e9, writer->job_seconds * 1e9, writer->ranks};
     pile_add(&writer->pile, bundle_of_stream(&writer->stream.arena, clock));
     stream_close(&writer->stream);
     writer->is_open = false;

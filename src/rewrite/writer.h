@@ -15,6 +15,7 @@ struct writer {
     double job_seconds;
     const char *(*rename)(void *context, const char *name); /* may be NULL */
     void *context;
+    uint64_t ranks;
 
     struct bundle_pile pile;
     struct stream stream;

@@ -110,7 +110,7 @@ void tape_play(const struct tasks *tasks, struct store *store, const struct task
                 continue;
             }
             int64_t actor = read_signed(&in);
-            stream_add_edge(&writer->stream, (struct edge){player.calls, actor, (int64_t)read_unsigned(&in)});
+            stream_add_edge(&writer->stream, (struct edge){player.calls, actor, (int64_t)read_unsigned(&in), 0});
         }
     }
     loan_give_back(store, &block);

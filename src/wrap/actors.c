@@ -40,11 +40,20 @@ void order_forget(void)
     actors.heritage = (struct heritage){0};
 }
 
+struct cause order_first_cause(void)
+{
+    const struct thread *first = actors.first;
+    uint64_t calls = first == NULL || first == this_thread ? 0 : first->actor.timed_calls;
+    return calls == 0 ? (struct cause){0, 0}
+                      : (struct cause){mark_of(first->actor.number, calls), first->actor.timed_at};
+}
+
 void order_go_alone(uint64_t epoch)
 {
     struct thread *thread = actors.first;
     actors.heritage = (struct heritage){0};
     tracer_end_echoes();
+    waits_forget();
     if (tracer.has_threads) {
         /* Each thread notices the new generation, and forgets where its entries were. */
         board->epoch = epoch;

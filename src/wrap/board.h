@@ -5,6 +5,7 @@
 
 #include "wrap/conflicts.h"
 #include "wrap/output.h"
+#include "wrap/waits.h"
 #include "wrap/warn.h"
 
 enum { BOARD_ACTORS = 1 << 18, BOARD_NAMES = 4096 };
@@ -24,6 +25,7 @@ struct board {         /* NOLINT(clang-analyzer-optin.performance.Padding): ther
     _Atomic uint32_t news;        /* grows after anything that may give an edge to a call that repeats its last */
     _Atomic uint64_t has_ended[BOARD_ACTORS / 64];
     struct conflicts conflicts;
+    struct notices notices;
     _Atomic uint32_t arriving[BOARD_NAMES]; /* calls under way that make a file, by the last part of its path */
     atomic_bool turns[BOARD_NAMES];         /* see positions.h */
 };

@@ -93,6 +93,7 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
     tracer_start();
     if (!tracer_is_active())
         return NULL;
+    uint64_t entered = clock_ticks();
     struct thread *thread = this_thread;
     bool is_posix = layer_is_libc(layer);
     if (thread == NULL && is_posix && (site_find_origin(caller) != ORIGIN_PROGRAM || tracer_is_in_child()))
@@ -109,6 +110,7 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
     }
     if (!thread_begin_work(thread))
         return NULL;
+    thread->entered = entered;
     if (thread->echoing != NULL)
         echo_spell_out(thread);
     /* A call that lies no deeper in the stack than this one was left by longjmp. */
@@ -202,6 +204,8 @@ void call_push_outer(struct call *call)
     for (struct call *outer = call->thread->calls; outer < call; outer++) {
         if (outer->pushed || !call_is_recorded(outer) || !call_select(outer))
             continue;
+        if (tracer.keeps_order && outer->level == 0)
+            waits_add_edges(call->thread, outer->start);
         stream_push_early(&call->thread->stream, outer->token);
         outer->pushed = true;
         if (tracer.is_exact)

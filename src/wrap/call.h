@@ -63,11 +63,13 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     call->paths[0] = call->paths[1] = NULL;
     call->file = call->opened = NULL;
     call->last_path = NULL;
+    call->token = NULL;
     call->arriving = NULL;
     call->turn = NULL;
     call->effect = EFFECT_BY_ROLE;
     call->moves_descriptor = call->runs_callbacks = false;
     call->bytes = 0;
+    call->overhead = 0;
     return call;
 }
 
@@ -79,6 +81,7 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
         return call_enter_unusual(function, layer, caller, (uintptr_t)frame);
     if (!thread_begin_work(thread))
         return NULL;
+    thread->entered = clock_ticks();
     const struct known_caller *known = site_know(&thread->sites, caller);
     if (layer_is_libc(layer) && UNLIKELY(known->origin != ORIGIN_PROGRAM)) {
         SET_RELEASED(thread->busy, false);
@@ -96,6 +99,22 @@ ALWAYS_INLINE void call_announce(struct stream_state *state, uint32_t depth, uin
     state->under_way[depth] = whereabouts;
 }
 
+/* Takes ticks that the tracer spent on a call out of the gap or the call that they would count for. Exact times stay as
+ * they were. */
+ALWAYS_INLINE void call_discount(struct call *call, uint64_t from, uint64_t to)
+{
+    struct stream_state *state = call->thread->stream.state;
+    uint64_t ticks = to - smaller(from, to);
+    if (UNLIKELY(call->level > 0)) {
+        call[-1].overhead += tracer.is_exact ? 0 : ticks;
+    } else if (LIKELY(state != NULL)) {
+        state->idle += ticks;
+        state->overhead += ticks;
+    } else {
+        call->thread->idle += ticks;
+    }
+}
+
 ALWAYS_INLINE void call_start(struct call *call)
 {
     struct cached_whereabouts *cached =
@@ -106,6 +125,7 @@ ALWAYS_INLINE void call_start(struct call *call)
     if (UNLIKELY(RELAXED(tracer.keeps_order)))
         order_before(call);
     call->start = clock_ticks();
+    call_discount(call, call->thread->entered, call->start);
     IN_ORDER();
     SET_RELEASED(call->thread->busy, false);
 }
@@ -128,7 +148,7 @@ ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int 
         thread_lose_call(NULL);
         return false;
     }
-    call->end = clock_ticks();
+    call->end = clock_ticks() - call->overhead;
     call->ok = ok;
     call->error = error;
     if (LIKELY(thread_begin_work(call->thread)))
@@ -202,6 +222,8 @@ static inline void call_commit(struct call *call)
     struct stream *stream = &call->thread->stream;
     if (UNLIKELY(call->depth > 0))
         call_push_outer(call);
+    if (UNLIKELY(RELAXED(tracer.keeps_order)) && call->level == 0 && !call->pushed)
+        waits_add_edges(call->thread, smaller(call->thread->entered, call->start));
     if (LIKELY(!call->pushed))
         stream_push(stream, call->token);
     else
@@ -214,10 +236,19 @@ static inline void call_commit(struct call *call)
         SET_RELEASED(call->thread->actor.settled, stream->state->order.calls);
     if (LIKELY(tracer.clock != CLOCK_OFF))
         stream_time(stream, call->token, call->start, call->end, (uint64_t)call->bytes);
+    if (UNLIKELY(RELAXED(tracer.keeps_order)) && call->depth == 0 && call->end > call->start + WAIT_SHORTEST)
+        waits_after_long_call(call->thread, call->start, call->end + call->overhead);
 }
 
 ALWAYS_INLINE void call_leave(struct call *call)
 {
+    struct actor *actor = &call->thread->actor;
+    uint64_t now = clock_ticks();
+    call_discount(call, call->end, now);
+    if (call->token != NULL && call->depth == 0) {
+        SET_RELAXED(actor->timed_at, now);
+        SET_RELEASED(actor->timed_calls, RELAXED(actor->settled));
+    }
     call_let_go(call);
     if (LIKELY(call->thread->stream.state != NULL))
         call->thread->stream.state->under_way[call->depth] = 0;

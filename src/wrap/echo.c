@@ -20,13 +20,27 @@ static uint64_t at_least_zero(uint64_t ticks)
     return (int64_t)ticks < 0 ? 0 : ticks;
 }
 
+/* Beside other threads or processes, long calls and gaps must come the long way: see waits.h. */
+static bool may_hold_wait(uint64_t idle, uint64_t start, uint64_t end)
+{
+    return tracer.keeps_order && (start > idle + WAIT_SHORTEST || end > start + WAIT_SHORTEST);
+}
+
 void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end)
 {
-    uint64_t start = at_least_zero(thread->calls[0].start);
+    uint64_t start = at_least_zero(thread->calls[0].start), bytes = (uint64_t)echo->bytes;
+    end = at_least_zero(end);
+    bool must_end = may_hold_wait(thread->stream.state->idle, start, end);
     if (echo->is_resized)
-        stream_time(&thread->stream, echo->token, start, at_least_zero(end), (uint64_t)echo->bytes);
+        stream_time(&thread->stream, echo->token, start, end, bytes);
     else
-        echo->usual = stream_time_anew(&thread->stream, echo->token, start, at_least_zero(end), (uint64_t)echo->bytes);
+        echo->usual = stream_time_anew(&thread->stream, echo->token, start, end, bytes,
+                                       tracer.keeps_order ? WAIT_SHORTEST : UINT64_MAX);
+    if (!must_end)
+        return;
+    if (end > start + WAIT_SHORTEST)
+        waits_after_long_call(thread, start, end);
+    echo_end(echo->token);
 }
 
 void echo_spell_out(struct thread *thread)
@@ -119,7 +133,8 @@ struct echo *echo_begin(struct call *call)
                          .bytes = call->bytes};
     begun.dealings = tracer.keeps_order ? (uint16_t)order_quiet_dealings(call) : 0;
     if (token->echo.news != (changes << 32 | news) || !tracer_is_recording() || call->depth > 0 || !call->ok ||
-        tracer.is_exact || !clock_is_fast() || (tracer.keeps_order && begun.dealings == 0) ||
+        tracer.is_exact || may_hold_wait(RELAXED(call->thread->actor.timed_at), call->start, call->end) ||
+        !clock_is_fast() || (tracer.keeps_order && begun.dealings == 0) ||
         (call->file != NULL && !take_file(&begun, call)) || !stream_begin_streak(token, moving_columns(call))) {
         put_off(token);
         return NULL;

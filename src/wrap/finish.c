@@ -3,6 +3,7 @@
 #include "wrap/call.h"
 #include "wrap/capture_stdio.h"
 #include "wrap/errand.h"
+#include "wrap/system.h"
 #include "wrap/tree.h"
 
 #include <stdlib.h>
@@ -65,7 +66,7 @@ static bool write_tail_beside(struct harvest *harvest)
     output_read_command(command);
     output_go_beside(output, output->path);
     struct job job = {1, true, clock_nanoseconds(CLOCK_REALTIME) - length, length, command, .is_tree = true};
-    struct bundle streams = harvest_export(harvest, 0, (struct job_clock){0, (double)length});
+    struct bundle streams = harvest_export(harvest, 0, (struct job_clock){0, (double)length, 1});
     finish.rank = 0;
     return output_write(output, job, streams, harvest->has_gaps);
 }
@@ -97,7 +98,8 @@ static void deliver(void *goes_on)
         output = tree_end(&harvest);
     if (may_go_on && output != NULL)
         finish_expect_tail(
-            output, 0, (struct job_clock){0, (double)(clock_nanoseconds(CLOCK_MONOTONIC) - tracer.origin_nanoseconds)});
+            output, 0,
+            (struct job_clock){0, (double)(clock_nanoseconds(CLOCK_MONOTONIC) - tracer.origin_nanoseconds), 1});
     else if (may_go_on && finish.destination == TO_TREE)
         tree_go_on();
     if (may_go_on)
@@ -116,7 +118,10 @@ void finish_process(bool may_go_on)
     if (thread != NULL)
         SET_RELAXED(thread->busy, true);
     if (finish.destination != TO_MPI && threads_pause()) {
+        struct causes causes = waits_causes();
         errand_run(deliver, &may_go_on);
+        if (!may_go_on && finish.destination == TO_TREE)
+            waits_post(causes, (uint64_t)syscall(SYS_getppid));
         tracer.phase = may_go_on && !was_busy ? TRACER_RECORDING : TRACER_STOPPED;
     }
     if (thread != NULL)

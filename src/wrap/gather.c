@@ -105,7 +105,7 @@ static struct bundle export_journal(struct gathering *gathering, const struct jo
     struct arena mapped = {0};
     const struct arena *image = journal->own != NULL ? journal->own : &mapped;
     uint64_t start = larger(journal->entry.process.origin, gathering->origin) - gathering->origin;
-    struct job_clock clock = {(double)start, (double)gathering->length};
+    struct job_clock clock = {(double)start, (double)gathering->length, gathering->journals.count};
     struct bundle bundle = NO_BUNDLE;
     if (journal->own != NULL ||
         (map_journal(journal->path, gathering->run, &mapped) && journal_repair(&mapped) == NULL)) {
@@ -143,8 +143,9 @@ struct bundle gather_streams(struct gathering *gathering)
         pile_add(&pile, export_journal(gathering, journal, gathering->ranks - 1));
         last = journal;
     }
-    return last != NULL ? pile_take(&pile)
-                        : harvest_export_nothing(gathering->own, 0, (struct job_clock){0, (double)gathering->length});
+    return last != NULL
+               ? pile_take(&pile)
+               : harvest_export_nothing(gathering->own, 0, (struct job_clock){0, (double)gathering->length, 1});
 }
 
 void gather_end(struct gathering *gathering, bool remove)

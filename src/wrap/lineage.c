@@ -70,19 +70,21 @@ void lineage_write(const struct lineage *lineage, char entry[LINEAGE_ROOM])
         (void)snprintf(entry, LINEAGE_ROOM, VARIABLE "=%s", lineage->is_run ? "run" : "");
         return;
     }
-    (void)snprintf(
-        entry, LINEAGE_ROOM,
-        VARIABLE "=%s,%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%zx,%s%s",
-        lineage->is_run ? "run" : "", neighbourhood(), destination(), lineage->job, lineage->parent_mark, lineage->pid,
-        lineage->process, lineage->stretch, strlen(lineage->trace), lineage->trace, lineage->spool);
+    (void)snprintf(entry, LINEAGE_ROOM,
+                   VARIABLE "=%s,%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64
+                            ",%" PRIx64 ",%zx,%s%s",
+                   lineage->is_run ? "run" : "", neighbourhood(), destination(), lineage->job, lineage->parent_mark,
+                   lineage->notice, lineage->pid, lineage->process, lineage->stretch, strlen(lineage->trace),
+                   lineage->trace, lineage->spool);
 }
 
 void lineage_read(struct lineage *lineage)
 {
     const char *at = environment_get(environ, VARIABLE);
     uint64_t where = 0, output = 0, length = 0;
-    uint64_t *numbers[] = {&where,        &output,           &lineage->job,     &lineage->parent_mark,
-                           &lineage->pid, &lineage->process, &lineage->stretch, &length};
+    uint64_t *numbers[] = {&where,           &output,       &lineage->job,     &lineage->parent_mark,
+                           &lineage->notice, &lineage->pid, &lineage->process, &lineage->stretch,
+                           &length};
     lineage->is_run = at != NULL && strncmp(at, "run", strlen("run")) == 0;
     for (size_t i = 0; at != NULL && (at = strchr(at, ',')) != NULL && i < COUNT_OF(numbers); i++)
         *numbers[i] = strtoull(++at, NULL, 16);

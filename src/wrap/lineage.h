@@ -9,9 +9,9 @@
 enum { LINEAGE_ROOM = 2 * PATH_MAX + 256 };
 
 struct lineage {
-    bool is_run;  /* under `rondo run` */
-    uint64_t job; /* 0 if there is no board to join, so the trace goes beside `trace` */
-    uint64_t parent_mark;
+    bool is_run;                    /* under `rondo run` */
+    uint64_t job;                   /* 0 if there is no board to join, so the trace goes beside `trace` */
+    uint64_t parent_mark, notice;   /* see order.h and waits.h */
     uint64_t pid, process, stretch; /* if the program takes the place of that process's last one */
     char trace[PATH_MAX], spool[PATH_MAX];
 };

@@ -23,7 +23,7 @@ static void add_gate(struct search *search)
     if (actor->ends == board->ends)
         return;
     actor->ends = board->ends;
-    stream_add_edge(&search->thread->stream, (struct edge){(int64_t)search->at, EDGE_GATE, (int64_t)++board->epoch});
+    stream_add_edge(&search->thread->stream, (struct edge){(int64_t)search->at, EDGE_GATE, (int64_t)++board->epoch, 0});
 }
 
 static void depend_on(void *context, uint64_t mark)
@@ -40,7 +40,7 @@ static void depend_on(void *context, uint64_t mark)
         add_gate(search);
     else
         stream_add_edge(&search->thread->stream,
-                        (struct edge){(int64_t)search->at, (int64_t)other, (int64_t)mark_count(mark)});
+                        (struct edge){(int64_t)search->at, (int64_t)other, (int64_t)mark_count(mark), 0});
 }
 
 static void catch_up(struct search *search)
@@ -256,6 +256,8 @@ void order_before(struct call *call)
 {
     struct thread *thread = call->thread;
     int error = errno;
+    if (call->depth == 0 && tracer.clock != CLOCK_OFF)
+        waits_before_call(thread);
     if (call->last_path != NULL && effect_meant(call) == EFFECT_CHANGE)
         ++*(call->arriving = arrivals_at(call->last_path));
     if (layer_is_mpi(call->layer) && call_is_recorded(call) && is_reissued(call) && thread_has_stream(thread)) {

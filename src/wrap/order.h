@@ -9,6 +9,7 @@
 
 #include "compress/part.h"
 #include "wrap/conflicts.h"
+#include "wrap/waits.h"
 
 struct call;
 struct open_file;
@@ -30,8 +31,9 @@ enum __attribute__((packed)) effect {
 
 struct actor {
     uint64_t number;
-    uint64_t parent;          /* a mark */
-    _Atomic uint64_t settled; /* its calls, up to the last outermost one that has returned */
+    uint64_t parent;                        /* a mark */
+    _Atomic uint64_t settled;               /* its calls, up to the last outermost one that has returned */
+    _Atomic uint64_t timed_calls, timed_at; /* the same up to the last that was no echo, and the ticks then */
     bool is_main, has_children;
     uint32_t generation, waits_in_vain;
     uint64_t ends;                   /* the board's, at its last gate */
@@ -52,6 +54,8 @@ void order_inherit(struct heritage heritage);
 void order_go_alone(uint64_t epoch);
 /* In the child of a fork. */
 void order_forget(void);
+/* A recent mark of the process's first thread, with its ticks, or 0. */
+struct cause order_first_cause(void);
 
 /* A thread is attached, gets a stream, and has had its stream taken. */
 void order_birth(struct thread *thread, bool is_main);

@@ -33,6 +33,7 @@ static void detach(void *state)
         while (thread->depth > 0 && thread->echoing == NULL)
             call_abandon(thread);
         thread_close_journal(thread);
+        waits_post(waits_causes(), (uint64_t)tracer.pid);
     }
     order_end(thread, false);
     this_thread = NULL;
@@ -93,6 +94,8 @@ bool thread_open_stream(struct stream *stream, uint64_t number)
     stream->state->thread = number;
     stream->state->timed = tracer.clock != CLOCK_OFF;
     stream->state->exact = tracer.is_exact;
+    stream->state->unmeasured = tracer.unmeasured;
+    stream->state->long_gap = tracer.clock == CLOCK_CYCLES ? STREAM_LONG_GAP : STREAM_LONG_GAP / 2;
     return true;
 }
 

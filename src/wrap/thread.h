@@ -44,7 +44,8 @@ struct call {
     int64_t offset_beneath, bytes_beneath; /* of the first transfer beneath it on its own file */
     struct token *token;
     struct column *column;
-    uint64_t start, end;
+    uint64_t start, end; /* the end is early by what the tracer spent on calls beneath it */
+    uint64_t overhead;   /* which is this */
 };
 
 struct cached_token {
@@ -101,7 +102,8 @@ struct thread {
     struct actor actor;
     struct slots slots; /* of the descriptors that it closed */
     uint64_t number;
-    uint64_t idle; /* when its last stream was taken */
+    uint64_t idle;    /* stands for its stream's until there is one */
+    uint64_t entered; /* when the tracer began on the latest call */
     int farewells;
 
     struct thread *next;

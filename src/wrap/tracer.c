@@ -64,11 +64,26 @@ static void reset_clock(void)
     tracer.origin_nanoseconds = nanoseconds;
 }
 
+/* A stub's entry and exit, and a reading's own halves, take about as long as two readings. */
+static uint64_t time_two_readings(void)
+{
+    enum { ROUNDS = 4, PAIRS = 8 };
+    uint64_t least = UINT64_MAX;
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t start = clock_ticks(), end = start;
+        for (int i = 0; i < 2 * PAIRS; i++)
+            end = clock_ticks();
+        least = smaller(least, (end - start) / PAIRS);
+    }
+    return least;
+}
+
 void tracer_start(void)
 {
     enum tracer_phase unstarted = TRACER_UNSTARTED;
     if (!atomic_compare_exchange_strong(&tracer.phase, &unstarted, TRACER_STARTING))
         return;
+    uint64_t began = clock_nanoseconds(CLOCK_MONOTONIC);
     tracer.pid = syscall(SYS_getpid);
     warn_start();
     settings_load();
@@ -82,7 +97,11 @@ void tracer_start(void)
                    : has_invariant_cycle_counter() ? CLOCK_CYCLES
                                                    : CLOCK_SYSTEM;
     reset_clock();
-    tree_start();
+    tracer.unmeasured = time_two_readings();
+    struct causes causes = waits_read(tree_start());
+    double spent = (double)(clock_nanoseconds(CLOCK_MONOTONIC) - began) / clock_nanoseconds_per_tick();
+    causes.time = clock_shared(clock_ticks()) - (uint64_t)spent;
+    waits_begin(causes);
     tracer.phase = TRACER_RECORDING;
 }
 

@@ -23,6 +23,7 @@ struct tracer {
     atomic_bool keeps_order; /* there are other threads or processes */
     atomic_bool has_threads;
     uint64_t origin_ticks, origin_nanoseconds;
+    uint64_t unmeasured; /* ticks of a stub that lie outside its readings of the clock */
     long pid;
     unsigned layers;       /* a bit for each that is recorded */
     bool mpi_is_shared;    /* so its own calls can be told from those of the program's callbacks */
@@ -72,6 +73,12 @@ double clock_nanoseconds_per_tick(void);
 #define clock_is_fast() true
 #define clock_fast_ticks() clock_ticks()
 #endif
+
+/* The process's ticks on a clock that the others share. */
+static inline uint64_t clock_shared(uint64_t ticks)
+{
+    return ticks + (tracer.clock == CLOCK_CYCLES ? tracer.origin_ticks : tracer.origin_nanoseconds);
+}
 
 /* Ticks since the process started. */
 ALWAYS_INLINE uint64_t clock_ticks(void)

@@ -33,7 +33,7 @@ static struct {
 
 static __thread struct {
     struct heritage heritage;
-    uint64_t process;
+    uint64_t process, notice;
 } next_child __attribute__((tls_model("initial-exec")));
 
 static bool is_root(void)
@@ -79,7 +79,7 @@ static void become_root(void)
     spool_suspend();
 }
 
-void tree_start(void)
+uint64_t tree_start(void)
 {
     static char path[PATH_MAX + 32];
     struct lineage *lineage = &tree.lineage;
@@ -90,7 +90,7 @@ void tree_start(void)
         become_root();
         if (board->closed)
             board_renew();
-        return;
+        return 0;
     }
     tree.standing = TREE_SHARED;
     tree.has_output = true;
@@ -98,6 +98,7 @@ void tree_start(void)
     lineage->stretch = goes_on ? lineage->stretch : 0;
     order_inherit((struct heritage){lineage->parent_mark, ++board->epoch});
     begin_spool(tree.lineage.spool);
+    return lineage->notice;
 }
 
 /* Each rank of a launcher is a root until it starts MPI, so those leave any warning to the MPI job. */
@@ -212,8 +213,10 @@ bool tree_hand_down(struct lineage *lineage, bool replaces)
 {
     /* A root that has recorded nothing leaves its place to the next program as it found it. */
     bool steps_aside = replaces && tree.standing == TREE_ALONE && !threads_have_recorded();
+    struct causes causes = waits_causes();
     bool shared = !steps_aside && share();
     tree_describe(lineage);
+    lineage->notice = shared ? waits_post(causes, 0) : 0;
     lineage->pid = replaces ? (uint64_t)tracer.pid : 0;
     lineage->stretch++;
     if (tree.standing != TREE_LEFT && !steps_aside)
@@ -224,7 +227,7 @@ bool tree_hand_down(struct lineage *lineage, bool replaces)
 void tree_describe(struct lineage *lineage)
 {
     *lineage = tree.lineage;
-    lineage->pid = 0;
+    lineage->pid = lineage->notice = 0;
     lineage->job = tree.standing == TREE_SHARED ? lineage->job : 0;
     if (tree.standing == TREE_SHARED)
         lineage->parent_mark = order_bequeath(false).parent;
@@ -232,7 +235,9 @@ void tree_describe(struct lineage *lineage)
 
 void tree_before_fork(void)
 {
+    struct causes causes = waits_causes();
     bool shared = share() && !board->closed;
+    next_child.notice = shared ? waits_post(causes, 0) : 0;
     next_child.process = shared ? ++board->processes : 0;
     if (shared)
         next_child.heritage = order_bequeath(true);
@@ -243,18 +248,22 @@ void tree_enter_child(void)
     tree.lock = 0;
     spool_forget();
     order_forget();
+    struct causes causes = waits_read(next_child.notice);
+    causes.time = clock_shared(0);
     if (tree.standing != TREE_LEFT)
         memcpy(tree.lineage.trace, board->output.path, strlen(board->output.path) + 1);
     if (next_child.process == 0) {
         become_root();
         if (!board_renew())
             tracer.phase = TRACER_STOPPED;
+        waits_begin((struct causes){0});
         return;
     }
     tree.lineage.process = next_child.process;
     tree.lineage.stretch = 0;
     order_inherit(next_child.heritage);
     begin_spool(tree.lineage.spool);
+    waits_begin(causes);
 }
 
 /* Whether a trace without calls is wanted: a user who asked for this one by name would wonder where it is. */

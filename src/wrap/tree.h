@@ -8,8 +8,8 @@
 #include "wrap/lineage.h"
 #include "wrap/output.h"
 
-/* Joins the tree that the environment names, or becomes a root. */
-void tree_start(void);
+/* Joins the tree that the environment names, or becomes a root. Returns the notice with its causes, or 0. */
+uint64_t tree_start(void);
 bool tree_is_run(void);
 /* Whether the process is the first of its trace to run, and so the one to print warnings. */
 bool tree_is_first(void);

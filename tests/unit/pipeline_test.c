@@ -204,7 +204,7 @@ static void run_into(struct stream *stream, const struct program *program, int r
         record(stream, &runner, &call);
 }
 
-static const struct job_clock CLOCK = {0, 1e9};
+static const struct job_clock CLOCK = {0, 1e9, 0};
 
 static struct bundle bundle_of_rank(const struct program *program, int rank)
 {
@@ -398,7 +398,8 @@ static void a_pause_of_an_hour_is_kept(void)
     CU_ASSERT_FATAL(next_call(&runner, &call));
     struct token *token = record_untimed(&stream, &runner, &call);
     stream_time(&stream, token, HOUR, 3 * HOUR, 0);
-    rondo_trace *trace = trace_of_bundle(bundle_of_stream(&stream.arena, (struct job_clock){0, 3.0 * (double)HOUR}), 1);
+    rondo_trace *trace =
+        trace_of_bundle(bundle_of_stream(&stream.arena, (struct job_clock){0, 3.0 * (double)HOUR, 0}), 1);
     rondo_cursor *cursor = rondo_cursor_open(trace, NULL);
     CU_ASSERT_FATAL(rondo_cursor_seek(cursor, 0) && rondo_cursor_next(cursor) != NULL);
     CU_ASSERT_DOUBLE_EQUAL(rondo_cursor_draw_delay(cursor, 1), 3600, 15);

@@ -66,5 +66,5 @@ struct job_clock clocks_agree(MPI_Comm comm)
     int64_t start = (int64_t)tracer.origin_nanoseconds + own.offset;
     int64_t bounds[] = {-start, arrival + own.offset}, widest[] = {bounds[0], bounds[1]};
     PMPI_Allreduce(bounds, widest, 2, MPI_INT64_T, MPI_MAX, comm);
-    return (struct job_clock){(double)(start + widest[0]), (double)(widest[1] + widest[0])};
+    return (struct job_clock){(double)(start + widest[0]), (double)(widest[1] + widest[0]), (uint64_t)size};
 }
