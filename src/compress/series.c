@@ -260,6 +260,24 @@ void series_refill(struct series_reader *reader)
     reader->index += reader->left;
 }
 
+uint64_t series_rounds_ahead(const struct series_reader *before, uint64_t end_before, const struct series_reader *reader)
+{
+    if (reader->index == before->index && reader->left == before->left)
+        return UINT64_MAX;
+    if (reader->index == before->index)
+        return reader->delta == 0 ? reader->left / (before->left - reader->left) : 0;
+    bool is_where_it_was = reader->op == before->op && reader->depth == before->depth && reader->left == before->left &&
+                           reader->value == before->value && reader->delta == before->delta &&
+                           (reader->in_block | before->in_block) == 0 && series_repeat_end(reader) == end_before;
+    return is_where_it_was && reader->depth > 0 ? (end_before - reader->index) / (reader->index - before->index) : 0;
+}
+
+void series_skip_rounds(const struct series_reader *before, struct series_reader *reader, uint64_t rounds)
+{
+    reader->index += rounds * (reader->index - before->index);
+    reader->left -= rounds * (before->left - reader->left);
+}
+
 uint64_t series_next_equal(struct series_reader *reader, uint64_t most)
 {
     if (reader->left == 0)

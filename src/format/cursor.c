@@ -64,6 +64,7 @@ static struct track *track_of(rondo_cursor *cursor, size_t index)
     } else {
         track->length = entity->ref_count;
         track->symbols = arena_array(&view->arena, entity->ref_count, sizeof(void *));
+        track->single = arena_array(&view->arena, entity->ref_count + 1, sizeof(void *));
     }
     table_put(&view->arena, &cursor->tracks, index, arena_ref(&view->arena, track));
     return track;
@@ -86,6 +87,7 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     cursor->timed = NULL;
     cursor->outer_calls = 0;
     cursor->brief = NULL;
+    cursor->stretch_calls = 0;
     cursor->pacing = NULL;
     cursor->group = NULL;
     cursor->edges = NULL;
@@ -102,6 +104,7 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
         cursor->pacing = pacing < timing->pace.count ? &timing->pace.pacings[pacing] : NULL;
     }
     enter(cursor, track_of(cursor, view->root), 1);
+    cursor->frame = cursor->frames;
 }
 
 static const struct stretch_of_thread *stretches_of(const rondo_cursor *cursor)
@@ -194,6 +197,7 @@ static bool refuse(rondo_cursor *cursor, bool may_fail)
 ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
 {
     bool idle_round = false;
+    cursor->frame = cursor->frames;
     while (cursor->depth > 0) {
         struct walk_frame *frame = &cursor->frames[cursor->depth - 1];
         if (frame->next == frame->length) {
@@ -224,6 +228,10 @@ ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
         if (loop->symbols[position]->function != NULL) {
             cursor->token = loop->symbols[position];
             cursor->repeats_left = (uint64_t)count;
+            cursor->frame = frame;
+            /* The last operation of a series never ends. */
+            if (count == 1 && cursor->depth > 1 && counts->delta == 0 && counts->left > INT64_MAX)
+                loop->single[position] = cursor->token;
             return true;
         }
         enter(cursor, loop->symbols[position], (uint64_t)count);
@@ -232,21 +240,11 @@ ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
     return false;
 }
 
-ALWAYS_INLINE void take_from_run(rondo_cursor *cursor)
-{
-    cursor->repeats_left--;
-    if (cursor->token->depth == 0) {
-        cursor->previous = cursor->latest;
-        cursor->latest = 1 + cursor->token->entity;
-        cursor->outer_calls++;
-    }
-}
-
 bool cursor_advance(rondo_cursor *cursor)
 {
-    if (cursor->repeats_left == 0 && !next_run(cursor, true))
+    if (cursor->repeats_left == 0 && !cursor_next_single(cursor) && !next_run(cursor, true))
         return false;
-    take_from_run(cursor);
+    cursor_take_from_run(cursor);
     return true;
 }
 
@@ -280,7 +278,10 @@ static void read_times(rondo_cursor *cursor, rondo_call *call)
 static __attribute__((noinline)) rondo_call *decode_live(rondo_cursor *cursor)
 {
     struct ring *ring = &cursor->token->ring;
-    cursor_decode(cursor, ring->latest, ring->live);
+    if (ring->may_repeat && ring->wait-- == 0)
+        ring_look_for_repeats(cursor);
+    else
+        cursor_decode(cursor, ring->latest, ring->live);
     if (ring->may_stand)
         ring_stand(cursor->token);
     return &ring->latest->call;
@@ -300,6 +301,10 @@ ALWAYS_INLINE rondo_call *turn_ring(rondo_cursor *cursor)
     ring->latest = ring->latest->next;
     if (ring->live == 0)
         return &ring->latest->call;
+    if (ring->repeats > 0) {
+        ring->repeats--;
+        return &ring->latest->call;
+    }
     return ring->standing > 0 ? decode_offset(cursor->token) : decode_live(cursor);
 }
 
@@ -340,9 +345,9 @@ static __attribute__((noinline)) const rondo_call *try_step(rondo_cursor *cursor
 
 ALWAYS_INLINE const rondo_call *next_of_run(rondo_cursor *cursor)
 {
-    if (UNLIKELY(!cursor->token->ring.cannot_fail))
+    if (UNLIKELY(!cursor->token->ring.cannot_fail) && (cursor->token->ring.repeats == 0 || cursor->has_exact))
         return try_step(cursor);
-    take_from_run(cursor);
+    cursor_take_from_run(cursor);
     return turn_ring(cursor);
 }
 
@@ -355,7 +360,7 @@ const rondo_call *rondo_cursor_next(rondo_cursor *cursor)
 {
     if (!cursor->active)
         return NULL;
-    return cursor->repeats_left > 0 ? next_of_run(cursor) : first_of_next_run(cursor);
+    return cursor->repeats_left > 0 || cursor_next_single(cursor) ? next_of_run(cursor) : first_of_next_run(cursor);
 }
 
 const char *rondo_cursor_host(rondo_cursor *cursor)

@@ -22,6 +22,9 @@ struct ring {
     bool may_stand;        /* it is one call with an offset, and none of the rest depends on other calls */
     uint64_t live_columns; /* but for the offset's */
     uint64_t standing;     /* so many calls that follow differ only in that, and their other values have been read */
+    bool may_repeat;       /* it is one call, and none of it depends on other calls */
+    uint16_t wait, patience; /* calls until the next look for repeats, and between the last two */
+    uint64_t repeats;      /* so many calls that follow are the same, and have been read */
 };
 
 /* What the histograms say of a token's calls, in seconds. */
@@ -40,12 +43,15 @@ struct track {
     struct series_reader *readers, *offsets;
     const struct function *function; /* NULL for a body */
     struct track **symbols;          /* of a body */
+    struct track **single;           /* of a body: each symbol that is a token and always runs once, else NULL */
     size_t length;
     struct ring ring;
     struct name_rows *names[SCHEMA_MOST_NAMES];
     bool skipped;
     int depth;
     struct gaps *gaps; /* made by the first draw */
+    size_t plain_after; /* 1 + the `previous` for which `plain_gap` is the whole draw, or 0 */
+    double plain_gap;
     bool has_durations;
     struct durations durations;
 };
@@ -66,6 +72,7 @@ struct rondo_cursor {
     struct table tracks; /* by entity; for a name, its rows */
     struct walk_frame frames[FOLD_DEEPEST + 1];
     size_t depth;
+    struct walk_frame *frame; /* the innermost when the last run began, or the root's */
     struct track *token;
     uint64_t repeats_left;
     size_t previous, latest; /* 1 + the last two tokens of depth 0 */
@@ -73,6 +80,8 @@ struct rondo_cursor {
     const struct group *group;
     const struct pacing *pacing;
     struct stretches *brief; /* made by the first draw */
+    uint64_t stretch_calls; /* of depth 0, up to which a draw is scaled like this */
+    double scale, extra;
     rondo_cursor *ahead;     /* that it reads ahead with */
     bool draws_means;        /* for estimates of when calls began, where a draw would only add noise */
     struct exact_reader exact;
@@ -89,8 +98,36 @@ struct rondo_cursor {
 void ring_open(struct ring *ring, const struct function *function, const struct series *columns);
 /* Adds a call, with no values yet, to the ring of cursor->token. */
 struct decoded *ring_grow(rondo_cursor *cursor);
+/* Reads the next call of a ring that may repeat, and as many more as are the same. */
+void ring_look_for_repeats(rondo_cursor *cursor);
 /* After a call of a ring that may stand. */
 void ring_stand(struct track *token);
+
+/* Moves on to the next run if that is a single call in the same loop. */
+ALWAYS_INLINE bool cursor_next_single(rondo_cursor *cursor)
+{
+    struct walk_frame *frame = cursor->frame;
+    size_t position = frame->next;
+    bool goes_round = position == frame->length;
+    struct track *token = frame->loop->single[goes_round ? 0 : position];
+    if (token == NULL || (goes_round && frame->iterations_left <= 1))
+        return false;
+    frame->iterations_left -= goes_round;
+    frame->next = goes_round ? 1 : position + 1;
+    cursor->token = token;
+    cursor->repeats_left = 1;
+    return true;
+}
+
+ALWAYS_INLINE void cursor_take_from_run(rondo_cursor *cursor)
+{
+    cursor->repeats_left--;
+    if (cursor->token->depth == 0) {
+        cursor->previous = cursor->latest;
+        cursor->latest = 1 + cursor->token->entity;
+        cursor->outer_calls++;
+    }
+}
 
 /* Moves to the selected stream's next call without reading its values. False at the end. */
 bool cursor_advance(rondo_cursor *cursor);

@@ -3,7 +3,6 @@
 #include "format/delays.h"
 
 #include "compress/log_scale.h"
-#include "format/cursor.h"
 
 struct track_reader {
     const struct gap_track *track;
@@ -199,7 +198,11 @@ static size_t sharpen(const struct pacing *pacing, struct phase *sharp)
 static double draw_until(rondo_cursor *ahead, uint64_t end, uint64_t seed)
 {
     double drawn = 0;
-    while (ahead->outer_calls < end && cursor_advance(ahead)) {
+    while (ahead->outer_calls < end) {
+        if (ahead->repeats_left == 0 && cursor_next_single(ahead))
+            cursor_take_from_run(ahead);
+        else if (!cursor_advance(ahead))
+            break;
         if (ahead->token->depth > 0) {
             ahead->repeats_left = 0;
             continue;
@@ -282,8 +285,15 @@ double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed)
     while (UNLIKELY(cursor->outer_calls > brief->items[brief->at].end) && brief->at + 1 < brief->count)
         brief->at++;
     struct gap *gap = gap_at(cursor);
-    double delay = draw_brief(cursor, gap) * brief->items[brief->at].scale + brief->items[brief->at].extra;
-    return (gap->reader == NULL ? delay : delay + draw_long(cursor, gap->reader)) * 1e-9;
+    cursor->stretch_calls = brief->items[brief->at].end;
+    cursor->scale = brief->items[brief->at].scale * 1e-9;
+    cursor->extra = brief->items[brief->at].extra * 1e-9;
+    if (gap->reader == NULL && gap->spread == NULL) {
+        cursor->token->plain_after = 1 + cursor->previous;
+        cursor->token->plain_gap = gap->mean;
+    }
+    double delay = draw_brief(cursor, gap) * cursor->scale + cursor->extra;
+    return gap->reader == NULL ? delay : delay + draw_long(cursor, gap->reader) * 1e-9;
 }
 
 double delays_usual_gap(const rondo_cursor *cursor, size_t token)

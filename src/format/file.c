@@ -98,6 +98,7 @@ static void write_job(struct buffer *out, const struct job *job, struct slice ca
     write_unsigned(out, job->uid);
     write_slice(
         out, slice_of_string(job->mounts != NULL ? job->mounts : mounts_in_use(out->arena, job->mount_table, calls)));
+    write_unsigned(out, job->loading);
 }
 
 static const char *read_string(struct input *input)
@@ -128,6 +129,7 @@ static struct job read_job(const uint8_t *header, struct input input)
     job.run = input.at < input.end ? read_unsigned(&input) : 0;
     job.uid = input.at < input.end ? read_below(&input, INT64_MAX) : 0;
     job.mounts = input.at < input.end ? read_string(&input) : "";
+    job.loading = input.at < input.end ? read_unsigned(&input) : 0;
     job.has_threads = fixed_at(header + 8, 4) == 1 ? version1_has_threads(&job, fixed_at(header + 16, 8))
                                                    : fixed_at(header + 12, 4) & FILE_HAS_THREADS;
     return job;

@@ -69,9 +69,10 @@ void ring_open(struct ring *ring, const struct function *function, const struct 
         ring->has_live_arrays |= function->layout.params[__builtin_ctz(left)].is_array;
     ring->may_stand = ring->unmade == 1 && function->offset >= 0 && !ring->has_live_arrays &&
                       layout_find(&function->layout, CODING_SEEK) < 0;
+    ring->may_repeat = ring->unmade == 1 && function->offset < 0 && layout_find(&function->layout, CODING_SEEK) < 0;
     for (uint32_t left = ring->live & ~bit_of(function->offset); left != 0; left &= left - 1) {
         const struct param_layout *param = &function->layout.params[__builtin_ctz(left)];
-        ring->live_columns |= (((uint64_t)1 << param->kind->columns) - 1) << param->column;
+        ring->live_columns |= (((uint64_t)1 << (param->kind->columns + param->is_array)) - 1) << param->column;
     }
 }
 
@@ -87,6 +88,30 @@ void ring_stand(struct track *token)
     for (uint64_t left = columns; left != 0; left &= left - 1)
         token->readers[__builtin_ctzll(left)].left -= calls;
     token->ring.standing = calls;
+}
+
+/* A look costs as much as several calls, so it is put off while it finds little. */
+void ring_look_for_repeats(rondo_cursor *cursor)
+{
+    enum { MOST_LOOKED_AT = 16, WORTHWHILE = 4, MOST_PATIENCE = 255 };
+    struct track *token = cursor->token;
+    struct ring *ring = &token->ring;
+    struct series_reader before[MOST_LOOKED_AT], *readers[MOST_LOOKED_AT];
+    uint64_t ends[MOST_LOOKED_AT], left = ring->live_columns;
+    size_t count = 0;
+    for (; left != 0 && count < MOST_LOOKED_AT; left &= left - 1, count++) {
+        readers[count] = &token->readers[__builtin_ctzll(left)];
+        before[count] = *readers[count];
+        ends[count] = series_repeat_end(readers[count]);
+    }
+    cursor_decode(cursor, ring->latest, ring->live);
+    ring->repeats = left == 0 ? UINT32_MAX : 0;
+    for (size_t i = 0; i < count; i++)
+        ring->repeats = smaller(ring->repeats, series_rounds_ahead(&before[i], ends[i], readers[i]));
+    for (size_t i = 0; i < count; i++)
+        series_skip_rounds(&before[i], readers[i], ring->repeats);
+    ring->patience = ring->repeats >= WORTHWHILE ? 0 : (uint16_t)smaller(ring->patience + 1U + ring->patience / 2, MOST_PATIENCE);
+    ring->wait = ring->patience;
 }
 
 struct decoded *ring_grow(rondo_cursor *cursor)

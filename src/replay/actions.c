@@ -87,5 +87,6 @@ struct step_plan plan_step(const struct options *options, const rondo_function *
     if (step.replayer == NULL && successor_of(function->name) != NULL)
         step.replayer = find_replayer(function, slice_of_string(successor_of(function->name)));
     step.action = action_of(options, function, &step);
+    step.reissue = step.replayer == NULL ? NULL : step.replayer->reissue;
     return step;
 }

@@ -18,6 +18,8 @@ struct step_plan {
     enum action action;
     enum layer layer;
     const struct replayer *replayer;
+    void (*reissue)(struct replay *replay, const rondo_arg *args); /* the replayer's */
+    bool is_plain; /* it is reissued with no further ado */
     int poll_answer;  /* see format/polls.h */
     bool is_narrowed; /* a large-count form that this MPI lacks */
 };

@@ -1,6 +1,6 @@
 #include "replay/buffers.h"
 
-enum { PAGE = 4096, LARGE = 1 << 20, MOST_UNNAMED = 2 << 20 };
+enum { PAGE = 4096, MOST_UNNAMED = 2 << 20 };
 
 /* Noise is limited, since the job may have sent pages that it never touched. */
 static const size_t MOST_FILLED = (size_t)256 << 20;
@@ -11,20 +11,15 @@ static int64_t clamp(double bytes)
     return bytes > (double)FARTHEST ? FARTHEST : bytes < (double)-FARTHEST ? -FARTHEST : (int64_t)bytes;
 }
 
-static struct type_bounds bounds_of(const struct replay *replay, MPI_Datatype datatype)
+struct type_bounds bounds_of(const struct replay *replay, MPI_Datatype datatype)
 {
     MPI_Count bound, extent = 0, true_bound = 0, true_extent = 0, size = 0;
     bool known = datatype != MPI_DATATYPE_NULL && PMPI_Type_get_extent_x(datatype, &bound, &extent) == MPI_SUCCESS &&
                  PMPI_Type_get_true_extent_x(datatype, &true_bound, &true_extent) == MPI_SUCCESS &&
                  PMPI_Type_size_x(datatype, &size) == MPI_SUCCESS;
-    return (struct type_bounds){known ? 1 + replay->process->bindings : 0,
-                                datatype,
-                                (double)extent,
-                                (double)true_bound,
-                                (double)true_extent,
-                                (double)size,
-                                true_bound == 0 && extent == true_extent && size == extent && extent < 1 << 28 ? extent
-                                                                                                               : 0};
+    bool is_small = known && (uint64_t)(extent | true_extent | size | true_bound) < 1 << 28;
+    return (struct type_bounds){known ? 1 + replay->process->bindings : 0, datatype, (double)extent, (double)true_bound,
+        (double)true_extent, (double)size, is_small, true_bound, wrapping_add(true_bound, true_extent), extent, size};
 }
 
 struct reach reach_also(struct replay *replay, struct reach reach, int64_t displacement, bool in_items, int64_t count,
@@ -101,7 +96,7 @@ static void scatter_noise(struct replay *replay, char *address, struct reach rea
     struct process *process = replay->process;
     if (!process->has_self && PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &process->self) == MPI_SUCCESS)
         process->has_self = PMPI_Comm_set_errhandler(process->self, MPI_ERRORS_RETURN) == MPI_SUCCESS;
-    int64_t bytes = (int64_t)smaller((uint64_t)reach.bytes, MOST_FILLED), pieces = (bytes + LARGE - 1) / LARGE;
+    int64_t bytes = (int64_t)smaller((uint64_t)reach.bytes, MOST_FILLED), pieces = (bytes + LARGE_BUFFER - 1) / LARGE_BUFFER;
     int piece = (int)(pieces == 1 ? bytes : bytes / pieces / LARGEST_ITEM * LARGEST_ITEM);
     MPI_Datatype repeats;
     if (!process->has_self || PMPI_Type_create_hvector((int)pieces, piece, 0, MPI_PACKED, &repeats) != MPI_SUCCESS)
@@ -126,7 +121,7 @@ static char *scattered_noise(struct replay *replay, struct reach reach, int64_t 
         table_get(replay->arena, &replay->scattered, layout))
         return data;
     pacer_expect_work(&replay->pacer);
-    if (replay->scattered_bytes > LARGE && is_in_layer(replay->call->function, "mpiio"))
+    if (replay->scattered_bytes > LARGE_BUFFER && is_in_layer(replay->call->function, "mpiio"))
         empty(replay, BUFFER_SCATTERED);
     table_put(replay->arena, &replay->scattered, layout, true);
     replay->scattered_bytes += (size_t)reach.bytes;
@@ -134,7 +129,7 @@ static char *scattered_noise(struct replay *replay, struct reach reach, int64_t 
     return data;
 }
 
-void *replay_buffer(struct replay *replay, enum buffer_use use, struct reach reach)
+void *replay_any_buffer(struct replay *replay, enum buffer_use use, struct reach reach)
 {
     /* A type for MPI_BOTTOM lies far from its address, which then need not be mapped itself. */
     int64_t low = reach.low & -(int64_t)PAGE;
@@ -144,7 +139,7 @@ void *replay_buffer(struct replay *replay, enum buffer_use use, struct reach rea
         return shifted(UNLIKELY(is_sparse) ? scattered_noise(replay, reach, low, size) : noise(replay, size), low);
     if (replay->lends)
         return shifted(loan_take(replay, &replay->loans, size), low);
-    bool shares = use == BUFFER_DELIVERED && size > LARGE &&
+    bool shares = use == BUFFER_DELIVERED && size > LARGE_BUFFER &&
                   (has_role(replay->call, "read") || has_role(replay->call, "receive"));
     return shifted(room_in(replay, !shares ? BUFFER_RECEIVED : is_sparse ? BUFFER_SCATTERED : BUFFER_SENT, size), low);
 }

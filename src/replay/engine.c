@@ -38,29 +38,32 @@ static void change_layer(struct engine *engine, enum layer layer)
     engine->outside_since = outside;
 }
 
-static void reissue(struct engine *engine, const struct step_plan *step)
+static __attribute__((noinline)) void note_difference(struct engine *engine)
 {
     struct replay *replay = engine->replay;
-    const rondo_call *call = replay->call;
-    if (UNLIKELY(step->is_narrowed))
-        check_width(replay);
     replay->differs = false;
-    replay->needs_plain_types = step->layer == LAYER_MPIIO && replay->has_large_types;
-    replay->unseen = step->action == ACTION_EMPTY;
-    replay->moved = replay->unseen ? 0 : call->bytes;
-    if (UNLIKELY(step->layer != engine->layer))
-        change_layer(engine, step->layer);
-    step->replayer->reissue(replay, replay->unseen ? emptied_arguments(replay) : call->args);
-    replay->needs_plain_types = false;
-    if (UNLIKELY(replay->left_out))
-        return;
-    engine->outcome.layers[step->layer].bytes += (double)replay->moved;
-    engine->outcome.reissued += !replay->unseen;
-    if (LIKELY(!replay->differs))
-        return;
     replay_doubt_position(replay);
     if (engine->outcome.differed++ == 0)
-        engine->outcome.first_difference = (struct difference){call->function->name, call->thread, replay->position};
+        engine->outcome.first_difference =
+            (struct difference){replay->call->function->name, replay->call->thread, replay->position};
+}
+
+ALWAYS_INLINE void reissue(struct engine *engine, const struct step_plan *step, bool is_emptied)
+{
+    struct replay *replay = engine->replay;
+    if (UNLIKELY(step->layer != engine->layer))
+        change_layer(engine, step->layer);
+    replay->moved = is_emptied ? 0 : replay->call->bytes;
+    step->reissue(replay, is_emptied ? emptied_arguments(replay) : replay->call->args);
+    if (UNLIKELY(replay->left_out)) {
+        engine->outcome.left_out++;
+        replay->left_out = replay->differs = false;
+        return;
+    }
+    engine->outcome.layers[step->layer].bytes += (double)replay->moved;
+    engine->outcome.reissued += !is_emptied;
+    if (UNLIKELY(replay->differs))
+        note_difference(engine);
 }
 
 static void replay_call(struct engine *engine, const struct step_plan *step)
@@ -79,7 +82,12 @@ static void replay_call(struct engine *engine, const struct step_plan *step)
         change_layer(engine, LAYER_MPI);
         synchronise_like(replay);
     } else {
-        reissue(engine, step);
+        if (step->is_narrowed)
+            check_width(replay);
+        replay->unseen = step->action == ACTION_EMPTY;
+        replay->needs_plain_types = step->layer == LAYER_MPIIO && replay->has_large_types;
+        reissue(engine, step, replay->unseen);
+        replay->unseen = replay->needs_plain_types = false;
     }
     engine->outcome.left_out += replay->left_out;
     replay->left_out = false;
@@ -172,7 +180,7 @@ static double await_others(struct engine *engine, double delay)
     return replay->options.delay ? due - now_seconds() - pacer->owed : 0;
 }
 
-static void pass_time(struct engine *engine, double delay)
+static __attribute__((noinline)) void pass_time(struct engine *engine, double delay)
 {
     struct replay *replay = engine->replay;
     replay->pacer.owed += delay;
@@ -195,35 +203,41 @@ static void tell_onlookers(struct engine *engine, double start)
     onlookers_tell(engine->replay, engine->onlookers, seconds);
 }
 
+ALWAYS_INLINE void clear_call_arena(struct replay *replay)
+{
+    if (replay->call_arena.used > sizeof(struct arena_header))
+        arena_reset(&replay->call_arena);
+}
+
 /* A loop that only waits is replayed by its first few polls, and by the one that waits for the outcome. */
-static bool spares_poll(struct engine *engine, const struct step_plan *step)
+ALWAYS_INLINE bool spares_poll(struct engine *engine, const struct step_plan *step)
 {
     enum { POLLS_KEPT = 8 };
     const rondo_call *call = engine->replay->call;
     bool is_empty = engine->polls_to_wait[call->token] && poll_found_nothing(call, step->poll_answer);
     engine->empty_polls = is_empty ? engine->empty_polls + 1 : 0;
-    return engine->empty_polls > POLLS_KEPT;
+    if (engine->empty_polls <= POLLS_KEPT)
+        return false;
+    engine->outcome.polls_spared++;
+    engine->top = 0;
+    pacer_skip_call(&engine->replay->pacer);
+    return true;
 }
 
-static void take_call(struct engine *engine)
+static __attribute__((noinline)) void take_call(struct engine *engine)
 {
     struct replay *replay = engine->replay;
     const rondo_call *call = replay->call;
     const struct step_plan *step = &engine->plan->steps[call->function->index];
-    if (replay->call_arena.used > sizeof(struct arena_header))
-        arena_reset(&replay->call_arena);
+    clear_call_arena(replay);
     if (call->depth <= engine->top && replay->options.posix_only)
         lowering_end(replay, &engine->lowering);
     double delay = replay->position == 0 ? engine->first_delay : call->depth == 0 ? draw_delay(engine) : 0;
     bool is_spared = UNLIKELY(engine->polls_to_wait != NULL) && spares_poll(engine, step);
     if (UNLIKELY(replay->schedule != NULL))
         delay = await_others(engine, is_spared ? 0 : delay);
-    if (is_spared) {
-        engine->outcome.polls_spared++;
-        engine->top = 0;
-        pacer_skip_call(&replay->pacer);
+    if (is_spared)
         return;
-    }
     pass_time(engine, delay);
     double start = UNLIKELY(engine->onlookers != NULL) ? now_seconds() : 0;
     if (call->depth <= engine->top) {
@@ -244,6 +258,30 @@ static void take_call(struct engine *engine)
     pacer_end_call(&replay->pacer, call->token);
 }
 
+/* What take_call() comes to for the usual call, for as long as such calls come and no other stream, plugin or library
+ * has a part. Some programs make millions a second. Returns at the first other call, or at `end`. */
+static void take_plain_calls(struct engine *engine, uint64_t end)
+{
+    struct replay *replay = engine->replay;
+    struct pacer *pacer = &replay->pacer;
+    const struct step_plan *steps = engine->plan->steps;
+    for (const rondo_call *call = replay->call; call != NULL && replay->position < end; replay->position++) {
+        const struct step_plan *step = &steps[call->function->index];
+        if (!step->is_plain || call->depth > 0 || call->failed || call->is_timed)
+            return;
+        double delay = engine->slowness == 0 ? 0 : delays_draw(engine->cursor, replay->options.seed) * engine->slowness;
+        if (engine->polls_to_wait == NULL || !spares_poll(engine, step)) {
+            pacer->owed += delay;
+            if (pacer_must_wait(pacer))
+                pass_time(engine, 0);
+            clear_call_arena(replay);
+            reissue(engine, step, false);
+            pacer_end_call(pacer, call->token);
+        }
+        call = replay->call = rondo_cursor_next(engine->cursor);
+    }
+}
+
 void engine_prepare(struct engine *engine)
 {
     struct replay *replay = engine->replay;
@@ -257,9 +295,10 @@ void engine_prepare(struct engine *engine)
 
 void engine_run(struct engine *engine)
 {
-    enum { TICKS_BETWEEN_LOOKS = 10000000 };
+    enum { TICKS_BETWEEN_LOOKS = 10000000, CALLS_BETWEEN_LOOKS = 256 };
     struct replay *replay = engine->replay;
     uint64_t next_look = 0;
+    bool is_alone = replay->schedule == NULL && engine->onlookers == NULL && !replay->options.posix_only;
     pacer_start(&replay->pacer, replay->options.spin);
     replay->pacer.owed = engine->origin - now_seconds();
     struct progress progress = progress_begin("rank 0's calls", engine->plan->calls);
@@ -273,6 +312,8 @@ void engine_run(struct engine *engine)
         replay->call = rondo_cursor_next(engine->cursor);
         if (engine->mark != NULL && replay->call != NULL)
             schedule_advance(engine->mark, replay->position - engine->stream_start, &replay->pacer);
+        if (is_alone && engine->top == 0 && engine->in_library == 0)
+            take_plain_calls(engine, smaller(engine->horizon, replay->position + CALLS_BETWEEN_LOOKS));
     }
     lowering_end(replay, &engine->lowering);
     replay_close_cursor(replay, engine->cursor);

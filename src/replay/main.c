@@ -233,7 +233,9 @@ static void start_mpi(struct run *run, const char *trace)
 static bool replay_with_mpi(struct run *run, const char *trace)
 {
     struct replay *replay = &run->replay;
+    double before = now_seconds();
     start_mpi(run, trace);
+    replay->process->began += now_seconds() - before;
     replay->has_mpi = true;
     PMPI_Comm_dup(MPI_COMM_WORLD, &replay->comm);
     PMPI_Comm_rank(replay->comm, &replay->rank);
@@ -311,6 +313,7 @@ int main(int argc, char **argv)
         return EXIT_BAD_INPUT;
     }
     replay->thread = -1;
+    process.began = now_seconds() - (double)clock() / CLOCKS_PER_SEC;
     pacers_calibrate();
     run.argc = argc;
     run.argv = argv;

@@ -6,7 +6,10 @@
 
 struct object *object_at(struct replay *replay, enum object_kind kind, int64_t slot)
 {
-    return replay_slot(replay, &replay->process->objects[kind], slot, sizeof(struct object));
+    struct vector *objects = &replay->process->objects[kind];
+    if (LIKELY((uint64_t)slot < objects->count))
+        return &VECTOR_ITEMS(replay->arena, objects, struct object)[slot];
+    return replay_slot(replay, objects, slot, sizeof(struct object));
 }
 
 int64_t object_look_up(struct replay *replay, enum object_kind kind, struct constants constants, int64_t code)
@@ -46,7 +49,7 @@ static void push(struct replay *replay, enum object_kind kind, int64_t slot, enu
         *object = (struct object){.state = state, .handle = handle, .under = under};
     }
     object->holders++;
-    replay->process->bindings++;
+    replay->process->bindings += kind == OBJECT_datatype;
     replay_announce_change(replay);
 }
 
@@ -121,5 +124,5 @@ void replay_callback_call(struct replay *replay, const struct replayer *replayer
     }
     replay->unseen = replay->in_callback = true;
     replayer->reissue(replay, replay->call->args);
-    replay->unseen = replay->in_callback = replay->left_out = false;
+    replay->unseen = replay->in_callback = replay->left_out = replay->differs = false;
 }

@@ -82,6 +82,7 @@ static struct step_plan *plan_steps(struct replay *replay, struct arena *arena)
         /* Its partners, or the calls that made its handles, may be gone. */
         if (rondo_trace_info(trace)->lacks_mpi_calls && layer_is_mpi(steps[i].layer))
             steps[i].action = steps[i].layer == LAYER_MPIIO ? ACTION_DESCEND : ACTION_NOTHING;
+        steps[i].is_plain = steps[i].action == ACTION_REISSUE && !steps[i].is_narrowed && steps[i].layer != LAYER_MPIIO;
         replay->cancels |= strcmp(function->name, "MPI_Cancel") == 0;
         replay->has_large_types |= strcmp(function->role, "datatype") == 0 && is_large_count_form(function);
         replay->directories_change |= has_one_of_roles(function, (const char *const[]){"rename", "rmdir", NULL}) ||

@@ -38,10 +38,12 @@ static bool is_candidate(const struct poll_site *site)
 
 static void count_exits(uint32_t from, uint32_t to, uint64_t count, void *context)
 {
+    enum { MOST_IN_TURN = 32 };
     struct search *search = context;
     if (from == 0 || from == search->other || from == to)
         return;
-    if (to == 0 || to == search->other)
+    /* A loop that waits for several things asks about them in turn. */
+    if (to == 0 || to == search->other || count * MOST_IN_TURN < search->sites[from - 1].empty)
         search->sites[from - 1].exits += count;
     else if (search->sites[from - 1].found > search->sites[to - 1].found_before)
         search->sites[to - 1].found_before = search->sites[from - 1].found;

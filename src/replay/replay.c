@@ -64,7 +64,7 @@ bool has_param_of_kind(const rondo_function *function, const char *kind)
 const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind)
 {
     for (size_t i = 0; i < call->function->param_count; i++)
-        if (strcmp(call->function->params[i].kind, kind) == 0)
+        if (call->function->params[i].kind[0] == kind[0] && strcmp(call->function->params[i].kind, kind) == 0)
             return &call->args[i];
     return NULL;
 }

@@ -48,7 +48,8 @@ struct type_bounds {
     uint64_t bindings; /* 1 + the process's when these were asked for, or 0 */
     MPI_Datatype datatype;
     double extent, true_bound, true_extent, size;
-    int64_t dense_size; /* of a small type whose items lie end to end from its address; else 0 */
+    bool is_small; /* its items go upwards, and any count of them can be reckoned in these */
+    int64_t low, high, step, bytes;
 };
 
 /* What the job does with a path. Ranks have no common clock, so "first" is by each rank's own calls. */
@@ -73,6 +74,7 @@ struct gathered {
     int64_t *slots;
     MPI_Request *handles;
     int64_t count;
+    size_t room;
 };
 
 /* What the threads of a rank share. A thread holds the lock except while it waits or is in a reissued call. */
@@ -82,13 +84,14 @@ struct process {
     struct transfer *transfers;                                 /* oldest first */
     size_t transfer_count, threads_left;
     struct table fates; /* by hash of the mapped path */
+    double began; /* when it was started, had MPI_Init taken no time */
     bool threaded;
     pthread_mutex_t lock;
     pthread_cond_t changed; /* an object or a request */
     int waiting;            /* threads, for that */
 
     struct vector windows, file_comms; /* by slot */
-    uint64_t bindings;                 /* of objects so far */
+    uint64_t bindings;                 /* of datatypes so far */
     struct table errors;               /* the job's own classes and codes */
     struct table handed_over;          /* the outcomes of receives that another thread completed, by turn and slot */
     bool knows_handed_over;
@@ -217,7 +220,7 @@ static inline void replay_let_others_on(struct replay *replay)
 
 static inline bool has_role(const rondo_call *call, const char *role)
 {
-    return strcmp(call->function->role, role) == 0;
+    return call->function->role[0] == role[0] && strcmp(call->function->role, role) == 0;
 }
 
 static inline bool is_in_layer(const rondo_function *function, const char *layer)

@@ -3,14 +3,6 @@
 #include "replay/loans.h"
 #include "replay/matches.h"
 
-struct request *request_at(struct replay *replay, int64_t slot)
-{
-    struct vector *requests = &replay->process->requests;
-    if (LIKELY((uint64_t)slot < requests->count))
-        return &VECTOR_ITEMS(replay->arena, requests, struct request)[slot];
-    return replay_slot(replay, requests, slot, sizeof(struct request));
-}
-
 static void move_on(struct replay *replay, struct request *request, bool active)
 {
     request->active = active;
@@ -55,7 +47,7 @@ void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle
     request->handle = handle;
     request->message = MPI_MESSAGE_NULL;
     request->persistent = persistent;
-    request->is_receive = has_role(replay->call, "receive");
+    request->maker = replay->call->function;
     loans_move(&replay->loans, &request->loans);
     move_on(replay, request, !persistent);
 }
@@ -68,7 +60,7 @@ void replay_bind_message(struct replay *replay, int64_t slot, MPI_Message messag
 }
 
 /* NULL if the slot is empty, or has gone on to a later turn. */
-static struct request *request_in_turn(struct replay *replay, int64_t slot, const rondo_arg *turns, int64_t index)
+ALWAYS_INLINE struct request *request_in_turn(struct replay *replay, int64_t slot, const rondo_arg *turns, int64_t index)
 {
     int64_t turn = replay->concurrent && index < turns->value ? turns->items[index] : 0;
     if (slot < 0)
@@ -93,16 +85,18 @@ MPI_Message replay_take_message(struct replay *replay, int64_t slot, const rondo
 
 MPI_Request *replay_gather_requests(struct replay *replay, const int64_t *slots, int64_t count, const rondo_arg *turns)
 {
-    size_t room = count < 0 ? 1 : (size_t)count + 1;
-    struct gathered gathered = {arena_array(&replay->call_arena, room, sizeof *slots + sizeof(MPI_Request)), NULL,
-                                count};
-    gathered.handles = (MPI_Request *)(gathered.slots + room);
+    if (UNLIKELY(count >= (int64_t)replay->gathered.room || replay->gathered.room == 0)) {
+        replay->gathered.room = 2 * (count < 0 ? 1 : (size_t)count + 1);
+        replay->gathered.slots = ARENA_NEW(replay->arena, int64_t, replay->gathered.room);
+        replay->gathered.handles = ARENA_NEW(replay->arena, MPI_Request, replay->gathered.room);
+    }
+    replay->gathered.count = count;
+    struct gathered gathered = replay->gathered;
     for (int64_t i = 0; i < count; i++) {
         const struct request *request = request_in_turn(replay, slots[i], turns, i);
         gathered.slots[i] = request == NULL ? CODE_NULL : slots[i];
         gathered.handles[i] = request == NULL ? MPI_REQUEST_NULL : request->handle;
     }
-    replay->gathered = gathered;
     return gathered.handles;
 }
 
@@ -115,7 +109,7 @@ void replay_scatter_requests(struct replay *replay)
         struct request *request = request_at(replay, gathered->slots[i]);
         bool completed = request->completer == replay;
         bool freed = completed ? !request->persistent
-                               : has_role(replay->call, "request") && gathered->handles[i] == MPI_REQUEST_NULL;
+                               : gathered->handles[i] == MPI_REQUEST_NULL && has_role(replay->call, "request");
         request->completer = NULL;
         if (completed)
             move_on(replay, request, false);

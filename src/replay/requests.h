@@ -18,11 +18,11 @@ struct receive {
 
 struct request {
     bool live, persistent, active;
-    bool is_receive;
     bool receives, doomed; /* doomed: it will be cancelled */
     bool kept;             /* `receive` is set */
     bool unfinished;       /* a generalized request that nothing has completed yet */
     int64_t turn;
+    const rondo_function *maker;
     MPI_Request handle;
     MPI_Message message;
     struct loan *loans;
@@ -30,7 +30,13 @@ struct request {
     struct receive receive;
 };
 
-struct request *request_at(struct replay *replay, int64_t slot);
+static inline struct request *request_at(struct replay *replay, int64_t slot)
+{
+    struct vector *requests = &replay->process->requests;
+    if (LIKELY((uint64_t)slot < requests->count))
+        return &VECTOR_ITEMS(replay->arena, requests, struct request)[slot];
+    return replay_slot(replay, requests, slot, sizeof(struct request));
+}
 
 /* Before and after the call that fills a slot. The request keeps the call's loans. */
 void replay_begin_request(struct replay *replay, int64_t slot);

@@ -23,8 +23,15 @@ struct scout {
     struct table outcomes; /* by position and slot */
 };
 
+/* Where a function has its completions and its requests: 1 + the parameter, or 0. */
+struct places {
+    uint8_t completions, requests;
+    bool is_known;
+};
+
 struct scouts {
     struct scout near, far;
+    struct places places[]; /* by function */
 };
 
 /* A call's requests, whether it takes one or a list. */
@@ -89,9 +96,19 @@ static void look_at_request(struct replay *replay, struct scout *scout, const ro
         settle(replay, scout, slot, watch->cancelling ? CANCELLED : 0);
 }
 
+static uint8_t param_of_kind(const rondo_call *call, const char *kind)
+{
+    const rondo_arg *arg = arg_of_kind(call, kind);
+    return arg == NULL ? 0 : (uint8_t)(1 + arg - call->args);
+}
+
 static void look_at(struct replay *replay, struct scout *scout, const rondo_call *call)
 {
-    const rondo_arg *completions = arg_of_kind(call, "completion"), *requests = arg_of_kind(call, "request");
+    struct places *places = &replay->scouts->places[call->function->index];
+    if (UNLIKELY(!places->is_known))
+        *places = (struct places){param_of_kind(call, "completion"), param_of_kind(call, "request"), true};
+    const rondo_arg *completions = places->completions == 0 ? NULL : &call->args[places->completions - 1];
+    const rondo_arg *requests = places->requests == 0 ? NULL : &call->args[places->requests - 1];
     for (int64_t i = 0; completions != NULL && i < completions->value; i++) {
         const int64_t *row = &completions->items[i * COMPLETED_WIDTH];
         settle(replay, scout, row[COMPLETED_SLOT], outcome_of(row));
@@ -107,6 +124,7 @@ static void look_at(struct replay *replay, struct scout *scout, const rondo_call
 /* False if the scout reaches `limit` or the end while the current call's receive is still open. */
 static bool search(struct replay *replay, struct scout *scout, int64_t slot, uint64_t limit, uint64_t *outcome)
 {
+    pacer_expect_work(&replay->pacer);
     if (scout->cursor == NULL)
         scout->cursor = replay_open_cursor(replay, NULL);
     while (scout->position <= replay->position || watch_of(replay, scout, slot)->posted == 1 + replay->position) {
@@ -165,7 +183,7 @@ void scout_dismiss(struct replay *replay)
 void scout_foresee(struct replay *replay, int64_t slot, int64_t turn, int64_t status[MATCH_WIDTH])
 {
     if (replay->scouts == NULL)
-        replay->scouts = ARENA_NEW(replay->arena, struct scouts, 1);
+        replay->scouts = arena_array(replay->arena, sizeof(struct scouts) + rondo_function_count(replay->trace) * sizeof(struct places), 1);
     struct scouts *scouts = replay->scouts;
     uint64_t outcome = replay->concurrent ? outcome_elsewhere(replay, slot, turn) : 0;
     if (outcome == 0 && !search(replay, &scouts->near, slot, replay->position + WINDOW, &outcome) &&

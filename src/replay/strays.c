@@ -50,7 +50,7 @@ static void end_requests(struct replay *replay)
         struct request *request = request_at(replay, slot);
         if (is_pending(request) && request->unfinished)
             PMPI_Grequest_complete(request->handle);
-        else if (is_pending(request) && request->is_receive)
+        else if (is_pending(request) && strcmp(request->maker->role, "receive") == 0)
             PMPI_Cancel(&request->handle);
     }
     double deadline = now_seconds() + PATIENCE_SECONDS;

@@ -1,6 +1,7 @@
 #include "replay/threads.h"
 
 #include "analyze/progress.h"
+#include "format/trace.h"
 #include "replay/onlookers.h"
 #include "replay/polling.h"
 #include "replay/schedule.h"
@@ -56,6 +57,16 @@ static void prepare(struct replay *rank, struct worker *worker, const struct pla
     engine_prepare(&worker->engine);
 }
 
+/* The job took time to load its program and libraries. The replay's own start counts towards that. */
+static void pass_loading(struct replay *replay)
+{
+    double loading = replay->options.delay ? (double)replay->trace->job.loading * 1e-9 / replay->options.speed : 0;
+    pacer_start(&replay->pacer, replay->options.spin);
+    replay->pacer.owed = replay->process->began + loading - now_seconds();
+    if (pacer_must_wait(&replay->pacer))
+        pacer_wait(&replay->pacer);
+}
+
 struct outcome threads_run(struct replay *replay, const struct plan *plan, double origin)
 {
     struct process *process = replay->process;
@@ -68,6 +79,7 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
         prepare(replay, &workers[i], plan, polls_to_wait, i);
     bool shows_progress = replay->rank == 0 && (replay->options.progress || progress_has_terminal());
     if (replay->has_mpi) {
+        pass_loading(replay);
         PMPI_Barrier(replay->comm);
         origin = now_seconds();
     }

@@ -113,7 +113,7 @@ bool tracer_is_in_child(void)
 void tracer_enter_child(void)
 {
     tracer.pid = syscall(SYS_getpid);
-    tracer.lost = 0;
+    tracer.lost = tracer.loading = 0;
     tracer.phase = TRACER_RECORDING;
     reset_clock();
 }
@@ -145,9 +145,11 @@ __attribute__((constructor(101))) static void prepare(void)
             leave_program_alone();
         if (tree_is_first())
             settings_warn();
-        /* Shared libraries have been starting up, which is not the program's computation. */
+        /* Shared libraries have been starting up, which is timed apart from the program's computation. */
         if (!threads_have_recorded())
             reset_clock();
+        tracer.loading = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+        tracer.loading -= smaller(tracer.loading, clock_nanoseconds(CLOCK_MONOTONIC) - tracer.origin_nanoseconds);
     }
     errno = error;
 }
