@@ -186,15 +186,33 @@ const void *site_leave_runtime(struct site_cache *cache, const void *caller, uin
     return address != NULL ? address : caller;
 }
 
+/* Returns its length. The first thread to ask keeps it for later. */
+static size_t copy_program_path(char path[MODULE_PATH_ROOM])
+{
+    static char known[MODULE_PATH_ROOM];
+    static _Atomic size_t known_length;
+    static atomic_bool is_claimed;
+    size_t length = known_length;
+    if (length > 0) {
+        memcpy(path, known, length);
+        return length;
+    }
+    long linked = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, MODULE_PATH_ROOM);
+    length = linked < 0 ? 0 : (size_t)linked;
+    if (!atomic_exchange(&is_claimed, true)) {
+        memcpy(known, path, length);
+        known_length = length;
+    }
+    return length;
+}
+
 static ref intern_module(struct stream *stream, const struct module *module)
 {
     char bytes[MODULE_PATH_ROOM + 1 + BUILD_ID_ROOM];
     size_t length = strnlen(module->path, MODULE_PATH_ROOM);
     memcpy(bytes, module->path, length);
-    if (length == 0) {
-        long linked = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", bytes, MODULE_PATH_ROOM);
-        length = linked < 0 ? 0 : (size_t)linked;
-    }
+    if (length == 0)
+        length = copy_program_path(bytes);
     bytes[length++] = '\0';
     if (module->build_id.size > 0)
         memcpy(bytes + length, module->build_id.data, module->build_id.size);
