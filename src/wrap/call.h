@@ -246,6 +246,9 @@ ALWAYS_INLINE void call_leave(struct call *call)
     uint64_t now = clock_ticks();
     call_discount(call, call->end, now);
     if (call->token != NULL && call->depth == 0) {
+        /* The call wrote the trace, and the next stream's first gap begins only now. */
+        if (UNLIKELY(call->thread->stream.state == NULL))
+            call->thread->idle = now;
         SET_RELAXED(actor->timed_at, now);
         SET_RELEASED(actor->timed_calls, RELAXED(actor->settled));
     }
