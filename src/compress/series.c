@@ -260,7 +260,8 @@ void series_refill(struct series_reader *reader)
     reader->index += reader->left;
 }
 
-uint64_t series_rounds_ahead(const struct series_reader *before, uint64_t end_before, const struct series_reader *reader)
+uint64_t series_rounds_ahead(const struct series_reader *before, uint64_t end_before,
+                             const struct series_reader *reader)
 {
     if (reader->index == before->index && reader->left == before->left)
         return UINT64_MAX;

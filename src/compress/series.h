@@ -86,8 +86,10 @@ static inline int64_t series_next(struct series_reader *reader)
     return reader->value;
 }
 
-/* `before` is a copy of the reader from some values ago. Returns how many more times those values are known to follow. */
-uint64_t series_rounds_ahead(const struct series_reader *before, uint64_t end_before, const struct series_reader *reader);
+/* `before` is a copy of the reader from some values ago. Returns how many more times those values are known to follow.
+ */
+uint64_t series_rounds_ahead(const struct series_reader *before, uint64_t end_before,
+                             const struct series_reader *reader);
 /* Steps over that many of them, or fewer. */
 void series_skip_rounds(const struct series_reader *before, struct series_reader *reader, uint64_t rounds);
 

@@ -125,9 +125,11 @@ bool cursor_next_stream(rondo_cursor *cursor)
 
 void rondo_cursor_skip_layer(rondo_cursor *cursor, const char *layer)
 {
+    cursor->active = false;
+    if (strcmp(cursor->skipped_layer, layer == NULL ? "" : layer) == 0)
+        return;
     (void)snprintf(cursor->skipped_layer, sizeof cursor->skipped_layer, "%s", layer == NULL ? "" : layer);
     cursor->skipped = NULL;
-    cursor->active = false;
 }
 
 /* Layers share no columns and no offsets, so one can be left unread. */

@@ -19,12 +19,12 @@ struct ring {
     uint64_t unmade;
     uint32_t live;
     bool has_live_arrays, cannot_fail;
-    bool may_stand;        /* it is one call with an offset, and none of the rest depends on other calls */
-    uint64_t live_columns; /* but for the offset's */
-    uint64_t standing;     /* so many calls that follow differ only in that, and their other values have been read */
-    bool may_repeat;       /* it is one call, and none of it depends on other calls */
+    bool may_stand;          /* it is one call with an offset, and none of the rest depends on other calls */
+    uint64_t live_columns;   /* but for the offset's */
+    uint64_t standing;       /* so many calls that follow differ only in that, and their other values have been read */
+    bool may_repeat;         /* it is one call, and none of it depends on other calls */
     uint16_t wait, patience; /* calls until the next look for repeats, and between the last two */
-    uint64_t repeats;      /* so many calls that follow are the same, and have been read */
+    uint64_t repeats;        /* so many calls that follow are the same, and have been read */
 };
 
 /* What the histograms say of a token's calls, in seconds. */
@@ -49,7 +49,7 @@ struct track {
     struct name_rows *names[SCHEMA_MOST_NAMES];
     bool skipped;
     int depth;
-    struct gaps *gaps; /* made by the first draw */
+    struct gaps *gaps;  /* made by the first draw */
     size_t plain_after; /* 1 + the `previous` for which `plain_gap` is the whole draw, or 0 */
     double plain_gap;
     bool has_durations;
@@ -80,10 +80,10 @@ struct rondo_cursor {
     const struct group *group;
     const struct pacing *pacing;
     struct stretches *brief; /* made by the first draw */
-    uint64_t stretch_calls; /* of depth 0, up to which a draw is scaled like this */
+    uint64_t stretch_calls;  /* of depth 0, up to which a draw is scaled like this */
     double scale, extra;
-    rondo_cursor *ahead;     /* that it reads ahead with */
-    bool draws_means;        /* for estimates of when calls began, where a draw would only add noise */
+    rondo_cursor *ahead; /* that it reads ahead with */
+    bool draws_means;    /* for estimates of when calls began, where a draw would only add noise */
     struct exact_reader exact;
     bool has_exact;
     double exact_gap; /* seconds from the thread's last call of depth 0 */

@@ -18,7 +18,7 @@ struct job {
     bool ranks_disagree; /* they rounded their loops with MPI calls differently */
     uint64_t run;        /* the number that its journals had, or 0 */
     bool is_filtered, lacks_mpi_calls;
-    uint64_t loading; /* nanoseconds before its start in which the program and its libraries were loaded */
+    uint64_t loading;         /* nanoseconds before its start in which the program and its libraries were loaded */
     uint64_t uid;             /* 1 + the user's, or 0 */
     const char *mounts;       /* as mounts.h stores them. For a writer, NULL means those in use of `mount_table` */
     struct slice mount_table; /* the text of /proc/mounts */

@@ -110,7 +110,8 @@ void ring_look_for_repeats(rondo_cursor *cursor)
         ring->repeats = smaller(ring->repeats, series_rounds_ahead(&before[i], ends[i], readers[i]));
     for (size_t i = 0; i < count; i++)
         series_skip_rounds(&before[i], readers[i], ring->repeats);
-    ring->patience = ring->repeats >= WORTHWHILE ? 0 : (uint16_t)smaller(ring->patience + 1U + ring->patience / 2, MOST_PATIENCE);
+    ring->patience =
+        ring->repeats >= WORTHWHILE ? 0 : (uint16_t)smaller(ring->patience + 1U + ring->patience / 2, MOST_PATIENCE);
     ring->wait = ring->patience;
 }
 

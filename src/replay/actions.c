@@ -4,19 +4,21 @@
 #include "format/schema.h"
 #include "replay/substitutes.h"
 
-/* Notes about a call's members are no part of what is reissued. */
-static size_t reissued_params(const struct layout *layout)
+/* A trace from an earlier release may lack the notes after the result. */
+static size_t fewest_params(const struct layout *layout)
 {
     size_t count = layout->param_count;
-    return count - (count > 0 && slice_equal(layout->params[count - 1].name, slice_of_string("members")));
+    while (count > 0 && !slice_equal(layout->params[count - 1].name, slice_of_string("return")) &&
+           !slice_equal(layout->params[count - 1].name, slice_of_string("errno")))
+        count--;
+    return count > 0 ? count : layout->param_count;
 }
 
 static bool matches(const struct replayer *replayer, const rondo_function *function)
 {
     struct layout layout;
-    if (!layout_parse(slice_of_string(replayer->descriptor), &layout) ||
-        (layout.param_count != function->param_count && reissued_params(&layout) != function->param_count) ||
-        !slice_equal(layout.role, slice_of_string(function->role)) ||
+    if (!layout_parse(slice_of_string(replayer->descriptor), &layout) || function->param_count > layout.param_count ||
+        function->param_count < fewest_params(&layout) || !slice_equal(layout.role, slice_of_string(function->role)) ||
         !slice_equal(layout.layer, slice_of_string(function->layer)))
         return false;
     for (size_t i = 0; i < function->param_count; i++)

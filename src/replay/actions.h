@@ -19,9 +19,9 @@ struct step_plan {
     enum layer layer;
     const struct replayer *replayer;
     void (*reissue)(struct replay *replay, const rondo_arg *args); /* the replayer's */
-    bool is_plain; /* it is reissued with no further ado */
-    int poll_answer;  /* see format/polls.h */
-    bool is_narrowed; /* a large-count form that this MPI lacks */
+    bool is_plain;                                                 /* it is reissued with no further ado */
+    int poll_answer;                                               /* see format/polls.h */
+    bool is_narrowed;                                              /* a large-count form that this MPI lacks */
 };
 
 struct step_plan plan_step(const struct options *options, const rondo_function *function);

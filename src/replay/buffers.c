@@ -18,8 +18,17 @@ struct type_bounds bounds_of(const struct replay *replay, MPI_Datatype datatype)
                  PMPI_Type_get_true_extent_x(datatype, &true_bound, &true_extent) == MPI_SUCCESS &&
                  PMPI_Type_size_x(datatype, &size) == MPI_SUCCESS;
     bool is_small = known && (uint64_t)(extent | true_extent | size | true_bound) < 1 << 28;
-    return (struct type_bounds){known ? 1 + replay->process->bindings : 0, datatype, (double)extent, (double)true_bound,
-        (double)true_extent, (double)size, is_small, true_bound, wrapping_add(true_bound, true_extent), extent, size};
+    return (struct type_bounds){known ? 1 + replay->process->bindings : 0,
+                                datatype,
+                                (double)extent,
+                                (double)true_bound,
+                                (double)true_extent,
+                                (double)size,
+                                is_small,
+                                true_bound,
+                                wrapping_add(true_bound, true_extent),
+                                extent,
+                                size};
 }
 
 struct reach reach_also(struct replay *replay, struct reach reach, int64_t displacement, bool in_items, int64_t count,
@@ -96,7 +105,8 @@ static void scatter_noise(struct replay *replay, char *address, struct reach rea
     struct process *process = replay->process;
     if (!process->has_self && PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &process->self) == MPI_SUCCESS)
         process->has_self = PMPI_Comm_set_errhandler(process->self, MPI_ERRORS_RETURN) == MPI_SUCCESS;
-    int64_t bytes = (int64_t)smaller((uint64_t)reach.bytes, MOST_FILLED), pieces = (bytes + LARGE_BUFFER - 1) / LARGE_BUFFER;
+    int64_t bytes = (int64_t)smaller((uint64_t)reach.bytes, MOST_FILLED),
+            pieces = (bytes + LARGE_BUFFER - 1) / LARGE_BUFFER;
     int piece = (int)(pieces == 1 ? bytes : bytes / pieces / LARGEST_ITEM * LARGEST_ITEM);
     MPI_Datatype repeats;
     if (!process->has_self || PMPI_Type_create_hvector((int)pieces, piece, 0, MPI_PACKED, &repeats) != MPI_SUCCESS)

@@ -28,7 +28,8 @@ ALWAYS_INLINE struct reach reach_of(struct replay *replay, int64_t count, MPI_Da
     if (count > 0 && UNLIKELY(bounds->bindings != 1 + replay->process->bindings || bounds->datatype != datatype))
         replay->bounds = bounds_of(replay, datatype);
     if (LIKELY(count > 0 && count <= INT_MAX && bounds->is_small))
-        return (struct reach){bounds->low, bounds->high + (count - 1) * bounds->step, count * bounds->bytes, count, datatype};
+        return (struct reach){bounds->low, bounds->high + (count - 1) * bounds->step, count * bounds->bytes, count,
+                              datatype};
     struct reach reach = reach_also(replay, (struct reach){0}, 0, false, count, datatype);
     reach.count = count;
     reach.datatype = datatype;
@@ -54,7 +55,9 @@ ALWAYS_INLINE void *replay_buffer(struct replay *replay, enum buffer_use use, st
 {
     const struct region *region = &replay->buffers[use == BUFFER_SENT ? BUFFER_SENT : BUFFER_RECEIVED];
     size_t ready = use == BUFFER_SENT ? smaller(replay->filled, region->size) : replay->lends ? 0 : region->size;
-    return LIKELY(reach.low == 0 && (uint64_t)reach.high < smaller(ready + (ready > 0), LARGE_BUFFER)) ? region->data : replay_any_buffer(replay, use, reach);
+    return LIKELY(reach.low == 0 && (uint64_t)reach.high < smaller(ready + (ready > 0), LARGE_BUFFER))
+               ? region->data
+               : replay_any_buffer(replay, use, reach);
 }
 
 void *replay_bytes(struct replay *replay, enum buffer_use use, uint64_t size);

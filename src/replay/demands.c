@@ -38,14 +38,6 @@ struct demand {
     bool is_persistent, is_partitioned;
 };
 
-static const rondo_arg *arg_named(const rondo_call *call, const char *name)
-{
-    for (size_t i = 0; i < call->function->param_count; i++)
-        if (strcmp(call->function->params[i].name, name) == 0)
-            return &call->args[i];
-    return NULL;
-}
-
 static int64_t value_named(const rondo_call *call, const char *name, int64_t otherwise)
 {
     return arg_named(call, name) == NULL ? otherwise : arg_named(call, name)->value;

@@ -1,6 +1,8 @@
 #include "replay/descriptors.h"
 
 #include "replay/paths.h"
+#include "replay/removed.h"
+#include "replay/survey.h"
 #include "replay/transfers.h"
 
 #include <errno.h>
@@ -59,13 +61,16 @@ int replay_fd(struct replay *replay, const rondo_arg *arg)
         return descriptor->fd;
     const char *path = path_within(replay, arg->text, true);
     /* The job's descriptor may have outlived the file's name. */
-    bool is_removed = (path_fate(replay, path_mapped(replay, arg->text).hash) & PATH_REMOVED) &&
-                      !path_status(replay, path, &(struct stat){0});
-    int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_NOFOLLOW, 0644);
+    struct mapped mapped = path_mapped(replay, arg->text);
+    bool is_gone = !path_status(replay, path, &(struct stat){0});
+    int fd = is_gone ? (int)syscall(SYS_openat, AT_FDCWD, removed_name(replay, mapped), O_RDWR | O_NOFOLLOW) : -1;
+    bool is_removed = is_gone && fd < 0 && (path_fate(replay, mapped.hash) & PATH_REMOVED);
+    if (fd < 0)
+        fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT, 0644);
     if (fd >= 0 && is_removed)
         syscall(SYS_unlinkat, AT_FDCWD, path, 0);
     if (fd < 0 && errno == EISDIR)
-        fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NOFOLLOW);
+        fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY);
     if (fd < 0)
         replay_fail(replay, "cannot open %s: %s", path, strerror(errno));
     bind(descriptor, fd, arg->text);
@@ -173,4 +178,12 @@ int replay_scan(const char *path)
         free(entries[i]);
     free(entries);
     return count;
+}
+
+void replay_compare_status(struct replay *replay, mode_t mode, int64_t size)
+{
+    const rondo_call *call = replay->call;
+    int64_t recorded = size_shown(call);
+    if (!call->failed)
+        replay->differs |= wants_directory(call) != S_ISDIR(mode) || (recorded >= 0 && recorded != size);
 }

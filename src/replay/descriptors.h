@@ -5,6 +5,7 @@
 #include "replay/loans.h"
 
 #include <dirent.h>
+#include <sys/types.h>
 
 struct descriptor {
     bool open;
@@ -46,5 +47,7 @@ DIR *replay_directory(struct replay *replay, const rondo_arg *arg);
 void replay_bind_directory(struct replay *replay, int64_t slot, DIR *directory);
 void replay_keep_directory(struct replay *replay, int64_t slot, DIR *directory);
 int replay_scan(const char *path);
+/* After a stat. */
+void replay_compare_status(struct replay *replay, mode_t mode, int64_t size);
 
 #endif

@@ -1,6 +1,8 @@
 #include "replay/inputs.h"
 
 #include "replay/buffers.h"
+#include "replay/links.h"
+#include "replay/listings.h"
 #include "replay/paths.h"
 #include "replay/survey.h"
 
@@ -15,7 +17,7 @@ enum { BLOCK = 4096, PIECE = 1 << 20, MOST_RENAMES = 256 };
 struct input_file {
     uint64_t recorded, hash, fate;
     const char *origin;
-    bool is_input, appends;
+    bool is_input, appends, is_renamed;
     int fd;
     int64_t filled_from, filled_to;
 };
@@ -27,6 +29,7 @@ struct rename {
 struct maker {
     struct input_file file;
     struct table changed;                /* paths whose contents are this rank's own by now */
+    struct table placed;                 /* those that have been made, if they were there */
     struct rename renames[MOST_RENAMES]; /* of inputs */
     size_t rename_count;
     bool in_mpi_open; /* to append */
@@ -36,9 +39,11 @@ struct maker {
 
 static bool lies_in_directory_made_by_job(const struct replay *replay, struct mapped mapped)
 {
-    for (const char *slash = mapped.path + mapped.root_length; (slash = strchr(slash + 1, '/')) != NULL;)
-        if (path_fate(replay, hash_bytes(mapped.path, (size_t)(slash - mapped.path), 0)) & PATH_CREATED)
+    for (const char *slash = mapped.path + mapped.root_length; (slash = strchr(slash + 1, '/')) != NULL;) {
+        uint64_t fate = path_fate(replay, hash_bytes(mapped.path, (size_t)(slash - mapped.path), 0));
+        if ((fate & PATH_CREATED) && !was_found(fate))
             return true;
+    }
     return false;
 }
 
@@ -92,20 +97,13 @@ static void make_extent(struct replay *replay, struct input_file *file, int64_t 
     fill(replay, file, file->filled_from, whole_end);
 }
 
-/* The size that a seek from the end shows, or -1. */
-static int64_t size_shown(const rondo_call *call)
-{
-    bool from_end = has_param_of_kind(call->function, "seek") && has_constant(call, "whence", "SEEK_END");
-    return from_end ? wrapping_sub(arg_of_kind(call, "seek")->value, call->args[1].value) : -1;
-}
-
 static bool open_input(struct replay *replay, struct input_file *file)
 {
     if (file->fd >= 0)
         return true;
     const char *path = path_within(replay, file->origin, true);
     struct stat status;
-    if (path_status(replay, path, &status) && (S_ISDIR(status.st_mode) || status.st_nlink > 1))
+    if (path_status(replay, path, &status) && (!S_ISREG(status.st_mode) || status.st_nlink > 1))
         return file->is_input = false;
     file->fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_NOFOLLOW, 0644);
     if (file->fd < 0 && errno != EACCES) /* which is a read-only input that the user put there */
@@ -137,35 +135,39 @@ static void turn_to(struct replay *replay, struct maker *maker, const char *reco
     leave(file);
     file->recorded = hash;
     file->origin = maker->origin;
-    find_origin(maker, recorded);
+    file->is_renamed = find_origin(maker, recorded);
     struct mapped mapped = path_mapped(replay, file->origin);
     bool in_place = !lies_in_directory_made_by_job(replay, mapped);
-    if (in_place)
+    if (in_place && table_get(replay->arena, &maker->placed, hash) == 0) {
         path_within(replay, file->origin, true);
+        if (was_found(path_fate(replay, mapped.hash)))
+            path_make(replay, mapped);
+        table_put(replay->arena, &maker->placed, hash, true);
+    }
     file->hash = mapped.hash;
     file->fate = path_fate(replay, mapped.hash);
     file->is_input = in_place && is_input(file->fate) && table_get(replay->arena, &maker->changed, hash) == 0;
 }
 
 /* The size that the file had at the start, if this call shows it; else -1. */
-static int64_t first_size(const struct maker *maker, const rondo_call *call)
+static int64_t first_size(const struct replay *replay, const struct maker *maker)
 {
+    const rondo_call *call = replay->call;
     const struct input_file *file = &maker->file;
     bool others_write =
         (file->fate & PATH_MANY_WRITERS) || (file->fate & (PATH_WRITTEN | PATH_WRITTEN_HERE)) == PATH_WRITTEN;
-    if (others_write && !maker->in_mpi_open)
+    if (others_write && replay->has_mpi && !maker->in_mpi_open)
         return -1;
     return file->appends && has_role(call, "write") && shows_transfer(call) ? call->offset : size_shown(call);
 }
 
-static void note_change(struct replay *replay, struct maker *maker, const char *recorded)
+static void note_change(struct replay *replay, struct maker *maker, struct named_path named)
 {
     const rondo_call *call = replay->call;
-    if (has_role(call, "rename") && recorded == call->file && maker->rename_count < MOST_RENAMES) {
-        const char *to = NULL;
-        for (size_t i = 0; i < call->function->param_count; i++)
-            to = call->args[i].text != NULL ? call->args[i].text : to;
-        if (to != NULL && to != recorded && *to != '\0')
+    const char *recorded = named.path;
+    if (has_role(call, "rename") && named.is_first && maker->rename_count < MOST_RENAMES) {
+        const char *to = second_path(call);
+        if (to != call->file && *to != '\0')
             maker->renames[maker->rename_count++] = (struct rename){
                 arena_string(replay->arena, recorded, strlen(recorded)), arena_string(replay->arena, to, strlen(to))};
     }
@@ -173,42 +175,50 @@ static void note_change(struct replay *replay, struct maker *maker, const char *
     maker->file.is_input = false;
 }
 
-static void make_input(struct replay *replay, const char *recorded, void *context)
+static void make_input(struct replay *replay, struct named_path named, void *context)
 {
     const rondo_call *call = replay->call;
+    const char *recorded = named.path;
     struct maker *maker = context;
     struct input_file *file = &maker->file;
     uint64_t hash = hash_bytes(recorded, strlen(recorded), 0);
     if (call->depth <= maker->outer_depth || !maker->in_mpi_open) {
-        maker->in_mpi_open = has_constant(call, "amode", "MPI_MODE_APPEND");
+        maker->in_mpi_open = call->function->errno_param < 0 && has_constant(call, "amode", "MPI_MODE_APPEND");
         maker->outer_depth = call->depth;
     }
+    listings_note(replay, named);
     if (call->failed)
         return;
     /* The target of an input's rename has that input's contents. */
-    if (has_role(call, "rename") && recorded != call->file && find_origin(maker, recorded)) {
+    if (has_role(call, "rename") && !named.is_first && find_origin(maker, recorded)) {
         table_remove(replay->arena, &maker->changed, hash);
         leave(file);
         return;
     }
     if (hash != file->recorded || has_role(call, "rename"))
         turn_to(replay, maker, recorded, hash);
-    if (!file->is_input)
+    if (!file->is_input || (!file->is_renamed && !survey_is_untouched(replay, file->hash, named.moment)))
         return;
     file->appends |= has_constant(call, "oflags", "O_APPEND");
-    int64_t size = first_size(maker, call);
+    int64_t size = first_size(replay, maker);
     if (size > 0 && open_input(replay, file))
         make_extent(replay, file, size - 1, size);
-    if (fate_of(call, recorded) & (PATH_WRITTEN | PATH_REMOVED))
-        note_change(replay, maker, recorded);
+    if (fate_of(call, named.is_first) & (PATH_WRITTEN | PATH_REMOVED))
+        note_change(replay, maker, named);
     else if (shows_transfer(call) && open_input(replay, file))
         make_extent(replay, file, call->offset, wrapping_add(call->offset, call->bytes));
 }
 
-void inputs_make(struct replay *replay)
+void inputs_make(struct replay *replay, int first, int end)
 {
     struct maker *maker = ARENA_NEW(replay->arena, struct maker, 1);
+    int rank = replay->rank;
     maker->file.fd = -1;
-    for_each_path(replay, make_input, maker);
-    leave(&maker->file);
+    links_rewind(replay);
+    for (replay->rank = first; replay->rank < end; replay->rank++) {
+        for_each_path(replay, make_input, maker);
+        leave(&maker->file);
+        maker->changed = (struct table){0};
+    }
+    replay->rank = rank;
 }

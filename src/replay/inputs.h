@@ -5,6 +5,7 @@
 #include "replay/replay.h"
 
 /* For the calls of replay->rank. Other ranks may be making the same files. */
-void inputs_make(struct replay *replay);
+/* For the ranks from `first` to before `end`. */
+void inputs_make(struct replay *replay, int first, int end);
 
 #endif

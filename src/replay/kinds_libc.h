@@ -3,6 +3,8 @@
 #define RONDO_REPLAY_KINDS_LIBC_H
 
 #include "replay/kinds.h"
+#include "replay/links.h"
+#include "replay/listings.h"
 #include "replay/locks.h"
 #include "replay/streams.h"
 #include "replay/transfers.h"

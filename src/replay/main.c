@@ -2,8 +2,11 @@
 #include "crew/launcher.h"
 #include "format/file.h"
 #include "format/load.h"
+#include "format/trace.h"
 #include "replay/horizon.h"
 #include "replay/inputs.h"
+#include "replay/links.h"
+#include "replay/listings.h"
 #include "replay/onlookers.h"
 #include "replay/options.h"
 #include "replay/paths.h"
@@ -48,21 +51,23 @@ static void read_trace(struct run *run)
     struct replay *replay = &run->replay;
     if (replay->rank != 0)
         return;
-    if (replay->trace == NULL) {
-        rondo_error error;
-        run->file = load_file(replay->options.trace, &error);
-        if (run->file.data == NULL)
-            replay_fail(replay, "%s", error.message);
+    rondo_error error;
+    if (run->file.data == NULL && (run->file = load_file(replay->options.trace, &error)).data == NULL)
+        replay_fail(replay, "%s", error.message);
+    /* The ranks of a job open it side by side, later. */
+    struct job job = file_decode_job(bundle_slice(run->file));
+    if (replay->trace == NULL && (job.ranks == 0 || job.is_tree || replay->options.dry_run))
         open_trace(run);
-    }
+    if (replay->trace != NULL)
+        job = replay->trace->job;
     if (run->file.size > INT_MAX)
         replay_fail(replay, "%s is too large to replay", replay->options.trace);
-    run->is_tree = rondo_trace_info(replay->trace)->is_process_tree;
+    run->is_tree = job.is_tree;
     if (!replay->has_mpi || run->is_tree || replay->options.dry_run)
         return;
     int ranks;
     PMPI_Comm_size(replay->comm, &ranks);
-    long long recorded = rondo_trace_info(replay->trace)->ranks;
+    long long recorded = (long long)job.ranks;
     if (recorded != ranks)
         replay_fail(replay, "%s has %lld ranks but this run has %d; use mpiexec -n %lld", replay->options.trace,
                     recorded, ranks, recorded);
@@ -75,10 +80,8 @@ static void dry_run(struct run *run)
     if (replay->rank != 0)
         return;
     roots_resolve(replay);
-    for (; replay->rank < rondo_trace_info(replay->trace)->ranks; replay->rank++) {
-        plan_make(replay, false);
-        survey_rank(replay, &run->survey);
-    }
+    plan_all_ranks(replay);
+    survey_all_ranks(replay, &run->survey);
     const struct space *spaces = space_needed(replay, &run->survey.extents);
     summary_of_needs(replay, spaces);
     (void)fflush(stdout);
@@ -102,8 +105,7 @@ static void check_rank(struct run *run)
 {
     struct replay *replay = &run->replay;
     PMPI_Bcast(run->file.data, (int)run->file.size, MPI_BYTE, 0, replay->comm);
-    if (replay->rank != 0)
-        open_trace(run);
+    open_trace(run);
     run->plan = plan_make(replay, true);
     horizon_check(replay, &run->plan);
     int threading = MPI_THREAD_SINGLE;
@@ -113,8 +115,19 @@ static void check_rank(struct run *run)
         replay_fail(replay, "rank %d calls MPI from several threads, and this MPI does not allow that", replay->rank);
     replay->schedule = schedule_make(replay, replay->rank, replay->rank + 1);
     roots_resolve(replay);
-    survey_rank(replay, &run->survey);
+    links_collect(replay);
     onlookers_load(replay);
+}
+
+static void share_links(struct run *run)
+{
+    links_share(&run->replay);
+}
+
+static void survey_own_rank(struct run *run)
+{
+    links_rewind(&run->replay);
+    survey_rank(&run->replay, &run->survey);
 }
 
 static void find_horizon(struct run *run)
@@ -137,7 +150,12 @@ static void check_space(struct run *run)
 static void make_inputs(struct run *run)
 {
     roots_create(&run->replay);
-    inputs_make(&run->replay);
+    inputs_make(&run->replay, run->replay.rank, run->replay.rank + 1);
+}
+
+static void fill_directories(struct run *run)
+{
+    listings_fill(&run->replay);
 }
 
 static void reissue(struct run *run)
@@ -199,9 +217,12 @@ static bool replay_ranks(struct run *run)
         return together(run, dry_run);
     if (!together(run, make_room_for_trace) || !together(run, check_rank))
         return false;
+    or_abort(run, share_links);
+    if (!together(run, survey_own_rank))
+        return false;
     or_abort(run, find_horizon);
     or_abort(run, share_survey);
-    if (!together(run, check_space) || !together(run, make_inputs))
+    if (!together(run, check_space) || !together(run, make_inputs) || !together(run, fill_directories))
         return false;
     or_abort(run, reissue);
     summary_of_run(&run->replay, &run->plan, &run->outcome);

@@ -1,5 +1,6 @@
 #include "replay/paths.h"
 
+#include "replay/removed.h"
 #include "replay/survey.h"
 
 #include <errno.h>
@@ -27,7 +28,7 @@ char *path_normalised(struct arena *arena, const char *path)
     return out;
 }
 
-static char *joined(struct arena *arena, const char *first, const char *second)
+char *path_joined(struct arena *arena, const char *first, const char *second)
 {
     size_t size = strlen(first) + strlen(second) + 1;
     char *text = arena_array(arena, size, 1);
@@ -38,7 +39,7 @@ static char *joined(struct arena *arena, const char *first, const char *second)
 /* Resolves the longest part of the path that exists, and appends the rest. */
 static const char *resolve(struct replay *replay, const char *given)
 {
-    char *path = joined(replay->arena, *given == '/' ? "/" : "./", given), real[PATH_MAX];
+    char *path = path_joined(replay->arena, *given == '/' ? "/" : "./", given), real[PATH_MAX];
     size_t existing = strlen(path);
     while (realpath(arena_string(&replay->call_arena, path, existing), real) == NULL) {
         if (errno != ENOENT || existing <= 1)
@@ -49,7 +50,8 @@ static const char *resolve(struct replay *replay, const char *given)
     struct stat status;
     if (syscall(SYS_newfstatat, AT_FDCWD, real, &status, 0) != 0 || !S_ISDIR(status.st_mode))
         replay_fail(replay, "cannot use %s: %s", given, strerror(ENOTDIR));
-    return path_normalised(replay->arena, joined(replay->arena, joined(replay->arena, real, "/"), path + existing));
+    return path_normalised(replay->arena,
+                           path_joined(replay->arena, path_joined(replay->arena, real, "/"), path + existing));
 }
 
 void roots_resolve(struct replay *replay)
@@ -70,7 +72,7 @@ static void make_directory(struct replay *replay, const char *path)
 void roots_create(struct replay *replay)
 {
     for (size_t r = 0; r < replay->options.root_count; r++) {
-        char *path = joined(&replay->call_arena, replay->options.roots[r].real, "/");
+        char *path = path_joined(&replay->call_arena, replay->options.roots[r].real, "/");
         for (char *slash = path; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
             *slash = '\0';
             if (syscall(SYS_faccessat, AT_FDCWD, path, F_OK) != 0)
@@ -92,18 +94,69 @@ struct mapped path_mapped(struct replay *replay, const char *recorded)
     }
     path += strlen(roots[best].old);
     /* By the name "." the root itself can be opened, but neither removed nor renamed. */
-    char *mapped = joined(&replay->call_arena, roots[best].real, *path == '\0' ? "/." : path);
+    char *mapped = path_joined(&replay->call_arena, roots[best].real, *path == '\0' ? "/." : path);
     return (struct mapped){mapped, best, strlen(roots[best].real), hash_bytes(mapped, strlen(mapped), 0)};
+}
+
+uint64_t path_root_hash(struct replay *replay, struct mapped mapped)
+{
+    const char *root = path_joined(&replay->call_arena, replay->options.roots[mapped.root].real, "/.");
+    return hash_bytes(root, strlen(root), 0);
+}
+
+bool path_goes_up(const char *path)
+{
+    for (size_t length; *path != '\0'; path += length + (path[length] == '/'))
+        if ((length = strcspn(path, "/")) == 2 && strncmp(path, "..", 2) == 0)
+            return true;
+    return false;
+}
+
+/* The length of the root that a path lies in, or 0. */
+static size_t root_length_of(const struct replay *replay, const char *path)
+{
+    for (size_t r = 0; r < replay->options.root_count; r++) {
+        size_t length = strlen(replay->options.roots[r].real);
+        if (strncmp(path, replay->options.roots[r].real, length) == 0 && (path[length] == '/' || path[length] == '\0'))
+            return length;
+    }
+    return 0;
+}
+
+static bool look_at(struct replay *replay, const char *path, struct stat *status, int *links_left);
+
+static void check_link(struct replay *replay, const char *link, int *links_left)
+{
+    char *target = arena_array(&replay->call_arena, PATH_MAX + 1, 1);
+    if (syscall(SYS_readlinkat, AT_FDCWD, link, target, PATH_MAX) < 0 || --*links_left < 0)
+        return; /* it is gone, or the kernel gives up too */
+    size_t checked = target[0] == '/' ? root_length_of(replay, target) : (size_t)(strrchr(link, '/') - link);
+    if (checked == 0 || path_goes_up(target))
+        replay_fail(replay, "%s is a symbolic link, which could lead out of the replay's directory", link);
+    char *path = target[0] == '/'
+                     ? target
+                     : path_joined(&replay->call_arena, arena_string(&replay->call_arena, link, checked + 1), target);
+    struct stat status;
+    for (bool exists = true; exists && path[checked] != '\0';) {
+        checked += 1 + strcspn(path + checked + 1, "/");
+        exists = look_at(replay, arena_string(&replay->call_arena, path, checked), &status, links_left);
+    }
+}
+
+static bool look_at(struct replay *replay, const char *path, struct stat *status, int *links_left)
+{
+    if (syscall(SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    if (S_ISLNK(status->st_mode))
+        check_link(replay, path, links_left);
+    else if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
+        replay_fail(replay, "%s is a special file, which could lead out of the replay's directory", path);
+    return true;
 }
 
 bool path_status(struct replay *replay, const char *path, struct stat *status)
 {
-    if (syscall(SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW) != 0)
-        return false;
-    if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
-        replay_fail(replay, "%s is a %s, which could lead out of the replay's directory", path,
-                    S_ISLNK(status->st_mode) ? "symbolic link" : "special file");
-    return true;
+    return look_at(replay, path, status, &(int){MOST_LINKS_FOLLOWED + 1});
 }
 
 static bool exists(struct replay *replay, const char *path)
@@ -142,13 +195,13 @@ const char *path_within(struct replay *replay, const char *recorded, bool make_p
     return mapped.path;
 }
 
-static bool wants_directory(const rondo_call *call)
+void path_make(struct replay *replay, struct mapped mapped)
 {
-    for (size_t i = 0; i < call->function->param_count; i++)
-        if (strcmp(call->function->params[i].name, "is_directory") == 0 && call->args[i].value != 0)
-            return true;
-    return has_role(call, "mkdir") || has_role(call, "rmdir") || has_constant(call, "atflags", "AT_REMOVEDIR") ||
-           has_constant(call, "oflags", "O_DIRECTORY") || has_constant(call, "oflags", "O_TMPFILE");
+    if ((path_fate(replay, mapped.hash) & (PATH_DIRECTORY | PATH_CREATED)) == PATH_DIRECTORY ||
+        wants_directory(replay->call))
+        make_directory(replay, mapped.path);
+    else
+        syscall(SYS_mknodat, AT_FDCWD, mapped.path, S_IFREG | 0644, 0);
 }
 
 const char *replay_path(struct replay *replay, const rondo_arg *arg)
@@ -163,14 +216,12 @@ const char *replay_path(struct replay *replay, const rondo_arg *arg)
         replay->checked[0] = '\0';
     check_parents(replay, mapped, found);
     uint64_t fate = path_fate(replay, mapped.hash);
-    bool made_by_job = (!call->failed && (fate_of(call, arg->text) & PATH_CREATED)) ||
+    bool made_by_job = (!call->failed && (fate_of(call, arg->text == call->file) & PATH_CREATED)) ||
                        ((fate & PATH_CREATED) && !(fate & PATH_REPLACED));
-    if (exists(replay, mapped.path) || !found || made_by_job)
-        return mapped.path;
-    if (wants_directory(call))
-        make_directory(replay, mapped.path);
-    else
-        syscall(SYS_mknodat, AT_FDCWD, mapped.path, S_IFREG | 0644, 0);
+    if (!exists(replay, mapped.path) && found && !made_by_job)
+        path_make(replay, mapped);
+    if (has_role(call, "unlink") || has_role(call, "rename"))
+        removed_keep(replay, mapped);
     return mapped.path;
 }
 
@@ -180,7 +231,7 @@ const char *replay_mpi_path(struct replay *replay, const rondo_arg *arg)
     const char *path = replay_path(replay, arg);
 #ifdef ROMIO_VERSION
     if (strchr(path, ':') != NULL)
-        return joined(&replay->call_arena, "ufs:", path);
+        return path_joined(&replay->call_arena, "ufs:", path);
 #else
     if (strchr(path, ':') != NULL)
         replay_fail(replay, "this MPI may take the colon in %s for the end of a file system's name", path);

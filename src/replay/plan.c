@@ -85,8 +85,9 @@ static struct step_plan *plan_steps(struct replay *replay, struct arena *arena)
         steps[i].is_plain = steps[i].action == ACTION_REISSUE && !steps[i].is_narrowed && steps[i].layer != LAYER_MPIIO;
         replay->cancels |= strcmp(function->name, "MPI_Cancel") == 0;
         replay->has_large_types |= strcmp(function->role, "datatype") == 0 && is_large_count_form(function);
-        replay->directories_change |= has_one_of_roles(function, (const char *const[]){"rename", "rmdir", NULL}) ||
-                                      strcmp(function->name, "remove") == 0 || strcmp(function->name, "unlinkat") == 0;
+        replay->directories_change |=
+            has_one_of_roles(function, (const char *const[]){"rename", "rmdir", "link", NULL}) ||
+            strcmp(function->name, "remove") == 0 || strcmp(function->name, "unlinkat") == 0;
     }
     return steps;
 }
@@ -118,4 +119,16 @@ struct plan plan_make(struct replay *replay, bool kept)
     if (kept)
         plan->threads = arena_copy(replay->arena, plan->threads, plan->thread_count * sizeof *plan->threads);
     return *plan;
+}
+
+struct plan plan_all_ranks(struct replay *replay)
+{
+    struct plan all = {0};
+    for (replay->rank = 0; replay->rank < rondo_trace_info(replay->trace)->ranks; replay->rank++) {
+        struct plan plan = plan_make(replay, false);
+        all.original_seconds = plan.original_seconds;
+        layer_totals_add(all.original, plan.original, false);
+    }
+    replay->rank = 0;
+    return all;
 }

@@ -25,6 +25,8 @@ struct plan {
 
 /* For replay->rank. Unless it is `kept`, its arrays last only until the next call. */
 struct plan plan_make(struct replay *replay, bool kept);
+/* For one process that checks them all. Only the job's times and bytes are filled in. */
+struct plan plan_all_ranks(struct replay *replay);
 /* Bytes are summed. So are seconds, or else the larger counts. */
 void layer_totals_add(struct layer_totals sum[LAYERS], const struct layer_totals other[LAYERS], bool sums_seconds);
 

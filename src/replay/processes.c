@@ -1,8 +1,10 @@
 #include "replay/processes.h"
 
 #include "replay/inputs.h"
+#include "replay/listings.h"
 #include "replay/onlookers.h"
 #include "replay/paths.h"
+#include "replay/removed.h"
 #include "replay/schedule.h"
 #include "replay/summary.h"
 #include "replay/survey.h"
@@ -17,20 +19,14 @@
 static struct plan check_ranks(struct replay *replay, int ranks)
 {
     struct survey survey = {0};
-    struct plan all = {0};
     roots_resolve(replay);
-    for (replay->rank = 0; replay->rank < ranks; replay->rank++) {
-        struct plan plan = plan_make(replay, false);
-        all.original_seconds = plan.original_seconds;
-        layer_totals_add(all.original, plan.original, false);
-        survey_rank(replay, &survey);
-    }
-    survey_finish_alone(replay, ranks);
+    struct plan all = plan_all_ranks(replay);
+    survey_all_ranks(replay, &survey);
     space_check(replay, space_needed(replay, &survey.extents));
     onlookers_load(replay);
     roots_create(replay);
-    for (replay->rank = 0; replay->rank < ranks; replay->rank++)
-        inputs_make(replay);
+    inputs_make(replay, 0, ranks);
+    listings_fill(replay);
     return all;
 }
 
@@ -108,6 +104,7 @@ bool processes_replay(struct replay *replay)
     else
         run_ranks(replay, ranks, origin, outcomes);
     sum.seconds = now_seconds() - origin;
+    removed_release_all(replay);
     for (int rank = 0; rank < ranks; rank++) {
         first_differing = sum.differed == 0 ? rank : first_differing;
         outcome_add(&sum, &outcomes[rank], false);

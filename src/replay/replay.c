@@ -26,7 +26,9 @@ const char *replay_error(const struct replay *replay)
 rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped)
 {
     rondo_error error;
-    rondo_cursor *cursor = rondo_cursor_open(replay->trace, &error);
+    rondo_cursor *spare = replay->process->spare_cursor;
+    rondo_cursor *cursor = spare != NULL ? spare : rondo_cursor_open(replay->trace, &error);
+    replay->process->spare_cursor = NULL;
     if (cursor == NULL)
         replay_fail(replay, "%s", error.message);
     rondo_cursor_skip_layer(cursor, skipped);
@@ -41,7 +43,8 @@ void replay_close_cursor(struct replay *replay, rondo_cursor *cursor)
 {
     if (rondo_cursor_error(cursor) != NULL)
         replay_fail(replay, "%s: %s", replay->options.trace, rondo_cursor_error(cursor));
-    rondo_cursor_close(cursor);
+    rondo_cursor_close(replay->process->spare_cursor);
+    replay->process->spare_cursor = cursor;
 }
 
 void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, size_t size)
@@ -65,6 +68,14 @@ const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind)
 {
     for (size_t i = 0; i < call->function->param_count; i++)
         if (call->function->params[i].kind[0] == kind[0] && strcmp(call->function->params[i].kind, kind) == 0)
+            return &call->args[i];
+    return NULL;
+}
+
+const rondo_arg *arg_named(const rondo_call *call, const char *name)
+{
+    for (size_t i = 0; i < call->function->param_count; i++)
+        if (strcmp(call->function->params[i].name, name) == 0)
             return &call->args[i];
     return NULL;
 }

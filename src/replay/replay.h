@@ -62,6 +62,9 @@ enum path_fate {
     PATH_REPLACED = 32,     /* a rank that found it first created it later */
     PATH_MANY_WRITERS = 64,
     PATH_WRITTEN_HERE = 128, /* by this rank; not shared */
+    PATH_DIRECTORY = 256,
+    PATH_ENTRIES_CHANGE = 512, /* the job adds to the directory, or removes from it */
+    PATH_INHERITED = 1024,     /* a process of a tree uses it without having opened it */
 };
 
 struct loan;
@@ -83,7 +86,13 @@ struct process {
     struct vector objects[OBJECT_KINDS], requests, descriptors; /* by slot */
     struct transfer *transfers;                                 /* oldest first */
     size_t transfer_count, threads_left;
-    struct table fates; /* by hash of the mapped path */
+    struct table fates;         /* by hash of the mapped path */
+    struct table first_changes; /* by the same; see survey.h */
+    struct table entries_made;  /* by the same, of a directory */
+    struct table listings;
+    struct vector links_made;
+    struct table links;
+    bool follows_links;
     double began; /* when it was started, had MPI_Init taken no time */
     bool threaded;
     pthread_mutex_t lock;
@@ -100,6 +109,7 @@ struct process {
     struct region vast;
     MPI_Comm self; /* the engine's own, once `has_self` */
     bool has_self;
+    rondo_cursor *spare_cursor;  /* its memory and its places among the ranks serve again */
     struct onlookers *onlookers; /* NULL without plugins */
 };
 
@@ -119,13 +129,12 @@ struct replay {
     struct arena call_arena; /* reset for each call */
 
     const rondo_call *call;
-    const struct stream_facts *stream; /* during a survey: that of the call */
-    uint64_t position;                 /* of the call among this thread's */
-    bool concurrent;                   /* several of the rank's threads call MPI */
-    bool has_copied;                   /* the last call was a copy between two files, and was made as one */
-    bool unseen;                       /* reissue it through PMPI, since it only keeps the order */
-    bool differs;                      /* from the recorded one in a result */
-    int64_t moved;                     /* bytes */
+    uint64_t position; /* of the call among this thread's */
+    bool concurrent;   /* several of the rank's threads call MPI */
+    bool has_copied;   /* the last call was a copy between two files, and was made as one */
+    bool unseen;       /* reissue it through PMPI, since it only keeps the order */
+    bool differs;      /* from the recorded one in a result */
+    int64_t moved;     /* bytes */
 
     bool left_out;      /* it was not reissued after all; the engine clears this */
     bool lacks_object;  /* it needs one that is absent */
@@ -231,6 +240,7 @@ static inline bool is_in_layer(const rondo_function *function, const char *layer
 bool has_param_of_kind(const rondo_function *function, const char *kind);
 /* The call's first argument of a kind, or NULL. */
 const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind);
+const rondo_arg *arg_named(const rondo_call *call, const char *name);
 /* Whether its argument of this kind of flags has the flag, or, of a kind of constants, is the constant. */
 bool has_constant(const rondo_call *call, const char *kind, const char *name);
 

@@ -60,7 +60,8 @@ void replay_bind_message(struct replay *replay, int64_t slot, MPI_Message messag
 }
 
 /* NULL if the slot is empty, or has gone on to a later turn. */
-ALWAYS_INLINE struct request *request_in_turn(struct replay *replay, int64_t slot, const rondo_arg *turns, int64_t index)
+ALWAYS_INLINE struct request *request_in_turn(struct replay *replay, int64_t slot, const rondo_arg *turns,
+                                              int64_t index)
 {
     int64_t turn = replay->concurrent && index < turns->value ? turns->items[index] : 0;
     if (slot < 0)

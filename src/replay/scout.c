@@ -183,7 +183,8 @@ void scout_dismiss(struct replay *replay)
 void scout_foresee(struct replay *replay, int64_t slot, int64_t turn, int64_t status[MATCH_WIDTH])
 {
     if (replay->scouts == NULL)
-        replay->scouts = arena_array(replay->arena, sizeof(struct scouts) + rondo_function_count(replay->trace) * sizeof(struct places), 1);
+        replay->scouts = arena_array(
+            replay->arena, sizeof(struct scouts) + rondo_function_count(replay->trace) * sizeof(struct places), 1);
     struct scouts *scouts = replay->scouts;
     uint64_t outcome = replay->concurrent ? outcome_elsewhere(replay, slot, turn) : 0;
     if (outcome == 0 && !search(replay, &scouts->near, slot, replay->position + WINDOW, &outcome) &&

@@ -2,6 +2,7 @@
 
 #include "gen/modes.h"
 #include "replay/buffers.h"
+#include "replay/removed.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -117,11 +118,15 @@ const char *replay_text(struct replay *replay, int64_t length)
     return text;
 }
 
-FILE *replay_temporary_stream(const char *path)
+FILE *replay_temporary_stream(struct replay *replay, const char *path)
 {
     FILE *stream = fopen(path, "w+x");
-    if (stream != NULL)
-        syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+    if (stream == NULL)
+        return NULL;
+    replay_lock(replay);
+    removed_keep(replay, path_mapped(replay, replay->call->file));
+    replay_unlock(replay);
+    syscall(SYS_unlinkat, AT_FDCWD, path, 0);
     return stream;
 }
 

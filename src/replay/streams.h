@@ -21,7 +21,7 @@ void replay_flush_streams(struct replay *replay);
 const char *replay_text(struct replay *replay, int64_t length);
 
 /* These run in place of the real call, so they use nothing that threads share. */
-FILE *replay_temporary_stream(const char *path);
+FILE *replay_temporary_stream(struct replay *replay, const char *path);
 int replay_print(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int replay_scan_bytes(FILE *stream, int64_t count);
 int64_t replay_take_bytes(FILE *stream, int64_t count);

@@ -1,23 +1,11 @@
 #include "replay/survey.h"
 
+#include "replay/links.h"
 #include "replay/paths.h"
 
-void for_each_path(struct replay *replay, void (*visit)(struct replay *, const char *recorded, void *), void *context)
-{
-    rondo_cursor *cursor = replay_open_cursor(replay, "mpi");
-    while ((replay->call = rondo_cursor_next(cursor)) != NULL) {
-        const rondo_call *call = replay->call;
-        const struct stream_facts *stream = order_new_stream(cursor);
-        replay->stream = stream != NULL ? stream : replay->stream;
-        if (layer_is_library(layer_named(call->function->layer)))
-            continue; /* its names are not paths, and its bytes show again beneath it */
-        arena_reset(&replay->call_arena);
-        for (size_t i = 0; call->file != NULL && i < call->function->param_count; i++)
-            if (call->args[i].text != NULL && call->args[i].text[0] != '\0' && !call->function->params[i].is_array)
-                visit(replay, call->args[i].text, context);
-    }
-    replay_close_cursor(replay, cursor);
-}
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* Non-blocking MPI-IO may move its data out of sight, so its own extent counts too, though a view may scatter it. */
 bool shows_transfer(const rondo_call *call)
@@ -31,12 +19,38 @@ bool is_input(uint64_t fate)
     return !(fate & PATH_CREATED) || !(fate & PATH_WRITTEN) || ((fate & PATH_REPLACED) && !(fate & PATH_MISSED_FIRST));
 }
 
-uint64_t fate_of(const rondo_call *call, const char *recorded)
+bool was_found(uint64_t fate)
+{
+    return !(fate & PATH_MISSED_FIRST) && (!(fate & PATH_CREATED) || (fate & PATH_REPLACED));
+}
+
+bool wants_directory(const rondo_call *call)
+{
+    const rondo_arg *is_directory = call->function->moves_data ? NULL : arg_named(call, "is_directory");
+    return !call->function->moves_data &&
+           ((is_directory != NULL && is_directory->value != 0) || has_role(call, "mkdir") || has_role(call, "rmdir") ||
+            has_role(call, "list") || has_constant(call, "atflags", "AT_REMOVEDIR") ||
+            has_constant(call, "oflags", "O_DIRECTORY") || has_constant(call, "oflags", "O_TMPFILE"));
+}
+
+int64_t size_shown(const rondo_call *call)
+{
+    const rondo_arg *size = has_role(call, "stat") ? arg_named(call, "file_size") : NULL;
+    bool from_end =
+        has_role(call, "seek") && has_param_of_kind(call->function, "seek") && has_constant(call, "whence", "SEEK_END");
+    return size != NULL ? size->value
+           : from_end   ? wrapping_sub(arg_of_kind(call, "seek")->value, call->args[1].value)
+                        : -1;
+}
+
+uint64_t fate_of(const rondo_call *call, bool is_first)
 {
     if (call->function->moves_data)
         return has_role(call, "write") ? PATH_WRITTEN : 0;
     if (has_role(call, "rename"))
-        return recorded == call->file ? PATH_REMOVED : PATH_CREATED | PATH_WRITTEN;
+        return is_first ? PATH_REMOVED : PATH_CREATED | PATH_WRITTEN;
+    if (has_role(call, "link"))
+        return is_first && !has_param_of_kind(call->function, "text") ? 0 : PATH_CREATED | PATH_WRITTEN;
     if (has_role(call, "mkdir") || strcmp(call->function->name, "creat") == 0)
         return PATH_CREATED | PATH_WRITTEN;
     if (has_role(call, "unlink") || has_role(call, "rmdir"))
@@ -50,35 +64,50 @@ uint64_t fate_of(const rondo_call *call, const char *recorded)
            (has_constant(call, "amode", "MPI_MODE_DELETE_ON_CLOSE") ? PATH_REMOVED : 0);
 }
 
-/* The path that was seen last, since most calls are on the same one as the call before. */
-struct visitor {
-    struct survey *survey;
-    uint64_t recorded, hash, fate;
+/* What is known of one path, for the thread that is being surveyed. */
+struct known_path {
+    uint64_t hash, fate;
     size_t root;
     bool exists, has_other_names, is_root;
-    struct table own; /* this thread's fates */
-    int thread;
+    bool appends, has_parents;
     int64_t size;
 };
 
-static void look_up(struct replay *replay, struct visitor *visitor, const char *recorded)
+struct visitor {
+    struct survey *survey;
+    struct table paths; /* by hash of the name */
+    struct table own;   /* by hash of the mapped path, which several names may have */
+    struct table slots; /* the name that each descriptor was opened with */
+    int thread;
+};
+
+static struct known_path *look_up(struct replay *replay, struct visitor *visitor, const char *recorded, uint64_t name)
 {
+    ref known = (ref)table_get(replay->arena, &visitor->paths, name);
+    if (known != 0)
+        return arena_at(replay->arena, known);
     struct mapped mapped = path_mapped(replay, recorded);
+    known = (ref)table_get(replay->arena, &visitor->own, mapped.hash);
+    struct known_path *path =
+        known != 0 ? arena_at(replay->arena, known) : ARENA_NEW(replay->arena, struct known_path, 1);
     struct stat status;
-    visitor->hash = mapped.hash;
-    visitor->root = mapped.root;
-    visitor->fate = table_get(replay->arena, &visitor->own, mapped.hash);
-    visitor->is_root = mapped.root > 0 && strcmp(mapped.path + mapped.root_length, "/.") == 0;
-    visitor->exists = path_status(replay, path_within(replay, recorded, false), &status);
-    visitor->has_other_names = visitor->exists && S_ISREG(status.st_mode) && status.st_nlink > 1;
-    visitor->size = visitor->exists ? (int64_t)smaller((uint64_t)status.st_size, (uint64_t)status.st_blocks * 512) : 0;
+    const char *checked = path_within(replay, recorded, false);
+    path->hash = mapped.hash;
+    path->root = mapped.root;
+    path->is_root = mapped.root > 0 && strcmp(mapped.path + mapped.root_length, "/.") == 0;
+    path->exists = syscall(SYS_newfstatat, AT_FDCWD, checked, &status, 0) == 0 || path_status(replay, checked, &status);
+    path->has_other_names = path->exists && S_ISREG(status.st_mode) && status.st_nlink > 1;
+    path->size = path->exists ? (int64_t)smaller((uint64_t)status.st_size, (uint64_t)status.st_blocks * 512) : 0;
+    table_put(replay->arena, &visitor->paths, name, arena_ref(replay->arena, path));
+    table_put(replay->arena, &visitor->own, mapped.hash, arena_ref(replay->arena, path));
+    return path;
 }
 
-static void check_change(struct replay *replay, const struct visitor *visitor, const char *recorded, uint64_t fate)
+static void check_change(struct replay *replay, const struct known_path *path, const char *recorded, uint64_t fate)
 {
-    if (!visitor->exists || !(fate & (PATH_WRITTEN | PATH_REMOVED)) || has_role(replay->call, "mkdir"))
+    if (!path->exists || !(fate & (PATH_WRITTEN | PATH_REMOVED)) || has_role(replay->call, "mkdir"))
         return;
-    if (visitor->has_other_names)
+    if (path->has_other_names)
         replay_fail(replay, "%s has another hard link, which could lie outside the replay's directory",
                     path_mapped(replay, recorded).path);
     if (!replay->options.force)
@@ -86,66 +115,145 @@ static void check_change(struct replay *replay, const struct visitor *visitor, c
                     path_mapped(replay, recorded).path);
 }
 
-static void note_fate(struct replay *replay, struct visitor *visitor, uint64_t fate)
+static void add_fate(struct replay *replay, uint64_t hash, uint64_t fate)
 {
-    const rondo_call *call = replay->call;
-    bool exclusive = has_constant(call, "oflags", "O_EXCL") || has_constant(call, "amode", "MPI_MODE_EXCL") ||
-                     has_role(call, "mkdir");
-    if (call->failed)
-        fate = visitor->fate != 0 ? 0 : found_nothing(call) ? PATH_MISSED_FIRST : PATH_FOUND_FIRST;
-    else if (visitor->fate == 0)
-        fate |= !(fate & PATH_CREATED) ? PATH_FOUND_FIRST : exclusive ? PATH_MISSED_FIRST : 0;
-    else if ((fate & PATH_CREATED) && (visitor->fate & PATH_FOUND_FIRST))
-        fate |= PATH_REPLACED;
-    /* A stream that had ended before this one began cannot have found what this one makes. */
-    uint64_t found = table_get(replay->arena, &visitor->survey->found, visitor->hash);
-    if (!replay->has_mpi && (fate & PATH_CREATED) && found != 0 && found <= replay->stream->actor)
-        fate |= PATH_REPLACED;
-    if (!replay->has_mpi && (fate & PATH_FOUND_FIRST) && !(path_fate(replay, visitor->hash) & PATH_CREATED) &&
-        (found == 0 || replay->stream->last_epoch < found))
-        table_put(replay->arena, &visitor->survey->found, visitor->hash, 1 + replay->stream->last_epoch);
-    if ((fate & ~visitor->fate) == 0)
-        return;
-    visitor->fate |= fate;
-    table_put(replay->arena, &visitor->own, visitor->hash, visitor->fate);
-    table_put(replay->arena, &replay->process->fates, visitor->hash, path_fate(replay, visitor->hash) | fate);
+    if ((fate & ~path_fate(replay, hash)) != 0)
+        table_put(replay->arena, &replay->process->fates, hash, path_fate(replay, hash) | fate);
 }
 
-static void survey_path(struct replay *replay, const char *recorded, void *context)
+/* The directories above a path that the job reached are there, and a change to it changes the last of them. */
+static void note_parents(struct replay *replay, const char *recorded, uint64_t change)
+{
+    struct mapped mapped = path_mapped(replay, recorded);
+    const char *last = strrchr(mapped.path, '/');
+    for (const char *slash = mapped.path + mapped.root_length; slash != NULL; slash = strchr(slash + 1, '/')) {
+        bool is_top = slash == mapped.path + mapped.root_length;
+        uint64_t hash =
+            is_top ? path_root_hash(replay, mapped) : hash_bytes(mapped.path, (size_t)(slash - mapped.path), 0);
+        add_fate(replay, hash, PATH_DIRECTORY | (slash == last && change != 0 ? PATH_ENTRIES_CHANGE : 0));
+        if (slash == last && (change & PATH_CREATED))
+            table_put(replay->arena, &replay->process->entries_made, hash, survey_entries_made(replay, hash) + 1);
+    }
+}
+
+/* Moments, and within one the streams, as one number. A stream that finds a file has an edge to the one that made it,
+ * so within a moment it comes later. */
+enum { STREAM_BITS = 26, IS_FOUND = 1 << STREAM_BITS };
+
+static uint64_t stamp_of(const rondo_call *call, uint64_t moment)
+{
+    return (1 + smaller(moment, UINT32_MAX)) << (STREAM_BITS + 1) | (call->stream & (IS_FOUND - 1));
+}
+
+static void keep_earliest(struct replay *replay, struct table *table, uint64_t hash, uint64_t stamp)
+{
+    uint64_t known = table_get(replay->arena, table, hash);
+    if (known == 0 || (stamp < known && (stamp | IS_FOUND) != (known | IS_FOUND)))
+        table_put(replay->arena, table, hash, stamp);
+}
+
+bool survey_is_untouched(const struct replay *replay, uint64_t hash, uint64_t moment)
+{
+    uint64_t change = table_get(replay->arena, &replay->process->first_changes, hash),
+             own = stamp_of(replay->call, moment);
+    return change == 0 || change == own || own >> STREAM_BITS < change >> STREAM_BITS;
+}
+
+uint64_t survey_entries_made(const struct replay *replay, uint64_t hash)
+{
+    return table_get(replay->arena, &replay->process->entries_made, hash);
+}
+
+/* What the call adds to a thread's knowledge of whether the path was there before it. A call that may create a file but
+ * does not empty it leaves that open, until data shows. */
+static uint64_t first_sight(const struct replay *replay, const struct known_path *path, uint64_t fate)
+{
+    const rondo_call *call = replay->call;
+    if (path->fate == 0 && call->failed)
+        return found_nothing(call) ? PATH_MISSED_FIRST : PATH_FOUND_FIRST;
+    if (path->fate == 0 && !(fate & PATH_CREATED))
+        return PATH_FOUND_FIRST;
+    if (path->fate == 0)
+        return has_constant(call, "oflags", "O_EXCL") || has_constant(call, "amode", "MPI_MODE_EXCL") ||
+                       has_role(call, "mkdir") || has_role(call, "link")
+                   ? PATH_MISSED_FIRST
+                   : 0;
+    if (call->failed || (path->fate & ~(uint64_t)PATH_DIRECTORY) != PATH_CREATED)
+        return 0;
+    bool is_tree = rondo_trace_info(replay->trace)->is_process_tree;
+    bool shows_data = has_role(call, "write") ? path->appends && call->offset > 0
+                                              : is_tree && (call->bytes > 0 || size_shown(call) > 0);
+    return shows_data ? PATH_FOUND_FIRST : 0;
+}
+
+static void note_fate(struct replay *replay, struct visitor *visitor, struct known_path *path, struct named_path named)
+{
+    const rondo_call *call = replay->call;
+    uint64_t change = call->failed ? 0 : fate_of(call, named.is_first), sight = first_sight(replay, path, change);
+    uint64_t fate = change | sight, stamp = stamp_of(call, named.moment);
+    if (((path->fate | fate) & PATH_CREATED) && ((path->fate | sight) & PATH_FOUND_FIRST))
+        fate |= PATH_REPLACED;
+    if (!call->failed && wants_directory(call))
+        fate |= PATH_DIRECTORY;
+    path->appends |= has_role(call, "open") && has_constant(call, "oflags", "O_APPEND");
+    uint64_t new_change = change & (PATH_CREATED | PATH_REMOVED) & ~path->fate;
+    if (!call->failed && (!path->has_parents || new_change != 0))
+        note_parents(replay, named.path, new_change);
+    path->has_parents |= !call->failed;
+    if (rondo_trace_info(replay->trace)->is_process_tree) {
+        if (sight != 0 || (change & PATH_WRITTEN))
+            keep_earliest(replay, &visitor->survey->first_sights, path->hash,
+                          stamp | (sight == PATH_FOUND_FIRST ? IS_FOUND : 0));
+        if (change & (PATH_WRITTEN | PATH_REMOVED))
+            keep_earliest(replay, &replay->process->first_changes, path->hash, stamp);
+    }
+    path->fate |= fate;
+    add_fate(replay, path->hash, fate);
+}
+
+static void note_descriptors(struct replay *replay, struct visitor *visitor, const struct known_path *path)
+{
+    const rondo_call *call = replay->call;
+    const rondo_arg *used = arg_of_kind(call, "fd");
+    int result = call->function->result_param;
+    if (used != NULL && table_get(replay->arena, &visitor->slots, (uint64_t)used->value) != (path->hash | 1))
+        add_fate(replay, path->hash, PATH_INHERITED);
+    if (result >= 0 && !call->function->moves_data && strcmp(call->function->params[result].kind, "descriptor") == 0)
+        table_put(replay->arena, &visitor->slots, (uint64_t)call->args[result].value, path->hash | 1);
+}
+
+static void survey_path(struct replay *replay, struct named_path named, void *context)
 {
     const rondo_call *call = replay->call;
     struct visitor *visitor = context;
     if (call->failed && !found_nothing(call) && !found_one_already(call))
         return;
-    uint64_t hash = hash_bytes(recorded, strlen(recorded), 0), fate = fate_of(call, recorded);
     /* The cursor gives one thread after another, which says nothing about their order in time. */
     if (call->thread != visitor->thread)
-        *visitor = (struct visitor){.survey = visitor->survey, .thread = call->thread};
-    if (hash != visitor->recorded)
-        look_up(replay, visitor, recorded);
-    visitor->recorded = hash;
+        *visitor = (struct visitor){.survey = visitor->survey, .slots = visitor->slots, .thread = call->thread};
+    struct known_path *path = look_up(replay, visitor, named.path, hash_bytes(named.path, strlen(named.path), 0));
     /* A call that found nothing in the job could find something here. */
     if (!found_one_already(call))
-        check_change(replay, visitor, recorded, fate);
-    if (visitor->is_root && (call->function->moves_data || has_role(call, "rename")))
-        replay_fail(replay, "--map needs a directory that stays in place, and %s is not one", recorded);
-    if (visitor->fate == 0 || (fate & ~visitor->fate) != 0 || (fate & PATH_CREATED))
-        note_fate(replay, visitor, fate);
-    if (!call->failed && shows_transfer(call) && wrapping_add(call->offset, call->bytes) > visitor->size)
+        check_change(replay, path, named.path, fate_of(call, named.is_first));
+    if (path->is_root && (call->function->moves_data || has_role(call, "rename")))
+        replay_fail(replay, "--map needs a directory that stays in place, and %s is not one", named.path);
+    /* Of a call with two paths that failed, nobody knows which was the cause. */
+    if (!call->failed || second_path(call) == call->file)
+        note_fate(replay, visitor, path, named);
+    if (rondo_trace_info(replay->trace)->is_process_tree)
+        note_descriptors(replay, visitor, path);
+    if (!call->failed && shows_transfer(call) && wrapping_add(call->offset, call->bytes) > path->size)
         extents_add(replay->arena, &visitor->survey->extents,
-                    (struct extent){visitor->hash, (uint64_t)call->offset,
-                                    (uint64_t)call->offset + (uint64_t)call->bytes, 0, (uint32_t)visitor->root,
-                                    has_role(call, "read")});
+                    (struct extent){path->hash, (uint64_t)call->offset, (uint64_t)call->offset + (uint64_t)call->bytes,
+                                    0, (uint32_t)path->root, has_role(call, "read")});
 }
 
 void survey_rank(struct replay *replay, struct survey *survey)
 {
     for_each_path(replay, survey_path, &(struct visitor){.survey = survey});
-    extents_compact(replay->arena, &survey->extents);
 }
 
-/* Collective. Concatenates the ranks' items on every rank, or on rank 0 alone. */
-static void *gather(struct replay *replay, const void *own, size_t *count, size_t size, bool everywhere)
+void *survey_gather(struct replay *replay, const void *own, size_t *count, size_t size, bool everywhere)
 {
     int ranks, words = (int)smaller(*count * size / 8, INT_MAX), total = 0;
     PMPI_Comm_size(replay->comm, &ranks);
@@ -165,17 +273,24 @@ static void *gather(struct replay *replay, const void *own, size_t *count, size_
     return all;
 }
 
+static struct table_entry *entries_of(struct arena *arena, const struct table *table, size_t *count)
+{
+    struct table_entry *used = ARENA_NEW(arena, struct table_entry, table->count);
+    const struct table_entry *entries = arena_at(arena, table->entries);
+    *count = 0;
+    for (size_t i = 0; table->entries != 0 && i <= table->mask; i++)
+        if (entries[i].value != 0)
+            used[(*count)++] = entries[i];
+    return used;
+}
+
 void survey_share(struct replay *replay, struct survey *survey)
 {
     struct arena *arena = replay->arena;
-    struct table_entry *own = ARENA_NEW(arena, struct table_entry, replay->process->fates.count);
-    const struct table_entry *entries = arena_at(arena, replay->process->fates.entries);
-    size_t count = 0;
-    for (size_t i = 0; replay->process->fates.entries != 0 && i <= replay->process->fates.mask; i++)
-        if (entries[i].value != 0)
-            own[count++] = entries[i];
+    size_t count;
+    const struct table_entry *own = entries_of(arena, &replay->process->fates, &count);
     size_t own_count = count;
-    const struct table_entry *all = gather(replay, own, &count, sizeof *own, true);
+    const struct table_entry *all = survey_gather(replay, own, &count, sizeof *own, true);
     table_clear(arena, &replay->process->fates);
     for (size_t i = 0; i < count; i++) {
         uint64_t fate = path_fate(replay, all[i].key);
@@ -186,15 +301,41 @@ void survey_share(struct replay *replay, struct survey *survey)
         if (own[i].value & PATH_WRITTEN)
             table_put(arena, &replay->process->fates, own[i].key, path_fate(replay, own[i].key) | PATH_WRITTEN_HERE);
 
+    /* The ranks that make entries are not those that list them. */
+    struct table *made = &replay->process->entries_made;
+    own = entries_of(arena, made, &count);
+    all = survey_gather(replay, own, &count, sizeof *own, true);
+    table_clear(arena, made);
+    for (size_t i = 0; i < count; i++)
+        table_put(arena, made, all[i].key, table_get(arena, made, all[i].key) + all[i].value);
+
+    extents_compact(arena, &survey->extents);
     count = survey->extents.list.count;
-    void *extents = gather(replay, arena_at(arena, survey->extents.list.items), &count, sizeof(struct extent), false);
+    void *extents =
+        survey_gather(replay, arena_at(arena, survey->extents.list.items), &count, sizeof(struct extent), false);
     survey->extents.list = (struct vector){arena_ref(arena, extents), (uint32_t)count, count};
 }
 
-void survey_finish_alone(struct replay *replay, int ranks)
+/* Each thread has said what it saw first, but only the first of them saw what the job found. */
+static void settle_first_sights(struct replay *replay, const struct survey *survey)
 {
-    const struct table *fates = &replay->process->fates;
-    struct table_entry *entries = arena_at(replay->arena, fates->entries);
-    for (size_t i = 0; ranks == 1 && fates->entries != 0 && i <= fates->mask; i++)
-        entries[i].value |= entries[i].value & PATH_WRITTEN ? PATH_WRITTEN_HERE : 0;
+    size_t count;
+    const struct table_entry *sights = entries_of(replay->arena, &survey->first_sights, &count);
+    for (const struct table_entry *sight = sights; sight < sights + count; sight++) {
+        uint64_t fate = path_fate(replay, sight->key) & ~(uint64_t)(PATH_MISSED_FIRST | PATH_REPLACED);
+        fate |= !(sight->value & IS_FOUND) ? PATH_MISSED_FIRST : fate & PATH_CREATED ? PATH_REPLACED : 0;
+        table_put(replay->arena, &replay->process->fates, sight->key, fate | PATH_FOUND_FIRST);
+    }
+}
+
+void survey_all_ranks(struct replay *replay, struct survey *survey)
+{
+    int64_t ranks = rondo_trace_info(replay->trace)->ranks;
+    for (replay->rank = 0; replay->rank < ranks; replay->rank++)
+        links_collect(replay);
+    links_rewind(replay);
+    for (replay->rank = 0; replay->rank < ranks; replay->rank++)
+        survey_rank(replay, survey);
+    replay->rank = 0;
+    settle_first_sights(replay, survey);
 }

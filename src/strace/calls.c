@@ -282,6 +282,8 @@ static void learn_status(struct action *action, struct path *path)
 {
     int64_t type = action->values[D_FILE_TYPE] & S_IFMT;
     action->values[D_IS_DIRECTORY] = type == S_IFDIR;
+    if (action->failed || type != S_IFREG || !line_has(action->line, D_FILE_SIZE))
+        action->values[D_FILE_SIZE] = -1;
     if (action->failed || type == 0 || type == S_IFLNK)
         return;
     path->exists = true;

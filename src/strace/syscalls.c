@@ -113,6 +113,7 @@ static const char *const PARAMS_OF_DETAILS[DETAILS] = {
     [D_AT] = "at",
     [D_BYTES] = "bytes",
     [D_SHORT] = "short",
+    [D_FILE_SIZE] = "file_size",
     [D_IS_DIRECTORY] = "is_directory",
 };
 

@@ -13,6 +13,14 @@ void *read_past_spool(void *(*readdir)(DIR *), DIR *directory)
     return is_spool ? readdir(directory) : entry;
 }
 
+int64_t count_entries(const void *entries, int64_t bytes)
+{
+    int64_t count = 0;
+    for (int64_t at = 0; at < bytes; count++)
+        at += (int64_t)larger(((const struct dirent64 *)((const char *)entries + at))->d_reclen, 1);
+    return count;
+}
+
 struct descriptor capture_unknown_fd(struct call *call, int fd)
 {
     if (!call->may_adopt || tracer_is_in_child())

@@ -87,6 +87,8 @@ ALWAYS_INLINE bool echo_transfer(struct thread *thread, struct echo *echo, int64
     return true;
 }
 
+/* In what getdents64() gave. */
+int64_t count_entries(const void *entries, int64_t bytes);
 /* readdir(), but for the spool's own entry. */
 void *read_past_spool(void *(*readdir)(DIR *), DIR *directory);
 

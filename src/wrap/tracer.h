@@ -24,7 +24,7 @@ struct tracer {
     atomic_bool has_threads;
     uint64_t origin_ticks, origin_nanoseconds;
     uint64_t unmeasured; /* ticks of a stub that lie outside its readings of the clock */
-    uint64_t loading; /* nanoseconds on a processor before the origin */
+    uint64_t loading;    /* nanoseconds on a processor before the origin */
     long pid;
     unsigned layers;       /* a bit for each that is recorded */
     bool mpi_is_shared;    /* so its own calls can be told from those of the program's callbacks */

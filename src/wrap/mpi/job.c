@@ -120,7 +120,8 @@ static void write_trace(void *data)
                         .has_threads = most[HAS_THREADS],
                         .lossy = (uint64_t)most[LOSSY],
                         .ranks_disagree = most[DIGEST] != ~most[NOT_DIGEST],
-                        .run = job.common.run, .loading = (uint64_t)most[LOADING]};
+                        .run = job.common.run,
+                        .loading = (uint64_t)most[LOADING]};
     if (output_write(&job.common.output, facts, ending->merged.streams, !ending->merged.is_whole))
         warn_of_lesser_faults(most[LACKS_MEMORY] || !ending->merged.is_whole, (int)most[SPOOL_ERROR]);
 }
@@ -134,8 +135,13 @@ void job_end(bool has_threads)
     own.streams = harvest_export(&harvest, (uint64_t)job.rank, ending.clock);
     own.is_whole = !harvest.has_gaps;
     int64_t digest = (int64_t)harvest.rounding_digest;
-    const int64_t facts[FACTS] = {has_threads, (int64_t)settings.lossy,    digest,
-                                  ~digest,     board->faults.lacks_memory, board->faults.spool_error, (int64_t)tracer.loading};
+    const int64_t facts[FACTS] = {has_threads,
+                                  (int64_t)settings.lossy,
+                                  digest,
+                                  ~digest,
+                                  board->faults.lacks_memory,
+                                  board->faults.spool_error,
+                                  (int64_t)tracer.loading};
     PMPI_Reduce(facts, ending.most, FACTS, MPI_INT64_T, MPI_MAX, 0, job.comm);
     ending.merged = reduce_to_first_rank(job.comm, own, ending.clock);
     if (job.rank == 0)
