@@ -81,7 +81,7 @@ static uint64_t intra_node_bytes(const rondo_trace *trace)
 {
     static struct view view;
     static jmp_buf jump;
-    if (!view_open(&view, trace) || !VIEW_TRY(&view, jump))
+    if (!view_open(&view, trace, NULL) || !VIEW_TRY(&view, jump))
         give_up("cannot take the trace apart");
     uint64_t bytes = 0;
     for (uint64_t stream = 0; stream < trace->part.streams; stream++)

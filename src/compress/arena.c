@@ -28,13 +28,18 @@ const char ARENA_AT_LIMIT[] = "the trace is past a limit: it takes far more memo
 #define ALLOW(arena, from, to) (void)0
 #endif
 
-/* Address space costs nothing unless it is limited, and then it belongs to the program. */
+static _Atomic size_t open_arenas;
+
+/* Address space costs nothing unless it is limited, and then it belongs to the program. It does have an end, so among
+ * thousands of threads each arena takes less. */
 static size_t affordable_range(void)
 {
+    enum { OPEN_AT_FULL_SIZE = 256 };
     struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY || limit.rlim_cur / 16 >= LARGEST)
-        return LARGEST;
-    size_t share = limit.rlim_cur / 16 / GRANULE * GRANULE;
+    size_t share = LARGEST / (1 + open_arenas / OPEN_AT_FULL_SIZE);
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY && limit.rlim_cur / 16 < share)
+        share = limit.rlim_cur / 16;
+    share = share / GRANULE * GRANULE;
     return share < SMALLEST ? SMALLEST : share;
 }
 
@@ -65,6 +70,8 @@ bool arena_open(struct arena *arena, bool logged)
         if (base != MAP_FAILED) {
             arena->base = base;
             arena->reserved = size;
+            arena->is_counted = true;
+            open_arenas++;
         }
     }
     if (arena->base == NULL || !map_up_to(arena, GRANULE)) {
@@ -84,6 +91,7 @@ void arena_close(struct arena *arena)
         return;
     ALLOW(arena, 0, arena->mapped);
     munmap(arena->base, arena->reserved);
+    open_arenas -= arena->is_counted;
     arena->base = NULL;
 }
 
@@ -107,8 +115,11 @@ bool arena_borrow(struct arena *arena)
     if (!take_unused(arena))
         return arena_open(arena, false);
     memset(arena->base, 0, arena->used > sizeof *arena ? arena->used : sizeof *arena);
-    *arena = (struct arena){
-        .base = arena->base, .used = sizeof(struct arena_header), .mapped = arena->mapped, .reserved = arena->reserved};
+    *arena = (struct arena){.base = arena->base,
+                            .used = sizeof(struct arena_header),
+                            .mapped = arena->mapped,
+                            .reserved = arena->reserved,
+                            .is_counted = true};
     FORBID(arena, arena->used, arena->mapped);
     return true;
 }

@@ -49,6 +49,7 @@ struct arena {
     size_t used, mapped, reserved;
     size_t limit; /* on `used`, for work on input that is not trusted; 0 if there is none */
     bool logged;
+    bool is_counted; /* among the open ones, which an image of another process's is not */
     /* Makes the bytes from `mapped` to `size` writable. NULL or false means private memory. */
     bool (*extend)(struct arena *arena, size_t size);
     void *owner;

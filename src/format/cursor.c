@@ -3,15 +3,28 @@
 
 #include <stdlib.h>
 
-rondo_cursor *rondo_cursor_open(const rondo_trace *trace, rondo_error *error)
+static rondo_cursor *open_cursor(const rondo_trace *trace, rondo_cursor *sharer)
 {
     rondo_cursor *cursor = calloc(1, sizeof *cursor);
-    if (cursor != NULL && view_open(&cursor->view, trace))
-        return cursor;
-    free(cursor);
-    if (error != NULL)
+    if (cursor == NULL || !view_open(&cursor->view, trace, sharer != NULL ? &sharer->view : NULL)) {
+        free(cursor);
+        return NULL;
+    }
+    cursor->sharer = sharer != NULL ? sharer : cursor;
+    return cursor;
+}
+
+rondo_cursor *rondo_cursor_open(const rondo_trace *trace, rondo_error *error)
+{
+    rondo_cursor *cursor = open_cursor(trace, NULL);
+    if (cursor == NULL && error != NULL)
         (void)snprintf(error->message, sizeof error->message, "out of memory");
-    return NULL;
+    return cursor;
+}
+
+rondo_cursor *cursor_open_beside(rondo_cursor *other)
+{
+    return open_cursor(other->view.trace, other->sharer);
 }
 
 void rondo_cursor_close(rondo_cursor *cursor)
@@ -78,7 +91,6 @@ static void enter(rondo_cursor *cursor, struct track *loop, uint64_t iterations)
 void cursor_select(rondo_cursor *cursor, uint64_t stream)
 {
     struct view *view = &cursor->view;
-    const struct timing *timing = &view->trace->timing;
     cursor->token = NULL;
     view_select(view, stream);
     cursor->tracks = (struct table){0};
@@ -95,26 +107,20 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     cursor->has_exact = view->trace->exact != NULL && cursor->skipped == NULL;
     if (cursor->has_exact)
         cursor->exact = exact_reader_of(&view->arena, view->trace->exact[stream]);
-    if (timing->group_count > 0) {
-        struct series members = series_parse(&view->arena, timing->membership);
-        uint64_t group = (uint64_t)series_at(&members, stream);
-        cursor->group = group < timing->group_count ? &timing->groups[group] : NULL;
-        members = series_parse(&view->arena, timing->pace.membership);
-        uint64_t pacing = (uint64_t)series_at(&members, stream);
-        cursor->pacing = pacing < timing->pace.count ? &timing->pace.pacings[pacing] : NULL;
-    }
+    cursor->group = view_group(view);
+    cursor->pacing = view_pacing(view);
     enter(cursor, track_of(cursor, view->root), 1);
     cursor->frame = cursor->frames;
 }
 
 static const struct stretch_of_thread *stretches_of(const rondo_cursor *cursor)
 {
-    return VECTOR_ITEMS(&cursor->view.lasting, &cursor->stretches, struct stretch_of_thread);
+    return VECTOR_ITEMS(&cursor->view.sharer->lasting, &cursor->stretches, struct stretch_of_thread);
 }
 
 bool cursor_next_stream(rondo_cursor *cursor)
 {
-    if (cursor->stretch + 1 == cursor->stretch_end)
+    if (cursor->stretch + 1 == cursor->stretches.count)
         return false;
     const struct stretch_of_thread *next = &stretches_of(cursor)[++cursor->stretch];
     if (next->thread != cursor->view.thread)
@@ -136,7 +142,7 @@ void rondo_cursor_skip_layer(rondo_cursor *cursor, const char *layer)
 static void mark_skipped(rondo_cursor *cursor)
 {
     const rondo_trace *trace = cursor->view.trace;
-    cursor->skipped = ARENA_NEW(&cursor->view.lasting, bool, trace->part.entity_count);
+    cursor->skipped = ARENA_NEW(&cursor->view.sharer->lasting, bool, trace->part.entity_count);
     for (size_t e = 0; e < trace->part.entity_count; e++) {
         const struct entity *entity = &trace->part.entities[e];
         cursor->skipped[e] =
@@ -154,26 +160,19 @@ static bool seek(rondo_cursor *cursor, int64_t rank, int thread)
     jmp_buf jump;
     cursor->active = false;
     cursor->token = NULL;
-    view->arena.error = view->lasting.error = NULL;
+    view->arena.error = view->sharer->lasting.error = NULL;
     if (rank < 0 || rank >= view->trace->info.ranks)
         return false;
     if (!VIEW_TRY(view, jump))
         return false;
     if (cursor->skipped == NULL && cursor->skipped_layer[0] != '\0')
         mark_skipped(cursor);
-    view_list_rank(view, rank, &cursor->stretches);
-    const struct stretch_of_thread *stretches = stretches_of(cursor);
-    size_t first = 0, end = cursor->stretches.count;
-    while (thread >= 0 && first < end && stretches[first].thread != thread)
-        first++;
-    while (thread >= 0 && first < end && stretches[end - 1].thread != thread)
-        end--;
-    if (first == end)
+    view_list_streams(view, rank, thread, &cursor->stretches);
+    if (cursor->stretches.count == 0)
         return false;
-    cursor->stretch = first;
-    cursor->stretch_end = end;
+    cursor->stretch = 0;
     cursor->exact_end = cursor->clock[0] = 0;
-    cursor_select(cursor, stretches[first].stream);
+    cursor_select(cursor, stretches_of(cursor)->stream);
     cursor->active = true;
     return true;
 }

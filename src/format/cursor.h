@@ -64,9 +64,10 @@ struct walk_frame {
 
 struct rondo_cursor {
     struct view view;
+    rondo_cursor *sharer; /* that has the view's */
     bool active;
-    struct vector stretches; /* the rank's streams */
-    size_t stretch, stretch_end;
+    struct vector stretches; /* the streams that the last seek covers */
+    size_t stretch;
     char skipped_layer[16];
     bool *skipped;       /* by entity, if a layer is skipped */
     struct table tracks; /* by entity; for a name, its rows */
@@ -82,7 +83,7 @@ struct rondo_cursor {
     struct stretches *brief; /* made by the first draw */
     uint64_t stretch_calls;  /* of depth 0, up to which a draw is scaled like this */
     double scale, extra;
-    rondo_cursor *ahead; /* that it reads ahead with */
+    rondo_cursor *ahead; /* a sharer's: what first draws read ahead with */
     bool draws_means;    /* for estimates of when calls began, where a draw would only add noise */
     struct exact_reader exact;
     bool has_exact;
@@ -94,6 +95,10 @@ struct rondo_cursor {
     int64_t ends[OFFSET_PREDICTORS];
     const rondo_call *timed; /* the call at the cursor, if it has exact times */
 };
+
+/* A cursor that shares what the other learns of the trace. It must be closed first, and the two must not be used at
+ * once. NULL without memory. */
+rondo_cursor *cursor_open_beside(rondo_cursor *other);
 
 void ring_open(struct ring *ring, const struct function *function, const struct series *columns);
 /* Adds a call, with no values yet, to the ring of cursor->token. */

@@ -263,12 +263,12 @@ static __attribute__((noinline)) bool prepare(rondo_cursor *cursor, uint64_t see
         return true;
     cursor->brief = arena_array(
         &cursor->view.arena, sizeof *cursor->brief + (2 * cursor->pacing->phase_count + 1) * sizeof(struct stretch), 1);
-    if (cursor->ahead == NULL)
-        cursor->ahead = rondo_cursor_open(cursor->view.trace, NULL);
-    if (cursor->ahead != NULL)
-        cursor->ahead->draws_means = cursor->draws_means;
-    if (cursor->ahead == NULL || !try_fit(cursor->ahead, cursor->view.stream, seed, cursor->brief) ||
-        cursor->brief->count == 0)
+    if (cursor->sharer->ahead == NULL)
+        cursor->sharer->ahead = cursor_open_beside(cursor);
+    rondo_cursor *ahead = cursor->sharer->ahead;
+    if (ahead != NULL)
+        ahead->draws_means = cursor->draws_means;
+    if (ahead == NULL || !try_fit(ahead, cursor->view.stream, seed, cursor->brief) || cursor->brief->count == 0)
         cursor->brief->items[0] = (struct stretch){UINT64_MAX, 1, 0};
     return true;
 }

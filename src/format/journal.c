@@ -34,6 +34,54 @@ struct arena journal_image(void *bytes, size_t size)
     return (struct arena){.base = bytes, .used = size, .mapped = size, .reserved = size, .logged = true};
 }
 
+/* The packed form is the magic number, the image's size, and for each 64 words a bit for those that are not zero, and
+ * those words. */
+enum { WORDS_IN_GROUP = 64, PACKED_HEAD_WORDS = 2, LARGEST_PACKED = 16 * JOURNAL_HEAD_BYTES };
+static const uint64_t PACKED_MAGIC = ~JOURNAL_MAGIC;
+
+struct bundle journal_pack(const struct arena *image)
+{
+    struct bundle packed = image->used > LARGEST_PACKED ? NO_BUNDLE : bundle_make(JOURNAL_HEAD_BYTES);
+    uint64_t *out = (void *)packed.data, *mask = NULL;
+    const uint64_t *words = (const void *)image->base;
+    size_t count = PACKED_HEAD_WORDS, i = 0;
+    for (; out != NULL && i < image->used / 8 && count + 2 < JOURNAL_HEAD_BYTES / 8; i++) {
+        mask = i % WORDS_IN_GROUP == 0 ? &out[count++] : mask;
+        uint64_t word = &words[i] == &journal_label(image)->process.ended ? true : words[i];
+        *mask |= (uint64_t)(word != 0) << i % WORDS_IN_GROUP;
+        if (word != 0)
+            out[count++] = word;
+    }
+    struct bundle exact = out != NULL && i == image->used / 8 ? bundle_make(8 * count) : NO_BUNDLE;
+    if (exact.data != NULL) {
+        out[0] = PACKED_MAGIC;
+        out[1] = larger(image->used, JOURNAL_HEAD_BYTES);
+        memcpy(exact.data, out, exact.size);
+    }
+    bundle_free(packed);
+    return exact;
+}
+
+struct bundle journal_unpack(struct slice packed)
+{
+    const uint64_t *in = (const void *)packed.data, *end = in + packed.size / 8;
+    if (packed.size < sizeof *in * PACKED_HEAD_WORDS || in[0] != PACKED_MAGIC || in[1] > LARGEST_PACKED)
+        return NO_BUNDLE;
+    struct bundle image = bundle_make(in[1]);
+    in += PACKED_HEAD_WORDS;
+    for (size_t group = 0; image.data != NULL && in < end; group += WORDS_IN_GROUP) {
+        for (uint64_t mask = *in++; mask != 0; mask &= mask - 1) {
+            size_t word = group + (size_t)__builtin_ctzll(mask);
+            if (in == end || word >= image.size / 8) {
+                bundle_free(image);
+                return NO_BUNDLE;
+            }
+            ((uint64_t *)image.data)[word] = *in++;
+        }
+    }
+    return image;
+}
+
 #define IS_STRING(array) (memchr(array, '\0', sizeof(array)) != NULL)
 
 static bool is_sound_label(const struct journal_label *label)

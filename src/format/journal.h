@@ -3,6 +3,7 @@
 #ifndef RONDO_FORMAT_JOURNAL_H
 #define RONDO_FORMAT_JOURNAL_H
 
+#include "compress/bundle.h"
 #include "compress/stream.h"
 
 #include <limits.h>
@@ -62,6 +63,12 @@ static inline struct journal_label *journal_label(const struct arena *image)
 struct arena journal_image(void *bytes, size_t size);
 
 enum { JOURNAL_HEAD_BYTES = 64 << 10 }; /* these hold the label and the state */
+
+/* A short process leaves a journal that is nearly all zeros. Packed, it is less than JOURNAL_HEAD_BYTES, which tells it
+ * from any other. It is marked as that of a process that has ended. These have no data on failure, or if the result
+ * would be no smaller. */
+struct bundle journal_pack(const struct arena *image);
+struct bundle journal_unpack(struct slice packed);
 
 /* Why the head of an image is not that of a journal, or NULL. */
 const char *journal_check_head(const struct arena *image);

@@ -169,7 +169,7 @@ static const char *list_loops(struct loops *loops, FILE *out)
 bool rondo_print_loops(FILE *out, const rondo_trace *trace, const rondo_loop_filter *filter, rondo_error *error)
 {
     struct loops loops = {.trace = trace, .filter = filter == NULL ? (rondo_loop_filter){0} : *filter};
-    bool has_view = view_open(&loops.view, trace), has_arena = has_view && arena_open(&loops.arena, false);
+    bool has_view = view_open(&loops.view, trace, NULL), has_arena = has_view && arena_open(&loops.arena, false);
     bool has_scratch = has_arena && arena_open(&loops.scratch, false);
     loops.arena.limit = loops.scratch.limit = limit_on(ALLOW_LISTING, trace->info.bytes_total);
     const char *cause = has_scratch ? list_loops(&loops, out) : "out of memory";

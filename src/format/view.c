@@ -16,10 +16,10 @@ struct place {
     struct series **numbers; /* by variant; parsed on first use */
 };
 
-bool view_open(struct view *view, const rondo_trace *trace)
+bool view_open(struct view *view, const rondo_trace *trace, struct view *sharer)
 {
-    *view = (struct view){.trace = trace};
-    if (!arena_open(&view->arena, false) || !arena_open(&view->lasting, false)) {
+    *view = (struct view){.trace = trace, .sharer = sharer != NULL ? sharer : view};
+    if (!arena_open(&view->arena, false) || (sharer == NULL && !arena_open(&view->lasting, false))) {
         view_close(view);
         return false;
     }
@@ -36,7 +36,7 @@ void view_close(struct view *view)
 
 const char *view_error(const struct view *view)
 {
-    return view->arena.error != NULL ? view->arena.error : view->lasting.error;
+    return view->arena.error != NULL ? view->arena.error : view->sharer->lasting.error;
 }
 
 static _Noreturn void damaged(struct view *view)
@@ -46,15 +46,15 @@ static _Noreturn void damaged(struct view *view)
 
 static struct place *place_of_field(struct view *view, const struct field *field)
 {
-    struct arena *arena = &view->lasting;
-    ref known = (ref)table_get(arena, &view->places, (uintptr_t)field);
+    struct arena *arena = &view->sharer->lasting;
+    ref known = (ref)table_get(arena, &view->sharer->places, (uintptr_t)field);
     if (known != 0)
         return arena_at(arena, known);
     struct place *place = ARENA_NEW(arena, struct place, 1);
     place->choice = series_parse(arena, field->choice);
     place->members = ARENA_NEW(arena, uint64_t, field->variant_count + 1);
     place->numbers = arena_array(arena, field->variant_count, sizeof(void *));
-    table_put(arena, &view->places, (uintptr_t)field, arena_ref(arena, place));
+    table_put(arena, &view->sharer->places, (uintptr_t)field, arena_ref(arena, place));
     return place;
 }
 
@@ -82,9 +82,9 @@ struct slice view_stored_series(struct view *view, const struct field *field, si
     const struct variant *variant = &field->variants[choice - 1];
     struct series *numbers = place->numbers[choice - 1];
     if (numbers == NULL) {
-        numbers = ARENA_NEW(&view->lasting, struct series, variant->number_count);
+        numbers = ARENA_NEW(&view->sharer->lasting, struct series, variant->number_count);
         for (size_t n = 0; n < variant->number_count; n++)
-            numbers[n] = series_parse(&view->lasting, variant->numbers[n]);
+            numbers[n] = series_parse(&view->sharer->lasting, variant->numbers[n]);
         place->numbers[choice - 1] = numbers;
     }
     int64_t *values = ARENA_NEW(&view->arena, int64_t, variant->number_count);
@@ -145,7 +145,7 @@ static void list_range(struct view *view, int64_t rank, uint64_t low, uint64_t e
     }
     for (; low < end && rank_of(view, low) == rank; low++) {
         limit_check(&view->arena, stretches->count + 1, MOST_STREAMS_OF_RANK, "streams in one rank");
-        *VECTOR_PUSH(&view->lasting, stretches, struct stretch_of_thread) =
+        *VECTOR_PUSH(&view->sharer->lasting, stretches, struct stretch_of_thread) =
             (struct stretch_of_thread){low, (int)view_fact(view, STREAM_THREAD)};
     }
 }
@@ -156,15 +156,63 @@ static int by_thread(const void *left, const void *right)
     return (a->thread > b->thread) - (a->thread < b->thread);
 }
 
-void view_list_rank(struct view *view, int64_t rank, struct vector *stretches)
+static void list_rank(struct view *view, int64_t rank)
 {
-    stretches->count = 0;
-    list_range(view, rank, 0, view->trace->first_tail, stretches);
-    if (stretches->count == 0)
+    struct view *sharer = view->sharer;
+    struct vector stretches = {sharer->listed.items, sharer->listed.capacity, 0};
+    sharer->listed.count = 0;
+    list_range(view, rank, 0, view->trace->first_tail, &stretches);
+    if (stretches.count == 0)
         damaged(view);
-    list_range(view, rank, view->trace->first_tail, view->trace->part.streams, stretches);
-    sort_items(&view->arena, arena_at(&view->lasting, stretches->items), stretches->count,
+    list_range(view, rank, view->trace->first_tail, view->trace->part.streams, &stretches);
+    sort_items(&view->arena, arena_at(&sharer->lasting, stretches.items), stretches.count,
                sizeof(struct stretch_of_thread), by_thread);
+    sharer->listed = stretches;
+    sharer->listed_rank = rank;
+}
+
+void view_list_streams(struct view *view, int64_t rank, int thread, struct vector *stretches)
+{
+    const struct view *sharer = view->sharer;
+    if (sharer->listed.count == 0 || sharer->listed_rank != rank)
+        list_rank(view, rank);
+    const struct stretch_of_thread *all = VECTOR_ITEMS(&sharer->lasting, &sharer->listed, struct stretch_of_thread);
+    size_t first = 0;
+    for (size_t high = thread < 0 ? 0 : sharer->listed.count; first < high;) {
+        size_t middle = (first + high) / 2;
+        if (all[middle].thread < thread)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    for (stretches->count = 0; first < sharer->listed.count && (thread < 0 || all[first].thread == thread); first++)
+        *VECTOR_PUSH(&view->sharer->lasting, stretches, struct stretch_of_thread) = all[first];
+}
+
+static uint64_t member_of(struct view *view, size_t which)
+{
+    struct view *sharer = view->sharer;
+    const struct timing *timing = &view->trace->timing;
+    if (timing->group_count == 0)
+        return UINT64_MAX;
+    if (sharer->members == NULL) {
+        struct series both[] = {series_parse(&sharer->lasting, timing->membership),
+                                series_parse(&sharer->lasting, timing->pace.membership)};
+        sharer->members = arena_copy(&sharer->lasting, both, sizeof both);
+    }
+    return (uint64_t)series_at(&sharer->members[which], view->stream);
+}
+
+const struct group *view_group(struct view *view)
+{
+    uint64_t group = member_of(view, 0);
+    return group < view->trace->timing.group_count ? &view->trace->timing.groups[group] : NULL;
+}
+
+const struct pacing *view_pacing(struct view *view)
+{
+    uint64_t pacing = member_of(view, 1);
+    return pacing < view->trace->timing.pace.count ? &view->trace->timing.pace.pacings[pacing] : NULL;
 }
 
 struct survey {

@@ -11,16 +11,23 @@
 struct view {
     const rondo_trace *trace;
     struct arena arena, lasting;
-    struct table places; /* by field: how far its choice has been read */
+    /* What has been learnt of the merged form takes time in proportion to the streams, so views that are never used at
+     * once may share it. It is in the `lasting` of the view that has it. */
+    struct view *sharer;    /* that view, which may be this one */
+    struct table places;    /* by field: how far its choice has been read */
+    struct series *members; /* of the timing's groups, and of its pacings */
+    struct vector listed;   /* the streams of one rank */
+    int64_t listed_rank;
     uint64_t stream;
     int64_t rank;
     int thread;
     size_t root; /* an entity */
 };
 
-#define VIEW_TRY(view, jump) ((view)->lasting.escape = &(jump), ARENA_TRY(&(view)->arena, jump))
+#define VIEW_TRY(view, jump) ((view)->sharer->lasting.escape = &(jump), ARENA_TRY(&(view)->arena, jump))
 
-bool view_open(struct view *view, const rondo_trace *trace);
+/* `sharer` is NULL, or a view that has a `lasting` and outlives this one, which then has none. */
+bool view_open(struct view *view, const rondo_trace *trace, struct view *sharer);
 void view_close(struct view *view);
 const char *view_error(const struct view *view);
 
@@ -34,8 +41,12 @@ struct stretch_of_thread {
     int thread;
 };
 
-/* Replaces the vector's items, which are in view->lasting, by a rank's streams in order. Drops the selection. */
-void view_list_rank(struct view *view, int64_t rank, struct vector *stretches);
+/* Replaces the vector's items, which are in the sharer's `lasting`, by a rank's streams in order: those of one thread,
+ * unless that is negative. Drops the selection. */
+void view_list_streams(struct view *view, int64_t rank, int thread, struct vector *stretches);
+/* The selected stream's, or NULL. */
+const struct group *view_group(struct view *view);
+const struct pacing *view_pacing(struct view *view);
 /* The stream's series for a field of an entity that it uses. */
 struct series view_series(struct view *view, size_t entity, size_t field);
 /* The same as bytes, with 1 + the entity that it links to, or 0. */

@@ -59,10 +59,13 @@ static const char *look_at(struct catalog *catalog, const char *path)
         close(fd);
     if (size < 0)
         return problem;
-    struct arena head = journal_image(bytes, (size_t)size);
+    struct bundle unpacked = journal_unpack((struct slice){(const uint8_t *)bytes, (size_t)size});
+    struct arena head =
+        unpacked.data != NULL ? journal_image(unpacked.data, unpacked.size) : journal_image(bytes, (size_t)size);
     problem = journal_check_head(&head);
     if (problem == NULL)
         add_journal(catalog, path, &head, status.st_uid);
+    bundle_free(unpacked);
     return problem;
 }
 

@@ -18,7 +18,7 @@ static int refresh(int fd, struct bundle *copy)
     struct stat status;
     if (fstat(fd, &status) != 0)
         return -1;
-    if ((uint64_t)status.st_size > ARENA_LARGEST || status.st_size < JOURNAL_HEAD_BYTES) {
+    if ((uint64_t)status.st_size > ARENA_LARGEST) {
         errno = EBADMSG;
         return -1;
     }
@@ -57,6 +57,13 @@ const char *snapshot_take(const char *path, struct bundle *copy)
         if (pass >= PASSES_BEFORE_HOLDING && (holder < 0 || !set_hold(holder, *copy, 1)))
             break;
         changes = refresh(fd, copy);
+    }
+    if (changes == 0 && copy->size < JOURNAL_HEAD_BYTES) {
+        struct bundle unpacked = journal_unpack(bundle_slice(*copy));
+        bundle_free(*copy);
+        *copy = unpacked;
+        changes = unpacked.data == NULL ? -1 : 0;
+        errno = EBADMSG;
     }
     const char *problem = changes < 0 ? strerror(errno) : changes > 0 ? "it keeps changing" : NULL;
     if (holder >= 0) {

@@ -69,10 +69,10 @@ void layer_totals_add(struct layer_totals sum[LAYERS], const struct layer_totals
     }
 }
 
-static struct step_plan *plan_steps(struct replay *replay, struct arena *arena)
+static struct step_plan *plan_steps(struct replay *replay)
 {
     const rondo_trace *trace = replay->trace;
-    struct step_plan *steps = ARENA_NEW(arena, struct step_plan, rondo_function_count(trace));
+    struct step_plan *steps = ARENA_NEW(replay->arena, struct step_plan, rondo_function_count(trace));
     for (size_t i = 0; i < rondo_function_count(trace); i++) {
         const rondo_function *function = rondo_function_at(trace, i);
         steps[i] = plan_step(&replay->options, function);
@@ -99,7 +99,9 @@ struct plan plan_make(struct replay *replay, bool kept)
         .replay = replay, .last_mpi_thread = -1, .is_libc_only = rondo_trace_info(replay->trace)->lacks_mpi_calls};
     struct plan *plan = &planner.plan;
     arena_reset(&replay->call_arena);
-    plan->steps = plan_steps(replay, kept ? replay->arena : &replay->call_arena);
+    if (replay->process->steps == NULL)
+        replay->process->steps = plan_steps(replay);
+    plan->steps = replay->process->steps;
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     rondo_cursor_totals(cursor, replay->rank, note_total, &planner);
     replay_close_cursor(replay, cursor);

@@ -56,12 +56,25 @@ static struct outcome run_rank(struct replay *replay, double origin)
     return threads_run(replay, &plan, origin);
 }
 
-/* A process is started only when those that had ended before it have, so that a long build does not start at once. */
-static void start_rank(struct replay *replay, rondo_cursor *cursor, double origin, struct outcome *outcome)
+/* A long build must not start all at once, and a process should be ready when its turn comes. So each is started when
+ * one a little before it may begin. */
+static void await_turn(struct replay *replay)
 {
+    enum { STARTED_EARLY = 3 };
     uint64_t first = INT64_MAX;
-    order_visit_streams(cursor, replay->rank, note_first_actor, &first);
+    if (replay->rank < STARTED_EARLY)
+        return;
+    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
+    order_visit_streams(cursor, replay->rank - STARTED_EARLY, note_first_actor, &first);
+    replay_close_cursor(replay, cursor);
     schedule_await(replay, (struct edge){0, EDGE_GATE, (int64_t)first, 0});
+}
+
+static void start_rank(struct replay *replay, double origin, struct outcome *outcome)
+{
+    await_turn(replay);
+    /* Planning it here also brings the cursors to this rank, which each child would otherwise do from the first. */
+    struct plan plan = plan_make(replay, true);
     reap_ended(replay);
     schedule_add_threads(replay->schedule, 1);
     pid_t child = fork();
@@ -73,19 +86,17 @@ static void start_rank(struct replay *replay, rondo_cursor *cursor, double origi
     if (!REPLAY_TRY(replay, jump))
         threads_abort(replay);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    *outcome = run_rank(replay, origin);
+    *outcome = threads_run(replay, &plan, origin);
     _exit(0);
 }
 
 static void run_ranks(struct replay *replay, int ranks, double origin, struct outcome *outcomes)
 {
-    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     (void)signal(SIGCHLD, SIG_DFL);
     replay->while_waiting = reap_ended;
     for (replay->rank = 0; replay->rank < ranks; replay->rank++)
-        start_rank(replay, cursor, origin, &outcomes[replay->rank]);
+        start_rank(replay, origin, &outcomes[replay->rank]);
     schedule_add_threads(replay->schedule, -1);
-    replay_close_cursor(replay, cursor);
     reap(replay, 0);
 }
 

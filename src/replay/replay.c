@@ -1,5 +1,6 @@
 #include "replay/replay.h"
 
+#include "format/cursor.h"
 #include "format/schema.h"
 #include "format/text.h"
 
@@ -25,12 +26,14 @@ const char *replay_error(const struct replay *replay)
 
 rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped)
 {
-    rondo_error error;
-    rondo_cursor *spare = replay->process->spare_cursor;
-    rondo_cursor *cursor = spare != NULL ? spare : rondo_cursor_open(replay->trace, &error);
-    replay->process->spare_cursor = NULL;
-    if (cursor == NULL)
-        replay_fail(replay, "%s", error.message);
+    struct process *process = replay->process;
+    if (process->first_cursor == NULL)
+        process->first_cursor = rondo_cursor_open(replay->trace, NULL);
+    rondo_cursor *cursor = process->spare_cursor;
+    process->spare_cursor = NULL;
+    if (cursor == NULL &&
+        (process->first_cursor == NULL || (cursor = cursor_open_beside(process->first_cursor)) == NULL))
+        replay_fail(replay, "out of memory");
     rondo_cursor_skip_layer(cursor, skipped);
     if (replay->thread < 0)
         rondo_cursor_seek(cursor, replay->rank);

@@ -109,8 +109,10 @@ struct process {
     struct region vast;
     MPI_Comm self; /* the engine's own, once `has_self` */
     bool has_self;
-    rondo_cursor *spare_cursor;  /* its memory and its places among the ranks serve again */
-    struct onlookers *onlookers; /* NULL without plugins */
+    rondo_cursor *first_cursor;    /* that all others are opened beside */
+    rondo_cursor *spare_cursor;    /* whose memory can serve again */
+    const struct step_plan *steps; /* by function */
+    struct onlookers *onlookers;   /* NULL without plugins */
 };
 
 /* One thread's. */

@@ -2,6 +2,7 @@
 
 #include "compress/sort.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -146,29 +147,34 @@ void schedule_ring(struct progress_mark *mark)
     syscall(SYS_futex, &mark->bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-/* A ring can be missed, since schedule_advance() has no fence, so no sleep is long. */
-static void doze(struct progress_mark *mark, uint64_t calls, long nanoseconds)
+/* Returns whether it slept for the whole time. */
+static bool doze(struct progress_mark *mark, uint64_t calls, long nanoseconds)
 {
     uint32_t bell = mark->bell;
     uint64_t wanted = mark->wanted;
     while (calls < wanted && !atomic_compare_exchange_weak(&mark->wanted, &wanted, calls))
         continue;
-    if (mark->calls < calls)
-        syscall(SYS_futex, &mark->bell, FUTEX_WAIT, bell, &(struct timespec){0, nanoseconds}, NULL, 0);
+    return mark->calls < calls &&
+           syscall(SYS_futex, &mark->bell, FUTEX_WAIT, bell, &(struct timespec){0, nanoseconds}, NULL, 0) != 0 &&
+           errno == ETIMEDOUT;
 }
 
+/* Short of an actor's end, schedule_advance() has no fence, so a ring can be missed just as a sleep begins. The first
+ * sleep is therefore short. */
 static void await_calls(struct replay *replay, struct progress_mark *mark, uint64_t calls)
 {
-    enum { SHORTEST_DOZE = 200000, LONGEST_DOZE = 50000000, STUCK_DOZES = 60 };
+    enum { SHORTEST_DOZE = 500000, LONGEST_DOZE = 999999999, GROWTH = 16, STUCK_DOZES = 3 };
     struct schedule *schedule = replay->schedule;
     uint64_t wakings = 0;
+    long first = calls == UINT64_MAX ? LONGEST_DOZE : SHORTEST_DOZE;
     int stuck = 0;
     replay_unlock(replay);
     schedule->running--;
-    for (long length = SHORTEST_DOZE; mark->calls < calls && !schedule->failed && stuck < STUCK_DOZES;
-         length = (long)smaller(2 * (uint64_t)length, LONGEST_DOZE)) {
-        doze(mark, calls, length);
-        stuck = schedule->running > 0 || wakings != schedule->wakings ? 0 : stuck + 1;
+    for (long length = first; mark->calls < calls && !schedule->failed && stuck < STUCK_DOZES;) {
+        bool is_quiet = doze(mark, calls, length);
+        stuck = is_quiet && length == LONGEST_DOZE && schedule->running <= 0 && wakings == schedule->wakings ? stuck + 1
+                                                                                                             : 0;
+        length = is_quiet ? (long)smaller(GROWTH * (uint64_t)length, LONGEST_DOZE) : first;
         wakings = schedule->wakings;
         if (replay->while_waiting != NULL)
             replay->while_waiting(replay);
@@ -198,6 +204,9 @@ static double await_gate(struct replay *replay, uint64_t epoch)
 {
     struct schedule *schedule = replay->schedule;
     size_t count = count_before_gate(schedule, epoch);
+    /* The last is likely to end last. Were all to wait for the first, each end would wake them all. */
+    if (count > 0 && schedule->leaving[count - 1]->calls != UINT64_MAX)
+        await_calls(replay, schedule->leaving[count - 1], UINT64_MAX);
     for (size_t at = schedule->have_left; at < count; at++) {
         struct progress_mark *mark = schedule->leaving[at];
         if (mark->calls != UINT64_MAX)

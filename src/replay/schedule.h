@@ -36,6 +36,8 @@ static inline void schedule_advance(struct progress_mark *mark, uint64_t calls, 
     if (UNLIKELY(calls >= mark->next->calls))
         schedule_note_moments(mark, calls, now_seconds() + (pacer->owed < 0 ? pacer->owed : 0));
     atomic_store_explicit(&mark->calls, calls, memory_order_release);
+    if (calls == UINT64_MAX)
+        atomic_thread_fence(memory_order_seq_cst);
     if (UNLIKELY(calls >= atomic_load_explicit(&mark->wanted, memory_order_relaxed)))
         schedule_ring(mark);
 }

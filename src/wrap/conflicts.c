@@ -53,10 +53,11 @@ bool conflicts_meet(struct conflicts *table, uint64_t key, uint64_t actor, struc
 
 uint32_t conflicts_generation(struct conflicts *table)
 {
-    enum { ATTEMPTS = 2000, PAUSE_MICROSECONDS = 50 };
+    /* The pauses double, or thousands of threads would keep the one that empties it from a processor. */
+    enum { ATTEMPTS = 13, PAUSE_MICROSECONDS = 50 };
     uint32_t generation = table->generation;
     for (int attempt = 0; generation % 2 != 0 && attempt < ATTEMPTS; attempt++) {
-        system_pause(PAUSE_MICROSECONDS);
+        system_pause(PAUSE_MICROSECONDS << attempt);
         generation = table->generation;
     }
     /* The actor that was emptying it may have been killed. */

@@ -25,6 +25,12 @@ static bool map_journal(const char *path, uint64_t run, struct arena *image)
         *image = journal_image(system_map(NULL, (size_t)status.st_size, MAP_PRIVATE, fd, 0), (size_t)status.st_size);
     if (fd >= 0)
         system_close(fd);
+    if (image->base != NULL && image->used < JOURNAL_HEAD_BYTES) {
+        struct bundle unpacked = journal_unpack((struct slice){(const uint8_t *)image->base, image->used});
+        arena_close(image);
+        *image = journal_image(unpacked.data, unpacked.size);
+        image->reserved++; /* as a bundle is mapped */
+    }
     if (image->base != NULL && journal_check_head(image) == NULL && journal_label(image)->job.run == run)
         return true;
     arena_close(image);
@@ -39,12 +45,9 @@ static void add_journal(struct gathering *gathering, const char *path, const str
         (struct journal){entry, path, path == NULL ? image : NULL, false};
 }
 
-static bool is_harvested(const struct harvest *own, const char *path)
+static uint64_t key_of(const char *path)
 {
-    for (size_t i = 0; i < own->count; i++)
-        if (own->sheaves[i].spool.exists && strcmp(own->sheaves[i].spool.path, path) == 0)
-            return true;
-    return false;
+    return hash_bytes(path, strlen(path), 0);
 }
 
 static void look_at_file(struct gathering *gathering, const char *name)
@@ -56,7 +59,7 @@ static void look_at_file(struct gathering *gathering, const char *name)
         return;
     char *path = arena_array(&gathering->arena, strlen(gathering->spool) + strlen(name) + 2, 1);
     stpcpy(stpcpy(stpcpy(path, gathering->spool), "/"), name);
-    if (is_harvested(gathering->own, path))
+    if (table_get(&gathering->arena, &gathering->harvested, key_of(path)) != 0)
         return;
     if (map_journal(path, gathering->run, &image))
         add_journal(gathering, path, &image);
@@ -85,6 +88,10 @@ static bool try_to_list(struct gathering *gathering, int fd)
     jmp_buf jump;
     if (!ARENA_TRY(&gathering->arena, jump))
         return false;
+    for (const struct sheaf *sheaf = gathering->own->sheaves; sheaf < gathering->own->sheaves + gathering->own->count;
+         sheaf++)
+        if (sheaf->spool.exists)
+            table_put(&gathering->arena, &gathering->harvested, key_of(sheaf->spool.path), true);
     if (fd >= 0)
         list_spool(gathering, fd);
     for (size_t i = 0; i < gathering->own->count; i++)

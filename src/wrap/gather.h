@@ -13,6 +13,7 @@ struct gathering {
     uint64_t origin, length; /* of the job, in nanoseconds */
 
     struct arena arena;
+    struct table harvested; /* the paths of its own journals */
     struct vector journals;
     uint64_t ranks; /* with calls */
     bool leaves_some;

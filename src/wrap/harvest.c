@@ -38,12 +38,20 @@ static void renew(struct thread *thread)
     order_rebirth(thread);
 }
 
-static void add_sheaf(struct harvest *harvest, const struct thread *thread)
+/* A Shell sort, which needs no memory. Sheaves are large, and there may be thousands. */
+static void sort_by_thread(struct harvest *harvest)
 {
-    size_t at = harvest->count++;
-    for (; at > 0 && harvest->sheaves[at - 1].stream.state->thread > thread->number; at--)
-        harvest->sheaves[at] = harvest->sheaves[at - 1];
-    harvest->sheaves[at] = (struct sheaf){thread->stream, thread->spool};
+    static struct sheaf moved;
+    for (size_t step = harvest->count; step > 1;) {
+        step = (step + 1) / 3;
+        for (size_t i = step; i < harvest->count; i++) {
+            size_t at = i;
+            moved = harvest->sheaves[i];
+            for (; at >= step && harvest->sheaves[at - step].number > moved.number; at -= step)
+                harvest->sheaves[at] = harvest->sheaves[at - step];
+            harvest->sheaves[at] = moved;
+        }
+    }
 }
 
 struct harvest harvest_take(void)
@@ -68,13 +76,14 @@ struct harvest harvest_take(void)
         if (calls == 0) {
             spool_remove(&thread->spool);
         } else if (harvest.sheaves != NULL) {
-            add_sheaf(&harvest, thread);
+            harvest.sheaves[harvest.count++] = (struct sheaf){thread->stream, thread->spool, thread->number};
         } else {
             harvest.lost += calls;
             harvest.has_gaps = true;
         }
         renew(thread);
     }
+    sort_by_thread(&harvest);
     harvest.lost += atomic_exchange(&tracer.lost, 0);
     return harvest;
 }

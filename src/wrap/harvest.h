@@ -8,6 +8,7 @@
 struct sheaf {
     struct stream stream;
     struct spool_file spool;
+    uint64_t number; /* of its thread */
 };
 
 struct harvest {

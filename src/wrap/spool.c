@@ -266,6 +266,34 @@ void spool_attach(struct spool_file *file, struct stream *stream)
     errand_run(move_in, &(struct growth){file, &stream->arena, 0});
 }
 
+/* No journal has a name like it. */
+static const char *packed_path(const struct spool_file *file)
+{
+    static char path[PATH_MAX + 1];
+    const char *name = strrchr(file->path, '/') + 1;
+    (void)snprintf(path, sizeof path, "%.*s.%s", (int)(name - file->path), file->path, name);
+    return path;
+}
+
+void spool_pack(const struct spool_file *file, const struct arena *image)
+{
+    struct bundle packed = journal_pack(image);
+    int fd = packed.data == NULL || !system_allows_file_of(packed.size)
+                 ? -1
+                 : system_open(packed_path(file), O_WRONLY | O_CREAT | O_EXCL);
+    if (fd >= 0 && !system_write_all(fd, packed.data, packed.size))
+        discard(fd, packed_path(file));
+    else if (fd >= 0)
+        system_close(fd);
+    bundle_free(packed);
+}
+
+void spool_settle_packed(const struct spool_file *file, bool replaces)
+{
+    if (!replaces || syscall(SYS_renameat2, AT_FDCWD, packed_path(file), AT_FDCWD, file->path, 0) != 0)
+        system_unlink(packed_path(file), 0);
+}
+
 void spool_remove(struct spool_file *file)
 {
     if (file->exists) {

@@ -29,6 +29,10 @@ bool spool_is_ready(void);
 void spool_suspend(void);
 /* Moves a stream into its journal, or from an earlier spool into this one. Nothing may be changing the stream. */
 void spool_attach(struct spool_file *file, struct stream *stream);
+/* For a stream that has ended: writes its packed form beside its journal, as that of a process that has ended too. The
+ * second then puts it in the journal's place, or removes it. */
+void spool_pack(const struct spool_file *file, const struct arena *image);
+void spool_settle_packed(const struct spool_file *file, bool replaces);
 void spool_remove(struct spool_file *file);
 /* The directory, if this process has journals in it; else NULL. */
 const char *spool_in_use(void);

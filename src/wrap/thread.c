@@ -15,6 +15,8 @@ enum { THREADS_BEFORE_REUSE = 64 };
 __thread struct thread *this_thread;
 
 static struct thread *_Atomic threads;
+static struct thread *_Atomic last_reused;
+static atomic_int spare_count;
 static atomic_uint thread_count, other_streams, stream_count;
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
@@ -41,6 +43,7 @@ static void detach(void *state)
     thread->echoing = NULL;
     SET_RELEASED(thread->busy, false);
     thread->taken = false;
+    spare_count++;
 }
 
 static void create_exit_key(void)
@@ -63,12 +66,24 @@ static struct thread *add_thread(void)
     return thread;
 }
 
+/* Each search goes on from the last, round the list. NULL if all are in use. */
+static struct thread *take_spare_thread(void)
+{
+    struct thread *thread = last_reused;
+    for (unsigned left = thread_count; left > 0 && spare_count > 0; left--, thread = thread->next) {
+        thread = thread != NULL ? thread : threads;
+        if (!thread->taken && !atomic_exchange(&thread->taken, true)) {
+            spare_count--;
+            return last_reused = thread;
+        }
+    }
+    return NULL;
+}
+
 struct thread *thread_attach(void)
 {
     bool is_main = syscall(SYS_gettid) == tracer.pid;
-    struct thread *thread = thread_count < THREADS_BEFORE_REUSE || is_main ? NULL : threads;
-    while (thread != NULL && atomic_exchange(&thread->taken, true))
-        thread = thread->next;
+    struct thread *thread = thread_count < THREADS_BEFORE_REUSE || is_main ? NULL : take_spare_thread();
     if (thread == NULL && (thread = add_thread()) == NULL)
         return NULL;
     SET_RELAXED(thread->busy, true);
@@ -196,6 +211,7 @@ struct thread *threads_all(void)
 
 void threads_forget(void)
 {
-    threads = this_thread = NULL;
+    threads = last_reused = this_thread = NULL;
+    spare_count = 0;
     thread_count = other_streams = stream_count = 0;
 }

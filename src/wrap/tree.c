@@ -333,12 +333,17 @@ static bool hand_in(struct harvest *harvest, bool *takes_others)
     bool is_whole = true, is_orphan = lineage_birth(board->root_pid) != board->root_birth;
     for (size_t i = 0; i < harvest->count; i++)
         is_whole &= harvest->sheaves[i].spool.is_whole;
+    size_t packed = is_whole && !is_root() && !is_orphan ? harvest->count : 0;
+    for (size_t i = 0; i < packed; i++)
+        spool_pack(&harvest->sheaves[i].spool, &harvest->sheaves[i].stream.arena);
     board_lock(&board->lock);
     *takes_others = !board->closed && (is_root() || is_orphan);
     board->closed |= *takes_others;
     bool accepted = !board->closed && is_whole;
     for (size_t i = 0; accepted && i < harvest->count; i++)
         journal_label(&harvest->sheaves[i].stream.arena)->process.ended = true;
+    for (size_t i = 0; i < packed; i++)
+        spool_settle_packed(&harvest->sheaves[i].spool, accepted);
     board->lost += accepted ? harvest->lost : 0;
     board->skipped += accepted ? harvest->skipped : 0;
     board_unlock(&board->lock);
