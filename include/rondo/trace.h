@@ -197,10 +197,9 @@ double rondo_cursor_longest(rondo_cursor *cursor);
 /* When the call at the cursor began. Without exact times that is the sum of the delays and durations before it, so it
  * must be asked once for every call, and rondo_cursor_draw_delay() for none. */
 double rondo_cursor_start(rondo_cursor *cursor);
-/* A computation time before the call at the cursor, which has depth 0. Unless the trace has exact times, it is
- * drawn from the call's histogram and
- * scaled so that, if every such call draws with one seed, each phase of the job gets the computation that it had. The
- * first draw in a thread reads ahead through all its loops. */
+/* The computation time before the call at the cursor, which has depth 0. Unless the trace has exact times, it is an
+ * estimate: if every such call draws once, with one seed, long gaps come in their recorded order and each phase of the
+ * job gets the computation that it had. The first draw in a thread reads ahead through all its loops. */
 double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed);
 /* Visits a rank's totals, in time that follows the compressed size. Leaves the cursor at the rank's end. False on an
  * error. */

@@ -92,7 +92,14 @@ static bool is_empty_poll(const rondo_call *call)
     return call != NULL && poll_found_nothing(call, poll_answer(call->function));
 }
 
-/* Both sides have just made such a poll. */
+/* Whether one side goes on polling where the other has stopped, or has found something at once. */
+static bool only_one_polls_on(const rondo_call *const calls[2], bool follows_poll)
+{
+    return is_empty_poll(calls[0]) != is_empty_poll(calls[1]) &&
+           (follows_poll ||
+            (calls[0] != NULL && calls[1] != NULL && strcmp(calls[0]->function->name, calls[1]->function->name) == 0));
+}
+
 static void pass_empty_polls(const struct comparison *comparison, struct difference *found)
 {
     for (size_t side = 0; side < 2; side++) {
@@ -113,7 +120,7 @@ static void compare_rank(const struct comparison *comparison, struct difference 
         for (size_t side = 0; side < 2; side++)
             found->calls[side] = filter_next(comparison->filter, comparison->cursors[side]);
         found->what = differing_aspect(comparison, found->calls[0], found->calls[1]);
-        if (found->what != NULL && follows_poll && is_empty_poll(found->calls[0]) != is_empty_poll(found->calls[1])) {
+        if (found->what != NULL && only_one_polls_on(found->calls, follows_poll)) {
             pass_empty_polls(comparison, found);
             found->what = differing_aspect(comparison, found->calls[0], found->calls[1]);
         }

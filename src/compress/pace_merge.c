@@ -26,13 +26,16 @@ static void resample(const struct pacing *shape, const struct pacing *other, dou
     const struct phase *from = other->phases, *end = from + other->phase_count;
     for (size_t i = 0; i < shape->phase_count; i++) {
         gaps[i] = 0;
-        for (double wanted = shape->phases[i].calls * scale; from < end; from++, used = 0) {
+        double wanted = shape->phases[i].calls * scale;
+        while (from < end) {
             double taken = from->calls - used < wanted ? from->calls - used : wanted;
             gaps[i] += from->calls > 0 ? from->gaps * taken / from->calls / (double)other->streams : 0;
             wanted -= taken;
             used += taken;
             if (wanted <= 0)
                 break;
+            from++;
+            used = 0;
         }
     }
 }

@@ -195,10 +195,15 @@ MPI_Datatype plain_type_of(struct replay *replay, MPI_Datatype datatype)
         release(&of.types[i]);
     if (bytes == MPI_DATATYPE_NULL)
         return datatype;
-    MPI_Aint bound = 0, extent = 0;
+    MPI_Aint bound = 0, extent = 0, own_bound = 0, own_extent = 0;
     PMPI_Type_get_extent(datatype, &bound, &extent);
-    PMPI_Type_create_resized(bytes, bound, extent, &twin);
-    PMPI_Type_free(&bytes);
+    PMPI_Type_get_extent(bytes, &own_bound, &own_extent);
+    twin = bytes;
+    /* The same MPI-IO counts a lower bound twice if it was set, so that is done only where it must be. */
+    if (own_bound != bound || own_extent != extent) {
+        PMPI_Type_create_resized(bytes, bound, extent, &twin);
+        PMPI_Type_free(&bytes);
+    }
     PMPI_Type_commit(&twin);
     return twin;
 }

@@ -123,10 +123,11 @@ struct replay {
     int rank, thread; /* the thread is -1 for all of them */
     bool has_mpi;     /* the job did */
     bool is_alone;    /* the job was one thread */
+    bool cancels;     /* the job does */
+    MPI_Comm comm;    /* the engine's own */
     struct schedule *schedule;
     struct pacer pacer;
     void (*while_waiting)(struct replay *replay);
-    MPI_Comm comm;           /* the engine's own */
     struct arena *arena;     /* the process's */
     struct arena call_arena; /* reset for each call */
 
@@ -147,7 +148,6 @@ struct replay {
     struct gathered gathered;
     MPI_Request decoy; /* never completes */
     bool has_decoy;
-    bool cancels; /* the job does */
     struct scouts *scouts;
     struct region buffers[BUFFER_USES];
     size_t filled;          /* bytes of noise in the one to send from */

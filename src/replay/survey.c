@@ -73,6 +73,10 @@ struct known_path {
     int64_t size;
 };
 
+struct renaming {
+    uint64_t from, to; /* hashes of mapped paths */
+};
+
 struct visitor {
     struct survey *survey;
     struct table paths; /* by hash of the name */
@@ -240,6 +244,9 @@ static void survey_path(struct replay *replay, struct named_path named, void *co
     /* Of a call with two paths that failed, nobody knows which was the cause. */
     if (!call->failed || second_path(call) == call->file)
         note_fate(replay, visitor, path, named);
+    if (!call->failed && named.is_first && has_role(call, "rename"))
+        *VECTOR_PUSH(replay->arena, &visitor->survey->renames, struct renaming) =
+            (struct renaming){path->hash, path_mapped(replay, second_path(call)).hash};
     if (rondo_trace_info(replay->trace)->is_process_tree)
         note_descriptors(replay, visitor, path);
     if (!call->failed && shows_transfer(call) && wrapping_add(call->offset, call->bytes) > path->size)
@@ -284,6 +291,14 @@ static struct table_entry *entries_of(struct arena *arena, const struct table *t
     return used;
 }
 
+/* What is used as a directory under its new name was one under its old name. */
+static void find_renamed_directories(struct replay *replay, const struct survey *survey)
+{
+    const struct renaming *renames = VECTOR_ITEMS(replay->arena, &survey->renames, struct renaming);
+    for (size_t i = survey->renames.count; i-- > 0;)
+        add_fate(replay, renames[i].from, path_fate(replay, renames[i].to) & PATH_DIRECTORY);
+}
+
 void survey_share(struct replay *replay, struct survey *survey)
 {
     struct arena *arena = replay->arena;
@@ -300,6 +315,8 @@ void survey_share(struct replay *replay, struct survey *survey)
     for (size_t i = 0; i < own_count; i++)
         if (own[i].value & PATH_WRITTEN)
             table_put(arena, &replay->process->fates, own[i].key, path_fate(replay, own[i].key) | PATH_WRITTEN_HERE);
+
+    find_renamed_directories(replay, survey);
 
     /* The ranks that make entries are not those that list them. */
     struct table *made = &replay->process->entries_made;
@@ -338,4 +355,5 @@ void survey_all_ranks(struct replay *replay, struct survey *survey)
         survey_rank(replay, survey);
     replay->rank = 0;
     settle_first_sights(replay, survey);
+    find_renamed_directories(replay, survey);
 }

@@ -7,6 +7,7 @@
 
 struct survey {
     struct extents extents;
+    struct vector renames;
     struct table first_sights; /* by path, in a process tree: the earliest call that shows whether it was there */
 };
 

@@ -26,6 +26,13 @@ static bool may_hold_wait(uint64_t idle, uint64_t start, uint64_t end)
     return tracer.keeps_order && (start > idle + WAIT_SHORTEST || end > start + WAIT_SHORTEST);
 }
 
+void echo_discount(struct stream_state *state, uint64_t end)
+{
+    uint64_t ticks = at_least_zero(clock_fast_ticks() - end);
+    state->idle += ticks;
+    state->overhead += ticks;
+}
+
 void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end)
 {
     uint64_t start = at_least_zero(thread->calls[0].start), bytes = (uint64_t)echo->bytes;
@@ -36,11 +43,11 @@ void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end)
     else
         echo->usual = stream_time_anew(&thread->stream, echo->token, start, end, bytes,
                                        tracer.keeps_order ? WAIT_SHORTEST : UINT64_MAX);
-    if (!must_end)
-        return;
-    if (end > start + WAIT_SHORTEST)
+    if (must_end && end > start + WAIT_SHORTEST)
         waits_after_long_call(thread, start, end);
-    echo_end(echo->token);
+    if (must_end)
+        echo_end(echo->token);
+    echo_discount(thread->stream.state, end);
 }
 
 void echo_spell_out(struct thread *thread)

@@ -112,13 +112,16 @@ ALWAYS_INLINE void echo_leave_mark(const struct echo *echo, struct stream_order 
 }
 
 void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end);
+/* After more than the usual work: takes the time since the call's end out of the next gap. */
+void echo_discount(struct stream_state *state, uint64_t end);
 
 ALWAYS_INLINE void echo_commit(struct thread *thread, struct echo *echo, enum activity activity, uint64_t end)
 {
     struct stream_state *state = thread->stream.state;
     echo->token->repeats++;
     IN_ORDER();
-    if (UNLIKELY(!fold_continue(&state->fold, echo->symbol)))
+    bool is_predicted = fold_continue(&state->fold, echo->symbol);
+    if (UNLIKELY(!is_predicted))
         stream_push_unpredicted(&thread->stream, echo->symbol);
     SET_RELEASED(thread->actor.settled, ++state->order.calls);
     if (UNLIKELY(echo->dealings != 0))
@@ -127,6 +130,8 @@ ALWAYS_INLINE void echo_commit(struct thread *thread, struct echo *echo, enum ac
         UNLIKELY(!stream_time_as_usual(state, &echo->usual, echo->token, echo->symbol, activity, thread->calls[0].start,
                                        end, (uint64_t)echo->bytes)))
         echo_time_anew(thread, echo, end);
+    else if (UNLIKELY(!is_predicted) && echo->is_timed)
+        echo_discount(state, end);
     state->under_way[0] = 0;
     thread->echoing = NULL;
     thread->depth = 0;

@@ -74,7 +74,8 @@ static struct thread *take_spare_thread(void)
         thread = thread != NULL ? thread : threads;
         if (!thread->taken && !atomic_exchange(&thread->taken, true)) {
             spare_count--;
-            return last_reused = thread;
+            last_reused = thread;
+            return thread;
         }
     }
     return NULL;

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *problem = NULL;
     uint8_t *copy = malloc(size + 1);
     REQUIRE(copy != NULL);
-    struct commission commission = {.clock = {0, 1e9}, .is_last = true};
+    struct commission commission = {.clock = {.job_length = 1e9}, .is_last = true};
     struct bundle streams = sources_export_bytes((struct bundle){memcpy(copy, data, size), size}, commission, &problem);
     REQUIRE((streams.data == NULL) == (problem != NULL));
     free(copy);

@@ -39,6 +39,9 @@ LOGGED(MPI_Irecv,
        (buf, count, datatype, source, tag, comm, request), source, tag)
 LOGGED(MPI_Waitall, (int count, MPI_Request array_of_requests[], MPI_Status array_of_statuses[]),
        (count, array_of_requests, array_of_statuses), count, 0)
+LOGGED(MPI_Test, (MPI_Request * request, int *flag, MPI_Status *status), (request, flag, status), 0, 0)
+LOGGED(MPI_Iprobe, (int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status),
+       (source, tag, comm, flag, status), 0, 0)
 LOGGED(MPI_Barrier, (MPI_Comm comm), (comm), 0, 0)
 LOGGED(MPI_Bcast, (void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm),
        (buffer, count, datatype, root, comm), count, root)

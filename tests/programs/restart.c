@@ -42,7 +42,7 @@ int main(int argc, char **argv)
     CHECK(unlink("recreated") == 0);
     write_some("recreated", O_CREAT | O_EXCL);
 
-    CHECK(rename("renamed", "moved") == 0 && rename("old", "new") == 0);
+    CHECK(rename("renamed", "moved") == 0 && rename("old", "newer") == 0 && rename("newer", "new") == 0);
     read_all("moved");
     read_all("new/inner");
 

@@ -19,7 +19,7 @@ test_info() {
     rondo info --json "$shared/job.rondo" >info.json
     expect_json --argjson calls "$(wc -l <"$shared/job.rondo.jsonl")" \
         --argjson size "$(stat -c %s "$shared/job.rondo")" \
-        '.format_version == 1 and .ranks == 4 and .complete and .calls == $calls and
+        '.format_version == 2 and .ranks == 4 and .complete and .calls == $calls and
          (.bytes | .total == $size and .calls > 0 and .timing > 0 and .calls + .timing < .total)' info.json
     rondo info "$shared/job.rondo" >info.txt
     grep -q 'stencil 50 out' info.txt

@@ -24,9 +24,17 @@ test_pnetcdf() {
         [["ncmpi_put_vara_double_all", [1, 0], 128], ["ncmpi_iput_vara_double", [1, 0], 64],
          ["ncmpi_get_vara_double_all", [1, 0], 128]]' job.rondo.jsonl
     expect_json -s 'map(select(.layer == "mpiio").depth) | unique == [1]' job.rondo.jsonl
-    # Its views are built with the large-count forms, on which the MPI-IO of MPICH 4.0 aborts.
-    launch 2 rondo replay job.rondo --dir replayed --layer posix
-    expect_equal "$(file_sizes out)" "$(file_sizes "replayed$PWD/out")"
+    expect_exact_replay job.rondo launch 2
+    launch 2 rondo replay job.rondo --dir lowered --layer posix
+    expect_equal "$(file_sizes out)" "$(file_sizes "lowered$PWD/out")"
+}
+
+# The MPI-IO of MPICH 4.0 aborts on these datatypes.
+test_views_from_large_count_constructors_replay() {
+    $CC "$root/tests/programs/large_count_views.c" -o app -I"$conda/include" -L"$conda/lib" "-Wl,-rpath,$conda/lib" -lmpi
+    record_with_conda ./app
+    expect_exact_replay job.rondo launch 2
+    expect_json '.left_out == 0 and .layers.mpiio.replay_bytes == 2 * 10 * 96' summary
 }
 
 test_mpi4py() {

@@ -7,6 +7,7 @@ setup() {
     compile_serial tests/programs/family.c
     compile_serial tests/programs/pipeline.c -pthread
     compile_serial tests/programs/one_log.c -pthread
+    compile_serial bench/workloads/many.c -pthread
     compile tests/programs/mpi_threads.c -pthread
     compile tests/programs/late_calls.c -pthread
 }
@@ -25,6 +26,22 @@ test_a_tree_gives_one_trace() {
         .first == 0 and .last == 0 and .before_exec == .after_exec and .parent != .grandchild' job.rondo.jsonl
     expect_exact_replay job.rondo
     expect_exact_replay job.rondo launch 2
+}
+
+test_a_thousand_live_threads() {
+    mkdir out
+    RONDO_OUTPUT=job.rondo traced "$shared/many" threads 1000 out
+    expect_all_written job.rondo
+    expect_exact_replay job.rondo
+}
+
+test_the_spool_of_many_short_processes_is_small_and_recovers() {
+    mkdir out
+    RONDO_OUTPUT=job.rondo expect_status 137 traced "$shared/many" processes 1000 out die
+    (($(du -sk job.rondo.spool | cut -f 1) < 1000 * 16)) || fail "the spool takes $(du -sh job.rondo.spool)"
+    rondo recover job.rondo.spool -o job.rondo
+    expect_all_written job.rondo
+    expect_exact_replay job.rondo
 }
 
 check_pipeline() {

@@ -7,6 +7,7 @@ setup() {
     compile examples/stencil.c
     compile examples/converge.c
     compile examples/taskfarm.c
+    compile tests/programs/replay_jobs.c -pthread
 }
 
 record_example() {
@@ -40,6 +41,43 @@ test_the_kernel_sees_the_same_writes_and_none_outside() {
     cat replay.[01].* | sed -nE "s|^pwrite64\([0-9]+<$PWD/replayed$PWD(/out/.*[0-9]\)) .*|\1|p" >actual
     expect_same expected actual
     expect_equal '' "$(grep -hF -e "\"$PWD/out" -e "<$PWD/out" replay.[01].*)"
+}
+
+# MPICH broadcasts more than 12 KB to 8 or more ranks in other ways, and differently unless they are a power of two.
+test_a_large_trace_on_many_ranks() {
+    local ranks
+    for ranks in 8 9 16; do
+        rm -rf out && mkdir out
+        RONDO_OUTPUT=job.rondo launch "$ranks" "$shared/replay_jobs" irregular
+        (($(stat -c %s job.rondo) > 20000))
+        expect_exact_replay job.rondo launch "$ranks"
+    done
+}
+
+header_flags() {
+    od -A n -j 12 -N 4 -t u4 "$1" | xargs
+}
+
+test_a_filtered_trace_still_asks_for_threads() {
+    local option
+    RONDO_OUTPUT=job.rondo launch 1 "$shared/replay_jobs" threads
+    for option in --rank=0 --layer=mpi --anonymize; do
+        rm -f filtered.rondo
+        rondo filter "$option" job.rondo -o filtered.rondo
+        expect_equal 1 "$(header_flags filtered.rondo)"
+        launch 1 rondo replay filtered.rondo --dir replayed --no-delay --json >summary
+        expect_json '.calls > 80000 and .differed == 0' summary
+    done
+    record_example 1 stencil 10
+    expect_equal 0 "$(header_flags job.rondo)"
+}
+
+# Touching the span of one buffer would take a gigabyte.
+test_only_the_memory_that_a_datatype_names_is_touched() {
+    mkdir out
+    RONDO_OUTPUT=job.rondo launch 2 "$shared/replay_jobs" sparse
+    expect_exact_replay job.rondo launch 2 /usr/bin/time -f %M -a -o peaks
+    expect_json -s 'length == 2 and max < 200000' peaks
 }
 
 test_the_wrong_number_of_ranks_is_refused() {
