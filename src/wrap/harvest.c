@@ -30,10 +30,7 @@ static void renew(struct thread *thread)
     thread->spool = (struct spool_file){0};
     thread->uneven = 0;
     memset(thread->ends, 0, sizeof thread->ends);
-    memset(thread->tokens, 0, sizeof thread->tokens);
-    memset(thread->whereabouts, 0, sizeof thread->whereabouts);
-    memset(thread->names, 0, sizeof thread->names);
-    memset(thread->sites.sites, 0, sizeof thread->sites.sites);
+    thread_clear_caches(thread);
     order_end(thread, true);
     order_rebirth(thread);
 }

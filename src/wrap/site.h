@@ -34,12 +34,12 @@ struct route {
 };
 
 struct site_cache {
-    struct known_caller origins[ORIGIN_CACHE];
     struct {
         const void *caller;
         uintptr_t frame;
         ref site;
     } sites[SITE_CACHE];
+    struct known_caller origins[ORIGIN_CACHE];
     struct route routes[ROUTE_CACHE];
     uint32_t evictions;
     bool has_routes;

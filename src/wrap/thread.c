@@ -133,6 +133,18 @@ bool thread_has_stream(struct thread *thread)
     return true;
 }
 
+/* Most of their pages were never touched, so whole pages are given back and not written to. */
+void thread_clear_caches(struct thread *thread)
+{
+    char *start = (char *)thread->tokens, *end = (char *)thread->sites.origins;
+    uintptr_t page = (uintptr_t)getpagesize();
+    char *first = start + (-(uintptr_t)start & (page - 1)), *last = end - ((uintptr_t)end & (page - 1));
+    if (first >= last || syscall(SYS_madvise, first, last - first, MADV_DONTNEED) != 0)
+        first = last = end;
+    memset(start, 0, (size_t)(first - start));
+    memset(last, 0, (size_t)(end - last));
+}
+
 void thread_close_journal(const struct thread *thread)
 {
     if (thread->label != NULL)

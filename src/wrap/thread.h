@@ -108,9 +108,10 @@ struct thread {
 
     struct thread *next;
     atomic_bool taken;
+    struct echo echoes[ECHO_CACHE];
+    /* From here up to sites.origins, the caches refer to the stream. */
     struct cached_token tokens[TOKEN_CACHE];
     struct cached_whereabouts whereabouts[TOKEN_CACHE];
-    struct echo echoes[ECHO_CACHE];
     struct cached_name names[NAME_CACHE];
     struct site_cache sites;
     struct spool_file spool;
@@ -125,6 +126,8 @@ struct thread *thread_attach(void);
 bool thread_has_stream(struct thread *thread);
 /* A stream of this process, with its host and its kind of timing. */
 bool thread_open_stream(struct stream *stream, uint64_t number);
+/* For a thread that begins a new stream. */
+void thread_clear_caches(struct thread *thread);
 /* Says in the journal that the calls so far came to an orderly end. */
 void thread_close_journal(const struct thread *thread);
 /* Counts a call that should have been recorded. The thread may be NULL. */
