@@ -30,16 +30,16 @@ melt() {
 }
 
 input_lammps-dumps() {
-    melt 16 "$(by_size "$1" 150 1700)" 'dump atoms all atom 5 melt.dump' 'restart 50 melt.*.restart'
+    melt 16 "$(by_size "$1" 150 2200)" 'dump atoms all atom 5 melt.dump' 'restart 50 melt.*.restart'
 }
 
 input_lammps-small() {
-    melt 6 "$(by_size "$1" 8000 60000)"
+    melt 6 "$(by_size "$1" 8000 68000)"
 }
 
 # A sphere moves through the mesh, which is refined around it.
 input_miniamr() {
-    local shape=(--npx 2 --stages_per_ts "$(by_size "$1" 40 800)" --num_tsteps 80)
+    local shape=(--npx 2 --stages_per_ts "$(by_size "$1" 40 1100)" --num_tsteps 80)
     (($2 == 2)) || shape=(--npx 4 --npy 2 --npz 2 --stages_per_ts 4 --num_tsteps 40)
     use_program mpich "${MINIAMR-}" --num_refine 3 --max_blocks 2000 --nx 4 --ny 4 --nz 4 --num_vars 4 --num_objects 1 \
         --object 2 0 -1.1 -1.1 -1.1 0.03 0.03 0.03 1.5 1.5 1.5 0 0 0 "${shape[@]}"
@@ -47,7 +47,7 @@ input_miniamr() {
 
 # HPCC reads the first word of each line.
 input_hpcc() {
-    printf '%s\n' 'HPCC on a grid of 1 x 2' '' unused '8 output to hpccoutf.txt' 1 "$(by_size "$1" 500 2000) order" \
+    printf '%s\n' 'HPCC on a grid of 1 x 2' '' unused '8 output to hpccoutf.txt' 1 "$(by_size "$1" 500 3600) order" \
         1 '80 block size' '0 by rows' 1 '1 row' '2 columns' '16.0 threshold' 1 '2 right-looking panels' 1 \
         '4 smallest panel' 1 '2 subpanels' 1 '1 Crout recursion' 1 '1 modified ring' 1 '1 lookahead' '2 mixed swapping' \
         '64 its threshold' '0 L transposed' '0 U transposed' '1 equilibration' '8 alignment' '' \
@@ -60,7 +60,7 @@ input_nwchem() {
     printf '%s\n' 'start dimer' 'geometry units angstrom noautosym' \
         'O -1.551 -0.115 0.000' 'H -1.934 0.763 0.000' 'H -0.600 0.041 0.000' \
         'O 1.351 0.111 0.000' 'H 1.680 -0.374 -0.759' 'H 1.680 -0.374 0.759' end \
-        basis "* library $(by_size "$1" cc-pvdz aug-cc-pvdz)" end 'task mp2 gradient' >dimer.nw
+        basis "* library $(by_size "$1" cc-pvdz cc-pvtz)" end 'task mp2 gradient' >dimer.nw
     export ARMCI_USE_WIN_ALLOCATE=0
     use_program mpich nwchem.mpich dimer.nw
 }

@@ -97,9 +97,24 @@ struct slice view_stored_series(struct view *view, const struct field *field, si
 
 struct series view_series(struct view *view, size_t entity, size_t field)
 {
+    enum { LONG_BYTES = 256 };
+    struct view *sharer = view->sharer;
+    struct arena *lasting = &sharer->lasting;
+    const struct field *stored = &view->trace->part.entities[entity].fields[field];
+    uint64_t key = hash_pair((uintptr_t)stored, view->stream);
+    ref known = sharer->shares_series ? (ref)table_get(lasting, &sharer->long_series, key) : 0;
+    if (known != 0)
+        return *(const struct series *)arena_at(lasting, known);
     size_t link;
-    return series_parse(&view->arena,
-                        view_stored_series(view, &view->trace->part.entities[entity].fields[field], &link));
+    struct slice bytes = view_stored_series(view, stored, &link);
+    size_t parsed_at_most = bytes.size * sizeof(struct series_op);
+    if (!sharer->shares_series || bytes.size < LONG_BYTES ||
+        (lasting->limit != 0 && lasting->used + parsed_at_most > lasting->limit / 2))
+        return series_parse(&view->arena, bytes);
+    struct series series =
+        series_parse(lasting, (struct slice){arena_copy(lasting, bytes.data, bytes.size), bytes.size});
+    table_put(lasting, &sharer->long_series, key, arena_ref(lasting, arena_copy(lasting, &series, sizeof series)));
+    return series;
 }
 
 static int64_t stream_value(struct view *view, size_t field, size_t *link)

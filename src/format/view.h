@@ -18,6 +18,8 @@ struct view {
     struct series *members; /* of the timing's groups, and of its pacings */
     struct vector listed;   /* the streams of one rank */
     int64_t listed_rank;
+    bool shares_series;       /* for several cursors on one rank: a long series is parsed once */
+    struct table long_series; /* by field and stream */
     uint64_t stream;
     int64_t rank;
     int thread;

@@ -147,7 +147,10 @@ void *replay_any_buffer(struct replay *replay, enum buffer_use use, struct reach
     bool is_sparse = replay->is_sparse = size > (uint64_t)reach.bytes + MOST_UNNAMED;
     if (use == BUFFER_SENT)
         return shifted(UNLIKELY(is_sparse) ? scattered_noise(replay, reach, low, size) : noise(replay, size), low);
-    if (replay->lends)
+    /* A large buffer for a blocking exchange borrows the memory that non-blocking ones have left. */
+    if (replay->lends ||
+        (size > LARGE_BUFFER && size < MOST_FILLED && !is_sparse && is_in_layer(replay->call->function, "mpi") &&
+         (has_role(replay->call, "exchange") || has_role(replay->call, "collective"))))
         return shifted(loan_take(replay, &replay->loans, size), low);
     bool shares = use == BUFFER_DELIVERED && size > LARGE_BUFFER &&
                   (has_role(replay->call, "read") || has_role(replay->call, "receive"));

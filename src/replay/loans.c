@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096, DIRECT_IO_UNIT = 512, SMALLEST_MAPPED = 1 << 16 };
+enum { PAGE = 4096, DIRECT_IO_UNIT = 512, SMALLEST_MAPPED = 1 << 16, SMALLEST_SHARED = 1 << 20 };
 
 /* A datatype built from addresses on the stack and the heap spans a third of the address space, and touches next to
  * none of it. There is room for only one or two such buffers, so they all share one. */
@@ -59,9 +59,26 @@ void region_release(struct region region)
         munmap(region.data, region.size);
 }
 
+/* A job's large messages often grow or shrink as it goes, and each size must not keep memory of its own. So a larger
+ * spare will do, and if there is none, the smaller ones give up their pages. */
+static unsigned class_to_take(struct replay *replay, unsigned needed)
+{
+    struct loan *const *spares = replay->process->spare_loans;
+    if (spares[needed] != NULL || needed < class_of(SMALLEST_SHARED))
+        return needed;
+    for (unsigned size_class = needed + 1; size_class < LOAN_CLASSES; size_class++)
+        if (spares[size_class] != NULL)
+            return size_class;
+    pacer_expect_work(&replay->pacer);
+    for (unsigned size_class = class_of(SMALLEST_SHARED); size_class < needed; size_class++)
+        for (const struct loan *spare = spares[size_class]; spare != NULL; spare = spare->next)
+            region_empty(spare->region);
+    return needed;
+}
+
 void *loan_take(struct replay *replay, struct loan **list, size_t size)
 {
-    unsigned size_class = (unsigned)smaller(class_of(size), LOAN_CLASSES);
+    unsigned size_class = class_to_take(replay, (unsigned)smaller(class_of(size), LOAN_CLASSES));
     struct loan **spare = &replay->process->spare_loans[size_class], *loan = *spare;
     if (loan != NULL)
         *spare = loan->next;

@@ -34,6 +34,7 @@ rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped)
     if (cursor == NULL &&
         (process->first_cursor == NULL || (cursor = cursor_open_beside(process->first_cursor)) == NULL))
         replay_fail(replay, "out of memory");
+    process->first_cursor->view.shares_series = replay->has_mpi && !replay->options.dry_run;
     rondo_cursor_skip_layer(cursor, skipped);
     if (replay->thread < 0)
         rondo_cursor_seek(cursor, replay->rank);
