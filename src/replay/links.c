@@ -153,10 +153,11 @@ void links_follow_call(struct replay *replay, uint64_t moment)
     }
 }
 
-/* A relative target that only descends stays inside wherever its link is moved. Any other becomes absolute. */
+/* A relative target that only descends stays inside wherever its link is moved. Any other becomes absolute. A call that
+ * failed has none recorded. */
 const char *replay_link_target(struct replay *replay, const char *recorded)
 {
-    const char *link = second_path(replay->call), *target = recorded != NULL ? recorded : "";
+    const char *link = second_path(replay->call), *target = recorded != NULL && *recorded != '\0' ? recorded : ".";
     const char *mapped = path_mapped(replay, absolute_target(replay, link, target)).path;
     if (target[0] == '/' || path_goes_up(target))
         return mapped;

@@ -238,3 +238,11 @@ const char *replay_mpi_path(struct replay *replay, const rondo_arg *arg)
 #endif
     return path;
 }
+
+void replay_permit(struct replay *replay, const char *path, int permissions)
+{
+    struct stat status;
+    if (!replay->call->failed && (permissions & X_OK) && syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0) == 0 &&
+        S_ISREG(status.st_mode) && status.st_nlink == 1 && !(status.st_mode & S_IXUSR))
+        syscall(SYS_fchmodat, AT_FDCWD, path, (status.st_mode & ACCESSPERMS) | S_IXUSR);
+}

@@ -45,5 +45,8 @@ void path_make(struct replay *replay, struct mapped mapped);
 /* These also make what the call must have found, if the job did not make it by a traced call. */
 const char *replay_path(struct replay *replay, const rondo_arg *arg);
 const char *replay_mpi_path(struct replay *replay, const rondo_arg *arg);
+/* Before an access check on a mapped path. Modes are not replayed, so a file that the job could execute becomes so now.
+ */
+void replay_permit(struct replay *replay, const char *path, int permissions);
 
 #endif

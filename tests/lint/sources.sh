@@ -23,7 +23,7 @@ test_clang_tidy() {
 
 test_shellcheck() {
     cd "$root"
-    shellcheck -x quickstart .ci/run bench/run bench/*.sh bench/parts/*.sh src/cli/*.in tests/run tests/fuzz/run tests/python_env \
+    shellcheck -x quickstart .ci/run bench/run bench/replay bench/*.sh bench/parts/*.sh src/cli/*.in tests/run tests/fuzz/run tests/python_env \
         tests/*.sh tests/*/*.sh
 }
 

@@ -101,6 +101,14 @@ test_a_wrong_size_or_listing_is_counted() {
     expect_json '.differed == 2' summary
 }
 
+test_what_the_job_could_execute_is_executable() {
+    mkdir out
+    install -m 755 /dev/null out/input
+    record_script 'echo >made; chmod +x made; bash -c "test -x made && test -x input"'
+    rondo dump job.rondo | grep 'access.*/made'
+    expect_same_tree
+}
+
 test_git() {
     export HOME=$PWD GIT_CONFIG_NOSYSTEM=1
     record_script "git init -q .; git config user.name A; git config user.email a@example.org; cp -r '$root/examples' .

@@ -79,12 +79,12 @@ test_polls_between_pieces_of_work_are_all_reissued() {
     expect_equal "$recorded" "$reissued"
 }
 
-# replay_and_time_files: leaves in ./times when the replay last changed each file in ./out.
+# replay_and_time_files: leaves in ./changes when the replay last changed each file in ./out.
 replay_and_time_files() {
     rm -rf replayed
     rondo replay job.rondo --dir replayed --json >summary
     expect_json '.differed == 0' summary
-    find "replayed$PWD/out" -type f -printf '{"name": "%f", "at": %T@}\n' | jq -s 'sort_by(.at)' >times
+    find "replayed$PWD/out" -type f -printf '{"name": "%f", "at": %T@}\n' | jq -s 'sort_by(.at)' >changes
 }
 
 # Each of COUNT workers made a file, slept for a second and made another.
@@ -92,7 +92,7 @@ expect_side_by_side() {
     replay_and_time_files
     expect_json "def at(stem): map(select(.name | startswith(stem)).at);
         (at(\"begin\") | length == $1) and (at(\"begin\") | max) < (at(\"end\") | min) and
-        (at(\"end\") | max) <= at(\"done\")[0] and at(\"done\")[0] - .[0].at > 0.9" times
+        (at(\"end\") | max) <= at(\"done\")[0] and at(\"done\")[0] - .[0].at > 0.9" changes
 }
 
 test_threads_run_side_by_side() {
