@@ -29,7 +29,7 @@ bool wants_directory(const rondo_call *call)
     const rondo_arg *is_directory = call->function->moves_data ? NULL : arg_named(call, "is_directory");
     return !call->function->moves_data &&
            ((is_directory != NULL && is_directory->value != 0) || has_role(call, "mkdir") || has_role(call, "rmdir") ||
-            has_role(call, "list") || has_constant(call, "atflags", "AT_REMOVEDIR") ||
+            has_role(call, "list") || (has_role(call, "unlink") && has_constant(call, "atflags", "AT_REMOVEDIR")) ||
             has_constant(call, "oflags", "O_DIRECTORY") || has_constant(call, "oflags", "O_TMPFILE"));
 }
 

@@ -9,6 +9,15 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
+/* AT_EACCESS has the value of AT_REMOVEDIR, which comes first in the list. */
+static inline int64_t encode_access_flags(int flags)
+{
+#define FLAG_INDEX(name) INDEX_OF_##name,
+    enum { AT_FLAGS(FLAG_INDEX) };
+#undef FLAG_INDEX
+    return encode_atflags(flags & ~AT_EACCESS) | (int64_t)((flags & AT_EACCESS) != 0) << INDEX_OF_AT_EACCESS;
+}
+
 struct descriptor capture_unknown_fd(struct call *call, int fd);
 
 static inline void capture_fd(struct call *call, int fd)

@@ -105,7 +105,7 @@ test_what_the_job_could_execute_is_executable() {
     mkdir out
     install -m 755 /dev/null out/input
     record_script 'echo >made; chmod +x made; bash -c "test -x made && test -x input"'
-    rondo dump job.rondo | grep 'access.*/made'
+    rondo dump job.rondo | grep 'faccessat.*/made.*AT_EACCESS'
     expect_same_tree
 }
 
