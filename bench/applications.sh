@@ -60,7 +60,8 @@ input_nwchem() {
     printf '%s\n' 'start dimer' 'geometry units angstrom noautosym' \
         'O -1.551 -0.115 0.000' 'H -1.934 0.763 0.000' 'H -0.600 0.041 0.000' \
         'O 1.351 0.111 0.000' 'H 1.680 -0.374 -0.759' 'H 1.680 -0.374 0.759' end \
-        basis "* library $(by_size "$1" cc-pvdz '6-311++g(2df,2p)')" end 'task mp2 gradient' >dimer.nw
+        basis "O library $(by_size "$1" cc-pvdz cc-pvtz)" "H library $(by_size "$1" cc-pvdz aug-cc-pvdz)" end \
+        'task mp2 gradient' >dimer.nw
     export ARMCI_USE_WIN_ALLOCATE=0
     use_program mpich nwchem.mpich dimer.nw
 }

@@ -77,6 +77,17 @@ static enum action action_of(const struct options *options, const rondo_function
     return ACTION_REISSUE;
 }
 
+static int transfer_fd_of(const rondo_function *function)
+{
+    int fd = -1, names = 0;
+    for (size_t i = 0; i < function->param_count; i++) {
+        bool is_fd = strcmp(function->params[i].kind, "fd") == 0;
+        fd = is_fd ? (int)i : fd;
+        names += is_fd || strcmp(function->params[i].kind, "path") == 0;
+    }
+    return function->moves_data && function->errno_param >= 0 && names == 1 ? fd : -1;
+}
+
 struct step_plan plan_step(const struct options *options, const rondo_function *function)
 {
     struct slice name = slice_of_string(function->name);
@@ -88,6 +99,8 @@ struct step_plan plan_step(const struct options *options, const rondo_function *
     }
     if (step.replayer == NULL && successor_of(function->name) != NULL)
         step.replayer = find_replayer(function, slice_of_string(successor_of(function->name)));
+    step.transfer_fd = transfer_fd_of(function);
+    step.reads = strcmp(function->role, "read") == 0;
     step.action = action_of(options, function, &step);
     step.reissue = step.replayer == NULL ? NULL : step.replayer->reissue;
     return step;

@@ -21,7 +21,9 @@ struct step_plan {
     void (*reissue)(struct replay *replay, const rondo_arg *args); /* the replayer's */
     bool is_plain;                                                 /* it is reissued with no further ado */
     int poll_answer;                                               /* see format/polls.h */
-    bool is_narrowed;                                              /* a large-count form that this MPI lacks */
+    int transfer_fd; /* for the C library's reads and writes of one file: the parameter that has it; else -1 */
+    bool reads;
+    bool is_narrowed; /* a large-count form that this MPI lacks */
 };
 
 struct step_plan plan_step(const struct options *options, const rondo_function *function);

@@ -43,9 +43,21 @@ static __attribute__((noinline)) void note_difference(struct engine *engine)
     struct replay *replay = engine->replay;
     replay->differs = false;
     replay_doubt_position(replay);
-    if (engine->outcome.differed++ == 0)
-        engine->outcome.first_difference =
-            (struct difference){replay->call->function->name, replay->call->thread, replay->position};
+    if (engine->outcome.differed++ > 0)
+        return;
+    struct difference *first = &engine->outcome.first_difference;
+    const char *file = replay->call->file != NULL ? replay->call->file : "";
+    *first = (struct difference){replay->call->function->name, replay->call->thread, replay->position, ""};
+    /* The end of a long path says the most. */
+    (void)snprintf(first->file, sizeof first->file, "%s",
+                   file + strlen(file) - smaller(strlen(file), sizeof first->file - 1));
+}
+
+static void note_left_out(struct engine *engine)
+{
+    if (engine->outcome.left_out++ == 0)
+        engine->outcome.first_left_out = engine->replay->call->function->name;
+    engine->replay->left_out = engine->replay->differs = false;
 }
 
 ALWAYS_INLINE void reissue(struct engine *engine, const struct step_plan *step, bool is_emptied)
@@ -56,8 +68,7 @@ ALWAYS_INLINE void reissue(struct engine *engine, const struct step_plan *step, 
     replay->moved = is_emptied ? 0 : replay->call->bytes;
     step->reissue(replay, is_emptied ? emptied_arguments(replay) : replay->call->args);
     if (UNLIKELY(replay->left_out)) {
-        engine->outcome.left_out++;
-        replay->left_out = replay->differs = false;
+        note_left_out(engine);
         return;
     }
     engine->outcome.layers[step->layer].bytes += (double)replay->moved;
@@ -89,8 +100,8 @@ static void replay_call(struct engine *engine, const struct step_plan *step)
         reissue(engine, step, replay->unseen);
         replay->unseen = replay->needs_plain_types = false;
     }
-    engine->outcome.left_out += replay->left_out;
-    replay->left_out = false;
+    if (replay->left_out)
+        note_left_out(engine);
 }
 
 static double draw_delay(const struct engine *engine)
@@ -337,5 +348,6 @@ void outcome_add(struct outcome *sum, const struct outcome *other, bool are_thre
     sum->polls_spared += other->polls_spared;
     sum->left_out += other->left_out;
     sum->first_difference = sum->first_difference.function != NULL ? sum->first_difference : other->first_difference;
+    sum->first_left_out = sum->first_left_out != NULL ? sum->first_left_out : other->first_left_out;
     layer_totals_add(sum->layers, other->layers, are_threads);
 }

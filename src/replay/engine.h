@@ -6,13 +6,15 @@
 #include "replay/substitutes.h"
 
 struct outcome {
-    double seconds;
+    double seconds, preparation_seconds;
     uint64_t reissued, differed, left_out, polls_spared;
     struct difference {
         const char *function;
         int thread;
         uint64_t position;
+        char file[192];
     } first_difference;
+    const char *first_left_out; /* a function's name */
     struct layer_totals layers[LAYERS];
 };
 

@@ -11,7 +11,8 @@ struct named_path {
     uint64_t moment;
 };
 
-/* Sets replay->call for each visit. Calls beneath others count too: they show what MPI-IO touched. */
+/* Sets replay->call for each visit. Calls beneath others count too: they show what MPI-IO touched.
+ * Transfers that only continue one that was visited may come as one call. The rank must have been planned. */
 void for_each_path(struct replay *replay, void (*visit)(struct replay *, struct named_path, void *), void *context);
 /* The last path of a call that has two. */
 const char *second_path(const rondo_call *call);

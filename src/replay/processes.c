@@ -115,6 +115,7 @@ bool processes_replay(struct replay *replay)
     else
         run_ranks(replay, ranks, origin, outcomes);
     sum.seconds = now_seconds() - origin;
+    sum.preparation_seconds = origin - replay->process->began;
     removed_release_all(replay);
     for (int rank = 0; rank < ranks; rank++) {
         first_differing = sum.differed == 0 ? rank : first_differing;

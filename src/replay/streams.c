@@ -112,8 +112,10 @@ const char *replay_text(struct replay *replay, int64_t length)
     size_t size = length < 0 ? 0 : (size_t)length;
     const uint8_t *noise = replay_bytes(replay, BUFFER_SENT, size);
     char *text = replay_bytes(replay, BUFFER_RECEIVED, size + 1);
-    for (size_t i = 0; i < size; i++)
-        text[i] = (char)('0' + noise[(i + replay->position * 61) % size] % 64);
+    for (size_t i = 0, at = size == 0 ? 0 : (uint32_t)replay->position * 61U % size; i < size; i++) {
+        text[i] = (char)('0' + noise[at] % 64);
+        at = at + 1 == size ? 0 : at + 1;
+    }
     text[size] = '\0';
     return text;
 }

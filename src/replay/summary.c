@@ -58,8 +58,20 @@ void summary_of_needs(const struct replay *replay, const struct space *spaces)
 struct comparison {
     double seconds[2][LAYERS], bytes[2][LAYERS];
     long long reissued, differed, left_out, not_reached, polls_spared;
-    char first_difference[128];
+    double preparation_seconds;
+    struct example {
+        char call[96], file[sizeof((struct difference *)0)->file];
+    } first_difference, first_left_out;
 };
+
+/* Every rank gets that of the lowest rank that has one. */
+static void share_example(const struct replay *replay, bool has_one, struct example *example)
+{
+    int own = has_one ? replay->rank : INT_MAX, first;
+    PMPI_Allreduce(&own, &first, 1, MPI_INT, MPI_MIN, replay->comm);
+    if (first != INT_MAX)
+        PMPI_Bcast(example, sizeof *example, MPI_CHAR, first, replay->comm);
+}
 
 static struct comparison compare(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
 {
@@ -67,16 +79,21 @@ static struct comparison compare(const struct replay *replay, const struct plan 
                              .differed = (long long)outcome->differed,
                              .left_out = (long long)outcome->left_out,
                              .not_reached = (long long)plan->beyond,
-                             .polls_spared = (long long)outcome->polls_spared};
+                             .polls_spared = (long long)outcome->polls_spared,
+                             .preparation_seconds = outcome->preparation_seconds};
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         own.seconds[0][layer] = plan->original[layer].seconds;
         own.bytes[0][layer] = plan->original[layer].bytes;
         own.seconds[1][layer] = outcome->layers[layer].seconds;
         own.bytes[1][layer] = outcome->layers[layer].bytes;
     }
-    (void)snprintf(own.first_difference, sizeof own.first_difference, "%.40s on rank %d (call %llu of thread %d)",
+    (void)snprintf(own.first_difference.call, sizeof own.first_difference.call,
+                   "%.40s on rank %d (call %llu of thread %d)",
                    outcome->differed > 0 ? outcome->first_difference.function : "", replay->rank,
                    (unsigned long long)outcome->first_difference.position + 1, outcome->first_difference.thread);
+    memcpy(own.first_difference.file, outcome->first_difference.file, sizeof own.first_difference.file);
+    (void)snprintf(own.first_left_out.call, sizeof own.first_left_out.call, "%.40s",
+                   outcome->left_out > 0 ? outcome->first_left_out : "");
     if (!replay->has_mpi)
         return own;
     struct comparison all = own;
@@ -88,10 +105,9 @@ static struct comparison compare(const struct replay *replay, const struct plan 
     PMPI_Reduce(&own.not_reached, &all.not_reached, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
     PMPI_Reduce(&own.polls_spared, &all.polls_spared, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
 
-    int differing = outcome->differed > 0 ? replay->rank : INT_MAX, first;
-    PMPI_Allreduce(&differing, &first, 1, MPI_INT, MPI_MIN, replay->comm);
-    if (first != INT_MAX)
-        PMPI_Bcast(all.first_difference, sizeof all.first_difference, MPI_CHAR, first, replay->comm);
+    PMPI_Reduce(&own.preparation_seconds, &all.preparation_seconds, 1, MPI_DOUBLE, MPI_MAX, 0, replay->comm);
+    share_example(replay, outcome->differed > 0, &all.first_difference);
+    share_example(replay, outcome->left_out > 0, &all.first_left_out);
     return all;
 }
 
@@ -117,10 +133,26 @@ static void print_run_as_json(const struct replay *replay, const struct comparis
                                           as_integer(all->bytes[0][layer]), "replay_bytes",
                                           as_integer(all->bytes[1][layer]), "original_bandwidth",
                                           bandwidth(all, 0, layer), "replay_bandwidth", bandwidth(all, 1, layer)));
-    print_json(json_pack("{sIsIsIsIsIsIsfsfso}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks, "calls",
+    print_json(json_pack("{sIsIsIsIsIsIsfsfsfso}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks, "calls",
                          all->reissued, "differed", all->differed, "left_out", all->left_out, "not_reached",
                          all->not_reached, "polls_spared", all->polls_spared, "original_seconds", original,
-                         "replay_seconds", replayed, "layers", layers));
+                         "replay_seconds", replayed, "preparation_seconds", all->preparation_seconds, "layers",
+                         layers));
+}
+
+static void print_differences(const struct replay *replay, const struct comparison *all)
+{
+    (void)printf("\nCalls with a different result than in the job: %lld, such as %s", all->differed,
+                 all->first_difference.call);
+    if (all->first_difference.file[0] != '\0') {
+        (void)fputs(" on ", stdout);
+        rondo_print_string(stdout, all->first_difference.file, RONDO_TEXT);
+    }
+    (void)putchar('\n');
+    if (replay->options.force)
+        (void)puts("Files from an earlier replay may be the cause; an empty directory rules that out.");
+    if (rondo_trace_info(replay->trace)->is_filtered)
+        (void)puts("The trace is filtered, so it may lack calls that made or changed a file.");
 }
 
 void summary_of_run(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
@@ -132,9 +164,10 @@ void summary_of_run(const struct replay *replay, const struct plan *plan, const 
         print_run_as_json(replay, &all, plan->original_seconds, outcome->seconds);
         return;
     }
-    (void)printf("Replayed %lld calls in %.3f s; the job took %.3f s. The files are under %s%s.\n\n", all.reissued,
-                 outcome->seconds, plan->original_seconds, replay->options.roots[0].real,
-                 replay->options.root_count > 1 ? " and the mapped directories" : "");
+    (void)printf("Replayed %lld calls in %.3f s; the job took %.3f s. Preparing took %.3f s before that.\nThe files "
+                 "are under %s%s.\n\n",
+                 all.reissued, outcome->seconds, plan->original_seconds, all.preparation_seconds,
+                 replay->options.roots[0].real, replay->options.root_count > 1 ? " and the mapped directories" : "");
     (void)printf("%-6s %-7s %10s %12s %14s\n", "layer", "run", "seconds", "bytes", "bandwidth");
     for (enum layer layer = 0; layer < LAYERS; layer++)
         for (int run = 0; run < 2 && was_used(&all, layer); run++)
@@ -150,9 +183,10 @@ void summary_of_run(const struct replay *replay, const struct plan *plan, const 
         (void)printf("\nPolls that only waited, and were replaced by waiting for their outcome: %lld\n",
                      all.polls_spared);
     if (all.differed > 0)
-        (void)printf("\nCalls with a different result than in the job: %lld, such as %s\n", all.differed,
-                     all.first_difference);
+        print_differences(replay, &all);
     if (all.left_out > 0)
-        (void)printf("\nCalls left out, because they failed in the job or `rondo functions` says why: %lld\n",
-                     all.left_out);
+        (void)printf(
+            "\nCalls left out: %lld, such as %s. They failed in the job, or `rondo functions` says why they are "
+            "not replayed.\n",
+            all.left_out, all.first_left_out.call);
 }

@@ -78,6 +78,7 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
     for (size_t i = 0; i < plan->thread_count; i++)
         prepare(replay, &workers[i], plan, polls_to_wait, i);
     bool shows_progress = replay->rank == 0 && (replay->options.progress || progress_has_terminal());
+    outcome.preparation_seconds = now_seconds() - process->began;
     if (replay->has_mpi) {
         pass_loading(replay);
         PMPI_Barrier(replay->comm);

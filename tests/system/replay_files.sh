@@ -71,6 +71,17 @@ test_an_input_has_the_size_that_stat_gave() {
     expect_same_tree
 }
 
+# Replay takes a run of transfers as one when it prepares, so these alternate between files and directions.
+test_inputs_that_are_read_in_small_pieces() {
+    mkdir out
+    seq 30000 | tee out/first out/changed >out/second
+    record_script 'paste first second >both; dd if=changed of=changed bs=7 seek=3 skip=900 conv=notrunc status=none'
+    expect_same_tree
+    (($(zstd -c "replayed$PWD/out/second" | wc -c) > 160000)) || fail "the input compresses"
+    rondo replay job.rondo --dry-run --json >needs.json
+    expect_json ".bytes == $(find out -type f -printf '%s\n' | awk '{ sum += int(($1 + 4095) / 4096) * 4096 } END { print sum }')" needs.json
+}
+
 test_a_listed_directory_has_its_entries() {
     mkdir -p out/{inputs,changing}
     touch out/inputs/{1..200} out/changing/{1..5}
@@ -96,6 +107,7 @@ test_a_wrong_size_or_listing_is_counted() {
     echo 'longer than it was' >"replayed$PWD/out/file"
     replay --force
     expect_json '.differed == 1' summary
+    rondo replay job.rondo --dir replayed --force | grep "such as statx .* on \"$PWD/out/file\""
     touch "replayed$PWD/out/inputs/extra"
     replay --force
     expect_json '.differed == 2' summary
