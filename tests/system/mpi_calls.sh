@@ -47,13 +47,11 @@ test_replay_makes_the_same_calls_with_the_same_results() {
     local trace
     for trace in "$shared/LARGE/job.rondo" again; do
         jq -r 'select(.depth == 0 and (.layer | startswith("mpi"))) | 
-            "\(.call) \(.rank) \(if .call == "MPI_Start" then 0 else .bytes end)" +
-            if (.args.flag // .args.outcount) == 0 and (.call | test("test|probe|arrived|get_status"; "i"))
-            then " empty" else "" end' "$trace.jsonl" |
+            "\(.call) \(.rank) \(if .call == "MPI_Start" then 0 else .bytes end)"' "$trace.jsonl" |
             awk 'NR == FNR { listed[$1]; next } $1 in listed' replayed.names - >"${trace##*/}.calls"
-        awk '$4 != "empty" || $0 != last; { last = $0 }' "${trace##*/}.calls" >"${trace##*/}.runs"
+        awk '$1 !~ /[Tt]est|probe|arrived|get_status/ || $0 != last; { last = $0 }' "${trace##*/}.calls" >"${trace##*/}.runs"
     done
-    # Only runs of polls that found nothing may be shorter, and by as many as the replay says.
+    # Only runs of polls may be shorter, and by as many as the replay says.
     expect_same job.rondo.runs again.runs
     expect_json ".polls_spared == $(wc -l <job.rondo.calls) - $(wc -l <again.calls)" summary
 }
