@@ -73,6 +73,17 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     return call;
 }
 
+/* A load of the program's that missed the cache may still be under way. A plain reading leaves all of its latency to
+ * the tracer's time, which is taken out of the gap, and an ordered one puts all of it in the gap. Untraced, the program
+ * overlaps some unknown part with its next work. Taking each reading for half of the calls halves the worst error. */
+ALWAYS_INLINE void call_note_entry(struct thread *thread)
+{
+    enum { CALLS_IN_TURN = 64 };
+    if (RELAXED(thread->actor.settled) & CALLS_IN_TURN)
+        clock_order_reading();
+    thread->entered = clock_ticks();
+}
+
 ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer layer, const void *caller,
                                       const void *frame)
 {
@@ -81,7 +92,7 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
         return call_enter_unusual(function, layer, caller, (uintptr_t)frame);
     if (!thread_begin_work(thread))
         return NULL;
-    thread->entered = clock_ticks();
+    call_note_entry(thread);
     const struct known_caller *known = site_know(&thread->sites, caller);
     if (layer_is_libc(layer) && UNLIKELY(known->origin != ORIGIN_PROGRAM)) {
         SET_RELEASED(thread->busy, false);

@@ -81,6 +81,15 @@ static inline uint64_t clock_shared(uint64_t ticks)
     return ticks + (tracer.clock == CLOCK_CYCLES ? tracer.origin_ticks : tracer.origin_nanoseconds);
 }
 
+/* Makes the next reading wait for all earlier instructions. */
+ALWAYS_INLINE void clock_order_reading(void)
+{
+#ifdef __x86_64__
+    if (LIKELY(tracer.clock == CLOCK_CYCLES))
+        __builtin_ia32_lfence();
+#endif
+}
+
 /* Ticks since the process started. */
 ALWAYS_INLINE uint64_t clock_ticks(void)
 {
