@@ -38,7 +38,7 @@ measure() {
 
 # in_new_directory COMMAND...
 in_new_directory() (
-    rm -rf run && cp -r input run && cd run && "$@"
+    rm -rf run && sleep "${PAUSE:-0}" && cp -r input run && cd run && "$@"
 )
 
 # compare NAME SIZE RANKS RUNS: a row of the table, unless the application is missing.

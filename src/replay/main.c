@@ -256,7 +256,8 @@ static bool replay_with_mpi(struct run *run, const char *trace)
     struct replay *replay = &run->replay;
     double before = now_seconds();
     start_mpi(run, trace);
-    replay->process->began += now_seconds() - before;
+    replay->process->init_seconds = now_seconds() - before;
+    replay->process->began += replay->process->init_seconds;
     replay->has_mpi = true;
     PMPI_Comm_dup(MPI_COMM_WORLD, &replay->comm);
     PMPI_Comm_rank(replay->comm, &replay->rank);

@@ -93,7 +93,8 @@ struct process {
     struct vector links_made;
     struct table links;
     bool follows_links;
-    double began; /* when it was started, had MPI_Init taken no time */
+    double began;        /* when it was started, had MPI_Init taken no time */
+    double init_seconds; /* that starting MPI took */
     bool threaded;
     pthread_mutex_t lock;
     pthread_cond_t changed; /* an object or a request */

@@ -57,12 +57,14 @@ static void prepare(struct replay *rank, struct worker *worker, const struct pla
     engine_prepare(&worker->engine);
 }
 
-/* The job took time to load its program and libraries. The replay's own start counts towards that. */
-static void pass_loading(struct replay *replay)
+/* The job took time to load its program and libraries. The replay's own start counts towards that, and so does a longer
+ * MPI_Init, since one MPI does there what another does as it is loaded. */
+static void pass_loading(struct replay *replay, const struct plan *plan)
 {
+    double longer_init = replay->process->init_seconds - plan->start_seconds;
     double loading = replay->options.delay ? (double)replay->trace->job.loading * 1e-9 / replay->options.speed : 0;
     pacer_start(&replay->pacer, replay->options.spin);
-    replay->pacer.owed = replay->process->began + loading - now_seconds();
+    replay->pacer.owed = replay->process->began + loading - (longer_init > 0 ? longer_init : 0) - now_seconds();
     if (pacer_must_wait(&replay->pacer))
         pacer_wait(&replay->pacer);
 }
@@ -80,7 +82,7 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
     bool shows_progress = replay->rank == 0 && (replay->options.progress || progress_has_terminal());
     outcome.preparation_seconds = now_seconds() - process->began;
     if (replay->has_mpi) {
-        pass_loading(replay);
+        pass_loading(replay, plan);
         PMPI_Barrier(replay->comm);
         origin = now_seconds();
     }
