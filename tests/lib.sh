@@ -103,6 +103,11 @@ file_sizes() {
     find "$1" -type f -printf '%P %s\n' | sort
 }
 
+# space_of DIR: the bytes of its files, each in whole blocks of 4 KiB.
+space_of() {
+    find "$1" -type f -printf '%s\n' | awk '{ sum += int(($1 + 4095) / 4096) * 4096 } END { print sum }'
+}
+
 # bytes_written DIR TRACE...: in the form of file_sizes, what the calls of the C library wrote to each file in DIR.
 bytes_written() {
     local trace

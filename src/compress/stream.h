@@ -209,6 +209,13 @@ ALWAYS_INLINE struct keyed_tally *stream_gaps(struct stream *stream, struct toke
     return entry;
 }
 
+/* Takes ticks that the tracer spent out of the next gap. */
+ALWAYS_INLINE void stream_discount(struct stream_state *state, uint64_t ticks)
+{
+    state->idle += ticks;
+    state->overhead += ticks;
+}
+
 /* Adds a call of depth 0 to the epoch in which it ended, but for the times that timeline_add() shares out. */
 ALWAYS_INLINE void stream_count_in_epoch(struct stream_state *state, uint64_t *epoch, enum activity activity,
                                          uint64_t brief_gap, uint64_t end, uint64_t bytes)

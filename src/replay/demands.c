@@ -372,14 +372,14 @@ static demand_function *demand_of(const rondo_function *function)
     return !HAS_ROLE(function, "request") || HAS_PART(function, "Grequest_start") ? admit_request : NULL;
 }
 
-void demands_open(struct demands *demands, const struct plan *plan)
+void demands_open(struct demands *demands)
 {
     const rondo_trace *trace = demands->replay->trace;
     demands->tallies.arena = demands->replay->arena;
     demands->kinds = ARENA_NEW(demands->replay->arena, struct demand, rondo_function_count(trace));
     for (size_t i = 0; i < rondo_function_count(trace); i++) {
         const rondo_function *function = rondo_function_at(trace, i);
-        const struct step_plan *step = &plan->steps[i];
+        const struct step_plan *step = &demands->replay->process->steps[i];
         if (layer_is_mpi(step->layer) && function->is_unfinished)
             demands->kinds[i].admit = admit_nothing;
         else if (layer_is_mpi(step->layer) && step->action != ACTION_LEAVE_OUT && step->action != ACTION_NOTHING)

@@ -18,7 +18,7 @@ struct demands {
     struct vector gifts;                           /* of the current call: places of counts */
 };
 
-void demands_open(struct demands *demands, const struct plan *plan);
+void demands_open(struct demands *demands);
 /* Before each walk over the rank's calls. */
 void demands_restart(struct demands *demands);
 /* Whether the other ranks may do what replay->call needs. If so, counts what it gives. */

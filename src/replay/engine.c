@@ -239,7 +239,7 @@ static __attribute__((noinline)) void take_call(struct engine *engine)
 {
     struct replay *replay = engine->replay;
     const rondo_call *call = replay->call;
-    const struct step_plan *step = &engine->plan->steps[call->function->index];
+    const struct step_plan *step = &replay->process->steps[call->function->index];
     clear_call_arena(replay);
     if (call->depth <= engine->top && replay->options.posix_only)
         lowering_end(replay, &engine->lowering);
@@ -275,7 +275,7 @@ static void take_plain_calls(struct engine *engine, uint64_t end)
 {
     struct replay *replay = engine->replay;
     struct pacer *pacer = &replay->pacer;
-    const struct step_plan *steps = engine->plan->steps;
+    const struct step_plan *steps = replay->process->steps;
     for (const rondo_call *call = replay->call; call != NULL && replay->position < end; replay->position++) {
         const struct step_plan *step = &steps[call->function->index];
         if (!step->is_plain || call->depth > 0 || call->failed || call->is_timed)

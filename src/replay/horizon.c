@@ -98,7 +98,7 @@ void horizon_find(struct replay *replay, struct plan *plan)
         return;
     struct search search = {{.replay = replay, .sends_wait = anywhere(replay, plan->mpi_thread_count > 1)},
                             .plan = plan};
-    demands_open(&search.demands, plan);
+    demands_open(&search.demands);
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     const char *host = rondo_cursor_host(cursor);
     search.demands.host = host == NULL ? 0 : hash_bytes(host, strlen(host), 0);

@@ -38,7 +38,7 @@ static void note_total(const rondo_total *total, void *context)
 {
     struct planner *planner = context;
     struct plan *plan = &planner->plan;
-    const struct step_plan *step = &plan->steps[total->function->index];
+    const struct step_plan *step = &planner->replay->process->steps[total->function->index];
     bool is_top = total->depth == 0 || planner->replay->options.posix_only;
     note_thread(planner, total, step);
     planner->has_library |= step->action == ACTION_DESCEND;
@@ -101,7 +101,6 @@ struct plan plan_make(struct replay *replay, bool kept)
     arena_reset(&replay->call_arena);
     if (replay->process->steps == NULL)
         replay->process->steps = plan_steps(replay);
-    plan->steps = replay->process->steps;
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     rondo_cursor_totals(cursor, replay->rank, note_total, &planner);
     replay_close_cursor(replay, cursor);

@@ -9,8 +9,7 @@ struct layer_totals {
 };
 
 struct plan {
-    const struct step_plan *steps; /* by function */
-    int *threads;                  /* those with calls */
+    int *threads; /* those with calls */
     size_t thread_count, mpi_thread_count;
     uint64_t calls;          /* of its first thread, at all depths */
     double original_seconds; /* without MPI_Init */

@@ -119,8 +119,7 @@ ALWAYS_INLINE void call_discount(struct call *call, uint64_t from, uint64_t to)
     if (UNLIKELY(call->level > 0)) {
         call[-1].overhead += tracer.is_exact ? 0 : ticks;
     } else if (LIKELY(state != NULL)) {
-        state->idle += ticks;
-        state->overhead += ticks;
+        stream_discount(state, ticks);
     } else {
         call->thread->idle += ticks;
     }

@@ -28,9 +28,7 @@ static bool may_hold_wait(uint64_t idle, uint64_t start, uint64_t end)
 
 void echo_discount(struct stream_state *state, uint64_t end)
 {
-    uint64_t ticks = at_least_zero(clock_fast_ticks() - end);
-    state->idle += ticks;
-    state->overhead += ticks;
+    stream_discount(state, at_least_zero(clock_fast_ticks() - end));
 }
 
 void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end)

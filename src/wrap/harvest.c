@@ -44,7 +44,8 @@ static void sort_by_thread(struct harvest *harvest)
         for (size_t i = step; i < harvest->count; i++) {
             size_t at = i;
             moved = harvest->sheaves[i];
-            for (; at >= step && harvest->sheaves[at - step].number > moved.number; at -= step)
+            for (; at >= step && harvest->sheaves[at - step].stream.state->thread > moved.stream.state->thread;
+                 at -= step)
                 harvest->sheaves[at] = harvest->sheaves[at - step];
             harvest->sheaves[at] = moved;
         }
@@ -73,7 +74,7 @@ struct harvest harvest_take(void)
         if (calls == 0) {
             spool_remove(&thread->spool);
         } else if (harvest.sheaves != NULL) {
-            harvest.sheaves[harvest.count++] = (struct sheaf){thread->stream, thread->spool, thread->number};
+            harvest.sheaves[harvest.count++] = (struct sheaf){thread->stream, thread->spool};
         } else {
             harvest.lost += calls;
             harvest.has_gaps = true;

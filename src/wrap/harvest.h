@@ -8,7 +8,6 @@
 struct sheaf {
     struct stream stream;
     struct spool_file spool;
-    uint64_t number; /* of its thread */
 };
 
 struct harvest {

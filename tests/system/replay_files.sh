@@ -79,7 +79,7 @@ test_inputs_that_are_read_in_small_pieces() {
     expect_same_tree
     (($(zstd -c "replayed$PWD/out/second" | wc -c) > 160000)) || fail "the input compresses"
     rondo replay job.rondo --dry-run --json >needs.json
-    expect_json ".bytes == $(find out -type f -printf '%s\n' | awk '{ sum += int(($1 + 4095) / 4096) * 4096 } END { print sum }')" needs.json
+    expect_json ".bytes == $(space_of out)" needs.json
 }
 
 test_a_listed_directory_has_its_entries() {

@@ -79,7 +79,7 @@ test_a_dry_run_counts_only_what_is_touched() {
     mkdir out
     RONDO_OUTPUT=job.rondo launch 4 "$shared/stencil" 20 out
     rondo replay job.rondo --dry-run --json >needs.json
-    expect_json --argjson used "$(find out -type f -printf '%s\n' | awk '{ sum += int(($1 + 4095) / 4096) * 4096 } END { print sum }')" \
+    expect_json --argjson used "$(space_of out)" \
         '.ranks == 4 and .bytes == $used' needs.json
 }
 
