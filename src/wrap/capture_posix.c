@@ -4,15 +4,6 @@
 #include "wrap/settings.h"
 #include "wrap/system.h"
 
-void *read_past_spool(void *(*readdir)(DIR *), DIR *directory)
-{
-    struct dirent *entry = readdir(directory);
-    int error = errno;
-    bool is_spool = entry != NULL && spool_is_in_the_way(dirfd(directory), entry->d_name);
-    errno = error;
-    return is_spool ? readdir(directory) : entry;
-}
-
 int64_t count_entries(const void *entries, int64_t bytes)
 {
     int64_t count = 0;

@@ -98,8 +98,6 @@ ALWAYS_INLINE bool echo_transfer(struct thread *thread, struct echo *echo, int64
 
 /* In what getdents64() gave. */
 int64_t count_entries(const void *entries, int64_t bytes);
-/* readdir(), but for the spool's own entry. */
-void *read_past_spool(void *(*readdir)(DIR *), DIR *directory);
 
 /* Where a transfer at the descriptor's position began. */
 int64_t stream_offset(struct call *call, int fd);

@@ -342,18 +342,3 @@ void spool_wait_for_reader(struct stream_state *state)
     state->hold = 0;
     errno = error;
 }
-
-static bool is_same_file(int directory, const char *name, const char *path)
-{
-    struct stat one, other;
-    return system_stat(directory, name, &one) == 0 && system_stat(AT_FDCWD, path, &other) == 0 &&
-           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-}
-
-/* Elsewhere it stays in sight, or a program that empties that directory could not remove it. */
-bool spool_is_in_the_way(int directory, const char *name)
-{
-    const char *slash = strrchr(spool.directory, '/');
-    return slash != NULL && strcmp(slash + 1, name) == 0 && settings.values[SETTING_SPOOL] == NULL &&
-           is_same_file(directory, name, spool.directory) && is_same_file(directory, "", ".");
-}

@@ -47,7 +47,5 @@ int spool_create(const char *path, size_t size);
 
 /* For a thread that finds its stream's `hold` set. */
 void spool_wait_for_reader(struct stream_state *state);
-/* Whether a directory's entry is the spool, in the working directory, where the program does not expect it. */
-bool spool_is_in_the_way(int directory, const char *name);
 
 #endif
