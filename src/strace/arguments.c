@@ -1,10 +1,12 @@
 /* Reads a call's arguments by the letters of its shape. */
 #include "format/constants.h"
+#include "strace/constants.h"
 #include "strace/line.h"
 #include "strace/scan.h"
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 typedef char *reader(struct line *line, char *at, enum detail detail, const struct kind *kind);
 
@@ -19,6 +21,8 @@ static char *read_descriptor(struct line *line, char *at, enum detail detail, co
     (void)kind;
     line_set(line, detail, WORKING_DIRECTORY);
     char *end = *at == 'A' ? scan_literal(at, "AT_FDCWD") : scan_number(at, &line->values[detail]);
+    /* Where strace does not know that it is a descriptor, it prints a negative one as unsigned. */
+    line->values[detail] = (int32_t)line->values[detail];
     return end == NULL ? NULL : scan_path_of_descriptor(end, &line->texts[detail]);
 }
 
@@ -49,8 +53,7 @@ static char *read_members(struct line *line, char *start, const struct member *m
     for (char *at = start; at != NULL && (at == start ? *at == '{' : *at == ',') && count > 0;
          at = scan_past_item(at)) {
         char *name = scan_spaces(at + 1);
-        for (at = name; is_in_name(*at);)
-            at++;
+        at = scan_past_name(name);
         size_t length = strlen(members->key);
         if (*at == '=' && (size_t)(at - name) >= length && memcmp(at - length, members->key, length) == 0) {
             read_constants(line, at + 1, members->detail, members->kind);
@@ -114,6 +117,67 @@ static char *read_command(struct line *line, char *at, enum detail detail, const
     return at;
 }
 
+/* AT_EACCESS has the number of AT_REMOVEDIR. */
+static char *read_access_flags(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+#define AS_PLACE(name) PLACE_OF_##name,
+    enum { AT_FLAGS(AS_PLACE) };
+    at = read_constants(line, at, detail, kind);
+    if (line->values[detail] & 1 << PLACE_OF_AT_REMOVEDIR)
+        line->values[detail] ^= 1 << PLACE_OF_AT_REMOVEDIR | 1 << PLACE_OF_AT_EACCESS;
+    return at;
+}
+
+/* Linux ignores the descriptor of an anonymous mapping, so programs pass 0 as well as -1. */
+static char *read_map_flags(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    int64_t number = 0;
+    char *end = read_constants(line, at, detail, kind);
+    if (end != NULL && (memmem(at, (size_t)(end - at), "MAP_ANON", strlen("MAP_ANON")) != NULL ||
+                        (scan_number(at, &number) != NULL && (number & MAP_ANONYMOUS))))
+        line_set(line, D_IS_ANONYMOUS, 1);
+    return end;
+}
+
+/* The requests of terminals and of files in general move no data. They have the types 'T', 'f' and 'v', or none. */
+static char *read_request(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    enum { CLEAR_CLOSE_ON_EXEC = 0x5450, SET_CLOSE_ON_EXEC = 0x5451 };
+    static const char *const HARMLESS[] = {"TC", "TIOC", "FIO", "FS_IOC", "FIGETBSZ", "FIBMAP", "SNDCTL_TMR_"};
+    int64_t number = 0;
+    (void)kind;
+    scan_number(at, &number);
+    int64_t type = number >> 8 & 0xff;
+    bool is_harmless = type == 'T' || type == 'f' || type == 'v' || (type == 0 && number != 0);
+    for (size_t i = 0; i < COUNT_OF(HARMLESS); i++)
+        is_harmless |= scan_literal(at, HARMLESS[i]) != NULL;
+    line_set(line, detail,
+             number == SET_CLOSE_ON_EXEC || scan_literal(at, "FIOCLEX")      ? IOCTL_SETS_CLOSE_ON_EXEC
+             : number == CLEAR_CLOSE_ON_EXEC || scan_literal(at, "FIONCLEX") ? IOCTL_CLEARS_CLOSE_ON_EXEC
+             : is_harmless                                                   ? IOCTL_HARMLESS
+                                                                             : IOCTL_UNKNOWN);
+    return at;
+}
+
+/* Of a call whose arguments are not known. Nearly all calls on files begin with a path or a descriptor. */
+static char *read_any_first(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    if (*at == '"')
+        return read_string(line, at, D_PATH, kind);
+    return is_digit(at[*at == '-']) || scan_literal(at, "AT_FDCWD") ? read_descriptor(line, at, detail, kind) : at;
+}
+
+/* A later argument counts if it is the first string, or a descriptor that -y shows to be a file's. */
+static char *read_any_later(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
+    int64_t number;
+    if (*at == '"' && !line_has(line, D_PATH))
+        return read_string(line, at, D_PATH, kind);
+    char *end = scan_number(at, &number);
+    bool is_file = end != NULL && end[0] == '<' && end[1] == '/';
+    return is_file && !line_has(line, detail) ? read_descriptor(line, at, detail, kind) : at;
+}
+
 /* Joins the words where the first of them lay. */
 static char *read_words(struct line *line, char *at, enum detail detail, const struct kind *kind)
 {
@@ -174,7 +238,8 @@ static const struct letter {
     ['A'] = {read_constants, D_FLAGS, "atflags"},
     ['R'] = {read_constants, D_FLAGS, "renameflags"},
     ['W'] = {read_constants, D_FLAGS, "rwflags"},
-    ['M'] = {read_constants, D_FLAGS, "mapflags"},
+    ['M'] = {read_map_flags, D_FLAGS, "mapflags"},
+    ['E'] = {read_access_flags, D_FLAGS, "atflags"},
     ['L'] = {read_constants, D_FLAGS, "flockflags"},
     ['F'] = {read_constants, D_MODE, "fallocateflags"},
     ['P'] = {read_constants, D_CHOICE, "protection"},
@@ -187,6 +252,9 @@ static const struct letter {
     ['v'] = {read_pieces, D_PIECES, NULL},
     ['C'] = {read_command, D_CHOICE, "command"},
     ['x'] = {read_words, D_TEXT, NULL},
+    ['I'] = {read_request, D_CHOICE, NULL},
+    ['?'] = {read_any_first, D_FD, NULL},
+    ['*'] = {read_any_later, D_OTHER_FD, NULL}, /* for all the rest, if there are any */
     ['K'] = {read_clone_flags, D_FLAGS, NULL},
 };
 
@@ -198,6 +266,13 @@ static void find_kinds(void)
         kinds_of_letters[i] = LETTERS[i].kind == NULL ? NULL : kind_called(LETTERS[i].kind);
 }
 
+/* -N puts a name and '=' before each argument. */
+static char *skip_argument_name(char *at)
+{
+    char *end = is_digit(*at) ? at : scan_past_name(at);
+    return end > at && *end == '=' ? end + 1 : at;
+}
+
 char *line_parse_arguments(struct line *line, char *at)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -205,14 +280,19 @@ char *line_parse_arguments(struct line *line, char *at)
     const char *shape = line->syscall->shape;
     for (at = scan_spaces(at); *at != ')'; at = scan_spaces(at + (*at == ','))) {
         size_t letter = (size_t)*shape;
+        /* A clone's flags are found by their name. */
+        at = letter == 'K' ? at : skip_argument_name(at);
         /* A call that never returned has this for the rest. */
         if (LETTERS[letter].read != NULL && *at != '<')
             at = LETTERS[letter].read(line, at, LETTERS[letter].detail, kinds_of_letters[letter]);
-        shape += letter != 0;
+        shape += letter != 0 && letter != '*';
         at = at == NULL || *at == ',' || *at == ')' ? at : scan_past_item(at);
         if (at == NULL || (*at != ',' && *at != ')'))
             return NULL;
     }
-    /* Only the mode of an open may be left out. */
-    return *shape == '\0' || strcmp(shape, "m") == 0 || scan_literal(scan_spaces(at + 1), "= ?") ? at + 1 : NULL;
+    /* Of a known call, only the mode of an open may be left out. */
+    return *shape == '\0' || strcmp(shape, "m") == 0 || line->syscall->name == NULL ||
+                   scan_literal(scan_spaces(at + 1), "= ?")
+               ? at + 1
+               : NULL;
 }

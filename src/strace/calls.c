@@ -1,6 +1,7 @@
 #include "strace/calls.h"
 
 #include "format/constants.h"
+#include "strace/omitted.h"
 #include "strace/order.h"
 #include "strace/tape.h"
 
@@ -127,11 +128,20 @@ static void give_out(struct action *action, struct opening *opening, bool closes
         touch_slot(action, action->values[D_RESULT], TOUCH_CHANGE);
 }
 
+/* With -y, an open of "a" that gives "/d/a" bears out a guess of /d. Any other result may be due to a link. */
+static void confirm_directory(struct action *action, const struct path *guessed)
+{
+    const char *text = action->line->texts[D_PATH], *named = action->line->texts[D_RESULT];
+    if (guessed != NULL && named != NULL && text[0] != '/' && text[0] != '.' && !line_has(action->line, D_FD))
+        action->thread->process->knows_directory |= strcmp(named, guessed->word->text) == 0;
+}
+
 static bool apply_open(struct action *action)
 {
     int flags = line_has(action->line, D_FLAGS) ? open_flags(action) : O_CREAT | O_WRONLY | O_TRUNC;
     bool is_nameless = (flags & O_TMPFILE) == O_TMPFILE;
     struct path *path = path_of(action, D_PATH);
+    confirm_directory(action, path);
     const char *named = action->line->texts[D_RESULT];
     if (named != NULL && !is_nameless && (path == NULL || !path->is_special))
         path = named[0] == '/' ? tasks_path(action->tasks, NULL, named, 1) : NULL;
@@ -172,8 +182,9 @@ static bool apply_close(struct action *action)
 static bool apply_dup(struct action *action, bool closes_on_exec)
 {
     struct opening *opening = opening_of(action, D_FD);
+    const struct slot *from = slot_at(action, action->values[D_FD]);
     if (!action->failed && action->values[D_RESULT] != action->values[D_FD])
-        give_out(action, opening, closes_on_exec, line_has(action->line, D_OTHER_FD));
+        give_out(action, from != NULL ? from->opening : NULL, closes_on_exec, line_has(action->line, D_OTHER_FD));
     if (opening == NULL || slot_at(action, action->values[D_OTHER_FD]) == NULL)
         return false;
     record_on(action, opening->path, TOUCH_USE, TOUCH_USE);
@@ -188,9 +199,13 @@ static bool apply_control(struct action *action)
         action->call.form = form_named("fcntl_dup");
         return apply_dup(action, command == F_DUPFD_CLOEXEC);
     }
-    struct opening *opening = is_named ? opening_of(action, D_FD) : NULL;
+    struct opening *opening = opening_of(action, D_FD);
     if (opening == NULL)
         return false;
+    if (!is_named) {
+        omitted_note_call(action->tasks, action->thread->process, action->line);
+        return true;
+    }
     if (command == F_SETFD && !action->failed)
         slot_at(action, action->values[D_FD])->closes_on_exec = action->values[D_COUNT] & FD_CLOEXEC;
     if (command == F_SETFL && !action->failed)
@@ -328,11 +343,11 @@ static enum touch affect(struct action *action, struct path *path, struct openin
 
 static bool apply_to_one_file(struct action *action)
 {
-    const char *text = action->line->texts[D_PATH];
     enum sort_of_call sort = action->line->syscall->sort;
-    /* This is how the C library does fstat. */
-    bool is_fstat =
-        sort == S_STAT && line_has(action->line, D_FD) && action->values[D_FD] >= 0 && text != NULL && !*text;
+    /* An anonymous mapping is no call on a file, and so is not counted as skipped. */
+    if (line_has(action->line, D_IS_ANONYMOUS))
+        return true;
+    bool is_fstat = line_is_fstat(action->line);
     action->call.form = is_fstat ? action->tasks->fstat : action->call.form;
     if (line_has(action->line, D_PATH) && !is_fstat) {
         struct path *path = path_of(action, D_PATH);
@@ -342,7 +357,6 @@ static bool apply_to_one_file(struct action *action)
         return true;
     }
     struct opening *opening = opening_of(action, D_FD);
-    /* An anonymous mapping is no call on a file, and so is not counted as skipped. */
     if (opening == NULL)
         return action->values[D_FD] < 0;
     record_on(action, opening->path, action->failed ? TOUCH_USE : affect(action, opening->path, opening),
@@ -378,6 +392,11 @@ static void drop_descriptors(struct action *action, bool is_exec)
         else if (!is_exec || slot->closes_on_exec)
             opening_assign(action->tasks, &slot->opening, NULL);
     }
+}
+
+void calls_note_exec(struct tasks *tasks, struct task_thread *thread)
+{
+    drop_descriptors(&(struct action){tasks, thread, .values = (int64_t[DETAILS]){0}}, true);
 }
 
 static void apply_to_process(struct action *action)
@@ -423,6 +442,28 @@ static bool apply(struct action *action)
     }
 }
 
+static void apply_or_count(struct action *action)
+{
+    struct tasks *tasks = action->tasks;
+    bool lacks_name = omitted_lacks_name(tasks, action->thread->process, action->line);
+    if (apply(action))
+        return;
+    tasks->unnamed += lacks_name;
+    tasks->skipped += !lacks_name;
+    if (lacks_name && action->line->syscall->sort == S_OPEN)
+        give_out(action, opening_make(tasks, &tasks->unnamed_file, -1), open_flags(action) & O_CLOEXEC, true);
+}
+
+static void apply_counted(struct action *action)
+{
+    int64_t request = action->line->syscall->sort == S_IOCTL && !action->failed ? action->values[D_CHOICE] : -1;
+    bool sets = request == IOCTL_SETS_CLOSE_ON_EXEC;
+    struct slot *slot = sets || request == IOCTL_CLEARS_CLOSE_ON_EXEC ? slot_at(action, action->values[D_FD]) : NULL;
+    if (slot != NULL)
+        slot->closes_on_exec = sets;
+    omitted_note_call(action->tasks, action->thread->process, action->line);
+}
+
 void calls_apply(struct tasks *tasks, struct task_thread *thread, struct line *line, int64_t start)
 {
     /* Keeps the clock far from overflow, whatever a log says. */
@@ -437,7 +478,11 @@ void calls_apply(struct tasks *tasks, struct task_thread *thread, struct line *l
         {line->syscall->form, line, .start = start, (int64_t)smaller((uint64_t)line->duration, LATEST)}};
     tasks->has_durations |= line->has_duration;
     if (line->syscall->form != NULL)
-        tasks->skipped += !apply(&action);
+        apply_or_count(&action);
+    else if (line->syscall->sort < S_MEMORY_FILE)
+        apply_counted(&action);
+    else if (!action.failed && line->syscall->sort == S_MEMORY_FILE)
+        give_out(&action, opening_make(tasks, &tasks->memory_file, -1), false, false);
     else if (!action.failed)
         apply_to_process(&action);
 }

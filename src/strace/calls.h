@@ -6,5 +6,7 @@
 
 /* For any call but a fork. It began at `start`, in nanoseconds into the job. Changes the line. */
 void calls_apply(struct tasks *tasks, struct task_thread *thread, struct line *line, int64_t start);
+/* For an execve that succeeded, but whose line the log lacks. */
+void calls_note_exec(struct tasks *tasks, struct task_thread *thread);
 
 #endif

@@ -59,12 +59,17 @@ struct imported strace_import(struct analysis *analysis, const char *const *logs
     struct tasks tasks = {store,
                           arena,
                           .paths = LEXICON_OF(arena, struct path),
+                          .unknown = LEXICON_OF(arena, uint64_t),
+                          .untraced = LEXICON_OF(arena, uint64_t),
                           .is_directory_given = directory != NULL,
                           .name.arena = arena,
                           .fstat = form_named("fstat"),
                           .copy_source = form_named("copy_source")};
     tasks.directory = starting_directory(&tasks, directory);
+    tasks.unnamed_file = tasks.memory_file = (struct path){lexicon_find(&tasks.paths, "/"), .is_special = true};
     struct timeframe frame = logs_merge(&parsed, &tasks);
+    struct omitted unknown = omitted_list(&tasks.unknown);
+    tasks.lost = unknown.calls + tasks.unnamed + tasks.unfinished + parsed.unreadable.count;
 
     struct writer *writer = ARENA_NEW(arena, struct writer, 1);
     writer->analysis = analysis;
@@ -94,5 +99,9 @@ struct imported strace_import(struct analysis *analysis, const char *const *logs
                              tasks.has_durations,
                              frame.has_times,
                              frame.has_orphans,
-                             tasks.has_guessed_directory ? tasks.directory->word->text : NULL};
+                             tasks.has_guessed_directory ? tasks.directory->word->text : NULL,
+                             tasks.unnamed,
+                             tasks.lost,
+                             unknown,
+                             omitted_list(&tasks.untraced)};
 }

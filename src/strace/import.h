@@ -3,6 +3,7 @@
 #define RONDO_STRACE_IMPORT_H
 
 #include "strace/logs.h"
+#include "strace/omitted.h"
 
 struct imported {
     uint64_t lines, calls, skipped, unfinished, processes;
@@ -11,6 +12,8 @@ struct imported {
     const char *first_unreadable;               /* "LOG:LINE: TEXT", or NULL */
     bool has_durations, has_times, has_orphans; /* as in merge.h */
     const char *guessed_directory;              /* if a relative path was taken to start there */
+    uint64_t unnamed, lost;                     /* these and the rest as in omitted.h */
+    struct omitted unknown, untraced;
 };
 
 /* The analysis needs no trace. `directory` is where the job was started, or NULL to use the current one. */

@@ -1,8 +1,11 @@
 #include "strace/line.h"
 
+#include "strace/constants.h"
 #include "strace/scan.h"
 
 static const int64_t SECOND = 1000000000;
+/* How strace begins to say that a process "runs in 32 bit mode". */
+static const char PERSONALITY[] = "[ Process PID=";
 
 void line_clear(struct line *line)
 {
@@ -56,7 +59,7 @@ static char *take_time(struct line *line, char *at)
 /* What -r beside -t, -n and -i add. */
 static char *skip_notes(char *at)
 {
-    while (at != NULL && (*at == '[' || (at[0] == '(' && at[1] == '+'))) {
+    while (at != NULL && ((*at == '[' && scan_literal(at, PERSONALITY) == NULL) || (at[0] == '(' && at[1] == '+'))) {
         at = strchr(at, *at == '[' ? ']' : ')');
         at = at == NULL ? NULL : scan_spaces(at + 1);
     }
@@ -86,9 +89,13 @@ enum line_kind line_parse_call(struct line *line, char *text, char *end)
     if (at == NULL || (*at != ' ' && *at != '\0'))
         return LINE_UNREADABLE;
     if (line->values[D_RESULT] == -1) {
-        line_set(line, D_ERROR, 0);
-        scan_constants(scan_spaces(at), kind_named(slice_of_string("errno")), &line->values[D_ERROR]);
+        line_set(line, D_ERROR, scan_error(scan_spaces(at)));
         if (line->values[D_ERROR] == 0)
+            return LINE_UNREADABLE;
+    } else if (line->syscall->sort == S_SEEK && line_has(line, D_OUT_OFFSET)) {
+        /* _llseek returns 0, and the new position through a pointer. */
+        line->values[D_RESULT] = line->values[D_OUT_OFFSET];
+        if (line->values[D_RESULT] < 0)
             return LINE_UNREADABLE;
     }
     take_duration(line, at, end);
@@ -112,10 +119,21 @@ static bool has_result(const char *text, const char *end)
     return false;
 }
 
+static enum line_kind parse_ending(struct line *line, char *at)
+{
+    char *successor = scan_literal(at, "+++ superseded by execve in pid ");
+    if (successor == NULL)
+        return scan_literal(at, "+++ ") ? LINE_EXIT : LINE_UNREADABLE;
+    line_set(line, D_RESULT, 0);
+    return scan_number(successor, &line->values[D_RESULT]) != NULL ? LINE_SUPERSEDED : LINE_UNREADABLE;
+}
+
 static enum line_kind parse_event(struct line *line, char *at, char *end)
 {
-    if (*at == '+' || *at == '-')
-        return scan_literal(at, "+++ ") ? LINE_EXIT : scan_literal(at, "--- ") ? LINE_IDLE : LINE_UNREADABLE;
+    if (*at == '+')
+        return parse_ending(line, at);
+    if (*at == '-' || *at == '[')
+        return scan_literal(at, "--- ") || scan_literal(at, PERSONALITY) ? LINE_IDLE : LINE_UNREADABLE;
     char *resumed = *at == '<' ? scan_literal(at, "<... ") : NULL, *name = resumed != NULL ? resumed : at;
     for (at = name; is_in_name(*at) || *at == '?';)
         at++;
@@ -126,6 +144,10 @@ static enum line_kind parse_event(struct line *line, char *at, char *end)
     char *cut = resumed != NULL ? NULL : interruption(text, end);
     if (line->syscall == NULL)
         return cut != NULL || has_result(text, end) ? LINE_IDLE : LINE_UNREADABLE;
+    if (line->syscall->name == NULL) {
+        *at = '\0';
+        line->texts[D_NAME] = name;
+    }
     if (resumed == NULL && cut == NULL)
         return line_parse_call(line, text, end);
     if (cut != NULL)
@@ -141,6 +163,45 @@ static bool is_aside(char *text)
            scan_literal(text, " | ") || scan_literal(text, " * ");
 }
 
+/* A row has columns of numbers, and then a call's name. */
+static bool is_summary(char *text)
+{
+    enum { FEWEST_COLUMNS = 3 };
+    if (scan_literal(text, "% time ") || scan_literal(text, "------") ||
+        scan_literal(text, "System call usage summary"))
+        return true;
+    size_t columns = 0;
+    for (text = scan_spaces(text); is_digit(*text); columns++)
+        text = scan_spaces(text + strspn(text, "0123456789."));
+    return columns >= FEWEST_COLUMNS && *scan_past_name(text) == '\0';
+}
+
+/* strace escapes the escape character in data, so one in a line begins a colour. Returns the new end. */
+static char *remove_colours(char *text, char *end)
+{
+    char *out = memchr(text, '\033', (size_t)(end - text));
+    if (out == NULL)
+        return end;
+    for (const char *at = out; at < end;) {
+        const char *last = at[0] == '\033' && at[1] == '[' ? at + 2 + strspn(at + 2, "0123456789;") : NULL;
+        if (last != NULL && *last == 'm')
+            at = last + 1;
+        else
+            *out++ = *at++;
+    }
+    *out = '\0';
+    return out;
+}
+
+bool line_is_bare_rest(char *text, const char *end)
+{
+    struct line prefix;
+    char *at = skip_notes(take_time(&prefix, take_pid(&prefix, scan_spaces(text))));
+    bool is_event = at != NULL && (scan_literal(at, "<... ") || scan_literal(at, "+++ ") || scan_literal(at, "--- ") ||
+                                   scan_literal(at, "???") || (is_in_name(*at) && *scan_past_name(at) == '('));
+    return !is_event && !is_aside(text) && has_result(text, end);
+}
+
 void line_parse(struct line *line, char *text, char *end, bool lacks_newline)
 {
     line_clear(line);
@@ -149,12 +210,17 @@ void line_parse(struct line *line, char *text, char *end, bool lacks_newline)
     line->time = 0;
     line->clock = CLOCK_NONE;
     line->has_fraction = false;
+    end = remove_colours(text, end);
     bool is_closed = end > text && strchr(">)+-?", end[-1]) != NULL, ends_in_digit = end > text && is_digit(end[-1]);
     bool ends_in_result = lacks_newline && ends_in_digit && strrchr(text, ' ') > text && strrchr(text, ' ')[-1] == '=';
     /* strace escapes a carriage return, so this is several lines. */
     bool is_joined = memchr(text, '\r', (size_t)(end - text)) != NULL;
     if (is_joined || (!is_digit(*text) && is_aside(text))) {
         line->kind = is_joined ? LINE_UNREADABLE : LINE_IDLE;
+        return;
+    }
+    if (is_summary(text)) {
+        line->kind = LINE_SUMMARY;
         return;
     }
     char *at = skip_notes(take_time(line, take_pid(line, scan_spaces(text))));

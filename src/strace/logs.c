@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -48,13 +49,39 @@ static char *interjection(char *line, const char *newline)
     return start == line ? NULL : start;
 }
 
+/* Where the line's "<unfinished ...>" begins, or NULL. With -z or -e status=, the rest may be next, with no prefix. */
+static char *unfinished_mark(char *line, char *newline)
+{
+    static const char MARK[] = " <unfinished ...>";
+    char *end = newline - (newline > line && newline[-1] == '\r');
+    bool is_marked =
+        (size_t)(end - line) >= strlen(MARK) && end[-2] == '.' && memcmp(end - strlen(MARK), MARK, strlen(MARK)) == 0;
+    return is_marked ? end - strlen(MARK) : NULL;
+}
+
+/* Where the part to leave out begins, if the line goes on after its newline. The text ends at `end`. */
+static char *break_in(char *line, char *newline, char *end)
+{
+    char *mark = unfinished_mark(line, newline);
+    if (mark == NULL)
+        return interjection(line, newline);
+    char *next = newline + 1, *stop = memchr(next, '\n', (size_t)(end - next));
+    if (stop == NULL)
+        return NULL;
+    *stop = '\0';
+    bool goes_on = line_is_bare_rest(next, stop);
+    *stop = '\n';
+    return goes_on ? mark : NULL;
+}
+
 /* The bytes up to the last newline that ends a line. */
 static size_t whole_lines(char *text, size_t size)
 {
     char *newline = memrchr(text, '\n', size);
     while (newline != NULL) {
         char *before = memrchr(text, '\n', (size_t)(newline - text));
-        if (interjection(before == NULL ? text : before + 1, newline) == NULL)
+        char *line = before == NULL ? text : before + 1;
+        if (interjection(line, newline) == NULL && unfinished_mark(line, newline) == NULL)
             return (size_t)(newline + 1 - text);
         newline = before;
     }
@@ -131,7 +158,8 @@ static void note_birth(struct worker *worker, const struct line *line)
     if (equals != NULL)
         scan_number(scan_spaces(equals + 1), &child);
     if (child > 0)
-        *VECTOR_PUSH(&worker->arena, &worker->births, struct birth) = (struct birth){worker->log, line->pid, child};
+        *VECTOR_PUSH(&worker->arena, &worker->births, struct birth) =
+            (struct birth){worker->log, line->pid, child, line->values[D_FLAGS] & CLONE_THREAD};
 }
 
 static void take_line(struct worker *worker, char *text, char *end, bool lacks_newline)
@@ -151,6 +179,8 @@ static void take_line(struct worker *worker, char *text, char *end, bool lacks_n
         }
         return;
     }
+    if (line->kind == LINE_SUMMARY)
+        return;
     piece->readable++;
     piece->has_pids |= line->pid != NO_PID;
     piece->has_fractions |= line->has_fraction;
@@ -172,7 +202,7 @@ static void parse_piece(struct worker *worker)
     char *at = (char *)worker->text.data, *end = at + worker->text.size;
     for (char *line = at; at < end; worker->piece->lines++) {
         char *newline = memchr(at, '\n', (size_t)(end - at)), *stop = newline != NULL ? newline : end;
-        char *aside = newline == NULL || newline + 1 == end ? NULL : interjection(line, newline);
+        char *aside = newline == NULL || newline + 1 == end ? NULL : break_in(line, newline, end);
         at = stop + 1;
         if (aside != NULL) {
             line = memmove(at - (aside - line), line, (size_t)(aside - line));

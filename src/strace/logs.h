@@ -26,6 +26,7 @@ struct log {
 struct birth {
     size_t log;
     int64_t parent, child;
+    bool is_thread; /* known only if the fork is all on one line */
 };
 
 struct unreadable {

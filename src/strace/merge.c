@@ -1,6 +1,7 @@
 #include "strace/merge.h"
 
 #include "strace/calls.h"
+#include "strace/omitted.h"
 #include "strace/scan.h"
 
 #include <sched.h>
@@ -11,6 +12,7 @@ static const int64_t DAY = 86400 * (int64_t)1000000000;
 /* Logs that share their pids: one from -f, or those that one -ff wrote. */
 struct clan {
     struct table threads, parents, waiting; /* by pid: a thread, 2 + its parent's pid, and a reader */
+    struct table are_threads, are_early;    /* by pid: 1 if it was born a thread, and if its fork is still to come */
     struct task_thread *oldest, *youngest;
     struct task_thread *nameless; /* lines have no pid for as long as there is one process */
 };
@@ -35,7 +37,7 @@ struct merger {
     struct reader *readers, **heap;
     size_t heap_size;
     uint64_t turns;
-    struct line line;
+    struct line line, first_half;
     struct timeframe frame;
 };
 
@@ -153,6 +155,12 @@ static struct task_thread *thread_of(struct merger *merger, const struct reader 
         parent->has_forked = true;
         return start_thread(merger, reader, pid, parent, clone_flags((char *)parent->arguments.data), reader->time);
     }
+    /* With -z or -e status=, a fork shows only when it has returned. */
+    if (parent != NULL) {
+        table_put(merger->arena, &clan->are_early, (uint64_t)pid, 1);
+        bool is_thread = table_get(merger->arena, &clan->are_threads, (uint64_t)pid) != 0;
+        return start_thread(merger, reader, pid, parent, is_thread ? CLONE_THREAD : 0, reader->time);
+    }
     merger->frame.has_orphans |= nameless == NULL;
     if (nameless == NULL)
         return start_thread(merger, reader, pid, NULL, 0, reader->time);
@@ -167,28 +175,65 @@ static void note_unreadable(struct merger *merger, const struct reader *reader, 
     if (unreadable->count++ > 0)
         return;
     *unreadable = (struct unreadable){1, reader->index, reader->piece, .line = number};
-    snprintf(unreadable->text, sizeof unreadable->text, "<... %s resumed>%s", merger->line.syscall->name, rest);
+    snprintf(unreadable->text, sizeof unreadable->text, "<... %s resumed>%s", line_call_name(&merger->line), rest);
 }
 
 static void abandon_call(struct merger *merger, struct task_thread *thread)
 {
-    enum sort_of_call sort = thread->unfinished == NULL ? S_EXIT : thread->unfinished->sort;
-    merger->tasks->unfinished += sort < S_FORK;
+    static const char NO_RETURN[] = ") = ?";
+    struct line *half = &merger->first_half;
+    if (thread->unfinished == NULL)
+        return;
+    line_clear(half);
+    half->syscall = thread->unfinished;
     thread->unfinished = NULL;
+    thread->arguments.size--;
+    loan_append(merger->tasks->store, &thread->arguments, NO_RETURN, sizeof NO_RETURN);
+    line_parse_arguments(half, (char *)thread->arguments.data);
+    omitted_note_unfinished(merger->tasks, thread->process, half);
 }
 
 /* A log that begins in the midst of a call has only its second half. */
 static enum line_kind join_halves(struct merger *merger, struct task_thread *thread)
 {
     struct line *line = &merger->line;
+    const char *name = line->texts[D_NAME];
     if (thread->unfinished != line->syscall)
         return line->syscall->form == NULL ? LINE_IDLE : LINE_UNREADABLE;
     thread->unfinished = NULL;
     thread->arguments.size--;
     loan_append(merger->tasks->store, &thread->arguments, line->texts[D_TEXT], strlen(line->texts[D_TEXT]) + 1);
     line_clear(line);
+    line->texts[D_NAME] = name;
     char *text = (char *)thread->arguments.data;
     return line_parse_call(line, text, text + thread->arguments.size - 1);
+}
+
+/* When a thread calls execve, the others end, and it goes on under the process's pid. */
+static void supersede(struct merger *merger, struct clan *clan, int64_t pid, int64_t successor)
+{
+    struct task_thread *old = living(merger, clan, pid), *new = living(merger, clan, successor);
+    new = new != NULL ? new : old;
+    if (new == NULL)
+        return;
+    if (old != NULL && old != new) {
+        abandon_call(merger, old);
+        tasks_end(merger->tasks, old);
+    }
+    if (pid != NO_PID)
+        put_item(merger, &clan->threads, pid, new);
+    /* With -z, the log lacks the first half of the execve. */
+    if (new->unfinished == NULL)
+        calls_note_exec(merger->tasks, new);
+}
+
+static void note_fork(struct merger *merger, const struct reader *reader, struct task_thread *parent, int64_t time)
+{
+    int64_t child = merger->line.values[D_RESULT];
+    if (table_get(merger->arena, &reader->clan->are_early, (uint64_t)child) != 0)
+        table_remove(merger->arena, &reader->clan->are_early, (uint64_t)child);
+    else
+        start_thread(merger, reader, child, parent, merger->line.values[D_FLAGS], time);
 }
 
 static void take_line(struct merger *merger, struct reader *reader)
@@ -197,6 +242,10 @@ static void take_line(struct merger *merger, struct reader *reader)
     uint64_t number = read_unsigned(&reader->in);
     line_unpack(line, &reader->in);
     int64_t pid = line->pid != NO_PID ? line->pid : reader->pid, start = reader->time;
+    if (line->kind == LINE_SUPERSEDED) {
+        supersede(merger, reader->clan, pid, line->values[D_RESULT]);
+        return;
+    }
     bool is_gone = living(merger, reader->clan, pid) == NULL && item_for(merger, &reader->clan->threads, pid) != NULL;
     if (line->kind == LINE_IDLE || (is_gone && (line->kind == LINE_EXIT || line->kind == LINE_RESUMED)))
         return;
@@ -217,13 +266,13 @@ static void take_line(struct merger *merger, struct reader *reader)
         thread->arguments.size = 0;
         loan_append(merger->tasks->store, &thread->arguments, text, strlen(text) + 1);
     } else if (line->kind == LINE_NO_RETURN) {
-        merger->tasks->unfinished += line->syscall->sort < S_FORK;
+        omitted_note_unfinished(merger->tasks, thread->process, line);
     } else if (line->kind == LINE_EXIT) {
         tasks_end(merger->tasks, thread);
     } else if (line->kind == LINE_CALL && line->syscall->sort != S_FORK) {
         calls_apply(merger->tasks, thread, line, start);
     } else if (line->kind == LINE_CALL && line->values[D_RESULT] > 0 && !has_forked) {
-        start_thread(merger, reader, line->values[D_RESULT], thread, line->values[D_FLAGS], start);
+        note_fork(merger, reader, thread, start);
     }
 }
 
@@ -291,9 +340,12 @@ static void align_clocks(struct merger *merger, int64_t *firsts)
 static void find_children(struct merger *merger)
 {
     const struct birth *births = VECTOR_ITEMS(merger->arena, &merger->logs->births, struct birth);
-    for (size_t i = 0; i < merger->logs->births.count; i++)
-        table_put(merger->arena, &merger->readers[births[i].log].clan->parents, (uint64_t)births[i].child,
-                  (uint64_t)births[i].parent + 2);
+    for (size_t i = 0; i < merger->logs->births.count; i++) {
+        struct clan *clan = merger->readers[births[i].log].clan;
+        table_put(merger->arena, &clan->parents, (uint64_t)births[i].child, (uint64_t)births[i].parent + 2);
+        if (births[i].is_thread)
+            table_put(merger->arena, &clan->are_threads, (uint64_t)births[i].child, 1);
+    }
     for (struct reader *reader = merger->readers; reader < merger->readers + merger->logs->count; reader++) {
         reader->is_child = table_get(merger->arena, &reader->clan->parents, (uint64_t)reader->pid) != 0;
         if (reader->is_child)

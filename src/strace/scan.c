@@ -1,10 +1,5 @@
 #include "strace/scan.h"
 
-#include "format/constants.h"
-
-#include <fcntl.h>
-#include <unistd.h>
-
 const char NO_FILE[] = "";
 
 static int digit_value(char letter)
@@ -122,81 +117,6 @@ char *scan_path_of_descriptor(char *at, const char **path)
         *suffix = '\0';
     *path = *text == '/' && !is_device && scan_literal(text, "/memfd:") == NULL ? text : NO_FILE;
     return after != NULL ? after : close + 1;
-}
-
-static bool is_word(const char *name, const char *word, size_t length)
-{
-    size_t same = 0;
-    while (same < length && name[same] == word[same])
-        same++;
-    return same == length && name[length] == '\0';
-}
-
-/* For parameters that a trace keeps as plain numbers. These are the same on every Linux. */
-static int64_t plain_value(const char *word, size_t length)
-{
-    static const struct {
-        const char *name;
-        int64_t value;
-    } VALUES[] = {
-        /* clang-format off */
-        {"X_OK", 1}, {"W_OK", 2}, {"R_OK", 4}, {"FD_CLOEXEC", 1}, {"CLOSE_RANGE_CLOEXEC", 4}, {"CLONE_THREAD", 0x10000},
-        {"S_IFIFO", 0010000}, {"S_IFCHR", 0020000}, {"S_IFDIR", 0040000}, {"S_IFBLK", 0060000}, {"S_IFREG", 0100000},
-        {"S_IFLNK", 0120000}, {"S_IFSOCK", 0140000}, {"S_ISUID", 04000}, {"S_ISGID", 02000}, {"S_ISVTX", 01000},
-        {"STATX_TYPE", 1}, {"STATX_MODE", 2}, {"STATX_NLINK", 4}, {"STATX_UID", 8}, {"STATX_GID", 0x10},
-        {"STATX_ATIME", 0x20}, {"STATX_MTIME", 0x40}, {"STATX_CTIME", 0x80}, {"STATX_INO", 0x100}, {"STATX_SIZE", 0x200},
-        {"STATX_BLOCKS", 0x400}, {"STATX_BASIC_STATS", 0x7ff}, {"STATX_BTIME", 0x800}, {"STATX_ALL", 0xfff},
-        {"STATX_MNT_ID", 0x1000}, {"SYNC_FILE_RANGE_WAIT_BEFORE", 1}, {"SYNC_FILE_RANGE_WRITE", 2},
-        {"SYNC_FILE_RANGE_WAIT_AFTER", 4}, {"SPLICE_F_MOVE", 1}, {"SPLICE_F_NONBLOCK", 2}, {"SPLICE_F_MORE", 4},
-        /* clang-format on */
-    };
-    for (size_t i = 0; i < COUNT_OF(VALUES); i++)
-        if (is_word(VALUES[i].name, word, length))
-            return VALUES[i].value;
-    return 0;
-}
-
-static int64_t code_of_word(const struct kind *kind, const char *word, size_t length)
-{
-    if (kind == NULL)
-        return plain_value(word, length);
-    for (size_t i = 0; i < kind->constant_count; i++)
-        if (is_word(kind->constants[i], word, length))
-            return kind->coding == CODING_FLAGS ? (int64_t)1 << i : -1 - (int64_t)i;
-    return 0;
-}
-
-static int64_t code_of_number(const struct kind *kind, int64_t number)
-{
-    if (kind == NULL)
-        return number;
-    if (strcmp(kind->name, "oflags") == 0)
-        return flags_encode(CONSTANTS(OPEN_FLAGS), (int)number);
-    if (strcmp(kind->name, "whence") == 0)
-        return named_encode(CONSTANTS(WHENCE_CONSTANTS), number);
-    if (strcmp(kind->name, "command") == 0)
-        return named_encode(CONSTANTS(COMMAND_CONSTANTS), number);
-    return kind->coding == CODING_FLAGS ? (int64_t)((uint64_t)number << UNNAMED_FLAG_SHIFT) : number & INT32_MAX;
-}
-
-char *scan_constants(char *at, const struct kind *kind, int64_t *code)
-{
-    for (*code = 0;; at++) {
-        int64_t number;
-        char *end = scan_number(at, &number);
-        if (end != NULL) {
-            *code |= code_of_number(kind, number);
-        } else {
-            for (end = at; is_in_name(*end);)
-                end++;
-            if (end == at)
-                return NULL;
-            *code |= code_of_word(kind, at, (size_t)(end - at));
-        }
-        at = end;
-        if (*at != '|')
-            return at;
-    }
 }
 
 char *scan_past_item(char *at)

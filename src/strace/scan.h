@@ -25,6 +25,13 @@ static inline char *scan_spaces(char *at)
     return at;
 }
 
+static inline char *scan_past_name(char *at)
+{
+    while (is_in_name(*at))
+        at++;
+    return at;
+}
+
 static inline char *scan_literal(char *at, const char *literal)
 {
     return strncmp(at, literal, strlen(literal)) == 0 ? at + strlen(literal) : NULL;
@@ -37,8 +44,6 @@ char *scan_seconds(char *at, int64_t *time, bool *has_fraction);
 char *scan_string(char *at, const char **text);
 /* What -y puts after a descriptor. If there is nothing, the path is NULL. */
 char *scan_path_of_descriptor(char *at, const char **path);
-/* Names and numbers joined by '|', in the trace's code for a kind. With no kind, in that of Linux. */
-char *scan_constants(char *at, const struct kind *kind, int64_t *code);
 /* To the comma or the closing bracket that ends the argument or item. */
 char *scan_past_item(char *at);
 

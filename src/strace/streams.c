@@ -74,7 +74,10 @@ static void fold_streams(struct analysis *analysis, void *data)
         state->order.start = (uint64_t)microseconds;
         state->order.actor = each->thread->actor;
         state->order.last_epoch = each->thread->last_epoch;
-        state->skipped = each->rank == 0 && each->number == 0 ? folder->tasks->skipped : 0;
+        if (each->rank == 0 && each->number == 0) {
+            state->skipped = folder->tasks->skipped;
+            state->lost = folder->tasks->lost;
+        }
         tape_play(folder->tasks, &store, each->thread, &folder->writer);
         writer_end(&folder->writer);
     }

@@ -2,8 +2,14 @@
 
 #include "analyze/facts.h"
 #include "functions.h"
+#include "strace/other_syscalls.h"
 
+enum { UNKNOWN_ROW, UNTRACED_ROW, FIRST_NAMED_ROW };
+
+/* strace joins the halves of a 64-bit argument, so most calls of 32-bit programs differ only in name. */
 static struct syscall syscalls[] = {
+    [UNKNOWN_ROW] = {NULL, S_UNKNOWN, "?*", NULL, NULL},
+    [UNTRACED_ROW] = {NULL, S_UNTRACED, "?*", NULL, NULL},
     {"open", S_OPEN, "pOm", "open", NULL},
     {"openat", S_OPEN, "fpOm", "openat", NULL},
     {"openat2", S_OPEN, "fph", "openat", NULL},
@@ -31,6 +37,10 @@ static struct syscall syscalls[] = {
     {"copy_file_range", S_COPY, "g<f>ci", "copy_file_range", NULL},
     {"splice", S_COPY, "g<f>ci", "splice", NULL},
     {"lseek", S_SEEK, "fow", "lseek", NULL},
+    {"_llseek", S_SEEK, "fo>w", "lseek", NULL},
+    {"oldstat", S_STAT, "ps", "stat", NULL},
+    {"oldlstat", S_STAT, "ps", "lstat", NULL},
+    {"oldfstat", S_STAT, "fs", "fstat", NULL},
     {"stat", S_STAT, "ps", "stat", NULL},
     {"stat64", S_STAT, "ps", "stat", NULL},
     {"lstat", S_STAT, "ps", "lstat", NULL},
@@ -44,6 +54,8 @@ static struct syscall syscalls[] = {
     {"getdents64", S_LIST, "f-c", "getdents64", NULL},
     {"truncate", S_RESIZE, "pl", "truncate", NULL},
     {"ftruncate", S_RESIZE, "fl", "ftruncate", NULL},
+    {"truncate64", S_RESIZE, "pl", "truncate", NULL},
+    {"ftruncate64", S_RESIZE, "fl", "ftruncate", NULL},
     {"fallocate", S_RESIZE, "fFol", "fallocate", NULL},
     {"mkdir", S_MAKE, "pm", "mkdir", NULL},
     {"mkdirat", S_MAKE, "fpm", "mkdirat", NULL},
@@ -59,20 +71,31 @@ static struct syscall syscalls[] = {
     {"linkat", S_LINK, "fpgqA", "linkat", NULL},
     {"access", S_USE, "pm", "access", NULL},
     {"faccessat", S_USE, "fpm", "faccessat", NULL},
-    {"faccessat2", S_USE, "fpmA", "faccessat", NULL},
+    {"faccessat2", S_USE, "fpmE", "faccessat", NULL},
     {"statfs", S_USE, "p", "statfs", NULL},
     {"fstatfs", S_USE, "f", "fstatfs", NULL},
+    {"statfs64", S_USE, "p", "statfs", NULL},
+    {"fstatfs64", S_USE, "f", "fstatfs", NULL},
     {"chmod", S_USE, "pm", "chmod", NULL},
     {"fchmod", S_USE, "fm", "fchmod", NULL},
     {"fchmodat", S_USE, "fpm", "fchmodat", NULL},
+    {"fchmodat2", S_USE, "fpmA", "fchmodat", NULL},
     {"fsync", S_USE, "f", "fsync", NULL},
     {"fdatasync", S_USE, "f", "fdatasync", NULL},
     {"syncfs", S_USE, "f", "syncfs", NULL},
     {"sync_file_range", S_USE, "foli", "sync_file_range", NULL},
+    {"sync_file_range2", S_USE, "fiol", "sync_file_range", NULL},
+    {"fadvise64_64", S_USE, "fola", "posix_fadvise", NULL},
     {"fadvise64", S_USE, "fola", "posix_fadvise", NULL},
     {"readahead", S_USE, "foc", "readahead", NULL},
     {"flock", S_USE, "fL", "flock", NULL},
     {"mmap", S_USE, "-lPMfo", "mmap", NULL},
+    {"mmap2", S_USE, "-lPMfo", "mmap", NULL},
+    {"ioctl", S_IOCTL, "fI", NULL, NULL},
+    {"io_submit", S_ASYNCHRONOUS, "", NULL, NULL},
+    {"io_uring_setup", S_ASYNCHRONOUS, "", NULL, NULL},
+    {"io_uring_enter", S_ASYNCHRONOUS, "", NULL, NULL},
+    {"memfd_create", S_MEMORY_FILE, "", NULL, NULL},
     {"fork", S_FORK, "", NULL, NULL},
     {"vfork", S_FORK, "", NULL, NULL},
     {"clone", S_FORK, "K", NULL, NULL},
@@ -117,11 +140,15 @@ static const char *const PARAMS_OF_DETAILS[DETAILS] = {
     [D_IS_DIRECTORY] = "is_directory",
 };
 
-enum { PLACES = 512 };
+enum { PLACES = 2048 };
 
 static struct form forms[MOST_FORMS];
 static size_t form_count;
-static const struct syscall *by_name[PLACES];
+static struct place {
+    const char *name; /* NULL if the place is free */
+    size_t length;
+    const struct syscall *syscall;
+} by_name[PLACES];
 
 static enum detail detail_of(const struct param_layout *param)
 {
@@ -163,32 +190,42 @@ static const struct form *add_form(const char *id)
     return form_named(id);
 }
 
-static size_t place_by_name(const char *name, size_t length)
+static struct place *place_by_name(const char *name, size_t length)
 {
-    size_t place = (length * 131 + (uint8_t)name[0] * 31U + (uint8_t)name[length / 2] * 7U + (uint8_t)name[length - 1]);
-    for (place %= PLACES; by_name[place] != NULL; place = (place + 1) % PLACES)
-        if (strncmp(by_name[place]->name, name, length) == 0 && by_name[place]->name[length] == '\0')
+    size_t at = (length * 131 + (uint8_t)name[0] * 977U + (uint8_t)name[length / 2] * 37U + (uint8_t)name[length - 1]);
+    for (at %= PLACES; by_name[at].name != NULL; at = (at + 1) % PLACES)
+        if (by_name[at].length == length && memcmp(by_name[at].name, name, length) == 0)
             break;
-    return place;
+    return &by_name[at];
+}
+
+/* The names are parted by spaces. */
+static void add_names(const char *names, const struct syscall *syscall)
+{
+    for (size_t length; (length = strcspn(names, " ")) > 0; names += length + (names[length] == ' '))
+        *place_by_name(names, length) = (struct place){names, length, syscall};
 }
 
 void syscalls_prepare(void)
 {
-    for (struct syscall *syscall = syscalls; syscall < syscalls + COUNT_OF(syscalls); syscall++) {
-        if (by_name[place_by_name(syscall->name, strlen(syscall->name))] != NULL)
-            return;
+    if (form_count > 0)
+        return;
+    for (struct syscall *syscall = syscalls + FIRST_NAMED_ROW; syscall < syscalls + COUNT_OF(syscalls); syscall++) {
         syscall->form = syscall->form_id == NULL ? NULL : add_form(syscall->form_id);
         /* The C library that Rondo was built with may lack the function. */
         if (syscall->form_id == NULL || syscall->form != NULL)
-            by_name[place_by_name(syscall->name, strlen(syscall->name))] = syscall;
+            add_names(syscall->name, syscall);
     }
+    add_names(UNTRACED_SYSCALLS, &syscalls[UNTRACED_ROW]);
+    add_names(SYSCALLS_WITHOUT_FILES, NULL);
     for (size_t i = 0; i < COUNT_OF(OTHER_FORMS); i++)
         add_form(OTHER_FORMS[i]);
 }
 
 const struct syscall *syscall_named(const char *name, size_t length)
 {
-    return by_name[place_by_name(name, length)];
+    const struct place *place = place_by_name(name, length);
+    return place->name != NULL ? place->syscall : &syscalls[UNKNOWN_ROW];
 }
 
 size_t syscall_index(const struct syscall *syscall)

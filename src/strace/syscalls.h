@@ -11,6 +11,7 @@ enum detail {
     D_PATH,
     D_OTHER_PATH,
     D_TEXT,
+    D_NAME, /* of a call that shares its struct syscall with others */
     D_RESULT,
     D_ERROR,
     D_COUNT,
@@ -26,6 +27,7 @@ enum detail {
     D_PIECES, /* iovcnt */
     D_FILE_TYPE,
     D_FILE_SIZE,
+    D_IS_ANONYMOUS, /* of a mapping */
     /* The rest are worked out, and not read from a line. */
     D_AT,
     D_BYTES,
@@ -54,7 +56,13 @@ enum sort_of_call {
     S_RENAME,
     S_LINK,
     S_USE,
-    /* These leave no call in the trace. */
+    /* The rest leave no call in the trace. These are counted by name; see omitted.h. */
+    S_UNKNOWN,
+    S_UNTRACED,
+    S_IOCTL,
+    S_ASYNCHRONOUS,
+    /* These only change what is known of a process. */
+    S_MEMORY_FILE,
     S_FORK,
     S_EXEC,
     S_EXIT,
@@ -83,7 +91,8 @@ enum { MOST_FORMS = 80 };
 
 /* Must be called before the rest, and before any threads start. */
 void syscalls_prepare(void);
-/* NULL for one that has nothing to do with files or processes. */
+/* NULL for one that has nothing to do with files or processes. Calls that are only counted may share one, which has no
+ * name. */
 const struct syscall *syscall_named(const char *name, size_t length);
 size_t syscall_index(const struct syscall *syscall);
 const struct syscall *syscall_at(size_t index);

@@ -4,8 +4,6 @@
 
 #include <limits.h>
 
-enum { MOST_SLOTS = 1 << 16 };
-
 static bool is_under(const char *path, const char *directory)
 {
     size_t length = strlen(directory);

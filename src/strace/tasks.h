@@ -7,6 +7,8 @@
 #include "strace/line.h"
 #include "strace/store.h"
 
+enum { MOST_SLOTS = 1 << 16 };
+
 /* So many calls of a thread. */
 struct mark {
     const struct task_thread *thread;
@@ -84,7 +86,11 @@ struct tasks {
     struct vector spare_openings;
     struct table dealings;
     uint64_t epoch, renames;
-    uint64_t calls, skipped, unfinished;
+    uint64_t calls, skipped, unfinished, unnamed;
+    uint64_t lost;                    /* all that omitted.h calls so, and the unreadable lines */
+    struct lexicon unknown, untraced; /* the names of calls, each with a uint64_t count */
+    /* What descriptors stand for when they have no path. Both are special. */
+    struct path unnamed_file, memory_file;
     bool has_durations;
     const char *command;
     const struct form *fstat, *copy_source;

@@ -36,6 +36,142 @@ import_text() {
     rondo dump --json job.rondo | jq -s . >calls
 }
 
+# calls_on_out TRACE: the calls on ./out, without what differs between runs.
+calls_on_out() {
+    rondo dump --json --file "^$PWD/out" "$1" | jq -c 'del(.start, .seconds) | if .call == "mmap" then del(.result) else . end'
+}
+
+# expect_offsets_imported PROGRAM: in every notation, the import has what large_offsets.c says that it did.
+expect_offsets_imported() {
+    local notation
+    for notation in abbrev raw verbose; do
+        rm -rf out && mkdir out
+        strace -X "$notation" -tt -T -y -o log "$1" | cat >expected
+        rondo import strace log -o job.rondo >/dev/null 2>stderr
+        expect_equal '' "$(<stderr)"
+        calls_on_out job.rondo >"$notation"
+        expect_same abbrev "$notation"
+    done
+    jq -r 'select(.call != "lseek") | (.offset // .args.offset // .args.start // .args.length // empty) as $number |
+        "\(.call) \($number)"' raw >actual
+    expect_same expected actual
+    expect_equal "$(grep -v MAP_ANON log | grep -cF -e "<$PWD/out" -e '"out')" "$(grep -vc copy_source raw)"
+    expect_exact_replay job.rondo
+}
+
+test_numbers_mean_what_names_do() {
+    $CC -D_GNU_SOURCE -o app "$root/tests/programs/large_offsets.c"
+    expect_offsets_imported ./app
+}
+
+test_a_32_bit_program() {
+    if ! $CC -m32 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -o app "$root/tests/programs/large_offsets.c"; then
+        [[ $(uname -m) != x86_64 ]] || fail 'a 32-bit program needs gcc-multilib'
+        return
+    fi
+    expect_offsets_imported ./app
+    grep -q _llseek log
+    # Only on standard error does strace say that the mode has changed.
+    strace -f -tt -T -y ./app 2>log >/dev/null
+    rondo import strace --json log -o job.rondo >imported.json
+    expect_json '.lost == 0' imported.json
+}
+
+test_ordinary_logs_give_no_warning() {
+    mkdir in
+    echo text >in/file
+    ln -s file in/link
+    cat >app.py <<'END'
+import os, socket, threading, time
+reader, writer = os.pipe()
+threading.Thread(target=os.read, args=(reader, 1), daemon=True).start()
+ours, theirs = socket.socketpair()
+ours.send(b"unread")
+theirs.close()
+try:
+    os.read(ours.fileno(), 1)
+except ConnectionResetError:
+    os.pwrite(os.memfd_create("memory"), b"x", 5)
+time.sleep(0.1)
+END
+    local options
+    for options in '-y -C' '-X raw' '-z'; do
+        # shellcheck disable=SC2086 # words
+        PATH=/usr/bin:/bin strace -f -tt -T $options -o log sh -c \
+            'ls -l in; cp -a --reflink=never in copy; tar -c in | tar -xC copy; rm -r copy; python3 -IS app.py' >listing
+        rondo import strace --json --cwd "$PWD" log -o job.rondo >imported.json 2>stderr
+        expect_equal '' "$(<stderr)"
+        expect_json ".untraced.utimensat == $(grep -c ' utimensat(' log)" imported.json
+        rondo info --json job.rondo >info.json
+        expect_json .complete info.json
+    done
+}
+
+test_calls_that_are_not_understood_are_counted_by_name() {
+    import_text 2>stderr <<'END'
+1 open("/d/a", O_RDWR|O_CREAT, 0644) = 3
+1 future(3, 10 <unfinished ...>
+2 future(7<pipe:[1]>, 10) = 0
+1 <... future resumed>) = 10
+1 future(0, 4</d/b>) = 0
+1 future("/proc/self") = 0
+1 syscall_0x3e7(0xffffff9c, 0x7ffc, 0) = 0
+1 syscall_0x3e8(0x3, 0, 0) = -1 ENOSYS (Function not implemented)
+1 ioctl(3, BTRFS_IOC_CLONE or FICLONE, 4) = 0
+1 ioctl(3, FIONREAD, [0]) = 0
+1 io_submit(0x7f00, 1, [{aio_lio_opcode=IOCB_CMD_PWRITE, aio_fildes=3, aio_nbytes=4}]) = 1
+1 kill(3, SIGHUP) = 0
+1 write(3, "x", 1) = 1
+END
+    expect_json '.unknown == {future: 2, syscall_0x3e7: 1, ioctl: 1, io_submit: 1} and
+        .untraced == {syscall_0x3e8: 1, ioctl: 1} and .calls == 2' imported.json
+    grep -qF 'does not understand: future (2), io_submit (1)' stderr
+    rondo info --json job.rondo >info.json
+    expect_json '.complete == false and .lost_calls == 5' info.json
+    rondo replay job.rondo --dir replayed >/dev/null
+    expect_equal 'd/a 1' "$(file_sizes replayed)"
+}
+
+test_calls_on_an_inherited_file_are_lost_without_its_name() {
+    PATH=/usr/bin:/bin strace -o log python3 -IS -c 'import os; os.fsync(9); os.write(os.dup(9), b"x")' 9>inherited
+    rondo import strace --json log -o job.rondo >imported.json 2>stderr
+    expect_json '.unnamed == 3 and .lost == 3' imported.json
+    grep -q 'does not name' stderr
+}
+
+test_a_thread_that_execs_keeps_the_descriptors() {
+    cat >app.py <<'END'
+import os, threading, time
+os.dup2(os.open("out/kept", os.O_WRONLY | os.O_CREAT), 1)
+threading.Thread(target=os.execv, args=("/bin/echo", ["echo", "after"])).start()
+time.sleep(60)
+END
+    local options
+    for options in -f '-f -z' '-ff -tt'; do
+        mkdir out
+        # shellcheck disable=SC2086 # words
+        PATH=/usr/bin:/bin strace $options -o log python3 -IS app.py
+        rondo import strace --json log* -o job.rondo >imported.json
+        expect_json '.ranks == 1 and .lost == 0' imported.json
+        expect_equal "$(file_sizes out)" "$(imported_bytes job.rondo write out)"
+        rm -r out log*
+    done
+}
+
+test_lines_as_strace_z_splits_and_orders_them() {
+    import_text <<'END'
+7 10:00:00.000000 open("/d/a", O_RDWR) = 3 <0.000010>
+8 10:00:00.000200 read(3,  <unfinished ...>
+"abc", 10)                              = 3 <0.000010>
+7 10:00:00.000100 clone(child_stack=0x7f, flags=CLONE_VM|CLONE_FILES|CLONE_THREAD <unfinished ...>
+, parent_tid=[8]) = 8 <0.000200>
+8 10:00:00.000400 write(3, "x", 1 <unfinished ...>
+)                                       = 1 <0.000010>
+END
+    expect_json '.lost == 0 and .ranks == 1' imported.json
+    expect_json 'map([.thread, .call, .offset]) == [[0, "open", null], [1, "read", 0], [1, "write", 3]]' calls
+}
+
 test_tar_has_the_sizes_of_its_files() {
     mkdir -p in/deep/er out unpacked
     local size
@@ -57,7 +193,7 @@ test_tar_has_the_sizes_of_its_files() {
 
 test_a_forking_script_in_every_form_of_log() {
     local options
-    for options in '-f -tt -T -y' '-f -t' '-f -ttt -T -yy -i -n' '-f -r -T -xx -y -v -s 99' '-ff -tt -T' '-ff -y' '-f -X raw' '-f -y -X verbose'; do
+    for options in '-f -tt -T -y' '-f -t' '-f -ttt -T -yy -i -n' '-f -r -T -xx -y -v -s 99' '-ff -tt -T' '-ff -y' '-f -X raw' '-f -y -X verbose' '-f -z'; do
         echo "strace $options"
         # shellcheck disable=SC2086 # words
         forks $options -o log
