@@ -9,6 +9,7 @@ static struct handles *survey_handles(struct analysis *analysis, int64_t rank, e
         comms_survey(&handles->comms, analysis, rank);
     if ((needs & NEEDS_MESSAGES) == NEEDS_MESSAGES)
         messages_survey(&handles->messages, analysis, rank);
+    handles->final_names = final_names_survey(analysis, rank);
     return handles;
 }
 
@@ -87,7 +88,7 @@ rondo_event *events_step(struct events *events)
     event->is_estimate = !call->is_timed;
     event->replay_seconds = -1;
     event->peer = event->type_size = -1;
-    event->dataset = text_of(call, facts->dataset);
+    event->dataset = final_name_of(events->handles->final_names, call->file, text_of(call, facts->dataset));
     event->messages = NULL;
     if (events->needs & NEEDS_COMMS)
         resolve(events, facts, level);
@@ -134,7 +135,8 @@ static void visit_batch(const rondo_batch *batch, void *data)
                          .replay_seconds = -1,
                          .peer = -1,
                          .type_size = -1,
-                         .dataset = text_of(call, facts->dataset)};
+                         .dataset =
+                             final_name_of(visitor->handles->final_names, call->file, text_of(call, facts->dataset))};
     if (visitor->has_comms && has_all(alike, events_peer_params(facts))) {
         event.peer = peer_of(&visitor->handles->comms, facts, call);
         event.messages = messages_sent(&visitor->handles->messages, facts, batch, &visitor->messages);

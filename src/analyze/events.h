@@ -2,6 +2,7 @@
 #ifndef RONDO_ANALYZE_EVENTS_H
 #define RONDO_ANALYZE_EVENTS_H
 
+#include "analyze/final_names.h"
 #include "analyze/messages.h"
 
 /* What an analysis can do without is left out, which is quicker. */
@@ -14,6 +15,7 @@ struct handles {
     struct comms comms;
     struct types types;
     struct messages messages;
+    struct final_names *final_names; /* may be NULL */
 };
 
 struct events {

@@ -25,7 +25,9 @@ static void count_dataset_open(struct tally *tally, const rondo_event *event, co
     if (value_or(call, rule->params[KIND], 0) != CODE_OF(H5I_DATASET))
         return;
     rondo_event named = *event;
-    named.dataset = event->dataset != NULL ? event->dataset : text_of(call, rule->params[OBJECT]);
+    if (named.dataset == NULL)
+        named.dataset =
+            final_name_of(tally->events->handles->final_names, call->file, text_of(call, rule->params[OBJECT]));
     struct record *record = &tally_call(tally, &named, rule)->record;
     size_t rank = length_of(call, rule->params[CHUNK]);
     tally_stamp(record, event, C_OPEN_START, C_OPEN_END);

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# PnetCDF and mpi4py, which Debian builds only for Open MPI. They come from conda-forge, with an MPICH of their own.
+# What Debian lacks, from conda-forge: PnetCDF and mpi4py for MPICH, with an MPICH of their own, HDF5 1.14 and strace 7.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
 conda=$build/conda
-if [[ ! -e $conda/lib/libpnetcdf.so ]] && ! timeout 240 micromamba create -q -y -p "$conda" --override-channels \
-    -c conda-forge 'libpnetcdf=*=mpi_mpich*' mpi4py >/dev/null 2>&1; then
-    echo "skipped conda: micromamba could not install PnetCDF and mpi4py"
+packages=('libpnetcdf=*=mpi_mpich*' mpi4py 'hdf5=1.14.*=nompi*' 'strace>=7')
+if [[ ! -e $conda/lib/libpnetcdf.so || ! -e $conda/lib/libhdf5.so || ! -e $conda/bin/strace ]] &&
+    ! timeout 240 micromamba create -q -y -p "$conda" --override-channels -c conda-forge "${packages[@]}" >/dev/null 2>&1; then
+    echo "skipped conda: micromamba could not install ${packages[*]}"
     exit
 fi
 
@@ -51,6 +52,33 @@ END
     record_with_conda "$conda/bin/python" app.py
     expect_all_written job.rondo
     expect_faithful_replay job.rondo 2
+}
+
+test_block_and_property_list_selections_of_hdf5() {
+    $CC -x c "$root/tests/programs/h5_selections.c.in" -o app -I"$conda/include" -L"$conda/lib" "-Wl,-rpath,$conda/lib" -lhdf5
+    mkdir out
+    rondo run -o job.rondo -- ./app | cat >expected
+    rondo dump --json --layer hdf5 job.rondo >calls
+    jq 'select(.call | startswith("H5Dread")).bytes' calls >actual
+    expect_same expected actual
+    expect_json -s 'map(select(.call == "H5Dwrite").bytes) == [2400, 2400]' calls
+    expect_json -s 'map(select(.call == "H5Dread").args | [.regular, .start, .stride, .count, .dims]) |
+        .[0] == [1, [1, 2], [2, 3], [4, 5], [20, 30]] and .[2][0] == 0' calls
+}
+
+test_argument_names_and_colours_of_strace() {
+    local options
+    for options in '-N' '-N -y -X verbose' '-N -yy -X raw -z' '-y --color=always'; do
+        echo "strace $options"
+        mkdir out
+        # shellcheck disable=SC2086 # words
+        PATH=/usr/bin:/bin "$conda/bin/strace" -f -tt -T $options -o log python3 -IS "$root/tests/programs/forks.py"
+        rondo import strace --json log -o job.rondo >imported.json
+        expect_json '.lost == 0 and .ranks == 8' imported.json
+        rondo replay job.rondo --dir replayed --no-delay >/dev/null
+        expect_equal "$(file_sizes out)" "$(file_sizes "replayed$PWD/out")"
+        rm -r out replayed
+    done
 }
 
 run_cases "$@"

@@ -7,6 +7,7 @@
 setup() {
     compile examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)
     compile_serial tests/programs/h5_datasets.c $(pkg-config --cflags --libs hdf5-serial)
+    compile_serial tests/programs/h5_anonymous.c $(pkg-config --cflags --libs hdf5-serial)
 }
 
 test_a_write_shows_at_each_layer() {
@@ -37,6 +38,29 @@ test_selections_chunks_and_a_file_left_open() {
         [.dataset, .start, .stride, .count, .chunk] == ["/step/field", [1, 2], [2, 3], [4, 5], [10, 15]])' job.rondo.jsonl
     expect_json -s 'map(select(.call == "H5Dread"))[0] | .bytes == 8 and .args.selection == "H5S_SEL_POINTS"' job.rondo.jsonl
     expect_json -s 'map(select(.call == "H5Dopen2").result) == [-1]' job.rondo.jsonl
+    expect_exact_replay job.rondo
+}
+
+# written_by_dataset TRACE: each dataset's name within its file, and its bytes.
+written_by_dataset() {
+    rondo stats --json --by dataset "$1" |
+        jq -r '.groups[] | select(.calls.H5Dwrite) | "\(.name | sub("^[^:]*:"; "")) \(.calls.H5Dwrite.bytes)"' | sort
+}
+
+test_datasets_that_are_linked_later_have_their_names() {
+    mkdir out
+    record_serial job.rondo "$shared/h5_anonymous" | sort >expected
+    written_by_dataset job.rondo >actual
+    expect_same expected actual
+    rondo counters job.rondo | awk -F '\t' '$4 == "H5D_BYTES_WRITTEN" { sub(/^[^:]*:/, "", $6); print $6, $5 }' | sort >actual
+    expect_same expected actual
+    rondo export --format csv job.rondo | awk -F , '$5 == "H5Dwrite" { sums[$10] += $12 }
+        END { for (name in sums) print name, sums[name] }' | sort >actual
+    expect_same expected actual
+    rondo report job.rondo -o page.html >/dev/null
+    grep -q /outer/inner/linked page.html
+    rondo filter --anonymize job.rondo -o hidden.rondo >/dev/null
+    expect_equal "$(awk '{ print $NF }' expected | sort)" "$(written_by_dataset hidden.rondo | awk '{ print $NF }' | sort)"
     expect_exact_replay job.rondo
 }
 

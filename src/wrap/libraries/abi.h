@@ -11,10 +11,11 @@ typedef int64_t hsize_t; /* unsigned in HDF5 */
 typedef struct {
     uint8_t bytes[16];
 } H5O_token_t;
+typedef int h5_property_visitor(hid_t list, const char *name, void *data);
 
 /* clang-format off */
 enum {
-    H5I_INVALID_HID = -1, H5P_DEFAULT = 0, H5E_DEFAULT = 0,
+    H5I_INVALID_HID = -1, H5P_DEFAULT = 0, H5E_DEFAULT = 0, H5L_SAME_LOC = 0,
     H5S_ALL = 0, H5S_BLOCK = 1, H5S_PLIST = 2, H5S_MAX_RANK = 32, H5S_UNLIMITED = -1,
     H5F_ACC_RDWR = 1, H5F_ACC_TRUNC = 2, H5F_ACC_EXCL = 4, H5F_ACC_CREAT = 0x10, H5F_ACC_SWMR_WRITE = 0x20,
     H5F_ACC_SWMR_READ = 0x40,
@@ -91,6 +92,11 @@ enum {
     X(long, H5VLget_connector_name, hid_t, char *, size_t) \
     X(int, H5Pget_all_coll_metadata_ops, hid_t, unsigned *) \
     X(int, H5Pget_coll_metadata_write, hid_t, unsigned *) \
+    X(int, H5Pget, hid_t, const char *, void *) \
+    X(int, H5Pget_size, hid_t, const char *, size_t *) \
+    X(int, H5Piterate, hid_t, int *, h5_property_visitor *, void *) \
+    X(hid_t, H5I_register, int, const void *, _Bool) \
+    X(void *, H5I_remove, hid_t) \
     X(int, H5Pget_dxpl_mpio, hid_t, int *) \
     X(int, H5Pget_mpio_actual_io_mode, hid_t, int *) \
     X(int, H5Pget_mpio_no_collective_cause, hid_t, uint32_t *, uint32_t *)

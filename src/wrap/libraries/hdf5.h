@@ -26,6 +26,10 @@ void h5_unhush(const struct library *h5, struct hush hush);
 struct object *h5_find(const struct library *h5, hid_t id);
 /* For a call that takes any id: it is recorded only if that is a known one. */
 struct object *h5_capture_known(struct call *call, const struct library *h5, hid_t id);
+/* The path of what is at `name` from a location. */
+void h5_member_path(const struct object *location, const char *name, char path[OBJECT_PATH_ROOM]);
+/* Whether a name, such as ".", leads back to its location. */
+bool h5_is_itself(const char *name);
 /* Names what is at `name` from a location, or that one's attribute. Either string may be NULL. */
 void h5_capture_member(struct call *call, const struct object *location, const char *name, const char *attribute,
                        char path[OBJECT_PATH_ROOM]);
@@ -51,6 +55,25 @@ static inline void h5_put_opened(struct call *call, const struct object *opened)
     put(call, call->ok ? object_code(opened) : CODE_NULL);
     put(call, call->ok ? 0 : -1);
 }
+
+/* Anonymous objects and links */
+
+struct anonymous {
+    int64_t number; /* from 1, within the process */
+    char name[32];
+};
+
+struct link {
+    struct object *location, *unnamed; /* the second is what gets its first name, or NULL */
+    int64_t anonymous;                 /* its number, or 0 */
+};
+
+void h5_capture_anonymous(struct call *call, const struct object *location, struct anonymous *anonymous);
+void h5_track_anonymous(struct object *opened, const struct anonymous *anonymous);
+/* For a hard link at `name` from a location, to what is at `source_name` from a source. */
+struct link h5_capture_link(struct call *call, const struct library *h5, hid_t source_id, const char *source_name,
+                            hid_t location_id, const char *name);
+void h5_track_link(const struct call *call, const struct link *link, const char *name);
 
 /* Properties */
 
@@ -93,13 +116,14 @@ static inline int h5_rank(const struct object *object)
 
 /* The ids that describe one dataset's part in a transfer. */
 struct transfer {
-    hid_t memory_type, memory_space, file_space;
+    hid_t memory_type, memory_space, file_space, properties;
 };
 
 void h5_put_transfer(struct call *call, const struct library *h5, struct object *dataset, struct transfer transfer,
                      bool is_async);
 void h5_put_transfers(struct call *call, const struct library *h5, size_t count, const hid_t *datasets,
-                      const hid_t *memory_types, const hid_t *memory_spaces, const hid_t *file_spaces, bool is_async);
+                      const hid_t *memory_types, const hid_t *memory_spaces, const hid_t *file_spaces, hid_t dxpl,
+                      bool is_async);
 void h5_put_transfer_mode(struct call *call, const struct library *h5, hid_t dxpl);
 /* As it is stored, just after it was read. */
 int64_t h5_chunk_size(const struct object *dataset, const hsize_t *start);

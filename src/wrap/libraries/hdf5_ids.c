@@ -53,6 +53,18 @@ static void append_attribute(char path[OBJECT_PATH_ROOM], const char *attribute)
     append(path, append(path, strlen(path), "@", 1), attribute, strlen(attribute));
 }
 
+void h5_member_path(const struct object *location, const char *name, char path[OBJECT_PATH_ROOM])
+{
+    const char *start = name[0] == '/' ? "/" : location->name->path;
+    const char *mark = location->kind == H5_ATTRIBUTE ? strrchr(start, '@') : NULL;
+    append_steps(path, append(path, 0, start, mark != NULL ? (size_t)(mark - start) : strlen(start)), name);
+}
+
+bool h5_is_itself(const char *name)
+{
+    return name[0] == '.' && name[strspn(name, "./")] == '\0' && strstr(name, "..") == NULL;
+}
+
 void h5_capture_member(struct call *call, const struct object *location, const char *name, const char *attribute,
                        char path[OBJECT_PATH_ROOM])
 {
@@ -61,9 +73,7 @@ void h5_capture_member(struct call *call, const struct object *location, const c
     call->paths[call->name_count++] = path;
     if (location == NULL || name == NULL)
         return;
-    const char *start = name[0] == '/' ? "/" : location->name->path;
-    const char *mark = location->kind == H5_ATTRIBUTE ? strrchr(start, '@') : NULL;
-    append_steps(path, append(path, 0, start, mark != NULL ? (size_t)(mark - start) : strlen(start)), name);
+    h5_member_path(location, name, path);
     if (attribute != NULL)
         append_attribute(path, attribute);
 }

@@ -64,11 +64,8 @@ static void read_space(const struct library *h5, hid_t space, struct selection *
 }
 
 /* Another id of a chunked dataset may have changed its extent, and a read does that to a virtual one. */
-static void read_whole(const struct library *h5, struct object *dataset, bool is_async, struct selection *selection)
+static void refresh_extent(const struct library *h5, struct object *dataset, bool is_async)
 {
-    selection->code = encode_h5selection(H5S_SEL_ALL);
-    if (dataset == NULL)
-        return;
     bool is_fixed = dataset->layout == H5D_CONTIGUOUS || dataset->layout == H5D_COMPACT;
     bool may_ask = !is_fixed && dataset->layout != H5D_VIRTUAL && h5_may_ask(h5, dataset->id, is_async);
     hid_t space = may_ask ? h5->H5Dget_space(dataset->id) : H5I_INVALID_HID;
@@ -76,9 +73,60 @@ static void read_whole(const struct library *h5, struct object *dataset, bool is
         h5_read_extent(h5, space, &dataset->extent, NULL);
         h5->H5Sclose(space);
     }
+}
+
+static void read_whole(const struct library *h5, struct object *dataset, bool is_async, struct selection *selection)
+{
+    selection->code = encode_h5selection(H5S_SEL_ALL);
+    if (dataset == NULL)
+        return;
+    refresh_extent(h5, dataset, is_async);
     selection->extent = dataset->extent;
     selection->elements = dataset->extent.elements;
     selection->blocks = selection->elements > 0;
+}
+
+struct listed_selection {
+    const struct library *h5;
+    struct selection *selection;
+};
+
+/* HDF5 has no public call that gets this selection back. The property holds a dataspace without an id, so it is lent
+ * one through two internal functions. Those take no lock, but H5Piterate holds HDF5's while it calls this. */
+static int read_property(hid_t dxpl, const char *any_name, void *data)
+{
+    static const char PROPERTY[] = "dset_io_selection";
+    const struct listed_selection *listed = data;
+    const struct library *h5 = listed->h5;
+    size_t size = 0;
+    void *space = NULL;
+    (void)any_name;
+    if (h5->H5Pget_size(dxpl, PROPERTY, &size) >= 0 && size == sizeof space)
+        h5->H5Pget(dxpl, PROPERTY, (void *)&space);
+    hid_t id = space != NULL ? h5->H5I_register(H5I_DATASPACE, space, true) : H5I_INVALID_HID;
+    if (id >= 0) {
+        read_space(h5, id, listed->selection);
+        h5->H5I_remove(id);
+    }
+    return 1; /* ends the iteration */
+}
+
+/* For H5S_PLIST. The list's dataspace is as large as one can be, so the extent is the dataset's. */
+static void read_listed(const struct library *h5, struct object *dataset, hid_t dxpl, bool is_async,
+                        struct selection *selection)
+{
+    if (h5->H5Piterate == NULL || h5->H5Pget_size == NULL || h5->H5Pget == NULL || h5->H5I_register == NULL ||
+        h5->H5I_remove == NULL)
+        return;
+    h5->H5Piterate(dxpl, NULL, read_property, &(struct listed_selection){h5, selection});
+    if (dataset != NULL)
+        refresh_extent(h5, dataset, is_async);
+    if (dataset != NULL && dataset->extent.rank == selection->extent.rank) {
+        selection->extent = dataset->extent;
+    } else {
+        selection->extent.rank = -1;
+        selection->has_slab = false;
+    }
 }
 
 static void clear_selection(struct selection *selection)
@@ -97,6 +145,8 @@ static void read_selection(const struct library *h5, struct object *dataset, str
         read_space(h5, transfer.file_space, selection);
     else if (transfer.file_space == H5S_ALL)
         read_whole(h5, dataset, is_async, selection);
+    else if (transfer.file_space == H5S_PLIST)
+        read_listed(h5, dataset, transfer.properties, is_async, selection);
     /* The memory's selection is as large, and can always be asked. */
     if (!is_space(transfer.file_space) && is_space(transfer.memory_space))
         selection->elements = h5->H5Sget_select_npoints(transfer.memory_space);
@@ -155,15 +205,16 @@ static int put_part(struct call *call, const struct object *dataset, const struc
 }
 
 void h5_put_transfers(struct call *call, const struct library *h5, size_t count, const hid_t *datasets,
-                      const hid_t *memory_types, const hid_t *memory_spaces, const hid_t *file_spaces, bool is_async)
+                      const hid_t *memory_types, const hid_t *memory_spaces, const hid_t *file_spaces, hid_t dxpl,
+                      bool is_async)
 {
     int64_t slab_items = 0;
     for (size_t i = 0; call->ok && i < count; i++) {
         struct selection selection;
         struct object *dataset = h5_find(h5, datasets[i]);
         struct hush hush = h5_hush(h5);
-        read_selection(h5, dataset, (struct transfer){memory_types[i], memory_spaces[i], file_spaces[i]}, is_async,
-                       &selection);
+        read_selection(h5, dataset, (struct transfer){memory_types[i], memory_spaces[i], file_spaces[i], dxpl},
+                       is_async, &selection);
         h5_unhush(h5, hush);
         slab_items += put_part(call, dataset, &selection);
     }

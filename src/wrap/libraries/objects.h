@@ -34,6 +34,7 @@ struct object {
     struct open_file *name; /* within the file; empty if unknown */
     int kind;               /* an H5I_ constant, or H5_ATTRIBUTE */
     bool is_transient;      /* it is forgotten after the call */
+    int64_t anonymous;      /* its number while it has no link, or 0 */
     int64_t type, type_size;
     struct extent extent;
     int layout, chunk_rank;
