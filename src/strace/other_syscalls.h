@@ -3,12 +3,13 @@
 #ifndef RONDO_STRACE_OTHER_SYSCALLS_H
 #define RONDO_STRACE_OTHER_SYSCALLS_H
 
-/* These are on files, but neither move data nor change names, and the tracer does not record them either. */
+/* These are on files, but move no data, and the tracer does not record them either. */
 static const char UNTRACED_SYSCALLS[] =
     "acct cachestat chown chown32 fanotify_mark fchown fchown32 fchownat fgetxattr file_getattr file_setattr "
     "finit_module flistxattr fremovexattr fsetxattr futimesat getxattr getxattrat inotify_add_watch lchown lchown32 "
-    "lgetxattr listxattr listxattrat llistxattr lremovexattr lsetxattr name_to_handle_at quotactl quotactl_fd "
-    "readlink readlinkat removexattr removexattrat setxattr setxattrat utime utimensat utimensat_time64 utimes ";
+    "lgetxattr listxattr listxattrat llistxattr lremovexattr lsetxattr mknod mknodat name_to_handle_at quotactl "
+    "quotactl_fd readlink readlinkat removexattr removexattrat setxattr setxattrat utime utimensat utimensat_time64 "
+    "utimes ";
 
 /* Without this list, the 1 of kill(1, SIGHUP) could be taken for the descriptor of a file. */
 static const char SYSCALLS_WITHOUT_FILES[] =
