@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* HDF5 or PnetCDF, in any version. */
 static const struct family {
@@ -12,7 +14,7 @@ static const struct family {
     const char *mark; /* a function that each copy of the library defines, and no tool that wraps it does */
 } FAMILIES[] = {{"H5", "H5check_version"}, {"ncmpi_", "ncmpi_inq_format"}};
 
-enum { FAMILY_COUNT = sizeof FAMILIES / sizeof *FAMILIES, BUCKETS = 512 };
+enum { FAMILY_COUNT = sizeof FAMILIES / sizeof *FAMILIES, BUCKETS = 512, MOST_BINDINGS = 4096 };
 static const uint64_t FOR_GOOD = UINT64_MAX;
 
 /* What one call site's function was found to be. Neither list ever loses an item, so reading them takes no lock. */
@@ -141,18 +143,24 @@ static struct library library_in(const loaded_module *module, const struct famil
     return library;
 }
 
-/* NULL without memory. */
+/* The program may be inside malloc, and the plain mmap is the tracer's stub. NULL without memory. */
+static struct known_library *new_library(void)
+{
+    long address = syscall(SYS_mmap, NULL, sizeof(struct known_library), PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+    return address == -1 ? NULL : (struct known_library *)address;
+}
+
+/* NULL without memory. If two threads add one library at once, a page stays unused. */
 static const struct library *intern(struct library library)
 {
     struct known_library *first = libraries, *added = NULL;
     do {
         for (const struct known_library *known = first; known != NULL; known = known->next) {
-            if (memcmp(&known->library, &library, sizeof library) == 0) {
-                free(added);
+            if (memcmp(&known->library, &library, sizeof library) == 0)
                 return &known->library;
-            }
         }
-        added = added != NULL ? added : malloc(sizeof *added);
+        added = added != NULL ? added : new_library();
         if (added == NULL)
             return NULL;
         *added = (struct known_library){library, first};
@@ -201,11 +209,15 @@ static uint64_t resolve(struct door *door, const char *name, uint64_t generation
     return generation;
 }
 
+/* NULL when there are too many call sites. Further ones are then resolved at each call. */
 static struct binding *add_binding(struct binding *_Atomic *bucket, const struct door *door)
 {
-    struct binding *binding = calloc(1, sizeof *binding);
-    if (binding == NULL)
+    static struct binding pool[MOST_BINDINGS];
+    static atomic_size_t used;
+    size_t index = used++;
+    if (index >= MOST_BINDINGS)
         return NULL;
+    struct binding *binding = &pool[index];
     binding->caller = door->caller;
     binding->function = door->function;
     binding->next = *bucket;
