@@ -1,6 +1,7 @@
 #include "rewrite/writer.h"
 
 #include "format/phrases.h"
+#include "format/secrets.h"
 #include "format/traits.h"
 #include "recover/place.h"
 
@@ -74,7 +75,12 @@ void writer_end(struct writer *writer)
 
 size_t writer_save(struct writer *writer, const struct job *job, const char *path)
 {
-    struct bundle streams = pile_take(&writer->pile), file = file_encode(job, streams);
+    /* The command may come from a log, or from a tracer that masked nothing. */
+    struct job masked = *job;
+    char *command = arena_string(&writer->analysis->lasting, job->command, strlen(job->command));
+    secrets_mask(command, strlen(command), false);
+    masked.command = command;
+    struct bundle streams = pile_take(&writer->pile), file = file_encode(&masked, streams);
     bundle_free(streams);
     if (file.data == NULL)
         run_out(writer);

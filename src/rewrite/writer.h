@@ -43,7 +43,7 @@ void writer_open(struct writer *writer);
  * and must not empty the analysis's arena before the stream's end. */
 struct stream_state *writer_begin(struct writer *writer, int64_t rank, int thread, const char *host, double origin);
 void writer_end(struct writer *writer);
-/* Writes the trace, and replaces whatever file is at the path. Returns its size. */
+/* Writes the trace with its command's secrets masked, and replaces whatever file is at the path. Returns its size. */
 size_t writer_save(struct writer *writer, const struct job *job, const char *path);
 
 /* If the writer renames, modules lose their build ids too. The layout is that of the descriptor, and must last. */

@@ -2,6 +2,7 @@
 
 #include "compress/table.h"
 #include "config.h"
+#include "format/secrets.h"
 #include "wrap/naming.h"
 #include "wrap/settings.h"
 #include "wrap/spool.h"
@@ -94,12 +95,14 @@ void output_read_command(char command[OUTPUT_COMMAND_ROOM])
 {
     int fd = system_open("/proc/self/cmdline", O_RDONLY);
     long length = fd < 0 ? 0 : syscall(SYS_read, fd, command, OUTPUT_COMMAND_ROOM - 1);
-    command[length < 0 ? 0 : length] = '\0';
-    for (long i = 0; i + 1 < length; i++)
+    bool is_cut = length == OUTPUT_COMMAND_ROOM - 1;
+    size_t size = secrets_mask(command, length < 0 ? 0 : (size_t)length, is_cut);
+    command[size] = '\0';
+    for (size_t i = 0; i + 1 < size; i++)
         if (command[i] == '\0')
             command[i] = ' ';
-    if (length == OUTPUT_COMMAND_ROOM - 1)
-        memset(command + length - 3, '.', 3);
+    if (is_cut)
+        memcpy(command + smaller(strlen(command), OUTPUT_COMMAND_ROOM - sizeof "..."), "...", sizeof "...");
     if (fd >= 0)
         system_close(fd);
 }
