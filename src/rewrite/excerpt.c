@@ -76,10 +76,8 @@ static void put_disguised(struct excerpt *excerpt, const rondo_event *event, siz
         args[i] = call.args[i];
         if (pen->layout->params[i].kind->coding != CODING_TEXT || args[i].value <= 0)
             continue;
-        struct slice text = {(const uint8_t *)args[i].text, (size_t)args[i].value};
-        text = alias_of_text(&excerpt->aliases, &call.function->params[i], text);
         /* Texts repeat, so this keeps one copy of each while the next is worked out. */
-        args[i].text = lexicon_add(&excerpt->texts, (const char *)text.data)->text;
+        args[i].text = lexicon_add(&excerpt->texts, alias_of_text(&excerpt->aliases, event->call, i))->text;
         args[i].value = (int64_t)strlen(args[i].text);
     }
     call.args = args;
@@ -187,13 +185,15 @@ static void copy_rank(struct excerpt *excerpt, int64_t rank)
         copy_stream(excerpt, rank, &VECTOR_ITEMS(&analysis->arena, &excerpt->sources, struct source)[i]);
 }
 
+/* Whoever mounts a FUSE file system chooses the rest of its type, as in "fuse.project7". */
 static const char *disguise_mounts(struct excerpt *excerpt)
 {
     const rondo_info *info = excerpt->analysis->info;
     const char *text = "";
     for (size_t i = 0; i < info->mount_count; i++)
-        text = analysis_print(&excerpt->analysis->arena, "%s%s %s\n", text,
-                              alias_of_path(&excerpt->aliases, info->mounts[i].path), info->mounts[i].type);
+        text = analysis_print(&excerpt->analysis->arena, "%s%s %.*s\n", text,
+                              alias_of_path(&excerpt->aliases, info->mounts[i].path),
+                              (int)strcspn(info->mounts[i].type, "."), info->mounts[i].type);
     return text;
 }
 

@@ -6,6 +6,7 @@
 setup() {
     mkdir -p out/secret
     compile examples/stencil.c
+    compile tests/programs/numbered_names.c
     record job.rondo 4 ./stencil 20 out/secret
 }
 
@@ -44,7 +45,8 @@ test_a_part_replays() {
 test_anonymize_hides_names_and_keeps_the_job() {
     rondo filter --anonymize "$shared/job.rondo" -o public.rondo
     "$build/tests/fuzz/forge" unpack <public.rondo >open
-    "$build/tests/fuzz/forge" unpack <"$shared/job.rondo" | grep -qa secret
+    "$build/tests/fuzz/forge" unpack <"$shared/job.rondo" >original
+    grep -qa secret original
     expect_equal 0 "$(grep -caE "secret|restart|stencil|$(basename "$work")" open)"
     rondo info --json public.rondo >info.json
     expect_json '.user == "anonymous"' info.json
@@ -60,6 +62,44 @@ test_nothing_is_lost_to_a_mistake() {
     expect_status 2 rondo filter --rank 0 job.rondo -o ./job.rondo
     expect_status 2 rondo filter --file nothing-has-this-name "$shared/job.rondo" -o job.rondo
     cmp job.rondo "$shared/job.rondo"
+}
+
+# anonymous_job NAME FIRST STRIDE STEPS: leaves NAME.rondo, NAME.public, and that one's calls in NAME.calls.
+anonymous_job() {
+    rm -rf out && mkdir out
+    RONDO_OUTPUT=$1.rondo launch 3 "$shared/numbered_names" "${@:2}"
+    rondo filter --anonymize "$1.rondo" -o "$1.public"
+    rondo dump --json "$1.public" >"$1.calls"
+}
+
+# If other numbers give the same trace, nothing about them can be worked out from it.
+test_an_anonymous_trace_does_not_depend_on_the_numbers() {
+    anonymous_job first 918273645 5647382 12
+    anonymous_job second 0 7 12
+    expect_same first.calls second.calls
+    "$build/tests/fuzz/forge" unpack <first.public >open
+    expect_equal 0 "$(cat open first.calls | grep -caE '918273645|5647382')"
+    expect_json -s 'any(.args.key == "cb_buffer_size" and .args.value == "65536")' first.calls
+}
+
+test_anonymous_dates_do_not_show_where_a_month_ends() {
+    local start
+    for start in 2024-03-05 2023-12-28; do
+        # shellcheck disable=SC2046 # a name for each day
+        rondo run -o job.rondo -- touch $(seq -f "$start + %g days" 40 | date -f - +visit_%F.dat)
+        rondo filter --anonymize job.rondo -o public.rondo
+        rondo dump --file '\.dat$' public.rondo >$start
+    done
+    expect_same 2024-03-05 2023-12-28
+}
+
+test_anonymous_names_fold_and_replay() {
+    anonymous_job job 99000 25 400
+    rondo info --json job.public >info.json
+    expect_json --argjson original "$(rondo info --json job.rondo | jq .bytes.calls)" '.bytes.calls < 1.1 * $original' info.json
+    launch 3 rondo replay job.public --dir replayed --no-delay --json >summary
+    expect_json '.differed == 0' summary
+    expect_equal "$(find -L out -type f -printf '%s\n' | sort)" "$(find -L replayed -type f -printf '%s\n' | sort)"
 }
 
 run_cases "$@"
