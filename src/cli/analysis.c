@@ -1,5 +1,6 @@
 /* Runs a subcommand's analysis, and gives it a file for its results. */
 #include "cli/cli.h"
+#include "export/permissions.h"
 
 #include <errno.h>
 #include <stdio_ext.h>
@@ -66,7 +67,7 @@ static void discard(void *data)
 }
 
 /* A device or a pipe is written as it is. A link is followed, so that it stays one. */
-static void open_output(struct analysis *analysis, struct output *output)
+static void open_output(struct analysis *analysis, struct output *output, const char *const *traces)
 {
     struct stat status;
     char real[PATH_MAX];
@@ -74,8 +75,6 @@ static void open_output(struct analysis *analysis, struct output *output)
         output->file = fopen(output->path, "we");
         return;
     }
-    mode_t mask = umask(0);
-    umask(mask);
     bool exists = realpath(output->path, real) != NULL;
     output->path = exists ? arena_string(&analysis->lasting, real, strlen(real)) : output->path;
     const char *slash = strrchr(output->path, '/');
@@ -83,7 +82,7 @@ static void open_output(struct analysis *analysis, struct output *output)
                                 slash == NULL ? 0 : (int)(slash - output->path) + 1, output->path);
     int fd = mkstemp(name);
     output->temporary = fd < 0 ? NULL : name;
-    if (fd >= 0 && fchmod(fd, exists ? status.st_mode & ACCESSPERMS : DEFFILEMODE & ~mask) == 0)
+    if (fd >= 0 && permissions_follow(fd, exists ? status.st_mode & ACCESSPERMS : permissions_default(false), traces))
         output->file = fdopen(fd, "w");
 }
 
@@ -108,7 +107,7 @@ void write_output(struct analysis *analysis, struct request *request, void (*wri
         protect_inputs(analysis, request, path);
         output->path = path;
         analysis_defer(analysis, discard, output);
-        open_output(analysis, output);
+        open_output(analysis, output, request->paths);
         if (output->file == NULL)
             analysis_fail(analysis, "cannot write %s: %s", path, strerror(errno));
     }

@@ -49,7 +49,7 @@ struct request {
     struct path_map *maps;
     struct setting settings[MOST_OWN_OPTIONS];
     size_t operand_count;
-    const char **paths; /* the operands */
+    const char **paths; /* the operands, and then NULL */
     rondo_trace *traces[MOST_TRACES];
     struct crew crew;
     rondo_error error;
@@ -98,7 +98,8 @@ size_t request_number(struct analysis *analysis, const struct request *request, 
 enum status run_analysis(struct request *request, void (*step)(struct analysis *, void *));
 /* Fails if the path is one of the operands. */
 void protect_inputs(struct analysis *analysis, const struct request *request, const char *path);
-/* Has something written to standard output, or to -o, which is replaced only once all is written. */
+/* Has something written to standard output, or to -o. That is replaced only once all is written, and is no more
+ * readable than the traces. */
 void write_output(struct analysis *analysis, struct request *request, void (*write)(struct analysis *, FILE *, void *),
                   void *data);
 /* print_json() that fails the analysis. */

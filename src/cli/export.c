@@ -33,7 +33,7 @@ static void export_trace(struct analysis *analysis, void *data)
     }
     if (path == NULL || path[0] == '\0' || strcmp(path, "-") == 0)
         analysis_fail(analysis, "an OTF2 archive is several files; name their directory with -o");
-    export_otf2(analysis, path);
+    export_otf2(analysis, path, request->paths);
 }
 
 static enum status run_export(struct request *request)

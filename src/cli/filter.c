@@ -1,8 +1,11 @@
 /* rondo filter: a smaller trace, or one that is safe to share. */
 #include "cli/cli.h"
+#include "export/permissions.h"
 #include "rewrite/excerpt.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 static void filter_trace(struct analysis *analysis, void *data)
 {
@@ -12,6 +15,10 @@ static void filter_trace(struct analysis *analysis, void *data)
         analysis_fail(analysis, "say where the new trace should go with -o");
     protect_inputs(analysis, request, path);
     struct excerpt_size size = excerpt_write(analysis, request_has(request, "anonymize"), path);
+    /* A new trace is private, but a file that held the same bytes has been left as it was. */
+    struct stat status;
+    if (stat(path, &status) != 0 || !permissions_follow_at(path, status.st_mode & ACCESSPERMS, request->paths))
+        analysis_fail(analysis, "cannot set the mode of %s: %s", path, strerror(errno));
     if (request->options & OPTION_JSON) {
         print_result(analysis, json_pack("{s:o, s:I, s:I}", "path", json_text(path), "calls", (json_int_t)size.calls,
                                          "bytes", (json_int_t)size.bytes));

@@ -5,6 +5,7 @@
 
 #ifdef HAVE_OTF2
 #include "export/otf2.h"
+#include "export/staging.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -43,10 +44,11 @@ static void release(void *data)
     OTF2_Error_RegisterCallback(NULL, NULL);
 }
 
-/* An archive is an anchor, a file of definitions and a directory, which the library would write over or into. */
+/* An archive is a directory, a file of definitions and an anchor, which is what readers open. */
+static const char *const ENDINGS[] = {"", ".def", ".otf2"};
+
 static void require_room(struct analysis *analysis, const char *directory, const char *name)
 {
-    static const char *const ENDINGS[] = {".otf2", ".def", ""};
     for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
         const char *path = analysis_print(&analysis->arena, "%s/%s%s", directory, name, ENDINGS[i]);
         if (lstat(path, &(struct stat){0}) == 0)
@@ -56,11 +58,13 @@ static void require_room(struct analysis *analysis, const char *directory, const
     }
 }
 
-static void open_archive(struct archive *archive)
+struct address {
+    const char *directory, *name;
+};
+
+static struct address address_of(struct analysis *analysis, const char *path)
 {
-    static const OTF2_FlushCallbacks FLUSHING = {always_flush, NULL};
-    struct analysis *analysis = archive->analysis;
-    const char *directory = archive->path, *name = "traces", *slash = strrchr(directory, '/');
+    const char *directory = path, *name = "traces", *slash = strrchr(directory, '/');
     const char *base = slash == NULL ? directory : slash + 1;
     int stem = (int)strlen(base) - (int)strlen(".otf2");
     if (stem > 0 && strcmp(base + stem, ".otf2") == 0) {
@@ -68,7 +72,13 @@ static void open_archive(struct archive *archive)
         directory =
             slash == NULL ? "." : analysis_print(&analysis->lasting, "%.*s/.", (int)(slash - directory), directory);
     }
-    require_room(analysis, directory, name);
+    return (struct address){directory, name};
+}
+
+static void open_archive(struct archive *archive, const char *directory, const char *name)
+{
+    static const OTF2_FlushCallbacks FLUSHING = {always_flush, NULL};
+    struct analysis *analysis = archive->analysis;
     /* A definition cannot span chunks, and the group of all ranks is the largest. */
     uint64_t definitions = smaller(OTF2_CHUNK_SIZE_MAX, OTF2_CHUNK_SIZE_MIN + 10 * (uint64_t)analysis->info->ranks);
     archive->otf2 = OTF2_Archive_Open(directory, name, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN, definitions,
@@ -82,12 +92,15 @@ static void open_archive(struct archive *archive)
     archive_check(archive, OTF2_Archive_SetDescription(archive->otf2, description));
 }
 
-void export_otf2(struct analysis *analysis, const char *path)
+void export_otf2(struct analysis *analysis, const char *path, const char *const *traces)
 {
+    struct address address = address_of(analysis, path);
+    require_room(analysis, address.directory, address.name);
+    struct staging *staging = staging_open(analysis, address.directory, traces);
     struct archive *archive = archive_new(analysis, path);
     analysis_defer(analysis, release, archive);
     OTF2_Error_RegisterCallback(note_error, archive);
-    open_archive(archive);
+    open_archive(archive, staging->path, address.name);
     archive_check(archive, OTF2_Archive_OpenEvtFiles(archive->otf2));
     for (int64_t rank = 0; rank < analysis->info->ranks; rank++) {
         arena_reset(&analysis->arena);
@@ -98,13 +111,15 @@ void export_otf2(struct analysis *analysis, const char *path)
     OTF2_Archive *otf2 = archive->otf2;
     archive->otf2 = NULL;
     archive_check(archive, OTF2_Archive_Close(otf2));
+    for (size_t i = 0; i < COUNT_OF(ENDINGS); i++)
+        staging_publish(staging, analysis_print(&analysis->arena, "%s%s", address.name, ENDINGS[i]));
 }
 
 #else
 
-void export_otf2(struct analysis *analysis, const char *path)
+void export_otf2(struct analysis *analysis, const char *path, const char *const *traces)
 {
-    (void)path;
+    (void)path, (void)traces;
     analysis_fail(analysis, "this Rondo was built without OTF2; install libotf2-trace-dev and build it again");
 }
 

@@ -114,4 +114,61 @@ test_a_failed_export_says_so() {
     expect_status 2 rondo export --format otf2 "$shared/job.rondo" -o archive
 }
 
+# make_everything TRACE: every kind of output, in ./made.
+make_everything() {
+    local format
+    rondo report "$1" -o made/page.html
+    rondo counters "$1" -o made/counters
+    rondo dfg "$root/tests/golden/v1-posix.rondo" "$1" -o made/graph.dot
+    for format in csv dxt perfetto otf2; do rondo export --format $format "$1" -o made/$format; done
+    rondo export --format otf2 "$1" -o made/named.otf2
+}
+
+# others_may: the distinct rights of the group and of others to read and write in ./made.
+others_may() {
+    find made -mindepth 1 -printf '%M\n' | cut -c 5,6,8,9 | sort -u | paste -sd ' '
+}
+
+test_outputs_are_as_readable_as_the_trace() {
+    local pair
+    umask 0
+    cp "$shared/ring.rondo" .
+    for pair in 644:r-r- 600:----; do
+        chmod "${pair%:*}" ring.rondo
+        rm -rf made && mkdir made && touch made/{page.html,csv}
+        make_everything ring.rondo
+        expect_equal "${pair#*:}" "$(others_may)"
+    done
+    rm -r made/*
+    rondo filter ring.rondo -o made/copy.rondo
+    chmod 666 made/copy.rondo
+    rondo filter ring.rondo -o made/copy.rondo
+    expect_equal ---- "$(others_may)"
+}
+
+test_only_the_group_of_the_trace_may_read() {
+    local other
+    umask 0
+    mkdir made
+    install -m 640 "$shared/ring.rondo" .
+    rondo counters ring.rondo -o made/counters
+    expect_equal r--- "$(others_may)"
+    # Root may give a file to any group, and others only to one of their own.
+    for other in $(id -G) 1; do
+        if [[ $other == "$(id -g)" ]] || ! chgrp "$other" ring.rondo; then continue; fi
+        rondo counters ring.rondo -o made/counters
+        expect_equal ---- "$(others_may)"
+    done
+}
+
+test_no_output_is_ever_wider() {
+    umask 0
+    mkdir made
+    strace -o calls -e trace=%file,fchmod rondo export --format otf2 "$shared/ring.rondo" -o made/archive
+    strace -A -o calls -e trace=%file,fchmod rondo export --format csv "$shared/ring.rondo" -o made/csv
+    # Inside a private directory, any mode is private.
+    grep -E 'O_CREAT|^mkdir|chmod' calls | grep -vE '/\.rondo\.\w+/|= -1 ' | grep -oE '0[0-7]{3}\)' | sort -u >modes
+    expect_equal '0600) 0700)' "$(paste -sd ' ' modes)"
+}
+
 run_cases "$@"
