@@ -5,7 +5,7 @@ JOIN_OBJECTS := $(call objects,src/crew/join_*.c)
 PLUGIN_HOST_OBJECTS := $(call objects,src/analyze/*.c src/plugin/*.c src/crew/crew.c)
 ANALYSIS_OBJECTS := $(PLUGIN_HOST_OBJECTS) \
                     $(call objects,$(patsubst %,src/%/*.c,counters diagnose export graph report rewrite strace))
-PLUGIN_HOST_LIBS = $(LIBDW_LIBS) -ljansson -ldl -lm
+PLUGIN_HOST_LIBS = $(LIBDW_LIBS) $(DEMANGLER_LIBS) -ljansson -ldl -lm
 ANALYSIS_LIBS = -pthread $(OTF2_LIBS) $(PLUGIN_HOST_LIBS)
 DATA += $(patsubst examples/plugins/%.c,lib/rondo/%.so,$(wildcard examples/plugins/*.c))
 

@@ -1,7 +1,8 @@
 """Builds the wheel for pip: the package, with Rondo's reader compiled into one library.
 
-It needs a C compiler and the headers of zstd, xxHash and Jansson, and uses libdw if that is there. It needs neither MPI
-nor any Python package, so it works on a cluster without a network. CC, CFLAGS, CPPFLAGS and LDFLAGS are honoured.
+It needs a C compiler and the headers of zstd, xxHash and Jansson, and uses libdw and libstdc++ if they are there. It
+needs neither MPI nor any Python package, so it works on a cluster without a network. CC, CFLAGS, CPPFLAGS and LDFLAGS
+are honoured.
 """
 
 import base64
@@ -52,6 +53,10 @@ def compile_library(work: Path) -> bytes:
         test = subprocess.run([*compiler, "-E", "-"], input=f"#include <{name}>\n".encode(), capture_output=True)
         return test.returncode == 0
 
+    def has_library(flag: str) -> bool:
+        link = [*compiler, *words_of("LDFLAGS"), "-x", "c", "-", "-o", str(work / "probe"), flag]
+        return subprocess.run(link, input=b"int main(void) { return 0; }", capture_output=True).returncode == 0
+
     def compile_one(source: Path) -> str:
         output = str(work / f"{source.parent.name}_{source.stem}.o")
         flags = ["-std=gnu11", "-D_GNU_SOURCE", "-Iinclude", "-Isrc", f"-I{work}", "-fPIC", "-fvisibility=hidden"]
@@ -61,12 +66,13 @@ def compile_library(work: Path) -> bytes:
     missing = [package for header, package in NEEDED.items() if not has_header(header)]
     if missing:
         raise SystemExit(f"Building rondo needs a C compiler and these packages (Debian's names): {' '.join(missing)}")
-    has_libdw = has_header("elfutils/libdwfl.h")
-    (work / "config.h").write_text("#define HAVE_LIBDW 1\n" if has_libdw else "")
+    optional = {"HAVE_LIBDW": "-ldw"} if has_header("elfutils/libdwfl.h") else {}
+    optional |= {"HAVE_DEMANGLER": "-lstdc++"} if has_library("-lstdc++") else {}
+    (work / "config.h").write_text("".join(f"#define {name} 1\n" for name in optional))
     sources = [source for folder in C_FOLDERS for source in sorted((ROOT / "src" / folder).glob("*.c"))]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         objects = list(pool.map(compile_one, [*sources, ROOT / "src/crew/crew.c"]))
-    libraries = ["-lzstd", "-ljansson", "-lm", *(["-ldw"] if has_libdw else [])]
+    libraries = ["-lzstd", "-ljansson", "-lm", *optional.values()]
     library = work / "library"
     link = ["-shared", "-Wl,-z,defs,-Bsymbolic", *words_of("LDFLAGS"), "-o", str(library), *objects, *libraries]
     subprocess.run([*compiler, *link], check=True)

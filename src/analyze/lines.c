@@ -1,6 +1,8 @@
 #include "analyze/lines.h"
 
 #include "analyze/binary.h"
+#include "analyze/demangle.h"
+#include "analyze/runtimes.h"
 #include "format/trace.h"
 
 #include <inttypes.h>
@@ -67,36 +69,22 @@ static const struct binary *binary_of(struct analysis *analysis, const rondo_mod
     return locator->found[module->index];
 }
 
-static bool is_system_module(const char *path)
-{
-    return strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0 || strncmp(path, "/lib", strlen("/lib")) == 0;
-}
-
-static bool is_system_source(const char *path)
-{
-    return strncmp(path, "/usr/include/", strlen("/usr/include/")) == 0 || is_system_module(path) ||
-           strstr(path, "/include/c++/") != NULL || strstr(path, "/bits/") != NULL;
-}
-
-/* How much a place tells the user. */
-enum worth { WORTH_NOTHING, WORTH_SYSTEM, WORTH_OWN_MODULE, WORTH_OWN_LINE };
-
 struct search {
     rondo_source frame, best;
-    enum worth worth;
+    bool is_in_runtime; /* the frame is */
+    bool has_best, is_own;
 };
 
+/* The innermost place of the program's own wins, with a line or without. A caller's line would stand for all the calls
+ * of a library. */
 static void consider(const char *function, const char *file, int line, void *data)
 {
     struct search *search = data;
-    enum worth worth = is_system_module(search->frame.module) || (file != NULL && is_system_source(file)) ? WORTH_SYSTEM
-                       : file == NULL ? WORTH_OWN_MODULE
-                                      : WORTH_OWN_LINE;
-    /* A caller's line would pass for that of the call, unless the call was made in another module. */
-    bool is_farther = search->worth == WORTH_OWN_MODULE && search->best.module == search->frame.module;
-    if (worth <= search->worth || is_farther)
+    bool is_own = !search->is_in_runtime && (file == NULL || !is_system_source(file));
+    if (search->is_own || (search->has_best && !is_own))
         return;
-    search->worth = worth;
+    search->has_best = true;
+    search->is_own = is_own;
     search->best = search->frame;
     search->best.function = function;
     search->best.file = file;
@@ -120,15 +108,17 @@ const rondo_source *lines_locate(struct analysis *analysis, const rondo_site *si
     if (*found != NULL)
         return *found;
     struct search search = {0};
-    for (size_t f = 0; f < site->frame_count && search.worth != WORTH_OWN_LINE; f++) {
+    for (size_t f = 0; f < site->frame_count && !search.is_own; f++) {
         const rondo_frame *frame = &site->frames[f];
         const struct binary *binary = binary_of(analysis, frame->module);
         search.frame = (rondo_source){.module = frame->module->path, .offset = frame->offset};
+        search.is_in_runtime = is_runtime_module(frame->module->path);
         if (binary == NULL)
             consider(NULL, NULL, 0, &search);
         else /* The call is the instruction before the return address. */
             binary_visit_lines(binary, frame->offset - 1, consider, &search);
     }
+    search.best.function = demangle(&analysis->lasting, search.best.function);
     search.best.text = describe(&analysis->lasting, &search.best);
     return *found = arena_copy(&analysis->lasting, &search.best, sizeof search.best);
 }

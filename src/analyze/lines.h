@@ -4,8 +4,8 @@
 
 #include "analyze/analysis.h"
 
-/* The innermost line that is not the system's or a compiler's. Fails if one of the analysis's programs is no module of
- * the trace. */
+/* The innermost place that is not in a runtime or a system's header. Fails if one of the analysis's programs is no
+ * module of the trace. */
 const rondo_source *lines_locate(struct analysis *analysis, const rondo_site *site);
 /* The same by the site's index, which is how other processes name it. */
 const rondo_source *lines_locate_index(struct analysis *analysis, size_t site);

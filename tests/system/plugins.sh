@@ -135,4 +135,34 @@ test_a_summary_of_two_runs() {
     expect_json '.calls | .MPI_Init.equal and [.MPI_Bcast | .a.count, .b.count, .equal] == [180, 240, false]' stdout
 }
 
+test_only_runtimes_are_passed_over() {
+    cat >solver.cpp <<'END'
+#include <cstdio>
+extern "C" FILE *open_for(const char *path);
+namespace cfd {
+struct Grid { void save(const char *path); };
+void Grid::save(const char *path) { std::fclose(open_for(path)); }
+}
+extern "C" void f() { cfd::Grid().save("grid"); std::remove("grid"); }
+END
+    printf '#include <stdio.h>\nFILE *open_for(const char *path) { return fopen(path, "w"); }\n' >io.c
+    echo 'void f(void); int main(void) { f(); }' >main.c
+    $CC -g -shared -fPIC io.c -o libnetcdf.so.19
+    $MPICXX -s -shared -fPIC solver.cpp -o libcfd.so -Wl,--as-needed "$PWD/libnetcdf.so.19"
+    $CC -g main.c -o app "$PWD/libcfd.so"
+    rondo run -o job.rondo -- ./app
+    rondo stats --by site --json --file grid job.rondo >sites.json
+    expect_json --arg save "$(nm -DC libcfd.so | grep -o 'cfd::.*')" 'all(.groups[]; .name | startswith("libcfd.so+0x")) and
+        ([.groups[].source.function] | sort) == [$save, $save, "f"]' sites.json
+}
+
+# Distributions put the work of jq in a library, beside the C library.
+test_a_packaged_library_is_not_the_system() {
+    echo 1 >input.json
+    rondo run -o job.rondo -- jq . input.json
+    rondo stats --by site --json --file input.json job.rondo >sites.json
+    expect_json --arg library "$(ldd "$(command -v jq)" | grep -o -m 1 'libjq[.a-z]*' | head -n 1)" \
+        '.groups | length > 0 and all(.name | startswith($library))' sites.json
+}
+
 run_cases "$@"

@@ -1,0 +1,10 @@
+/* C++ symbols as people write them, through the C++ runtime. A Rondo built without that leaves them as they are. */
+#ifndef RONDO_ANALYZE_DEMANGLE_H
+#define RONDO_ANALYZE_DEMANGLE_H
+
+#include "compress/arena.h"
+
+/* Any other name, and NULL, is returned as it is. */
+const char *demangle(struct arena *arena, const char *symbol);
+
+#endif
