@@ -90,13 +90,9 @@ bool filter_set_pattern(struct filter *filter, const char *pattern, rondo_error 
 {
     if (filter->has_pattern)
         return set_error(error, "--file is given twice; join the patterns with |");
-    int code = regcomp(&filter->pattern, pattern, REG_EXTENDED | REG_NOSUB);
-    filter->has_pattern = code == 0;
-    if (code == 0)
-        return true;
-    char cause[256];
-    regerror(code, &filter->pattern, cause, sizeof cause);
-    return set_error(error, "--file '%s' is not a regular expression: %s", pattern, cause);
+    char cause[PATTERN_CAUSE_ROOM];
+    filter->has_pattern = pattern_compile(&filter->pattern, pattern, REG_NOSUB, cause);
+    return filter->has_pattern || set_error(error, "--file '%s' is not a regular expression: %s", pattern, cause);
 }
 
 bool filter_fits(const struct filter *filter, const rondo_trace *trace, rondo_error *error)
@@ -112,7 +108,7 @@ bool filter_fits(const struct filter *filter, const rondo_trace *trace, rondo_er
 void filter_free(struct filter *filter)
 {
     if (filter->has_pattern)
-        regfree(&filter->pattern);
+        pattern_free(&filter->pattern);
     free(filter->ranges);
     for (size_t i = 0; i < sizeof filter->last / sizeof *filter->last; i++)
         free(filter->last[i].path);
@@ -140,7 +136,7 @@ static bool matches(const struct filter *filter, struct last_match *last, const 
         return !filter->has_pattern;
     if (last->path == NULL || strcmp(last->path, path) != 0) {
         free(last->path);
-        *last = (struct last_match){strdup(path), regexec(&filter->pattern, path, 0, NULL, 0) == 0};
+        *last = (struct last_match){strdup(path), pattern_matches(&filter->pattern, path, 0, NULL)};
     }
     return last->matched;
 }

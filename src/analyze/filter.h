@@ -2,9 +2,8 @@
 #ifndef RONDO_ANALYZE_FILTER_H
 #define RONDO_ANALYZE_FILTER_H
 
+#include "analyze/pattern.h"
 #include "rondo/trace.h"
-
-#include <regex.h>
 
 struct rank_range {
     int64_t first, last, stride;
@@ -16,7 +15,7 @@ struct filter {
     int64_t loops_end; /* a listing of loops stops before this rank, unless it is 0 */
     unsigned layers;   /* a bit for each; 0 admits all */
     bool has_pattern;
-    regex_t pattern;
+    struct pattern pattern;
     struct last_match {
         char *path;
         bool matched;

@@ -4,7 +4,9 @@
 #include "binding/binding.h"
 #include "counters/counters.h"
 #include "diagnose/findings.h"
+#include "diagnose/mpi_heat.h"
 
+#include <locale.h>
 #include <stdlib.h>
 
 struct asking {
@@ -101,6 +103,7 @@ static json_t *answer_heat(struct analysis *analysis, options options)
 {
     analysis_need_times(analysis);
     const struct census *census = census_take(analysis, number_of(options, "rows"), number_of(options, "bins"));
+    mpi_heat_add(census);
     json_t *ranks = json_array(), *cells = json_array();
     for (size_t row = 0; row < census->heat_rows; row++)
         json_array_append_new(ranks, json_integer(first_rank_of(row, analysis->info->ranks, census->heat_rows)));
@@ -154,10 +157,10 @@ static void answer(struct analysis *analysis, void *data)
     for (size_t i = 0; i < COUNT_OF(QUESTIONS); i++)
         value =
             strcmp(asking->question, QUESTIONS[i].name) == 0 ? QUESTIONS[i].answer(analysis, asking->options) : value;
-    int status = value == NULL ? -1 : json_dumpf(value, asking->out, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    json_decref(value);
-    if (status != 0)
+    if (value == NULL)
         analysis_fail(analysis, "there is no answer to '%s'", asking->question);
+    json_write(asking->out, value, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    json_decref(value);
 }
 
 char *binding_ask(const rondo_trace *trace, const char *question, options options, rondo_error *error)
@@ -167,7 +170,12 @@ char *binding_ask(const rondo_trace *trace, const char *question, options option
     struct filter filter = {0};
     struct asking asking = {question, options, open_memstream(&text, &size)};
     struct analysis analysis = {trace, error, .filter = &filter};
+    /* The Python program may have chosen a locale with a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), before = uselocale(plain);
     bool done = asking.out != NULL && analysis_try(&analysis, answer, &asking);
+    uselocale(before);
+    if (plain != NULL)
+        freelocale(plain);
     analysis_close(&analysis);
     filter_free(&filter);
     if (asking.out == NULL || (ferror(asking.out) | fclose(asking.out)) != 0)

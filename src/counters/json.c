@@ -41,7 +41,7 @@ static void print_item(struct printer *printer, const char *key, json_t *value)
     fputs(printer->separator, printer->out);
     if (key != NULL)
         fprintf(printer->out, "\"%s\": ", key);
-    json_dumpf(value, printer->out, JSON_REAL_PRECISION(9));
+    json_write(printer->out, value, JSON_REAL_PRECISION(9));
     json_decref(value);
     printer->separator = ",\n";
 }

@@ -5,7 +5,7 @@
 #include "export/export.h"
 #include "export/page.h"
 #include "export/spans.h"
-#include "format/text.h"
+#include "format/print.h"
 
 #include <inttypes.h>
 
@@ -28,19 +28,14 @@ struct chart {
     struct buffer names[MOST_REGIONS];
 };
 
-/* With quotes. A byte that is not part of a character is taken for Latin-1. */
+/* With quotes. */
 static void escape_string(struct buffer *out, const char *text)
 {
-    const uint8_t *at = (const uint8_t *)text;
-    write_bytes(out, "\"", 1);
-    for (size_t left = strlen(text), size; left > 0; at += larger(size, 1), left -= larger(size, 1)) {
-        char code[8];
-        size = *at == '"' || *at == '\\' ? 0 : text_harmless_length(at, left);
-        if (size == 0)
-            write_bytes(out, code, (size_t)snprintf(code, sizeof code, "\\u%04x", *at));
-        write_bytes(out, at, size);
-    }
-    write_bytes(out, "\"", 1);
+    struct printer printer;
+    printer_start(&printer, NULL, RONDO_JSON);
+    printer.buffer = out;
+    put_string(&printer, text);
+    printer_flush(&printer);
 }
 
 static void add_member(struct buffer *out, const char *before, const char *text)

@@ -5,29 +5,27 @@
 enum { GROUPS = 10 };
 
 struct place_pattern {
-    regex_t regex;
+    struct pattern paths;
     const char *name; /* with \1 and so on for the groups */
 };
 
-static void free_regex(void *regex)
+static void release(void *pattern)
 {
-    regfree(regex);
+    pattern_free(pattern);
 }
 
 static void compile(struct place_pattern *pattern, struct analysis *analysis, const char *text)
 {
     const char *equals = strrchr(text, '=');
     char *regex = arena_string(&analysis->lasting, text, equals == NULL ? strlen(text) : (size_t)(equals - text));
-    int error = regcomp(&pattern->regex, regex, REG_EXTENDED);
-    if (error != 0) {
-        char cause[128];
-        regerror(error, &pattern->regex, cause, sizeof cause);
+    char cause[PATTERN_CAUSE_ROOM];
+    if (!pattern_compile(&pattern->paths, regex, 0, cause))
         analysis_fail(analysis, "--regex '%s': %s", regex, cause);
-    }
-    analysis_defer(analysis, free_regex, &pattern->regex);
-    pattern->name = equals != NULL ? equals + 1 : pattern->regex.re_nsub > 0 ? "\\1" : "\\0";
+    analysis_defer(analysis, release, &pattern->paths);
+    size_t groups = pattern->paths.regex.re_nsub;
+    pattern->name = equals != NULL ? equals + 1 : groups > 0 ? "\\1" : "\\0";
     for (const char *at = pattern->name; (at = strchr(at, '\\')) != NULL; at++)
-        if (at[1] >= '0' && at[1] <= '9' && (size_t)(at[1] - '0') > pattern->regex.re_nsub)
+        if (at[1] >= '0' && at[1] <= '9' && (size_t)(at[1] - '0') > groups)
             analysis_fail(analysis, "--regex '%s' has no group %c", regex, at[1]);
 }
 
@@ -43,7 +41,7 @@ void mapping_add_patterns(struct mapping *mapping, struct analysis *analysis, co
 static bool write_match(const struct place_pattern *pattern, const char *path, struct buffer *out)
 {
     regmatch_t groups[GROUPS];
-    if (regexec(&pattern->regex, path, GROUPS, groups, 0) != 0)
+    if (!pattern_matches(&pattern->paths, path, GROUPS, groups))
         return false;
     for (const char *at = pattern->name; *at != '\0'; at++) {
         const regmatch_t *group = at[0] == '\\' && at[1] >= '0' && at[1] <= '9' ? &groups[*++at - '0'] : NULL;

@@ -1,5 +1,6 @@
 /* The sections with a row for each rank or group of ranks: the heat map and the communication matrix. */
 #include "analyze/events.h"
+#include "diagnose/mpi_heat.h"
 #include "report/sections.h"
 
 #include <inttypes.h>
@@ -46,7 +47,7 @@ static const char *heat_in_words(const void *data, size_t row, size_t column)
 {
     const struct scene *scene = data;
     const struct heat *heat = &scene->census->heat[row * HEAT_COLUMNS + column];
-    return analysis_print(scene->arena, "rank %s at %s: read %s, wrote %s, %s in I/O", ranks_in(scene, row),
+    return analysis_print(scene->arena, "rank %s at %s: read %s, wrote %s, %s in calls", ranks_in(scene, row),
                           first_moment(scene, column), in_bytes(heat->bytes[DEED_READ]).text,
                           in_bytes(heat->bytes[DEED_WRITE]).text, in_seconds(heat->seconds).text);
 }
@@ -56,11 +57,13 @@ void put_heat_map(struct sheet *sheet, const struct census *census)
     const rondo_info *info = sheet->analysis->info;
     struct scene scene = {sheet->arena, info->ranks, census->heat_rows, census, NULL};
     begin_section(sheet, "heat", "Heat map");
-    if (!info->timed || census->times[0].ranks == 0) {
+    bool has_mpi = info->timed && mpi_heat_add(census);
+    if (!info->timed || (census->times[0].ranks == 0 && !has_mpi)) {
         put_note(sheet, info->timed ? "There are no I/O calls to show." : "The trace has no times.");
         return;
     }
-    put_grid(sheet, &(struct grid){"Bytes read and written, by rank and time",
+    put_grid(sheet, &(struct grid){has_mpi ? "Bytes moved, with MPI's messages, by rank and time"
+                                           : "Bytes read and written, by rank and time",
                                    {"rank", scene.groups, first_rank},
                                    {"time into the job", HEAT_COLUMNS, first_moment},
                                    false,

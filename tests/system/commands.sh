@@ -105,4 +105,55 @@ test_help_and_bad_usage() {
     expect_status 2 rondo dump --file '(' "$shared/job.rondo"
 }
 
+test_secrets_are_not_recorded() {
+    rondo run -o job.rondo -- sh -c 'TOKEN=hunter2 true >file' job --password=hunter2 --keys 100
+    rondo info --json job.rondo >info.json
+    expect_json '.command == "sh -c TOKEN=*** true >file job --password=*** --keys 100"' info.json
+    rondo run -o long.rondo -- sh -c 'true >file' job "db://me:$(printf 'hunter2%.0s' {1..999})@host"
+    rondo info --json long.rondo >info.json
+    expect_json '.command == "sh -c true >file job db://me:***..."' info.json
+    strace -f -o log sh -c 'true >file' job --token hunter2
+    rondo import strace log -o imported.rondo
+    rondo info --json imported.rondo >info.json
+    expect_json '.command | endswith("job --token ***")' info.json
+}
+
+test_all_json_has_the_names_of_the_file_system() {
+    local command names=($'caf\351' $'caf\350' café 'caf\udce9' $'caf\302\205"\177' $'caf\355\263\251')
+    mkdir out
+    # shellcheck disable=SC2016 # for the inner shell
+    rondo run -o job.rondo -- sh -c 'for name; do echo >"$name"; done' sh "${names[@]/#/$PWD/out/}"
+    for command in 'dump --json' 'stats --by file --json' 'counters --json' 'dfg --components 99 --json' \
+        'diagnose --view file --json' 'export --format perfetto' 'info --json'; do
+        # shellcheck disable=SC2086 # several words
+        rondo $command job.rondo >output
+        python3 - "$command" <<'END'
+import json, os, re, sys
+strings = [json.loads(text) for text in re.findall(r'"(?:[^"\\]|\\.)*"', open("output", encoding="utf-8").read())]
+found = {os.fsencode(name) for text in strings for name in re.findall("/out/(caf[^ ]*)", text)}
+assert found == set(os.listdir(b"out")), (sys.argv[1], found)
+END
+    done
+}
+
+test_patterns_match_as_those_of_grep() {
+    local locale pattern
+    mkdir out
+    localedef -i de_DE -f UTF-8 ./de_DE.UTF-8
+    rondo run -o job.rondo -- touch out/{grün,grun,Ärger,Берг}.dat
+    rondo stats --json job.rondo >numbers
+    for locale in C C.UTF-8 de_DE.UTF-8; do
+        for pattern in '/gr.n\.dat' '/gr[uü]n\.dat' '/[[:upper:]][^/]*dat' '/gr[a-z]n\.dat'; do
+            in_locale() { LOCPATH=$PWD:/usr/lib/locale env LC_ALL=$locale "$@"; }
+            printf '%s\n' "$PWD"/out/* | { in_locale grep -E "/out$pattern" || true; } | sort >expected
+            in_locale rondo dump --json --file "/out$pattern" job.rondo | jq -r .file | sort -u >actual
+            diff expected actual
+            in_locale rondo dfg --json --regex "/out$pattern=hit" job.rondo >graph.json
+            expect_json --argjson n "$(wc -l <expected)" \
+                '[.nodes[] | select(.activity == "open+hit").count, 0] | add // 0 | . == $n' graph.json
+        done
+        in_locale rondo stats --json job.rondo | cmp - numbers
+    done
+}
+
 run_cases "$@"
