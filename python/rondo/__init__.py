@@ -6,8 +6,9 @@
 
 from importlib.metadata import version
 
+from ._names import unescape_name
 from ._native import Error, TraceError
 from .trace import Info, Trace, open
 
-__all__ = ["Error", "Info", "Trace", "TraceError", "open"]
+__all__ = ["Error", "Info", "Trace", "TraceError", "open", "unescape_name"]
 __version__ = version("rondo")

@@ -3,8 +3,6 @@
 import ctypes
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,7 +13,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ._names import as_column, escape_name, unescape_name
 from ._native import Column, Error, Handle, Options, Slice
+from ._outputs import Permissions
 
 # C fills so many rows at a time, while the last are copied.
 _ROWS_AT_ONCE = 1 << 16
@@ -37,7 +37,7 @@ def _array(rows: int, column: Column) -> pa.Array:
         return pa.Array.from_buffers(pa.large_string(), rows, [*buffers, _copy(column.text)])
     if column.type != b"words":
         return pa.Array.from_buffers(pa.type_for_alias(column.type.decode()), rows, buffers)
-    words = _copy(column.words).to_pybytes().decode(errors="backslashreplace").split("\0")[:-1]
+    words = escape_name(_copy(column.words).to_pybytes().decode(errors="surrogateescape")).split("\0")[:-1]
     indices = pa.Array.from_buffers(pa.int32(), rows, buffers)
     return pa.DictionaryArray.from_arrays(indices, pa.array(words, pa.string()), safe=False)
 
@@ -103,7 +103,9 @@ def _categorical(column: pa.ChunkedArray) -> Any:
         part[:] = _values(chunk.indices, np.int32) if len(words) else -1
         if chunk.null_count and len(words):
             part |= -_missing(chunk.indices).view(np.int8)
-    return pd.Categorical.from_codes(codes, pd.Index(words.to_pandas()), validate=False)
+    has_escapes = pc.any(pc.match_substring(words, "\\u")).as_py()
+    names = as_column([unescape_name(word) for word in words.to_pylist()]) if has_escapes else words.to_pandas()
+    return pd.Categorical.from_codes(codes, pd.Index(names, dtype=getattr(names, "dtype", None)), validate=False)
 
 
 def _for_pandas(name: str, column: pa.ChunkedArray) -> Any:
@@ -132,7 +134,7 @@ def partitions(handle: Handle, options: Options, calls: int) -> list[str]:
 
 
 def write_parquet(
-    handle: Handle, options: Options, columns: list[str], calls: int, directory: Path, estimated: bool
+    handle: Handle, options: Options, columns: list[str], calls: int, directory: Path, estimated: bool, trace: Path
 ) -> None:
     """The files get their place only once they are whole."""
     import pyarrow.parquet as pq
@@ -144,18 +146,14 @@ def write_parquet(
     description = pa.Schema.from_pandas(to_frame(empty), preserve_index=False).metadata
     schema = empty.schema.with_metadata({**description, b"PANDAS_ATTRS": json.dumps({"estimated": estimated})})
     repeating = [name for name in columns if name not in ("offset", "start")]
-    directory.mkdir(parents=True, exist_ok=True)
-    work = Path(tempfile.mkdtemp(prefix=".", dir=directory))
-    try:
+    permissions = Permissions([trace])
+    permissions.make_directory(directory)
+    with permissions.staging(directory) as work:
         for run in partitions(handle, options, calls):
             name = "ranks-{:08}-{:08}.parquet".format(*map(int, run.split()))
             with pq.ParquetWriter(work / name, schema, compression="zstd", use_dictionary=repeating) as writer:
                 for table in tables(handle, [*options, ("partition", run)], columns, _ROWS_IN_GROUP):
                     writer.write_table(table.unify_dictionaries())
-        for name in os.listdir(work):
-            (work / name).rename(directory / name)
-    finally:
-        shutil.rmtree(work)
 
 
 class PartitionReader:

@@ -29,6 +29,18 @@ def _rank_list(rank: SupportsIndex | str | Iterable[SupportsIndex]) -> str:
     return ",".join(str(operator.index(each)) for each in (rank if isinstance(rank, Iterable) else [rank]))
 
 
+def settled(filters: Filters) -> Filters:
+    """The same filters, fit to be read twice: the layers may come from an iterator."""
+    layer = filters.get("layer")
+    return filters if layer is None or isinstance(layer, str) else {**filters, "layer": ",".join(layer)}
+
+
+def layers_of(filters: Filters) -> set[str]:
+    """Those that are asked for by name."""
+    layer = filters.get("layer") or ()
+    return set(layer.split(",") if isinstance(layer, str) else layer)
+
+
 def options_of(filters: Filters) -> list[tuple[str, str]]:
     for name in filters.keys() - Filters.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument '{name}'; the filters are rank, layer and file")

@@ -1,15 +1,19 @@
 """Draws what the plot methods of a trace have gathered. Only this needs Matplotlib."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from . import _darshan
+from ._outputs import Permissions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's, which stay apart with any kind of colour blindness.
 _COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999"]
@@ -21,6 +25,28 @@ def _axes(ax: "Axes | None") -> "Axes":
     import matplotlib.pyplot as plt
 
     return plt.figure(figsize=(8, 4.5), layout="constrained").add_subplot()
+
+
+class _Saver:
+    """Stands in for a figure's savefig(), so that a picture is no more readable than the traces drawn in it."""
+
+    def __init__(self, figure: "Figure") -> None:
+        self.figure = figure
+        self.traces: set[Path] = set()
+
+    def __call__(self, fname: Any, **options: Any) -> None:
+        save = type(self.figure).savefig
+        if not isinstance(fname, str | os.PathLike):
+            return save(self.figure, fname, **options)
+        with Permissions(self.traces).replacing(Path(fname)) as path:
+            return save(self.figure, path, **options)
+
+
+def guarded(ax: "Axes", trace: Path) -> "Axes":
+    # The axes may lie in a subfigure.
+    figure = ax.figure.figure
+    vars(figure).setdefault("savefig", _Saver(figure)).traces.add(trace)
+    return ax
 
 
 def sizes(totals: Mapping[str, Mapping[str, float | None]], module: str | None, ax: "Axes | None") -> "Axes":
@@ -51,16 +77,17 @@ def operations(stats: pd.DataFrame, ax: "Axes | None") -> "Axes":
     return ax
 
 
-def heatmap(frame: pd.DataFrame, measure: str, info: Mapping[str, Any], ax: "Axes | None") -> "Axes":
+def heatmap(frame: pd.DataFrame, measure: str, layers: set[str], info: Mapping[str, Any], ax: "Axes | None") -> "Axes":
     from matplotlib.ticker import EngFormatter, MaxNLocator
 
     ax = _axes(ax)
     ranks = np.append(frame.index, info["ranks"]) - 0.5
     mesh = ax.pcolormesh(np.append(frame.columns, info["seconds"]), ranks, frame.to_numpy(), cmap="Blues", vmin=0)
-    labels = {"bytes": "read and written", "seconds": "in I/O calls"}
+    title = "I/O" if "mpi" not in layers else "MPI" if layers == {"mpi"} else "I/O and MPI"
+    labels = {"bytes": "moved" if "mpi" in layers else "read and written", "seconds": f"in {title} calls"}
     unit = EngFormatter("s" if measure == "seconds" else "B")
     ax.figure.colorbar(mesh, ax=ax, label=labels.get(measure, measure), format=unit)
     ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.invert_yaxis()
-    ax.set(xlabel="seconds into the job" + ("" if info["exact"] else " (estimated)"), ylabel="rank", title="I/O")
+    ax.set(xlabel="seconds into the job" + ("" if info["exact"] else " (estimated)"), ylabel="rank", title=title)
     return ax

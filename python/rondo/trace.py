@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from . import _darshan, _events, plots
-from ._filters import Filters, options_of
+from ._filters import Filters, layers_of, options_of, settled
+from ._names import as_column, frame_of
 from ._native import Error, Handle
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def _with_exact_integers(rows: list[dict[str, Any]], first_columns: list[str]) -
         kinds = set(map(type, values))
         if kinds <= {float, type(None)}:
             return np.array(values, dtype=float)
-        return pd.array(values, dtype="Int64") if kinds == {int, type(None)} else values
+        return pd.array(values, dtype="Int64") if kinds == {int, type(None)} else as_column(values)
 
     return pd.DataFrame({name: column(name) for name in dict.fromkeys([*first_columns, *(k for r in rows for k in r)])})
 
@@ -97,7 +98,7 @@ class Trace:
         answer = self._ask("stats", filters, by=by)
         groups = answer.get("groups", [answer])
         rows = [{by: each.get("name"), "call": name, **row} for each in groups for name, row in each["calls"].items()]
-        frame = pd.DataFrame(rows, columns=[*([by] if by else []), "call", "layer", "count", "bytes", "seconds"])
+        frame = frame_of(rows, [*([by] if by else []), "call", "layer", "count", "bytes", "seconds"])
         if not self.info.timed:
             frame["seconds"] = np.nan
         types = {"count": "int64", "bytes": "int64", "seconds": "float64"}
@@ -124,15 +125,21 @@ class Trace:
         """The bottlenecks, with the one that loses most time first. Thresholds are such as {"small": "64KiB"}."""
         text = ",".join(f"{k}={v}" for k, v in thresholds.items()) if isinstance(thresholds, Mapping) else thresholds
         findings = self._ask("findings", filters, threshold=text or None)["findings"]
-        return self._marked(pd.DataFrame(findings, columns=_FINDING_COLUMNS))
+        return self._marked(frame_of(findings, _FINDING_COLUMNS))
 
     def heatmap(
         self, measure: Measure = "bytes", *, bins: int = 100, rows: int = 256, **filters: Unpack[Filters]
     ) -> pd.DataFrame:
-        """I/O by rank and time. A row is named by its first rank, and a column by the second at which it starts."""
+        """I/O by rank and time, or the layers that are asked for, MPI's among them.
+
+        A row is named by its first rank, and a column by the second at which it starts.
+        """
         weights = {"bytes": (1, 1, 0), "read": (1, 0, 0), "written": (0, 1, 0), "seconds": (0, 0, 1)}
         if measure not in weights:
             raise Error(f"measure must be one of {', '.join(weights)}; not {measure!r}")
+        filters = settled(filters)
+        if layers_of(filters) == {"region"}:
+            raise Error("regions move no data; stats(by='region') has the calls in each")
         answer = self._ask("heat", filters, bins=_at_least_one("bins", bins), rows=_at_least_one("rows", rows))
         values = (np.array(answer["cells"], dtype=float) @ weights[measure]).reshape(-1, bins)
         starts = pd.Index(np.arange(bins) * self.info.seconds / bins, name="start")
@@ -177,7 +184,9 @@ class Trace:
     ) -> None:
         """Writes the events to a new or empty directory, as a file for each run of ranks with about so many calls."""
         chosen, calls = _events.choose_columns(self._handle, columns), self._calls_in_partition(partition_size)
-        _events.write_parquet(self._handle, options_of(filters), chosen, calls, Path(directory), not self.info.exact)
+        _events.write_parquet(
+            self._handle, options_of(filters), chosen, calls, Path(directory), not self.info.exact, self.path
+        )
 
     def to_dask(
         self, *, columns: Sequence[str] | None = None, partition_size: int | None = None, **filters: Unpack[Filters]
@@ -193,17 +202,22 @@ class Trace:
 
     def plot_sizes(self, ax: "Axes | None" = None, *, module: str | None = None, **filters: Unpack[Filters]) -> "Axes":
         """The reads and writes of one of Darshan's modules, by size. The default is the lowest that has any."""
-        return plots.sizes(self.totals(**filters), module, ax)
+        filters = settled(filters)
+        if (layers := layers_of(filters)) and layers <= {"mpi", "stdio", "region"}:
+            raise Error("Darshan counts sizes only in the layers posix, mpiio, hdf5 and pnetcdf; events() has them all")
+        return plots.guarded(plots.sizes(self.totals(**filters), module, ax), self.path)
 
     def plot_operations(self, ax: "Axes | None" = None, *, top: int = 15, **filters: Unpack[Filters]) -> "Axes":
         """The functions that were called most."""
-        return plots.operations(self.stats(**filters).nlargest(top, "count"), ax)
+        return plots.guarded(plots.operations(self.stats(**filters).nlargest(top, "count"), ax), self.path)
 
     def plot_heatmap(
         self, ax: "Axes | None" = None, *, measure: Measure = "bytes", bins: int = 100, **filters: Unpack[Filters]
     ) -> "Axes":
-        """I/O by rank and time."""
-        return plots.heatmap(self.heatmap(measure, bins=bins, **filters), measure, self.info, ax)
+        """I/O by rank and time, or the layers that are asked for."""
+        filters = settled(filters)
+        frame = self.heatmap(measure, bins=bins, **filters)
+        return plots.guarded(plots.heatmap(frame, measure, layers_of(filters), self.info, ax), self.path)
 
 
 def open(path: StrPath, *, exe: StrPath | Sequence[StrPath] = ()) -> Trace:

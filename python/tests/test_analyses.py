@@ -1,6 +1,7 @@
 import json
 import pickle
 import random
+from pathlib import Path
 
 import pytest
 
@@ -42,6 +43,16 @@ def test_the_heat_map_has_every_byte(traces):
     heat = trace.heatmap(bins=10)
     assert heat.shape == (2, 10) and list(heat.sum(axis=1)) == pytest.approx([8 << 20] * 2)
     assert trace.heatmap("read", rows=1).sum(axis=None) == 0
+
+
+def test_the_heat_map_shows_mpi_when_asked(traces: Path) -> None:
+    trace = rondo.open(traces / "stencil.rondo")
+    # In each of 200 steps, a rank exchanges 256 bytes with two neighbours and reduces one double.
+    assert list(trace.heatmap("read", layer="mpi").sum(axis=1)) == pytest.approx([200 * 2 * 256] * 4)
+    assert list(trace.heatmap("written", layer="mpi").sum(axis=1)) == pytest.approx([200 * (2 * 256 + 8)] * 4)
+    mpi, posix, both = (trace.heatmap("seconds", layer=iter(each)) for each in (["mpi"], ["posix"], ["mpi", "posix"]))
+    assert mpi.sum(axis=None) > 0 and both.to_numpy() == pytest.approx((mpi + posix).to_numpy())
+    assert trace.plot_heatmap(layer="mpi").get_title() == "MPI"
 
 
 def test_plots_show_the_numbers(traces):
@@ -87,6 +98,8 @@ def test_bad_files_raise(traces, tmp_path):
         ("counters", {"module": "NFS"}, rondo.Error, "POSIX"),
         ("findings", {"thresholds": {"tiny": 1}}, rondo.Error, "tiny"),
         ("heatmap", {"measure": "calls"}, rondo.Error, "written"),
+        ("heatmap", {"layer": "region"}, rondo.Error, "no data"),
+        ("plot_sizes", {"layer": "mpi"}, rondo.Error, "posix"),
     ],
 )
 def test_bad_arguments_raise(traces, method, arguments, kind, words):

@@ -89,7 +89,7 @@ def test_totals_of_events(command, job):
 
 def test_totals_of_parquet(command, job, tmp_path):
     trace = rondo.open(job)
-    trace.to_parquet(tmp_path / "new/calls")
+    trace.to_parquet(tmp_path / "new/calls", partition_size=1)
     frame = pd.read_parquet(tmp_path / "new/calls")
     expect_totals(command, job, frame)
     assert len(list((tmp_path / "new/calls").iterdir())) == trace.info.ranks
@@ -110,7 +110,8 @@ def test_totals_on_workers_that_lack_the_file(command, job, client, tmp_path):
     copy = tmp_path / "copy.rondo"
     copy.write_bytes(job.read_bytes())
     trace = rondo.open(copy)
-    frame, chosen = trace.to_dask(), trace.to_dask(rank=1, layer="posix", columns=["file", "bytes"])
+    frame = trace.to_dask(partition_size=1)
+    chosen = trace.to_dask(rank=1, layer="posix", columns=["file", "bytes"])
     copy.unlink()
     expect_totals(command, job, frame)
     ranks = [set(frame.partitions[i]["rank"].compute()) for i in range(frame.npartitions)]

@@ -2,24 +2,11 @@
 
 import os
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
+from .._names import unescape_name
 from .._native import Error
-
-
-def _replace(path: Path, write: Callable[[Path], object]) -> None:
-    """An earlier file stays until the new one is whole. A device is written as it is."""
-    if path.exists() and not path.is_file():
-        write(path)
-        return
-    path = path.resolve()
-    temporary = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        write(temporary)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+from .._outputs import Permissions
 
 
 def _check_outputs(page: Path, features: Path) -> None:
@@ -53,7 +40,10 @@ def run(
     if table.empty:
         raise Error(f"there is no {'readable ' if skipped else ''}trace named *.rondo under {directory}")
     table["cluster"], tree = clusters.find(table, min_cluster_size)
-    _replace(features, lambda path: table.to_parquet(path, index=False))
-    _replace(page, lambda path: path.write_text(render.page(directory, table, tree, skipped), encoding="utf-8"))
+    permissions = Permissions(Path(unescape_name(path)) for path in table["path"])
+    with permissions.replacing(features) as file:
+        table.to_parquet(file, index=False)
+    with permissions.replacing(page) as file:
+        file.write_text(render.page(directory, table, tree, skipped), encoding="utf-8")
     print(f"Jobs: {len(table):,}. Clusters: {table['cluster'].max() + 1}. Skipped: {len(skipped):,}.")
     print(f"Wrote {page} and {features}.")

@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from .._names import escape_name
 from .._native import Error, Handle
 from . import features
 
@@ -38,7 +39,8 @@ def _read_one(max_calls: int, path: Path) -> dict[str, Any] | str:
         # Opening a pipe would wait for ever.
         if path.exists() and not path.is_file():
             return "it is not a regular file"
-        return {"path": printable(path), **features.of_job(Handle(path), max_calls)}
+        row = {"path": str(path), **features.of_job(Handle(path), max_calls)}
+        return {key: escape_name(value) if isinstance(value, str) else value for key, value in row.items()}
     except (Error, OSError) as error:
         return str(error).removeprefix(printable(path)).lstrip(": ")
 
