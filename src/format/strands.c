@@ -133,6 +133,17 @@ static void take_copies(struct braid *braid, uint64_t call, const struct copies 
                     copies->amounts_by_units - copies->raised[STRAND_SHORTFALL]);
 }
 
+/* The rounds in which a size changes by a small share of itself. */
+static uint64_t rounds_of_one_size(struct braid *braid, uint64_t call, uint64_t period, uint64_t rounds)
+{
+    enum { PARTS = 64 };
+    uint64_t size = braid_bytes_of(braid, call), step = braid_bytes_of(braid, call + period) - size, whole;
+    step = smaller(step, -step);
+    if (step == 0 || __builtin_mul_overflow(step, rounds, &whole))
+        return rounds;
+    return smaller(rounds, 1 + size / PARTS / step);
+}
+
 static void follow(struct braid *braid, uint64_t call, uint64_t end, struct copies copies)
 {
     while (call < end) {
@@ -143,6 +154,8 @@ static void follow(struct braid *braid, uint64_t call, uint64_t end, struct copi
             continue;
         }
         uint64_t rounds = rhythm.calls / rhythm.period;
+        if (braid->splits_sizes)
+            rounds = rounds_of_one_size(braid, call, rhythm.period, rounds);
         follow(braid, call, call + rhythm.period, go_round(copies, rounds, drifts));
         call += rounds * rhythm.period;
     }

@@ -20,6 +20,7 @@ enum { STRAND_AMOUNT, STRAND_UNIT, STRAND_SHORTFALL, STRAND_KEYS };
 struct braid {
     size_t count;
     struct strand strands[STRAND_KEYS + SCHEMA_MOST_COLUMNS];
+    bool splits_sizes; /* calls whose sizes drift are taken in parts, of about one size each */
     /* Takes some calls whose keys all equal those of call number `first`. */
     void (*take)(struct braid *braid, uint64_t first, uint64_t calls, uint64_t bytes);
 };
