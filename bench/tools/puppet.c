@@ -8,7 +8,7 @@
 #define AS_DESCRIPTOR(name, descriptor, reason) descriptor,
 static const char *const DESCRIPTORS[] = {RONDO_FUNCTIONS(AS_DESCRIPTOR)};
 
-enum { RANKS_PER_NODE = 128 };
+enum { RANKS_PER_NODE = 128, FIRST_OFFSET = 0x1200, SITE_BYTES = 53 };
 
 void give_up(const char *reason)
 {
@@ -33,7 +33,8 @@ static struct token *new_token(struct stream *stream, enum function_id function,
 {
     static const char MODULE[] = "/home/user/app";
     struct slice descriptor = slice_of_string(DESCRIPTORS[function]);
-    struct site_frame frame = {stream_text(stream, ENTITY_MODULE, MODULE, sizeof MODULE), 0x1200 + 53 * (uint64_t)site};
+    struct site_frame frame = {stream_text(stream, ENTITY_MODULE, MODULE, sizeof MODULE),
+                               FIRST_OFFSET + SITE_BYTES * (uint64_t)site};
     struct token_key key = {stream_text(stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
                             stream_text(stream, ENTITY_SITE, &frame, sizeof frame),
                             {name, 0},
@@ -45,10 +46,16 @@ static struct token *new_token(struct stream *stream, enum function_id function,
     return stream_token(stream, &key, &traits);
 }
 
+unsigned puppet_site_at(uint64_t offset)
+{
+    return (unsigned)((offset - FIRST_OFFSET) / SITE_BYTES % PUPPET_SITES);
+}
+
 void puppet_begin(struct puppet *puppet, enum function_id function, unsigned site, unsigned depth, ref name)
 {
     if (puppet->tokens[site] == NULL)
         puppet->tokens[site] = new_token(&puppet->stream, function, site, depth, name);
+    puppet->site = site;
     puppet->token = puppet->tokens[site];
     if (puppet->token == NULL)
         give_up("out of memory");
@@ -83,5 +90,7 @@ void puppet_end(struct puppet *puppet, uint64_t bytes, uint64_t duration, uint64
         give_up("a call's values do not fit its descriptor");
     stream_push(&puppet->stream, puppet->token);
     uint64_t start = puppet->stream.state->idle + about(puppet, computing);
-    stream_time(&puppet->stream, puppet->token, start, start + about(puppet, duration), bytes);
+    duration = about(puppet, duration) * (puppet->is_slow ? 2 : 1);
+    puppet->seconds[puppet->site] += (double)duration / 1e9;
+    stream_time(&puppet->stream, puppet->token, start, start + duration, bytes);
 }

@@ -14,6 +14,9 @@ struct puppet {
     struct stream stream;
     int64_t rank;
     uint64_t draws;
+    bool is_slow; /* its calls take twice as long */
+    unsigned site;
+    double seconds[PUPPET_SITES]; /* that the calls of each have taken */
     struct token *tokens[PUPPET_SITES], *token;
     struct column *column;
 };
@@ -21,6 +24,9 @@ struct puppet {
 _Noreturn void give_up(const char *reason);
 
 void puppet_open(struct puppet *puppet, int64_t rank);
+
+/* The site that has a return address. */
+unsigned puppet_site_at(uint64_t offset);
 
 /* A call is puppet_begin(), the values of all its columns in order, and puppet_end(). A site has one function, depth
  * and name; `name` is 0 for a function without one. */

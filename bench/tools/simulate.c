@@ -1,12 +1,16 @@
-/* Runs the recorder and the tree of merges for many ranks in one process. Usage: simulate stencil|alltoallv RANKS TRACE
+/* Runs the recorder and the tree of merges for many ranks in one process.
+ * Usage: simulate stencil|alltoallv RANKS TRACE [SLOW_RANK]
  *
  * It writes the trace, checks some of its ranks, and prints its figures as JSON. The critical path is the processor
  * time of the slowest chain of an export, the merges above it and the encoding of the file. It leaves out the network.
+ * The error is the greatest relative one in the seconds of a site that holds 1% of the run: on the slow rank, which is
+ * rank 0 and no slower if none is named.
  */
 #include "jobs.h"
 
 #include "format/file.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -16,7 +20,9 @@ static const struct job_clock CLOCK = {0, 6e7, 0};
 
 struct simulation {
     const struct simulated_job *job;
-    int64_t ranks;
+    int64_t ranks, slow_rank;
+    bool has_slow_rank;
+    double slow_seconds[PUPPET_SITES], error;
     uint64_t calls;
     double work;
 };
@@ -44,7 +50,10 @@ static struct subtree run_rank(struct simulation *simulation, int64_t rank)
 {
     struct puppet puppet;
     puppet_open(&puppet, rank);
+    puppet.is_slow = simulation->has_slow_rank && rank == simulation->slow_rank;
     simulation->job->run(&puppet, simulation->ranks);
+    if (rank == simulation->slow_rank)
+        memcpy(simulation->slow_seconds, puppet.seconds, sizeof puppet.seconds);
     simulation->calls += puppet.stream.state->order.calls;
     double start = now();
     struct subtree leaf = {bundle_of_stream(&puppet.stream.arena, CLOCK), 0};
@@ -89,8 +98,16 @@ static void check_rank(const struct simulation *simulation, rondo_cursor *cursor
         give_up("a rank came back with another number of calls");
 }
 
+static void note_error(const rondo_total *total, void *data)
+{
+    struct simulation *simulation = data;
+    double seconds = simulation->slow_seconds[puppet_site_at(total->site->frames[0].offset)];
+    if (seconds >= 0.01 * CLOCK.job_length / 1e9)
+        simulation->error = fmax(simulation->error, fabs(total->seconds / seconds - 1));
+}
+
 /* Returns the bytes of the calls. */
-static uint64_t check_trace(const struct simulation *simulation, const char *path)
+static uint64_t check_trace(struct simulation *simulation, const char *path)
 {
     rondo_error error;
     rondo_trace *trace = rondo_open(path, &error);
@@ -104,6 +121,8 @@ static uint64_t check_trace(const struct simulation *simulation, const char *pat
     check_rank(simulation, cursor, simulation->ranks - 1);
     for (uint64_t i = 2; i < CHECKED_RANKS; i++)
         check_rank(simulation, cursor, (int64_t)(hash_pair(i, 0) % (uint64_t)simulation->ranks));
+    if (!rondo_cursor_totals(cursor, simulation->slow_rank, note_error, simulation))
+        give_up("the slow rank cannot be read");
     rondo_cursor_close(cursor);
     rondo_close(trace);
     return info.bytes_calls;
@@ -119,11 +138,13 @@ static void save(struct bundle file, const char *path)
 int main(int argc, char **argv)
 {
     const struct simulated_job *const jobs[] = {&STENCIL_JOB, &ALLTOALLV_JOB};
-    struct simulation simulation = {.ranks = argc == 4 ? strtoll(argv[2], NULL, 10) : 0};
-    for (size_t j = 0; argc == 4 && j < COUNT_OF(jobs); j++)
+    struct simulation simulation = {.ranks = argc == 4 || argc == 5 ? strtoll(argv[2], NULL, 10) : 0,
+                                    .slow_rank = argc == 5 ? strtoll(argv[4], NULL, 10) : 0,
+                                    .has_slow_rank = argc == 5};
+    for (size_t j = 0; argc >= 4 && j < COUNT_OF(jobs); j++)
         simulation.job = strcmp(argv[1], jobs[j]->name) == 0 ? jobs[j] : simulation.job;
     if (simulation.job == NULL || simulation.ranks < 1 || simulation.ranks > INT32_MAX)
-        give_up("usage: simulate stencil|alltoallv RANKS TRACE");
+        give_up("usage: simulate stencil|alltoallv RANKS TRACE [SLOW_RANK]");
 
     struct subtree all = run_ranks(&simulation, 0, (int64_t)1 << 31);
     struct job job = {
@@ -133,7 +154,9 @@ int main(int argc, char **argv)
     all.path += work_since(&simulation, start);
     save(file, argv[3]);
     uint64_t bytes_calls = check_trace(&simulation, argv[3]);
-    printf("{\"calls\": %llu, \"bytes\": %zu, \"bytes_calls\": %llu, \"path_seconds\": %.6f, \"work_seconds\": %.6f}\n",
-           (unsigned long long)simulation.calls, file.size, (unsigned long long)bytes_calls, all.path, simulation.work);
+    printf("{\"calls\": %llu, \"bytes\": %zu, \"bytes_calls\": %llu, \"path_seconds\": %.6f, \"work_seconds\": %.6f, "
+           "\"error\": %.4f}\n",
+           (unsigned long long)simulation.calls, file.size, (unsigned long long)bytes_calls, all.path, simulation.work,
+           simulation.error);
     return 0;
 }

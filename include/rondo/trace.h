@@ -57,7 +57,7 @@ typedef struct rondo_info {
     bool timed;
     size_t slow_call_count; /* the slowest I/O calls, slowest first */
     const rondo_slow_call *slow_calls;
-    int64_t most_io_rank, least_io_rank; /* by time in I/O calls */
+    int64_t most_io_rank, least_io_rank; /* by time in I/O calls; where threads overlap, that counts once */
     double most_io_seconds, least_io_seconds;
     bool has_exact_times;
     bool is_process_tree; /* the job had no MPI, and its processes are the ranks */
@@ -66,6 +66,7 @@ typedef struct rondo_info {
     bool is_partial;      /* some process had not ended; rondo_cursor_stops() says where it was */
     bool is_filtered;     /* `rondo filter` has left calls out */
     bool lacks_mpi_calls; /* among them MPI's, so the rest may lack their partners and handles */
+    bool has_late_calls;  /* made after the trace was written, and so after `seconds` */
     int64_t uid;          /* -1 if unknown */
     size_t mount_count;   /* of the first rank's node: those that hold files of the trace, in the order of mounting */
     const rondo_mount *mounts;
@@ -148,7 +149,7 @@ typedef struct rondo_total {
     int thread, depth;
     const rondo_function *function;
     uint64_t count, bytes;
-    double seconds;              /* exact when summed over all ranks, else an estimate from ranks with like times */
+    double seconds;              /* an estimate, which is right when summed over all ranks */
     const char *untraced_handle; /* the kind of a handle that they need and no traced call made, or NULL */
     const rondo_site *site;
 } rondo_total;
@@ -190,9 +191,12 @@ void rondo_cursor_skip_layer(rondo_cursor *cursor, const char *layer);
 const char *rondo_cursor_error(const rondo_cursor *cursor);
 /* The name of the node that ran the rank at the cursor, or NULL on an error. */
 const char *rondo_cursor_host(rondo_cursor *cursor);
-/* The duration of the call at the cursor, or without exact times the mean of calls like it. */
+/* How many threads the last seek covers. */
+int rondo_cursor_thread_count(const rondo_cursor *cursor);
+/* The duration of the call at the cursor. Without exact times it is the mean of the thread's calls of that token and
+ * size, and on that file if the file holds a notable share of the run. */
 double rondo_cursor_seconds(rondo_cursor *cursor);
-/* The same, but the longest of calls like it. */
+/* The same, but the longest of that token and size, in any thread with like times. */
 double rondo_cursor_longest(rondo_cursor *cursor);
 /* When the call at the cursor began. Without exact times that is the sum of the delays and durations before it, so it
  * must be asked once for every call, and rondo_cursor_draw_delay() for none. */

@@ -162,12 +162,18 @@ static uint64_t append_rounds(struct walk *walk, struct series_range round, int6
     return rounds;
 }
 
-void column_append_mapped(struct arena *arena, struct column *column, struct slice series, uint64_t count,
-                          const size_t *map, size_t limit)
+void column_append_range(struct arena *arena, struct column *column, struct slice series, uint64_t from, uint64_t to,
+                         const size_t *map, size_t limit)
 {
     struct series parsed = series_parse(arena, series);
     struct appending appending = {{&parsed, append_run, append_rounds}, arena, column, map, limit};
-    walk_range(&appending.walk, (struct series_range){0, count, 0});
+    walk_range(&appending.walk, (struct series_range){from, to, 0});
+}
+
+void column_append_mapped(struct arena *arena, struct column *column, struct slice series, uint64_t count,
+                          const size_t *map, size_t limit)
+{
+    column_append_range(arena, column, series, 0, count, map, limit);
 }
 
 void column_append_series(struct arena *arena, struct column *column, struct slice series, uint64_t count)

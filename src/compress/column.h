@@ -57,6 +57,9 @@ void column_append_series(struct arena *arena, struct column *column, struct sli
 /* The same with map[v] for each value v. Fails the arena unless all are below `limit`. */
 void column_append_mapped(struct arena *arena, struct column *column, struct slice series, uint64_t count,
                           const size_t *map, size_t limit);
+/* The same for the values from index `from` up to `to`. */
+void column_append_range(struct arena *arena, struct column *column, struct slice series, uint64_t from, uint64_t to,
+                         const size_t *map, size_t limit);
 
 uint64_t column_length(const struct arena *arena, const struct column *column);
 /* The period with which the values repeat at present, if only the chunks show it; else 0. */

@@ -2,6 +2,7 @@
 #include "compress/field.h"
 #include "compress/lists.h"
 #include "compress/merge.h"
+#include "compress/own_times_export.h"
 #include "compress/pace_export.h"
 #include "compress/peers.h"
 #include "compress/series.h"
@@ -355,17 +356,15 @@ static void export_timers(struct exporter *exporter, const ref *tokens, struct j
     timing_sort(exporter->arena, group);
 }
 
-/* Shares each of the stream's epochs among those of the job that it overlaps. Returns the time in I/O. */
-static double export_timeline(const struct stream_state *state, struct job_clock clock, double width,
-                              struct group *group)
+/* Shares each of the stream's epochs among those of the job that it overlaps. */
+static void export_timeline(const struct stream_state *state, struct job_clock clock, double width, struct group *group)
 {
-    double scale = state->nanoseconds_per_tick, io_time = 0;
+    double scale = state->nanoseconds_per_tick;
     double own_width = (double)((uint64_t)1 << timeline_shift(&state->timeline)) * scale;
     double finish = clock.process_start + (double)state->idle * scale + 1;
     for (size_t own = 0; own < TIMELINE_EPOCHS; own++) {
         double start = clock.process_start + (double)own * own_width;
         double end = start + own_width < finish ? start + own_width : finish;
-        io_time += (double)state->timeline.epochs[own][TIME_IN_IO] * scale;
         for (size_t e = 0; e < TIMING_EPOCHS; e++) {
             double low = (double)e * width, high = e + 1 == TIMING_EPOCHS ? end : low + width;
             double overlap = (high < end ? high : end) - (low > start ? low : start);
@@ -374,10 +373,9 @@ static double export_timeline(const struct stream_state *state, struct job_clock
                     (double)state->timeline.epochs[own][m] * (m <= TIME_IN_IO ? scale : 1) * overlap / (end - start);
         }
     }
-    return io_time;
 }
 
-static struct timing export_timing(struct exporter *exporter, struct job_clock clock)
+static struct timing export_timing(struct exporter *exporter, const struct part *part, struct job_clock clock)
 {
     const struct stream_state *state = exporter->state;
     struct timing timing = {.group_count = 1, .groups = ARENA_NEW(exporter->arena, struct group, 1)};
@@ -388,8 +386,11 @@ static struct timing export_timing(struct exporter *exporter, struct job_clock c
     export_timers(exporter, tokens, clock, timing.groups);
     timing.pace =
         pace_export(exporter->image, tokens, exporter->entities.count, &exporter->numbers, clock, exporter->arena);
-    double io_time = export_timeline(state, clock, timing.epoch_width, timing.groups);
-    timing.most_io = timing.least_io = (struct rank_time){state->rank, io_time};
+    timing.own = own_times_export(exporter->image, part, tokens, clock, exporter->arena);
+    export_timeline(state, clock, timing.epoch_width, timing.groups);
+    timing.io = io_extremes_of_stream(
+        exporter->arena, state->rank, &state->timeline,
+        (struct timeline_clock){state->nanoseconds_per_tick, clock.process_start, clock.job_length});
     for (const struct stream_slow_call *call = state->slow; call < state->slow + TIMING_SLOW_CALLS; call++)
         if (exported(exporter, call->token) != 0)
             timing_note_slow(&timing,
@@ -409,7 +410,7 @@ static struct bundle try_export(struct arena *arena, const struct arena *image, 
     struct contents contents = {.part = export_part(&exporter)};
     struct buffer exact = {.arena = arena};
     if (state->timed)
-        contents.timing = export_timing(&exporter, clock);
+        contents.timing = export_timing(&exporter, &contents.part, clock);
     if (state->exact)
         exact_write(image, &state->times, clock.process_start, state->nanoseconds_per_tick, &exact);
     contents.exact = buffer_slice(&exact);

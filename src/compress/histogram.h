@@ -48,6 +48,7 @@ ALWAYS_INLINE void tally_add(struct tally *tally, uint64_t ticks)
 static inline struct tally_bin tally_total(const struct tally *tally)
 {
     struct tally_bin total = {0, 0};
+#pragma GCC unroll 8
     for (size_t i = 0; i < HISTOGRAM_BINS; i++)
         total = (struct tally_bin){total.count + tally->bins[i].count, total.sum + tally->bins[i].sum};
     return total;

@@ -161,7 +161,8 @@ struct stored_contents bundle_finish(struct arena *arena, struct bundle bundle)
     struct buffer calls = {.arena = arena}, timing = {.arena = arena};
     struct contents contents = contents_of_bundle(arena, bundle);
     part_write(&contents.part, true, &calls);
-    timing_fit_budget(arena, &contents.timing);
+    io_extremes_close(&contents.timing.io);
+    timing_fit_budget(arena, &contents.timing, contents.calls_bytes);
     timing_write(&contents.timing, true, &timing);
     return (struct stored_contents){buffer_slice(&calls), buffer_slice(&timing), contents.exact};
 }

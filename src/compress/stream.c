@@ -92,6 +92,8 @@ static void add_text(struct stream *stream, void *data)
         arena_array(&stream->arena, sizeof *token + request->traits->column_count * sizeof(struct column), 1);
     memcpy(&token->key, request->bytes.data, sizeof token->key);
     token->traits = *request->traits;
+    const struct name *name = arena_at(&stream->arena, token->key.names[0]);
+    token->row_column = token->key.names[0] != 0 && name->column_count > 0 ? token->traits.row_column : 0;
     request->text->owner = arena_ref(&stream->arena, token);
 }
 
@@ -112,6 +114,7 @@ struct name_request {
     struct slice text;
     struct column *column;
     struct name_row result;
+    uint64_t hash; /* of its values */
 };
 
 static void append_to_name(void *data, int64_t value)
@@ -120,6 +123,7 @@ static void append_to_name(void *data, int64_t value)
     if (!column_continue(request->column, value))
         column_append(&request->stream->arena, request->column, value, 1);
     request->column++;
+    request->hash = hash_pair(request->hash, (uint64_t)value);
 }
 
 static struct slice pattern_of(struct stream *stream, struct slice text, bool as_text)
@@ -149,12 +153,14 @@ static void add_name(struct stream *stream, void *data)
     struct name *name = arena_at(&stream->arena, text->owner);
     request->column = name->columns;
     name_values(request->text, as_text, append_to_name, request);
+    if (name->column_count > 0)
+        row_hashes_add(&stream->arena, &name->hashes, name->rows, request->hash);
     request->result = (struct name_row){text->owner, (int64_t)name->rows++};
 }
 
 struct name_row stream_add_name(struct stream *stream, const char *name)
 {
-    struct name_request request = {stream, {(const uint8_t *)name, strnlen(name, NAME_LONGEST)}, NULL, {0, 0}};
+    struct name_request request = {stream, {(const uint8_t *)name, strnlen(name, NAME_LONGEST)}, NULL, {0, 0}, 1};
     return transact(stream, add_name, &request) ? request.result : (struct name_row){0, 0};
 }
 
@@ -286,6 +292,37 @@ uint64_t stream_sort_gap(struct stream *stream, struct keyed_tally *entry, uint6
     return is_long ? 0 : gap;
 }
 
+static void grow_files(struct stream *stream, void *data)
+{
+    (void)data;
+    file_table_grow(&stream->arena, &stream->state->files);
+}
+
+/* No undo log is needed: a stop part of the way through leaves the last run's calls with no file, and never with two.
+ */
+void stream_change_row(struct stream *stream, const struct token *token, struct keyed_tally *entry, int64_t row)
+{
+    const struct name *name = arena_at(&stream->arena, token->key.names[0]);
+    uint32_t file = row_hashes_get(&stream->arena, name->hashes, name->rows, (uint64_t)row);
+    struct file_run *run = &entry->run;
+    if (file == run->file) {
+        run->not_row = ~row;
+        return;
+    }
+    struct tally_bin total = tally_total(&entry->tally);
+    struct file_time calls = {arena_ref(&stream->arena, entry), run->file, ~run->not_row,
+                              .total = {total.count - run->before.count, total.sum - run->before.sum}};
+    run->file = 0;
+    IN_ORDER();
+    run->not_row = ~row;
+    run->before = total;
+    IN_ORDER();
+    run->file = file;
+    while (calls.file != 0 && !file_table_add(&stream->arena, stream->state->files, &calls) &&
+           transact(stream, grow_files, NULL))
+        continue;
+}
+
 void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration)
 {
     struct stream_slow_call *slow = state->slow;
@@ -301,7 +338,7 @@ struct usual_times stream_time_anew(struct stream *stream, struct token *token, 
     const struct stream_state *state = stream->state;
     start = larger(start, state->idle);
     uint64_t gap = start - state->idle, duration = larger(start, end) - start;
-    struct tally *durations = stream_durations(stream, token, bytes);
+    struct tally *durations = &stream_durations(stream, token, bytes)->tally;
     struct keyed_tally *gaps = stream_gaps(stream, token);
     struct usual_times usual = {.previous = state->previous};
     stream_time(stream, token, start, end, bytes);

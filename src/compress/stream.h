@@ -8,6 +8,7 @@
 #define RONDO_COMPRESS_STREAM_H
 
 #include "compress/exact.h"
+#include "compress/file_times.h"
 #include "compress/fold.h"
 #include "compress/long_gaps.h"
 #include "compress/part.h"
@@ -37,6 +38,7 @@ struct name {
     ref pattern;
     uint32_t column_count;
     uint64_t rows;
+    struct row_hashes hashes;
     struct column columns[];
 };
 
@@ -59,6 +61,7 @@ struct token_traits {
     uint64_t number_arrays; /* a bit for each column of items whose lengths are in the column before */
     uint32_t file_column;   /* a slot, before the row of its name */
     uint32_t offset_column; /* the one before it says which calls need one */
+    uint32_t row_column;    /* 1 + the one with the row of the first name, or 0 */
 };
 
 struct keyed_tally {
@@ -67,6 +70,7 @@ struct keyed_tally {
     /* Of gaps. After a long one a shorter one counts as long too, or gaps near the limit would keep changing sides. */
     ref long_gaps;
     uint32_t limit_shift;
+    struct file_run run; /* of durations */
     struct tally tally;
 };
 
@@ -77,6 +81,7 @@ struct token {
     ref gaps, durations;            /* lists of keyed tallies */
     ref by_size[8];                 /* the last of the durations for each remainder of a key */
     uint64_t first_start, last_end; /* of I/O calls */
+    uint32_t row_column;            /* that of the traits, or 0 if its name pattern fits only one file */
     /* In a streak, the columns that have a bit in `still` are not told of calls that repeat their last value. */
     uint64_t still, repeats;
     struct {
@@ -136,6 +141,7 @@ struct stream_state {
     struct keyed_tally unkept; /* takes the times that there was no memory for */
     struct table texts;
     uint32_t name_count;
+    ref files; /* a struct file_table, once a token has gone from one file to another */
 };
 
 struct stream {
@@ -158,6 +164,8 @@ void stream_push_unpredicted(struct stream *stream, ref token);
 struct keyed_tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
 /* Before a gap that is long, or follows a long one, is tallied. Returns it if it is brief, and else 0. */
 uint64_t stream_sort_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap);
+/* Before a duration is tallied whose row is not that of the one before. */
+void stream_change_row(struct stream *stream, const struct token *token, struct keyed_tally *entry, int64_t row);
 void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration);
 void stream_add_edge(struct stream *stream, struct edge edge);
 /* With exact timing: a call of this depth starts, or with EXACT_END the innermost one ends. */
@@ -189,16 +197,16 @@ void stream_end_streak(struct token *token);
 /* A column with the repeats that it has not been told of. */
 struct column stream_whole_column(const struct token *token, size_t column);
 
-ALWAYS_INLINE struct tally *stream_durations(struct stream *stream, struct token *token, uint64_t bytes)
+ALWAYS_INLINE struct keyed_tally *stream_durations(struct stream *stream, struct token *token, uint64_t bytes)
 {
-    uint32_t key = bytes == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(bytes);
+    uint32_t key = size_class_of(bytes);
     ref *last = &token->by_size[key % COUNT_OF(token->by_size)];
     struct keyed_tally *entry = arena_at(&stream->arena, *last);
     if (UNLIKELY(*last == 0 || entry->key != key)) {
-        entry = stream_find_tally(stream, &token->durations, key, 65);
+        entry = stream_find_tally(stream, &token->durations, key, SIZE_CLASS_COUNT);
         *last = arena_ref(&stream->arena, entry);
     }
-    return &entry->tally;
+    return entry;
 }
 
 ALWAYS_INLINE struct keyed_tally *stream_gaps(struct stream *stream, struct token *token)
@@ -244,7 +252,10 @@ static inline void stream_time(struct stream *stream, struct token *token, uint6
     if (UNLIKELY(token->last_end == 0))
         token->first_start = start;
     token->last_end = end;
-    tally_add(stream_durations(stream, token, bytes), end - start);
+    struct keyed_tally *durations = stream_durations(stream, token, bytes);
+    if (token->row_column != 0 && UNLIKELY(~token->columns[token->row_column - 1].last != durations->run.not_row))
+        stream_change_row(stream, token, durations, token->columns[token->row_column - 1].last);
+    tally_add(&durations->tally, end - start);
     if (token->key.depth > 0)
         return;
 
@@ -267,8 +278,8 @@ struct usual_times {
     ref previous;
 };
 
-/* stream_time() for a call of depth 0. Until the token is timed in another way, the result holds for as many bytes,
- * and for calls that take up to `longest`. */
+/* stream_time() for a call of depth 0. Until the token is timed in another way, the result holds for as many bytes
+ * on the same file, and for calls that take up to `longest`. */
 struct usual_times stream_time_anew(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
                                     uint64_t bytes, uint64_t longest);
 

@@ -5,6 +5,9 @@
 
 enum { FINAL_BITS = 8, TIMELINE_BITS = 4, MERGING_BITS = 36 };
 
+/* What follows the pace. Only the first is ever in a file. */
+enum ending { ENDING_FINAL, ENDING_MERGING, ENDINGS };
+
 double timing_epoch_width(double job_nanoseconds)
 {
     double width = 1 << 20;
@@ -116,7 +119,7 @@ static void read_group(struct input *input, size_t entities, struct group *group
             input_damaged(input);
         timer->token = (uint32_t)token;
         timer->kind = (enum timer_kind)(head & 3);
-        timer->key = (uint32_t)read_below(input, timer->kind == TIMER_GAP ? entities + 1 : 65);
+        timer->key = (uint32_t)read_below(input, timer->kind == TIMER_GAP ? entities + 1 : SIZE_CLASS_COUNT);
         timer->histogram = histogram_read(input);
     }
     for (size_t m = 0; m < PACE_CALLS; m++)
@@ -145,8 +148,8 @@ void timing_write(const struct timing *timing, bool final, struct buffer *out)
     write_unsigned(out, timing->group_count);
     write_bytes(out, timing->membership.data, timing->membership.size);
     write_rounded(out, timing->epoch_width, 1);
-    write_rank_time(out, timing->most_io, bits);
-    write_rank_time(out, timing->least_io, bits);
+    write_rank_time(out, timing->io.most, bits);
+    write_rank_time(out, timing->io.least, bits);
     write_unsigned(out, timing->slow_count);
     for (size_t i = 0; i < timing->slow_count; i++) {
         write_unsigned(out, timing->slow[i].token);
@@ -156,6 +159,10 @@ void timing_write(const struct timing *timing, bool final, struct buffer *out)
     for (size_t g = 0; g < timing->group_count; g++)
         write_group(&timing->groups[g], final, out);
     pace_write(&timing->pace, final, out);
+    write_unsigned(out, final ? ENDING_FINAL : ENDING_MERGING);
+    own_times_write(&timing->own, final, out);
+    if (!final)
+        io_extremes_write_open(&timing->io, out);
 }
 
 struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entities)
@@ -167,8 +174,8 @@ struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entit
     timing.group_count = read_count(&input);
     timing.membership = series_skip(&input);
     timing.epoch_width = read_rounded(&input);
-    timing.most_io = read_rank_time(&input);
-    timing.least_io = read_rank_time(&input);
+    timing.io.most = read_rank_time(&input);
+    timing.io.least = read_rank_time(&input);
     timing.slow_count = read_below(&input, TIMING_SLOW_CALLS + 1);
     for (size_t i = 0; i < timing.slow_count; i++) {
         uint32_t token = (uint32_t)read_below(&input, entities);
@@ -179,5 +186,11 @@ struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entit
     for (size_t g = 0; g < timing.group_count; g++)
         read_group(&input, entities, &timing.groups[g]);
     timing.pace = pace_read(&input, entities);
+    if (input.at == input.end)
+        return timing;
+    bool final = read_below(&input, ENDINGS) == ENDING_FINAL;
+    timing.own = own_times_read(&input, final, entities);
+    if (!final)
+        io_extremes_read_open(&input, &timing.io);
     return timing;
 }

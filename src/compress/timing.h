@@ -1,11 +1,14 @@
 /* The times of a range of streams, in stored form. All are nanoseconds from the start of the job.
  *
  * Streams whose times are alike form a group and share its histograms and timeline. There are few groups, so the size
- * does not grow with the job, and unlike streams stay apart, so an imbalance is not averaged away. */
+ * does not grow with the job, and unlike streams stay apart, so an imbalance is not averaged away. What a stream
+ * or a file took is told by its own times. */
 #ifndef RONDO_COMPRESS_TIMING_H
 #define RONDO_COMPRESS_TIMING_H
 
 #include "compress/histogram.h"
+#include "compress/io_extremes.h"
+#include "compress/own_times.h"
 #include "compress/pace.h"
 #include "compress/timeline.h"
 
@@ -38,20 +41,16 @@ struct slow_call {
     double start, duration;
 };
 
-struct rank_time {
-    uint64_t rank;
-    double time;
-};
-
 struct timing {
     size_t group_count; /* 0 if times were not recorded */
     struct group *groups;
     struct slice membership; /* a series over streams: its group */
     double epoch_width;
-    struct rank_time most_io, least_io;
+    struct io_extremes io;
     size_t slow_count;
     struct slow_call slow[TIMING_SLOW_CALLS];
     struct pace pace;
+    struct own_times own;
 };
 
 /* The narrowest power of two for which the epochs cover a job. */
@@ -75,6 +74,6 @@ struct timing timing_merge(struct arena *arena, struct timing *left, struct timi
 /* The same without joining groups, which the final form no longer allows. */
 struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered);
 /* Spends bins, and as a last resort groups, on what takes time, until the final form is within its budget. */
-void timing_fit_budget(struct arena *arena, struct timing *timing);
+void timing_fit_budget(struct arena *arena, struct timing *timing, size_t calls_bytes);
 
 #endif

@@ -173,6 +173,11 @@ static struct slice joint_membership(struct arena *arena, const struct timing *l
     return column_series(arena, &members, arena);
 }
 
+static struct own_side own_side_of(struct timing *timing)
+{
+    return (struct own_side){&timing->own, stream_count(timing)};
+}
+
 struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered)
 {
     if (left->group_count == 0 || right->group_count == 0)
@@ -180,6 +185,7 @@ struct timing timing_append(struct arena *arena, struct timing *left, struct tim
     struct timing both = side_by_side(arena, left, right, renumbered);
     both.membership = joint_membership(arena, left, right, begin_joining(arena, &both).group_of);
     both.pace = pace_merge(arena, &left->pace, &right->pace, renumbered, 0);
+    both.own = own_times_merge(arena, own_side_of(left), own_side_of(right), renumbered, true);
     return both;
 }
 
@@ -191,8 +197,9 @@ struct timing timing_merge(struct arena *arena, struct timing *left, struct timi
     struct timing merged = side_by_side(arena, left, right, renumbered);
     struct joining joining = begin_joining(arena, &merged);
     merged.pace = pace_merge(arena, &left->pace, &right->pace, renumbered, PACE_BYTES + calls_bytes);
-    merged.most_io = right->most_io.time > left->most_io.time ? right->most_io : left->most_io;
-    merged.least_io = right->least_io.time < left->least_io.time ? right->least_io : left->least_io;
+    merged.own = own_times_merge(arena, own_side_of(left), own_side_of(right), renumbered, false);
+    own_times_fit_budget(arena, own_side_of(&merged), calls_bytes);
+    merged.io = io_extremes_merge(left->io, right->io);
     while (join_closest(arena, &joining, merged.group_count > TIMING_GROUPS ? DBL_MAX : ALIKE))
         continue;
     do
@@ -237,7 +244,7 @@ static void trim_bins(struct group *group)
     }
 }
 
-/* Without the pace, which has a budget of its own. */
+/* Without the pace, which has a budget of its own. Own times count, since they do much of the work of groups. */
 static size_t final_size(struct arena *arena, const struct timing *timing)
 {
     struct buffer out = {.arena = arena};
@@ -257,8 +264,9 @@ static bool is_over_budget(struct arena *arena, struct timing *timing)
     return final_size(arena, timing) > BUDGET_BYTES + BUDGET_BYTES_PER_TIMER * most_timers;
 }
 
-void timing_fit_budget(struct arena *arena, struct timing *timing)
+void timing_fit_budget(struct arena *arena, struct timing *timing, size_t calls_bytes)
 {
+    own_times_finish(arena, own_side_of(timing), calls_bytes);
     struct joining joining = begin_joining(arena, timing);
     while (is_over_budget(arena, timing) && join_closest(arena, &joining, TOLERABLE))
         continue;

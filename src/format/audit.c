@@ -170,7 +170,7 @@ static void check_token(struct audit *audit, ref where)
     for (size_t c = 0; c < traits.column_count; c++)
         check_column(audit, stream_whole_column(token, c));
     check_tallies(audit, token->gaps, UINT32_MAX);
-    check_tallies(audit, token->durations, 64);
+    check_tallies(audit, token->durations, SIZE_CLASS_COUNT - 1);
 }
 
 /* Returns it, as a body. */
@@ -219,9 +219,19 @@ static void check_fold(struct audit *audit, const struct fold *fold)
     fold_visit(audit->image, fold, &audit->arena, check_node, audit);
 }
 
+/* An entry's tally is only looked up among those that have been checked, and any row of a name can be read. */
+static void check_files(struct audit *audit, ref where)
+{
+    const struct file_table *table = object_at(audit, where, sizeof *table, 0, 0);
+    require(audit, table->sets <= FILE_TIME_MOST_SETS);
+    object_at(audit, where, sizeof *table, (uint64_t)table->sets * FILE_TIME_WAYS, sizeof *table->entries);
+}
+
 static void check_state(struct audit *audit, const struct stream_state *state)
 {
     check_fold(audit, &state->fold);
+    if (state->files != 0)
+        check_files(audit, state->files);
     if (state->host.name != 0)
         check_name(audit, state->host.name);
     for (size_t c = 0; c < COUNT_OF(state->order.edge_columns); c++)

@@ -19,6 +19,7 @@ struct batcher {
     rondo_arg args[SCHEMA_MOST_PARAMS];
     rondo_call call;
     struct durations durations;
+    struct strand *rows; /* of the first name, if the batches agree in that */
 };
 
 bool rondo_param_can_be_alike(const rondo_param *param)
@@ -37,6 +38,7 @@ void braid_begin(struct braid *braid, struct view *view, size_t token)
 {
     const struct function *function = token_function(view->trace, token);
     const int factors[STRAND_KEYS] = {function->amount, function->unit, function->shortfall};
+    braid->splits_sizes = false;
     for (braid->count = 0; braid->count < STRAND_KEYS; braid->count++) {
         int param = factors[braid->count];
         braid->strands[braid->count] =
@@ -65,6 +67,8 @@ static void add_name(struct batcher *batcher, size_t param, size_t name, size_t 
     struct view *view = &batcher->cursor->view;
     size_t token = batcher->call.token;
     batcher->names[param] = view_names(view, view->trace->part.entities[token].refs[TOKEN_NAMES + name]);
+    if (name == 0)
+        batcher->rows = &batcher->braid.strands[batcher->braid.count];
     add_key(batcher,
             is_one_name(batcher->names[param]) ? constant_series(&view->arena, 0) : view_series(view, token, column),
             1);
@@ -131,7 +135,8 @@ static void take_batch(struct braid *braid, uint64_t first, uint64_t calls, uint
     for (uint32_t left = batcher->wanted & function->resolved; left != 0; left &= left - 1)
         args[__builtin_ctz(left)].value = peer_decode(args[__builtin_ctz(left)].value, args[function->place].value);
     batcher->call.failed = function->verdict >= 0 && args[function->verdict].value != 0;
-    double mean = durations_of_size(&batcher->durations, bytes / calls)->mean;
+    int64_t row = batcher->rows == NULL ? 0 : strand_at(batcher->rows, first);
+    double mean = durations_of_call(&batcher->durations, bytes / calls, row)->mean;
     batcher->visit(&(rondo_batch){&batcher->call, calls, bytes, mean * (double)calls}, batcher->context);
 }
 
@@ -150,8 +155,10 @@ static void batch_token(struct batcher *batcher, struct use use, uint32_t alike)
     const struct function *function = batcher->function = token_function(view->trace, use.entity);
     batcher->wanted = wanted_params(function, alike);
     batcher->call = view_blank_call(view, use.entity, batcher->args);
-    batcher->durations = durations_of_token(batcher->cursor, use.entity);
+    batcher->durations = durations_of_token(view, batcher->cursor->group, use.entity);
+    batcher->rows = NULL;
     braid_begin(&batcher->braid, view, use.entity);
+    batcher->braid.splits_sizes = batcher->durations.differs_by_size;
     bool may_fold = true;
     for (size_t i = 0, names = 0; i < function->layout.param_count; i++) {
         const struct param_layout *param = &function->layout.params[i];
@@ -165,6 +172,8 @@ static void batch_token(struct batcher *batcher, struct use use, uint32_t alike)
             may_fold &= add_values(batcher, i, use.count);
         names += is_name;
     }
+    if (batcher->rows != NULL && durations_have_files(view, &batcher->durations))
+        durations_tell_files_apart(view, &batcher->durations, use.count);
     if (may_fold)
         braid_follow(&batcher->braid, use.count);
     for (uint64_t call = 0; !may_fold && call < use.count; call++)

@@ -1,57 +1,41 @@
-/* When the call at a cursor began and how long it took: as recorded, or as the histograms suggest. */
+/* When the call at a cursor began and how long it took: as recorded, or as the summaries suggest. */
 #include "format/cursor.h"
 
-static struct duration duration_of(const struct histogram *histogram)
+static uint64_t calls_of(rondo_cursor *cursor, size_t token)
 {
-    struct bin total = histogram_total(histogram);
-    return (struct duration){total.count > 0 ? total.sum / total.count / 1e9 : 0, histogram->max / 1e9};
-}
-
-struct durations durations_of_token(const rondo_cursor *cursor, size_t token)
-{
-    struct durations durations = {.key = UINT32_MAX};
-    durations.timers = cursor->group == NULL ? NULL : timing_find(cursor->group, token, &durations.count);
-    struct histogram all = {.bin_count = 1};
-    for (size_t i = 0; i < durations.count; i++) {
-        const struct histogram *histogram = &durations.timers[i].histogram;
-        if (durations.timers[i].kind != TIMER_DURATION)
-            continue;
-        all.bins[0].count += histogram_total(histogram).count;
-        all.bins[0].sum += histogram_total(histogram).sum;
-        all.max = histogram->max > all.max ? histogram->max : all.max;
+    if (cursor->uses == NULL)
+        cursor->uses = view_uses(&cursor->view, &cursor->use_count);
+    size_t low = 0;
+    for (size_t high = cursor->use_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (cursor->uses[middle].entity > token)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    durations.all = duration_of(&all);
-    return durations;
+    return low < cursor->use_count ? cursor->uses[low].count : 0;
 }
 
-static inline uint32_t size_key(uint64_t bytes)
+/* After a failure, which the cursor reports, the token's calls take no time. */
+static __attribute__((noinline)) void find_durations(rondo_cursor *cursor, struct track *token)
 {
-    return bytes == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(bytes);
-}
-
-const struct duration *durations_of_size(struct durations *durations, uint64_t bytes)
-{
-    uint32_t key = size_key(bytes);
-    if (LIKELY(key == durations->key))
-        return &durations->of_key;
-    durations->key = key;
-    durations->of_key = durations->all;
-    for (size_t i = 0; i < durations->count; i++)
-        if (durations->timers[i].kind == TIMER_DURATION && durations->timers[i].key == key)
-            durations->of_key = duration_of(&durations->timers[i].histogram);
-    return &durations->of_key;
+    jmp_buf jump;
+    token->has_durations = true;
+    if (!VIEW_TRY(&cursor->view, jump))
+        return;
+    struct durations durations = durations_of_token(&cursor->view, cursor->group, token->entity);
+    if (durations_have_files(&cursor->view, &durations))
+        durations_tell_files_apart(&cursor->view, &durations, calls_of(cursor, token->entity));
+    token->durations = durations;
 }
 
 ALWAYS_INLINE const struct duration *duration_at(rondo_cursor *cursor)
 {
     struct track *token = cursor->token;
-    if (UNLIKELY(!token->has_durations)) {
-        token->durations = durations_of_token(cursor, token->entity);
-        token->has_durations = true;
-    }
-    uint64_t bytes = (uint64_t)token->ring.latest->call.bytes;
-    return LIKELY(size_key(bytes) == token->durations.key) ? &token->durations.of_key
-                                                           : durations_of_size(&token->durations, bytes);
+    if (UNLIKELY(!token->has_durations))
+        find_durations(cursor, token);
+    return durations_of_call(&token->durations, (uint64_t)token->ring.latest->call.bytes,
+                             token->durations.files == NULL ? 0 : token->names[0]->row);
 }
 
 double rondo_cursor_seconds(rondo_cursor *cursor)

@@ -102,6 +102,7 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     cursor->stretch_calls = 0;
     cursor->pacing = NULL;
     cursor->group = NULL;
+    cursor->uses = NULL;
     cursor->edges = NULL;
     /* A call's start is told from the calls before it, of every layer. */
     cursor->has_exact = view->trace->exact != NULL && cursor->skipped == NULL;
@@ -362,6 +363,15 @@ const rondo_call *rondo_cursor_next(rondo_cursor *cursor)
     if (!cursor->active)
         return NULL;
     return cursor->repeats_left > 0 || cursor_next_single(cursor) ? next_of_run(cursor) : first_of_next_run(cursor);
+}
+
+int rondo_cursor_thread_count(const rondo_cursor *cursor)
+{
+    const struct stretch_of_thread *stretches = stretches_of(cursor);
+    int count = 0;
+    for (size_t i = 0; i < cursor->stretches.count; i++)
+        count += i == 0 || stretches[i].thread != stretches[i - 1].thread;
+    return count;
 }
 
 const char *rondo_cursor_host(rondo_cursor *cursor)

@@ -3,7 +3,7 @@
 #define RONDO_FORMAT_CURSOR_H
 
 #include "compress/fold.h"
-#include "format/view.h"
+#include "format/durations.h"
 
 struct decoded {
     rondo_call call;
@@ -25,16 +25,6 @@ struct ring {
     bool may_repeat;         /* it is one call, and none of it depends on other calls */
     uint16_t wait, patience; /* calls until the next look for repeats, and between the last two */
     uint64_t repeats;        /* so many calls that follow are the same, and have been read */
-};
-
-/* What the histograms say of a token's calls, in seconds. */
-struct durations {
-    const struct timer *timers;
-    size_t count;
-    uint32_t key; /* the last size class that was asked for */
-    struct duration {
-        double mean, longest;
-    } all, of_key;
 };
 
 /* A token or body of the selected stream, with a reader on each of its series. Made when the walk first meets it. */
@@ -80,6 +70,8 @@ struct rondo_cursor {
     uint64_t outer_calls;    /* of depth 0 so far */
     const struct group *group;
     const struct pacing *pacing;
+    const struct use *uses; /* of the stream, once the files of a token have been told apart */
+    size_t use_count;
     struct stretches *brief; /* made by the first draw */
     uint64_t stretch_calls;  /* of depth 0, up to which a draw is scaled like this */
     double scale, extra;
@@ -154,9 +146,6 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream);
 bool cursor_next_stream(rondo_cursor *cursor);
 /* Selects each of a rank's streams in turn, and leaves the cursor at the rank's end. False on an error. */
 bool cursor_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(rondo_cursor *, void *), void *context);
-/* For a token of the selected stream. */
-struct durations durations_of_token(const rondo_cursor *cursor, size_t token);
-const struct duration *durations_of_size(struct durations *durations, uint64_t bytes);
 
 struct braid;
 /* Gives it the three strands of a token's bytes, and no keys. */

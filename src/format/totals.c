@@ -80,13 +80,14 @@ static void visit_totals(rondo_cursor *cursor, void *data)
         struct use use = uses[count];
         if (view->trace->part.entities[use.entity].type != ENTITY_TOKEN || use.count == 0)
             continue;
+        struct durations durations = durations_of_token(view, cursor->group, use.entity);
         rondo_total total = {view->rank,
                              view->thread,
                              token_depth(view->trace, use.entity),
                              &token_function(view->trace, use.entity)->public,
                              use.count,
                              bytes_moved(view, use),
-                             durations_of_token(cursor, use.entity).all.mean * (double)use.count,
+                             durations_total(view, &durations, use.count),
                              untraced_handle(view, use),
                              token_site(view->trace, use.entity)};
         visitor->visit(&total, visitor->context);

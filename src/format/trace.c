@@ -170,10 +170,10 @@ static void describe_times(rondo_trace *trace)
     trace->info.timed = timing->group_count > 0;
     trace->info.slow_call_count = timing->slow_count;
     trace->info.slow_calls = slow;
-    trace->info.most_io_rank = (int64_t)timing->most_io.rank;
-    trace->info.least_io_rank = (int64_t)timing->least_io.rank;
-    trace->info.most_io_seconds = timing->most_io.time / 1e9;
-    trace->info.least_io_seconds = timing->least_io.time / 1e9;
+    trace->info.most_io_rank = (int64_t)timing->io.most.rank;
+    trace->info.least_io_rank = (int64_t)timing->io.least.rank;
+    trace->info.most_io_seconds = timing->io.most.time / 1e9;
+    trace->info.least_io_seconds = timing->io.least.time / 1e9;
 }
 
 static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
@@ -213,7 +213,8 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
                                .is_partial = is_partial,
                                .is_filtered = file.job.is_filtered,
                                .lacks_mpi_calls = file.job.lacks_mpi_calls,
-                               .uid = (int64_t)file.job.uid - 1};
+                               .uid = (int64_t)file.job.uid - 1,
+                               .has_late_calls = trace->first_tail < trace->part.streams};
     trace->info.mounts = mounts_parse(&trace->arena, file.job.mounts, &trace->info.mount_count);
     describe_times(trace);
     return true;

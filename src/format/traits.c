@@ -16,6 +16,9 @@ struct token_traits traits_of(const struct layout *layout)
             traits.number_arrays |= (uint64_t)1 << (param->column + 1);
         if (param->kind->coding == CODING_OPEN_FILE)
             traits.file_column = (uint32_t)param->column;
+        bool is_name = param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
+        if (is_name && !param->is_array && traits.row_column == 0)
+            traits.row_column = (uint32_t)(param->column + param->kind->columns);
         if (param->kind->coding == CODING_OFFSET)
             traits.offset_column = (uint32_t)param->column + 1;
         if (param->kind->coding == CODING_PLACE)

@@ -230,6 +230,25 @@ const struct pacing *view_pacing(struct view *view)
     return pacing < view->trace->timing.pace.count ? &view->trace->timing.pace.pacings[pacing] : NULL;
 }
 
+double view_own_value(struct view *view, const struct own_time *time)
+{
+    struct view *sharer = view->sharer;
+    const struct own_times *all = &view->trace->timing.own;
+    if (time->bin_count == 1)
+        return time->bins[0].value;
+    if (sharer->own_members == NULL)
+        sharer->own_members = arena_array(&sharer->lasting, all->count, sizeof(void *));
+    struct series **members = &sharer->own_members[time - all->items];
+    if (*members == NULL) {
+        struct series parsed = series_parse(&sharer->lasting, time->membership);
+        *members = arena_copy(&sharer->lasting, &parsed, sizeof parsed);
+    }
+    uint64_t bin = (uint64_t)series_at(*members, view->stream);
+    if (bin >= time->bin_count)
+        damaged(view);
+    return time->bins[bin].value;
+}
+
 struct survey {
     struct vector uses;
     struct table index; /* 1 + each entity's place in `uses` */

@@ -13,10 +13,11 @@ struct view {
     struct arena arena, lasting;
     /* What has been learnt of the merged form takes time in proportion to the streams, so views that are never used at
      * once may share it. It is in the `lasting` of the view that has it. */
-    struct view *sharer;    /* that view, which may be this one */
-    struct table places;    /* by field: how far its choice has been read */
-    struct series *members; /* of the timing's groups, and of its pacings */
-    struct vector listed;   /* the streams of one rank */
+    struct view *sharer;         /* that view, which may be this one */
+    struct table places;         /* by field: how far its choice has been read */
+    struct series *members;      /* of the timing's groups, and of its pacings */
+    struct series **own_members; /* of each own time; parsed on first use */
+    struct vector listed;        /* the streams of one rank */
     int64_t listed_rank;
     bool shares_series;       /* for several cursors on one rank: a long series is parsed once */
     struct table long_series; /* by field and stream */
@@ -49,6 +50,8 @@ void view_list_streams(struct view *view, int64_t rank, int thread, struct vecto
 /* The selected stream's, or NULL. */
 const struct group *view_group(struct view *view);
 const struct pacing *view_pacing(struct view *view);
+/* Its value of one of the trace's own times. */
+double view_own_value(struct view *view, const struct own_time *time);
 /* The stream's series for a field of an entity that it uses. */
 struct series view_series(struct view *view, size_t entity, size_t field);
 /* The same as bytes, with 1 + the entity that it links to, or 0. */
@@ -60,7 +63,7 @@ struct use {
     uint64_t count;
 };
 
-/* Every symbol that the stream runs, bodies before what they hold. */
+/* Every symbol that the stream runs, from the last entity to the first, so bodies before what they hold. */
 struct use *view_uses(struct view *view, size_t *count);
 
 /* The rows of a name entity. */

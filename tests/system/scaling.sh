@@ -48,4 +48,13 @@ test_3d_strides_over_ranks() { flat_over_ranks patterns 10 strides; }
 test_grouped_names_over_steps() { flat_over_steps patterns names; }
 test_grouped_names_over_ranks() { flat_over_ranks patterns 10 names; }
 
+# The simulated ranks' times are random, so each budget for them is used up from a few hundred ranks on.
+test_a_slow_rank_keeps_its_seconds_in_a_trace_that_stays_flat() {
+    local ranks
+    for ranks in 64 1024 4096; do
+        "$build/bench/simulate" stencil "$ranks" job.rondo $((ranks * 2 / 3))
+    done | jq -s . >figures.json
+    expect_json 'length == 3 and all(.error > 0 and .error < 0.1) and .[2].bytes < 1.3 * .[1].bytes' figures.json
+}
+
 run_cases "$@"

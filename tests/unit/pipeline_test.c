@@ -162,9 +162,9 @@ static struct token *record_untimed(struct stream *stream, const struct runner *
                             stream_text(stream, ENTITY_SITE, "", 0),
                             {name.name, 0},
                             0};
-    struct token *token = stream_token(
-        stream, &key,
-        &(struct token_traits){COLUMNS, ACTIVITY_WRITE, 1 << COLUMN_PEER, COLUMN_PLACE, 1 << COLUMN_ITEMS, 0, 0});
+    struct token *token = stream_token(stream, &key,
+                                       &(struct token_traits){COLUMNS, ACTIVITY_WRITE, 1 << COLUMN_PEER, COLUMN_PLACE,
+                                                              1 << COLUMN_ITEMS, 0, 0, 1 + COLUMN_PATH});
     if (token == NULL) {
         stream->state->lost++;
         return NULL;
