@@ -54,8 +54,8 @@ const struct command STATS_COMMAND = {
     .summary = "Total the calls, bytes and seconds of each function",
     .help =
         "Usage: rondo stats [--by WHAT] [--exe PATH]... [--json] [--rank LIST] [--layer LIST] [--file REGEX] TRACE\n"
-        "Totals each function over the ranks. A call's seconds include the calls made beneath it. Seconds\n"
-        "under the heading ~seconds are estimates from histograms.\n\n"
+        "Totals each function over the ranks. A call's seconds include the calls made beneath it, and those\n"
+        "of threads are added up. Seconds under the heading ~seconds are estimates from histograms.\n\n"
         "  --by WHAT      group by site, file, dataset, rank, node or region\n" EXE_HELP
         "  --json         print one JSON object\n" PROGRESS_HELP FILTER_HELP "\n"
         "Examples:\n"

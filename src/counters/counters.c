@@ -84,6 +84,8 @@ struct record counters_total(struct counters *counters, enum module_id module)
 {
     struct record total = record_of(&counters->analysis->lasting, &counters->modules[module], "", SHARED_RANK);
     counters_visit(counters, module, add_to_total, &total);
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        COUNTER(&total, CLOCKS[i]) = wrapping_sub(COUNTER(&total, CLOCKS[i]), total.overlaps[i]);
     return total;
 }
 
@@ -98,13 +100,14 @@ static void add_to_race(const struct record *record, void *data)
     struct race *race = data;
     add_to(&race->result.bytes, record_bytes(record));
     if (record->rank == SHARED_RANK) {
-        race->result.shared_seconds += (double)COUNTER(record, C_SLOWEST_TIME) / 1e9;
+        race->result.shared_seconds +=
+            (double)wrapping_sub(COUNTER(record, C_SLOWEST_TIME), record->slowest_overlap) / 1e9;
         return;
     }
     if (record->rank != race->rank)
         *race = (struct race){race->result, .rank = record->rank};
-    race->seconds += (double)record_nanoseconds(record) / 1e9;
-    race->meta_seconds += (double)COUNTER(record, C_META_TIME) / 1e9;
+    race->seconds += (double)wrapping_sub(record_nanoseconds(record), record_overlap(record)) / 1e9;
+    race->meta_seconds += (double)wrapping_sub(COUNTER(record, C_META_TIME), record->overlaps[2]) / 1e9;
     if (race->seconds > race->result.slowest_seconds) {
         race->result.slowest_rank = race->rank;
         race->result.slowest_seconds = race->seconds;
@@ -117,7 +120,12 @@ struct performance counters_performance(struct counters *counters, enum module_i
     struct race race = {0};
     counters_visit(counters, module, add_to_race, &race);
     struct performance result = race.result;
-    result.seconds = result.slowest_seconds + result.shared_seconds;
+    /* Ranks that are each the slowest on another file may have been so at the same time. */
+    double most = longest_possible(counters->analysis->info);
+    result.slowest_seconds = fmin(result.slowest_seconds, most);
+    result.slowest_meta_seconds = fmin(result.slowest_meta_seconds, most);
+    result.shared_seconds = fmin(result.shared_seconds, most);
+    result.seconds = fmin(result.slowest_seconds + result.shared_seconds, most);
     result.mib_per_second = result.seconds > 0 ? (double)result.bytes / (1 << 20) / result.seconds : 0;
     return result;
 }

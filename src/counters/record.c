@@ -4,6 +4,8 @@
 
 #include <endian.h>
 
+const enum counter CLOCKS[CLOCK_COUNT] = {C_TIME, C_TIME_WRITE, C_META_TIME, C_WAIT_TIME};
+
 struct record record_of(struct arena *arena, const struct module *module, const char *name, int64_t rank)
 {
     return (struct record){module, name, rank, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
@@ -51,6 +53,11 @@ int64_t record_nanoseconds(const struct record *record)
 {
     return wrapping_add(wrapping_add(value_of(record, C_TIME), value_of(record, C_TIME_WRITE)),
                         value_of(record, C_META_TIME));
+}
+
+int64_t record_overlap(const struct record *record)
+{
+    return wrapping_add(wrapping_add(record->overlaps[0], record->overlaps[1]), record->overlaps[2]);
 }
 
 double record_seconds(const struct record *record, size_t column)
@@ -135,6 +142,8 @@ static void add_to_contest(struct record *sum, const struct record *part)
         if (sum->parts > 1 && (is_slowest ? time <= *best : time >= *best))
             continue;
         *best = time;
+        if (is_slowest)
+            sum->slowest_overlap = is_shared ? part->slowest_overlap : record_overlap(part);
         memcpy(&COUNTER(sum, C_FASTEST + is_slowest), is_shared ? &COUNTER(part, C_FASTEST + is_slowest) : own,
                sizeof own);
     }
@@ -148,6 +157,8 @@ void record_add(struct record *sum, const struct record *part)
     sum->parts++;
     sum->opening_parts += value_of(part, C_OPENS) != 0 || value_of(part, C_OTHER_OPENS) != 0;
     add_plain_columns(sum, part);
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        add_to(&sum->overlaps[i], part->overlaps[i]);
     for (int is_write = 0; is_write < 2 && module_has(module, C_LONGEST); is_write++) {
         if (COUNTER(part, C_LONGEST + is_write) <= COUNTER(sum, C_LONGEST + is_write))
             continue;
@@ -168,6 +179,8 @@ void record_write(struct buffer *out, const struct record *record)
     write_signed(out, record->rank);
     for (size_t i = 0; i < record->module->column_count; i++)
         write_signed(out, record->values[i]);
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        write_signed(out, record->overlaps[i]);
 }
 
 void record_read(struct input *in, struct record *record)
@@ -176,4 +189,6 @@ void record_read(struct input *in, struct record *record)
     record->rank = read_signed(in);
     for (size_t i = 0; i < record->module->column_count; i++)
         record->values[i] = read_signed(in);
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        record->overlaps[i] = read_signed(in);
 }

@@ -5,7 +5,10 @@
 #include "compress/bytes.h"
 #include "counters/modules.h"
 
-enum { SHARED_RANK = -1 };
+enum { SHARED_RANK = -1, CLOCK_COUNT = 4 };
+
+/* The counters that add up time. All but the last are I/O time. */
+extern const enum counter CLOCKS[CLOCK_COUNT];
 
 /* Welford's running mean and sum of squared deviations. */
 struct spread {
@@ -18,7 +21,10 @@ struct record {
     int64_t rank;
     int64_t *values;               /* one for each column, and a spare for the counters that the module lacks */
     uint64_t parts, opening_parts; /* the records that were added up in it, and those of them with an open */
-    struct spread spreads[2];      /* of their seconds and their bytes */
+    /* For each of CLOCKS: the part that a total must leave out, since the rank's other threads were in other calls. */
+    int64_t overlaps[CLOCK_COUNT];
+    int64_t slowest_overlap;  /* their sum for the slowest rank */
+    struct spread spreads[2]; /* of their seconds and their bytes */
 };
 
 #define COUNTER(record, counter) ((record)->values[(record)->module->column_of[counter]])
@@ -30,6 +36,8 @@ uint64_t record_id(const char *name);
 int64_t record_bytes(const struct record *record);
 /* In reads, writes and metadata calls. */
 int64_t record_nanoseconds(const struct record *record);
+/* The overlaps of those. */
+int64_t record_overlap(const struct record *record);
 /* The value of a column that is a time. */
 double record_seconds(const struct record *record, size_t column);
 

@@ -14,6 +14,13 @@ struct account *tally_dataset(struct tally *tally, enum module_id module, const 
     return account;
 }
 
+void tally_overlap(struct tally *tally, struct account *account, const rondo_event *event)
+{
+    busy_time_add(
+        &account->busy, event->call->thread, event->seconds,
+        overlap_share(tally->overlap, facts_of(tally->analysis, event->call)->layer, event->start, event->seconds));
+}
+
 void tally_plain(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
     tally_call(tally, event, rule);
@@ -96,6 +103,31 @@ static void show_commons(const struct commons *commons, int64_t *top, size_t wid
         offer_common(top, width, entry, entry[width]);
 }
 
+/* The clocks hold sums over threads. They become the time in which some thread was in a call on the file. */
+static void settle_clocks(const struct tally *tally, struct account *account)
+{
+    struct record *record = &account->record;
+    double sum = 0;
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        sum += module_has(record->module, CLOCKS[i]) ? (double)COUNTER(record, CLOCKS[i]) / 1e9 : 0;
+    double busy =
+        fmin(tally->overlap == NULL ? sum : busy_seconds(&account->busy), longest_possible(tally->analysis->info));
+    double shares = tally->overlap == NULL ? busy : fmin(busy, account->busy.shares);
+    for (size_t i = 0; i < CLOCK_COUNT && shares < sum; i++) {
+        double part = module_has(record->module, CLOCKS[i]) ? (double)COUNTER(record, CLOCKS[i]) / 1e9 / sum : 0;
+        COUNTER(record, CLOCKS[i]) = nanoseconds(part * fmin(busy, sum));
+        record->overlaps[i] = COUNTER(record, CLOCKS[i]) - nanoseconds(part * shares);
+    }
+}
+
+/* The longest call that the histograms know may have been on another file or rank. Version 1 has no totals for
+ * those to tell by. */
+static void bound_longest(struct record *record)
+{
+    for (int is_write = 0; is_write < 2 && module_has(record->module, C_LONGEST); is_write++)
+        lower_to(&COUNTER(record, C_LONGEST + is_write), COUNTER(record, C_TIME + is_write));
+}
+
 static void write_records(struct tally *tally, enum module_id module, struct buffer *out)
 {
     for (size_t i = 0; i < tally->accounts[module].words.count; i++) {
@@ -103,6 +135,9 @@ static void write_records(struct tally *tally, enum module_id module, struct buf
         struct record *record = &account->record;
         show_commons(&account->sizes, &COUNTER(record, C_COMMON_SIZES), record->module->access_width);
         show_commons(&account->strides, &COUNTER(record, C_COMMON_STRIDES), 1);
+        if (tally->analysis->info->format_version > 1)
+            bound_longest(record);
+        settle_clocks(tally, account);
         if (module == MOD_POSIX)
             posix_finish(tally, record);
         write_unsigned(out, module);
@@ -114,8 +149,10 @@ void tally_rank(struct analysis *analysis, const struct module *modules, const s
                 struct buffer *out)
 {
     struct tally *tally = ARENA_NEW(&analysis->arena, struct tally, 1);
+    const struct overlap *overlap = overlap_survey(analysis, rank);
     *tally = (struct tally){analysis,
                             modules,
+                            overlap,
                             events_open(analysis, rank, NEEDS_STARTS | NEEDS_COMMS),
                             rank,
                             .name.arena = &analysis->arena,

@@ -2,8 +2,8 @@
 #ifndef RONDO_COUNTERS_TALLY_H
 #define RONDO_COUNTERS_TALLY_H
 
-#include "analyze/events.h"
 #include "analyze/lexicon.h"
+#include "analyze/overlap.h"
 #include "counters/record.h"
 
 /* The first 32 different values, as in Darshan, each followed by its count. */
@@ -17,11 +17,13 @@ struct account {
     int64_t last_byte[2]; /* read and written */
     int direction;        /* of the last access, plus 1 */
     struct commons sizes, strides;
+    struct busy_time busy; /* in a rank with threads */
 };
 
 struct tally {
     struct analysis *analysis;
     const struct module *modules;
+    const struct overlap *overlap; /* NULL if the rank has one thread */
     struct events *events;
     int64_t rank;
     struct lexicon accounts[MODULES];
@@ -96,6 +98,8 @@ ALWAYS_INLINE struct account *tally_account(struct tally *tally, enum module_id 
     return account;
 }
 
+void tally_overlap(struct tally *tally, struct account *account, const rondo_event *event);
+
 /* Adds a call and its time to the record of its file, or of its dataset if the module has those. */
 ALWAYS_INLINE struct account *tally_call(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
@@ -106,6 +110,8 @@ ALWAYS_INLINE struct account *tally_call(struct tally *tally, const rondo_event 
     if (rule->counter != COUNTERS)
         add_to(&COUNTER(&account->record, rule->counter), 1);
     add_to(&COUNTER(&account->record, rule->clock), nanoseconds(event->seconds));
+    if (UNLIKELY(tally->overlap != NULL))
+        tally_overlap(tally, account, event);
     return account;
 }
 

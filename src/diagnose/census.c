@@ -1,6 +1,5 @@
 #include "diagnose/census.h"
 
-#include "analyze/events.h"
 #include "analyze/lines.h"
 
 enum { MOST_CELLS = 20000, MOST_RANK_RUNS = 1024, LARGE_TRANSFER = 1 << 20 };
@@ -23,7 +22,8 @@ struct taker {
     struct trail *held;
     struct table cells;
     struct doer doer;
-    struct cell *outermost; /* of the I/O call that is under way */
+    const struct overlap *overlap; /* NULL if the rank has one thread */
+    struct cell *outermost;        /* of the I/O call that is under way */
     int outermost_depth;
 };
 
@@ -85,7 +85,46 @@ static struct load part_of(const struct load *load, double share)
                          load->seconds * share,
                          load->transfer_seconds * share,
                          load->first,
-                         load->last};
+                         load->last,
+                         load->thread_seconds * share};
+}
+
+/* Whether the bit was clear. */
+static bool set_bit(uint64_t *bits, size_t index)
+{
+    uint64_t bit = (uint64_t)1 << index % 64, old = bits[index / 64];
+    bits[index / 64] |= bit;
+    return (old & bit) == 0;
+}
+
+/* Most files of a job with many are used in one slice, and need no bits. */
+static void count_in_time(struct census *census, struct file *file, size_t slice)
+{
+    enum { FIRST_SLICE = TIME_RANGES - TIME_SLICES };
+    if (file->first_slice == 1 + slice && !file->is_of_overflow)
+        return;
+    if (file->first_slice == 0) {
+        file->first_slice = (uint16_t)(1 + slice);
+    } else if (file->times == NULL && !file->is_of_overflow) {
+        file->times = ARENA_NEW(&census->analysis->lasting, uint64_t, TIME_RANGES / 64 + 1);
+        for (size_t range = FIRST_SLICE + file->first_slice - 1U; range > 0; range = (range - 1) / 4)
+            set_bit(file->times, range);
+    }
+    for (size_t range = FIRST_SLICE + slice; range > 0; range = (range - 1) / 4)
+        files_count_in(&census->times[range], file, file->times == NULL || set_bit(file->times, range));
+}
+
+static void count_in_views(struct census *census, const struct trail *trail, size_t rank_group)
+{
+    struct file *file = trail->file;
+    files_count_in(&census->processes[rank_group], file, file->rank_group != 1 + rank_group);
+    file->rank_group = (uint16_t)(1 + rank_group);
+    if ((int)trail->cell->deed >= DIRECTIONS) {
+        files_count_in(&census->without_data, file, set_bit(&file->sizes, POWERS));
+        return;
+    }
+    files_count_in(&census->sizes[trail->size], file, set_bit(&file->sizes, trail->size));
+    files_count_in(&census->bandwidths[trail->bandwidth], file, set_bit(&file->bandwidths, trail->bandwidth));
 }
 
 static void spread_in_time(struct taker *taker, const struct trail *trail)
@@ -95,6 +134,7 @@ static void spread_in_time(struct taker *taker, const struct trail *trail)
     size_t last = part_holding(load->last, census->seconds, TIME_SLICES);
     for (size_t slice = trail->slice; slice <= last; slice++) {
         struct load part = part_of(load, load_share_in(load, census->seconds, TIME_SLICES, slice));
+        count_in_time(census, trail->file, slice);
         trail->cell->by_slice[slice] += (float)part.seconds;
         for (size_t range = TIME_RANGES - TIME_SLICES + slice; range > 0; range = (range - 1) / 4)
             usage_add(&census->analysis->lasting, &census->times[range], &part, taker->doer, trail->file->hash);
@@ -130,6 +170,7 @@ static void settle(struct taker *taker, struct trail *trail)
         moves_data ? &census->sizes[trail->size] : &census->without_data, &census->bandwidths[trail->bandwidth]};
     for (size_t i = 0; i < COUNT_OF(groups) - !moves_data; i++)
         usage_add(arena, groups[i], load, taker->doer, trail->file->hash);
+    count_in_views(census, trail, group_of_rank(rank, ranks, RANK_GROUPS));
     double *band = &cell->by_band[group_of_rank(rank, ranks, RANK_BANDS)];
     *band = fmax(*band, cell->usage.latest.seconds);
     census->rank_seconds[rank] = fmax(census->rank_seconds[rank], census->times[0].latest.seconds);
@@ -149,13 +190,20 @@ static void settle_all(struct taker *taker)
     }
 }
 
-static struct load load_of(const rondo_event *event, enum deed deed)
+ALWAYS_INLINE double share_of(const struct taker *taker, const rondo_event *event, size_t set)
 {
-    struct load load = {1, .seconds = event->seconds, .first = event->start, .last = event->start + event->seconds};
+    return LIKELY(taker->overlap == NULL) ? event->seconds
+                                          : overlap_share(taker->overlap, set, event->start, event->seconds);
+}
+
+static struct load load_of(const rondo_event *event, enum deed deed, double share)
+{
+    struct load load = {1, .seconds = share, .first = event->start, .last = event->start + event->seconds,
+                        .thread_seconds = event->seconds};
     if ((int)deed < DIRECTIONS) {
         load.transfers[deed] = 1;
         load.bytes[deed] = (double)event->bytes;
-        load.transfer_seconds = event->seconds;
+        load.transfer_seconds = share;
     }
     return load;
 }
@@ -174,11 +222,12 @@ static void note_dataset(struct taker *taker, const rondo_event *event, const st
     }
 }
 
-static void add_outermost(struct taker *taker, const rondo_event *event, struct trail *trail, struct file *file)
+static void add_outermost(struct taker *taker, const rondo_event *event, struct trail *trail, struct file *file,
+                          double share)
 {
     const rondo_call *call = event->call;
     const struct reading *reading = &taker->readings[call->function->index];
-    struct load load = load_of(event, reading->deed);
+    struct load load = load_of(event, reading->deed, share);
     size_t size = power_of(load_bytes(&load)), bandwidth = power_of(load_bandwidth(&load));
     size_t slice = part_holding(event->start, taker->census->seconds, TIME_SLICES);
     if (file != trail->file || size != trail->size || bandwidth != trail->bandwidth || slice != trail->slice) {
@@ -214,20 +263,21 @@ static void add_to_layer(struct taker *taker, const rondo_event *event)
     struct layer_time *time = &taker->census->layers[layer];
     time->calls++;
     time->bytes += (double)event->bytes;
-    time->seconds[taker->readings[event->call->function->index].deed] += event->seconds;
-    time->own_seconds += event->seconds;
+    double share = share_of(taker, event, layer);
+    time->seconds[taker->readings[event->call->function->index].deed] += share;
+    time->own_seconds += share;
     if (above < LAYER_REGION)
-        taker->census->layers[above].own_seconds -= event->seconds;
+        taker->census->layers[above].own_seconds -= share_of(taker, event, above);
 }
 
-static void note_layers(struct signs *signs, const struct analysis *analysis, const rondo_event *event)
+static void note_layers(struct signs *signs, const struct analysis *analysis, const rondo_event *event, double share)
 {
     enum layer layer = facts_of(analysis, event->call)->layer;
     enum layer above = event->parent == NULL ? LAYERS : facts_of(analysis, event->parent->call)->layer;
     if (above == LAYER_MPIIO)
-        signs->seconds_beneath_mpiio += layer_is_libc(layer) ? event->seconds : 0;
+        signs->seconds_beneath_mpiio += layer_is_libc(layer) ? share : 0;
     else if (layer_is_mpi(layer) && above != LAYER_MPI)
-        *(layer == LAYER_MPI ? &signs->mpi_seconds : &signs->mpiio_seconds) += event->seconds;
+        *(layer == LAYER_MPI ? &signs->mpi_seconds : &signs->mpiio_seconds) += share;
 }
 
 static void add_event(struct taker *taker, const rondo_event *event)
@@ -245,17 +295,18 @@ static void add_event(struct taker *taker, const rondo_event *event)
     add_to_layer(taker, event);
     if ((event->classes & RONDO_IO) == 0) {
         if (taker->outermost != NULL)
-            note_layers(&taker->outermost->signs, analysis, event);
+            note_layers(&taker->outermost->signs, analysis, event, share_of(taker, event, OVERLAP_ALL_IO));
         return;
     }
     struct trail **trail = &taker->trails[call->token];
     if (UNLIKELY(*trail == NULL))
         *trail = ARENA_NEW(&analysis->lasting, struct trail, 1);
     struct file *file = files_find(&taker->census->files, call->file, call->token);
+    double share = share_of(taker, event, OVERLAP_ALL_IO);
     if (taker->outermost == NULL)
-        add_outermost(taker, event, *trail, file);
-    note_layers(&taker->outermost->signs, analysis, event);
-    signs_note(&taker->outermost->signs, analysis, event, &taker->readings[call->function->index], file,
+        add_outermost(taker, event, *trail, file, share);
+    note_layers(&taker->outermost->signs, analysis, event, share);
+    signs_note(&taker->outermost->signs, analysis, event, share, &taker->readings[call->function->index], file,
                &(*trail)->gait);
 }
 
@@ -285,6 +336,7 @@ struct census *census_take(struct analysis *analysis, size_t heat_rows, size_t h
     for (int64_t rank = -1; analysis_next_rank(analysis, &rank); census->ranks++) {
         if (analysis->info->is_partial)
             rondo_cursor_stops(analysis->cursor, rank, note_stop, census);
+        taker.overlap = overlap_survey(analysis, rank);
         struct events *events = events_open(analysis, rank, NEEDS_STARTS);
         taker.doer = (struct doer){rank, 0};
         taker.outermost = NULL;
@@ -293,5 +345,6 @@ struct census *census_take(struct analysis *analysis, size_t heat_rows, size_t h
             add_event(&taker, event);
         settle_all(&taker);
     }
+    census->times[0].slowest.seconds = fmin(census->times[0].slowest.seconds, longest_possible(analysis->info));
     return census;
 }

@@ -1,5 +1,6 @@
 /* One pass over a job's calls that adds them up in every way that the diagnosis and the report look at them. Time and
- * bytes are those of the outermost I/O call, which is the one that the program can change. */
+ * bytes are those of the outermost I/O call, which is the one that the program can change. Threads that overlap
+ * share their time. */
 #ifndef RONDO_DIAGNOSE_CENSUS_H
 #define RONDO_DIAGNOSE_CENSUS_H
 

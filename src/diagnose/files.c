@@ -108,14 +108,23 @@ struct file *files_find(struct files *files, const char *path, size_t hint)
         return &files->none;
     struct word *word =
         files->all.words.count < MOST_FILES ? lexicon_recall(&files->all, path, hint) : lexicon_find(&files->all, path);
+    bool is_of_overflow = word == NULL;
     word = word != NULL ? word : lexicon_add(&files->overflow, path);
     struct file *file = ITEM_OF(word, struct file);
     if (UNLIKELY(file->path == NULL)) {
         file->path = word->text;
+        file->is_of_overflow = is_of_overflow;
         file->hash = hash_pair(hash_bytes(path, strlen(path), 0), 1) | 1;
         file->family = family_of(files, path);
     }
     return file;
+}
+
+/* A file of the overflow is new again in each rank. */
+void files_count_in(struct usage *usage, const struct file *file, bool is_new)
+{
+    usage->counted_files += is_new && file->path != NULL;
+    usage->has_uncounted_files |= file->is_of_overflow;
 }
 
 void files_add_load(struct files *files, struct file *file, enum deed deed, const struct load *load, struct doer doer)
@@ -128,6 +137,8 @@ void files_add_load(struct files *files, struct file *file, enum deed deed, cons
     family->shared_files += ranks == 1 && file->usage.ranks == 2 && file->path != NULL;
     usage_add(arena, &family->usage, load, doer, file->hash);
     usage_add(arena, &family->directory->usage, load, doer, file->hash);
+    files_count_in(&family->usage, file, ranks == 0);
+    files_count_in(&family->directory->usage, file, ranks == 0);
     if ((int)deed < DIRECTIONS)
         usage_add(arena, &family->directions[deed], load, doer, 0);
 }

@@ -35,6 +35,11 @@ struct file {
     struct family *family;
     struct usage usage;
     struct vector cells; /* the indexes of those with calls on it; not for a file of the overflow */
+    bool is_of_overflow;
+    /* The groups that have counted it. */
+    uint16_t rank_group, first_slice; /* each plus 1 */
+    uint64_t sizes, bandwidths;       /* a bit for each */
+    uint64_t *times;                  /* the same, once it is in a second slice */
     int64_t read_from, read_to;
     int64_t visitor;     /* 1 + the rank that `visit` is of */
     struct visit *visit; /* in the rank's arena */
@@ -53,6 +58,8 @@ void files_open(struct files *files, struct analysis *analysis);
 void files_begin_rank(struct files *files);
 /* Adds the file if it is new. The path may be NULL. */
 struct file *files_find(struct files *files, const char *path, size_t hint);
+/* Counts a file among those of a group, unless that has been done. */
+void files_count_in(struct usage *usage, const struct file *file, bool is_new);
 void files_add_load(struct files *files, struct file *file, enum deed deed, const struct load *load, struct doer doer);
 /* Such as "/out/step#/rank#.h5". */
 const char *likeness_text(struct arena *arena, const struct likeness *likeness);

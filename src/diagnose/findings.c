@@ -51,7 +51,7 @@ static double seconds_lost(const struct judge *judge, const struct finding *find
         for (size_t band = 0; band < RANK_BANDS && (among == NULL || among[charge.cell]); band++)
             most = fmax(most, bands[band] += cell->by_band[band] * (is_whole ? 1 : charge.part));
     }
-    return fmin(most, judge->census->seconds);
+    return fmin(most, fmin(judge->census->times[0].slowest.seconds, judge->census->seconds));
 }
 
 static void add_signs(struct signs *sum, const struct signs *part)
@@ -216,23 +216,97 @@ static void name_places(const struct judge *judge, struct finding *finding, cons
     usage_add_files(judge->arena, &finding->usage, &cell->usage);
 }
 
-static double count_files(const struct judge *judge, const struct finding *finding)
+static const struct cell *charged_cell(const struct judge *judge, const struct finding *finding, size_t index)
+{
+    return census_cell(judge->census, charges_of(judge, finding)[index].cell);
+}
+
+static int most_called_first(const void *left, const void *right)
+{
+    const struct function_count *a = left, *b = right;
+    return (a->calls < b->calls) - (a->calls > b->calls);
+}
+
+static struct function_count *count_of_function(const struct judge *judge, struct finding *finding,
+                                                const struct cell *cell)
+{
+    struct function_count *counts = VECTOR_ITEMS(judge->arena, &finding->functions, struct function_count);
+    for (size_t i = 0; i < finding->functions.count; i++)
+        if (strcmp(counts[i].name, cell->facts->function->name) == 0)
+            return &counts[i];
+    struct function_count *added = VECTOR_PUSH(judge->arena, &finding->functions, struct function_count);
+    *added = (struct function_count){cell->facts->function->name, cell->deed, 0, 0};
+    return added;
+}
+
+static void count_functions(const struct judge *judge, struct finding *finding)
+{
+    count_of_function(judge, finding, finding->chief);
+    for (size_t i = 0; i < finding->charges.count; i++) {
+        const struct cell *cell = charged_cell(judge, finding, i);
+        struct function_count *count = count_of_function(judge, finding, cell);
+        count->calls += cell->usage.load.calls;
+        count->bytes += load_bytes(&cell->usage.load);
+    }
+    sort_items(judge->arena, VECTOR_ITEMS(judge->arena, &finding->functions, struct function_count) + 1,
+               finding->functions.count - 1, sizeof(struct function_count), most_called_first);
+}
+
+/* Each once, the chief's first. */
+static const struct family **families_of(const struct judge *judge, const struct finding *finding, size_t *count)
+{
+    struct arena *scratch = &judge->census->analysis->arena;
+    const struct family **families = arena_array(scratch, finding->charges.count, sizeof(void *));
+    struct table seen = {0};
+    *count = 0;
+    for (size_t i = 0; i <= finding->charges.count; i++) {
+        const struct family *family = (i == 0 ? finding->chief : charged_cell(judge, finding, i - 1))->family;
+        if (table_get(scratch, &seen, family->index) == 0)
+            families[(*count)++] = family;
+        table_put(scratch, &seen, family->index, 1);
+    }
+    return families;
+}
+
+static void count_kept_files(const struct judge *judge, struct finding *finding)
 {
     const struct files *files = &judge->census->files;
-    if (files->has_overflowed)
-        return usage_files(&finding->usage);
     bool *is_blamed = ARENA_NEW(&judge->census->analysis->arena, bool, judge->census->cells.count);
     for (size_t i = 0; i < finding->charges.count; i++)
         is_blamed[charges_of(judge, finding)[i].cell] = true;
-    size_t count = 0;
     for (size_t i = 0; i < files->all.words.count; i++) {
-        const struct vector *cells = &ITEM_OF(lexicon_at(&files->all, i), struct file)->cells;
+        const struct file *file = ITEM_OF(lexicon_at(&files->all, i), struct file);
         size_t at = 0;
-        while (at < cells->count && !is_blamed[VECTOR_ITEMS(judge->arena, cells, uint32_t)[at]])
+        while (at < file->cells.count && !is_blamed[VECTOR_ITEMS(judge->arena, &file->cells, uint32_t)[at]])
             at++;
-        count += at < cells->count;
+        if (at == file->cells.count)
+            continue;
+        finding->all_files++;
+        load_add(&finding->on_files, &file->usage.load);
     }
-    return (double)count;
+}
+
+/* The number of files goes with the pattern, so that must stand for all of them. */
+static void describe_files(const struct judge *judge, struct finding *finding)
+{
+    enum { NAMED_FAMILIES = 3 };
+    size_t count;
+    const struct family **families = families_of(judge, finding, &count);
+    if (judge->census->files.has_overflowed) {
+        finding->all_files = usage_files(&finding->usage);
+        for (size_t i = 0; i < count; i++)
+            load_add(&finding->on_files, &families[i]->usage.load);
+    } else {
+        count_kept_files(judge, finding);
+    }
+    const char *text = "";
+    for (size_t i = 0; i < smaller(count, NAMED_FAMILIES); i++) {
+        const char *pattern = likeness_text(judge->arena, &families[i]->likeness);
+        text = analysis_print(judge->arena, "%s%s%s", text, text[0] != '\0' && pattern[0] != '\0' ? ", " : "", pattern);
+    }
+    finding->pattern = finding->all_files == 1 && finding->file_count > 0 ? finding->files[0]
+                       : count > NAMED_FAMILIES ? analysis_print(judge->arena, "%s and others", text)
+                                                : text;
 }
 
 /* The mean score of the five groups that the chief cell falls in. */
@@ -266,10 +340,8 @@ static void complete(const struct judge *judge, struct finding *finding)
     name_places(judge, finding, finding->chief);
     for (size_t i = 0; i < finding->charges.count; i++)
         name_places(judge, finding, census_cell(judge->census, charges_of(judge, finding)[i].cell));
-    finding->all_files = count_files(judge, finding);
-    finding->pattern = usage_files(&finding->chief->usage) == 1 && finding->file_count > 0
-                           ? finding->files[0]
-                           : likeness_text(judge->arena, &finding->chief->family->likeness);
+    count_functions(judge, finding);
+    describe_files(judge, finding);
     finding_word(judge->census, finding);
 }
 

@@ -7,6 +7,13 @@
 
 #include <jansson.h>
 
+/* A finding's calls of one function. */
+struct function_count {
+    const char *name;
+    enum deed deed;
+    double calls, bytes;
+};
+
 struct finding {
     const struct symptom *rule;
     double score, likelihood; /* the second is the BLS of the groups that its calls fall in */
@@ -15,10 +22,12 @@ struct finding {
     const struct cell *chief; /* of its cells, the one that loses most */
     struct usage usage;       /* of them all; its portions are not set */
     struct signs signs;
-    struct vector charges; /* struct charge */
-    struct vector ranks;   /* the first runs of them */
-    struct vector sources; /* pointers, the chief's first */
-    double all_files;      /* an estimate only in a job with more files than the census keeps */
+    struct vector charges;   /* struct charge */
+    struct vector functions; /* struct function_count, the chief's first and then the most called */
+    struct load on_files;    /* all the calls on its files */
+    struct vector ranks;     /* the first runs of them */
+    struct vector sources;   /* pointers, the chief's first */
+    double all_files;        /* an estimate only in a job with more files than the census keeps */
     size_t file_count;
     const char *files[NAMED_FILES];
     const char *pattern, *summary, *advice;

@@ -160,7 +160,7 @@ static double blame_amplification(const struct census *census, const struct thre
  * cannot be told where the calls of some are missing. */
 static double blame_rank(const struct census *census, const struct usage *usage, double lost)
 {
-    double mean = ratio_of(census->times[0].load.seconds, (double)census->ranks);
+    double mean = ratio_of(census->times[0].rank_seconds, (double)census->ranks);
     double excess = census->rank_seconds[usage->largest.rank] - mean;
     return census->lacks_ranks ? 0 : fmax(0, fmin(lost, ratio_of(excess, usage->largest.seconds)));
 }
@@ -188,7 +188,7 @@ static double blame_imbalance(const struct census *census, const struct threshol
     const struct usage *usage = &cell->family->directions[cell->deed];
     double ranks = (double)usage->ranks;
     double in_bytes = 1 - ratio_of(load_bytes(&usage->load) / ranks, usage->largest.bytes);
-    double in_time = 1 - ratio_of(usage->load.seconds / ranks, usage->largest.seconds);
+    double in_time = 1 - ratio_of(usage->rank_seconds / ranks, usage->largest.seconds);
     if (usage->largest.bytes == 0 || cell->usage.largest.rank != usage->largest.rank ||
         fmin(in_bytes, in_time) <= limits->imbalance)
         return 0;

@@ -90,7 +90,6 @@ static void note_transfer(struct signs *signs, const rondo_event *event, enum de
     int64_t offset = event->call->offset, end;
     signs->disk_transfers++;
     signs->disk_bytes += (double)event->bytes;
-    signs->disk_seconds += event->seconds;
     if (deed == DEED_WRITE) {
         signs->synchronous += visit->is_synchronous;
         visit->unsynced += (double)event->bytes;
@@ -125,15 +124,26 @@ static void note_open(struct visit *visit, const rondo_call *call, const struct 
     visit->ends[DEED_READ] = visit->ends[DEED_WRITE] = 0;
 }
 
-void signs_note(struct signs *signs, struct analysis *analysis, const rondo_event *event, const struct reading *reading,
-                struct file *file, struct gait *gait)
+static void count_transfer(struct transfers *transfers, const rondo_event *event, enum deed deed)
+{
+    transfers->calls[deed]++;
+    transfers->bytes[deed] += (double)event->bytes;
+}
+
+void signs_note(struct signs *signs, struct analysis *analysis, const rondo_event *event, double seconds,
+                const struct reading *reading, struct file *file, struct gait *gait)
 {
     const rondo_call *call = event->call;
     enum layer layer = facts_of(analysis, call)->layer;
     struct visit *visit = visit_of(analysis, file, call->rank);
+    if ((int)reading->deed < DIRECTIONS && layer_is_libc(layer))
+        count_transfer(&signs->of_disk, event, reading->deed);
+    else if ((int)reading->deed < DIRECTIONS && layer == LAYER_MPIIO && !(event->classes & RONDO_COLLECTIVE))
+        count_transfer(&signs->of_independent, event, reading->deed);
     if (call->failed)
         return;
     if ((int)reading->deed < DIRECTIONS && layer_is_libc(layer)) {
+        signs->disk_seconds += seconds;
         note_transfer(signs, event, reading->deed, file, gait);
     } else if ((int)reading->deed < DIRECTIONS && layer == LAYER_MPIIO) {
         signs->mpiio_bytes += (double)event->bytes;

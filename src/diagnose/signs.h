@@ -4,7 +4,14 @@
 
 #include "diagnose/files.h"
 
+/* Reads and writes as `rondo stats` counts them, with those that failed. */
+struct transfers {
+    double calls[DIRECTIONS], bytes[DIRECTIONS];
+};
+
 struct signs {
+    struct transfers of_disk, of_independent; /* for the wording */
+
     /* Of the transfers of POSIX and stdio, which may be the calls themselves. */
     double disk_transfers, disk_bytes, disk_seconds;
     double erratic;            /* they went backward, by another step than before */
@@ -31,8 +38,8 @@ struct gait {
 };
 
 struct reading reading_of(const struct facts *facts);
-/* For an I/O call at any depth, whose outermost I/O call has these signs. */
-void signs_note(struct signs *signs, struct analysis *analysis, const rondo_event *event, const struct reading *reading,
-                struct file *file, struct gait *gait);
+/* For an I/O call at any depth, whose outermost I/O call has these signs. `seconds` is its share of the time. */
+void signs_note(struct signs *signs, struct analysis *analysis, const rondo_event *event, double seconds,
+                const struct reading *reading, struct file *file, struct gait *gait);
 
 #endif

@@ -62,6 +62,8 @@ void usage_add_files(struct arena *arena, struct usage *usage, const struct usag
 double usage_files(const struct usage *usage)
 {
     const struct file_sample *sample = usage->files;
+    if (usage->counted_files > 0 && !usage->has_uncounted_files)
+        return usage->counted_files;
     if (sample == NULL || sample->count < FULL_SAMPLE)
         return sample == NULL ? usage->latest_file != 0 : (double)sample->count;
     return fmax(FULL_SAMPLE, round((FULL_SAMPLE - 1) * 0x1p64 / (double)sample->hashes[FULL_SAMPLE - 1]));
@@ -78,6 +80,7 @@ void load_add(struct load *sum, const struct load *part)
         sum->bytes[direction] += part->bytes[direction];
     }
     sum->seconds += part->seconds;
+    sum->thread_seconds += part->thread_seconds;
     sum->transfer_seconds += part->transfer_seconds;
 }
 
@@ -85,14 +88,14 @@ void usage_add(struct arena *arena, struct usage *usage, const struct load *load
 {
     if (usage->ranks == 0 || usage->latest.rank != doer.rank) {
         usage->latest = (struct portion){doer.rank, 0, 0};
+        usage->busy = (struct busy_time){0};
         if (usage->ranks++ == 0)
             usage->slowest = usage->largest = usage->latest;
-    } else if (usage->thread != doer.thread) {
-        usage->latest.seconds = 0;
     }
-    usage->thread = doer.thread;
     load_add(&usage->load, load);
-    usage->latest.seconds += load->seconds;
+    busy_time_add(&usage->busy, doer.thread, load->thread_seconds, load->seconds);
+    usage->rank_seconds += busy_seconds(&usage->busy) - usage->latest.seconds;
+    usage->latest.seconds = busy_seconds(&usage->busy);
     usage->latest.bytes += load_bytes(load);
     if (usage->latest.seconds >= usage->slowest.seconds)
         usage->slowest = usage->latest;

@@ -2,18 +2,17 @@
 #ifndef RONDO_DIAGNOSE_USAGE_H
 #define RONDO_DIAGNOSE_USAGE_H
 
+#include "analyze/overlap.h"
 #include "analyze/units.h"
-#include "compress/arena.h"
-
-#include <math.h>
 
 enum deed { DEED_READ, DEED_WRITE, DEED_META, DEED_SEEK, DEED_SYNC, DEED_OTHER, DEEDS };
 enum { DIRECTIONS = 2 };
 
 struct load {
     double calls, transfers[DIRECTIONS], bytes[DIRECTIONS];
-    double seconds, transfer_seconds;
-    double first, last; /* seconds into the job */
+    double seconds, transfer_seconds; /* shares, where a rank's threads overlap: see overlap.h */
+    double first, last;               /* seconds into the job */
+    double thread_seconds;            /* the calls' whole durations */
 };
 
 struct doer {
@@ -21,7 +20,7 @@ struct doer {
     int thread;
 };
 
-/* One rank's part of a group. The seconds are those of one thread. */
+/* One rank's part of a group. The seconds are those in which any of its threads was in one of the calls. */
 struct portion {
     int64_t rank;
     double seconds, bytes;
@@ -31,10 +30,13 @@ struct portion {
 struct usage {
     struct load load;
     int64_t ranks;
-    int thread;
+    double rank_seconds;   /* the sum of all portions */
+    struct busy_time busy; /* of the latest rank */
     struct portion latest, slowest, largest;
     uint64_t latest_file;
     struct file_sample *files; /* once there are two */
+    double counted_files;      /* by files_count_in(), or 0 */
+    bool has_uncounted_files;
 };
 
 void load_add(struct load *sum, const struct load *part);
@@ -42,7 +44,7 @@ void load_add(struct load *sum, const struct load *part);
 void usage_add(struct arena *arena, struct usage *usage, const struct load *load, struct doer doer, uint64_t file);
 /* Adds the files of another group, and nothing else. */
 void usage_add_files(struct arena *arena, struct usage *usage, const struct usage *other);
-/* Exact up to a thousand, and within about 3% above. */
+/* Exact if all were counted, or up to a thousand. Else within about 10%. */
 double usage_files(const struct usage *usage);
 
 static inline double load_bytes(const struct load *load)

@@ -33,7 +33,7 @@ bool is_healthy_burst(const struct census *census, const struct usage *usage)
 static void measure(const struct usage *usage, double *metrics)
 {
     metrics[M_BYTES] = round(load_bytes(&usage->load));
-    metrics[M_SECONDS] = ratio_of(usage->load.seconds, (double)usage->ranks);
+    metrics[M_SECONDS] = ratio_of(usage->rank_seconds, (double)usage->ranks);
     metrics[M_OPERATIONS] = ceil(usage->load.calls - 1e-6);
     metrics[M_FILES] = usage_files(usage);
     metrics[M_BANDWIDTH] = load_bandwidth(&usage->load);

@@ -10,10 +10,68 @@ static const char *verb_of(const struct finding *finding)
     return finding->chief->deed == DEED_READ ? "read" : "write";
 }
 
-static const char *transfers_of(const struct finding *finding)
+static double sum_of(const double amounts[DIRECTIONS])
 {
-    const double *transfers = finding->usage.load.transfers;
-    return transfers[DEED_READ] == 0 ? "writes" : transfers[DEED_WRITE] == 0 ? "reads" : "reads and writes";
+    return amounts[DEED_READ] + amounts[DEED_WRITE];
+}
+
+/* Such as "300 writes", or "200 reads and 300 writes". */
+static const char *transfers_in_words(struct arena *arena, const struct transfers *transfers, const char *kind)
+{
+    double reads = transfers->calls[DEED_READ], writes = transfers->calls[DEED_WRITE];
+    const char *of_reads = SAY("%s %sread%s", in_full(reads).text, kind, plural(reads));
+    const char *of_writes = SAY("%s %swrite%s", in_full(writes).text, kind, plural(writes));
+    return reads == 0 ? of_writes : writes == 0 ? of_reads : SAY("%s and %s", of_reads, of_writes);
+}
+
+static struct words mean_size(const struct transfers *transfers)
+{
+    return in_bytes(ratio_of(sum_of(transfers->bytes), sum_of(transfers->calls)));
+}
+
+static const char *separator_before(size_t index, size_t count)
+{
+    return index == 0 ? "" : index + 1 == count ? " and " : ", ";
+}
+
+/* Such as "300 calls of lseek and 200 of fseeko". Functions that do the deed `but` are left out; it may be DEEDS. */
+static const char *calls_in_words(struct arena *arena, const struct finding *finding, enum deed but)
+{
+    enum { NAMED_FUNCTIONS = 4 };
+    const struct function_count *all = VECTOR_ITEMS(arena, &finding->functions, struct function_count);
+    struct function_count shown[NAMED_FUNCTIONS + 1];
+    size_t count = 0;
+    for (const struct function_count *function = all; function < all + finding->functions.count; function++) {
+        if (function->deed == but)
+            continue;
+        if (count < COUNT_OF(shown))
+            shown[count++] = *function;
+        else
+            shown[count - 1] =
+                (struct function_count){"other functions", .calls = shown[count - 1].calls + function->calls};
+    }
+    const char *text = "";
+    for (size_t i = 0; i < count; i++)
+        text = SAY("%s%s%s %sof %s", text, separator_before(i, count), in_full(shown[i].calls).text,
+                   i > 0                 ? ""
+                   : shown[i].calls == 1 ? "call "
+                                         : "calls ",
+                   shown[i].name);
+    return text;
+}
+
+/* The function's name, or if there are several, the calls of each. */
+static const char *callers_in_words(struct arena *arena, const struct finding *finding)
+{
+    return finding->functions.count == 1 ? finding->chief->facts->function->name
+                                         : calls_in_words(arena, finding, DEEDS);
+}
+
+static const char *files_in_words(const struct census *census, const struct finding *finding)
+{
+    struct arena *arena = &census->analysis->lasting;
+    return SAY("%s%s file%s", census->files.has_overflowed ? "about " : "", in_full(finding->all_files).text,
+               plural(finding->all_files));
 }
 
 static bool is_from(const struct finding *finding, const char *extensions)
@@ -55,11 +113,12 @@ static void word_small(struct arena *arena, struct finding *finding)
     const struct load *load = &finding->usage.load;
     const struct signs *signs = &finding->signs;
     bool is_beneath = is_split_beneath(load, signs);
+    struct transfers own = {{load->transfers[DEED_READ], load->transfers[DEED_WRITE]},
+                            {load->bytes[DEED_READ], load->bytes[DEED_WRITE]}};
+    const struct transfers *transfers = is_beneath ? &signs->of_disk : &own;
     finding->summary =
-        SAY("%s %ss of %s each, %s %s, at %s", in_full(is_beneath ? signs->disk_transfers : load->calls).text,
-            verb_of(finding),
-            in_bytes(is_beneath ? ratio_of(signs->disk_bytes, signs->disk_transfers) : load_size(load)).text,
-            is_beneath ? "beneath" : "by", finding->chief->facts->function->name, in_rate(load_bandwidth(load)).text);
+        SAY("%s of %s each, %s %s, at %s", transfers_in_words(arena, transfers, ""), mean_size(transfers).text,
+            is_beneath ? "beneath" : "by", callers_in_words(arena, finding), in_rate(load_bandwidth(load)).text);
     finding->advice = advise_on_small(finding);
 }
 
@@ -79,7 +138,7 @@ static void word_amplification(struct arena *arena, struct finding *finding)
     double asked = load_bytes(&finding->usage.load),
            moved = fmax(finding->signs.disk_bytes, finding->signs.mpiio_bytes);
     finding->summary =
-        SAY("%s asked for %s, and the layers beneath moved %s, %s times as much", finding->chief->facts->function->name,
+        SAY("%s asked for %s, and the layers beneath moved %s, %s times as much", callers_in_words(arena, finding),
             in_bytes(asked).text, in_bytes(moved).text, in_full(ratio_of(moved, asked)).text);
     finding->advice = finding->chief->facts->layer == LAYER_HDF5
                           ? "Select contiguous ranges or whole chunks. Else enlarge the chunk cache "
@@ -91,10 +150,11 @@ static void word_amplification(struct arena *arena, struct finding *finding)
 static void word_independent(struct arena *arena, struct finding *finding)
 {
     const struct facts *facts = finding->chief->facts;
-    finding->summary = SAY("%s independent MPI-IO %s of %s each, by %s ranks on a shared file",
-                           in_full(finding->signs.independent).text, transfers_of(finding),
-                           in_bytes(ratio_of(finding->signs.mpiio_bytes, finding->signs.independent)).text,
-                           in_full((double)finding->usage.ranks).text);
+    const struct transfers *transfers = &finding->signs.of_independent;
+    finding->summary =
+        SAY("%s of %s each, by %s ranks on %s", transfers_in_words(arena, transfers, "independent MPI-IO "),
+            mean_size(transfers).text, in_full((double)finding->usage.ranks).text,
+            finding->all_files > 1 ? "shared files" : "a shared file");
     finding->advice = facts->layer == LAYER_HDF5
                           ? "Pass a transfer list with H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE). If it has that "
                             "already, the 'cause' in 'rondo dump' says why HDF5 did not follow it."
@@ -107,10 +167,11 @@ static void word_independent(struct arena *arena, struct finding *finding)
 static void word_redundant(struct arena *arena, struct finding *finding)
 {
     const struct signs *signs = &finding->signs;
-    bool is_own = 4 * signs->reread_bytes >= signs->disk_bytes || copies_read(finding->chief->family) < 1.5;
+    double read = signs->of_disk.bytes[DEED_READ];
+    bool is_own = 4 * signs->reread_bytes >= read || copies_read(finding->chief->family) < 1.5;
     finding->summary = is_own ? SAY("Of %s that were read, %s had been read before by the same process",
-                                    in_bytes(signs->disk_bytes).text, in_bytes(signs->reread_bytes).text)
-                              : SAY("%s were read, each byte by %s ranks", in_bytes(signs->disk_bytes).text,
+                                    in_bytes(read).text, in_bytes(signs->reread_bytes).text)
+                              : SAY("%s were read, each byte by %s ranks", in_bytes(read).text,
                                     in_full(copies_read(finding->chief->family)).text);
     finding->advice = is_own ? "Read the data once, outside the loop, and keep it in memory."
                              : "Read the data on one rank, or one for each node, and share it with MPI_Bcast.";
@@ -121,11 +182,10 @@ static void word_sync(struct arena *arena, struct finding *finding)
     const struct signs *signs = &finding->signs;
     const char *name = finding->chief->facts->function->name;
     bool is_flag = finding->chief->deed == DEED_WRITE;
-    finding->summary = is_flag
-                           ? SAY("%s writes wait for the disk, since the file was opened with O_SYNC or O_DSYNC",
-                                 in_full(signs->synchronous).text)
-                           : SAY("%s calls of %s, with %s written between two", in_full(finding->usage.load.calls).text,
-                                 name, in_bytes(ratio_of(signs->repeatedly_synced, signs->repeats)).text);
+    finding->summary = is_flag ? SAY("%s writes wait for the disk, since the file was opened with O_SYNC or O_DSYNC",
+                                     in_full(signs->synchronous).text)
+                               : SAY("%s, with %s written between two", calls_in_words(arena, finding, DEED_WRITE),
+                                     in_bytes(ratio_of(signs->repeatedly_synced, signs->repeats)).text);
     finding->advice = is_flag ? "Open the file without that flag, and call fsync once when it is complete."
                               : SAY("Move %s out of the loop, and call it once when the file or checkpoint is "
                                     "complete.",
@@ -166,8 +226,7 @@ void finding_word(const struct census *census, struct finding *finding)
     struct arena *arena = &census->analysis->lasting;
     const struct load *load = &finding->usage.load;
     const struct signs *signs = &finding->signs;
-    const char *name = finding->chief->facts->function->name;
-    double files = finding->all_files;
+    const struct transfers *disk = &signs->of_disk;
     switch (finding->rule->id) {
     case RULE_CHUNKING:
         word_chunking(arena, finding);
@@ -179,9 +238,8 @@ void finding_word(const struct census *census, struct finding *finding)
         word_independent(arena, finding);
         break;
     case RULE_RANDOM:
-        finding->summary = SAY("%s %s of %s each jump about, %s of them backward", in_full(signs->disk_transfers).text,
-                               transfers_of(finding), in_bytes(ratio_of(signs->disk_bytes, signs->disk_transfers)).text,
-                               in_percent(ratio_of(signs->erratic, signs->disk_transfers)).text);
+        finding->summary = SAY("%s of %s each jump about, %s of them backward", transfers_in_words(arena, disk, ""),
+                               mean_size(disk).text, in_percent(ratio_of(signs->erratic, signs->disk_transfers)).text);
         finding->advice = "Sort the accesses by offset and join neighbours, or move the whole range at once and "
                           "reorder it in memory.";
         break;
@@ -192,8 +250,8 @@ void finding_word(const struct census *census, struct finding *finding)
         word_sync(arena, finding);
         break;
     case RULE_STDIO:
-        finding->summary = SAY("%s go through stdio, in %s calls such as %s", in_bytes(load_bytes(load)).text,
-                               in_full(load->calls).text, name);
+        finding->summary =
+            SAY("%s go through stdio, in %s", in_bytes(load_bytes(load)).text, calls_in_words(arena, finding, DEEDS));
         finding->advice = "Move bulk data as binary arrays, in calls of 1 MiB or more, with POSIX, MPI-IO or HDF5. If "
                           "it must be text, put many values in each call, and see that the stream has a buffer of that "
                           "size (setvbuf).";
@@ -203,9 +261,9 @@ void finding_word(const struct census *census, struct finding *finding)
         word_small(arena, finding);
         break;
     case RULE_MISALIGNED:
-        finding->summary = SAY("%s of %s %s begin inside a block of %s", in_full(signs->misaligned).text,
-                               in_full(signs->disk_transfers).text, transfers_of(finding),
-                               in_bytes(ratio_of(signs->blocks, signs->misaligned)).text);
+        finding->summary =
+            SAY("%s of %s begin inside a block of %s", in_full(signs->misaligned).text,
+                transfers_in_words(arena, disk, ""), in_bytes(ratio_of(signs->blocks, signs->misaligned)).text);
         finding->advice = SAY("Pad headers and records to multiples of %s%s.",
                               in_bytes(ratio_of(signs->blocks, signs->misaligned)).text,
                               finding->chief->facts->layer == LAYER_HDF5 ? ", with H5Pset_alignment" : "");
@@ -215,22 +273,21 @@ void finding_word(const struct census *census, struct finding *finding)
         word_ranks(arena, finding, census);
         break;
     case RULE_SEEKS:
-        finding->summary = SAY("%s calls of %s, for %s reads and writes", in_full(load->calls).text, name,
-                               in_full(load_transfers(&finding->chief->family->usage.load)).text);
+        finding->summary = SAY("%s, for %s reads and writes", calls_in_words(arena, finding, DEEDS),
+                               in_full(load_transfers(&finding->on_files)).text);
         finding->advice = is_fortran(finding) ? "Take the records in order, or many at once, without rec= or pos=."
                                               : "Keep the position in a variable and seek only when it changes, or use "
                                                 "pread and pwrite, which take the offset.";
         break;
     case RULE_FILE_PER_PROCESS:
-        finding->summary = SAY(
-            "%s ranks open and close %s files of their own, with %s in each",
-            in_full((double)finding->usage.ranks).text, in_full(files).text,
-            in_bytes(ratio_of(load_bytes(&finding->chief->family->usage.load), finding->chief->family->files)).text);
+        finding->summary = SAY("%s ranks open and close %s of their own, with %s in each",
+                               in_full((double)finding->usage.ranks).text, files_in_words(census, finding),
+                               in_bytes(ratio_of(load_bytes(&finding->on_files), finding->all_files)).text);
         finding->advice = "Have the ranks share one file, or one for each node, through MPI-IO or parallel HDF5.";
         break;
     default:
-        finding->summary = SAY("%s metadata calls such as %s, on %s file%s", in_full(load->calls).text, name,
-                               in_full(files).text, plural(files));
+        finding->summary = SAY("%s metadata calls on %s: %s", in_full(load->calls).text,
+                               files_in_words(census, finding), calls_in_words(arena, finding, DEEDS));
         finding->advice = advise_on_metadata(finding);
     }
 }
