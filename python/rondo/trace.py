@@ -24,7 +24,7 @@ Measure = Literal["bytes", "read", "written", "seconds"]
 
 _FINDING_COLUMNS = ["rule", "score", "seconds", "share", "start", "end", "site", "pattern", "summary", "advice"]
 _FINDING_COLUMNS += ["call", "calls", "bytes", "files", "file_count", "ranks", "rank_count", "sites", "source"]
-_FINDING_COLUMNS += ["likelihood", "explained_by"]
+_FINDING_COLUMNS += ["likelihood", "explained_by", "functions"]
 
 
 class Info(dict[str, Any]):

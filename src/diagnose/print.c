@@ -55,16 +55,23 @@ static json_t *finding_json(const struct census *census, const struct finding *f
     }
     for (size_t i = 0; i < finding->sources.count; i++)
         json_array_append_new(sites, json_text(VECTOR_ITEMS(arena, &finding->sources, const rondo_source *)[i]->text));
-    return json_pack(
-        "{s:s, s:f, s:f, s:f, s:f, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:s, s:o}",
-        "rule", finding->rule->name, "score", finding->score, "likelihood", finding->likelihood, "seconds",
-        finding->seconds, "share", finding->share, "start", finding->from, "end", finding->to, "summary",
-        json_text(finding->summary), "advice", json_text(finding->advice), "files", files, "file_count",
-        whole_number(finding->all_files), "pattern", json_text(finding->pattern), "ranks", ranks, "rank_count",
-        (json_int_t)finding->usage.ranks, "site", json_text(finding->chief->source->text), "source",
-        json_source(finding->chief->source), "sites", sites, "calls", whole_number(finding->usage.load.calls), "bytes",
-        whole_number(load_bytes(&finding->usage.load)), "call", finding->chief->facts->function->name, "explained_by",
-        text_or_null(finding->cause == NULL ? NULL : finding->cause->rule->name));
+    const struct function_count *counts = VECTOR_ITEMS(arena, &finding->functions, struct function_count);
+    json_t *functions = json_object();
+    for (size_t i = 0; i < finding->functions.count; i++)
+        json_object_set_new(
+            functions, counts[i].name,
+            json_pack("{s:o, s:o}", "count", whole_number(counts[i].calls), "bytes", whole_number(counts[i].bytes)));
+    return json_pack("{s:s, s:f, s:f, s:f, s:f, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, "
+                     "s:s, s:o, s:o}",
+                     "rule", finding->rule->name, "score", finding->score, "likelihood", finding->likelihood, "seconds",
+                     finding->seconds, "share", finding->share, "start", finding->from, "end", finding->to, "summary",
+                     json_text(finding->summary), "advice", json_text(finding->advice), "files", files, "file_count",
+                     whole_number(finding->all_files), "pattern", json_text(finding->pattern), "ranks", ranks,
+                     "rank_count", (json_int_t)finding->usage.ranks, "site", json_text(finding->chief->source->text),
+                     "source", json_source(finding->chief->source), "sites", sites, "calls",
+                     whole_number(counts->calls), "bytes", whole_number(counts->bytes), "call", counts->name,
+                     "functions", functions, "explained_by",
+                     text_or_null(finding->cause == NULL ? NULL : finding->cause->rule->name));
 }
 
 json_t *diagnosis_json(const struct diagnosis *diagnosis)

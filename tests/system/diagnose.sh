@@ -12,6 +12,19 @@ diagnose_plant() {
     rondo diagnose --json "$3.rondo" >"$3.json"
 }
 
+# expect_counts_of_stats NAME: the first finding in NAME.json has the calls that stats gives for its lines.
+expect_counts_of_stats() {
+    rondo stats --json --by site "$1.rondo" >stats.json
+    # shellcheck disable=SC2016 # variables of jq
+    expect_json --slurpfile stats stats.json '.findings[0] | .sites as $sites | .functions as $functions |
+        {count: .calls, bytes} == $functions[.call] and
+        ($functions | to_entries | all(.key as $call | .value ==
+            ([$stats[0].groups[] | select(.name | IN($sites[])).calls[$call] // empty] |
+             {count: (map(.count) | add), bytes: (map(.bytes) | add)}))) and
+        ([.summary | scan("([0-9,]+) (?:calls? )?of ([A-Za-z_0-9]+)") | select($stats[0].calls[.[1]])] |
+            all($functions[.[1]].count == (.[0] | gsub(","; "") | tonumber)))' "$1.json"
+}
+
 # expect_found SOURCE NAME [RANKS [RULE]]: the fault ranks first with its line, and the twin raises nothing.
 expect_found() {
     local line
@@ -20,6 +33,7 @@ expect_found() {
     # shellcheck disable=SC2016 # variables of jq
     expect_json --arg rule "${4:-$2}" --arg place "$1:$line " '.findings[0] | .rule == $rule and
         (.site | startswith($place)) and (.files[0] | contains("/out/")) and .advice != "" and .start <= .end' faulty.json
+    expect_counts_of_stats faulty
     diagnose_plant "$1" "$2" healthy "${3:-2}"
     expect_json '.findings == []' healthy.json
 }
@@ -28,6 +42,7 @@ setup() {
     compile "$plants/posix.c"
     # shellcheck disable=SC2046 # flags
     compile "$plants/layers.c" $(pkg-config --cflags --libs hdf5-mpich)
+    compile_serial tests/programs/mixed_calls.c
     compiler mpifort -O2 -g -o "$shared/records" "$root/$plants/records.f90"
     compiler mpicxx -O2 -g -o "$shared/streams" "$root/$plants/streams.cpp"
     diagnose_plant posix.c small-writes faulty 2
@@ -61,6 +76,36 @@ test_one_reader_for_all_is_no_fault() {
 
 test_seeks_are_part_of_random_access() {
     expect_found posix.c random-stream 2 random-access
+}
+
+# expect_own_counts FAULT RULE: the rule's finding, left in job.json, names each function with the program's count.
+expect_own_counts() {
+    mkdir out
+    RONDO_OUTPUT=job.rondo traced "$shared/mixed_calls" "$1" | cat >own.json
+    rondo diagnose --json --threshold min-share=0,min-seconds=0 job.rondo |
+        jq --arg rule "$2" '.findings |= map(select(.rule == $rule))' >job.json
+    expect_counts_of_stats job
+    # shellcheck disable=SC2016 # variables of jq
+    expect_json --slurpfile own own.json '.findings[0] | (.functions | map_values(.count)) == $own[0] and
+        (.summary | gsub(","; "") as $text | $own[0] | to_entries |
+            all(. as $each | $text | test("\\b\($each.value) (calls )?of \($each.key)\\b")))' job.json
+}
+
+test_seeks_of_two_functions() { expect_own_counts seeks excess-seeks; }
+test_writes_of_two_functions() { expect_own_counts writes small-writes; }
+test_syncs_of_two_functions() { expect_own_counts syncs excess-sync; }
+
+test_thousands_of_files_are_counted() {
+    local all parts view
+    expect_own_counts metadata metadata-heavy
+    all=$(find out -type f | wc -l) parts=$(find out -name 'part*' | wc -l)
+    expect_json ".findings[0] | .file_count == $all and (.pattern | contains(\"part#\") and contains(\"index#\"))" job.json
+    rondo diagnose --json --view file job.rondo >view.json
+    expect_json "[.groups[] | select(.group | test(\"/out/(part#)?\$\")).files] | sort == [$parts, $all]" view.json
+    for view in process size; do
+        rondo diagnose --json --view "$view" job.rondo >view.json
+        expect_json "[.groups[].files] == [$all]" view.json
+    done
 }
 
 test_a_missing_rank_is_not_an_idle_one() {
