@@ -19,8 +19,8 @@ Q = $(if $(filter 1,$(V)),,@)
 begin = @mkdir -p $(@D)$(if $(Q), && printf '  %-5s %s\n' $1 $@)
 
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Isrc -I$(GEN) -Wall -Wextra
-# Partial links and objcopy need machine code, whatever CFLAGS asks for.
-COMPILE = $(COMPILER) $(SOURCE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -fno-lto \
+# Partial links and objcopy need machine code, whatever CFLAGS asks for. Binding a call lazily takes kilobytes of stack.
+COMPILE = $(COMPILER) $(SOURCE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-plt -fvisibility=hidden -fno-lto \
           $(OBJECT_FLAGS) -MMD -MP -c -o $@ $<
 COMPILER = $(CC)
 
@@ -40,8 +40,8 @@ WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(DOOR_OBJECTS) $(LIBRA
                 $(LIBRARY_HOOK_OBJECTS) $(LIBRARY_PRELOAD_OBJECTS)
 SERIAL_OBJECTS := $(BASE_WRAP_OBJECTS) $(LIBRARY_WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
                   $(call objects,$(addprefix src/format/,schema.c file.c constants.c traits.c lossy.c primer.c \
-                                                         audit.c journal.c limits.c mounts.c roster.c secrets.c text.c \
-                                                         version1.c))
+                                                         audit.c journal.c limits.c mounts.c roster.c secrets.c \
+                                                         spool.c system_paths.c text.c version1.c))
 TRACER_OBJECTS := $(SERIAL_OBJECTS) $(MPI_WRAP_OBJECTS) \
                   $(filter-out $(LINKED_OBJECTS) $(PRELOADED_OBJECTS),$(DOOR_OBJECTS))
 CLI_OBJECTS := $(ANALYSIS_OBJECTS) $(call objects,src/cli/*.c src/recover/*.c src/wrap/program.c)
@@ -74,12 +74,20 @@ all: $(addprefix $(BUILD)/,$(PROGRAMS) $(DATA))
 $(GEN)/config.h: Makefile config.mk
 	$(call begin,GEN)
 	$(Q)printf '#define %s "%s"\n' RONDO_VERSION '$(VERSION)' LINK_FLAGS '$(LINK_FLAGS)' \
-	    SERIAL_LINK_FLAGS '$(SERIAL_LINK_FLAGS)' >$@
+	    SERIAL_LINK_FLAGS '$(SERIAL_LINK_FLAGS)' SAVER_PROGRAM '$(GEN)/rondo-saver' >$@
 	$(Q)for name in $(DEFINES); do echo "#define $$name 1"; done >>$@
 
 $(GEN)/generate: $(GENERATOR_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+# The tracer carries it, so it is linked from only what it uses, and stripped.
+SAVER_SOURCES = $(wildcard src/saver/*.c) $(addprefix src/format/,spool.c snapshot.c journal.c) \
+                $(addprefix src/compress/,bundle.c table.c)
+$(GEN)/rondo-saver: $(SAVER_SOURCES) $(wildcard src/saver/*.h src/format/*.h src/compress/*.h) Makefile config.mk
+	$(call begin,LINK)
+	$(Q)$(CC) $(SOURCE_FLAGS) $(WERROR) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS)) -ffunction-sections \
+	    -Wl,--gc-sections -s -o $@ $(SAVER_SOURCES)
 
 $(GEN)/stamp: $(GEN)/generate src/gen/kinds.def wrappers.def $(wildcard src/gen/kinds/*.def)
 	$(call begin,GEN)
@@ -110,9 +118,11 @@ $(filter-out $(GENERATOR_OBJECTS) $(COMPRESS_OBJECTS),$(OBJECTS)): | $(GEN)/stam
 $(WRAP_OBJECTS) $(REPLAY_OBJECTS) $(OBJ)/hooks.o $(OBJ)/src/crew/join_mpi.o: private COMPILER = $(MPI_CC) $(MPI_CFLAGS)
 # These define and call libc's names, which fortified headers would redirect.
 $(OBJ)/posix_stubs.o $(OBJ)/hooks.o: private OBJECT_FLAGS = -U_FORTIFY_SOURCE -ffunction-sections
+$(OBJ)/src/wrap/lookups.o: private OBJECT_FLAGS = -O2 -foptimize-sibling-calls -fno-sanitize=all
 $(MPI_WRAP_OBJECTS): private OBJECT_FLAGS = -include $(GEN)/mpi_real.h
 $(MPI_WRAP_OBJECTS): $(GEN)/mpi_real.h
 $(OBJ)/src/format/primer.o: src/format/primer.txt
+$(OBJ)/src/wrap/saver_start.o: $(GEN)/rondo-saver
 $(call objects,src/wrap/doors/real.c src/wrap/doors/linked.c src/wrap/doors/preloaded.c): $(GEN)/mpi_real.def
 
 $(OBJ)/%.o: %.c
@@ -217,6 +227,7 @@ $(UNIT_TESTS): $(BUILD)/%: $(OBJ)/%.o $(filter-out %_test.o,$(UNIT_OBJECTS)) $(C
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcunit -lzstd -lm $(LIBS)
 
 $(BUILD)/tests/unit/storage_test: $(OBJ)/src/wrap/storage.o
+$(BUILD)/tests/unit/expression_test: $(OBJ)/src/wrap/expression.o
 
 $(BUILD)/yield.so: bench/workloads/yield.c config.mk
 	$(call begin,CC)

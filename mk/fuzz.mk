@@ -8,13 +8,13 @@ FUZZ_MAIN = $(OBJ)/tests/fuzz/run_files.o
 FUZZ_PROGRAMS := $(addprefix $(BUILD)/tests/fuzz/,$(addsuffix _fuzz,$(FUZZERS)))
 
 $(BUILD)/tests/fuzz/trace_fuzz: $(call objects,tests/fuzz/exercise.c tests/fuzz/sections.c) $(CORE_OBJECTS)
-$(BUILD)/tests/fuzz/journal_fuzz: $(call objects,tests/fuzz/exercise.c src/recover/snapshot.c src/recover/catalog.c \
+$(BUILD)/tests/fuzz/journal_fuzz: $(call objects,tests/fuzz/exercise.c src/recover/catalog.c \
                                                  src/recover/sources.c src/crew/crew.c) $(CORE_OBJECTS)
 $(BUILD)/tests/fuzz/config_fuzz: $(CORE_OBJECTS) \
     $(call objects,$(addprefix src/wrap/,settings.c config_file.c environment.c paths.c))
 $(BUILD)/tests/fuzz/wrappers_fuzz: $(filter-out %/main.o,$(GENERATOR_OBJECTS))
 $(BUILD)/tests/fuzz/strace_fuzz: $(CORE_OBJECTS) $(call objects,src/strace/*.c src/rewrite/writer.c src/recover/place.c \
-    $(addprefix src/analyze/,analysis.c facts.c filter.c lexicon.c progress.c spill.c))
+    $(addprefix src/analyze/,analysis.c facts.c filter.c lexicon.c pattern.c progress.c spill.c))
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(OBJ)/%.o $(filter %.o,$(FUZZ_MAIN))
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(filter-out %.o,$(FUZZ_MAIN)) -pthread -lzstd -lm $(LIBS)

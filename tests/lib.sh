@@ -93,6 +93,43 @@ record_serial() {
     rondo dump --json "$1" >"$1.jsonl"
 }
 
+# await COMMAND...: until it succeeds.
+await() {
+    local end=$((SECONDS + ${AWAIT_SECONDS:-60}))
+    until "$@" >/dev/null; do
+        ((SECONDS < end)) || fail "waited in vain for: $*"
+        sleep 0.02
+    done
+}
+
+# live_spools: those on this node whose trace is in this directory.
+live_spools() {
+    { grep -lsF "$PWD/" /dev/shm/rondo.*.spool/head || true; } | while read -r head; do
+        [[ -n $(find "${head%/*}" -name '*.[0-9]') ]] && echo "${head%/*}"
+    done
+    true
+}
+
+# savers: the pids of those spools' savers.
+savers() {
+    local spool
+    for spool in $(live_spools); do pgrep -xf "rondo-saver $spool" || true; done
+}
+
+has_no_saver() {
+    [[ -z $(savers) ]]
+}
+
+await_saver() {
+    await has_no_saver
+}
+
+# drop_last_copy: for a dead job with a RONDO_SPOOL, which keeps the journals after they have been copied.
+drop_last_copy() {
+    await compgen -G 'job.rondo.spool/*.1.copy'
+    rm -r job.rondo.spool
+}
+
 # line_of TEXT FILE: the number of the first line with it, in a file of the repository.
 line_of() {
     grep -nF -m 1 -- "$1" "$root/$2" | cut -d : -f 1
@@ -156,7 +193,8 @@ run_strictly() (
     set -eEo pipefail
     shopt -s inherit_errexit
     trap print_callers ERR
-    mkdir "$work/$1"
+    export XDG_STATE_HOME=$work/$1.state
+    mkdir "$work/$1" "$XDG_STATE_HOME"
     cd "$work/$1"
     "$1"
 )

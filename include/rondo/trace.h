@@ -43,11 +43,22 @@ typedef struct rondo_mount {
     const char *path, *type;
 } rondo_mount;
 
+/* A symbolic link, on the way to files of the trace, that leads to another file system. */
+typedef struct rondo_link {
+    const char *path, *target;
+} rondo_link;
+
+/* Something that the job did and the tracer could not record. docs/failures.md lists the kinds. */
+typedef struct rondo_unseen {
+    const char *kind;
+    const char *file; /* or NULL. The files of the kind "mmap" are those of the calls with the role "map" */
+} rondo_unseen;
+
 typedef struct rondo_info {
     int format_version;
     int64_t ranks;
     uint64_t calls;
-    bool complete;          /* every process ended in order and lost nothing */
+    bool complete;          /* every process ended in order, and nothing was lost or unseen */
     uint64_t lost_calls;    /* seen but not recorded, as in a signal handler or without memory */
     uint64_t skipped_calls; /* on pipes, sockets, terminals and excluded paths */
     uint64_t bytes_total, bytes_calls, bytes_timing;
@@ -70,6 +81,11 @@ typedef struct rondo_info {
     int64_t uid;          /* -1 if unknown */
     size_t mount_count;   /* of the first rank's node: those that hold files of the trace, in the order of mounting */
     const rondo_mount *mounts;
+    size_t link_count;
+    const rondo_link *links;
+    size_t unseen_count;
+    const rondo_unseen *unseen;
+    int64_t copy_time; /* since 1970, if the trace was recovered from a copy of the running job; else 0 */
 } rondo_info;
 
 typedef struct rondo_param {
@@ -170,6 +186,9 @@ rondo_trace *rondo_open(const char *path, rondo_error *error);
 /* Reads a trace file's bytes, which the caller may free afterwards. */
 rondo_trace *rondo_open_memory(const void *data, size_t size, rondo_error *error);
 void rondo_close(rondo_trace *trace);
+/* Whether a user should be warned of the file at `path` that the trace came from: a late section is damaged, or a later
+ * job with that output has died or is running. */
+bool rondo_warning(const rondo_trace *trace, const char *path, rondo_error *warning);
 const rondo_info *rondo_trace_info(const rondo_trace *trace);
 size_t rondo_function_count(const rondo_trace *trace);
 const rondo_function *rondo_function_at(const rondo_trace *trace, size_t index);

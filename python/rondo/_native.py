@@ -47,6 +47,7 @@ def _load() -> ctypes.CDLL:
     for name, result, *parameters in [
         ("rondo_open", pointer, text, pointer),
         ("rondo_open_memory", pointer, text, size, pointer),
+        ("rondo_warning", ctypes.c_bool, pointer, text, pointer),
         ("rondo_close", None, pointer),
         ("binding_ask", pointer, pointer, text, pointer, pointer),
         ("binding_free", None, pointer),
@@ -94,6 +95,10 @@ class Handle:
     def __del__(self, close: Any = _library.rondo_close) -> None:
         if getattr(self, "_pointer", None):
             close(self._pointer)
+
+    def warning(self, path: Path) -> str | None:
+        message = _Message()
+        return _text_of(message) if _library.rondo_warning(self._pointer, os.fsencode(path), message) else None
 
     def ask(self, question: str, options: Options = ()) -> Any:
         message = _Message()

@@ -226,6 +226,8 @@ def open(path: StrPath, *, exe: StrPath | Sequence[StrPath] = ()) -> Trace:
     Raises OSError if the file cannot be read, and TraceError if it is no sound trace.
     """
     trace = Trace(path, exe)
+    if warning := trace._handle.warning(trace.path):
+        warnings.warn(warning, stacklevel=2)
     for caveat in trace._caveats():
         warnings.warn(f"the trace {trace.path.name} is {caveat}", stacklevel=2)
     return trace

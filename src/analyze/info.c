@@ -1,5 +1,7 @@
 #include "analyze/info.h"
 
+#include "analyze/unseen.h"
+
 #include <time.h>
 
 double calls_per_byte(const rondo_info *info)
@@ -7,11 +9,11 @@ double calls_per_byte(const rondo_info *info)
     return (double)info->calls / (double)info->bytes_total;
 }
 
-const char *start_text(const rondo_info *info, char *text, size_t size)
+const char *time_text(int64_t nanoseconds, char *text, size_t size)
 {
-    time_t seconds = (time_t)(info->start_time / 1000000000);
+    time_t seconds = (time_t)(nanoseconds / 1000000000);
     struct tm parts;
-    bool is_known = info->start_time != 0 && gmtime_r(&seconds, &parts) != NULL;
+    bool is_known = nanoseconds != 0 && gmtime_r(&seconds, &parts) != NULL;
     return is_known && strftime(text, size, "%Y-%m-%dT%H:%M:%SZ", &parts) > 0 ? text : "";
 }
 
@@ -44,7 +46,10 @@ static json_t *job_json(const rondo_info *info)
     json_object_set_new(object, "uid", info->uid < 0 ? json_null() : json_integer(info->uid));
     json_object_set_new(object, "job_id", json_text(info->job_id));
     json_object_set_new(object, "tracer_version", json_text(info->tracer_version));
-    json_object_set_new(object, "start", json_text(start_text(info, start, sizeof start)));
+    json_object_set_new(object, "start", json_text(time_text(info->start_time, start, sizeof start)));
+    json_object_set_new(object, "copy_time",
+                        info->copy_time == 0 ? json_null()
+                                             : json_text(time_text(info->copy_time, start, sizeof start)));
     json_object_set_new(object, "seconds", json_real(info->seconds));
     json_object_set_new(object, "timed", json_boolean(info->timed));
     json_object_set_new(object, "exact", json_boolean(info->has_exact_times));
@@ -61,7 +66,8 @@ static json_t *job_json(const rondo_info *info)
 json_t *info_json(const rondo_trace *trace, rondo_error *error)
 {
     json_t *object = job_json(rondo_trace_info(trace));
-    if (add_stops_to_json(trace, object, error))
+    if (add_stops_to_json(trace, object, error) &&
+        json_object_set_new(object, "unseen", unseen_json(trace, error)) == 0)
         return object;
     json_decref(object);
     return NULL;

@@ -5,12 +5,12 @@
 #include "analyze/json.h"
 
 double calls_per_byte(const rondo_info *info);
-/* In ISO 8601, or "" if it is not known. */
-const char *start_text(const rondo_info *info, char *text, size_t size);
+/* A time since 1970 in ISO 8601, or "" for 0. */
+const char *time_text(int64_t nanoseconds, char *text, size_t size);
 /* NULL with the cause in the error. */
 json_t *info_json(const rondo_trace *trace, rondo_error *error);
 
-/* Its lost calls, whether it is complete, and where its ranks stopped. */
+/* Its lost calls, whether it is complete, what was unseen, and where its ranks stopped. */
 bool print_completeness(const rondo_trace *trace, rondo_error *error);
 bool add_stops_to_json(const rondo_trace *trace, json_t *object, rondo_error *error);
 

@@ -2,11 +2,13 @@
 #include "analyze/info.h"
 #include "analyze/lines.h"
 #include "analyze/text.h"
+#include "analyze/unseen.h"
 #include "compress/bytes.h"
 #include "compress/sort.h"
 #include "compress/table.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 struct place {
     rondo_stop stop; /* with the last rank so far */
@@ -119,13 +121,26 @@ static void print_place(const struct place *place, size_t index, void *unused)
     putchar('\n');
 }
 
+static void print_unseen(const char *line, void *unused)
+{
+    (void)unused;
+    fputs("unseen    ", stdout);
+    print_plain(stdout, line);
+    putchar('\n');
+}
+
 bool print_completeness(const rondo_trace *trace, rondo_error *error)
 {
     const rondo_info *info = rondo_trace_info(trace);
     if (info->lost_calls > 0)
         printf("lost      %" PRIu64 " calls\n", info->lost_calls);
     printf("complete  %s\n", info->complete ? "yes" : info->is_partial ? "no: a partial trace" : "no");
-    return visit_places(trace, print_place, NULL, error);
+    char text[64];
+    if (info->copy_time != 0)
+        printf("copied    at %s, %.0f s ago; the trace lacks any later calls\n",
+               time_text(info->copy_time, text, sizeof text),
+               difftime(time(NULL), (time_t)(info->copy_time / 1000000000)));
+    return unseen_describe(trace, print_unseen, NULL, error) && visit_places(trace, print_place, NULL, error);
 }
 
 static void add_place(const struct place *place, size_t index, void *list)

@@ -38,7 +38,7 @@ static bool print_info(const rondo_trace *trace, rondo_error *error)
     print_field("command", info->command);
     print_field("user", info->user);
     print_field("job", info->job_id);
-    print_field("started", start_text(info, start, sizeof start));
+    print_field("started", time_text(info->start_time, start, sizeof start));
     printf("ran for   %.3f s\nranks     %" PRId64 "\ncalls     %" PRIu64 "\n", info->seconds, info->ranks, info->calls);
     if (info->skipped_calls > 0)
         printf("skipped   %" PRIu64 " calls on pipes, sockets, terminals and excluded paths\n", info->skipped_calls);

@@ -2,6 +2,7 @@
 #include "recover/recover.h"
 
 #include "cli/cli.h"
+#include "format/spool.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -33,7 +34,8 @@ static bool take_spools(struct recovery *recovery, char **words, rondo_error *er
     for (size_t length = strlen(*words); length > 1 && (*words)[length - 1] == '/';)
         (*words)[--length] = '\0';
     (void)snprintf(spool, sizeof spool, "%s" SPOOL_SUFFIX, *words);
-    *words = !is_directory(*words) && is_directory(spool) ? spool : *words;
+    const char *ending = strrchr(*words, '.');
+    *words = !is_directory(*words) && (ending == NULL || strcmp(ending, SPOOL_SUFFIX) != 0) ? spool : *words;
     recovery->sources.spools = (const char *const *)words;
     while (words[recovery->sources.spool_count] != NULL)
         recovery->sources.spool_count++;
@@ -129,14 +131,15 @@ const struct command RECOVER_COMMAND = {
     .help = "Usage: rondo recover [--job NUMBER] [--json] SPOOL... [-o TRACE]\n"
             "Merges the journals of a job that has died or is still running into a partial trace, and names\n"
             "the call that each rank was in. The spool stays as it is.\n\n"
-            "A job's spool is its trace's path plus .spool, or RONDO_SPOOL. If that could not be used, it is\n"
-            "rondo.*.spool in $TMPDIR or /tmp. Where each node has its own, run this on each, under mpiexec.\n\n"
+            "A job's spool is its trace's path plus .spool, or RONDO_SPOOL. The first need not exist: it also\n"
+            "stands for the job's journals on this node, and for the copies in ~/.local/state/rondo. To see a\n"
+            "job of several nodes as it is now, run this on each, under mpiexec.\n\n"
             "  -o, --output TRACE   the default is SPOOL without its .spool\n"
             "  --job NUMBER         which of several jobs in the spool; the default is the latest\n"
             "  --json               describe the trace as 'rondo info --json' does\n\n"
             "Examples:\n"
             "  rondo recover job.rondo.spool -o job.rondo\n"
-            "  mpiexec -ppn 1 rondo recover /local/spool -o job.rondo\n",
+            "  mpiexec -ppn 1 rondo recover job.rondo.spool -o now.rondo\n",
     .parses_itself = true,
     .run = run_recover,
 };

@@ -140,19 +140,6 @@ bool parse_request(const struct command *command, struct request *request)
                      command->trace_count == 1 ? "a trace" : "two traces", command->name);
 }
 
-/* The trace of an earlier run is easily taken for that of the job that just died. */
-static void mention_later_spool(const char *path)
-{
-    char spool[PATH_MAX + sizeof SPOOL_SUFFIX];
-    struct stat trace, directory;
-    snprintf(spool, sizeof spool, "%s" SPOOL_SUFFIX, path);
-    if (stat(path, &trace) != 0 || stat(spool, &directory) != 0 || directory.st_mtime <= trace.st_mtime + 1)
-        return;
-    fputs("rondo: a later job has died or is still running; see 'rondo recover ", stderr);
-    print_plain(stderr, spool);
-    fputs("'\n", stderr);
-}
-
 bool open_traces(const struct command *command, struct request *request)
 {
     for (size_t i = 0; i < (command->takes == ANY_OPERANDS ? command->trace_count : request->operand_count); i++) {
@@ -161,7 +148,9 @@ bool open_traces(const struct command *command, struct request *request)
             return false;
         if (request->crew.rank != 0)
             continue;
-        mention_later_spool(request->paths[i]);
+        rondo_error warning;
+        if (rondo_warning(request->traces[i], request->paths[i], &warning))
+            (void)fprintf(stderr, "rondo: %s\n", warning.message);
         if (rondo_trace_info(request->traces[i])->is_partial && command != &INFO_COMMAND)
             fputs("rondo: this trace is partial; 'rondo info' says where its ranks stopped\n", stderr);
         double lossy = rondo_trace_info(request->traces[i])->lossy_percent;

@@ -50,6 +50,9 @@ static bool set_output(const char *trace, rondo_error *error)
     char directory[PATH_MAX] = "", escaped[2 * PATH_MAX], *end = escaped;
     if (trace[0] != '/' && getcwd(directory, sizeof directory) == NULL)
         return set_error(error, "cannot find the working directory: %s", strerror(errno));
+    /* A path through the working directory would end with it, if the job removed that. */
+    for (char *slash; strncmp(trace, "../", 3) == 0 && (slash = strrchr(directory, '/')) != NULL; trace += 3)
+        slash[slash == directory] = '\0';
     for (const char *at = directory; *at != '\0'; at++) {
         if (*at == '%')
             *end++ = '%';

@@ -1,11 +1,12 @@
 #include "compress/arena.h"
 
+#include "compress/address_space.h"
+#include "compress/pages.h"
+
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 
-static const size_t LARGEST = ARENA_LARGEST, SMALLEST = (size_t)4 << 20, GRANULE = (size_t)64 << 10;
+static const size_t FALLBACK_RANGE = (size_t)1 << 30, SMALLEST = (size_t)4 << 20, GRANULE = (size_t)64 << 10;
 
 const char ARENA_NO_MEMORY[] = "out of memory";
 const char ARENA_AT_LIMIT[] = "the trace is past a limit: it takes far more memory than its size accounts for; if you "
@@ -28,21 +29,6 @@ const char ARENA_AT_LIMIT[] = "the trace is past a limit: it takes far more memo
 #define ALLOW(arena, from, to) (void)0
 #endif
 
-static _Atomic size_t open_arenas;
-
-/* Address space costs nothing unless it is limited, and then it belongs to the program. It does have an end, so among
- * thousands of threads each arena takes less. */
-static size_t affordable_range(void)
-{
-    enum { OPEN_AT_FULL_SIZE = 256 };
-    struct rlimit limit;
-    size_t share = LARGEST / (1 + open_arenas / OPEN_AT_FULL_SIZE);
-    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY && limit.rlim_cur / 16 < share)
-        share = limit.rlim_cur / 16;
-    share = share / GRANULE * GRANULE;
-    return share < SMALLEST ? SMALLEST : share;
-}
-
 static bool map_up_to(struct arena *arena, size_t needed)
 {
     /* Pages are let go only between steps, so a large arena takes small ones. Each may cost the process a mapping. */
@@ -51,33 +37,41 @@ static bool map_up_to(struct arena *arena, size_t needed)
     if (size > arena->reserved)
         size = arena->reserved;
     int error = errno; /* the traced program's */
-    bool is_mapped = (arena->extend != NULL && arena->extend(arena, size)) ||
-                     mprotect(arena->base + arena->mapped, size - arena->mapped, PROT_READ | PROT_WRITE) == 0;
+    char *end = arena->base + arena->mapped;
+    bool is_mapped = arena->is_placed ? address_space_map(end, size - arena->mapped)
+                                      : mprotect(end, size - arena->mapped, PROT_READ | PROT_WRITE) == 0;
+    if (is_mapped && arena->extend != NULL)
+        arena->extend(arena, size);
     if (is_mapped) {
-        FORBID(arena, arena->mapped > 0 ? arena->mapped : arena->used, size);
+        FORBID(arena, arena->mapped, size);
         arena->mapped = size;
     }
     errno = error;
     return is_mapped;
 }
 
+/* For an address space without a free place. Then there is a sanitizer, and so no limit on it. */
+static char *reserve(void)
+{
+    char *base = pages_map(NULL, FALLBACK_RANGE, PROT_NONE, MAP_NORESERVE);
+    if (base == NULL || mprotect(base, GRANULE, PROT_READ | PROT_WRITE) == 0)
+        return base;
+    pages_unmap(base, FALLBACK_RANGE);
+    return NULL;
+}
+
 bool arena_open(struct arena *arena, bool logged)
 {
-    *arena = (struct arena){.logged = logged, .used = sizeof(struct arena_header)};
-    for (size_t size = affordable_range(); size >= SMALLEST && arena->base == NULL;
-         size = size / 2 / GRANULE * GRANULE) {
-        void *base = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (base != MAP_FAILED) {
-            arena->base = base;
-            arena->reserved = size;
-            arena->is_counted = true;
-            open_arenas++;
-        }
-    }
-    if (arena->base == NULL || !map_up_to(arena, GRANULE)) {
-        arena_close(arena);
+    int error = errno; /* the traced program's */
+    *arena =
+        (struct arena){.base = address_space_take(GRANULE), sizeof(struct arena_header), GRANULE, .logged = logged};
+    arena->is_placed = arena->base != NULL;
+    arena->reserved = arena->is_placed ? ARENA_LARGEST : FALLBACK_RANGE;
+    arena->base = arena->is_placed || errno == ENOMEM ? arena->base : reserve();
+    errno = error;
+    if (arena->base == NULL)
         return false;
-    }
+    FORBID(arena, arena->used, arena->mapped);
     if (logged) {
         arena_header(arena)->undo = arena_ref(arena, ARENA_NEW(arena, struct undo, ARENA_FREE_SAVES));
         arena_header(arena)->undo_capacity = ARENA_FREE_SAVES;
@@ -90,8 +84,10 @@ void arena_close(struct arena *arena)
     if (arena->base == NULL)
         return;
     ALLOW(arena, 0, arena->mapped);
-    munmap(arena->base, arena->reserved);
-    open_arenas -= arena->is_counted;
+    if (arena->is_placed)
+        address_space_give_back(arena->base, arena->mapped);
+    else
+        pages_unmap(arena->base, arena->reserved);
     arena->base = NULL;
 }
 
@@ -119,7 +115,7 @@ bool arena_borrow(struct arena *arena)
                             .used = sizeof(struct arena_header),
                             .mapped = arena->mapped,
                             .reserved = arena->reserved,
-                            .is_counted = true};
+                            .is_placed = arena->is_placed};
     FORBID(arena, arena->used, arena->mapped);
     return true;
 }

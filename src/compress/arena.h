@@ -49,9 +49,9 @@ struct arena {
     size_t used, mapped, reserved;
     size_t limit; /* on `used`, for work on input that is not trusted; 0 if there is none */
     bool logged;
-    bool is_counted; /* among the open ones, which an image of another process's is not */
-    /* Makes the bytes from `mapped` to `size` writable. NULL or false means private memory. */
-    bool (*extend)(struct arena *arena, size_t size);
+    bool is_placed; /* by address_space.h, so only `mapped` of the `reserved` bytes are its own */
+    /* If not NULL, it may map a file over the new bytes from `mapped` to `size`. */
+    void (*extend)(struct arena *arena, size_t size);
     void *owner;
     void *scratch;
     jmp_buf *escape;

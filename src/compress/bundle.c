@@ -1,11 +1,11 @@
 #include "compress/bundle.h"
 
-#include <sys/mman.h>
+#include "compress/pages.h"
 
 struct bundle bundle_make(size_t size)
 {
-    void *data = mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return data == MAP_FAILED ? NO_BUNDLE : (struct bundle){data, size};
+    void *data = pages_map(NULL, size + 1, PROT_READ | PROT_WRITE, 0);
+    return data == NULL ? NO_BUNDLE : (struct bundle){data, size};
 }
 
 struct bundle bundle_move(struct buffer *buffer)
@@ -24,5 +24,5 @@ struct bundle bundle_move(struct buffer *buffer)
 void bundle_free(struct bundle bundle)
 {
     if (bundle.data != NULL)
-        munmap(bundle.data, bundle.size + 1);
+        pages_unmap(bundle.data, bundle.size + 1);
 }

@@ -307,6 +307,7 @@ static struct part export_part(struct exporter *exporter)
     streams.fields[STREAM_RANK] = constant_field(exporter, (int64_t)state->rank, 0);
     streams.fields[STREAM_THREAD] = constant_field(exporter, (int64_t)state->thread, 0);
     streams.fields[STREAM_HOST] = constant_field(exporter, state->host.row, host);
+    streams.fields[STREAM_PROCESS] = constant_field(exporter, (int64_t)state->process, 0);
     export_order(exporter, streams.fields);
     export_stop(exporter, streams.fields);
     add_entity(exporter, 0, streams);

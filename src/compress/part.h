@@ -18,12 +18,14 @@ enum entity_type {
     ENTITY_BODY,     /* refs: symbols; fields: for each, its count in each iteration */
     ENTITY_ROOT,     /* refs: the symbols of a whole stream; one field: their counts */
     ENTITY_STREAMS,  /* exactly one, with the fields below */
+    ENTITY_NOTE,     /* bytes: see notes.h */
     ENTITY_TYPES
 };
 
 enum { TOKEN_FUNCTION, TOKEN_SITE, TOKEN_NAMES };
 /* Root and host are links; the host's value is its row. Then come those of struct stream_order. A trace may lack the
- * last three. The stops link to tokens for the outermost and innermost calls that were under way. */
+ * last four. The stops link to tokens for the outermost and innermost calls that were under way. The process is 0,
+ * except in the children of a rank, whose streams are threads of the rank. */
 enum {
     STREAM_ROOT,
     STREAM_RANK,
@@ -37,6 +39,7 @@ enum {
     STREAM_STOP = STREAM_EDGE_COLUMNS + 3,
     STREAM_STOP_BENEATH,
     STREAM_EDGE_LAGS,
+    STREAM_PROCESS,
     STREAM_FIELDS
 };
 

@@ -43,6 +43,7 @@ static __attribute__((noinline)) bool transact(struct stream *stream, void (*cha
         give_up(stream);
         return false;
     }
+    stream->transactions++;
     change(stream, data);
     arena_commit(&stream->arena);
     return true;

@@ -121,7 +121,7 @@ static inline uint64_t whereabouts_of(const struct token_key *key)
 
 /* The root of the arena. Times are ticks since the process started. */
 struct stream_state {
-    uint64_t rank, thread, lost, skipped;
+    uint64_t rank, thread, process, lost, skipped;
     bool timed, exact;
     enum stop stop; /* for whoever exports it to set */
     double nanoseconds_per_tick;
@@ -149,6 +149,7 @@ struct stream {
     struct stream_state *state;
     struct buffer pattern;
     bool full;
+    uint32_t transactions;
 };
 
 bool stream_open(struct stream *stream);

@@ -1,6 +1,7 @@
 /* Findings and views, as text and as JSON. */
 #include "analyze/json.h"
 #include "analyze/text.h"
+#include "analyze/unseen.h"
 #include "diagnose/findings.h"
 
 enum { RANKS_LISTED = 1024 };
@@ -25,9 +26,22 @@ static void print_finding(FILE *out, const struct census *census, const struct f
             in_seconds(finding->to).text, finding_ranks_text(census, finding), plain_text(arena, finding->advice));
 }
 
+static void print_unseen(const char *line, void *out)
+{
+    fputs("The trace is not complete. Rondo could not see ", out);
+    print_plain(out, line);
+    fputs(".\n", out);
+}
+
 void diagnosis_print(FILE *out, const struct diagnosis *diagnosis)
 {
-    const rondo_info *info = diagnosis->census->analysis->info;
+    struct analysis *analysis = diagnosis->census->analysis;
+    const rondo_info *info = analysis->info;
+    if (!unseen_describe(analysis->trace, print_unseen, out, analysis->error))
+        analysis_fail(analysis, "%s", analysis->error->message);
+    if (info->lost_calls > 0)
+        fprintf(out, "The trace is not complete. It lost %s call%s.\n", in_full((double)info->lost_calls).text,
+                plural((double)info->lost_calls));
     fprintf(out, "%s\nTimes are %s.%s\n", census_in_words(diagnosis->census), times_in_words(info),
             info->is_partial ? " The trace is partial." : "");
     if (diagnosis->count == 0)
@@ -77,11 +91,15 @@ static json_t *finding_json(const struct census *census, const struct finding *f
 json_t *diagnosis_json(const struct diagnosis *diagnosis)
 {
     const struct census *census = diagnosis->census;
+    json_t *unseen = unseen_json(census->analysis->trace, census->analysis->error);
+    if (unseen == NULL)
+        analysis_fail(census->analysis, "%s", census->analysis->error->message);
     json_t *findings = json_array();
     for (size_t i = 0; i < diagnosis->count; i++)
         json_array_append_new(findings, finding_json(census, diagnosis->findings[i]));
-    return json_pack("{s:f, s:f, s:b, s:o}", "seconds", census->seconds, "io_seconds", census->times[0].slowest.seconds,
-                     "estimated", !census->analysis->info->has_exact_times, "findings", findings);
+    return json_pack("{s:b, s:o, s:f, s:f, s:b, s:o}", "complete", census->analysis->info->complete, "unseen", unseen,
+                     "seconds", census->seconds, "io_seconds", census->times[0].slowest.seconds, "estimated",
+                     !census->analysis->info->has_exact_times, "findings", findings);
 }
 
 void view_print(FILE *out, const struct diagnosis *diagnosis, enum view_id view)

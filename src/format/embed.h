@@ -8,4 +8,10 @@
             ".popsection");                                                                                         \
     extern const char(name)[]
 
+/* Defines `name` and `name_end` around the file's bytes. */
+#define EMBED_FILE(name, path)                                                                                         \
+    __asm__(".pushsection .rodata\n.local " #name ", " #name "_end\n" #name ": .incbin \"" path "\"\n" #name "_end:\n" \
+            ".popsection");                                                                                            \
+    __attribute__((visibility("hidden"))) extern const unsigned char(name)[], name##_end[]
+
 #endif

@@ -20,6 +20,8 @@ enum {
     QUICK_LEVEL = 3,
 };
 
+static const char MARKS[][5] = {[MARK_LATE] = "late", [MARK_DONE] = "done", [MARK_RECOVERED] = "more"};
+
 enum { FILE_HAS_THREADS = 1 };
 enum { JOB_FINISHED = 1, JOB_IS_TREE = 2, JOB_DISAGREES = 4, JOB_IS_FILTERED = 8, JOB_LACKS_MPI_CALLS = 16 };
 
@@ -99,6 +101,7 @@ static void write_job(struct buffer *out, const struct job *job, struct slice ca
     write_slice(
         out, slice_of_string(job->mounts != NULL ? job->mounts : mounts_in_use(out->arena, job->mount_table, calls)));
     write_unsigned(out, job->loading);
+    write_unsigned(out, job->copy_time);
 }
 
 static const char *read_string(struct input *input)
@@ -130,6 +133,7 @@ static struct job read_job(const uint8_t *header, struct input input)
     job.uid = input.at < input.end ? read_below(&input, INT64_MAX) : 0;
     job.mounts = input.at < input.end ? read_string(&input) : "";
     job.loading = input.at < input.end ? read_unsigned(&input) : 0;
+    job.copy_time = input.at < input.end ? read_below(&input, INT64_MAX) : 0;
     job.has_threads = fixed_at(header + 8, 4) == 1 ? version1_has_threads(&job, fixed_at(header + 16, 8))
                                                    : fixed_at(header + 12, 4) & FILE_HAS_THREADS;
     return job;
@@ -140,6 +144,7 @@ struct encoding {
     struct bundle streams;
     const struct job *job;
     uint64_t rank;
+    const char *tag;
 };
 
 static struct bundle try_encode(struct arena *arena, const struct encoding *encoding)
@@ -185,18 +190,17 @@ static void write_file(struct buffer *out, const struct encoding *encoding)
 
 struct bundle file_encode(const struct job *job, struct bundle streams)
 {
-    return encode(&(struct encoding){write_file, streams, job, 0});
+    return encode(&(struct encoding){write_file, streams, job, 0, NULL});
 }
 
-static void write_notice(struct buffer *out, const struct encoding *encoding)
+static void write_mark(struct buffer *out, const struct encoding *encoding)
 {
-    (void)encoding;
-    write_section(out, "late", slice_of_string(""));
+    write_section(out, encoding->tag, slice_of_string(""));
 }
 
-struct bundle file_encode_notice(void)
+struct bundle file_encode_mark(enum file_mark mark)
 {
-    return encode(&(struct encoding){.write = write_notice});
+    return encode(&(struct encoding){.write = write_mark, .tag = MARKS[mark]});
 }
 
 static void write_tail(struct buffer *out, const struct encoding *encoding)
@@ -212,7 +216,7 @@ static void write_tail(struct buffer *out, const struct encoding *encoding)
 
 struct bundle file_encode_tail(uint64_t rank, struct bundle streams)
 {
-    return encode(&(struct encoding){write_tail, streams, NULL, rank});
+    return encode(&(struct encoding){write_tail, streams, NULL, rank, NULL});
 }
 
 static _Noreturn void fail_with_numbers(struct arena *arena, const char *format, uint64_t a, uint64_t b)
@@ -253,7 +257,7 @@ struct decoding {
     size_t room; /* for more decompressed bytes */
     struct trace_file file;
     struct slice job;
-    uint64_t notices;
+    uint64_t notices, completions;
 };
 
 static struct decoding begin_decoding(struct arena *arena, size_t room)
@@ -340,47 +344,79 @@ static void take_section(struct decoding *decoding, const uint8_t *tag, struct s
     } else if (tag[0] < 'a' || tag[0] > 'z') {
         arena_fail(decoding->arena, "the trace has a section that only a newer Rondo reads; upgrade Rondo");
     }
-    decoding->notices += memcmp(tag, "late", 4) == 0;
+    decoding->notices += memcmp(tag, MARKS[MARK_LATE], 4) == 0;
+    decoding->completions += memcmp(tag, MARKS[MARK_DONE], 4) == 0;
 }
 
-/* Returns where the whole sections end. */
-static size_t check_sections(struct arena *arena, struct slice bytes)
+/* Goes through a file's sound sections. Damage to what was appended costs only the sections that it touches. */
+struct section_walk {
+    struct arena *arena;
+    struct slice bytes;
+    size_t at;
+    size_t effort; /* bytes that may still be hashed in vain, since a forged file could ask for that at each byte */
+    bool has_damage;
+};
+
+static struct section_walk begin_sections(struct arena *arena, struct slice bytes)
 {
-    size_t at = FILE_HEADER_BYTES;
-    while (at < bytes.size) {
-        const uint8_t *start = bytes.data + at;
-        size_t left = bytes.size - at;
-        if (left < SECTION_HEADER_BYTES || fixed_at(start + 4, 8) > left - SECTION_HEADER_BYTES) {
-            /* A process may still be appending it, or have died doing so. */
-            if (at >= fixed_at(bytes.data + 16, 8) && memcmp(start, "TAIL", smaller(left, 4)) == 0)
-                break;
-            arena_fail(arena, "the trace is damaged: a section runs past the end of the file");
+    return (struct section_walk){arena, bytes, FILE_HEADER_BYTES, 4 * bytes.size, false};
+}
+
+/* Its data is NULL after the last. */
+static struct slice next_section(struct section_walk *walk)
+{
+    for (; walk->at < walk->bytes.size; walk->at++, walk->has_damage = true) {
+        const uint8_t *start = walk->bytes.data + walk->at;
+        size_t left = walk->bytes.size - walk->at, size = left < SECTION_HEADER_BYTES ? 0 : fixed_at(start + 4, 8);
+        bool fits = left >= SECTION_HEADER_BYTES && size <= left - SECTION_HEADER_BYTES;
+        bool is_appended = walk->at >= fixed_at(walk->bytes.data + 16, 8);
+        if (is_appended && (!fits || size > walk->effort || size < 4 || fixed_at(start + 12, 4) != ZSTD_MAGICNUMBER))
+            continue;
+        if (fits && fixed_at(start + 12 + size, 8) == hash_bytes(start, 12 + size, 0)) {
+            walk->at += SECTION_HEADER_BYTES + size;
+            return (struct slice){start, SECTION_HEADER_BYTES + size};
         }
-        size_t size = fixed_at(start + 4, 8);
-        if (fixed_at(start + 12 + size, 8) != hash_bytes(start, 12 + size, 0))
-            arena_fail(arena, "the trace is damaged: wrong checksum in a section");
-        at += SECTION_HEADER_BYTES + size;
+        if (!is_appended)
+            arena_fail(walk->arena, fits ? "the trace is damaged: wrong checksum in a section"
+                                         : "the trace is damaged: a section runs past the end of the file");
+        walk->effort -= size;
     }
-    return at;
+    return (struct slice){NULL, 0};
+}
+
+void file_copy_sound_sections(struct slice bytes, struct buffer *out)
+{
+    check_header(out->arena, bytes);
+    write_bytes(out, bytes.data, FILE_HEADER_BYTES);
+    struct section_walk walk = begin_sections(out->arena, bytes);
+    for (struct slice section;
+         (section = next_section(&walk)).data != NULL && memcmp(section.data, MARKS[MARK_RECOVERED], 4) != 0;)
+        write_bytes(out, section.data, section.size);
 }
 
 struct trace_file file_decode(struct arena *arena, struct slice bytes)
 {
     int version = check_header(arena, bytes);
-    size_t end = check_sections(arena, bytes);
+    struct vector sections = {0};
+    struct section_walk walk = begin_sections(arena, bytes);
+    for (struct slice section; (section = next_section(&walk)).data != NULL;)
+        *VECTOR_PUSH(arena, &sections, struct slice) = section;
     struct decoding decoding = begin_decoding(arena, limit_on(ALLOW_SECTIONS, bytes.size));
     struct trace_file *file = &decoding.file;
-    *file = (struct trace_file){.version = version, .lacks_tail = end < bytes.size, .sound_bytes = end};
-    for (const uint8_t *at = bytes.data + FILE_HEADER_BYTES; at < bytes.data + end;) {
-        struct slice packed = {at + 12, fixed_at(at + 4, 8)};
-        take_section(&decoding, at, packed);
-        at += SECTION_HEADER_BYTES + packed.size;
+    *file = (struct trace_file){.version = version, .has_damaged_tail = walk.has_damage};
+    for (size_t i = 0; i < sections.count; i++) {
+        struct slice section = VECTOR_ITEMS(arena, &sections, struct slice)[i];
+        take_section(&decoding, section.data, (struct slice){section.data + 12, section.size - SECTION_HEADER_BYTES});
     }
     if (decoding.job.data == NULL || file->contents.calls.data == NULL)
         arena_fail(arena, "the trace is damaged: a section is missing");
     file->job = read_job(bytes.data, input_of(arena, decoding.job));
     if (version == 1)
         version1_migrate(arena, file);
-    file->lacks_tail |= decoding.notices > file->tails.count;
+    file->lacks_tail = walk.has_damage || decoding.notices > (version == 1 ? file->tails.count : decoding.completions);
+    file->ranks = file->job.ranks;
+    for (size_t i = 0; file->job.is_tree && i < file->tails.count; i++)
+        file->ranks = larger(file->ranks, VECTOR_ITEMS(arena, &file->tails, struct tail)[i].rank + 1);
+    limit_check(arena, file->ranks, MOST_RANKS, "ranks");
     return *file;
 }

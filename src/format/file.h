@@ -18,9 +18,10 @@ struct job {
     bool ranks_disagree; /* they rounded their loops with MPI calls differently */
     uint64_t run;        /* the number that its journals had, or 0 */
     bool is_filtered, lacks_mpi_calls;
-    uint64_t loading;         /* nanoseconds before its start in which the program and its libraries were loaded */
-    uint64_t uid;             /* 1 + the user's, or 0 */
-    const char *mounts;       /* as mounts.h stores them. For a writer, NULL means those in use of `mount_table` */
+    uint64_t loading;   /* nanoseconds before its start in which the program and its libraries were loaded */
+    uint64_t copy_time; /* since 1970, if it was recovered from a copy of the running job, which lacks later calls */
+    uint64_t uid;       /* 1 + the user's, or 0 */
+    const char *mounts; /* as mounts.h stores them. For a writer, NULL means those in use of `mount_table` */
     struct slice mount_table; /* the text of /proc/mounts */
 };
 
@@ -35,15 +36,22 @@ struct trace_file {
     struct job job;
     struct stored_contents contents;
     struct vector tails;
-    bool lacks_tail;                  /* one was announced and is not there, or is cut short */
-    size_t sound_bytes;               /* all of the file but a tail that is cut short */
+    uint64_t ranks;  /* of the job, and for a tree those that tails add */
+    bool lacks_tail; /* one was announced and is not there, or is damaged */
+    bool has_damaged_tail;
     size_t calls_bytes, timing_bytes; /* as stored, with the sections' headers */
 };
 
 /* The bytes of a trace file. */
 struct bundle file_encode(const struct job *job, struct bundle streams);
-/* Sections to append to it: one that announces a tail, and the tail. */
-struct bundle file_encode_notice(void);
+/* Sections to append to it. */
+enum file_mark {
+    MARK_LATE,      /* a node has calls that the trace lacks */
+    MARK_DONE,      /* it has added them all */
+    MARK_RECOVERED, /* `rondo recover` added what follows */
+};
+
+struct bundle file_encode_mark(enum file_mark mark);
 struct bundle file_encode_tail(uint64_t rank, struct bundle streams);
 /* What some bytes would take as a section's content, with the primer's help or without. */
 size_t file_packed_size(struct arena *arena, struct slice bytes, bool is_primed);
@@ -54,5 +62,7 @@ bool file_has_magic(struct slice start);
 struct job file_decode_job(struct slice start);
 /* Fails the arena with the cause if the bytes are no sound trace file. */
 struct trace_file file_decode(struct arena *arena, struct slice bytes);
+/* Writes the file without its damaged tails, and without what recovery has added. */
+void file_copy_sound_sections(struct slice bytes, struct buffer *out);
 
 #endif

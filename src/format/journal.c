@@ -7,7 +7,7 @@
 
 uint64_t journal_layout(void)
 {
-    enum { REVISION = 1 }; /* to be raised with any change of meaning that the sizes do not show */
+    enum { REVISION = 2 }; /* to be raised with any change of meaning that the sizes do not show */
     const uint64_t facts[] = {REVISION,
                               sizeof(struct journal_label),
                               sizeof(struct stream_state),
@@ -36,60 +36,80 @@ struct arena journal_image(void *bytes, size_t size)
 
 /* The packed form is the magic number, the image's size, and for each 64 words a bit for those that are not zero, and
  * those words. */
-enum { WORDS_IN_GROUP = 64, PACKED_HEAD_WORDS = 2, LARGEST_PACKED = 16 * JOURNAL_HEAD_BYTES };
+enum { WORDS_IN_GROUP = 64, PACKED_HEAD_WORDS = 2 };
 static const uint64_t PACKED_MAGIC = ~JOURNAL_MAGIC;
 
-struct bundle journal_pack(const struct arena *image)
+static bool is_packed(struct slice bytes)
 {
-    struct bundle packed = image->used > LARGEST_PACKED ? NO_BUNDLE : bundle_make(JOURNAL_HEAD_BYTES);
-    uint64_t *out = (void *)packed.data, *mask = NULL;
-    const uint64_t *words = (const void *)image->base;
-    size_t count = PACKED_HEAD_WORDS, i = 0;
-    for (; out != NULL && i < image->used / 8 && count + 2 < JOURNAL_HEAD_BYTES / 8; i++) {
-        mask = i % WORDS_IN_GROUP == 0 ? &out[count++] : mask;
-        uint64_t word = &words[i] == &journal_label(image)->process.ended ? true : words[i];
-        *mask |= (uint64_t)(word != 0) << i % WORDS_IN_GROUP;
-        if (word != 0)
-            out[count++] = word;
-    }
-    struct bundle exact = out != NULL && i == image->used / 8 ? bundle_make(8 * count) : NO_BUNDLE;
-    if (exact.data != NULL) {
-        out[0] = PACKED_MAGIC;
-        out[1] = larger(image->used, JOURNAL_HEAD_BYTES);
-        memcpy(exact.data, out, exact.size);
-    }
-    bundle_free(packed);
-    return exact;
+    return bytes.size >= sizeof(uint64_t) * PACKED_HEAD_WORDS && *(const uint64_t *)bytes.data == PACKED_MAGIC;
 }
 
-struct bundle journal_unpack(struct slice packed)
+struct bundle journal_pack(struct slice bytes)
 {
-    const uint64_t *in = (const void *)packed.data, *end = in + packed.size / 8;
-    if (packed.size < sizeof *in * PACKED_HEAD_WORDS || in[0] != PACKED_MAGIC || in[1] > LARGEST_PACKED)
+    const uint64_t *words = (const void *)bytes.data;
+    size_t length = bytes.size / 8, count = PACKED_HEAD_WORDS + (length + WORDS_IN_GROUP - 1) / WORDS_IN_GROUP;
+    if (is_packed(bytes) || bytes.size < JOURNAL_HEAD_BYTES)
         return NO_BUNDLE;
-    struct bundle image = bundle_make(in[1]);
-    in += PACKED_HEAD_WORDS;
-    for (size_t group = 0; image.data != NULL && in < end; group += WORDS_IN_GROUP) {
-        for (uint64_t mask = *in++; mask != 0; mask &= mask - 1) {
-            size_t word = group + (size_t)__builtin_ctzll(mask);
-            if (in == end || word >= image.size / 8) {
-                bundle_free(image);
-                return NO_BUNDLE;
-            }
-            ((uint64_t *)image.data)[word] = *in++;
+    for (size_t i = 0; i < length; i++)
+        count += words[i] != 0;
+    struct bundle packed = bundle_make(8 * count);
+    uint64_t *out = (void *)packed.data, *mask = NULL, *end = out == NULL ? NULL : out + count;
+    if (out == NULL)
+        return NO_BUNDLE;
+    *out++ = PACKED_MAGIC;
+    *out++ = 8 * length;
+    for (size_t i = 0; i < length && out < end; i++) {
+        mask = i % WORDS_IN_GROUP == 0 ? out++ : mask;
+        if (words[i] != 0 && out < end) {
+            *mask |= (uint64_t)1 << i % WORDS_IN_GROUP;
+            *out++ = words[i];
         }
     }
-    return image;
+    return packed;
+}
+
+static bool unpack_words(const uint64_t *in, const uint64_t *end, uint64_t *words, size_t length)
+{
+    for (size_t group = 0; group < length; group += WORDS_IN_GROUP) {
+        if (in == end)
+            return false;
+        for (uint64_t mask = *in++; mask != 0; mask &= mask - 1) {
+            size_t word = group + (size_t)__builtin_ctzll(mask);
+            if (in == end || word >= length)
+                return false;
+            words[word] = *in++;
+        }
+    }
+    return true;
+}
+
+struct bundle journal_unpack(struct bundle stored, size_t most)
+{
+    const uint64_t *in = (const void *)stored.data;
+    if (in == NULL || !is_packed(bundle_slice(stored)))
+        return stored;
+    size_t size = smaller(in[1], most);
+    struct bundle image = size / WORDS_IN_GROUP <= stored.size ? bundle_make(size) : NO_BUNDLE;
+    bool is_sound = image.data != NULL &&
+                    unpack_words(in + PACKED_HEAD_WORDS, in + stored.size / 8, (uint64_t *)image.data, image.size / 8);
+    bundle_free(stored);
+    if (!is_sound)
+        bundle_free(image);
+    return is_sound ? image : NO_BUNDLE;
 }
 
 #define IS_STRING(array) (memchr(array, '\0', sizeof(array)) != NULL)
 
+bool journal_is_sound_job(const struct journal_job *job)
+{
+    return job->ranks <= MOST_RANKS && job->start < INT64_MAX && job->uid < INT64_MAX && IS_STRING(job->trace) &&
+           IS_STRING(job->command) && IS_STRING(job->user) && IS_STRING(job->id) && IS_STRING(job->tracer_version);
+}
+
 static bool is_sound_label(const struct journal_label *label)
 {
-    const struct journal_job *job = &label->job;
-    return job->ranks <= MOST_RANKS && (job->ranks == 0 || label->process.number < job->ranks) &&
-           job->start < INT64_MAX && label->process.start < INT64_MAX && IS_STRING(job->trace) &&
-           IS_STRING(job->command) && IS_STRING(job->user) && IS_STRING(job->id) && IS_STRING(job->tracer_version);
+    return journal_is_sound_job(&label->job) && (label->job.ranks == 0 || label->process.number < label->job.ranks) &&
+           label->process.start < INT64_MAX;
 }
 
 static bool is_flag(const bool *flag)

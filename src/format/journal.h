@@ -8,7 +8,6 @@
 
 #include <limits.h>
 
-#define SPOOL_SUFFIX ".spool"
 #define JOURNAL_MAGIC 0x6c616e72756f6a89U
 
 enum { JOURNAL_COMMAND_ROOM = 2048, JOURNAL_WORD_ROOM = 128 };
@@ -17,7 +16,8 @@ enum { JOURNAL_COMMAND_ROOM = 2048, JOURNAL_WORD_ROOM = 128 };
 struct journal_job {
     uint64_t run;         /* tells it from every other job; its trace has the same */
     uint64_t ranks;       /* 0 for a tree of processes */
-    uint64_t start;       /* of a tree, in nanoseconds since 1970 */
+    uint64_t start;       /* in nanoseconds since 1970 */
+    uint64_t uid;         /* 1 + the user's */
     uint32_t has_threads; /* MPI lets any thread call it */
     uint32_t is_beside;   /* it is a child that could not join its parent's trace */
     char trace[PATH_MAX], command[JOURNAL_COMMAND_ROOM];
@@ -38,6 +38,7 @@ struct journal_label {
     uint64_t magic; /* set once the journal is whole */
     uint64_t layout;
     uint64_t closed_at; /* 1 + the stream's calls when it last came to an orderly end */
+    uint64_t off_files; /* the whereabouts of the last call, if it was not known to be on a file */
     uint64_t is_frozen; /* the file could not grow, and the stream went on without it */
     /* The process adds these up when it ends in order. */
     _Atomic uint64_t lost;
@@ -64,12 +65,13 @@ struct arena journal_image(void *bytes, size_t size);
 
 enum { JOURNAL_HEAD_BYTES = 64 << 10 }; /* these hold the label and the state */
 
-/* A short process leaves a journal that is nearly all zeros. Packed, it is less than JOURNAL_HEAD_BYTES, which tells it
- * from any other. It is marked as that of a process that has ended. These have no data on failure, or if the result
- * would be no smaller. */
-struct bundle journal_pack(const struct arena *image);
-struct bundle journal_unpack(struct slice packed);
+/* A short process leaves a journal that is nearly all zeros. This has no data on failure, or if the bytes are packed
+ * already. */
+struct bundle journal_pack(struct slice bytes);
+/* Takes the bytes of a file, packed or not, and gives at most `most` of the journal's. It has no data on failure. */
+struct bundle journal_unpack(struct bundle stored, size_t most);
 
+bool journal_is_sound_job(const struct journal_job *job);
 /* Why the head of an image is not that of a journal, or NULL. */
 const char *journal_check_head(const struct arena *image);
 /* Rolls back an image with a sound head, and checks all that an export will read. Returns what is wrong, or NULL. */

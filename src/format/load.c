@@ -1,8 +1,8 @@
 #include "format/load.h"
 
 #include "format/file.h"
-#include "format/journal.h"
 #include "format/limits.h"
+#include "format/spool_search.h"
 #include "format/text.h"
 
 #include <errno.h>
@@ -64,7 +64,7 @@ static void explain(const char *path, int failure, rondo_error *error)
 {
     char spool[PATH_MAX + sizeof SPOOL_SUFFIX], cause[sizeof error->message];
     (void)snprintf(spool, sizeof spool, "%s" SPOOL_SUFFIX, path);
-    if (failure == ENOENT && syscall(SYS_faccessat, AT_FDCWD, spool, F_OK) == 0)
+    if (failure == ENOENT && spool_has_newer_job(path, 0, 0))
         (void)snprintf(cause, sizeof cause,
                        "%s, but its job died or is still running; try: rondo recover %.300s -o %.300s",
                        strerror(failure), spool, path);

@@ -63,13 +63,29 @@ const rondo_mount *mounts_parse(struct arena *arena, const char *stored, size_t 
     return VECTOR_ITEMS(arena, &mounts, rondo_mount);
 }
 
+static bool is_beneath(const char *path, const char *directory)
+{
+    size_t size = strlen(directory);
+    return strncmp(path, directory, size) == 0 && (size <= 1 || path[size] == '/' || path[size] == '\0');
+}
+
+/* All that lies beneath a link is on the file system of its target, or has a longer link. */
+static const char *follow_links(const rondo_info *info, const char *path)
+{
+    const rondo_link *best = NULL;
+    for (const rondo_link *link = info->links; link < info->links + info->link_count; link++)
+        if (is_beneath(path, link->path) && (best == NULL || strlen(link->path) > strlen(best->path)))
+            best = link;
+    return best != NULL ? best->target : path;
+}
+
 size_t mount_of(const rondo_info *info, const char *path)
 {
+    path = follow_links(info, path);
     size_t best = info->mount_count, longest = 0;
     for (size_t i = 0; i < info->mount_count; i++) {
         size_t size = strlen(info->mounts[i].path);
-        if (size < longest || strncmp(path, info->mounts[i].path, size) != 0 ||
-            (size > 1 && path[size] != '/' && path[size] != '\0'))
+        if (size < longest || !is_beneath(path, info->mounts[i].path))
             continue;
         best = i;
         longest = size;

@@ -13,9 +13,12 @@ struct edge_reader {
 
 static struct stream_facts facts_of(struct view *view)
 {
-    return (struct stream_facts){
-        view->thread, (uint64_t)view_fact(view, STREAM_ACTOR), (uint64_t)view_fact(view, STREAM_LAST_EPOCH),
-        (double)view_fact(view, STREAM_START) * 1e-6, view->trace->part.entities[view->root].ref_count == 0};
+    return (struct stream_facts){view->thread,
+                                 (uint64_t)view_process(view),
+                                 (uint64_t)view_fact(view, STREAM_ACTOR),
+                                 (uint64_t)view_fact(view, STREAM_LAST_EPOCH),
+                                 (double)view_fact(view, STREAM_START) * 1e-6,
+                                 view->trace->part.entities[view->root].ref_count == 0};
 }
 
 struct facts_visitor {

@@ -8,6 +8,7 @@
 /* One stream of a thread. */
 struct stream_facts {
     int thread;
+    uint64_t process; /* not 0 in a rank's child */
     uint64_t actor, last_epoch;
     double start;  /* seconds into the job at which its program began */
     bool is_empty; /* in a partial trace, a thread may have stopped in its first call */

@@ -12,6 +12,7 @@ static int by_process(const void *left, const void *right)
 {
     const struct roster_entry *a = left, *b = right;
     int order = compare_numbers(a->process.number, b->process.number);
+    order = order != 0 ? order : compare_numbers(a->child, b->child);
     return order != 0 ? order : compare_numbers(a->process.stretch, b->process.stretch);
 }
 
@@ -21,6 +22,7 @@ static int by_place_in_trace(const void *left, const void *right)
     const struct roster_entry *a = left, *b = right;
     int order = compare_numbers(a->first_actor, b->first_actor);
     order = order != 0 ? order : compare_numbers(a->process.number, b->process.number);
+    order = order != 0 ? order : compare_numbers(a->child, b->child);
     return order != 0 ? order : compare_numbers(a->thread, b->thread);
 }
 

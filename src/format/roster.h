@@ -7,6 +7,7 @@
 struct roster_entry {
     struct journal_process process;
     uint64_t thread, calls, actor;
+    uint64_t child; /* 1 + its place in the tree of a rank's children, whose number is then the rank; else 0 */
     /* Set by roster_sort(). */
     struct journal_process latest; /* of its process's last stretch */
     uint64_t first_actor;          /* of its process, in a tree */

@@ -9,6 +9,9 @@
 #include "format/load.h"
 #include "format/lossy.h"
 #include "format/mounts.h"
+#include "format/spool_search.h"
+#include "format/system.h"
+#include "format/unseen.h"
 
 #include <stdlib.h>
 
@@ -189,12 +192,13 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
     check_entities(trace);
     trace_describe_sites(trace);
     trace->job = file.job;
-    require(trace, file.job.ranks > 0 && file.job.ranks <= trace->first_tail);
+    require(trace, file.job.ranks > 0 && file.job.ranks <= trace->first_tail && file.ranks <= trace->part.streams);
+    trace->lacks_tail = file.lacks_tail;
+    trace->has_damaged_tail = file.has_damaged_tail;
     bool is_partial = !file.job.finished || file.lacks_tail || trace_has_stops(trace);
     trace->info = (rondo_info){.format_version = file.version,
-                               .ranks = (int64_t)file.job.ranks,
+                               .ranks = (int64_t)file.ranks,
                                .calls = trace->part.calls,
-                               .complete = !is_partial && trace->part.lost == 0,
                                .lost_calls = trace->part.lost,
                                .skipped_calls = trace->part.skipped,
                                .bytes_total = bytes.size,
@@ -214,7 +218,10 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
                                .is_filtered = file.job.is_filtered,
                                .lacks_mpi_calls = file.job.lacks_mpi_calls,
                                .uid = (int64_t)file.job.uid - 1,
-                               .has_late_calls = trace->first_tail < trace->part.streams};
+                               .has_late_calls = trace->first_tail < trace->part.streams,
+                               .copy_time = (int64_t)file.job.copy_time};
+    trace_describe_unseen(trace);
+    trace->info.complete = !is_partial && trace->part.lost == 0 && trace->info.unseen_count == 0;
     trace->info.mounts = mounts_parse(&trace->arena, file.job.mounts, &trace->info.mount_count);
     describe_times(trace);
     return true;
@@ -240,12 +247,27 @@ rondo_trace *rondo_open_memory(const void *data, size_t size, rondo_error *error
     return open_bytes((struct slice){data, size}, "", error);
 }
 
-rondo_trace *rondo_open(const char *path, rondo_error *error)
+static rondo_trace *open_file(const char *path, rondo_error *error)
 {
     struct bundle file = load_file(path, error);
     rondo_trace *trace = file.data == NULL ? NULL : open_bytes(bundle_slice(file), path, error);
     bundle_free(file);
     return trace;
+}
+
+/* Helpers such as Python's resource tracker end a moment after the job, and only then add their calls. */
+rondo_trace *rondo_open(const char *path, rondo_error *error)
+{
+    enum { MOST_PAUSES = 100, PAUSE_MICROSECONDS = 10000 };
+    rondo_trace *trace = open_file(path, error);
+    struct stat status;
+    if (trace == NULL || !trace->lacks_tail || trace->has_damaged_tail || system_stat(AT_FDCWD, path, &status) != 0 ||
+        !S_ISREG(status.st_mode))
+        return trace;
+    for (int pause = 0; pause < MOST_PAUSES && spool_has_running_job(path, trace->job.run); pause++)
+        system_pause(PAUSE_MICROSECONDS);
+    rondo_close(trace);
+    return open_file(path, error);
 }
 
 void rondo_close(rondo_trace *trace)

@@ -34,6 +34,7 @@ struct rondo_trace {
     uint32_t *function_index; /* by entity, for functions and tokens */
     const void **described;   /* by entity: a rondo_module or a rondo_site */
     struct job job;
+    bool lacks_tail, has_damaged_tail;
 };
 
 static inline const struct function *token_function(const rondo_trace *trace, size_t token)

@@ -141,6 +141,11 @@ int64_t view_fact(struct view *view, size_t field)
     return stream_value(view, field, &link);
 }
 
+int64_t view_process(struct view *view)
+{
+    return view->trace->streams->field_count > STREAM_PROCESS ? view_fact(view, STREAM_PROCESS) : 0;
+}
+
 static int64_t rank_of(struct view *view, uint64_t stream)
 {
     arena_reset(&view->arena);
@@ -177,9 +182,9 @@ static void list_rank(struct view *view, int64_t rank)
     struct vector stretches = {sharer->listed.items, sharer->listed.capacity, 0};
     sharer->listed.count = 0;
     list_range(view, rank, 0, view->trace->first_tail, &stretches);
+    list_range(view, rank, view->trace->first_tail, view->trace->part.streams, &stretches);
     if (stretches.count == 0)
         damaged(view);
-    list_range(view, rank, view->trace->first_tail, view->trace->part.streams, &stretches);
     sort_items(&view->arena, arena_at(&sharer->lasting, stretches.items), stretches.count,
                sizeof(struct stretch_of_thread), by_thread);
     sharer->listed = stretches;

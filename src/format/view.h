@@ -38,6 +38,7 @@ const char *view_error(const struct view *view);
 void view_select(struct view *view, uint64_t stream);
 /* The selected stream's value of one of the STREAM_ fields. */
 int64_t view_fact(struct view *view, size_t field);
+int64_t view_process(struct view *view);
 
 struct stretch_of_thread {
     uint64_t stream;

@@ -80,7 +80,7 @@ static const char *real_call_of(const struct symbol *symbol, const char *real)
 {
     const struct entry *entry = symbol->entry;
     if (entry->is_noted)
-        return "outcome";
+        return entry->through == NULL ? "outcome" : format("((void)outcome, %s(%s))", entry->through, symbol->passed);
     if (entry->through == NULL || !is_libc(entry))
         return format("%s(%s)", real, symbol->passed);
     return format("%s(%s%s%s)", entry->through, real, *symbol->passed == '\0' ? "" : ", ", symbol->passed);

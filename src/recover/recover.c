@@ -19,6 +19,9 @@ struct salvage {
     const struct listed_job *job;
     struct listed_journal *journals; /* in the order of the trace */
     size_t count, exported;
+    struct vector late_files;
+    uint64_t copy_time;   /* of the oldest journal that is used and may lack calls */
+    uint64_t next_thread; /* for a rank's children */
     uint64_t start;
     double length;
 };
@@ -58,27 +61,37 @@ static const struct listed_job *choose_job(const struct catalog *catalog, uint64
 
 static bool is_same_thread(const struct listed_journal *a, const struct listed_journal *b)
 {
-    return a->entry.process.number == b->entry.process.number && a->entry.thread == b->entry.thread;
+    return a->entry.process.number == b->entry.process.number && a->entry.child == b->entry.child &&
+           a->entry.thread == b->entry.thread;
 }
 
-/* Several members may see one journal, and a stream that moves is in two for a moment. A machine's own view of a file
- * that is still mapped there is the true one. */
+static bool is_newer(const struct listed_journal *a, const struct listed_journal *b)
+{
+    if (a->entry.process.stretch != b->entry.process.stretch)
+        return a->entry.process.stretch > b->entry.process.stretch;
+    return a->provenance.copy_time - 1 > b->provenance.copy_time - 1;
+}
+
+/* A journal may be in a live spool and in several copies, and a stream that moves is in two for a moment. */
 static void take_journals(struct salvage *salvage)
 {
     const struct catalog *catalog = &salvage->sources->catalog;
     struct listed_journal *all = VECTOR_ITEMS(catalog->arena, &catalog->journals, struct listed_journal);
     bool is_tree = salvage->job->key.ranks == 0;
     size_t count = 0;
-    for (size_t i = 0; i < catalog->journals.count; i++)
-        if (job_key_equal(all[i].key, salvage->job->key))
+    for (size_t i = 0; i < catalog->journals.count; i++) {
+        if (job_key_equal(all[i].key, salvage->job->key) && all[i].is_late_file)
+            *VECTOR_PUSH(salvage->arena, &salvage->late_files, struct listed_journal) = all[i];
+        else if (job_key_equal(all[i].key, salvage->job->key))
             all[count++] = all[i];
+    }
     roster_sort(salvage->arena, all, count, sizeof *all, is_tree);
     salvage->journals = all;
     for (size_t i = 0; i < count; i++) {
         struct listed_journal *last = &all[salvage->count - (salvage->count > 0)];
         if (salvage->count == 0 || !is_same_thread(last, &all[i]) || last->entry.actor != all[i].entry.actor)
             all[salvage->count++] = all[i];
-        else if (all[i].is_local || all[i].entry.process.stretch > last->entry.process.stretch)
+        else if (is_newer(&all[i], last))
             *last = all[i];
     }
 }
@@ -90,7 +103,7 @@ static double start_of(const struct salvage *salvage, const struct listed_journa
 
 static struct bundle absent(const struct salvage *salvage, struct absence absence)
 {
-    absence.timed = salvage->journals->timed;
+    absence.timed = salvage->count == 0 || salvage->journals->timed;
     return bundle_of_absence(absence, (struct job_clock){0, salvage->length, 0});
 }
 
@@ -99,18 +112,26 @@ static struct bundle export_process(struct salvage *salvage, size_t *at, uint64_
 {
     const struct listed_journal *journal = &salvage->journals[*at], *end = salvage->journals + salvage->count;
     struct bundle_pile pile = {0};
+    uint64_t next_thread = salvage->next_thread;
     for (uint64_t number = journal->entry.process.number; journal < end && journal->entry.process.number == number;
          journal++, ++*at) {
         double start = start_of(salvage, journal);
-        struct commission commission = {.path = journal->path,
+        bool is_child = journal->entry.child != 0;
+        uint64_t thread = is_child ? next_thread : journal->entry.thread, copy_time = journal->provenance.copy_time;
+        next_thread = larger(next_thread, thread + 1);
+        struct commission commission = {.file = journal->file,
                                         .rank = rank,
-                                        .start = salvage->job->key.ranks == 0 ? (uint64_t)start / 1000 : 0,
+                                        .thread = thread,
+                                        .child = journal->entry.child,
+                                        .start = salvage->job->key.ranks == 0 || is_child ? (uint64_t)start / 1000 : 0,
                                         .clock = {start, salvage->length, salvage->count},
                                         .is_last = journal + 1 == end || !is_same_thread(journal, journal + 1)};
         struct bundle bundle = sources_export(salvage->sources, journal->holder, commission);
         salvage->exported += bundle.data != NULL;
+        if (copy_time != 0 && (salvage->copy_time == 0 || copy_time < salvage->copy_time))
+            salvage->copy_time = copy_time;
         pile_add(&pile, bundle.data != NULL ? bundle
-                                            : absent(salvage, (struct absence){rank, 1, .thread = journal->entry.thread,
+                                            : absent(salvage, (struct absence){rank, 1, .thread = thread,
                                                                                .actor = journal->entry.actor}));
     }
     return pile_take(&pile);
@@ -144,9 +165,13 @@ static struct bundle partial_trace(struct salvage *salvage)
                       facts->tracer_version,
                       .is_tree = facts->ranks == 0,
                       .has_threads = facts->has_threads,
-                      .run = facts->run};
+                      .run = facts->run,
+                      .uid = facts->uid,
+                      .copy_time = salvage->copy_time};
     struct bundle streams = pile_take(&pile);
-    struct bundle file = streams.data == NULL || salvage->exported == 0 ? NO_BUNDLE : file_encode(&job, streams);
+    struct bundle file = streams.data == NULL || salvage->exported + salvage->late_files.count == 0
+                             ? NO_BUNDLE
+                             : file_encode(&job, streams);
     bundle_free(streams);
     return file;
 }
@@ -159,59 +184,89 @@ static bool has_tail(const struct salvage *salvage, const struct trace_file *fil
     return false;
 }
 
-/* The trace that the job wrote, with the calls that its ranks made afterwards and did not get to append. */
-static struct bundle with_late_calls(struct salvage *salvage, struct bundle finished, bool is_in_place)
+static void add_section(struct buffer *out, struct bundle section)
 {
-    struct trace_file file = file_decode(salvage->arena, bundle_slice(finished));
-    struct buffer out = {.arena = salvage->arena};
-    write_bytes(&out, finished.data, file.sound_bytes);
+    if (section.data == NULL)
+        arena_fail(out->arena, ARENA_NO_MEMORY);
+    write_bytes(out, section.data, section.size);
+    bundle_free(section);
+}
+
+/* One may be in several copies, or in the trace already. */
+static void add_late_files(const struct salvage *salvage, struct buffer *out)
+{
+    for (size_t i = 0; i < salvage->late_files.count; i++) {
+        const struct listed_journal *file =
+            &VECTOR_ITEMS(salvage->arena, &salvage->late_files, struct listed_journal)[i];
+        struct bundle bytes = sources_export(salvage->sources, file->holder,
+                                             (struct commission){.file = file->file, .is_late_file = true});
+        if (bytes.size > 0 && memmem(out->data, out->size, bytes.data, bytes.size) == NULL)
+            write_bytes(out, bytes.data, bytes.size);
+        bundle_free(bytes);
+    }
+}
+
+static bool is_lacking(const struct salvage *salvage, const struct trace_file *file,
+                       const struct listed_journal *journal)
+{
+    if (!file->job.is_tree && journal->entry.child == 0)
+        return journal->entry.process.stretch > 0 && !has_tail(salvage, file, journal->entry.process.number);
+    return file->lacks_tail && journal->provenance.is_written;
+}
+
+/* Adds the calls that were made after the job wrote its trace, and did not get into it. */
+static void add_late_calls(struct salvage *salvage, struct buffer *out)
+{
+    enum { FIRST_LATE_CHILD = 1000000 }; /* above the threads that the rank had, which only the trace knows */
+    add_late_files(salvage, out);
+    struct trace_file file = file_decode(salvage->arena, buffer_slice(out));
     salvage->start = file.job.start;
     salvage->length = (double)file.job.length;
+    salvage->next_thread = FIRST_LATE_CHILD;
     size_t late = 0;
-    for (const struct listed_journal *journal = salvage->journals; journal < salvage->journals + salvage->count;
-         journal++) {
-        const struct journal_process *process = &journal->entry.process;
-        bool will_append = is_in_place && process->machine == journal_machine() && kill((pid_t)process->pid, 0) == 0;
-        if (!file.job.is_tree && process->stretch > 0 && !will_append && !has_tail(salvage, &file, process->number))
-            salvage->journals[late++] = *journal;
-    }
+    for (size_t i = 0; i < salvage->count; i++)
+        if (is_lacking(salvage, &file, &salvage->journals[i]))
+            salvage->journals[late++] = salvage->journals[i];
     salvage->count = late;
-    for (size_t at = 0; at < late;) {
-        uint64_t rank = salvage->journals[at].entry.process.number;
+    for (size_t at = 0, next = file.ranks; at < late;) {
+        uint64_t rank = file.job.is_tree ? next++ : salvage->journals[at].entry.process.number;
         struct bundle streams = export_process(salvage, &at, rank);
-        struct bundle tail = streams.data == NULL ? NO_BUNDLE : file_encode_tail(rank, streams);
-        if (tail.data == NULL)
-            arena_fail(salvage->arena, ARENA_NO_MEMORY);
-        write_bytes(&out, tail.data, tail.size);
+        add_section(out, streams.data == NULL ? NO_BUNDLE : file_encode_tail(rank, streams));
         bundle_free(streams);
-        bundle_free(tail);
     }
-    return bundle_move(&out);
 }
 
-/* Once a tree's trace is written, it lacks only the processes that were still running then. */
-static bool has_outlived_root(const struct salvage *salvage)
+static bool is_running(const struct salvage *salvage)
 {
     for (size_t i = 0; i < salvage->count; i++)
-        if (salvage->journals[i].entry.latest.ended || salvage->journals[i].entry.process.number == 0)
-            return false;
-    return salvage->job->key.ranks == 0;
+        if (salvage->journals[i].provenance.is_running)
+            return true;
+    return false;
 }
 
+/* What recovery adds to a finished trace follows a mark, so that doing it again gives the same. */
 static struct bundle make_trace(struct salvage *salvage, const char *output)
 {
     uint64_t run = salvage->job->key.run;
+    struct buffer out = {.arena = salvage->arena};
     struct bundle finished = place_finished_trace(output, run);
-    bool is_in_place = finished.data != NULL;
-    if (is_in_place && has_outlived_root(salvage))
-        arena_fail(salvage->arena, "the job's finished trace is there, and the spool holds processes that outlived it; "
-                                   "give them another name with -o");
-    if (!is_in_place && !has_outlived_root(salvage))
+    /* The job will add its late calls itself. */
+    if (finished.data != NULL && is_running(salvage))
+        return finished;
+    if (finished.data == NULL)
         finished = place_finished_trace(salvage->job->facts.trace, run);
-    struct bundle file =
-        finished.data != NULL ? with_late_calls(salvage, finished, is_in_place) : partial_trace(salvage);
-    bundle_free(finished);
-    return file;
+    struct bundle base = finished.data != NULL ? finished : partial_trace(salvage);
+    if (base.data == NULL)
+        return NO_BUNDLE;
+    file_copy_sound_sections(bundle_slice(base), &out);
+    if (finished.data != NULL) {
+        add_section(&out, file_encode_mark(MARK_RECOVERED));
+        add_late_calls(salvage, &out);
+    } else {
+        add_late_files(salvage, &out);
+    }
+    bundle_free(base);
+    return bundle_move(&out);
 }
 
 static bool refuse_empty(const struct recovery *recovery, rondo_error *error)
@@ -226,6 +281,20 @@ static bool refuse_empty(const struct recovery *recovery, rondo_error *error)
                      catalog->unusable > 0 ? "" : "; a job that finishes removes its spool");
 }
 
+/* A wildcard that the shell found no spool for stands for the job's own trace. */
+static bool name_output(struct recovery *recovery, const struct listed_job *job)
+{
+    static char path[PATH_MAX];
+    const char *name = strrchr(job->facts.trace, '/'), *given = strrchr(recovery->output, '/');
+    given = given == NULL ? recovery->output : given + 1;
+    if (recovery->may_replace || strpbrk(given, "*?[") == NULL)
+        return true;
+    (void)snprintf(path, sizeof path, "%.*s%s", (int)(given - recovery->output), recovery->output,
+                   name == NULL ? "" : name + 1);
+    recovery->output = path;
+    return name != NULL;
+}
+
 static struct bundle try_recovery(struct recovery *recovery, rondo_error *error)
 {
     struct catalog *catalog = &recovery->sources.catalog;
@@ -234,7 +303,8 @@ static struct bundle try_recovery(struct recovery *recovery, rondo_error *error)
         load_report(error, recovery->output, catalog->arena->error);
         return NO_BUNDLE;
     }
-    struct salvage salvage = {&recovery->sources, catalog->arena, .job = choose_job(catalog, recovery->run)};
+    struct salvage salvage = {&recovery->sources, catalog->arena, .job = choose_job(catalog, recovery->run),
+                              .next_thread = 1};
     if (salvage.job == NULL) {
         refuse_empty(recovery, error);
         return NO_BUNDLE;
@@ -245,6 +315,8 @@ static struct bundle try_recovery(struct recovery *recovery, rondo_error *error)
                       catalog->unusable > 1 ? ", as are other files like it" : "");
     recovery->run = salvage.job->key.run;
     take_journals(&salvage);
+    if (!name_output(recovery, salvage.job))
+        arena_fail(catalog->arena, "say where the trace should go with -o");
     struct bundle file = make_trace(&salvage, recovery->output);
     if (file.data == NULL)
         set_error(error, salvage.exported == 0 ? "none of the job's journals can be used"

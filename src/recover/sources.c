@@ -1,9 +1,10 @@
 #include "recover/sources.h"
 
 #include "format/audit.h"
+#include "format/snapshot.h"
 #include "format/text.h"
-#include "recover/snapshot.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -16,6 +17,8 @@ struct bundle sources_export_bytes(struct bundle bytes, struct commission commis
     journal_mark_stop(&image);
     state->stop = state->stop == STOP_CUT && !commission.is_last ? STOP_NONE : state->stop;
     state->rank = commission.rank;
+    state->thread = commission.thread;
+    state->process = commission.child;
     state->order.start = commission.start;
     struct bundle bundle = bundle_of_stream(&image, commission.clock);
     *problem = bundle.data == NULL ? AUDIT_DAMAGED ", or there is too little memory for it" : NULL;
@@ -24,15 +27,22 @@ struct bundle sources_export_bytes(struct bundle bytes, struct commission commis
 
 static struct bundle export_own(const struct catalog *catalog, struct commission commission)
 {
-    const char *path = VECTOR_ITEMS(catalog->arena, &catalog->paths, const char *)[commission.path];
+    struct stored_file file = VECTOR_ITEMS(catalog->arena, &catalog->files, struct stored_file)[commission.file];
     struct bundle bytes, bundle = NO_BUNDLE;
-    const char *problem = snapshot_take(path, &bytes);
+    int error = 0;
+    if (file.offset == 0)
+        error = snapshot_take(file.path, &bytes);
+    else if ((bytes = catalog_read(file, SIZE_MAX)).data == NULL)
+        error = errno;
+    if (error == 0 && commission.is_late_file)
+        return bytes;
+    const char *problem = error == EBUSY ? "it keeps changing" : error != 0 ? strerror(error) : NULL;
     if (problem == NULL)
-        bundle = sources_export_bytes(bytes, commission, &problem);
+        bundle = sources_export_bytes(bytes = journal_unpack(bytes, ARENA_LARGEST), commission, &problem);
     bundle_free(bytes);
     if (problem != NULL) {
         char line[1024];
-        (void)snprintf(line, sizeof line, "%.700s: %s", path, problem);
+        (void)snprintf(line, sizeof line, "%.700s: %s", file.path, problem);
         text_defuse(line);
         (void)fprintf(stderr, "rondo: %s; its calls are left out\n", line);
     }

@@ -15,8 +15,9 @@ struct sources {
 
 /* How a journal is to be exported. */
 struct commission {
-    size_t path;
-    uint64_t rank;
+    size_t file;
+    bool is_late_file; /* so its bytes are wanted as they are */
+    uint64_t rank, thread, child;
     uint64_t start; /* see struct stream_order */
     struct job_clock clock;
     bool is_last; /* of its thread */

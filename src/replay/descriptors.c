@@ -13,7 +13,7 @@
 
 struct descriptor *descriptor_in(struct replay *replay, int64_t slot)
 {
-    return replay_slot(replay, &replay->process->descriptors, slot, sizeof(struct descriptor));
+    return replay_slot(replay, &replay->files->descriptors, slot, sizeof(struct descriptor));
 }
 
 struct descriptor *descriptor_of_call(struct replay *replay)
@@ -118,6 +118,17 @@ void replay_give_up_fd(struct replay *replay, int64_t slot)
 {
     drop_stream(descriptor_in(replay, slot));
     replay_give_up_stream(replay, slot);
+}
+
+void replay_close_all(struct replay *replay)
+{
+    for (int64_t slot = 0; slot < (int64_t)replay->files->descriptors.count; slot++) {
+        struct descriptor *descriptor = descriptor_in(replay, slot);
+        int fd = descriptor->open ? descriptor->fd : -1;
+        replay_give_up_fd(replay, slot);
+        if (fd >= 0)
+            syscall(SYS_close, fd);
+    }
 }
 
 void replay_move_to(struct replay *replay, int fd, int64_t position)

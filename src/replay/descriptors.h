@@ -33,6 +33,8 @@ void replay_bind_fd(struct replay *replay, int64_t slot, int fd);
 /* Before the call that closes the descriptor, or its stream. */
 void replay_give_up_fd(struct replay *replay, int64_t slot);
 void replay_give_up_stream(struct replay *replay, int64_t slot);
+/* At the end of a rank's child. */
+void replay_close_all(struct replay *replay);
 /* Moves to where the call's transfer began, if calls that are not traced had moved the job there. */
 void replay_position(struct replay *replay, int fd);
 void replay_move_to(struct replay *replay, int fd, int64_t position);

@@ -329,9 +329,11 @@ void engine_run(struct engine *engine)
     lowering_end(replay, &engine->lowering);
     replay_close_cursor(replay, engine->cursor);
     replay_end_requests(replay);
-    if (--replay->process->threads_left == 0) {
+    if (--replay->files->threads_left == 0) {
         replay_flush_streams(replay);
         replay_end_transfers(replay, -1);
+        if (replay->files != &replay->process->files)
+            replay_close_all(replay);
     }
     if (engine->mark != NULL)
         schedule_advance(engine->mark, UINT64_MAX, &replay->pacer);

@@ -94,7 +94,8 @@ static bool anywhere(const struct replay *replay, int holds)
 
 void horizon_find(struct replay *replay, struct plan *plan)
 {
-    if (rondo_trace_info(replay->trace)->complete || !anywhere(replay, !plan->finishes))
+    const rondo_info *info = rondo_trace_info(replay->trace);
+    if ((!info->is_partial && info->lost_calls == 0) || !anywhere(replay, !plan->finishes))
         return;
     struct search search = {{.replay = replay, .sends_wait = anywhere(replay, plan->mpi_thread_count > 1)},
                             .plan = plan};

@@ -44,6 +44,8 @@ static void open_trace(struct run *run)
     run->replay.trace = rondo_open_memory(run->file.data, run->file.size, &error);
     if (run->replay.trace == NULL)
         replay_fail(&run->replay, "%s: %s", run->replay.options.trace, error.message);
+    if (run->replay.rank == 0 && rondo_warning(run->replay.trace, run->replay.options.trace, &error))
+        (void)fprintf(stderr, "rondo: %s\n", error.message);
 }
 
 static void read_trace(struct run *run)
@@ -329,6 +331,7 @@ int main(int argc, char **argv)
     struct replay *replay = &run.replay;
     static struct process process = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     replay->process = &process;
+    replay->files = &process.files;
     replay->arena = &process.arena;
     if (!arena_open(replay->arena, false) || !arena_open(&replay->call_arena, false)) {
         (void)fputs("rondo: out of memory\n", stderr);

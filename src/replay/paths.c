@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -81,6 +82,15 @@ void roots_create(struct replay *replay)
     }
 }
 
+/* For a path that was within the kernel's limit for the job, and is not beneath the replay's directory. */
+static const char *short_name(struct replay *replay, const char *path)
+{
+    enum { ROOM = 64 };
+    char *name = arena_array(&replay->call_arena, ROOM, 1);
+    (void)snprintf(name, ROOM, "/rondo-long-path-%016" PRIx64, hash_bytes(path, strlen(path), 0));
+    return name;
+}
+
 struct mapped path_mapped(struct replay *replay, const char *recorded)
 {
     const struct root *roots = replay->options.roots;
@@ -93,6 +103,8 @@ struct mapped path_mapped(struct replay *replay, const char *recorded)
             best = r;
     }
     path += strlen(roots[best].old);
+    if (strlen(roots[best].real) + strlen(path) >= PATH_MAX)
+        path = short_name(replay, path);
     /* By the name "." the root itself can be opened, but neither removed nor renamed. */
     char *mapped = path_joined(&replay->call_arena, roots[best].real, *path == '\0' ? "/." : path);
     return (struct mapped){mapped, best, strlen(roots[best].real), hash_bytes(mapped, strlen(mapped), 0)};

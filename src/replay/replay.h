@@ -80,15 +80,24 @@ struct gathered {
     size_t room;
 };
 
+/* The descriptors of one of the job's processes. A rank's children replay as threads of the rank, with their own. */
+struct open_files {
+    struct vector descriptors; /* by slot */
+    size_t threads_left;
+};
+
 /* What the threads of a rank share. A thread holds the lock except while it waits or is in a reissued call. */
 struct process {
     struct arena arena;
-    struct vector objects[OBJECT_KINDS], requests, descriptors; /* by slot */
-    struct transfer *transfers;                                 /* oldest first */
-    size_t transfer_count, threads_left;
-    struct table fates;         /* by hash of the mapped path */
-    struct table first_changes; /* by the same; see survey.h */
-    struct table entries_made;  /* by the same, of a directory */
+    struct vector objects[OBJECT_KINDS], requests; /* by slot */
+    struct open_files files;
+    struct transfer *transfers; /* oldest first */
+    size_t transfer_count;
+    _Atomic unsigned long aio_context; /* the kernel's, for what the job did through libaio */
+    _Atomic int64_t submitted;         /* to that, and not yet waited for */
+    struct table fates;                /* by hash of the mapped path */
+    struct table first_changes;        /* by the same; see survey.h */
+    struct table entries_made;         /* by the same, of a directory */
     struct table listings;
     struct vector links_made;
     struct table links;
@@ -119,6 +128,7 @@ struct process {
 /* One thread's. */
 struct replay {
     struct process *process;
+    struct open_files *files;
     struct options options;
     const rondo_trace *trace;
     int rank, thread; /* the thread is -1 for all of them */

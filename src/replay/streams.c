@@ -100,7 +100,7 @@ void replay_stream_moved(struct replay *replay, int64_t position)
 
 void replay_flush_streams(struct replay *replay)
 {
-    for (uint64_t slot = 0; slot < replay->process->descriptors.count; slot++) {
+    for (uint64_t slot = 0; slot < replay->files->descriptors.count; slot++) {
         FILE *stream = descriptor_in(replay, (int64_t)slot)->stream;
         if (stream != NULL && stream->_IO_write_ptr > stream->_IO_write_base)
             flush_unseen(stream);

@@ -1,6 +1,6 @@
 #include "replay/summary.h"
 
-#include <jansson.h>
+#include "analyze/json.h"
 
 struct size_text size_text(double bytes)
 {
@@ -15,7 +15,7 @@ struct size_text size_text(double bytes)
 
 static void print_json(json_t *value)
 {
-    json_dumpf(value, stdout, JSON_REAL_PRECISION(6));
+    json_write(stdout, value, JSON_REAL_PRECISION(6));
     json_decref(value);
     (void)putchar('\n');
 }
@@ -36,7 +36,7 @@ void summary_of_needs(const struct replay *replay, const struct space *spaces)
         inputs += (double)spaces[r].inputs;
         files += (double)spaces[r].files;
         if (options->has_directory || r > 0)
-            json_array_append_new(directories, json_pack("{so?sIsI}", "path", json_string(options->roots[r].real),
+            json_array_append_new(directories, json_pack("{so?sIsI}", "path", json_text(options->roots[r].real),
                                                          "bytes", as_integer((double)spaces[r].total), "available",
                                                          as_integer((double)spaces[r].available)));
     }

@@ -200,6 +200,9 @@ static void note_fate(struct replay *replay, struct visitor *visitor, struct kno
     if (!call->failed && wants_directory(call))
         fate |= PATH_DIRECTORY;
     path->appends |= has_role(call, "open") && has_constant(call, "oflags", "O_APPEND");
+    /* Where several threads append, no offset shows how long the file was at first. */
+    if (replay->has_mpi && path->appends && (change & ~path->fate & path_fate(replay, path->hash) & PATH_WRITTEN))
+        fate |= PATH_MANY_WRITERS;
     uint64_t new_change = change & (PATH_CREATED | PATH_REMOVED) & ~path->fate;
     if (!call->failed && (!path->has_parents || new_change != 0))
         note_parents(replay, named.path, new_change);

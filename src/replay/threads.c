@@ -38,6 +38,39 @@ static void *work(void *data)
     return NULL;
 }
 
+struct owners {
+    struct replay *rank;
+    struct table of_process, of_thread;
+};
+
+static void note_owner(const struct stream_facts *stream, void *data)
+{
+    struct owners *owners = data;
+    struct arena *arena = owners->rank->arena;
+    if (stream->process == 0)
+        return;
+    if (table_get(arena, &owners->of_process, stream->process) == 0)
+        table_put(arena, &owners->of_process, stream->process,
+                  arena_ref(arena, ARENA_NEW(arena, struct open_files, 1)));
+    table_put(arena, &owners->of_thread, (uint64_t)stream->thread,
+              table_get(arena, &owners->of_process, stream->process));
+}
+
+static void assign_files(struct replay *rank, struct worker *workers, size_t count)
+{
+    struct owners owners = {.rank = rank};
+    if (count > 1) {
+        rondo_cursor *cursor = replay_open_cursor(rank, NULL);
+        order_visit_streams(cursor, rank->rank, note_owner, &owners);
+        replay_close_cursor(rank, cursor);
+    }
+    for (struct worker *worker = workers; worker < workers + count; worker++) {
+        ref files = (ref)table_get(rank->arena, &owners.of_thread, (uint64_t)worker->replay.thread);
+        worker->replay.files = files == 0 ? rank->files : arena_at(rank->arena, files);
+        worker->replay.files->threads_left++;
+    }
+}
+
 static void prepare(struct replay *rank, struct worker *worker, const struct plan *plan, const bool *polls_to_wait,
                     size_t index)
 {
@@ -79,6 +112,7 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
     const bool *polls_to_wait = polling_find_waits(replay);
     for (size_t i = 0; i < plan->thread_count; i++)
         prepare(replay, &workers[i], plan, polls_to_wait, i);
+    assign_files(replay, workers, plan->thread_count);
     bool shows_progress = replay->rank == 0 && (replay->options.progress || progress_has_terminal());
     outcome.preparation_seconds = now_seconds() - process->began;
     if (replay->has_mpi) {
@@ -87,7 +121,6 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
         origin = now_seconds();
     }
     process->threaded = plan->thread_count > 1;
-    process->threads_left = plan->thread_count;
     schedule_add_threads(replay->schedule, (int)plan->thread_count - !replay->has_mpi);
     jmp_buf *escape = replay->arena->escape;
     /* The first is the main thread, and runs last, in this one. */

@@ -7,10 +7,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { COPY_PIECE = 1 << 20, MOST_FORGOTTEN = 4096 };
+enum { COPY_PIECE = 1 << 20, MOST_FORGOTTEN = 4096, MOST_SUBMITTED = 1024, EVENTS_AT_ONCE = 64 };
 
 struct transfer {
     struct aiocb request;
+    bool is_submitted; /* straight to the kernel */
+    const struct open_files *files;
     int64_t slot;
     struct loan *loans; /* its buffer, and itself */
     struct transfer *next;
@@ -51,6 +53,8 @@ struct aiocb *replay_new_transfer(struct replay *replay, const rondo_arg *file, 
                                    .aio_nbytes = (size_t)count,
                                    .aio_offset = offset,
                                    .aio_sigevent.sigev_notify = SIGEV_NONE},
+                                  false,
+                                  replay->files,
                                   file->value,
                                   loans,
                                   NULL};
@@ -64,7 +68,7 @@ struct aiocb *replay_new_transfer(struct replay *replay, const rondo_arg *file, 
 struct aiocb *replay_find_transfer(struct replay *replay, int64_t slot, int64_t offset)
 {
     for (struct transfer *transfer = replay->process->transfers; transfer != NULL; transfer = transfer->next)
-        if (transfer->slot == slot && transfer->request.aio_offset == offset)
+        if (transfer->files == replay->files && transfer->slot == slot && transfer->request.aio_offset == offset)
             return &transfer->request;
     replay->left_out = true;
     return NULL;
@@ -87,15 +91,80 @@ void replay_end_transfer(struct replay *replay, const struct aiocb *request)
         release(replay, link);
 }
 
+/* Returns how many ended, or -1. */
+static long reap_events(struct process *process, long most)
+{
+    struct io_event events[EVENTS_AT_ONCE];
+    long count = syscall(SYS_io_getevents, process->aio_context, most, most, events, NULL);
+    for (long i = 0; i < count; i++)
+        __atomic_store_n(&((struct aiocb *)(uintptr_t)events[i].data)->__error_code, 0, __ATOMIC_RELEASE);
+    return count;
+}
+
+/* A thread claims the transfers that it waits for, so that two never wait for the same. */
+int replay_reap(struct replay *replay, int64_t count)
+{
+    struct process *process = replay->process;
+    int64_t submitted = process->submitted, claimed;
+    do
+        claimed = count < 0 ? 0 : count < submitted ? count : submitted;
+    while (!atomic_compare_exchange_weak(&process->submitted, &submitted, submitted - claimed));
+    while (claimed > 0) {
+        long most = (long)smaller((uint64_t)claimed, EVENTS_AT_ONCE), ended = reap_events(process, most);
+        if (ended < 0 && errno != EINTR)
+            return -1;
+        claimed -= ended < 0 ? 0 : ended;
+    }
+    return 0;
+}
+
+int replay_submit(struct replay *replay, struct aiocb *request, int operation)
+{
+    struct process *process = replay->process;
+    aio_context_t context = 0, none = 0;
+    if (process->aio_context == 0 && syscall(SYS_io_setup, MOST_SUBMITTED, &context) == 0 &&
+        !atomic_compare_exchange_strong(&process->aio_context, &none, context))
+        syscall(SYS_io_destroy, context);
+    if (process->submitted >= MOST_SUBMITTED / 2)
+        replay_reap(replay, 1);
+    bool syncs = operation == IOCB_CMD_FSYNC;
+    struct iocb block = {.aio_data = (uintptr_t)request,
+                         .aio_lio_opcode = (uint16_t)operation,
+                         .aio_fildes = (uint32_t)request->aio_fildes,
+                         .aio_buf = syncs ? 0 : (uintptr_t)request->aio_buf,
+                         .aio_nbytes = request->aio_nbytes,
+                         .aio_offset = syncs ? 0 : request->aio_offset};
+    request->__error_code = EINPROGRESS;
+    __atomic_store_n(&((struct transfer *)request)->is_submitted, true, __ATOMIC_RELEASE);
+    if (syscall(SYS_io_submit, process->aio_context, 1L, &(struct iocb *){&block}) != 1) {
+        request->__error_code = errno;
+        return -1;
+    }
+    process->submitted++;
+    return 0;
+}
+
+void replay_end_reaped(struct replay *replay)
+{
+    for (struct transfer **link = &replay->process->transfers; *link != NULL;) {
+        if ((*link)->is_submitted && !is_under_way(&(*link)->request))
+            release(replay, link);
+        else
+            link = &(*link)->next;
+    }
+}
+
 void replay_end_transfers(struct replay *replay, int64_t slot)
 {
     for (struct transfer **link = &replay->process->transfers; *link != NULL;) {
-        if (slot >= 0 && (*link)->slot != slot) {
+        if ((*link)->files != replay->files || (slot >= 0 && (*link)->slot != slot)) {
             link = &(*link)->next;
             continue;
         }
-        while (is_under_way(&(*link)->request))
+        while (is_under_way(&(*link)->request)) {
+            replay_reap(replay, (*link)->is_submitted);
             sched_yield();
+        }
         release(replay, link);
     }
 }

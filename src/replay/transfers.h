@@ -5,6 +5,7 @@
 #include "replay/descriptors.h"
 
 #include <aio.h>
+#include <linux/aio_abi.h>
 
 struct aiocb *replay_new_transfer(struct replay *replay, const rondo_arg *file, int64_t count, int64_t offset);
 /* The oldest that matches. If there is none, the call is left out. */
@@ -13,6 +14,11 @@ void replay_await_transfer(struct replay *replay, const struct aiocb *request);
 void replay_end_transfer(struct replay *replay, const struct aiocb *request);
 /* Waits for those on a slot, or with -1 for all, and ends them. */
 void replay_end_transfers(struct replay *replay, int64_t slot);
+
+/* These stand for libaio's calls: the first starts a transfer, and the second waits for up to so many. */
+int replay_submit(struct replay *replay, struct aiocb *request, int operation);
+int replay_reap(struct replay *replay, int64_t count);
+void replay_end_reaped(struct replay *replay);
 
 /* These run in place of the real call, with the buffers that replay_prepare_copy() has made room in. */
 void replay_prepare_copy(struct replay *replay);

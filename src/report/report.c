@@ -1,6 +1,7 @@
 /* The frame of the page, with its heading and its findings. */
 #include "report/report.h"
 
+#include "analyze/unseen.h"
 #include "config.h"
 #include "format/embed.h"
 #include "report/sections.h"
@@ -58,6 +59,11 @@ void put_findings(struct sheet *sheet, const struct diagnosis *diagnosis)
                                              : "They are in order of time lost. A score above 0.5 is worth acting on.");
 }
 
+static void put_unseen(const char *line, void *sheet)
+{
+    put(sheet, "<p class=\"warn\">The trace is not complete. Rondo could not see %s.</p>", as_text(sheet, line));
+}
+
 static void put_job(struct sheet *sheet, const struct report_wishes *wishes)
 {
     const rondo_info *info = sheet->analysis->info;
@@ -80,7 +86,9 @@ static void put_job(struct sheet *sheet, const struct report_wishes *wishes)
     if (wishes->filters[0] != '\0')
         put(sheet, "<p class=\"warn\">Only calls that pass <code>%s</code> are counted.</p>",
             as_text(sheet, wishes->filters));
-    if (!info->complete)
+    if (!unseen_describe(sheet->analysis->trace, put_unseen, sheet, sheet->analysis->error))
+        analysis_fail(sheet->analysis, "%s", sheet->analysis->error->message);
+    if (info->is_partial || info->lost_calls > 0)
         put(sheet, "<p class=\"warn\">The trace is %s; <code>rondo info</code> says more.</p>",
             info->is_partial ? "partial" : "incomplete");
     if (info->is_filtered)

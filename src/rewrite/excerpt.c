@@ -11,7 +11,7 @@ struct source {
     uint64_t stream;
     int thread;
     const char *host;
-    int64_t start, actor, last_epoch, stop;
+    int64_t start, actor, last_epoch, process, stop;
     size_t under_way[2]; /* 1 + the outermost and innermost tokens */
 };
 
@@ -48,6 +48,7 @@ static void note_source(rondo_cursor *cursor, void *data)
                             view_fact(view, STREAM_START),
                             view_fact(view, STREAM_ACTOR),
                             view_fact(view, STREAM_LAST_EPOCH),
+                            view_process(view),
                             .stop = trace_has_stops(view->trace) ? view_fact(view, STREAM_STOP) : STOP_NONE};
     for (size_t i = 0; i < 2 && source.stop == STOP_CUT; i++)
         view_stored_series(view, &view->trace->streams->fields[STREAM_STOP + i], &source.under_way[i]);
@@ -157,6 +158,7 @@ static void copy_stream(struct excerpt *excerpt, int64_t rank, const struct sour
     state->order.start = (uint64_t)source->start;
     state->order.actor = (uint64_t)source->actor;
     state->order.last_epoch = (uint64_t)source->last_epoch;
+    state->process = (uint64_t)source->process;
     state->lost = is_first ? analysis->info->lost_calls : 0;
     state->skipped = is_first ? analysis->info->skipped_calls : 0;
     copy_calls(excerpt, source->stream);
@@ -197,11 +199,33 @@ static const char *disguise_mounts(struct excerpt *excerpt)
     return text;
 }
 
+static struct slice notes_of(struct excerpt *excerpt)
+{
+    struct arena *arena = &excerpt->analysis->lasting;
+    const struct part *part = &excerpt->analysis->trace->part;
+    struct buffer notes = {.arena = arena};
+    for (const struct entity *entity = part->entities; entity < part->entities + part->entity_count; entity++) {
+        if (entity->type != ENTITY_NOTE || entity->bytes.size == 0)
+            continue;
+        struct buffer note = {.arena = arena};
+        const char *texts = arena_string(arena, entity->bytes.data, entity->bytes.size);
+        write_bytes(&note, texts, 1);
+        for (const char *text = texts + 1; text < texts + entity->bytes.size; text += strlen(text) + 1) {
+            const char *shown = excerpt->anonymizes ? alias_of_path(&excerpt->aliases, text) : text;
+            write_bytes(&note, "", text > texts + 1);
+            write_bytes(&note, shown, strlen(shown));
+        }
+        write_slice(&notes, buffer_slice(&note));
+    }
+    return buffer_slice(&notes);
+}
+
 static struct job job_of(struct excerpt *excerpt)
 {
     const rondo_trace *trace = excerpt->analysis->trace;
     struct job job = trace->job;
     job.run = 0;
+    job.ranks = (uint64_t)trace->info.ranks;
     job.finished &= !trace->info.is_partial || trace_has_stops(trace);
     job.is_filtered |= excerpt->calls < trace->info.calls;
     job.lacks_mpi_calls |= excerpt->lacks_mpi_calls;
@@ -239,6 +263,7 @@ struct excerpt_size excerpt_write(struct analysis *analysis, bool anonymizes, co
     progress_clear(&analysis->progress);
     if (excerpt->calls == 0 && !excerpt->is_whole)
         analysis_fail(analysis, "no call of the trace passes the filter, so %s was not written", path);
+    excerpt->writer.notes = notes_of(excerpt);
     struct job job = job_of(excerpt);
     return (struct excerpt_size){excerpt->calls, writer_save(&excerpt->writer, &job, path)};
 }

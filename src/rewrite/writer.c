@@ -1,5 +1,6 @@
 #include "rewrite/writer.h"
 
+#include "compress/notes.h"
 #include "format/phrases.h"
 #include "format/secrets.h"
 #include "format/traits.h"
@@ -80,7 +81,8 @@ size_t writer_save(struct writer *writer, const struct job *job, const char *pat
     char *command = arena_string(&writer->analysis->lasting, job->command, strlen(job->command));
     secrets_mask(command, strlen(command), false);
     masked.command = command;
-    struct bundle streams = pile_take(&writer->pile), file = file_encode(&masked, streams);
+    struct bundle streams = bundle_with_notes(pile_take(&writer->pile), writer->notes),
+                  file = file_encode(&masked, streams);
     bundle_free(streams);
     if (file.data == NULL)
         run_out(writer);

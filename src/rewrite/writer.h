@@ -16,6 +16,7 @@ struct writer {
     const char *(*rename)(void *context, const char *name); /* may be NULL */
     void *context;
     uint64_t ranks;
+    struct slice notes; /* for bundle_with_notes() */
 
     struct bundle_pile pile;
     struct stream stream;

@@ -121,7 +121,7 @@ static char *read_command(struct line *line, char *at, enum detail detail, const
 static char *read_access_flags(struct line *line, char *at, enum detail detail, const struct kind *kind)
 {
 #define AS_PLACE(name) PLACE_OF_##name,
-    enum { AT_FLAGS(AS_PLACE) };
+    enum { PATH_AT_FLAGS(AS_PLACE) };
     at = read_constants(line, at, detail, kind);
     if (line->values[detail] & 1 << PLACE_OF_AT_REMOVEDIR)
         line->values[detail] ^= 1 << PLACE_OF_AT_REMOVEDIR | 1 << PLACE_OF_AT_EACCESS;
@@ -129,13 +129,20 @@ static char *read_access_flags(struct line *line, char *at, enum detail detail, 
 }
 
 /* Linux ignores the descriptor of an anonymous mapping, so programs pass 0 as well as -1. */
-static char *read_map_flags(struct line *line, char *at, enum detail detail, const struct kind *kind)
+static bool has_map_flag(char *at, const char *end, const char *name, int flag)
 {
     int64_t number = 0;
+    return memmem(at, (size_t)(end - at), name, strlen(name)) != NULL ||
+           (scan_number(at, &number) != NULL && (number & flag));
+}
+
+static char *read_map_flags(struct line *line, char *at, enum detail detail, const struct kind *kind)
+{
     char *end = read_constants(line, at, detail, kind);
-    if (end != NULL && (memmem(at, (size_t)(end - at), "MAP_ANON", strlen("MAP_ANON")) != NULL ||
-                        (scan_number(at, &number) != NULL && (number & MAP_ANONYMOUS))))
+    if (end != NULL && has_map_flag(at, end, "MAP_ANON", MAP_ANONYMOUS))
         line_set(line, D_IS_ANONYMOUS, 1);
+    if (end != NULL && has_map_flag(at, end, "MAP_DENYWRITE", MAP_DENYWRITE))
+        line_set(line, D_IS_LOADER, 1);
     return end;
 }
 

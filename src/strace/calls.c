@@ -1,6 +1,7 @@
 #include "strace/calls.h"
 
 #include "format/constants.h"
+#include "format/system_paths.h"
 #include "strace/omitted.h"
 #include "strace/order.h"
 #include "strace/tape.h"
@@ -341,6 +342,13 @@ static enum touch affect(struct action *action, struct path *path, struct openin
     }
 }
 
+/* Every program maps its libraries and locales, and a mapping would make the trace incomplete. */
+static bool is_loading(const struct action *action, const struct opening *opening)
+{
+    return line_has(action->line, D_IS_LOADER) || (strncmp(action->line->syscall->name, "mmap", strlen("mmap")) == 0 &&
+                                                   is_system_path(opening->path->word->text));
+}
+
 static bool apply_to_one_file(struct action *action)
 {
     enum sort_of_call sort = action->line->syscall->sort;
@@ -359,6 +367,8 @@ static bool apply_to_one_file(struct action *action)
     struct opening *opening = opening_of(action, D_FD);
     if (opening == NULL)
         return action->values[D_FD] < 0;
+    if (is_loading(action, opening))
+        return false;
     record_on(action, opening->path, action->failed ? TOUCH_USE : affect(action, opening->path, opening),
               sort == S_SEEK || sort == S_LIST ? TOUCH_CHANGE : TOUCH_USE);
     return true;

@@ -28,6 +28,7 @@ enum detail {
     D_FILE_TYPE,
     D_FILE_SIZE,
     D_IS_ANONYMOUS, /* of a mapping */
+    D_IS_LOADER,    /* the same: it loads a library */
     /* The rest are worked out, and not read from a line. */
     D_AT,
     D_BYTES,

@@ -1,7 +1,7 @@
 #include "wrap/board.h"
 
-#include "wrap/spool.h"
-#include "wrap/system.h"
+#include "format/system.h"
+#include "wrap/live_spool.h"
 #include "wrap/tracer.h"
 
 static struct board first_board;
@@ -25,8 +25,10 @@ static struct board *map_and_close(int fd)
 
 bool board_share(const char *path, bool with_conflicts)
 {
-    int fd = spool_create(path, sizeof(struct board));
+    int fd = live_create_file(path, sizeof(struct board));
     struct board *shared = fd < 0 ? NULL : map_and_close(fd);
+    if (shared == NULL && fd >= 0)
+        system_unlink(path, 0);
     if (shared == NULL)
         return false;
     memcpy(shared, board, with_conflicts ? offsetof(struct board, arriving) : offsetof(struct board, has_ended));
@@ -50,10 +52,10 @@ bool board_join(const char *path)
     return shared != NULL;
 }
 
-void board_lock(_Atomic long *lock)
+static void lock_within(_Atomic long *lock, int seconds)
 {
-    enum { ATTEMPTS = 20000, PAUSE_MICROSECONDS = 100 };
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    enum { PAUSE_MICROSECONDS = 100, ATTEMPTS_PER_SECOND = 10000 };
+    for (int attempt = 0; attempt < seconds * ATTEMPTS_PER_SECOND; attempt++) {
         long holder = 0;
         if (atomic_compare_exchange_strong(lock, &holder, tracer.pid))
             return;
@@ -62,4 +64,14 @@ void board_lock(_Atomic long *lock)
         else
             system_pause(PAUSE_MICROSECONDS);
     }
+}
+
+void board_lock(_Atomic long *lock)
+{
+    lock_within(lock, 2);
+}
+
+void board_lock_patiently(_Atomic long *lock)
+{
+    lock_within(lock, 120);
 }

@@ -4,6 +4,7 @@
 #include "format/traits.h"
 #include "wrap/board.h"
 #include "wrap/tree.h"
+#include "wrap/unwinding.h"
 
 #include <sys/auxv.h>
 
@@ -76,15 +77,53 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
         return NULL;
     bool outer_is_skipped = !outer->wanted && outer->name_count > 0;
     if ((layer_is_libc(outer->layer) && !outer_is_skipped) || thread->depth == CALL_DEPTHS) {
-        /* A signal handler's call, or in a static link one that the C library makes for the outer call. */
+        /* A callback's call, or in a static link one that the C library makes for the outer call. */
         if (getauxval(AT_BASE) != 0 || (outer->layer == LAYER_POSIX && outer->file != NULL))
             thread_lose_call(thread);
         return NULL;
     }
-    struct call *call = call_prepare(thread, function, layer, site_caller(&thread->sites, known, frame), frame);
+    struct call *call = call_prepare(thread, function, layer, known, frame);
     call->level = outer->level + call_is_recorded(outer);
     call->may_adopt = outer->layer != LAYER_MPI || layer_is_mpi(layer) ||
                       (outer->runs_callbacks && origin == ORIGIN_PROGRAM && tracer.mpi_is_shared);
+    return call;
+}
+
+/* Whether a signal handler is making the call, while its thread is in the tracer or in a call that may be recorded. */
+static bool interrupts(struct thread *thread, const void *caller, uintptr_t frame)
+{
+    if (thread->busy)
+        return origin_identify(caller).origin == ORIGIN_PROGRAM && unwind_finds_handler(caller, frame, NULL);
+    if (thread->depth == 0)
+        return false;
+    SET_RELAXED(thread->busy, true);
+    IN_ORDER();
+    const void *outer =
+        thread->echoing != NULL ? thread->echoing->caller : thread->calls[thread->depth - 1].return_address;
+    bool is_handler =
+        site_know(&thread->sites, caller)->origin == ORIGIN_PROGRAM && unwind_finds_handler(caller, frame, outer);
+    IN_ORDER();
+    SET_RELEASED(thread->busy, false);
+    return is_handler;
+}
+
+static struct call *enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame);
+
+/* The handler is recorded as another thread would be, but cannot wait for what the interrupted code may hold. */
+static struct call *enter_from_handler(enum function_id function, enum layer layer, const void *caller, uintptr_t frame)
+{
+    struct thread *thread = this_thread;
+    bool may_go_on = !thread->busy || (tracer_is_recording() && !files_stay_locked());
+    struct thread *other = may_go_on && !tracer_is_in_child() ? thread_for_handlers(thread) : NULL;
+    if (other == NULL) {
+        thread_lose_call(thread);
+        return NULL;
+    }
+    other->interrupted = thread;
+    this_thread = other;
+    struct call *call = enter_unusual(function, layer, caller, frame);
+    if (call == NULL)
+        this_thread = thread;
     return call;
 }
 
@@ -96,12 +135,14 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
     uint64_t entered = clock_ticks();
     struct thread *thread = this_thread;
     bool is_posix = layer_is_libc(layer);
-    if (thread == NULL && is_posix && (site_find_origin(caller) != ORIGIN_PROGRAM || tracer_is_in_child()))
+    if (thread == NULL && is_posix && (origin_identify(caller).origin != ORIGIN_PROGRAM || tracer_is_in_child()))
         return NULL;
+    if (thread != NULL && is_posix && interrupts(thread, caller, frame))
+        return enter_from_handler(function, layer, caller, frame);
     if (thread == NULL)
         thread = thread_attach();
     if (thread == NULL || thread->busy) {
-        /* Busy means a signal handler, or MPI working for the tracer. */
+        /* Busy means MPI working for the tracer, or a jump out of the tracer. */
         if (thread == NULL || (is_posix && !thread->uses_mpi))
             thread_lose_call(thread);
         if (thread == NULL)
@@ -120,7 +161,7 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
     struct call *call = NULL;
     const struct known_caller *known = site_know(&thread->sites, caller);
     if (thread->depth == 0 && (!is_posix || known->origin == ORIGIN_PROGRAM))
-        call = call_prepare(thread, function, layer, site_caller(&thread->sites, known, frame), frame);
+        call = call_prepare(thread, function, layer, known, frame);
     else if (thread->depth > 0)
         call = enter_nested(thread, function, layer, caller, frame);
     SET_RELEASED(thread->busy, call != NULL);
@@ -147,7 +188,7 @@ bool call_find_whereabouts(const struct call *call, struct cached_whereabouts *c
     if (thread_has_stream(thread)) {
         const char *descriptor = DESCRIPTORS[call->function];
         key.function = stream_text(stream, ENTITY_FUNCTION, descriptor, strlen(descriptor));
-        key.site = site_of(&thread->sites, stream, call->caller, 0);
+        key.site = site_of_caller(stream, call->caller);
     }
     errno = error;
     if (key.function == 0 || key.site == 0)
@@ -165,7 +206,17 @@ static bool has_names(const struct call *call, size_t count)
     return call->name_count == count;
 }
 
-bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key)
+ref call_find_site(struct call *call, struct call_stack *stack)
+{
+    struct thread *thread = call->thread;
+    if (!thread_has_stream(thread))
+        return 0;
+    if (stack == NULL)
+        return site_of_caller(&thread->stream, thread->calls[0].caller);
+    return stack->site = site_of_stack(&thread->stream, stack);
+}
+
+bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key, ref site)
 {
     struct thread *thread = call->thread;
     struct stream *stream = &thread->stream;
@@ -173,9 +224,10 @@ bool call_find_token(struct call *call, struct cached_token *cached, struct cach
     struct layout layout;
     if (!layer_is_mpi(call->layer))
         tree_keep_journals();
-    if (thread_has_stream(thread) && layout_parse(descriptor, &layout) && has_names(call, layout.name_count)) {
+    if (site != 0 && thread_has_stream(thread) && layout_parse(descriptor, &layout) &&
+        has_names(call, layout.name_count)) {
         struct token_key identity = {stream_text(stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
-                                     site_of(&thread->sites, stream, key.caller, key.frame),
+                                     site,
                                      {call->names[0].name, call->names[1].name},
                                      call->level};
         struct token_traits traits = traits_of(&layout);

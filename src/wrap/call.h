@@ -22,7 +22,8 @@
 enum function_id { RONDO_FUNCTIONS(AS_FUNCTION_ID) FUNCTION_COUNT };
 
 struct call *call_enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame);
-bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key);
+ref call_find_site(struct call *call, struct call_stack *stack);
+bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key, ref site);
 bool call_find_whereabouts(const struct call *call, struct cached_whereabouts *cached);
 void call_add_paths(struct call *call);
 /* Counts a call that there is no memory for. */
@@ -45,11 +46,12 @@ ALWAYS_INLINE bool thread_begin_work(struct thread *thread)
 }
 
 ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id function, enum layer layer,
-                                        const void *caller, uintptr_t frame)
+                                        const struct known_caller *known, uintptr_t frame)
 {
     struct call *call = &thread->calls[thread->depth];
     call->thread = thread;
-    call->caller = caller;
+    call->return_address = known->caller;
+    call->caller = site_caller(&thread->sites, known, frame);
     call->frame = frame;
     call->function = function;
     call->layer = layer;
@@ -67,7 +69,7 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     call->arriving = NULL;
     call->turn = NULL;
     call->effect = EFFECT_BY_ROLE;
-    call->moves_descriptor = call->runs_callbacks = false;
+    call->moves_descriptor = call->runs_callbacks = call->has_long_path = false;
     call->bytes = 0;
     call->overhead = 0;
     return call;
@@ -98,8 +100,7 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
         SET_RELEASED(thread->busy, false);
         return NULL;
     }
-    return call_prepare(thread, function, layer, site_caller(&thread->sites, known, (uintptr_t)frame),
-                        (uintptr_t)frame);
+    return call_prepare(thread, function, layer, known, (uintptr_t)frame);
 }
 
 /* Says in the journal what the thread is about to do, in case it never returns. */
@@ -130,8 +131,12 @@ ALWAYS_INLINE void call_start(struct call *call)
     struct cached_whereabouts *cached =
         &call->thread->whereabouts[((uintptr_t)call->caller + call->function) * 0x9e3779b97f4a7c15U >> 55];
     if (LIKELY(cached->caller == call->caller && cached->function == call->function) ||
-        call_find_whereabouts(call, cached))
+        call_find_whereabouts(call, cached)) {
         call_announce(call->thread->stream.state, call->depth, cached->whereabouts);
+        if (layer_is_libc(call->layer))
+            call->thread->label->off_files =
+                call->wanted && call->function != FUNCTION_fflush ? 0 : cached->whereabouts;
+    }
     if (UNLIKELY(RELAXED(tracer.keeps_order)))
         order_before(call);
     call->start = clock_ticks();
@@ -151,6 +156,12 @@ ALWAYS_INLINE void call_let_go(const struct call *call)
         atomic_store_explicit(call->turn, false, memory_order_release);
 }
 
+ALWAYS_INLINE void call_resume_interrupted(struct thread *thread)
+{
+    if (UNLIKELY(thread->interrupted != NULL) && thread->depth == 0)
+        this_thread = thread->interrupted;
+}
+
 ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int error)
 {
     /* A call on another stack, as in a signal handler, took this one for abandoned and reused its place. */
@@ -165,6 +176,7 @@ ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int 
         return true;
     call_let_go(call);
     call->thread->depth = call->depth;
+    call_resume_interrupted(call->thread);
     return false;
 }
 
@@ -177,7 +189,7 @@ ALWAYS_INLINE bool call_select(struct call *call)
 {
     struct thread *thread = call->thread;
     if (UNLIKELY(!call_is_recorded(call))) {
-        thread->skipped += !call->wanted && call->level == 0 && call->name_count > 0;
+        thread->skipped += !call->wanted && call->level == 0 && call->name_count > 0 && !call->has_long_path;
         if (thread->label != NULL)
             thread->label->skipped = thread->skipped;
         return false;
@@ -190,16 +202,14 @@ ALWAYS_INLINE bool call_select(struct call *call)
         call_add_paths(call);
     /* Beneath another call, the token takes that one's site. */
     const struct call *outermost = thread->calls;
-    struct cached_token key = {outermost->caller, outermost->frame,
-                               (uint64_t)call->names[1].name << 32 | call->names[0].name,
-                               (uint64_t)call->level << 32 | call->function, NULL};
-    uint64_t hash =
-        ((uintptr_t)key.caller + key.frame * 31 + key.names * 8191 + key.context * 131) * 0x9e3779b97f4a7c15U;
-    struct cached_token *cached = &thread->tokens[hash >> 55];
+    struct call_stack *stack = stack_find(&thread->sites, outermost->return_address, outermost->frame, true);
+    ref site = LIKELY(stack != NULL && stack->site != 0) ? stack->site : call_find_site(call, stack);
+    struct cached_token key = {(uint64_t)call->names[1].name << 32 | call->names[0].name,
+                               (uint64_t)site << 32 | call->function << 8 | call->level, NULL};
+    struct cached_token *cached = &thread->tokens[(key.names * 8191 + key.context) * 0x9e3779b97f4a7c15U >> 55];
     _Static_assert(TOKEN_CACHE == 1 << 9, "the index has nine bits");
-    if (UNLIKELY(cached->caller != key.caller || cached->frame != key.frame || cached->names != key.names ||
-                 cached->context != key.context) &&
-        !call_find_token(call, cached, key))
+    if (UNLIKELY(cached->names != key.names || cached->context != key.context || site == 0) &&
+        !call_find_token(call, cached, key, site))
         return false;
     call->token = cached->token;
     call->column = call->token->columns;
@@ -268,6 +278,7 @@ ALWAYS_INLINE void call_leave(struct call *call)
     call->thread->depth = call->depth;
     IN_ORDER();
     SET_RELEASED(call->thread->busy, false);
+    call_resume_interrupted(call->thread);
 }
 
 #endif

@@ -1,8 +1,9 @@
 #include "wrap/capture_posix.h"
 
+#include "format/system.h"
+#include "wrap/mount_links.h"
 #include "wrap/paths.h"
 #include "wrap/settings.h"
-#include "wrap/system.h"
 
 int64_t count_entries(const void *entries, int64_t bytes)
 {
@@ -28,6 +29,7 @@ void capture_close(struct call *call, int fd)
 {
     if (tracer_is_in_child())
         return;
+    verify_closing(call, fd);
     capture_fd(call, fd);
     call->moves_descriptor = true;
     if (call->file != NULL)
@@ -121,10 +123,17 @@ size_t track_path(struct call *call, int directory, const char *path, int flags)
     bool readable = is_readable(call, path);
     if (readable && (path[0] != '\0' || (flags & AT_EMPTY_PATH))) {
         bool whole = path_make_absolute(directory, path, absolute, sizeof call->thread->paths[index]);
-        if (!whole && call->ok)
-            return index; /* a pipe or socket, named by its descriptor */
+        if (!whole && errno == ENAMETOOLONG && (call->ok || call->error != ENAMETOOLONG)) {
+            unseen_note(NOTE_LONG_PATH, "");
+            thread_lose_call(call->thread);
+            call->has_long_path = true;
+        }
+        if (call->has_long_path || (!whole && call->ok)) {
+            call->wanted = false;
+            return index; /* or a pipe or socket, named by its descriptor */
+        }
     }
-    call->wanted |= settings_include(absolute, call->layer);
+    call->wanted |= !call->has_long_path && settings_include(absolute, call->layer);
     return index;
 }
 
@@ -134,16 +143,25 @@ int64_t track_open(struct call *call, int fd, int flags, struct storage *storage
     call->wanted &= !is_in_child;
     if (!call->ok || is_in_child)
         return CODE_UNKNOWN;
+    verify_new_descriptor(fd);
     files_forget(fd);
+    if (call->has_long_path) {
+        files_ignore(fd, IDENTITY_UNNAMED);
+        return CODE_UNKNOWN;
+    }
     uint8_t layers = call->may_adopt && call->paths[0][0] != '\0' ? files_layers_of(call->paths[0]) : 0;
     /* If the other layer wants the file, it will adopt the descriptor. */
     if (!call->wanted && layers != 0)
         return CODE_UNKNOWN;
-    if (!call->wanted || !storage_inspect(fd, storage)) {
+    struct stat status;
+    bool is_known = call->may_adopt && system_stat(fd, "", &status) == 0;
+    if (!call->wanted || !is_known || !is_storage(&status)) {
         call->wanted = false;
-        files_assign(fd, NULL);
+        files_ignore(fd, is_known ? verify_identity(&status) : 0);
         return CODE_UNKNOWN;
     }
+    storage_inspect(fd, &status, storage);
+    mount_links_note(call->paths[0], fd, status.st_dev);
     struct open_file *file = files_create(call->paths[0]);
     if (file == NULL) {
         call_lose(call);
@@ -151,6 +169,8 @@ int64_t track_open(struct call *call, int fd, int flags, struct storage *storage
     }
     file->appends = file->ask_kernel = flags & O_APPEND;
     file->is_direct = flags & O_DIRECT;
+    file->identity = verify_identity(&status);
+    file->is_directory = storage->is_directory;
     file->layers = layers | 1U << call->layer;
     struct descriptor descriptor = files_assign(fd, file);
     if (descriptor.state == DESCRIPTOR_RECORDED) {

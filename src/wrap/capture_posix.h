@@ -5,6 +5,7 @@
 #include "wrap/capture.h"
 #include "wrap/echo.h"
 #include "wrap/storage.h"
+#include "wrap/verify.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -13,7 +14,7 @@
 static inline int64_t encode_access_flags(int flags)
 {
 #define FLAG_INDEX(name) INDEX_OF_##name,
-    enum { AT_FLAGS(FLAG_INDEX) };
+    enum { PATH_AT_FLAGS(FLAG_INDEX) };
 #undef FLAG_INDEX
     return encode_atflags(flags & ~AT_EACCESS) | (int64_t)((flags & AT_EACCESS) != 0) << INDEX_OF_AT_EACCESS;
 }
@@ -25,9 +26,13 @@ static inline void capture_fd(struct call *call, int fd)
     struct descriptor descriptor = files_get(fd);
     if (UNLIKELY(descriptor.state == DESCRIPTOR_UNKNOWN))
         descriptor = capture_unknown_fd(call, fd);
+    else if (UNLIKELY(verify_is_due(call->thread)))
+        descriptor = verify_descriptor(call, fd, descriptor);
     call->wanted = descriptor.state == DESCRIPTOR_RECORDED && (descriptor.file->layers >> call->layer & 1);
     if (LIKELY(call->wanted))
         capture_file(call, descriptor.file, descriptor.slot, false);
+    else if (UNLIKELY(descriptor.slot == IDENTITY_UNNAMED))
+        thread_lose_call(call->thread);
     else
         call->name_count = descriptor.state != DESCRIPTOR_UNKNOWN;
 }
@@ -113,6 +118,7 @@ static inline void put_posix_offset(struct call *call, int64_t offset)
     if (UNLIKELY(call->depth > 0))
         note_transfer_beneath(call, offset);
     call->offset = offset;
+    SET_RELAXED(call->file->has_transfers, true);
     put_offset(call, offset, false);
 }
 

@@ -1,7 +1,7 @@
 #include "wrap/capture_stdio.h"
 
+#include "format/system.h"
 #include "wrap/paths.h"
-#include "wrap/system.h"
 
 #include <stdio_ext.h>
 
@@ -122,6 +122,7 @@ static int64_t ask_position(const FILE *stream)
 int64_t stdio_offset(struct call *call, FILE *stream, bool is_exact)
 {
     struct stream_view *view = &call->file->view;
+    SET_RELAXED(call->file->has_transfers, true);
     /* Calls that overlap in time may swap their offsets, but each byte is still counted once. */
     if (UNLIKELY(view->is_contended) && view->position >= 0 && is_exact)
         return atomic_fetch_add(&view->position, call->bytes);

@@ -1,6 +1,6 @@
 #include "wrap/capture_transfers.h"
 
-#include "wrap/system.h"
+#include "format/system.h"
 
 struct transfer capture_transfer(struct call *call, const struct aiocb *request)
 {
@@ -49,6 +49,8 @@ int transfer_list(listing_function *real, int mode, void *list, int count, void 
 int64_t track_source(struct call *call, int fd)
 {
     struct descriptor source = files_get(fd);
+    /* Its position has moved before the call that shows that is recorded. */
+    capture_unseen_use(fd);
     if (source.state == DESCRIPTOR_RECORDED && tracer.keeps_order)
         order_read_from(call, source.file);
     return encode_descriptor(fd);

@@ -1,14 +1,18 @@
 #include "wrap/children.h"
 
+#include "format/system.h"
 #include "wrap/call.h"
 #include "wrap/capture_stdio.h"
 #include "wrap/environment.h"
+#include "wrap/own_stack.h"
+#include "wrap/paths.h"
 #include "wrap/presence.h"
 #include "wrap/program.h"
 #include "wrap/settings.h"
-#include "wrap/system.h"
 #include "wrap/tree.h"
+#include "wrap/unseen.h"
 
+#include <paths.h>
 #include <pthread.h>
 
 static __thread bool follows_fork __attribute__((tls_model("initial-exec")));
@@ -96,16 +100,30 @@ static bool needs_absolute_config(char *const *entries)
            settings.entries[SETTING_CONFIG] != NULL;
 }
 
+/* A program without the tracer does its I/O unseen. */
+static void note_if_untraced(const char *path, char *const *entries)
+{
+    char absolute[PATH_MAX];
+    if (tracer.layers != 0 && !presence_follows_exec(path, entries) && !presence_is_tool(path))
+        unseen_note(NOTE_CHILD, path_make_absolute(AT_FDCWD, path, absolute, sizeof absolute) ? absolute : path);
+}
+
+static void publish(void *data)
+{
+    struct launch *launch = data;
+    hand_down(launch);
+    environment_publish(launch->tree);
+    if (needs_absolute_config(environ))
+        environment_publish(settings.entries[SETTING_CONFIG]);
+    note_if_untraced(_PATH_BSHELL, environ);
+}
+
 void children_publish(void)
 {
     int error = errno;
     struct launch *launch = tracer_is_active() ? launch_room() : NULL;
-    if (launch != NULL) {
-        hand_down(launch);
-        environment_publish(launch->tree);
-        if (needs_absolute_config(environ))
-            environment_publish(settings.entries[SETTING_CONFIG]);
-    }
+    if (launch != NULL)
+        own_stack_run(publish, launch);
     errno = error;
 }
 
@@ -140,18 +158,58 @@ static size_t copy_environment(struct launch *launch, char **entries, char *cons
     return restore_tracer(launch, entries, count);
 }
 
+struct exec {
+    exec_function *by_name;
+    int (*by_descriptor)(int, void *, void *);
+    const char *name;
+    int fd;
+    bool is_by_name, searches;
+    /* For preparing it. */
+    struct launch *launch;
+    char **entries, *const *envp;
+    bool is_doomed;
+};
+
+/* NULL if the exec is bound to fail, as most in a search of the PATH are. */
+static const char *find_program(const struct exec *exec)
+{
+    char *found = exec->launch->found;
+    const char *path = found;
+    if (!exec->is_by_name)
+        (void)snprintf(found, sizeof exec->launch->found, "/proc/self/fd/%d", exec->fd);
+    else if (!exec->searches)
+        path = exec->name;
+    else if (!program_find(exec->name, environment_get(environ, "PATH"), found))
+        return NULL;
+    return syscall(SYS_faccessat, AT_FDCWD, path, X_OK) == 0 ? path : NULL;
+}
+
+static void prepare_spawn(void *data)
+{
+    struct exec *exec = data;
+    const char *path = find_program(exec);
+    hand_down(exec->launch);
+    environment_put(exec->entries, copy_environment(exec->launch, exec->entries, exec->envp), exec->launch->tree);
+    if (path != NULL)
+        note_if_untraced(path, exec->entries);
+}
+
 int child_spawn(spawn_function *spawn, void *pid, const char *path, void *actions, void *attributes, void *argv,
                 void *envp)
 {
     int error = errno;
+    pid_t own_pid = 0, *child = pid != NULL ? pid : &own_pid;
     struct launch *launch = tracer_is_active() ? launch_room() : NULL;
     char *entries[launch == NULL ? 1 : ENVIRONMENT_ROOM(envp)];
-    if (launch != NULL) {
-        hand_down(launch);
-        environment_put(entries, copy_environment(launch, entries, envp), launch->tree);
-    }
+    struct exec exec = {
+        .is_by_name = true, .name = path, .searches = true, .launch = launch, .entries = entries, .envp = envp};
+    if (launch != NULL)
+        own_stack_run(prepare_spawn, &exec);
     errno = error;
-    return spawn(pid, path, actions, attributes, argv, launch != NULL ? entries : envp);
+    int result = spawn(child, path, actions, attributes, argv, launch != NULL ? entries : envp);
+    if (launch != NULL && result == 0)
+        tree_expect(*child);
+    return result;
 }
 
 static bool hand_on_streams(struct launch *launch)
@@ -169,53 +227,41 @@ static bool hand_on_streams(struct launch *launch)
 static void prepare_to_be_replaced(struct launch *launch, const char *path, char *const *entries)
 {
     capture_stdio_finish();
-    if (!finish_is_in_tree() || !presence_follows_exec(path, entries) || !hand_on_streams(launch)) {
+    if (!finish_is_in_tree() || !presence_follows_exec(path, entries) || presence_is_tool(path) ||
+        !hand_on_streams(launch)) {
         finish_process(true);
         tree_describe(&launch->lineage);
     }
     lineage_write(&launch->lineage, launch->tree);
 }
 
-struct exec {
-    exec_function *by_name;
-    int (*by_descriptor)(int, void *, void *);
-    const char *name;
-    int fd;
-    bool is_by_name, searches;
-};
-
-static int run(struct exec exec, void *argv, void *envp)
+static void prepare_exec(void *data)
 {
-    return exec.is_by_name ? exec.by_name(exec.name, argv, envp) : exec.by_descriptor(exec.fd, argv, envp);
-}
-
-/* NULL if the exec is bound to fail, as most in a search of the PATH are. */
-static const char *find_program(struct launch *launch, struct exec exec)
-{
-    const char *path = launch->found;
-    if (!exec.is_by_name)
-        (void)snprintf(launch->found, sizeof launch->found, "/proc/self/fd/%d", exec.fd);
-    else if (!exec.searches)
-        path = exec.name;
-    else if (!program_find(exec.name, environment_get(environ, "PATH"), launch->found))
-        return NULL;
-    return syscall(SYS_faccessat, AT_FDCWD, path, X_OK) == 0 ? path : NULL;
+    struct exec *exec = data;
+    const char *path = find_program(exec);
+    exec->is_doomed = path == NULL;
+    if (path == NULL)
+        return;
+    size_t count = copy_environment(exec->launch, exec->entries, exec->envp);
+    note_if_untraced(path, exec->entries);
+    if (tracer_is_in_child())
+        hand_down(exec->launch);
+    else
+        prepare_to_be_replaced(exec->launch, path, exec->entries);
+    tree_expect(syscall(SYS_getpid));
+    environment_put(exec->entries, count, exec->launch->tree);
 }
 
 static int follow(struct exec exec, void *argv, void *envp)
 {
-    struct launch *launch = tracer_is_active() ? launch_room() : NULL;
-    const char *path = launch == NULL ? NULL : find_program(launch, exec);
-    if (path == NULL)
-        return run(exec, argv, envp);
-    char *entries[ENVIRONMENT_ROOM(envp)];
-    size_t count = copy_environment(launch, entries, envp);
-    if (tracer_is_in_child())
-        hand_down(launch);
-    else
-        prepare_to_be_replaced(launch, path, entries);
-    environment_put(entries, count, launch->tree);
-    return run(exec, argv, entries);
+    exec.launch = tracer_is_active() ? launch_room() : NULL;
+    char *entries[exec.launch == NULL ? 1 : ENVIRONMENT_ROOM(envp)];
+    exec.entries = entries;
+    exec.envp = envp;
+    if (exec.launch != NULL)
+        own_stack_run(prepare_exec, &exec);
+    envp = exec.launch == NULL || exec.is_doomed ? envp : entries;
+    return exec.is_by_name ? exec.by_name(exec.name, argv, envp) : exec.by_descriptor(exec.fd, argv, envp);
 }
 
 int child_execve(exec_function *execve, const char *path, void *argv, void *envp)

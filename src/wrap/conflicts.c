@@ -1,6 +1,6 @@
 #include "wrap/conflicts.h"
 
-#include "wrap/system.h"
+#include "format/system.h"
 
 #include <string.h>
 

@@ -1,18 +1,16 @@
 #include "wrap/echo.h"
 
-_Static_assert(sizeof(struct echo) == 256 && CONFLICT_ENTRIES < UINT16_MAX, "an echo is found by a shift");
+_Static_assert(CONFLICT_ENTRIES < UINT16_MAX, "an echo holds an entry's number");
 
-enum { WORTHWHILE_REPEATS = 4, MOST_PATIENCE = 255 };
+enum { WORTHWHILE_REPEATS = 4, MOST_PATIENCE = 255, RESIZES_PER_READING = 16 };
 
-struct echo *echo_find_past_runtime(struct thread *thread, const void *caller, uintptr_t frame)
+struct echo *echo_find_sibling(struct thread *thread, const void *caller, uintptr_t frame)
 {
-    if (!tracer_is_recording())
-        return NULL;
-    int error = errno;
-    const void *user = site_caller(&thread->sites, site_know(&thread->sites, caller), frame);
-    struct echo *echo = echo_of(thread, user, frame);
-    errno = error;
-    return echo->caller == user ? echo : NULL;
+    const struct call_stack *stack = tracer_is_recording() ? stack_find(&thread->sites, caller, frame, false) : NULL;
+    struct echo *echo = stack == NULL ? NULL : echo_of_stack(thread, stack);
+    return echo != NULL && echo->stack == stack && echo->caller == caller && echo->changes == echo_changes(echo->layer)
+               ? echo
+               : NULL;
 }
 
 static uint64_t at_least_zero(uint64_t ticks)
@@ -45,7 +43,17 @@ void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end)
         waits_after_long_call(thread, start, end);
     if (must_end)
         echo_end(echo->token);
-    echo_discount(thread->stream.state, end);
+    /* Reading the clock again would cost as much as the usual work after a new size. */
+    if (echo->is_resized && !must_end && thread->stream.transactions == thread->resizing.transactions &&
+        ++thread->resizing.count % RESIZES_PER_READING != 0) {
+        stream_discount(thread->stream.state, thread->resizing.ticks);
+        return;
+    }
+    uint64_t ticks = at_least_zero(clock_fast_ticks() - end);
+    if (echo->is_resized && thread->stream.transactions == thread->resizing.transactions)
+        thread->resizing.ticks = smaller(ticks, 2 * thread->resizing.ticks + RESIZES_PER_READING);
+    thread->resizing.transactions = thread->stream.transactions;
+    stream_discount(thread->stream.state, ticks);
 }
 
 void echo_spell_out(struct thread *thread)
@@ -53,7 +61,9 @@ void echo_spell_out(struct thread *thread)
     const struct echo *echo = thread->echoing;
     thread->echoing = NULL;
     thread->depth = 0;
-    struct call *call = call_prepare(thread, echo->function, echo->layer, echo->caller, echo->frame);
+    struct call *call = call_prepare(thread, echo->function, echo->layer,
+                                     &(struct known_caller){.caller = echo->stack->caller}, echo->frame);
+    call->caller = stack_user_caller(echo->stack);
     call->start = at_least_zero(call->start);
     if (echo->file == NULL)
         return;
@@ -126,8 +136,9 @@ struct echo *echo_begin(struct call *call)
         token->echo.news = changes << 32 | news;
         return NULL;
     }
-    struct echo begun = {.caller = call->caller,
+    struct echo begun = {.caller = call->return_address,
                          .frame = call->frame,
+                         .stack = stack_find(&call->thread->sites, call->return_address, call->frame, false),
                          .function = (uint16_t)call->function,
                          .layer = (uint8_t)call->layer,
                          .changes = changes,
@@ -138,13 +149,16 @@ struct echo *echo_begin(struct call *call)
                          .bytes = call->bytes};
     begun.dealings = tracer.keeps_order ? (uint16_t)order_quiet_dealings(call) : 0;
     if (token->echo.news != (changes << 32 | news) || !tracer_is_recording() || call->depth > 0 || !call->ok ||
-        tracer.is_exact || may_hold_wait(RELAXED(call->thread->actor.timed_at), call->start, call->end) ||
-        !clock_is_fast() || (tracer.keeps_order && begun.dealings == 0) ||
-        (call->file != NULL && !take_file(&begun, call)) || !stream_begin_streak(token, moving_columns(call))) {
+        begun.stack == NULL || (call->file != NULL && tracer.checks_all) || tracer.is_exact ||
+        may_hold_wait(RELAXED(call->thread->actor.timed_at), call->start, call->end) || !clock_is_fast() ||
+        (tracer.keeps_order && begun.dealings == 0) || (call->file != NULL && !take_file(&begun, call)) ||
+        !stream_begin_streak(token, moving_columns(call))) {
         put_off(token);
         return NULL;
     }
-    struct echo *echo = token->echo.held = echo_of(call->thread, call->caller, call->frame);
+    struct echo *echo = token->echo.held = echo_of_stack(call->thread, begun.stack);
+    call->thread->has_sibling_echoes |= begun.stack->is_sibling;
+    memcpy(begun.outer, begun.stack->outer, smaller(begun.stack->count, ECHO_SLOTS) * sizeof *begun.outer);
     *echo = begun;
     return echo;
 }

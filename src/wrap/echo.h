@@ -49,7 +49,26 @@ ALWAYS_INLINE bool echo_is_in_order(const struct echo *echo)
     return LIKELY(echo->dealings == 0) || echo->news == board->news;
 }
 
-struct echo *echo_find_past_runtime(struct thread *thread, const void *caller, uintptr_t frame);
+/* Of the stacks with one caller and frame, the first has the place that these give. */
+static inline struct echo *echo_of_stack(struct thread *thread, const struct call_stack *stack)
+{
+    return echo_of(thread, stack->is_sibling ? stack : stack->caller, stack->frame);
+}
+
+/* A slot without a place ends the list. Only a runtime's stack fills it. */
+ALWAYS_INLINE bool echo_has_stack(const struct echo *echo)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < ECHO_SLOTS; i++) {
+        if (echo->outer[i].place == NULL)
+            return true;
+        if (UNLIKELY(*echo->outer[i].place != echo->outer[i].address))
+            return false;
+    }
+    return stack_is_current(echo->stack);
+}
+
+struct echo *echo_find_sibling(struct thread *thread, const void *caller, uintptr_t frame);
 
 ALWAYS_INLINE void echo_miss(struct thread *thread)
 {
@@ -66,10 +85,11 @@ ALWAYS_INLINE struct echo *echo_find(struct thread *thread, enum function_id fun
     SET_RELAXED(thread->busy, true);
     IN_ORDER();
     struct echo *echo = echo_of(thread, caller, (uintptr_t)frame);
-    if (UNLIKELY(echo->caller != caller))
-        echo = thread->sites.has_routes ? echo_find_past_runtime(thread, caller, (uintptr_t)frame) : NULL;
-    if (LIKELY(echo != NULL && echo->frame == (uintptr_t)frame && echo->function == function &&
-               echo->changes == echo_changes(layer) && (layer_is_libc(layer) || echo_is_in_order(echo))))
+    /* The count of changes comes first: if it is the same, the echo's stack has not been forgotten. */
+    if (UNLIKELY(echo->caller != caller || echo->frame != (uintptr_t)frame || echo->changes != echo_changes(layer) ||
+                 !echo_has_stack(echo)))
+        echo = thread->has_sibling_echoes ? echo_find_sibling(thread, caller, (uintptr_t)frame) : NULL;
+    if (LIKELY(echo != NULL && echo->function == function && (layer_is_libc(layer) || echo_is_in_order(echo))))
         return echo;
     echo_miss(thread);
     return NULL;

@@ -1,7 +1,7 @@
 #include "wrap/effects.h"
 
+#include "format/system.h"
 #include "wrap/call.h"
-#include "wrap/system.h"
 
 static enum effect effect_of_role(enum function_id function)
 {

@@ -1,26 +1,30 @@
 #include "wrap/errand.h"
 
 #include "compress/bundle.h"
-#include "wrap/system.h"
+#include "format/system.h"
+#include "wrap/own_stack.h"
 
-#include <sched.h>
+#include <poll.h>
 
-enum { NEEDED = 3, STACK_BYTES = 1 << 20 };
+enum { NEEDED = 6 };
 
 struct errand {
     void (*work)(void *);
     void *data;
 };
 
+/* The kernel gives out the lowest numbers first, so it is enough to look at the highest. */
 static bool has_descriptors(void)
 {
-    int fds[NEEDED], count = 0;
-    while (count < NEEDED && (fds[count] = system_open("/", O_PATH)) >= 0)
-        count++;
-    bool has_enough = count == NEEDED || errno != EMFILE;
-    while (count > 0)
-        system_close(fds[--count]);
-    return has_enough;
+    struct rlimit limit = {0, 0};
+    struct pollfd highest[NEEDED];
+    getrlimit(RLIMIT_NOFILE, &limit);
+    for (int i = 0; i < NEEDED; i++)
+        highest[i] = (struct pollfd){(int)smaller(limit.rlim_cur, INT32_MAX) - 1 - i, 0, 0};
+    bool are_free = syscall(SYS_ppoll, highest, NEEDED, &(struct timespec){0}, NULL, 0L) == NEEDED;
+    for (int i = 0; i < NEEDED; i++)
+        are_free &= highest[i].revents == POLLNVAL;
+    return are_free;
 }
 
 static int run_with_own_descriptors(void *data)
@@ -36,18 +40,22 @@ static int run_with_own_descriptors(void *data)
  * variables, and this one sleeps until it has ended. */
 static bool run_in_thread(struct errand *errand)
 {
-    struct bundle stack = bundle_make(STACK_BYTES);
+    struct bundle stack = bundle_make(OWN_STACK_BYTES);
     bool has_run =
-        stack.data != NULL && clone(run_with_own_descriptors, stack.data + stack.size,
-                                    CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, errand) > 0;
+        stack.data != NULL && __clone(run_with_own_descriptors, stack.data + stack.size,
+                                      CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, errand) > 0;
     bundle_free(stack);
     return has_run;
 }
 
+static void run(void *data)
+{
+    struct errand *errand = data;
+    if (has_descriptors() || !run_in_thread(errand))
+        errand->work(errand->data);
+}
+
 void errand_run(void (*work)(void *), void *data)
 {
-    uint64_t mask = system_block_signals();
-    if (has_descriptors() || !run_in_thread(&(struct errand){work, data}))
-        work(data);
-    system_restore_signals(mask);
+    own_stack_run(run, &(struct errand){work, data});
 }

@@ -1,13 +1,16 @@
 #include "wrap/files.h"
 
+#include "format/system.h"
+#include "wrap/detect.h"
 #include "wrap/effects.h"
 #include "wrap/paths.h"
 #include "wrap/settings.h"
 #include "wrap/shared.h"
 #include "wrap/storage.h"
-#include "wrap/system.h"
 #include "wrap/thread.h"
 #include "wrap/tracer.h"
+#include "wrap/unseen.h"
+#include "wrap/verify.h"
 
 #include <string.h>
 
@@ -106,7 +109,7 @@ static bool is_in_table(int fd)
     return (unsigned)fd < DESCRIPTORS_PER_PAGE * DESCRIPTOR_PAGES;
 }
 
-static void assign(int fd, struct open_file *file)
+static void assign(int fd, struct open_file *file, uint32_t identity)
 {
     struct arena *arena = &files.shared.arena;
     if (descriptors.pages[fd / DESCRIPTORS_PER_PAGE] == NULL)
@@ -116,6 +119,7 @@ static void assign(int fd, struct open_file *file)
     struct descriptor_entry *entry = entry_of(fd);
     if (file == NULL) {
         forget(fd);
+        SET_RELEASED(entry->slot, identity);
         SET_RELEASED(entry->state, DESCRIPTOR_IGNORED);
         return;
     }
@@ -130,15 +134,25 @@ static void assign(int fd, struct open_file *file)
     file->is_standard |= fd < STANDARD_DESCRIPTORS;
 }
 
-struct descriptor files_assign(int fd, struct open_file *file)
+static struct descriptor lock_and_assign(int fd, struct open_file *file, uint32_t identity)
 {
     shared_lock(&files.shared);
     if (is_in_table(fd) && shared_has_room(&files.shared))
-        assign(fd, file);
+        assign(fd, file, identity);
     else if (is_in_table(fd) && files_get(fd).state != DESCRIPTOR_UNKNOWN)
         forget(fd);
     shared_unlock(&files.shared);
     return files_get(fd);
+}
+
+struct descriptor files_assign(int fd, struct open_file *file)
+{
+    return lock_and_assign(fd, file, 0);
+}
+
+struct descriptor files_ignore(int fd, uint32_t identity)
+{
+    return lock_and_assign(fd, NULL, identity);
 }
 
 void files_forget(int fd)
@@ -175,19 +189,29 @@ struct descriptor files_adopt(int fd, char *path, size_t room)
     struct stat status;
     if (system_stat(fd, "", &status) != 0)
         return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
-    if (!is_storage(&status) || !path_of_descriptor(fd, path, room))
-        return files_assign(fd, NULL);
+    /* A ring has no type of file. */
+    bool is_named = (is_storage(&status) || (status.st_mode & S_IFMT) == 0) && path_of_descriptor(fd, path, room);
+    if (!is_named && ((status.st_mode & S_IFMT) == 0 || S_ISREG(status.st_mode)))
+        detect_ring(path);
+    if (!is_named && is_storage(&status) && path[0] == '\0' && errno == ENAMETOOLONG) {
+        unseen_note(NOTE_LONG_PATH, "");
+        return files_ignore(fd, IDENTITY_UNNAMED);
+    }
+    if (!is_named || !is_storage(&status))
+        return files_ignore(fd, verify_identity(&status));
     if (status.st_nlink == 0)
         path_cut_deleted(path);
     uint8_t layers = files_layers_of(path);
     if (layers == 0)
-        return files_assign(fd, NULL);
+        return files_ignore(fd, verify_identity(&status));
 
     struct open_file *file = files_create(path);
     if (file == NULL)
         return files_get(fd);
     file->ask_kernel = file->is_adopted = true;
     file->layers = layers;
+    file->identity = verify_identity(&status);
+    file->is_directory = S_ISDIR(status.st_mode);
     long flags = syscall(SYS_fcntl, fd, F_GETFL);
     file->appends = flags & O_APPEND;
     file->is_direct = flags & O_DIRECT;
@@ -218,6 +242,19 @@ void files_enter_child(void)
 void files_lock(void)
 {
     shared_lock(&files.shared);
+}
+
+bool files_stay_locked(void)
+{
+    enum { ATTEMPTS = 1000 };
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (!atomic_flag_test_and_set(&files.shared.lock)) {
+            files_unlock();
+            return false;
+        }
+        syscall(SYS_sched_yield);
+    }
+    return true;
 }
 
 void files_unlock(void)

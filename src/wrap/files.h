@@ -23,9 +23,11 @@ struct open_file {
     uint64_t serial; /* never reused */
     int64_t position;
     bool ask_kernel; /* something that is not traced can move the position */
-    bool appends, is_standard, is_direct, is_adopted, has_stream;
-    atomic_bool turn; /* see positions.h */
-    uint8_t layers;   /* a bit for each of the C library's that records it */
+    bool appends, is_standard, is_direct, is_adopted, is_directory, has_stream;
+    atomic_bool has_transfers;
+    uint32_t identity; /* see verify.h */
+    atomic_bool turn;  /* see positions.h */
+    uint8_t layers;    /* a bit for each of the C library's that records it */
     struct stream_view view;
     const struct thread *user; /* the only thread to have used the position so far */
     uint32_t forks;            /* how many there had been when it was opened */
@@ -42,9 +44,14 @@ enum descriptor_state { DESCRIPTOR_UNKNOWN, DESCRIPTOR_IGNORED, DESCRIPTOR_RECOR
 
 struct descriptor {
     enum descriptor_state state;
-    uint32_t slot; /* 0 to 2 for themselves, else the lowest that this thread has freed, or a new one */
+    /* 0 to 2 for themselves, else the lowest that this thread has freed, or a new one. If it is ignored, its identity.
+     */
+    uint32_t slot;
     struct open_file *file;
 };
+
+/* Of a file whose path is too long to be named, so that its calls are lost. */
+#define IDENTITY_UNNAMED UINT32_MAX
 
 enum { DESCRIPTORS_PER_PAGE = 1024, DESCRIPTOR_PAGES = 16384 };
 
@@ -80,8 +87,9 @@ struct open_file *files_create(const char *path);
 void files_hold(struct open_file *file);
 void files_release(struct open_file *file);
 
-/* Makes a descriptor refer to a file, or be ignored if that is NULL. Its state stays unknown without memory. */
+/* Make a descriptor refer to a file, or be ignored. Its state stays unknown without memory. */
 struct descriptor files_assign(int fd, struct open_file *file);
+struct descriptor files_ignore(int fd, uint32_t identity);
 void files_forget(int fd);
 /* Looks up a descriptor that came by an unseen route. `path` is scratch. */
 struct descriptor files_adopt(int fd, char *path, size_t room);
@@ -91,6 +99,8 @@ void files_note_fork(void);
 /* Held across a fork, so that the child gets a whole table. */
 void files_lock(void);
 void files_unlock(void);
+/* For a signal handler: whether the code that it interrupted may hold the lock. */
+bool files_stay_locked(void);
 void files_enter_child(void);
 
 #endif

@@ -1,52 +1,24 @@
 #include "wrap/filters.h"
 
 #include "compress/bytes.h"
+#include "format/system_paths.h"
+#include "wrap/environment.h"
+#include "wrap/expression.h"
+#include "wrap/own_stack.h"
 #include "wrap/settings.h"
 #include "wrap/warn.h"
 
 #include <errno.h>
-#include <regex.h>
-#include <stdio.h>
 #include <strings.h>
 
 struct filter {
     unsigned layers; /* none if it is not set, or not valid */
-    regex_t regex;
+    struct expression pattern;
 };
 
 static struct filter filters[SETTINGS - SETTING_INCLUDE];
-
-/* The first prefix that matches decides. The shared-memory files are MPICH's and UCX's own transport. */
-static const struct {
-    const char *prefix;
-    bool included;
-} PLACES[] = {
-    {"/dev/shm/mpich_shar_tmp", false},
-    {"/tmp/mpich_shar_tmp", false},
-    {"/dev/shm/ucx_shm_", false},
-    {"/dev/shm/", true},
-    {"/var/tmp/", true},
-    {"/dev/", false},
-    {"/proc/", false},
-    {"/sys/", false},
-    {"/etc/", false},
-    {"/boot/", false},
-    {"/bin/", false},
-    {"/sbin/", false},
-    {"/lib/", false},
-    {"/lib64/", false},
-    {"/usr/bin/", false},
-    {"/usr/sbin/", false},
-    {"/usr/lib/", false},
-    {"/usr/lib64/", false},
-    {"/usr/libexec/", false},
-    {"/usr/include/", false},
-    {"/usr/share/", false},
-    {"/usr/local/lib/", false},
-    {"/usr/local/share/", false},
-    {"/var/run/", false},
-    {"/var/cache/", false},
-};
+static bool has_filters;
+static struct arena patterns;
 
 /* Moves past a prefix such as "posix:" or "posix,stdio:", and returns its layers. All, if there is no such prefix. */
 static unsigned take_layers(const char **pattern)
@@ -68,18 +40,28 @@ static unsigned take_layers(const char **pattern)
     }
 }
 
-static bool compile(regex_t *regex, enum setting setting, const char *pattern)
+/* The program has not set its locale yet, and may never. */
+static bool is_locale_utf8(void)
 {
-    char cause[100];
-    int error = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
-    if (error == REG_ESPACE) {
-        warn_of_fault("there is no memory for %s; ignored", settings_name(setting).text);
-    } else if (error != 0) {
-        regerror(error, regex, cause, sizeof cause);
-        settings_complain("%s=%.100s is not a regular expression: %s; ignored", settings_name(setting).text,
-                          settings.values[setting], cause);
+    const char *locale = environment_first((const char *const[]){"LC_ALL", "LC_CTYPE", "LANG", NULL});
+    return strcasestr(locale, "UTF-8") != NULL || strcasestr(locale, "utf8") != NULL;
+}
+
+static bool compile(struct expression *pattern, enum setting setting, struct slice text)
+{
+    jmp_buf jump;
+    if (patterns.base != NULL || arena_open(&patterns, false)) {
+        if (ARENA_TRY(&patterns, jump)) {
+            *pattern = expression_compile(&patterns, text, is_locale_utf8());
+            return true;
+        }
     }
-    return error == 0;
+    if (patterns.base == NULL || patterns.error == ARENA_NO_MEMORY)
+        warn_of_fault("there is no memory for %s; ignored", settings_name(setting).text);
+    else
+        settings_complain("%s=%.100s is not a regular expression: %s; ignored", settings_name(setting).text,
+                          settings.values[setting], patterns.error);
+    return false;
 }
 
 void filters_compile(void)
@@ -88,38 +70,50 @@ void filters_compile(void)
         const char *pattern = settings.values[SETTING_INCLUDE + i];
         size_t layer = i % (LAYERS + 1);
         unsigned layers = pattern == NULL ? 0 : layer == 0 ? take_layers(&pattern) : 1U << (layer - 1);
-        if (layers != 0 && compile(&filters[i].regex, (enum setting)(SETTING_INCLUDE + i), pattern))
+        if (layers != 0 && compile(&filters[i].pattern, (enum setting)(SETTING_INCLUDE + i), slice_of_string(pattern)))
             filters[i].layers = layers;
+        has_filters |= filters[i].layers != 0;
     }
 }
 
 static bool matches(enum setting setting, const char *path, enum layer layer)
 {
     const struct filter *general = &filters[setting - SETTING_INCLUDE], *own = general + 1 + layer;
-    return ((general->layers >> layer & 1) && regexec(&general->regex, path, 0, NULL, 0) == 0) ||
-           (own->layers != 0 && regexec(&own->regex, path, 0, NULL, 0) == 0);
+    return ((general->layers >> layer & 1) && expression_matches(&general->pattern, path, false)) ||
+           (own->layers != 0 && expression_matches(&own->pattern, path, false));
+}
+
+struct question {
+    const char *path;
+    enum layer layer;
+    bool is_included, is_excluded;
+};
+
+static void ask_filters(void *data)
+{
+    struct question *question = data;
+    question->is_included = matches(SETTING_INCLUDE, question->path, question->layer);
+    question->is_excluded = !question->is_included && matches(SETTING_EXCLUDE, question->path, question->layer);
 }
 
 bool settings_include(const char *path, enum layer layer)
 {
-    if (matches(SETTING_INCLUDE, path, layer))
-        return true;
-    if (matches(SETTING_EXCLUDE, path, layer))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(PLACES); i++)
-        if (strncmp(path, PLACES[i].prefix, strlen(PLACES[i].prefix)) == 0)
-            return PLACES[i].included;
-    return true;
+    struct question question = {path, layer, false, false};
+    if (has_filters)
+        own_stack_run(ask_filters, &question);
+    if (question.is_included || question.is_excluded)
+        return question.is_included;
+    return !is_system_path(path);
 }
 
-bool filters_program_is_tool(void)
+bool filters_is_tool(const char *name)
 {
     static const char *const TOOLS[] = {"rondo", "mpiexec", "mpirun", "hydra_pmi_proxy", "hydra_bstrap_proxy",
                                         "orted", "orterun", "prte",   "prted",           "prterun",
                                         "srun",  "aprun",   "jsrun",  "slurmstepd"};
-    size_t length = strcspn(program_invocation_short_name, ".");
+    size_t length = strcspn(name, ".");
     for (size_t i = 0; i < COUNT_OF(TOOLS); i++)
-        if (strncmp(program_invocation_short_name, TOOLS[i], length) == 0 && TOOLS[i][length] == '\0')
+        if (strncmp(name, TOOLS[i], length) == 0 && TOOLS[i][length] == '\0')
             return true;
     return false;
 }
@@ -131,16 +125,12 @@ bool filters_program_is_excluded(void)
     bool excluded = false;
     const char *list = settings.values[SETTING_APP_EXCLUDE] != NULL ? settings.values[SETTING_APP_EXCLUDE] : "";
     for (size_t length; (length = strcspn(list += strspn(list, SEPARATORS), SEPARATORS)) > 0; list += length) {
-        char pattern[PATH_MAX];
-        regex_t regex;
-        (void)snprintf(pattern, sizeof pattern, "^(%.*s)$", (int)length, list);
-        excluded |=
-            slice_equal((struct slice){(const uint8_t *)list, length}, slice_of_string(program_invocation_short_name));
-        if (!compile(&regex, SETTING_APP_EXCLUDE, pattern))
-            continue;
-        excluded |= regexec(&regex, program_invocation_short_name, 0, NULL, 0) == 0 ||
-                    regexec(&regex, program_invocation_name, 0, NULL, 0) == 0;
-        regfree(&regex);
+        struct slice item = {(const uint8_t *)list, length};
+        struct expression pattern;
+        excluded |= slice_equal(item, slice_of_string(program_invocation_short_name));
+        excluded |= compile(&pattern, SETTING_APP_EXCLUDE, item) &&
+                    (expression_matches(&pattern, program_invocation_short_name, true) ||
+                     expression_matches(&pattern, program_invocation_name, true));
     }
     return excluded;
 }

@@ -1,9 +1,8 @@
-/* What happens to a process's calls when it ends. Those after MPI_Finalize are appended to the job's trace. */
+/* What happens to a process's calls when it ends. */
 #ifndef RONDO_WRAP_FINISH_H
 #define RONDO_WRAP_FINISH_H
 
-#include "compress/merge.h"
-#include "wrap/output.h"
+#include <stdbool.h>
 
 /* Arranges for finish_process() to run after the program's own handlers and destructors. */
 void finish_arrange(void);
@@ -14,9 +13,8 @@ bool finish_is_in_tree(void);
 
 /* MPI has started, and will merge the calls. */
 void finish_leave_to_mpi(void);
-/* The trace is written, if `output` is not NULL. */
-void finish_expect_tail(const struct output *output, uint64_t rank, struct job_clock clock);
-void finish_note_stream(void);
+/* It has, and later calls can be added if the trace is whole. */
+void finish_after_mpi(bool is_whole);
 void finish_enter_child(void);
 
 #endif

@@ -1,12 +1,9 @@
 #include "wrap/gather.h"
 
 #include "format/roster.h"
-#include "wrap/lineage.h"
-#include "wrap/system.h"
+#include "format/system.h"
+#include "wrap/board.h"
 #include "wrap/tracer.h"
-
-#include <dirent.h>
-#include <stdio.h>
 
 struct journal {
     struct roster_entry entry;
@@ -20,17 +17,15 @@ static bool map_journal(const char *path, uint64_t run, struct arena *image)
 {
     struct stat status;
     int fd = system_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    *image = (struct arena){0};
-    if (fd >= 0 && system_stat(fd, "", &status) == 0 && status.st_uid == geteuid() && status.st_size > 0)
-        *image = journal_image(system_map(NULL, (size_t)status.st_size, MAP_PRIVATE, fd, 0), (size_t)status.st_size);
+    bool is_own = fd >= 0 && system_stat(fd, "", &status) == 0 && status.st_uid == geteuid() && status.st_size > 0;
+    /* As a bundle is mapped, with a byte to spare. */
+    struct bundle bytes = {is_own ? system_map(NULL, (size_t)status.st_size + 1, MAP_PRIVATE, fd, 0) : NULL,
+                           is_own ? (size_t)status.st_size : 0};
     if (fd >= 0)
         system_close(fd);
-    if (image->base != NULL && image->used < JOURNAL_HEAD_BYTES) {
-        struct bundle unpacked = journal_unpack((struct slice){(const uint8_t *)image->base, image->used});
-        arena_close(image);
-        *image = journal_image(unpacked.data, unpacked.size);
-        image->reserved++; /* as a bundle is mapped */
-    }
+    bytes = journal_unpack(bytes, ARENA_LARGEST);
+    *image = journal_image(bytes.data, bytes.size);
+    image->reserved++;
     if (image->base != NULL && journal_check_head(image) == NULL && journal_label(image)->job.run == run)
         return true;
     arena_close(image);
@@ -50,17 +45,14 @@ static uint64_t key_of(const char *path)
     return hash_bytes(path, strlen(path), 0);
 }
 
-static void look_at_file(struct gathering *gathering, const char *name)
+static void look_at_file(const char *found, enum spool_entry entry, uint64_t parent, void *data)
 {
-    char prefix[32];
+    struct gathering *gathering = data;
     struct arena image;
-    int length = snprintf(prefix, sizeof prefix, "%016llx.", (unsigned long long)gathering->run);
-    if (strncmp(name, prefix, (size_t)length) != 0 || name[length] < '0' || name[length] > '9')
+    (void)parent;
+    if (entry != ENTRY_JOURNAL || table_get(&gathering->arena, &gathering->harvested, key_of(found)) != 0)
         return;
-    char *path = arena_array(&gathering->arena, strlen(gathering->spool) + strlen(name) + 2, 1);
-    stpcpy(stpcpy(stpcpy(path, gathering->spool), "/"), name);
-    if (table_get(&gathering->arena, &gathering->harvested, key_of(path)) != 0)
-        return;
+    const char *path = arena_string(&gathering->arena, found, strlen(found));
     if (map_journal(path, gathering->run, &image))
         add_journal(gathering, path, &image);
     else
@@ -68,42 +60,69 @@ static void look_at_file(struct gathering *gathering, const char *name)
     arena_close(&image);
 }
 
-static void list_spool(struct gathering *gathering, int fd)
+static bool is_terminated(uint64_t pid)
 {
-    char *entries = arena_scratch(&gathering->arena);
-    for (long size; (size = syscall(SYS_getdents64, fd, entries, ARENA_SCRATCH_BYTES)) > 0;)
-        for (char *at = entries; at < entries + size; at += ((struct dirent64 *)at)->d_reclen)
-            look_at_file(gathering, ((struct dirent64 *)at)->d_name);
+    return (uint64_t)board->terminated[pid % BOARD_NAMES] == pid;
 }
 
-/* A process that is still running keeps its journals, and writes a trace of its own. */
-static bool is_taken(const struct gathering *gathering, const struct journal_process *last)
+/* One that has just been told to end is given a moment to. */
+static bool is_running(struct gathering *gathering, const struct journal_process *process)
 {
-    return last->number == gathering->own_process.number ||
-           (gathering->takes_others && (last->ended || last->birth == 0 || lineage_birth(last->pid) != last->birth));
+    enum { MOST_PAUSES = 200, PAUSE_MICROSECONDS = 500 };
+    for (; !process->ended && process->birth != 0 && process_birth(process->pid) == process->birth;
+         gathering->pauses++) {
+        if (!is_terminated(process->pid) || gathering->pauses >= MOST_PAUSES)
+            return true;
+        system_pause(PAUSE_MICROSECONDS);
+    }
+    return false;
 }
 
-static bool try_to_list(struct gathering *gathering, int fd)
+/* A process that is still running keeps its journals, and adds them later. */
+static bool is_taken(struct gathering *gathering, const struct journal_process *last)
 {
-    jmp_buf jump;
-    if (!ARENA_TRY(&gathering->arena, jump))
-        return false;
+    return last->number == gathering->own_process.number || (gathering->takes_others && !is_running(gathering, last));
+}
+
+static __attribute__((noinline)) void list_journals(struct gathering *gathering)
+{
     for (const struct sheaf *sheaf = gathering->own->sheaves; sheaf < gathering->own->sheaves + gathering->own->count;
          sheaf++)
         if (sheaf->spool.exists)
             table_put(&gathering->arena, &gathering->harvested, key_of(sheaf->spool.path), true);
-    if (fd >= 0)
-        list_spool(gathering, fd);
+    if (gathering->spool != NULL)
+        spool_walk(gathering->spool, (struct spool_walk){look_at_file, gathering});
     for (size_t i = 0; i < gathering->own->count; i++)
         add_journal(gathering, NULL, &gathering->own->sheaves[i].stream.arena);
     size_t count = gathering->journals.count;
     struct journal *journals = VECTOR_ITEMS(&gathering->arena, &gathering->journals, struct journal);
     roster_sort(&gathering->arena, journals, count, sizeof *journals, true);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         journals[i].taken = i > 0 && journals[i - 1].entry.process.number == journals[i].entry.process.number
                                 ? journals[i - 1].taken
                                 : is_taken(gathering, &journals[i].entry.latest);
+        gathering->leaves_some |= !journals[i].taken;
+    }
+}
+
+static bool try_to_list(struct gathering *gathering)
+{
+    jmp_buf jump;
+    if (!ARENA_TRY(&gathering->arena, jump))
+        return false;
+    list_journals(gathering);
     return true;
+}
+
+/* A worker that the job itself terminated has ended in order, unless that was in a call on a file. A flush
+ * moves only what earlier calls have counted. */
+static void mark_stop(const struct arena *image)
+{
+    struct stream_state *state = journal_state(image);
+    journal_mark_stop(image);
+    if (state->stop == STOP_CUT && is_terminated(journal_label(image)->process.pid) &&
+        (state->under_way[0] == 0 || state->under_way[0] == journal_label(image)->off_files))
+        state->stop = STOP_NONE;
 }
 
 /* A process that crashed may have written over its journal first. */
@@ -114,29 +133,31 @@ static struct bundle export_journal(struct gathering *gathering, const struct jo
     uint64_t start = larger(journal->entry.process.origin, gathering->origin) - gathering->origin;
     struct job_clock clock = {(double)start, (double)gathering->length, gathering->journals.count};
     struct bundle bundle = NO_BUNDLE;
+    uint64_t thread = gathering->is_for_rank ? ++board->threads : journal->entry.thread;
     if (journal->own != NULL ||
         (map_journal(journal->path, gathering->run, &mapped) && journal_repair(&mapped) == NULL)) {
         if (journal->own == NULL && !journal_is_closed(&mapped))
-            journal_mark_stop(&mapped);
-        journal_state(image)->order.start = start / 1000;
+            mark_stop(&mapped);
+        struct stream_state *state = journal_state(image);
+        uint64_t own_thread = state->thread;
+        state->order.start = start / 1000;
+        state->thread = thread;
+        state->process = gathering->is_for_rank ? 1 + journal->entry.process.number : 0;
         bundle = harvest_export_image(gathering->own, image, rank, clock);
+        state->thread = own_thread;
     }
     arena_close(&mapped);
     if (bundle.data != NULL)
         return bundle;
     gathering->own->has_gaps = true;
-    return bundle_of_absence((struct absence){rank, 1, journal->entry.calls, tracer.clock != CLOCK_OFF,
-                                              journal->entry.thread, journal->entry.actor},
-                             clock);
+    return bundle_of_absence(
+        (struct absence){rank, 1, journal->entry.calls, tracer.clock != CLOCK_OFF, thread, journal->entry.actor},
+        clock);
 }
 
 struct bundle gather_streams(struct gathering *gathering)
 {
-    int fd = gathering->spool == NULL ? -1 : system_open(gathering->spool, O_RDONLY | O_DIRECTORY);
-    bool listed = arena_open(&gathering->arena, false) && try_to_list(gathering, fd);
-    if (fd >= 0)
-        system_close(fd);
-    if (!listed) {
+    if (!arena_open(&gathering->arena, false) || !try_to_list(gathering)) {
         gathering->ranks = 1;
         return NO_BUNDLE;
     }
@@ -147,12 +168,13 @@ struct bundle gather_streams(struct gathering *gathering)
         if (!journal->taken || journal->entry.calls == 0)
             continue;
         gathering->ranks += last == NULL || last->entry.process.number != journal->entry.process.number;
-        pile_add(&pile, export_journal(gathering, journal, gathering->ranks - 1));
+        pile_add(&pile, export_journal(gathering, journal,
+                                       gathering->first_rank + (gathering->is_for_rank ? 0 : gathering->ranks - 1)));
         last = journal;
     }
-    return last != NULL
-               ? pile_take(&pile)
-               : harvest_export_nothing(gathering->own, 0, (struct job_clock){0, (double)gathering->length, 1});
+    return last != NULL ? pile_take(&pile)
+                        : harvest_export_nothing(gathering->own, gathering->first_rank,
+                                                 (struct job_clock){0, (double)gathering->length, 1});
 }
 
 void gather_end(struct gathering *gathering, bool remove)
@@ -164,10 +186,5 @@ void gather_end(struct gathering *gathering, bool remove)
     }
     if (remove)
         harvest_remove_journals(gathering->own);
-    /* Of two processes that end together, at least one now sees that the other's have gone. */
-    for (size_t i = 0; i < gathering->journals.count; i++) {
-        const struct journal *journal = &VECTOR_ITEMS(&gathering->arena, &gathering->journals, struct journal)[i];
-        gathering->leaves_some |= journal->path != NULL && system_stat(AT_FDCWD, journal->path, &(struct stat){0}) == 0;
-    }
     arena_close(&gathering->arena);
 }

@@ -11,12 +11,15 @@ struct gathering {
     bool takes_others; /* every process that has ended, besides this one */
     struct harvest *own;
     uint64_t origin, length; /* of the job, in nanoseconds */
+    uint64_t first_rank;
+    bool is_for_rank; /* all streams become threads of that one */
 
     struct arena arena;
     struct table harvested; /* the paths of its own journals */
     struct vector journals;
     uint64_t ranks; /* with calls */
     bool leaves_some;
+    int pauses;
 };
 
 /* Processes become ranks in the order of their first streams. Without any calls there is one rank, and `ranks` is 0. */

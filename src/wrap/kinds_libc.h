@@ -5,7 +5,11 @@
 #include "wrap/capture_posix.h"
 #include "wrap/capture_stdio.h"
 #include "wrap/capture_transfers.h"
+#include "wrap/libaio.h"
 #include "wrap/positions.h"
+#include "wrap/tree.h"
+
+#include <signal.h>
 
 #include <sys/file.h>
 #include <sys/mman.h>

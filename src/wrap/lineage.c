@@ -3,9 +3,9 @@
 #include "compress/bytes.h"
 #include "compress/table.h"
 #include "config.h"
+#include "format/system.h"
 #include "wrap/environment.h"
 #include "wrap/settings.h"
-#include "wrap/system.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,35 +13,10 @@
 
 #define VARIABLE "RONDO_TREE"
 
-static size_t read_text(const char *path, char *text, size_t room)
-{
-    int fd = system_open(path, O_RDONLY);
-    long size = fd < 0 ? 0 : syscall(SYS_read, fd, text, room - 1);
-    if (fd >= 0)
-        system_close(fd);
-    text[size < 0 ? 0 : size] = '\0';
-    return strlen(text);
-}
-
-uint64_t lineage_birth(uint64_t pid)
-{
-    enum { THREADS_FIELD = 20, START_FIELD = 22 };
-    char path[64], line[1024];
-    (void)snprintf(path, sizeof path, "/proc/%" PRIu64 "/stat", pid);
-    read_text(path, line, sizeof line);
-    const char *at = strrchr(line, ')');
-    if (at == NULL)
-        return syscall(SYS_kill, pid, 0) == 0 || errno != ESRCH;
-    bool is_zombie = at[2] == 'Z' || at[2] == 'X';
-    for (int field = 3; field <= START_FIELD && (at = strchr(at + 1, ' ')) != NULL; field++)
-        is_zombie &= field != THREADS_FIELD || strtol(at, NULL, 10) <= 1;
-    return is_zombie ? 0 : at == NULL ? 1 : 1 + strtoull(at, NULL, 10);
-}
-
 uint64_t lineage_boot(void)
 {
     char text[256] = "";
-    if (read_text("/proc/sys/kernel/random/boot_id", text, sizeof text) == 0)
+    if (system_read_text("/proc/sys/kernel/random/boot_id", text, sizeof text) == 0)
         (void)gethostname(text, sizeof text - 1);
     return hash_bytes(text, strlen(text), 0);
 }

@@ -21,8 +21,6 @@ void lineage_read(struct lineage *lineage);
 /* As NAME=VALUE. */
 void lineage_write(const struct lineage *lineage, char entry[LINEAGE_ROOM]);
 
-/* When a process started, which tells it from a later one with its pid. 0 if it has ended. */
-uint64_t lineage_birth(uint64_t pid);
 /* Differs between machines, and between boots. */
 uint64_t lineage_boot(void);
 

@@ -1,9 +1,9 @@
 #include "wrap/naming.h"
 
 #include "format/journal.h"
+#include "format/system.h"
 #include "wrap/environment.h"
 #include "wrap/settings.h"
-#include "wrap/system.h"
 #include "wrap/tracer.h"
 
 #include <stdio.h>
@@ -154,21 +154,6 @@ void naming_beside(char path[PATH_MAX])
 uint64_t naming_new_run(void)
 {
     return hash_pair(clock_nanoseconds(CLOCK_REALTIME), (uint64_t)tracer.pid ^ journal_machine()) | 1;
-}
-
-void naming_temporary_spool(uint64_t run, char path[PATH_MAX])
-{
-    const char *directory = environment_first((const char *const[]){"TMPDIR", NULL});
-    (void)snprintf(path, PATH_MAX, "%.3900s/rondo.%016llx" SPOOL_SUFFIX, *directory == '/' ? directory : "/tmp",
-                   (unsigned long long)run);
-}
-
-void naming_spool(const char *trace, uint64_t run, char path[PATH_MAX])
-{
-    if (settings.values[SETTING_SPOOL] != NULL && settings_absolute(settings.values[SETTING_SPOOL], path))
-        return;
-    if (trace[0] == '\0' || is_device(trace) || snprintf(path, PATH_MAX, "%s" SPOOL_SUFFIX, trace) >= PATH_MAX)
-        naming_temporary_spool(run, path);
 }
 
 /* Each gets the permissions of the log directory, whatever the umask, so that other users can follow. */

@@ -11,9 +11,6 @@ void naming_from_settings(char path[PATH_MAX]);
 void naming_default(char path[PATH_MAX]);
 /* job.rondo becomes job.PID.rondo. */
 void naming_beside(char path[PATH_MAX]);
-/* The directory for a trace's journals. */
-void naming_spool(const char *trace, uint64_t run, char path[PATH_MAX]);
-void naming_temporary_spool(uint64_t run, char path[PATH_MAX]);
 /* A number that tells a job from every other. */
 uint64_t naming_new_run(void);
 /* Makes the year, month and day above a trace in the site's log directory. */

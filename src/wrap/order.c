@@ -1,9 +1,9 @@
 #include "wrap/order.h"
 
+#include "format/system.h"
 #include "wrap/board.h"
 #include "wrap/call.h"
 #include "wrap/effects.h"
-#include "wrap/system.h"
 
 enum { MPI_KEY = 1, LOCK_SALT = 0x10c };
 
@@ -325,7 +325,7 @@ uint32_t order_quiet_dealings(const struct call *call)
         return 0;
     const struct conflicts *table = &board->conflicts;
     bool is_quiet = call->file == NULL
-                        ? runs_beside_others(call)
+                        ? runs_beside_others(call) || !tracer.has_threads
                         : effect_of(call) == EFFECT_WRITE ||
                               table->subjects[known->subject].writers <= (table->entries[known->entry].wrote != 0);
     return is_quiet ? known->entry + 1 : 0;

@@ -3,10 +3,10 @@
 #include "compress/table.h"
 #include "config.h"
 #include "format/secrets.h"
+#include "format/system.h"
 #include "wrap/naming.h"
 #include "wrap/settings.h"
 #include "wrap/spool.h"
-#include "wrap/system.h"
 #include "wrap/tracer.h"
 #include "wrap/warn.h"
 
@@ -66,8 +66,7 @@ void output_check(struct output *output)
     if (directory_problem(fallback.path) == 0)
         warn_of_path(output->path, error, "; it goes to ", fallback.path, "");
     else
-        warn_of_path(output->path, error, "; its spool stays for 'rondo recover', in ", "RONDO_SPOOL, TMPDIR or /tmp",
-                     "");
+        warn_of_path(output->path, error, "; 'rondo recover ", fallback.path, ".spool -o TRACE' will make it");
     *output = fallback;
 }
 
@@ -141,7 +140,7 @@ static int move_into_place(const char *temporary, const char *directory, struct 
         lock_briefly(fd);
     while (holds_another_job(output, run))
         naming_beside(output->path);
-    int error = syscall(SYS_renameat2, AT_FDCWD, temporary, AT_FDCWD, output->path, 0) == 0 ? 0 : errno;
+    int error = system_rename(temporary, output->path) ? 0 : errno;
     if (fd >= 0)
         system_close(fd);
     return error;
@@ -216,38 +215,25 @@ bool output_write(struct output *output, struct job job, struct bundle streams, 
         if (saved)
             warn_of_path(output->path, error, "; it is in ", fallback.path, "");
         else
-            warn_of_path(output->path, error, "; 'rondo recover ", spool_in_use(), "' can still make it");
+            warn_of_path(output->path, error, "; 'rondo recover ", spool_in_use(), " -o TRACE' can still make it");
         *output = saved ? fallback : *output;
         error = !saved;
     }
     output->fingerprint = error == 0 ? fingerprint_of(file.data, file.size) : 0;
+    output->run = job.run;
     output->is_whole = error == 0 && !has_gaps;
     bundle_free(file);
     return error == 0;
 }
 
-static bool append_to(int fd, uint64_t fingerprint, struct bundle sections)
+int output_open(const struct output *output)
 {
     uint8_t start[FINGERPRINT_BYTES];
-    struct stat status;
-    /* NFS appends atomically only under a lock. */
-    lock_briefly(fd);
-    if (system_stat(fd, "", &status) != 0 || !S_ISREG(status.st_mode))
-        return true;
-    long size = syscall(SYS_pread64, fd, start, sizeof start, 0);
-    if (size <= 0 || fingerprint_of(start, (size_t)size) != fingerprint ||
-        !system_allows_file_of((size_t)status.st_size + sections.size))
-        return false;
-    bool appended = system_write_all(fd, sections.data, sections.size);
-    if (!appended)
-        syscall(SYS_ftruncate, fd, status.st_size);
-    return appended;
-}
-
-bool output_append(const struct output *output, struct bundle sections)
-{
-    int fd = sections.data == NULL ? -1 : system_open(output->path, O_RDWR | O_APPEND | O_NONBLOCK);
-    bool appended = fd >= 0 && append_to(fd, output->fingerprint, sections);
-    bundle_free(sections);
-    return fd >= 0 && system_close(fd) == 0 && appended;
+    int fd = system_open(output->path, O_RDONLY | O_NONBLOCK);
+    long size = fd < 0 ? 0 : syscall(SYS_pread64, fd, start, sizeof start, 0L);
+    if (fd < 0 || (size > 0 && fingerprint_of(start, (size_t)size) == output->fingerprint))
+        return fd;
+    system_close(fd);
+    errno = ESTALE;
+    return -1;
 }

@@ -1,4 +1,4 @@
-/* Puts a finished trace in place, and appends to it. */
+/* Puts a finished trace in place. */
 #ifndef RONDO_WRAP_OUTPUT_H
 #define RONDO_WRAP_OUTPUT_H
 
@@ -11,6 +11,7 @@ enum { OUTPUT_COMMAND_ROOM = JOURNAL_COMMAND_ROOM };
 struct output {
     uint64_t stamp;       /* of what was there when the job began. Anything else is another job's, and is kept */
     uint64_t fingerprint; /* of the trace once it is written; else 0 */
+    uint64_t run;         /* of its job, from then on */
     bool is_whole;        /* it is written, and the journals have nothing that it lacks */
     char path[PATH_MAX];  /* empty if it was too long */
 };
@@ -28,7 +29,7 @@ void output_read_command(char command[OUTPUT_COMMAND_ROOM]);
  * path, with a warning, if nothing else works. Updates `output`, and frees the streams. False if it is nowhere.
  * With `has_gaps`, the merge has left out calls that the journals hold. */
 bool output_write(struct output *output, struct job job, struct bundle streams, bool has_gaps);
-/* False if the trace that was written is not there, or cannot grow. Frees the sections. */
-bool output_append(const struct output *output, struct bundle sections);
+/* Opens the trace for reading. -1 if the file there is not the one that was written. */
+int output_open(const struct output *output);
 
 #endif

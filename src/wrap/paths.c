@@ -2,7 +2,7 @@
 
 #include "compress/bytes.h"
 #include "compress/names.h"
-#include "wrap/system.h"
+#include "format/system.h"
 
 bool path_of_descriptor(int fd, char *out, size_t room)
 {
@@ -10,6 +10,10 @@ bool path_of_descriptor(int fd, char *out, size_t room)
     char link[sizeof LINK * 10];
     name_expand((struct slice){LINK, sizeof LINK - 1}, (const int64_t[]){fd, 0}, link);
     long length = syscall(SYS_readlinkat, AT_FDCWD, link, out, room - 1);
+    if (length == (long)room - 1) {
+        length = -1;
+        errno = ENAMETOOLONG;
+    }
     out[length < 0 ? 0 : length] = '\0';
     return out[0] == '/';
 }
@@ -25,6 +29,7 @@ void path_cut_deleted(char *path)
 bool path_make_absolute(int directory, const char *path, char *out, size_t room)
 {
     size_t used = 0;
+    errno = 0;
     if (path[0] != '/') {
         bool found = directory == AT_FDCWD ? syscall(SYS_getcwd, out, room) > 0 && out[0] == '/'
                                            : path_of_descriptor(directory, out, room);
@@ -37,5 +42,6 @@ bool path_make_absolute(int directory, const char *path, char *out, size_t room)
     size_t length = strnlen(path, room - used - 1);
     memcpy(out + used, path, length);
     out[used + length] = '\0';
+    errno = path[length] != '\0' || errno == ERANGE ? ENAMETOOLONG : errno;
     return out[0] == '/' && path[length] == '\0';
 }

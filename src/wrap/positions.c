@@ -1,7 +1,7 @@
 #include "wrap/positions.h"
 
+#include "format/system.h"
 #include "wrap/board.h"
-#include "wrap/system.h"
 
 /* The holder may have been stopped, killed or cancelled in its call, so the wait has a limit. */
 void position_take_turn(struct call *call)
@@ -10,6 +10,10 @@ void position_take_turn(struct call *call)
     struct open_file *file = call->file;
     bool is_inherited = file->is_adopted || file->forks != descriptors.forks;
     if (!is_inherited && !tracer.has_threads)
+        return;
+    /* A signal handler must not wait for the call that it has interrupted. */
+    const struct thread *interrupted = call->thread->interrupted;
+    if (interrupted != NULL && interrupted->depth > 0 && interrupted->calls[interrupted->depth - 1].file == file)
         return;
     int error = errno;
     atomic_bool *turn = is_inherited ? &board->turns[(file->key >> 32) % BOARD_NAMES] : &file->turn;

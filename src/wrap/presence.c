@@ -1,5 +1,6 @@
 #include "wrap/presence.h"
 
+#include "wrap/filters.h"
 #include "wrap/program.h"
 #include "wrap/symbols.h"
 
@@ -84,4 +85,10 @@ bool presence_follows_exec(const char *path, char *const environment[])
     errno = error;
     return program.has_tracer ||
            (preloads_tracer(environment) && !program.is_static && !program.is_privileged && !program.is_foreign);
+}
+
+bool presence_is_tool(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return filters_is_tool(slash == NULL ? path : slash + 1);
 }

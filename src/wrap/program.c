@@ -1,6 +1,6 @@
 #include "wrap/program.h"
 
-#include "wrap/system.h"
+#include "format/system.h"
 
 #include <link.h>
 #include <string.h>

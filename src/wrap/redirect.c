@@ -46,7 +46,8 @@ static void store(const struct dl_phdr_info *module, void **slot, void *function
         mprotect(page, size, PROT_READ);
 }
 
-void redirect_calls(const struct dl_phdr_info *module, void *(*choose)(const char *name))
+void redirect_slots(const struct dl_phdr_info *module, void *(*choose)(const char *name, void *bound, void *context),
+                    void *context)
 {
     static const ElfW(Sxword) LISTS[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     struct symbol_table table = symbols_of(module);
@@ -57,10 +58,22 @@ void redirect_calls(const struct dl_phdr_info *module, void *(*choose)(const cha
         for (size_t i = 0, count = symbols_number(table, LISTS[list][1]) / sizeof *relocations; i < count; i++) {
             const ElfW(Rela) *relocation = &relocations[i];
             void **slot = (void **)(table.base + relocation->r_offset);
-            void *function =
-                fills_call_slot(relocation) ? choose(strings + symbols[ELF64_R_SYM(relocation->r_info)].st_name) : NULL;
+            void *function = fills_call_slot(relocation)
+                                 ? choose(strings + symbols[ELF64_R_SYM(relocation->r_info)].st_name, *slot, context)
+                                 : NULL;
             if (function != NULL && *slot != function)
                 store(module, slot, function);
         }
     }
+}
+
+static void *choose_by_name(const char *name, void *bound, void *choose)
+{
+    (void)bound;
+    return ((void *(*)(const char *))choose)(name);
+}
+
+void redirect_calls(const struct dl_phdr_info *module, void *(*choose)(const char *name))
+{
+    redirect_slots(module, choose_by_name, (void *)choose);
 }

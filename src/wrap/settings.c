@@ -1,10 +1,10 @@
 #include "wrap/settings.h"
 
 #include "format/lossy.h"
+#include "format/system.h"
 #include "wrap/config_file.h"
 #include "wrap/environment.h"
 #include "wrap/paths.h"
-#include "wrap/system.h"
 #include "wrap/tracer.h"
 #include "wrap/warn.h"
 
@@ -67,7 +67,11 @@ bool settings_absolute(const char *name, char path[PATH_MAX])
     if (name[0] == '/' || first_directory[0] != '/')
         return path_make_absolute(AT_FDCWD, name, path, PATH_MAX);
     name += strncmp(name, "./", 2) == 0 ? 2 : 0;
-    return snprintf(path, PATH_MAX, "%s%s%s", first_directory, first_directory[1] == '\0' ? "" : "/", name) < PATH_MAX;
+    /* A path through the first directory would end with it, if the job removed that. */
+    const char *end = first_directory + (first_directory[1] == '\0' ? 0 : strlen(first_directory));
+    for (; end > first_directory && strncmp(name, "../", 3) == 0; name += 3)
+        end = memrchr(first_directory, '/', (size_t)(end - first_directory));
+    return snprintf(path, PATH_MAX, "%.*s/%s", (int)(end - first_directory), first_directory, name) < PATH_MAX;
 }
 
 /* NULL without memory. */

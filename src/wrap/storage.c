@@ -1,7 +1,7 @@
 #include "wrap/storage.h"
 
 #include "format/constants.h"
-#include "wrap/system.h"
+#include "format/system.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -63,13 +63,9 @@ static uint32_t type_of(int fd, dev_t device)
     return (uint32_t)found;
 }
 
-bool storage_inspect(int fd, struct storage *storage)
+void storage_inspect(int fd, const struct stat *status, struct storage *storage)
 {
-    struct stat status;
-    if (system_stat(fd, "", &status) != 0 || !is_storage(&status))
-        return false;
-    *storage = (struct storage){S_ISDIR(status.st_mode), type_of(fd, status.st_dev), status.st_blksize, 0, 0};
-    if (storage->type == FS_LUSTRE && S_ISREG(status.st_mode))
+    *storage = (struct storage){S_ISDIR(status->st_mode), type_of(fd, status->st_dev), status->st_blksize, 0, 0};
+    if (storage->type == FS_LUSTRE && S_ISREG(status->st_mode))
         ask_lustre(fd, storage);
-    return true;
 }

@@ -20,8 +20,7 @@ static inline bool is_storage(const struct stat *status)
     return S_ISREG(status->st_mode) || S_ISDIR(status->st_mode) || S_ISBLK(status->st_mode);
 }
 
-/* False if it is no storage. */
-bool storage_inspect(int fd, struct storage *storage);
+void storage_inspect(int fd, const struct stat *status, struct storage *storage);
 /* Reads Lustre's attribute "lustre.lov". Of a progressive layout it takes the first component that has stripes. */
 void storage_read_lustre_layout(const uint8_t *layout, size_t size, struct storage *storage);
 

@@ -90,11 +90,12 @@ struct definition symbols_find(struct symbol_table table, const char *name)
     else if (old_hash != NULL)
         search_old_hash(&search, old_hash);
     if (search.found == NULL)
-        return (struct definition){NULL, 0};
+        return (struct definition){NULL, 0, false};
     /* Only the loader knows what a resolver expects. */
     if (ELF64_ST_TYPE(search.found->st_info) == STT_GNU_IFUNC)
-        return (struct definition){dlsym(RTLD_NEXT, name), 0};
-    return (struct definition){(void *)(table.base + search.found->st_value), search.found->st_size};
+        return (struct definition){dlsym(RTLD_NEXT, name), 0, false};
+    return (struct definition){(void *)(table.base + search.found->st_value), search.found->st_size,
+                               ELF64_ST_BIND(search.found->st_info) == STB_WEAK};
 }
 
 struct walk {

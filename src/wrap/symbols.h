@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Every MPI exports this name. No tool does, and it has no door. */
+#define MPI_MARK "PMPI_Wtick"
+
 struct symbol_table {
     uintptr_t base;
     const ElfW(Dyn) * dynamic; /* NULL in a static program */
@@ -17,6 +20,7 @@ struct symbol_table {
 struct definition {
     void *address; /* NULL if there is none */
     size_t size;
+    bool is_weak;
 };
 
 /* The address in a dynamic entry such as DT_SYMTAB, or NULL. */

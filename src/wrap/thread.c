@@ -1,9 +1,12 @@
 #include "wrap/thread.h"
 
+#include "format/system.h"
 #include "wrap/call.h"
-#include "wrap/finish.h"
-#include "wrap/system.h"
+#include "wrap/detect.h"
+#include "wrap/own_stack.h"
 #include "wrap/tracer.h"
+#include "wrap/tree.h"
+#include "wrap/tree_trace.h"
 
 #include <linux/membarrier.h>
 #include <pthread.h>
@@ -17,7 +20,7 @@ __thread struct thread *this_thread;
 static struct thread *_Atomic threads;
 static struct thread *_Atomic last_reused;
 static atomic_int spare_count;
-static atomic_uint thread_count, other_streams, stream_count;
+static atomic_uint thread_count, stream_count;
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
@@ -35,6 +38,7 @@ static void detach(void *state)
         while (thread->depth > 0 && thread->echoing == NULL)
             call_abandon(thread);
         thread_close_journal(thread);
+        detect_at_thread_end();
         waits_post(waits_causes(), (uint64_t)tracer.pid);
     }
     order_end(thread, false);
@@ -49,6 +53,11 @@ static void detach(void *state)
 static void create_exit_key(void)
 {
     has_exit_key = pthread_key_create(&exit_key, detach) == 0;
+}
+
+void threads_arrange(void)
+{
+    pthread_once(&exit_key_once, create_exit_key);
 }
 
 static struct thread *add_thread(void)
@@ -90,11 +99,18 @@ struct thread *thread_attach(void)
     SET_RELAXED(thread->busy, true);
     this_thread = thread;
     order_birth(thread, is_main);
-    pthread_once(&exit_key_once, create_exit_key);
+    threads_arrange();
     if (has_exit_key)
         pthread_setspecific(exit_key, thread);
     SET_RELEASED(thread->busy, false);
     return thread;
+}
+
+struct thread *thread_for_handlers(struct thread *thread)
+{
+    if (thread->for_handlers == NULL && (thread->for_handlers = add_thread()) != NULL)
+        order_birth(thread->for_handlers, false);
+    return thread->for_handlers;
 }
 
 bool thread_open_stream(struct stream *stream, uint64_t number)
@@ -115,32 +131,40 @@ bool thread_open_stream(struct stream *stream, uint64_t number)
     return true;
 }
 
+static void open_stream(void *data)
+{
+    struct thread *thread = data;
+    if (thread->number == 0 && !thread->actor.is_main)
+        thread->number = tree_next_thread();
+    if (!thread_open_stream(&thread->stream, thread->number))
+        return;
+    thread->stream.state->idle = thread->idle;
+    thread->label = journal_label(&thread->stream.arena);
+    thread->label->skipped = thread->skipped;
+    stream_count++;
+    order_open_stream(thread);
+    spool_attach(&thread->spool, &thread->stream);
+    tree_note_stream();
+}
+
 bool thread_has_stream(struct thread *thread)
 {
-    if (thread->stream.state == NULL) {
-        if (thread->number == 0 && !thread->actor.is_main)
-            thread->number = ++other_streams;
-        if (!thread_open_stream(&thread->stream, thread->number))
-            return false;
-        thread->stream.state->idle = thread->idle;
-        thread->label = journal_label(&thread->stream.arena);
-        thread->label->skipped = thread->skipped;
-        stream_count++;
-        order_open_stream(thread);
-        finish_note_stream();
-    }
-    spool_attach(&thread->spool, &thread->stream);
-    return true;
+    if (thread->stream.state == NULL)
+        own_stack_run(open_stream, thread);
+    else
+        spool_attach(&thread->spool, &thread->stream);
+    return thread->stream.state != NULL;
 }
 
 /* Most of their pages were never touched, so whole pages are given back and not written to. */
 void thread_clear_caches(struct thread *thread)
 {
-    char *start = (char *)thread->tokens, *end = (char *)thread->sites.origins;
+    char *start = (char *)thread->tokens, *end = (char *)&thread->sites;
     uintptr_t page = (uintptr_t)getpagesize();
     char *first = start + (-(uintptr_t)start & (page - 1)), *last = end - ((uintptr_t)end & (page - 1));
     if (first >= last || syscall(SYS_madvise, first, last - first, MADV_DONTNEED) != 0)
         first = last = end;
+    site_forget_stacks(&thread->sites);
     memset(start, 0, (size_t)(first - start));
     memset(last, 0, (size_t)(end - last));
 }
@@ -162,6 +186,14 @@ void thread_lose_call(const struct thread *thread)
 bool threads_have_recorded(void)
 {
     return stream_count > 0;
+}
+
+uint64_t threads_highest_number(void)
+{
+    uint64_t highest = 0;
+    for (const struct thread *thread = threads; thread != NULL; thread = thread->next)
+        highest = larger(highest, thread->number);
+    return highest;
 }
 
 void *thread_scratch(struct thread *thread, size_t size)
@@ -226,5 +258,5 @@ void threads_forget(void)
 {
     threads = last_reused = this_thread = NULL;
     spare_count = 0;
-    thread_count = other_streams = stream_count = 0;
+    thread_count = stream_count = 0;
 }

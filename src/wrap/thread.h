@@ -15,12 +15,14 @@
 #include "wrap/site.h"
 #include "wrap/spool.h"
 
-enum { CALL_DEPTHS = STREAM_DEPTHS, TOKEN_CACHE = 512, NAME_CACHE = 1024, ECHO_CACHE = 128, ECHO_WORDS = 15 };
+enum { CALL_DEPTHS = STREAM_DEPTHS, TOKEN_CACHE = 512, NAME_CACHE = 1024, ECHO_CACHE = 128, ECHO_WORDS = 14 };
+enum { ECHO_SLOTS = STREAM_SITE_FRAMES };
 
 /* A call that is under way. */
 struct call {
     struct thread *thread;
-    const void *caller;
+    const void *caller;         /* in the user's code */
+    const void *return_address; /* the same, unless that is a runtime's */
     uintptr_t frame;
     uint32_t function, depth;
     uint32_t level; /* its depth in the trace, which leaves out the calls above it that are not recorded */
@@ -31,6 +33,7 @@ struct call {
     enum effect effect;
     bool runs_callbacks;   /* so a file that the program opens beneath it is the job's */
     bool moves_descriptor; /* it uses the position, or closes it */
+    bool has_long_path;
     int error;
     uint32_t name_count;
     struct name_row names[SCHEMA_MOST_NAMES];
@@ -49,8 +52,6 @@ struct call {
 };
 
 struct cached_token {
-    const void *caller;
-    uintptr_t frame;
     uint64_t names, context;
     struct token *token;
 };
@@ -69,6 +70,7 @@ struct cached_name {
 struct echo {
     const void *caller;
     uintptr_t frame;
+    const struct call_stack *stack;
     uint64_t changes; /* the tracer's count for its layer */
     uint16_t function;
     uint8_t layer;
@@ -84,12 +86,22 @@ struct echo {
     struct open_file *file;
     struct column *offsets; /* NULL if each transfer is stored as beginning at *end */
     int64_t *end;
+    /* The inner part of the stack's, since one more page to read costs a sixth of an echo's time. */
+    struct return_slot outer[ECHO_SLOTS];
     uint64_t words[ECHO_WORDS];
+};
+
+/* In ticks. See verify.h. */
+struct checks {
+    int64_t due, paid_until;
+    uint32_t slow; /* in a row */
+    bool has_skipped;
 };
 
 struct thread {
     atomic_bool busy; /* in the tracer's own code */
     bool uses_mpi;    /* the tracer is communicating, and any I/O comes from that */
+    bool has_sibling_echoes;
     uint32_t depth;
     struct echo *echoing; /* stands for calls[0], which has only its start */
     struct call calls[CALL_DEPTHS];
@@ -104,12 +116,19 @@ struct thread {
     uint64_t number;
     uint64_t idle;    /* stands for its stream's until there is one */
     uint64_t entered; /* when the tracer began on the latest call */
+    struct checks checks;
+    struct {
+        uint32_t count, transactions;
+        uint64_t ticks; /* that the tracer last took for an echo with a new size */
+    } resizing;
     int farewells;
+    /* A signal handler's calls go into a stream of their own while the thread is in another call. */
+    struct thread *for_handlers, *interrupted;
 
     struct thread *next;
     atomic_bool taken;
     struct echo echoes[ECHO_CACHE];
-    /* From here up to sites.origins, the caches refer to the stream. */
+    /* From here up to the sites, the caches refer to the stream. */
     struct cached_token tokens[TOKEN_CACHE];
     struct cached_whereabouts whereabouts[TOKEN_CACHE];
     struct cached_name names[NAME_CACHE];
@@ -120,8 +139,12 @@ struct thread {
 
 extern __thread struct thread *this_thread __attribute__((tls_model("initial-exec")));
 
+/* Early, since the C library allocates for any but a process's first keys. */
+void threads_arrange(void);
 /* Gives the calling thread its state. NULL without memory. */
 struct thread *thread_attach(void);
+/* The state for the calls of its signal handlers. NULL without memory. */
+struct thread *thread_for_handlers(struct thread *thread);
 /* Opens the thread's stream if need be. False without memory. */
 bool thread_has_stream(struct thread *thread);
 /* A stream of this process, with its host and its kind of timing. */
@@ -133,6 +156,7 @@ void thread_close_journal(const struct thread *thread);
 /* Counts a call that should have been recorded. The thread may be NULL. */
 void thread_lose_call(const struct thread *thread);
 bool threads_have_recorded(void);
+uint64_t threads_highest_number(void);
 /* Memory that stays valid until the thread's next use of it. NULL without memory. */
 void *thread_scratch(struct thread *thread, size_t size);
 /* For a thread that found the tracer not recording. Marks it busy if it is by now, after a pause. */

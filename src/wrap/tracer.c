@@ -1,9 +1,11 @@
 #include "wrap/tracer.h"
 
+#include "format/system.h"
 #include "wrap/children.h"
+#include "wrap/harvest.h"
+#include "wrap/loading.h"
 #include "wrap/presence.h"
 #include "wrap/settings.h"
-#include "wrap/system.h"
 #include "wrap/thread.h"
 #include "wrap/tree.h"
 #include "wrap/warn.h"
@@ -87,10 +89,12 @@ void tracer_start(void)
     tracer.pid = syscall(SYS_getpid);
     warn_start();
     settings_load();
-    if (settings.disabled || presence_yields() || (presence_preload_path() != NULL && filters_program_is_tool())) {
+    if (settings.disabled || presence_yields() ||
+        (presence_preload_path() != NULL && filters_is_tool(program_invocation_short_name))) {
         tracer.phase = TRACER_STOPPED;
         return;
     }
+    filters_compile();
     tracer.layers = settings.layers;
     tracer.is_exact = settings.timing == TIMING_EXACT;
     tracer.clock = settings.timing == TIMING_NONE  ? CLOCK_OFF
@@ -114,6 +118,7 @@ void tracer_enter_child(void)
 {
     tracer.pid = syscall(SYS_getpid);
     tracer.lost = tracer.loading = 0;
+    tracer.is_forked = true;
     tracer.phase = TRACER_RECORDING;
     reset_clock();
 }
@@ -126,7 +131,6 @@ static void leave_program_alone(void)
         struct harvest harvest = harvest_take();
         harvest_remove_journals(&harvest);
         harvest_free(&harvest);
-        spool_tidy();
         threads_resume();
     }
     if (!tree_is_run())
@@ -140,9 +144,11 @@ __attribute__((constructor(101))) static void prepare(void)
     if (tracer_is_recording()) {
         children_arrange();
         finish_arrange();
-        filters_compile();
+        threads_arrange();
         if (filters_program_is_excluded())
             leave_program_alone();
+        else
+            loading_start();
         if (tree_is_first())
             settings_warn();
         /* Shared libraries have been starting up, which is timed apart from the program's computation. */

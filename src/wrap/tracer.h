@@ -3,12 +3,14 @@
  *  - The program must not be able to tell: errno, results, signal handlers and descriptors stay its own.
  *  - A stub may run first thing in the process, in a signal handler or inside malloc. So recording allocates only from
  *    arenas and does its own I/O through system.h. Only start-up and MPI_Init and MPI_Finalize may use malloc.
+ *  - It may have only 4 KB of stack. Whatever needs more goes through own_stack.h.
  *  - An argument is looked into only where the real call must have done so: after success, and if it is significant.
  *  - Whatever fails, the real call is made. What could not be recorded is counted. */
 #ifndef RONDO_WRAP_TRACER_H
 #define RONDO_WRAP_TRACER_H
 
 #include "compress/arena.h"
+#include "format/layers.h"
 #include "wrap/atomics.h"
 
 #include <time.h>
@@ -26,10 +28,12 @@ struct tracer {
     uint64_t unmeasured; /* ticks of a stub that lie outside its readings of the clock */
     uint64_t loading;    /* nanoseconds on a processor before the origin */
     long pid;
-    unsigned layers;       /* a bit for each that is recorded */
-    bool mpi_is_shared;    /* so its own calls can be told from those of the program's callbacks */
-    bool mpi_has_threads;  /* MPI_THREAD_MULTIPLE */
-    _Atomic uint64_t lost; /* calls that no stream could count */
+    unsigned layers;    /* a bit for each that is recorded */
+    bool mpi_is_shared; /* so its own calls can be told from those of the program's callbacks */
+    bool has_seen_mpi, is_forked;
+    atomic_bool checks_all; /* see verify.h */
+    bool mpi_has_threads;   /* MPI_THREAD_MULTIPLE */
+    _Atomic uint64_t lost;  /* calls that no stream could count */
     /* These grow when a descriptor or stream, or an MPI handle, may have come to mean something else. */
     _Atomic uint64_t file_changes, handle_changes;
 };

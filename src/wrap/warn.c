@@ -1,9 +1,9 @@
 #include "wrap/warn.h"
 
+#include "format/system.h"
 #include "format/text.h"
 #include "wrap/board.h"
 #include "wrap/settings.h"
-#include "wrap/system.h"
 #include "wrap/tracer.h"
 
 #include <stdarg.h>
@@ -69,17 +69,20 @@ void warn_of_fault(const char *format, ...)
     va_end(arguments);
 }
 
-void warn_of_unusable_spool(int error, const char *instead)
+void warn_of_unusable_spool(int error)
 {
-    warn_user("cannot use RONDO_SPOOL %.300s: %s; trying %.300s", settings.values[SETTING_SPOOL],
-              tracer_error_text(error), instead);
+    warn_user("cannot use RONDO_SPOOL %.300s: %s; using the default", settings.values[SETTING_SPOOL],
+              tracer_error_text(error));
 }
 
-void warn_of_lesser_faults(bool lacks_memory, int spool_error)
+void warn_of_lesser_faults(bool lacks_memory, int spool_error, int saver_error)
 {
     if (lacks_memory)
         warn_of_fault("memory ran out, so the trace lacks some calls; 'rondo info' counts them");
     else if (spool_error != 0)
         warn_of_fault("cannot keep the job's journals: %s; the trace is written, but a crash would have lost it",
                       tracer_error_text(spool_error));
+    else if (saver_error != 0)
+        warn_of_fault("cannot start rondo-saver: %s; the trace is written, but a crash would have left it on the node",
+                      tracer_error_text(saver_error));
 }

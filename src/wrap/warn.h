@@ -7,7 +7,7 @@
 
 /* Those that can wait for the end, when it is known whether something worse has happened. */
 struct faults {
-    _Atomic int spool_error;
+    _Atomic int spool_error, saver_error;
     atomic_bool lacks_memory, has_warned;
 };
 
@@ -17,8 +17,8 @@ void warn_start(void);
 void warn_user(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Only the first is printed. */
 void warn_of_fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void warn_of_unusable_spool(int error, const char *instead);
+void warn_of_unusable_spool(int error);
 /* For a trace that has been written. */
-void warn_of_lesser_faults(bool lacks_memory, int spool_error);
+void warn_of_lesser_faults(bool lacks_memory, int spool_error, int saver_error);
 
 #endif

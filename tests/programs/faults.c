@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <regex.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -94,9 +93,4 @@ int mprotect(void *address, size_t size, int protection)
     return fails(__builtin_return_address(0), ENOMEM)
                ? -1
                : (int)pass_on(SYS_mprotect, (long[6]){(long)address, (long)size, protection});
-}
-
-int regcomp(regex_t *compiled, const char *pattern, int flags)
-{
-    return fails(__builtin_return_address(0), ENOMEM) ? REG_ESPACE : NEXT(regcomp)(compiled, pattern, flags);
 }

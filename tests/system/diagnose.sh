@@ -111,9 +111,10 @@ test_thousands_of_files_are_counted() {
 test_a_missing_rank_is_not_an_idle_one() {
     compile tests/programs/deaths.c
     mkdir out
-    RONDO_OUTPUT=job.rondo launch 2 "$shared/deaths" abort >/dev/null 2>&1 || true
-    rm job.rondo.spool/*.1.0.0
-    rondo recover job.rondo.spool | grep -q 'rank 1: calls are missing'
+    RONDO_SPOOL=local RONDO_OUTPUT=job.rondo launch 2 "$shared/deaths" abort >/dev/null 2>&1 || true
+    drop_last_copy
+    rm local/*/*.1.0.0
+    rondo recover local -o job.rondo | grep -q 'rank 1: calls are missing'
     expect_status 0 rondo diagnose --threshold min-share=0,min-seconds=0 job.rondo
     grep -q small-writes stdout
     grep -q partial stderr

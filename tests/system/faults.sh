@@ -39,7 +39,7 @@ expect_honest_traces() {
             ! cmp -s expected actual || whole=yes
             [[ $whole || ${#program[@]} -gt 4 ]] || expect_same expected actual
         else
-            expect_json '.lost_calls > 0 or .partial' info.json
+            expect_json '.lost_calls > 0 or .partial or .unseen != []' info.json
         fi
     done
     [[ $whole || -s stderr ]] || fail "calls are missing, and nothing says so"
@@ -106,7 +106,7 @@ test_a_kill_at_each_loses_no_call() {
             [[ -e reached ]] || break
             logged 3 >expected
             if [[ -s expected ]]; then
-                [[ ! -e job.rondo.spool || -z $(ls job.rondo.spool) ]] || rondo recover job.rondo.spool -o job.rondo
+                rondo recover job.rondo.spool -o job.rondo || [[ -e job.rondo ]]
                 as_logged job.rondo >actual
                 expect_leading expected actual 1
             fi

@@ -16,9 +16,14 @@ test_a_golden_partial_trace_keeps_its_stops() {
     expect_json '.partial and (.stops | map([.ranks, .call])) == [["2", "open"], ["0-1", "MPI_Allreduce"]]' info.json
 }
 
+test_a_golden_trace_keeps_what_was_unseen() {
+    rondo info --json "$root/tests/golden/v2-unseen.rondo" >info.json
+    expect_json '.complete == false and (.unseen | map([.kind, (.files | length)])) == [["descriptors", 2]]' info.json
+}
+
 test_golden_traces_replay() {
     local name trace
-    for name in posix mpi stencil taskfarm hdf5 exact; do
+    for name in posix mpi stencil taskfarm hdf5 exact children; do
         for trace in "$root"/tests/golden/*-"$name".rondo; do
             rm -rf replayed
             launch "$(rondo info --json "$trace" | jq .ranks)" rondo replay "$trace" --dir replayed --json >summary.json

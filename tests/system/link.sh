@@ -140,7 +140,7 @@ test_libraries_export_no_internal_name() {
     nm -g --defined-only -j "$build"/lib/librondo{,-serial,-reader}.a >names
     grep -qx MPI_Init names
     grep -qx rondo_open names
-    expect_equal '' "$(grep -vE '^(rondo_|__wrap_|MPI_|$)|:$' names)"
+    expect_equal '' "$(grep -vE '^(rondo_|__wrap_|MPI_|__gmon_start__$|$)|:$' names)"
 }
 
 test_the_command_needs_no_mpi() {

@@ -20,7 +20,8 @@ compare_with_account() {
     expect_same expected actual
     jq -r .call job.rondo.jsonl >>tested
     rondo info --json job.rondo >info.json
-    expect_json .complete info.json
+    # shellcheck disable=SC2016 # a variable of jq
+    expect_json --slurpfile calls job.rondo.jsonl '.lost_calls == 0 and (.partial | not) and (.unseen | map(.kind)) == [$calls[] | select(.call == "mmap" and (has("errno") | not)).call][:1]' info.json
 }
 
 test_plain() {
@@ -34,7 +35,8 @@ test_plain() {
     expect_json -s 'map(select(.call == "fread"))[0].result == 2' job.rondo.jsonl
     expect_exact_replay job.rondo
 
-    rondo functions --json | jq -r '.[] | select(.layer == "posix" or .layer == "stdio") | .name' | sort >listed
+    rondo functions --json | jq -r '.[] | select(.layer == "posix" or .layer == "stdio") | .name' | sort |
+        grep -vE '^(libaio_|io_getevents)' >listed # those are in bypasses.sh
     sort -u tested | grep -v ^MPI_ >called
     expect_same listed called
 }

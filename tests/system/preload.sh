@@ -77,8 +77,8 @@ test_the_library_needs_only_libc_and_exports_only_its_doors() {
     grep -qx MPI_Init names
     { sed 's/^--wrap=//' "$build/lib/rondo.wrap" && rondo functions --json | jq -r '.[].name'; } >wrapped
     # These are only watched, and get no --wrap since programs have functions of their own by these names.
-    printf '%s\n' sleep usleep >>wrapped
-    expect_equal '' "$(grep -vE '^(rondo_|P?MPII?_|H5|ncmpi_|__asan_default_options)' names | grep -vxFf wrapped)"
+    printf '%s\n' sleep usleep kill >>wrapped
+    expect_equal '' "$(grep -vE '^(rondo_|P?MPII?_|H5|ncmpi_|__asan_default_options|__gmon_start__)' names | grep -vxFf wrapped)"
 }
 
 test_a_program_that_does_nothing_notices_nothing() {

@@ -94,13 +94,20 @@ test_workers_that_share_a_position() {
     done
 }
 
+expect_one_whole_trace() {
+    expect_all_written job.rondo
+    expect_equal job.rondo "$(echo job*rondo job*.spool | grep -o 'job[.0-9]*rondo\S*')"
+    rondo info --json job.rondo >info.json
+    expect_json '.lost_calls == 0 and (.partial | not)' info.json
+}
+
 test_a_daemon_s_calls_and_those_before() {
     printf '%s\n' '#include <stdio.h>' '#include <unistd.h>' 'int main(void) { FILE *f = fopen("out/a", "w");' \
         'fputs("a", f); fclose(f); return daemon(1, 1) || fputs("bb", fopen("out/b", "w")) < 0; }' >app.c
     compiler cc -o app app.c
     mkdir out
     RONDO_OUTPUT=job.rondo traced ./app | cat
-    expect_all_written job.rondo job.[0-9]*.rondo
+    expect_one_whole_trace
 }
 
 test_mpi_from_several_threads() {
@@ -115,18 +122,16 @@ test_mpi_from_several_threads() {
 test_calls_around_mpi_and_a_rank_s_children() {
     mkdir out
     record job.rondo 2 "$shared/late_calls"
-    expect_all_written job*.rondo
-    expect_equal 5 "$(echo job*.rondo job*.spool | grep -o 'job[.0-9]*rondo\b' | wc -l)"
-    rondo info --json job.rondo >info.json
-    expect_json '.ranks == 2 and .complete' info.json
+    expect_one_whole_trace
+    # The shell of system() is traced only by preloading.
+    expect_equal "$([[ $way == preloaded ]] || echo /bin/sh)" "$(jq -r '.unseen[].files[]' info.json)"
     expect_json -s 'map(select(.rank == 1 and .thread == 0 and .layer == "mpi") | .call)[-2:] ==
         ["MPI_Barrier", "MPI_Finalize"]' job.rondo.jsonl
-    rm out/forked.*
     launch 2 rondo replay job.rondo --dir replayed --no-delay
-    expect_equal "$(file_sizes out | grep -v constructor)" "$(file_sizes "replayed$PWD/out" | grep -v constructor)"
+    expect_equal "$(file_sizes out)" "$(file_sizes "replayed$PWD/out")"
 }
 
-test_a_child_that_outlives_the_root_writes_beside_it() {
+test_a_child_that_outlives_the_root_joins_the_trace() {
     cat >app.c <<'END'
 #include <stdio.h>
 #include <unistd.h>
@@ -147,8 +152,21 @@ END
     compiler cc -o app app.c
     mkdir out
     RONDO_OUTPUT=job.rondo traced ./app | cat
-    expect_all_written job.rondo job.[0-9]*.rondo
-    [[ ! -e job.rondo.spool ]]
+    expect_one_whole_trace
+}
+
+test_outlivers_that_were_killed_join_with_the_last() {
+    mkdir out
+    mkfifo go
+    # shellcheck disable=SC2016 # for the inner shell
+    rondo run -o job.rondo -- bash -c '(for i in 1 2; do (echo $i >out/$i; echo $BASHPID >>pids; exec 3<>go; read -r -u 3) & done
+        until [[ -e root_ended ]]; do read -r -t 0.01 <>go; done; kill -KILL $(<pids); wait; echo last >out/last) &
+        until [[ -s out/1 && -s out/2 ]]; do :; done' 2>/dev/null
+    await awk 'END { exit NR < 2 }' pids
+    touch root_ended
+    await test -s out/last
+    await_saver
+    expect_all_written job.rondo
 }
 
 test_a_program_with_sessions_only() {

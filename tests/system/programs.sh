@@ -66,7 +66,7 @@ test_a_shell_pipeline_that_clears_the_environment() {
 }
 
 test_a_script_that_removes_the_spool_is_told() {
-    rondo run -o job.rondo -- sh -c 'seq 9 >a; cp a b; rm -r job.rondo.spool; echo >c' 2>&1 | grep -q 'job.rondo.spool was removed'
+    RONDO_SPOOL=spool rondo run -o job.rondo -- sh -c 'seq 9 >a; cp a b; rm -r spool; echo >c' 2>&1 | grep -q 'spool was removed'
     rondo info --json job.rondo >info.json
     expect_json '.complete == false' info.json
 }

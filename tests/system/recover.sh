@@ -102,8 +102,9 @@ test_calls_after_the_trace_was_written() {
 test_spools_on_each_node() {
     mkdir node{0,1}
     RONDO_SPOOL=$PWD/node0/local die kill 4
-    mkdir node1/local
-    mv node0/local/*.[13].0.0 node1/local
+    drop_last_copy
+    cp -r node0/local node1
+    rm node0/local/*/*.[13].0.0 node1/local/*/*.[02].0.0
     # shellcheck disable=SC2016 # for the inner shell
     launch 2 sh -c 'cd "node$PMI_RANK" && exec rondo recover local -o ../job.rondo'
     expect_all_written job.rondo
@@ -112,10 +113,11 @@ test_spools_on_each_node() {
 }
 
 test_a_lost_node_and_a_damaged_journal_are_named() {
-    die kill 4
-    rm job.rondo.spool/*.1.0.0
-    truncate -s 1000 job.rondo.spool/*.2.0.0
-    expect_status 0 rondo recover job.rondo.spool --json
+    RONDO_SPOOL=local die kill 4
+    drop_last_copy
+    rm local/*/*.1.0.0
+    truncate -s 1000 local/*/*.2.0.0
+    expect_status 0 rondo recover local -o job.rondo --json
     grep -q '2.0.0: it is truncated' stderr
     expect_json '.ranks == 4 and (.stops | map(select(.missing).ranks)) == ["1-2"]' stdout
     launch 4 rondo replay job.rondo --dir replayed --json >summary

@@ -7,6 +7,7 @@
 #define RONDO_WRAP_DOORS_DOORS_H
 
 #include "config.h"
+#include "wrap/symbols.h"
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -70,9 +71,6 @@ int door_enter(enum door door, const void *caller, const word *words);
 int door_pass(void *_Atomic *next, const char *name, enum door door, const word *words);
 /* Says, on the job's first rank only, that MPI calls will be missing from the trace. */
 void doors_warn(const char *subject, const char *complaint);
-
-/* Every MPI exports this name. No tool does, and it has no door. */
-#define MPI_MARK "PMPI_Wtick"
 
 enum binding { MPI_IS_ABSENT, MPI_IS_BOUND, MPI_IS_DECLINED };
 

@@ -1,7 +1,5 @@
 #include "wrap/libraries/pnetcdf.h"
 
-#include <stdlib.h>
-
 /* A file's object has its ncid for an id, and a variable's has the varid above that. */
 static int64_t variable_id(const struct object *file, int varid)
 {
@@ -43,7 +41,8 @@ static void read_extent(struct object *variable, int varid, int rank)
 {
     const struct library *nc = variable->library;
     int ncid = ncid_of(variable), unlimited = -1, few[MOST_DIMENSIONS];
-    int *dimensions = rank <= MOST_DIMENSIONS ? few : malloc((size_t)rank * sizeof *dimensions);
+    struct bundle many = rank <= MOST_DIMENSIONS ? NO_BUNDLE : bundle_make((size_t)rank * sizeof *few);
+    int *dimensions = rank <= MOST_DIMENSIONS ? few : (int *)many.data;
     if (dimensions == NULL)
         return;
     nc->ncmpi_inq_var(ncid, varid, NULL, NULL, NULL, dimensions, NULL);
@@ -59,8 +58,7 @@ static void read_extent(struct object *variable, int varid, int rank)
         if (i < MOST_DIMENSIONS)
             variable->extent.dims[i] = length;
     }
-    if (dimensions != few)
-        free(dimensions);
+    bundle_free(many);
 }
 
 static __attribute__((noinline)) struct object *adopt_variable(const struct object *file, int varid)
@@ -220,13 +218,15 @@ void nc_put_variable_sizes(struct call *call, const struct object *file, int cou
     put(call, call->bytes);
 }
 
-/* A wait allocates too, so this is no place where malloc could be unsafe. */
 void nc_save_requests(struct nc_requests *saved, const int *ids, int count)
 {
     saved->ids = NULL;
+    saved->many = NO_BUNDLE;
     if (ids == NULL || count <= 0)
         return;
-    saved->ids = count <= FEW_REQUESTS ? saved->few : malloc((size_t)count * sizeof *ids);
+    if (count > FEW_REQUESTS)
+        saved->many = bundle_make((size_t)count * sizeof *ids);
+    saved->ids = count <= FEW_REQUESTS ? saved->few : (int *)saved->many.data;
     if (saved->ids != NULL)
         memcpy(saved->ids, ids, (size_t)count * sizeof *ids);
 }
@@ -241,6 +241,5 @@ void nc_put_requests(struct call *call, const int *ids, int count)
 
 void nc_drop_requests(struct nc_requests *saved)
 {
-    if (saved->ids != saved->few)
-        free(saved->ids);
+    bundle_free(saved->many);
 }

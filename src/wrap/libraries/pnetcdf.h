@@ -48,6 +48,7 @@ enum { FEW_REQUESTS = 256 };
 struct nc_requests {
     int *ids; /* NULL if there are none */
     int few[FEW_REQUESTS];
+    struct bundle many;
 };
 
 void nc_save_requests(struct nc_requests *saved, const int *ids, int count);

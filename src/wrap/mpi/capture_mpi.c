@@ -1,5 +1,7 @@
 #include "wrap/mpi/capture_mpi.h"
 
+#include "format/secrets.h"
+
 int64_t track_made(const struct call *call, enum handle_kind kind, struct handle *reserved, uint64_t key)
 {
     /* A slot from a call on a file that is left out would never be filled in replay. */
@@ -39,15 +41,32 @@ static int64_t put_bytes_of(struct call *call, const char *text, bool escaped)
     return count;
 }
 
+/* Words may be a command's arguments, so their secrets are masked. */
+static int64_t put_list(struct call *call, char *const *words, int64_t most)
+{
+    size_t size = 0;
+    int64_t count = 0, length = 0;
+    for (; words != NULL && count < most && words[count] != NULL; count++)
+        size += strlen(words[count]) + 1;
+    char *copy = size == 0 ? NULL : thread_scratch(call->thread, size), *end = copy;
+    if (copy == NULL)
+        return 0;
+    for (int64_t word = 0; word < count; word++)
+        end = stpcpy(end, words[word]) + 1;
+    end = copy + secrets_mask(copy, size, false);
+    for (const char *word = copy; word < end; word += strlen(word) + 1) {
+        length += put_bytes_of(call, word > copy ? " " : "", false);
+        length += put_bytes_of(call, word, true);
+    }
+    return length;
+}
+
 void put_words(struct call *call, char **const *lists, int64_t list_count, int64_t most)
 {
     int64_t length = list_count < 0 || lists == NULL ? -1 : 0;
     for (int64_t i = 0; length >= 0 && i < list_count; i++) {
         length += put_bytes_of(call, i > 0 ? " : " : "", false);
-        for (int64_t word = 0; lists[i] != NULL && word < most && lists[i][word] != NULL; word++) {
-            length += put_bytes_of(call, word > 0 ? " " : "", false);
-            length += put_bytes_of(call, lists[i][word], true);
-        }
+        length += put_list(call, lists[i], most);
     }
     put(call, length);
     call_skip_columns(call, 1);

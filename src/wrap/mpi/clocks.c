@@ -1,8 +1,8 @@
 #include "wrap/mpi/clocks.h"
 
 #include "compress/table.h"
+#include "format/system.h"
 #include "wrap/lineage.h"
-#include "wrap/system.h"
 #include "wrap/tracer.h"
 
 enum { ROUNDS = 8, TAG = 1 };

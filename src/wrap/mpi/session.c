@@ -3,6 +3,7 @@
 #include "wrap/capture_stdio.h"
 #include "wrap/mpi/capture_mpi.h"
 #include "wrap/mpi/job.h"
+#include "wrap/mpi/roll_call.h"
 
 static struct {
     bool begun, has_ended, has_world;
@@ -101,6 +102,7 @@ static bool should_begin(void)
 
 static void note_threading(int level)
 {
+    tracer.has_seen_mpi = true;
     tracer.mpi_has_threads |= level == MPI_THREAD_MULTIPLE;
     session.has_threads |= level >= MPI_THREAD_SERIALIZED;
 }
@@ -116,12 +118,22 @@ bool session_world(MPI_Group *world)
     return false;
 }
 
+/* The process goes on as one without MPI, since its messages could not be replayed. */
+static void go_alone(void)
+{
+    session.has_ended = true;
+    tracer.layers &= ~(1U << LAYER_MPI | 1U << LAYER_MPIIO);
+    unseen_note(NOTE_RANKS, "");
+}
+
 static void begin_world(void)
 {
     int threading = MPI_THREAD_MULTIPLE, keyval = MPI_KEYVAL_INVALID;
     MPI_Comm comm, parent = MPI_COMM_NULL;
     PMPI_Query_thread(&threading);
     note_threading(threading);
+    if (should_begin() && !all_ranks_are_traced(MPI_COMM_WORLD))
+        go_alone();
     if (should_begin() && PMPI_Comm_dup(MPI_COMM_WORLD, &comm) == MPI_SUCCESS) {
         session.begun = true;
         PMPI_Comm_get_parent(&parent);

@@ -1,6 +1,6 @@
 /* A journal can be recovered after a stop at any instruction, so any instant will do, and a copy that a second reading
  * leaves unchanged is of one. A thread that is too busy for that is asked to begin no call meanwhile. */
-#include "recover/snapshot.h"
+#include "format/snapshot.h"
 
 #include "format/journal.h"
 
@@ -47,7 +47,7 @@ static bool set_hold(int fd, struct bundle copy, uint32_t hold)
            pwrite(fd, &hold, sizeof hold, (char *)&journal_state(&image)->hold - image.base) == sizeof hold;
 }
 
-const char *snapshot_take(const char *path, struct bundle *copy)
+int snapshot_take(const char *path, struct bundle *copy)
 {
     enum { FLAGS = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
     *copy = NO_BUNDLE;
@@ -58,19 +58,12 @@ const char *snapshot_take(const char *path, struct bundle *copy)
             break;
         changes = refresh(fd, copy);
     }
-    if (changes == 0 && copy->size < JOURNAL_HEAD_BYTES) {
-        struct bundle unpacked = journal_unpack(bundle_slice(*copy));
-        bundle_free(*copy);
-        *copy = unpacked;
-        changes = unpacked.data == NULL ? -1 : 0;
-        errno = EBADMSG;
-    }
-    const char *problem = changes < 0 ? strerror(errno) : changes > 0 ? "it keeps changing" : NULL;
+    int error = changes < 0 ? errno : changes > 0 ? EBUSY : 0;
     if (holder >= 0) {
         set_hold(holder, *copy, 0);
         close(holder);
     }
     if (fd >= 0)
         close(fd);
-    return problem;
+    return error;
 }

@@ -1,12 +1,17 @@
-/* The tracer's own I/O. It goes straight to the kernel, so neither Rondo nor any other interposer sees it. */
-#ifndef RONDO_WRAP_SYSTEM_H
-#define RONDO_WRAP_SYSTEM_H
+/* The I/O of the tracer and of its spool. It goes straight to the kernel, so neither Rondo nor any other interposer
+ * sees it. */
+#ifndef RONDO_FORMAT_SYSTEM_H
+#define RONDO_FORMAT_SYSTEM_H
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -43,11 +48,75 @@ static inline int system_unlink(const char *path, int flags)
     return (int)syscall(SYS_unlinkat, AT_FDCWD, path, flags);
 }
 
+/* For a file that could not be finished. Keeps errno. */
+static inline void system_discard(int fd, const char *path)
+{
+    int error = errno;
+    system_close(fd);
+    system_unlink(path, 0);
+    errno = error;
+}
+
+static inline bool system_rename(const char *from, const char *to)
+{
+    return syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0) == 0;
+}
+
+/* Returns its length, which is 0 on failure. */
+static inline size_t system_read_text(const char *path, char *text, size_t room)
+{
+    int fd = system_open(path, O_RDONLY);
+    long size = fd < 0 ? 0 : syscall(SYS_read, fd, text, room - 1);
+    if (fd >= 0)
+        system_close(fd);
+    text[size < 0 ? 0 : size] = '\0';
+    return strlen(text);
+}
+
+struct system_listing {
+    int fd;
+    long at, size;
+    _Alignas(struct dirent64) char entries[4096];
+};
+
+static inline bool system_begin_listing(struct system_listing *listing, const char *directory)
+{
+    listing->at = listing->size = 0;
+    return (listing->fd = system_open(directory, O_RDONLY | O_DIRECTORY)) >= 0;
+}
+
+/* Leaves out "." and "..". NULL at the end, where it closes the directory. */
+static inline const char *system_next_name(struct system_listing *listing)
+{
+    for (;;) {
+        if (listing->at == listing->size) {
+            listing->at = 0;
+            listing->size = syscall(SYS_getdents64, listing->fd, listing->entries, sizeof listing->entries);
+        }
+        if (listing->size <= 0) {
+            system_close(listing->fd);
+            return NULL;
+        }
+        const char *name = listing->entries + listing->at + offsetof(struct dirent64, d_name);
+        listing->at += ((const struct dirent64 *)(listing->entries + listing->at))->d_reclen;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            return name;
+    }
+}
+
+/* clone(), by the name that sanitizers do not intercept. They would take it for a fork. */
+int __clone(int (*function)(void *), void *stack, int flags, void *data, ...); /* NOLINT: the C library's own */
+
 /* Readable and writable. NULL on failure. */
 static inline void *system_map(void *address, size_t size, int flags, int fd, size_t offset)
 {
     long mapped = syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, fd, offset);
     return mapped == -1 ? NULL : (void *)mapped;
+}
+
+static inline void system_unmap(void *address, size_t size)
+{
+    syscall(SYS_munmap, address, size);
 }
 
 /* Returns the mask to restore. */

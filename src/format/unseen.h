@@ -1,0 +1,13 @@
+/* What a trace's notes say: the things that the tracer could not see, and links to other file systems. */
+#ifndef RONDO_FORMAT_UNSEEN_H
+#define RONDO_FORMAT_UNSEEN_H
+
+#include "format/trace.h"
+
+#define UNSEEN_MAPPINGS "mmap"
+
+/* Fills in the info's `unseen` and `links`. Needs the trace's functions. */
+void trace_describe_unseen(rondo_trace *trace);
+bool function_maps(const rondo_function *function);
+
+#endif

@@ -1,0 +1,33 @@
+/* The tracer's own memcpy() and its like, which are hidden from the program. ThreadSanitizer intercepts the C library's
+ * and would report what they write, since it cannot see the tracer's locks. It leaves their checking forms alone. */
+#include <stddef.h>
+
+#if !defined __SANITIZE_THREAD__ && !defined __SANITIZE_ADDRESS__
+#pragma GCC visibility push(default)
+/* By other names, or the compiler would turn these calls back into the plain ones. */
+void *checked_move(void *to, const void *from, size_t size, size_t room) __asm__("__memmove_chk");
+void *checked_fill(void *to, int byte, size_t size, size_t room) __asm__("__memset_chk");
+#pragma GCC visibility pop
+
+#define HIDDEN __attribute__((visibility("hidden")))
+
+HIDDEN void *memcpy(void *restrict to, const void *restrict from, size_t size)
+{
+    return checked_move(to, from, size, size);
+}
+
+HIDDEN void *memmove(void *to, const void *from, size_t size)
+{
+    return checked_move(to, from, size, size);
+}
+
+HIDDEN void *mempcpy(void *restrict to, const void *restrict from, size_t size)
+{
+    return (char *)checked_move(to, from, size, size) + size;
+}
+
+HIDDEN void *memset(void *to, int byte, size_t size)
+{
+    return checked_fill(to, byte, size, size);
+}
+#endif

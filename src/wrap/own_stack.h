@@ -1,0 +1,11 @@
+/* Runs the tracer's larger jobs on a stack of its own, since a stub may be on a small one, such as a signal handler's.
+ * Signals are blocked meanwhile: the kernel would start a handler at the top of an alternate stack that is in use. */
+#ifndef RONDO_WRAP_OWN_STACK_H
+#define RONDO_WRAP_OWN_STACK_H
+
+enum { OWN_STACK_BYTES = 512 << 10 };
+
+/* The unwinder can follow the work back to its caller. */
+void own_stack_run(void (*work)(void *), void *data);
+
+#endif

@@ -1,0 +1,26 @@
+/* Collects the notes of compress/notes.h for the trace of a tree or a rank. They are on its board. */
+#ifndef RONDO_WRAP_UNSEEN_H
+#define RONDO_WRAP_UNSEEN_H
+
+#include "compress/notes.h"
+
+enum { NOTES_ROOM = 16 << 10 };
+
+struct notes {
+    _Atomic long lock;
+    uint32_t size, attached;  /* bytes, and those of them that are in a trace */
+    _Atomic uint32_t pending; /* a bit for each kind of unseen thing that is not */
+    uint8_t bytes[NOTES_ROOM];
+};
+
+/* The path may be empty. Once the notes are full, only the kind is kept. */
+void unseen_note(enum note_kind kind, const char *path);
+void unseen_note_link(const char *path, const char *target);
+/* Whether there is any note but a link that no trace has yet. */
+bool unseen_is_pending(void);
+/* Adds those notes to some streams. */
+struct bundle unseen_attach(struct bundle streams);
+/* For a process that has left a board for one of its own: takes along the links, and the kinds that it noted itself. */
+void unseen_take_along(const struct notes *old);
+
+#endif
