@@ -193,7 +193,6 @@ run_strictly() (
     set -eEo pipefail
     shopt -s inherit_errexit
     trap print_callers ERR
-    export XDG_STATE_HOME=$work/$1.state
     mkdir "$work/$1" "$XDG_STATE_HOME"
     cd "$work/$1"
     "$1"
@@ -201,6 +200,7 @@ run_strictly() (
 
 # Must not run in a condition, where `set -e` is ignored.
 report() {
+    export XDG_STATE_HOME=$work/$1.state
     run_strictly "$1" >"$work/$1.log" 2>&1
     local status=$?
     if ((status != 0)); then

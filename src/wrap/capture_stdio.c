@@ -39,7 +39,7 @@ void stdio_settle_moved(struct open_file *file, FILE *stream, const void *caller
 void capture_stream(struct call *call, FILE *stream)
 {
     capture_fd(call, descriptor_of_stream(stream));
-    if (!call->wanted)
+    if (!call->wanted || stream == NULL)
         return;
     struct stream_view *view = &call->file->view;
     call->moves_descriptor = true;

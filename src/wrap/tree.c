@@ -47,7 +47,8 @@ static const char *board_path(void)
 
 static void become_root(void)
 {
-    tree.is_shared = tree.has_output = tree.has_tried_spool = tree.is_journalled = false;
+    tree.is_shared = tree.has_output = tree.has_tried_spool = false;
+    tree.is_journalled = false;
     tree.lineage.job = tree.lineage.process = tree.lineage.stretch = 0;
     live_forget(&tree.live);
     live_forget(&tree.node);
