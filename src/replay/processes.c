@@ -1,5 +1,6 @@
 #include "replay/processes.h"
 
+#include "compress/sort.h"
 #include "replay/inputs.h"
 #include "replay/listings.h"
 #include "replay/onlookers.h"
@@ -56,23 +57,33 @@ static struct outcome run_rank(struct replay *replay, double origin)
     return threads_run(replay, &plan, origin);
 }
 
-/* A long build must not start all at once, and a process should be ready when its turn comes. So each is started when
- * one a little before it may begin. */
-static void await_turn(struct replay *replay)
+struct birth {
+    uint64_t actor; /* the first of its streams' */
+    int rank;
+};
+
+static int by_actor(const void *left, const void *right)
 {
-    enum { STARTED_EARLY = 3 };
-    uint64_t first = INT64_MAX;
-    if (replay->rank < STARTED_EARLY)
-        return;
+    return compare_numbers(((const struct birth *)left)->actor, ((const struct birth *)right)->actor);
+}
+
+/* A process that outlived the first has a late rank, however early it began. */
+static struct birth *order_of_births(struct replay *replay, int ranks)
+{
+    struct birth *births = ARENA_NEW(replay->arena, struct birth, (size_t)ranks);
+    replay->rank = 0;
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
-    order_visit_streams(cursor, replay->rank - STARTED_EARLY, note_first_actor, &first);
+    for (int rank = 0; rank < ranks; rank++) {
+        births[rank] = (struct birth){INT64_MAX, rank};
+        order_visit_streams(cursor, rank, note_first_actor, &births[rank].actor);
+    }
     replay_close_cursor(replay, cursor);
-    schedule_await(replay, (struct edge){0, EDGE_GATE, (int64_t)first, 0});
+    sort_items(replay->arena, births, (size_t)ranks, sizeof *births, by_actor);
+    return births;
 }
 
 static void start_rank(struct replay *replay, double origin, struct outcome *outcome)
 {
-    await_turn(replay);
     /* Planning it here also brings the cursors to this rank, which each child would otherwise do from the first. */
     struct plan plan = plan_make(replay, true);
     reap_ended(replay);
@@ -90,12 +101,20 @@ static void start_rank(struct replay *replay, double origin, struct outcome *out
     _exit(0);
 }
 
+/* A long build must not start all at once, and a process should be ready when its turn comes. So each is started when
+ * one a little before it may begin. */
 static void run_ranks(struct replay *replay, int ranks, double origin, struct outcome *outcomes)
 {
+    enum { STARTED_EARLY = 3 };
+    const struct birth *births = order_of_births(replay, ranks);
     (void)signal(SIGCHLD, SIG_DFL);
     replay->while_waiting = reap_ended;
-    for (replay->rank = 0; replay->rank < ranks; replay->rank++)
+    for (int i = 0; i < ranks; i++) {
+        replay->rank = births[i].rank;
+        if (i >= STARTED_EARLY)
+            schedule_await(replay, (struct edge){0, EDGE_GATE, (int64_t)births[i - STARTED_EARLY].actor, 0});
         start_rank(replay, origin, &outcomes[replay->rank]);
+    }
     schedule_add_threads(replay->schedule, -1);
     reap(replay, 0);
 }

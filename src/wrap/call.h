@@ -134,8 +134,7 @@ ALWAYS_INLINE void call_start(struct call *call)
         call_find_whereabouts(call, cached)) {
         call_announce(call->thread->stream.state, call->depth, cached->whereabouts);
         if (layer_is_libc(call->layer))
-            call->thread->label->off_files =
-                call->wanted && call->function != FUNCTION_fflush ? 0 : cached->whereabouts;
+            call->thread->label->off_files = call->wanted ? 0 : cached->whereabouts;
     }
     if (UNLIKELY(RELAXED(tracer.keeps_order)))
         order_before(call);

@@ -1,6 +1,7 @@
 #include "wrap/gather.h"
 
 #include "format/roster.h"
+#include "format/schema.h"
 #include "format/system.h"
 #include "wrap/board.h"
 #include "wrap/tracer.h"
@@ -114,14 +115,24 @@ static bool try_to_list(struct gathering *gathering)
     return true;
 }
 
-/* A worker that the job itself terminated has ended in order, unless that was in a call on a file. A flush
- * moves only what earlier calls have counted. */
+/* Whether a call that never returned may have changed a file. */
+static bool was_writing(const struct arena *image)
+{
+    const struct stream_state *state = journal_state(image);
+    if (state->under_way[0] == 0 || state->under_way[0] == journal_label(image)->off_files)
+        return false;
+    const struct text *descriptor = arena_at(image, (ref)state->under_way[0]);
+    struct layout layout;
+    return !layout_parse((struct slice){descriptor->bytes, descriptor->size}, &layout) || state->under_way[1] != 0 ||
+           slice_equal(layout.role, slice_of_string("write"));
+}
+
+/* A worker that the job itself terminated has ended in order, unless it was writing. */
 static void mark_stop(const struct arena *image)
 {
     struct stream_state *state = journal_state(image);
     journal_mark_stop(image);
-    if (state->stop == STOP_CUT && is_terminated(journal_label(image)->process.pid) &&
-        (state->under_way[0] == 0 || state->under_way[0] == journal_label(image)->off_files))
+    if (state->stop == STOP_CUT && is_terminated(journal_label(image)->process.pid) && !was_writing(image))
         state->stop = STOP_NONE;
 }
 

@@ -202,12 +202,14 @@ if __name__ == "__main__":
     with multiprocessing.get_context(sys.argv[1]).Pool(3) as pool:
         pool.map(save, range(9))
 END
-    for method in spawn fork; do
+    for method in spawn fork forkserver; do
         rm -rf out && mkdir out
         rondo run -o job.rondo -- /usr/bin/python3 -B job.py $method
         expect_complete
         expect_equal job.rondo "$(echo job*rondo*)"
         expect_all_written job.rondo
+        rondo replay job.rondo --dir "$method" --no-delay
+        expect_equal "$(file_sizes out)" "$(file_sizes "$method$PWD/out")"
     done
 }
 
