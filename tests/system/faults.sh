@@ -58,7 +58,8 @@ each_fault() {
         expect_status 0 faulty "${@:3}"
         result "$2" >../result.actual
         expect_same ../result.expected ../result.actual
-        (($(wc -l <stderr) <= 1)) || fail "$(cat stderr)"
+        # Each process has a fault of its own, and a child that could not join is a job of its own.
+        (($(wc -l <stderr) <= $(echo ./*.rondo | wc -w))) || fail "$(cat stderr)"
         expect_honest_traces "$2"
         [[ -e reached ]] || break
         cd .. && rm -rf "$fault"
