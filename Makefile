@@ -118,7 +118,7 @@ $(filter-out $(GENERATOR_OBJECTS) $(COMPRESS_OBJECTS),$(OBJECTS)): | $(GEN)/stam
 $(WRAP_OBJECTS) $(REPLAY_OBJECTS) $(OBJ)/hooks.o $(OBJ)/src/crew/join_mpi.o: private COMPILER = $(MPI_CC) $(MPI_CFLAGS)
 # These define and call libc's names, which fortified headers would redirect.
 $(OBJ)/posix_stubs.o $(OBJ)/hooks.o: private OBJECT_FLAGS = -U_FORTIFY_SOURCE -ffunction-sections
-$(OBJ)/src/wrap/lookups.o: private OBJECT_FLAGS = -O2 -foptimize-sibling-calls -fno-sanitize=all
+$(call objects,src/wrap/lookups.c src/wrap/raw_calls.c): private OBJECT_FLAGS = -O2 -foptimize-sibling-calls -fno-sanitize=all
 $(MPI_WRAP_OBJECTS): private OBJECT_FLAGS = -include $(GEN)/mpi_real.h
 $(MPI_WRAP_OBJECTS): $(GEN)/mpi_real.h
 $(OBJ)/src/format/primer.o: src/format/primer.txt

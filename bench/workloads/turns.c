@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,6 +17,7 @@ enum { TURN = 2000, MOST_THREADS = 8 };
 enum way { WATCHED, UNWATCHED, CLOCK_ONLY, WAYS };
 
 size_t unwatched_fwrite(const void *data, size_t size, size_t count, FILE *stream) __asm__("_IO_fwrite");
+ssize_t unwatched_pwrite(int fd, const void *data, size_t size, off_t offset) __asm__("__pwrite64");
 
 struct lane {
     bool is_watched;
@@ -47,8 +47,8 @@ static void check(bool ok, const char *what)
 
 static void write_at(const struct lane *lane, size_t size, off_t offset)
 {
-    long written = lane->is_watched ? pwrite(lane->fd, payload, size, offset)
-                                    : syscall(SYS_pwrite64, lane->fd, payload, size, offset);
+    long written =
+        lane->is_watched ? pwrite(lane->fd, payload, size, offset) : unwatched_pwrite(lane->fd, payload, size, offset);
     check(written == (long)size, "pwrite");
 }
 

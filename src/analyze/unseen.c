@@ -14,6 +14,7 @@ static const struct {
              {"descriptors", "descriptors that were moved, closed or reused by raw system calls"},
              {"children", "child processes that could not join the trace"},
              {"ranks", "other ranks, and all MPI calls, since some ranks were not traced"},
+             {"system_calls", "transfers by raw system calls"},
              {"other", "things that a newer Rondo can name"}};
 
 struct collection {

@@ -15,6 +15,7 @@ enum note_kind {
     NOTE_DESCRIPTOR,
     NOTE_CHILD,
     NOTE_RANKS,
+    NOTE_RAW_CALL,
     NOTE_KINDS
 };
 

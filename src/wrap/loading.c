@@ -4,6 +4,7 @@
 #include "wrap/lookups.h"
 #include "wrap/origin.h"
 #include "wrap/presence.h"
+#include "wrap/raw_calls.h"
 #include "wrap/redirect.h"
 #include "wrap/termination.h"
 #include "wrap/tracer.h"
@@ -71,6 +72,8 @@ static void *choose(const char *name, void *bound, void *data)
         function = lookups_stub_named(name);
     if (function == NULL)
         function = termination_stub_named(name);
+    if (function == NULL)
+        function = raw_calls_stub_named(redirection->module, name);
     return function == NULL && redirection->is_new ? choose_stub(redirection, name, bound) : function;
 }
 
@@ -92,7 +95,8 @@ static struct redirection look_at_modules(void)
 void loading_start(void)
 {
     struct redirection redirection = look_at_modules();
-    if (termination_arrange() || redirection.has_libaio || redirection.has_mpi)
+    bool is_task = termination_arrange(), has_syscall = raw_calls_arrange();
+    if (is_task || has_syscall || redirection.has_libaio || redirection.has_mpi)
         dl_iterate_phdr(redirect_module, &redirection);
     has_started = true;
 }

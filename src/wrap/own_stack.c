@@ -57,3 +57,8 @@ void own_stack_run(void (*work)(void *), void *data)
     is_on_own_stack = false;
     system_restore_signals(mask);
 }
+
+bool own_stack_is_in_use(void)
+{
+    return is_on_own_stack;
+}

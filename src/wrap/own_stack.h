@@ -3,9 +3,12 @@
 #ifndef RONDO_WRAP_OWN_STACK_H
 #define RONDO_WRAP_OWN_STACK_H
 
+#include <stdbool.h>
+
 enum { OWN_STACK_BYTES = 512 << 10 };
 
 /* The unwinder can follow the work back to its caller. */
 void own_stack_run(void (*work)(void *), void *data);
+bool own_stack_is_in_use(void);
 
 #endif

@@ -17,8 +17,8 @@ struct note program_find_note(const void *notes, size_t size, const char *name, 
         const ElfW(Nhdr) *note = (const void *)(bytes + at);
         size_t content = at + sizeof *note + ((size_t)note->n_namesz + 3) / 4 * 4;
         at = content + ((size_t)note->n_descsz + 3) / 4 * 4;
-        if (at <= size && note->n_type == type && note->n_namesz == strlen(name) + 1 &&
-            memcmp(note + 1, name, note->n_namesz) == 0)
+        if (at <= size && note->n_type == type && note->n_namesz > strlen(name) &&
+            memcmp(note + 1, name, strlen(name) + 1) == 0)
             return (struct note){bytes + content, note->n_descsz};
     }
     return (struct note){NULL, 0};

@@ -61,6 +61,15 @@ static void replace_descriptor(void)
     CHECK(write(fd, data, 7) == 7 && close(fd) == 0);
 }
 
+static void write_by_raw_calls(void)
+{
+    int ends[2];
+    CHECK(pipe(ends) == 0 && syscall(SYS_write, ends[1], data, 1) == 1);
+    CHECK(syscall(SYS_pwrite64, create("out/known"), data, 10, 100L) == 10);
+    long fd = syscall(SYS_openat, AT_FDCWD, "out/unknown", O_WRONLY | O_CREAT, 0644);
+    CHECK(syscall(SYS_write, fd, data, 7) == 7);
+}
+
 static void move_descriptor(int calls_before)
 {
     int fd = create("out/moved");
@@ -118,6 +127,8 @@ int main(int argc, char **argv)
         replace_descriptor();
     else if (strncmp(argv[1], "moved", strlen("moved")) == 0)
         move_descriptor(strcmp(argv[1], "moved") == 0 ? 1 : MANY_CALLS);
+    else if (strcmp(argv[1], "raw") == 0)
+        write_by_raw_calls();
     else if (strcmp(argv[1], "deep") == 0)
         go_deep();
     else

@@ -71,6 +71,11 @@ test_a_move_amid_too_many_calls_to_check_each() {
     expect_unseen descriptors moved
 }
 
+test_transfers_by_raw_system_calls() {
+    bypass raw
+    expect_unseen system_calls known unknown
+}
+
 test_a_path_that_is_too_long() {
     bypass deep
     expect_unseen long_paths
