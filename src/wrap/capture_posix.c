@@ -15,7 +15,7 @@ int64_t count_entries(const void *entries, int64_t bytes)
 
 struct descriptor capture_unknown_fd(struct call *call, int fd)
 {
-    if (!call->may_adopt || tracer_is_in_child())
+    if (!call->may_adopt || verify_is_in_child(call, fd))
         return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
     int error = errno;
     struct descriptor descriptor = files_adopt(fd, call->thread->paths[0], sizeof call->thread->paths[0]);

@@ -29,14 +29,23 @@ static void release_thread(void)
         SET_RELEASED(this_thread->busy, false);
 }
 
+void children_note_unfollowed(void)
+{
+    files_note_fork();
+    if (tracer_is_active() && tracer.layers != 0)
+        unseen_note(NOTE_CHILD, "");
+}
+
 static void before_fork(void)
 {
     int error = errno;
-    files_note_fork();
     follows_fork = tracer_is_active() && !tracer_is_in_child() && claim_thread();
     if (follows_fork) {
+        files_note_fork();
         tree_before_fork();
         files_lock();
+    } else {
+        children_note_unfollowed();
     }
     errno = error;
 }
@@ -69,6 +78,17 @@ static void after_fork_in_child(void)
 void children_arrange(void)
 {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+pid_t children_follow_fork(pid_t (*fork_alone)(void))
+{
+    before_fork();
+    pid_t child = fork_alone();
+    if (child == 0)
+        after_fork_in_child();
+    else
+        after_fork_in_parent();
+    return child;
 }
 
 /* A launch's room. It is large for a thread's stack, and a child of vfork could not free it. */

@@ -6,11 +6,16 @@
 #include "wrap/finish.h"
 
 #include <stdarg.h>
+#include <sys/types.h>
 
 /* Installs the handlers for fork. */
 void children_arrange(void);
 /* Before system() and popen(), which pass on the process's own environment. */
 void children_publish(void);
+/* Makes a child by a means that runs no fork handlers, and follows it as if they had run. */
+pid_t children_follow_fork(pid_t (*fork_alone)(void));
+/* Before making a child that cannot be followed. */
+void children_note_unfollowed(void);
 
 typedef int exec_function(const char *, void *, void *);
 typedef int spawn_function(void *, const char *, void *, void *, void *, void *);

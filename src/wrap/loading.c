@@ -95,8 +95,8 @@ static struct redirection look_at_modules(void)
 void loading_start(void)
 {
     struct redirection redirection = look_at_modules();
-    bool is_task = termination_arrange(), has_syscall = raw_calls_arrange();
-    if (is_task || has_syscall || redirection.has_libaio || redirection.has_mpi)
+    bool is_task = termination_arrange(), has_raw_calls = raw_calls_arrange();
+    if (is_task || has_raw_calls || redirection.has_libaio || redirection.has_mpi)
         dl_iterate_phdr(redirect_module, &redirection);
     has_started = true;
 }

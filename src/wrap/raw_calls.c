@@ -2,6 +2,7 @@
 #include "wrap/raw_calls.h"
 
 #include "format/system.h"
+#include "wrap/children.h"
 #include "wrap/origin.h"
 #include "wrap/own_stack.h"
 #include "wrap/paths.h"
@@ -12,20 +13,36 @@
 #include "wrap/unseen.h"
 #include "wrap/warn.h"
 
+#include <sched.h>
 #include <sys/auxv.h>
 
 enum { JUDGED = 8, CALLS_PER_LOOK = 4096 };
 
 static long (*real_syscall)(long number, ...);
+static int (*real_clone)(int (*start)(void *), void *stack, int flags, void *data, ...);
+static pid_t (*real_fork)(void);
+
+struct transfer {
+    enum note_kind kind;
+    int fd;
+};
 
 static void note_transfer(void *data)
 {
-    int fd = *(int *)data;
+    const struct transfer *transfer = data;
+    int fd = transfer->fd;
     char path[NAME_LONGEST];
     struct stat status;
     if (system_stat(fd, "", &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0 &&
         path_of_descriptor(fd, path, sizeof path) && ((files_layers_of(path) & tracer.layers) >> LAYER_POSIX & 1))
-        unseen_note(NOTE_RAW_CALL, path);
+        unseen_note(transfer->kind, path);
+}
+
+void raw_calls_note_transfer(enum note_kind kind, int fd)
+{
+    int error = errno;
+    own_stack_run(note_transfer, &(struct transfer){kind, fd});
+    errno = error;
 }
 
 /* A descriptor may be closed out of sight too, so one that has been looked at is looked at again now and then. In a
@@ -47,9 +64,26 @@ static __attribute__((noinline)) void look_at(int fd)
         return;
     }
     *last = (__typeof__(*last)){fd, CALLS_PER_LOOK, file};
-    int error = errno;
-    own_stack_run(note_transfer, &fd);
-    errno = error;
+    raw_calls_note_transfer(NOTE_RAW_CALL, fd);
+}
+
+/* A thread is traced as any other, and a child that borrows its parent's memory as one of vfork. */
+static void look_at_clone(long flags)
+{
+    if (!(flags & CLONE_THREAD) && (flags & (CLONE_VM | CLONE_VFORK)) != (CLONE_VM | CLONE_VFORK))
+        children_note_unfollowed();
+}
+
+static int watch_clone(int (*start)(void *), void *stack, int flags, void *data, void *parent_id, void *storage,
+                       void *child_id)
+{
+    look_at_clone(flags);
+    return real_clone(start, stack, flags, data, parent_id, storage, child_id);
+}
+
+static pid_t watch_fork(void)
+{
+    return children_follow_fork(real_fork);
 }
 
 static long watch_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -79,6 +113,16 @@ static long watch_syscall(long number, long a, long b, long c, long d, long e, l
     case SYS_io_submit:
         unseen_note(NOTE_RAW_CALL, "");
         break;
+    case SYS_clone:
+        look_at_clone(a);
+        break;
+    /* The flags of clone3 lie behind a pointer that only the kernel may find bad. */
+    case SYS_clone3:
+#ifdef SYS_fork
+    case SYS_fork:
+#endif
+        children_note_unfollowed();
+        break;
     default:
         break;
     }
@@ -104,6 +148,14 @@ static bool is_replay(void)
     return path != NULL && strstr(path, "/rondo-replay") != NULL;
 }
 
+/* NULL unless the name is bound to the C library's function: programs have their own by the name of clone. */
+static void *find_in_libc(const char *name)
+{
+    struct dl_phdr_info module;
+    void *found = symbols_before(name, NULL).address == NULL ? symbols_after(name, &module).address : NULL;
+    return found != NULL && symbols_find(symbols_of(&module), "__libc_start_main").address != NULL ? found : NULL;
+}
+
 bool raw_calls_arrange(void)
 {
     if (!(tracer.layers >> LAYER_POSIX & 1) || is_replay())
@@ -117,11 +169,17 @@ bool raw_calls_arrange(void)
                   program_invocation_short_name);
     if (symbols_before("syscall", NULL).address == NULL)
         real_syscall = symbols_after("syscall", NULL).address;
-    return real_syscall != NULL;
+    real_clone = find_in_libc("clone");
+    real_fork = find_in_libc("_Fork");
+    return real_syscall != NULL || real_clone != NULL || real_fork != NULL;
 }
 
 void *raw_calls_stub_named(const struct dl_phdr_info *module, const char *name)
 {
+    if (real_clone != NULL && strcmp(name, "clone") == 0 && symbols_find(symbols_of(module), name).address == NULL)
+        return watch_clone;
+    if (real_fork != NULL && strcmp(name, "_Fork") == 0)
+        return watch_fork;
     return real_syscall != NULL && strcmp(name, "syscall") == 0 &&
                    symbols_find(symbols_of(module), "io_queue_init").address == NULL
                ? (void *)watch_syscall

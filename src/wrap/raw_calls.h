@@ -1,12 +1,16 @@
-/* Notices transfers that a program makes through syscall(), or without the C library as Go does. */
+/* Notices transfers and children that a program makes through syscall(), clone() or _Fork(), or without the C library
+ * as Go does. */
 #ifndef RONDO_WRAP_RAW_CALLS_H
 #define RONDO_WRAP_RAW_CALLS_H
 
+#include "compress/notes.h"
 #include "wrap/symbols.h"
 
-/* Returns whether syscall() can be watched. */
+/* Returns whether any of the three can be watched. */
 bool raw_calls_arrange(void);
-/* For that name in a module other than libaio, whose calls are recorded; else NULL. */
+/* NULL for any other name, and for libaio, whose calls are recorded. */
 void *raw_calls_stub_named(const struct dl_phdr_info *module, const char *name);
+/* Notes a transfer that is not recorded, if the descriptor is of a file that is traced. */
+void raw_calls_note_transfer(enum note_kind kind, int fd);
 
 #endif

@@ -3,7 +3,9 @@
 #include "compress/table.h"
 #include "format/system.h"
 #include "wrap/detect.h"
+#include "wrap/effects.h"
 #include "wrap/paths.h"
+#include "wrap/raw_calls.h"
 #include "wrap/unseen.h"
 
 #include <sys/sysmacros.h>
@@ -84,6 +86,15 @@ static void pay(struct thread *thread, uint64_t start)
     checks->has_skipped |= checks->due > now;
 }
 
+bool verify_is_in_child(const struct call *call, int fd)
+{
+    if (!tracer_is_in_child())
+        return false;
+    if (effect_meant(call) == EFFECT_READ || effect_meant(call) == EFFECT_WRITE)
+        raw_calls_note_transfer(NOTE_CHILD, fd);
+    return true;
+}
+
 struct descriptor verify_descriptor(struct call *call, int fd, struct descriptor descriptor)
 {
     struct thread *thread = call->thread;
@@ -94,7 +105,7 @@ struct descriptor verify_descriptor(struct call *call, int fd, struct descriptor
     enum verdict verdict = judge(fd, descriptor, thread->paths[1]);
     pay(thread, start);
     /* A child of vfork has descriptors of its own, and another thread may have closed this one in sight. */
-    verdict = verdict == VERDICT_SAME || tracer_is_in_child() || files_get(fd).file != descriptor.file ||
+    verdict = verdict == VERDICT_SAME || verify_is_in_child(call, fd) || files_get(fd).file != descriptor.file ||
                       files_get(fd).state != descriptor.state
                   ? VERDICT_SAME
                   : verdict;

@@ -18,6 +18,8 @@ static inline bool verify_is_due(const struct thread *thread)
     return (int64_t)thread->entered >= thread->checks.due;
 }
 
+/* As tracer_is_in_child(), for a descriptor that is not the table's. A transfer on it is noted as unseen. */
+bool verify_is_in_child(const struct call *call, int fd);
 /* Returns the descriptor as it is now. */
 struct descriptor verify_descriptor(struct call *call, int fd, struct descriptor descriptor);
 /* Before a call closes it. */

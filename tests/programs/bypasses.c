@@ -4,10 +4,13 @@
 #include <fcntl.h>
 #include <libaio.h>
 #include <linux/io_uring.h>
+#include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { BLOCK = 4096, BATCH = 12, MANY_CALLS = 200000 };
@@ -116,6 +119,29 @@ static void use_libaio(void)
     CHECK(io_destroy(context) == 0 && close(fd) == 0);
 }
 
+static int write_as_child(void *unused)
+{
+    (void)unused;
+    _exit(write(create("out/child"), data, BLOCK) != BLOCK);
+}
+
+/* None of these ways runs the fork handlers. */
+static void make_child(const char *way)
+{
+    static char stack[1 << 16];
+    int status, fd = create("out/parent");
+    CHECK(write(fd, data, 1) == 1);
+    long child = strcmp(way, "_Fork") == 0   ? _Fork()
+                 : strcmp(way, "clone") == 0 ? clone(write_as_child, stack + sizeof stack, SIGCHLD, NULL)
+                 : strcmp(way, "borrowed") == 0
+                     ? clone(write_as_child, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL)
+                     : syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
+    if (child == 0)
+        write_as_child(NULL);
+    CHECK(child > 0 && wait(&status) == child && status == 0);
+    CHECK(write(fd, data, 1) == 1);
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
@@ -131,6 +157,8 @@ int main(int argc, char **argv)
         write_by_raw_calls();
     else if (strcmp(argv[1], "deep") == 0)
         go_deep();
+    else if (strncmp(argv[1], "child-", strlen("child-")) == 0)
+        make_child(argv[1] + strlen("child-"));
     else
         use_libaio();
     return 0;

@@ -104,6 +104,38 @@ test_a_child_without_the_tracer() {
     expect_unseen children static
 }
 
+test_a_fork_without_handlers_is_recorded() {
+    bypass child-_Fork
+    expect_complete
+    expect_equal 'child 4096 parent 2' "$(file_sizes out | xargs)"
+    expect_all_written job.rondo
+}
+
+test_a_child_of_clone() {
+    bypass child-clone
+    expect_unseen children
+}
+
+test_a_child_of_a_raw_system_call() {
+    bypass child-raw
+    expect_unseen children
+}
+
+test_a_child_that_writes_from_its_parents_memory() {
+    bypass child-borrowed
+    expect_unseen children child
+}
+
+test_a_library_keeps_its_own_clone() {
+    echo 'char *clone(char *text) { return text + 1; }' >own.c
+    $CC -shared -fPIC -o libown.so own.c
+    printf '%s\n' 'char *clone(char *); int access(const char *, int);' \
+        'int main(void) { char path[] = "x."; return access(clone(path), 0); }' >app.c
+    compiler cc -o app app.c "$PWD/libown.so"
+    record_serial job.rondo ./app
+    expect_complete
+}
+
 # library NAME FILE [FLAG...]: save() writes five bytes to out/FILE, and so does its constructor.
 library() {
     cat >"$1.c" <<END
