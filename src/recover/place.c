@@ -61,6 +61,8 @@ bool place_trace(const char *path, struct bundle file, bool may_replace, rondo_e
         return set_error(error, "%s exists and is not this job's trace; say where that should go with -o", path);
     if (exists && own.run != 0 && there.run == own.run && there.finished && !own.finished)
         return set_error(error, "the job has finished meanwhile, and %s is its trace", path);
+    if (exists && there.run != own.run && there.finished && there.start > own.start)
+        return set_error(error, "%s is the trace of a later job; name another file with -o", path);
     int failure = is_same ? 0 : write_and_rename(path, file);
     return failure == 0 || set_error(error, "cannot write %s: %s", path, strerror(failure));
 }

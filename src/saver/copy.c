@@ -46,7 +46,7 @@ static void add_item(const char *path, enum spool_entry entry, uint64_t parent, 
 static void make_place(const struct spool_head *head, const char *place)
 {
     char path[SPOOL_PATH_ROOM];
-    if (mkdir(place, 0700) == 0 || errno != ENOENT || place != head->interim_place)
+    if (mkdir(place, 0700) == 0 || errno != ENOENT || strcmp(place, head->interim_place) != 0)
         return;
     for (const char *slash = place; (slash = strchr(slash + 1, '/')) != NULL;) {
         (void)snprintf(path, sizeof path, "%.*s", (int)(slash - place), place);

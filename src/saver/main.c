@@ -26,7 +26,8 @@ struct saver {
     double start, due;
     double urgent_until;
     uint64_t digest; /* of the last copy */
-    bool has_interim_copy, has_urgent_copy;
+    /* Where it has made copies, or empty. The head's places change if the trace gets another name. */
+    char interim_place[SPOOL_PATH_ROOM], urgent_place[SPOOL_PATH_ROOM];
 };
 
 static double now(void)
@@ -78,22 +79,34 @@ static void in_parent_of(const char *path, void (*work)(const char *directory))
 
 static void remove_interim_copies(struct saver *saver)
 {
-    if (saver->has_interim_copy)
-        copy_remove_interim(saver->head, saver->head->interim_place);
-    if (saver->has_urgent_copy)
-        copy_remove_interim(saver->head, saver->head->final_place);
+    copy_remove_interim(saver->head, saver->interim_place);
+    copy_remove_interim(saver->head, saver->urgent_place);
+}
+
+/* Keeps `last_place` up to date, and leaves no copy in the one before. */
+static bool write_copy_to(const struct saver *saver, const char *wanted, enum copy_kind kind, char *last_place)
+{
+    char place[SPOOL_PATH_ROOM];
+    (void)snprintf(place, sizeof place, "%.*s", SPOOL_PATH_ROOM - 1, wanted);
+    if (!copy_write(saver->spool, saver->head, place, kind))
+        return false;
+    if (strcmp(place, last_place) != 0)
+        copy_remove_interim(saver->head, last_place);
+    memcpy(last_place, place, sizeof place);
+    return true;
 }
 
 static bool write_interim_copy(struct saver *saver, bool is_urgent)
 {
     const struct spool_head *head = saver->head;
-    if (is_urgent && copy_write(saver->spool, head, head->final_place, COPY_URGENT))
-        return saver->has_urgent_copy = true;
-    if (!copy_write(saver->spool, head, head->interim_place, is_urgent ? COPY_URGENT : COPY_INTERIM))
+    bool is_first = saver->interim_place[0] == '\0';
+    if (is_urgent && write_copy_to(saver, head->final_place, COPY_URGENT, saver->urgent_place))
+        return true;
+    if (!write_copy_to(saver, head->interim_place, is_urgent ? COPY_URGENT : COPY_INTERIM, saver->interim_place))
         return false;
-    if (!saver->has_interim_copy && !is_urgent && !head->copies_are_users)
+    if (is_first && !is_urgent && !head->copies_are_users)
         in_parent_of(head->interim_place, sweep_interim_copies);
-    return saver->has_interim_copy = true;
+    return true;
 }
 
 /* Wide jobs copy less often, so that all their nodes together make a few files a second. */

@@ -133,6 +133,15 @@ test_two_jobs_in_one_spool() {
     expect_equal 2 "$(rondo recover job.rondo.spool --job "$(cat earlier)" -o earlier.rondo --json | jq .ranks)"
 }
 
+test_a_later_job_s_trace_is_not_replaced() {
+    die kill 2
+    rondo run -o job.rondo -- touch later
+    cp job.rondo later.rondo
+    expect_status 2 rondo recover job.rondo.spool -o job.rondo
+    grep -q 'later job' stderr
+    cmp job.rondo later.rondo
+}
+
 test_bad_requests_lose_nothing() {
     die kill 2
     mkdir empty
