@@ -40,8 +40,8 @@ WRAP_OBJECTS := $(BASE_WRAP_OBJECTS) $(MPI_WRAP_OBJECTS) $(DOOR_OBJECTS) $(LIBRA
                 $(LIBRARY_HOOK_OBJECTS) $(LIBRARY_PRELOAD_OBJECTS)
 SERIAL_OBJECTS := $(BASE_WRAP_OBJECTS) $(LIBRARY_WRAP_OBJECTS) $(COMPRESS_OBJECTS) \
                   $(call objects,$(addprefix src/format/,schema.c file.c constants.c traits.c lossy.c primer.c \
-                                                         audit.c journal.c limits.c mounts.c roster.c secrets.c \
-                                                         spool.c system_paths.c text.c version1.c))
+                                                         audit.c code_layout.c journal.c limits.c mounts.c roster.c \
+                                                         secrets.c spool.c system_paths.c text.c version1.c))
 TRACER_OBJECTS := $(SERIAL_OBJECTS) $(MPI_WRAP_OBJECTS) \
                   $(filter-out $(LINKED_OBJECTS) $(PRELOADED_OBJECTS),$(DOOR_OBJECTS))
 CLI_OBJECTS := $(ANALYSIS_OBJECTS) $(call objects,src/cli/*.c src/recover/*.c src/wrap/program.c)

@@ -119,7 +119,7 @@ typedef struct rondo_arg {
 typedef struct rondo_module {
     size_t index; /* below rondo_index_count() */
     const char *path;
-    const unsigned char *build_id;
+    const unsigned char *build_id; /* for a binary without one, a hash of its layout */
     size_t build_id_size;
 } rondo_module;
 

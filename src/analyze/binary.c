@@ -4,15 +4,42 @@
 
 #ifdef HAVE_LIBDW
 
+#include "format/code_layout.h"
+
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct binary {
     Dwfl_Module *module;
+    struct slice build_id;
+    uint64_t layout, modified; /* without a build id; the second in nanoseconds since 1970 */
 };
+
+/* 0 if it cannot be read. */
+static uint64_t read_layout(const char *path)
+{
+    enum { MOST_SEGMENTS = 64 };
+    ElfW(Ehdr) header;
+    ElfW(Phdr) segments[MOST_SEGMENTS];
+    uint8_t bytes[CODE_LAYOUT_TABLE_BYTES];
+    uint64_t layout = 0;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    if (pread(fd, &header, sizeof header, 0) == sizeof header && header.e_phnum <= MOST_SEGMENTS &&
+        pread(fd, segments, sizeof segments, (off_t)header.e_phoff) >= (ssize_t)(header.e_phnum * sizeof *segments)) {
+        ElfW(Phdr) table = code_layout_table(segments, header.e_phnum);
+        if (pread(fd, bytes, table.p_filesz, (off_t)table.p_offset) == (ssize_t)table.p_filesz)
+            layout = code_layout_hash(segments, header.e_phnum, (struct slice){bytes, table.p_filesz});
+    }
+    close(fd);
+    return layout;
+}
 
 static void end_session(void *session)
 {
@@ -38,15 +65,25 @@ const struct binary *binary_open(struct analysis *analysis, const char *path, co
         return NULL;
     }
     dwfl_report_end(session, NULL, NULL);
+    GElf_Addr address;
+    int size = dwfl_module_build_id(binary.module, &binary.build_id.data, &address);
+    binary.build_id.size = size > 0 ? (size_t)size : 0;
+    if (size <= 0) {
+        binary.layout = read_layout(path);
+        binary.modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    }
     return arena_copy(&analysis->lasting, &binary, sizeof binary);
 }
 
 struct slice binary_build_id(const struct binary *binary)
 {
-    const unsigned char *bytes = NULL;
-    GElf_Addr address;
-    int size = dwfl_module_build_id(binary->module, &bytes, &address);
-    return (struct slice){bytes, size > 0 ? (size_t)size : 0};
+    return binary->build_id.size > 0 ? binary->build_id
+                                     : (struct slice){(const uint8_t *)&binary->layout, sizeof binary->layout};
+}
+
+bool binary_may_be_rebuilt(const struct binary *binary, uint64_t since)
+{
+    return binary->modified > since;
 }
 
 /* Clang writes no index of the units' addresses. */
@@ -128,6 +165,12 @@ struct slice binary_build_id(const struct binary *binary)
 {
     (void)binary;
     return (struct slice){NULL, 0};
+}
+
+bool binary_may_be_rebuilt(const struct binary *binary, uint64_t since)
+{
+    (void)binary, (void)since;
+    return true;
 }
 
 void binary_visit_lines(const struct binary *binary, uint64_t address,

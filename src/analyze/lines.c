@@ -24,7 +24,7 @@ static const char *base_name(const char *path)
     return slash == NULL ? path : slash + 1;
 }
 
-/* A module without a build id can only be taken on the user's word. */
+/* A module without a build id, as in an anonymous trace, can only be taken on the user's word. */
 static void adopt_program(struct analysis *analysis, const char *path)
 {
     const char *problem = NULL;
@@ -63,7 +63,9 @@ static const struct binary *binary_of(struct analysis *analysis, const rondo_mod
     if (!locator->was_sought[module->index] && module->build_id_size > 0 && !analysis->skips_lines) {
         const char *problem;
         const struct binary *binary = binary_open(analysis, module->path, &problem);
-        locator->found[module->index] = binary != NULL && is_build_of(binary, module) ? binary : NULL;
+        const struct job *job = &analysis->trace->job;
+        if (binary != NULL && is_build_of(binary, module) && !binary_may_be_rebuilt(binary, job->start + job->length))
+            locator->found[module->index] = binary;
     }
     locator->was_sought[module->index] = true;
     return locator->found[module->index];

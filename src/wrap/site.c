@@ -1,5 +1,6 @@
 #include "wrap/site.h"
 
+#include "format/code_layout.h"
 #include "format/system.h"
 #include "wrap/own_stack.h"
 #include "wrap/program.h"
@@ -125,27 +126,32 @@ static size_t copy_program_path(char path[MODULE_PATH_ROOM])
     return length;
 }
 
-static struct note find_build_id(const struct dl_phdr_info *module)
+static struct note find_build_id(const struct dl_phdr_info *module, uint64_t *stand_in)
 {
     struct note id = {NULL, 0};
     for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
         if (segment->p_type == PT_NOTE && id.size == 0)
             id = program_find_note((const void *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz, "GNU",
                                    NT_GNU_BUILD_ID);
-    return (struct note){id.data, smaller(id.size, BUILD_ID_ROOM)};
+    if (id.size > 0)
+        return (struct note){id.data, smaller(id.size, BUILD_ID_ROOM)};
+    ElfW(Phdr) table = code_layout_table(module->dlpi_phdr, module->dlpi_phnum);
+    *stand_in = code_layout_hash(module->dlpi_phdr, module->dlpi_phnum,
+                                 (struct slice){(const uint8_t *)(module->dlpi_addr + table.p_vaddr), table.p_filesz});
+    return (struct note){(const uint8_t *)stand_in, sizeof *stand_in};
 }
 
 static ref intern_module(struct stream *stream, const struct dl_phdr_info *module)
 {
     char bytes[MODULE_PATH_ROOM + 1 + BUILD_ID_ROOM];
-    struct note id = find_build_id(module);
+    uint64_t stand_in;
+    struct note id = find_build_id(module, &stand_in);
     size_t length = strnlen(module->dlpi_name, MODULE_PATH_ROOM);
     memcpy(bytes, module->dlpi_name, length);
     if (length == 0)
         length = copy_program_path(bytes);
     bytes[length++] = '\0';
-    if (id.size > 0)
-        memcpy(bytes + length, id.data, id.size);
+    memcpy(bytes + length, id.data, id.size);
     return stream_text(stream, ENTITY_MODULE, bytes, length + id.size);
 }
 

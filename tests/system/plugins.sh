@@ -127,6 +127,22 @@ test_lines_come_only_from_the_binary_that_ran() {
     expect_status 2 rondo stats --by site --exe app job.rondo
 }
 
+test_lines_from_a_binary_without_a_build_id() {
+    printf '%s\n' 'int access(const char *, int);' 'int main(void) { return access(".", 0); }' >app.c
+    $CC -g -Wl,--build-id=none -o app app.c
+    rondo run -o job.rondo -- ./app
+    rondo stats --by site job.rondo | grep -q 'app.c:2 (main)'
+    mv app moved
+    sed -i '1s/^/\n/' app.c
+    $CC -g -Wl,--build-id=none -o app app.c
+    rondo stats --by site job.rondo | grep -q 'app+0x'
+    rondo stats --by site --exe moved job.rondo | grep -q 'app.c:2 (main)'
+    sed -i '1s/^/int other(void) { return 1; }/' app.c
+    $CC -g -Wl,--build-id=none -o app app.c
+    touch -r moved app
+    rondo stats --by site job.rondo | grep -q 'app+0x'
+}
+
 test_a_summary_of_two_runs() {
     mkdir out
     record longer.rondo 3 "$shared/converge" 80 out
