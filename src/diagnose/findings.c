@@ -85,6 +85,46 @@ static void weigh(struct judge *judge, struct finding *finding)
         *VECTOR_PUSH(judge->arena, &judge->findings, struct finding *) = finding;
 }
 
+static uint64_t key_of_line(const struct cell *cell)
+{
+    return hash_bytes(cell->source->text, strlen(cell->source->text), 0);
+}
+
+static uint64_t key_of_files(const struct judge *judge, const struct cell *cell)
+{
+    const void *files = cell->source->module != NULL ? (const void *)cell->family : cell->family->directory;
+    return hash_pair(arena_ref(judge->arena, files), 0);
+}
+
+static uint64_t key_of_call(const struct cell *cell)
+{
+    const char *name = cell->facts->function->name;
+    return hash_bytes(name, strlen(name), key_of_line(cell));
+}
+
+/* Calls without data count in full on a finding's lines and files, as a user would count them, though a file that
+ * needs its one open is not blamed for it. */
+static void add_blameless(struct judge *judge, const double *parts, const struct table *firsts,
+                          struct finding **by_leader)
+{
+    const struct census *census = judge->census;
+    struct arena *scratch = &census->analysis->arena;
+    struct table blamed = {0};
+    for (size_t i = 0; i < census->cells.count; i++)
+        if (parts[i] > 0)
+            table_put(scratch, &blamed, hash_pair(key_of_call(census_cell(census, i)), leader_of(judge->leaders, i)),
+                      1);
+    for (size_t i = 0; i < census->cells.count; i++) {
+        const struct cell *cell = census_cell(census, i);
+        uint64_t first = parts[i] > 0 || (int)cell->deed < DIRECTIONS || cell->source->module == NULL
+                             ? 0
+                             : table_get(scratch, firsts, key_of_files(judge, cell));
+        size_t leader = first == 0 ? 0 : leader_of(judge->leaders, first - 1);
+        if (first != 0 && table_get(scratch, &blamed, hash_pair(key_of_call(cell), leader)) != 0)
+            *VECTOR_PUSH(judge->arena, &by_leader[leader]->charges, struct charge) = (struct charge){i, 0};
+    }
+}
+
 /* The cells that a rule blames make one finding if they share a line or a family of files. */
 static void apply(struct judge *judge, const struct symptom *rule)
 {
@@ -101,13 +141,9 @@ static void apply(struct judge *judge, const struct symptom *rule)
                        ? 0
                        : rule->blame(census, judge->limits, cell);
         if (parts[i] > 0 && cell->source->module != NULL)
-            join_by(judge, &firsts, hash_bytes(cell->source->text, strlen(cell->source->text), 0), i);
+            join_by(judge, &firsts, key_of_line(cell), i);
         if (parts[i] > 0)
-            join_by(judge, &firsts,
-                    hash_pair(arena_ref(judge->arena, cell->source->module != NULL ? (const void *)cell->family
-                                                                                   : cell->family->directory),
-                              0),
-                    i);
+            join_by(judge, &firsts, key_of_files(judge, cell), i);
     }
     for (size_t i = 0; i < census->cells.count; i++) {
         struct finding **finding = &by_leader[leader_of(judge->leaders, i)];
@@ -117,6 +153,7 @@ static void apply(struct judge *judge, const struct symptom *rule)
             *finding = arena_copy(judge->arena, &(struct finding){.rule = rule}, sizeof **finding);
         *VECTOR_PUSH(judge->arena, &(*finding)->charges, struct charge) = (struct charge){i, fmin(1, parts[i])};
     }
+    add_blameless(judge, parts, &firsts, by_leader);
     for (size_t i = 0; i < census->cells.count; i++)
         if (by_leader[i] != NULL)
             weigh(judge, by_leader[i]);

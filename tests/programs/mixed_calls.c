@@ -1,5 +1,5 @@
 /* Faults that take in several functions and many files. Prints how often it called each function, as JSON.
- * Usage: mixed_calls seeks|metadata|writes|syncs, in a directory that has ./out. */
+ * Usage: mixed_calls seeks|metadata|reopens|writes|syncs, in a directory that has ./out. */
 #include "check.h"
 
 #include <fcntl.h>
@@ -31,6 +31,22 @@ static void metadata(void)
            2 * (FILES + OTHER_FILES));
 }
 
+static void touch(const char *path, int looks)
+{
+    struct stat status;
+    CHECK(close(open(path, O_CREAT | O_WRONLY, 0600)) == 0);
+    for (int i = 0; i < looks; i++)
+        CHECK(stat(path, &status) == 0);
+}
+
+/* The file that is opened once is at fault only for its stats. */
+static void reopens(void)
+{
+    for (int i = 0; i <= SYNCS; i++)
+        touch(i == 0 ? "once" : "out/often", i == 0 ? SYNCS : 1);
+    printf("{\"open\": %d, \"close\": %d, \"stat\": %d}\n", SYNCS + 1, SYNCS + 1, 2 * SYNCS);
+}
+
 static void writes(void)
 {
     int fd = open("out/part1", O_CREAT | O_WRONLY, 0600);
@@ -52,6 +68,7 @@ int main(int argc, char **argv)
     CHECK(argc == 2);
     (strcmp(argv[1], "seeks") == 0      ? seeks
      : strcmp(argv[1], "metadata") == 0 ? metadata
+     : strcmp(argv[1], "reopens") == 0  ? reopens
      : strcmp(argv[1], "writes") == 0   ? writes
                                         : syncs)();
     return 0;

@@ -92,6 +92,7 @@ expect_own_counts() {
 }
 
 test_seeks_of_two_functions() { expect_own_counts seeks excess-seeks; }
+test_a_needed_open_counts_with_the_rest() { expect_own_counts reopens metadata-heavy; }
 test_writes_of_two_functions() { expect_own_counts writes small-writes; }
 test_syncs_of_two_functions() { expect_own_counts syncs excess-sync; }
 
