@@ -427,6 +427,16 @@ static struct span find_login_password(struct scan *scan, struct span name)
     return (struct span){name.end + 1, end};
 }
 
+/* As in "jdbc:oracle:thin:user/X@host". */
+static struct span find_oracle_password(struct scan *scan, struct span name)
+{
+    if (!is_listed(name, "oracle ") || peek(scan, name.end, 0) != ':')
+        return NOTHING;
+    char *slash = find(scan, name.end, "/@ \t\n"), *end = find(scan, slash, "@ \t\n");
+    bool has_end = peek(scan, end, 0) == '@' || (scan->is_cut && end == scan->end);
+    return peek(scan, slash, 0) == '/' && has_end ? (struct span){slash + 1, end} : NOTHING;
+}
+
 /* As in curl's "-u user:X", but not "-u 1000:1000". */
 static struct span find_user_password(struct scan *scan, struct span name)
 {
@@ -470,8 +480,8 @@ static char *mask(struct scan *scan, struct span secret)
 static char *mask_at_name(struct scan *scan, struct span name)
 {
     static struct span (*const FINDERS[])(struct scan *, struct span) = {
-        find_token,        find_private_key,   find_url_password,  find_program_password,
-        find_named_secret, find_user_password, find_login_password};
+        find_token,        find_private_key,   find_url_password,   find_program_password,
+        find_named_secret, find_user_password, find_login_password, find_oracle_password};
     for (size_t i = 0; i < sizeof FINDERS / sizeof *FINDERS; i++) {
         struct span secret = FINDERS[i](scan, name);
         if (secret.start == secret.end)

@@ -2,7 +2,7 @@
 
 #include "compress/bytes.h"
 
-/* The first prefix that matches decides. The shared-memory files are MPI's own transport. */
+/* The first prefix that matches decides. The shared-memory files are MPI's own transport, and Java's counters. */
 static const struct {
     const char *prefix;
     bool included;
@@ -13,6 +13,7 @@ static const struct {
     {"/dev/shm/vader_segment.", false},
     {"/dev/shm/sm_segment.", false},
     {"/tmp/ompi.", false},
+    {"/tmp/hsperfdata_", false},
     {"/dev/shm/", true},
     {"/var/tmp/", true},
     {"/dev/", false},

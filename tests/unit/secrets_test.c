@@ -48,6 +48,7 @@ static const struct example SECRETS[] = {
     {"srun|--export=ALL,HF_TOKEN=Qabc|app", "srun|--export=ALL,HF_TOKEN=***|app"},
     {"app|--key-hex|Q0ff|--key=/QabcdefghijklmnopqrsT", "app|--key-hex|***|--key=***"},
     {"app|pg://me:Qa@b@db:5432/x|redis://:Q/a/b@db", "app|pg://me:***@db:5432/x|redis://:***@db"},
+    {"java|jdbc:oracle:thin:me/Qabc@db:1521/x", "java|jdbc:oracle:thin:me/***@db:1521/x"},
     {"git|https://Q123456789abcdef0123@host/r", "git|https://***@host/r"},
     {"app|--dsn=me:Qabc@tcp(db)/x", "app|--dsn=me:***@tcp(db)/x"},
     {"curl|https://h/p?a=1&access_token=Qabc&b=2", "curl|https://h/p?a=1&access_token=***&b=2"},
