@@ -13,7 +13,7 @@ static const struct {
              {"long_paths", "calls on paths that are too long to name"},
              {"descriptors", "descriptors that were moved, closed or reused by raw system calls"},
              {"children", "child processes that could not join the trace"},
-             {"ranks", "other ranks, and all MPI calls, since some ranks were not traced"},
+             {"ranks", "other ranks and any MPI calls, since some ranks were not traced or never started MPI"},
              {"system_calls", "transfers by raw system calls"},
              {"other", "things that a newer Rondo can name"}};
 

@@ -22,7 +22,8 @@ struct board {                       /* NOLINT(clang-analyzer-optin.performance.
     _Atomic uint64_t processes, threads, lost, skipped;
     struct faults faults;
     struct output output;
-    bool is_beside; /* another job's trace */
+    bool is_beside;       /* another job's trace */
+    bool is_output_taken; /* by an MPI job that one of its processes began, whether that ends or dies */
     char command[OUTPUT_COMMAND_ROOM];
     struct notes notes;
 

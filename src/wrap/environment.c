@@ -71,3 +71,10 @@ long environment_launched_rank(void)
         environment_first((const char *const[]){"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID", NULL});
     return *rank == '\0' ? -1 : strtol(rank, NULL, 10);
 }
+
+long environment_launched_ranks(void)
+{
+    const char *ranks =
+        environment_first((const char *const[]){"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
+    return environment_launched_rank() < 0 ? 0 : strtol(ranks, NULL, 10);
+}

@@ -19,5 +19,7 @@ void environment_publish(char *entry);
 const char *environment_first(const char *const *names);
 /* The rank that an MPI launcher gave this process, or -1. */
 long environment_launched_rank(void);
+/* How many the launcher started, or 0 if it does not say. */
+long environment_launched_ranks(void);
 
 #endif

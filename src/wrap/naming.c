@@ -134,6 +134,13 @@ void naming_from_settings(char path[PATH_MAX])
         name_by(settings.values[SETTING_OUTPUT] != NULL ? settings.values[SETTING_OUTPUT] : DEFAULT_NAME, "", path);
 }
 
+bool naming_is_shared(void)
+{
+    char path[PATH_MAX];
+    const char *pattern = settings.values[SETTING_OUTPUT];
+    return pattern != NULL && strstr(pattern, "%p") == NULL && settings_absolute(pattern, path) && !is_directory(path);
+}
+
 static bool is_device(const char *path)
 {
     struct stat status;

@@ -8,6 +8,8 @@
 
 /* These leave an empty path if it would be too long. */
 void naming_from_settings(char path[PATH_MAX]);
+/* Whether that gives every process the same path. */
+bool naming_is_shared(void);
 void naming_default(char path[PATH_MAX]);
 /* job.rondo becomes job.PID.rondo. */
 void naming_beside(char path[PATH_MAX]);

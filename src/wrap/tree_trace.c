@@ -82,7 +82,7 @@ static bool is_expected(const struct output *output)
 /* Shells and tools that a preloaded job runs on the side must not take the place of its trace. */
 static bool must_give_way(const struct output *output)
 {
-    return environment_launched_rank() > 0 ||
+    return environment_launched_rank() > 0 || board->is_output_taken ||
            (!tree.lineage.is_run && presence_preload_path() != NULL && output_holds_mpi_job(output->path));
 }
 
@@ -203,8 +203,13 @@ static bool end_tree(struct harvest *harvest)
     }
     output = board->output;
     bool may_be_empty = is_expected(&output);
-    if (must_give_way(&output))
+    if (must_give_way(&output)) {
         output_go_beside(&output, output.path);
+        may_be_empty = false;
+    } else if (environment_launched_ranks() > 1 && naming_is_shared()) {
+        /* The others have ended without MPI too, or will, and write beside this. */
+        unseen_note(NOTE_RANKS, "");
+    }
     return write_trace(harvest, &output, true, may_be_empty) && output.is_whole;
 }
 
@@ -315,6 +320,7 @@ const struct live_spool *tree_join_node(const struct live_facts *facts)
 static void leave_script(const char *trace)
 {
     static struct output output;
+    board->is_output_taken |= strcmp(trace, board->output.path) == 0;
     if (tree.is_shared && tree_is_root() && !hand_in(&(struct harvest){0})) {
         output_go_beside(&output, trace);
         board_lock_patiently(&board->writing);

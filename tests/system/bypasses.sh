@@ -111,6 +111,14 @@ test_a_fork_without_handlers_is_recorded() {
     expect_all_written job.rondo
 }
 
+test_ranks_that_never_start_mpi() {
+    mkdir out
+    RONDO_OUTPUT=job.rondo launch_traced 2 "$shared/bypasses" child-_Fork
+    expect_unseen ranks
+    RONDO_OUTPUT=each.%p.rondo launch_traced 2 "$shared/bypasses" child-_Fork
+    expect_equal 'true true' "$(for trace in each.*.rondo; do rondo info --json "$trace" | jq .complete; done | xargs)"
+}
+
 test_a_child_of_clone() {
     bypass child-clone
     expect_unseen children

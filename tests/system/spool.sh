@@ -30,6 +30,10 @@ has_copy() {
     [[ $(rondo recover "$1" -o copy.rondo --json 2>/dev/null | jq '.stops | map(.call != null) | length > 1 and all') == true ]]
 }
 
+has_interim_copy() {
+    [[ -n $(find "$XDG_STATE_HOME" -name '*.copy' 2>/dev/null) ]]
+}
+
 has_no_live_spool() {
     [[ -z $(live_spools) ]]
 }
@@ -50,6 +54,27 @@ test_the_job_s_directories_stay_as_they_would_be() {
     rondo info job.rondo | grep -q 'complete  yes'
     await_saver
     expect_equal '' "$(live_spools && find "$XDG_STATE_HOME" -type f)"
+}
+
+test_a_script_that_gives_way_leaves_no_copy() {
+    mkdir out
+    # shellcheck disable=SC2016 # for the inner shell
+    rondo run -o job.rondo -- sh -c 'echo >a; until [ -e release ]; do sleep 0.1; done; "$@"; echo >b' sh \
+        "$MPIEXEC" -n 2 "$shared/stencil" 10 out &
+    await has_interim_copy
+    touch release
+    wait
+    await_saver
+    expect_equal 2 "$(rondo info --json job.rondo | jq .ranks)"
+    expect_equal '' "$(live_spools && find "$XDG_STATE_HOME" -type f)"
+}
+
+test_a_script_leaves_the_name_to_its_job_that_died() {
+    mkdir out
+    rondo run -o job.rondo -- sh -c 'echo >a; "$@"; echo >b' sh "$MPIEXEC" -n 2 "$shared/deaths" kill >/dev/null
+    await_saver
+    expect_equal 'true true' "$(rondo info --json job.*.rondo | jq -j '.process_tree, " ", .complete')"
+    expect_equal 2 "$(rondo recover job.rondo.spool --json | jq .ranks)"
 }
 
 test_killed_ranks_are_saved_beside_the_trace() {
