@@ -9,7 +9,7 @@ enum {
     MEMBERSHIP_BYTES = 1024,
     PACE_BYTES = 1024,
     MODEST_BYTES = 2048,
-    BUDGET_BYTES = 3072,
+    BUDGET_BYTES = 2048,
     BUDGET_BYTES_PER_TIMER = 16, /* of the largest group, since every token needs its time */
 };
 
@@ -240,7 +240,7 @@ static void trim_bins(struct group *group)
     double total = time_of(group);
     for (size_t i = 0; i < group->timer_count; i++) {
         double share = histogram_total(&group->timers[i].histogram).sum / total;
-        histogram_shrink(&group->timers[i].histogram, share < 0.002 ? 1 : share < 0.02 ? 3 : HISTOGRAM_BINS);
+        histogram_shrink(&group->timers[i].histogram, share < 0.005 ? 1 : share < 0.05 ? 3 : HISTOGRAM_BINS);
     }
 }
 
