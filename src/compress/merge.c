@@ -45,7 +45,7 @@ static uint32_t intern_entity(struct arena *arena, struct part *part, struct tab
 
 /* The left entities keep their numbers. Returns in `renumbered` those of the right ones. */
 static struct part merge_parts(struct arena *arena, struct arena *spare, const struct part *left, struct part *right,
-                               uint32_t *renumbered)
+                               uint32_t *renumbered, bool are_final)
 {
     size_t most = left->entity_count + right->entity_count;
     struct part merged = {left->streams + right->streams,
@@ -72,7 +72,9 @@ static struct part merge_parts(struct arena *arena, struct arena *spare, const s
         for (size_t f = 0; f < entity->field_count; f++) {
             struct field_side a = {e < left->entity_count ? &entity->fields[f] : NULL, left->streams, NULL};
             struct field_side b = {twins[e] != NULL ? &twins[e]->fields[f] : NULL, right->streams, renumbered};
-            entity->fields[f] = field_join(arena, spare, a, b);
+            /* In the final form a constant does not say which streams have it. */
+            if (!are_final || b.field != NULL || entity->fields[f].variant_count > 0)
+                entity->fields[f] = field_join(arena, spare, a, b);
         }
     }
     return merged;
@@ -89,7 +91,7 @@ static struct contents join(struct arena *arena, struct arena *spare, struct con
                             bool are_final)
 {
     uint32_t *renumbered = ARENA_NEW(arena, uint32_t, right.part.entity_count);
-    struct contents joined = {.part = merge_parts(arena, spare, &left.part, &right.part, renumbered)};
+    struct contents joined = {.part = merge_parts(arena, spare, &left.part, &right.part, renumbered, are_final)};
     joined.timing = are_final ? timing_append(arena, &left.timing, &right.timing, renumbered)
                               : timing_merge(arena, &left.timing, &right.timing, renumbered,
                                              larger(left.calls_bytes, right.calls_bytes));

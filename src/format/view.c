@@ -72,8 +72,9 @@ static uint64_t member_index(struct view *view, const struct field *field, struc
 
 struct slice view_stored_series(struct view *view, const struct field *field, size_t *link)
 {
-    *link = 0;
-    if (field->variant_count == 0)
+    *link = field->variant_count == 1 ? field->variants->link : 0;
+    /* Most fields are the same for every stream that has them, and need no place. */
+    if (field->variant_count == 0 || (field->variant_count == 1 && variant_is_uniform(&view->arena, field->variants)))
         return field_own_series(&view->arena, field);
     struct place *place = place_of_field(view, field);
     uint64_t choice = (uint64_t)series_at(&place->choice, view->stream);
