@@ -111,6 +111,22 @@ static void add_to_digest(const char *path, enum spool_entry entry, uint64_t par
     close(fd);
 }
 
+static void add_size(const char *path, enum spool_entry entry, uint64_t parent, void *bytes)
+{
+    struct stat status;
+    (void)parent;
+    if (entry == ENTRY_JOURNAL && stat(path, &status) == 0)
+        *(uint64_t *)bytes += (uint64_t)status.st_size;
+}
+
+double copy_seconds(const char *spool)
+{
+    static const double BYTES_PER_SECOND = 200e6;
+    uint64_t bytes = 0;
+    spool_walk(spool, (struct spool_walk){add_size, &bytes});
+    return (double)bytes / BYTES_PER_SECOND;
+}
+
 uint64_t copy_digest(const char *spool)
 {
     uint64_t digest = 0;

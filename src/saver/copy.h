@@ -16,5 +16,7 @@ bool copy_write(const char *spool, const struct spool_head *head, const char *pl
 void copy_remove_interim(const struct spool_head *head, const char *place);
 /* Changes whenever the spool's calls do. 0 if it holds none. */
 uint64_t copy_digest(const char *spool);
+/* About how long a copy would take. */
+double copy_seconds(const char *spool);
 
 #endif

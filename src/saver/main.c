@@ -16,6 +16,10 @@
 
 /* In seconds. */
 static const double LONGEST_INTERVAL = 300, URGENT_INTERVAL = 0.05, LONGEST_GRACE = 600, LONGEST_SLEEP = 0.25;
+static const double LATEST_FIRST_COPY = 10;
+
+/* Copying takes a core from a rank, and so holds up all that wait for it. */
+enum { REST_PER_WORK = 50, URGENT_REST_PER_WORK = 2 };
 
 static volatile sig_atomic_t terminations;
 
@@ -112,16 +116,21 @@ static bool write_interim_copy(struct saver *saver, bool is_urgent)
 /* Wide jobs copy less often, so that all their nodes together make a few files a second. */
 static void copy_running_job(struct saver *saver)
 {
-    enum { RANKS_PER_SECOND = 256, AGE_PER_INTERVAL = 4, REST_PER_WORK = 50, URGENT_REST_PER_WORK = 2 };
+    enum { RANKS_PER_SECOND = 256, AGE_PER_INTERVAL = 4 };
     double began = now();
     uint32_t asked = saver->head->copies_asked;
     bool is_asked = asked != saver->head->copies_given, is_urgent = is_asked || began < saver->urgent_until;
+    double age = began - saver->start;
+    if (!is_urgent && saver->digest == 0 && age < MIN(REST_PER_WORK * copy_seconds(saver->spool), LATEST_FIRST_COPY)) {
+        saver->due = began + 1;
+        return;
+    }
     uint64_t digest = is_asked || (saver->digest == 0 && is_urgent) ? 1 : copy_digest(saver->spool);
     if (digest != 0 && (is_asked || digest != saver->digest) && write_interim_copy(saver, is_urgent))
         saver->digest = digest;
     saver->head->copies_given = asked;
     double work = now() - began, least = MAX(1, (double)saver->head->job.ranks / RANKS_PER_SECOND);
-    double interval = MAX(least, MIN((began - saver->start) / AGE_PER_INTERVAL, LONGEST_INTERVAL));
+    double interval = MAX(least, MIN(age / AGE_PER_INTERVAL, LONGEST_INTERVAL));
     saver->due =
         now() + (is_urgent ? MAX(URGENT_INTERVAL, URGENT_REST_PER_WORK * work) : MAX(interval, REST_PER_WORK * work));
 }
