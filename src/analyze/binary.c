@@ -55,7 +55,7 @@ const struct binary *binary_open(struct analysis *analysis, const char *path, co
     /* A trace could name a pipe or a device, and opening that could block. */
     *problem = stat(path, &status) != 0 ? strerror(errno) : !S_ISREG(status.st_mode) ? "not a regular file" : NULL;
     Dwfl *session = *problem == NULL ? dwfl_begin(&CALLBACKS) : NULL;
-    struct binary binary = {NULL};
+    struct binary binary = {0};
     if (session != NULL) {
         analysis_defer(analysis, end_session, session);
         binary.module = dwfl_report_elf(session, path, path, -1, 0, true);
