@@ -11,10 +11,18 @@ enum { PLACE_BITS = 16, PLACES = 1 << PLACE_BITS, MOST_OCCUPIED = 32 };
 
 static _Atomic uint64_t taken[PLACES / 64];
 
-/* The places fill the second quarter of the addresses below the first stack, so this is also their total size. */
-static uintptr_t lowest_place(void)
+/* In 128ths of the addresses below the first stack. The places lie above AddressSanitizer's shadow, and leave half of
+ * all addresses free in one piece below the executable: replay needs that much for a datatype from heap to stack. */
+enum { UNIT_BITS = 7, FIRST_UNIT = 17, UNITS = 4 };
+
+static uintptr_t unit(void)
 {
-    return (uintptr_t)1 << (62 - __builtin_clzll(getauxval(AT_RANDOM)));
+    return (uintptr_t)1 << (64 - UNIT_BITS - __builtin_clzll(getauxval(AT_RANDOM)));
+}
+
+static uintptr_t spacing(void)
+{
+    return UNITS * unit() / PLACES;
 }
 
 /* Each next number halves one of the widest gaps, so the fewer arenas there are, the more room each has. */
@@ -55,7 +63,7 @@ bool address_space_map(char *address, size_t size)
 char *address_space_take(size_t size)
 {
     for (uintptr_t number, occupied = 0; occupied < MOST_OCCUPIED && (number = take_number()) < PLACES; occupied++) {
-        char *place = (char *)(lowest_place() + reversed(number) * (lowest_place() / PLACES));
+        char *place = (char *)(FIRST_UNIT * unit() + reversed(number) * spacing());
         if (address_space_map(place, size))
             return place;
         if (errno != EEXIST) {
@@ -69,5 +77,5 @@ char *address_space_take(size_t size)
 void address_space_give_back(char *place, size_t size)
 {
     pages_unmap(place, size);
-    free_number(reversed(((uintptr_t)place - lowest_place()) / (lowest_place() / PLACES)));
+    free_number(reversed(((uintptr_t)place - FIRST_UNIT * unit()) / spacing()));
 }

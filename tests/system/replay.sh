@@ -80,6 +80,31 @@ test_only_the_memory_that_a_datatype_names_is_touched() {
     expect_json -s 'length == 2 and max < 200000' peaks
 }
 
+test_a_datatype_that_reaches_from_heap_to_stack() {
+    cat >app.c <<'END'
+#include <mpi.h>
+#include <stdlib.h>
+int main(void)
+{
+    int on_stack = 1, *on_heap = calloc(1, sizeof *on_heap), received[2];
+    MPI_Aint places[2];
+    MPI_Datatype both;
+    MPI_Init(NULL, NULL);
+    MPI_Get_address(on_heap, &places[0]);
+    MPI_Get_address(&on_stack, &places[1]);
+    MPI_Type_create_hindexed_block(2, 1, (MPI_Aint[]){0, places[1] - places[0]}, MPI_INT, &both);
+    MPI_Type_commit(&both);
+    MPI_Sendrecv(on_heap, 1, both, 0, 0, received, 2, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Type_free(&both);
+    return MPI_Finalize();
+}
+END
+    compiler mpicc -o app app.c
+    record job.rondo 1 ./app
+    launch 1 rondo replay job.rondo --dir replayed --json >replay.json
+    expect_json '.calls > 0 and .differed == 0 and .not_reached == 0' replay.json
+}
+
 test_the_wrong_number_of_ranks_is_refused() {
     record_example 3 stencil 10
     expect_status 2 launch 2 rondo replay job.rondo --dir replayed
