@@ -158,7 +158,10 @@ static int64_t first_size(const struct replay *replay, const struct maker *maker
         (file->fate & PATH_MANY_WRITERS) || (file->fate & (PATH_WRITTEN | PATH_WRITTEN_HERE)) == PATH_WRITTEN;
     if (others_write && replay->has_mpi && !maker->in_mpi_open)
         return -1;
-    return file->appends && has_role(call, "write") && shows_transfer(call) ? call->offset : size_shown(call);
+    if (!file->appends || !has_role(call, "write") || !shows_transfer(call))
+        return size_shown(call);
+    /* Appends that ran at once have no order, so a later one may seem to be the first. */
+    return (file->fate & (PATH_APPENDED_AT_START | PATH_REMOVED)) == PATH_APPENDED_AT_START ? 0 : call->offset;
 }
 
 static void note_change(struct replay *replay, struct maker *maker, struct named_path named)

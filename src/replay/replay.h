@@ -63,8 +63,9 @@ enum path_fate {
     PATH_MANY_WRITERS = 64,
     PATH_WRITTEN_HERE = 128, /* by this rank; not shared */
     PATH_DIRECTORY = 256,
-    PATH_ENTRIES_CHANGE = 512, /* the job adds to the directory, or removes from it */
-    PATH_INHERITED = 1024,     /* a process of a tree uses it without having opened it */
+    PATH_ENTRIES_CHANGE = 512,     /* the job adds to the directory, or removes from it */
+    PATH_INHERITED = 1024,         /* a process of a tree uses it without having opened it */
+    PATH_APPENDED_AT_START = 2048, /* a thread's first append went to offset 0 */
 };
 
 struct loan;

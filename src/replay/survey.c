@@ -203,6 +203,8 @@ static void note_fate(struct replay *replay, struct visitor *visitor, struct kno
     /* Where several threads append, no offset shows how long the file was at first. */
     if (replay->has_mpi && path->appends && (change & ~path->fate & path_fate(replay, path->hash) & PATH_WRITTEN))
         fate |= PATH_MANY_WRITERS;
+    if (path->appends && (change & ~path->fate & PATH_WRITTEN) && has_role(call, "write") && call->offset == 0)
+        fate |= PATH_APPENDED_AT_START;
     uint64_t new_change = change & (PATH_CREATED | PATH_REMOVED) & ~path->fate;
     if (!call->failed && (!path->has_parents || new_change != 0))
         note_parents(replay, named.path, new_change);
