@@ -4,6 +4,7 @@
 #include "wrap/call.h"
 #include "wrap/capture_stdio.h"
 #include "wrap/environment.h"
+#include "wrap/filters.h"
 #include "wrap/own_stack.h"
 #include "wrap/paths.h"
 #include "wrap/presence.h"
@@ -120,11 +121,17 @@ static bool needs_absolute_config(char *const *entries)
            settings.entries[SETTING_CONFIG] != NULL;
 }
 
-/* A program without the tracer does its I/O unseen. */
+static bool is_traced(const char *path, char *const *entries)
+{
+    return presence_follows_exec(path, entries) && !filters_is_tool(path);
+}
+
+/* A program without the tracer does its I/O unseen, and so may whatever a launcher starts on other nodes. A daemon is
+ * MPI's own: Open MPI starts one for a program that runs without a launcher. */
 static void note_if_untraced(const char *path, char *const *entries)
 {
     char absolute[PATH_MAX];
-    if (tracer.layers != 0 && !presence_follows_exec(path, entries) && !presence_is_tool(path))
+    if (tracer.layers != 0 && !is_traced(path, entries) && !filters_is_daemon(path))
         unseen_note(NOTE_CHILD, path_make_absolute(AT_FDCWD, path, absolute, sizeof absolute) ? absolute : path);
 }
 
@@ -247,8 +254,7 @@ static bool hand_on_streams(struct launch *launch)
 static void prepare_to_be_replaced(struct launch *launch, const char *path, char *const *entries)
 {
     capture_stdio_finish();
-    if (!finish_is_in_tree() || !presence_follows_exec(path, entries) || presence_is_tool(path) ||
-        !hand_on_streams(launch)) {
+    if (!finish_is_in_tree() || !is_traced(path, entries) || !hand_on_streams(launch)) {
         finish_process(true);
         tree_describe(&launch->lineage);
     }

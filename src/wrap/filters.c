@@ -106,16 +106,28 @@ bool settings_include(const char *path, enum layer layer)
     return !is_system_path(path);
 }
 
-bool filters_is_tool(const char *name)
+static bool is_program_among(const char *path, const char *const *names)
 {
-    static const char *const TOOLS[] = {"rondo", "mpiexec", "mpirun", "hydra_pmi_proxy", "hydra_bstrap_proxy",
-                                        "orted", "orterun", "prte",   "prted",           "prterun",
-                                        "srun",  "aprun",   "jsrun",  "slurmstepd"};
+    const char *slash = strrchr(path, '/'), *name = slash == NULL ? path : slash + 1;
     size_t length = strcspn(name, ".");
-    for (size_t i = 0; i < COUNT_OF(TOOLS); i++)
-        if (strncmp(name, TOOLS[i], length) == 0 && TOOLS[i][length] == '\0')
+    for (; *names != NULL; names++)
+        if (strncmp(name, *names, length) == 0 && (*names)[length] == '\0')
             return true;
     return false;
+}
+
+bool filters_is_daemon(const char *path)
+{
+    static const char *const DAEMONS[] = {"hydra_pmi_proxy", "hydra_bstrap_proxy", "orted", "prte",
+                                          "prted",           "slurmstepd",         NULL};
+    return is_program_among(path, DAEMONS);
+}
+
+bool filters_is_tool(const char *path)
+{
+    static const char *const COMMANDS[] = {"rondo", "mpiexec", "mpirun", "orterun", "prterun",
+                                           "srun",  "aprun",   "jsrun",  NULL};
+    return is_program_among(path, COMMANDS) || filters_is_daemon(path);
 }
 
 /* Each item must match a whole name or path, so that "ls" does not also leave "tools" alone. */

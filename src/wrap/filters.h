@@ -7,8 +7,9 @@
 void filters_compile(void);
 /* Whether a layer's calls on this absolute path are recorded. */
 bool settings_include(const char *path, enum layer layer);
-/* Whether this is the name of an MPI launcher or the rondo command. */
-bool filters_is_tool(const char *name);
+/* Whether this program is an MPI launcher, one of its daemons, or the rondo command. The tracer stays off in those. */
+bool filters_is_tool(const char *path);
+bool filters_is_daemon(const char *path);
 /* Whether RONDO_APP_EXCLUDE names it. */
 bool filters_program_is_excluded(void);
 

@@ -1,6 +1,5 @@
 #include "wrap/presence.h"
 
-#include "wrap/filters.h"
 #include "wrap/program.h"
 #include "wrap/symbols.h"
 
@@ -85,10 +84,4 @@ bool presence_follows_exec(const char *path, char *const environment[])
     errno = error;
     return program.has_tracer ||
            (preloads_tracer(environment) && !program.is_static && !program.is_privileged && !program.is_foreign);
-}
-
-bool presence_is_tool(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return filters_is_tool(slash == NULL ? path : slash + 1);
 }

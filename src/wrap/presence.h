@@ -10,7 +10,5 @@ bool presence_yields(void);
 const char *presence_preload_path(void);
 /* Whether the program at `path`, run with this environment, will have a tracer in it. */
 bool presence_follows_exec(const char *path, char *const environment[]);
-/* Whether it is a launcher or the rondo command, in which the tracer stays off. */
-bool presence_is_tool(const char *path);
 
 #endif

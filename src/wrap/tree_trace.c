@@ -321,21 +321,20 @@ static void leave_script(const char *trace)
 {
     static struct output output;
     board->is_output_taken |= strcmp(trace, board->output.path) == 0;
+    if (tree.is_shared)
+        unseen_note_leaving(trace);
     if (tree.is_shared && tree_is_root() && !hand_in(&(struct harvest){0})) {
         output_go_beside(&output, trace);
         board_lock_patiently(&board->writing);
         write_trace(&(struct harvest){0}, &output, true, false);
         board_unlock(&board->writing);
     }
-    /* A child of another job's rank has left that job. */
-    if (tree_is_for_rank())
-        unseen_note(NOTE_CHILD, "");
     const struct board *old = board;
     if (tree.is_shared && board_renew()) {
         board->faults.lacks_memory = old->faults.lacks_memory;
         board->faults.spool_error = old->faults.spool_error;
         board->faults.saver_error = old->faults.saver_error;
-        unseen_take_along(&old->notes);
+        unseen_take_along(&old->notes, trace);
         if (tree.has_children)
             unseen_note(NOTE_CHILD, "");
         board->threads = threads_highest_number();

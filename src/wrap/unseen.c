@@ -69,6 +69,11 @@ void unseen_note_link(const char *path, const char *target)
     own_stack_run(add_requested, &(struct request){NOTE_LINK, path, target});
 }
 
+void unseen_note_leaving(const char *trace)
+{
+    own_stack_run(add_requested, &(struct request){NOTE_CHILD, trace, NULL});
+}
+
 bool unseen_is_pending(void)
 {
     return board->notes.pending != 0;
@@ -91,9 +96,12 @@ struct bundle unseen_attach(struct bundle streams)
     return noted;
 }
 
-void unseen_take_along(const struct notes *old)
+void unseen_take_along(const struct notes *old, const char *trace)
 {
-    for (size_t at = 0; at < old->size; at += SIZE_BYTES + note_at(old, at).size)
-        if (note_at(old, at).data[0] == NOTE_LINK || (own_kinds >> note_at(old, at).data[0] & 1))
-            add(&board->notes, note_at(old, at));
+    for (size_t at = 0; at < old->size; at += SIZE_BYTES + note_at(old, at).size) {
+        struct slice note = note_at(old, at), path = {note.data + 1, note.size - 1};
+        if (note.data[0] == NOTE_LINK ||
+            ((own_kinds >> note.data[0] & 1) && !slice_equal(path, slice_of_string(trace))))
+            add(&board->notes, note);
+    }
 }

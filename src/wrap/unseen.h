@@ -16,11 +16,13 @@ struct notes {
 /* The path may be empty. Once the notes are full, only the kind is kept. */
 void unseen_note(enum note_kind kind, const char *path);
 void unseen_note_link(const char *path, const char *target);
+/* Before a process leaves its board to become a rank in that trace. */
+void unseen_note_leaving(const char *trace);
 /* Whether there is any note but a link that no trace has yet. */
 bool unseen_is_pending(void);
 /* Adds those notes to some streams. */
 struct bundle unseen_attach(struct bundle streams);
-/* For a process that has left a board for one of its own: takes along the links, and the kinds that it noted itself. */
-void unseen_take_along(const struct notes *old);
+/* Once it has a board of its own: takes along the links, and the kinds that it noted itself. */
+void unseen_take_along(const struct notes *old, const char *trace);
 
 #endif

@@ -6,6 +6,7 @@
 setup() {
     compile_serial tests/programs/bypasses.c -laio
     compile tests/programs/rank_helpers.c
+    compile examples/stencil.c
 }
 
 bypass() {
@@ -102,6 +103,38 @@ test_a_child_without_the_tracer() {
     compiler cc -o app app.c
     record_serial job.rondo ./app
     expect_unseen children static
+}
+
+# expect_script_lacks FILE_NAME...: the job's trace is whole, and the script's beside it says what it does not hold.
+expect_script_lacks() {
+    rondo info --json job.rondo >info.json
+    expect_json '.complete and (.process_tree | not)' info.json
+    rondo info --json job.*.rondo >info.json
+    expect_json '.process_tree and .complete == false and .partial == false' info.json
+    expect_equal "children $*" "$(jq -r '.unseen | map(.kind, (.files | map(sub(".*/"; "")) | sort)[]) | join(" ")' info.json)"
+}
+
+test_a_script_that_launches_an_mpi_job() {
+    mkdir out
+    rondo run -o job.rondo -- sh -c 'echo >a; "$@"; echo >b' sh "$MPIEXEC" -n 2 "$shared/stencil" 10 out
+    expect_script_lacks job.rondo "${MPIEXEC##*/}"
+}
+
+test_a_script_whose_child_becomes_a_rank() {
+    mkdir out
+    rondo run -o job.rondo -- sh -c 'echo >a; "$@"; echo >b' sh "$shared/stencil" 10 out
+    expect_script_lacks job.rondo
+}
+
+test_a_script_that_becomes_a_rank() {
+    mkdir out
+    rondo run -o job.rondo -- sh -c 'echo >a; exec "$@"' sh "$shared/stencil" 10 out
+    expect_script_lacks job.rondo
+}
+
+test_a_script_that_traces_a_command_apart() {
+    rondo run -o job.rondo -- sh -c 'echo >a; rondo run -o inner.rondo -- cp a b; echo >c'
+    expect_unseen children "$(command -v rondo)"
 }
 
 test_a_fork_without_handlers_is_recorded() {
