@@ -39,9 +39,12 @@ struct track {
     struct name_rows *names[SCHEMA_MOST_NAMES];
     bool skipped;
     int depth;
-    struct gaps *gaps;  /* made by the first draw */
-    size_t plain_after; /* 1 + the `previous` for which `plain_gap` is the whole draw, or 0 */
-    double plain_gap;
+    struct gaps *gaps; /* made by the first draw */
+    struct fixed_draw {
+        size_t after;            /* 1 + the `previous` for which it holds, or 0 */
+        uint64_t *left;          /* for so many more calls */
+        double brief, long_part; /* nanoseconds before scaling, and seconds */
+    } fixed;
     bool has_durations;
     struct durations durations;
 };

@@ -7,7 +7,7 @@
 struct track_reader {
     const struct gap_track *track;
     struct series_reader levels;
-    uint64_t left; /* of the block */
+    uint64_t left; /* calls with this length */
     double length;
     uint64_t noise;
 };
@@ -24,6 +24,7 @@ struct gap {
 /* The first is for any other token before. */
 struct gaps {
     size_t count;
+    uint64_t endless; /* stands for a reader's `left` where there is none */
     struct gap after[];
 };
 
@@ -142,19 +143,33 @@ ALWAYS_INLINE double draw_brief(const rondo_cursor *cursor, struct gap *gap)
     return distribution_draw(gap->spread, fraction_of(gap->point));
 }
 
+static void read_level(struct track_reader *reader)
+{
+    const struct gap_track *track = reader->track;
+    reader->length = track->unit * log_scale_value(series_next(&reader->levels), GAP_LEVEL_BITS);
+    reader->left = track->block;
+    if (series_peek(&reader->levels) == reader->levels.value)
+        reader->left += track->block * series_next_equal(&reader->levels, UINT64_MAX / track->block - 1);
+}
+
+/* A few long gaps that were averaged over many calls leave each too little to wait for, and so to vary. */
+static bool has_jitter(const rondo_cursor *cursor, const struct track_reader *reader)
+{
+    enum { SHORTEST_VARIED = 100 };
+    return reader->length >= SHORTEST_VARIED && !cursor->draws_means;
+}
+
 /* Each stream has jitter of its own. Three times the square of a uniform fraction has a mean of 1, as does the
  * difference between two of them. */
 static double draw_long(const rondo_cursor *cursor, struct track_reader *reader)
 {
-    const struct gap_track *track = reader->track;
-    if (reader->left-- == 0) {
-        reader->left = track->block - 1;
-        reader->length = track->unit * log_scale_value(series_next(&reader->levels), GAP_LEVEL_BITS);
-    }
-    if (cursor->draws_means)
+    if (reader->left == 0)
+        read_level(reader);
+    reader->left--;
+    if (!has_jitter(cursor, reader))
         return reader->length;
     double fraction = fraction_of(hash_pair(reader->noise++, 0));
-    return reader->length * (1 + track->jitter * (3 * fraction * fraction - 1));
+    return reader->length * (1 + reader->track->jitter * (3 * fraction * fraction - 1));
 }
 
 static uint64_t count_outer_calls(struct view *view)
@@ -273,6 +288,19 @@ static __attribute__((noinline)) bool prepare(rondo_cursor *cursor, uint64_t see
     return true;
 }
 
+/* Lets delays_draw() repeat a draw that has no chance in it. Another entry's draw may have moved a shared reader on. */
+static void fix_draw(rondo_cursor *cursor, const struct gap *gap, double long_part)
+{
+    struct track *token = cursor->token;
+    token->gaps->endless = UINT64_MAX;
+    if (gap->spread == NULL && (gap->reader == NULL || !has_jitter(cursor, gap->reader)))
+        token->fixed =
+            (struct fixed_draw){1 + cursor->previous, gap->reader == NULL ? &token->gaps->endless : &gap->reader->left,
+                                gap->mean, long_part};
+    else if (gap->reader != NULL && token->fixed.left == &gap->reader->left)
+        token->fixed.after = 0;
+}
+
 double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed)
 {
     if (cursor->token == NULL || cursor->group == NULL || cursor->pacing == NULL || cursor->token->depth > 0)
@@ -288,12 +316,9 @@ double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed)
     cursor->stretch_calls = brief->items[brief->at].end;
     cursor->scale = brief->items[brief->at].scale * 1e-9;
     cursor->extra = brief->items[brief->at].extra * 1e-9;
-    if (gap->reader == NULL && gap->spread == NULL) {
-        cursor->token->plain_after = 1 + cursor->previous;
-        cursor->token->plain_gap = gap->mean;
-    }
-    double delay = draw_brief(cursor, gap) * cursor->scale + cursor->extra;
-    return gap->reader == NULL ? delay : delay + draw_long(cursor, gap->reader) * 1e-9;
+    double long_part = gap->reader == NULL ? 0 : draw_long(cursor, gap->reader) * 1e-9;
+    fix_draw(cursor, gap, long_part);
+    return draw_brief(cursor, gap) * cursor->scale + cursor->extra + long_part;
 }
 
 double delays_usual_gap(const rondo_cursor *cursor, size_t token)

@@ -4,13 +4,15 @@
 
 #include "format/cursor.h"
 
-/* rondo_cursor_draw_delay() for a call of depth 0, in a few instructions if its gap is brief. */
+/* rondo_cursor_draw_delay() for a call of depth 0, in a few instructions if its gap is like the last. */
 ALWAYS_INLINE double delays_draw(rondo_cursor *cursor, uint64_t seed)
 {
-    const struct track *token = cursor->token;
-    return LIKELY(token->plain_after == 1 + cursor->previous && cursor->outer_calls <= cursor->stretch_calls)
-               ? token->plain_gap * cursor->scale + cursor->extra
-               : rondo_cursor_draw_delay(cursor, seed);
+    const struct fixed_draw *fixed = &cursor->token->fixed;
+    if (UNLIKELY(fixed->after != 1 + cursor->previous || cursor->outer_calls > cursor->stretch_calls ||
+                 *fixed->left == 0))
+        return rondo_cursor_draw_delay(cursor, seed);
+    --*fixed->left;
+    return fixed->brief * cursor->scale + cursor->extra + fixed->long_part;
 }
 
 /* The median of the gaps that most often came before a token, in the stream at the cursor. */

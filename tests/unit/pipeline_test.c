@@ -3,6 +3,7 @@
 
 #include "compress/peers.h"
 #include "compress/stream.h"
+#include "format/delays.h"
 #include "format/file.h"
 #include "rondo/trace.h"
 
@@ -409,6 +410,48 @@ static void a_pause_of_an_hour_is_kept(void)
     stream_close(&stream);
 }
 
+/* Brief gaps, with stretches in which one in `rarity` is long. Returns their sum in seconds. */
+static double record_mixed_gaps(struct stream *stream, const struct program *program, uint64_t rarity, uint64_t *now)
+{
+    enum { STRETCH = 4000, BRIEF = 50, SHORTEST_LONG = 20000, DURATION = 30 };
+    struct made_call call = {0};
+    struct runner runner = {.program = program};
+    uint64_t sum = 0;
+    for (uint64_t i = 0; next_call(&runner, &call); i++) {
+        bool is_long = i / STRETCH % 2 == 1 && random_between(1, rarity) == 1;
+        uint64_t gap = is_long ? SHORTEST_LONG * random_between(1, 4) : BRIEF;
+        stream_time(stream, record_untimed(stream, &runner, &call), *now + gap, *now + gap + DURATION, 0);
+        *now += gap + DURATION;
+        sum += gap;
+    }
+    return (double)sum * 1e-9;
+}
+
+static void repeated_draws_equal_fresh_ones_and_add_up(void)
+{
+    for (uint64_t rarity = 1; rarity <= 4096; rarity *= 4) {
+        struct program program = regular_program(1, 40000);
+        struct stream stream;
+        uint64_t now = 0, unequal = 0;
+        open_stream(&stream, 0);
+        double recorded = record_mixed_gaps(&stream, &program, rarity, &now), drawn = 0;
+        rondo_trace *trace = trace_of_bundle(bundle_of_stream(&stream.arena, (struct job_clock){0, (double)now, 0}), 1);
+        rondo_cursor *quick = rondo_cursor_open(trace, NULL), *fresh = rondo_cursor_open(trace, NULL);
+        CU_ASSERT_FATAL(rondo_cursor_seek(quick, 0) && rondo_cursor_seek(fresh, 0));
+        while (rondo_cursor_next(quick) != NULL && rondo_cursor_next(fresh) != NULL) {
+            double delay = delays_draw(quick, 1);
+            unequal += delay != rondo_cursor_draw_delay(fresh, 1);
+            drawn += delay;
+        }
+        CU_ASSERT_EQUAL(unequal, 0);
+        CU_ASSERT_DOUBLE_EQUAL(drawn, recorded, 0.05 * recorded);
+        rondo_cursor_close(quick);
+        rondo_cursor_close(fresh);
+        rondo_close(trace);
+        stream_close(&stream);
+    }
+}
+
 /* Returns how many calls a stream's image holds, having checked each. */
 static uint64_t check_image(const struct stream *stream, const struct program *program, uint64_t *lost)
 {
@@ -493,6 +536,7 @@ int main(int argc, char **argv)
         TEST(a_recorder_without_memory_keeps_what_it_has),
         TEST(a_killed_recorder_leaves_every_finished_call),
         TEST(a_pause_of_an_hour_is_kept),
+        TEST(repeated_draws_equal_fresh_ones_and_add_up),
     };
     return run_tests(TESTS, COUNT_OF(TESTS), argc, argv);
 }
