@@ -99,10 +99,10 @@ $(GENERATED): $(GEN)/stamp ;
 
 # The tracer reaches MPI through pointers, so that the preloadable library depends on none. This header turns each of
 # MPI's functions and variables into one, and the list names those that the objects then use.
-$(GEN)/mpi_real.h: Makefile config.mk
+$(GEN)/mpi_real.h: Makefile config.mk src/gen/mpi_hidden.h
 	$(call begin,GEN)
-	$(Q)echo '#include <mpi.h>' >$@
-	$(Q)names=$$($(MPI_CC) $(MPI_CFLAGS) $(CPPFLAGS) -E -P -x c $@ | \
+	$(Q)echo '#include "gen/mpi_hidden.h"' >$@
+	$(Q)names=$$($(MPI_CC) $(MPI_CFLAGS) $(CPPFLAGS) -Isrc -E -P -x c $@ | \
 	    grep -owE -e 'PMPIX?_\w+|MPIR_Dup_fn|MPI_UNWEIGHTED|MPI_WEIGHTS_EMPTY|MPI_F(08)?_STATUS(ES)?_IGNORE' \
 	        -e 'ompi_(mpi_\w+|request_null|message_null|message_no_proc)' | sort -u) && \
 	    echo "$$names" | sed 's/.*/extern __typeof__(&) *real_&;\n#define & (*real_&)/' >>$@

@@ -33,4 +33,8 @@ dnl A stub must repeat its prototype exactly, and this one changed in MPI 4.1.
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <mpi.h>
 int MPI_Pready_list(int, const int *, MPI_Request);]])], [RONDO_DEFINE([HAVE_CONST_PARTITIONS])])
 
+dnl See src/gen/mpi_hidden.h.
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[extern char ompi_mpi_lb, ompi_mpi_ub;]], [[return ompi_mpi_lb + ompi_mpi_ub;]])],
+    [RONDO_DEFINE([HAVE_OMPI_BOUNDS])])
+
 CC=$rondo_cc CPPFLAGS=$rondo_cppflags LIBS=$rondo_libs

@@ -37,13 +37,19 @@ static uint64_t bytes_moved(struct view *view, struct use use)
     return sum.bytes;
 }
 
-static bool may_hold(struct view *view, struct use use, int param, int64_t value)
+static bool holds_unknown(struct view *view, struct use use, int param)
 {
+    const struct param_layout *layout = &token_function(view->trace, use.entity)->layout.params[param];
     struct series series = param_series(view, use.entity, param);
+    int64_t count = layout->is_array ? series_sum(&series, use.count) : (int64_t)use.count;
+    if (count <= 0)
+        return false;
+    if (layout->is_array)
+        series = view_series(view, use.entity, layout->column + 1);
     if (series_is_constant(&series))
-        return series.first == value;
-    struct formula bounds = formula_bounds(&series, 0, use.count - 1);
-    return bounds.type != FORMULA_UNKNOWN && bounds.constant == value;
+        return series.first == CODE_UNKNOWN;
+    struct formula bounds = formula_bounds(&series, 0, (uint64_t)count - 1);
+    return bounds.type != FORMULA_UNKNOWN && bounds.constant == CODE_UNKNOWN;
 }
 
 /* A call that fails may have been given anything, and so may a datatype that a collective ignores. */
@@ -59,7 +65,8 @@ static const char *untraced_handle(struct view *view, struct use use)
         bool is_used = strcmp(kind->name, "comm") == 0 || strcmp(kind->name, "file") == 0 ||
                        strcmp(kind->name, "group") == 0 ||
                        (strcmp(kind->name, "datatype") == 0 && (function->unit == i + 1 || function->amount < 0));
-        if (is_used && !public->params[i].is_array && may_hold(view, use, i, CODE_UNKNOWN))
+        is_used &= !public->params[i].is_array || strcmp(public->role, "datatype") == 0;
+        if (is_used && holds_unknown(view, use, i))
             return kind->name;
     }
     return NULL;

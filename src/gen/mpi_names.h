@@ -4,8 +4,7 @@
 #define RONDO_GEN_MPI_NAMES_H
 
 #include "config.h"
-
-#include <mpi.h>
+#include "gen/mpi_hidden.h"
 
 #ifdef HAVE_CONST_PARTITIONS
 typedef const int listed_partition;
@@ -26,8 +25,13 @@ typedef int listed_partition;
 #if !defined(MPI_LB) || (defined(OMPI_OMIT_MPI1_COMPAT_DECLS) && OMPI_OMIT_MPI1_COMPAT_DECLS)
 #undef MPI_LB
 #undef MPI_UB
+#ifdef HAVE_OMPI_BOUNDS
+#define MPI_LB OMPI_PREDEFINED_GLOBAL(MPI_Datatype, ompi_mpi_lb)
+#define MPI_UB OMPI_PREDEFINED_GLOBAL(MPI_Datatype, ompi_mpi_ub)
+#else
 #define MPI_LB MPI_DATATYPE_NULL
 #define MPI_UB MPI_DATATYPE_NULL
+#endif
 #endif
 #ifndef MPIX_C_FLOAT16
 #define MPIX_C_FLOAT16 MPI_INT16_T
@@ -73,6 +77,24 @@ typedef int listed_partition;
 #endif
 #ifndef MPI_COMPLEX32
 #define MPI_COMPLEX32 MPI_C_LONG_DOUBLE_COMPLEX
+#endif
+#ifndef MPI_LOGICAL1
+#define MPI_LOGICAL1 MPI_INT8_T
+#endif
+#ifndef MPI_LOGICAL2
+#define MPI_LOGICAL2 MPI_INT16_T
+#endif
+#ifndef MPI_LOGICAL4
+#define MPI_LOGICAL4 MPI_INT32_T
+#endif
+#ifndef MPI_LOGICAL8
+#define MPI_LOGICAL8 MPI_INT64_T
+#endif
+#ifndef MPI_2COMPLEX
+#define MPI_2COMPLEX MPI_2DOUBLE_PRECISION
+#endif
+#ifndef MPI_2DOUBLE_COMPLEX
+#define MPI_2DOUBLE_COMPLEX MPI_C_LONG_DOUBLE_COMPLEX
 #endif
 
 #endif

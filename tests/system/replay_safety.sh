@@ -34,6 +34,15 @@ expect_refusal() {
     expect_same tree.before tree.after
 }
 
+test_an_untraced_member_of_a_datatype_is_refused() {
+    printf '%s\n' '#include <mpi.h>' 'int main(void) { MPI_Datatype types[2] = {MPI_INT}, both; MPI_Init(0, 0);' \
+        'PMPI_Type_contiguous(2, MPI_INT, &types[1]);' \
+        'MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 8}, types, &both); return MPI_Finalize(); }' >app.c
+    rondo-mpicc -o app app.c
+    RONDO_OUTPUT=job.rondo launch 1 ./app
+    expect_refusal 'MPI_Type_create_struct, and it uses a handle' 1 --dir replayed
+}
+
 test_dot_dot_stops_at_the_directory() {
     record_writes "/../../../../../../../../..$PWD/victim" 0
     echo old >victim

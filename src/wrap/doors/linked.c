@@ -1,6 +1,7 @@
 /* Finds MPI in a relinked program, where the linker has done the work. */
 #include "wrap/doors/linked.h"
 
+#include "gen/mpi_hidden.h"
 #include "wrap/doors/real.h"
 #include "wrap/symbols.h"
 #include "wrap/tracer.h"

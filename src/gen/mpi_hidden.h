@@ -1,0 +1,11 @@
+/* What Open MPI's library has but its mpi.h hides: MPI_LB and MPI_UB, which Fortran programs still use. */
+#ifndef RONDO_GEN_MPI_HIDDEN_H
+#define RONDO_GEN_MPI_HIDDEN_H
+
+#include <mpi.h>
+
+#ifdef OPEN_MPI
+extern struct ompi_predefined_datatype_t ompi_mpi_lb, ompi_mpi_ub;
+#endif
+
+#endif
