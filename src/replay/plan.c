@@ -7,6 +7,7 @@ struct planner {
     int last_mpi_thread;
     bool has_library, has_own_mpiio, is_libc_only;
     struct layer_totals beneath[LAYERS]; /* calls that may be a library's */
+    struct table library_sites;
     char refusal[256];
 };
 
@@ -34,6 +35,22 @@ static void note_thread(struct planner *planner, const rondo_total *total, const
     }
 }
 
+static uint64_t site_key(const rondo_total *total)
+{
+    return hash_pair((uintptr_t)total->site, 0);
+}
+
+/* Totals do not say what a call was beneath, but it has the site of the outermost one. */
+static void note_posix_of_library(const rondo_total *total, void *context)
+{
+    struct planner *planner = context;
+    if (total->depth == 1 && planner->replay->process->steps[total->function->index].layer == LAYER_POSIX &&
+        table_get(&planner->replay->call_arena, &planner->library_sites, site_key(total)) != 0) {
+        planner->beneath[LAYER_POSIX].seconds += total->seconds;
+        planner->beneath[LAYER_POSIX].bytes += (double)total->bytes;
+    }
+}
+
 static void note_total(const rondo_total *total, void *context)
 {
     struct planner *planner = context;
@@ -42,6 +59,8 @@ static void note_total(const rondo_total *total, void *context)
     bool is_top = total->depth == 0 || planner->replay->options.posix_only;
     note_thread(planner, total, step);
     planner->has_library |= step->action == ACTION_DESCEND;
+    if (total->depth == 0 && step->action == ACTION_DESCEND)
+        table_put(&planner->replay->call_arena, &planner->library_sites, site_key(total), true);
     planner->has_own_mpiio |= total->depth == 0 && step->layer == LAYER_MPIIO;
     const char *refusal = is_top ? refusal_of(total, step) : NULL;
     if (refusal != NULL && planner->refusal[0] == '\0')
@@ -103,15 +122,16 @@ struct plan plan_make(struct replay *replay, bool kept)
         replay->process->steps = plan_steps(replay);
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     rondo_cursor_totals(cursor, replay->rank, note_total, &planner);
+    if (planner.has_library && planner.has_own_mpiio && !planner.is_libc_only && !replay->options.posix_only) {
+        planner.beneath[LAYER_POSIX] = (struct layer_totals){0};
+        rondo_cursor_totals(cursor, replay->rank, note_posix_of_library, &planner);
+    }
     replay_close_cursor(replay, cursor);
     if (planner.refusal[0] != '\0')
         replay_fail(replay, "rank %d calls %s", replay->rank, planner.refusal);
     if (info->ranks_disagree)
         replay_fail(replay, "RONDO_LOSSY rounded the ranks' loops differently, so their messages may not match; "
                             "record the job without it");
-    /* Totals do not say what a call was beneath. */
-    if (planner.has_own_mpiio && !planner.is_libc_only)
-        planner.beneath[LAYER_POSIX] = (struct layer_totals){0};
     if (planner.has_library || planner.is_libc_only)
         layer_totals_add(plan->original, planner.beneath, true);
     plan->original_seconds = info->seconds - plan->start_seconds;

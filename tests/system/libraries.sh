@@ -31,6 +31,19 @@ test_collective_checkpoints_replay_at_either_layer() {
     expect_equal "$(file_sizes out)" "$(file_sizes "lowered$PWD/out")"
 }
 
+test_a_replay_counts_the_files_beneath_hdf5_beside_mpi_io() {
+    printf '%s\n' '#include <hdf5.h>' 'int main(void) { static char data[9000]; MPI_File f; MPI_Init(0, 0);' \
+        'H5Fclose(H5Fcreate("out/a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));' \
+        'MPI_File_open(MPI_COMM_SELF, "out/b", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &f);' \
+        'MPI_File_write(f, data, 9000, MPI_BYTE, MPI_STATUS_IGNORE); MPI_File_close(&f); return MPI_Finalize(); }' >app.c
+    # shellcheck disable=SC2046 # the flags are lists
+    compiler mpicc -o app app.c $(pkg-config --cflags --libs hdf5-mpich)
+    mkdir out
+    record job.rondo 1 ./app
+    expect_exact_replay job.rondo launch 1
+    expect_json '.layers | .mpiio.original_bytes == 9000 and (.posix | .replay_bytes > 0 and .original_bytes == .replay_bytes)' summary
+}
+
 test_selections_chunks_and_a_file_left_open() {
     mkdir out
     record_serial job.rondo "$shared/h5_datasets"
