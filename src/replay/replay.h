@@ -66,6 +66,9 @@ enum path_fate {
     PATH_ENTRIES_CHANGE = 512,     /* the job adds to the directory, or removes from it */
     PATH_INHERITED = 1024,         /* a process of a tree uses it without having opened it */
     PATH_APPENDED_AT_START = 2048, /* a thread's first append went to offset 0 */
+    PATH_WRITTEN_UNSEEN = 4096,    /* a thread wrote it before it had seen any data there */
+    PATH_SEEN_EMPTY = 8192,        /* a thread saw a size of 0 before it changed it */
+    PATH_EMPTIED = 16384,          /* one that did not may have emptied it */
 };
 
 struct loan;

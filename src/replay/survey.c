@@ -14,9 +14,13 @@ bool shows_transfer(const rondo_call *call)
            (call->function->errno_param >= 0 || has_param_of_kind(call->function, "request"));
 }
 
+/* If every writer first saw data, so did the earliest. */
 bool is_input(uint64_t fate)
 {
-    return !(fate & PATH_CREATED) || !(fate & PATH_WRITTEN) || ((fate & PATH_REPLACED) && !(fate & PATH_MISSED_FIRST));
+    if (!(fate & PATH_CREATED) || !(fate & PATH_WRITTEN))
+        return true;
+    bool began_empty = (fate & PATH_MISSED_FIRST) || (fate & (PATH_SEEN_EMPTY | PATH_EMPTIED)) == PATH_SEEN_EMPTY;
+    return !began_empty && ((fate & PATH_REPLACED) || !(fate & PATH_WRITTEN_UNSEEN));
 }
 
 bool was_found(uint64_t fate)
@@ -70,6 +74,7 @@ struct known_path {
     size_t root;
     bool exists, has_other_names, is_root;
     bool appends, has_parents;
+    bool had_data, was_empty; /* before this thread changed it */
     int64_t size;
 };
 
@@ -190,6 +195,24 @@ static uint64_t first_sight(const struct replay *replay, const struct known_path
     return shows_data ? PATH_FOUND_FIRST : 0;
 }
 
+/* What the call shows of the data that an MPI job found. Fortran opens every file as if to create it, so that says
+ * nothing. A process tree has the order of its calls instead. */
+static uint64_t data_sight(const struct replay *replay, struct known_path *path, uint64_t change)
+{
+    const rondo_call *call = replay->call;
+    if (rondo_trace_info(replay->trace)->is_process_tree)
+        return PATH_WRITTEN_UNSEEN;
+    if (!call->failed && !(path->fate & (PATH_WRITTEN | PATH_REMOVED))) {
+        int64_t size = size_shown(call);
+        path->had_data |= size > 0 || (has_role(call, "read") && shows_transfer(call));
+        path->was_empty |= size == 0 && !path->had_data;
+    }
+    bool may_empty = (change & (PATH_WRITTEN | PATH_REMOVED)) && !call->function->moves_data;
+    return ((change & PATH_WRITTEN) && !path->had_data ? PATH_WRITTEN_UNSEEN : 0) | (path->was_empty ? PATH_SEEN_EMPTY
+                                                                                     : may_empty     ? PATH_EMPTIED
+                                                                                                     : 0);
+}
+
 static void note_fate(struct replay *replay, struct visitor *visitor, struct known_path *path, struct named_path named)
 {
     const rondo_call *call = replay->call;
@@ -216,8 +239,8 @@ static void note_fate(struct replay *replay, struct visitor *visitor, struct kno
         if (change & (PATH_WRITTEN | PATH_REMOVED))
             keep_earliest(replay, &replay->process->first_changes, path->hash, stamp);
     }
+    add_fate(replay, path->hash, fate | data_sight(replay, path, change));
     path->fate |= fate;
-    add_fate(replay, path->hash, fate);
 }
 
 static void note_descriptors(struct replay *replay, struct visitor *visitor, const struct known_path *path)

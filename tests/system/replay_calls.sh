@@ -90,6 +90,15 @@ test_inputs_that_the_job_goes_on_to_change() {
     diff <(file_sizes out) <(file_sizes "replayed$PWD/out")
 }
 
+test_files_that_are_all_opened_as_if_to_create_them() {
+    compile tests/programs/open_to_create.c
+    mkdir out
+    head -c 5000 /dev/urandom | tee out/old out/shared >/dev/null
+    RONDO_OUTPUT=job.rondo launch 2 "$shared/open_to_create" out
+    expect_no_difference 2 2
+    diff <(file_sizes out) <(file_sizes "replayed$PWD/out")
+}
+
 # expect_no_difference RUNS RANKS OPTION...
 expect_no_difference() {
     local run
