@@ -254,7 +254,10 @@ static bool hand_on_streams(struct launch *launch)
 static void prepare_to_be_replaced(struct launch *launch, const char *path, char *const *entries)
 {
     capture_stdio_finish();
-    if (!finish_is_in_tree() || !is_traced(path, entries) || !hand_on_streams(launch)) {
+    if (finish_is_in_tree() && filters_is_launcher(path) && tree_leave_name_to_job()) {
+        finish_process(true);
+        launch->lineage = (struct lineage){.is_run = tree_is_run()};
+    } else if (!finish_is_in_tree() || !is_traced(path, entries) || !hand_on_streams(launch)) {
         finish_process(true);
         tree_describe(&launch->lineage);
     }

@@ -123,11 +123,16 @@ bool filters_is_daemon(const char *path)
     return is_program_among(path, DAEMONS);
 }
 
+bool filters_is_launcher(const char *path)
+{
+    static const char *const LAUNCHERS[] = {"mpiexec", "mpirun", "orterun", "prterun", "srun", "aprun", "jsrun", NULL};
+    return is_program_among(path, LAUNCHERS);
+}
+
 bool filters_is_tool(const char *path)
 {
-    static const char *const COMMANDS[] = {"rondo", "mpiexec", "mpirun", "orterun", "prterun",
-                                           "srun",  "aprun",   "jsrun",  NULL};
-    return is_program_among(path, COMMANDS) || filters_is_daemon(path);
+    return filters_is_launcher(path) || filters_is_daemon(path) ||
+           is_program_among(path, (const char *const[]){"rondo", NULL});
 }
 
 /* Each item must match a whole name or path, so that "ls" does not also leave "tools" alone. */

@@ -169,10 +169,16 @@ static bool share(void)
     return tree.is_shared;
 }
 
+/* Open MPI starts a daemon for a program that runs without a launcher. */
+static bool is_forked_by_mpi(void)
+{
+    return this_thread != NULL && this_thread->depth > 0 && this_thread->calls[0].layer == LAYER_MPI;
+}
+
 /* A child that has no board to join writes a trace of its own. */
 static bool share_with_child(void)
 {
-    tree.has_children = true;
+    tree.has_children |= !is_forked_by_mpi();
     if (!share())
         unseen_note(NOTE_CHILD, "");
     return tree.is_shared;
@@ -220,6 +226,23 @@ bool tree_hand_down(struct lineage *lineage, bool replaces)
     lineage->pid = replaces ? (uint64_t)tracer.pid : 0;
     lineage->stretch++;
     return !replaces || steps_aside || (shared && keep_streams());
+}
+
+static void choose_output(void *unused)
+{
+    (void)unused;
+    tree_choose_output();
+}
+
+bool tree_leave_name_to_job(void)
+{
+    if (!tree_is_root() || tree.is_rank)
+        return false;
+    errand_run(choose_output, NULL);
+    bool is_free =
+        !board->is_beside && !board->is_output_taken && output_stamp(board->output.path) == board->output.stamp;
+    board->is_output_taken |= is_free;
+    return is_free;
 }
 
 void tree_describe(struct lineage *lineage)

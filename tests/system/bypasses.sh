@@ -120,6 +120,24 @@ test_a_script_that_launches_an_mpi_job() {
     expect_script_lacks job.rondo "${MPIEXEC##*/}"
 }
 
+test_a_script_that_becomes_a_launcher() {
+    mkdir out
+    rondo run -o job.rondo -- sh -c 'echo >a; exec "$@"' sh "$MPIEXEC" -n 2 "$shared/stencil" 10 out
+    expect_script_lacks "${MPIEXEC##*/}"
+    rm job.*.rondo
+    rondo run -o job.rondo -- env "$MPIEXEC" -n 1 "$shared/stencil" 10 out
+    expect_equal 'job.rondo 1 true' "$(echo ./*.rondo | xargs basename -a | xargs) $(rondo info --json job.rondo | jq -j '.ranks, " ", .complete')"
+}
+
+test_a_last_job_leaves_the_name_to_the_first() {
+    mkdir out
+    # shellcheck disable=SC2016 # for the inner shell
+    rondo run -o job.rondo -- sh -c '"$0" -n 2 "$@"; exec "$0" -n 1 "$@"' "$MPIEXEC" "$shared/stencil" 10 out
+    expect_equal 2 "$(rondo info --json job.rondo | jq .ranks)"
+    for trace in job.*.rondo; do rondo info --json "$trace"; done >infos
+    expect_json -s 'map(select(.process_tree | not).ranks) == [1]' infos
+}
+
 test_a_script_whose_child_becomes_a_rank() {
     mkdir out
     rondo run -o job.rondo -- sh -c 'echo >a; "$@"; echo >b' sh "$shared/stencil" 10 out
