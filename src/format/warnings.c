@@ -14,7 +14,7 @@ bool rondo_warning(const rondo_trace *trace, const char *path, rondo_error *warn
     if (is_stale)
         (void)snprintf(warning->message + length, sizeof warning->message - (size_t)length,
                        "this trace is of an earlier run: a later job has died or is still running; see 'rondo recover "
-                       "%.700s" SPOOL_SUFFIX "'",
+                       "%.700s" SPOOL_SUFFIX " -o TRACE'",
                        path);
     text_defuse(warning->message);
     return warning->message[0] != '\0';

@@ -278,7 +278,9 @@ static bool refuse_empty(const struct recovery *recovery, rondo_error *error)
         return set_error(error, "%s holds no journals; it is no spool, or the job had recorded nothing yet",
                          recovery->sources.spools[0]);
     return set_error(error, "%s%s", catalog->problem,
-                     catalog->unusable > 0 ? "" : "; a job that finishes removes its spool");
+                     catalog->unusable > 0
+                         ? ""
+                         : "; a job that finishes removes its spool, and one without room for journals has none");
 }
 
 /* A wildcard that the shell found no spool for stands for the job's own trace. */
