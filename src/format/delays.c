@@ -101,6 +101,7 @@ static struct gaps *gaps_of(rondo_cursor *cursor, uint64_t seed)
     const struct gap_track *tracks = find_tracks(cursor->pacing, cursor->token->entity, &track_count);
     size_t most = 1 + timer_count + track_count * (1 + GAP_PREDECESSORS);
     struct gaps *gaps = arena_array(&cursor->view.arena, sizeof *gaps + most * sizeof(struct gap), 1);
+    gaps->endless = UINT64_MAX;
     gaps->after[gaps->count++].point = hash_pair(seed, 0);
     if (timer_count > 0 && timers->kind == TIMER_GAP)
         take_histogram(cursor, gaps->after, &timers->histogram);
@@ -292,7 +293,6 @@ static __attribute__((noinline)) bool prepare(rondo_cursor *cursor, uint64_t see
 static void fix_draw(rondo_cursor *cursor, const struct gap *gap, double long_part)
 {
     struct track *token = cursor->token;
-    token->gaps->endless = UINT64_MAX;
     if (gap->spread == NULL && (gap->reader == NULL || !has_jitter(cursor, gap->reader)))
         token->fixed =
             (struct fixed_draw){1 + cursor->previous, gap->reader == NULL ? &token->gaps->endless : &gap->reader->left,

@@ -35,17 +35,12 @@ static void note_thread(struct planner *planner, const rondo_total *total, const
     }
 }
 
-static uint64_t site_key(const rondo_total *total)
-{
-    return hash_pair((uintptr_t)total->site, 0);
-}
-
 /* Totals do not say what a call was beneath, but it has the site of the outermost one. */
 static void note_posix_of_library(const rondo_total *total, void *context)
 {
     struct planner *planner = context;
     if (total->depth == 1 && planner->replay->process->steps[total->function->index].layer == LAYER_POSIX &&
-        table_get(&planner->replay->call_arena, &planner->library_sites, site_key(total)) != 0) {
+        table_get(&planner->replay->call_arena, &planner->library_sites, (uintptr_t)total->site) != 0) {
         planner->beneath[LAYER_POSIX].seconds += total->seconds;
         planner->beneath[LAYER_POSIX].bytes += (double)total->bytes;
     }
@@ -60,7 +55,7 @@ static void note_total(const rondo_total *total, void *context)
     note_thread(planner, total, step);
     planner->has_library |= step->action == ACTION_DESCEND;
     if (total->depth == 0 && step->action == ACTION_DESCEND)
-        table_put(&planner->replay->call_arena, &planner->library_sites, site_key(total), true);
+        table_put(&planner->replay->call_arena, &planner->library_sites, (uintptr_t)total->site, true);
     planner->has_own_mpiio |= total->depth == 0 && step->layer == LAYER_MPIIO;
     const char *refusal = is_top ? refusal_of(total, step) : NULL;
     if (refusal != NULL && planner->refusal[0] == '\0')

@@ -208,9 +208,10 @@ static uint64_t data_sight(const struct replay *replay, struct known_path *path,
         path->was_empty |= size == 0 && !path->had_data;
     }
     bool may_empty = (change & (PATH_WRITTEN | PATH_REMOVED)) && !call->function->moves_data;
-    return ((change & PATH_WRITTEN) && !path->had_data ? PATH_WRITTEN_UNSEEN : 0) | (path->was_empty ? PATH_SEEN_EMPTY
-                                                                                     : may_empty     ? PATH_EMPTIED
-                                                                                                     : 0);
+    uint64_t unseen = (change & PATH_WRITTEN) && !path->had_data ? PATH_WRITTEN_UNSEEN : 0;
+    if (path->was_empty)
+        return unseen | PATH_SEEN_EMPTY;
+    return unseen | (may_empty ? PATH_EMPTIED : 0);
 }
 
 static void note_fate(struct replay *replay, struct visitor *visitor, struct known_path *path, struct named_path named)

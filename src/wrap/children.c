@@ -123,15 +123,15 @@ static bool needs_absolute_config(char *const *entries)
 
 static bool is_traced(const char *path, char *const *entries)
 {
-    return presence_follows_exec(path, entries) && !filters_is_tool(path);
+    return !filters_is_tool(path) && presence_follows_exec(path, entries);
 }
 
 /* A program without the tracer does its I/O unseen, and so may whatever a launcher starts on other nodes. A daemon is
  * MPI's own: Open MPI starts one for a program that runs without a launcher. */
-static void note_if_untraced(const char *path, char *const *entries)
+static void note_untraced(const char *path)
 {
     char absolute[PATH_MAX];
-    if (tracer.layers != 0 && !is_traced(path, entries) && !filters_is_daemon(path))
+    if (tracer.layers != 0 && !filters_is_daemon(path))
         unseen_note(NOTE_CHILD, path_make_absolute(AT_FDCWD, path, absolute, sizeof absolute) ? absolute : path);
 }
 
@@ -142,7 +142,8 @@ static void publish(void *data)
     environment_publish(launch->tree);
     if (needs_absolute_config(environ))
         environment_publish(settings.entries[SETTING_CONFIG]);
-    note_if_untraced(_PATH_BSHELL, environ);
+    if (!is_traced(_PATH_BSHELL, environ))
+        note_untraced(_PATH_BSHELL);
 }
 
 void children_publish(void)
@@ -217,8 +218,8 @@ static void prepare_spawn(void *data)
     const char *path = find_program(exec);
     hand_down(exec->launch);
     environment_put(exec->entries, copy_environment(exec->launch, exec->entries, exec->envp), exec->launch->tree);
-    if (path != NULL)
-        note_if_untraced(path, exec->entries);
+    if (path != NULL && !is_traced(path, exec->entries))
+        note_untraced(path);
 }
 
 int child_spawn(spawn_function *spawn, void *pid, const char *path, void *actions, void *attributes, void *argv,
@@ -251,13 +252,13 @@ static bool hand_on_streams(struct launch *launch)
 }
 
 /* The process's calls so far go on to a program that has the tracer, and are otherwise delivered now. */
-static void prepare_to_be_replaced(struct launch *launch, const char *path, char *const *entries)
+static void prepare_to_be_replaced(struct launch *launch, const char *path, bool has_tracer)
 {
     capture_stdio_finish();
     if (finish_is_in_tree() && filters_is_launcher(path) && tree_leave_name_to_job()) {
         finish_process(true);
         launch->lineage = (struct lineage){.is_run = tree_is_run()};
-    } else if (!finish_is_in_tree() || !is_traced(path, entries) || !hand_on_streams(launch)) {
+    } else if (!finish_is_in_tree() || !has_tracer || !hand_on_streams(launch)) {
         finish_process(true);
         tree_describe(&launch->lineage);
     }
@@ -272,11 +273,13 @@ static void prepare_exec(void *data)
     if (path == NULL)
         return;
     size_t count = copy_environment(exec->launch, exec->entries, exec->envp);
-    note_if_untraced(path, exec->entries);
+    bool has_tracer = is_traced(path, exec->entries);
+    if (!has_tracer)
+        note_untraced(path);
     if (tracer_is_in_child())
         hand_down(exec->launch);
     else
-        prepare_to_be_replaced(exec->launch, path, exec->entries);
+        prepare_to_be_replaced(exec->launch, path, has_tracer);
     tree_expect(syscall(SYS_getpid));
     environment_put(exec->entries, count, exec->launch->tree);
 }

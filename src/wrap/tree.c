@@ -236,7 +236,7 @@ static void choose_output(void *unused)
 
 bool tree_leave_name_to_job(void)
 {
-    if (!tree_is_root() || tree.is_rank)
+    if (!tree_is_root())
         return false;
     errand_run(choose_output, NULL);
     bool is_free =

@@ -20,8 +20,8 @@ uint64_t tree_next_thread(void);
 bool tree_hand_down(struct lineage *lineage, bool replaces);
 /* The same for a program that starts anew, and leaves the tree as it is. */
 void tree_describe(struct lineage *lineage);
-/* Before a launcher takes this process's place. True if it is a root whose trace's name is still free: its own calls
- * will then go beside that, and the launcher must start as if from outside the tree. */
+/* Before a launcher takes the place of a process that is no rank. True if it is a root whose trace's name is still
+ * free: its own calls will then go beside that, and the launcher must start as if from outside the tree. */
 bool tree_leave_name_to_job(void);
 /* That process is starting a program which will join. */
 void tree_expect(long pid);

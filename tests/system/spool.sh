@@ -73,7 +73,8 @@ test_a_script_leaves_the_name_to_its_job_that_died() {
     mkdir out
     rondo run -o job.rondo -- sh -c 'echo >a; "$@"; echo >b' sh "$MPIEXEC" -n 2 "$shared/deaths" kill >/dev/null
     await_saver
-    expect_equal 'true false' "$(rondo info --json job.*.rondo | jq -j '.process_tree, " ", .partial')"
+    rondo info --json job.*.rondo >info.json
+    expect_json '.process_tree and .partial == false and .complete == false and (.unseen | map(.kind)) == ["children"]' info.json
     expect_equal 2 "$(rondo recover job.rondo.spool --json | jq .ranks)"
 }
 
