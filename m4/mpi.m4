@@ -33,7 +33,7 @@ dnl A stub must repeat its prototype exactly, and this one changed in MPI 4.1.
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <mpi.h>
 int MPI_Pready_list(int, const int *, MPI_Request);]])], [RONDO_DEFINE([HAVE_CONST_PARTITIONS])])
 
-dnl See src/gen/mpi_hidden.h.
+dnl See src/format/mpi_hidden_symbols.h.
 AC_LINK_IFELSE([AC_LANG_PROGRAM([[extern char ompi_mpi_lb, ompi_mpi_ub;]], [[return ompi_mpi_lb + ompi_mpi_ub;]])],
     [RONDO_DEFINE([HAVE_OMPI_BOUNDS])])
 

@@ -1,9 +1,10 @@
 # The benchmarks. bench/run lists the variables, which reach it through the environment.
 
 BENCH_TOOLS := $(addprefix $(BUILD)/bench/,simulate read stages)
+OBJECTS += $(call objects,bench/tools/*.c)
 
 $(BUILD)/bench/simulate: $(call objects,bench/tools/puppet.c bench/tools/*_job.c)
-$(BENCH_TOOLS): $(BUILD)/bench/%: $(OBJ)/bench/tools/%.o $(CORE_OBJECTS)
+$(BENCH_TOOLS): $(BUILD)/bench/%: $(OBJ)/bench/tools/%.o $(READER_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lzstd -lm $(LIBS)
 

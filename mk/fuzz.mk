@@ -6,20 +6,23 @@ ASAN_FLAGS = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno
 # What supplies main(): libFuzzer, or a loop over the files named.
 FUZZ_MAIN = $(OBJ)/tests/fuzz/run_files.o
 FUZZ_PROGRAMS := $(addprefix $(BUILD)/tests/fuzz/,$(addsuffix _fuzz,$(FUZZERS)))
+OBJECTS += $(call objects,tests/fuzz/*.c)
 
-$(BUILD)/tests/fuzz/trace_fuzz: $(call objects,tests/fuzz/exercise.c tests/fuzz/sections.c) $(CORE_OBJECTS)
-$(BUILD)/tests/fuzz/journal_fuzz: $(call objects,tests/fuzz/exercise.c src/recover/catalog.c \
-                                                 src/recover/sources.c src/crew/crew.c) $(CORE_OBJECTS)
-$(BUILD)/tests/fuzz/config_fuzz: $(CORE_OBJECTS) \
-    $(call objects,$(addprefix src/wrap/,settings.c config_file.c environment.c paths.c))
+$(BUILD)/tests/fuzz/trace_fuzz: $(call objects,tests/fuzz/exercise.c tests/fuzz/sections.c) $(READER_OBJECTS)
+$(BUILD)/tests/fuzz/journal_fuzz: $(call objects,tests/fuzz/exercise.c src/recover/journal_catalog.c \
+                                                 src/recover/remote_journals.c src/base/command/parallel.c) $(READER_OBJECTS)
+$(BUILD)/tests/fuzz/config_fuzz: $(READER_OBJECTS) \
+    $(call objects,$(addprefix src/wrap/core/,settings.c config_file.c environment.c absolute_paths.c))
 $(BUILD)/tests/fuzz/wrappers_fuzz: $(filter-out %/main.o,$(GENERATOR_OBJECTS))
-$(BUILD)/tests/fuzz/strace_fuzz: $(CORE_OBJECTS) $(call objects,src/strace/*.c src/rewrite/writer.c src/recover/place.c \
-    $(addprefix src/analyze/,analysis.c facts.c filter.c lexicon.c pattern.c progress.c spill.c))
+$(BUILD)/tests/fuzz/strace_fuzz: $(READER_OBJECTS) \
+    $(call objects,src/convert/*.c src/convert/strace/*.c) \
+    $(call objects,$(addprefix src/model/events/,analysis.c function_facts.c call_filter.c spill_file.c)) \
+    $(call objects,$(addprefix src/base/command/,string_table.c user_regex.c progress_bar.c))
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(OBJ)/%.o $(filter %.o,$(FUZZ_MAIN))
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(filter-out %.o,$(FUZZ_MAIN)) -pthread -lzstd -lm $(LIBS)
 
-$(BUILD)/tests/fuzz/forge: $(call objects,tests/fuzz/forge.c tests/fuzz/sections.c) $(CORE_OBJECTS)
+$(BUILD)/tests/fuzz/forge: $(call objects,tests/fuzz/forge.c tests/fuzz/sections.c) $(READER_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lzstd $(LIBS)
 

@@ -1,12 +1,16 @@
-# The doors to the stubs of HDF5 and PnetCDF. They are parts of library_stubs.c; see src/wrap/libraries/door.h.
+# The doors to the stubs of HDF5 and PnetCDF. They are parts of library_stubs.c; see src/wrap/interpose/libraries/entry_point.h.
 
-LIBRARY_BINDING_OBJECTS := $(call objects,src/wrap/libraries/dynamic/binding.c src/wrap/libraries/dynamic/modules.c)
-LIBRARY_HOOK_OBJECTS := $(LIBRARY_BINDING_OBJECTS) $(call objects,src/wrap/libraries/dynamic/relinked.c) \
+LIBRARY_BINDING_OBJECTS := $(call objects,src/wrap/interpose/libraries/resolve_real.c src/wrap/interpose/libraries/loaded_modules.c)
+LIBRARY_HOOK_OBJECTS := $(LIBRARY_BINDING_OBJECTS) $(call objects,src/wrap/interpose/libraries/relinked.c) \
                         $(OBJ)/library_list.o $(OBJ)/library_doors.o
 LIBRARY_PRELOAD_OBJECTS := $(LIBRARY_BINDING_OBJECTS) $(OBJ)/library_names.o
 LIBRARY_PARTS := $(patsubst %,$(OBJ)/library_%.o,doors list hdf5 pnetcdf)
 PROGRAMS += libexec/rondo/static-libraries
 DATA += lib/rondo-hdf5.o lib/rondo-pnetcdf.o
+OBJECTS += $(call objects,src/wrap/interpose/libraries/*.c)
+
+$(BUILD)/lib/librondo-preload.so: $(LIBRARY_PRELOAD_OBJECTS)
+$(BUILD)/lib/rondo-hooks.o: $(LIBRARY_HOOK_OBJECTS)
 
 # A thousand doors of three lines each gain nothing from debugging information or more optimisation.
 $(LIBRARY_PARTS): $(OBJ)/library_%.o: $(GEN)/library_stubs.c Makefile config.mk | $(GEN)/config.h
@@ -24,6 +28,6 @@ $(BUILD)/lib/rondo-hdf5.o $(BUILD)/lib/rondo-pnetcdf.o: $(BUILD)/lib/rondo-%.o: 
 	$(call begin,COPY)
 	$(Q)cp $< $@
 
-$(BUILD)/libexec/rondo/static-libraries: src/wrap/libraries/static-libraries.sh
+$(BUILD)/libexec/rondo/static-libraries: src/wrap/interpose/libraries/static-libraries.sh
 	$(call begin,COPY)
 	$(Q)cp $< $@ && chmod +x $@

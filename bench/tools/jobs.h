@@ -1,6 +1,5 @@
 /* The programs that simulated ranks run. */
-#ifndef RONDO_BENCH_JOBS_H
-#define RONDO_BENCH_JOBS_H
+#pragma once
 
 #include "puppet.h"
 #include "rondo/trace.h"
@@ -17,5 +16,3 @@ struct simulated_job {
 extern const struct simulated_job STENCIL_JOB;
 /* MPI_Alltoallv with random counts, so that no two ranks are alike. */
 extern const struct simulated_job ALLTOALLV_JOB;
-
-#endif

@@ -1,6 +1,6 @@
 #include "puppet.h"
 
-#include "format/traits.h"
+#include "format/column_traits.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,7 @@
 /* A simulated process. It drives the real recorder with the real descriptors, and draws its times at random. */
-#ifndef RONDO_BENCH_PUPPET_H
-#define RONDO_BENCH_PUPPET_H
+#pragma once
 
-#include "compress/stream.h"
+#include "compress/stream_recorder.h"
 #include "functions.h"
 
 #define AS_FUNCTION_ID(name, descriptor, reason) FUNCTION_##name,
@@ -37,5 +36,3 @@ void puppet_put_array(struct puppet *puppet, const int64_t *items, size_t count,
 void puppet_end(struct puppet *puppet, uint64_t bytes, uint64_t duration, uint64_t computing);
 
 #define PUT(puppet, ...) puppet_put(puppet, (const int64_t[]){__VA_ARGS__}, COUNT_OF(((const int64_t[]){__VA_ARGS__})))
-
-#endif

@@ -8,7 +8,7 @@
  */
 #include "jobs.h"
 
-#include "format/file.h"
+#include "format/container.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ struct simulation {
 };
 
 struct subtree {
-    struct bundle bundle;
+    struct blob bundle;
     double path;
 };
 
@@ -128,7 +128,7 @@ static uint64_t check_trace(struct simulation *simulation, const char *path)
     return info.bytes_calls;
 }
 
-static void save(struct bundle file, const char *path)
+static void save(struct blob file, const char *path)
 {
     FILE *out = fopen(path, "wb");
     if (file.data == NULL || out == NULL || fwrite(file.data, 1, file.size, out) != file.size || fclose(out) != 0)
@@ -150,7 +150,7 @@ int main(int argc, char **argv)
     struct job job = {
         (uint64_t)simulation.ranks, true, 0, (uint64_t)CLOCK.job_length, argv[1], "", "", "", .is_tree = false};
     double start = now();
-    struct bundle file = file_encode(&job, all.bundle);
+    struct blob file = file_encode(&job, all.bundle);
     all.path += work_since(&simulation, start);
     save(file, argv[3]);
     uint64_t bytes_calls = check_trace(&simulation, argv[3]);

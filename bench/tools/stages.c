@@ -2,9 +2,9 @@
  *
  * Flat is every call as varints: its function, its depth, each value and item, and each name. Intra-node is each stream
  * folded and packed by itself. Inter-node is the trace's own calls section. */
-#include "compress/field.h"
-#include "format/file.h"
-#include "format/view.h"
+#include "compress/stream_field.h"
+#include "format/container.h"
+#include "format/reader/stream_view.h"
 
 #include <stdlib.h>
 
@@ -47,7 +47,7 @@ static uint64_t flat_bytes(const rondo_trace *trace)
 
 /* Copies into a part of one stream an entity that it uses, after all that this refers to. Returns 1 + its number there.
  */
-static uint32_t extract(struct view *view, size_t index, struct part *own, uint32_t *numbers)
+static uint32_t extract(struct view *view, size_t index, struct calls_section *own, uint32_t *numbers)
 {
     const struct entity *merged = &view->trace->part.entities[index];
     if (numbers[index] != 0)
@@ -67,13 +67,13 @@ static uint32_t extract(struct view *view, size_t index, struct part *own, uint3
 
 static uint64_t stream_bytes(struct view *view, uint64_t stream)
 {
-    const struct part *merged = &view->trace->part;
+    const struct calls_section *merged = &view->trace->part;
     view_select(view, stream);
-    struct part own = {.streams = 1, .entities = ARENA_NEW(&view->arena, struct entity, merged->entity_count)};
+    struct calls_section own = {.streams = 1, .entities = ARENA_NEW(&view->arena, struct entity, merged->entity_count)};
     struct buffer out = {.arena = &view->arena};
     extract(view, (size_t)(view->trace->streams - merged->entities), &own,
             ARENA_NEW(&view->arena, uint32_t, merged->entity_count));
-    part_write(&own, true, &out);
+    calls_section_write(&own, true, &out);
     return file_packed_size(&view->arena, buffer_slice(&out), true);
 }
 

@@ -1,6 +1,6 @@
 #include "jobs.h"
 
-#include "compress/peers.h"
+#include "compress/peer_coding.h"
 
 enum { AXES = 3, SIDES = 2 * AXES, STEPS = 30, CHECKPOINT_EVERY = 10, PLANES = 16, PLANE_BYTES = 2048 };
 enum { TILE_BYTES = PLANES * PLANE_BYTES, STEP_NANOSECONDS = 1000000 };

@@ -1,4 +1,4 @@
-"""Calls the C library, whose functions are declared in src/binding/binding.h. They run without the GIL."""
+"""Calls the C library, whose functions are declared in python/binding/binding.h. They run without the GIL."""
 
 import ctypes
 import itertools

@@ -1,6 +1,6 @@
 /* rondo analyze: runs plugins on a trace. */
+#include "analyze/plugin/plugin_loader.h"
 #include "cli/cli.h"
-#include "plugin/plugins.h"
 
 static void run_plugins(struct analysis *analysis, void *data)
 {

@@ -1,15 +1,14 @@
 /* What the subcommands of `rondo` share. Each one declares its options and operands; main.c parses them, opens the
  * traces, and reports the error that the subcommand returns. */
-#ifndef RONDO_CLI_CLI_H
-#define RONDO_CLI_CLI_H
+#pragma once
 
-#include "analyze/analysis.h"
-#include "analyze/diff.h"
-#include "analyze/info.h"
-#include "analyze/prefix.h"
-#include "analyze/text.h"
-#include "diagnose/thresholds.h"
-#include "graph/activities.h"
+#include "analyze/diagnose/thresholds.h"
+#include "analyze/graph/activity_names.h"
+#include "analyze/stats/trace_diff.h"
+#include "analyze/stats/trace_info.h"
+#include "base/command/install_prefix.h"
+#include "base/command/plain_text.h"
+#include "model/events/analysis.h"
 
 /* From STATUS_FAILED on there is an error to report. The last two are the shell's, for `rondo run`. */
 enum status { STATUS_DONE, STATUS_DIFFERENT, STATUS_FAILED, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND };
@@ -51,7 +50,7 @@ struct request {
     size_t operand_count;
     const char **paths; /* the operands, and then NULL */
     rondo_trace *traces[MOST_TRACES];
-    struct crew crew;
+    struct parallel parallel;
     rondo_error error;
 };
 
@@ -128,5 +127,3 @@ bool print_info_as_json(const rondo_trace *trace, rondo_error *error);
 /* Takes the value, which may be NULL for lack of memory. */
 bool write_json(FILE *out, json_t *value, rondo_error *error);
 bool print_json(json_t *value, rondo_error *error);
-
-#endif

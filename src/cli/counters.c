@@ -1,5 +1,5 @@
 /* rondo counters: what Darshan would have counted. */
-#include "counters/counters.h"
+#include "analyze/counters/counters.h"
 #include "cli/cli.h"
 
 struct listing {

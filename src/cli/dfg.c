@@ -1,6 +1,6 @@
 /* rondo dfg: the directly-follows graph of a trace, or of two. */
+#include "analyze/graph/directly_follows.h"
 #include "cli/cli.h"
-#include "graph/graph.h"
 
 /* Graphviz takes minutes over many more. */
 enum { MOST_DRAWN = 150 };

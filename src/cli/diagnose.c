@@ -1,6 +1,6 @@
 /* rondo diagnose: what is slow, and which line to fix. */
+#include "analyze/diagnose/findings.h"
 #include "cli/cli.h"
-#include "diagnose/findings.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* rondo diff --summary: two runs' totals and times, side by side. */
-#include "analyze/lexicon.h"
-#include "analyze/stats.h"
+#include "analyze/stats/stats.h"
+#include "base/command/string_table.h"
 #include "cli/cli.h"
 
 #include <inttypes.h>
@@ -18,7 +18,7 @@ struct pair {
 struct summary {
     struct request *request;
     struct side sides[2];
-    struct lexicon pairs; /* those that took longest in the first run come first */
+    struct string_table pairs; /* those that took longest in the first run come first */
     bool is_equal;
 };
 
@@ -29,7 +29,7 @@ static void collect(struct analysis *analysis, void *stats)
 
 static struct pair *pair_at(const struct summary *summary, size_t index)
 {
-    return ITEM_OF(lexicon_at(&summary->pairs, index), struct pair);
+    return ITEM_OF(string_table_at(&summary->pairs, index), struct pair);
 }
 
 static bool differs(const struct pair *pair)
@@ -92,11 +92,11 @@ static void print_summary(const struct summary *summary)
 static void compare(struct analysis *analysis, void *data)
 {
     struct summary *summary = data;
-    summary->pairs = LEXICON_OF(&analysis->lasting, struct pair);
+    summary->pairs = STRING_TABLE_OF(&analysis->lasting, struct pair);
     for (size_t side = 0; side < 2; side++) {
         const struct stats_group *all = &summary->sides[side].stats.all;
         for (const struct function_stats *row = all->rows; row < all->rows + all->count; row++) {
-            struct pair *pair = ITEM_OF(lexicon_add(&summary->pairs, row->function->name), struct pair);
+            struct pair *pair = ITEM_OF(string_table_add(&summary->pairs, row->function->name), struct pair);
             pair->function = row->function;
             pair->of[side] = *row;
         }

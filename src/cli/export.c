@@ -1,6 +1,6 @@
 /* rondo export: a trace in the format of another tool. */
-#include "export/export.h"
-#include "analyze/lines.h"
+#include "convert/export/export.h"
+#include "analyze/source/source_lines.h"
 #include "cli/cli.h"
 
 struct text_format {

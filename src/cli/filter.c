@@ -1,7 +1,7 @@
 /* rondo filter: a smaller trace, or one that is safe to share. */
+#include "base/command/output_permissions.h"
 #include "cli/cli.h"
-#include "export/permissions.h"
-#include "rewrite/excerpt.h"
+#include "convert/filter/filtered_trace.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* rondo import: a trace from the logs of another tool. */
-#include "strace/import.h"
-#include "analyze/units.h"
+#include "convert/strace/import.h"
+#include "base/command/units.h"
 #include "cli/cli.h"
 
 /* Such as "readlink (3), fchown (1)". */

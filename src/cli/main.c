@@ -45,22 +45,22 @@ static enum status run_command(const struct command *command, struct request *re
 {
     bool is_ready = (command->parses_itself || parse_request(command, request)) &&
                     ((request->options & OPTION_HELP) || open_traces(command, request));
-    if (!crew_agree(&request->crew, is_ready, &request->error))
+    if (!parallel_agree(&request->parallel, is_ready, &request->error))
         return STATUS_FAILED;
     if ((request->options & OPTION_HELP) == 0)
         return command->run(request);
-    fputs(request->crew.rank == 0 ? command->help : "", stdout);
+    fputs(request->parallel.rank == 0 ? command->help : "", stdout);
     return STATUS_DONE;
 }
 
 static enum status run_together(const struct command *command, struct request *request)
 {
-    if (!crew_join(&request->crew))
+    if (!parallel_join(&request->parallel))
         return hand_over(request, "rondo-mpi", request->words - 1);
     enum status status = run_command(command, request);
-    status = crew_agree(&request->crew, status < STATUS_FAILED, &request->error) ? status : STATUS_FAILED;
-    if (request->crew.leave != NULL)
-        request->crew.leave();
+    status = parallel_agree(&request->parallel, status < STATUS_FAILED, &request->error) ? status : STATUS_FAILED;
+    if (request->parallel.leave != NULL)
+        request->parallel.leave();
     return status;
 }
 
@@ -85,7 +85,7 @@ static enum status dispatch(struct request *request)
 
 int main(int argc, char **argv)
 {
-    struct request request = {.words = argv + (argc > 0), .crew.size = 1};
+    struct request request = {.words = argv + (argc > 0), .parallel.size = 1};
     enum status status = dispatch(&request);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status < STATUS_FAILED)
         status = status_of(set_error(&request.error, "cannot write the output: %s", strerror(errno)));

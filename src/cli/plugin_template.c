@@ -1,6 +1,6 @@
 /* rondo plugin-template: the source of a plugin to start from. */
+#include "base/embed_file.h"
 #include "cli/cli.h"
-#include "format/embed.h"
 
 EMBED_TEXT(PLUGIN_TEMPLATE, "examples/plugins/count.c");
 

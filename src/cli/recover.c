@@ -2,7 +2,7 @@
 #include "recover/recover.h"
 
 #include "cli/cli.h"
-#include "format/spool.h"
+#include "format/spool/spool_layout.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -90,7 +90,7 @@ static enum status work(struct request *request, struct recovery *recovery)
     if (!ARENA_TRY(sources->catalog.arena, jump))
         return status_of(set_error(&request->error, "%s", sources->catalog.arena->error));
     bool done = false;
-    if (sources->crew.rank != 0) {
+    if (sources->parallel.rank != 0) {
         done = sources_serve(sources);
     } else {
         sources_list(sources);
@@ -98,8 +98,8 @@ static enum status work(struct request *request, struct recovery *recovery)
         done = request->traces[0] != NULL && report(request, recovery->output);
         sources_dismiss(sources, done);
     }
-    if (sources->crew.leave != NULL)
-        sources->crew.leave();
+    if (sources->parallel.leave != NULL)
+        sources->parallel.leave();
     return status_of(done);
 }
 
@@ -107,15 +107,15 @@ static enum status run_recover(struct request *request)
 {
     struct arena arena;
     struct recovery recovery = {.sources.catalog.arena = &arena};
-    struct crew *crew = &recovery.sources.crew;
-    if (!crew_join(crew))
+    struct parallel *parallel = &recovery.sources.parallel;
+    if (!parallel_join(parallel))
         return hand_over(request, "rondo-mpi", request->words - 1);
     bool is_parsed = parse(request, &recovery);
     if (!is_parsed || (request->options & OPTION_HELP)) {
-        fputs(is_parsed && crew->rank == 0 ? RECOVER_COMMAND.help : "", stdout);
-        request->error.message[crew->rank == 0 ? strlen(request->error.message) : 0] = '\0';
-        if (crew->leave != NULL)
-            crew->leave();
+        fputs(is_parsed && parallel->rank == 0 ? RECOVER_COMMAND.help : "", stdout);
+        request->error.message[parallel->rank == 0 ? strlen(request->error.message) : 0] = '\0';
+        if (parallel->leave != NULL)
+            parallel->leave();
         return status_of(is_parsed);
     }
     if (!arena_open(&arena, false))

@@ -1,5 +1,5 @@
 /* rondo report: one page about a job. */
-#include "report/report.h"
+#include "analyze/report/report.h"
 #include "cli/cli.h"
 
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* rondo run: becomes a command, with the tracer preloaded. Its signals and its exit status stay its own. */
+#include "base/executable_info.h"
 #include "cli/cli.h"
-#include "wrap/program.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* rondo stats: calls, bytes and seconds for each function. */
-#include "analyze/stats.h"
+#include "analyze/stats/stats.h"
 #include "cli/cli.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "compress/column.h"
 
-#include "compress/pack.h"
-#include "compress/walk.h"
+#include "compress/series_packing.h"
+#include "compress/series_walk.h"
 
 enum { WINDOW_STEPS = 512, NOISY_CHUNKS = 2 };
 _Static_assert(WINDOW_STEPS + 1 <= (int)PACK_MOST_STEPS, "a full window and the open run are packed together");

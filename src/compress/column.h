@@ -4,12 +4,11 @@
  * short periods. What does not fold there is packed into chunks, and the chunks go to a second cycle, which finds
  * periods of any length. While chunk after chunk is one block of noise, runs skip the first cycle's search. Memory
  * follows the packed size. A zeroed column is empty. */
-#ifndef RONDO_COMPRESS_COLUMN_H
-#define RONDO_COMPRESS_COLUMN_H
+#pragma once
 
-#include "compress/bytes.h"
-#include "compress/cycle.h"
-#include "compress/table.h"
+#include "base/bytes.h"
+#include "base/hash_table.h"
+#include "compress/cycle_folding.h"
 
 struct chunk {
     uint32_t size, operations;
@@ -66,5 +65,3 @@ uint64_t column_length(const struct arena *arena, const struct column *column);
 uint64_t column_long_period(const struct arena *arena, const struct column *column);
 /* A series, made in `out`, that starts with the column's values. Reads only the logged state of `arena`. */
 struct slice column_series(const struct arena *arena, const struct column *column, struct arena *out);
-
-#endif

@@ -1,37 +1,38 @@
 #include "compress/merge.h"
 
-#include "compress/exact.h"
-#include "compress/field.h"
-#include "compress/table.h"
+#include "base/hash_table.h"
+#include "compress/stream_field.h"
+#include "compress/times/exact_times.h"
 
-struct bundle bundle_of_contents(struct arena *arena, const struct contents *contents)
+struct blob bundle_of_contents(struct arena *arena, const struct contents *contents)
 {
     struct buffer times = {.arena = arena}, out = {.arena = arena};
     timing_write(&contents->timing, false, &times);
     write_slice(&out, buffer_slice(&times));
     write_slice(&out, contents->exact);
-    part_write(&contents->part, false, &out);
-    return bundle_move(&out);
+    calls_section_write(&contents->part, false, &out);
+    return blob_move(&out);
 }
 
 struct contents contents_parse(struct arena *arena, struct stored_contents stored)
 {
     struct contents contents = {
-        .part = part_parse(arena, stored.calls), .exact = stored.exact, .calls_bytes = stored.calls.size};
+        .part = calls_section_parse(arena, stored.calls), .exact = stored.exact, .calls_bytes = stored.calls.size};
     contents.timing = timing_parse(arena, stored.timing, contents.part.entity_count);
     return contents;
 }
 
-struct contents contents_of_bundle(struct arena *arena, struct bundle bundle)
+struct contents contents_of_bundle(struct arena *arena, struct blob bundle)
 {
-    struct input input = input_of(arena, bundle_slice(bundle));
+    struct input input = input_of(arena, blob_slice(bundle));
     struct stored_contents stored = {.timing = read_slice(&input)};
     stored.exact = read_slice(&input);
     stored.calls = read_bytes(&input, (uint64_t)(input.end - input.at));
     return contents_parse(arena, stored);
 }
 
-static uint32_t intern_entity(struct arena *arena, struct part *part, struct table *known, const struct entity *entity)
+static uint32_t intern_entity(struct arena *arena, struct calls_section *part, struct table *known,
+                              const struct entity *entity)
 {
     uint64_t key = hash_bytes(entity->bytes.data, entity->bytes.size, entity->type);
     key = hash_bytes(entity->refs, entity->ref_count * sizeof *entity->refs, key);
@@ -44,16 +45,16 @@ static uint32_t intern_entity(struct arena *arena, struct part *part, struct tab
 }
 
 /* The left entities keep their numbers. Returns in `renumbered` those of the right ones. */
-static struct part merge_parts(struct arena *arena, struct arena *spare, const struct part *left, struct part *right,
-                               uint32_t *renumbered, bool are_final)
+static struct calls_section merge_parts(struct arena *arena, struct arena *spare, const struct calls_section *left,
+                                        struct calls_section *right, uint32_t *renumbered, bool are_final)
 {
     size_t most = left->entity_count + right->entity_count;
-    struct part merged = {left->streams + right->streams,
-                          left->calls + right->calls,
-                          left->lost + right->lost,
-                          left->skipped + right->skipped,
-                          0,
-                          ARENA_NEW(arena, struct entity, most)};
+    struct calls_section merged = {left->streams + right->streams,
+                                   left->calls + right->calls,
+                                   left->lost + right->lost,
+                                   left->skipped + right->skipped,
+                                   0,
+                                   ARENA_NEW(arena, struct entity, most)};
     struct table known = {0};
     for (size_t e = 0; e < left->entity_count; e++)
         if (intern_entity(arena, &merged, &known, &left->entities[e]) != e)
@@ -109,7 +110,7 @@ struct contents contents_append(struct arena *arena, struct arena *spare, struct
     return join(arena, spare, left, right, true);
 }
 
-static struct bundle try_merge(struct arena *arena, struct arena *spare, struct bundle left, struct bundle right)
+static struct blob try_merge(struct arena *arena, struct arena *spare, struct blob left, struct blob right)
 {
     jmp_buf jump;
     spare->escape = &jump;
@@ -120,10 +121,10 @@ static struct bundle try_merge(struct arena *arena, struct arena *spare, struct 
     return bundle_of_contents(arena, &joined);
 }
 
-struct bundle bundle_merge(struct bundle left, struct bundle right)
+struct blob bundle_merge(struct blob left, struct blob right)
 {
     struct arena arena = {0}, spare = {0};
-    struct bundle merged = NO_BUNDLE;
+    struct blob merged = NO_BUNDLE;
     if (left.data != NULL && right.data != NULL && arena_borrow(&arena) && arena_borrow(&spare))
         merged = try_merge(&arena, &spare, left, right);
     arena_give_back(&arena);
@@ -131,15 +132,15 @@ struct bundle bundle_merge(struct bundle left, struct bundle right)
     return merged;
 }
 
-struct bundle bundle_join(struct bundle left, struct bundle right)
+struct blob bundle_join(struct blob left, struct blob right)
 {
-    struct bundle merged = bundle_merge(left, right);
-    bundle_free(left);
-    bundle_free(right);
+    struct blob merged = bundle_merge(left, right);
+    blob_free(left);
+    blob_free(right);
     return merged;
 }
 
-void pile_add(struct bundle_pile *pile, struct bundle bundle)
+void pile_add(struct bundle_pile *pile, struct blob bundle)
 {
     unsigned bit = 0;
     for (; pile->count >> bit & 1; bit++)
@@ -148,21 +149,21 @@ void pile_add(struct bundle_pile *pile, struct bundle bundle)
     pile->count++;
 }
 
-struct bundle pile_take(struct bundle_pile *pile)
+struct blob pile_take(struct bundle_pile *pile)
 {
-    struct bundle all = NO_BUNDLE;
+    struct blob all = NO_BUNDLE;
     for (bool is_first = true; pile->count != 0; pile->count &= pile->count - 1, is_first = false) {
-        struct bundle earlier = pile->joined[__builtin_ctzll(pile->count)];
+        struct blob earlier = pile->joined[__builtin_ctzll(pile->count)];
         all = is_first ? earlier : bundle_join(earlier, all);
     }
     return all;
 }
 
-struct stored_contents bundle_finish(struct arena *arena, struct bundle bundle)
+struct stored_contents bundle_finish(struct arena *arena, struct blob bundle)
 {
     struct buffer calls = {.arena = arena}, timing = {.arena = arena};
     struct contents contents = contents_of_bundle(arena, bundle);
-    part_write(&contents.part, true, &calls);
+    calls_section_write(&contents.part, true, &calls);
     io_extremes_close(&contents.timing.io);
     timing_fit_budget(arena, &contents.timing, contents.calls_bytes);
     timing_write(&contents.timing, true, &timing);

@@ -2,12 +2,11 @@
  *
  * Every step is a pure function of its arguments, so the tree of merges can run over MPI, in one process, or on the
  * images that a dead job left. On failure a bundle's `data` is NULL, and merging it fails in turn. */
-#ifndef RONDO_COMPRESS_MERGE_H
-#define RONDO_COMPRESS_MERGE_H
+#pragma once
 
-#include "compress/bundle.h"
-#include "compress/part.h"
-#include "compress/timing.h"
+#include "base/blob.h"
+#include "compress/calls_section.h"
+#include "compress/times/timing_section.h"
 
 /* Where a process lies in the job, in nanoseconds. All streams of a job give the same length. */
 struct job_clock {
@@ -17,35 +16,35 @@ struct job_clock {
 
 /* `image` is the arena of a stream that is between calls, or that has been rolled back. Its limit holds for the work.
  */
-struct bundle bundle_of_stream(const struct arena *image, struct job_clock clock);
+struct blob bundle_of_stream(const struct arena *image, struct job_clock clock);
 
 struct absence {
-    uint64_t first, count;  /* of the ranks */
-    uint64_t lost;          /* their calls, where that is known */
-    bool timed;             /* the other ranks are */
-    uint64_t thread, actor; /* if it stands for one stream among others */
+    uint64_t first, count;      /* of the ranks */
+    uint64_t lost;              /* their calls, where that is known */
+    bool timed;                 /* the other ranks are */
+    uint64_t thread, stream_id; /* if it stands for one stream among others */
 };
 
 /* An empty stream, marked as missing, for each of some ranks. */
-struct bundle bundle_of_absence(struct absence absence, struct job_clock clock);
+struct blob bundle_of_absence(struct absence absence, struct job_clock clock);
 
 /* The streams of `right` follow those of `left`. */
-struct bundle bundle_merge(struct bundle left, struct bundle right);
+struct blob bundle_merge(struct blob left, struct blob right);
 /* The same, and frees both. */
-struct bundle bundle_join(struct bundle left, struct bundle right);
+struct blob bundle_join(struct blob left, struct blob right);
 
 /* Joins bundles as they come, in a balanced tree. A zeroed one is empty. */
 struct bundle_pile {
     uint64_t count;
-    struct bundle joined[64]; /* one for each set bit of the count */
+    struct blob joined[64]; /* one for each set bit of the count */
 };
 
-void pile_add(struct bundle_pile *pile, struct bundle bundle);
+void pile_add(struct bundle_pile *pile, struct blob bundle);
 /* Empties the pile. Fails if it was empty. */
-struct bundle pile_take(struct bundle_pile *pile);
+struct blob pile_take(struct bundle_pile *pile);
 
 struct contents {
-    struct part part;
+    struct calls_section part;
     struct timing timing;
     struct slice exact; /* a record for each stream, or nothing */
     size_t calls_bytes; /* that the part was parsed from */
@@ -56,11 +55,9 @@ struct stored_contents {
 };
 
 /* These use the arena, and fail it. */
-struct stored_contents bundle_finish(struct arena *arena, struct bundle bundle);
-struct bundle bundle_of_contents(struct arena *arena, const struct contents *contents);
-struct contents contents_of_bundle(struct arena *arena, struct bundle bundle);
+struct stored_contents bundle_finish(struct arena *arena, struct blob bundle);
+struct blob bundle_of_contents(struct arena *arena, const struct contents *contents);
+struct contents contents_of_bundle(struct arena *arena, struct blob bundle);
 struct contents contents_parse(struct arena *arena, struct stored_contents stored);
 /* For a reader: joins contents in their final form, keeping every timing group. Both are used up. */
 struct contents contents_append(struct arena *arena, struct arena *spare, struct contents left, struct contents right);
-
-#endif

@@ -2,10 +2,9 @@
  *
  * A series is a first value and operations that give the differences between the following ones. It has no end: after
  * its last operation it stays at its last value. Whoever uses it knows how many values are real. */
-#ifndef RONDO_COMPRESS_SERIES_H
-#define RONDO_COMPRESS_SERIES_H
+#pragma once
 
-#include "compress/bytes.h"
+#include "base/bytes.h"
 
 /* The low two bits of an operation's head. */
 enum series_kind { SERIES_STEP, SERIES_RUN, SERIES_REPEAT, SERIES_BLOCK };
@@ -101,5 +100,3 @@ static inline uint64_t series_repeat_end(const struct series_reader *reader)
 
 /* Steps over up to `most` values that all equal reader->value, and returns how many. */
 uint64_t series_next_equal(struct series_reader *reader, uint64_t most);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Constant i of a list is stored as -1 - i, and flag i as bit i. The order is part of the format: only append. Readers
  * turn a list into names; the tracer and replay turn it into this machine's values. */
-#ifndef RONDO_FORMAT_CONSTANTS_H
-#define RONDO_FORMAT_CONSTANTS_H
+#pragma once
 
 #include "format/constants_libc.h"
 #include "format/constants_libraries.h"
@@ -47,5 +46,3 @@ static inline int64_t named_encode(struct constants constants, int64_t value)
 int64_t named_decode(struct constants constants, int64_t code);
 int64_t flags_encode(struct constants flags, int value);
 int flags_decode(struct constants flags, int64_t code);
-
-#endif

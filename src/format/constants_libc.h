@@ -1,6 +1,5 @@
 /* The lists of constants.h for POSIX and stdio. Only append. */
-#ifndef RONDO_FORMAT_CONSTANTS_LIBC_H
-#define RONDO_FORMAT_CONSTANTS_LIBC_H
+#pragma once
 
 /* clang-format off */
 #define ERRNO_CONSTANTS(X) \
@@ -61,5 +60,3 @@
     X(oflags, OPEN_FLAGS) X(atflags, PATH_AT_FLAGS) X(renameflags, RENAME_FLAGS) X(rwflags, RW_FLAGS) \
     X(flockflags, FLOCK_FLAGS) X(fallocateflags, FALLOCATE_FLAGS) X(protection, PROTECTION_FLAGS) X(mapflags, MAP_FLAGS)
 /* clang-format on */
-
-#endif

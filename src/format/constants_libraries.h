@@ -1,6 +1,5 @@
 /* The lists of constants.h for HDF5 and PnetCDF. Only append. */
-#ifndef RONDO_FORMAT_CONSTANTS_LIBRARIES_H
-#define RONDO_FORMAT_CONSTANTS_LIBRARIES_H
+#pragma once
 
 /* clang-format off */
 #define HID_CONSTANTS(X) X(H5I_INVALID_HID)
@@ -40,5 +39,3 @@
 #define LIBRARY_FLAG_KINDS(X) X(h5access, H5ACCESS_FLAGS) X(h5cause, H5CAUSE_FLAGS) X(ncmode, NCMODE_FLAGS)
 #define LIBRARY_HANDLE_KINDS(X) X(hid, HID_CONSTANTS, hid_t, "id")
 /* clang-format on */
-
-#endif

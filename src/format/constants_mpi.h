@@ -1,6 +1,5 @@
 /* The lists of constants.h for MPI. Only append. */
-#ifndef RONDO_FORMAT_CONSTANTS_MPI_H
-#define RONDO_FORMAT_CONSTANTS_MPI_H
+#pragma once
 
 /* clang-format off */
 #define MPI_ERROR_CONSTANTS(X) \
@@ -103,5 +102,3 @@ enum { FIRST_PHRASE = 256 };
     X(session, SESSION_CONSTANTS, MPI_Session, "session") X(keyval, KEYVAL_CONSTANTS, int, "keyval") \
     X(mpimemory, MPI_MEMORY_CONSTANTS, void *, "memory")
 /* clang-format on */
-
-#endif

@@ -1,6 +1,5 @@
 /* The layers that calls belong to. Traces store their names, so the order is free: it goes from lowest to highest. */
-#ifndef RONDO_FORMAT_LAYERS_H
-#define RONDO_FORMAT_LAYERS_H
+#pragma once
 
 #include <stdbool.h>
 #include <string.h>
@@ -37,5 +36,3 @@ static inline bool layer_is_library(enum layer layer)
 {
     return layer == LAYER_HDF5 || layer == LAYER_PNETCDF;
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* The phrases that a stored text may use in place of their bytes, which keeps a file's hints to a few bytes. */
-#ifndef RONDO_FORMAT_PHRASES_H
-#define RONDO_FORMAT_PHRASES_H
+#pragma once
 
-#include "compress/bytes.h"
+#include "base/bytes.h"
 #include "format/constants.h"
 
 /* Empty if the item stands for no phrase. */
@@ -20,5 +19,3 @@ static inline void text_append_item(struct buffer *text, int64_t item)
     struct slice phrase = phrase_of(item);
     write_bytes(text, phrase.size == 0 ? &(uint8_t){(uint8_t)item} : phrase.data, larger(phrase.size, 1));
 }
-
-#endif

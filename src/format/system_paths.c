@@ -1,6 +1,6 @@
 #include "format/system_paths.h"
 
-#include "compress/bytes.h"
+#include "base/bytes.h"
 
 /* The first prefix that matches decides. The shared-memory files are MPI's own transport, and Java's counters. */
 static const struct {

@@ -1,6 +1,6 @@
 #include "gen/generate.h"
 
-#include "gen/families.h"
+#include "gen/function_families.h"
 #include "gen/mpi_stubs.h"
 #include "gen/mpi_table.h"
 

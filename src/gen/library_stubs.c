@@ -1,6 +1,6 @@
 /* Writes the stubs of HDF5 and PnetCDF: a body for each family, and small doors to it for each function. A macro says
- * which part of the file is being compiled. src/wrap/libraries/door.h explains the ways in. */
-#include "gen/families.h"
+ * which part of the file is being compiled. src/wrap/interpose/libraries/entry_point.h explains the ways in. */
+#include "gen/function_families.h"
 #include "gen/stubs.h"
 
 #include <stdlib.h>
@@ -71,7 +71,7 @@ static void emit_family_body(FILE *out, struct symbol symbol)
 
 static void emit_bodies(FILE *out, struct members members)
 {
-    (void)fputs("#include \"wrap/libraries/hdf5.h\"\n#include \"wrap/libraries/pnetcdf.h\"\n\n"
+    (void)fputs("#include \"wrap/hdf5/capture_hdf5.h\"\n#include \"wrap/pnetcdf/capture_pnetcdf.h\"\n\n"
                 "#define FUNCTION_OF(door) ((enum function_id)(door)->function)\n\n",
                 out);
     for (size_t i = 0; i < members.count; i++)
@@ -93,7 +93,7 @@ static int compare_names(const void *first, const void *second)
 /* The preloaded library takes the same object, with the prefix cut from each name. */
 static void emit_dynamic_doors(FILE *out, struct members members)
 {
-    (void)fputs("#include \"wrap/libraries/dynamic/binding.h\"\n\n", out);
+    (void)fputs("#include \"wrap/interpose/libraries/resolve_real.h\"\n\n", out);
     for (size_t i = 0; i < members.count; i++) {
         const struct symbol *symbol = &members.items[i].symbol;
         emit_door(out, symbol, format("PUBLIC %s rondo_door_%s", symbol->result, symbol->name),
@@ -104,7 +104,7 @@ static void emit_dynamic_doors(FILE *out, struct members members)
 
 static void emit_door_list(FILE *out, struct members members)
 {
-    (void)fputs("#include \"wrap/libraries/dynamic/binding.h\"\n\n", out);
+    (void)fputs("#include \"wrap/interpose/libraries/resolve_real.h\"\n\n", out);
     for (size_t i = 0; i < members.count; i++)
         (void)fprintf(out, "void rondo_door_%s(void);\n", members.items[i].symbol.name);
     (void)fputs("const struct named_door DOORS[] = {\n", out);
@@ -115,7 +115,7 @@ static void emit_door_list(FILE *out, struct members members)
 
 static void emit_archive_doors(FILE *out, struct members members, enum layer layer)
 {
-    (void)fputs("#include \"wrap/libraries/archive.h\"\n\n", out);
+    (void)fputs("#include \"wrap/interpose/libraries/static_archive.h\"\n\n", out);
     for (size_t i = 0; i < members.count; i++) {
         const struct symbol *symbol = &members.items[i].symbol;
         if (layer_named(symbol->entry->layer) != layer)
@@ -130,7 +130,8 @@ static void emit_archive_doors(FILE *out, struct members members, enum layer lay
 void emit_library_stubs(FILE *out, const struct table *table)
 {
     struct members members = members_of(table);
-    (void)fprintf(out, "#include \"wrap/call.h\"\n#include \"wrap/libraries/door.h\"\n%s", PREAMBLE);
+    (void)fprintf(out, "#include \"wrap/core/call.h\"\n#include \"wrap/interpose/libraries/entry_point.h\"\n%s",
+                  PREAMBLE);
     for (size_t i = 0; i < members.count; i++)
         if (members.items[i].is_first)
             (void)fprintf(out, "%s;\n", body_signature(&members.items[i].symbol));

@@ -32,9 +32,9 @@ static void emit_stubs(FILE *out, const struct table *table, bool frequent)
 
 void emit_mpi_stubs(FILE *out, const struct table *table)
 {
-    (void)fprintf(out, "#include \"wrap/doors/doors.h\"\n#include \"wrap/mpi/kinds.h\"\n%s", PREAMBLE);
+    (void)fprintf(out, "#include \"wrap/interpose/mpi/entry_points.h\"\n#include \"wrap/mpi/kinds.h\"\n%s", PREAMBLE);
     emit_stubs(out, table, true);
-    (void)fputs("#include \"wrap/mpi/seldom.h\"\n\n", out);
+    (void)fputs("#include \"wrap/mpi/cold_stubs.h\"\n\n", out);
     emit_stubs(out, table, false);
 }
 

@@ -3,7 +3,7 @@
 
 void emit_region_stubs(FILE *out, const struct table *table)
 {
-    (void)fprintf(out, "#include \"wrap/regions.h\"\n%s", PREAMBLE);
+    (void)fprintf(out, "#include \"wrap/core/regions.h\"\n%s", PREAMBLE);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
         if (layer_named(entry->layer) != LAYER_REGION)
             continue;

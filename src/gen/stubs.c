@@ -1,7 +1,7 @@
-/* Writes the body of a stub, which takes a call through the steps of src/wrap/call.h. */
+/* Writes the body of a stub, which takes a call through the steps of src/wrap/core/call.h. */
 #include "gen/stubs.h"
 
-#include "gen/echoes.h"
+#include "gen/repeat_path_stubs.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,8 +1,7 @@
 /* What the writers of each family of stubs share. */
-#ifndef RONDO_GEN_STUBS_H
-#define RONDO_GEN_STUBS_H
+#pragma once
 
-#include "gen/table.h"
+#include "gen/call_table.h"
 
 /* A function or one of its aliases. Lists are "a, b, c". */
 struct symbol {
@@ -23,5 +22,3 @@ const char *layer_constant(const struct entry *entry);
 struct symbol symbol_of(const struct entry *entry, const struct alias *alias);
 /* Writes the braces and statements of a stub. `real` and `caller` are expressions. */
 void emit_body(FILE *out, const struct symbol *symbol, const char *real, const char *caller);
-
-#endif

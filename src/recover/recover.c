@@ -1,10 +1,10 @@
 #include "recover/recover.h"
 
-#include "analyze/filter.h"
-#include "format/file.h"
-#include "format/load.h"
-#include "format/text.h"
-#include "recover/place.h"
+#include "base/error.h"
+#include "base/utf8.h"
+#include "convert/place_trace.h"
+#include "format/container.h"
+#include "format/reader/load_file.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -42,7 +42,7 @@ static void mention(const struct listed_job *job)
         (void)strftime(start, sizeof start, "%Y-%m-%dT%H:%M:%SZ", &parts);
     (void)snprintf(line, sizeof line, "--job %016" PRIx64 ", started %s: %.100s", job->key.run, start,
                    job->facts.command);
-    text_defuse(line);
+    text_sanitize(line);
     (void)fprintf(stderr, "rondo: the spool also holds %s\n", line);
 }
 
@@ -85,11 +85,11 @@ static void take_journals(struct salvage *salvage)
         else if (job_key_equal(all[i].key, salvage->job->key))
             all[count++] = all[i];
     }
-    roster_sort(salvage->arena, all, count, sizeof *all, is_tree);
+    journal_keys_sort(salvage->arena, all, count, sizeof *all, is_tree);
     salvage->journals = all;
     for (size_t i = 0; i < count; i++) {
         struct listed_journal *last = &all[salvage->count - (salvage->count > 0)];
-        if (salvage->count == 0 || !is_same_thread(last, &all[i]) || last->entry.actor != all[i].entry.actor)
+        if (salvage->count == 0 || !is_same_thread(last, &all[i]) || last->entry.stream_id != all[i].entry.stream_id)
             all[salvage->count++] = all[i];
         else if (is_newer(&all[i], last))
             *last = all[i];
@@ -101,14 +101,14 @@ static double start_of(const struct salvage *salvage, const struct listed_journa
     return (double)(larger(journal->entry.process.start, salvage->start) - salvage->start);
 }
 
-static struct bundle absent(const struct salvage *salvage, struct absence absence)
+static struct blob absent(const struct salvage *salvage, struct absence absence)
 {
     absence.timed = salvage->count == 0 || salvage->journals->timed;
     return bundle_of_absence(absence, (struct job_clock){0, salvage->length, 0});
 }
 
 /* Merges one process's streams, and moves past them. */
-static struct bundle export_process(struct salvage *salvage, size_t *at, uint64_t rank)
+static struct blob export_process(struct salvage *salvage, size_t *at, uint64_t rank)
 {
     const struct listed_journal *journal = &salvage->journals[*at], *end = salvage->journals + salvage->count;
     struct bundle_pile pile = {0};
@@ -126,18 +126,18 @@ static struct bundle export_process(struct salvage *salvage, size_t *at, uint64_
                                         .start = salvage->job->key.ranks == 0 || is_child ? (uint64_t)start / 1000 : 0,
                                         .clock = {start, salvage->length, salvage->count},
                                         .is_last = journal + 1 == end || !is_same_thread(journal, journal + 1)};
-        struct bundle bundle = sources_export(salvage->sources, journal->holder, commission);
+        struct blob bundle = sources_export(salvage->sources, journal->holder, commission);
         salvage->exported += bundle.data != NULL;
         if (copy_time != 0 && (salvage->copy_time == 0 || copy_time < salvage->copy_time))
             salvage->copy_time = copy_time;
         pile_add(&pile, bundle.data != NULL ? bundle
                                             : absent(salvage, (struct absence){rank, 1, .thread = thread,
-                                                                               .actor = journal->entry.actor}));
+                                                                               .stream_id = journal->entry.stream_id}));
     }
     return pile_take(&pile);
 }
 
-static struct bundle partial_trace(struct salvage *salvage)
+static struct blob partial_trace(struct salvage *salvage)
 {
     const struct journal_job *facts = &salvage->job->facts;
     salvage->start = salvage->job->start;
@@ -168,11 +168,11 @@ static struct bundle partial_trace(struct salvage *salvage)
                       .run = facts->run,
                       .uid = facts->uid,
                       .copy_time = salvage->copy_time};
-    struct bundle streams = pile_take(&pile);
-    struct bundle file = streams.data == NULL || salvage->exported + salvage->late_files.count == 0
-                             ? NO_BUNDLE
-                             : file_encode(&job, streams);
-    bundle_free(streams);
+    struct blob streams = pile_take(&pile);
+    struct blob file = streams.data == NULL || salvage->exported + salvage->late_files.count == 0
+                           ? NO_BUNDLE
+                           : file_encode(&job, streams);
+    blob_free(streams);
     return file;
 }
 
@@ -184,12 +184,12 @@ static bool has_tail(const struct salvage *salvage, const struct trace_file *fil
     return false;
 }
 
-static void add_section(struct buffer *out, struct bundle section)
+static void add_section(struct buffer *out, struct blob section)
 {
     if (section.data == NULL)
         arena_fail(out->arena, ARENA_NO_MEMORY);
     write_bytes(out, section.data, section.size);
-    bundle_free(section);
+    blob_free(section);
 }
 
 /* One may be in several copies, or in the trace already. */
@@ -198,11 +198,11 @@ static void add_late_files(const struct salvage *salvage, struct buffer *out)
     for (size_t i = 0; i < salvage->late_files.count; i++) {
         const struct listed_journal *file =
             &VECTOR_ITEMS(salvage->arena, &salvage->late_files, struct listed_journal)[i];
-        struct bundle bytes = sources_export(salvage->sources, file->holder,
-                                             (struct commission){.file = file->file, .is_late_file = true});
+        struct blob bytes = sources_export(salvage->sources, file->holder,
+                                           (struct commission){.file = file->file, .is_late_file = true});
         if (bytes.size > 0 && memmem(out->data, out->size, bytes.data, bytes.size) == NULL)
             write_bytes(out, bytes.data, bytes.size);
-        bundle_free(bytes);
+        blob_free(bytes);
     }
 }
 
@@ -230,9 +230,9 @@ static void add_late_calls(struct salvage *salvage, struct buffer *out)
     salvage->count = late;
     for (size_t at = 0, next = file.ranks; at < late;) {
         uint64_t rank = file.job.is_tree ? next++ : salvage->journals[at].entry.process.number;
-        struct bundle streams = export_process(salvage, &at, rank);
+        struct blob streams = export_process(salvage, &at, rank);
         add_section(out, streams.data == NULL ? NO_BUNDLE : file_encode_tail(rank, streams));
-        bundle_free(streams);
+        blob_free(streams);
     }
 }
 
@@ -245,28 +245,28 @@ static bool is_running(const struct salvage *salvage)
 }
 
 /* What recovery adds to a finished trace follows a mark, so that doing it again gives the same. */
-static struct bundle make_trace(struct salvage *salvage, const char *output)
+static struct blob make_trace(struct salvage *salvage, const char *output)
 {
     uint64_t run = salvage->job->key.run;
     struct buffer out = {.arena = salvage->arena};
-    struct bundle finished = place_finished_trace(output, run);
+    struct blob finished = place_finished_trace(output, run);
     /* The job will add its late calls itself. */
     if (finished.data != NULL && is_running(salvage))
         return finished;
     if (finished.data == NULL)
         finished = place_finished_trace(salvage->job->facts.trace, run);
-    struct bundle base = finished.data != NULL ? finished : partial_trace(salvage);
+    struct blob base = finished.data != NULL ? finished : partial_trace(salvage);
     if (base.data == NULL)
         return NO_BUNDLE;
-    file_copy_sound_sections(bundle_slice(base), &out);
+    file_copy_sound_sections(blob_slice(base), &out);
     if (finished.data != NULL) {
         add_section(&out, file_encode_mark(MARK_RECOVERED));
         add_late_calls(salvage, &out);
     } else {
         add_late_files(salvage, &out);
     }
-    bundle_free(base);
-    return bundle_move(&out);
+    blob_free(base);
+    return blob_move(&out);
 }
 
 static bool refuse_empty(const struct recovery *recovery, rondo_error *error)
@@ -297,7 +297,7 @@ static bool name_output(struct recovery *recovery, const struct listed_job *job)
     return name != NULL;
 }
 
-static struct bundle try_recovery(struct recovery *recovery, rondo_error *error)
+static struct blob try_recovery(struct recovery *recovery, rondo_error *error)
 {
     struct catalog *catalog = &recovery->sources.catalog;
     jmp_buf jump;
@@ -311,7 +311,7 @@ static struct bundle try_recovery(struct recovery *recovery, rondo_error *error)
         refuse_empty(recovery, error);
         return NO_BUNDLE;
     }
-    text_defuse(catalog->problem);
+    text_sanitize(catalog->problem);
     if (catalog->unusable > 0)
         (void)fprintf(stderr, "rondo: %s; left out%s\n", catalog->problem,
                       catalog->unusable > 1 ? ", as are other files like it" : "");
@@ -319,7 +319,7 @@ static struct bundle try_recovery(struct recovery *recovery, rondo_error *error)
     take_journals(&salvage);
     if (!name_output(recovery, salvage.job))
         arena_fail(catalog->arena, "say where the trace should go with -o");
-    struct bundle file = make_trace(&salvage, recovery->output);
+    struct blob file = make_trace(&salvage, recovery->output);
     if (file.data == NULL)
         set_error(error, salvage.exported == 0 ? "none of the job's journals can be used"
                                                : "the journals do not merge: they are damaged, or memory ran out");
@@ -328,10 +328,10 @@ static struct bundle try_recovery(struct recovery *recovery, rondo_error *error)
 
 rondo_trace *recover_trace(struct recovery *recovery, rondo_error *error)
 {
-    struct bundle file = try_recovery(recovery, error);
+    struct blob file = try_recovery(recovery, error);
     rondo_trace *trace = file.data == NULL ? NULL : rondo_open_memory(file.data, file.size, error);
     bool is_placed = trace != NULL && place_trace(recovery->output, file, recovery->may_replace, error);
-    bundle_free(file);
+    blob_free(file);
     if (!is_placed)
         rondo_close(trace);
     return is_placed ? trace : NULL;

@@ -1,8 +1,7 @@
 /* Makes a trace from the journals of a job that has died or is still running. */
-#ifndef RONDO_RECOVER_RECOVER_H
-#define RONDO_RECOVER_RECOVER_H
+#pragma once
 
-#include "recover/sources.h"
+#include "recover/remote_journals.h"
 #include "rondo/trace.h"
 
 struct recovery {
@@ -14,5 +13,3 @@ struct recovery {
 
 /* For the first member of the crew. Returns the trace that is now at `output`, or NULL. */
 rondo_trace *recover_trace(struct recovery *recovery, rondo_error *error);
-
-#endif

@@ -1,14 +1,14 @@
 #include "replay/engine.h"
 
-#include "analyze/progress.h"
-#include "format/delays.h"
-#include "format/polls.h"
-#include "replay/objects.h"
-#include "replay/onlookers.h"
-#include "replay/requests.h"
-#include "replay/schedule.h"
-#include "replay/streams.h"
-#include "replay/transfers.h"
+#include "base/command/progress_bar.h"
+#include "model/polls.h"
+#include "model/replay_delays.h"
+#include "replay/mpi/handles.h"
+#include "replay/mpi/requests.h"
+#include "replay/posix/async_transfers.h"
+#include "replay/posix/stdio_streams.h"
+#include "replay/replay_plugins.h"
+#include "replay/stream_schedule.h"
 
 bool is_reproducible(const rondo_call *call)
 {
@@ -131,11 +131,11 @@ static void follow_edge(struct engine *engine, struct edge edge, struct release 
         release->began = now_seconds();
         release->ticks = now_ticks();
     }
-    if (edge.actor == EDGE_BUSY) {
+    if (edge.stream_id == EDGE_BUSY) {
         release->delay = lag;
         return;
     }
-    double time = edge.actor == EDGE_START ? engine->origin : schedule_await(engine->replay, edge);
+    double time = edge.stream_id == EDGE_START ? engine->origin : schedule_await(engine->replay, edge);
     release->has_lag |= edge.lag != 0 && time > 0;
     release->earliest = time + lag > release->earliest ? time + lag : release->earliest;
 }
@@ -148,7 +148,7 @@ static void begin_stream(struct engine *engine, const struct stream_facts *strea
         replay_flush_streams(replay);
         schedule_advance(engine->mark, UINT64_MAX, &replay->pacer);
     }
-    engine->mark = schedule_find(replay->schedule, stream->actor);
+    engine->mark = schedule_find(replay->schedule, stream->stream_id);
     engine->stream_start = replay->position;
 }
 
@@ -178,7 +178,7 @@ static double await_others(struct engine *engine, double delay)
     const struct stream_facts *stream = order_new_stream(engine->cursor);
     if (stream != NULL) {
         begin_stream(engine, stream);
-        follow_edge(engine, (struct edge){0, EDGE_GATE, (int64_t)stream->actor, 0}, &release);
+        follow_edge(engine, (struct edge){0, EDGE_BARRIER, (int64_t)stream->stream_id, 0}, &release);
     }
     for (struct edge edge; order_next_edge(engine->cursor, replay->position - engine->stream_start, &edge);)
         follow_edge(engine, edge, &release);

@@ -1,9 +1,8 @@
 /* Reissues one thread's calls, with the computation between them as delays. */
-#ifndef RONDO_REPLAY_ENGINE_H
-#define RONDO_REPLAY_ENGINE_H
+#pragma once
 
-#include "replay/plan.h"
-#include "replay/substitutes.h"
+#include "replay/mpi/stand_ins.h"
+#include "replay/prepare/plan.h"
 
 struct outcome {
     double seconds, preparation_seconds;
@@ -23,7 +22,7 @@ struct engine {
     const struct plan *plan;
     double origin;             /* when the job's replay began */
     uint64_t horizon;          /* the number of calls after which it stops */
-    const bool *polls_to_wait; /* see polling.h */
+    const bool *polls_to_wait; /* see polling_loops.h */
     bool shows_progress;
     struct events *onlookers; /* NULL without plugins */
 
@@ -51,5 +50,3 @@ void engine_prepare(struct engine *engine);
 void engine_run(struct engine *engine);
 /* Adds up outcomes. Seconds in a layer are added too if the two are threads of one rank; else the larger counts. */
 void outcome_add(struct outcome *sum, const struct outcome *other, bool are_threads);
-
-#endif

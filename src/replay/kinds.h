@@ -1,9 +1,8 @@
 /* How the kinds that all layers share are replayed. src/gen/kinds.def says where each function is used. */
-#ifndef RONDO_REPLAY_KINDS_H
-#define RONDO_REPLAY_KINDS_H
+#pragma once
 
-#include "replay/buffers.h"
-#include "replay/paths.h"
+#include "replay/payload_buffers.h"
+#include "replay/posix/path_mapping.h"
 
 #define DEFINE_NAMED_DECODER(kind, list)                                     \
     static inline int64_t decode_##kind(struct replay *replay, int64_t code) \
@@ -43,5 +42,3 @@ static inline void replay_moved(struct replay *replay, int64_t result, int64_t r
     replay->moved = result < 0 ? 0 : result;
     replay_compare(replay, result, recorded);
 }
-
-#endif

@@ -1,20 +1,20 @@
 /* rondo-replay, which `rondo replay` runs: the part of Rondo's command that needs MPI. */
-#include "crew/launcher.h"
-#include "format/file.h"
-#include "format/load.h"
-#include "format/trace.h"
-#include "replay/horizon.h"
-#include "replay/inputs.h"
-#include "replay/links.h"
-#include "replay/listings.h"
-#include "replay/onlookers.h"
+#include "base/launcher.h"
+#include "format/container.h"
+#include "format/reader/load_file.h"
+#include "format/reader/open_trace.h"
 #include "replay/options.h"
-#include "replay/paths.h"
-#include "replay/processes.h"
-#include "replay/schedule.h"
+#include "replay/partial/partial_cutoff.h"
+#include "replay/posix/links.h"
+#include "replay/posix/path_mapping.h"
+#include "replay/prepare/create_inputs.h"
+#include "replay/prepare/directory_listings.h"
+#include "replay/prepare/file_survey.h"
+#include "replay/process_tree.h"
+#include "replay/rank_threads.h"
+#include "replay/replay_plugins.h"
+#include "replay/stream_schedule.h"
 #include "replay/summary.h"
-#include "replay/survey.h"
-#include "replay/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,7 +26,7 @@ struct run {
     struct replay replay;
     int argc;
     char **argv;
-    struct bundle file;
+    struct blob file;
     struct plan plan;
     struct survey survey;
     struct outcome outcome;
@@ -57,7 +57,7 @@ static void read_trace(struct run *run)
     if (run->file.data == NULL && (run->file = load_file(replay->options.trace, &error)).data == NULL)
         replay_fail(replay, "%s", error.message);
     /* The ranks of a job open it side by side, later. */
-    struct job job = file_decode_job(bundle_slice(run->file));
+    struct job job = file_decode_job(blob_slice(run->file));
     if (replay->trace == NULL && (job.ranks == 0 || job.is_tree || replay->options.dry_run))
         open_trace(run);
     if (replay->trace != NULL)
@@ -95,10 +95,10 @@ static void make_room_for_trace(struct run *run)
     uint64_t size = run->file.size;
     PMPI_Bcast(&size, 1, MPI_UINT64_T, 0, run->replay.comm);
     /* A large broadcast may write to the root's buffer too, and that is a read-only mapping. */
-    struct bundle copy = {arena_array(run->replay.arena, size, 1), size};
+    struct blob copy = {arena_array(run->replay.arena, size, 1), size};
     if (run->replay.rank == 0) {
         memcpy(copy.data, run->file.data, size);
-        bundle_free(run->file);
+        blob_free(run->file);
     }
     run->file = copy;
 }
@@ -113,7 +113,7 @@ static void check_rank(struct run *run)
     int threading = MPI_THREAD_SINGLE;
     PMPI_Query_thread(&threading);
     if (run->plan.mpi_thread_count > 1 && threading != MPI_THREAD_MULTIPLE &&
-        file_decode_job(bundle_slice(run->file)).has_threads)
+        file_decode_job(blob_slice(run->file)).has_threads)
         replay_fail(replay, "rank %d calls MPI from several threads, and this MPI does not allow that", replay->rank);
     replay->schedule = schedule_make(replay, replay->rank, replay->rank + 1);
     roots_resolve(replay);
@@ -237,9 +237,9 @@ static bool asks_for_threads(const char *trace)
     struct stat status;
     if (syscall(SYS_newfstatat, AT_FDCWD, trace, &status, 0) != 0 || !S_ISREG(status.st_mode))
         return true;
-    struct bundle file = load_file(trace, NULL);
-    struct job job = file_decode_job(bundle_slice(file));
-    bundle_free(file);
+    struct blob file = load_file(trace, NULL);
+    struct job job = file_decode_job(blob_slice(file));
+    blob_free(file);
     return job.ranks == 0 || job.has_threads;
 }
 

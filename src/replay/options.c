@@ -1,6 +1,6 @@
 #include "replay/options.h"
 
-#include "replay/paths.h"
+#include "replay/posix/path_mapping.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,5 @@
 /* The command line of `rondo replay`. */
-#ifndef RONDO_REPLAY_OPTIONS_H
-#define RONDO_REPLAY_OPTIONS_H
+#pragma once
 
 #include "replay/replay.h"
 
@@ -14,5 +13,3 @@ struct early_options options_peek(int argc, char **argv);
 void options_print_help(void);
 /* Fails the replay on bad usage. */
 void options_parse(struct replay *replay, int argc, char **argv);
-
-#endif

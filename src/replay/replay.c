@@ -1,8 +1,8 @@
 #include "replay/replay.h"
 
-#include "format/cursor.h"
-#include "format/schema.h"
-#include "format/text.h"
+#include "base/utf8.h"
+#include "format/descriptor.h"
+#include "format/reader/cursor.h"
 
 #include <stdarg.h>
 
@@ -15,7 +15,7 @@ void replay_fail(struct replay *replay, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    text_defuse(message);
+    text_sanitize(message);
     arena_fail(replay->arena, message);
 }
 

@@ -1,15 +1,14 @@
 /* One rank's replay. A fault that makes going on pointless jumps out through replay_fail(). */
-#ifndef RONDO_REPLAY_REPLAY_H
-#define RONDO_REPLAY_REPLAY_H
+#pragma once
 
-#include "compress/bytes.h"
-#include "compress/table.h"
+#include "analyze/plugin/live_plugins.h"
+#include "base/bytes.h"
+#include "base/hash_table.h"
 #include "format/constants.h"
 #include "format/layers.h"
-#include "format/order.h"
-#include "gen/mpi_names.h"
-#include "plugin/watch.h"
-#include "replay/pacer.h"
+#include "format/mpi_optional_names.h"
+#include "model/stream_order.h"
+#include "replay/delay_pacer.h"
 #include "rondo/trace.h"
 
 #include <limits.h>
@@ -100,7 +99,7 @@ struct process {
     _Atomic unsigned long aio_context; /* the kernel's, for what the job did through libaio */
     _Atomic int64_t submitted;         /* to that, and not yet waited for */
     struct table fates;                /* by hash of the mapped path */
-    struct table first_changes;        /* by the same; see survey.h */
+    struct table first_changes;        /* by the same; see file_survey.h */
     struct table entries_made;         /* by the same, of a directory */
     struct table listings;
     struct vector links_made;
@@ -271,5 +270,3 @@ static inline bool found_one_already(const rondo_call *call)
 {
     return has_constant(call, "errno", "EEXIST") || has_constant(call, "error", "MPI_ERR_FILE_EXISTS");
 }
-
-#endif

@@ -1,6 +1,6 @@
 #include "replay/summary.h"
 
-#include "analyze/json.h"
+#include "base/command/json_values.h"
 
 struct size_text size_text(double bytes)
 {

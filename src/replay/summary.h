@@ -1,9 +1,8 @@
 /* What `rondo replay` prints, as text or JSON. */
-#ifndef RONDO_REPLAY_SUMMARY_H
-#define RONDO_REPLAY_SUMMARY_H
+#pragma once
 
 #include "replay/engine.h"
-#include "replay/space.h"
+#include "replay/prepare/disk_space.h"
 
 struct size_text {
     char text[32];
@@ -15,5 +14,3 @@ struct size_text size_text(double bytes);
 void summary_of_needs(const struct replay *replay, const struct space *spaces);
 /* Collective, and rank 0 prints. For a process tree it takes the sums, and replay->rank is the first that differed. */
 void summary_of_run(const struct replay *replay, const struct plan *plan, const struct outcome *outcome);
-
-#endif

@@ -1,9 +1,9 @@
 /* Fuzzes the file of settings: its encodings, its lines and their values. */
 #include "fuzz.h"
-#include "wrap/config_file.h"
-#include "wrap/settings.h"
-#include "wrap/tracer.h"
-#include "wrap/warn.h"
+#include "wrap/core/config_file.h"
+#include "wrap/core/settings.h"
+#include "wrap/core/tracer.h"
+#include "wrap/core/warnings.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "exercise.h"
 
-#include "format/order.h"
-#include "format/trace.h"
+#include "format/reader/open_trace.h"
 #include "fuzz.h"
+#include "model/stream_order.h"
 
 enum { MOST_CALLS = 300, MOST_CALLS_PACED = 20000, MOST_EDGES = 8, MOST_ITEMS_SHOWN = 2000, MOST_STREAMS_LISTED = 64 };
 

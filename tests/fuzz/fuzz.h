@@ -1,6 +1,5 @@
 /* What the fuzzers share with libFuzzer, and with each other. */
-#ifndef RONDO_TESTS_FUZZ_H
-#define RONDO_TESTS_FUZZ_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -27,5 +26,3 @@ static inline const char *file_holding(const uint8_t *data, size_t size)
     REQUIRE(ftruncate(fd, 0) == 0 && pwrite(fd, data, size, 0) == (ssize_t)size);
     return path;
 }
-
-#endif

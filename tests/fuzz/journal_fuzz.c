@@ -1,8 +1,8 @@
 /* Fuzzes the recovery of a journal, and reads the trace that comes of it. */
 #include "exercise.h"
-#include "format/file.h"
+#include "format/container.h"
 #include "fuzz.h"
-#include "recover/sources.h"
+#include "recover/remote_journals.h"
 
 /* A journal's parts name each other by offset, and most of it is zeros. So this changes words in place, near used ones.
  */
@@ -30,15 +30,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint8_t *copy = malloc(size + 1);
     REQUIRE(copy != NULL);
     struct commission commission = {.clock = {.job_length = 1e9}, .is_last = true};
-    struct bundle streams = sources_export_bytes((struct bundle){memcpy(copy, data, size), size}, commission, &problem);
+    struct blob streams = sources_export_bytes((struct blob){memcpy(copy, data, size), size}, commission, &problem);
     REQUIRE((streams.data == NULL) == (problem != NULL));
     free(copy);
     if (streams.data == NULL)
         return 0;
-    struct bundle file = file_encode(&(struct job){1, false, 0, 1000000000, "", "", "", "", .is_tree = true}, streams);
+    struct blob file = file_encode(&(struct job){1, false, 0, 1000000000, "", "", "", "", .is_tree = true}, streams);
     if (file.data != NULL)
-        exercise_trace(bundle_slice(file));
-    bundle_free(file);
-    bundle_free(streams);
+        exercise_trace(blob_slice(file));
+    blob_free(file);
+    blob_free(streams);
     return 0;
 }

@@ -1,8 +1,8 @@
 #include "sections.h"
 
-#include "compress/table.h"
-#include "format/file.h"
-#include "format/primer.h"
+#include "base/hash_table.h"
+#include "format/container.h"
+#include "format/zstd_dictionary.h"
 
 #include <endian.h>
 #include <zstd.h>
@@ -66,7 +66,7 @@ struct slice sections_unpack(struct arena *arena, struct slice file)
         write_bytes(&out, MARK, MARK_BYTES);
         write_bytes(&out, at, TAG_BYTES);
         ZSTD_decompress_usingDict(context, buffer_room(&out, size), size, at + HEAD_BYTES, stored_size(at),
-                                  primer().data, primer().size);
+                                  zstd_dictionary().data, zstd_dictionary().size);
         out.size += size;
     }
     ZSTD_freeDCtx(context);

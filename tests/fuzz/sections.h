@@ -1,9 +1,8 @@
 /* A trace without its checksums and its compression, so that changes reach the parsers behind them. In this *open*
  * form, each section is "\n##", its tag and its content. */
-#ifndef RONDO_TESTS_SECTIONS_H
-#define RONDO_TESTS_SECTIONS_H
+#pragma once
 
-#include "compress/bytes.h"
+#include "base/bytes.h"
 
 /* Makes a trace file of the open form. */
 struct slice sections_pack(struct arena *arena, struct slice open);
@@ -11,5 +10,3 @@ struct slice sections_pack(struct arena *arena, struct slice open);
 struct slice sections_unpack(struct arena *arena, struct slice file);
 /* Makes the checksums of a file right, as far as its sections can be told. */
 void sections_seal(uint8_t *file, size_t size);
-
-#endif

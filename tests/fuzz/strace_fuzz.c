@@ -1,7 +1,7 @@
 /* Fuzzes the import of strace's logs. Form feeds part an input into the logs of `strace -ff`. Whatever is imported must
  * be a sound trace with all the calls that were counted. */
+#include "convert/strace/import.h"
 #include "fuzz.h"
-#include "strace/import.h"
 
 #include <limits.h>
 

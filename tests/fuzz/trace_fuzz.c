@@ -1,6 +1,6 @@
 /* Fuzzes the reader, with trace files as they are, with their checksums mended, and in their open form. */
 #include "exercise.h"
-#include "format/file.h"
+#include "format/container.h"
 #include "fuzz.h"
 #include "rondo/trace.h"
 #include "sections.h"

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 c_files() {
-    find include src tests examples bench -name "$1" | sort
+    find include src python tests examples bench -name "$1" | sort
 }
 
 test_clang_format() {

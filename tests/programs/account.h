@@ -1,7 +1,6 @@
 /* Prints what a trace should say of each call on a file in ./out, as a line of JSON: [call, file], [call, file, errno]
  * or [call, file, offset, bytes]. */
-#ifndef RONDO_TESTS_ACCOUNT_H
-#define RONDO_TESTS_ACCOUNT_H
+#pragma once
 
 #include "check.h"
 
@@ -53,5 +52,3 @@ static inline void moved(const char *call, const char *name, int fd, ssize_t byt
 #define FAILED(error, call, name, ...) failed(#call, name, call(__VA_ARGS__), error)
 #define MOVED(call, name, fd, ...) moved(#call, name, fd, call(fd, __VA_ARGS__))
 #define MOVED_AT(offset, call, name, ...) moved_at(#call, name, offset, call(__VA_ARGS__))
-
-#endif

@@ -1,6 +1,5 @@
 /* Ends a test program where a call that it relies on went wrong. */
-#ifndef RONDO_TESTS_CHECK_H
-#define RONDO_TESTS_CHECK_H
+#pragma once
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,5 +13,3 @@ static inline void check(int holds, const char *text, const char *file, int line
         exit(EXIT_FAILURE);
     }
 }
-
-#endif

@@ -1,6 +1,6 @@
 /* Prints the function, depth, module and offset of each distinct call site's innermost frame. Usage: print_sites TRACE
  */
-#include "format/trace.h"
+#include "format/reader/open_trace.h"
 
 #include <inttypes.h>
 

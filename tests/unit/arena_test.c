@@ -1,8 +1,8 @@
 /* The arena's undo log and failures, and the table and numbers that live in an arena. */
 #include "harness.h"
 
-#include "compress/bytes.h"
-#include "compress/table.h"
+#include "base/bytes.h"
+#include "base/hash_table.h"
 
 static void rollback_returns_to_the_last_commit(void)
 {

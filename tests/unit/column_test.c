@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #include "compress/column.h"
-#include "compress/walk.h"
+#include "compress/series_walk.h"
 
 enum { MOST_VALUES = 1 << 21, PROBES = 100 };
 

@@ -1,6 +1,6 @@
 /* The tracer's regular expressions match what the C library's do. */
 #include "harness.h"
-#include "wrap/expression.h"
+#include "wrap/core/regex.h"
 
 #include <locale.h>
 #include <regex.h>

@@ -1,7 +1,7 @@
 /* Folds token streams, expands the loops again and compares. Regular streams must also come out small. */
 #include "harness.h"
 
-#include "compress/fold.h"
+#include "compress/loop_folding.h"
 #include "compress/series.h"
 
 enum { MOST_TOKENS = 1 << 21, ALPHABET = 1 << 17, MOST_STATEMENTS = 5 };

@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #include "compress/column.h"
-#include "format/loops_formula.h"
+#include "model/loops/formula.h"
 
 enum { LEVELS = 3, MOST_TRIPS = 20, ROUNDS = 1500 };
 

@@ -2,10 +2,9 @@
  *
  * Each tests/unit/NAME_test.c is a program whose main() returns run_tests(). Every case starts from the same seed,
  * which TEST_SEED changes, and from empty arenas. Arguments name the cases to run. */
-#ifndef RONDO_TESTS_HARNESS_H
-#define RONDO_TESTS_HARNESS_H
+#pragma once
 
-#include "compress/arena.h"
+#include "base/arena.h"
 
 #include <CUnit/CUnit.h>
 
@@ -35,5 +34,3 @@ int trials(int wanted);
 uint64_t random_bits(void);
 /* From `low` to `high`, both included. */
 uint64_t random_between(uint64_t low, uint64_t high);
-
-#endif

@@ -2,10 +2,10 @@
 #include "harness.h"
 
 #include "compress/merge.h"
-#include "compress/stream.h"
-#include "format/audit.h"
-#include "format/file.h"
-#include "format/traits.h"
+#include "compress/stream_recorder.h"
+#include "format/column_traits.h"
+#include "format/container.h"
+#include "format/spool/journal_validation.h"
 #include "rondo/trace.h"
 
 #include <math.h>
@@ -97,26 +97,26 @@ static void run_rank(struct stream *stream, const struct account *account, int r
     }
 }
 
-static struct bundle file_of(struct bundle streams, int ranks, double length)
+static struct blob file_of(struct blob streams, int ranks, double length)
 {
-    struct bundle file = file_encode(
+    struct blob file = file_encode(
         &(struct job){(uint64_t)ranks, true, 0, (uint64_t)length, "test", "", "", "", .is_tree = false}, streams);
-    bundle_free(streams);
+    blob_free(streams);
     CU_ASSERT_PTR_NOT_NULL_FATAL(file.data);
     return file;
 }
 
-static rondo_trace *trace_of(struct bundle file)
+static rondo_trace *trace_of(struct blob file)
 {
     rondo_error error = {""};
     rondo_trace *trace = rondo_open_memory(file.data, file.size, &error);
-    bundle_free(file);
+    blob_free(file);
     CU_ASSERT_STRING_EQUAL_FATAL(error.message, "");
     return trace;
 }
 
 /* The job is taken to last twice as long as its first rank. */
-static struct bundle run_job(const struct account *account, double *length)
+static struct blob run_job(const struct account *account, double *length)
 {
     struct bundle_pile pile = {0};
     for (int rank = 0; rank < account->plan->ranks; rank++) {
@@ -188,7 +188,7 @@ static uint64_t check_job(struct job_plan plan, bool is_within_budget)
 {
     struct account truth = new_account(&plan);
     double length = 0;
-    struct bundle streams = run_job(&truth, &length);
+    struct blob streams = run_job(&truth, &length);
     rondo_trace *trace = trace_of(file_of(streams, plan.ranks, length));
     for (enum reader reader = 0; reader < READERS; reader++) {
         struct account read = read_account(trace, &plan, reader);
@@ -278,9 +278,9 @@ static void a_tail_has_its_own_times(void)
     struct account truth = new_account(&plan);
     struct buffer bytes = {.arena = &plain_arena};
     double length = 0;
-    struct bundle streams = run_job(&truth, &length), file = file_of(streams, plan.ranks, length);
+    struct blob streams = run_job(&truth, &length), file = file_of(streams, plan.ranks, length);
     write_bytes(&bytes, file.data, file.size);
-    bundle_free(file);
+    blob_free(file);
     struct stream stream;
     open_stream(&stream, 2, 0);
     plan.slow_file = 0;
@@ -289,9 +289,9 @@ static void a_tail_has_its_own_times(void)
     stream_close(&stream);
     file = file_encode_tail(2, streams);
     write_bytes(&bytes, file.data, file.size);
-    bundle_free(file);
-    bundle_free(streams);
-    rondo_trace *trace = trace_of(bundle_move(&bytes));
+    blob_free(file);
+    blob_free(streams);
+    rondo_trace *trace = trace_of(blob_move(&bytes));
     struct account read = read_account(trace, &plan, BY_CALL);
     for (int i = 0; i < plan.ranks * plan.files; i++)
         ASSERT_AT_MOST(percent_off(&read, &truth, i / plan.files, i % plan.files), 10);
@@ -335,12 +335,12 @@ static void the_audit_checks_the_table_of_files(void)
     for (size_t i = 0; i < (size_t)table->sets * FILE_TIME_WAYS; i++)
         memcpy((char *)&table->entries[i] + 8 * random_between(0, sizeof *table->entries / 8 - 1),
                &(uint64_t){random_bits()}, 8);
-    CU_ASSERT_PTR_NULL(audit_image(&stream.arena));
+    CU_ASSERT_PTR_NULL(validate_image(&stream.arena));
     rondo_close(trace_of(file_of(bundle_of_stream(&stream.arena, (struct job_clock){0, 1e6, 1}), 1, 1e6)));
     table->sets = FILE_TIME_MOST_SETS;
-    CU_ASSERT_PTR_NOT_NULL(audit_image(&stream.arena));
+    CU_ASSERT_PTR_NOT_NULL(validate_image(&stream.arena));
     stream.state->files = UINT32_MAX;
-    CU_ASSERT_PTR_NOT_NULL(audit_image(&stream.arena));
+    CU_ASSERT_PTR_NOT_NULL(validate_image(&stream.arena));
     stream_close(&stream);
 }
 
@@ -356,15 +356,15 @@ static void damaged_own_times_are_refused_or_harmless(void)
     struct job_plan plan = {4, 6, 2, 3, 1, 2, 9, .noise = 0.7, .sizes = SIZES_RANDOM};
     struct account truth = new_account(&plan);
     double length = 0;
-    struct bundle sound = run_job(&truth, &length);
-    struct input input = input_of(&plain_arena, bundle_slice(sound));
+    struct blob sound = run_job(&truth, &length);
+    struct input input = input_of(&plain_arena, blob_slice(sound));
     size_t size = read_slice(&input).size;
     int refused = 0, read = 0;
     for (int trial = 0; trial < trials(600); trial++) {
-        struct bundle damaged = bundle_make(sound.size);
+        struct blob damaged = blob_make(sound.size);
         memcpy(damaged.data, sound.data, sound.size);
         damaged.data[random_between(size / 2, size)] = (uint8_t)random_bits();
-        struct bundle file = file_encode(&(struct job){4, true, 0, 1, "", "", "", "", .is_tree = false}, damaged);
+        struct blob file = file_encode(&(struct job){4, true, 0, 1, "", "", "", "", .is_tree = false}, damaged);
         rondo_trace *trace = file.data == NULL ? NULL : rondo_open_memory(file.data, file.size, NULL);
         rondo_cursor *cursor = trace == NULL ? NULL : rondo_cursor_open(trace, NULL);
         for (int rank = 0; cursor != NULL && rank < plan.ranks; rank++)
@@ -372,11 +372,11 @@ static void damaged_own_times_are_refused_or_harmless(void)
         *(cursor == NULL ? &refused : &read) += 1;
         rondo_cursor_close(cursor);
         rondo_close(trace);
-        bundle_free(file);
-        bundle_free(damaged);
+        blob_free(file);
+        blob_free(damaged);
     }
     CU_ASSERT(refused > 0 && read > 0);
-    bundle_free(sound);
+    blob_free(sound);
 }
 
 int main(int argc, char **argv)

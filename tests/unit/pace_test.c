@@ -1,9 +1,9 @@
 /* The codecs that pace a replay: the logarithmic scale, tracks of long gaps, and the joining of ranks' pacings. */
 #include "harness.h"
 
-#include "compress/log_scale.h"
-#include "compress/long_gaps.h"
 #include "compress/series.h"
+#include "compress/times/log_scale.h"
+#include "compress/times/long_gaps.h"
 
 enum { MOST_GAPS = 20000, ENTITIES = 4 };
 

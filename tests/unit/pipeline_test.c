@@ -1,10 +1,10 @@
 /* Random jobs go through the recorder, the merge, the file and the cursor, and must come back as they were made. */
 #include "harness.h"
 
-#include "compress/peers.h"
-#include "compress/stream.h"
-#include "format/delays.h"
-#include "format/file.h"
+#include "compress/peer_coding.h"
+#include "compress/stream_recorder.h"
+#include "format/container.h"
+#include "model/replay_delays.h"
 #include "rondo/trace.h"
 
 #include <signal.h>
@@ -207,32 +207,32 @@ static void run_into(struct stream *stream, const struct program *program, int r
 
 static const struct job_clock CLOCK = {0, 1e9, 0};
 
-static struct bundle bundle_of_rank(const struct program *program, int rank)
+static struct blob bundle_of_rank(const struct program *program, int rank)
 {
     struct stream stream;
     uint64_t progress;
     open_stream(&stream, rank);
     run_into(&stream, program, rank, &progress);
-    struct bundle bundle = bundle_of_stream(&stream.arena, CLOCK);
+    struct blob bundle = bundle_of_stream(&stream.arena, CLOCK);
     stream_close(&stream);
     return bundle;
 }
 
-static rondo_trace *trace_of_bundle(struct bundle bundle, int ranks)
+static rondo_trace *trace_of_bundle(struct blob bundle, int ranks)
 {
-    struct bundle file =
+    struct blob file =
         file_encode(&(struct job){(uint64_t)ranks, true, 0, 1000000000, "test", "", "", "", .is_tree = false}, bundle);
     rondo_error error = {""};
     rondo_trace *trace = rondo_open_memory(file.data, file.size, &error);
-    bundle_free(file);
-    bundle_free(bundle);
+    blob_free(file);
+    blob_free(bundle);
     CU_ASSERT_STRING_EQUAL_FATAL(error.message, "");
     return trace;
 }
 
 static rondo_trace *trace_of_job(const struct program *program)
 {
-    struct bundle *bundles = ARENA_NEW(&plain_arena, struct bundle, (size_t)program->ranks);
+    struct blob *bundles = ARENA_NEW(&plain_arena, struct blob, (size_t)program->ranks);
     for (int rank = 0; rank < program->ranks; rank++)
         bundles[rank] = bundle_of_rank(program, rank);
     for (int bit = 1; bit < program->ranks; bit *= 2) {

@@ -1,7 +1,7 @@
 /* Command lines, written with '|' between the arguments, and what is left of them. */
 #include "harness.h"
 
-#include "format/secrets.h"
+#include "format/secret_masking.h"
 
 #include <stdio.h>
 #include <stdlib.h>

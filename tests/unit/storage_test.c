@@ -1,7 +1,7 @@
 /* Lustre's layouts, as struct lov_user_md and struct lov_comp_md_v1 lay them out. */
 #include "harness.h"
 
-#include "wrap/storage.h"
+#include "wrap/posix/file_system_info.h"
 
 struct plain {
     uint32_t magic, pattern;

@@ -1,6 +1,6 @@
 #include "wrap/mpi/capture_mpi.h"
 
-#include "format/secrets.h"
+#include "format/secret_masking.h"
 
 int64_t track_made(const struct call *call, enum handle_kind kind, struct handle *reserved, uint64_t key)
 {

@@ -1,9 +1,8 @@
 /* How the kinds of MPI calls are captured, requests and files apart. */
-#ifndef RONDO_WRAP_MPI_CAPTURE_MPI_H
-#define RONDO_WRAP_MPI_CAPTURE_MPI_H
+#pragma once
 
-#include "gen/lengths.h"
-#include "wrap/capture.h"
+#include "format/mpi_array_lengths.h"
+#include "wrap/core/capture.h"
 #include "wrap/mpi/handles.h"
 
 MPI_NAMED_KINDS(DEFINE_NAMED_ENCODER)
@@ -131,5 +130,3 @@ ALWAYS_INLINE int64_t track_arrival(struct call *call, const MPI_Status *status)
         call->bytes = (int64_t)smaller((uint64_t)status_bytes(status), (uint64_t)posted);
     return posted - call->bytes;
 }
-
-#endif

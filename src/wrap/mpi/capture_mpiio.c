@@ -1,7 +1,7 @@
 #include "wrap/mpi/capture_mpiio.h"
 
-#include "wrap/paths.h"
-#include "wrap/settings.h"
+#include "wrap/core/absolute_paths.h"
+#include "wrap/core/settings.h"
 
 /* ROMIO takes what comes before a colon as the kind of file system, as in "ufs:/data/out". */
 static const char *without_prefix(const char *name)

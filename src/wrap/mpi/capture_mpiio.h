@@ -1,6 +1,5 @@
 /* How MPI files are captured: their paths, views and pointers, and so the true byte offset of each transfer. */
-#ifndef RONDO_WRAP_MPI_CAPTURE_MPIIO_H
-#define RONDO_WRAP_MPI_CAPTURE_MPIIO_H
+#pragma once
 
 #include "wrap/mpi/capture_mpi.h"
 
@@ -30,5 +29,3 @@ static inline int64_t shared_offset(const struct call *call)
 {
     return call->bytes > 0 && call->bytes_beneath == call->bytes ? call->offset_beneath : -1;
 }
-
-#endif

@@ -1,7 +1,7 @@
 #include "wrap/mpi/handles.h"
 
-#include "wrap/shared.h"
-#include "wrap/tracer.h"
+#include "wrap/core/shared_tables.h"
+#include "wrap/core/tracer.h"
 
 struct handle_tables handles;
 

@@ -1,11 +1,10 @@
 /* Gives MPI handles slot numbers, and keeps what must be known of each without asking MPI on every call.
  * Finding a known handle takes no lock. Making and freeing one does. */
-#ifndef RONDO_WRAP_MPI_HANDLES_H
-#define RONDO_WRAP_MPI_HANDLES_H
+#pragma once
 
 #include "format/constants.h"
-#include "gen/mpi_names.h"
-#include "wrap/files.h"
+#include "format/mpi_optional_names.h"
+#include "wrap/posix/descriptor_table.h"
 
 #define AS_HANDLE_KIND(kind, list, type, prefix) HANDLE_##kind,
 enum handle_kind { MPI_HANDLE_KINDS(AS_HANDLE_KIND) HANDLE_KINDS };
@@ -85,5 +84,3 @@ struct handle *handle_create(enum handle_kind kind, struct handle *reserved, uin
 /* Around a call that frees a handle. Meanwhile another thread may get the same value for a new object. */
 struct handle *handle_begin_free(enum handle_kind kind, uint64_t key);
 void handle_end_free(enum handle_kind kind, struct handle *handle, bool freed);
-
-#endif

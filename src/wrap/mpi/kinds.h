@@ -1,15 +1,12 @@
 /* All that the generated MPI stubs use. */
-#ifndef RONDO_WRAP_MPI_KINDS_H
-#define RONDO_WRAP_MPI_KINDS_H
+#pragma once
 
-#include "wrap/echo.h"
+#include "wrap/core/repeat_path.h"
 #include "wrap/mpi/capture_mpiio.h"
-#include "wrap/mpi/hints.h"
-#include "wrap/mpi/members.h"
+#include "wrap/mpi/comm_members.h"
+#include "wrap/mpi/file_hints.h"
+#include "wrap/mpi/init_finalize.h"
 #include "wrap/mpi/requests.h"
-#include "wrap/mpi/session.h"
 
 /* Programs still call what MPI has deprecated. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-
-#endif

@@ -3,11 +3,10 @@
  *
  * A call that uses a request which another thread made, started or completed last also stores the request's *turn*.
  * That is how many of those three have happened in its slot, and tells replay which of the slot's lives is meant. */
-#ifndef RONDO_WRAP_MPI_REQUESTS_H
-#define RONDO_WRAP_MPI_REQUESTS_H
+#pragma once
 
 #include "wrap/mpi/capture_mpi.h"
-#include "wrap/mpi/ledger.h"
+#include "wrap/mpi/request_table.h"
 
 /* MPICH leaves whatever was there in the status of an MPI_Isendrecv. */
 #ifdef MPICH_NUMVERSION
@@ -62,5 +61,3 @@ void release_requests(const struct request_list *list);
 struct listed capture_message(struct call *call, const MPI_Message *handle);
 void put_message(struct call *call, const struct listed *message);
 void release_message(const struct call *call, const struct listed *message, const MPI_Message *handle);
-
-#endif

@@ -1,7 +1,6 @@
 /* A program that calls every MPI function that Rondo replays, on 4 ranks, and prints "RANK FUNCTION" for each call.
  * Built with -DLARGE, it uses the large-count forms where MPI has them. Its files go in ./out. */
-#ifndef RONDO_TESTS_MPI_CALLS_H
-#define RONDO_TESTS_MPI_CALLS_H
+#pragma once
 
 #include "../check.h"
 
@@ -53,5 +52,3 @@ void call_windows(void);
 void call_attributes(void);
 void call_environment(void);
 void call_type_queries(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* Programs that each plant one kind of bottleneck, or do the same work without it. The line at fault ends in a comment
  * with the plant's name. Usage: PROGRAM NAME faulty|healthy, in a directory that has ./out. */
-#ifndef RONDO_TESTS_PLANT_H
-#define RONDO_TESTS_PLANT_H
+#pragma once
 
 #include "../check.h"
 
@@ -39,5 +38,3 @@ static inline int run_plant(int argc, char **argv, const struct plant *plant)
     plant->run(&job);
     return MPI_Finalize();
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * It is a tree of statements. Each rank logs each call once it has returned, as the line that tests/random.sh makes of
  * a trace: the call, then key=value for some of errno, file, offset, bytes, count, dest, source, tag and root. */
-#ifndef RONDO_TESTS_SCRIPT_H
-#define RONDO_TESTS_SCRIPT_H
+#pragma once
 
 #include "../check.h"
 
@@ -53,5 +52,3 @@ int some_count(const struct statement *statement);
 void log_call(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #define MPI(call, ...) CHECK(MPI_##call(__VA_ARGS__) == MPI_SUCCESS)
-
-#endif

@@ -1,0 +1,289 @@
+/* Fills columns with a trace's calls, a batch at a time. */
+#include "base/command/string_table.h"
+#include "binding.h"
+#include "format/reader/open_trace.h"
+#include "json_cache.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* clang-format off */
+#define EVENT_COLUMNS(X) \
+    X(rank, int64) X(thread, int32) X(depth, int32) X(layer, int32) X(call, int32) X(args, string) X(result, int64) \
+    X(result_name, int32) X(errno, int32) X(file, int32) X(offset, int64) X(bytes, int64) X(notes, string) \
+    X(unfinished, bool) X(start, double) X(seconds, double)
+/* clang-format on */
+#define AS_ID(name, type) E_##name,
+#define AS_COLUMN(name, type) {#name, #type},
+
+enum event_column { EVENT_COLUMNS(AS_ID) EVENT_COLUMN_COUNT };
+
+struct builder {
+    struct buffer values, present, text, spelling;
+    struct string_table words;
+    size_t missing;
+};
+
+/* What is worked out once for a function. */
+struct known_function {
+    int32_t layer, name;
+    bool has_plain_result; /* a result that is not negative is a number */
+};
+
+struct event_reader {
+    struct analysis analysis;
+    struct filter filter;
+    options options;
+    int64_t rank, last_rank;
+    bool is_in_rank;
+    size_t most, rows;
+    uint32_t wanted; /* a bit for each column */
+    struct known_function *functions;
+    struct phrasebook book;
+    struct builder builders[EVENT_COLUMN_COUNT];
+    /* The batch before, which Python copies while the next is filled. */
+    struct builder earlier[EVENT_COLUMN_COUNT];
+    struct batch_column columns[2][EVENT_COLUMN_COUNT + 1];
+    size_t batches;
+};
+
+static const struct {
+    const char *name, *type;
+} COLUMNS[] = {EVENT_COLUMNS(AS_COLUMN)};
+
+static bool wants(const struct event_reader *reader, enum event_column column)
+{
+    return reader->wanted >> column & 1;
+}
+
+static void choose_columns(struct event_reader *reader, const char *list)
+{
+    for (size_t i = 0; i < EVENT_COLUMN_COUNT; i++)
+        reader->wanted |= (uint32_t)(list == NULL || is_among(COLUMNS[i].name, list)) << i;
+}
+
+static int in_order(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* Pandas sorts categories by their numbers. */
+static void number_in_order(struct analysis *analysis, struct string_table *words, bool of_layers)
+{
+    size_t count = rondo_function_count(analysis->trace);
+    const char **names = arena_array(&analysis->lasting, count + 1, sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] = of_layers ? analysis->facts[i].function->layer : analysis->facts[i].function->name;
+    qsort((void *)names, count, sizeof *names, in_order);
+    for (size_t i = 0; i < count; i++)
+        string_table_add(words, names[i]);
+}
+
+static void open_reader(struct analysis *analysis, void *data)
+{
+    struct event_reader *reader = data;
+    struct arena *arena = &analysis->lasting;
+    const char *run = option_value(reader->options, "partition");
+    char *end = NULL;
+    options_apply(analysis, reader->options);
+    choose_columns(reader, option_value(reader->options, "columns"));
+    reader->rank = run == NULL ? -1 : strtol(run, &end, 10) - 1;
+    reader->last_rank = run == NULL ? INT64_MAX : strtol(end, NULL, 10);
+    phrasebook_open(&reader->book, arena, analysis->trace);
+    for (struct builder *builder = reader->builders; builder < reader->builders + EVENT_COLUMN_COUNT; builder++) {
+        builder->values.arena = builder->present.arena = builder->text.arena = builder->spelling.arena = arena;
+        builder->words.arena = arena;
+    }
+    number_in_order(analysis, &reader->builders[E_layer].words, true);
+    number_in_order(analysis, &reader->builders[E_call].words, false);
+    memcpy(reader->earlier, reader->builders, sizeof reader->earlier);
+    reader->functions = ARENA_NEW(arena, struct known_function, rondo_function_count(analysis->trace) + 1);
+    for (size_t i = 0; i < rondo_function_count(analysis->trace); i++) {
+        const rondo_function *function = rondo_function_at(analysis->trace, i);
+        const struct param_layout *result =
+            function->result_param < 0 ? NULL
+                                       : &((const struct function *)function)->layout.params[function->result_param];
+        reader->functions[i] = (struct known_function){
+            (int32_t)string_table_add(&reader->builders[E_layer].words, function->layer)->index,
+            (int32_t)string_table_add(&reader->builders[E_call].words, function->name)->index,
+            result == NULL || (!result->is_array && result->kind->slot_prefix == NULL && result->kind->columns <= 1 &&
+                               result->kind->coding != CODING_FLAGS && result->kind->coding != CODING_PATH)};
+    }
+}
+
+#define SET(column, type, value) (((type *)reader->builders[E_##column].values.data)[reader->rows] = (value))
+
+ALWAYS_INLINE void set_bit(struct buffer *bits, size_t row, bool value)
+{
+    bits->data[row / 8] |= (uint8_t)(value << row % 8);
+}
+
+ALWAYS_INLINE void set_presence(struct event_reader *reader, enum event_column column, bool is_present)
+{
+    set_bit(&reader->builders[column].present, reader->rows, is_present);
+    reader->builders[column].missing += !is_present;
+}
+
+ALWAYS_INLINE void set_number(struct event_reader *reader, enum event_column column, bool is_present, int64_t value)
+{
+    ((int64_t *)reader->builders[column].values.data)[reader->rows] = is_present ? value : 0;
+    set_presence(reader, column, is_present);
+}
+
+ALWAYS_INLINE void set_word(struct event_reader *reader, enum event_column column, const char *text, size_t hint)
+{
+    struct builder *builder = &reader->builders[column];
+    ((int32_t *)builder->values.data)[reader->rows] =
+        text == NULL ? 0 : (int32_t)string_table_recall(&builder->words, text, hint)->index;
+    set_presence(reader, column, text != NULL);
+}
+
+ALWAYS_INLINE void end_text(struct event_reader *reader, enum event_column column)
+{
+    struct builder *builder = &reader->builders[column];
+    int64_t *start = (int64_t *)builder->values.data + reader->rows;
+    start[1] = (int64_t)builder->text.size;
+    set_presence(reader, column, start[1] > start[0]);
+}
+
+static void set_outcome(struct event_reader *reader, const rondo_call *call)
+{
+    const rondo_function *function = call->function;
+    int64_t result = value_or(call, function->result_param, 0), code;
+    const char *name = NULL;
+    if (UNLIKELY(call->failed || result < 0 || !reader->functions[function->index].has_plain_result))
+        name = phrase_value(&reader->book, call, -1, &result);
+    set_number(reader, E_result, name == NULL && !function->is_unfinished, result);
+    set_word(reader, E_result_name, name, 0);
+    name = NULL;
+    if (UNLIKELY(call->failed && function->errno_param >= 0)) {
+        name = phrase_value(&reader->book, call, function->errno_param, &code);
+        name = name != NULL ? name : (const char *)reader->book.text.data;
+    }
+    set_word(reader, E_errno, name, 0);
+}
+
+static void add_row(struct event_reader *reader, const rondo_call *call)
+{
+    const rondo_function *function = call->function;
+    SET(rank, int64_t, call->rank);
+    SET(thread, int32_t, call->thread);
+    SET(depth, int32_t, call->depth);
+    SET(layer, int32_t, reader->functions[function->index].layer);
+    SET(call, int32_t, reader->functions[function->index].name);
+    set_bit(&reader->builders[E_unfinished].values, reader->rows, function->is_unfinished);
+    set_number(reader, E_offset, function->moves_data && call->file != NULL && call->offset >= 0, call->offset);
+    set_number(reader, E_bytes, function->moves_data, call->bytes);
+    set_outcome(reader, call);
+    if (wants(reader, E_file))
+        set_word(reader, E_file, call->file, call->token);
+    if (wants(reader, E_args) || wants(reader, E_notes)) {
+        phrase_call(&reader->book, call, &reader->builders[E_args].text, &reader->builders[E_notes].text);
+        end_text(reader, E_args);
+        end_text(reader, E_notes);
+    }
+}
+
+/* The rank's arena holds nothing here but the words of one batch. */
+static void begin_batch(struct event_reader *reader)
+{
+    struct arena *arena = &reader->analysis.arena;
+    arena_reset(arena);
+    reader->rows = 0;
+    for (enum event_column column = 0; column < EVENT_COLUMN_COUNT; column++) {
+        struct builder *builder = &reader->builders[column];
+        size_t bit_bytes = reader->most / 8 + sizeof(int64_t);
+        struct builder spare = reader->earlier[column];
+        spare.words = builder->words;
+        reader->earlier[column] = *builder;
+        *builder = spare;
+        builder->text.size = builder->spelling.size = builder->missing = 0;
+        memset(buffer_room(&builder->values, (reader->most + 1) * sizeof(int64_t)), 0, bit_bytes);
+        memset(buffer_room(&builder->present, bit_bytes), 0, bit_bytes);
+        if (column != E_layer && column != E_call)
+            builder->words = (struct string_table){.arena = arena};
+    }
+}
+
+static const rondo_call *next_call(struct event_reader *reader)
+{
+    struct analysis *analysis = &reader->analysis;
+    const rondo_call *call = NULL;
+    while (!reader->is_in_rank || (call = rondo_cursor_next(analysis->cursor)) == NULL) {
+        analysis_check_cursor(analysis, analysis->cursor);
+        reader->is_in_rank = false;
+        if (reader->rank + 1 >= analysis->info->ranks || reader->rank >= reader->last_rank)
+            return NULL;
+        if (filter_admits_rank(analysis->filter, ++reader->rank))
+            reader->is_in_rank = rondo_cursor_seek(analysis->cursor, reader->rank);
+    }
+    return call;
+}
+
+static struct batch_column finish_column(struct event_reader *reader, enum event_column column)
+{
+    struct builder *builder = &reader->builders[column];
+    const char *type = COLUMNS[column].type;
+    size_t rows = reader->rows, bit_bytes = (rows + 7) / 8;
+    size_t size = strcmp(type, "bool") == 0 ? bit_bytes
+                  : strcmp(type, "string") == 0
+                      ? (rows + 1) * sizeof(int64_t)
+                      : rows * (strcmp(type, "int32") == 0 ? sizeof(int32_t) : sizeof(int64_t));
+    for (size_t i = 0; i < builder->words.words.count; i++)
+        write_bytes(&builder->spelling, string_table_at(&builder->words, i)->text,
+                    strlen(string_table_at(&builder->words, i)->text) + 1);
+    bool has_words = strcmp(type, "int32") == 0 && column != E_thread && column != E_depth;
+    return (struct batch_column){
+        COLUMNS[column].name,         has_words ? "words" : type,
+        {builder->values.data, size}, {builder->present.data, builder->missing > 0 ? bit_bytes : 0},
+        buffer_slice(&builder->text), buffer_slice(&builder->spelling)};
+}
+
+static void fill_batch(struct analysis *analysis, void *data)
+{
+    struct event_reader *reader = data;
+    bool is_timed = analysis->info->timed;
+    begin_batch(reader);
+    for (const rondo_call *call; reader->rows < reader->most && (call = next_call(reader)) != NULL;) {
+        /* An estimated start needs every call before it. */
+        SET(start, double, is_timed &&wants(reader, E_start) ? rondo_cursor_start(analysis->cursor) : NAN);
+        if (!analysis_admits(analysis, call))
+            continue;
+        SET(seconds, double, is_timed &&wants(reader, E_seconds) ? rondo_cursor_seconds(analysis->cursor) : NAN);
+        add_row(reader, call);
+        reader->rows++;
+    }
+    struct batch_column *next = reader->columns[reader->batches % 2];
+    for (enum event_column column = 0; column < EVENT_COLUMN_COUNT; column++)
+        if (wants(reader, column))
+            *next++ = finish_column(reader, column);
+}
+
+struct event_reader *binding_open_events(const rondo_trace *trace, options options, rondo_error *error)
+{
+    struct event_reader *reader = calloc(1, sizeof *reader);
+    if (reader == NULL) {
+        set_error(error, "%s", ARENA_NO_MEMORY);
+        return NULL;
+    }
+    reader->analysis = (struct analysis){trace, error, .filter = &reader->filter};
+    reader->options = options;
+    if (analysis_try(&reader->analysis, open_reader, reader))
+        return reader;
+    binding_close_events(reader);
+    return NULL;
+}
+
+int64_t binding_next_events(struct event_reader *reader, size_t most, const struct batch_column **columns)
+{
+    reader->most = most;
+    *columns = reader->columns[++reader->batches % 2];
+    return analysis_try(&reader->analysis, fill_batch, reader) ? (int64_t)reader->rows : -1;
+}
+
+void binding_close_events(struct event_reader *reader)
+{
+    analysis_close(&reader->analysis);
+    filter_free(&reader->filter);
+    free(reader);
+}

@@ -1,0 +1,192 @@
+/* The analyses whose results are small enough to pass as JSON. */
+#include "analyze/counters/counters.h"
+#include "analyze/diagnose/findings.h"
+#include "analyze/diagnose/mpi_heat_map.h"
+#include "analyze/stats/stats.h"
+#include "analyze/stats/trace_info.h"
+#include "binding.h"
+
+#include <locale.h>
+#include <stdlib.h>
+
+struct asking {
+    const char *question;
+    options options;
+    FILE *out;
+};
+
+const char *option_value(options options, const char *name)
+{
+    const char *value = NULL;
+    for (; *options != NULL; options += 2)
+        value = strcmp(options[0], name) == 0 ? options[1] : value;
+    return value;
+}
+
+void options_apply(struct analysis *analysis, options options)
+{
+    struct vector programs = {0};
+    bool is_sound = true;
+    for (; *options != NULL && is_sound; options += 2) {
+        if (strcmp(options[0], "rank") == 0)
+            is_sound = filter_add_ranks(analysis->filter, options[1], analysis->error);
+        else if (strcmp(options[0], "layer") == 0)
+            is_sound = filter_add_layers(analysis->filter, options[1], analysis->error);
+        else if (strcmp(options[0], "file") == 0)
+            is_sound = filter_set_pattern(analysis->filter, options[1], analysis->error);
+        else if (strcmp(options[0], "exe") == 0)
+            *VECTOR_PUSH(&analysis->lasting, &programs, const char *) = options[1];
+    }
+    if (!is_sound || !filter_fits(analysis->filter, analysis->trace, analysis->error))
+        analysis_fail(analysis, "%s", analysis->error->message);
+    *VECTOR_PUSH(&analysis->lasting, &programs, const char *) = NULL;
+    analysis->programs = VECTOR_ITEMS(&analysis->lasting, &programs, const char *);
+    analysis->facts = facts_gather(&analysis->lasting, analysis->trace, analysis->filter);
+}
+
+static size_t number_of(options options, const char *name)
+{
+    return option_value(options, name) == NULL ? 0 : strtoul(option_value(options, name), NULL, 10);
+}
+
+static json_t *answer_info(struct analysis *analysis, options options)
+{
+    (void)options;
+    json_t *info = info_json(analysis->trace, analysis->error);
+    if (info == NULL)
+        analysis_fail(analysis, "%s", analysis->error->message);
+    return info;
+}
+
+static json_t *answer_stats(struct analysis *analysis, options options)
+{
+    struct stats stats = stats_collect(analysis, grouping_named(analysis, option_value(options, "by")));
+    return stats_json(analysis, &stats);
+}
+
+static struct diagnosis diagnosis_of(struct analysis *analysis, options options)
+{
+    struct thresholds thresholds = DEFAULT_THRESHOLDS;
+    const char *text = option_value(options, "threshold");
+    if (text != NULL && !thresholds_set(&thresholds, text, analysis->error))
+        analysis_fail(analysis, "%s", analysis->error->message);
+    return diagnose(census_take(analysis, 0, 0), &thresholds);
+}
+
+static json_t *answer_findings(struct analysis *analysis, options options)
+{
+    analysis_need_times(analysis);
+    struct diagnosis diagnosis = diagnosis_of(analysis, options);
+    return diagnosis_json(&diagnosis);
+}
+
+/* For one of many jobs: the findings without their lines, and the numbers of files. */
+static json_t *answer_survey(struct analysis *analysis, options options)
+{
+    analysis->skips_lines = true;
+    struct diagnosis diagnosis = diagnosis_of(analysis, options);
+    const struct string_table *families = &diagnosis.census->files.families;
+    double files = 0, shared = 0;
+    for (size_t i = 0; i < families->words.count; i++) {
+        const struct family *family = ITEM_OF(string_table_at(families, i), struct family);
+        files += load_transfers(&family->usage.load) > 0 ? family->files : 0;
+        shared += load_transfers(&family->usage.load) > 0 ? family->shared_files : 0;
+    }
+    const struct usage *all = &diagnosis.census->times[0];
+    json_t *survey = diagnosis_json(&diagnosis);
+    json_object_update_new(survey, json_pack("{s:f, s:f, s:I}", "files", files, "shared_files", shared, "io_ranks",
+                                             (json_int_t)all->ranks));
+    return survey;
+}
+
+static json_t *answer_heat(struct analysis *analysis, options options)
+{
+    analysis_need_times(analysis);
+    const struct census *census = census_take(analysis, number_of(options, "rows"), number_of(options, "bins"));
+    mpi_heat_add(census);
+    json_t *ranks = json_array(), *cells = json_array();
+    for (size_t row = 0; row < census->heat_rows; row++)
+        json_array_append_new(ranks, json_integer(first_rank_of(row, analysis->info->ranks, census->heat_rows)));
+    for (const struct heat *heat = census->heat; heat < census->heat + census->heat_rows * census->heat_columns; heat++)
+        json_array_append_new(cells,
+                              json_pack("[f, f, f]", heat->bytes[DEED_READ], heat->bytes[DEED_WRITE], heat->seconds));
+    return json_pack("{s:o, s:o}", "ranks", ranks, "cells", cells);
+}
+
+static void add_calls(const rondo_total *total, void *calls)
+{
+    *(uint64_t *)calls += total->count;
+}
+
+/* Runs of ranks, as [first, last], that each end once they have so many calls. */
+static json_t *answer_partitions(struct analysis *analysis, options options)
+{
+    struct vector bounds = {0};
+    uint64_t calls = 0, enough = number_of(options, "calls");
+    for (int64_t rank = -1, first = -1; analysis_next_rank(analysis, &rank);) {
+        if (first < 0)
+            *VECTOR_PUSH(&analysis->lasting, &bounds, struct rank_run) = (struct rank_run){first = rank, rank};
+        VECTOR_ITEMS(&analysis->lasting, &bounds, struct rank_run)[bounds.count - 1].last = rank;
+        rondo_cursor_totals(analysis->cursor, rank, add_calls, &calls);
+        first = calls >= enough ? -1 : first;
+        calls = calls >= enough ? 0 : calls;
+    }
+    json_t *runs = json_array();
+    for (size_t i = 0; i < bounds.count; i++) {
+        struct rank_run run = VECTOR_ITEMS(&analysis->lasting, &bounds, struct rank_run)[i];
+        json_array_append_new(runs, json_pack("[I, I]", (json_int_t)run.first, (json_int_t)run.last));
+    }
+    return runs;
+}
+
+static void answer(struct analysis *analysis, void *data)
+{
+    static const struct {
+        const char *name;
+        json_t *(*answer)(struct analysis *, options);
+    } QUESTIONS[] = {{"info", answer_info},     {"stats", answer_stats}, {"findings", answer_findings},
+                     {"survey", answer_survey}, {"heat", answer_heat},   {"partitions", answer_partitions}};
+    const struct asking *asking = data;
+    options_apply(analysis, asking->options);
+    if (is_among(asking->question, "records,totals")) {
+        counters_print_json(asking->out, counters_collect(analysis, option_value(asking->options, "per-rank") != NULL),
+                            strcmp(asking->question, "records") == 0 ? PART_RECORDS : PART_TOTALS);
+        return;
+    }
+    json_t *value = NULL;
+    for (size_t i = 0; i < COUNT_OF(QUESTIONS); i++)
+        value =
+            strcmp(asking->question, QUESTIONS[i].name) == 0 ? QUESTIONS[i].answer(analysis, asking->options) : value;
+    if (value == NULL)
+        analysis_fail(analysis, "there is no answer to '%s'", asking->question);
+    json_write(asking->out, value, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    json_decref(value);
+}
+
+char *binding_ask(const rondo_trace *trace, const char *question, options options, rondo_error *error)
+{
+    char *text = NULL;
+    size_t size;
+    struct filter filter = {0};
+    struct asking asking = {question, options, open_memstream(&text, &size)};
+    struct analysis analysis = {trace, error, .filter = &filter};
+    /* The Python program may have chosen a locale with a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), before = uselocale(plain);
+    bool done = asking.out != NULL && analysis_try(&analysis, answer, &asking);
+    uselocale(before);
+    if (plain != NULL)
+        freelocale(plain);
+    analysis_close(&analysis);
+    filter_free(&filter);
+    if (asking.out == NULL || (ferror(asking.out) | fclose(asking.out)) != 0)
+        done = set_error(error, "%s", ARENA_NO_MEMORY);
+    if (done)
+        return text;
+    free(text);
+    return NULL;
+}
+
+void binding_free(char *answer)
+{
+    free(answer);
+}

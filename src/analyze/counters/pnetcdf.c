@@ -1,0 +1,117 @@
+/* The PNETCDF_FILE and PNETCDF_VAR modules. */
+#include "analyze/counters/rank_counters.h"
+
+enum { DIMS, TYPE_SIZE, COUNT = 0, STRIDE, BYTES_READ = 2, BYTES_WRITTEN, STATUSES };
+
+static void count_file_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    tally_stamp(&tally_call(tally, event, rule)->record, event, C_OPEN_START, C_OPEN_END);
+}
+
+static void count_file_close(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    struct record *record = &tally_call(tally, event, rule)->record;
+    tally_stamp(record, event, C_CLOSE_START, C_CLOSE_END);
+    for (int is_write = 0; is_write < 2; is_write++) {
+        int64_t bytes = value_or(event->call, rule->params[BYTES_READ + is_write], 0);
+        add_to(&COUNTER(record, C_BYTES + is_write), bytes > 0 ? bytes : 0);
+    }
+}
+
+static void count_wait(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    struct record *record = &tally_call(tally, event, rule)->record;
+    (&COUNTER(record, C_WAITS))[rule->form]++;
+    tally_stamp(record, event, C_WAIT_START, C_WAIT_END);
+    for (size_t i = 0; i < length_of(event->call, rule->params[STATUSES]); i++)
+        COUNTER(record, C_WAIT_FAILURES) += event->call->args[rule->params[STATUSES]].items[i] != 0;
+}
+
+/* The length of the record dimension is stored as 0, and is no factor of the number of points. */
+static void count_variable_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    struct record *record = &tally_call(tally, event, rule)->record;
+    const rondo_call *call = event->call;
+    size_t rank = length_of(call, rule->params[DIMS]);
+    tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
+    tally_shape(record, call, rule->params[DIMS], rule->params[TYPE_SIZE]);
+    if (rank == 0 || call->args[rule->params[DIMS]].items[0] != 0)
+        return;
+    COUNTER(record, C_IS_RECORD) = COUNTER(record, C_POINTS) = 1;
+    for (size_t i = 1; i < rank; i++)
+        COUNTER(record, C_POINTS) =
+            wrapping_mul(COUNTER(record, C_POINTS), (uint64_t)call->args[rule->params[DIMS]].items[i]);
+}
+
+static void count_transfer(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    const rondo_call *call = event->call;
+    struct account *account = tally_call(tally, event, rule);
+    int64_t access[WIDEST_ACCESS] = {(int64_t)event->bytes};
+    size_t rank = length_of(call, rule->params[COUNT]), first = rank - smaller(rank, SHOWN_DIMENSIONS);
+    bool has_strides = length_of(call, rule->params[STRIDE]) == rank;
+    for (size_t i = first; i < rank; i++) {
+        access[1 + i - first] = call->args[rule->params[COUNT]].items[i];
+        if (rule->params[STRIDE] >= 0)
+            access[1 + SHOWN_DIMENSIONS + i - first] = has_strides ? call->args[rule->params[STRIDE]].items[i] : 1;
+    }
+    (&COUNTER(&account->record, C_FORMS))[rule->form]++;
+    tally_access(tally, account, event, rule->is_write, access);
+}
+
+/* The place of a function among the columns from PUT_VAR on, or -1. */
+static int form_of(const char *name)
+{
+    static const char *const VERBS[] = {"put", "get", "iput", "iget", "bput"};
+    int first = 0;
+    for (size_t i = 0; i < COUNT_OF(VERBS); i++) {
+        const char *letters = i < 2 ? "_1asmnd" : "_1asmn";
+        char start[32];
+        size_t size = (size_t)snprintf(start, sizeof start, "ncmpi_%s_var", VERBS[i]);
+        const char *letter = strncmp(name, start, size) != 0 ? NULL : strchr(letters, name[size] ? name[size] : '_');
+        if (letter != NULL)
+            return first + (int)(letter - letters);
+        first += (int)strlen(letters);
+    }
+    return -1;
+}
+
+static void variable_rule(const struct facts *facts, struct rule *rule)
+{
+    enum counter kind = facts->classes & RONDO_NONBLOCKING  ? C_NONBLOCKING
+                        : facts->classes & RONDO_COLLECTIVE ? C_COLLECTIVE
+                                                            : C_ACCESSES;
+    rule->module = MOD_NC_VAR;
+    if (rule->form >= 0) {
+        set_rule(rule, count_transfer, kind + rule->is_write);
+        rule->params[COUNT] = array_named(facts->function, "count");
+        rule->params[STRIDE] = array_named(facts->function, "stride");
+    } else {
+        set_rule(rule, count_variable_open, C_OPENS);
+        rule->params[DIMS] = array_named(facts->function, "dims");
+        rule->params[TYPE_SIZE] = number_named(facts->function, "type_size");
+    }
+}
+
+void pnetcdf_rule(const struct facts *facts, struct rule *rule)
+{
+    static const struct named_rule RULES[] = {
+        {"ncmpi_create", count_file_open, C_OTHER_OPENS, false},      {"ncmpi_open", count_file_open, C_OPENS, false},
+        {"ncmpi_close", count_file_close, COUNTERS, false},           {"ncmpi_redef", tally_plain, C_REDEFS, false},
+        {"ncmpi_enddef,ncmpi__enddef", tally_plain, COUNTERS, false}, {"ncmpi_sync", tally_plain, C_SYNCS, false},
+        {"ncmpi_wait,ncmpi_wait_all", count_wait, COUNTERS, false},   {0},
+    };
+    const rondo_function *function = facts->function;
+    rule->form = form_of(function->name);
+    if (rule->form >= 0 || is_among(function->name, "ncmpi_def_var,ncmpi_inq_varid")) {
+        variable_rule(facts, rule);
+        return;
+    }
+    find_rule(rule, RULES, function);
+    rule->module = MOD_NC_FILE;
+    rule->form = strcmp(function->name, "ncmpi_wait_all") == 0;
+    rule->clock = rule->apply == count_wait ? C_WAIT_TIME : C_META_TIME;
+    rule->params[BYTES_READ] = number_named(function, "bytes_read");
+    rule->params[BYTES_WRITTEN] = number_named(function, "bytes_written");
+    rule->params[STATUSES] = array_named(function, "statuses");
+}

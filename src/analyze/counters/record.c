@@ -1,0 +1,194 @@
+#include "analyze/counters/record.h"
+
+#include "base/command/string_table.h"
+
+#include <endian.h>
+
+const enum counter CLOCKS[CLOCK_COUNT] = {C_TIME, C_TIME_WRITE, C_META_TIME, C_WAIT_TIME};
+
+struct record record_of(struct arena *arena, const struct module *module, const char *name, int64_t rank)
+{
+    return (struct record){module, name, rank, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
+}
+
+static void stir(uint64_t state[3], const uint8_t block[24])
+{
+    static const int SHIFTS[] = {43, 9, 8, 38, 23, 5, 35, 49, 11, 12, 18, 22};
+    uint64_t words[3];
+    memcpy(words, block, sizeof words);
+    for (size_t i = 0; i < 3; i++)
+        state[i] += le64toh(words[i]);
+    for (size_t i = 0; i < COUNT_OF(SHIFTS); i++) {
+        uint64_t next = state[(i + 1) % 3], last = state[(i + 2) % 3];
+        state[i % 3] = (state[i % 3] - next - last) ^ (i % 3 == 1 ? last << SHIFTS[i] : last >> SHIFTS[i]);
+    }
+}
+
+/* Bob Jenkins's 64-bit hash, so that a name has the id that it has in a Darshan log. */
+uint64_t record_id(const char *name)
+{
+    uint64_t state[3] = {0, 0, 0x9e3779b97f4a7c13U};
+    uint8_t block[24] = {0};
+    size_t size = strlen(name), left = size;
+    for (; left >= sizeof block; left -= sizeof block, name += sizeof block)
+        stir(state, (const uint8_t *)name);
+    for (size_t i = 0; i < left; i++)
+        block[i + (i >= 16)] = (uint8_t)name[i];
+    state[2] += size;
+    stir(state, block);
+    return state[2];
+}
+
+static int64_t value_of(const struct record *record, enum counter counter)
+{
+    return module_has(record->module, counter) ? COUNTER(record, counter) : 0;
+}
+
+int64_t record_bytes(const struct record *record)
+{
+    return wrapping_add(value_of(record, C_BYTES), value_of(record, C_BYTES_WRITE));
+}
+
+int64_t record_nanoseconds(const struct record *record)
+{
+    return wrapping_add(wrapping_add(value_of(record, C_TIME), value_of(record, C_TIME_WRITE)),
+                        value_of(record, C_META_TIME));
+}
+
+int64_t record_overlap(const struct record *record)
+{
+    return wrapping_add(wrapping_add(record->overlaps[0], record->overlaps[1]), record->overlaps[2]);
+}
+
+double record_seconds(const struct record *record, size_t column)
+{
+    if (record->module->columns[column].counter != C_VARIANCES)
+        return (double)record->values[column] / 1e9;
+    double squares = record->spreads[column - record->module->column_of[C_VARIANCES]].squares;
+    return record->parts == 0 ? 0 : squares / (double)record->parts;
+}
+
+static bool goes_before(const int64_t *value, int64_t count, const int64_t *other, int64_t other_count, size_t width)
+{
+    size_t i = 0;
+    while (i + 1 < width && value[i] == other[i])
+        i++;
+    return count != other_count ? count > other_count : value[i] > other[i];
+}
+
+void offer_common(int64_t *top, size_t width, const int64_t *value, int64_t count)
+{
+    int64_t *counts = top + COMMON_SHOWN * width;
+    size_t at = 0;
+    while (at < COMMON_SHOWN && !goes_before(value, count, top + at * width, counts[at], width))
+        at++;
+    if (at == COMMON_SHOWN || value[0] == 0)
+        return;
+    memmove(top + (at + 1) * width, top + at * width, (COMMON_SHOWN - 1 - at) * width * sizeof *top);
+    memmove(counts + at + 1, counts + at, (COMMON_SHOWN - 1 - at) * sizeof *counts);
+    memcpy(top + at * width, value, width * sizeof *top);
+    counts[at] = count;
+}
+
+static void add_commons(int64_t *sum, const int64_t *part, size_t width)
+{
+    int64_t old[COMMON_SHOWN * (WIDEST_ACCESS + 1)];
+    size_t counts = COMMON_SHOWN * width, size = (counts + COMMON_SHOWN) * sizeof *sum;
+    memcpy(old, sum, size);
+    memset(sum, 0, size);
+    for (size_t i = 0; i < COMMON_SHOWN; i++) {
+        size_t same = 0;
+        while (same < COMMON_SHOWN && memcmp(old + same * width, part + i * width, width * sizeof *old) != 0)
+            same++;
+        if (same < COMMON_SHOWN)
+            add_to(&old[counts + same], part[counts + i]);
+        else
+            offer_common(sum, width, part + i * width, part[counts + i]);
+    }
+    for (size_t i = 0; i < COMMON_SHOWN; i++)
+        offer_common(sum, width, old + i * width, old[counts + i]);
+}
+
+static void add_plain_columns(struct record *sum, const struct record *part)
+{
+    for (size_t i = 0; i < sum->module->column_count; i++) {
+        enum counter counter = sum->module->columns[i].counter;
+        if (counter < C_MAX_BYTE)
+            add_to(&sum->values[i], part->values[i]);
+        else if (counter < C_OPEN_START)
+            raise_to(&sum->values[i], part->values[i]);
+        else if (counter < C_MODE)
+            lower_to(&sum->values[i], part->values[i]);
+        else if (counter == C_MODE ||
+                 (counter < C_LONGEST && (sum->values[i] == 0 || (sum->values[i] == -1 && part->values[i] != 0))))
+            sum->values[i] = part->values[i];
+    }
+}
+
+static void add_to_spread(struct spread *spread, double value, uint64_t count)
+{
+    double deviation = value - spread->mean;
+    spread->mean += deviation / (double)count;
+    spread->squares += deviation * (value - spread->mean);
+}
+
+/* A shared record has held its own contest between ranks. */
+static void add_to_contest(struct record *sum, const struct record *part)
+{
+    for (int is_slowest = 0; is_slowest < 2; is_slowest++) {
+        bool is_shared = part->rank == SHARED_RANK;
+        int64_t time = is_shared ? COUNTER(part, C_FASTEST_TIME + is_slowest) : record_nanoseconds(part);
+        int64_t *best = &COUNTER(sum, C_FASTEST_TIME + is_slowest), own[2] = {part->rank, record_bytes(part)};
+        if (sum->parts > 1 && (is_slowest ? time <= *best : time >= *best))
+            continue;
+        *best = time;
+        if (is_slowest)
+            sum->slowest_overlap = is_shared ? part->slowest_overlap : record_overlap(part);
+        memcpy(&COUNTER(sum, C_FASTEST + is_slowest), is_shared ? &COUNTER(part, C_FASTEST + is_slowest) : own,
+               sizeof own);
+    }
+    add_to_spread(&sum->spreads[0], (double)record_nanoseconds(part) / 1e9, sum->parts);
+    add_to_spread(&sum->spreads[1], (double)record_bytes(part), sum->parts);
+}
+
+void record_add(struct record *sum, const struct record *part)
+{
+    const struct module *module = sum->module;
+    sum->parts++;
+    sum->opening_parts += value_of(part, C_OPENS) != 0 || value_of(part, C_OTHER_OPENS) != 0;
+    add_plain_columns(sum, part);
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        add_to(&sum->overlaps[i], part->overlaps[i]);
+    for (int is_write = 0; is_write < 2 && module_has(module, C_LONGEST); is_write++) {
+        if (COUNTER(part, C_LONGEST + is_write) <= COUNTER(sum, C_LONGEST + is_write))
+            continue;
+        COUNTER(sum, C_LONGEST + is_write) = COUNTER(part, C_LONGEST + is_write);
+        COUNTER(sum, C_LONGEST_SIZE + is_write) = COUNTER(part, C_LONGEST_SIZE + is_write);
+    }
+    if (module_has(module, C_COMMON_SIZES))
+        add_commons(&COUNTER(sum, C_COMMON_SIZES), &COUNTER(part, C_COMMON_SIZES), module->access_width);
+    if (module_has(module, C_COMMON_STRIDES))
+        add_commons(&COUNTER(sum, C_COMMON_STRIDES), &COUNTER(part, C_COMMON_STRIDES), 1);
+    if (module_has(module, C_FASTEST))
+        add_to_contest(sum, part);
+}
+
+void record_write(struct buffer *out, const struct record *record)
+{
+    write_text(out, record->name);
+    write_signed(out, record->rank);
+    for (size_t i = 0; i < record->module->column_count; i++)
+        write_signed(out, record->values[i]);
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        write_signed(out, record->overlaps[i]);
+}
+
+void record_read(struct input *in, struct record *record)
+{
+    record->name = read_text(in);
+    record->rank = read_signed(in);
+    for (size_t i = 0; i < record->module->column_count; i++)
+        record->values[i] = read_signed(in);
+    for (size_t i = 0; i < CLOCK_COUNT; i++)
+        record->overlaps[i] = read_signed(in);
+}

@@ -1,0 +1,49 @@
+/* The STDIO module. */
+#include "analyze/counters/rank_counters.h"
+
+enum { BLOCK_SIZE };
+
+static void count_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    struct record *record = &tally_call(tally, event, rule)->record;
+    COUNTER(record, C_OPENS)++;
+    tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
+    posix_note_block_size(tally, record->name, value_or(event->call, rule->params[BLOCK_SIZE], 0));
+}
+
+static void count_scan(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    struct account *account = tally_call(tally, event, rule);
+    int64_t bytes = (int64_t)event->bytes;
+    tally_access(tally, account, event, rule->is_write, &bytes);
+    tally_last_byte(&account->record, event->call, rule->is_write);
+}
+
+static void count_transfer(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    if (event->bytes > 0)
+        count_scan(tally, event, rule);
+}
+
+static void count_flush(struct tally *tally, const rondo_event *event, const struct rule *rule)
+{
+    tally_stamp(&tally_call(tally, event, rule)->record, event, C_ACCESS_START_WRITE, C_ACCESS_END_WRITE);
+}
+
+void stdio_rule(const struct facts *facts, struct rule *rule)
+{
+    static const struct named_rule RULES[] = {
+        {"fopen,freopen,tmpfile", count_open, COUNTERS, false},
+        {"fdopen", count_open, C_OTHER_OPENS, false},
+        {"fclose", tally_close, COUNTERS, false},
+        {"fflush", count_flush, C_SYNCS, true},
+        {"fseek,fseeko,fsetpos,rewind", tally_plain, C_SEEKS, false},
+        {"fscanf,vfscanf,scanf,vscanf", count_scan, C_ACCESSES, false},
+        {0},
+    };
+    rule->module = MOD_STDIO;
+    rule->params[BLOCK_SIZE] = number_named(facts->function, "block_size");
+    if (facts->classes & (RONDO_READ | RONDO_WRITE))
+        set_rule(rule, count_transfer, C_ACCESSES + rule->is_write);
+    find_rule(rule, RULES, facts->function);
+}

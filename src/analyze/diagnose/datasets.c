@@ -1,0 +1,122 @@
+#include "analyze/diagnose/datasets.h"
+
+enum { MOST_DATASETS = 10000 };
+
+struct slab_params {
+    int start, stride, count, block, dims, chunk, regular, selection, transfer;
+};
+
+void datasets_open(struct datasets *datasets, struct analysis *analysis)
+{
+    struct arena *arena = &analysis->lasting;
+    size_t count = rondo_function_count(analysis->trace);
+    *datasets = (struct datasets){analysis,
+                                  STRING_TABLE_OF(arena, struct dataset),
+                                  ARENA_NEW(arena, struct slab_params, count),
+                                  {.arena = arena}};
+    for (size_t i = 0; i < count; i++) {
+        const rondo_function *f = rondo_function_at(analysis->trace, i);
+        datasets->params[i] =
+            (struct slab_params){array_named(f, "start"),    array_named(f, "stride"),     array_named(f, "count"),
+                                 array_named(f, "block"),    array_named(f, "dims"),       array_named(f, "chunk"),
+                                 number_named(f, "regular"), number_named(f, "selection"), number_named(f, "transfer")};
+    }
+}
+
+static double item_or(const rondo_call *call, int param, size_t index, double otherwise)
+{
+    return index < length_of(call, param) ? (double)call->args[param].items[index] : otherwise;
+}
+
+/* The length of the chunks that a regular selection touches along one dimension, and how many they are. */
+static double touched_along(const rondo_call *call, const struct slab_params *params, size_t axis, double *chunks)
+{
+    double chunk = fmax(1, item_or(call, params->chunk, axis, 1)), start = item_or(call, params->start, axis, 0);
+    double count = item_or(call, params->count, axis, 1), block = item_or(call, params->block, axis, 1);
+    double end = start + (count - 1) * item_or(call, params->stride, axis, 1) + block;
+    double spanned = fmax(1, fmin(ceil(end / chunk) - floor(start / chunk), count * ceil(block / chunk + 1)));
+    if (item_or(call, params->stride, axis, 1) >= chunk + block)
+        spanned = fmin(spanned, count * ceil(block / chunk));
+    *chunks *= spanned;
+    return fmin(spanned * chunk, fmax(end, item_or(call, params->dims, axis, 0)) - floor(start / chunk) * chunk);
+}
+
+static double touched_bytes(const rondo_event *event, const struct slab_params *params, double type_size)
+{
+    const rondo_call *call = event->call;
+    size_t axes = length_of(call, params->chunk);
+    double bytes = type_size, chunks = 1;
+    if (axes != length_of(call, params->count) || value_or(call, params->regular, 0) <= 0)
+        return (double)event->bytes;
+    for (size_t axis = 0; axis < axes; axis++)
+        bytes *= touched_along(call, params, axis, &chunks);
+    return chunks > 1 && isfinite(bytes) ? fmax(bytes, (double)event->bytes) : (double)event->bytes;
+}
+
+/* One array, times another if there is one. NULL if it is empty. */
+static const char *shape_text(struct arena *arena, const rondo_call *call, int param, int factors)
+{
+    enum { MOST_AXES = 32 };
+    const char *text = NULL;
+    for (size_t axis = 0; axis < smaller(length_of(call, param), MOST_AXES); axis++)
+        text = analysis_print(arena, "%s%s%.0f", text == NULL ? "" : text, text == NULL ? "" : "x",
+                              item_or(call, param, axis, 0) * item_or(call, factors, axis, 1));
+    return text;
+}
+
+static bool is_constant(const rondo_call *call, int param, const char *name)
+{
+    const char *found = param < 0 ? NULL : rondo_constant_name(&call->function->params[param], call->args[param].value);
+    return found != NULL && strcmp(found, name) == 0;
+}
+
+static const char *selection_text(struct arena *arena, const rondo_call *call, const struct slab_params *params)
+{
+    const char *shape = shape_text(arena, call, params->count, params->block);
+    if (is_constant(call, params->selection, "H5S_SEL_POINTS"))
+        return "points";
+    if (is_constant(call, params->selection, "H5S_SEL_NONE"))
+        return "nothing";
+    if (is_constant(call, params->selection, "H5S_SEL_ALL") || shape == NULL)
+        return "all";
+    return value_or(call, params->regular, 1) > 0 ? shape : analysis_print(arena, "parts of %s", shape);
+}
+
+static struct dataset *dataset_of(struct datasets *datasets, const rondo_event *event, const struct family *family)
+{
+    struct buffer *key = &datasets->key;
+    key->size = 0;
+    write_unsigned(key, family->index + 1);
+    size_t start = key->size;
+    write_bytes(key, event->dataset, strlen(event->dataset) + 1);
+    if (datasets->all.words.count >= MOST_DATASETS &&
+        string_table_find(&datasets->all, (const char *)key->data) == NULL) {
+        key->size = start;
+        write_bytes(key, "(others)", sizeof "(others)");
+    }
+    struct word *word = string_table_recall(&datasets->all, (const char *)key->data, event->call->token);
+    ITEM_OF(word, struct dataset)->name = word->text + start;
+    return ITEM_OF(word, struct dataset);
+}
+
+struct dataset *datasets_note(struct datasets *datasets, const rondo_event *event, const struct file *file,
+                              double *chunk_bytes)
+{
+    struct arena *arena = &datasets->analysis->lasting;
+    const rondo_call *call = event->call;
+    const struct slab_params *params = &datasets->params[call->function->index];
+    int64_t type_size = value_or(call, facts_of(datasets->analysis, call)->unit, 0);
+    struct dataset *dataset = dataset_of(datasets, event, file->family);
+    if (dataset->family == NULL || (event->bytes > 0 && load_bytes(&dataset->usage.load) == 0)) {
+        dataset->family = file->family;
+        dataset->type_size = type_size;
+        dataset->dims = shape_text(arena, call, params->dims, -1);
+        dataset->chunk = shape_text(arena, call, params->chunk, -1);
+        dataset->selection = selection_text(arena, call, params);
+    }
+    *chunk_bytes = touched_bytes(event, params, (double)type_size);
+    dataset->chunk_bytes += *chunk_bytes;
+    dataset->collective +=
+        (event->classes & RONDO_COLLECTIVE) || is_constant(call, params->transfer, "H5FD_MPIO_COLLECTIVE");
+    return dataset;
+}

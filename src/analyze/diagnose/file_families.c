@@ -1,0 +1,145 @@
+#include "analyze/diagnose/file_families.h"
+
+#include "base/command/plain_text.h"
+
+/* Names without numbers, such as those of mkstemp, would each make a family. */
+enum { MOST_FILES = 1 << 19, MOST_FAMILIES = 4096, FAMILIES_IN_DIRECTORY = 256, MOST_DIRECTORIES = 2048 };
+
+static const char DIGITS[] = "0123456789";
+
+static size_t directory_size(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash == NULL ? 0 : (size_t)(slash - path) + 1;
+}
+
+/* The start of a path with a 0 for each number. */
+static const char *key_of(struct buffer *key, const char *path, size_t size)
+{
+    key->size = 0;
+    write_masking_numbers(key, path, size, '0');
+    write_bytes(key, "", 1);
+    return (const char *)key->data;
+}
+
+static uint64_t number_bit(size_t index)
+{
+    return (uint64_t)1 << smaller(index, 63);
+}
+
+static void liken(struct arena *arena, struct likeness *likeness, const char *path, size_t size)
+{
+    if (likeness->first == NULL)
+        likeness->first = arena_string(arena, path, size);
+    const char *first = likeness->first;
+    for (size_t number = 0; *(first += strcspn(first, DIGITS)) != '\0'; number++) {
+        path += strcspn(path, DIGITS);
+        size_t ours = strspn(first, DIGITS), theirs = strspn(path, DIGITS);
+        if (ours != theirs || memcmp(first, path, ours) != 0)
+            likeness->varying |= number_bit(number);
+        first += ours;
+        path += theirs;
+    }
+}
+
+const char *likeness_text(struct arena *arena, const struct likeness *likeness)
+{
+    struct buffer text = {.arena = arena};
+    size_t number = 0;
+    for (const char *at = likeness->first; *at != '\0';) {
+        size_t digits = strspn(at, DIGITS), size = digits > 0 ? digits : strcspn(at, DIGITS);
+        bool varies = digits > 0 && (likeness->varying & number_bit(number++));
+        write_bytes(&text, varies ? "#" : at, varies ? 1 : size);
+        at += size;
+    }
+    write_bytes(&text, "*", likeness->is_mixed);
+    return arena_string(arena, text.size > 0 ? text.data : (const uint8_t *)"", text.size);
+}
+
+static struct directory *directory_of(struct files *files, const char *path)
+{
+    size_t size = directory_size(path);
+    const char *key = key_of(&files->key, path, size);
+    bool is_mixed = files->directories.words.count >= MOST_DIRECTORIES && !string_table_find(&files->directories, key);
+    struct directory *directory =
+        ITEM_OF(string_table_add(&files->directories, is_mixed ? "1" : key), struct directory);
+    directory->likeness.is_mixed = is_mixed;
+    liken(&files->analysis->lasting, &directory->likeness, path, is_mixed ? 0 : size);
+    return directory;
+}
+
+static struct family *family_of(struct files *files, const char *path)
+{
+    struct directory *directory = directory_of(files, path);
+    size_t size = strlen(path);
+    const char *key = key_of(&files->key, path, size);
+    bool is_mixed = (directory->families >= FAMILIES_IN_DIRECTORY || files->families.words.count >= MOST_FAMILIES) &&
+                    string_table_find(&files->families, key) == NULL;
+    char mixed[32];
+    if (is_mixed) {
+        size = directory->likeness.is_mixed ? 0 : directory_size(path);
+        snprintf(mixed, sizeof mixed, "1 %u", arena_ref(&files->analysis->lasting, directory));
+    }
+    struct word *word = string_table_add(&files->families, is_mixed ? mixed : key);
+    struct family *family = ITEM_OF(word, struct family);
+    directory->families += family->directory == NULL;
+    family->directory = directory;
+    family->index = word->index;
+    family->likeness.is_mixed = is_mixed;
+    liken(&files->analysis->lasting, &family->likeness, path, size);
+    return family;
+}
+
+void files_open(struct files *files, struct analysis *analysis)
+{
+    struct arena *arena = &analysis->lasting;
+    *files = (struct files){analysis, STRING_TABLE_OF(arena, struct file), STRING_TABLE_OF(arena, struct family),
+                            STRING_TABLE_OF(arena, struct directory), .key.arena = arena};
+    files->none.family = family_of(files, "");
+}
+
+void files_begin_rank(struct files *files)
+{
+    files->overflow = STRING_TABLE_OF(&files->analysis->arena, struct file);
+}
+
+struct file *files_find(struct files *files, const char *path, size_t hint)
+{
+    if (path == NULL)
+        return &files->none;
+    struct word *word = files->all.words.count < MOST_FILES ? string_table_recall(&files->all, path, hint)
+                                                            : string_table_find(&files->all, path);
+    bool is_of_overflow = word == NULL;
+    word = word != NULL ? word : string_table_add(&files->overflow, path);
+    struct file *file = ITEM_OF(word, struct file);
+    if (UNLIKELY(file->path == NULL)) {
+        file->path = word->text;
+        file->is_of_overflow = is_of_overflow;
+        file->hash = hash_pair(hash_bytes(path, strlen(path), 0), 1) | 1;
+        file->family = family_of(files, path);
+    }
+    return file;
+}
+
+/* A file of the overflow is new again in each rank. */
+void files_count_in(struct usage *usage, const struct file *file, bool is_new)
+{
+    usage->counted_files += is_new && file->path != NULL;
+    usage->has_uncounted_files |= file->is_of_overflow;
+}
+
+void files_add_load(struct files *files, struct file *file, enum deed deed, const struct load *load, struct doer doer)
+{
+    struct arena *arena = &files->analysis->lasting;
+    struct family *family = file->family;
+    int64_t ranks = file->usage.ranks;
+    usage_add(arena, &file->usage, load, doer, file->hash);
+    family->files += ranks == 0 && file->path != NULL;
+    family->shared_files += ranks == 1 && file->usage.ranks == 2 && file->path != NULL;
+    usage_add(arena, &family->usage, load, doer, file->hash);
+    usage_add(arena, &family->directory->usage, load, doer, file->hash);
+    files_count_in(&family->usage, file, ranks == 0);
+    files_count_in(&family->directory->usage, file, ranks == 0);
+    if ((int)deed < DIRECTIONS)
+        usage_add(arena, &family->directions[deed], load, doer, 0);
+}

@@ -1,0 +1,105 @@
+#include "analyze/diagnose/io_totals.h"
+
+#include <string.h>
+
+enum { FIRST_SAMPLE = 8, FULL_SAMPLE = 1024 };
+
+/* The least hashes of a group's files, in order. How closely they lie tells how many there are. */
+struct file_sample {
+    size_t count, capacity;
+    uint64_t hashes[];
+};
+
+static struct file_sample *with_more_room(struct arena *arena, const struct file_sample *old)
+{
+    size_t capacity = old == NULL ? FIRST_SAMPLE : 2 * old->capacity;
+    struct file_sample *sample = arena_array(arena, 1, sizeof *sample + capacity * sizeof *sample->hashes);
+    if (old != NULL)
+        memcpy(sample, old, sizeof *old + old->count * sizeof *old->hashes);
+    sample->capacity = capacity;
+    return sample;
+}
+
+static void offer(struct arena *arena, struct usage *usage, uint64_t hash)
+{
+    struct file_sample *sample = usage->files;
+    size_t low = 0;
+    if (sample->count == FULL_SAMPLE && hash >= sample->hashes[FULL_SAMPLE - 1])
+        return;
+    for (size_t high = sample->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (sample->hashes[middle] == hash)
+            return;
+        *(sample->hashes[middle] < hash ? &low : &high) = middle + (sample->hashes[middle] < hash);
+    }
+    if (sample->count == sample->capacity && sample->capacity < FULL_SAMPLE)
+        sample = usage->files = with_more_room(arena, sample);
+    sample->count += sample->count < FULL_SAMPLE;
+    memmove(sample->hashes + low + 1, sample->hashes + low, (sample->count - 1 - low) * sizeof hash);
+    sample->hashes[low] = hash;
+}
+
+static void add_file(struct arena *arena, struct usage *usage, uint64_t file)
+{
+    if (file == 0 || file == usage->latest_file)
+        return;
+    if (usage->latest_file != 0 && usage->files == NULL) {
+        usage->files = with_more_room(arena, NULL);
+        offer(arena, usage, usage->latest_file);
+    }
+    if (usage->files != NULL)
+        offer(arena, usage, file);
+    usage->latest_file = file;
+}
+
+void usage_add_files(struct arena *arena, struct usage *usage, const struct usage *other)
+{
+    add_file(arena, usage, other->latest_file);
+    for (size_t i = 0; other->files != NULL && i < other->files->count; i++)
+        add_file(arena, usage, other->files->hashes[i]);
+}
+
+double usage_files(const struct usage *usage)
+{
+    const struct file_sample *sample = usage->files;
+    if (usage->counted_files > 0 && !usage->has_uncounted_files)
+        return usage->counted_files;
+    if (sample == NULL || sample->count < FULL_SAMPLE)
+        return sample == NULL ? usage->latest_file != 0 : (double)sample->count;
+    return fmax(FULL_SAMPLE, round((FULL_SAMPLE - 1) * 0x1p64 / (double)sample->hashes[FULL_SAMPLE - 1]));
+}
+
+void load_add(struct load *sum, const struct load *part)
+{
+    bool is_first = sum->calls == 0 && sum->seconds == 0;
+    sum->first = is_first || part->first < sum->first ? part->first : sum->first;
+    sum->last = part->last > sum->last ? part->last : sum->last;
+    sum->calls += part->calls;
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        sum->transfers[direction] += part->transfers[direction];
+        sum->bytes[direction] += part->bytes[direction];
+    }
+    sum->seconds += part->seconds;
+    sum->thread_seconds += part->thread_seconds;
+    sum->transfer_seconds += part->transfer_seconds;
+}
+
+void usage_add(struct arena *arena, struct usage *usage, const struct load *load, struct doer doer, uint64_t file)
+{
+    if (usage->ranks == 0 || usage->latest.rank != doer.rank) {
+        usage->latest = (struct portion){doer.rank, 0, 0};
+        usage->busy = (struct busy_time){0};
+        if (usage->ranks++ == 0)
+            usage->slowest = usage->largest = usage->latest;
+    }
+    load_add(&usage->load, load);
+    busy_time_add(&usage->busy, doer.thread, load->thread_seconds, load->seconds);
+    usage->rank_seconds += busy_seconds(&usage->busy) - usage->latest.seconds;
+    usage->latest.seconds = busy_seconds(&usage->busy);
+    usage->latest.bytes += load_bytes(load);
+    if (usage->latest.seconds >= usage->slowest.seconds)
+        usage->slowest = usage->latest;
+    if (usage->latest.bytes >= usage->largest.bytes)
+        usage->largest = usage->latest;
+    add_file(arena, usage, file);
+}

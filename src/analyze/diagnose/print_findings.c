@@ -1,0 +1,142 @@
+/* Findings and views, as text and as JSON. */
+#include "analyze/diagnose/findings.h"
+#include "analyze/stats/unseen_summary.h"
+#include "base/command/json_values.h"
+#include "base/command/plain_text.h"
+
+enum { RANKS_LISTED = 1024 };
+
+static void print_finding(FILE *out, const struct census *census, const struct finding *finding, size_t number)
+{
+    struct arena *arena = &census->analysis->lasting;
+    const rondo_source *const *sources = VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
+    double files = finding->all_files;
+    fprintf(out, "\n%zu. %s: score %.2f, %s lost, %s of the run\n   %s.\n", number, finding->rule->name, finding->score,
+            in_seconds(finding->seconds).text, in_percent(finding->share).text, plain_text(arena, finding->summary));
+    if (finding->cause != NULL)
+        fprintf(out, "   These are the calls of %s above, so the time is not lost twice.\n",
+                finding->cause->rule->name);
+    for (size_t i = 0; i < finding->sources.count; i++)
+        fprintf(out, "%s%s", i == 0 ? "   Line:  " : i == 1 ? "; also " : ", ", plain_text(arena, sources[i]->text));
+    if (files > 0)
+        fprintf(out, "\n   File%s %s", files == 1 ? ": " : "s:", plain_text(arena, finding->pattern));
+    if (files > 1)
+        fprintf(out, " (%s in all)", in_full(files).text);
+    fprintf(out, "\n   When:  from %s to %s, on %s\n   Fix:   %s\n", in_seconds(finding->from).text,
+            in_seconds(finding->to).text, finding_ranks_text(census, finding), plain_text(arena, finding->advice));
+}
+
+static void print_unseen(const char *line, void *out)
+{
+    fputs("The trace is not complete. Rondo could not see ", out);
+    print_plain(out, line);
+    fputs(".\n", out);
+}
+
+void diagnosis_print(FILE *out, const struct diagnosis *diagnosis)
+{
+    struct analysis *analysis = diagnosis->census->analysis;
+    const rondo_info *info = analysis->info;
+    if (!unseen_describe(analysis->trace, print_unseen, out, analysis->error))
+        analysis_fail(analysis, "%s", analysis->error->message);
+    if (info->lost_calls > 0)
+        fprintf(out, "The trace is not complete. It lost %s call%s.\n", in_full((double)info->lost_calls).text,
+                plural((double)info->lost_calls));
+    fprintf(out, "%s\nTimes are %s.%s\n", census_in_words(diagnosis->census), times_in_words(info),
+            info->is_partial ? " The trace is partial." : "");
+    if (diagnosis->count == 0)
+        fprintf(out, "\n%s\n",
+                plain_text(&diagnosis->census->analysis->lasting, no_findings_in_words(diagnosis->census)));
+    for (size_t i = 0; i < diagnosis->count; i++)
+        print_finding(out, diagnosis->census, diagnosis->findings[i], i + 1);
+}
+
+static json_t *whole_number(double value)
+{
+    return json_integer((json_int_t)llround(fmin(value, 0x1p62)));
+}
+
+static json_t *finding_json(const struct census *census, const struct finding *finding)
+{
+    struct arena *arena = &census->analysis->lasting;
+    json_t *files = json_array(), *ranks = json_array(), *sites = json_array();
+    for (size_t i = 0; i < finding->file_count; i++)
+        json_array_append_new(files, json_text(finding->files[i]));
+    for (size_t i = 0; i < finding->ranks.count; i++) {
+        struct rank_run run = VECTOR_ITEMS(arena, &finding->ranks, struct rank_run)[i];
+        for (int64_t rank = run.first; rank <= run.last && json_array_size(ranks) < RANKS_LISTED; rank++)
+            json_array_append_new(ranks, json_integer(rank));
+    }
+    for (size_t i = 0; i < finding->sources.count; i++)
+        json_array_append_new(sites, json_text(VECTOR_ITEMS(arena, &finding->sources, const rondo_source *)[i]->text));
+    const struct function_count *counts = VECTOR_ITEMS(arena, &finding->functions, struct function_count);
+    json_t *functions = json_object();
+    for (size_t i = 0; i < finding->functions.count; i++)
+        json_object_set_new(
+            functions, counts[i].name,
+            json_pack("{s:o, s:o}", "count", whole_number(counts[i].calls), "bytes", whole_number(counts[i].bytes)));
+    return json_pack("{s:s, s:f, s:f, s:f, s:f, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, "
+                     "s:s, s:o, s:o}",
+                     "rule", finding->rule->name, "score", finding->score, "likelihood", finding->likelihood, "seconds",
+                     finding->seconds, "share", finding->share, "start", finding->from, "end", finding->to, "summary",
+                     json_text(finding->summary), "advice", json_text(finding->advice), "files", files, "file_count",
+                     whole_number(finding->all_files), "pattern", json_text(finding->pattern), "ranks", ranks,
+                     "rank_count", (json_int_t)finding->usage.ranks, "site", json_text(finding->chief->source->text),
+                     "source", json_source(finding->chief->source), "sites", sites, "calls",
+                     whole_number(counts->calls), "bytes", whole_number(counts->bytes), "call", counts->name,
+                     "functions", functions, "explained_by",
+                     text_or_null(finding->cause == NULL ? NULL : finding->cause->rule->name));
+}
+
+json_t *diagnosis_json(const struct diagnosis *diagnosis)
+{
+    const struct census *census = diagnosis->census;
+    json_t *unseen = unseen_json(census->analysis->trace, census->analysis->error);
+    if (unseen == NULL)
+        analysis_fail(census->analysis, "%s", census->analysis->error->message);
+    json_t *findings = json_array();
+    for (size_t i = 0; i < diagnosis->count; i++)
+        json_array_append_new(findings, finding_json(census, diagnosis->findings[i]));
+    return json_pack("{s:b, s:o, s:f, s:f, s:b, s:o}", "complete", census->analysis->info->complete, "unseen", unseen,
+                     "seconds", census->seconds, "io_seconds", census->times[0].slowest.seconds, "estimated",
+                     !census->analysis->info->has_exact_times, "findings", findings);
+}
+
+void view_print(FILE *out, const struct diagnosis *diagnosis, enum view_id view)
+{
+    struct analysis *analysis = diagnosis->census->analysis;
+    const struct table_of_view *table = &diagnosis->views[view];
+    fprintf(out, "%5s %10s %11s %14s %9s %12s %10s %7s  %s\n", "score", "bytes",
+            analysis->info->has_exact_times ? "time/rank" : "~time/rank", "operations", "files", "bandwidth",
+            "transfer", "ranks", VIEW_NAMES[view]);
+    for (const struct observation *row = table->rows; row < table->rows + table->count; row++) {
+        const double *metrics = row->metrics;
+        fprintf(out, "%5.2f %10s %11s %14s %9s %12s %10s %7s  %*s%s%s\n", row->score, in_bytes(metrics[M_BYTES]).text,
+                in_seconds(metrics[M_SECONDS]).text, in_full(metrics[M_OPERATIONS]).text,
+                in_full(metrics[M_FILES]).text, in_rate(metrics[M_BANDWIDTH]).text, in_bytes(metrics[M_SIZE]).text,
+                in_full(metrics[M_RANKS]).text, row->level > 0 ? 2 * row->level - 2 : 0, "",
+                plain_text(&analysis->lasting, row->label),
+                row->is_explained ? "  (most ranks, at good bandwidth)" : "");
+    }
+}
+
+json_t *view_json(const struct diagnosis *diagnosis, enum view_id view)
+{
+    const struct table_of_view *table = &diagnosis->views[view];
+    json_t *rows = json_array();
+    for (const struct observation *row = table->rows; row < table->rows + table->count; row++) {
+        json_t *object = json_pack("{s:o, s:f, s:b}", "group", json_text(row->label), "score", row->score, "explained",
+                                   row->is_explained);
+        for (enum metric m = 0; m < METRICS; m++)
+            json_object_set_new(object, METRIC_NAMES[m],
+                                m == M_SECONDS || m == M_BANDWIDTH || m == M_SIZE ? json_real(row->metrics[m])
+                                                                                  : whole_number(row->metrics[m]));
+        if (view != VIEW_FILE)
+            json_object_update_new(object, json_pack("{s:f, s:f}", "from", row->from, "to", row->to));
+        if (view == VIEW_TIME)
+            json_object_set_new(object, "level", json_integer(row->level));
+        json_array_append_new(rows, object);
+    }
+    return json_pack("{s:s, s:b, s:o}", "view", VIEW_NAMES[view], "estimated",
+                     !diagnosis->census->analysis->info->has_exact_times, "groups", rows);
+}

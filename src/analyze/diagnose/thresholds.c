@@ -1,0 +1,106 @@
+#include "analyze/diagnose/thresholds.h"
+
+#include "base/arena.h"
+#include "model/events/call_filter.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const struct thresholds DEFAULT_THRESHOLDS = {.min_share = 0.02,
+                                              .full_share = 0.15,
+                                              .min_seconds = 0.005,
+                                              .min_calls = 100,
+                                              .min_syncs = 10,
+                                              .small = 1 << 20,
+                                              .stdio_volume = 4 << 20,
+                                              .random = 0.2,
+                                              .misaligned = 0.1,
+                                              .redundant = 0.2,
+                                              .single_writer = 0.9,
+                                              .imbalance = 0.15,
+                                              .many_ranks = 8,
+                                              .many_files = 100,
+                                              .chunking = 2,
+                                              .amplification = 3};
+
+enum sort { SHARE, NUMBER, BYTES };
+
+#define AT(member) offsetof(struct thresholds, member)
+static const struct threshold {
+    const char *name;
+    size_t offset;
+    enum sort sort;
+} THRESHOLDS[] = {
+    {"min-share", AT(min_share), SHARE},         {"full-share", AT(full_share), SHARE},
+    {"min-seconds", AT(min_seconds), NUMBER},    {"min-calls", AT(min_calls), NUMBER},
+    {"min-syncs", AT(min_syncs), NUMBER},        {"small", AT(small), BYTES},
+    {"stdio-volume", AT(stdio_volume), BYTES},   {"random", AT(random), SHARE},
+    {"misaligned", AT(misaligned), SHARE},       {"redundant", AT(redundant), SHARE},
+    {"single-writer", AT(single_writer), SHARE}, {"imbalance", AT(imbalance), SHARE},
+    {"many-ranks", AT(many_ranks), NUMBER},      {"many-files", AT(many_files), NUMBER},
+    {"chunking", AT(chunking), NUMBER},          {"amplification", AT(amplification), NUMBER},
+};
+
+/* Takes any case, and '_' for '-'. */
+static bool is_spelled(const char *name, const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (name[i] != (text[i] == '_' ? '-' : tolower((unsigned char)text[i])))
+            return false;
+    return name[size] == '\0';
+}
+
+static size_t trimmed(const char *text, size_t size)
+{
+    while (size > 0 && text[size - 1] == ' ')
+        size--;
+    return size;
+}
+
+/* What a unit multiplies by, or NAN. Sizes are powers of 1024, as in the tracer's settings. */
+static double factor_of(enum sort sort, const char *unit, size_t size)
+{
+    static const char PREFIXES[] = "kmgt";
+    if (size == 0 || (sort == BYTES && is_spelled("b", unit, size)))
+        return 1;
+    if (sort == SHARE && is_spelled("%", unit, size))
+        return 0.01;
+    const char *prefix = strchr(PREFIXES, tolower((unsigned char)*unit));
+    bool is_size = size == 1 || is_spelled("b", unit + 1, size - 1) || is_spelled("ib", unit + 1, size - 1);
+    return sort == BYTES && prefix != NULL && is_size ? ldexp(1, 10 * (int)(prefix - PREFIXES + 1)) : NAN;
+}
+
+static bool set_one(struct thresholds *thresholds, const char *text, size_t size, rondo_error *error)
+{
+    static const char *const WANTED[] = {"a share such as 0.2 or 20%", "a number", "a size such as 4096 or 64KiB"};
+    size_t name_size = strcspn(text, "=,");
+    const struct threshold *threshold = THRESHOLDS;
+    while (threshold < THRESHOLDS + COUNT_OF(THRESHOLDS) &&
+           !is_spelled(threshold->name, text, trimmed(text, name_size)))
+        threshold++;
+    if (threshold == THRESHOLDS + COUNT_OF(THRESHOLDS) || name_size == size)
+        return set_error(error, "threshold '%.*s' is not NAME=VALUE with a name that 'rondo diagnose --help' lists",
+                         (int)size, text);
+    char *unit;
+    double value = strtod(text + name_size + 1, &unit);
+    bool has_number = unit != text + name_size + 1;
+    unit += strspn(unit, " ");
+    value *= factor_of(threshold->sort, unit, trimmed(unit, (size_t)(text + size - unit)));
+    if (!has_number || !isfinite(value) || value < 0 || (threshold->sort == SHARE && value > 1))
+        return set_error(error, "threshold '%.*s' needs %s", (int)size, text, WANTED[threshold->sort]);
+    memcpy((char *)thresholds + threshold->offset, &value, sizeof value);
+    return true;
+}
+
+bool thresholds_set(struct thresholds *thresholds, const char *text, rondo_error *error)
+{
+    for (;; text += strcspn(text, ",") + 1) {
+        text += strspn(text, " ");
+        if (!set_one(thresholds, text, strcspn(text, ","), error))
+            return false;
+        if (text[strcspn(text, ",")] == '\0')
+            return true;
+    }
+}

@@ -1,0 +1,70 @@
+/* The directly-follows graph of one trace or two: how often one activity came right after another in a thread. */
+#pragma once
+
+#include "analyze/graph/activity_names.h"
+#include "base/command/string_table.h"
+
+#include <jansson.h>
+
+/* Nodes are numbered from 1. An edge from 0 leaves the start, and one to 0 reaches the end. */
+enum { SIDES = 2, TERMINAL = 0 };
+
+/* One trace's calls of an activity. */
+struct node_side {
+    uint64_t count, bytes;
+    double seconds;
+    uint64_t cases;       /* threads that have any */
+    uint64_t concurrency; /* the most of them in it at once, or `cases` if that is not known */
+    uint64_t latest_case;
+    struct vector starts, ends; /* doubles */
+};
+
+struct node {
+    size_t call_length; /* of the activity's name, before the place */
+    struct node_side sides[SIDES];
+};
+
+struct graph_edge {
+    uint32_t from, to;
+    uint64_t counts[SIDES];
+};
+
+struct graph {
+    struct arena *arena;
+    const struct mapping *mapping;
+    size_t sides;
+    struct string_table nodes; /* by activity */
+    struct vector edges;
+    struct table edge_places;
+    struct graph_side {
+        double seconds; /* in I/O calls, with those beneath others counted once */
+        bool is_timed, is_estimate, knows_concurrency;
+    } totals[SIDES];
+};
+
+struct graph graph_open(struct arena *arena, const struct mapping *mapping);
+/* Adds the next side. */
+void graph_add_trace(struct graph *graph, struct analysis *analysis);
+/* The same, unless that makes more nodes than `most_nodes`. Then it stops early, and the graph is of no use. */
+bool graph_add_trace_within(struct graph *graph, struct analysis *analysis, size_t most_nodes);
+
+static inline size_t graph_size(const struct graph *graph)
+{
+    return graph->nodes.words.count;
+}
+
+static inline const char *graph_activity(const struct graph *graph, uint32_t node)
+{
+    return string_table_at(&graph->nodes, node - 1)->text;
+}
+
+static inline struct node *graph_node(const struct graph *graph, uint32_t node)
+{
+    return ITEM_OF(string_table_at(&graph->nodes, node - 1), struct node);
+}
+
+json_t *graph_json(const struct graph *graph);
+/* Keeps the `most_nodes` with the greatest load, and the edges among them. */
+void graph_print_dot(FILE *out, const struct graph *graph, size_t most_nodes);
+/* Laid out by Graphviz, in the graph's arena. NULL with the cause in the error. */
+const char *graph_svg(const struct graph *graph, size_t most_nodes, rondo_error *error);

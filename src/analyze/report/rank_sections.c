@@ -1,0 +1,141 @@
+/* The sections with a row for each rank or group of ranks: the heat map and the communication matrix. */
+#include "analyze/diagnose/mpi_heat_map.h"
+#include "analyze/report/sections.h"
+#include "model/events/events.h"
+
+#include <inttypes.h>
+
+enum { MATRIX_GROUPS = 48 };
+
+struct scene {
+    struct arena *arena;
+    int64_t ranks;
+    size_t groups;
+    const struct census *census;
+    struct traffic_cell {
+        double messages, bytes;
+    } * cells;
+};
+
+static const char *first_rank(const void *data, size_t group)
+{
+    const struct scene *scene = data;
+    return analysis_print(scene->arena, "%" PRId64, first_rank_of(group, scene->ranks, scene->groups));
+}
+
+static const char *ranks_in(const struct scene *scene, size_t group)
+{
+    int64_t first = first_rank_of(group, scene->ranks, scene->groups);
+    int64_t last = first_rank_of(group + 1, scene->ranks, scene->groups) - 1;
+    return analysis_print(scene->arena, first == last ? "%" PRId64 : "%" PRId64 "-%" PRId64, first, last);
+}
+
+static const char *first_moment(const void *data, size_t column)
+{
+    const struct scene *scene = data;
+    return analysis_print(scene->arena, "%s", in_seconds(scene->census->seconds * (double)column / HEAT_COLUMNS).text);
+}
+
+static double heat_at(const void *data, size_t row, size_t column)
+{
+    const struct heat *heat = &((const struct scene *)data)->census->heat[row * HEAT_COLUMNS + column];
+    double bytes = heat->bytes[DEED_READ] + heat->bytes[DEED_WRITE];
+    return bytes > 0 || heat->seconds > 0 ? bytes : -1;
+}
+
+static const char *heat_in_words(const void *data, size_t row, size_t column)
+{
+    const struct scene *scene = data;
+    const struct heat *heat = &scene->census->heat[row * HEAT_COLUMNS + column];
+    return analysis_print(scene->arena, "rank %s at %s: read %s, wrote %s, %s in calls", ranks_in(scene, row),
+                          first_moment(scene, column), in_bytes(heat->bytes[DEED_READ]).text,
+                          in_bytes(heat->bytes[DEED_WRITE]).text, in_seconds(heat->seconds).text);
+}
+
+void put_heat_map(struct sheet *sheet, const struct census *census)
+{
+    const rondo_info *info = sheet->analysis->info;
+    struct scene scene = {sheet->arena, info->ranks, census->heat_rows, census, NULL};
+    begin_section(sheet, "heat", "Heat map");
+    bool has_mpi = info->timed && mpi_heat_add(census);
+    if (!info->timed || (census->times[0].ranks == 0 && !has_mpi)) {
+        put_note(sheet, info->timed ? "There are no I/O calls to show." : "The trace has no times.");
+        return;
+    }
+    put_grid(sheet, &(struct grid){has_mpi ? "Bytes moved, with MPI's messages, by rank and time"
+                                           : "Bytes read and written, by rank and time",
+                                   {"rank", scene.groups, first_rank},
+                                   {"time into the job", HEAT_COLUMNS, first_moment},
+                                   false,
+                                   in_bytes,
+                                   heat_at,
+                                   heat_in_words,
+                                   &scene});
+    if (!info->has_exact_times)
+        put_note(sheet, "Times are estimates. <code>RONDO_TIMING=exact</code> places every call.");
+}
+
+static double traffic_at(const void *data, size_t row, size_t column)
+{
+    const struct traffic_cell *cell = &((const struct scene *)data)->cells[row * MATRIX_GROUPS + column];
+    return cell->messages > 0 ? cell->bytes : -1;
+}
+
+static const char *traffic_in_words(const void *data, size_t row, size_t column)
+{
+    const struct scene *scene = data;
+    const struct traffic_cell *cell = &scene->cells[row * MATRIX_GROUPS + column];
+    return analysis_print(scene->arena, "%s to %s: %s in %s message%s", ranks_in(scene, row), ranks_in(scene, column),
+                          in_bytes(cell->bytes).text, in_full(cell->messages).text, plural(cell->messages));
+}
+
+static void add_messages(const rondo_event *event, void *data)
+{
+    struct scene *scene = data;
+    for (const rondo_message *message = event->messages; message != NULL; message = message->next) {
+        if (message->step != RONDO_SENT || message->peer < 0 || message->peer >= scene->ranks)
+            continue;
+        struct traffic_cell *cell =
+            &scene->cells[group_of_rank(event->call->rank, scene->ranks, scene->groups) * MATRIX_GROUPS +
+                          group_of_rank(message->peer, scene->ranks, scene->groups)];
+        cell->messages += (double)event->count;
+        cell->bytes += fmax(0, (double)message->bytes);
+    }
+}
+
+void put_matrix(struct sheet *sheet)
+{
+    struct analysis *analysis = sheet->analysis;
+    size_t functions = rondo_function_count(analysis->trace);
+    struct scene scene = {sheet->arena, analysis->info->ranks, smaller(MATRIX_GROUPS, (uint64_t)analysis->info->ranks),
+                          NULL, ARENA_NEW(sheet->arena, struct traffic_cell, MATRIX_GROUPS * MATRIX_GROUPS)};
+    uint32_t *alike = ARENA_NEW(sheet->arena, uint32_t, functions + 1);
+    bool may_send = false;
+    for (size_t i = 0; i < functions; i++) {
+        const struct facts *facts = &analysis->facts[i];
+        bool sends = facts->traffic == TRAFFIC_START || (facts->traffic == TRAFFIC_TRANSFER && facts->dest >= 0);
+        alike[i] = sends ? events_peer_params(facts) : RONDO_LEAVE_OUT;
+        may_send |= sends && facts->is_admitted && !analysis->filter->has_pattern;
+    }
+    for (int64_t rank = -1; may_send && analysis_next_rank(analysis, &rank);)
+        events_visit_loops(analysis, rank, NEEDS_MESSAGES, alike, add_messages, &scene);
+    double messages = 0, bytes = 0;
+    for (size_t i = 0; i < MATRIX_GROUPS * MATRIX_GROUPS; i++) {
+        messages += scene.cells[i].messages;
+        bytes += scene.cells[i].bytes;
+    }
+    begin_section(sheet, "matrix", "Communication");
+    if (messages == 0) {
+        put_note(sheet, "There are no point-to-point messages to show.");
+        return;
+    }
+    put_grid(sheet, &(struct grid){analysis_print(sheet->arena, "Bytes sent point to point: %s in %s message%s",
+                                                  in_bytes(bytes).text, in_full(messages).text, plural(messages)),
+                                   {"sender", scene.groups, first_rank},
+                                   {"receiver", scene.groups, first_rank},
+                                   true,
+                                   in_bytes,
+                                   traffic_at,
+                                   traffic_in_words,
+                                   &scene});
+}

@@ -1,0 +1,15 @@
+/* One HTML page about a job, which needs no other file and no network. */
+#pragma once
+
+#include "analyze/diagnose/thresholds.h"
+#include "analyze/graph/activity_names.h"
+#include "base/bytes.h"
+
+struct report_wishes {
+    struct thresholds thresholds;
+    struct mapping mapping;
+    const char *filters; /* as the user typed them, or "" */
+};
+
+/* In the analysis's lasting memory. */
+struct slice report_make(struct analysis *analysis, const struct report_wishes *wishes);

@@ -1,0 +1,131 @@
+#include "analyze/source/source_lines.h"
+
+#include "analyze/source/debug_info.h"
+#include "analyze/source/demangle.h"
+#include "analyze/source/runtime_libraries.h"
+#include "format/reader/open_trace.h"
+
+#include <inttypes.h>
+
+struct locator {
+    const void **found; /* by index: a site's source, or a module's binary */
+    bool *was_sought;
+};
+
+static bool is_build_of(const struct binary *binary, const rondo_module *module)
+{
+    return module->build_id_size > 0 &&
+           slice_equal(binary_build_id(binary), (struct slice){module->build_id, module->build_id_size});
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash == NULL ? path : slash + 1;
+}
+
+/* A module without a build id, as in an anonymous trace, can only be taken on the user's word. */
+static void adopt_program(struct analysis *analysis, const char *path)
+{
+    const char *problem = NULL;
+    const struct binary *binary = binary_open(analysis, path, &problem);
+    if (binary == NULL)
+        analysis_fail(analysis, "--exe %s: %s", path, problem);
+    bool is_used = false;
+    for (size_t e = 0; e < rondo_index_count(analysis->trace); e++) {
+        const rondo_module *module = analysis->trace->described[e];
+        if (analysis->trace->part.entities[e].type != ENTITY_MODULE ||
+            !(module->build_id_size > 0 ? is_build_of(binary, module)
+                                        : strcmp(base_name(path), base_name(module->path)) == 0))
+            continue;
+        analysis->locator->found[e] = binary;
+        analysis->locator->was_sought[e] = is_used = true;
+    }
+    if (!is_used)
+        analysis_fail(analysis, "--exe %s: the trace has no call from a binary with this build id", path);
+}
+
+void lines_prepare(struct analysis *analysis)
+{
+    if (analysis->locator != NULL)
+        return;
+    struct arena *arena = &analysis->lasting;
+    analysis->locator = ARENA_NEW(arena, struct locator, 1);
+    analysis->locator->found = arena_array(arena, rondo_index_count(analysis->trace), sizeof(void *));
+    analysis->locator->was_sought = ARENA_NEW(arena, bool, rondo_index_count(analysis->trace));
+    for (const char *const *path = analysis->programs; path != NULL && *path != NULL; path++)
+        adopt_program(analysis, *path);
+}
+
+static const struct binary *binary_of(struct analysis *analysis, const rondo_module *module)
+{
+    struct locator *locator = analysis->locator;
+    if (!locator->was_sought[module->index] && module->build_id_size > 0 && !analysis->skips_lines) {
+        const char *problem;
+        const struct binary *binary = binary_open(analysis, module->path, &problem);
+        const struct job *job = &analysis->trace->job;
+        if (binary != NULL && is_build_of(binary, module) && !binary_may_be_rebuilt(binary, job->start + job->length))
+            locator->found[module->index] = binary;
+    }
+    locator->was_sought[module->index] = true;
+    return locator->found[module->index];
+}
+
+struct search {
+    rondo_source frame, best;
+    bool is_in_runtime; /* the frame is */
+    bool has_best, is_own;
+};
+
+/* The innermost place of the program's own wins, with a line or without. A caller's line would stand for all the calls
+ * of a library. */
+static void consider(const char *function, const char *file, int line, void *data)
+{
+    struct search *search = data;
+    bool is_own = !search->is_in_runtime && (file == NULL || !is_system_source(file));
+    if (search->is_own || (search->has_best && !is_own))
+        return;
+    search->has_best = true;
+    search->is_own = is_own;
+    search->best = search->frame;
+    search->best.function = function;
+    search->best.file = file;
+    search->best.line = line;
+}
+
+static const char *describe(struct arena *arena, const rondo_source *source)
+{
+    if (source->module == NULL)
+        return "unknown";
+    const char *place = source->file != NULL
+                            ? analysis_print(arena, "%s:%d", base_name(source->file), source->line)
+                            : analysis_print(arena, "%s+0x%" PRIx64, base_name(source->module), source->offset);
+    return source->function == NULL ? place : analysis_print(arena, "%s (%s)", place, source->function);
+}
+
+const rondo_source *lines_locate(struct analysis *analysis, const rondo_site *site)
+{
+    lines_prepare(analysis);
+    const void **found = &analysis->locator->found[site->index];
+    if (*found != NULL)
+        return *found;
+    struct search search = {0};
+    for (size_t f = 0; f < site->frame_count && !search.is_own; f++) {
+        const rondo_frame *frame = &site->frames[f];
+        const struct binary *binary = binary_of(analysis, frame->module);
+        search.frame = (rondo_source){.module = frame->module->path, .offset = frame->offset};
+        search.is_in_runtime = is_runtime_module(frame->module->path);
+        if (binary == NULL)
+            consider(NULL, NULL, 0, &search);
+        else /* The call is the instruction before the return address. */
+            binary_visit_lines(binary, frame->offset - 1, consider, &search);
+    }
+    search.best.function = demangle(&analysis->lasting, search.best.function);
+    search.best.text = describe(&analysis->lasting, &search.best);
+    return *found = arena_copy(&analysis->lasting, &search.best, sizeof search.best);
+}
+
+const rondo_source *lines_locate_index(struct analysis *analysis, size_t site)
+{
+    return lines_locate(analysis, analysis->trace->described[site]);
+}

@@ -1,0 +1,106 @@
+/* Byte strings: a buffer that grows in an arena, and a reader that fails the arena rather than run past its end.
+ * Numbers are LEB128; signed ones are zigzag coded first. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <string.h>
+
+enum { VARINT_MAX = 10 };
+
+struct slice {
+    const uint8_t *data;
+    size_t size;
+};
+
+struct buffer {
+    struct arena *arena;
+    uint8_t *data;
+    size_t size, capacity;
+};
+
+struct input {
+    struct arena *arena;
+    const uint8_t *at, *end;
+};
+
+static inline uint64_t zigzag(int64_t value)
+{
+    return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+}
+
+static inline int64_t unzigzag(uint64_t code)
+{
+    return (int64_t)(code >> 1 ^ -(code & 1));
+}
+
+/* Values wrap at 64 bits, so that any two have a difference. */
+static inline int64_t wrapping_add(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static inline int64_t wrapping_sub(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a - (uint64_t)b);
+}
+
+static inline int64_t wrapping_mul(int64_t a, uint64_t b)
+{
+    return (int64_t)((uint64_t)a * b);
+}
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint8_t *store_varint(uint8_t *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (uint8_t)(value | 0x80);
+    *out = (uint8_t)value;
+    return out + 1;
+}
+
+static inline bool slice_equal(struct slice a, struct slice b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline struct slice slice_of_string(const char *text)
+{
+    return (struct slice){(const uint8_t *)text, strlen(text)};
+}
+
+static inline struct slice buffer_slice(const struct buffer *buffer)
+{
+    return (struct slice){buffer->data, buffer->size};
+}
+
+static inline struct input input_of(struct arena *arena, struct slice slice)
+{
+    return (struct input){arena, slice.data, slice.size == 0 ? slice.data : slice.data + slice.size};
+}
+
+/* Room for `size` more bytes, which the caller adds to buffer->size once written. */
+uint8_t *buffer_room(struct buffer *buffer, size_t size);
+void write_bytes(struct buffer *buffer, const void *data, size_t size);
+void write_unsigned(struct buffer *buffer, uint64_t value);
+void write_signed(struct buffer *buffer, int64_t value);
+/* The size, then the bytes. */
+void write_slice(struct buffer *buffer, struct slice slice);
+
+_Noreturn void input_damaged(const struct input *input);
+uint64_t read_unsigned(struct input *input);
+int64_t read_signed(struct input *input);
+uint64_t read_below(struct input *input, uint64_t limit);
+/* The number of items that follow, each of at least one byte. */
+size_t read_count(struct input *input);
+struct slice read_bytes(struct input *input, uint64_t size);
+struct slice read_slice(struct input *input);

@@ -1,0 +1,22 @@
+/* Amounts as people write them, to three digits. A text lasts to the end of the expression that made it. */
+#pragma once
+
+struct words {
+    char text[48];
+};
+
+struct words in_bytes(double bytes);     /* 1.5 MiB */
+struct words in_rate(double per_second); /* 1.5 MiB/s */
+struct words in_seconds(double seconds); /* 12.5 ms */
+struct words in_full(double count);      /* 1,234,567 */
+struct words in_percent(double share);   /* 12% */
+
+static inline const char *plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static inline double ratio_of(double part, double whole)
+{
+    return whole > 0 ? part / whole : 0;
+}

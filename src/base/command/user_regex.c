@@ -1,0 +1,40 @@
+#include "base/command/user_regex.h"
+
+#include <string.h>
+
+/* A program that uses the readers as a library, as Python does, may have chosen one. Else the environment's counts. */
+static locale_t add_category(locale_t base, int category, int mask)
+{
+    const char *name = setlocale(category, NULL);
+    locale_t locale = newlocale(mask, name == NULL || strcmp(name, "C") == 0 ? "" : name, base);
+    return locale != NULL ? locale : base;
+}
+
+bool pattern_compile(struct pattern *pattern, const char *text, int flags, char cause[PATTERN_CAUSE_ROOM])
+{
+    pattern->locale = add_category(add_category(NULL, LC_CTYPE, LC_CTYPE_MASK), LC_COLLATE, LC_COLLATE_MASK);
+    locale_t before = uselocale(pattern->locale);
+    int code = regcomp(&pattern->regex, text, REG_EXTENDED | flags);
+    uselocale(before);
+    if (code == 0)
+        return true;
+    regerror(code, &pattern->regex, cause, PATTERN_CAUSE_ROOM);
+    if (pattern->locale != NULL)
+        freelocale(pattern->locale);
+    return false;
+}
+
+bool pattern_matches(const struct pattern *pattern, const char *text, size_t group_count, regmatch_t *groups)
+{
+    locale_t before = uselocale(pattern->locale);
+    int code = regexec(&pattern->regex, text, group_count, groups, 0);
+    uselocale(before);
+    return code == 0;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    regfree(&pattern->regex);
+    if (pattern->locale != NULL)
+        freelocale(pattern->locale);
+}

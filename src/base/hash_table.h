@@ -1,0 +1,54 @@
+/* Hashes, and a hash table from 64-bit keys to non-zero 64-bit values that lives in an arena.
+ *
+ * To intern objects, use their hash as the key and step with table_next() past entries that turn out to be different
+ * objects. Tables are indexes: they are not logged, and a reader of a stopped image does not use them. */
+#pragma once
+
+#include "base/arena.h"
+
+struct table_entry {
+    uint64_t key, value;
+};
+
+struct table {
+    ref entries;
+    uint32_t mask, count;
+};
+
+static inline uint64_t hash_pair(uint64_t a, uint64_t b)
+{
+    uint64_t mixed = (a ^ a >> 31) * 0x9e3779b97f4a7c15U + b;
+    mixed = (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9U;
+    return mixed ^ mixed >> 32;
+}
+
+uint64_t hash_bytes(const void *data, size_t size, uint64_t seed);
+
+static inline uint32_t table_home(const struct table *table, uint64_t key)
+{
+    return (uint32_t)(key * 0x9e3779b97f4a7c15U >> 32) & table->mask;
+}
+
+/* Zero if the key is absent. */
+ALWAYS_INLINE uint64_t table_get(const struct arena *arena, const struct table *table, uint64_t key)
+{
+    if (table->entries == 0)
+        return 0;
+    const struct table_entry *entries = arena_at(arena, table->entries);
+    uint32_t at = table_home(table, key);
+    while (entries[at].key != key && entries[at].value != 0)
+        at = (at + 1) & table->mask;
+    return entries[at].value;
+}
+
+/* The key to try when `key` holds another object with the same hash. */
+static inline uint64_t table_next(uint64_t key)
+{
+    return hash_pair(key, 1);
+}
+
+void table_put(struct arena *arena, struct table *table, uint64_t key, uint64_t value);
+/* Changes the value of a key that is present. Never allocates. */
+void table_replace(struct arena *arena, struct table *table, uint64_t key, uint64_t value);
+void table_remove(struct arena *arena, struct table *table, uint64_t key);
+void table_clear(struct arena *arena, struct table *table);

@@ -1,0 +1,160 @@
+/* The I/O of the tracer and of its spool. It goes straight to the kernel, so neither Rondo nor any other interposer
+ * sees it. */
+#pragma once
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+_Static_assert(sizeof(long) == 8, "the stubs treat each call and its 64-bit alias as one");
+
+/* Files are created private to the user. */
+static inline int system_open(const char *path, int flags)
+{
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
+}
+
+static inline int system_close(int fd)
+{
+    return (int)syscall(SYS_close, fd);
+}
+
+/* An empty path means the descriptor itself. */
+static inline int system_stat(int fd, const char *path, struct stat *status)
+{
+    return (int)syscall(SYS_newfstatat, fd, path, status, AT_EMPTY_PATH);
+}
+
+static inline int64_t system_position(int fd)
+{
+    return syscall(SYS_lseek, fd, 0, SEEK_CUR);
+}
+
+static inline int system_unlink(const char *path, int flags)
+{
+    return (int)syscall(SYS_unlinkat, AT_FDCWD, path, flags);
+}
+
+/* For a file that could not be finished. Keeps errno. */
+static inline void system_discard(int fd, const char *path)
+{
+    int error = errno;
+    system_close(fd);
+    system_unlink(path, 0);
+    errno = error;
+}
+
+static inline bool system_rename(const char *from, const char *to)
+{
+    return syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0) == 0;
+}
+
+/* Returns its length, which is 0 on failure. */
+static inline size_t system_read_text(const char *path, char *text, size_t room)
+{
+    int fd = system_open(path, O_RDONLY);
+    long size = fd < 0 ? 0 : syscall(SYS_read, fd, text, room - 1);
+    if (fd >= 0)
+        system_close(fd);
+    text[size < 0 ? 0 : size] = '\0';
+    return strlen(text);
+}
+
+struct system_listing {
+    int fd;
+    long at, size;
+    _Alignas(struct dirent64) char entries[4096];
+};
+
+static inline bool system_begin_listing(struct system_listing *listing, const char *directory)
+{
+    listing->at = listing->size = 0;
+    return (listing->fd = system_open(directory, O_RDONLY | O_DIRECTORY)) >= 0;
+}
+
+/* Leaves out "." and "..". NULL at the end, where it closes the directory. */
+static inline const char *system_next_name(struct system_listing *listing)
+{
+    for (;;) {
+        if (listing->at == listing->size) {
+            listing->at = 0;
+            listing->size = syscall(SYS_getdents64, listing->fd, listing->entries, sizeof listing->entries);
+        }
+        if (listing->size <= 0) {
+            system_close(listing->fd);
+            return NULL;
+        }
+        const char *name = listing->entries + listing->at + offsetof(struct dirent64, d_name);
+        listing->at += ((const struct dirent64 *)(listing->entries + listing->at))->d_reclen;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            return name;
+    }
+}
+
+/* clone(), by the name that sanitizers do not intercept. They would take it for a fork. */
+int __clone(int (*function)(void *), void *stack, int flags, void *data, ...); /* NOLINT: the C library's own */
+
+/* Readable and writable. NULL on failure. */
+static inline void *system_map(void *address, size_t size, int flags, int fd, size_t offset)
+{
+    long mapped = syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, fd, offset);
+    return mapped == -1 ? NULL : (void *)mapped;
+}
+
+static inline void system_unmap(void *address, size_t size)
+{
+    syscall(SYS_munmap, address, size);
+}
+
+/* Returns the mask to restore. */
+static inline uint64_t system_block_signals(void)
+{
+    uint64_t mask = 0;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, &mask, sizeof mask);
+    return mask;
+}
+
+static inline void system_restore_signals(uint64_t mask)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+/* For less than a second. Unlike usleep(), it is no cancellation point. */
+static inline void system_pause(long microseconds)
+{
+    syscall(SYS_nanosleep, &(struct timespec){0, microseconds * 1000}, NULL);
+}
+
+static inline bool system_write_all(int fd, const void *data, size_t size)
+{
+    for (const char *at = data; size > 0;) {
+        long written = syscall(SYS_write, fd, at, size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        at += written < 0 ? 0 : written;
+        size -= written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+/* Growing a file past the limit would raise SIGXFSZ, which kills the program. */
+static inline bool system_allows_file_of(size_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY || size <= limit.rlim_cur)
+        return true;
+    errno = EFBIG;
+    return false;
+}

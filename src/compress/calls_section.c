@@ -1,0 +1,71 @@
+#include "compress/calls_section.h"
+
+#include "compress/stream_field.h"
+
+bool entity_equal(const struct entity *a, const struct entity *b)
+{
+    return a->type == b->type && slice_equal(a->bytes, b->bytes) && a->field_count == b->field_count &&
+           a->ref_count == b->ref_count && memcmp(a->refs, b->refs, a->ref_count * sizeof *a->refs) == 0;
+}
+
+/* Entities come first and fields after them, which keeps like bytes together for zstd. */
+void calls_section_write(const struct calls_section *part, bool final, struct buffer *out)
+{
+    write_unsigned(out, part->streams);
+    write_unsigned(out, part->calls);
+    write_unsigned(out, part->lost);
+    write_unsigned(out, part->skipped);
+    write_unsigned(out, part->entity_count);
+    for (size_t e = 0; e < part->entity_count; e++) {
+        const struct entity *entity = &part->entities[e];
+        write_unsigned(out, entity->type);
+        write_slice(out, entity->bytes);
+        write_unsigned(out, entity->field_count);
+        write_unsigned(out, entity->ref_count);
+        int64_t previous = (int64_t)e;
+        for (size_t r = 0; r < entity->ref_count; r++) {
+            write_signed(out, entity->refs[r] - previous);
+            previous = entity->refs[r];
+        }
+    }
+    for (const struct entity *entity = part->entities; entity < part->entities + part->entity_count; entity++)
+        for (size_t f = 0; f < entity->field_count; f++)
+            field_write(&entity->fields[f], final, out);
+}
+
+static void read_entity(struct input *input, size_t index, struct entity *entity)
+{
+    entity->type = (enum entity_type)read_below(input, ENTITY_TYPES);
+    entity->bytes = read_slice(input);
+    entity->field_count = read_count(input);
+    entity->ref_count = read_count(input);
+    entity->refs = ARENA_NEW(input->arena, uint32_t, entity->ref_count);
+    uint64_t previous = index;
+    for (size_t r = 0; r < entity->ref_count; r++) {
+        previous += (uint64_t)read_signed(input);
+        if (previous >= index)
+            input_damaged(input);
+        entity->refs[r] = (uint32_t)previous;
+    }
+}
+
+struct calls_section calls_section_parse(struct arena *arena, struct slice bytes)
+{
+    struct input input = input_of(arena, bytes);
+    struct calls_section part = {.streams = read_below(&input, INT64_MAX)};
+    part.calls = read_unsigned(&input);
+    part.lost = read_unsigned(&input);
+    part.skipped = read_unsigned(&input);
+    part.entity_count = read_count(&input);
+    part.entities = ARENA_NEW(arena, struct entity, part.entity_count);
+    for (size_t e = 0; e < part.entity_count; e++)
+        read_entity(&input, e, &part.entities[e]);
+    for (struct entity *entity = part.entities; entity < part.entities + part.entity_count; entity++) {
+        entity->fields = ARENA_NEW(arena, struct field, entity->field_count);
+        for (size_t f = 0; f < entity->field_count; f++)
+            entity->fields[f] = field_read(&input, part.entity_count);
+    }
+    if (input.at != input.end)
+        input_damaged(&input);
+    return part;
+}

@@ -1,0 +1,24 @@
+/* The nodes of a stream that never became part of a loop and have left the fold's window. They are kept in two columns,
+ * so they take about the memory that they will take in the trace. A zeroed past is empty. */
+#pragma once
+
+#include "base/hash_table.h"
+#include "compress/column.h"
+
+/* A token or body, and how often it runs. */
+struct node {
+    uint64_t symbol, count;
+};
+
+struct past {
+    struct column places, counts; /* a place is an index of `symbols` */
+    struct vector symbols;
+    struct table place_of; /* plus one */
+};
+
+typedef void node_visitor(void *context, struct node node);
+
+void past_add(struct arena *arena, struct past *past, struct node node);
+/* Visits the nodes in order. Reads only the logged state of `arena`. */
+void past_visit(const struct arena *arena, const struct past *past, struct arena *spare, node_visitor *visit,
+                void *context);

@@ -1,0 +1,125 @@
+#include "compress/period_detector.h"
+
+#include "base/hash_table.h"
+
+#include <string.h>
+
+enum { USES_TRIED = 6 };
+
+static const uint64_t BASE = 0x9e3779b97f4a7c15U;
+
+/* Long runs of keys are nearly all distinct, so only those whose hash passes the sieve are indexed. */
+static const struct {
+    uint32_t length, sieve;
+} GRAMS[] = {{4, 0}, {16, 3}, {64, 7}, {1024, 63}};
+
+/* Entry n describes the first n keys. */
+struct entry {
+    uint64_t prefix, power;
+    uint32_t tag, previous;
+};
+
+/* Where a key or gram with this tag last ended. Tags are never zero; those of keys are odd. */
+struct slot {
+    uint32_t tag, end;
+};
+
+static uint64_t range_hash(const struct entry *entries, size_t first, size_t end)
+{
+    return entries[end].prefix - entries[first].prefix * entries[end - first].power;
+}
+
+static bool is_square(const struct entry *entries, size_t end, size_t earlier)
+{
+    size_t period = end - earlier;
+    return earlier < end && earlier >= period &&
+           range_hash(entries, earlier, end) == range_hash(entries, earlier - period, earlier);
+}
+
+static uint32_t exchange(const struct arena *arena, struct repeats *repeats, uint32_t tag, size_t end)
+{
+    struct slot *slots = arena_at(arena, repeats->slots);
+    uint32_t at = tag >> 2 & repeats->slot_mask;
+    while (slots[at].tag != tag && slots[at].tag != 0)
+        at = (at + 1) & repeats->slot_mask;
+    uint32_t before = slots[at].end;
+    repeats->slots_used += slots[at].tag == 0;
+    slots[at] = (struct slot){tag, (uint32_t)end};
+    return before;
+}
+
+static size_t index_top(const struct arena *arena, struct repeats *repeats, size_t end)
+{
+    struct entry *entries = VECTOR_ITEMS(arena, &repeats->entries, struct entry);
+    size_t earlier = entries[end].previous = exchange(arena, repeats, entries[end].tag, end), period = 0;
+    if (earlier == 0)
+        return 0;
+    for (int tried = 0; tried < USES_TRIED && 2 * earlier >= end && period == 0; tried++) {
+        period = is_square(entries, end, earlier) ? end - earlier : 0;
+        earlier = entries[earlier].previous;
+    }
+    for (size_t g = 0; g < COUNT_OF(GRAMS) && GRAMS[g].length <= end; g++) {
+        uint64_t hash = hash_pair(range_hash(entries, end - GRAMS[g].length, end), g);
+        if ((hash >> 32 & GRAMS[g].sieve) != 0)
+            continue;
+        earlier = exchange(arena, repeats, ((uint32_t)hash & ~1U) | 2U, end);
+        if (period == 0 && is_square(entries, end, earlier))
+            period = end - earlier;
+    }
+    return period;
+}
+
+static bool is_crowded(const struct repeats *repeats, uint32_t eighths)
+{
+    return repeats->slots_used + COUNT_OF(GRAMS) + 1 > (size_t)repeats->slot_mask / 8 * eighths;
+}
+
+/* Popped keys leave their slots behind. Reindexing drops them, and doubles the table if that frees too little. */
+static void reindex(struct arena *arena, struct repeats *repeats)
+{
+    size_t keys = repeats->entries.count - 1, size = repeats->slots == 0 ? 0 : (size_t)repeats->slot_mask + 1;
+    for (bool grow = size < 2 * keys + 32;; grow = true) {
+        if (grow) {
+            size = size == 0 ? 32 : size * 2;
+            repeats->slots = arena_ref(arena, ARENA_NEW(arena, struct slot, size));
+            repeats->slot_mask = (uint32_t)(size - 1);
+        } else {
+            memset(arena_at(arena, repeats->slots), 0, size * sizeof(struct slot));
+        }
+        repeats->slots_used = 0;
+        for (size_t end = 1; end <= keys && !is_crowded(repeats, 3); end++)
+            index_top(arena, repeats, end);
+        if (!is_crowded(repeats, 3))
+            return;
+    }
+}
+
+size_t repeats_push(struct arena *arena, struct repeats *repeats, uint64_t key)
+{
+    if (repeats->entries.count == 0)
+        *VECTOR_PUSH(arena, &repeats->entries, struct entry) = (struct entry){.power = 1};
+    if (is_crowded(repeats, 5))
+        reindex(arena, repeats);
+    struct entry *top = VECTOR_PUSH(arena, &repeats->entries, struct entry);
+    *top = (struct entry){top[-1].prefix * BASE + key, top[-1].power * BASE, (uint32_t)key | 1U, 0};
+    return index_top(arena, repeats, repeats->entries.count - 1);
+}
+
+void repeats_truncate(struct arena *arena, struct repeats *repeats, size_t count)
+{
+    if (count == 0 && repeats->entries.count > repeats->slot_mask / 64 && repeats->slots != 0) {
+        memset(arena_at(arena, repeats->slots), 0, ((size_t)repeats->slot_mask + 1) * sizeof(struct slot));
+        repeats->slots_used = 0;
+        repeats->entries.count = 1;
+    }
+    const struct entry *entries = VECTOR_ITEMS(arena, &repeats->entries, struct entry);
+    while (repeats->entries.count > count + 1) {
+        const struct entry *top = &entries[--repeats->entries.count];
+        exchange(arena, repeats, top->tag, top->previous);
+    }
+}
+
+uint64_t repeats_hash(const struct arena *arena, const struct repeats *repeats, size_t first, size_t end)
+{
+    return range_hash(VECTOR_ITEMS(arena, &repeats->entries, struct entry), first, end);
+}

@@ -1,0 +1,25 @@
+/* Goes through a range of a series run by run, in time that follows its stored size wherever a repeat's rounds can be
+ * taken together. Series over a million ranks are joined and searched this way. */
+#pragma once
+
+#include "compress/series.h"
+
+/* The values from index `from` up to `to`, each raised by `shift`. */
+struct series_range {
+    uint64_t from, to, shift;
+};
+
+struct walk {
+    const struct series *series;
+    /* Takes `count` values, which start at `first` and go up by `delta`. */
+    void (*take_run)(struct walk *walk, int64_t first, int64_t delta, uint64_t count);
+    /* Takes the first of `rounds` rounds, each `drift` above the last, through walk_range(). Returns how many it has
+     * accounted for. */
+    uint64_t (*take_rounds)(struct walk *walk, struct series_range round, int64_t drift, uint64_t rounds);
+};
+
+void walk_range(struct walk *walk, struct series_range range);
+
+/* Adds `weight` to counts[v] for each value v in the range. Fails the arena unless all are below `limit`. */
+void series_tally(struct arena *arena, const struct series *series, struct series_range range, int64_t weight,
+                  uint64_t *counts, size_t limit);

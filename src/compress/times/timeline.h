@@ -1,0 +1,47 @@
+/* Where one stream's time and bytes went, in a fixed number of epochs that double in width as the run goes on. */
+#pragma once
+
+#include "base/arena.h"
+
+enum measure {
+    /* These are shared among the epochs that they cover. */
+    TIME_COMPUTING,
+    TIME_COMMUNICATING,
+    TIME_IN_IO,
+    /* These count in the epoch in which a call ends. */
+    IO_CALLS,
+    BYTES_READ,
+    BYTES_WRITTEN,
+    /* These pace a replay, which knows how many calls it has made but not the job's time. */
+    PACE_CALLS,
+    PACE_GAPS, /* the brief ones */
+    MEASURES
+};
+
+enum { TIMELINE_BUCKETS = 256, TIMELINE_FIRST_SHIFT = 18 };
+
+/* Times are ticks since the process started. A zeroed timeline is empty. */
+struct timeline {
+    uint64_t doublings;
+    uint64_t *latest, until; /* the epoch in which the last call ended, and its end. An image is read without them */
+    uint64_t buckets[TIMELINE_BUCKETS][MEASURES];
+};
+
+static inline unsigned timeline_shift(const struct timeline *timeline)
+{
+    return TIMELINE_FIRST_SHIFT + (unsigned)timeline->doublings;
+}
+
+uint64_t *timeline_spread(struct timeline *timeline, enum measure measure, uint64_t idle, uint64_t start, uint64_t end);
+
+/* Adds computation from `idle` to `start` and a call from there to `end`. Returns the epoch in which it ends. */
+ALWAYS_INLINE uint64_t *timeline_add(struct timeline *timeline, enum measure measure, uint64_t idle, uint64_t start,
+                                     uint64_t end)
+{
+    if (UNLIKELY(end >= timeline->until))
+        return timeline_spread(timeline, measure, idle, start, end);
+    uint64_t *epoch = timeline->latest;
+    epoch[TIME_COMPUTING] += start - idle;
+    epoch[measure] += end - start;
+    return epoch;
+}

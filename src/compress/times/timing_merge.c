@@ -1,0 +1,281 @@
+/* Decides which streams share their times. */
+#include "compress/column.h"
+#include "compress/times/log_scale.h"
+#include "compress/times/timing_section.h"
+
+#include <float.h>
+
+enum {
+    MEMBERSHIP_BYTES = 1024,
+    PACE_BYTES = 1024,
+    MODEST_BYTES = 2048,
+    BUDGET_BYTES = 2048,
+    BUDGET_BYTES_PER_TIMER = 16, /* of the largest group, since every token needs its time */
+};
+
+/* Shares of a stream's time that may differ within a group: always, and when the budget demands it. */
+static const double ALIKE = 0.1, TOLERABLE = 0.35;
+
+static const double TRIFLING = 0.002;
+
+/* Sums a token's gaps or durations for each stream, and moves past them. */
+static double take_time(const struct group *group, size_t *at, uint32_t token, enum timer_kind kind)
+{
+    double sum = 0;
+    for (; *at < group->timer_count && group->timers[*at].token == token && group->timers[*at].kind == kind; ++*at)
+        sum += histogram_total(&group->timers[*at].histogram).sum;
+    return sum / (double)group->streams;
+}
+
+/* The share of their time that two groups spend on different tokens. */
+static double distance_by_token(const struct group *a, const struct group *b)
+{
+    double apart = 0, total = 1;
+    for (size_t i = 0, j = 0; i < a->timer_count || j < b->timer_count;) {
+        uint32_t token = (uint32_t)smaller(i < a->timer_count ? a->timers[i].token : UINT32_MAX,
+                                           j < b->timer_count ? b->timers[j].token : UINT32_MAX);
+        for (enum timer_kind kind = 0; kind < TIMER_KINDS; kind++) {
+            double x = take_time(a, &i, token, kind), y = take_time(b, &j, token, kind);
+            apart += magnitude(x - y);
+            total += x + y;
+        }
+    }
+    return apart / total;
+}
+
+/* The same by epoch. */
+static double distance_by_epoch(const struct group *a, const struct group *b)
+{
+    double apart = 0, total = 1, a_share = 1 / (double)a->streams, b_share = 1 / (double)b->streams;
+    for (size_t e = 0; e < TIMING_BUCKETS; e++) {
+        for (size_t m = 0; m <= TIME_IN_IO; m++) {
+            double x = a->buckets[e][m] * a_share, y = b->buckets[e][m] * b_share;
+            apart += magnitude(x - y);
+            total += x + y;
+        }
+    }
+    return apart / total;
+}
+
+/* Groups that are being joined. They are known by the numbers that they had at first. */
+struct joining {
+    struct timing *timing;
+    size_t count;
+    size_t *group_of; /* where each of them now is */
+    size_t *name_of;  /* for each present group, one of them */
+    struct distance {
+        double least;
+        int measures; /* that it rests on */
+    } * distances;
+};
+
+static struct joining begin_joining(struct arena *arena, struct timing *timing)
+{
+    size_t count = timing->group_count;
+    struct joining joining = {timing, count, ARENA_NEW(arena, size_t, count), ARENA_NEW(arena, size_t, count), NULL};
+    for (size_t g = 0; g < count; g++)
+        joining.group_of[g] = joining.name_of[g] = g;
+    return joining;
+}
+
+static struct distance *known_distance(const struct joining *joining, size_t a, size_t b)
+{
+    return &joining->distances[joining->name_of[larger(a, b)] * joining->count + joining->name_of[smaller(a, b)]];
+}
+
+/* The greater of the two measures, or just the cheaper if that is beyond the limit. */
+static double distance(const struct joining *joining, size_t a, size_t b, double limit)
+{
+    struct distance *known = known_distance(joining, a, b);
+    const struct group *groups = joining->timing->groups;
+    for (; known->measures < 2 && known->least <= limit; known->measures++) {
+        double apart = (known->measures == 0 ? distance_by_epoch : distance_by_token)(&groups[a], &groups[b]);
+        known->least = apart > known->least ? apart : known->least;
+    }
+    return known->least;
+}
+
+static uint64_t stream_count(const struct timing *timing)
+{
+    uint64_t streams = 0;
+    for (size_t g = 0; g < timing->group_count; g++)
+        streams += timing->groups[g].streams;
+    return streams;
+}
+
+/* Joins the two most alike groups if they are within `limit`. */
+static bool join_closest(struct arena *arena, struct joining *joining, double limit)
+{
+    struct timing *timing = joining->timing;
+    size_t kept = 0, dropped = 0;
+    if (joining->distances == NULL)
+        joining->distances = ARENA_NEW(arena, struct distance, joining->count * joining->count);
+    for (size_t b = 1; b < timing->group_count; b++) {
+        for (size_t a = 0; a < b; a++) {
+            double apart = distance(joining, a, b, limit);
+            if (apart <= limit) {
+                limit = apart;
+                kept = a;
+                dropped = b;
+            }
+        }
+    }
+    if (dropped == 0)
+        return false;
+
+    group_add(arena, &timing->groups[kept], &timing->groups[dropped]);
+    for (size_t g = 0; g < timing->group_count; g++)
+        *known_distance(joining, kept, g) = (struct distance){0, 0};
+    size_t later = --timing->group_count - dropped;
+    memmove(&timing->groups[dropped], &timing->groups[dropped + 1], later * sizeof *timing->groups);
+    memmove(&joining->name_of[dropped], &joining->name_of[dropped + 1], later * sizeof *joining->name_of);
+    for (size_t *now = joining->group_of; now < joining->group_of + joining->count; now++)
+        *now = *now == dropped ? kept : *now - (*now > dropped);
+    return true;
+}
+
+static void renumber_tokens(struct arena *arena, struct timing *timing, const uint32_t *renumbered)
+{
+    for (size_t i = 0; i < timing->slow_count; i++)
+        timing->slow[i].token = renumbered[timing->slow[i].token];
+    for (struct group *group = timing->groups; group < timing->groups + timing->group_count; group++) {
+        for (struct timer *timer = group->timers; timer < group->timers + group->timer_count; timer++) {
+            timer->token = renumbered[timer->token];
+            if (timer->kind == TIMER_GAP && timer->key != 0)
+                timer->key = 1 + renumbered[timer->key - 1];
+        }
+        timing_sort(arena, group);
+    }
+}
+
+/* Both sides' groups, without their members. */
+static struct timing side_by_side(struct arena *arena, const struct timing *left, struct timing *right,
+                                  const uint32_t *renumbered)
+{
+    renumber_tokens(arena, right, renumbered);
+    struct timing both = *left;
+    for (size_t i = 0; i < right->slow_count; i++)
+        timing_note_slow(&both, right->slow[i]);
+    both.group_count = left->group_count + right->group_count;
+    both.groups = ARENA_NEW(arena, struct group, both.group_count);
+    memcpy(both.groups, left->groups, left->group_count * sizeof *both.groups);
+    memcpy(both.groups + left->group_count, right->groups, right->group_count * sizeof *both.groups);
+    return both;
+}
+
+static struct slice joint_membership(struct arena *arena, const struct timing *left, const struct timing *right,
+                                     const size_t *group_of)
+{
+    struct column members = {0};
+    column_append_mapped(arena, &members, left->membership, stream_count(left), group_of, left->group_count);
+    column_append_mapped(arena, &members, right->membership, stream_count(right), group_of + left->group_count,
+                         right->group_count);
+    return column_series(arena, &members, arena);
+}
+
+static struct mean_time_side own_side_of(struct timing *timing)
+{
+    return (struct mean_time_side){&timing->own, stream_count(timing)};
+}
+
+struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered)
+{
+    if (left->group_count == 0 || right->group_count == 0)
+        return *left;
+    struct timing both = side_by_side(arena, left, right, renumbered);
+    both.membership = joint_membership(arena, left, right, begin_joining(arena, &both).group_of);
+    both.pace = pace_merge(arena, &left->pace, &right->pace, renumbered, 0);
+    both.own = mean_times_merge(arena, own_side_of(left), own_side_of(right), renumbered, true);
+    return both;
+}
+
+struct timing timing_merge(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered,
+                           size_t calls_bytes)
+{
+    if (left->group_count == 0 || right->group_count == 0)
+        return (struct timing){0};
+    struct timing merged = side_by_side(arena, left, right, renumbered);
+    struct joining joining = begin_joining(arena, &merged);
+    merged.pace = pace_merge(arena, &left->pace, &right->pace, renumbered, PACE_BYTES + calls_bytes);
+    merged.own = mean_times_merge(arena, own_side_of(left), own_side_of(right), renumbered, false);
+    mean_times_fit_budget(arena, own_side_of(&merged), calls_bytes);
+    merged.io = io_extremes_merge(left->io, right->io);
+    while (join_closest(arena, &joining, merged.group_count > TIMING_GROUPS ? DBL_MAX : ALIKE))
+        continue;
+    do
+        merged.membership = joint_membership(arena, left, right, joining.group_of);
+    while (merged.membership.size > MEMBERSHIP_BYTES && join_closest(arena, &joining, DBL_MAX));
+    return merged;
+}
+
+static double time_of(const struct group *group)
+{
+    double total = 1;
+    for (size_t i = 0; i < group->timer_count; i++)
+        total += histogram_total(&group->timers[i].histogram).sum;
+    return total;
+}
+
+/* A token loses all its gaps or none, and together they are at most TRIFLING of the group's time. The pace and the
+ * timeline still count them. */
+static void drop_trifling_gaps(struct group *group)
+{
+    double allowed = TRIFLING * time_of(group) / (double)group->streams, most = allowed / 8;
+    size_t kept = 0;
+    for (size_t i = 0, end; i < group->timer_count; i = end) {
+        end = i;
+        double gaps = take_time(group, &end, group->timers[i].token, TIMER_GAP);
+        if (end > i && gaps <= most && gaps <= allowed) {
+            allowed -= gaps;
+            continue;
+        }
+        for (end = larger(end, i + 1); i < end; i++)
+            group->timers[kept++] = group->timers[i];
+    }
+    group->timer_count = kept;
+}
+
+static void trim_bins(struct group *group)
+{
+    double total = time_of(group);
+    for (size_t i = 0; i < group->timer_count; i++) {
+        double share = histogram_total(&group->timers[i].histogram).sum / total;
+        histogram_shrink(&group->timers[i].histogram, share < 0.005 ? 1 : share < 0.05 ? 3 : HISTOGRAM_BINS);
+    }
+}
+
+/* Without the pace, which has a budget of its own. Own times count, since they do much of the work of groups. */
+static size_t final_size(struct arena *arena, const struct timing *timing)
+{
+    struct buffer out = {.arena = arena};
+    struct timing groups = *timing;
+    groups.pace = (struct pace){0};
+    timing_write(&groups, true, &out);
+    return out.size;
+}
+
+static bool is_over_budget(struct arena *arena, struct timing *timing)
+{
+    size_t most_timers = 0;
+    for (size_t g = 0; g < timing->group_count; g++) {
+        trim_bins(&timing->groups[g]);
+        most_timers = larger(most_timers, timing->groups[g].timer_count);
+    }
+    return final_size(arena, timing) > BUDGET_BYTES + BUDGET_BYTES_PER_TIMER * most_timers;
+}
+
+void timing_fit_budget(struct arena *arena, struct timing *timing, size_t calls_bytes)
+{
+    mean_times_finish(arena, own_side_of(timing), calls_bytes);
+    struct joining joining = begin_joining(arena, timing);
+    while (is_over_budget(arena, timing) && join_closest(arena, &joining, TOLERABLE))
+        continue;
+    bool is_modest = final_size(arena, timing) <= MODEST_BYTES;
+    for (size_t g = 0; g < timing->group_count && !is_modest; g++)
+        drop_trifling_gaps(&timing->groups[g]);
+    if (timing->group_count == joining.count)
+        return;
+    struct column members = {0};
+    column_append_mapped(arena, &members, timing->membership, stream_count(timing), joining.group_of, joining.count);
+    timing->membership = column_series(arena, &members, arena);
+}

@@ -1,0 +1,393 @@
+#include "convert/strace/merge_logs.h"
+
+#include "convert/strace/apply_call.h"
+#include "convert/strace/omitted_calls.h"
+#include "convert/strace/tokenizer.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+static const int64_t DAY = 86400 * (int64_t)1000000000;
+
+/* Logs that share their pids: one from -f, or those that one -ff wrote. */
+struct clan {
+    struct table threads, parents, waiting; /* by pid: a thread, 2 + its parent's pid, and a reader */
+    struct table are_threads, are_early;    /* by pid: 1 if it was born a thread, and if its fork is still to come */
+    struct task_thread *oldest, *youngest;
+    struct task_thread *nameless; /* lines have no pid for as long as there is one process */
+};
+
+struct reader {
+    size_t index;
+    struct clan *clan;
+    int64_t pid; /* from the name of a log of -ff */
+    enum log_clock clock;
+    int64_t shift, time; /* the first is added to its stamps, and the second is that of its next line */
+    uint64_t turn;       /* of lines with one time, those of the youngest process come first */
+    bool is_child, is_started;
+    const struct piece *piece, *next_piece;
+    struct loan block;
+    struct input in;
+};
+
+struct merger {
+    struct logs *logs;
+    struct tasks *tasks;
+    struct arena *arena;
+    struct reader *readers, **heap;
+    size_t heap_size;
+    uint64_t turns;
+    struct line line, first_half;
+    struct timeframe frame;
+};
+
+static bool is_before(const struct reader *a, const struct reader *b)
+{
+    return a->time != b->time ? a->time < b->time : a->turn > b->turn;
+}
+
+static void heap_add(struct merger *merger, struct reader *reader)
+{
+    size_t at = merger->heap_size++;
+    for (; at > 0 && is_before(reader, merger->heap[(at - 1) / 2]); at = (at - 1) / 2)
+        merger->heap[at] = merger->heap[(at - 1) / 2];
+    merger->heap[at] = reader;
+}
+
+static struct reader *heap_take(struct merger *merger)
+{
+    struct reader **heap = merger->heap, *first = heap[0], *last = heap[--merger->heap_size];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < merger->heap_size; at = child) {
+        child += child + 1 < merger->heap_size && is_before(heap[child + 1], heap[child]);
+        if (!is_before(heap[child], last))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return first;
+}
+
+static void start_reader(struct merger *merger, struct reader *reader, int64_t time)
+{
+    if (reader->is_started)
+        return;
+    reader->is_started = true;
+    reader->turn = ++merger->turns;
+    reader->time = time;
+    heap_add(merger, reader);
+}
+
+/* Sets the time to that of the next line. False at the end of the log. */
+static bool look_ahead(struct merger *merger, struct reader *reader)
+{
+    while (reader->in.at == reader->in.end) {
+        reader->piece = reader->next_piece;
+        if (reader->piece == NULL) {
+            loan_give_back(merger->tasks->store, &reader->block);
+            return false;
+        }
+        reader->next_piece = reader->piece->next;
+        reader->in = store_get(merger->tasks->store, reader->piece->block, &reader->block);
+    }
+    struct input ahead = reader->in;
+    read_unsigned(&ahead);
+    int64_t stamp = line_packed_time(&ahead), time = wrapping_add(stamp, reader->shift);
+    if (reader->clock == CLOCK_OF_DAY && stamp < DAY && time < reader->time - DAY / 2) {
+        int64_t days = (reader->time + DAY / 2 - time) / DAY;
+        reader->shift += days * DAY;
+        time += days * DAY;
+    }
+    if (reader->clock == CLOCK_RELATIVE)
+        time = wrapping_add(reader->time, stamp);
+    if (reader->clock != CLOCK_NONE && time > reader->time && time < 1000 * DAY)
+        reader->time = time;
+    return true;
+}
+
+static void *item_for(const struct merger *merger, const struct table *table, int64_t pid)
+{
+    uint64_t place = table_get(merger->arena, table, (uint64_t)pid);
+    return place == 0 ? NULL : arena_at(merger->arena, (ref)place);
+}
+
+static void put_item(struct merger *merger, struct table *table, int64_t pid, const void *item)
+{
+    table_put(merger->arena, table, (uint64_t)pid, arena_ref(merger->arena, item));
+}
+
+static struct task_thread *living(const struct merger *merger, struct clan *clan, int64_t pid)
+{
+    while (clan->oldest != NULL && clan->oldest->has_ended)
+        clan->oldest = clan->oldest->next_of_clan;
+    struct task_thread *thread = pid == NO_PID ? clan->oldest : item_for(merger, &clan->threads, pid);
+    return thread == NULL || thread->has_ended ? NULL : thread;
+}
+
+static struct task_thread *start_thread(struct merger *merger, const struct reader *reader, int64_t pid,
+                                        struct task_thread *parent, int64_t flags, int64_t time)
+{
+    struct clan *clan = reader->clan;
+    struct task_thread *thread = tasks_start(merger->tasks, parent, flags & CLONE_THREAD, time);
+    clan->youngest = *(clan->oldest == NULL ? &clan->oldest : &clan->youngest->next_of_clan) = thread;
+    if (pid == NO_PID)
+        clan->nameless = thread;
+    else
+        put_item(merger, &clan->threads, pid, thread);
+    struct reader *own = item_for(merger, &clan->waiting, pid);
+    if (own != NULL)
+        start_reader(merger, own, time);
+    return thread;
+}
+
+/* A child's first lines may come before its parent's fork has returned. */
+static struct task_thread *thread_of(struct merger *merger, const struct reader *reader, int64_t pid)
+{
+    struct clan *clan = reader->clan;
+    struct task_thread *thread = living(merger, clan, pid), *nameless = clan->nameless;
+    if (thread != NULL)
+        return thread;
+    nameless = nameless != NULL && !nameless->has_ended ? nameless : NULL;
+    uint64_t born_of = table_get(merger->arena, &clan->parents, (uint64_t)pid);
+    struct task_thread *parent = born_of == 0 ? NULL : living(merger, clan, (int64_t)born_of - 2);
+    parent = parent == NULL && born_of != 0 ? nameless : parent;
+    if (parent != NULL && parent->unfinished != NULL && parent->unfinished->sort == S_FORK && !parent->has_forked) {
+        parent->has_forked = true;
+        return start_thread(merger, reader, pid, parent, clone_flags((char *)parent->arguments.data), reader->time);
+    }
+    /* With -z or -e status=, a fork shows only when it has returned. */
+    if (parent != NULL) {
+        table_put(merger->arena, &clan->are_early, (uint64_t)pid, 1);
+        bool is_thread = table_get(merger->arena, &clan->are_threads, (uint64_t)pid) != 0;
+        return start_thread(merger, reader, pid, parent, is_thread ? CLONE_THREAD : 0, reader->time);
+    }
+    merger->frame.has_orphans |= nameless == NULL;
+    if (nameless == NULL)
+        return start_thread(merger, reader, pid, NULL, 0, reader->time);
+    put_item(merger, &clan->threads, pid, nameless);
+    clan->nameless = NULL;
+    return nameless;
+}
+
+static void note_unreadable(struct merger *merger, const struct reader *reader, uint64_t number, const char *rest)
+{
+    struct unreadable *unreadable = &merger->logs->unreadable;
+    if (unreadable->count++ > 0)
+        return;
+    *unreadable = (struct unreadable){1, reader->index, reader->piece, .line = number};
+    snprintf(unreadable->text, sizeof unreadable->text, "<... %s resumed>%s", line_call_name(&merger->line), rest);
+}
+
+static void abandon_call(struct merger *merger, struct task_thread *thread)
+{
+    static const char NO_RETURN[] = ") = ?";
+    struct line *half = &merger->first_half;
+    if (thread->unfinished == NULL)
+        return;
+    line_clear(half);
+    half->syscall = thread->unfinished;
+    thread->unfinished = NULL;
+    thread->arguments.size--;
+    loan_append(merger->tasks->store, &thread->arguments, NO_RETURN, sizeof NO_RETURN);
+    line_parse_arguments(half, (char *)thread->arguments.data);
+    omitted_note_unfinished(merger->tasks, thread->process, half);
+}
+
+/* A log that begins in the midst of a call has only its second half. */
+static enum line_kind join_halves(struct merger *merger, struct task_thread *thread)
+{
+    struct line *line = &merger->line;
+    const char *name = line->texts[D_NAME];
+    if (thread->unfinished != line->syscall)
+        return line->syscall->form == NULL ? LINE_IDLE : LINE_UNREADABLE;
+    thread->unfinished = NULL;
+    thread->arguments.size--;
+    loan_append(merger->tasks->store, &thread->arguments, line->texts[D_TEXT], strlen(line->texts[D_TEXT]) + 1);
+    line_clear(line);
+    line->texts[D_NAME] = name;
+    char *text = (char *)thread->arguments.data;
+    return line_parse_call(line, text, text + thread->arguments.size - 1);
+}
+
+/* When a thread calls execve, the others end, and it goes on under the process's pid. */
+static void supersede(struct merger *merger, struct clan *clan, int64_t pid, int64_t successor)
+{
+    struct task_thread *old = living(merger, clan, pid), *new = living(merger, clan, successor);
+    new = new != NULL ? new : old;
+    if (new == NULL)
+        return;
+    if (old != NULL && old != new) {
+        abandon_call(merger, old);
+        tasks_end(merger->tasks, old);
+    }
+    if (pid != NO_PID)
+        put_item(merger, &clan->threads, pid, new);
+    /* With -z, the log lacks the first half of the execve. */
+    if (new->unfinished == NULL)
+        calls_note_exec(merger->tasks, new);
+}
+
+static void note_fork(struct merger *merger, const struct reader *reader, struct task_thread *parent, int64_t time)
+{
+    int64_t child = merger->line.values[D_RESULT];
+    if (table_get(merger->arena, &reader->clan->are_early, (uint64_t)child) != 0)
+        table_remove(merger->arena, &reader->clan->are_early, (uint64_t)child);
+    else
+        start_thread(merger, reader, child, parent, merger->line.values[D_FLAGS], time);
+}
+
+static void take_line(struct merger *merger, struct reader *reader)
+{
+    struct line *line = &merger->line;
+    uint64_t number = read_unsigned(&reader->in);
+    line_unpack(line, &reader->in);
+    int64_t pid = line->pid != NO_PID ? line->pid : reader->pid, start = reader->time;
+    if (line->kind == LINE_SUPERSEDED) {
+        supersede(merger, reader->clan, pid, line->values[D_RESULT]);
+        return;
+    }
+    bool is_gone = living(merger, reader->clan, pid) == NULL && item_for(merger, &reader->clan->threads, pid) != NULL;
+    if (line->kind == LINE_IDLE || (is_gone && (line->kind == LINE_EXIT || line->kind == LINE_RESUMED)))
+        return;
+    struct task_thread *thread = thread_of(merger, reader, pid);
+    const char *text = line->texts[D_TEXT];
+    bool has_forked = line->kind == LINE_RESUMED && thread->has_forked;
+    if (line->kind == LINE_RESUMED) {
+        start = thread->unfinished_since;
+        line->kind = join_halves(merger, thread);
+    }
+    abandon_call(merger, thread);
+    thread->has_forked = false;
+    if (line->kind == LINE_UNREADABLE) {
+        note_unreadable(merger, reader, number, text);
+    } else if (line->kind == LINE_UNFINISHED) {
+        thread->unfinished = line->syscall;
+        thread->unfinished_since = start;
+        thread->arguments.size = 0;
+        loan_append(merger->tasks->store, &thread->arguments, text, strlen(text) + 1);
+    } else if (line->kind == LINE_NO_RETURN) {
+        omitted_note_unfinished(merger->tasks, thread->process, line);
+    } else if (line->kind == LINE_EXIT) {
+        tasks_end(merger->tasks, thread);
+    } else if (line->kind == LINE_CALL && line->syscall->sort != S_FORK) {
+        calls_apply(merger->tasks, thread, line, start);
+    } else if (line->kind == LINE_CALL && line->values[D_RESULT] > 0 && !has_forked) {
+        note_fork(merger, reader, thread, start);
+    }
+}
+
+static void drain(struct merger *merger)
+{
+    while (merger->heap_size > 0) {
+        struct reader *reader = heap_take(merger);
+        if (reader->piece != NULL)
+            take_line(merger, reader);
+        if (look_ahead(merger, reader))
+            heap_add(merger, reader);
+        if (reader->time > merger->frame.length)
+            merger->frame.length = reader->time;
+    }
+}
+
+/* Returns its first stamp. */
+static int64_t open_reader(struct merger *merger, struct reader *reader, struct string_table *clans)
+{
+    const struct log *log = &merger->logs->all[reader->index];
+    bool has_pids = false, has_fractions = false, has_lines = false;
+    int64_t first = 0;
+    for (const struct piece *piece = log->first; piece != NULL; piece = piece->next) {
+        first = reader->clock == CLOCK_NONE ? piece->first_time : first;
+        reader->clock = reader->clock == CLOCK_NONE ? piece->clock : reader->clock;
+        has_pids |= piece->has_pids;
+        has_fractions |= piece->has_fractions;
+        has_lines |= piece->block.size > 0;
+    }
+    merger->frame.has_fine_times &= has_fractions || !has_lines;
+    merger->frame.has_times &= reader->clock != CLOCK_NONE || !has_lines;
+    reader->next_piece = log->first;
+    const char *dot = strrchr(log->path, '.');
+    bool is_of_one = !has_pids && dot != NULL && dot[1] != '\0' && dot[1 + strspn(dot + 1, "0123456789")] == '\0';
+    reader->pid = is_of_one ? strtol(dot + 1, NULL, 10) : NO_PID;
+    const char *stem = is_of_one ? arena_string(merger->arena, log->path, (size_t)(dot - log->path)) : NULL;
+    reader->clan =
+        is_of_one ? ITEM_OF(string_table_add(clans, stem), struct clan) : ARENA_NEW(merger->arena, struct clan, 1);
+    return reader->clock == CLOCK_RELATIVE ? 0 : first;
+}
+
+/* Times of day that lie more than half a day apart are taken to have midnight between them. */
+static void align_clocks(struct merger *merger, int64_t *firsts)
+{
+    int64_t earliest[LOG_CLOCKS] = {0, 0, INT64_MAX, INT64_MAX}, latest_of_day = 0;
+    for (size_t i = 0; i < merger->logs->count; i++)
+        if (merger->readers[i].clock == CLOCK_OF_DAY && firsts[i] > latest_of_day)
+            latest_of_day = firsts[i];
+    for (size_t i = 0; i < merger->logs->count; i++) {
+        struct reader *reader = &merger->readers[i];
+        reader->shift = reader->clock == CLOCK_OF_DAY && firsts[i] < latest_of_day - DAY / 2 ? DAY : 0;
+        if (!reader->is_child && firsts[i] + reader->shift < earliest[reader->clock])
+            earliest[reader->clock] = firsts[i] + reader->shift;
+    }
+    for (size_t i = 0; i < merger->logs->count; i++) {
+        struct reader *reader = &merger->readers[i];
+        int64_t origin = earliest[reader->clock] == INT64_MAX ? firsts[i] : earliest[reader->clock];
+        /* A child finds its day from its birth. */
+        reader->shift = (reader->is_child ? 0 : reader->shift) - origin;
+        firsts[i] = reader->is_child ? 0 : firsts[i] + reader->shift;
+    }
+    merger->frame.start = earliest[CLOCK_SINCE_1970] == INT64_MAX ? 0 : earliest[CLOCK_SINCE_1970];
+}
+
+static void find_children(struct merger *merger)
+{
+    const struct birth *births = VECTOR_ITEMS(merger->arena, &merger->logs->births, struct birth);
+    for (size_t i = 0; i < merger->logs->births.count; i++) {
+        struct clan *clan = merger->readers[births[i].log].clan;
+        table_put(merger->arena, &clan->parents, (uint64_t)births[i].child, (uint64_t)births[i].parent + 2);
+        if (births[i].is_thread)
+            table_put(merger->arena, &clan->are_threads, (uint64_t)births[i].child, 1);
+    }
+    for (struct reader *reader = merger->readers; reader < merger->readers + merger->logs->count; reader++) {
+        reader->is_child = table_get(merger->arena, &reader->clan->parents, (uint64_t)reader->pid) != 0;
+        if (reader->is_child)
+            put_item(merger, &reader->clan->waiting, reader->pid, reader);
+    }
+}
+
+struct timeframe logs_merge(struct logs *logs, struct tasks *tasks)
+{
+    struct arena *arena = tasks->arena;
+    struct merger *merger = ARENA_NEW(arena, struct merger, 1);
+    struct string_table clans = STRING_TABLE_OF(arena, struct clan);
+    int64_t *firsts = ARENA_NEW(arena, int64_t, logs->count);
+    merger->logs = logs;
+    merger->tasks = tasks;
+    merger->arena = arena;
+    merger->readers = ARENA_NEW(arena, struct reader, logs->count);
+    merger->heap = arena_array(arena, logs->count + 1, sizeof(void *));
+    merger->frame.has_times = merger->frame.has_fine_times = true;
+    for (size_t i = 0; i < logs->count; i++) {
+        merger->readers[i].index = i;
+        firsts[i] = open_reader(merger, &merger->readers[i], &clans);
+    }
+    find_children(merger);
+    align_clocks(merger, firsts);
+    /* So that the ranks of a job with a log for each keep their numbers, whichever began first. */
+    for (size_t i = 0; i < logs->count; i++)
+        if (!merger->readers[i].is_child)
+            start_thread(merger, &merger->readers[i], merger->readers[i].pid, NULL, 0, firsts[i]);
+    for (size_t i = logs->count; i-- > 0;)
+        if (!merger->readers[i].is_child)
+            start_reader(merger, &merger->readers[i], firsts[i]);
+    drain(merger);
+    for (size_t i = 0; i < logs->count; i++)
+        start_reader(merger, &merger->readers[i], 0);
+    drain(merger);
+    for (struct task_process *process = tasks->first; process != NULL; process = process->next) {
+        for (struct task_thread *thread = process->first; thread != NULL; thread = thread->next) {
+            abandon_call(merger, thread);
+            tasks_end(tasks, thread);
+            merger->frame.length = thread->clock > merger->frame.length ? thread->clock : merger->frame.length;
+        }
+    }
+    return merger->frame;
+}

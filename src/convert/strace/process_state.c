@@ -1,0 +1,140 @@
+#include "convert/strace/process_state.h"
+
+#include "convert/strace/call_queue.h"
+
+#include <limits.h>
+
+static bool is_under(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    return strncmp(path, directory, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+/* The text is absolute and has no "." or "..", and is cut short on the way. */
+static struct path *add_path(struct tasks *tasks, char *text)
+{
+    struct path *first = NULL;
+    for (struct path **link = &first;; link = &(*link)->parent) {
+        struct word *word = string_table_add(&tasks->paths, text[0] == '\0' ? "/" : text);
+        *link = ITEM_OF(word, struct path);
+        if ((*link)->word != NULL)
+            return first;
+        bool is_device = is_under(text, "/dev") && !is_under(text, "/dev/shm");
+        **link = (struct path){word, .size = -1,
+                               .is_special = is_device || is_under(text, "/proc") || is_under(text, "/sys")};
+        if (text[0] == '\0')
+            return first;
+        *strrchr(text, '/') = '\0';
+    }
+}
+
+struct path *tasks_path(struct tasks *tasks, struct path *directory, const char *text, size_t hint)
+{
+    struct word **recent = &tasks->paths.recent[hint % COUNT_OF(tasks->paths.recent)];
+    if (*recent != NULL && strcmp((*recent)->text, text) == 0)
+        return ITEM_OF(*recent, struct path);
+    struct buffer *name = &tasks->name;
+    name->size = 0;
+    if (text[0] != '/' && directory->parent != NULL)
+        write_bytes(name, directory->word->text, strlen(directory->word->text));
+    for (const char *end; *text != '\0'; text = end + (*end == '/')) {
+        end = strchrnul(text, '/');
+        size_t length = (size_t)(end - text);
+        if (length == 2 && text[0] == '.' && text[1] == '.') {
+            while (name->size > 0 && name->data[--name->size] != '/')
+                continue;
+        } else if (length > 1 || (length == 1 && text[0] != '.')) {
+            write_bytes(name, "/", 1);
+            write_bytes(name, text, length);
+        }
+    }
+    name->size = smaller(name->size, PATH_MAX - 1);
+    write_bytes(name, "", 1);
+    struct path *path = add_path(tasks, (char *)name->data);
+    *recent = string_table_at(&tasks->paths, path->word->index);
+    return path;
+}
+
+struct slot *slot_of(struct tasks *tasks, struct task_process *process, int64_t fd)
+{
+    if (fd < 0 || fd >= MOST_SLOTS)
+        return NULL;
+    if (UNLIKELY((size_t)fd >= slot_count(process))) {
+        size_t more = ((size_t)fd + 1) * sizeof(struct slot) - process->slots.size;
+        memset(loan_room(tasks->store, &process->slots, more), 0, more);
+        process->slots.size += more;
+    }
+    return (struct slot *)process->slots.data + fd;
+}
+
+struct opening *opening_make(struct tasks *tasks, struct path *path, int64_t position)
+{
+    struct vector *spare = &tasks->spare_openings;
+    struct opening *opening = spare->count > 0 ? VECTOR_ITEMS(tasks->arena, spare, struct opening *)[--spare->count]
+                                               : ARENA_NEW(tasks->arena, struct opening, 1);
+    *opening = (struct opening){path, position, .renames_before = tasks->renames};
+    return opening;
+}
+
+void opening_assign(struct tasks *tasks, struct opening **holder, struct opening *opening)
+{
+    if (opening != NULL)
+        opening->users++;
+    if (*holder != NULL && --(*holder)->users == 0)
+        *VECTOR_PUSH(tasks->arena, &tasks->spare_openings, struct opening *) = *holder;
+    *holder = opening;
+}
+
+static struct task_process *start_process(struct tasks *tasks, const struct task_process *parent)
+{
+    struct task_process *process = ARENA_NEW(tasks->arena, struct task_process, 1);
+    tasks->last = *(tasks->last == NULL ? &tasks->first : &tasks->last->next) = process;
+    process->directory = parent != NULL ? parent->directory : tasks->directory;
+    process->knows_directory = parent != NULL ? parent->knows_directory : tasks->is_directory_given;
+    for (size_t fd = 0; parent != NULL && fd < slot_count(parent); fd++) {
+        const struct slot *from = (const struct slot *)parent->slots.data + fd;
+        if (from->opening == NULL)
+            continue;
+        struct slot *to = slot_of(tasks, process, (int64_t)fd);
+        opening_assign(tasks, &to->opening, from->opening);
+        to->closes_on_exec = from->closes_on_exec;
+    }
+    return process;
+}
+
+struct task_thread *tasks_start(struct tasks *tasks, struct task_thread *parent, bool is_thread, int64_t time)
+{
+    struct task_process *process =
+        parent != NULL && is_thread ? parent->process : start_process(tasks, parent == NULL ? NULL : parent->process);
+    struct task_thread *thread = ARENA_NEW(tasks->arena, struct task_thread, 1);
+    process->last = *(process->last == NULL ? &process->first : &process->last->next) = thread;
+    process->living++;
+    thread->process = process;
+    thread->creator = parent;
+    thread->stream_id = thread->gate = thread->end_clock = ++tasks->epoch;
+    thread->birth = thread->clock = parent != NULL && parent->clock > time ? parent->clock : time;
+    if (parent != NULL)
+        thread->parent = parent->calls > 0 ? (struct mark){parent, parent->calls} : parent->parent;
+    return thread;
+}
+
+void tasks_end(struct tasks *tasks, struct task_thread *thread)
+{
+    struct task_process *process = thread->process;
+    if (thread->has_ended)
+        return;
+    thread->has_ended = true;
+    if (thread->creator != NULL)
+        thread->creator->awaited =
+            larger(thread->creator->awaited, larger(thread->awaited, thread->calls > 0 ? thread->end_clock + 1 : 0));
+    tape_flush(tasks, thread);
+    loan_give_back(tasks->store, &thread->arguments);
+    loan_give_back(tasks->store, &thread->known_room);
+    if (--process->living > 0)
+        return;
+    for (size_t fd = 0; fd < slot_count(process); fd++) {
+        opening_assign(tasks, &slot_of(tasks, process, (int64_t)fd)->opening, NULL);
+        opening_assign(tasks, &slot_of(tasks, process, (int64_t)fd)->displaced, NULL);
+    }
+    loan_give_back(tasks->store, &process->slots);
+}

@@ -1,0 +1,80 @@
+#include "convert/strace/temp_storage.h"
+
+#include "model/events/spill_file.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <unistd.h>
+
+size_t worker_count(uint64_t pieces)
+{
+    cpu_set_t cpus;
+    size_t count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
+    return smaller(smaller(count, MOST_WORKERS), 1 + pieces);
+}
+
+void store_open(struct store *store, struct analysis *analysis)
+{
+    store->analysis = analysis;
+    store->fd = fileno(spill_file(analysis));
+}
+
+bool store_put(struct store *store, struct slice bytes, struct block *block)
+{
+    *block = (struct block){atomic_fetch_add(&store->size, bytes.size), bytes.size};
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written = pwrite(store->fd, bytes.data + done, bytes.size - done, (off_t)(block->offset + done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+void store_fail(struct store *store, int error)
+{
+    analysis_fail(store->analysis, "cannot use a temporary file: %s; set TMPDIR", strerror(error));
+}
+
+struct input store_get(struct store *store, struct block block, struct loan *into)
+{
+    into->size = 0;
+    if (pread(store->fd, loan_room(store, into, block.size), block.size, (off_t)block.offset) != (ssize_t)block.size)
+        store_fail(store, errno);
+    return input_of(&store->analysis->lasting, (struct slice){into->data, block.size});
+}
+
+void loan_give_back(struct store *store, struct loan *loan)
+{
+    if (loan->data != NULL) {
+        void **spare = &store->spare[__builtin_ctzll(loan->capacity)];
+        *(void **)loan->data = *spare;
+        *spare = loan->data;
+    }
+    *loan = (struct loan){0};
+}
+
+uint8_t *loan_room(struct store *store, struct loan *loan, size_t size)
+{
+    enum { SMALLEST = 64 };
+    if (LIKELY(loan->data != NULL && size <= loan->capacity - loan->size))
+        return loan->data + loan->size;
+    int power = 64 - __builtin_clzll(larger(loan->size + size, SMALLEST) - 1);
+    struct loan grown = {store->spare[power], loan->size, (size_t)1 << power};
+    if (grown.data != NULL)
+        store->spare[power] = *(void **)grown.data;
+    else
+        grown.data = arena_array(&store->analysis->lasting, grown.capacity, 1);
+    if (loan->data != NULL)
+        memcpy(grown.data, loan->data, loan->size);
+    loan_give_back(store, loan);
+    *loan = grown;
+    return loan->data + loan->size;
+}
+
+void loan_append(struct store *store, struct loan *loan, const void *data, size_t size)
+{
+    if (size > 0)
+        memcpy(loan_room(store, loan, size), data, size);
+    loan->size += size;
+}

@@ -1,0 +1,260 @@
+#include "convert/trace_writer.h"
+
+#include "compress/trace_notes.h"
+#include "convert/place_trace.h"
+#include "format/column_traits.h"
+#include "format/phrases.h"
+#include "format/secret_masking.h"
+
+/* Fine enough that a mean duration of a few nanoseconds still adds up to its total. */
+enum { TICKS_PER_NANOSECOND = 16, LONG_GAP_NANOSECONDS = 12000 };
+
+static void release(void *data)
+{
+    struct writer *writer = data;
+    if (writer->is_open)
+        stream_close(&writer->stream);
+    blob_free(pile_take(&writer->pile));
+}
+
+static _Noreturn void run_out(struct writer *writer)
+{
+    analysis_fail(writer->analysis, "out of memory");
+}
+
+void writer_open(struct writer *writer)
+{
+    analysis_defer(writer->analysis, release, writer);
+}
+
+static struct name_row row_of(struct writer *writer, const char *name, size_t hint)
+{
+    struct name_row *row = ITEM_OF(string_table_recall(&writer->names, name, hint), struct name_row);
+    if (UNLIKELY(row->name == 0))
+        *row = stream_add_name(&writer->stream, writer->rename == NULL ? name : writer->rename(writer->context, name));
+    return *row;
+}
+
+struct stream_state *writer_begin(struct writer *writer, int64_t rank, int thread, const char *host, double origin)
+{
+    writer->names = STRING_TABLE_OF(&writer->analysis->arena, struct name_row);
+    memset(writer->ends, 0, sizeof writer->ends);
+    memset(writer->sizes, 0, sizeof writer->sizes);
+    writer->uneven = writer->open_calls = 0;
+    writer->origin = origin;
+    writer->is_open = stream_open(&writer->stream);
+    if (!writer->is_open)
+        run_out(writer);
+    struct stream_state *state = writer->stream.state;
+    state->rank = (uint64_t)rank;
+    state->thread = (uint64_t)thread;
+    state->timed = writer->is_timed;
+    state->exact = writer->is_exact;
+    state->nanoseconds_per_tick = 1.0 / TICKS_PER_NANOSECOND;
+    state->long_gap = (uint64_t)LONG_GAP_NANOSECONDS * TICKS_PER_NANOSECOND;
+    if (host != NULL && host[0] != '\0')
+        state->host = row_of(writer, host, 0);
+    return state;
+}
+
+static void end_calls(struct writer *writer, size_t depth)
+{
+    while (writer->open_calls > depth)
+        stream_log_time(&writer->stream, EXACT_END, writer->open_ends[--writer->open_calls]);
+}
+
+void writer_end(struct writer *writer)
+{
+    end_calls(writer, 0);
+    if (writer->stream.full)
+        run_out(writer);
+    struct job_clock clock = {writer->origin * 1e9, writer->job_seconds * 1e9, writer->ranks};
+    pile_add(&writer->pile, bundle_of_stream(&writer->stream.arena, clock));
+    stream_close(&writer->stream);
+    writer->is_open = false;
+}
+
+size_t writer_save(struct writer *writer, const struct job *job, const char *path)
+{
+    /* The command may come from a log, or from a tracer that masked nothing. */
+    struct job masked = *job;
+    char *command = arena_string(&writer->analysis->lasting, job->command, strlen(job->command));
+    secrets_mask(command, strlen(command), false);
+    masked.command = command;
+    struct blob streams = bundle_with_notes(pile_take(&writer->pile), writer->notes),
+                file = file_encode(&masked, streams);
+    blob_free(streams);
+    if (file.data == NULL)
+        run_out(writer);
+    bool is_placed = place_trace(path, file, true, writer->analysis->error);
+    blob_free(file);
+    if (!is_placed)
+        analysis_fail(writer->analysis, "%s", writer->analysis->error->message);
+    return file.size;
+}
+
+static ref add_site(struct writer *writer, const rondo_site *site)
+{
+    size_t count = site == NULL ? 0 : site->frame_count;
+    struct site_frame *frames = ARENA_NEW(&writer->analysis->arena, struct site_frame, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        const rondo_module *module = site->frames[i].module;
+        const char *path = writer->rename == NULL ? module->path : writer->rename(writer->context, module->path);
+        struct buffer bytes = {.arena = &writer->analysis->arena};
+        write_bytes(&bytes, path, strlen(path) + 1);
+        write_bytes(&bytes, module->build_id, writer->rename == NULL ? module->build_id_size : 0);
+        frames[i] = (struct site_frame){stream_text(&writer->stream, ENTITY_MODULE, bytes.data, bytes.size),
+                                        site->frames[i].offset};
+    }
+    return stream_text(&writer->stream, ENTITY_SITE, frames, count * sizeof *frames);
+}
+
+struct pen writer_pen(struct writer *writer, struct slice descriptor, const struct layout *layout,
+                      const rondo_site *site)
+{
+    return (struct pen){layout,
+                        {.function = stream_text(&writer->stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
+                         .site = add_site(writer, site)},
+                        NULL,
+                        layout_find(layout, CODING_PLACE),
+                        layout_find(layout, CODING_OPEN_FILE),
+                        slice_equal(layout->role, slice_of_string("close"))};
+}
+
+static bool is_name(const struct param_layout *param)
+{
+    return !param->is_array && (param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE);
+}
+
+static void choose_token(struct writer *writer, struct pen *pen, const rondo_call *call, size_t depth, int64_t *rows)
+{
+    bool is_same = pen->token != NULL && pen->key.depth == depth;
+    for (size_t i = 0, n = 0; n < pen->layout->name_count && i < pen->layout->param_count; i++) {
+        if (!is_name(&pen->layout->params[i]))
+            continue;
+        struct name_row row = row_of(writer, call->args[i].text != NULL ? call->args[i].text : "", call->token + n);
+        is_same &= pen->key.names[n] == row.name;
+        pen->key.names[n] = row.name;
+        rows[n++] = row.row;
+    }
+    if (LIKELY(is_same))
+        return;
+    struct token_traits traits = traits_of(pen->layout);
+    pen->key.depth = (uint32_t)depth;
+    pen->token = stream_token(&writer->stream, &pen->key, &traits);
+    if (pen->token == NULL)
+        run_out(writer);
+}
+
+/* The item for the start of a text, which it shortens. */
+static int64_t take_item(struct slice *text)
+{
+    enum { SHORTEST_WITH_PHRASES = 6 };
+    int64_t best = text->data[0];
+    size_t size = 1;
+    for (int64_t item = FIRST_PHRASE; text->size >= SHORTEST_WITH_PHRASES && phrase_of(item).size > 0; item++) {
+        struct slice phrase = phrase_of(item);
+        if (phrase.size > size && phrase.size <= text->size && phrase.data[0] == text->data[0] &&
+            memcmp(phrase.data, text->data, phrase.size) == 0) {
+            best = item;
+            size = phrase.size;
+        }
+    }
+    *text = (struct slice){text->data + size, text->size - size};
+    return best;
+}
+
+static void put_array(struct stream *stream, struct column *columns, const struct kind *kind, const rondo_arg *arg)
+{
+    int64_t length = arg->value;
+    if (kind->coding == CODING_TEXT && length > 0) {
+        length = 0;
+        for (struct slice text = {(const uint8_t *)arg->text, (size_t)arg->value}; text.size > 0; length++)
+            stream_put(stream, columns + 1, take_item(&text));
+    }
+    stream_put(stream, columns, length);
+    for (int64_t i = 0; kind->coding != CODING_TEXT && i < length; i++)
+        for (size_t w = 0; w < kind->columns; w++)
+            stream_put(stream, columns + 1 + w, arg->items[(size_t)i * kind->columns + w]);
+}
+
+static size_t predictor_of(const struct pen *pen, const rondo_call *call)
+{
+    return offset_predictor(call->args[pen->file].value, pen->layout->params[pen->file].kind->slot_prefix != NULL);
+}
+
+/* While sizes are even, offsets make a progression and are best stored as they are. */
+static void put_offset(struct writer *writer, struct column *columns, size_t predictor, int64_t offset, int64_t bytes)
+{
+    writer->uneven |= (uint64_t)(writer->sizes[predictor] != 0 && writer->sizes[predictor] != bytes) << predictor;
+    writer->sizes[predictor] = bytes;
+    bool follows = (writer->uneven >> predictor & 1) && writer->ends[predictor] == offset;
+    stream_put(&writer->stream, columns, follows);
+    if (!follows)
+        stream_put(&writer->stream, columns + 1, offset);
+    writer->ends[predictor] = wrapping_add(offset, bytes);
+}
+
+static void put_values(struct writer *writer, const struct pen *pen, const rondo_call *call, const int64_t *rows)
+{
+    struct stream *stream = &writer->stream;
+    const rondo_arg *arg = call->args;
+    for (const struct param_layout *param = pen->layout->params; param < pen->layout->params + pen->layout->param_count;
+         param++, arg++) {
+        struct column *column = &pen->token->columns[param->column];
+        enum coding coding = param->kind->coding;
+        if (param->is_array) {
+            put_array(stream, column, param->kind, arg);
+        } else if (coding == CODING_STATUS || coding == CODING_COMPLETION) {
+            for (size_t w = 0; w < param->kind->columns; w++)
+                stream_put(stream, column + w, arg->items[w]);
+        } else if (is_name(param)) {
+            if (coding == CODING_OPEN_FILE)
+                stream_put(stream, column++, arg->value);
+            stream_put(stream, column, *rows++);
+        } else if (coding == CODING_OFFSET) {
+            put_offset(writer, column, predictor_of(pen, call), arg->value, call->bytes);
+        } else if (coding == CODING_SEEK) {
+            stream_put(stream, column, wrapping_sub(arg->value, call->args[1].value));
+            writer->ends[predictor_of(pen, call)] = arg->value;
+        } else if (coding == CODING_PEER) {
+            stream_put(stream, column, peer_encode(arg->value, call->args[pen->place].value));
+        } else if (param->kind->columns > 0) {
+            stream_put(stream, column, arg->value);
+        }
+    }
+}
+
+static uint64_t ticks_of(double seconds)
+{
+    return seconds > 0 && seconds < 1e8 ? (uint64_t)(seconds * (1e9 * TICKS_PER_NANOSECOND) + 0.5) : 0;
+}
+
+uint64_t writer_ticks(const struct writer *writer, double since_job_start)
+{
+    return ticks_of(since_job_start - writer->origin);
+}
+
+void writer_put(struct writer *writer, struct pen *pen, const rondo_call *call, size_t depth, double start,
+                double seconds)
+{
+    int64_t rows[SCHEMA_MOST_NAMES] = {0};
+    depth = smaller(depth, STREAM_DEPTHS - 1);
+    choose_token(writer, pen, call, depth, rows);
+    put_values(writer, pen, call, rows);
+    stream_push(&writer->stream, pen->token);
+    if (pen->is_close && pen->file >= 0) {
+        writer->uneven &= ~((uint64_t)1 << predictor_of(pen, call));
+        writer->sizes[predictor_of(pen, call)] = 0;
+    }
+    uint64_t first = writer_ticks(writer, start), last = first + ticks_of(seconds);
+    if (writer->is_timed)
+        stream_time(&writer->stream, pen->token, first, last, call->bytes > 0 ? (uint64_t)call->bytes : 0);
+    if (!writer->is_exact)
+        return;
+    /* The log's times are rounded down to a unit. */
+    enum { HALF_A_UNIT = EXACT_UNIT / 2 * TICKS_PER_NANOSECOND };
+    end_calls(writer, depth);
+    stream_log_time(&writer->stream, (int)depth, first + HALF_A_UNIT);
+    writer->open_ends[writer->open_calls++] = last + HALF_A_UNIT;
+}

@@ -1,0 +1,72 @@
+/* How a trace describes its own functions. A descriptor is one line of text,
+ *
+ *     posix pwrite write fd:fd count:amount offset:offset .return:moved .errno:errno
+ *
+ * that gives the layer, name and role, and then each parameter as name:kind. A leading dot marks a note by the tracer
+ * and a trailing [] an array. A kind fixes which columns the parameter takes and what their values mean. */
+#pragma once
+
+#include "base/bytes.h"
+#include "compress/peer_coding.h"
+
+enum { SCHEMA_MOST_PARAMS = 24, SCHEMA_MOST_COLUMNS = 48, SCHEMA_MOST_NAMES = 2, OFFSET_PREDICTORS = 64 };
+
+enum coding {
+    CODING_NUMBER,
+    CODING_OCTAL,
+    CODING_NAMED,  /* a number or a named constant */
+    CODING_HANDLE, /* a slot or a named constant */
+    CODING_FLAGS,
+    CODING_TEXT,   /* an array of bytes */
+    CODING_AMOUNT, /* bytes moved = amount * unit - short */
+    CODING_UNIT,
+    CODING_SHORT,
+    CODING_PLACE,      /* size << 32 | the caller's rank, in the call's communicator */
+    CODING_PEER,       /* a rank relative to the place; see peer_coding.h */
+    CODING_PATH,       /* a row of the token's next name */
+    CODING_OPEN_FILE,  /* a slot, then a row of the token's next name */
+    CODING_OFFSET,     /* whether it is where the slot's last transfer or seek ended; then, only if not, the offset */
+    CODING_SEEK,       /* a seek's result minus the call's second parameter */
+    CODING_MOVED,      /* no column: the bytes moved, or -1 */
+    CODING_TAKEN,      /* no column: the bytes moved, or -1 if there were none */
+    CODING_ITEMS,      /* no column: the whole units moved */
+    CODING_ZERO,       /* no column: 0, or -1 */
+    CODING_STATUS,     /* source, tag, bytes; each STATUS_AS_POSTED unless it tells something new */
+    CODING_COMPLETION, /* a request's slot, then its status */
+};
+
+enum { STATUS_AS_POSTED = -1, STATUS_CANCELLED = -2 /* in place of bytes */ };
+
+struct kind {
+    const char *name;
+    enum coding coding;
+    size_t columns; /* for one item; an array has its length before them */
+    const char *const *constants;
+    size_t constant_count;
+    const char *slot_prefix; /* "comm" prints slot 2 as comm2 */
+};
+
+struct param_layout {
+    struct slice name;
+    const struct kind *kind;
+    size_t column; /* its first */
+    bool is_array, is_derived;
+};
+
+struct layout {
+    struct slice layer, name, role;
+    size_t param_count, column_count, name_count;
+    struct param_layout params[SCHEMA_MOST_PARAMS];
+};
+
+/* NULL if there is no such kind. */
+const struct kind *kind_named(struct slice name);
+bool layout_parse(struct slice descriptor, struct layout *layout);
+/* The first parameter with this coding, or -1. */
+int layout_find(const struct layout *layout, enum coding coding);
+
+/* Which of a thread's OFFSET_PREDICTORS a descriptor or MPI file uses. They start at zero. */
+static inline size_t offset_predictor(int64_t slot, bool is_mpi_file)
+{
+    return (size_t)slot % (OFFSET_PREDICTORS / 2) * 2 + is_mpi_file;
+}

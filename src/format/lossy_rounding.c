@@ -1,0 +1,252 @@
+#include "format/lossy_rounding.h"
+
+#include "base/hash_table.h"
+#include "compress/column.h"
+#include "compress/cyclic_lists.h"
+#include "compress/merge.h"
+#include "compress/stream_field.h"
+#include "format/container.h"
+#include "format/descriptor.h"
+
+enum { FEWEST_BYTES = 64, MOST_STEPS = 1 << 16 };
+
+struct rounder {
+    struct arena *arena, *spare;
+    struct rounding rounding;
+    struct entity *entities;
+    uint64_t digest;
+    uint64_t steps;  /* that the look at one loop has taken */
+    bool has_mpi;    /* that loop */
+    int64_t surplus; /* its sends less its receives */
+};
+
+static struct series series_of(const struct rounder *rounder, const struct field *field)
+{
+    return series_parse(rounder->arena, field_own_series(rounder->arena, field));
+}
+
+/* Rounding anything else would lose much and save nothing. */
+static bool is_irregular(const struct rounder *rounder, const struct field *field)
+{
+    uint64_t start, period;
+    struct slice bytes = field_own_series(rounder->arena, field);
+    struct series series = series_parse(rounder->arena, bytes);
+    series_tail(&series, &start, &period);
+    return bytes.size > FEWEST_BYTES && !series_goes_round(&series, period, UINT64_MAX);
+}
+
+/* The multiple of `unit` within the tolerance that has most factors of two besides, or else the number itself. */
+static int64_t roundest(const struct rounder *rounder, int64_t number, int64_t unit)
+{
+    if (number <= 0 || number > INT32_MAX / 2)
+        return number;
+    int64_t slack = number * (int64_t)rounder->rounding.tolerance / LOSSY_WHOLE;
+    int64_t low = (int64_t)larger(1, (uint64_t)((number - slack + unit - 1) / unit)), high = (number + slack) / unit;
+    if (low > high)
+        return number;
+    while ((high & (high - 1)) >= low)
+        high &= high - 1;
+    return high * unit;
+}
+
+static struct layout layout_of(const struct rounder *rounder, const struct entity *token)
+{
+    struct layout layout;
+    if (!layout_parse(rounder->entities[token->refs[TOKEN_FUNCTION]].bytes, &layout))
+        input_damaged(&(struct input){.arena = rounder->arena});
+    return layout;
+}
+
+static bool is_word(struct slice word, const char *text)
+{
+    return slice_equal(word, slice_of_string(text));
+}
+
+static bool token_comes_round(struct rounder *rounder, const struct entity *token, uint64_t calls)
+{
+    struct layout layout = layout_of(rounder, token);
+    rounder->has_mpi |= is_word(layout.layer, "mpi") || is_word(layout.layer, "mpiio");
+    rounder->surplus += (is_word(layout.role, "send") - is_word(layout.role, "receive")) * (int64_t)calls;
+    /* These do not say which half of an exchange they are. */
+    if (is_word(layout.role, "request") || is_word(layout.role, "epoch"))
+        return false;
+    struct series *columns = ARENA_NEW(rounder->arena, struct series, token->field_count);
+    for (size_t c = 0; c < token->field_count; c++)
+        columns[c] = series_of(rounder, &token->fields[c]);
+    for (const struct param_layout *param = layout.params; param < layout.params + layout.param_count; param++)
+        if (!columns_go_round(columns + param->column, param->is_array, param->kind->columns, calls))
+            return false;
+    return true;
+}
+
+/* Whether so many runs of a symbol leave all its series where they were, so that later calls keep their values. */
+static bool comes_round(struct rounder *rounder, size_t symbol, uint64_t runs)
+{
+    const struct entity *entity = &rounder->entities[symbol];
+    rounder->steps += runs + 1;
+    if (rounder->steps > MOST_STEPS)
+        return false;
+    if (entity->type == ENTITY_TOKEN)
+        return token_comes_round(rounder, entity, runs);
+    for (size_t p = 0; p < entity->ref_count; p++) {
+        struct series counts = series_of(rounder, &entity->fields[p]);
+        if (!series_goes_round(&counts, runs, UINT64_MAX) ||
+            !comes_round(rounder, entity->refs[p], (uint64_t)series_sum(&counts, runs)))
+            return false;
+    }
+    return true;
+}
+
+/* A loop that only sends, say, is matched by another one, which might not be rounded. */
+static bool may_round_trips(struct rounder *rounder, size_t symbol)
+{
+    rounder->steps = 0;
+    rounder->surplus = 0;
+    return comes_round(rounder, symbol, 1) && rounder->surplus == 0;
+}
+
+static struct series_reader reader_of(const struct rounder *rounder, const struct field *field)
+{
+    struct series series = series_of(rounder, field);
+    struct series_reader reader;
+    series_read(rounder->arena, &series, &reader);
+    return reader;
+}
+
+static void replace_if_smaller(struct rounder *rounder, struct field *fields, const struct column *rounded,
+                               size_t count)
+{
+    struct slice now[2];
+    uint64_t old_size = 0, size = 0, hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct slice old = field_own_series(rounder->arena, &fields[i]);
+        now[i] = column_series(rounder->arena, &rounded[i], rounder->arena);
+        old_size += file_packed_size(rounder->spare, old, false);
+        size += file_packed_size(rounder->spare, now[i], false);
+        hash = hash_bytes(now[i].data, now[i].size, hash_bytes(old.data, old.size, hash));
+        arena_reset(rounder->spare);
+    }
+    /* A gain as slight as that can be lost again beside the other series. */
+    if (size >= old_size - old_size / 12)
+        return;
+    rounder->digest += rounder->has_mpi ? hash : 0;
+    for (size_t i = 0; i < count; i++)
+        fields[i] = field_of_series(rounder->arena, now[i], 0);
+}
+
+static void round_field(struct rounder *rounder, struct field *field, uint64_t count)
+{
+    struct series_reader reader = reader_of(rounder, field);
+    struct column rounded = {0};
+    for (uint64_t alike; count > 0; count -= alike) {
+        alike = series_next_equal(&reader, count);
+        column_append(rounder->arena, &rounded, roundest(rounder, reader.value, 1), alike);
+    }
+    replace_if_smaller(rounder, field, &rounded, 1);
+}
+
+/* A loop that does more in every nth trip is stored as its whole rounds and then a remainder. Returns n, or 0. */
+static int64_t trips_in_round(const struct rounder *rounder, const struct entity *body, size_t position)
+{
+    const struct entity *round = &rounder->entities[body->refs[position]];
+    if (position + 1 == body->ref_count || round->type != ENTITY_BODY || round->refs[0] != body->refs[position + 1])
+        return 0;
+    struct series trips = series_of(rounder, &round->fields[0]);
+    return series_goes_round(&trips, 1, UINT64_MAX) ? trips.first : 0;
+}
+
+static void round_with_remainder(struct rounder *rounder, struct field fields[2], int64_t unit, uint64_t count)
+{
+    struct series_reader rounds = reader_of(rounder, &fields[0]), rests = reader_of(rounder, &fields[1]);
+    struct column rounded[2] = {{0}};
+    for (; count > 0; count--) {
+        int64_t whole = series_next(&rounds), rest = series_next(&rests);
+        int64_t trips = whole * unit + rest, near = rest < unit ? roundest(rounder, trips, unit) : trips;
+        column_append(rounder->arena, &rounded[0], near == trips ? whole : near / unit, 1);
+        column_append(rounder->arena, &rounded[1], near == trips ? rest : 0, 1);
+    }
+    replace_if_smaller(rounder, fields, rounded, 2);
+}
+
+static void round_trips(struct rounder *rounder, struct entity *body, uint64_t iterations)
+{
+    for (size_t p = 0; p < body->ref_count; p++) {
+        rounder->has_mpi = false;
+        if (!is_irregular(rounder, &body->fields[p]) || !may_round_trips(rounder, body->refs[p]))
+            continue;
+        int64_t unit = trips_in_round(rounder, body, p);
+        if (unit > 1 && may_round_trips(rounder, body->refs[p + 1]))
+            round_with_remainder(rounder, &body->fields[p++], unit, iterations);
+        else
+            round_field(rounder, &body->fields[p], iterations);
+    }
+}
+
+/* A message's size must suit both its ends, and a size that the tracer noted must suit the call's other parameters. */
+static void round_sizes(struct rounder *rounder, struct entity *token, uint64_t calls)
+{
+    struct layout layout = layout_of(rounder, token);
+    int amount = layout_find(&layout, CODING_AMOUNT), shortfall = layout_find(&layout, CODING_SHORT);
+    if (amount < 0 || layout.params[amount].is_derived || is_word(layout.layer, "mpi") ||
+        (!is_word(layout.role, "read") && !is_word(layout.role, "write")))
+        return;
+    struct field *sizes = &token->fields[layout.params[amount].column];
+    const struct field *shortfalls = shortfall < 0 ? NULL : &token->fields[layout.params[shortfall].column];
+    rounder->has_mpi = false;
+    if ((shortfalls == NULL || (shortfalls->variant_count == 0 && shortfalls->constant == 0)) &&
+        is_irregular(rounder, sizes))
+        round_field(rounder, sizes, calls);
+}
+
+/* An entity refers only to earlier ones, so going backwards, its runs are all counted when it is reached. */
+static void round_part(struct rounder *rounder, struct calls_section *part)
+{
+    uint64_t *runs = ARENA_NEW(rounder->arena, uint64_t, part->entity_count);
+    part->calls = 0;
+    for (size_t e = part->entity_count; e-- > 0;) {
+        struct entity *entity = &part->entities[e];
+        if (entity->type == ENTITY_ROOT) {
+            struct series_reader counts = reader_of(rounder, &entity->fields[0]);
+            for (size_t p = 0; p < entity->ref_count; p++)
+                runs[entity->refs[p]] += (uint64_t)series_next(&counts);
+        } else if (entity->type == ENTITY_BODY) {
+            if (!rounder->rounding.keeps_trips)
+                round_trips(rounder, entity, runs[e]);
+            for (size_t p = 0; p < entity->ref_count; p++) {
+                struct series counts = series_of(rounder, &entity->fields[p]);
+                runs[entity->refs[p]] += (uint64_t)series_sum(&counts, runs[e]);
+            }
+        } else if (entity->type == ENTITY_TOKEN) {
+            round_sizes(rounder, entity, runs[e]);
+            part->calls += runs[e];
+        }
+    }
+}
+
+static struct blob try_round(struct rounder *rounder, struct blob stream)
+{
+    jmp_buf jump;
+    rounder->spare->escape = &jump;
+    if (!ARENA_TRY(rounder->arena, jump))
+        return NO_BUNDLE;
+    struct contents contents = contents_of_bundle(rounder->arena, stream);
+    rounder->entities = contents.part.entities;
+    round_part(rounder, &contents.part);
+    return bundle_of_contents(rounder->arena, &contents);
+}
+
+struct blob bundle_round(struct blob stream, struct rounding rounding, uint64_t *digest)
+{
+    struct arena arena = {0}, spare = {0};
+    struct rounder rounder = {.arena = &arena, .spare = &spare, .rounding = rounding};
+    struct blob rounded = NO_BUNDLE;
+    if (stream.data != NULL && arena_borrow(&arena) && arena_borrow(&spare))
+        rounded = try_round(&rounder, stream);
+    arena_give_back(&arena);
+    arena_give_back(&spare);
+    if (rounded.data == NULL)
+        return stream;
+    blob_free(stream);
+    *digest += rounder.digest;
+    return rounded;
+}

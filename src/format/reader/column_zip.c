@@ -1,0 +1,165 @@
+#include "format/reader/column_zip.h"
+
+struct zip_column zip_column_of(struct series series, uint64_t width)
+{
+    return (struct zip_column){series, width, 0, series.first};
+}
+
+/* For an index within a repeat: moves it to the same place in what is repeated, and returns the operation there. */
+static const struct series_op *step_inside(const struct series_op *repeat, uint64_t *index)
+{
+    const struct series_op *body = repeat - repeat->back;
+    *index = body->start + (*index - repeat->start) % (repeat->start - body->start);
+    return series_op_at(&(struct series){.count = repeat->back, .ops = (struct series_op *)body}, *index);
+}
+
+static int64_t difference_at(const struct series *series, uint64_t index)
+{
+    const struct series_op *op = series_op_at(series, index);
+    while (op->kind == SERIES_REPEAT)
+        op = step_inside(op, &index);
+    if (op->kind != SERIES_BLOCK)
+        return op->delta;
+    uint64_t at = index - op->start;
+    return wrapping_sub(series_block_number(op, at), op->plain && at > 0 ? series_block_number(op, at - 1) : 0);
+}
+
+int64_t zip_column_at(struct zip_column *zip_column, uint64_t index)
+{
+    if (index == zip_column->index + 1)
+        zip_column->value = wrapping_add(zip_column->value, difference_at(&zip_column->series, index));
+    else if (index != zip_column->index && !series_is_constant(&zip_column->series))
+        zip_column->value = series_at(&zip_column->series, index);
+    zip_column->index = index;
+    return zip_column->value;
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+/* For the next `calls` calls, a strand's values rise by `drift` every `period` calls. A period of 0 means no rhythm. */
+struct rhythm {
+    uint64_t calls, period, drift;
+};
+
+/* The slowest rhythm from a call on that has a period of at most `longest`, and comes twice in `calls` calls. */
+static struct rhythm rhythm_of(const struct zip_column *zip_column, bool is_key, uint64_t call, uint64_t calls,
+                               uint64_t longest)
+{
+    uint64_t width = zip_column->width, index = call * width + 1;
+    if (width == 0)
+        return (struct rhythm){calls, 1, 0};
+    for (const struct series_op *op = series_op_at(&zip_column->series, index); op->kind != SERIES_BLOCK;
+         op = step_inside(op, &index)) {
+        const struct series_op *body = op - op->back;
+        if (op->length != UINT64_MAX)
+            calls = smaller(calls, (op->start + op->length - index + 1) / width);
+        uint64_t values = op->back == 0 ? 1 : op->start - body->start, period = values / common_divisor(values, width);
+        int64_t drift = op->back == 0 ? op->delta : wrapping_sub(op->before, body->before);
+        if (period <= smaller(longest, calls / 2) && (drift == 0 || !is_key))
+            return (struct rhythm){calls, period, (uint64_t)drift};
+        if (op->back == 0)
+            break;
+    }
+    return (struct rhythm){0, 0, 0};
+}
+
+/* Several copies of one call, whose three factors are raised by amounts that have these sums, modulo 2^64. */
+struct copies {
+    uint64_t count, raised[ZIP_KEYS], amounts_by_units;
+};
+
+static struct copies go_round(struct copies copies, uint64_t rounds, const uint64_t drifts[ZIP_KEYS])
+{
+    unsigned __int128 pairs = (unsigned __int128)rounds * (rounds - 1) / 2;
+    /* The sums of k and of k * k below `rounds`. The constant is the inverse of 3. */
+    uint64_t sum = (uint64_t)pairs, squares = sum * (2 * rounds - 1) * 0xaaaaaaaaaaaaaaabU;
+    uint64_t amount = drifts[ZIP_AMOUNT], unit = drifts[ZIP_UNIT];
+    struct copies all = {.count = copies.count * rounds,
+                         .amounts_by_units =
+                             copies.amounts_by_units * rounds + copies.count * amount * unit * squares +
+                             (copies.raised[ZIP_AMOUNT] * unit + copies.raised[ZIP_UNIT] * amount) * sum};
+    for (size_t s = 0; s < ZIP_KEYS; s++)
+        all.raised[s] = copies.raised[s] * rounds + copies.count * drifts[s] * sum;
+    return all;
+}
+
+/* A rhythm that all strands keep. While they have none in common, the slowest gives way to one within it. */
+static struct rhythm common_rhythm(const struct zip *zip, uint64_t call, uint64_t calls, uint64_t drifts[ZIP_KEYS])
+{
+    struct rhythm own[COUNT_OF(zip->columns)] = {0};
+    for (size_t s = 0; s < zip->count; s++)
+        if ((own[s] = rhythm_of(&zip->columns[s], s >= ZIP_KEYS, call, calls, UINT64_MAX)).period == 0)
+            return own[s];
+    for (;;) {
+        struct rhythm all = {calls, 1, 0};
+        size_t slowest = 0;
+        bool overflows = false;
+        for (size_t s = 0; s < zip->count; s++) {
+            all.calls = smaller(all.calls, own[s].calls);
+            if (own[s].period > 1 && !overflows)
+                overflows = __builtin_mul_overflow(all.period / common_divisor(all.period, own[s].period),
+                                                   own[s].period, &all.period);
+            slowest = own[s].period > own[slowest].period ? s : slowest;
+        }
+        if (!overflows && all.period <= all.calls / 2) {
+            for (size_t s = 0; s < ZIP_KEYS; s++)
+                drifts[s] = own[s].drift * (all.period / larger(own[s].period, 1));
+            return all;
+        }
+        own[slowest] = rhythm_of(&zip->columns[slowest], slowest >= ZIP_KEYS, call, calls, own[slowest].period - 1);
+        if (own[slowest].period == 0)
+            return own[slowest];
+    }
+}
+
+uint64_t zip_bytes_of(struct zip *zip, uint64_t call)
+{
+    struct zip_column *columns = zip->columns;
+    return (uint64_t)zip_column_at(&columns[ZIP_AMOUNT], call) * (uint64_t)zip_column_at(&columns[ZIP_UNIT], call) -
+           (uint64_t)zip_column_at(&columns[ZIP_SHORTFALL], call);
+}
+
+static void take_copies(struct zip *zip, uint64_t call, const struct copies *copies)
+{
+    uint64_t bytes = copies->count * zip_bytes_of(zip, call);
+    uint64_t amount = (uint64_t)zip->columns[ZIP_AMOUNT].value, unit = (uint64_t)zip->columns[ZIP_UNIT].value;
+    zip->take(zip, call, copies->count,
+              bytes + amount * copies->raised[ZIP_UNIT] + unit * copies->raised[ZIP_AMOUNT] + copies->amounts_by_units -
+                  copies->raised[ZIP_SHORTFALL]);
+}
+
+/* The rounds in which a size changes by a small share of itself. */
+static uint64_t rounds_of_one_size(struct zip *zip, uint64_t call, uint64_t period, uint64_t rounds)
+{
+    enum { PARTS = 64 };
+    uint64_t size = zip_bytes_of(zip, call), step = zip_bytes_of(zip, call + period) - size, whole;
+    step = smaller(step, -step);
+    if (step == 0 || __builtin_mul_overflow(step, rounds, &whole))
+        return rounds;
+    return smaller(rounds, 1 + size / PARTS / step);
+}
+
+static void follow(struct zip *zip, uint64_t call, uint64_t end, struct copies copies)
+{
+    while (call < end) {
+        uint64_t drifts[ZIP_KEYS];
+        struct rhythm rhythm = end - call < 2 ? (struct rhythm){0} : common_rhythm(zip, call, end - call, drifts);
+        if (rhythm.period == 0) {
+            take_copies(zip, call++, &copies);
+            continue;
+        }
+        uint64_t rounds = rhythm.calls / rhythm.period;
+        if (zip->splits_sizes)
+            rounds = rounds_of_one_size(zip, call, rhythm.period, rounds);
+        follow(zip, call, call + rhythm.period, go_round(copies, rounds, drifts));
+        call += rounds * rhythm.period;
+    }
+}
+
+void zip_follow(struct zip *zip, uint64_t calls)
+{
+    follow(zip, 0, calls, (struct copies){.count = 1});
+}

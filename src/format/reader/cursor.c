@@ -1,0 +1,385 @@
+/* Walks the loops of a stream, one token at a time. */
+#include "format/reader/cursor.h"
+
+#include <stdlib.h>
+
+static rondo_cursor *open_cursor(const rondo_trace *trace, rondo_cursor *sharer)
+{
+    rondo_cursor *cursor = calloc(1, sizeof *cursor);
+    if (cursor == NULL || !view_open(&cursor->view, trace, sharer != NULL ? &sharer->view : NULL)) {
+        free(cursor);
+        return NULL;
+    }
+    cursor->sharer = sharer != NULL ? sharer : cursor;
+    return cursor;
+}
+
+rondo_cursor *rondo_cursor_open(const rondo_trace *trace, rondo_error *error)
+{
+    rondo_cursor *cursor = open_cursor(trace, NULL);
+    if (cursor == NULL && error != NULL)
+        (void)snprintf(error->message, sizeof error->message, "out of memory");
+    return cursor;
+}
+
+rondo_cursor *cursor_open_beside(rondo_cursor *other)
+{
+    return open_cursor(other->view.trace, other->sharer);
+}
+
+void rondo_cursor_close(rondo_cursor *cursor)
+{
+    if (cursor == NULL)
+        return;
+    rondo_cursor_close(cursor->ahead);
+    view_close(&cursor->view);
+    free(cursor);
+}
+
+const char *rondo_cursor_error(const rondo_cursor *cursor)
+{
+    return view_error(&cursor->view);
+}
+
+/* The calls on one file tend to come together, so its name is worked out once for all their tokens. */
+static struct name_rows *names_of(rondo_cursor *cursor, size_t index)
+{
+    struct view *view = &cursor->view;
+    if (table_get(&view->arena, &cursor->tracks, index) == 0)
+        table_put(&view->arena, &cursor->tracks, index, arena_ref(&view->arena, view_names(view, index)));
+    return view_copy_names(view, arena_at(&view->arena, (ref)table_get(&view->arena, &cursor->tracks, index)));
+}
+
+static struct track *track_of(rondo_cursor *cursor, size_t index)
+{
+    struct view *view = &cursor->view;
+    ref known = (ref)table_get(&view->arena, &cursor->tracks, index);
+    if (known != 0)
+        return arena_at(&view->arena, known);
+    const struct entity *entity = &view->trace->part.entities[index];
+    struct track *track = ARENA_NEW(&view->arena, struct track, 1);
+    track->entity = index;
+    track->skipped = cursor->skipped != NULL && cursor->skipped[index];
+    track->readers = ARENA_NEW(&view->arena, struct series_reader, entity->field_count);
+    struct series *columns = ARENA_NEW(&view->arena, struct series, entity->field_count);
+    for (size_t f = 0; f < entity->field_count; f++) {
+        columns[f] = view_series(view, index, f);
+        series_read(&view->arena, &columns[f], &track->readers[f]);
+    }
+    if (entity->type == ENTITY_TOKEN) {
+        track->function = token_function(view->trace, index);
+        track->depth = token_depth(view->trace, index);
+        ring_open(&track->ring, track->function, columns);
+        if (track->function->offset >= 0)
+            track->offsets = &track->readers[track->function->layout.params[track->function->offset].column];
+        for (size_t r = TOKEN_NAMES; r < entity->ref_count; r++)
+            track->names[r - TOKEN_NAMES] = names_of(cursor, entity->refs[r]);
+    } else {
+        track->length = entity->ref_count;
+        track->symbols = arena_array(&view->arena, entity->ref_count, sizeof(void *));
+        track->single = arena_array(&view->arena, entity->ref_count + 1, sizeof(void *));
+    }
+    table_put(&view->arena, &cursor->tracks, index, arena_ref(&view->arena, track));
+    return track;
+}
+
+static void enter(rondo_cursor *cursor, struct track *loop, uint64_t iterations)
+{
+    cursor->frames[cursor->depth++] = (struct walk_frame){loop, 0, loop->length, iterations};
+}
+
+void cursor_select(rondo_cursor *cursor, uint64_t stream)
+{
+    struct view *view = &cursor->view;
+    cursor->token = NULL;
+    view_select(view, stream);
+    cursor->tracks = (struct table){0};
+    cursor->depth = cursor->repeats_left = cursor->previous = cursor->latest = 0;
+    memset(cursor->ends, 0, sizeof cursor->ends);
+    cursor->timed = NULL;
+    cursor->outer_calls = 0;
+    cursor->brief = NULL;
+    cursor->stretch_calls = 0;
+    cursor->pacing = NULL;
+    cursor->group = NULL;
+    cursor->uses = NULL;
+    cursor->edges = NULL;
+    /* A call's start is told from the calls before it, of every layer. */
+    cursor->has_exact = view->trace->exact != NULL && cursor->skipped == NULL;
+    if (cursor->has_exact)
+        cursor->exact = exact_reader_of(&view->arena, view->trace->exact[stream]);
+    cursor->group = view_group(view);
+    cursor->pacing = view_pacing(view);
+    enter(cursor, track_of(cursor, view->root), 1);
+    cursor->frame = cursor->frames;
+}
+
+static const struct stretch_of_thread *stretches_of(const rondo_cursor *cursor)
+{
+    return VECTOR_ITEMS(&cursor->view.sharer->lasting, &cursor->stretches, struct stretch_of_thread);
+}
+
+bool cursor_next_stream(rondo_cursor *cursor)
+{
+    if (cursor->stretch + 1 == cursor->stretches.count)
+        return false;
+    const struct stretch_of_thread *next = &stretches_of(cursor)[++cursor->stretch];
+    if (next->thread != cursor->view.thread)
+        cursor->exact_end = cursor->clock[0] = 0;
+    cursor_select(cursor, next->stream);
+    return true;
+}
+
+void rondo_cursor_skip_layer(rondo_cursor *cursor, const char *layer)
+{
+    cursor->active = false;
+    if (strcmp(cursor->skipped_layer, layer == NULL ? "" : layer) == 0)
+        return;
+    (void)snprintf(cursor->skipped_layer, sizeof cursor->skipped_layer, "%s", layer == NULL ? "" : layer);
+    cursor->skipped = NULL;
+}
+
+/* Layers share no columns and no offsets, so one can be left unread. */
+static void mark_skipped(rondo_cursor *cursor)
+{
+    const rondo_trace *trace = cursor->view.trace;
+    cursor->skipped = ARENA_NEW(&cursor->view.sharer->lasting, bool, trace->part.entity_count);
+    for (size_t e = 0; e < trace->part.entity_count; e++) {
+        const struct entity *entity = &trace->part.entities[e];
+        cursor->skipped[e] =
+            entity->type == ENTITY_BODY || (entity->type == ENTITY_TOKEN &&
+                                            strcmp(token_function(trace, e)->public.layer, cursor->skipped_layer) == 0);
+        for (size_t r = 0; entity->type == ENTITY_BODY && r < entity->ref_count; r++)
+            cursor->skipped[e] &= cursor->skipped[entity->refs[r]];
+    }
+}
+
+/* A negative thread stands for all. */
+static bool seek(rondo_cursor *cursor, int64_t rank, int thread)
+{
+    struct view *view = &cursor->view;
+    jmp_buf jump;
+    cursor->active = false;
+    cursor->token = NULL;
+    view->arena.error = view->sharer->lasting.error = NULL;
+    if (rank < 0 || rank >= view->trace->info.ranks)
+        return false;
+    if (!VIEW_TRY(view, jump))
+        return false;
+    if (cursor->skipped == NULL && cursor->skipped_layer[0] != '\0')
+        mark_skipped(cursor);
+    view_list_streams(view, rank, thread, &cursor->stretches);
+    if (cursor->stretches.count == 0)
+        return false;
+    cursor->stretch = 0;
+    cursor->exact_end = cursor->clock[0] = 0;
+    cursor_select(cursor, stretches_of(cursor)->stream);
+    cursor->active = true;
+    return true;
+}
+
+bool rondo_cursor_seek(rondo_cursor *cursor, int64_t rank)
+{
+    return seek(cursor, rank, -1);
+}
+
+bool rondo_cursor_seek_thread(rondo_cursor *cursor, int64_t rank, int thread)
+{
+    return seek(cursor, thread < 0 ? -1 : rank, thread);
+}
+
+static bool refuse(rondo_cursor *cursor, bool may_fail)
+{
+    if (may_fail)
+        input_damaged(&(struct input){.arena = &cursor->view.arena});
+    return false;
+}
+
+/* Moves to the next run of a token. False at the end of the stream, or short of a step that may fail unless it may. */
+ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
+{
+    bool idle_round = false;
+    cursor->frame = cursor->frames;
+    while (cursor->depth > 0) {
+        struct walk_frame *frame = &cursor->frames[cursor->depth - 1];
+        if (frame->next == frame->length) {
+            /* No recorder writes an iteration without calls, and one could go round for ever. */
+            if (UNLIKELY(idle_round && frame->iterations_left > 1))
+                return refuse(cursor, may_fail);
+            frame->next = 0;
+            idle_round = --frame->iterations_left > 0;
+            cursor->depth -= !idle_round;
+            continue;
+        }
+        size_t position = frame->next;
+        struct track *loop = frame->loop;
+        struct series_reader *counts = &loop->readers[cursor->depth == 1 ? 0 : position];
+        int64_t count = series_peek(counts);
+        if (UNLIKELY(count < 0 || (!may_fail && count > 0 && loop->symbols[position] == NULL)))
+            return refuse(cursor, may_fail);
+        series_next(counts);
+        frame->next++;
+        if (count == 0)
+            continue;
+        if (loop->symbols[position] == NULL)
+            loop->symbols[position] = track_of(cursor, cursor->view.trace->part.entities[loop->entity].refs[position]);
+        if (loop->symbols[position]->skipped) {
+            idle_round = false;
+            continue;
+        }
+        if (loop->symbols[position]->function != NULL) {
+            cursor->token = loop->symbols[position];
+            cursor->repeats_left = (uint64_t)count;
+            cursor->frame = frame;
+            /* The last operation of a series never ends. */
+            if (count == 1 && cursor->depth > 1 && counts->delta == 0 && counts->left > INT64_MAX)
+                loop->single[position] = cursor->token;
+            return true;
+        }
+        enter(cursor, loop->symbols[position], (uint64_t)count);
+        idle_round = true;
+    }
+    return false;
+}
+
+bool cursor_advance(rondo_cursor *cursor)
+{
+    if (cursor->repeats_left == 0 && !cursor_next_single(cursor) && !next_run(cursor, true))
+        return false;
+    cursor_take_from_run(cursor);
+    return true;
+}
+
+bool cursor_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(rondo_cursor *, void *), void *context)
+{
+    jmp_buf jump;
+    if (!rondo_cursor_seek(cursor, rank))
+        return false;
+    cursor->active = false;
+    if (!VIEW_TRY(&cursor->view, jump))
+        return false;
+    do
+        visit(cursor, context);
+    while (cursor_next_stream(cursor));
+    return true;
+}
+
+static void read_times(rondo_cursor *cursor, rondo_call *call)
+{
+    uint64_t start = 0, duration = 0;
+    call->is_timed = exact_next(&cursor->exact, call->depth, &start, &duration);
+    cursor->timed = call->is_timed ? call : NULL;
+    call->start = (double)start / (1e9 / EXACT_UNIT);
+    call->seconds = (double)duration / (1e9 / EXACT_UNIT);
+    if (call->depth == 0) {
+        cursor->exact_gap = call->start > cursor->exact_end ? call->start - cursor->exact_end : 0;
+        cursor->exact_end = call->start + call->seconds;
+    }
+}
+
+static __attribute__((noinline)) rondo_call *decode_live(rondo_cursor *cursor)
+{
+    struct ring *ring = &cursor->token->ring;
+    if (ring->may_repeat && ring->wait-- == 0)
+        ring_look_for_repeats(cursor);
+    else
+        cursor_decode(cursor, ring->latest, ring->live);
+    if (ring->may_stand)
+        ring_stand(cursor->token);
+    return &ring->latest->call;
+}
+
+static __attribute__((noinline)) rondo_call *decode_offset(struct track *token)
+{
+    token->ring.standing--;
+    cursor_decode_offset(token, token->ring.latest);
+    return &token->ring.latest->call;
+}
+
+/* Both ways out are jumps, so that a call with nothing to read saves no registers. */
+ALWAYS_INLINE rondo_call *turn_ring(rondo_cursor *cursor)
+{
+    struct ring *ring = &cursor->token->ring;
+    ring->latest = ring->latest->next;
+    if (ring->live == 0)
+        return &ring->latest->call;
+    if (ring->repeats > 0) {
+        ring->repeats--;
+        return &ring->latest->call;
+    }
+    return ring->standing > 0 ? decode_offset(cursor->token) : decode_live(cursor);
+}
+
+static rondo_call *first_lap(rondo_cursor *cursor)
+{
+    struct decoded *added = ring_grow(cursor);
+    cursor_decode(cursor, added, (1U << cursor->token->function->layout.param_count) - 1);
+    struct ring *ring = &cursor->token->ring;
+    ring->cannot_fail = ring->unmade == 0 && !ring->has_live_arrays && !cursor->has_exact;
+    return &added->call;
+}
+
+static const rondo_call *step(rondo_cursor *cursor)
+{
+    while (!cursor_advance(cursor)) {
+        if (!cursor_next_stream(cursor)) {
+            cursor->active = false;
+            cursor->token = NULL;
+            return NULL;
+        }
+    }
+    rondo_call *call = cursor->token->ring.unmade > 0 ? first_lap(cursor) : turn_ring(cursor);
+    if (cursor->has_exact)
+        read_times(cursor, call);
+    return call;
+}
+
+/* A function of its own, so that only it pays for setjmp. */
+static __attribute__((noinline)) const rondo_call *try_step(rondo_cursor *cursor)
+{
+    jmp_buf jump;
+    if (VIEW_TRY(&cursor->view, jump))
+        return step(cursor);
+    cursor->active = false;
+    cursor->token = NULL;
+    return NULL;
+}
+
+ALWAYS_INLINE const rondo_call *next_of_run(rondo_cursor *cursor)
+{
+    if (UNLIKELY(!cursor->token->ring.cannot_fail) && (cursor->token->ring.repeats == 0 || cursor->has_exact))
+        return try_step(cursor);
+    cursor_take_from_run(cursor);
+    return turn_ring(cursor);
+}
+
+static __attribute__((noinline)) const rondo_call *first_of_next_run(rondo_cursor *cursor)
+{
+    return next_run(cursor, false) ? next_of_run(cursor) : try_step(cursor);
+}
+
+const rondo_call *rondo_cursor_next(rondo_cursor *cursor)
+{
+    if (!cursor->active)
+        return NULL;
+    return cursor->repeats_left > 0 || cursor_next_single(cursor) ? next_of_run(cursor) : first_of_next_run(cursor);
+}
+
+int rondo_cursor_thread_count(const rondo_cursor *cursor)
+{
+    const struct stretch_of_thread *stretches = stretches_of(cursor);
+    int count = 0;
+    for (size_t i = 0; i < cursor->stretches.count; i++)
+        count += i == 0 || stretches[i].thread != stretches[i - 1].thread;
+    return count;
+}
+
+const char *rondo_cursor_host(rondo_cursor *cursor)
+{
+    jmp_buf jump;
+    if (!cursor->active)
+        return NULL;
+    if (!VIEW_TRY(&cursor->view, jump))
+        return NULL;
+    return view_host(&cursor->view);
+}

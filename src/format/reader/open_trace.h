@@ -1,0 +1,64 @@
+/* An open trace, as the rest of this folder sees it. rondo_open() has checked everything that is described here. */
+#pragma once
+
+#include "compress/calls_section.h"
+#include "compress/series.h"
+#include "compress/times/exact_times.h"
+#include "compress/times/timing_section.h"
+#include "format/container.h"
+#include "format/descriptor.h"
+#include "rondo/trace.h"
+
+struct function {
+    rondo_function public;
+    struct layout layout;
+    rondo_param params[SCHEMA_MOST_PARAMS];
+    uint32_t plain, resolved; /* a bit for each parameter that is one value, and that depends on others */
+    uint32_t compound;        /* for each array, name and status */
+    uint32_t summed;          /* for each that the call's bytes or failure depend on */
+    int amount, unit, shortfall, place, offset, file; /* parameters with these codings, or -1 */
+    int verdict;                                      /* the one that is not 0 if the call failed, or -1 */
+};
+
+struct rondo_trace {
+    struct arena arena;
+    rondo_info info;
+    struct calls_section part;
+    struct timing timing;
+    struct exact_record *exact; /* by stream, or NULL */
+    uint64_t first_tail;        /* the streams from here on are those of tails, in order of rank again */
+    const struct entity *streams;
+    size_t function_count;
+    struct function *functions;
+    uint32_t *function_index; /* by entity, for functions and tokens */
+    const void **described;   /* by entity: a rondo_module or a rondo_site */
+    struct job job;
+    bool lacks_tail, has_damaged_tail;
+};
+
+static inline const struct function *token_function(const rondo_trace *trace, size_t token)
+{
+    return &trace->functions[trace->function_index[token]];
+}
+
+static inline int token_depth(const rondo_trace *trace, size_t token)
+{
+    return trace->part.entities[token].bytes.data[0];
+}
+
+static inline const rondo_site *token_site(const rondo_trace *trace, size_t token)
+{
+    return trace->described[trace->part.entities[token].refs[TOKEN_SITE]];
+}
+
+static inline bool trace_has_stops(const rondo_trace *trace)
+{
+    const struct field *stops = trace->streams->fields + STREAM_STOP;
+    return trace->streams->field_count > STREAM_STOP_BENEATH &&
+           (stops->variant_count > 0 || stops->constant != STOP_NONE);
+}
+
+/* Fills trace->described. */
+void trace_describe_sites(rondo_trace *trace);
+/* Sets the trace's part, timing and exact times from a file's, with its tails. Uses `spare`, whose escape is set. */
+void trace_assemble(rondo_trace *trace, struct trace_file *file, struct arena *spare);

@@ -1,0 +1,373 @@
+#include "format/reader/stream_view.h"
+
+#include "base/sort.h"
+#include "compress/name_patterns.h"
+#include "compress/series_walk.h"
+#include "compress/stream_field.h"
+#include "format/reader_limits.h"
+
+#include <stdlib.h>
+
+/* How far a field's choice has been read, which tells a stream's place among the members of its variant. */
+struct place {
+    struct series choice;
+    uint64_t read;
+    uint64_t *members;       /* among the streams read, by choice */
+    struct series **numbers; /* by variant; parsed on first use */
+};
+
+bool view_open(struct view *view, const rondo_trace *trace, struct view *sharer)
+{
+    *view = (struct view){.trace = trace, .sharer = sharer != NULL ? sharer : view};
+    if (!arena_open(&view->arena, false) || (sharer == NULL && !arena_open(&view->lasting, false))) {
+        view_close(view);
+        return false;
+    }
+    view->arena.limit = limit_on(ALLOW_STREAM, trace->info.bytes_total);
+    view->lasting.limit = limit_on(ALLOW_INDEX, trace->info.bytes_total);
+    return true;
+}
+
+void view_close(struct view *view)
+{
+    arena_close(&view->arena);
+    arena_close(&view->lasting);
+}
+
+const char *view_error(const struct view *view)
+{
+    return view->arena.error != NULL ? view->arena.error : view->sharer->lasting.error;
+}
+
+static _Noreturn void damaged(struct view *view)
+{
+    input_damaged(&(struct input){.arena = &view->arena});
+}
+
+static struct place *place_of_field(struct view *view, const struct field *field)
+{
+    struct arena *arena = &view->sharer->lasting;
+    ref known = (ref)table_get(arena, &view->sharer->places, (uintptr_t)field);
+    if (known != 0)
+        return arena_at(arena, known);
+    struct place *place = ARENA_NEW(arena, struct place, 1);
+    place->choice = series_parse(arena, field->choice);
+    place->members = ARENA_NEW(arena, uint64_t, field->variant_count + 1);
+    place->numbers = arena_array(arena, field->variant_count, sizeof(void *));
+    table_put(arena, &view->sharer->places, (uintptr_t)field, arena_ref(arena, place));
+    return place;
+}
+
+/* The number of earlier streams that made the same choice. */
+static uint64_t member_index(struct view *view, const struct field *field, struct place *place, uint64_t choice)
+{
+    if (series_is_constant(&place->choice))
+        return view->stream;
+    struct series_range between = {smaller(place->read, view->stream), larger(place->read, view->stream), 0};
+    series_tally(&view->arena, &place->choice, between, place->read < view->stream ? 1 : -1, place->members,
+                 field->variant_count + 1);
+    place->read = view->stream;
+    return place->members[choice];
+}
+
+struct slice view_stored_series(struct view *view, const struct field *field, size_t *link)
+{
+    *link = field->variant_count == 1 ? field->variants->link : 0;
+    /* Most fields are the same for every stream that has them, and need no place. */
+    if (field->variant_count == 0 || (field->variant_count == 1 && variant_is_uniform(&view->arena, field->variants)))
+        return field_own_series(&view->arena, field);
+    struct place *place = place_of_field(view, field);
+    uint64_t choice = (uint64_t)series_at(&place->choice, view->stream);
+    if (choice == 0 || choice > field->variant_count)
+        damaged(view);
+    const struct variant *variant = &field->variants[choice - 1];
+    struct series *numbers = place->numbers[choice - 1];
+    if (numbers == NULL) {
+        numbers = ARENA_NEW(&view->sharer->lasting, struct series, variant->number_count);
+        for (size_t n = 0; n < variant->number_count; n++)
+            numbers[n] = series_parse(&view->sharer->lasting, variant->numbers[n]);
+        place->numbers[choice - 1] = numbers;
+    }
+    int64_t *values = ARENA_NEW(&view->arena, int64_t, variant->number_count);
+    for (size_t n = 0; n < variant->number_count; n++)
+        values[n] = series_is_constant(&numbers[n]) ? numbers[n].first
+                                                    : series_at(&numbers[n], member_index(view, field, place, choice));
+    *link = variant->link;
+    return variant_series(&view->arena, variant, values);
+}
+
+struct series view_series(struct view *view, size_t entity, size_t field)
+{
+    enum { LONG_BYTES = 256 };
+    struct view *sharer = view->sharer;
+    struct arena *lasting = &sharer->lasting;
+    const struct field *stored = &view->trace->part.entities[entity].fields[field];
+    uint64_t key = hash_pair((uintptr_t)stored, view->stream);
+    ref known = sharer->shares_series ? (ref)table_get(lasting, &sharer->long_series, key) : 0;
+    if (known != 0)
+        return *(const struct series *)arena_at(lasting, known);
+    size_t link;
+    struct slice bytes = view_stored_series(view, stored, &link);
+    size_t parsed_at_most = bytes.size * sizeof(struct series_op);
+    if (!sharer->shares_series || bytes.size < LONG_BYTES ||
+        (lasting->limit != 0 && lasting->used + parsed_at_most > lasting->limit / 2))
+        return series_parse(&view->arena, bytes);
+    struct series series =
+        series_parse(lasting, (struct slice){arena_copy(lasting, bytes.data, bytes.size), bytes.size});
+    table_put(lasting, &sharer->long_series, key, arena_ref(lasting, arena_copy(lasting, &series, sizeof series)));
+    return series;
+}
+
+static int64_t stream_value(struct view *view, size_t field, size_t *link)
+{
+    return series_parse(&view->arena, view_stored_series(view, &view->trace->streams->fields[field], link)).first;
+}
+
+void view_select(struct view *view, uint64_t stream)
+{
+    size_t link;
+    arena_reset(&view->arena);
+    view->stream = stream;
+    view->rank = stream_value(view, STREAM_RANK, &link);
+    view->thread = (int)stream_value(view, STREAM_THREAD, &link);
+    stream_value(view, STREAM_ROOT, &link);
+    view->root = link - 1;
+    if (view->rank < 0 || view->rank >= view->trace->info.ranks)
+        damaged(view);
+}
+
+int64_t view_fact(struct view *view, size_t field)
+{
+    size_t link;
+    return stream_value(view, field, &link);
+}
+
+int64_t view_process(struct view *view)
+{
+    return view->trace->streams->field_count > STREAM_PROCESS ? view_fact(view, STREAM_PROCESS) : 0;
+}
+
+static int64_t rank_of(struct view *view, uint64_t stream)
+{
+    arena_reset(&view->arena);
+    view->stream = stream;
+    return view_fact(view, STREAM_RANK);
+}
+
+/* Adds a rank's streams from a range that is in order of rank. */
+static void list_range(struct view *view, int64_t rank, uint64_t low, uint64_t end, struct vector *stretches)
+{
+    for (uint64_t high = end; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (rank_of(view, middle) < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < end && rank_of(view, low) == rank; low++) {
+        limit_check(&view->arena, stretches->count + 1, MOST_STREAMS_OF_RANK, "streams in one rank");
+        *VECTOR_PUSH(&view->sharer->lasting, stretches, struct stretch_of_thread) =
+            (struct stretch_of_thread){low, (int)view_fact(view, STREAM_THREAD)};
+    }
+}
+
+static int by_thread(const void *left, const void *right)
+{
+    const struct stretch_of_thread *a = left, *b = right;
+    return (a->thread > b->thread) - (a->thread < b->thread);
+}
+
+static void list_rank(struct view *view, int64_t rank)
+{
+    struct view *sharer = view->sharer;
+    struct vector stretches = {sharer->listed.items, sharer->listed.capacity, 0};
+    sharer->listed.count = 0;
+    list_range(view, rank, 0, view->trace->first_tail, &stretches);
+    list_range(view, rank, view->trace->first_tail, view->trace->part.streams, &stretches);
+    if (stretches.count == 0)
+        damaged(view);
+    sort_items(&view->arena, arena_at(&sharer->lasting, stretches.items), stretches.count,
+               sizeof(struct stretch_of_thread), by_thread);
+    sharer->listed = stretches;
+    sharer->listed_rank = rank;
+}
+
+void view_list_streams(struct view *view, int64_t rank, int thread, struct vector *stretches)
+{
+    const struct view *sharer = view->sharer;
+    if (sharer->listed.count == 0 || sharer->listed_rank != rank)
+        list_rank(view, rank);
+    const struct stretch_of_thread *all = VECTOR_ITEMS(&sharer->lasting, &sharer->listed, struct stretch_of_thread);
+    size_t first = 0;
+    for (size_t high = thread < 0 ? 0 : sharer->listed.count; first < high;) {
+        size_t middle = (first + high) / 2;
+        if (all[middle].thread < thread)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    for (stretches->count = 0; first < sharer->listed.count && (thread < 0 || all[first].thread == thread); first++)
+        *VECTOR_PUSH(&view->sharer->lasting, stretches, struct stretch_of_thread) = all[first];
+}
+
+static uint64_t member_of(struct view *view, size_t which)
+{
+    struct view *sharer = view->sharer;
+    const struct timing *timing = &view->trace->timing;
+    if (timing->group_count == 0)
+        return UINT64_MAX;
+    if (sharer->members == NULL) {
+        struct series both[] = {series_parse(&sharer->lasting, timing->membership),
+                                series_parse(&sharer->lasting, timing->pace.membership)};
+        sharer->members = arena_copy(&sharer->lasting, both, sizeof both);
+    }
+    return (uint64_t)series_at(&sharer->members[which], view->stream);
+}
+
+const struct group *view_group(struct view *view)
+{
+    uint64_t group = member_of(view, 0);
+    return group < view->trace->timing.group_count ? &view->trace->timing.groups[group] : NULL;
+}
+
+const struct pacing *view_pacing(struct view *view)
+{
+    uint64_t pacing = member_of(view, 1);
+    return pacing < view->trace->timing.pace.count ? &view->trace->timing.pace.pacings[pacing] : NULL;
+}
+
+double view_mean_time(struct view *view, const struct mean_time *time)
+{
+    struct view *sharer = view->sharer;
+    const struct mean_times *all = &view->trace->timing.own;
+    if (time->bin_count == 1)
+        return time->bins[0].value;
+    if (sharer->own_members == NULL)
+        sharer->own_members = arena_array(&sharer->lasting, all->count, sizeof(void *));
+    struct series **members = &sharer->own_members[time - all->items];
+    if (*members == NULL) {
+        struct series parsed = series_parse(&sharer->lasting, time->membership);
+        *members = arena_copy(&sharer->lasting, &parsed, sizeof parsed);
+    }
+    uint64_t bin = (uint64_t)series_at(*members, view->stream);
+    if (bin >= time->bin_count)
+        damaged(view);
+    return time->bins[bin].value;
+}
+
+struct survey {
+    struct vector uses;
+    struct table index; /* 1 + each entity's place in `uses` */
+};
+
+static struct use *use_of(struct view *view, struct survey *survey, size_t entity)
+{
+    if (table_get(&view->arena, &survey->index, entity) == 0) {
+        *VECTOR_PUSH(&view->arena, &survey->uses, struct use) = (struct use){entity, 0};
+        table_put(&view->arena, &survey->index, entity, survey->uses.count);
+    }
+    return &VECTOR_ITEMS(&view->arena, &survey->uses, struct use)[table_get(&view->arena, &survey->index, entity) - 1];
+}
+
+static int later_first(const void *left, const void *right)
+{
+    const struct use *a = left, *b = right;
+    return (a->entity < b->entity) - (a->entity > b->entity);
+}
+
+struct use *view_uses(struct view *view, size_t *count)
+{
+    const struct entity *entities = view->trace->part.entities, *root = &entities[view->root];
+    struct survey survey = {0};
+    struct series counts = view_series(view, view->root, 0);
+    struct series_reader reader;
+    series_read(&view->arena, &counts, &reader);
+    for (size_t r = 0; r < root->ref_count; r++)
+        use_of(view, &survey, root->refs[r])->count += (uint64_t)series_next(&reader);
+    for (size_t i = 0; i < survey.uses.count; i++) {
+        const struct entity *entity = &entities[VECTOR_ITEMS(&view->arena, &survey.uses, struct use)[i].entity];
+        for (size_t r = 0; entity->type == ENTITY_BODY && r < entity->ref_count; r++)
+            use_of(view, &survey, entity->refs[r]);
+    }
+
+    /* An entity refers only to earlier ones, so in this order a body's count is whole before it is passed on. */
+    struct use *uses = VECTOR_ITEMS(&view->arena, &survey.uses, struct use);
+    *count = survey.uses.count;
+    qsort(uses, *count, sizeof *uses, later_first);
+    for (size_t i = 0; i < *count; i++)
+        table_put(&view->arena, &survey.index, uses[i].entity, i + 1);
+    for (size_t i = 0; i < *count; i++) {
+        const struct entity *entity = &entities[uses[i].entity];
+        if (uses[i].count > INT64_MAX)
+            damaged(view);
+        for (size_t r = 0; entity->type == ENTITY_BODY && r < entity->ref_count; r++) {
+            counts = view_series(view, uses[i].entity, r);
+            use_of(view, &survey, entity->refs[r])->count += (uint64_t)series_sum(&counts, uses[i].count);
+        }
+    }
+    return uses;
+}
+
+struct name_rows *view_names(struct view *view, size_t entity)
+{
+    const struct entity *name = &view->trace->part.entities[entity];
+    struct name_rows *rows = ARENA_NEW(&view->arena, struct name_rows, 1);
+    *rows = (struct name_rows){name->bytes,
+                               name->field_count,
+                               ARENA_NEW(&view->arena, struct series, name->field_count),
+                               ARENA_NEW(&view->arena, int64_t, name->field_count),
+                               -1,
+                               ARENA_NEW(&view->arena, char, name_room(name->bytes)),
+                               NULL};
+    for (size_t c = 0; c < rows->column_count; c++)
+        rows->columns[c] = view_series(view, entity, c);
+    return rows;
+}
+
+struct name_rows *view_copy_names(struct view *view, struct name_rows *source)
+{
+    struct name_rows *copy = ARENA_NEW(&view->arena, struct name_rows, 1);
+    *copy = (struct name_rows){
+        .row = -1, .text = ARENA_NEW(&view->arena, char, name_room(source->pattern)), .source = source};
+    return copy;
+}
+
+void name_go_to_row(struct name_rows *rows, int64_t row)
+{
+    struct name_rows *source = rows->source != NULL ? rows->source : rows;
+    if (source->row != row) {
+        bool is_same = source->row != -1;
+        for (size_t c = 0; c < source->column_count; c++) {
+            const struct series *column = &source->columns[c];
+            int64_t value = series_is_constant(column) ? column->first : series_at(column, (uint64_t)row & INT64_MAX);
+            is_same &= value == source->values[c];
+            source->values[c] = value;
+        }
+        if (!is_same)
+            name_expand(source->pattern, source->values, source->text);
+        source->row = row;
+    }
+    if (source != rows)
+        memcpy(rows->text, source->text, strlen(source->text) + 1);
+    rows->row = row;
+}
+
+rondo_call view_blank_call(const struct view *view, size_t token, const rondo_arg *args)
+{
+    return (rondo_call){.rank = view->rank,
+                        .thread = view->thread,
+                        .depth = token_depth(view->trace, token),
+                        .function = &token_function(view->trace, token)->public,
+                        .args = args,
+                        .offset = -1,
+                        .site = token_site(view->trace, token),
+                        .token = token,
+                        .stream = view->stream};
+}
+
+const char *view_host(struct view *view)
+{
+    size_t link;
+    int64_t row = stream_value(view, STREAM_HOST, &link);
+    return link == 0 ? "" : name_of_row(view_names(view, link - 1), row);
+}

@@ -1,0 +1,10 @@
+/* What a trace's notes say: the things that the tracer could not see, and links to other file systems. */
+#pragma once
+
+#include "format/reader/open_trace.h"
+
+#define UNSEEN_MAPPINGS "mmap"
+
+/* Fills in the info's `unseen` and `links`. Needs the trace's functions. */
+void trace_describe_unseen(rondo_trace *trace);
+bool function_maps(const rondo_function *function);

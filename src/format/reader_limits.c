@@ -1,0 +1,31 @@
+#include "format/reader_limits.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+size_t limit_on(enum allowance allowance, uint64_t file_size)
+{
+    static const struct {
+        size_t mebibytes, for_each_byte;
+    } ALLOWANCES[] = {[ALLOW_SECTIONS] = {128, 32},
+                      [ALLOW_TRACE] = {192, 256},
+                      [ALLOW_STREAM] = {256, 256},
+                      [ALLOW_INDEX] = {64, 256},
+                      [ALLOW_LISTING] = {192, 4096}};
+    const char *trust = getenv("RONDO_TRUST");
+    if (trust != NULL && strcmp(trust, "1") == 0)
+        return 0;
+    return (ALLOWANCES[allowance].mebibytes << 20) + ALLOWANCES[allowance].for_each_byte * file_size;
+}
+
+void limit_check(struct arena *arena, uint64_t count, uint64_t most, const char *what)
+{
+    enum { ROOM = 200 };
+    if (count <= most)
+        return;
+    char *message = arena_array(arena, ROOM, 1);
+    (void)snprintf(message, ROOM, "the trace is past a limit: it has %llu %s, and may have %llu",
+                   (unsigned long long)count, what, (unsigned long long)most);
+    arena_fail(arena, message);
+}

@@ -1,0 +1,19 @@
+/* Finds what jobs that died or are running have left for a trace: beside it, in RONDO_SPOOL, on this node, and among
+ * the user's copies of running jobs. */
+#pragma once
+
+#include "format/spool/spool_layout.h"
+
+struct spool_search {
+    const char *trace;
+    bool is_pattern; /* the last part of its path may have the shell's wildcards */
+    /* The entry is a live spool or a copy. Live spools come first, since one may be saved and removed meanwhile. */
+    void (*visit)(const char *path, enum spool_entry entry, const struct journal_job *job, void *context);
+    void *context;
+};
+
+void spool_search(const struct spool_search *search);
+/* Whether a job other than `run`, which started after `start`, has left anything for the trace. */
+bool spool_has_newer_job(const char *trace, uint64_t run, uint64_t start);
+/* Whether a process of that job is still running on this node. */
+bool spool_has_running_job(const char *trace, uint64_t run);

@@ -1,0 +1,158 @@
+/* kinds.def and wrappers.def, parsed. The generator runs once and briefly, so nothing here is ever freed. */
+#pragma once
+
+#include "format/layers.h"
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { MOST_ARGUMENTS = 6, MOST_PARAMS = 20, MOST_ALIASES = 12 };
+
+/* The lines of a form, in the order of LINE_NAMES. */
+enum line {
+    LINE_TYPE,
+    LINE_OK,
+    LINE_VARIADIC,
+    LINE_STORED,
+    LINE_OWN,
+    LINE_SAME,
+    LINE_HOLDS,
+    LINE_GIVES,
+    LINE_MOVES,
+    LINE_ENTER,
+    LINE_BYPASS,
+    LINE_UNSEEN,
+    LINE_BEFORE,
+    LINE_TRACK,
+    LINE_PUT,
+    LINE_RELEASE,
+    LINE_AFTER,
+    LINE_PREPARE,
+    LINE_LATE,
+    LINE_FINISH,
+    LINES
+};
+
+struct value {
+    const char *name, *stored, *type, *large_type;
+    struct value *next;
+};
+
+struct form {
+    const char *name;
+    int arity;
+    const char *lines[LINES]; /* repeated ones are joined by newlines; NULL if absent */
+    struct form *next;
+};
+
+struct param {
+    const char *name; /* without the dot of a note */
+    const struct form *form;
+    const struct value *value;
+    const char *arguments[MOST_ARGUMENTS];
+    int first_stored; /* its place among the descriptor's parameters */
+};
+
+/* An entry's own name, or one of its aliases. */
+struct target {
+    const struct entry *entry;
+    const struct alias *alias;
+};
+
+struct alias {
+    const char *name;
+    const char *linkable_if; /* when programs can link to it, or NULL for always */
+    int param_count;         /* -1 if it has the entry's own */
+    const char *params[MOST_PARAMS];
+    struct target real; /* the function that does the work, if that is another */
+};
+
+struct entry {
+    const char *name, *layer, *role;
+    bool is_large; /* the _c form */
+    int param_count, alias_count;
+    struct param params[MOST_PARAMS + 1]; /* the result comes last, and is not counted */
+    struct alias aliases[MOST_ALIASES];
+    const char *hooked_if, *only_if, *through, *reissue, *noreplay, *descriptor;
+    struct target real;
+    const char *recorded_as; /* for a case or a noted call, which have no symbol of their own */
+    const struct entry *case_of;
+    const char *case_if;
+    bool is_noted, is_unwrapped;
+    struct entry *next;
+};
+
+struct table {
+    struct value *values;
+    struct form *forms;
+    struct entry *entries;
+};
+
+/* A file that is read a line at a time. */
+struct source {
+    const char *path;
+    char *rest;
+    int line, blamed; /* errors name the second */
+};
+
+/* Where fail() jumps to, once it has printed the error. */
+extern jmp_buf failure;
+
+_Noreturn void fail(const struct source *source, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void *allocate(size_t size);
+const void *latest_allocation(void);
+void release_since(const void *allocation);
+char *format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+struct source source_open(const char *path);
+/* The path of a file that this one includes. */
+const char *source_beside(const struct source *source, const char *name);
+/* The next line that is neither blank nor a comment, or NULL. */
+char *source_next(struct source *source);
+bool source_continues(const struct source *source);
+char *trim(char *text);
+/* Removes the first word from the text and returns it. */
+char *take_word(char **text);
+/* Splits at the commas outside parentheses, and returns how many pieces there are. */
+int split_list(const struct source *source, char *text, const char **pieces, int most);
+/* Cuts "(a, b)" off the end of the text. Returns how many items it has, or -1 if there is none. */
+int take_parenthesised(const struct source *source, char *text, const char **items, int most);
+void require_identifier(const struct source *source, const char *text, const char *what);
+
+void parse_kinds(const char *path, struct table *table);
+const struct form *find_form(const struct table *table, const char *name);
+const struct value *find_value(const struct table *table, const char *name);
+/* A line of a parameter's form with the $ variables filled in; empty if it has none. */
+char *expand(const struct entry *entry, const struct param *param, enum line line);
+
+void parse_wrappers(const char *path, struct table *table);
+const struct param *find_param(const struct entry *entry, const char *name);
+/* Its entry is NULL if there is no such name. */
+struct target find_target(const struct table *table, const char *name);
+void require_unused(const struct source *source, const struct table *table, const char *name);
+bool is_option(const char *text);
+void parse_option(const struct source *source, const struct table *table, char *text, struct entry *entry);
+
+bool is_libc(const struct entry *entry);
+bool is_mpi(const struct entry *entry);
+bool is_watched(const struct entry *entry);
+bool has_doors(const struct entry *entry);
+const char *recorded_name(const struct entry *entry);
+
+void emit_functions(FILE *out, const struct table *table);
+void emit_wrap_list(FILE *out, const struct table *table);
+void emit_posix_stubs(FILE *out, const struct table *table);
+void emit_hooks(FILE *out, const struct table *table);
+void emit_mpi_stubs(FILE *out, const struct table *table);
+void emit_region_stubs(FILE *out, const struct table *table);
+void emit_library_stubs(FILE *out, const struct table *table);
+void emit_dispatch(FILE *out, const struct table *table);
+
+/* Writes that line of every parameter and of the result, a statement a line. */
+void emit_step(FILE *out, const struct entry *entry, enum line line, int indent);
+/* "a, b, c": the names of the parameters that the C function has. */
+char *argument_list(const struct entry *entry);
+bool returns_value(const struct entry *entry);
+/* "TYPE result = ", or nothing for a function that returns none. */
+const char *result_assignment(const struct entry *entry);
+void emit_guard(FILE *out, const char *condition, bool opening);

@@ -1,0 +1,119 @@
+/* Writes the lists and replay's dispatch, and holds what all the emitters share. */
+#include "gen/call_table.h"
+
+#include <string.h>
+
+void emit_step(FILE *out, const struct entry *entry, enum line line, int indent)
+{
+    for (int i = 0; i <= entry->param_count; i++) {
+        for (const char *text = expand(entry, &entry->params[i], line); *text != '\0';) {
+            int length = (int)strcspn(text, "\n");
+            (void)fprintf(out, "%*s%.*s\n", indent, "", length, text);
+            text += length + (text[length] != '\0');
+        }
+    }
+}
+
+char *argument_list(const struct entry *entry)
+{
+    char *list = format("%s", "");
+    for (int i = 0; i < entry->param_count; i++)
+        if (entry->params[i].form->lines[LINE_TYPE] != NULL)
+            list = format("%s%s%s", list, *list == '\0' ? "" : ", ", entry->params[i].name);
+    return list;
+}
+
+bool returns_value(const struct entry *entry)
+{
+    return strcmp(expand(entry, &entry->params[entry->param_count], LINE_TYPE), "void") != 0;
+}
+
+const char *result_assignment(const struct entry *entry)
+{
+    return returns_value(entry) ? format("%s result = ", expand(entry, &entry->params[entry->param_count], LINE_TYPE))
+                                : "";
+}
+
+void emit_guard(FILE *out, const char *condition, bool opening)
+{
+    if (condition != NULL)
+        (void)fputs(opening ? format("#if %s\n", condition) : "#endif\n", out);
+}
+
+static bool is_first_of_its_name(const struct table *table, const struct entry *entry)
+{
+    const struct entry *first = table->entries;
+    while (entry->recorded_as != NULL && first != entry && first != NULL &&
+           (is_watched(first) || strcmp(recorded_name(first), entry->recorded_as) != 0))
+        first = first->next;
+    return entry->recorded_as == NULL || first == entry;
+}
+
+static void emit_function_row(FILE *out, const struct entry *entry, const char *name)
+{
+    (void)fprintf(out, " \\\n    X(%s, \"%s\", %s)", name, entry->descriptor,
+                  entry->noreplay == NULL ? "NULL" : format("\"%s\"", entry->noreplay));
+}
+
+void emit_functions(FILE *out, const struct table *table)
+{
+    (void)fputs("/* X(name, descriptor, why it is not replayed or NULL) */\n#define RONDO_FUNCTIONS(X)", out);
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
+        if (!is_watched(entry))
+            emit_function_row(out, entry, entry->name);
+    (void)fputs("\n\n/* The same, with one row for each name that a trace shows. */\n#define RONDO_FUNCTION_NAMES(X)",
+                out);
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
+        if (!is_watched(entry) && is_first_of_its_name(table, entry))
+            emit_function_row(out, entry, recorded_name(entry));
+    (void)fputc('\n', out);
+}
+
+void emit_wrap_list(FILE *out, const struct table *table)
+{
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
+        for (int i = entry->is_unwrapped - 1; has_doors(entry) && i < entry->alias_count; i++)
+            (void)fprintf(out, "--wrap=%s\n", i < 0 ? entry->name : entry->aliases[i].name);
+}
+
+static void emit_replayer(FILE *out, const struct entry *entry)
+{
+    (void)fprintf(out, "static void reissue_%s(struct replay *replay, const rondo_arg *args)\n{\n    (void)args;\n",
+                  entry->name);
+    emit_step(out, entry, LINE_PREPARE, 4);
+    emit_step(out, entry, LINE_LATE, 4);
+    const char *callee =
+        is_libc(entry) ? recorded_name(entry) : format("(replay->unseen ? P%s : %s)", entry->name, entry->name);
+    (void)fprintf(out, "    replay_unlock(replay);\n    %s%s;\n    replay_lock(replay);\n", result_assignment(entry),
+                  entry->reissue != NULL ? entry->reissue : format("%s(%s)", callee, argument_list(entry)));
+    emit_step(out, entry, LINE_FINISH, 4);
+    (void)fputs("}\n", out);
+}
+
+/* A library's calls are replayed through those beneath them. */
+static bool has_replayer(const struct entry *entry)
+{
+    return !is_watched(entry) && !layer_is_library(layer_named(entry->layer));
+}
+
+void emit_dispatch(FILE *out, const struct table *table)
+{
+    (void)fputs("#include \"replay/posix/kinds.h\"\n#include \"replay/mpi/kinds.h\"\n\n", out);
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+        if (!has_replayer(entry) || entry->noreplay != NULL)
+            continue;
+        emit_guard(out, entry->only_if, true);
+        emit_replayer(out, entry);
+        emit_guard(out, entry->only_if, false);
+    }
+    (void)fputs("\nconst struct replayer REPLAYERS[] = {\n", out);
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+        if (!has_replayer(entry))
+            continue;
+        emit_guard(out, entry->only_if, true);
+        (void)fprintf(out, "    {\"%s\", \"%s\", %s},\n", recorded_name(entry), entry->descriptor,
+                      entry->noreplay != NULL ? "NULL" : format("reissue_%s", entry->name));
+        emit_guard(out, entry->only_if, false);
+    }
+    (void)fputs("    {NULL, NULL, NULL},\n};\n", out);
+}

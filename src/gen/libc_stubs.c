@@ -1,0 +1,147 @@
+/* Writes the C library's stubs. Each of its functions has a body, rondo_traced_NAME, that takes the real function as an
+ * argument, and two doors to it: __wrap_NAME for the program's own objects, and NAME itself for shared libraries.
+ * Assembler labels give the doors their names, which keeps libc's prototypes away. */
+#include "gen/stubs.h"
+
+/* The symbol whose real function does the work: itself, unless the table names another. */
+static struct symbol real_of(const struct symbol *symbol)
+{
+    struct target target = symbol->alias != NULL ? symbol->alias->real : symbol->entry->real;
+    return target.entry != NULL ? symbol_of(target.entry, target.alias) : *symbol;
+}
+
+static const char *real_declaration(const struct symbol *symbol)
+{
+    struct symbol real = real_of(symbol);
+    return format("%s (*real)(%s)", real.result, real.prototype);
+}
+
+/* A noted call has no real function: the tracer gives it its result. */
+static const char *body_signature(const struct symbol *symbol)
+{
+    if (symbol->entry->is_noted)
+        return format("%s note_%s(%s, %s outcome, const void *caller)", symbol->result, symbol->body, symbol->declared,
+                      symbol->result);
+    return format("%s %s rondo_traced_%s(%s, const void *caller)", has_doors(symbol->entry) ? "PUBLIC" : "static",
+                  symbol->result, symbol->body, joined(symbol->declared, real_declaration(symbol)));
+}
+
+/* A variadic parameter is either one optional argument or, if its condition is "...", all that remain. */
+static bool is_tail(const struct symbol *symbol)
+{
+    return strcmp(symbol->variadic->form->lines[LINE_VARIADIC], "...") == 0;
+}
+
+static const char *list_name(const struct symbol *symbol)
+{
+    return is_tail(symbol) ? symbol->variadic->name : "list_";
+}
+
+static void emit_variadic(FILE *out, const struct symbol *symbol)
+{
+    const char *name = symbol->variadic->name, *condition = expand(symbol->entry, symbol->variadic, LINE_VARIADIC);
+    (void)fprintf(out, "    va_list %s;\n    va_start(%s, %s);\n", list_name(symbol), list_name(symbol),
+                  symbol->last_fixed);
+    if (!is_tail(symbol))
+        (void)fprintf(out, "    %s = 0;\n    if (%s)\n        %s = va_arg(list_, __typeof__(+%s));\n",
+                      expand(symbol->entry, symbol->variadic, LINE_TYPE), condition, name, name);
+}
+
+/* `real` is an expression for the function to call, which may be NULL if the C library has none. */
+static void emit_door(FILE *out, const struct symbol *symbol, const char *head, const char *real)
+{
+    bool returns = returns_value(symbol->entry);
+    const char *failed = !returns ? "" : strchr(symbol->result, '*') != NULL ? " NULL" : " -1";
+    (void)fprintf(out, "%s(%s)\n{\n    %s = %s;\n    if (real == NULL)\n        return%s;\n", head, symbol->prototype,
+                  real_declaration(symbol), real, failed);
+    const char *call =
+        format("rondo_traced_%s(%s, __builtin_return_address(0))", symbol->body, joined(symbol->passed, "real"));
+    if (symbol->variadic == NULL) {
+        (void)fprintf(out, "    return %s;\n}\n\n", call);
+        return;
+    }
+    emit_variadic(out, symbol);
+    (void)fprintf(out, "    %s%s;\n    va_end(%s);\n%s}\n\n", result_assignment(symbol->entry), call, list_name(symbol),
+                  returns ? "    return result;\n" : "");
+}
+
+static const char *linkable_if(const struct symbol *symbol)
+{
+    return symbol->alias != NULL ? symbol->alias->linkable_if : NULL;
+}
+
+static void for_each_posix_symbol(FILE *out, const struct table *table, void (*emit)(FILE *, const struct symbol *))
+{
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+        for (int i = -1; has_doors(entry) && i < entry->alias_count; i++) {
+            struct symbol symbol = symbol_of(entry, i < 0 ? NULL : &entry->aliases[i]);
+            emit(out, &symbol);
+        }
+    }
+}
+
+static void emit_wrap_door(FILE *out, const struct symbol *symbol)
+{
+    const char *name = symbol->name, *real = real_of(symbol).name;
+    if (linkable_if(symbol) != NULL)
+        (void)fprintf(out, "#if !(%s)\n__attribute__((weak))\n#endif\n", linkable_if(symbol));
+    (void)fprintf(out, "%s real_%s(%s) __asm__(\"__real_%s\");\n", symbol->result, name, symbol->prototype, name);
+    (void)fprintf(out, "PUBLIC __attribute__((weak)) void *rondo_past_%s(void *real);\n", name);
+    (void)fprintf(out, "static void *_Atomic past_%s;\n", name);
+    emit_door(out, symbol, format("PUBLIC %s __wrap_%s", symbol->result, name),
+              format("past_%s;\n    if (UNLIKELY(real == NULL))\n"
+                     "        past_%s = real = rondo_past_%s != NULL ? rondo_past_%s(real_%s) : real_%s",
+                     name, name, real, real, real, real));
+}
+
+static void emit_stub(FILE *out, const struct symbol *symbol)
+{
+    emit_guard(out, symbol->entry->only_if, true);
+    if (strcmp(symbol->body, symbol->name) == 0) {
+        (void)fprintf(out, "__attribute__((noinline)) %s\n", body_signature(symbol));
+        emit_body(out, symbol, "real", "caller");
+    }
+    if (has_doors(symbol->entry) && (symbol->alias != NULL || !symbol->entry->is_unwrapped))
+        emit_wrap_door(out, symbol);
+    emit_guard(out, symbol->entry->only_if, false);
+}
+
+void emit_posix_stubs(FILE *out, const struct table *table)
+{
+    (void)fprintf(out, "#include \"wrap/posix/kinds.h\"\n#include \"wrap/process/fork_exec.h\"\n%s", PREAMBLE);
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+        if (entry->recorded_as == NULL || has_doors(entry))
+            continue;
+        struct symbol symbol = symbol_of(entry, NULL);
+        emit_stub(out, &symbol);
+    }
+    for_each_posix_symbol(out, table, emit_stub);
+}
+
+static const char *next_of(const char *name)
+{
+    return format("HOOK_NEXT(next_%s, \"%s\")", name, name);
+}
+
+/* Weak, so that a program's own definition of the name wins. To the __wrap_ door this one is the real function, so
+ * rondo_past_NAME leads that past it, and a call is recorded once. */
+static void emit_hook(FILE *out, const struct symbol *symbol)
+{
+    const char *name = symbol->name, *guard = symbol->entry->only_if != NULL ? symbol->entry->only_if
+                                              : linkable_if(symbol) != NULL  ? NULL
+                                                                             : symbol->entry->hooked_if;
+    emit_guard(out, guard, true);
+    (void)fprintf(out, "%s;\nstatic void *_Atomic next_%s;\n", body_signature(symbol), name);
+    emit_door(out, symbol, format("static %s door_%s", symbol->result, name), next_of(real_of(symbol).name));
+    (void)fprintf(out, "PUBLIC %s hook_%s(%s) __asm__(\"%s\") __attribute__((weak, alias(\"door_%s\")));\n",
+                  symbol->result, name, symbol->prototype, name, name);
+    (void)fprintf(out, "PUBLIC void *rondo_past_%s(void *real)\n{\n    return real == door_%s ? %s : real;\n}\n", name,
+                  name, next_of(name));
+    emit_guard(out, guard, false);
+}
+
+void emit_hooks(FILE *out, const struct table *table)
+{
+    (void)fprintf(out, "#include \"wrap/interpose/next_definition.h\"\n%s", PREAMBLE);
+    for_each_posix_symbol(out, table, emit_hook);
+}

@@ -1,0 +1,178 @@
+#include "model/events/call_filter.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const LAYERS[] = {"posix", "stdio", "mpi", "mpiio", "hdf5", "pnetcdf", "region"};
+
+static bool take_number(const char **text, int64_t *number)
+{
+    char *end;
+    if (!isdigit((unsigned char)**text))
+        return false;
+    errno = 0;
+    *number = strtoll(*text, &end, 10);
+    *text = end;
+    return errno == 0;
+}
+
+static bool take_sign(const char **text, char sign)
+{
+    bool found = **text == sign;
+    *text += found;
+    return found;
+}
+
+static bool take_range(const char **text, struct rank_range *range)
+{
+    if (!take_number(text, &range->first))
+        return false;
+    range->last = range->first;
+    range->stride = 1;
+    if (!take_sign(text, '-'))
+        return true;
+    return take_number(text, &range->last) && (!take_sign(text, ':') || take_number(text, &range->stride)) &&
+           range->first <= range->last && range->stride > 0;
+}
+
+bool filter_add_ranks(struct filter *filter, const char *list, rondo_error *error)
+{
+    const char *at = list;
+    do {
+        struct rank_range range;
+        if (!take_range(&at, &range) || (*at != ',' && *at != '\0'))
+            return set_error(error, "--rank '%s' is not a list of ranks such as 0,2-5,8-64:8", list);
+        struct rank_range *ranges = reallocarray(filter->ranges, filter->range_count + 1, sizeof range);
+        if (ranges == NULL)
+            return set_error(error, "out of memory");
+        ranges[filter->range_count++] = range;
+        filter->ranges = ranges;
+    } while (take_sign(&at, ','));
+    return true;
+}
+
+static unsigned layer_bit(const char *name, size_t length)
+{
+    for (size_t i = 0; i < sizeof LAYERS / sizeof *LAYERS; i++)
+        if (strncmp(LAYERS[i], name, length) == 0 && LAYERS[i][length] == '\0')
+            return 1U << i;
+    return 0;
+}
+
+bool filter_add_layers(struct filter *filter, const char *list, rondo_error *error)
+{
+    do {
+        size_t length = strcspn(list, ",");
+        if (layer_bit(list, length) == 0)
+            return set_error(error,
+                             "unknown layer '%.*s'; the layers are posix, stdio, mpi, mpiio, hdf5, pnetcdf and region",
+                             (int)length, list);
+        filter->layers |= layer_bit(list, length);
+        list += length;
+    } while (take_sign(&list, ','));
+    return true;
+}
+
+bool filter_set_pattern(struct filter *filter, const char *pattern, rondo_error *error)
+{
+    if (filter->has_pattern)
+        return set_error(error, "--file is given twice; join the patterns with |");
+    char cause[PATTERN_CAUSE_ROOM];
+    filter->has_pattern = pattern_compile(&filter->pattern, pattern, REG_NOSUB, cause);
+    return filter->has_pattern || set_error(error, "--file '%s' is not a regular expression: %s", pattern, cause);
+}
+
+bool filter_fits(const struct filter *filter, const rondo_trace *trace, rondo_error *error)
+{
+    int64_t ranks = rondo_trace_info(trace)->ranks;
+    for (size_t i = 0; i < filter->range_count; i++)
+        if (filter->ranges[i].last >= ranks)
+            return set_error(error, "rank %" PRId64 " is out of range: the trace has ranks 0 to %" PRId64,
+                             filter->ranges[i].last, ranks - 1);
+    return true;
+}
+
+void filter_free(struct filter *filter)
+{
+    if (filter->has_pattern)
+        pattern_free(&filter->pattern);
+    free(filter->ranges);
+    for (size_t i = 0; i < sizeof filter->last / sizeof *filter->last; i++)
+        free(filter->last[i].path);
+    *filter = (struct filter){0};
+}
+
+bool filter_admits_rank(const struct filter *filter, int64_t rank)
+{
+    for (size_t i = 0; i < filter->range_count; i++) {
+        const struct rank_range *range = &filter->ranges[i];
+        if (rank >= range->first && rank <= range->last && (rank - range->first) % range->stride == 0)
+            return true;
+    }
+    return filter->range_count == 0;
+}
+
+bool filter_admits_layer(const struct filter *filter, const char *layer)
+{
+    return filter->layers == 0 || (filter->layers & layer_bit(layer, strlen(layer))) != 0;
+}
+
+static bool matches(const struct filter *filter, struct last_match *last, const char *path)
+{
+    if (!filter->has_pattern || path == NULL)
+        return !filter->has_pattern;
+    if (last->path == NULL || strcmp(last->path, path) != 0) {
+        free(last->path);
+        *last = (struct last_match){strdup(path), pattern_matches(&filter->pattern, path, 0, NULL)};
+    }
+    return last->matched;
+}
+
+bool filter_admits_file(struct filter *filter, const char *path)
+{
+    return matches(filter, filter->last, path);
+}
+
+bool filter_admits_file_of(struct filter *filter, const rondo_call *call)
+{
+    return matches(filter, &filter->last[call->token % (sizeof filter->last / sizeof *filter->last)], call->file);
+}
+
+const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor)
+{
+    const rondo_call *call;
+    while ((call = rondo_cursor_next(cursor)) != NULL)
+        if (filter_admits_layer(filter, call->function->layer) && filter_admits_file_of(filter, call))
+            break;
+    return call;
+}
+
+bool cursor_is_sound(const rondo_cursor *cursor, rondo_error *error)
+{
+    return rondo_cursor_error(cursor) == NULL || set_error(error, "%s", rondo_cursor_error(cursor));
+}
+
+static bool loops_admit_rank(int64_t rank, void *data)
+{
+    const struct filter *filter = data;
+    return (filter->loops_end == 0 || rank < filter->loops_end) && filter_admits_rank(filter, rank);
+}
+
+static bool loops_admit_function(const rondo_function *function, void *filter)
+{
+    return filter_admits_layer(filter, function->layer);
+}
+
+static bool loops_admit_file(const char *path, void *filter)
+{
+    return filter_admits_file(filter, path);
+}
+
+rondo_loop_filter filter_for_loops(struct filter *filter)
+{
+    return (rondo_loop_filter){loops_admit_rank, loops_admit_function, filter->has_pattern ? loops_admit_file : NULL,
+                               filter};
+}

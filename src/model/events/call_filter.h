@@ -1,0 +1,41 @@
+/* Chooses calls by rank, layer and file. A zeroed filter admits everything. */
+#pragma once
+
+#include "base/command/user_regex.h"
+#include "base/error.h"
+
+struct rank_range {
+    int64_t first, last, stride;
+};
+
+struct filter {
+    size_t range_count;
+    struct rank_range *ranges;
+    int64_t loops_end; /* a listing of loops stops before this rank, unless it is 0 */
+    unsigned layers;   /* a bit for each; 0 admits all */
+    bool has_pattern;
+    struct pattern pattern;
+    struct last_match {
+        char *path;
+        bool matched;
+    } last[64]; /* most calls name the file that the last one of their token did */
+};
+
+/* A list such as 0,2-5,8-64:8. */
+bool filter_add_ranks(struct filter *filter, const char *list, rondo_error *error);
+bool filter_add_layers(struct filter *filter, const char *list, rondo_error *error);
+bool filter_set_pattern(struct filter *filter, const char *pattern, rondo_error *error);
+/* Fails if the filter names a rank that the trace lacks. */
+bool filter_fits(const struct filter *filter, const rondo_trace *trace, rondo_error *error);
+void filter_free(struct filter *filter);
+
+bool filter_admits_rank(const struct filter *filter, int64_t rank);
+bool filter_admits_layer(const struct filter *filter, const char *layer);
+bool filter_admits_file(struct filter *filter, const char *path);
+/* The same for a call's file. */
+bool filter_admits_file_of(struct filter *filter, const rondo_call *call);
+/* The rank's next call that the filter admits, or NULL. */
+const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor);
+/* Whether the cursor has met no error. */
+bool cursor_is_sound(const rondo_cursor *cursor, rondo_error *error);
+rondo_loop_filter filter_for_loops(struct filter *filter);

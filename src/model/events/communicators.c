@@ -1,0 +1,142 @@
+#include "model/events/communicators.h"
+
+#include "format/constants.h"
+#include "format/reader_limits.h"
+
+enum { CODE_WORLD = CODE_NULL - 1, CODE_SELF = CODE_NULL - 2, MOST_LIVES_TRIED = 256 };
+enum { RUN_FIRST, RUN_STRIDE, RUN_COUNT, RUN_ITEMS };
+
+int64_t comm_member(const struct comm *comm, int64_t rank)
+{
+    if (comm == NULL || rank < 0)
+        return -1;
+    for (const int64_t *run = comm->runs; run < comm->runs + comm->run_count * RUN_ITEMS; run += RUN_ITEMS) {
+        if (rank < run[RUN_COUNT])
+            return run[RUN_FIRST] + rank * run[RUN_STRIDE];
+        rank -= run[RUN_COUNT];
+    }
+    return -1;
+}
+
+int64_t comm_rank_of(const struct comm *comm, int64_t member)
+{
+    int64_t before = 0;
+    for (const int64_t *run = comm->runs; run < comm->runs + comm->run_count * RUN_ITEMS; run += RUN_ITEMS) {
+        int64_t steps = run[RUN_STRIDE] == 0 ? 0 : (member - run[RUN_FIRST]) / run[RUN_STRIDE];
+        if (steps >= 0 && steps < run[RUN_COUNT] && run[RUN_FIRST] + steps * run[RUN_STRIDE] == member)
+            return before + steps;
+        before += run[RUN_COUNT];
+    }
+    return -1;
+}
+
+static bool is_sound_run(const int64_t *run, int64_t ranks)
+{
+    if (run[RUN_COUNT] < 1 || run[RUN_COUNT] > MOST_RANKS || run[RUN_STRIDE] < -ranks || run[RUN_STRIDE] > ranks ||
+        run[RUN_FIRST] < -1 || run[RUN_FIRST] >= ranks)
+        return false;
+    int64_t last = run[RUN_FIRST] + (run[RUN_COUNT] - 1) * run[RUN_STRIDE];
+    return last >= -1 && last < ranks;
+}
+
+/* One with unsound runs has no members. */
+static struct comm comm_of(const struct comms *comms, const int64_t *runs, size_t items)
+{
+    struct comm comm = {.runs = runs, .run_count = items / RUN_ITEMS};
+    for (size_t r = 0; r < comm.run_count; r++) {
+        if (!is_sound_run(runs + r * RUN_ITEMS, comms->analysis->info->ranks))
+            return (struct comm){.runs = runs, .own = -1};
+        comm.size += runs[r * RUN_ITEMS + RUN_COUNT];
+    }
+    comm.hash = hash_bytes(runs, comm.run_count * RUN_ITEMS * sizeof *runs, 0);
+    comm.own = comm_rank_of(&comm, comms->rank);
+    return comm;
+}
+
+static bool is_window(const rondo_call *call, int param)
+{
+    return call->function->params[param].kind[0] == 'w';
+}
+
+static uint64_t key_of(const rondo_call *call, int param)
+{
+    return (uint64_t)call->args[param].value * 2 + is_window(call, param);
+}
+
+/* Makes it the latest of its slot. */
+static struct comm *bind_slot(struct comms *comms, const struct facts *facts, const rondo_call *call)
+{
+    if (call->failed || facts->made < 0 || call->args[facts->made].value < 0 || length_of(call, facts->members) == 0)
+        return NULL;
+    struct arena *arena = &comms->analysis->arena;
+    struct comm made = comm_of(comms, call->args[facts->members].items, length_of(call, facts->members));
+    ref known = (ref)table_get(arena, &comms->slots, key_of(call, facts->made));
+    struct comm *latest = known == 0 ? NULL : arena_at(arena, known), **link = &latest, *comm = NULL;
+    for (int tried = 0; *link != NULL && (*link)->hash != made.hash; link = &(*link)->other) {
+        comms->has_reuse = true;
+        comms->is_ambiguous |=
+            (*link)->size == made.size && ((*link)->own == made.own || (*link)->own < 0 || made.own < 0);
+        if (++tried == MOST_LIVES_TRIED) {
+            comms->is_ambiguous = true;
+            (*link)->other = NULL;
+        }
+    }
+    if (*link != NULL) {
+        comm = *link;
+        *link = comm->other;
+    } else {
+        made.runs = arena_copy(arena, made.runs, made.run_count * RUN_ITEMS * sizeof *made.runs);
+        comm = arena_copy(arena, &made, sizeof made);
+    }
+    comm->other = latest;
+    table_put(arena, &comms->slots, key_of(call, facts->made), arena_ref(arena, comm));
+    return comm;
+}
+
+void comms_note(struct comms *comms, const struct facts *facts, const rondo_call *call)
+{
+    struct comm *comm = bind_slot(comms, facts, call);
+    if (comm == NULL || is_window(call, facts->made))
+        return;
+    comm->twins = table_get(&comms->analysis->arena, &comms->made, comm->hash);
+    table_put(&comms->analysis->arena, &comms->made, comm->hash, comm->twins + 1);
+}
+
+static void survey_batch(const rondo_batch *batch, void *data)
+{
+    struct comms *comms = data;
+    bind_slot(comms, facts_of(comms->analysis, batch->call), batch->call);
+}
+
+void comms_survey(struct comms *comms, struct analysis *analysis, int64_t rank)
+{
+    *comms = (struct comms){analysis, rank, .runs = {0, 1, analysis->info->ranks, rank, 1, 1}};
+    comms->world = comm_of(comms, comms->runs, RUN_ITEMS);
+    comms->self = comm_of(comms, comms->runs + RUN_ITEMS, RUN_ITEMS);
+    comms->world.is_world = comms->self.is_self = true;
+    uint32_t *alike = ARENA_NEW(&analysis->arena, uint32_t, rondo_function_count(analysis->trace));
+    bool makes_any = false;
+    for (size_t i = 0; i < rondo_function_count(analysis->trace); i++) {
+        const struct facts *facts = &analysis->facts[i];
+        alike[i] = facts->made < 0 ? RONDO_LEAVE_OUT : param_bit(facts->made) | param_bit(facts->members);
+        makes_any |= facts->made >= 0;
+    }
+    if (makes_any)
+        rondo_cursor_batches(analysis->cursor, rank, alike, survey_batch, comms);
+    analysis_check_cursor(analysis, analysis->cursor);
+}
+
+const struct comm *comms_find(const struct comms *comms, const struct facts *facts, const rondo_call *call)
+{
+    int64_t code = value_or(call, facts->comm, CODE_NULL);
+    if (code < 0)
+        return code == CODE_WORLD ? &comms->world : code == CODE_SELF ? &comms->self : NULL;
+    const struct arena *arena = &comms->analysis->arena;
+    ref known = (ref)table_get(arena, &comms->slots, key_of(call, facts->comm));
+    const struct comm *comm = known == 0 ? NULL : arena_at(arena, known);
+    int64_t place = value_or(call, facts->place, 0);
+    while (comm != NULL && place != 0 &&
+           (comm->size != place >> 32 || (comm->own >= 0 && comm->own != (place & UINT32_MAX))))
+        comm = comm->other;
+    return comm;
+}

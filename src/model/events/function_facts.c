@@ -1,0 +1,142 @@
+#include "model/events/function_facts.h"
+
+#include <fnmatch.h>
+
+bool is_among(const char *word, const char *list)
+{
+    for (size_t size = strlen(word);; list++) {
+        if (strncmp(list, word, size) == 0 && (list[size] == ',' || list[size] == '\0'))
+            return true;
+        list = strchr(list, ',');
+        if (list == NULL)
+            return false;
+    }
+}
+
+int param_named(const rondo_function *function, const char *name)
+{
+    for (size_t i = 0; i < function->param_count; i++)
+        if (strcmp(function->params[i].name, name) == 0)
+            return (int)i;
+    return -1;
+}
+
+int number_named(const rondo_function *function, const char *name)
+{
+    int param = param_named(function, name);
+    return param >= 0 && !function->params[param].is_array ? param : -1;
+}
+
+int array_named(const rondo_function *function, const char *name)
+{
+    int param = param_named(function, name);
+    return param >= 0 && function->params[param].is_array && function->params[param].width == 1 ? param : -1;
+}
+
+/* The first parameter with one of some kinds, and unless `names` is NULL one of some names. */
+static int find(const rondo_function *function, const char *kinds, const char *names, bool is_array)
+{
+    for (size_t i = 0; i < function->param_count; i++) {
+        const rondo_param *param = &function->params[i];
+        if (param->is_array == is_array && is_among(param->kind, kinds) &&
+            (names == NULL || is_among(param->name, names)))
+            return (int)i;
+    }
+    return -1;
+}
+
+static void find_params(struct facts *facts, const rondo_function *function)
+{
+    facts->file = find(function, "path,fd,file", NULL, false);
+    facts->dataset = find(function, "path,object", "dataset,variable", false);
+    facts->datatype = find(function, "datatype", NULL, false);
+    facts->unit = find(function, "unit", NULL, false);
+    facts->shortfall = find(function, "short", NULL, false);
+    facts->new_type = find(function, "datatype", "newtype", false);
+    facts->comm = find(function, "comm,win", NULL, false);
+    facts->place = find(function, "place", NULL, false);
+    facts->dest = find(function, "peer", "dest,target_rank,rank", false);
+    facts->source = find(function, "peer", "source", false);
+    facts->root = find(function, "rank", "root", false);
+    facts->send_tag = find(function, "tag", "tag,sendtag", false);
+    facts->receive_tag = find(function, "tag", "tag,recvtag", false);
+    facts->request = find(function, "request", NULL, false);
+    facts->requests = find(function, "request", NULL, true);
+    facts->turns = find(function, "int", "turns", true);
+    facts->status = find(function, "status", NULL, false);
+    facts->completions = find(function, "completion", NULL, true);
+    facts->message = find(function, "message", NULL, false);
+    facts->receive_count = find(function, "int", "recvcount", false);
+    facts->receive_type = find(function, "datatype", "recvtype", false);
+    facts->members = find(function, "int", "members", true);
+    facts->made = -1;
+    for (size_t i = 0; facts->members >= 0 && i < function->param_count; i++)
+        if (!function->params[i].is_array && is_among(function->params[i].kind, "comm,win"))
+            facts->made = (int)i;
+}
+
+static bool is_named(const rondo_function *function, const char *pattern)
+{
+    return fnmatch(pattern, function->name, FNM_EXTMATCH) == 0;
+}
+
+static enum traffic traffic_of(const struct facts *facts)
+{
+    const rondo_function *function = facts->function;
+    if (!layer_is_mpi(facts->layer))
+        return TRAFFIC_NONE;
+    if (has_role(function, "send,receive,exchange"))
+        return is_named(function, "*_init?(_c)") ? TRAFFIC_PREPARE : TRAFFIC_TRANSFER;
+    if (is_among(function->name, "MPI_Start,MPI_Startall"))
+        return TRAFFIC_START;
+    /* MPI_Request_get_status leaves its request as it is. */
+    if (facts->completions >= 0)
+        return is_named(function, "*_get_status*") ? TRAFFIC_NONE : TRAFFIC_COMPLETE;
+    if (facts->message >= 0 && facts->status >= 0)
+        return TRAFFIC_MATCH;
+    return facts->request >= 0 && facts->turns < 0 ? TRAFFIC_OTHER : TRAFFIC_NONE;
+}
+
+static unsigned classes_of_io(const rondo_function *function)
+{
+    if (has_role(function, "wait,test"))
+        return RONDO_COMPLETION;
+    if (!has_role(function, "read,write"))
+        return has_role(function, "sync,unfinished") ? 0 : RONDO_METADATA;
+    bool returns_early = is_named(function, "@(aio_*|lio_*|MPI_File_i*|*_begin?(_c)|*_async|ncmpi_[ib][pg]*)");
+    return (has_role(function, "read") ? RONDO_READ : RONDO_WRITE) |
+           (is_named(function, "*_@(all|ordered)?(_begin)?(_c)") ? RONDO_COLLECTIVE : 0) |
+           (returns_early ? RONDO_NONBLOCKING : RONDO_BLOCKING);
+}
+
+static unsigned classes_of_mpi(const struct facts *facts)
+{
+    const rondo_function *function = facts->function;
+    unsigned manner = facts->request >= 0 || facts->requests >= 0 ? RONDO_NONBLOCKING : RONDO_BLOCKING;
+    if (facts->traffic == TRAFFIC_TRANSFER || facts->traffic == TRAFFIC_START)
+        return RONDO_POINT_TO_POINT | manner;
+    if (has_role(function, "collective"))
+        return RONDO_COLLECTIVE | manner;
+    if (has_role(function, "rma") && function->moves_data)
+        return RONDO_ONE_SIDED | RONDO_NONBLOCKING;
+    return has_role(function, "wait,test") ? RONDO_COMPLETION : 0;
+}
+
+const struct facts *facts_gather(struct arena *arena, const rondo_trace *trace, const struct filter *filter)
+{
+    struct facts *all = ARENA_NEW(arena, struct facts, rondo_function_count(trace));
+    for (size_t i = 0; i < rondo_function_count(trace); i++) {
+        struct facts *facts = &all[i];
+        const rondo_function *function = facts->function = rondo_function_at(trace, i);
+        facts->layer = layer_named(function->layer);
+        facts->is_admitted = filter_admits_layer(filter, function->layer);
+        facts->marks_region = has_role(function, "region,begin,end");
+        find_params(facts, function);
+        facts->traffic = traffic_of(facts);
+        if (facts->layer == LAYER_MPI)
+            facts->classes = classes_of_mpi(facts);
+        else if (facts->layer < LAYER_REGION)
+            facts->classes = RONDO_IO | classes_of_io(function);
+    }
+    return all;
+}

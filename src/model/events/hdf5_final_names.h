@@ -1,0 +1,25 @@
+/* The final names of HDF5 objects that were created without one and linked later.
+ *
+ * Until its link, such an object has a placeholder such as "(anonymous 3)", and what is in it has paths such as
+ * "(anonymous 3)/x". The calls that create and link it have the same number in their parameter `anonymous`. */
+#pragma once
+
+#include "base/command/string_table.h"
+#include "model/events/analysis.h"
+
+struct final_names {
+    struct string_table by_number, by_placeholder, resolved; /* every key starts with the file */
+    struct buffer key;
+};
+
+/* Reads a rank's links into the rank's arena, and leaves the analysis's cursor at its end. NULL if it has none. */
+struct final_names *final_names_survey(struct analysis *analysis, int64_t rank);
+const char *final_names_resolve(struct final_names *names, const char *file, const char *name);
+
+/* The name that an object of a file came to have. Any argument may be NULL. */
+static inline const char *final_name_of(struct final_names *names, const char *file, const char *name)
+{
+    return LIKELY(names == NULL) || file == NULL || name == NULL || name[0] == '/'
+               ? name
+               : final_names_resolve(names, file, name);
+}

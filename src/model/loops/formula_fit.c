@@ -1,0 +1,190 @@
+/* Guesses a formula one loop at a time, and keeps it only if it can be proved for the whole nest.
+ *
+ * One call in a nest of loops is recorded as a single loop, so a variable may have to be split into digits: i%8, i/8.
+ */
+#include "model/loops/formula.h"
+
+enum { PROOF_BUDGET = 1 << 15, SAMPLES = 48 };
+
+struct fit {
+    const struct series *series;
+    const struct space *space;
+    struct formula formula;
+    int64_t budget;
+};
+
+/* The values along one digit and those above it, with everything else at zero. */
+struct line {
+    uint64_t level, divisor, count, stride;
+};
+
+static int64_t rise(const struct fit *fit, const struct line *line, uint64_t at)
+{
+    return wrapping_sub(series_at(fit->series, fit->space->first + at * line->stride), fit->formula.constant);
+}
+
+static bool is_straight(struct fit *fit, const struct line *line, uint64_t count, int64_t slope)
+{
+    if (rise(fit, line, count - 1) != wrapping_mul(slope, count - 1))
+        return false;
+    struct claim claim = {fit->space->first, fit->formula.constant, 1, {{count, line->stride, slope, NULL}}};
+    return claim_holds(fit->series, &claim, &fit->budget);
+}
+
+/* How many leading values lie on a straight line. */
+static uint64_t straight_count(struct fit *fit, const struct line *line, int64_t slope)
+{
+    if (is_straight(fit, line, line->count, slope))
+        return line->count;
+    uint64_t good = 2, bad = line->count;
+    while (bad - good > 1) {
+        uint64_t count = smaller(2 * good - 1, good + (bad - good) / 2);
+        *(is_straight(fit, line, count, slope) ? &good : &bad) = count;
+    }
+    return good;
+}
+
+/* Whether rounds of this length seem to be copies of the first: shifted ones, unless `exactly`. */
+static bool seems_to_repeat(const struct fit *fit, const struct line *line, uint64_t period, bool exactly)
+{
+    if (line->count < 2 * period)
+        return false;
+    uint64_t later = line->count - period;
+    for (uint64_t i = 0; i < smaller(2 * SAMPLES, later); i++) {
+        uint64_t at = i < SAMPLES ? period + i : line->count - 1 - (i - SAMPLES) * (later / (2 * SAMPLES));
+        int64_t shift = exactly ? 0 : rise(fit, line, at - at % period);
+        if (rise(fit, line, at) != wrapping_add(shift, rise(fit, line, at % period)))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t short_period(const struct fit *fit, const struct line *line, bool exactly)
+{
+    for (uint64_t period = 2; period <= LONGEST_TABLE; period++)
+        if (seems_to_repeat(fit, line, period, exactly))
+            return period;
+    return 0;
+}
+
+/* The number of values of the line's lowest digit, or 0 if there seems to be none. */
+static uint64_t choose_radix(const struct fit *fit, const struct line *line, uint64_t straight)
+{
+    if (straight == line->count || (straight > 2 && seems_to_repeat(fit, line, straight, false)))
+        return straight;
+    uint64_t cycle = short_period(fit, line, true);
+    if (cycle != 0)
+        return cycle;
+    if (line->count <= LONGEST_TABLE / 2)
+        return line->count;
+    cycle = short_period(fit, line, false);
+    return cycle == 0 && line->count <= LONGEST_TABLE ? line->count : cycle;
+}
+
+static bool add_term(struct fit *fit, const struct line *line, uint64_t radix, bool straight)
+{
+    struct formula *formula = &fit->formula;
+    int64_t scale = straight ? rise(fit, line, 1) : 0;
+    if (straight && scale == 0)
+        return true;
+    if (formula->term_count == MOST_TERMS || (!straight && formula->table_size > 0))
+        return false;
+    uint64_t modulus = radix < line->count ? radix : 0;
+    formula->terms[formula->term_count++] = (struct term){line->level, line->divisor, modulus, scale};
+    for (; !straight && formula->table_size < radix; formula->table_size++)
+        formula->table[formula->table_size] = rise(fit, line, formula->table_size);
+    return true;
+}
+
+/* The digits of every axis, lowest first. Those without a term matter to the proof too. */
+struct digits {
+    size_t count;
+    struct digit items[MOST_AXES];
+    uint64_t divisors[MOST_AXES];
+    size_t ends[MOST_AXES + 1]; /* axis a has the digits from ends[a] to ends[a + 1] */
+};
+
+static bool guess_axis(struct fit *fit, const struct axis *axis, struct digits *digits)
+{
+    for (struct line line = {axis->level, 1, axis->count, axis->stride}; line.count > 1;) {
+        int64_t slope = rise(fit, &line, 1);
+        uint64_t straight = straight_count(fit, &line, slope), radix = choose_radix(fit, &line, straight);
+        bool linear = radix <= straight;
+        if (radix == 0 || digits->count == MOST_AXES)
+            return false;
+        struct line above = {line.level, line.divisor * radix, (line.count - 1) / radix + 1, line.stride * radix};
+        if (!add_term(fit, &line, radix, linear))
+            return false;
+        digits->divisors[digits->count] = line.divisor;
+        digits->items[digits->count++] =
+            (struct digit){radix, line.stride, linear ? slope : 0, linear ? NULL : fit->formula.table};
+        line = above;
+    }
+    return true;
+}
+
+/* A count that is no multiple of its digits' radixes is covered by one box for each digit, highest first. */
+static bool prove_from(struct fit *fit, const struct digits *digits, size_t axis, struct claim claim)
+{
+    if (axis == fit->space->axis_count)
+        return claim_holds(fit->series, &claim, &fit->budget);
+    uint64_t left = fit->space->axes[axis].count;
+    for (size_t i = digits->ends[axis + 1]; left > 0 && i-- > digits->ends[axis];) {
+        struct digit *digit = &claim.digits[i];
+        uint64_t whole = left / digits->divisors[i];
+        digit->count = whole;
+        if (whole > 0 && !prove_from(fit, digits, axis + 1, claim))
+            return false;
+        left -= whole * digits->divisors[i];
+        claim.index += whole * digit->stride;
+        claim.value = wrapping_add(claim.value, wrapping_mul(digit->scale, whole));
+        digit->table = digit->table == NULL ? NULL : digit->table + whole;
+        digit->count = 1;
+    }
+    return true;
+}
+
+static bool guess_and_prove(struct fit *fit)
+{
+    struct digits digits = {0};
+    for (size_t axis = 0; axis < fit->space->axis_count; axis++) {
+        if (!guess_axis(fit, &fit->space->axes[axis], &digits))
+            return false;
+        digits.ends[axis + 1] = digits.count;
+    }
+    struct claim claim = {fit->space->first, fit->formula.constant, digits.count, {{0}}};
+    memcpy(claim.digits, digits.items, sizeof claim.digits);
+    fit->budget = PROOF_BUDGET;
+    return prove_from(fit, &digits, 0, claim);
+}
+
+struct formula formula_fit(const struct series *series, const struct space *space)
+{
+    if (series_is_constant(series))
+        return (struct formula){.constant = series->first};
+    if (!space->is_vague) {
+        struct fit fit = {series, space, {.constant = series_at(series, space->first)}, PROOF_BUDGET};
+        if (space->axis_count == 0 || guess_and_prove(&fit))
+            return fit.formula;
+    }
+    return formula_bounds(series, space->first, space->last);
+}
+
+bool formula_tabulate(struct formula *formula, const struct space *space)
+{
+    struct term *term = &formula->terms[0];
+    if (formula->type != FORMULA_EXACT || formula->term_count != 1)
+        return false;
+    if (term->scale == 0)
+        return true;
+    uint64_t count = term->modulus;
+    for (size_t i = 0; count == 0 && i < space->axis_count; i++)
+        if (space->axes[i].level == term->level)
+            count = (space->axes[i].count - 1) / term->divisor + 1;
+    if (count == 0 || count > LONGEST_TABLE)
+        return false;
+    for (; formula->table_size < count; formula->table_size++)
+        formula->table[formula->table_size] = wrapping_mul(term->scale, formula->table_size);
+    term->scale = 0;
+    return true;
+}

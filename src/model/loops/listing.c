@@ -1,0 +1,185 @@
+/* Lists a trace as loops: gathers every stream, then writes each team's tree. */
+#include "model/loops/listing.h"
+
+#include "format/reader_limits.h"
+
+struct nesting {
+    size_t indent, loop_count;
+    size_t depth;          /* the bars in the margin */
+    uint64_t member_count; /* the ranks that get this far */
+};
+
+static const struct entry *first_shown(const struct entry *entry)
+{
+    while (entry != NULL && entry->count.member_count == 0)
+        entry = entry->next;
+    return entry;
+}
+
+static size_t least_depth(const struct listing *listing, const struct entry *entry)
+{
+    if (entry->is_call)
+        return (size_t)token_depth(listing->loops->trace, entry->entity);
+    size_t least = SIZE_MAX;
+    for (entry = first_shown(entry->children); entry != NULL && least > 0; entry = first_shown(entry->next))
+        least = smaller(least, least_depth(listing, entry));
+    return least;
+}
+
+/* A bar marks calls that are made beneath another, and loops that hold only such calls. */
+static struct nesting add_bars(struct listing *listing, const struct entry *entry, struct nesting nesting)
+{
+    for (size_t depth = least_depth(listing, entry); nesting.depth < depth; nesting.depth++)
+        listing->has_bar[nesting.indent++] = true;
+    listing->has_bar[nesting.indent] = false;
+    return nesting;
+}
+
+static void put_entries(struct listing *listing, const struct entry *entry, const struct entry *end,
+                        struct nesting outer);
+
+static void put_entry(struct listing *listing, const struct entry *entry, struct nesting nesting)
+{
+    const struct entry *outer_loop = listing->loop;
+    if (!cell_is(listing->loops, &entry->count, 1)) {
+        listing->variables[entry->level] = nesting.loop_count++;
+        put_margin(listing, nesting.indent, 0);
+        put_text(&listing->printer, "for ");
+        put_variable(listing, entry->level);
+        put_text(&listing->printer, " < ");
+        put_cell(listing, &entry->count, (struct notation){.type = AS_NUMBER});
+        put_char(&listing->printer, ':');
+        put_notes(listing, nesting.indent++);
+        listing->loop = entry;
+    }
+    if (entry->is_call) {
+        put_margin(listing, nesting.indent, 0);
+        put_call(listing, entry);
+        put_notes(listing, nesting.indent);
+    } else {
+        put_entries(listing, entry->children, NULL, nesting);
+    }
+    listing->loop = outer_loop;
+}
+
+/* Writes the entry and its followers that run on the same few ranks, and returns the one after them. */
+static const struct entry *put_branch(struct listing *listing, const struct entry *entry, const struct entry *end,
+                                      struct nesting nesting)
+{
+    size_t count = entry->count.member_count;
+    const int64_t *ranks = cell_ranks(listing->loops, listing->team, &entry->count);
+    const struct entry *after = first_shown(entry->next);
+    while (after != end && after != NULL && after->count.member_count == count &&
+           least_depth(listing, after) >= nesting.depth &&
+           memcmp(ranks, cell_ranks(listing->loops, listing->team, &after->count), count * sizeof *ranks) == 0)
+        after = first_shown(after->next);
+    put_margin(listing, nesting.indent, 0);
+    put_text(&listing->printer, "on ");
+    put_ranks(&listing->printer, rank_list_of(&listing->loops->scratch, ranks, count));
+    put_char(&listing->printer, ':');
+    put_notes(listing, nesting.indent++);
+    nesting.member_count = count;
+    put_entries(listing, entry, after, nesting);
+    return after;
+}
+
+static void put_entries(struct listing *listing, const struct entry *entry, const struct entry *end,
+                        struct nesting outer)
+{
+    for (entry = first_shown(entry); entry != end && entry != NULL;) {
+        struct nesting nesting = add_bars(listing, entry, outer);
+        if (entry->count.member_count < nesting.member_count) {
+            entry = put_branch(listing, entry, end, nesting);
+        } else {
+            put_entry(listing, entry, nesting);
+            entry = first_shown(entry->next);
+        }
+    }
+}
+
+static void put_team(struct listing *listing, const struct team *team)
+{
+    struct printer *printer = &listing->printer;
+    put_text(printer, listing->team == NULL ? "" : "\n");
+    listing->team = team;
+    listing->notes.count = listing->notes_written = 0;
+    const int64_t *ranks = VECTOR_ITEMS(&listing->loops->arena, &team->ranks, int64_t);
+    put_ranks(printer, rank_list_of(&listing->loops->scratch, ranks, team->ranks.count));
+    if (team->strand.thread != 0) {
+        put_text(printer, ", thread ");
+        put_signed(printer, team->strand.thread);
+    }
+    put_text(printer, team->strand.stretch == 0 ? ":\n" : ", continued:\n");
+    put_entries(listing, team->entries, NULL, (struct nesting){1, 0, 0, team->ranks.count});
+}
+
+static void put_teams(struct loops *loops, FILE *out)
+{
+    struct listing listing = {.loops = loops};
+    printer_start(&listing.printer, out, RONDO_TEXT);
+    for (const struct team *team = loops->first_team; team != NULL && !ferror(out); team = team->next)
+        if (team->ranks.count > 0)
+            put_team(&listing, team);
+    if (listing.counts_runs)
+        put_text(&listing.printer, "\nn is how often its line has run before.\n");
+    printer_flush(&listing.printer);
+}
+
+static void gather_streams(struct loops *loops)
+{
+    const struct calls_section *part = &loops->trace->part;
+    loops->consumed = ARENA_NEW(&loops->arena, uint64_t, part->entity_count);
+    loops->pending = ARENA_NEW(&loops->arena, uint64_t, part->entity_count);
+    /* No rank may be in a team twice, so one that has a second tail goes on from a stretch that it has not had. */
+    uint32_t first_stretch = 0, streams_of_rank = 0;
+    for (uint64_t stream = 0; stream < part->streams; stream++, streams_of_rank++) {
+        int64_t last_rank = stream == 0 || stream == loops->trace->first_tail ? -1 : loops->view.rank;
+        view_select(&loops->view, stream);
+        if (loops->view.rank < last_rank)
+            input_damaged(&(struct input){.arena = &loops->view.arena});
+        if (loops->view.rank > last_rank)
+            first_stretch = streams_of_rank = stream < loops->trace->first_tail ? 0 : 1U << 31;
+        else if (loops->view.thread < loops->strand.thread)
+            first_stretch = streams_of_rank;
+        if (loops->view.rank == last_rank && loops->view.thread == loops->strand.thread)
+            loops->strand.stretch++;
+        else
+            loops->strand = (struct strand){loops->view.thread, first_stretch};
+        if (loops->filter.rank != NULL && !loops->filter.rank(loops->view.rank, loops->filter.context))
+            continue;
+        struct tree *tree = loops_tree(loops);
+        loops_place_lines(loops, tree);
+        loops_gather(loops, tree);
+    }
+}
+
+/* Returns the cause of a failure, or NULL. */
+static const char *list_loops(struct loops *loops, FILE *out)
+{
+    loops->arena.escape = loops->scratch.escape = &loops->jump;
+    if (!VIEW_TRY(&loops->view, loops->jump)) {
+        const char *cause = loops->arena.error != NULL ? loops->arena.error : loops->scratch.error;
+        return cause != NULL ? cause : view_error(&loops->view);
+    }
+    gather_streams(loops);
+    put_teams(loops, out);
+    return NULL;
+}
+
+bool rondo_print_loops(FILE *out, const rondo_trace *trace, const rondo_loop_filter *filter, rondo_error *error)
+{
+    struct loops loops = {.trace = trace, .filter = filter == NULL ? (rondo_loop_filter){0} : *filter};
+    bool has_view = view_open(&loops.view, trace, NULL), has_arena = has_view && arena_open(&loops.arena, false);
+    bool has_scratch = has_arena && arena_open(&loops.scratch, false);
+    loops.arena.limit = loops.scratch.limit = limit_on(ALLOW_LISTING, trace->info.bytes_total);
+    const char *cause = has_scratch ? list_loops(&loops, out) : "out of memory";
+    if (cause != NULL && error != NULL)
+        snprintf(error->message, sizeof error->message, "%s", cause);
+    if (has_scratch)
+        arena_close(&loops.scratch);
+    if (has_arena)
+        arena_close(&loops.arena);
+    if (has_view)
+        view_close(&loops.view);
+    return cause == NULL;
+}

@@ -1,0 +1,223 @@
+/* A trace as a listing of loops, shared by the steps of rondo_print_loops().
+ *
+ * Each root unfolds into a tree of lines (loop_tree.c). Trees that are alike form a team, and their lines share
+ * entries of the listing (align_ranks.c). Each stream finds the indexes that every line reads and adds a formula to
+ * each cell of the line's entry (stream_formulas.c). A cell's formulas are then combined over the ranks
+ * (rank_formulas.c) and written. */
+#pragma once
+
+#include "format/reader/stream_view.h"
+#include "model/call_printer.h"
+#include "model/loops/formula.h"
+
+/* One formula on consecutive members of a team. */
+struct sample {
+    uint64_t first, count;
+    int64_t constant;
+    const struct formula *rest; /* its constant is zero, so that ranks can share it */
+};
+
+/* One number of a line, on every rank that runs the line. */
+struct cell {
+    struct vector samples;
+    uint64_t member_count;
+};
+
+/* The cells of a parameter, by its coding. Others have one for each column. */
+enum { PEER_AS_RANK, PEER_AS_DISTANCE, PEER_AS_ROTATION, PEER_AS_MASK, PEER_CELLS };
+enum { OFFSET_FOLLOWS, OFFSET_VALUE, OFFSET_CELLS };
+enum { FILE_SLOT, FILE_COLUMNS };
+/* After the length, one cell for each column: of all items, and then of each item of a short array. */
+enum { ARRAY_LENGTH, ARRAY_ITEMS, SHORT_ARRAY = 8 };
+
+/* Added to a named peer, to tell it from a negative distance. */
+#define PEER_NAMED ((int64_t)1 << 40)
+#define PADDING_MIXED INT64_MAX
+
+struct argument {
+    struct cell *cells;
+    bool outside_world; /* a peer in a communicator that numbers its ranks differently */
+};
+
+/* A call or a loop in the listing. */
+struct entry {
+    bool is_call;
+    size_t entity, level;
+    struct entry *next, *children;
+    struct cell count;
+    struct argument *arguments;
+};
+
+/* One place of a symbol in a root's tree. */
+struct line {
+    bool is_call;
+    size_t entity, level;
+    size_t position;           /* in the parent, or the root */
+    struct line *parent, *end; /* its children follow it, up to `end` */
+    struct entry *entry;
+
+    /* For the selected stream. */
+    struct formula *trips; /* NULL if it never runs */
+    struct space space;    /* of its calls or iterations */
+    uint64_t steady_trips; /* 0 unless its count and those around it are constant */
+    uint64_t per_iteration;
+};
+
+/* A thread, and which of its streams. */
+struct strand {
+    int thread;
+    uint32_t stretch;
+};
+
+struct team {
+    struct strand strand;
+    size_t entry_count, call_count;
+    struct entry *entries;
+    struct vector ranks; /* of int64_t: the members */
+    struct team *next, *previous;
+};
+
+struct tree {
+    size_t root, line_count;
+    struct line *lines;
+    struct line **by_entity; /* within each top-level loop, bodies before what they hold */
+    struct team *team;
+};
+
+struct loops {
+    const rondo_trace *trace;
+    rondo_loop_filter filter;
+    jmp_buf jump;
+    struct view view;
+    struct strand strand; /* of the selected stream */
+    struct arena arena;   /* teams and cells */
+    struct arena scratch; /* for one line of output */
+    struct team *first_team, *last_team;
+    struct table trees, strings;
+    uint64_t comparisons; /* spent on aligning trees */
+
+    /* For the selected stream. */
+    struct table parsed;
+    uint64_t *consumed, *pending; /* by entity */
+};
+
+/* The tree of the selected stream. */
+struct tree *loops_tree(struct loops *loops);
+/* Gives a new tree its team, and its lines their entries. */
+void loops_align(struct loops *loops, struct tree *tree);
+/* Finds the trips and space of each line in the selected stream. */
+void loops_place_lines(struct loops *loops, struct tree *tree);
+const struct series *loops_series(struct loops *loops, size_t entity, size_t field);
+/* Adds the selected stream to the team and its cells, unless the filter leaves none of its calls. */
+void loops_gather(struct loops *loops, struct tree *tree);
+/* The width that zeros pad a number in a name to: negative for none, or PADDING_MIXED. */
+int64_t cell_padding(const struct loops *loops, const struct cell *cell);
+
+static inline bool param_has_name(const struct param_layout *param)
+{
+    return param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
+}
+
+/* The name entity of a parameter that has one. */
+static inline size_t token_name(const struct loops *loops, size_t token, size_t param)
+{
+    size_t name = TOKEN_NAMES;
+    while (param-- > 0)
+        name += param_has_name(&token_function(loops->trace, token)->layout.params[param]);
+    return loops->trace->part.entities[token].refs[name];
+}
+
+/* The parameter that is zero unless the call failed, or -1. */
+static inline int verdict_param(const struct function *function)
+{
+    int result = function->public.result_param;
+    if (function->public.errno_param >= 0)
+        return function->public.errno_param;
+    return result >= 0 && strcmp(function->params[result].kind, "error") == 0 ? result : -1;
+}
+
+static inline const struct sample *cell_samples(const struct loops *loops, const struct cell *cell)
+{
+    return VECTOR_ITEMS(&loops->arena, &cell->samples, struct sample);
+}
+
+/* A number as a function of the rank: the constant, plus what the form says. */
+struct rank_formula {
+    enum {
+        RANK_ITSELF,   /* scale * rank */
+        RANK_QUOTIENT, /* scale * (rank / divisor) + remainder_scale * (rank % divisor) */
+        RANK_CUBE,     /* the same, but the quotient wraps at `rows`; plane_scale * (rank / divisor / rows) */
+        RANK_ROTATED,  /* scale * ((rank + divisor) % rows), where rows is the number of ranks */
+    } form;
+    int64_t constant, scale, remainder_scale, plane_scale;
+    int64_t divisor, rows;
+};
+
+/* A formula that some ranks share, given the way its numbers depend on the rank. */
+struct alternative {
+    struct formula formula;
+    struct rank_formula constant, scales[MOST_TERMS];
+    size_t rank_count;
+    int64_t *ranks; /* ascending; NULL if the cell has no other alternative */
+};
+
+struct alternatives {
+    size_t count;
+    struct alternative *items;
+};
+
+/* The result lives in loops->scratch. */
+struct alternatives cell_alternatives(struct loops *loops, const struct team *team, const struct cell *cell);
+int64_t *cell_ranks(struct loops *loops, const struct team *team, const struct cell *cell);
+
+enum { MOST_RANGES = 12 };
+
+/* The first ranges that cover a set of ranks. */
+struct rank_list {
+    size_t range_count, rank_count, left_out;
+    struct range {
+        int64_t first, stride;
+        size_t count;
+    } ranges[MOST_RANGES];
+};
+
+struct rank_list rank_list_of(struct arena *scratch, const int64_t *ranks, size_t count);
+/* "rank 3", "ranks 0-15,20-60:4" */
+void put_ranks(struct printer *printer, struct rank_list list);
+
+/* How to show a cell's values. */
+struct notation {
+    enum { AS_NUMBER, AS_KIND, AS_PEER, AS_STRING, AS_LETTERS } type;
+    const struct kind *kind;
+    int reading; /* of a peer */
+    bool outside_world, tight;
+};
+
+/* A cell that is shown as a letter, explained beneath its line. */
+struct note {
+    const struct cell *cell;
+    struct notation notation;
+    const struct entry *loop; /* whose variables it uses, or NULL */
+};
+
+struct listing {
+    struct loops *loops;
+    const struct team *team;
+    const struct entry *loop; /* the innermost that is shown */
+    struct printer printer;
+    size_t variables[LOOP_LEVELS];                 /* by level: how many of the loops around it are shown */
+    bool has_bar[2 * LOOP_LEVELS + UINT8_MAX + 2]; /* by step of indentation */
+    struct vector notes;
+    size_t notes_written;
+    bool counts_runs;
+};
+
+bool cell_is_constant(const struct loops *loops, const struct cell *cell, int64_t *value);
+bool cell_is(const struct loops *loops, const struct cell *cell, int64_t value);
+void put_variable(struct listing *listing, uint64_t level);
+void put_alternative(struct listing *listing, const struct alternative *alternative, struct notation notation);
+void put_cell(struct listing *listing, const struct cell *cell, struct notation notation);
+/* Ends the line, and explains its new letters. */
+void put_notes(struct listing *listing, size_t indent);
+void put_margin(struct listing *listing, size_t indent, int spaces);
+void put_call(struct listing *listing, const struct entry *entry);

@@ -1,0 +1,84 @@
+/* Reads a line's peers in every way, so that the one that most ranks share can be shown. */
+#include "model/loops/stream_formulas.h"
+
+static int64_t read_peer(int64_t code, int64_t place, int reading)
+{
+    int64_t peer = peer_decode(code, place), rank = place & UINT32_MAX, size = place >> 32;
+    if (peer < 0)
+        return peer + PEER_NAMED;
+    if (reading == PEER_AS_RANK || reading == PEER_AS_MASK)
+        return reading == PEER_AS_RANK ? peer : peer ^ rank;
+    int64_t distance = peer - rank;
+    if (reading == PEER_AS_ROTATION)
+        distance += distance > size / 2 ? -size : distance <= size / 2 - size ? size : 0;
+    return distance;
+}
+
+/* Each of a few codes can be read in any way. */
+static struct formula read_peer_table(struct formula codes, int64_t place, int reading)
+{
+    struct formula peers = codes;
+    peers.constant = read_peer(codes.constant, place, reading);
+    bool named = peers.constant > PEER_NAMED / 2;
+    for (size_t i = 0; i < codes.table_size; i++) {
+        int64_t peer = read_peer(wrapping_add(codes.constant, codes.table[i]), place, reading);
+        peers.table[i] = wrapping_sub(peer, peers.constant);
+        named |= peer > PEER_NAMED / 2;
+    }
+    peers.type = named ? FORMULA_CODES : FORMULA_EXACT;
+    return peers;
+}
+
+/* Many codes can be read in the way that they are all stored, and in another if none of them wraps around. */
+static struct formula read_peer_formula(struct formula codes, struct formula bounds, struct formula place, int reading)
+{
+    int64_t lowest = bounds.constant, highest = bounds.type == FORMULA_BOUNDED ? bounds.highest : lowest, shift;
+    int64_t rank = place.constant & UINT32_MAX, size = place.constant >> 32;
+    if (bounds.type == FORMULA_UNKNOWN || lowest < 0 || (lowest < PEER_ABSOLUTE && lowest >> 32 != highest >> 32))
+        return NO_FORMULA;
+    /* Bounds that take in every other rank say nothing. */
+    if (codes.type == FORMULA_BOUNDED && formula_is_constant(&place) && highest - lowest + 2 >= size)
+        return NO_FORMULA;
+    if (reading == (lowest >= PEER_ABSOLUTE ? PEER_AS_RANK : lowest >= PEER_XOR ? PEER_AS_MASK : PEER_AS_ROTATION))
+        shift = -(lowest >> 32 << 32);
+    else if (reading == PEER_AS_RANK && highest < PEER_XOR && formula_is_constant(&place) &&
+             (highest + rank < size || lowest + rank >= size))
+        shift = lowest + rank >= size ? rank - size : rank;
+    else
+        return NO_FORMULA;
+    codes.constant = wrapping_add(codes.constant, shift);
+    codes.highest += codes.type == FORMULA_BOUNDED ? shift : 0;
+    return codes;
+}
+
+static bool is_short_list(struct formula *codes, const struct space *space)
+{
+    struct formula table = *codes;
+    if (formula_is_constant(codes))
+        return true;
+    /* A stride reads better than a list, unless it is so large that it spans codings. */
+    int64_t scale = codes->terms[0].scale;
+    if (!formula_tabulate(&table, space) ||
+        (scale != 0 && table.table_size > 2 && scale < INT32_MAX && scale > INT32_MIN))
+        return false;
+    *codes = table;
+    return true;
+}
+
+void gather_peer(const struct gather *gather, struct argument *argument, const struct series *series)
+{
+    const struct space *space = &gather->line->space;
+    int place_param = token_function(gather->loops->trace, gather->line->entity)->place;
+    struct formula place = NO_FORMULA, codes = formula_fit(series, space);
+    if (place_param >= 0)
+        place = formula_fit(gather_column(gather, gather->layout->params[place_param].column), space);
+    bool fixed = formula_is_constant(&place), listed = fixed && is_short_list(&codes, space);
+    argument->outside_world |= !fixed || place.constant != place_of(gather->rank, gather->loops->trace->info.ranks);
+    struct formula bounds = codes.term_count == 0 ? codes : formula_bounds(series, space->first, space->last);
+    for (int reading = 0; reading < PEER_CELLS; reading++) {
+        if (listed || (formula_is_constant(&codes) && codes.constant < 0))
+            gather_add(gather, &argument->cells[reading], read_peer_table(codes, place.constant, reading));
+        else
+            gather_add(gather, &argument->cells[reading], read_peer_formula(codes, bounds, place, reading));
+    }
+}

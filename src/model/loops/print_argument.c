@@ -1,0 +1,168 @@
+/* Writes a cell as its formula, or as a letter that is explained beneath the line if the ranks need several. */
+#include "model/loops/listing.h"
+
+enum { MOST_ALTERNATIVES = 9, LETTERS = 26, NOTE_MARGIN = 6, FEW = 4 };
+
+bool cell_is_constant(const struct loops *loops, const struct cell *cell, int64_t *value)
+{
+    const struct sample *samples = cell_samples(loops, cell);
+    for (size_t i = 0; i < cell->samples.count; i++) {
+        const struct formula *rest = samples[i].rest;
+        if ((rest->type != FORMULA_EXACT && rest->type != FORMULA_CODES) || rest->term_count > 0 ||
+            samples[i].constant != samples[0].constant)
+            return false;
+        *value = samples[i].constant;
+    }
+    return cell->samples.count > 0;
+}
+
+bool cell_is(const struct loops *loops, const struct cell *cell, int64_t value)
+{
+    int64_t constant;
+    return cell_is_constant(loops, cell, &constant) && constant == value;
+}
+
+static bool is_same_note(const struct loops *loops, const struct note *a, const struct note *b)
+{
+    const struct sample *left = cell_samples(loops, a->cell), *right = cell_samples(loops, b->cell);
+    if (a->cell->samples.count != b->cell->samples.count || a->notation.type != b->notation.type ||
+        a->notation.kind != b->notation.kind || a->notation.reading != b->notation.reading ||
+        a->notation.outside_world != b->notation.outside_world || a->loop != b->loop)
+        return false;
+    for (size_t i = 0; i < a->cell->samples.count; i++)
+        if (left[i].first != right[i].first || left[i].count != right[i].count ||
+            left[i].constant != right[i].constant || memcmp(left[i].rest, right[i].rest, sizeof(struct formula)) != 0)
+            return false;
+    return true;
+}
+
+/* A letter that uses loop variables means something only inside its loop. */
+static const struct entry *scope_of(const struct listing *listing, const struct cell *cell)
+{
+    for (size_t i = 0; i < cell->samples.count; i++)
+        if (cell_samples(listing->loops, cell)[i].rest->term_count > 0)
+            return listing->loop;
+    return NULL;
+}
+
+static size_t note_index(struct listing *listing, const struct cell *cell, struct notation notation)
+{
+    struct arena *arena = &listing->loops->arena;
+    struct note note = {cell, notation, scope_of(listing, cell)};
+    size_t count = listing->notes.count;
+    for (size_t i = count - smaller(count, LETTERS); i < count; i++)
+        if (is_same_note(listing->loops, VECTOR_ITEMS(arena, &listing->notes, struct note) + i, &note))
+            return i;
+    *VECTOR_PUSH(arena, &listing->notes, struct note) = note;
+    return count;
+}
+
+static void put_letter(struct printer *printer, size_t index)
+{
+    put_char(printer, (char)('A' + index % LETTERS));
+    if (index >= LETTERS)
+        put_unsigned(printer, index / LETTERS);
+}
+
+/* A cell of just the constants, if the ranks agree on the strides; else NULL. */
+static const struct cell *starts_of(struct loops *loops, const struct cell *cell)
+{
+    static const struct formula NOTHING;
+    const struct sample *samples = cell_samples(loops, cell);
+    if (samples->rest->type != FORMULA_EXACT || samples->rest->term_count == 0 || samples->rest->table_size > 0)
+        return NULL;
+    for (size_t i = 1; i < cell->samples.count; i++)
+        if (memcmp(samples[i].rest, samples->rest, sizeof NOTHING) != 0)
+            return NULL;
+    struct cell *starts = ARENA_NEW(&loops->arena, struct cell, 1);
+    starts->member_count = cell->member_count;
+    for (size_t i = 0; i < cell->samples.count; i++)
+        *VECTOR_PUSH(&loops->arena, &starts->samples, struct sample) =
+            (struct sample){samples[i].first, samples[i].count, samples[i].constant, &NOTHING};
+    return starts;
+}
+
+void put_cell(struct listing *listing, const struct cell *cell, struct notation notation)
+{
+    struct alternatives alternatives = cell_alternatives(listing->loops, listing->team, cell);
+    if (alternatives.count == 1) {
+        put_alternative(listing, alternatives.items, notation);
+        return;
+    }
+    const struct cell *starts = notation.type == AS_NUMBER ? starts_of(listing->loops, cell) : NULL;
+    if (starts != NULL) {
+        alternatives.items[0].constant = (struct rank_formula){0};
+        put_alternative(listing, alternatives.items, notation);
+        put_text(&listing->printer, notation.tight ? "+" : " + ");
+    }
+    put_letter(&listing->printer, note_index(listing, starts != NULL ? starts : cell, notation));
+}
+
+void put_margin(struct listing *listing, size_t indent, int spaces)
+{
+    for (size_t i = 0; i < indent; i++)
+        put_text(&listing->printer, listing->has_bar[i] ? "| " : "  ");
+    while (spaces-- > 0)
+        put_char(&listing->printer, ' ');
+}
+
+static struct rank_list ranks_of(struct listing *listing, const struct alternative *alternative)
+{
+    return rank_list_of(&listing->loops->scratch, alternative->ranks, alternative->rank_count);
+}
+
+/* Moves the commonest alternative to the end if "the other ranks" says more than their list, as inside a grid. */
+static bool save_for_last(struct listing *listing, struct alternatives alternatives)
+{
+    struct alternative *commonest = alternatives.items, *last = alternatives.items + alternatives.count - 1;
+    for (struct alternative *one = alternatives.items; one <= last; one++)
+        commonest = one->rank_count > commonest->rank_count ? one : commonest;
+    if (alternatives.count > MOST_ALTERNATIVES || ranks_of(listing, commonest).range_count <= FEW)
+        return false;
+    struct alternative moved = *commonest;
+    memmove(commonest, commonest + 1, (size_t)(last - commonest) * sizeof moved);
+    *last = moved;
+    return true;
+}
+
+static void put_note(struct listing *listing, size_t index, size_t indent)
+{
+    struct printer *printer = &listing->printer;
+    const struct note *note = VECTOR_ITEMS(&listing->loops->arena, &listing->notes, struct note) + index;
+    struct alternatives alternatives = cell_alternatives(listing->loops, listing->team, note->cell);
+    size_t ranks_left = note->cell->member_count;
+    put_margin(listing, indent, NOTE_MARGIN);
+    put_text(printer, "where ");
+    put_letter(printer, index);
+    put_text(printer, " = ");
+    bool brief = note->loop == NULL && alternatives.count <= FEW, has_default = save_for_last(listing, alternatives);
+    for (size_t i = 0; i < alternatives.count && i <= MOST_ALTERNATIVES; i++) {
+        if (i > 0) {
+            put_text(printer, brief ? "; " : "\n");
+            if (!brief)
+                put_margin(listing, indent, NOTE_MARGIN + (int)strlen("where A = "));
+        }
+        if (i == MOST_ALTERNATIVES) {
+            put_text(printer, "other values on ");
+            put_unsigned(printer, ranks_left);
+            put_text(printer, ranks_left == 1 ? " more rank" : " more ranks");
+            break;
+        }
+        put_alternative(listing, &alternatives.items[i], note->notation);
+        put_text(printer, " on ");
+        if (has_default && i + 1 == alternatives.count)
+            put_text(printer, "the other ranks");
+        else
+            put_ranks(printer, ranks_of(listing, &alternatives.items[i]));
+        ranks_left -= alternatives.items[i].rank_count;
+    }
+    put_char(printer, '\n');
+}
+
+void put_notes(struct listing *listing, size_t indent)
+{
+    put_char(&listing->printer, '\n');
+    for (; listing->notes_written < listing->notes.count; listing->notes_written++)
+        put_note(listing, listing->notes_written, indent);
+    arena_reset(&listing->loops->scratch);
+}

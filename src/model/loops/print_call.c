@@ -1,0 +1,244 @@
+/* Writes the call of an entry from its cells, leaving out what only says that all was ordinary. */
+#include "compress/name_patterns.h"
+#include "model/loops/listing.h"
+
+static const struct notation NUMBER = {.type = AS_NUMBER};
+
+/* Plain numbers share one notation, so that a count and a length can share a letter. */
+static struct notation notation_of(const struct kind *kind)
+{
+    if (kind->coding == CODING_COMPLETION)
+        kind = kind_named(slice_of_string("request"));
+    if (kind->constant_count == 0 && kind->coding != CODING_OCTAL && kind->coding != CODING_OPEN_FILE)
+        return NUMBER;
+    return (struct notation){.type = AS_KIND, .kind = kind};
+}
+
+/* Lower is easier to read. */
+static uint64_t reading_cost(struct listing *listing, const struct cell *cell)
+{
+    enum { PER_ALTERNATIVE = 4, PER_UNKNOWN = 1 << 20 };
+    struct alternatives alternatives = cell_alternatives(listing->loops, listing->team, cell);
+    uint64_t cost = 0;
+    for (const struct alternative *one = alternatives.items; one < alternatives.items + alternatives.count; one++) {
+        cost += PER_ALTERNATIVE + (one->constant.scale != 0) + 2 * (one->constant.form != RANK_ITSELF);
+        if (one->formula.type == FORMULA_UNKNOWN)
+            cost += PER_UNKNOWN;
+    }
+    return cost;
+}
+
+static void put_peer(struct listing *listing, const struct param_layout *param, const struct argument *argument)
+{
+    struct notation notation = {AS_PEER, param->kind, 0, argument->outside_world, true};
+    uint64_t least = UINT64_MAX;
+    for (int reading = 0; reading < PEER_CELLS; reading++) {
+        uint64_t cost = reading_cost(listing, &argument->cells[reading]);
+        if (cost < least) {
+            least = cost;
+            notation.reading = reading;
+        }
+    }
+    put_cell(listing, &argument->cells[notation.reading], notation);
+}
+
+static void put_offset(struct listing *listing, const struct cell *cells)
+{
+    if (!cell_is(listing->loops, &cells[OFFSET_FOLLOWS], 0))
+        put_text(&listing->printer, cells[OFFSET_VALUE].member_count == 0 ? "next" : "next or ");
+    if (cells[OFFSET_VALUE].member_count > 0)
+        put_cell(listing, &cells[OFFSET_VALUE], NUMBER);
+}
+
+static void put_name_number(struct listing *listing, const struct cell *cells)
+{
+    struct printer *printer = &listing->printer;
+    int64_t padding = cell_padding(listing->loops, &cells[1]), value;
+    if (padding <= NAME_DIGITS && cell_is_constant(listing->loops, &cells[0], &value)) {
+        char text[32];
+        snprintf(text, sizeof text, "%0*lld", padding < 0 ? 0 : (int)padding, (long long)value);
+        put_text(printer, text);
+        return;
+    }
+    put_char(printer, '{');
+    put_cell(listing, &cells[0], (struct notation){.type = AS_NUMBER, .tight = true});
+    if (padding > 0)
+        put_text(printer, padding == PADDING_MIXED ? ":0?" : ":0");
+    if (padding > 0 && padding != PADDING_MIXED)
+        put_signed(printer, padding);
+    put_char(printer, '}');
+}
+
+static void put_name_letters(struct listing *listing, const struct cell *cell)
+{
+    int64_t value;
+    bool constant = cell_is_constant(listing->loops, cell, &value);
+    put_text(&listing->printer, constant ? "" : "{");
+    put_cell(listing, cell, (struct notation){.type = AS_LETTERS});
+    put_text(&listing->printer, constant ? "" : "}");
+}
+
+static void put_name(struct listing *listing, struct slice pattern, const struct cell *cells)
+{
+    put_char(&listing->printer, '"');
+    for (const uint8_t *at = pattern.data, *end = at + pattern.size; at < end;) {
+        const uint8_t *mark = memchr(at, NAME_MARK, (size_t)(end - at));
+        put_escaped(&listing->printer, (struct slice){at, (size_t)((mark == NULL ? end : mark) - at)});
+        if (mark == NULL)
+            break;
+        (mark[1] == NAME_NUMBER ? put_name_number : put_name_letters)(listing, cells);
+        cells += mark[1] == NAME_NUMBER ? 2 : 1;
+        at = mark + 2;
+    }
+    put_char(&listing->printer, '"');
+}
+
+static bool is_as_posted(const struct listing *listing, const struct cell *status)
+{
+    for (size_t i = 0; i < STATUS_MEMBERS; i++)
+        if (!cell_is(listing->loops, &status[i], STATUS_AS_POSTED))
+            return false;
+    return true;
+}
+
+static void put_status_members(struct listing *listing, const struct cell *status, bool any)
+{
+    for (size_t i = 0; i < STATUS_MEMBERS; i++) {
+        if (cell_is(listing->loops, &status[i], STATUS_AS_POSTED))
+            continue;
+        put_text(&listing->printer, any ? ", " : "");
+        any = true;
+        if (i == STATUS_MEMBERS - 1 && cell_is(listing->loops, &status[i], STATUS_CANCELLED)) {
+            put_text(&listing->printer, "cancelled=true");
+            continue;
+        }
+        put_text(&listing->printer, STATUS_MEMBER_NAMES[i]);
+        put_char(&listing->printer, '=');
+        put_cell(listing, &status[i], NUMBER);
+    }
+}
+
+static void put_item(struct listing *listing, const struct kind *kind, const struct cell *cells)
+{
+    bool is_status = kind->coding == CODING_STATUS;
+    bool braces = is_status || (kind->coding == CODING_COMPLETION && !is_as_posted(listing, cells + 1));
+    put_text(&listing->printer, braces ? "{" : "");
+    if (!is_status)
+        put_cell(listing, cells, notation_of(kind));
+    if (braces)
+        put_status_members(listing, is_status ? cells : cells + 1, !is_status);
+    put_text(&listing->printer, braces ? "}" : "");
+}
+
+static bool has_neat_formula(struct listing *listing, const struct cell *cell)
+{
+    struct alternatives alternatives = cell_alternatives(listing->loops, listing->team, cell);
+    const struct formula *formula = &alternatives.items[0].formula;
+    return alternatives.count == 1 && formula->type != FORMULA_BOUNDED && formula->type != FORMULA_UNKNOWN &&
+           formula->table_size == 0;
+}
+
+static void put_array(struct listing *listing, const struct kind *kind, const struct cell *cells)
+{
+    struct printer *printer = &listing->printer;
+    const struct cell *all = &cells[ARRAY_ITEMS];
+    int64_t length = 0;
+    bool fixed = cell_is_constant(listing->loops, &cells[ARRAY_LENGTH], &length);
+    if (all->member_count == 0) {
+        put_text(printer, fixed && length < 0 ? "null" : "[]");
+        return;
+    }
+    put_char(printer, '[');
+    if (fixed && all[kind->columns].member_count == all->member_count &&
+        (length <= SHORT_ARRAY / 2 || !has_neat_formula(listing, all))) {
+        for (size_t item = 1; item <= (size_t)length; item++) {
+            put_text(printer, item > 1 ? ", " : "");
+            put_item(listing, kind, all + item * kind->columns);
+        }
+    } else {
+        put_item(listing, kind, all);
+        put_text(printer, " for e < ");
+        put_cell(listing, &cells[ARRAY_LENGTH], NUMBER);
+    }
+    put_char(printer, ']');
+}
+
+static void put_argument(struct listing *listing, const struct entry *entry, const struct param_layout *param,
+                         size_t index)
+{
+    const struct cell *cells = entry->arguments[index].cells;
+    enum coding coding = param->kind->coding;
+    struct slice pattern = {NULL, 0};
+    if (param_has_name(param))
+        pattern = listing->loops->trace->part.entities[token_name(listing->loops, entry->entity, index)].bytes;
+    if (pattern.size > 0 || coding == CODING_PATH)
+        put_name(listing, pattern, &cells[FILE_COLUMNS]);
+    else if (coding == CODING_TEXT)
+        put_cell(listing, cells, (struct notation){.type = AS_STRING});
+    else if (param->is_array)
+        put_array(listing, param->kind, cells);
+    else if (coding == CODING_PEER)
+        put_peer(listing, param, &entry->arguments[index]);
+    else if (coding == CODING_OFFSET)
+        put_offset(listing, cells);
+    else
+        put_item(listing, param->kind, cells);
+}
+
+static bool is_worth_showing(const struct listing *listing, const struct param_layout *param, const struct cell *cells)
+{
+    if (param->is_derived || param->kind->columns == 0)
+        return false;
+    if (param->kind->coding == CODING_COMPLETION) {
+        const struct cell *item = param->is_array ? &cells[ARRAY_ITEMS] : cells;
+        return item->member_count > 0 && !is_as_posted(listing, item + 1);
+    }
+    if (param->kind->coding == CODING_STATUS)
+        return !is_as_posted(listing, cells);
+    return strcmp(param->kind->name, "buffer") != 0 || !cell_is(listing->loops, cells, 0);
+}
+
+static void put_outcome(struct listing *listing, const struct entry *entry, const struct function *function)
+{
+    const struct loops *loops = listing->loops;
+    const struct argument *arguments = entry->arguments;
+    int verdict = verdict_param(function), offset = function->offset;
+    if (offset >= 0 && function->params[offset].is_derived &&
+        !cell_is(loops, &arguments[offset].cells[OFFSET_VALUE], -1)) {
+        put_text(&listing->printer, " at ");
+        put_offset(listing, arguments[offset].cells);
+    }
+    int64_t error = 0;
+    bool always_fails = verdict >= 0 && cell_is_constant(loops, arguments[verdict].cells, &error) && error != 0;
+    if (function->shortfall >= 0 && !always_fails && !cell_is(loops, arguments[function->shortfall].cells, 0)) {
+        put_text(&listing->printer, " short by ");
+        put_cell(listing, arguments[function->shortfall].cells, NUMBER);
+    }
+    if (verdict >= 0 && !cell_is(loops, arguments[verdict].cells, 0)) {
+        put_text(&listing->printer, " error ");
+        put_cell(listing, arguments[verdict].cells, notation_of(function->layout.params[verdict].kind));
+    }
+}
+
+void put_call(struct listing *listing, const struct entry *entry)
+{
+    struct printer *printer = &listing->printer;
+    const struct function *function = token_function(listing->loops->trace, entry->entity);
+    const char *separator = "";
+    put_text(printer, function->public.name);
+    put_char(printer, '(');
+    for (size_t i = 0; i < function->layout.param_count; i++) {
+        const struct param_layout *param = &function->layout.params[i];
+        if (!is_worth_showing(listing, param, entry->arguments[i].cells))
+            continue;
+        put_text(printer, separator);
+        separator = ", ";
+        if (!param_has_name(param)) {
+            put_bytes(printer, param->name.data, param->name.size);
+            put_char(printer, '=');
+        }
+        put_argument(listing, entry, param, i);
+    }
+    put_text(printer, function->public.is_unfinished ? "...) unfinished" : ")");
+    put_outcome(listing, entry, function);
+}

@@ -1,0 +1,85 @@
+/* Writes a set of ranks as ranges. Ranges may interleave, as the columns of a grid do. */
+#include "model/loops/listing.h"
+
+enum { STRIDES_TRIED = 4 };
+
+struct cover {
+    const int64_t *ranks;
+    bool *taken;
+    size_t count;
+};
+
+/* The index of a rank that no range holds yet, or the count. */
+static size_t find_free(const struct cover *cover, int64_t rank)
+{
+    size_t low = 0;
+    for (size_t high = cover->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (cover->ranks[middle] < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < cover->count && cover->ranks[low] == rank && !cover->taken[low] ? low : cover->count;
+}
+
+static struct range longest_range(const struct cover *cover, size_t start)
+{
+    struct range best = {cover->ranks[start], 1, 1};
+    for (size_t next = start + 1, tried = 0; next < cover->count && tried < STRIDES_TRIED; next++) {
+        if (cover->taken[next])
+            continue;
+        struct range range = {best.first, cover->ranks[next] - best.first, 2};
+        while (find_free(cover, range.first + range.stride * (int64_t)range.count) < cover->count)
+            range.count++;
+        /* Neighbours read best together, and any two ranks have a stride. */
+        if (range.stride == 1 && range.count > 2)
+            return range;
+        if (range.count > best.count && (range.stride == 1 || range.count > STRIDES_TRIED - (tried == 0 ? 2 : 1)))
+            best = range;
+        tried++;
+    }
+    return best;
+}
+
+struct rank_list rank_list_of(struct arena *scratch, const int64_t *ranks, size_t count)
+{
+    struct cover cover = {ranks, ARENA_NEW(scratch, bool, count), count};
+    struct rank_list list = {.rank_count = count, .left_out = count};
+    for (size_t start = 0; start < count && list.range_count < MOST_RANGES; start++) {
+        if (cover.taken[start])
+            continue;
+        struct range range = list.ranges[list.range_count++] = longest_range(&cover, start);
+        for (size_t i = 0; i < range.count; i++)
+            cover.taken[find_free(&cover, range.first + range.stride * (int64_t)i)] = true;
+        list.left_out -= range.count;
+    }
+    return list;
+}
+
+static void put_range(struct printer *printer, const struct range *range)
+{
+    put_signed(printer, range->first);
+    if (range->count > 1) {
+        put_char(printer, '-');
+        put_signed(printer, range->first + range->stride * (int64_t)(range->count - 1));
+    }
+    if (range->stride != 1) {
+        put_char(printer, ':');
+        put_signed(printer, range->stride);
+    }
+}
+
+void put_ranks(struct printer *printer, struct rank_list list)
+{
+    put_text(printer, list.rank_count == 1 ? "rank " : "ranks ");
+    for (size_t i = 0; i < list.range_count; i++) {
+        put_text(printer, i > 0 ? "," : "");
+        put_range(printer, &list.ranges[i]);
+    }
+    if (list.left_out > 0) {
+        put_text(printer, " and ");
+        put_unsigned(printer, list.left_out);
+        put_text(printer, " more");
+    }
+}

@@ -1,0 +1,37 @@
+/* What the files that find one stream's formulas share. */
+#pragma once
+
+#include "model/loops/listing.h"
+
+#define NO_FORMULA ((struct formula){.type = FORMULA_UNKNOWN})
+
+/* A line of the selected stream. */
+struct gather {
+    struct loops *loops;
+    struct line *line;
+    const struct layout *layout;
+    uint64_t member;
+    int64_t rank;
+};
+
+static inline const struct series *gather_column(const struct gather *gather, size_t index)
+{
+    return loops_series(gather->loops, gather->line->entity, index);
+}
+
+/* Nothing is known of the values if the range is empty. */
+static inline struct space vague_space(uint64_t first, uint64_t end)
+{
+    return (struct space){first, end - 1, true, 0, NULL};
+}
+
+struct formula formula_as_codes(struct formula formula, const struct space *space);
+/* Arithmetic makes no sense for flags, nor for the negative codes of named constants. */
+struct formula formula_fit_coding(const struct series *series, const struct space *space, enum coding coding);
+
+void gather_add(const struct gather *gather, struct cell *cell, struct formula formula);
+void gather_peer(const struct gather *gather, struct argument *argument, const struct series *series);
+void gather_array(const struct gather *gather, struct cell *cells, const struct param_layout *param);
+struct formula gather_text(const struct gather *gather, const struct param_layout *param);
+void gather_name(const struct gather *gather, struct cell *cells, const struct param_layout *param, size_t name);
+bool gather_admits_file(const struct gather *gather);

@@ -1,0 +1,146 @@
+#include "recover/remote_journals.h"
+
+#include "base/utf8.h"
+#include "format/spool/journal_snapshot.h"
+#include "format/spool/journal_validation.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+struct blob sources_export_bytes(struct blob bytes, struct commission commission, const char **problem)
+{
+    struct arena image = journal_image(bytes.data, bytes.size);
+    if ((*problem = journal_check_head(&image)) != NULL || (*problem = journal_repair(&image)) != NULL)
+        return NO_BUNDLE;
+    struct stream_state *state = journal_state(&image);
+    journal_mark_stop(&image);
+    state->stop = state->stop == STOP_CUT && !commission.is_last ? STOP_NONE : state->stop;
+    state->rank = commission.rank;
+    state->thread = commission.thread;
+    state->process = commission.child;
+    state->order.start = commission.start;
+    struct blob bundle = bundle_of_stream(&image, commission.clock);
+    *problem = bundle.data == NULL ? AUDIT_DAMAGED ", or there is too little memory for it" : NULL;
+    return bundle;
+}
+
+static struct blob export_own(const struct catalog *catalog, struct commission commission)
+{
+    struct stored_file file = VECTOR_ITEMS(catalog->arena, &catalog->files, struct stored_file)[commission.file];
+    struct blob bytes, bundle = NO_BUNDLE;
+    int error = 0;
+    if (file.offset == 0)
+        error = snapshot_take(file.path, &bytes);
+    else if ((bytes = catalog_read(file, SIZE_MAX)).data == NULL)
+        error = errno;
+    if (error == 0 && commission.is_late_file)
+        return bytes;
+    const char *problem = error == EBUSY ? "it keeps changing" : error != 0 ? strerror(error) : NULL;
+    if (problem == NULL)
+        bundle = sources_export_bytes(bytes = journal_unpack(bytes, ARENA_LARGEST), commission, &problem);
+    blob_free(bytes);
+    if (problem != NULL) {
+        char line[1024];
+        (void)snprintf(line, sizeof line, "%.700s: %s", file.path, problem);
+        text_sanitize(line);
+        (void)fprintf(stderr, "rondo: %s; its calls are left out\n", line);
+    }
+    return bundle;
+}
+
+/* Members with the same one see the same files, so only the first of them need look. */
+static uint64_t viewpoint(const struct sources *sources)
+{
+    uint64_t hash = journal_machine();
+    for (size_t i = 0; i < sources->spool_count; i++) {
+        struct stat status = {0};
+        stat(sources->spools[i], &status);
+        hash = hash_pair(hash_pair(hash, status.st_dev), status.st_ino);
+    }
+    return hash;
+}
+
+static void list_own(struct sources *sources)
+{
+    for (size_t i = 0; i < sources->spool_count; i++)
+        catalog_list(&sources->catalog, sources->spools[i]);
+}
+
+static void take_catalog(struct sources *sources, int from)
+{
+    struct catalog *catalog = &sources->catalog, theirs;
+    parallel_receive_into(&sources->parallel, from, &theirs, sizeof theirs);
+    if (catalog->problem[0] == '\0' || (catalog->unusable == 0 && theirs.unusable > 0))
+        memcpy(catalog->problem, theirs.problem, sizeof theirs.problem);
+    catalog->unusable += theirs.unusable;
+    struct blob jobs = sources->parallel.receive(from), journals = sources->parallel.receive(from);
+    for (size_t i = 0; i < theirs.jobs.count; i++)
+        catalog_add_job(catalog, (const struct listed_job *)jobs.data + i);
+    for (size_t i = 0; i < theirs.journals.count; i++) {
+        struct listed_journal *added = VECTOR_PUSH(catalog->arena, &catalog->journals, struct listed_journal);
+        *added = ((const struct listed_journal *)journals.data)[i];
+        added->holder = from;
+    }
+    blob_free(jobs);
+    blob_free(journals);
+}
+
+void sources_list(struct sources *sources)
+{
+    const struct parallel *parallel = &sources->parallel;
+    struct arena *arena = sources->catalog.arena;
+    struct table seen = {0};
+    table_put(arena, &seen, viewpoint(sources), true);
+    for (int member = 1; member < parallel->size; member++) {
+        uint64_t theirs = 0;
+        parallel_receive_into(parallel, member, &theirs, sizeof theirs);
+        parallel->send(member, &(bool){table_get(arena, &seen, theirs) == 0}, sizeof(bool));
+        table_put(arena, &seen, theirs, true);
+    }
+    list_own(sources);
+    for (int member = 1; member < parallel->size; member++)
+        take_catalog(sources, member);
+}
+
+struct blob sources_export(struct sources *sources, int holder, struct commission commission)
+{
+    if (holder == 0)
+        return export_own(&sources->catalog, commission);
+    sources->parallel.send(holder, &commission, sizeof commission);
+    struct blob bundle = sources->parallel.receive(holder);
+    if (bundle.size == 0)
+        blob_free(bundle);
+    return bundle.size == 0 ? NO_BUNDLE : bundle;
+}
+
+void sources_dismiss(struct sources *sources, bool done)
+{
+    for (int member = 1; member < sources->parallel.size; member++)
+        sources->parallel.send(member, &done, sizeof done);
+}
+
+bool sources_serve(struct sources *sources)
+{
+    const struct parallel *parallel = &sources->parallel;
+    const struct catalog *catalog = &sources->catalog;
+    bool lists = false;
+    parallel->send(0, &(uint64_t){viewpoint(sources)}, sizeof(uint64_t));
+    parallel_receive_into(parallel, 0, &lists, sizeof lists);
+    if (lists)
+        list_own(sources);
+    parallel->send(0, catalog, sizeof *catalog);
+    parallel->send(0, arena_at(catalog->arena, catalog->jobs.items), catalog->jobs.count * sizeof(struct listed_job));
+    parallel->send(0, arena_at(catalog->arena, catalog->journals.items),
+                   catalog->journals.count * sizeof(struct listed_journal));
+    for (;;) {
+        struct blob message = parallel->receive(0);
+        bool is_over = message.size == sizeof(bool), done = message.data[0];
+        struct blob bundle = is_over ? NO_BUNDLE : export_own(catalog, *(const struct commission *)message.data);
+        blob_free(message);
+        if (is_over)
+            return done;
+        parallel->send(0, bundle.data, bundle.size);
+        blob_free(bundle);
+    }
+}

@@ -1,0 +1,107 @@
+#include "replay/call_actions.h"
+
+#include "format/descriptor.h"
+#include "model/polls.h"
+#include "replay/mpi/stand_ins.h"
+
+/* A trace from an earlier release may lack the notes after the result. */
+static size_t fewest_params(const struct layout *layout)
+{
+    size_t count = layout->param_count;
+    while (count > 0 && !slice_equal(layout->params[count - 1].name, slice_of_string("return")) &&
+           !slice_equal(layout->params[count - 1].name, slice_of_string("errno")))
+        count--;
+    return count > 0 ? count : layout->param_count;
+}
+
+static bool matches(const struct replayer *replayer, const rondo_function *function)
+{
+    struct layout layout;
+    if (!layout_parse(slice_of_string(replayer->descriptor), &layout) || function->param_count > layout.param_count ||
+        function->param_count < fewest_params(&layout) || !slice_equal(layout.role, slice_of_string(function->role)) ||
+        !slice_equal(layout.layer, slice_of_string(function->layer)))
+        return false;
+    for (size_t i = 0; i < function->param_count; i++)
+        if (strcmp(layout.params[i].kind->name, function->params[i].kind) != 0 ||
+            layout.params[i].is_array != function->params[i].is_array)
+            return false;
+    return true;
+}
+
+/* NULL unless this build has a function of that name with the same parameters. A name may have several sets. */
+static const struct replayer *find_replayer(const rondo_function *function, struct slice name)
+{
+    for (const struct replayer *replayer = REPLAYERS; replayer->name != NULL; replayer++)
+        if (slice_equal(slice_of_string(replayer->name), name) && matches(replayer, function))
+            return replayer;
+    return NULL;
+}
+
+bool has_one_of_roles(const rondo_function *function, const char *const *roles)
+{
+    while (*roles != NULL && strcmp(*roles, function->role) != 0)
+        roles++;
+    return *roles != NULL;
+}
+
+bool is_large_count_form(const rondo_function *function)
+{
+    size_t length = strlen(function->name);
+    return length > 2 && strcmp(function->name + length - 2, "_c") == 0;
+}
+
+static bool only_marks_a_place(const rondo_function *function)
+{
+    return (strcmp(function->layer, "region") == 0 || strcmp(function->role, "region") == 0) &&
+           strcmp(function->name, "MPI_Pcontrol") != 0;
+}
+
+static enum action action_of(const struct options *options, const rondo_function *function,
+                             const struct step_plan *step)
+{
+    static const char *const AUTOMATIC[] = {"start", "finish", NULL};
+    static const char *const MESSAGING[] = {"send", "receive", "exchange", "probe", "wait",
+                                            "test", "request", "rma",      NULL};
+    if (layer_is_library(step->layer))
+        return ACTION_DESCEND;
+    if (has_one_of_roles(function, AUTOMATIC) || only_marks_a_place(function))
+        return ACTION_NOTHING;
+    if (step->replayer == NULL || step->replayer->reissue == NULL)
+        return ACTION_LEAVE_OUT;
+    if (options->posix_only && step->layer == LAYER_MPIIO)
+        return ACTION_LOWER;
+    if (options->io_only && step->layer == LAYER_MPI && has_one_of_roles(function, MESSAGING))
+        return ACTION_EMPTY;
+    if (options->io_only && step->layer == LAYER_MPI && strcmp(function->role, "collective") == 0)
+        return ACTION_SYNCHRONISE;
+    return ACTION_REISSUE;
+}
+
+static int transfer_fd_of(const rondo_function *function)
+{
+    int fd = -1, names = 0;
+    for (size_t i = 0; i < function->param_count; i++) {
+        bool is_fd = strcmp(function->params[i].kind, "fd") == 0;
+        fd = is_fd ? (int)i : fd;
+        names += is_fd || strcmp(function->params[i].kind, "path") == 0;
+    }
+    return function->moves_data && function->errno_param >= 0 && names == 1 ? fd : -1;
+}
+
+struct step_plan plan_step(const struct options *options, const rondo_function *function)
+{
+    struct slice name = slice_of_string(function->name);
+    struct step_plan step = {.replayer = find_replayer(function, name), .poll_answer = poll_answer(function)};
+    step.layer = layer_named(function->layer) == LAYERS ? LAYER_REGION : layer_named(function->layer);
+    if (step.replayer == NULL && is_large_count_form(function)) {
+        step.replayer = find_replayer(function, (struct slice){name.data, name.size - 2});
+        step.is_narrowed = true;
+    }
+    if (step.replayer == NULL && successor_of(function->name) != NULL)
+        step.replayer = find_replayer(function, slice_of_string(successor_of(function->name)));
+    step.transfer_fd = transfer_fd_of(function);
+    step.reads = strcmp(function->role, "read") == 0;
+    step.action = action_of(options, function, &step);
+    step.reissue = step.replayer == NULL ? NULL : step.replayer->reissue;
+    return step;
+}

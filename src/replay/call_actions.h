@@ -1,0 +1,31 @@
+/* Decides once for each function of the trace how its calls are replayed. */
+#pragma once
+
+#include "replay/replay.h"
+
+enum action {
+    ACTION_REISSUE,
+    ACTION_NOTHING,     /* replay does it anyway */
+    ACTION_LEAVE_OUT,   /* and count it */
+    ACTION_DESCEND,     /* a library's call: replay those directly beneath it as if the program had made them */
+    ACTION_LOWER,       /* --layer posix: keep its synchronisation, and reissue the calls beneath it */
+    ACTION_EMPTY,       /* --io-only: pass an empty message in its place */
+    ACTION_SYNCHRONISE, /* --io-only: keep the order that this collective enforced */
+};
+
+struct step_plan {
+    enum action action;
+    enum layer layer;
+    const struct replayer *replayer;
+    void (*reissue)(struct replay *replay, const rondo_arg *args); /* the replayer's */
+    bool is_plain;                                                 /* it is reissued with no further ado */
+    int poll_answer;                                               /* see model/polls.h */
+    int transfer_fd; /* for the C library's reads and writes of one file: the parameter that has it; else -1 */
+    bool reads;
+    bool is_narrowed; /* a large-count form that this MPI lacks */
+};
+
+struct step_plan plan_step(const struct options *options, const rondo_function *function);
+bool is_large_count_form(const rondo_function *function);
+/* `roles` ends with NULL. */
+bool has_one_of_roles(const rondo_function *function, const char *const *roles);

@@ -1,0 +1,114 @@
+#include "replay/mpi/message_matching.h"
+
+#include "format/descriptor.h"
+#include "replay/mpi/kinds.h"
+
+/* One short of the highest, which programs favour for messages of their own. */
+int unused_tag(void)
+{
+    enum { LEAST_HIGHEST_TAG = 32767 };
+    static int tag;
+    int *bound, found = 0;
+    if (LIKELY(tag != 0))
+        return tag;
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&bound, &found);
+    return tag = (found ? *bound : LEAST_HIGHEST_TAG) - 1;
+}
+
+void replay_match(const int64_t *status, int *source, int *tag)
+{
+    if (status[MATCH_SOURCE] >= 0)
+        *source = (int)status[MATCH_SOURCE];
+    if (status[MATCH_TAG] >= 0)
+        *tag = (int)status[MATCH_TAG];
+}
+
+static bool needs_foresight(const struct replay *replay, int source, int tag)
+{
+    return source != MPI_PROC_NULL && (source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG || replay->cancels);
+}
+
+void replay_foresee_match(struct replay *replay, int64_t slot, int *source, int *tag)
+{
+    if (slot < 0 || !needs_foresight(replay, *source, *tag))
+        return;
+    int64_t status[MATCH_WIDTH];
+    scout_foresee(replay, slot, request_at(replay, slot)->turn + 1, status);
+    replay_match(status, source, tag);
+    struct request *request = request_at(replay, slot);
+    request->receives = true;
+    request->doomed = status[MATCH_BYTES] == STATUS_CANCELLED;
+    if (request->doomed)
+        *tag = unused_tag();
+}
+
+void replay_keep_receive(struct replay *replay, int64_t slot, struct receive receive)
+{
+    if (slot < 0 || receive.count > INT_MAX || !needs_foresight(replay, receive.source, receive.tag))
+        return;
+    struct request *request = request_at(replay, slot);
+    request->receive = receive;
+    /* The program may free its own. */
+    request->kept = PMPI_Type_dup(receive.datatype, &request->receive.datatype) == MPI_SUCCESS;
+}
+
+MPI_Request replay_aim_receive(struct replay *replay, int64_t slot)
+{
+    if (LIKELY(!request_at(replay, slot)->kept))
+        return request_at(replay, slot)->handle;
+    struct receive receive = request_at(replay, slot)->receive;
+    replay_foresee_match(replay, slot, &receive.source, &receive.tag);
+    struct request *request = request_at(replay, slot);
+    MPI_Request aimed;
+    /* The old request goes last, since it may be all that keeps the communicator. */
+    if (PMPI_Recv_init(receive.buffer, (int)receive.count, receive.datatype, receive.source, receive.tag, receive.comm,
+                       &aimed) == MPI_SUCCESS) {
+        PMPI_Request_free(&request->handle);
+        request->handle = aimed;
+    }
+    return request->handle;
+}
+
+/* Where there are other threads, one of them may take the message first, and waiting for it would never end. */
+void replay_before_probe(struct replay *replay, bool found, int source, int *tag, MPI_Comm comm)
+{
+    if (!found) {
+        *tag = unused_tag();
+    } else if (!replay->concurrent) {
+        replay_unlock(replay);
+        PMPI_Probe(source, *tag, comm, MPI_STATUS_IGNORE);
+        replay_lock(replay);
+    }
+}
+
+void replay_after_matching_probe(struct replay *replay, bool found, int source, int tag, MPI_Comm comm,
+                                 MPI_Message *message)
+{
+    if (!found || *message != MPI_MESSAGE_NULL)
+        return;
+    replay_unlock(replay);
+    PMPI_Mprobe(source, tag, comm, message, MPI_STATUS_IGNORE);
+    replay_lock(replay);
+}
+
+const MPI_Status *replay_status_to_ask(struct replay *replay, MPI_Status *status)
+{
+    const rondo_call *call = replay->call;
+    const rondo_arg *datatype = arg_of_kind(call, "datatype"), *count = arg_of_kind(call, "index");
+    PMPI_Status_set_cancelled(status, count == NULL && call->args[0].value != 0);
+    PMPI_Status_set_elements_x(status, MPI_BYTE, 0);
+    MPI_Count size = 0;
+    if (count == NULL || datatype == NULL || decode_datatype(replay, datatype->value) == MPI_DATATYPE_NULL)
+        return status;
+    PMPI_Type_size_x(decode_datatype(replay, datatype->value), &size);
+    /* MPIs disagree on what setting the elements of a derived type means, so it is done in bytes. */
+    MPI_Count elements = 1;
+    if (strstr(call->function->name, "elements") != NULL &&
+        PMPI_Status_set_elements_x(status, MPI_BYTE, size) == MPI_SUCCESS)
+        PMPI_Get_elements_x(status, decode_datatype(replay, datatype->value), &elements);
+    elements = elements > 0 ? elements : 1;
+    int64_t bytes = wrapping_add(wrapping_mul(count->value / elements, (uint64_t)size),
+                                 count->value % elements * (size / elements));
+    PMPI_Status_set_elements_x(status, MPI_BYTE, count->value < 0 ? size + 1 /* part of an item */ : bytes);
+    return status;
+}

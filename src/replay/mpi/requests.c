@@ -1,0 +1,279 @@
+#include "replay/mpi/requests.h"
+
+#include "replay/mpi/buffer_pool.h"
+#include "replay/mpi/message_matching.h"
+
+static void move_on(struct replay *replay, struct request *request, bool active)
+{
+    request->active = active;
+    request->turn++;
+    replay_announce_change(replay);
+}
+
+/* A receive that is still active may fill its buffer at any later time. */
+static void release(struct replay *replay, struct request *request)
+{
+    if (!request->active || request->doomed)
+        loans_return(replay, &request->loans);
+    if (request->kept)
+        PMPI_Type_free(&request->receive.datatype);
+    request->loans = NULL;
+    request->completer = NULL;
+    request->live = request->receives = request->doomed = request->kept = request->unfinished = false;
+    replay_announce_change(replay);
+}
+
+void replay_begin_request(struct replay *replay, int64_t slot)
+{
+    replay->lends = true;
+    while (slot >= 0 && request_at(replay, slot)->live) {
+        if (replay->concurrent)
+            replay_wait_for_change(replay);
+        else
+            release(replay, request_at(replay, slot));
+    }
+    if (replay->lacks_object)
+        replay_bind_request(replay, slot, MPI_REQUEST_NULL, false);
+}
+
+void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle, bool persistent)
+{
+    if (slot < 0) {
+        replay->loans = NULL;
+        return;
+    }
+    struct request *request = request_at(replay, slot);
+    request->live = true;
+    request->handle = handle;
+    request->message = MPI_MESSAGE_NULL;
+    request->persistent = persistent;
+    request->maker = replay->call->function;
+    loans_move(&replay->loans, &request->loans);
+    move_on(replay, request, !persistent);
+}
+
+void replay_bind_message(struct replay *replay, int64_t slot, MPI_Message message)
+{
+    replay_bind_request(replay, slot, MPI_REQUEST_NULL, false);
+    if (slot >= 0)
+        request_at(replay, slot)->message = message;
+}
+
+/* NULL if the slot is empty, or has gone on to a later turn. */
+ALWAYS_INLINE struct request *request_in_turn(struct replay *replay, int64_t slot, const rondo_arg *turns,
+                                              int64_t index)
+{
+    int64_t turn = replay->concurrent && index < turns->value ? turns->items[index] : 0;
+    if (slot < 0)
+        return NULL;
+    while (request_at(replay, slot)->turn < turn)
+        replay_wait_for_change(replay);
+    struct request *request = request_at(replay, slot);
+    return request->live && (turn == 0 || request->turn == turn) ? request : NULL;
+}
+
+MPI_Message replay_take_message(struct replay *replay, int64_t slot, const rondo_arg *turns)
+{
+    struct request *request = request_in_turn(replay, slot, turns, 0);
+    MPI_Message message = request != NULL         ? request->message
+                          : slot == CODE_NULL - 1 ? MPI_MESSAGE_NO_PROC
+                                                  : MPI_MESSAGE_NULL;
+    if (request != NULL)
+        release(replay, request);
+    replay->lacks_object |= message == MPI_MESSAGE_NULL;
+    return message;
+}
+
+MPI_Request *replay_gather_requests(struct replay *replay, const int64_t *slots, int64_t count, const rondo_arg *turns)
+{
+    if (UNLIKELY(count >= (int64_t)replay->gathered.room || replay->gathered.room == 0)) {
+        replay->gathered.room = 2 * (count < 0 ? 1 : (size_t)count + 1);
+        replay->gathered.slots = ARENA_NEW(replay->arena, int64_t, replay->gathered.room);
+        replay->gathered.handles = ARENA_NEW(replay->arena, MPI_Request, replay->gathered.room);
+    }
+    replay->gathered.count = count;
+    struct gathered gathered = replay->gathered;
+    for (int64_t i = 0; i < count; i++) {
+        const struct request *request = request_in_turn(replay, slots[i], turns, i);
+        gathered.slots[i] = request == NULL ? CODE_NULL : slots[i];
+        gathered.handles[i] = request == NULL ? MPI_REQUEST_NULL : request->handle;
+    }
+    return gathered.handles;
+}
+
+void replay_scatter_requests(struct replay *replay)
+{
+    const struct gathered *gathered = &replay->gathered;
+    for (int64_t i = 0; i < gathered->count; i++) {
+        if (gathered->slots[i] < 0)
+            continue;
+        struct request *request = request_at(replay, gathered->slots[i]);
+        bool completed = request->completer == replay;
+        bool freed = completed ? !request->persistent
+                               : gathered->handles[i] == MPI_REQUEST_NULL && has_role(replay->call, "request");
+        request->completer = NULL;
+        if (completed)
+            move_on(replay, request, false);
+        if (freed)
+            release(replay, request);
+    }
+}
+
+/* Polls until the request, or one partition of it, is complete. Another thread may complete it meanwhile. */
+static void poll_request(struct replay *replay, int64_t slot, int partition)
+{
+    int64_t turn = request_at(replay, slot)->turn;
+    pacer_leave_engine(&replay->pacer);
+    for (int done = 0; !done;) {
+        const struct request *request = request_at(replay, slot);
+        if (!request->live || request->turn != turn || request->handle == MPI_REQUEST_NULL ||
+            (request->completer != NULL && request->completer != replay))
+            break;
+#ifdef HAVE_MPI_PARTITIONS
+        if (partition >= 0 && PMPI_Parrived(request->handle, partition, &done) != MPI_SUCCESS)
+            break;
+#endif
+        if (partition < 0 && PMPI_Request_get_status(request->handle, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+            break;
+        replay_let_others_on(replay);
+    }
+    pacer_enter_engine(&replay->pacer);
+}
+
+/* The job's own code completed a generalized request. If no other thread will, that was in a callback. */
+static void finish_if_alone(const struct replay *replay, struct request *request)
+{
+    if (LIKELY(!request->unfinished) || replay->concurrent)
+        return;
+    request->unfinished = false;
+    PMPI_Grequest_complete(request->handle);
+}
+
+static void hide(struct replay *replay, int64_t index)
+{
+    replay->gathered.slots[index] = CODE_NULL;
+    replay->gathered.handles[index] = MPI_REQUEST_NULL;
+}
+
+/* The real requests might be complete by now. Testing one that never is costs the same and has the same result. */
+static void put_decoy_first(struct replay *replay)
+{
+    if (!replay->has_decoy)
+        PMPI_Irecv(NULL, 0, MPI_BYTE, replay->rank, unused_tag(), replay->comm, &replay->decoy);
+    replay->has_decoy = true;
+    replay->gathered.slots[0] = CODE_NULL;
+    replay->gathered.handles[0] = replay->decoy;
+}
+
+void replay_await(struct replay *replay, const rondo_arg *completions, const int *indices, bool found_nothing)
+{
+    bool must_be_ready = indices != NULL || has_role(replay->call, "test");
+    for (int64_t i = 0; i < completions->value; i++) {
+        int64_t slot = completions->items[i * COMPLETED_WIDTH + COMPLETED_SLOT];
+        struct request *request = request_at(replay, slot);
+        request->completer = request->live ? replay : NULL;
+        finish_if_alone(replay, request);
+        if (must_be_ready)
+            poll_request(replay, slot, -1);
+    }
+    for (int64_t i = 0; (must_be_ready || replay->call->failed) && i < replay->gathered.count; i++)
+        if (replay->gathered.slots[i] >= 0 && request_at(replay, replay->gathered.slots[i])->completer != replay)
+            hide(replay, i);
+    if (found_nothing && completions->value == 0 && replay->gathered.count > 0)
+        put_decoy_first(replay);
+}
+
+void replay_await_status(struct replay *replay, bool done)
+{
+    int64_t slot = replay->gathered.slots[0];
+    if (!done) {
+        put_decoy_first(replay);
+    } else if (slot >= 0) {
+        finish_if_alone(replay, request_at(replay, slot));
+        poll_request(replay, slot, -1);
+        /* Another thread may free it during the call. */
+        if (replay->concurrent)
+            hide(replay, 0);
+    }
+}
+
+void replay_await_partition(struct replay *replay, int partition)
+{
+    if (replay->gathered.slots[0] >= 0 && partition >= 0)
+        poll_request(replay, replay->gathered.slots[0], partition);
+}
+
+bool replay_before_start(struct replay *replay)
+{
+    const struct gathered *gathered = &replay->gathered;
+    bool has_all = true;
+    for (int64_t i = 0; i < gathered->count; i++) {
+        if (gathered->slots[i] >= 0)
+            gathered->handles[i] = replay_aim_receive(replay, gathered->slots[i]);
+        has_all &= gathered->handles[i] != MPI_REQUEST_NULL;
+    }
+    for (int64_t i = 0; !has_all && i < gathered->count; i++)
+        if (gathered->handles[i] != MPI_REQUEST_NULL)
+            PMPI_Start(&gathered->handles[i]);
+    if (!has_all)
+        replay_after_start(replay);
+    replay->left_out = !has_all;
+    return has_all;
+}
+
+void replay_after_start(struct replay *replay)
+{
+    for (int64_t i = 0; i < replay->gathered.count; i++)
+        if (replay->gathered.slots[i] >= 0)
+            move_on(replay, request_at(replay, replay->gathered.slots[i]), true);
+}
+
+bool replay_before_cancel(struct replay *replay)
+{
+    int64_t slot = replay->gathered.slots[0];
+    if (replay->gathered.handles[0] == MPI_REQUEST_NULL || request_at(replay, slot)->doomed)
+        return replay->gathered.handles[0] != MPI_REQUEST_NULL;
+    /* It came too late in the job, and here another thread may be about to free the request. */
+    if (replay->concurrent)
+        return false;
+    /* A receive that could not be cancelled had its message already, so waiting for that is safe. */
+    if (request_at(replay, slot)->receives)
+        poll_request(replay, slot, -1);
+    return true;
+}
+
+bool replay_before_finishing(struct replay *replay)
+{
+    if (replay->gathered.handles[0] == MPI_REQUEST_NULL)
+        return false;
+    struct request *request = request_at(replay, replay->gathered.slots[0]);
+    bool unfinished = request->unfinished;
+    request->unfinished = false;
+    return unfinished;
+}
+
+void replay_abandon_requests(struct replay *replay)
+{
+    const rondo_call *call = replay->call;
+    const rondo_arg *completions = arg_of_kind(call, "completion"), *requests = arg_of_kind(call, "request");
+    const rondo_arg *turns = requests == NULL ? NULL : turns_of(call, requests);
+    if (completions == NULL || completions->value <= 0 || turns == NULL)
+        return;
+    bool is_list = call->function->params[requests - call->args].is_array;
+    replay_gather_requests(replay, is_list ? requests->items : &requests->value, is_list ? requests->value : 1, turns);
+    replay_await(replay, completions, &(int){0}, false);
+    pacer_leave_engine(&replay->pacer);
+    PMPI_Waitall((int)replay->gathered.count, replay->gathered.handles,
+                 ARENA_NEW(&replay->call_arena, MPI_Status, larger((uint64_t)replay->gathered.count + 1, 1)));
+    pacer_enter_engine(&replay->pacer);
+    replay_scatter_requests(replay);
+}
+
+void replay_end_requests(struct replay *replay)
+{
+    if (!replay->has_decoy)
+        return;
+    PMPI_Cancel(&replay->decoy);
+    PMPI_Wait(&replay->decoy, MPI_STATUS_IGNORE);
+    replay->has_decoy = false;
+}

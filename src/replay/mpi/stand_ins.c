@@ -1,0 +1,189 @@
+#include "replay/mpi/stand_ins.h"
+
+#include "replay/mpi/kinds.h"
+
+struct file_comm {
+    bool open;
+    MPI_Comm comm;
+};
+
+bool is_collective_on_file(const rondo_function *function)
+{
+    static const char *const MARKS[] = {"_all",      "_ordered",     "_close",    "_sync",
+                                        "_set_size", "_preallocate", "_set_view", "_seek_shared"};
+    for (size_t i = 0; i < COUNT_OF(MARKS); i++)
+        if (strstr(function->name, MARKS[i]) != NULL)
+            return is_in_layer(function, "mpiio") && strcmp(function->role, "wait") != 0;
+    return false;
+}
+
+/* The job goes on to use and free what the call gave it. */
+static void bind_stand_ins(struct replay *replay, MPI_Comm comm)
+{
+    const rondo_call *call = replay->call;
+    const char *name = call->function->name;
+    MPI_Info info;
+    MPI_Group group;
+    MPI_Errhandler errhandler;
+    MPI_Datatype datatype;
+    if (strcmp(name, "MPI_File_get_info") == 0 && PMPI_Info_create(&info) == MPI_SUCCESS)
+        bind_info(replay, call->args[1].value, info);
+    if (strcmp(name, "MPI_File_get_group") == 0 && PMPI_Comm_group(comm, &group) == MPI_SUCCESS)
+        bind_group(replay, call->args[1].value, group);
+    if (strstr(name, "errhandler") != NULL && strstr(name, "_set_") == NULL &&
+        arg_of_kind(call, "errhandler")->value >= 0 &&
+        PMPI_Comm_create_errhandler(STAND_IN(MPI_Comm_errhandler_function), &errhandler) == MPI_SUCCESS)
+        bind_errhandler(replay, arg_of_kind(call, "errhandler")->value, errhandler);
+    for (size_t i = 2; strcmp(name, "MPI_File_get_view") == 0 && i <= 3; i++)
+        if (call->args[i].value >= 0 && PMPI_Type_dup(MPI_BYTE, &datatype) == MPI_SUCCESS)
+            bind_datatype(replay, call->args[i].value, datatype);
+}
+
+static void barrier(struct replay *replay, MPI_Comm comm)
+{
+    replay_unlock(replay);
+    PMPI_Barrier(comm);
+    replay_lock(replay);
+}
+
+void lowering_begin(struct replay *replay, struct lowering *lowering)
+{
+    enum { OPEN_BARRIERS = 3 };
+    const rondo_call *call = replay->call;
+    const rondo_arg *file = arg_of_kind(call, has_role(call, "open") ? "fh" : "file");
+    struct file_comm *entry = file == NULL || file->value < 0
+                                  ? &(struct file_comm){false, MPI_COMM_NULL}
+                                  : replay_slot(replay, &replay->process->file_comms, file->value, sizeof *entry);
+    lowering->comm = entry->open ? entry->comm : MPI_COMM_NULL;
+    lowering->ending = MPI_COMM_NULL;
+    lowering->barriers_done = 0;
+    lowering->barriers = is_collective_on_file(call->function);
+    if (has_role(call, "open")) {
+        lowering->comm = decode_comm(replay, call->args[0].value);
+        lowering->barriers = OPEN_BARRIERS;
+        replay->lacks_object = false;
+        entry->open = !call->failed && PMPI_Comm_dup(lowering->comm, &entry->comm) == MPI_SUCCESS;
+    } else if (has_role(call, "close") && entry->open && !call->failed) {
+        lowering->ending = entry->comm;
+        entry->open = false;
+    }
+    if (lowering->comm == MPI_COMM_NULL)
+        lowering->barriers = 0;
+    if (lowering->barriers > 0)
+        barrier(replay, lowering->comm);
+    if (call->failed)
+        return;
+    bind_stand_ins(replay, lowering->comm);
+    /* Its transfer is replayed beneath whichever call made it. */
+    if (arg_of_kind(call, "request") != NULL) {
+        replay_begin_request(replay, arg_of_kind(call, "request")->value);
+        replay_bind_request(replay, arg_of_kind(call, "request")->value, MPI_REQUEST_NULL, false);
+        replay->lends = false;
+    }
+}
+
+static void catch_up(struct replay *replay, struct lowering *lowering, int barriers)
+{
+    for (; lowering->barriers_done < barriers && lowering->barriers_done < lowering->barriers;
+         lowering->barriers_done++)
+        barrier(replay, lowering->comm);
+}
+
+/* Within an open, all ranks look for the file, then one creates it, and then all open it. */
+void lowering_continue(struct replay *replay, struct lowering *lowering)
+{
+    if (lowering->barriers > 1 && has_role(replay->call, "open"))
+        catch_up(replay, lowering, has_constant(replay->call, "oflags", "O_CREAT") ? 1 : 2);
+}
+
+void lowering_end(struct replay *replay, struct lowering *lowering)
+{
+    if (lowering->barriers == 0)
+        return;
+    catch_up(replay, lowering, lowering->barriers);
+    if (lowering->ending != MPI_COMM_NULL)
+        PMPI_Comm_free(&lowering->ending);
+    lowering->barriers = 0;
+}
+
+/* For a non-blocking or persistent collective. */
+static void synchronise_later(struct replay *replay, MPI_Comm comm, int64_t slot)
+{
+    bool persistent = strstr(replay->call->function->name, "_init") != NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    replay_begin_request(replay, slot);
+    if (replay->lacks_object) {
+        replay_skip(replay);
+        return;
+    }
+    replay_unlock(replay);
+    if (!persistent)
+        PMPI_Ibarrier(comm, &request);
+#ifdef HAVE_MPI_PERSISTENT_COLLECTIVES
+    else
+        PMPI_Barrier_init(comm, MPI_INFO_NULL, &request);
+#endif
+    replay_lock(replay);
+    replay_bind_request(replay, slot, request, persistent);
+    replay->lends = false;
+}
+
+/* A rooted call stays rooted, since a barrier would hold up ranks that the job let go on. */
+void synchronise_like(struct replay *replay)
+{
+    const rondo_call *call = replay->call;
+    const rondo_arg *root = arg_of_kind(call, "rank");
+    MPI_Comm comm = decode_comm(replay, arg_of_kind(call, "comm")->value);
+    const char *name = call->function->name;
+    unsigned char token = 0, result;
+    if (arg_of_kind(call, "request") != NULL) {
+        synchronise_later(replay, comm, arg_of_kind(call, "request")->value);
+        return;
+    }
+    if (replay->lacks_object) {
+        replay_skip(replay);
+        return;
+    }
+    replay_unlock(replay);
+    if (root != NULL && (strstr(name, "Bcast") != NULL || strstr(name, "Scatter") != NULL))
+        PMPI_Bcast(&token, 1, MPI_BYTE, (int)decode_rank(replay, root->value), comm);
+    else if (root != NULL)
+        PMPI_Reduce(&token, &result, 1, MPI_BYTE, MPI_BOR, (int)decode_rank(replay, root->value), comm);
+    else
+        PMPI_Barrier(comm);
+    replay_lock(replay);
+}
+
+static bool is_payload_size(const rondo_call *call, const rondo_param *param)
+{
+    bool has_payload =
+        has_role(call, "send") || has_role(call, "receive") || has_role(call, "exchange") || has_role(call, "rma");
+    return has_payload && strstr(param->name, "count") != NULL;
+}
+
+const rondo_arg *emptied_arguments(struct replay *replay)
+{
+    const rondo_call *call = replay->call;
+    rondo_arg *args = arena_copy(&replay->call_arena, call->args, call->function->param_count * sizeof *args);
+    for (size_t i = 0; i < call->function->param_count; i++)
+        if (is_payload_size(call, &call->function->params[i]))
+            args[i].value = 0;
+    return args;
+}
+
+const char *successor_of(const char *name)
+{
+    static const char *const SUCCESSORS[][2] = {
+        {"MPI_Address", "MPI_Get_address"},
+        {"MPI_Errhandler_create", "MPI_Comm_create_errhandler"},
+        {"MPI_Errhandler_get", "MPI_Comm_get_errhandler"},
+        {"MPI_Errhandler_set", "MPI_Comm_set_errhandler"},
+        {"MPI_Type_hindexed", "MPI_Type_create_hindexed"},
+        {"MPI_Type_hvector", "MPI_Type_create_hvector"},
+        {"MPI_Type_struct", "MPI_Type_create_struct"},
+    };
+    for (size_t i = 0; i < COUNT_OF(SUCCESSORS); i++)
+        if (strcmp(name, SUCCESSORS[i][0]) == 0)
+            return SUCCESSORS[i][1];
+    return NULL;
+}

@@ -1,0 +1,409 @@
+#include "replay/partial/mpi_dependencies.h"
+
+#include "format/descriptor.h"
+#include "replay/engine.h"
+#include "replay/mpi/lookahead.h"
+#include "replay/mpi/stand_ins.h"
+
+enum { CODE_WORLD = CODE_NULL - 1, CODE_SELF = CODE_NULL - 2, MOST_DIMENSIONS = 8 };
+enum purpose { FOR_MESSAGES = 1, FOR_RECEIPTS, FOR_PARTITIONS, FOR_LOCKS, FOR_EPOCHS, FOR_STARTS, FOR_GROUPS };
+
+/* A communicator, file or window. Its key is 0 if it is not replayed. */
+struct circle {
+    uint64_t key;
+    int64_t rank; /* -1 if it is not known */
+    int64_t dimensions, extents[MOST_DIMENSIONS];
+};
+
+struct channel {
+    uint64_t circle;
+    int64_t own, peer, tag;
+};
+
+/* What a request does each time that it starts, and what its completion then needs. */
+struct operation {
+    struct channel to, from;
+    uint64_t together; /* a key, if all its users must start it as often */
+    bool is_partitioned;
+    struct need {
+        size_t place;
+        uint64_t number;
+    } needs[2];
+};
+
+typedef bool demand_function(struct demands *demands, const rondo_call *call);
+
+struct demand {
+    demand_function *admit;
+    bool is_persistent, is_partitioned;
+};
+
+static int64_t value_named(const rondo_call *call, const char *name, int64_t otherwise)
+{
+    return arg_named(call, name) == NULL ? otherwise : arg_named(call, name)->value;
+}
+
+static bool is_named(const rondo_call *call, const char *part)
+{
+    return strstr(call->function->name, part) != NULL;
+}
+
+static size_t as_giver(struct demands *demands, uint64_t key, int side)
+{
+    size_t place = tally_find(&demands->tallies, key, side);
+    tally_at(&demands->tallies, place)->share.givers = 1;
+    return place;
+}
+
+/* It counts once the whole call is admitted. Returns the number that the key then reaches. */
+static uint64_t give(struct demands *demands, size_t place)
+{
+    *VECTOR_PUSH(demands->tallies.arena, &demands->gifts, size_t) = place;
+    return ++tally_at(&demands->tallies, place)->share.given;
+}
+
+static bool join_in(struct demands *demands, uint64_t key)
+{
+    size_t place = key == 0 ? 0 : as_giver(demands, key, 0);
+    return key == 0 || tally_need(&demands->tallies, place, give(demands, place));
+}
+
+/* Nothing may be begun that one of its users would not end. */
+static bool begin_or_end(struct demands *demands, uint64_t key, int side, bool begins)
+{
+    size_t place = as_giver(demands, key, side);
+    if (!begins)
+        give(demands, place);
+    return !begins || tally_need(&demands->tallies, place, ++tally_at(&demands->tallies, place)->asked);
+}
+
+static struct circle circle_at(struct demands *demands, struct vector *table, int64_t slot)
+{
+    struct replay *replay = demands->replay;
+    if (table == &demands->comms && (slot == CODE_WORLD || slot == CODE_SELF))
+        return (struct circle){hash_pair(1, slot == CODE_WORLD ? 0 : 1 + (uint64_t)replay->rank),
+                               .rank = slot == CODE_WORLD ? replay->rank : 0};
+    return slot < 0 ? (struct circle){0} : *(struct circle *)replay_slot(replay, table, slot, sizeof(struct circle));
+}
+
+static struct circle circle_of(struct demands *demands, const rondo_call *call)
+{
+    if (arg_of_kind(call, "comm") != NULL)
+        return circle_at(demands, &demands->comms, arg_of_kind(call, "comm")->value);
+    if (arg_of_kind(call, "file") != NULL)
+        return circle_at(demands, &demands->files, arg_of_kind(call, "file")->value);
+    return circle_at(demands, &demands->windows, value_named(call, "win", CODE_NULL));
+}
+
+/* A member that never uses it must say so, or the others would go on without it. */
+static void enter_circle(struct demands *demands, struct vector *table, int64_t slot, struct circle circle)
+{
+    if (slot < 0 || demands->replay->call->failed)
+        return;
+    *(struct circle *)replay_slot(demands->replay, table, slot, sizeof circle) = circle;
+    if (circle.key != 0)
+        as_giver(demands, circle.key, 0);
+}
+
+/* The key for what the collective that was just counted makes. */
+static uint64_t offspring(struct demands *demands, uint64_t key)
+{
+    return key == 0 ? 0 : hash_pair(key, ~tally_at(&demands->tallies, as_giver(demands, key, 0))->share.given);
+}
+
+static struct operation *operation_at(struct demands *demands, int64_t slot)
+{
+    return replay_slot(demands->replay, &demands->requests, slot, sizeof(struct operation));
+}
+
+static uint64_t key_of(struct channel channel, bool sends, enum purpose purpose)
+{
+    uint64_t source = (uint64_t)(sends ? channel.own : channel.peer),
+             target = (uint64_t)(sends ? channel.peer : channel.own);
+    return hash_pair(hash_pair(hash_pair(channel.circle, source << 32 ^ target), (uint64_t)channel.tag), purpose);
+}
+
+static struct channel channel_of(struct demands *demands, const rondo_call *call, const char *peer, const char *tag)
+{
+    const rondo_arg *place = arg_of_kind(call, "place");
+    int64_t other = value_named(call, peer, CODE_PROC_NULL);
+    return (struct channel){other == CODE_PROC_NULL || place == NULL ? 0 : circle_of(demands, call).key,
+                            place == NULL ? 0 : place->value & UINT32_MAX, other,
+                            value_named(call, tag, value_named(call, "tag", 0))};
+}
+
+static struct channel as_matched(struct channel channel, const int64_t *status)
+{
+    channel.peer = status[MATCH_SOURCE] >= 0 ? status[MATCH_SOURCE] : channel.peer;
+    channel.tag = status[MATCH_TAG] >= 0 ? status[MATCH_TAG] : channel.tag;
+    bool has_none = channel.peer < 0 || channel.tag < 0 || status[MATCH_BYTES] == STATUS_CANCELLED;
+    return has_none ? (struct channel){0} : channel;
+}
+
+static struct need post_send(struct demands *demands, struct channel to)
+{
+    uint64_t number = to.circle == 0 ? 0 : give(demands, as_giver(demands, key_of(to, true, FOR_MESSAGES), 0));
+    if (number == 0 || !demands->sends_wait)
+        return (struct need){0, 0};
+    return (struct need){tally_find(&demands->tallies, key_of(to, true, FOR_RECEIPTS), 0), number};
+}
+
+static struct need post_receive(struct demands *demands, struct channel from, bool takes)
+{
+    if (from.circle == 0)
+        return (struct need){0, 0};
+    if (takes && demands->sends_wait)
+        give(demands, as_giver(demands, key_of(from, false, FOR_RECEIPTS), 0));
+    size_t place = tally_find(&demands->tallies, key_of(from, false, FOR_MESSAGES), 0);
+    uint64_t *asked = &tally_at(&demands->tallies, place)->asked;
+    return (struct need){place, takes ? ++*asked : *asked + 1};
+}
+
+static bool is_met(struct demands *demands, struct need need)
+{
+    return need.number == 0 || tally_need(&demands->tallies, need.place, need.number);
+}
+
+/* The other side of a partitioned transfer may have stopped before it could say that it starts none. */
+static bool has_partner(struct demands *demands, struct operation operation)
+{
+    bool sends = operation.to.circle != 0;
+    give(demands, as_giver(demands, hash_pair(operation.together, sends), 0));
+    return tally_need(&demands->tallies, tally_find(&demands->tallies, hash_pair(operation.together, !sends), 0), 1);
+}
+
+static bool start(struct demands *demands, int64_t slot)
+{
+    struct operation operation = *operation_at(demands, slot);
+    if (operation.is_partitioned)
+        return operation.together == 0 || (has_partner(demands, operation) &&
+                                           begin_or_end(demands, operation.together, operation.from.circle != 0, true));
+    if (operation.from.circle != 0 && (operation.from.peer < 0 || operation.from.tag < 0 || demands->replay->cancels)) {
+        int64_t status[MATCH_WIDTH];
+        scout_foresee(demands->replay, slot, 0, status);
+        operation.from = as_matched(operation.from, status);
+    }
+    struct need sent = post_send(demands, operation.to), received = post_receive(demands, operation.from, true);
+    operation_at(demands, slot)->needs[0] = sent;
+    operation_at(demands, slot)->needs[1] = received;
+    return join_in(demands, operation.together);
+}
+
+static bool admit_message(struct demands *demands, const rondo_call *call)
+{
+    const struct demand *kind = &demands->kinds[call->function->index];
+    const rondo_arg *request = arg_of_kind(call, "request"), *status = arg_of_kind(call, "status");
+    struct operation operation = {.to = channel_of(demands, call, "dest", "sendtag"),
+                                  .from = channel_of(demands, call, "source", "recvtag"),
+                                  .is_partitioned = kind->is_partitioned};
+    if (operation.is_partitioned && (operation.to.circle | operation.from.circle) != 0) {
+        bool sends = operation.to.circle != 0;
+        operation.together = key_of(sends ? operation.to : operation.from, sends, FOR_PARTITIONS);
+    }
+    if (request != NULL && request->value >= 0)
+        *operation_at(demands, request->value) = operation;
+    if (request != NULL)
+        return kind->is_persistent || request->value < 0 || start(demands, request->value);
+    if (value_named(call, "flag", true) == 0)
+        return true;
+    bool takes = !has_role(call, "probe") || arg_of_kind(call, "message") != NULL;
+    struct need sent = post_send(demands, operation.to);
+    struct need received =
+        post_receive(demands, status == NULL ? operation.from : as_matched(operation.from, status->items), takes);
+    return is_met(demands, sent) && is_met(demands, received);
+}
+
+static bool admit_starts(struct demands *demands, const rondo_call *call)
+{
+    const rondo_arg *requests = arg_of_kind(call, "request");
+    const int64_t *slots = requests->items != NULL ? requests->items : &requests->value;
+    for (int64_t i = 0; i < (is_named(call, "all") ? requests->value : 1); i++)
+        if (slots[i] >= 0 && !start(demands, slots[i]))
+            return false;
+    return true;
+}
+
+static bool admit_completions(struct demands *demands, const rondo_call *call)
+{
+    const rondo_arg *completions = arg_of_kind(call, "completion");
+    for (int64_t i = 0; i < completions->value; i++) {
+        struct operation *operation = operation_at(demands, completions->items[i * COMPLETED_WIDTH + COMPLETED_SLOT]);
+        if (operation->is_partitioned && operation->together != 0 && !is_named(call, "get_status"))
+            begin_or_end(demands, operation->together, operation->from.circle != 0, false);
+        if (!is_met(demands, operation->needs[0]) || !is_met(demands, operation->needs[1]))
+            return false;
+    }
+    return true;
+}
+
+/* For any other call that fills a request's slot. */
+static bool admit_request(struct demands *demands, const rondo_call *call)
+{
+    const rondo_arg *request = arg_of_kind(call, "request");
+    if (request != NULL && request->value >= 0)
+        *operation_at(demands, request->value) = (struct operation){0};
+    return true;
+}
+
+static bool admit_collective(struct demands *demands, const rondo_call *call)
+{
+    uint64_t key = circle_of(demands, call).key;
+    const rondo_arg *request = arg_of_kind(call, "request");
+    bool is_admitted = admit_request(demands, call) && join_in(demands, key);
+    if (key != 0 && demands->kinds[call->function->index].is_persistent && request->value >= 0) {
+        operation_at(demands, request->value)->together = hash_pair(offspring(demands, key), FOR_STARTS);
+        as_giver(demands, operation_at(demands, request->value)->together, 0);
+    }
+    return is_admitted;
+}
+
+static bool admit_file_or_window(struct demands *demands, const rondo_call *call)
+{
+    bool is_admitted = admit_collective(demands, call), is_file = arg_of_kind(call, "fh") != NULL;
+    enter_circle(demands, is_file ? &demands->files : &demands->windows,
+                 arg_of_kind(call, is_file ? "fh" : "win")->value,
+                 (struct circle){.key = offspring(demands, circle_of(demands, call).key)});
+    return is_admitted;
+}
+
+/* The caller's coordinates in the dimensions that are dropped, where they are known. */
+static uint64_t slice_of_grid(struct circle grid, const rondo_arg *remains)
+{
+    uint64_t colour = 0;
+    for (int64_t d = grid.dimensions; grid.rank >= 0 && remains->value == grid.dimensions && d-- > 0;) {
+        int64_t extent = grid.extents[d] > 0 ? grid.extents[d] : 1;
+        colour = hash_pair(colour, remains->items[d] ? 0 : (uint64_t)(grid.rank % extent));
+        grid.rank /= extent;
+    }
+    return colour;
+}
+
+static const rondo_arg *last_comm(const rondo_call *call)
+{
+    size_t i = call->function->param_count;
+    while (strcmp(call->function->params[--i].kind, "comm") != 0)
+        continue;
+    return &call->args[i];
+}
+
+static bool admit_derived_comm(struct demands *demands, const rondo_call *call)
+{
+    struct circle parent = circle_of(demands, call), made = {.rank = -1};
+    bool is_admitted = admit_collective(demands, call);
+    const rondo_arg *extents = arg_named(call, "dims"), *remains = arg_named(call, "remain_dims");
+    uint64_t colour = is_named(call, "split_type") ? demands->host
+                      : remains != NULL            ? slice_of_grid(parent, remains)
+                                                   : (uint64_t)value_named(call, "color", 0);
+    if (is_named(call, "dup"))
+        made = parent;
+    if (extents != NULL && extents->value > 0 && extents->value <= MOST_DIMENSIONS) {
+        made = (struct circle){.rank = parent.rank, .dimensions = extents->value};
+        memcpy(made.extents, extents->items, (size_t)extents->value * sizeof *made.extents);
+    }
+    made.key = parent.key == 0 ? 0 : hash_pair(offspring(demands, parent.key), colour);
+    enter_circle(demands, &demands->comms, last_comm(call)->value, made);
+    return is_admitted;
+}
+
+/* These are collective over no one communicator. Their members agree on a tag, and on how often they have used it. */
+static bool admit_comm_by_tag(struct demands *demands, const rondo_call *call)
+{
+    const rondo_arg *tag = arg_named(call, "tag");
+    uint64_t key =
+        hash_pair(tag->text != NULL ? hash_bytes(tag->text, strlen(tag->text), 0) : (uint64_t)tag->value, FOR_GROUPS);
+    key = hash_pair(key, ++tally_at(&demands->tallies, tally_find(&demands->tallies, key, 0))->asked);
+    bool is_admitted =
+        (arg_named(call, "local_comm") == NULL || admit_collective(demands, call)) && join_in(demands, key);
+    enter_circle(demands, &demands->comms, last_comm(call)->value, (struct circle){hash_pair(key, 0), .rank = -1});
+    return is_admitted;
+}
+
+/* A lock that its holder never gave up would stop the others for ever. */
+static bool admit_epoch(struct demands *demands, const rondo_call *call)
+{
+    uint64_t window = circle_of(demands, call).key;
+    if (window == 0 || value_named(call, "flag", true) == 0)
+        return true;
+    if (is_named(call, "lock")) {
+        uint64_t pair = (uint64_t)demands->replay->rank << 32 ^ (uint64_t)value_named(call, "rank", CODE_ANY_SOURCE);
+        return begin_or_end(demands, hash_pair(hash_pair(window, pair), FOR_LOCKS), 0, !is_named(call, "unlock"));
+    }
+    bool accesses = is_named(call, "start") || is_named(call, "complete");
+    return begin_or_end(demands, hash_pair(window, FOR_EPOCHS), accesses, arg_of_kind(call, "group") != NULL);
+}
+
+static bool admit_nothing(struct demands *demands, const rondo_call *call)
+{
+    (void)demands, (void)call;
+    return false;
+}
+
+static bool has_part(const rondo_function *function, const char *const *parts)
+{
+    while (*parts != NULL && strstr(function->name, *parts) == NULL)
+        parts++;
+    return *parts != NULL;
+}
+
+#define HAS_PART(function, ...) has_part(function, (const char *const[]){__VA_ARGS__, NULL})
+#define HAS_ROLE(function, ...) has_one_of_roles(function, (const char *const[]){__VA_ARGS__, NULL})
+
+/* The function has the parameters of this build's own. */
+static demand_function *demand_of(const rondo_function *function)
+{
+    if (has_param_of_kind(function, "completion"))
+        return admit_completions;
+    if (HAS_ROLE(function, "send", "receive", "exchange", "probe"))
+        return admit_message;
+    if (HAS_PART(function, "MPI_Start"))
+        return admit_starts;
+    if (HAS_PART(function, "_create_group", "_create_from_group", "Intercomm_create"))
+        return admit_comm_by_tag;
+    if (HAS_ROLE(function, "comm", "topology") && HAS_PART(function, "dup", "_create", "_split", "_merge", "_sub") &&
+        has_param_of_kind(function, "comm"))
+        return admit_derived_comm;
+    if (HAS_ROLE(function, "open", "window") && has_param_of_kind(function, "comm"))
+        return admit_file_or_window;
+    if (HAS_ROLE(function, "collective") || is_collective_on_file(function) ||
+        HAS_PART(function, "Comm_free", "_disconnect", "_set_info", "Win_fence", "Win_free", "_set_atomicity"))
+        return HAS_PART(function, "keyval") ? NULL : admit_collective;
+    if (HAS_ROLE(function, "epoch"))
+        return admit_epoch;
+    return !HAS_ROLE(function, "request") || HAS_PART(function, "Grequest_start") ? admit_request : NULL;
+}
+
+void demands_open(struct demands *demands)
+{
+    const rondo_trace *trace = demands->replay->trace;
+    demands->tallies.arena = demands->replay->arena;
+    demands->kinds = ARENA_NEW(demands->replay->arena, struct demand, rondo_function_count(trace));
+    for (size_t i = 0; i < rondo_function_count(trace); i++) {
+        const rondo_function *function = rondo_function_at(trace, i);
+        const struct step_plan *step = &demands->replay->process->steps[i];
+        if (layer_is_mpi(step->layer) && function->is_unfinished)
+            demands->kinds[i].admit = admit_nothing;
+        else if (layer_is_mpi(step->layer) && step->action != ACTION_LEAVE_OUT && step->action != ACTION_NOTHING)
+            demands->kinds[i] =
+                (struct demand){demand_of(function), HAS_PART(function, "_init"), HAS_PART(function, "Psend", "Precv")};
+    }
+}
+
+void demands_restart(struct demands *demands)
+{
+    tallies_restart(&demands->tallies);
+    as_giver(demands, circle_at(demands, &demands->comms, CODE_WORLD).key, 0);
+}
+
+bool demands_admit(struct demands *demands)
+{
+    const rondo_call *call = demands->replay->call;
+    demand_function *admit = demands->kinds[call->function->index].admit;
+    if (admit == NULL || (call->failed && !is_reproducible(call)))
+        return true;
+    demands->gifts.count = 0;
+    if (admit(demands, call))
+        return true;
+    for (size_t i = 0; i < demands->gifts.count; i++)
+        tally_at(&demands->tallies, VECTOR_ITEMS(demands->tallies.arena, &demands->gifts, size_t)[i])->share.given--;
+    return false;
+}

@@ -1,0 +1,200 @@
+#include "replay/posix/descriptors.h"
+
+#include "replay/posix/async_transfers.h"
+#include "replay/posix/path_mapping.h"
+#include "replay/posix/unlinked_files.h"
+#include "replay/prepare/file_survey.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct descriptor *descriptor_in(struct replay *replay, int64_t slot)
+{
+    return replay_slot(replay, &replay->files->descriptors, slot, sizeof(struct descriptor));
+}
+
+struct descriptor *descriptor_of_call(struct replay *replay)
+{
+    const rondo_call *call = replay->call;
+    size_t file = 0;
+    while (call->args[file].text == NULL || call->function->params[file].is_array)
+        file++;
+    return descriptor_in(replay, call->args[file].value);
+}
+
+int _IO_file_sync(FILE *stream); /* NOLINT: the C library's own */
+
+void flush_unseen(FILE *stream)
+{
+    flockfile(stream);
+    _IO_file_sync(stream);
+    funlockfile(stream);
+}
+
+/* Frees a stream whose descriptor is about to go, or has. */
+static void drop_stream(struct descriptor *descriptor)
+{
+    if (descriptor->stream == NULL)
+        return;
+    flush_unseen(descriptor->stream);
+    descriptor->stream->_fileno = -1;
+    (void)fclose(descriptor->stream);
+    descriptor->stream = NULL;
+}
+
+/* The engine's own calls go straight to the kernel, so that a tool that watches the replay sees only the job's. */
+static void bind(struct descriptor *descriptor, int fd, const char *path)
+{
+    drop_stream(descriptor);
+    if (descriptor->open && descriptor->fd != fd)
+        syscall(SYS_close, descriptor->fd);
+    *descriptor = (struct descriptor){fd >= 0, fd, hash_bytes(path, strlen(path), 0), 0, -1, NULL, NULL, NULL};
+}
+
+int replay_fd(struct replay *replay, const rondo_arg *arg)
+{
+    struct descriptor *descriptor = descriptor_in(replay, arg->value);
+    if (descriptor->open && descriptor->path == hash_bytes(arg->text, strlen(arg->text), 0))
+        return descriptor->fd;
+    const char *path = path_within(replay, arg->text, true);
+    /* The job's descriptor may have outlived the file's name. */
+    struct mapped mapped = path_mapped(replay, arg->text);
+    bool is_gone = !path_status(replay, path, &(struct stat){0});
+    int fd = is_gone ? (int)syscall(SYS_openat, AT_FDCWD, removed_name(replay, mapped), O_RDWR | O_NOFOLLOW) : -1;
+    bool is_removed = is_gone && fd < 0 && (path_fate(replay, mapped.hash) & PATH_REMOVED);
+    if (fd < 0)
+        fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT, 0644);
+    if (fd >= 0 && is_removed)
+        syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+    if (fd < 0 && errno == EISDIR)
+        fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY);
+    if (fd < 0)
+        replay_fail(replay, "cannot open %s: %s", path, strerror(errno));
+    bind(descriptor, fd, arg->text);
+    return fd;
+}
+
+int replay_bound_fd(struct replay *replay, int64_t slot)
+{
+    return slot >= 0 && descriptor_in(replay, slot)->open ? descriptor_in(replay, slot)->fd : -1;
+}
+
+int replay_target_fd(struct replay *replay, int64_t slot)
+{
+    struct descriptor *descriptor = descriptor_in(replay, slot);
+    if (!descriptor->open)
+        bind(descriptor, (int)syscall(SYS_openat, AT_FDCWD, "/", O_PATH), "");
+    drop_stream(descriptor);
+    return descriptor->fd;
+}
+
+int replay_directory_fd(struct replay *replay, int64_t slot)
+{
+    return replay_bound_fd(replay, slot) >= 0 ? replay_bound_fd(replay, slot) : AT_FDCWD;
+}
+
+void replay_bind_fd(struct replay *replay, int64_t slot, int fd)
+{
+    replay->differs |= (slot >= 0) != (fd >= 0);
+    if (slot >= 0) {
+        bind(descriptor_in(replay, slot), fd, replay->call->file != NULL ? replay->call->file : "");
+        descriptor_in(replay, slot)->position = has_role(replay->call, "dup") ? -1 : 0;
+    } else if (fd >= 0) {
+        syscall(SYS_close, fd);
+    }
+}
+
+void replay_give_up_stream(struct replay *replay, int64_t slot)
+{
+    replay_end_transfers(replay, slot);
+    loans_move(&descriptor_in(replay, slot)->stream_buffer, &replay->loans);
+    *descriptor_in(replay, slot) = (struct descriptor){0};
+}
+
+void replay_give_up_fd(struct replay *replay, int64_t slot)
+{
+    drop_stream(descriptor_in(replay, slot));
+    replay_give_up_stream(replay, slot);
+}
+
+void replay_close_all(struct replay *replay)
+{
+    for (int64_t slot = 0; slot < (int64_t)replay->files->descriptors.count; slot++) {
+        struct descriptor *descriptor = descriptor_in(replay, slot);
+        int fd = descriptor->open ? descriptor->fd : -1;
+        replay_give_up_fd(replay, slot);
+        if (fd >= 0)
+            syscall(SYS_close, fd);
+    }
+}
+
+void replay_move_to(struct replay *replay, int fd, int64_t position)
+{
+    struct descriptor *descriptor = descriptor_of_call(replay);
+    if (position >= 0 && descriptor->position != position)
+        syscall(SYS_lseek, fd, position, SEEK_SET);
+    descriptor->position = wrapping_add(position, replay->call->bytes);
+}
+
+void replay_position(struct replay *replay, int fd)
+{
+    replay_move_to(replay, fd, replay->call->offset);
+}
+
+void replay_sought(struct replay *replay, int64_t result, int64_t recorded)
+{
+    replay->differs |= result != recorded;
+    descriptor_of_call(replay)->position = result;
+}
+
+void replay_doubt_position(struct replay *replay)
+{
+    const rondo_arg *file = arg_of_kind(replay->call, "fd");
+    if (file != NULL)
+        descriptor_in(replay, file->value)->position = descriptor_in(replay, file->value)->stream_position = -1;
+}
+
+DIR *replay_directory(struct replay *replay, const rondo_arg *arg)
+{
+    if (replay_bound_fd(replay, arg->value) < 0)
+        syscall(SYS_mkdirat, AT_FDCWD, path_within(replay, arg->text, true), 0777);
+    int fd = replay_fd(replay, arg);
+    struct descriptor *descriptor = descriptor_in(replay, arg->value);
+    if (descriptor->directory == NULL && (descriptor->directory = fdopendir(fd)) == NULL)
+        replay_fail(replay, "cannot list %s: %s", path_mapped(replay, arg->text).path, strerror(errno));
+    return descriptor->directory;
+}
+
+void replay_bind_directory(struct replay *replay, int64_t slot, DIR *directory)
+{
+    replay_bind_fd(replay, slot, directory == NULL ? -1 : dirfd(directory));
+    if (slot >= 0)
+        descriptor_in(replay, slot)->directory = directory;
+}
+
+void replay_keep_directory(struct replay *replay, int64_t slot, DIR *directory)
+{
+    replay->differs |= directory == NULL;
+    descriptor_in(replay, slot)->directory = directory;
+}
+
+int replay_scan(const char *path)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, NULL, NULL);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    return count;
+}
+
+void replay_compare_status(struct replay *replay, mode_t mode, int64_t size)
+{
+    const rondo_call *call = replay->call;
+    int64_t recorded = size_shown(call);
+    if (!call->failed)
+        replay->differs |= wants_directory(call) != S_ISDIR(mode) || (recorded >= 0 && recorded != size);
+}

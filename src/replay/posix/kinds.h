@@ -1,0 +1,21 @@
+/* How the kinds of POSIX and stdio calls are replayed. */
+#pragma once
+
+#include "replay/kinds.h"
+#include "replay/posix/async_transfers.h"
+#include "replay/posix/file_locks.h"
+#include "replay/posix/links.h"
+#include "replay/posix/stdio_streams.h"
+#include "replay/prepare/directory_listings.h"
+
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+POSIX_NAMED_KINDS(DEFINE_NAMED_DECODER)
+POSIX_FLAG_KINDS(DEFINE_FLAG_DECODER)

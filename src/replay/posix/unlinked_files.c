@@ -1,0 +1,36 @@
+#include "replay/posix/unlinked_files.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+const char *removed_name(struct replay *replay, struct mapped mapped)
+{
+    char name[64];
+    (void)snprintf(name, sizeof name, "/.rondo-removed-%016llx", (unsigned long long)mapped.hash);
+    return path_joined(&replay->call_arena, replay->options.roots[mapped.root].real, name);
+}
+
+void removed_keep(struct replay *replay, struct mapped mapped)
+{
+    struct stat status;
+    if (!(path_fate(replay, mapped.hash) & PATH_INHERITED) || !path_status(replay, mapped.path, &status) ||
+        !S_ISREG(status.st_mode))
+        return;
+    const char *name = removed_name(replay, mapped);
+    syscall(SYS_unlinkat, AT_FDCWD, name, 0);
+    syscall(SYS_linkat, AT_FDCWD, mapped.path, AT_FDCWD, name, 0);
+}
+
+void removed_release_all(struct replay *replay)
+{
+    const struct table *fates = &replay->process->fates;
+    const struct table_entry *entries = arena_at(replay->arena, fates->entries);
+    for (size_t i = 0; fates->entries != 0 && i <= fates->mask; i++) {
+        for (size_t root = 0; (entries[i].value & PATH_INHERITED) && root < replay->options.root_count; root++) {
+            arena_reset(&replay->call_arena);
+            syscall(SYS_unlinkat, AT_FDCWD, removed_name(replay, (struct mapped){.root = root, .hash = entries[i].key}),
+                    0);
+        }
+    }
+}

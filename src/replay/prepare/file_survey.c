@@ -1,0 +1,388 @@
+#include "replay/prepare/file_survey.h"
+
+#include "replay/posix/links.h"
+#include "replay/posix/path_mapping.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Non-blocking MPI-IO may move its data out of sight, so its own extent counts too, though a view may scatter it. */
+bool shows_transfer(const rondo_call *call)
+{
+    return call->offset >= 0 && call->bytes > 0 &&
+           (call->function->errno_param >= 0 || has_param_of_kind(call->function, "request"));
+}
+
+/* If every writer first saw data, so did the earliest. */
+bool is_input(uint64_t fate)
+{
+    if (!(fate & PATH_CREATED) || !(fate & PATH_WRITTEN))
+        return true;
+    bool began_empty = (fate & PATH_MISSED_FIRST) || (fate & (PATH_SEEN_EMPTY | PATH_EMPTIED)) == PATH_SEEN_EMPTY;
+    return !began_empty && ((fate & PATH_REPLACED) || !(fate & PATH_WRITTEN_UNSEEN));
+}
+
+bool was_found(uint64_t fate)
+{
+    return !(fate & PATH_MISSED_FIRST) && (!(fate & PATH_CREATED) || (fate & PATH_REPLACED));
+}
+
+bool wants_directory(const rondo_call *call)
+{
+    const rondo_arg *is_directory = call->function->moves_data ? NULL : arg_named(call, "is_directory");
+    return !call->function->moves_data &&
+           ((is_directory != NULL && is_directory->value != 0) || has_role(call, "mkdir") || has_role(call, "rmdir") ||
+            has_role(call, "list") || (has_role(call, "unlink") && has_constant(call, "atflags", "AT_REMOVEDIR")) ||
+            has_constant(call, "oflags", "O_DIRECTORY") || has_constant(call, "oflags", "O_TMPFILE"));
+}
+
+int64_t size_shown(const rondo_call *call)
+{
+    const rondo_arg *size = has_role(call, "stat") ? arg_named(call, "file_size") : NULL;
+    bool from_end =
+        has_role(call, "seek") && has_param_of_kind(call->function, "seek") && has_constant(call, "whence", "SEEK_END");
+    return size != NULL ? size->value
+           : from_end   ? wrapping_sub(arg_of_kind(call, "seek")->value, call->args[1].value)
+                        : -1;
+}
+
+uint64_t fate_of(const rondo_call *call, bool is_first)
+{
+    if (call->function->moves_data)
+        return has_role(call, "write") ? PATH_WRITTEN : 0;
+    if (has_role(call, "rename"))
+        return is_first ? PATH_REMOVED : PATH_CREATED | PATH_WRITTEN;
+    if (has_role(call, "link"))
+        return is_first && !has_param_of_kind(call->function, "text") ? 0 : PATH_CREATED | PATH_WRITTEN;
+    if (has_role(call, "mkdir") || strcmp(call->function->name, "creat") == 0)
+        return PATH_CREATED | PATH_WRITTEN;
+    if (has_role(call, "unlink") || has_role(call, "rmdir"))
+        return PATH_REMOVED;
+    if (!has_role(call, "open"))
+        return has_role(call, "truncate") ? PATH_WRITTEN : 0;
+    bool creates = has_constant(call, "oflags", "O_CREAT") || has_constant(call, "amode", "MPI_MODE_CREATE");
+    bool empties = has_constant(call, "oflags", "O_TRUNC") || has_constant(call, "oflags", "O_EXCL") ||
+                   has_constant(call, "amode", "MPI_MODE_EXCL");
+    return (creates ? PATH_CREATED : 0) | (empties ? PATH_WRITTEN : 0) |
+           (has_constant(call, "amode", "MPI_MODE_DELETE_ON_CLOSE") ? PATH_REMOVED : 0);
+}
+
+/* What is known of one path, for the thread that is being surveyed. */
+struct known_path {
+    uint64_t hash, fate;
+    size_t root;
+    bool exists, has_other_names, is_root;
+    bool appends, has_parents;
+    bool had_data, was_empty; /* before this thread changed it */
+    int64_t size;
+};
+
+struct renaming {
+    uint64_t from, to; /* hashes of mapped paths */
+};
+
+struct visitor {
+    struct survey *survey;
+    struct table paths; /* by hash of the name */
+    struct table own;   /* by hash of the mapped path, which several names may have */
+    struct table slots; /* the name that each descriptor was opened with */
+    int thread;
+};
+
+static struct known_path *look_up(struct replay *replay, struct visitor *visitor, const char *recorded, uint64_t name)
+{
+    ref known = (ref)table_get(replay->arena, &visitor->paths, name);
+    if (known != 0)
+        return arena_at(replay->arena, known);
+    struct mapped mapped = path_mapped(replay, recorded);
+    known = (ref)table_get(replay->arena, &visitor->own, mapped.hash);
+    struct known_path *path =
+        known != 0 ? arena_at(replay->arena, known) : ARENA_NEW(replay->arena, struct known_path, 1);
+    struct stat status;
+    const char *checked = path_within(replay, recorded, false);
+    path->hash = mapped.hash;
+    path->root = mapped.root;
+    path->is_root = mapped.root > 0 && strcmp(mapped.path + mapped.root_length, "/.") == 0;
+    path->exists = syscall(SYS_newfstatat, AT_FDCWD, checked, &status, 0) == 0 || path_status(replay, checked, &status);
+    path->has_other_names = path->exists && S_ISREG(status.st_mode) && status.st_nlink > 1;
+    path->size = path->exists ? (int64_t)smaller((uint64_t)status.st_size, (uint64_t)status.st_blocks * 512) : 0;
+    table_put(replay->arena, &visitor->paths, name, arena_ref(replay->arena, path));
+    table_put(replay->arena, &visitor->own, mapped.hash, arena_ref(replay->arena, path));
+    return path;
+}
+
+static void check_change(struct replay *replay, const struct known_path *path, const char *recorded, uint64_t fate)
+{
+    if (!path->exists || !(fate & (PATH_WRITTEN | PATH_REMOVED)) || has_role(replay->call, "mkdir"))
+        return;
+    if (path->has_other_names)
+        replay_fail(replay, "%s has another hard link, which could lie outside the replay's directory",
+                    path_mapped(replay, recorded).path);
+    if (!replay->options.force)
+        replay_fail(replay, "%s exists and would be changed; use an empty directory, or --force",
+                    path_mapped(replay, recorded).path);
+}
+
+static void add_fate(struct replay *replay, uint64_t hash, uint64_t fate)
+{
+    if ((fate & ~path_fate(replay, hash)) != 0)
+        table_put(replay->arena, &replay->process->fates, hash, path_fate(replay, hash) | fate);
+}
+
+/* The directories above a path that the job reached are there, and a change to it changes the last of them. */
+static void note_parents(struct replay *replay, const char *recorded, uint64_t change)
+{
+    struct mapped mapped = path_mapped(replay, recorded);
+    const char *last = strrchr(mapped.path, '/');
+    for (const char *slash = mapped.path + mapped.root_length; slash != NULL; slash = strchr(slash + 1, '/')) {
+        bool is_top = slash == mapped.path + mapped.root_length;
+        uint64_t hash =
+            is_top ? path_root_hash(replay, mapped) : hash_bytes(mapped.path, (size_t)(slash - mapped.path), 0);
+        add_fate(replay, hash, PATH_DIRECTORY | (slash == last && change != 0 ? PATH_ENTRIES_CHANGE : 0));
+        if (slash == last && (change & PATH_CREATED))
+            table_put(replay->arena, &replay->process->entries_made, hash, survey_entries_made(replay, hash) + 1);
+    }
+}
+
+/* Moments, and within one the streams, as one number. A stream that finds a file has an edge to the one that made it,
+ * so within a moment it comes later. */
+enum { STREAM_BITS = 26, IS_FOUND = 1 << STREAM_BITS };
+
+static uint64_t stamp_of(const rondo_call *call, uint64_t moment)
+{
+    return (1 + smaller(moment, UINT32_MAX)) << (STREAM_BITS + 1) | (call->stream & (IS_FOUND - 1));
+}
+
+static void keep_earliest(struct replay *replay, struct table *table, uint64_t hash, uint64_t stamp)
+{
+    uint64_t known = table_get(replay->arena, table, hash);
+    if (known == 0 || (stamp < known && (stamp | IS_FOUND) != (known | IS_FOUND)))
+        table_put(replay->arena, table, hash, stamp);
+}
+
+bool survey_is_untouched(const struct replay *replay, uint64_t hash, uint64_t moment)
+{
+    uint64_t change = table_get(replay->arena, &replay->process->first_changes, hash),
+             own = stamp_of(replay->call, moment);
+    return change == 0 || change == own || own >> STREAM_BITS < change >> STREAM_BITS;
+}
+
+uint64_t survey_entries_made(const struct replay *replay, uint64_t hash)
+{
+    return table_get(replay->arena, &replay->process->entries_made, hash);
+}
+
+/* What the call adds to a thread's knowledge of whether the path was there before it. A call that may create a file but
+ * does not empty it leaves that open, until data shows. */
+static uint64_t first_sight(const struct replay *replay, const struct known_path *path, uint64_t fate)
+{
+    const rondo_call *call = replay->call;
+    if (path->fate == 0 && call->failed)
+        return found_nothing(call) ? PATH_MISSED_FIRST : PATH_FOUND_FIRST;
+    if (path->fate == 0 && !(fate & PATH_CREATED))
+        return PATH_FOUND_FIRST;
+    if (path->fate == 0)
+        return has_constant(call, "oflags", "O_EXCL") || has_constant(call, "amode", "MPI_MODE_EXCL") ||
+                       has_role(call, "mkdir") || has_role(call, "link")
+                   ? PATH_MISSED_FIRST
+                   : 0;
+    if (call->failed || (path->fate & ~(uint64_t)PATH_DIRECTORY) != PATH_CREATED)
+        return 0;
+    bool is_tree = rondo_trace_info(replay->trace)->is_process_tree;
+    bool shows_data = has_role(call, "write") ? path->appends && call->offset > 0
+                                              : is_tree && (call->bytes > 0 || size_shown(call) > 0);
+    return shows_data ? PATH_FOUND_FIRST : 0;
+}
+
+/* What the call shows of the data that an MPI job found. Fortran opens every file as if to create it, so that says
+ * nothing. A process tree has the order of its calls instead. */
+static uint64_t data_sight(const struct replay *replay, struct known_path *path, uint64_t change)
+{
+    const rondo_call *call = replay->call;
+    if (rondo_trace_info(replay->trace)->is_process_tree)
+        return PATH_WRITTEN_UNSEEN;
+    if (!call->failed && !(path->fate & (PATH_WRITTEN | PATH_REMOVED))) {
+        int64_t size = size_shown(call);
+        path->had_data |= size > 0 || (has_role(call, "read") && shows_transfer(call));
+        path->was_empty |= size == 0 && !path->had_data;
+    }
+    bool may_empty = (change & (PATH_WRITTEN | PATH_REMOVED)) && !call->function->moves_data;
+    uint64_t unseen = (change & PATH_WRITTEN) && !path->had_data ? PATH_WRITTEN_UNSEEN : 0;
+    if (path->was_empty)
+        return unseen | PATH_SEEN_EMPTY;
+    return unseen | (may_empty ? PATH_EMPTIED : 0);
+}
+
+static void note_fate(struct replay *replay, struct visitor *visitor, struct known_path *path, struct named_path named)
+{
+    const rondo_call *call = replay->call;
+    uint64_t change = call->failed ? 0 : fate_of(call, named.is_first), sight = first_sight(replay, path, change);
+    uint64_t fate = change | sight, stamp = stamp_of(call, named.moment);
+    if (((path->fate | fate) & PATH_CREATED) && ((path->fate | sight) & PATH_FOUND_FIRST))
+        fate |= PATH_REPLACED;
+    if (!call->failed && wants_directory(call))
+        fate |= PATH_DIRECTORY;
+    path->appends |= has_role(call, "open") && has_constant(call, "oflags", "O_APPEND");
+    /* Where several threads append, no offset shows how long the file was at first. */
+    if (replay->has_mpi && path->appends && (change & ~path->fate & path_fate(replay, path->hash) & PATH_WRITTEN))
+        fate |= PATH_MANY_WRITERS;
+    if (path->appends && (change & ~path->fate & PATH_WRITTEN) && has_role(call, "write") && call->offset == 0)
+        fate |= PATH_APPENDED_AT_START;
+    uint64_t new_change = change & (PATH_CREATED | PATH_REMOVED) & ~path->fate;
+    if (!call->failed && (!path->has_parents || new_change != 0))
+        note_parents(replay, named.path, new_change);
+    path->has_parents |= !call->failed;
+    if (rondo_trace_info(replay->trace)->is_process_tree) {
+        if (sight != 0 || (change & PATH_WRITTEN))
+            keep_earliest(replay, &visitor->survey->first_sights, path->hash,
+                          stamp | (sight == PATH_FOUND_FIRST ? IS_FOUND : 0));
+        if (change & (PATH_WRITTEN | PATH_REMOVED))
+            keep_earliest(replay, &replay->process->first_changes, path->hash, stamp);
+    }
+    add_fate(replay, path->hash, fate | data_sight(replay, path, change));
+    path->fate |= fate;
+}
+
+static void note_descriptors(struct replay *replay, struct visitor *visitor, const struct known_path *path)
+{
+    const rondo_call *call = replay->call;
+    const rondo_arg *used = arg_of_kind(call, "fd");
+    int result = call->function->result_param;
+    if (used != NULL && table_get(replay->arena, &visitor->slots, (uint64_t)used->value) != (path->hash | 1))
+        add_fate(replay, path->hash, PATH_INHERITED);
+    if (result >= 0 && !call->function->moves_data && strcmp(call->function->params[result].kind, "descriptor") == 0)
+        table_put(replay->arena, &visitor->slots, (uint64_t)call->args[result].value, path->hash | 1);
+}
+
+static void survey_path(struct replay *replay, struct named_path named, void *context)
+{
+    const rondo_call *call = replay->call;
+    struct visitor *visitor = context;
+    if (call->failed && !found_nothing(call) && !found_one_already(call))
+        return;
+    /* The cursor gives one thread after another, which says nothing about their order in time. */
+    if (call->thread != visitor->thread)
+        *visitor = (struct visitor){.survey = visitor->survey, .slots = visitor->slots, .thread = call->thread};
+    struct known_path *path = look_up(replay, visitor, named.path, hash_bytes(named.path, strlen(named.path), 0));
+    /* A call that found nothing in the job could find something here. */
+    if (!found_one_already(call))
+        check_change(replay, path, named.path, fate_of(call, named.is_first));
+    if (path->is_root && (call->function->moves_data || has_role(call, "rename")))
+        replay_fail(replay, "--map needs a directory that stays in place, and %s is not one", named.path);
+    /* Of a call with two paths that failed, nobody knows which was the cause. */
+    if (!call->failed || second_path(call) == call->file)
+        note_fate(replay, visitor, path, named);
+    if (!call->failed && named.is_first && has_role(call, "rename"))
+        *VECTOR_PUSH(replay->arena, &visitor->survey->renames, struct renaming) =
+            (struct renaming){path->hash, path_mapped(replay, second_path(call)).hash};
+    if (rondo_trace_info(replay->trace)->is_process_tree)
+        note_descriptors(replay, visitor, path);
+    if (!call->failed && shows_transfer(call) && wrapping_add(call->offset, call->bytes) > path->size)
+        extents_add(replay->arena, &visitor->survey->extents,
+                    (struct extent){path->hash, (uint64_t)call->offset, (uint64_t)call->offset + (uint64_t)call->bytes,
+                                    0, (uint32_t)path->root, has_role(call, "read")});
+}
+
+void survey_rank(struct replay *replay, struct survey *survey)
+{
+    for_each_path(replay, survey_path, &(struct visitor){.survey = survey});
+}
+
+void *survey_gather(struct replay *replay, const void *own, size_t *count, size_t size, bool everywhere)
+{
+    int ranks, words = (int)smaller(*count * size / 8, INT_MAX), total = 0;
+    PMPI_Comm_size(replay->comm, &ranks);
+    int *counts = ARENA_NEW(replay->arena, int, (size_t)ranks), *starts = ARENA_NEW(replay->arena, int, (size_t)ranks);
+    PMPI_Allgather(&words, 1, MPI_INT, counts, 1, MPI_INT, replay->comm);
+    for (int rank = 0; rank < ranks; rank++) {
+        starts[rank] = total;
+        if (__builtin_add_overflow(total, counts[rank], &total) || total == INT_MAX)
+            replay_fail(replay, "the job uses too many files");
+    }
+    *count = everywhere || replay->rank == 0 ? (size_t)total * 8 / size : 0;
+    void *all = arena_array(replay->arena, *count, size);
+    if (everywhere)
+        PMPI_Allgatherv(own, words, MPI_UINT64_T, all, counts, starts, MPI_UINT64_T, replay->comm);
+    else
+        PMPI_Gatherv(own, words, MPI_UINT64_T, all, counts, starts, MPI_UINT64_T, 0, replay->comm);
+    return all;
+}
+
+static struct table_entry *entries_of(struct arena *arena, const struct table *table, size_t *count)
+{
+    struct table_entry *used = ARENA_NEW(arena, struct table_entry, table->count);
+    const struct table_entry *entries = arena_at(arena, table->entries);
+    *count = 0;
+    for (size_t i = 0; table->entries != 0 && i <= table->mask; i++)
+        if (entries[i].value != 0)
+            used[(*count)++] = entries[i];
+    return used;
+}
+
+/* What is used as a directory under its new name was one under its old name. */
+static void find_renamed_directories(struct replay *replay, const struct survey *survey)
+{
+    const struct renaming *renames = VECTOR_ITEMS(replay->arena, &survey->renames, struct renaming);
+    for (size_t i = survey->renames.count; i-- > 0;)
+        add_fate(replay, renames[i].from, path_fate(replay, renames[i].to) & PATH_DIRECTORY);
+}
+
+void survey_share(struct replay *replay, struct survey *survey)
+{
+    struct arena *arena = replay->arena;
+    size_t count;
+    const struct table_entry *own = entries_of(arena, &replay->process->fates, &count);
+    size_t own_count = count;
+    const struct table_entry *all = survey_gather(replay, own, &count, sizeof *own, true);
+    table_clear(arena, &replay->process->fates);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t fate = path_fate(replay, all[i].key);
+        table_put(arena, &replay->process->fates, all[i].key,
+                  fate | all[i].value | (fate & all[i].value & PATH_WRITTEN ? PATH_MANY_WRITERS : 0));
+    }
+    for (size_t i = 0; i < own_count; i++)
+        if (own[i].value & PATH_WRITTEN)
+            table_put(arena, &replay->process->fates, own[i].key, path_fate(replay, own[i].key) | PATH_WRITTEN_HERE);
+
+    find_renamed_directories(replay, survey);
+
+    /* The ranks that make entries are not those that list them. */
+    struct table *made = &replay->process->entries_made;
+    own = entries_of(arena, made, &count);
+    all = survey_gather(replay, own, &count, sizeof *own, true);
+    table_clear(arena, made);
+    for (size_t i = 0; i < count; i++)
+        table_put(arena, made, all[i].key, table_get(arena, made, all[i].key) + all[i].value);
+
+    extents_compact(arena, &survey->extents);
+    count = survey->extents.list.count;
+    void *extents =
+        survey_gather(replay, arena_at(arena, survey->extents.list.items), &count, sizeof(struct extent), false);
+    survey->extents.list = (struct vector){arena_ref(arena, extents), (uint32_t)count, count};
+}
+
+/* Each thread has said what it saw first, but only the first of them saw what the job found. */
+static void settle_first_sights(struct replay *replay, const struct survey *survey)
+{
+    size_t count;
+    const struct table_entry *sights = entries_of(replay->arena, &survey->first_sights, &count);
+    for (const struct table_entry *sight = sights; sight < sights + count; sight++) {
+        uint64_t fate = path_fate(replay, sight->key) & ~(uint64_t)(PATH_MISSED_FIRST | PATH_REPLACED);
+        fate |= !(sight->value & IS_FOUND) ? PATH_MISSED_FIRST : fate & PATH_CREATED ? PATH_REPLACED : 0;
+        table_put(replay->arena, &replay->process->fates, sight->key, fate | PATH_FOUND_FIRST);
+    }
+}
+
+void survey_all_ranks(struct replay *replay, struct survey *survey)
+{
+    int64_t ranks = rondo_trace_info(replay->trace)->ranks;
+    for (replay->rank = 0; replay->rank < ranks; replay->rank++)
+        links_collect(replay);
+    links_rewind(replay);
+    for (replay->rank = 0; replay->rank < ranks; replay->rank++)
+        survey_rank(replay, survey);
+    replay->rank = 0;
+    settle_first_sights(replay, survey);
+    find_renamed_directories(replay, survey);
+}

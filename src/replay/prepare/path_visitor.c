@@ -1,0 +1,141 @@
+#include "replay/prepare/path_visitor.h"
+
+#include "format/descriptor.h"
+#include "replay/call_actions.h"
+#include "replay/posix/links.h"
+
+const char *second_path(const rondo_call *call)
+{
+    const char *path = NULL;
+    for (size_t i = 0; i < call->function->param_count; i++)
+        path = call->args[i].text != NULL && !call->function->params[i].is_array ? call->args[i].text : path;
+    return path;
+}
+
+struct clock {
+    uint64_t moment, position;
+};
+
+/* Actors are numbered by the epoch of their birth. */
+static void follow_edges(rondo_cursor *cursor, struct clock *clock)
+{
+    const struct stream_facts *stream = order_new_stream(cursor);
+    if (stream != NULL)
+        *clock = (struct clock){stream->stream_id, 0};
+    for (struct edge edge; order_next_edge(cursor, clock->position, &edge);)
+        clock->moment = larger(clock->moment, (uint64_t)(edge.stream_id == EDGE_BARRIER ? edge.count
+                                                         : edge.stream_id < 0           ? 0
+                                                                                        : edge.stream_id));
+    clock->position++;
+}
+
+/* Transfers in one direction on one descriptor, each of which begins where the last ended. */
+struct sequence {
+    bool is_open, reads;
+    int64_t slot;
+    uint64_t moment;
+    rondo_call rest; /* stands for those that have not been visited */
+    rondo_arg args[SCHEMA_MOST_PARAMS];
+    char path[PATH_MAX];
+};
+
+enum { SEQUENCES = 8 };
+
+struct walk {
+    struct replay *replay;
+    void (*visit)(struct replay *, struct named_path, void *);
+    void *context;
+    struct sequence sequences[SEQUENCES];
+};
+
+static void visit_call(struct walk *walk, const rondo_call *call, uint64_t moment)
+{
+    struct replay *replay = walk->replay;
+    replay->call = call;
+    arena_reset(&replay->call_arena);
+    for (size_t i = 0; i < call->function->param_count; i++) {
+        const char *text = call->args[i].text;
+        if (text != NULL && text[0] != '\0' && !call->function->params[i].is_array)
+            walk->visit(replay, (struct named_path){links_resolve(replay, text, moment), text == call->file, moment},
+                        walk->context);
+    }
+    links_follow_call(replay, moment);
+}
+
+static void visit_sequences(struct walk *walk, bool ends_them)
+{
+    for (struct sequence *sequence = walk->sequences; sequence < walk->sequences + SEQUENCES; sequence++) {
+        rondo_call *rest = &sequence->rest;
+        if (sequence->is_open && rest->bytes > 0) {
+            visit_call(walk, rest, sequence->moment);
+            rest->offset += rest->bytes;
+            rest->bytes = 0;
+        }
+        sequence->is_open &= !ends_them;
+    }
+}
+
+static void begin_sequence(struct sequence *sequence, const rondo_call *call, const struct step_plan *step,
+                           uint64_t moment)
+{
+    size_t length = strlen(call->file);
+    sequence->is_open = length < sizeof sequence->path;
+    if (!sequence->is_open)
+        return;
+    sequence->reads = step->reads;
+    sequence->slot = call->args[step->transfer_fd].value;
+    sequence->moment = moment;
+    sequence->rest = *call;
+    sequence->rest.file = memcpy(sequence->path, call->file, length + 1);
+    sequence->rest.args = memset(sequence->args, 0, call->function->param_count * sizeof *call->args);
+    sequence->args[step->transfer_fd] = (rondo_arg){.value = sequence->slot, .text = sequence->path};
+    sequence->rest.offset = call->offset + call->bytes;
+    sequence->rest.bytes = 0;
+}
+
+/* Some programs make millions of small transfers, and a visit costs several times what such a call did. */
+static void take_transfer(struct walk *walk, const rondo_call *call, const struct step_plan *step, uint64_t moment)
+{
+    int64_t slot = call->args[step->transfer_fd].value;
+    struct sequence *sequence = &walk->sequences[((uint64_t)slot * 2 + step->reads) % SEQUENCES];
+    rondo_call *rest = &sequence->rest;
+    if (sequence->is_open && call->offset == rest->offset + rest->bytes && slot == sequence->slot &&
+        step->reads == sequence->reads && moment == sequence->moment && call->stream == rest->stream &&
+        call->depth == rest->depth && strcmp(call->file, sequence->path) == 0) {
+        rest->bytes += call->bytes;
+        return;
+    }
+    visit_sequences(walk, false);
+    visit_call(walk, call, moment);
+    begin_sequence(sequence, call, step, moment);
+}
+
+static bool has_extent(const rondo_call *call)
+{
+    return !call->failed && call->offset >= 0 && call->bytes > 0 && call->bytes <= INT64_MAX - call->offset;
+}
+
+void for_each_path(struct replay *replay, void (*visit)(struct replay *, struct named_path, void *), void *context)
+{
+    bool is_tree = rondo_trace_info(replay->trace)->is_process_tree;
+    rondo_cursor *cursor = replay_open_cursor(replay, is_tree ? NULL : "mpi");
+    struct clock clock = {0, 0};
+    struct walk walk = {replay, visit, context, {{0}}};
+    for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL;) {
+        const struct step_plan *step = &replay->process->steps[call->function->index];
+        if (is_tree)
+            follow_edges(cursor, &clock);
+        /* A library's names are not paths, and its bytes show again beneath it. */
+        if (call->file == NULL || layer_is_library(step->layer))
+            continue;
+        if (step->transfer_fd >= 0 && has_extent(call)) {
+            take_transfer(&walk, call, step, clock.moment);
+        } else {
+            visit_sequences(&walk, true);
+            visit_call(&walk, call, clock.moment);
+        }
+    }
+    visit_sequences(&walk, true);
+    replay->call = NULL;
+    replay_close_cursor(replay, cursor);
+}

@@ -1,0 +1,149 @@
+#include "replay/process_tree.h"
+
+#include "base/sort.h"
+#include "replay/posix/path_mapping.h"
+#include "replay/posix/unlinked_files.h"
+#include "replay/prepare/create_inputs.h"
+#include "replay/prepare/directory_listings.h"
+#include "replay/prepare/file_survey.h"
+#include "replay/rank_threads.h"
+#include "replay/replay_plugins.h"
+#include "replay/stream_schedule.h"
+#include "replay/summary.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct plan check_ranks(struct replay *replay, int ranks)
+{
+    struct survey survey = {0};
+    roots_resolve(replay);
+    struct plan all = plan_all_ranks(replay);
+    survey_all_ranks(replay, &survey);
+    space_check(replay, space_needed(replay, &survey.extents));
+    onlookers_load(replay);
+    roots_create(replay);
+    inputs_make(replay, 0, ranks);
+    listings_fill(replay);
+    return all;
+}
+
+static void reap(struct replay *replay, int options)
+{
+    int status;
+    while (waitpid(-1, &status, options) > 0)
+        if (status != 0 && schedule_fail(replay->schedule))
+            (void)fprintf(stderr, "rondo: a process of the replay ended early: %s\n",
+                          WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it failed");
+}
+
+static void reap_ended(struct replay *replay)
+{
+    reap(replay, WNOHANG);
+}
+
+static void note_first_id(const struct stream_facts *facts, void *context)
+{
+    uint64_t *first = context;
+    *first = smaller(*first, facts->stream_id);
+}
+
+static struct outcome run_rank(struct replay *replay, double origin)
+{
+    struct plan plan = plan_make(replay, true);
+    return threads_run(replay, &plan, origin);
+}
+
+struct birth {
+    uint64_t stream_id; /* the first of its streams' */
+    int rank;
+};
+
+static int by_actor(const void *left, const void *right)
+{
+    return compare_numbers(((const struct birth *)left)->stream_id, ((const struct birth *)right)->stream_id);
+}
+
+/* A process that outlived the first has a late rank, however early it began. */
+static struct birth *order_of_births(struct replay *replay, int ranks)
+{
+    struct birth *births = ARENA_NEW(replay->arena, struct birth, (size_t)ranks);
+    replay->rank = 0;
+    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
+    for (int rank = 0; rank < ranks; rank++) {
+        births[rank] = (struct birth){INT64_MAX, rank};
+        order_visit_streams(cursor, rank, note_first_id, &births[rank].stream_id);
+    }
+    replay_close_cursor(replay, cursor);
+    sort_items(replay->arena, births, (size_t)ranks, sizeof *births, by_actor);
+    return births;
+}
+
+static void start_rank(struct replay *replay, double origin, struct outcome *outcome)
+{
+    /* Planning it here also brings the cursors to this rank, which each child would otherwise do from the first. */
+    struct plan plan = plan_make(replay, true);
+    reap_ended(replay);
+    schedule_add_threads(replay->schedule, 1);
+    pid_t child = fork();
+    if (child < 0)
+        replay_fail(replay, "cannot start a process: %s", strerror(errno));
+    if (child > 0)
+        return;
+    jmp_buf jump;
+    if (!REPLAY_TRY(replay, jump))
+        threads_abort(replay);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    *outcome = threads_run(replay, &plan, origin);
+    _exit(0);
+}
+
+/* A long build must not start all at once, and a process should be ready when its turn comes. So each is started when
+ * one a little before it may begin. */
+static void run_ranks(struct replay *replay, int ranks, double origin, struct outcome *outcomes)
+{
+    enum { STARTED_EARLY = 3 };
+    const struct birth *births = order_of_births(replay, ranks);
+    (void)signal(SIGCHLD, SIG_DFL);
+    replay->while_waiting = reap_ended;
+    for (int i = 0; i < ranks; i++) {
+        replay->rank = births[i].rank;
+        if (i >= STARTED_EARLY)
+            schedule_await(replay, (struct edge){0, EDGE_BARRIER, (int64_t)births[i - STARTED_EARLY].stream_id, 0});
+        start_rank(replay, origin, &outcomes[replay->rank]);
+    }
+    schedule_add_threads(replay->schedule, -1);
+    reap(replay, 0);
+}
+
+bool processes_replay(struct replay *replay)
+{
+    int ranks = (int)rondo_trace_info(replay->trace)->ranks, first_differing = 0;
+    struct plan all = check_ranks(replay, ranks);
+    replay->rank = 0;
+    replay->schedule = schedule_make(replay, 0, ranks);
+    replay->is_alone = replay->schedule == NULL;
+    struct outcome sum = {0}, *outcomes = replay_shared_memory(replay, (size_t)ranks, sizeof *outcomes);
+    schedule_add_threads(replay->schedule, 1);
+    double origin = now_seconds();
+    if (ranks == 1)
+        outcomes[0] = run_rank(replay, origin);
+    else
+        run_ranks(replay, ranks, origin, outcomes);
+    sum.seconds = now_seconds() - origin;
+    sum.preparation_seconds = origin - replay->process->began;
+    removed_release_all(replay);
+    for (int rank = 0; rank < ranks; rank++) {
+        first_differing = sum.differed == 0 ? rank : first_differing;
+        outcome_add(&sum, &outcomes[rank], false);
+    }
+    if (schedule_has_failed(replay->schedule))
+        return false;
+    onlookers_end(replay);
+    replay->rank = first_differing;
+    summary_of_run(replay, &all, &sum);
+    return true;
+}

@@ -1,0 +1,7 @@
+/* Replays a process tree without MPI: this process checks every rank, and then forks one for each. */
+#pragma once
+
+#include "replay/replay.h"
+
+/* Prints the summary. False if a process failed, and has said why. */
+bool processes_replay(struct replay *replay);

@@ -1,0 +1,273 @@
+/* The steps of call.h that are not taken on every call. */
+#include "wrap/core/call.h"
+
+#include "format/column_traits.h"
+#include "wrap/core/unwinding.h"
+#include "wrap/process/process_tree.h"
+#include "wrap/process/shared_state.h"
+
+#include <sys/auxv.h>
+
+#define AS_DESCRIPTOR(name, descriptor, reason) descriptor,
+static const char *const DESCRIPTORS[] = {RONDO_FUNCTIONS(AS_DESCRIPTOR)};
+
+const char *function_descriptor(enum function_id function)
+{
+    return DESCRIPTORS[function];
+}
+
+void call_lose(struct call *call)
+{
+    call->wanted = false;
+    call->name_count = 0;
+    thread_lose_call(call->thread);
+    board->faults.lacks_memory = true;
+}
+
+/* Its token is in the stream, so it needs values, or it would take those of the next call like it. */
+static void put_failure(struct call *call)
+{
+    enum { UNNAMED_ERROR = 999 };
+    struct layout layout;
+    layout_parse(slice_of_string(DESCRIPTORS[call->function]), &layout);
+    for (const struct param_layout *param = layout.params; param < layout.params + layout.param_count; param++) {
+        bool is_offset = param->kind->coding == CODING_OFFSET;
+        bool is_result = param->is_derived && slice_equal(param->name, slice_of_string("return"));
+        call->column = call->token->columns + param->column;
+        for (size_t c = 0; c < (param->is_array || is_offset ? 1 : param->kind->columns); c++)
+            put(call, param->is_array ? -1 : is_result ? UNNAMED_ERROR : is_offset);
+    }
+    stream_settle_early(&call->thread->stream, call->token);
+}
+
+void call_abandon(struct thread *thread)
+{
+    struct call *call = &thread->calls[--thread->depth];
+    call_let_go(call);
+    if (call->pushed && call->wanted) {
+        if (call->token->echo.held != NULL)
+            echo_end(call->token);
+        put_failure(call);
+        thread_lose_call(thread);
+    }
+    if (thread->stream.state != NULL)
+        thread->stream.state->under_way[call->depth] = 0;
+    call->arriving = NULL;
+    call->turn = NULL;
+    call->frame = 0;
+}
+
+/* A library that calls itself shows how it works, not what the job did. The program's callbacks do count. */
+static bool is_internal(struct thread *thread, enum layer layer, enum origin origin)
+{
+    for (const struct call *outer = thread->calls; outer < thread->calls + thread->depth; outer++)
+        if ((layer_is_library(layer) && outer->layer == layer) ||
+            (layer_is_mpi(layer) && layer_is_mpi(outer->layer) && (origin != ORIGIN_PROGRAM || !tracer.mpi_is_shared)))
+            return true;
+    return origin == ORIGIN_TRANSPORT;
+}
+
+static struct call *enter_nested(struct thread *thread, enum function_id function, enum layer layer, const void *caller,
+                                 uintptr_t frame)
+{
+    const struct call *outer = &thread->calls[thread->depth - 1];
+    const struct known_caller *known = site_know(&thread->sites, caller);
+    enum origin origin = known->origin;
+    if (is_internal(thread, layer, origin))
+        return NULL;
+    bool outer_is_skipped = !outer->wanted && outer->name_count > 0;
+    if ((layer_is_libc(outer->layer) && !outer_is_skipped) || thread->depth == CALL_DEPTHS) {
+        /* A callback's call, or in a static link one that the C library makes for the outer call. */
+        if (getauxval(AT_BASE) != 0 || (outer->layer == LAYER_POSIX && outer->file != NULL))
+            thread_lose_call(thread);
+        return NULL;
+    }
+    struct call *call = call_prepare(thread, function, layer, known, frame);
+    call->level = outer->level + call_is_recorded(outer);
+    call->may_adopt = outer->layer != LAYER_MPI || layer_is_mpi(layer) ||
+                      (outer->runs_callbacks && origin == ORIGIN_PROGRAM && tracer.mpi_is_shared);
+    return call;
+}
+
+/* Whether a signal handler is making the call, while its thread is in the tracer or in a call that may be recorded. */
+static bool interrupts(struct thread *thread, const void *caller, uintptr_t frame)
+{
+    if (thread->busy)
+        return origin_identify(caller).origin == ORIGIN_PROGRAM && unwind_finds_handler(caller, frame, NULL);
+    if (thread->depth == 0)
+        return false;
+    SET_RELAXED(thread->busy, true);
+    IN_ORDER();
+    const void *outer =
+        thread->echoing != NULL ? thread->echoing->caller : thread->calls[thread->depth - 1].return_address;
+    bool is_handler =
+        site_know(&thread->sites, caller)->origin == ORIGIN_PROGRAM && unwind_finds_handler(caller, frame, outer);
+    IN_ORDER();
+    SET_RELEASED(thread->busy, false);
+    return is_handler;
+}
+
+static struct call *enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame);
+
+/* The handler is recorded as another thread would be, but cannot wait for what the interrupted code may hold. */
+static struct call *enter_from_handler(enum function_id function, enum layer layer, const void *caller, uintptr_t frame)
+{
+    struct thread *thread = this_thread;
+    bool may_go_on = !thread->busy || (tracer_is_recording() && !files_stay_locked());
+    struct thread *other = may_go_on && !tracer_is_in_child() ? thread_for_handlers(thread) : NULL;
+    if (other == NULL) {
+        thread_lose_call(thread);
+        return NULL;
+    }
+    other->interrupted = thread;
+    this_thread = other;
+    struct call *call = enter_unusual(function, layer, caller, frame);
+    if (call == NULL)
+        this_thread = thread;
+    return call;
+}
+
+static struct call *enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame)
+{
+    tracer_start();
+    if (!tracer_is_active())
+        return NULL;
+    uint64_t entered = clock_ticks();
+    struct thread *thread = this_thread;
+    bool is_posix = layer_is_libc(layer);
+    if (thread == NULL && is_posix && (origin_identify(caller).origin != ORIGIN_PROGRAM || tracer_is_in_child()))
+        return NULL;
+    if (thread != NULL && is_posix && interrupts(thread, caller, frame))
+        return enter_from_handler(function, layer, caller, frame);
+    if (thread == NULL)
+        thread = thread_attach();
+    if (thread == NULL || thread->busy) {
+        /* Busy means MPI working for the tracer, or a jump out of the tracer. */
+        if (thread == NULL || (is_posix && !thread->uses_mpi))
+            thread_lose_call(thread);
+        if (thread == NULL)
+            board->faults.lacks_memory = true;
+        return NULL;
+    }
+    if (!thread_begin_work(thread))
+        return NULL;
+    thread->entered = entered;
+    if (thread->echoing != NULL)
+        echo_spell_out(thread);
+    /* A call that lies no deeper in the stack than this one was left by longjmp. */
+    while (thread->depth > 0 && frame >= thread->calls[thread->depth - 1].frame)
+        call_abandon(thread);
+
+    struct call *call = NULL;
+    const struct known_caller *known = site_know(&thread->sites, caller);
+    if (thread->depth == 0 && (!is_posix || known->origin == ORIGIN_PROGRAM))
+        call = call_prepare(thread, function, layer, known, frame);
+    else if (thread->depth > 0)
+        call = enter_nested(thread, function, layer, caller, frame);
+    SET_RELEASED(thread->busy, call != NULL);
+    return call;
+}
+
+struct call *call_enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame)
+{
+    int error = errno;
+    struct call *call = enter_unusual(function, layer, caller, frame);
+    errno = error;
+    return call;
+}
+
+/* A call of the C library opens no stream here, since it may turn out to be on a pipe. */
+bool call_find_active_call(const struct call *call, struct cached_active_call *cached)
+{
+    struct thread *thread = call->thread;
+    struct stream *stream = &thread->stream;
+    if (stream->state == NULL && !(call_is_recorded(call) && layer_is_mpi(call->layer) && spool_is_ready()))
+        return false;
+    int error = errno;
+    struct token_key key = {0};
+    if (thread_has_stream(thread)) {
+        const char *descriptor = DESCRIPTORS[call->function];
+        key.function = stream_text(stream, ENTITY_FUNCTION, descriptor, strlen(descriptor));
+        key.site = site_of_caller(stream, call->caller);
+    }
+    errno = error;
+    if (key.function == 0 || key.site == 0)
+        return false;
+    *cached = (struct cached_active_call){call->caller, call->function, active_call_of(&key)};
+    return true;
+}
+
+/* One that could not be stored is 0. */
+static bool has_names(const struct call *call, size_t count)
+{
+    for (size_t i = 0; i < call->name_count; i++)
+        if (call->names[i].name == 0)
+            return false;
+    return call->name_count == count;
+}
+
+ref call_find_site(struct call *call, struct call_stack *stack)
+{
+    struct thread *thread = call->thread;
+    if (!thread_has_stream(thread))
+        return 0;
+    if (stack == NULL)
+        return site_of_caller(&thread->stream, thread->calls[0].caller);
+    return stack->site = site_of_stack(&thread->stream, stack);
+}
+
+bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key, ref site)
+{
+    struct thread *thread = call->thread;
+    struct stream *stream = &thread->stream;
+    struct slice descriptor = slice_of_string(DESCRIPTORS[call->function]);
+    struct layout layout;
+    if (!layer_is_mpi(call->layer))
+        tree_keep_journals();
+    if (site != 0 && thread_has_stream(thread) && layout_parse(descriptor, &layout) &&
+        has_names(call, layout.name_count)) {
+        struct token_key identity = {stream_text(stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
+                                     site,
+                                     {call->names[0].name, call->names[1].name},
+                                     call->level};
+        struct token_traits traits = traits_of(&layout);
+        key.token = stream_token(stream, &identity, &traits);
+    }
+    if (key.token == NULL) {
+        call_lose(call);
+        return false;
+    }
+    *cached = key;
+    return true;
+}
+
+void call_add_paths(struct call *call)
+{
+    for (size_t i = 0; i < SCHEMA_MOST_NAMES; i++) {
+        if (call->paths[i] != NULL && thread_has_stream(call->thread))
+            call->names[i] = stream_add_name(&call->thread->stream, call->paths[i]);
+        call->paths[i] = NULL;
+    }
+}
+
+/* A call comes before those made beneath it, so the first of them pushes its token. Its values follow when it ends. */
+void call_push_outer(struct call *call)
+{
+    for (struct call *outer = call->thread->calls; outer < call; outer++) {
+        if (outer->pushed || !call_is_recorded(outer) || !call_select(outer))
+            continue;
+        if (tracer.keeps_order && outer->level == 0)
+            waits_add_edges(call->thread, outer->start);
+        stream_push_early(&call->thread->stream, outer->token);
+        outer->pushed = true;
+        if (tracer.is_exact)
+            stream_log_time(&call->thread->stream, (int)outer->level, outer->start);
+    }
+}
+
+void call_log_times(struct call *call)
+{
+    if (!call->pushed)
+        stream_log_time(&call->thread->stream, (int)call->level, call->start);
+    stream_log_time(&call->thread->stream, EXACT_END, call->end);
+}

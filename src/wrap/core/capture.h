@@ -1,0 +1,99 @@
+/* How the kinds that all layers share are captured. src/gen/kinds.def says where each function is used. */
+#pragma once
+
+#include "wrap/core/call.h"
+
+#include <aio.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define DEFINE_NAMED_ENCODER(kind, list)               \
+    static inline int64_t encode_##kind(int64_t value) \
+    {                                                  \
+        return named_encode(CONSTANTS(list), value);   \
+    }
+#define DEFINE_FLAG_ENCODER(kind, list)              \
+    static inline int64_t encode_##kind(int value)   \
+    {                                                \
+        return flags_encode(CONSTANTS(list), value); \
+    }
+
+POSIX_NAMED_KINDS(DEFINE_NAMED_ENCODER)
+POSIX_FLAG_KINDS(DEFINE_FLAG_ENCODER)
+
+static inline int64_t encode_int(int64_t value)
+{
+    return value;
+}
+
+static inline int64_t encode_mode(int64_t value)
+{
+    return value;
+}
+
+/* Puts an array of `length` encoded items, or notes that the call did not use it. */
+#define PUT_ARRAY(call, array, length, encode) \
+    PUT_ARRAY_ANYWAY(call, array, (call)->ok ? (int64_t)(length) : -1, encode)
+#define PUT_ARRAY_ANYWAY(call, array, length, encode)                         \
+    do {                                                                      \
+        int64_t count_ = (length);                                            \
+        count_ = count_ < 0 || (count_ > 0 && (array) == NULL) ? -1 : count_; \
+        put(call, count_);                                                    \
+        for (int64_t i_ = 0; i_ < count_; i_++)                               \
+            put_item(call, 0, encode((array)[i_]));                           \
+        call_skip_columns(call, 1);                                           \
+    } while (0)
+
+/* At most `most` bytes of a string that the call used. */
+void put_text(struct call *call, const char *text, size_t most);
+
+void capture_file_name(struct call *call, struct cached_name *cached);
+
+/* Makes an open file the one that the call is about. */
+static inline void capture_file(struct call *call, struct open_file *file, int64_t slot, bool is_mpi_file)
+{
+    struct cached_name *cached = &call->thread->names[((size_t)slot * 2 + is_mpi_file) % NAME_CACHE];
+    call->file = file;
+    call->slot = slot;
+    if (UNLIKELY(cached->serial != file->serial))
+        capture_file_name(call, cached);
+    call->names[call->name_count++] = cached->row;
+}
+
+/* The row that the call's path got will do for the file that it opened. */
+void capture_opened_name(struct call *call, const struct open_file *file, int64_t slot, bool is_mpi_file);
+
+ALWAYS_INLINE void put_file(struct call *call)
+{
+    put(call, call->slot);
+    put(call, call->names[0].row);
+}
+
+/* Where transfers differ in size, their offsets are irregular unless they are told as "where the last one ended".
+ * Where they do not, plain offsets are as small and read better. */
+ALWAYS_INLINE void put_amount(struct call *call, int64_t amount, bool is_mpi_file)
+{
+    if (UNLIKELY(amount != call->column->last) && call->file != NULL && !column_is_empty(call->column))
+        call->thread->uneven |= (uint64_t)1 << offset_predictor(call->slot, is_mpi_file);
+    put(call, amount);
+}
+
+ALWAYS_INLINE void store_offset(struct thread *thread, struct column *columns, size_t predictor, int64_t offset,
+                                int64_t bytes)
+{
+    bool follows = (thread->uneven >> predictor & 1) && thread->ends[predictor] == offset;
+    stream_put(&thread->stream, &columns[0], follows);
+    if (!follows)
+        stream_put(&thread->stream, &columns[1], offset);
+    thread->ends[predictor] = wrapping_add(offset, bytes);
+}
+
+static inline void put_offset(struct call *call, int64_t offset, bool is_mpi_file)
+{
+    store_offset(call->thread, call->column, offset_predictor(call->slot, is_mpi_file), offset, call->bytes);
+    call_skip_columns(call, 2);
+}

@@ -1,0 +1,52 @@
+/* The RONDO_ variables, and the file that RONDO_CONFIG names. A bad value is replaced by the default, and named by
+ * settings_warn(). Loading allocates nothing, and keeps no pointer into the environment. */
+#pragma once
+
+#include "wrap/core/exclusions.h"
+
+#include <limits.h>
+#include <stdint.h>
+
+enum setting {
+    SETTING_OUTPUT,
+    SETTING_LOGDIR,
+    SETTING_SPOOL,
+    SETTING_CONFIG,
+    SETTING_TIMING,
+    SETTING_LAYERS,
+    SETTING_MEMORY,
+    SETTING_LOSSY,
+    SETTING_DISABLE,
+    SETTING_APP_EXCLUDE,
+    /* Each is followed by one for each layer. */
+    SETTING_INCLUDE,
+    SETTING_EXCLUDE = SETTING_INCLUDE + 1 + LAYERS,
+    SETTINGS = SETTING_EXCLUDE + 1 + LAYERS
+};
+
+enum timing_mode { TIMING_HISTOGRAM, TIMING_EXACT, TIMING_NONE };
+
+struct settings {
+    const char *values[SETTINGS]; /* NULL if unset */
+    char *entries[SETTINGS];      /* NAME=VALUE, for those that the environment had */
+    bool disabled;
+    enum timing_mode timing;
+    unsigned layers;
+    uint64_t memory;
+    uint64_t lossy; /* the tolerance of lossy_rounding.h, or 0 */
+};
+
+extern struct settings settings;
+
+void settings_load(void);
+/* Notes a problem for settings_warn(), which prints each once. */
+void settings_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void settings_warn(void);
+
+struct setting_name {
+    char text[32];
+};
+
+struct setting_name settings_name(enum setting setting);
+/* Users mean the directory that they started the job in, wherever the program has gone since. False if too long. */
+bool settings_absolute(const char *name, char path[PATH_MAX]);

@@ -1,0 +1,171 @@
+#include "wrap/core/tracer.h"
+
+#include "base/raw_syscalls.h"
+#include "wrap/core/collect_streams.h"
+#include "wrap/core/settings.h"
+#include "wrap/core/thread.h"
+#include "wrap/core/warnings.h"
+#include "wrap/interpose/dlopen_hooks.h"
+#include "wrap/interpose/tracer_detection.h"
+#include "wrap/process/fork_exec.h"
+#include "wrap/process/process_tree.h"
+
+#include <errno.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+struct tracer tracer;
+
+uint64_t clock_nanoseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* Reads both clocks at one moment. A pair that was interrupted would skew every time in the trace. */
+static void read_clocks(uint64_t *ticks, uint64_t *nanoseconds)
+{
+    uint64_t narrowest = UINT64_MAX;
+    for (int attempt = 0; attempt < 4; attempt++) {
+        uint64_t before = clock_ticks(), now = clock_nanoseconds(CLOCK_MONOTONIC), width = clock_ticks() - before;
+        if (width < narrowest || attempt == 0) {
+            narrowest = width;
+            *ticks = before + width / 2;
+            *nanoseconds = now;
+        }
+    }
+}
+
+double clock_nanoseconds_per_tick(void)
+{
+    uint64_t ticks, nanoseconds;
+    read_clocks(&ticks, &nanoseconds);
+    return tracer.clock != CLOCK_CYCLES || ticks == 0
+               ? 1
+               : (double)(nanoseconds - tracer.origin_nanoseconds) / (double)ticks;
+}
+
+static bool has_invariant_cycle_counter(void)
+{
+#ifdef __x86_64__
+    enum { POWER_LEAF = 7, INVARIANT_BIT = 8 };
+    unsigned a, b, c, d;
+    return __get_cpuid(0x80000000U + POWER_LEAF, &a, &b, &c, &d) && (d >> INVARIANT_BIT & 1);
+#else
+    return false;
+#endif
+}
+
+static void reset_clock(void)
+{
+    uint64_t ticks, nanoseconds;
+    read_clocks(&ticks, &nanoseconds);
+    tracer.origin_ticks += ticks;
+    tracer.origin_nanoseconds = nanoseconds;
+}
+
+/* A stub's entry and exit, and a reading's own halves, take about as long as two readings. */
+static uint64_t time_two_readings(void)
+{
+    enum { ROUNDS = 4, PAIRS = 8 };
+    uint64_t least = UINT64_MAX;
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t start = clock_ticks(), end = start;
+        for (int i = 0; i < 2 * PAIRS; i++)
+            end = clock_ticks();
+        least = smaller(least, (end - start) / PAIRS);
+    }
+    return least;
+}
+
+void tracer_start(void)
+{
+    enum tracer_phase unstarted = TRACER_UNSTARTED;
+    if (!atomic_compare_exchange_strong(&tracer.phase, &unstarted, TRACER_STARTING))
+        return;
+    uint64_t began = clock_nanoseconds(CLOCK_MONOTONIC);
+    tracer.pid = syscall(SYS_getpid);
+    warn_start();
+    settings_load();
+    if (settings.disabled || presence_yields() ||
+        (presence_preload_path() != NULL && filters_is_tool(program_invocation_short_name))) {
+        tracer.phase = TRACER_STOPPED;
+        return;
+    }
+    filters_compile();
+    tracer.layers = settings.layers;
+    tracer.is_exact = settings.timing == TIMING_EXACT;
+    tracer.clock = settings.timing == TIMING_NONE  ? CLOCK_OFF
+                   : has_invariant_cycle_counter() ? CLOCK_CYCLES
+                                                   : CLOCK_SYSTEM;
+    reset_clock();
+    tracer.unmeasured = time_two_readings();
+    struct causes causes = waits_read(tree_start());
+    double spent = (double)(clock_nanoseconds(CLOCK_MONOTONIC) - began) / clock_nanoseconds_per_tick();
+    causes.time = clock_shared(clock_ticks()) - (uint64_t)spent;
+    waits_begin(causes);
+    tracer.phase = TRACER_RECORDING;
+}
+
+bool tracer_is_in_child(void)
+{
+    return syscall(SYS_getpid) != tracer.pid;
+}
+
+void tracer_enter_child(void)
+{
+    tracer.pid = syscall(SYS_getpid);
+    tracer.lost = tracer.loading = 0;
+    tracer.is_forked = true;
+    tracer.phase = TRACER_RECORDING;
+    reset_clock();
+}
+
+/* Under `rondo run` the program may still be the root of others that are traced. */
+static void leave_program_alone(void)
+{
+    tracer.layers = 0;
+    if (threads_pause()) {
+        struct harvest harvest = harvest_take();
+        harvest_remove_journals(&harvest);
+        harvest_free(&harvest);
+        threads_resume();
+    }
+    if (!tree_is_run())
+        tracer.phase = TRACER_STOPPED;
+}
+
+__attribute__((constructor(101))) static void prepare(void)
+{
+    int error = errno;
+    tracer_start();
+    if (tracer_is_recording()) {
+        children_arrange();
+        finish_arrange();
+        threads_arrange();
+        if (filters_program_is_excluded())
+            leave_program_alone();
+        else
+            loading_start();
+        if (tree_is_first())
+            settings_warn();
+        /* Shared libraries have been starting up, which is timed apart from the program's computation. */
+        if (!threads_have_recorded())
+            reset_clock();
+        tracer.loading = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+        tracer.loading -= smaller(tracer.loading, clock_nanoseconds(CLOCK_MONOTONIC) - tracer.origin_nanoseconds);
+    }
+    errno = error;
+}
+
+const char *tracer_error_text(int error)
+{
+#if __GLIBC_PREREQ(2, 32)
+    const char *text = strerrordesc_np(error);
+    return text != NULL ? text : "unknown error";
+#else
+    return strerror(error);
+#endif
+}

@@ -1,0 +1,86 @@
+#include "wrap/interpose/bypass_detection.h"
+
+#include "base/raw_syscalls.h"
+#include "wrap/core/absolute_paths.h"
+#include "wrap/core/code_origin.h"
+#include "wrap/core/tracer.h"
+#include "wrap/core/unseen_notes.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+static _Atomic long ring_user; /* a pid, since a child of fork has not used its parent's */
+
+static void note_ring(void)
+{
+    if (atomic_exchange(&ring_user, tracer.pid) != tracer.pid && (tracer.layers >> LAYER_POSIX & 1))
+        unseen_note(NOTE_IO_URING, "");
+}
+
+void detect_ring(const char *name)
+{
+    if (strcmp(name, "anon_inode:[io_uring]") == 0)
+        note_ring();
+}
+
+/* From Linux 5.18 on, a thread keeps a table of rings from its first use of one. An empty place in it gives EBADF, and
+ * no table EINVAL. A seccomp filter might end the program for asking. */
+static void ask_for_rings(void)
+{
+    enum { IO_URING_ENTER = 426, LAST_PLACE = 15, REGISTERED_RING = 1 << 4 };
+    int error = errno;
+    if (ring_user != tracer.pid && syscall(SYS_prctl, PR_GET_SECCOMP) == 0 &&
+        syscall(IO_URING_ENTER, LAST_PLACE, 0, 0, REGISTERED_RING, NULL, 0L) < 0 && errno == EBADF &&
+        syscall(IO_URING_ENTER, LAST_PLACE + 1, 0, 0, REGISTERED_RING, NULL, 0L) < 0 && errno == EINVAL)
+        note_ring();
+    errno = error;
+}
+
+void detect_ring_use(const struct open_file *file)
+{
+    ask_for_rings();
+    if (ring_user == tracer.pid && (tracer.layers >> LAYER_POSIX & 1))
+        unseen_note(NOTE_IO_URING, file->path);
+}
+
+void detect_at_thread_end(void)
+{
+    ask_for_rings();
+}
+
+/* Another thread's ring, or any under an older kernel. */
+static void look_for_rings(void)
+{
+    enum { MOST_DESCRIPTORS = 4096 };
+    struct system_listing listing;
+    char name[32];
+    int count = 0;
+    if (!system_begin_listing(&listing, "/proc/self/fd"))
+        return;
+    for (const char *number; (number = system_next_name(&listing)) != NULL;) {
+        int fd = (int)strtol(number, NULL, 10);
+        if (fd > STDERR_FILENO && fd != listing.fd && files_get(fd).state == DESCRIPTOR_UNKNOWN &&
+            count++ < MOST_DESCRIPTORS && !path_of_descriptor(fd, name, sizeof name))
+            detect_ring(name);
+    }
+}
+
+/* The stubs were passed by if the program looked MPI_Init up with dlsym(), or if its MPI is of another kind. */
+static void look_for_mpi(void)
+{
+    struct dl_phdr_info module;
+    int is_started = 0;
+    if (tracer.has_seen_mpi || !(tracer.layers >> LAYER_MPI & 1) || symbols_after(MPI_MARK, &module).address == NULL)
+        return;
+    int (*ask)(int *) = symbols_find(symbols_of(&module), "PMPI_Initialized").address;
+    if (ask != NULL && ask(&is_started) == 0 && is_started)
+        unseen_note(NOTE_MPI, "");
+}
+
+void detect_at_end(void)
+{
+    ask_for_rings();
+    look_for_rings();
+    if (!tracer.is_forked)
+        look_for_mpi();
+}

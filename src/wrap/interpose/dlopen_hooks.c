@@ -1,0 +1,121 @@
+#include "wrap/interpose/dlopen_hooks.h"
+
+#include "wrap/core/code_origin.h"
+#include "wrap/core/tracer.h"
+#include "wrap/interpose/dlsym_hook.h"
+#include "wrap/interpose/got_patch.h"
+#include "wrap/interpose/syscall_hook.h"
+#include "wrap/interpose/tracer_detection.h"
+#include "wrap/posix/libaio.h"
+#include "wrap/spool/sigterm_handler.h"
+
+#include <errno.h>
+
+static atomic_bool has_started;
+
+struct redirection {
+    const struct dl_phdr_info *module;
+    struct symbol_table own;
+    bool is_new, has_libaio, has_mpi;
+};
+
+struct first_definition {
+    const struct dl_phdr_info *from;
+    const char *name;
+    bool has_begun;
+    void *address;
+};
+
+static int find_first_definition(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size;
+    struct first_definition *search = data;
+    search->has_begun |= module->dlpi_phdr == search->from->dlpi_phdr;
+    search->address = search->has_begun ? symbols_find(symbols_of(module), search->name).address : NULL;
+    return search->address != NULL;
+}
+
+/* A relinked program exports its own names beside the tracer's, which are weak and stand in for MPI's or libc's. */
+static bool is_stub(const char *name, struct definition definition, const void *next)
+{
+    if (presence_preload_path() != NULL)
+        return true;
+    struct dl_phdr_info home = module_holding(next);
+    return definition.is_weak && (strncmp(name, "MPI_", strlen("MPI_")) == 0 || owner_of(&home) == OWNER_SYSTEM);
+}
+
+/* Only a call that would reach the very function that the stub calls is changed, so a library that was opened this way
+ * for the sake of its own definitions keeps them. */
+static void *choose_stub(const struct redirection *redirection, const char *name, void *bound)
+{
+    struct definition stub = symbols_find(redirection->own, name);
+    if (stub.address == NULL || stub.address == bound || symbols_before(name, NULL).address != NULL)
+        return NULL;
+    void *next = symbols_after(name, NULL).address;
+    if (next == NULL || !is_stub(name, stub, next))
+        return NULL;
+    if (bound == next)
+        return stub.address;
+    /* A call that is not bound yet leads into its own module. The libraries that came with that follow it. */
+    struct first_definition search = {redirection->module, name, false, NULL};
+    if (module_holding(bound).dlpi_phdr != redirection->module->dlpi_phdr)
+        return NULL;
+    dl_iterate_phdr(find_first_definition, &search);
+    return search.address == NULL || search.address == next ? stub.address : NULL;
+}
+
+static void *choose(const char *name, void *bound, void *data)
+{
+    const struct redirection *redirection = data;
+    void *function = redirection->has_libaio ? libaio_stub_named(name) : NULL;
+    if (function == NULL && redirection->has_mpi)
+        function = lookups_stub_named(name);
+    if (function == NULL)
+        function = termination_stub_named(name);
+    if (function == NULL)
+        function = raw_calls_stub_named(redirection->module, name);
+    return function == NULL && redirection->is_new ? choose_stub(redirection, name, bound) : function;
+}
+
+static int redirect_module(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size;
+    struct redirection *redirection = data;
+    redirection->module = module;
+    redirect_slots(module, choose, redirection);
+    return 0;
+}
+
+static struct redirection look_at_modules(void)
+{
+    struct dl_phdr_info own = module_holding((const void *)look_at_modules);
+    return (struct redirection){.own = symbols_of(&own), .has_libaio = libaio_find(), .has_mpi = lookups_find_mpi()};
+}
+
+void loading_start(void)
+{
+    struct redirection redirection = look_at_modules();
+    bool is_task = termination_arrange(), has_raw_calls = raw_calls_arrange();
+    if (is_task || has_raw_calls || redirection.has_libaio || redirection.has_mpi)
+        dl_iterate_phdr(redirect_module, &redirection);
+    has_started = true;
+}
+
+/* The C library's start-up code in every module calls this name if it is defined, after the module is bound and before
+ * its constructors. A wrapper of dlopen() would come too late for those, and would change whose search path it uses. */
+__attribute__((visibility("default"), weak)) void __gmon_start__(void) /* NOLINT: the name is the C library's */
+{
+    static bool had_mpi; /* the loader's lock is held */
+    if (!has_started || !tracer_is_active())
+        return;
+    int error = errno;
+    struct dl_phdr_info module = module_holding(__builtin_return_address(0));
+    struct redirection redirection = look_at_modules();
+    if (redirection.has_mpi && !had_mpi)
+        dl_iterate_phdr(redirect_module, &redirection);
+    had_mpi = redirection.has_mpi;
+    redirection.is_new = true;
+    if (module.dlpi_name != NULL)
+        redirect_module(&module, 0, &redirection);
+    errno = error;
+}

@@ -1,0 +1,79 @@
+#include "wrap/interpose/got_patch.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static bool fills_call_slot(const ElfW(Rela) * relocation)
+{
+    switch (ELF64_R_TYPE(relocation->r_info)) {
+#if defined __x86_64__
+    case R_X86_64_JUMP_SLOT:
+    case R_X86_64_GLOB_DAT:
+#elif defined __aarch64__
+    case R_AARCH64_JUMP_SLOT:
+    case R_AARCH64_GLOB_DAT:
+#elif defined __powerpc64__
+    case R_PPC64_JMP_SLOT:
+#elif defined __riscv
+    case R_RISCV_JUMP_SLOT:
+#endif
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* The loader protects the whole pages of this segment once it has filled them. */
+static bool is_protected(const struct dl_phdr_info *module, uintptr_t page, uintptr_t page_mask)
+{
+    for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
+        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_GNU_RELRO)
+            return page >= (start & page_mask) && page < ((start + segment->p_memsz) & page_mask);
+    }
+    return false;
+}
+
+static void store(const struct dl_phdr_info *module, void **slot, void *function)
+{
+    size_t size = (size_t)getpagesize();
+    void *page = (void *)((uintptr_t)slot & -size);
+    bool was_protected = is_protected(module, (uintptr_t)page, -size);
+    if (was_protected && mprotect(page, size, PROT_READ | PROT_WRITE) != 0)
+        return;
+    __atomic_store_n(slot, function, __ATOMIC_RELEASE);
+    if (was_protected)
+        mprotect(page, size, PROT_READ);
+}
+
+void redirect_slots(const struct dl_phdr_info *module, void *(*choose)(const char *name, void *bound, void *context),
+                    void *context)
+{
+    static const ElfW(Sxword) LISTS[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    struct symbol_table table = symbols_of(module);
+    const ElfW(Sym) *symbols = symbols_part(table, DT_SYMTAB);
+    const char *strings = symbols_part(table, DT_STRTAB);
+    for (size_t list = 0; list < sizeof LISTS / sizeof *LISTS; list++) {
+        const ElfW(Rela) *relocations = symbols_part(table, LISTS[list][0]);
+        for (size_t i = 0, count = symbols_number(table, LISTS[list][1]) / sizeof *relocations; i < count; i++) {
+            const ElfW(Rela) *relocation = &relocations[i];
+            void **slot = (void **)(table.base + relocation->r_offset);
+            void *function = fills_call_slot(relocation)
+                                 ? choose(strings + symbols[ELF64_R_SYM(relocation->r_info)].st_name, *slot, context)
+                                 : NULL;
+            if (function != NULL && *slot != function)
+                store(module, slot, function);
+        }
+    }
+}
+
+static void *choose_by_name(const char *name, void *bound, void *choose)
+{
+    (void)bound;
+    return ((void *(*)(const char *))choose)(name);
+}
+
+void redirect_calls(const struct dl_phdr_info *module, void *(*choose)(const char *name))
+{
+    redirect_slots(module, choose_by_name, (void *)choose);
+}

@@ -1,0 +1,94 @@
+/* In a relinked program, points every module's imports of HDF5 and PnetCDF functions at the doors.
+ *
+ * Defining those names in the program would do the same, but then every probe of a build system would find them, a
+ * linker would drop the library as unneeded, and an archive's members would never be taken. */
+#include "wrap/interpose/got_patch.h"
+#include "wrap/interpose/libraries/resolve_real.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct {
+    pthread_mutex_t lock;
+    loaded_module program, importer;
+    loaded_module copy; /* the library that the importer's previous function came from */
+} redirection = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void *(*real_dlopen)(const char *, int);
+
+static int compare_door(const void *name, const void *door)
+{
+    return strcmp(name, ((const struct named_door *)door)->name);
+}
+
+/* Leaves alone a function that the importer or the program defines, and a weak one that is missing. */
+static void *door_named(const char *name)
+{
+    const struct named_door *door =
+        is_library_name(name) ? bsearch(name, DOORS, DOOR_COUNT, sizeof *DOORS, compare_door) : NULL;
+    if (door == NULL || module_symbol(&redirection.importer, name) != NULL ||
+        module_symbol(&redirection.program, name) != NULL)
+        return NULL;
+    if (module_symbol(&redirection.copy, name) == NULL)
+        redirection.copy = library_module_of(&redirection.importer, name);
+    return module_symbol(&redirection.copy, name) != NULL ? door->address : NULL;
+}
+
+static bool redirect_module(const loaded_module *module, void *unused)
+{
+    (void)unused;
+    redirection.importer = *module;
+    redirection.copy = (loaded_module){0};
+    redirect_calls(module, door_named);
+    return false;
+}
+
+static bool is_library(const loaded_module *module, void *unused)
+{
+    (void)unused;
+    return module_symbol(module, "H5Fopen") != NULL || module_symbol(module, "ncmpi_open") != NULL;
+}
+
+/* Other modules than these may be half loaded by another thread. */
+static void redirect_all_needed_at(const void *address)
+{
+    loaded_module root = module_at(address);
+    if (module_search(is_library, NULL).dlpi_phdr == NULL)
+        return;
+    pthread_mutex_lock(&redirection.lock);
+    module_search_from(&root, redirect_module, NULL);
+    pthread_mutex_unlock(&redirection.lock);
+}
+
+/* Only for the program's own calls, since dlopen searches by its caller's paths. */
+static void *dlopen_and_redirect(const char *path, int flags)
+{
+    void *handle = real_dlopen(path, flags);
+    int error = errno;
+    struct link_map *map;
+    if (handle != NULL && path != NULL && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0)
+        redirect_all_needed_at(map->l_ld);
+    errno = error;
+    return handle;
+}
+
+static void *dlopen_door(const char *name)
+{
+    return strcmp(name, "dlopen") == 0 && (real_dlopen = symbols_next_in_libc(name)) != NULL ? dlopen_and_redirect
+                                                                                             : NULL;
+}
+
+/* Before the program's own constructors. */
+static __attribute__((constructor(101))) void redirect_at_start(void)
+{
+    if (DOOR_COUNT == 0)
+        return;
+    int error = errno;
+    redirection.program = module_at(&redirection);
+    redirect_all_needed_at(&redirection);
+    redirect_calls(&redirection.program, dlopen_door);
+    errno = error;
+}

@@ -1,0 +1,257 @@
+#include "wrap/interpose/libraries/resolve_real.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* HDF5 or PnetCDF, in any version. */
+static const struct family {
+    const char *prefix;
+    const char *mark; /* a function that each copy of the library defines, and no tool that wraps it does */
+} FAMILIES[] = {{"H5", "H5check_version"}, {"ncmpi_", "ncmpi_inq_format"}};
+
+enum { FAMILY_COUNT = sizeof FAMILIES / sizeof *FAMILIES, BUCKETS = 512, MOST_BINDINGS = 4096 };
+static const uint64_t FOR_GOOD = UINT64_MAX;
+
+/* What one call site's function was found to be. Neither list ever loses an item, so reading them takes no lock. */
+struct binding {
+    const void *caller;
+    unsigned function;
+    _Atomic uint64_t generation; /* of the modules, when the rest was right */
+    void *_Atomic real;
+    const struct library *_Atomic library;
+    struct binding *next;
+};
+
+struct known_library {
+    struct library library;
+    struct known_library *next;
+};
+
+static struct binding *_Atomic bindings[BUCKETS];
+static struct known_library *_Atomic libraries;
+/* The function of each family that the thread called last. */
+static __thread const void *last_called[FAMILY_COUNT] __attribute__((tls_model("initial-exec")));
+
+static const struct family *family_of(const char *name)
+{
+    return &FAMILIES[name[0] != 'H'];
+}
+
+static bool is_of(const struct family *family, const char *name)
+{
+    return name[0] == family->prefix[0] && strncmp(name, family->prefix, strlen(family->prefix)) == 0;
+}
+
+bool is_library_name(const char *name)
+{
+    return is_of(family_of(name), name);
+}
+
+static bool defines(const loaded_module *module, void *name)
+{
+    return module_symbol(module, name) != NULL;
+}
+
+static bool is_copy_of(const struct family *family, const loaded_module *module)
+{
+    return module_symbol(module, family->mark) != NULL;
+}
+
+/* The first definition in the global scope after the tracer's. */
+static void *next_symbol(const char *name)
+{
+    void *next = dlsym(RTLD_NEXT, name);
+    if (next == NULL)
+        dlerror();
+    return next;
+}
+
+struct evidence {
+    const struct family *family;
+    bool has_imports;
+    loaded_module bound; /* the copy that the loader gave one of them */
+};
+
+static bool is_evidence(const loaded_module *caller, const char *name, const void *address, void *data)
+{
+    struct evidence *evidence = data;
+    if (!is_of(evidence->family, name))
+        return false;
+    evidence->has_imports = true;
+    if (module_holds(caller, address))
+        return false;
+    loaded_module target = module_at(address);
+    if (is_copy_of(evidence->family, &target) && !module_holds(&target, (void *)is_evidence))
+        evidence->bound = target;
+    return evidence->bound.dlpi_phdr != NULL;
+}
+
+/* No module if the caller does not use the family, or if no copy is in its reach. */
+static loaded_module copy_used_by(const loaded_module *caller, const struct family *family)
+{
+    struct evidence evidence = {.family = family};
+    if (is_copy_of(family, caller) && !module_is_program(caller))
+        return *caller;
+    if (module_has_import(caller, is_evidence, &evidence) || !evidence.has_imports)
+        return evidence.bound;
+    /* Nothing is bound yet, so do as the loader will. */
+    loaded_module needed = module_search_from(caller, defines, (void *)family->mark);
+    void *global = module_has_versions(&needed) ? NULL : next_symbol(family->mark);
+    return global != NULL ? module_at(global) : needed;
+}
+
+/* For a caller that names no copy: the real one jumped here from the end of a function, or has only a pointer. */
+static loaded_module likeliest_copy(const struct family *family)
+{
+    loaded_module latest = module_at(last_called[family - FAMILIES]);
+    if (is_copy_of(family, &latest))
+        return latest;
+    void *global = next_symbol(family->mark);
+    return global != NULL ? module_at(global) : module_search(defines, (void *)family->mark);
+}
+
+loaded_module library_module_of(const loaded_module *caller, const char *name)
+{
+    loaded_module copy = copy_used_by(caller, family_of(name));
+    return copy.dlpi_phdr != NULL ? copy : likeliest_copy(family_of(name));
+}
+
+/* A symbol of the module or of what it needs, or else a global one. */
+static void *symbol_near(const loaded_module *module, const char *name)
+{
+    loaded_module owner = module_search_from(module, defines, (void *)name);
+    return owner.dlpi_phdr != NULL ? module_symbol(&owner, name) : next_symbol(name);
+}
+
+static struct library library_in(const loaded_module *module, const struct family *family)
+{
+    struct library library = {0};
+#define AS_OWN(result, name, ...) library.name = module_symbol(module, #name);
+#define AS_NEAR(result, name, ...) library.name = symbol_near(module, #name);
+    if (family == family_of("H5")) {
+        HDF5_QUERIES(AS_OWN)
+        HDF5_OPTIONAL_QUERIES(AS_OWN)
+    } else {
+        PNETCDF_QUERIES(AS_OWN)
+        PNETCDF_OPTIONAL_QUERIES(AS_NEAR)
+    }
+    return library;
+}
+
+/* The program may be inside malloc, and the plain mmap is the tracer's stub. NULL without memory. */
+static struct known_library *new_library(void)
+{
+    long address = syscall(SYS_mmap, NULL, sizeof(struct known_library), PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+    return address == -1 ? NULL : (struct known_library *)address;
+}
+
+/* NULL without memory. If two threads add one library at once, a page stays unused. */
+static const struct library *intern(struct library library)
+{
+    struct known_library *first = libraries, *added = NULL;
+    do {
+        for (const struct known_library *known = first; known != NULL; known = known->next) {
+            if (memcmp(&known->library, &library, sizeof library) == 0)
+                return &known->library;
+        }
+        added = added != NULL ? added : new_library();
+        if (added == NULL)
+            return NULL;
+        *added = (struct known_library){library, first};
+    } while (!atomic_compare_exchange_strong(&libraries, &first, added));
+    return &added->library;
+}
+
+/* Another tool that wraps the function keeps its place, if it leads to the same copy. */
+static void *real_function(const loaded_module *copy, const char *name)
+{
+    const struct family *family = family_of(name);
+    void *own = module_symbol(copy, name), *next = next_symbol(name);
+    loaded_module owner = module_at(next);
+    bool is_tool = next != NULL && !is_copy_of(family, &owner);
+    return own != NULL && is_tool && next_symbol(family->mark) == module_symbol(copy, family->mark) ? next : own;
+}
+
+struct census {
+    const struct family *family;
+    int copies;
+};
+
+static bool is_second_copy(const loaded_module *module, void *data)
+{
+    struct census *census = data;
+    return is_copy_of(census->family, module) && ++census->copies > 1;
+}
+
+/* Returns for which generation of the modules the answer holds, or 0 if only for this call. */
+static uint64_t resolve(struct door *door, const char *name, uint64_t generation)
+{
+    const struct family *family = family_of(name);
+    loaded_module caller = module_at(door->caller), copy = copy_used_by(&caller, family);
+    if (copy.dlpi_phdr == NULL) {
+        copy = likeliest_copy(family);
+        if (module_search(is_second_copy, &(struct census){family, 0}).dlpi_phdr != NULL)
+            generation = 0;
+    } else if (module_is_program(&caller)) {
+        generation = FOR_GOOD;
+    }
+    door->real = real_function(&copy, name);
+    door->library = door->real != NULL ? intern(library_in(&copy, family)) : NULL;
+    /* The name may belong to something else altogether. */
+    if (door->real == NULL)
+        door->real = symbol_near(&caller, name);
+    return generation;
+}
+
+/* NULL when there are too many call sites. Further ones are then resolved at each call. */
+static struct binding *add_binding(struct binding *_Atomic *bucket, const struct door *door)
+{
+    static struct binding pool[MOST_BINDINGS];
+    static atomic_size_t used;
+    size_t index = used++;
+    if (index >= MOST_BINDINGS)
+        return NULL;
+    struct binding *binding = &pool[index];
+    binding->caller = door->caller;
+    binding->function = door->function;
+    binding->next = *bucket;
+    while (!atomic_compare_exchange_weak(bucket, &binding->next, binding)) {
+    }
+    return binding;
+}
+
+static void bind_anew(struct door *door, const char *name, struct binding *binding)
+{
+    int error = errno;
+    uint64_t generation = resolve(door, name, modules_generation());
+    if (binding != NULL && generation != 0) {
+        binding->real = door->real;
+        binding->library = door->library;
+        binding->generation = generation;
+    }
+    errno = error;
+}
+
+const struct door *door_bind(struct door *door, unsigned function, const void *caller, const char *name)
+{
+    *door = (struct door){.function = function, .caller = caller};
+    struct binding *_Atomic *bucket = &bindings[((uintptr_t)door->caller + door->function) % BUCKETS];
+    struct binding *binding = *bucket;
+    while (binding != NULL && (binding->caller != door->caller || binding->function != door->function))
+        binding = binding->next;
+    uint64_t generation = binding != NULL ? binding->generation : 0;
+    if (generation == FOR_GOOD || (generation != 0 && generation == modules_generation())) {
+        door->real = binding->real;
+        door->library = binding->library;
+    } else {
+        bind_anew(door, name, binding != NULL ? binding : add_binding(bucket, door));
+    }
+    last_called[family_of(name) - FAMILIES] = door->real;
+    return door;
+}

@@ -1,0 +1,77 @@
+/* The MPI names that programs call. A door knows nothing of MPI's types, and takes each argument as a whole word: so
+ * it can pass a call on to an MPI whose handles are wider than those of the MPI that Rondo was built with.
+ *
+ * The tracer refers to MPI only through pointers, which the first call fills in. The build turns each PMPI_ name in
+ * the tracer's sources into such a pointer, with mpi_real.h. relinked.c and preloaded.c find MPI, each in its way. */
+#pragma once
+
+#include "config.h"
+#include "wrap/interpose/elf_symbols.h"
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define DOOR(name, count) DOOR_##name,
+enum door {
+#include "mpi_doors.def"
+    DOORS
+};
+#undef DOOR
+
+typedef uintptr_t word;
+
+/* MPI_Rget_accumulate has 13 parameters, and a stub takes its caller too. */
+enum { MOST_WORDS = 14 };
+
+#define WORDS_0(each)
+#define WORDS_1(each) each(0)
+#define WORDS_2(each) WORDS_1(each), each(1)
+#define WORDS_3(each) WORDS_2(each), each(2)
+#define WORDS_4(each) WORDS_3(each), each(3)
+#define WORDS_5(each) WORDS_4(each), each(4)
+#define WORDS_6(each) WORDS_5(each), each(5)
+#define WORDS_7(each) WORDS_6(each), each(6)
+#define WORDS_8(each) WORDS_7(each), each(7)
+#define WORDS_9(each) WORDS_8(each), each(8)
+#define WORDS_10(each) WORDS_9(each), each(9)
+#define WORDS_11(each) WORDS_10(each), each(10)
+#define WORDS_12(each) WORDS_11(each), each(11)
+#define WORDS_13(each) WORDS_12(each), each(12)
+#define AS_PARAMETER(i) word word_##i
+#define AS_ARGUMENT(i) word_##i
+#define AND_THEN(...) __VA_ARGS__ __VA_OPT__(, )
+#define PARAMETERS(count) WORDS_##count(AS_PARAMETER)
+#define ARGUMENTS(count) AND_THEN(WORDS_##count(AS_ARGUMENT))
+
+struct door_entry {
+    char name[44]; /* with the P of PMPI_ */
+    int count;
+};
+
+extern const struct door_entry DOOR_ENTRIES[DOORS];
+/* Where each stub makes its real call: in the next tool that wraps the function, or in MPI. */
+extern void *doors_next[DOORS] __attribute__((visibility("hidden")));
+
+static inline const char *door_name(enum door door)
+{
+    return DOOR_ENTRIES[door].name + 1;
+}
+
+/* DOORS if the table has no such function. */
+enum door door_named(const char *name);
+/* The function that is called MPI_NAME. NULL for DOORS. */
+void *door_address(enum door door);
+/* Whether calls are recorded. The first call to find an MPI settles that. */
+bool doors_open(void);
+/* Takes a call as MPI_NAME does. `words` has its arguments. */
+int door_enter(enum door door, const void *caller, const word *words);
+/* Hands a call to the next definition of `name`, which it keeps in `next`. */
+int door_pass(void *_Atomic *next, const char *name, enum door door, const word *words);
+/* Says, on the job's first rank only, that MPI calls will be missing from the trace. */
+void doors_warn(const char *subject, const char *complaint);
+
+enum binding { MPI_IS_ABSENT, MPI_IS_BOUND, MPI_IS_DECLINED };
+
+/* Points the tracer at MPI, and fills doors_next. */
+enum binding way_bind(void);

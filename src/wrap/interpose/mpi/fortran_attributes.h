@@ -1,0 +1,29 @@
+/* MPICH's Fortran bindings get and set attributes through functions of its own, which also take the value's type.
+ * Such a call goes through the stub of the MPI function that the program named, and from there to MPICH's. */
+#pragma once
+
+#include "wrap/interpose/mpi/entry_points.h"
+
+/* X(name without MPI_ or MPII_, number of parameters with the type) */
+#define ATTRIBUTE_CALLS(X) \
+    X(Comm_get_attr, 5)    \
+    X(Comm_set_attr, 4) X(Type_get_attr, 5) X(Type_set_attr, 4) X(Win_get_attr, 5) X(Win_set_attr, 4)
+
+/* One of MPICH's functions. Threads that look it up at once write the same. */
+struct attribute_call {
+    const char *own_name, *name;
+    void *_Atomic function;
+    _Atomic enum door door, old_door;
+};
+
+int attribute_enter(struct attribute_call *call, const void *caller, const word *words);
+
+#define ATTRIBUTE_DOOR(function, suffix, count)                                                         \
+    int function(PARAMETERS(count))                                                                     \
+    {                                                                                                   \
+        static struct attribute_call call = {.own_name = "MPII_" #suffix, .name = "MPI_" #suffix};      \
+        return attribute_enter(&call, __builtin_return_address(0), (const word[]){ARGUMENTS(count) 0}); \
+    }
+
+/* Puts itself between the stubs and doors_next. */
+void attributes_bind(void);

@@ -1,0 +1,64 @@
+/* Finds MPI in a process that the tracer was preloaded into. It may have none, load one later, or have another. */
+#include "wrap/core/tracer.h"
+#include "wrap/interpose/elf_symbols.h"
+#include "wrap/interpose/mpi/real_functions.h"
+#include "wrap/interpose/tracer_detection.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+/* A name that every MPI with this one's binary interface exports, and no other. */
+#if defined MPICH
+#define ABI_MARK "MPIR_Dup_fn"
+#elif defined OPEN_MPI
+#define ABI_MARK "ompi_mpi_comm_world"
+#else
+#define ABI_MARK MPI_MARK
+#endif
+
+static int missing_function(void)
+{
+    return MPI_ERR_OTHER;
+}
+
+/* A variable may have been copied into the program, and MPI-IO may be a library of its own. */
+static void *find_real(struct symbol_table mpi, const char *name)
+{
+    bool is_function = strncmp(name, "PMPI", strlen("PMPI")) == 0;
+    void *address = is_function ? symbols_find(mpi, name).address : symbols_before(name, NULL).address;
+    address = address != NULL ? address : symbols_after(name, NULL).address;
+    return address != NULL ? address : (void *)missing_function;
+}
+
+static bool is_as_built(struct symbol_table mpi)
+{
+    int (*get_version)(int *, int *) = symbols_find(mpi, "PMPI_Get_version").address, version = 0, subversion = 0;
+    return symbols_find(mpi, ABI_MARK).address != NULL && get_version != NULL &&
+           get_version(&version, &subversion) == 0 && version >= MPI_VERSION;
+}
+
+enum binding way_bind(void)
+{
+    struct dl_phdr_info module;
+    if (symbols_after(MPI_MARK, &module).address == NULL)
+        return MPI_IS_ABSENT;
+    /* The pointers must outlast the program's dlclose. */
+    (void)dlopen(module.dlpi_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    struct symbol_table mpi = symbols_of(&module);
+    if (presence_yields()) {
+        if (symbols_before("MPI_Finalize", NULL).address == NULL)
+            doors_warn(module.dlpi_name, "is used by a program that rondo-cc linked; MPI calls are not recorded");
+        return MPI_IS_DECLINED;
+    }
+    if (!is_as_built(mpi)) {
+        doors_warn(module.dlpi_name, "is not the kind of MPI that Rondo was built with; MPI calls are not recorded");
+        return MPI_IS_DECLINED;
+    }
+    for (enum door door = 0; door < DOORS; door++)
+        doors_next[door] = missing_function;
+#define REAL(name) real_##name = find_real(mpi, #name);
+#include "mpi_real.def"
+    real_chain_tools();
+    tracer.mpi_is_shared = true;
+    return MPI_IS_BOUND;
+}

@@ -1,0 +1,32 @@
+#include "wrap/interpose/mpi/real_functions.h"
+
+#include "wrap/interpose/elf_symbols.h"
+
+#include <string.h>
+
+#define REAL(name) void *real_##name;
+#include "mpi_real.def"
+#undef REAL
+
+/* The tracer makes these calls only in the program's stead, so a tool must see them too. */
+static void chain_life_cycle(const char *name, void **real)
+{
+    static const char *const LIFE_CYCLE[] = {"PMPI_Init", "PMPI_Init_thread", "PMPI_Finalize", "PMPI_Abort"};
+    for (size_t i = 0; i < sizeof LIFE_CYCLE / sizeof *LIFE_CYCLE; i++) {
+        void *next = strcmp(name, LIFE_CYCLE[i]) == 0 ? symbols_after(name + 1, NULL).address : NULL;
+        if (next != NULL)
+            *real = next;
+    }
+}
+
+void real_chain_tools(void)
+{
+    for (enum door door = 0; door < DOORS; door++) {
+        void *next = symbols_after(door_name(door), NULL).address;
+        if (next != NULL)
+            doors_next[door] = next;
+    }
+#define REAL(name) chain_life_cycle(#name, &real_##name);
+#include "mpi_real.def"
+#undef REAL
+}

@@ -1,0 +1,187 @@
+/* The Makefile optimises this file whatever CFLAGS says: a clone or a sigreturn needs the call compiled as a jump. */
+#include "wrap/interpose/syscall_hook.h"
+
+#include "base/executable_info.h"
+#include "base/raw_syscalls.h"
+#include "wrap/core/absolute_paths.h"
+#include "wrap/core/code_origin.h"
+#include "wrap/core/private_stack.h"
+#include "wrap/core/thread.h"
+#include "wrap/core/tracer.h"
+#include "wrap/core/unseen_notes.h"
+#include "wrap/core/warnings.h"
+#include "wrap/process/fork_exec.h"
+#include "wrap/process/process_tree.h"
+
+#include <sched.h>
+#include <sys/auxv.h>
+
+enum { JUDGED = 8, CALLS_PER_LOOK = 4096 };
+
+static long (*real_syscall)(long number, ...);
+static int (*real_clone)(int (*start)(void *), void *stack, int flags, void *data, ...);
+static pid_t (*real_fork)(void);
+
+struct transfer {
+    enum note_kind kind;
+    int fd;
+};
+
+static void note_transfer(void *data)
+{
+    const struct transfer *transfer = data;
+    int fd = transfer->fd;
+    char path[NAME_LONGEST];
+    struct stat status;
+    if (system_stat(fd, "", &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0 &&
+        path_of_descriptor(fd, path, sizeof path) && ((files_layers_of(path) & tracer.layers) >> LAYER_POSIX & 1))
+        unseen_note(transfer->kind, path);
+}
+
+void raw_calls_note_transfer(enum note_kind kind, int fd)
+{
+    int error = errno;
+    own_stack_run(note_transfer, &(struct transfer){kind, fd});
+    errno = error;
+}
+
+/* A descriptor may be closed out of sight too, so one that has been looked at is looked at again now and then. In a
+ * relinked program the tracer's own calls come here as well; only a warning is made outside its own stack. */
+static __attribute__((noinline)) void look_at(int fd)
+{
+    static __thread struct {
+        int fd;
+        unsigned calls_left;
+        const struct open_file *file;
+    } judged[JUDGED] __attribute__((tls_model("initial-exec")));
+    if (own_stack_is_in_use() || !tracer_is_recording() || fd == STDERR_FILENO ||
+        (this_thread != NULL && this_thread->busy))
+        return;
+    __typeof__(&judged[0]) last = &judged[(unsigned)fd % JUDGED];
+    const struct open_file *file = files_get(fd).file;
+    if (last->fd == fd && last->file == file && last->calls_left > 0) {
+        last->calls_left--;
+        return;
+    }
+    *last = (__typeof__(*last)){fd, CALLS_PER_LOOK, file};
+    raw_calls_note_transfer(NOTE_RAW_CALL, fd);
+}
+
+/* A thread is traced as any other, and a child that borrows its parent's memory as one of vfork. */
+static void look_at_clone(long flags)
+{
+    if (!(flags & CLONE_THREAD) && (flags & (CLONE_VM | CLONE_VFORK)) != (CLONE_VM | CLONE_VFORK))
+        children_note_unfollowed();
+}
+
+static int watch_clone(int (*start)(void *), void *stack, int flags, void *data, void *parent_id, void *storage,
+                       void *child_id)
+{
+    look_at_clone(flags);
+    return real_clone(start, stack, flags, data, parent_id, storage, child_id);
+}
+
+static pid_t watch_fork(void)
+{
+    return children_follow_fork(real_fork);
+}
+
+static long watch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    switch (number) {
+    case SYS_read:
+    case SYS_write:
+    case SYS_readv:
+    case SYS_writev:
+    case SYS_pread64:
+    case SYS_pwrite64:
+    case SYS_preadv:
+    case SYS_pwritev:
+    case SYS_preadv2:
+    case SYS_pwritev2:
+        look_at((int)a);
+        break;
+    case SYS_sendfile:
+        look_at((int)a);
+        look_at((int)b);
+        break;
+    case SYS_copy_file_range:
+    case SYS_splice:
+        look_at((int)a);
+        look_at((int)c);
+        break;
+    case SYS_io_submit:
+        unseen_note(NOTE_RAW_CALL, "");
+        break;
+    case SYS_clone:
+        look_at_clone(a);
+        break;
+    /* The flags of clone3 lie behind a pointer that only the kernel may find bad. */
+    case SYS_clone3:
+#ifdef SYS_fork
+    case SYS_fork:
+#endif
+        children_note_unfollowed();
+        break;
+    default:
+        break;
+    }
+    return real_syscall(number, a, b, c, d, e, f);
+}
+
+static bool is_go_program(void)
+{
+    enum { GO_BUILD_ID = 4 };
+    struct dl_phdr_info program = module_holding((const void *)getauxval(AT_PHDR));
+    for (const ElfW(Phdr) *segment = program.dlpi_phdr; segment < program.dlpi_phdr + program.dlpi_phnum; segment++)
+        if (segment->p_type == PT_NOTE &&
+            program_find_note((const void *)(program.dlpi_addr + segment->p_vaddr), segment->p_memsz, "Go", GO_BUILD_ID)
+                    .data != NULL)
+            return true;
+    return false;
+}
+
+/* It makes its own calls that way, so that they are not taken for the job's. */
+static bool is_replay(void)
+{
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    return path != NULL && strstr(path, "/rondo-replay") != NULL;
+}
+
+/* NULL unless the name is bound to the C library's function: programs have their own by the name of clone. */
+static void *find_in_libc(const char *name)
+{
+    struct dl_phdr_info module;
+    void *found = symbols_before(name, NULL).address == NULL ? symbols_after(name, &module).address : NULL;
+    return found != NULL && symbols_find(symbols_of(&module), "__libc_start_main").address != NULL ? found : NULL;
+}
+
+bool raw_calls_arrange(void)
+{
+    if (!(tracer.layers >> LAYER_POSIX & 1) || is_replay())
+        return false;
+    bool is_go = is_go_program();
+    if (is_go)
+        unseen_note(NOTE_RAW_CALL, "");
+    /* It also ends without the C library, so it writes no trace that could say so. */
+    if (is_go && tree_is_run() && tree_is_first())
+        warn_user("%.200s is written in Go, whose calls Rondo cannot see; use strace and 'rondo import strace'",
+                  program_invocation_short_name);
+    if (symbols_before("syscall", NULL).address == NULL)
+        real_syscall = symbols_after("syscall", NULL).address;
+    real_clone = find_in_libc("clone");
+    real_fork = find_in_libc("_Fork");
+    return real_syscall != NULL || real_clone != NULL || real_fork != NULL;
+}
+
+void *raw_calls_stub_named(const struct dl_phdr_info *module, const char *name)
+{
+    if (real_clone != NULL && strcmp(name, "clone") == 0 && symbols_find(symbols_of(module), name).address == NULL)
+        return watch_clone;
+    if (real_fork != NULL && strcmp(name, "_Fork") == 0)
+        return watch_fork;
+    return real_syscall != NULL && strcmp(name, "syscall") == 0 &&
+                   symbols_find(symbols_of(module), "io_queue_init").address == NULL
+               ? (void *)watch_syscall
+               : NULL;
+}

@@ -1,0 +1,172 @@
+#include "wrap/mpi/job_trace.h"
+
+#include "wrap/core/private_io.h"
+#include "wrap/core/settings.h"
+#include "wrap/core/thread.h"
+#include "wrap/core/trace_naming.h"
+#include "wrap/core/tracer.h"
+#include "wrap/interpose/bypass_detection.h"
+#include "wrap/mpi/clock_sync.h"
+#include "wrap/mpi/merge_tree.h"
+#include "wrap/posix/descriptor_checks.h"
+#include "wrap/process/process_exit.h"
+#include "wrap/process/shared_state.h"
+#include "wrap/process/tree_trace.h"
+
+static struct {
+    MPI_Comm comm;
+    int rank, size;
+    struct {
+        uint64_t run, start;
+        bool is_beside, may_use_choice;
+        struct output output;
+        char command[OUTPUT_COMMAND_ROOM];
+    } common; /* rank 0's, since patterns and working directories differ between ranks */
+    const struct live_spool *spool;
+    uint64_t stretch;
+} job;
+
+static void begin_stretch(void)
+{
+    if (job.spool != NULL)
+        spool_begin(job.spool, (uint64_t)job.rank, job.stretch++);
+}
+
+/* The rank gets a journal at once, so that one that dies before its next call is not taken for missing. */
+static void move_to_node_spool(void *has_threads)
+{
+    job.spool = tree_join_node(&(struct live_facts){.run = job.common.run,
+                                                    .ranks = (uint64_t)job.size,
+                                                    .start = job.common.start,
+                                                    .has_threads = *(bool *)has_threads,
+                                                    .is_beside = job.common.is_beside,
+                                                    .is_first = job.rank == 0,
+                                                    .trace = job.common.output.path,
+                                                    .command = job.common.command,
+                                                    .may_use_choice = job.common.may_use_choice});
+    begin_stretch();
+    if (this_thread != NULL)
+        thread_has_stream(this_thread);
+    for (struct thread *thread = threads_all(); thread != NULL; thread = thread->next)
+        if (thread->stream.state != NULL)
+            spool_attach(&thread->spool, &thread->stream);
+    tree_become_rank((uint64_t)job.rank, job.common.output.path);
+}
+
+void job_begin(MPI_Comm comm, bool was_spawned, bool has_threads)
+{
+    job.comm = comm;
+    PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    PMPI_Comm_rank(comm, &job.rank);
+    PMPI_Comm_size(comm, &job.size);
+    if (job.rank == 0) {
+        settings_warn();
+        output_read_command(job.common.command);
+        job.common.run = naming_new_run();
+        job.common.start = clock_nanoseconds(CLOCK_REALTIME);
+        job.common.may_use_choice = live_choice_is_local();
+        job.common.is_beside = tree_choose_for_mpi(&job.common.output, was_spawned);
+        naming_make_directories(job.common.output.path);
+    }
+    PMPI_Bcast(&job.common, sizeof job.common, MPI_BYTE, 0, comm);
+    finish_leave_to_mpi();
+    if (threads_pause()) {
+        errand_run(move_to_node_spool, &has_threads);
+        threads_resume();
+    }
+}
+
+static struct harvest take_streams(void)
+{
+    if (!threads_pause())
+        return (struct harvest){.lost = 1};
+    detect_at_end();
+    verify_all();
+    struct harvest harvest = harvest_take();
+    begin_stretch();
+    /* All that MPI still allows is to ask whether it has ended, which is not worth a section for each rank. */
+    tracer.layers &= ~(1U << LAYER_MPI);
+    threads_resume();
+    return harvest;
+}
+
+enum { HAS_THREADS, LOSSY, DIGEST, NOT_DIGEST, LACKS_MEMORY, SPOOL_ERROR, SAVER_ERROR, LOADING, FACTS };
+
+struct ending {
+    struct job_clock clock;
+    uint64_t start;
+    int64_t most[FACTS];
+    struct harvest harvest;
+    struct merged merged;
+};
+
+static void write_trace(void *data)
+{
+    const struct ending *ending = data;
+    const int64_t *most = ending->most;
+    struct job facts = {(uint64_t)job.size,
+                        true,
+                        ending->start,
+                        (uint64_t)ending->clock.job_length,
+                        job.common.command,
+                        .has_threads = most[HAS_THREADS],
+                        .lossy = (uint64_t)most[LOSSY],
+                        .ranks_disagree = most[DIGEST] != ~most[NOT_DIGEST],
+                        .run = job.common.run,
+                        .loading = (uint64_t)most[LOADING]};
+    if (output_write(&job.common.output, facts, ending->merged.streams, !ending->merged.is_whole))
+        warn_of_lesser_faults(most[LACKS_MEMORY] || !ending->merged.is_whole, (int)most[SPOOL_ERROR],
+                              (int)most[SAVER_ERROR]);
+}
+
+static void export_rank(void *data)
+{
+    struct ending *ending = data;
+    ending->merged.calls = harvest_calls(&ending->harvest);
+    ending->merged.streams = tree_export_rank(&ending->harvest, ending->clock);
+    ending->merged.is_whole = !ending->harvest.has_gaps;
+}
+
+static void settle_rank(void *harvest)
+{
+    tree_settle_rank(harvest, job.common.output.is_whole);
+}
+
+static void note_written(void *unused)
+{
+    (void)unused;
+    tree_note_written(&job.common.output);
+}
+
+void job_end(bool has_threads)
+{
+    struct ending ending = {.harvest = take_streams()};
+    ending.clock = clocks_agree(job.comm);
+    ending.start = clock_nanoseconds(CLOCK_REALTIME) - (uint64_t)ending.clock.job_length;
+    errand_run(export_rank, &ending);
+    int64_t digest = (int64_t)ending.harvest.rounding_digest;
+    const int64_t facts[FACTS] = {has_threads,
+                                  (int64_t)settings.lossy,
+                                  digest,
+                                  ~digest,
+                                  board->faults.lacks_memory,
+                                  board->faults.spool_error,
+                                  board->faults.saver_error,
+                                  (int64_t)tracer.loading};
+    PMPI_Reduce(facts, ending.most, FACTS, MPI_INT64_T, MPI_MAX, 0, job.comm);
+    ending.merged = reduce_to_first_rank(job.comm, ending.merged, ending.clock);
+    if (job.rank == 0)
+        errand_run(write_trace, &ending);
+
+    /* The spool is all there is until a whole trace is safe. */
+    struct output *output = &job.common.output;
+    PMPI_Bcast(output, sizeof *output, MPI_BYTE, 0, job.comm);
+    errand_run(settle_rank, &ending.harvest);
+    harvest_free(&ending.harvest);
+    if (output->is_whole) {
+        PMPI_Barrier(job.comm);
+        errand_run(note_written, NULL);
+    }
+    finish_after_mpi(output->is_whole);
+    PMPI_Comm_free(&job.comm);
+}

@@ -1,0 +1,81 @@
+/* The open requests and matched messages, each in the ledger of the thread that made it. A thread's lock is contended
+ * only when another thread looks there for a request that it was handed.
+ *
+ * Each call site draws slots from its own pool, so that slots do not depend on the order of completion. MPICH gives
+ * one handle to all requests that are complete from the start; those are told apart by where the program keeps them,
+ * and failing that by age. */
+#pragma once
+
+#include "base/hash_table.h"
+#include "wrap/core/shared_tables.h"
+#include "wrap/core/thread.h"
+#include "wrap/core/tracer.h"
+#include "wrap/mpi/handles.h"
+
+struct posting {
+    bool receives, persistent;
+    int source, tag;
+    int64_t bytes;
+};
+
+struct request {
+    int64_t slot;
+    struct posting posting;
+    bool active;
+    atomic_bool cancelled;
+    bool taken;                 /* by a call that may free it */
+    int64_t turn;               /* how often the slot has been filled, started or completed */
+    const struct thread *mover; /* that did so last */
+
+    uint64_t key;
+    const void *home;
+    struct ledger *ledger;
+    ref pool;
+    uint32_t number;
+    ref older, newer; /* a ring of those with the same handle */
+};
+
+struct ledger {
+    struct shared shared;
+    struct table pools;  /* by token */
+    struct table oldest; /* by handle */
+    struct table homes;  /* by address, for those that share a handle */
+    struct {
+        void *data;
+        size_t size;
+    } scratch[CALL_DEPTHS]; /* a callback may complete requests beneath a call that does */
+    const struct thread *thread;
+    struct ledger *next;
+};
+
+/* The only one, unless several threads may be in MPI at once. */
+extern struct ledger first_ledger;
+
+struct ledger *ledger_of_thread(const struct thread *thread);
+
+/* NULL without memory. */
+static inline struct ledger *ledger_of(const struct call *call)
+{
+    return tracer.mpi_has_threads ? ledger_of_thread(call->thread) : &first_ledger;
+}
+
+static inline void ledger_lock(struct ledger *ledger)
+{
+    if (tracer.mpi_has_threads)
+        shared_lock(&ledger->shared);
+}
+
+static inline void ledger_unlock(struct ledger *ledger)
+{
+    shared_unlock(&ledger->shared);
+}
+
+/* These need the lock. The first two return NULL without memory. */
+void *ledger_scratch(struct ledger *ledger, uint32_t depth, size_t size);
+struct request *ledger_add(struct ledger *ledger, const struct token *token, uint64_t key, const void *home);
+/* `take` keeps other calls, and other entries of one list, from taking the same one. */
+struct request *ledger_find(struct ledger *ledger, uint64_t key, const void *home, bool take);
+void ledger_remove(struct request *request);
+
+/* With no lock held. If it finds the request in another ledger than `own`, it returns with that one locked. */
+struct request *ledgers_find(const struct ledger *own, uint64_t key, const void *home, bool take);

@@ -1,0 +1,285 @@
+#include "wrap/posix/capture_posix.h"
+
+#include "base/raw_syscalls.h"
+#include "wrap/core/absolute_paths.h"
+#include "wrap/core/settings.h"
+#include "wrap/posix/mount_links.h"
+
+int64_t count_entries(const void *entries, int64_t bytes)
+{
+    int64_t count = 0;
+    for (int64_t at = 0; at < bytes; count++)
+        at += (int64_t)larger(((const struct dirent64 *)((const char *)entries + at))->d_reclen, 1);
+    return count;
+}
+
+struct descriptor capture_unknown_fd(struct call *call, int fd)
+{
+    if (!call->may_adopt || verify_is_in_child(call, fd))
+        return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
+    int error = errno;
+    struct descriptor descriptor = files_adopt(fd, call->thread->paths[0], sizeof call->thread->paths[0]);
+    if (descriptor.state == DESCRIPTOR_UNKNOWN)
+        call_lose(call);
+    errno = error;
+    return descriptor;
+}
+
+void capture_close(struct call *call, int fd)
+{
+    if (tracer_is_in_child())
+        return;
+    verify_closing(call, fd);
+    capture_fd(call, fd);
+    call->moves_descriptor = true;
+    if (call->file != NULL)
+        files_hold(call->file);
+    files_forget(fd);
+}
+
+bool capture_is_file(int fd, enum layer layer)
+{
+    struct thread *thread = this_thread;
+    int error = errno;
+    if (files_get(fd).state == DESCRIPTOR_UNKNOWN && tracer_is_active() && !tracer_is_in_child()) {
+        thread = thread != NULL ? thread : thread_attach();
+        if (thread != NULL && !thread->busy && thread->depth == 0 && thread_begin_work(thread)) {
+            files_adopt(fd, thread->paths[0], sizeof thread->paths[0]);
+            IN_ORDER();
+            SET_RELEASED(thread->busy, false);
+        }
+    }
+    errno = error;
+    struct descriptor descriptor = files_get(fd);
+    return descriptor.state == DESCRIPTOR_RECORDED && (descriptor.file->layers & tracer.layers) >> layer & 1;
+}
+
+void capture_unseen_close(int fd)
+{
+    if (!tracer_is_active() || files_get(fd).state == DESCRIPTOR_UNKNOWN || tracer_is_in_child())
+        return;
+    int error = errno;
+    struct thread *thread = this_thread != NULL ? this_thread : thread_attach();
+    if (thread != NULL && !thread->busy && thread_begin_work(thread)) {
+        files_forget(fd);
+        IN_ORDER();
+        SET_RELEASED(thread->busy, false);
+    }
+    errno = error;
+}
+
+void capture_unseen_closes(unsigned first, unsigned last)
+{
+    for (unsigned fd = first; fd <= last && fd <= (unsigned)descriptors.highest; fd++)
+        capture_unseen_close((int)fd);
+}
+
+void track_status_flags(const struct call *call, int flags)
+{
+    if (!call->ok || call->file == NULL)
+        return;
+    call->file->appends = flags & O_APPEND;
+    call->file->is_direct = flags & O_DIRECT;
+    call->file->ask_kernel |= call->file->appends;
+}
+
+void capture_unseen_use(int fd)
+{
+    struct descriptor descriptor = files_get(fd);
+    if (descriptor.state == DESCRIPTOR_RECORDED)
+        descriptor.file->ask_kernel = true;
+}
+
+int descriptor_of_directory(DIR *directory)
+{
+    return directory == NULL ? -1 : dirfd(directory);
+}
+
+int64_t encode_descriptor(int fd)
+{
+    struct descriptor descriptor = files_get(fd);
+    if (fd == AT_FDCWD)
+        return named_encode(CONSTANTS(DESCRIPTOR_CONSTANTS), fd);
+    return descriptor.state == DESCRIPTOR_RECORDED ? (int64_t)descriptor.slot : CODE_UNKNOWN;
+}
+
+/* The kernel checks some arguments before it reads the path, so only these results prove that the pointer is good. */
+static bool is_readable(const struct call *call, const char *path)
+{
+    struct stat status;
+    if (path == NULL || (!call->ok && call->error == EFAULT))
+        return false;
+    return call->ok || call->error == ENOENT || system_stat(AT_FDCWD, path, &status) == 0 || errno != EFAULT;
+}
+
+size_t track_path(struct call *call, int directory, const char *path, int flags)
+{
+    size_t index = call->name_count++;
+    char *absolute = call->thread->paths[index];
+    call->paths[index] = call->given_paths[index] = absolute;
+    absolute[0] = '\0';
+    if (!call->may_adopt)
+        return index;
+    bool readable = is_readable(call, path);
+    if (readable && (path[0] != '\0' || (flags & AT_EMPTY_PATH))) {
+        bool whole = path_make_absolute(directory, path, absolute, sizeof call->thread->paths[index]);
+        if (!whole && errno == ENAMETOOLONG && (call->ok || call->error != ENAMETOOLONG)) {
+            unseen_note(NOTE_LONG_PATH, "");
+            thread_lose_call(call->thread);
+            call->has_long_path = true;
+        }
+        if (call->has_long_path || (!whole && call->ok)) {
+            call->wanted = false;
+            return index; /* or a pipe or socket, named by its descriptor */
+        }
+    }
+    call->wanted |= !call->has_long_path && settings_include(absolute, call->layer);
+    return index;
+}
+
+int64_t track_open(struct call *call, int fd, int flags, struct storage *storage)
+{
+    bool is_in_child = tracer_is_in_child();
+    call->wanted &= !is_in_child;
+    if (!call->ok || is_in_child)
+        return CODE_UNKNOWN;
+    verify_new_descriptor(fd);
+    files_forget(fd);
+    if (call->has_long_path) {
+        files_ignore(fd, IDENTITY_UNNAMED);
+        return CODE_UNKNOWN;
+    }
+    uint8_t layers = call->may_adopt && call->paths[0][0] != '\0' ? files_layers_of(call->paths[0]) : 0;
+    /* If the other layer wants the file, it will adopt the descriptor. */
+    if (!call->wanted && layers != 0)
+        return CODE_UNKNOWN;
+    struct stat status;
+    bool is_known = call->may_adopt && system_stat(fd, "", &status) == 0;
+    if (!call->wanted || !is_known || !is_storage(&status)) {
+        call->wanted = false;
+        files_ignore(fd, is_known ? verify_identity(&status) : 0);
+        return CODE_UNKNOWN;
+    }
+    storage_inspect(fd, &status, storage);
+    mount_links_note(call->paths[0], fd, status.st_dev);
+    struct open_file *file = files_create(call->paths[0]);
+    if (file == NULL) {
+        call_lose(call);
+        return CODE_UNKNOWN;
+    }
+    file->appends = file->ask_kernel = flags & O_APPEND;
+    file->is_direct = flags & O_DIRECT;
+    file->identity = verify_identity(&status);
+    file->is_directory = storage->is_directory;
+    file->layers = layers | 1U << call->layer;
+    struct descriptor descriptor = files_assign(fd, file);
+    if (descriptor.state == DESCRIPTOR_RECORDED) {
+        call->opened = file;
+        capture_opened_name(call, file, descriptor.slot, false);
+    }
+    files_release(file);
+    return encode_descriptor(fd);
+}
+
+int64_t track_dup(struct call *call, int fd)
+{
+    if (tracer_is_in_child()) {
+        /* The child is about to run another program with this file. */
+        if (call->wanted)
+            call->file->ask_kernel = true;
+        call->wanted = false;
+    } else if (call->ok && call->wanted) {
+        call->opened = files_assign(fd, call->file).file;
+    } else if (call->ok) {
+        files_forget(fd);
+    }
+    return call->ok ? encode_descriptor(fd) : CODE_UNKNOWN;
+}
+
+void put_storage(struct call *call, const struct storage *storage)
+{
+    put(call, storage->is_directory);
+    put(call, named_encode(CONSTANTS(FILESYSTEM_CONSTANTS), storage->type));
+    put(call, storage->block_size);
+    put(call, storage->stripe_size);
+    put(call, storage->stripe_count);
+}
+
+void put_lock(struct call *call, const struct flock *lock)
+{
+    bool was_read =
+        call->ok || call->error == EAGAIN || call->error == EACCES || call->error == EINTR || call->error == EDEADLK;
+    struct flock shown = was_read ? *lock : (struct flock){0};
+    /* An unlock waits for nobody, and the call that it lets go on may be recorded first. */
+    call->effect = shown.l_type == F_UNLCK ? EFFECT_NONE : EFFECT_LOCK;
+    put(call, encode_lockkind(shown.l_type));
+    put(call, encode_whence(shown.l_whence));
+    put(call, shown.l_start);
+    put(call, shown.l_len);
+}
+
+static bool is_position_known(struct call *call)
+{
+    struct open_file *file = call->file;
+    call->moves_descriptor = true;
+    if (UNLIKELY(file->has_stream)) {
+        file->ask_kernel = true;
+        file->view.position = -1;
+    }
+    if (file->user == NULL)
+        file->user = call->thread;
+    /* Stdio writes to the standard descriptors unseen, and so may a call that was lost. */
+    file->ask_kernel |=
+        file->user != call->thread || file->forks != descriptors.forks || file->is_standard || tracer.lost > 0;
+    return !file->ask_kernel;
+}
+
+int64_t stream_offset(struct call *call, int fd)
+{
+    struct open_file *file = call->file;
+    if (is_position_known(call))
+        file->position += call->bytes;
+    else
+        file->position = system_position(fd);
+    return file->position < call->bytes ? -1 : file->position - call->bytes;
+}
+
+int64_t unusual_offset(struct call *call, int fd, int64_t offset, bool appends)
+{
+    struct stat status;
+    if (offset == -1) {
+        call->file->ask_kernel |= appends;
+        return stream_offset(call, fd);
+    }
+    return appends && call->ok && system_stat(fd, "", &status) == 0 ? status.st_size - call->bytes : offset;
+}
+
+void note_transfer_beneath(struct call *call, int64_t offset)
+{
+    struct call *outer = call - 1;
+    if (outer->file != NULL && outer->bytes_beneath == 0 && strcmp(outer->file->path, call->file->path) == 0) {
+        outer->offset_beneath = offset;
+        outer->bytes_beneath = call->bytes;
+    }
+}
+
+void put_seek(struct call *call, int64_t result, int64_t offset, int whence)
+{
+    call->effect = whence == SEEK_SET || whence == SEEK_CUR ? EFFECT_USE : EFFECT_SURVEY;
+    if (call->ok && is_position_known(call))
+        call->file->position = result;
+    call->thread->ends[offset_predictor(call->slot, false)] = result;
+    put(call, wrapping_sub(result, offset));
+}
+
+int64_t put_iovec(struct call *call, const struct iovec *iov, int count)
+{
+    int64_t total = 0;
+    put(call, call->ok ? count : -1);
+    for (int i = 0; call->ok && i < count; i++) {
+        put_item(call, 0, (int64_t)iov[i].iov_len);
+        total = wrapping_add(total, (int64_t)iov[i].iov_len);
+    }
+    call_skip_columns(call, 1);
+    return total;
+}

@@ -1,0 +1,115 @@
+/* How the kinds of stdio calls are captured. A stream is known by its descriptor.
+ *
+ * getc_unlocked() and putc_unlocked() are macros that move the stream's pointers without any call. So the pointers are
+ * noted after each call, and what has passed by the next one is recorded as a single call of that name. */
+#pragma once
+
+#include "base/fopen_mode.h"
+#include "wrap/posix/capture_posix.h"
+
+/* -1 for a stream in memory, or one with the program's own functions. */
+static inline int descriptor_of_stream(const FILE *stream)
+{
+    enum { IS_FILE = 0x2000 };
+    return stream != NULL && (stream->_flags & IS_FILE) ? stream->_fileno : -1;
+}
+
+static inline bool stream_failed(FILE *stream)
+{
+    return stream != NULL && ferror_unlocked(stream);
+}
+
+void stdio_settle_moved(struct open_file *file, FILE *stream, const void *caller, bool is_last_use);
+
+/* Before each call, and outside the tracer. */
+static inline void stdio_settle(FILE *stream, const void *caller, bool is_last_use)
+{
+    struct descriptor descriptor = files_get(descriptor_of_stream(stream));
+    if (descriptor.state != DESCRIPTOR_RECORDED)
+        return;
+    const struct stream_view *view = &descriptor.file->view;
+    if (UNLIKELY(RELAXED(view->read) != stream->_IO_read_ptr || RELAXED(view->write) != stream->_IO_write_ptr) &&
+        view->stream == stream)
+        stdio_settle_moved(descriptor.file, stream, caller, is_last_use);
+}
+
+static inline bool stream_moves_alone(const struct open_file *file)
+{
+    return !file->ask_kernel && file->forks == descriptors.forks && tracer.lost == 0;
+}
+
+/* An empty buffer begins wherever the descriptor now is, which another process may have moved. */
+ALWAYS_INLINE bool stream_stayed_in_buffer(const struct open_file *file, const FILE *stream, int64_t bytes)
+{
+    const struct stream_view *view = &file->view;
+    if (UNLIKELY(RELAXED(view->write) == stream->_IO_write_base && stream->_IO_write_ptr != RELAXED(view->write)) &&
+        !stream_moves_alone(file))
+        return false;
+    return (stream->_IO_read_ptr - RELAXED(view->read)) + (stream->_IO_write_ptr - RELAXED(view->write)) == bytes;
+}
+
+ALWAYS_INLINE bool echo_stream_is_still(const struct echo *echo, const FILE *stream)
+{
+    return LIKELY(RELAXED(echo->file->view.read) == stream->_IO_read_ptr &&
+                  RELAXED(echo->file->view.write) == stream->_IO_write_ptr);
+}
+
+/* What stdio_offset() and put_offset() would do, for a call that stayed in the stream's buffer. */
+ALWAYS_INLINE bool echo_stream_moves(struct thread *thread, const struct echo *echo, const FILE *stream)
+{
+    struct stream_view *view = &echo->file->view;
+    int64_t offset = RELAXED(view->position), end = offset + echo->bytes;
+    if (UNLIKELY(offset < 0 || !stream_stayed_in_buffer(echo->file, stream, echo->bytes) ||
+                 (echo->offsets == NULL && *echo->end != offset)))
+        return false;
+    if (LIKELY(!RELAXED(tracer.has_threads)))
+        SET_RELAXED(view->position, end);
+    else if (!atomic_compare_exchange_strong(&view->position, &(int64_t){offset}, end))
+        return false;
+    SET_RELAXED(view->read, stream->_IO_read_ptr);
+    SET_RELAXED(view->write, stream->_IO_write_ptr);
+    *echo->end = end;
+    if (LIKELY(echo->offsets != NULL))
+        stream_put(&thread->stream, echo->offsets, offset);
+    return true;
+}
+
+void capture_stream(struct call *call, FILE *stream);
+void capture_closed_stream(struct call *call, FILE *stream);
+/* For a stream that freopen() is about to close. Returns its slot, and holds its file in call->file. */
+int64_t capture_replaced_stream(struct call *call, FILE *stream);
+/* With no path it opens the same file again. */
+size_t track_reopened_path(struct call *call, const char *path);
+/* A file that the C library has named itself. */
+size_t track_unnamed_file(struct call *call, const FILE *stream);
+void track_new_stream(struct call *call, FILE *stream);
+
+/* Where a transfer began. `is_exact` is false if the stream may have moved by more than the call's bytes. */
+int64_t stdio_offset(struct call *call, FILE *stream, bool is_exact);
+/* Where the stream is after a call that set its position, or -1. `known` is that, or -1 to ask the kernel. */
+int64_t stdio_position(struct call *call, FILE *stream, int64_t known);
+/* For a call whose result does not tell how much it read. */
+int64_t stdio_position_before(const struct call *call, FILE *stream);
+int64_t stdio_distance(const struct call *call, FILE *stream, int64_t from);
+/* The bytes that fgets() read, which may hold zeros. */
+int64_t stdio_line_length(const struct call *call, FILE *stream, const char *line, int room);
+/* The bytes that perror() wrote. */
+int64_t stdio_error_length(const struct call *call, const char *prefix);
+/* After a call that moved the pointers, but not the position. */
+void stdio_note_pointers(struct call *call, FILE *stream);
+void put_stream_seek(struct call *call, FILE *stream, int64_t offset, int whence);
+/* Counts a call on a recorded file as lost. */
+void stdio_lose(FILE *stream);
+
+/* Records what the macros have moved in any stream. Returns whether any is on a recorded file. */
+bool stdio_settle_all(const void *caller);
+void stdio_note_all_pointers(void);
+
+/* Before a trace is written. The thread must not be busy. */
+void capture_stdio_finish(void);
+/* In the child of a fork: what the buffers hold is the parent's to record. */
+void capture_stdio_forked(void);
+
+/* Generated. */
+int note_inlined_reads(FILE *stream, size_t count, int outcome, const void *caller);
+int note_inlined_writes(FILE *stream, size_t count, int outcome, const void *caller);

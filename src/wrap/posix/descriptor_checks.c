@@ -1,0 +1,168 @@
+#include "wrap/posix/descriptor_checks.h"
+
+#include "base/hash_table.h"
+#include "base/raw_syscalls.h"
+#include "wrap/core/absolute_paths.h"
+#include "wrap/core/unseen_notes.h"
+#include "wrap/interpose/bypass_detection.h"
+#include "wrap/interpose/syscall_hook.h"
+#include "wrap/process/file_effects.h"
+
+#include <sys/sysmacros.h>
+
+/* In ticks. A thread starts with the credit. */
+enum { TIME_PER_CHECKING = 500, CREDIT = 1 << 20, UNTIMED_COST = 1 << 10, SLOW_CHECK = 1 << 16 };
+
+enum verdict { VERDICT_SAME, VERDICT_MOVED, VERDICT_REPLACED };
+
+static uint32_t identity_of(uint64_t device, uint64_t inode)
+{
+    return (uint32_t)(hash_pair(device, inode) % (IDENTITY_UNNAMED - 1)) + 1;
+}
+
+uint32_t verify_identity(const struct stat *status)
+{
+    return identity_of(status->st_dev, status->st_ino);
+}
+
+/* Unlike fstat(), this lets a network file system answer without asking its servers for the size. */
+static bool is_replaced(int fd, uint32_t identity)
+{
+    struct statx status;
+    if (syscall(SYS_statx, fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) != 0)
+        return errno == EBADF;
+    return identity != identity_of(makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino);
+}
+
+static bool is_followed(const struct open_file *file)
+{
+    return !file->ask_kernel && !file->has_stream && (file->user == NULL || file->user == this_thread);
+}
+
+/* The turn keeps other threads from moving it meanwhile. One that has it will say to ask the kernel. */
+static bool is_moved(int fd, struct open_file *file)
+{
+    if (file->is_standard || file->is_directory || file->is_adopted || file->forks != descriptors.forks ||
+        tracer.lost > 0 || !((file->layers & tracer.layers) >> LAYER_POSIX & 1) || atomic_exchange(&file->turn, true))
+        return false;
+    int64_t position = is_followed(file) ? system_position(fd) : -1;
+    bool has_moved = position >= 0 && position != file->position;
+    file->turn = false;
+    return has_moved;
+}
+
+/* Some file systems give an open file a new inode number. */
+static bool has_same_path(int fd, const struct open_file *file, char *scratch)
+{
+    return path_of_descriptor(fd, scratch, NAME_LONGEST) && strcmp(scratch, file->path) == 0;
+}
+
+static enum verdict judge(int fd, struct descriptor descriptor, char *scratch)
+{
+    if (descriptor.state == DESCRIPTOR_IGNORED)
+        return descriptor.slot != 0 && descriptor.slot != IDENTITY_UNNAMED && is_replaced(fd, descriptor.slot)
+                   ? VERDICT_REPLACED
+                   : VERDICT_SAME;
+    if (is_replaced(fd, descriptor.file->identity) && !has_same_path(fd, descriptor.file, scratch))
+        return VERDICT_REPLACED;
+    return is_moved(fd, descriptor.file) ? VERDICT_MOVED : VERDICT_SAME;
+}
+
+static void note_change(const struct open_file *file)
+{
+    unseen_note(NOTE_DESCRIPTOR, file->path);
+    tracer.checks_all = true;
+    tracer_end_echoes();
+}
+
+static void pay(struct thread *thread, uint64_t start)
+{
+    struct checks *checks = &thread->checks;
+    int64_t now = (int64_t)clock_ticks(), cost = tracer.clock == CLOCK_OFF ? UNTIMED_COST : now - (int64_t)start;
+    checks->slow = cost > SLOW_CHECK ? checks->slow + 1 : 0;
+    checks->paid_until = (checks->paid_until > now ? checks->paid_until : now) +
+                         (cost > SLOW_CHECK && checks->slow == 1 ? UNTIMED_COST : cost) * TIME_PER_CHECKING;
+    checks->due = tracer.checks_all ? 0 : checks->paid_until - (int64_t)CREDIT * TIME_PER_CHECKING;
+    checks->has_skipped |= checks->due > now;
+}
+
+bool verify_is_in_child(const struct call *call, int fd)
+{
+    if (!tracer_is_in_child())
+        return false;
+    if (effect_meant(call) == EFFECT_READ || effect_meant(call) == EFFECT_WRITE)
+        raw_calls_note_transfer(NOTE_CHILD, fd);
+    return true;
+}
+
+struct descriptor verify_descriptor(struct call *call, int fd, struct descriptor descriptor)
+{
+    struct thread *thread = call->thread;
+    if (descriptor.state == DESCRIPTOR_UNKNOWN || !call->may_adopt)
+        return descriptor;
+    int error = errno;
+    uint64_t start = clock_ticks();
+    enum verdict verdict = judge(fd, descriptor, thread->paths[1]);
+    pay(thread, start);
+    /* A child of vfork has descriptors of its own, and another thread may have closed this one in sight. */
+    verdict = verdict == VERDICT_SAME || verify_is_in_child(call, fd) || files_get(fd).file != descriptor.file ||
+                      files_get(fd).state != descriptor.state
+                  ? VERDICT_SAME
+                  : verdict;
+    bool was_file = descriptor.state == DESCRIPTOR_RECORDED;
+    if (verdict != VERDICT_SAME && was_file) {
+        note_change(descriptor.file);
+        descriptor.file->ask_kernel = true;
+        thread->checks.due = 0;
+    }
+    if (verdict == VERDICT_REPLACED) {
+        files_forget(fd);
+        descriptor = files_adopt(fd, thread->paths[1], sizeof thread->paths[1]);
+        if (descriptor.state == DESCRIPTOR_RECORDED && (was_file || thread->checks.has_skipped))
+            note_change(descriptor.file);
+    }
+    errno = error;
+    return descriptor;
+}
+
+void verify_closing(struct call *call, int fd)
+{
+    enum { SLOW_FILE_SYSTEM = 3 };
+    struct descriptor descriptor = files_get(fd);
+    if (descriptor.state != DESCRIPTOR_RECORDED || descriptor.file->is_directory)
+        return;
+    if (!descriptor.file->has_transfers)
+        detect_ring_use(descriptor.file);
+    if (!verify_is_due(call->thread) && descriptor.file->has_transfers &&
+        call->thread->checks.slow < SLOW_FILE_SYSTEM) {
+        int64_t paid_until = call->thread->checks.paid_until, due = call->thread->checks.due;
+        verify_descriptor(call, fd, descriptor);
+        call->thread->checks.paid_until = paid_until;
+        call->thread->checks.due = tracer.checks_all ? 0 : due;
+    }
+}
+
+void verify_new_descriptor(int fd)
+{
+    struct descriptor old = files_get(fd);
+    if (old.state == DESCRIPTOR_RECORDED && tracer.lost == 0)
+        note_change(old.file);
+}
+
+/* A signal handler may end the process in the midst of a call. */
+void verify_all(void)
+{
+    struct thread *thread = this_thread;
+    bool is_in_libc_call = thread != NULL && thread->depth > 0 &&
+                           (thread->echoing != NULL || layer_is_libc(thread->calls[thread->depth - 1].layer));
+    for (int fd = 0; thread != NULL && fd <= descriptors.highest; fd++) {
+        struct descriptor descriptor = files_get(fd);
+        if (descriptor.state != DESCRIPTOR_RECORDED || descriptor.file->is_directory)
+            continue;
+        if (!descriptor.file->has_transfers)
+            detect_ring_use(descriptor.file);
+        if (tracer.lost == 0 && !is_in_libc_call && judge(fd, descriptor, thread->paths[1]) != VERDICT_SAME &&
+            files_get(fd).state == DESCRIPTOR_RECORDED)
+            unseen_note(NOTE_DESCRIPTOR, descriptor.file->path);
+    }
+}

@@ -1,0 +1,15 @@
+/* All that the stubs of the C library use. */
+#pragma once
+
+#include "wrap/posix/capture_async.h"
+#include "wrap/posix/capture_posix.h"
+#include "wrap/posix/capture_stdio.h"
+#include "wrap/posix/libaio.h"
+#include "wrap/posix/shared_position.h"
+#include "wrap/process/process_tree.h"
+
+#include <signal.h>
+
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>

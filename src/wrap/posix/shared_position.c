@@ -1,0 +1,29 @@
+#include "wrap/posix/shared_position.h"
+
+#include "base/raw_syscalls.h"
+#include "wrap/process/shared_state.h"
+
+/* The holder may have been stopped, killed or cancelled in its call, so the wait has a limit. */
+void position_take_turn(struct call *call)
+{
+    enum { YIELDS = 200, PAUSES = 5000, PAUSE_MICROSECONDS = 50 };
+    struct open_file *file = call->file;
+    bool is_inherited = file->is_adopted || file->forks != descriptors.forks;
+    if (!is_inherited && !tracer.has_threads)
+        return;
+    /* A signal handler must not wait for the call that it has interrupted. */
+    const struct thread *interrupted = call->thread->interrupted;
+    if (interrupted != NULL && interrupted->depth > 0 && interrupted->calls[interrupted->depth - 1].file == file)
+        return;
+    int error = errno;
+    atomic_bool *turn = is_inherited ? &board->turns[(file->key >> 32) % BOARD_NAMES] : &file->turn;
+    for (int attempt = 0; atomic_exchange(turn, true) && attempt < YIELDS + PAUSES && tracer_is_recording();
+         attempt++) {
+        if (attempt < YIELDS)
+            syscall(SYS_sched_yield);
+        else
+            system_pause(PAUSE_MICROSECONDS);
+    }
+    call->turn = turn;
+    errno = error;
+}

@@ -1,0 +1,110 @@
+#include "wrap/process/process_exit.h"
+
+#include "base/raw_syscalls.h"
+#include "wrap/core/call.h"
+#include "wrap/core/private_io.h"
+#include "wrap/core/private_stack.h"
+#include "wrap/interpose/bypass_detection.h"
+#include "wrap/posix/capture_stdio.h"
+#include "wrap/posix/descriptor_checks.h"
+#include "wrap/process/tree_trace.h"
+#include "wrap/spool/sigterm_handler.h"
+
+#include <stdlib.h>
+
+enum destination { TO_TREE, TO_MPI, TO_TAIL, TO_NOWHERE };
+
+static enum destination destination;
+
+bool finish_is_in_tree(void)
+{
+    return destination == TO_TREE;
+}
+
+void finish_leave_to_mpi(void)
+{
+    destination = TO_MPI;
+}
+
+void finish_after_mpi(bool is_whole)
+{
+    destination = is_whole ? TO_TAIL : TO_NOWHERE;
+}
+
+void finish_enter_child(void)
+{
+    destination = TO_TREE;
+}
+
+static void look_for_unseen(void *unused)
+{
+    (void)unused;
+    detect_at_end();
+    verify_all();
+}
+
+static void deliver(void *goes_on)
+{
+    struct harvest harvest = harvest_take();
+    if (destination == TO_TAIL)
+        tree_end_late(&harvest);
+    else if (destination == TO_TREE && tree_end(&harvest))
+        destination = TO_TAIL;
+    if (!*(bool *)goes_on) {
+        tree_leave();
+        return;
+    }
+    tree_go_on();
+    harvest_free(&harvest);
+}
+
+/* A rank that ends without MPI_Finalize leaves its journals. */
+void finish_process(bool may_go_on)
+{
+    if (!tracer_is_active() || tracer_is_in_child())
+        return;
+    int error = errno;
+    capture_stdio_finish();
+    struct thread *thread = this_thread;
+    bool was_busy = thread != NULL && thread->busy;
+    if (thread != NULL)
+        SET_RELAXED(thread->busy, true);
+    if (destination == TO_MPI && !may_go_on)
+        termination_await_copy();
+    if (destination != TO_MPI && threads_pause()) {
+        struct causes causes = waits_causes();
+        own_stack_run(look_for_unseen, NULL);
+        errand_run(deliver, &may_go_on);
+        if (!may_go_on && destination == TO_TREE)
+            waits_post(causes, (uint64_t)syscall(SYS_getppid));
+        tracer.phase = may_go_on && !was_busy ? TRACER_RECORDING : TRACER_STOPPED;
+    }
+    if (thread != NULL)
+        SET_RELEASED(thread->busy, was_busy);
+    errno = error;
+}
+
+static void at_end(void)
+{
+    finish_process(false);
+}
+
+static void at_exit(void *unused)
+{
+    (void)unused;
+    at_end();
+}
+
+int __cxa_atexit(void (*function)(void *), void *argument, void *module); /* NOLINT: the C library's own */
+
+/* Libraries such as Fortran's write their last buffers in destructors. A handler that is added now runs after all. */
+__attribute__((destructor)) static void defer(void)
+{
+    if (tracer_is_active() && __cxa_atexit(at_exit, NULL, NULL) != 0)
+        at_end();
+}
+
+void finish_arrange(void)
+{
+    (void)at_quick_exit(at_end);
+}

@@ -1,0 +1,302 @@
+#include "wrap/process/process_tree.h"
+
+#include "base/raw_syscalls.h"
+#include "wrap/core/environment.h"
+#include "wrap/core/private_io.h"
+#include "wrap/core/thread.h"
+#include "wrap/core/trace_naming.h"
+#include "wrap/core/tracer.h"
+#include "wrap/process/shared_state.h"
+#include "wrap/process/tree_state.h"
+#include "wrap/spool/late_calls.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct tree tree;
+
+static atomic_uint other_threads;
+
+static __thread struct {
+    struct heritage heritage;
+    uint64_t process, notice;
+} next_child __attribute__((tls_model("initial-exec")));
+
+bool tree_is_run(void)
+{
+    return tree.lineage.is_run;
+}
+
+bool tree_is_first(void)
+{
+    return tree.lineage.trace[0] == '\0' && environment_launched_rank() <= 0;
+}
+
+/* A rank's children become threads of the rank, so they count together. */
+uint64_t tree_next_thread(void)
+{
+    return tree_is_root() ? ++board->threads : ++other_threads;
+}
+
+static const char *board_path(void)
+{
+    static char path[PATH_MAX + 32];
+    (void)snprintf(path, sizeof path, "%s/board", tree.live.path);
+    return path;
+}
+
+static void become_root(void)
+{
+    tree.is_shared = tree.has_output = tree.has_tried_spool = false;
+    tree.is_journalled = false;
+    tree.lineage.job = tree.lineage.process = tree.lineage.stretch = 0;
+    live_forget(&tree.live);
+    live_forget(&tree.node);
+    spool_suspend();
+}
+
+uint64_t tree_start(void)
+{
+    struct lineage *lineage = &tree.lineage;
+    lineage_read(lineage);
+    bool goes_on = lineage->pid == (uint64_t)tracer.pid;
+    if (lineage->job == 0 || !live_join(&tree.live, lineage->spool) || !board_join(board_path())) {
+        become_root();
+        return 0;
+    }
+    tree.is_shared = tree.has_output = tree.has_tried_spool = true;
+    lineage->process = goes_on ? lineage->process : ++board->processes;
+    lineage->stretch = goes_on ? lineage->stretch : 0;
+    if (tree_is_root())
+        board->threads = 0;
+    order_inherit((struct heritage){lineage->parent_mark, ++board->epoch});
+    spool_begin(&tree.live, lineage->process, lineage->stretch);
+    return lineage->notice;
+}
+
+/* Each rank of a launcher is a root until it starts MPI, so those leave any warning to the MPI job. */
+void tree_choose_output(void)
+{
+    struct output *output = &board->output;
+    if (tree.has_output)
+        return;
+    tree.has_output = true;
+    board->origin = tracer.origin_nanoseconds;
+    board->start = clock_nanoseconds(CLOCK_REALTIME) - (clock_nanoseconds(CLOCK_MONOTONIC) - board->origin);
+    output_read_command(board->command);
+    board->is_beside = tree.lineage.trace[0] != '\0';
+    if (board->is_beside) {
+        output_go_beside(output, tree.lineage.trace);
+        return;
+    }
+    naming_from_settings(output->path);
+    output->stamp = output_stamp(output->path);
+    if (environment_launched_rank() < 0)
+        output_check(output);
+}
+
+bool tree_link_to_node(void)
+{
+    char link[PATH_MAX];
+    struct spool_head *head = &tree.live.state->head;
+    (void)snprintf(link, sizeof link, "%s/%016" PRIx64 ".%" PRIu64 ".children", tree.node.path,
+                   tree.node.state->head.job.run, board->rank);
+    if (syscall(SYS_symlinkat, tree.live.path, AT_FDCWD, link) != 0)
+        return false;
+    memcpy(head->node_spool, tree.node.path, sizeof head->node_spool);
+    head->is_for_rank = true;
+    head->is_written = late_trace(&tree.node) != NULL;
+    return true;
+}
+
+static int create_spool(void)
+{
+    if (tree.is_rank && tree.node.membership == NULL)
+        return ENOENT;
+    struct live_facts facts = {.run = tree.lineage.job,
+                               .start = board->start,
+                               .is_beside = board->is_beside,
+                               .trace = board->output.path,
+                               .command = board->command,
+                               .may_use_choice = tree.is_rank ? tree.node.state->head.is_users : live_choice_is_local(),
+                               .is_for_rank = tree.is_rank};
+    int error = live_create(&tree.live, &facts);
+    if (error == 0 && tree.is_rank && !tree_link_to_node()) {
+        error = errno;
+        live_leave(&tree.live);
+    }
+    return error;
+}
+
+/* With the lock held. */
+static bool has_spool(void)
+{
+    if (tree.has_tried_spool)
+        return tree.live.membership != NULL;
+    tree.has_tried_spool = true;
+    tree_choose_output();
+    tree.lineage.job = naming_new_run();
+    const struct output *written = tree.is_rank ? NULL : late_trace(&tree.live);
+    int error = create_spool();
+    if (error == 0 && written != NULL)
+        late_open(&tree.live, written);
+    if (error != 0)
+        board->faults.spool_error = error;
+    else if (!tree.is_rank)
+        spool_begin(&tree.live, 0, tree.lineage.stretch);
+    return error == 0;
+}
+
+static void share_board(void *unused)
+{
+    (void)unused;
+    if (!has_spool())
+        return;
+    board->root_pid = (uint64_t)tracer.pid;
+    board->root_birth = process_birth(board->root_pid);
+    memcpy(tree.lineage.spool, tree.live.path, strlen(tree.live.path) + 1);
+    tree.is_shared = board_share(board_path(), tracer.keeps_order);
+    if (!tree.is_shared)
+        board->faults.spool_error = errno;
+}
+
+static bool share(void)
+{
+    board_lock(&tree.lock);
+    if (!tree.is_shared)
+        errand_run(share_board, NULL);
+    board_unlock(&tree.lock);
+    return tree.is_shared;
+}
+
+/* Open MPI starts a daemon for a program that runs without a launcher. */
+static bool is_forked_by_mpi(void)
+{
+    return this_thread != NULL && this_thread->depth > 0 && this_thread->calls[0].layer == LAYER_MPI;
+}
+
+/* A child that has no board to join writes a trace of its own. */
+static bool share_with_child(void)
+{
+    tree.has_children |= !is_forked_by_mpi();
+    if (!share())
+        unseen_note(NOTE_CHILD, "");
+    return tree.is_shared;
+}
+
+static void find_spool(void *unused)
+{
+    (void)unused;
+    has_spool();
+}
+
+void tree_keep_journals(void)
+{
+    if (tree.is_shared || tree.is_rank || tree.is_journalled)
+        return;
+    board_lock(&tree.lock);
+    errand_run(find_spool, NULL);
+    tree.is_journalled = true;
+    board_unlock(&tree.lock);
+}
+
+static bool keep_streams(void)
+{
+    for (struct thread *thread = threads_all(); thread != NULL; thread = thread->next) {
+        if (thread->stream.state != NULL)
+            spool_attach(&thread->spool, &thread->stream);
+        if (thread->stream.state != NULL && !thread->spool.is_whole)
+            return false;
+        thread_close_journal(thread);
+        board->skipped += thread->skipped;
+        thread->skipped = 0;
+    }
+    board->lost += atomic_exchange(&tracer.lost, 0);
+    return true;
+}
+
+bool tree_hand_down(struct lineage *lineage, bool replaces)
+{
+    /* A root that has recorded nothing leaves its place to the next program as it found it. */
+    bool steps_aside = replaces && !tree.is_shared && !threads_have_recorded();
+    struct causes causes = waits_causes();
+    bool shared = !steps_aside && (replaces ? share() : share_with_child());
+    tree_describe(lineage);
+    lineage->notice = shared ? waits_post(causes, 0) : 0;
+    lineage->pid = replaces ? (uint64_t)tracer.pid : 0;
+    lineage->stretch++;
+    return !replaces || steps_aside || (shared && keep_streams());
+}
+
+static void choose_output(void *unused)
+{
+    (void)unused;
+    tree_choose_output();
+}
+
+bool tree_leave_name_to_job(void)
+{
+    if (!tree_is_root())
+        return false;
+    errand_run(choose_output, NULL);
+    bool is_free =
+        !board->is_beside && !board->is_output_taken && output_stamp(board->output.path) == board->output.stamp;
+    board->is_output_taken |= is_free;
+    return is_free;
+}
+
+void tree_describe(struct lineage *lineage)
+{
+    *lineage = tree.lineage;
+    lineage->pid = lineage->notice = 0;
+    lineage->job = tree.is_shared ? lineage->job : 0;
+    if (tree.is_shared)
+        lineage->parent_mark = order_bequeath(false).parent;
+    if (tree.has_output)
+        memcpy(lineage->trace, board->output.path, strlen(board->output.path) + 1);
+}
+
+void tree_expect(long pid)
+{
+    live_expect(&tree.live, pid);
+}
+
+void tree_before_fork(void)
+{
+    struct causes causes = waits_causes();
+    bool shared = share_with_child();
+    next_child.notice = shared ? waits_post(causes, 0) : 0;
+    next_child.process = shared ? ++board->processes : 0;
+    if (shared)
+        next_child.heritage = order_bequeath(true);
+}
+
+void tree_enter_child(void)
+{
+    tree.lock = 0;
+    tree.is_rank = tree.has_children = false;
+    other_threads = 0;
+    spool_forget();
+    order_forget();
+    struct causes causes = waits_read(next_child.notice);
+    causes.time = clock_shared(0);
+    memcpy(tree.lineage.trace, board->output.path, strlen(board->output.path) + 1);
+    if (next_child.process == 0) {
+        become_root();
+        if (!board_renew())
+            tracer.phase = TRACER_STOPPED;
+        waits_begin((struct causes){0});
+        return;
+    }
+    tree.lineage.process = next_child.process;
+    tree.lineage.stretch = 0;
+    order_inherit(next_child.heritage);
+    spool_begin(&tree.live, tree.lineage.process, 0);
+    waits_begin(causes);
+}
+
+void tree_note_termination(long pid)
+{
+    if (pid > 0 && pid != tracer.pid)
+        board->terminated[pid % BOARD_NAMES] = (int32_t)pid;
+}

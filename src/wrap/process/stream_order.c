@@ -1,0 +1,343 @@
+#include "wrap/process/stream_order.h"
+
+#include "base/raw_syscalls.h"
+#include "wrap/core/call.h"
+#include "wrap/process/file_effects.h"
+#include "wrap/process/shared_state.h"
+
+enum { MPI_KEY = 1, LOCK_SALT = 0x10c };
+
+/* A call goes through its subjects twice: to take its edges, and then to leave its mark. An edge that it took after
+ * another actor could see its mark might close a cycle. */
+struct search {
+    struct thread *thread;
+    struct conflicts *table;
+    uint64_t at;   /* the call's number */
+    uint64_t mark; /* to leave, or 0 to take edges */
+    bool found;
+};
+
+static void add_gate(struct search *search)
+{
+    struct actor *actor = &search->thread->actor;
+    if (actor->ends == board->ends)
+        return;
+    actor->ends = board->ends;
+    stream_add_edge(&search->thread->stream,
+                    (struct edge){(int64_t)search->at, EDGE_BARRIER, (int64_t)++board->epoch, 0});
+}
+
+static void depend_on(void *context, uint64_t mark)
+{
+    struct search *search = context;
+    struct actor *actor = &search->thread->actor;
+    uint64_t other = mark_actor(mark), *known = &actor->known[other % EDGE_PREDICTORS];
+    if (mark_count(mark) == 0 || other == actor->number || (mark_actor(*known) == other && mark <= *known))
+        return;
+    *known = mark;
+    search->found = true;
+    /* One gate stands for any number of actors that have ended. */
+    if (other < BOARD_ACTORS && (board->has_ended[other / 64] >> other % 64 & 1))
+        add_gate(search);
+    else
+        stream_add_edge(&search->thread->stream,
+                        (struct edge){(int64_t)search->at, (int64_t)other, (int64_t)mark_count(mark), 0});
+}
+
+static void catch_up(struct search *search)
+{
+    struct actor *actor = &search->thread->actor;
+    actor->generation = conflicts_generation(search->table);
+    memset(actor->acquaintances, 0, sizeof actor->acquaintances);
+}
+
+static struct search begin_search(struct thread *thread, uint64_t at, uint64_t mark)
+{
+    struct search search = {thread, &board->conflicts, at, mark, false};
+    struct actor *actor = &thread->actor;
+    if (UNLIKELY(actor->generation != search.table->generation))
+        catch_up(&search);
+    if (mark != 0)
+        return search;
+    depend_on(&search, actor->parent);
+    depend_on(&search, search.table->floor);
+    /* Those that start threads and processes are the ones that wait for them. */
+    if (actor->has_children || (actor->is_main && tracer.has_threads))
+        add_gate(&search);
+    return search;
+}
+
+/* NULL if the table is full. */
+static struct acquaintance *meet(struct search *search, uint64_t key)
+{
+    struct actor *actor = &search->thread->actor;
+    struct acquaintance *known = &actor->acquaintances[key % CONFLICT_CACHE];
+    return LIKELY(known->key == key) || conflicts_meet(search->table, key, actor->number, known) ? known : NULL;
+}
+
+struct access {
+    enum effect effect;
+    int64_t low, high;
+};
+
+static struct access whole(enum effect effect)
+{
+    return (struct access){effect, 0, INT64_MAX};
+}
+
+static void take_edges(struct search *search, struct acquaintance *known, struct access access)
+{
+    const struct subject *subject = &search->table->subjects[known->subject];
+    const struct dealings *entry, *own = &search->table->entries[known->entry];
+    enum effect effect = access.effect;
+    uint32_t version = subject->version;
+    depend_on(search, subject->changed);
+    bool looks = effect == EFFECT_READ || effect == EFFECT_SURVEY     ? subject->writers > (own->wrote != 0)
+                 : effect == EFFECT_WRITE || effect == EFFECT_MESSAGE ? version != known->version
+                                                                      : effect == EFFECT_CHANGE;
+    if (LIKELY(!looks))
+        return;
+    known->version = effect == EFFECT_WRITE || effect == EFFECT_MESSAGE ? version : known->version;
+    FOR_EACH_DEALINGS(entry, search->table, subject)
+    {
+        if (effect == EFFECT_CHANGE && entry->changes + 1 >= subject->changes)
+            depend_on(search, entry->used);
+        else if (effect == EFFECT_WRITE)
+            depend_on(search, entry->surveyed);
+        else if (effect != EFFECT_CHANGE && entry->low < access.high && access.low < entry->high)
+            depend_on(search, entry->wrote);
+    }
+}
+
+static void publish(const struct search *search, const struct acquaintance *known, struct access access)
+{
+    struct subject *subject = &search->table->subjects[known->subject];
+    struct dealings *own = &search->table->entries[known->entry];
+    bool is_news = access.effect == EFFECT_SURVEY || access.effect == EFFECT_CHANGE;
+    SET_RELEASED(own->used, search->mark);
+    SET_RELEASED(own->changes, subject->changes);
+    if (access.effect == EFFECT_WRITE || access.effect == EFFECT_FLUSH) {
+        dealings_widen(own, access.low, access.high);
+        is_news = own->wrote == 0;
+        if (is_news)
+            subject->writers++;
+        SET_RELEASED(own->wrote, search->mark);
+    } else if (access.effect == EFFECT_SURVEY) {
+        SET_RELEASED(own->surveyed, search->mark);
+        subject->version++;
+    } else if (access.effect == EFFECT_CHANGE) {
+        SET_RELEASED(subject->changed, search->mark);
+        subject->changes++;
+    }
+    if (is_news)
+        board->news++;
+}
+
+static void touch(struct search *search, uint64_t key, struct access access)
+{
+    struct acquaintance *known = meet(search, key);
+    if (known != NULL && search->mark == 0)
+        take_edges(search, known, access);
+    else if (known != NULL)
+        publish(search, known, access);
+}
+
+/* A consumer can see a call's effect before that call has returned to the tracer and left its mark. It then waits for
+ * the mark, but not for long, and gives up waiting if that is often in vain. */
+static bool may_wait(struct actor *actor, int attempt)
+{
+    enum { ATTEMPTS = 200, PAUSE_MICROSECONDS = 100, MOST_IN_VAIN = 4 };
+    actor->waits_in_vain += attempt == ATTEMPTS;
+    if (attempt == ATTEMPTS || actor->waits_in_vain >= MOST_IN_VAIN)
+        return false;
+    system_pause(PAUSE_MICROSECONDS);
+    return true;
+}
+
+static _Atomic uint32_t *arrivals_at(const char *path)
+{
+    return &board->arriving[path_hash_name(path) % BOARD_NAMES];
+}
+
+static void await_name(struct call *call)
+{
+    _Atomic uint32_t *arriving = arrivals_at(call->last_path);
+    for (int attempt = 0; *arriving != 0 && may_wait(&call->thread->actor, attempt);)
+        attempt++;
+}
+
+/* For a read that finds data where the last one found the end. */
+static void await_data(struct search *search, struct acquaintance *known, struct access access)
+{
+    search->found = false;
+    take_edges(search, known, access);
+    for (int attempt = 0; !search->found && may_wait(&search->thread->actor, attempt); attempt++)
+        take_edges(search, known, access);
+}
+
+static void touch_data(struct search *search, const struct call *call, struct access access)
+{
+    struct acquaintance *known = meet(search, call->file->key);
+    bool at_end = access.effect == EFFECT_READ && call->bytes == 0;
+    if (known == NULL)
+        return;
+    if (UNLIKELY(known->missed_at >= 0) && search->mark == 0 && access.effect == EFFECT_READ && !at_end &&
+        access.low >= known->missed_at)
+        await_data(search, known, access);
+    if (search->mark == 0 && (access.effect == EFFECT_READ || access.effect >= EFFECT_WRITE))
+        known->missed_at = at_end ? access.low : -1;
+    touch(search, call->file->key, at_end ? whole(EFFECT_SURVEY) : access);
+}
+
+/* A path also depends on the directories above it, and a change to it writes to the last of them. */
+static void touch_path(struct search *search, const char *path, enum effect effect)
+{
+    struct path_keys keys;
+    path_find_keys(path, &keys);
+    for (size_t i = 0; i + 1 < keys.count; i++)
+        touch(search, keys.keys[i], whole(effect == EFFECT_CHANGE && i + 2 == keys.count ? EFFECT_WRITE : EFFECT_USE));
+    if (keys.count > 0)
+        touch(search, keys.keys[keys.count - 1], whole(effect));
+}
+
+/* In replay the threads of a process share descriptors and their positions, as they did here. */
+static enum effect share_descriptor(struct search *search, struct call *call, enum effect effect)
+{
+    struct open_file *file = call->file;
+    if (search->mark != 0 && file->opener == 0)
+        file->opener = search->mark;
+    if (search->mark == 0)
+        depend_on(search, file->opener);
+    if (file->opener != 0 && mark_actor(file->opener) != search->thread->actor.number && !file->is_shared) {
+        file->is_shared = true;
+        board->news++;
+    }
+    /* A stream takes its threads' writes in any order. */
+    bool is_free = call->layer == LAYER_STDIO && effect == EFFECT_WRITE;
+    return file->is_shared && call->moves_descriptor && !is_free ? EFFECT_CHANGE : effect;
+}
+
+static void touch_files(struct search *search, struct call *call, enum effect effect)
+{
+    if (call->file == NULL) {
+        for (uint32_t i = 0; i < call->name_count; i++)
+            touch_path(search, call->given_paths[i], effect);
+        return;
+    }
+    bool is_libc = layer_is_libc(call->layer);
+    /* Whatever else it does to a shared descriptor, a write must be found by readers. */
+    if (is_libc && call->file->is_shared && (effect == EFFECT_WRITE || effect == EFFECT_FLUSH))
+        touch(search, call->file->key, whole(effect));
+    struct access access = whole(is_libc ? share_descriptor(search, call, effect) : effect);
+    if (is_libc && (effect == EFFECT_READ || effect == EFFECT_WRITE) && call->offset >= 0)
+        access = (struct access){access.effect, call->offset, wrapping_add(call->offset, call->bytes)};
+    if (effect == EFFECT_LOCK)
+        touch(search, hash_pair(call->file->key, LOCK_SALT) | 1, whole(EFFECT_CHANGE));
+    else if (is_libc)
+        touch_data(search, call, access);
+    else
+        touch(search, call->file->key, access);
+}
+
+/* Replay reissues neither a library's calls nor those beneath an MPI call. */
+static bool is_reissued(const struct call *call)
+{
+    for (const struct call *outer = call->thread->calls; outer < call; outer++)
+        if (layer_is_mpi(outer->layer) && call_is_recorded(outer))
+            return false;
+    return layer_is_libc(call->layer) || layer_is_mpi(call->layer);
+}
+
+static bool runs_beside_others(const struct call *call)
+{
+    return tracer.mpi_has_threads && effect_of(call) == EFFECT_MESSAGE;
+}
+
+void order_before(struct call *call)
+{
+    struct thread *thread = call->thread;
+    int error = errno;
+    if (call->depth == 0 && tracer.clock != CLOCK_OFF)
+        waits_before_call(thread);
+    if (call->last_path != NULL && effect_meant(call) == EFFECT_CHANGE)
+        ++*(call->arriving = arrivals_at(call->last_path));
+    if (layer_is_mpi(call->layer) && call_is_recorded(call) && is_reissued(call) && thread_has_stream(thread)) {
+        struct search search = begin_search(thread, thread->stream.state->order.calls, 0);
+        touch(&search, MPI_KEY, whole(runs_beside_others(call) ? EFFECT_MESSAGE : EFFECT_CHANGE));
+        if (call->layer == LAYER_MPIIO)
+            touch_files(&search, call, effect_of(call));
+    }
+    errno = error;
+}
+
+/* MPI calls that change its objects may run side by side too, so each leaves its mark as a writer does. */
+static void publish_mpi(struct search *search, struct call *call)
+{
+    struct acquaintance *known = meet(search, MPI_KEY);
+    bool changes = !runs_beside_others(call);
+    if (known != NULL)
+        publish(search, known, whole(changes ? EFFECT_WRITE : EFFECT_USE));
+    if (known != NULL && changes) {
+        search->table->subjects[known->subject].version++;
+        board->news++;
+    }
+    if (call->layer == LAYER_MPIIO)
+        touch_files(search, call, effect_of(call));
+}
+
+static void follow_libc_call(struct call *call, uint64_t at, uint64_t mark)
+{
+    enum { SPARE_ENTRIES = 256 };
+    enum effect effect = effect_of(call);
+    if (call->last_path != NULL && call->arriving == NULL && call->ok)
+        await_name(call);
+    struct search search = begin_search(call->thread, at, 0);
+    if (effect != EFFECT_NONE)
+        touch_files(&search, call, effect);
+    if (UNLIKELY(search.table->entry_count > CONFLICT_ENTRIES - SPARE_ENTRIES)) {
+        conflicts_empty(search.table, call->thread->actor.generation, mark, depend_on, &search);
+        board->news++;
+    }
+    search = begin_search(call->thread, at, mark);
+    if (effect != EFFECT_NONE)
+        touch_files(&search, call, effect);
+    if (call->opened != NULL)
+        call->opened->opener = mark;
+}
+
+void order_after(struct call *call)
+{
+    struct stream_order *stored = &call->thread->stream.state->order;
+    uint64_t mark = is_reissued(call) ? mark_of(stored->stream_id, stored->calls) : 0;
+    if (mark != 0 && layer_is_libc(call->layer)) {
+        follow_libc_call(call, stored->calls - 1, mark);
+    } else if (mark != 0) {
+        struct search search = begin_search(call->thread, stored->calls - 1, mark);
+        publish_mpi(&search, call);
+    }
+    stored->end_clock = board->epoch;
+}
+
+uint32_t order_quiet_dealings(const struct call *call)
+{
+    uint64_t key = call->file != NULL ? call->file->key : MPI_KEY;
+    const struct acquaintance *known = &call->thread->actor.acquaintances[key % CONFLICT_CACHE];
+    if (known->key != key)
+        return 0;
+    const struct conflicts *table = &board->conflicts;
+    bool is_quiet = call->file == NULL
+                        ? runs_beside_others(call) || !tracer.has_threads
+                        : effect_of(call) == EFFECT_WRITE ||
+                              table->subjects[known->subject].writers <= (table->entries[known->entry].wrote != 0);
+    return is_quiet ? known->entry + 1 : 0;
+}
+
+void order_read_from(struct call *call, const struct open_file *source)
+{
+    struct thread *thread = call->thread;
+    if (!call_is_recorded(call) || !is_reissued(call) || !thread_has_stream(thread))
+        return;
+    struct search search = begin_search(thread, thread->stream.state->order.calls, 0);
+    depend_on(&search, source->opener);
+    touch(&search, source->key, whole(EFFECT_READ));
+}

@@ -1,0 +1,125 @@
+#include "wrap/spool/late_calls.h"
+
+#include "base/raw_syscalls.h"
+#include "wrap/core/tracer.h"
+#include "wrap/process/shared_state.h"
+#include "wrap/spool/trace_append.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* A process without a spool is a node to itself. */
+static struct live_state *state_of(const struct live_spool *live)
+{
+    static struct live_state alone;
+    static long owner;
+    if (live->membership != NULL)
+        return live->state;
+    if (owner != tracer.pid)
+        memset(&alone, 0, sizeof alone);
+    owner = tracer.pid;
+    return &alone;
+}
+
+void late_open(const struct live_spool *live, const struct output *output)
+{
+    struct live_state *state = state_of(live);
+    board_lock(&state->lock);
+    if (!state->head.is_written) {
+        state->output = *output;
+        live_rename_trace(live, output->path);
+        state->head.is_written = true;
+    }
+    board_unlock(&state->lock);
+}
+
+const struct output *late_trace(const struct live_spool *live)
+{
+    struct live_state *state = state_of(live);
+    return state->head.is_written ? &state->output : NULL;
+}
+
+void late_announce(const struct live_spool *live)
+{
+    struct live_state *state = state_of(live);
+    if (!state->head.is_written)
+        return;
+    board_lock_patiently(&state->lock);
+    if (!state->is_announced) {
+        struct blob notice = file_encode_mark(MARK_LATE);
+        state->is_announced = notice.data != NULL && extension_add(&state->output, (struct extension){.first = notice});
+        blob_free(notice);
+    }
+    board_unlock(&state->lock);
+}
+
+/* With the lock held. */
+static bool add(struct live_state *state, struct extension extension, bool is_last)
+{
+    extension.last = is_last && state->is_announced ? file_encode_mark(MARK_DONE) : NO_BUNDLE;
+    bool is_added = extension_add(&state->output, extension);
+    state->is_announced &= !is_added || extension.last.data == NULL;
+    blob_free(extension.last);
+    return is_added;
+}
+
+bool late_add(const struct live_spool *live, struct blob section, bool is_last)
+{
+    struct live_state *state = state_of(live);
+    board_lock_patiently(&state->lock);
+    bool is_added = section.data != NULL && add(state, (struct extension){.first = section}, is_last);
+    board_unlock(&state->lock);
+    blob_free(section);
+    return is_added;
+}
+
+static bool write_late_file(const struct live_spool *live, struct blob section)
+{
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/%016" PRIx64 ".%" PRIu64 ".late", live->path, live->state->head.job.run,
+                   live->state->late_files++);
+    int fd = live_create_file(path, section.size);
+    if (fd >= 0 && !system_write_all(fd, section.data, section.size)) {
+        system_discard(fd, path);
+        return false;
+    }
+    return fd >= 0 && system_close(fd) == 0;
+}
+
+bool late_keep(const struct live_spool *live, struct blob section)
+{
+    if (section.data == NULL || live->membership == NULL)
+        return late_add(live, section, true);
+    board_lock_patiently(&live->state->lock);
+    bool is_kept = write_late_file(live, section);
+    board_unlock(&live->state->lock);
+    if (!is_kept)
+        return late_add(live, section, false);
+    blob_free(section);
+    return true;
+}
+
+static void remove_late_file(const char *path, enum spool_entry entry, uint64_t parent, void *unused)
+{
+    (void)parent, (void)unused;
+    if (entry == ENTRY_LATE)
+        system_unlink(path, 0);
+}
+
+void late_flush(const struct live_spool *live)
+{
+    struct live_state *state = state_of(live);
+    if (live->membership == NULL || state->ranks > 0)
+        return;
+    board_lock_patiently(&state->lock);
+    bool is_last = spool_count(live->path, ENTRY_JOURNAL) == 0;
+    if (spool_count(live->path, ENTRY_LATE) > 0 || (is_last && state->is_announced)) {
+        if (add(state, (struct extension){.spool = live->path}, is_last))
+            spool_walk(live->path, (struct spool_walk){remove_late_file, NULL});
+        else
+            warn_of_fault("cannot add the calls after MPI_Finalize to %.300s: %s; 'rondo recover %.300s" SPOOL_SUFFIX
+                          "' has them",
+                          state->output.path, tracer_error_text(errno), state->output.path);
+    }
+    board_unlock(&state->lock);
+}
