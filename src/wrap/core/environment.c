@@ -1,6 +1,7 @@
 #include "wrap/core/environment.h"
 
 #include "base/blob.h"
+#include "base/launcher.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -67,14 +68,12 @@ const char *environment_first(const char *const *names)
 
 long environment_launched_rank(void)
 {
-    const char *rank =
-        environment_first((const char *const[]){"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID", NULL});
+    const char *rank = environment_first(LAUNCHER_RANK_VARIABLES);
     return *rank == '\0' ? -1 : strtol(rank, NULL, 10);
 }
 
 long environment_launched_ranks(void)
 {
-    const char *ranks =
-        environment_first((const char *const[]){"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
+    const char *ranks = environment_first(LAUNCHER_SIZE_VARIABLES);
     return environment_launched_rank() < 0 ? 0 : strtol(ranks, NULL, 10);
 }

@@ -1,6 +1,7 @@
 #include "wrap/core/exclusions.h"
 
 #include "base/bytes.h"
+#include "base/launcher.h"
 #include "format/system_paths.h"
 #include "wrap/core/environment.h"
 #include "wrap/core/private_stack.h"
@@ -106,32 +107,9 @@ bool settings_include(const char *path, enum layer layer)
     return !is_system_path(path);
 }
 
-static bool is_program_among(const char *path, const char *const *names)
-{
-    const char *slash = strrchr(path, '/'), *name = slash == NULL ? path : slash + 1;
-    size_t length = strcspn(name, ".");
-    for (; *names != NULL; names++)
-        if (strncmp(name, *names, length) == 0 && (*names)[length] == '\0')
-            return true;
-    return false;
-}
-
-bool filters_is_daemon(const char *path)
-{
-    static const char *const DAEMONS[] = {"hydra_pmi_proxy", "hydra_bstrap_proxy", "orted", "prte",
-                                          "prted",           "slurmstepd",         NULL};
-    return is_program_among(path, DAEMONS);
-}
-
-bool filters_is_launcher(const char *path)
-{
-    static const char *const LAUNCHERS[] = {"mpiexec", "mpirun", "orterun", "prterun", "srun", "aprun", "jsrun", NULL};
-    return is_program_among(path, LAUNCHERS);
-}
-
 bool filters_is_tool(const char *path)
 {
-    return filters_is_launcher(path) || filters_is_daemon(path) ||
+    return is_launcher_program(path) || is_launcher_daemon(path) ||
            is_program_among(path, (const char *const[]){"rondo", NULL});
 }
 

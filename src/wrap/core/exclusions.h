@@ -8,7 +8,5 @@ void filters_compile(void);
 bool settings_include(const char *path, enum layer layer);
 /* Whether this program is an MPI launcher, one of its daemons, or the rondo command. The tracer stays off in those. */
 bool filters_is_tool(const char *path);
-bool filters_is_launcher(const char *path);
-bool filters_is_daemon(const char *path);
 /* Whether RONDO_APP_EXCLUDE names it. */
 bool filters_program_is_excluded(void);

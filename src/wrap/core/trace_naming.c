@@ -1,5 +1,6 @@
 #include "wrap/core/trace_naming.h"
 
+#include "base/launcher.h"
 #include "base/raw_syscalls.h"
 #include "format/spool/journal.h"
 #include "wrap/core/environment.h"
@@ -19,8 +20,7 @@ const char *naming_user(void)
 
 const char *naming_job_id(void)
 {
-    return environment_first(
-        (const char *const[]){"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "COBALT_JOBID", "JOB_ID", NULL});
+    return environment_first(LAUNCHER_JOB_VARIABLES);
 }
 
 struct date {

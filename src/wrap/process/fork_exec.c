@@ -1,6 +1,7 @@
 #include "wrap/process/fork_exec.h"
 
 #include "base/executable_info.h"
+#include "base/launcher.h"
 #include "base/raw_syscalls.h"
 #include "wrap/core/absolute_paths.h"
 #include "wrap/core/call.h"
@@ -131,7 +132,7 @@ static bool is_traced(const char *path, char *const *entries)
 static void note_untraced(const char *path)
 {
     char absolute[PATH_MAX];
-    if (tracer.layers != 0 && !filters_is_daemon(path))
+    if (tracer.layers != 0 && !is_launcher_daemon(path))
         unseen_note(NOTE_CHILD, path_make_absolute(AT_FDCWD, path, absolute, sizeof absolute) ? absolute : path);
 }
 
@@ -255,7 +256,7 @@ static bool hand_on_streams(struct launch *launch)
 static void prepare_to_be_replaced(struct launch *launch, const char *path, bool has_tracer)
 {
     capture_stdio_finish();
-    if (finish_is_in_tree() && filters_is_launcher(path) && tree_leave_name_to_job()) {
+    if (finish_is_in_tree() && is_launcher_program(path) && tree_leave_name_to_job()) {
         finish_process(true);
         launch->lineage = (struct lineage){.is_run = tree_is_run()};
     } else if (!finish_is_in_tree() || !has_tracer || !hand_on_streams(launch)) {

@@ -1,5 +1,6 @@
 #include "wrap/spool/sigterm_handler.h"
 
+#include "base/launcher.h"
 #include "base/raw_syscalls.h"
 #include "wrap/core/code_origin.h"
 #include "wrap/core/environment.h"
@@ -79,7 +80,7 @@ static void *libc_function(const char *name)
 
 bool termination_arrange(void)
 {
-    const char *pid = environment_get(environ, "SLURM_TASK_PID");
+    const char *pid = environment_get(environ, LAUNCHER_SLURM_TASK_PID);
     struct sigaction first;
     if (pid == NULL || strtol(pid, NULL, 10) != tracer.pid || (real_sigaction = libc_function("sigaction")) == NULL ||
         (real_signal = libc_function("signal")) == NULL || (real_sysv_signal = libc_function("__sysv_signal")) == NULL)
