@@ -95,7 +95,7 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     view_select(view, stream);
     cursor->tracks = (struct table){0};
     cursor->depth = cursor->repeats_left = cursor->previous = cursor->latest = 0;
-    memset(cursor->ends, 0, sizeof cursor->ends);
+    cursor->predictors = (struct offset_predictors){0};
     cursor->timed = NULL;
     cursor->outer_calls = 0;
     cursor->brief = NULL;

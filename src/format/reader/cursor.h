@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compress/loop_folding.h"
+#include "format/offset_prediction.h"
 #include "format/reader/durations.h"
 
 struct decoded {
@@ -86,7 +87,7 @@ struct rondo_cursor {
     double clock[EXACT_DEPTHS + 1]; /* by depth: the estimated time that the thread has reached */
     struct edge_reader *edges;
 
-    int64_t ends[OFFSET_PREDICTORS];
+    struct offset_predictors predictors;
     const rondo_call *timed; /* the call at the cursor, if it has exact times */
 };
 
@@ -135,11 +136,9 @@ void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t param
 /* The same for the offset alone. */
 ALWAYS_INLINE void cursor_decode_offset(const struct track *token, struct decoded *decoded)
 {
-    struct series_reader *readers = token->offsets;
-    int64_t offset = series_next(readers) != 0 ? *decoded->end : series_next(readers + 1);
+    int64_t offset = offset_decode(decoded->end, token->offsets, decoded->call.bytes);
     decoded->args[token->function->offset].value = offset;
     decoded->call.offset = offset < 0 ? -1 : offset;
-    *decoded->end = wrapping_add(offset, decoded->call.bytes);
 }
 
 /* Selects a stream and its timing group. */

@@ -34,10 +34,10 @@ static void read_array(struct buffer *room, const struct kind *kind, struct seri
     room->size = 0;
 }
 
-static int64_t *predicted_end(rondo_cursor *cursor, const struct function *function, const rondo_arg *args)
+static size_t predictor_of(const struct function *function, const rondo_arg *args)
 {
     bool is_mpi_file = function->layout.params[function->file].kind->slot_prefix != NULL;
-    return &cursor->ends[offset_predictor(args[function->file].value, is_mpi_file)];
+    return offset_predictor(args[function->file].value, is_mpi_file);
 }
 
 static void read_param(rondo_cursor *cursor, struct decoded *decoded, size_t index, size_t *names)
@@ -94,7 +94,7 @@ static void resolve_param(rondo_cursor *cursor, const struct function *function,
         break;
     case CODING_SEEK:
         arg->value = wrapping_add(arg->value, args[1].value);
-        *predicted_end(cursor, function, args) = arg->value;
+        offset_note_seek(&cursor->predictors, predictor_of(function, args), arg->value);
         break;
     default:
         break;
@@ -128,7 +128,7 @@ void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t param
         sum_up(function, decoded);
     if (function->offset >= 0) {
         if (params >> function->file & 1)
-            decoded->end = predicted_end(cursor, function, args);
+            decoded->end = &cursor->predictors.ends[predictor_of(function, args)];
         cursor_decode_offset(token, decoded);
     }
     for (uint32_t left = params & function->resolved; left != 0; left &= left - 1)
