@@ -16,11 +16,22 @@ export LC_ALL=C
 # All jobs run on one node. MPI starts a third sooner if it does not look for network cards.
 export HWLOC_COMPONENTS=-linuxio UCX_TLS=self,sm
 unset "${!RONDO_@}" PRELOAD
-way=relinked way_preload='' way_label='' once=() cases_left_out='' works=()
+way=relinked way_preload='' way_label='' once=() cases_left_out='' works=() skip_file=''
 
 fail() {
     echo "$*" >&2
     return 1
+}
+
+# skip REASON: ends a case that cannot run on this machine, such as one that needs root. The case is reported as skipped,
+# never as passed. In `setup` it skips every case of the file, and outside any case it ends the file.
+skip() {
+    if [[ -n $skip_file ]]; then
+        echo "$*" >"$skip_file"
+    else
+        echo "skipped $(basename "$0" .sh): $*"
+    fi
+    exit 0
 }
 
 # expect_equal EXPECTED ACTUAL
@@ -193,6 +204,7 @@ run_strictly() (
     set -eEo pipefail
     shopt -s inherit_errexit
     trap print_callers ERR
+    skip_file=$work/$1.skipped
     mkdir "$work/$1" "$XDG_STATE_HOME"
     cd "$work/$1"
     "$1"
@@ -201,13 +213,22 @@ run_strictly() (
 # Must not run in a condition, where `set -e` is ignored.
 report() {
     export XDG_STATE_HOME=$work/$1.state
-    run_strictly "$1" >"$work/$1.log" 2>&1
-    local status=$?
+    local status=0
+    if [[ -e $work/setup.skipped ]]; then
+        cp "$work/setup.skipped" "$work/$1.skipped"
+    else
+        run_strictly "$1" >"$work/$1.log" 2>&1
+        status=$?
+    fi
     if ((status != 0)); then
         echo "not ok $topic: ${1#test_}"
         tail -n "${LOG_LINES:-60}" "$work/$1.log" | awk '{ print "    " $0 }'
         failures=$((failures + 1))
-    elif [[ $1 != setup ]]; then
+    elif [[ $1 == setup ]]; then
+        return
+    elif [[ -e $work/$1.skipped ]]; then
+        echo "skipped $topic: ${1#test_}: $(<"$work/$1.skipped")"
+    else
         echo "ok $topic: ${1#test_}"
     fi
 }
@@ -220,7 +241,7 @@ run_cases() {
     if [[ -n ${KEEP-} ]]; then echo "keeping $work"; else trap 'rm -rf "${works[@]}"' EXIT; fi
     (($# > 0)) || mapfile -t names < <(compgen -A function test_)
     if declare -F setup >/dev/null; then report setup; else mkdir "$shared"; fi
-    ((failures == 0)) || return
+    ((failures == 0)) || return 1
     for name in "${names[@]}"; do
         [[ " $cases_left_out " == *" ${name#test_} "* ]] || report "test_${name#test_}"
     done

@@ -40,14 +40,14 @@ expect_complete() {
     expect_json '.complete and .unseen == []' info.json
 }
 
-# Where the kernel refuses rings, the program fails untraced too, and a trace has nothing to miss.
-if [[ $(cat /proc/sys/kernel/io_uring_disabled 2>/dev/null) != [12] ]] && ! grep -q '^Seccomp:.*2' /proc/self/status; then
-    test_io_uring() {
-        bypass ring
-        expect_equal 'ring 4096' "$(file_sizes out)"
-        expect_unseen io_uring ring
-    }
-fi
+test_io_uring() {
+    if grep -qs '[12]' /proc/sys/kernel/io_uring_disabled || grep -q '^Seccomp:.*2' /proc/self/status; then
+        skip 'io_uring is disabled, or a seccomp filter may refuse it'
+    fi
+    bypass ring
+    expect_equal 'ring 4096' "$(file_sizes out)"
+    expect_unseen io_uring ring
+}
 
 test_a_mapped_file() {
     bypass mapping

@@ -5,11 +5,13 @@
 
 conda=$build/conda
 packages=('libpnetcdf=*=mpi_mpich*' mpi4py 'hdf5=1.14.*=nompi*' 'strace>=7')
-if [[ ! -e $conda/lib/libpnetcdf.so || ! -e $conda/lib/libhdf5.so || ! -e $conda/bin/strace ]] &&
-    ! timeout 240 micromamba create -q -y -p "$conda" --override-channels -c conda-forge "${packages[@]}" >/dev/null 2>&1; then
-    echo "skipped conda: micromamba could not install ${packages[*]}"
-    exit
-fi
+
+setup() {
+    [[ -e $conda/lib/libpnetcdf.so && -e $conda/lib/libhdf5.so && -e $conda/bin/strace ]] && return
+    command -v micromamba || skip 'micromamba is not installed'
+    timeout 240 micromamba create -q -y -p "$conda" --override-channels -c conda-forge "${packages[@]}" ||
+        skip "micromamba could not install ${packages[*]}"
+}
 
 record_with_conda() {
     mkdir out

@@ -68,21 +68,19 @@ test_an_earlier_trace_is_replaced_and_never_written() {
     expect_equal precious "$(cat victim)"
 }
 
-# Only root can stage this.
-if ((EUID == 0)); then
-    test_another_user_s_links_are_not_followed() {
-        mkdir out theirs
-        echo precious >victim
-        ln -s victim job.rondo
-        ln -s theirs job.rondo.spool
-        chown -h 12345 job.rondo job.rondo.spool theirs
-        DIE=1 RONDO_OUTPUT=job.rondo traced "$shared/rough" close || true
-        await_saver
-        rondo recover job.rondo.spool -o recovered.rondo
-        record job.rondo 2 "$shared/stencil" 10 out
-        expect_equal precious "$(cat victim && ls theirs)"
-    }
-fi
+test_another_user_s_links_are_not_followed() {
+    ((EUID == 0)) || skip 'only root can give a file to another user'
+    mkdir out theirs
+    echo precious >victim
+    ln -s victim job.rondo
+    ln -s theirs job.rondo.spool
+    chown -h 12345 job.rondo job.rondo.spool theirs
+    DIE=1 RONDO_OUTPUT=job.rondo traced "$shared/rough" close || true
+    await_saver
+    rondo recover job.rondo.spool -o recovered.rondo
+    record job.rondo 2 "$shared/stencil" 10 out
+    expect_equal precious "$(cat victim && ls theirs)"
+}
 
 test_the_tracer_s_own_files_are_out_of_sight() {
     mkdir here

@@ -218,39 +218,44 @@ test_operations_beside_the_trace_do_not_grow_with_ranks() {
     expect_equal 0 "$(grep "$PWD/traces" log | grep -c O_APPEND || true)"
 }
 
-# Only root can stage these.
-if ((EUID == 0)) && unshare --uts --mount true 2>/dev/null; then
-    test_late_calls_of_many_nodes() {
-        mkdir out
-        # shellcheck disable=SC2016 # for the inner shell
-        RONDO_OUTPUT=job.rondo launch 6 unshare --uts sh -c 'hostname "node$((PMI_RANK % 3))" && exec "$@"' sh \
-            env "LD_PRELOAD=$way_preload:$build/yield.so" "$shared/late_calls"
-        expect_equal job.rondo "$(echo job*)"
-        expect_all_written job.rondo
-        rondo info --json job.rondo >info.json
-        expect_json '.complete and .ranks == 6' info.json
-        expect_equal 3 "$(grep -ao 'done' job.rondo | wc -l)"
-    }
+need_namespaces() {
+    ((EUID == 0)) || skip 'only root can create mount and UTS namespaces'
+    unshare --uts --mount true || skip 'this machine refuses mount and UTS namespaces'
+}
 
-    test_the_last_space_is_left_to_the_job() {
-        mkdir small
-        # shellcheck disable=SC2016 # for the inner shell
-        unshare --mount sh -c 'mount -t tmpfs -o size=4m none small &&
-            RONDO_SPOOL=small rondo run -o job.rondo -- dd if=/dev/zero of=small/all bs=4096 count=1024 status=none'
-        expect_equal $((4 << 20)) "$(rondo stats --json job.rondo | jq .calls.write.bytes)"
-    }
+test_late_calls_of_many_nodes() {
+    need_namespaces
+    mkdir out
+    # shellcheck disable=SC2016 # for the inner shell
+    RONDO_OUTPUT=job.rondo launch 6 unshare --uts sh -c 'hostname "node$((PMI_RANK % 3))" && exec "$@"' sh \
+        env "LD_PRELOAD=$way_preload:$build/yield.so" "$shared/late_calls"
+    expect_equal job.rondo "$(echo job*)"
+    expect_all_written job.rondo
+    rondo info --json job.rondo >info.json
+    expect_json '.complete and .ranks == 6' info.json
+    expect_equal 3 "$(grep -ao 'done' job.rondo | wc -l)"
+}
 
-    # The tracer knows nothing of ramfs, so it stands for a network's file system.
-    test_no_journal_is_mapped_on_another_kind_of_file_system() {
-        mkdir far
-        # shellcheck disable=SC2016 # for the inner shell
-        unshare --mount sh -c 'mount -t ramfs none far &&
-            RONDO_SPOOL=far/spool rondo run -o job.rondo -- sh -c "echo >a; cat /proc/\$\$/maps >maps; kill -KILL \$\$"
-            for try in $(seq 100); do rondo recover far/spool -o job.rondo && break; sleep 0.1; done'
-        grep -q 'rondo\..*\.spool/' maps
-        expect_equal '' "$(grep "$PWD" maps || true)"
-        rondo dump job.rondo | grep -q "open(.*$PWD/a"
-    }
-fi
+test_the_last_space_is_left_to_the_job() {
+    need_namespaces
+    mkdir small
+    # shellcheck disable=SC2016 # for the inner shell
+    unshare --mount sh -c 'mount -t tmpfs -o size=4m none small &&
+        RONDO_SPOOL=small rondo run -o job.rondo -- dd if=/dev/zero of=small/all bs=4096 count=1024 status=none'
+    expect_equal $((4 << 20)) "$(rondo stats --json job.rondo | jq .calls.write.bytes)"
+}
+
+# The tracer knows nothing of ramfs, so it stands for a network's file system.
+test_no_journal_is_mapped_on_another_kind_of_file_system() {
+    need_namespaces
+    mkdir far
+    # shellcheck disable=SC2016 # for the inner shell
+    unshare --mount sh -c 'mount -t ramfs none far &&
+        RONDO_SPOOL=far/spool rondo run -o job.rondo -- sh -c "echo >a; cat /proc/\$\$/maps >maps; kill -KILL \$\$"
+        for try in $(seq 100); do rondo recover far/spool -o job.rondo && break; sleep 0.1; done'
+    grep -q 'rondo\..*\.spool/' maps
+    expect_equal '' "$(grep "$PWD" maps || true)"
+    rondo dump job.rondo | grep -q "open(.*$PWD/a"
+}
 
 run_cases "$@"
