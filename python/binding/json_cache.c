@@ -56,8 +56,7 @@ void phrasebook_open(struct phrasebook *book, struct arena *arena, const rondo_t
     for (size_t i = 0; i < rondo_function_count(trace); i++)
         book->grammars[i] = grammar_of(rondo_function_at(trace, i));
     book->text.arena = arena;
-    printer_start(&book->printer, NULL, RONDO_JSON);
-    book->printer.buffer = &book->text;
+    printer_start_buffer(&book->printer, &book->text, true);
 }
 
 /* Returns its length, or 0 if there is too much. */
@@ -86,13 +85,14 @@ struct phrasing {
 static struct phrasing phrase_anew(struct phrasebook *book, const rondo_call *call)
 {
     struct printer *printer = &book->printer;
-    book->text.size = printer->used = 0;
+    book->text.size = 0;
+    printer->at = printer->start;
     put_char(printer, '{');
     put_args(printer, call);
     put_char(printer, '}');
-    size_t args_size = book->text.size + printer->used;
+    size_t args_size = book->text.size + (size_t)(printer->at - printer->start);
     put_json_notes(printer, call, "{");
-    struct slice all = {(const uint8_t *)printer->data, printer->used};
+    struct slice all = {(const uint8_t *)printer->start, (size_t)(printer->at - printer->start)};
     if (book->text.size > 0) {
         printer_flush(printer);
         all = buffer_slice(&book->text);
@@ -155,16 +155,9 @@ ALWAYS_INLINE void append(struct buffer *out, const uint8_t *text, size_t size)
 
 static void append_number(struct buffer *out, int64_t number)
 {
-    enum { LONGEST = 20 };
-    uint64_t left = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    uint8_t *start = LIKELY(out->capacity - out->size >= LONGEST) ? out->data + out->size : buffer_room(out, LONGEST);
-    size_t length = 1 + (number < 0);
-    for (uint64_t power = 10; left >= power; power *= 10)
-        length++;
-    *start = '-';
-    out->size += length;
-    for (uint8_t *at = start + length; at > start + (number < 0); left /= 10)
-        *--at = (uint8_t)('0' + left % 10);
+    if (UNLIKELY(out->capacity - out->size < LONGEST_NUMBER))
+        buffer_room(out, LONGEST_NUMBER);
+    out->size = (size_t)(store_decimal((char *)out->data + out->size, number) - (char *)out->data);
 }
 
 void phrase_call(struct phrasebook *book, const rondo_call *call, struct buffer *args, struct buffer *notes)
@@ -188,7 +181,8 @@ void phrase_call(struct phrasebook *book, const rondo_call *call, struct buffer 
 
 const char *phrase_value(struct phrasebook *book, const rondo_call *call, int param, int64_t *number)
 {
-    book->text.size = book->printer.used = 0;
+    book->text.size = 0;
+    book->printer.at = book->printer.start;
     if (param < 0)
         put_result(&book->printer, call);
     else

@@ -11,17 +11,6 @@ static const char *const REQUEST_NAMES[] = {REQUEST_CONSTANTS(AS_STRING)};
 /* The "request" kind, without a search for every item. */
 static const struct kind REQUEST = {"request", CODING_HANDLE, 1, REQUEST_NAMES, COUNT_OF(REQUEST_NAMES), "req"};
 
-void put_string(struct printer *printer, const char *text)
-{
-    if (text == NULL) {
-        put_text(printer, "null");
-        return;
-    }
-    put_char(printer, '"');
-    put_escaped(printer, slice_of_string(text));
-    put_char(printer, '"');
-}
-
 static void put_separator(struct printer *printer, bool *any)
 {
     if (*any)
@@ -212,14 +201,6 @@ static void put_json_transfer(struct printer *printer, const rondo_call *call)
     put_signed(printer, call->bytes);
 }
 
-static __attribute__((format(printf, 2, 0))) void put_times(struct printer *printer, const char *format,
-                                                            const rondo_call *call)
-{
-    char text[96];
-    (void)snprintf(text, sizeof text, format, call->start, call->seconds);
-    put_text(printer, text);
-}
-
 static void put_json_call(struct printer *printer, const rondo_call *call)
 {
     put_text(printer, "{\"rank\":");
@@ -251,7 +232,7 @@ static void put_json_call(struct printer *printer, const rondo_call *call)
         put_json_transfer(printer, call);
     put_json_notes(printer, call, ",\"notes\":{");
     if (call->is_timed)
-        put_times(printer, ",\"start\":%.9f,\"seconds\":%.9f", call);
+        put_formatted(printer, ",\"start\":%.9f,\"seconds\":%.9f", call->start, call->seconds);
     put_char(printer, '}');
 }
 
@@ -291,13 +272,13 @@ static void put_text_call(struct printer *printer, const rondo_call *call)
         put_text(printer, " bytes>");
     }
     if (call->is_timed)
-        put_times(printer, " <at %.7f for %.7f>", call);
+        put_formatted(printer, " <at %.7f for %.7f>", call->start, call->seconds);
 }
 
 void rondo_print_call(FILE *out, const rondo_call *call, rondo_style style)
 {
     struct printer printer;
-    printer_start(&printer, out, style);
+    printer_start(&printer, out, style == RONDO_JSON);
     if (printer.json)
         put_json_call(&printer, call);
     else
@@ -308,7 +289,7 @@ void rondo_print_call(FILE *out, const rondo_call *call, rondo_style style)
 void rondo_print_arg(FILE *out, const rondo_param *param, const rondo_arg *arg, rondo_style style)
 {
     struct printer printer;
-    printer_start(&printer, out, style);
+    printer_start(&printer, out, style == RONDO_JSON);
     const struct kind *kind = kind_named(slice_of_string(param->kind));
     if (kind == NULL)
         put_signed(&printer, arg->value);
@@ -320,7 +301,7 @@ void rondo_print_arg(FILE *out, const rondo_param *param, const rondo_arg *arg, 
 void rondo_print_string(FILE *out, const char *text, rondo_style style)
 {
     struct printer printer;
-    printer_start(&printer, out, style);
+    printer_start(&printer, out, style == RONDO_JSON);
     put_string(&printer, text);
     printer_flush(&printer);
 }

@@ -1,89 +1,8 @@
 /* Numbers, strings and named constants. */
-#include "base/utf8.h"
 #include "format/constants.h"
 #include "model/call_printer.h"
 
 #include <inttypes.h>
-
-static void write_out(struct printer *printer, const void *data, size_t size)
-{
-    if (printer->out != NULL)
-        fwrite(data, 1, size, printer->out);
-    else
-        write_bytes(printer->buffer, data, size);
-}
-
-void printer_flush(struct printer *printer)
-{
-    write_out(printer, printer->data, printer->used);
-    printer->used = 0;
-}
-
-void printer_pass(struct printer *printer, const void *data, size_t size)
-{
-    printer_flush(printer);
-    write_out(printer, data, size);
-}
-
-void put_unsigned(struct printer *printer, uint64_t value)
-{
-    char digits[20];
-    size_t at = sizeof digits;
-    do
-        digits[--at] = (char)('0' + value % 10);
-    while ((value /= 10) != 0);
-    while (at < sizeof digits)
-        put_char(printer, digits[at++]);
-}
-
-void put_signed(struct printer *printer, int64_t value)
-{
-    if (value < 0)
-        put_char(printer, '-');
-    put_unsigned(printer, value < 0 ? -(uint64_t)value : (uint64_t)value);
-}
-
-static void put_formatted(struct printer *printer, const char *format, uint64_t value)
-{
-    char text[32];
-    put_bytes(printer, text, (size_t)snprintf(text, sizeof text, format, value));
-}
-
-/* Writes the character at `at`, which is not plain ASCII, and returns its length. */
-static size_t put_special(struct printer *printer, const uint8_t *at, size_t left)
-{
-    size_t length = text_character_length(at, left);
-    if (length > 0 && text_printable_length(at, left) == 0) {
-        put_formatted(printer, "\\u%04" PRIx64, at[1]);
-    } else if (length > 0) {
-        put_bytes(printer, at, length);
-    } else if (*at == '"' || *at == '\\' || *at == '\n' || *at == '\t') {
-        put_char(printer, '\\');
-        put_char(printer, (char)(*at == '\n' ? 'n' : *at == '\t' ? 't' : *at));
-    } else if (printer->json) {
-        put_formatted(printer, "\\u%04" PRIx64, *at < 0x80 ? *at : 0xdc00U + *at);
-    } else {
-        put_formatted(printer, "\\x%02" PRIx64, *at);
-    }
-    return larger(length, 1);
-}
-
-static bool is_plain(uint8_t byte)
-{
-    return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
-}
-
-void put_escaped(struct printer *printer, struct slice text)
-{
-    for (size_t at = 0; at < text.size;) {
-        size_t start = at;
-        while (at < text.size && is_plain(text.data[at]))
-            at++;
-        put_bytes(printer, text.data + start, at - start);
-        if (at < text.size)
-            at += put_special(printer, text.data + at, text.size - at);
-    }
-}
 
 static const char *constant_name(const struct kind *kind, int64_t value)
 {

@@ -1,6 +1,6 @@
 #include "base/command/json_values.h"
 
-#include "model/call_printer.h"
+#include "base/json_string.h"
 
 json_t *json_text(const char *text)
 {
@@ -64,7 +64,7 @@ static void put_json(struct printer *printer, json_t *value, size_t flags, int d
 void json_write(FILE *out, json_t *value, size_t flags)
 {
     struct printer printer;
-    printer_start(&printer, out, RONDO_JSON);
+    printer_start(&printer, out, true);
     put_json(&printer, value, flags, 0);
     printer_flush(&printer);
 }

@@ -2,7 +2,7 @@
 #include "analyze/source/source_lines.h"
 #include "convert/export/export.h"
 #include "convert/export/nested_spans.h"
-#include "convert/export/output_buffer.h"
+#include "convert/export/text_output.h"
 #include "model/events/regions.h"
 
 /* What the rows of one token have in common. */
@@ -13,7 +13,7 @@ struct cells {
 
 struct sheet {
     struct analysis *analysis;
-    struct page *page;
+    struct printer *printer;
     struct cells *cells; /* by token */
     struct buffer region;
 };
@@ -45,71 +45,72 @@ static __attribute__((noinline)) void fill_cells(struct sheet *sheet, struct cel
     cells->site = buffer_slice(&site);
 }
 
-ALWAYS_INLINE void put_known(struct page *page, bool is_known, int64_t value)
+ALWAYS_INLINE void put_known(struct printer *printer, bool is_known, int64_t value)
 {
-    page_say(page, ",");
+    put_text(printer, ",");
     if (is_known)
-        page_integer(page, value);
+        put_signed(printer, value);
 }
 
-static void put_times(struct page *page, const rondo_event *event)
+static void put_times(struct printer *printer, bool is_timed, const rondo_event *event)
 {
-    if (!page->analysis->info->timed) {
-        page_say(page, ",,,");
+    if (!is_timed) {
+        put_text(printer, ",,,");
         return;
     }
-    page_number(page, whole_nanoseconds(event->start), 9, 0);
-    page_say(page, ",");
-    page_number(page, whole_nanoseconds(event->seconds), 9, 0);
-    page_say(page, event->is_estimate ? ",1," : ",0,");
+    put_decimal(printer, whole_nanoseconds(event->start), 9, 0);
+    put_text(printer, ",");
+    put_decimal(printer, whole_nanoseconds(event->seconds), 9, 0);
+    put_text(printer, event->is_estimate ? ",1," : ",0,");
 }
 
-static void put_outcome(struct page *page, const rondo_call *call)
+static void put_outcome(struct printer *printer, const rondo_call *call)
 {
     const rondo_function *function = call->function;
     int cause = function->errno_param >= 0 ? function->errno_param : function->result_param;
-    put_known(page, function->result_param >= 0, value_or(call, function->result_param, 0));
-    page_say(page, ",");
+    put_known(printer, function->result_param >= 0, value_or(call, function->result_param, 0));
+    put_text(printer, ",");
     if (LIKELY(!call->failed))
         return;
     const char *name = rondo_constant_name(&function->params[cause], call->args[cause].value);
-    page_say(page, name != NULL ? name : "failed");
+    put_text(printer, name != NULL ? name : "failed");
 }
 
 static void put_row(struct sheet *sheet, const rondo_event *event)
 {
     const rondo_call *call = event->call;
-    struct page *page = sheet->page;
+    struct printer *printer = sheet->printer;
     struct cells *cells = &sheet->cells[call->token];
     if (UNLIKELY(cells->call.size == 0))
         fill_cells(sheet, cells, call);
-    page_integer(page, call->rank);
-    put_known(page, true, call->thread);
-    put_known(page, true, call->depth);
-    page_put(page, cells->call);
-    put_times(page, event);
+    put_signed(printer, call->rank);
+    put_known(printer, true, call->thread);
+    put_known(printer, true, call->depth);
+    put_slice(printer, cells->call);
+    put_times(printer, sheet->analysis->info->timed, event);
     if (call->file != NULL)
-        page_put_escaped(page, &cells->file, call->file, escape_cell);
-    page_say(page, ",");
+        put_slice(printer, escape_cached(sheet->analysis, &cells->file, call->file, escape_cell));
+    put_text(printer, ",");
     if (event->dataset != NULL)
-        page_put_escaped(page, &cells->dataset, event->dataset, escape_cell);
-    put_known(page, call->offset >= 0, call->offset);
-    put_known(page, call->function->moves_data, (int64_t)event->bytes);
-    put_known(page, event->peer >= 0, event->peer);
-    put_outcome(page, call);
-    page_put(page, buffer_slice(&sheet->region));
-    page_put(page, cells->site);
+        put_slice(printer, escape_cached(sheet->analysis, &cells->dataset, event->dataset, escape_cell));
+    put_known(printer, call->offset >= 0, call->offset);
+    put_known(printer, call->function->moves_data, (int64_t)event->bytes);
+    put_known(printer, event->peer >= 0, event->peer);
+    put_outcome(printer, call);
+    put_slice(printer, buffer_slice(&sheet->region));
+    put_slice(printer, cells->site);
 }
 
 void export_csv(struct analysis *analysis, FILE *out)
 {
     struct sheet sheet = {analysis,
-                          page_open(analysis, out),
+                          export_printer(analysis, out),
                           ARENA_NEW(&analysis->lasting, struct cells, rondo_index_count(analysis->trace)),
                           {.arena = &analysis->lasting}};
     write_bytes(&sheet.region, ",", 1);
-    page_say(sheet.page, "rank,thread,depth,layer,call,start,seconds,estimated,file,dataset,offset,bytes,peer,result,"
-                         "error,region,site\n");
+    put_text(sheet.printer,
+             "rank,thread,depth,layer,call,start,seconds,estimated,file,dataset,offset,bytes,peer,result,"
+             "error,region,site\n");
     for (int64_t rank = -1; analysis_next_rank(analysis, &rank);) {
         struct events *events = events_open(analysis, rank, NEEDS_ALL);
         struct regions regions = {.path.arena = &analysis->arena};
@@ -123,5 +124,5 @@ void export_csv(struct analysis *analysis, FILE *out)
                 put_row(&sheet, event);
         }
     }
-    page_flush(sheet.page);
+    printer_flush(sheet.printer);
 }

@@ -5,7 +5,7 @@
 #include "base/command/string_table.h"
 #include "convert/export/export.h"
 #include "convert/export/nested_spans.h"
-#include "convert/export/output_buffer.h"
+#include "convert/export/text_output.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -31,7 +31,7 @@ struct dxt_record {
 
 struct listing {
     struct analysis *analysis;
-    struct page *page;
+    struct printer *printer;
     const char *module;
     enum layer layer;
     int64_t rank;
@@ -71,17 +71,17 @@ static void add_access(struct listing *listing, struct dxt_record *record, const
 
 static void put_rows(struct listing *listing, struct slice start, struct slice block, int64_t *segment)
 {
-    struct page *page = listing->page;
+    struct printer *printer = listing->printer;
     for (struct input in = input_of(&listing->analysis->arena, block); in.at < in.end;) {
-        page_put(page, start);
-        page_number(page, (*segment)++, 0, 8);
+        put_slice(printer, start);
+        put_decimal(printer, (*segment)++, 0, 8);
         for (int i = 0; i < 4; i++) {
-            page_say(page, " ");
-            page_number(page, read_signed(&in), i < 2 ? 0 : 4, i < 2 ? 15 : 11);
+            put_text(printer, " ");
+            put_decimal(printer, read_signed(&in), i < 2 ? 0 : 4, i < 2 ? 15 : 11);
         }
-        page_say(page, " ");
-        page_integer(page, read_signed(&in));
-        page_say(page, "\n");
+        put_text(printer, " ");
+        put_signed(printer, read_signed(&in));
+        put_text(printer, "\n");
     }
 }
 
@@ -106,7 +106,7 @@ static void put_record(struct listing *listing, const struct word *word, const c
     struct arena *arena = &listing->analysis->arena;
     const struct dxt_record *record = ITEM_OF(word, const struct dxt_record);
     rondo_mount mount = counters_mount(listing->analysis->info, word->text);
-    page_say(listing->page,
+    put_text(listing->printer,
              analysis_print(arena,
                             "\n# DXT, file_id: %" PRIu64 ", file_name: %s\n# DXT, rank: %" PRId64 ", hostname: %s\n"
                             "# DXT, number of threads: %d\n# DXT, write_count: %" PRIu64 ", read_count: %" PRIu64 "\n"
@@ -152,17 +152,17 @@ static bool has_accesses(const struct listing *listing)
 
 void export_dxt(struct analysis *analysis, FILE *out)
 {
-    struct page *page = page_open(analysis, out);
-    struct listing listings[] = {{analysis, page, "POSIX", .layer = LAYER_POSIX},
-                                 {analysis, page, "MPIIO", .layer = LAYER_MPIIO}};
+    struct printer *printer = export_printer(analysis, out);
+    struct listing listings[] = {{analysis, printer, "POSIX", .layer = LAYER_POSIX},
+                                 {analysis, printer, "MPIIO", .layer = LAYER_MPIIO}};
     counters_print_header(out, analysis->info);
     analysis->progress.total = analysis->info->calls * (uint64_t)(has_accesses(listings) + has_accesses(listings + 1));
     for (struct listing *listing = listings; listing < listings + COUNT_OF(listings); listing++) {
         if (!has_accesses(listing))
             continue;
-        page_say(page, analysis_print(&analysis->arena, "\n# DXT_%s module data\n", listing->module));
+        put_text(printer, analysis_print(&analysis->arena, "\n# DXT_%s module data\n", listing->module));
         for (listing->rank = -1; analysis_next_rank(analysis, &listing->rank);)
             put_rank(listing);
     }
-    page_flush(page);
+    printer_flush(printer);
 }

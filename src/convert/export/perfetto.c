@@ -1,10 +1,10 @@
 /* The Trace Event format: a process for each rank, a complete event for each call, and an asynchronous one for each
  * region. */
 #include "analyze/source/source_lines.h"
+#include "base/json_string.h"
 #include "convert/export/export.h"
 #include "convert/export/nested_spans.h"
-#include "convert/export/output_buffer.h"
-#include "model/call_printer.h"
+#include "convert/export/text_output.h"
 #include "model/events/regions.h"
 
 #include <inttypes.h>
@@ -17,38 +17,26 @@ struct members {
 
 struct chart {
     struct analysis *analysis;
-    struct page *page;
+    struct printer *printer;
     struct members *members; /* by token */
     int64_t rank;
     int thread;
     struct slice track; /* the members that name those two */
-    struct buffer scratch;
     struct regions regions;
     size_t shown; /* regions that have begun */
     struct buffer names[MOST_REGIONS];
 };
 
-/* With quotes. */
-static void escape_string(struct buffer *out, const char *text)
-{
-    struct printer printer;
-    printer_start(&printer, NULL, RONDO_JSON);
-    printer.buffer = out;
-    put_string(&printer, text);
-    printer_flush(&printer);
-}
-
 static void add_member(struct buffer *out, const char *before, const char *text)
 {
     write_bytes(out, before, strlen(before));
-    escape_string(out, text);
+    write_json_string(out, text);
 }
 
 static void put_member(struct chart *chart, const char *before, const char *text)
 {
-    chart->scratch.size = 0;
-    add_member(&chart->scratch, before, text);
-    page_put(chart->page, buffer_slice(&chart->scratch));
+    put_text(chart->printer, before);
+    put_string(chart->printer, text);
 }
 
 static __attribute__((noinline)) void fill_members(struct chart *chart, struct members *members, const rondo_call *call)
@@ -61,52 +49,52 @@ static __attribute__((noinline)) void fill_members(struct chart *chart, struct m
     members->last = buffer_slice(&last);
 }
 
-ALWAYS_INLINE void put_known(struct page *page, const char *key, bool is_known, int64_t value)
+ALWAYS_INLINE void put_known(struct printer *printer, const char *key, bool is_known, int64_t value)
 {
     if (!is_known)
         return;
-    page_say(page, key);
-    page_integer(page, value);
+    put_text(printer, key);
+    put_signed(printer, value);
 }
 
 static void put_call(struct chart *chart, const rondo_event *event, struct span span)
 {
     const rondo_call *call = event->call;
-    struct page *page = chart->page;
+    struct printer *printer = chart->printer;
     struct members *members = &chart->members[call->token];
     if (UNLIKELY(members->first.size == 0))
         fill_members(chart, members, call);
-    page_put(page, members->first);
-    page_put(page, chart->track);
-    page_number(page, span.start, 3, 0);
-    page_say(page, ",\"dur\":");
-    page_number(page, span.end - span.start, 3, 0);
-    page_put(page, members->last);
+    put_slice(printer, members->first);
+    put_slice(printer, chart->track);
+    put_decimal(printer, span.start, 3, 0);
+    put_text(printer, ",\"dur\":");
+    put_decimal(printer, span.end - span.start, 3, 0);
+    put_slice(printer, members->last);
     if (call->file != NULL) {
-        page_say(page, ",\"file\":");
-        page_put_escaped(page, &members->file, call->file, escape_string);
+        put_text(printer, ",\"file\":");
+        put_slice(printer, escape_cached(chart->analysis, &members->file, call->file, write_json_string));
     }
     if (event->dataset != NULL) {
-        page_say(page, ",\"dataset\":");
-        page_put_escaped(page, &members->dataset, event->dataset, escape_string);
+        put_text(printer, ",\"dataset\":");
+        put_slice(printer, escape_cached(chart->analysis, &members->dataset, event->dataset, write_json_string));
     }
-    put_known(page, ",\"offset\":", call->offset >= 0, call->offset);
-    put_known(page, ",\"bytes\":", call->function->moves_data, (int64_t)event->bytes);
-    put_known(page, ",\"peer\":", event->peer >= 0, event->peer);
+    put_known(printer, ",\"offset\":", call->offset >= 0, call->offset);
+    put_known(printer, ",\"bytes\":", call->function->moves_data, (int64_t)event->bytes);
+    put_known(printer, ",\"peer\":", event->peer >= 0, event->peer);
     if (call->failed)
-        page_say(page, ",\"failed\":true");
-    page_say(page, event->is_estimate ? ",\"estimated\":true}}" : "}}");
+        put_text(printer, ",\"failed\":true");
+    put_text(printer, event->is_estimate ? ",\"estimated\":true}}" : "}}");
 }
 
 static void put_region(struct chart *chart, const char *phase, size_t index, int64_t time)
 {
     put_member(chart, ",\n{\"cat\":\"region\",\"ph\":", phase);
     put_member(chart, ",\"name\":", (const char *)chart->names[index].data);
-    put_known(chart->page, ",\"id2\":{\"local\":\"", true, chart->thread);
-    page_say(chart->page, "\"}");
-    page_put(chart->page, chart->track);
-    page_number(chart->page, time, 3, 0);
-    page_say(chart->page, "}");
+    put_known(chart->printer, ",\"id2\":{\"local\":\"", true, chart->thread);
+    put_text(chart->printer, "\"}");
+    put_slice(chart->printer, chart->track);
+    put_decimal(chart->printer, time, 3, 0);
+    put_text(chart->printer, "}");
 }
 
 static void show_regions(struct chart *chart, size_t count, int64_t time)
@@ -125,9 +113,9 @@ static void show_regions(struct chart *chart, size_t count, int64_t time)
 static void put_name(struct chart *chart, const char *kind, const char *name)
 {
     put_member(chart, ",\n{\"ph\":\"M\",\"name\":", kind);
-    page_put(chart->page, chart->track);
+    put_slice(chart->printer, chart->track);
     put_member(chart, "0,\"args\":{\"name\":", name);
-    page_say(chart->page, "}}");
+    put_text(chart->printer, "}}");
 }
 
 static void begin_thread(struct chart *chart, int thread)
@@ -167,17 +155,17 @@ static void put_rank(struct chart *chart)
 void export_perfetto(struct analysis *analysis, FILE *out)
 {
     struct chart *chart = ARENA_NEW(&analysis->lasting, struct chart, 1);
-    *chart = (struct chart){analysis, page_open(analysis, out),
-                            ARENA_NEW(&analysis->lasting, struct members, rondo_index_count(analysis->trace)),
-                            .scratch.arena = &analysis->lasting};
+    chart->analysis = analysis;
+    chart->printer = export_printer(analysis, out);
+    chart->members = ARENA_NEW(&analysis->lasting, struct members, rondo_index_count(analysis->trace));
     put_member(chart, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"command\":", analysis->info->command);
     put_member(chart, ",\"times\":", times_in_words(analysis->info));
     /* A first event, so that each of the others can follow a comma. */
-    page_say(chart->page,
+    put_text(chart->printer,
              "},\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,\"tid\":0,\"ts\":0,"
              "\"args\":{\"sort_index\":0}}");
     for (chart->rank = -1; analysis_next_rank(analysis, &chart->rank);)
         put_rank(chart);
-    page_say(chart->page, "\n]}\n");
-    page_flush(chart->page);
+    put_text(chart->printer, "\n]}\n");
+    printer_flush(chart->printer);
 }
