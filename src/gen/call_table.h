@@ -1,6 +1,7 @@
 /* kinds.def and wrappers.def, parsed. The generator runs once and briefly, so nothing here is ever freed. */
 #pragma once
 
+#include "format/call_flags.h"
 #include "format/layers.h"
 
 #include <setjmp.h>
@@ -70,11 +71,12 @@ struct alias {
 
 struct entry {
     const char *name, *layer, *role;
-    bool is_large; /* the _c form */
+    unsigned flags; /* of enum call_flag */
+    bool is_large;  /* the _c form */
     int param_count, alias_count;
     struct param params[MOST_PARAMS + 1]; /* the result comes last, and is not counted */
     struct alias aliases[MOST_ALIASES];
-    const char *hooked_if, *only_if, *through, *reissue, *noreplay, *descriptor;
+    const char *hooked_if, *only_if, *through, *reissue, *stand_in, *noreplay, *descriptor;
     struct target real;
     const char *recorded_as; /* for a case or a noted call, which have no symbol of their own */
     const struct entry *case_of;
@@ -140,6 +142,7 @@ bool has_doors(const struct entry *entry);
 const char *recorded_name(const struct entry *entry);
 
 void emit_functions(FILE *out, const struct table *table);
+void emit_meanings(FILE *out, const struct table *table);
 void emit_wrap_list(FILE *out, const struct table *table);
 void emit_posix_stubs(FILE *out, const struct table *table);
 void emit_hooks(FILE *out, const struct table *table);

@@ -1,6 +1,7 @@
 /* Writes the lists and replay's dispatch, and holds what all the emitters share. */
 #include "gen/call_table.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void emit_step(FILE *out, const struct entry *entry, enum line line, int indent)
@@ -67,6 +68,28 @@ void emit_functions(FILE *out, const struct table *table)
         if (!is_watched(entry) && is_first_of_its_name(table, entry))
             emit_function_row(out, entry, recorded_name(entry));
     (void)fputc('\n', out);
+}
+
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Rows of struct call_meaning. The quote that ends a name sorts before any letter, so they are in order of name. */
+void emit_meanings(FILE *out, const struct table *table)
+{
+    size_t count = 0;
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
+        count++;
+    char **rows = allocate(count * sizeof *rows);
+    count = 0;
+    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
+        if (entry->flags != 0 || entry->stand_in != NULL)
+            rows[count++] = format("{\"%s\", %#x, %s},\n", recorded_name(entry), entry->flags,
+                                   entry->stand_in == NULL ? "NULL" : format("\"%s\"", entry->stand_in));
+    qsort(rows, count, sizeof *rows, by_text);
+    for (size_t i = 0; i < count; i++)
+        (void)fputs(rows[i], out);
 }
 
 void emit_wrap_list(FILE *out, const struct table *table)

@@ -1,40 +1,51 @@
 #include "gen/function_families.h"
 
-#include "config.h"
-
 #include <ctype.h>
 
 enum { MOST_CHOICES = 12 };
 
+/* What a mark in a family's name may stand for, and what that adds to the member's meaning. */
 static const struct mark {
     const char *text;
-    const char *choices[MOST_CHOICES + 1];
+    struct choice {
+        const char *text;
+        unsigned flags;
+        const char *role; /* NULL if it stays the family's */
+    } choices[MOST_CHOICES + 1];
 } MARKS[] = {
     {"_TYPE",
-     {"_text", "_schar", "_uchar", "_short", "_ushort", "_int", "_uint", "_long", "_float", "_double", "_longlong",
-      "_ulonglong"}},
+     {{.text = "_text"},
+      {.text = "_schar"},
+      {.text = "_uchar"},
+      {.text = "_short"},
+      {.text = "_ushort"},
+      {.text = "_int"},
+      {.text = "_uint"},
+      {.text = "_long"},
+      {.text = "_float"},
+      {.text = "_double"},
+      {.text = "_longlong"},
+      {.text = "_ulonglong"}}},
     {"_NUMBER",
-     {"_schar", "_uchar", "_ubyte", "_short", "_ushort", "_int", "_uint", "_long", "_float", "_double", "_longlong",
-      "_ulonglong"}},
-    {"_ALL", {"", "_all"}},
-    {"_ACCESS", {"_put", "_get"}},
-    {"_POST", {"_iput", "_bput", "_iget"}},
-    {"_MULTIPLE", {"_mput", "_mget"}},
-    {"_ASYNC", {"", "_async"}},
+     {{.text = "_schar"},
+      {.text = "_uchar"},
+      {.text = "_ubyte"},
+      {.text = "_short"},
+      {.text = "_ushort"},
+      {.text = "_int"},
+      {.text = "_uint"},
+      {.text = "_long"},
+      {.text = "_float"},
+      {.text = "_double"},
+      {.text = "_longlong"},
+      {.text = "_ulonglong"}}},
+    {"_ALL", {{"", 0, NULL}, {"_all", CALL_COLLECTIVE, NULL}}},
+    {"_ACCESS", {{"_put", 0, "write"}, {"_get", 0, "read"}}},
+    {"_POST",
+     {{"_iput", CALL_NONBLOCKING, "write"}, {"_bput", CALL_NONBLOCKING, "write"}, {"_iget", CALL_NONBLOCKING, "read"}}},
+    {"_MULTIPLE", {{"_mput", 0, "write"}, {"_mget", 0, "read"}}},
+    {"_ASYNC", {{"", 0, NULL}, {"_async", CALL_NONBLOCKING, NULL}}},
 };
-
-static bool is_built(enum layer layer)
-{
-#ifdef RONDO_WITHOUT_HDF5
-    if (layer == LAYER_HDF5)
-        return false;
-#endif
-#ifdef RONDO_WITHOUT_PNETCDF
-    if (layer == LAYER_PNETCDF)
-        return false;
-#endif
-    return layer < LAYERS;
-}
 
 static const struct mark *mark_in(const char *name)
 {
@@ -53,39 +64,40 @@ static const char *filled_in(const char *name, const struct mark *mark, const ch
     return format("%.*s%s%s", (int)(start - name), name, choice, rest);
 }
 
-/* Returns the new end of the list. */
-static struct entry **append_members(struct entry **end, const struct entry *family, const char *name)
+/* Appends a member for each way to fill in the marks that are left in its name. Returns the new end of the list. */
+static struct entry **append_members(struct entry **end, struct entry family)
 {
-    const struct mark *mark = mark_in(name);
+    const struct mark *mark = mark_in(family.name);
     if (mark != NULL) {
-        for (const char *const *choice = mark->choices; *choice != NULL; choice++)
-            end = append_members(end, family, filled_in(name, mark, *choice));
+        for (const struct choice *choice = mark->choices; choice->text != NULL; choice++) {
+            struct entry member = family;
+            member.name = filled_in(family.name, mark, choice->text);
+            member.flags |= choice->flags;
+            member.role = choice->role != NULL ? choice->role : family.role;
+            end = append_members(end, member);
+        }
         return end;
     }
-    struct entry *member = allocate(sizeof *member);
-    *member = *family;
-    member->name = name;
-    if (strcmp(family->role, "move") == 0)
-        member->role = strstr(name, "get_") != NULL ? "read" : "write";
-    char *params = format("%s", family->descriptor);
+    char *params = format("%s", family.descriptor);
     for (int words = 0; words < 3; words++)
         take_word(&params);
-    member->descriptor = format("%s %s %s%s%s", family->layer, name, member->role, *params == '\0' ? "" : " ", params);
-    *end = member;
-    return &member->next;
+    family.descriptor =
+        format("%s %s %s%s%s", family.layer, family.name, family.role, *params == '\0' ? "" : " ", params);
+    *end = allocate(sizeof family);
+    **end = family;
+    return &(*end)->next;
 }
 
 void expand_families(struct table *table)
 {
     struct entry **end = &table->entries;
     for (struct entry *entry = table->entries, *next; entry != NULL; entry = next) {
-        enum layer layer = layer_named(entry->layer);
         next = entry->next;
-        if (!layer_is_library(layer)) {
+        if (layer_is_library(layer_named(entry->layer))) {
+            end = append_members(end, *entry);
+        } else {
             *end = entry;
             end = &entry->next;
-        } else if (is_built(layer)) {
-            end = append_members(end, entry, entry->name);
         }
     }
     *end = NULL;
@@ -93,7 +105,7 @@ void expand_families(struct table *table)
 
 bool is_async(const struct entry *entry)
 {
-    return strstr(entry->name, "_async") != NULL;
+    return layer_named(entry->layer) == LAYER_HDF5 && (entry->flags & CALL_NONBLOCKING);
 }
 
 bool share_a_body(const struct entry *first, const struct entry *second)

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
-static const struct {
+static const struct output {
     const char *name;
     void (*emit)(FILE *, const struct table *);
 } OUTPUTS[] = {
@@ -24,24 +24,29 @@ bool read_kinds(const char *path, struct table *kinds)
     return true;
 }
 
+static void write_file(const struct table *table, const char *directory, const struct output *output)
+{
+    struct source target = {.path = format("%s/%s", directory, output->name)};
+    FILE *out = fopen(target.path, "w");
+    if (out == NULL)
+        fail(&target, "%s", strerror(errno));
+    if (output->emit != emit_wrap_list)
+        (void)fputs("/* Generated from wrappers.def and src/gen/kinds.def. */\n", out);
+    output->emit(out, table);
+    bool failed = ferror(out);
+    if (fclose(out) != 0 || failed)
+        fail(&target, "%s", strerror(errno));
+}
+
 static void write_all(struct table table, const char *wrappers, const char *directory, const char *present)
 {
     parse_wrappers(wrappers, &table);
     expand_families(&table);
-    if (present != NULL)
-        drop_absent_functions(&table, present);
-    for (size_t i = 0; i < sizeof OUTPUTS / sizeof *OUTPUTS; i++) {
-        struct source target = {.path = format("%s/%s", directory, OUTPUTS[i].name)};
-        FILE *out = fopen(target.path, "w");
-        if (out == NULL)
-            fail(&target, "%s", strerror(errno));
-        if (OUTPUTS[i].emit != emit_wrap_list)
-            (void)fputs("/* Generated from wrappers.def and src/gen/kinds.def. */\n", out);
-        OUTPUTS[i].emit(out, &table);
-        bool failed = ferror(out);
-        if (fclose(out) != 0 || failed)
-            fail(&target, "%s", strerror(errno));
-    }
+    /* Readers need these even for functions that this build cannot trace, since a trace may come from another build. */
+    write_file(&table, directory, &(struct output){"call_meanings.def", emit_meanings});
+    drop_absent_functions(&table, present);
+    for (size_t i = 0; i < sizeof OUTPUTS / sizeof *OUTPUTS; i++)
+        write_file(&table, directory, &OUTPUTS[i]);
 }
 
 static bool try_to_write(const struct table *kinds, const char *wrappers, const char *directory, const char *present)

@@ -1,5 +1,7 @@
 #include "gen/mpi_table.h"
 
+#include "config.h"
+
 #include <string.h>
 
 /* `words` has a space on each side of each word. */
@@ -8,14 +10,27 @@ static bool is_among(const char *word, const char *words)
     return strstr(words, format(" %s ", word)) != NULL;
 }
 
+static bool is_built(enum layer layer)
+{
+#ifdef RONDO_WITHOUT_HDF5
+    if (layer == LAYER_HDF5)
+        return false;
+#endif
+#ifdef RONDO_WITHOUT_PNETCDF
+    if (layer == LAYER_PNETCDF)
+        return false;
+#endif
+    return layer < LAYERS;
+}
+
 void drop_absent_functions(struct table *table, const char *path)
 {
-    struct source source = source_open(path);
+    struct source source = path != NULL ? source_open(path) : (struct source){0};
     const char *present = " ";
-    for (char *name; (name = source_next(&source)) != NULL;)
+    for (char *name; path != NULL && (name = source_next(&source)) != NULL;)
         present = format("%s%s ", present, trim(name));
     for (struct entry **at = &table->entries; *at != NULL;) {
-        if (is_mpi(*at) && !is_among((*at)->name, present))
+        if (!is_built(layer_named((*at)->layer)) || (path != NULL && is_mpi(*at) && !is_among((*at)->name, present)))
             *at = (*at)->next;
         else
             at = &(*at)->next;
@@ -24,8 +39,8 @@ void drop_absent_functions(struct table *table, const char *path)
 
 bool is_frequent(const struct entry *entry)
 {
-    if (strstr(entry->name, "_init") != NULL || strstr(entry->name, "_begin") != NULL ||
-        strstr(entry->name, "_end") != NULL || strstr(entry->name, "Neighbor") != NULL)
+    if ((entry->flags & (CALL_PERSISTENT | CALL_SPLIT | CALL_NEIGHBORHOOD)) ||
+        (layer_named(entry->layer) == LAYER_MPIIO && strcmp(entry->role, "wait") == 0))
         return false;
     if (is_among(entry->role, " collective rma read write "))
         return strstr(entry->descriptor, ":request") == NULL;

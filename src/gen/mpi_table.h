@@ -3,7 +3,8 @@
 
 #include "gen/call_table.h"
 
-/* Removes the MPI functions that the file, which has a name on each line, does not list. */
+/* Removes the layers that configure turned off, and the MPI functions that the file at `path` does not list. That has a
+ * name on each line; NULL keeps them all. */
 void drop_absent_functions(struct table *table, const char *path);
 /* Whether a call can be quick enough, and made often enough, for its stub to be worth three kilobytes. */
 bool is_frequent(const struct entry *entry);

@@ -69,8 +69,9 @@ static void parse_alias(const struct source *source, const struct table *table, 
 
 bool is_option(const char *text)
 {
-    static const char *const OPTIONS[] = {"alias", "old_alias", "hooked_if", "only_if", "unwrapped", "through",
-                                          "real",  "case_of",   "noted_as",  "reissue", "noreplay",  "recorded_as"};
+    static const char *const OPTIONS[] = {"alias",    "old_alias",   "hooked_if", "only_if",  "unwrapped",
+                                          "through",  "real",        "case_of",   "noted_as", "reissue",
+                                          "noreplay", "recorded_as", "stand_in"};
     text += strspn(text, " \t");
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
         if (strcspn(text, " \t\r\n") == strlen(OPTIONS[i]) && strncmp(text, OPTIONS[i], strlen(OPTIONS[i])) == 0)
@@ -117,6 +118,10 @@ void parse_option(const struct source *source, const struct table *table, char *
     } else if (strcmp(option, "noted_as") == 0) {
         entry->is_noted = true;
         record_as(source, entry, text);
+    } else if (strcmp(option, "stand_in") == 0) {
+        if (find_target(table, text).entry == NULL)
+            fail(source, "%s is not an earlier call", text);
+        entry->stand_in = text;
     } else if (strcmp(option, "reissue") == 0) {
         entry->reissue = text;
     } else {

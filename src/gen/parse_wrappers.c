@@ -158,6 +158,16 @@ static void parse_signature(const struct parser *parser, char *text, struct entr
         fail(&parser->source, "the kind %s is not for results", entry->params[count].form->name);
 }
 
+static unsigned flag_named(const struct parser *parser, const char *word)
+{
+#define AS_TEXT(name) #name,
+    static const char *const NAMES[] = {CALL_FLAGS(AS_TEXT)};
+    for (unsigned i = 0; i < CALL_FLAG_COUNT; i++)
+        if (strcasecmp(word, NAMES[i]) == 0)
+            return 1U << i;
+    fail(&parser->source, "unknown flag \"%s\"; src/format/call_flags.h lists them", word);
+}
+
 static void parse_entry(struct parser *parser, char *text)
 {
     int first_line = parser->source.line;
@@ -175,9 +185,15 @@ static void parse_entry(struct parser *parser, char *text)
     require_identifier(&parser->source, entry->name, "a function's name");
     require_identifier(&parser->source, entry->role, "a role");
     require_unused(&parser->source, parser->table, entry->name);
-    bool has_large_form = strcmp(text, "+c") == 0 && is_mpi(entry);
-    if (*text != '\0' && !has_large_form)
-        fail(&parser->source, "unexpected \"%s\" after the role", text);
+    bool has_large_form = false;
+    entry->flags = strcmp(entry->role, "collective") == 0 ? CALL_COLLECTIVE : 0;
+    while (*text != '\0') {
+        const char *word = take_word(&text);
+        if (strcmp(word, "+c") == 0 && is_mpi(entry))
+            has_large_form = true;
+        else
+            entry->flags |= flag_named(parser, word);
+    }
     parse_signature(parser, colon + 1, entry);
     describe(parser, entry);
     add_entry(parser, entry);
@@ -190,6 +206,8 @@ static void parse_entry(struct parser *parser, char *text)
     *large = *entry;
     large->name = format("%s_c", entry->name);
     large->is_large = true;
+    large->flags |= CALL_LARGE_COUNT;
+    large->stand_in = entry->name;
     large->only_if = "MPI_VERSION >= 4";
     require_unused(&parser->source, parser->table, large->name);
     describe(parser, large);

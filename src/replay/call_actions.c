@@ -2,7 +2,6 @@
 
 #include "format/descriptor.h"
 #include "model/polls.h"
-#include "replay/mpi/stand_ins.h"
 
 /* A trace from an earlier release may lack the notes after the result. */
 static size_t fewest_params(const struct layout *layout)
@@ -29,10 +28,10 @@ static bool matches(const struct replayer *replayer, const rondo_function *funct
 }
 
 /* NULL unless this build has a function of that name with the same parameters. A name may have several sets. */
-static const struct replayer *find_replayer(const rondo_function *function, struct slice name)
+static const struct replayer *find_replayer(const rondo_function *function, const char *name)
 {
     for (const struct replayer *replayer = REPLAYERS; replayer->name != NULL; replayer++)
-        if (slice_equal(slice_of_string(replayer->name), name) && matches(replayer, function))
+        if (strcmp(replayer->name, name) == 0 && matches(replayer, function))
             return replayer;
     return NULL;
 }
@@ -44,18 +43,6 @@ bool has_one_of_roles(const rondo_function *function, const char *const *roles)
     return *roles != NULL;
 }
 
-bool is_large_count_form(const rondo_function *function)
-{
-    size_t length = strlen(function->name);
-    return length > 2 && strcmp(function->name + length - 2, "_c") == 0;
-}
-
-static bool only_marks_a_place(const rondo_function *function)
-{
-    return (strcmp(function->layer, "region") == 0 || strcmp(function->role, "region") == 0) &&
-           strcmp(function->name, "MPI_Pcontrol") != 0;
-}
-
 static enum action action_of(const struct options *options, const rondo_function *function,
                              const struct step_plan *step)
 {
@@ -64,7 +51,7 @@ static enum action action_of(const struct options *options, const rondo_function
                                             "test", "request", "rma",      NULL};
     if (layer_is_library(step->layer))
         return ACTION_DESCEND;
-    if (has_one_of_roles(function, AUTOMATIC) || only_marks_a_place(function))
+    if (has_one_of_roles(function, AUTOMATIC) || strcmp(function->layer, "region") == 0)
         return ACTION_NOTHING;
     if (step->replayer == NULL || step->replayer->reissue == NULL)
         return ACTION_LEAVE_OUT;
@@ -90,15 +77,15 @@ static int transfer_fd_of(const rondo_function *function)
 
 struct step_plan plan_step(const struct options *options, const rondo_function *function)
 {
-    struct slice name = slice_of_string(function->name);
-    struct step_plan step = {.replayer = find_replayer(function, name), .poll_answer = poll_answer(function)};
+    struct call_meaning meaning = call_meaning_of(function);
+    struct step_plan step = {.replayer = find_replayer(function, function->name),
+                             .flags = meaning.flags,
+                             .poll_answer = poll_answer(function)};
     step.layer = layer_named(function->layer) == LAYERS ? LAYER_REGION : layer_named(function->layer);
-    if (step.replayer == NULL && is_large_count_form(function)) {
-        step.replayer = find_replayer(function, (struct slice){name.data, name.size - 2});
-        step.is_narrowed = true;
+    if (step.replayer == NULL && meaning.stand_in != NULL) {
+        step.replayer = find_replayer(function, meaning.stand_in);
+        step.is_narrowed = meaning.flags & CALL_LARGE_COUNT;
     }
-    if (step.replayer == NULL && successor_of(function->name) != NULL)
-        step.replayer = find_replayer(function, slice_of_string(successor_of(function->name)));
     step.transfer_fd = transfer_fd_of(function);
     step.reads = strcmp(function->role, "read") == 0;
     step.action = action_of(options, function, &step);

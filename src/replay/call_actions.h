@@ -1,6 +1,7 @@
 /* Decides once for each function of the trace how its calls are replayed. */
 #pragma once
 
+#include "model/call_meaning.h"
 #include "replay/replay.h"
 
 enum action {
@@ -21,11 +22,18 @@ struct step_plan {
     bool is_plain;                                                 /* it is reissued with no further ado */
     int poll_answer;                                               /* see model/polls.h */
     int transfer_fd; /* for the C library's reads and writes of one file: the parameter that has it; else -1 */
+    unsigned flags;  /* of enum call_flag */
     bool reads;
     bool is_narrowed; /* a large-count form that this MPI lacks */
 };
 
 struct step_plan plan_step(const struct options *options, const rondo_function *function);
-bool is_large_count_form(const rondo_function *function);
+
+/* Whether the call's function has at least one of the flags of enum call_flag. */
+static inline bool call_is(const struct replay *replay, const rondo_call *call, unsigned flags)
+{
+    return (replay->process->steps[call->function->index].flags & flags) != 0;
+}
+
 /* `roles` ends with NULL. */
 bool has_one_of_roles(const rondo_function *function, const char *const *roles);

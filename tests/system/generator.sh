@@ -26,8 +26,15 @@ test_one_entry_gives_stub_hook_flag_and_dispatch() {
     grep -q fchmod out/dispatch.c
 }
 
+test_flags_and_stand_ins_reach_the_readers_in_order_of_name() {
+    generate_with 0 'fdatasync2 sync nonblocking: fd fd' 'fdatasync sync collective split: fd fd' '    stand_in fsync'
+    expect_equal '{"fdatasync", 0x5, "fsync"},{"fdatasync2", 0x2, NULL},' "$(grep '^{' out/call_meanings.def | tr -d '\n')"
+}
+
 test_bad_entries_name_their_line() {
     expect_error colour 'fchmod sync: fd fd, mode colour'
+    expect_error 'flag "sideways"' 'fchmod sync sideways: fd fd'
+    expect_error absent 'fchmod sync: fd fd' '    stand_in absent'
     expect_error twice 'fsync sync: fd fd'
     expect_error 'two parameters' 'fchmod sync: fd fd, fd mode'
     expect_error arguments 'unlink unlink: path path(AT_FDCWD)'

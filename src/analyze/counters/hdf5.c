@@ -101,7 +101,7 @@ void hdf5_rule(const struct facts *facts, struct rule *rule)
         {0},
     };
     const rondo_function *function = facts->function;
-    bool is_of_file = strncmp(function->name, "H5F", 3) == 0;
+    bool is_of_file = facts->flags & CALL_HDF5_FILE;
     rule->module = is_of_file ? MOD_H5F : MOD_H5D;
     rule->params[MPIIO] = number_named(function, "mpiio");
     if (is_of_file)

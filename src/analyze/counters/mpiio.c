@@ -56,10 +56,10 @@ void mpiio_rule(const struct facts *facts, struct rule *rule)
         {0},
     };
     const rondo_function *function = facts->function;
-    enum counter kind = strstr(function->name, "_begin") != NULL ? C_SPLIT
-                        : facts->classes & RONDO_NONBLOCKING     ? C_NONBLOCKING
-                        : facts->classes & RONDO_COLLECTIVE      ? C_COLLECTIVE
-                                                                 : C_ACCESSES;
+    enum counter kind = facts->flags & CALL_SPLIT            ? C_SPLIT
+                        : facts->classes & RONDO_NONBLOCKING ? C_NONBLOCKING
+                        : facts->classes & RONDO_COLLECTIVE  ? C_COLLECTIVE
+                                                             : C_ACCESSES;
     rule->module = MOD_MPIIO;
     rule->params[COUNT] = number_named(function, "count");
     rule->params[UNIT] = facts->unit;

@@ -109,7 +109,7 @@ void pnetcdf_rule(const struct facts *facts, struct rule *rule)
     }
     find_rule(rule, RULES, function);
     rule->module = MOD_NC_FILE;
-    rule->form = strcmp(function->name, "ncmpi_wait_all") == 0;
+    rule->form = (facts->flags & CALL_COLLECTIVE) != 0;
     rule->clock = rule->apply == count_wait ? C_WAIT_TIME : C_META_TIME;
     rule->params[BYTES_READ] = number_named(function, "bytes_read");
     rule->params[BYTES_WRITTEN] = number_named(function, "bytes_written");

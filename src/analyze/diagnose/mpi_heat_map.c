@@ -13,9 +13,7 @@ static bool is_outermost(struct analysis *analysis, const rondo_event *event)
 
 static enum deed direction_of(const rondo_function *function)
 {
-    bool is_get = has_role(function, "rma") &&
-                  (strstr(function->name, "_Get") != NULL || strstr(function->name, "_Rget") != NULL);
-    return is_get || has_role(function, "receive") ? DEED_READ : DEED_WRITE;
+    return function_is(function, CALL_FETCHES) || has_role(function, "receive") ? DEED_READ : DEED_WRITE;
 }
 
 static void add_event(const struct census *census, struct heat *row, const rondo_event *event, enum deed direction)

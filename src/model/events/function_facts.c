@@ -1,7 +1,5 @@
 #include "model/events/function_facts.h"
 
-#include <fnmatch.h>
-
 bool is_among(const char *word, const char *list)
 {
     for (size_t size = strlen(word);; list++) {
@@ -75,38 +73,30 @@ static void find_params(struct facts *facts, const rondo_function *function)
             facts->made = (int)i;
 }
 
-static bool is_named(const rondo_function *function, const char *pattern)
-{
-    return fnmatch(pattern, function->name, FNM_EXTMATCH) == 0;
-}
-
 static enum traffic traffic_of(const struct facts *facts)
 {
     const rondo_function *function = facts->function;
     if (!layer_is_mpi(facts->layer))
         return TRAFFIC_NONE;
     if (has_role(function, "send,receive,exchange"))
-        return is_named(function, "*_init?(_c)") ? TRAFFIC_PREPARE : TRAFFIC_TRANSFER;
-    if (is_among(function->name, "MPI_Start,MPI_Startall"))
+        return facts->flags & CALL_PERSISTENT ? TRAFFIC_PREPARE : TRAFFIC_TRANSFER;
+    if (facts->flags & CALL_STARTS)
         return TRAFFIC_START;
-    /* MPI_Request_get_status leaves its request as it is. */
     if (facts->completions >= 0)
-        return is_named(function, "*_get_status*") ? TRAFFIC_NONE : TRAFFIC_COMPLETE;
+        return facts->flags & CALL_PEEKS ? TRAFFIC_NONE : TRAFFIC_COMPLETE;
     if (facts->message >= 0 && facts->status >= 0)
         return TRAFFIC_MATCH;
     return facts->request >= 0 && facts->turns < 0 ? TRAFFIC_OTHER : TRAFFIC_NONE;
 }
 
-static unsigned classes_of_io(const rondo_function *function)
+static unsigned classes_of_io(const rondo_function *function, unsigned flags)
 {
     if (has_role(function, "wait,test"))
         return RONDO_COMPLETION;
     if (!has_role(function, "read,write"))
         return has_role(function, "sync,unfinished") ? 0 : RONDO_METADATA;
-    bool returns_early = is_named(function, "@(aio_*|lio_*|MPI_File_i*|*_begin?(_c)|*_async|ncmpi_[ib][pg]*)");
-    return (has_role(function, "read") ? RONDO_READ : RONDO_WRITE) |
-           (is_named(function, "*_@(all|ordered)?(_begin)?(_c)") ? RONDO_COLLECTIVE : 0) |
-           (returns_early ? RONDO_NONBLOCKING : RONDO_BLOCKING);
+    return (has_role(function, "read") ? RONDO_READ : RONDO_WRITE) | (flags & CALL_COLLECTIVE ? RONDO_COLLECTIVE : 0) |
+           (flags & CALL_NONBLOCKING ? RONDO_NONBLOCKING : RONDO_BLOCKING);
 }
 
 static unsigned classes_of_mpi(const struct facts *facts)
@@ -129,6 +119,7 @@ const struct facts *facts_gather(struct arena *arena, const rondo_trace *trace, 
         struct facts *facts = &all[i];
         const rondo_function *function = facts->function = rondo_function_at(trace, i);
         facts->layer = layer_named(function->layer);
+        facts->flags = call_meaning_of(function).flags;
         facts->is_admitted = filter_admits_layer(filter, function->layer);
         facts->marks_region = has_role(function, "region,begin,end");
         find_params(facts, function);
@@ -136,7 +127,7 @@ const struct facts *facts_gather(struct arena *arena, const rondo_trace *trace, 
         if (facts->layer == LAYER_MPI)
             facts->classes = classes_of_mpi(facts);
         else if (facts->layer < LAYER_REGION)
-            facts->classes = RONDO_IO | classes_of_io(function);
+            facts->classes = RONDO_IO | classes_of_io(function, facts->flags);
     }
     return all;
 }

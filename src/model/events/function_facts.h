@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "format/layers.h"
+#include "model/call_meaning.h"
 #include "model/events/call_filter.h"
 #include "rondo/plugin.h"
 
@@ -20,6 +21,7 @@ enum traffic {
 struct facts {
     const rondo_function *function;
     enum layer layer;
+    unsigned flags; /* of enum call_flag */
     unsigned classes;
     enum traffic traffic;
     bool is_admitted; /* by the filter's layers */

@@ -4,6 +4,7 @@
 #include "replay/mpi/lookahead.h"
 
 #include "format/descriptor.h"
+#include "replay/call_actions.h"
 
 enum { WINDOW = 1 << 14 };
 
@@ -85,13 +86,12 @@ static void settle(struct replay *replay, struct scout *scout, int64_t slot, uin
 
 static void look_at_request(struct replay *replay, struct scout *scout, const rondo_call *call, int64_t slot)
 {
-    const char *name = call->function->name;
     struct watch *watch = watch_of(replay, scout, slot);
-    if (has_role(call, "receive") || has_role(call, "exchange") || strncmp(name, "MPI_Start", strlen("MPI_Start")) == 0)
+    if (has_role(call, "receive") || has_role(call, "exchange") || call_is(replay, call, CALL_STARTS))
         *watch = (struct watch){false, 1 + scout->position};
-    else if (strcmp(name, "MPI_Cancel") == 0)
+    else if (call_is(replay, call, CALL_CANCELS))
         watch->cancelling = true;
-    else if (strcmp(name, "MPI_Request_free") == 0)
+    else if (call_is(replay, call, CALL_FREES))
         /* The job never learnt the outcome. A program that cancels and frees expects no message. */
         settle(replay, scout, slot, watch->cancelling ? CANCELLED : 0);
 }

@@ -1,6 +1,7 @@
 #include "replay/mpi/message_matching.h"
 
 #include "format/descriptor.h"
+#include "replay/call_actions.h"
 #include "replay/mpi/kinds.h"
 
 /* One short of the highest, which programs favour for messages of their own. */
@@ -103,8 +104,7 @@ const MPI_Status *replay_status_to_ask(struct replay *replay, MPI_Status *status
     PMPI_Type_size_x(decode_datatype(replay, datatype->value), &size);
     /* MPIs disagree on what setting the elements of a derived type means, so it is done in bytes. */
     MPI_Count elements = 1;
-    if (strstr(call->function->name, "elements") != NULL &&
-        PMPI_Status_set_elements_x(status, MPI_BYTE, size) == MPI_SUCCESS)
+    if (call_is(replay, call, CALL_ELEMENTS) && PMPI_Status_set_elements_x(status, MPI_BYTE, size) == MPI_SUCCESS)
         PMPI_Get_elements_x(status, decode_datatype(replay, datatype->value), &elements);
     elements = elements > 0 ? elements : 1;
     int64_t bytes = wrapping_add(wrapping_mul(count->value / elements, (uint64_t)size),

@@ -1,6 +1,7 @@
 #include "replay/mpi/rma_windows.h"
 
 #include "format/mpi_array_lengths.h"
+#include "replay/call_actions.h"
 #include "replay/mpi/handles.h"
 
 struct target {
@@ -42,8 +43,7 @@ static uint64_t largest_attachment(struct replay *replay)
     rondo_cursor_seek(cursor, replay->rank);
     *largest = sizeof(max_align_t);
     for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL;)
-        if (!call->failed && call->function->param_count > SIZE_PARAM &&
-            strcmp(call->function->name, "MPI_Win_attach") == 0)
+        if (!call->failed && call->function->param_count > SIZE_PARAM && call_is(replay, call, CALL_ATTACHES))
             *largest = smaller(larger(*largest, (uint64_t)call->args[SIZE_PARAM].value), LARGEST);
     replay_close_cursor(replay, cursor);
     return *largest;

@@ -1,5 +1,6 @@
 #include "replay/mpi/stand_ins.h"
 
+#include "replay/call_actions.h"
 #include "replay/mpi/kinds.h"
 
 struct file_comm {
@@ -7,36 +8,27 @@ struct file_comm {
     MPI_Comm comm;
 };
 
-bool is_collective_on_file(const rondo_function *function)
-{
-    static const char *const MARKS[] = {"_all",      "_ordered",     "_close",    "_sync",
-                                        "_set_size", "_preallocate", "_set_view", "_seek_shared"};
-    for (size_t i = 0; i < COUNT_OF(MARKS); i++)
-        if (strstr(function->name, MARKS[i]) != NULL)
-            return is_in_layer(function, "mpiio") && strcmp(function->role, "wait") != 0;
-    return false;
-}
-
-/* The job goes on to use and free what the call gave it. */
+/* The job goes on to use and free the handles that the call gave it. */
 static void bind_stand_ins(struct replay *replay, MPI_Comm comm)
 {
     const rondo_call *call = replay->call;
-    const char *name = call->function->name;
     MPI_Info info;
     MPI_Group group;
     MPI_Errhandler errhandler;
     MPI_Datatype datatype;
-    if (strcmp(name, "MPI_File_get_info") == 0 && PMPI_Info_create(&info) == MPI_SUCCESS)
-        bind_info(replay, call->args[1].value, info);
-    if (strcmp(name, "MPI_File_get_group") == 0 && PMPI_Comm_group(comm, &group) == MPI_SUCCESS)
-        bind_group(replay, call->args[1].value, group);
-    if (strstr(name, "errhandler") != NULL && strstr(name, "_set_") == NULL &&
-        arg_of_kind(call, "errhandler")->value >= 0 &&
-        PMPI_Comm_create_errhandler(STAND_IN(MPI_Comm_errhandler_function), &errhandler) == MPI_SUCCESS)
-        bind_errhandler(replay, arg_of_kind(call, "errhandler")->value, errhandler);
-    for (size_t i = 2; strcmp(name, "MPI_File_get_view") == 0 && i <= 3; i++)
-        if (call->args[i].value >= 0 && PMPI_Type_dup(MPI_BYTE, &datatype) == MPI_SUCCESS)
-            bind_datatype(replay, call->args[i].value, datatype);
+    for (size_t i = 0; i < call->function->param_count; i++) {
+        const char *kind = call->function->params[i].kind;
+        int64_t slot = call->args[i].value;
+        if (strcmp(kind, "info") == 0 && PMPI_Info_create(&info) == MPI_SUCCESS)
+            bind_info(replay, slot, info);
+        if (strcmp(kind, "group") == 0 && PMPI_Comm_group(comm, &group) == MPI_SUCCESS)
+            bind_group(replay, slot, group);
+        if (strcmp(kind, "errhandler") == 0 && slot >= 0 &&
+            PMPI_Comm_create_errhandler(STAND_IN(MPI_Comm_errhandler_function), &errhandler) == MPI_SUCCESS)
+            bind_errhandler(replay, slot, errhandler);
+        if (strcmp(kind, "datatype") == 0 && slot >= 0 && PMPI_Type_dup(MPI_BYTE, &datatype) == MPI_SUCCESS)
+            bind_datatype(replay, slot, datatype);
+    }
 }
 
 static void barrier(struct replay *replay, MPI_Comm comm)
@@ -57,7 +49,8 @@ void lowering_begin(struct replay *replay, struct lowering *lowering)
     lowering->comm = entry->open ? entry->comm : MPI_COMM_NULL;
     lowering->ending = MPI_COMM_NULL;
     lowering->barriers_done = 0;
-    lowering->barriers = is_collective_on_file(call->function);
+    /* Setting hints or atomicity is collective too, but orders no I/O. */
+    lowering->barriers = call_is(replay, call, CALL_COLLECTIVE) && !has_role(call, "info") && !has_role(call, "local");
     if (has_role(call, "open")) {
         lowering->comm = decode_comm(replay, call->args[0].value);
         lowering->barriers = OPEN_BARRIERS;
@@ -73,7 +66,8 @@ void lowering_begin(struct replay *replay, struct lowering *lowering)
         barrier(replay, lowering->comm);
     if (call->failed)
         return;
-    bind_stand_ins(replay, lowering->comm);
+    if (call_is(replay, call, CALL_MAKES_HANDLES))
+        bind_stand_ins(replay, lowering->comm);
     /* Its transfer is replayed beneath whichever call made it. */
     if (arg_of_kind(call, "request") != NULL) {
         replay_begin_request(replay, arg_of_kind(call, "request")->value);
@@ -109,7 +103,7 @@ void lowering_end(struct replay *replay, struct lowering *lowering)
 /* For a non-blocking or persistent collective. */
 static void synchronise_later(struct replay *replay, MPI_Comm comm, int64_t slot)
 {
-    bool persistent = strstr(replay->call->function->name, "_init") != NULL;
+    bool persistent = call_is(replay, replay->call, CALL_PERSISTENT);
     MPI_Request request = MPI_REQUEST_NULL;
     replay_begin_request(replay, slot);
     if (replay->lacks_object) {
@@ -134,7 +128,6 @@ void synchronise_like(struct replay *replay)
     const rondo_call *call = replay->call;
     const rondo_arg *root = arg_of_kind(call, "rank");
     MPI_Comm comm = decode_comm(replay, arg_of_kind(call, "comm")->value);
-    const char *name = call->function->name;
     unsigned char token = 0, result;
     if (arg_of_kind(call, "request") != NULL) {
         synchronise_later(replay, comm, arg_of_kind(call, "request")->value);
@@ -145,7 +138,7 @@ void synchronise_like(struct replay *replay)
         return;
     }
     replay_unlock(replay);
-    if (root != NULL && (strstr(name, "Bcast") != NULL || strstr(name, "Scatter") != NULL))
+    if (root != NULL && call_is(replay, call, CALL_FROM_ROOT))
         PMPI_Bcast(&token, 1, MPI_BYTE, (int)decode_rank(replay, root->value), comm);
     else if (root != NULL)
         PMPI_Reduce(&token, &result, 1, MPI_BYTE, MPI_BOR, (int)decode_rank(replay, root->value), comm);
@@ -169,21 +162,4 @@ const rondo_arg *emptied_arguments(struct replay *replay)
         if (is_payload_size(call, &call->function->params[i]))
             args[i].value = 0;
     return args;
-}
-
-const char *successor_of(const char *name)
-{
-    static const char *const SUCCESSORS[][2] = {
-        {"MPI_Address", "MPI_Get_address"},
-        {"MPI_Errhandler_create", "MPI_Comm_create_errhandler"},
-        {"MPI_Errhandler_get", "MPI_Comm_get_errhandler"},
-        {"MPI_Errhandler_set", "MPI_Comm_set_errhandler"},
-        {"MPI_Type_hindexed", "MPI_Type_create_hindexed"},
-        {"MPI_Type_hvector", "MPI_Type_create_hvector"},
-        {"MPI_Type_struct", "MPI_Type_create_struct"},
-    };
-    for (size_t i = 0; i < COUNT_OF(SUCCESSORS); i++)
-        if (strcmp(name, SUCCESSORS[i][0]) == 0)
-            return SUCCESSORS[i][1];
-    return NULL;
 }

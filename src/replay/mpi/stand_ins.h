@@ -10,8 +10,6 @@ struct lowering {
     int barriers_done, barriers;
 };
 
-bool is_collective_on_file(const rondo_function *function);
-
 void lowering_begin(struct replay *replay, struct lowering *lowering);
 /* Before each call beneath it. */
 void lowering_continue(struct replay *replay, struct lowering *lowering);
@@ -22,6 +20,3 @@ void lowering_end(struct replay *replay, struct lowering *lowering);
 void synchronise_like(struct replay *replay);
 /* The current call's arguments, with nothing to move. */
 const rondo_arg *emptied_arguments(struct replay *replay);
-
-/* The function that took the place of one that MPI has removed, with the same parameters. NULL if there is none. */
-const char *successor_of(const char *name);

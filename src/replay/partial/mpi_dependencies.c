@@ -1,9 +1,9 @@
 #include "replay/partial/mpi_dependencies.h"
 
 #include "format/descriptor.h"
+#include "replay/call_actions.h"
 #include "replay/engine.h"
 #include "replay/mpi/lookahead.h"
-#include "replay/mpi/stand_ins.h"
 
 enum { CODE_WORLD = CODE_NULL - 1, CODE_SELF = CODE_NULL - 2, MOST_DIMENSIONS = 8 };
 enum purpose { FOR_MESSAGES = 1, FOR_RECEIPTS, FOR_PARTITIONS, FOR_LOCKS, FOR_EPOCHS, FOR_STARTS, FOR_GROUPS };
@@ -35,17 +35,11 @@ typedef bool demand_function(struct demands *demands, const rondo_call *call);
 
 struct demand {
     demand_function *admit;
-    bool is_persistent, is_partitioned;
 };
 
 static int64_t value_named(const rondo_call *call, const char *name, int64_t otherwise)
 {
     return arg_named(call, name) == NULL ? otherwise : arg_named(call, name)->value;
-}
-
-static bool is_named(const rondo_call *call, const char *part)
-{
-    return strstr(call->function->name, part) != NULL;
 }
 
 static size_t as_giver(struct demands *demands, uint64_t key, int side)
@@ -191,11 +185,10 @@ static bool start(struct demands *demands, int64_t slot)
 
 static bool admit_message(struct demands *demands, const rondo_call *call)
 {
-    const struct demand *kind = &demands->kinds[call->function->index];
     const rondo_arg *request = arg_of_kind(call, "request"), *status = arg_of_kind(call, "status");
     struct operation operation = {.to = channel_of(demands, call, "dest", "sendtag"),
                                   .from = channel_of(demands, call, "source", "recvtag"),
-                                  .is_partitioned = kind->is_partitioned};
+                                  .is_partitioned = call_is(demands->replay, call, CALL_PARTITIONED)};
     if (operation.is_partitioned && (operation.to.circle | operation.from.circle) != 0) {
         bool sends = operation.to.circle != 0;
         operation.together = key_of(sends ? operation.to : operation.from, sends, FOR_PARTITIONS);
@@ -203,7 +196,7 @@ static bool admit_message(struct demands *demands, const rondo_call *call)
     if (request != NULL && request->value >= 0)
         *operation_at(demands, request->value) = operation;
     if (request != NULL)
-        return kind->is_persistent || request->value < 0 || start(demands, request->value);
+        return call_is(demands->replay, call, CALL_PERSISTENT) || request->value < 0 || start(demands, request->value);
     if (value_named(call, "flag", true) == 0)
         return true;
     bool takes = !has_role(call, "probe") || arg_of_kind(call, "message") != NULL;
@@ -217,7 +210,7 @@ static bool admit_starts(struct demands *demands, const rondo_call *call)
 {
     const rondo_arg *requests = arg_of_kind(call, "request");
     const int64_t *slots = requests->items != NULL ? requests->items : &requests->value;
-    for (int64_t i = 0; i < (is_named(call, "all") ? requests->value : 1); i++)
+    for (int64_t i = 0; i < (call->function->params[requests - call->args].is_array ? requests->value : 1); i++)
         if (slots[i] >= 0 && !start(demands, slots[i]))
             return false;
     return true;
@@ -228,7 +221,7 @@ static bool admit_completions(struct demands *demands, const rondo_call *call)
     const rondo_arg *completions = arg_of_kind(call, "completion");
     for (int64_t i = 0; i < completions->value; i++) {
         struct operation *operation = operation_at(demands, completions->items[i * COMPLETED_WIDTH + COMPLETED_SLOT]);
-        if (operation->is_partitioned && operation->together != 0 && !is_named(call, "get_status"))
+        if (operation->is_partitioned && operation->together != 0 && !call_is(demands->replay, call, CALL_PEEKS))
             begin_or_end(demands, operation->together, operation->from.circle != 0, false);
         if (!is_met(demands, operation->needs[0]) || !is_met(demands, operation->needs[1]))
             return false;
@@ -250,7 +243,7 @@ static bool admit_collective(struct demands *demands, const rondo_call *call)
     uint64_t key = circle_of(demands, call).key;
     const rondo_arg *request = arg_of_kind(call, "request");
     bool is_admitted = admit_request(demands, call) && join_in(demands, key);
-    if (key != 0 && demands->kinds[call->function->index].is_persistent && request->value >= 0) {
+    if (key != 0 && call_is(demands->replay, call, CALL_PERSISTENT) && request->value >= 0) {
         operation_at(demands, request->value)->together = hash_pair(offspring(demands, key), FOR_STARTS);
         as_giver(demands, operation_at(demands, request->value)->together, 0);
     }
@@ -291,10 +284,10 @@ static bool admit_derived_comm(struct demands *demands, const rondo_call *call)
     struct circle parent = circle_of(demands, call), made = {.rank = -1};
     bool is_admitted = admit_collective(demands, call);
     const rondo_arg *extents = arg_named(call, "dims"), *remains = arg_named(call, "remain_dims");
-    uint64_t colour = is_named(call, "split_type") ? demands->host
-                      : remains != NULL            ? slice_of_grid(parent, remains)
-                                                   : (uint64_t)value_named(call, "color", 0);
-    if (is_named(call, "dup"))
+    uint64_t colour = call_is(demands->replay, call, CALL_BY_NODE) ? demands->host
+                      : remains != NULL                            ? slice_of_grid(parent, remains)
+                                                                   : (uint64_t)value_named(call, "color", 0);
+    if (call_is(demands->replay, call, CALL_SAME_RANKS))
         made = parent;
     if (extents != NULL && extents->value > 0 && extents->value <= MOST_DIMENSIONS) {
         made = (struct circle){.rank = parent.rank, .dimensions = extents->value};
@@ -324,11 +317,12 @@ static bool admit_epoch(struct demands *demands, const rondo_call *call)
     uint64_t window = circle_of(demands, call).key;
     if (window == 0 || value_named(call, "flag", true) == 0)
         return true;
-    if (is_named(call, "lock")) {
+    if (call_is(demands->replay, call, CALL_LOCKS | CALL_UNLOCKS)) {
         uint64_t pair = (uint64_t)demands->replay->rank << 32 ^ (uint64_t)value_named(call, "rank", CODE_ANY_SOURCE);
-        return begin_or_end(demands, hash_pair(hash_pair(window, pair), FOR_LOCKS), 0, !is_named(call, "unlock"));
+        return begin_or_end(demands, hash_pair(hash_pair(window, pair), FOR_LOCKS), 0,
+                            call_is(demands->replay, call, CALL_LOCKS));
     }
-    bool accesses = is_named(call, "start") || is_named(call, "complete");
+    bool accesses = call_is(demands->replay, call, CALL_ACCESS_EPOCH);
     return begin_or_end(demands, hash_pair(window, FOR_EPOCHS), accesses, arg_of_kind(call, "group") != NULL);
 }
 
@@ -338,38 +332,28 @@ static bool admit_nothing(struct demands *demands, const rondo_call *call)
     return false;
 }
 
-static bool has_part(const rondo_function *function, const char *const *parts)
-{
-    while (*parts != NULL && strstr(function->name, *parts) == NULL)
-        parts++;
-    return *parts != NULL;
-}
-
-#define HAS_PART(function, ...) has_part(function, (const char *const[]){__VA_ARGS__, NULL})
 #define HAS_ROLE(function, ...) has_one_of_roles(function, (const char *const[]){__VA_ARGS__, NULL})
 
 /* The function has the parameters of this build's own. */
-static demand_function *demand_of(const rondo_function *function)
+static demand_function *demand_of(const rondo_function *function, unsigned flags)
 {
     if (has_param_of_kind(function, "completion"))
         return admit_completions;
     if (HAS_ROLE(function, "send", "receive", "exchange", "probe"))
         return admit_message;
-    if (HAS_PART(function, "MPI_Start"))
+    if (flags & CALL_STARTS)
         return admit_starts;
-    if (HAS_PART(function, "_create_group", "_create_from_group", "Intercomm_create"))
+    if (flags & CALL_BY_TAG)
         return admit_comm_by_tag;
-    if (HAS_ROLE(function, "comm", "topology") && HAS_PART(function, "dup", "_create", "_split", "_merge", "_sub") &&
-        has_param_of_kind(function, "comm"))
+    if (flags & CALL_DERIVES)
         return admit_derived_comm;
     if (HAS_ROLE(function, "open", "window") && has_param_of_kind(function, "comm"))
         return admit_file_or_window;
-    if (HAS_ROLE(function, "collective") || is_collective_on_file(function) ||
-        HAS_PART(function, "Comm_free", "_disconnect", "_set_info", "Win_fence", "Win_free", "_set_atomicity"))
-        return HAS_PART(function, "keyval") ? NULL : admit_collective;
+    if (flags & CALL_COLLECTIVE)
+        return admit_collective;
     if (HAS_ROLE(function, "epoch"))
         return admit_epoch;
-    return !HAS_ROLE(function, "request") || HAS_PART(function, "Grequest_start") ? admit_request : NULL;
+    return !HAS_ROLE(function, "request") || (flags & CALL_GENERALIZED) ? admit_request : NULL;
 }
 
 void demands_open(struct demands *demands)
@@ -383,8 +367,7 @@ void demands_open(struct demands *demands)
         if (layer_is_mpi(step->layer) && function->is_unfinished)
             demands->kinds[i].admit = admit_nothing;
         else if (layer_is_mpi(step->layer) && step->action != ACTION_LEAVE_OUT && step->action != ACTION_NOTHING)
-            demands->kinds[i] =
-                (struct demand){demand_of(function), HAS_PART(function, "_init"), HAS_PART(function, "Psend", "Precv")};
+            demands->kinds[i].admit = demand_of(function, step->flags);
     }
 }
 

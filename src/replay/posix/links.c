@@ -105,11 +105,11 @@ static const struct link *link_at(struct replay *replay, uint64_t name, uint64_t
     return link != NULL && link->rank != (uint64_t)replay->rank && link->moment <= moment ? link : NULL;
 }
 
-static bool acts_on_name(const rondo_call *call)
+static bool acts_on_name(const struct replay *replay, const rondo_call *call)
 {
     return has_one_of_roles(call->function,
                             (const char *const[]){"unlink", "rename", "link", "rmdir", "mkdir", NULL}) ||
-           strcmp(call->function->name, "lstat") == 0 || has_constant(call, "atflags", "AT_SYMLINK_NOFOLLOW");
+           call_is(replay, call, CALL_NO_FOLLOW) || has_constant(call, "atflags", "AT_SYMLINK_NOFOLLOW");
 }
 
 const char *links_resolve(struct replay *replay, const char *recorded, uint64_t moment)
@@ -117,7 +117,7 @@ const char *links_resolve(struct replay *replay, const char *recorded, uint64_t 
     if (LIKELY(!replay->process->follows_links))
         return recorded;
     const char *path = path_normalised(&replay->call_arena, recorded), *resolved = recorded;
-    bool keeps_last = acts_on_name(replay->call);
+    bool keeps_last = acts_on_name(replay, replay->call);
     for (size_t length = 0, followed = 0; path[length] != '\0' && followed < MOST_LINKS_FOLLOWED;) {
         length += 1 + strcspn(path + length + 1, "/");
         const struct link *link =

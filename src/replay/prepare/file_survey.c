@@ -1,5 +1,6 @@
 #include "replay/prepare/file_survey.h"
 
+#include "replay/call_actions.h"
 #include "replay/posix/links.h"
 #include "replay/posix/path_mapping.h"
 
@@ -55,7 +56,7 @@ uint64_t fate_of(const rondo_call *call, bool is_first)
         return is_first ? PATH_REMOVED : PATH_CREATED | PATH_WRITTEN;
     if (has_role(call, "link"))
         return is_first && !has_param_of_kind(call->function, "text") ? 0 : PATH_CREATED | PATH_WRITTEN;
-    if (has_role(call, "mkdir") || strcmp(call->function->name, "creat") == 0)
+    if (has_role(call, "mkdir") || (has_role(call, "open") && function_is(call->function, CALL_CREATES)))
         return PATH_CREATED | PATH_WRITTEN;
     if (has_role(call, "unlink") || has_role(call, "rmdir"))
         return PATH_REMOVED;

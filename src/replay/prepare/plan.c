@@ -97,11 +97,11 @@ static struct step_plan *plan_steps(struct replay *replay)
         if (rondo_trace_info(trace)->lacks_mpi_calls && layer_is_mpi(steps[i].layer))
             steps[i].action = steps[i].layer == LAYER_MPIIO ? ACTION_DESCEND : ACTION_NOTHING;
         steps[i].is_plain = steps[i].action == ACTION_REISSUE && !steps[i].is_narrowed && steps[i].layer != LAYER_MPIIO;
-        replay->cancels |= strcmp(function->name, "MPI_Cancel") == 0;
-        replay->has_large_types |= strcmp(function->role, "datatype") == 0 && is_large_count_form(function);
+        replay->cancels |= (steps[i].flags & CALL_CANCELS) != 0;
+        replay->has_large_types |= strcmp(function->role, "datatype") == 0 && (steps[i].flags & CALL_LARGE_COUNT);
         replay->directories_change |=
             has_one_of_roles(function, (const char *const[]){"rename", "rmdir", "link", NULL}) ||
-            strcmp(function->name, "remove") == 0 || strcmp(function->name, "unlinkat") == 0;
+            (steps[i].flags & CALL_MAY_RMDIR);
     }
     return steps;
 }
