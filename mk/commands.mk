@@ -1,11 +1,12 @@
 # The command `rondo`, the compiler wrappers, and the plugins that come with Rondo.
 
 PARALLEL_BACK_ENDS := $(call objects,src/base/command/parallel_*.c)
-# What a plugin needs, in `rondo analyze` or beside a replay.
+# The code that hosts a plugin, in `rondo analyze` and in `rondo replay`.
 PLUGIN_HOST_OBJECTS := $(filter-out $(PARALLEL_BACK_ENDS),$(call objects,src/base/command/*.c)) \
                        $(call objects,src/model/events/*.c src/analyze/source/*.c src/analyze/plugin/*.c)
 CLI_OBJECTS := $(sort $(PLUGIN_HOST_OBJECTS) \
-                      $(call objects,src/analyze/*/*.c src/convert/*.c src/convert/*/*.c src/recover/*.c src/cli/*.c))
+                      $(call objects,src/analyze/*/*.c src/convert/*.c src/convert/*/*.c src/recover/*.c src/cli/*.c \
+                                     src/cli/commands/*.c))
 OBJECTS += $(CLI_OBJECTS) $(PARALLEL_BACK_ENDS)
 COMPILERS = $(addprefix bin/rondo-,cc mpicc mpicxx mpifort)
 PROGRAMS += bin/rondo $(COMPILERS) libexec/rondo/rondo-mpi
@@ -13,7 +14,7 @@ PLUGIN_HOST_LIBS = $(LIBDW_LIBS) $(DEMANGLER_LIBS) -ljansson -ldl -lm
 ANALYSIS_LIBS = -pthread $(OTF2_LIBS) $(PLUGIN_HOST_LIBS)
 DATA += $(patsubst examples/plugins/%.c,lib/rondo/%.so,$(wildcard examples/plugins/*.c))
 
-$(OBJ)/src/cli/plugin_template.o: examples/plugins/count.c
+$(OBJ)/src/cli/commands/plugin_template.o: examples/plugins/count.c
 $(OBJ)/src/base/command/parallel_with_mpi.o: private COMPILER = $(MPI_CC) $(MPI_CFLAGS)
 $(OBJ)/src/analyze/report/report.o: src/analyze/report/report.css src/analyze/report/report.js
 

@@ -1,5 +1,9 @@
-/* What the subcommands of `rondo` share. Each one declares its options and operands; main.c parses them, opens the
- * traces, and reports the error that the subcommand returns. */
+/* What the subcommands of `rondo` share. Each subcommand is a file in commands/ that defines a `struct command`, which
+ * declares its options and operands. main.c has them parsed, opens the traces, runs the subcommand and prints its
+ * error.
+ *
+ * To add an option, put FLAG("name") or WITH_VALUE("name") in the subcommand's `options`, describe it in `help`, and
+ * read it with request_has() or request_value(). To add a subcommand, also list it below and in COMMANDS in main.c. */
 #pragma once
 
 #include "analyze/diagnose/thresholds.h"
@@ -10,59 +14,61 @@
 #include "base/command/plain_text.h"
 #include "model/events/analysis.h"
 
-/* From STATUS_FAILED on there is an error to report. The last two are the shell's, for `rondo run`. */
+#include <getopt.h>
+
+/* Exit statuses. Those from STATUS_FAILED on come with an error message. `rondo run` uses the last two as a shell does.
+ */
 enum status { STATUS_DONE, STATUS_DIFFERENT, STATUS_FAILED, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND };
 
-enum option_bit {
-    OPTION_HELP = 1 << 0,
-    OPTION_JSON = 1 << 1,
-    OPTION_LOOPS = 1 << 2,
-    OPTION_RANK = 1 << 3,
-    OPTION_LAYER = 1 << 4,
-    OPTION_FILE = 1 << 5,
-    OPTION_MAP = 1 << 6,
-    OPTION_LIBS = 1 << 7,
-    OPTION_CFLAGS = 1 << 8,
-    OPTION_READER_LIBS = 1 << 9,
-    OPTION_PREFIX = 1 << 10,
-    OPTION_VERSION = 1 << 11,
-    OPTION_PRELOAD = 1 << 12,
-    OPTION_SERIAL_LIBS = 1 << 13,
-    OPTION_FILTERS = OPTION_RANK | OPTION_LAYER | OPTION_FILE,
-};
+enum { MOST_TRACES = 2, MOST_OPTIONS = 16 };
 
-enum { MOST_TRACES = 2, MOST_OWN_OPTIONS = 16 };
+/* The entries of a subcommand's `options`. Every subcommand also takes --help and -h, and --output is also -o. The
+ * parser itself interprets --rank, --layer, --file and --map. */
+/* clang-format off */
+#define FLAG(name) {name, no_argument, NULL, 0}
+#define WITH_VALUE(name) {name, required_argument, NULL, 0}
+/* clang-format on */
+#define FILTER_OPTIONS WITH_VALUE("rank"), WITH_VALUE("layer"), WITH_VALUE("file")
+#define MAPPING_OPTIONS WITH_VALUE("map"), WITH_VALUE("regex"), WITH_VALUE("components")
 
-/* One of a subcommand's own options, with its values in the order given and then NULL. */
-struct setting {
-    const char *name; /* the rest of the subcommand's list, from its name on */
+struct string_list {
     size_t count;
-    const char **values;
+    const char **items; /* ends with NULL, and is NULL itself while the list is empty */
 };
 
+/* One run of a subcommand: its parsed command line, its open traces and its outcome. */
 struct request {
-    char **words; /* the subcommand's name, and all that follows it */
-    unsigned options;
+    const struct command *command;
+    char **words; /* the subcommand's name, and the rest of the command line */
+    bool wants_help;
+    struct string_list values[MOST_OPTIONS]; /* for each of the command's options, in the order given */
+    struct string_list operands;
     struct filter filter;
+    struct string_list filter_words; /* the name and the value of each option that went into the filter */
     size_t map_count;
     struct path_map *maps;
-    struct setting settings[MOST_OWN_OPTIONS];
-    size_t operand_count;
-    const char **paths; /* the operands, and then NULL */
     rondo_trace *traces[MOST_TRACES];
     struct parallel parallel;
+    bool found_difference; /* an `analyze` function sets this to exit with STATUS_DIFFERENT */
     rondo_error error;
 };
 
 struct command {
     const char *name, *summary, *help;
-    unsigned options;
-    const char *own_options; /* such as "by=,summary"; "output=" is also -o */
-    size_t trace_count;
-    enum { NO_MORE, ANOTHER_TRACE, ANY_OPERANDS } takes; /* after those */
-    bool parses_itself;
-    bool is_shared; /* under mpiexec, the processes run it together */
+    struct option options[MOST_OPTIONS];
+    size_t trace_count; /* the traces that must be given */
+    enum {
+        NO_MORE,
+        OPTIONAL_TRACE,
+        ANY_OPERANDS,
+        COMMAND_LINE, /* a command to run, whose first word ends Rondo's options */
+        UNPARSED,     /* nothing is parsed, because another program does that */
+    } takes;          /* what may follow those traces */
+    bool is_parallel; /* under mpiexec, the processes run it together */
+    /* A subcommand sets one of these two. `analyze` runs inside an analysis of the first trace, if there is one, and
+     * reports an error with analysis_fail(). Its data is the request. */
     enum status (*run)(struct request *request);
+    void (*analyze)(struct analysis *analysis, void *data);
 };
 
 extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMMAND, FUNCTIONS_COMMAND, CONFIG_COMMAND,
@@ -81,49 +87,53 @@ extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMM
     "  --layer LIST   only these of posix,stdio,mpi,mpiio,hdf5,pnetcdf,region\n" \
     "  --file REGEX   only calls on files whose absolute path matches\n"
 
-bool parse_request(const struct command *command, struct request *request);
-bool open_traces(const struct command *command, struct request *request);
+static inline enum status status_of(bool done)
+{
+    return done ? STATUS_DONE : STATUS_FAILED;
+}
+
+/* main.c */
+
+/* Prepares an analysis of one of the request's traces, for analysis_try(). */
+struct analysis request_analysis(struct request *request, size_t trace);
+/* Replaces this process by a program in libexec/rondo, whose path overwrites words[0]. Returns only on failure. */
+enum status exec_helper(struct request *request, const char *program, char **words);
+
+/* parse_options.c */
+
+bool parse_request(struct request *request);
 void free_request(struct request *request);
-/* The values of one of the subcommand's own options, and then NULL. */
+/* Returns all the values given for an option, followed by NULL. A flag has an empty string for each use. */
 const char *const *request_values(const struct request *request, const char *name);
-/* The last of them, or NULL. */
+/* Returns the last value given for an option, or NULL. */
 const char *request_value(const struct request *request, const char *name);
 bool request_has(const struct request *request, const char *name);
-
-struct analysis request_analysis(struct request *request, size_t trace);
-/* The value of an option that takes a whole number from 1 on. */
+/* Returns the value of an option that takes a positive whole number, and fails the analysis on any other value. */
 size_t request_number(struct analysis *analysis, const struct request *request, const char *name, size_t otherwise);
-/* Runs a step on the first trace. Its data is the request. */
-enum status run_analysis(struct request *request, void (*step)(struct analysis *, void *));
-/* Fails if the path is one of the operands. */
+
+/* output.c */
+
+/* Fails the analysis if the output path names the same file as an operand. */
 void protect_inputs(struct analysis *analysis, const struct request *request, const char *path);
-/* Has something written to standard output, or to -o. That is replaced only once all is written, and is no more
- * readable than the traces. */
+/* Calls `write` with the file that -o names, or with standard output. An existing file is replaced only once everything
+ * is written. The new file is no more readable than the traces are. */
 void write_output(struct analysis *analysis, struct request *request, void (*write)(struct analysis *, FILE *, void *),
                   void *data);
-/* print_json() that fails the analysis. */
+/* Prints indented JSON and frees the value. A NULL value is reported as a lack of memory. */
+bool print_json(FILE *out, json_t *value, rondo_error *error);
+/* Does the same on standard output, and fails the analysis on an error. */
 void print_result(struct analysis *analysis, json_t *value);
-struct thresholds request_thresholds(struct analysis *analysis, const struct request *request);
-struct mapping request_mapping(struct analysis *analysis, const struct request *request);
-enum status run_diff_summary(struct request *request);
 
 static inline const char *seconds_heading(const rondo_info *info)
 {
     return info->timed && !info->has_exact_times ? "~seconds" : "seconds";
 }
 
-/* Becomes one of the installation's programs that use MPI. Its path replaces the first word. Returns on failure. */
-enum status hand_over(struct request *request, const char *program, char **words);
-/* The library to put in LD_PRELOAD. */
-bool find_preload(char path[PATH_MAX], rondo_error *error);
+/* What one subcommand provides for another. */
 
-static inline enum status status_of(bool done)
-{
-    return done ? STATUS_DONE : STATUS_FAILED;
-}
-
+struct thresholds request_thresholds(struct analysis *analysis, const struct request *request);
+struct mapping request_mapping(struct analysis *analysis, const struct request *request);
+enum status run_diff_summary(struct request *request);
 bool print_info_as_json(const rondo_trace *trace, rondo_error *error);
-
-/* Takes the value, which may be NULL for lack of memory. */
-bool write_json(FILE *out, json_t *value, rondo_error *error);
-bool print_json(json_t *value, rondo_error *error);
+/* Finds the library to put in LD_PRELOAD. */
+bool find_preload(char path[PATH_MAX], rondo_error *error);

@@ -4,27 +4,18 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND,
-    &INFO_COMMAND,
-    &DUMP_COMMAND,
-    &STATS_COMMAND,
-    &DIAGNOSE_COMMAND,
-    &REPORT_COMMAND,
-    &DFG_COMMAND,
-    &COUNTERS_COMMAND,
-    &DIFF_COMMAND,
-    &FILTER_COMMAND,
-    &EXPORT_COMMAND,
-    &IMPORT_COMMAND,
-    &ANALYZE_COMMAND,
-    &PLUGIN_TEMPLATE_COMMAND,
-    &RECOVER_COMMAND,
-    &REPLAY_COMMAND,
-    &FUNCTIONS_COMMAND,
-    &CONFIG_COMMAND,
-    NULL,
+    &RUN_COMMAND,       &INFO_COMMAND,
+    &DUMP_COMMAND,      &STATS_COMMAND,
+    &DIAGNOSE_COMMAND,  &REPORT_COMMAND,
+    &DFG_COMMAND,       &COUNTERS_COMMAND,
+    &DIFF_COMMAND,      &FILTER_COMMAND,
+    &EXPORT_COMMAND,    &IMPORT_COMMAND,
+    &ANALYZE_COMMAND,   &PLUGIN_TEMPLATE_COMMAND,
+    &RECOVER_COMMAND,   &REPLAY_COMMAND,
+    &FUNCTIONS_COMMAND, &CONFIG_COMMAND,
 };
 
 static void print_help(void)
@@ -32,8 +23,8 @@ static void print_help(void)
     puts("Usage: rondo COMMAND [OPTION...] [TRACE...]\n"
          "Records, reads and replays traces of the I/O and MPI calls of parallel jobs.\n\n"
          "Commands:");
-    for (const struct command *const *command = COMMANDS; *command != NULL; command++)
-        printf("  %-16s %s\n", (*command)->name, (*command)->summary);
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        printf("  %-16s %s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     puts("\n'rondo COMMAND --help' describes a command, and 'rondo --version' names this release.\n"
          "Exit status: 0 done, 1 a difference found, 2 bad usage or bad input.\n\n"
          "Example:\n"
@@ -41,55 +32,112 @@ static void print_help(void)
          "  rondo diagnose job.rondo");
 }
 
-static enum status run_command(const struct command *command, struct request *request)
+enum status exec_helper(struct request *request, const char *program, char **words)
 {
-    bool is_ready = (command->parses_itself || parse_request(command, request)) &&
-                    ((request->options & OPTION_HELP) || open_traces(command, request));
-    if (!parallel_agree(&request->parallel, is_ready, &request->error))
+    static char prefix[PATH_MAX], path[PATH_MAX + 64];
+    if (!find_prefix(prefix, &request->error))
         return STATUS_FAILED;
-    if ((request->options & OPTION_HELP) == 0)
-        return command->run(request);
-    fputs(request->parallel.rank == 0 ? command->help : "", stdout);
-    return STATUS_DONE;
+    snprintf(path, sizeof path, "%s/libexec/rondo/%s", prefix, program);
+    words[0] = path;
+    execv(path, words);
+    return status_of(set_error(&request->error, "cannot run %s: %s", path, strerror(errno)));
 }
 
-static enum status run_together(const struct command *command, struct request *request)
+struct analysis request_analysis(struct request *request, size_t trace)
+{
+    return (struct analysis){.trace = request->traces[trace],
+                             .error = &request->error,
+                             .filter = &request->filter,
+                             .parallel = &request->parallel,
+                             .programs = request_values(request, "exe"),
+                             .shows_progress = request_has(request, "progress") || progress_has_terminal()};
+}
+
+static bool open_traces(struct request *request)
+{
+    const struct command *command = request->command;
+    for (size_t i = 0; i < (command->takes == OPTIONAL_TRACE ? request->operands.count : command->trace_count); i++) {
+        const char *path = request->operands.items[i];
+        rondo_trace *trace = request->traces[i] = rondo_open(path, &request->error);
+        if (trace == NULL || !filter_fits(&request->filter, trace, &request->error))
+            return false;
+        if (request->parallel.rank != 0)
+            continue;
+        rondo_error warning;
+        const rondo_info *info = rondo_trace_info(trace);
+        if (rondo_warning(trace, path, &warning))
+            fprintf(stderr, "rondo: %s\n", warning.message);
+        if (info->is_partial && command != &INFO_COMMAND)
+            fputs("rondo: this trace is partial; 'rondo info' says where its ranks stopped\n", stderr);
+        if (info->lossy_percent > 0 && command != &INFO_COMMAND)
+            fprintf(stderr, "rondo: this trace's trip counts and sizes may be rounded by up to %g%%\n",
+                    info->lossy_percent);
+    }
+    return true;
+}
+
+static enum status run_command(struct request *request)
+{
+    const struct command *command = request->command;
+    bool is_ready =
+        command->takes == UNPARSED || (parse_request(request) && (request->wants_help || open_traces(request)));
+    if (!parallel_agree(&request->parallel, is_ready, &request->error))
+        return STATUS_FAILED;
+    if (request->wants_help) {
+        fputs(request->parallel.rank == 0 ? command->help : "", stdout);
+        return STATUS_DONE;
+    }
+    if (command->run != NULL)
+        return command->run(request);
+    struct analysis analysis = request_analysis(request, 0);
+    bool done = analysis_try(&analysis, command->analyze, request);
+    analysis_close(&analysis);
+    return done && request->found_difference ? STATUS_DIFFERENT : status_of(done);
+}
+
+/* `rondo` is not linked with MPI, so under a launcher it passes its whole command line to rondo-mpi, which is. */
+static enum status run_in_parallel(struct request *request)
 {
     if (!parallel_join(&request->parallel))
-        return hand_over(request, "rondo-mpi", request->words - 1);
-    enum status status = run_command(command, request);
+        return exec_helper(request, "rondo-mpi", request->words - 1);
+    enum status status = run_command(request);
     status = parallel_agree(&request->parallel, status < STATUS_FAILED, &request->error) ? status : STATUS_FAILED;
     if (request->parallel.leave != NULL)
         request->parallel.leave();
     return status;
 }
 
-static enum status dispatch(struct request *request)
+static enum status dispatch(struct request *request, int argc, char **argv)
 {
-    const char *name = request->words[0];
+    static const struct option OPTIONS[] = {{"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
+    const char *name = argc > 1 ? argv[1] : NULL;
     if (name == NULL)
         return status_of(set_error(&request->error, "no command given; see 'rondo --help'"));
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+    request->words = argv + 1;
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        request->command = COMMANDS[i];
+        if (strcmp(name, request->command->name) == 0)
+            return request->command->is_parallel ? run_in_parallel(request) : run_command(request);
+    }
+    int code = getopt_long(argc, argv, "+:h", OPTIONS, NULL);
+    if (code == 'h' || strcmp(name, "help") == 0) {
         print_help();
         return STATUS_DONE;
     }
-    if (strcmp(name, "--version") == 0) {
+    if (code == 'V') {
         puts("rondo " RONDO_VERSION);
         return STATUS_DONE;
     }
-    for (const struct command *const *command = COMMANDS; *command != NULL; command++)
-        if (strcmp(name, (*command)->name) == 0)
-            return ((*command)->is_shared ? run_together : run_command)(*command, request);
     return status_of(set_error(&request->error, "unknown command '%s'; see 'rondo --help'", name));
 }
 
 int main(int argc, char **argv)
 {
-    struct request request = {.words = argv + (argc > 0), .parallel.size = 1};
-    enum status status = dispatch(&request);
+    struct request request = {.parallel.size = 1};
+    enum status status = dispatch(&request, argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status < STATUS_FAILED)
         status = status_of(set_error(&request.error, "cannot write the output: %s", strerror(errno)));
-    /* Of several processes that fail together, one has the message. */
+    /* When several processes fail together, only the first has a message. */
     if (status >= STATUS_FAILED && request.error.message[0] != '\0') {
         fputs("rondo: ", stderr);
         print_plain(stderr, request.error.message);

@@ -1,7 +1,14 @@
-/* Prints JSON, and text that came from a trace or a user. */
+/* Writes a subcommand's results, to standard output or to the file that -o names. */
+#include "base/command/output_permissions.h"
 #include "cli/cli.h"
 
-bool write_json(FILE *out, json_t *value, rondo_error *error)
+#include <errno.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool print_json(FILE *out, json_t *value, rondo_error *error)
 {
     if (value == NULL)
         return set_error(error, "out of memory");
@@ -11,7 +18,88 @@ bool write_json(FILE *out, json_t *value, rondo_error *error)
     return true;
 }
 
-bool print_json(json_t *value, rondo_error *error)
+void print_result(struct analysis *analysis, json_t *value)
 {
-    return write_json(stdout, value, error);
+    if (!print_json(stdout, value, analysis->error))
+        analysis_fail(analysis, "%s", analysis->error->message);
+}
+
+void protect_inputs(struct analysis *analysis, const struct request *request, const char *path)
+{
+    struct stat output, input;
+    for (size_t i = 0; i < request->operands.count && stat(path, &output) == 0; i++)
+        if (stat(request->operands.items[i], &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            analysis_fail(analysis, "-o %s would replace the input", path);
+}
+
+struct output {
+    FILE *file;
+    const char *path, *temporary;
+};
+
+static void discard(void *data)
+{
+    struct output *output = data;
+    if (output->file != NULL)
+        fclose(output->file);
+    if (output->temporary != NULL)
+        unlink(output->temporary);
+}
+
+/* Opens a temporary file beside the output. A device or a pipe is written directly. A symbolic link is followed, so
+ * that the rename replaces its target and not the link. */
+static void open_output(struct analysis *analysis, struct output *output, const char *const *traces)
+{
+    struct stat status;
+    char real[PATH_MAX];
+    if (stat(output->path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        output->file = fopen(output->path, "we");
+        return;
+    }
+    bool exists = realpath(output->path, real) != NULL;
+    output->path = exists ? arena_string(&analysis->lasting, real, strlen(real)) : output->path;
+    const char *slash = strrchr(output->path, '/');
+    char *name = analysis_print(&analysis->lasting, "%.*s.rondo.XXXXXX",
+                                slash == NULL ? 0 : (int)(slash - output->path) + 1, output->path);
+    int fd = mkstemp(name);
+    output->temporary = fd < 0 ? NULL : name;
+    if (fd >= 0 && permissions_follow(fd, exists ? status.st_mode & ACCESSPERMS : permissions_default(false), traces))
+        output->file = fdopen(fd, "w");
+}
+
+static bool finish_output(struct output *output)
+{
+    bool is_written = !ferror(output->file) && fflush(output->file) == 0;
+    is_written &= fclose(output->file) == 0;
+    output->file = NULL;
+    if (!is_written || (output->temporary != NULL && rename(output->temporary, output->path) != 0))
+        return false;
+    output->temporary = NULL;
+    return true;
+}
+
+void write_output(struct analysis *analysis, struct request *request, void (*write)(struct analysis *, FILE *, void *),
+                  void *data)
+{
+    static char buffer[1 << 16];
+    const char *path = request_value(request, "output");
+    struct output *output = ARENA_NEW(&analysis->lasting, struct output, 1);
+    if (path != NULL && strcmp(path, "-") != 0) {
+        protect_inputs(analysis, request, path);
+        output->path = path;
+        analysis_defer(analysis, discard, output);
+        open_output(analysis, output, request->operands.items);
+        if (output->file == NULL)
+            analysis_fail(analysis, "cannot write %s: %s", path, strerror(errno));
+    }
+    FILE *out = output->file != NULL ? output->file : stdout;
+    if (isatty(fileno(out)))
+        analysis->shows_progress = false;
+    else
+        setvbuf(out, buffer, _IOFBF, sizeof buffer);
+    __fsetlocking(out, FSETLOCKING_BYCALLER);
+    write(analysis, out, data);
+    if (output->file != NULL && !finish_output(output))
+        analysis_fail(analysis, "cannot write %s: %s", path, strerror(errno));
 }

@@ -1,21 +1,31 @@
-/* Turns a subcommand's words into options and open traces. */
+/* Parses a subcommand's options and operands with getopt_long(), and looks their values up by name. */
 #include "cli/cli.h"
-#include "format/spool/journal.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-static const struct option {
-    const char *name;
-    enum option_bit bit;
-} OPTIONS[] = {
-    {"--help", OPTION_HELP},       {"-h", OPTION_HELP},           {"--json", OPTION_JSON},
-    {"--loops", OPTION_LOOPS},     {"--rank", OPTION_RANK},       {"--layer", OPTION_LAYER},
-    {"--file", OPTION_FILE},       {"--map", OPTION_MAP},         {"--libs", OPTION_LIBS},
-    {"--cflags", OPTION_CFLAGS},   {"--prefix", OPTION_PREFIX},   {"--reader-libs", OPTION_READER_LIBS},
-    {"--version", OPTION_VERSION}, {"--preload", OPTION_PRELOAD}, {"--serial-libs", OPTION_SERIAL_LIBS},
-};
+/* Codes from getopt_long(): for an operand, and for the first long option. The latter is above any letter. */
+enum { OPERAND = 1, FIRST_LONG = 256 };
+
+static bool append(struct request *request, struct string_list *list, const char *text)
+{
+    const char **items = (const char **)reallocarray((void *)list->items, list->count + 2, sizeof *items);
+    if (items == NULL)
+        return set_error(&request->error, "out of memory");
+    items[list->count++] = text;
+    items[list->count] = NULL;
+    list->items = items;
+    return true;
+}
+
+/* Returns the option's index, or -1 if the subcommand does not have it. */
+static int find_option(const struct command *command, const char *name)
+{
+    for (int i = 0; i < MOST_OPTIONS && command->options[i].name != NULL; i++)
+        if (strcmp(command->options[i].name, name) == 0)
+            return i;
+    return -1;
+}
 
 static bool add_map(struct request *request, const char *text)
 {
@@ -30,51 +40,81 @@ static bool add_map(struct request *request, const char *text)
     return true;
 }
 
-static bool take_value(struct request *request, enum option_bit bit, const char *value)
+/* `word` is the option as the user typed it. The value is NULL if it is missing. */
+static bool take_option(struct request *request, int index, const char *word, const char *value)
 {
-    if (bit == OPTION_RANK)
-        return filter_add_ranks(&request->filter, value, &request->error);
-    if (bit == OPTION_LAYER)
-        return filter_add_layers(&request->filter, value, &request->error);
-    if (bit == OPTION_FILE)
-        return filter_set_pattern(&request->filter, value, &request->error);
-    return add_map(request, value);
+    const struct option *option = &request->command->options[index];
+    __typeof__(filter_add_ranks) *add_to_filter = strcmp(option->name, "rank") == 0    ? filter_add_ranks
+                                                  : strcmp(option->name, "layer") == 0 ? filter_add_layers
+                                                  : strcmp(option->name, "file") == 0  ? filter_set_pattern
+                                                                                       : NULL;
+    if (option->has_arg == no_argument)
+        return append(request, &request->values[index], "");
+    if (value == NULL || (*value == '\0' && add_to_filter == NULL))
+        return set_error(&request->error, "%.*s needs a value", (int)strcspn(word, "="), word);
+    if (add_to_filter != NULL)
+        return add_to_filter(&request->filter, value, &request->error) &&
+               append(request, &request->filter_words, option->name) && append(request, &request->filter_words, value);
+    return strcmp(option->name, "map") == 0 ? add_map(request, value) : append(request, &request->values[index], value);
 }
 
-static const struct option *find_option(const struct command *command, const char *word, size_t length)
+static bool take_operand(struct request *request, const char *word)
 {
-    for (const struct option *option = OPTIONS; option < OPTIONS + sizeof OPTIONS / sizeof *OPTIONS; option++)
-        if ((option->bit & (command->options | OPTION_HELP)) != 0 && strncmp(option->name, word, length) == 0 &&
-            option->name[length] == '\0')
-            return option;
-    return NULL;
+    const struct command *command = request->command;
+    if ((command->takes == NO_MORE || command->takes == OPTIONAL_TRACE) &&
+        request->operands.count == command->trace_count + (command->takes == OPTIONAL_TRACE))
+        return set_error(&request->error, "unexpected argument '%s'; see 'rondo %s --help'", word, command->name);
+    return append(request, &request->operands, word);
 }
 
-/* The index of a setting, or -1. */
-static int find_setting(const struct request *request, const char *name, size_t length)
+/* Acts on one result of getopt_long(). */
+static bool take_code(struct request *request, int code, const char *word)
 {
-    for (int i = 0; i < MOST_OWN_OPTIONS && request->settings[i].name != NULL; i++)
-        if (strcspn(request->settings[i].name, "=,") == length && strncmp(request->settings[i].name, name, length) == 0)
-            return i;
-    return -1;
+    const struct command *command = request->command;
+    bool lacks_value = code == ':';
+    code = lacks_value ? optopt : code;
+    int index = code == 'o' ? find_option(command, "output") : code - FIRST_LONG;
+    request->wants_help = code == 'h';
+    if (code == OPERAND)
+        return take_operand(request, optarg);
+    if (index >= 0)
+        return take_option(request, index, word, lacks_value ? NULL : optarg);
+    if (code == '?' && (optopt >= FIRST_LONG || optopt == 'h'))
+        return set_error(&request->error, "%.*s takes no value", (int)strcspn(word, "="), word);
+    return request->wants_help ||
+           set_error(&request->error, "unknown option '%s'; see 'rondo %s --help'", word, command->name);
 }
 
-static bool append(struct request *request, const char ***list, size_t *count, const char *text)
+bool parse_request(struct request *request)
 {
-    const char **longer = (const char **)reallocarray((void *)*list, *count + 2, sizeof *longer);
-    if (longer == NULL)
-        return set_error(&request->error, "out of memory");
-    longer[(*count)++] = text;
-    longer[*count] = NULL;
-    *list = longer;
-    return true;
+    const struct command *command = request->command;
+    struct option options[1 + MOST_OPTIONS + 1] = {{"help", no_argument, NULL, 'h'}};
+    for (int i = 0; i < MOST_OPTIONS; i++)
+        options[1 + i] = (struct option){command->options[i].name, command->options[i].has_arg, NULL, FIRST_LONG + i};
+    /* "+" stops at the first operand. "-" returns each operand in its place, so that options may follow operands. */
+    const char *letters = command->takes == COMMAND_LINE ? "+:ho:" : "-:ho:";
+    int count = 0;
+    while (request->words[count] != NULL)
+        count++;
+    for (int at = 1, code; (code = getopt_long(count, request->words, letters, options, NULL)) != -1; at = optind) {
+        if (!take_code(request, code, request->words[at]))
+            return false;
+        if (request->wants_help)
+            return true;
+    }
+    for (int at = optind; at < count; at++)
+        if (!take_operand(request, request->words[at]))
+            return false;
+    return request->operands.count >= command->trace_count ||
+           set_error(&request->error, "%s needs %s; see 'rondo %s --help'", command->name,
+                     command->trace_count == 1 ? "a trace" : "two traces", command->name);
 }
 
 const char *const *request_values(const struct request *request, const char *name)
 {
     static const char *const NONE[] = {NULL};
-    int index = find_setting(request, name, strlen(name));
-    return index < 0 || request->settings[index].count == 0 ? NONE : request->settings[index].values;
+    int index = find_option(request->command, name);
+    return index < 0 || request->values[index].count == 0 ? NONE : request->values[index].items;
 }
 
 const char *request_value(const struct request *request, const char *name)
@@ -90,74 +130,16 @@ bool request_has(const struct request *request, const char *name)
     return request_value(request, name) != NULL;
 }
 
-/* Leaves `*at` on the option's last word. */
-static bool take_option(const struct command *command, struct request *request, char ***at)
+size_t request_number(struct analysis *analysis, const struct request *request, const char *name, size_t otherwise)
 {
-    const char *word = **at, *equals = strchrnul(word, '=');
-    int length = (int)(equals - word);
-    int own = strcmp(word, "-o") == 0 ? find_setting(request, "output", strlen("output"))
-              : word[1] == '-'        ? find_setting(request, word + 2, (size_t)length - 2)
-                                      : -1;
-    struct setting *setting = own < 0 ? NULL : &request->settings[own];
-    const struct option *option = find_option(command, word, (size_t)length);
-    if (option == NULL && setting == NULL)
-        return set_error(&request->error, "unknown option '%s'; see 'rondo %s --help'", word, command->name);
-    bool has_value = setting != NULL ? setting->name[strcspn(setting->name, "=,")] == '='
-                                     : (option->bit & (OPTION_FILTERS | OPTION_MAP)) != 0;
-    if (!has_value && *equals != '\0')
-        return set_error(&request->error, "%.*s takes no value", length, word);
-    const char *value = !has_value ? "" : *equals == '=' ? equals + 1 : *++*at;
-    if (value == NULL || (has_value && setting != NULL && *value == '\0'))
-        return set_error(&request->error, "%.*s needs a value", length, word);
-    if (setting != NULL)
-        return append(request, &setting->values, &setting->count, value);
-    request->options |= option->bit;
-    return !has_value || take_value(request, option->bit, value);
-}
-
-bool parse_request(const struct command *command, struct request *request)
-{
-    struct setting *setting = request->settings;
-    for (const char *name = command->own_options; name != NULL;
-         name = strchr(name, ',') == NULL ? NULL : strchr(name, ',') + 1)
-        setting++->name = name;
-    bool options_end = false;
-    for (char **at = request->words + 1; *at != NULL && (request->options & OPTION_HELP) == 0; at++) {
-        if (!options_end && strcmp(*at, "--") == 0) {
-            options_end = true;
-        } else if (!options_end && (*at)[0] == '-' && (*at)[1] != '\0') {
-            if (!take_option(command, request, &at))
-                return false;
-        } else if (command->takes != ANY_OPERANDS &&
-                   request->operand_count == command->trace_count + (command->takes == ANOTHER_TRACE)) {
-            return set_error(&request->error, "unexpected argument '%s'; see 'rondo %s --help'", *at, command->name);
-        } else if (!append(request, &request->paths, &request->operand_count, *at)) {
-            return false;
-        }
-    }
-    return request->operand_count >= command->trace_count || (request->options & OPTION_HELP) != 0 ||
-           set_error(&request->error, "%s needs %s; see 'rondo %s --help'", command->name,
-                     command->trace_count == 1 ? "a trace" : "two traces", command->name);
-}
-
-bool open_traces(const struct command *command, struct request *request)
-{
-    for (size_t i = 0; i < (command->takes == ANY_OPERANDS ? command->trace_count : request->operand_count); i++) {
-        request->traces[i] = rondo_open(request->paths[i], &request->error);
-        if (request->traces[i] == NULL || !filter_fits(&request->filter, request->traces[i], &request->error))
-            return false;
-        if (request->parallel.rank != 0)
-            continue;
-        rondo_error warning;
-        if (rondo_warning(request->traces[i], request->paths[i], &warning))
-            (void)fprintf(stderr, "rondo: %s\n", warning.message);
-        if (rondo_trace_info(request->traces[i])->is_partial && command != &INFO_COMMAND)
-            fputs("rondo: this trace is partial; 'rondo info' says where its ranks stopped\n", stderr);
-        double lossy = rondo_trace_info(request->traces[i])->lossy_percent;
-        if (lossy > 0 && command != &INFO_COMMAND)
-            (void)fprintf(stderr, "rondo: this trace's trip counts and sizes may be rounded by up to %g%%\n", lossy);
-    }
-    return true;
+    const char *text = request_value(request, name);
+    char *end;
+    if (text == NULL)
+        return otherwise;
+    long number = strtol(text, &end, 10);
+    if (*end != '\0' || number < 1 || number > INT32_MAX)
+        analysis_fail(analysis, "--%s '%s' is not a whole number from 1 on", name, text);
+    return (size_t)number;
 }
 
 void free_request(struct request *request)
@@ -167,7 +149,8 @@ void free_request(struct request *request)
             rondo_close(request->traces[i]);
     filter_free(&request->filter);
     free(request->maps);
-    free((void *)request->paths);
-    for (size_t i = 0; i < MOST_OWN_OPTIONS; i++)
-        free((void *)request->settings[i].values);
+    free((void *)request->operands.items);
+    free((void *)request->filter_words.items);
+    for (size_t i = 0; i < MOST_OPTIONS; i++)
+        free((void *)request->values[i].items);
 }

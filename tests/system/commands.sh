@@ -105,6 +105,32 @@ test_help_and_bad_usage() {
     expect_status 2 rondo dump --file '(' "$shared/job.rondo"
 }
 
+test_options_have_the_usual_spellings() {
+    rondo counters --rank 1 --total "$shared/job.rondo" >expected
+    POSIXLY_CORRECT=1 rondo counters "$shared/job.rondo" --rank=1 --total -oafter
+    expect_same expected after
+    cp "$shared/job.rondo" ./--json
+    rondo counters --output=dashes --rank 1 --total -- --json
+    expect_same expected dashes
+    expect_equal '-h -o x' "$(rondo run -o job.rondo echo -h -o x)"
+}
+
+# expect_usage_error MESSAGE WORD...
+expect_usage_error() {
+    expect_status 2 rondo "${@:2}"
+    grep -qF "rondo: $1" stderr || fail "$(cat stderr)"
+}
+
+test_errors_name_the_option() {
+    expect_usage_error '--by needs a value' stats job.rondo --by
+    expect_usage_error '--by needs a value' stats --by= job.rondo
+    expect_usage_error '-o needs a value' recover job.rondo -o
+    expect_usage_error '--json takes no value' info --json=1 job.rondo
+    expect_usage_error "unknown option '-o'" info -o out job.rondo
+    expect_usage_error "unknown option '--f'" export --f csv job.rondo
+    expect_usage_error "unexpected argument 'b'" info a b
+}
+
 test_secrets_are_not_recorded() {
     rondo run -o job.rondo -- sh -c 'TOKEN=hunter2 true >file' job --password=hunter2 --keys 100
     rondo info --json job.rondo >info.json

@@ -238,7 +238,7 @@ static struct job job_of(struct excerpt *excerpt)
     return job;
 }
 
-struct excerpt_size excerpt_write(struct analysis *analysis, bool anonymizes, const char *path)
+struct filtered_size filtered_trace_write(struct analysis *analysis, bool anonymizes, const char *path)
 {
     const rondo_trace *trace = analysis->trace;
     const struct filter *filter = analysis->filter;
@@ -265,5 +265,5 @@ struct excerpt_size excerpt_write(struct analysis *analysis, bool anonymizes, co
         analysis_fail(analysis, "no call of the trace passes the filter, so %s was not written", path);
     excerpt->writer.notes = notes_of(excerpt);
     struct job job = job_of(excerpt);
-    return (struct excerpt_size){excerpt->calls, writer_save(&excerpt->writer, &job, path)};
+    return (struct filtered_size){excerpt->calls, writer_save(&excerpt->writer, &job, path)};
 }

@@ -3,8 +3,8 @@
 
 #include "model/events/analysis.h"
 
-struct excerpt_size {
+struct filtered_size {
     uint64_t calls, bytes;
 };
 
-struct excerpt_size excerpt_write(struct analysis *analysis, bool anonymizes, const char *path);
+struct filtered_size filtered_trace_write(struct analysis *analysis, bool anonymizes, const char *path);

@@ -31,14 +31,9 @@ static void export_trace(struct analysis *analysis, void *data)
             return;
         }
     }
-    if (path == NULL || path[0] == '\0' || strcmp(path, "-") == 0)
+    if (path == NULL || strcmp(path, "-") == 0)
         analysis_fail(analysis, "an OTF2 archive is several files; name their directory with -o");
-    export_otf2(analysis, path, request->paths);
-}
-
-static enum status run_export(struct request *request)
-{
-    return run_analysis(request, export_trace);
+    export_otf2(analysis, path, request->operands.items);
 }
 
 const struct command EXPORT_COMMAND = {
@@ -54,8 +49,7 @@ const struct command EXPORT_COMMAND = {
             "Examples:\n"
             "  rondo export --format csv --layer posix job.rondo -o calls.csv\n"
             "  rondo export --format otf2 job.rondo -o archive && otf2-print archive/traces.otf2\n",
-    .options = OPTION_FILTERS,
-    .own_options = "format=,exe=,progress,output=",
+    .options = {FILTER_OPTIONS, WITH_VALUE("format"), WITH_VALUE("exe"), FLAG("progress"), WITH_VALUE("output")},
     .trace_count = 1,
-    .run = run_export,
+    .analyze = export_trace,
 };

@@ -1,4 +1,5 @@
-/* rondo run: becomes a command, with the tracer preloaded. Its signals and its exit status stay its own. */
+/* rondo run: executes a command with the tracer preloaded. The command replaces this process, so it gets its signals
+ * directly and its exit status is passed on. */
 #include "base/executable_info.h"
 #include "cli/cli.h"
 
@@ -19,7 +20,7 @@ bool find_preload(char path[PATH_MAX], rondo_error *error)
     return access(path, R_OK) == 0 || set_error(error, "cannot read %s: %s", path, strerror(errno));
 }
 
-/* Sets the variable to its parts, of which the first or the last may be empty and then needs no separator. */
+/* Sets an environment variable to two parts with a separator between them. An empty part needs no separator. */
 static bool set_joined(const char *name, const char *first, const char *separator, const char *last, rondo_error *error)
 {
     char *value = NULL;
@@ -31,7 +32,7 @@ static bool set_joined(const char *name, const char *first, const char *separato
     return done || set_error(error, "out of memory");
 }
 
-/* Coming first, the tracer sees each call as the program made it, and hands it to the other libraries. */
+/* The tracer goes first in LD_PRELOAD, so that it sees each call as the program made it before other libraries do. */
 static bool add_preload(rondo_error *error)
 {
     char path[PATH_MAX];
@@ -44,13 +45,14 @@ static bool add_preload(rondo_error *error)
     return is_first || set_joined("LD_PRELOAD", path, ":", others, error);
 }
 
-/* The command may change its directory before it starts others. A percent sign in the variable starts a pattern. */
+/* Makes the path absolute, because the command may change its directory before it starts other processes. A percent
+ * sign starts a pattern in RONDO_OUTPUT, so any in the directory's name are doubled. */
 static bool set_output(const char *trace, rondo_error *error)
 {
     char directory[PATH_MAX] = "", escaped[2 * PATH_MAX], *end = escaped;
     if (trace[0] != '/' && getcwd(directory, sizeof directory) == NULL)
         return set_error(error, "cannot find the working directory: %s", strerror(errno));
-    /* A path through the working directory would end with it, if the job removed that. */
+    /* A path with ".." would stop working if the job removed its working directory. */
     for (char *slash; strncmp(trace, "../", 3) == 0 && (slash = strrchr(directory, '/')) != NULL; trace += 3)
         slash[slash == directory] = '\0';
     for (const char *at = directory; *at != '\0'; at++) {
@@ -62,7 +64,7 @@ static bool set_output(const char *trace, rondo_error *error)
     return set_joined("RONDO_OUTPUT", escaped, strcmp(directory, "/") == 0 ? "" : "/", trace, error);
 }
 
-static void warn_if_out_of_reach(const char *name)
+static void warn_if_untraceable(const char *name)
 {
     char path[PATH_MAX];
     if (!program_find(name, getenv("PATH"), path))
@@ -80,51 +82,18 @@ static void warn_if_out_of_reach(const char *name)
     fprintf(stderr, " will not be recorded: %s\n", reason);
 }
 
-/* Options end at the first other word, which starts the command. Returns that, or NULL on an error. */
-static char **take_options(struct request *request, const char **trace)
-{
-    char **at = request->words + 1;
-    for (; *at != NULL && (*at)[0] == '-' && (request->options & OPTION_HELP) == 0; at++) {
-        if (strcmp(*at, "--") == 0)
-            return at + 1;
-        if (strcmp(*at, "--help") == 0 || strcmp(*at, "-h") == 0) {
-            request->options |= OPTION_HELP;
-        } else if (strcmp(*at, "-o") == 0 || strcmp(*at, "--output") == 0) {
-            *trace = at[1] == NULL ? "" : *++at;
-        } else if (strncmp(*at, "--output=", strlen("--output=")) == 0) {
-            *trace = *at + strlen("--output=");
-        } else if (strncmp(*at, "-o", 2) == 0) {
-            *trace = *at + 2;
-        } else {
-            set_error(&request->error, "unknown option '%s'; see 'rondo run --help'", *at);
-            return NULL;
-        }
-    }
-    return at;
-}
-
-static bool prepare(char **command, const char *trace, rondo_error *error)
-{
-    if (trace != NULL && (*trace == '\0' || strcmp(trace, "--") == 0))
-        return set_error(error, "-o needs the path of a trace");
-    if (*command == NULL)
-        return set_error(error, "run needs a command; see 'rondo run --help'");
-    return add_preload(error) && (trace == NULL || set_output(trace, error)) &&
-           set_joined("RONDO_TREE", "run", "", "", error);
-}
-
 static enum status run_command(struct request *request)
 {
-    const char *trace = NULL;
-    char **command = take_options(request, &trace);
-    if (request->options & OPTION_HELP) {
-        fputs(RUN_COMMAND.help, stdout);
-        return STATUS_DONE;
-    }
-    if (command == NULL || !prepare(command, trace, &request->error) || *command == NULL)
+    const char *trace = request_value(request, "output"), **command = request->operands.items;
+    if (trace != NULL && strcmp(trace, "--") == 0)
+        return status_of(set_error(&request->error, "-o needs the path of a trace"));
+    if (command == NULL)
+        return status_of(set_error(&request->error, "run needs a command; see 'rondo run --help'"));
+    if (!add_preload(&request->error) || (trace != NULL && !set_output(trace, &request->error)) ||
+        !set_joined("RONDO_TREE", "run", "", "", &request->error))
         return STATUS_FAILED;
-    warn_if_out_of_reach(*command);
-    execvp(*command, command);
+    warn_if_untraceable(*command);
+    execvp(*command, (char *const *)command);
     int error = errno;
     set_error(&request->error, "cannot run %s: %s", *command, strerror(error));
     return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
@@ -140,6 +109,7 @@ const struct command RUN_COMMAND = {
             "Examples:\n"
             "  rondo run -o job.rondo -- python train.py\n"
             "  mpiexec -n 4 rondo run -o job.rondo -- ./app\n",
-    .parses_itself = true,
+    .options = {WITH_VALUE("output")},
+    .takes = COMMAND_LINE,
     .run = run_command,
 };

@@ -64,9 +64,14 @@ static json_t *summary_json(const struct summary *summary)
 
 static void print_times(double a, double b, bool has_a, bool has_b)
 {
-    has_a ? printf(" %12.6f", a) : printf(" %12s", "-");
-    has_b ? printf(" %12.6f", b) : printf(" %12s", "-");
-    has_a &&has_b &&a > 0 && b > 0 ? printf(" %+7.0f%%\n", 100 * (b - a) / a) : printf(" %8s\n", "-");
+    char first[64] = "-", second[64] = "-", change[64] = "-";
+    if (has_a)
+        snprintf(first, sizeof first, "%.6f", a);
+    if (has_b)
+        snprintf(second, sizeof second, "%.6f", b);
+    if (has_a && has_b && a > 0 && b > 0)
+        snprintf(change, sizeof change, "%+.0f%%", 100 * (b - a) / a);
+    printf(" %12s %12s %8s\n", first, second, change);
 }
 
 static void print_summary(const struct summary *summary)
@@ -105,7 +110,7 @@ static void compare(struct analysis *analysis, void *data)
         analysis->filter->range_count > 0 || analysis->info->ranks == summary->sides[1].analysis.info->ranks;
     for (size_t i = 0; i < summary->pairs.words.count; i++)
         summary->is_equal &= !differs(pair_at(summary, i));
-    if (summary->request->options & OPTION_JSON)
+    if (request_has(summary->request, "json"))
         print_result(analysis, summary_json(summary));
     else
         print_summary(summary);

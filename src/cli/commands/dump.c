@@ -26,7 +26,7 @@ static bool dump_calls(struct request *request)
     bool sound = true;
     for (int64_t rank = 0; sound && rank < rondo_trace_info(request->traces[0])->ranks && !ferror(stdout); rank++) {
         if (filter_admits_rank(&request->filter, rank))
-            dump_rank(cursor, rank, &request->filter, request->options & OPTION_JSON ? RONDO_JSON : RONDO_TEXT);
+            dump_rank(cursor, rank, &request->filter, request_has(request, "json") ? RONDO_JSON : RONDO_TEXT);
         sound = cursor_is_sound(cursor, &request->error);
     }
     rondo_cursor_close(cursor);
@@ -35,9 +35,9 @@ static bool dump_calls(struct request *request)
 
 static enum status run_dump(struct request *request)
 {
-    if ((request->options & OPTION_LOOPS) == 0)
+    if (!request_has(request, "loops"))
         return status_of(dump_calls(request));
-    if (request->options & OPTION_JSON)
+    if (request_has(request, "json"))
         return status_of(set_error(&request->error, "--loops has no JSON form; give --loops or --json"));
     rondo_loop_filter filter = filter_for_loops(&request->filter);
     return status_of(rondo_print_loops(stdout, request->traces[0], &filter, &request->error));
@@ -53,7 +53,7 @@ const struct command DUMP_COMMAND = {
             "Examples:\n"
             "  rondo dump --loops job.rondo\n"
             "  rondo dump --json --rank 0 --layer posix --file 'restart_' job.rondo\n",
-    .options = OPTION_JSON | OPTION_LOOPS | OPTION_FILTERS,
+    .options = {FLAG("json"), FLAG("loops"), FILTER_OPTIONS},
     .trace_count = 1,
     .run = run_dump,
 };

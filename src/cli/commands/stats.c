@@ -38,15 +38,10 @@ static void show_stats(struct analysis *analysis, void *data)
 {
     struct request *request = data;
     struct stats stats = stats_collect(analysis, grouping_named(analysis, request_value(request, "by")));
-    if (request->options & OPTION_JSON)
+    if (request_has(request, "json"))
         print_result(analysis, stats_json(analysis, &stats));
     else
         print_stats(&stats, analysis->info);
-}
-
-static enum status run_stats(struct request *request)
-{
-    return run_analysis(request, show_stats);
 }
 
 const struct command STATS_COMMAND = {
@@ -61,8 +56,7 @@ const struct command STATS_COMMAND = {
         "Examples:\n"
         "  rondo stats --layer posix,mpiio job.rondo\n"
         "  rondo stats --by site job.rondo\n",
-    .options = OPTION_JSON | OPTION_FILTERS,
-    .own_options = "by=,exe=,progress",
+    .options = {FLAG("json"), FILTER_OPTIONS, WITH_VALUE("by"), WITH_VALUE("exe"), FLAG("progress")},
     .trace_count = 1,
-    .run = run_stats,
+    .analyze = show_stats,
 };

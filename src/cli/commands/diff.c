@@ -33,11 +33,11 @@ static void print_difference(const struct difference *found)
 static enum status report(struct request *request, const struct comparison *comparison)
 {
     struct difference found = diff_find(comparison);
-    bool json = request->options & OPTION_JSON;
+    bool json = request_has(request, "json");
     for (size_t side = 0; side < 2; side++) {
         const char *cause = rondo_cursor_error(comparison->cursors[side]);
         if (cause != NULL)
-            return status_of(set_error(&request->error, "%s: %s", request->paths[side], cause));
+            return status_of(set_error(&request->error, "%s: %s", request->operands.items[side], cause));
     }
     if (found.what != NULL)
         (json ? print_json_difference : print_difference)(&found);
@@ -57,7 +57,7 @@ static enum status run_diff(struct request *request)
         return run_diff_summary(request);
     int64_t ranks = rondo_trace_info(request->traces[0])->ranks, others = rondo_trace_info(request->traces[1])->ranks;
     if (ranks != others && request->filter.range_count == 0) {
-        if (request->options & OPTION_JSON)
+        if (request_has(request, "json"))
             printf("{\"equal\":false,\"what\":\"ranks\",\"a\":%" PRId64 ",\"b\":%" PRId64 "}\n", ranks, others);
         else
             printf("the traces differ in their number of ranks\n< %" PRId64 "\n> %" PRId64 "\n", ranks, others);
@@ -87,8 +87,7 @@ const struct command DIFF_COMMAND = {
         "  --map OLD=NEW  a path that starts with OLD equals the one that starts with NEW\n" FILTER_HELP "\n"
         "Example:\n"
         "  rondo diff --map /scratch/monday=/scratch/tuesday monday.rondo tuesday.rondo\n",
-    .options = OPTION_JSON | OPTION_MAP | OPTION_FILTERS,
-    .own_options = "summary",
+    .options = {FLAG("json"), WITH_VALUE("map"), FILTER_OPTIONS, FLAG("summary")},
     .trace_count = 2,
     .run = run_diff,
 };

@@ -2,55 +2,46 @@
 #include "config.h"
 #include "cli/cli.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-enum status hand_over(struct request *request, const char *program, char **words)
-{
-    static char prefix[PATH_MAX], path[PATH_MAX + 64];
-    if (!find_prefix(prefix, &request->error))
-        return STATUS_FAILED;
-    snprintf(path, sizeof path, "%s/libexec/rondo/%s", prefix, program);
-    words[0] = path;
-    execv(path, words);
-    return status_of(set_error(&request->error, "cannot run %s: %s", path, strerror(errno)));
-}
-
 /* Flags share a line, so that --cflags --libs can be pasted into one command. */
-static void print_flags(unsigned options, const char *prefix)
+static void print_flags(const struct request *request, const char *prefix)
 {
-    const char *space = options & OPTION_CFLAGS ? " " : "";
-    if (options & OPTION_CFLAGS)
+    const char *space = "";
+    if (request_has(request, "cflags")) {
         printf("-I%s/include", prefix);
-    if (options & (OPTION_LIBS | OPTION_SERIAL_LIBS)) {
-        printf("%s-L%s/lib -Wl,@%s/lib/rondo.wrap %s", space, prefix, prefix,
-               options & OPTION_LIBS ? LINK_FLAGS : SERIAL_LINK_FLAGS);
         space = " ";
     }
-    if (options & OPTION_READER_LIBS)
+    if (request_has(request, "libs") || request_has(request, "serial-libs")) {
+        printf("%s-L%s/lib -Wl,@%s/lib/rondo.wrap %s", space, prefix, prefix,
+               request_has(request, "libs") ? LINK_FLAGS : SERIAL_LINK_FLAGS);
+        space = " ";
+    }
+    if (request_has(request, "reader-libs")) {
         printf("%s-L%s/lib -lrondo-reader -lzstd", space, prefix);
-    putchar('\n');
+        space = " ";
+    }
+    if (*space != '\0')
+        putchar('\n');
 }
 
 static enum status run_config(struct request *request)
 {
     char prefix[PATH_MAX], preload[PATH_MAX];
-    if (request->options == 0)
+    bool has_option = false;
+    for (size_t i = 0; i < MOST_OPTIONS; i++)
+        has_option |= request->values[i].count > 0;
+    if (!has_option)
         return status_of(
             set_error(&request->error, "config needs an option such as --libs; see 'rondo config --help'"));
     if (!find_prefix(prefix, &request->error) ||
-        (request->options & OPTION_PRELOAD && !find_preload(preload, &request->error)))
+        (request_has(request, "preload") && !find_preload(preload, &request->error)))
         return STATUS_FAILED;
-    if (request->options & OPTION_VERSION)
+    if (request_has(request, "version"))
         puts(RONDO_VERSION);
-    if (request->options & OPTION_PREFIX)
+    if (request_has(request, "prefix"))
         puts(prefix[0] == '\0' ? "/" : prefix);
-    if (request->options & OPTION_PRELOAD)
+    if (request_has(request, "preload"))
         puts(preload);
-    if (request->options & (OPTION_CFLAGS | OPTION_LIBS | OPTION_SERIAL_LIBS | OPTION_READER_LIBS))
-        print_flags(request->options, prefix);
+    print_flags(request, prefix);
     return STATUS_DONE;
 }
 
@@ -68,7 +59,7 @@ const struct command CONFIG_COMMAND = {
             "  --version       the release\n\n"
             "Example:\n"
             "  mpicc app.o $(rondo config --libs) -o app\n",
-    .options = OPTION_LIBS | OPTION_SERIAL_LIBS | OPTION_PRELOAD | OPTION_CFLAGS | OPTION_READER_LIBS | OPTION_PREFIX |
-               OPTION_VERSION,
+    .options = {FLAG("libs"), FLAG("serial-libs"), FLAG("preload"), FLAG("cflags"), FLAG("reader-libs"), FLAG("prefix"),
+                FLAG("version")},
     .run = run_config,
 };

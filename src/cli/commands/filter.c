@@ -14,23 +14,18 @@ static void filter_trace(struct analysis *analysis, void *data)
     if (path == NULL)
         analysis_fail(analysis, "say where the new trace should go with -o");
     protect_inputs(analysis, request, path);
-    struct excerpt_size size = excerpt_write(analysis, request_has(request, "anonymize"), path);
-    /* A new trace is private, but a file that held the same bytes has been left as it was. */
+    struct filtered_size size = filtered_trace_write(analysis, request_has(request, "anonymize"), path);
+    /* The new trace starts private. A file that already held the same bytes is left in place, with its own mode. */
     struct stat status;
-    if (stat(path, &status) != 0 || !permissions_follow_at(path, status.st_mode & ACCESSPERMS, request->paths))
+    if (stat(path, &status) != 0 || !permissions_follow_at(path, status.st_mode & ACCESSPERMS, request->operands.items))
         analysis_fail(analysis, "cannot set the mode of %s: %s", path, strerror(errno));
-    if (request->options & OPTION_JSON) {
+    if (request_has(request, "json")) {
         print_result(analysis, json_pack("{s:o, s:I, s:I}", "path", json_text(path), "calls", (json_int_t)size.calls,
                                          "bytes", (json_int_t)size.bytes));
         return;
     }
     printf("Wrote %" PRIu64 " of %" PRIu64 " calls to %s (%" PRIu64 " bytes).\n", size.calls, analysis->info->calls,
            plain_text(&analysis->arena, path), size.bytes);
-}
-
-static enum status run_filter(struct request *request)
-{
-    return run_analysis(request, filter_trace);
 }
 
 const struct command FILTER_COMMAND = {
@@ -46,8 +41,7 @@ const struct command FILTER_COMMAND = {
         "Examples:\n"
         "  rondo filter --file 'restart_' job.rondo -o restarts.rondo\n"
         "  rondo filter --anonymize job.rondo -o public.rondo\n",
-    .options = OPTION_JSON | OPTION_FILTERS,
-    .own_options = "anonymize,progress,output=",
+    .options = {FLAG("json"), FILTER_OPTIONS, FLAG("anonymize"), FLAG("progress"), WITH_VALUE("output")},
     .trace_count = 1,
-    .run = run_filter,
+    .analyze = filter_trace,
 };

@@ -3,7 +3,7 @@
 #include "base/command/units.h"
 #include "cli/cli.h"
 
-/* Such as "readlink (3), fchown (1)". */
+/* Returns a list such as "readlink (3), fchown (1)". */
 static const char *names_in_words(struct arena *arena, const struct omitted *omitted)
 {
     enum { MOST_SHOWN = 8 };
@@ -64,18 +64,18 @@ static void import(struct analysis *analysis, void *data)
 {
     struct request *request = data;
     const char *path = request_value(request, "output");
-    if (request->operand_count == 0 || strcmp(request->paths[0], "strace") != 0)
+    if (request->operands.count == 0 || strcmp(request->operands.items[0], "strace") != 0)
         analysis_fail(analysis, "the kind of log comes first, and can only be 'strace'; see 'rondo import --help'");
-    if (request->operand_count == 1)
+    if (request->operands.count == 1)
         analysis_fail(analysis, "import needs a log; see 'rondo import --help'");
     if (path == NULL)
         analysis_fail(analysis, "say where the trace should go with -o");
     protect_inputs(analysis, request, path);
-    struct imported result =
-        strace_import(analysis, request->paths + 1, request->operand_count - 1, request_value(request, "cwd"), path);
+    struct imported result = strace_import(analysis, request->operands.items + 1, request->operands.count - 1,
+                                           request_value(request, "cwd"), path);
     warn_of_losses(&analysis->lasting, &result);
     warn_of_gaps(&analysis->lasting, &result);
-    if (request->options & OPTION_JSON) {
+    if (request_has(request, "json")) {
         json_t *object =
             json_pack("{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:o}", "path", json_text(path), "bytes",
                       (json_int_t)result.trace_bytes, "ranks", (json_int_t)result.processes, "calls",
@@ -98,11 +98,6 @@ static void import(struct analysis *analysis, void *data)
                names_in_words(&analysis->lasting, &result.untraced));
 }
 
-static enum status run_import(struct request *request)
-{
-    return run_analysis(request, import);
-}
-
 const struct command IMPORT_COMMAND = {
     .name = "import",
     .summary = "Make a trace from the logs of strace",
@@ -115,8 +110,7 @@ const struct command IMPORT_COMMAND = {
             "Example:\n"
             "  strace -f -tt -T -y -o app.log ./app\n"
             "  rondo import strace app.log -o app.rondo\n",
-    .options = OPTION_JSON,
-    .own_options = "cwd=,progress,output=",
+    .options = {FLAG("json"), WITH_VALUE("cwd"), FLAG("progress"), WITH_VALUE("output")},
     .takes = ANY_OPERANDS,
-    .run = run_import,
+    .analyze = import,
 };

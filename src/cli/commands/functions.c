@@ -8,7 +8,7 @@ enum { LONGEST_LAYER = 15 };
 
 static const struct traced {
     const char *name, *descriptor;
-    const char *reason; /* that it is not replayed, or NULL */
+    const char *reason; /* why it is not replayed, or NULL if it is */
 } TRACED[] = {
 #define AS_ROW(name, descriptor, reason) {#name, descriptor, reason},
     RONDO_FUNCTION_NAMES(AS_ROW)
@@ -31,9 +31,9 @@ static void print_function(const struct traced *function, const char *layer)
 
 static enum status run_functions(struct request *request)
 {
-    bool json = request->options & OPTION_JSON;
+    bool json = request_has(request, "json");
     json_t *list = json ? json_array() : NULL;
-    for (const struct traced *function = TRACED; function < TRACED + sizeof TRACED / sizeof *TRACED; function++) {
+    for (const struct traced *function = TRACED; function < TRACED + COUNT_OF(TRACED); function++) {
         char layer[LONGEST_LAYER + 1];
         snprintf(layer, sizeof layer, "%.*s", (int)strcspn(function->descriptor, " "), function->descriptor);
         if (!filter_admits_layer(&request->filter, layer))
@@ -43,7 +43,7 @@ static enum status run_functions(struct request *request)
         else
             print_function(function, layer);
     }
-    return status_of(!json || print_json(list, &request->error));
+    return status_of(!json || print_json(stdout, list, &request->error));
 }
 
 const struct command FUNCTIONS_COMMAND = {
@@ -55,6 +55,6 @@ const struct command FUNCTIONS_COMMAND = {
             "  --layer LIST   only these of posix,stdio,mpi,mpiio,hdf5,pnetcdf\n\n"
             "Example:\n"
             "  rondo functions --layer mpiio\n",
-    .options = OPTION_JSON | OPTION_LAYER,
+    .options = {FLAG("json"), WITH_VALUE("layer")},
     .run = run_functions,
 };

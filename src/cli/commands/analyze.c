@@ -6,15 +6,10 @@ static void run_plugins(struct analysis *analysis, void *data)
 {
     struct request *request = data;
     struct plugin_order order = {request_values(request, "plugin"), request_values(request, "arg"),
-                                 request->options & OPTION_JSON};
+                                 request_has(request, "json")};
     if (order.names[0] == NULL)
         analysis_fail(analysis, "analyze needs --plugin; see 'rondo analyze --help'");
     plugins_run(analysis, &order);
-}
-
-static enum status run_analyze(struct request *request)
-{
-    return run_analysis(request, run_plugins);
 }
 
 const struct command ANALYZE_COMMAND = {
@@ -32,9 +27,9 @@ const struct command ANALYZE_COMMAND = {
             "Examples:\n"
             "  rondo analyze --plugin aggregate job.rondo\n"
             "  mpiexec -n 8 rondo analyze --plugin ./mine.so --arg top=5 job.rondo\n",
-    .options = OPTION_JSON | OPTION_FILTERS,
-    .own_options = "plugin=,arg=,exe=,progress",
+    .options = {FLAG("json"), FILTER_OPTIONS, WITH_VALUE("plugin"), WITH_VALUE("arg"), WITH_VALUE("exe"),
+                FLAG("progress")},
     .trace_count = 1,
-    .is_shared = true,
-    .run = run_analyze,
+    .is_parallel = true,
+    .analyze = run_plugins,
 };

@@ -4,11 +4,6 @@
 
 #include <stdlib.h>
 
-struct verdict {
-    struct request *request;
-    bool is_over;
-};
-
 struct thresholds request_thresholds(struct analysis *analysis, const struct request *request)
 {
     struct thresholds thresholds = DEFAULT_THRESHOLDS;
@@ -18,7 +13,7 @@ struct thresholds request_thresholds(struct analysis *analysis, const struct req
     return thresholds;
 }
 
-/* VIEWS if none is asked for. */
+/* Returns VIEWS if no view is asked for. */
 static enum view_id chosen_view(struct analysis *analysis, const char *name)
 {
     if (name == NULL)
@@ -41,32 +36,22 @@ static double highest_allowed(struct analysis *analysis, const char *text)
 
 static void show_diagnosis(struct analysis *analysis, void *data)
 {
-    struct verdict *verdict = data;
-    struct request *request = verdict->request;
+    struct request *request = data;
     struct thresholds thresholds = request_thresholds(analysis, request);
     enum view_id view = chosen_view(analysis, request_value(request, "view"));
     double allowed = highest_allowed(analysis, request_value(request, "fail-above"));
     analysis_need_times(analysis);
     struct diagnosis diagnosis = diagnose(census_take(analysis, 0, 0), &thresholds);
-    if (request->options & OPTION_JSON)
+    if (request_has(request, "json"))
         print_result(analysis, view == VIEWS ? diagnosis_json(&diagnosis) : view_json(&diagnosis, view));
     else if (view == VIEWS)
         diagnosis_print(stdout, &diagnosis);
     else
         view_print(stdout, &diagnosis, view);
-    verdict->is_over = diagnosis.count > 0 && diagnosis.findings[0]->score > allowed;
-    if (verdict->is_over && fflush(stdout) == 0)
+    request->found_difference = diagnosis.count > 0 && diagnosis.findings[0]->score > allowed;
+    if (request->found_difference && fflush(stdout) == 0)
         fprintf(stderr, "rondo: %s scores %.2f, which is above %g\n", diagnosis.findings[0]->rule->name,
                 diagnosis.findings[0]->score, allowed);
-}
-
-static enum status run_diagnose(struct request *request)
-{
-    struct verdict verdict = {request, false};
-    struct analysis analysis = request_analysis(request, 0);
-    bool done = analysis_try(&analysis, show_diagnosis, &verdict);
-    analysis_close(&analysis);
-    return done && verdict.is_over ? STATUS_DIFFERENT : status_of(done);
 }
 
 const struct command DIAGNOSE_COMMAND = {
@@ -87,8 +72,8 @@ const struct command DIAGNOSE_COMMAND = {
             "  rondo diagnose job.rondo\n"
             "  rondo diagnose --view time job.rondo\n"
             "  rondo diagnose --threshold small=64KiB --fail-above 0.5 job.rondo\n",
-    .options = OPTION_JSON | OPTION_FILTERS,
-    .own_options = "view=,threshold=,fail-above=,exe=,progress",
+    .options = {FLAG("json"), FILTER_OPTIONS, WITH_VALUE("view"), WITH_VALUE("threshold"), WITH_VALUE("fail-above"),
+                WITH_VALUE("exe"), FLAG("progress")},
     .trace_count = 1,
-    .run = run_diagnose,
+    .analyze = show_diagnosis,
 };

@@ -18,7 +18,7 @@ static void write_listing(struct analysis *analysis, FILE *out, void *data)
 static void show_counters(struct analysis *analysis, void *data)
 {
     struct request *request = data;
-    bool is_json = request->options & OPTION_JSON;
+    bool is_json = request_has(request, "json");
     unsigned all = PART_RECORDS | PART_TOTALS | PART_PERFORMANCE;
     unsigned parts = (request_has(request, "base") ? PART_RECORDS : 0) |
                      (request_has(request, "total") ? PART_TOTALS : 0) |
@@ -28,11 +28,6 @@ static void show_counters(struct analysis *analysis, void *data)
     struct listing listing = {counters_collect(analysis, request_has(request, "per-rank")), parts, is_json};
     if (listing.counters != NULL)
         write_output(analysis, request, write_listing, &listing);
-}
-
-static enum status run_counters(struct request *request)
-{
-    return run_analysis(request, show_counters);
 }
 
 const struct command COUNTERS_COMMAND = {
@@ -53,9 +48,9 @@ const struct command COUNTERS_COMMAND = {
             "Examples:\n"
             "  rondo counters job.rondo | grep POSIX_BYTES_WRITTEN\n"
             "  mpiexec -n 16 rondo counters --total --perf wide.rondo\n",
-    .options = OPTION_JSON | OPTION_FILTERS,
-    .own_options = "per-rank,base,total,perf,all,progress,output=",
+    .options = {FLAG("json"), FILTER_OPTIONS, FLAG("per-rank"), FLAG("base"), FLAG("total"), FLAG("perf"), FLAG("all"),
+                FLAG("progress"), WITH_VALUE("output")},
     .trace_count = 1,
-    .is_shared = true,
-    .run = run_counters,
+    .is_parallel = true,
+    .analyze = show_counters,
 };

@@ -2,7 +2,7 @@
 #include "analyze/graph/directly_follows.h"
 #include "cli/cli.h"
 
-/* Graphviz takes minutes over many more. */
+/* The default number of nodes in an SVG. Graphviz takes minutes to lay out many more. */
 enum { MOST_DRAWN = 150 };
 
 struct drawing {
@@ -30,9 +30,9 @@ static const char *chosen_format(struct analysis *analysis, const struct request
     const char *suffix = path == NULL ? NULL : strrchr(path, '.');
     if (format != NULL && !is_among(format, "dot,svg,json"))
         analysis_fail(analysis, "--format '%s' is none of dot, svg and json", format);
-    if (format != NULL && strcmp(format, "json") != 0 && (request->options & OPTION_JSON))
+    if (format != NULL && strcmp(format, "json") != 0 && request_has(request, "json"))
         analysis_fail(analysis, "--json and --format %s ask for different things", format);
-    if (format != NULL || (request->options & OPTION_JSON))
+    if (format != NULL || request_has(request, "json"))
         return format != NULL ? format : "json";
     if (suffix != NULL && (strcasecmp(suffix, ".png") == 0 || strcasecmp(suffix, ".pdf") == 0))
         analysis_fail(analysis, "-o '%s' must be DOT, SVG or JSON; 'dot -T%s' converts the first", path, suffix + 1);
@@ -62,7 +62,7 @@ static void write_graph(struct analysis *analysis, FILE *out, void *data)
     if (strcmp(drawing->format, "dot") == 0) {
         graph_print_dot(out, &drawing->graph, drawing->most_nodes);
     } else if (strcmp(drawing->format, "json") == 0) {
-        if (!write_json(out, graph_json(&drawing->graph), analysis->error))
+        if (!print_json(out, graph_json(&drawing->graph), analysis->error))
             analysis_fail(analysis, "%s", analysis->error->message);
     } else {
         const char *svg = graph_svg(&drawing->graph, drawing->most_nodes, analysis->error);
@@ -84,11 +84,6 @@ static void draw(struct analysis *analysis, void *data)
     write_output(analysis, data, write_graph, &drawing);
 }
 
-static enum status run_dfg(struct request *request)
-{
-    return run_analysis(request, draw);
-}
-
 const struct command DFG_COMMAND = {
     .name = "dfg",
     .summary = "Draw which I/O activity follows which",
@@ -103,9 +98,9 @@ const struct command DFG_COMMAND = {
             "Examples:\n"
             "  rondo dfg --map '/p/scratch=$SCRATCH' job.rondo -o job.svg\n"
             "  rondo dfg --regex '\\.(h5|log)$' before.rondo after.rondo -o change.svg\n",
-    .options = OPTION_JSON | OPTION_FILTERS | OPTION_MAP,
-    .own_options = "regex=,components=,top=,format=,output=,progress",
+    .options = {FLAG("json"), FILTER_OPTIONS, WITH_VALUE("top"), WITH_VALUE("format"), WITH_VALUE("output"),
+                FLAG("progress"), MAPPING_OPTIONS},
     .trace_count = 1,
-    .takes = ANOTHER_TRACE,
-    .run = run_dfg,
+    .takes = OPTIONAL_TRACE,
+    .analyze = draw,
 };

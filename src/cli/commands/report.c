@@ -1,25 +1,20 @@
-/* rondo report: one page about a job. */
+/* rondo report: writes one HTML page about a job. */
 #include "analyze/report/report.h"
 #include "cli/cli.h"
 
 #include <unistd.h>
 
-static const char *filters_as_typed(struct arena *arena, char **words)
+static const char *filters_as_typed(struct arena *arena, const struct string_list *words)
 {
     const char *text = "";
-    for (; *words != NULL && strcmp(*words, "--") != 0; words++) {
-        const char *name = arena_string(arena, *words, strcspn(*words, "="));
-        if (!is_among(name, "--rank,--layer,--file"))
-            continue;
-        const char *value = strchr(*words, '=') != NULL ? strchr(*words, '=') + 1 : words[1];
-        text = analysis_print(arena, "%s%s%s %s", text, text[0] == '\0' ? "" : " ", name, value);
-    }
+    for (size_t i = 0; i < words->count; i += 2)
+        text = analysis_print(arena, "%s%s--%s %s", text, i == 0 ? "" : " ", words->items[i], words->items[i + 1]);
     return text;
 }
 
-static void write_report(struct analysis *analysis, FILE *out, void *wishes)
+static void write_report(struct analysis *analysis, FILE *out, void *options)
 {
-    struct slice page = report_make(analysis, wishes);
+    struct slice page = report_make(analysis, options);
     fwrite(page.data, 1, page.size, out);
 }
 
@@ -28,14 +23,9 @@ static void report(struct analysis *analysis, void *data)
     struct request *request = data;
     if (!request_has(request, "output") && isatty(STDOUT_FILENO))
         analysis_fail(analysis, "say where the page should go, as in -o job.html");
-    struct report_wishes wishes = {request_thresholds(analysis, request), request_mapping(analysis, request),
-                                   filters_as_typed(&analysis->lasting, request->words)};
-    write_output(analysis, request, write_report, &wishes);
-}
-
-static enum status run_report(struct request *request)
-{
-    return run_analysis(request, report);
+    struct report_wishes options = {request_thresholds(analysis, request), request_mapping(analysis, request),
+                                    filters_as_typed(&analysis->lasting, &request->filter_words)};
+    write_output(analysis, request, write_report, &options);
 }
 
 const struct command REPORT_COMMAND = {
@@ -50,8 +40,8 @@ const struct command REPORT_COMMAND = {
             "Examples:\n"
             "  rondo report job.rondo -o job.html\n"
             "  rondo report --file 'restart_' job.rondo -o restarts.html\n",
-    .options = OPTION_FILTERS | OPTION_MAP,
-    .own_options = "threshold=,regex=,components=,exe=,output=,progress",
+    .options = {FILTER_OPTIONS, WITH_VALUE("threshold"), WITH_VALUE("exe"), WITH_VALUE("output"), FLAG("progress"),
+                MAPPING_OPTIONS},
     .trace_count = 1,
-    .run = run_report,
+    .analyze = report,
 };

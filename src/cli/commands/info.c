@@ -8,7 +8,7 @@ enum { SHOWN_SLOW_CALLS = 3 };
 bool print_info_as_json(const rondo_trace *trace, rondo_error *error)
 {
     json_t *object = info_json(trace, error);
-    return object != NULL && print_json(object, error);
+    return object != NULL && print_json(stdout, object, error);
 }
 
 static void print_field(const char *label, const char *text)
@@ -61,7 +61,7 @@ static bool print_info(const rondo_trace *trace, rondo_error *error)
 static enum status run_info(struct request *request)
 {
     return status_of(
-        (request->options & OPTION_JSON ? print_info_as_json : print_info)(request->traces[0], &request->error));
+        (request_has(request, "json") ? print_info_as_json : print_info)(request->traces[0], &request->error));
 }
 
 const struct command INFO_COMMAND = {
@@ -72,7 +72,7 @@ const struct command INFO_COMMAND = {
             "  --json   print one JSON object\n\n"
             "Example:\n"
             "  rondo info --json job.rondo | jq .bytes.calls\n",
-    .options = OPTION_JSON,
+    .options = {FLAG("json")},
     .trace_count = 1,
     .run = run_info,
 };
