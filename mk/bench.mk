@@ -3,7 +3,9 @@
 BENCH_TOOLS := $(addprefix $(BUILD)/bench/,simulate read stages)
 OBJECTS += $(call objects,bench/tools/*.c)
 
-$(BUILD)/bench/simulate: $(call objects,bench/tools/puppet.c bench/tools/*_job.c)
+# The sources without a main() are parts of the simulator.
+$(BUILD)/bench/simulate: \
+    $(filter-out $(BENCH_TOOLS:$(BUILD)/bench/%=$(OBJ)/bench/tools/%.o),$(call objects,bench/tools/*.c))
 $(BENCH_TOOLS): $(BUILD)/bench/%: $(OBJ)/bench/tools/%.o $(READER_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lzstd -lm $(LIBS)

@@ -1,4 +1,4 @@
-# The fuzzers, and the builds with sanitizers. Each of those is this Makefile again, in a directory of its own.
+# The fuzzers, and the builds with sanitizers. Each such build runs make again, with its own BUILD directory and CFLAGS.
 
 FUZZERS = trace journal config wrappers strace
 FUZZ_CC = clang
@@ -8,23 +8,21 @@ FUZZ_MAIN = $(OBJ)/tests/fuzz/run_files.o
 FUZZ_PROGRAMS := $(addprefix $(BUILD)/tests/fuzz/,$(addsuffix _fuzz,$(FUZZERS)))
 OBJECTS += $(call objects,tests/fuzz/*.c)
 
-$(BUILD)/tests/fuzz/trace_fuzz: $(call objects,tests/fuzz/exercise.c tests/fuzz/sections.c) $(READER_OBJECTS)
-$(BUILD)/tests/fuzz/journal_fuzz: $(call objects,tests/fuzz/exercise.c src/recover/journal_catalog.c \
-                                                 src/recover/remote_journals.c src/base/command/parallel.c) $(READER_OBJECTS)
-$(BUILD)/tests/fuzz/config_fuzz: $(READER_OBJECTS) \
-    $(call objects,$(addprefix src/wrap/core/,settings.c config_file.c environment.c absolute_paths.c))
+FUZZ_HELPERS := $(filter-out %_fuzz.o %/run_files.o %/forge.o,$(call objects,tests/fuzz/*.c))
+FUZZ_COMMAND_OBJECTS := $(filter-out %_with_mpi.o,$(call objects,src/base/command/*.c src/model/events/*.c \
+                                                    src/convert/*.c src/convert/strace/*.c src/recover/*.c))
+
+$(BUILD)/tests/commands.a: $(FUZZ_HELPERS) $(FUZZ_COMMAND_OBJECTS)
+$(addprefix $(BUILD)/tests/fuzz/,trace_fuzz journal_fuzz strace_fuzz): $(READER_OBJECTS) $(BUILD)/tests/commands.a
+$(BUILD)/tests/fuzz/config_fuzz: $(READER_OBJECTS) $(BUILD)/tests/tracer.a
 $(BUILD)/tests/fuzz/wrappers_fuzz: $(filter-out %/main.o,$(GENERATOR_OBJECTS))
-$(BUILD)/tests/fuzz/strace_fuzz: $(READER_OBJECTS) \
-    $(call objects,src/convert/*.c src/convert/strace/*.c) \
-    $(call objects,$(addprefix src/model/events/,analysis.c function_facts.c call_filter.c spill_file.c)) \
-    $(call objects,$(addprefix src/base/command/,string_table.c user_regex.c progress_bar.c))
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(OBJ)/%.o $(filter %.o,$(FUZZ_MAIN))
 	$(call begin,LINK)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(filter-out %.o,$(FUZZ_MAIN)) -pthread -lzstd -lm $(LIBS)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(filter-out %.o,$(FUZZ_MAIN)) -pthread -ljansson -lzstd -lm $(LIBS)
 
-$(BUILD)/tests/fuzz/forge: $(call objects,tests/fuzz/forge.c tests/fuzz/sections.c) $(READER_OBJECTS)
+$(BUILD)/tests/fuzz/forge: $(OBJ)/tests/fuzz/forge.o $(FUZZ_HELPERS) $(READER_OBJECTS)
 	$(call begin,LINK)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lzstd $(LIBS)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lzstd -lm $(LIBS)
 
 .PHONY: fuzz fuzzers fuzz-programs sanitized
 fuzz-programs: $(FUZZ_PROGRAMS)
@@ -41,4 +39,5 @@ sanitized:
 	$(Q)$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O0 -g1 -fsanitize=thread -Wno-tsan' \
 	    $(addprefix $(BUILD)/tsan/lib/,librondo-serial.a librondo-hooks.a rondo.wrap)
 
-test-programs: $(BUILD)/tests/fuzz/forge sanitized
+test-programs: $(BUILD)/tests/fuzz/forge
+long-test-programs: sanitized

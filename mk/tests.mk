@@ -4,16 +4,20 @@ UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 OBJECTS += $(UNIT_OBJECTS)
 
-.PHONY: check test-programs lint format
+.PHONY: check check-long test-programs long-test-programs lint lint-inputs format
 
-$(UNIT_TESTS): $(BUILD)/%: $(OBJ)/%.o $(filter-out %_test.o,$(UNIT_OBJECTS)) $(READER_OBJECTS)
+# A test or a fuzzer links an archive of whole source folders, from which the linker takes only what it uses.
+$(BUILD)/tests/%.a:
+	$(call begin,AR)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/tests/tracer.a: $(call objects,src/wrap/core/*.c src/wrap/posix/*.c)
+
+$(UNIT_TESTS): $(BUILD)/%: $(OBJ)/%.o $(filter-out %_test.o,$(UNIT_OBJECTS)) $(READER_OBJECTS) $(BUILD)/tests/tracer.a
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcunit -lzstd -lm $(LIBS)
 
-$(BUILD)/tests/unit/storage_test: $(OBJ)/src/wrap/posix/file_system_info.o
-$(BUILD)/tests/unit/expression_test: $(OBJ)/src/wrap/core/regex.o
-
-$(BUILD)/yield.so: bench/workloads/yield.c config.mk
+$(BUILD)/yield.so: bench/workloads/yield_when_polling.c config.mk
 	$(call begin,CC)
 	$(Q)$(CC) -D_GNU_SOURCE -O2 -shared -fPIC -o $@ $< -ldl
 
@@ -26,12 +30,17 @@ $(BUILD)/tools.sh: config.mk
 all: $(BUILD)/yield.so $(BUILD)/tools.sh
 
 test-programs: all $(UNIT_TESTS)
+long-test-programs: test-programs
+lint-inputs: $(GEN)/mpi_real.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
 
 check: test-programs
 	$(Q)BUILD=$(BUILD) tests/run
 
-lint: $(GEN)/mpi_real.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
-	$(Q)BUILD=$(BUILD) ANALYZER_NODES=50000 tests/run tests/lint/*.sh
+check-long: long-test-programs
+	$(Q)BUILD=$(BUILD) tests/run tests/long
+
+lint: lint-inputs
+	$(Q)BUILD=$(BUILD) tests/run tests/lint
 
 format:
 	find include src python tests examples bench -name '*.[ch]' -exec clang-format -i {} +

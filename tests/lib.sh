@@ -1,11 +1,14 @@
 # shellcheck shell=bash
-# What the system tests and the linters share. A test file sources this, defines functions named test_*, and ends with
-# `run_cases "$@"`. Each case runs under `set -e` in an empty directory; $shared is common to the cases of a file, and
-# a function named `setup` fills it first. Arguments name the cases to run. KEEP=1 keeps the directories.
+# Shared functions for the shell tests, the linters and the benchmarks.
 #
-# A file that ends with `for_each_way run_cases "$@"` runs its setup and its cases twice, with $way set to "relinked"
-# and then to "preloaded". The functions here that compile and record follow it. WAYS=preloaded picks one, and the cases
-# named in the array `once` are run in the first way only.
+# A test file sources this file, defines functions named test_*, and ends with `run_cases "$@"`. Each case runs under
+# `set -e` in an empty directory. An optional function `setup` runs first, in the directory $shared, which all cases of
+# the file can use. Arguments on the command line choose the cases to run, and KEEP=1 keeps their directories.
+#
+# There are two ways to trace a program: relink it with the tracer, or preload the tracer. A file that ends with
+# `for_each_way run_cases "$@"` runs its setup and its cases twice, with $way set to "relinked" and then to "preloaded".
+# The functions here that compile and record follow $way. WAYS=preloaded chooses one way. The cases named in the array
+# `once` run only in the first way.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 build=$(cd "$root" && cd "${BUILD:-build}" && pwd -P) || exit

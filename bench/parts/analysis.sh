@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables
-# Analyses that work on loops, on a short and a long trace, and the speed of those that visit each call.
+# Times the analysis commands. Those that work on loops run on a short and a long trace, and should take equally long.
+# Those that visit each call are measured in calls per second.
 
 # seconds_of COMMAND...
 seconds_of() {

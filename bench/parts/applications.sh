@@ -1,8 +1,8 @@
-# shellcheck shell=bash disable=SC2154 # bench/run and bench/applications.sh set the variables
-# Real applications untraced, traced and replayed, in turn. Each replay is of the trace that was made just before it.
+# shellcheck shell=bash disable=SC2154 # bench/run and bench/application_inputs.sh set the variables
+# Times real applications untraced, traced and replayed, in turn. Each replay uses the trace that was made just before.
 
-# shellcheck source=bench/applications.sh
-. "$root/bench/applications.sh"
+# shellcheck source=bench/application_inputs.sh
+. "$root/bench/application_inputs.sh"
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 for name in ${APPLICATIONS-}; do
     [[ -n ${titles[$name]-} ]] || fail "bench: there is no application '$name'; choose from: ${applications[*]}"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables
-# The time that each tracer adds to a call. Runs of all tracers alternate, so that a slow spell hits them alike.
+# Measures the time that each tracer adds to one call. The tracers' runs alternate, so that noise affects all alike.
 
 tracers=(rondo preloaded untimed "${peers[@]}")
 
@@ -12,8 +12,8 @@ time_calls() {
     [[ $1 == plain ]] || sees "$1" "${functions[0]}" || return 0
     [[ ! -e $1.failed ]] || return 0
     if [[ -z ${libraries[$1]-} ]]; then
-        must_run "$1" 1 turns "$2" "$calls" "$PWD/out/data" "$3"
-    elif ! under "$1" 1 turns "$2" "$calls" "$PWD/out/data" "$3"; then
+        must_run "$1" 1 percall_interleaved "$2" "$calls" "$PWD/out/data" "$3"
+    elif ! under "$1" 1 percall_interleaved "$2" "$calls" "$PWD/out/data" "$3"; then
         echo crashed >"$1.failed"
         return
     fi

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables
-# The integer counters beside those of Darshan, on twin runs. Rows that differ go to counters.tsv among the results.
+# Compares the integer counters of `rondo counters` with Darshan's, from two runs of the same job. Counters that differ
+# are listed in counters.tsv among the results.
 
 # integer_rows: of the files in ./out, from darshan-parser's columns.
 integer_rows() {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables
-# How the calls of `stencil` grow with ranks and with steps, at each stage of compression.
+# Measures how the trace of `stencil` grows with ranks and with steps, after each stage of compression.
 
 # stages AXIS VALUE RANKS STEPS
 stages() {

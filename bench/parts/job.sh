@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables
-# What each tracer adds to a whole job, from its launch to its end. Each traced run is set against the plain runs on
-# either side of it.
+# Measures the time that each tracer adds to a whole job, from launch to exit. Each traced run is compared with the
+# untraced runs just before and after it.
 
 steps=2000
 tracers=(rondo preloaded "${peers[@]}")

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Time and memory for sequences that are hard to fold, at one length and at ten times that.
+# Measures the tracer's time and memory on call sequences that are hard to fold, at one length and at ten times that
+# length.
 
 # fold_sequence USE SEQUENCE LENGTH
 fold_sequence() {

@@ -2,7 +2,7 @@
 # The Python package: the rate of events(), the memory of to_parquet(), and the time of the fleet view.
 
 "$root/tests/python_env" "$build/python"
-"$build/python/bin/python" -m pip install -q --no-deps --no-index --target "$programs/package" "$root/python"
+"$build/python/bin/python" -m pip install -q --no-deps --no-index --no-build-isolation --target "$programs/package" "$root/python"
 
 run_python() {
     PYTHONPATH=$programs/package "$build/python/bin/python" "$@"

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables
-# The cursor's speed, and the time to reach one rank of the traces that the simulator has left.
+# Measures how fast the reader's cursor returns calls, and how long it takes to reach one rank of a simulated job with
+# many ranks.
 
 # read_median TRACE KEY
 read_median() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables
-# The merge on simulated ranks, and the same two jobs on real ones.
+# Measures the time of the merge and the size of the trace for up to a million simulated ranks, and checks the sizes
+# against the same two jobs on real ranks.
 
 # simulate JOB RANKS...
 simulate() {
@@ -20,7 +21,7 @@ table 'The same jobs on real ranks' Job Ranks Calls Bytes 'Of that, calls'
 for job in 'stencil MPI_Allreduce 30' 'alltoallv MPI_Alltoallv 2'; do
     read -r name marker count <<<"$job"
     for ranks in 27 64 128; do
-        must_run rondo "$ranks" wide "$name" out
+        must_run rondo "$ranks" wide_jobs "$name" out
         has_all rondo $((count * ranks)) "$marker"
         row "$name" "$ranks" "$(fact .calls)" "$(fact .bytes.total)" "$(fact .bytes.calls)"
     done

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables
-# The bytes of each tracer's trace. A peer must have as many calls as Rondo of the job's main function in a layer it sees.
+# Compares the size of each tracer's trace. Another tracer is marked "lost calls" unless it recorded as many calls as
+# Rondo of the job's main function, in each layer that it traces.
 
 # compare_sizes LABEL WRITING_FUNCTION MPI_FUNCTION RANKS PROGRAM ARGUMENT...: a function may be "none".
 compare_sizes() {

@@ -1,8 +1,9 @@
-/* Sequences that are hard to fold. Usage: orders calls|values|files regular|random|nearly|fibonacci LENGTH DIR
+/* Makes sequences of calls that are hard to fold into loops.
+ * Usage: orders calls|values|files regular|random|nearly|fibonacci LENGTH DIR
  *
- * The sequence chooses among eight call sites, among a message's tags, or the names of files in DIR. Prints the
- * nanoseconds for each element, then in KB the process's data after the sequence, and the most that it had resident
- * before and after MPI_Finalize. */
+ * The second argument chooses a sequence of numbers. The first says what each number selects: one of eight call
+ * sites, the tag of a message, or the name of a file in DIR. Prints the nanoseconds per element, and three sizes in
+ * KB: the process's data after the sequence, and its peak resident memory before and after MPI_Finalize. */
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdint.h>

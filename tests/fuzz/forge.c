@@ -1,6 +1,10 @@
-/* forge pack|unpack|seal: changes standard input between a trace and its open form, or mends a trace's checksums. */
+/* Lets a test build or inspect the bytes of a trace. It reads standard input and writes standard output.
+ *
+ *   forge unpack   turns a trace into the unpacked form of unpacked_trace.h
+ *   forge pack     does the reverse
+ *   forge seal     corrects a trace's checksums */
 #include "fuzz.h"
-#include "sections.h"
+#include "unpacked_trace.h"
 
 int main(int argc, char **argv)
 {
@@ -17,8 +21,8 @@ int main(int argc, char **argv)
     }
     struct slice out = buffer_slice(&in);
     if (strcmp(argv[1], "seal") == 0)
-        sections_seal(in.data, in.size);
+        seal_trace(in.data, in.size);
     else
-        out = (strcmp(argv[1], "pack") == 0 ? sections_pack : sections_unpack)(&arena, out);
+        out = (strcmp(argv[1], "pack") == 0 ? pack_trace : unpack_trace)(&arena, out);
     return fwrite(out.data, 1, out.size, stdout) == out.size ? EXIT_SUCCESS : EXIT_FAILURE;
 }

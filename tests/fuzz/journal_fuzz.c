@@ -1,7 +1,7 @@
-/* Fuzzes the recovery of a journal, and reads the trace that comes of it. */
-#include "exercise.h"
+/* Fuzzes the recovery of a journal, and reads the resulting trace. */
 #include "format/container.h"
 #include "fuzz.h"
+#include "read_every_way.h"
 #include "recover/remote_journals.h"
 
 /* A journal's parts name each other by offset, and most of it is zeros. So this changes words in place, near used ones.
@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct blob file = file_encode(&(struct job){1, false, 0, 1000000000, "", "", "", "", .is_tree = true}, streams);
     if (file.data != NULL)
-        exercise_trace(blob_slice(file));
+        read_every_way(blob_slice(file));
     blob_free(file);
     blob_free(streams);
     return 0;

@@ -1,4 +1,4 @@
-/* Stands in for libFuzzer where there is none: gives a fuzzer each file that is named. */
+/* The main() of a fuzzer that is built without libFuzzer. It runs the fuzzer once on each file on the command line. */
 #include "fuzz.h"
 
 int main(int argc, char **argv)

@@ -1,9 +1,10 @@
-/* Fuzzes the reader, with trace files as they are, with their checksums mended, and in their open form. */
-#include "exercise.h"
+/* Fuzzes the reader. An input is a trace file as it is, a trace file whose checksums are corrected first, or the
+ * unpacked form of a trace. */
 #include "format/container.h"
 #include "fuzz.h"
+#include "read_every_way.h"
 #include "rondo/trace.h"
-#include "sections.h"
+#include "unpacked_trace.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -16,12 +17,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct slice input = {data, size};
     if (file_has_magic(input)) {
         uint8_t *sealed = arena_copy(&arena, data, size);
-        sections_seal(sealed, size);
+        seal_trace(sealed, size);
         rondo_close(rondo_open_memory(data, size, NULL));
         input.data = sealed;
     } else {
-        input = sections_pack(&arena, input);
+        input = pack_trace(&arena, input);
     }
-    exercise_trace(input);
+    read_every_way(input);
     return 0;
 }

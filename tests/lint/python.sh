@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Ruff on all Python, and mypy on all but the tests.
+# Runs Ruff on all Python code, and mypy on all Python code but the tests.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -17,8 +17,8 @@ test_ruff() {
 
 test_mypy() {
     cd "$root"
-    "$tools/mypy" --config-file python/pyproject.toml --cache-dir "$build/mypy" python/rondo python/backend.py \
-        examples/*.py bench/tools/*.py
+    find python examples bench '(' -name tests -o -name build ')' -prune -o -name '*.py' -print0 |
+        xargs -0 "$tools/mypy" --config-file python/pyproject.toml --cache-dir "$build/mypy"
 }
 
 run_cases "$@"

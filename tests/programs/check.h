@@ -1,4 +1,4 @@
-/* Ends a test program where a call that it relies on went wrong. */
+/* CHECK(condition) ends a test program with a message if the condition is false. */
 #pragma once
 
 #include <stdio.h>

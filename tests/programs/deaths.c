@@ -1,6 +1,7 @@
-/* Each rank writes 100 blocks, and then the job ends badly. The last rank is the one at fault. Usage: deaths WAY
+/* Each rank writes 100 blocks, and then the last rank crashes, aborts, is killed or hangs. Usage: deaths WAY
  *
- * `hang` and `open` wait until something is written to the FIFO ./release. `late` is killed after MPI_Finalize. */
+ * The ways `hang` and `open` wait until something is written to the FIFO ./release. With `late`, the rank is killed
+ * after MPI_Finalize. */
 #include "check.h"
 
 #include <fcntl.h>

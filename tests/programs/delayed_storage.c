@@ -1,4 +1,5 @@
-/* For preloading beneath the tracer: calls on files first sleep for as long as the program has asked. */
+/* A library to preload beneath the tracer, which simulates slow storage. Each call on a file first sleeps for as
+ * many microseconds as the program has put in storage_delay. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdarg.h>

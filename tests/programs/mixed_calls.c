@@ -1,4 +1,4 @@
-/* Faults that take in several functions and many files. Prints how often it called each function, as JSON.
+/* I/O bottlenecks that involve several functions and many files. Prints as JSON how often it called each function.
  * Usage: mixed_calls seeks|metadata|reopens|writes|syncs, in a directory that has ./out. */
 #include "check.h"
 

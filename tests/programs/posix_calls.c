@@ -1,5 +1,5 @@
-/* Makes the basic POSIX calls in ./out, and gives an account of them. Offsets come from the kernel. */
-#include "account.h"
+/* Makes the basic POSIX calls in ./out, and prints what the trace should hold. It asks the kernel for the offsets. */
+#include "expected_calls.h"
 
 #include <fcntl.h>
 #include <mpi.h>

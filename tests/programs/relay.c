@@ -1,5 +1,5 @@
-/* Files whose contents depend on the order that messages enforce. Usage: relay DIR
- * Each rank in turn appends to a log, with the last rank first. Then all read it, and rank 0 removes it. */
+/* Each rank in turn appends to a log, the last rank first, and only messages enforce that order. Then all ranks read
+ * the log, and rank 0 removes it. Usage: relay DIR */
 #include "check.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-/* For preloading beneath the tracer: each fsync takes a second. */
+/* A library to preload beneath the tracer, which makes each fsync take a second. */
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
-/* Makes every kind of stdio call in ./out, and gives an account of them. Build it with -fno-builtin. */
-#include "account.h"
+/* Makes every kind of stdio call in ./out, and prints what the trace should hold. Build it with -fno-builtin. */
+#include "expected_calls.h"
 
 #include <fcntl.h>
 #include <stdarg.h>

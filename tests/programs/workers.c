@@ -1,7 +1,8 @@
-/* Threads that the first one waits for, before it writes DIR/done. Usage: workers MODE COUNT DIR
- *   sleep   all at once, each creates DIR/beginN, sleeps for a second and creates DIR/endN
- *   late    the same without the first file, so that its sleep comes before its first call
- *   sync    one after another, each writes DIR/endN and syncs it */
+/* The main thread starts COUNT threads, joins them, and then writes DIR/done. Usage: workers MODE COUNT DIR
+ *
+ *   sleep   all at once, each thread creates DIR/beginN, sleeps for a second and creates DIR/endN
+ *   late    the same without DIR/beginN, so that a thread sleeps before its first call
+ *   sync    one after another, each thread writes DIR/endN and syncs it */
 #include "check.h"
 
 #include <fcntl.h>

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# A trace that cannot be read gets one line that names the cause, and exit status 2, from every reader.
+# Gives each reading command a missing, foreign, truncated or damaged trace. The command must print one line that names
+# the cause, and exit with status 2.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

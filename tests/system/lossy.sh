@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# RONDO_LOSSY: a rounded trace against a lossless one of the same job.
+# Tests RONDO_LOSSY, by comparing a rounded trace with a lossless trace of the same job.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

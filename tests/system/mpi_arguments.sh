@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Arguments that take care to record: those that MPI ignores, and offsets under file views.
+# Tests MPI arguments that are hard to record: those that MPI ignores and that may hold garbage, those of calls that
+# fail, and offsets under file views.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

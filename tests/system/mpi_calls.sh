@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Every MPI function that Rondo lists: recorded as the program's own account says, and replayed.
+# Runs a program that calls every MPI function that Rondo replays, and that prints each call. The trace must match that
+# list, and its replay must make the same calls.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

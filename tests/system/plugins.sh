@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Plugins and grouped stats, against figures that follow from the programs' sources.
+# Tests `rondo analyze` with its plugins, and `rondo stats --by`, against figures that follow from the source of the
+# traced programs.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -15,7 +16,7 @@ setup() {
     record stencil.rondo 4 ./stencil 20 out
     record converge.rondo 3 ./converge 60 out
     record ring.rondo 3 ./reversed_ring
-    plugin "$root/tests/programs/probe_plugin.c" probe.so
+    plugin "$root/tests/programs/printing_plugin.c" probe.so
 }
 
 test_the_aggregation_table_follows_from_the_source() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# `rondo run` and plain LD_PRELOAD: any program runs as it would have, with or without MPI, and gives the trace that
-# relinking gives.
+# Tests `rondo run` and plain LD_PRELOAD. Any program, with or without MPI, must run as usual, and must give the same
+# trace as when it is relinked with the tracer.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -49,8 +49,8 @@ test_a_relinked_program() {
 
 test_mpi_that_is_opened_later() {
     "$MPICC" -O2 -shared -fPIC -Dmain=solve -o solver.so "$root/examples/stencil.c"
-    $CC -o load_mpi "$root/tests/programs/load_mpi.c" -ldl
-    expect_as_relinked launch 2 rondo run -o job.rondo -- ./load_mpi ./solver.so
+    $CC -o dlopen_mpi "$root/tests/programs/dlopen_mpi.c" -ldl
+    expect_as_relinked launch 2 rondo run -o job.rondo -- ./dlopen_mpi ./solver.so
 }
 
 # Like Open MPI's, its handles are pointers, which do not fit in MPICH's.
@@ -71,7 +71,7 @@ END
     grep -q 'libother.so is not the kind of MPI' stderr
 }
 
-test_the_library_needs_only_libc_and_exports_only_its_doors() {
+test_the_library_needs_only_libc_and_exports_only_its_entry_points() {
     expect_equal '' "$(readelf -d "$preload" | grep NEEDED | grep -vE '\[(libc|libdl|libpthread|libzstd)\.so|\[ld')"
     nm -D --defined-only -j "$preload" >names
     grep -qx MPI_Init names

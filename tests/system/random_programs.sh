@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Random programs' traces equal their own logs, and so do the traces of their replays. SEEDS says how many.
+# Traces random MPI programs that log their own calls. The trace, and a trace of its replay, must equal the log. SEEDS
+# (5) sets the number of programs, and FIRST_SEED (1) the first seed.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=tests/random.sh
-. "$root/tests/random.sh"
+# shellcheck source=tests/random_calls_lib.sh
+. "$root/tests/random_calls_lib.sh"
 
 setup() {
     compile_random

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# However a job ends, or fails to, its calls can be recovered and its status is its own.
+# Tests `rondo recover` on jobs that crash, are killed or hang. The calls must be recovered, and the job's exit status
+# must be the same as without the tracer.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# A job never meets its spool, and what it recorded outlasts its node.
+# Tests the spool, the directory on each node that holds a running job's journals, and the saver process that copies it.
+# The job must never see the spool's files, and its calls must survive the loss of the node.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -7,7 +8,7 @@ way=preloaded way_preload=$build/lib/librondo-preload.so
 
 setup() {
     compile tests/programs/deaths.c
-    compile tests/programs/late_calls.c -pthread
+    compile tests/programs/calls_around_mpi.c -pthread
     compile examples/stencil.c
 }
 
@@ -188,7 +189,7 @@ test_a_reader_warns_of_a_newer_run_that_died() {
 test_a_damaged_late_section_costs_only_its_calls() {
     local whole last
     mkdir out
-    record job.rondo 2 "$shared/late_calls"
+    record job.rondo 2 "$shared/calls_around_mpi"
     whole=$(wc -l <job.rondo.jsonl)
     last=$(grep -abo TAIL job.rondo | cut -d : -f 1 | tail -n 2 | head -n 1)
     printf x | dd of=job.rondo bs=1 seek=$((last + 40)) conv=notrunc status=none
@@ -228,7 +229,7 @@ test_late_calls_of_many_nodes() {
     mkdir out
     # shellcheck disable=SC2016 # for the inner shell
     RONDO_OUTPUT=job.rondo launch 6 unshare --uts sh -c 'hostname "node$((PMI_RANK % 3))" && exec "$@"' sh \
-        env "LD_PRELOAD=$way_preload:$build/yield.so" "$shared/late_calls"
+        env "LD_PRELOAD=$way_preload:$build/yield.so" "$shared/calls_around_mpi"
     expect_equal job.rondo "$(echo job*)"
     expect_all_written job.rondo
     rondo info --json job.rondo >info.json

@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +14,10 @@ static uint64_t random_state;
 
 int trials(int wanted)
 {
-#ifdef __SANITIZE_ADDRESS__
-    return (wanted + 3) / 4;
-#else
-    return wanted;
-#endif
+    const char *factor = getenv("TRIAL_FACTOR");
+    long times = factor == NULL ? 1 : strtol(factor, NULL, 10);
+    CU_ASSERT_FATAL(times >= 1 && times <= INT_MAX / wanted);
+    return wanted * (int)times;
 }
 
 /* SplitMix64 */

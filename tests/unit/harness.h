@@ -20,7 +20,7 @@ struct test {
 /* Like CU_ASSERT(value <= bound), and shows both numbers on failure. */
 #define ASSERT_AT_MOST(value, bound) assert_at_most((double)(value), (double)(bound), #value, __FILE__, __LINE__)
 
-/* The first is logged, as a recorder's is. A failure in either fails the case. */
+/* logged_arena keeps an undo log, as a recorder's arena does. An error in either arena fails the case. */
 extern struct arena logged_arena, plain_arena;
 
 /* Prints "ok" or "not ok" for each case, and returns the exit status. */
@@ -29,8 +29,8 @@ void assert_at_most(double value, double bound, const char *text, const char *fi
 /* Empties both arenas. */
 void renew_arenas(void);
 
-/* How many of `wanted` random trials to make: all, or a quarter under AddressSanitizer, which is slow. */
+/* Returns how many random trials to make: `wanted` times the environment variable TRIAL_FACTOR, which defaults to 1. */
 int trials(int wanted);
 uint64_t random_bits(void);
-/* From `low` to `high`, both included. */
+/* Returns a random number from `low` to `high`, both included. */
 uint64_t random_between(uint64_t low, uint64_t high);

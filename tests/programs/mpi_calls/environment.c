@@ -1,4 +1,4 @@
-/* Questions about MPI itself, and sessions. */
+/* Queries about the MPI library itself, and MPI sessions. */
 #include "calls.h"
 
 static void handle(MPI_Session *session, int *code, ...) /* NOLINT(readability-non-const-parameter): MPI's type */

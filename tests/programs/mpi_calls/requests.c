@@ -1,4 +1,4 @@
-/* The rarer ways to make a request: exchanges, partitions and the program's own. */
+/* The rarer kinds of request: nonblocking send-receive, partitioned communication and generalized requests. */
 #include "calls.h"
 
 static int query(void *state, MPI_Status *status)

@@ -1,4 +1,4 @@
-/* Plants for the rules of MPI-IO and HDF5. */
+/* Deliberate bottlenecks for the MPI-IO and HDF5 rules of `rondo diagnose`. See plant.h. */
 #include "plant.h"
 
 #include <hdf5.h>

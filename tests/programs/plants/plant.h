@@ -1,5 +1,6 @@
-/* Programs that each plant one kind of bottleneck, or do the same work without it. The line at fault ends in a comment
- * with the plant's name. Usage: PROGRAM NAME faulty|healthy, in a directory that has ./out. */
+/* The common main() of the programs that test `rondo diagnose`. A "plant" is a function that does some I/O with one
+ * deliberate bottleneck, or does the same work without it. The source line at fault ends in a comment with the
+ * plant's name. Usage: PROGRAM NAME faulty|healthy, in a directory that has ./out. */
 #pragma once
 
 #include "../check.h"

@@ -1,4 +1,4 @@
-/* Plants for the rules that POSIX and stdio calls can raise. */
+/* Deliberate bottlenecks for the POSIX and stdio rules of `rondo diagnose`. See plant.h. */
 #include "plant.h"
 
 #include <fcntl.h>

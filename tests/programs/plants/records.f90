@@ -1,4 +1,4 @@
-! Plants in Fortran's own I/O, run as those of plant.h are.
+! Deliberate bottlenecks in Fortran I/O statements for `rondo diagnose`. plant.h describes the arguments.
 program records
     use mpi_f08
     implicit none

@@ -1,4 +1,4 @@
-// Plants in C++ streams, run as those of plant.h are.
+// Deliberate bottlenecks in C++ streams for `rondo diagnose`. plant.h describes the arguments.
 #include <fstream>
 #include <mpi.h>
 #include <string>

@@ -1,4 +1,5 @@
-/* The statements of script.h that use files. No rank reads what another writes, so every result is certain. */
+/* Generates and runs the random statements that use files. No rank reads what another rank writes, so no result
+ * depends on timing. */
 #include "script.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
-/* random_calls SEED ROUNDS [serial]: runs the seed's script so many times. The files go in ./out, and rank R's log is
- * ./log.R. With "serial" it is one process that never starts MPI. */
+/* Runs the random program for a seed, ROUNDS times. Its files go in ./out, and rank R logs its calls to ./log.R.
+ * With "serial" it is one process that never starts MPI. Usage: random_calls SEED ROUNDS [serial] */
 #include "script.h"
 
 #include <fcntl.h>

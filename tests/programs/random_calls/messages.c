@@ -1,4 +1,5 @@
-/* The statements of script.h that communicate. Each has a tag of its own, and completes all that it starts. */
+/* Generates and runs the random statements that communicate. Each statement has its own tag, and completes every
+ * request that it starts. */
 #include "script.h"
 
 struct ring {

@@ -1,7 +1,8 @@
-/* A random but valid MPI program, which every rank works out from one seed and then runs.
+/* A random but valid MPI program, as a tree of statements. Every rank generates the same tree from one seed, and
+ * runs it.
  *
- * It is a tree of statements. Each rank logs each call once it has returned, as the line that tests/random.sh makes of
- * a trace: the call, then key=value for some of errno, file, offset, bytes, count, dest, source, tag and root. */
+ * Each rank logs a call after the call has returned. tests/random_calls_lib.sh prints a trace in the same form: the
+ * function, then key=value for some of errno, file, offset, bytes, count, dest, source, tag and root. */
 #pragma once
 
 #include "../check.h"

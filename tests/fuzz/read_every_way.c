@@ -1,0 +1,113 @@
+#include "read_every_way.h"
+
+#include "format/reader/open_trace.h"
+#include "fuzz.h"
+#include "model/stream_order.h"
+
+enum { MOST_CALLS = 300, MOST_CALLS_PACED = 20000, MOST_EDGES = 8, MOST_ITEMS_SHOWN = 2000, MOST_STREAMS_LISTED = 64 };
+
+static ssize_t check_output(void *unused, const char *data, size_t size)
+{
+    (void)unused;
+    for (size_t i = 0; i < size; i++)
+        REQUIRE(data[i] == '\n' || ((uint8_t)data[i] >= ' ' && data[i] != 0x7f));
+    return (ssize_t)size;
+}
+
+static double calls_in_totals;
+
+static void show_total(const rondo_total *total, void *out)
+{
+    calls_in_totals += (double)total->count;
+    fprintf(out, "%s %s %s", total->function->name, total->function->layer, total->function->role);
+    REQUIRE(total->seconds >= 0);
+}
+
+static void show_batch(const rondo_batch *batch, void *out)
+{
+    fputs(batch->call->function->name, out);
+    rondo_print_string(out, batch->call->file == NULL ? "" : batch->call->file, RONDO_TEXT);
+    REQUIRE(batch->seconds >= 0);
+}
+
+/* Parameters that never repeat give a batch for each call. */
+static void show_batches(const rondo_trace *trace, rondo_cursor *cursor, int64_t rank, FILE *out)
+{
+    uint32_t *alike = calloc(rondo_function_count(trace) + 1, sizeof *alike);
+    REQUIRE(alike != NULL);
+    for (size_t i = 0; i < rondo_function_count(trace) && calls_in_totals < MOST_CALLS; i++)
+        alike[i] = rank == 0 ? 0x55555 : 0xaaaab;
+    if (calls_in_totals < MOST_CALLS_PACED)
+        rondo_cursor_batches(cursor, rank, alike, show_batch, out);
+    free(alike);
+}
+
+static void show_stop(const rondo_stop *stop, void *out)
+{
+    fprintf(out, "%s %s", stop->call == NULL ? "" : stop->call, stop->beneath == NULL ? "" : stop->beneath);
+    rondo_print_string(out, stop->module == NULL ? "" : stop->module, RONDO_TEXT);
+}
+
+static void show_stream(const struct stream_facts *facts, void *out)
+{
+    fprintf(out, "%d", facts->thread);
+}
+
+static bool is_huge(const rondo_call *call)
+{
+    for (size_t i = 0; i < call->function->param_count; i++)
+        if (call->function->params[i].is_array && call->args[i].value > MOST_ITEMS_SHOWN)
+            return true;
+    return false;
+}
+
+static void show_calls(rondo_cursor *cursor, int64_t rank, int most, FILE *out)
+{
+    uint64_t position = 0;
+    rondo_cursor_seek(cursor, rank);
+    const char *host = rondo_cursor_host(cursor);
+    rondo_print_string(out, host == NULL ? "" : host, RONDO_JSON);
+    for (const rondo_call *call; most-- > 0 && (call = rondo_cursor_next(cursor)) != NULL && !is_huge(call);) {
+        struct edge edge;
+        position = order_new_stream(cursor) != NULL ? 0 : position + 1;
+        for (int edges = 0; edges < MOST_EDGES && order_next_edge(cursor, position, &edge);)
+            edges++;
+        rondo_print_call(out, call, most % 2 == 0 ? RONDO_TEXT : RONDO_JSON);
+        REQUIRE(rondo_cursor_seconds(cursor) >= 0);
+        /* The first delay of a stream walks all of it. */
+        if (calls_in_totals < MOST_CALLS_PACED)
+            REQUIRE((rank == 0 ? rondo_cursor_draw_delay(cursor, 1) : rondo_cursor_start(cursor)) >= 0);
+    }
+}
+
+static void show_rank(const rondo_trace *trace, int64_t rank, FILE *out)
+{
+    rondo_cursor *cursor = rondo_cursor_open(trace, NULL);
+    REQUIRE(cursor != NULL);
+    calls_in_totals = 0;
+    if (!rondo_cursor_totals(cursor, rank, show_total, out))
+        calls_in_totals = MOST_CALLS_PACED;
+    show_batches(trace, cursor, rank, out);
+    rondo_cursor_stops(cursor, rank, show_stop, out);
+    order_visit_streams(cursor, rank, show_stream, out);
+    rondo_cursor_skip_layer(cursor, rank == 0 ? NULL : "posix");
+    show_calls(cursor, rank, rank == 0 ? MOST_CALLS : MOST_CALLS / 10, out);
+    rondo_cursor_close(cursor);
+}
+
+void read_every_way(struct slice file)
+{
+    rondo_error error = {""};
+    FILE *out = fopencookie(NULL, "w", (cookie_io_functions_t){.write = check_output});
+    rondo_trace *trace = rondo_open_memory(file.data, file.size, &error);
+    REQUIRE(out != NULL && (trace != NULL || error.message[0] != '\0'));
+    if (trace != NULL && trace->part.streams - (uint64_t)trace->info.ranks < MOST_STREAMS_LISTED) {
+        show_rank(trace, 0, out);
+        show_rank(trace, trace->info.ranks - 1, out);
+    }
+    if (trace != NULL && trace->part.streams <= MOST_STREAMS_LISTED)
+        rondo_print_loops(out, trace, NULL, &error);
+    fputs(error.message, out);
+    rondo_close(trace);
+    fclose(out);
+}

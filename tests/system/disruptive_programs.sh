@@ -1,0 +1,107 @@
+#!/usr/bin/env bash
+# Tests conditions that could disrupt the tracer: a program that closes every file descriptor or jumps out of a signal
+# handler, a full disk, a link in the trace's place. The program must run as usual, and its calls must be kept.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+setup() {
+    compile_serial tests/programs/disruptive_calls.c
+    compile examples/stencil.c
+}
+
+expect_all_reads() {
+    expect_equal "$(cat stdout)" "$(rondo stats --json job.rondo | jq .calls.pread.count)"
+}
+
+# check_rough WAY: once to its end, and once from its journal.
+check_rough() {
+    mkdir out
+    RONDO_OUTPUT=job.rondo expect_status 0 traced "$shared/disruptive_calls" "$1"
+    expect_equal 'job.rondo' "$(cat stderr out/empty && echo job*)"
+    expect_all_reads
+    rm job.rondo
+    DIE=1 RONDO_OUTPUT=job.rondo expect_status 137 traced "$shared/disruptive_calls" "$1"
+    rondo recover job.rondo.spool
+    expect_all_reads
+}
+
+test_closing_every_descriptor() { check_rough close; }
+test_replacing_every_descriptor() { check_rough replace; }
+test_errno_while_the_journal_grows() { check_rough errno; }
+test_io_and_jumps_in_a_signal_handler() { check_rough signals; }
+
+test_a_warning_never_lands_in_the_program_s_file() {
+    mkdir out
+    RONDO_OUTPUT=/dev/full expect_status 0 traced "$shared/disruptive_calls" replace
+    [[ ! -s out/empty ]]
+}
+
+test_a_limit_on_file_sizes() {
+    mkdir out
+    (ulimit -f 100 && RONDO_OUTPUT=job.rondo expect_status 0 traced "$shared/disruptive_calls" errno)
+    expect_equal 1 "$(wc -l <stderr)"
+}
+
+test_a_full_or_read_only_place_gives_one_warning() {
+    local place
+    mkdir out
+    for place in /dev/full /proc/job.rondo; do
+        RONDO_OUTPUT=$place expect_status 0 launch_traced 3 "$shared/stencil" 10 out
+        expect_equal 1 "$(wc -l <stderr)"
+        expect_equal 3 "$(rondo dump "$(sed -n 's/.*; it is in //p' stderr)" | grep -c MPI_Finalize)"
+    done
+}
+
+test_traces_and_journals_are_private() {
+    umask 0
+    mkdir out
+    DIE=1 RONDO_OUTPUT=job.rondo traced "$shared/disruptive_calls" close || true
+    rondo recover job.rondo.spool -o recovered.rondo
+    RONDO_OUTPUT=whole.rondo launch_traced 2 "$shared/stencil" 10 out
+    expect_equal '700 600 600 600' "$(stat -c %a job.rondo.spool job.rondo.spool/* ./*.rondo | paste -sd ' ')"
+}
+
+test_an_earlier_trace_is_replaced_and_never_written() {
+    mkdir out
+    echo precious >victim
+    ln victim job.rondo
+    record job.rondo 2 "$shared/stencil" 10 out
+    expect_equal precious "$(cat victim)"
+}
+
+test_another_user_s_links_are_not_followed() {
+    ((EUID == 0)) || skip 'only root can give a file to another user'
+    mkdir out theirs
+    echo precious >victim
+    ln -s victim job.rondo
+    ln -s theirs job.rondo.spool
+    chown -h 12345 job.rondo job.rondo.spool theirs
+    DIE=1 RONDO_OUTPUT=job.rondo traced "$shared/disruptive_calls" close || true
+    await_saver
+    rondo recover job.rondo.spool -o recovered.rondo
+    record job.rondo 2 "$shared/stencil" 10 out
+    expect_equal precious "$(cat victim && ls theirs)"
+}
+
+test_the_tracer_s_own_files_are_out_of_sight() {
+    mkdir here
+    echo 'no such setting' >config
+    (cd here && RONDO_CONFIG=../config rondo run -o job.rondo -- sh -c 'echo >a; ls -A; cat ./*' >../stdout 2>../stderr)
+    expect_equal a "$(cat stdout)"
+    grep -q 'not a setting' stderr
+    rondo dump --json here/job.rondo | jq -r '.file // empty' | sort -u >files
+    grep -q '/here/a$' files
+    expect_equal '' "$(grep 'rondo[^/]*$\|spool\|/config$' files || true)"
+}
+
+test_two_jobs_at_once_give_two_traces() {
+    mkdir -p a/out b/out
+    RONDO_OUTPUT=job.rondo launch_traced 2 "$shared/stencil" 300 a/out &
+    RONDO_OUTPUT=job.rondo launch_traced 3 "$shared/stencil" 300 b/out
+    wait $!
+    expect_equal '2 3' "$(for trace in job*; do rondo info --json "$trace" | jq .ranks; done | sort | paste -sd ' ')"
+}
+
+once=(test_traces_and_journals_are_private test_an_earlier_trace_is_replaced_and_never_written
+    test_the_tracer_s_own_files_are_out_of_sight test_a_limit_on_file_sizes test_another_user_s_links_are_not_followed)
+for_each_way run_cases "$@"

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# The traces in tests/golden were written by earlier releases. They must still dump the same calls, and replay.
+# NAME.sha256 holds the SHA-256 of `rondo dump --json NAME.rondo`.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+# Beside NAME.rondo lies the SHA-256 of its dump, NAME.sha256.
+test_golden_traces_dump_as_they_did() {
+    local trace
+    for trace in "$root"/tests/golden/*.rondo; do
+        expect_equal "$(<"${trace%.rondo}.sha256")" "$(rondo dump --json "$trace" | sha256sum | cut -c -64)"
+    done
+}
+
+test_a_golden_partial_trace_keeps_its_stops() {
+    rondo info --json "$root/tests/golden/v1-partial.rondo" >info.json
+    expect_json '.partial and (.stops | map([.ranks, .call])) == [["2", "open"], ["0-1", "MPI_Allreduce"]]' info.json
+}
+
+test_a_golden_trace_keeps_what_was_unseen() {
+    rondo info --json "$root/tests/golden/v2-unseen.rondo" >info.json
+    expect_json '.complete == false and (.unseen | map([.kind, (.files | length)])) == [["descriptors", 2]]' info.json
+}
+
+test_golden_traces_replay() {
+    local name trace
+    for name in posix mpi stencil taskfarm hdf5 exact children; do
+        for trace in "$root"/tests/golden/*-"$name".rondo; do
+            rm -rf replayed
+            launch "$(rondo info --json "$trace" | jq .ranks)" rondo replay "$trace" --dir replayed --json >summary.json
+            expect_json '.calls > 0 and .layers.posix.replay_bytes == .layers.posix.original_bytes' summary.json
+        done
+    done
+}
+
+test_golden_trees_replay_in_order() {
+    local trace
+    for trace in "$root"/tests/golden/*-{tree,pipeline}.rondo; do
+        rondo replay "$trace" --dir "${trace##*/}" --no-delay --json >summary.json
+        expect_json '.calls > 0 and .differed == 0' summary.json
+    done
+}
+
+run_cases "$@"
