@@ -1,8 +1,8 @@
 /* Fills columns with a trace's calls, a batch at a time. */
 #include "base/command/string_table.h"
 #include "binding.h"
-#include "format/reader/open_trace.h"
 #include "json_cache.h"
+#include "model/stored_form.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -101,8 +101,7 @@ static void open_reader(struct analysis *analysis, void *data)
     for (size_t i = 0; i < rondo_function_count(analysis->trace); i++) {
         const rondo_function *function = rondo_function_at(analysis->trace, i);
         const struct param_layout *result =
-            function->result_param < 0 ? NULL
-                                       : &((const struct function *)function)->layout.params[function->result_param];
+            function->result_param < 0 ? NULL : &stored_layout(function)->params[function->result_param];
         reader->functions[i] = (struct known_function){
             (int32_t)string_table_add(&reader->builders[E_layer].words, function->layer)->index,
             (int32_t)string_table_add(&reader->builders[E_call].words, function->name)->index,

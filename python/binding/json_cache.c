@@ -1,7 +1,7 @@
 #include "json_cache.h"
 
 #include "base/hash_table.h"
-#include "format/reader/open_trace.h"
+#include "model/stored_form.h"
 
 #include <stdlib.h>
 
@@ -27,7 +27,7 @@ struct grammar {
 
 static struct grammar grammar_of(const rondo_function *function)
 {
-    const struct layout *layout = &((const struct function *)function)->layout;
+    const struct layout *layout = stored_layout(function);
     struct grammar grammar = {.blank = -1};
     for (int i = 0; i < (int)layout->param_count; i++) {
         const struct param_layout *param = &layout->params[i];

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "format/container.h"
-#include "format/reader/load_file.h"
+#include "model/stored_form.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -10,16 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Opening anything but a regular file could block. */
-static struct blob load_regular(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? load_file(path, NULL) : NO_BUNDLE;
-}
-
 struct blob place_finished_trace(const char *path, uint64_t run)
 {
-    struct blob file = load_regular(path);
+    struct blob file = stored_file(path);
     struct job job = file_decode_job(blob_slice(file));
     if (job.finished && job.run == run)
         return file;
@@ -51,7 +44,7 @@ bool place_trace(const char *path, struct blob file, bool may_replace, rondo_err
 {
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    struct blob old = load_regular(path);
+    struct blob old = stored_file(path);
     struct job there = file_decode_job(blob_slice(old)), own = file_decode_job(blob_slice(file));
     bool is_same = slice_equal(blob_slice(old), blob_slice(file));
     blob_free(old);

@@ -38,9 +38,9 @@ static struct name_row row_of(struct writer *writer, const char *name, size_t hi
 struct stream_state *writer_begin(struct writer *writer, int64_t rank, int thread, const char *host, double origin)
 {
     writer->names = STRING_TABLE_OF(&writer->analysis->arena, struct name_row);
-    memset(writer->ends, 0, sizeof writer->ends);
+    writer->predictors = (struct offset_predictors){0};
     memset(writer->sizes, 0, sizeof writer->sizes);
-    writer->uneven = writer->open_calls = 0;
+    writer->open_calls = 0;
     writer->origin = origin;
     writer->is_open = stream_open(&writer->stream);
     if (!writer->is_open)
@@ -183,16 +183,12 @@ static size_t predictor_of(const struct pen *pen, const rondo_call *call)
     return offset_predictor(call->args[pen->file].value, pen->layout->params[pen->file].kind->slot_prefix != NULL);
 }
 
-/* While sizes are even, offsets make a progression and are best stored as they are. */
 static void put_offset(struct writer *writer, struct column *columns, size_t predictor, int64_t offset, int64_t bytes)
 {
-    writer->uneven |= (uint64_t)(writer->sizes[predictor] != 0 && writer->sizes[predictor] != bytes) << predictor;
+    if (writer->sizes[predictor] != 0 && writer->sizes[predictor] != bytes)
+        offset_note_size_change(&writer->predictors, predictor);
     writer->sizes[predictor] = bytes;
-    bool follows = (writer->uneven >> predictor & 1) && writer->ends[predictor] == offset;
-    stream_put(&writer->stream, columns, follows);
-    if (!follows)
-        stream_put(&writer->stream, columns + 1, offset);
-    writer->ends[predictor] = wrapping_add(offset, bytes);
+    offset_encode(&writer->predictors, predictor, &writer->stream, columns, offset, bytes);
 }
 
 static void put_values(struct writer *writer, const struct pen *pen, const rondo_call *call, const int64_t *rows)
@@ -216,7 +212,7 @@ static void put_values(struct writer *writer, const struct pen *pen, const rondo
             put_offset(writer, column, predictor_of(pen, call), arg->value, call->bytes);
         } else if (coding == CODING_SEEK) {
             stream_put(stream, column, wrapping_sub(arg->value, call->args[1].value));
-            writer->ends[predictor_of(pen, call)] = arg->value;
+            offset_note_seek(&writer->predictors, predictor_of(pen, call), arg->value);
         } else if (coding == CODING_PEER) {
             stream_put(stream, column, peer_encode(arg->value, call->args[pen->place].value));
         } else if (param->kind->columns > 0) {
@@ -244,7 +240,7 @@ void writer_put(struct writer *writer, struct pen *pen, const rondo_call *call, 
     put_values(writer, pen, call, rows);
     stream_push(&writer->stream, pen->token);
     if (pen->is_close && pen->file >= 0) {
-        writer->uneven &= ~((uint64_t)1 << predictor_of(pen, call));
+        offset_note_new_file(&writer->predictors, predictor_of(pen, call));
         writer->sizes[predictor_of(pen, call)] = 0;
     }
     uint64_t first = writer_ticks(writer, start), last = first + ticks_of(seconds);

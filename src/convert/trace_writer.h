@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/command/string_table.h"
-#include "compress/stream_recorder.h"
 #include "format/container.h"
-#include "format/descriptor.h"
+#include "format/offset_prediction.h"
 #include "model/events/analysis.h"
 
 struct writer {
@@ -22,8 +21,8 @@ struct writer {
     bool is_open;
     double origin; /* seconds into the job */
     struct string_table names;
-    int64_t ends[OFFSET_PREDICTORS], sizes[OFFSET_PREDICTORS];
-    uint64_t uneven;
+    struct offset_predictors predictors;
+    int64_t sizes[OFFSET_PREDICTORS]; /* of each predictor's last transfer, or 0 */
     size_t open_calls;
     uint64_t open_ends[STREAM_DEPTHS];
 };

@@ -1,5 +1,6 @@
 #include "base/command/progress_bar.h"
 
+#include "base/launcher.h"
 #include "base/wall_clock.h"
 
 #include <fcntl.h>
@@ -29,18 +30,12 @@ static bool describe_process(long pid, char *name, size_t room, long *parent)
     return true;
 }
 
-static bool is_launcher(const char *name)
-{
-    return strncmp(name, "mpiexec", 7) == 0 || strncmp(name, "mpirun", 6) == 0 || strcmp(name, "orterun") == 0 ||
-           strcmp(name, "prterun") == 0;
-}
-
 bool progress_has_terminal(void)
 {
     char name[32], path[64], target[32] = "";
     long pid = getppid(), parent;
     for (int i = 0; i < MOST_ANCESTORS && describe_process(pid, name, sizeof name, &parent); i++, pid = parent) {
-        if (!is_launcher(name))
+        if (!is_launcher_program(name))
             continue;
         (void)snprintf(path, sizeof path, "/proc/%ld/fd/2", pid);
         return readlink(path, target, sizeof target - 1) > 0 &&

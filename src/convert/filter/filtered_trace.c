@@ -2,21 +2,13 @@
 
 #include "convert/filter/anonymize.h"
 #include "convert/trace_writer.h"
-#include "format/reader/cursor.h"
 #include "model/events/events.h"
+#include "model/stored_form.h"
 #include "model/stream_order.h"
-
-/* A stream of the original. */
-struct source {
-    uint64_t stream;
-    int thread;
-    const char *host;
-    int64_t start, stream_id, end_clock, process, stop;
-    size_t under_way[2]; /* 1 + the outermost and innermost tokens */
-};
 
 struct excerpt {
     struct analysis *analysis;
+    struct stored_trace original;
     struct writer writer;
     struct aliases aliases;
     bool anonymizes, is_whole, lacks_mpi_calls;
@@ -36,23 +28,14 @@ static const char *rename_path(void *aliases, const char *path)
     return alias_of_path(aliases, path);
 }
 
-static void note_source(rondo_cursor *cursor, void *data)
+static void note_source(const struct stored_stream *stream, void *data)
 {
     struct excerpt *excerpt = data;
-    struct view *view = &cursor->view;
     struct arena *arena = &excerpt->analysis->arena;
-    const char *host = view_host(view);
-    struct source source = {view->stream,
-                            view->thread,
-                            arena_string(arena, host, strlen(host)),
-                            view_fact(view, STREAM_START),
-                            view_fact(view, STREAM_ID),
-                            view_fact(view, STREAM_END_CLOCK),
-                            view_process(view),
-                            .stop = trace_has_stops(view->trace) ? view_fact(view, STREAM_STOP) : STOP_NONE};
-    for (size_t i = 0; i < 2 && source.stop == STOP_CUT; i++)
-        view_stored_series(view, &view->trace->streams->fields[STREAM_STOP + i], &source.under_way[i]);
-    *VECTOR_PUSH(arena, &excerpt->sources, struct source) = source;
+    const char *host = arena_string(arena, stream->host, strlen(stream->host));
+    struct stored_stream *source = VECTOR_PUSH(arena, &excerpt->sources, struct stored_stream);
+    *source = *stream;
+    source->host = host;
 }
 
 ALWAYS_INLINE struct pen *pen_of(struct excerpt *excerpt, size_t token)
@@ -61,10 +44,10 @@ ALWAYS_INLINE struct pen *pen_of(struct excerpt *excerpt, size_t token)
     if (LIKELY(pen->layout != NULL))
         return pen;
     const rondo_trace *trace = excerpt->analysis->trace;
-    const struct function *function = token_function(trace, token);
+    const rondo_function *function = stored_function(trace, token);
     *VECTOR_PUSH(&excerpt->analysis->lasting, &excerpt->used, size_t) = token;
-    *pen = writer_pen(&excerpt->writer, excerpt->descriptors[function->public.index], &function->layout,
-                      token_site(trace, token));
+    *pen = writer_pen(&excerpt->writer, excerpt->descriptors[function->index], stored_layout(function),
+                      stored_site(trace, token));
     return pen;
 }
 
@@ -128,7 +111,7 @@ static void copy_calls(struct excerpt *excerpt, uint64_t stream)
 /* Means have stood in for the durations, so the slowest calls are the original's, where they are sure to be kept. */
 static void carry_slow_calls(struct excerpt *excerpt, struct stream_state *state)
 {
-    const struct timing *timing = &excerpt->analysis->trace->timing;
+    const struct timing *timing = excerpt->original.timing;
     memset(state->slow, 0, sizeof state->slow);
     for (size_t i = 0; i < timing->slow_count && !excerpt->analysis->filter->has_pattern; i++) {
         const struct slow_call *call = &timing->slow[i];
@@ -142,14 +125,14 @@ static void carry_slow_calls(struct excerpt *excerpt, struct stream_state *state
     }
 }
 
-static void carry_stop(struct excerpt *excerpt, const struct source *source, struct stream_state *state)
+static void carry_stop(struct excerpt *excerpt, const struct stored_stream *source, struct stream_state *state)
 {
     state->stop = (enum stop)source->stop;
     for (size_t i = 0; i < 2 && source->under_way[i] != 0; i++)
         state->under_way[i] = active_call_of(&pen_of(excerpt, source->under_way[i] - 1)->key);
 }
 
-static void copy_stream(struct excerpt *excerpt, int64_t rank, const struct source *source)
+static void copy_stream(struct excerpt *excerpt, int64_t rank, const struct stored_stream *source)
 {
     const struct analysis *analysis = excerpt->analysis;
     bool is_first = excerpt->writer.pile.count == 0;
@@ -178,13 +161,13 @@ static void copy_rank(struct excerpt *excerpt, int64_t rank)
     bool is_kept = filter_admits_rank(analysis->filter, rank);
     arena_reset(&analysis->arena);
     excerpt->sources = (struct vector){0};
-    cursor_visit_streams(analysis->cursor, rank, note_source, excerpt);
+    stored_visit_streams(analysis->cursor, rank, note_source, excerpt);
     analysis_check_cursor(analysis, analysis->cursor);
     excerpt->lacks_mpi_calls |= !is_kept && !analysis->info->is_process_tree;
     excerpt->events = is_kept ? events_open(analysis, rank, NEEDS_STARTS) : NULL;
     excerpt->event = is_kept ? events_step(excerpt->events) : NULL;
     for (size_t i = 0; i < excerpt->sources.count; i++)
-        copy_stream(excerpt, rank, &VECTOR_ITEMS(&analysis->arena, &excerpt->sources, struct source)[i]);
+        copy_stream(excerpt, rank, &VECTOR_ITEMS(&analysis->arena, &excerpt->sources, struct stored_stream)[i]);
 }
 
 /* Whoever mounts a FUSE file system chooses the rest of its type, as in "fuse.project7". */
@@ -202,7 +185,7 @@ static const char *disguise_mounts(struct excerpt *excerpt)
 static struct slice notes_of(struct excerpt *excerpt)
 {
     struct arena *arena = &excerpt->analysis->lasting;
-    const struct calls_section *part = &excerpt->analysis->trace->part;
+    const struct calls_section *part = excerpt->original.calls;
     struct buffer notes = {.arena = arena};
     for (const struct entity *entity = part->entities; entity < part->entities + part->entity_count; entity++) {
         if (entity->type != ENTITY_NOTE || entity->bytes.size == 0)
@@ -222,12 +205,12 @@ static struct slice notes_of(struct excerpt *excerpt)
 
 static struct job job_of(struct excerpt *excerpt)
 {
-    const rondo_trace *trace = excerpt->analysis->trace;
-    struct job job = trace->job;
+    const rondo_info *info = excerpt->analysis->info;
+    struct job job = excerpt->original.job;
     job.run = 0;
-    job.ranks = (uint64_t)trace->info.ranks;
-    job.finished &= !trace->info.is_partial || trace_has_stops(trace);
-    job.is_filtered |= excerpt->calls < trace->info.calls;
+    job.ranks = (uint64_t)info->ranks;
+    job.finished &= !info->is_partial || excerpt->original.has_stops;
+    job.is_filtered |= excerpt->calls < info->calls;
     job.lacks_mpi_calls |= excerpt->lacks_mpi_calls;
     if (excerpt->anonymizes) {
         job.command = job.user = "anonymous";
@@ -240,25 +223,27 @@ static struct job job_of(struct excerpt *excerpt)
 
 struct filtered_size filtered_trace_write(struct analysis *analysis, bool anonymizes, const char *path)
 {
-    const rondo_trace *trace = analysis->trace;
+    const rondo_info *info = analysis->info;
     const struct filter *filter = analysis->filter;
     struct arena *arena = &analysis->lasting;
     struct excerpt *excerpt = ARENA_NEW(arena, struct excerpt, 1);
-    *excerpt = (struct excerpt){analysis,
-                                {analysis, trace->info.timed, trace->info.has_exact_times, trace->info.seconds,
-                                 anonymizes ? rename_path : NULL, .context = &excerpt->aliases,
-                                 .ranks = (uint64_t)trace->info.ranks},
-                                aliases_open(arena),
-                                anonymizes,
-                                .is_whole = filter->range_count == 0 && filter->layers == 0 && !filter->has_pattern,
-                                .descriptors = ARENA_NEW(arena, struct slice, trace->function_count),
-                                .pens = ARENA_NEW(arena, struct pen, trace->part.entity_count),
-                                .texts = STRING_TABLE_OF(arena, char)};
-    for (size_t e = 0; e < trace->part.entity_count; e++)
-        if (trace->part.entities[e].type == ENTITY_FUNCTION)
-            excerpt->descriptors[trace->function_index[e]] = trace->part.entities[e].bytes;
+    *excerpt =
+        (struct excerpt){analysis,
+                         stored_trace(analysis->trace),
+                         {analysis, info->timed, info->has_exact_times, info->seconds, anonymizes ? rename_path : NULL,
+                          .context = &excerpt->aliases, .ranks = (uint64_t)info->ranks},
+                         aliases_open(arena),
+                         anonymizes,
+                         .is_whole = filter->range_count == 0 && filter->layers == 0 && !filter->has_pattern,
+                         .descriptors = ARENA_NEW(arena, struct slice, rondo_function_count(analysis->trace)),
+                         .pens = ARENA_NEW(arena, struct pen, rondo_index_count(analysis->trace)),
+                         .texts = STRING_TABLE_OF(arena, char)};
+    const struct calls_section *calls = excerpt->original.calls;
+    for (size_t e = 0; e < calls->entity_count; e++)
+        if (calls->entities[e].type == ENTITY_FUNCTION)
+            excerpt->descriptors[stored_function(analysis->trace, e)->index] = calls->entities[e].bytes;
     writer_open(&excerpt->writer);
-    for (int64_t rank = 0; rank < trace->info.ranks; rank++)
+    for (int64_t rank = 0; rank < info->ranks; rank++)
         copy_rank(excerpt, rank);
     progress_clear(&analysis->progress);
     if (excerpt->calls == 0 && !excerpt->is_whole)

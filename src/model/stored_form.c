@@ -1,0 +1,62 @@
+#include "model/stored_form.h"
+
+#include "format/reader/cursor.h"
+#include "format/reader/load_file.h"
+
+#include <sys/stat.h>
+
+struct stored_trace stored_trace(const rondo_trace *trace)
+{
+    return (struct stored_trace){trace->job, &trace->part, &trace->timing, trace_has_stops(trace)};
+}
+
+const rondo_function *stored_function(const rondo_trace *trace, size_t entity)
+{
+    return &token_function(trace, entity)->public;
+}
+
+const rondo_site *stored_site(const rondo_trace *trace, size_t token)
+{
+    return token_site(trace, token);
+}
+
+const struct layout *stored_layout(const rondo_function *function)
+{
+    /* A public function is the first member of the reader's own. */
+    return &((const struct function *)function)->layout;
+}
+
+struct stream_visitor {
+    void (*visit)(const struct stored_stream *, void *);
+    void *context;
+};
+
+static void visit_stream(rondo_cursor *cursor, void *data)
+{
+    const struct stream_visitor *visitor = data;
+    struct view *view = &cursor->view;
+    struct stored_stream stream = {view->stream,
+                                   view->thread,
+                                   view_host(view),
+                                   view_fact(view, STREAM_START),
+                                   view_fact(view, STREAM_ID),
+                                   view_fact(view, STREAM_END_CLOCK),
+                                   view_process(view),
+                                   .stop = trace_has_stops(view->trace) ? view_fact(view, STREAM_STOP) : STOP_NONE};
+    for (size_t i = 0; i < 2 && stream.stop == STOP_CUT; i++)
+        view_stored_series(view, &view->trace->streams->fields[STREAM_STOP + i], &stream.under_way[i]);
+    visitor->visit(&stream, visitor->context);
+}
+
+bool stored_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(const struct stored_stream *, void *),
+                          void *context)
+{
+    return cursor_visit_streams(cursor, rank, visit_stream, &(struct stream_visitor){visit, context});
+}
+
+struct blob stored_file(const char *path)
+{
+    /* Opening anything but a regular file could block. */
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? load_file(path, NULL) : NO_BUNDLE;
+}
