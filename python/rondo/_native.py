@@ -40,7 +40,7 @@ _Message = ctypes.c_char * 1024
 
 def _load() -> ctypes.CDLL:
     try:
-        library = ctypes.CDLL(str(Path(__file__).with_name("librondo-binding.so")))
+        library = ctypes.CDLL(str(Path(__file__).with_name("_binding.abi3.so")))
     except OSError as error:
         raise ImportError(f"rondo must be installed with pip, and needs zstd, Jansson and libdw: {error}") from None
     pointer, text, size = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t

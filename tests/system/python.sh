@@ -4,10 +4,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 python=$build/python/bin/python
-if [[ ! -x $python ]]; then
-    echo "skipped python: run tests/python_env $build/python"
-    exit
-fi
+[[ -x $python ]] || skip "no Python with the test packages; run tests/python_env $build/python"
 
 # record_job NAME RANKS PROGRAM SIZE
 record_job() {
@@ -18,10 +15,11 @@ record_job() {
 setup() {
     local name i
     mkdir source site
-    cp -r "$root"/{python,src,include,configure.ac} source
+    cp -r "$root"/{python,src,include,configure.ac,wrappers.def} source
     git -C source init -q && git -C source add . && git -C source -c user.name=test -c user.email=test commit -qm Test
-    CFLAGS='-Og -Wall -Wextra -Werror' "$python" -m pip wheel -q --no-deps --no-index --no-cache-dir -w wheels \
-        "git+file://$PWD/source#subdirectory=python"
+    CFLAGS='-Og -Wall -Wextra -Werror' "$python" -m pip wheel -q --no-deps --no-index --no-build-isolation \
+        --no-cache-dir -w wheels "git+file://$PWD/source#subdirectory=python"
+    (cd source/python && "$python" -c 'from setuptools import build_meta; build_meta.build_sdist("../../archives")')
     rm -rf source
     "$python" -m pip install -q --no-deps --no-index --target package wheels/rondo-*.whl
     for name in stencil taskfarm converge; do
@@ -50,6 +48,14 @@ test_the_wheel_needs_no_mpi() {
     ldd "$shared"/package/rondo/*.so >libraries
     grep -q libzstd libraries
     expect_equal 0 "$(grep -c mpi libraries)"
+}
+
+test_the_source_archive_builds_alone() {
+    CFLAGS=-O0 "$python" -m pip install -q --no-deps --no-index --no-build-isolation --no-cache-dir --target package \
+        "$shared"/archives/rondo-*.tar.gz
+    expect_equal 4 "$(PYTHONPATH=package "$python" -c 'import rondo, sys; print(rondo.open(sys.argv[1]).info.ranks)' \
+        "$shared/stencil.rondo")"
+    expect_same "$root/src/analyze/report/report.css" package/rondo/fleet/report.css
 }
 
 test_the_example_draws_its_plot() {

@@ -188,7 +188,7 @@ def page(directory: Path, jobs: pd.DataFrame, root: Branch | None, skipped: Skip
         "Read and written": _bytes(jobs["bytes"].sum()),
         "Skipped": _count(len(skipped)),
     }
-    style, script = (Path(__file__).with_name(name).read_text() for name in ("page.css", "page.js"))
+    style, script = (Path(__file__).with_name(name).read_text() for name in ("report.css", "report.js"))
     parts = [_HEAD, f"<style>\n{style}</style></head><body><h1>{_text(printable(directory))}</h1><dl class=job>"]
     parts += [f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in facts.items()]
     parts += ['</dl><section id="tree"><h2>The cluster tree</h2>']

@@ -1,0 +1,1 @@
+../../../src/analyze/report/report.js
