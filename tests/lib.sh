@@ -80,7 +80,7 @@ compile_serial() {
     compiler cc -D_GNU_SOURCE -O2 -g -o "$shared/$(basename "$1" .c)" "$root/$1" "${@:2}"
 }
 
-# launch RANKS COMMAND...: the ranks preload what $PRELOAD names.
+# launch RANKS COMMAND...: runs an MPI job, whose ranks preload the libraries in $PRELOAD.
 launch() {
     timeout -k 5 200 "$MPIEXEC" -genv LD_PRELOAD "${PRELOAD:+$PRELOAD:}$build/yield.so" -n "$@" </dev/null
 }
@@ -107,7 +107,7 @@ record_serial() {
     rondo dump --json "$1" >"$1.jsonl"
 }
 
-# await COMMAND...: until it succeeds.
+# await COMMAND...: runs it until it succeeds, and fails after AWAIT_SECONDS (60).
 await() {
     local end=$((SECONDS + ${AWAIT_SECONDS:-60}))
     until "$@" >/dev/null; do
@@ -116,7 +116,7 @@ await() {
     done
 }
 
-# live_spools: those on this node whose trace is in this directory.
+# live_spools: prints the spools in /dev/shm that have journals and belong to a trace under the working directory.
 live_spools() {
     { grep -lsF "$PWD/" /dev/shm/rondo.*.spool/head || true; } | while read -r head; do
         [[ -n $(find "${head%/*}" -name '*.[0-9]') ]] && echo "${head%/*}"
@@ -124,7 +124,7 @@ live_spools() {
     true
 }
 
-# savers: the pids of those spools' savers.
+# savers: prints the process ids of the savers of those spools.
 savers() {
     local spool
     for spool in $(live_spools); do pgrep -xf "rondo-saver $spool" || true; done
@@ -138,28 +138,28 @@ await_saver() {
     await has_no_saver
 }
 
-# drop_last_copy: for a dead job with a RONDO_SPOOL, which keeps the journals after they have been copied.
+# drop_last_copy: waits for the saver's last copy of a dead job, and deletes it. The journals in RONDO_SPOOL remain.
 drop_last_copy() {
     await compgen -G 'job.rondo.spool/*.1.copy'
     rm -r job.rondo.spool
 }
 
-# line_of TEXT FILE: the number of the first line with it, in a file of the repository.
+# line_of TEXT FILE: prints the number of the first line that has the text, in a file of the repository.
 line_of() {
     grep -nF -m 1 -- "$1" "$root/$2" | cut -d : -f 1
 }
 
-# file_sizes DIR
+# file_sizes DIR: prints the name and the size of each file.
 file_sizes() {
     find "$1" -type f -printf '%P %s\n' | sort
 }
 
-# space_of DIR: the bytes of its files, each in whole blocks of 4 KiB.
+# space_of DIR: prints the total size of its files, each rounded up to 4 KiB.
 space_of() {
     find "$1" -type f -printf '%s\n' | awk '{ sum += int(($1 + 4095) / 4096) * 4096 } END { print sum }'
 }
 
-# bytes_written DIR TRACE...: in the form of file_sizes, what the calls of the C library wrote to each file in DIR.
+# bytes_written DIR TRACE...: prints, like file_sizes, the bytes that POSIX and stdio calls wrote to each file in DIR.
 bytes_written() {
     local trace
     # shellcheck disable=SC2016 # variables of jq
@@ -196,6 +196,19 @@ expect_faithful_replay() {
     expect_same sizes.expected sizes.actual
 }
 
+# expect_graph_of_calls TRACE COMPONENTS [FILTER...]: `rondo dfg` gives the graph that jq builds from the dump.
+expect_graph_of_calls() {
+    # shellcheck disable=SC2016 # variables of jq
+    rondo dump --json "${@:3}" "$1" | jq -sc --argjson n "$2" 'map(select(.file != null and .layer != "mpi") |
+        .activity = .call + "+" + (.file | split("/")[:$n + 1] | join("/"))) |
+        (group_by(.activity)[] | [.[0].activity, length, (map(.bytes // 0) | add)]),
+        ([group_by([.rank, .thread])[] | ["start", .[].activity, "end"] | . as $all | range(1; length) | [$all[. - 1], $all[.]]] |
+            group_by(.)[] | .[0] + [length])' | sort >expected
+    rondo dfg --json --components "${@:2}" "$1" |
+        jq -c '(.nodes[] | [.activity, .count, .bytes]), (.edges[] | [.from, .to, .count])' | sort >actual
+    expect_same expected actual
+}
+
 print_callers() {
     local i
     for ((i = 1; i < ${#FUNCNAME[@]} - 4; i++)); do
@@ -213,7 +226,7 @@ run_strictly() (
     "$1"
 )
 
-# Must not run in a condition, where `set -e` is ignored.
+# report FUNCTION: runs a case or the setup, and prints its result. Never call it in a condition: that disables `set -e`.
 report() {
     export XDG_STATE_HOME=$work/$1.state
     local status=0

@@ -10,7 +10,7 @@ for source in "$root"/tests/unit/*_test.c; do
     eval "test_$name() { \"\$build/asan/tests/unit/$name\"; }"
 done
 
-# run_fuzzer FUZZER FILE...: runs it once on each file.
+# run_fuzzer FUZZER FILE...: runs the fuzzer once on each file.
 run_fuzzer() (
     export TMPDIR=$PWD
     cd "$root" && timeout 100 "$build/asan/tests/fuzz/$1_fuzz" "${@:2}"

@@ -9,7 +9,7 @@ setup() {
     # shellcheck disable=SC2046 # flags
     compile tests/programs/self_timed_io.c $(pkg-config --cflags --libs hdf5-mpich)
     compile_serial tests/programs/busy_threads.c -pthread
-    "$CC" -D_GNU_SOURCE -O2 -shared -fPIC -o delayed.so "$root/tests/programs/delayed_storage.c" -ldl
+    $CC -D_GNU_SOURCE -O2 -shared -fPIC -o delayed.so "$root/tests/programs/delayed_storage.c" -ldl
     local start=$EPOCHREALTIME
     record job.rondo 2 ./late_to_barrier 20 100 0 >waited
     jq -n "$EPOCHREALTIME - $start" >wall

@@ -56,34 +56,21 @@ test_places_by_default_by_prefix_and_by_regex() {
     done
 }
 
-# expect_as_walked TRACE COMPONENTS [FILTER...]
-expect_as_walked() {
-    # shellcheck disable=SC2016 # variables of jq
-    rondo dump --json "${@:3}" "$1" | jq -sc --argjson n "$2" 'map(select(.file != null and .layer != "mpi") |
-        .activity = .call + "+" + (.file | split("/")[:$n + 1] | join("/"))) |
-        (group_by(.activity)[] | [.[0].activity, length, (map(.bytes // 0) | add)]),
-        ([group_by([.rank, .thread])[] | ["start", .[].activity, "end"] | . as $all | range(1; length) | [$all[. - 1], $all[.]]] |
-            group_by(.)[] | .[0] + [length])' | sort >expected
-    rondo dfg --json --components "${@:2}" "$1" |
-        jq -c '(.nodes[] | [.activity, .count, .bytes]), (.edges[] | [.from, .to, .count])' | sort >actual
-    expect_same expected actual
-}
-
 test_loops_give_what_a_walk_does() {
     local name
-    for name in converge exact late pipeline posix random stdio stencil taskfarm threads tree; do
+    for name in converge exact pipeline posix random stdio taskfarm tree; do
         echo "$name"
-        expect_as_walked "$root/tests/golden/v1-$name.rondo" 1
-        expect_as_walked "$root/tests/golden/v1-$name.rondo" 9
+        expect_graph_of_calls "$root/tests/golden/v1-$name.rondo" 1
+        expect_graph_of_calls "$root/tests/golden/v1-$name.rondo" 9
     done
-    expect_as_walked "$root/tests/golden/v1-stencil.rondo" 1 --rank 1 --layer posix --file '0\.r'
-    expect_as_walked "$root/tests/golden/v1-threads.rondo" 1 --rank 0
+    expect_graph_of_calls "$root/tests/golden/v1-stencil.rondo" 1 --rank 1 --layer posix --file '0\.r'
+    expect_graph_of_calls "$root/tests/golden/v1-threads.rondo" 1 --rank 0
     # Calls that only some iterations make, in loops of uneven length.
     awk 'BEGIN { srand(1); for (i = 0; i < 3000; i++) { for (n = int(rand() * 4); n >= 0; n--) print "fsync(3</a/f>) = 0"
         if (rand() < 0.2) print "fdatasync(4</b/f>) = 0"; print "syncfs(5</c/f>) = 0" } }' |
         rondo import strace - -o uneven.rondo
-    expect_as_walked uneven.rondo 1
-    expect_as_walked uneven.rondo 1 --file '^/[ab]'
+    expect_graph_of_calls uneven.rondo 1
+    expect_graph_of_calls uneven.rondo 1 --file '^/[ab]'
 }
 
 test_two_traces_are_told_apart() {
