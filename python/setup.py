@@ -26,7 +26,7 @@ def sources(*folders: str) -> list[str]:
     return [path for path in found if not path.endswith("_with_mpi.c")]
 
 
-class BuildLibrary(build_ext):
+class BuildLibrary(build_ext):  # type: ignore[misc]  # setuptools has no types of its own
     def has_library(self, work: Path, library: str, header: str) -> bool:
         (work / "probe.c").write_text(f"#include <{header}>\n")
         try:

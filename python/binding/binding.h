@@ -1,39 +1,40 @@
-/* The functions that the Python package calls, beside rondo_open() and rondo_close(). The two are built together, so
- * this is no public interface. */
+/* The C functions that python/rondo/_native.py calls, in addition to the public reader's. The library and the package
+ * are built together, so this is not a public interface. */
 #pragma once
 
 #include "model/events/analysis.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* Options are a name and a value in turn, and then NULL. They are those of the commands. */
+/* A list of option names, each followed by its value, that ends with NULL. The names are those of the commands. */
 typedef const char *const *options;
 
-/* The answer in JSON, for binding_free(). NULL with the cause in the error. */
-EXPORTED char *binding_ask(const rondo_trace *trace, const char *question, options options, rondo_error *error);
+/* Runs a query such as "stats" or "findings". Returns its result as JSON, to be freed with binding_free(), or NULL with
+ * the cause in `error`. */
+EXPORTED char *binding_ask(const rondo_trace *trace, const char *query_name, options options, rondo_error *error);
 EXPORTED void binding_free(char *answer);
 
-/* One column of a batch, in Arrow's layout. It lasts until the batch after the next is asked for. */
+/* One column of a batch of events, in Arrow's layout. It is valid until the batch after the next one is requested. */
 struct batch_column {
     const char *name;
-    const char *type;     /* Arrow's name for it; "string" is a large one, and "words" are numbered by int32 */
-    struct slice values;  /* for a string, where each starts in the text, and the last ends */
-    struct slice present; /* a bit for each row, or nothing if all are */
+    const char *type;     /* Arrow's name, but "string" is large_string and "words" is a dictionary */
+    struct slice values;  /* for strings: the offset of each in `text`, and the end of the last */
+    struct slice present; /* a bit for each row that has a value; empty if all rows do */
     struct slice text;
-    struct slice words; /* if the values number words: those, each with a zero byte after it */
+    struct slice words; /* for a dictionary: its strings, each ended by a zero byte */
 };
 
 struct event_reader;
 
-/* "columns" lists some, and "partition" is a first and a last rank. NULL with the cause in the error, which must last
- * as long as the reader. */
+/* The option "columns" selects columns, and "partition" gives a first and a last rank. Returns NULL with the cause in
+ * `error`, which must live as long as the reader. */
 EXPORTED struct event_reader *binding_open_events(const rondo_trace *trace, options options, rondo_error *error);
-/* The number of rows, which is below `most` only at the end; -1 on an error. The columns end with one without a name.
- */
+/* Fills a batch and returns its number of rows, or -1 on an error. Only the last batch has fewer than `most` rows. The
+ * array of columns ends with an entry that has no name. */
 EXPORTED int64_t binding_next_events(struct event_reader *reader, size_t most, const struct batch_column **columns);
 EXPORTED void binding_close_events(struct event_reader *reader);
 
-/* The last value, or NULL. */
+/* Returns the option's last value, or NULL. */
 const char *option_value(options options, const char *name);
 /* Applies "rank", "layer", "file" and "exe" to an analysis that has a filter. */
 void options_apply(struct analysis *analysis, options options);

@@ -1,4 +1,4 @@
-/* Fills columns with a trace's calls, a batch at a time. */
+/* Decodes a trace's calls into Arrow columns for Python, one batch of rows at a time. */
 #include "base/command/string_table.h"
 #include "binding.h"
 #include "json_cache.h"
@@ -19,7 +19,7 @@
 enum event_column { EVENT_COLUMNS(AS_ID) EVENT_COLUMN_COUNT };
 
 struct builder {
-    struct buffer values, present, text, spelling;
+    struct buffer values, present, text, dictionary;
     struct string_table words;
     size_t missing;
 };
@@ -39,9 +39,9 @@ struct event_reader {
     size_t most, rows;
     uint32_t wanted; /* a bit for each column */
     struct known_function *functions;
-    struct phrasebook book;
+    struct json_cache cache;
     struct builder builders[EVENT_COLUMN_COUNT];
-    /* The batch before, which Python copies while the next is filled. */
+    /* The previous batch, which Python copies while this code fills the next. */
     struct builder earlier[EVENT_COLUMN_COUNT];
     struct batch_column columns[2][EVENT_COLUMN_COUNT + 1];
     size_t batches;
@@ -67,7 +67,7 @@ static int in_order(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* Pandas sorts categories by their numbers. */
+/* Numbers the layers or the functions alphabetically, because pandas sorts categories by their numbers. */
 static void number_in_order(struct analysis *analysis, struct string_table *words, bool of_layers)
 {
     size_t count = rondo_function_count(analysis->trace);
@@ -89,9 +89,9 @@ static void open_reader(struct analysis *analysis, void *data)
     choose_columns(reader, option_value(reader->options, "columns"));
     reader->rank = run == NULL ? -1 : strtol(run, &end, 10) - 1;
     reader->last_rank = run == NULL ? INT64_MAX : strtol(end, NULL, 10);
-    phrasebook_open(&reader->book, arena, analysis->trace);
+    json_cache_open(&reader->cache, arena, analysis->trace);
     for (struct builder *builder = reader->builders; builder < reader->builders + EVENT_COLUMN_COUNT; builder++) {
-        builder->values.arena = builder->present.arena = builder->text.arena = builder->spelling.arena = arena;
+        builder->values.arena = builder->present.arena = builder->text.arena = builder->dictionary.arena = arena;
         builder->words.arena = arena;
     }
     number_in_order(analysis, &reader->builders[E_layer].words, true);
@@ -151,13 +151,13 @@ static void set_outcome(struct event_reader *reader, const rondo_call *call)
     int64_t result = value_or(call, function->result_param, 0), code;
     const char *name = NULL;
     if (UNLIKELY(call->failed || result < 0 || !reader->functions[function->index].has_plain_result))
-        name = phrase_value(&reader->book, call, -1, &result);
+        name = json_cache_value(&reader->cache, call, -1, &result);
     set_number(reader, E_result, name == NULL && !function->is_unfinished, result);
     set_word(reader, E_result_name, name, 0);
     name = NULL;
     if (UNLIKELY(call->failed && function->errno_param >= 0)) {
-        name = phrase_value(&reader->book, call, function->errno_param, &code);
-        name = name != NULL ? name : (const char *)reader->book.text.data;
+        name = json_cache_value(&reader->cache, call, function->errno_param, &code);
+        name = name != NULL ? name : (const char *)reader->cache.text.data;
     }
     set_word(reader, E_errno, name, 0);
 }
@@ -177,13 +177,13 @@ static void add_row(struct event_reader *reader, const rondo_call *call)
     if (wants(reader, E_file))
         set_word(reader, E_file, call->file, call->token);
     if (wants(reader, E_args) || wants(reader, E_notes)) {
-        phrase_call(&reader->book, call, &reader->builders[E_args].text, &reader->builders[E_notes].text);
+        json_cache_call(&reader->cache, call, &reader->builders[E_args].text, &reader->builders[E_notes].text);
         end_text(reader, E_args);
         end_text(reader, E_notes);
     }
 }
 
-/* The rank's arena holds nothing here but the words of one batch. */
+/* The analysis's per-rank arena holds only the dictionaries of one batch here, so each batch resets it. */
 static void begin_batch(struct event_reader *reader)
 {
     struct arena *arena = &reader->analysis.arena;
@@ -196,7 +196,7 @@ static void begin_batch(struct event_reader *reader)
         spare.words = builder->words;
         reader->earlier[column] = *builder;
         *builder = spare;
-        builder->text.size = builder->spelling.size = builder->missing = 0;
+        builder->text.size = builder->dictionary.size = builder->missing = 0;
         memset(buffer_room(&builder->values, (reader->most + 1) * sizeof(int64_t)), 0, bit_bytes);
         memset(buffer_room(&builder->present, bit_bytes), 0, bit_bytes);
         if (column != E_layer && column != E_call)
@@ -229,13 +229,13 @@ static struct batch_column finish_column(struct event_reader *reader, enum event
                       ? (rows + 1) * sizeof(int64_t)
                       : rows * (strcmp(type, "int32") == 0 ? sizeof(int32_t) : sizeof(int64_t));
     for (size_t i = 0; i < builder->words.words.count; i++)
-        write_bytes(&builder->spelling, string_table_at(&builder->words, i)->text,
+        write_bytes(&builder->dictionary, string_table_at(&builder->words, i)->text,
                     strlen(string_table_at(&builder->words, i)->text) + 1);
     bool has_words = strcmp(type, "int32") == 0 && column != E_thread && column != E_depth;
     return (struct batch_column){
         COLUMNS[column].name,         has_words ? "words" : type,
         {builder->values.data, size}, {builder->present.data, builder->missing > 0 ? bit_bytes : 0},
-        buffer_slice(&builder->text), buffer_slice(&builder->spelling)};
+        buffer_slice(&builder->text), buffer_slice(&builder->dictionary)};
 }
 
 static void fill_batch(struct analysis *analysis, void *data)
@@ -244,7 +244,8 @@ static void fill_batch(struct analysis *analysis, void *data)
     bool is_timed = analysis->info->timed;
     begin_batch(reader);
     for (const rondo_call *call; reader->rows < reader->most && (call = next_call(reader)) != NULL;) {
-        /* An estimated start needs every call before it. */
+        /* An estimated start builds on that of the previous call, so it is needed for calls that the filter drops too.
+         */
         SET(start, double, is_timed &&wants(reader, E_start) ? rondo_cursor_start(analysis->cursor) : NAN);
         if (!analysis_admits(analysis, call))
             continue;

@@ -1,4 +1,4 @@
-/* The analyses whose results are small enough to pass as JSON. */
+/* Runs the analyses whose results are small enough to pass to Python as JSON. */
 #include "analyze/counters/counters.h"
 #include "analyze/diagnose/findings.h"
 #include "analyze/diagnose/mpi_heat_map.h"
@@ -9,8 +9,8 @@
 #include <locale.h>
 #include <stdlib.h>
 
-struct asking {
-    const char *question;
+struct query {
+    const char *query_name;
     options options;
     FILE *out;
 };
@@ -49,7 +49,7 @@ static size_t number_of(options options, const char *name)
     return option_value(options, name) == NULL ? 0 : strtoul(option_value(options, name), NULL, 10);
 }
 
-static json_t *answer_info(struct analysis *analysis, options options)
+static json_t *query_info(struct analysis *analysis, options options)
 {
     (void)options;
     json_t *info = info_json(analysis->trace, analysis->error);
@@ -58,7 +58,7 @@ static json_t *answer_info(struct analysis *analysis, options options)
     return info;
 }
 
-static json_t *answer_stats(struct analysis *analysis, options options)
+static json_t *query_stats(struct analysis *analysis, options options)
 {
     struct stats stats = stats_collect(analysis, grouping_named(analysis, option_value(options, "by")));
     return stats_json(analysis, &stats);
@@ -73,15 +73,15 @@ static struct diagnosis diagnosis_of(struct analysis *analysis, options options)
     return diagnose(census_take(analysis, 0, 0), &thresholds);
 }
 
-static json_t *answer_findings(struct analysis *analysis, options options)
+static json_t *query_findings(struct analysis *analysis, options options)
 {
     analysis_need_times(analysis);
     struct diagnosis diagnosis = diagnosis_of(analysis, options);
     return diagnosis_json(&diagnosis);
 }
 
-/* For one of many jobs: the findings without their lines, and the numbers of files. */
-static json_t *answer_survey(struct analysis *analysis, options options)
+/* Describes one job for the fleet view: its findings, without source lines, and its numbers of files. */
+static json_t *query_survey(struct analysis *analysis, options options)
 {
     analysis->skips_lines = true;
     struct diagnosis diagnosis = diagnosis_of(analysis, options);
@@ -99,7 +99,7 @@ static json_t *answer_survey(struct analysis *analysis, options options)
     return survey;
 }
 
-static json_t *answer_heat(struct analysis *analysis, options options)
+static json_t *query_heat(struct analysis *analysis, options options)
 {
     analysis_need_times(analysis);
     const struct census *census = census_take(analysis, number_of(options, "rows"), number_of(options, "bins"));
@@ -118,8 +118,8 @@ static void add_calls(const rondo_total *total, void *calls)
     *(uint64_t *)calls += total->count;
 }
 
-/* Runs of ranks, as [first, last], that each end once they have so many calls. */
-static json_t *answer_partitions(struct analysis *analysis, options options)
+/* Splits the ranks into ranges [first, last]. A range ends once it holds as many calls as the option "calls" says. */
+static json_t *query_partitions(struct analysis *analysis, options options)
 {
     struct vector bounds = {0};
     uint64_t calls = 0, enough = number_of(options, "calls");
@@ -144,41 +144,41 @@ static void answer(struct analysis *analysis, void *data)
     static const struct {
         const char *name;
         json_t *(*answer)(struct analysis *, options);
-    } QUESTIONS[] = {{"info", answer_info},     {"stats", answer_stats}, {"findings", answer_findings},
-                     {"survey", answer_survey}, {"heat", answer_heat},   {"partitions", answer_partitions}};
-    const struct asking *asking = data;
-    options_apply(analysis, asking->options);
-    if (is_among(asking->question, "records,totals")) {
-        counters_print_json(asking->out, counters_collect(analysis, option_value(asking->options, "per-rank") != NULL),
-                            strcmp(asking->question, "records") == 0 ? PART_RECORDS : PART_TOTALS);
+    } QUESTIONS[] = {{"info", query_info},     {"stats", query_stats}, {"findings", query_findings},
+                     {"survey", query_survey}, {"heat", query_heat},   {"partitions", query_partitions}};
+    const struct query *query = data;
+    options_apply(analysis, query->options);
+    if (is_among(query->query_name, "records,totals")) {
+        counters_print_json(query->out, counters_collect(analysis, option_value(query->options, "per-rank") != NULL),
+                            strcmp(query->query_name, "records") == 0 ? PART_RECORDS : PART_TOTALS);
         return;
     }
     json_t *value = NULL;
     for (size_t i = 0; i < COUNT_OF(QUESTIONS); i++)
         value =
-            strcmp(asking->question, QUESTIONS[i].name) == 0 ? QUESTIONS[i].answer(analysis, asking->options) : value;
+            strcmp(query->query_name, QUESTIONS[i].name) == 0 ? QUESTIONS[i].answer(analysis, query->options) : value;
     if (value == NULL)
-        analysis_fail(analysis, "there is no answer to '%s'", asking->question);
-    json_write(asking->out, value, JSON_COMPACT | JSON_REAL_PRECISION(12));
+        analysis_fail(analysis, "there is no answer to '%s'", query->query_name);
+    json_write(query->out, value, JSON_COMPACT | JSON_REAL_PRECISION(12));
     json_decref(value);
 }
 
-char *binding_ask(const rondo_trace *trace, const char *question, options options, rondo_error *error)
+char *binding_ask(const rondo_trace *trace, const char *query_name, options options, rondo_error *error)
 {
     char *text = NULL;
     size_t size;
     struct filter filter = {0};
-    struct asking asking = {question, options, open_memstream(&text, &size)};
+    struct query query = {query_name, options, open_memstream(&text, &size)};
     struct analysis analysis = {trace, error, .filter = &filter};
     /* The Python program may have chosen a locale with a decimal comma. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), before = uselocale(plain);
-    bool done = asking.out != NULL && analysis_try(&analysis, answer, &asking);
+    bool done = query.out != NULL && analysis_try(&analysis, answer, &query);
     uselocale(before);
     if (plain != NULL)
         freelocale(plain);
     analysis_close(&analysis);
     filter_free(&filter);
-    if (asking.out == NULL || (ferror(asking.out) | fclose(asking.out)) != 0)
+    if (query.out == NULL || (ferror(query.out) | fclose(query.out)) != 0)
         done = set_error(error, "%s", ARENA_NO_MEMORY);
     if (done)
         return text;

@@ -18,6 +18,6 @@ def module_named(text: str, modules: list[str]) -> str:
 
 
 def histogram(counters: Mapping[str, float | None], direction: str) -> list[float]:
-    """From a module's totals, for READ or WRITE. All 0 if the module has no bins."""
+    """Returns a module's READ or WRITE accesses by size, from its totals. All are 0 if it has no bins."""
     counts = [count or 0 for name, count in counters.items() if re.search(f"_SIZE_{direction}_(AGG_)?[0-9]", name)]
     return counts or [0.0] * len(SIZE_LABELS)

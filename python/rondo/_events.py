@@ -17,7 +17,7 @@ from ._names import as_column, escape_name, unescape_name
 from ._native import Column, Error, Handle, Options, Slice
 from ._outputs import Permissions
 
-# C fills so many rows at a time, while the last are copied.
+# The C library fills a batch of this many rows while Python copies the previous batch.
 _ROWS_AT_ONCE = 1 << 16
 _ROWS_IN_GROUP = 1 << 19
 _THREADS = min(8, len(os.sched_getaffinity(0)))
@@ -48,7 +48,7 @@ def _pieces(handle: Handle, options: Options, most: int) -> Iterator[pa.Table]:
 
 
 def empty_table(handle: Handle, options: Options) -> pa.Table:
-    """Also raises whatever is wrong with the options."""
+    """Returns a table with every column and no rows. Raises an error if the options are invalid."""
     return next(_pieces(handle, [*options, ("partition", "0 -1")], 1))
 
 
@@ -61,7 +61,7 @@ def choose_columns(handle: Handle, columns: Sequence[str] | None) -> list[str]:
 
 
 def tables(handle: Handle, options: Options, columns: list[str], rows: int | None) -> Iterator[pa.Table]:
-    """Each has so many rows but the last, and there is at least one."""
+    """Yields at least one table. Each but the last has `rows` rows, and None asks for a single table."""
     held: list[pa.Table] = []
     count, has_yielded = 0, False
     for piece in _pieces(handle, [*options, ("columns", ",".join(columns))], min(rows or _ROWS_AT_ONCE, _ROWS_AT_ONCE)):
@@ -76,7 +76,7 @@ def tables(handle: Handle, options: Options, columns: list[str], rows: int | Non
 
 
 def whole_table(handle: Handle, options: Options, columns: list[str], ranks: int, calls: int) -> pa.Table:
-    """Threads each decode a run of the ranks."""
+    """Decodes all the events, with a range of ranks for each thread."""
     count = max(1, min(ranks, 2 * _THREADS, calls // _ROWS_AT_ONCE))
     runs = [f"{ranks * i // count} {ranks * (i + 1) // count - 1}" for i in range(count)]
     with ThreadPoolExecutor(_THREADS) as pool:
@@ -93,7 +93,7 @@ def _values(array: pa.Array, dtype: type) -> Any:
 
 
 def _categorical(column: pa.ChunkedArray) -> Any:
-    """Arrow's own conversion is slow where values are missing."""
+    """Converts a dictionary column. Arrow's own conversion is slow if values are missing."""
     chunks = column.unify_dictionaries().chunks
     words = chunks[0].dictionary
     codes = np.empty(len(column), np.int8 if len(words) < 127 else np.int16 if len(words) < 32767 else np.int32)
@@ -118,7 +118,7 @@ def _for_pandas(name: str, column: pa.ChunkedArray) -> Any:
     whole = column.combine_chunks()
     if name in _NULLABLE:
         return pd.arrays.IntegerArray(_values(whole, np.int64), _missing(whole))
-    # The memory is ours alone, so the user may change it.
+    # Nothing else shares this memory, so the array can be writable without a copy.
     return _values(whole, whole.type.to_pandas_dtype())
 
 
@@ -136,12 +136,12 @@ def partitions(handle: Handle, options: Options, calls: int) -> list[str]:
 def write_parquet(
     handle: Handle, options: Options, columns: list[str], calls: int, directory: Path, estimated: bool, trace: Path
 ) -> None:
-    """The files get their place only once they are whole."""
+    """Writes a file for each partition. The files appear in the directory only once all are complete."""
     import pyarrow.parquet as pq
 
     if directory.exists() and any(directory.iterdir()):
         raise FileExistsError(f"{directory} is not empty")
-    # With pandas' own description, it reads integers that have gaps back as integers.
+    # With its own metadata in the file, pandas reads an integer column with missing values back as integers.
     empty = empty_table(handle, options).select(columns)
     description = pa.Schema.from_pandas(to_frame(empty), preserve_index=False).metadata
     schema = empty.schema.with_metadata({**description, b"PANDAS_ATTRS": json.dumps({"estimated": estimated})})
@@ -157,7 +157,7 @@ def write_parquet(
 
 
 class PartitionReader:
-    """What a Dask worker runs. It carries the compressed trace, so workers need no access to the file."""
+    """Decodes one partition on a Dask worker. It carries the compressed trace, so workers do not need the file."""
 
     def __init__(self, content: bytes, options: Options, columns: list[str]) -> None:
         self.content, self.options, self.columns = content, options, columns

@@ -29,14 +29,14 @@ def _rank_list(rank: SupportsIndex | str | Iterable[SupportsIndex]) -> str:
     return ",".join(str(operator.index(each)) for each in (rank if isinstance(rank, Iterable) else [rank]))
 
 
-def settled(filters: Filters) -> Filters:
-    """The same filters, fit to be read twice: the layers may come from an iterator."""
+def repeatable(filters: Filters) -> Filters:
+    """Returns the filters in a form that can be read twice, since the layers may be an iterator."""
     layer = filters.get("layer")
     return filters if layer is None or isinstance(layer, str) else {**filters, "layer": ",".join(layer)}
 
 
 def layers_of(filters: Filters) -> set[str]:
-    """Those that are asked for by name."""
+    """Returns the layers that the filters name, which is an empty set if they name none."""
     layer = filters.get("layer") or ()
     return set(layer.split(",") if isinstance(layer, str) else layer)
 

@@ -1,4 +1,4 @@
-"""Names that are not UTF-8. Python holds such a byte as a lone surrogate, which Arrow's strings cannot."""
+"""Handles file names that are not UTF-8. Python holds an invalid byte as a lone surrogate, which Arrow refuses."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _ESCAPE = re.compile(r"\\u(dc[89a-f][0-9a-f]|005c)")
 
 
 def escape_name(name: str) -> str:
-    """Writes out JSON's escapes. A backslash that could be taken for one is escaped too."""
+    """Replaces each lone surrogate by its JSON escape. A backslash before a "u" is escaped too."""
     return _TO_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", name)
 
 
@@ -22,7 +22,7 @@ def unescape_name(text: str) -> str:
 
 
 def as_column(values: Sequence[Any]) -> Any:
-    """Pandas would hand strings to Arrow, unless it is told to keep them as objects."""
+    """Keeps strings with surrogates as Python objects, since pandas would otherwise pass them to Arrow."""
     has_surrogate = any(isinstance(each, str) and not each.isascii() and _SURROGATE.search(each) for each in values)
     return pd.Series(values, dtype=object) if has_surrogate else values
 

@@ -68,7 +68,7 @@ def _text_of(message: "ctypes.Array[ctypes.c_char]") -> str:
 
 
 def _failure(message: "ctypes.Array[ctypes.c_char]") -> Error:
-    """Damage within a stream is found only when that is read."""
+    """Returns the exception for a message. Damage in a stream shows only when it is read, so any query can meet it."""
     text = _text_of(message).removeprefix("--")
     return TraceError(text) if "damaged" in text else Error(text)
 
@@ -111,7 +111,7 @@ class Handle:
             _library.binding_free(answer)
 
     def read_events(self, options: Options, most: int) -> Iterator[tuple[int, list[Column]]]:
-        """Yields the rows and the columns of each batch, which last until the next. The last batch may be empty."""
+        """Yields each batch's row count and columns, which are valid until the next batch. The last may be empty."""
         message, words = _Message(), _as_list(options)
         reader = _library.binding_open_events(self._pointer, words, message)
         if not reader:

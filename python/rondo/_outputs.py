@@ -1,4 +1,4 @@
-"""Writes files that nobody may read who cannot read the traces they are made from."""
+"""Writes output files so that they are no more readable than the traces that they are made from."""
 
 import os
 import stat
@@ -16,7 +16,7 @@ def _has_access_list(path: Path) -> bool:
 
 
 class Permissions:
-    """What some traces allow now. One that is gone allows nothing."""
+    """The access that some traces allow their group and others. A trace that no longer exists allows none."""
 
     def __init__(self, traces: Iterable[Path]) -> None:
         self._rights = set(map(self._rights_of, traces))
@@ -30,7 +30,7 @@ class Permissions:
         return status.st_gid, 0 if _has_access_list(trace) else status.st_mode & 0o066
 
     def limit(self, path: Path, wanted: int) -> None:
-        """With an access control list, or with two groups, the same bits do not stand for the same people."""
+        """Sets the mode to `wanted`, less what the traces do not allow, as output_permissions.c does in C."""
         status, has_list = path.stat(), _has_access_list(path)
         for group, bits in self._rights:
             allowed = bits if group == status.st_gid and not has_list else (bits & bits >> 3) * 0o11
@@ -39,11 +39,11 @@ class Permissions:
         path.chmod(wanted | status.st_mode & stat.S_ISGID)
 
     def make_directory(self, directory: Path) -> None:
-        """One that is there already keeps its mode."""
+        """Makes a directory with a limited mode. An existing directory keeps its mode."""
         if directory.is_dir():
             return
         directory.mkdir(0o700, parents=True)
-        # Reading the umask means changing it for all threads, so a new directory shows what it is.
+        # Reading the umask would change it for all threads, so the mode of a new directory stands in for it.
         with tempfile.TemporaryDirectory(prefix=".rondo.", dir=directory) as work:
             (probe := Path(work, "probe")).mkdir()
             wanted = probe.stat().st_mode & 0o777
@@ -55,7 +55,7 @@ class Permissions:
 
     @contextmanager
     def staging(self, directory: Path) -> Iterator[Path]:
-        """A private directory to write files in. They move to this one once all are whole."""
+        """Yields a private directory to write files in. They move to `directory` once all are complete."""
         with tempfile.TemporaryDirectory(prefix=".rondo.", dir=directory) as work:
             yield Path(work)
             for file in list(Path(work).iterdir()):
@@ -63,7 +63,7 @@ class Permissions:
 
     @contextmanager
     def replacing(self, path: Path) -> Iterator[Path]:
-        """Where to write one file. A device is written as it is, and a link stays one."""
+        """Yields the path at which to write a file. A device is written directly, and a symbolic link is followed."""
         if path.exists() and not path.is_file():
             yield path
             return

@@ -1,4 +1,4 @@
-"""Draws what the plot methods of a trace have gathered. Only this needs Matplotlib."""
+"""Draws the data that a Trace's plot methods collect. Only this module needs Matplotlib."""
 
 import os
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Okabe and Ito's, which stay apart with any kind of colour blindness.
+# Okabe and Ito's palette, whose colours stay distinct with any kind of colour blindness.
 _COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999"]
 
 
@@ -42,7 +42,7 @@ class _Saver:
             return save(self.figure, path, **options)
 
 
-def guarded(ax: "Axes", trace: Path) -> "Axes":
+def restrict_saving(ax: "Axes", trace: Path) -> "Axes":
     # The axes may lie in a subfigure.
     figure = ax.figure.figure
     vars(figure).setdefault("savefig", _Saver(figure)).traces.add(trace)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from . import _darshan, _events, plots
-from ._filters import Filters, layers_of, options_of, settled
+from ._filters import Filters, layers_of, options_of, repeatable
 from ._names import as_column, frame_of
 from ._native import Error, Handle
 
@@ -43,7 +43,7 @@ def _at_least_one(name: str, number: int) -> int:
 
 
 def _with_exact_integers(rows: list[dict[str, Any]], first_columns: list[str]) -> pd.DataFrame:
-    """Pandas would turn a column of integers that some rows lack into floats."""
+    """Builds a frame in which integer columns with missing values stay integers. Pandas would make them floats."""
 
     def column(name: str) -> Any:
         values = [row.get(name) for row in rows]
@@ -94,7 +94,7 @@ class Trace:
         return Info(self._handle.ask("info"))
 
     def stats(self, by: str | None = None, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """A row for each function. `by` splits them by site, file, dataset, rank, node or region."""
+        """Returns a row for each function. `by` splits the rows by site, file, dataset, rank, node or region."""
         answer = self._ask("stats", filters, by=by)
         groups = answer.get("groups", [answer])
         rows = [{by: each.get("name"), "call": name, **row} for each in groups for name, row in each["calls"].items()]
@@ -107,7 +107,7 @@ class Trace:
     def counters(
         self, module: str | None = None, *, per_rank: bool = False, **filters: Unpack[Filters]
     ) -> pd.DataFrame:
-        """A row for each of Darshan's records, and a column for each counter. `module` is POSIX, MPI-IO and so on."""
+        """Returns a row for each Darshan record and a column for each counter. `module` is POSIX, MPI-IO and so on."""
         records = self._ask("records", filters, per_rank=per_rank or None)["records"]
         if module is not None:
             chosen = _darshan.module_named(module, _darshan.MODULES)
@@ -117,12 +117,12 @@ class Trace:
         return self._marked(_with_exact_integers(records, ["module", "rank", "id", "name", "mount", "fs_type"]))
 
     def totals(self, **filters: Unpack[Filters]) -> dict[str, dict[str, float | None]]:
-        """For each of Darshan's modules, its counters over all files and ranks."""
+        """Returns each Darshan module's counters, totalled over all files and ranks."""
         totals: dict[str, dict[str, float | None]] = self._ask("totals", filters)["totals"]
         return totals
 
     def findings(self, thresholds: Mapping[str, float | str] | str = "", **filters: Unpack[Filters]) -> pd.DataFrame:
-        """The bottlenecks, with the one that loses most time first. Thresholds are such as {"small": "64KiB"}."""
+        """Returns the bottlenecks, with the costliest first. An example of `thresholds` is {"small": "64KiB"}."""
         text = ",".join(f"{k}={v}" for k, v in thresholds.items()) if isinstance(thresholds, Mapping) else thresholds
         findings = self._ask("findings", filters, threshold=text or None)["findings"]
         return self._marked(frame_of(findings, _FINDING_COLUMNS))
@@ -130,14 +130,14 @@ class Trace:
     def heatmap(
         self, measure: Measure = "bytes", *, bins: int = 100, rows: int = 256, **filters: Unpack[Filters]
     ) -> pd.DataFrame:
-        """I/O by rank and time, or the layers that are asked for, MPI's among them.
+        """Returns I/O by rank and time. The filter `layer` can select other layers, including mpi.
 
         A row is named by its first rank, and a column by the second at which it starts.
         """
         weights = {"bytes": (1, 1, 0), "read": (1, 0, 0), "written": (0, 1, 0), "seconds": (0, 0, 1)}
         if measure not in weights:
             raise Error(f"measure must be one of {', '.join(weights)}; not {measure!r}")
-        filters = settled(filters)
+        filters = repeatable(filters)
         if layers_of(filters) == {"region"}:
             raise Error("regions move no data; stats(by='region') has the calls in each")
         answer = self._ask("heat", filters, bins=_at_least_one("bins", bins), rows=_at_least_one("rows", rows))
@@ -158,7 +158,7 @@ class Trace:
     def events(
         self, *, columns: Sequence[str] | None = None, batch_size: int | None = None, **filters: Unpack[Filters]
     ) -> pd.DataFrame | Iterator[pd.DataFrame]:
-        """A row for each call, in the order of `rondo dump`. With `batch_size`, an iterator over such frames."""
+        """Returns a row for each call, in the order of `rondo dump`. With `batch_size`, an iterator of frames."""
         options, chosen = options_of(filters), _events.choose_columns(self._handle, columns)
         _events.empty_table(self._handle, options)
         if batch_size is None:
@@ -169,7 +169,7 @@ class Trace:
         return (self._marked(_events.to_frame(table, index * rows)) for index, table in enumerate(tables))
 
     def _calls_in_partition(self, calls: int | None) -> int:
-        """By default a small trace is cut in about sixteen."""
+        """By default, a trace is cut into about sixteen partitions, of at most about two million calls each."""
         return (
             max(1, min(self.info.calls // 16, 2_000_000)) if calls is None else _at_least_one("partition_size", calls)
         )
@@ -182,7 +182,7 @@ class Trace:
         partition_size: int | None = None,
         **filters: Unpack[Filters],
     ) -> None:
-        """Writes the events to a new or empty directory, as a file for each run of ranks with about so many calls."""
+        """Writes the events to a new or empty directory, in files of whole ranks and about `partition_size` calls."""
         chosen, calls = _events.choose_columns(self._handle, columns), self._calls_in_partition(partition_size)
         _events.write_parquet(
             self._handle, options_of(filters), chosen, calls, Path(directory), not self.info.exact, self.path
@@ -191,7 +191,7 @@ class Trace:
     def to_dask(
         self, *, columns: Sequence[str] | None = None, partition_size: int | None = None, **filters: Unpack[Filters]
     ) -> Any:
-        """The events as a lazy Dask frame, whose partitions each decode a run of ranks with about so many calls."""
+        """Returns the events as a lazy Dask frame, in partitions of whole ranks and about `partition_size` calls."""
         import dask.dataframe as dd
 
         options, chosen = options_of(filters), _events.choose_columns(self._handle, columns)
@@ -201,23 +201,23 @@ class Trace:
         return dd.from_map(reader, runs, meta=reader("0 -1"), label="rondo-events", enforce_metadata=False)
 
     def plot_sizes(self, ax: "Axes | None" = None, *, module: str | None = None, **filters: Unpack[Filters]) -> "Axes":
-        """The reads and writes of one of Darshan's modules, by size. The default is the lowest that has any."""
-        filters = settled(filters)
+        """Plots a Darshan module's reads and writes by size. The default is the lowest module in the trace."""
+        filters = repeatable(filters)
         if (layers := layers_of(filters)) and layers <= {"mpi", "stdio", "region"}:
             raise Error("Darshan counts sizes only in the layers posix, mpiio, hdf5 and pnetcdf; events() has them all")
-        return plots.guarded(plots.sizes(self.totals(**filters), module, ax), self.path)
+        return plots.restrict_saving(plots.sizes(self.totals(**filters), module, ax), self.path)
 
     def plot_operations(self, ax: "Axes | None" = None, *, top: int = 15, **filters: Unpack[Filters]) -> "Axes":
-        """The functions that were called most."""
-        return plots.guarded(plots.operations(self.stats(**filters).nlargest(top, "count"), ax), self.path)
+        """Plots the functions that were called most."""
+        return plots.restrict_saving(plots.operations(self.stats(**filters).nlargest(top, "count"), ax), self.path)
 
     def plot_heatmap(
         self, ax: "Axes | None" = None, *, measure: Measure = "bytes", bins: int = 100, **filters: Unpack[Filters]
     ) -> "Axes":
-        """I/O by rank and time, or the layers that are asked for."""
-        filters = settled(filters)
+        """Plots heatmap(): I/O by rank and time, or the layers that the filter `layer` selects."""
+        filters = repeatable(filters)
         frame = self.heatmap(measure, bins=bins, **filters)
-        return plots.guarded(plots.heatmap(frame, measure, layers_of(filters), self.info, ax), self.path)
+        return plots.restrict_saving(plots.heatmap(frame, measure, layers_of(filters), self.info, ax), self.path)
 
 
 def open(path: StrPath, *, exe: StrPath | Sequence[StrPath] = ()) -> Trace:

@@ -20,7 +20,7 @@ struct blob place_finished_trace(const char *path, uint64_t run)
     return NO_BUNDLE;
 }
 
-/* Returns an errno. */
+/* Returns 0 or an errno. */
 static int write_and_rename(const char *path, struct blob file)
 {
     char temporary[PATH_MAX + 16];
@@ -29,7 +29,7 @@ static int write_and_rename(const char *path, struct blob file)
     int fd = mkstemp(temporary);
     FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
     bool is_written = out != NULL && fwrite(file.data, 1, file.size, out) == file.size && fflush(out) == 0;
-    /* The user may remove the spool next. */
+    /* The file is synced because the user may remove the spool next. */
     int error = is_written && fsync(fd) == 0 ? 0 : errno;
     if (out != NULL && fclose(out) != 0 && error == 0)
         error = errno;

@@ -1,10 +1,12 @@
-/* The file that a recovered trace goes to. */
+/* Saves an encoded trace to its file, for `rondo recover` and the trace writer, without overwriting a better trace. */
 #pragma once
 
 #include "base/blob.h"
 #include "rondo/trace.h"
 
-/* The file at the path if it is the trace that this run wrote at its end. */
+/* Returns the file's bytes if it is the trace that this run wrote when it finished, and otherwise no blob. */
 struct blob place_finished_trace(const char *path, uint64_t run);
-/* Writes a private file and renames it. Anything but the same job's trace is replaced only with `may_replace`. */
+/* Writes a private temporary file and renames it. A file that is not this job's trace is replaced only with
+ * `may_replace`. A finished trace is never replaced by a partial one of the same job, or by the trace of an earlier
+ * job. */
 bool place_trace(const char *path, struct blob file, bool may_replace, rondo_error *error);

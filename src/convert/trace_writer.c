@@ -6,7 +6,7 @@
 #include "format/phrases.h"
 #include "format/secret_masking.h"
 
-/* Fine enough that a mean duration of a few nanoseconds still adds up to its total. */
+/* Ticks are so fine that a mean duration of a few nanoseconds still adds up to the right total. */
 enum { TICKS_PER_NANOSECOND = 16, LONG_GAP_NANOSECONDS = 12000 };
 
 static void release(void *data)
@@ -17,7 +17,7 @@ static void release(void *data)
     blob_free(pile_take(&writer->pile));
 }
 
-static _Noreturn void run_out(struct writer *writer)
+static _Noreturn void fail_for_memory(struct writer *writer)
 {
     analysis_fail(writer->analysis, "out of memory");
 }
@@ -44,7 +44,7 @@ struct stream_state *writer_begin(struct writer *writer, int64_t rank, int threa
     writer->origin = origin;
     writer->is_open = stream_open(&writer->stream);
     if (!writer->is_open)
-        run_out(writer);
+        fail_for_memory(writer);
     struct stream_state *state = writer->stream.state;
     state->rank = (uint64_t)rank;
     state->thread = (uint64_t)thread;
@@ -67,7 +67,7 @@ void writer_end(struct writer *writer)
 {
     end_calls(writer, 0);
     if (writer->stream.full)
-        run_out(writer);
+        fail_for_memory(writer);
     struct job_clock clock = {writer->origin * 1e9, writer->job_seconds * 1e9, writer->ranks};
     pile_add(&writer->pile, bundle_of_stream(&writer->stream.arena, clock));
     stream_close(&writer->stream);
@@ -85,7 +85,7 @@ size_t writer_save(struct writer *writer, const struct job *job, const char *pat
                 file = file_encode(&masked, streams);
     blob_free(streams);
     if (file.data == NULL)
-        run_out(writer);
+        fail_for_memory(writer);
     bool is_placed = place_trace(path, file, true, writer->analysis->error);
     blob_free(file);
     if (!is_placed)
@@ -109,16 +109,17 @@ static ref add_site(struct writer *writer, const rondo_site *site)
     return stream_text(&writer->stream, ENTITY_SITE, frames, count * sizeof *frames);
 }
 
-struct pen writer_pen(struct writer *writer, struct slice descriptor, const struct layout *layout,
-                      const rondo_site *site)
+struct call_template writer_template(struct writer *writer, struct slice descriptor, const struct layout *layout,
+                                     const rondo_site *site)
 {
-    return (struct pen){layout,
-                        {.function = stream_text(&writer->stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
-                         .site = add_site(writer, site)},
-                        NULL,
-                        layout_find(layout, CODING_PLACE),
-                        layout_find(layout, CODING_OPEN_FILE),
-                        slice_equal(layout->role, slice_of_string("close"))};
+    return (struct call_template){
+        layout,
+        {.function = stream_text(&writer->stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
+         .site = add_site(writer, site)},
+        NULL,
+        layout_find(layout, CODING_PLACE),
+        layout_find(layout, CODING_OPEN_FILE),
+        slice_equal(layout->role, slice_of_string("close"))};
 }
 
 static bool is_name(const struct param_layout *param)
@@ -126,27 +127,28 @@ static bool is_name(const struct param_layout *param)
     return !param->is_array && (param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE);
 }
 
-static void choose_token(struct writer *writer, struct pen *pen, const rondo_call *call, size_t depth, int64_t *rows)
+static void choose_token(struct writer *writer, struct call_template *template, const rondo_call *call, size_t depth,
+                         int64_t *rows)
 {
-    bool is_same = pen->token != NULL && pen->key.depth == depth;
-    for (size_t i = 0, n = 0; n < pen->layout->name_count && i < pen->layout->param_count; i++) {
-        if (!is_name(&pen->layout->params[i]))
+    bool is_same = template->token != NULL && template->key.depth == depth;
+    for (size_t i = 0, n = 0; n < template->layout->name_count && i < template->layout->param_count; i++) {
+        if (!is_name(&template->layout->params[i]))
             continue;
         struct name_row row = row_of(writer, call->args[i].text != NULL ? call->args[i].text : "", call->token + n);
-        is_same &= pen->key.names[n] == row.name;
-        pen->key.names[n] = row.name;
+        is_same &= template->key.names[n] == row.name;
+        template->key.names[n] = row.name;
         rows[n++] = row.row;
     }
     if (LIKELY(is_same))
         return;
-    struct token_traits traits = traits_of(pen->layout);
-    pen->key.depth = (uint32_t)depth;
-    pen->token = stream_token(&writer->stream, &pen->key, &traits);
-    if (pen->token == NULL)
-        run_out(writer);
+    struct token_traits traits = traits_of(template->layout);
+    template->key.depth = (uint32_t)depth;
+    template->token = stream_token(&writer->stream, &template->key, &traits);
+    if (template->token == NULL)
+        fail_for_memory(writer);
 }
 
-/* The item for the start of a text, which it shortens. */
+/* Removes the longest known phrase from the start of a text, or else one byte, and returns the item that codes it. */
 static int64_t take_item(struct slice *text)
 {
     enum { SHORTEST_WITH_PHRASES = 6 };
@@ -178,9 +180,10 @@ static void put_array(struct stream *stream, struct column *columns, const struc
             stream_put(stream, columns + 1 + w, arg->items[(size_t)i * kind->columns + w]);
 }
 
-static size_t predictor_of(const struct pen *pen, const rondo_call *call)
+static size_t predictor_of(const struct call_template *template, const rondo_call *call)
 {
-    return offset_predictor(call->args[pen->file].value, pen->layout->params[pen->file].kind->slot_prefix != NULL);
+    return offset_predictor(call->args[template->file].value,
+                            template->layout->params[template->file].kind->slot_prefix != NULL);
 }
 
 static void put_offset(struct writer *writer, struct column *columns, size_t predictor, int64_t offset, int64_t bytes)
@@ -191,13 +194,14 @@ static void put_offset(struct writer *writer, struct column *columns, size_t pre
     offset_encode(&writer->predictors, predictor, &writer->stream, columns, offset, bytes);
 }
 
-static void put_values(struct writer *writer, const struct pen *pen, const rondo_call *call, const int64_t *rows)
+static void put_values(struct writer *writer, const struct call_template *template, const rondo_call *call,
+                       const int64_t *rows)
 {
     struct stream *stream = &writer->stream;
     const rondo_arg *arg = call->args;
-    for (const struct param_layout *param = pen->layout->params; param < pen->layout->params + pen->layout->param_count;
-         param++, arg++) {
-        struct column *column = &pen->token->columns[param->column];
+    for (const struct param_layout *param = template->layout->params;
+         param < template->layout->params + template->layout->param_count; param++, arg++) {
+        struct column *column = &template->token->columns[param->column];
         enum coding coding = param->kind->coding;
         if (param->is_array) {
             put_array(stream, column, param->kind, arg);
@@ -209,12 +213,12 @@ static void put_values(struct writer *writer, const struct pen *pen, const rondo
                 stream_put(stream, column++, arg->value);
             stream_put(stream, column, *rows++);
         } else if (coding == CODING_OFFSET) {
-            put_offset(writer, column, predictor_of(pen, call), arg->value, call->bytes);
+            put_offset(writer, column, predictor_of(template, call), arg->value, call->bytes);
         } else if (coding == CODING_SEEK) {
             stream_put(stream, column, wrapping_sub(arg->value, call->args[1].value));
-            offset_note_seek(&writer->predictors, predictor_of(pen, call), arg->value);
+            offset_note_seek(&writer->predictors, predictor_of(template, call), arg->value);
         } else if (coding == CODING_PEER) {
-            stream_put(stream, column, peer_encode(arg->value, call->args[pen->place].value));
+            stream_put(stream, column, peer_encode(arg->value, call->args[template->place].value));
         } else if (param->kind->columns > 0) {
             stream_put(stream, column, arg->value);
         }
@@ -231,24 +235,24 @@ uint64_t writer_ticks(const struct writer *writer, double since_job_start)
     return ticks_of(since_job_start - writer->origin);
 }
 
-void writer_put(struct writer *writer, struct pen *pen, const rondo_call *call, size_t depth, double start,
-                double seconds)
+void writer_put(struct writer *writer, struct call_template *template, const rondo_call *call, size_t depth,
+                double start, double seconds)
 {
     int64_t rows[SCHEMA_MOST_NAMES] = {0};
     depth = smaller(depth, STREAM_DEPTHS - 1);
-    choose_token(writer, pen, call, depth, rows);
-    put_values(writer, pen, call, rows);
-    stream_push(&writer->stream, pen->token);
-    if (pen->is_close && pen->file >= 0) {
-        offset_note_new_file(&writer->predictors, predictor_of(pen, call));
-        writer->sizes[predictor_of(pen, call)] = 0;
+    choose_token(writer, template, call, depth, rows);
+    put_values(writer, template, call, rows);
+    stream_push(&writer->stream, template->token);
+    if (template->is_close && template->file >= 0) {
+        offset_note_new_file(&writer->predictors, predictor_of(template, call));
+        writer->sizes[predictor_of(template, call)] = 0;
     }
     uint64_t first = writer_ticks(writer, start), last = first + ticks_of(seconds);
     if (writer->is_timed)
-        stream_time(&writer->stream, pen->token, first, last, call->bytes > 0 ? (uint64_t)call->bytes : 0);
+        stream_time(&writer->stream, template->token, first, last, call->bytes > 0 ? (uint64_t)call->bytes : 0);
     if (!writer->is_exact)
         return;
-    /* The log's times are rounded down to a unit. */
+    /* The log of exact times rounds down to its unit, so half a unit is added to round to the nearest. */
     enum { HALF_A_UNIT = EXACT_UNIT / 2 * TICKS_PER_NANOSECOND };
     end_calls(writer, depth);
     stream_log_time(&writer->stream, (int)depth, first + HALF_A_UNIT);

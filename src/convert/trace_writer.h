@@ -1,4 +1,7 @@
-/* Records calls that come from elsewhere than a running program: the reverse of format/reader/decode_call.c. */
+/* Writes a trace from decoded calls, for `rondo filter` and `rondo import`. It is the reverse of the reader's decoding.
+ *
+ * Call writer_open() once. For each stream, call writer_begin(), then writer_put() for each call, then writer_end().
+ * Finish with writer_save(). */
 #pragma once
 
 #include "base/command/string_table.h"
@@ -7,11 +10,11 @@
 #include "model/events/analysis.h"
 
 struct writer {
-    /* The caller's to set. */
+    /* The caller sets these before writer_open(). */
     struct analysis *analysis;
     bool is_timed, is_exact;
     double job_seconds;
-    const char *(*rename)(void *context, const char *name); /* may be NULL */
+    const char *(*rename)(void *context, const char *name); /* replaces paths and hosts; may be NULL */
     void *context;
     uint64_t ranks;
     struct slice notes; /* for bundle_with_notes() */
@@ -19,7 +22,7 @@ struct writer {
     struct bundle_pile pile;
     struct stream stream;
     bool is_open;
-    double origin; /* seconds into the job */
+    double origin; /* the stream's start, in seconds from the start of the job */
     struct string_table names;
     struct offset_predictors predictors;
     int64_t sizes[OFFSET_PREDICTORS]; /* of each predictor's last transfer, or 0 */
@@ -27,8 +30,8 @@ struct writer {
     uint64_t open_ends[STREAM_DEPTHS];
 };
 
-/* Calls of one function from one site, within one stream. */
-struct pen {
+/* What the calls of one function from one call site share. It is valid within one stream. */
+struct call_template {
     const struct layout *layout;
     struct token_key key;
     struct token *token; /* of the last call */
@@ -36,19 +39,21 @@ struct pen {
     bool is_close;
 };
 
-/* Has the analysis release the writer, which must last as long. */
+/* Makes the analysis release the writer when it closes, so the writer must live until then. */
 void writer_open(struct writer *writer);
-/* Streams must come in order of rank and thread, and every rank needs one. The caller may fill in the state's order,
- * and must not empty the analysis's arena before the stream's end. */
+/* Streams must come in order of rank and thread, and every rank needs at least one. The caller may fill in the returned
+ * state's `order`. It must not reset the analysis's arena before writer_end(). */
 struct stream_state *writer_begin(struct writer *writer, int64_t rank, int thread, const char *host, double origin);
 void writer_end(struct writer *writer);
-/* Writes the trace with its command's secrets masked, and replaces whatever file is at the path. Returns its size. */
+/* Writes the trace, with secrets in its command line masked, over any file at the path. Returns its size in bytes. */
 size_t writer_save(struct writer *writer, const struct job *job, const char *path);
 
-/* If the writer renames, modules lose their build ids too. The layout is that of the descriptor, and must last. */
-struct pen writer_pen(struct writer *writer, struct slice descriptor, const struct layout *layout,
-                      const rondo_site *site);
-/* Takes the call's arguments and bytes. Calls beneath it come after it. The start is from that of the job. */
-void writer_put(struct writer *writer, struct pen *pen, const rondo_call *call, size_t depth, double start,
-                double seconds);
+/* `layout` is the parsed descriptor, and must outlive the result. A writer that renames also drops modules' build ids.
+ */
+struct call_template writer_template(struct writer *writer, struct slice descriptor, const struct layout *layout,
+                                     const rondo_site *site);
+/* Records a call from its `args` and `bytes`. The calls made beneath it must follow it. `start` is in seconds from the
+ * start of the job. */
+void writer_put(struct writer *writer, struct call_template *template, const rondo_call *call, size_t depth,
+                double start, double seconds);
 uint64_t writer_ticks(const struct writer *writer, double since_job_start);

@@ -1,14 +1,14 @@
-/* A call as one line, in the manner of strace or as JSON. */
+/* Prints a call as one line, in the style of strace or as JSON. */
 #include "model/call_printer.h"
 
 #include "format/constants.h"
-#include "format/reader/open_trace.h"
+#include "model/stored_form.h"
 
 const char *const STATUS_MEMBER_NAMES[STATUS_MEMBERS] = {"source", "tag", "bytes"};
 
 #define AS_STRING(name) #name,
 static const char *const REQUEST_NAMES[] = {REQUEST_CONSTANTS(AS_STRING)};
-/* The "request" kind, without a search for every item. */
+/* A copy of the kind "request", which saves looking that up for every completion in an array. */
 static const struct kind REQUEST = {"request", CODING_HANDLE, 1, REQUEST_NAMES, COUNT_OF(REQUEST_NAMES), "req"};
 
 static void put_separator(struct printer *printer, bool *any)
@@ -103,12 +103,6 @@ static void put_arg(struct printer *printer, const struct kind *kind, bool is_ar
     }
 }
 
-/* A public function is the first member of the library's own. */
-static const struct layout *layout_of(const rondo_call *call)
-{
-    return &((const struct function *)call->function)->layout;
-}
-
 static bool is_payload(const struct param_layout *param, const rondo_arg *arg)
 {
     return param->kind->coding == CODING_NAMED && arg->value == 0 && strcmp(param->kind->name, "buffer") == 0;
@@ -116,7 +110,7 @@ static bool is_payload(const struct param_layout *param, const rondo_arg *arg)
 
 void put_args(struct printer *printer, const rondo_call *call)
 {
-    const struct layout *layout = layout_of(call);
+    const struct layout *layout = stored_layout(call->function);
     bool any = false;
     for (size_t i = 0; i < layout->param_count; i++) {
         const struct param_layout *param = &layout->params[i];
@@ -137,14 +131,14 @@ static bool has_errno(const rondo_call *call)
 
 void put_param(struct printer *printer, const rondo_call *call, int index)
 {
-    const struct param_layout *param = &layout_of(call)->params[index];
+    const struct param_layout *param = &stored_layout(call->function)->params[index];
     put_arg(printer, param->kind, param->is_array, &call->args[index]);
 }
 
 void put_result(struct printer *printer, const rondo_call *call)
 {
     int result = call->function->result_param;
-    if (has_errno(call) && (result < 0 || layout_of(call)->params[result].kind->coding != CODING_ITEMS))
+    if (has_errno(call) && (result < 0 || stored_layout(call->function)->params[result].kind->coding != CODING_ITEMS))
         put_text(printer, "-1");
     else if (result < 0)
         put_char(printer, '0');
@@ -152,7 +146,7 @@ void put_result(struct printer *printer, const rondo_call *call)
         put_param(printer, call, result);
 }
 
-/* The notes that no other key shows. */
+/* Returns whether a derived parameter belongs under "notes", because no other JSON key shows it. */
 static bool is_note(const rondo_param *param)
 {
     static const char *const NOTES[] = {"alignment",    "filesystem", "block_size", "stripe_size",
@@ -182,7 +176,7 @@ void put_json_notes(struct printer *printer, const rondo_call *call, const char 
         if (!is_shown_note(call, i))
             continue;
         put_text(printer, any ? "" : opening);
-        put_key(printer, layout_of(call)->params[i].name, &any);
+        put_key(printer, stored_layout(call->function)->params[i].name, &any);
         put_param(printer, call, (int)i);
     }
     put_text(printer, any ? "}" : "");
@@ -236,12 +230,13 @@ static void put_json_call(struct printer *printer, const rondo_call *call)
     put_char(printer, '}');
 }
 
-/* Neither its result nor its status would show that. */
+/* Returns whether a receive got fewer bytes than it had room for. Neither its result nor its status shows that. */
 static bool is_short_receive(const rondo_call *call)
 {
-    if (call->failed || strcmp(call->function->role, "receive") != 0 || layout_find(layout_of(call), CODING_STATUS) < 0)
+    if (call->failed || strcmp(call->function->role, "receive") != 0 ||
+        layout_find(stored_layout(call->function), CODING_STATUS) < 0)
         return false;
-    int shortfall = layout_find(layout_of(call), CODING_SHORT);
+    int shortfall = layout_find(stored_layout(call->function), CODING_SHORT);
     return shortfall >= 0 && call->args[shortfall].value != 0;
 }
 

@@ -5,18 +5,18 @@
 #include "format/descriptor.h"
 #include "rondo/trace.h"
 
-/* One decoded integer of a kind, by name where it has one. */
+/* Prints one decoded value of a parameter, by name if it is a named constant. */
 void put_value(struct printer *printer, const struct kind *kind, int64_t value);
 
-/* A call's arguments, without brackets around them. */
+/* Prints a call's arguments, without brackets around them. */
 void put_args(struct printer *printer, const rondo_call *call);
-/* Whether a derived parameter can appear among the arguments or the notes. */
+/* Returns whether a derived parameter can appear among the printed arguments or notes. */
 bool may_be_shown(const rondo_param *param);
-/* If it has any: the opening, which ends in a brace, and the rest of a JSON object. */
+/* If the call has notes, prints them as a JSON object. `opening` comes first, and must end with the opening brace. */
 void put_json_notes(struct printer *printer, const rondo_call *call, const char *opening);
 void put_param(struct printer *printer, const rondo_call *call, int index);
 void put_result(struct printer *printer, const rondo_call *call);
 
-/* The names of a status's columns. A completion has a request before them. */
+/* The names of an MPI status's columns. In a completion, a column for the request comes before them. */
 enum { STATUS_MEMBERS = 3 };
 extern const char *const STATUS_MEMBER_NAMES[STATUS_MEMBERS];

@@ -1,4 +1,4 @@
-/* Numbers, strings and named constants. */
+/* Prints one value of a parameter: a number, a named constant, a handle or a set of flags. */
 #include "format/constants.h"
 #include "model/call_printer.h"
 

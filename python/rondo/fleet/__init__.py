@@ -1,4 +1,4 @@
-"""A site's jobs at a glance, after Gauge: each job's features, their clusters, and a page about those."""
+"""Summarises all the jobs of a site, as the tool Gauge does: it clusters them by their I/O and writes a page."""
 
 import os
 import sys
@@ -29,7 +29,7 @@ def run(
     max_calls: int = 10**9,
 ) -> None:
     """Does what `python -m rondo fleet` does."""
-    # The processes that read traces import this package too, and need none of these.
+    # These are imported late, because the worker processes import this package too and need no scikit-learn.
     from . import clusters, jobs, render
 
     features = features or page.parent / f"{page.stem}.parquet"

@@ -20,7 +20,7 @@ _ALIKE = 0.3
 
 @dataclass
 class Branch:
-    """A cluster, or where several join."""
+    """A node of the cluster tree: either one cluster, or the distance at which several branches join."""
 
     cluster: int | None
     distance: float = 0
@@ -42,7 +42,7 @@ def _points(jobs: pd.DataFrame) -> Any:
 
 
 def _sharing(jobs: pd.DataFrame, points: Any) -> Any:
-    """A job whose I/O is on one rank cannot show whether it shares files. It follows a wider job that is like it."""
+    """A job with I/O on only one rank cannot show whether it shares files, so it takes a similar wider job's value."""
     sharing = jobs["shared_file_share"].to_numpy(copy=True)
     is_alone = (jobs["io_rank_share"] * jobs["ranks"]).to_numpy() < 1.5
     if is_alone.any() and not is_alone.all():
@@ -52,7 +52,7 @@ def _sharing(jobs: pd.DataFrame, points: Any) -> Any:
 
 
 def _join_alike(labels: Any, close: Any) -> Any:
-    """What is connected within `_ALIKE` goes together, which takes in stragglers and a site with one kind of job."""
+    """Joins all jobs that are connected within `_ALIKE`. That covers outliers, and a site with one kind of job."""
     labels = labels.copy()
     for group in np.unique(close[close >= 0]):
         members = close == group
@@ -61,7 +61,7 @@ def _join_alike(labels: Any, close: Any) -> Any:
 
 
 def _tree(model: HDBSCAN, labels: Any, smallest: int) -> list[Branch]:
-    """Cuts HDBSCAN's hierarchy ever higher, and follows the most central job of each cluster."""
+    """Builds the tree by cutting HDBSCAN's hierarchy at growing distances, following each cluster's central job."""
     certainty = pd.Series(model.probabilities_).groupby(labels).idxmax().drop(-1, errors="ignore")
     centres = dict(zip(certainty.index, certainty, strict=True))
     branches, distance = [Branch(int(cluster)) for cluster in centres], _ALIKE
@@ -77,7 +77,7 @@ def _tree(model: HDBSCAN, labels: Any, smallest: int) -> list[Branch]:
 
 
 def find(jobs: pd.DataFrame, min_cluster_size: int | None) -> tuple[Any, Branch | None]:
-    """Each job's cluster, and their tree. The largest is number 0, and -1 is none."""
+    """Returns each job's cluster number, and the cluster tree. The largest cluster is 0, and -1 means no cluster."""
     smallest = max(2, min_cluster_size or max(5, len(jobs) // 200))
     if len(jobs) < smallest:
         return np.full(len(jobs), -1), None

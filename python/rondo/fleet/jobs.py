@@ -34,7 +34,7 @@ def _find(directory: Path, skipped: Skipped) -> list[Path]:
 
 
 def _read_one(max_calls: int, path: Path) -> dict[str, Any] | str:
-    """A job's row, or why there is none."""
+    """Returns a job's row of features, or the reason for skipping the job."""
     try:
         # Opening a pipe would wait for ever.
         if path.exists() and not path.is_file():
@@ -46,7 +46,7 @@ def _read_one(max_calls: int, path: Path) -> dict[str, Any] | str:
 
 
 class _Progress:
-    """One line on a terminal, and else a line now and then."""
+    """Reports progress: on a terminal in one line that is redrawn, and otherwise in a line every five seconds."""
 
     def __init__(self, total: int) -> None:
         self.total, self.is_terminal, self.shown = total, sys.stderr.isatty(), time.monotonic()

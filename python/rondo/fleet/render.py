@@ -1,4 +1,4 @@
-"""The fleet's page. It shares its style and its script with `rondo report`."""
+"""Writes the fleet view's HTML page, which shares its style sheet and script with `rondo report`."""
 
 import html
 import math
@@ -60,7 +60,7 @@ def _cell(value: Any, in_words: Callable[[float], str] | None) -> str:
 
 
 def _table(title: str, columns: Sequence[Column], rows: Iterable[Sequence[Any]]) -> str:
-    """A column without a function holds text."""
+    """A column has a heading and a function that formats its numbers, or None if it holds text."""
     head = "".join(f"<th{' class=t' if words is None else ''}>{name}</th>" for name, words in columns)
     body = "".join(f"<tr>{''.join(_cell(v, c[1]) for v, c in zip(row, columns, strict=True))}\n" for row in rows)
     table = f'<div class="wide"><table class="sortable"><thead><tr>{head}</thead><tbody>{body}</tbody></table></div>'

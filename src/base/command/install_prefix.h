@@ -5,5 +5,5 @@
 
 #include <limits.h>
 
-/* The directory that holds bin/rondo. */
+/* Sets `prefix` to the directory that holds bin/rondo. */
 bool find_prefix(char prefix[PATH_MAX], rondo_error *error);

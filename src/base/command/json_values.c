@@ -20,7 +20,7 @@ json_t *json_source(const rondo_source *source)
                      text_or_null(source->module), "offset", (json_int_t)source->offset);
 }
 
-/* Between the items of a container, and inside its brackets. */
+/* Prints the comma and white space that go between a container's items, or just inside its brackets. */
 static void put_gap(struct printer *printer, size_t flags, int depth, bool has_comma)
 {
     int indent = (int)(flags & JSON_MAX_INDENT);

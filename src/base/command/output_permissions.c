@@ -14,8 +14,8 @@ mode_t permissions_default(bool is_directory)
     return (is_directory ? ACCESSPERMS : DEFFILEMODE) & ~mask;
 }
 
-/* The bits for the group and for others. With an access control list on either file, or with two groups, those bits do
- * not stand for the same people. */
+/* Returns the group and other bits that one trace allows. If either file has an access control list, or their groups
+ * differ, the same bits do not stand for the same people. Only what the trace allows everyone is then allowed. */
 static mode_t allowed_by(const char *path, gid_t group, bool has_list)
 {
     struct stat trace;

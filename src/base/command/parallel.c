@@ -7,7 +7,7 @@ void parallel_receive_into(const struct parallel *parallel, int from, void *data
     blob_free(message);
 }
 
-struct verdict {
+struct outcome {
     bool done;
     rondo_error error;
 };
@@ -17,17 +17,17 @@ bool parallel_agree(struct parallel *parallel, bool done, rondo_error *error)
     if (parallel->has_failed) {
         done = false;
     } else if (parallel->rank != 0) {
-        parallel->send(0, &(struct verdict){done, *error}, sizeof(struct verdict));
+        parallel->send(0, &(struct outcome){done, *error}, sizeof(struct outcome));
         parallel_receive_into(parallel, 0, &done, sizeof done);
     } else {
-        for (int member = 1; member < parallel->size; member++) {
-            struct verdict theirs = {0};
-            parallel_receive_into(parallel, member, &theirs, sizeof theirs);
+        for (int rank = 1; rank < parallel->size; rank++) {
+            struct outcome theirs = {0};
+            parallel_receive_into(parallel, rank, &theirs, sizeof theirs);
             *error = done && !theirs.done ? theirs.error : *error;
             done &= theirs.done;
         }
-        for (int member = 1; member < parallel->size; member++)
-            parallel->send(member, &done, sizeof done);
+        for (int rank = 1; rank < parallel->size; rank++)
+            parallel->send(rank, &done, sizeof done);
     }
     if (parallel->rank != 0)
         error->message[0] = '\0';

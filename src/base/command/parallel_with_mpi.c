@@ -8,7 +8,7 @@ enum { LARGEST_MESSAGE = 1 << 30, EXIT_FAILED = 2 };
 static void send_message(int to, const void *data, size_t size)
 {
     PMPI_Send(&(uint64_t){size}, 1, MPI_UINT64_T, to, 0, MPI_COMM_WORLD);
-    /* So that rank 0 is not sent every journal at once. */
+    /* The sends are synchronous, so that rank 0 does not have to buffer every process's message at once. */
     for (size_t at = 0; at < size; at += LARGEST_MESSAGE)
         PMPI_Ssend((const char *)data + at, (int)smaller(size - at, LARGEST_MESSAGE), MPI_BYTE, to, 0, MPI_COMM_WORLD);
 }

@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-/* The next character, or its escape in `room`. */
+/* Removes the first character from `text` and returns it, or its escape, which is built in `room`. */
 static struct slice take_plain(struct slice *text, char room[5])
 {
     struct slice piece = {text->data, text_printable_length(text->data, text->size)};

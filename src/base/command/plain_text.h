@@ -1,12 +1,13 @@
-/* Names from a trace, made fit to show or to group. */
+/* Prepares names from a trace for printing or for grouping. */
 #pragma once
 
 #include "base/bytes.h"
 
 #include <stdio.h>
 
-/* For output in which a tab, a newline or an escape would do harm. Those become "\x09". */
+/* These two escape control characters and invalid UTF-8, which could break a table or drive a terminal. For example, a
+ * tab becomes "\x09". */
 void print_plain(FILE *out, const char *text);
 const char *plain_text(struct arena *arena, const char *text);
-/* Appends the text with one `mask` for each run of digits. */
+/* Appends the text with each run of digits replaced by `mask`. For example, "out_12.h5" becomes "out_#.h#". */
 void write_masking_numbers(struct buffer *out, const char *text, size_t size, char mask);

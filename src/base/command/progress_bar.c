@@ -12,7 +12,7 @@
 
 enum { BAR = 40, MOST_ANCESTORS = 4 };
 
-/* Reads a process's name and parent. It goes straight to the kernel, since a replay may be traced. */
+/* Reads a process's name and its parent's pid. It makes raw system calls, which a traced replay does not record. */
 static bool describe_process(long pid, char *name, size_t room, long *parent)
 {
     char path[64], line[256] = "";

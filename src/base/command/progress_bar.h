@@ -11,9 +11,9 @@ struct progress {
     double start, last;
 };
 
-/* Whether standard error ends up on a terminal, perhaps through the launcher's pipes. */
+/* Returns whether standard error reaches a terminal, directly or through the launcher's pipes. */
 bool progress_has_terminal(void);
 struct progress progress_begin(const char *whole, uint64_t total);
-/* Reads the clock, and draws a few times a second. */
+/* Redraws the bar at most five times a second. Every call reads the clock. */
 void progress_update(struct progress *progress, uint64_t done);
 void progress_clear(struct progress *progress);

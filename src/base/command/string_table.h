@@ -1,4 +1,6 @@
-/* Numbers texts from 0 in the order in which they come, and keeps an item with each. Items do not move. */
+/* A hash table of strings. It numbers the strings from 0 in the order in which they are added, and keeps an item of a
+ * fixed type with each. Items never move. Make a table with STRING_TABLE_OF(), and reach an entry's item with
+ * ITEM_OF(). */
 #pragma once
 
 #include "base/bytes.h"
@@ -26,24 +28,25 @@ static inline void *item_of(const struct word *word)
     return (char *)word + offsetof(struct word, item);
 }
 
-/* NULL if it has not been added. */
-struct word *string_table_find(const struct string_table *string_table, const char *text);
-struct word *string_table_add(struct string_table *string_table, const char *text);
+/* Returns NULL if the string has not been added. */
+struct word *string_table_find(const struct string_table *table, const char *text);
+/* Returns the string's entry, which it makes if the string is new. */
+struct word *string_table_add(struct string_table *table, const char *text);
 
-/* The same, and quicker if the text is the last one that came with this hint, such as a call's token. */
-ALWAYS_INLINE struct word *string_table_recall(struct string_table *string_table, const char *text, size_t hint)
+/* Does the same without hashing if the last call with this hint had the same string. A call's token is a good hint. */
+ALWAYS_INLINE struct word *string_table_recall(struct string_table *table, const char *text, size_t hint)
 {
-    struct word **recent = &string_table->recent[hint % COUNT_OF(string_table->recent)];
+    struct word **recent = &table->recent[hint % COUNT_OF(table->recent)];
     if (UNLIKELY(*recent == NULL || strcmp((*recent)->text, text) != 0))
-        *recent = string_table_add(string_table, text);
+        *recent = string_table_add(table, text);
     return *recent;
 }
 
-static inline struct word *string_table_at(const struct string_table *string_table, size_t index)
+static inline struct word *string_table_at(const struct string_table *table, size_t index)
 {
-    return VECTOR_ITEMS(string_table->arena, &string_table->words, struct word *)[index];
+    return VECTOR_ITEMS(table->arena, &table->words, struct word *)[index];
 }
 
-/* For a text on its way from one process to another. What is read lies in the input. */
+/* These two pass a string from one process to another. The string that is read points into the input. */
 void write_text(struct buffer *out, const char *text);
 const char *read_text(struct input *in);

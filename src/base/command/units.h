@@ -1,4 +1,5 @@
-/* Amounts as people write them, to three digits. A text lasts to the end of the expression that made it. */
+/* Formats amounts for people to read, mostly to three significant digits. The text is returned in a struct, so it lasts
+ * until the end of the expression, as in printf("%s", in_bytes(size).text). */
 #pragma once
 
 struct words {

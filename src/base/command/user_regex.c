@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* A program that uses the readers as a library, as Python does, may have chosen one. Else the environment's counts. */
+/* Takes a category from the locale that the host program has set, as Python does, or else from the environment. */
 static locale_t add_category(locale_t base, int category, int mask)
 {
     const char *name = setlocale(category, NULL);

@@ -1,5 +1,5 @@
-/* An extended regular expression that a user typed. It follows the user's locale, as grep's does. The locale holds
- * only while it is compiled or matched, so numbers and the order of names stay the same everywhere. */
+/* An extended regular expression that a user typed. Like grep's, it follows the user's locale. That locale is in force
+ * only during compiling and matching, so that the format of numbers and the order of names do not depend on it. */
 #pragma once
 
 #include <locale.h>
@@ -8,7 +8,7 @@
 
 struct pattern {
     regex_t regex;
-    locale_t locale; /* NULL if the one that is asked for is not installed */
+    locale_t locale; /* NULL if the user's locale is not installed */
 };
 
 enum { PATTERN_CAUSE_ROOM = 256 };

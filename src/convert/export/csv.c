@@ -1,4 +1,4 @@
-/* One row for each call. */
+/* Exports a trace as CSV, with one row for each call. */
 #include "analyze/source/source_lines.h"
 #include "convert/export/export.h"
 #include "convert/export/nested_spans.h"
@@ -11,14 +11,14 @@ struct cells {
     struct escaped file, dataset;
 };
 
-struct sheet {
+struct csv {
     struct analysis *analysis;
     struct printer *printer;
     struct cells *cells; /* by token */
     struct buffer region;
 };
 
-/* A spreadsheet takes a cell for a formula by its first character, unless that is an apostrophe. */
+/* A spreadsheet runs a cell as a formula if it starts with a character such as '='. An apostrophe prevents that. */
 static void escape_cell(struct buffer *out, const char *text)
 {
     bool is_formula = text[0] != '\0' && strchr("=+-@\t\r", text[0]) != NULL;
@@ -30,16 +30,16 @@ static void escape_cell(struct buffer *out, const char *text)
     write_bytes(out, "\"", is_quoted);
 }
 
-static __attribute__((noinline)) void fill_cells(struct sheet *sheet, struct cells *cells, const rondo_call *call)
+static __attribute__((noinline)) void fill_cells(struct csv *csv, struct cells *cells, const rondo_call *call)
 {
-    struct buffer names = {.arena = &sheet->analysis->lasting}, site = names;
+    struct buffer names = {.arena = &csv->analysis->lasting}, site = names;
     write_bytes(&names, ",", 1);
     escape_cell(&names, call->function->layer);
     write_bytes(&names, ",", 1);
     escape_cell(&names, call->function->name);
     write_bytes(&names, ",", 1);
     write_bytes(&site, ",", 1);
-    escape_cell(&site, lines_locate(sheet->analysis, call->site)->text);
+    escape_cell(&site, lines_locate(csv->analysis, call->site)->text);
     write_bytes(&site, "\n", 1);
     cells->call = buffer_slice(&names);
     cells->site = buffer_slice(&site);
@@ -76,53 +76,52 @@ static void put_outcome(struct printer *printer, const rondo_call *call)
     put_text(printer, name != NULL ? name : "failed");
 }
 
-static void put_row(struct sheet *sheet, const rondo_event *event)
+static void put_row(struct csv *csv, const rondo_event *event)
 {
     const rondo_call *call = event->call;
-    struct printer *printer = sheet->printer;
-    struct cells *cells = &sheet->cells[call->token];
+    struct printer *printer = csv->printer;
+    struct cells *cells = &csv->cells[call->token];
     if (UNLIKELY(cells->call.size == 0))
-        fill_cells(sheet, cells, call);
+        fill_cells(csv, cells, call);
     put_signed(printer, call->rank);
     put_known(printer, true, call->thread);
     put_known(printer, true, call->depth);
     put_slice(printer, cells->call);
-    put_times(printer, sheet->analysis->info->timed, event);
+    put_times(printer, csv->analysis->info->timed, event);
     if (call->file != NULL)
-        put_slice(printer, escape_cached(sheet->analysis, &cells->file, call->file, escape_cell));
+        put_slice(printer, escape_cached(csv->analysis, &cells->file, call->file, escape_cell));
     put_text(printer, ",");
     if (event->dataset != NULL)
-        put_slice(printer, escape_cached(sheet->analysis, &cells->dataset, event->dataset, escape_cell));
+        put_slice(printer, escape_cached(csv->analysis, &cells->dataset, event->dataset, escape_cell));
     put_known(printer, call->offset >= 0, call->offset);
     put_known(printer, call->function->moves_data, (int64_t)event->bytes);
     put_known(printer, event->peer >= 0, event->peer);
     put_outcome(printer, call);
-    put_slice(printer, buffer_slice(&sheet->region));
+    put_slice(printer, buffer_slice(&csv->region));
     put_slice(printer, cells->site);
 }
 
 void export_csv(struct analysis *analysis, FILE *out)
 {
-    struct sheet sheet = {analysis,
-                          export_printer(analysis, out),
-                          ARENA_NEW(&analysis->lasting, struct cells, rondo_index_count(analysis->trace)),
-                          {.arena = &analysis->lasting}};
-    write_bytes(&sheet.region, ",", 1);
-    put_text(sheet.printer,
-             "rank,thread,depth,layer,call,start,seconds,estimated,file,dataset,offset,bytes,peer,result,"
-             "error,region,site\n");
+    struct csv csv = {analysis,
+                      export_printer(analysis, out),
+                      ARENA_NEW(&analysis->lasting, struct cells, rondo_index_count(analysis->trace)),
+                      {.arena = &analysis->lasting}};
+    write_bytes(&csv.region, ",", 1);
+    put_text(csv.printer, "rank,thread,depth,layer,call,start,seconds,estimated,file,dataset,offset,bytes,peer,result,"
+                          "error,region,site\n");
     for (int64_t rank = -1; analysis_next_rank(analysis, &rank);) {
         struct events *events = events_open(analysis, rank, NEEDS_ALL);
         struct regions regions = {.path.arena = &analysis->arena};
         for (const rondo_event *event; (event = events_step(events)) != NULL;) {
             if (regions_follow(&regions, facts_of(analysis, event->call), event->call)) {
-                sheet.region.size = 0;
-                write_bytes(&sheet.region, ",", 1);
-                escape_cell(&sheet.region, regions.count > 0 || regions.level != 0 ? regions_path(&regions) : "");
+                csv.region.size = 0;
+                write_bytes(&csv.region, ",", 1);
+                escape_cell(&csv.region, regions.count > 0 || regions.level != 0 ? regions_path(&regions) : "");
             }
             if (analysis_admits(analysis, event->call))
-                put_row(&sheet, event);
+                put_row(&csv, event);
         }
     }
-    printer_flush(sheet.printer);
+    printer_flush(csv.printer);
 }

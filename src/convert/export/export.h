@@ -1,5 +1,5 @@
-/* Writers of other tools' formats. Each visits every call that the filter admits, in memory that does not grow with
- * their number. docs/export.md describes what they write. */
+/* Writes a trace in other tools' formats, which docs/export.md describes. Each export visits every call that passes the
+ * filter, in memory that does not grow with the number of calls. */
 #pragma once
 
 #include "model/events/analysis.h"
@@ -7,5 +7,5 @@
 void export_csv(struct analysis *analysis, FILE *out);
 void export_dxt(struct analysis *analysis, FILE *out);
 void export_perfetto(struct analysis *analysis, FILE *out);
-/* The path is a directory for traces.otf2, or ends in ".otf2". */
+/* `path` is a directory for traces.otf2, or a name that ends in ".otf2". The files get the permissions of `traces`. */
 void export_otf2(struct analysis *analysis, const char *path, const char *const *traces);

@@ -1,5 +1,6 @@
-/* Whole nanoseconds for the calls of a rank, such that they nest and never go back in time. Viewers need that, and
- * estimates do not have it: the mean of a call may be less than those of the calls that it happened to make. */
+/* Gives each call of a rank a start and an end in whole nanoseconds, adjusted so that calls nest and time never goes
+ * back. Trace viewers need that. Estimated times do not guarantee it: a call's mean duration may be less than the sum
+ * of the means of the calls beneath it. */
 #pragma once
 
 #include "model/events/events.h"
@@ -8,10 +9,11 @@ struct span {
     int64_t start, end;
 };
 
-/* Zeroed for each rank. */
+/* The state of span_of(). Zero it for each rank. */
 struct spans {
     int thread;
-    int64_t floors[EVENT_DEPTHS + 1], ceilings[EVENT_DEPTHS + 1]; /* by level */
+    int64_t floors[EVENT_DEPTHS + 1],
+        ceilings[EVENT_DEPTHS + 1]; /* by nesting level: the earliest start, the latest end */
 };
 
 static inline int64_t whole_nanoseconds(double seconds)
@@ -24,7 +26,7 @@ static inline size_t level_of(const struct events *events)
     return smaller(events->open - 1, EVENT_DEPTHS - 1);
 }
 
-/* For every event, whether the filter admits it or not. */
+/* Must be called for every event, including those that the filter drops. */
 ALWAYS_INLINE struct span span_of(struct spans *spans, const struct events *events, const rondo_event *event)
 {
     size_t level = level_of(events);

@@ -44,10 +44,10 @@ static void release(void *data)
     OTF2_Error_RegisterCallback(NULL, NULL);
 }
 
-/* An archive is a directory, a file of definitions and an anchor, which is what readers open. */
+/* An archive consists of a directory, a file of definitions, and the anchor file that readers open. */
 static const char *const ENDINGS[] = {"", ".def", ".otf2"};
 
-static void require_room(struct analysis *analysis, const char *directory, const char *name)
+static void require_absent(struct analysis *analysis, const char *directory, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
         const char *path = analysis_print(&analysis->arena, "%s/%s%s", directory, name, ENDINGS[i]);
@@ -95,7 +95,7 @@ static void open_archive(struct archive *archive, const char *directory, const c
 void export_otf2(struct analysis *analysis, const char *path, const char *const *traces)
 {
     struct address address = address_of(analysis, path);
-    require_room(analysis, address.directory, address.name);
+    require_absent(analysis, address.directory, address.name);
     struct staging *staging = staging_open(analysis, address.directory, traces);
     struct archive *archive = archive_new(analysis, path);
     analysis_defer(analysis, release, archive);

@@ -1,4 +1,5 @@
-/* An OTF2 archive that is being written. Its events come first, and name definitions that are gathered meanwhile. */
+/* An OTF2 archive that is being written. The events are written first. The strings, regions, files and communicators
+ * that they refer to are collected along the way, and written as definitions at the end. */
 #pragma once
 
 #include "base/command/string_table.h"
@@ -35,12 +36,12 @@ struct archive *archive_new(struct analysis *analysis, const char *path);
 /* Fails the analysis unless the library's call succeeded. */
 void archive_check(struct archive *archive, OTF2_ErrorCode code);
 OTF2_StringRef archive_string(struct archive *archive, const char *text);
-/* The facts are NULL for a region of the application. */
+/* `facts` is NULL for a region that the application marked, rather than a function. */
 OTF2_RegionRef archive_region(struct archive *archive, const char *name, const struct facts *facts);
 OTF2_IoHandleRef archive_handle(struct archive *archive, const char *file, enum layer layer);
-/* The number by which all its members know it. */
+/* Returns the communicator's number in the archive, which is the same on all its members. */
 OTF2_CommRef archive_comm(struct archive *archive, const struct comm *comm);
-/* -1 unless it is a blocking collective function. */
+/* Returns the OTF2_CollectiveOp of a blocking collective function, or -1 for any other function. */
 int collective_operation(const struct facts *facts);
 
 void archive_write_events(struct archive *archive, int64_t rank);

@@ -15,7 +15,7 @@ struct region {
 };
 
 struct members {
-    const int64_t *runs; /* as in a comm; NULL for MPI_COMM_SELF */
+    const int64_t *runs; /* as in `struct comm`; NULL for MPI_COMM_SELF */
     size_t run_count;
 };
 
@@ -33,6 +33,7 @@ static const struct {
     [LAYER_REGION] = {NULL, OTF2_PARADIGM_USER, 0},
 };
 
+/* OTF2 has a constant of its own for each of these functions, so this table goes by name. */
 #define COLLECTIVE(name, operation, role)                                                        \
     {                                                                                            \
         "MPI_" #name ",MPI_" #name "_c", OTF2_COLLECTIVE_OP_##operation, OTF2_REGION_ROLE_##role \
@@ -145,7 +146,7 @@ OTF2_CommRef archive_comm(struct archive *archive, const struct comm *comm)
     return (OTF2_CommRef)word->index;
 }
 
-/* A string must be defined before its first use. */
+/* Writes definitions. OTF2 needs each string defined before its first use, which define_string() sees to. */
 struct definer {
     struct archive *archive;
     OTF2_GlobalDefWriter *writer;
@@ -237,7 +238,7 @@ static void define_files(struct definer *definer)
     }
 }
 
-/* Readers expect one for each location, though all definitions here are global. */
+/* Readers expect a file of local definitions for each location, even though all definitions here are global. */
 static void write_local_files(struct archive *archive)
 {
     archive_check(archive, OTF2_Archive_OpenDefFiles(archive->otf2));

@@ -6,26 +6,27 @@
 #ifdef HAVE_OTF2
 #include "convert/export/nested_spans.h"
 #include "convert/export/otf2_archive.h"
+#include "model/call_meaning.h"
 #include "model/events/regions.h"
 
 struct peer {
     OTF2_CommRef comm;
-    uint32_t rank; /* in that */
+    uint32_t rank; /* within that communicator */
 };
 
-struct ending {
+struct late_message {
     rondo_message message;
     struct peer peer;
 };
 
-/* A file in one layer, for one thread. */
+/* One thread's use of a file through one layer. */
 struct usage {
     OTF2_IoHandleRef handle;
     bool is_defined;
     uint64_t opens;
 };
 
-/* A call that has been entered, and what is to be written when it is left. */
+/* A call whose Enter event has been written, with what must be written when it returns. */
 struct frame {
     size_t level;
     uint64_t end, bytes;
@@ -35,20 +36,20 @@ struct frame {
     struct peer root;
     const struct usage *transfer;
     struct usage *closed;
-    struct vector endings;
+    struct vector late_messages;
 };
 
 struct known_function {
-    bool is_known, opens, closes;
+    bool is_known, opens, closes, is_from_root;
     int collective;
     OTF2_RegionRef region;
 };
 
-struct scribe {
+struct rank_writer {
     struct archive *archive;
     struct events *events;
     struct known_function *functions;
-    struct table comms; /* 1 + the number of each, by its address */
+    struct table comms; /* by a communicator's address: 1 + its number in the archive */
     OTF2_EvtWriter *writer;
     struct otf2_location location;
     uint64_t latest;
@@ -59,80 +60,79 @@ struct scribe {
     OTF2_RegionRef shown_regions[MOST_REGIONS];
 };
 
-#define WRITE(scribe, kind, time, ...) \
-    archive_check((scribe)->archive,   \
-                  OTF2_EvtWriter_##kind((scribe)->writer, (scribe)->archive->attributes, time, ##__VA_ARGS__))
+#define WRITE(out, kind, time, ...) \
+    archive_check((out)->archive, OTF2_EvtWriter_##kind((out)->writer, (out)->archive->attributes, time, ##__VA_ARGS__))
 
-/* What is not an ordinary communicator is put on MPI_COMM_WORLD, where both sides still agree. */
-static struct peer peer_in(struct scribe *scribe, const struct comm *comm, int64_t rank, int64_t world_rank)
+/* A message on an intercommunicator or an unknown one is shown on MPI_COMM_WORLD, where both sides still agree. */
+static struct peer peer_in(struct rank_writer *out, const struct comm *comm, int64_t rank, int64_t world_rank)
 {
-    struct arena *arena = &scribe->archive->analysis->arena;
+    struct arena *arena = &out->archive->analysis->arena;
     if (comm == NULL || comm->own < 0 || comm->is_world)
         return (struct peer){WORLD_COMM, (uint32_t)world_rank};
-    if (table_get(arena, &scribe->comms, (uintptr_t)comm) == 0)
-        table_put(arena, &scribe->comms, (uintptr_t)comm, 1 + (uint64_t)archive_comm(scribe->archive, comm));
-    return (struct peer){(OTF2_CommRef)table_get(arena, &scribe->comms, (uintptr_t)comm) - 1, (uint32_t)rank};
+    if (table_get(arena, &out->comms, (uintptr_t)comm) == 0)
+        table_put(arena, &out->comms, (uintptr_t)comm, 1 + (uint64_t)archive_comm(out->archive, comm));
+    return (struct peer){(OTF2_CommRef)table_get(arena, &out->comms, (uintptr_t)comm) - 1, (uint32_t)rank};
 }
 
-static void write_message(struct scribe *scribe, uint64_t time, const rondo_message *message, struct peer peer)
+static void write_message(struct rank_writer *out, uint64_t time, const rondo_message *message, struct peer peer)
 {
     uint32_t tag = (uint32_t)message->tag;
     uint64_t bytes = message->bytes > 0 ? (uint64_t)message->bytes : 0, request = (uint64_t)message->request;
     if (message->step == RONDO_RELEASED)
-        WRITE(scribe, MpiIsendComplete, time, request);
+        WRITE(out, MpiIsendComplete, time, request);
     else if (message->step == RONDO_CANCELLED)
-        WRITE(scribe, MpiRequestCancelled, time, request);
+        WRITE(out, MpiRequestCancelled, time, request);
     else if (message->step == RONDO_POSTED && message->request >= 0)
-        WRITE(scribe, MpiIrecvRequest, time, request);
+        WRITE(out, MpiIrecvRequest, time, request);
     else if (message->step == RONDO_POSTED || message->peer < 0)
         return;
     else if (message->step == RONDO_SENT && message->request < 0)
-        WRITE(scribe, MpiSend, time, peer.rank, peer.comm, tag, bytes);
+        WRITE(out, MpiSend, time, peer.rank, peer.comm, tag, bytes);
     else if (message->step == RONDO_SENT)
-        WRITE(scribe, MpiIsend, time, peer.rank, peer.comm, tag, bytes, request);
+        WRITE(out, MpiIsend, time, peer.rank, peer.comm, tag, bytes, request);
     else if (message->request < 0)
-        WRITE(scribe, MpiRecv, time, peer.rank, peer.comm, tag, bytes);
+        WRITE(out, MpiRecv, time, peer.rank, peer.comm, tag, bytes);
     else
-        WRITE(scribe, MpiIrecv, time, peer.rank, peer.comm, tag, bytes, request);
+        WRITE(out, MpiIrecv, time, peer.rank, peer.comm, tag, bytes, request);
 }
 
-static void begin_messages(struct scribe *scribe, struct frame *frame, const rondo_event *event, uint64_t start)
+static void begin_messages(struct rank_writer *out, struct frame *frame, const rondo_event *event, uint64_t start)
 {
     for (const rondo_message *at = event->messages; at != NULL; at = at->next) {
         const struct message *message = (const struct message *)at;
-        struct peer peer = peer_in(scribe, message->comm, message->rank, at->peer);
+        struct peer peer = peer_in(out, message->comm, message->rank, at->peer);
         if (at->step == RONDO_SENT || at->step == RONDO_POSTED)
-            write_message(scribe, start, at, peer);
+            write_message(out, start, at, peer);
         else
-            *VECTOR_PUSH(&scribe->archive->analysis->arena, &frame->endings, struct ending) =
-                (struct ending){*at, peer};
+            *VECTOR_PUSH(&out->archive->analysis->arena, &frame->late_messages, struct late_message) =
+                (struct late_message){*at, peer};
     }
 }
 
-static void begin_collective(struct scribe *scribe, struct frame *frame, const rondo_event *event, int operation)
+static void begin_collective(struct rank_writer *out, struct frame *frame, const rondo_event *event,
+                             struct known_function known)
 {
-    const struct facts *facts = facts_of(scribe->archive->analysis, event->call);
-    const struct comm *comm = comms_find(&scribe->events->handles->comms, facts, event->call);
+    const struct facts *facts = facts_of(out->archive->analysis, event->call);
+    const struct comm *comm = comms_find(&out->events->handles->comms, facts, event->call);
     if (comm == NULL || comm->own < 0)
         return;
     int64_t root = value_or(event->call, facts->root, OTF2_COLLECTIVE_ROOT_NONE);
-    frame->collective = operation;
-    frame->root = peer_in(scribe, comm, root, root);
-    frame->receives =
-        root != comm->own && (operation == OTF2_COLLECTIVE_OP_BCAST || operation == OTF2_COLLECTIVE_OP_SCATTER ||
-                              operation == OTF2_COLLECTIVE_OP_SCATTERV);
-    WRITE(scribe, MpiCollectiveBegin, scribe->latest);
+    frame->collective = known.collective;
+    frame->root = peer_in(out, comm, root, root);
+    frame->receives = root != comm->own && known.is_from_root;
+    WRITE(out, MpiCollectiveBegin, out->latest);
 }
 
-static void begin_io(struct scribe *scribe, struct frame *frame, const rondo_event *event, struct known_function known)
+static void begin_io(struct rank_writer *out, struct frame *frame, const rondo_event *event,
+                     struct known_function known)
 {
     const rondo_call *call = event->call;
-    struct archive *archive = scribe->archive;
+    struct archive *archive = out->archive;
     enum layer layer = facts_of(archive->analysis, call)->layer;
     bool is_transfer = event->classes & (RONDO_READ | RONDO_WRITE);
     if (!is_transfer && !known.opens && !known.closes)
         return;
-    struct usage *usage = ITEM_OF(string_table_recall(&scribe->usages[layer], call->file, call->token), struct usage);
+    struct usage *usage = ITEM_OF(string_table_recall(&out->usages[layer], call->file, call->token), struct usage);
     if (known.closes) {
         frame->closed = usage;
         return;
@@ -140,7 +140,7 @@ static void begin_io(struct scribe *scribe, struct frame *frame, const rondo_eve
     if (UNLIKELY(!usage->is_defined))
         *usage = (struct usage){archive_handle(archive, call->file, layer), true, 0};
     if (usage->opens == 0)
-        WRITE(scribe, IoCreateHandle, scribe->latest, usage->handle, OTF2_IO_ACCESS_MODE_READ_WRITE,
+        WRITE(out, IoCreateHandle, out->latest, usage->handle, OTF2_IO_ACCESS_MODE_READ_WRITE,
               OTF2_IO_CREATION_FLAG_NONE, OTF2_IO_STATUS_FLAG_NONE);
     usage->opens += known.opens || usage->opens == 0;
     if (!is_transfer)
@@ -149,128 +149,136 @@ static void begin_io(struct scribe *scribe, struct frame *frame, const rondo_eve
     if (call->offset >= 0)
         archive_check(archive,
                       OTF2_AttributeList_AddUint64(archive->attributes, OFFSET_ATTRIBUTE, (uint64_t)call->offset));
-    WRITE(scribe, IoOperationBegin, scribe->latest, usage->handle,
+    WRITE(out, IoOperationBegin, out->latest, usage->handle,
           event->classes & RONDO_READ ? OTF2_IO_OPERATION_MODE_READ : OTF2_IO_OPERATION_MODE_WRITE,
           event->classes & RONDO_COLLECTIVE ? OTF2_IO_OPERATION_FLAG_COLLECTIVE : OTF2_IO_OPERATION_FLAG_NONE,
           event->bytes, frame->level);
 }
 
-static struct known_function know(struct scribe *scribe, const struct facts *facts)
+static struct known_function known_function_of(struct rank_writer *out, const struct facts *facts)
 {
     const rondo_function *function = facts->function;
-    struct known_function *known = &scribe->functions[function->index];
+    struct known_function *known = &out->functions[function->index];
     if (UNLIKELY(!known->is_known))
-        *known = (struct known_function){true, has_role(function, "open,dup"), has_role(function, "close"),
+        *known = (struct known_function){true,
+                                         has_role(function, "open,dup"),
+                                         has_role(function, "close"),
+                                         function_is(function, CALL_FROM_ROOT),
                                          collective_operation(facts),
-                                         archive_region(scribe->archive, function->name, facts)};
+                                         archive_region(out->archive, function->name, facts)};
     return *known;
 }
 
-static void enter(struct scribe *scribe, const rondo_event *event, struct span span)
+static void enter(struct rank_writer *out, const rondo_event *event, struct span span)
 {
-    const struct facts *facts = facts_of(scribe->archive->analysis, event->call);
-    struct known_function known = know(scribe, facts);
-    struct frame *frame = &scribe->frames[scribe->open++];
-    *frame = (struct frame){level_of(scribe->events), (uint64_t)span.end, event->bytes, known.region, -1,
-                            .endings = frame->endings};
-    WRITE(scribe, Enter, scribe->latest, known.region);
-    begin_messages(scribe, frame, event, scribe->latest);
+    const struct facts *facts = facts_of(out->archive->analysis, event->call);
+    struct known_function known = known_function_of(out, facts);
+    struct frame *frame = &out->frames[out->open++];
+    *frame = (struct frame){level_of(out->events),
+                            (uint64_t)span.end,
+                            event->bytes,
+                            known.region,
+                            -1,
+                            .late_messages = frame->late_messages};
+    WRITE(out, Enter, out->latest, known.region);
+    begin_messages(out, frame, event, out->latest);
     if (event->call->failed)
         return;
     if (known.collective >= 0)
-        begin_collective(scribe, frame, event, known.collective);
+        begin_collective(out, frame, event, known);
     else if ((event->classes & RONDO_IO) && facts->layer < LAYERS && event->call->file != NULL)
-        begin_io(scribe, frame, event, known);
+        begin_io(out, frame, event, known);
 }
 
-static void leave_calls(struct scribe *scribe, size_t level)
+static void leave_calls(struct rank_writer *out, size_t level)
 {
-    while (scribe->open > 0 && scribe->frames[scribe->open - 1].level >= level) {
-        struct frame *frame = &scribe->frames[--scribe->open];
-        uint64_t end = scribe->latest = larger(scribe->latest, frame->end);
-        const struct ending *endings = VECTOR_ITEMS(&scribe->archive->analysis->arena, &frame->endings, struct ending);
-        for (size_t i = 0; i < frame->endings.count; i++)
-            write_message(scribe, end, &endings[i].message, endings[i].peer);
-        frame->endings.count = 0;
+    while (out->open > 0 && out->frames[out->open - 1].level >= level) {
+        struct frame *frame = &out->frames[--out->open];
+        uint64_t end = out->latest = larger(out->latest, frame->end);
+        const struct late_message *late_messages =
+            VECTOR_ITEMS(&out->archive->analysis->arena, &frame->late_messages, struct late_message);
+        for (size_t i = 0; i < frame->late_messages.count; i++)
+            write_message(out, end, &late_messages[i].message, late_messages[i].peer);
+        frame->late_messages.count = 0;
         if (frame->collective >= 0)
-            WRITE(scribe, MpiCollectiveEnd, end, (OTF2_CollectiveOp)frame->collective, frame->root.comm,
-                  frame->root.rank, frame->receives ? 0 : frame->bytes, frame->receives ? frame->bytes : 0);
+            WRITE(out, MpiCollectiveEnd, end, (OTF2_CollectiveOp)frame->collective, frame->root.comm, frame->root.rank,
+                  frame->receives ? 0 : frame->bytes, frame->receives ? frame->bytes : 0);
         if (frame->transfer != NULL)
-            WRITE(scribe, IoOperationComplete, end, frame->transfer->handle, frame->bytes, frame->level);
+            WRITE(out, IoOperationComplete, end, frame->transfer->handle, frame->bytes, frame->level);
         if (frame->closed != NULL && frame->closed->opens > 0 && --frame->closed->opens == 0)
-            WRITE(scribe, IoDestroyHandle, end, frame->closed->handle);
-        WRITE(scribe, Leave, end, frame->region);
+            WRITE(out, IoDestroyHandle, end, frame->closed->handle);
+        WRITE(out, Leave, end, frame->region);
     }
 }
 
-/* Only between calls, since regions and calls must nest. */
-static void show_regions(struct scribe *scribe, size_t count)
+/* Is called only between calls, because regions and calls must nest. */
+static void show_regions(struct rank_writer *out, size_t count)
 {
-    while (scribe->shown > count)
-        WRITE(scribe, Leave, scribe->latest, scribe->shown_regions[--scribe->shown]);
-    for (; scribe->shown < count; scribe->shown++) {
-        scribe->shown_regions[scribe->shown] =
-            archive_region(scribe->archive, scribe->regions.names[scribe->shown], NULL);
-        WRITE(scribe, Enter, scribe->latest, scribe->shown_regions[scribe->shown]);
+    while (out->shown > count)
+        WRITE(out, Leave, out->latest, out->shown_regions[--out->shown]);
+    for (; out->shown < count; out->shown++) {
+        out->shown_regions[out->shown] = archive_region(out->archive, out->regions.names[out->shown], NULL);
+        WRITE(out, Enter, out->latest, out->shown_regions[out->shown]);
     }
 }
 
-static void begin_thread(struct scribe *scribe, int thread)
+static void begin_thread(struct rank_writer *out, int thread)
 {
-    scribe->location.thread = thread;
-    scribe->latest = 0;
-    scribe->writer = OTF2_Archive_GetEvtWriter(scribe->archive->otf2, location_of(scribe->location.rank, thread));
-    archive_check(scribe->archive, scribe->writer != NULL ? OTF2_SUCCESS : OTF2_ERROR_MEM_FAULT);
+    out->location.thread = thread;
+    out->latest = 0;
+    out->writer = OTF2_Archive_GetEvtWriter(out->archive->otf2, location_of(out->location.rank, thread));
+    archive_check(out->archive, out->writer != NULL ? OTF2_SUCCESS : OTF2_ERROR_MEM_FAULT);
     for (enum layer layer = 0; layer < LAYERS; layer++)
-        scribe->usages[layer] = STRING_TABLE_OF(&scribe->archive->analysis->arena, struct usage);
+        out->usages[layer] = STRING_TABLE_OF(&out->archive->analysis->arena, struct usage);
 }
 
-static void end_thread(struct scribe *scribe)
+static void end_thread(struct rank_writer *out)
 {
-    struct archive *archive = scribe->archive;
-    leave_calls(scribe, 0);
-    show_regions(scribe, 0);
-    archive->length = larger(archive->length, scribe->latest);
-    archive_check(archive, OTF2_EvtWriter_GetNumberOfEvents(scribe->writer, &scribe->location.events));
-    archive_check(archive, OTF2_Archive_CloseEvtWriter(archive->otf2, scribe->writer));
-    *VECTOR_PUSH(&archive->analysis->lasting, &archive->locations, struct otf2_location) = scribe->location;
+    struct archive *archive = out->archive;
+    leave_calls(out, 0);
+    show_regions(out, 0);
+    archive->length = larger(archive->length, out->latest);
+    archive_check(archive, OTF2_EvtWriter_GetNumberOfEvents(out->writer, &out->location.events));
+    archive_check(archive, OTF2_Archive_CloseEvtWriter(archive->otf2, out->writer));
+    *VECTOR_PUSH(&archive->analysis->lasting, &archive->locations, struct otf2_location) = out->location;
 }
 
-static void write_calls(struct scribe *scribe)
+static void write_calls(struct rank_writer *out)
 {
-    struct analysis *analysis = scribe->archive->analysis;
+    struct analysis *analysis = out->archive->analysis;
     struct spans spans = {0};
-    for (const rondo_event *event; (event = events_step(scribe->events)) != NULL;) {
+    for (const rondo_event *event; (event = events_step(out->events)) != NULL;) {
         const struct facts *facts = facts_of(analysis, event->call);
-        if (UNLIKELY(event->call->thread != scribe->location.thread)) {
-            end_thread(scribe);
-            begin_thread(scribe, event->call->thread);
+        if (UNLIKELY(event->call->thread != out->location.thread)) {
+            end_thread(out);
+            begin_thread(out, event->call->thread);
         }
-        struct span span = span_of(&spans, scribe->events, event);
-        leave_calls(scribe, level_of(scribe->events));
-        scribe->latest = larger(scribe->latest, (uint64_t)span.start);
-        regions_follow(&scribe->regions, facts, event->call);
-        if (UNLIKELY(scribe->shown != scribe->regions.count) && scribe->open == 0)
-            show_regions(scribe, scribe->regions.count);
+        struct span span = span_of(&spans, out->events, event);
+        leave_calls(out, level_of(out->events));
+        out->latest = larger(out->latest, (uint64_t)span.start);
+        regions_follow(&out->regions, facts, event->call);
+        if (UNLIKELY(out->shown != out->regions.count) && out->open == 0)
+            show_regions(out, out->regions.count);
         if (facts->layer != LAYER_REGION && analysis_admits(analysis, event->call))
-            enter(scribe, event, span);
+            enter(out, event, span);
     }
 }
 
-/* Every rank has a first thread, even if it is left out, because communicators refer to those. */
+/* Thread 0 is written even for a rank that is filtered out, because communicators refer to it. */
 void archive_write_events(struct archive *archive, int64_t rank)
 {
     struct analysis *analysis = archive->analysis;
-    struct scribe *scribe = ARENA_NEW(&analysis->arena, struct scribe, 1);
-    *scribe = (struct scribe){archive, events_open(analysis, rank, NEEDS_ALL),
-                              ARENA_NEW(&analysis->arena, struct known_function, rondo_function_count(analysis->trace)),
-                              .location.rank = rank, .regions.path.arena = &analysis->arena};
+    struct rank_writer *out = ARENA_NEW(&analysis->arena, struct rank_writer, 1);
+    *out =
+        (struct rank_writer){archive, events_open(analysis, rank, NEEDS_ALL),
+                             ARENA_NEW(&analysis->arena, struct known_function, rondo_function_count(analysis->trace)),
+                             .location.rank = rank, .regions.path.arena = &analysis->arena};
     const char *host = rondo_cursor_host(analysis->cursor);
-    scribe->location.host = archive_string(archive, host != NULL ? host : "");
-    begin_thread(scribe, 0);
+    out->location.host = archive_string(archive, host != NULL ? host : "");
+    begin_thread(out, 0);
     if (filter_admits_rank(analysis->filter, rank))
-        write_calls(scribe);
-    end_thread(scribe);
+        write_calls(out);
+    end_thread(out);
 }
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* Visits a directory after what it holds. Stops at the first failure. */
+/* Visits every entry of a tree, each directory after its contents. Stops at the first failure. */
 static bool walk(const struct staging *staging, char *path, bool (*visit)(const struct staging *, const FTSENT *))
 {
     FTS *tree = fts_open((char *[]){path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
@@ -31,7 +31,7 @@ static void discard(void *data)
     walk(staging, staging->path, remove_entry);
 }
 
-/* A directory that is there already may hold other things, so it keeps its mode. */
+/* An existing directory may hold other files, so it keeps its mode. */
 static bool make_directory(const struct staging *staging, const char *path)
 {
     if (stat(path, &(struct stat){0}) == 0)

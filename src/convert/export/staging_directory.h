@@ -1,5 +1,6 @@
-/* A private directory in which a library writes files with whatever modes it likes. They move out once all are whole,
- * with the permissions of the traces. A umask would not do, since a default access control list overrides it. */
+/* A private directory in which a library such as OTF2 can write files with any modes. Once all the files are complete,
+ * they get the traces' permissions and move to their destination. Setting the umask would not be enough, because a
+ * default access control list overrides it. */
 #pragma once
 
 #include "model/events/analysis.h"
@@ -11,7 +12,8 @@ struct staging {
     char *path;
 };
 
-/* Makes it within the destination, and that too if need be. The analysis removes it, with whatever is left in it. */
+/* Makes the directory inside the destination, which it also makes if needed. Closing the analysis removes the directory
+ * and anything left in it. */
 struct staging *staging_open(struct analysis *analysis, const char *destination, const char *const *traces);
 /* Moves a file, or a directory with all that it holds, to the destination. */
 void staging_publish(struct staging *staging, const char *name);

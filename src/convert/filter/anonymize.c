@@ -10,7 +10,7 @@ enum { MOST_NUMBERS = 6, LONGEST_WORD = 48 };
 
 static const char EXTENSIONS[] = ".bin,.csv,.dat,.h5,.hdf5,.json,.log,.nc,.out,.tmp,.txt,.xml";
 static const char MODES[] = "native,internal,external32,mpi://WORLD,mpi://SELF";
-/* Beside those of the phrases. */
+/* These are known in addition to the hints in format/phrases.h. */
 static const char HINT_KEYS[] = "access_style,cb_block_size,collective_buffering,no_locks,accumulate_ordering,"
                                 "same_size,romio_visibility_immediate";
 static const char HINT_WORDS[] = "true,false,enable,disable,enabled,disabled,automatic,none,read_once,write_once,"
@@ -34,7 +34,7 @@ static bool is_listed(struct slice word, const char *list)
     return is_among(memcpy(text, word.data, word.size), list);
 }
 
-/* Removes and returns the text before the first of some separators, or all of it. The separator stays. */
+/* Removes and returns the text up to the first of the separators, or all of it. The separator stays in `text`. */
 static struct slice take_until(struct slice *text, const char *separators)
 {
     struct slice word = {text->data, 0};
@@ -82,7 +82,8 @@ static bool starts_with_form(struct slice text, const char *form)
     return true;
 }
 
-/* A date or a time is one number. Counted apart, the days would show where the month ends, and so what they are. */
+/* Returns the length of the number at the start of the text. A date or a time counts as one number: if days were
+ * counted apart, the aliases would show where a month ends, and so reveal the dates. */
 static size_t number_length(struct slice text)
 {
     static const char *const FORMS[] = {"cddd?dd?dd?dd?dd?dd", "cddd?dd?dd?dddddd", "cddd?dd?dd?dd?dd", "cddd?dd?ddTdd",
@@ -95,7 +96,8 @@ static size_t number_length(struct slice text)
     return digits;
 }
 
-/* Returns how many it took. A slash cannot be in a name, so in its shape one marks a number or a zero byte. */
+/* Splits a name into its numbers and its shape, which is the rest, and returns the count of numbers. A name cannot hold
+ * a slash, so the shape marks a number with "/d" and a zero byte with "//". */
 static size_t take_numbers(struct buffer *shape, struct slice name, struct slice numbers[MOST_NUMBERS])
 {
     size_t count = 0;
@@ -155,7 +157,7 @@ static void write_path(struct aliases *aliases, struct slice path)
     }
 }
 
-/* Whether a phrase has this key, and unless the value is NULL this value too. */
+/* Returns whether a known phrase has this key and, unless `value` is NULL, this value. */
 static bool is_in_phrase(struct slice key, const struct slice *value)
 {
     for (int64_t item = FIRST_PHRASE; phrase_of(item).size > 0; item++) {
@@ -200,8 +202,8 @@ static void write_key(struct aliases *aliases, struct slice key)
     (is_known_key(key) ? keep : write_path)(aliases, key);
 }
 
-/* Under a key of the program's own, a number may be anything, such as a patient's. MPI refuses a list of hosts that it
- * does not have, so that becomes the default. */
+/* A number is kept only under a known key. Under the program's own key it could be private, such as a patient's number.
+ * MPI refuses a cb_config_list of hosts that do not exist, so a list that names hosts becomes the default. */
 static void write_value(struct aliases *aliases, struct slice key, struct slice value)
 {
     if (is_listed(key, "cb_config_list"))
@@ -212,7 +214,7 @@ static void write_value(struct aliases *aliases, struct slice key, struct slice 
         write_path(aliases, value);
 }
 
-/* They are stored as "key=value;". */
+/* Hints are stored as "key=value;key=value;". */
 static void write_hints(struct aliases *aliases, struct slice hints)
 {
     while (hints.size > 0) {

@@ -1,22 +1,22 @@
-/* Stand-ins for the names in a trace. Different names get different ones, and directories still hold their files, so
- * the trace replays as before.
+/* Replaces the names in a trace by aliases. Different names get different aliases, and a path is replaced component by
+ * component, so the trace replays as before.
  *
- * Names that differ only in their numbers share a stem of letters. In each place of such a name, the numbers are
- * counted in order of first use: out_10.r4, out_35.r4 and out_10.r7 become a_0_0, a_1_0 and a_0_1. Names by rank and by
- * step therefore still fold, and a stand-in shows only which numbers were equal. */
+ * Names that differ only in their numbers share a stem of letters. The numbers at each position are counted in order of
+ * first use: out_10.r4, out_35.r4 and out_10.r7 become a_0_0, a_1_0 and a_0_1. Names that vary by rank or by step
+ * therefore still fold into loops, and an alias shows only which numbers were equal. */
 #pragma once
 
 #include "base/command/string_table.h"
 #include "rondo/trace.h"
 
 struct aliases {
-    struct string_table stems; /* by a name's shape, with how many numbers each place has had */
-    struct table ordinals;     /* by the hash of a stem, a place and a number: 1 + the ordinal */
+    struct string_table stems; /* by a name without its numbers; the item is a `struct counts` */
+    struct table ordinals;     /* by the hash of a stem, a position and a number: 1 + its ordinal */
     struct buffer shape, alias;
 };
 
 struct aliases aliases_open(struct arena *arena);
-/* Both results last until the next call, and end in a zero byte. */
+/* The string that either of these returns is valid until the next call. */
 const char *alias_of_path(struct aliases *aliases, const char *path);
-/* For a call's parameter of the kind "text". What only names a mode or sets a well-known hint stays. */
+/* Gives the alias of a parameter of the kind "text". Modes and well-known MPI hints are kept as they are. */
 const char *alias_of_text(struct aliases *aliases, const rondo_call *call, size_t param);

@@ -6,21 +6,21 @@
 #include "model/stored_form.h"
 #include "model/stream_order.h"
 
-struct excerpt {
+struct trace_copy {
     struct analysis *analysis;
     struct stored_trace original;
     struct writer writer;
     struct aliases aliases;
     bool anonymizes, is_whole, lacks_mpi_calls;
     uint64_t calls;
-    struct slice *descriptors; /* by function */
-    struct pen *pens;          /* by token */
-    struct vector used;        /* the tokens that have one */
-    bool is_carried[TIMING_SLOW_CALLS];
+    struct slice *descriptors;       /* by function */
+    struct call_template *templates; /* by token */
+    struct vector used;              /* the tokens whose templates the current stream has made */
+    bool is_slow_call_copied[TIMING_SLOW_CALLS];
     struct string_table texts;
     struct vector sources;
     struct events *events;
-    const rondo_event *event; /* the next one */
+    const rondo_event *event; /* the next event to copy */
 };
 
 static const char *rename_path(void *aliases, const char *path)
@@ -30,162 +30,165 @@ static const char *rename_path(void *aliases, const char *path)
 
 static void note_source(const struct stored_stream *stream, void *data)
 {
-    struct excerpt *excerpt = data;
-    struct arena *arena = &excerpt->analysis->arena;
+    struct trace_copy *copy = data;
+    struct arena *arena = &copy->analysis->arena;
     const char *host = arena_string(arena, stream->host, strlen(stream->host));
-    struct stored_stream *source = VECTOR_PUSH(arena, &excerpt->sources, struct stored_stream);
+    struct stored_stream *source = VECTOR_PUSH(arena, &copy->sources, struct stored_stream);
     *source = *stream;
     source->host = host;
 }
 
-ALWAYS_INLINE struct pen *pen_of(struct excerpt *excerpt, size_t token)
+ALWAYS_INLINE struct call_template *template_of(struct trace_copy *copy, size_t token)
 {
-    struct pen *pen = &excerpt->pens[token];
-    if (LIKELY(pen->layout != NULL))
-        return pen;
-    const rondo_trace *trace = excerpt->analysis->trace;
+    struct call_template *template = &copy->templates[token];
+    if (LIKELY(template->layout != NULL))
+        return template;
+    const rondo_trace *trace = copy->analysis->trace;
     const rondo_function *function = stored_function(trace, token);
-    *VECTOR_PUSH(&excerpt->analysis->lasting, &excerpt->used, size_t) = token;
-    *pen = writer_pen(&excerpt->writer, excerpt->descriptors[function->index], stored_layout(function),
-                      stored_site(trace, token));
-    return pen;
+    *VECTOR_PUSH(&copy->analysis->lasting, &copy->used, size_t) = token;
+    *template = writer_template(&copy->writer, copy->descriptors[function->index], stored_layout(function),
+                                stored_site(trace, token));
+    return template;
 }
 
-static void put_disguised(struct excerpt *excerpt, const rondo_event *event, size_t depth)
+static void put_anonymized(struct trace_copy *copy, const rondo_event *event, size_t depth)
 {
     rondo_call call = *event->call;
     rondo_arg args[SCHEMA_MOST_PARAMS];
-    struct pen *pen = pen_of(excerpt, call.token);
+    struct call_template *template = template_of(copy, call.token);
     for (size_t i = 0; i < call.function->param_count; i++) {
         args[i] = call.args[i];
-        if (pen->layout->params[i].kind->coding != CODING_TEXT || args[i].value <= 0)
+        if (template->layout->params[i].kind->coding != CODING_TEXT || args[i].value <= 0)
             continue;
-        /* Texts repeat, so this keeps one copy of each while the next is worked out. */
-        args[i].text = string_table_add(&excerpt->texts, alias_of_text(&excerpt->aliases, event->call, i))->text;
+        /* The next alias overwrites this one, so it needs a copy. Texts repeat, and the table keeps one copy of each.
+         */
+        args[i].text = string_table_add(&copy->texts, alias_of_text(&copy->aliases, event->call, i))->text;
         args[i].value = (int64_t)strlen(args[i].text);
     }
     call.args = args;
-    writer_put(&excerpt->writer, pen, &call, depth, event->start, event->seconds);
+    writer_put(&copy->writer, template, &call, depth, event->start, event->seconds);
 }
 
-/* An edge counts another actor's calls, so it holds only if all are kept. A gate moves to the next call that is. */
-static void carry_edges(struct excerpt *excerpt, uint64_t position, bool is_kept, int64_t *gate)
+/* An ordinary edge counts another stream's calls, so it stays true only if every call is kept. Otherwise only barrier
+ * edges are copied, each to the next call that is kept. */
+static void copy_edges(struct trace_copy *copy, uint64_t position, bool is_kept, int64_t *barrier)
 {
-    struct stream *stream = &excerpt->writer.stream;
+    struct stream *stream = &copy->writer.stream;
     int64_t at = (int64_t)stream->state->order.calls;
-    order_new_stream(excerpt->analysis->cursor);
-    for (struct edge edge; order_next_edge(excerpt->analysis->cursor, position, &edge);) {
-        if (excerpt->is_whole)
+    order_new_stream(copy->analysis->cursor);
+    for (struct edge edge; order_next_edge(copy->analysis->cursor, position, &edge);) {
+        if (copy->is_whole)
             stream_add_edge(stream, (struct edge){at, edge.stream_id, edge.count, edge.lag});
-        else if (edge.stream_id == EDGE_BARRIER && edge.count > *gate)
-            *gate = edge.count;
+        else if (edge.stream_id == EDGE_BARRIER && edge.count > *barrier)
+            *barrier = edge.count;
     }
-    if (is_kept && *gate > 0) {
-        stream_add_edge(stream, (struct edge){at, EDGE_BARRIER, *gate, 0});
-        *gate = 0;
+    if (is_kept && *barrier > 0) {
+        stream_add_edge(stream, (struct edge){at, EDGE_BARRIER, *barrier, 0});
+        *barrier = 0;
     }
 }
 
-static void copy_calls(struct excerpt *excerpt, uint64_t stream)
+static void copy_calls(struct trace_copy *copy, uint64_t stream)
 {
     size_t kept_above[EVENT_DEPTHS + 1] = {0};
-    int64_t gate = 0;
-    for (uint64_t position = 0; excerpt->event != NULL && excerpt->event->call->stream == stream; position++) {
-        const rondo_event *event = excerpt->event;
+    int64_t barrier = 0;
+    for (uint64_t position = 0; copy->event != NULL && copy->event->call->stream == stream; position++) {
+        const rondo_event *event = copy->event;
         const rondo_call *call = event->call;
-        bool is_kept = analysis_admits(excerpt->analysis, call);
-        size_t level = smaller(excerpt->events->open - 1, EVENT_DEPTHS - 1), depth = kept_above[level];
+        bool is_kept = analysis_admits(copy->analysis, call);
+        size_t level = smaller(copy->events->open - 1, EVENT_DEPTHS - 1), depth = kept_above[level];
         kept_above[level + 1] = depth + is_kept;
-        carry_edges(excerpt, position, is_kept, &gate);
-        excerpt->calls += is_kept;
+        copy_edges(copy, position, is_kept, &barrier);
+        copy->calls += is_kept;
         if (!is_kept)
-            excerpt->lacks_mpi_calls |= layer_is_mpi(facts_of(excerpt->analysis, call)->layer);
-        else if (excerpt->anonymizes)
-            put_disguised(excerpt, event, depth);
+            copy->lacks_mpi_calls |= layer_is_mpi(facts_of(copy->analysis, call)->layer);
+        else if (copy->anonymizes)
+            put_anonymized(copy, event, depth);
         else
-            writer_put(&excerpt->writer, pen_of(excerpt, call->token), call, depth, event->start, event->seconds);
-        excerpt->event = events_step(excerpt->events);
+            writer_put(&copy->writer, template_of(copy, call->token), call, depth, event->start, event->seconds);
+        copy->event = events_step(copy->events);
     }
 }
 
-/* Means have stood in for the durations, so the slowest calls are the original's, where they are sure to be kept. */
-static void carry_slow_calls(struct excerpt *excerpt, struct stream_state *state)
+/* The copied calls have mean durations, which would hide the slowest calls. So the original's list of them is copied. A
+ * filter by file might have dropped those very calls, so the list then stays empty. */
+static void copy_slow_calls(struct trace_copy *copy, struct stream_state *state)
 {
-    const struct timing *timing = excerpt->original.timing;
+    const struct timing *timing = copy->original.timing;
     memset(state->slow, 0, sizeof state->slow);
-    for (size_t i = 0; i < timing->slow_count && !excerpt->analysis->filter->has_pattern; i++) {
+    for (size_t i = 0; i < timing->slow_count && !copy->analysis->filter->has_pattern; i++) {
         const struct slow_call *call = &timing->slow[i];
-        const struct token *token = excerpt->pens[call->token].token;
-        if (call->rank != state->rank || token == NULL || excerpt->is_carried[i])
+        const struct token *token = copy->templates[call->token].token;
+        if (call->rank != state->rank || token == NULL || copy->is_slow_call_copied[i])
             continue;
-        uint64_t start = writer_ticks(&excerpt->writer, call->start / 1e9);
-        uint64_t end = writer_ticks(&excerpt->writer, (call->start + call->duration) / 1e9);
-        stream_note_slow(state, arena_ref(&excerpt->writer.stream.arena, token), start, end - start);
-        excerpt->is_carried[i] = true;
+        uint64_t start = writer_ticks(&copy->writer, call->start / 1e9);
+        uint64_t end = writer_ticks(&copy->writer, (call->start + call->duration) / 1e9);
+        stream_note_slow(state, arena_ref(&copy->writer.stream.arena, token), start, end - start);
+        copy->is_slow_call_copied[i] = true;
     }
 }
 
-static void carry_stop(struct excerpt *excerpt, const struct stored_stream *source, struct stream_state *state)
+static void copy_stop(struct trace_copy *copy, const struct stored_stream *source, struct stream_state *state)
 {
     state->stop = (enum stop)source->stop;
     for (size_t i = 0; i < 2 && source->under_way[i] != 0; i++)
-        state->under_way[i] = active_call_of(&pen_of(excerpt, source->under_way[i] - 1)->key);
+        state->under_way[i] = active_call_of(&template_of(copy, source->under_way[i] - 1)->key);
 }
 
-static void copy_stream(struct excerpt *excerpt, int64_t rank, const struct stored_stream *source)
+static void copy_stream(struct trace_copy *copy, int64_t rank, const struct stored_stream *source)
 {
-    const struct analysis *analysis = excerpt->analysis;
-    bool is_first = excerpt->writer.pile.count == 0;
+    const struct analysis *analysis = copy->analysis;
+    bool is_first = copy->writer.pile.count == 0;
     struct stream_state *state =
-        writer_begin(&excerpt->writer, rank, source->thread, source->host, (double)source->start * 1e-6);
+        writer_begin(&copy->writer, rank, source->thread, source->host, (double)source->start * 1e-6);
     state->order.start = (uint64_t)source->start;
     state->order.stream_id = (uint64_t)source->stream_id;
     state->order.end_clock = (uint64_t)source->end_clock;
     state->process = (uint64_t)source->process;
     state->lost = is_first ? analysis->info->lost_calls : 0;
     state->skipped = is_first ? analysis->info->skipped_calls : 0;
-    copy_calls(excerpt, source->stream);
+    copy_calls(copy, source->stream);
     if (!analysis->info->has_exact_times)
-        carry_slow_calls(excerpt, state);
-    carry_stop(excerpt, source, state);
-    writer_end(&excerpt->writer);
-    while (excerpt->used.count > 0)
-        excerpt->pens[VECTOR_ITEMS(&analysis->lasting, &excerpt->used, size_t)[--excerpt->used.count]] =
-            (struct pen){0};
+        copy_slow_calls(copy, state);
+    copy_stop(copy, source, state);
+    writer_end(&copy->writer);
+    while (copy->used.count > 0)
+        copy->templates[VECTOR_ITEMS(&analysis->lasting, &copy->used, size_t)[--copy->used.count]] =
+            (struct call_template){0};
 }
 
-/* A rank that is left out stays, without calls, so that the others keep their numbers and their peers. */
-static void copy_rank(struct excerpt *excerpt, int64_t rank)
+/* A rank that is filtered out stays in the trace without calls, so that the other ranks keep their numbers. */
+static void copy_rank(struct trace_copy *copy, int64_t rank)
 {
-    struct analysis *analysis = excerpt->analysis;
+    struct analysis *analysis = copy->analysis;
     bool is_kept = filter_admits_rank(analysis->filter, rank);
     arena_reset(&analysis->arena);
-    excerpt->sources = (struct vector){0};
-    stored_visit_streams(analysis->cursor, rank, note_source, excerpt);
+    copy->sources = (struct vector){0};
+    stored_visit_streams(analysis->cursor, rank, note_source, copy);
     analysis_check_cursor(analysis, analysis->cursor);
-    excerpt->lacks_mpi_calls |= !is_kept && !analysis->info->is_process_tree;
-    excerpt->events = is_kept ? events_open(analysis, rank, NEEDS_STARTS) : NULL;
-    excerpt->event = is_kept ? events_step(excerpt->events) : NULL;
-    for (size_t i = 0; i < excerpt->sources.count; i++)
-        copy_stream(excerpt, rank, &VECTOR_ITEMS(&analysis->arena, &excerpt->sources, struct stored_stream)[i]);
+    copy->lacks_mpi_calls |= !is_kept && !analysis->info->is_process_tree;
+    copy->events = is_kept ? events_open(analysis, rank, NEEDS_STARTS) : NULL;
+    copy->event = is_kept ? events_step(copy->events) : NULL;
+    for (size_t i = 0; i < copy->sources.count; i++)
+        copy_stream(copy, rank, &VECTOR_ITEMS(&analysis->arena, &copy->sources, struct stored_stream)[i]);
 }
 
-/* Whoever mounts a FUSE file system chooses the rest of its type, as in "fuse.project7". */
-static const char *disguise_mounts(struct excerpt *excerpt)
+/* A mount's type is cut at its dot, because the user chooses the rest of a FUSE type, as in "fuse.project7". */
+static const char *anonymize_mounts(struct trace_copy *copy)
 {
-    const rondo_info *info = excerpt->analysis->info;
+    const rondo_info *info = copy->analysis->info;
     const char *text = "";
     for (size_t i = 0; i < info->mount_count; i++)
-        text = analysis_print(&excerpt->analysis->arena, "%s%s %.*s\n", text,
-                              alias_of_path(&excerpt->aliases, info->mounts[i].path),
+        text = analysis_print(&copy->analysis->arena, "%s%s %.*s\n", text,
+                              alias_of_path(&copy->aliases, info->mounts[i].path),
                               (int)strcspn(info->mounts[i].type, "."), info->mounts[i].type);
     return text;
 }
 
-static struct slice notes_of(struct excerpt *excerpt)
+static struct slice notes_of(struct trace_copy *copy)
 {
-    struct arena *arena = &excerpt->analysis->lasting;
-    const struct calls_section *part = excerpt->original.calls;
+    struct arena *arena = &copy->analysis->lasting;
+    const struct calls_section *part = copy->original.calls;
     struct buffer notes = {.arena = arena};
     for (const struct entity *entity = part->entities; entity < part->entities + part->entity_count; entity++) {
         if (entity->type != ENTITY_NOTE || entity->bytes.size == 0)
@@ -194,7 +197,7 @@ static struct slice notes_of(struct excerpt *excerpt)
         const char *texts = arena_string(arena, entity->bytes.data, entity->bytes.size);
         write_bytes(&note, texts, 1);
         for (const char *text = texts + 1; text < texts + entity->bytes.size; text += strlen(text) + 1) {
-            const char *shown = excerpt->anonymizes ? alias_of_path(&excerpt->aliases, text) : text;
+            const char *shown = copy->anonymizes ? alias_of_path(&copy->aliases, text) : text;
             write_bytes(&note, "", text > texts + 1);
             write_bytes(&note, shown, strlen(shown));
         }
@@ -203,20 +206,20 @@ static struct slice notes_of(struct excerpt *excerpt)
     return buffer_slice(&notes);
 }
 
-static struct job job_of(struct excerpt *excerpt)
+static struct job job_of(struct trace_copy *copy)
 {
-    const rondo_info *info = excerpt->analysis->info;
-    struct job job = excerpt->original.job;
+    const rondo_info *info = copy->analysis->info;
+    struct job job = copy->original.job;
     job.run = 0;
     job.ranks = (uint64_t)info->ranks;
-    job.finished &= !info->is_partial || excerpt->original.has_stops;
-    job.is_filtered |= excerpt->calls < info->calls;
-    job.lacks_mpi_calls |= excerpt->lacks_mpi_calls;
-    if (excerpt->anonymizes) {
+    job.finished &= !info->is_partial || copy->original.has_stops;
+    job.is_filtered |= copy->calls < info->calls;
+    job.lacks_mpi_calls |= copy->lacks_mpi_calls;
+    if (copy->anonymizes) {
         job.command = job.user = "anonymous";
         job.id = "";
         job.uid = 0;
-        job.mounts = disguise_mounts(excerpt);
+        job.mounts = anonymize_mounts(copy);
     }
     return job;
 }
@@ -226,29 +229,29 @@ struct filtered_size filtered_trace_write(struct analysis *analysis, bool anonym
     const rondo_info *info = analysis->info;
     const struct filter *filter = analysis->filter;
     struct arena *arena = &analysis->lasting;
-    struct excerpt *excerpt = ARENA_NEW(arena, struct excerpt, 1);
-    *excerpt =
-        (struct excerpt){analysis,
-                         stored_trace(analysis->trace),
-                         {analysis, info->timed, info->has_exact_times, info->seconds, anonymizes ? rename_path : NULL,
-                          .context = &excerpt->aliases, .ranks = (uint64_t)info->ranks},
-                         aliases_open(arena),
-                         anonymizes,
-                         .is_whole = filter->range_count == 0 && filter->layers == 0 && !filter->has_pattern,
-                         .descriptors = ARENA_NEW(arena, struct slice, rondo_function_count(analysis->trace)),
-                         .pens = ARENA_NEW(arena, struct pen, rondo_index_count(analysis->trace)),
-                         .texts = STRING_TABLE_OF(arena, char)};
-    const struct calls_section *calls = excerpt->original.calls;
+    struct trace_copy *copy = ARENA_NEW(arena, struct trace_copy, 1);
+    *copy = (struct trace_copy){analysis,
+                                stored_trace(analysis->trace),
+                                {analysis, info->timed, info->has_exact_times, info->seconds,
+                                 anonymizes ? rename_path : NULL, .context = &copy->aliases,
+                                 .ranks = (uint64_t)info->ranks},
+                                aliases_open(arena),
+                                anonymizes,
+                                .is_whole = filter->range_count == 0 && filter->layers == 0 && !filter->has_pattern,
+                                .descriptors = ARENA_NEW(arena, struct slice, rondo_function_count(analysis->trace)),
+                                .templates = ARENA_NEW(arena, struct call_template, rondo_index_count(analysis->trace)),
+                                .texts = STRING_TABLE_OF(arena, char)};
+    const struct calls_section *calls = copy->original.calls;
     for (size_t e = 0; e < calls->entity_count; e++)
         if (calls->entities[e].type == ENTITY_FUNCTION)
-            excerpt->descriptors[stored_function(analysis->trace, e)->index] = calls->entities[e].bytes;
-    writer_open(&excerpt->writer);
+            copy->descriptors[stored_function(analysis->trace, e)->index] = calls->entities[e].bytes;
+    writer_open(&copy->writer);
     for (int64_t rank = 0; rank < info->ranks; rank++)
-        copy_rank(excerpt, rank);
+        copy_rank(copy, rank);
     progress_clear(&analysis->progress);
-    if (excerpt->calls == 0 && !excerpt->is_whole)
+    if (copy->calls == 0 && !copy->is_whole)
         analysis_fail(analysis, "no call of the trace passes the filter, so %s was not written", path);
-    excerpt->writer.notes = notes_of(excerpt);
-    struct job job = job_of(excerpt);
-    return (struct filtered_size){excerpt->calls, writer_save(&excerpt->writer, &job, path)};
+    copy->writer.notes = notes_of(copy);
+    struct job job = job_of(copy);
+    return (struct filtered_size){copy->calls, writer_save(&copy->writer, &job, path)};
 }

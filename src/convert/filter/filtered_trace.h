@@ -1,4 +1,4 @@
-/* Writes the calls that an analysis's filter admits as a trace of their own. */
+/* Writes the calls that pass an analysis's filter as a new trace, for `rondo filter`. */
 #pragma once
 
 #include "model/events/analysis.h"

@@ -64,7 +64,7 @@ void tape_add_call(struct tasks *tasks, struct task_thread *thread, const struct
 struct player {
     const struct tasks *tasks;
     struct writer *writer;
-    struct pen pens[MOST_FORMS];
+    struct call_template templates[MOST_FORMS];
     int64_t calls;
     int64_t pieces[MOST_PIECES];
 };
@@ -89,10 +89,10 @@ static void play_call(struct player *player, const struct form *form, struct inp
         if (coding == CODING_PATH || coding == CODING_OPEN_FILE)
             args[p].text = string_table_at(&player->tasks->paths, call.token = read_unsigned(in))->text;
     }
-    struct pen *pen = &player->pens[form->index];
-    if (pen->layout == NULL)
-        *pen = writer_pen(player->writer, form->descriptor, &form->layout, NULL);
-    writer_put(player->writer, pen, &call, 0, start, seconds);
+    struct call_template *template = &player->templates[form->index];
+    if (template->layout == NULL)
+        *template = writer_template(player->writer, form->descriptor, &form->layout, NULL);
+    writer_put(player->writer, template, &call, 0, start, seconds);
     player->calls++;
     analysis_count_calls(player->writer->analysis, 1);
 }
