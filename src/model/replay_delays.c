@@ -3,6 +3,7 @@
 #include "model/replay_delays.h"
 
 #include "compress/times/log_scale.h"
+#include "format/reader/cursor.h"
 
 struct track_reader {
     const struct gap_track *track;
@@ -319,6 +320,21 @@ double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed)
     double long_part = gap->reader == NULL ? 0 : draw_long(cursor, gap->reader) * 1e-9;
     fix_draw(cursor, gap, long_part);
     return draw_brief(cursor, gap) * cursor->scale + cursor->extra + long_part;
+}
+
+double delays_draw(rondo_cursor *cursor, uint64_t seed)
+{
+    const struct fixed_draw *fixed = &cursor->token->fixed;
+    if (UNLIKELY(fixed->after != 1 + cursor->previous || cursor->outer_calls > cursor->stretch_calls ||
+                 *fixed->left == 0))
+        return rondo_cursor_draw_delay(cursor, seed);
+    --*fixed->left;
+    return fixed->brief * cursor->scale + cursor->extra + fixed->long_part;
+}
+
+double delays_loading(const rondo_trace *trace)
+{
+    return (double)trace->job.loading * 1e-9;
 }
 
 double delays_usual_gap(const rondo_cursor *cursor, size_t token)

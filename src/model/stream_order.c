@@ -13,7 +13,8 @@ struct edge_reader {
 
 static struct stream_facts facts_of(struct view *view)
 {
-    return (struct stream_facts){view->thread,
+    return (struct stream_facts){(int)view->rank,
+                                 view->thread,
                                  (uint64_t)view_process(view),
                                  (uint64_t)view_fact(view, STREAM_ID),
                                  (uint64_t)view_fact(view, STREAM_END_CLOCK),

@@ -6,7 +6,7 @@
 
 /* One stream of a thread. */
 struct stream_facts {
-    int thread;
+    int rank, thread;
     uint64_t process; /* not 0 in a rank's child */
     uint64_t stream_id, end_clock;
     double start;  /* seconds into the job at which its program began */

@@ -69,7 +69,8 @@ static bool is_newer(const struct listed_journal *a, const struct listed_journal
 {
     if (a->entry.process.stretch != b->entry.process.stretch)
         return a->entry.process.stretch > b->entry.process.stretch;
-    return a->provenance.copy_time - 1 > b->provenance.copy_time - 1;
+    uint64_t ours = a->provenance.copy_time, theirs = b->provenance.copy_time;
+    return theirs != 0 && (ours == 0 || ours > theirs); /* a journal with all its calls has no copy time */
 }
 
 /* A journal may be in a live spool and in several copies, and a stream that moves is in two for a moment. */

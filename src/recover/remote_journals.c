@@ -8,6 +8,12 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+/* What rank 0 sends to another rank once the journals are listed. */
+struct message {
+    enum { EXPORT_JOURNAL, END_IN_SUCCESS, END_IN_FAILURE } type;
+    struct commission commission;
+};
+
 struct blob sources_export_bytes(struct blob bytes, struct commission commission, const char **problem)
 {
     struct arena image = journal_image(bytes.data, bytes.size);
@@ -107,7 +113,7 @@ struct blob sources_export(struct sources *sources, int holder, struct commissio
 {
     if (holder == 0)
         return export_own(&sources->catalog, commission);
-    sources->parallel.send(holder, &commission, sizeof commission);
+    sources->parallel.send(holder, &(struct message){EXPORT_JOURNAL, commission}, sizeof(struct message));
     struct blob bundle = sources->parallel.receive(holder);
     if (bundle.size == 0)
         blob_free(bundle);
@@ -116,8 +122,9 @@ struct blob sources_export(struct sources *sources, int holder, struct commissio
 
 void sources_dismiss(struct sources *sources, bool done)
 {
+    struct message message = {.type = done ? END_IN_SUCCESS : END_IN_FAILURE};
     for (int member = 1; member < sources->parallel.size; member++)
-        sources->parallel.send(member, &done, sizeof done);
+        sources->parallel.send(member, &message, sizeof message);
 }
 
 bool sources_serve(struct sources *sources)
@@ -134,12 +141,11 @@ bool sources_serve(struct sources *sources)
     parallel->send(0, arena_at(catalog->arena, catalog->journals.items),
                    catalog->journals.count * sizeof(struct listed_journal));
     for (;;) {
-        struct blob message = parallel->receive(0);
-        bool is_over = message.size == sizeof(bool), done = message.data[0];
-        struct blob bundle = is_over ? NO_BUNDLE : export_own(catalog, *(const struct commission *)message.data);
-        blob_free(message);
-        if (is_over)
-            return done;
+        struct message message;
+        parallel_receive_into(parallel, 0, &message, sizeof message);
+        if (message.type != EXPORT_JOURNAL)
+            return message.type == END_IN_SUCCESS;
+        struct blob bundle = export_own(catalog, message.commission);
         parallel->send(0, bundle.data, bundle.size);
         blob_free(bundle);
     }

@@ -1,6 +1,7 @@
 #include "replay/call_actions.h"
 
 #include "format/descriptor.h"
+#include "model/events/function_facts.h"
 #include "model/polls.h"
 
 /* A trace from an earlier release may lack the notes after the result. */
@@ -36,30 +37,21 @@ static const struct replayer *find_replayer(const rondo_function *function, cons
     return NULL;
 }
 
-bool has_one_of_roles(const rondo_function *function, const char *const *roles)
-{
-    while (*roles != NULL && strcmp(*roles, function->role) != 0)
-        roles++;
-    return *roles != NULL;
-}
-
 static enum action action_of(const struct options *options, const rondo_function *function,
                              const struct step_plan *step)
 {
-    static const char *const AUTOMATIC[] = {"start", "finish", NULL};
-    static const char *const MESSAGING[] = {"send", "receive", "exchange", "probe", "wait",
-                                            "test", "request", "rma",      NULL};
     if (layer_is_library(step->layer))
         return ACTION_DESCEND;
-    if (has_one_of_roles(function, AUTOMATIC) || strcmp(function->layer, "region") == 0)
+    if (has_role(function, "start,finish") || layer_named(function->layer) == LAYER_REGION)
         return ACTION_NOTHING;
     if (step->replayer == NULL || step->replayer->reissue == NULL)
         return ACTION_LEAVE_OUT;
     if (options->posix_only && step->layer == LAYER_MPIIO)
         return ACTION_LOWER;
-    if (options->io_only && step->layer == LAYER_MPI && has_one_of_roles(function, MESSAGING))
+    if (options->io_only && step->layer == LAYER_MPI &&
+        has_role(function, "send,receive,exchange,probe,wait,test,request,rma"))
         return ACTION_EMPTY;
-    if (options->io_only && step->layer == LAYER_MPI && strcmp(function->role, "collective") == 0)
+    if (options->io_only && step->layer == LAYER_MPI && has_role(function, "collective"))
         return ACTION_SYNCHRONISE;
     return ACTION_REISSUE;
 }
@@ -87,7 +79,7 @@ struct step_plan plan_step(const struct options *options, const rondo_function *
         step.is_narrowed = meaning.flags & CALL_LARGE_COUNT;
     }
     step.transfer_fd = transfer_fd_of(function);
-    step.reads = strcmp(function->role, "read") == 0;
+    step.reads = has_role(function, "read");
     step.action = action_of(options, function, &step);
     step.reissue = step.replayer == NULL ? NULL : step.replayer->reissue;
     return step;

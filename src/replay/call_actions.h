@@ -29,11 +29,13 @@ struct step_plan {
 
 struct step_plan plan_step(const struct options *options, const rondo_function *function);
 
+static inline const struct step_plan *plan_of_call(const struct replay *replay, const rondo_call *call)
+{
+    return &replay->process->steps[call->function->index];
+}
+
 /* Whether the call's function has at least one of the flags of enum call_flag. */
 static inline bool call_is(const struct replay *replay, const rondo_call *call, unsigned flags)
 {
-    return (replay->process->steps[call->function->index].flags & flags) != 0;
+    return (plan_of_call(replay, call)->flags & flags) != 0;
 }
-
-/* `roles` ends with NULL. */
-bool has_one_of_roles(const rondo_function *function, const char *const *roles);

@@ -239,7 +239,7 @@ static __attribute__((noinline)) void take_call(struct engine *engine)
 {
     struct replay *replay = engine->replay;
     const rondo_call *call = replay->call;
-    const struct step_plan *step = &replay->process->steps[call->function->index];
+    const struct step_plan *step = plan_of_call(replay, call);
     clear_call_arena(replay);
     if (call->depth <= engine->top && replay->options.posix_only)
         lowering_end(replay, &engine->lowering);
@@ -280,7 +280,7 @@ static void take_plain_calls(struct engine *engine, uint64_t end)
         const struct step_plan *step = &steps[call->function->index];
         if (!step->is_plain || call->depth > 0 || call->failed || call->is_timed)
             return;
-        double delay = engine->slowness == 0 ? 0 : delays_draw(engine->cursor, replay->options.seed) * engine->slowness;
+        double delay = replay->options.delay ? delays_draw(engine->cursor, replay->options.seed) * engine->slowness : 0;
         if (engine->polls_to_wait == NULL || !spares_poll(engine, step)) {
             pacer->owed += delay;
             if (pacer_must_wait(pacer))
@@ -331,7 +331,7 @@ void engine_run(struct engine *engine)
     replay_end_requests(replay);
     if (--replay->files->threads_left == 0) {
         replay_flush_streams(replay);
-        replay_end_transfers(replay, -1);
+        replay_end_transfers(replay, ALL_SLOTS);
         if (replay->files != &replay->process->files)
             replay_close_all(replay);
     }

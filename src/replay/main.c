@@ -2,7 +2,6 @@
 #include "base/launcher.h"
 #include "format/container.h"
 #include "format/reader/load_file.h"
-#include "format/reader/open_trace.h"
 #include "replay/options.h"
 #include "replay/partial/partial_cutoff.h"
 #include "replay/posix/links.h"
@@ -12,13 +11,12 @@
 #include "replay/prepare/file_survey.h"
 #include "replay/process_tree.h"
 #include "replay/rank_threads.h"
+#include "replay/recording.h"
 #include "replay/replay_plugins.h"
 #include "replay/stream_schedule.h"
 #include "replay/summary.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -30,12 +28,14 @@ struct run {
     struct plan plan;
     struct survey survey;
     struct outcome outcome;
-    bool is_tree, done;
+    bool has_valid_options, is_tree, done;
+    rondo_error usage_error;
 };
 
 static void parse_options(struct run *run)
 {
-    options_parse(&run->replay, run->argc, run->argv);
+    run->has_valid_options =
+        options_parse(&run->replay.options, run->replay.arena, run->argc, run->argv, &run->usage_error);
 }
 
 static void open_trace(struct run *run)
@@ -51,6 +51,8 @@ static void open_trace(struct run *run)
 static void read_trace(struct run *run)
 {
     struct replay *replay = &run->replay;
+    if (!run->has_valid_options)
+        replay_fail(replay, "%s", run->usage_error.message);
     if (replay->rank != 0)
         return;
     rondo_error error;
@@ -60,16 +62,15 @@ static void read_trace(struct run *run)
     struct job job = file_decode_job(blob_slice(run->file));
     if (replay->trace == NULL && (job.ranks == 0 || job.is_tree || replay->options.dry_run))
         open_trace(run);
-    if (replay->trace != NULL)
-        job = replay->trace->job;
+    const rondo_info *info = replay->trace == NULL ? NULL : rondo_trace_info(replay->trace);
     if (run->file.size > INT_MAX)
         replay_fail(replay, "%s is too large to replay", replay->options.trace);
-    run->is_tree = job.is_tree;
+    run->is_tree = info != NULL ? info->is_process_tree : job.is_tree;
     if (!replay->has_mpi || run->is_tree || replay->options.dry_run)
         return;
     int ranks;
     PMPI_Comm_size(replay->comm, &ranks);
-    long long recorded = (long long)job.ranks;
+    long long recorded = info != NULL ? info->ranks : (long long)job.ranks;
     if (recorded != ranks)
         replay_fail(replay, "%s has %lld ranks but this run has %d; use mpiexec -n %lld", replay->options.trace,
                     recorded, ranks, recorded);
@@ -132,13 +133,9 @@ static void survey_own_rank(struct run *run)
     survey_rank(&run->replay, &run->survey);
 }
 
-static void find_horizon(struct run *run)
+static void share_findings(struct run *run)
 {
     horizon_find(&run->replay, &run->plan);
-}
-
-static void share_survey(struct run *run)
-{
     survey_share(&run->replay, &run->survey);
 }
 
@@ -210,7 +207,7 @@ static bool alone(struct run *run, void (*step)(struct run *))
 
 static bool replay_ranks(struct run *run)
 {
-    if (!together(run, parse_options) || !together(run, read_trace))
+    if (!together(run, read_trace))
         return false;
     PMPI_Bcast(&run->is_tree, sizeof run->is_tree, MPI_BYTE, 0, run->replay.comm);
     if (run->is_tree)
@@ -222,8 +219,7 @@ static bool replay_ranks(struct run *run)
     or_abort(run, share_links);
     if (!together(run, survey_own_rank))
         return false;
-    or_abort(run, find_horizon);
-    or_abort(run, share_survey);
+    or_abort(run, share_findings);
     if (!together(run, check_space) || !together(run, make_inputs) || !together(run, fill_directories))
         return false;
     or_abort(run, reissue);
@@ -243,21 +239,15 @@ static bool asks_for_threads(const char *trace)
     return job.ranks == 0 || job.has_threads;
 }
 
-/* Threads slow an MPI down, and must be asked for before rank 0 can pass the trace on. */
-static void start_mpi(struct run *run, const char *trace)
-{
-    int provided;
-    if (trace != NULL && asks_for_threads(trace))
-        MPI_Init_thread(&run->argc, &run->argv, MPI_THREAD_MULTIPLE, &provided);
-    else
-        MPI_Init(&run->argc, &run->argv);
-}
-
-static bool replay_with_mpi(struct run *run, const char *trace)
+static bool replay_with_mpi(struct run *run)
 {
     struct replay *replay = &run->replay;
     double before = now_seconds();
-    start_mpi(run, trace);
+    /* Threads slow an MPI down, and must be asked for before rank 0 can pass the trace on. */
+    if (run->has_valid_options && asks_for_threads(replay->options.trace))
+        MPI_Init_thread(&run->argc, &run->argv, MPI_THREAD_MULTIPLE, &(int){0});
+    else
+        MPI_Init(&run->argc, &run->argv);
     replay->process->init_seconds = now_seconds() - before;
     replay->process->began += replay->process->init_seconds;
     replay->has_mpi = true;
@@ -274,60 +264,20 @@ static bool replay_with_mpi(struct run *run, const char *trace)
 }
 
 /* A process tree needs no MPI. If it is launched under one all the same, rank 0 replays it afterwards. */
-static bool run_replay(struct run *run, const char *trace)
+static bool run_replay(struct run *run)
 {
-    if (!is_launched() && (!alone(run, parse_options) || !alone(run, read_trace)))
+    if (!is_launched() && !alone(run, read_trace))
         return false;
-    if (!run->is_tree && !replay_with_mpi(run, trace))
+    if (!run->is_tree && !replay_with_mpi(run))
         return false;
     if (!run->is_tree || run->replay.rank != 0)
         return true;
     return run->replay.options.dry_run ? alone(run, dry_run) : alone(run, replay_tree) && run->done;
 }
 
-static ssize_t write_unseen(void *fd, const char *data, size_t size)
-{
-    return syscall(SYS_write, (int)(intptr_t)fd, data, size);
-}
-
-/* The summary and the messages may go to a file, and are no part of a recorded replay. */
-static void hide_standard_streams(void)
-{
-    FILE *out = fopencookie((void *)STDOUT_FILENO, "w", (cookie_io_functions_t){.write = write_unseen});
-    FILE *errors = fopencookie((void *)STDERR_FILENO, "w", (cookie_io_functions_t){.write = write_unseen});
-    if (out != NULL && errors != NULL && setvbuf(errors, NULL, _IONBF, 0) == 0) {
-        stdout = out;
-        stderr = errors;
-    }
-}
-
-/* The same program is also installed linked with the tracer. Returns if it is that one, or on failure. */
-static bool become_traced(char **argv, const char *output)
-{
-    static const char SUFFIX[] = "-traced";
-    char path[PATH_MAX + sizeof SUFFIX] = "";
-    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
-    if (length > (ssize_t)strlen(SUFFIX) && strcmp(path + length - strlen(SUFFIX), SUFFIX) == 0)
-        return true;
-    memcpy(path + strlen(path), SUFFIX, sizeof SUFFIX);
-    if (setenv("RONDO_OUTPUT", output, 1) == 0)
-        execv(path, argv);
-    (void)fprintf(stderr, "rondo: cannot run %s: %s\n", path, strerror(errno));
-    return false;
-}
-
 int main(int argc, char **argv)
 {
     static struct run run;
-    struct early_options early = options_peek(argc, argv);
-    if (early.help) {
-        options_print_help();
-        return 0;
-    }
-    if (early.record != NULL && !become_traced(argv, early.record))
-        return EXIT_BAD_INPUT;
-    if (early.record != NULL)
-        hide_standard_streams();
     struct replay *replay = &run.replay;
     static struct process process = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     replay->process = &process;
@@ -337,13 +287,22 @@ int main(int argc, char **argv)
         (void)fputs("rondo: out of memory\n", stderr);
         return EXIT_BAD_INPUT;
     }
-    replay->thread = -1;
-    process.began = now_seconds() - (double)clock() / CLOCKS_PER_SEC;
-    pacers_calibrate();
+    replay->thread = ALL_THREADS;
     run.argc = argc;
     run.argv = argv;
-    bool done = run_replay(&run, early.trace) && !ferror(stdout) && fflush(stdout) == 0;
-    if (!done && early.record != NULL && replay->rank == 0)
-        syscall(SYS_unlinkat, AT_FDCWD, early.record, 0);
+    if (!alone(&run, parse_options))
+        return EXIT_BAD_INPUT;
+    if (replay->options.help) {
+        options_print_help();
+        return 0;
+    }
+    const char *record = run.has_valid_options ? replay->options.record : NULL;
+    if (record != NULL && !recording_start(record, argv))
+        return EXIT_BAD_INPUT;
+    process.began = now_seconds() - (double)clock() / CLOCKS_PER_SEC;
+    pacers_calibrate();
+    bool done = run_replay(&run) && !ferror(stdout) && fflush(stdout) == 0;
+    if (!done && record != NULL && replay->rank == 0)
+        syscall(SYS_unlinkat, AT_FDCWD, record, 0);
     return done ? 0 : EXIT_BAD_INPUT;
 }

@@ -1,5 +1,6 @@
 #include "replay/options.h"
 
+#include "base/error.h"
 #include "replay/posix/path_mapping.h"
 
 #include <errno.h>
@@ -30,7 +31,7 @@ static const struct option OPTIONS[] = {
     {NULL, 0, NULL, 0},
 };
 
-/* Why the replay may not be traced to this path, or NULL. */
+/* Returns why the replay may not be traced to this path, or NULL. */
 static const char *record_problem(const char *path, bool dry_run)
 {
     char directory[PATH_MAX];
@@ -43,22 +44,6 @@ static const char *record_problem(const char *path, bool dry_run)
     if (syscall(SYS_faccessat, AT_FDCWD, path, F_OK) == 0)
         return "it exists";
     return syscall(SYS_faccessat, AT_FDCWD, directory, W_OK) == 0 ? NULL : strerror(errno);
-}
-
-struct early_options options_peek(int argc, char **argv)
-{
-    struct early_options early = {false, NULL, NULL};
-    bool dry_run = false;
-    for (int option; (option = getopt_long(argc, argv, "-:h", OPTIONS, NULL)) != -1;) {
-        early.help |= option == 'h';
-        dry_run |= option == 'y';
-        early.trace = option == 1 ? optarg : early.trace;
-        early.record = option == 'r' ? optarg : early.record;
-    }
-    early.trace = optind < argc ? argv[optind] : early.trace;
-    if (early.record != NULL && (*early.record == '\0' || record_problem(early.record, dry_run) != NULL))
-        early.record = NULL; /* options_parse() will say why */
-    return early;
 }
 
 void options_print_help(void)
@@ -89,43 +74,34 @@ void options_print_help(void)
                "example: mpiexec -n 4 rondo replay job.rondo --dir /scratch/trial");
 }
 
-static double parse_speed(struct replay *replay, const char *text)
+static bool parse_speed(const char *text, double *speed, rondo_error *error)
 {
     char *end;
-    double speed = strtod(text, &end);
-    if (*end != '\0' || !isfinite(speed) || speed <= 0)
-        replay_fail(replay, "--speed needs a positive number, not \"%s\"", text);
-    return speed;
+    *speed = strtod(text, &end);
+    return (*end == '\0' && isfinite(*speed) && *speed > 0) ||
+           set_error(error, "--speed needs a positive number, not \"%s\"", text);
 }
 
-static uint64_t parse_seed(struct replay *replay, const char *text)
+static bool parse_seed(const char *text, uint64_t *seed, rondo_error *error)
 {
     errno = 0;
-    uint64_t seed = strtoull(text, NULL, 10);
-    if (*text == '\0' || text[strspn(text, "0123456789")] != '\0' || errno != 0)
-        replay_fail(replay, "--seed needs a whole number, not \"%s\"", text);
-    return seed;
+    *seed = strtoull(text, NULL, 10);
+    return (*text != '\0' && text[strspn(text, "0123456789")] == '\0' && errno == 0) ||
+           set_error(error, "--seed needs a whole number, not \"%s\"", text);
 }
 
-static struct root parse_map(struct replay *replay, const char *text)
+static bool parse_map(struct arena *arena, const char *text, struct root *root, rondo_error *error)
 {
     const char *equals = strchr(text, '=');
     if (text[0] != '/' || equals == NULL || equals[1] == '\0')
-        replay_fail(replay, "--map needs OLD=NEW with an absolute OLD, not \"%s\"", text);
-    const char *old = arena_string(replay->arena, text, (size_t)(equals - text));
-    return (struct root){path_normalised(replay->arena, old), equals + 1, NULL};
+        return set_error(error, "--map needs OLD=NEW with an absolute OLD, not \"%s\"", text);
+    *root = (struct root){path_normalised(arena, arena_string(arena, text, (size_t)(equals - text))), equals + 1, NULL};
+    return true;
 }
 
-static bool parse_layer(struct replay *replay, const char *text)
+/* `word` is the argument that getopt_long() found the option in. */
+static bool take_option(struct options *options, struct arena *arena, int option, const char *word, rondo_error *error)
 {
-    if (strcmp(text, "posix") != 0 && strcmp(text, "mpiio") != 0)
-        replay_fail(replay, "--layer needs posix or mpiio, not \"%s\"", text);
-    return strcmp(text, "posix") == 0;
-}
-
-static void take_option(struct replay *replay, int option, const char *word)
-{
-    struct options *options = &replay->options;
     options->delay &= option != 'n';
     options->spin |= option == 'S';
     options->io_only |= option == 'i';
@@ -133,55 +109,69 @@ static void take_option(struct replay *replay, int option, const char *word)
     options->dry_run |= option == 'y';
     options->json |= option == 'j';
     options->progress |= option == 'p';
-    if ((option == 'd' || option == 'r') && optarg[0] == '\0')
-        replay_fail(replay, "--%s needs a path", option == 'd' ? "dir" : "record");
-    if (option == 'd')
+    switch (option) {
+    case 'd':
         options->roots[0].given = optarg;
-    else if (option == 'r')
+        return *optarg != '\0' || set_error(error, "--dir needs a path");
+    case 'r':
         options->record = optarg;
-    else if (option == 'm')
-        options->roots[options->root_count++] = parse_map(replay, optarg);
-    else if (option == 'x')
-        options->speed = parse_speed(replay, optarg);
-    else if (option == 's')
-        options->seed = parse_seed(replay, optarg);
-    else if (option == 'l')
-        options->posix_only = parse_layer(replay, optarg);
-    else if (option == ':' || option == '?')
-        replay_fail(replay, "%s %s; see rondo replay --help", word,
-                    option == ':' ? "needs a value" : "is not an option");
+        return *optarg != '\0' || set_error(error, "--record needs a path");
+    case 'm':
+        return parse_map(arena, optarg, &options->roots[options->root_count++], error);
+    case 'x':
+        return parse_speed(optarg, &options->speed, error);
+    case 's':
+        return parse_seed(optarg, &options->seed, error);
+    case 'l':
+        options->posix_only = layer_named(optarg) == LAYER_POSIX;
+        return options->posix_only || layer_named(optarg) == LAYER_MPIIO ||
+               set_error(error, "--layer needs posix or mpiio, not \"%s\"", optarg);
+    case ':':
+        return set_error(error, "%s needs a value; see rondo replay --help", word);
+    case '?':
+        return set_error(error, "%s is not an option; see rondo replay --help", word);
+    default:
+        return true;
+    }
 }
 
-void options_parse(struct replay *replay, int argc, char **argv)
+static bool check_combination(const struct options *options, int trace_count, rondo_error *error)
 {
-    struct options *options = &replay->options;
-    *options = (struct options){
-        .delay = true, .speed = 1, .roots = ARENA_NEW(replay->arena, struct root, (size_t)argc), .root_count = 1};
-    options->roots[0].old = "";
-    const char **name = ARENA_NEW(replay->arena, const char *, (size_t)argc);
-    const char **arg = ARENA_NEW(replay->arena, const char *, (size_t)argc);
-    options->plugins = (struct plugin_order){name, arg, false};
-    optind = 0;
-    for (int option; (option = getopt_long(argc, argv, ":", OPTIONS, NULL)) != -1;) {
-        if (option == 'P' || option == 'a')
-            *(option == 'P' ? name++ : arg++) = optarg;
-        take_option(replay, option, argv[optind - 1]);
-    }
-    options->plugins.wants_json = options->json;
     if (options->plugins.names[0] == NULL && options->plugins.args[0] != NULL)
-        replay_fail(replay, "--arg needs --plugin");
+        return set_error(error, "--arg needs --plugin");
     if (options->plugins.names[0] != NULL && options->record != NULL)
-        replay_fail(replay, "--record would take a plugin's own calls for the job's; give one of the two");
-    if (argc - optind != 1)
-        replay_fail(replay, "give one trace; see rondo replay --help");
-    options->trace = argv[optind];
+        return set_error(error, "--record would take a plugin's own calls for the job's; give one of the two");
+    if (trace_count != 1)
+        return set_error(error, "give one trace; see rondo replay --help");
     const char *problem = options->record == NULL ? NULL : record_problem(options->record, options->dry_run);
     if (problem != NULL)
-        replay_fail(replay, "cannot --record %s: %s", options->record, problem);
-    options->has_directory = options->roots[0].given != NULL;
-    if (!options->has_directory && !options->dry_run)
-        replay_fail(replay, "--dir is needed, to say where the files go");
-    /* A dry run needs only somewhere empty to reckon with. */
-    if (!options->has_directory)
-        options->roots[0].given = "/proc/self/nowhere";
+        return set_error(error, "cannot --record %s: %s", options->record, problem);
+    return options->roots[0].given != NULL || options->dry_run ||
+           set_error(error, "--dir is needed, to say where the files go");
+}
+
+bool options_parse(struct options *options, struct arena *arena, int argc, char **argv, rondo_error *error)
+{
+    enum { OPERAND = 1 }; /* the leading "-" makes getopt_long() return this for a word that is not an option */
+    const char **name = ARENA_NEW(arena, const char *, (size_t)argc);
+    const char **arg = ARENA_NEW(arena, const char *, (size_t)argc);
+    *options = (struct options){.roots = ARENA_NEW(arena, struct root, (size_t)argc),
+                                .root_count = 1,
+                                .delay = true,
+                                .speed = 1,
+                                .plugins = {name, arg, false}};
+    options->roots[0].old = "";
+    bool is_valid = true;
+    int trace_count = 0;
+    for (int option, at = optind; (option = getopt_long(argc, argv, "-:h", OPTIONS, NULL)) != -1; at = optind) {
+        options->help |= option == 'h';
+        options->trace = option == OPERAND ? optarg : options->trace;
+        trace_count += option == OPERAND;
+        if (option == 'P' || option == 'a')
+            *(option == 'P' ? name++ : arg++) = optarg;
+        is_valid = is_valid && take_option(options, arena, option, argv[at], error);
+    }
+    options->trace = optind < argc ? argv[optind] : options->trace; /* after "--" */
+    options->plugins.wants_json = options->json;
+    return is_valid && check_combination(options, trace_count + argc - optind, error);
 }

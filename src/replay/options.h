@@ -1,15 +1,10 @@
-/* The command line of `rondo replay`. */
+/* Parses the command line of `rondo replay`. */
 #pragma once
 
 #include "replay/replay.h"
 
-/* What must be known before MPI starts. */
-struct early_options {
-    bool help;
-    const char *record, *trace;
-};
-
-struct early_options options_peek(int argc, char **argv);
+/* Fills in `options`, whose lists are allocated in `arena`. Returns false with the first mistake in `error`. It prints
+ * nothing, since it runs before MPI_Init and only one rank should report the mistake. `options->help` is set even if
+ * the rest of the command line is wrong. */
+bool options_parse(struct options *options, struct arena *arena, int argc, char **argv, rondo_error *error);
 void options_print_help(void);
-/* Fails the replay on bad usage. */
-void options_parse(struct replay *replay, int argc, char **argv);

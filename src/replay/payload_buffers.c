@@ -1,5 +1,7 @@
 #include "replay/payload_buffers.h"
 
+#include "replay/call_actions.h"
+
 enum { PAGE = 4096, MOST_UNNAMED = 2 << 20 };
 
 /* Noise is limited, since the job may have sent pages that it never touched. */
@@ -131,7 +133,7 @@ static char *scattered_noise(struct replay *replay, struct reach reach, int64_t 
         table_get(replay->arena, &replay->scattered, layout))
         return data;
     pacer_expect_work(&replay->pacer);
-    if (replay->scattered_bytes > LARGE_BUFFER && is_in_layer(replay->call->function, "mpiio"))
+    if (replay->scattered_bytes > LARGE_BUFFER && plan_of_call(replay, replay->call)->layer == LAYER_MPIIO)
         empty(replay, BUFFER_SCATTERED);
     table_put(replay->arena, &replay->scattered, layout, true);
     replay->scattered_bytes += (size_t)reach.bytes;
@@ -148,12 +150,12 @@ void *replay_any_buffer(struct replay *replay, enum buffer_use use, struct reach
     if (use == BUFFER_SENT)
         return shifted(UNLIKELY(is_sparse) ? scattered_noise(replay, reach, low, size) : noise(replay, size), low);
     /* A large buffer for a blocking exchange borrows the memory that non-blocking ones have left. */
-    if (replay->lends ||
-        (size > LARGE_BUFFER && size < MOST_FILLED && !is_sparse && is_in_layer(replay->call->function, "mpi") &&
-         (has_role(replay->call, "exchange") || has_role(replay->call, "collective"))))
+    if (replay->lends || (size > LARGE_BUFFER && size < MOST_FILLED && !is_sparse &&
+                          plan_of_call(replay, replay->call)->layer == LAYER_MPI &&
+                          (role_is(replay->call, "exchange") || role_is(replay->call, "collective"))))
         return shifted(loan_take(replay, &replay->loans, size), low);
     bool shares = use == BUFFER_DELIVERED && size > LARGE_BUFFER &&
-                  (has_role(replay->call, "read") || has_role(replay->call, "receive"));
+                  (role_is(replay->call, "read") || role_is(replay->call, "receive"));
     return shifted(room_in(replay, !shares ? BUFFER_RECEIVED : is_sparse ? BUFFER_SCATTERED : BUFFER_SENT, size), low);
 }
 

@@ -45,18 +45,6 @@ static void reap_ended(struct replay *replay)
     reap(replay, WNOHANG);
 }
 
-static void note_first_id(const struct stream_facts *facts, void *context)
-{
-    uint64_t *first = context;
-    *first = smaller(*first, facts->stream_id);
-}
-
-static struct outcome run_rank(struct replay *replay, double origin)
-{
-    struct plan plan = plan_make(replay, true);
-    return threads_run(replay, &plan, origin);
-}
-
 struct birth {
     uint64_t stream_id; /* the first of its streams' */
     int rank;
@@ -72,12 +60,12 @@ static struct birth *order_of_births(struct replay *replay, int ranks)
 {
     struct birth *births = ARENA_NEW(replay->arena, struct birth, (size_t)ranks);
     replay->rank = 0;
-    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
-    for (int rank = 0; rank < ranks; rank++) {
+    size_t count;
+    const struct stream_facts *streams = replay_list_streams(replay, 0, ranks, &count);
+    for (int rank = 0; rank < ranks; rank++)
         births[rank] = (struct birth){INT64_MAX, rank};
-        order_visit_streams(cursor, rank, note_first_id, &births[rank].stream_id);
-    }
-    replay_close_cursor(replay, cursor);
+    for (const struct stream_facts *stream = streams; stream < streams + count; stream++)
+        births[stream->rank].stream_id = smaller(births[stream->rank].stream_id, stream->stream_id);
     sort_items(replay->arena, births, (size_t)ranks, sizeof *births, by_actor);
     return births;
 }
@@ -129,10 +117,12 @@ bool processes_replay(struct replay *replay)
     struct outcome sum = {0}, *outcomes = replay_shared_memory(replay, (size_t)ranks, sizeof *outcomes);
     schedule_add_threads(replay->schedule, 1);
     double origin = now_seconds();
-    if (ranks == 1)
-        outcomes[0] = run_rank(replay, origin);
-    else
+    if (ranks == 1) {
+        struct plan plan = plan_make(replay, true);
+        outcomes[0] = threads_run(replay, &plan, origin);
+    } else {
         run_ranks(replay, ranks, origin, outcomes);
+    }
     sum.seconds = now_seconds() - origin;
     sum.preparation_seconds = origin - replay->process->began;
     removed_release_all(replay);

@@ -1,7 +1,7 @@
 #include "replay/rank_threads.h"
 
 #include "base/command/progress_bar.h"
-#include "format/reader/open_trace.h"
+#include "model/replay_delays.h"
 #include "replay/partial/unmatched.h"
 #include "replay/prepare/polling_loops.h"
 #include "replay/replay_plugins.h"
@@ -38,35 +38,24 @@ static void *work(void *data)
     return NULL;
 }
 
-struct owners {
-    struct replay *rank;
-    struct table of_process, of_thread;
-};
-
-static void note_owner(const struct stream_facts *stream, void *data)
-{
-    struct owners *owners = data;
-    struct arena *arena = owners->rank->arena;
-    if (stream->process == 0)
-        return;
-    if (table_get(arena, &owners->of_process, stream->process) == 0)
-        table_put(arena, &owners->of_process, stream->process,
-                  arena_ref(arena, ARENA_NEW(arena, struct open_files, 1)));
-    table_put(arena, &owners->of_thread, (uint64_t)stream->thread,
-              table_get(arena, &owners->of_process, stream->process));
-}
-
 static void assign_files(struct replay *rank, struct worker *workers, size_t count)
 {
-    struct owners owners = {.rank = rank};
-    if (count > 1) {
-        rondo_cursor *cursor = replay_open_cursor(rank, NULL);
-        order_visit_streams(cursor, rank->rank, note_owner, &owners);
-        replay_close_cursor(rank, cursor);
+    struct arena *arena = rank->arena;
+    struct table of_process = {0}, of_thread = {0};
+    size_t stream_count = 0;
+    const struct stream_facts *streams =
+        count > 1 ? replay_list_streams(rank, rank->rank, rank->rank + 1, &stream_count) : NULL;
+    for (size_t i = 0; i < stream_count; i++) {
+        uint64_t child = streams[i].process;
+        if (child == 0)
+            continue;
+        if (table_get(arena, &of_process, child) == 0)
+            table_put(arena, &of_process, child, arena_ref(arena, ARENA_NEW(arena, struct open_files, 1)));
+        table_put(arena, &of_thread, (uint64_t)streams[i].thread, table_get(arena, &of_process, child));
     }
     for (struct worker *worker = workers; worker < workers + count; worker++) {
-        ref files = (ref)table_get(rank->arena, &owners.of_thread, (uint64_t)worker->replay.thread);
-        worker->replay.files = files == 0 ? rank->files : arena_at(rank->arena, files);
+        ref files = (ref)table_get(arena, &of_thread, (uint64_t)worker->replay.thread);
+        worker->replay.files = files == 0 ? rank->files : arena_at(arena, files);
         worker->replay.files->threads_left++;
     }
 }
@@ -95,7 +84,7 @@ static void prepare(struct replay *rank, struct worker *worker, const struct pla
 static void pass_loading(struct replay *replay, const struct plan *plan)
 {
     double longer_init = replay->process->init_seconds - plan->start_seconds;
-    double loading = replay->options.delay ? (double)replay->trace->job.loading * 1e-9 / replay->options.speed : 0;
+    double loading = replay->options.delay ? delays_loading(replay->trace) / replay->options.speed : 0;
     pacer_start(&replay->pacer, replay->options.spin);
     replay->pacer.owed = replay->process->began + loading - (longer_init > 0 ? longer_init : 0) - now_seconds();
     if (pacer_must_wait(&replay->pacer))

@@ -2,7 +2,8 @@
 
 #include "base/utf8.h"
 #include "format/descriptor.h"
-#include "format/reader/cursor.h"
+#include "model/events/function_facts.h"
+#include "model/shared_cursors.h"
 
 #include <stdarg.h>
 
@@ -31,12 +32,12 @@ rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped)
         process->first_cursor = rondo_cursor_open(replay->trace, NULL);
     rondo_cursor *cursor = process->spare_cursor;
     process->spare_cursor = NULL;
-    if (cursor == NULL &&
-        (process->first_cursor == NULL || (cursor = cursor_open_beside(process->first_cursor)) == NULL))
+    if (cursor == NULL && process->first_cursor != NULL)
+        cursor = shared_cursor_open(process->first_cursor, replay->has_mpi && !replay->options.dry_run);
+    if (cursor == NULL)
         replay_fail(replay, "out of memory");
-    process->first_cursor->view.shares_series = replay->has_mpi && !replay->options.dry_run;
     rondo_cursor_skip_layer(cursor, skipped);
-    if (replay->thread < 0)
+    if (replay->thread == ALL_THREADS)
         rondo_cursor_seek(cursor, replay->rank);
     else
         rondo_cursor_seek_thread(cursor, replay->rank, replay->thread);
@@ -51,6 +52,28 @@ void replay_close_cursor(struct replay *replay, rondo_cursor *cursor)
     replay->process->spare_cursor = cursor;
 }
 
+struct stream_list {
+    struct arena *arena;
+    struct vector streams;
+};
+
+static void add_stream(const struct stream_facts *stream, void *context)
+{
+    struct stream_list *list = context;
+    *VECTOR_PUSH(list->arena, &list->streams, struct stream_facts) = *stream;
+}
+
+struct stream_facts *replay_list_streams(struct replay *replay, int first, int end, size_t *count)
+{
+    struct stream_list list = {.arena = replay->arena};
+    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
+    for (int rank = first; rank < end && order_visit_streams(cursor, rank, add_stream, &list);)
+        rank++;
+    replay_close_cursor(replay, cursor);
+    *count = list.streams.count;
+    return VECTOR_ITEMS(replay->arena, &list.streams, struct stream_facts);
+}
+
 void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, size_t size)
 {
     if (slot < 0 || slot >= MOST_SLOTS)
@@ -60,28 +83,41 @@ void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, siz
     return (char *)vector_reserve(replay->arena, table, table->count, size) + (size_t)slot * size;
 }
 
-bool has_param_of_kind(const rondo_function *function, const char *kind)
+struct table_entry *table_entries(struct arena *arena, const struct table *table, size_t *count)
+{
+    struct table_entry *used = ARENA_NEW(arena, struct table_entry, table->count);
+    const struct table_entry *entries = arena_at(arena, table->entries);
+    *count = 0;
+    for (size_t i = 0; table->entries != 0 && i <= table->mask; i++)
+        if (entries[i].value != 0)
+            used[(*count)++] = entries[i];
+    return used;
+}
+
+int param_of_kind(const rondo_function *function, const char *kind)
 {
     for (size_t i = 0; i < function->param_count; i++)
-        if (strcmp(function->params[i].kind, kind) == 0)
-            return true;
-    return false;
+        if (function->params[i].kind[0] == kind[0] && strcmp(function->params[i].kind, kind) == 0)
+            return (int)i;
+    return -1;
 }
 
 const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind)
 {
-    for (size_t i = 0; i < call->function->param_count; i++)
-        if (call->function->params[i].kind[0] == kind[0] && strcmp(call->function->params[i].kind, kind) == 0)
-            return &call->args[i];
-    return NULL;
+    return arg_at(call, param_of_kind(call->function, kind));
+}
+
+const rondo_arg *last_arg_of_kind(const rondo_call *call, const char *kind)
+{
+    int param = (int)call->function->param_count - 1;
+    while (param >= 0 && strcmp(call->function->params[param].kind, kind) != 0)
+        param--;
+    return arg_at(call, param);
 }
 
 const rondo_arg *arg_named(const rondo_call *call, const char *name)
 {
-    for (size_t i = 0; i < call->function->param_count; i++)
-        if (strcmp(call->function->params[i].name, name) == 0)
-            return &call->args[i];
-    return NULL;
+    return arg_at(call, param_named(call->function, name));
 }
 
 bool has_constant(const rondo_call *call, const char *kind, const char *name)

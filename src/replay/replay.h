@@ -25,7 +25,7 @@ struct options {
     const char *trace, *record;
     struct root *roots;
     size_t root_count;
-    bool has_directory, delay, spin, force, json, dry_run, posix_only, io_only, progress;
+    bool help, delay, spin, force, json, dry_run, posix_only, io_only, progress;
     double speed;
     uint64_t seed;
     struct plugin_order plugins;
@@ -36,6 +36,7 @@ enum object_kind { MPI_HANDLE_KINDS(AS_OBJECT_KIND) OBJECT_KINDS };
 
 /* Data that is only delivered may go where the same thread takes its data to send from. */
 enum buffer_use { BUFFER_SENT, BUFFER_RECEIVED, BUFFER_SCATTERED, BUFFER_USES, BUFFER_DELIVERED };
+enum { ALL_THREADS = -1 };
 enum { LOAN_CLASSES = 29 }; /* by log2 of the size */
 
 struct region {
@@ -134,7 +135,7 @@ struct replay {
     struct open_files *files;
     struct options options;
     const rondo_trace *trace;
-    int rank, thread; /* the thread is -1 for all of them */
+    int rank, thread; /* the thread may be ALL_THREADS */
     bool has_mpi;     /* the job did */
     bool is_alone;    /* the job was one thread */
     bool cancels;     /* the job does */
@@ -191,6 +192,10 @@ const char *replay_error(const struct replay *replay);
 rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped);
 /* Fails if the cursor stopped early. */
 void replay_close_cursor(struct replay *replay, rondo_cursor *cursor);
+/* Returns the streams of the ranks from `first` to before `end`, in an array that lasts. */
+struct stream_facts *replay_list_streams(struct replay *replay, int first, int end, size_t *count);
+/* Returns a copy of the table's entries, in no order. */
+struct table_entry *table_entries(struct arena *arena, const struct table *table, size_t *count);
 /* The entry of a table by slot, zeroed when it is first used. */
 void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, size_t size);
 
@@ -243,19 +248,26 @@ static inline void replay_let_others_on(struct replay *replay)
     replay->arena->escape = replay->call_arena.escape;
 }
 
-static inline bool has_role(const rondo_call *call, const char *role)
+static inline uint64_t hash_text(const char *text)
+{
+    return hash_bytes(text, strlen(text), 0);
+}
+
+static inline bool role_is(const rondo_call *call, const char *role)
 {
     return call->function->role[0] == role[0] && strcmp(call->function->role, role) == 0;
 }
 
-static inline bool is_in_layer(const rondo_function *function, const char *layer)
+static inline const rondo_arg *arg_at(const rondo_call *call, int param)
 {
-    return strcmp(function->layer, layer) == 0;
+    return param < 0 ? NULL : &call->args[param];
 }
 
-bool has_param_of_kind(const rondo_function *function, const char *kind);
+/* Returns the index of the function's first parameter of a kind, or -1. */
+int param_of_kind(const rondo_function *function, const char *kind);
 /* The call's first argument of a kind, or NULL. */
 const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind);
+const rondo_arg *last_arg_of_kind(const rondo_call *call, const char *kind);
 const rondo_arg *arg_named(const rondo_call *call, const char *name);
 /* Whether its argument of this kind of flags has the flag, or, of a kind of constants, is the constant. */
 bool has_constant(const rondo_call *call, const char *kind, const char *name);

@@ -29,15 +29,8 @@ void *replay_shared_memory(struct replay *replay, size_t count, size_t size)
 
 struct census {
     struct arena *arena;
-    struct vector streams, moments;
+    struct vector moments;
 };
-
-static void add_stream(const struct stream_facts *facts, void *context)
-{
-    struct census *census = context;
-    if (!facts->is_empty)
-        *VECTOR_PUSH(census->arena, &census->streams, struct stream_facts) = *facts;
-}
 
 static void add_moment(struct edge edge, void *context)
 {
@@ -84,17 +77,18 @@ static int by_end_clock(const void *left, const void *right)
 
 struct schedule *schedule_make(struct replay *replay, int first, int end)
 {
+    size_t listed, count = 0;
+    struct stream_facts *streams = replay_list_streams(replay, first, end, &listed);
+    for (size_t i = 0; i < listed; i++)
+        if (!streams[i].is_empty)
+            streams[count++] = streams[i];
     struct census census = {.arena = replay->arena};
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
-    for (int rank = first; rank < end && order_visit_streams(cursor, rank, add_stream, &census);)
-        rank++;
     for (int rank = first; replay->options.delay && rank < end && order_visit_lags(cursor, rank, add_moment, &census);)
         rank++;
     replay_close_cursor(replay, cursor);
-    size_t count = census.streams.count;
     if (count <= 1)
         return NULL;
-    struct stream_facts *streams = VECTOR_ITEMS(replay->arena, &census.streams, struct stream_facts);
     sort_items(replay->arena, streams, count, sizeof *streams, by_actor);
     struct schedule *schedule = replay_shared_memory(replay, 1, sizeof *schedule);
     schedule->count = count;
@@ -112,17 +106,14 @@ struct schedule *schedule_make(struct replay *replay, int first, int end)
     return schedule;
 }
 
+static int compare_id_to_mark(const void *stream_id, const void *mark)
+{
+    return compare_numbers(*(const uint64_t *)stream_id, ((const struct progress_mark *)mark)->stream_id);
+}
+
 struct progress_mark *schedule_find(struct schedule *schedule, uint64_t stream_id)
 {
-    size_t low = 0, high = schedule->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (schedule->marks[middle].stream_id < stream_id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < schedule->count && schedule->marks[low].stream_id == stream_id ? &schedule->marks[low] : NULL;
+    return bsearch(&stream_id, schedule->marks, schedule->count, sizeof *schedule->marks, compare_id_to_mark);
 }
 
 void schedule_note_moments(struct progress_mark *mark, uint64_t calls, double time)

@@ -35,7 +35,7 @@ void summary_of_needs(const struct replay *replay, const struct space *spaces)
         bytes += (double)spaces[r].total;
         inputs += (double)spaces[r].inputs;
         files += (double)spaces[r].files;
-        if (options->has_directory || r > 0)
+        if (options->roots[r].given != NULL)
             json_array_append_new(directories, json_pack("{so?sIsI}", "path", json_text(options->roots[r].real),
                                                          "bytes", as_integer((double)spaces[r].total), "available",
                                                          as_integer((double)spaces[r].available)));
@@ -49,15 +49,18 @@ void summary_of_needs(const struct replay *replay, const struct space *spaces)
     json_decref(directories);
     (void)printf("ranks  %lld\nspace  %s (%.0f bytes) in %.0f files, %s of it inputs\n", (long long)info->ranks,
                  size_text(bytes).text, bytes, files, size_text(inputs).text);
-    for (size_t r = !options->has_directory; r < options->root_count; r++)
+    for (size_t r = options->roots[0].given == NULL ? 1 : 0; r < options->root_count; r++)
         (void)printf("       %s in %s, where %s is free\n", size_text((double)spaces[r].total).text,
                      options->roots[r].real, size_text((double)spaces[r].available).text);
 }
 
+enum { REISSUED, DIFFERED, LEFT_OUT, NOT_REACHED, POLLS_SPARED, COUNTS };
+enum { JOB, REPLAY };
+
 /* The job, then the replay. Bytes are summed over ranks, and seconds are those of the rank that spent most. */
 struct comparison {
     double seconds[2][LAYERS], bytes[2][LAYERS];
-    long long reissued, differed, left_out, not_reached, polls_spared;
+    unsigned long long counts[COUNTS];
     double preparation_seconds;
     struct example {
         char call[96], file[sizeof((struct difference *)0)->file];
@@ -75,17 +78,17 @@ static void share_example(const struct replay *replay, bool has_one, struct exam
 
 static struct comparison compare(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
 {
-    struct comparison own = {.reissued = (long long)outcome->reissued,
-                             .differed = (long long)outcome->differed,
-                             .left_out = (long long)outcome->left_out,
-                             .not_reached = (long long)plan->beyond,
-                             .polls_spared = (long long)outcome->polls_spared,
+    struct comparison own = {.counts = {[REISSUED] = outcome->reissued,
+                                        [DIFFERED] = outcome->differed,
+                                        [LEFT_OUT] = outcome->left_out,
+                                        [NOT_REACHED] = plan->beyond,
+                                        [POLLS_SPARED] = outcome->polls_spared},
                              .preparation_seconds = outcome->preparation_seconds};
     for (enum layer layer = 0; layer < LAYERS; layer++) {
-        own.seconds[0][layer] = plan->original[layer].seconds;
-        own.bytes[0][layer] = plan->original[layer].bytes;
-        own.seconds[1][layer] = outcome->layers[layer].seconds;
-        own.bytes[1][layer] = outcome->layers[layer].bytes;
+        own.seconds[JOB][layer] = plan->original[layer].seconds;
+        own.bytes[JOB][layer] = plan->original[layer].bytes;
+        own.seconds[REPLAY][layer] = outcome->layers[layer].seconds;
+        own.bytes[REPLAY][layer] = outcome->layers[layer].bytes;
     }
     (void)snprintf(own.first_difference.call, sizeof own.first_difference.call,
                    "%.40s on rank %d (call %llu of thread %d)",
@@ -99,12 +102,7 @@ static struct comparison compare(const struct replay *replay, const struct plan 
     struct comparison all = own;
     PMPI_Reduce(own.seconds, all.seconds, 2 * LAYERS, MPI_DOUBLE, MPI_MAX, 0, replay->comm);
     PMPI_Reduce(own.bytes, all.bytes, 2 * LAYERS, MPI_DOUBLE, MPI_SUM, 0, replay->comm);
-    PMPI_Reduce(&own.reissued, &all.reissued, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
-    PMPI_Reduce(&own.differed, &all.differed, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
-    PMPI_Reduce(&own.left_out, &all.left_out, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
-    PMPI_Reduce(&own.not_reached, &all.not_reached, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
-    PMPI_Reduce(&own.polls_spared, &all.polls_spared, 1, MPI_LONG_LONG, MPI_SUM, 0, replay->comm);
-
+    PMPI_Reduce(own.counts, all.counts, COUNTS, MPI_UNSIGNED_LONG_LONG, MPI_SUM, 0, replay->comm);
     PMPI_Reduce(&own.preparation_seconds, &all.preparation_seconds, 1, MPI_DOUBLE, MPI_MAX, 0, replay->comm);
     share_example(replay, outcome->differed > 0, &all.first_difference);
     share_example(replay, outcome->left_out > 0, &all.first_left_out);
@@ -118,7 +116,7 @@ static double bandwidth(const struct comparison *all, int run, enum layer layer)
 
 static bool was_used(const struct comparison *all, enum layer layer)
 {
-    return all->seconds[0][layer] > 0 || all->seconds[1][layer] > 0;
+    return all->seconds[JOB][layer] > 0 || all->seconds[REPLAY][layer] > 0;
 }
 
 static void print_run_as_json(const struct replay *replay, const struct comparison *all, double original,
@@ -127,22 +125,22 @@ static void print_run_as_json(const struct replay *replay, const struct comparis
     json_t *layers = json_object();
     for (enum layer layer = 0; layer < LAYERS; layer++)
         if (was_used(all, layer))
-            json_object_set_new(layers, layer_name(layer),
-                                json_pack("{sfsfsIsIsfsf}", "original_seconds", all->seconds[0][layer],
-                                          "replay_seconds", all->seconds[1][layer], "original_bytes",
-                                          as_integer(all->bytes[0][layer]), "replay_bytes",
-                                          as_integer(all->bytes[1][layer]), "original_bandwidth",
-                                          bandwidth(all, 0, layer), "replay_bandwidth", bandwidth(all, 1, layer)));
+            json_object_set_new(
+                layers, layer_name(layer),
+                json_pack("{sfsfsIsIsfsf}", "original_seconds", all->seconds[JOB][layer], "replay_seconds",
+                          all->seconds[REPLAY][layer], "original_bytes", as_integer(all->bytes[JOB][layer]),
+                          "replay_bytes", as_integer(all->bytes[REPLAY][layer]), "original_bandwidth",
+                          bandwidth(all, JOB, layer), "replay_bandwidth", bandwidth(all, REPLAY, layer)));
     print_json(json_pack("{sIsIsIsIsIsIsfsfsfso}", "ranks", (json_int_t)rondo_trace_info(replay->trace)->ranks, "calls",
-                         all->reissued, "differed", all->differed, "left_out", all->left_out, "not_reached",
-                         all->not_reached, "polls_spared", all->polls_spared, "original_seconds", original,
-                         "replay_seconds", replayed, "preparation_seconds", all->preparation_seconds, "layers",
-                         layers));
+                         all->counts[REISSUED], "differed", all->counts[DIFFERED], "left_out", all->counts[LEFT_OUT],
+                         "not_reached", all->counts[NOT_REACHED], "polls_spared", all->counts[POLLS_SPARED],
+                         "original_seconds", original, "replay_seconds", replayed, "preparation_seconds",
+                         all->preparation_seconds, "layers", layers));
 }
 
 static void print_differences(const struct replay *replay, const struct comparison *all)
 {
-    (void)printf("\nCalls with a different result than in the job: %lld, such as %s", all->differed,
+    (void)printf("\nCalls with a different result than in the job: %llu, such as %s", all->counts[DIFFERED],
                  all->first_difference.call);
     if (all->first_difference.file[0] != '\0') {
         (void)fputs(" on ", stdout);
@@ -164,29 +162,29 @@ void summary_of_run(const struct replay *replay, const struct plan *plan, const 
         print_run_as_json(replay, &all, plan->original_seconds, outcome->seconds);
         return;
     }
-    (void)printf("Replayed %lld calls in %.3f s; the job took %.3f s. Preparing took %.3f s before that.\nThe files "
+    (void)printf("Replayed %llu calls in %.3f s; the job took %.3f s. Preparing took %.3f s before that.\nThe files "
                  "are under %s%s.\n\n",
-                 all.reissued, outcome->seconds, plan->original_seconds, all.preparation_seconds,
+                 all.counts[REISSUED], outcome->seconds, plan->original_seconds, all.preparation_seconds,
                  replay->options.roots[0].real, replay->options.root_count > 1 ? " and the mapped directories" : "");
     (void)printf("%-6s %-7s %10s %12s %14s\n", "layer", "run", "seconds", "bytes", "bandwidth");
     for (enum layer layer = 0; layer < LAYERS; layer++)
-        for (int run = 0; run < 2 && was_used(&all, layer); run++)
-            (void)printf("%-6s %-7s %10.4f %12s %12s/s\n", run == 0 ? layer_name(layer) : "",
-                         run == 0 ? "job" : "replay", all.seconds[run][layer], size_text(all.bytes[run][layer]).text,
+        for (int run = JOB; run <= REPLAY && was_used(&all, layer); run++)
+            (void)printf("%-6s %-7s %10.4f %12s %12s/s\n", run == JOB ? layer_name(layer) : "",
+                         run == JOB ? "job" : "replay", all.seconds[run][layer], size_text(all.bytes[run][layer]).text,
                          size_text(bandwidth(&all, run, layer)).text);
     if (rondo_trace_info(replay->trace)->is_partial)
-        (void)printf("\nThe trace is partial. Calls past the last point that all ranks can reach: %lld\n",
-                     all.not_reached);
+        (void)printf("\nThe trace is partial. Calls past the last point that all ranks can reach: %llu\n",
+                     all.counts[NOT_REACHED]);
     if (rondo_trace_info(replay->trace)->lacks_mpi_calls)
         (void)puts("\nA filter has left MPI calls out of the trace, so only its POSIX and stdio calls are reissued.");
-    if (all.polls_spared > 0)
-        (void)printf("\nPolls that only waited, and were replaced by waiting for their outcome: %lld\n",
-                     all.polls_spared);
-    if (all.differed > 0)
+    if (all.counts[POLLS_SPARED] > 0)
+        (void)printf("\nPolls that only waited, and were replaced by waiting for their outcome: %llu\n",
+                     all.counts[POLLS_SPARED]);
+    if (all.counts[DIFFERED] > 0)
         print_differences(replay, &all);
-    if (all.left_out > 0)
+    if (all.counts[LEFT_OUT] > 0)
         (void)printf(
-            "\nCalls left out: %lld, such as %s. They failed in the job, or `rondo functions` says why they are "
+            "\nCalls left out: %llu, such as %s. They failed in the job, or `rondo functions` says why they are "
             "not replayed.\n",
-            all.left_out, all.first_left_out.call);
+            all.counts[LEFT_OUT], all.first_left_out.call);
 }

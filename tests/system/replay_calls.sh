@@ -136,6 +136,20 @@ test_the_posix_layer_alone() {
     expect_same expected replay.mpi
 }
 
+# Some of these functions, such as MPI_File_call_errhandler, have no POSIX call beneath them and no communicator.
+test_the_posix_layer_of_every_mpiio_function() {
+    mkdir out
+    rondo-mpicc -O1 -DPLAIN -o app "$root"/tests/programs/mpi_calls/*.c
+    record job.rondo 4 ./app >account
+    rondo stats --json job.rondo >stats.json
+    expect_json '.calls | has("MPI_File_call_errhandler")' stats.json
+    launch 4 rondo replay job.rondo --dir replayed --layer posix --no-delay --json >summary.json
+    # Each rank's MPI_Register_datarep is left out. Reads of a shared file pointer may differ: no message orders them.
+    expect_json '.left_out == 4 and (.layers.mpiio.replay_seconds // 0) == 0 and .layers.posix.replay_bytes > 10000' \
+        summary.json
+    diff <(file_sizes out) <(file_sizes "replayed$PWD/out")
+}
+
 test_io_only_keeps_the_order_without_the_messages() {
     mkdir out
     record job.rondo 4 "$shared/relay" out

@@ -89,7 +89,9 @@ test_a_dry_run_counts_only_what_is_touched() {
     RONDO_OUTPUT=job.rondo launch 4 "$shared/stencil" 20 out
     rondo replay job.rondo --dry-run --json >needs.json
     expect_json --argjson used "$(space_of out)" \
-        '.ranks == 4 and .bytes == $used' needs.json
+        '.ranks == 4 and .bytes == $used and .directories == []' needs.json
+    rondo replay --dry-run --json --map "$PWD/out=mapped" -- job.rondo >needs.json
+    expect_json '.bytes > 0 and [.directories[].bytes] == [.bytes]' needs.json
 }
 
 # The program brings its own pread, which claims a petabyte without the test having to read one.
@@ -129,6 +131,10 @@ test_bad_options_are_named() {
     expect_refusal --speed 1 --dir replayed --speed 0
     expect_refusal --map 1 --dir replayed --map relative=path
     expect_refusal --layer 1 --dir replayed --layer stdio
+    expect_refusal '--bogus is not an option' 2 --dir replayed --bogus --seed x --record new.rondo
+    expect_refusal '--seed needs a value' 2 --dir replayed --seed
+    expect_refusal 'give one trace' 2 --dir replayed -- job.rondo
+    rondo replay --bogus --help | grep '^usage:'
     expect_refusal 'Not a directory' 1 --dir file/below
     expect_refusal 'has 1 ranks' 2 --dir replayed
     expect_refusal 'has 1 ranks' 2 --dir replayed --record new.rondo

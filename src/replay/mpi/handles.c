@@ -107,18 +107,15 @@ int decode_error(struct replay *replay, int64_t code)
 void replay_leave_out(struct replay *replay)
 {
     const rondo_call *call = replay->call;
-    const rondo_arg *made = NULL;
-    for (size_t i = 0; i < call->function->param_count; i++)
-        if (strcmp(call->function->params[i].kind, "comm") == 0)
-            made = &call->args[i];
-    if (made != NULL && !call->failed && has_role(call, "connect"))
+    const rondo_arg *made = last_arg_of_kind(call, "comm");
+    if (made != NULL && !call->failed && role_is(call, "connect"))
         object_bind_absent(replay, OBJECT_comm, made->value);
     replay_abandon_requests(replay);
 }
 
 void replay_callback_call(struct replay *replay, const struct replayer *replayer)
 {
-    if (replayer == NULL || replayer->reissue == NULL || replay->call->failed || has_role(replay->call, "local")) {
+    if (replayer == NULL || replayer->reissue == NULL || replay->call->failed || role_is(replay->call, "local")) {
         replay_leave_out(replay);
         return;
     }

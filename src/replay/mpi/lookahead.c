@@ -24,21 +24,15 @@ struct scout {
     struct table outcomes; /* by position and slot */
 };
 
-/* Where a function has its completions and its requests: 1 + the parameter, or 0. */
+/* Where a function has its completions and its requests: a parameter, or -1. */
 struct places {
-    uint8_t completions, requests;
+    int completions, requests;
     bool is_known;
 };
 
 struct scouts {
     struct scout near, far;
     struct places places[]; /* by function */
-};
-
-/* A call's requests, whether it takes one or a list. */
-struct slot_list {
-    const int64_t *slots;
-    int64_t count;
 };
 
 static uint64_t key_of(uint64_t when, int64_t slot)
@@ -62,7 +56,7 @@ const rondo_arg *turns_of(const rondo_call *call, const rondo_arg *requests)
     return has_turns && call->function->params[next].is_array ? requests + 1 : NULL;
 }
 
-static struct slot_list slots_of(const rondo_call *call, const rondo_arg *requests)
+struct slot_list slots_of(const rondo_call *call, const rondo_arg *requests)
 {
     if (call->function->params[requests - call->args].is_array)
         return (struct slot_list){requests->items, requests->value};
@@ -87,7 +81,7 @@ static void settle(struct replay *replay, struct scout *scout, int64_t slot, uin
 static void look_at_request(struct replay *replay, struct scout *scout, const rondo_call *call, int64_t slot)
 {
     struct watch *watch = watch_of(replay, scout, slot);
-    if (has_role(call, "receive") || has_role(call, "exchange") || call_is(replay, call, CALL_STARTS))
+    if (role_is(call, "receive") || role_is(call, "exchange") || call_is(replay, call, CALL_STARTS))
         *watch = (struct watch){false, 1 + scout->position};
     else if (call_is(replay, call, CALL_CANCELS))
         watch->cancelling = true;
@@ -96,19 +90,13 @@ static void look_at_request(struct replay *replay, struct scout *scout, const ro
         settle(replay, scout, slot, watch->cancelling ? CANCELLED : 0);
 }
 
-static uint8_t param_of_kind(const rondo_call *call, const char *kind)
-{
-    const rondo_arg *arg = arg_of_kind(call, kind);
-    return arg == NULL ? 0 : (uint8_t)(1 + arg - call->args);
-}
-
 static void look_at(struct replay *replay, struct scout *scout, const rondo_call *call)
 {
     struct places *places = &replay->scouts->places[call->function->index];
     if (UNLIKELY(!places->is_known))
-        *places = (struct places){param_of_kind(call, "completion"), param_of_kind(call, "request"), true};
-    const rondo_arg *completions = places->completions == 0 ? NULL : &call->args[places->completions - 1];
-    const rondo_arg *requests = places->requests == 0 ? NULL : &call->args[places->requests - 1];
+        *places = (struct places){param_of_kind(call->function, "completion"), param_of_kind(call->function, "request"),
+                                  true};
+    const rondo_arg *completions = arg_at(call, places->completions), *requests = arg_at(call, places->requests);
     for (int64_t i = 0; completions != NULL && i < completions->value; i++) {
         const int64_t *row = &completions->items[i * COMPLETED_WIDTH];
         settle(replay, scout, row[COMPLETED_SLOT], outcome_of(row));

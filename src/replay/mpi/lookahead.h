@@ -7,6 +7,14 @@
 enum { MATCH_SOURCE, MATCH_TAG, MATCH_BYTES, MATCH_WIDTH };
 enum { COMPLETED_SLOT, COMPLETED_MATCH, COMPLETED_WIDTH = 1 + MATCH_WIDTH };
 
+struct slot_list {
+    const int64_t *slots;
+    int64_t count;
+};
+
+/* Returns the slots of a call's request argument, whether that is one request or an array. */
+struct slot_list slots_of(const rondo_call *call, const rondo_arg *requests);
+
 /* The outcome of the receive that the current call posts or starts in this slot, with this turn. Its bytes say only
  * whether it was cancelled. */
 void scout_foresee(struct replay *replay, int64_t slot, int64_t turn, int64_t status[MATCH_WIDTH]);

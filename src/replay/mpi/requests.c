@@ -3,6 +3,8 @@
 #include "replay/mpi/buffer_pool.h"
 #include "replay/mpi/message_matching.h"
 
+enum { CODE_MESSAGE_NO_PROC = CODE_NULL - 1 };
+
 static void move_on(struct replay *replay, struct request *request, bool active)
 {
     request->active = active;
@@ -75,9 +77,9 @@ ALWAYS_INLINE struct request *request_in_turn(struct replay *replay, int64_t slo
 MPI_Message replay_take_message(struct replay *replay, int64_t slot, const rondo_arg *turns)
 {
     struct request *request = request_in_turn(replay, slot, turns, 0);
-    MPI_Message message = request != NULL         ? request->message
-                          : slot == CODE_NULL - 1 ? MPI_MESSAGE_NO_PROC
-                                                  : MPI_MESSAGE_NULL;
+    MPI_Message message = request != NULL                ? request->message
+                          : slot == CODE_MESSAGE_NO_PROC ? MPI_MESSAGE_NO_PROC
+                                                         : MPI_MESSAGE_NULL;
     if (request != NULL)
         release(replay, request);
     replay->lacks_object |= message == MPI_MESSAGE_NULL;
@@ -110,7 +112,7 @@ void replay_scatter_requests(struct replay *replay)
         struct request *request = request_at(replay, gathered->slots[i]);
         bool completed = request->completer == replay;
         bool freed = completed ? !request->persistent
-                               : gathered->handles[i] == MPI_REQUEST_NULL && has_role(replay->call, "request");
+                               : gathered->handles[i] == MPI_REQUEST_NULL && role_is(replay->call, "request");
         request->completer = NULL;
         if (completed)
             move_on(replay, request, false);
@@ -167,7 +169,7 @@ static void put_decoy_first(struct replay *replay)
 
 void replay_await(struct replay *replay, const rondo_arg *completions, const int *indices, bool found_nothing)
 {
-    bool must_be_ready = indices != NULL || has_role(replay->call, "test");
+    bool must_be_ready = indices != NULL || role_is(replay->call, "test");
     for (int64_t i = 0; i < completions->value; i++) {
         int64_t slot = completions->items[i * COMPLETED_WIDTH + COMPLETED_SLOT];
         struct request *request = request_at(replay, slot);
@@ -259,8 +261,8 @@ void replay_abandon_requests(struct replay *replay)
     const rondo_arg *turns = requests == NULL ? NULL : turns_of(call, requests);
     if (completions == NULL || completions->value <= 0 || turns == NULL)
         return;
-    bool is_list = call->function->params[requests - call->args].is_array;
-    replay_gather_requests(replay, is_list ? requests->items : &requests->value, is_list ? requests->value : 1, turns);
+    struct slot_list list = slots_of(call, requests);
+    replay_gather_requests(replay, list.slots, list.count, turns);
     replay_await(replay, completions, &(int){0}, false);
     pacer_leave_engine(&replay->pacer);
     PMPI_Waitall((int)replay->gathered.count, replay->gathered.handles,

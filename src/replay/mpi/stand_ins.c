@@ -42,7 +42,7 @@ void lowering_begin(struct replay *replay, struct lowering *lowering)
 {
     enum { OPEN_BARRIERS = 3 };
     const rondo_call *call = replay->call;
-    const rondo_arg *file = arg_of_kind(call, has_role(call, "open") ? "fh" : "file");
+    const rondo_arg *file = arg_of_kind(call, role_is(call, "open") ? "fh" : "file");
     struct file_comm *entry = file == NULL || file->value < 0
                                   ? &(struct file_comm){false, MPI_COMM_NULL}
                                   : replay_slot(replay, &replay->process->file_comms, file->value, sizeof *entry);
@@ -50,13 +50,13 @@ void lowering_begin(struct replay *replay, struct lowering *lowering)
     lowering->ending = MPI_COMM_NULL;
     lowering->barriers_done = 0;
     /* Setting hints or atomicity is collective too, but orders no I/O. */
-    lowering->barriers = call_is(replay, call, CALL_COLLECTIVE) && !has_role(call, "info") && !has_role(call, "local");
-    if (has_role(call, "open")) {
+    lowering->barriers = call_is(replay, call, CALL_COLLECTIVE) && !role_is(call, "info") && !role_is(call, "local");
+    if (role_is(call, "open")) {
         lowering->comm = decode_comm(replay, call->args[0].value);
         lowering->barriers = OPEN_BARRIERS;
         replay->lacks_object = false;
         entry->open = !call->failed && PMPI_Comm_dup(lowering->comm, &entry->comm) == MPI_SUCCESS;
-    } else if (has_role(call, "close") && entry->open && !call->failed) {
+    } else if (role_is(call, "close") && entry->open && !call->failed) {
         lowering->ending = entry->comm;
         entry->open = false;
     }
@@ -86,7 +86,7 @@ static void catch_up(struct replay *replay, struct lowering *lowering, int barri
 /* Within an open, all ranks look for the file, then one creates it, and then all open it. */
 void lowering_continue(struct replay *replay, struct lowering *lowering)
 {
-    if (lowering->barriers > 1 && has_role(replay->call, "open"))
+    if (lowering->barriers > 1 && role_is(replay->call, "open"))
         catch_up(replay, lowering, has_constant(replay->call, "oflags", "O_CREAT") ? 1 : 2);
 }
 
@@ -150,7 +150,7 @@ void synchronise_like(struct replay *replay)
 static bool is_payload_size(const rondo_call *call, const rondo_param *param)
 {
     bool has_payload =
-        has_role(call, "send") || has_role(call, "receive") || has_role(call, "exchange") || has_role(call, "rma");
+        role_is(call, "send") || role_is(call, "receive") || role_is(call, "exchange") || role_is(call, "rma");
     return has_payload && strstr(param->name, "count") != NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "replay/partial/mpi_dependencies.h"
 
 #include "format/descriptor.h"
-#include "replay/call_actions.h"
+#include "model/events/function_facts.h"
 #include "replay/engine.h"
 #include "replay/mpi/lookahead.h"
 
@@ -31,15 +31,9 @@ struct operation {
     } needs[2];
 };
 
-typedef bool demand_function(struct demands *demands, const rondo_call *call);
-
-struct demand {
-    demand_function *admit;
-};
-
 static int64_t value_named(const rondo_call *call, const char *name, int64_t otherwise)
 {
-    return arg_named(call, name) == NULL ? otherwise : arg_named(call, name)->value;
+    return value_or(call, param_named(call->function, name), otherwise);
 }
 
 static size_t as_giver(struct demands *demands, uint64_t key, int side)
@@ -199,7 +193,7 @@ static bool admit_message(struct demands *demands, const rondo_call *call)
         return call_is(demands->replay, call, CALL_PERSISTENT) || request->value < 0 || start(demands, request->value);
     if (value_named(call, "flag", true) == 0)
         return true;
-    bool takes = !has_role(call, "probe") || arg_of_kind(call, "message") != NULL;
+    bool takes = !role_is(call, "probe") || arg_of_kind(call, "message") != NULL;
     struct need sent = post_send(demands, operation.to);
     struct need received =
         post_receive(demands, status == NULL ? operation.from : as_matched(operation.from, status->items), takes);
@@ -208,10 +202,9 @@ static bool admit_message(struct demands *demands, const rondo_call *call)
 
 static bool admit_starts(struct demands *demands, const rondo_call *call)
 {
-    const rondo_arg *requests = arg_of_kind(call, "request");
-    const int64_t *slots = requests->items != NULL ? requests->items : &requests->value;
-    for (int64_t i = 0; i < (call->function->params[requests - call->args].is_array ? requests->value : 1); i++)
-        if (slots[i] >= 0 && !start(demands, slots[i]))
+    struct slot_list list = slots_of(call, arg_of_kind(call, "request"));
+    for (int64_t i = 0; i < list.count; i++)
+        if (list.slots[i] >= 0 && !start(demands, list.slots[i]))
             return false;
     return true;
 }
@@ -271,14 +264,6 @@ static uint64_t slice_of_grid(struct circle grid, const rondo_arg *remains)
     return colour;
 }
 
-static const rondo_arg *last_comm(const rondo_call *call)
-{
-    size_t i = call->function->param_count;
-    while (strcmp(call->function->params[--i].kind, "comm") != 0)
-        continue;
-    return &call->args[i];
-}
-
 static bool admit_derived_comm(struct demands *demands, const rondo_call *call)
 {
     struct circle parent = circle_of(demands, call), made = {.rank = -1};
@@ -294,7 +279,7 @@ static bool admit_derived_comm(struct demands *demands, const rondo_call *call)
         memcpy(made.extents, extents->items, (size_t)extents->value * sizeof *made.extents);
     }
     made.key = parent.key == 0 ? 0 : hash_pair(offspring(demands, parent.key), colour);
-    enter_circle(demands, &demands->comms, last_comm(call)->value, made);
+    enter_circle(demands, &demands->comms, last_arg_of_kind(call, "comm")->value, made);
     return is_admitted;
 }
 
@@ -302,12 +287,12 @@ static bool admit_derived_comm(struct demands *demands, const rondo_call *call)
 static bool admit_comm_by_tag(struct demands *demands, const rondo_call *call)
 {
     const rondo_arg *tag = arg_named(call, "tag");
-    uint64_t key =
-        hash_pair(tag->text != NULL ? hash_bytes(tag->text, strlen(tag->text), 0) : (uint64_t)tag->value, FOR_GROUPS);
+    uint64_t key = hash_pair(tag->text != NULL ? hash_text(tag->text) : (uint64_t)tag->value, FOR_GROUPS);
     key = hash_pair(key, ++tally_at(&demands->tallies, tally_find(&demands->tallies, key, 0))->asked);
     bool is_admitted =
         (arg_named(call, "local_comm") == NULL || admit_collective(demands, call)) && join_in(demands, key);
-    enter_circle(demands, &demands->comms, last_comm(call)->value, (struct circle){hash_pair(key, 0), .rank = -1});
+    enter_circle(demands, &demands->comms, last_arg_of_kind(call, "comm")->value,
+                 (struct circle){hash_pair(key, 0), .rank = -1});
     return is_admitted;
 }
 
@@ -332,14 +317,12 @@ static bool admit_nothing(struct demands *demands, const rondo_call *call)
     return false;
 }
 
-#define HAS_ROLE(function, ...) has_one_of_roles(function, (const char *const[]){__VA_ARGS__, NULL})
-
 /* The function has the parameters of this build's own. */
 static demand_function *demand_of(const rondo_function *function, unsigned flags)
 {
-    if (has_param_of_kind(function, "completion"))
+    if (param_of_kind(function, "completion") >= 0)
         return admit_completions;
-    if (HAS_ROLE(function, "send", "receive", "exchange", "probe"))
+    if (has_role(function, "send,receive,exchange,probe"))
         return admit_message;
     if (flags & CALL_STARTS)
         return admit_starts;
@@ -347,27 +330,27 @@ static demand_function *demand_of(const rondo_function *function, unsigned flags
         return admit_comm_by_tag;
     if (flags & CALL_DERIVES)
         return admit_derived_comm;
-    if (HAS_ROLE(function, "open", "window") && has_param_of_kind(function, "comm"))
+    if (has_role(function, "open,window") && param_of_kind(function, "comm") >= 0)
         return admit_file_or_window;
     if (flags & CALL_COLLECTIVE)
         return admit_collective;
-    if (HAS_ROLE(function, "epoch"))
+    if (has_role(function, "epoch"))
         return admit_epoch;
-    return !HAS_ROLE(function, "request") || (flags & CALL_GENERALIZED) ? admit_request : NULL;
+    return !has_role(function, "request") || (flags & CALL_GENERALIZED) ? admit_request : NULL;
 }
 
 void demands_open(struct demands *demands)
 {
     const rondo_trace *trace = demands->replay->trace;
     demands->tallies.arena = demands->replay->arena;
-    demands->kinds = ARENA_NEW(demands->replay->arena, struct demand, rondo_function_count(trace));
+    demands->admitters = ARENA_NEW(demands->replay->arena, demand_function *, rondo_function_count(trace));
     for (size_t i = 0; i < rondo_function_count(trace); i++) {
         const rondo_function *function = rondo_function_at(trace, i);
         const struct step_plan *step = &demands->replay->process->steps[i];
         if (layer_is_mpi(step->layer) && function->is_unfinished)
-            demands->kinds[i].admit = admit_nothing;
+            demands->admitters[i] = admit_nothing;
         else if (layer_is_mpi(step->layer) && step->action != ACTION_LEAVE_OUT && step->action != ACTION_NOTHING)
-            demands->kinds[i].admit = demand_of(function, step->flags);
+            demands->admitters[i] = demand_of(function, step->flags);
     }
 }
 
@@ -380,7 +363,7 @@ void demands_restart(struct demands *demands)
 bool demands_admit(struct demands *demands)
 {
     const rondo_call *call = demands->replay->call;
-    demand_function *admit = demands->kinds[call->function->index].admit;
+    demand_function *admit = demands->admitters[call->function->index];
     if (admit == NULL || (call->failed && !is_reproducible(call)))
         return true;
     demands->gifts.count = 0;

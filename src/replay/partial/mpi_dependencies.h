@@ -7,12 +7,15 @@
 #include "replay/partial/dependency_counts.h"
 #include "replay/prepare/plan.h"
 
+struct demands;
+typedef bool demand_function(struct demands *demands, const rondo_call *call);
+
 struct demands {
     struct replay *replay;
     struct tallies tallies;
     bool sends_wait; /* for their receives, where a rank that stops cannot take stray messages at once */
     uint64_t host;
-    struct demand *kinds;                          /* by function */
+    demand_function **admitters;                   /* by function */
     struct vector comms, files, windows, requests; /* by slot */
     struct vector gifts;                           /* of the current call: places of counts */
 };

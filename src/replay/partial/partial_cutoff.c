@@ -6,7 +6,8 @@
 struct search {
     struct demands demands;
     struct plan *plan;
-    struct vector streams; /* the rank's facts */
+    const struct stream_facts *streams; /* of the rank */
+    size_t stream_count;
 };
 
 /* A thread gives the others its calls, or everything once it has ended. */
@@ -61,28 +62,22 @@ static void walk_thread(struct search *search, uint64_t *horizon)
 static void walk_rank(struct search *search)
 {
     struct replay *replay = search->demands.replay;
-    const struct stream_facts *streams = VECTOR_ITEMS(replay->arena, &search->streams, struct stream_facts);
+    const struct stream_facts *streams = search->streams;
     uint64_t gate = UINT64_MAX;
     demands_restart(&search->demands);
     set_progress(search, EDGE_BARRIER, 0);
-    for (size_t i = 0; i < search->streams.count; i++)
+    for (size_t i = 0; i < search->stream_count; i++)
         set_progress(search, (int64_t)streams[i].stream_id, streams[i].is_empty ? UINT64_MAX : 0);
     for (size_t i = 0; i < search->plan->thread_count; i++) {
         replay->thread = search->plan->threads[i];
         walk_thread(search, &search->plan->horizons[i]);
     }
-    replay->thread = -1;
-    for (size_t i = 0; i < search->streams.count; i++)
+    replay->thread = ALL_THREADS;
+    for (size_t i = 0; i < search->stream_count; i++)
         if (tally_at(&search->demands.tallies, progress_of(search, (int64_t)streams[i].stream_id))->share.given !=
             UINT64_MAX)
             gate = smaller(gate, larger(streams[i].end_clock, streams[i].stream_id));
     set_progress(search, EDGE_BARRIER, gate);
-}
-
-static void add_stream(const struct stream_facts *facts, void *context)
-{
-    struct search *search = context;
-    *VECTOR_PUSH(search->demands.replay->arena, &search->streams, struct stream_facts) = *facts;
 }
 
 static bool anywhere(const struct replay *replay, int holds)
@@ -102,11 +97,12 @@ void horizon_find(struct replay *replay, struct plan *plan)
     demands_open(&search.demands);
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     const char *host = rondo_cursor_host(cursor);
-    search.demands.host = host == NULL ? 0 : hash_bytes(host, strlen(host), 0);
-    order_visit_streams(cursor, replay->rank, add_stream, &search);
+    search.demands.host = host == NULL ? 0 : hash_text(host);
     replay_close_cursor(replay, cursor);
+    search.streams = replay_list_streams(replay, replay->rank, replay->rank + 1, &search.stream_count);
     plan->horizons = ARENA_NEW(replay->arena, uint64_t, plan->thread_count);
-    memset(plan->horizons, 0xff, plan->thread_count * sizeof *plan->horizons);
+    for (size_t i = 0; i < plan->thread_count; i++)
+        plan->horizons[i] = UINT64_MAX;
 
     bool has_overreached = true;
     do {

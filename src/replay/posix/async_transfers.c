@@ -45,8 +45,8 @@ struct aiocb *replay_new_transfer(struct replay *replay, const rondo_arg *file, 
     int fd = replay_fd(replay, file);
     struct loan *loans = NULL;
     release_forgotten(replay);
-    void *buffer = has_role(replay->call, "read") ? loan_take(replay, &loans, (size_t)count)
-                                                  : replay_bytes(replay, BUFFER_SENT, (uint64_t)count);
+    void *buffer = role_is(replay->call, "read") ? loan_take(replay, &loans, (size_t)count)
+                                                 : replay_bytes(replay, BUFFER_SENT, (uint64_t)count);
     struct transfer *transfer = loan_take(replay, &loans, sizeof *transfer), **link = &replay->process->transfers;
     *transfer = (struct transfer){{.aio_fildes = fd,
                                    .aio_buf = buffer,
@@ -157,12 +157,13 @@ void replay_end_reaped(struct replay *replay)
 void replay_end_transfers(struct replay *replay, int64_t slot)
 {
     for (struct transfer **link = &replay->process->transfers; *link != NULL;) {
-        if ((*link)->files != replay->files || (slot >= 0 && (*link)->slot != slot)) {
+        if ((*link)->files != replay->files || (slot != ALL_SLOTS && (*link)->slot != slot)) {
             link = &(*link)->next;
             continue;
         }
         while (is_under_way(&(*link)->request)) {
-            replay_reap(replay, (*link)->is_submitted);
+            if ((*link)->is_submitted)
+                replay_reap(replay, 1);
             sched_yield();
         }
         release(replay, link);

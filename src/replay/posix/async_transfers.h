@@ -6,12 +6,14 @@
 #include <aio.h>
 #include <linux/aio_abi.h>
 
+enum { ALL_SLOTS = -1 };
+
 struct aiocb *replay_new_transfer(struct replay *replay, const rondo_arg *file, int64_t count, int64_t offset);
 /* The oldest that matches. If there is none, the call is left out. */
 struct aiocb *replay_find_transfer(struct replay *replay, int64_t slot, int64_t offset);
 void replay_await_transfer(struct replay *replay, const struct aiocb *request);
 void replay_end_transfer(struct replay *replay, const struct aiocb *request);
-/* Waits for those on a slot, or with -1 for all, and ends them. */
+/* Waits for the transfers on a descriptor's slot, or on ALL_SLOTS, and forgets them. */
 void replay_end_transfers(struct replay *replay, int64_t slot);
 
 /* These stand for libaio's calls: the first starts a transfer, and the second waits for up to so many. */

@@ -51,13 +51,13 @@ static void bind(struct descriptor *descriptor, int fd, const char *path)
     drop_stream(descriptor);
     if (descriptor->open && descriptor->fd != fd)
         syscall(SYS_close, descriptor->fd);
-    *descriptor = (struct descriptor){fd >= 0, fd, hash_bytes(path, strlen(path), 0), 0, -1, NULL, NULL, NULL};
+    *descriptor = (struct descriptor){fd >= 0, fd, hash_text(path), 0, -1, NULL, NULL, NULL};
 }
 
 int replay_fd(struct replay *replay, const rondo_arg *arg)
 {
     struct descriptor *descriptor = descriptor_in(replay, arg->value);
-    if (descriptor->open && descriptor->path == hash_bytes(arg->text, strlen(arg->text), 0))
+    if (descriptor->open && descriptor->path == hash_text(arg->text))
         return descriptor->fd;
     const char *path = path_within(replay, arg->text, true);
     /* The job's descriptor may have outlived the file's name. */
@@ -101,7 +101,7 @@ void replay_bind_fd(struct replay *replay, int64_t slot, int fd)
     replay->differs |= (slot >= 0) != (fd >= 0);
     if (slot >= 0) {
         bind(descriptor_in(replay, slot), fd, replay->call->file != NULL ? replay->call->file : "");
-        descriptor_in(replay, slot)->position = has_role(replay->call, "dup") ? -1 : 0;
+        descriptor_in(replay, slot)->position = role_is(replay->call, "dup") ? -1 : 0;
     } else if (fd >= 0) {
         syscall(SYS_close, fd);
     }

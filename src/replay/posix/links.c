@@ -1,5 +1,6 @@
 #include "replay/posix/links.h"
 
+#include "model/events/function_facts.h"
 #include "replay/call_actions.h"
 #include "replay/posix/path_mapping.h"
 #include "replay/prepare/file_survey.h"
@@ -9,18 +10,14 @@
 struct link {
     uint64_t name; /* a hash */
     uint64_t moment, rank, words;
+    bool is_reached; /* the current pass has come to the call that makes it */
     char target[];
 };
-
-static uint64_t key_of(const char *path, size_t length)
-{
-    return hash_bytes(path, length, 0);
-}
 
 static uint64_t name_of(struct replay *replay, const char *recorded)
 {
     const char *path = path_normalised(&replay->call_arena, recorded);
-    return key_of(path, strlen(path));
+    return hash_text(path);
 }
 
 /* A relative one counts from the link's directory. */
@@ -46,14 +43,14 @@ static struct link *link_made(struct replay *replay, struct arena *arena, uint64
                                                               : "");
     size_t words = (sizeof(struct link) + strlen(target)) / sizeof(uint64_t) + 1;
     struct link *link = arena_array(arena, words, sizeof(uint64_t));
-    *link = (struct link){name_of(replay, name), moment, (uint64_t)replay->rank, words};
+    *link = (struct link){name_of(replay, name), moment, (uint64_t)replay->rank, words, false};
     memcpy(link->target, target, strlen(target) + 1);
     return link;
 }
 
 static bool makes_link(const rondo_call *call)
 {
-    return has_role(call, "link") && !call->failed && call->file != NULL;
+    return role_is(call, "link") && !call->failed && call->file != NULL;
 }
 
 static void collect(struct replay *replay, struct named_path named, void *unused)
@@ -69,7 +66,7 @@ static void collect(struct replay *replay, struct named_path named, void *unused
 void links_collect(struct replay *replay)
 {
     for (size_t i = 0; i < rondo_function_count(replay->trace); i++) {
-        if (strcmp(rondo_function_at(replay->trace, i)->role, "link") == 0) {
+        if (has_role(rondo_function_at(replay->trace, i), "link")) {
             for_each_path(replay, collect, NULL);
             return;
         }
@@ -102,14 +99,14 @@ void links_rewind(struct replay *replay)
 static const struct link *link_at(struct replay *replay, uint64_t name, uint64_t moment)
 {
     const struct link *link = (const void *)(uintptr_t)table_get(replay->arena, &replay->process->links, name);
-    return link != NULL && link->rank != (uint64_t)replay->rank && link->moment <= moment ? link : NULL;
+    return link != NULL && (link->is_reached || link->rank != (uint64_t)replay->rank) && link->moment <= moment ? link
+                                                                                                                : NULL;
 }
 
 static bool acts_on_name(const struct replay *replay, const rondo_call *call)
 {
-    return has_one_of_roles(call->function,
-                            (const char *const[]){"unlink", "rename", "link", "rmdir", "mkdir", NULL}) ||
-           call_is(replay, call, CALL_NO_FOLLOW) || has_constant(call, "atflags", "AT_SYMLINK_NOFOLLOW");
+    return has_role(call->function, "unlink,rename,link,rmdir,mkdir") || call_is(replay, call, CALL_NO_FOLLOW) ||
+           has_constant(call, "atflags", "AT_SYMLINK_NOFOLLOW");
 }
 
 const char *links_resolve(struct replay *replay, const char *recorded, uint64_t moment)
@@ -121,7 +118,7 @@ const char *links_resolve(struct replay *replay, const char *recorded, uint64_t 
     for (size_t length = 0, followed = 0; path[length] != '\0' && followed < MOST_LINKS_FOLLOWED;) {
         length += 1 + strcspn(path + length + 1, "/");
         const struct link *link =
-            keeps_last && path[length] == '\0' ? NULL : link_at(replay, key_of(path, length), moment);
+            keeps_last && path[length] == '\0' ? NULL : link_at(replay, hash_bytes(path, length, 0), moment);
         if (link == NULL)
             continue;
         path = resolved = path_joined(&replay->call_arena, link->target, path + length);
@@ -139,14 +136,14 @@ void links_follow_call(struct replay *replay, uint64_t moment)
         return;
     if (makes_link(call)) {
         struct link *link = link_made(replay, replay->arena, moment);
-        link->rank = UINT64_MAX;
+        link->is_reached = true;
         table_put(replay->arena, links, link->name, (uintptr_t)link);
-    } else if (has_role(call, "unlink") || has_role(call, "rename")) {
+    } else if (role_is(call, "unlink") || role_is(call, "rename")) {
         const struct link *link = link_at(replay, name_of(replay, call->file), moment);
         uint64_t last = name_of(replay, second_path(call));
         if (link != NULL)
             table_remove(replay->arena, links, name_of(replay, call->file));
-        if (link != NULL && has_role(call, "rename"))
+        if (link != NULL && role_is(call, "rename"))
             table_put(replay->arena, links, last, (uintptr_t)link);
         else if (link_at(replay, last, moment) != NULL)
             table_remove(replay->arena, links, last);

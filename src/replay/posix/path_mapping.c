@@ -58,7 +58,7 @@ static const char *resolve(struct replay *replay, const char *given)
 void roots_resolve(struct replay *replay)
 {
     for (struct root *root = replay->options.roots; root < replay->options.roots + replay->options.root_count; root++) {
-        root->real = resolve(replay, root->given);
+        root->real = root->given != NULL ? resolve(replay, root->given) : "DIR";
         if (root->real[0] == '\0')
             replay_fail(replay, "replay will not work in / itself; choose a directory");
     }
@@ -87,7 +87,7 @@ static const char *short_name(struct replay *replay, const char *path)
 {
     enum { ROOM = 64 };
     char *name = arena_array(&replay->call_arena, ROOM, 1);
-    (void)snprintf(name, ROOM, "/rondo-long-path-%016" PRIx64, hash_bytes(path, strlen(path), 0));
+    (void)snprintf(name, ROOM, "/rondo-long-path-%016" PRIx64, hash_text(path));
     return name;
 }
 
@@ -107,13 +107,13 @@ struct mapped path_mapped(struct replay *replay, const char *recorded)
         path = short_name(replay, path);
     /* By the name "." the root itself can be opened, but neither removed nor renamed. */
     char *mapped = path_joined(&replay->call_arena, roots[best].real, *path == '\0' ? "/." : path);
-    return (struct mapped){mapped, best, strlen(roots[best].real), hash_bytes(mapped, strlen(mapped), 0)};
+    return (struct mapped){mapped, best, strlen(roots[best].real), hash_text(mapped)};
 }
 
 uint64_t path_root_hash(struct replay *replay, struct mapped mapped)
 {
     const char *root = path_joined(&replay->call_arena, replay->options.roots[mapped.root].real, "/.");
-    return hash_bytes(root, strlen(root), 0);
+    return hash_text(root);
 }
 
 bool path_goes_up(const char *path)
@@ -171,12 +171,6 @@ bool path_status(struct replay *replay, const char *path, struct stat *status)
     return look_at(replay, path, status, &(int){MOST_LINKS_FOLLOWED + 1});
 }
 
-static bool exists(struct replay *replay, const char *path)
-{
-    struct stat status;
-    return path_status(replay, path, &status);
-}
-
 static void check_parents(struct replay *replay, struct mapped mapped, bool make)
 {
     char *path = mapped.path;
@@ -188,7 +182,7 @@ static void check_parents(struct replay *replay, struct mapped mapped, bool make
     bool found = true;
     for (char *slash = path + mapped.root_length; found && (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
         *slash = '\0';
-        found = exists(replay, path);
+        found = path_status(replay, path, &(struct stat){0});
         if (!found && make)
             make_directory(replay, path);
         found |= make;
@@ -203,7 +197,7 @@ const char *path_within(struct replay *replay, const char *recorded, bool make_p
 {
     struct mapped mapped = path_mapped(replay, recorded);
     check_parents(replay, mapped, make_parents);
-    exists(replay, mapped.path);
+    path_status(replay, mapped.path, &(struct stat){0});
     return mapped.path;
 }
 
@@ -230,9 +224,9 @@ const char *replay_path(struct replay *replay, const rondo_arg *arg)
     uint64_t fate = path_fate(replay, mapped.hash);
     bool made_by_job = (!call->failed && (fate_of(call, arg->text == call->file) & PATH_CREATED)) ||
                        ((fate & PATH_CREATED) && !(fate & PATH_REPLACED));
-    if (!exists(replay, mapped.path) && found && !made_by_job)
+    if (!path_status(replay, mapped.path, &(struct stat){0}) && found && !made_by_job)
         path_make(replay, mapped);
-    if (has_role(call, "unlink") || has_role(call, "rename"))
+    if (role_is(call, "unlink") || role_is(call, "rename"))
         removed_keep(replay, mapped);
     return mapped.path;
 }

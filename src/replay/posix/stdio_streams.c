@@ -76,7 +76,7 @@ void replay_stream_position(struct replay *replay, FILE *stream)
     struct descriptor *descriptor = descriptor_of_call(replay);
     bool is_placed = descriptor->stream_position == call->offset || call->offset < 0 ||
                      (replay->process->threaded && descriptor->stream_position >= 0) ||
-                     ((stream->_flags & IS_APPENDING) && has_role(call, "write"));
+                     ((stream->_flags & IS_APPENDING) && role_is(call, "write"));
     if (!is_placed && stream->_IO_read_ptr == stream->_IO_read_end && stream->_IO_write_ptr == stream->_IO_write_base &&
         stream->_offset < 0)
         syscall(SYS_lseek, descriptor->fd, call->offset, SEEK_SET);

@@ -24,9 +24,9 @@ void removed_keep(struct replay *replay, struct mapped mapped)
 
 void removed_release_all(struct replay *replay)
 {
-    const struct table *fates = &replay->process->fates;
-    const struct table_entry *entries = arena_at(replay->arena, fates->entries);
-    for (size_t i = 0; fates->entries != 0 && i <= fates->mask; i++) {
+    size_t count;
+    const struct table_entry *entries = table_entries(replay->arena, &replay->process->fates, &count);
+    for (size_t i = 0; i < count; i++) {
         for (size_t root = 0; (entries[i].value & PATH_INHERITED) && root < replay->options.root_count; root++) {
             arena_reset(&replay->call_arena);
             syscall(SYS_unlinkat, AT_FDCWD, removed_name(replay, (struct mapped){.root = root, .hash = entries[i].key}),

@@ -158,7 +158,7 @@ static int64_t first_size(const struct replay *replay, const struct maker *maker
         (file->fate & PATH_MANY_WRITERS) || (file->fate & (PATH_WRITTEN | PATH_WRITTEN_HERE)) == PATH_WRITTEN;
     if (others_write && replay->has_mpi && !maker->in_mpi_open)
         return -1;
-    if (!file->appends || !has_role(call, "write") || !shows_transfer(call))
+    if (!file->appends || !role_is(call, "write") || !shows_transfer(call))
         return size_shown(call);
     /* Appends that ran at once have no order, so a later one may seem to be the first. */
     return (file->fate & (PATH_APPENDED_AT_START | PATH_REMOVED)) == PATH_APPENDED_AT_START ? 0 : call->offset;
@@ -168,7 +168,7 @@ static void note_change(struct replay *replay, struct maker *maker, struct named
 {
     const rondo_call *call = replay->call;
     const char *recorded = named.path;
-    if (has_role(call, "rename") && named.is_first && maker->rename_count < MOST_RENAMES) {
+    if (role_is(call, "rename") && named.is_first && maker->rename_count < MOST_RENAMES) {
         const char *to = second_path(call);
         if (to != call->file && *to != '\0')
             maker->renames[maker->rename_count++] = (struct rename){
@@ -184,7 +184,7 @@ static void make_input(struct replay *replay, struct named_path named, void *con
     const char *recorded = named.path;
     struct maker *maker = context;
     struct input_file *file = &maker->file;
-    uint64_t hash = hash_bytes(recorded, strlen(recorded), 0);
+    uint64_t hash = hash_text(recorded);
     if (call->depth <= maker->outer_depth || !maker->in_mpi_open) {
         maker->in_mpi_open = call->function->errno_param < 0 && has_constant(call, "amode", "MPI_MODE_APPEND");
         maker->outer_depth = call->depth;
@@ -193,12 +193,12 @@ static void make_input(struct replay *replay, struct named_path named, void *con
     if (call->failed)
         return;
     /* The target of an input's rename has that input's contents. */
-    if (has_role(call, "rename") && !named.is_first && find_origin(maker, recorded)) {
+    if (role_is(call, "rename") && !named.is_first && find_origin(maker, recorded)) {
         table_remove(replay->arena, &maker->changed, hash);
         leave(file);
         return;
     }
-    if (hash != file->recorded || has_role(call, "rename"))
+    if (hash != file->recorded || role_is(call, "rename"))
         turn_to(replay, maker, recorded, hash);
     if (!file->is_input || (!file->is_renamed && !survey_is_untouched(replay, file->hash, named.moment)))
         return;

@@ -23,43 +23,40 @@ static uint64_t key_of(const struct replay *replay)
     return hash_bytes(replay->call->file, strlen(replay->call->file), (uint64_t)replay->rank);
 }
 
+/* Returns NULL if the rank has not listed the current call's directory. */
 static struct listing *listing_of_call(struct replay *replay)
 {
-    return arena_at(replay->arena, (ref)table_get(replay->arena, &replay->process->listings, key_of(replay)));
-}
-
-static bool is_known(struct replay *replay)
-{
-    return table_get(replay->arena, &replay->process->listings, key_of(replay)) != 0;
+    ref listing = (ref)table_get(replay->arena, &replay->process->listings, key_of(replay));
+    return listing == 0 ? NULL : arena_at(replay->arena, listing);
 }
 
 static uint64_t entries_given(const rondo_call *call)
 {
     const rondo_arg *entries = arg_named(call, "entries");
-    int64_t count = entries != NULL                           ? entries->value
-                    : has_param_of_kind(call->function, "fd") ? call->args[call->function->result_param].value > 0
-                                                              : call->args[call->function->result_param].value;
+    int64_t count = entries != NULL                   ? entries->value
+                    : arg_of_kind(call, "fd") != NULL ? call->args[call->function->result_param].value > 0
+                                                      : call->args[call->function->result_param].value;
     return count < 0 ? 0 : (uint64_t)count;
 }
 
 void listings_note(struct replay *replay, struct named_path named)
 {
     const rondo_call *call = replay->call;
-    bool lists = has_role(call, "list") && !call->failed && call->function->result_param >= 0;
+    bool lists = role_is(call, "list") && !call->failed && call->function->result_param >= 0;
     if (!lists) {
-        if (replay->process->listings.count > 0 && (has_role(call, "close") || has_role(call, "seek")) &&
-            is_known(replay))
+        if (replay->process->listings.count > 0 && (role_is(call, "close") || role_is(call, "seek")) &&
+            listing_of_call(replay) != NULL)
             listing_of_call(replay)->has_ended = true;
         return;
     }
-    if (!is_known(replay)) {
-        struct listing *listing = ARENA_NEW(replay->arena, struct listing, 1);
+    struct listing *listing = listing_of_call(replay);
+    if (listing == NULL) {
+        listing = ARENA_NEW(replay->arena, struct listing, 1);
         listing->path = arena_string(replay->arena, named.path, strlen(named.path));
         table_put(replay->arena, &replay->process->listings, key_of(replay), arena_ref(replay->arena, listing));
     }
-    struct listing *listing = listing_of_call(replay);
     listing->entries += listing->has_ended ? 0 : entries_given(call);
-    listing->has_ended |= entries_given(call) == 0 || !has_param_of_kind(call->function, "fd");
+    listing->has_ended |= entries_given(call) == 0 || arg_of_kind(call, "fd") == NULL;
 }
 
 static void count_present(struct replay *replay, long fd, uint64_t *named, uint64_t *fillers)
@@ -89,11 +86,9 @@ static void fill(struct replay *replay, const char *path, uint64_t entries, uint
 
 void listings_fill(struct replay *replay)
 {
-    const struct table *listings = &replay->process->listings;
-    const struct table_entry *entries = arena_at(replay->arena, listings->entries);
-    for (size_t i = 0; listings->entries != 0 && i <= listings->mask; i++) {
-        if (entries[i].value == 0)
-            continue;
+    size_t count;
+    const struct table_entry *entries = table_entries(replay->arena, &replay->process->listings, &count);
+    for (size_t i = 0; i < count; i++) {
         struct listing *listing = arena_at(replay->arena, (ref)entries[i].value);
         arena_reset(&replay->call_arena);
         struct mapped mapped = path_mapped(replay, listing->path);
@@ -108,9 +103,10 @@ void listings_fill(struct replay *replay)
 
 void replay_before_listing(struct replay *replay)
 {
-    if (replay->call->file == NULL || !is_known(replay) || listing_of_call(replay)->is_filled)
+    struct listing *listing = replay->call->file == NULL ? NULL : listing_of_call(replay);
+    if (listing == NULL || listing->is_filled)
         return;
     pacer_expect_work(&replay->pacer);
-    listing_of_call(replay)->is_filled = true;
-    fill(replay, path_within(replay, replay->call->file, false), listing_of_call(replay)->entries, 0);
+    listing->is_filled = true;
+    fill(replay, path_within(replay, replay->call->file, false), listing->entries, 0);
 }

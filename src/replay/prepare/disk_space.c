@@ -1,5 +1,6 @@
 #include "replay/prepare/disk_space.h"
 
+#include "base/sort.h"
 #include "replay/posix/path_mapping.h"
 #include "replay/prepare/file_survey.h"
 #include "replay/summary.h"
@@ -32,10 +33,8 @@ static int compare_extents(const void *left, const void *right)
 {
     const struct extent *a = left, *b = right;
     if (a->file != b->file)
-        return a->file < b->file ? -1 : 1;
-    if (a->is_read != b->is_read)
-        return a->is_read < b->is_read ? -1 : 1;
-    return (a->start > b->start) - (a->start < b->start);
+        return compare_numbers(a->file, b->file);
+    return a->is_read != b->is_read ? compare_numbers(a->is_read, b->is_read) : compare_numbers(a->start, b->start);
 }
 
 /* Joins those that meet, and if `coarsen` also every other pair in a file. */
@@ -118,7 +117,9 @@ struct space *space_needed(struct replay *replay, struct extents *extents)
     }
     for (size_t r = 0; r < replay->options.root_count; r++) {
         spaces[r].least = larger(spaces[r].least, largest_removed[r]);
-        measure_file_system(replay, replay->options.roots[r].real, &spaces[r]);
+        spaces[r].available = UINT64_MAX;
+        if (replay->options.roots[r].given != NULL)
+            measure_file_system(replay, replay->options.roots[r].real, &spaces[r]);
     }
     return spaces;
 }

@@ -12,7 +12,7 @@
 bool shows_transfer(const rondo_call *call)
 {
     return call->offset >= 0 && call->bytes > 0 &&
-           (call->function->errno_param >= 0 || has_param_of_kind(call->function, "request"));
+           (call->function->errno_param >= 0 || arg_of_kind(call, "request") != NULL);
 }
 
 /* If every writer first saw data, so did the earliest. */
@@ -33,16 +33,16 @@ bool wants_directory(const rondo_call *call)
 {
     const rondo_arg *is_directory = call->function->moves_data ? NULL : arg_named(call, "is_directory");
     return !call->function->moves_data &&
-           ((is_directory != NULL && is_directory->value != 0) || has_role(call, "mkdir") || has_role(call, "rmdir") ||
-            has_role(call, "list") || (has_role(call, "unlink") && has_constant(call, "atflags", "AT_REMOVEDIR")) ||
+           ((is_directory != NULL && is_directory->value != 0) || role_is(call, "mkdir") || role_is(call, "rmdir") ||
+            role_is(call, "list") || (role_is(call, "unlink") && has_constant(call, "atflags", "AT_REMOVEDIR")) ||
             has_constant(call, "oflags", "O_DIRECTORY") || has_constant(call, "oflags", "O_TMPFILE"));
 }
 
 int64_t size_shown(const rondo_call *call)
 {
-    const rondo_arg *size = has_role(call, "stat") ? arg_named(call, "file_size") : NULL;
+    const rondo_arg *size = role_is(call, "stat") ? arg_named(call, "file_size") : NULL;
     bool from_end =
-        has_role(call, "seek") && has_param_of_kind(call->function, "seek") && has_constant(call, "whence", "SEEK_END");
+        role_is(call, "seek") && arg_of_kind(call, "seek") != NULL && has_constant(call, "whence", "SEEK_END");
     return size != NULL ? size->value
            : from_end   ? wrapping_sub(arg_of_kind(call, "seek")->value, call->args[1].value)
                         : -1;
@@ -51,17 +51,17 @@ int64_t size_shown(const rondo_call *call)
 uint64_t fate_of(const rondo_call *call, bool is_first)
 {
     if (call->function->moves_data)
-        return has_role(call, "write") ? PATH_WRITTEN : 0;
-    if (has_role(call, "rename"))
+        return role_is(call, "write") ? PATH_WRITTEN : 0;
+    if (role_is(call, "rename"))
         return is_first ? PATH_REMOVED : PATH_CREATED | PATH_WRITTEN;
-    if (has_role(call, "link"))
-        return is_first && !has_param_of_kind(call->function, "text") ? 0 : PATH_CREATED | PATH_WRITTEN;
-    if (has_role(call, "mkdir") || (has_role(call, "open") && function_is(call->function, CALL_CREATES)))
+    if (role_is(call, "link"))
+        return is_first && arg_of_kind(call, "text") == NULL ? 0 : PATH_CREATED | PATH_WRITTEN;
+    if (role_is(call, "mkdir") || (role_is(call, "open") && function_is(call->function, CALL_CREATES)))
         return PATH_CREATED | PATH_WRITTEN;
-    if (has_role(call, "unlink") || has_role(call, "rmdir"))
+    if (role_is(call, "unlink") || role_is(call, "rmdir"))
         return PATH_REMOVED;
-    if (!has_role(call, "open"))
-        return has_role(call, "truncate") ? PATH_WRITTEN : 0;
+    if (!role_is(call, "open"))
+        return role_is(call, "truncate") ? PATH_WRITTEN : 0;
     bool creates = has_constant(call, "oflags", "O_CREAT") || has_constant(call, "amode", "MPI_MODE_CREATE");
     bool empties = has_constant(call, "oflags", "O_TRUNC") || has_constant(call, "oflags", "O_EXCL") ||
                    has_constant(call, "amode", "MPI_MODE_EXCL");
@@ -100,14 +100,17 @@ static struct known_path *look_up(struct replay *replay, struct visitor *visitor
     known = (ref)table_get(replay->arena, &visitor->own, mapped.hash);
     struct known_path *path =
         known != 0 ? arena_at(replay->arena, known) : ARENA_NEW(replay->arena, struct known_path, 1);
-    struct stat status;
-    const char *checked = path_within(replay, recorded, false);
     path->hash = mapped.hash;
     path->root = mapped.root;
     path->is_root = mapped.root > 0 && strcmp(mapped.path + mapped.root_length, "/.") == 0;
-    path->exists = syscall(SYS_newfstatat, AT_FDCWD, checked, &status, 0) == 0 || path_status(replay, checked, &status);
-    path->has_other_names = path->exists && S_ISREG(status.st_mode) && status.st_nlink > 1;
-    path->size = path->exists ? (int64_t)smaller((uint64_t)status.st_size, (uint64_t)status.st_blocks * 512) : 0;
+    if (replay->options.roots[mapped.root].given != NULL) {
+        struct stat status;
+        const char *checked = path_within(replay, recorded, false);
+        path->exists =
+            syscall(SYS_newfstatat, AT_FDCWD, checked, &status, 0) == 0 || path_status(replay, checked, &status);
+        path->has_other_names = path->exists && S_ISREG(status.st_mode) && status.st_nlink > 1;
+        path->size = path->exists ? (int64_t)smaller((uint64_t)status.st_size, (uint64_t)status.st_blocks * 512) : 0;
+    }
     table_put(replay->arena, &visitor->paths, name, arena_ref(replay->arena, path));
     table_put(replay->arena, &visitor->own, mapped.hash, arena_ref(replay->arena, path));
     return path;
@@ -115,7 +118,7 @@ static struct known_path *look_up(struct replay *replay, struct visitor *visitor
 
 static void check_change(struct replay *replay, const struct known_path *path, const char *recorded, uint64_t fate)
 {
-    if (!path->exists || !(fate & (PATH_WRITTEN | PATH_REMOVED)) || has_role(replay->call, "mkdir"))
+    if (!path->exists || !(fate & (PATH_WRITTEN | PATH_REMOVED)) || role_is(replay->call, "mkdir"))
         return;
     if (path->has_other_names)
         replay_fail(replay, "%s has another hard link, which could lie outside the replay's directory",
@@ -185,14 +188,14 @@ static uint64_t first_sight(const struct replay *replay, const struct known_path
         return PATH_FOUND_FIRST;
     if (path->fate == 0)
         return has_constant(call, "oflags", "O_EXCL") || has_constant(call, "amode", "MPI_MODE_EXCL") ||
-                       has_role(call, "mkdir") || has_role(call, "link")
+                       role_is(call, "mkdir") || role_is(call, "link")
                    ? PATH_MISSED_FIRST
                    : 0;
     if (call->failed || (path->fate & ~(uint64_t)PATH_DIRECTORY) != PATH_CREATED)
         return 0;
     bool is_tree = rondo_trace_info(replay->trace)->is_process_tree;
-    bool shows_data = has_role(call, "write") ? path->appends && call->offset > 0
-                                              : is_tree && (call->bytes > 0 || size_shown(call) > 0);
+    bool shows_data = role_is(call, "write") ? path->appends && call->offset > 0
+                                             : is_tree && (call->bytes > 0 || size_shown(call) > 0);
     return shows_data ? PATH_FOUND_FIRST : 0;
 }
 
@@ -205,7 +208,7 @@ static uint64_t data_sight(const struct replay *replay, struct known_path *path,
         return PATH_WRITTEN_UNSEEN;
     if (!call->failed && !(path->fate & (PATH_WRITTEN | PATH_REMOVED))) {
         int64_t size = size_shown(call);
-        path->had_data |= size > 0 || (has_role(call, "read") && shows_transfer(call));
+        path->had_data |= size > 0 || (role_is(call, "read") && shows_transfer(call));
         path->was_empty |= size == 0 && !path->had_data;
     }
     bool may_empty = (change & (PATH_WRITTEN | PATH_REMOVED)) && !call->function->moves_data;
@@ -224,11 +227,11 @@ static void note_fate(struct replay *replay, struct visitor *visitor, struct kno
         fate |= PATH_REPLACED;
     if (!call->failed && wants_directory(call))
         fate |= PATH_DIRECTORY;
-    path->appends |= has_role(call, "open") && has_constant(call, "oflags", "O_APPEND");
+    path->appends |= role_is(call, "open") && has_constant(call, "oflags", "O_APPEND");
     /* Where several threads append, no offset shows how long the file was at first. */
     if (replay->has_mpi && path->appends && (change & ~path->fate & path_fate(replay, path->hash) & PATH_WRITTEN))
         fate |= PATH_MANY_WRITERS;
-    if (path->appends && (change & ~path->fate & PATH_WRITTEN) && has_role(call, "write") && call->offset == 0)
+    if (path->appends && (change & ~path->fate & PATH_WRITTEN) && role_is(call, "write") && call->offset == 0)
         fate |= PATH_APPENDED_AT_START;
     uint64_t new_change = change & (PATH_CREATED | PATH_REMOVED) & ~path->fate;
     if (!call->failed && (!path->has_parents || new_change != 0))
@@ -265,16 +268,16 @@ static void survey_path(struct replay *replay, struct named_path named, void *co
     /* The cursor gives one thread after another, which says nothing about their order in time. */
     if (call->thread != visitor->thread)
         *visitor = (struct visitor){.survey = visitor->survey, .slots = visitor->slots, .thread = call->thread};
-    struct known_path *path = look_up(replay, visitor, named.path, hash_bytes(named.path, strlen(named.path), 0));
+    struct known_path *path = look_up(replay, visitor, named.path, hash_text(named.path));
     /* A call that found nothing in the job could find something here. */
     if (!found_one_already(call))
         check_change(replay, path, named.path, fate_of(call, named.is_first));
-    if (path->is_root && (call->function->moves_data || has_role(call, "rename")))
+    if (path->is_root && (call->function->moves_data || role_is(call, "rename")))
         replay_fail(replay, "--map needs a directory that stays in place, and %s is not one", named.path);
     /* Of a call with two paths that failed, nobody knows which was the cause. */
     if (!call->failed || second_path(call) == call->file)
         note_fate(replay, visitor, path, named);
-    if (!call->failed && named.is_first && has_role(call, "rename"))
+    if (!call->failed && named.is_first && role_is(call, "rename"))
         *VECTOR_PUSH(replay->arena, &visitor->survey->renames, struct renaming) =
             (struct renaming){path->hash, path_mapped(replay, second_path(call)).hash};
     if (rondo_trace_info(replay->trace)->is_process_tree)
@@ -282,7 +285,7 @@ static void survey_path(struct replay *replay, struct named_path named, void *co
     if (!call->failed && shows_transfer(call) && wrapping_add(call->offset, call->bytes) > path->size)
         extents_add(replay->arena, &visitor->survey->extents,
                     (struct extent){path->hash, (uint64_t)call->offset, (uint64_t)call->offset + (uint64_t)call->bytes,
-                                    0, (uint32_t)path->root, has_role(call, "read")});
+                                    0, (uint32_t)path->root, role_is(call, "read")});
 }
 
 void survey_rank(struct replay *replay, struct survey *survey)
@@ -310,17 +313,6 @@ void *survey_gather(struct replay *replay, const void *own, size_t *count, size_
     return all;
 }
 
-static struct table_entry *entries_of(struct arena *arena, const struct table *table, size_t *count)
-{
-    struct table_entry *used = ARENA_NEW(arena, struct table_entry, table->count);
-    const struct table_entry *entries = arena_at(arena, table->entries);
-    *count = 0;
-    for (size_t i = 0; table->entries != 0 && i <= table->mask; i++)
-        if (entries[i].value != 0)
-            used[(*count)++] = entries[i];
-    return used;
-}
-
 /* What is used as a directory under its new name was one under its old name. */
 static void find_renamed_directories(struct replay *replay, const struct survey *survey)
 {
@@ -333,7 +325,7 @@ void survey_share(struct replay *replay, struct survey *survey)
 {
     struct arena *arena = replay->arena;
     size_t count;
-    const struct table_entry *own = entries_of(arena, &replay->process->fates, &count);
+    const struct table_entry *own = table_entries(arena, &replay->process->fates, &count);
     size_t own_count = count;
     const struct table_entry *all = survey_gather(replay, own, &count, sizeof *own, true);
     table_clear(arena, &replay->process->fates);
@@ -350,7 +342,7 @@ void survey_share(struct replay *replay, struct survey *survey)
 
     /* The ranks that make entries are not those that list them. */
     struct table *made = &replay->process->entries_made;
-    own = entries_of(arena, made, &count);
+    own = table_entries(arena, made, &count);
     all = survey_gather(replay, own, &count, sizeof *own, true);
     table_clear(arena, made);
     for (size_t i = 0; i < count; i++)
@@ -367,7 +359,7 @@ void survey_share(struct replay *replay, struct survey *survey)
 static void settle_first_sights(struct replay *replay, const struct survey *survey)
 {
     size_t count;
-    const struct table_entry *sights = entries_of(replay->arena, &survey->first_sights, &count);
+    const struct table_entry *sights = table_entries(replay->arena, &survey->first_sights, &count);
     for (const struct table_entry *sight = sights; sight < sights + count; sight++) {
         uint64_t fate = path_fate(replay, sight->key) & ~(uint64_t)(PATH_MISSED_FIRST | PATH_REPLACED);
         fate |= !(sight->value & IS_FOUND) ? PATH_MISSED_FIRST : fate & PATH_CREATED ? PATH_REPLACED : 0;

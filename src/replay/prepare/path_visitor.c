@@ -118,11 +118,11 @@ static bool has_extent(const rondo_call *call)
 void for_each_path(struct replay *replay, void (*visit)(struct replay *, struct named_path, void *), void *context)
 {
     bool is_tree = rondo_trace_info(replay->trace)->is_process_tree;
-    rondo_cursor *cursor = replay_open_cursor(replay, is_tree ? NULL : "mpi");
+    rondo_cursor *cursor = replay_open_cursor(replay, is_tree ? NULL : layer_name(LAYER_MPI));
     struct clock clock = {0, 0};
     struct walk walk = {replay, visit, context, {{0}}};
     for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL;) {
-        const struct step_plan *step = &replay->process->steps[call->function->index];
+        const struct step_plan *step = plan_of_call(replay, call);
         if (is_tree)
             follow_edges(cursor, &clock);
         /* A library's names are not paths, and its bytes show again beneath it. */

@@ -1,5 +1,9 @@
 #include "replay/prepare/plan.h"
 
+#include "model/events/function_facts.h"
+
+#include <math.h>
+
 struct planner {
     struct replay *replay;
     struct plan plan;
@@ -61,7 +65,7 @@ static void note_total(const rondo_total *total, void *context)
     if (refusal != NULL && planner->refusal[0] == '\0')
         (void)snprintf(planner->refusal, sizeof planner->refusal, "%.100s, and %s", total->function->name, refusal);
     plan->all_calls += total->count;
-    plan->finishes |= strcmp(total->function->role, "finish") == 0;
+    plan->finishes |= has_role(total->function, "finish");
     struct layer_totals *totals = is_top ? &plan->original[step->layer] : &planner->beneath[step->layer];
     if (step->action == ACTION_NOTHING) {
         plan->start_seconds += total->seconds;
@@ -76,10 +80,8 @@ void layer_totals_add(struct layer_totals sum[LAYERS], const struct layer_totals
 {
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         double own = sum[layer].seconds, theirs = other[layer].seconds;
-        sum[layer] = (struct layer_totals){sums_seconds   ? own + theirs
-                                           : own > theirs ? own
-                                                          : theirs,
-                                           sum[layer].bytes + other[layer].bytes};
+        sum[layer].seconds = sums_seconds ? own + theirs : fmax(own, theirs);
+        sum[layer].bytes += other[layer].bytes;
     }
 }
 
@@ -98,10 +100,8 @@ static struct step_plan *plan_steps(struct replay *replay)
             steps[i].action = steps[i].layer == LAYER_MPIIO ? ACTION_DESCEND : ACTION_NOTHING;
         steps[i].is_plain = steps[i].action == ACTION_REISSUE && !steps[i].is_narrowed && steps[i].layer != LAYER_MPIIO;
         replay->cancels |= (steps[i].flags & CALL_CANCELS) != 0;
-        replay->has_large_types |= strcmp(function->role, "datatype") == 0 && (steps[i].flags & CALL_LARGE_COUNT);
-        replay->directories_change |=
-            has_one_of_roles(function, (const char *const[]){"rename", "rmdir", "link", NULL}) ||
-            (steps[i].flags & CALL_MAY_RMDIR);
+        replay->has_large_types |= has_role(function, "datatype") && (steps[i].flags & CALL_LARGE_COUNT);
+        replay->directories_change |= has_role(function, "rename,rmdir,link") || (steps[i].flags & CALL_MAY_RMDIR);
     }
     return steps;
 }
@@ -109,8 +109,7 @@ static struct step_plan *plan_steps(struct replay *replay)
 struct plan plan_make(struct replay *replay, bool kept)
 {
     const rondo_info *info = rondo_trace_info(replay->trace);
-    struct planner planner = {
-        .replay = replay, .last_mpi_thread = -1, .is_libc_only = rondo_trace_info(replay->trace)->lacks_mpi_calls};
+    struct planner planner = {.replay = replay, .last_mpi_thread = -1, .is_libc_only = info->lacks_mpi_calls};
     struct plan *plan = &planner.plan;
     arena_reset(&replay->call_arena);
     if (replay->process->steps == NULL)
