@@ -9,43 +9,42 @@ enum { H5SELECTION_CONSTANTS(AS_PLACE) };
 enum { H5TRANSFER_CONSTANTS(AS_PLACE) };
 #define CODE_OF(name) (-1 - PLACE_OF_##name)
 
-enum { MPIIO, KIND = 0, OBJECT, DIMS, CHUNK, TYPE_SIZE, SELECTION = 0, REGULAR, STRIDE, COUNT, BLOCK, TRANSFER };
 enum { REGULAR_SELECTS, IRREGULAR_SELECTS, POINT_SELECTS };
 
 static void count_file_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
     struct record *record = &tally_call(tally, event, rule)->record;
-    COUNTER(record, C_USES_MPIIO) |= value_or(event->call, rule->params[MPIIO], 0) > 0;
+    COUNTER(record, C_USES_MPIIO) |= value_or(event->call, rule->params.mpiio, 0) > 0;
     tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
 }
 
 static void count_dataset_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
     const rondo_call *call = event->call;
-    if (value_or(call, rule->params[KIND], 0) != CODE_OF(H5I_DATASET))
+    if (value_or(call, rule->params.kind, 0) != CODE_OF(H5I_DATASET))
         return;
     rondo_event named = *event;
     if (named.dataset == NULL)
         named.dataset =
-            final_name_of(tally->events->handles->final_names, call->file, text_of(call, rule->params[OBJECT]));
+            final_name_of(tally->events->handles->final_names, call->file, text_of(call, rule->params.object));
     struct record *record = &tally_call(tally, &named, rule)->record;
-    size_t rank = length_of(call, rule->params[CHUNK]);
+    size_t rank = length_of(call, rule->params.chunk);
     tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
-    tally_shape(record, call, rule->params[DIMS], rule->params[TYPE_SIZE]);
+    tally_shape(record, call, rule->params.dims, rule->params.type_size);
     for (size_t i = 0; i < smaller(rank, SHOWN_DIMENSIONS); i++)
-        (&COUNTER(record, C_CHUNK))[i] = call->args[rule->params[CHUNK]].items[rank - 1 - i];
+        (&COUNTER(record, C_CHUNK))[i] = call->args[rule->params.chunk].items[rank - 1 - i];
     COUNTER(record, C_USES_DEPRECATED) |= is_among(call->function->name, "H5Dcreate1,H5Dopen1");
 }
 
 /* Darshan shows the first dimension as the fifth. */
 static void describe_slab(const rondo_call *call, const struct rule *rule, int64_t *access)
 {
-    size_t rank = smaller(smaller(length_of(call, rule->params[COUNT]), length_of(call, rule->params[BLOCK])),
-                          smaller(length_of(call, rule->params[STRIDE]), SHOWN_DIMENSIONS));
+    size_t rank = smaller(smaller(length_of(call, rule->params.count), length_of(call, rule->params.block)),
+                          smaller(length_of(call, rule->params.stride), SHOWN_DIMENSIONS));
     for (size_t i = 0; i < rank; i++) {
         access[SHOWN_DIMENSIONS - i] =
-            wrapping_mul(call->args[rule->params[COUNT]].items[i], (uint64_t)call->args[rule->params[BLOCK]].items[i]);
-        access[WIDEST_ACCESS - 1 - i] = call->args[rule->params[STRIDE]].items[i];
+            wrapping_mul(call->args[rule->params.count].items[i], (uint64_t)call->args[rule->params.block].items[i]);
+        access[WIDEST_ACCESS - 1 - i] = call->args[rule->params.stride].items[i];
     }
 }
 
@@ -54,37 +53,37 @@ static void count_transfer(struct tally *tally, const rondo_event *event, const 
     const rondo_call *call = event->call;
     struct account *account = tally_call(tally, event, rule);
     int64_t access[WIDEST_ACCESS] = {(int64_t)event->bytes}, *selects = &COUNTER(&account->record, C_SELECTIONS);
-    int64_t selection = value_or(call, rule->params[SELECTION], CODE_OF(H5S_SEL_ALL));
-    bool is_slab = selection == CODE_OF(H5S_SEL_HYPERSLABS), is_regular = value_or(call, rule->params[REGULAR], 0) > 0;
+    int64_t selection = value_or(call, rule->params.selection, CODE_OF(H5S_SEL_ALL));
+    bool is_slab = selection == CODE_OF(H5S_SEL_HYPERSLABS), is_regular = value_or(call, rule->params.regular, 0) > 0;
     selects[REGULAR_SELECTS] += selection == CODE_OF(H5S_SEL_ALL) || (is_slab && is_regular);
     selects[IRREGULAR_SELECTS] += is_slab && !is_regular;
     selects[POINT_SELECTS] += selection == CODE_OF(H5S_SEL_POINTS);
     if (is_slab && is_regular)
         describe_slab(call, rule, access);
     COUNTER(&account->record, C_USES_MPIIO) |=
-        value_or(call, rule->params[TRANSFER], 0) == CODE_OF(H5FD_MPIO_COLLECTIVE);
+        value_or(call, rule->params.transfer, 0) == CODE_OF(H5FD_MPIO_COLLECTIVE);
     tally_access(tally, account, event, rule->is_write, access);
 }
 
 static void transfer_rule(const rondo_function *function, struct rule *rule)
 {
     set_rule(rule, count_transfer, C_ACCESSES + rule->is_write);
-    rule->params[SELECTION] = number_named(function, "selection");
-    rule->params[REGULAR] = number_named(function, "regular");
-    rule->params[STRIDE] = array_named(function, "stride");
-    rule->params[COUNT] = array_named(function, "count");
-    rule->params[BLOCK] = array_named(function, "block");
-    rule->params[TRANSFER] = number_named(function, "transfer");
+    rule->params.selection = number_named(function, "selection");
+    rule->params.regular = number_named(function, "regular");
+    rule->params.stride = array_named(function, "stride");
+    rule->params.count = array_named(function, "count");
+    rule->params.block = array_named(function, "block");
+    rule->params.transfer = number_named(function, "transfer");
 }
 
 static void open_rule(const rondo_function *function, struct rule *rule)
 {
     set_rule(rule, count_dataset_open, C_OPENS);
-    rule->params[KIND] = number_named(function, "kind");
-    rule->params[OBJECT] = param_named(function, "object");
-    rule->params[DIMS] = array_named(function, "dims");
-    rule->params[CHUNK] = array_named(function, "chunk");
-    rule->params[TYPE_SIZE] = number_named(function, "type_size");
+    rule->params.kind = number_named(function, "kind");
+    rule->params.object = param_named(function, "object");
+    rule->params.dims = array_named(function, "dims");
+    rule->params.chunk = array_named(function, "chunk");
+    rule->params.type_size = number_named(function, "type_size");
 }
 
 void hdf5_rule(const struct facts *facts, struct rule *rule)
@@ -103,7 +102,7 @@ void hdf5_rule(const struct facts *facts, struct rule *rule)
     const rondo_function *function = facts->function;
     bool is_of_file = facts->flags & CALL_HDF5_FILE;
     rule->module = is_of_file ? MOD_H5F : MOD_H5D;
-    rule->params[MPIIO] = number_named(function, "mpiio");
+    rule->params.mpiio = number_named(function, "mpiio");
     if (is_of_file)
         find_rule(rule, FILE_RULES, function);
     else if (has_role(function, "open"))

@@ -1,8 +1,6 @@
 /* The MPI-IO module. */
 #include "analyze/counters/rank_counters.h"
 
-enum { COUNT, UNIT, AMODE, INFO };
-
 /* The values that MPICH and Open MPI give to the bits of a stored mode. */
 static int64_t native_mode(int64_t stored)
 {
@@ -16,7 +14,7 @@ static int64_t native_mode(int64_t stored)
 static struct record *count_hints(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
     struct record *record = &tally_call(tally, event, rule)->record;
-    int info = rule->params[INFO];
+    int info = rule->params.info;
     const char *name =
         info < 0 ? NULL : rondo_constant_name(&event->call->function->params[info], event->call->args[info].value);
     COUNTER(record, C_HINTS) += name == NULL || strcmp(name, "MPI_INFO_NULL") != 0;
@@ -29,7 +27,7 @@ static void count_open(struct tally *tally, const rondo_event *event, const stru
     const struct comm *comm =
         comms_find(&tally->events->handles->comms, facts_of(tally->analysis, event->call), event->call);
     COUNTER(record, comm != NULL && comm->size == 1 ? C_OPENS : C_OTHER_OPENS)++;
-    COUNTER(record, C_MODE) = native_mode(value_or(event->call, rule->params[AMODE], 0));
+    COUNTER(record, C_MODE) = native_mode(value_or(event->call, rule->params.amode, 0));
     tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
 }
 
@@ -41,8 +39,8 @@ static void count_view(struct tally *tally, const rondo_event *event, const stru
 /* The bytes are those asked for, even if the file ends before them. */
 static void count_transfer(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
-    int64_t bytes = wrapping_mul(value_or(event->call, rule->params[COUNT], 0),
-                                 (uint64_t)value_or(event->call, rule->params[UNIT], 0));
+    int64_t bytes = wrapping_mul(value_or(event->call, rule->params.count, 0),
+                                 (uint64_t)value_or(event->call, rule->params.unit, 0));
     tally_access(tally, tally_call(tally, event, rule), event, rule->is_write, &bytes);
 }
 
@@ -61,10 +59,10 @@ void mpiio_rule(const struct facts *facts, struct rule *rule)
                         : facts->classes & RONDO_COLLECTIVE  ? C_COLLECTIVE
                                                              : C_ACCESSES;
     rule->module = MOD_MPIIO;
-    rule->params[COUNT] = number_named(function, "count");
-    rule->params[UNIT] = facts->unit;
-    rule->params[AMODE] = number_named(function, "amode");
-    rule->params[INFO] = number_named(function, "info");
+    rule->params.count = number_named(function, "count");
+    rule->params.unit = facts->unit;
+    rule->params.amode = number_named(function, "amode");
+    rule->params.info = number_named(function, "info");
     if (facts->classes & (RONDO_READ | RONDO_WRITE))
         set_rule(rule, count_transfer, kind + rule->is_write);
     else

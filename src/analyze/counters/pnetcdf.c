@@ -1,8 +1,6 @@
 /* The PNETCDF_FILE and PNETCDF_VAR modules. */
 #include "analyze/counters/rank_counters.h"
 
-enum { DIMS, TYPE_SIZE, COUNT = 0, STRIDE, BYTES_READ = 2, BYTES_WRITTEN, STATUSES };
-
 static void count_file_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
     tally_stamp(&tally_call(tally, event, rule)->record, event, C_OPEN_START, C_OPEN_END);
@@ -13,7 +11,7 @@ static void count_file_close(struct tally *tally, const rondo_event *event, cons
     struct record *record = &tally_call(tally, event, rule)->record;
     tally_stamp(record, event, C_CLOSE_START, C_CLOSE_END);
     for (int is_write = 0; is_write < 2; is_write++) {
-        int64_t bytes = value_or(event->call, rule->params[BYTES_READ + is_write], 0);
+        int64_t bytes = value_or(event->call, rule->params.bytes_moved[is_write], 0);
         add_to(&COUNTER(record, C_BYTES + is_write), bytes > 0 ? bytes : 0);
     }
 }
@@ -23,8 +21,8 @@ static void count_wait(struct tally *tally, const rondo_event *event, const stru
     struct record *record = &tally_call(tally, event, rule)->record;
     (&COUNTER(record, C_WAITS))[rule->form]++;
     tally_stamp(record, event, C_WAIT_START, C_WAIT_END);
-    for (size_t i = 0; i < length_of(event->call, rule->params[STATUSES]); i++)
-        COUNTER(record, C_WAIT_FAILURES) += event->call->args[rule->params[STATUSES]].items[i] != 0;
+    for (size_t i = 0; i < length_of(event->call, rule->params.statuses); i++)
+        COUNTER(record, C_WAIT_FAILURES) += event->call->args[rule->params.statuses].items[i] != 0;
 }
 
 /* The length of the record dimension is stored as 0, and is no factor of the number of points. */
@@ -32,15 +30,15 @@ static void count_variable_open(struct tally *tally, const rondo_event *event, c
 {
     struct record *record = &tally_call(tally, event, rule)->record;
     const rondo_call *call = event->call;
-    size_t rank = length_of(call, rule->params[DIMS]);
+    size_t rank = length_of(call, rule->params.dims);
     tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
-    tally_shape(record, call, rule->params[DIMS], rule->params[TYPE_SIZE]);
-    if (rank == 0 || call->args[rule->params[DIMS]].items[0] != 0)
+    tally_shape(record, call, rule->params.dims, rule->params.type_size);
+    if (rank == 0 || call->args[rule->params.dims].items[0] != 0)
         return;
     COUNTER(record, C_IS_RECORD) = COUNTER(record, C_POINTS) = 1;
     for (size_t i = 1; i < rank; i++)
         COUNTER(record, C_POINTS) =
-            wrapping_mul(COUNTER(record, C_POINTS), (uint64_t)call->args[rule->params[DIMS]].items[i]);
+            wrapping_mul(COUNTER(record, C_POINTS), (uint64_t)call->args[rule->params.dims].items[i]);
 }
 
 static void count_transfer(struct tally *tally, const rondo_event *event, const struct rule *rule)
@@ -48,12 +46,12 @@ static void count_transfer(struct tally *tally, const rondo_event *event, const 
     const rondo_call *call = event->call;
     struct account *account = tally_call(tally, event, rule);
     int64_t access[WIDEST_ACCESS] = {(int64_t)event->bytes};
-    size_t rank = length_of(call, rule->params[COUNT]), first = rank - smaller(rank, SHOWN_DIMENSIONS);
-    bool has_strides = length_of(call, rule->params[STRIDE]) == rank;
+    size_t rank = length_of(call, rule->params.count), first = rank - smaller(rank, SHOWN_DIMENSIONS);
+    bool has_strides = length_of(call, rule->params.stride) == rank;
     for (size_t i = first; i < rank; i++) {
-        access[1 + i - first] = call->args[rule->params[COUNT]].items[i];
-        if (rule->params[STRIDE] >= 0)
-            access[1 + SHOWN_DIMENSIONS + i - first] = has_strides ? call->args[rule->params[STRIDE]].items[i] : 1;
+        access[1 + i - first] = call->args[rule->params.count].items[i];
+        if (rule->params.stride >= 0)
+            access[1 + SHOWN_DIMENSIONS + i - first] = has_strides ? call->args[rule->params.stride].items[i] : 1;
     }
     (&COUNTER(&account->record, C_FORMS))[rule->form]++;
     tally_access(tally, account, event, rule->is_write, access);
@@ -84,12 +82,12 @@ static void variable_rule(const struct facts *facts, struct rule *rule)
     rule->module = MOD_NC_VAR;
     if (rule->form >= 0) {
         set_rule(rule, count_transfer, kind + rule->is_write);
-        rule->params[COUNT] = array_named(facts->function, "count");
-        rule->params[STRIDE] = array_named(facts->function, "stride");
+        rule->params.count = array_named(facts->function, "count");
+        rule->params.stride = array_named(facts->function, "stride");
     } else {
         set_rule(rule, count_variable_open, C_OPENS);
-        rule->params[DIMS] = array_named(facts->function, "dims");
-        rule->params[TYPE_SIZE] = number_named(facts->function, "type_size");
+        rule->params.dims = array_named(facts->function, "dims");
+        rule->params.type_size = number_named(facts->function, "type_size");
     }
 }
 
@@ -111,7 +109,7 @@ void pnetcdf_rule(const struct facts *facts, struct rule *rule)
     rule->module = MOD_NC_FILE;
     rule->form = (facts->flags & CALL_COLLECTIVE) != 0;
     rule->clock = rule->apply == count_wait ? C_WAIT_TIME : C_META_TIME;
-    rule->params[BYTES_READ] = number_named(function, "bytes_read");
-    rule->params[BYTES_WRITTEN] = number_named(function, "bytes_written");
-    rule->params[STATUSES] = array_named(function, "statuses");
+    rule->params.bytes_moved[0] = number_named(function, "bytes_read");
+    rule->params.bytes_moved[1] = number_named(function, "bytes_written");
+    rule->params.statuses = array_named(function, "statuses");
 }

@@ -2,7 +2,6 @@
 #include "analyze/counters/rank_counters.h"
 #include "format/mount_table.h"
 
-enum { MODE, BLOCK_SIZE, IS_DIRECTORY, ALIGNMENT, NEW_PATH };
 enum { MEMORY_ALIGNMENT = 8 };
 
 static int64_t *block_size_of(struct tally *tally, const char *path)
@@ -30,8 +29,8 @@ static void count_open(struct tally *tally, const rondo_event *event, const stru
 {
     struct account *account = tally_call(tally, event, rule);
     struct record *record = &account->record;
-    int64_t mode = value_or(event->call, rule->params[MODE], 0);
-    int64_t block_size = value_or(event->call, rule->params[BLOCK_SIZE], 0);
+    int64_t mode = value_or(event->call, rule->params.mode, 0);
+    int64_t block_size = value_or(event->call, rule->params.block_size, 0);
     tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
     account->last_byte[0] = account->last_byte[1] = 0;
     if (mode != 0)
@@ -72,7 +71,7 @@ static void count_transfer(struct tally *tally, const rondo_event *event, const 
     struct account *account = count_use(tally, event, rule);
     struct record *record = &account->record;
     int64_t bytes = (int64_t)event->bytes, offset = event->call->offset, *last = &account->last_byte[rule->is_write];
-    int64_t alignment = value_or(event->call, rule->params[ALIGNMENT], 0), block = COUNTER(record, C_FILE_ALIGNMENT);
+    int64_t alignment = value_or(event->call, rule->params.alignment, 0), block = COUNTER(record, C_FILE_ALIGNMENT);
     tally_access(tally, account, event, rule->is_write, &bytes);
     COUNTER(record, C_MEMORY_MISALIGNED) += alignment > 0 && alignment < MEMORY_ALIGNMENT;
     if (offset < 0)
@@ -89,7 +88,7 @@ static void count_transfer(struct tally *tally, const rondo_event *event, const 
 
 static void count_stat(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
-    if (value_or(event->call, rule->params[IS_DIRECTORY], 0) <= 0)
+    if (value_or(event->call, rule->params.is_directory, 0) <= 0)
         tally_call(tally, event, rule);
 }
 
@@ -98,7 +97,7 @@ static void count_rename(struct tally *tally, const rondo_event *event, const st
 {
     if (event->call->file == NULL || string_table_find(&tally->accounts[MOD_POSIX], event->call->file) == NULL)
         return;
-    const char *target = text_of(event->call, rule->params[NEW_PATH]);
+    const char *target = text_of(event->call, rule->params.new_path);
     uint64_t source = record_id(tally_call(tally, event, rule)->record.name);
     if (target == NULL)
         return;
@@ -123,11 +122,11 @@ void posix_rule(const struct facts *facts, struct rule *rule)
     };
     const rondo_function *function = facts->function;
     rule->module = MOD_POSIX;
-    rule->params[MODE] = number_named(function, "mode");
-    rule->params[BLOCK_SIZE] = number_named(function, "block_size");
-    rule->params[IS_DIRECTORY] = number_named(function, "is_directory");
-    rule->params[ALIGNMENT] = number_named(function, "alignment");
-    rule->params[NEW_PATH] = param_named(function, "newpath");
+    rule->params.mode = number_named(function, "mode");
+    rule->params.block_size = number_named(function, "block_size");
+    rule->params.is_directory = number_named(function, "is_directory");
+    rule->params.alignment = number_named(function, "alignment");
+    rule->params.new_path = param_named(function, "newpath");
     if (facts->classes & (RONDO_READ | RONDO_WRITE))
         set_rule(rule, count_transfer, C_ACCESSES + rule->is_write);
     else if (has_role(function, "dup"))

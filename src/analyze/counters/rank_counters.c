@@ -4,11 +4,8 @@ enum { MOST_COMMONS = 32, FEW_COMMONS = 2 };
 
 struct account *tally_dataset(struct tally *tally, enum module_id module, const rondo_call *call, const char *dataset)
 {
-    tally->name.size = 0;
-    write_bytes(&tally->name, call->file, strlen(call->file));
-    write_bytes(&tally->name, ":", 1);
-    write_bytes(&tally->name, dataset, strlen(dataset) + 1);
-    struct account *account = tally_account(tally, module, (const char *)tally->name.data, call->token);
+    const char *name = join_names(&tally->name, call->file, ':', dataset, strlen(dataset));
+    struct account *account = tally_account(tally, module, name, call->token);
     if (UNLIKELY(COUNTER(&account->record, C_FILE_ID) == 0))
         COUNTER(&account->record, C_FILE_ID) = (int64_t)record_id(call->file);
     return account;

@@ -40,7 +40,11 @@ struct rule {
     enum counter counter; /* that a call adds 1 to, or COUNTERS */
     enum counter clock;   /* that it adds its time to */
     int is_write, form;
-    int params[6]; /* as `apply` needs them */
+    /* The indexes of the parameters that `apply` reads, or -1. Each module sets only those that it needs. */
+    struct {
+        int mode, block_size, is_directory, alignment, new_path, count, unit, amode, info, bytes_moved[2], statuses;
+        int mpiio, kind, object, dims, chunk, type_size, selection, regular, stride, block, transfer;
+    } params;
 };
 
 struct named_rule {

@@ -1,14 +1,12 @@
 /* The STDIO module. */
 #include "analyze/counters/rank_counters.h"
 
-enum { BLOCK_SIZE };
-
 static void count_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
 {
     struct record *record = &tally_call(tally, event, rule)->record;
     COUNTER(record, C_OPENS)++;
     tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
-    posix_note_block_size(tally, record->name, value_or(event->call, rule->params[BLOCK_SIZE], 0));
+    posix_note_block_size(tally, record->name, value_or(event->call, rule->params.block_size, 0));
 }
 
 static void count_scan(struct tally *tally, const rondo_event *event, const struct rule *rule)
@@ -42,7 +40,7 @@ void stdio_rule(const struct facts *facts, struct rule *rule)
         {0},
     };
     rule->module = MOD_STDIO;
-    rule->params[BLOCK_SIZE] = number_named(facts->function, "block_size");
+    rule->params.block_size = number_named(facts->function, "block_size");
     if (facts->classes & (RONDO_READ | RONDO_WRITE))
         set_rule(rule, count_transfer, C_ACCESSES + rule->is_write);
     find_rule(rule, RULES, facts->function);

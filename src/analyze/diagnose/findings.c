@@ -2,15 +2,14 @@
 
 #include "base/sort.h"
 
-/* A cell, and the part of its time that a rule blames. */
+/* A call group, and the fraction of its time that a rule blames. */
 struct charge {
-    size_t cell;
+    const struct cell *cell;
     double part;
 };
 
 struct judge {
     const struct census *census;
-    const struct thresholds *limits;
     const struct diagnosis *diagnosis;
     struct arena *arena;
     struct vector findings; /* pointers */
@@ -47,9 +46,8 @@ static double seconds_lost(const struct judge *judge, const struct finding *find
     double bands[RANK_BANDS] = {0}, most = 0;
     for (size_t i = 0; i < finding->charges.count; i++) {
         struct charge charge = charges_of(judge, finding)[i];
-        const struct cell *cell = census_cell(judge->census, charge.cell);
-        for (size_t band = 0; band < RANK_BANDS && (among == NULL || among[charge.cell]); band++)
-            most = fmax(most, bands[band] += cell->by_band[band] * (is_whole ? 1 : charge.part));
+        for (size_t band = 0; band < RANK_BANDS && (among == NULL || among[charge.cell->index]); band++)
+            most = fmax(most, bands[band] += charge.cell->by_band[band] * (is_whole ? 1 : charge.part));
     }
     return fmin(most, fmin(judge->census->times[0].slowest.seconds, judge->census->seconds));
 }
@@ -67,21 +65,23 @@ static void add_signs(struct signs *sum, const struct signs *part)
 
 static void weigh(struct judge *judge, struct finding *finding)
 {
-    double most = -1;
+    const struct thresholds *limits = &judge->diagnosis->thresholds;
+    double most = 0;
     for (size_t i = 0; i < finding->charges.count; i++) {
         struct charge charge = charges_of(judge, finding)[i];
-        const struct cell *cell = census_cell(judge->census, charge.cell);
+        const struct cell *cell = charge.cell;
         load_add(&finding->usage.load, &cell->usage.load);
         add_signs(&finding->signs, &cell->signs);
-        bool is_aside = cell->deed == DEED_SEEK && finding->rule->id == RULE_RANDOM;
-        if (!is_aside && charge.part * cell->usage.slowest.seconds > most) {
-            most = charge.part * cell->usage.slowest.seconds;
+        bool is_secondary = cell->deed == DEED_SEEK && finding->rule->seeks_are_secondary;
+        double lost = is_secondary ? -1 : charge.part * cell->usage.slowest.seconds;
+        if (finding->chief == NULL || lost > most) {
+            most = lost;
             finding->chief = cell;
         }
     }
     finding->seconds = seconds_lost(judge, finding, NULL, false);
-    if (finding->seconds >= fmax(judge->limits->min_seconds, judge->limits->min_share * judge->census->seconds) &&
-        rule_has_enough(finding->rule->id, judge->limits, &finding->usage.load, &finding->signs))
+    if (finding->seconds >= fmax(limits->min_seconds, limits->min_share * judge->census->seconds) &&
+        (finding->rule->is_enough == NULL || finding->rule->is_enough(limits, finding)))
         *VECTOR_PUSH(judge->arena, &judge->findings, struct finding *) = finding;
 }
 
@@ -121,7 +121,7 @@ static void add_blameless(struct judge *judge, const double *parts, const struct
                              : table_get(scratch, firsts, key_of_files(judge, cell));
         size_t leader = first == 0 ? 0 : leader_of(judge->leaders, first - 1);
         if (first != 0 && table_get(scratch, &blamed, hash_pair(key_of_call(cell), leader)) != 0)
-            *VECTOR_PUSH(judge->arena, &by_leader[leader]->charges, struct charge) = (struct charge){i, 0};
+            *VECTOR_PUSH(judge->arena, &by_leader[leader]->charges, struct charge) = (struct charge){cell, 0};
     }
 }
 
@@ -137,9 +137,8 @@ static void apply(struct judge *judge, const struct symptom *rule)
     for (size_t i = 0; i < census->cells.count; i++) {
         const struct cell *cell = census_cell(census, i);
         judge->leaders[i] = i;
-        parts[i] = rule->spares_bursts && is_healthy_burst(census, &cell->usage)
-                       ? 0
-                       : rule->blame(census, judge->limits, cell);
+        parts[i] =
+            rule->spares_bursts && is_healthy_burst(census, &cell->usage) ? 0 : rule->blame(judge->diagnosis, cell);
         if (parts[i] > 0 && cell->source->module != NULL)
             join_by(judge, &firsts, key_of_line(cell), i);
         if (parts[i] > 0)
@@ -150,8 +149,9 @@ static void apply(struct judge *judge, const struct symptom *rule)
         if (!(parts[i] > 0))
             continue;
         if (*finding == NULL)
-            *finding = arena_copy(judge->arena, &(struct finding){.rule = rule}, sizeof **finding);
-        *VECTOR_PUSH(judge->arena, &(*finding)->charges, struct charge) = (struct charge){i, fmin(1, parts[i])};
+            *finding = arena_copy(judge->arena, &(struct finding){census, .rule = rule}, sizeof **finding);
+        *VECTOR_PUSH(judge->arena, &(*finding)->charges, struct charge) =
+            (struct charge){census_cell(census, i), fmin(1, parts[i])};
     }
     add_blameless(judge, parts, &firsts, by_leader);
     for (size_t i = 0; i < census->cells.count; i++)
@@ -159,17 +159,25 @@ static void apply(struct judge *judge, const struct symptom *rule)
             weigh(judge, by_leader[i]);
 }
 
-/* Fixing the cause also wins what the general finding about the same calls has lost. */
+/* Returns a flag for each call group of the profile, which is set if the group belongs to the finding. */
+static const bool *mark_groups(const struct judge *judge, const struct finding *finding)
+{
+    bool *marks = ARENA_NEW(&judge->census->analysis->arena, bool, judge->census->cells.count);
+    for (size_t i = 0; i < finding->charges.count; i++)
+        marks[charges_of(judge, finding)[i].cell->index] = true;
+    return marks;
+}
+
+/* Marks the findings of more general rules that `cause` explains, because they blame mostly the same calls. Fixing the
+ * cause would save their time too. */
 static void look_for_effects(struct judge *judge, struct finding *cause)
 {
     struct finding **findings = VECTOR_ITEMS(judge->arena, &judge->findings, struct finding *);
-    bool *is_blamed = ARENA_NEW(&judge->census->analysis->arena, bool, judge->census->cells.count);
+    const bool *is_blamed = mark_groups(judge, cause);
     double own = cause->seconds, whole = seconds_lost(judge, cause, NULL, true);
-    for (size_t i = 0; i < cause->charges.count; i++)
-        is_blamed[charges_of(judge, cause)[i].cell] = true;
     for (size_t i = 0; i < judge->findings.count; i++) {
         struct finding *effect = findings[i];
-        if (effect->rule->id <= cause->rule->id || effect->cause != NULL || own < 0.4 * effect->seconds ||
+        if (effect->rule <= cause->rule || effect->cause != NULL || own < 0.4 * effect->seconds ||
             3 * seconds_lost(judge, effect, is_blamed, false) < 2 * effect->seconds)
             continue;
         cause->seconds = fmax(cause->seconds, fmin(effect->seconds, whole));
@@ -185,7 +193,7 @@ static void place_in_time(const struct judge *judge, struct finding *finding)
     for (size_t i = 0; i < finding->charges.count; i++) {
         struct charge charge = charges_of(judge, finding)[i];
         for (size_t slice = 0; slice < TIME_SLICES; slice++) {
-            double lost = charge.part * census_cell(judge->census, charge.cell)->by_slice[slice];
+            double lost = charge.part * charge.cell->by_slice[slice];
             slices[slice] += lost;
             total += lost;
         }
@@ -209,7 +217,7 @@ static void name_ranks(const struct judge *judge, struct finding *finding)
 {
     struct vector *ranks = &finding->ranks;
     for (size_t i = 0; i < finding->charges.count; i++) {
-        const struct cell *cell = census_cell(judge->census, charges_of(judge, finding)[i].cell);
+        const struct cell *cell = charges_of(judge, finding)[i].cell;
         int64_t busiest = cell->usage.largest.rank;
         bool is_one = finding->rule->blames_one_rank;
         for (size_t run = 0; run < (is_one ? 1 : cell->ranks.count); run++)
@@ -253,11 +261,6 @@ static void name_places(const struct judge *judge, struct finding *finding, cons
     usage_add_files(judge->arena, &finding->usage, &cell->usage);
 }
 
-static const struct cell *charged_cell(const struct judge *judge, const struct finding *finding, size_t index)
-{
-    return census_cell(judge->census, charges_of(judge, finding)[index].cell);
-}
-
 static int most_called_first(const void *left, const void *right)
 {
     const struct function_count *a = left, *b = right;
@@ -280,7 +283,7 @@ static void count_functions(const struct judge *judge, struct finding *finding)
 {
     count_of_function(judge, finding, finding->chief);
     for (size_t i = 0; i < finding->charges.count; i++) {
-        const struct cell *cell = charged_cell(judge, finding, i);
+        const struct cell *cell = charges_of(judge, finding)[i].cell;
         struct function_count *count = count_of_function(judge, finding, cell);
         count->calls += cell->usage.load.calls;
         count->bytes += load_bytes(&cell->usage.load);
@@ -297,7 +300,7 @@ static const struct family **families_of(const struct judge *judge, const struct
     struct table seen = {0};
     *count = 0;
     for (size_t i = 0; i <= finding->charges.count; i++) {
-        const struct family *family = (i == 0 ? finding->chief : charged_cell(judge, finding, i - 1))->family;
+        const struct family *family = (i == 0 ? finding->chief : charges_of(judge, finding)[i - 1].cell)->family;
         if (table_get(scratch, &seen, family->index) == 0)
             families[(*count)++] = family;
         table_put(scratch, &seen, family->index, 1);
@@ -308,9 +311,7 @@ static const struct family **families_of(const struct judge *judge, const struct
 static void count_kept_files(const struct judge *judge, struct finding *finding)
 {
     const struct files *files = &judge->census->files;
-    bool *is_blamed = ARENA_NEW(&judge->census->analysis->arena, bool, judge->census->cells.count);
-    for (size_t i = 0; i < finding->charges.count; i++)
-        is_blamed[charges_of(judge, finding)[i].cell] = true;
+    const bool *is_blamed = mark_groups(judge, finding);
     for (size_t i = 0; i < files->all.words.count; i++) {
         const struct file *file = ITEM_OF(string_table_at(&files->all, i), struct file);
         size_t at = 0;
@@ -370,16 +371,17 @@ static void complete(const struct judge *judge, struct finding *finding)
 {
     finding->share = ratio_of(finding->seconds, judge->census->seconds);
     finding->likelihood = likelihood_of(judge, finding->chief);
-    double weight = finding->share >= judge->limits->full_share ? 1 : sqrt(finding->share / judge->limits->full_share);
+    double full = judge->diagnosis->thresholds.full_share;
+    double weight = finding->share >= full ? 1 : sqrt(finding->share / full);
     finding->score = weight * (1 + finding->likelihood) / 2;
     place_in_time(judge, finding);
     name_ranks(judge, finding);
     name_places(judge, finding, finding->chief);
     for (size_t i = 0; i < finding->charges.count; i++)
-        name_places(judge, finding, census_cell(judge->census, charges_of(judge, finding)[i].cell));
+        name_places(judge, finding, charges_of(judge, finding)[i].cell);
     count_functions(judge, finding);
     describe_files(judge, finding);
-    finding_word(judge->census, finding);
+    finding->rule->describe(judge->arena, finding);
 }
 
 static int greatest_loss_first(const void *left, const void *right)
@@ -391,13 +393,12 @@ static int greatest_loss_first(const void *left, const void *right)
 struct diagnosis diagnose(const struct census *census, const struct thresholds *thresholds)
 {
     struct arena *arena = &census->analysis->lasting;
-    struct diagnosis diagnosis = {.census = census};
-    struct judge judge = {census, thresholds, &diagnosis, arena,
-                          .leaders = ARENA_NEW(arena, size_t, census->cells.count + 1)};
+    struct diagnosis diagnosis = {census, .thresholds = *thresholds};
+    struct judge judge = {census, &diagnosis, arena, .leaders = ARENA_NEW(arena, size_t, census->cells.count + 1)};
     for (enum view_id view = 0; view < VIEWS; view++)
         diagnosis.views[view] = view_build(census, view);
-    for (enum rule_id rule = 0; rule < RULES && census->analysis->info->timed; rule++)
-        apply(&judge, &SYMPTOMS[rule]);
+    for (const struct symptom *rule = SYMPTOMS; rule->name != NULL && census->analysis->info->timed; rule++)
+        apply(&judge, rule);
     diagnosis.count = judge.findings.count;
     diagnosis.findings = VECTOR_ITEMS(arena, &judge.findings, struct finding *);
     for (size_t i = 0; i < diagnosis.count; i++)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/diagnose/bottleneck_views.h"
-#include "analyze/diagnose/rules.h"
+#include "analyze/diagnose/thresholds.h"
 
 #include <jansson.h>
 
@@ -14,6 +14,7 @@ struct function_count {
 };
 
 struct finding {
+    const struct census *census;
     const struct symptom *rule;
     double score, likelihood; /* the second is the BLS of the groups that its calls fall in */
     double seconds, share;    /* that the slowest rank loses, and that over the run's time */
@@ -35,22 +36,32 @@ struct finding {
 
 struct diagnosis {
     const struct census *census;
+    struct thresholds thresholds;
     struct table_of_view views[VIEWS];
     size_t count;
     struct finding **findings;
 };
 
+/* One kind of bottleneck. docs/adding-a-rule.md shows how to write one. */
+struct symptom {
+    const char *name;
+    /* Returns the fraction of the call group's time, from 0 to 1, that fixing this kind of bottleneck would save. */
+    double (*blame)(const struct diagnosis *diagnosis, const struct cell *cell);
+    /* Sets the finding's summary and advice. */
+    void (*describe)(struct arena *arena, struct finding *finding);
+    /* Returns whether a finding has enough calls or bytes to report. Of the finding, it may read only usage.sums and
+     * access. If it is NULL, any finding that loses enough time is reported. */
+    bool (*is_enough)(const struct thresholds *limits, const struct finding *finding);
+    bool blames_one_rank;     /* the finding names only the rank that moved most bytes */
+    bool spares_bursts;       /* call groups for which is_healthy_burst() holds are never blamed */
+    bool seeks_are_secondary; /* the rule blames seeks too, but a finding names the line of a transfer first */
+};
+
+/* The table in rules.c. It ends with a row whose name is NULL. */
+extern const struct symptom SYMPTOMS[];
+
 /* In the analysis's lasting memory. */
 struct diagnosis diagnose(const struct census *census, const struct thresholds *thresholds);
-
-/* Sets a finding's summary and advice. */
-void finding_word(const struct census *census, struct finding *finding);
-/* Such as "ranks 0-3, 8". */
-const char *finding_ranks_text(const struct census *census, const struct finding *finding);
-/* With the call that took longest, if that took long. */
-const char *no_findings_in_words(const struct census *census);
-/* What the job spent on I/O, as a sentence. */
-const char *census_in_words(const struct census *census);
 
 void diagnosis_print(FILE *out, const struct diagnosis *diagnosis);
 json_t *diagnosis_json(const struct diagnosis *diagnosis);

@@ -127,6 +127,18 @@ static void count_in_views(struct census *census, const struct trail *trail, siz
     files_count_in(&census->bandwidths[trail->bandwidth], file, set_bit(&file->bandwidths, trail->bandwidth));
 }
 
+void heat_map_add(const struct census *census, int64_t rank, const struct load *load)
+{
+    size_t columns = census->heat_columns, last = part_holding(load->last, census->seconds, columns);
+    struct heat *row = &census->heat[group_of_rank(rank, census->analysis->info->ranks, census->heat_rows) * columns];
+    for (size_t column = part_holding(load->first, census->seconds, columns); column <= last; column++) {
+        double share = load_share_in(load, census->seconds, columns, column);
+        row[column].seconds += load->seconds * share;
+        for (int direction = 0; direction < DIRECTIONS; direction++)
+            row[column].bytes[direction] += load->bytes[direction] * share;
+    }
+}
+
 static void spread_in_time(struct taker *taker, const struct trail *trail)
 {
     struct census *census = taker->census;
@@ -139,18 +151,8 @@ static void spread_in_time(struct taker *taker, const struct trail *trail)
         for (size_t range = TIME_RANGES - TIME_SLICES + slice; range > 0; range = (range - 1) / 4)
             usage_add(&census->analysis->lasting, &census->times[range], &part, taker->doer, trail->file->hash);
     }
-    if (census->heat_rows == 0)
-        return;
-    size_t columns = census->heat_columns;
-    struct heat *row =
-        &census->heat[group_of_rank(taker->doer.rank, census->analysis->info->ranks, census->heat_rows) * columns];
-    last = part_holding(load->last, census->seconds, columns);
-    for (size_t column = part_holding(load->first, census->seconds, columns); column <= last; column++) {
-        double share = load_share_in(load, census->seconds, columns, column);
-        row[column].seconds += load->seconds * share;
-        for (int direction = 0; direction < DIRECTIONS; direction++)
-            row[column].bytes[direction] += load->bytes[direction] * share;
-    }
+    if (census->heat_rows > 0)
+        heat_map_add(census, taker->doer.rank, load);
 }
 
 static void settle(struct taker *taker, struct trail *trail)

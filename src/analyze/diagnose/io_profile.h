@@ -68,6 +68,8 @@ struct census {
 
 /* In the analysis's lasting memory. The heat map may have no rows, and has no more than there are ranks. */
 struct census *census_take(struct analysis *analysis, size_t heat_rows, size_t heat_columns);
+/* Adds a rank's calls to the heat map, spread evenly over the time from the first to the last. */
+void heat_map_add(const struct census *census, int64_t rank, const struct load *load);
 
 static inline struct cell *census_cell(const struct census *census, size_t index)
 {

@@ -1,14 +1,14 @@
 /* Findings and views, as text and as JSON. */
-#include "analyze/diagnose/findings.h"
+#include "analyze/diagnose/finding_text.h"
 #include "analyze/stats/unseen_summary.h"
 #include "base/command/json_values.h"
 #include "base/command/plain_text.h"
 
 enum { RANKS_LISTED = 1024 };
 
-static void print_finding(FILE *out, const struct census *census, const struct finding *finding, size_t number)
+static void print_finding(FILE *out, const struct finding *finding, size_t number)
 {
-    struct arena *arena = &census->analysis->lasting;
+    struct arena *arena = &finding->census->analysis->lasting;
     const rondo_source *const *sources = VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
     double files = finding->all_files;
     fprintf(out, "\n%zu. %s: score %.2f, %s lost, %s of the run\n   %s.\n", number, finding->rule->name, finding->score,
@@ -23,32 +23,25 @@ static void print_finding(FILE *out, const struct census *census, const struct f
     if (files > 1)
         fprintf(out, " (%s in all)", in_full(files).text);
     fprintf(out, "\n   When:  from %s to %s, on %s\n   Fix:   %s\n", in_seconds(finding->from).text,
-            in_seconds(finding->to).text, finding_ranks_text(census, finding), plain_text(arena, finding->advice));
-}
-
-static void print_unseen(const char *line, void *out)
-{
-    fputs("The trace is not complete. Rondo could not see ", out);
-    print_plain(out, line);
-    fputs(".\n", out);
+            in_seconds(finding->to).text, ranks_in_words(arena, finding), plain_text(arena, finding->advice));
 }
 
 void diagnosis_print(FILE *out, const struct diagnosis *diagnosis)
 {
     struct analysis *analysis = diagnosis->census->analysis;
     const rondo_info *info = analysis->info;
-    if (!unseen_describe(analysis->trace, print_unseen, out, analysis->error))
-        analysis_fail(analysis, "%s", analysis->error->message);
+    for (const struct unseen_kind *kind = unseen_collect(analysis); kind != NULL; kind = kind->next)
+        fprintf(out, "The trace is not complete. Rondo could not see %s.\n",
+                plain_text(&analysis->lasting, kind->line));
     if (info->lost_calls > 0)
         fprintf(out, "The trace is not complete. It lost %s call%s.\n", in_full((double)info->lost_calls).text,
                 plural((double)info->lost_calls));
     fprintf(out, "%s\nTimes are %s.%s\n", census_in_words(diagnosis->census), times_in_words(info),
             info->is_partial ? " The trace is partial." : "");
     if (diagnosis->count == 0)
-        fprintf(out, "\n%s\n",
-                plain_text(&diagnosis->census->analysis->lasting, no_findings_in_words(diagnosis->census)));
+        fprintf(out, "\n%s\n", plain_text(&analysis->lasting, no_findings_in_words(diagnosis->census)));
     for (size_t i = 0; i < diagnosis->count; i++)
-        print_finding(out, diagnosis->census, diagnosis->findings[i], i + 1);
+        print_finding(out, diagnosis->findings[i], i + 1);
 }
 
 static json_t *whole_number(double value)
@@ -56,9 +49,9 @@ static json_t *whole_number(double value)
     return json_integer((json_int_t)llround(fmin(value, 0x1p62)));
 }
 
-static json_t *finding_json(const struct census *census, const struct finding *finding)
+static json_t *finding_json(const struct finding *finding)
 {
-    struct arena *arena = &census->analysis->lasting;
+    struct arena *arena = &finding->census->analysis->lasting;
     json_t *files = json_array(), *ranks = json_array(), *sites = json_array();
     for (size_t i = 0; i < finding->file_count; i++)
         json_array_append_new(files, json_text(finding->files[i]));
@@ -91,12 +84,9 @@ static json_t *finding_json(const struct census *census, const struct finding *f
 json_t *diagnosis_json(const struct diagnosis *diagnosis)
 {
     const struct census *census = diagnosis->census;
-    json_t *unseen = unseen_json(census->analysis->trace, census->analysis->error);
-    if (unseen == NULL)
-        analysis_fail(census->analysis, "%s", census->analysis->error->message);
-    json_t *findings = json_array();
+    json_t *unseen = unseen_json(unseen_collect(census->analysis)), *findings = json_array();
     for (size_t i = 0; i < diagnosis->count; i++)
-        json_array_append_new(findings, finding_json(census, diagnosis->findings[i]));
+        json_array_append_new(findings, finding_json(diagnosis->findings[i]));
     return json_pack("{s:b, s:o, s:f, s:f, s:b, s:o}", "complete", census->analysis->info->complete, "unseen", unseen,
                      "seconds", census->seconds, "io_seconds", census->times[0].slowest.seconds, "estimated",
                      !census->analysis->info->has_exact_times, "findings", findings);

@@ -1,53 +1,30 @@
 #include "analyze/diagnose/thresholds.h"
 
 #include "base/arena.h"
-#include "model/events/call_filter.h"
+#include "base/error.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-const struct thresholds DEFAULT_THRESHOLDS = {.min_share = 0.02,
-                                              .full_share = 0.15,
-                                              .min_seconds = 0.005,
-                                              .min_calls = 100,
-                                              .min_syncs = 10,
-                                              .small = 1 << 20,
-                                              .stdio_volume = 4 << 20,
-                                              .random = 0.2,
-                                              .misaligned = 0.1,
-                                              .redundant = 0.2,
-                                              .single_writer = 0.9,
-                                              .imbalance = 0.15,
-                                              .many_ranks = 8,
-                                              .many_files = 100,
-                                              .chunking = 2,
-                                              .amplification = 3};
+#define AS_DEFAULT(name, type, value) .name = (value),
+const struct thresholds DEFAULT_THRESHOLDS = {THRESHOLD_LIST(AS_DEFAULT)};
 
 enum sort { SHARE, NUMBER, BYTES };
 
-#define AT(member) offsetof(struct thresholds, member)
+#define AS_ROW(name, type, value) {#name, offsetof(struct thresholds, name), type},
 static const struct threshold {
     const char *name;
     size_t offset;
     enum sort sort;
-} THRESHOLDS[] = {
-    {"min-share", AT(min_share), SHARE},         {"full-share", AT(full_share), SHARE},
-    {"min-seconds", AT(min_seconds), NUMBER},    {"min-calls", AT(min_calls), NUMBER},
-    {"min-syncs", AT(min_syncs), NUMBER},        {"small", AT(small), BYTES},
-    {"stdio-volume", AT(stdio_volume), BYTES},   {"random", AT(random), SHARE},
-    {"misaligned", AT(misaligned), SHARE},       {"redundant", AT(redundant), SHARE},
-    {"single-writer", AT(single_writer), SHARE}, {"imbalance", AT(imbalance), SHARE},
-    {"many-ranks", AT(many_ranks), NUMBER},      {"many-files", AT(many_files), NUMBER},
-    {"chunking", AT(chunking), NUMBER},          {"amplification", AT(amplification), NUMBER},
-};
+} THRESHOLDS[] = {THRESHOLD_LIST(AS_ROW)};
 
-/* Takes any case, and '_' for '-'. */
+/* Whether the `size` bytes of `text` spell the name, in upper or lower case and with '-' or '_'. */
 static bool is_spelled(const char *name, const char *text, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        if (name[i] != (text[i] == '_' ? '-' : tolower((unsigned char)text[i])))
+        if (name[i] != (text[i] == '-' ? '_' : tolower((unsigned char)text[i])))
             return false;
     return name[size] == '\0';
 }

@@ -13,8 +13,7 @@ static const char *path_of(struct plugins *plugins, const char *name)
     bool is_bare = strchr(name, '/') == NULL, has_suffix = strstr(name, ".so") != NULL;
     const char *path = is_bare ? analysis_print(arena, "./%s", name) : name;
     char prefix[PATH_MAX];
-    if (!find_prefix(prefix, plugins->analysis->error))
-        analysis_fail(plugins->analysis, "%s", plugins->analysis->error->message);
+    analysis_require(plugins->analysis, find_prefix(prefix, plugins->analysis->error));
     const char *own = analysis_print(arena, "%s/lib/rondo/%s%s", prefix, name, has_suffix ? "" : ".so");
     if (is_bare && (!has_suffix || access(path, F_OK) != 0) && access(own, F_OK) == 0)
         return own;

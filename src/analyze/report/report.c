@@ -1,6 +1,7 @@
 /* The frame of the page, with its heading and its findings. */
 #include "analyze/report/report.h"
 
+#include "analyze/diagnose/finding_text.h"
 #include "analyze/report/sections.h"
 #include "analyze/stats/unseen_summary.h"
 #include "base/embed_file.h"
@@ -17,7 +18,7 @@ static void put_fact(struct sheet *sheet, const char *name, const char *text)
         put(sheet, "<div><dt>%s</dt><dd>%s</dd></div>", name, as_text(sheet, text));
 }
 
-static void put_finding(struct sheet *sheet, const struct census *census, const struct finding *finding)
+static void put_finding(struct sheet *sheet, const struct finding *finding)
 {
     double files = finding->all_files;
     put(sheet, "<li class=\"%s\"><h3>%s <small>score %.2f &middot; %s lost, %s of the run</small></h3><p>%s.",
@@ -35,7 +36,7 @@ static void put_finding(struct sheet *sheet, const struct census *census, const 
         put_fact(sheet, "File", finding->pattern);
     put_fact(sheet, "When",
              analysis_print(sheet->arena, "from %s to %s, on %s", in_seconds(finding->from).text,
-                            in_seconds(finding->to).text, finding_ranks_text(census, finding)));
+                            in_seconds(finding->to).text, ranks_in_words(sheet->arena, finding)));
     put_fact(sheet, "Fix", finding->advice);
     put(sheet, "</dl></li>\n");
 }
@@ -53,15 +54,10 @@ void put_findings(struct sheet *sheet, const struct diagnosis *diagnosis)
     }
     put(sheet, "<ol class=\"findings\">");
     for (; shown < diagnosis->count && has_room(sheet, 60); shown++)
-        put_finding(sheet, diagnosis->census, diagnosis->findings[shown]);
+        put_finding(sheet, diagnosis->findings[shown]);
     put(sheet, "</ol>\n");
     put_note(sheet, shown < diagnosis->count ? "<code>rondo diagnose</code> lists more."
                                              : "They are in order of time lost. A score above 0.5 is worth acting on.");
-}
-
-static void put_unseen(const char *line, void *sheet)
-{
-    put(sheet, "<p class=\"warn\">The trace is not complete. Rondo could not see %s.</p>", as_text(sheet, line));
 }
 
 static void put_job(struct sheet *sheet, const struct report_wishes *wishes)
@@ -86,8 +82,9 @@ static void put_job(struct sheet *sheet, const struct report_wishes *wishes)
     if (wishes->filters[0] != '\0')
         put(sheet, "<p class=\"warn\">Only calls that pass <code>%s</code> are counted.</p>",
             as_text(sheet, wishes->filters));
-    if (!unseen_describe(sheet->analysis->trace, put_unseen, sheet, sheet->analysis->error))
-        analysis_fail(sheet->analysis, "%s", sheet->analysis->error->message);
+    for (const struct unseen_kind *kind = unseen_collect(sheet->analysis); kind != NULL; kind = kind->next)
+        put(sheet, "<p class=\"warn\">The trace is not complete. Rondo could not see %s.</p>",
+            as_text(sheet, kind->line));
     if (info->is_partial || info->lost_calls > 0)
         put(sheet, "<p class=\"warn\">The trace is %s; <code>rondo info</code> says more.</p>",
             info->is_partial ? "partial" : "incomplete");

@@ -22,7 +22,9 @@ void put_file_counters(struct sheet *sheet, struct counters *counters);
 
 static inline const char *layer_title(enum layer layer)
 {
-    static const char *const TITLES[LAYERS] = {"POSIX", "stdio", "MPI-IO", "MPI", "HDF5", "PnetCDF", "regions"};
+    static const char *const TITLES[LAYERS] = {
+        [LAYER_POSIX] = "POSIX", [LAYER_STDIO] = "stdio",     [LAYER_MPIIO] = "MPI-IO",  [LAYER_MPI] = "MPI",
+        [LAYER_HDF5] = "HDF5",   [LAYER_PNETCDF] = "PnetCDF", [LAYER_REGION] = "regions"};
     return TITLES[layer];
 }
 

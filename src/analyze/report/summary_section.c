@@ -5,8 +5,10 @@ static const enum module_id SHOWN[] = {MOD_POSIX, MOD_STDIO, MOD_MPIIO, MOD_H5D,
 
 static const char *module_title(enum module_id id)
 {
-    static const char *const TITLES[MODULES] = {"POSIX", "MPI-IO", "HDF5", "HDF5", "PnetCDF", "PnetCDF", "stdio"};
-    return TITLES[id];
+    static const enum layer LAYER_OF[MODULES] = {
+        [MOD_POSIX] = LAYER_POSIX, [MOD_STDIO] = LAYER_STDIO,     [MOD_MPIIO] = LAYER_MPIIO,   [MOD_H5F] = LAYER_HDF5,
+        [MOD_H5D] = LAYER_HDF5,    [MOD_NC_FILE] = LAYER_PNETCDF, [MOD_NC_VAR] = LAYER_PNETCDF};
+    return layer_title(LAYER_OF[id]);
 }
 
 static double counted(const struct record *total, enum counter counter, size_t index)
@@ -78,7 +80,8 @@ static void put_operations(struct sheet *sheet, const struct record *totals, enu
                  {"mmap", C_MAPS},
                  {"set view", C_VIEWS},
                  {"hints", C_HINTS}};
-    const struct record *total = &totals[id], *files = id == MOD_H5D || id == MOD_NC_VAR ? total - 1 : NULL;
+    const struct record *total = &totals[id];
+    const struct record *files = id == MOD_H5D ? &totals[MOD_H5F] : id == MOD_NC_VAR ? &totals[MOD_NC_FILE] : NULL;
     struct bars chart = {analysis_print(sheet->arena, "%s: operations", module_title(id)), in_full, " calls", true,
                          .series = {"read", "write", "other"}};
     add_bar(&chart, id == MOD_MPIIO || id == MOD_NC_VAR ? "independent" : "transfer", counted(total, C_ACCESSES, 0),

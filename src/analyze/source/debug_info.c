@@ -17,7 +17,8 @@
 struct binary {
     Dwfl_Module *module;
     struct slice build_id;
-    uint64_t layout, modified; /* without a build id; the second in nanoseconds since 1970 */
+    uint64_t layout; /* without a build id: the hash that replaces it */
+    double modified; /* without a build id: the file's time, in seconds since 1970 */
 };
 
 /* 0 if it cannot be read. */
@@ -70,7 +71,7 @@ const struct binary *binary_open(struct analysis *analysis, const char *path, co
     binary.build_id.size = size > 0 ? (size_t)size : 0;
     if (size <= 0) {
         binary.layout = read_layout(path);
-        binary.modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+        binary.modified = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
     }
     return arena_copy(&analysis->lasting, &binary, sizeof binary);
 }
@@ -81,7 +82,7 @@ struct slice binary_build_id(const struct binary *binary)
                                      : (struct slice){(const uint8_t *)&binary->layout, sizeof binary->layout};
 }
 
-bool binary_may_be_rebuilt(const struct binary *binary, uint64_t since)
+bool binary_may_be_rebuilt(const struct binary *binary, double since)
 {
     return binary->modified > since;
 }
@@ -167,7 +168,7 @@ struct slice binary_build_id(const struct binary *binary)
     return (struct slice){NULL, 0};
 }
 
-bool binary_may_be_rebuilt(const struct binary *binary, uint64_t since)
+bool binary_may_be_rebuilt(const struct binary *binary, double since)
 {
     (void)binary, (void)since;
     return true;

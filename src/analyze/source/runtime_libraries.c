@@ -27,12 +27,11 @@ static const char *const RUNTIMES[] = {
 
 bool is_runtime_module(const char *path)
 {
-    const char *slash = strrchr(path, '/'), *name = slash == NULL ? path : slash + 1;
     for (size_t i = 0; i < COUNT_OF(RUNTIMES); i++) {
         /* A version may follow the name, and in a Python wheel a hash does. */
         char pattern[256];
         snprintf(pattern, sizeof pattern, "%s?(-+([0-9a-f.-])).so?(.*)", RUNTIMES[i]);
-        if (fnmatch(pattern, name, FNM_EXTMATCH) == 0)
+        if (fnmatch(pattern, basename(path), FNM_EXTMATCH) == 0)
             return true;
     }
     return false;

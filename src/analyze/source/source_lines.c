@@ -3,7 +3,7 @@
 #include "analyze/source/debug_info.h"
 #include "analyze/source/demangle.h"
 #include "analyze/source/runtime_libraries.h"
-#include "format/reader/open_trace.h"
+#include "model/trace_modules.h"
 
 #include <inttypes.h>
 
@@ -18,12 +18,6 @@ static bool is_build_of(const struct binary *binary, const rondo_module *module)
            slice_equal(binary_build_id(binary), (struct slice){module->build_id, module->build_id_size});
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash == NULL ? path : slash + 1;
-}
-
 /* A module without a build id, as in an anonymous trace, can only be taken on the user's word. */
 static void adopt_program(struct analysis *analysis, const char *path)
 {
@@ -33,10 +27,9 @@ static void adopt_program(struct analysis *analysis, const char *path)
         analysis_fail(analysis, "--exe %s: %s", path, problem);
     bool is_used = false;
     for (size_t e = 0; e < rondo_index_count(analysis->trace); e++) {
-        const rondo_module *module = analysis->trace->described[e];
-        if (analysis->trace->part.entities[e].type != ENTITY_MODULE ||
-            !(module->build_id_size > 0 ? is_build_of(binary, module)
-                                        : strcmp(base_name(path), base_name(module->path)) == 0))
+        const rondo_module *module = trace_module_at(analysis->trace, e);
+        if (module == NULL || !(module->build_id_size > 0 ? is_build_of(binary, module)
+                                                          : strcmp(basename(path), basename(module->path)) == 0))
             continue;
         analysis->locator->found[e] = binary;
         analysis->locator->was_sought[e] = is_used = true;
@@ -63,8 +56,8 @@ static const struct binary *binary_of(struct analysis *analysis, const rondo_mod
     if (!locator->was_sought[module->index] && module->build_id_size > 0 && !analysis->skips_lines) {
         const char *problem;
         const struct binary *binary = binary_open(analysis, module->path, &problem);
-        const struct job *job = &analysis->trace->job;
-        if (binary != NULL && is_build_of(binary, module) && !binary_may_be_rebuilt(binary, job->start + job->length))
+        double job_end = (double)analysis->info->start_time / 1e9 + analysis->info->seconds;
+        if (binary != NULL && is_build_of(binary, module) && !binary_may_be_rebuilt(binary, job_end))
             locator->found[module->index] = binary;
     }
     locator->was_sought[module->index] = true;
@@ -98,8 +91,8 @@ static const char *describe(struct arena *arena, const rondo_source *source)
     if (source->module == NULL)
         return "unknown";
     const char *place = source->file != NULL
-                            ? analysis_print(arena, "%s:%d", base_name(source->file), source->line)
-                            : analysis_print(arena, "%s+0x%" PRIx64, base_name(source->module), source->offset);
+                            ? analysis_print(arena, "%s:%d", basename(source->file), source->line)
+                            : analysis_print(arena, "%s+0x%" PRIx64, basename(source->module), source->offset);
     return source->function == NULL ? place : analysis_print(arena, "%s (%s)", place, source->function);
 }
 
@@ -123,9 +116,4 @@ const rondo_source *lines_locate(struct analysis *analysis, const rondo_site *si
     search.best.function = demangle(&analysis->lasting, search.best.function);
     search.best.text = describe(&analysis->lasting, &search.best);
     return *found = arena_copy(&analysis->lasting, &search.best, sizeof search.best);
-}
-
-const rondo_source *lines_locate_index(struct analysis *analysis, size_t site)
-{
-    return lines_locate(analysis, analysis->trace->described[site]);
 }

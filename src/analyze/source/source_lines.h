@@ -6,7 +6,5 @@
 /* The innermost place that is not in a runtime or a system's header. Fails if one of the analysis's programs is no
  * module of the trace. */
 const rondo_source *lines_locate(struct analysis *analysis, const rondo_site *site);
-/* The same by the site's index, which is how other processes name it. */
-const rondo_source *lines_locate_index(struct analysis *analysis, size_t site);
 /* Checks the programs at once. */
 void lines_prepare(struct analysis *analysis);

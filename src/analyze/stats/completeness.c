@@ -20,8 +20,6 @@ struct place {
 
 struct places {
     struct analysis *analysis;
-    void (*visit)(const struct place *, size_t, void *);
-    void *context;
     struct vector list;
     struct table index; /* 1 + each one's place in the list */
 };
@@ -68,36 +66,37 @@ static int rarest_first(const void *left, const void *right)
     return compare_numbers(((const struct place *)left)->count, ((const struct place *)right)->count);
 }
 
-static void collect(struct analysis *analysis, void *data)
+static struct place *collect_places(struct analysis *analysis, size_t *count)
 {
-    struct places *places = data;
-    for (int64_t rank = -1; analysis_next_rank(analysis, &rank);)
-        rondo_cursor_stops(analysis->cursor, rank, add_stop, places);
-    struct place *list = VECTOR_ITEMS(&analysis->lasting, &places->list, struct place);
-    sort_items(&analysis->lasting, list, places->list.count, sizeof *list, rarest_first);
-    for (size_t i = 0; i < places->list.count; i++) {
+    struct places places = {.analysis = analysis};
+    for (int64_t rank = -1; analysis->info->is_partial && analysis_next_rank(analysis, &rank);)
+        rondo_cursor_stops(analysis->cursor, rank, add_stop, &places);
+    struct place *list = VECTOR_ITEMS(&analysis->lasting, &places.list, struct place);
+    *count = places.list.count;
+    sort_items(&analysis->lasting, list, *count, sizeof *list, rarest_first);
+    for (size_t i = 0; i < *count; i++) {
         const rondo_source *source = list[i].stop.site == NULL ? NULL : lines_locate(analysis, list[i].stop.site);
         list[i].line = source != NULL && source->file != NULL ? source->text : NULL;
         end_run(&list[i]);
-        places->visit(&list[i], i, places->context);
     }
+    return list;
 }
 
-static bool visit_places(const rondo_trace *trace, void (*visit)(const struct place *, size_t, void *), void *context,
+/* Runs `step` only if the trace has gaps to show, since an analysis takes time and memory to set up. */
+static bool analyze_gaps(const rondo_trace *trace, void (*step)(struct analysis *, void *), void *data,
                          rondo_error *error)
 {
+    const rondo_info *info = rondo_trace_info(trace);
     struct analysis analysis = {.trace = trace, .error = error};
-    struct places places = {&analysis, visit, .context = context};
-    bool done = !rondo_trace_info(trace)->is_partial || analysis_try(&analysis, collect, &places);
+    bool done = (!info->is_partial && info->unseen_count == 0) || analysis_try(&analysis, step, data);
     analysis_close(&analysis);
     return done;
 }
 
-static void print_place(const struct place *place, size_t index, void *unused)
+static void print_place(const struct place *place, size_t index)
 {
     enum { MOST_LINES = 24, LONGEST_LIST = 120 };
     const rondo_stop *stop = &place->stop;
-    (void)unused;
     if (index == MOST_LINES)
         printf("%-10sand elsewhere; --json lists all\n", "");
     if (index >= MOST_LINES)
@@ -121,12 +120,15 @@ static void print_place(const struct place *place, size_t index, void *unused)
     putchar('\n');
 }
 
-static void print_unseen(const char *line, void *unused)
+static void print_gaps(struct analysis *analysis, void *unused)
 {
     (void)unused;
-    fputs("unseen    ", stdout);
-    print_plain(stdout, line);
-    putchar('\n');
+    for (const struct unseen_kind *kind = unseen_collect(analysis); kind != NULL; kind = kind->next)
+        printf("unseen    %s\n", plain_text(&analysis->lasting, kind->line));
+    size_t count;
+    const struct place *places = collect_places(analysis, &count);
+    for (size_t i = 0; i < count; i++)
+        print_place(&places[i], i);
 }
 
 bool print_completeness(const rondo_trace *trace, rondo_error *error)
@@ -140,25 +142,30 @@ bool print_completeness(const rondo_trace *trace, rondo_error *error)
         printf("copied    at %s, %.0f s ago; the trace lacks any later calls\n",
                time_text(info->copy_time, text, sizeof text),
                difftime(time(NULL), (time_t)(info->copy_time / 1000000000)));
-    return unseen_describe(trace, print_unseen, NULL, error) && visit_places(trace, print_place, NULL, error);
+    return analyze_gaps(trace, print_gaps, NULL, error);
 }
 
-static void add_place(const struct place *place, size_t index, void *list)
+static json_t *place_json(const struct place *place)
 {
     const rondo_stop *stop = &place->stop;
-    (void)index;
-    json_array_append_new(list, json_pack("{s:s, s:I, s:i, s:b, s:o, s:o, s:o, s:I, s:o}", "ranks", place->ranks.data,
-                                          "count", (json_int_t)place->count, "thread", stop->thread, "missing",
-                                          stop->is_missing, "call", text_or_null(stop->call), "beneath",
-                                          text_or_null(stop->beneath), "module", text_or_null(stop->module), "offset",
-                                          (json_int_t)stop->offset, "line", text_or_null(place->line)));
+    return json_pack("{s:s, s:I, s:i, s:b, s:o, s:o, s:o, s:I, s:o}", "ranks", place->ranks.data, "count",
+                     (json_int_t)place->count, "thread", stop->thread, "missing", stop->is_missing, "call",
+                     text_or_null(stop->call), "beneath", text_or_null(stop->beneath), "module",
+                     text_or_null(stop->module), "offset", (json_int_t)stop->offset, "line", text_or_null(place->line));
 }
 
-bool add_stops_to_json(const rondo_trace *trace, json_t *object, rondo_error *error)
+static void add_gaps(struct analysis *analysis, void *object)
 {
-    json_t *list = json_array();
-    bool done = visit_places(trace, add_place, list, error);
-    json_object_set_new(object, "partial", json_boolean(rondo_trace_info(trace)->is_partial));
-    json_object_set_new(object, "stops", list);
-    return done;
+    size_t count;
+    const struct place *places = collect_places(analysis, &count);
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(json_object_get(object, "stops"), place_json(&places[i]));
+    json_object_set_new(object, "unseen", unseen_json(unseen_collect(analysis)));
+}
+
+bool add_completeness_to_json(const rondo_trace *trace, json_t *object, rondo_error *error)
+{
+    json_object_update_new(
+        object, json_pack("{s:b, s:[], s:[]}", "partial", rondo_trace_info(trace)->is_partial, "stops", "unseen"));
+    return analyze_gaps(trace, add_gaps, object, error);
 }

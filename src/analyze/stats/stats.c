@@ -85,11 +85,7 @@ static const char *name_of_dataset(struct buffer *name, const rondo_event *event
 {
     if (event->dataset == NULL || event->call->file == NULL)
         return NULL;
-    name->size = 0;
-    write_bytes(name, event->call->file, strlen(event->call->file));
-    write_bytes(name, ":", 1);
-    write_bytes(name, event->dataset, strlen(event->dataset) + 1);
-    return (const char *)name->data;
+    return join_names(name, event->call->file, ':', event->dataset, strlen(event->dataset));
 }
 
 static void add_event(const rondo_event *event, void *data)

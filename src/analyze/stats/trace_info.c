@@ -1,7 +1,5 @@
 #include "analyze/stats/trace_info.h"
 
-#include "analyze/stats/unseen_summary.h"
-
 #include <time.h>
 
 double calls_per_byte(const rondo_info *info)
@@ -66,8 +64,7 @@ static json_t *job_json(const rondo_info *info)
 json_t *info_json(const rondo_trace *trace, rondo_error *error)
 {
     json_t *object = job_json(rondo_trace_info(trace));
-    if (add_stops_to_json(trace, object, error) &&
-        json_object_set_new(object, "unseen", unseen_json(trace, error)) == 0)
+    if (add_completeness_to_json(trace, object, error))
         return object;
     json_decref(object);
     return NULL;

@@ -11,4 +11,5 @@ json_t *info_json(const rondo_trace *trace, rondo_error *error);
 
 /* Its lost calls, whether it is complete, what was unseen, and where its ranks stopped. */
 bool print_completeness(const rondo_trace *trace, rondo_error *error);
-bool add_stops_to_json(const rondo_trace *trace, json_t *object, rondo_error *error);
+/* Adds the keys `partial`, `stops` and `unseen` to an object. */
+bool add_completeness_to_json(const rondo_trace *trace, json_t *object, rondo_error *error);

@@ -1,14 +1,13 @@
 #include "analyze/stats/unseen_summary.h"
 
-#include "base/command/string_table.h"
 #include "base/command/units.h"
-#include "format/reader/unseen_io.h"
-#include "model/events/analysis.h"
+
+static const char MAPPINGS[] = "mmap";
 
 static const struct {
     const char *kind, *words;
 } KINDS[] = {{"io_uring", "I/O through io_uring"},
-             {UNSEEN_MAPPINGS, "reads and writes through mappings"},
+             {MAPPINGS, "reads and writes through mappings"},
              {"mpi", "MPI calls, made through dlsym or to another kind of MPI than Rondo was built with"},
              {"long_paths", "calls on paths that are too long to name"},
              {"descriptors", "descriptors that were moved, closed or reused by raw system calls"},
@@ -17,80 +16,72 @@ static const struct {
              {"system_calls", "transfers by raw system calls"},
              {"other", "things that a newer Rondo can name"}};
 
-struct collection {
-    struct string_table files; /* with their mapped bytes */
-    double bytes;
-    void (*take)(struct analysis *analysis, const struct collection *collection, size_t kind);
-    void (*take_line)(const char *line, void *context);
-    void *context;
-};
-
 static int length_param(const rondo_function *function)
 {
-    for (size_t i = 0; function_maps(function) && i < function->param_count; i++)
-        if (strcmp(function->params[i].name, "length") == 0)
-            return (int)i;
-    return -1;
+    return has_role(function, "map") ? param_named(function, "length") : -1;
 }
 
 static void add_mapping(const rondo_batch *batch, void *data)
 {
-    struct collection *collection = data;
+    struct unseen_kind *kind = data;
     const rondo_call *call = batch->call;
     if (call->failed || call->file == NULL)
         return;
     double bytes = (double)batch->count * (double)(uint64_t)call->args[length_param(call->function)].value;
-    *ITEM_OF(string_table_add(&collection->files, call->file), double) += bytes;
-    collection->bytes += bytes;
+    *ITEM_OF(string_table_add(&kind->files, call->file), double) += bytes;
+    kind->bytes += bytes;
 }
 
-static void add_mappings(struct analysis *analysis, struct collection *collection)
+static void add_mappings(struct analysis *analysis, struct unseen_kind *kind)
 {
     size_t count = rondo_function_count(analysis->trace);
     uint32_t *alike = ARENA_NEW(&analysis->lasting, uint32_t, count);
     for (size_t f = 0; f < count; f++) {
-        const rondo_function *function = rondo_function_at(analysis->trace, f);
-        int length = length_param(function);
-        alike[f] = length < 0 ? RONDO_LEAVE_OUT : 1U << length;
-        for (size_t i = 0; length >= 0 && i < function->param_count; i++)
-            alike[f] |= (uint32_t)(strcmp(function->params[i].kind, "fd") == 0) << i;
+        int length = length_param(analysis->facts[f].function);
+        alike[f] = length < 0 ? RONDO_LEAVE_OUT : param_bit(length) | param_bit(analysis->facts[f].file);
     }
-    for (int64_t rank = -1; analysis_next_rank(analysis, &rank);)
-        rondo_cursor_batches(analysis->cursor, rank, alike, add_mapping, collection);
+    for (int64_t rank = 0; rank < analysis->info->ranks; rank++) {
+        rondo_cursor_batches(analysis->cursor, rank, alike, add_mapping, kind);
+        analysis_check_cursor(analysis, analysis->cursor);
+    }
 }
 
-static bool is_mapping(size_t kind)
+static void describe(struct analysis *analysis, struct unseen_kind *kind, const char *line)
 {
-    return strcmp(KINDS[kind].kind, UNSEEN_MAPPINGS) == 0;
+    enum { FILES_NAMED = 3 };
+    struct arena *arena = &analysis->lasting;
+    if (strcmp(kind->name, MAPPINGS) == 0) {
+        add_mappings(analysis, kind);
+        line = analysis_print(arena, "%s of %s", line, in_bytes(kind->bytes).text);
+    }
+    size_t count = kind->files.words.count;
+    for (size_t i = 0; i < smaller(count, FILES_NAMED); i++)
+        line = analysis_print(arena, "%s%s%s", line, i == 0 ? ": " : ", ", string_table_at(&kind->files, i)->text);
+    if (count > FILES_NAMED)
+        line = analysis_print(arena, "%s and %s more", line, in_full((double)(count - FILES_NAMED)).text);
+    kind->line = line;
 }
 
-static void collect(struct analysis *analysis, void *data)
+const struct unseen_kind *unseen_collect(struct analysis *analysis)
 {
-    struct collection *collection = data;
     const rondo_info *info = analysis->info;
-    for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++) {
+    const struct unseen_kind *list = NULL;
+    for (size_t i = COUNT_OF(KINDS); i-- > 0;) {
+        struct unseen_kind kind = {list, KINDS[i].kind, .files = STRING_TABLE_OF(&analysis->lasting, double)};
         bool is_present = false;
-        collection->files = STRING_TABLE_OF(&analysis->lasting, double);
         for (const rondo_unseen *unseen = info->unseen; unseen < info->unseen + info->unseen_count; unseen++) {
-            if (strcmp(unseen->kind, KINDS[kind].kind) != 0)
+            if (strcmp(unseen->kind, kind.name) != 0)
                 continue;
             is_present = true;
             if (unseen->file != NULL)
-                string_table_add(&collection->files, unseen->file);
+                string_table_add(&kind.files, unseen->file);
         }
-        if (is_present && is_mapping(kind))
-            add_mappings(analysis, collection);
-        if (is_present)
-            collection->take(analysis, collection, kind);
+        if (is_present) {
+            describe(analysis, &kind, KINDS[i].words);
+            list = arena_copy(&analysis->lasting, &kind, sizeof kind);
+        }
     }
-}
-
-static bool visit_kinds(const rondo_trace *trace, struct collection *collection, rondo_error *error)
-{
-    struct analysis analysis = {.trace = trace, .error = error};
-    bool done = rondo_trace_info(trace)->unseen_count == 0 || analysis_try(&analysis, collect, collection);
-    analysis_close(&analysis);
-    return done;
+    return list;
 }
 
 static json_t *bytes_json(double bytes)
@@ -98,50 +89,22 @@ static json_t *bytes_json(double bytes)
     return json_integer(bytes < 0x1p62 ? (json_int_t)bytes : (json_int_t)0x1p62);
 }
 
-static void add_object(struct analysis *analysis, const struct collection *collection, size_t kind)
+json_t *unseen_json(const struct unseen_kind *list)
 {
-    (void)analysis;
-    json_t *files = json_array(), *sizes = json_array();
-    for (size_t i = 0; i < collection->files.words.count; i++) {
-        const struct word *file = string_table_at(&collection->files, i);
-        json_array_append_new(files, json_text(file->text));
-        json_array_append_new(sizes, bytes_json(*ITEM_OF(file, double)));
+    json_t *objects = json_array();
+    for (const struct unseen_kind *kind = list; kind != NULL; kind = kind->next) {
+        json_t *files = json_array(), *sizes = json_array();
+        for (size_t i = 0; i < kind->files.words.count; i++) {
+            const struct word *file = string_table_at(&kind->files, i);
+            json_array_append_new(files, json_text(file->text));
+            json_array_append_new(sizes, bytes_json(*ITEM_OF(file, double)));
+        }
+        json_t *object = json_pack("{s:s, s:o}", "kind", kind->name, "files", files);
+        if (strcmp(kind->name, MAPPINGS) == 0)
+            json_object_update_new(object,
+                                   json_pack("{s:o, s:O}", "bytes", bytes_json(kind->bytes), "file_bytes", sizes));
+        json_decref(sizes);
+        json_array_append_new(objects, object);
     }
-    json_t *object = json_pack("{s:s, s:o}", "kind", KINDS[kind].kind, "files", files);
-    if (is_mapping(kind))
-        json_object_update_new(object,
-                               json_pack("{s:o, s:O}", "bytes", bytes_json(collection->bytes), "file_bytes", sizes));
-    json_decref(sizes);
-    json_array_append_new(collection->context, object);
-}
-
-json_t *unseen_json(const rondo_trace *trace, rondo_error *error)
-{
-    json_t *list = json_array();
-    if (visit_kinds(trace, &(struct collection){.take = add_object, .context = list}, error))
-        return list;
-    json_decref(list);
-    return NULL;
-}
-
-static void add_line(struct analysis *analysis, const struct collection *collection, size_t kind)
-{
-    enum { FILES_NAMED = 3 };
-    struct arena *arena = &analysis->lasting;
-    size_t count = collection->files.words.count;
-    const char *line = KINDS[kind].words;
-    if (is_mapping(kind))
-        line = analysis_print(arena, "%s of %s", line, in_bytes(collection->bytes).text);
-    for (size_t i = 0; i < smaller(count, FILES_NAMED); i++)
-        line =
-            analysis_print(arena, "%s%s%s", line, i == 0 ? ": " : ", ", string_table_at(&collection->files, i)->text);
-    if (count > FILES_NAMED)
-        line = analysis_print(arena, "%s and %s more", line, in_full((double)(count - FILES_NAMED)).text);
-    collection->take_line(line, collection->context);
-}
-
-bool unseen_describe(const rondo_trace *trace, void (*take)(const char *line, void *context), void *context,
-                     rondo_error *error)
-{
-    return visit_kinds(trace, &(struct collection){.take = add_line, .take_line = take, .context = context}, error);
+    return objects;
 }

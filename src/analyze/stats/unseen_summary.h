@@ -1,12 +1,21 @@
-/* What the tracer could not see of a job, by kind and with its files. */
+/* Summarizes the activity that the tracer could not record, such as I/O through io_uring, by kind. The summary covers
+ * all ranks, whatever the analysis's filter says. */
 #pragma once
 
 #include "base/command/json_values.h"
-#include "rondo/trace.h"
+#include "base/command/string_table.h"
+#include "model/events/analysis.h"
 
-/* A list of objects with `kind` and `files`. That of mappings also has `bytes`, and `file_bytes` in the order of the
- * files. NULL on an error. */
-json_t *unseen_json(const rondo_trace *trace, rondo_error *error);
-/* A line for each kind, with its first few files. */
-bool unseen_describe(const rondo_trace *trace, void (*take)(const char *line, void *context), void *context,
-                     rondo_error *error);
+struct unseen_kind {
+    const struct unseen_kind *next;
+    const char *name;
+    const char *line;          /* a description for people, which names the first few files */
+    struct string_table files; /* each with a double: its mapped bytes */
+    double bytes;              /* mapped in all files */
+};
+
+/* Returns a list of the kinds that occur in the trace, in the analysis's lasting arena. */
+const struct unseen_kind *unseen_collect(struct analysis *analysis);
+/* Returns an array of objects with `kind` and `files`. The object for mappings also has `bytes`, and `file_bytes` in
+ * the order of the files. */
+json_t *unseen_json(const struct unseen_kind *list);

@@ -19,6 +19,12 @@ void analysis_fail(struct analysis *analysis, const char *format, ...)
     arena_fail(&analysis->lasting, analysis->error->message);
 }
 
+void analysis_require(struct analysis *analysis, bool succeeded)
+{
+    if (!succeeded)
+        arena_fail(&analysis->lasting, analysis->error->message);
+}
+
 char *analysis_print(struct arena *arena, const char *format, ...)
 {
     va_list arguments;
@@ -30,6 +36,16 @@ char *analysis_print(struct arena *arena, const char *format, ...)
     vsnprintf(text, size, format, arguments);
     va_end(arguments);
     return text;
+}
+
+const char *join_names(struct buffer *out, const char *first, char separator, const char *second, size_t length)
+{
+    out->size = 0;
+    write_bytes(out, first, strlen(first));
+    write_bytes(out, &separator, 1);
+    write_bytes(out, second, length);
+    write_bytes(out, "", 1);
+    return (const char *)out->data;
 }
 
 void analysis_defer(struct analysis *analysis, void (*release)(void *), void *thing)
@@ -62,8 +78,7 @@ rondo_cursor *analysis_open_cursor(struct analysis *analysis)
 
 void analysis_check_cursor(struct analysis *analysis, const rondo_cursor *cursor)
 {
-    if (rondo_cursor_error(cursor) != NULL)
-        analysis_fail(analysis, "%s", rondo_cursor_error(cursor));
+    analysis_require(analysis, cursor_is_sound(cursor, analysis->error));
 }
 
 static void set_up(struct analysis *analysis)

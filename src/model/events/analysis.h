@@ -33,9 +33,14 @@ struct analysis {
 bool analysis_try(struct analysis *analysis, void (*step)(struct analysis *, void *), void *data);
 void analysis_close(struct analysis *analysis);
 __attribute__((format(printf, 2, 3))) _Noreturn void analysis_fail(struct analysis *analysis, const char *format, ...);
-/* Has analysis_close() release something, the latest first. */
+/* Fails with the message that is already in analysis->error, unless `succeeded`. */
+void analysis_require(struct analysis *analysis, bool succeeded);
+/* Has analysis_close() call release(thing). Releases run in reverse order of registration. */
 void analysis_defer(struct analysis *analysis, void (*release)(void *), void *thing);
+/* Like asprintf(), but allocates in an arena. */
 __attribute__((format(printf, 2, 3))) char *analysis_print(struct arena *arena, const char *format, ...);
+/* Replaces the buffer's contents with `first`, the separator and `length` bytes of `second`, and returns that text. */
+const char *join_names(struct buffer *out, const char *first, char separator, const char *second, size_t length);
 
 /* Fails if the trace has none. */
 void analysis_need_times(struct analysis *analysis);

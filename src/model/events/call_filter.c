@@ -1,12 +1,12 @@
 #include "model/events/call_filter.h"
 
+#include "base/arena.h"
+#include "format/layers.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-
-static const char *const LAYERS[] = {"posix", "stdio", "mpi", "mpiio", "hdf5", "pnetcdf", "region"};
 
 static bool take_number(const char **text, int64_t *number)
 {
@@ -54,11 +54,12 @@ bool filter_add_ranks(struct filter *filter, const char *list, rondo_error *erro
     return true;
 }
 
+/* Returns 0 for an unknown name. */
 static unsigned layer_bit(const char *name, size_t length)
 {
-    for (size_t i = 0; i < sizeof LAYERS / sizeof *LAYERS; i++)
-        if (strncmp(LAYERS[i], name, length) == 0 && LAYERS[i][length] == '\0')
-            return 1U << i;
+    for (enum layer layer = 0; layer < LAYERS; layer++)
+        if (strncmp(layer_name(layer), name, length) == 0 && layer_name(layer)[length] == '\0')
+            return 1U << layer;
     return 0;
 }
 
@@ -100,7 +101,7 @@ void filter_free(struct filter *filter)
     if (filter->has_pattern)
         pattern_free(&filter->pattern);
     free(filter->ranges);
-    for (size_t i = 0; i < sizeof filter->last / sizeof *filter->last; i++)
+    for (size_t i = 0; i < COUNT_OF(filter->last); i++)
         free(filter->last[i].path);
     *filter = (struct filter){0};
 }
@@ -131,14 +132,9 @@ static bool matches(const struct filter *filter, struct last_match *last, const 
     return last->matched;
 }
 
-bool filter_admits_file(struct filter *filter, const char *path)
-{
-    return matches(filter, filter->last, path);
-}
-
 bool filter_admits_file_of(struct filter *filter, const rondo_call *call)
 {
-    return matches(filter, &filter->last[call->token % (sizeof filter->last / sizeof *filter->last)], call->file);
+    return matches(filter, &filter->last[call->token % COUNT_OF(filter->last)], call->file);
 }
 
 const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor)
@@ -166,9 +162,10 @@ static bool loops_admit_function(const rondo_function *function, void *filter)
     return filter_admits_layer(filter, function->layer);
 }
 
-static bool loops_admit_file(const char *path, void *filter)
+static bool loops_admit_file(const char *path, void *data)
 {
-    return filter_admits_file(filter, path);
+    struct filter *filter = data;
+    return matches(filter, filter->last, path);
 }
 
 rondo_loop_filter filter_for_loops(struct filter *filter)

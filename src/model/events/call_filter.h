@@ -31,8 +31,6 @@ void filter_free(struct filter *filter);
 
 bool filter_admits_rank(const struct filter *filter, int64_t rank);
 bool filter_admits_layer(const struct filter *filter, const char *layer);
-bool filter_admits_file(struct filter *filter, const char *path);
-/* The same for a call's file. */
 bool filter_admits_file_of(struct filter *filter, const rondo_call *call);
 /* The rank's next call that the filter admits, or NULL. */
 const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor);

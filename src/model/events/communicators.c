@@ -18,7 +18,8 @@ int64_t comm_member(const struct comm *comm, int64_t rank)
     return -1;
 }
 
-int64_t comm_rank_of(const struct comm *comm, int64_t member)
+/* Returns the rank in the communicator of the process whose world rank is `member`, or -1. */
+static int64_t comm_rank_of(const struct comm *comm, int64_t member)
 {
     int64_t before = 0;
     for (const int64_t *run = comm->runs; run < comm->runs + comm->run_count * RUN_ITEMS; run += RUN_ITEMS) {

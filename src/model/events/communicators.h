@@ -36,5 +36,3 @@ void comms_note(struct comms *comms, const struct facts *facts, const rondo_call
 const struct comm *comms_find(const struct comms *comms, const struct facts *facts, const rondo_call *call);
 /* A member's world rank, or -1. */
 int64_t comm_member(const struct comm *comm, int64_t rank);
-/* The reverse. */
-int64_t comm_rank_of(const struct comm *comm, int64_t member);

@@ -13,11 +13,6 @@ struct deal {
     struct blob received;
 };
 
-static int holder_of(const struct deal *deal, int64_t hand)
-{
-    return (int)(hand % deal->members);
-}
-
 static void merge_results(struct analysis *analysis, struct deal *deal, struct slice results)
 {
     for (struct input in = input_of(&analysis->lasting, results); in.at < in.end;) {
@@ -74,7 +69,7 @@ static bool lead(struct analysis *analysis, struct deal *deal)
     const struct parallel *parallel = analysis->parallel;
     bool done = true, goes_on = true;
     for (int64_t end = deal->hands; deal->hand < end; deal->hand++) {
-        int holder = holder_of(deal, deal->hand);
+        int holder = (int)(deal->hand % deal->members);
         if (holder == 0 && goes_on) {
             done = goes_on = analysis_try(analysis, play_hand, deal);
         } else if (holder != 0) {
@@ -93,12 +88,6 @@ static bool lead(struct analysis *analysis, struct deal *deal)
     return done;
 }
 
-static void agree(struct analysis *analysis, bool done)
-{
-    if (!parallel_agree(analysis->parallel, done, analysis->error))
-        analysis_fail(analysis, "%s", analysis->error->message);
-}
-
 bool analysis_share(struct analysis *analysis, const struct task *task)
 {
     struct deal deal = {task, task->cannot_split ? 1 : analysis->parallel->size, .results.arena = &analysis->lasting};
@@ -107,10 +96,10 @@ bool analysis_share(struct analysis *analysis, const struct task *task)
     deal.hands = (analysis->info->ranks + deal.hand_size - 1) / deal.hand_size;
     analysis->calls = 0;
     analysis->progress.total = analysis->info->calls / members;
-    agree(analysis, true);
+    analysis_require(analysis, parallel_agree(analysis->parallel, true, analysis->error));
     int member = analysis->parallel->rank;
     bool done = member >= deal.members || (member == 0 ? lead : serve)(analysis, &deal);
     progress_clear(&analysis->progress);
-    agree(analysis, done);
+    analysis_require(analysis, parallel_agree(analysis->parallel, done, analysis->error));
     return member == 0;
 }

@@ -21,12 +21,7 @@ struct survey {
 
 static const char *key_of(struct final_names *names, const char *file, const char *text, size_t length)
 {
-    names->key.size = 0;
-    write_bytes(&names->key, file, strlen(file));
-    write_bytes(&names->key, "\n", 1);
-    write_bytes(&names->key, text, length);
-    write_bytes(&names->key, "", 1);
-    return (const char *)names->key.data;
+    return join_names(&names->key, file, '\n', text, length);
 }
 
 static void note_batch(const rondo_batch *batch, void *data)

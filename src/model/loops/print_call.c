@@ -55,9 +55,7 @@ static void put_name_number(struct listing *listing, const struct cell *cells)
     struct printer *printer = &listing->printer;
     int64_t padding = cell_padding(listing->loops, &cells[1]), value;
     if (padding <= NAME_DIGITS && cell_is_constant(listing->loops, &cells[0], &value)) {
-        char text[32];
-        snprintf(text, sizeof text, "%0*lld", padding < 0 ? 0 : (int)padding, (long long)value);
-        put_text(printer, text);
+        put_formatted(printer, "%0*lld", padding < 0 ? 0 : (int)padding, (long long)value);
         return;
     }
     put_char(printer, '{');

@@ -217,8 +217,7 @@ static void put_single(struct listing *listing, int64_t value, struct notation n
     } else if (notation.type == AS_PEER) {
         put_peer(listing, &(struct alternative){.constant.constant = value}, notation);
     } else if (notation.type == AS_STRING) {
-        printer_flush(printer);
-        rondo_print_string(printer->out, value == 0 ? NULL : arena_at(&listing->loops->arena, (ref)value), RONDO_TEXT);
+        put_string(printer, value == 0 ? NULL : arena_at(&listing->loops->arena, (ref)value));
     } else if (notation.type == AS_LETTERS) {
         put_letters(printer, (uint64_t)value);
     } else {

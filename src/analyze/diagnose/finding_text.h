@@ -1,0 +1,23 @@
+/* Phrases for the text of a diagnosis. The rules build their summaries from those that take an arena. The results of
+ * the others are in the analysis's lasting arena. */
+#pragma once
+
+#include "analyze/diagnose/findings.h"
+
+/* Formats a text as printf() does. It needs a variable named `arena`. */
+#define FORMAT(...) analysis_print(arena, __VA_ARGS__)
+
+/* "300 writes", or "200 reads and 300 writes". `kind`, such as "" or "independent ", goes before each noun. */
+const char *transfers_in_words(struct arena *arena, const struct transfers *transfers, const char *kind);
+/* "300 calls of lseek and 200 of fseeko". Leaves out functions whose operation is `except`; OP_KINDS keeps all. */
+const char *calls_in_words(struct arena *arena, const struct finding *finding, enum deed except);
+/* The function's name, or calls_in_words() if the finding has several functions. */
+const char *callers_in_words(struct arena *arena, const struct finding *finding);
+/* "12 files", or "about 600,000 files" where the count is an estimate. */
+const char *files_in_words(struct arena *arena, const struct finding *finding);
+/* "ranks 0-3,8" */
+const char *ranks_in_words(struct arena *arena, const struct finding *finding);
+/* "No findings.", followed by the call that took longest if it took more than a tenth of the run. */
+const char *no_findings_in_words(const struct census *census);
+/* One or two sentences on how long the job ran, how much it read and wrote, and how long it spent on I/O. */
+const char *census_in_words(const struct census *census);
