@@ -2,19 +2,12 @@
  *
  * It reads the first rank's calls, for ten million calls at least. Then it seeks to ranks all over the job, each time
  * with a new cursor, and reads one call. */
+#include "base/wall_clock.h"
 #include "rondo/trace.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum { FEWEST_CALLS = 10000000, SEEKS = 200 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static void require(bool holds, const char *reason)
 {
@@ -39,11 +32,11 @@ static double calls_per_second(const rondo_trace *trace)
     uint64_t all = 0;
     while (all < FEWEST_CALLS) {
         rondo_total read = {0};
-        double start = now();
+        double start = now_seconds();
         rondo_cursor_seek(cursor, 0);
         for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL; read.count++)
             read.bytes += (uint64_t)call->bytes;
-        seconds += now() - start;
+        seconds += now_seconds() - start;
         all += read.count;
         require(read.count > 0 && rondo_cursor_totals(cursor, 0, subtract_total, &read) && read.count == 0 &&
                     read.bytes == 0,
@@ -56,7 +49,7 @@ static double calls_per_second(const rondo_trace *trace)
 static double seek_seconds(const rondo_trace *trace)
 {
     int64_t ranks = rondo_trace_info(trace)->ranks;
-    double start = now();
+    double start = now_seconds();
     for (int64_t i = 0; i < SEEKS; i++) {
         int64_t rank = ranks - 1 - ranks * i / SEEKS;
         rondo_cursor *cursor = rondo_cursor_open(trace, NULL);
@@ -64,7 +57,7 @@ static double seek_seconds(const rondo_trace *trace)
         require(call != NULL && call->rank == rank, "a rank has no first call");
         rondo_cursor_close(cursor);
     }
-    return (now() - start) / SEEKS;
+    return (now_seconds() - start) / SEEKS;
 }
 
 int main(int argc, char **argv)

@@ -4,6 +4,8 @@
 #include "base/mmap_pages.h"
 
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 static const size_t FALLBACK_RANGE = (size_t)1 << 30, SMALLEST = (size_t)4 << 20, GRANULE = (size_t)64 << 10;
@@ -155,6 +157,22 @@ void arena_fail(struct arena *arena, const char *error)
 {
     arena->error = error;
     _longjmp(*arena->escape, 1);
+}
+
+void arena_fail_format(struct arena *arena, const char *format, ...)
+{
+    enum { ROOM = 200 };
+    char *message = arena_array(arena, ROOM, 1);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, ROOM, format, arguments);
+    va_end(arguments);
+    arena_fail(arena, message);
+}
+
+void arena_fail_damaged(struct arena *arena)
+{
+    arena_fail(arena, "the trace is damaged: its contents break the format");
 }
 
 bool arena_ensure(struct arena *arena, size_t size)

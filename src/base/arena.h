@@ -72,7 +72,11 @@ void arena_give_back(struct arena *arena);
 void arenas_let_go(void);
 /* Forgets every allocation of an unlogged arena and keeps the pages. */
 void arena_reset(struct arena *arena);
+/* Sets arena->error and jumps to the latest ARENA_TRY. The second form formats its message in the arena. */
 _Noreturn void arena_fail(struct arena *arena, const char *error);
+__attribute__((format(printf, 2, 3))) _Noreturn void arena_fail_format(struct arena *arena, const char *format, ...);
+/* Fails the arena with the message that the trace is damaged. */
+_Noreturn void arena_fail_damaged(struct arena *arena);
 
 /* Makes sure that `size` more bytes can be allocated without failing. */
 bool arena_ensure(struct arena *arena, size_t size);

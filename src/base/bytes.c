@@ -47,7 +47,7 @@ void write_slice(struct buffer *buffer, struct slice slice)
 
 void input_damaged(const struct input *input)
 {
-    arena_fail(input->arena, "the trace is damaged: its contents break the format");
+    arena_fail_damaged(input->arena);
 }
 
 uint64_t read_unsigned(struct input *input)

@@ -78,6 +78,20 @@ static inline struct slice slice_of_string(const char *text)
     return (struct slice){(const uint8_t *)text, strlen(text)};
 }
 
+static inline bool slice_equals_string(struct slice slice, const char *text)
+{
+    return slice_equal(slice, slice_of_string(text));
+}
+
+/* Returns the bytes before the first separator, or all of them, and removes them and the separator from `text`. */
+static inline struct slice slice_take_until(struct slice *text, char separator)
+{
+    const uint8_t *end = text->size == 0 ? NULL : memchr(text->data, separator, text->size);
+    struct slice word = {text->data, end == NULL ? text->size : (size_t)(end - text->data)};
+    *text = end == NULL ? (struct slice){text->data, 0} : (struct slice){end + 1, text->size - word.size - 1};
+    return word;
+}
+
 static inline struct slice buffer_slice(const struct buffer *buffer)
 {
     return (struct slice){buffer->data, buffer->size};

@@ -6,6 +6,9 @@
 
 #include "base/arena.h"
 
+/* 2^64 divided by the golden ratio. Multiplying by it spreads a key over the high bits. */
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15U
+
 struct table_entry {
     uint64_t key, value;
 };
@@ -17,7 +20,7 @@ struct table {
 
 static inline uint64_t hash_pair(uint64_t a, uint64_t b)
 {
-    uint64_t mixed = (a ^ a >> 31) * 0x9e3779b97f4a7c15U + b;
+    uint64_t mixed = (a ^ a >> 31) * HASH_MULTIPLIER + b;
     mixed = (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9U;
     return mixed ^ mixed >> 32;
 }
@@ -26,7 +29,7 @@ uint64_t hash_bytes(const void *data, size_t size, uint64_t seed);
 
 static inline uint32_t table_home(const struct table *table, uint64_t key)
 {
-    return (uint32_t)(key * 0x9e3779b97f4a7c15U >> 32) & table->mask;
+    return (uint32_t)(key * HASH_MULTIPLIER >> 32) & table->mask;
 }
 
 /* Zero if the key is absent. */

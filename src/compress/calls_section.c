@@ -61,8 +61,13 @@ struct calls_section calls_section_parse(struct arena *arena, struct slice bytes
     for (size_t e = 0; e < part.entity_count; e++)
         read_entity(&input, e, &part.entities[e]);
     for (struct entity *entity = part.entities; entity < part.entities + part.entity_count; entity++) {
+        size_t stored = entity->field_count;
+        if (entity->type == ENTITY_STREAMS && stored < STREAM_REQUIRED_FIELDS)
+            input_damaged(&input);
+        /* The format lets the streams entity omit its last fields. A zeroed field is the constant 0. */
+        entity->field_count = entity->type == ENTITY_STREAMS ? larger(stored, STREAM_FIELDS) : stored;
         entity->fields = ARENA_NEW(arena, struct field, entity->field_count);
-        for (size_t f = 0; f < entity->field_count; f++)
+        for (size_t f = 0; f < stored; f++)
             entity->fields[f] = field_read(&input, part.entity_count);
     }
     if (input.at != input.end)

@@ -39,7 +39,8 @@ enum {
     STREAM_STOP_BENEATH,
     STREAM_EDGE_LAGS,
     STREAM_PROCESS,
-    STREAM_FIELDS
+    STREAM_FIELDS,
+    STREAM_REQUIRED_FIELDS = STREAM_STOP
 };
 
 /* The value of STREAM_STOP: why a stream has no more calls. */

@@ -136,7 +136,7 @@ static void append_run(struct walk *walk, int64_t first, int64_t delta, uint64_t
     uint64_t alike = delta == 0 ? count : 1;
     for (uint64_t value = (uint64_t)first; count > 0; count -= alike, value += (uint64_t)delta) {
         if (value >= to->limit)
-            input_damaged(&(struct input){.arena = to->arena});
+            arena_fail_damaged(to->arena);
         column_append(to->arena, to->column, (int64_t)to->map[value], alike);
     }
 }

@@ -141,8 +141,7 @@ struct cut cycle_choose_cut(struct arena *arena, const struct cycle *cycle)
     /* The shift leaves only the last 16 steps in each. */
     uint64_t *hashes = arena_scratch(arena), hash = 0, least = UINT64_MAX, matches = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t mixed =
-            ((uint64_t)steps[i].value + (steps[i].length << 40) + (steps[i].back << 54)) * 0x9e3779b97f4a7c15U;
+        uint64_t mixed = ((uint64_t)steps[i].value + (steps[i].length << 40) + (steps[i].back << 54)) * HASH_MULTIPLIER;
         hashes[i] = hash = (hash << 4) + (mixed ^ mixed >> 32);
     }
     for (size_t i = 0; i < count; i++)

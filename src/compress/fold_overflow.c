@@ -15,25 +15,17 @@ void past_add(struct arena *arena, struct past *past, struct node node)
     column_append(arena, &past->counts, (int64_t)node.count, 1);
 }
 
-static struct series_reader reader_of(const struct arena *arena, const struct column *column, struct arena *spare)
-{
-    struct series_reader reader;
-    struct series series = series_parse(spare, column_series(arena, column, spare));
-    series_read(spare, &series, &reader);
-    return reader;
-}
-
 void past_visit(const struct arena *arena, const struct past *past, struct arena *spare, node_visitor *visit,
                 void *context)
 {
     if (column_is_empty(&past->places))
         return;
-    struct series_reader places = reader_of(arena, &past->places, spare),
-                         counts = reader_of(arena, &past->counts, spare);
+    struct series_reader places = series_reader_of(spare, column_series(arena, &past->places, spare));
+    struct series_reader counts = series_reader_of(spare, column_series(arena, &past->counts, spare));
     for (uint64_t left = column_length(arena, &past->places); left > 0; left--) {
         uint64_t place = (uint64_t)series_next(&places);
         if (place >= past->symbols.count)
-            input_damaged(&(struct input){.arena = spare});
+            arena_fail_damaged(spare);
         visit(context, (struct node){VECTOR_ITEMS(arena, &past->symbols, ref)[place], (uint64_t)series_next(&counts)});
     }
 }

@@ -31,6 +31,25 @@ struct contents contents_of_bundle(struct arena *arena, struct blob bundle)
     return contents_parse(arena, stored);
 }
 
+static struct blob try_edit(struct arena *arena, struct blob bundle, contents_editor *edit, void *context)
+{
+    jmp_buf jump;
+    if (!ARENA_TRY(arena, jump))
+        return NO_BUNDLE;
+    struct contents contents = contents_of_bundle(arena, bundle);
+    edit(arena, &contents, context);
+    return bundle_of_contents(arena, &contents);
+}
+
+struct blob bundle_edit(struct blob bundle, contents_editor *edit, void *context)
+{
+    struct arena arena = {0};
+    struct blob edited =
+        bundle.data != NULL && arena_borrow(&arena) ? try_edit(&arena, bundle, edit, context) : NO_BUNDLE;
+    arena_give_back(&arena);
+    return edited;
+}
+
 static uint32_t intern_entity(struct arena *arena, struct calls_section *part, struct table *known,
                               const struct entity *entity)
 {
@@ -58,7 +77,7 @@ static struct calls_section merge_parts(struct arena *arena, struct arena *spare
     struct table known = {0};
     for (size_t e = 0; e < left->entity_count; e++)
         if (intern_entity(arena, &merged, &known, &left->entities[e]) != e)
-            input_damaged(&(struct input){.arena = arena});
+            arena_fail_damaged(arena);
     const struct entity **twins = arena_array(arena, most, sizeof(void *));
     for (size_t e = 0; e < right->entity_count; e++) {
         struct entity *entity = &right->entities[e];
@@ -110,25 +129,24 @@ struct contents contents_append(struct arena *arena, struct arena *spare, struct
     return join(arena, spare, left, right, true);
 }
 
-static struct blob try_merge(struct arena *arena, struct arena *spare, struct blob left, struct blob right)
+struct merging {
+    struct blob right;
+    struct arena spare;
+};
+
+static void add_right(struct arena *arena, struct contents *left, void *context)
 {
-    jmp_buf jump;
-    spare->escape = &jump;
-    if (!ARENA_TRY(arena, jump))
-        return NO_BUNDLE;
-    struct contents joined =
-        join(arena, spare, contents_of_bundle(arena, left), contents_of_bundle(arena, right), false);
-    return bundle_of_contents(arena, &joined);
+    struct merging *merging = context;
+    merging->spare.escape = arena->escape;
+    *left = join(arena, &merging->spare, *left, contents_of_bundle(arena, merging->right), false);
 }
 
 struct blob bundle_merge(struct blob left, struct blob right)
 {
-    struct arena arena = {0}, spare = {0};
-    struct blob merged = NO_BUNDLE;
-    if (left.data != NULL && right.data != NULL && arena_borrow(&arena) && arena_borrow(&spare))
-        merged = try_merge(&arena, &spare, left, right);
-    arena_give_back(&arena);
-    arena_give_back(&spare);
+    struct merging merging = {.right = right};
+    bool can_merge = right.data != NULL && arena_borrow(&merging.spare);
+    struct blob merged = can_merge ? bundle_edit(left, add_right, &merging) : NO_BUNDLE;
+    arena_give_back(&merging.spare);
     return merged;
 }
 

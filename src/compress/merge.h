@@ -59,5 +59,8 @@ struct stored_contents bundle_finish(struct arena *arena, struct blob bundle);
 struct blob bundle_of_contents(struct arena *arena, const struct contents *contents);
 struct contents contents_of_bundle(struct arena *arena, struct blob bundle);
 struct contents contents_parse(struct arena *arena, struct stored_contents stored);
+/* Parses a bundle in a temporary arena, lets `edit` change it, and returns the result. It does not free the bundle. */
+typedef void contents_editor(struct arena *arena, struct contents *contents, void *context);
+struct blob bundle_edit(struct blob bundle, contents_editor *edit, void *context);
 /* For a reader: joins contents in their final form, keeping every timing group. Both are used up. */
 struct contents contents_append(struct arena *arena, struct arena *spare, struct contents left, struct contents right);

@@ -4,27 +4,23 @@
 #include "compress/stream_field.h"
 #include "compress/stream_recorder.h"
 
-static struct blob try_to_widen(struct arena *arena, struct blob one, struct absence absence)
+/* Turns the contents of one empty stream into those of one for each missing rank. */
+static void repeat_for_each_rank(struct arena *arena, struct contents *contents, void *context)
 {
-    jmp_buf jump;
-    if (!ARENA_TRY(arena, jump))
-        return NO_BUNDLE;
-    struct contents contents = contents_of_bundle(arena, one);
+    const struct absence *missing = context;
     struct buffer ranks = {.arena = arena};
-    write_signed(&ranks, (int64_t)absence.first);
+    write_signed(&ranks, (int64_t)missing->first);
     write_bytes(&ranks, (const uint8_t[]){1, SERIES_RUN, (uint8_t)zigzag(1), SERIES_ENDLESS}, 4);
-    struct field *field = &contents.part.entities[contents.part.entity_count - 1].fields[STREAM_RANK];
-    *field = field_of_members(arena, buffer_slice(&ranks));
-    contents.part.streams = absence.count;
-    if (absence.timed)
-        contents.timing.groups->streams = contents.timing.pace.pacings->streams = absence.count;
-    return bundle_of_contents(arena, &contents);
+    struct entity *streams = &contents->part.entities[contents->part.entity_count - 1];
+    streams->fields[STREAM_RANK] = field_of_members(arena, buffer_slice(&ranks));
+    contents->part.streams = missing->count;
+    if (missing->timed)
+        contents->timing.groups->streams = contents->timing.pace.pacings->streams = missing->count;
 }
 
 struct blob bundle_of_absence(struct absence absence, struct job_clock clock)
 {
     struct stream stream;
-    struct arena arena = {0};
     if (!stream_open(&stream))
         return NO_BUNDLE;
     stream.state->rank = absence.first;
@@ -35,8 +31,7 @@ struct blob bundle_of_absence(struct absence absence, struct job_clock clock)
     stream.state->stop = STOP_MISSING;
     struct blob one = bundle_of_stream(&stream.arena, clock);
     stream_close(&stream);
-    struct blob all = one.data != NULL && arena_borrow(&arena) ? try_to_widen(&arena, one, absence) : NO_BUNDLE;
-    arena_give_back(&arena);
+    struct blob all = bundle_edit(one, repeat_for_each_rank, &absence);
     blob_free(one);
     return all;
 }

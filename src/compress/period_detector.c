@@ -6,8 +6,6 @@
 
 enum { USES_TRIED = 6 };
 
-static const uint64_t BASE = 0x9e3779b97f4a7c15U;
-
 /* Long runs of keys are nearly all distinct, so only those whose hash passes the sieve are indexed. */
 static const struct {
     uint32_t length, sieve;
@@ -101,7 +99,8 @@ size_t repeats_push(struct arena *arena, struct repeats *repeats, uint64_t key)
     if (is_crowded(repeats, 5))
         reindex(arena, repeats);
     struct entry *top = VECTOR_PUSH(arena, &repeats->entries, struct entry);
-    *top = (struct entry){top[-1].prefix * BASE + key, top[-1].power * BASE, (uint32_t)key | 1U, 0};
+    *top =
+        (struct entry){top[-1].prefix * HASH_MULTIPLIER + key, top[-1].power * HASH_MULTIPLIER, (uint32_t)key | 1U, 0};
     return index_top(arena, repeats, repeats->entries.count - 1);
 }
 

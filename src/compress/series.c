@@ -166,6 +166,12 @@ struct series series_parse(struct arena *arena, struct slice bytes)
     return series;
 }
 
+struct slice series_of_constant(struct arena *arena, int64_t value)
+{
+    uint8_t bytes[VARINT_MAX + 1], *end = store_varint(store_varint(bytes, zigzag(value)), 0);
+    return (struct slice){arena_copy(arena, bytes, (size_t)(end - bytes)), (size_t)(end - bytes)};
+}
+
 const struct series_op *series_op_at(const struct series *series, uint64_t index)
 {
     return op_holding(series->ops, series->count, index);
@@ -212,6 +218,14 @@ void series_read(struct arena *arena, const struct series *series, struct series
     *reader = (struct series_reader){.delta = series->first, .left = 1, .index = 1, .ops = series->ops};
     reader->frames = ARENA_NEW(arena, struct series_frame, series->depth + 1);
     reader->frames[0] = (struct series_frame){SIZE_MAX, UINT64_MAX};
+}
+
+struct series_reader series_reader_of(struct arena *arena, struct slice bytes)
+{
+    struct series series = series_parse(arena, bytes);
+    struct series_reader reader;
+    series_read(arena, &series, &reader);
+    return reader;
 }
 
 ALWAYS_INLINE void take_from_block(struct series_reader *reader, const struct series_op *op)

@@ -34,6 +34,8 @@ struct series {
 /* Steps over one stored series and returns its bytes. */
 struct slice series_skip(struct input *input);
 struct series series_parse(struct arena *arena, struct slice bytes);
+/* Returns the stored form of the series that is `value` for ever. */
+struct slice series_of_constant(struct arena *arena, int64_t value);
 
 static inline bool series_is_constant(const struct series *series)
 {
@@ -69,6 +71,8 @@ struct series_reader {
 };
 
 void series_read(struct arena *arena, const struct series *series, struct series_reader *reader);
+/* Parses a stored series and returns a reader at its first value. */
+struct series_reader series_reader_of(struct arena *arena, struct slice bytes);
 void series_refill(struct series_reader *reader);
 
 static inline int64_t series_peek(struct series_reader *reader)

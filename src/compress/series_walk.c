@@ -58,7 +58,7 @@ static void tally_run(struct walk *walk, int64_t first, int64_t delta, uint64_t 
     uint64_t alike = delta == 0 ? count : 1;
     for (uint64_t value = (uint64_t)first; count > 0; count -= alike, value += (uint64_t)delta) {
         if (value >= tallying->limit)
-            input_damaged(&(struct input){.arena = tallying->arena});
+            arena_fail_damaged(tallying->arena);
         tallying->counts[value] += tallying->weight * alike;
     }
 }

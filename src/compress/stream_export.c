@@ -34,12 +34,8 @@ static uint32_t exported(const struct exporter *exporter, uint64_t source)
 
 static struct entity new_entity(struct exporter *exporter, enum entity_type type, size_t refs, size_t fields)
 {
-    return (struct entity){type,
-                           {NULL, 0},
-                           refs,
-                           fields,
-                           ARENA_NEW(exporter->arena, uint32_t, refs),
-                           ARENA_NEW(exporter->arena, struct field, fields)};
+    uint32_t *ref_room = ARENA_NEW(exporter->arena, uint32_t, refs);
+    return (struct entity){type, {NULL, 0}, refs, fields, ref_room, ARENA_NEW(exporter->arena, struct field, fields)};
 }
 
 static struct slice series_of(struct exporter *exporter, const struct arena *arena, const struct column *column)
@@ -49,9 +45,7 @@ static struct slice series_of(struct exporter *exporter, const struct arena *are
 
 static struct field constant_field(struct exporter *exporter, int64_t value, size_t link)
 {
-    struct column column = {0};
-    column_append(exporter->arena, &column, value, 1);
-    return field_of_series(exporter->arena, series_of(exporter, exporter->arena, &column), link);
+    return field_of_series(exporter->arena, series_of_constant(exporter->arena, value), link);
 }
 
 static struct slice text_bytes(const struct exporter *exporter, ref source)
@@ -380,7 +374,7 @@ static struct timing export_timing(struct exporter *exporter, const struct calls
 {
     const struct stream_state *state = exporter->state;
     struct timing timing = {.group_count = 1, .groups = ARENA_NEW(exporter->arena, struct group, 1)};
-    timing.membership = series_of(exporter, exporter->arena, &(struct column){0});
+    timing.membership = series_of_constant(exporter->arena, 0);
     timing.bucket_width = timing_bucket_width(clock.job_length);
     timing.groups->streams = 1;
     const ref *tokens = tokens_by_entity(exporter);

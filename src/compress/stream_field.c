@@ -7,12 +7,6 @@
 /* A longer series is unlikely to have the same operations as another stream's unless it is the same series. */
 enum { MOST_SPLIT_OPERATIONS = 96 };
 
-static struct slice constant_series(struct arena *arena, int64_t value)
-{
-    uint8_t bytes[VARINT_MAX + 1], *end = store_varint(store_varint(bytes, zigzag(value)), 0);
-    return (struct slice){arena_copy(arena, bytes, (size_t)(end - bytes)), (size_t)(end - bytes)};
-}
-
 static bool is_constant(struct arena *arena, struct slice series, int64_t *value)
 {
     struct input input = input_of(arena, series);
@@ -40,9 +34,9 @@ static bool split_operations(struct input input, size_t operations, struct varia
             return false;
         write_unsigned(&heads, head);
         if (has_delta(head))
-            variant->numbers[variant->number_count++] = constant_series(input.arena, read_signed(&input));
+            variant->numbers[variant->number_count++] = series_of_constant(input.arena, read_signed(&input));
         if (has_length(head))
-            variant->numbers[variant->number_count++] = constant_series(input.arena, (int64_t)read_unsigned(&input));
+            variant->numbers[variant->number_count++] = series_of_constant(input.arena, (int64_t)read_unsigned(&input));
     }
     variant->form = buffer_slice(&heads);
     return true;
@@ -60,13 +54,13 @@ struct field field_of_series(struct arena *arena, struct slice series, size_t li
     struct variant *variant = ARENA_NEW(arena, struct variant, 1);
     variant->link = link;
     variant->numbers = ARENA_NEW(arena, struct slice, 1 + 2 * smaller(operations, MOST_SPLIT_OPERATIONS));
-    variant->numbers[variant->number_count++] = constant_series(arena, first);
+    variant->numbers[variant->number_count++] = series_of_constant(arena, first);
     if (operations > MOST_SPLIT_OPERATIONS || !split_operations(input, operations, variant)) {
         variant->whole = true;
         variant->form = rest;
         variant->number_count = 1;
     }
-    return (struct field){0, 1, variant, constant_series(arena, 1)};
+    return (struct field){0, 1, variant, series_of_constant(arena, 1)};
 }
 
 struct slice variant_series(struct arena *arena, const struct variant *variant, const int64_t *numbers)
@@ -103,7 +97,7 @@ static struct slice series_of_first_member(struct arena *arena, const struct var
 struct slice field_own_series(struct arena *arena, const struct field *field)
 {
     if (field->variant_count == 0)
-        return constant_series(arena, field->constant);
+        return series_of_constant(arena, field->constant);
     return series_of_first_member(arena, field->variants);
 }
 
@@ -121,16 +115,16 @@ struct field field_of_members(struct arena *arena, struct slice values)
     struct variant *variant = ARENA_NEW(arena, struct variant, 1);
     variant->number_count = 1;
     variant->numbers = arena_copy(arena, &values, sizeof values);
-    return (struct field){0, 1, variant, constant_series(arena, 1)};
+    return (struct field){0, 1, variant, series_of_constant(arena, 1)};
 }
 
 static struct field with_variants(struct arena *arena, const struct field *field)
 {
     if (field == NULL)
-        return (struct field){.choice = constant_series(arena, 0)};
+        return (struct field){.choice = series_of_constant(arena, 0)};
     if (field->variant_count > 0)
         return *field;
-    return field_of_members(arena, constant_series(arena, field->constant));
+    return field_of_members(arena, series_of_constant(arena, field->constant));
 }
 
 /* A join in progress. Arrays are indexed by choice, which is 1 + the variant. */
@@ -243,7 +237,7 @@ void field_write(const struct field *field, bool final, struct buffer *out)
         write_signed(out, constant);
         return;
     }
-    struct slice everyone = constant_series(out->arena, 1);
+    struct slice everyone = series_of_constant(out->arena, 1);
     bool chosen = !alike && !slice_equal(field->choice, everyone);
     write_unsigned(out, field->variant_count << 1 | chosen);
     if (chosen)

@@ -51,7 +51,7 @@ void unfinished_replace(struct arena *arena, const struct calls_section *part, u
         add_node(arena, nodes, node.symbol, node.count - 1);
         add_node(arena, &later, stand_in, is_found);
         if (!is_found && iterations[node.symbol]-- == 0)
-            input_damaged(&(struct input){.arena = arena});
+            arena_fail_damaged(arena);
         for (size_t p = 0; !is_found && p < body->ref_count; p++)
             add_node(arena, nodes, body->refs[p],
                      (uint64_t)series_at(&counts[node.symbol][p], iterations[node.symbol]));

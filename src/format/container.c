@@ -6,11 +6,14 @@
 #include "format/version1_migration.h"
 #include "format/zstd_dictionary.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 #define ZSTD_STATIC_LINKING_ONLY /* for a context with an allocator of its own */
 #include <zstd.h>
 
 static const uint8_t MAGIC[8] = {0x89, 'R', 'O', 'N', 'D', 'O', '\r', '\n'};
+
+/* Offsets in the file's header. */
+enum { HEADER_VERSION = 8, HEADER_FLAGS = 12, HEADER_SIZE = 16, HEADER_CHECKSUM = 24 };
 
 enum {
     SECTION_HEADER_BYTES = 20,
@@ -111,7 +114,7 @@ static const char *read_string(struct input *input)
     return arena_string(input->arena, text.data, text.size);
 }
 
-/* Later versions may append to the section. */
+/* The section may end after any item from `lossy` on, and later versions may append to it. */
 static struct job read_job(const uint8_t *header, struct input input)
 {
     struct job job = {.ranks = read_unsigned(&input)};
@@ -134,8 +137,7 @@ static struct job read_job(const uint8_t *header, struct input input)
     job.mounts = input.at < input.end ? read_string(&input) : "";
     job.loading = input.at < input.end ? read_unsigned(&input) : 0;
     job.copy_time = input.at < input.end ? read_below(&input, INT64_MAX) : 0;
-    job.has_threads = fixed_at(header + 8, 4) == 1 ? version1_has_threads(&job, fixed_at(header + 16, 8))
-                                                   : fixed_at(header + 12, 4) & FILE_HAS_THREADS;
+    job.has_threads = fixed_at(header + HEADER_FLAGS, 4) & FILE_HAS_THREADS;
     return job;
 }
 
@@ -182,10 +184,10 @@ static void write_file(struct buffer *out, const struct encoding *encoding)
         write_section(out, "xact", contents.exact);
 
     memcpy(out->data, MAGIC, sizeof MAGIC);
-    store_fixed(out->data + 8, FORMAT_VERSION, 4);
-    store_fixed(out->data + 12, encoding->job->has_threads ? FILE_HAS_THREADS : 0, 4);
-    store_fixed(out->data + 16, out->size, 8);
-    store_fixed(out->data + 24, hash_bytes(out->data, 24, 0), 8);
+    store_fixed(out->data + HEADER_VERSION, FORMAT_VERSION, 4);
+    store_fixed(out->data + HEADER_FLAGS, encoding->job->has_threads ? FILE_HAS_THREADS : 0, 4);
+    store_fixed(out->data + HEADER_SIZE, out->size, 8);
+    store_fixed(out->data + HEADER_CHECKSUM, hash_bytes(out->data, HEADER_CHECKSUM, 0), 8);
 }
 
 struct blob file_encode(const struct job *job, struct blob streams)
@@ -219,14 +221,6 @@ struct blob file_encode_tail(uint64_t rank, struct blob streams)
     return encode(&(struct encoding){write_tail, streams, NULL, rank, NULL});
 }
 
-static _Noreturn void fail_with_numbers(struct arena *arena, const char *format, uint64_t a, uint64_t b)
-{
-    enum { ROOM = 200 };
-    char *message = arena_array(arena, ROOM, 1);
-    (void)snprintf(message, ROOM, format, (unsigned long long)a, (unsigned long long)b);
-    arena_fail(arena, message);
-}
-
 bool file_has_magic(struct slice start)
 {
     return start.size > 0 && memcmp(start.data, MAGIC, smaller(start.size, sizeof MAGIC)) == 0;
@@ -239,15 +233,15 @@ static int check_header(struct arena *arena, struct slice bytes)
     if (bytes.size < FILE_HEADER_BYTES)
         arena_fail(arena, "the trace is truncated within its header");
     /* A newer version may lay out the rest of the header differently, so this check comes before the checksum. */
-    uint64_t version = fixed_at(bytes.data + 8, 4), size = fixed_at(bytes.data + 16, 8);
+    uint64_t version = fixed_at(bytes.data + HEADER_VERSION, 4), size = fixed_at(bytes.data + HEADER_SIZE, 8);
     if (version > FORMAT_VERSION)
-        fail_with_numbers(arena,
-                          "the trace has format version %llu, newer than the %llu that this Rondo reads; upgrade Rondo",
-                          version, FORMAT_VERSION);
-    if (version == 0 || fixed_at(bytes.data + 24, 8) != hash_bytes(bytes.data, 24, 0))
+        arena_fail_format(arena,
+                          "the trace has format version %u, newer than the %d that this Rondo reads; upgrade Rondo",
+                          (unsigned)version, FORMAT_VERSION);
+    if (version == 0 || fixed_at(bytes.data + HEADER_CHECKSUM, 8) != hash_bytes(bytes.data, HEADER_CHECKSUM, 0))
         arena_fail(arena, "the trace is damaged: wrong checksum in its header");
     if (bytes.size < size)
-        fail_with_numbers(arena, "the trace is truncated: %llu of %llu bytes", bytes.size, size);
+        arena_fail_format(arena, "the trace is truncated: %zu of %" PRIu64 " bytes", bytes.size, size);
     return (int)version;
 }
 
@@ -257,7 +251,6 @@ struct decoding {
     size_t room; /* for more decompressed bytes */
     struct trace_file file;
     struct slice job;
-    uint64_t notices, completions;
 };
 
 static struct decoding begin_decoding(struct arena *arena, size_t room)
@@ -275,9 +268,9 @@ static struct slice unpack(struct decoding *decoding, struct slice packed)
     if (size >= ZSTD_CONTENTSIZE_ERROR)
         arena_fail(arena, "the trace is damaged: a section has no valid size");
     if (size > decoding->room)
-        fail_with_numbers(arena,
+        arena_fail_format(arena,
                           "the trace is past a limit: a section decompresses to %llu bytes, and the file's size allows "
-                          "%llu; if you trust it, set RONDO_TRUST=1",
+                          "%zu; if you trust it, set RONDO_TRUST=1",
                           size, decoding->room);
     decoding->room -= size;
     uint8_t *bytes = arena_array(arena, size, 1);
@@ -297,7 +290,11 @@ static struct job try_to_decode_job(struct arena *arena, struct slice start)
     const uint8_t *header = read_bytes(&input, FILE_HEADER_BYTES + 12).data + FILE_HEADER_BYTES;
     if (!file_has_magic(start) || memcmp(header, "JOB ", 4) != 0)
         input_damaged(&input);
-    return read_job(start.data, input_of(arena, unpack(&decoding, read_bytes(&input, fixed_at(header + 4, 8)))));
+    struct slice job = unpack(&decoding, read_bytes(&input, fixed_at(header + 4, 8)));
+    struct trace_file file = {(int)fixed_at(start.data + HEADER_VERSION, 4),
+                              .job = read_job(start.data, input_of(arena, job))};
+    version1_migrate(arena, &file, fixed_at(start.data + HEADER_SIZE, 8));
+    return file.job;
 }
 
 struct job file_decode_job(struct slice start)
@@ -344,8 +341,8 @@ static void take_section(struct decoding *decoding, const uint8_t *tag, struct s
     } else if (tag[0] < 'a' || tag[0] > 'z') {
         arena_fail(decoding->arena, "the trace has a section that only a newer Rondo reads; upgrade Rondo");
     }
-    decoding->notices += memcmp(tag, MARKS[MARK_LATE], 4) == 0;
-    decoding->completions += memcmp(tag, MARKS[MARK_DONE], 4) == 0;
+    file->late_marks += memcmp(tag, MARKS[MARK_LATE], 4) == 0;
+    file->done_marks += memcmp(tag, MARKS[MARK_DONE], 4) == 0;
 }
 
 /* Goes through a file's sound sections. Damage to what was appended costs only the sections that it touches. */
@@ -369,7 +366,7 @@ static struct slice next_section(struct section_walk *walk)
         const uint8_t *start = walk->bytes.data + walk->at;
         size_t left = walk->bytes.size - walk->at, size = left < SECTION_HEADER_BYTES ? 0 : fixed_at(start + 4, 8);
         bool fits = left >= SECTION_HEADER_BYTES && size <= left - SECTION_HEADER_BYTES;
-        bool is_appended = walk->at >= fixed_at(walk->bytes.data + 16, 8);
+        bool is_appended = walk->at >= fixed_at(walk->bytes.data + HEADER_SIZE, 8);
         if (is_appended && (!fits || size > walk->effort || size < 4 || fixed_at(start + 12, 4) != ZSTD_MAGICNUMBER))
             continue;
         if (fits && fixed_at(start + 12 + size, 8) == hash_bytes(start, 12 + size, 0)) {
@@ -411,9 +408,8 @@ struct trace_file file_decode(struct arena *arena, struct slice bytes)
     if (decoding.job.data == NULL || file->contents.calls.data == NULL)
         arena_fail(arena, "the trace is damaged: a section is missing");
     file->job = read_job(bytes.data, input_of(arena, decoding.job));
-    if (version == 1)
-        version1_migrate(arena, file);
-    file->lacks_tail = walk.has_damage || decoding.notices > (version == 1 ? file->tails.count : decoding.completions);
+    version1_migrate(arena, file, fixed_at(bytes.data + HEADER_SIZE, 8));
+    file->lacks_tail = walk.has_damage || file->late_marks > file->done_marks;
     file->ranks = file->job.ranks;
     for (size_t i = 0; file->job.is_tree && i < file->tails.count; i++)
         file->ranks = larger(file->ranks, VECTOR_ITEMS(arena, &file->tails, struct tail)[i].rank + 1);

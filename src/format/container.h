@@ -38,6 +38,7 @@ struct trace_file {
     uint64_t ranks;  /* of the job, and for a tree those that tails add */
     bool lacks_tail; /* one was announced and is not there, or is damaged */
     bool has_damaged_tail;
+    uint64_t late_marks, done_marks;
     size_t calls_bytes, timing_bytes; /* as stored, with the sections' headers */
 };
 

@@ -44,19 +44,9 @@ static const struct kind KINDS[] = {
 const struct kind *kind_named(struct slice name)
 {
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)
-        if (slice_equal(name, slice_of_string(KINDS[i].name)))
+        if (slice_equals_string(name, KINDS[i].name))
             return &KINDS[i];
     return NULL;
-}
-
-/* Removes and returns the text before the separator, or all of it. */
-static struct slice take_until(struct slice *text, char separator)
-{
-    const uint8_t *end = memchr(text->data, separator, text->size);
-    struct slice word = {text->data, end == NULL ? text->size : (size_t)(end - text->data)};
-    size_t taken = word.size + (end != NULL);
-    *text = (struct slice){text->data + taken, text->size - taken};
-    return word;
 }
 
 /* Names reach terminals and JSON as they are. */
@@ -79,10 +69,10 @@ static bool parse_param(struct slice word, struct param_layout *param)
 {
     param->is_derived = word.size > 0 && word.data[0] == '.';
     if (param->is_derived)
-        take_until(&word, '.');
-    param->name = take_until(&word, ':');
-    param->kind = kind_named(take_until(&word, '['));
-    param->is_array = slice_equal(word, slice_of_string("]"));
+        slice_take_until(&word, '.');
+    param->name = slice_take_until(&word, ':');
+    param->kind = kind_named(slice_take_until(&word, '['));
+    param->is_array = slice_equals_string(word, "]");
     if (param->kind == NULL || !is_identifier(param->name) || (word.size > 0 && !param->is_array) ||
         (param->is_array && !may_be_array(param->kind->coding)))
         return false;
@@ -92,17 +82,17 @@ static bool parse_param(struct slice word, struct param_layout *param)
 
 bool layout_parse(struct slice descriptor, struct layout *layout)
 {
-    layout->layer = take_until(&descriptor, ' ');
-    layout->name = take_until(&descriptor, ' ');
-    layout->role = take_until(&descriptor, ' ');
+    layout->layer = slice_take_until(&descriptor, ' ');
+    layout->name = slice_take_until(&descriptor, ' ');
+    layout->role = slice_take_until(&descriptor, ' ');
     layout->param_count = layout->column_count = layout->name_count = 0;
     while (descriptor.size > 0) {
         struct param_layout *param = &layout->params[layout->param_count];
-        if (layout->param_count++ == SCHEMA_MOST_PARAMS || !parse_param(take_until(&descriptor, ' '), param))
+        if (layout->param_count++ == SCHEMA_MOST_PARAMS || !parse_param(slice_take_until(&descriptor, ' '), param))
             return false;
         param->column = layout->column_count;
         layout->column_count += param->is_array + param->kind->columns;
-        layout->name_count += param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
+        layout->name_count += param_takes_name(param);
     }
     return is_identifier(layout->layer) && is_identifier(layout->name) && is_identifier(layout->role) &&
            layout->column_count <= SCHEMA_MOST_COLUMNS && layout->name_count <= SCHEMA_MOST_NAMES;

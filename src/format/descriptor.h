@@ -53,6 +53,12 @@ struct param_layout {
     bool is_array, is_derived;
 };
 
+/* Returns whether the parameter's last column is a row of a name entity, as for a path or a file descriptor. */
+static inline bool param_takes_name(const struct param_layout *param)
+{
+    return param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
+}
+
 struct layout {
     struct slice layer, name, role;
     size_t param_count, column_count, name_count;

@@ -7,6 +7,7 @@
 #include "compress/stream_field.h"
 #include "format/container.h"
 #include "format/descriptor.h"
+#include "format/layers.h"
 
 enum { FEWEST_BYTES = 64, MOST_STEPS = 1 << 16 };
 
@@ -53,22 +54,23 @@ static struct layout layout_of(const struct rounder *rounder, const struct entit
 {
     struct layout layout;
     if (!layout_parse(rounder->entities[token->refs[TOKEN_FUNCTION]].bytes, &layout))
-        input_damaged(&(struct input){.arena = rounder->arena});
+        arena_fail_damaged(rounder->arena);
     return layout;
 }
 
-static bool is_word(struct slice word, const char *text)
+static bool is_in_layer(const struct layout *layout, enum layer layer)
 {
-    return slice_equal(word, slice_of_string(text));
+    return slice_equals_string(layout->layer, layer_name(layer));
 }
 
 static bool token_comes_round(struct rounder *rounder, const struct entity *token, uint64_t calls)
 {
     struct layout layout = layout_of(rounder, token);
-    rounder->has_mpi |= is_word(layout.layer, "mpi") || is_word(layout.layer, "mpiio");
-    rounder->surplus += (is_word(layout.role, "send") - is_word(layout.role, "receive")) * (int64_t)calls;
+    rounder->has_mpi |= is_in_layer(&layout, LAYER_MPI) || is_in_layer(&layout, LAYER_MPIIO);
+    rounder->surplus +=
+        (slice_equals_string(layout.role, "send") - slice_equals_string(layout.role, "receive")) * (int64_t)calls;
     /* These do not say which half of an exchange they are. */
-    if (is_word(layout.role, "request") || is_word(layout.role, "epoch"))
+    if (slice_equals_string(layout.role, "request") || slice_equals_string(layout.role, "epoch"))
         return false;
     struct series *columns = ARENA_NEW(rounder->arena, struct series, token->field_count);
     for (size_t c = 0; c < token->field_count; c++)
@@ -107,10 +109,7 @@ static bool may_round_trips(struct rounder *rounder, size_t symbol)
 
 static struct series_reader reader_of(const struct rounder *rounder, const struct field *field)
 {
-    struct series series = series_of(rounder, field);
-    struct series_reader reader;
-    series_read(rounder->arena, &series, &reader);
-    return reader;
+    return series_reader_of(rounder->arena, field_own_series(rounder->arena, field));
 }
 
 static void replace_if_smaller(struct rounder *rounder, struct field *fields, const struct column *rounded,
@@ -187,8 +186,8 @@ static void round_sizes(struct rounder *rounder, struct entity *token, uint64_t 
 {
     struct layout layout = layout_of(rounder, token);
     int amount = layout_find(&layout, CODING_AMOUNT), shortfall = layout_find(&layout, CODING_SHORT);
-    if (amount < 0 || layout.params[amount].is_derived || is_word(layout.layer, "mpi") ||
-        (!is_word(layout.role, "read") && !is_word(layout.role, "write")))
+    if (amount < 0 || layout.params[amount].is_derived || is_in_layer(&layout, LAYER_MPI) ||
+        (!slice_equals_string(layout.role, "read") && !slice_equals_string(layout.role, "write")))
         return;
     struct field *sizes = &token->fields[layout.params[amount].column];
     const struct field *shortfalls = shortfall < 0 ? NULL : &token->fields[layout.params[shortfall].column];
@@ -199,8 +198,13 @@ static void round_sizes(struct rounder *rounder, struct entity *token, uint64_t 
 }
 
 /* An entity refers only to earlier ones, so going backwards, its runs are all counted when it is reached. */
-static void round_part(struct rounder *rounder, struct calls_section *part)
+static void round_contents(struct arena *arena, struct contents *contents, void *context)
 {
+    struct rounder *rounder = context;
+    struct calls_section *part = &contents->part;
+    rounder->arena = arena;
+    rounder->spare->escape = arena->escape;
+    rounder->entities = part->entities;
     uint64_t *runs = ARENA_NEW(rounder->arena, uint64_t, part->entity_count);
     part->calls = 0;
     for (size_t e = part->entity_count; e-- > 0;) {
@@ -223,26 +227,11 @@ static void round_part(struct rounder *rounder, struct calls_section *part)
     }
 }
 
-static struct blob try_round(struct rounder *rounder, struct blob stream)
-{
-    jmp_buf jump;
-    rounder->spare->escape = &jump;
-    if (!ARENA_TRY(rounder->arena, jump))
-        return NO_BUNDLE;
-    struct contents contents = contents_of_bundle(rounder->arena, stream);
-    rounder->entities = contents.part.entities;
-    round_part(rounder, &contents.part);
-    return bundle_of_contents(rounder->arena, &contents);
-}
-
 struct blob bundle_round(struct blob stream, struct rounding rounding, uint64_t *digest)
 {
-    struct arena arena = {0}, spare = {0};
-    struct rounder rounder = {.arena = &arena, .spare = &spare, .rounding = rounding};
-    struct blob rounded = NO_BUNDLE;
-    if (stream.data != NULL && arena_borrow(&arena) && arena_borrow(&spare))
-        rounded = try_round(&rounder, stream);
-    arena_give_back(&arena);
+    struct arena spare;
+    struct rounder rounder = {.spare = &spare, .rounding = rounding};
+    struct blob rounded = arena_borrow(&spare) ? bundle_edit(stream, round_contents, &rounder) : NO_BUNDLE;
     arena_give_back(&spare);
     if (rounded.data == NULL)
         return stream;

@@ -5,14 +5,6 @@
 /* Entities, and so names, come first in a calls section. */
 enum { MOST_SEARCHED = 1 << 20, MOST_STORED = 4096 };
 
-static struct slice take_word(struct slice *text, char separator)
-{
-    const uint8_t *end = text->size == 0 ? NULL : memchr(text->data, separator, text->size);
-    struct slice word = {text->data, end == NULL ? text->size : (size_t)(end - text->data)};
-    *text = end == NULL ? (struct slice){text->data, 0} : (struct slice){end + 1, text->size - word.size - 1};
-    return word;
-}
-
 static char *unescape(struct arena *arena, struct slice word)
 {
     char *path = arena_array(arena, word.size + 2, 1), *out = path;
@@ -37,9 +29,9 @@ const char *mounts_in_use(struct arena *arena, struct slice table, struct slice 
 {
     struct buffer out = {.arena = arena}, pattern = {.arena = arena};
     while (table.size > 0) {
-        struct slice line = take_word(&table, '\n');
-        take_word(&line, ' ');
-        struct slice path = take_word(&line, ' '), type = take_word(&line, ' ');
+        struct slice line = slice_take_until(&table, '\n');
+        slice_take_until(&line, ' ');
+        struct slice path = slice_take_until(&line, ' '), type = slice_take_until(&line, ' ');
         if (line.size == 0 || path.size == 0 || out.size + path.size + type.size > MOST_STORED ||
             !is_named(&pattern, path, calls))
             continue;
@@ -54,8 +46,8 @@ const rondo_mount *mounts_parse(struct arena *arena, const char *stored, size_t 
 {
     struct vector mounts = {0};
     for (struct slice text = slice_of_string(stored); text.size > 0;) {
-        struct slice line = take_word(&text, '\n');
-        const char *path = unescape(arena, take_word(&line, ' '));
+        struct slice line = slice_take_until(&text, '\n');
+        const char *path = unescape(arena, slice_take_until(&line, ' '));
         const char *type = arena_string(arena, line.data, line.size);
         *VECTOR_PUSH(arena, &mounts, rondo_mount) = (rondo_mount){path, type};
     }

@@ -1,6 +1,6 @@
 #include "format/reader_limits.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,11 +21,7 @@ size_t limit_on(enum allowance allowance, uint64_t file_size)
 
 void limit_check(struct arena *arena, uint64_t count, uint64_t most, const char *what)
 {
-    enum { ROOM = 200 };
-    if (count <= most)
-        return;
-    char *message = arena_array(arena, ROOM, 1);
-    (void)snprintf(message, ROOM, "the trace is past a limit: it has %llu %s, and may have %llu",
-                   (unsigned long long)count, what, (unsigned long long)most);
-    arena_fail(arena, message);
+    if (count > most)
+        arena_fail_format(arena, "the trace is past a limit: it has %" PRIu64 " %s, and may have %" PRIu64, count, what,
+                          most);
 }

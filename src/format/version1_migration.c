@@ -2,12 +2,6 @@
 
 #include "compress/series.h"
 
-/* An odd size said so. A filter, whose traces have no run, lost that. */
-bool version1_has_threads(const struct job *job, uint64_t file_size)
-{
-    return !job->is_tree && (file_size % 2 != 0 || job->run == 0);
-}
-
 static void skip_numbers(struct input *input, uint64_t count)
 {
     while (count-- > 0)
@@ -53,8 +47,14 @@ static struct slice migrate_timing(struct arena *arena, struct slice old)
     return buffer_slice(&out);
 }
 
-void version1_migrate(struct arena *arena, struct trace_file *file)
+void version1_migrate(struct arena *arena, struct trace_file *file, uint64_t written_size)
 {
+    if (file->version != 1)
+        return;
+    /* An odd size meant that MPI allowed threads. `rondo filter`, whose traces have no run number, lost that fact. */
+    file->job.has_threads = !file->job.is_tree && (written_size % 2 != 0 || file->job.run == 0);
+    /* There were no "done" marks: each "late" mark announced exactly one tail. */
+    file->done_marks = file->tails.count;
     file->contents.timing = migrate_timing(arena, file->contents.timing);
     for (size_t i = 0; i < file->tails.count; i++) {
         struct tail *tail = &VECTOR_ITEMS(arena, &file->tails, struct tail)[i];

@@ -17,7 +17,7 @@ void row_hashes_add(struct arena *arena, struct row_hashes *hashes, uint64_t row
 static size_t home_of(const struct file_table *table, const struct file_time *calls)
 {
     uint64_t key = (uint64_t)calls->tally << 32 | calls->file;
-    return (key * 0x9e3779b97f4a7c15U >> 40) & (table->sets * FILE_TIME_WAYS - 1);
+    return (key * HASH_MULTIPLIER >> 40) & (table->sets * FILE_TIME_WAYS - 1);
 }
 
 /* An entry counts as free until its last store. */

@@ -7,6 +7,7 @@
  * weight, as in the Space-Saving algorithm. So a file misses at most a few thousandths of the stream's time. */
 #pragma once
 
+#include "base/hash_table.h"
 #include "compress/times/histogram.h"
 
 enum { FILE_TIME_WAYS = 8, FILE_TIME_MOST_SETS = 512 };
@@ -46,7 +47,7 @@ void row_hashes_add(struct arena *arena, struct row_hashes *hashes, uint64_t row
 static inline uint32_t row_hashes_get(const struct arena *arena, struct row_hashes hashes, uint64_t rows, uint64_t row)
 {
     if (rows - 1 - row >= hashes.capacity)
-        return (uint32_t)(row * 0x9e3779b97f4a7c15U >> 32) | 1;
+        return (uint32_t)(row * HASH_MULTIPLIER >> 32) | 1;
     return ((const uint32_t *)arena_at(arena, hashes.items))[row & (hashes.capacity - 1)];
 }
 

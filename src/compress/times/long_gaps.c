@@ -68,10 +68,8 @@ struct recorded {
 static bool read_runs(struct arena *arena, struct slice levels, uint64_t length, struct recorded *recorded)
 {
     enum { MOST_RUNS = 1 << 18 };
-    struct series series = series_parse(arena, levels);
-    struct series_reader reader;
+    struct series_reader reader = series_reader_of(arena, levels);
     struct vector runs = {0};
-    series_read(arena, &series, &reader);
     for (uint64_t left = length; left > 0;) {
         if (runs.count == MOST_RUNS)
             return false;

@@ -37,14 +37,7 @@ int mean_time_compare(const void *left, const void *right)
 
 const struct mean_time *mean_times_find(const struct mean_times *times, size_t token, size_t *count)
 {
-    size_t low = 0;
-    for (size_t high = times->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (times->items[middle].token < token)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_INDEX_WHERE(i, 0, times->count, times->items[i].token >= token);
     for (*count = 0; low + *count < times->count && times->items[low + *count].token == token;)
         ++*count;
     return *count == 0 ? NULL : &times->items[low];

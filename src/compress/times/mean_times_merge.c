@@ -215,8 +215,7 @@ struct mean_times mean_times_merge(struct arena *arena, struct mean_time_side le
     const struct mean_times *a = left.times, *b = right.times;
     for (size_t i = 0; i < b->count; i++)
         b->items[i].token = renumbered[b->items[i].token];
-    if (b->count > 0)
-        sort_items(arena, b->items, b->count, sizeof *b->items, mean_time_compare);
+    sort_items(arena, b->items, b->count, sizeof *b->items, mean_time_compare);
     struct mean_times both = {a->are_known, a->job_length > b->job_length ? a->job_length : b->job_length,
                               .items = ARENA_NEW(arena, struct mean_time, a->count + b->count)};
     struct candidates *candidates = ARENA_NEW(arena, struct candidates, a->count + b->count);
@@ -316,7 +315,7 @@ static void single_out(struct arena *arena, struct mean_time *time, struct mean_
     if (stream >= all.streams || member.weight == 0)
         return;
     struct mean_time old = *time;
-    old.membership = old.bin_count > 1 ? old.membership : column_series(arena, &(struct column){0}, arena);
+    old.membership = old.bin_count > 1 ? old.membership : series_of_constant(arena, 0);
     struct series members = series_parse(arena, old.membership);
     uint64_t home = (uint64_t)series_at(&members, stream);
     if (home >= old.bin_count || cost_of(&own, old.bins[home].value, all.times->job_length) <= GROSS / 4 ||

@@ -122,5 +122,5 @@ struct pace pace_export(const struct arena *image, const ref *tokens, size_t cou
     }
     sort_items(out, pacing->tracks, pacing->track_count, sizeof *pacing->tracks, gap_track_compare);
     export_phases(state, spread, pacing, out);
-    return (struct pace){1, pacing, column_series(out, &(struct column){0}, out)};
+    return (struct pace){1, pacing, series_of_constant(out, 0)};
 }

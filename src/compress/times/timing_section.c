@@ -20,10 +20,8 @@ static int compare_timers(const void *left, const void *right)
 {
     const struct timer *a = left, *b = right;
     if (a->token != b->token)
-        return a->token < b->token ? -1 : 1;
-    if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
-    return (a->key > b->key) - (a->key < b->key);
+        return compare_numbers(a->token, b->token);
+    return a->kind != b->kind ? compare_numbers(a->kind, b->kind) : compare_numbers(a->key, b->key);
 }
 
 void timing_sort(struct arena *arena, struct group *group)
@@ -64,14 +62,7 @@ void group_add(struct arena *arena, struct group *into, const struct group *from
 
 const struct timer *timing_find(const struct group *group, size_t token, size_t *count)
 {
-    size_t low = 0;
-    for (size_t high = group->timer_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (group->timers[middle].token < token)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_INDEX_WHERE(i, 0, group->timer_count, group->timers[i].token >= token);
     for (*count = 0; low + *count < group->timer_count && group->timers[low + *count].token == token;)
         ++*count;
     return &group->timers[low];

@@ -1,18 +1,12 @@
 /* When the call at a cursor began and how long it took: as recorded, or as the summaries suggest. */
+#include "base/sort.h"
 #include "format/reader/cursor.h"
 
 static uint64_t calls_of(rondo_cursor *cursor, size_t token)
 {
     if (cursor->uses == NULL)
         cursor->uses = view_uses(&cursor->view, &cursor->use_count);
-    size_t low = 0;
-    for (size_t high = cursor->use_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (cursor->uses[middle].entity > token)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_INDEX_WHERE(i, 0, cursor->use_count, cursor->uses[i].entity <= token);
     return low < cursor->use_count ? cursor->uses[low].count : 0;
 }
 

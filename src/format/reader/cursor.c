@@ -191,7 +191,7 @@ bool rondo_cursor_seek_thread(rondo_cursor *cursor, int64_t rank, int thread)
 static bool refuse(rondo_cursor *cursor, bool may_fail)
 {
     if (may_fail)
-        input_damaged(&(struct input){.arena = &cursor->view.arena});
+        arena_fail_damaged(&cursor->view.arena);
     return false;
 }
 

@@ -9,16 +9,12 @@ static uint32_t bit_of(int param)
     return param < 0 ? 0 : 1U << param;
 }
 
-static bool is_name(const struct param_layout *param)
-{
-    return param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
-}
-
 /* An offset or a seek also depends on other calls. A name has one text, which the next row overwrites. */
 static bool goes_round(const struct param_layout *param, const struct series *columns, uint64_t calls)
 {
     return param->kind->coding != CODING_OFFSET && param->kind->coding != CODING_SEEK &&
-           columns_go_round(columns + param->column, param->is_array, param->kind->columns, is_name(param) ? 1 : calls);
+           columns_go_round(columns + param->column, param->is_array, param->kind->columns,
+                            param_takes_name(param) ? 1 : calls);
 }
 
 static uint32_t live_params(const struct function *function, const struct series *columns, uint64_t calls)
@@ -27,7 +23,7 @@ static uint32_t live_params(const struct function *function, const struct series
     for (size_t i = 0; i < function->layout.param_count; i++) {
         const struct param_layout *param = &function->layout.params[i];
         live |= (uint32_t)!goes_round(param, columns, calls) << i;
-        names |= (uint32_t)is_name(param) << i;
+        names |= (uint32_t)param_takes_name(param) << i;
         peers |= (uint32_t)(param->kind->coding == CODING_PEER) << i;
         results |= (uint32_t)(param->kind->columns == 0) << i;
     }

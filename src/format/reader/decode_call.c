@@ -17,7 +17,7 @@ static void read_array(struct buffer *room, const struct kind *kind, struct seri
 {
     arg->value = series_next(readers++);
     if (arg->value < -1)
-        input_damaged(&(struct input){.arena = room->arena});
+        arena_fail_damaged(room->arena);
     if (arg->value < 0)
         return;
     limit_check(room->arena, (uint64_t)arg->value, MOST_ITEMS, "items in an array");

@@ -15,7 +15,7 @@ static struct contents parse_tail(struct arena *arena, const struct tail *tail)
     struct contents contents = contents_parse(arena, tail->contents);
     limit_check(arena, contents.part.streams, MOST_STREAMS_OF_TAIL, "streams in a tail");
     if (contents.part.streams == 0)
-        input_damaged(&(struct input){.arena = arena});
+        arena_fail_damaged(arena);
     return contents;
 }
 

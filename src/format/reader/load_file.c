@@ -1,16 +1,10 @@
 #include "format/reader/load_file.h"
 
+#include "base/raw_syscalls.h"
 #include "base/utf8.h"
 #include "format/container.h"
 #include "format/reader_limits.h"
 #include "format/spool/spool_search.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 void load_report(rondo_error *error, const char *path, const char *cause)
 {
@@ -21,7 +15,7 @@ void load_report(rondo_error *error, const char *path, const char *cause)
 }
 
 /* Stops early on a foreign file, which may be endless. Returns an errno. */
-static int read_all(long fd, struct buffer *bytes)
+static int read_all(int fd, struct buffer *bytes)
 {
     enum { PIECE = 1 << 16 };
     jmp_buf jump;
@@ -37,7 +31,7 @@ static int read_all(long fd, struct buffer *bytes)
 }
 
 /* Returns an errno. */
-static int load_descriptor(long fd, struct blob *file)
+static int load_descriptor(int fd, struct blob *file)
 {
     struct stat status;
     struct arena arena;
@@ -79,10 +73,10 @@ static void explain(const char *path, int failure, rondo_error *error)
 struct blob load_file(const char *path, rondo_error *error)
 {
     struct blob file = NO_BUNDLE;
-    long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    int fd = system_open(path, O_RDONLY);
     int failure = fd < 0 ? errno : load_descriptor(fd, &file);
     if (fd >= 0)
-        syscall(SYS_close, fd);
+        system_close(fd);
     if (failure != 0)
         explain(path, failure, error);
     return file;

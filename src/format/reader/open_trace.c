@@ -2,10 +2,10 @@
 #include "format/reader/open_trace.h"
 
 #include "base/raw_syscalls.h"
+#include "base/utf8.h"
 #include "compress/loop_folding.h"
 #include "compress/name_patterns.h"
 #include "compress/unfinished_calls.h"
-#include "format/container.h"
 #include "format/lossy_rounding.h"
 #include "format/mount_table.h"
 #include "format/reader/load_file.h"
@@ -18,7 +18,7 @@
 static void require(rondo_trace *trace, bool holds)
 {
     if (!holds)
-        input_damaged(&(struct input){.arena = &trace->arena});
+        arena_fail_damaged(&trace->arena);
 }
 
 static const char *string_of(rondo_trace *trace, struct slice text)
@@ -29,7 +29,7 @@ static const char *string_of(rondo_trace *trace, struct slice text)
 static int derived_param(const struct layout *layout, const char *name)
 {
     for (size_t i = 0; i < layout->param_count; i++)
-        if (layout->params[i].is_derived && slice_equal(layout->params[i].name, slice_of_string(name)))
+        if (layout->params[i].is_derived && slice_equals_string(layout->params[i].name, name))
             return (int)i;
     return -1;
 }
@@ -49,7 +49,7 @@ static void add_function(rondo_trace *trace, size_t entity)
         function->compound |=
             (uint32_t)(!(function->plain >> i & 1) && param->kind->columns > 0 && coding != CODING_OFFSET) << i;
         require(trace, coding != CODING_OFFSET || layout_find(layout, CODING_OFFSET) == (int)i);
-        bool compound = param->kind->coding == CODING_STATUS || param->kind->coding == CODING_COMPLETION;
+        bool compound = coding == CODING_STATUS || coding == CODING_COMPLETION;
         function->params[i] = (rondo_param){string_of(trace, param->name), param->kind->name,
                                             compound ? param->kind->columns : 1, param->is_array, param->is_derived};
     }
@@ -70,7 +70,7 @@ static void add_function(rondo_trace *trace, size_t entity)
                                         .result_param = derived_param(layout, "return"),
                                         .errno_param = derived_param(layout, "errno"),
                                         .moves_data = function->amount >= 0,
-                                        .is_unfinished = slice_equal(layout->role, slice_of_string(UNFINISHED_ROLE))};
+                                        .is_unfinished = slice_equals_string(layout->role, UNFINISHED_ROLE)};
     int verdict = function->public.errno_param >= 0 ? function->public.errno_param : function->public.result_param;
     function->verdict = verdict >= 0 && (function->plain >> verdict & 1) ? verdict : -1;
     const int summed[] = {function->amount, function->unit, function->shortfall, function->public.result_param,
@@ -148,16 +148,16 @@ static void check_entities(rondo_trace *trace)
         } else if (entity->type == ENTITY_BODY || entity->type == ENTITY_ROOT) {
             check_loop(trace, e, heights);
         } else if (entity->type == ENTITY_STREAMS) {
-            require(trace, trace->streams == NULL && entity->field_count >= STREAM_STOP);
+            require(trace, trace->streams == NULL);
             trace->streams = entity;
         }
     }
     if (trace->streams == NULL)
-        input_damaged(&(struct input){.arena = &trace->arena});
+        arena_fail_damaged(&trace->arena);
     check_links(trace, &trace->streams->fields[STREAM_ROOT], ENTITY_ROOT, true);
     check_links(trace, &trace->streams->fields[STREAM_HOST], ENTITY_NAME, false);
-    for (size_t f = STREAM_STOP; f < smaller(STREAM_STOP_BENEATH + 1, trace->streams->field_count); f++)
-        check_links(trace, &trace->streams->fields[f], ENTITY_TOKEN, false);
+    check_links(trace, &trace->streams->fields[STREAM_STOP], ENTITY_TOKEN, false);
+    check_links(trace, &trace->streams->fields[STREAM_STOP_BENEATH], ENTITY_TOKEN, false);
 }
 
 static void describe_times(rondo_trace *trace)
@@ -290,4 +290,21 @@ size_t rondo_function_count(const rondo_trace *trace)
 const rondo_function *rondo_function_at(const rondo_trace *trace, size_t index)
 {
     return index < trace->function_count ? &trace->functions[index].public : NULL;
+}
+
+bool rondo_warning(const rondo_trace *trace, const char *path, rondo_error *warning)
+{
+    /* The trace of an earlier run is easily taken for that of the job that just died. */
+    bool is_stale = spool_has_newer_job(path, trace->job.run, trace->job.start);
+    int length =
+        snprintf(warning->message, sizeof warning->message, "%s%s",
+                 trace->has_damaged_tail ? "a late section of the trace is damaged, and its calls are left out" : "",
+                 trace->has_damaged_tail && is_stale ? "; " : "");
+    if (is_stale)
+        (void)snprintf(warning->message + length, sizeof warning->message - (size_t)length,
+                       "this trace is of an earlier run: a later job has died or is still running; see 'rondo recover "
+                       "%.700s" SPOOL_SUFFIX " -o TRACE'",
+                       path);
+    text_sanitize(warning->message);
+    return warning->message[0] != '\0';
 }

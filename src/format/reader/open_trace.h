@@ -54,8 +54,7 @@ static inline const rondo_site *token_site(const rondo_trace *trace, size_t toke
 static inline bool trace_has_stops(const rondo_trace *trace)
 {
     const struct field *stops = trace->streams->fields + STREAM_STOP;
-    return trace->streams->field_count > STREAM_STOP_BENEATH &&
-           (stops->variant_count > 0 || stops->constant != STOP_NONE);
+    return stops->variant_count > 0 || stops->constant != STOP_NONE;
 }
 
 /* Fills trace->described. */

@@ -6,15 +6,6 @@ struct stop_visitor {
     void *context;
 };
 
-static void locate(struct view *view, size_t token, rondo_stop *stop)
-{
-    stop->site = token_site(view->trace, token);
-    if (stop->site->frame_count == 0)
-        return;
-    stop->module = stop->site->frames[0].module->path;
-    stop->offset = stop->site->frames[0].offset;
-}
-
 /* 1 + the token that a field of the selected stream links to, or 0. */
 static size_t linked_token(struct view *view, size_t field)
 {
@@ -27,14 +18,18 @@ static void visit_stop(rondo_cursor *cursor, void *data)
 {
     const struct stop_visitor *visitor = data;
     struct view *view = &cursor->view;
-    int64_t reason = trace_has_stops(view->trace) ? view_fact(view, STREAM_STOP) : 0;
+    int64_t reason = view_fact(view, STREAM_STOP);
     if (reason == STOP_NONE)
         return;
     rondo_stop stop = {.rank = view->rank, .thread = view->thread, .is_missing = reason == STOP_MISSING};
     size_t call = linked_token(view, STREAM_STOP), beneath = linked_token(view, STREAM_STOP_BENEATH);
     if (call != 0) {
         stop.call = token_function(view->trace, call - 1)->public.name;
-        locate(view, call - 1, &stop);
+        stop.site = token_site(view->trace, call - 1);
+    }
+    if (stop.site != NULL && stop.site->frame_count > 0) {
+        stop.module = stop.site->frames[0].module->path;
+        stop.offset = stop.site->frames[0].offset;
     }
     stop.beneath = beneath == 0 ? NULL : token_function(view->trace, beneath - 1)->public.name;
     visitor->visit(&stop, visitor->context);

@@ -39,11 +39,6 @@ const char *view_error(const struct view *view)
     return view->arena.error != NULL ? view->arena.error : view->sharer->lasting.error;
 }
 
-static _Noreturn void damaged(struct view *view)
-{
-    input_damaged(&(struct input){.arena = &view->arena});
-}
-
 static struct place *place_of_field(struct view *view, const struct field *field)
 {
     struct arena *arena = &view->sharer->lasting;
@@ -79,7 +74,7 @@ struct slice view_stored_series(struct view *view, const struct field *field, si
     struct place *place = place_of_field(view, field);
     uint64_t choice = (uint64_t)series_at(&place->choice, view->stream);
     if (choice == 0 || choice > field->variant_count)
-        damaged(view);
+        arena_fail_damaged(&view->arena);
     const struct variant *variant = &field->variants[choice - 1];
     struct series *numbers = place->numbers[choice - 1];
     if (numbers == NULL) {
@@ -133,7 +128,7 @@ void view_select(struct view *view, uint64_t stream)
     stream_value(view, STREAM_ROOT, &link);
     view->root = link - 1;
     if (view->rank < 0 || view->rank >= view->trace->info.ranks)
-        damaged(view);
+        arena_fail_damaged(&view->arena);
 }
 
 int64_t view_fact(struct view *view, size_t field)
@@ -144,7 +139,7 @@ int64_t view_fact(struct view *view, size_t field)
 
 int64_t view_process(struct view *view)
 {
-    return view->trace->streams->field_count > STREAM_PROCESS ? view_fact(view, STREAM_PROCESS) : 0;
+    return view_fact(view, STREAM_PROCESS);
 }
 
 static int64_t rank_of(struct view *view, uint64_t stream)
@@ -157,13 +152,7 @@ static int64_t rank_of(struct view *view, uint64_t stream)
 /* Adds a rank's streams from a range that is in order of rank. */
 static void list_range(struct view *view, int64_t rank, uint64_t low, uint64_t end, struct vector *stretches)
 {
-    for (uint64_t high = end; low < high;) {
-        uint64_t middle = low + (high - low) / 2;
-        if (rank_of(view, middle) < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    low = FIRST_INDEX_WHERE(i, low, end, rank_of(view, i) >= rank);
     for (; low < end && rank_of(view, low) == rank; low++) {
         limit_check(&view->arena, stretches->count + 1, MOST_STREAMS_OF_RANK, "streams in one rank");
         *VECTOR_PUSH(&view->sharer->lasting, stretches, struct stretch_of_thread) =
@@ -185,7 +174,7 @@ static void list_rank(struct view *view, int64_t rank)
     list_range(view, rank, 0, view->trace->first_tail, &stretches);
     list_range(view, rank, view->trace->first_tail, view->trace->part.streams, &stretches);
     if (stretches.count == 0)
-        damaged(view);
+        arena_fail_damaged(&view->arena);
     sort_items(&view->arena, arena_at(&sharer->lasting, stretches.items), stretches.count,
                sizeof(struct stretch_of_thread), by_thread);
     sharer->listed = stretches;
@@ -198,42 +187,33 @@ void view_list_streams(struct view *view, int64_t rank, int thread, struct vecto
     if (sharer->listed.count == 0 || sharer->listed_rank != rank)
         list_rank(view, rank);
     const struct stretch_of_thread *all = VECTOR_ITEMS(&sharer->lasting, &sharer->listed, struct stretch_of_thread);
-    size_t first = 0;
-    for (size_t high = thread < 0 ? 0 : sharer->listed.count; first < high;) {
-        size_t middle = (first + high) / 2;
-        if (all[middle].thread < thread)
-            first = middle + 1;
-        else
-            high = middle;
-    }
+    size_t first = thread < 0 ? 0 : FIRST_INDEX_WHERE(i, 0, sharer->listed.count, all[i].thread >= thread);
     for (stretches->count = 0; first < sharer->listed.count && (thread < 0 || all[first].thread == thread); first++)
         *VECTOR_PUSH(&view->sharer->lasting, stretches, struct stretch_of_thread) = all[first];
 }
 
-static uint64_t member_of(struct view *view, size_t which)
+/* Returns the selected stream's value of a membership series, which is parsed into `*parsed` on first use. */
+static uint64_t member_of(struct view *view, struct slice membership, struct series *parsed)
 {
-    struct view *sharer = view->sharer;
-    const struct timing *timing = &view->trace->timing;
-    if (timing->group_count == 0)
-        return UINT64_MAX;
-    if (sharer->members == NULL) {
-        struct series both[] = {series_parse(&sharer->lasting, timing->membership),
-                                series_parse(&sharer->lasting, timing->pace.membership)};
-        sharer->members = arena_copy(&sharer->lasting, both, sizeof both);
-    }
-    return (uint64_t)series_at(&sharer->members[which], view->stream);
+    if (parsed->ops == NULL)
+        *parsed = series_parse(&view->sharer->lasting, membership);
+    return (uint64_t)series_at(parsed, view->stream);
 }
 
 const struct group *view_group(struct view *view)
 {
-    uint64_t group = member_of(view, 0);
-    return group < view->trace->timing.group_count ? &view->trace->timing.groups[group] : NULL;
+    const struct timing *timing = &view->trace->timing;
+    uint64_t group = timing->group_count == 0 ? 0 : member_of(view, timing->membership, &view->sharer->groups);
+    return group < timing->group_count ? &timing->groups[group] : NULL;
 }
 
 const struct pacing *view_pacing(struct view *view)
 {
-    uint64_t pacing = member_of(view, 1);
-    return pacing < view->trace->timing.pace.count ? &view->trace->timing.pace.pacings[pacing] : NULL;
+    const struct timing *timing = &view->trace->timing;
+    if (timing->group_count == 0)
+        return NULL;
+    uint64_t pacing = member_of(view, timing->pace.membership, &view->sharer->pacings);
+    return pacing < timing->pace.count ? &timing->pace.pacings[pacing] : NULL;
 }
 
 double view_mean_time(struct view *view, const struct mean_time *time)
@@ -242,16 +222,11 @@ double view_mean_time(struct view *view, const struct mean_time *time)
     const struct mean_times *all = &view->trace->timing.own;
     if (time->bin_count == 1)
         return time->bins[0].value;
-    if (sharer->own_members == NULL)
-        sharer->own_members = arena_array(&sharer->lasting, all->count, sizeof(void *));
-    struct series **members = &sharer->own_members[time - all->items];
-    if (*members == NULL) {
-        struct series parsed = series_parse(&sharer->lasting, time->membership);
-        *members = arena_copy(&sharer->lasting, &parsed, sizeof parsed);
-    }
-    uint64_t bin = (uint64_t)series_at(*members, view->stream);
+    if (sharer->mean_bins == NULL)
+        sharer->mean_bins = ARENA_NEW(&sharer->lasting, struct series, all->count);
+    uint64_t bin = member_of(view, time->membership, &sharer->mean_bins[time - all->items]);
     if (bin >= time->bin_count)
-        damaged(view);
+        arena_fail_damaged(&view->arena);
     return time->bins[bin].value;
 }
 
@@ -271,8 +246,7 @@ static struct use *use_of(struct view *view, struct survey *survey, size_t entit
 
 static int later_first(const void *left, const void *right)
 {
-    const struct use *a = left, *b = right;
-    return (a->entity < b->entity) - (a->entity > b->entity);
+    return compare_numbers(((const struct use *)right)->entity, ((const struct use *)left)->entity);
 }
 
 struct use *view_uses(struct view *view, size_t *count)
@@ -299,7 +273,7 @@ struct use *view_uses(struct view *view, size_t *count)
     for (size_t i = 0; i < *count; i++) {
         const struct entity *entity = &entities[uses[i].entity];
         if (uses[i].count > INT64_MAX)
-            damaged(view);
+            arena_fail_damaged(&view->arena);
         for (size_t r = 0; entity->type == ENTITY_BODY && r < entity->ref_count; r++) {
             counts = view_series(view, uses[i].entity, r);
             use_of(view, &survey, entity->refs[r])->count += (uint64_t)series_sum(&counts, uses[i].count);

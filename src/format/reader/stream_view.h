@@ -12,11 +12,11 @@ struct view {
     struct arena arena, lasting;
     /* What has been learnt of the merged form takes time in proportion to the streams, so views that are never used at
      * once may share it. It is in the `lasting` of the view that has it. */
-    struct view *sharer;         /* that view, which may be this one */
-    struct table places;         /* by field: how far its choice has been read */
-    struct series *members;      /* of the timing's groups, and of its pacings */
-    struct series **own_members; /* of each own time; parsed on first use */
-    struct vector listed;        /* the streams of one rank */
+    struct view *sharer;           /* that view, which may be this one */
+    struct table places;           /* by field: how far its choice has been read */
+    struct series groups, pacings; /* the timing group and the pacing of each stream; parsed on first use */
+    struct series *mean_bins;      /* the same for the bins of each mean time */
+    struct vector listed;          /* the streams of one rank */
     int64_t listed_rank;
     bool shares_series;       /* for several cursors on one rank: a long series is parsed once */
     struct table long_series; /* by field and stream */
