@@ -1,6 +1,6 @@
-/* Ocean-model shape: each step runs a solver whose iteration count depends on the data, and rank 0 alone
- * writes history through stdio after receiving every rank's block. Usage: converge STEPS DIR
- * The only information in a step is its iteration count: 5 bits. */
+/* An example job, shaped like an ocean model. Each step runs a solver whose iteration count depends on the data, and
+ * rank 0 alone writes history through stdio after receiving every rank's block. Usage: converge STEPS DIR
+ * The only thing that varies between steps is the iteration count, so an ideal trace needs 5 bits for a step. */
 #include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
-/* Parallel HDF5 checkpoints of 24 block-structured variables, each rank writing its own
- * hyperslab, over MPI-IO, over POSIX. Usage: h5checkpoint CHECKPOINTS DIR [independent] */
+/* An example job that writes parallel HDF5 checkpoints of 24 block-structured variables. Each rank writes its own
+ * hyperslab, so the trace has HDF5, MPI-IO and POSIX calls. Usage: h5checkpoint CHECKPOINTS DIR [independent] */
 #include <hdf5.h>
 #include <mpi.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
-/* Regular SPMD code: 2-D halo exchange, a reduction a step, and every tenth step two checkpoints, one
- * file per rank through POSIX and one shared file through MPI-IO. Usage: stencil STEPS DIR [COMPUTE_US]
- * Nine kinds of rank (corners, edges, interior) whatever the rank count, so the ideal trace size is constant. */
+/* An example of a regular SPMD job. Each step does a 2-D halo exchange and a reduction. Every tenth step writes one
+ * file per rank through POSIX, and one shared file through MPI-IO. Usage: stencil STEPS DIR [COMPUTE_US]
+ * There are nine kinds of rank (corners, edges, interior) at any scale, so the ideal trace size is constant. */
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>

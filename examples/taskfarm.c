@@ -1,5 +1,5 @@
-/* Irregular and timing-dependent: rank 0 deals tasks to whichever worker asks first (MPI_ANY_SOURCE); workers
- * poll with MPI_Test and write results of uneven size to a shared file. Usage: taskfarm TASKS DIR (2+ ranks)
+/* An example of an irregular job. Rank 0 gives each task to the worker that asks first (MPI_ANY_SOURCE). Workers poll
+ * with MPI_Test, and write results of uneven size to a shared file. Usage: taskfarm TASKS DIR (2+ ranks)
  * A replay must follow the recorded matches, or it deadlocks. */
 #include <fcntl.h>
 #include <mpi.h>

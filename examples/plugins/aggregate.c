@@ -1,5 +1,5 @@
-/* ScalaIOTrace's aggregation table: the I/O and communication calls of one rank, beside the mean of the others. A job
- * that funnels its I/O through that rank shows as blocking messages without I/O on the others.
+/* Prints ScalaIOTrace's aggregation table: the I/O and communication calls of one rank, beside the mean of the others.
+ * If a job funnels its I/O through that rank, the others show blocking messages and no I/O.
  *
  *   rondo analyze --plugin aggregate [--arg rank=0] job.rondo */
 #include <rondo/plugin.h>

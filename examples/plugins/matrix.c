@@ -1,5 +1,5 @@
-/* The communication matrix: the point-to-point messages and bytes from each rank to each other, as a line for each pair
- * that has any. A receiver of -1 is one outside the job, or in a communicator that no traced call made.
+/* Prints the communication matrix: the point-to-point messages and bytes, as one line for each pair of ranks that has
+ * any. The receiver -1 is outside the job, or in a communicator that no traced call created.
  *
  *   rondo analyze --plugin matrix job.rondo */
 #include <rondo/plugin.h>

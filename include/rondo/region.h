@@ -1,7 +1,7 @@
-/* Names the parts of a program, so that a trace shows which calls belong to them. Regions may nest.
+/* Lets a program name its phases (regions), so that a trace shows which calls belong to each. Regions may nest.
  *
- * The program needs no library for this: without the tracer the functions do nothing. Compile with
- * `pkg-config --cflags rondo`, or with one of Rondo's compiler wrappers. */
+ * The program needs no library for this: without the tracer, the functions do nothing. Compile with `pkg-config
+ * --cflags rondo`, or with one of Rondo's compiler wrappers. */
 #ifndef RONDO_REGION_H
 #define RONDO_REGION_H
 

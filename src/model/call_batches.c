@@ -1,10 +1,10 @@
-/* Hands out a token's calls in batches that agree in some parameters, without walking its loops. */
+/* Implements rondo_cursor_batches(): groups a token's calls by some parameters, without walking its loops. */
 #include "format/reader/column_zip.h"
 #include "format/reader/cursor.h"
 #include "format/reader_limits.h"
 
 struct batcher {
-    struct zip zip; /* first, so that it leads back here */
+    struct zip zip; /* must be first: take_batch() casts it back to the batcher */
     rondo_cursor *cursor;
     const uint32_t *alike;
     void (*visit)(const rondo_batch *, void *);
@@ -12,14 +12,14 @@ struct batcher {
 
     const struct function *function;
     uint32_t wanted;
-    size_t first_strand[SCHEMA_MOST_PARAMS];
+    size_t first_column[SCHEMA_MOST_PARAMS];
     struct name_rows *names[SCHEMA_MOST_PARAMS];
     struct buffer items[SCHEMA_MOST_PARAMS];
-    uint64_t items_before[SCHEMA_MOST_PARAMS]; /* of an array whose length varies; UINT64_MAX if it does not */
+    uint64_t items_before[SCHEMA_MOST_PARAMS]; /* for an array of varying length, the items read; else UINT64_MAX */
     rondo_arg args[SCHEMA_MOST_PARAMS];
     rondo_call call;
     struct durations durations;
-    struct zip_column *rows; /* of the first name, if the batches agree in that */
+    struct zip_column *rows; /* the rows of the first file name, if batches must agree in it */
 };
 
 bool rondo_param_can_be_alike(const rondo_param *param)
@@ -61,7 +61,7 @@ static void add_key(struct batcher *batcher, struct series series, uint64_t widt
     batcher->zip.columns[batcher->zip.count++] = zip_column_of(series, width);
 }
 
-/* A file that is opened again and again has a new row each time, which need not split its calls. */
+/* A file that is reopened gets a new row each time. If all rows give the same path, they need not split the batch. */
 static void add_name(struct batcher *batcher, size_t param, size_t name, size_t column)
 {
     struct view *view = &batcher->cursor->view;
@@ -74,7 +74,7 @@ static void add_name(struct batcher *batcher, size_t param, size_t name, size_t 
             1);
 }
 
-/* False if the calls must be taken one by one, since an array's items have no fixed place. */
+/* Adds a parameter's columns as keys. Returns false for an array of varying length: its calls are taken one by one. */
 static bool add_values(struct batcher *batcher, size_t index, uint64_t calls)
 {
     struct view *view = &batcher->cursor->view;
@@ -97,7 +97,7 @@ static bool add_values(struct batcher *batcher, size_t index, uint64_t calls)
 static void read_items(struct batcher *batcher, size_t index, uint64_t call)
 {
     const struct param_layout *param = &batcher->function->layout.params[index];
-    struct zip_column *columns = &batcher->zip.columns[batcher->first_strand[index]];
+    struct zip_column *columns = &batcher->zip.columns[batcher->first_column[index]];
     rondo_arg *arg = &batcher->args[index];
     *arg = (rondo_arg){param->is_array ? zip_column_at(columns++, call) : 1, NULL, NULL};
     uint64_t count = arg->value < 0 ? 0 : (uint64_t)arg->value, first = call * count;
@@ -121,7 +121,7 @@ static void take_batch(struct zip *zip, uint64_t first, uint64_t calls, uint64_t
     batcher->call.file = NULL;
     for (uint32_t left = batcher->wanted; left != 0; left &= left - 1) {
         size_t i = (size_t)__builtin_ctz(left);
-        struct zip_column *zip_column = &zip->columns[batcher->first_strand[i]];
+        struct zip_column *zip_column = &zip->columns[batcher->first_column[i]];
         if (batcher->names[i] != NULL) {
             args[i].text = name_of_row(batcher->names[i], zip_column_at(zip_column, first));
             if (batcher->call.file == NULL && args[i].text[0] != '\0')
@@ -164,7 +164,7 @@ static void batch_token(struct batcher *batcher, struct use use, uint32_t alike)
         const struct param_layout *param = &function->layout.params[i];
         bool is_name = param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
         batcher->args[i] = (rondo_arg){param->is_array || !(function->plain >> i & 1) ? -1 : 0, NULL, NULL};
-        batcher->first_strand[i] = batcher->zip.count;
+        batcher->first_column[i] = batcher->zip.count;
         batcher->names[i] = NULL;
         if ((batcher->wanted >> i & 1) && is_name)
             add_name(batcher, i, names, param->column + param->kind->columns - 1);

@@ -1,14 +1,14 @@
-/* Counts which labelled call follows which, without walking loops whose iterations all have one order. */
+/* Implements rondo_cursor_successions(). A loop whose iterations all have the same order is counted, not walked. */
 #include "compress/series_walk.h"
 #include "format/reader/cursor.h"
 
-/* A symbol of the selected stream. */
+/* A symbol (a call or a loop body) of the selected stream. */
 struct run {
     const struct entity *entity;
     uint64_t count;
-    bool is_labelled;     /* some call in it is */
-    bool is_steady;       /* each iteration runs the same labelled symbols, however often */
-    uint32_t first, last; /* the labels of a steady one */
+    bool is_labelled;     /* it contains a labelled call */
+    bool is_steady;       /* every iteration runs the same labelled symbols, though their counts may vary */
+    uint32_t first, last; /* the first and last label, if it is steady */
     struct series_reader *counts;
 };
 
@@ -23,7 +23,7 @@ struct follower {
 };
 
 struct least {
-    struct walk walk; /* first, so that it leads back here */
+    struct walk walk; /* must be first: check_run() casts it back */
     bool reaches_zero;
 };
 
@@ -57,7 +57,7 @@ static void report(const struct follower *follower, uint32_t from, uint32_t to, 
         follower->visit(from, to, count, follower->context);
 }
 
-static void survey_body(struct follower *follower, size_t index, struct run *body)
+static void scan_body(struct follower *follower, size_t index, struct run *body)
 {
     struct view *view = follower->view;
     size_t length = body->entity->ref_count;
@@ -86,7 +86,7 @@ static void survey_body(struct follower *follower, size_t index, struct run *bod
     }
 }
 
-/* What follows what within a steady symbol has been reported for all its iterations at once. */
+/* Follows `count` runs of a symbol. scan_body() has already reported the pairs inside a steady symbol. */
 static void follow(struct follower *follower, size_t entity, int64_t count)
 {
     const struct run *run = run_of(follower, entity);
@@ -130,7 +130,7 @@ static void follow_stream(rondo_cursor *cursor, void *data)
         *run = (struct run){&entities[index], uses[count].count, label != 0, true, label, label, NULL};
         table_put(&view->arena, &follower->runs, index, arena_ref(&view->arena, run));
         if (!is_token && run->count > 0)
-            survey_body(follower, index, run);
+            scan_body(follower, index, run);
     }
     struct series counts = view_series(view, view->root, 0);
     struct series_reader reader;

@@ -1,4 +1,4 @@
-/* What a cursor can tell without walking calls: counts, bytes and times for each token. */
+/* Implements rondo_cursor_totals(): the counts, bytes and times of each token, without walking its calls. */
 #include "format/constants.h"
 #include "format/reader/column_zip.h"
 #include "format/reader/cursor.h"
@@ -52,7 +52,8 @@ static bool holds_unknown(struct view *view, struct use use, int param)
     return bounds.type != FORMULA_UNKNOWN && bounds.constant == CODE_UNKNOWN;
 }
 
-/* A call that fails may have been given anything, and so may a datatype that a collective ignores. */
+/* Returns the kind of a handle that the calls use but no traced call created, or NULL. Failed calls do not count, nor
+ * does a datatype that a collective ignores, since those may be given any value. */
 static const char *untraced_handle(struct view *view, struct use use)
 {
     const struct function *function = token_function(view->trace, use.entity);

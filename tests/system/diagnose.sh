@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# rondo diagnose, on programs that plant one bottleneck each and on their healthy twins.
+# rondo diagnose, on programs that each contain (plant) one bottleneck, and on their healthy twins, which do not.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

@@ -1,4 +1,4 @@
-/* The formulas and bounds of the loop listing against brute force: one wrong value must rule a formula out. */
+/* Checks the formulas and bounds of the loop listing by brute force: one wrong value must rule a formula out. */
 #include "harness.h"
 
 #include "compress/column.h"

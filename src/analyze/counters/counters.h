@@ -1,7 +1,8 @@
-/* Darshan's records for a whole trace, and what darshan-parser derives from them. docs/counters.md has the terms. */
+/* Computes Darshan's records for a whole trace, and the totals and performance estimates that darshan-parser derives
+ * from them. Call counters_collect(), then visit or print the records. docs/counters.md explains the terms. */
 #pragma once
 
-#include "analyze/counters/record.h"
+#include "analyze/counters/darshan_record.h"
 #include "base/command/json_values.h"
 #include "base/command/string_table.h"
 #include "model/events/spill_file.h"
@@ -9,19 +10,19 @@
 struct counters {
     struct analysis *analysis;
     const struct module *modules;
-    const struct rule *rules;
+    const struct counting_rule *rules;
     bool is_per_rank;
-    struct shelf {
-        uint64_t count;           /* of records, before any are joined */
+    struct record_store {
+        uint64_t count;           /* of records, before those of shared files are combined */
         struct spill spill;       /* those records */
-        struct string_table sums; /* over all ranks, for each name that rank 0 has */
+        struct string_table sums; /* for each name that rank 0 has, the sum of all ranks' records */
         struct record scratch;
-    } shelves[MODULES];
+    } stores[MODULES];
 };
 
 struct performance {
     int64_t bytes;
-    int64_t slowest_rank; /* on files that are not shared */
+    int64_t slowest_rank; /* by time on files that are not shared */
     double slowest_seconds, slowest_meta_seconds;
     double shared_seconds; /* the sum of each shared file's slowest rank */
     double seconds, mib_per_second;
@@ -30,9 +31,9 @@ struct performance {
 /* What to print. */
 enum counter_part { PART_RECORDS = 1, PART_TOTALS = 2, PART_PERFORMANCE = 4 };
 
-/* NULL in all but the first process of a crew. */
+/* Under mpiexec, returns NULL in all processes but the first. */
 struct counters *counters_collect(struct analysis *analysis, bool is_per_rank);
-/* In order of rank. Shared records are among those of rank 0. */
+/* Visits a module's records in order of rank. The records of shared files come among those of rank 0. */
 void counters_visit(struct counters *counters, enum module_id module, void (*visit)(const struct record *, void *),
                     void *context);
 struct record counters_total(struct counters *counters, enum module_id module);
@@ -44,22 +45,22 @@ static inline bool has_performance(const struct module *module)
     return module_has(module, C_SLOWEST_TIME);
 }
 
-/* Whether a column needs times that the trace does not have. */
+/* Whether a column cannot be computed because the trace has no times. */
 static inline bool is_unknown(const rondo_info *info, const struct column *column)
 {
     return !info->timed && (column->is_time || (column->counter >= C_LONGEST && column->counter < C_COMMON_SIZES) ||
                             column->counter >= C_FASTEST);
 }
 
-/* Whether a column holds a record's id, which has no sign. */
+/* Whether a column holds a record id, which is unsigned. */
 static inline bool is_id(const struct column *column)
 {
     return column->counter == C_RENAMED_FROM || column->counter == C_FILE_ID;
 }
 
-/* The mount point and type of a path, or "UNKNOWN" for both. */
+/* Returns the mount point and file system type of a path, or "UNKNOWN" for both. */
 rondo_mount counters_mount(const rondo_info *info, const char *path);
-/* The lines about the job with which darshan-parser and darshan-dxt-parser begin. */
+/* Prints the lines about the job with which darshan-parser and darshan-dxt-parser begin. */
 void counters_print_header(FILE *out, const rondo_info *info);
 void counters_print(FILE *out, struct counters *counters, unsigned parts);
 void counters_print_json(FILE *out, struct counters *counters, unsigned parts);

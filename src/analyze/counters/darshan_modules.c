@@ -2,7 +2,7 @@
 
 #include "model/events/analysis.h"
 
-/* Braces in a name stand for each of their words, as in the shell. */
+/* One or more columns. Braces in a name expand as in the shell. */
 struct row {
     const char *names;
     enum counter counter;

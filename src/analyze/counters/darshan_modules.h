@@ -1,16 +1,17 @@
-/* Darshan's modules: the names of their counters, and how the values of two ranks make one. */
+/* Describes Darshan's modules: the columns of each, and how the values of two ranks are combined. */
 #pragma once
 
 #include "base/arena.h"
 
 enum module_id { MOD_POSIX, MOD_MPIIO, MOD_H5F, MOD_H5D, MOD_NC_FILE, MOD_NC_VAR, MOD_STDIO, MODULES };
 
-/* A counter that several modules may have, or the first of a row of them. A pair is for reads and then writes. */
+/* A counter that several modules may have, or the first of several adjacent columns. The order matters: it says how
+ * record_add() combines two values. A PAIR is for reads and writes, so C_BYTES + is_write selects one of them. */
 #define PAIR(name) name, name##_WRITE
 enum counter {
-    /* Summed. */
+    /* Combined by adding. */
     C_OPENS,
-    C_OTHER_OPENS, /* collective ones, creates, or fdopen */
+    C_OTHER_OPENS, /* collective opens, creates, or fdopen */
     C_FILENOS,
     C_DUPS,
     PAIR(C_ACCESSES),
@@ -41,7 +42,7 @@ enum counter {
     C_WAITS, /* independent, collective */
     C_WAIT_FAILURES,
     C_FORMS, /* of PnetCDF's transfers */
-    /* The greatest is kept. */
+    /* The greatest value is kept. */
     PAIR(C_MAX_BYTE),
     C_USES_MPIIO,
     C_USES_DEPRECATED,
@@ -49,14 +50,14 @@ enum counter {
     PAIR(C_ACCESS_END),
     C_CLOSE_END,
     C_WAIT_END,
-    /* The least that is not zero. */
+    /* The least value that is not zero is kept. */
     C_OPEN_START,
     PAIR(C_ACCESS_START),
     C_CLOSE_START,
     C_WAIT_START,
-    /* The last, which is what Darshan's reduction leaves. */
+    /* The last value is kept, as in Darshan's reduction. */
     C_MODE,
-    /* The first that is known. */
+    /* The first known value is kept. */
     C_RENAMED_FROM,
     C_FILE_ID,
     C_MEMORY_ALIGNMENT,
@@ -66,10 +67,10 @@ enum counter {
     C_TYPE_SIZE,
     C_CHUNK,
     C_IS_RECORD,
-    /* Each has a rule of its own. */
+    /* Each of these is combined in its own way. */
     PAIR(C_LONGEST),
     PAIR(C_LONGEST_SIZE),
-    C_COMMON_SIZES, /* four values and then their counts, as are the strides */
+    C_COMMON_SIZES, /* four values and then their four counts; the same for strides */
     C_COMMON_STRIDES,
     C_FASTEST, /* its rank and its bytes */
     C_SLOWEST,
@@ -85,18 +86,19 @@ enum { SIZE_BINS = 10, COMMON_SHOWN = 4, SHOWN_DIMENSIONS = 5, WIDEST_ACCESS = 1
 struct column {
     const char *name;
     enum counter counter;
-    bool is_time; /* kept in nanoseconds, but for the variances */
+    bool is_time; /* stored in nanoseconds, except for the variances */
 };
 
 struct module {
     enum module_id id;
     const char *name;
-    size_t access_width; /* the integers that describe a common access */
+    size_t access_width; /* how many integers describe one of the most common accesses */
     size_t column_count;
     const struct column *columns;
-    uint8_t column_of[COUNTERS]; /* column_count if it has none */
+    uint8_t column_of[COUNTERS]; /* column_count for a counter that the module lacks */
 };
 
+/* Returns an array indexed by enum module_id. */
 const struct module *modules_build(struct arena *arena);
 
 static inline bool module_has(const struct module *module, enum counter counter)

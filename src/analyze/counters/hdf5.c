@@ -1,8 +1,8 @@
-/* The H5F and H5D modules. */
+/* Counts HDF5 calls for the H5F and H5D modules. */
 #include "analyze/counters/rank_counters.h"
 #include "format/constants_libraries.h"
 
-/* The stored values of HDF5's constants, without its headers. */
+/* The codes under which a trace stores HDF5's constants, so that HDF5's headers are not needed. */
 #define AS_PLACE(name) PLACE_OF_##name,
 enum { H5KIND_CONSTANTS(AS_PLACE) };
 enum { H5SELECTION_CONSTANTS(AS_PLACE) };
@@ -11,14 +11,14 @@ enum { H5TRANSFER_CONSTANTS(AS_PLACE) };
 
 enum { REGULAR_SELECTS, IRREGULAR_SELECTS, POINT_SELECTS };
 
-static void count_file_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
+static void count_file_open(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
-    struct record *record = &tally_call(tally, event, rule)->record;
+    struct record *record = &rank_add_call(state, event, rule)->record;
     COUNTER(record, C_USES_MPIIO) |= value_or(event->call, rule->params.mpiio, 0) > 0;
-    tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
+    record_stamp(record, event, C_OPEN_START, C_OPEN_END);
 }
 
-static void count_dataset_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
+static void count_dataset_open(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
     const rondo_call *call = event->call;
     if (value_or(call, rule->params.kind, 0) != CODE_OF(H5I_DATASET))
@@ -26,18 +26,18 @@ static void count_dataset_open(struct tally *tally, const rondo_event *event, co
     rondo_event named = *event;
     if (named.dataset == NULL)
         named.dataset =
-            final_name_of(tally->events->handles->final_names, call->file, text_of(call, rule->params.object));
-    struct record *record = &tally_call(tally, &named, rule)->record;
+            final_name_of(state->events->handles->final_names, call->file, text_of(call, rule->params.object));
+    struct record *record = &rank_add_call(state, &named, rule)->record;
     size_t rank = length_of(call, rule->params.chunk);
-    tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
-    tally_shape(record, call, rule->params.dims, rule->params.type_size);
+    record_stamp(record, event, C_OPEN_START, C_OPEN_END);
+    record_set_shape(record, call, rule->params.dims, rule->params.type_size);
     for (size_t i = 0; i < smaller(rank, SHOWN_DIMENSIONS); i++)
         (&COUNTER(record, C_CHUNK))[i] = call->args[rule->params.chunk].items[rank - 1 - i];
     COUNTER(record, C_USES_DEPRECATED) |= is_among(call->function->name, "H5Dcreate1,H5Dopen1");
 }
 
 /* Darshan shows the first dimension as the fifth. */
-static void describe_slab(const rondo_call *call, const struct rule *rule, int64_t *access)
+static void describe_slab(const rondo_call *call, const struct counting_rule *rule, int64_t *access)
 {
     size_t rank = smaller(smaller(length_of(call, rule->params.count), length_of(call, rule->params.block)),
                           smaller(length_of(call, rule->params.stride), SHOWN_DIMENSIONS));
@@ -48,11 +48,11 @@ static void describe_slab(const rondo_call *call, const struct rule *rule, int64
     }
 }
 
-static void count_transfer(struct tally *tally, const rondo_event *event, const struct rule *rule)
+static void count_transfer(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
     const rondo_call *call = event->call;
-    struct account *account = tally_call(tally, event, rule);
-    int64_t access[WIDEST_ACCESS] = {(int64_t)event->bytes}, *selects = &COUNTER(&account->record, C_SELECTIONS);
+    struct live_record *live = rank_add_call(state, event, rule);
+    int64_t access[WIDEST_ACCESS] = {(int64_t)event->bytes}, *selects = &COUNTER(&live->record, C_SELECTIONS);
     int64_t selection = value_or(call, rule->params.selection, CODE_OF(H5S_SEL_ALL));
     bool is_slab = selection == CODE_OF(H5S_SEL_HYPERSLABS), is_regular = value_or(call, rule->params.regular, 0) > 0;
     selects[REGULAR_SELECTS] += selection == CODE_OF(H5S_SEL_ALL) || (is_slab && is_regular);
@@ -60,12 +60,11 @@ static void count_transfer(struct tally *tally, const rondo_event *event, const 
     selects[POINT_SELECTS] += selection == CODE_OF(H5S_SEL_POINTS);
     if (is_slab && is_regular)
         describe_slab(call, rule, access);
-    COUNTER(&account->record, C_USES_MPIIO) |=
-        value_or(call, rule->params.transfer, 0) == CODE_OF(H5FD_MPIO_COLLECTIVE);
-    tally_access(tally, account, event, rule->is_write, access);
+    COUNTER(&live->record, C_USES_MPIIO) |= value_or(call, rule->params.transfer, 0) == CODE_OF(H5FD_MPIO_COLLECTIVE);
+    rank_add_access(state, live, event, rule->is_write, access);
 }
 
-static void transfer_rule(const rondo_function *function, struct rule *rule)
+static void transfer_rule(const rondo_function *function, struct counting_rule *rule)
 {
     set_rule(rule, count_transfer, C_ACCESSES + rule->is_write);
     rule->params.selection = number_named(function, "selection");
@@ -76,7 +75,7 @@ static void transfer_rule(const rondo_function *function, struct rule *rule)
     rule->params.transfer = number_named(function, "transfer");
 }
 
-static void open_rule(const rondo_function *function, struct rule *rule)
+static void open_rule(const rondo_function *function, struct counting_rule *rule)
 {
     set_rule(rule, count_dataset_open, C_OPENS);
     rule->params.kind = number_named(function, "kind");
@@ -86,17 +85,17 @@ static void open_rule(const rondo_function *function, struct rule *rule)
     rule->params.type_size = number_named(function, "type_size");
 }
 
-void hdf5_rule(const struct facts *facts, struct rule *rule)
+void hdf5_rule(const struct facts *facts, struct counting_rule *rule)
 {
     static const struct named_rule FILE_RULES[] = {
         {"H5Fcreate,H5Fcreate_async,H5Fopen,H5Fopen_async", count_file_open, C_OPENS, false},
-        {"H5Fflush,H5Fflush_async", tally_plain, C_SYNCS, false},
-        {"H5Fclose,H5Fclose_async", tally_close, COUNTERS, false},
+        {"H5Fflush,H5Fflush_async", count_plain, C_SYNCS, false},
+        {"H5Fclose,H5Fclose_async", count_close, COUNTERS, false},
         {0},
     };
     static const struct named_rule DATASET_RULES[] = {
-        {"H5Dflush", tally_plain, C_SYNCS, false},
-        {"H5Dclose,H5Dclose_async", tally_close, COUNTERS, false},
+        {"H5Dflush", count_plain, C_SYNCS, false},
+        {"H5Dclose,H5Dclose_async", count_close, COUNTERS, false},
         {0},
     };
     const rondo_function *function = facts->function;

@@ -1,7 +1,7 @@
-/* The MPI-IO module. */
+/* Counts calls for the MPI-IO module. */
 #include "analyze/counters/rank_counters.h"
 
-/* The values that MPICH and Open MPI give to the bits of a stored mode. */
+/* Converts a stored access mode to the bit values that MPICH and Open MPI use. */
 static int64_t native_mode(int64_t stored)
 {
     static const int BITS[] = {2, 4, 8, 1, 64, 16, 32, 256, 128};
@@ -11,9 +11,10 @@ static int64_t native_mode(int64_t stored)
     return mode;
 }
 
-static struct record *count_hints(struct tally *tally, const rondo_event *event, const struct rule *rule)
+static struct record *count_hints(struct rank_counters *state, const rondo_event *event,
+                                  const struct counting_rule *rule)
 {
-    struct record *record = &tally_call(tally, event, rule)->record;
+    struct record *record = &rank_add_call(state, event, rule)->record;
     int info = rule->params.info;
     const char *name =
         info < 0 ? NULL : rondo_constant_name(&event->call->function->params[info], event->call->args[info].value);
@@ -21,35 +22,35 @@ static struct record *count_hints(struct tally *tally, const rondo_event *event,
     return record;
 }
 
-static void count_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
+static void count_open(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
-    struct record *record = count_hints(tally, event, rule);
+    struct record *record = count_hints(state, event, rule);
     const struct comm *comm =
-        comms_find(&tally->events->handles->comms, facts_of(tally->analysis, event->call), event->call);
+        comms_find(&state->events->handles->comms, facts_of(state->analysis, event->call), event->call);
     COUNTER(record, comm != NULL && comm->size == 1 ? C_OPENS : C_OTHER_OPENS)++;
     COUNTER(record, C_MODE) = native_mode(value_or(event->call, rule->params.amode, 0));
-    tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
+    record_stamp(record, event, C_OPEN_START, C_OPEN_END);
 }
 
-static void count_view(struct tally *tally, const rondo_event *event, const struct rule *rule)
+static void count_view(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
-    count_hints(tally, event, rule);
+    count_hints(state, event, rule);
 }
 
-/* The bytes are those asked for, even if the file ends before them. */
-static void count_transfer(struct tally *tally, const rondo_event *event, const struct rule *rule)
+/* Counts the bytes that were requested, even if the file ends before them. */
+static void count_transfer(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
     int64_t bytes = wrapping_mul(value_or(event->call, rule->params.count, 0),
                                  (uint64_t)value_or(event->call, rule->params.unit, 0));
-    tally_access(tally, tally_call(tally, event, rule), event, rule->is_write, &bytes);
+    rank_add_access(state, rank_add_call(state, event, rule), event, rule->is_write, &bytes);
 }
 
-void mpiio_rule(const struct facts *facts, struct rule *rule)
+void mpiio_rule(const struct facts *facts, struct counting_rule *rule)
 {
     static const struct named_rule RULES[] = {
         {"MPI_File_open", count_open, COUNTERS, false},
-        {"MPI_File_close", tally_close, COUNTERS, false},
-        {"MPI_File_sync", tally_plain, C_SYNCS, true},
+        {"MPI_File_close", count_close, COUNTERS, false},
+        {"MPI_File_sync", count_plain, C_SYNCS, true},
         {"MPI_File_set_view", count_view, C_VIEWS, false},
         {0},
     };

@@ -1,38 +1,38 @@
-/* The PNETCDF_FILE and PNETCDF_VAR modules. */
+/* Counts PnetCDF calls for the PNETCDF_FILE and PNETCDF_VAR modules. */
 #include "analyze/counters/rank_counters.h"
 
-static void count_file_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
+static void count_file_open(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
-    tally_stamp(&tally_call(tally, event, rule)->record, event, C_OPEN_START, C_OPEN_END);
+    record_stamp(&rank_add_call(state, event, rule)->record, event, C_OPEN_START, C_OPEN_END);
 }
 
-static void count_file_close(struct tally *tally, const rondo_event *event, const struct rule *rule)
+static void count_file_close(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
-    struct record *record = &tally_call(tally, event, rule)->record;
-    tally_stamp(record, event, C_CLOSE_START, C_CLOSE_END);
+    struct record *record = &rank_add_call(state, event, rule)->record;
+    record_stamp(record, event, C_CLOSE_START, C_CLOSE_END);
     for (int is_write = 0; is_write < 2; is_write++) {
         int64_t bytes = value_or(event->call, rule->params.bytes_moved[is_write], 0);
         add_to(&COUNTER(record, C_BYTES + is_write), bytes > 0 ? bytes : 0);
     }
 }
 
-static void count_wait(struct tally *tally, const rondo_event *event, const struct rule *rule)
+static void count_wait(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
-    struct record *record = &tally_call(tally, event, rule)->record;
+    struct record *record = &rank_add_call(state, event, rule)->record;
     (&COUNTER(record, C_WAITS))[rule->form]++;
-    tally_stamp(record, event, C_WAIT_START, C_WAIT_END);
+    record_stamp(record, event, C_WAIT_START, C_WAIT_END);
     for (size_t i = 0; i < length_of(event->call, rule->params.statuses); i++)
         COUNTER(record, C_WAIT_FAILURES) += event->call->args[rule->params.statuses].items[i] != 0;
 }
 
-/* The length of the record dimension is stored as 0, and is no factor of the number of points. */
-static void count_variable_open(struct tally *tally, const rondo_event *event, const struct rule *rule)
+/* The length of the record dimension is stored as 0, and is left out of the number of points. */
+static void count_variable_open(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
-    struct record *record = &tally_call(tally, event, rule)->record;
+    struct record *record = &rank_add_call(state, event, rule)->record;
     const rondo_call *call = event->call;
     size_t rank = length_of(call, rule->params.dims);
-    tally_stamp(record, event, C_OPEN_START, C_OPEN_END);
-    tally_shape(record, call, rule->params.dims, rule->params.type_size);
+    record_stamp(record, event, C_OPEN_START, C_OPEN_END);
+    record_set_shape(record, call, rule->params.dims, rule->params.type_size);
     if (rank == 0 || call->args[rule->params.dims].items[0] != 0)
         return;
     COUNTER(record, C_IS_RECORD) = COUNTER(record, C_POINTS) = 1;
@@ -41,10 +41,10 @@ static void count_variable_open(struct tally *tally, const rondo_event *event, c
             wrapping_mul(COUNTER(record, C_POINTS), (uint64_t)call->args[rule->params.dims].items[i]);
 }
 
-static void count_transfer(struct tally *tally, const rondo_event *event, const struct rule *rule)
+static void count_transfer(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
 {
     const rondo_call *call = event->call;
-    struct account *account = tally_call(tally, event, rule);
+    struct live_record *live = rank_add_call(state, event, rule);
     int64_t access[WIDEST_ACCESS] = {(int64_t)event->bytes};
     size_t rank = length_of(call, rule->params.count), first = rank - smaller(rank, SHOWN_DIMENSIONS);
     bool has_strides = length_of(call, rule->params.stride) == rank;
@@ -53,11 +53,12 @@ static void count_transfer(struct tally *tally, const rondo_event *event, const 
         if (rule->params.stride >= 0)
             access[1 + SHOWN_DIMENSIONS + i - first] = has_strides ? call->args[rule->params.stride].items[i] : 1;
     }
-    (&COUNTER(&account->record, C_FORMS))[rule->form]++;
-    tally_access(tally, account, event, rule->is_write, access);
+    (&COUNTER(&live->record, C_FORMS))[rule->form]++;
+    rank_add_access(state, live, event, rule->is_write, access);
 }
 
-/* The place of a function among the columns from PUT_VAR on, or -1. */
+/* Returns a function's position among the columns from PUT_VAR on, or -1. Darshan names those columns after a part of
+ * the function's name, such as IPUT_VARA for ncmpi_iput_vara_int, so the name is what decides. */
 static int form_of(const char *name)
 {
     static const char *const VERBS[] = {"put", "get", "iput", "iget", "bput"};
@@ -74,7 +75,7 @@ static int form_of(const char *name)
     return -1;
 }
 
-static void variable_rule(const struct facts *facts, struct rule *rule)
+static void variable_rule(const struct facts *facts, struct counting_rule *rule)
 {
     enum counter kind = facts->classes & RONDO_NONBLOCKING  ? C_NONBLOCKING
                         : facts->classes & RONDO_COLLECTIVE ? C_COLLECTIVE
@@ -91,12 +92,12 @@ static void variable_rule(const struct facts *facts, struct rule *rule)
     }
 }
 
-void pnetcdf_rule(const struct facts *facts, struct rule *rule)
+void pnetcdf_rule(const struct facts *facts, struct counting_rule *rule)
 {
     static const struct named_rule RULES[] = {
         {"ncmpi_create", count_file_open, C_OTHER_OPENS, false},      {"ncmpi_open", count_file_open, C_OPENS, false},
-        {"ncmpi_close", count_file_close, COUNTERS, false},           {"ncmpi_redef", tally_plain, C_REDEFS, false},
-        {"ncmpi_enddef,ncmpi__enddef", tally_plain, COUNTERS, false}, {"ncmpi_sync", tally_plain, C_SYNCS, false},
+        {"ncmpi_close", count_file_close, COUNTERS, false},           {"ncmpi_redef", count_plain, C_REDEFS, false},
+        {"ncmpi_enddef,ncmpi__enddef", count_plain, COUNTERS, false}, {"ncmpi_sync", count_plain, C_SYNCS, false},
         {"ncmpi_wait,ncmpi_wait_all", count_wait, COUNTERS, false},   {0},
     };
     const rondo_function *function = facts->function;
@@ -108,7 +109,7 @@ void pnetcdf_rule(const struct facts *facts, struct rule *rule)
     find_rule(rule, RULES, function);
     rule->module = MOD_NC_FILE;
     rule->form = (facts->flags & CALL_COLLECTIVE) != 0;
-    rule->clock = rule->apply == count_wait ? C_WAIT_TIME : C_META_TIME;
+    rule->time_counter = rule->apply == count_wait ? C_WAIT_TIME : C_META_TIME;
     rule->params.bytes_moved[0] = number_named(function, "bytes_read");
     rule->params.bytes_moved[1] = number_named(function, "bytes_written");
     rule->params.statuses = array_named(function, "statuses");

@@ -1,9 +1,9 @@
-/* Counters as one JSON object, which is written a record at a time. */
+/* Prints counters as one JSON object, a record at a time, so that the records need not all be in memory. */
 #include "analyze/counters/counters.h"
 
 #include <inttypes.h>
 
-/* An id has 64 bits, which a JSON number does not hold in most languages. */
+/* An id is printed as a string, because most languages cannot read a JSON number of 64 bits. */
 static json_t *json_id(uint64_t id)
 {
     return json_sprintf("%" PRIu64, id);
@@ -28,30 +28,30 @@ static json_t *json_values(const rondo_info *info, const struct record *record, 
     return object;
 }
 
-struct printer {
+struct output {
     FILE *out;
     struct analysis *analysis;
     const char *separator;
 };
 
-static void print_item(struct printer *printer, const char *key, json_t *value)
+static void print_item(struct output *output, const char *key, json_t *value)
 {
     if (value == NULL)
-        analysis_fail(printer->analysis, "out of memory");
-    fputs(printer->separator, printer->out);
+        analysis_fail(output->analysis, "out of memory");
+    fputs(output->separator, output->out);
     if (key != NULL)
-        fprintf(printer->out, "\"%s\": ", key);
-    json_write(printer->out, value, JSON_REAL_PRECISION(9));
+        fprintf(output->out, "\"%s\": ", key);
+    json_write(output->out, value, JSON_REAL_PRECISION(9));
     json_decref(value);
-    printer->separator = ",\n";
+    output->separator = ",\n";
 }
 
 static void print_record(const struct record *record, void *data)
 {
-    struct printer *printer = data;
-    const rondo_info *info = printer->analysis->info;
+    struct output *output = data;
+    const rondo_info *info = output->analysis->info;
     rondo_mount mount = counters_mount(info, record->name);
-    print_item(printer, NULL,
+    print_item(output, NULL,
                json_pack("{ss sI so so so so so}", "module", record->module->name, "rank", (json_int_t)record->rank,
                          "id", json_id(record_id(record->name)), "name", json_text(record->name), "mount",
                          json_text(mount.path), "fs_type", json_text(mount.type), "counters",
@@ -67,21 +67,21 @@ static json_t *json_performance(struct performance performance)
                      performance.mib_per_second);
 }
 
-static void print_part(struct printer *printer, struct counters *counters, enum counter_part part)
+static void print_part(struct output *output, struct counters *counters, enum counter_part part)
 {
-    const rondo_info *info = printer->analysis->info;
-    printer->separator = "\n";
+    const rondo_info *info = output->analysis->info;
+    output->separator = "\n";
     for (enum module_id id = 0; id < MODULES; id++) {
         const struct module *module = &counters->modules[id];
-        if (counters->shelves[id].count == 0)
+        if (counters->stores[id].count == 0)
             continue;
         if (part == PART_RECORDS) {
-            counters_visit(counters, id, print_record, printer);
+            counters_visit(counters, id, print_record, output);
         } else if (part == PART_TOTALS) {
             struct record total = counters_total(counters, id);
-            print_item(printer, module->name, json_values(info, &total, false));
+            print_item(output, module->name, json_values(info, &total, false));
         } else if (has_performance(module) && info->timed) {
-            print_item(printer, module->name, json_performance(counters_performance(counters, id)));
+            print_item(output, module->name, json_performance(counters_performance(counters, id)));
         }
     }
 }
@@ -100,7 +100,7 @@ void counters_print_json(FILE *out, struct counters *counters, unsigned parts)
         if (!(parts & PARTS[i].part))
             continue;
         fprintf(out, ",\n%s", PARTS[i].start);
-        print_part(&(struct printer){out, counters->analysis, ""}, counters, PARTS[i].part);
+        print_part(&(struct output){out, counters->analysis, ""}, counters, PARTS[i].part);
         fputs(PARTS[i].end, out);
     }
     fputs("}\n", out);

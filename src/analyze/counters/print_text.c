@@ -1,4 +1,4 @@
-/* Counters as the text of darshan-parser. */
+/* Prints counters in the text format of darshan-parser. */
 #include "analyze/counters/counters.h"
 
 #include "base/command/plain_text.h"
@@ -50,7 +50,7 @@ void counters_print_header(FILE *out, const rondo_info *info)
 static void print_value(FILE *out, const rondo_info *info, const struct record *record, size_t i)
 {
     const struct column *column = &record->module->columns[i];
-    /* Most are zero, and printf() is most of the time for a job of many files. */
+    /* Most values are zero, and printf() would take most of the time for a job with many files. */
     if (record->values[i] == 0 && column->counter != C_VARIANCES && info->timed)
         fputs(column->is_time ? "0.000000" : "0", out);
     else if (column->is_time)
@@ -61,16 +61,16 @@ static void print_value(FILE *out, const rondo_info *info, const struct record *
         fprintf(out, "%" PRId64, is_unknown(info, column) ? -1 : record->values[i]);
 }
 
-struct printer {
+struct output {
     FILE *out;
     struct analysis *analysis;
 };
 
 static void print_record(const struct record *record, void *data)
 {
-    const struct printer *printer = data;
-    const rondo_info *info = printer->analysis->info;
-    struct arena *arena = &printer->analysis->arena;
+    const struct output *output = data;
+    const rondo_info *info = output->analysis->info;
+    struct arena *arena = &output->analysis->arena;
     rondo_mount mount = counters_mount(info, record->name);
     arena_reset(arena);
     const char *start = analysis_print(arena, "%s\t%" PRId64 "\t%" PRIu64 "\t", record->module->name, record->rank,
@@ -78,11 +78,11 @@ static void print_record(const struct record *record, void *data)
     const char *end = analysis_print(arena, "\t%s\t%s\t%s\n", plain_text(arena, record->name),
                                      plain_text(arena, mount.path), plain_text(arena, mount.type));
     for (size_t i = 0; i < record->module->column_count; i++) {
-        fputs(start, printer->out);
-        fputs(record->module->columns[i].name, printer->out);
-        putc('\t', printer->out);
-        print_value(printer->out, info, record, i);
-        fputs(end, printer->out);
+        fputs(start, output->out);
+        fputs(record->module->columns[i].name, output->out);
+        putc('\t', output->out);
+        print_value(output->out, info, record, i);
+        fputs(end, output->out);
     }
 }
 
@@ -118,12 +118,12 @@ void counters_print(FILE *out, struct counters *counters, unsigned parts)
     const rondo_info *info = counters->analysis->info;
     counters_print_header(out, info);
     for (enum module_id id = 0; id < MODULES; id++) {
-        if (counters->shelves[id].count == 0)
+        if (counters->stores[id].count == 0)
             continue;
         fprintf(out, "\n# %s module data\n", counters->modules[id].name);
         if (parts & PART_RECORDS) {
             fputs("\n#<module>\t<rank>\t<record id>\t<counter>\t<value>\t<file name>\t<mount pt>\t<fs type>\n", out);
-            counters_visit(counters, id, print_record, &(struct printer){out, counters->analysis});
+            counters_visit(counters, id, print_record, &(struct output){out, counters->analysis});
         }
         if (parts & PART_TOTALS)
             print_total(out, info, counters_total(counters, id));

@@ -1,42 +1,44 @@
-/* What the rules need to know beyond a load: what went on beneath a call, and how accesses follow one another. */
+/* Measures how a group of calls accesses its files: what the layers beneath did, and whether accesses were random,
+ * misaligned, repeated or synchronous. io_profile.c feeds it every I/O call, and the rules read the result. */
 #pragma once
 
 #include "analyze/diagnose/file_families.h"
 
-/* Reads and writes as `rondo stats` counts them, with those that failed. */
+/* Reads and writes as `rondo stats` counts them, including failed calls. */
 struct transfers {
     double calls[DIRECTIONS], bytes[DIRECTIONS];
 };
 
-struct signs {
-    struct transfers of_disk, of_independent; /* for the wording */
+/* Every member must be a double, because findings.c adds two of these as arrays. */
+struct access_pattern {
+    struct transfers of_disk, of_independent; /* for the text of findings: POSIX and stdio, and independent MPI-IO */
 
-    /* Of the transfers of POSIX and stdio, which may be the calls themselves. */
+    /* The successful POSIX and stdio transfers: the calls themselves, or the calls beneath them. */
     double disk_transfers, disk_bytes, disk_seconds;
-    double erratic;            /* they went backward, by another step than before */
-    double misaligned, blocks; /* those that began within a block, and the sum of those blocks' sizes */
-    double reread_bytes;
-    double synchronous; /* writes to a file that was opened with O_SYNC or O_DSYNC */
+    double erratic;            /* transfers that went backward, by a different step than the one before */
+    double misaligned, blocks; /* transfers that began inside a block, and the sum of those blocks' sizes */
+    double reread_bytes;       /* that the same rank had read before */
+    double synchronous;        /* writes to a file that was opened with O_SYNC or O_DSYNC */
 
-    double mpiio_bytes, independent, collective; /* the last two count MPI-IO's transfers */
+    double mpiio_bytes, independent, collective; /* the last two count MPI-IO transfers */
     double mpi_seconds, mpiio_seconds, seconds_beneath_mpiio;
     double chunk_bytes;                /* of the chunks that a selection touched */
-    double repeats, repeatedly_synced; /* syncs of a file that had been synced, and the bytes between */
+    double repeats, repeatedly_synced; /* syncs of a file that was synced before, and the bytes written between */
 };
 
-/* What is worked out once for a function. */
-struct reading {
-    enum deed deed;
+/* A function's kind of operation and the indexes of its parameters, which are looked up once. */
+struct io_function {
+    enum io_op op;
     bool is_open;
     int flags, block_size, stripe_size;
 };
 
-/* The last transfer of one token. Zeroed at first. */
-struct gait {
+/* The offset of a token's last transfer, and its distance from the one before. Starts as zeros. */
+struct last_access {
     int64_t offset, step;
 };
 
-struct reading reading_of(const struct facts *facts);
-/* For an I/O call at any depth, whose outermost I/O call has these signs. `seconds` is its share of the time. */
-void signs_note(struct signs *signs, struct analysis *analysis, const rondo_event *event, double seconds,
-                const struct reading *reading, struct file *file, struct gait *gait);
+struct io_function io_function_of(const struct facts *facts);
+/* Adds an I/O call of any depth to the pattern of its outermost I/O call. `seconds` is its share of the time. */
+void access_pattern_add(struct access_pattern *access, struct analysis *analysis, const rondo_event *event,
+                        double seconds, const struct io_function *info, struct file *file, struct last_access *last);

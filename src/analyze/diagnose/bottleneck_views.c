@@ -17,27 +17,27 @@ struct builder {
     const struct census *census;
     struct arena *arena;
     struct vector rows;
-    struct table_of_view view;
+    struct view_table view;
 };
 
 bool is_healthy_burst(const struct census *census, const struct usage *usage)
 {
-    const struct load *load = &usage->load;
-    enum deed deed = load->bytes[DEED_READ] > load->bytes[DEED_WRITE] ? DEED_READ : DEED_WRITE;
-    double good = 0.8 * load_bandwidth(&census->large[deed]);
-    bool is_shared_out = census->ranks == 1 || usage->largest.bytes < 0.9 * load_bytes(load);
-    return 2 * usage->ranks > census->ranks && is_shared_out && good > 0 && load_size(load) >= TINY_TRANSFER &&
-           ratio_of(load_bytes(load), load->seconds) >= good;
+    const struct io_sums *load = &usage->load;
+    enum io_op op = load->bytes[DEED_READ] > load->bytes[DEED_WRITE] ? DEED_READ : DEED_WRITE;
+    double good = 0.8 * sums_bandwidth(&census->large[op]);
+    bool is_shared_out = census->ranks == 1 || usage->largest.bytes < 0.9 * sums_bytes(load);
+    return 2 * usage->ranks > census->ranks && is_shared_out && good > 0 && sums_mean_size(load) >= TINY_TRANSFER &&
+           ratio_of(sums_bytes(load), load->seconds) >= good;
 }
 
 static void measure(const struct usage *usage, double *metrics)
 {
-    metrics[M_BYTES] = round(load_bytes(&usage->load));
+    metrics[M_BYTES] = round(sums_bytes(&usage->load));
     metrics[M_SECONDS] = ratio_of(usage->rank_seconds, (double)usage->ranks);
     metrics[M_OPERATIONS] = ceil(usage->load.calls - 1e-6);
     metrics[M_FILES] = usage_files(usage);
-    metrics[M_BANDWIDTH] = load_bandwidth(&usage->load);
-    metrics[M_SIZE] = load_size(&usage->load);
+    metrics[M_BANDWIDTH] = sums_bandwidth(&usage->load);
+    metrics[M_SIZE] = sums_mean_size(&usage->load);
     metrics[M_RANKS] = (double)usage->ranks;
 }
 
@@ -47,7 +47,7 @@ static double on_scale(enum metric metric, double value)
     return metric == M_SECONDS ? value : log1p(value);
 }
 
-double view_score(const struct table_of_view *view, const struct usage *usage)
+double view_score(const struct view_table *view, const struct usage *usage)
 {
     double metrics[METRICS], sum = 0, weights = 0;
     measure(usage, metrics);
@@ -60,7 +60,7 @@ double view_score(const struct table_of_view *view, const struct usage *usage)
     return sum / weights;
 }
 
-static void widen_scales(struct table_of_view *view, const struct usage *usage)
+static void widen_scales(struct view_table *view, const struct usage *usage)
 {
     double metrics[METRICS];
     measure(usage, metrics);
@@ -70,7 +70,7 @@ static void widen_scales(struct table_of_view *view, const struct usage *usage)
     }
 }
 
-static void forget_scales(struct table_of_view *view)
+static void forget_scales(struct view_table *view)
 {
     for (enum metric m = 0; m < METRICS; m++) {
         view->least[m] = INFINITY;
@@ -78,24 +78,25 @@ static void forget_scales(struct table_of_view *view)
     }
 }
 
-static void add_row(struct builder *builder, struct observation row)
+static void add_row(struct builder *builder, struct view_row row)
 {
     if (row.usage->ranks == 0)
         return;
     measure(row.usage, row.metrics);
     row.is_explained = is_healthy_burst(builder->census, row.usage);
     widen_scales(&builder->view, row.usage);
-    *VECTOR_PUSH(builder->arena, &builder->rows, struct observation) = row;
+    *VECTOR_PUSH(builder->arena, &builder->rows, struct view_row) = row;
 }
 
 static void score_rows(struct builder *builder, size_t first)
 {
-    struct observation *rows = VECTOR_ITEMS(builder->arena, &builder->rows, struct observation);
+    struct view_row *rows = VECTOR_ITEMS(builder->arena, &builder->rows, struct view_row);
     for (size_t i = first; i < builder->rows.count; i++)
         rows[i].score = view_score(&builder->view, rows[i].usage);
 }
 
-/* Each level has scales of its own, from all the ranges of its length. The worst quarter is narrowed next. */
+/* Splits the run into quarters, then the worst quarter again, and so on. Each level is scaled by all ranges of its
+ * length. */
 static void narrow_time(struct builder *builder)
 {
     const struct census *census = builder->census;
@@ -111,7 +112,7 @@ static void narrow_time(struct builder *builder)
             const struct usage *usage = &census->times[i];
             double from = width * (double)(i - first);
             const char *label = analysis_print(builder->arena, "%.*f-%.*f s", decimals, from, decimals, from + width);
-            add_row(builder, (struct observation){label, usage, level, from, .to = from + width});
+            add_row(builder, (struct view_row){label, usage, level, from, .to = from + width});
             double suspicion = is_healthy_burst(census, usage) ? 0 : view_score(&builder->view, usage);
             if (usage->ranks > 0 && suspicion * usage->slowest.seconds > worst) {
                 worst = suspicion * usage->slowest.seconds;
@@ -132,7 +133,7 @@ static void split_processes(struct builder *builder)
         const char *label = first == last ? analysis_print(builder->arena, "rank %" PRId64, first)
                                           : analysis_print(builder->arena, "ranks %" PRId64 "-%" PRId64, first, last);
         add_row(builder,
-                (struct observation){label, &builder->census->processes[i], 0, (double)first, .to = (double)last});
+                (struct view_row){label, &builder->census->processes[i], 0, (double)first, .to = (double)last});
     }
 }
 
@@ -152,18 +153,18 @@ static void split_files(struct builder *builder)
         all[i] = ITEM_OF(string_table_at(&files->all, i), struct file);
     sort_items(builder->arena, (void *)all, count, sizeof(void *), slowest_file_first);
     for (size_t i = 0; i < smaller(count, FILES_SHOWN); i++)
-        add_row(builder, (struct observation){all[i]->path, .usage = &all[i]->usage});
+        add_row(builder, (struct view_row){all[i]->path, .usage = &all[i]->usage});
     for (size_t i = 0; i < files->families.words.count; i++) {
         const struct family *family = ITEM_OF(string_table_at(&files->families, i), struct family);
         if (family->files > 1)
             add_row(builder,
-                    (struct observation){likeness_text(builder->arena, &family->likeness), .usage = &family->usage});
+                    (struct view_row){pattern_text(builder->arena, &family->pattern), .usage = &family->usage});
     }
     for (size_t i = 0; i < files->directories.words.count; i++) {
         const struct directory *directory = ITEM_OF(string_table_at(&files->directories, i), struct directory);
         if (directory->families > 1)
-            add_row(builder, (struct observation){likeness_text(builder->arena, &directory->likeness),
-                                                  .usage = &directory->usage});
+            add_row(builder,
+                    (struct view_row){pattern_text(builder->arena, &directory->pattern), .usage = &directory->usage});
     }
 }
 
@@ -173,17 +174,17 @@ static void split_powers(struct builder *builder, const struct usage *groups, st
         double to = ldexp(1, 2 * power), from = power == 0 ? 0 : to / 4;
         const char *label = power == 0 ? analysis_print(builder->arena, "%s", say(0).text)
                                        : analysis_print(builder->arena, "%s to under %s", say(from).text, say(to).text);
-        add_row(builder, (struct observation){label, &groups[power], 0, from, .to = to});
+        add_row(builder, (struct view_row){label, &groups[power], 0, from, .to = to});
     }
 }
 
 static int highest_score_first(const void *left, const void *right)
 {
-    const struct observation *a = left, *b = right;
+    const struct view_row *a = left, *b = right;
     return (a->score < b->score) - (a->score > b->score);
 }
 
-struct table_of_view view_build(const struct census *census, enum view_id view)
+struct view_table view_build(const struct census *census, enum view_id view)
 {
     struct builder builder = {census, .arena = &census->analysis->lasting};
     forget_scales(&builder.view);
@@ -194,7 +195,7 @@ struct table_of_view view_build(const struct census *census, enum view_id view)
     } else if (view == VIEW_FILE) {
         split_files(&builder);
     } else if (view == VIEW_SIZE) {
-        add_row(&builder, (struct observation){"no data", .usage = &census->without_data});
+        add_row(&builder, (struct view_row){"no data", .usage = &census->without_data});
         split_powers(&builder, census->sizes, in_bytes);
     } else {
         split_powers(&builder, census->bandwidths, in_rate);
@@ -202,7 +203,7 @@ struct table_of_view view_build(const struct census *census, enum view_id view)
     if (view != VIEW_TIME)
         score_rows(&builder, 0);
     builder.view.count = builder.rows.count;
-    builder.view.rows = VECTOR_ITEMS(builder.arena, &builder.rows, struct observation);
+    builder.view.rows = VECTOR_ITEMS(builder.arena, &builder.rows, struct view_row);
     if (view == VIEW_FILE)
         sort_items(builder.arena, builder.view.rows, builder.view.count, sizeof *builder.view.rows,
                    highest_score_first);

@@ -1,4 +1,5 @@
-/* DigIO's five ways to split a job, and the Bottleneck Likelihood Score of each part. */
+/* The five views of the DigIO method. A view splits a job's I/O into rows, by time, process, file, transfer size or
+ * bandwidth, and gives each row a Bottleneck Likelihood Score from 0 to 1. docs/diagnosis.md describes the method. */
 #pragma once
 
 #include "analyze/diagnose/io_profile.h"
@@ -8,26 +9,25 @@ enum metric { M_BYTES, M_SECONDS, M_OPERATIONS, M_FILES, M_BANDWIDTH, M_SIZE, M_
 
 extern const char *const VIEW_NAMES[VIEWS], *const METRIC_NAMES[METRICS];
 
-/* A group of calls in one view. */
-struct observation {
+struct view_row {
     const char *label;
     const struct usage *usage;
-    int level;       /* in time, how often the range has been narrowed; else 0 */
-    double from, to; /* of its seconds, ranks, sizes or bandwidths */
+    int level;       /* in the time view, how often the range has been narrowed; else 0 */
+    double from, to; /* the row's range of seconds, ranks, sizes or bandwidths */
     double metrics[METRICS];
     double score;
-    bool is_explained; /* as a burst of most ranks at good bandwidth */
+    bool is_explained; /* is_healthy_burst() holds */
 };
 
-struct table_of_view {
+struct view_table {
     size_t count;
-    struct observation *rows;
+    struct view_row *rows;
     double least[METRICS], most[METRICS];
 };
 
-/* Files come with the highest score first, and the rest in their own order. */
-struct table_of_view view_build(const struct census *census, enum view_id view);
-/* The score of any group on a view's scales. */
-double view_score(const struct table_of_view *view, const struct usage *usage);
-/* Whether most ranks take part, with transfers that are not tiny and about as fast as the job's large ones. */
+/* Builds a view. Files are sorted by descending score; the other views keep their natural order. */
+struct view_table view_build(const struct census *census, enum view_id view);
+/* Returns the score of any set of calls, on the scales of a view. */
+double view_score(const struct view_table *view, const struct usage *usage);
+/* Returns whether most ranks take part, with transfers that are not tiny and about as fast as the job's large ones. */
 bool is_healthy_burst(const struct census *census, const struct usage *usage);

@@ -28,7 +28,8 @@ static double item_or(const rondo_call *call, int param, size_t index, double ot
     return index < length_of(call, param) ? (double)call->args[param].items[index] : otherwise;
 }
 
-/* The length of the chunks that a regular selection touches along one dimension, and how many they are. */
+/* Returns the length of the chunks that a regular selection touches along one axis, and multiplies `chunks` by their
+ * number. */
 static double touched_along(const rondo_call *call, const struct slab_params *params, size_t axis, double *chunks)
 {
     double chunk = fmax(1, item_or(call, params->chunk, axis, 1)), start = item_or(call, params->start, axis, 0);
@@ -53,7 +54,7 @@ static double touched_bytes(const rondo_event *event, const struct slab_params *
     return chunks > 1 && isfinite(bytes) ? fmax(bytes, (double)event->bytes) : (double)event->bytes;
 }
 
-/* One array, times another if there is one. NULL if it is empty. */
+/* Formats an array as in "64x64", multiplied by the array `factors` unless that is -1. Returns NULL if it is empty. */
 static const char *shape_text(struct arena *arena, const rondo_call *call, int param, int factors)
 {
     enum { MOST_AXES = 32 };
@@ -107,7 +108,7 @@ struct dataset *datasets_note(struct datasets *datasets, const rondo_event *even
     const struct slab_params *params = &datasets->params[call->function->index];
     int64_t type_size = value_or(call, facts_of(datasets->analysis, call)->unit, 0);
     struct dataset *dataset = dataset_of(datasets, event, file->family);
-    if (dataset->family == NULL || (event->bytes > 0 && load_bytes(&dataset->usage.load) == 0)) {
+    if (dataset->family == NULL || (event->bytes > 0 && sums_bytes(&dataset->usage.load) == 0)) {
         dataset->family = file->family;
         dataset->type_size = type_size;
         dataset->dims = shape_text(arena, call, params->dims, -1);

@@ -1,9 +1,9 @@
-/* The datasets of HDF5 and the variables of PnetCDF: their shapes, and how the job selects from them. */
+/* Collects the HDF5 datasets and PnetCDF variables of a job: their shapes, and what the job selects from them. */
 #pragma once
 
 #include "analyze/diagnose/file_families.h"
 
-/* One name in all the files of a family. The texts are of its first transfer, such as "64x64". */
+/* One dataset name, in all the files of a family. The texts, such as "64x64", describe its first transfer. */
 struct dataset {
     const char *name, *dims, *chunk, *selection;
     const struct family *family;
@@ -20,6 +20,7 @@ struct datasets {
 };
 
 void datasets_open(struct datasets *datasets, struct analysis *analysis);
-/* For a transfer that names one. Sets the bytes of the chunks that it touches, or its own if it cuts across none. */
+/* Adds a transfer that names a dataset. Sets `chunk_bytes` to the size of the chunks that it touches, or to its own
+ * size if it crosses no chunk boundary. */
 struct dataset *datasets_note(struct datasets *datasets, const rondo_event *event, const struct file *file,
                               double *chunk_bytes);

@@ -2,7 +2,7 @@
 
 #include "base/command/plain_text.h"
 
-/* Names without numbers, such as those of mkstemp, would each make a family. */
+/* Limits on memory. Without them, random names such as those of mkstemp would each make a family. */
 enum { MOST_FILES = 1 << 19, MOST_FAMILIES = 4096, FAMILIES_IN_DIRECTORY = 256, MOST_DIRECTORIES = 2048 };
 
 static const char DIGITS[] = "0123456789";
@@ -13,7 +13,8 @@ static size_t directory_size(const char *path)
     return slash == NULL ? 0 : (size_t)(slash - path) + 1;
 }
 
-/* The start of a path with a 0 for each number. */
+/* Returns the first `size` bytes of a path, with each number replaced by 0. The keys of mixed sets start with 1, so
+ * they cannot equal such a key. */
 static const char *key_of(struct buffer *key, const char *path, size_t size)
 {
     key->size = 0;
@@ -27,32 +28,32 @@ static uint64_t number_bit(size_t index)
     return (uint64_t)1 << smaller(index, 63);
 }
 
-static void liken(struct arena *arena, struct likeness *likeness, const char *path, size_t size)
+static void pattern_add(struct arena *arena, struct path_pattern *pattern, const char *path, size_t size)
 {
-    if (likeness->first == NULL)
-        likeness->first = arena_string(arena, path, size);
-    const char *first = likeness->first;
+    if (pattern->first == NULL)
+        pattern->first = arena_string(arena, path, size);
+    const char *first = pattern->first;
     for (size_t number = 0; *(first += strcspn(first, DIGITS)) != '\0'; number++) {
         path += strcspn(path, DIGITS);
         size_t ours = strspn(first, DIGITS), theirs = strspn(path, DIGITS);
         if (ours != theirs || memcmp(first, path, ours) != 0)
-            likeness->varying |= number_bit(number);
+            pattern->varying |= number_bit(number);
         first += ours;
         path += theirs;
     }
 }
 
-const char *likeness_text(struct arena *arena, const struct likeness *likeness)
+const char *pattern_text(struct arena *arena, const struct path_pattern *pattern)
 {
     struct buffer text = {.arena = arena};
     size_t number = 0;
-    for (const char *at = likeness->first; *at != '\0';) {
+    for (const char *at = pattern->first; *at != '\0';) {
         size_t digits = strspn(at, DIGITS), size = digits > 0 ? digits : strcspn(at, DIGITS);
-        bool varies = digits > 0 && (likeness->varying & number_bit(number++));
+        bool varies = digits > 0 && (pattern->varying & number_bit(number++));
         write_bytes(&text, varies ? "#" : at, varies ? 1 : size);
         at += size;
     }
-    write_bytes(&text, "*", likeness->is_mixed);
+    write_bytes(&text, "*", pattern->is_mixed);
     return arena_string(arena, text.size > 0 ? text.data : (const uint8_t *)"", text.size);
 }
 
@@ -63,8 +64,8 @@ static struct directory *directory_of(struct files *files, const char *path)
     bool is_mixed = files->directories.words.count >= MOST_DIRECTORIES && !string_table_find(&files->directories, key);
     struct directory *directory =
         ITEM_OF(string_table_add(&files->directories, is_mixed ? "1" : key), struct directory);
-    directory->likeness.is_mixed = is_mixed;
-    liken(&files->analysis->lasting, &directory->likeness, path, is_mixed ? 0 : size);
+    directory->pattern.is_mixed = is_mixed;
+    pattern_add(&files->analysis->lasting, &directory->pattern, path, is_mixed ? 0 : size);
     return directory;
 }
 
@@ -77,7 +78,7 @@ static struct family *family_of(struct files *files, const char *path)
                     string_table_find(&files->families, key) == NULL;
     char mixed[32];
     if (is_mixed) {
-        size = directory->likeness.is_mixed ? 0 : directory_size(path);
+        size = directory->pattern.is_mixed ? 0 : directory_size(path);
         snprintf(mixed, sizeof mixed, "1 %u", arena_ref(&files->analysis->lasting, directory));
     }
     struct word *word = string_table_add(&files->families, is_mixed ? mixed : key);
@@ -85,8 +86,8 @@ static struct family *family_of(struct files *files, const char *path)
     directory->families += family->directory == NULL;
     family->directory = directory;
     family->index = word->index;
-    family->likeness.is_mixed = is_mixed;
-    liken(&files->analysis->lasting, &family->likeness, path, size);
+    family->pattern.is_mixed = is_mixed;
+    pattern_add(&files->analysis->lasting, &family->pattern, path, size);
     return family;
 }
 
@@ -121,25 +122,26 @@ struct file *files_find(struct files *files, const char *path, size_t hint)
     return file;
 }
 
-/* A file of the overflow is new again in each rank. */
+/* A file in `overflow` looks new again in each rank, so the count is then no longer exact. */
 void files_count_in(struct usage *usage, const struct file *file, bool is_new)
 {
     usage->counted_files += is_new && file->path != NULL;
     usage->has_uncounted_files |= file->is_of_overflow;
 }
 
-void files_add_load(struct files *files, struct file *file, enum deed deed, const struct load *load, struct doer doer)
+void files_add_calls(struct files *files, struct file *file, enum io_op op, const struct io_sums *load,
+                     struct thread_id caller)
 {
     struct arena *arena = &files->analysis->lasting;
     struct family *family = file->family;
     int64_t ranks = file->usage.ranks;
-    usage_add(arena, &file->usage, load, doer, file->hash);
+    usage_add(arena, &file->usage, load, caller, file->hash);
     family->files += ranks == 0 && file->path != NULL;
     family->shared_files += ranks == 1 && file->usage.ranks == 2 && file->path != NULL;
-    usage_add(arena, &family->usage, load, doer, file->hash);
-    usage_add(arena, &family->directory->usage, load, doer, file->hash);
+    usage_add(arena, &family->usage, load, caller, file->hash);
+    usage_add(arena, &family->directory->usage, load, caller, file->hash);
     files_count_in(&family->usage, file, ranks == 0);
     files_count_in(&family->directory->usage, file, ranks == 0);
-    if ((int)deed < DIRECTIONS)
-        usage_add(arena, &family->directions[deed], load, doer, 0);
+    if ((int)op < DIRECTIONS)
+        usage_add(arena, &family->directions[op], load, caller, 0);
 }

@@ -15,14 +15,14 @@ static const char *separator_before(size_t index, size_t count)
     return index == 0 ? "" : index + 1 == count ? " and " : ", ";
 }
 
-const char *calls_in_words(struct arena *arena, const struct finding *finding, enum deed except)
+const char *calls_in_words(struct arena *arena, const struct finding *finding, enum io_op except)
 {
     enum { NAMED_FUNCTIONS = 4 };
     const struct function_count *all = VECTOR_ITEMS(arena, &finding->functions, struct function_count);
     struct function_count shown[NAMED_FUNCTIONS + 1];
     size_t count = 0;
     for (const struct function_count *function = all; function < all + finding->functions.count; function++) {
-        if (function->deed == except)
+        if (function->op == except)
             continue;
         if (count < COUNT_OF(shown))
             shown[count++] = *function;
@@ -42,8 +42,8 @@ const char *calls_in_words(struct arena *arena, const struct finding *finding, e
 
 const char *callers_in_words(struct arena *arena, const struct finding *finding)
 {
-    return finding->functions.count == 1 ? finding->chief->facts->function->name
-                                         : calls_in_words(arena, finding, DEEDS);
+    return finding->functions.count == 1 ? finding->worst->facts->function->name
+                                         : calls_in_words(arena, finding, OP_KINDS);
 }
 
 const char *files_in_words(struct arena *arena, const struct finding *finding)
@@ -70,21 +70,21 @@ const char *no_findings_in_words(const struct census *census)
 {
     static const double NOTABLE_SHARE = 0.1;
     struct arena *arena = &census->analysis->lasting;
-    const struct cell *longest = NULL;
-    for (size_t i = 0; i < census->cells.count; i++)
-        if (longest == NULL || census_cell(census, i)->usage.slowest.seconds > longest->usage.slowest.seconds)
-            longest = census_cell(census, i);
+    const struct call_group *longest = NULL;
+    for (size_t i = 0; i < census->groups.count; i++)
+        if (longest == NULL || profile_group(census, i)->usage.slowest.seconds > longest->usage.slowest.seconds)
+            longest = profile_group(census, i);
     if (longest == NULL || longest->usage.slowest.seconds <= NOTABLE_SHARE * census->seconds)
         return "No findings.";
-    const struct signs *signs = &longest->signs;
+    const struct access_pattern *access = &longest->access;
     bool waits =
-        signs->mpi_seconds + signs->mpiio_seconds - signs->seconds_beneath_mpiio > longest->usage.load.seconds / 2;
+        access->mpi_seconds + access->mpiio_seconds - access->seconds_beneath_mpiio > longest->usage.load.seconds / 2;
     return FORMAT("No findings. %s at %s took longest, %s%s.", longest->facts->function->name, longest->source->text,
                   in_seconds(longest->usage.slowest.seconds).text,
                   waits ? ", but mostly within MPI and not in the file system, as when ranks wait for each other" : "");
 }
 
-const char *census_in_words(const struct census *census)
+const char *profile_in_words(const struct census *census)
 {
     struct arena *arena = &census->analysis->lasting;
     const struct usage *all = &census->times[0];

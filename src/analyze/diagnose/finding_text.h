@@ -10,7 +10,7 @@
 /* "300 writes", or "200 reads and 300 writes". `kind`, such as "" or "independent ", goes before each noun. */
 const char *transfers_in_words(struct arena *arena, const struct transfers *transfers, const char *kind);
 /* "300 calls of lseek and 200 of fseeko". Leaves out functions whose operation is `except`; OP_KINDS keeps all. */
-const char *calls_in_words(struct arena *arena, const struct finding *finding, enum deed except);
+const char *calls_in_words(struct arena *arena, const struct finding *finding, enum io_op except);
 /* The function's name, or calls_in_words() if the finding has several functions. */
 const char *callers_in_words(struct arena *arena, const struct finding *finding);
 /* "12 files", or "about 600,000 files" where the count is an estimate. */
@@ -20,4 +20,4 @@ const char *ranks_in_words(struct arena *arena, const struct finding *finding);
 /* "No findings.", followed by the call that took longest if it took more than a tenth of the run. */
 const char *no_findings_in_words(const struct census *census);
 /* One or two sentences on how long the job ran, how much it read and wrote, and how long it spent on I/O. */
-const char *census_in_words(const struct census *census);
+const char *profile_in_words(const struct census *census);

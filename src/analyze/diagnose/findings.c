@@ -3,56 +3,59 @@
 #include "base/sort.h"
 
 /* A call group, and the fraction of its time that a rule blames. */
-struct charge {
-    const struct cell *cell;
+struct blamed_group {
+    const struct call_group *group;
     double part;
 };
 
-struct judge {
+struct findings_builder {
     const struct census *census;
     const struct diagnosis *diagnosis;
     struct arena *arena;
     struct vector findings; /* pointers */
-    size_t *leaders;        /* by cell: another of its finding, which leads to the finding's first */
+    size_t *parents;        /* a union-find forest over the call groups; each root is the first group of a finding */
 };
 
-static const struct charge *charges_of(const struct judge *judge, const struct finding *finding)
+static const struct blamed_group *blamed_groups_of(const struct findings_builder *builder,
+                                                   const struct finding *finding)
 {
-    return VECTOR_ITEMS(judge->arena, &finding->charges, struct charge);
+    return VECTOR_ITEMS(builder->arena, &finding->blamed_groups, struct blamed_group);
 }
 
-static size_t leader_of(size_t *leaders, size_t cell)
+static size_t root_of(size_t *parents, size_t group)
 {
-    while (leaders[cell] != cell)
-        cell = leaders[cell] = leaders[leaders[cell]];
-    return cell;
+    while (parents[group] != group)
+        group = parents[group] = parents[parents[group]];
+    return group;
 }
 
-/* Joins a cell's finding with that of the first cell to have had this key. */
-static void join_by(struct judge *judge, struct table *firsts, uint64_t key, size_t cell)
+/* Puts a call group in the same finding as the first group that had this key. */
+static void join_by(struct findings_builder *builder, struct table *firsts, uint64_t key, size_t group)
 {
-    uint64_t first = table_get(&judge->census->analysis->arena, firsts, key);
+    uint64_t first = table_get(&builder->census->analysis->arena, firsts, key);
     if (first == 0) {
-        table_put(&judge->census->analysis->arena, firsts, key, cell + 1);
+        table_put(&builder->census->analysis->arena, firsts, key, group + 1);
         return;
     }
-    size_t ours = leader_of(judge->leaders, cell), theirs = leader_of(judge->leaders, first - 1);
-    judge->leaders[larger(ours, theirs)] = smaller(ours, theirs);
+    size_t ours = root_of(builder->parents, group), theirs = root_of(builder->parents, first - 1);
+    builder->parents[larger(ours, theirs)] = smaller(ours, theirs);
 }
 
-/* The seconds of the slowest rank, if only the cells that `among` marks are counted. That may be NULL. */
-static double seconds_lost(const struct judge *judge, const struct finding *finding, const bool *among, bool is_whole)
+/* Returns the time that the slowest rank loses. If `among` is not NULL, only the call groups that it marks count. With
+ * `is_whole`, their whole time counts, and not only the blamed fraction. */
+static double seconds_lost(const struct findings_builder *builder, const struct finding *finding, const bool *among,
+                           bool is_whole)
 {
     double bands[RANK_BANDS] = {0}, most = 0;
-    for (size_t i = 0; i < finding->charges.count; i++) {
-        struct charge charge = charges_of(judge, finding)[i];
-        for (size_t band = 0; band < RANK_BANDS && (among == NULL || among[charge.cell->index]); band++)
-            most = fmax(most, bands[band] += charge.cell->by_band[band] * (is_whole ? 1 : charge.part));
+    for (size_t i = 0; i < finding->blamed_groups.count; i++) {
+        struct blamed_group blamed = blamed_groups_of(builder, finding)[i];
+        for (size_t band = 0; band < RANK_BANDS && (among == NULL || among[blamed.group->index]); band++)
+            most = fmax(most, bands[band] += blamed.group->by_band[band] * (is_whole ? 1 : blamed.part));
     }
-    return fmin(most, fmin(judge->census->times[0].slowest.seconds, judge->census->seconds));
+    return fmin(most, fmin(builder->census->times[0].slowest.seconds, builder->census->seconds));
 }
 
-static void add_signs(struct signs *sum, const struct signs *part)
+static void add_patterns(struct access_pattern *sum, const struct access_pattern *part)
 {
     enum { COUNT = sizeof *sum / sizeof(double) };
     double sums[COUNT], parts[COUNT];
@@ -63,122 +66,123 @@ static void add_signs(struct signs *sum, const struct signs *part)
     memcpy(sum, sums, sizeof sums);
 }
 
-static void weigh(struct judge *judge, struct finding *finding)
+static void add_if_significant(struct findings_builder *builder, struct finding *finding)
 {
-    const struct thresholds *limits = &judge->diagnosis->thresholds;
+    const struct thresholds *limits = &builder->diagnosis->thresholds;
     double most = 0;
-    for (size_t i = 0; i < finding->charges.count; i++) {
-        struct charge charge = charges_of(judge, finding)[i];
-        const struct cell *cell = charge.cell;
-        load_add(&finding->usage.load, &cell->usage.load);
-        add_signs(&finding->signs, &cell->signs);
-        bool is_secondary = cell->deed == DEED_SEEK && finding->rule->seeks_are_secondary;
-        double lost = is_secondary ? -1 : charge.part * cell->usage.slowest.seconds;
-        if (finding->chief == NULL || lost > most) {
+    for (size_t i = 0; i < finding->blamed_groups.count; i++) {
+        struct blamed_group blamed = blamed_groups_of(builder, finding)[i];
+        const struct call_group *group = blamed.group;
+        sums_add(&finding->usage.load, &group->usage.load);
+        add_patterns(&finding->access, &group->access);
+        bool is_secondary = group->op == OP_SEEK && finding->rule->seeks_are_secondary;
+        double lost = is_secondary ? -1 : blamed.part * group->usage.slowest.seconds;
+        if (finding->worst == NULL || lost > most) {
             most = lost;
-            finding->chief = cell;
+            finding->worst = group;
         }
     }
-    finding->seconds = seconds_lost(judge, finding, NULL, false);
-    if (finding->seconds >= fmax(limits->min_seconds, limits->min_share * judge->census->seconds) &&
+    finding->seconds = seconds_lost(builder, finding, NULL, false);
+    if (finding->seconds >= fmax(limits->min_seconds, limits->min_share * builder->census->seconds) &&
         (finding->rule->is_enough == NULL || finding->rule->is_enough(limits, finding)))
-        *VECTOR_PUSH(judge->arena, &judge->findings, struct finding *) = finding;
+        *VECTOR_PUSH(builder->arena, &builder->findings, struct finding *) = finding;
 }
 
-static uint64_t key_of_line(const struct cell *cell)
+static uint64_t key_of_line(const struct call_group *group)
 {
-    return hash_bytes(cell->source->text, strlen(cell->source->text), 0);
+    return hash_bytes(group->source->text, strlen(group->source->text), 0);
 }
 
-static uint64_t key_of_files(const struct judge *judge, const struct cell *cell)
+static uint64_t key_of_files(const struct findings_builder *builder, const struct call_group *group)
 {
-    const void *files = cell->source->module != NULL ? (const void *)cell->family : cell->family->directory;
-    return hash_pair(arena_ref(judge->arena, files), 0);
+    const void *files = group->source->module != NULL ? (const void *)group->family : group->family->directory;
+    return hash_pair(arena_ref(builder->arena, files), 0);
 }
 
-static uint64_t key_of_call(const struct cell *cell)
+static uint64_t key_of_call(const struct call_group *group)
 {
-    const char *name = cell->facts->function->name;
-    return hash_bytes(name, strlen(name), key_of_line(cell));
+    const char *name = group->facts->function->name;
+    return hash_bytes(name, strlen(name), key_of_line(group));
 }
 
-/* Calls without data count in full on a finding's lines and files, as a user would count them, though a file that
- * needs its one open is not blamed for it. */
-static void add_blameless(struct judge *judge, const double *parts, const struct table *firsts,
-                          struct finding **by_leader)
+/* Adds the unblamed calls without data that share a finding's lines and files, so that its counts match the program's.
+ * For example, the one open that a file needs is not blamed, but is counted with the needless ones. */
+static void add_unblamed(struct findings_builder *builder, const double *parts, const struct table *firsts,
+                         struct finding **by_root)
 {
-    const struct census *census = judge->census;
+    const struct census *census = builder->census;
     struct arena *scratch = &census->analysis->arena;
     struct table blamed = {0};
-    for (size_t i = 0; i < census->cells.count; i++)
+    for (size_t i = 0; i < census->groups.count; i++)
         if (parts[i] > 0)
-            table_put(scratch, &blamed, hash_pair(key_of_call(census_cell(census, i)), leader_of(judge->leaders, i)),
+            table_put(scratch, &blamed, hash_pair(key_of_call(profile_group(census, i)), root_of(builder->parents, i)),
                       1);
-    for (size_t i = 0; i < census->cells.count; i++) {
-        const struct cell *cell = census_cell(census, i);
-        uint64_t first = parts[i] > 0 || (int)cell->deed < DIRECTIONS || cell->source->module == NULL
+    for (size_t i = 0; i < census->groups.count; i++) {
+        const struct call_group *group = profile_group(census, i);
+        uint64_t first = parts[i] > 0 || (int)group->op < DIRECTIONS || group->source->module == NULL
                              ? 0
-                             : table_get(scratch, firsts, key_of_files(judge, cell));
-        size_t leader = first == 0 ? 0 : leader_of(judge->leaders, first - 1);
-        if (first != 0 && table_get(scratch, &blamed, hash_pair(key_of_call(cell), leader)) != 0)
-            *VECTOR_PUSH(judge->arena, &by_leader[leader]->charges, struct charge) = (struct charge){cell, 0};
+                             : table_get(scratch, firsts, key_of_files(builder, group));
+        size_t root = first == 0 ? 0 : root_of(builder->parents, first - 1);
+        if (first != 0 && table_get(scratch, &blamed, hash_pair(key_of_call(group), root)) != 0)
+            *VECTOR_PUSH(builder->arena, &by_root[root]->blamed_groups, struct blamed_group) =
+                (struct blamed_group){group, 0};
     }
 }
 
-/* The cells that a rule blames make one finding if they share a line or a family of files. */
-static void apply(struct judge *judge, const struct symptom *rule)
+/* Applies a rule. The call groups that it blames form one finding if they share a source line or a family of files. */
+static void apply(struct findings_builder *builder, const struct rule *rule)
 {
-    const struct census *census = judge->census;
+    const struct census *census = builder->census;
     struct arena *scratch = &census->analysis->arena;
     arena_reset(scratch);
-    double *parts = ARENA_NEW(scratch, double, census->cells.count + 1);
-    struct finding **by_leader = arena_array(scratch, census->cells.count + 1, sizeof(void *));
+    double *parts = ARENA_NEW(scratch, double, census->groups.count + 1);
+    struct finding **by_root = arena_array(scratch, census->groups.count + 1, sizeof(void *));
     struct table firsts = {0};
-    for (size_t i = 0; i < census->cells.count; i++) {
-        const struct cell *cell = census_cell(census, i);
-        judge->leaders[i] = i;
+    for (size_t i = 0; i < census->groups.count; i++) {
+        const struct call_group *group = profile_group(census, i);
+        builder->parents[i] = i;
         parts[i] =
-            rule->spares_bursts && is_healthy_burst(census, &cell->usage) ? 0 : rule->blame(judge->diagnosis, cell);
-        if (parts[i] > 0 && cell->source->module != NULL)
-            join_by(judge, &firsts, key_of_line(cell), i);
+            rule->spares_bursts && is_healthy_burst(census, &group->usage) ? 0 : rule->blame(builder->diagnosis, group);
+        if (parts[i] > 0 && group->source->module != NULL)
+            join_by(builder, &firsts, key_of_line(group), i);
         if (parts[i] > 0)
-            join_by(judge, &firsts, key_of_files(judge, cell), i);
+            join_by(builder, &firsts, key_of_files(builder, group), i);
     }
-    for (size_t i = 0; i < census->cells.count; i++) {
-        struct finding **finding = &by_leader[leader_of(judge->leaders, i)];
+    for (size_t i = 0; i < census->groups.count; i++) {
+        struct finding **finding = &by_root[root_of(builder->parents, i)];
         if (!(parts[i] > 0))
             continue;
         if (*finding == NULL)
-            *finding = arena_copy(judge->arena, &(struct finding){census, .rule = rule}, sizeof **finding);
-        *VECTOR_PUSH(judge->arena, &(*finding)->charges, struct charge) =
-            (struct charge){census_cell(census, i), fmin(1, parts[i])};
+            *finding = arena_copy(builder->arena, &(struct finding){census, .rule = rule}, sizeof **finding);
+        *VECTOR_PUSH(builder->arena, &(*finding)->blamed_groups, struct blamed_group) =
+            (struct blamed_group){profile_group(census, i), fmin(1, parts[i])};
     }
-    add_blameless(judge, parts, &firsts, by_leader);
-    for (size_t i = 0; i < census->cells.count; i++)
-        if (by_leader[i] != NULL)
-            weigh(judge, by_leader[i]);
+    add_unblamed(builder, parts, &firsts, by_root);
+    for (size_t i = 0; i < census->groups.count; i++)
+        if (by_root[i] != NULL)
+            add_if_significant(builder, by_root[i]);
 }
 
 /* Returns a flag for each call group of the profile, which is set if the group belongs to the finding. */
-static const bool *mark_groups(const struct judge *judge, const struct finding *finding)
+static const bool *mark_groups(const struct findings_builder *builder, const struct finding *finding)
 {
-    bool *marks = ARENA_NEW(&judge->census->analysis->arena, bool, judge->census->cells.count);
-    for (size_t i = 0; i < finding->charges.count; i++)
-        marks[charges_of(judge, finding)[i].cell->index] = true;
+    bool *marks = ARENA_NEW(&builder->census->analysis->arena, bool, builder->census->groups.count);
+    for (size_t i = 0; i < finding->blamed_groups.count; i++)
+        marks[blamed_groups_of(builder, finding)[i].group->index] = true;
     return marks;
 }
 
 /* Marks the findings of more general rules that `cause` explains, because they blame mostly the same calls. Fixing the
  * cause would save their time too. */
-static void look_for_effects(struct judge *judge, struct finding *cause)
+static void look_for_effects(struct findings_builder *builder, struct finding *cause)
 {
-    struct finding **findings = VECTOR_ITEMS(judge->arena, &judge->findings, struct finding *);
-    const bool *is_blamed = mark_groups(judge, cause);
-    double own = cause->seconds, whole = seconds_lost(judge, cause, NULL, true);
-    for (size_t i = 0; i < judge->findings.count; i++) {
+    struct finding **findings = VECTOR_ITEMS(builder->arena, &builder->findings, struct finding *);
+    const bool *is_blamed = mark_groups(builder, cause);
+    double own = cause->seconds, whole = seconds_lost(builder, cause, NULL, true);
+    for (size_t i = 0; i < builder->findings.count; i++) {
         struct finding *effect = findings[i];
         if (effect->rule <= cause->rule || effect->cause != NULL || own < 0.4 * effect->seconds ||
-            3 * seconds_lost(judge, effect, is_blamed, false) < 2 * effect->seconds)
+            3 * seconds_lost(builder, effect, is_blamed, false) < 2 * effect->seconds)
             continue;
         cause->seconds = fmax(cause->seconds, fmin(effect->seconds, whole));
         effect->seconds = fmin(effect->seconds, cause->seconds);
@@ -186,14 +190,14 @@ static void look_for_effects(struct judge *judge, struct finding *cause)
     }
 }
 
-/* Narrows the range from both ends, as long as next to nothing is lost there. */
-static void place_in_time(const struct judge *judge, struct finding *finding)
+/* Sets the finding's time range, leaving out up to 1% of the lost time at each end. */
+static void place_in_time(const struct findings_builder *builder, struct finding *finding)
 {
-    double slices[TIME_SLICES] = {0}, total = 0, width = judge->census->seconds / TIME_SLICES;
-    for (size_t i = 0; i < finding->charges.count; i++) {
-        struct charge charge = charges_of(judge, finding)[i];
+    double slices[TIME_SLICES] = {0}, total = 0, width = builder->census->seconds / TIME_SLICES;
+    for (size_t i = 0; i < finding->blamed_groups.count; i++) {
+        struct blamed_group blamed = blamed_groups_of(builder, finding)[i];
         for (size_t slice = 0; slice < TIME_SLICES; slice++) {
-            double lost = charge.part * charge.cell->by_slice[slice];
+            double lost = blamed.part * blamed.group->by_slice[slice];
             slices[slice] += lost;
             total += lost;
         }
@@ -203,7 +207,7 @@ static void place_in_time(const struct judge *judge, struct finding *finding)
         spare -= slices[first];
     for (double spare = total / 100; first < last && slices[last] <= spare; last--)
         spare -= slices[last];
-    finding->from = fmax(width * (double)first, fmin(finding->usage.load.first, judge->census->seconds));
+    finding->from = fmax(width * (double)first, fmin(finding->usage.load.first, builder->census->seconds));
     finding->to = fmax(finding->from, fmin(width * (double)(last + 1), finding->usage.load.last));
 }
 
@@ -213,22 +217,22 @@ static int earlier_run_first(const void *left, const void *right)
                            (uint64_t)((const struct rank_run *)right)->first);
 }
 
-static void name_ranks(const struct judge *judge, struct finding *finding)
+static void collect_ranks(const struct findings_builder *builder, struct finding *finding)
 {
     struct vector *ranks = &finding->ranks;
-    for (size_t i = 0; i < finding->charges.count; i++) {
-        const struct cell *cell = charges_of(judge, finding)[i].cell;
-        int64_t busiest = cell->usage.largest.rank;
+    for (size_t i = 0; i < finding->blamed_groups.count; i++) {
+        const struct call_group *group = blamed_groups_of(builder, finding)[i].group;
+        int64_t busiest = group->usage.largest.rank;
         bool is_one = finding->rule->blames_one_rank;
-        for (size_t run = 0; run < (is_one ? 1 : cell->ranks.count); run++)
-            *VECTOR_PUSH(judge->arena, ranks, struct rank_run) =
+        for (size_t run = 0; run < (is_one ? 1 : group->ranks.count); run++)
+            *VECTOR_PUSH(builder->arena, ranks, struct rank_run) =
                 is_one ? (struct rank_run){busiest, busiest}
-                       : VECTOR_ITEMS(judge->arena, &cell->ranks, struct rank_run)[run];
+                       : VECTOR_ITEMS(builder->arena, &group->ranks, struct rank_run)[run];
         finding->usage.ranks =
-            (int64_t)larger((uint64_t)finding->usage.ranks, is_one ? 1 : (uint64_t)cell->usage.ranks);
+            (int64_t)larger((uint64_t)finding->usage.ranks, is_one ? 1 : (uint64_t)group->usage.ranks);
     }
-    struct rank_run *runs = VECTOR_ITEMS(judge->arena, ranks, struct rank_run);
-    sort_items(judge->arena, runs, ranks->count, sizeof *runs, earlier_run_first);
+    struct rank_run *runs = VECTOR_ITEMS(builder->arena, ranks, struct rank_run);
+    sort_items(builder->arena, runs, ranks->count, sizeof *runs, earlier_run_first);
     size_t kept = 0;
     uint64_t count = 0;
     for (size_t i = 0; i < ranks->count; i++)
@@ -242,23 +246,24 @@ static void name_ranks(const struct judge *judge, struct finding *finding)
     finding->usage.ranks = (int64_t)larger((uint64_t)finding->usage.ranks, count);
 }
 
-static void name_places(const struct judge *judge, struct finding *finding, const struct cell *cell)
+static void collect_lines_and_files(const struct findings_builder *builder, struct finding *finding,
+                                    const struct call_group *group)
 {
     enum { NAMED_LINES = 8 };
-    const rondo_source **sources = VECTOR_ITEMS(judge->arena, &finding->sources, const rondo_source *);
+    const rondo_source **sources = VECTOR_ITEMS(builder->arena, &finding->sources, const rondo_source *);
     bool is_new = finding->sources.count < NAMED_LINES;
     for (size_t i = 0; i < finding->sources.count; i++)
-        is_new &= strcmp(sources[i]->text, cell->source->text) != 0;
+        is_new &= strcmp(sources[i]->text, group->source->text) != 0;
     if (is_new)
-        *VECTOR_PUSH(judge->arena, &finding->sources, const rondo_source *) = cell->source;
-    for (size_t f = 0; f < cell->file_count && finding->file_count < NAMED_FILES; f++) {
+        *VECTOR_PUSH(builder->arena, &finding->sources, const rondo_source *) = group->source;
+    for (size_t f = 0; f < group->file_count && finding->file_count < NAMED_FILES; f++) {
         size_t known = 0;
-        while (known < finding->file_count && strcmp(finding->files[known], cell->files[f]) != 0)
+        while (known < finding->file_count && strcmp(finding->files[known], group->files[f]) != 0)
             known++;
-        finding->files[known] = cell->files[f];
+        finding->files[known] = group->files[f];
         finding->file_count += known == finding->file_count;
     }
-    usage_add_files(judge->arena, &finding->usage, &cell->usage);
+    usage_add_files(builder->arena, &finding->usage, &group->usage);
 }
 
 static int most_called_first(const void *left, const void *right)
@@ -267,40 +272,42 @@ static int most_called_first(const void *left, const void *right)
     return (a->calls < b->calls) - (a->calls > b->calls);
 }
 
-static struct function_count *count_of_function(const struct judge *judge, struct finding *finding,
-                                                const struct cell *cell)
+static struct function_count *count_of_function(const struct findings_builder *builder, struct finding *finding,
+                                                const struct call_group *group)
 {
-    struct function_count *counts = VECTOR_ITEMS(judge->arena, &finding->functions, struct function_count);
+    struct function_count *counts = VECTOR_ITEMS(builder->arena, &finding->functions, struct function_count);
     for (size_t i = 0; i < finding->functions.count; i++)
-        if (strcmp(counts[i].name, cell->facts->function->name) == 0)
+        if (strcmp(counts[i].name, group->facts->function->name) == 0)
             return &counts[i];
-    struct function_count *added = VECTOR_PUSH(judge->arena, &finding->functions, struct function_count);
-    *added = (struct function_count){cell->facts->function->name, cell->deed, 0, 0};
+    struct function_count *added = VECTOR_PUSH(builder->arena, &finding->functions, struct function_count);
+    *added = (struct function_count){group->facts->function->name, group->op, 0, 0};
     return added;
 }
 
-static void count_functions(const struct judge *judge, struct finding *finding)
+static void count_functions(const struct findings_builder *builder, struct finding *finding)
 {
-    count_of_function(judge, finding, finding->chief);
-    for (size_t i = 0; i < finding->charges.count; i++) {
-        const struct cell *cell = charges_of(judge, finding)[i].cell;
-        struct function_count *count = count_of_function(judge, finding, cell);
-        count->calls += cell->usage.load.calls;
-        count->bytes += load_bytes(&cell->usage.load);
+    count_of_function(builder, finding, finding->worst);
+    for (size_t i = 0; i < finding->blamed_groups.count; i++) {
+        const struct call_group *group = blamed_groups_of(builder, finding)[i].group;
+        struct function_count *count = count_of_function(builder, finding, group);
+        count->calls += group->usage.load.calls;
+        count->bytes += sums_bytes(&group->usage.load);
     }
-    sort_items(judge->arena, VECTOR_ITEMS(judge->arena, &finding->functions, struct function_count) + 1,
+    sort_items(builder->arena, VECTOR_ITEMS(builder->arena, &finding->functions, struct function_count) + 1,
                finding->functions.count - 1, sizeof(struct function_count), most_called_first);
 }
 
-/* Each once, the chief's first. */
-static const struct family **families_of(const struct judge *judge, const struct finding *finding, size_t *count)
+/* Returns the finding's file families, each once, with that of its worst group first. */
+static const struct family **families_of(const struct findings_builder *builder, const struct finding *finding,
+                                         size_t *count)
 {
-    struct arena *scratch = &judge->census->analysis->arena;
-    const struct family **families = arena_array(scratch, finding->charges.count, sizeof(void *));
+    struct arena *scratch = &builder->census->analysis->arena;
+    const struct family **families = arena_array(scratch, finding->blamed_groups.count, sizeof(void *));
     struct table seen = {0};
     *count = 0;
-    for (size_t i = 0; i <= finding->charges.count; i++) {
-        const struct family *family = (i == 0 ? finding->chief : charges_of(judge, finding)[i - 1].cell)->family;
+    for (size_t i = 0; i <= finding->blamed_groups.count; i++) {
+        const struct family *family =
+            (i == 0 ? finding->worst : blamed_groups_of(builder, finding)[i - 1].group)->family;
         if (table_get(scratch, &seen, family->index) == 0)
             families[(*count)++] = family;
         table_put(scratch, &seen, family->index, 1);
@@ -308,80 +315,81 @@ static const struct family **families_of(const struct judge *judge, const struct
     return families;
 }
 
-static void count_kept_files(const struct judge *judge, struct finding *finding)
+static void count_kept_files(const struct findings_builder *builder, struct finding *finding)
 {
-    const struct files *files = &judge->census->files;
-    const bool *is_blamed = mark_groups(judge, finding);
+    const struct files *files = &builder->census->files;
+    const bool *is_blamed = mark_groups(builder, finding);
     for (size_t i = 0; i < files->all.words.count; i++) {
         const struct file *file = ITEM_OF(string_table_at(&files->all, i), struct file);
         size_t at = 0;
-        while (at < file->cells.count && !is_blamed[VECTOR_ITEMS(judge->arena, &file->cells, uint32_t)[at]])
+        while (at < file->groups.count && !is_blamed[VECTOR_ITEMS(builder->arena, &file->groups, uint32_t)[at]])
             at++;
-        if (at == file->cells.count)
+        if (at == file->groups.count)
             continue;
         finding->all_files++;
-        load_add(&finding->on_files, &file->usage.load);
+        sums_add(&finding->on_files, &file->usage.load);
     }
 }
 
-/* The number of files goes with the pattern, so that must stand for all of them. */
-static void describe_files(const struct judge *judge, struct finding *finding)
+/* The number of files is printed beside the pattern, so the pattern must cover all of them. */
+static void describe_files(const struct findings_builder *builder, struct finding *finding)
 {
     enum { NAMED_FAMILIES = 3 };
     size_t count;
-    const struct family **families = families_of(judge, finding, &count);
-    if (judge->census->files.has_overflowed) {
+    const struct family **families = families_of(builder, finding, &count);
+    if (builder->census->files.has_overflowed) {
         finding->all_files = usage_files(&finding->usage);
         for (size_t i = 0; i < count; i++)
-            load_add(&finding->on_files, &families[i]->usage.load);
+            sums_add(&finding->on_files, &families[i]->usage.load);
     } else {
-        count_kept_files(judge, finding);
+        count_kept_files(builder, finding);
     }
     const char *text = "";
     for (size_t i = 0; i < smaller(count, NAMED_FAMILIES); i++) {
-        const char *pattern = likeness_text(judge->arena, &families[i]->likeness);
-        text = analysis_print(judge->arena, "%s%s%s", text, text[0] != '\0' && pattern[0] != '\0' ? ", " : "", pattern);
+        const char *pattern = pattern_text(builder->arena, &families[i]->pattern);
+        text =
+            analysis_print(builder->arena, "%s%s%s", text, text[0] != '\0' && pattern[0] != '\0' ? ", " : "", pattern);
     }
     finding->pattern = finding->all_files == 1 && finding->file_count > 0 ? finding->files[0]
-                       : count > NAMED_FAMILIES ? analysis_print(judge->arena, "%s and others", text)
+                       : count > NAMED_FAMILIES ? analysis_print(builder->arena, "%s and others", text)
                                                 : text;
 }
 
-/* The mean score of the five groups that the chief cell falls in. */
-static double likelihood_of(const struct judge *judge, const struct cell *chief)
+/* Returns the mean score of the five view rows that a call group falls in. */
+static double likelihood_of(const struct findings_builder *builder, const struct call_group *worst)
 {
-    const struct census *census = judge->census;
-    const struct load *load = &chief->usage.load;
-    bool moves_data = (int)chief->deed < DIRECTIONS;
+    const struct census *census = builder->census;
+    const struct io_sums *load = &worst->usage.load;
+    bool moves_data = (int)worst->op < DIRECTIONS;
     size_t peak = 0;
     for (size_t slice = 0; slice < TIME_SLICES; slice++)
-        peak = chief->by_slice[slice] > chief->by_slice[peak] ? slice : peak;
-    const struct usage *groups[VIEWS] = {
+        peak = worst->by_slice[slice] > worst->by_slice[peak] ? slice : peak;
+    const struct usage *rows[VIEWS] = {
         &census->times[TIME_RANGES - TIME_SLICES + peak],
-        &census->processes[group_of_rank(chief->usage.slowest.rank, census->analysis->info->ranks, RANK_GROUPS)],
-        &chief->family->usage, moves_data ? &census->sizes[power_of(load_size(load))] : &census->without_data,
-        moves_data ? &census->bandwidths[power_of(load_bandwidth(load))] : &chief->usage};
+        &census->processes[group_of_rank(worst->usage.slowest.rank, census->analysis->info->ranks, RANK_GROUPS)],
+        &worst->family->usage, moves_data ? &census->sizes[power_of(sums_mean_size(load))] : &census->without_data,
+        moves_data ? &census->bandwidths[power_of(sums_bandwidth(load))] : &worst->usage};
     double sum = 0;
     for (enum view_id view = 0; view < VIEWS; view++)
-        sum += view_score(&judge->diagnosis->views[view], groups[view]->ranks > 0 ? groups[view] : &chief->usage);
+        sum += view_score(&builder->diagnosis->views[view], rows[view]->ranks > 0 ? rows[view] : &worst->usage);
     return sum / VIEWS;
 }
 
-static void complete(const struct judge *judge, struct finding *finding)
+static void complete(const struct findings_builder *builder, struct finding *finding)
 {
-    finding->share = ratio_of(finding->seconds, judge->census->seconds);
-    finding->likelihood = likelihood_of(judge, finding->chief);
-    double full = judge->diagnosis->thresholds.full_share;
+    finding->share = ratio_of(finding->seconds, builder->census->seconds);
+    finding->likelihood = likelihood_of(builder, finding->worst);
+    double full = builder->diagnosis->thresholds.full_share;
     double weight = finding->share >= full ? 1 : sqrt(finding->share / full);
     finding->score = weight * (1 + finding->likelihood) / 2;
-    place_in_time(judge, finding);
-    name_ranks(judge, finding);
-    name_places(judge, finding, finding->chief);
-    for (size_t i = 0; i < finding->charges.count; i++)
-        name_places(judge, finding, charges_of(judge, finding)[i].cell);
-    count_functions(judge, finding);
-    describe_files(judge, finding);
-    finding->rule->describe(judge->arena, finding);
+    place_in_time(builder, finding);
+    collect_ranks(builder, finding);
+    collect_lines_and_files(builder, finding, finding->worst);
+    for (size_t i = 0; i < finding->blamed_groups.count; i++)
+        collect_lines_and_files(builder, finding, blamed_groups_of(builder, finding)[i].group);
+    count_functions(builder, finding);
+    describe_files(builder, finding);
+    finding->rule->describe(builder->arena, finding);
 }
 
 static int greatest_loss_first(const void *left, const void *right)
@@ -394,21 +402,22 @@ struct diagnosis diagnose(const struct census *census, const struct thresholds *
 {
     struct arena *arena = &census->analysis->lasting;
     struct diagnosis diagnosis = {census, .thresholds = *thresholds};
-    struct judge judge = {census, &diagnosis, arena, .leaders = ARENA_NEW(arena, size_t, census->cells.count + 1)};
+    struct findings_builder builder = {census, &diagnosis, arena,
+                                       .parents = ARENA_NEW(arena, size_t, census->groups.count + 1)};
     for (enum view_id view = 0; view < VIEWS; view++)
         diagnosis.views[view] = view_build(census, view);
-    for (const struct symptom *rule = SYMPTOMS; rule->name != NULL && census->analysis->info->timed; rule++)
-        apply(&judge, rule);
-    diagnosis.count = judge.findings.count;
-    diagnosis.findings = VECTOR_ITEMS(arena, &judge.findings, struct finding *);
+    for (const struct rule *rule = RULES; rule->name != NULL && census->analysis->info->timed; rule++)
+        apply(&builder, rule);
+    diagnosis.count = builder.findings.count;
+    diagnosis.findings = VECTOR_ITEMS(arena, &builder.findings, struct finding *);
     for (size_t i = 0; i < diagnosis.count; i++)
         if (diagnosis.findings[i]->cause == NULL)
-            look_for_effects(&judge, diagnosis.findings[i]);
+            look_for_effects(&builder, diagnosis.findings[i]);
     sort_items(arena, (void *)diagnosis.findings, diagnosis.count, sizeof(void *), greatest_loss_first);
     for (size_t i = 0; i < diagnosis.count; i++) {
         struct finding *finding = diagnosis.findings[i];
-        complete(&judge, finding);
-        /* So that the order by time is also that by score. */
+        complete(&builder, finding);
+        /* Keep the scores in the same order as the lost times. */
         finding->score = i > 0 ? fmin(finding->score, diagnosis.findings[i - 1]->score) : finding->score;
     }
     return diagnosis;

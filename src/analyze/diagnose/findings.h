@@ -1,4 +1,5 @@
-/* What is slow, ranked by the time that a fix could win back. */
+/* Diagnoses a job: applies each rule to the call groups of its I/O profile, joins the blamed groups into findings, and
+ * sorts the findings by the time that a fix could save. docs/diagnosis.md describes the method. */
 #pragma once
 
 #include "analyze/diagnose/bottleneck_views.h"
@@ -9,25 +10,25 @@
 /* A finding's calls of one function. */
 struct function_count {
     const char *name;
-    enum deed deed;
+    enum io_op op;
     double calls, bytes;
 };
 
 struct finding {
     const struct census *census;
-    const struct symptom *rule;
-    double score, likelihood; /* the second is the BLS of the groups that its calls fall in */
-    double seconds, share;    /* that the slowest rank loses, and that over the run's time */
+    const struct rule *rule;
+    double score, likelihood; /* `likelihood` is the mean score of the view rows that its calls fall in */
+    double seconds, share;    /* the time that the slowest rank loses, and that as a share of the run */
     double from, to;
-    const struct cell *chief; /* of its cells, the one that loses most */
-    struct usage usage;       /* of them all; its portions are not set */
-    struct signs signs;
-    struct vector charges;   /* struct charge */
-    struct vector functions; /* struct function_count, the chief's first and then the most called */
-    struct load on_files;    /* all the calls on its files */
-    struct vector ranks;     /* the first runs of them */
-    struct vector sources;   /* pointers, the chief's first */
-    double all_files;        /* an estimate only in a job with more files than the census keeps */
+    const struct call_group *worst; /* the call group that loses most time */
+    struct usage usage;             /* of all its groups; only `sums`, `ranks` and the files are set */
+    struct access_pattern access;
+    struct vector blamed_groups; /* struct blamed_group */
+    struct vector functions;     /* struct function_count: that of `worst` first, then by number of calls */
+    struct io_sums on_files;     /* all the calls on its files */
+    struct vector ranks;         /* struct rank_run */
+    struct vector sources;       /* pointers to rondo_source, that of `worst` first */
+    double all_files;            /* exact, unless the job has more files than the profile keeps */
     size_t file_count;
     const char *files[NAMED_FILES];
     const char *pattern, *summary, *advice;
@@ -37,16 +38,16 @@ struct finding {
 struct diagnosis {
     const struct census *census;
     struct thresholds thresholds;
-    struct table_of_view views[VIEWS];
+    struct view_table views[VIEWS];
     size_t count;
     struct finding **findings;
 };
 
 /* One kind of bottleneck. docs/adding-a-rule.md shows how to write one. */
-struct symptom {
+struct rule {
     const char *name;
     /* Returns the fraction of the call group's time, from 0 to 1, that fixing this kind of bottleneck would save. */
-    double (*blame)(const struct diagnosis *diagnosis, const struct cell *cell);
+    double (*blame)(const struct diagnosis *diagnosis, const struct call_group *group);
     /* Sets the finding's summary and advice. */
     void (*describe)(struct arena *arena, struct finding *finding);
     /* Returns whether a finding has enough calls or bytes to report. Of the finding, it may read only usage.sums and
@@ -58,9 +59,9 @@ struct symptom {
 };
 
 /* The table in rules.c. It ends with a row whose name is NULL. */
-extern const struct symptom SYMPTOMS[];
+extern const struct rule RULES[];
 
-/* In the analysis's lasting memory. */
+/* Allocates in the analysis's lasting arena. */
 struct diagnosis diagnose(const struct census *census, const struct thresholds *thresholds);
 
 void diagnosis_print(FILE *out, const struct diagnosis *diagnosis);

@@ -1,18 +1,19 @@
-/* One pass over a job's calls that adds them up in every way that the diagnosis and the report look at them. Time and
- * bytes are those of the outermost I/O call, which is the one that the program can change. Threads that overlap
- * share their time. */
+/* The I/O profile: one pass over a job's calls, which sums them in every way that the diagnosis and the report need.
+ *
+ * Time and bytes go to the outermost I/O call, since that is the call that the program can change. Where a rank's
+ * threads overlap, they share their time (see thread_overlap.h). */
 #pragma once
 
 #include "analyze/diagnose/access_patterns.h"
 #include "analyze/diagnose/datasets.h"
 
 enum {
-    TIME_LEVELS = 5, /* each cuts a range in four */
+    TIME_LEVELS = 5, /* each level cuts a time range in four */
     TIME_SLICES = 1 << 2 * TIME_LEVELS,
     TIME_RANGES = (4 * TIME_SLICES - 1) / 3,
     RANK_GROUPS = 1024,
     RANK_BANDS = 64,
-    POWERS = 33, /* of four, for sizes and bandwidths */
+    POWERS = 33, /* classes of size and of bandwidth; see power_of() */
     NAMED_FILES = 16,
 };
 
@@ -20,22 +21,23 @@ struct rank_run {
     int64_t first, last;
 };
 
-/* The calls of one line and function on one family of files, whose sizes lie between two powers of four. */
-struct cell {
+/* The outermost I/O calls of one source line and function, on one family of files, in one size class. This is the unit
+ * that a rule blames. */
+struct call_group {
     size_t index;
     const rondo_source *source;
     const struct facts *facts;
-    enum deed deed;
+    enum io_op op;
     struct family *family;
-    const struct dataset *dataset; /* the one whose chunks were cut most */
-    double worst_cut;
+    const struct dataset *dataset; /* the dataset whose selections touch most excess chunk bytes, or NULL */
+    double excess_bytes;
     struct usage usage;
-    struct signs signs;
-    struct vector ranks; /* the first runs of them */
+    struct access_pattern access;
+    struct vector ranks; /* struct rank_run, up to a limit */
     size_t file_count;
     const char *files[NAMED_FILES];
-    double by_band[RANK_BANDS]; /* the seconds of the slowest rank in each */
-    float by_slice[TIME_SLICES];
+    double by_band[RANK_BANDS];  /* the seconds of the slowest rank in each of up to 64 bands of ranks */
+    float by_slice[TIME_SLICES]; /* the seconds in each time slice of the run */
 };
 
 struct heat {
@@ -43,8 +45,8 @@ struct heat {
 };
 
 struct layer_time {
-    double seconds[DEEDS]; /* with the calls beneath */
-    double own_seconds;    /* without */
+    double seconds[OP_KINDS]; /* including the calls beneath */
+    double own_seconds;       /* excluding them */
     double calls, bytes;
 };
 
@@ -52,37 +54,37 @@ struct census {
     struct analysis *analysis;
     double seconds;                  /* of the run */
     int64_t ranks;                   /* that the filter admits */
-    bool lacks_ranks;                /* a partial trace has none of their calls, or only the early ones */
-    struct usage times[TIME_RANGES]; /* the whole job first; the quarters of range r are from 4r + 1 on */
+    bool lacks_ranks;                /* the trace is partial, and some rank's calls are missing or cut short */
+    struct usage times[TIME_RANGES]; /* [0] is the whole job; the four quarters of range r start at 4r + 1 */
     struct usage processes[RANK_GROUPS];
     struct usage sizes[POWERS], bandwidths[POWERS], without_data;
-    struct load large[DIRECTIONS]; /* transfers of 1 MiB and more */
-    double *rank_seconds;
+    struct io_sums large[DIRECTIONS]; /* transfers of 1 MiB and more */
+    double *rank_seconds;             /* the I/O time of each rank */
     struct files files;
     struct datasets datasets;
-    struct vector cells; /* pointers */
+    struct vector groups; /* pointers to struct call_group */
     struct layer_time layers[LAYERS];
-    size_t heat_rows, heat_columns; /* of groups of ranks, and of time */
+    size_t heat_rows, heat_columns; /* a row is a group of ranks, and a column a time range */
     struct heat *heat;
 };
 
-/* In the analysis's lasting memory. The heat map may have no rows, and has no more than there are ranks. */
+/* Builds the profile in the analysis's lasting arena. Pass 0 rows for no heat map; it gets at most one row per rank. */
 struct census *census_take(struct analysis *analysis, size_t heat_rows, size_t heat_columns);
 /* Adds a rank's calls to the heat map, spread evenly over the time from the first to the last. */
-void heat_map_add(const struct census *census, int64_t rank, const struct load *load);
+void heat_map_add(const struct census *census, int64_t rank, const struct io_sums *load);
 
-static inline struct cell *census_cell(const struct census *census, size_t index)
+static inline struct call_group *profile_group(const struct census *census, size_t index)
 {
-    return VECTOR_ITEMS(&census->analysis->lasting, &census->cells, struct cell *)[index];
+    return VECTOR_ITEMS(&census->analysis->lasting, &census->groups, struct call_group *)[index];
 }
 
-/* Class 0 is below 1, and class n is from 4^(n-1) to below 4^n. */
+/* Returns the class of a size or bandwidth. Class 0 is below 1, and class n is from 4^(n-1) to below 4^n. */
 static inline size_t power_of(double amount)
 {
     return amount < 1 ? 0 : amount >= 0x1p63 ? POWERS - 1 : (size_t)(65 - __builtin_clzll((uint64_t)amount)) / 2;
 }
 
-/* Which of up to `count` even groups of ranks holds a rank, and the first rank of a group. */
+/* These split the ranks evenly into up to `count` groups, and return a rank's group, or a group's first rank. */
 static inline size_t group_of_rank(int64_t rank, int64_t ranks, size_t count)
 {
     return (size_t)((uint64_t)rank * smaller(count, (uint64_t)ranks) / (uint64_t)ranks);

@@ -1,6 +1,6 @@
 #include "analyze/diagnose/mpi_heat_map.h"
 
-/* The time of a call holds that of the calls beneath it. */
+/* Only outermost calls are added, since a call's time includes that of the calls beneath it. */
 static bool is_outermost(struct analysis *analysis, const rondo_event *event)
 {
     while ((event = event->parent) != NULL)
@@ -9,7 +9,7 @@ static bool is_outermost(struct analysis *analysis, const rondo_event *event)
     return true;
 }
 
-static enum deed direction_of(const rondo_function *function)
+static enum io_op direction_of(const rondo_function *function)
 {
     return function_is(function, CALL_FETCHES) || has_role(function, "receive") ? DEED_READ : DEED_WRITE;
 }
@@ -19,7 +19,7 @@ bool mpi_heat_add(const struct census *census)
     struct analysis *analysis = census->analysis;
     if (census->heat_rows == 0 || analysis->filter->layers == 0 || !filter_admits_layer(analysis->filter, "mpi"))
         return false;
-    enum deed *directions = ARENA_NEW(&analysis->lasting, enum deed, rondo_function_count(analysis->trace) + 1);
+    enum io_op *directions = ARENA_NEW(&analysis->lasting, enum io_op, rondo_function_count(analysis->trace) + 1);
     for (size_t i = 0; i < rondo_function_count(analysis->trace); i++)
         directions[i] = direction_of(analysis->facts[i].function);
     bool has_any = false;
@@ -28,7 +28,7 @@ bool mpi_heat_add(const struct census *census)
         for (const rondo_event *event; (event = events_next(events)) != NULL;) {
             if (facts_of(analysis, event->call)->layer != LAYER_MPI || !is_outermost(analysis, event))
                 continue;
-            struct load load = {
+            struct io_sums load = {
                 .seconds = event->seconds, .first = event->start, .last = event->start + event->seconds};
             load.bytes[directions[event->call->function->index]] = (double)event->bytes;
             heat_map_add(census, rank, &load);

@@ -1,8 +1,7 @@
-/* The heat map of a census shows I/O. Where a filter asks for the MPI layer by name, it should show that too. */
+/* Adds MPI communication to the profile's heat map, which otherwise shows only I/O, if --layer names mpi. */
 #pragma once
 
 #include "analyze/diagnose/io_profile.h"
 
-/* Adds the time and the bytes of those calls. What a receive or a get brings counts as read, and all else as written.
- * Returns whether there were any. */
+/* Receives and gets count as reads, and all other calls as writes. Returns whether any call was added. */
 bool mpi_heat_add(const struct census *census);

@@ -1,4 +1,4 @@
-/* Findings and views, as text and as JSON. */
+/* Prints findings and views, as text and as JSON. */
 #include "analyze/diagnose/finding_text.h"
 #include "analyze/stats/unseen_summary.h"
 #include "base/command/json_values.h"
@@ -36,7 +36,7 @@ void diagnosis_print(FILE *out, const struct diagnosis *diagnosis)
     if (info->lost_calls > 0)
         fprintf(out, "The trace is not complete. It lost %s call%s.\n", in_full((double)info->lost_calls).text,
                 plural((double)info->lost_calls));
-    fprintf(out, "%s\nTimes are %s.%s\n", census_in_words(diagnosis->census), times_in_words(info),
+    fprintf(out, "%s\nTimes are %s.%s\n", profile_in_words(diagnosis->census), times_in_words(info),
             info->is_partial ? " The trace is partial." : "");
     if (diagnosis->count == 0)
         fprintf(out, "\n%s\n", plain_text(&analysis->lasting, no_findings_in_words(diagnosis->census)));
@@ -74,8 +74,8 @@ static json_t *finding_json(const struct finding *finding)
                      finding->seconds, "share", finding->share, "start", finding->from, "end", finding->to, "summary",
                      json_text(finding->summary), "advice", json_text(finding->advice), "files", files, "file_count",
                      whole_number(finding->all_files), "pattern", json_text(finding->pattern), "ranks", ranks,
-                     "rank_count", (json_int_t)finding->usage.ranks, "site", json_text(finding->chief->source->text),
-                     "source", json_source(finding->chief->source), "sites", sites, "calls",
+                     "rank_count", (json_int_t)finding->usage.ranks, "site", json_text(finding->worst->source->text),
+                     "source", json_source(finding->worst->source), "sites", sites, "calls",
                      whole_number(counts->calls), "bytes", whole_number(counts->bytes), "call", counts->name,
                      "functions", functions, "explained_by",
                      text_or_null(finding->cause == NULL ? NULL : finding->cause->rule->name));
@@ -95,11 +95,11 @@ json_t *diagnosis_json(const struct diagnosis *diagnosis)
 void view_print(FILE *out, const struct diagnosis *diagnosis, enum view_id view)
 {
     struct analysis *analysis = diagnosis->census->analysis;
-    const struct table_of_view *table = &diagnosis->views[view];
+    const struct view_table *table = &diagnosis->views[view];
     fprintf(out, "%5s %10s %11s %14s %9s %12s %10s %7s  %s\n", "score", "bytes",
             analysis->info->has_exact_times ? "time/rank" : "~time/rank", "operations", "files", "bandwidth",
             "transfer", "ranks", VIEW_NAMES[view]);
-    for (const struct observation *row = table->rows; row < table->rows + table->count; row++) {
+    for (const struct view_row *row = table->rows; row < table->rows + table->count; row++) {
         const double *metrics = row->metrics;
         fprintf(out, "%5.2f %10s %11s %14s %9s %12s %10s %7s  %*s%s%s\n", row->score, in_bytes(metrics[M_BYTES]).text,
                 in_seconds(metrics[M_SECONDS]).text, in_full(metrics[M_OPERATIONS]).text,
@@ -112,9 +112,9 @@ void view_print(FILE *out, const struct diagnosis *diagnosis, enum view_id view)
 
 json_t *view_json(const struct diagnosis *diagnosis, enum view_id view)
 {
-    const struct table_of_view *table = &diagnosis->views[view];
+    const struct view_table *table = &diagnosis->views[view];
     json_t *rows = json_array();
-    for (const struct observation *row = table->rows; row < table->rows + table->count; row++) {
+    for (const struct view_row *row = table->rows; row < table->rows + table->count; row++) {
         json_t *object = json_pack("{s:o, s:f, s:b}", "group", json_text(row->label), "score", row->score, "explained",
                                    row->is_explained);
         for (enum metric m = 0; m < METRICS; m++)

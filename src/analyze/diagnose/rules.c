@@ -6,30 +6,32 @@
 
 static const char CPP_EXTENSIONS[] = "cpp,cc,cxx,C,hpp,hh";
 
-/* What a call costs by being made, as the bytes that could have moved in that time. A seek on a disk, or a missed
- * read-ahead, costs more, and a sync more still. */
+/* The cost model: the fixed cost of an operation, as the bytes that could have been transferred in that time. A plain
+ * call costs least, then a file lock, a disk seek or missed read-ahead, and a sync. */
 static const double CALL_COST = 16 << 10, LOCK_COST = 64 << 10, JUMP_COST = 1 << 20, SYNC_COST = 4 << 20;
-/* What one process gets from any file system in large transfers. */
+/* The bytes per second that one process gets from any file system in large transfers. */
 static const double MODEST_BANDWIDTH = 200e6;
 
+/* Returns the fraction of a transfer's time that goes to a fixed cost. */
 static double overhead(double cost, double size)
 {
     return cost / (cost + size);
 }
 
-static bool moves_data(const struct cell *cell)
+static bool moves_data(const struct call_group *group)
 {
-    return (int)cell->deed < DIRECTIONS;
+    return (int)group->op < DIRECTIONS;
 }
 
-static double disk_size(const struct signs *signs)
+static double disk_size(const struct access_pattern *access)
 {
-    return ratio_of(signs->disk_bytes, signs->disk_transfers);
+    return ratio_of(access->disk_bytes, access->disk_transfers);
 }
 
-static double disk_share(const struct cell *cell)
+/* Returns the fraction of a group's time that is spent in POSIX and stdio transfers. */
+static double disk_share(const struct call_group *group)
 {
-    return fmin(1, ratio_of(cell->signs.disk_seconds, cell->usage.load.seconds));
+    return fmin(1, ratio_of(group->access.disk_seconds, group->usage.load.seconds));
 }
 
 static bool is_parallel(const struct diagnosis *diagnosis)
@@ -39,7 +41,7 @@ static bool is_parallel(const struct diagnosis *diagnosis)
 
 static const char *verb_of(const struct finding *finding)
 {
-    return finding->chief->deed == DEED_READ ? "read" : "write";
+    return finding->worst->op == DEED_READ ? "read" : "write";
 }
 
 static struct words mean_size(const struct transfers *transfers)
@@ -51,7 +53,7 @@ static struct words mean_size(const struct transfers *transfers)
 /* Whether the finding's source file has one of the extensions, which tells its language. */
 static bool is_from(const struct finding *finding, const char *extensions)
 {
-    const char *file = finding->chief->source->file, *dot = file == NULL ? NULL : strrchr(file, '.');
+    const char *file = finding->worst->source->file, *dot = file == NULL ? NULL : strrchr(file, '.');
     return dot != NULL && is_among(dot + 1, extensions);
 }
 
@@ -62,67 +64,67 @@ static bool is_fortran(const struct finding *finding)
 
 static bool enough_calls(const struct thresholds *limits, const struct finding *finding)
 {
-    return fmax(finding->usage.load.calls, finding->signs.disk_transfers) >= limits->min_calls;
+    return fmax(finding->usage.load.calls, finding->access.disk_transfers) >= limits->min_calls;
 }
 
 static bool enough_bytes_or_calls(const struct thresholds *limits, const struct finding *finding)
 {
-    return fmax(finding->signs.disk_bytes, finding->signs.mpiio_bytes) >= JUMP_COST ||
+    return fmax(finding->access.disk_bytes, finding->access.mpiio_bytes) >= JUMP_COST ||
            finding->usage.load.calls >= limits->min_calls;
 }
 
-static double blame_chunking(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_chunking(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    double ratio = ratio_of(cell->signs.chunk_bytes, load_bytes(&cell->usage.load));
+    double ratio = ratio_of(group->access.chunk_bytes, sums_bytes(&group->usage.load));
     return ratio > 1 && ratio >= diagnosis->thresholds.chunking ? 1 - 1 / ratio : 0;
 }
 
 static void describe_chunking(struct arena *arena, struct finding *finding)
 {
-    const struct dataset *dataset = finding->chief->dataset;
+    const struct dataset *dataset = finding->worst->dataset;
     finding->summary = FORMAT("Selections of %s cut across the %s chunks of %s, and touch %s times their own bytes",
                               dataset->selection, dataset->chunk != NULL ? dataset->chunk : "?", dataset->name,
-                              in_full(ratio_of(finding->signs.chunk_bytes, load_bytes(&finding->usage.load))).text);
+                              in_full(ratio_of(finding->access.chunk_bytes, sums_bytes(&finding->usage.load))).text);
     finding->advice = FORMAT("Give H5Pset_chunk the shape of the selection, %s, or select whole chunks. If neither can "
                              "change, make room for all the chunks of a selection with H5Pset_chunk_cache.",
                              dataset->selection);
 }
 
-static double blame_amplification(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_amplification(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    double ratio = ratio_of(fmax(cell->signs.disk_bytes, cell->signs.mpiio_bytes), load_bytes(&cell->usage.load));
-    return ratio > 1 && ratio >= diagnosis->thresholds.amplification ? (1 - 1 / ratio) * fmax(0.5, disk_share(cell))
+    double ratio = ratio_of(fmax(group->access.disk_bytes, group->access.mpiio_bytes), sums_bytes(&group->usage.load));
+    return ratio > 1 && ratio >= diagnosis->thresholds.amplification ? (1 - 1 / ratio) * fmax(0.5, disk_share(group))
                                                                      : 0;
 }
 
 static void describe_amplification(struct arena *arena, struct finding *finding)
 {
-    double asked = load_bytes(&finding->usage.load),
-           moved = fmax(finding->signs.disk_bytes, finding->signs.mpiio_bytes);
+    double asked = sums_bytes(&finding->usage.load),
+           moved = fmax(finding->access.disk_bytes, finding->access.mpiio_bytes);
     finding->summary =
         FORMAT("%s asked for %s, and the layers beneath moved %s, %s times as much", callers_in_words(arena, finding),
                in_bytes(asked).text, in_bytes(moved).text, in_full(ratio_of(moved, asked)).text);
-    finding->advice = finding->chief->facts->layer == LAYER_HDF5
+    finding->advice = finding->worst->facts->layer == LAYER_HDF5
                           ? "Select contiguous ranges or whole chunks. Else enlarge the chunk cache "
                             "(H5Pset_chunk_cache), or shrink the sieve buffer (H5Pset_sieve_buf_size)."
                           : "Data sieving moves the gaps between the pieces too. Use the collective call, keep each "
                             "rank's data contiguous, or set the hints romio_ds_read and romio_ds_write to 'disable'.";
 }
 
-static double blame_independent(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_independent(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    const struct signs *signs = &cell->signs;
-    double size = ratio_of(signs->mpiio_bytes, fmax(signs->independent, signs->disk_transfers));
-    if (!moves_data(cell) || !is_parallel(diagnosis) || signs->independent <= signs->collective ||
-        cell->usage.ranks < 2 || cell->family->shared_files == 0 || size >= diagnosis->thresholds.small)
+    const struct access_pattern *access = &group->access;
+    double size = ratio_of(access->mpiio_bytes, fmax(access->independent, access->disk_transfers));
+    if (!moves_data(group) || !is_parallel(diagnosis) || access->independent <= access->collective ||
+        group->usage.ranks < 2 || group->family->shared_files == 0 || size >= diagnosis->thresholds.small)
         return 0;
     return overhead(LOCK_COST, size);
 }
 
 static void describe_independent(struct arena *arena, struct finding *finding)
 {
-    const struct facts *facts = finding->chief->facts;
-    const struct transfers *transfers = &finding->signs.of_independent;
+    const struct facts *facts = finding->worst->facts;
+    const struct transfers *transfers = &finding->access.of_independent;
     finding->summary =
         FORMAT("%s of %s each, by %s ranks on %s", transfers_in_words(arena, transfers, "independent MPI-IO "),
                mean_size(transfers).text, in_full((double)finding->usage.ranks).text,
@@ -136,36 +138,36 @@ static void describe_independent(struct arena *arena, struct finding *finding)
                                                                  : FORMAT("MPI_File_%s_all", verb_of(finding)));
 }
 
-static double blame_random(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_random(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    const struct family *family = cell->family;
-    const struct load *all = &family->usage.load;
-    /* A seek before each access is part of it, and with stdio it does the reading. */
-    if (cell->deed == DEED_SEEK && cell->usage.load.calls <= 2 * load_transfers(all) &&
-        load_size(all) < diagnosis->thresholds.small && family->erratic > 0 &&
+    const struct family *family = group->family;
+    const struct io_sums *all = &family->usage.load;
+    /* A seek before each access is part of that access, and in stdio the seek does the reading. */
+    if (group->op == OP_SEEK && group->usage.load.calls <= 2 * load_transfers(all) &&
+        sums_mean_size(all) < diagnosis->thresholds.small && family->erratic > 0 &&
         family->erratic >= diagnosis->thresholds.random * load_transfers(all))
         return fmin(1, 2 * family->erratic / load_transfers(all));
-    double erratic = ratio_of(cell->signs.erratic, cell->signs.disk_transfers);
-    if (!moves_data(cell) || erratic == 0 || erratic < diagnosis->thresholds.random ||
-        disk_size(&cell->signs) >= diagnosis->thresholds.small)
+    double erratic = ratio_of(group->access.erratic, group->access.disk_transfers);
+    if (!moves_data(group) || erratic == 0 || erratic < diagnosis->thresholds.random ||
+        disk_size(&group->access) >= diagnosis->thresholds.small)
         return 0;
     /* In a random order, half of the accesses go backward. */
-    return fmin(1, 2 * erratic) * overhead(JUMP_COST, disk_size(&cell->signs)) * disk_share(cell);
+    return fmin(1, 2 * erratic) * overhead(JUMP_COST, disk_size(&group->access)) * disk_share(group);
 }
 
 static void describe_random(struct arena *arena, struct finding *finding)
 {
-    const struct signs *signs = &finding->signs;
+    const struct access_pattern *access = &finding->access;
     finding->summary =
-        FORMAT("%s of %s each jump about, %s of them backward", transfers_in_words(arena, &signs->of_disk, ""),
-               mean_size(&signs->of_disk).text, in_percent(ratio_of(signs->erratic, signs->disk_transfers)).text);
+        FORMAT("%s of %s each jump about, %s of them backward", transfers_in_words(arena, &access->of_disk, ""),
+               mean_size(&access->of_disk).text, in_percent(ratio_of(access->erratic, access->disk_transfers)).text);
     finding->advice = "Sort the accesses by offset and join neighbours, or move the whole range at once and "
                       "reorder it in memory.";
 }
 
 static bool enough_transfers(const struct thresholds *limits, const struct finding *finding)
 {
-    return finding->signs.disk_transfers > 0 && finding->signs.disk_transfers >= limits->min_calls;
+    return finding->access.disk_transfers > 0 && finding->access.disk_transfers >= limits->min_calls;
 }
 
 /* Returns how many ranks, on average, have read each byte of a family's files. */
@@ -175,49 +177,49 @@ static double copies_read(const struct family *family)
 }
 
 /* Of the bytes that other ranks have read already, only half count, since a broadcast is not free either. */
-static double blame_redundant(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_redundant(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    double again = ratio_of(cell->signs.reread_bytes, cell->signs.disk_bytes), copies = copies_read(cell->family);
+    double again = ratio_of(group->access.reread_bytes, group->access.disk_bytes), copies = copies_read(group->family);
     double lost = again >= diagnosis->thresholds.redundant ? again : 0;
-    if (is_parallel(diagnosis) && cell->usage.ranks > 1 && copies >= 1.5 &&
+    if (is_parallel(diagnosis) && group->usage.ranks > 1 && copies >= 1.5 &&
         1 - 1 / copies >= diagnosis->thresholds.redundant)
         lost += (1 - lost) * (1 - 1 / copies) / 2;
-    return cell->deed == DEED_READ ? lost * disk_share(cell) : 0;
+    return group->op == DEED_READ ? lost * disk_share(group) : 0;
 }
 
 static void describe_redundant(struct arena *arena, struct finding *finding)
 {
-    const struct signs *signs = &finding->signs;
-    double read = signs->of_disk.bytes[DEED_READ];
-    bool is_own = 4 * signs->reread_bytes >= read || copies_read(finding->chief->family) < 1.5;
+    const struct access_pattern *access = &finding->access;
+    double read = access->of_disk.bytes[DEED_READ];
+    bool is_own = 4 * access->reread_bytes >= read || copies_read(finding->worst->family) < 1.5;
     finding->summary = is_own ? FORMAT("Of %s that were read, %s had been read before by the same process",
-                                       in_bytes(read).text, in_bytes(signs->reread_bytes).text)
+                                       in_bytes(read).text, in_bytes(access->reread_bytes).text)
                               : FORMAT("%s were read, each byte by %s ranks", in_bytes(read).text,
-                                       in_full(copies_read(finding->chief->family)).text);
+                                       in_full(copies_read(finding->worst->family)).text);
     finding->advice = is_own ? "Read the data once, outside the loop, and keep it in memory."
                              : "Read the data on one rank, or one for each node, and share it with MPI_Bcast.";
 }
 
-static double blame_sync(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_sync(const struct diagnosis *diagnosis, const struct call_group *group)
 {
     (void)diagnosis;
-    const struct signs *signs = &cell->signs;
-    if (cell->deed == DEED_WRITE)
-        return ratio_of(signs->synchronous, signs->disk_transfers) * overhead(SYNC_COST, disk_size(signs)) *
-               disk_share(cell);
-    return ratio_of(signs->repeats, cell->usage.load.calls) *
-           overhead(SYNC_COST, ratio_of(signs->repeatedly_synced, signs->repeats));
+    const struct access_pattern *access = &group->access;
+    if (group->op == DEED_WRITE)
+        return ratio_of(access->synchronous, access->disk_transfers) * overhead(SYNC_COST, disk_size(access)) *
+               disk_share(group);
+    return ratio_of(access->repeats, group->usage.load.calls) *
+           overhead(SYNC_COST, ratio_of(access->repeatedly_synced, access->repeats));
 }
 
 static void describe_sync(struct arena *arena, struct finding *finding)
 {
-    const struct signs *signs = &finding->signs;
-    const char *name = finding->chief->facts->function->name;
-    bool is_flag = finding->chief->deed == DEED_WRITE;
+    const struct access_pattern *access = &finding->access;
+    const char *name = finding->worst->facts->function->name;
+    bool is_flag = finding->worst->op == DEED_WRITE;
     finding->summary = is_flag ? FORMAT("%s writes wait for the disk, since the file was opened with O_SYNC or O_DSYNC",
-                                        in_full(signs->synchronous).text)
+                                        in_full(access->synchronous).text)
                                : FORMAT("%s, with %s written between two", calls_in_words(arena, finding, DEED_WRITE),
-                                        in_bytes(ratio_of(signs->repeatedly_synced, signs->repeats)).text);
+                                        in_bytes(ratio_of(access->repeatedly_synced, access->repeats)).text);
     finding->advice = is_flag ? "Open the file without that flag, and call fsync once when it is complete."
                               : FORMAT("Move %s out of the loop, and call it once when the file or checkpoint is "
                                        "complete.",
@@ -226,22 +228,22 @@ static void describe_sync(struct arena *arena, struct finding *finding)
 
 static bool enough_syncs(const struct thresholds *limits, const struct finding *finding)
 {
-    return finding->signs.repeats + finding->signs.synchronous >= limits->min_syncs;
+    return finding->access.repeats + finding->access.synchronous >= limits->min_syncs;
 }
 
 /* Large transfers are not blamed, because the C library passes them straight to the kernel. */
-static double blame_stdio(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_stdio(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    double size = load_size(&cell->usage.load);
-    if (!moves_data(cell) || cell->facts->layer != LAYER_STDIO || size >= diagnosis->thresholds.small)
+    double size = sums_mean_size(&group->usage.load);
+    if (!moves_data(group) || group->facts->layer != LAYER_STDIO || size >= diagnosis->thresholds.small)
         return 0;
     return size <= CALL_COST ? 0.8 : 0.25;
 }
 
 static void describe_stdio(struct arena *arena, struct finding *finding)
 {
-    finding->summary = FORMAT("%s go through stdio, in %s", in_bytes(load_bytes(&finding->usage.load)).text,
-                              calls_in_words(arena, finding, DEEDS));
+    finding->summary = FORMAT("%s go through stdio, in %s", in_bytes(sums_bytes(&finding->usage.load)).text,
+                              calls_in_words(arena, finding, OP_KINDS));
     finding->advice = "Move bulk data as binary arrays, in calls of 1 MiB or more, with POSIX, MPI-IO or HDF5. If "
                       "it must be text, put many values in each call, and see that the stream has a buffer of that "
                       "size (setvbuf).";
@@ -249,44 +251,45 @@ static void describe_stdio(struct arena *arena, struct finding *finding)
 
 static bool enough_stdio_bytes(const struct thresholds *limits, const struct finding *finding)
 {
-    return load_bytes(&finding->usage.load) >= limits->stdio_volume;
+    return sums_bytes(&finding->usage.load) >= limits->stdio_volume;
 }
 
 /* Whether to judge the size of the transfers beneath the calls, and not that of the calls. This holds for calls that a
  * library splits up, and for collective calls, which may be small because their job is to join the pieces. */
-static bool is_split_beneath(const struct load *load, const struct signs *signs)
+static bool is_split_beneath(const struct io_sums *load, const struct access_pattern *access)
 {
-    return signs->collective > signs->independent || signs->disk_transfers > 2 * load->calls;
+    return access->collective > access->independent || access->disk_transfers > 2 * load->calls;
 }
 
-static double blame_small(const struct thresholds *limits, const struct cell *cell)
+static double blame_small(const struct thresholds *limits, const struct call_group *group)
 {
-    const struct load *load = &cell->usage.load;
-    bool is_beneath = is_split_beneath(load, &cell->signs);
-    double size = is_beneath ? disk_size(&cell->signs) : load_size(load);
-    double bandwidth = is_beneath ? ratio_of(cell->signs.disk_bytes, cell->signs.disk_seconds) : load_bandwidth(load);
+    const struct io_sums *load = &group->usage.load;
+    bool is_beneath = is_split_beneath(load, &group->access);
+    double size = is_beneath ? disk_size(&group->access) : sums_mean_size(load);
+    double bandwidth =
+        is_beneath ? ratio_of(group->access.disk_bytes, group->access.disk_seconds) : sums_bandwidth(load);
     double lost = fmax(overhead(CALL_COST, size), 1 - bandwidth / MODEST_BANDWIDTH);
     /* A user who raises the threshold wants to hear of every transfer below it. */
     double least = limits->small > DEFAULT_THRESHOLDS.small ? 0 : 0.5;
     if (size == 0 || size >= limits->small || lost < least)
         return 0;
-    return fmax(lost, 0.5) * (cell->signs.collective > cell->signs.independent ? disk_share(cell) : 1);
+    return fmax(lost, 0.5) * (group->access.collective > group->access.independent ? disk_share(group) : 1);
 }
 
-static double blame_small_reads(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_small_reads(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    return cell->deed == DEED_READ ? blame_small(&diagnosis->thresholds, cell) : 0;
+    return group->op == DEED_READ ? blame_small(&diagnosis->thresholds, group) : 0;
 }
 
-static double blame_small_writes(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_small_writes(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    return cell->deed == DEED_WRITE ? blame_small(&diagnosis->thresholds, cell) : 0;
+    return group->op == DEED_WRITE ? blame_small(&diagnosis->thresholds, group) : 0;
 }
 
 static const char *advise_on_small(const struct finding *finding)
 {
-    bool is_write = finding->chief->deed == DEED_WRITE;
-    enum layer layer = finding->chief->facts->layer;
+    bool is_write = finding->worst->op == DEED_WRITE;
+    enum layer layer = finding->worst->facts->layer;
     if (layer_is_library(layer))
         return "Select more in each call, 1 MiB or more that is contiguous in the file. With MPI, make the transfers "
                "collective.";
@@ -308,36 +311,36 @@ static const char *advise_on_small(const struct finding *finding)
 
 static void describe_small(struct arena *arena, struct finding *finding)
 {
-    const struct load *load = &finding->usage.load;
-    const struct signs *signs = &finding->signs;
-    bool is_beneath = is_split_beneath(load, signs);
+    const struct io_sums *load = &finding->usage.load;
+    const struct access_pattern *access = &finding->access;
+    bool is_beneath = is_split_beneath(load, access);
     struct transfers own = {{load->transfers[DEED_READ], load->transfers[DEED_WRITE]},
                             {load->bytes[DEED_READ], load->bytes[DEED_WRITE]}};
-    const struct transfers *transfers = is_beneath ? &signs->of_disk : &own;
+    const struct transfers *transfers = is_beneath ? &access->of_disk : &own;
     finding->summary =
         FORMAT("%s of %s each, %s %s, at %s", transfers_in_words(arena, transfers, ""), mean_size(transfers).text,
-               is_beneath ? "beneath" : "by", callers_in_words(arena, finding), in_rate(load_bandwidth(load)).text);
+               is_beneath ? "beneath" : "by", callers_in_words(arena, finding), in_rate(sums_bandwidth(load)).text);
     finding->advice = advise_on_small(finding);
 }
 
-static double blame_misaligned(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_misaligned(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    const struct signs *signs = &cell->signs;
-    double share = ratio_of(signs->misaligned, signs->disk_transfers);
-    if (!moves_data(cell) || share == 0 || share < diagnosis->thresholds.misaligned ||
-        cell->facts->layer == LAYER_STDIO)
+    const struct access_pattern *access = &group->access;
+    double share = ratio_of(access->misaligned, access->disk_transfers);
+    if (!moves_data(group) || share == 0 || share < diagnosis->thresholds.misaligned ||
+        group->facts->layer == LAYER_STDIO)
         return 0;
-    return share * overhead(2 * signs->blocks / signs->misaligned, disk_size(signs)) * disk_share(cell);
+    return share * overhead(2 * access->blocks / access->misaligned, disk_size(access)) * disk_share(group);
 }
 
 static void describe_misaligned(struct arena *arena, struct finding *finding)
 {
-    const struct signs *signs = &finding->signs;
-    struct words block = in_bytes(ratio_of(signs->blocks, signs->misaligned));
-    finding->summary = FORMAT("%s of %s begin inside a block of %s", in_full(signs->misaligned).text,
-                              transfers_in_words(arena, &signs->of_disk, ""), block.text);
+    const struct access_pattern *access = &finding->access;
+    struct words block = in_bytes(ratio_of(access->blocks, access->misaligned));
+    finding->summary = FORMAT("%s of %s begin inside a block of %s", in_full(access->misaligned).text,
+                              transfers_in_words(arena, &access->of_disk, ""), block.text);
     finding->advice = FORMAT("Pad headers and records to multiples of %s%s.", block.text,
-                             finding->chief->facts->layer == LAYER_HDF5 ? ", with H5Pset_alignment" : "");
+                             finding->worst->facts->layer == LAYER_HDF5 ? ", with H5Pset_alignment" : "");
 }
 
 /* Limits the fraction `lost` to the time by which the rank with most bytes exceeds the mean rank. Nothing can be saved
@@ -349,44 +352,44 @@ static double blame_rank(const struct census *census, const struct usage *usage,
     return census->lacks_ranks ? 0 : fmax(0, fmin(lost, ratio_of(excess, usage->largest.seconds)));
 }
 
-static bool has_single_writer(const struct thresholds *limits, const struct cell *cell)
+static bool has_single_writer(const struct thresholds *limits, const struct call_group *group)
 {
-    const struct usage *writes = &cell->family->directions[DEED_WRITE];
-    return cell->deed == DEED_WRITE && writes->largest.bytes >= limits->single_writer * load_bytes(&writes->load);
+    const struct usage *writes = &group->family->directions[DEED_WRITE];
+    return group->op == DEED_WRITE && writes->largest.bytes >= limits->single_writer * sums_bytes(&writes->load);
 }
 
-static double blame_single_writer(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_single_writer(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    const struct usage *writes = &cell->family->directions[DEED_WRITE];
-    if (!is_parallel(diagnosis) || !has_single_writer(&diagnosis->thresholds, cell) ||
-        cell->usage.largest.rank != writes->largest.rank)
+    const struct usage *writes = &group->family->directions[DEED_WRITE];
+    if (!is_parallel(diagnosis) || !has_single_writer(&diagnosis->thresholds, group) ||
+        group->usage.largest.rank != writes->largest.rank)
         return 0;
     return blame_rank(diagnosis->census, writes, 1 - 1 / (double)diagnosis->census->ranks);
 }
 
 /* A job may well leave its I/O to a few ranks, so only the ranks that use the files are compared. One rank that reads
  * for all is not blamed either: that is the fix for redundant reads. */
-static double blame_imbalance(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_imbalance(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    if (!is_parallel(diagnosis) || !moves_data(cell) || has_single_writer(&diagnosis->thresholds, cell))
+    if (!is_parallel(diagnosis) || !moves_data(group) || has_single_writer(&diagnosis->thresholds, group))
         return 0;
-    const struct usage *usage = &cell->family->directions[cell->deed];
+    const struct usage *usage = &group->family->directions[group->op];
     double ranks = (double)usage->ranks;
-    double in_bytes = 1 - ratio_of(load_bytes(&usage->load) / ranks, usage->largest.bytes);
-    double in_time = 1 - ratio_of(usage->rank_seconds / ranks, usage->largest.seconds);
-    if (usage->largest.bytes == 0 || cell->usage.largest.rank != usage->largest.rank ||
-        fmin(in_bytes, in_time) <= diagnosis->thresholds.imbalance)
+    double by_bytes = 1 - ratio_of(sums_bytes(&usage->load) / ranks, usage->largest.bytes);
+    double by_time = 1 - ratio_of(usage->rank_seconds / ranks, usage->largest.seconds);
+    if (usage->largest.bytes == 0 || group->usage.largest.rank != usage->largest.rank ||
+        fmin(by_bytes, by_time) <= diagnosis->thresholds.imbalance)
         return 0;
-    return blame_rank(diagnosis->census, usage, fmin(in_bytes, in_time));
+    return blame_rank(diagnosis->census, usage, fmin(by_bytes, by_time));
 }
 
 static void describe_busiest_rank(struct arena *arena, struct finding *finding, const char *remedy)
 {
-    const struct usage *usage = &finding->chief->family->directions[finding->chief->deed];
+    const struct usage *usage = &finding->worst->family->directions[finding->worst->op];
     finding->summary = FORMAT("Rank %" PRId64 " of %s %ss %s of the %s, in %s", usage->largest.rank,
                               in_full((double)finding->census->ranks).text, verb_of(finding),
-                              in_percent(ratio_of(usage->largest.bytes, load_bytes(&usage->load))).text,
-                              in_bytes(load_bytes(&usage->load)).text, in_seconds(usage->largest.seconds).text);
+                              in_percent(ratio_of(usage->largest.bytes, sums_bytes(&usage->load))).text,
+                              in_bytes(sums_bytes(&usage->load)).text, in_seconds(usage->largest.seconds).text);
     finding->advice =
         FORMAT("%s, at its own offset, with MPI_File_%s_at_all or parallel HDF5.", remedy, verb_of(finding));
 }
@@ -401,15 +404,15 @@ static void describe_imbalance(struct arena *arena, struct finding *finding)
     describe_busiest_rank(arena, finding, "Give each rank an equal part of the bytes");
 }
 
-static double blame_seeks(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_seeks(const struct diagnosis *diagnosis, const struct call_group *group)
 {
     (void)diagnosis;
-    return cell->deed == DEED_SEEK;
+    return group->op == OP_SEEK;
 }
 
 static void describe_seeks(struct arena *arena, struct finding *finding)
 {
-    finding->summary = FORMAT("%s, for %s reads and writes", calls_in_words(arena, finding, DEEDS),
+    finding->summary = FORMAT("%s, for %s reads and writes", calls_in_words(arena, finding, OP_KINDS),
                               in_full(load_transfers(&finding->on_files)).text);
     finding->advice = is_fortran(finding) ? "Take the records in order, or many at once, without rec= or pos=."
                                           : "Keep the position in a variable and seek only when it changes, or use "
@@ -419,51 +422,51 @@ static void describe_seeks(struct arena *arena, struct finding *finding)
 /* Returns the fraction of a group's time that is metadata overhead. Opening, closing or removing a large file takes
  * time because of its data, which is not overhead. Nor is the time that a collective call waits for other ranks, so an
  * MPI-IO call counts for at most three times what it spends in the file system. */
-static double metadata_share(const struct cell *cell)
+static double metadata_share(const struct call_group *group)
 {
-    const struct load *all = &cell->family->usage.load;
-    if (cell->deed != DEED_META)
+    const struct io_sums *all = &group->family->usage.load;
+    if (group->op != OP_META)
         return 0;
     double waiting =
-        cell->signs.mpi_seconds + fmax(0, cell->signs.mpiio_seconds - 3 * cell->signs.seconds_beneath_mpiio);
-    return overhead(JUMP_COST, ratio_of(load_bytes(all), all->calls - load_transfers(all))) *
-           fmax(0, 1 - ratio_of(waiting, cell->usage.load.seconds));
+        group->access.mpi_seconds + fmax(0, group->access.mpiio_seconds - 3 * group->access.seconds_beneath_mpiio);
+    return overhead(JUMP_COST, ratio_of(sums_bytes(all), all->calls - load_transfers(all))) *
+           fmax(0, 1 - ratio_of(waiting, group->usage.load.seconds));
 }
 
-static double blame_file_per_process(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_file_per_process(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    const struct family *family = cell->family;
+    const struct family *family = group->family;
     double ranks = (double)family->usage.ranks;
     if (!is_parallel(diagnosis) || ranks < 2 || 10 * family->shared_files > family->files ||
         family->opens > 2 * family->files || load_transfers(&family->usage.load) < family->files ||
         (ranks < diagnosis->thresholds.many_ranks && family->files < diagnosis->thresholds.many_files))
         return 0;
-    return has_role(cell->facts->function, "open,close") ? metadata_share(cell) * (1 - 1 / ranks) : 0;
+    return has_role(group->facts->function, "open,close") ? metadata_share(group) * (1 - 1 / ranks) : 0;
 }
 
 static void describe_file_per_process(struct arena *arena, struct finding *finding)
 {
     finding->summary = FORMAT("%s ranks open and close %s of their own, with %s in each",
                               in_full((double)finding->usage.ranks).text, files_in_words(arena, finding),
-                              in_bytes(ratio_of(load_bytes(&finding->on_files), finding->all_files)).text);
+                              in_bytes(ratio_of(sums_bytes(&finding->on_files), finding->all_files)).text);
     finding->advice = "Have the ranks share one file, or one for each node, through MPI-IO or parallel HDF5.";
 }
 
-static double blame_metadata(const struct diagnosis *diagnosis, const struct cell *cell)
+static double blame_metadata(const struct diagnosis *diagnosis, const struct call_group *group)
 {
     (void)diagnosis;
-    return metadata_share(cell) * (1 - ratio_of((double)cell->usage.ranks, cell->usage.load.calls));
+    return metadata_share(group) * (1 - ratio_of((double)group->usage.ranks, group->usage.load.calls));
 }
 
 static const char *advise_on_metadata(const struct finding *finding)
 {
-    const rondo_function *function = finding->chief->facts->function;
-    if (layer_is_library(finding->chief->facts->layer))
+    const rondo_function *function = finding->worst->facts->function;
+    if (layer_is_library(finding->worst->facts->layer))
         return "Keep files and datasets open, and use fewer and larger ones. With MPI and HDF5, call "
                "H5Pset_all_coll_metadata_ops and H5Pset_coll_metadata_write.";
     if (has_role(function, "stat,list"))
         return "Ask once and remember the answer. If all ranks need it, ask on one and use MPI_Bcast.";
-    const struct family *family = finding->chief->family;
+    const struct family *family = finding->worst->family;
     double sharers = family->shared_files > 0 ? (double)family->usage.ranks : 1;
     return has_role(function, "open,close") && family->opens > 3 * family->files * sharers
                ? "Open the file once, outside the loop, and keep it open."
@@ -473,13 +476,13 @@ static const char *advise_on_metadata(const struct finding *finding)
 static void describe_metadata(struct arena *arena, struct finding *finding)
 {
     finding->summary = FORMAT("%s metadata calls on %s: %s", in_full(finding->usage.load.calls).text,
-                              files_in_words(arena, finding), calls_in_words(arena, finding, DEEDS));
+                              files_in_words(arena, finding), calls_in_words(arena, finding, OP_KINDS));
     finding->advice = advise_on_metadata(finding);
 }
 
 /* The order is from the most specific rule to the most general. Where two rules blame the same calls, the finding of
  * the earlier one is reported as the cause of the other. */
-const struct symptom SYMPTOMS[] = {
+const struct rule RULES[] = {
     {"hdf5-chunking", blame_chunking, describe_chunking, .is_enough = NULL},
     {"amplification", blame_amplification, describe_amplification, .is_enough = enough_bytes_or_calls},
     {"independent-mpiio", blame_independent, describe_independent, .is_enough = enough_calls, .spares_bursts = true},

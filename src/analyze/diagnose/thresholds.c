@@ -11,13 +11,13 @@
 #define AS_DEFAULT(name, type, value) .name = (value),
 const struct thresholds DEFAULT_THRESHOLDS = {THRESHOLD_LIST(AS_DEFAULT)};
 
-enum sort { SHARE, NUMBER, BYTES };
+enum value_type { SHARE, NUMBER, BYTES };
 
 #define AS_ROW(name, type, value) {#name, offsetof(struct thresholds, name), type},
 static const struct threshold {
     const char *name;
     size_t offset;
-    enum sort sort;
+    enum value_type type;
 } THRESHOLDS[] = {THRESHOLD_LIST(AS_ROW)};
 
 /* Whether the `size` bytes of `text` spell the name, in upper or lower case and with '-' or '_'. */
@@ -36,17 +36,17 @@ static size_t trimmed(const char *text, size_t size)
     return size;
 }
 
-/* What a unit multiplies by, or NAN. Sizes are powers of 1024, as in the tracer's settings. */
-static double factor_of(enum sort sort, const char *unit, size_t size)
+/* Returns the factor of a unit, or NAN if it is not allowed. Sizes are powers of 1024, as in the tracer's settings. */
+static double factor_of(enum value_type type, const char *unit, size_t size)
 {
     static const char PREFIXES[] = "kmgt";
-    if (size == 0 || (sort == BYTES && is_spelled("b", unit, size)))
+    if (size == 0 || (type == BYTES && is_spelled("b", unit, size)))
         return 1;
-    if (sort == SHARE && is_spelled("%", unit, size))
+    if (type == SHARE && is_spelled("%", unit, size))
         return 0.01;
     const char *prefix = strchr(PREFIXES, tolower((unsigned char)*unit));
     bool is_size = size == 1 || is_spelled("b", unit + 1, size - 1) || is_spelled("ib", unit + 1, size - 1);
-    return sort == BYTES && prefix != NULL && is_size ? ldexp(1, 10 * (int)(prefix - PREFIXES + 1)) : NAN;
+    return type == BYTES && prefix != NULL && is_size ? ldexp(1, 10 * (int)(prefix - PREFIXES + 1)) : NAN;
 }
 
 static bool set_one(struct thresholds *thresholds, const char *text, size_t size, rondo_error *error)
@@ -64,9 +64,9 @@ static bool set_one(struct thresholds *thresholds, const char *text, size_t size
     double value = strtod(text + name_size + 1, &unit);
     bool has_number = unit != text + name_size + 1;
     unit += strspn(unit, " ");
-    value *= factor_of(threshold->sort, unit, trimmed(unit, (size_t)(text + size - unit)));
-    if (!has_number || !isfinite(value) || value < 0 || (threshold->sort == SHARE && value > 1))
-        return set_error(error, "threshold '%.*s' needs %s", (int)size, text, WANTED[threshold->sort]);
+    value *= factor_of(threshold->type, unit, trimmed(unit, (size_t)(text + size - unit)));
+    if (!has_number || !isfinite(value) || value < 0 || (threshold->type == SHARE && value > 1))
+        return set_error(error, "threshold '%.*s' needs %s", (int)size, text, WANTED[threshold->type]);
     memcpy((char *)thresholds + threshold->offset, &value, sizeof value);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The numbers by which the rules judge. docs/diagnosis.md says what each means. */
+/* The thresholds that the rules use, and that --threshold changes. docs/diagnosis.md says what each means. */
 #pragma once
 
 #include "rondo/trace.h"
@@ -30,5 +30,5 @@ struct thresholds {
 
 extern const struct thresholds DEFAULT_THRESHOLDS;
 
-/* Takes "NAME=VALUE", or a list of those. A value may end in %, or in a unit such as KiB. */
+/* Parses "NAME=VALUE", or a list of those separated by commas. A value may end in % or in a unit such as KiB. */
 bool thresholds_set(struct thresholds *thresholds, const char *text, rondo_error *error);

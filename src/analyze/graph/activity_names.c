@@ -53,7 +53,7 @@ static bool write_match(const struct place_pattern *pattern, const char *path, s
     return true;
 }
 
-/* Only whole components match, so /p/scratch does not hold /p/scratch2. */
+/* Only whole components match, so the prefix /p/scratch does not match /p/scratch2. */
 static const struct path_map *longest_prefix(const struct mapping *mapping, const char *path)
 {
     const struct path_map *best = NULL;

@@ -5,12 +5,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Beyond this, the concurrency is given as a bound rather than take more memory. */
+/* With more calls than this, the concurrency is given as an upper bound, to limit memory. */
 enum { MOST_SPANS = 1 << 22 };
 
-/* What a token's latest call mapped to. */
+/* Caches the path and node of a token's latest call. */
 struct memo {
-    int64_t rank; /* 1 + that of its label */
+    int64_t rank; /* 1 + the rank for which the token's label was set */
     struct buffer path;
     uint32_t node;
 };
@@ -23,7 +23,7 @@ struct builder {
     uint32_t *labels;   /* by token */
     bool is_ambiguous;  /* a token of this rank has several labels */
     struct buffer name;
-    struct table batched; /* by node and thread: its place among the sums */
+    struct table batched; /* by node and thread: 1 + its position in `sums` */
     struct vector sums;
     uint64_t spans;
     double outermost_seconds, layer_seconds[LAYERS];
@@ -43,7 +43,7 @@ struct graph graph_open(struct arena *arena, const struct mapping *mapping)
     return (struct graph){arena, mapping, .nodes = STRING_TABLE_OF(arena, struct node)};
 }
 
-/* TERMINAL for a call that the graph leaves out. */
+/* Returns a call's node, or TERMINAL if the graph leaves the call out. */
 static uint32_t node_of(struct builder *builder, const rondo_call *call)
 {
     struct memo *memo = &builder->memos[call->token];
@@ -77,7 +77,7 @@ static void add_edge(uint32_t from, uint32_t to, uint64_t count, void *data)
     VECTOR_ITEMS(graph->arena, &graph->edges, struct graph_edge)[place - 1].counts[builder->side] += count;
 }
 
-/* The sums of a thread come together. */
+/* Counting the threads relies on each thread's sums being added one after another. */
 static struct node_side *add_sum(struct builder *builder, int64_t rank, const struct sum *sum)
 {
     struct node_side *side = &graph_node(builder->graph, sum->node)->sides[builder->side];
@@ -117,7 +117,8 @@ static void note_batch(const rondo_batch *batch, void *data)
     sum->outermost_seconds += call->depth == 0 ? batch->seconds : 0;
 }
 
-/* False if the rank's calls must be walked, since a loop goes through files of several places. */
+/* Adds a rank from its compressed loops. Returns false if one token has files in several places: the calls must then be
+ * walked. */
 static bool add_loops(struct builder *builder, int64_t rank, const uint32_t *alike)
 {
     struct analysis *analysis = builder->analysis;
@@ -192,7 +193,7 @@ static void finish_side(struct builder *builder)
     struct graph_side *totals = &builder->graph->totals[builder->side];
     *totals = (struct graph_side){builder->outermost_seconds, info->timed, !info->has_exact_times,
                                   info->has_exact_times && builder->spans <= MOST_SPANS};
-    /* A filter may have left out the calls above. */
+    /* The sum of outermost calls is too low if a filter has left those out. */
     for (size_t layer = 0; layer < LAYERS; layer++)
         totals->seconds = fmax(totals->seconds, builder->layer_seconds[layer]);
     for (uint32_t node = 1; node <= graph_size(builder->graph); node++) {

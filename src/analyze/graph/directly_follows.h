@@ -1,4 +1,5 @@
-/* The directly-follows graph of one trace or two: how often one activity came right after another in a thread. */
+/* The directly-follows graph: how often one activity (see activity_names.h) came right after another in a thread. A
+ * graph holds one trace, or two for comparison, which are called its sides. */
 #pragma once
 
 #include "analyze/graph/activity_names.h"
@@ -13,14 +14,14 @@ enum { SIDES = 2, TERMINAL = 0 };
 struct node_side {
     uint64_t count, bytes;
     double seconds;
-    uint64_t cases;       /* threads that have any */
-    uint64_t concurrency; /* the most of them in it at once, or `cases` if that is not known */
+    uint64_t cases;       /* how many threads have such calls */
+    uint64_t concurrency; /* the most threads in the activity at once, or `cases` if that is unknown */
     uint64_t latest_case;
     struct vector starts, ends; /* doubles */
 };
 
 struct node {
-    size_t call_length; /* of the activity's name, before the place */
+    size_t call_length; /* the length of the function's name, at the start of the activity's name */
     struct node_side sides[SIDES];
 };
 
@@ -37,15 +38,15 @@ struct graph {
     struct vector edges;
     struct table edge_places;
     struct graph_side {
-        double seconds; /* in I/O calls, with those beneath others counted once */
+        double seconds; /* in I/O calls; a call beneath another is not counted again */
         bool is_timed, is_estimate, knows_concurrency;
     } totals[SIDES];
 };
 
 struct graph graph_open(struct arena *arena, const struct mapping *mapping);
-/* Adds the next side. */
+/* Adds the analysis's trace as the next side. */
 void graph_add_trace(struct graph *graph, struct analysis *analysis);
-/* The same, unless that makes more nodes than `most_nodes`. Then it stops early, and the graph is of no use. */
+/* Like graph_add_trace(), but returns false as soon as there are more than `most_nodes`. The graph is then unusable. */
 bool graph_add_trace_within(struct graph *graph, struct analysis *analysis, size_t most_nodes);
 
 static inline size_t graph_size(const struct graph *graph)
@@ -64,7 +65,7 @@ static inline struct node *graph_node(const struct graph *graph, uint32_t node)
 }
 
 json_t *graph_json(const struct graph *graph);
-/* Keeps the `most_nodes` with the greatest load, and the edges among them. */
+/* Prints the `most_nodes` nodes that took most time, and the edges among them. */
 void graph_print_dot(FILE *out, const struct graph *graph, size_t most_nodes);
-/* Laid out by Graphviz, in the graph's arena. NULL with the cause in the error. */
+/* Runs Graphviz. Returns the SVG in the graph's arena, or NULL with the cause in `error`. */
 const char *graph_svg(const struct graph *graph, size_t most_nodes, rondo_error *error);

@@ -1,4 +1,4 @@
-/* Has Graphviz's `dot` lay a graph out. It is run and not linked, so that Rondo works where it is missing. */
+/* Runs Graphviz's `dot` to lay out a graph. It is run and not linked, so that Rondo works without it. */
 #include "analyze/graph/directly_follows.h"
 
 #include <errno.h>

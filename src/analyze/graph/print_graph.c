@@ -1,4 +1,4 @@
-/* A graph as JSON and as DOT. */
+/* Prints a directly-follows graph as JSON and as DOT. */
 #include "analyze/graph/directly_follows.h"
 #include "base/command/json_values.h"
 #include "base/command/plain_text.h"
@@ -12,7 +12,7 @@ static const struct {
     const char *line, *fill, *words;
 } ONLY_IN[SIDES] = {{"#0072b2", "#cfe6f5", "only in the first"}, {"#d55e00", "#fbdcc4", "only in the second"}};
 
-/* The one side that has it, or -1. */
+/* Returns the only side with a count, or -1 if both have one or the graph has a single side. */
 static int only_side(const struct graph *graph, uint64_t first, uint64_t second)
 {
     return graph->sides < SIDES || (first > 0 && second > 0) ? -1 : first == 0;
@@ -74,7 +74,7 @@ json_t *graph_json(const struct graph *graph)
                      nodes, "edges", edges);
 }
 
-/* Graphviz reads backslashes and entities in a label, and refuses a very long one. */
+/* Escapes and shortens a label. Graphviz interprets backslashes and entities, and refuses a very long label. */
 static void print_label_text(FILE *out, struct arena *arena, const char *text)
 {
     enum { LONGEST = 200 };
@@ -113,7 +113,7 @@ static void print_side(FILE *out, const struct graph *graph, const struct node_s
             in_full((double)side->concurrency).text);
 }
 
-/* Without times, the calls stand for the load. */
+/* Returns a node's time, or its number of calls if the trace has no times. */
 static double load_of(const struct graph *graph, const struct node *node)
 {
     return graph->totals[0].is_timed ? both_sides(node).seconds : (double)both_sides(node).count;

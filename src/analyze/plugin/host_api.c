@@ -1,4 +1,5 @@
-/* The functions that a plugin calls. They report a mistake once the plugin has returned. */
+/* The functions of rondo_host, which a plugin calls. They must not jump out through the plugin's code, so they only
+ * record a mistake, and plugin_loader.c reports it once the plugin has returned. */
 #include "analyze/plugin/plugin_loader.h"
 #include "analyze/source/source_lines.h"
 #include "base/sort.h"
@@ -66,7 +67,7 @@ static struct choice parse_choice(rondo_host *host, const char *item)
     return choice;
 }
 
-/* A trace may well lack a function, but one that Rondo never traces is likely a slip. */
+/* A trace may well lack a function, but a name that Rondo never traces is probably a typing error. */
 static void warn_if_unknown(const struct choice *choice, const char *item)
 {
 #define AS_DESCRIPTOR(id, descriptor, ...) descriptor,
@@ -88,7 +89,7 @@ static bool is_chosen(const struct choice *choice, const struct facts *facts)
            (choice->layer != LAYERS && choice->layer == facts->layer) || (choice->class & facts->classes);
 }
 
-/* Adds the parameters that a word of `alike` stands for. False if loops cannot be told apart by it. */
+/* Adds the parameters that a word of `alike` stands for. Returns false if batches cannot agree in that parameter. */
 static bool add_alike(struct plugins *plugins, const struct facts *facts, const char *word, uint32_t *alike)
 {
     int param = param_named(facts->function, word);
@@ -160,7 +161,7 @@ static void on_loops(rondo_host *host, const char *selector, const char *alike, 
 static const char *option(rondo_host *host, const char *key)
 {
     const char *value = NULL;
-    for (const char *const *arg = plugin_of(host)->all->order->args; *arg != NULL; arg++)
+    for (const char *const *arg = plugin_of(host)->all->options->args; *arg != NULL; arg++)
         if (after(*arg, key) != NULL && *after(*arg, key) == '=')
             value = after(*arg, key) + 1;
     return value;
@@ -234,10 +235,10 @@ static void emit(rondo_host *host, const void *data, size_t size)
         write_slice(&plugin->emitted, (struct slice){data, size});
 }
 
-void host_offer(struct plugin *plugin)
+void host_init(struct plugin *plugin)
 {
     plugin->host = (rondo_host){.info = plugin->all->analysis->info,
-                                .wants_json = plugin->all->order->wants_json,
+                                .wants_json = plugin->all->options->wants_json,
                                 .on_calls = on_calls,
                                 .on_loops = on_loops,
                                 .option = option,

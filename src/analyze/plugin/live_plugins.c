@@ -4,10 +4,10 @@
 
 struct watch {
     struct analysis analysis;
-    const struct plugin_order *order;
+    const struct plugin_order *options;
     struct plugins *plugins;
     struct events *of_rank;
-    /* What the step under way takes or gives. */
+    /* The arguments and results of the step that analysis_try() is running. */
     int64_t rank;
     int thread;
     struct events *of_thread;
@@ -17,103 +17,103 @@ struct watch {
 
 static void load(struct analysis *analysis, void *data)
 {
-    struct watch *watch = data;
-    watch->plugins = plugins_load(analysis, watch->order);
+    struct watch *live = data;
+    live->plugins = plugins_load(analysis, live->options);
 }
 
-struct watch *watch_open(const rondo_trace *trace, const struct plugin_order *order, rondo_error *error)
+struct watch *watch_open(const rondo_trace *trace, const struct plugin_order *options, rondo_error *error)
 {
-    struct watch *watch = calloc(1, sizeof *watch);
-    if (watch == NULL) {
+    struct watch *live = calloc(1, sizeof *live);
+    if (live == NULL) {
         set_error(error, "%s", ARENA_NO_MEMORY);
         return NULL;
     }
-    *watch = (struct watch){.analysis = {.trace = trace, .error = error}, .order = order};
-    if (analysis_try(&watch->analysis, load, watch))
-        return watch;
-    analysis_close(&watch->analysis);
-    free(watch);
+    *live = (struct watch){.analysis = {.trace = trace, .error = error}, .options = options};
+    if (analysis_try(&live->analysis, load, live))
+        return live;
+    analysis_close(&live->analysis);
+    free(live);
     return NULL;
 }
 
-bool watch_can_split(const struct watch *watch)
+bool watch_can_split(const struct watch *live)
 {
-    return watch->plugins->can_split;
+    return live->plugins->can_split;
 }
 
 static void begin_rank(struct analysis *analysis, void *data)
 {
-    struct watch *watch = data;
-    watch->of_rank = events_open(analysis, watch->rank, NEEDS_ALL);
-    plugins_begin_rank(watch->plugins, watch->rank);
+    struct watch *live = data;
+    live->of_rank = events_open(analysis, live->rank, NEEDS_ALL);
+    plugins_begin_rank(live->plugins, live->rank);
 }
 
-bool watch_begin_rank(struct watch *watch, int64_t rank)
+bool watch_begin_rank(struct watch *live, int64_t rank)
 {
-    watch->rank = rank;
-    return analysis_try(&watch->analysis, begin_rank, watch);
+    live->rank = rank;
+    return analysis_try(&live->analysis, begin_rank, live);
 }
 
 static void open_thread(struct analysis *analysis, void *data)
 {
-    struct watch *watch = data;
-    watch->of_thread = arena_copy(&analysis->arena, watch->of_rank, sizeof *watch->of_rank);
-    watch->of_thread->cursor = analysis_open_cursor(analysis);
-    rondo_cursor_seek_thread(watch->of_thread->cursor, watch->rank, watch->thread);
+    struct watch *live = data;
+    live->of_thread = arena_copy(&analysis->arena, live->of_rank, sizeof *live->of_rank);
+    live->of_thread->cursor = analysis_open_cursor(analysis);
+    rondo_cursor_seek_thread(live->of_thread->cursor, live->rank, live->thread);
 }
 
-struct events *watch_thread(struct watch *watch, int thread)
+struct events *watch_thread(struct watch *live, int thread)
 {
-    watch->thread = thread;
-    return analysis_try(&watch->analysis, open_thread, watch) ? watch->of_thread : NULL;
+    live->thread = thread;
+    return analysis_try(&live->analysis, open_thread, live) ? live->of_thread : NULL;
 }
 
 static void handle(struct analysis *analysis, void *data)
 {
     (void)analysis;
-    struct watch *watch = data;
-    rondo_event *event = events_step(watch->of_thread);
+    struct watch *live = data;
+    rondo_event *event = events_step(live->of_thread);
     if (event == NULL)
         return;
-    event->replay_seconds = watch->replay_seconds;
-    plugins_handle(event, watch->plugins);
+    event->replay_seconds = live->replay_seconds;
+    plugins_handle(event, live->plugins);
 }
 
-bool watch_call(struct watch *watch, struct events *thread, double replay_seconds)
+bool watch_call(struct watch *live, struct events *thread, double replay_seconds)
 {
-    watch->of_thread = thread;
-    watch->replay_seconds = replay_seconds;
-    return analysis_try(&watch->analysis, handle, watch);
+    live->of_thread = thread;
+    live->replay_seconds = replay_seconds;
+    return analysis_try(&live->analysis, handle, live);
 }
 
 static void end_rank(struct analysis *analysis, void *data)
 {
-    struct watch *watch = data;
+    struct watch *live = data;
     struct buffer out = {.arena = &analysis->lasting};
-    plugins_end_rank(watch->plugins, watch->rank, &out);
-    watch->results = buffer_slice(&out);
+    plugins_end_rank(live->plugins, live->rank, &out);
+    live->results = buffer_slice(&out);
 }
 
-bool watch_end_rank(struct watch *watch, struct slice *results)
+bool watch_end_rank(struct watch *live, struct slice *results)
 {
-    bool done = analysis_try(&watch->analysis, end_rank, watch);
-    *results = watch->results;
+    bool done = analysis_try(&live->analysis, end_rank, live);
+    *results = live->results;
     return done;
 }
 
 static void merge(struct analysis *analysis, void *data)
 {
-    struct watch *watch = data;
-    struct input in = input_of(&analysis->lasting, watch->results);
+    struct watch *live = data;
+    struct input in = input_of(&analysis->lasting, live->results);
     arena_reset(&analysis->arena);
-    plugins_merge(watch->plugins, watch->rank, &in);
+    plugins_merge(live->plugins, live->rank, &in);
 }
 
-bool watch_merge(struct watch *watch, int64_t rank, struct slice results)
+bool watch_merge(struct watch *live, int64_t rank, struct slice results)
 {
-    watch->rank = rank;
-    watch->results = results;
-    return analysis_try(&watch->analysis, merge, watch);
+    live->rank = rank;
+    live->results = results;
+    return analysis_try(&live->analysis, merge, live);
 }
 
 static void end(struct analysis *analysis, void *plugins)
@@ -122,7 +122,7 @@ static void end(struct analysis *analysis, void *plugins)
     plugins_end(plugins);
 }
 
-bool watch_end(struct watch *watch)
+bool watch_end(struct watch *live)
 {
-    return analysis_try(&watch->analysis, end, watch->plugins);
+    return analysis_try(&live->analysis, end, live->plugins);
 }

@@ -6,7 +6,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* A name without a slash is a file in the working directory, or else one of Rondo's own plugins. */
+/* A name without a slash is one of Rondo's own plugins, or a file in the working directory. That file wins only if the
+ * name has ".so" in it. */
 static const char *path_of(struct plugins *plugins, const char *name)
 {
     struct arena *arena = &plugins->analysis->lasting;
@@ -23,7 +24,7 @@ static const char *path_of(struct plugins *plugins, const char *name)
     return path;
 }
 
-/* A plugin stays loaded, since it may have left a buffer with stdio or a handler with atexit(). */
+/* A plugin is never unloaded, since it may have given stdio a buffer or registered a handler with atexit(). */
 static const rondo_plugin *entry_of(struct plugins *plugins, const char *name)
 {
     struct analysis *analysis = plugins->analysis;
@@ -67,15 +68,15 @@ static void check(struct plugins *plugins)
         analysis_fail(plugins->analysis, "%s", plugins->failure);
 }
 
-struct plugins *plugins_load(struct analysis *analysis, const struct plugin_order *order)
+struct plugins *plugins_load(struct analysis *analysis, const struct plugin_order *options)
 {
     struct arena *arena = &analysis->lasting;
     size_t count = 0, functions = rondo_function_count(analysis->trace);
-    while (order->names[count] != NULL)
+    while (options->names[count] != NULL)
         count++;
     struct plugins *plugins = ARENA_NEW(arena, struct plugins, 1);
     *plugins = (struct plugins){analysis,
-                                order,
+                                options,
                                 .list = ARENA_NEW(arena, struct plugin, count),
                                 .can_split = true,
                                 .handlers = arena_array(arena, functions, sizeof(void *)),
@@ -83,13 +84,13 @@ struct plugins *plugins_load(struct analysis *analysis, const struct plugin_orde
     for (size_t i = 0; i < functions; i++)
         plugins->alike[i] = RONDO_LEAVE_OUT;
     for (struct plugin *plugin = plugins->list; plugins->count < count; plugin++, plugins->count++) {
-        const char *name = order->names[plugins->count];
+        const char *name = options->names[plugins->count];
         *plugin = (struct plugin){
             .all = plugins, .name = name, .entry = entry_of(plugins, name), .sums = STRING_TABLE_OF(arena, rondo_sum)};
-        host_offer(plugin);
+        host_init(plugin);
         plugins->can_split &= plugin->entry->can_split;
     }
-    for (const char *const *arg = order->args; *arg != NULL; arg++)
+    for (const char *const *arg = options->args; *arg != NULL; arg++)
         check_arg(plugins, *arg);
     for (struct plugin *plugin = plugins->list; plugin < plugins->list + count; plugin++) {
         if (plugin->entry->begin != NULL)
@@ -170,7 +171,7 @@ void plugins_end(struct plugins *plugins)
     }
 }
 
-static void survey_rank(struct analysis *analysis, int64_t rank, struct buffer *out, void *data)
+static void scan_rank(struct analysis *analysis, int64_t rank, struct buffer *out, void *data)
 {
     struct plugins *plugins = data;
     plugins_begin_rank(plugins, rank);
@@ -190,9 +191,9 @@ static void merge_rank(struct analysis *analysis, int64_t rank, struct input *in
     plugins_merge(plugins, rank, in);
 }
 
-void plugins_run(struct analysis *analysis, const struct plugin_order *order)
+void plugins_run(struct analysis *analysis, const struct plugin_order *options)
 {
-    struct plugins *plugins = plugins_load(analysis, order);
-    if (analysis_share(analysis, &(struct task){survey_rank, merge_rank, plugins, !plugins->can_split}))
+    struct plugins *plugins = plugins_load(analysis, options);
+    if (analysis_distribute(analysis, &(struct rank_task){scan_rank, merge_rank, plugins, !plugins->can_split}))
         plugins_end(plugins);
 }

@@ -1,4 +1,4 @@
-/* Loads plugins, and hands them the events of a rank. */
+/* Loads plugins, runs their hooks, and passes them the events of each rank. */
 #pragma once
 
 #include "analyze/plugin/live_plugins.h"
@@ -8,7 +8,7 @@
 enum stage { STAGE_BEGIN, STAGE_RANK, STAGE_MERGE, STAGE_END };
 
 struct plugin {
-    rondo_host host; /* first, so that it leads back here */
+    rondo_host host; /* must be first: plugin_of() casts the host back to its plugin */
     struct plugins *all;
     const char *name;
     const rondo_plugin *entry;
@@ -24,7 +24,7 @@ struct handler {
 
 struct plugins {
     struct analysis *analysis;
-    const struct plugin_order *order;
+    const struct plugin_order *options;
     size_t count;
     struct plugin *list;
     bool can_split, takes_calls;
@@ -35,16 +35,16 @@ struct plugins {
     const char *failure;
 };
 
-/* Runs their `begin`. */
-struct plugins *plugins_load(struct analysis *analysis, const struct plugin_order *order);
+/* Loads the plugins and runs their `begin` hooks. */
+struct plugins *plugins_load(struct analysis *analysis, const struct plugin_order *options);
 void plugins_begin_rank(struct plugins *plugins, int64_t rank);
 void plugins_handle(const rondo_event *event, void *plugins);
 void plugins_end_rank(struct plugins *plugins, int64_t rank, struct buffer *out);
 void plugins_merge(struct plugins *plugins, int64_t rank, struct input *in);
 void plugins_end(struct plugins *plugins);
-/* All of that, on the analysis's ranks. */
-void plugins_run(struct analysis *analysis, const struct plugin_order *order);
+/* Does all of the above, for the analysis's ranks. */
+void plugins_run(struct analysis *analysis, const struct plugin_order *options);
 
-/* Gives a plugin the functions of its host. */
-void host_offer(struct plugin *plugin);
+/* Fills in plugin->host. */
+void host_init(struct plugin *plugin);
 void sum_add(rondo_sum *sum, uint64_t count, uint64_t bytes, double seconds);

@@ -1,35 +1,35 @@
-/* The page as it is being written, and the HTML that its sections share. */
+/* Builds an HTML page in memory, with helpers for sections, notes and tables. */
 #pragma once
 
 #include "base/bytes.h"
 #include "base/command/units.h"
 #include "model/events/analysis.h"
 
-struct sheet {
+struct html_writer {
     struct analysis *analysis;
     struct arena *arena;
-    struct buffer html, contents; /* the second has a link for each section */
+    struct buffer html, contents; /* `contents` has a link to each section */
     size_t section_start;
 };
 
-/* What is put in must be HTML. Any name from a trace goes through as_text() first. */
-__attribute__((format(printf, 2, 3))) void put(struct sheet *sheet, const char *format, ...);
-/* Safe between tags and in quotes. The middle of a very long one is left out. */
-const char *as_text(struct sheet *sheet, const char *text);
-void begin_section(struct sheet *sheet, const char *id, const char *title);
-void put_note(struct sheet *sheet, const char *html);
+/* Appends HTML. Any name from a trace must go through html_escape() first. */
+__attribute__((format(printf, 2, 3))) void html_printf(struct html_writer *page, const char *format, ...);
+/* Returns the text made safe for use between tags and in quotes. The middle of a very long text is left out. */
+const char *html_escape(struct html_writer *page, const char *text);
+void html_begin_section(struct html_writer *page, const char *id, const char *title);
+void html_note(struct html_writer *page, const char *html);
 
-/* Sections that list what a job has any number of stop at a size, which keeps the page under 2 MB. */
-static inline bool has_room(const struct sheet *sheet, size_t kilobytes)
+/* Whether the current section is below a size. Long lists stop there, which keeps the page under 2 MB. */
+static inline bool html_has_room(const struct html_writer *page, size_t kilobytes)
 {
-    return sheet->html.size - sheet->section_start < kilobytes * 1000;
+    return page->html.size - page->section_start < kilobytes * 1000;
 }
 
-/* The headings are parted by '|'. Those of columns with text start with '<'. */
-void begin_table(struct sheet *sheet, const char *headings, bool is_sortable);
-/* It starts a row, as does end_table() end the last. */
-void put_row(struct sheet *sheet, const char *text);
-void put_name(struct sheet *sheet, const char *text);
+/* `headings` is a list such as "<File|Calls". A leading '<' aligns a column to the left, for text. */
+void html_begin_table(struct html_writer *page, const char *headings, bool is_sortable);
+/* Starts a row with a text cell. The next row, or html_end_table(), ends it. */
+void html_row(struct html_writer *page, const char *text);
+void html_text_cell(struct html_writer *page, const char *text);
 /* NAN is shown as unknown. */
-void put_number(struct sheet *sheet, double value, struct words (*in_words)(double));
-void end_table(struct sheet *sheet, size_t shown, size_t count, const char *things);
+void html_number_cell(struct html_writer *page, double value, struct words (*in_words)(double));
+void html_end_table(struct html_writer *page, size_t shown, size_t count, const char *things);

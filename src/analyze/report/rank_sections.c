@@ -1,4 +1,4 @@
-/* The sections with a row for each rank or group of ranks: the heat map and the communication matrix. */
+/* The report's sections with a row for each rank or group of ranks: the heat map and the communication matrix. */
 #include "analyze/diagnose/mpi_heat_map.h"
 #include "analyze/report/sections.h"
 #include "model/events/events.h"
@@ -7,7 +7,7 @@
 
 enum { MATRIX_GROUPS = 48 };
 
-struct scene {
+struct grid_data {
     struct arena *arena;
     int64_t ranks;
     size_t groups;
@@ -19,97 +19,100 @@ struct scene {
 
 static const char *first_rank(const void *data, size_t group)
 {
-    const struct scene *scene = data;
-    return analysis_print(scene->arena, "%" PRId64, first_rank_of(group, scene->ranks, scene->groups));
+    const struct grid_data *source = data;
+    return analysis_print(source->arena, "%" PRId64, first_rank_of(group, source->ranks, source->groups));
 }
 
-static const char *ranks_in(const struct scene *scene, size_t group)
+static const char *ranks_in(const struct grid_data *source, size_t group)
 {
-    int64_t first = first_rank_of(group, scene->ranks, scene->groups);
-    int64_t last = first_rank_of(group + 1, scene->ranks, scene->groups) - 1;
-    return analysis_print(scene->arena, first == last ? "%" PRId64 : "%" PRId64 "-%" PRId64, first, last);
+    int64_t first = first_rank_of(group, source->ranks, source->groups);
+    int64_t last = first_rank_of(group + 1, source->ranks, source->groups) - 1;
+    return analysis_print(source->arena, first == last ? "%" PRId64 : "%" PRId64 "-%" PRId64, first, last);
 }
 
 static const char *first_moment(const void *data, size_t column)
 {
-    const struct scene *scene = data;
-    return analysis_print(scene->arena, "%s", in_seconds(scene->census->seconds * (double)column / HEAT_COLUMNS).text);
+    const struct grid_data *source = data;
+    return analysis_print(source->arena, "%s",
+                          in_seconds(source->census->seconds * (double)column / HEAT_COLUMNS).text);
 }
 
 static double heat_at(const void *data, size_t row, size_t column)
 {
-    const struct heat *heat = &((const struct scene *)data)->census->heat[row * HEAT_COLUMNS + column];
+    const struct heat *heat = &((const struct grid_data *)data)->census->heat[row * HEAT_COLUMNS + column];
     double bytes = heat->bytes[DEED_READ] + heat->bytes[DEED_WRITE];
     return bytes > 0 || heat->seconds > 0 ? bytes : -1;
 }
 
 static const char *heat_in_words(const void *data, size_t row, size_t column)
 {
-    const struct scene *scene = data;
-    const struct heat *heat = &scene->census->heat[row * HEAT_COLUMNS + column];
-    return analysis_print(scene->arena, "rank %s at %s: read %s, wrote %s, %s in calls", ranks_in(scene, row),
-                          first_moment(scene, column), in_bytes(heat->bytes[DEED_READ]).text,
+    const struct grid_data *source = data;
+    const struct heat *heat = &source->census->heat[row * HEAT_COLUMNS + column];
+    return analysis_print(source->arena, "rank %s at %s: read %s, wrote %s, %s in calls", ranks_in(source, row),
+                          first_moment(source, column), in_bytes(heat->bytes[DEED_READ]).text,
                           in_bytes(heat->bytes[DEED_WRITE]).text, in_seconds(heat->seconds).text);
 }
 
-void put_heat_map(struct sheet *sheet, const struct census *census)
+void put_heat_map(struct html_writer *page, const struct census *census)
 {
-    const rondo_info *info = sheet->analysis->info;
-    struct scene scene = {sheet->arena, info->ranks, census->heat_rows, census, NULL};
-    begin_section(sheet, "heat", "Heat map");
+    const rondo_info *info = page->analysis->info;
+    struct grid_data source = {page->arena, info->ranks, census->heat_rows, census, NULL};
+    html_begin_section(page, "heat", "Heat map");
     bool has_mpi = info->timed && mpi_heat_add(census);
     if (!info->timed || (census->times[0].ranks == 0 && !has_mpi)) {
-        put_note(sheet, info->timed ? "There are no I/O calls to show." : "The trace has no times.");
+        html_note(page, info->timed ? "There are no I/O calls to show." : "The trace has no times.");
         return;
     }
-    put_grid(sheet, &(struct grid){has_mpi ? "Bytes moved, with MPI's messages, by rank and time"
-                                           : "Bytes read and written, by rank and time",
-                                   {"rank", scene.groups, first_rank},
-                                   {"time into the job", HEAT_COLUMNS, first_moment},
-                                   false,
-                                   in_bytes,
-                                   heat_at,
-                                   heat_in_words,
-                                   &scene});
+    put_grid(page, &(struct grid){has_mpi ? "Bytes moved, with MPI's messages, by rank and time"
+                                          : "Bytes read and written, by rank and time",
+                                  {"rank", source.groups, first_rank},
+                                  {"time into the job", HEAT_COLUMNS, first_moment},
+                                  false,
+                                  in_bytes,
+                                  heat_at,
+                                  heat_in_words,
+                                  &source});
     if (!info->has_exact_times)
-        put_note(sheet, "Times are estimates. <code>RONDO_TIMING=exact</code> places every call.");
+        html_note(page, "Times are estimates. <code>RONDO_TIMING=exact</code> places every call.");
 }
 
 static double traffic_at(const void *data, size_t row, size_t column)
 {
-    const struct traffic_cell *cell = &((const struct scene *)data)->cells[row * MATRIX_GROUPS + column];
+    const struct traffic_cell *cell = &((const struct grid_data *)data)->cells[row * MATRIX_GROUPS + column];
     return cell->messages > 0 ? cell->bytes : -1;
 }
 
 static const char *traffic_in_words(const void *data, size_t row, size_t column)
 {
-    const struct scene *scene = data;
-    const struct traffic_cell *cell = &scene->cells[row * MATRIX_GROUPS + column];
-    return analysis_print(scene->arena, "%s to %s: %s in %s message%s", ranks_in(scene, row), ranks_in(scene, column),
-                          in_bytes(cell->bytes).text, in_full(cell->messages).text, plural(cell->messages));
+    const struct grid_data *source = data;
+    const struct traffic_cell *cell = &source->cells[row * MATRIX_GROUPS + column];
+    return analysis_print(source->arena, "%s to %s: %s in %s message%s", ranks_in(source, row),
+                          ranks_in(source, column), in_bytes(cell->bytes).text, in_full(cell->messages).text,
+                          plural(cell->messages));
 }
 
 static void add_messages(const rondo_event *event, void *data)
 {
-    struct scene *scene = data;
+    struct grid_data *source = data;
     for (const rondo_message *message = event->messages; message != NULL; message = message->next) {
-        if (message->step != RONDO_SENT || message->peer < 0 || message->peer >= scene->ranks)
+        if (message->step != RONDO_SENT || message->peer < 0 || message->peer >= source->ranks)
             continue;
         struct traffic_cell *cell =
-            &scene->cells[group_of_rank(event->call->rank, scene->ranks, scene->groups) * MATRIX_GROUPS +
-                          group_of_rank(message->peer, scene->ranks, scene->groups)];
+            &source->cells[group_of_rank(event->call->rank, source->ranks, source->groups) * MATRIX_GROUPS +
+                           group_of_rank(message->peer, source->ranks, source->groups)];
         cell->messages += (double)event->count;
         cell->bytes += fmax(0, (double)message->bytes);
     }
 }
 
-void put_matrix(struct sheet *sheet)
+void put_matrix(struct html_writer *page)
 {
-    struct analysis *analysis = sheet->analysis;
+    struct analysis *analysis = page->analysis;
     size_t functions = rondo_function_count(analysis->trace);
-    struct scene scene = {sheet->arena, analysis->info->ranks, smaller(MATRIX_GROUPS, (uint64_t)analysis->info->ranks),
-                          NULL, ARENA_NEW(sheet->arena, struct traffic_cell, MATRIX_GROUPS * MATRIX_GROUPS)};
-    uint32_t *alike = ARENA_NEW(sheet->arena, uint32_t, functions + 1);
+    struct grid_data source = {page->arena, analysis->info->ranks,
+                               smaller(MATRIX_GROUPS, (uint64_t)analysis->info->ranks), NULL,
+                               ARENA_NEW(page->arena, struct traffic_cell, MATRIX_GROUPS * MATRIX_GROUPS)};
+    uint32_t *alike = ARENA_NEW(page->arena, uint32_t, functions + 1);
     bool may_send = false;
     for (size_t i = 0; i < functions; i++) {
         const struct facts *facts = &analysis->facts[i];
@@ -118,24 +121,24 @@ void put_matrix(struct sheet *sheet)
         may_send |= sends && facts->is_admitted && !analysis->filter->has_pattern;
     }
     for (int64_t rank = -1; may_send && analysis_next_rank(analysis, &rank);)
-        events_visit_loops(analysis, rank, NEEDS_MESSAGES, alike, add_messages, &scene);
+        events_visit_loops(analysis, rank, NEEDS_MESSAGES, alike, add_messages, &source);
     double messages = 0, bytes = 0;
     for (size_t i = 0; i < MATRIX_GROUPS * MATRIX_GROUPS; i++) {
-        messages += scene.cells[i].messages;
-        bytes += scene.cells[i].bytes;
+        messages += source.cells[i].messages;
+        bytes += source.cells[i].bytes;
     }
-    begin_section(sheet, "matrix", "Communication");
+    html_begin_section(page, "matrix", "Communication");
     if (messages == 0) {
-        put_note(sheet, "There are no point-to-point messages to show.");
+        html_note(page, "There are no point-to-point messages to show.");
         return;
     }
-    put_grid(sheet, &(struct grid){analysis_print(sheet->arena, "Bytes sent point to point: %s in %s message%s",
-                                                  in_bytes(bytes).text, in_full(messages).text, plural(messages)),
-                                   {"sender", scene.groups, first_rank},
-                                   {"receiver", scene.groups, first_rank},
-                                   true,
-                                   in_bytes,
-                                   traffic_at,
-                                   traffic_in_words,
-                                   &scene});
+    put_grid(page, &(struct grid){analysis_print(page->arena, "Bytes sent point to point: %s in %s message%s",
+                                                 in_bytes(bytes).text, in_full(messages).text, plural(messages)),
+                                  {"sender", source.groups, first_rank},
+                                  {"receiver", source.groups, first_rank},
+                                  true,
+                                  in_bytes,
+                                  traffic_at,
+                                  traffic_in_words,
+                                  &source});
 }

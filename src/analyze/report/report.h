@@ -1,4 +1,4 @@
-/* One HTML page about a job, which needs no other file and no network. */
+/* Builds the report: one HTML page about a job, which needs no other file and no network. */
 #pragma once
 
 #include "analyze/diagnose/thresholds.h"
@@ -11,5 +11,5 @@ struct report_wishes {
     const char *filters; /* as the user typed them, or "" */
 };
 
-/* In the analysis's lasting memory. */
-struct slice report_make(struct analysis *analysis, const struct report_wishes *wishes);
+/* Returns the page, in the analysis's lasting arena. */
+struct slice report_make(struct analysis *analysis, const struct report_wishes *options);

@@ -1,4 +1,4 @@
-/* The sections of a report, in their order. */
+/* The sections of the report, in the order of the page. */
 #pragma once
 
 #include "analyze/counters/counters.h"
@@ -8,17 +8,17 @@
 
 enum { HEAT_ROWS = 32, HEAT_COLUMNS = 64 };
 
-void put_findings(struct sheet *sheet, const struct diagnosis *diagnosis);
-void put_summary(struct sheet *sheet, const struct census *census, struct counters *counters);
-void put_heat_map(struct sheet *sheet, const struct census *census);
-void put_layers(struct sheet *sheet, const struct census *census);
-void put_matrix(struct sheet *sheet);
-void put_graph(struct sheet *sheet, const struct mapping *mapping);
-void put_loops(struct sheet *sheet);
-void put_datasets(struct sheet *sheet, const struct census *census);
-void put_files(struct sheet *sheet, const struct census *census);
-/* For a report on chosen files. */
-void put_file_counters(struct sheet *sheet, struct counters *counters);
+void put_findings(struct html_writer *page, const struct diagnosis *diagnosis);
+void put_summary(struct html_writer *page, const struct census *census, struct counters *counters);
+void put_heat_map(struct html_writer *page, const struct census *census);
+void put_layers(struct html_writer *page, const struct census *census);
+void put_matrix(struct html_writer *page);
+void put_graph(struct html_writer *page, const struct mapping *mapping);
+void put_loops(struct html_writer *page);
+void put_datasets(struct html_writer *page, const struct census *census);
+void put_files(struct html_writer *page, const struct census *census);
+/* Only for a report with --file. */
+void put_file_counters(struct html_writer *page, struct counters *counters);
 
 static inline const char *layer_title(enum layer layer)
 {
@@ -28,8 +28,8 @@ static inline const char *layer_title(enum layer layer)
     return TITLES[layer];
 }
 
-/* NAN if the trace has no times. */
-static inline double if_timed(const struct sheet *sheet, double value)
+/* Returns the value, or NAN if the trace has no times. */
+static inline double if_timed(const struct html_writer *page, double value)
 {
-    return sheet->analysis->info->timed ? value : NAN;
+    return page->analysis->info->timed ? value : NAN;
 }

@@ -24,13 +24,13 @@ static double longest_bar(const struct bars *chart)
     return longest;
 }
 
-static void put_value(struct sheet *sheet, const struct bars *chart, double x, double y, double value)
+static void put_value(struct html_writer *page, const struct bars *chart, double x, double y, double value)
 {
-    put(sheet, "<text x=\"%.1f\" y=\"%.1f\" class=\"v\">%s</text>", x + 4, y, chart->in_words(value).text);
+    html_printf(page, "<text x=\"%.1f\" y=\"%.1f\" class=\"v\">%s</text>", x + 4, y, chart->in_words(value).text);
 }
 
-static void put_bar(struct sheet *sheet, const struct bars *chart, const struct bar *bar, double top, double thickness,
-                    double scale)
+static void put_bar(struct html_writer *page, const struct bars *chart, const struct bar *bar, double top,
+                    double thickness, double scale)
 {
     double x = LABELS, sum = 0;
     for (size_t s = 0; s < series_count(chart); s++) {
@@ -38,84 +38,88 @@ static void put_bar(struct sheet *sheet, const struct bars *chart, const struct 
         double value = bar->values[s], length = value > 0 ? fmax(1, value * scale) : 0;
         if (!(value > 0))
             continue;
-        put(sheet,
-            "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" class=\"c%zu\"><title>%s, %s: "
-            "%s%s</title></rect>",
-            x, y, length, thickness - 1, s, bar->label, chart->series[s], chart->in_words(value).text,
-            chart->unit != NULL ? chart->unit : "");
+        html_printf(page,
+                    "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" class=\"c%zu\"><title>%s, %s: "
+                    "%s%s</title></rect>",
+                    x, y, length, thickness - 1, s, bar->label, chart->series[s], chart->in_words(value).text,
+                    chart->unit != NULL ? chart->unit : "");
         if (!chart->is_stacked)
-            put_value(sheet, chart, x + length, y + thickness / 2 + 3, value);
+            put_value(page, chart, x + length, y + thickness / 2 + 3, value);
         x += chart->is_stacked ? length : 0;
         sum += value;
     }
     if (chart->is_stacked)
-        put_value(sheet, chart, x, top + thickness / 2 + 3, sum);
+        put_value(page, chart, x, top + thickness / 2 + 3, sum);
 }
 
-void put_bars(struct sheet *sheet, const struct bars *chart)
+void put_bars(struct html_writer *page, const struct bars *chart)
 {
     size_t series = series_count(chart);
     double thickness = chart->is_stacked ? 20 : 11, height = chart->is_stacked ? thickness : thickness * (double)series;
     double pitch = height + 5, scale = ratio_of(WIDTH - LABELS - VALUES, longest_bar(chart));
-    put(sheet, "<figure><figcaption>%s</figcaption><div class=\"legend\">", chart->title);
+    html_printf(page, "<figure><figcaption>%s</figcaption><div class=\"legend\">", chart->title);
     for (size_t s = 0; s < series; s++)
-        put(sheet, "<span><i class=\"c%zu\"></i>%s</span>", s, chart->series[s]);
-    put(sheet,
+        html_printf(page, "<span><i class=\"c%zu\"></i>%s</span>", s, chart->series[s]);
+    html_printf(
+        page,
         "</div><svg viewBox=\"0 0 %d %.0f\" role=\"img\" aria-label=\"%s\"><path d=\"M%d 0V%.0f\" class=\"axis\"/>",
         WIDTH, pitch * (double)chart->count, chart->title, LABELS, pitch * (double)chart->count);
     for (size_t i = 0; i < chart->count; i++) {
         double top = pitch * (double)i + 3;
-        put(sheet, "\n<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%s</text>", LABELS - 6, top + height / 2 + 3,
-            chart->bars[i].label);
-        put_bar(sheet, chart, &chart->bars[i], top, thickness, scale);
+        html_printf(page, "\n<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%s</text>", LABELS - 6, top + height / 2 + 3,
+                    chart->bars[i].label);
+        put_bar(page, chart, &chart->bars[i], top, thickness, scale);
     }
-    put(sheet, "</svg></figure>\n");
+    html_printf(page, "</svg></figure>\n");
 }
 
-/* Each shade covers a factor of four, and the palest all that is less. */
+/* Each shade covers a factor of four, and the palest also covers everything smaller. */
 static size_t shade_of(double value, double most)
 {
     return !(value > 0) ? 0 : (size_t)fmax(0, SHADES - 1 - floor(log2(most / value) / 2));
 }
 
-static void put_shades(struct sheet *sheet, const struct grid *grid, double most)
+static void put_shades(struct html_writer *page, const struct grid *grid, double most)
 {
-    put(sheet, "<div class=\"legend\"><span><i class=\"h\"></i>none</span>");
+    html_printf(page, "<div class=\"legend\"><span><i class=\"h\"></i>none</span>");
     for (int shade = 0; shade < SHADES; shade++)
-        put(sheet, "<span><i class=\"h%d\"></i>up to %s</span>", shade,
-            grid->in_words(ldexp(most, -2 * (SHADES - 1 - shade))).text);
-    put(sheet, "</div>");
+        html_printf(page, "<span><i class=\"h%d\"></i>up to %s</span>", shade,
+                    grid->in_words(ldexp(most, -2 * (SHADES - 1 - shade))).text);
+    html_printf(page, "</div>");
 }
 
-static void put_axes(struct sheet *sheet, const struct grid *grid, double left, double width, double height)
+static void put_axes(struct html_writer *page, const struct grid *grid, double left, double width, double height)
 {
     enum { MOST_LABELS = 8 };
     const struct axis *rows = &grid->rows, *columns = &grid->columns;
     for (size_t i = 0; i < rows->count; i += (rows->count + MOST_LABELS - 1) / MOST_LABELS)
-        put(sheet, "<text x=\"%.0f\" y=\"%.1f\" text-anchor=\"end\">%s</text>", left - 5,
-            height * ((double)i + 0.5) / (double)rows->count + 4, rows->label(grid->context, i));
+        html_printf(page, "<text x=\"%.0f\" y=\"%.1f\" text-anchor=\"end\">%s</text>", left - 5,
+                    height * ((double)i + 0.5) / (double)rows->count + 4, rows->label(grid->context, i));
     for (size_t i = 0; i < columns->count; i += (columns->count + MOST_LABELS - 1) / MOST_LABELS) {
         double x = left + width * ((double)i + (grid->is_square ? 0.5 : 0)) / (double)columns->count;
-        put(sheet,
+        html_printf(
+            page,
             "<path d=\"M%.1f %.1fv4\" class=\"axis\"/><text x=\"%.1f\" y=\"%.1f\" text-anchor=\"middle\">%s</text>", x,
             height, x, height + 15, columns->label(grid->context, i));
     }
-    put(sheet, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"middle\">%s</text>", left + width / 2, height + 31,
-        columns->title);
-    put(sheet, "<text transform=\"translate(11 %.1f) rotate(-90)\" text-anchor=\"middle\">%s</text>", height / 2,
-        rows->title);
+    html_printf(page, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"middle\">%s</text>", left + width / 2, height + 31,
+                columns->title);
+    html_printf(page, "<text transform=\"translate(11 %.1f) rotate(-90)\" text-anchor=\"middle\">%s</text>", height / 2,
+                rows->title);
 }
 
-void put_grid(struct sheet *sheet, const struct grid *grid)
+void put_grid(struct html_writer *page, const struct grid *grid)
 {
     const double left = 76, width = grid->is_square ? WIDTH - left - 4 : 2 * WIDTH - left - 4;
     double height = grid->is_square ? width : fmax(64, fmin(320, 22 * (double)grid->rows.count)), most = 0;
     for (size_t row = 0; row < grid->rows.count; row++)
         for (size_t column = 0; column < grid->columns.count; column++)
             most = fmax(most, grid->value(grid->context, row, column));
-    put(sheet, "<figure class=\"%s\"><figcaption>%s</figcaption>", grid->is_square ? "square" : "broad", grid->title);
-    put_shades(sheet, grid, most);
-    put(sheet,
+    html_printf(page, "<figure class=\"%s\"><figcaption>%s</figcaption>", grid->is_square ? "square" : "broad",
+                grid->title);
+    put_shades(page, grid, most);
+    html_printf(
+        page,
         "<svg viewBox=\"0 -4 %.0f %.0f\" role=\"img\" aria-label=\"%s\"><g transform=\"translate(%.0f) scale(%.4f "
         "%.4f)\" "
         "shape-rendering=\"crispEdges\"><path d=\"M0 0H%zuV%zuH0z\" class=\"h\"/>",
@@ -125,12 +129,12 @@ void put_grid(struct sheet *sheet, const struct grid *grid)
         for (size_t column = 0; column < grid->columns.count; column++) {
             double value = grid->value(grid->context, row, column);
             if (value >= 0)
-                put(sheet, "<path d=\"M%zu %zuh1v1h-1z\" class=\"h%zu\"><title>%s</title></path>", column, row,
-                    shade_of(value, most), grid->tooltip(grid->context, row, column));
+                html_printf(page, "<path d=\"M%zu %zuh1v1h-1z\" class=\"h%zu\"><title>%s</title></path>", column, row,
+                            shade_of(value, most), grid->tooltip(grid->context, row, column));
         }
-        put(sheet, "\n");
+        html_printf(page, "\n");
     }
-    put(sheet, "</g>");
-    put_axes(sheet, grid, left, width, height);
-    put(sheet, "</svg></figure>\n");
+    html_printf(page, "</g>");
+    put_axes(page, grid, left, width, height);
+    html_printf(page, "</svg></figure>\n");
 }

@@ -1,15 +1,15 @@
-/* Charts in SVG, each with a legend and a tooltip on every mark. They need no script. */
+/* Draws bar charts and heat maps in SVG, each with a legend and a tooltip on every mark. They need no script. */
 #pragma once
 
 #include "analyze/report/html_writer.h"
 
 enum { MOST_BARS = 12, MOST_SERIES = 4 };
 
-/* The first colours are those of reads, writes and metadata. */
+/* A bar chart. The first three series have the colours of reads, writes and metadata. */
 struct bars {
     const char *title; /* HTML, as are the other texts */
     struct words (*in_words)(double);
-    const char *unit; /* for tooltips, where the words have none */
+    const char *unit; /* appended in tooltips, if `in_words` gives no unit */
     bool is_stacked;
     const char *series[MOST_SERIES]; /* NULL after the last */
     size_t count;
@@ -19,15 +19,15 @@ struct bars {
     } bars[MOST_BARS];
 };
 
-void put_bars(struct sheet *sheet, const struct bars *chart);
+void put_bars(struct html_writer *page, const struct bars *chart);
 
 struct axis {
     const char *title;
     size_t count;
-    const char *(*label)(const void *context, size_t index); /* of where a row or a column begins */
+    const char *(*label)(const void *context, size_t index); /* names the start of a row or column */
 };
 
-/* Cells are shaded on a logarithmic scale. */
+/* A heat map. Its cells are shaded on a logarithmic scale. */
 struct grid {
     const char *title;
     struct axis rows, columns;
@@ -38,4 +38,4 @@ struct grid {
     const void *context;
 };
 
-void put_grid(struct sheet *sheet, const struct grid *grid);
+void put_grid(struct html_writer *page, const struct grid *grid);

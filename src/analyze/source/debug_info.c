@@ -21,7 +21,7 @@ struct binary {
     double modified; /* without a build id: the file's time, in seconds since 1970 */
 };
 
-/* 0 if it cannot be read. */
+/* Returns the hash that replaces a build id, or 0 if the file cannot be read. */
 static uint64_t read_layout(const char *path)
 {
     enum { MOST_SEGMENTS = 64 };
@@ -87,7 +87,7 @@ bool binary_may_be_rebuilt(const struct binary *binary, double since)
     return binary->modified > since;
 }
 
-/* Clang writes no index of the units' addresses. */
+/* Finds the compilation unit at an address. Clang writes no address index, so this may have to try every unit. */
 static Dwarf_Die *unit_at(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bias)
 {
     Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
@@ -106,7 +106,8 @@ struct scopes {
     Dwarf_Die functions[MOST_SCOPES]; /* outermost first */
 };
 
-/* Namespaces, classes and Fortran's modules have no addresses, and a contained procedure lies outside its host's. */
+/* Collects the functions around an address. It must also search entries that do not contain the address: namespaces,
+ * classes and Fortran modules have no addresses, and a contained procedure lies outside the range of its host. */
 static bool find_scopes(Dwarf_Die *parent, uint64_t address, struct scopes *scopes, int depth)
 {
     Dwarf_Die child;

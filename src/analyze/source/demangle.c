@@ -12,7 +12,7 @@ char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status
 
 const char *demangle(struct arena *arena, const char *symbol)
 {
-    /* It also takes the names of types, and would turn a C function "f" into "float". */
+    /* The demangler also accepts type names, and would turn a C function "f" into "float". */
     if (symbol == NULL || strncmp(symbol, "_Z", 2) != 0)
         return symbol;
     char *name = __cxa_demangle(arena_string(arena, symbol, strcspn(symbol, "@")), NULL, NULL, NULL);

@@ -1,7 +1,7 @@
-/* C++ symbols as people write them, through the C++ runtime. A Rondo built without that leaves them as they are. */
+/* Demangles C++ symbols, through the C++ runtime. A Rondo that was built without it leaves symbols unchanged. */
 #pragma once
 
 #include "base/arena.h"
 
-/* Any other name, and NULL, is returned as it is. */
+/* Returns `symbol` itself if it is NULL or not a mangled name. */
 const char *demangle(struct arena *arena, const char *symbol);

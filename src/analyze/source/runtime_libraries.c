@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-/* Whole names, so that a user's libmpi_tools.so is none of them. */
+/* The patterns match whole names, so that a user's libmpi_tools.so does not count as a runtime. */
 static const char *const RUNTIMES[] = {
     /* C, C++ and Fortran */
     "ld?(64|-linux*|-musl*)",

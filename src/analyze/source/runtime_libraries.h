@@ -1,4 +1,4 @@
-/* Tells the code that makes calls for a program from the program itself. */
+/* Tells runtime libraries and system headers from the user's own code, so that a call site names the user's line. */
 #pragma once
 
 #include <stdbool.h>

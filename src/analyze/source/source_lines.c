@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-struct locator {
+struct source_cache {
     const void **found; /* by index: a site's source, or a module's binary */
     bool *was_sought;
 };
@@ -18,8 +18,8 @@ static bool is_build_of(const struct binary *binary, const rondo_module *module)
            slice_equal(binary_build_id(binary), (struct slice){module->build_id, module->build_id_size});
 }
 
-/* A module without a build id, as in an anonymous trace, can only be taken on the user's word. */
-static void adopt_program(struct analysis *analysis, const char *path)
+/* Uses a binary that --exe names. A module without a build id, as in an anonymized trace, is matched by file name. */
+static void use_program(struct analysis *analysis, const char *path)
 {
     const char *problem = NULL;
     const struct binary *binary = binary_open(analysis, path, &problem);
@@ -31,8 +31,8 @@ static void adopt_program(struct analysis *analysis, const char *path)
         if (module == NULL || !(module->build_id_size > 0 ? is_build_of(binary, module)
                                                           : strcmp(basename(path), basename(module->path)) == 0))
             continue;
-        analysis->locator->found[e] = binary;
-        analysis->locator->was_sought[e] = is_used = true;
+        analysis->source_cache->found[e] = binary;
+        analysis->source_cache->was_sought[e] = is_used = true;
     }
     if (!is_used)
         analysis_fail(analysis, "--exe %s: the trace has no call from a binary with this build id", path);
@@ -40,38 +40,38 @@ static void adopt_program(struct analysis *analysis, const char *path)
 
 void lines_prepare(struct analysis *analysis)
 {
-    if (analysis->locator != NULL)
+    if (analysis->source_cache != NULL)
         return;
     struct arena *arena = &analysis->lasting;
-    analysis->locator = ARENA_NEW(arena, struct locator, 1);
-    analysis->locator->found = arena_array(arena, rondo_index_count(analysis->trace), sizeof(void *));
-    analysis->locator->was_sought = ARENA_NEW(arena, bool, rondo_index_count(analysis->trace));
+    analysis->source_cache = ARENA_NEW(arena, struct source_cache, 1);
+    analysis->source_cache->found = arena_array(arena, rondo_index_count(analysis->trace), sizeof(void *));
+    analysis->source_cache->was_sought = ARENA_NEW(arena, bool, rondo_index_count(analysis->trace));
     for (const char *const *path = analysis->programs; path != NULL && *path != NULL; path++)
-        adopt_program(analysis, *path);
+        use_program(analysis, *path);
 }
 
 static const struct binary *binary_of(struct analysis *analysis, const rondo_module *module)
 {
-    struct locator *locator = analysis->locator;
-    if (!locator->was_sought[module->index] && module->build_id_size > 0 && !analysis->skips_lines) {
+    struct source_cache *source_cache = analysis->source_cache;
+    if (!source_cache->was_sought[module->index] && module->build_id_size > 0 && !analysis->skips_lines) {
         const char *problem;
         const struct binary *binary = binary_open(analysis, module->path, &problem);
         double job_end = (double)analysis->info->start_time / 1e9 + analysis->info->seconds;
         if (binary != NULL && is_build_of(binary, module) && !binary_may_be_rebuilt(binary, job_end))
-            locator->found[module->index] = binary;
+            source_cache->found[module->index] = binary;
     }
-    locator->was_sought[module->index] = true;
-    return locator->found[module->index];
+    source_cache->was_sought[module->index] = true;
+    return source_cache->found[module->index];
 }
 
 struct search {
     rondo_source frame, best;
-    bool is_in_runtime; /* the frame is */
+    bool is_in_runtime; /* applies to `frame` */
     bool has_best, is_own;
 };
 
-/* The innermost place of the program's own wins, with a line or without. A caller's line would stand for all the calls
- * of a library. */
+/* Keeps the innermost frame in the user's own code, even if it has no line. The line of its caller would lump together
+ * all the calls that a library makes. */
 static void consider(const char *function, const char *file, int line, void *data)
 {
     struct search *search = data;
@@ -99,7 +99,7 @@ static const char *describe(struct arena *arena, const rondo_source *source)
 const rondo_source *lines_locate(struct analysis *analysis, const rondo_site *site)
 {
     lines_prepare(analysis);
-    const void **found = &analysis->locator->found[site->index];
+    const void **found = &analysis->source_cache->found[site->index];
     if (*found != NULL)
         return *found;
     struct search search = {0};

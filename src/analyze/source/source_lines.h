@@ -3,8 +3,8 @@
 
 #include "model/events/analysis.h"
 
-/* The innermost place that is not in a runtime or a system's header. Fails if one of the analysis's programs is no
- * module of the trace. */
+/* Returns the innermost frame of a site that is not in a runtime library or a system header. */
 const rondo_source *lines_locate(struct analysis *analysis, const rondo_site *site);
-/* Checks the programs at once. */
+/* Opens the binaries given with --exe, and fails if one is not a module of the trace. source_lines_locate() does this
+ * on first use; call it earlier to report a mistake at once. */
 void lines_prepare(struct analysis *analysis);

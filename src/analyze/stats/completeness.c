@@ -1,4 +1,5 @@
-/* Shows whether a trace is whole, and where the ranks of a partial one stopped. Those in one place share a line. */
+/* Shows whether a trace is complete, what went unseen, and where the ranks of a partial trace stopped. Ranks that
+ * stopped in the same place share a line. */
 #include "analyze/source/source_lines.h"
 #include "analyze/stats/trace_info.h"
 #include "analyze/stats/unseen_summary.h"
@@ -11,17 +12,17 @@
 #include <time.h>
 
 struct place {
-    rondo_stop stop; /* with the last rank so far */
+    rondo_stop stop; /* its rank is the last one added */
     uint64_t count;
-    int64_t first;       /* of the run of ranks that ends with that */
+    int64_t first;       /* of the run of ranks that ends at stop.rank */
     struct buffer ranks; /* the earlier runs, as text */
-    const char *line;    /* of the source, or NULL */
+    const char *line;    /* the source line, or NULL */
 };
 
 struct places {
     struct analysis *analysis;
     struct vector list;
-    struct table index; /* 1 + each one's place in the list */
+    struct table index; /* 1 + the position of each place in `list` */
 };
 
 static uint64_t hash_text(uint64_t hash, const char *text)
@@ -60,7 +61,7 @@ static void add_stop(const rondo_stop *stop, void *context)
     place->stop.rank = stop->rank;
 }
 
-/* In a hang, the few ranks that are somewhere else are the cause. */
+/* In a hang, the few ranks that are somewhere else are the likely cause. */
 static int rarest_first(const void *left, const void *right)
 {
     return compare_numbers(((const struct place *)left)->count, ((const struct place *)right)->count);

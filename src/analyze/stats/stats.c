@@ -11,9 +11,9 @@
 
 const char *const GROUPING_NAMES[GROUPINGS] = {"function", "site", "file", "dataset", "rank", "node", "region"};
 
-/* A group while it is added to. */
-struct tallies {
-    uint64_t latest_key, latest; /* the row that was last added to */
+/* The sums of a group, while calls are being added. */
+struct group_sums {
+    uint64_t latest_key, latest; /* caches the row that was last added to */
     struct vector rows;
     const rondo_source *source;
     int top; /* 1 + the least depth of its calls */
@@ -23,44 +23,44 @@ struct tallies {
 struct collector {
     struct analysis *analysis;
     enum grouping by;
-    size_t *name_of; /* by function: ranks linked with different releases may describe one in two ways */
-    struct tallies all, *of_rank;
+    size_t *name_of; /* a number for each function's name; ranks linked with different releases may describe it twice */
+    struct group_sums all, *of_rank;
     struct string_table groups;
-    struct table rows; /* 1 + the place of each group's row for a function */
+    struct table rows; /* by group and function: 1 + the position of the row */
     struct buffer name;
 };
 
-static void add_to(struct collector *collector, struct tallies *tallies, const rondo_total *total)
+static void add_to(struct collector *collector, struct group_sums *sums, const rondo_total *total)
 {
     struct arena *arena = &collector->analysis->lasting;
     size_t function = collector->name_of[total->function->index];
-    uint64_t key = (tallies == &collector->all ? 0 : (uint64_t)arena_ref(arena, tallies)) << 32 | function;
+    uint64_t key = (sums == &collector->all ? 0 : (uint64_t)arena_ref(arena, sums)) << 32 | function;
     uint64_t place =
-        tallies->latest_key == key && tallies->latest != 0 ? tallies->latest : table_get(arena, &collector->rows, key);
+        sums->latest_key == key && sums->latest != 0 ? sums->latest : table_get(arena, &collector->rows, key);
     if (UNLIKELY(place == 0)) {
-        *VECTOR_PUSH(arena, &tallies->rows, struct function_stats) = (struct function_stats){total->function, 0, 0, 0};
-        table_put(arena, &collector->rows, key, place = tallies->rows.count);
+        *VECTOR_PUSH(arena, &sums->rows, struct function_stats) = (struct function_stats){total->function, 0, 0, 0};
+        table_put(arena, &collector->rows, key, place = sums->rows.count);
     }
-    tallies->latest_key = key;
-    tallies->latest = place;
-    struct function_stats *row = &VECTOR_ITEMS(arena, &tallies->rows, struct function_stats)[place - 1];
+    sums->latest_key = key;
+    sums->latest = place;
+    struct function_stats *row = &VECTOR_ITEMS(arena, &sums->rows, struct function_stats)[place - 1];
     row->count += total->count;
     row->bytes += total->bytes;
     row->seconds += total->seconds;
-    if (tallies->top == 0 || total->depth + 1 < tallies->top) {
-        tallies->top = total->depth + 1;
-        tallies->seconds = 0;
+    if (sums->top == 0 || total->depth + 1 < sums->top) {
+        sums->top = total->depth + 1;
+        sums->seconds = 0;
     }
-    tallies->seconds += total->depth + 1 == tallies->top ? total->seconds : 0;
+    sums->seconds += total->depth + 1 == sums->top ? total->seconds : 0;
 }
 
-static struct tallies *group_named(struct collector *collector, const char *name, size_t hint)
+static struct group_sums *group_named(struct collector *collector, const char *name, size_t hint)
 {
-    return name == NULL ? NULL : ITEM_OF(string_table_recall(&collector->groups, name, hint), struct tallies);
+    return name == NULL ? NULL : ITEM_OF(string_table_recall(&collector->groups, name, hint), struct group_sums);
 }
 
-/* `group` is that of its file, dataset or region. */
-static void add_total_in(struct collector *collector, const rondo_total *total, struct tallies *group)
+/* `group` is the group of the calls' file or dataset, or NULL to use that of the rank, node or region. */
+static void add_total_in(struct collector *collector, const rondo_total *total, struct group_sums *group)
 {
     if (collector->by == BY_SITE) {
         const rondo_source *source = lines_locate(collector->analysis, total->site);
@@ -167,10 +167,10 @@ static int compare_groups(const void *left, const void *right)
     return a->seconds != b->seconds ? longest_first(a->seconds, b->seconds) : strverscmp(a->name, b->name);
 }
 
-static struct stats_group finish_group(struct arena *arena, const char *name, const struct tallies *tallies)
+static struct stats_group finish_group(struct arena *arena, const char *name, const struct group_sums *sums)
 {
-    struct stats_group group = {name, tallies->source, tallies->rows.count,
-                                VECTOR_ITEMS(arena, &tallies->rows, struct function_stats), tallies->seconds};
+    struct stats_group group = {name, sums->source, sums->rows.count,
+                                VECTOR_ITEMS(arena, &sums->rows, struct function_stats), sums->seconds};
     sort_items(arena, group.rows, group.count, sizeof *group.rows, compare_rows);
     return group;
 }
@@ -189,7 +189,7 @@ struct stats stats_collect(struct analysis *analysis, enum grouping by)
 {
     struct arena *arena = &analysis->lasting;
     struct collector collector = {analysis, by, ARENA_NEW(arena, size_t, rondo_function_count(analysis->trace)),
-                                  .groups = STRING_TABLE_OF(arena, struct tallies), .name.arena = arena};
+                                  .groups = STRING_TABLE_OF(arena, struct group_sums), .name.arena = arena};
     struct string_table names = {.arena = arena};
     for (size_t i = 0; i < rondo_function_count(analysis->trace); i++)
         collector.name_of[i] = string_table_add(&names, analysis->facts[i].function->name)->index;
@@ -199,7 +199,7 @@ struct stats stats_collect(struct analysis *analysis, enum grouping by)
                           ARENA_NEW(arena, struct stats_group, collector.groups.words.count)};
     for (size_t i = 0; i < collector.groups.words.count; i++) {
         const struct word *word = string_table_at(&collector.groups, i);
-        stats.groups[stats.group_count] = finish_group(arena, word->text, ITEM_OF(word, struct tallies));
+        stats.groups[stats.group_count] = finish_group(arena, word->text, ITEM_OF(word, struct group_sums));
         stats.group_count += stats.groups[stats.group_count].count > 0;
     }
     if (by != BY_RANK)

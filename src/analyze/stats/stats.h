@@ -1,5 +1,5 @@
-/* Totals for each function, overall and in groups. They come from the compressed form, except that regions and exact
- * times take a walk through the calls. */
+/* Computes `rondo stats`: the calls, bytes and time of each function, overall and in groups. The totals come from the
+ * compressed form. Only grouping by region, or a trace with exact times, needs a walk through every call. */
 #pragma once
 
 #include "model/events/analysis.h"
@@ -18,9 +18,9 @@ struct function_stats {
 
 struct stats_group {
     const char *name;
-    const rondo_source *source; /* by site */
+    const rondo_source *source; /* only when grouping by site */
     size_t count;
-    struct function_stats *rows; /* the functions that ran, those that took longest first */
+    struct function_stats *rows; /* the functions that ran, longest time first */
     double seconds;              /* of its outermost calls */
 };
 
@@ -28,11 +28,11 @@ struct stats {
     enum grouping by;
     struct stats_group all;
     size_t group_count;
-    struct stats_group *groups; /* ranks in order; else those that took longest first */
+    struct stats_group *groups; /* ranks are in order; other groups have the longest time first */
 };
 
-/* The name may be NULL. */
+/* Parses the value of --by, which may be NULL. Fails if it is unknown. */
 enum grouping grouping_named(struct analysis *analysis, const char *name);
-/* In the analysis's lasting memory. */
+/* Allocates in the analysis's lasting arena. */
 struct stats stats_collect(struct analysis *analysis, enum grouping by);
 json_t *stats_json(const struct analysis *analysis, const struct stats *stats);

@@ -42,14 +42,14 @@ static bool same_param(const rondo_param *a, const rondo_param *b)
     return a->is_array == b->is_array && strcmp(a->name, b->name) == 0 && strcmp(a->kind, b->kind) == 0;
 }
 
-/* The tracer's notes count only where a dump shows them. */
+/* Derived parameters are compared only if `rondo dump` shows them. */
 static bool is_compared(const rondo_function *function, size_t param)
 {
     return !function->params[param].is_derived || (int)param == function->result_param ||
            (int)param == function->errno_param || strcmp(function->params[param].name, "ignored") == 0;
 }
 
-/* A later release may add notes at the end. */
+/* Ignores the derived parameters at the end, since a later release may add some. */
 static size_t compared_params(const rondo_function *function)
 {
     size_t count = function->param_count;
@@ -92,7 +92,7 @@ static bool is_empty_poll(const rondo_call *call)
     return call != NULL && poll_found_nothing(call, poll_answer(call->function));
 }
 
-/* Whether one side goes on polling where the other has stopped, or has found something at once. */
+/* Whether one trace keeps polling where the other has stopped, or has succeeded at once. */
 static bool only_one_polls_on(const rondo_call *const calls[2], bool follows_poll)
 {
     return is_empty_poll(calls[0]) != is_empty_poll(calls[1]) &&

@@ -1,5 +1,5 @@
-/* Finds the first call in which two traces differ, rank by rank. Times and call sites do not count, nor does the length
- * of a run of polls that found nothing. */
+/* Finds the first call in which two traces differ, rank by rank. It ignores times, call sites, and the length of a run
+ * of polls that found nothing. */
 #pragma once
 
 #include "model/events/call_filter.h"
@@ -23,8 +23,8 @@ struct difference {
     int64_t rank;
     uint64_t index;             /* among the rank's calls that the filter admits */
     const rondo_call *calls[2]; /* NULL past the rank's end; valid until the cursors move */
-    uint64_t extra_polls[2];    /* so far: empty polls by which a run of them was longer than the other trace's */
+    uint64_t extra_polls[2];    /* the unsuccessful polls that each trace has had beyond the other's so far */
 };
 
-/* Also stops when a cursor fails, which the caller must check. */
+/* Also returns when a cursor fails, so the caller must check both cursors. */
 struct difference diff_find(const struct comparison *comparison);

@@ -95,7 +95,7 @@ static void set_up(struct analysis *analysis)
     analysis->cursor = analysis_open_cursor(analysis);
 }
 
-/* Steps may nest, so the outer one's way out is put back. */
+/* Calls of this function may nest, so it restores the outer call's jump buffer. */
 bool analysis_try(struct analysis *analysis, void (*step)(struct analysis *, void *), void *data)
 {
     if ((analysis->lasting.base == NULL && !arena_open(&analysis->lasting, false)) ||

@@ -1,5 +1,7 @@
-/* What every analysis of a trace works with: a cursor, memory, a progress bar, and the other processes of an mpiexec.
- * A failure jumps out to analysis_try(). */
+/* The context of any analysis of a trace: a cursor, memory, a progress bar, and the other processes under mpiexec.
+ *
+ * Set the first members, run a function through analysis_try(), and call analysis_close() at the end. Inside that
+ * function, analysis_fail() and a failed allocation jump back to analysis_try(), so callers need not check results. */
 #pragma once
 
 #include "base/command/parallel.h"
@@ -8,28 +10,28 @@
 #include "model/events/function_facts.h"
 
 struct analysis {
-    /* The caller's to set. Only the error is needed, and the trace by whatever reads one. */
+    /* Set by the caller. `error` is required, and so is `trace` for anything that reads calls. */
     const rondo_trace *trace;
     rondo_error *error;
     struct filter *filter;
     struct parallel *parallel;
-    const char *const *programs; /* where the job's binaries are now; ends with NULL */
+    const char *const *programs; /* the paths given with --exe; ends with NULL */
     bool shows_progress;
-    bool skips_lines; /* no binary is opened */
+    bool skips_lines; /* open no binaries to find source lines */
 
     const rondo_info *info;
-    const struct facts *facts; /* by function */
+    const struct facts *facts; /* indexed by function */
     rondo_cursor *cursor;
-    struct arena lasting, arena; /* the second is emptied for each rank */
-    struct locator *locator;
+    struct arena lasting, arena; /* `lasting` lives until analysis_close(); `arena` is emptied for each rank */
+    struct source_cache *source_cache;
     struct deferred *deferred;
     struct progress progress;
-    uint64_t calls; /* that this process has been through */
+    uint64_t calls; /* read by this process so far */
     struct filter no_filter;
     struct parallel serial;
 };
 
-/* Runs a step, and sets the analysis up before the first. False with the cause in the error. */
+/* Runs step(analysis, data), after setting the analysis up if needed. Returns false with the cause in the error. */
 bool analysis_try(struct analysis *analysis, void (*step)(struct analysis *, void *), void *data);
 void analysis_close(struct analysis *analysis);
 __attribute__((format(printf, 2, 3))) _Noreturn void analysis_fail(struct analysis *analysis, const char *format, ...);
@@ -42,34 +44,35 @@ __attribute__((format(printf, 2, 3))) char *analysis_print(struct arena *arena, 
 /* Replaces the buffer's contents with `first`, the separator and `length` bytes of `second`, and returns that text. */
 const char *join_names(struct buffer *out, const char *first, char separator, const char *second, size_t length);
 
-/* Fails if the trace has none. */
+/* Fails if the trace has no times. */
 void analysis_need_times(struct analysis *analysis);
 
+/* Opens a further cursor, which analysis_close() closes. */
 rondo_cursor *analysis_open_cursor(struct analysis *analysis);
 void analysis_check_cursor(struct analysis *analysis, const rondo_cursor *cursor);
-/* Moves to the next rank that the filter admits; start from -1. Empties the arena, and checks the cursor. */
+/* Moves to the next rank that the filter admits; start from -1. Empties `arena`, and fails if the cursor has failed. */
 bool analysis_next_rank(struct analysis *analysis, int64_t *rank);
 
-/* Work that can be done on each rank apart. What `survey` writes, `merge` reads in the first process. */
-struct task {
-    void (*survey)(struct analysis *analysis, int64_t rank, struct buffer *out, void *data);
+/* Work that can be done on each rank separately. What `scan` writes, `merge` reads in the first process. */
+struct rank_task {
+    void (*scan)(struct analysis *analysis, int64_t rank, struct buffer *out, void *data);
     void (*merge)(struct analysis *analysis, int64_t rank, struct input *in, void *data);
     void *data;
     bool cannot_split;
 };
 
-/* Shares the ranks out among the crew. They are merged in order, so the result does not depend on its size. True in the
- * process that has merged them. */
-bool analysis_share(struct analysis *analysis, const struct task *task);
+/* Distributes the ranks over the processes under mpiexec. Results are merged in order of rank, so they do not depend on
+ * the number of processes. Returns true in the process that merged them. */
+bool analysis_distribute(struct analysis *analysis, const struct rank_task *rank_task);
 
 void analysis_show_progress(struct analysis *analysis);
 
 ALWAYS_INLINE void analysis_count_calls(struct analysis *analysis, uint64_t calls)
 {
-    enum { BETWEEN_LOOKS = 1 << 16 };
+    enum { CALLS_PER_UPDATE = 1 << 16 };
     uint64_t before = analysis->calls;
     analysis->calls += calls;
-    if (UNLIKELY((before ^ analysis->calls) >= BETWEEN_LOOKS))
+    if (UNLIKELY((before ^ analysis->calls) >= CALLS_PER_UPDATE))
         analysis_show_progress(analysis);
 }
 

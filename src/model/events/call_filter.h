@@ -1,4 +1,4 @@
-/* Chooses calls by rank, layer and file. A zeroed filter admits everything. */
+/* Selects calls by rank, layer and file, as --rank, --layer and --file do. A zeroed filter admits every call. */
 #pragma once
 
 #include "base/command/user_regex.h"
@@ -11,17 +11,17 @@ struct rank_range {
 struct filter {
     size_t range_count;
     struct rank_range *ranges;
-    int64_t loops_end; /* a listing of loops stops before this rank, unless it is 0 */
-    unsigned layers;   /* a bit for each; 0 admits all */
+    int64_t loops_end; /* if not 0, a listing of loops stops before this rank */
+    unsigned layers;   /* a bit for each enum layer; 0 admits all */
     bool has_pattern;
     struct pattern pattern;
     struct last_match {
         char *path;
         bool matched;
-    } last[64]; /* most calls name the file that the last one of their token did */
+    } last[64]; /* caches regex results by token, since most calls name the same file as the last one of their token */
 };
 
-/* A list such as 0,2-5,8-64:8. */
+/* Takes a list such as 0,2-5,8-64:8. */
 bool filter_add_ranks(struct filter *filter, const char *list, rondo_error *error);
 bool filter_add_layers(struct filter *filter, const char *list, rondo_error *error);
 bool filter_set_pattern(struct filter *filter, const char *pattern, rondo_error *error);
@@ -32,8 +32,8 @@ void filter_free(struct filter *filter);
 bool filter_admits_rank(const struct filter *filter, int64_t rank);
 bool filter_admits_layer(const struct filter *filter, const char *layer);
 bool filter_admits_file_of(struct filter *filter, const rondo_call *call);
-/* The rank's next call that the filter admits, or NULL. */
+/* Returns the rank's next call that the filter admits, or NULL. */
 const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor);
-/* Whether the cursor has met no error. */
+/* Returns false, with the cause in `error`, if the cursor has failed. */
 bool cursor_is_sound(const rondo_cursor *cursor, rondo_error *error);
 rondo_loop_filter filter_for_loops(struct filter *filter);

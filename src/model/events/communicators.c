@@ -3,7 +3,7 @@
 #include "format/constants.h"
 #include "format/reader_limits.h"
 
-enum { CODE_WORLD = CODE_NULL - 1, CODE_SELF = CODE_NULL - 2, MOST_LIVES_TRIED = 256 };
+enum { CODE_WORLD = CODE_NULL - 1, CODE_SELF = CODE_NULL - 2, MOST_PER_SLOT = 256 };
 enum { RUN_FIRST, RUN_STRIDE, RUN_COUNT, RUN_ITEMS };
 
 int64_t comm_member(const struct comm *comm, int64_t rank)
@@ -31,7 +31,7 @@ static int64_t comm_rank_of(const struct comm *comm, int64_t member)
     return -1;
 }
 
-static bool is_sound_run(const int64_t *run, int64_t ranks)
+static bool is_valid_run(const int64_t *run, int64_t ranks)
 {
     if (run[RUN_COUNT] < 1 || run[RUN_COUNT] > MOST_RANKS || run[RUN_STRIDE] < -ranks || run[RUN_STRIDE] > ranks ||
         run[RUN_FIRST] < -1 || run[RUN_FIRST] >= ranks)
@@ -40,12 +40,12 @@ static bool is_sound_run(const int64_t *run, int64_t ranks)
     return last >= -1 && last < ranks;
 }
 
-/* One with unsound runs has no members. */
+/* If a damaged trace gives invalid ranks, the communicator has no members. */
 static struct comm comm_of(const struct comms *comms, const int64_t *runs, size_t items)
 {
     struct comm comm = {.runs = runs, .run_count = items / RUN_ITEMS};
     for (size_t r = 0; r < comm.run_count; r++) {
-        if (!is_sound_run(runs + r * RUN_ITEMS, comms->analysis->info->ranks))
+        if (!is_valid_run(runs + r * RUN_ITEMS, comms->analysis->info->ranks))
             return (struct comm){.runs = runs, .own = -1};
         comm.size += runs[r * RUN_ITEMS + RUN_COUNT];
     }
@@ -54,6 +54,7 @@ static struct comm comm_of(const struct comms *comms, const int64_t *runs, size_
     return comm;
 }
 
+/* The kind is "comm" or "win". This runs for every MPI call, so it tests one letter. */
 static bool is_window(const rondo_call *call, int param)
 {
     return call->function->params[param].kind[0] == 'w';
@@ -64,7 +65,7 @@ static uint64_t key_of(const rondo_call *call, int param)
     return (uint64_t)call->args[param].value * 2 + is_window(call, param);
 }
 
-/* Makes it the latest of its slot. */
+/* Makes the communicator that a call creates the latest of its slot, and returns it. */
 static struct comm *bind_slot(struct comms *comms, const struct facts *facts, const rondo_call *call)
 {
     if (call->failed || facts->made < 0 || call->args[facts->made].value < 0 || length_of(call, facts->members) == 0)
@@ -77,7 +78,7 @@ static struct comm *bind_slot(struct comms *comms, const struct facts *facts, co
         comms->has_reuse = true;
         comms->is_ambiguous |=
             (*link)->size == made.size && ((*link)->own == made.own || (*link)->own < 0 || made.own < 0);
-        if (++tried == MOST_LIVES_TRIED) {
+        if (++tried == MOST_PER_SLOT) {
             comms->is_ambiguous = true;
             (*link)->other = NULL;
         }
@@ -94,7 +95,7 @@ static struct comm *bind_slot(struct comms *comms, const struct facts *facts, co
     return comm;
 }
 
-void comms_note(struct comms *comms, const struct facts *facts, const rondo_call *call)
+void comms_track(struct comms *comms, const struct facts *facts, const rondo_call *call)
 {
     struct comm *comm = bind_slot(comms, facts, call);
     if (comm == NULL || is_window(call, facts->made))
@@ -103,13 +104,13 @@ void comms_note(struct comms *comms, const struct facts *facts, const rondo_call
     table_put(&comms->analysis->arena, &comms->made, comm->hash, comm->twins + 1);
 }
 
-static void survey_batch(const rondo_batch *batch, void *data)
+static void scan_batch(const rondo_batch *batch, void *data)
 {
     struct comms *comms = data;
     bind_slot(comms, facts_of(comms->analysis, batch->call), batch->call);
 }
 
-void comms_survey(struct comms *comms, struct analysis *analysis, int64_t rank)
+void comms_scan(struct comms *comms, struct analysis *analysis, int64_t rank)
 {
     *comms = (struct comms){analysis, rank, .runs = {0, 1, analysis->info->ranks, rank, 1, 1}};
     comms->world = comm_of(comms, comms->runs, RUN_ITEMS);
@@ -123,7 +124,7 @@ void comms_survey(struct comms *comms, struct analysis *analysis, int64_t rank)
         makes_any |= facts->made >= 0;
     }
     if (makes_any)
-        rondo_cursor_batches(analysis->cursor, rank, alike, survey_batch, comms);
+        rondo_cursor_batches(analysis->cursor, rank, alike, scan_batch, comms);
     analysis_check_cursor(analysis, analysis->cursor);
 }
 

@@ -4,7 +4,7 @@
 
 struct type {
     int64_t size;
-    uint64_t stream; /* that made it */
+    uint64_t stream; /* that created it */
     bool has_varied;
 };
 
@@ -25,7 +25,7 @@ int64_t types_size(const struct types *types, int64_t code)
         return code >= -(int64_t)sizeof PREDEFINED ? PREDEFINED[-1 - code] : -1;
     ref known = (ref)table_get(types->arena, &types->slots, (uint64_t)code);
     const struct type *type = arena_at(types->arena, known);
-    /* Threads are read one after another, so another's slot may have changed hands since. */
+    /* Threads are read one after another, so a slot that another thread created may have been reused since. */
     return known == 0 || (type->has_varied && type->stream != types->stream) ? -1 : type->size;
 }
 
@@ -53,7 +53,7 @@ static int64_t size_of_blocks(const struct types *types, const rondo_call *call,
     return size;
 }
 
-/* That of a distributed array shows only when it is used. */
+/* Returns the size of the datatype that a call creates. A distributed array's size is unknown until it is used. */
 static int64_t size_made(const struct types *types, const rondo_call *call)
 {
     const rondo_function *function = call->function;
@@ -69,7 +69,7 @@ static int64_t size_made(const struct types *types, const rondo_call *call)
     return wrapping_mul(size, (uint64_t)value_or(call, number_named(function, "blocklength"), 1));
 }
 
-void types_note(struct types *types, const struct facts *facts, const rondo_call *call)
+void types_track(struct types *types, const struct facts *facts, const rondo_call *call)
 {
     types->stream = call->stream;
     if (call->failed)

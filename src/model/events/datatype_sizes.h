@@ -1,4 +1,4 @@
-/* The sizes of one rank's MPI datatypes, from the calls that make and use them. */
+/* Works out the sizes of one rank's MPI datatypes, from the calls that create and use them. */
 #pragma once
 
 #include "base/hash_table.h"
@@ -10,7 +10,7 @@ struct types {
     uint64_t stream; /* of the latest call */
 };
 
-/* For each call with a datatype, in the order of time. */
-void types_note(struct types *types, const struct facts *facts, const rondo_call *call);
-/* -1 if it is unknown. */
+/* Call this for each call that has a datatype, in order of time. */
+void types_track(struct types *types, const struct facts *facts, const rondo_call *call);
+/* Returns the size in bytes of a datatype slot or predefined datatype, or -1 if it is unknown. */
 int64_t types_size(const struct types *types, int64_t code);

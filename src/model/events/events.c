@@ -1,15 +1,15 @@
 #include "model/events/events.h"
 
-static struct handles *survey_handles(struct analysis *analysis, int64_t rank, enum event_needs needs)
+static struct handles *scan_handles(struct analysis *analysis, int64_t rank, enum event_needs needs)
 {
     struct handles *handles = ARENA_NEW(&analysis->arena, struct handles, 1);
     handles->types.arena = &analysis->arena;
     handles->messages = (struct messages){&analysis->arena, &handles->comms, &handles->types, {0}, false};
     if (needs & NEEDS_COMMS)
-        comms_survey(&handles->comms, analysis, rank);
+        comms_scan(&handles->comms, analysis, rank);
     if ((needs & NEEDS_MESSAGES) == NEEDS_MESSAGES)
-        messages_survey(&handles->messages, analysis, rank);
-    handles->final_names = final_names_survey(analysis, rank);
+        messages_scan(&handles->messages, analysis, rank);
+    handles->final_names = final_names_scan(analysis, rank);
     return handles;
 }
 
@@ -27,7 +27,7 @@ static struct events *open_with(struct analysis *analysis, int64_t rank, enum ev
 
 struct events *events_open(struct analysis *analysis, int64_t rank, enum event_needs needs)
 {
-    return open_with(analysis, rank, needs, survey_handles(analysis, rank, needs));
+    return open_with(analysis, rank, needs, scan_handles(analysis, rank, needs));
 }
 
 static int64_t peer_of(const struct comms *comms, const struct facts *facts, const rondo_call *call)
@@ -53,11 +53,11 @@ static void resolve(struct events *events, const struct facts *facts, struct lev
     struct handles *handles = events->handles;
     rondo_event *event = &level->event;
     if (UNLIKELY(facts->made >= 0))
-        comms_note(&handles->comms, facts, event->call);
+        comms_track(&handles->comms, facts, event->call);
     if ((events->needs & NEEDS_MESSAGES) != NEEDS_MESSAGES)
         return;
     if (facts->datatype >= 0)
-        types_note(&handles->types, facts, event->call);
+        types_track(&handles->types, facts, event->call);
     event->peer = peer_of(&handles->comms, facts, event->call);
     event->type_size = type_size_of(&handles->types, facts, event->call);
     if (facts->traffic != TRAFFIC_NONE)
@@ -146,7 +146,8 @@ static void visit_batch(const rondo_batch *batch, void *data)
     visitor->visit(&event, visitor->context);
 }
 
-/* A call with a root does not say what its place is. */
+/* Returns whether handles can only be resolved call by call. A rooted collective has no `place` parameter, so any reuse
+ * of a slot makes its communicator ambiguous. */
 static bool needs_order(const struct analysis *analysis, const struct handles *handles, const uint32_t *alike)
 {
     bool has_roots = false;
@@ -158,7 +159,7 @@ static bool needs_order(const struct analysis *analysis, const struct handles *h
 void events_visit_loops(struct analysis *analysis, int64_t rank, enum event_needs needs, const uint32_t *alike,
                         void (*visit)(const rondo_event *, void *), void *context)
 {
-    struct handles *handles = survey_handles(analysis, rank, needs);
+    struct handles *handles = scan_handles(analysis, rank, needs);
     if (analysis->info->has_exact_times || needs_order(analysis, handles, alike)) {
         struct events *events = open_with(analysis, rank, needs, handles);
         for (const rondo_event *event; (event = events_next(events)) != NULL;)

@@ -1,15 +1,16 @@
-/* Turns a rank's calls, or its loops, into the events of <rondo/plugin.h>. */
+/* Turns a rank's calls, or its loops, into the events of <rondo/plugin.h>, with handles resolved. Call events_open()
+ * and then events_next() for single calls, or events_visit_loops() for whole loops. */
 #pragma once
 
 #include "model/events/hdf5_final_names.h"
 #include "model/events/messages.h"
 
-/* What an analysis can do without is left out, which is quicker. */
+/* What the caller needs in an event. Anything else is left out, which is faster. */
 enum event_needs { NEEDS_STARTS = 1, NEEDS_COMMS = 2, NEEDS_MESSAGES = 4 | NEEDS_COMMS, NEEDS_ALL = 7 };
 
 enum { EVENT_DEPTHS = 8 };
 
-/* What the threads of a rank share. */
+/* The state that the threads of a rank share. */
 struct handles {
     struct comms comms;
     struct types types;
@@ -23,18 +24,19 @@ struct events {
     rondo_cursor *cursor;
     struct handles *handles;
     uint64_t stream;
-    size_t open; /* levels that have a call */
+    size_t open; /* how many of `levels` hold a call */
     struct level {
         rondo_event event;
         struct vector messages;
     } levels[EVENT_DEPTHS];
 };
 
-/* Surveys a rank's handles, and puts the analysis's cursor before its first call. All is in the rank's arena. */
+/* Scans a rank's handles, and puts the analysis's cursor before its first call. Allocates in the rank's arena. */
 struct events *events_open(struct analysis *analysis, int64_t rank, enum event_needs needs);
-/* The next call, whether the filter admits it or not. NULL at the end. */
+/* Returns the next call, whether or not the filter admits it, or NULL at the end. */
 rondo_event *events_step(struct events *events);
 
+/* Returns the next call that the filter admits, or NULL at the end. */
 ALWAYS_INLINE rondo_event *events_next(struct events *events)
 {
     rondo_event *event;
@@ -43,8 +45,8 @@ ALWAYS_INLINE rondo_event *events_next(struct events *events)
     return event;
 }
 
-/* Visits the loops of a rank that the filter admits, or its calls if the trace has exact times or the loops would not
- * tell which handles they use. `alike` is as for rondo_cursor_batches(), and has events_peer_params() for peers. */
+/* Visits the rank's admitted calls, a loop at a time. It visits single calls if the trace has exact times, or if the
+ * handles of a loop are ambiguous. `alike` is as for rondo_cursor_batches(); add events_peer_params() to get peers. */
 void events_visit_loops(struct analysis *analysis, int64_t rank, enum event_needs needs, const uint32_t *alike,
                         void (*visit)(const rondo_event *, void *), void *context);
 uint32_t events_peer_params(const struct facts *facts);

@@ -31,7 +31,7 @@ int array_named(const rondo_function *function, const char *name)
     return param >= 0 && function->params[param].is_array && function->params[param].width == 1 ? param : -1;
 }
 
-/* The first parameter with one of some kinds, and unless `names` is NULL one of some names. */
+/* Returns the first parameter that has one of the kinds and, unless `names` is NULL, one of the names; or -1. */
 static int find(const rondo_function *function, const char *kinds, const char *names, bool is_array)
 {
     for (size_t i = 0; i < function->param_count; i++) {

@@ -1,4 +1,6 @@
-/* What analyses need to know of a function, worked out once from its layer, name, role and parameters. */
+/* What analyses need to know about each function of a trace: its layer, flags and classes, and which parameter holds
+ * what. This is worked out once, so that no analysis compares names for every call. Also has accessors for
+ * arguments. */
 #pragma once
 
 #include "base/arena.h"
@@ -11,11 +13,11 @@
 enum traffic {
     TRAFFIC_NONE,
     TRAFFIC_TRANSFER, /* it sends, receives, or both */
-    TRAFFIC_PREPARE,  /* it makes a persistent request for that */
+    TRAFFIC_PREPARE,  /* it creates a persistent request for a transfer */
     TRAFFIC_START,
     TRAFFIC_COMPLETE,
-    TRAFFIC_MATCH, /* it probes for a message and takes it */
-    TRAFFIC_OTHER, /* it makes a request for something else */
+    TRAFFIC_MATCH, /* it probes for a message and claims it, as MPI_Mprobe does */
+    TRAFFIC_OTHER, /* it creates a request that is not for a message */
 };
 
 struct facts {
@@ -26,20 +28,22 @@ struct facts {
     enum traffic traffic;
     bool is_admitted; /* by the filter's layers */
     bool marks_region;
-    /* Parameters, or -1. */
+    /* Indexes of parameters, or -1. `made` is the communicator or window that the call creates. */
     int file, dataset, datatype, unit, shortfall, new_type;
     int comm, place, dest, source, root, send_tag, receive_tag; /* a window counts as a communicator */
     int request, requests, turns, status, completions, message, receive_count, receive_type;
     int made, members;
 };
 
+/* Returns an array indexed by function. */
 const struct facts *facts_gather(struct arena *arena, const rondo_trace *trace, const struct filter *filter);
-/* The index of a parameter, or -1. */
+/* Returns the index of a parameter, or -1. */
 int param_named(const rondo_function *function, const char *name);
-/* The same if it is one number, and if it is an array of numbers. A trace may describe a function in any way. */
+/* Like param_named(), but only for a single number, or an array of numbers. A trace describes its own functions, so a
+ * name alone does not guarantee the type. */
 int number_named(const rondo_function *function, const char *name);
 int array_named(const rondo_function *function, const char *name);
-/* Whether a word is in a list such as "open,close". */
+/* Returns whether a word is in a list such as "open,close". */
 bool is_among(const char *word, const char *list);
 
 static inline bool has_role(const rondo_function *function, const char *list)
@@ -57,14 +61,14 @@ static inline int64_t value_or(const rondo_call *call, int param, int64_t otherw
     return param < 0 ? otherwise : call->args[param].value;
 }
 
-/* NULL if it is absent or empty. */
+/* Returns a text argument, or NULL if it is absent or empty. */
 static inline const char *text_of(const rondo_call *call, int param)
 {
     return param < 0 || call->args[param].text == NULL || call->args[param].text[0] == '\0' ? NULL
                                                                                             : call->args[param].text;
 }
 
-/* An array's length, which is 0 if it is absent. */
+/* Returns the length of an array argument, or 0 if it is absent. */
 static inline size_t length_of(const rondo_call *call, int param)
 {
     return param < 0 || call->args[param].value < 0 || call->args[param].items == NULL

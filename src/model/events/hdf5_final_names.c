@@ -6,12 +6,12 @@
 enum { MOST_NESTED = 64 };
 
 struct anonymous {
-    const char *name; /* that its link gave it, or NULL */
-    /* A process that goes on in another program counts from 1 again, and then a number tells nothing. */
+    const char *name; /* given by its link, or NULL */
+    /* After exec, a process numbers its objects from 1 again. A number that was used twice identifies nothing. */
     uint64_t creations;
 };
 
-struct survey {
+struct scan {
     struct final_names *names;
     struct link_params {
         int number, name;
@@ -26,10 +26,10 @@ static const char *key_of(struct final_names *names, const char *file, const cha
 
 static void note_batch(const rondo_batch *batch, void *data)
 {
-    const struct survey *survey = data;
-    struct final_names *names = survey->names;
+    const struct scan *scan = data;
+    struct final_names *names = scan->names;
     const rondo_call *call = batch->call;
-    const struct link_params *params = &survey->params[call->function->index];
+    const struct link_params *params = &scan->params[call->function->index];
     const char *name = text_of(call, params->name);
     int64_t number = value_or(call, params->number, 0);
     if (call->failed || call->file == NULL || name == NULL || number <= 0)
@@ -64,30 +64,30 @@ static bool has_links(const struct analysis *analysis)
     return false;
 }
 
-struct final_names *final_names_survey(struct analysis *analysis, int64_t rank)
+struct final_names *final_names_scan(struct analysis *analysis, int64_t rank)
 {
     if (!has_links(analysis))
         return NULL;
     struct arena *arena = &analysis->arena;
     size_t count = rondo_function_count(analysis->trace);
-    struct survey survey = {ARENA_NEW(arena, struct final_names, 1), ARENA_NEW(arena, struct link_params, count)};
-    struct final_names *names = survey.names;
+    struct scan scan = {ARENA_NEW(arena, struct final_names, 1), ARENA_NEW(arena, struct link_params, count)};
+    struct final_names *names = scan.names;
     names->by_number = STRING_TABLE_OF(arena, struct anonymous);
     names->by_placeholder = names->resolved = STRING_TABLE_OF(arena, void *);
     names->key.arena = arena;
     uint32_t *alike = ARENA_NEW(arena, uint32_t, count);
     for (size_t i = 0; i < count; i++) {
-        struct link_params params = survey.params[i] = params_of(&analysis->facts[i]);
+        struct link_params params = scan.params[i] = params_of(&analysis->facts[i]);
         alike[i] = params.number < 0
                        ? RONDO_LEAVE_OUT
                        : param_bit(analysis->facts[i].file) | param_bit(params.name) | param_bit(params.number);
     }
-    rondo_cursor_batches(analysis->cursor, rank, alike, note_batch, &survey);
+    rondo_cursor_batches(analysis->cursor, rank, alike, note_batch, &scan);
     analysis_check_cursor(analysis, analysis->cursor);
     return names->by_placeholder.words.count > 0 ? names : NULL;
 }
 
-/* NULL unless the path starts with the placeholder of an object that was linked. */
+/* Returns the path with its placeholder replaced, or NULL if it does not start with that of a linked object. */
 static const char *replace_placeholder(struct final_names *names, const char *file, const char *path)
 {
     size_t length = strcspn(path, "/");

@@ -1,7 +1,7 @@
-/* The final names of HDF5 objects that were created without one and linked later.
+/* Finds the final names of HDF5 objects that were created anonymously and linked into the file later.
  *
- * Until its link, such an object has a placeholder such as "(anonymous 3)", and what is in it has paths such as
- * "(anonymous 3)/x". The calls that create and link it have the same number in their parameter `anonymous`. */
+ * Until it is linked, such an object has a placeholder name such as "(anonymous 3)", and its contents have paths such
+ * as "(anonymous 3)/x". The calls that create and link it have the same number in their parameter `anonymous`. */
 #pragma once
 
 #include "base/command/string_table.h"
@@ -12,11 +12,11 @@ struct final_names {
     struct buffer key;
 };
 
-/* Reads a rank's links into the rank's arena, and leaves the analysis's cursor at its end. NULL if it has none. */
-struct final_names *final_names_survey(struct analysis *analysis, int64_t rank);
+/* Reads a rank's links into the rank's arena. Moves the analysis's cursor. Returns NULL if there are none. */
+struct final_names *final_names_scan(struct analysis *analysis, int64_t rank);
 const char *final_names_resolve(struct final_names *names, const char *file, const char *name);
 
-/* The name that an object of a file came to have. Any argument may be NULL. */
+/* Returns the name that an object of a file had in the end. Any argument may be NULL. */
 static inline const char *final_name_of(struct final_names *names, const char *file, const char *name)
 {
     return LIKELY(names == NULL) || file == NULL || name == NULL || name[0] == '/'

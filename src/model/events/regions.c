@@ -15,7 +15,7 @@ static void begin(struct regions *regions, const char *name)
     regions->names[regions->count++] = (const char *)text->data;
 }
 
-/* Also ends those within it that were left open. An end without a beginning means nothing. */
+/* Also ends any inner regions that were left open. An end without a matching begin is ignored. */
 static void end(struct regions *regions, const char *name)
 {
     if (regions->ignored > 0) {

@@ -1,12 +1,13 @@
-/* Follows the regions that a thread is in. MPI_Pcontrol with a level other than 0 opens one that lasts to the next. */
+/* Tracks which regions (see <rondo/region.h>) a thread is in. MPI_Pcontrol with a level other than 0 also opens a
+ * region, which lasts until the next MPI_Pcontrol. */
 #pragma once
 
 #include "base/bytes.h"
 #include "model/events/function_facts.h"
 
-enum { MOST_REGIONS = 64 }; /* within each other; deeper ones count as the last */
+enum { MOST_REGIONS = 64 }; /* the deepest nesting; deeper regions count as the one around them */
 
-/* Zeroed but for the path's arena. */
+/* Start with all zeros, except for path.arena. */
 struct regions {
     bool has_begun;
     uint64_t stream;
@@ -18,12 +19,12 @@ struct regions {
 
 bool regions_change(struct regions *regions, const struct facts *facts, const rondo_call *call);
 
-/* For each call in order. True if the regions may have changed. */
+/* Call this for each call in order. Returns true if the regions may have changed. */
 ALWAYS_INLINE bool regions_follow(struct regions *regions, const struct facts *facts, const rondo_call *call)
 {
     return UNLIKELY(facts->marks_region || !regions->has_begun || regions->stream != call->stream) &&
            regions_change(regions, facts, call);
 }
 
-/* Such as "step/checkpoint", or "(none)". */
+/* Returns the open regions, as in "step/checkpoint", or "(none)". */
 const char *regions_path(struct regions *regions);

@@ -1,4 +1,4 @@
-/* Records that wait to be read again in the same order. Past a few megabytes they go to a temporary file. */
+/* A list of records that is written once and read back in order. Beyond 4 MiB it moves to a temporary file. */
 #pragma once
 
 #include "model/events/analysis.h"
@@ -11,7 +11,7 @@ struct spill {
 
 struct spill spill_open(struct analysis *analysis);
 void spill_add(struct spill *spill, struct slice record);
-/* Nothing may be added meanwhile. */
+/* Visits the records in order. `visit` must not add any. */
 void spill_visit(struct spill *spill, void (*visit)(struct input *record, void *context), void *context);
-/* An unnamed file in TMPDIR, which lasts as long as the analysis. */
+/* Opens an unnamed file in TMPDIR, which analysis_close() closes. */
 FILE *spill_file(struct analysis *analysis);

@@ -1,14 +1,14 @@
 #include "model/events/thread_overlap.h"
 
-/* Estimated starts are too rough to tell whether two short calls overlap. */
+/* Estimated start times are too rough to tell whether two short calls overlap, so they get wider slices. */
 enum { ESTIMATED_SLICES = 1024, EXACT_SLICES = 16384 };
 
-/* Beyond any run, so that a damaged time leaves the arithmetic finite. */
+/* Longer than any run. Times are clamped to it, so that a damaged time cannot make the arithmetic overflow. */
 static const double LATEST = 1e12;
 
 struct slices {
     double width;
-    double *items; /* the seconds of calls in each, and in the end the factor for them; NULL if there are none */
+    double *items; /* first the seconds of calls in each slice, then their scale factor; NULL without calls */
 };
 
 struct overlap {
@@ -46,7 +46,7 @@ static void add_call(struct analysis *analysis, struct overlap *overlap, size_t 
         slices->items[slice] += part_in(slices, slice, start, end);
 }
 
-/* Estimates can run past the end of the run. */
+/* Turns each slice's seconds into a scale factor. Estimates can run past the end of the run, so `most` caps the sum. */
 static void make_factors(struct slices *slices, size_t count, double most)
 {
     double covered = 0;
@@ -73,7 +73,7 @@ static void add_event(struct analysis *analysis, struct overlap *overlap, const 
         add_call(analysis, overlap, OVERLAP_ALL_IO, event);
 }
 
-struct overlap *overlap_survey(struct analysis *analysis, int64_t rank)
+struct overlap *overlap_scan(struct analysis *analysis, int64_t rank)
 {
     if (!analysis->info->timed || !rondo_cursor_seek(analysis->cursor, rank) ||
         rondo_cursor_thread_count(analysis->cursor) < 2)

@@ -1,30 +1,30 @@
-/* Keeps the threads of a rank from adding up to more time than has passed.
+/* Keeps the I/O times of a rank's threads from adding up to more time than has passed.
  *
- * The run is cut in slices. Where the calls of all threads together take longer than a slice lasts, they share its
- * length in proportion. So the shares of a rank's calls add up to the time in which at least one was under way. */
+ * The run is cut into time slices. Where the calls of all threads together take longer than a slice lasts, each call
+ * gets a proportional share of the slice. The shares then add up to the time in which at least one call was running. */
 #pragma once
 
 #include "model/events/events.h"
 
 #include <math.h>
 
-/* Calls compete with the others of their layer, or with all outermost I/O calls. */
+/* A call shares time with the other calls of its layer, or in OVERLAP_ALL_IO with all outermost I/O calls. */
 enum { OVERLAP_ALL_IO = LAYERS, OVERLAP_SETS };
 
 struct overlap;
 
-/* Goes through the calls that the filter admits, in the rank's arena. NULL at once if the rank has one thread. */
-struct overlap *overlap_survey(struct analysis *analysis, int64_t rank);
-/* A call's share, in seconds. `set` is a layer or OVERLAP_ALL_IO. */
+/* Reads the rank's admitted calls, and allocates in its arena. Returns NULL at once if the rank has one thread. */
+struct overlap *overlap_scan(struct analysis *analysis, int64_t rank);
+/* Returns a call's share, in seconds. `set` is a layer or OVERLAP_ALL_IO. */
 double overlap_share(const struct overlap *overlap, size_t set, double start, double seconds);
 
-/* The most that a rank can have spent on anything. */
+/* Returns the longest time that a rank can have spent on anything. */
 static inline double longest_possible(const rondo_info *info)
 {
     return info->seconds > 0 && !info->has_late_calls ? info->seconds : INFINITY;
 }
 
-/* The time that one rank spent on some of its calls, which come thread by thread. Zeroed at first. */
+/* Adds up the time that one rank spent in some of its calls. Start with zeros, and add the calls thread by thread. */
 struct busy_time {
     int thread;
     double of_thread, busiest, shares;
@@ -38,7 +38,8 @@ static inline void busy_time_add(struct busy_time *time, int thread, double seco
     time->shares += share;
 }
 
-/* Shares fall short where other calls overlap these, and one thread's time does where several make them. */
+/* Takes the larger of two lower bounds. The sum of shares is too low where other calls overlap these, and the busiest
+ * thread's time is too low where several threads make them. */
 static inline double busy_seconds(const struct busy_time *time)
 {
     return time->busiest > time->shares ? time->busiest : time->shares;

@@ -1,12 +1,12 @@
 /* Lets ranks share a listing when their loops differ in a few calls, as when rank 0 alone creates a file.
  *
- * A new tree is aligned with a team's entries as diff aligns two files, level by level. Lines that match take the
- * team's entries and the others are inserted, so the listing keeps the order of every rank's calls. */
+ * A new tree is aligned with a rank group's entries level by level, as diff aligns two files. Lines that match share
+ * the group's entries and the others are inserted, so the listing keeps the order of every rank's calls. */
 #include "model/loops/listing.h"
 
-enum { TEAMS_TRIED = 8, MOST_PAIRS = 1 << 20, MOST_COMPARISONS = 1 << 26 };
+enum { GROUPS_TRIED = 8, MOST_PAIRS = 1 << 20, MOST_COMPARISONS = 1 << 26 };
 
-/* The siblings of both sides, and for each pair the most calls that match from there on. */
+/* The entries and lines of one level. `scores` has, for each pair, the most calls that can match from there on. */
 struct alignment {
     size_t entry_count, line_count;
     struct entry **entries;
@@ -60,7 +60,8 @@ static struct alignment align(struct loops *loops, struct entry *entries, struct
     return sides;
 }
 
-static void join(struct loops *loops, struct team *team, struct entry **link, struct line *lines, struct line *end)
+static void join(struct loops *loops, struct rank_group *group, struct entry **link, struct line *lines,
+                 struct line *end)
 {
     struct alignment sides = align(loops, *link, lines, end);
     for (size_t i = 0, j = 0; j < sides.line_count; link = &(*link)->next) {
@@ -76,45 +77,45 @@ static void join(struct loops *loops, struct team *team, struct entry **link, st
             struct entry entry = {
                 .is_call = line->is_call, .entity = line->entity, .level = line->level, .next = *link};
             *link = arena_copy(&loops->arena, &entry, sizeof entry);
-            team->entry_count++;
-            team->call_count += line->is_call;
+            group->entry_count++;
+            group->call_count += line->is_call;
         }
         line->entry = *link;
         if (!line->is_call)
-            join(loops, team, &line->entry->children, line + 1, line->end);
+            join(loops, group, &line->entry->children, line + 1, line->end);
         j++;
     }
 }
 
-/* Two thirds of the calls on each side must match. */
-static bool is_alike(struct loops *loops, const struct team *team, const struct tree *tree)
+/* A tree joins a group if two thirds of the calls on each side match. */
+static bool is_alike(struct loops *loops, const struct rank_group *group, const struct tree *tree)
 {
-    if (team->strand.thread != loops->strand.thread || team->strand.stretch != loops->strand.stretch ||
-        team->entry_count * tree->line_count > MOST_PAIRS || loops->comparisons > MOST_COMPARISONS)
+    if (group->stream.thread != loops->selected.thread || group->stream.number != loops->selected.number ||
+        group->entry_count * tree->line_count > MOST_PAIRS || loops->comparisons > MOST_COMPARISONS)
         return false;
     size_t calls = 0;
     for (size_t i = 0; i < tree->line_count; i++)
         calls += tree->lines[i].is_call;
-    uint64_t matching = align(loops, team->entries, tree->lines, tree->lines + tree->line_count).scores[0];
+    uint64_t matching = align(loops, group->entries, tree->lines, tree->lines + tree->line_count).scores[0];
     arena_reset(&loops->scratch);
-    return 3 * matching >= 2 * larger(calls, team->call_count);
+    return 3 * matching >= 2 * larger(calls, group->call_count);
 }
 
-static struct team *find_team(struct loops *loops, const struct tree *tree)
+static struct rank_group *find_group(struct loops *loops, const struct tree *tree)
 {
-    struct team *team = loops->last_team;
-    for (size_t tried = 0; team != NULL && tried < TEAMS_TRIED; team = team->previous, tried++)
-        if (is_alike(loops, team, tree))
-            return team;
-    team = ARENA_NEW(&loops->arena, struct team, 1);
-    *team = (struct team){.strand = loops->strand, .previous = loops->last_team};
-    *(loops->last_team == NULL ? &loops->first_team : &loops->last_team->next) = team;
-    return loops->last_team = team;
+    struct rank_group *group = loops->last_group;
+    for (size_t tried = 0; group != NULL && tried < GROUPS_TRIED; group = group->previous, tried++)
+        if (is_alike(loops, group, tree))
+            return group;
+    group = ARENA_NEW(&loops->arena, struct rank_group, 1);
+    *group = (struct rank_group){.stream = loops->selected, .previous = loops->last_group};
+    *(loops->last_group == NULL ? &loops->first_group : &loops->last_group->next) = group;
+    return loops->last_group = group;
 }
 
 void loops_align(struct loops *loops, struct tree *tree)
 {
-    tree->team = find_team(loops, tree);
-    join(loops, tree->team, &tree->team->entries, tree->lines, tree->lines + tree->line_count);
+    tree->group = find_group(loops, tree);
+    join(loops, tree->group, &tree->group->entries, tree->lines, tree->lines + tree->line_count);
     arena_reset(&loops->scratch);
 }

@@ -1,9 +1,10 @@
-/* Formulas for the items of arrays, and for strings. */
+/* Fits formulas to the items of array arguments, and to strings. */
 #include "model/loops/stream_formulas.h"
 
 enum { RUNS_BUDGET = 4096, LONGEST_TEXT = 4096 };
 
-/* The items that the first `calls` arrays hold. An unused array has length -1 and none. */
+/* Counts the items in the first `calls` arrays, or returns false if that takes too long. An unused array has the length
+ * -1 and no items. */
 static bool count_items(const struct gather *gather, const struct series *lengths, uint64_t calls, uint64_t *items)
 {
     struct formula bounds = formula_bounds(lengths, 0, calls - 1);
@@ -20,16 +21,16 @@ static bool count_items(const struct gather *gather, const struct series *length
     return calls == 0;
 }
 
-/* The indexes of the first item of each array. An axis over the items fits after the others. */
+/* Returns the indexes of the first item of each array. `axes` keeps room for one more axis, over the items. */
 static struct space item_space(const struct gather *gather, const struct series *lengths, struct axis *axes)
 {
     const struct space *calls = &gather->line->space;
     struct formula length = formula_bounds(lengths, calls->first, calls->last);
     uint64_t first, end;
     if (!count_items(gather, lengths, calls->first, &first) || !count_items(gather, lengths, calls->last + 1, &end))
-        return vague_space(1, 1);
-    if (calls->is_vague || !formula_is_constant(&length))
-        return vague_space(first, end);
+        return range_space(1, 1);
+    if (calls->is_range_only || !formula_is_constant(&length))
+        return range_space(first, end);
     for (size_t i = 0; i < calls->axis_count; i++)
         axes[i] = (struct axis){calls->axes[i].level, calls->axes[i].count,
                                 calls->axes[i].stride * (uint64_t)length.constant};
@@ -54,7 +55,7 @@ void gather_array(const struct gather *gather, struct cell *cells, const struct 
         return;
     struct axis axes[MOST_AXES];
     struct space firsts = item_space(gather, gather_column(gather, param->column), axes), all = firsts;
-    uint64_t count = firsts.is_vague ? 0 : (uint64_t)length.constant;
+    uint64_t count = firsts.is_range_only ? 0 : (uint64_t)length.constant;
     if (count > 1) {
         axes[all.axis_count++] = (struct axis){LEVEL_ITEM, count, 1};
         all.last += count - 1;
@@ -68,7 +69,7 @@ void gather_array(const struct gather *gather, struct cell *cells, const struct 
     }
 }
 
-/* A string's code is its place in the arena, or 0 for none. */
+/* Returns a code for a call's string: its ref in the arena, 0 for no string, or -1 if it cannot be read cheaply. */
 static int64_t string_code(const struct gather *gather, size_t first_column, uint64_t call)
 {
     struct loops *loops = gather->loops;
@@ -97,7 +98,7 @@ static bool text_is_constant(const struct gather *gather, const struct param_lay
     struct axis axes[MOST_AXES];
     struct space firsts = item_space(gather, gather_column(gather, param->column), axes);
     for (int64_t i = 0; i < length.constant; i++) {
-        struct formula letter = firsts.is_vague ? NO_FORMULA : fit_item(gather, param, 0, firsts, (uint64_t)i);
+        struct formula letter = firsts.is_range_only ? NO_FORMULA : fit_item(gather, param, 0, firsts, (uint64_t)i);
         if (!formula_is_constant(&letter))
             return false;
     }

@@ -1,10 +1,10 @@
-/* Formulas for the numbers in a line's file names. */
+/* Fits formulas to the numbers in a line's file names. A name is a pattern, with a row of values for each path. */
 #include "compress/name_patterns.h"
 #include "model/loops/stream_formulas.h"
 
 enum { PADDING_BUDGET = 256, FILTERED_ROWS = 1 << 16 };
 
-/* The rows of its name that a line reads. They have axes if they advance by a stride in each loop. */
+/* Returns the rows of its name that a line reads. The space has axes if the rows advance by a stride in each loop. */
 static struct space row_space(const struct gather *gather, const struct param_layout *param, struct axis *axes)
 {
     const struct space *calls = &gather->line->space;
@@ -15,18 +15,19 @@ static struct space row_space(const struct gather *gather, const struct param_la
         const struct term *term = &rows.terms[i];
         while (calls->axes[at].level != term->level)
             at++;
-        space.is_vague |= term->divisor != 1 || term->modulus != 0 || term->scale <= 0;
+        space.is_range_only |= term->divisor != 1 || term->modulus != 0 || term->scale <= 0;
         axes[space.axis_count++] = (struct axis){term->level, calls->axes[at].count, (uint64_t)term->scale};
         space.last += (calls->axes[at].count - 1) * (uint64_t)term->scale;
     }
-    if (!space.is_vague)
+    if (!space.is_range_only)
         return space;
     rows = formula_bounds(series, calls->first, calls->last);
-    return rows.type == FORMULA_BOUNDED ? vague_space((uint64_t)rows.constant, (uint64_t)rows.highest + 1)
-                                        : vague_space(1, 1);
+    return rows.type == FORMULA_BOUNDED ? range_space((uint64_t)rows.constant, (uint64_t)rows.highest + 1)
+                                        : range_space(1, 1);
 }
 
-/* Paddings combine as ranges of the widths that would print every number right: w is exactly w, and -w is up to w. */
+/* A padding is the range of field widths that print every number correctly: w means exactly w, and -w up to w. Returns
+ * the range that satisfies both. */
 static int64_t combine_paddings(int64_t a, int64_t b)
 {
     if (a < 0 && b < 0)
@@ -87,7 +88,7 @@ int64_t cell_padding(const struct loops *loops, const struct cell *cell)
     return padding;
 }
 
-/* A line with more names than can be tried is shown. */
+/* A line with too many names to try is shown. */
 bool gather_admits_file(const struct gather *gather)
 {
     const rondo_loop_filter *filter = &gather->loops->filter;

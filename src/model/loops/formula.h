@@ -1,20 +1,21 @@
-/* Formulas for the values that a series takes as loops run.
+/* Fits formulas, such as 4096*i + 8, to the values that a series (one stored column) takes as its loops run.
  *
- * A formula is guessed from a few values and then proved for all of them from the structure of the series, with bounded
- * work. What cannot be proved is reported as varying. */
+ * A formula is guessed from a few values, and then proved for all values from the structure of the series, with bounded
+ * work. A value that has no proved formula is reported as varying. */
 #pragma once
 
 #include "compress/series.h"
 
 enum {
     LOOP_LEVELS = 56,
-    LEVEL_RUN = LOOP_LEVELS, /* counts the runs of a line whose loops have varying trip counts */
-    LEVEL_ITEM,              /* counts the items of an array */
+    LEVEL_RUN = LOOP_LEVELS, /* a variable that counts a line's runs, where its loops have varying trip counts */
+    LEVEL_ITEM,              /* a variable that counts the items of an array */
     MOST_AXES = 64,
     MOST_TERMS = 6,
     LONGEST_TABLE = 16,
 };
 
+/* One loop variable: its nesting level, its trip count, and how far it moves the index into the series. */
 struct axis {
     uint64_t level, count, stride;
 };
@@ -22,7 +23,7 @@ struct axis {
 /* The indexes of a series that one line reads: first + the sum of stride * variable over the axes, outermost first. */
 struct space {
     uint64_t first, last;
-    bool is_vague; /* only known to lie from first to last; no axes */
+    bool is_range_only; /* the indexes are only known to lie from first to last, and there are no axes */
     size_t axis_count;
     struct axis *axes;
 };
@@ -38,7 +39,7 @@ enum formula_type {
     FORMULA_EXACT,   /* constant + terms */
     FORMULA_BOUNDED, /* from constant to highest */
     FORMULA_UNKNOWN,
-    FORMULA_CODES, /* exact, and a constant or a table of values that are names and not quantities */
+    FORMULA_CODES, /* an exact constant or table, whose values are codes for names and not quantities */
 };
 
 /* Unused members are zero and there is no padding, so formulas compare as bytes. */
@@ -55,24 +56,25 @@ static inline bool formula_is_constant(const struct formula *formula)
     return formula->type == FORMULA_EXACT && formula->term_count == 0;
 }
 
-/* A digit of a loop variable: its effect on the index, and on the value that a formula claims. */
+/* A digit of a loop variable, such as i%8 or i/8: its effect on the index, and on the predicted value. */
 struct digit {
     uint64_t count, stride;
     int64_t scale;
     const int64_t *table; /* added to the value too, unless NULL */
 };
 
-struct claim {
+/* A guess at the values of a series, over all combinations of some digits. */
+struct hypothesis {
     uint64_t index;
-    int64_t value; /* at `index`, tables aside */
+    int64_t value; /* at `index`, not counting tables */
     size_t digit_count;
     struct digit digits[MOST_AXES];
 };
 
-/* Whether the claim holds for every value of its digits. False too once the budget of steps is spent. */
-bool claim_holds(const struct series *series, const struct claim *claim, int64_t *budget);
-/* A constant, or the least and greatest of the values from index `first` to `last`. */
+/* Returns whether the guess is right for every value of its digits. Returns false too if the budget runs out. */
+bool hypothesis_holds(const struct series *series, const struct hypothesis *hypothesis, int64_t *budget);
+/* Returns a constant, or the least and greatest of the values from index `first` to `last`. */
 struct formula formula_bounds(const struct series *series, uint64_t first, uint64_t last);
 struct formula formula_fit(const struct series *series, const struct space *space);
-/* Turns a formula of one digit with few values into a table. False if it is of another form. */
+/* Turns a formula with one term and few values into a table. Returns false for any other formula. */
 bool formula_tabulate(struct formula *formula, const struct space *space);

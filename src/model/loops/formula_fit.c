@@ -13,7 +13,7 @@ struct fit {
     int64_t budget;
 };
 
-/* The values along one digit and those above it, with everything else at zero. */
+/* The values along one digit and the digits above it, with all other variables at zero. */
 struct line {
     uint64_t level, divisor, count, stride;
 };
@@ -27,8 +27,8 @@ static bool is_straight(struct fit *fit, const struct line *line, uint64_t count
 {
     if (rise(fit, line, count - 1) != wrapping_mul(slope, count - 1))
         return false;
-    struct claim claim = {fit->space->first, fit->formula.constant, 1, {{count, line->stride, slope, NULL}}};
-    return claim_holds(fit->series, &claim, &fit->budget);
+    struct hypothesis hypothesis = {fit->space->first, fit->formula.constant, 1, {{count, line->stride, slope, NULL}}};
+    return hypothesis_holds(fit->series, &hypothesis, &fit->budget);
 }
 
 /* How many leading values lie on a straight line. */
@@ -44,7 +44,7 @@ static uint64_t straight_count(struct fit *fit, const struct line *line, int64_t
     return good;
 }
 
-/* Whether rounds of this length seem to be copies of the first: shifted ones, unless `exactly`. */
+/* Samples whether each period repeats the first: exactly, or else shifted by a constant. */
 static bool seems_to_repeat(const struct fit *fit, const struct line *line, uint64_t period, bool exactly)
 {
     if (line->count < 2 * period)
@@ -67,7 +67,7 @@ static uint64_t short_period(const struct fit *fit, const struct line *line, boo
     return 0;
 }
 
-/* The number of values of the line's lowest digit, or 0 if there seems to be none. */
+/* Returns the radix of the line's lowest digit, or 0 if there seems to be no such digit. */
 static uint64_t choose_radix(const struct fit *fit, const struct line *line, uint64_t straight)
 {
     if (straight == line->count || (straight > 2 && seems_to_repeat(fit, line, straight, false)))
@@ -96,7 +96,7 @@ static bool add_term(struct fit *fit, const struct line *line, uint64_t radix, b
     return true;
 }
 
-/* The digits of every axis, lowest first. Those without a term matter to the proof too. */
+/* The digits of every axis, lowest first. The proof also needs the digits that have no term. */
 struct digits {
     size_t count;
     struct digit items[MOST_AXES];
@@ -123,21 +123,22 @@ static bool guess_axis(struct fit *fit, const struct axis *axis, struct digits *
     return true;
 }
 
-/* A count that is no multiple of its digits' radixes is covered by one box for each digit, highest first. */
-static bool prove_from(struct fit *fit, const struct digits *digits, size_t axis, struct claim claim)
+/* Proves the guess for the axes from `axis` on. A trip count that is not a multiple of its digits' radixes is split
+ * into one full range for each digit, highest first. */
+static bool prove_from(struct fit *fit, const struct digits *digits, size_t axis, struct hypothesis hypothesis)
 {
     if (axis == fit->space->axis_count)
-        return claim_holds(fit->series, &claim, &fit->budget);
+        return hypothesis_holds(fit->series, &hypothesis, &fit->budget);
     uint64_t left = fit->space->axes[axis].count;
     for (size_t i = digits->ends[axis + 1]; left > 0 && i-- > digits->ends[axis];) {
-        struct digit *digit = &claim.digits[i];
+        struct digit *digit = &hypothesis.digits[i];
         uint64_t whole = left / digits->divisors[i];
         digit->count = whole;
-        if (whole > 0 && !prove_from(fit, digits, axis + 1, claim))
+        if (whole > 0 && !prove_from(fit, digits, axis + 1, hypothesis))
             return false;
         left -= whole * digits->divisors[i];
-        claim.index += whole * digit->stride;
-        claim.value = wrapping_add(claim.value, wrapping_mul(digit->scale, whole));
+        hypothesis.index += whole * digit->stride;
+        hypothesis.value = wrapping_add(hypothesis.value, wrapping_mul(digit->scale, whole));
         digit->table = digit->table == NULL ? NULL : digit->table + whole;
         digit->count = 1;
     }
@@ -152,17 +153,17 @@ static bool guess_and_prove(struct fit *fit)
             return false;
         digits.ends[axis + 1] = digits.count;
     }
-    struct claim claim = {fit->space->first, fit->formula.constant, digits.count, {{0}}};
-    memcpy(claim.digits, digits.items, sizeof claim.digits);
+    struct hypothesis hypothesis = {fit->space->first, fit->formula.constant, digits.count, {{0}}};
+    memcpy(hypothesis.digits, digits.items, sizeof hypothesis.digits);
     fit->budget = PROOF_BUDGET;
-    return prove_from(fit, &digits, 0, claim);
+    return prove_from(fit, &digits, 0, hypothesis);
 }
 
 struct formula formula_fit(const struct series *series, const struct space *space)
 {
     if (series_is_constant(series))
         return (struct formula){.constant = series->first};
-    if (!space->is_vague) {
+    if (!space->is_range_only) {
         struct fit fit = {series, space, {.constant = series_at(series, space->first)}, PROOF_BUDGET};
         if (space->axis_count == 0 || guess_and_prove(&fit))
             return fit.formula;

@@ -1,4 +1,4 @@
-/* Facts about every value in a stretch of a series, found from its operations and not by visiting the values. */
+/* Proves formulas and finds bounds for a range of a series, from its stored operations and not value by value. */
 #include "model/loops/formula.h"
 
 enum { BOUNDS_BUDGET = 1 << 16 };
@@ -17,17 +17,17 @@ static const struct series_op *op_at(const struct series *series, uint64_t index
 }
 
 /* From index `first` to the end of an operation, each value is `drift` above the one `period` before it. */
-struct rhythm {
+struct cycle {
     uint64_t first, period;
     int64_t drift;
 };
 
-static struct rhythm rhythm_of(const struct series_op *op)
+static struct cycle cycle_of(const struct series_op *op)
 {
     if (op->kind != SERIES_REPEAT)
-        return (struct rhythm){op->start - 1, 1, op->delta};
+        return (struct cycle){op->start - 1, 1, op->delta};
     const struct series_op *body = op - op->back;
-    return (struct rhythm){body->start - 1, op->start - body->start, wrapping_sub(op->before, body->before)};
+    return (struct cycle){body->start - 1, op->start - body->start, wrapping_sub(op->before, body->before)};
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
@@ -35,28 +35,29 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
     return b == 0 ? a : common_divisor(b, a % b);
 }
 
-static uint64_t last_index(const struct claim *claim)
+static uint64_t last_index(const struct hypothesis *hypothesis)
 {
-    uint64_t last = claim->index;
-    for (size_t i = 0; i < claim->digit_count; i++)
-        last += (claim->digits[i].count - 1) * claim->digits[i].stride;
+    uint64_t last = hypothesis->index;
+    for (size_t i = 0; i < hypothesis->digit_count; i++)
+        last += (hypothesis->digits[i].count - 1) * hypothesis->digits[i].stride;
     return last;
 }
 
-/* Moving a digit by a whole number of periods changes both the series and the claim by a constant. So the claim holds
- * everywhere if it holds for one such move, and it may as well be checked in the first period. */
-static bool use_rhythm(const struct series *series, struct claim *claim)
+/* Shrinks a hypothesis that lies within one periodic operation, and returns whether it changed. Moving a digit by whole
+ * periods changes both the series and the prediction by a constant, so checking one such move, in the first period,
+ * proves all. */
+static bool reduce_to_one_period(const struct series *series, struct hypothesis *hypothesis)
 {
-    const struct series_op *op = op_at(series, last_index(claim));
-    struct rhythm rhythm = rhythm_of(op);
-    if (op->kind == SERIES_BLOCK || claim->index < rhythm.first)
+    const struct series_op *op = op_at(series, last_index(hypothesis));
+    struct cycle cycle = cycle_of(op);
+    if (op->kind == SERIES_BLOCK || hypothesis->index < cycle.first)
         return false;
-    uint64_t rounds = (claim->index - rhythm.first) / rhythm.period;
-    claim->index -= rounds * rhythm.period;
-    claim->value = wrapping_sub(claim->value, wrapping_mul(rhythm.drift, rounds));
+    uint64_t rounds = (hypothesis->index - cycle.first) / cycle.period;
+    hypothesis->index -= rounds * cycle.period;
+    hypothesis->value = wrapping_sub(hypothesis->value, wrapping_mul(cycle.drift, rounds));
     bool changed = rounds > 0;
-    for (struct digit *digit = claim->digits; digit < claim->digits + claim->digit_count; digit++) {
-        uint64_t enough = rhythm.period / common_divisor(rhythm.period, digit->stride) + 1;
+    for (struct digit *digit = hypothesis->digits; digit < hypothesis->digits + hypothesis->digit_count; digit++) {
+        uint64_t enough = cycle.period / common_divisor(cycle.period, digit->stride) + 1;
         if (digit->table == NULL && digit->count > enough) {
             digit->count = enough;
             changed = true;
@@ -65,64 +66,65 @@ static bool use_rhythm(const struct series *series, struct claim *claim)
     return changed;
 }
 
-static bool holds_at_start(const struct series *series, const struct claim *claim)
+static bool holds_at_start(const struct series *series, const struct hypothesis *hypothesis)
 {
-    int64_t value = claim->value;
-    for (size_t i = 0; i < claim->digit_count; i++)
-        if (claim->digits[i].table != NULL)
-            value = wrapping_add(value, claim->digits[i].table[0]);
-    return series_at(series, claim->index) == value;
+    int64_t value = hypothesis->value;
+    for (size_t i = 0; i < hypothesis->digit_count; i++)
+        if (hypothesis->digits[i].table != NULL)
+            value = wrapping_add(value, hypothesis->digits[i].table[0]);
+    return series_at(series, hypothesis->index) == value;
 }
 
-static struct digit *widest_digit(struct claim *claim)
+static struct digit *widest_digit(struct hypothesis *hypothesis)
 {
     struct digit *widest = NULL;
-    for (struct digit *digit = claim->digits; digit < claim->digits + claim->digit_count; digit++)
+    for (struct digit *digit = hypothesis->digits; digit < hypothesis->digits + hypothesis->digit_count; digit++)
         if (digit->count > 1 && (widest == NULL || digit->stride > widest->stride))
             widest = digit;
     return widest;
 }
 
-static void skip_values(struct claim *claim, struct digit *digit, uint64_t count)
+static void skip_values(struct hypothesis *hypothesis, struct digit *digit, uint64_t count)
 {
-    claim->index += count * digit->stride;
-    claim->value = wrapping_add(claim->value, wrapping_mul(digit->scale, count));
+    hypothesis->index += count * digit->stride;
+    hypothesis->value = wrapping_add(hypothesis->value, wrapping_mul(digit->scale, count));
     digit->count -= count;
     if (digit->table != NULL)
         digit->table += count;
 }
 
-/* Where a linear digit has two values inside one run, the slope settles it without splitting the other digits. */
-static bool drop_settled_digits(const struct series *series, struct claim *claim)
+/* Removes the linear digits whose step is a whole number of periods, since comparing slopes settles them. Returns false
+ * if a slope is wrong. */
+static bool drop_settled_digits(const struct series *series, struct hypothesis *hypothesis)
 {
-    const struct series_op *op = op_at(series, last_index(claim));
-    struct rhythm rhythm = rhythm_of(op);
-    if (op->kind == SERIES_BLOCK || claim->index < rhythm.first)
+    const struct series_op *op = op_at(series, last_index(hypothesis));
+    struct cycle cycle = cycle_of(op);
+    if (op->kind == SERIES_BLOCK || hypothesis->index < cycle.first)
         return true;
-    for (struct digit *digit = claim->digits; digit < claim->digits + claim->digit_count; digit++) {
-        if (digit->count == 1 || digit->table != NULL || digit->stride % rhythm.period != 0)
+    for (struct digit *digit = hypothesis->digits; digit < hypothesis->digits + hypothesis->digit_count; digit++) {
+        if (digit->count == 1 || digit->table != NULL || digit->stride % cycle.period != 0)
             continue;
-        if (digit->scale != wrapping_mul(rhythm.drift, digit->stride / rhythm.period))
+        if (digit->scale != wrapping_mul(cycle.drift, digit->stride / cycle.period))
             return false;
         digit->count = 1;
     }
     return true;
 }
 
-bool claim_holds(const struct series *series, const struct claim *claim, int64_t *budget)
+bool hypothesis_holds(const struct series *series, const struct hypothesis *hypothesis, int64_t *budget)
 {
-    struct claim rest = *claim;
+    struct hypothesis rest = *hypothesis;
     while (--*budget > 0) {
         if (!drop_settled_digits(series, &rest))
             return false;
-        if (use_rhythm(series, &rest))
+        if (reduce_to_one_period(series, &rest))
             continue;
         struct digit *digit = widest_digit(&rest);
         if (digit == NULL)
             return holds_at_start(series, &rest);
         uint64_t count = digit->count;
         digit->count = count / 2;
-        if (!claim_holds(series, &rest, budget))
+        if (!hypothesis_holds(series, &rest, budget))
             return false;
         digit->count = count;
         skip_values(&rest, digit, count / 2);
@@ -155,23 +157,23 @@ static void include_block(struct bounds *bounds, const struct series_op *op, uin
 
 static void include_range(struct bounds *bounds, uint64_t first, uint64_t last, int64_t shift);
 
-/* At most one period of a repeat, read from its body. */
-static void include_window(struct bounds *bounds, struct rhythm rhythm, uint64_t first, uint64_t last, int64_t shift)
+/* Includes at most one period of a repeat, by reading its body. */
+static void include_window(struct bounds *bounds, struct cycle cycle, uint64_t first, uint64_t last, int64_t shift)
 {
     while (first <= last) {
-        uint64_t rounds = (first - rhythm.first - 1) / rhythm.period, back = rounds * rhythm.period;
-        uint64_t end = smaller(last, rhythm.first + back + rhythm.period);
-        include_range(bounds, first - back, end - back, wrapping_add(shift, wrapping_mul(rhythm.drift, rounds)));
+        uint64_t rounds = (first - cycle.first - 1) / cycle.period, back = rounds * cycle.period;
+        uint64_t end = smaller(last, cycle.first + back + cycle.period);
+        include_range(bounds, first - back, end - back, wrapping_add(shift, wrapping_mul(cycle.drift, rounds)));
         first = end + 1;
     }
 }
 
-/* Values at one phase lie on a line, so the extremes are in the first period or the last. */
-static void include_repeat(struct bounds *bounds, struct rhythm rhythm, uint64_t first, uint64_t last, int64_t shift)
+/* The values at one position of the period lie on a line, so the extremes are in the first or the last period. */
+static void include_repeat(struct bounds *bounds, struct cycle cycle, uint64_t first, uint64_t last, int64_t shift)
 {
-    include_window(bounds, rhythm, first, smaller(last, first + rhythm.period - 1), shift);
-    if (rhythm.drift != 0 && last - first >= rhythm.period)
-        include_window(bounds, rhythm, last - rhythm.period + 1, last, shift);
+    include_window(bounds, cycle, first, smaller(last, first + cycle.period - 1), shift);
+    if (cycle.drift != 0 && last - first >= cycle.period)
+        include_window(bounds, cycle, last - cycle.period + 1, last, shift);
 }
 
 static void include_range(struct bounds *bounds, uint64_t first, uint64_t last, int64_t shift)
@@ -185,7 +187,7 @@ static void include_range(struct bounds *bounds, uint64_t first, uint64_t last, 
         if (op->kind == SERIES_BLOCK) {
             include_block(bounds, op, first, end, shift);
         } else if (op->kind == SERIES_REPEAT) {
-            include_repeat(bounds, rhythm_of(op), first, end, shift);
+            include_repeat(bounds, cycle_of(op), first, end, shift);
         } else {
             int64_t before = wrapping_add(op->before, shift);
             include(bounds, wrapping_add(before, wrapping_mul(op->delta, first - op->start + 1)));

@@ -1,4 +1,4 @@
-/* Lists a trace as loops: gathers every stream, then writes each team's tree. */
+/* Implements rondo_print_loops(): collects the formulas of every stream, then prints each rank group's listing. */
 #include "model/loops/listing.h"
 
 #include "format/reader_limits.h"
@@ -62,16 +62,16 @@ static void put_entry(struct listing *listing, const struct entry *entry, struct
     listing->loop = outer_loop;
 }
 
-/* Writes the entry and its followers that run on the same few ranks, and returns the one after them. */
+/* Prints an entry and the following ones that run on the same subset of ranks. Returns the entry after them. */
 static const struct entry *put_branch(struct listing *listing, const struct entry *entry, const struct entry *end,
                                       struct nesting nesting)
 {
     size_t count = entry->count.member_count;
-    const int64_t *ranks = cell_ranks(listing->loops, listing->team, &entry->count);
+    const int64_t *ranks = cell_ranks(listing->loops, listing->group, &entry->count);
     const struct entry *after = first_shown(entry->next);
     while (after != end && after != NULL && after->count.member_count == count &&
            least_depth(listing, after) >= nesting.depth &&
-           memcmp(ranks, cell_ranks(listing->loops, listing->team, &after->count), count * sizeof *ranks) == 0)
+           memcmp(ranks, cell_ranks(listing->loops, listing->group, &after->count), count * sizeof *ranks) == 0)
         after = first_shown(after->next);
     put_margin(listing, nesting.indent, 0);
     put_text(&listing->printer, "on ");
@@ -97,29 +97,29 @@ static void put_entries(struct listing *listing, const struct entry *entry, cons
     }
 }
 
-static void put_team(struct listing *listing, const struct team *team)
+static void put_group(struct listing *listing, const struct rank_group *group)
 {
     struct printer *printer = &listing->printer;
-    put_text(printer, listing->team == NULL ? "" : "\n");
-    listing->team = team;
+    put_text(printer, listing->group == NULL ? "" : "\n");
+    listing->group = group;
     listing->notes.count = listing->notes_written = 0;
-    const int64_t *ranks = VECTOR_ITEMS(&listing->loops->arena, &team->ranks, int64_t);
-    put_ranks(printer, rank_list_of(&listing->loops->scratch, ranks, team->ranks.count));
-    if (team->strand.thread != 0) {
+    const int64_t *ranks = VECTOR_ITEMS(&listing->loops->arena, &group->ranks, int64_t);
+    put_ranks(printer, rank_list_of(&listing->loops->scratch, ranks, group->ranks.count));
+    if (group->stream.thread != 0) {
         put_text(printer, ", thread ");
-        put_signed(printer, team->strand.thread);
+        put_signed(printer, group->stream.thread);
     }
-    put_text(printer, team->strand.stretch == 0 ? ":\n" : ", continued:\n");
-    put_entries(listing, team->entries, NULL, (struct nesting){1, 0, 0, team->ranks.count});
+    put_text(printer, group->stream.number == 0 ? ":\n" : ", continued:\n");
+    put_entries(listing, group->entries, NULL, (struct nesting){1, 0, 0, group->ranks.count});
 }
 
-static void put_teams(struct loops *loops, FILE *out)
+static void put_groups(struct loops *loops, FILE *out)
 {
     struct listing listing = {.loops = loops};
     printer_start(&listing.printer, out, RONDO_TEXT);
-    for (const struct team *team = loops->first_team; team != NULL && !ferror(out); team = team->next)
-        if (team->ranks.count > 0)
-            put_team(&listing, team);
+    for (const struct rank_group *group = loops->first_group; group != NULL && !ferror(out); group = group->next)
+        if (group->ranks.count > 0)
+            put_group(&listing, group);
     if (listing.counts_runs)
         put_text(&listing.printer, "\nn is how often its line has run before.\n");
     printer_flush(&listing.printer);
@@ -130,21 +130,22 @@ static void gather_streams(struct loops *loops)
     const struct calls_section *part = &loops->trace->part;
     loops->consumed = ARENA_NEW(&loops->arena, uint64_t, part->entity_count);
     loops->pending = ARENA_NEW(&loops->arena, uint64_t, part->entity_count);
-    /* No rank may be in a team twice, so one that has a second tail goes on from a stretch that it has not had. */
-    uint32_t first_stretch = 0, streams_of_rank = 0;
+    /* No rank may join a rank group twice, so each of a thread's streams needs a number of its own. Those of tails
+     * (late calls) start at 2^31, and those of a rank's second tail continue after all that the rank has used. */
+    uint32_t first_number = 0, streams_of_rank = 0;
     for (uint64_t stream = 0; stream < part->streams; stream++, streams_of_rank++) {
         int64_t last_rank = stream == 0 || stream == loops->trace->first_tail ? -1 : loops->view.rank;
         view_select(&loops->view, stream);
         if (loops->view.rank < last_rank)
             input_damaged(&(struct input){.arena = &loops->view.arena});
         if (loops->view.rank > last_rank)
-            first_stretch = streams_of_rank = stream < loops->trace->first_tail ? 0 : 1U << 31;
-        else if (loops->view.thread < loops->strand.thread)
-            first_stretch = streams_of_rank;
-        if (loops->view.rank == last_rank && loops->view.thread == loops->strand.thread)
-            loops->strand.stretch++;
+            first_number = streams_of_rank = stream < loops->trace->first_tail ? 0 : 1U << 31;
+        else if (loops->view.thread < loops->selected.thread)
+            first_number = streams_of_rank;
+        if (loops->view.rank == last_rank && loops->view.thread == loops->selected.thread)
+            loops->selected.number++;
         else
-            loops->strand = (struct strand){loops->view.thread, first_stretch};
+            loops->selected = (struct thread_stream){loops->view.thread, first_number};
         if (loops->filter.rank != NULL && !loops->filter.rank(loops->view.rank, loops->filter.context))
             continue;
         struct tree *tree = loops_tree(loops);
@@ -162,7 +163,7 @@ static const char *list_loops(struct loops *loops, FILE *out)
         return cause != NULL ? cause : view_error(&loops->view);
     }
     gather_streams(loops);
-    put_teams(loops, out);
+    put_groups(loops, out);
     return NULL;
 }
 

@@ -1,20 +1,20 @@
-/* A trace as a listing of loops, shared by the steps of rondo_print_loops().
+/* The structures behind rondo_print_loops(), which lists a trace as loops. It works in four steps:
  *
- * Each root unfolds into a tree of lines (loop_tree.c). Trees that are alike form a team, and their lines share
- * entries of the listing (align_ranks.c). Each stream finds the indexes that every line reads and adds a formula to
- * each cell of the line's entry (stream_formulas.c). A cell's formulas are then combined over the ranks
- * (rank_formulas.c) and written. */
+ * 1. Each root, the top level of a stream, unfolds into a tree of lines (loop_tree.c).
+ * 2. Ranks with similar trees form a rank group, and their lines share the entries of one listing (align_ranks.c).
+ * 3. Each stream adds a formula to every cell, or number, of its lines' entries (stream_formulas.c).
+ * 4. The formulas of a cell are combined over the ranks (rank_formulas.c), and printed (listing.c and print_*.c). */
 #pragma once
 
 #include "format/reader/stream_view.h"
 #include "model/call_printer.h"
 #include "model/loops/formula.h"
 
-/* One formula on consecutive members of a team. */
+/* One formula that consecutive members of a rank group share. */
 struct sample {
     uint64_t first, count;
     int64_t constant;
-    const struct formula *rest; /* its constant is zero, so that ranks can share it */
+    const struct formula *rest; /* the formula with a constant of zero, so that ranks can share it */
 };
 
 /* One number of a line, on every rank that runs the line. */
@@ -23,14 +23,14 @@ struct cell {
     uint64_t member_count;
 };
 
-/* The cells of a parameter, by its coding. Others have one for each column. */
+/* The cells that a parameter has, by its coding. Any other parameter has one cell for each column. */
 enum { PEER_AS_RANK, PEER_AS_DISTANCE, PEER_AS_ROTATION, PEER_AS_MASK, PEER_CELLS };
 enum { OFFSET_FOLLOWS, OFFSET_VALUE, OFFSET_CELLS };
 enum { FILE_SLOT, FILE_COLUMNS };
-/* After the length, one cell for each column: of all items, and then of each item of a short array. */
+/* After the length, an array has one cell for each column of all its items, and then of each item if it is short. */
 enum { ARRAY_LENGTH, ARRAY_ITEMS, SHORT_ARRAY = 8 };
 
-/* Added to a named peer, to tell it from a negative distance. */
+/* Added to a named peer such as MPI_ANY_SOURCE, to tell its negative code from a negative distance. */
 #define PEER_NAMED ((int64_t)1 << 40)
 #define PADDING_MIXED INT64_MAX
 
@@ -48,7 +48,7 @@ struct entry {
     struct argument *arguments;
 };
 
-/* One place of a symbol in a root's tree. */
+/* One occurrence of a symbol (a call or a loop body) in a root's tree. */
 struct line {
     bool is_call;
     size_t entity, level;
@@ -59,29 +59,29 @@ struct line {
     /* For the selected stream. */
     struct formula *trips; /* NULL if it never runs */
     struct space space;    /* of its calls or iterations */
-    uint64_t steady_trips; /* 0 unless its count and those around it are constant */
+    uint64_t steady_trips; /* 0 unless its trip count and those of the loops around it are constant */
     uint64_t per_iteration;
 };
 
-/* A thread, and which of its streams. */
-struct strand {
+/* A thread, and the number of one of its streams. */
+struct thread_stream {
     int thread;
-    uint32_t stretch;
+    uint32_t number;
 };
 
-struct team {
-    struct strand strand;
+struct rank_group {
+    struct thread_stream stream;
     size_t entry_count, call_count;
     struct entry *entries;
     struct vector ranks; /* of int64_t: the members */
-    struct team *next, *previous;
+    struct rank_group *next, *previous;
 };
 
 struct tree {
     size_t root, line_count;
     struct line *lines;
-    struct line **by_entity; /* within each top-level loop, bodies before what they hold */
-    struct team *team;
+    struct line **by_entity; /* the lines of each top-level loop, with bodies before their contents */
+    struct rank_group *group;
 };
 
 struct loops {
@@ -89,10 +89,10 @@ struct loops {
     rondo_loop_filter filter;
     jmp_buf jump;
     struct view view;
-    struct strand strand; /* of the selected stream */
-    struct arena arena;   /* teams and cells */
-    struct arena scratch; /* for one line of output */
-    struct team *first_team, *last_team;
+    struct thread_stream selected; /* of the selected stream */
+    struct arena arena;            /* rank groups and cells */
+    struct arena scratch;          /* for one line of output */
+    struct rank_group *first_group, *last_group;
     struct table trees, strings;
     uint64_t comparisons; /* spent on aligning trees */
 
@@ -101,16 +101,16 @@ struct loops {
     uint64_t *consumed, *pending; /* by entity */
 };
 
-/* The tree of the selected stream. */
+/* Returns the tree of the selected stream. */
 struct tree *loops_tree(struct loops *loops);
-/* Gives a new tree its team, and its lines their entries. */
+/* Gives a new tree its rank group, and its lines their entries. */
 void loops_align(struct loops *loops, struct tree *tree);
 /* Finds the trips and space of each line in the selected stream. */
 void loops_place_lines(struct loops *loops, struct tree *tree);
 const struct series *loops_series(struct loops *loops, size_t entity, size_t field);
-/* Adds the selected stream to the team and its cells, unless the filter leaves none of its calls. */
+/* Adds the selected stream to its rank group and cells, unless the filter rejects all its calls. */
 void loops_gather(struct loops *loops, struct tree *tree);
-/* The width that zeros pad a number in a name to: negative for none, or PADDING_MIXED. */
+/* Returns the width to which a number in a name is padded with zeros: negative for none, or PADDING_MIXED. */
 int64_t cell_padding(const struct loops *loops, const struct cell *cell);
 
 static inline bool param_has_name(const struct param_layout *param)
@@ -118,7 +118,7 @@ static inline bool param_has_name(const struct param_layout *param)
     return param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
 }
 
-/* The name entity of a parameter that has one. */
+/* Returns the name entity of a parameter that has one. */
 static inline size_t token_name(const struct loops *loops, size_t token, size_t param)
 {
     size_t name = TOKEN_NAMES;
@@ -128,7 +128,7 @@ static inline size_t token_name(const struct loops *loops, size_t token, size_t 
 }
 
 /* The parameter that is zero unless the call failed, or -1. */
-static inline int verdict_param(const struct function *function)
+static inline int failure_param(const struct function *function)
 {
     int result = function->public.result_param;
     if (function->public.errno_param >= 0)
@@ -153,7 +153,7 @@ struct rank_formula {
     int64_t divisor, rows;
 };
 
-/* A formula that some ranks share, given the way its numbers depend on the rank. */
+/* A formula that some ranks share, with the way in which its constant and scales depend on the rank. */
 struct alternative {
     struct formula formula;
     struct rank_formula constant, scales[MOST_TERMS];
@@ -166,13 +166,13 @@ struct alternatives {
     struct alternative *items;
 };
 
-/* The result lives in loops->scratch. */
-struct alternatives cell_alternatives(struct loops *loops, const struct team *team, const struct cell *cell);
-int64_t *cell_ranks(struct loops *loops, const struct team *team, const struct cell *cell);
+/* Returns the formulas that cover a cell's ranks. The result lives in loops->scratch. */
+struct alternatives cell_alternatives(struct loops *loops, const struct rank_group *group, const struct cell *cell);
+int64_t *cell_ranks(struct loops *loops, const struct rank_group *group, const struct cell *cell);
 
 enum { MOST_RANGES = 12 };
 
-/* The first ranges that cover a set of ranks. */
+/* A set of ranks as ranges. `left_out` counts the ranks that did not fit. */
 struct rank_list {
     size_t range_count, rank_count, left_out;
     struct range {
@@ -182,14 +182,14 @@ struct rank_list {
 };
 
 struct rank_list rank_list_of(struct arena *scratch, const int64_t *ranks, size_t count);
-/* "rank 3", "ranks 0-15,20-60:4" */
+/* Prints "rank 3" or "ranks 0-15,20-60:4". */
 void put_ranks(struct printer *printer, struct rank_list list);
 
 /* How to show a cell's values. */
 struct notation {
     enum { AS_NUMBER, AS_KIND, AS_PEER, AS_STRING, AS_LETTERS } type;
     const struct kind *kind;
-    int reading; /* of a peer */
+    int peer_form; /* for a peer, one of PEER_AS_... */
     bool outside_world, tight;
 };
 
@@ -197,12 +197,12 @@ struct notation {
 struct note {
     const struct cell *cell;
     struct notation notation;
-    const struct entry *loop; /* whose variables it uses, or NULL */
+    const struct entry *loop; /* the loop whose variables it uses, or NULL */
 };
 
 struct listing {
     struct loops *loops;
-    const struct team *team;
+    const struct rank_group *group;
     const struct entry *loop; /* the innermost that is shown */
     struct printer printer;
     size_t variables[LOOP_LEVELS];                 /* by level: how many of the loops around it are shown */
@@ -217,7 +217,7 @@ bool cell_is(const struct loops *loops, const struct cell *cell, int64_t value);
 void put_variable(struct listing *listing, uint64_t level);
 void put_alternative(struct listing *listing, const struct alternative *alternative, struct notation notation);
 void put_cell(struct listing *listing, const struct cell *cell, struct notation notation);
-/* Ends the line, and explains its new letters. */
+/* Ends the line, and explains the letters that it introduced. */
 void put_notes(struct listing *listing, size_t indent);
 void put_margin(struct listing *listing, size_t indent, int spaces);
 void put_call(struct listing *listing, const struct entry *entry);

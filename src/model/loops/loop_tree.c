@@ -1,7 +1,7 @@
-/* Unfolds a root into lines, and works out which of a symbol's values each line reads.
+/* Unfolds a root into a tree of lines, and works out which of a symbol's stored values each line reads.
  *
- * A symbol's series runs through all the lines that show it. Each top-level loop reads one stretch of it. Inside the
- * loop, indexes are a sum of strides if all trip counts on the way are constant. */
+ * All lines that show one symbol share its series, and each top-level loop reads a contiguous range of it. Inside the
+ * loop, an index is a sum of strides if all trip counts on the way are constant. */
 #include "model/loops/listing.h"
 
 #include <stdlib.h>
@@ -39,7 +39,7 @@ static struct line *unfold(const struct loops *loops, size_t entity, struct line
     return next;
 }
 
-/* A body refers only to earlier entities. */
+/* A body refers only to earlier entities, so descending order puts bodies before their contents. */
 static int compare_lines(const void *left, const void *right)
 {
     const struct line *a = *(struct line *const *)left, *b = *(struct line *const *)right;
@@ -61,7 +61,8 @@ static void build_lines(struct loops *loops, struct tree *tree)
 struct tree *loops_tree(struct loops *loops)
 {
     struct arena *arena = &loops->arena;
-    uint64_t key = hash_pair((uint64_t)loops->view.root << 32 | (uint32_t)loops->strand.thread, loops->strand.stretch);
+    uint64_t key =
+        hash_pair((uint64_t)loops->view.root << 32 | (uint32_t)loops->selected.thread, loops->selected.number);
     if (table_get(arena, &loops->trees, key) == 0) {
         struct tree *tree = ARENA_NEW(arena, struct tree, 1);
         tree->root = loops->view.root;
@@ -116,7 +117,7 @@ static void set_axes(struct loops *loops, struct line *line)
     }
 }
 
-/* Leaves in each loop how many of the symbol's values one iteration reads. */
+/* Places lines whose trip counts are all constant. Sets each loop's per_iteration to the values it reads per trip. */
 static void place_steady(struct loops *loops, const struct siblings *siblings)
 {
     for (size_t i = 0; i < siblings->count; i++) {
@@ -140,7 +141,7 @@ static void place_steady(struct loops *loops, const struct siblings *siblings)
 static void place_unsteady(struct loops *loops, const struct siblings *siblings)
 {
     struct space space = {siblings->first, siblings->first + siblings->total - 1, siblings->count > 1, 0, NULL};
-    if (!space.is_vague && siblings->total > 1) {
+    if (!space.is_range_only && siblings->total > 1) {
         space.axes = arena_copy(&loops->view.arena, &(struct axis){LEVEL_RUN, siblings->total, 1}, sizeof(struct axis));
         space.axis_count = 1;
     }

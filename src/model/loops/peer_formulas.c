@@ -1,27 +1,28 @@
-/* Reads a line's peers in every way, so that the one that most ranks share can be shown. */
+/* Expresses a line's peers in every form (as a rank, a distance, a rotation and an XOR mask), so that the form that
+ * most ranks share can be shown. */
 #include "model/loops/stream_formulas.h"
 
-static int64_t read_peer(int64_t code, int64_t place, int reading)
+static int64_t read_peer(int64_t code, int64_t place, int peer_form)
 {
     int64_t peer = peer_decode(code, place), rank = place & UINT32_MAX, size = place >> 32;
     if (peer < 0)
         return peer + PEER_NAMED;
-    if (reading == PEER_AS_RANK || reading == PEER_AS_MASK)
-        return reading == PEER_AS_RANK ? peer : peer ^ rank;
+    if (peer_form == PEER_AS_RANK || peer_form == PEER_AS_MASK)
+        return peer_form == PEER_AS_RANK ? peer : peer ^ rank;
     int64_t distance = peer - rank;
-    if (reading == PEER_AS_ROTATION)
+    if (peer_form == PEER_AS_ROTATION)
         distance += distance > size / 2 ? -size : distance <= size / 2 - size ? size : 0;
     return distance;
 }
 
-/* Each of a few codes can be read in any way. */
-static struct formula read_peer_table(struct formula codes, int64_t place, int reading)
+/* A short table of codes can be converted to any form, item by item. */
+static struct formula read_peer_table(struct formula codes, int64_t place, int peer_form)
 {
     struct formula peers = codes;
-    peers.constant = read_peer(codes.constant, place, reading);
+    peers.constant = read_peer(codes.constant, place, peer_form);
     bool named = peers.constant > PEER_NAMED / 2;
     for (size_t i = 0; i < codes.table_size; i++) {
-        int64_t peer = read_peer(wrapping_add(codes.constant, codes.table[i]), place, reading);
+        int64_t peer = read_peer(wrapping_add(codes.constant, codes.table[i]), place, peer_form);
         peers.table[i] = wrapping_sub(peer, peers.constant);
         named |= peer > PEER_NAMED / 2;
     }
@@ -29,19 +30,20 @@ static struct formula read_peer_table(struct formula codes, int64_t place, int r
     return peers;
 }
 
-/* Many codes can be read in the way that they are all stored, and in another if none of them wraps around. */
-static struct formula read_peer_formula(struct formula codes, struct formula bounds, struct formula place, int reading)
+/* A formula can be shown in the form in which all its codes are stored, and as ranks if none wraps around. */
+static struct formula read_peer_formula(struct formula codes, struct formula bounds, struct formula place,
+                                        int peer_form)
 {
     int64_t lowest = bounds.constant, highest = bounds.type == FORMULA_BOUNDED ? bounds.highest : lowest, shift;
     int64_t rank = place.constant & UINT32_MAX, size = place.constant >> 32;
     if (bounds.type == FORMULA_UNKNOWN || lowest < 0 || (lowest < PEER_ABSOLUTE && lowest >> 32 != highest >> 32))
         return NO_FORMULA;
-    /* Bounds that take in every other rank say nothing. */
+    /* Bounds that include every other rank tell the reader nothing. */
     if (codes.type == FORMULA_BOUNDED && formula_is_constant(&place) && highest - lowest + 2 >= size)
         return NO_FORMULA;
-    if (reading == (lowest >= PEER_ABSOLUTE ? PEER_AS_RANK : lowest >= PEER_XOR ? PEER_AS_MASK : PEER_AS_ROTATION))
+    if (peer_form == (lowest >= PEER_ABSOLUTE ? PEER_AS_RANK : lowest >= PEER_XOR ? PEER_AS_MASK : PEER_AS_ROTATION))
         shift = -(lowest >> 32 << 32);
-    else if (reading == PEER_AS_RANK && highest < PEER_XOR && formula_is_constant(&place) &&
+    else if (peer_form == PEER_AS_RANK && highest < PEER_XOR && formula_is_constant(&place) &&
              (highest + rank < size || lowest + rank >= size))
         shift = lowest + rank >= size ? rank - size : rank;
     else
@@ -75,10 +77,10 @@ void gather_peer(const struct gather *gather, struct argument *argument, const s
     bool fixed = formula_is_constant(&place), listed = fixed && is_short_list(&codes, space);
     argument->outside_world |= !fixed || place.constant != place_of(gather->rank, gather->loops->trace->info.ranks);
     struct formula bounds = codes.term_count == 0 ? codes : formula_bounds(series, space->first, space->last);
-    for (int reading = 0; reading < PEER_CELLS; reading++) {
+    for (int peer_form = 0; peer_form < PEER_CELLS; peer_form++) {
         if (listed || (formula_is_constant(&codes) && codes.constant < 0))
-            gather_add(gather, &argument->cells[reading], read_peer_table(codes, place.constant, reading));
+            gather_add(gather, &argument->cells[peer_form], read_peer_table(codes, place.constant, peer_form));
         else
-            gather_add(gather, &argument->cells[reading], read_peer_formula(codes, bounds, place, reading));
+            gather_add(gather, &argument->cells[peer_form], read_peer_formula(codes, bounds, place, peer_form));
     }
 }

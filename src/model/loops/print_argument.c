@@ -1,4 +1,5 @@
-/* Writes a cell as its formula, or as a letter that is explained beneath the line if the ranks need several. */
+/* Prints a cell as its formula. If the ranks need several formulas, prints a letter and explains it beneath the
+ * line. */
 #include "model/loops/listing.h"
 
 enum { MOST_ALTERNATIVES = 9, LETTERS = 26, NOTE_MARGIN = 6, FEW = 4 };
@@ -26,7 +27,7 @@ static bool is_same_note(const struct loops *loops, const struct note *a, const 
 {
     const struct sample *left = cell_samples(loops, a->cell), *right = cell_samples(loops, b->cell);
     if (a->cell->samples.count != b->cell->samples.count || a->notation.type != b->notation.type ||
-        a->notation.kind != b->notation.kind || a->notation.reading != b->notation.reading ||
+        a->notation.kind != b->notation.kind || a->notation.peer_form != b->notation.peer_form ||
         a->notation.outside_world != b->notation.outside_world || a->loop != b->loop)
         return false;
     for (size_t i = 0; i < a->cell->samples.count; i++)
@@ -64,7 +65,7 @@ static void put_letter(struct printer *printer, size_t index)
         put_unsigned(printer, index / LETTERS);
 }
 
-/* A cell of just the constants, if the ranks agree on the strides; else NULL. */
+/* Returns a cell with only the constants, if the ranks agree on the rest of the formula; else NULL. */
 static const struct cell *starts_of(struct loops *loops, const struct cell *cell)
 {
     static const struct formula NOTHING;
@@ -84,7 +85,7 @@ static const struct cell *starts_of(struct loops *loops, const struct cell *cell
 
 void put_cell(struct listing *listing, const struct cell *cell, struct notation notation)
 {
-    struct alternatives alternatives = cell_alternatives(listing->loops, listing->team, cell);
+    struct alternatives alternatives = cell_alternatives(listing->loops, listing->group, cell);
     if (alternatives.count == 1) {
         put_alternative(listing, alternatives.items, notation);
         return;
@@ -111,7 +112,7 @@ static struct rank_list ranks_of(struct listing *listing, const struct alternati
     return rank_list_of(&listing->loops->scratch, alternative->ranks, alternative->rank_count);
 }
 
-/* Moves the commonest alternative to the end if "the other ranks" says more than their list, as inside a grid. */
+/* Moves the most common alternative to the end if "the other ranks" is clearer than its list, as inside a grid. */
 static bool save_for_last(struct listing *listing, struct alternatives alternatives)
 {
     struct alternative *commonest = alternatives.items, *last = alternatives.items + alternatives.count - 1;
@@ -129,7 +130,7 @@ static void put_note(struct listing *listing, size_t index, size_t indent)
 {
     struct printer *printer = &listing->printer;
     const struct note *note = VECTOR_ITEMS(&listing->loops->arena, &listing->notes, struct note) + index;
-    struct alternatives alternatives = cell_alternatives(listing->loops, listing->team, note->cell);
+    struct alternatives alternatives = cell_alternatives(listing->loops, listing->group, note->cell);
     size_t ranks_left = note->cell->member_count;
     put_margin(listing, indent, NOTE_MARGIN);
     put_text(printer, "where ");

@@ -1,4 +1,4 @@
-/* Writes the call of an entry from its cells, leaving out what only says that all was ordinary. */
+/* Prints the call of an entry from its cells. Leaves out values that only say that nothing unusual happened. */
 #include "compress/name_patterns.h"
 #include "model/loops/listing.h"
 
@@ -14,11 +14,11 @@ static struct notation notation_of(const struct kind *kind)
     return (struct notation){.type = AS_KIND, .kind = kind};
 }
 
-/* Lower is easier to read. */
+/* Rates how hard a cell is to read. Lower is easier. */
 static uint64_t reading_cost(struct listing *listing, const struct cell *cell)
 {
     enum { PER_ALTERNATIVE = 4, PER_UNKNOWN = 1 << 20 };
-    struct alternatives alternatives = cell_alternatives(listing->loops, listing->team, cell);
+    struct alternatives alternatives = cell_alternatives(listing->loops, listing->group, cell);
     uint64_t cost = 0;
     for (const struct alternative *one = alternatives.items; one < alternatives.items + alternatives.count; one++) {
         cost += PER_ALTERNATIVE + (one->constant.scale != 0) + 2 * (one->constant.form != RANK_ITSELF);
@@ -32,14 +32,14 @@ static void put_peer(struct listing *listing, const struct param_layout *param, 
 {
     struct notation notation = {AS_PEER, param->kind, 0, argument->outside_world, true};
     uint64_t least = UINT64_MAX;
-    for (int reading = 0; reading < PEER_CELLS; reading++) {
-        uint64_t cost = reading_cost(listing, &argument->cells[reading]);
+    for (int peer_form = 0; peer_form < PEER_CELLS; peer_form++) {
+        uint64_t cost = reading_cost(listing, &argument->cells[peer_form]);
         if (cost < least) {
             least = cost;
-            notation.reading = reading;
+            notation.peer_form = peer_form;
         }
     }
-    put_cell(listing, &argument->cells[notation.reading], notation);
+    put_cell(listing, &argument->cells[notation.peer_form], notation);
 }
 
 static void put_offset(struct listing *listing, const struct cell *cells)
@@ -130,7 +130,7 @@ static void put_item(struct listing *listing, const struct kind *kind, const str
 
 static bool has_neat_formula(struct listing *listing, const struct cell *cell)
 {
-    struct alternatives alternatives = cell_alternatives(listing->loops, listing->team, cell);
+    struct alternatives alternatives = cell_alternatives(listing->loops, listing->group, cell);
     const struct formula *formula = &alternatives.items[0].formula;
     return alternatives.count == 1 && formula->type != FORMULA_BOUNDED && formula->type != FORMULA_UNKNOWN &&
            formula->table_size == 0;
@@ -200,21 +200,21 @@ static void put_outcome(struct listing *listing, const struct entry *entry, cons
 {
     const struct loops *loops = listing->loops;
     const struct argument *arguments = entry->arguments;
-    int verdict = verdict_param(function), offset = function->offset;
+    int failure = failure_param(function), offset = function->offset;
     if (offset >= 0 && function->params[offset].is_derived &&
         !cell_is(loops, &arguments[offset].cells[OFFSET_VALUE], -1)) {
         put_text(&listing->printer, " at ");
         put_offset(listing, arguments[offset].cells);
     }
     int64_t error = 0;
-    bool always_fails = verdict >= 0 && cell_is_constant(loops, arguments[verdict].cells, &error) && error != 0;
+    bool always_fails = failure >= 0 && cell_is_constant(loops, arguments[failure].cells, &error) && error != 0;
     if (function->shortfall >= 0 && !always_fails && !cell_is(loops, arguments[function->shortfall].cells, 0)) {
         put_text(&listing->printer, " short by ");
         put_cell(listing, arguments[function->shortfall].cells, NUMBER);
     }
-    if (verdict >= 0 && !cell_is(loops, arguments[verdict].cells, 0)) {
+    if (failure >= 0 && !cell_is(loops, arguments[failure].cells, 0)) {
         put_text(&listing->printer, " error ");
-        put_cell(listing, arguments[verdict].cells, notation_of(function->layout.params[verdict].kind));
+        put_cell(listing, arguments[failure].cells, notation_of(function->layout.params[failure].kind));
     }
 }
 

@@ -1,4 +1,4 @@
-/* Writes a formula. Its operators are C's, and {a,b,c}[i] picks from a list. */
+/* Prints a formula. Its operators are those of C, and {a,b,c}[i] picks from a list. */
 #include "model/loops/listing.h"
 
 struct sum {
@@ -41,7 +41,7 @@ static void add_number(struct sum *sum, int64_t value)
     put_unsigned(&sum->listing->printer, magnitude(value));
 }
 
-/* Starts a multiple of something. Returns whether that needs parentheses, were it a quotient or remainder. */
+/* Prints the sign and factor of a term. Returns whether a quotient or remainder after it needs parentheses. */
 static bool add_scale(struct sum *sum, int64_t scale)
 {
     bool leading_minus = !sum->started && scale < 0;
@@ -146,7 +146,7 @@ static void put_bounds(struct printer *printer, const struct formula *formula)
     put_char(printer, ')');
 }
 
-/* The constant, the loops from the innermost out, and then the rank. A table takes the constant in. */
+/* Prints the constant, the loops from the innermost out, and then the rank. A table includes the constant. */
 static void add_terms(struct sum *sum, const struct alternative *alternative)
 {
     const struct formula *formula = &alternative->formula;
@@ -185,16 +185,16 @@ static void put_peer(struct listing *listing, const struct alternative *alternat
     struct printer *printer = &listing->printer;
     const struct formula *formula = &alternative->formula;
     bool simple = !depends_on_rank(&alternative->constant) && formula->term_count == (formula->table_size > 0);
-    struct sum sum = {listing, true, notation.reading == PEER_AS_DISTANCE || notation.reading == PEER_AS_ROTATION};
-    put_text(printer, notation.reading == PEER_AS_ROTATION ? "(" : "");
-    if (notation.reading != PEER_AS_RANK)
+    struct sum sum = {listing, true, notation.peer_form == PEER_AS_DISTANCE || notation.peer_form == PEER_AS_ROTATION};
+    put_text(printer, notation.peer_form == PEER_AS_ROTATION ? "(" : "");
+    if (notation.peer_form != PEER_AS_RANK)
         put_text(printer, notation.outside_world ? "comm_rank" : "rank");
-    if (notation.reading == PEER_AS_MASK)
+    if (notation.peer_form == PEER_AS_MASK)
         put_text(printer, simple ? "^" : "^(");
     add_terms(&sum, alternative);
-    if (notation.reading == PEER_AS_MASK && !simple)
+    if (notation.peer_form == PEER_AS_MASK && !simple)
         put_char(printer, ')');
-    if (notation.reading == PEER_AS_ROTATION)
+    if (notation.peer_form == PEER_AS_ROTATION)
         put_text(printer, notation.outside_world ? ")%comm_size" : ")%size");
 }
 

@@ -1,4 +1,4 @@
-/* Writes a set of ranks as ranges. Ranges may interleave, as the columns of a grid do. */
+/* Prints a set of ranks as ranges. Ranges may interleave, as the columns of a grid do. */
 #include "model/loops/listing.h"
 
 enum { STRIDES_TRIED = 4 };
@@ -9,7 +9,7 @@ struct cover {
     size_t count;
 };
 
-/* The index of a rank that no range holds yet, or the count. */
+/* Returns the index of a rank if no range holds it yet, and else cover->count. */
 static size_t find_free(const struct cover *cover, int64_t rank)
 {
     size_t low = 0;
@@ -32,7 +32,7 @@ static struct range longest_range(const struct cover *cover, size_t start)
         struct range range = {best.first, cover->ranks[next] - best.first, 2};
         while (find_free(cover, range.first + range.stride * (int64_t)range.count) < cover->count)
             range.count++;
-        /* Neighbours read best together, and any two ranks have a stride. */
+        /* Consecutive ranks read best as one range. Other strides need more ranks, since any two ranks have one. */
         if (range.stride == 1 && range.count > 2)
             return range;
         if (range.count > best.count && (range.stride == 1 || range.count > STRIDES_TRIED - (tried == 0 ? 2 : 1)))

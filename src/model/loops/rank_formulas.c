@@ -55,7 +55,7 @@ static bool fit_line(struct rank_formula *formula, const struct point *points, s
     return passes_through(formula, points, count);
 }
 
-/* Solves for both scales from the first points that tell them apart. If none do, the quotient alone must serve. */
+/* Solves for both scales from the first points that tell them apart. If none do, tries the quotient alone. */
 static bool fit_quotient(struct rank_formula *formula, const struct point *points, size_t count, int64_t divisor)
 {
     int64_t quotient = points[0].rank / divisor, remainder = points[0].rank % divisor;
@@ -85,7 +85,7 @@ static size_t straight_points(const struct point *points, size_t count, size_t s
     return straight;
 }
 
-/* The blocks of a three-dimensional grid of all ranks. */
+/* Fits ranks that form a three-dimensional grid. */
 static bool fit_cube(struct rank_formula *formula, const struct point *points, size_t count)
 {
     size_t row = straight_points(points, count, 1);
@@ -99,7 +99,7 @@ static bool fit_cube(struct rank_formula *formula, const struct point *points, s
     return passes_through(formula, points, count);
 }
 
-/* The rotation is where the values leave their line. */
+/* Fits (rank + k) % size. The values wrap around where they first leave their line. */
 static bool fit_rotation(struct rank_formula *formula, const struct point *points, size_t count, int64_t size)
 {
     int64_t scale = slope(points) == slope(points + 1) ? slope(points) : slope(points + count - 2);
@@ -125,7 +125,7 @@ static bool fit_points(struct rank_formula *formula, const struct point *points,
     return fit_rotation(formula, points, count, size) || fit_cube(formula, points, count);
 }
 
-/* What is left of a formula without the numbers that may depend on the rank. */
+/* Returns a formula without the numbers that may depend on the rank. */
 static struct formula shape_of(const struct sample *sample)
 {
     struct formula shape = *sample->rest;
@@ -224,7 +224,8 @@ static size_t count_alike(const struct point *points, size_t count,
     return alike;
 }
 
-/* The first and the last rank are the ones that programs treat specially. */
+/* Fits the ranks that share a shape. If that fails, tries without the first or last rank, which programs often treat
+ * specially, and then groups equal formulas. */
 static void add_shape(struct loops *loops, struct vector *found, struct point *points, size_t count)
 {
     if (add_alternative(loops, found, points, count))
@@ -242,9 +243,9 @@ static void add_shape(struct loops *loops, struct vector *found, struct point *p
     }
 }
 
-int64_t *cell_ranks(struct loops *loops, const struct team *team, const struct cell *cell)
+int64_t *cell_ranks(struct loops *loops, const struct rank_group *group, const struct cell *cell)
 {
-    const int64_t *members = VECTOR_ITEMS(&loops->arena, &team->ranks, int64_t);
+    const int64_t *members = VECTOR_ITEMS(&loops->arena, &group->ranks, int64_t);
     const struct sample *samples = cell_samples(loops, cell);
     int64_t *ranks = ARENA_NEW(&loops->scratch, int64_t, cell->member_count), *next = ranks;
     for (size_t i = 0; i < cell->samples.count; next += samples[i++].count)
@@ -252,14 +253,14 @@ int64_t *cell_ranks(struct loops *loops, const struct team *team, const struct c
     return ranks;
 }
 
-struct alternatives cell_alternatives(struct loops *loops, const struct team *team, const struct cell *cell)
+struct alternatives cell_alternatives(struct loops *loops, const struct rank_group *group, const struct cell *cell)
 {
     const struct sample *samples = cell_samples(loops, cell);
     if (cell->samples.count == 1) {
         struct alternative only = alternative_of(samples);
         return (struct alternatives){1, arena_copy(&loops->scratch, &only, sizeof only)};
     }
-    const int64_t *ranks = cell_ranks(loops, team, cell);
+    const int64_t *ranks = cell_ranks(loops, group, cell);
     struct point *points = ARENA_NEW(&loops->scratch, struct point, cell->member_count);
     size_t count = 0;
     for (size_t i = 0; i < cell->samples.count; i++)

@@ -1,4 +1,3 @@
-/* Finds one stream's formula for every cell, by the coding of each parameter. */
 #include "model/loops/stream_formulas.h"
 
 void gather_add(const struct gather *gather, struct cell *cell, struct formula formula)
@@ -36,7 +35,7 @@ struct formula formula_fit_coding(const struct series *series, const struct spac
         return formula_as_codes(formula, space);
     if (coding != CODING_NAMED && coding != CODING_HANDLE && coding != CODING_OPEN_FILE && coding != CODING_COMPLETION)
         return formula;
-    /* Any two tags fit a stride. */
+    /* Any two values fit a stride, so two tags read better as a table. */
     struct formula table = formula;
     if (coding == CODING_NAMED && formula_tabulate(&table, space) && table.table_size == 2)
         formula = table;
@@ -53,8 +52,8 @@ static void gather_offset(const struct gather *gather, struct cell *cells, size_
     if (formula_is_constant(&follows) && follows.constant != 0)
         return;
     uint64_t before = (uint64_t)series_sum(flags, space.first), through = (uint64_t)series_sum(flags, space.last + 1);
-    if (before != through && !(formula_is_constant(&follows) && space.axis_count == 0 && !space.is_vague))
-        space = vague_space(space.first, space.last + 1 - (through - before));
+    if (before != through && !(formula_is_constant(&follows) && space.axis_count == 0 && !space.is_range_only))
+        space = range_space(space.first, space.last + 1 - (through - before));
     space.first -= before;
     space.last -= before;
     gather_add(gather, &cells[OFFSET_VALUE], formula_fit(gather_column(gather, first_column + 1), &space));
@@ -105,7 +104,7 @@ static bool gather_call(struct gather *gather)
     if (gather->line->entry->arguments == NULL)
         gather->line->entry->arguments = ARENA_NEW(&gather->loops->arena, struct argument, gather->layout->param_count);
     for (int i = 0; i < (int)gather->layout->param_count; i++)
-        if (!function->params[i].is_derived || i == verdict_param(function) || i == function->shortfall ||
+        if (!function->params[i].is_derived || i == failure_param(function) || i == function->shortfall ||
             i == function->offset)
             gather_argument(gather, (size_t)i);
     return true;
@@ -127,8 +126,8 @@ static bool gather_lines(struct gather gather, struct line *first, struct line *
 
 void loops_gather(struct loops *loops, struct tree *tree)
 {
-    struct team *team = tree->team;
-    struct gather gather = {.loops = loops, .member = team->ranks.count, .rank = loops->view.rank};
+    struct rank_group *group = tree->group;
+    struct gather gather = {.loops = loops, .member = group->ranks.count, .rank = loops->view.rank};
     if (gather_lines(gather, tree->lines, tree->lines + tree->line_count))
-        *VECTOR_PUSH(&loops->arena, &team->ranks, int64_t) = gather.rank;
+        *VECTOR_PUSH(&loops->arena, &group->ranks, int64_t) = gather.rank;
 }

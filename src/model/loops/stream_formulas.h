@@ -1,4 +1,5 @@
-/* What the files that find one stream's formulas share. */
+/* Fits the formulas of one stream. stream_formulas.c picks a function by each parameter's coding, and array_formulas.c,
+ * file_name_formulas.c and peer_formulas.c handle the special ones. */
 #pragma once
 
 #include "model/loops/listing.h"
@@ -19,14 +20,14 @@ static inline const struct series *gather_column(const struct gather *gather, si
     return loops_series(gather->loops, gather->line->entity, index);
 }
 
-/* Nothing is known of the values if the range is empty. */
-static inline struct space vague_space(uint64_t first, uint64_t end)
+/* Returns a space without axes. If the range is empty, nothing is known of the values. */
+static inline struct space range_space(uint64_t first, uint64_t end)
 {
     return (struct space){first, end - 1, true, 0, NULL};
 }
 
 struct formula formula_as_codes(struct formula formula, const struct space *space);
-/* Arithmetic makes no sense for flags, nor for the negative codes of named constants. */
+/* Like formula_fit(), but flags and named constants get a table, since arithmetic on them makes no sense. */
 struct formula formula_fit_coding(const struct series *series, const struct space *space, enum coding coding);
 
 void gather_add(const struct gather *gather, struct cell *cell, struct formula formula);

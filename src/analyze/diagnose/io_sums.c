@@ -1,10 +1,10 @@
-#include "analyze/diagnose/io_totals.h"
+#include "analyze/diagnose/io_sums.h"
 
 #include <string.h>
 
 enum { FIRST_SAMPLE = 8, FULL_SAMPLE = 1024 };
 
-/* The least hashes of a group's files, in order. How closely they lie tells how many there are. */
+/* The smallest hashes of a set of files, sorted. Their density estimates the size of the set (k minimum values). */
 struct file_sample {
     size_t count, capacity;
     uint64_t hashes[];
@@ -20,7 +20,7 @@ static struct file_sample *with_more_room(struct arena *arena, const struct file
     return sample;
 }
 
-static void offer(struct arena *arena, struct usage *usage, uint64_t hash)
+static void sample_add(struct arena *arena, struct usage *usage, uint64_t hash)
 {
     struct file_sample *sample = usage->files;
     size_t low = 0;
@@ -45,10 +45,10 @@ static void add_file(struct arena *arena, struct usage *usage, uint64_t file)
         return;
     if (usage->latest_file != 0 && usage->files == NULL) {
         usage->files = with_more_room(arena, NULL);
-        offer(arena, usage, usage->latest_file);
+        sample_add(arena, usage, usage->latest_file);
     }
     if (usage->files != NULL)
-        offer(arena, usage, file);
+        sample_add(arena, usage, file);
     usage->latest_file = file;
 }
 
@@ -69,7 +69,7 @@ double usage_files(const struct usage *usage)
     return fmax(FULL_SAMPLE, round((FULL_SAMPLE - 1) * 0x1p64 / (double)sample->hashes[FULL_SAMPLE - 1]));
 }
 
-void load_add(struct load *sum, const struct load *part)
+void sums_add(struct io_sums *sum, const struct io_sums *part)
 {
     bool is_first = sum->calls == 0 && sum->seconds == 0;
     sum->first = is_first || part->first < sum->first ? part->first : sum->first;
@@ -84,19 +84,20 @@ void load_add(struct load *sum, const struct load *part)
     sum->transfer_seconds += part->transfer_seconds;
 }
 
-void usage_add(struct arena *arena, struct usage *usage, const struct load *load, struct doer doer, uint64_t file)
+void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *load, struct thread_id caller,
+               uint64_t file)
 {
-    if (usage->ranks == 0 || usage->latest.rank != doer.rank) {
-        usage->latest = (struct portion){doer.rank, 0, 0};
+    if (usage->ranks == 0 || usage->latest.rank != caller.rank) {
+        usage->latest = (struct rank_part){caller.rank, 0, 0};
         usage->busy = (struct busy_time){0};
         if (usage->ranks++ == 0)
             usage->slowest = usage->largest = usage->latest;
     }
-    load_add(&usage->load, load);
-    busy_time_add(&usage->busy, doer.thread, load->thread_seconds, load->seconds);
+    sums_add(&usage->load, load);
+    busy_time_add(&usage->busy, caller.thread, load->thread_seconds, load->seconds);
     usage->rank_seconds += busy_seconds(&usage->busy) - usage->latest.seconds;
     usage->latest.seconds = busy_seconds(&usage->busy);
-    usage->latest.bytes += load_bytes(load);
+    usage->latest.bytes += sums_bytes(load);
     if (usage->latest.seconds >= usage->slowest.seconds)
         usage->slowest = usage->latest;
     if (usage->latest.bytes >= usage->largest.bytes)

@@ -1,17 +1,17 @@
-#include "analyze/counters/record.h"
+#include "analyze/counters/darshan_record.h"
 
 #include "base/command/string_table.h"
 
 #include <endian.h>
 
-const enum counter CLOCKS[CLOCK_COUNT] = {C_TIME, C_TIME_WRITE, C_META_TIME, C_WAIT_TIME};
+const enum counter TIME_COUNTERS[TIME_COUNTER_COUNT] = {C_TIME, C_TIME_WRITE, C_META_TIME, C_WAIT_TIME};
 
 struct record record_of(struct arena *arena, const struct module *module, const char *name, int64_t rank)
 {
     return (struct record){module, name, rank, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
 }
 
-static void stir(uint64_t state[3], const uint8_t block[24])
+static void mix(uint64_t state[3], const uint8_t block[24])
 {
     static const int SHIFTS[] = {43, 9, 8, 38, 23, 5, 35, 49, 11, 12, 18, 22};
     uint64_t words[3];
@@ -31,11 +31,11 @@ uint64_t record_id(const char *name)
     uint8_t block[24] = {0};
     size_t size = strlen(name), left = size;
     for (; left >= sizeof block; left -= sizeof block, name += sizeof block)
-        stir(state, (const uint8_t *)name);
+        mix(state, (const uint8_t *)name);
     for (size_t i = 0; i < left; i++)
         block[i + (i >= 16)] = (uint8_t)name[i];
     state[2] += size;
-    stir(state, block);
+    mix(state, block);
     return state[2];
 }
 
@@ -64,7 +64,7 @@ double record_seconds(const struct record *record, size_t column)
 {
     if (record->module->columns[column].counter != C_VARIANCES)
         return (double)record->values[column] / 1e9;
-    double squares = record->spreads[column - record->module->column_of[C_VARIANCES]].squares;
+    double squares = record->variances[column - record->module->column_of[C_VARIANCES]].squares;
     return record->parts == 0 ? 0 : squares / (double)record->parts;
 }
 
@@ -76,7 +76,7 @@ static bool goes_before(const int64_t *value, int64_t count, const int64_t *othe
     return count != other_count ? count > other_count : value[i] > other[i];
 }
 
-void offer_common(int64_t *top, size_t width, const int64_t *value, int64_t count)
+void insert_if_common(int64_t *top, size_t width, const int64_t *value, int64_t count)
 {
     int64_t *counts = top + COMMON_SHOWN * width;
     size_t at = 0;
@@ -90,7 +90,7 @@ void offer_common(int64_t *top, size_t width, const int64_t *value, int64_t coun
     counts[at] = count;
 }
 
-static void add_commons(int64_t *sum, const int64_t *part, size_t width)
+static void add_most_common(int64_t *sum, const int64_t *part, size_t width)
 {
     int64_t old[COMMON_SHOWN * (WIDEST_ACCESS + 1)];
     size_t counts = COMMON_SHOWN * width, size = (counts + COMMON_SHOWN) * sizeof *sum;
@@ -103,10 +103,10 @@ static void add_commons(int64_t *sum, const int64_t *part, size_t width)
         if (same < COMMON_SHOWN)
             add_to(&old[counts + same], part[counts + i]);
         else
-            offer_common(sum, width, part + i * width, part[counts + i]);
+            insert_if_common(sum, width, part + i * width, part[counts + i]);
     }
     for (size_t i = 0; i < COMMON_SHOWN; i++)
-        offer_common(sum, width, old + i * width, old[counts + i]);
+        insert_if_common(sum, width, old + i * width, old[counts + i]);
 }
 
 static void add_plain_columns(struct record *sum, const struct record *part)
@@ -125,15 +125,15 @@ static void add_plain_columns(struct record *sum, const struct record *part)
     }
 }
 
-static void add_to_spread(struct spread *spread, double value, uint64_t count)
+static void add_to_variance(struct variance *variance, double value, uint64_t count)
 {
-    double deviation = value - spread->mean;
-    spread->mean += deviation / (double)count;
-    spread->squares += deviation * (value - spread->mean);
+    double deviation = value - variance->mean;
+    variance->mean += deviation / (double)count;
+    variance->squares += deviation * (value - variance->mean);
 }
 
-/* A shared record has held its own contest between ranks. */
-static void add_to_contest(struct record *sum, const struct record *part)
+/* Updates the fastest and slowest rank and the variances. A shared record brings its own fastest and slowest rank. */
+static void add_rank_extremes(struct record *sum, const struct record *part)
 {
     for (int is_slowest = 0; is_slowest < 2; is_slowest++) {
         bool is_shared = part->rank == SHARED_RANK;
@@ -147,8 +147,8 @@ static void add_to_contest(struct record *sum, const struct record *part)
         memcpy(&COUNTER(sum, C_FASTEST + is_slowest), is_shared ? &COUNTER(part, C_FASTEST + is_slowest) : own,
                sizeof own);
     }
-    add_to_spread(&sum->spreads[0], (double)record_nanoseconds(part) / 1e9, sum->parts);
-    add_to_spread(&sum->spreads[1], (double)record_bytes(part), sum->parts);
+    add_to_variance(&sum->variances[0], (double)record_nanoseconds(part) / 1e9, sum->parts);
+    add_to_variance(&sum->variances[1], (double)record_bytes(part), sum->parts);
 }
 
 void record_add(struct record *sum, const struct record *part)
@@ -157,7 +157,7 @@ void record_add(struct record *sum, const struct record *part)
     sum->parts++;
     sum->opening_parts += value_of(part, C_OPENS) != 0 || value_of(part, C_OTHER_OPENS) != 0;
     add_plain_columns(sum, part);
-    for (size_t i = 0; i < CLOCK_COUNT; i++)
+    for (size_t i = 0; i < TIME_COUNTER_COUNT; i++)
         add_to(&sum->overlaps[i], part->overlaps[i]);
     for (int is_write = 0; is_write < 2 && module_has(module, C_LONGEST); is_write++) {
         if (COUNTER(part, C_LONGEST + is_write) <= COUNTER(sum, C_LONGEST + is_write))
@@ -166,11 +166,11 @@ void record_add(struct record *sum, const struct record *part)
         COUNTER(sum, C_LONGEST_SIZE + is_write) = COUNTER(part, C_LONGEST_SIZE + is_write);
     }
     if (module_has(module, C_COMMON_SIZES))
-        add_commons(&COUNTER(sum, C_COMMON_SIZES), &COUNTER(part, C_COMMON_SIZES), module->access_width);
+        add_most_common(&COUNTER(sum, C_COMMON_SIZES), &COUNTER(part, C_COMMON_SIZES), module->access_width);
     if (module_has(module, C_COMMON_STRIDES))
-        add_commons(&COUNTER(sum, C_COMMON_STRIDES), &COUNTER(part, C_COMMON_STRIDES), 1);
+        add_most_common(&COUNTER(sum, C_COMMON_STRIDES), &COUNTER(part, C_COMMON_STRIDES), 1);
     if (module_has(module, C_FASTEST))
-        add_to_contest(sum, part);
+        add_rank_extremes(sum, part);
 }
 
 void record_write(struct buffer *out, const struct record *record)
@@ -179,7 +179,7 @@ void record_write(struct buffer *out, const struct record *record)
     write_signed(out, record->rank);
     for (size_t i = 0; i < record->module->column_count; i++)
         write_signed(out, record->values[i]);
-    for (size_t i = 0; i < CLOCK_COUNT; i++)
+    for (size_t i = 0; i < TIME_COUNTER_COUNT; i++)
         write_signed(out, record->overlaps[i]);
 }
 
@@ -189,6 +189,6 @@ void record_read(struct input *in, struct record *record)
     record->rank = read_signed(in);
     for (size_t i = 0; i < record->module->column_count; i++)
         record->values[i] = read_signed(in);
-    for (size_t i = 0; i < CLOCK_COUNT; i++)
+    for (size_t i = 0; i < TIME_COUNTER_COUNT; i++)
         record->overlaps[i] = read_signed(in);
 }

@@ -1,0 +1,88 @@
+/* Sums of I/O calls. struct io_sums has the plain sums, and struct usage adds what is known about ranks and files.
+ * Ranks must be added one after another, so that a usage needs no memory for each rank. */
+#pragma once
+
+#include "base/command/units.h"
+#include "model/events/thread_overlap.h"
+
+/* What an I/O call does. The first two are the directions, and index the arrays of DIRECTIONS items. */
+enum io_op { DEED_READ, DEED_WRITE, OP_META, OP_SEEK, OP_SYNC, OP_OTHER, OP_KINDS };
+enum { DIRECTIONS = 2 };
+
+struct io_sums {
+    double calls, transfers[DIRECTIONS], bytes[DIRECTIONS];
+    double seconds, transfer_seconds; /* where a rank's threads overlap, these are shares: see thread_overlap.h */
+    double first, last;               /* the first start and the last end, in seconds into the job */
+    double thread_seconds;            /* the calls' whole durations */
+};
+
+struct thread_id {
+    int64_t rank;
+    int thread;
+};
+
+/* One rank's part of a usage. `seconds` is the time in which any of its threads was in one of the calls. */
+struct rank_part {
+    int64_t rank;
+    double seconds, bytes;
+};
+
+/* Starts as zeros. */
+struct usage {
+    struct io_sums load;
+    int64_t ranks;
+    double rank_seconds;                       /* the sum over all ranks' parts */
+    struct busy_time busy;                     /* of the latest rank */
+    struct rank_part latest, slowest, largest; /* the last rank added, and those with most time and most bytes */
+    uint64_t latest_file;
+    struct file_sample *files; /* NULL until there are two files */
+    double counted_files;      /* by files_count_in(), or 0 */
+    bool has_uncounted_files;
+};
+
+void sums_add(struct io_sums *sum, const struct io_sums *part);
+/* `file` is the hash of the file's path, or 0 for none. */
+void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *load, struct thread_id caller,
+               uint64_t file);
+/* Adds only the files of another usage. */
+void usage_add_files(struct arena *arena, struct usage *usage, const struct usage *other);
+/* Returns the number of files. It is exact up to 1,024, or if files_count_in() saw them all, and else within 10%. */
+double usage_files(const struct usage *usage);
+
+static inline double sums_bytes(const struct io_sums *load)
+{
+    return load->bytes[DEED_READ] + load->bytes[DEED_WRITE];
+}
+
+static inline double load_transfers(const struct io_sums *load)
+{
+    return load->transfers[DEED_READ] + load->transfers[DEED_WRITE];
+}
+
+/* Returns the mean size of a transfer. */
+static inline double sums_mean_size(const struct io_sums *load)
+{
+    return ratio_of(sums_bytes(load), load_transfers(load));
+}
+
+/* Returns the bandwidth of one process while it reads or writes. */
+static inline double sums_bandwidth(const struct io_sums *load)
+{
+    return ratio_of(sums_bytes(load), load->transfer_seconds);
+}
+
+/* Returns which of `count` equal parts of a whole holds a value. A value outside goes to the nearest part. */
+static inline size_t part_holding(double value, double whole, size_t count)
+{
+    double part = ratio_of(value, whole) * (double)count;
+    return part >= (double)count ? count - 1 : part > 0 ? (size_t)part : 0;
+}
+
+/* Returns the share of the calls that falls in one of `count` equal parts of the run, if they are spread evenly. */
+static inline double sums_share_in(const struct io_sums *load, double run, size_t count, size_t part)
+{
+    double width = run / (double)count;
+    double from = part == 0 ? load->first : fmax(load->first, width * (double)part);
+    double to = part + 1 == count ? load->last : fmin(load->last, width * (double)(part + 1));
+    return load->last > load->first && run > 0 ? fmax(0, to - from) / (load->last - load->first) : 1;
+}
