@@ -77,7 +77,7 @@ static struct path *path_of(struct action *action, enum detail detail)
 }
 
 /* The threads of a process share its descriptors in a replay too. */
-static void touch_slot(struct action *action, int64_t fd, enum touch touch)
+static void touch_slot(struct action *action, int64_t fd, enum effect effect)
 {
     struct task_process *process = action->thread->process;
     struct slot *slot = process->first == process->last ? NULL : slot_at(action, fd);
@@ -85,7 +85,7 @@ static void touch_slot(struct action *action, int64_t fd, enum touch touch)
         return;
     if (slot->subject == NULL)
         slot->subject = ARENA_NEW(action->tasks->arena, struct subject, 1);
-    order_touch(action->tasks, action->thread, slot->subject, touch, -1, 0);
+    order_touch(action->tasks, action->thread, slot->subject, effect, -1, 0);
 }
 
 static void record(struct action *action)
@@ -99,18 +99,18 @@ static void record(struct action *action)
 }
 
 /* A call on the descriptor D_FD. */
-static void record_on(struct action *action, struct path *path, enum touch touch, enum touch to_slot)
+static void record_on(struct action *action, struct path *path, enum effect effect, enum effect to_slot)
 {
     touch_slot(action, action->values[D_FD], to_slot);
-    order_touch(action->tasks, action->thread, &path->subject, action->failed ? TOUCH_USE : touch,
+    order_touch(action->tasks, action->thread, &path->subject, action->failed ? EFFECT_USE : effect,
                 line_has(action->line, D_AT) ? action->values[D_AT] : -1, action->values[D_BYTES]);
     action->call.paths[D_FD] = path;
     record(action);
 }
 
-static void record_named(struct action *action, struct path *path, enum touch touch)
+static void record_named(struct action *action, struct path *path, enum effect effect)
 {
-    order_touch_path(action->tasks, action->thread, path, action->failed ? TOUCH_USE : touch);
+    order_touch_path(action->tasks, action->thread, path, action->failed ? EFFECT_USE : effect);
     action->call.paths[D_PATH] = path;
     record(action);
 }
@@ -126,7 +126,7 @@ static void give_out(struct action *action, struct opening *opening, bool closes
     slot->closes_on_exec = closes_on_exec;
     slot->since = action->call.start + action->call.duration;
     if (opening != NULL && !opening->path->is_special)
-        touch_slot(action, action->values[D_RESULT], TOUCH_CHANGE);
+        touch_slot(action, action->values[D_RESULT], EFFECT_CHANGE);
 }
 
 /* With -y, an open of "a" that gives "/d/a" bears out a guess of /d. Any other result may be due to a link. */
@@ -160,7 +160,7 @@ static bool apply_open(struct action *action)
         path->exists = true;
         action->values[D_IS_DIRECTORY] = path->is_directory && !is_nameless;
     }
-    record_named(action, path, changes ? TOUCH_CHANGE : TOUCH_USE);
+    record_named(action, path, changes ? EFFECT_CHANGE : EFFECT_USE);
     return true;
 }
 
@@ -173,7 +173,7 @@ static bool apply_close(struct action *action)
     struct opening *opening = is_late ? slot->displaced : opening_of(action, D_FD);
     bool is_file = opening != NULL && !opening->path->is_special;
     if (is_file)
-        record_on(action, opening->path, TOUCH_USE, TOUCH_CHANGE);
+        record_on(action, opening->path, EFFECT_USE, EFFECT_CHANGE);
     opening_assign(action->tasks, &slot->displaced, NULL);
     if (!is_late)
         opening_assign(action->tasks, &slot->opening, NULL);
@@ -188,7 +188,7 @@ static bool apply_dup(struct action *action, bool closes_on_exec)
         give_out(action, from != NULL ? from->opening : NULL, closes_on_exec, line_has(action->line, D_OTHER_FD));
     if (opening == NULL || slot_at(action, action->values[D_OTHER_FD]) == NULL)
         return false;
-    record_on(action, opening->path, TOUCH_USE, TOUCH_USE);
+    record_on(action, opening->path, EFFECT_USE, EFFECT_USE);
     return true;
 }
 
@@ -213,7 +213,7 @@ static bool apply_control(struct action *action)
         opening->appends = open_flags(action) & O_APPEND;
     if (is_lock || command == F_SETFL)
         action->call.form = form_named(is_lock ? "fcntl_lock" : "fcntl_flags");
-    record_on(action, opening->path, is_lock ? TOUCH_CHANGE : TOUCH_USE, TOUCH_USE);
+    record_on(action, opening->path, is_lock ? EFFECT_CHANGE : EFFECT_USE, EFFECT_USE);
     return true;
 }
 
@@ -244,10 +244,10 @@ static void record_transfer(struct action *action, struct opening *opening, int6
     if (writes && bytes > 0 && path->size >= 0 && (end < 0 || end > path->size))
         path->size = end;
     record_on(action, path,
-              writes                            ? TOUCH_WRITE
-              : bytes < action->values[D_COUNT] ? TOUCH_SURVEY
-                                                : TOUCH_READ,
-              offset < 0 ? TOUCH_CHANGE : TOUCH_USE);
+              writes                            ? EFFECT_WRITE
+              : bytes < action->values[D_COUNT] ? EFFECT_QUERY_SIZE
+                                                : EFFECT_READ,
+              offset < 0 ? EFFECT_CHANGE : EFFECT_USE);
 }
 
 static bool apply_transfer(struct action *action, bool writes)
@@ -277,8 +277,8 @@ static bool apply_copy(struct action *action)
     if (out != NULL) {
         values[D_OTHER_FD] = in != NULL ? source : CODE_UNKNOWN;
         if (in != NULL) {
-            touch_slot(action, source, TOUCH_USE);
-            order_touch(action->tasks, action->thread, &in->path->subject, TOUCH_READ, -1, 0);
+            touch_slot(action, source, EFFECT_USE);
+            order_touch(action->tasks, action->thread, &in->path->subject, EFFECT_READ, -1, 0);
         }
         record_transfer(action, out, line_has(action->line, D_OUT_OFFSET) ? values[D_OUT_OFFSET] : -1, true,
                         out->appends);
@@ -310,7 +310,7 @@ static void learn_status(struct action *action, struct path *path)
 }
 
 /* What a call does to what is known of its file, and how it must be ordered. */
-static enum touch affect(struct action *action, struct path *path, struct opening *opening)
+static enum effect affect(struct action *action, struct path *path, struct opening *opening)
 {
     const int64_t *values = action->values;
     switch (action->line->syscall->sort) {
@@ -318,27 +318,27 @@ static enum touch affect(struct action *action, struct path *path, struct openin
         if (opening != NULL)
             opening->position = values[D_RESULT];
         if (values[D_WHENCE] != named_encode(CONSTANTS(WHENCE_CONSTANTS), SEEK_END))
-            return TOUCH_USE;
+            return EFFECT_USE;
         path->size = wrapping_sub(values[D_RESULT], values[D_OFFSET]);
-        return TOUCH_SURVEY;
+        return EFFECT_QUERY_SIZE;
     case S_STAT:
         learn_status(action, path);
-        return TOUCH_USE;
+        return EFFECT_USE;
     case S_LIST:
-        return TOUCH_SURVEY;
+        return EFFECT_QUERY_SIZE;
     case S_RESIZE:
         path->size = line_has(action->line, D_OFFSET) ? -1 : values[D_LENGTH];
-        return TOUCH_CHANGE;
+        return EFFECT_CHANGE;
     case S_MAKE:
         path->exists = true;
         path->is_directory = line_has(action->line, D_MODE);
-        return TOUCH_CHANGE;
+        return EFFECT_CHANGE;
     case S_REMOVE:
         path->exists = path->is_directory = false;
         path->size = 0;
-        return TOUCH_CHANGE;
+        return EFFECT_CHANGE;
     default:
-        return strcmp(action->line->syscall->name, "flock") == 0 ? TOUCH_CHANGE : TOUCH_USE;
+        return strcmp(action->line->syscall->name, "flock") == 0 ? EFFECT_CHANGE : EFFECT_USE;
     }
 }
 
@@ -361,7 +361,7 @@ static bool apply_to_one_file(struct action *action)
         struct path *path = path_of(action, D_PATH);
         if (path == NULL || path->is_special)
             return false;
-        record_named(action, path, action->failed ? TOUCH_USE : affect(action, path, NULL));
+        record_named(action, path, action->failed ? EFFECT_USE : affect(action, path, NULL));
         return true;
     }
     struct opening *opening = opening_of(action, D_FD);
@@ -369,8 +369,8 @@ static bool apply_to_one_file(struct action *action)
         return action->values[D_FD] < 0;
     if (is_loading(action, opening))
         return false;
-    record_on(action, opening->path, action->failed ? TOUCH_USE : affect(action, opening->path, opening),
-              sort == S_SEEK || sort == S_LIST ? TOUCH_CHANGE : TOUCH_USE);
+    record_on(action, opening->path, action->failed ? EFFECT_USE : affect(action, opening->path, opening),
+              sort == S_SEEK || sort == S_LIST ? EFFECT_CHANGE : EFFECT_USE);
     return true;
 }
 
@@ -385,9 +385,9 @@ static bool apply_to_two_files(struct action *action, bool moves)
         from->size = moves ? 0 : from->size;
         action->tasks->renames += moves;
     }
-    order_touch_path(action->tasks, action->thread, to, action->failed ? TOUCH_USE : TOUCH_CHANGE);
+    order_touch_path(action->tasks, action->thread, to, action->failed ? EFFECT_USE : EFFECT_CHANGE);
     action->call.paths[D_OTHER_PATH] = to;
-    record_named(action, from, moves ? TOUCH_CHANGE : TOUCH_READ);
+    record_named(action, from, moves ? EFFECT_CHANGE : EFFECT_READ);
     return true;
 }
 

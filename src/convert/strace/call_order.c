@@ -6,7 +6,7 @@
 struct dealings {
     struct dealings *next;
     const struct task_thread *thread; /* NULL if it is not on the subject's list */
-    uint64_t used, wrote, surveyed;   /* numbers of calls */
+    uint64_t last[EARLIER_ACCESSES];  /* numbers of calls */
     int64_t low, high;                /* of what it wrote */
     uint64_t news_seen;
 };
@@ -54,19 +54,16 @@ static struct dealings *dealings_of(struct tasks *tasks, const struct task_threa
 }
 
 /* Drops from the list those that have ended, and after a change all. */
-static void follow_others(struct tasks *tasks, struct task_thread *thread, struct subject *subject, enum touch touch,
-                          int64_t low, int64_t high)
+static void follow_others(struct tasks *tasks, struct task_thread *thread, struct subject *subject,
+                          struct access access)
 {
     for (struct dealings **link = &subject->dealings, *other; (other = *link) != NULL;) {
-        bool overlaps = other->low < high && low < other->high;
-        uint64_t calls = touch == TOUCH_CHANGE  ? other->used
-                         : touch == TOUCH_WRITE ? other->surveyed
-                         : overlaps             ? other->wrote
-                                                : 0;
-        depend_on(tasks, thread, (struct mark){other->thread, calls});
+        enum earlier_access which;
+        if (access_follows(access, other->low, other->high, &which))
+            depend_on(tasks, thread, (struct mark){other->thread, other->last[which]});
         if (other->thread->has_ended)
             subject->gate = larger(subject->gate, other->thread->end_clock + 1);
-        if (touch == TOUCH_CHANGE || other->thread->has_ended) {
+        if (access.effect == EFFECT_CHANGE || other->thread->has_ended) {
             other->thread = NULL;
             *link = other->next;
         } else {
@@ -75,48 +72,42 @@ static void follow_others(struct tasks *tasks, struct task_thread *thread, struc
     }
 }
 
-void order_touch(struct tasks *tasks, struct task_thread *thread, struct subject *subject, enum touch touch,
+void order_touch(struct tasks *tasks, struct task_thread *thread, struct subject *subject, enum effect effect,
                  int64_t offset, int64_t bytes)
 {
-    int64_t low = offset < 0 || touch == TOUCH_SURVEY ? 0 : offset;
-    int64_t high = offset < 0 || touch == TOUCH_SURVEY ? INT64_MAX : wrapping_add(offset, bytes);
+    struct access access = access_to_range(effect, offset, bytes);
     uint64_t call = thread->calls + 1;
     if (thread->calls == 0)
         depend_on(tasks, thread, thread->parent);
     pass_gate(tasks, thread, thread->awaited);
     depend_on(tasks, thread, subject->changed);
-    if (touch != TOUCH_USE)
+    if (effect != EFFECT_USE)
         pass_gate(tasks, thread, subject->gate);
-    if (touch == TOUCH_CHANGE) {
-        follow_others(tasks, thread, subject, touch, low, high);
+    if (effect == EFFECT_CHANGE) {
+        follow_others(tasks, thread, subject, access);
         subject->changed = (struct mark){thread, call};
         subject->news = subject->has_writers = 0;
         return;
     }
     struct dealings *own = dealings_of(tasks, thread, subject);
-    if (touch == TOUCH_WRITE ? own->news_seen != subject->news : touch != TOUCH_USE && subject->has_writers)
-        follow_others(tasks, thread, subject, touch, low, high);
-    own->used = call;
-    if (touch == TOUCH_SURVEY) {
-        own->surveyed = call;
+    if (access_may_conflict(effect, subject->has_writers, own->news_seen != subject->news))
+        follow_others(tasks, thread, subject, access);
+    own->last[LAST_USE] = call;
+    if (effect == EFFECT_QUERY_SIZE) {
+        own->last[LAST_QUERY] = call;
         subject->news++;
-    } else if (touch == TOUCH_WRITE) {
-        *own = (struct dealings){own->next,
-                                 thread,
-                                 call,
-                                 call,
-                                 own->surveyed,
-                                 low < own->low ? low : own->low,
-                                 high > own->high ? high : own->high,
-                                 subject->news};
+    } else if (effect == EFFECT_WRITE) {
+        own->last[LAST_WRITE] = call;
+        own->low = access.low < own->low ? access.low : own->low;
+        own->high = access.high > own->high ? access.high : own->high;
+        own->news_seen = subject->news;
         subject->has_writers = true;
     }
 }
 
-void order_touch_path(struct tasks *tasks, struct task_thread *thread, struct path *path, enum touch touch)
+void order_touch_path(struct tasks *tasks, struct task_thread *thread, struct path *path, enum effect effect)
 {
     for (struct path *above = path->parent; above != NULL && above->parent != NULL; above = above->parent)
-        order_touch(tasks, thread, &above->subject,
-                    touch == TOUCH_CHANGE && above == path->parent ? TOUCH_WRITE : TOUCH_USE, -1, 0);
-    order_touch(tasks, thread, &path->subject, touch, -1, 0);
+        order_touch(tasks, thread, &above->subject, access_to_directory(effect, above == path->parent).effect, -1, 0);
+    order_touch(tasks, thread, &path->subject, effect, -1, 0);
 }

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "convert/strace/process_state.h"
-
-/* A survey sees a file's end or a directory's entries, so it matters which writes come after it too. */
-enum touch { TOUCH_USE, TOUCH_READ, TOUCH_SURVEY, TOUCH_WRITE, TOUCH_CHANGE };
+#include "format/access_order.h"
 
 /* For the thread's next call. The offset is -1 for the whole. */
-void order_touch(struct tasks *tasks, struct task_thread *thread, struct subject *subject, enum touch touch,
+void order_touch(struct tasks *tasks, struct task_thread *thread, struct subject *subject, enum effect effect,
                  int64_t offset, int64_t bytes);
 /* The same for a name, which also depends on the directories above it. */
-void order_touch_path(struct tasks *tasks, struct task_thread *thread, struct path *path, enum touch touch);
+void order_touch_path(struct tasks *tasks, struct task_thread *thread, struct path *path, enum effect effect);

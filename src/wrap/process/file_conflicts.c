@@ -23,9 +23,9 @@ static struct dealings *add_entry(struct conflicts *table, struct subject *subje
     if (index >= CONFLICT_ENTRIES)
         return NULL;
     struct dealings *entry = &table->entries[index];
-    entry->used = 0;
-    entry->wrote = 0;
-    entry->surveyed = 0;
+    entry->last[LAST_USE] = 0;
+    entry->last[LAST_WRITE] = 0;
+    entry->last[LAST_QUERY] = 0;
     entry->changes = 0;
     entry->high = 0;
     entry->low = INT64_MAX;
@@ -74,7 +74,7 @@ void conflicts_empty(struct conflicts *table, uint32_t generation, uint64_t floo
     if (!atomic_compare_exchange_strong(&table->generation, &generation, generation + 1))
         return;
     for (const struct dealings *entry = table->entries; entry < table->entries + CONFLICT_ENTRIES; entry++) {
-        uint64_t mark = entry->used, *kept = &latest[mark_actor(mark) % ACTORS];
+        uint64_t mark = entry->last[LAST_USE], *kept = &latest[mark_actor(mark) % ACTORS];
         if (mark_actor(*kept) != mark_actor(mark))
             visit(context, *kept);
         *kept = mark_actor(*kept) != mark_actor(mark) || mark > *kept ? mark : *kept;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "format/access_order.h"
 #include "wrap/core/atomics.h"
 
 enum { MARK_COUNT_BITS = 40, CONFLICT_SUBJECTS = 8192, CONFLICT_ENTRIES = 4096, CONFLICT_CACHE = 32 };
@@ -27,9 +28,8 @@ static inline uint64_t mark_count(uint64_t mark)
 
 /* One actor's dealings with one subject. */
 struct dealings {
-    _Alignas(64) _Atomic uint64_t used;
-    _Atomic uint64_t wrote, surveyed; /* surveyed: it saw where the data ends */
-    _Atomic int64_t low, high;        /* around all that it wrote */
+    _Alignas(64) _Atomic uint64_t last[EARLIER_ACCESSES]; /* marks */
+    _Atomic int64_t low, high;                            /* around all that it wrote */
     _Atomic uint64_t actor;
     _Atomic uint32_t changes; /* the subject's, when it last used it */
     _Atomic uint32_t next;    /* 1 + an index, or 0 */

@@ -8,12 +8,13 @@ static enum effect effect_of_role(enum function_id function)
     static const struct {
         const char *role;
         enum effect effect;
-    } ROLES[] = {
-        {"read", EFFECT_READ},        {"write", EFFECT_WRITE},   {"list", EFFECT_SURVEY},   {"lock", EFFECT_LOCK},
-        {"truncate", EFFECT_CHANGE},  {"unlink", EFFECT_CHANGE}, {"rename", EFFECT_CHANGE}, {"mkdir", EFFECT_CHANGE},
-        {"rmdir", EFFECT_CHANGE},     {"link", EFFECT_CHANGE},   {"send", EFFECT_MESSAGE},  {"receive", EFFECT_MESSAGE},
-        {"exchange", EFFECT_MESSAGE}, {"probe", EFFECT_MESSAGE}, {"wait", EFFECT_MESSAGE},  {"test", EFFECT_MESSAGE},
-        {"request", EFFECT_MESSAGE},  {"rma", EFFECT_MESSAGE},   {"local", EFFECT_MESSAGE}};
+    } ROLES[] = {{"read", EFFECT_READ},        {"write", EFFECT_WRITE},     {"list", EFFECT_QUERY_SIZE},
+                 {"lock", EFFECT_LOCK},        {"truncate", EFFECT_CHANGE}, {"unlink", EFFECT_CHANGE},
+                 {"rename", EFFECT_CHANGE},    {"mkdir", EFFECT_CHANGE},    {"rmdir", EFFECT_CHANGE},
+                 {"link", EFFECT_CHANGE},      {"send", EFFECT_MESSAGE},    {"receive", EFFECT_MESSAGE},
+                 {"exchange", EFFECT_MESSAGE}, {"probe", EFFECT_MESSAGE},   {"wait", EFFECT_MESSAGE},
+                 {"test", EFFECT_MESSAGE},     {"request", EFFECT_MESSAGE}, {"rma", EFFECT_MESSAGE},
+                 {"local", EFFECT_MESSAGE}};
     const char *role = strchr(strchr(function_descriptor(function), ' ') + 1, ' ') + 1;
     for (size_t i = 0; i < COUNT_OF(ROLES); i++)
         if (slice_equal((struct slice){(const uint8_t *)role, strcspn(role, " ")}, slice_of_string(ROLES[i].role)))

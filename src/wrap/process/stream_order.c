@@ -75,16 +75,6 @@ static struct acquaintance *meet(struct search *search, uint64_t key)
     return LIKELY(known->key == key) || conflicts_meet(search->table, key, actor->number, known) ? known : NULL;
 }
 
-struct access {
-    enum effect effect;
-    int64_t low, high;
-};
-
-static struct access whole(enum effect effect)
-{
-    return (struct access){effect, 0, INT64_MAX};
-}
-
 static void take_edges(struct search *search, struct acquaintance *known, struct access access)
 {
     const struct subject *subject = &search->table->subjects[known->subject];
@@ -92,20 +82,17 @@ static void take_edges(struct search *search, struct acquaintance *known, struct
     enum effect effect = access.effect;
     uint32_t version = subject->version;
     depend_on(search, subject->changed);
-    bool looks = effect == EFFECT_READ || effect == EFFECT_SURVEY     ? subject->writers > (own->wrote != 0)
-                 : effect == EFFECT_WRITE || effect == EFFECT_MESSAGE ? version != known->version
-                                                                      : effect == EFFECT_CHANGE;
-    if (LIKELY(!looks))
+    if (LIKELY(
+            !access_may_conflict(effect, subject->writers > (own->last[LAST_WRITE] != 0), version != known->version)))
         return;
     known->version = effect == EFFECT_WRITE || effect == EFFECT_MESSAGE ? version : known->version;
     FOR_EACH_DEALINGS(entry, search->table, subject)
     {
-        if (effect == EFFECT_CHANGE && entry->changes + 1 >= subject->changes)
-            depend_on(search, entry->used);
-        else if (effect == EFFECT_WRITE)
-            depend_on(search, entry->surveyed);
-        else if (effect != EFFECT_CHANGE && entry->low < access.high && access.low < entry->high)
-            depend_on(search, entry->wrote);
+        /* A use from before the last change but one is ordered already, through that change. */
+        enum earlier_access which;
+        if (access_follows(access, entry->low, entry->high, &which) &&
+            (which != LAST_USE || entry->changes + 1 >= subject->changes))
+            depend_on(search, entry->last[which]);
     }
 }
 
@@ -113,17 +100,17 @@ static void publish(const struct search *search, const struct acquaintance *know
 {
     struct subject *subject = &search->table->subjects[known->subject];
     struct dealings *own = &search->table->entries[known->entry];
-    bool is_news = access.effect == EFFECT_SURVEY || access.effect == EFFECT_CHANGE;
-    SET_RELEASED(own->used, search->mark);
+    bool is_news = access.effect == EFFECT_QUERY_SIZE || access.effect == EFFECT_CHANGE;
+    SET_RELEASED(own->last[LAST_USE], search->mark);
     SET_RELEASED(own->changes, subject->changes);
     if (access.effect == EFFECT_WRITE || access.effect == EFFECT_FLUSH) {
         dealings_widen(own, access.low, access.high);
-        is_news = own->wrote == 0;
+        is_news = own->last[LAST_WRITE] == 0;
         if (is_news)
             subject->writers++;
-        SET_RELEASED(own->wrote, search->mark);
-    } else if (access.effect == EFFECT_SURVEY) {
-        SET_RELEASED(own->surveyed, search->mark);
+        SET_RELEASED(own->last[LAST_WRITE], search->mark);
+    } else if (access.effect == EFFECT_QUERY_SIZE) {
+        SET_RELEASED(own->last[LAST_QUERY], search->mark);
         subject->version++;
     } else if (access.effect == EFFECT_CHANGE) {
         SET_RELEASED(subject->changed, search->mark);
@@ -186,7 +173,7 @@ static void touch_data(struct search *search, const struct call *call, struct ac
         await_data(search, known, access);
     if (search->mark == 0 && (access.effect == EFFECT_READ || access.effect >= EFFECT_WRITE))
         known->missed_at = at_end ? access.low : -1;
-    touch(search, call->file->key, at_end ? whole(EFFECT_SURVEY) : access);
+    touch(search, call->file->key, at_end ? access_to_whole(EFFECT_QUERY_SIZE) : access);
 }
 
 /* A path also depends on the directories above it, and a change to it writes to the last of them. */
@@ -195,9 +182,9 @@ static void touch_path(struct search *search, const char *path, enum effect effe
     struct path_keys keys;
     path_find_keys(path, &keys);
     for (size_t i = 0; i + 1 < keys.count; i++)
-        touch(search, keys.keys[i], whole(effect == EFFECT_CHANGE && i + 2 == keys.count ? EFFECT_WRITE : EFFECT_USE));
+        touch(search, keys.keys[i], access_to_directory(effect, i + 2 == keys.count));
     if (keys.count > 0)
-        touch(search, keys.keys[keys.count - 1], whole(effect));
+        touch(search, keys.keys[keys.count - 1], access_to_whole(effect));
 }
 
 /* In replay the threads of a process share descriptors and their positions, as they did here. */
@@ -227,12 +214,12 @@ static void touch_files(struct search *search, struct call *call, enum effect ef
     bool is_libc = layer_is_libc(call->layer);
     /* Whatever else it does to a shared descriptor, a write must be found by readers. */
     if (is_libc && call->file->is_shared && (effect == EFFECT_WRITE || effect == EFFECT_FLUSH))
-        touch(search, call->file->key, whole(effect));
-    struct access access = whole(is_libc ? share_descriptor(search, call, effect) : effect);
-    if (is_libc && (effect == EFFECT_READ || effect == EFFECT_WRITE) && call->offset >= 0)
-        access = (struct access){access.effect, call->offset, wrapping_add(call->offset, call->bytes)};
+        touch(search, call->file->key, access_to_whole(effect));
+    struct access access = access_to_whole(is_libc ? share_descriptor(search, call, effect) : effect);
+    if (is_libc && (effect == EFFECT_READ || effect == EFFECT_WRITE))
+        access = access_to_range(access.effect, call->offset, call->bytes);
     if (effect == EFFECT_LOCK)
-        touch(search, hash_pair(call->file->key, LOCK_SALT) | 1, whole(EFFECT_CHANGE));
+        touch(search, hash_pair(call->file->key, LOCK_SALT) | 1, access_to_whole(EFFECT_CHANGE));
     else if (is_libc)
         touch_data(search, call, access);
     else
@@ -263,7 +250,7 @@ void order_before(struct call *call)
         ++*(call->arriving = arrivals_at(call->last_path));
     if (layer_is_mpi(call->layer) && call_is_recorded(call) && is_reissued(call) && thread_has_stream(thread)) {
         struct search search = begin_search(thread, thread->stream.state->order.calls, 0);
-        touch(&search, MPI_KEY, whole(runs_beside_others(call) ? EFFECT_MESSAGE : EFFECT_CHANGE));
+        touch(&search, MPI_KEY, access_to_whole(runs_beside_others(call) ? EFFECT_MESSAGE : EFFECT_CHANGE));
         if (call->layer == LAYER_MPIIO)
             touch_files(&search, call, effect_of(call));
     }
@@ -276,7 +263,7 @@ static void publish_mpi(struct search *search, struct call *call)
     struct acquaintance *known = meet(search, MPI_KEY);
     bool changes = !runs_beside_others(call);
     if (known != NULL)
-        publish(search, known, whole(changes ? EFFECT_WRITE : EFFECT_USE));
+        publish(search, known, access_to_whole(changes ? EFFECT_WRITE : EFFECT_USE));
     if (known != NULL && changes) {
         search->table->subjects[known->subject].version++;
         board->news++;
@@ -327,8 +314,8 @@ uint32_t order_quiet_dealings(const struct call *call)
     const struct conflicts *table = &board->conflicts;
     bool is_quiet = call->file == NULL
                         ? runs_beside_others(call) || !tracer.has_threads
-                        : effect_of(call) == EFFECT_WRITE ||
-                              table->subjects[known->subject].writers <= (table->entries[known->entry].wrote != 0);
+                        : effect_of(call) == EFFECT_WRITE || table->subjects[known->subject].writers <=
+                                                                 (table->entries[known->entry].last[LAST_WRITE] != 0);
     return is_quiet ? known->entry + 1 : 0;
 }
 
@@ -339,5 +326,5 @@ void order_read_from(struct call *call, const struct open_file *source)
         return;
     struct search search = begin_search(thread, thread->stream.state->order.calls, 0);
     depend_on(&search, source->opener);
-    touch(&search, source->key, whole(EFFECT_READ));
+    touch(&search, source->key, access_to_whole(EFFECT_READ));
 }

@@ -14,20 +14,6 @@ struct call;
 struct open_file;
 struct thread;
 
-/* What a call does to its file. */
-enum __attribute__((packed)) effect {
-    EFFECT_BY_ROLE,
-    EFFECT_NONE,
-    EFFECT_USE,
-    EFFECT_READ,
-    EFFECT_SURVEY, /* sees its size, or a directory's entries */
-    EFFECT_WRITE,
-    EFFECT_FLUSH,  /* ends writes that were buffered or under way */
-    EFFECT_CHANGE, /* creates, removes or resizes it */
-    EFFECT_LOCK,
-    EFFECT_MESSAGE, /* an MPI call that may run beside another thread's */
-};
-
 struct actor {
     uint64_t number;
     uint64_t parent;                        /* a mark */
