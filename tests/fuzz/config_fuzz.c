@@ -1,4 +1,4 @@
-/* Fuzzes the file of settings: its encodings, its lines and their values. */
+/* Fuzzes the file of settings: its lines and their values. */
 #include "fuzz.h"
 #include "wrap/core/config_file.h"
 #include "wrap/core/settings.h"
@@ -25,10 +25,10 @@ static void check_line(int line, const char *name, const char *value)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *text = malloc(2 * size + 1);
+    char *text = strndup((const char *)data, size);
     REQUIRE(text != NULL);
-    if (config_decode(memcpy(text, data, size), size) != NULL)
-        config_parse(text, check_line);
+
+    config_parse(text, check_line);
     free(text);
 
     setenv("RONDO_CONFIG", file_holding(data, size), true);

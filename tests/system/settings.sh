@@ -86,6 +86,24 @@ test_a_config_file_as_editors_save_it() {
     expect_equal posix "$(layers_of)"
 }
 
+test_a_utf16_config_file_is_named_as_such() {
+    printf 'layers = mpi\n' | iconv -t UTF-16 >site.conf
+    RONDO_CONFIG=site.conf run_stencil
+    expect_equal 1 "$(grep -c . stderr)"
+    grep -q 'site.conf: it is not UTF-8 text .* save it as UTF-8; ignored' stderr
+    expect_restarts
+}
+
+test_typographic_quotes_are_named_as_the_cause() {
+    printf 'timing = exact\nlayers = \xe2\x80\x9cmpi\xe2\x80\x9d\n' >site.conf
+    RONDO_CONFIG=site.conf RONDO_DISABLE=$'\xe2\x80\x980\xe2\x80\x99' run_stencil
+    expect_equal 2 "$(grep -c . stderr)"
+    grep -q 'site.conf, line 2: layers has typographic quotes.*; ignored' stderr
+    grep -q 'RONDO_DISABLE has typographic quotes.*; ignored' stderr
+    expect_json -s 'all(has("start"))' job.rondo.jsonl
+    expect_restarts
+}
+
 test_a_site_log_directory() {
     mkdir out logs
     USER=ada SLURM_JOB_ID=77 RONDO_LOGDIR=logs launch_traced 2 "$shared/stencil" 10 out

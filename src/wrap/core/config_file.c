@@ -7,45 +7,9 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-static const char *const QUOTES[][2] = {{"\"", "\""}, {"'", "'"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}};
-
 static bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
-}
-
-static uint8_t *store_character(uint8_t *out, uint32_t code)
-{
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (uint8_t)(more == 0 ? code : 0xff80U >> more | code >> 6 * more);
-    while (more-- > 0)
-        *out++ = (uint8_t)(0x80 | (code >> 6 * more & 0x3f));
-    return out;
-}
-
-/* The input is moved out of the way first, since a character may grow by half. */
-static size_t from_utf16(uint8_t *text, size_t size, bool is_big_endian)
-{
-    const uint8_t *in = memmove(text + size, text, size);
-    uint8_t *out = text;
-    for (uint32_t at = 0, high = 0; at + 1 < size; at += 2) {
-        uint32_t unit = (uint32_t)in[at + !is_big_endian] << 8 | in[at + is_big_endian];
-        if (unit >> 10 == 0xd800 >> 10)
-            high = unit & 0x3ff;
-        else
-            out = store_character(out, unit >> 10 == 0xdc00 >> 10 ? 0x10000 + (high << 10 | (unit & 0x3ff)) : unit);
-    }
-    return (size_t)(out - text);
-}
-
-char *config_decode(char *text, size_t size)
-{
-    text[size] = '\0';
-    bool is_big_endian = size > 1 && (starts_with(text, "\xfe\xff") || (text[0] == '\0' && text[1] != '\0'));
-    if (is_big_endian || (size > 1 && (starts_with(text, "\xff\xfe") || text[1] == '\0')))
-        size = from_utf16((uint8_t *)text, size, is_big_endian);
-    text[size] = '\0';
-    return strlen(text) == size ? text : NULL;
 }
 
 static char *skip_spaces(char *text)
@@ -70,18 +34,21 @@ static char *trim(char *text)
     return text;
 }
 
-/* What lies between quotes that enclose the whole value, up to a comment; else NULL. */
+/* If quotes enclose the whole value, up to any comment, cuts the value at the closing quote and returns what lies
+ * between them. Otherwise returns NULL. */
 static char *quoted(char *value)
 {
-    for (size_t i = 0; i < COUNT_OF(QUOTES); i++) {
-        char *inside = value + strlen(QUOTES[i][0]);
-        char *end = starts_with(value, QUOTES[i][0]) ? strstr(inside, QUOTES[i][1]) : NULL;
-        if (end != NULL && strchr("#;", *skip_spaces(end + strlen(QUOTES[i][1]))) != NULL) {
-            *end = '\0';
-            return inside;
-        }
-    }
-    return NULL;
+    char *end = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+    if (end == NULL || strchr("#;", *skip_spaces(end + 1)) == NULL)
+        return NULL;
+    *end = '\0';
+    return value + 1;
+}
+
+bool config_has_typographic_quotes(const char *value)
+{
+    /* In UTF-8, these are the characters from U+2018 to U+201F. */
+    return starts_with(value, "\xe2\x80") && (uint8_t)value[2] >= 0x98 && (uint8_t)value[2] <= 0x9f;
 }
 
 char *config_unquote(char *value)

@@ -1,12 +1,11 @@
-/* Parses a file of settings, as people and their editors save one. */
+/* Parses the file that RONDO_CONFIG names. It accepts UTF-8 text with any line endings and a byte order mark. */
 #pragma once
 
-#include <stddef.h>
+#include <stdbool.h>
 
-/* Makes the `size` bytes a UTF-8 string, whether they have a byte order mark or are UTF-16. `text` has room for twice
- * as many and one more. NULL if they are not text. */
-char *config_decode(char *text, size_t size);
-/* Cuts the text up, and visits each line that is not blank, a comment or a [heading]. */
+/* Splits the text in place, and visits each line that is not blank, a comment or a [heading]. */
 void config_parse(char *text, void (*visit)(int line, const char *name, const char *value));
-/* Cuts off the spaces and quotes around a value. */
+/* Removes the spaces and straight quotes around a value, in place. */
 char *config_unquote(char *value);
+/* Returns whether the value starts with a curly quote, as a word processor would insert. */
+bool config_has_typographic_quotes(const char *value);

@@ -13,6 +13,7 @@
 #include <strings.h>
 
 #define PREFIX "RONDO_"
+#define TYPOGRAPHIC_QUOTES "has typographic quotes, so use straight ones or none"
 
 enum { LARGEST_CONFIG = 256 << 10, DEFAULT_MEMORY = 64 << 20 };
 
@@ -119,6 +120,10 @@ static void take_variable(const char *entry)
     /* Spaces and quotes may be part of a path or a pattern. */
     bool is_word = setting >= SETTING_TIMING && setting <= SETTING_DISABLE;
     value = is_word ? config_unquote(value) : value;
+    if (is_word && config_has_typographic_quotes(value)) {
+        settings_complain("%.*s " TYPOGRAPHIC_QUOTES "; ignored", (int)length, entry);
+        return;
+    }
     settings.entries[setting] = joined(entry, "", "");
     settings.values[setting] = *value != '\0' ? value : NULL;
     if (*value == '\0')
@@ -145,7 +150,9 @@ static const char *expand_start(const char *path)
 static void take_line(int line, const char *name, const char *value)
 {
     enum setting setting = setting_named(name, strlen(name));
-    const char *problem = setting == SETTINGS         ? "is not a setting of this version"
+    bool is_curly = config_has_typographic_quotes(name) || config_has_typographic_quotes(value);
+    const char *problem = is_curly                    ? TYPOGRAPHIC_QUOTES
+                          : setting == SETTINGS       ? "is not a setting of this version"
                           : setting == SETTING_CONFIG ? "cannot be set in a file"
                           : *value == '\0'            ? "is empty"
                                                       : NULL;
@@ -160,7 +167,7 @@ static void take_line(int line, const char *name, const char *value)
 /* The values point into the file's text, which is therefore kept. */
 static const char *read_config(const char *path)
 {
-    static char text[2 * LARGEST_CONFIG + 2];
+    static char text[LARGEST_CONFIG + 1];
     int fd = system_open(path, O_RDONLY);
     long size = 0, got = fd < 0 ? -1 : 1;
     while (got > 0 && size <= LARGEST_CONFIG)
@@ -170,8 +177,9 @@ static const char *read_config(const char *path)
         system_close(fd);
     if (problem != NULL)
         return problem;
-    if (config_decode(text, (size_t)size) == NULL)
-        return "it is not text";
+    text[size] = '\0';
+    if (strlen(text) != (size_t)size)
+        return "it is not UTF-8 text (it has NUL bytes, as UTF-16 does), so save it as UTF-8";
     config_parse(text, take_line);
     return NULL;
 }
@@ -217,8 +225,9 @@ static unsigned parse_layers(const char *list)
     for (size_t length; (length = strcspn(list += strspn(list, SEPARATORS), SEPARATORS)) > 0; list += length) {
         size_t found = find_word(list, length, names, COUNT_OF(names));
         if (found == COUNT_OF(names))
-            settings_complain("RONDO_LAYERS: %.*s is not posix, stdio, mpi, mpiio, hdf5 or pnetcdf; ignored",
-                              (int)smaller(length, 60), list);
+            settings_complain("RONDO_LAYERS: %.*s is not %s, %s, %s, %s, %s or %s; ignored", (int)smaller(length, 60),
+                              list, names[LAYER_POSIX], names[LAYER_STDIO], names[LAYER_MPI], names[LAYER_MPIIO],
+                              names[LAYER_HDF5], names[LAYER_PNETCDF]);
         else
             layers |= found == LAYERS ? 1U << LAYER_MPIIO : found > LAYERS ? ~0U : 1U << found;
     }
