@@ -1,6 +1,6 @@
 # The doors to the stubs of HDF5 and PnetCDF. They are parts of library_stubs.c; see src/wrap/interpose/libraries/entry_point.h.
 
-LIBRARY_BINDING_OBJECTS := $(call objects,src/wrap/interpose/libraries/resolve_real.c src/wrap/interpose/libraries/loaded_modules.c)
+LIBRARY_BINDING_OBJECTS := $(call objects,src/wrap/interpose/libraries/resolve_real.c)
 LIBRARY_HOOK_OBJECTS := $(LIBRARY_BINDING_OBJECTS) $(call objects,src/wrap/interpose/libraries/relinked.c) \
                         $(OBJ)/library_list.o $(OBJ)/library_doors.o
 LIBRARY_PRELOAD_OBJECTS := $(LIBRARY_BINDING_OBJECTS) $(OBJ)/library_names.o

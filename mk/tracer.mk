@@ -7,7 +7,7 @@ SERIAL_WRAP_OBJECTS := $(filter-out %/preloaded_asan_options.o,$(SERIAL_WRAP_OBJ
 SERIAL_OBJECTS := $(SERIAL_WRAP_OBJECTS) \
                   $(filter-out %/error.o %/journal_snapshot.o %/spool_search.o,$(COMMON_OBJECTS))
 MPI_WRAP_OBJECTS := $(call objects,src/wrap/mpi/*.c) $(OBJ)/mpi_stubs.o
-LINKED_OBJECTS := $(call objects,src/wrap/interpose/mpi/relinked*.c)
+LINKED_OBJECTS := $(call objects,src/wrap/interpose/mpi/relinked.c)
 PRELOADED_OBJECTS := $(call objects,src/wrap/interpose/preloaded*.c src/wrap/interpose/mpi/preloaded*.c)
 TRACER_OBJECTS := $(SERIAL_OBJECTS) $(MPI_WRAP_OBJECTS) \
                   $(filter-out $(LINKED_OBJECTS) $(PRELOADED_OBJECTS),$(call objects,src/wrap/interpose/mpi/*.c))
@@ -60,7 +60,7 @@ $(BUILD)/lib/librondo-preload.so: src/wrap/interpose/preload.map $(TRACER_OBJECT
 # -lrondo-hooks catches the POSIX calls of shared libraries. A dynamic link finds the script and takes the object. A
 # static link, where --wrap already sees every call, finds the empty archive. Build systems repeat libraries and drop
 # flags, so the object can be linked twice, and the script lets the link do without --wrap.
-$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o $(call objects,src/wrap/interpose/elf_symbols.c src/wrap/interpose/got_patch.c)
+$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o $(patsubst %,$(OBJ)/src/wrap/interpose/%.o,elf_symbols loaded_modules got_patch)
 	$(call begin,LINK)
 	$(Q)$(call combine,$@) && $(OBJCOPY) --weaken $@
 

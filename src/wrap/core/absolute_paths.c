@@ -45,3 +45,21 @@ bool path_make_absolute(int directory, const char *path, char *out, size_t room)
     errno = path[length] != '\0' || errno == ERANGE ? ENAMETOOLONG : errno;
     return out[0] == '/' && path[length] == '\0';
 }
+
+void path_of_file_name(const char *name, bool is_for_mpi, char *out, size_t room)
+{
+    int error = errno;
+    out[0] = '\0';
+    if (name != NULL && name[0] != '\0') {
+        size_t prefix = strcspn(name, ":/");
+        bool has_prefix = is_for_mpi && name[prefix] == ':' && prefix > 1;
+        path_make_absolute(AT_FDCWD, has_prefix ? name + prefix + 1 : name, out, room);
+    }
+    errno = error;
+}
+
+bool path_has_type(const char *path, unsigned type)
+{
+    struct stat status;
+    return system_stat(AT_FDCWD, path, &status) == 0 && (status.st_mode & S_IFMT) == type;
+}

@@ -11,3 +11,8 @@ void path_cut_deleted(char *path);
 /* `directory` is a descriptor or AT_FDCWD. False if the result was cut short or is still relative. If that is for
  * its length, errno is ENAMETOOLONG. */
 bool path_make_absolute(int directory, const char *path, char *out, size_t room);
+/* Makes the file name that a library was given absolute, and keeps errno. A NULL or empty name gives an empty path.
+ * With `is_for_mpi`, it drops a prefix that tells ROMIO the type of file system, as in "ufs:/data/out". */
+void path_of_file_name(const char *name, bool is_for_mpi, char *out, size_t room);
+/* Returns whether the path leads to a file of this type, such as S_IFDIR. */
+bool path_has_type(const char *path, unsigned type);

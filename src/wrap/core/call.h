@@ -180,7 +180,7 @@ ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int 
 
 ALWAYS_INLINE bool call_is_recorded(const struct call *call)
 {
-    return call->wanted && (tracer.layers >> call->layer & 1);
+    return call->wanted && tracer_records(call->layer);
 }
 
 ALWAYS_INLINE bool call_select(struct call *call)
@@ -230,6 +230,14 @@ static inline void put_item(struct call *call, size_t column, int64_t value)
 static inline void call_skip_columns(struct call *call, size_t count)
 {
     call->column += count;
+}
+
+/* Ends an array whose length was not known in advance, so that its items were put first, with put_item(call, 1, item).
+ */
+static inline void put_length(struct call *call, int64_t length)
+{
+    put(call, length);
+    call_skip_columns(call, 1);
 }
 
 void call_push_outer(struct call *call);

@@ -1,6 +1,5 @@
 #include "wrap/core/call_sites.h"
 
-#include "base/executable_info.h"
 #include "base/raw_syscalls.h"
 #include "format/build_id_fallback.h"
 #include "wrap/core/private_stack.h"
@@ -126,13 +125,9 @@ static size_t copy_program_path(char path[MODULE_PATH_ROOM])
     return length;
 }
 
-static struct note find_build_id(const struct dl_phdr_info *module, uint64_t *stand_in)
+static struct note find_build_id(const loaded_module *module, uint64_t *stand_in)
 {
-    struct note id = {NULL, 0};
-    for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
-        if (segment->p_type == PT_NOTE && id.size == 0)
-            id = program_find_note((const void *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz, "GNU",
-                                   NT_GNU_BUILD_ID);
+    struct note id = module_find_note(module, "GNU", NT_GNU_BUILD_ID);
     if (id.size > 0)
         return (struct note){id.data, smaller(id.size, BUILD_ID_ROOM)};
     ElfW(Phdr) table = code_layout_table(module->dlpi_phdr, module->dlpi_phnum);
@@ -141,7 +136,7 @@ static struct note find_build_id(const struct dl_phdr_info *module, uint64_t *st
     return (struct note){(const uint8_t *)stand_in, sizeof *stand_in};
 }
 
-static ref intern_module(struct stream *stream, const struct dl_phdr_info *module)
+static ref intern_module(struct stream *stream, const loaded_module *module)
 {
     char bytes[MODULE_PATH_ROOM + 1 + BUILD_ID_ROOM];
     uint64_t stand_in;
@@ -161,7 +156,7 @@ static ref intern_site(struct stream *stream, const void *caller, const struct r
     size_t count = 0;
     for (; count < smaller(1 + outer_count, STREAM_SITE_FRAMES); count++) {
         const void *address = count == 0 ? caller : outer[count - 1].address;
-        struct dl_phdr_info module = module_holding(address);
+        loaded_module module = module_at(address);
         /* What lies beyond libc only started the program or the thread. */
         if (module.dlpi_name == NULL || owner_of(&module) == OWNER_SYSTEM)
             break;

@@ -5,14 +5,13 @@ void put_text(struct call *call, const char *text, size_t most)
     PUT_ARRAY(call, (const unsigned char *)text, text == NULL ? -1 : (int64_t)strnlen(text, most), encode_int);
 }
 
-void capture_file_name(struct call *call, struct cached_name *cached)
+void capture_file_name(struct call *call, const struct open_file *file, struct cached_name *cached)
 {
     int error = errno;
-    cached->serial = call->file->serial;
-    cached->row = thread_has_stream(call->thread) ? stream_add_name(&call->thread->stream, call->file->path)
-                                                  : (struct name_row){0, 0};
-    if (cached->row.name == 0)
-        cached->serial = 0;
+
+    cached->row =
+        thread_has_stream(call->thread) ? stream_add_name(&call->thread->stream, file->path) : (struct name_row){0, 0};
+    cached->serial = cached->row.name != 0 ? file->serial : 0;
     errno = error;
 }
 
@@ -23,5 +22,5 @@ void capture_opened_name(struct call *call, const struct open_file *file, int64_
     if (call->names[0].name != 0)
         thread->names[((size_t)slot * 2 + is_mpi_file) % NAME_CACHE] =
             (struct cached_name){file->serial, call->names[0]};
-    thread->uneven &= ~((uint64_t)1 << offset_predictor(slot, is_mpi_file));
+    offset_note_new_file(&thread->offsets, offset_predictor(slot, is_mpi_file));
 }

@@ -51,7 +51,7 @@ static inline int64_t encode_mode(int64_t value)
 /* At most `most` bytes of a string that the call used. */
 void put_text(struct call *call, const char *text, size_t most);
 
-void capture_file_name(struct call *call, struct cached_name *cached);
+void capture_file_name(struct call *call, const struct open_file *file, struct cached_name *cached);
 
 /* Makes an open file the one that the call is about. */
 static inline void capture_file(struct call *call, struct open_file *file, int64_t slot, bool is_mpi_file)
@@ -60,7 +60,7 @@ static inline void capture_file(struct call *call, struct open_file *file, int64
     call->file = file;
     call->slot = slot;
     if (UNLIKELY(cached->serial != file->serial))
-        capture_file_name(call, cached);
+        capture_file_name(call, file, cached);
     call->names[call->name_count++] = cached->row;
 }
 
@@ -73,27 +73,17 @@ ALWAYS_INLINE void put_file(struct call *call)
     put(call, call->names[0].row);
 }
 
-/* Where transfers differ in size, their offsets are irregular unless they are told as "where the last one ended".
- * Where they do not, plain offsets are as small and read better. */
+/* Puts the size of a transfer, and tells the offset predictor if the size has changed. */
 ALWAYS_INLINE void put_amount(struct call *call, int64_t amount, bool is_mpi_file)
 {
     if (UNLIKELY(amount != call->column->last) && call->file != NULL && !column_is_empty(call->column))
-        call->thread->uneven |= (uint64_t)1 << offset_predictor(call->slot, is_mpi_file);
+        offset_note_size_change(&call->thread->offsets, offset_predictor(call->slot, is_mpi_file));
     put(call, amount);
-}
-
-ALWAYS_INLINE void store_offset(struct thread *thread, struct column *columns, size_t predictor, int64_t offset,
-                                int64_t bytes)
-{
-    bool follows = (thread->uneven >> predictor & 1) && thread->ends[predictor] == offset;
-    stream_put(&thread->stream, &columns[0], follows);
-    if (!follows)
-        stream_put(&thread->stream, &columns[1], offset);
-    thread->ends[predictor] = wrapping_add(offset, bytes);
 }
 
 static inline void put_offset(struct call *call, int64_t offset, bool is_mpi_file)
 {
-    store_offset(call->thread, call->column, offset_predictor(call->slot, is_mpi_file), offset, call->bytes);
-    call_skip_columns(call, 2);
+    offset_encode(&call->thread->offsets, offset_predictor(call->slot, is_mpi_file), &call->thread->stream,
+                  call->column, offset, call->bytes);
+    call_skip_columns(call, OFFSET_COLUMNS);
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "wrap/interpose/elf_symbols.h"
+#include "base/executable_info.h"
+#include "wrap/interpose/loaded_modules.h"
 
 enum origin {
     ORIGIN_PROGRAM,
@@ -22,7 +23,9 @@ struct known_caller {
     enum owner owner;
 };
 
-/* Its name is empty for the program, and NULL if no module holds the address. */
-struct dl_phdr_info module_holding(const void *address);
-enum owner owner_of(const struct dl_phdr_info *module);
+/* Returns the content of the module's ELF note with this name and type. */
+struct note module_find_note(const loaded_module *module, const char *name, uint32_t type);
+/* Returns the C library's function, or NULL if the program, a sanitizer or a runtime has put its own in that place. */
+void *libc_function(const char *name);
+enum owner owner_of(const loaded_module *module);
 struct known_caller origin_identify(const void *caller);

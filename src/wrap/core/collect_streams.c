@@ -28,8 +28,7 @@ static void renew(struct thread *thread)
     thread->label = NULL;
     thread->stream = (struct stream){0};
     thread->spool = (struct spool_file){0};
-    thread->uneven = 0;
-    memset(thread->ends, 0, sizeof thread->ends);
+    memset(&thread->offsets, 0, sizeof thread->offsets);
     thread_clear_caches(thread);
     order_end(thread, true);
     order_rebirth(thread);

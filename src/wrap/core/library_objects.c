@@ -1,7 +1,6 @@
 #include "wrap/core/library_objects.h"
 
 #include "base/hash_table.h"
-#include "wrap/core/absolute_paths.h"
 #include "wrap/core/settings.h"
 #include "wrap/core/shared_tables.h"
 
@@ -133,18 +132,6 @@ void objects_forget(const struct library *library, const struct open_file *file)
     shared_unlock(&objects.shared);
 }
 
-void file_path_of(const char *name, bool is_for_mpi, char path[OBJECT_PATH_ROOM])
-{
-    int error = errno;
-    path[0] = '\0';
-    if (name != NULL && name[0] != '\0') {
-        size_t prefix = strcspn(name, ":/");
-        bool has_prefix = is_for_mpi && name[prefix] == ':' && prefix > 1;
-        path_make_absolute(AT_FDCWD, has_prefix ? name + prefix + 1 : name, path, OBJECT_PATH_ROOM);
-    }
-    errno = error;
-}
-
 /* Descriptors fill the thread's cache from its start, so objects do from its end. */
 static struct cached_name *cached_name_of(struct call *call, uint32_t slot, bool is_file)
 {
@@ -153,13 +140,8 @@ static struct cached_name *cached_name_of(struct call *call, uint32_t slot, bool
 
 static void capture_cached(struct call *call, const struct open_file *name, struct cached_name *cached)
 {
-    if (UNLIKELY(cached->serial != name->serial) && call->wanted) {
-        int error = errno;
-        cached->row = thread_has_stream(call->thread) ? stream_add_name(&call->thread->stream, name->path)
-                                                      : (struct name_row){0, 0};
-        cached->serial = cached->row.name != 0 ? name->serial : 0;
-        errno = error;
-    }
+    if (UNLIKELY(cached->serial != name->serial) && call->wanted)
+        capture_file_name(call, name, cached);
     call->names[call->name_count++] = cached->row;
 }
 
@@ -222,7 +204,7 @@ static bool can_answer(const struct library *library, enum layer layer)
 bool door_is_open(const struct door *door, enum layer layer)
 {
     static const struct library *_Atomic last_checked;
-    if (door->library == NULL || (tracer_is_recording() && !(tracer.layers >> layer & 1)))
+    if (door->library == NULL || (tracer_is_recording() && !tracer_records(layer)))
         return false;
     if (UNLIKELY(door->library != last_checked)) {
         if (!can_answer(door->library, layer))

@@ -2,6 +2,7 @@
  * of each without asking on every call. */
 #pragma once
 
+#include "wrap/core/absolute_paths.h"
 #include "wrap/core/capture.h"
 #include "wrap/interpose/libraries/entry_point.h"
 
@@ -52,8 +53,7 @@ void object_forget(struct object *object);
 /* Those of one file, or with NULL all of the library's. */
 void objects_forget(const struct library *library, const struct open_file *file);
 
-/* Makes a file's name absolute. ROMIO takes what comes before a colon as the kind of file system. */
-void file_path_of(const char *name, bool is_for_mpi, char path[OBJECT_PATH_ROOM]);
+#define file_path_of(name, is_for_mpi, path) path_of_file_name(name, is_for_mpi, path, OBJECT_PATH_ROOM)
 
 /* Each gives the call its next name. An object may be NULL, and a string must last as long as the call. */
 void capture_container(struct call *call, const struct object *object);

@@ -110,7 +110,7 @@ static bool take_file(struct echo *echo, const struct call *call)
     const struct open_file *file = echo->file = call->file;
     struct column *offsets = &call->token->columns[call->token->traits.offset_column];
     echo->offsets = call->layer == LAYER_STDIO && offsets[-1].last != 0 ? NULL : offsets;
-    echo->end = &call->thread->ends[offset_predictor(call->slot, false)];
+    echo->end = &call->thread->offsets.ends[offset_predictor(call->slot, false)];
     if (call->bytes <= 0 || call->offset < 0)
         return false;
     return call->layer == LAYER_STDIO

@@ -122,10 +122,10 @@ ALWAYS_INLINE void echo_leave_mark(const struct echo *echo, struct stream_order 
     struct board *shared = RELAXED(board);
     struct dealings *own = &shared->conflicts.entries[echo->dealings - 1];
     uint64_t mark = mark_of(order->stream_id, order->calls);
-    SET_RELEASED(own->used, mark);
+    SET_RELEASED(own->last[LAST_USE], mark);
     if (activity == ACTIVITY_WRITE) {
         dealings_widen(own, *echo->end - echo->bytes, *echo->end);
-        SET_RELEASED(own->wrote, mark);
+        SET_RELEASED(own->last[LAST_WRITE], mark);
     }
     order->end_clock = RELAXED(shared->epoch);
 }

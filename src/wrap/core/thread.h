@@ -7,6 +7,7 @@
 #include "compress/stream_recorder.h"
 #include "format/descriptor.h"
 #include "format/layers.h"
+#include "format/offset_prediction.h"
 #include "functions.h"
 #include "wrap/core/call_sites.h"
 #include "wrap/core/shared_tables.h"
@@ -106,8 +107,7 @@ struct thread {
     struct call calls[CALL_DEPTHS];
     struct stream stream;        /* its state is NULL until there is a call to record */
     struct journal_label *label; /* of that */
-    int64_t ends[OFFSET_PREDICTORS];
-    uint64_t uneven; /* a bit for each predictor whose transfers have changed in size */
+    struct offset_predictors offsets;
     uint64_t skipped;
     struct blob scratch;
     struct actor actor;

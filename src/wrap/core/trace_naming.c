@@ -3,6 +3,7 @@
 #include "base/launcher.h"
 #include "base/raw_syscalls.h"
 #include "format/spool/journal.h"
+#include "wrap/core/absolute_paths.h"
 #include "wrap/core/environment.h"
 #include "wrap/core/settings.h"
 #include "wrap/core/tracer.h"
@@ -87,8 +88,7 @@ static void follow_own_links(char path[PATH_MAX])
     char target[PATH_MAX];
     for (int links = 0;
          links < MOST_LINKS && syscall(SYS_newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-         S_ISLNK(status.st_mode) && status.st_uid == geteuid() && system_stat(AT_FDCWD, path, &status) == 0 &&
-         S_ISREG(status.st_mode);
+         S_ISLNK(status.st_mode) && status.st_uid == geteuid() && path_has_type(path, S_IFREG);
          links++) {
         long length = syscall(SYS_readlinkat, AT_FDCWD, path, target, sizeof target);
         char *place = length > 0 && target[0] == '/' ? path : strrchr(path, '/') + 1;
@@ -96,12 +96,6 @@ static void follow_own_links(char path[PATH_MAX])
             return;
         *(char *)mempcpy(place, target, (size_t)length) = '\0';
     }
-}
-
-static bool is_directory(const char *path)
-{
-    struct stat status;
-    return system_stat(AT_FDCWD, path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 static bool uses_log_directory(void)
@@ -113,7 +107,7 @@ static void name_by(const char *pattern, const char *ending, char path[PATH_MAX]
 {
     char name[PATH_MAX] = "";
     bool fits = expand(name, pattern) && expand(name, ending) && settings_absolute(name, path);
-    if (fits && (path[strlen(path) - 1] == '/' || is_directory(path)))
+    if (fits && (path[strlen(path) - 1] == '/' || path_has_type(path, S_IFDIR)))
         fits = expand(path, path[strlen(path) - 1] == '/' ? DEFAULT_NAME : "/" DEFAULT_NAME);
     if (fits)
         follow_own_links(path);
@@ -138,19 +132,14 @@ bool naming_is_shared(void)
 {
     char path[PATH_MAX];
     const char *pattern = settings.values[SETTING_OUTPUT];
-    return pattern != NULL && strstr(pattern, "%p") == NULL && settings_absolute(pattern, path) && !is_directory(path);
-}
-
-static bool is_device(const char *path)
-{
-    struct stat status;
-    return system_stat(AT_FDCWD, path, &status) == 0 && S_ISCHR(status.st_mode);
+    return pattern != NULL && strstr(pattern, "%p") == NULL && settings_absolute(pattern, path) &&
+           !path_has_type(path, S_IFDIR);
 }
 
 void naming_beside(char path[PATH_MAX])
 {
     size_t length = strlen(path);
-    if (length == 0 || is_device(path))
+    if (length == 0 || path_has_type(path, S_IFCHR))
         return;
     if (length > strlen(SUFFIX) && strcmp(path + length - strlen(SUFFIX), SUFFIX) == 0)
         path[length - strlen(SUFFIX)] = '\0';

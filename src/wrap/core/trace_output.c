@@ -4,6 +4,7 @@
 #include "base/raw_syscalls.h"
 #include "config.h"
 #include "format/secret_masking.h"
+#include "wrap/core/absolute_paths.h"
 #include "wrap/core/settings.h"
 #include "wrap/core/trace_naming.h"
 #include "wrap/core/tracer.h"
@@ -46,12 +47,10 @@ static void warn_of_path(const char *wanted, int error, const char *before, cons
 static int directory_problem(const char *path)
 {
     char directory[PATH_MAX];
-    struct stat status;
     directory_of(path, directory);
     if (*path == '\0')
         return ENAMETOOLONG;
-    bool is_device = system_stat(AT_FDCWD, path, &status) == 0 && S_ISCHR(status.st_mode);
-    return is_device || syscall(SYS_faccessat, AT_FDCWD, directory, W_OK) == 0 ? 0 : errno;
+    return path_has_type(path, S_IFCHR) || syscall(SYS_faccessat, AT_FDCWD, directory, W_OK) == 0 ? 0 : errno;
 }
 
 /* Many programs close their standard error before they end, so a warning cannot wait until then. */

@@ -11,9 +11,6 @@
 #include "wrap/process/process_tree.h"
 
 #include <errno.h>
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 struct tracer tracer;
 
@@ -45,17 +42,6 @@ double clock_nanoseconds_per_tick(void)
     return tracer.clock != CLOCK_CYCLES || ticks == 0
                ? 1
                : (double)(nanoseconds - tracer.origin_nanoseconds) / (double)ticks;
-}
-
-static bool has_invariant_cycle_counter(void)
-{
-#ifdef __x86_64__
-    enum { POWER_LEAF = 7, INVARIANT_BIT = 8 };
-    unsigned a, b, c, d;
-    return __get_cpuid(0x80000000U + POWER_LEAF, &a, &b, &c, &d) && (d >> INVARIANT_BIT & 1);
-#else
-    return false;
-#endif
 }
 
 static void reset_clock(void)
@@ -97,9 +83,9 @@ void tracer_start(void)
     filters_compile();
     tracer.layers = settings.layers;
     tracer.is_exact = settings.timing == TIMING_EXACT;
-    tracer.clock = settings.timing == TIMING_NONE  ? CLOCK_OFF
-                   : has_invariant_cycle_counter() ? CLOCK_CYCLES
-                                                   : CLOCK_SYSTEM;
+    tracer.clock = settings.timing == TIMING_NONE ? CLOCK_OFF
+                   : cycle_counter_is_invariant() ? CLOCK_CYCLES
+                                                  : CLOCK_SYSTEM;
     reset_clock();
     tracer.unmeasured = time_two_readings();
     struct causes causes = waits_read(tree_start());

@@ -10,6 +10,7 @@
 
 #include "base/arena.h"
 #include "format/layers.h"
+#include "wrap/arch/cycle_counter.h"
 #include "wrap/core/atomics.h"
 
 #include <time.h>
@@ -44,6 +45,11 @@ static inline bool tracer_is_recording(void)
     return RELAXED(tracer.phase) == TRACER_RECORDING;
 }
 
+ALWAYS_INLINE bool tracer_records(enum layer layer)
+{
+    return tracer.layers >> layer & 1;
+}
+
 /* Recording, or paused for a moment. */
 static inline bool tracer_is_active(void)
 {
@@ -70,13 +76,8 @@ uint64_t clock_nanoseconds(clockid_t clock);
 double clock_nanoseconds_per_tick(void);
 
 /* Whether clock_fast_ticks() can stand in for clock_ticks(), if times are wanted. It may return just below zero. */
-#ifdef __x86_64__
-#define clock_is_fast() (tracer.clock != CLOCK_SYSTEM)
-#define clock_fast_ticks() (__builtin_ia32_rdtsc() - tracer.origin_ticks)
-#else
-#define clock_is_fast() true
-#define clock_fast_ticks() clock_ticks()
-#endif
+#define clock_is_fast() (!HAS_CYCLE_COUNTER || tracer.clock != CLOCK_SYSTEM)
+#define clock_fast_ticks() (HAS_CYCLE_COUNTER ? cycle_counter_read() - tracer.origin_ticks : clock_ticks())
 
 /* The process's ticks on a clock that the others share. */
 static inline uint64_t clock_shared(uint64_t ticks)
@@ -87,20 +88,16 @@ static inline uint64_t clock_shared(uint64_t ticks)
 /* Makes the next reading wait for all earlier instructions. */
 ALWAYS_INLINE void clock_order_reading(void)
 {
-#ifdef __x86_64__
-    if (LIKELY(tracer.clock == CLOCK_CYCLES))
-        __builtin_ia32_lfence();
-#endif
+    if (HAS_CYCLE_COUNTER && LIKELY(tracer.clock == CLOCK_CYCLES))
+        cycle_counter_fence();
 }
 
 /* Ticks since the process started. */
 ALWAYS_INLINE uint64_t clock_ticks(void)
 {
-#ifdef __x86_64__
-    if (LIKELY(tracer.clock == CLOCK_CYCLES)) {
-        uint64_t now = __builtin_ia32_rdtsc();
+    if (HAS_CYCLE_COUNTER && LIKELY(tracer.clock == CLOCK_CYCLES)) {
+        uint64_t now = cycle_counter_read();
         return now > tracer.origin_ticks ? now - tracer.origin_ticks : 0;
     }
-#endif
     return tracer.clock == CLOCK_OFF ? 0 : clock_nanoseconds(CLOCK_MONOTONIC) - tracer.origin_nanoseconds;
 }

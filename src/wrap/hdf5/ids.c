@@ -99,7 +99,7 @@ static struct object *add_as_told(const struct library *h5, hid_t id, const char
         h5->H5Iget_name(id, name, sizeof name);
     if (kind == H5_ATTRIBUTE && h5->H5Aget_name(id, sizeof text, text) >= 0)
         append_attribute(name, text);
-    file_path_of(file, false, text);
+    path_of_file_name(file, false, text, OBJECT_PATH_ROOM);
     struct object *object = object_add_in(h5, id, text, LAYER_HDF5, name);
     if (object != NULL) {
         object->kind = kind;

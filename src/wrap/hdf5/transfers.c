@@ -219,8 +219,7 @@ void h5_put_transfers(struct call *call, const struct library *h5, size_t count,
         slab_items += put_part(call, dataset, &selection);
     }
     for (size_t array = 0; array < EACH_ARRAYS + SLAB_ARRAYS; array++) {
-        put(call, !call->ok ? -1 : array < EACH_ARRAYS ? (int64_t)count : slab_items);
-        call_skip_columns(call, 1);
+        put_length(call, !call->ok ? -1 : array < EACH_ARRAYS ? (int64_t)count : slab_items);
     }
     put(call, call->bytes);
 }

@@ -13,7 +13,7 @@ static _Atomic long ring_user; /* a pid, since a child of fork has not used its 
 
 static void note_ring(void)
 {
-    if (atomic_exchange(&ring_user, tracer.pid) != tracer.pid && (tracer.layers >> LAYER_POSIX & 1))
+    if (atomic_exchange(&ring_user, tracer.pid) != tracer.pid && tracer_records(LAYER_POSIX))
         unseen_note(NOTE_IO_URING, "");
 }
 
@@ -39,7 +39,7 @@ static void ask_for_rings(void)
 void detect_ring_use(const struct open_file *file)
 {
     ask_for_rings();
-    if (ring_user == tracer.pid && (tracer.layers >> LAYER_POSIX & 1))
+    if (ring_user == tracer.pid && tracer_records(LAYER_POSIX))
         unseen_note(NOTE_IO_URING, file->path);
 }
 
@@ -68,11 +68,11 @@ static void look_for_rings(void)
 /* The stubs were passed by if the program looked MPI_Init up with dlsym(), or if its MPI is of another kind. */
 static void look_for_mpi(void)
 {
-    struct dl_phdr_info module;
+    loaded_module module;
     int is_started = 0;
-    if (tracer.has_seen_mpi || !(tracer.layers >> LAYER_MPI & 1) || symbols_after(MPI_MARK, &module).address == NULL)
+    if (tracer.has_seen_mpi || !tracer_records(LAYER_MPI) || symbols_after(MPI_MARK, &module).address == NULL)
         return;
-    int (*ask)(int *) = symbols_find(symbols_of(&module), "PMPI_Initialized").address;
+    int (*ask)(int *) = module_symbol(&module, "PMPI_Initialized");
     if (ask != NULL && ask(&is_started) == 0 && is_started)
         unseen_note(NOTE_MPI, "");
 }

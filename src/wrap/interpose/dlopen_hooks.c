@@ -14,24 +14,23 @@
 static atomic_bool has_started;
 
 struct redirection {
-    const struct dl_phdr_info *module;
+    const loaded_module *module;
     struct symbol_table own;
     bool is_new, has_libaio, has_mpi;
 };
 
 struct first_definition {
-    const struct dl_phdr_info *from;
+    const loaded_module *from;
     const char *name;
     bool has_begun;
     void *address;
 };
 
-static int find_first_definition(struct dl_phdr_info *module, size_t size, void *data)
+static bool find_first_definition(const loaded_module *module, void *data)
 {
-    (void)size;
     struct first_definition *search = data;
     search->has_begun |= module->dlpi_phdr == search->from->dlpi_phdr;
-    search->address = search->has_begun ? symbols_find(symbols_of(module), search->name).address : NULL;
+    search->address = search->has_begun ? module_symbol(module, search->name) : NULL;
     return search->address != NULL;
 }
 
@@ -40,7 +39,7 @@ static bool is_stub(const char *name, struct definition definition, const void *
 {
     if (presence_preload_path() != NULL)
         return true;
-    struct dl_phdr_info home = module_holding(next);
+    loaded_module home = module_at(next);
     return definition.is_weak && (strncmp(name, "MPI_", strlen("MPI_")) == 0 || owner_of(&home) == OWNER_SYSTEM);
 }
 
@@ -58,9 +57,9 @@ static void *choose_stub(const struct redirection *redirection, const char *name
         return stub.address;
     /* A call that is not bound yet leads into its own module. The libraries that came with that follow it. */
     struct first_definition search = {redirection->module, name, false, NULL};
-    if (module_holding(bound).dlpi_phdr != redirection->module->dlpi_phdr)
+    if (module_at(bound).dlpi_phdr != redirection->module->dlpi_phdr)
         return NULL;
-    dl_iterate_phdr(find_first_definition, &search);
+    module_search(find_first_definition, &search);
     return search.address == NULL || search.address == next ? stub.address : NULL;
 }
 
@@ -77,18 +76,17 @@ static void *choose(const char *name, void *bound, void *data)
     return function == NULL && redirection->is_new ? choose_stub(redirection, name, bound) : function;
 }
 
-static int redirect_module(struct dl_phdr_info *module, size_t size, void *data)
+static bool redirect_module(const loaded_module *module, void *data)
 {
-    (void)size;
     struct redirection *redirection = data;
     redirection->module = module;
     redirect_slots(module, choose, redirection);
-    return 0;
+    return false;
 }
 
 static struct redirection look_at_modules(void)
 {
-    struct dl_phdr_info own = module_holding((const void *)look_at_modules);
+    loaded_module own = module_at((const void *)look_at_modules);
     return (struct redirection){.own = symbols_of(&own), .has_libaio = libaio_find(), .has_mpi = lookups_find_mpi()};
 }
 
@@ -97,7 +95,7 @@ void loading_start(void)
     struct redirection redirection = look_at_modules();
     bool is_task = termination_arrange(), has_raw_calls = raw_calls_arrange();
     if (is_task || has_raw_calls || redirection.has_libaio || redirection.has_mpi)
-        dl_iterate_phdr(redirect_module, &redirection);
+        module_search(redirect_module, &redirection);
     has_started = true;
 }
 
@@ -109,13 +107,13 @@ __attribute__((visibility("default"), weak)) void __gmon_start__(void) /* NOLINT
     if (!has_started || !tracer_is_active())
         return;
     int error = errno;
-    struct dl_phdr_info module = module_holding(__builtin_return_address(0));
+    loaded_module module = module_at(__builtin_return_address(0));
     struct redirection redirection = look_at_modules();
     if (redirection.has_mpi && !had_mpi)
-        dl_iterate_phdr(redirect_module, &redirection);
+        module_search(redirect_module, &redirection);
     had_mpi = redirection.has_mpi;
     redirection.is_new = true;
     if (module.dlpi_name != NULL)
-        redirect_module(&module, 0, &redirection);
+        redirect_module(&module, &redirection);
     errno = error;
 }

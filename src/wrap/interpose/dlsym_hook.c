@@ -11,7 +11,7 @@ static void *(*_Atomic real_dlsym)(void *, const char *);
 
 bool lookups_find_mpi(void)
 {
-    if (real_dlsym == NULL && (tracer.layers >> LAYER_MPI & 1) && symbols_after(MPI_MARK, NULL).address != NULL &&
+    if (real_dlsym == NULL && tracer_records(LAYER_MPI) && symbols_after(MPI_MARK, NULL).address != NULL &&
         symbols_before("dlsym", NULL).address == NULL)
         real_dlsym = symbols_after("dlsym", NULL).address;
     return real_dlsym != NULL;

@@ -98,46 +98,6 @@ struct definition symbols_find(struct symbol_table table, const char *name)
                                ELF64_ST_BIND(search.found->st_info) == STB_WEAK};
 }
 
-struct walk {
-    const char *name;
-    bool wants_after, is_after;
-    struct definition found;
-    struct dl_phdr_info *module;
-};
-
-static int visit(struct dl_phdr_info *module, size_t size, void *data)
-{
-    (void)size;
-    struct walk *walk = data;
-    struct symbol_table table = symbols_of(module);
-    if (symbols_are_own(table))
-        walk->is_after = true;
-    else if (walk->is_after == walk->wants_after)
-        walk->found = symbols_find(table, walk->name);
-    if (walk->found.address != NULL && walk->module != NULL)
-        *walk->module = (struct dl_phdr_info){.dlpi_addr = module->dlpi_addr,
-                                              .dlpi_name = module->dlpi_name,
-                                              .dlpi_phdr = module->dlpi_phdr,
-                                              .dlpi_phnum = module->dlpi_phnum};
-    return walk->found.address != NULL || (walk->is_after && !walk->wants_after);
-}
-
-static struct definition walk_modules(struct walk walk)
-{
-    dl_iterate_phdr(visit, &walk);
-    return walk.found;
-}
-
-struct definition symbols_after(const char *name, struct dl_phdr_info *module)
-{
-    return walk_modules((struct walk){.name = name, .wants_after = true, .module = module});
-}
-
-struct definition symbols_before(const char *name, struct dl_phdr_info *module)
-{
-    return walk_modules((struct walk){.name = name, .module = module});
-}
-
 /* The modules up to the C library were loaded with the program, and stay. */
 void *symbols_next_in_libc(const char *name)
 {

@@ -32,9 +32,6 @@ bool symbols_are_own(struct symbol_table table);
 /* The default version, or an old one if there is no other. */
 struct definition symbols_find(struct symbol_table table, const char *name);
 
-/* The first definition in a module that was loaded after the tracer's, or before it. */
-struct definition symbols_after(const char *name, struct dl_phdr_info *module);
-struct definition symbols_before(const char *name, struct dl_phdr_info *module);
 /* The same as symbols_after() for a function of the C library, without a lock, and past other copies of the tracer.
  * NULL if it has none. */
 void *symbols_next_in_libc(const char *name);

@@ -1,27 +1,9 @@
 #include "wrap/interpose/got_patch.h"
 
+#include "wrap/arch/relocation_types.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
-
-static bool fills_call_slot(const ElfW(Rela) * relocation)
-{
-    switch (ELF64_R_TYPE(relocation->r_info)) {
-#if defined __x86_64__
-    case R_X86_64_JUMP_SLOT:
-    case R_X86_64_GLOB_DAT:
-#elif defined __aarch64__
-    case R_AARCH64_JUMP_SLOT:
-    case R_AARCH64_GLOB_DAT:
-#elif defined __powerpc64__
-    case R_PPC64_JMP_SLOT:
-#elif defined __riscv
-    case R_RISCV_JUMP_SLOT:
-#endif
-        return true;
-    default:
-        return false;
-    }
-}
 
 /* The loader protects the whole pages of this segment once it has filled them. */
 static bool is_protected(const struct dl_phdr_info *module, uintptr_t page, uintptr_t page_mask)
@@ -58,22 +40,11 @@ void redirect_slots(const struct dl_phdr_info *module, void *(*choose)(const cha
         for (size_t i = 0, count = symbols_number(table, LISTS[list][1]) / sizeof *relocations; i < count; i++) {
             const ElfW(Rela) *relocation = &relocations[i];
             void **slot = (void **)(table.base + relocation->r_offset);
-            void *function = fills_call_slot(relocation)
+            void *function = relocation_fills_call_slot(relocation)
                                  ? choose(strings + symbols[ELF64_R_SYM(relocation->r_info)].st_name, *slot, context)
                                  : NULL;
             if (function != NULL && *slot != function)
                 store(module, slot, function);
         }
     }
-}
-
-static void *choose_by_name(const char *name, void *bound, void *choose)
-{
-    (void)bound;
-    return ((void *(*)(const char *))choose)(name);
-}
-
-void redirect_calls(const struct dl_phdr_info *module, void *(*choose)(const char *name))
-{
-    redirect_slots(module, choose_by_name, (void *)choose);
 }

@@ -4,8 +4,7 @@
 
 #include "wrap/interpose/elf_symbols.h"
 
-/* `choose` gets each name that the module reaches through the loader, and gives a function for it or NULL. */
-void redirect_calls(const struct dl_phdr_info *module, void *(*choose)(const char *name));
-/* The same, where the choice also depends on where the call goes now. */
+/* Calls `choose` for each function that the module imports, with the address that its slot holds now. If `choose`
+ * returns a function and not NULL, the module's calls go to that function from then on. */
 void redirect_slots(const struct dl_phdr_info *module, void *(*choose)(const char *name, void *bound, void *context),
                     void *context);

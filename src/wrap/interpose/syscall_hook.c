@@ -1,7 +1,6 @@
 /* The Makefile optimises this file whatever CFLAGS says: a clone or a sigreturn needs the call compiled as a jump. */
 #include "wrap/interpose/syscall_hook.h"
 
-#include "base/executable_info.h"
 #include "base/raw_syscalls.h"
 #include "wrap/core/absolute_paths.h"
 #include "wrap/core/code_origin.h"
@@ -16,7 +15,7 @@
 #include <sched.h>
 #include <sys/auxv.h>
 
-enum { JUDGED = 8, CALLS_PER_LOOK = 4096 };
+enum { JUDGED = 8, CALLS_PER_LOOK = 4096, GO_BUILD_ID = 4 };
 
 static long (*real_syscall)(long number, ...);
 static int (*real_clone)(int (*start)(void *), void *stack, int flags, void *data, ...);
@@ -129,18 +128,6 @@ static long watch_syscall(long number, long a, long b, long c, long d, long e, l
     return real_syscall(number, a, b, c, d, e, f);
 }
 
-static bool is_go_program(void)
-{
-    enum { GO_BUILD_ID = 4 };
-    struct dl_phdr_info program = module_holding((const void *)getauxval(AT_PHDR));
-    for (const ElfW(Phdr) *segment = program.dlpi_phdr; segment < program.dlpi_phdr + program.dlpi_phnum; segment++)
-        if (segment->p_type == PT_NOTE &&
-            program_find_note((const void *)(program.dlpi_addr + segment->p_vaddr), segment->p_memsz, "Go", GO_BUILD_ID)
-                    .data != NULL)
-            return true;
-    return false;
-}
-
 /* It makes its own calls that way, so that they are not taken for the job's. */
 static bool is_replay(void)
 {
@@ -148,19 +135,12 @@ static bool is_replay(void)
     return path != NULL && strstr(path, "/rondo-replay") != NULL;
 }
 
-/* NULL unless the name is bound to the C library's function: programs have their own by the name of clone. */
-static void *find_in_libc(const char *name)
-{
-    struct dl_phdr_info module;
-    void *found = symbols_before(name, NULL).address == NULL ? symbols_after(name, &module).address : NULL;
-    return found != NULL && symbols_find(symbols_of(&module), "__libc_start_main").address != NULL ? found : NULL;
-}
-
 bool raw_calls_arrange(void)
 {
-    if (!(tracer.layers >> LAYER_POSIX & 1) || is_replay())
+    if (!tracer_records(LAYER_POSIX) || is_replay())
         return false;
-    bool is_go = is_go_program();
+    loaded_module program = module_at((const void *)getauxval(AT_PHDR));
+    bool is_go = module_find_note(&program, "Go", GO_BUILD_ID).data != NULL;
     if (is_go)
         unseen_note(NOTE_RAW_CALL, "");
     /* It also ends without the C library, so it writes no trace that could say so. */
@@ -169,19 +149,18 @@ bool raw_calls_arrange(void)
                   program_invocation_short_name);
     if (symbols_before("syscall", NULL).address == NULL)
         real_syscall = symbols_after("syscall", NULL).address;
-    real_clone = find_in_libc("clone");
-    real_fork = find_in_libc("_Fork");
+    real_clone = libc_function("clone");
+    real_fork = libc_function("_Fork");
     return real_syscall != NULL || real_clone != NULL || real_fork != NULL;
 }
 
-void *raw_calls_stub_named(const struct dl_phdr_info *module, const char *name)
+void *raw_calls_stub_named(const loaded_module *module, const char *name)
 {
-    if (real_clone != NULL && strcmp(name, "clone") == 0 && symbols_find(symbols_of(module), name).address == NULL)
+    if (real_clone != NULL && strcmp(name, "clone") == 0 && module_symbol(module, name) == NULL)
         return watch_clone;
     if (real_fork != NULL && strcmp(name, "_Fork") == 0)
         return watch_fork;
-    return real_syscall != NULL && strcmp(name, "syscall") == 0 &&
-                   symbols_find(symbols_of(module), "io_queue_init").address == NULL
+    return real_syscall != NULL && strcmp(name, "syscall") == 0 && module_symbol(module, "io_queue_init") == NULL
                ? (void *)watch_syscall
                : NULL;
 }

@@ -1,7 +1,6 @@
 #include "wrap/interpose/tracer_detection.h"
 
-#include "base/executable_info.h"
-#include "wrap/interpose/elf_symbols.h"
+#include "wrap/core/code_origin.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -25,32 +24,22 @@ static struct {
     const char *path;
 } presence;
 
-static bool has_tracer(const struct dl_phdr_info *module)
-{
-    for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
-        if (segment->p_type == PT_NOTE && program_find_note((const void *)(module->dlpi_addr + segment->p_vaddr),
-                                                            segment->p_memsz, TRACER_NOTE, TRACER_NOTE_TYPE)
-                                                  .data != NULL)
-            return true;
-    return false;
-}
-
 /* The first copy in the loader's order records, since it is the first to get each call. */
-static int visit(struct dl_phdr_info *module, size_t size, void *data)
+static bool visit(const loaded_module *module, void *unused)
 {
-    (void)size, (void)data;
+    (void)unused;
     if (!symbols_are_own(symbols_of(module))) {
-        presence.yields |= has_tracer(module);
-        return 0;
+        presence.yields |= module_find_note(module, TRACER_NOTE, TRACER_NOTE_TYPE).data != NULL;
+        return false;
     }
     presence.path = strstr(module->dlpi_name, PRELOAD_NAME) != NULL ? module->dlpi_name : NULL;
-    return 1;
+    return true;
 }
 
 static void look_around(void)
 {
     if (!presence.known)
-        dl_iterate_phdr(visit, NULL);
+        module_search(visit, NULL);
     presence.known = true;
 }
 

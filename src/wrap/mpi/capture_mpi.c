@@ -68,8 +68,7 @@ void put_words(struct call *call, char **const *lists, int64_t list_count, int64
         length += put_bytes_of(call, i > 0 ? " : " : "", false);
         length += put_list(call, lists[i], most);
     }
-    put(call, length);
-    call_skip_columns(call, 1);
+    put_length(call, length);
 }
 
 static int64_t remember(struct handle *known, int64_t fact)

@@ -3,19 +3,10 @@
 #include "wrap/core/absolute_paths.h"
 #include "wrap/core/settings.h"
 
-/* ROMIO takes what comes before a colon as the kind of file system, as in "ufs:/data/out". */
-static const char *without_prefix(const char *name)
-{
-    size_t prefix = strcspn(name, ":/");
-    return name[prefix] == ':' && prefix > 1 ? name + prefix + 1 : name;
-}
-
 void capture_mpi_path(struct call *call, const char *name, char path[NAME_LONGEST])
 {
     int error = errno;
-    path[0] = '\0';
-    if (name != NULL && name[0] != '\0')
-        path_make_absolute(AT_FDCWD, without_prefix(name), path, NAME_LONGEST);
+    path_of_file_name(name, true, path, NAME_LONGEST);
     call->wanted = path[0] == '\0' || settings_include(path, LAYER_MPIIO);
     call->effect = EFFECT_CHANGE;
     call->given_paths[call->name_count] = path;

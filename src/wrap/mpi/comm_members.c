@@ -60,6 +60,5 @@ void put_members(struct call *call, MPI_Comm comm)
         }
         PMPI_Group_free(&world);
     }
-    put(call, count);
-    call_skip_columns(call, 1);
+    put_length(call, count);
 }

@@ -65,6 +65,5 @@ void put_hints(struct call *call, MPI_File fh)
         handle->io.hints = hash;
         PMPI_Info_free(&info);
     }
-    put(call, count);
-    call_skip_columns(call, 1);
+    put_length(call, count);
 }

@@ -18,7 +18,7 @@ static __attribute__((noinline)) struct object *adopt_file(const struct library 
     if (nc->ncmpi_inq_path(ncid, &length, NULL) != NC_NOERR || length >= OBJECT_PATH_ROOM ||
         nc->ncmpi_inq_path(ncid, &length, name) != NC_NOERR)
         return NULL;
-    file_path_of(name, true, path);
+    path_of_file_name(name, true, path, OBJECT_PATH_ROOM);
     return object_add_in(nc, ncid, path, LAYER_PNETCDF, "");
 }
 
@@ -176,12 +176,6 @@ static int put_list(struct call *call, const struct object *variable, int64_t *c
     for (int i = 0; i < rank; i++)
         put_item(call, 1, lists[index] != NULL ? lists[index][i] : 1);
     return rank < 0 ? 0 : rank;
-}
-
-static void put_length(struct call *call, int64_t length)
-{
-    put(call, length);
-    call_skip_columns(call, 1);
 }
 
 void nc_put_lists(struct call *call, const struct object *variable, int blocks, int64_t *const *lists)

@@ -265,10 +265,10 @@ void note_transfer_beneath(struct call *call, int64_t offset)
 
 void put_seek(struct call *call, int64_t result, int64_t offset, int whence)
 {
-    call->effect = whence == SEEK_SET || whence == SEEK_CUR ? EFFECT_USE : EFFECT_SURVEY;
+    call->effect = whence == SEEK_SET || whence == SEEK_CUR ? EFFECT_USE : EFFECT_QUERY_SIZE;
     if (call->ok && is_position_known(call))
         call->file->position = result;
-    call->thread->ends[offset_predictor(call->slot, false)] = result;
+    offset_note_seek(&call->thread->offsets, offset_predictor(call->slot, false), result);
     put(call, wrapping_sub(result, offset));
 }
 

@@ -88,15 +88,15 @@ ALWAYS_INLINE bool echo_transfer(struct thread *thread, struct echo *echo, int64
 {
     if (UNLIKELY(bytes == 0 || echo->file->appends || echo->file->is_direct))
         return false;
-    size_t predictor = (size_t)(echo->end - thread->ends);
+    size_t predictor = (size_t)(echo->end - thread->offsets.ends);
     echo->is_resized = bytes != echo->bytes;
     if (UNLIKELY(echo->is_resized)) {
-        thread->uneven |= (uint64_t)1 << predictor;
+        offset_note_size_change(&thread->offsets, predictor);
         echo->bytes = bytes;
         echo->usual.durations.width = 0;
     }
     stream_put(&thread->stream, echo->offsets - AMOUNT_TO_OFFSET, bytes);
-    store_offset(thread, echo->offsets - 1, predictor, offset, bytes);
+    offset_encode(&thread->offsets, predictor, &thread->stream, echo->offsets - 1, offset, bytes);
     return true;
 }
 

@@ -197,9 +197,9 @@ void put_stream_seek(struct call *call, FILE *stream, int64_t offset, int whence
     const struct stream_view *view = &call->file->view;
     bool is_relative = whence == SEEK_CUR && view->position >= 0 && stream_moves_alone(call->file);
     int64_t known = !call->ok ? -1 : whence == SEEK_SET ? offset : is_relative ? view->position + offset : -1;
-    call->effect = whence == SEEK_END ? EFFECT_SURVEY : __fwritable(stream) ? EFFECT_FLUSH : EFFECT_USE;
+    call->effect = whence == SEEK_END ? EFFECT_QUERY_SIZE : __fwritable(stream) ? EFFECT_FLUSH : EFFECT_USE;
     int64_t position = stdio_position(call, stream, known);
-    call->thread->ends[offset_predictor(call->slot, false)] = position;
+    offset_note_seek(&call->thread->offsets, offset_predictor(call->slot, false), position);
     put(call, wrapping_sub(position, offset));
 }
 

@@ -1,7 +1,7 @@
 #include "wrap/posix/libaio.h"
 
 #include "base/blob.h"
-#include "wrap/interpose/elf_symbols.h"
+#include "wrap/interpose/loaded_modules.h"
 
 #include <errno.h>
 #include <linux/aio_abi.h>
@@ -128,12 +128,12 @@ static int reap_masked(void *context, long least, long most, struct io_event *ev
 /* Programs have functions of their own by these names, which are left alone. */
 bool libaio_find(void)
 {
-    struct dl_phdr_info module;
+    loaded_module module;
     if (symbols_after("io_queue_init", &module).address == NULL)
         return false;
-    real.submit = symbols_find(symbols_of(&module), "io_submit").address;
-    real.reap = symbols_find(symbols_of(&module), "io_getevents").address;
-    real.reap_masked = symbols_find(symbols_of(&module), "io_pgetevents").address;
+    real.submit = module_symbol(&module, "io_submit");
+    real.reap = module_symbol(&module, "io_getevents");
+    real.reap_masked = module_symbol(&module, "io_pgetevents");
     return real.submit != NULL && real.reap != NULL && symbols_before("io_submit", NULL).address == NULL &&
            symbols_after("io_submit", NULL).address == (void *)real.submit;
 }

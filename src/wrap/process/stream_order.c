@@ -171,7 +171,7 @@ static void touch_data(struct search *search, const struct call *call, struct ac
     if (UNLIKELY(known->missed_at >= 0) && search->mark == 0 && access.effect == EFFECT_READ && !at_end &&
         access.low >= known->missed_at)
         await_data(search, known, access);
-    if (search->mark == 0 && (access.effect == EFFECT_READ || access.effect >= EFFECT_WRITE))
+    if (search->mark == 0 && access.effect != EFFECT_USE && access.effect != EFFECT_QUERY_SIZE)
         known->missed_at = at_end ? access.low : -1;
     touch(search, call->file->key, at_end ? access_to_whole(EFFECT_QUERY_SIZE) : access);
 }

@@ -282,8 +282,9 @@ void tree_go_on(void)
         spool_begin(&tree.live, tree.lineage.process, tree.lineage.stretch);
 }
 
-void tree_await_copy(void)
+void tree_await_copy(void *unused)
 {
+    (void)unused;
     live_await_copy(tree.is_rank ? &tree.node : &tree.live);
 }
 

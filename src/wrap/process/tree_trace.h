@@ -13,7 +13,7 @@ void tree_end_late(struct harvest *harvest);
 void tree_go_on(void);
 void tree_leave(void);
 /* See sigterm_handler.h. */
-void tree_await_copy(void);
+void tree_await_copy(void *unused);
 /* A thread has begun a stream. This needs no errand. */
 void tree_note_stream(void);
 

@@ -15,18 +15,12 @@ static long task; /* this process's pid, if it is one */
 static int (*real_sigaction)(int, const struct sigaction *, struct sigaction *);
 static sighandler_t (*real_signal)(int, sighandler_t), (*real_sysv_signal)(int, sighandler_t);
 
-static void await_copy(void *unused)
-{
-    (void)unused;
-    tree_await_copy();
-}
-
 /* Other threads stop at their next call, so the copy has every call that returns. */
 void termination_await_copy(void)
 {
     if (task != 0 && task == syscall(SYS_getpid) && tracer_is_active()) {
         threads_pause();
-        errand_run(await_copy, NULL);
+        errand_run(tree_await_copy, NULL);
     }
 }
 
@@ -67,15 +61,6 @@ static sighandler_t set_handler(int signal, sighandler_t handler)
 static sighandler_t set_sysv_handler(int signal, sighandler_t handler)
 {
     return set_handler_with(real_sysv_signal, signal, handler);
-}
-
-/* NULL if a sanitizer or a runtime has put its own in the C library's place. */
-static void *libc_function(const char *name)
-{
-    struct dl_phdr_info module;
-    void *address = symbols_after(name, &module).address;
-    return address != NULL && symbols_before(name, NULL).address == NULL && owner_of(&module) == OWNER_SYSTEM ? address
-                                                                                                              : NULL;
 }
 
 bool termination_arrange(void)

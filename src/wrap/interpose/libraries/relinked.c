@@ -25,8 +25,9 @@ static int compare_door(const void *name, const void *door)
 }
 
 /* Leaves alone a function that the importer or the program defines, and a weak one that is missing. */
-static void *door_named(const char *name)
+static void *door_named(const char *name, void *bound, void *unused)
 {
+    (void)bound, (void)unused;
     const struct named_door *door =
         is_library_name(name) ? bsearch(name, DOORS, DOOR_COUNT, sizeof *DOORS, compare_door) : NULL;
     if (door == NULL || module_symbol(&redirection.importer, name) != NULL ||
@@ -42,7 +43,7 @@ static bool redirect_module(const loaded_module *module, void *unused)
     (void)unused;
     redirection.importer = *module;
     redirection.copy = (loaded_module){0};
-    redirect_calls(module, door_named);
+    redirect_slots(module, door_named, NULL);
     return false;
 }
 
@@ -75,8 +76,9 @@ static void *dlopen_and_redirect(const char *path, int flags)
     return handle;
 }
 
-static void *dlopen_door(const char *name)
+static void *dlopen_door(const char *name, void *bound, void *unused)
 {
+    (void)bound, (void)unused;
     return strcmp(name, "dlopen") == 0 && (real_dlopen = symbols_next_in_libc(name)) != NULL ? dlopen_and_redirect
                                                                                              : NULL;
 }
@@ -89,6 +91,6 @@ static __attribute__((constructor(101))) void redirect_at_start(void)
     int error = errno;
     redirection.program = module_at(&redirection);
     redirect_all_needed_at(&redirection);
-    redirect_calls(&redirection.program, dlopen_door);
+    redirect_slots(&redirection.program, dlopen_door, NULL);
     errno = error;
 }

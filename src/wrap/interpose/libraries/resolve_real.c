@@ -1,12 +1,9 @@
 #include "wrap/interpose/libraries/resolve_real.h"
 
+#include "base/raw_syscalls.h"
+
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdatomic.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* HDF5 or PnetCDF, in any version. */
 static const struct family {
@@ -143,15 +140,9 @@ static struct library library_in(const loaded_module *module, const struct famil
     return library;
 }
 
-/* The program may be inside malloc, and the plain mmap is the tracer's stub. NULL without memory. */
-static struct known_library *new_library(void)
-{
-    long address = syscall(SYS_mmap, NULL, sizeof(struct known_library), PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
-    return address == -1 ? NULL : (struct known_library *)address;
-}
-
-/* NULL without memory. If two threads add one library at once, a page stays unused. */
+/* Returns the one stored copy of `library`, or NULL if memory ran out. The program may be inside malloc, and plain
+ * mmap() is the tracer's stub, so this uses the system call. If two threads add one library at once, a page stays
+ * unused. */
 static const struct library *intern(struct library library)
 {
     struct known_library *first = libraries, *added = NULL;
@@ -160,7 +151,7 @@ static const struct library *intern(struct library library)
             if (memcmp(&known->library, &library, sizeof library) == 0)
                 return &known->library;
         }
-        added = added != NULL ? added : new_library();
+        added = added != NULL ? added : system_map(NULL, sizeof *added, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (added == NULL)
             return NULL;
         *added = (struct known_library){library, first};

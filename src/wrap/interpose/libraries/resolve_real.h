@@ -3,7 +3,7 @@
 #pragma once
 
 #include "wrap/interpose/libraries/entry_point.h"
-#include "wrap/interpose/libraries/loaded_modules.h"
+#include "wrap/interpose/loaded_modules.h"
 
 /* Fills in the door and returns it. */
 const struct door *door_bind(struct door *door, unsigned function, const void *caller, const char *name);

@@ -36,7 +36,7 @@ static bool is_binding(struct symbol_table table)
     return (defines(table, "pmpi_wtick_") || defines(table, "pmpi_finalized_f08_")) && !defines(table, MPI_MARK);
 }
 
-bool is_fortran_binding(const struct dl_phdr_info *module)
+bool is_fortran_binding(const loaded_module *module)
 {
     return is_binding(symbols_of(module));
 }
@@ -61,7 +61,7 @@ static _Unwind_Reason_Code look_for_wrapper(struct _Unwind_Context *context, voi
 
 static bool is_handed_on(enum door door, const void *address, struct symbol_table home)
 {
-    struct dl_phdr_info tool;
+    loaded_module tool;
     struct wrapper_search search = {.wrapper = symbols_before(door_name(door), &tool)};
     if (search.wrapper.address == NULL || defines(home, MPI_MARK) || symbols_are_own(home))
         return false;

@@ -2,7 +2,7 @@
  * the program, and now and then ask MPI something for themselves. So does a tool that comes before Rondo. */
 #pragma once
 
-#include "wrap/interpose/elf_symbols.h"
+#include "wrap/interpose/loaded_modules.h"
 #include "wrap/interpose/mpi/entry_points.h"
 
 enum caller {
@@ -16,4 +16,4 @@ enum caller {
 enum caller caller_of(enum door door, const void *address);
 /* The functions that a binding or a tool calls in order to understand another call's arguments. */
 bool caller_may_ask(enum door door);
-bool is_fortran_binding(const struct dl_phdr_info *module);
+bool is_fortran_binding(const loaded_module *module);

@@ -38,11 +38,11 @@ const struct door_entry DOOR_ENTRIES[DOORS] = {
 #undef DOOR
 
 /* Tables of addresses would cost every process their relocation. */
-void *door_address(enum door door)
+static void *address_of(enum door door, bool wants_stub)
 {
 #define DOOR(name, count) \
     case DOOR_##name:     \
-        return door_##name;
+        return wants_stub ? (void *)traced_##name : (void *)door_##name;
     switch (door) {
 #include "mpi_doors.def"
     default:
@@ -51,17 +51,9 @@ void *door_address(enum door door)
 #undef DOOR
 }
 
-static void *stub_address(enum door door)
+void *door_address(enum door door)
 {
-#define DOOR(name, count) \
-    case DOOR_##name:     \
-        return traced_##name;
-    switch (door) {
-#include "mpi_doors.def"
-    default:
-        return NULL;
-    }
-#undef DOOR
+    return address_of(door, false);
 }
 
 /* A function ignores the words beyond its own parameters. */
@@ -146,5 +138,5 @@ int door_enter(enum door door, const void *caller, const word *words)
         return door_pass(&next[door], door_name(door), door, words);
     if (!is_direct[door] && caller_of(door, caller) == CALLER_BINDING_ITSELF)
         return call_with(doors_next[door], door, words, 0);
-    return call_with(stub_address(door), door, words, (word)caller);
+    return call_with(address_of(door, true), door, words, (word)caller);
 }

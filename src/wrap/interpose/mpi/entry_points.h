@@ -6,7 +6,7 @@
 #pragma once
 
 #include "config.h"
-#include "wrap/interpose/elf_symbols.h"
+#include "wrap/interpose/loaded_modules.h"
 
 #include <mpi.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Finds MPI in a process that the tracer was preloaded into. It may have none, load one later, or have another. */
 #include "wrap/core/tracer.h"
-#include "wrap/interpose/elf_symbols.h"
+#include "wrap/interpose/loaded_modules.h"
 #include "wrap/interpose/mpi/real_functions.h"
 #include "wrap/interpose/tracer_detection.h"
 
@@ -39,7 +39,7 @@ static bool is_as_built(struct symbol_table mpi)
 
 enum binding way_bind(void)
 {
-    struct dl_phdr_info module;
+    loaded_module module;
     if (symbols_after(MPI_MARK, &module).address == NULL)
         return MPI_IS_ABSENT;
     /* The pointers must outlast the program's dlclose. */

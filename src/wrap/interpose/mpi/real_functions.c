@@ -1,6 +1,6 @@
 #include "wrap/interpose/mpi/real_functions.h"
 
-#include "wrap/interpose/elf_symbols.h"
+#include "wrap/interpose/loaded_modules.h"
 
 #include <string.h>
 

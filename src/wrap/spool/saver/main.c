@@ -3,6 +3,7 @@
  * The tracer starts one for each live spool, with all signals blocked and no descriptors. It copies the spool at
  * growing intervals, all the time after a SIGTERM, and for the last time when the job's processes have gone. */
 #include "base/raw_syscalls.h"
+#include "base/wall_clock.h"
 #include "wrap/spool/saver/copy_spool.h"
 #include "wrap/spool/saver/remove_stale.h"
 
@@ -33,13 +34,6 @@ struct saver {
     /* Where it has made copies, or empty. The head's places change if the trace gets another name. */
     char interim_place[SPOOL_PATH_ROOM], urgent_place[SPOOL_PATH_ROOM];
 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 /* It repeats, in case it comes just before the wait that it is meant to end. */
 static void set_alarm(long microseconds)
@@ -117,7 +111,7 @@ static bool write_interim_copy(struct saver *saver, bool is_urgent)
 static void copy_running_job(struct saver *saver)
 {
     enum { RANKS_PER_SECOND = 256, AGE_PER_INTERVAL = 4 };
-    double began = now();
+    double began = now_seconds();
     uint32_t asked = saver->head->copies_asked;
     bool is_asked = asked != saver->head->copies_given, is_urgent = is_asked || began < saver->urgent_until;
     double age = began - saver->start;
@@ -129,10 +123,10 @@ static void copy_running_job(struct saver *saver)
     if (digest != 0 && (is_asked || digest != saver->digest) && write_interim_copy(saver, is_urgent))
         saver->digest = digest;
     saver->head->copies_given = asked;
-    double work = now() - began, least = MAX(1, (double)saver->head->job.ranks / RANKS_PER_SECOND);
+    double work = now_seconds() - began, least = MAX(1, (double)saver->head->job.ranks / RANKS_PER_SECOND);
     double interval = MAX(least, MIN(age / AGE_PER_INTERVAL, LONGEST_INTERVAL));
-    saver->due =
-        now() + (is_urgent ? MAX(URGENT_INTERVAL, URGENT_REST_PER_WORK * work) : MAX(interval, REST_PER_WORK * work));
+    saver->due = now_seconds() +
+                 (is_urgent ? MAX(URGENT_INTERVAL, URGENT_REST_PER_WORK * work) : MAX(interval, REST_PER_WORK * work));
 }
 
 /* False if the time is up first. On success it holds the lock. */
@@ -174,15 +168,15 @@ static void save_ended_job(struct saver *saver)
 static void watch(struct saver *saver)
 {
     sig_atomic_t heeded = 0;
-    while (!await_end(saver, heeded != terminations ? 0 : MIN(saver->due - now(), LONGEST_SLEEP)) &&
+    while (!await_end(saver, heeded != terminations ? 0 : MIN(saver->due - now_seconds(), LONGEST_SLEEP)) &&
            !saver->head->is_for_rank) {
         if (heeded != terminations) {
             heeded = terminations;
             saver->due = 0;
             saver->digest = 0;
-            saver->urgent_until = now() + LONGEST_GRACE;
+            saver->urgent_until = now_seconds() + LONGEST_GRACE;
         }
-        if (now() >= saver->due || saver->head->copies_asked != saver->head->copies_given)
+        if (now_seconds() >= saver->due || saver->head->copies_asked != saver->head->copies_given)
             copy_running_job(saver);
     }
     /* The process has become a rank, and the saver of its node has taken over. */
@@ -194,7 +188,7 @@ static void watch(struct saver *saver)
 
 int main(int argc, char **argv)
 {
-    struct saver saver = {argv[argc - 1], .start = now()};
+    struct saver saver = {argv[argc - 1], .start = now_seconds()};
     detach();
     int directory = open(saver.spool, O_RDONLY | O_DIRECTORY);
     saver.head_fd = openat(directory, SPOOL_HEAD, O_RDWR);

@@ -1,4 +1,4 @@
-#include "wrap/interpose/libraries/loaded_modules.h"
+#include "wrap/interpose/loaded_modules.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -80,6 +80,41 @@ bool module_is_program(const loaded_module *module)
 void *module_symbol(const loaded_module *module, const char *name)
 {
     return module->dlpi_phdr == NULL ? NULL : symbols_find(symbols_of(module), name).address;
+}
+
+struct symbol_search {
+    const char *name;
+    bool wants_after, is_after;
+    struct definition found;
+};
+
+static bool ends_symbol_search(const loaded_module *module, void *data)
+{
+    struct symbol_search *search = data;
+    struct symbol_table table = symbols_of(module);
+    if (symbols_are_own(table))
+        search->is_after = true;
+    else if (search->is_after == search->wants_after)
+        search->found = symbols_find(table, search->name);
+    return search->found.address != NULL || (search->is_after && !search->wants_after);
+}
+
+static struct definition search_symbol(struct symbol_search search, loaded_module *module)
+{
+    loaded_module last = module_search(ends_symbol_search, &search);
+    if (module != NULL)
+        *module = last;
+    return search.found;
+}
+
+struct definition symbols_after(const char *name, loaded_module *module)
+{
+    return search_symbol((struct symbol_search){.name = name, .wants_after = true}, module);
+}
+
+struct definition symbols_before(const char *name, loaded_module *module)
+{
+    return search_symbol((struct symbol_search){.name = name}, module);
 }
 
 static bool has_import_in(const loaded_module *module, int list, int size, import_test *test, void *context)

@@ -21,6 +21,10 @@ uint64_t modules_generation(void);
 
 /* NULL unless the module itself defines it. */
 void *module_symbol(const loaded_module *module, const char *name);
+/* These return the first definition in the modules that were loaded after the tracer's own module, or before it. They
+ * also fill in `module`, unless it is NULL. */
+struct definition symbols_after(const char *name, loaded_module *module);
+struct definition symbols_before(const char *name, loaded_module *module);
 bool module_holds(const loaded_module *module, const void *address);
 bool module_has_versions(const loaded_module *module);
 bool module_is_program(const loaded_module *module);
