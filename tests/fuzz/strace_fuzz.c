@@ -1,5 +1,5 @@
-/* Fuzzes the import of strace's logs. Form feeds part an input into the logs of `strace -ff`. Whatever is imported must
- * be a sound trace with all the calls that were counted. */
+/* Fuzzes the import of strace logs. Form feeds split an input into several logs, as from `strace -ff`. A successful
+ * import must give a valid trace that holds every call that was counted. */
 #include "convert/strace/import.h"
 #include "fuzz.h"
 

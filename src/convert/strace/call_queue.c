@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-/* A record starts with 1 + its form, or with this. */
+/* A record's first byte is AN_EDGE, or 1 + the index of a call's form. */
 enum { AN_EDGE = 0, BLOCK_BYTES = 30 << 10 };
 
 static void put_block(struct tasks *tasks, struct task_thread *thread)
@@ -61,7 +61,7 @@ void tape_add_call(struct tasks *tasks, struct task_thread *thread, const struct
     tasks->calls++;
 }
 
-struct player {
+struct queue_reader {
     const struct tasks *tasks;
     struct writer *writer;
     struct call_template templates[MOST_FORMS];
@@ -69,7 +69,7 @@ struct player {
     int64_t pieces[MOST_PIECES];
 };
 
-static void play_call(struct player *player, const struct form *form, struct input *in)
+static void write_call(struct queue_reader *reader, const struct form *form, struct input *in)
 {
     rondo_arg args[SCHEMA_MOST_PARAMS];
     double start = (double)read_unsigned(in) * 1e-9, seconds = (double)read_unsigned(in) * 1e-9;
@@ -80,37 +80,37 @@ static void play_call(struct player *player, const struct form *form, struct inp
             struct slice text = read_slice(in);
             args[p] = (rondo_arg){(int64_t)text.size, NULL, (const char *)text.data};
         } else if (form->layout.params[p].is_array) {
-            args[p] = (rondo_arg){(int64_t)read_unsigned(in), player->pieces, NULL};
+            args[p] = (rondo_arg){(int64_t)read_unsigned(in), reader->pieces, NULL};
             for (int64_t i = 0; i < args[p].value; i++)
-                player->pieces[i] = read_signed(in);
+                reader->pieces[i] = read_signed(in);
         } else {
             args[p] = (rondo_arg){read_signed(in), NULL, NULL};
         }
         if (coding == CODING_PATH || coding == CODING_OPEN_FILE)
-            args[p].text = string_table_at(&player->tasks->paths, call.token = read_unsigned(in))->text;
+            args[p].text = string_table_at(&reader->tasks->paths, call.token = read_unsigned(in))->text;
     }
-    struct call_template *template = &player->templates[form->index];
+    struct call_template *template = &reader->templates[form->index];
     if (template->layout == NULL)
-        *template = writer_template(player->writer, form->descriptor, &form->layout, NULL);
-    writer_put(player->writer, template, &call, 0, start, seconds);
-    player->calls++;
-    analysis_count_calls(player->writer->analysis, 1);
+        *template = writer_template(reader->writer, form->descriptor, &form->layout, NULL);
+    writer_put(reader->writer, template, &call, 0, start, seconds);
+    reader->calls++;
+    analysis_count_calls(reader->writer->analysis, 1);
 }
 
 void tape_play(const struct tasks *tasks, struct store *store, const struct task_thread *thread, struct writer *writer)
 {
-    struct player player = {tasks, writer, .calls = 0};
+    struct queue_reader reader = {tasks, writer, .calls = 0};
     struct loan block = {0};
     for (size_t i = 0; i < thread->blocks.count; i++) {
         struct input in = store_get(store, VECTOR_ITEMS(tasks->arena, &thread->blocks, struct block)[i], &block);
         while (in.at < in.end) {
             size_t head = *in.at++;
             if (head != AN_EDGE) {
-                play_call(&player, form_at(head - 1), &in);
+                write_call(&reader, form_at(head - 1), &in);
                 continue;
             }
             int64_t stream_id = read_signed(&in);
-            stream_add_edge(&writer->stream, (struct edge){player.calls, stream_id, (int64_t)read_unsigned(&in), 0});
+            stream_add_edge(&writer->stream, (struct edge){reader.calls, stream_id, (int64_t)read_unsigned(&in), 0});
         }
     }
     loan_give_back(store, &block);

@@ -1,11 +1,11 @@
-/* Each thread's calls, which wait in the store since the logs interleave them and a trace takes one thread at a time.
- */
+/* Queues each thread's calls in the temporary file. The logs interleave the threads, but a trace is written one thread
+ * at a time. */
 #pragma once
 
 #include "convert/strace/process_state.h"
 #include "convert/trace_writer.h"
 
-/* A line's call, with the files that it names. */
+/* A line's call, with the files that it names resolved. */
 struct resolved {
     const struct form *form;
     struct line *line;
@@ -14,8 +14,8 @@ struct resolved {
 };
 
 void tape_add_call(struct tasks *tasks, struct task_thread *thread, const struct resolved *call);
-/* For the thread's next call. */
+/* Adds an edge that leads to the thread's next call. */
 void tape_add_edge(struct tasks *tasks, struct task_thread *thread, int64_t stream_id, uint64_t count);
 void tape_flush(struct tasks *tasks, struct task_thread *thread);
-/* Hands a flushed thread's calls to a writer that has begun its stream. */
+/* Passes a thread's calls to a writer that has begun the thread's stream. The queue must have been flushed. */
 void tape_play(const struct tasks *tasks, struct store *store, const struct task_thread *thread, struct writer *writer);

@@ -1,8 +1,8 @@
 /* The system calls that an import leaves out on purpose. Each name is followed by a space. A call on a file that is
- * neither here nor in syscall_table.c is one that the import does not understand. */
+ * listed neither here nor in syscall_table.c is reported as not understood. */
 #pragma once
 
-/* These are on files, but move no data, and the tracer does not record them either. */
+/* These act on files but move no data, and the tracer does not record them either. */
 static const char UNTRACED_SYSCALLS[] =
     "acct cachestat chown chown32 fanotify_mark fchown fchown32 fchownat fgetxattr file_getattr file_setattr "
     "finit_module flistxattr fremovexattr fsetxattr futimesat getxattr getxattrat inotify_add_watch lchown lchown32 "
@@ -10,7 +10,7 @@ static const char UNTRACED_SYSCALLS[] =
     "quotactl_fd readlink readlinkat removexattr removexattrat setxattr setxattrat utime utimensat utimensat_time64 "
     "utimes ";
 
-/* Without this list, the 1 of kill(1, SIGHUP) could be taken for the descriptor of a file. */
+/* These never act on a file. Without this list, the 1 in kill(1, SIGHUP) could be taken for a file descriptor. */
 static const char SYSCALLS_WITHOUT_FILES[] =
     "_newselect accept accept4 add_key adjtimex alarm arch_prctl bind bpf brk cacheflush capget capset clock_adjtime "
     "clock_adjtime64 clock_getres clock_getres_time64 clock_gettime clock_gettime64 clock_nanosleep "

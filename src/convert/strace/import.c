@@ -19,7 +19,8 @@ static const char *first_unreadable(struct arena *arena, const struct logs *logs
     return analysis_print(arena, "%s:%" PRIu64 ": %s", logs->all[first->log].path, number, first->text);
 }
 
-/* With -ff, a thread that made none of the chosen calls leaves an empty log. */
+/* Fails if a log has lines but no readable one, or if all logs are empty. One empty log is normal: strace -ff leaves it
+ * for a thread that made none of the selected calls. */
 static uint64_t count_lines(struct analysis *analysis, const struct logs *logs)
 {
     uint64_t all = 0;

@@ -4,7 +4,7 @@
 #include "convert/strace/tokenizer.h"
 
 static const int64_t SECOND = 1000000000;
-/* How strace begins to say that a process "runs in 32 bit mode". */
+/* The start of strace's message that a process "runs in 32 bit mode". */
 static const char PERSONALITY[] = "[ Process PID=";
 
 void line_clear(struct line *line)
@@ -56,7 +56,7 @@ static char *take_time(struct line *line, char *at)
     return scan_spaces(at);
 }
 
-/* What -r beside -t, -n and -i add. */
+/* Skips the fields that strace adds for -n, for -i, and for -r together with -t. */
 static char *skip_notes(char *at)
 {
     while (at != NULL && ((*at == '[' && scan_literal(at, PERSONALITY) == NULL) || (at[0] == '(' && at[1] == '+'))) {
@@ -84,7 +84,7 @@ enum line_kind line_parse_call(struct line *line, char *text, char *end)
         return line->syscall->sort == S_EXIT ? LINE_EXIT : scan_literal(at, "? ERESTART") ? LINE_IDLE : LINE_NO_RETURN;
     line_set(line, D_RESULT, 0);
     at = scan_number(at, &line->values[D_RESULT]);
-    /* After a fork it is a program's name, and no path. */
+    /* After a fork's result, the angle brackets hold a program's name instead of a path. */
     at = at == NULL ? NULL : scan_path_of_descriptor(at, &line->texts[D_RESULT]);
     if (at == NULL || (*at != ' ' && *at != '\0'))
         return LINE_UNREADABLE;
@@ -102,7 +102,7 @@ enum line_kind line_parse_call(struct line *line, char *text, char *end)
     return LINE_CALL;
 }
 
-/* Where "<unfinished ...>", "<detached ...>" or "<pid changed to 1 ...>" begins, or NULL. */
+/* Returns where "<unfinished ...>", "<detached ...>" or "<pid changed to 1 ...>" begins, or NULL. */
 static char *interruption(char *text, const char *end)
 {
     static const char DOTS[] = " ...>";
@@ -156,14 +156,14 @@ static enum line_kind parse_event(struct line *line, char *at, char *end)
     return cut != NULL ? LINE_UNFINISHED : has_result(text, end) ? LINE_RESUMED : LINE_UNREADABLE;
 }
 
-/* What strace says itself, and the lines of stacks and of data that -k and -e read= add. */
+/* Recognises strace's own messages, and the stack traces and data dumps that -k and -e read= add. */
 static bool is_aside(char *text)
 {
     return scan_literal(text, "strace: ") || scan_literal(text, "Process ") || scan_literal(text, " > ") ||
            scan_literal(text, " | ") || scan_literal(text, " * ");
 }
 
-/* A row has columns of numbers, and then a call's name. */
+/* Recognises the table of strace -C. Its rows have columns of numbers, and then a call's name. */
 static bool is_summary(char *text)
 {
     enum { FEWEST_COLUMNS = 3 };
@@ -176,7 +176,7 @@ static bool is_summary(char *text)
     return columns >= FEWEST_COLUMNS && *scan_past_name(text) == '\0';
 }
 
-/* strace escapes the escape character in data, so one in a line begins a colour. Returns the new end. */
+/* Removes colour codes and returns the new end. strace escapes any ESC in data, so a bare one starts a colour code. */
 static char *remove_colours(char *text, char *end)
 {
     char *out = memchr(text, '\033', (size_t)(end - text));
@@ -213,7 +213,7 @@ void line_parse(struct line *line, char *text, char *end, bool lacks_newline)
     end = remove_colours(text, end);
     bool is_closed = end > text && strchr(">)+-?", end[-1]) != NULL, ends_in_digit = end > text && is_digit(end[-1]);
     bool ends_in_result = lacks_newline && ends_in_digit && strrchr(text, ' ') > text && strrchr(text, ' ')[-1] == '=';
-    /* strace escapes a carriage return, so this is several lines. */
+    /* strace escapes a carriage return in data, so a bare one means that several lines were joined. */
     bool is_joined = memchr(text, '\r', (size_t)(end - text)) != NULL;
     if (is_joined || (!is_digit(*text) && is_aside(text))) {
         line->kind = is_joined ? LINE_UNREADABLE : LINE_IDLE;

@@ -1,4 +1,4 @@
-/* One line of a log: parsed, and packed to wait in a temporary file. */
+/* Parses one line of a strace log into a `struct line`, and packs that into bytes for a temporary file. */
 #pragma once
 
 #include "convert/strace/syscall_table.h"
@@ -7,8 +7,8 @@ enum { NO_PID = -1, MOST_PIECES = 1024, WORKING_DIRECTORY = -100 };
 
 enum line_kind {
     LINE_UNREADABLE,
-    LINE_IDLE,    /* it says nothing about files or processes */
-    LINE_SUMMARY, /* of the table that -C adds */
+    LINE_IDLE,    /* says nothing about files or processes */
+    LINE_SUMMARY, /* belongs to the table that strace -C adds */
     LINE_CALL,
     LINE_UNFINISHED, /* D_TEXT is the start of the arguments */
     LINE_RESUMED,    /* D_TEXT is the rest */
@@ -31,7 +31,7 @@ struct line {
     uint32_t given;                       /* a bit for each detail */
     int64_t values[DETAILS];              /* in the trace's codes; 0 unless given */
     const char *texts[DETAILS_WITH_TEXT]; /* or NULL; a descriptor's is its path */
-    size_t piece_count;                   /* that the log shows */
+    size_t piece_count;                   /* the buffers of an iovec that the log shows */
     int64_t pieces[MOST_PIECES];
 };
 
@@ -51,7 +51,8 @@ static inline const char *line_call_name(const struct line *line)
     return line->syscall->name != NULL ? line->syscall->name : line->texts[D_NAME];
 }
 
-/* The C library does fstat as a stat of an empty path from the descriptor, and newer ones pass no path at all. */
+/* Old versions of glibc do fstat as a stat of an empty path relative to the descriptor. Newer ones pass no path at all.
+ */
 static inline bool line_is_fstat(const struct line *line)
 {
     const char *path = line->texts[D_PATH];
@@ -60,19 +61,19 @@ static inline bool line_is_fstat(const struct line *line)
 }
 
 void line_clear(struct line *line);
-/* Changes the text, which ends with a zero byte at `end`, and leaves the line's texts in it. A line that lacks its
- * newline is unreadable unless it is sure to be whole. */
+/* Parses a text that has a zero byte at `end`. It modifies the text, and the line's strings point into it. A line that
+ * lacks its newline may have been cut short, so it is unreadable unless it is certainly whole. */
 void line_parse(struct line *line, char *text, char *end, bool lacks_newline);
-/* Whether a text, which ends as above, is the rest of a call with no pid, time or name before it. */
+/* Returns whether a text is the rest of an unfinished call, with no pid, time or name before it. */
 bool line_is_bare_rest(char *text, const char *end);
-/* Parses from after a call's opening bracket, for a line that has its syscall. */
+/* Parses arguments and result, from after the call's opening bracket. line->syscall must be set. */
 enum line_kind line_parse_call(struct line *line, char *text, char *end);
-/* From after the opening bracket to after the closing one, or NULL. */
+/* Parses only the arguments. Returns the position after the closing bracket, or NULL. */
 char *line_parse_arguments(struct line *line, char *at);
-/* The flags of a clone, from as much of its arguments as there is. */
+/* Returns the flags of a clone call, whose arguments may be incomplete. */
 int64_t clone_flags(char *arguments);
 
 void line_pack(const struct line *line, struct buffer *out);
 int64_t line_packed_time(struct input *in);
-/* The texts stay in the input. */
+/* The line's strings point into the input. */
 void line_unpack(struct line *line, struct input *in);

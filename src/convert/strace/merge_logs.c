@@ -8,22 +8,25 @@
 #include <stdlib.h>
 
 static const int64_t DAY = 86400 * (int64_t)1000000000;
+/* A table takes 0 for "absent", and a parent's pid may be NO_PID. */
+enum { PARENT_BIAS = 1 - NO_PID };
 
-/* Logs that share their pids: one from -f, or those that one -ff wrote. */
-struct clan {
-    struct table threads, parents, waiting; /* by pid: a thread, 2 + its parent's pid, and a reader */
-    struct table are_threads, are_early;    /* by pid: 1 if it was born a thread, and if its fork is still to come */
+/* A set of logs in which a pid names one thread: one log of strace -f, or all the logs of one strace -ff. */
+struct log_group {
+    struct table threads, parents,
+        waiting;                         /* by pid: its thread, PARENT_BIAS + its parent's pid, and its log's reader */
+    struct table are_threads, are_early; /* by pid: 1 if it was born a thread, and if its fork is still to come */
     struct task_thread *oldest, *youngest;
-    struct task_thread *nameless; /* lines have no pid for as long as there is one process */
+    struct task_thread *nameless; /* strace prints no pid while there is only one process */
 };
 
 struct reader {
     size_t index;
-    struct clan *clan;
+    struct log_group *group;
     int64_t pid; /* from the name of a log of -ff */
     enum log_clock clock;
-    int64_t shift, time; /* the first is added to its stamps, and the second is that of its next line */
-    uint64_t turn;       /* of lines with one time, those of the youngest process come first */
+    int64_t shift, time; /* `shift` is added to the log's timestamps; `time` is that of the next line */
+    uint64_t turn;       /* breaks ties in time: the youngest process's line comes first */
     bool is_child, is_started;
     const struct piece *piece, *next_piece;
     struct loan block;
@@ -78,7 +81,7 @@ static void start_reader(struct merger *merger, struct reader *reader, int64_t t
     heap_add(merger, reader);
 }
 
-/* Sets the time to that of the next line. False at the end of the log. */
+/* Sets reader->time to the time of the next line. Returns false at the end of the log. */
 static bool look_ahead(struct merger *merger, struct reader *reader)
 {
     while (reader->in.at == reader->in.end) {
@@ -116,56 +119,56 @@ static void put_item(struct merger *merger, struct table *table, int64_t pid, co
     table_put(merger->arena, table, (uint64_t)pid, arena_ref(merger->arena, item));
 }
 
-static struct task_thread *living(const struct merger *merger, struct clan *clan, int64_t pid)
+static struct task_thread *living(const struct merger *merger, struct log_group *group, int64_t pid)
 {
-    while (clan->oldest != NULL && clan->oldest->has_ended)
-        clan->oldest = clan->oldest->next_of_clan;
-    struct task_thread *thread = pid == NO_PID ? clan->oldest : item_for(merger, &clan->threads, pid);
+    while (group->oldest != NULL && group->oldest->has_ended)
+        group->oldest = group->oldest->next_of_clan;
+    struct task_thread *thread = pid == NO_PID ? group->oldest : item_for(merger, &group->threads, pid);
     return thread == NULL || thread->has_ended ? NULL : thread;
 }
 
 static struct task_thread *start_thread(struct merger *merger, const struct reader *reader, int64_t pid,
                                         struct task_thread *parent, int64_t flags, int64_t time)
 {
-    struct clan *clan = reader->clan;
+    struct log_group *group = reader->group;
     struct task_thread *thread = tasks_start(merger->tasks, parent, flags & CLONE_THREAD, time);
-    clan->youngest = *(clan->oldest == NULL ? &clan->oldest : &clan->youngest->next_of_clan) = thread;
+    group->youngest = *(group->oldest == NULL ? &group->oldest : &group->youngest->next_of_clan) = thread;
     if (pid == NO_PID)
-        clan->nameless = thread;
+        group->nameless = thread;
     else
-        put_item(merger, &clan->threads, pid, thread);
-    struct reader *own = item_for(merger, &clan->waiting, pid);
+        put_item(merger, &group->threads, pid, thread);
+    struct reader *own = item_for(merger, &group->waiting, pid);
     if (own != NULL)
         start_reader(merger, own, time);
     return thread;
 }
 
-/* A child's first lines may come before its parent's fork has returned. */
+/* Finds or starts the thread with this pid. A child's first lines may come before its parent's fork has returned. */
 static struct task_thread *thread_of(struct merger *merger, const struct reader *reader, int64_t pid)
 {
-    struct clan *clan = reader->clan;
-    struct task_thread *thread = living(merger, clan, pid), *nameless = clan->nameless;
+    struct log_group *group = reader->group;
+    struct task_thread *thread = living(merger, group, pid), *nameless = group->nameless;
     if (thread != NULL)
         return thread;
     nameless = nameless != NULL && !nameless->has_ended ? nameless : NULL;
-    uint64_t born_of = table_get(merger->arena, &clan->parents, (uint64_t)pid);
-    struct task_thread *parent = born_of == 0 ? NULL : living(merger, clan, (int64_t)born_of - 2);
-    parent = parent == NULL && born_of != 0 ? nameless : parent;
+    uint64_t parent_code = table_get(merger->arena, &group->parents, (uint64_t)pid);
+    struct task_thread *parent = parent_code == 0 ? NULL : living(merger, group, (int64_t)parent_code - PARENT_BIAS);
+    parent = parent == NULL && parent_code != 0 ? nameless : parent;
     if (parent != NULL && parent->unfinished != NULL && parent->unfinished->sort == S_FORK && !parent->has_forked) {
         parent->has_forked = true;
         return start_thread(merger, reader, pid, parent, clone_flags((char *)parent->arguments.data), reader->time);
     }
     /* With -z or -e status=, a fork shows only when it has returned. */
     if (parent != NULL) {
-        table_put(merger->arena, &clan->are_early, (uint64_t)pid, 1);
-        bool is_thread = table_get(merger->arena, &clan->are_threads, (uint64_t)pid) != 0;
+        table_put(merger->arena, &group->are_early, (uint64_t)pid, 1);
+        bool is_thread = table_get(merger->arena, &group->are_threads, (uint64_t)pid) != 0;
         return start_thread(merger, reader, pid, parent, is_thread ? CLONE_THREAD : 0, reader->time);
     }
     merger->frame.has_orphans |= nameless == NULL;
     if (nameless == NULL)
         return start_thread(merger, reader, pid, NULL, 0, reader->time);
-    put_item(merger, &clan->threads, pid, nameless);
-    clan->nameless = NULL;
+    put_item(merger, &group->threads, pid, nameless);
+    group->nameless = NULL;
     return nameless;
 }
 
@@ -193,7 +196,7 @@ static void abandon_call(struct merger *merger, struct task_thread *thread)
     omitted_note_unfinished(merger->tasks, thread->process, half);
 }
 
-/* A log that begins in the midst of a call has only its second half. */
+/* Parses a resumed call together with its first half. A log that begins in the middle of a call lacks that half. */
 static enum line_kind join_halves(struct merger *merger, struct task_thread *thread)
 {
     struct line *line = &merger->line;
@@ -209,10 +212,10 @@ static enum line_kind join_halves(struct merger *merger, struct task_thread *thr
     return line_parse_call(line, text, text + thread->arguments.size - 1);
 }
 
-/* When a thread calls execve, the others end, and it goes on under the process's pid. */
-static void supersede(struct merger *merger, struct clan *clan, int64_t pid, int64_t successor)
+/* When a thread calls execve, the other threads end, and the caller continues under the process's pid. */
+static void supersede(struct merger *merger, struct log_group *group, int64_t pid, int64_t successor)
 {
-    struct task_thread *old = living(merger, clan, pid), *new = living(merger, clan, successor);
+    struct task_thread *old = living(merger, group, pid), *new = living(merger, group, successor);
     new = new != NULL ? new : old;
     if (new == NULL)
         return;
@@ -221,7 +224,7 @@ static void supersede(struct merger *merger, struct clan *clan, int64_t pid, int
         tasks_end(merger->tasks, old);
     }
     if (pid != NO_PID)
-        put_item(merger, &clan->threads, pid, new);
+        put_item(merger, &group->threads, pid, new);
     /* With -z, the log lacks the first half of the execve. */
     if (new->unfinished == NULL)
         calls_note_exec(merger->tasks, new);
@@ -230,8 +233,8 @@ static void supersede(struct merger *merger, struct clan *clan, int64_t pid, int
 static void note_fork(struct merger *merger, const struct reader *reader, struct task_thread *parent, int64_t time)
 {
     int64_t child = merger->line.values[D_RESULT];
-    if (table_get(merger->arena, &reader->clan->are_early, (uint64_t)child) != 0)
-        table_remove(merger->arena, &reader->clan->are_early, (uint64_t)child);
+    if (table_get(merger->arena, &reader->group->are_early, (uint64_t)child) != 0)
+        table_remove(merger->arena, &reader->group->are_early, (uint64_t)child);
     else
         start_thread(merger, reader, child, parent, merger->line.values[D_FLAGS], time);
 }
@@ -243,10 +246,10 @@ static void take_line(struct merger *merger, struct reader *reader)
     line_unpack(line, &reader->in);
     int64_t pid = line->pid != NO_PID ? line->pid : reader->pid, start = reader->time;
     if (line->kind == LINE_SUPERSEDED) {
-        supersede(merger, reader->clan, pid, line->values[D_RESULT]);
+        supersede(merger, reader->group, pid, line->values[D_RESULT]);
         return;
     }
-    bool is_gone = living(merger, reader->clan, pid) == NULL && item_for(merger, &reader->clan->threads, pid) != NULL;
+    bool is_gone = living(merger, reader->group, pid) == NULL && item_for(merger, &reader->group->threads, pid) != NULL;
     if (line->kind == LINE_IDLE || (is_gone && (line->kind == LINE_EXIT || line->kind == LINE_RESUMED)))
         return;
     struct task_thread *thread = thread_of(merger, reader, pid);
@@ -289,8 +292,8 @@ static void drain(struct merger *merger)
     }
 }
 
-/* Returns its first stamp. */
-static int64_t open_reader(struct merger *merger, struct reader *reader, struct string_table *clans)
+/* Returns the log's first timestamp. */
+static int64_t open_reader(struct merger *merger, struct reader *reader, struct string_table *groups)
 {
     const struct log *log = &merger->logs->all[reader->index];
     bool has_pids = false, has_fractions = false, has_lines = false;
@@ -306,11 +309,11 @@ static int64_t open_reader(struct merger *merger, struct reader *reader, struct 
     merger->frame.has_times &= reader->clock != CLOCK_NONE || !has_lines;
     reader->next_piece = log->first;
     const char *dot = strrchr(log->path, '.');
-    bool is_of_one = !has_pids && dot != NULL && dot[1] != '\0' && dot[1 + strspn(dot + 1, "0123456789")] == '\0';
-    reader->pid = is_of_one ? strtol(dot + 1, NULL, 10) : NO_PID;
-    const char *stem = is_of_one ? arena_string(merger->arena, log->path, (size_t)(dot - log->path)) : NULL;
-    reader->clan =
-        is_of_one ? ITEM_OF(string_table_add(clans, stem), struct clan) : ARENA_NEW(merger->arena, struct clan, 1);
+    bool is_single_pid = !has_pids && dot != NULL && dot[1] != '\0' && dot[1 + strspn(dot + 1, "0123456789")] == '\0';
+    reader->pid = is_single_pid ? strtol(dot + 1, NULL, 10) : NO_PID;
+    const char *stem = is_single_pid ? arena_string(merger->arena, log->path, (size_t)(dot - log->path)) : NULL;
+    reader->group = is_single_pid ? ITEM_OF(string_table_add(groups, stem), struct log_group)
+                                  : ARENA_NEW(merger->arena, struct log_group, 1);
     return reader->clock == CLOCK_RELATIVE ? 0 : first;
 }
 
@@ -330,7 +333,7 @@ static void align_clocks(struct merger *merger, int64_t *firsts)
     for (size_t i = 0; i < merger->logs->count; i++) {
         struct reader *reader = &merger->readers[i];
         int64_t origin = earliest[reader->clock] == INT64_MAX ? firsts[i] : earliest[reader->clock];
-        /* A child finds its day from its birth. */
+        /* A child's day is worked out later, from the time of its fork. */
         reader->shift = (reader->is_child ? 0 : reader->shift) - origin;
         firsts[i] = reader->is_child ? 0 : firsts[i] + reader->shift;
     }
@@ -339,17 +342,17 @@ static void align_clocks(struct merger *merger, int64_t *firsts)
 
 static void find_children(struct merger *merger)
 {
-    const struct birth *births = VECTOR_ITEMS(merger->arena, &merger->logs->births, struct birth);
-    for (size_t i = 0; i < merger->logs->births.count; i++) {
-        struct clan *clan = merger->readers[births[i].log].clan;
-        table_put(merger->arena, &clan->parents, (uint64_t)births[i].child, (uint64_t)births[i].parent + 2);
-        if (births[i].is_thread)
-            table_put(merger->arena, &clan->are_threads, (uint64_t)births[i].child, 1);
+    const struct fork_result *forks = VECTOR_ITEMS(merger->arena, &merger->logs->forks, struct fork_result);
+    for (size_t i = 0; i < merger->logs->forks.count; i++) {
+        struct log_group *group = merger->readers[forks[i].log].group;
+        table_put(merger->arena, &group->parents, (uint64_t)forks[i].child, (uint64_t)forks[i].parent + PARENT_BIAS);
+        if (forks[i].is_thread)
+            table_put(merger->arena, &group->are_threads, (uint64_t)forks[i].child, 1);
     }
     for (struct reader *reader = merger->readers; reader < merger->readers + merger->logs->count; reader++) {
-        reader->is_child = table_get(merger->arena, &reader->clan->parents, (uint64_t)reader->pid) != 0;
+        reader->is_child = table_get(merger->arena, &reader->group->parents, (uint64_t)reader->pid) != 0;
         if (reader->is_child)
-            put_item(merger, &reader->clan->waiting, reader->pid, reader);
+            put_item(merger, &reader->group->waiting, reader->pid, reader);
     }
 }
 
@@ -357,7 +360,7 @@ struct timeframe logs_merge(struct logs *logs, struct tasks *tasks)
 {
     struct arena *arena = tasks->arena;
     struct merger *merger = ARENA_NEW(arena, struct merger, 1);
-    struct string_table clans = STRING_TABLE_OF(arena, struct clan);
+    struct string_table groups = STRING_TABLE_OF(arena, struct log_group);
     int64_t *firsts = ARENA_NEW(arena, int64_t, logs->count);
     merger->logs = logs;
     merger->tasks = tasks;
@@ -367,11 +370,12 @@ struct timeframe logs_merge(struct logs *logs, struct tasks *tasks)
     merger->frame.has_times = merger->frame.has_fine_times = true;
     for (size_t i = 0; i < logs->count; i++) {
         merger->readers[i].index = i;
-        firsts[i] = open_reader(merger, &merger->readers[i], &clans);
+        firsts[i] = open_reader(merger, &merger->readers[i], &groups);
     }
     find_children(merger);
     align_clocks(merger, firsts);
-    /* So that the ranks of a job with a log for each keep their numbers, whichever began first. */
+    /* Threads start in the order of the logs, not of time, so that a job with a log for each rank keeps its rank
+     * numbers. */
     for (size_t i = 0; i < logs->count; i++)
         if (!merger->readers[i].is_child)
             start_thread(merger, &merger->readers[i], merger->readers[i].pid, NULL, 0, firsts[i]);

@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* NULL if earlier lines have not told. The number may be no descriptor, so this makes no slot for it. */
+/* Returns a descriptor's path, or NULL if no earlier line gave it. The number may not be a descriptor at all, so this
+ * makes no slot for it. */
 static const struct path *known_path(struct tasks *tasks, struct task_process *process, int64_t fd)
 {
     const struct opening *opening = (uint64_t)fd < slot_count(process) ? slot_of(tasks, process, fd)->opening : NULL;
@@ -47,8 +48,7 @@ static bool is_harmless(const struct line *line)
 
 void omitted_note_call(struct tasks *tasks, struct task_process *process, const struct line *line)
 {
-    /* The requests of io_uring are in shared memory, so any may be on a file. A result of 0 means that none was made.
-     */
+    /* io_uring's requests are in shared memory, so any may be on a file. A result of 0 means that there were none. */
     bool is_asynchronous = line->syscall->sort == S_ASYNCHRONOUS;
     if (is_asynchronous ? line->values[D_RESULT] <= 0 : !is_on_file(tasks, process, line))
         return;
@@ -62,7 +62,7 @@ void omitted_note_unfinished(struct tasks *tasks, struct task_process *process, 
     tasks->unfinished += could_matter && is_on_file(tasks, process, line);
 }
 
-/* Pipes, sockets and terminals refuse these calls. */
+/* Recognises calls that succeed only on files, and not on pipes, sockets or terminals. */
 static bool proves_file(const struct line *line)
 {
     enum sort_of_call sort = line->syscall->sort;
@@ -87,7 +87,7 @@ bool omitted_lacks_name(struct tasks *tasks, struct task_process *process, const
     const struct path *known = known_path(tasks, process, fd);
     if (known != NULL || has_path)
         return known == NULL || known == &tasks->unnamed_file;
-    /* Standard output is often a file, which few who trace a job mean to study. */
+    /* The standard streams are often files, but rarely those that the user means to study. */
     if (fd <= STDERR_FILENO || !proves_file(line))
         return false;
     struct slot *slot = slot_of(tasks, process, fd);

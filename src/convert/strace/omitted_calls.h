@@ -1,8 +1,8 @@
-/* Counts the calls on files that a trace will not have.
+/* Counts the calls on files that an imported trace leaves out.
  *
- * Untraced calls are those that the tracer would not record either, and any other that failed and so did nothing. The
- * rest are lost, which makes the trace incomplete: they are not understood, never returned, or are on a file that the
- * log does not name. */
+ * A call is "untraced" if the tracer would not record it either, or if it failed and so did nothing. Any other is
+ * "lost", which makes the trace incomplete: it is "unknown" to the import, or it never returned, or it is on an
+ * "unnamed" file, whose path the log does not give. */
 #pragma once
 
 #include "convert/strace/process_state.h"
@@ -18,10 +18,11 @@ struct omitted {
     struct omitted_call *by_name; /* the most frequent first */
 };
 
-/* Each counts the call only if it is on a file. The first is for one that returned, but has no function in a trace. */
+/* These count a call only if it is on a file. The first is for a call that returned but has no traced function. */
 void omitted_note_call(struct tasks *tasks, struct task_process *process, const struct line *line);
 void omitted_note_unfinished(struct tasks *tasks, struct task_process *process, const struct line *line);
-/* Whether a call is on what must be a file, though the log has not named it. Remembers that of a descriptor. */
+/* Returns whether a call is certainly on a file whose path the log has not given. It then marks the descriptor as such.
+ */
 bool omitted_lacks_name(struct tasks *tasks, struct task_process *process, const struct line *line);
-/* Of tasks->unknown or tasks->untraced. */
+/* Sorts tasks->unknown or tasks->untraced into a list. */
 struct omitted omitted_list(const struct string_table *names);

@@ -1,4 +1,5 @@
-/* Reads a call's arguments by the letters of its shape. */
+/* Parses a system call's arguments. Its `shape` in syscall_table.c has a letter for each argument, and LETTERS below
+ * says how to read that argument and which detail of the line it fills. */
 #include "convert/strace/log_line.h"
 #include "convert/strace/parse_constants.h"
 #include "convert/strace/tokenizer.h"
@@ -8,46 +9,49 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-typedef char *reader(struct line *line, char *at, enum detail detail, const struct kind *kind);
-
-static char *read_constants(struct line *line, char *at, enum detail detail, const struct kind *kind)
-{
-    line_set(line, detail, 0);
-    return scan_constants(at, kind, &line->values[detail]);
-}
-
-static char *read_descriptor(struct line *line, char *at, enum detail detail, const struct kind *kind)
-{
-    (void)kind;
-    line_set(line, detail, WORKING_DIRECTORY);
-    char *end = *at == 'A' ? scan_literal(at, "AT_FDCWD") : scan_number(at, &line->values[detail]);
-    /* Where strace does not know that it is a descriptor, it prints a negative one as unsigned. */
-    line->values[detail] = (int32_t)line->values[detail];
-    return end == NULL ? NULL : scan_path_of_descriptor(end, &line->texts[detail]);
-}
-
-/* A failed call may show an address in its place. */
-static char *read_string(struct line *line, char *at, enum detail detail, const struct kind *kind)
-{
-    (void)kind;
-    line_set(line, detail, 0);
-    return *at == '"' ? scan_string(at, &line->texts[detail]) : at;
-}
-
-static char *read_pointed_offset(struct line *line, char *at, enum detail detail, const struct kind *kind)
-{
-    (void)kind;
-    line_set(line, detail, -1);
-    return *at == '[' && scan_number(at + 1, &line->values[detail]) == NULL ? NULL : at;
-}
-
-struct member {
-    const char *key;
+/* Where an argument goes, and the kind of its constants if it has any. */
+struct target {
     enum detail detail;
     const struct kind *kind;
 };
 
-/* The members are named by the ends of their names. */
+typedef char *reader(struct line *line, char *at, struct target to);
+
+static char *read_constants(struct line *line, char *at, struct target to)
+{
+    line_set(line, to.detail, 0);
+    return scan_constants(at, to.kind, &line->values[to.detail]);
+}
+
+static char *read_descriptor(struct line *line, char *at, struct target to)
+{
+    line_set(line, to.detail, WORKING_DIRECTORY);
+    char *end = *at == 'A' ? scan_literal(at, "AT_FDCWD") : scan_number(at, &line->values[to.detail]);
+    /* Where strace does not know that it is a descriptor, it prints a negative one as unsigned. */
+    line->values[to.detail] = (int32_t)line->values[to.detail];
+    return end == NULL ? NULL : scan_path_of_descriptor(end, &line->texts[to.detail]);
+}
+
+/* A failed call may show an address in place of the string. */
+static char *read_string(struct line *line, char *at, struct target to)
+{
+    line_set(line, to.detail, 0);
+    return *at == '"' ? scan_string(at, &line->texts[to.detail]) : at;
+}
+
+static char *read_pointed_offset(struct line *line, char *at, struct target to)
+{
+    line_set(line, to.detail, -1);
+    return *at == '[' && scan_number(at + 1, &line->values[to.detail]) == NULL ? NULL : at;
+}
+
+struct member {
+    const char *key;
+    struct target to;
+};
+
+/* Reads the listed members of a structure, in order. A key matches a name's end, so "_size" matches st_size and
+ * stx_size. */
 static char *read_members(struct line *line, char *start, const struct member *members, size_t count)
 {
     for (char *at = start; at != NULL && (at == start ? *at == '{' : *at == ',') && count > 0;
@@ -56,7 +60,7 @@ static char *read_members(struct line *line, char *start, const struct member *m
         at = scan_past_name(name);
         size_t length = strlen(members->key);
         if (*at == '=' && (size_t)(at - name) >= length && memcmp(at - length, members->key, length) == 0) {
-            read_constants(line, at + 1, members->detail, members->kind);
+            read_constants(line, at + 1, members->to);
             members++;
             count--;
         }
@@ -64,20 +68,19 @@ static char *read_members(struct line *line, char *start, const struct member *m
     return start;
 }
 
-static char *read_status(struct line *line, char *at, enum detail detail, const struct kind *kind)
+static char *read_status(struct line *line, char *at, struct target to)
 {
-    (void)kind;
-    return read_members(line, at, (struct member[]){{"_mode", detail, NULL}, {"_size", D_FILE_SIZE, NULL}}, 2);
+    return read_members(line, at, (struct member[]){{"_mode", to}, {"_size", {D_FILE_SIZE, NULL}}}, 2);
 }
 
-static char *read_open_how(struct line *line, char *at, enum detail detail, const struct kind *kind)
+static char *read_open_how(struct line *line, char *at, struct target to)
 {
-    return read_members(line, at, (struct member[]){{"flags", detail, kind}, {"mode", D_MODE, NULL}}, 2);
+    return read_members(line, at, (struct member[]){{"flags", to}, {"mode", {D_MODE, NULL}}}, 2);
 }
 
-static char *read_pieces(struct line *line, char *start, enum detail detail, const struct kind *kind)
+static char *read_pieces(struct line *line, char *start, struct target to)
 {
-    (void)detail, (void)kind;
+    (void)to;
     char *at = start;
     while (*at == (at == start ? '[' : ',') && *(at = scan_spaces(at + 1)) == '{' && line->piece_count < MOST_PIECES) {
         char *comma = scan_past_item(at + 1);
@@ -96,35 +99,35 @@ static const struct kind *kind_called(const char *name)
     return kind_named(slice_of_string(name));
 }
 
-/* The command says what the next argument is. */
-static char *read_command(struct line *line, char *at, enum detail detail, const struct kind *kind)
+/* Reads fcntl's command and the next argument, whose type depends on the command. */
+static char *read_command(struct line *line, char *at, struct target to)
 {
-    at = read_constants(line, at, detail, kind);
+    at = read_constants(line, at, to);
     at = at == NULL ? NULL : scan_past_item(at);
     if (at == NULL || *at != ',')
         return at;
     at = scan_spaces(at + 1);
     if (*at == '{')
         return read_members(line, at,
-                            (struct member[]){{"l_type", D_LOCK, kind_called("lockkind")},
-                                              {"l_whence", D_WHENCE, kind_called("whence")},
-                                              {"l_start", D_OFFSET, NULL},
-                                              {"l_len", D_LENGTH, NULL}},
+                            (struct member[]){{"l_type", {D_LOCK, kind_called("lockkind")}},
+                                              {"l_whence", {D_WHENCE, kind_called("whence")}},
+                                              {"l_start", {D_OFFSET, NULL}},
+                                              {"l_len", {D_LENGTH, NULL}}},
                             4);
-    if (line->values[detail] == named_encode(CONSTANTS(COMMAND_CONSTANTS), F_SETFL))
-        return read_constants(line, at, D_FLAGS, kind_called("oflags"));
-    read_constants(line, at, D_COUNT, NULL);
+    if (line->values[to.detail] == named_encode(CONSTANTS(COMMAND_CONSTANTS), F_SETFL))
+        return read_constants(line, at, (struct target){D_FLAGS, kind_called("oflags")});
+    read_constants(line, at, (struct target){D_COUNT, NULL});
     return at;
 }
 
-/* AT_EACCESS has the number of AT_REMOVEDIR. */
-static char *read_access_flags(struct line *line, char *at, enum detail detail, const struct kind *kind)
+/* AT_EACCESS has the same value as AT_REMOVEDIR, so a raw number is first decoded as the wrong flag. */
+static char *read_access_flags(struct line *line, char *at, struct target to)
 {
 #define AS_PLACE(name) PLACE_OF_##name,
     enum { PATH_AT_FLAGS(AS_PLACE) };
-    at = read_constants(line, at, detail, kind);
-    if (line->values[detail] & 1 << PLACE_OF_AT_REMOVEDIR)
-        line->values[detail] ^= 1 << PLACE_OF_AT_REMOVEDIR | 1 << PLACE_OF_AT_EACCESS;
+    at = read_constants(line, at, to);
+    if (line->values[to.detail] & 1 << PLACE_OF_AT_REMOVEDIR)
+        line->values[to.detail] ^= 1 << PLACE_OF_AT_REMOVEDIR | 1 << PLACE_OF_AT_EACCESS;
     return at;
 }
 
@@ -136,9 +139,9 @@ static bool has_map_flag(char *at, const char *end, const char *name, int flag)
            (scan_number(at, &number) != NULL && (number & flag));
 }
 
-static char *read_map_flags(struct line *line, char *at, enum detail detail, const struct kind *kind)
+static char *read_map_flags(struct line *line, char *at, struct target to)
 {
-    char *end = read_constants(line, at, detail, kind);
+    char *end = read_constants(line, at, to);
     if (end != NULL && has_map_flag(at, end, "MAP_ANON", MAP_ANONYMOUS))
         line_set(line, D_IS_ANONYMOUS, 1);
     if (end != NULL && has_map_flag(at, end, "MAP_DENYWRITE", MAP_DENYWRITE))
@@ -146,19 +149,19 @@ static char *read_map_flags(struct line *line, char *at, enum detail detail, con
     return end;
 }
 
-/* The requests of terminals and of files in general move no data. They have the types 'T', 'f' and 'v', or none. */
-static char *read_request(struct line *line, char *at, enum detail detail, const struct kind *kind)
+/* Classifies an ioctl. Requests for terminals and generic requests for files move no data. Their type is 'T', 'f', 'v'
+ * or zero. */
+static char *read_request(struct line *line, char *at, struct target to)
 {
     enum { CLEAR_CLOSE_ON_EXEC = 0x5450, SET_CLOSE_ON_EXEC = 0x5451 };
     static const char *const HARMLESS[] = {"TC", "TIOC", "FIO", "FS_IOC", "FIGETBSZ", "FIBMAP", "SNDCTL_TMR_"};
     int64_t number = 0;
-    (void)kind;
     scan_number(at, &number);
     int64_t type = number >> 8 & 0xff;
     bool is_harmless = type == 'T' || type == 'f' || type == 'v' || (type == 0 && number != 0);
     for (size_t i = 0; i < COUNT_OF(HARMLESS); i++)
         is_harmless |= scan_literal(at, HARMLESS[i]) != NULL;
-    line_set(line, detail,
+    line_set(line, to.detail,
              number == SET_CLOSE_ON_EXEC || scan_literal(at, "FIOCLEX")      ? IOCTL_SETS_CLOSE_ON_EXEC
              : number == CLEAR_CLOSE_ON_EXEC || scan_literal(at, "FIONCLEX") ? IOCTL_CLEARS_CLOSE_ON_EXEC
              : is_harmless                                                   ? IOCTL_HARMLESS
@@ -166,33 +169,33 @@ static char *read_request(struct line *line, char *at, enum detail detail, const
     return at;
 }
 
-/* Of a call whose arguments are not known. Nearly all calls on files begin with a path or a descriptor. */
-static char *read_any_first(struct line *line, char *at, enum detail detail, const struct kind *kind)
+/* Reads the first argument of an unknown call. Nearly all calls on files begin with a path or a file descriptor. */
+static char *read_any_first(struct line *line, char *at, struct target to)
 {
     if (*at == '"')
-        return read_string(line, at, D_PATH, kind);
-    return is_digit(at[*at == '-']) || scan_literal(at, "AT_FDCWD") ? read_descriptor(line, at, detail, kind) : at;
+        return read_string(line, at, (struct target){D_PATH, NULL});
+    return is_digit(at[*at == '-']) || scan_literal(at, "AT_FDCWD") ? read_descriptor(line, at, to) : at;
 }
 
-/* A later argument counts if it is the first string, or a descriptor that -y shows to be a file's. */
-static char *read_any_later(struct line *line, char *at, enum detail detail, const struct kind *kind)
+/* A later argument of an unknown call counts if it is the first string, or a descriptor that -y shows to be a file's.
+ */
+static char *read_any_later(struct line *line, char *at, struct target to)
 {
     int64_t number;
     if (*at == '"' && !line_has(line, D_PATH))
-        return read_string(line, at, D_PATH, kind);
+        return read_string(line, at, (struct target){D_PATH, NULL});
     char *end = scan_number(at, &number);
     bool is_file = end != NULL && end[0] == '<' && end[1] == '/';
-    return is_file && !line_has(line, detail) ? read_descriptor(line, at, detail, kind) : at;
+    return is_file && !line_has(line, to.detail) ? read_descriptor(line, at, to) : at;
 }
 
-/* Joins the words where the first of them lay. */
-static char *read_words(struct line *line, char *at, enum detail detail, const struct kind *kind)
+/* Reads execve's argument list, and joins its strings with spaces in place. */
+static char *read_words(struct line *line, char *at, struct target to)
 {
-    (void)kind;
     char *end = scan_past_item(at), *out = at;
     if (end == NULL || *at != '[')
         return end;
-    line->texts[detail] = out;
+    line->texts[to.detail] = out;
     for (const char *word; at != NULL && at < end && (at = scan_string(scan_spaces(at + 1), &word)) != NULL;) {
         size_t length = strlen(word);
         out = (char *)memmove(out, word, length) + length;
@@ -204,7 +207,7 @@ static char *read_words(struct line *line, char *at, enum detail detail, const s
         at = scan_past_item(at);
         at = at != NULL && *at == ',' ? at : NULL;
     }
-    out[out == line->texts[detail] ? 0 : -1] = '\0';
+    out[out == line->texts[to.detail] ? 0 : -1] = '\0';
     return end;
 }
 
@@ -217,10 +220,9 @@ int64_t clone_flags(char *arguments)
     return flags;
 }
 
-static char *read_clone_flags(struct line *line, char *at, enum detail detail, const struct kind *kind)
+static char *read_clone_flags(struct line *line, char *at, struct target to)
 {
-    (void)kind;
-    line_set(line, detail, clone_flags(at));
+    line_set(line, to.detail, clone_flags(at));
     return at;
 }
 
@@ -265,12 +267,12 @@ static const struct letter {
     ['K'] = {read_clone_flags, D_FLAGS, NULL},
 };
 
-static const struct kind *kinds_of_letters[COUNT_OF(LETTERS)];
+static struct target targets[COUNT_OF(LETTERS)];
 
-static void find_kinds(void)
+static void find_targets(void)
 {
     for (size_t i = 0; i < COUNT_OF(LETTERS); i++)
-        kinds_of_letters[i] = LETTERS[i].kind == NULL ? NULL : kind_called(LETTERS[i].kind);
+        targets[i] = (struct target){LETTERS[i].detail, LETTERS[i].kind == NULL ? NULL : kind_called(LETTERS[i].kind)};
 }
 
 /* -N puts a name and '=' before each argument. */
@@ -283,15 +285,15 @@ static char *skip_argument_name(char *at)
 char *line_parse_arguments(struct line *line, char *at)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_kinds);
+    pthread_once(&once, find_targets);
     const char *shape = line->syscall->shape;
     for (at = scan_spaces(at); *at != ')'; at = scan_spaces(at + (*at == ','))) {
         size_t letter = (size_t)*shape;
         /* A clone's flags are found by their name. */
         at = letter == 'K' ? at : skip_argument_name(at);
-        /* A call that never returned has this for the rest. */
+        /* A call that never returned shows "<unfinished ...>" in place of its remaining arguments. */
         if (LETTERS[letter].read != NULL && *at != '<')
-            at = LETTERS[letter].read(line, at, LETTERS[letter].detail, kinds_of_letters[letter]);
+            at = LETTERS[letter].read(line, at, targets[letter]);
         shape += letter != 0 && letter != '*';
         at = at == NULL || *at == ',' || *at == ')' ? at : scan_past_item(at);
         if (at == NULL || (*at != ',' && *at != ')'))

@@ -20,7 +20,8 @@ static bool is_word(const char *name, const char *word, size_t length)
     return same == length && name[length] == '\0';
 }
 
-/* For parameters that a trace keeps as plain numbers. These are the same on every Linux. */
+/* Looks up a constant of a parameter that a trace stores as a plain number. These values are the same on every Linux.
+ */
 static int64_t plain_value(const char *word, size_t length)
 {
     static const struct {
@@ -75,7 +76,8 @@ static int64_t code_of_word(const struct kind *kind, const char *word, size_t le
     return code;
 }
 
-/* The numbers that a 64-bit C library has no names for, or that stand for two flags but mean one. */
+/* Maps F_GETLK64 and its like, which a 64-bit C library has no names for, and MAP_SHARED_VALIDATE, which looks like two
+ * flags, to their usual equivalents. */
 static int64_t usual_number(const struct kind *kind, int64_t number)
 {
     enum { FIRST_LOCK_64 = 12, LAST_LOCK_64 = 14, MAPPING_TYPES = MAP_SHARED | MAP_PRIVATE };
@@ -119,7 +121,8 @@ static char *scan_term(char *at, const struct kind *kind, int64_t *code)
     return end == at ? NULL : end;
 }
 
-/* -X verbose puts the names in a comment after the number. They hold on every processor, so they overrule it. */
+/* -X verbose puts the names in a comment after the number. Names mean the same on every processor, so they take
+ * precedence. */
 static char *scan_comment(char *at, const struct kind *kind, int64_t *code)
 {
     char *inside = at[0] == ' ' ? scan_literal(at, " /* ") : NULL, *end = inside == NULL ? NULL : strstr(inside, " */");

@@ -1,11 +1,11 @@
-/* Turns strace's constants into a trace's codes, from names, from the numbers of -X raw, or from both of -X verbose.
- * Numbers are taken to mean what they do on this machine. */
+/* Turns the constants in a log into a trace's codes. strace prints them as names, as numbers with -X raw, or as both
+ * with -X verbose. A number is assumed to mean what it does on this machine. */
 #pragma once
 
 #include "format/descriptor.h"
 
-/* Names and numbers joined by '|', in the trace's code for a kind. With no kind, in that of Linux. As in tokenizer.h,
- * returns the place after them, or NULL. */
+/* Scans names and numbers joined by '|' into the trace's code for `kind`, or into Linux's own value if `kind` is NULL.
+ * Returns the position after them, or NULL. */
 char *scan_constants(char *at, const struct kind *kind, int64_t *code);
-/* The code of the error that follows a result of -1, or 0 if none does. One with no known number gets 4095. */
+/* Returns the code of the error that follows a result of -1, or 0 if none follows. An unknown name gives 4095. */
 int64_t scan_error(char *at);

@@ -9,11 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The second pass holds a packed piece for each log that is under way. */
+/* Pieces are small because the second pass holds one in memory for each log that it has begun and not finished. */
 enum { PIECE_BYTES = 128 << 10, LONGEST_LINE = 64 << 20 };
 
-/* Reading is done in turn, so that pipes work too. All of this is under the lock. */
-struct feeder {
+/* Gives the workers pieces of the logs. They read in turn, so that a log can be a pipe. The lock guards every field. */
+struct piece_reader {
     pthread_mutex_t lock;
     struct store *store;
     struct logs logs;
@@ -25,11 +25,11 @@ struct feeder {
 };
 
 struct worker {
-    struct feeder *feeder;
+    struct piece_reader *reader;
     pthread_t thread;
     struct arena arena;
     struct buffer text, packed;
-    struct vector births;
+    struct vector forks;
     struct unreadable unreadable;
     size_t log;
     struct piece *piece;
@@ -37,8 +37,8 @@ struct worker {
     struct line line;
 };
 
-/* When a child starts, strace says so in the midst of its parent's line. Returns where that begins, or NULL. */
-static char *interjection(char *line, const char *newline)
+/* strace may print "Process N attached" in the middle of the parent's line. Returns where that begins, or NULL. */
+static char *attach_message(char *line, const char *newline)
 {
     static const char ENDING[] = " attached", START[] = "strace: Process ";
     const char *end = newline - (newline > line && newline[-1] == '\r');
@@ -49,7 +49,8 @@ static char *interjection(char *line, const char *newline)
     return start == line ? NULL : start;
 }
 
-/* Where the line's "<unfinished ...>" begins, or NULL. With -z or -e status=, the rest may be next, with no prefix. */
+/* Returns where a line's "<unfinished ...>" begins, or NULL. With -z or -e status=, the rest of the call may follow on
+ * the next line without any prefix. */
 static char *unfinished_mark(char *line, char *newline)
 {
     static const char MARK[] = " <unfinished ...>";
@@ -59,12 +60,12 @@ static char *unfinished_mark(char *line, char *newline)
     return is_marked ? end - strlen(MARK) : NULL;
 }
 
-/* Where the part to leave out begins, if the line goes on after its newline. The text ends at `end`. */
-static char *break_in(char *line, char *newline, char *end)
+/* If the line continues after its newline, returns the start of the text to drop before joining the two, else NULL. */
+static char *continuation_point(char *line, char *newline, char *end)
 {
     char *mark = unfinished_mark(line, newline);
     if (mark == NULL)
-        return interjection(line, newline);
+        return attach_message(line, newline);
     char *next = newline + 1, *stop = memchr(next, '\n', (size_t)(end - next));
     if (stop == NULL)
         return NULL;
@@ -74,92 +75,93 @@ static char *break_in(char *line, char *newline, char *end)
     return goes_on ? mark : NULL;
 }
 
-/* The bytes up to the last newline that ends a line. */
+/* Returns the size of the text up to its last newline, ignoring newlines after which a line may continue. */
 static size_t whole_lines(char *text, size_t size)
 {
     char *newline = memrchr(text, '\n', size);
     while (newline != NULL) {
         char *before = memrchr(text, '\n', (size_t)(newline - text));
         char *line = before == NULL ? text : before + 1;
-        if (interjection(line, newline) == NULL && unfinished_mark(line, newline) == NULL)
+        if (attach_message(line, newline) == NULL && unfinished_mark(line, newline) == NULL)
             return (size_t)(newline + 1 - text);
         newline = before;
     }
     return 0;
 }
 
-static void end_log(struct feeder *feeder)
+static void end_log(struct piece_reader *reader)
 {
-    if (feeder->fd > STDIN_FILENO)
-        close(feeder->fd);
-    feeder->fd = -1;
-    feeder->log++;
+    if (reader->fd > STDIN_FILENO)
+        close(reader->fd);
+    reader->fd = -1;
+    reader->log++;
 }
 
-static void fill(struct analysis *analysis, struct feeder *feeder, struct buffer *text)
+static void fill(struct analysis *analysis, struct piece_reader *reader, struct buffer *text)
 {
-    const char *path = feeder->logs.all[feeder->log].path;
-    if (feeder->fd < 0)
-        feeder->fd = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    const char *path = reader->logs.all[reader->log].path;
+    if (reader->fd < 0)
+        reader->fd = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     for (size_t whole = 0; whole == 0;) {
         size_t wanted = larger(PIECE_BYTES, text->size);
-        ssize_t got = feeder->fd < 0 ? -1 : read(feeder->fd, buffer_room(text, wanted + 1), wanted);
+        ssize_t got = reader->fd < 0 ? -1 : read(reader->fd, buffer_room(text, wanted + 1), wanted);
         if (got < 0)
             analysis_fail(analysis, "cannot read %s: %s", path, strerror(errno));
         if (got == 0) {
-            end_log(feeder);
+            end_log(reader);
             return;
         }
         text->size += (size_t)got;
-        feeder->logs.bytes += (uint64_t)got;
+        reader->logs.bytes += (uint64_t)got;
         whole = text->size >= LONGEST_LINE     ? text->size
                 : text->size < PIECE_BYTES / 2 ? 0
                                                : whole_lines((char *)text->data, text->size);
         if (whole > 0) {
-            write_bytes(&feeder->rest, text->data + whole, text->size - whole);
+            write_bytes(&reader->rest, text->data + whole, text->size - whole);
             text->size = whole;
         }
     }
 }
 
-/* A step under the lock. Its failures must leave by the analysis's way, so it lends that to the worker's arena. */
-static void exchange(struct analysis *analysis, void *data)
+/* Hands in a worker's results and takes its next piece, under the lock. This runs inside analysis_try(), so a failure
+ * of the worker's arena must jump to the same place as the analysis's own. */
+static void take_next_piece(struct analysis *analysis, void *data)
 {
     struct worker *worker = data;
-    struct feeder *feeder = worker->feeder;
-    struct unreadable *all = &feeder->logs.unreadable;
+    struct piece_reader *reader = worker->reader;
+    struct unreadable *all = &reader->logs.unreadable;
     worker->arena.escape = analysis->lasting.escape;
-    for (size_t i = 0; i < worker->births.count; i++)
-        *VECTOR_PUSH(&analysis->lasting, &feeder->logs.births, struct birth) =
-            VECTOR_ITEMS(&worker->arena, &worker->births, struct birth)[i];
+    for (size_t i = 0; i < worker->forks.count; i++)
+        *VECTOR_PUSH(&analysis->lasting, &reader->logs.forks, struct fork_result) =
+            VECTOR_ITEMS(&worker->arena, &worker->forks, struct fork_result)[i];
     uint64_t count = all->count + worker->unreadable.count;
     if (worker->unreadable.count > 0 && (all->count == 0 || worker->unreadable.order < all->order))
         *all = worker->unreadable;
     all->count = count;
-    worker->births.count = worker->unreadable.count = worker->text.size = worker->packed.size = 0;
+    worker->forks.count = worker->unreadable.count = worker->text.size = worker->packed.size = 0;
     worker->piece = NULL;
-    if (feeder->log == feeder->logs.count)
+    if (reader->log == reader->logs.count)
         return;
-    struct log *log = &feeder->logs.all[worker->log = feeder->log];
-    write_bytes(&worker->text, feeder->rest.data, feeder->rest.size);
-    feeder->rest.size = 0;
-    fill(analysis, feeder, &worker->text);
+    struct log *log = &reader->logs.all[worker->log = reader->log];
+    write_bytes(&worker->text, reader->rest.data, reader->rest.size);
+    reader->rest.size = 0;
+    fill(analysis, reader, &worker->text);
     worker->piece = ARENA_NEW(&analysis->lasting, struct piece, 1);
-    worker->order = feeder->pieces++;
+    worker->order = reader->pieces++;
     log->last = *(log->last == NULL ? &log->first : &log->last->next) = worker->piece;
     if (analysis->shows_progress)
-        progress_update(&analysis->progress, feeder->logs.bytes);
+        progress_update(&analysis->progress, reader->logs.bytes);
 }
 
-static void note_birth(struct worker *worker, const struct line *line)
+static void note_fork(struct worker *worker, const struct line *line)
 {
     int64_t child = line->values[D_RESULT];
     char *equals = line->kind == LINE_RESUMED ? strrchr(line->texts[D_TEXT], '=') : NULL;
     if (equals != NULL)
         scan_number(scan_spaces(equals + 1), &child);
     if (child > 0)
-        *VECTOR_PUSH(&worker->arena, &worker->births, struct birth) =
-            (struct birth){worker->log, line->pid, child, line->values[D_FLAGS] & CLONE_THREAD};
+        *VECTOR_PUSH(&worker->arena, &worker->forks, struct fork_result) =
+            (struct fork_result){worker->log, line->pid, child, line->values[D_FLAGS] & CLONE_THREAD};
 }
 
 static void take_line(struct worker *worker, char *text, char *end, bool lacks_newline)
@@ -188,11 +190,11 @@ static void take_line(struct worker *worker, char *text, char *end, bool lacks_n
         piece->clock = line->clock;
         piece->first_time = line->time;
     }
-    /* Relative times must all be added up. */
+    /* An idle line is kept only for a relative timestamp, since those must all be added up. */
     if (line->kind == LINE_IDLE && line->clock != CLOCK_RELATIVE)
         return;
     if (line->syscall != NULL && line->syscall->sort == S_FORK)
-        note_birth(worker, line);
+        note_fork(worker, line);
     write_unsigned(&worker->packed, piece->lines);
     line_pack(line, &worker->packed);
 }
@@ -202,7 +204,7 @@ static void parse_piece(struct worker *worker)
     char *at = (char *)worker->text.data, *end = at + worker->text.size;
     for (char *line = at; at < end; worker->piece->lines++) {
         char *newline = memchr(at, '\n', (size_t)(end - at)), *stop = newline != NULL ? newline : end;
-        char *aside = newline == NULL || newline + 1 == end ? NULL : break_in(line, newline, end);
+        char *aside = newline == NULL || newline + 1 == end ? NULL : continuation_point(line, newline, end);
         at = stop + 1;
         if (aside != NULL) {
             line = memmove(at - (aside - line), line, (size_t)(aside - line));
@@ -224,7 +226,7 @@ static bool parse_and_store(struct worker *worker, int *error)
     if (!ARENA_TRY(&worker->arena, jump))
         return false;
     parse_piece(worker);
-    bool is_stored = store_put(worker->feeder->store, buffer_slice(&worker->packed), &worker->piece->block);
+    bool is_stored = store_put(worker->reader->store, buffer_slice(&worker->packed), &worker->piece->block);
     *error = errno;
     return is_stored;
 }
@@ -232,24 +234,24 @@ static bool parse_and_store(struct worker *worker, int *error)
 static void *work(void *data)
 {
     struct worker *worker = data;
-    struct feeder *feeder = worker->feeder;
-    struct analysis *analysis = feeder->store->analysis;
+    struct piece_reader *reader = worker->reader;
+    struct analysis *analysis = reader->store->analysis;
     for (bool is_sound = true, goes_on = true; goes_on;) {
         int error = 0;
         if (worker->piece != NULL)
             is_sound = parse_and_store(worker, &error);
-        pthread_mutex_lock(&feeder->lock);
-        if (!is_sound && !feeder->has_failed)
+        pthread_mutex_lock(&reader->lock);
+        if (!is_sound && !reader->has_failed)
             set_error(analysis->error, "cannot keep the parsed lines: %s; set TMPDIR", strerror(error));
-        feeder->has_failed = feeder->has_failed || !is_sound || !analysis_try(analysis, exchange, worker) ||
+        reader->has_failed = reader->has_failed || !is_sound || !analysis_try(analysis, take_next_piece, worker) ||
                              (worker->arena.error != NULL && !set_error(analysis->error, "%s", worker->arena.error));
-        goes_on = !feeder->has_failed && worker->piece != NULL;
-        pthread_mutex_unlock(&feeder->lock);
+        goes_on = !reader->has_failed && worker->piece != NULL;
+        pthread_mutex_unlock(&reader->lock);
     }
     return NULL;
 }
 
-/* Of a pipe, so much that every worker is started. */
+/* The size of a pipe is unknown, so it counts as large enough for every worker to be started. */
 static uint64_t size_of_log(const char *path)
 {
     struct stat status;
@@ -260,20 +262,20 @@ struct logs logs_parse(struct store *store, const char *const *paths, size_t cou
 {
     struct analysis *analysis = store->analysis;
     struct arena *arena = &analysis->lasting;
-    struct feeder feeder = {PTHREAD_MUTEX_INITIALIZER,
-                            store,
-                            {count, .all = ARENA_NEW(arena, struct log, count)},
-                            .fd = -1,
-                            .rest.arena = arena};
+    struct piece_reader reader = {PTHREAD_MUTEX_INITIALIZER,
+                                  store,
+                                  {count, .all = ARENA_NEW(arena, struct log, count)},
+                                  .fd = -1,
+                                  .rest.arena = arena};
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += size_of_log(feeder.logs.all[i].path = paths[i]);
+        bytes += size_of_log(reader.logs.all[i].path = paths[i]);
     analysis->progress = progress_begin("the logs", bytes);
     syscalls_prepare();
     size_t wanted = worker_count(bytes / PIECE_BYTES), started = 0;
     struct worker *workers = ARENA_NEW(arena, struct worker, wanted);
     for (struct worker *worker = workers; started < wanted && arena_open(&worker->arena, false); started++, worker++) {
-        worker->feeder = &feeder;
+        worker->reader = &reader;
         worker->text.arena = worker->packed.arena = &worker->arena;
         if (started > 0 && pthread_create(&worker->thread, NULL, work, worker) != 0) {
             arena_close(&worker->arena);
@@ -288,8 +290,8 @@ struct logs logs_parse(struct store *store, const char *const *paths, size_t cou
             pthread_join(workers[i].thread, NULL);
         arena_close(&workers[i].arena);
     }
-    end_log(&feeder);
-    if (feeder.has_failed)
+    end_log(&reader);
+    if (reader.has_failed)
         analysis_fail(analysis, "%s", analysis->error->message);
-    return feeder.logs;
+    return reader.logs;
 }

@@ -1,4 +1,5 @@
-/* The first pass of an import: threads parse the logs piece by piece, and leave the lines packed in the store. */
+/* The first pass of an import. Threads parse the logs in pieces of about 128 KiB, and save each piece's parsed lines in
+ * the temporary file. */
 #pragma once
 
 #include "convert/strace/log_line.h"
@@ -6,7 +7,7 @@
 
 enum { EXCERPT_BYTES = 160 };
 
-/* A packed line comes after its number within the piece. */
+/* A piece of a log. In its block, each packed line is preceded by its line number within the piece. */
 struct piece {
     struct piece *next;
     struct block block;
@@ -21,8 +22,8 @@ struct log {
     struct piece *first, *last;
 };
 
-/* A fork that returned a child. */
-struct birth {
+/* A fork or clone that returned a child's pid. */
+struct fork_result {
     size_t log;
     int64_t parent, child;
     bool is_thread; /* known only if the fork is all on one line */
@@ -30,7 +31,7 @@ struct birth {
 
 struct unreadable {
     uint64_t count;
-    size_t log; /* the rest are of the first */
+    size_t log; /* this and the following fields describe the first such line */
     const struct piece *piece;
     uint64_t line; /* from 0, within the piece */
     uint64_t order;
@@ -40,10 +41,10 @@ struct unreadable {
 struct logs {
     size_t count;
     struct log *all;
-    struct vector births;
+    struct vector forks;
     struct unreadable unreadable;
     uint64_t bytes;
 };
 
-/* The path "-" is standard input. The result is in the analysis's lasting memory. */
+/* The path "-" means standard input. The result is allocated in analysis->lasting. */
 struct logs logs_parse(struct store *store, const char *const *paths, size_t count);

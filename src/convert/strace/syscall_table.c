@@ -110,7 +110,7 @@ static struct syscall syscalls[] = {
     {"close_range", S_CLOSE_RANGE, "fgi", NULL, NULL},
 };
 
-/* Those that a call becomes only in some cases. */
+/* The forms that apply_call.c chooses in special cases, such as an fcntl that duplicates a descriptor. */
 static const char *const OTHER_FORMS[] = {"fcntl_dup",     "fcntl_flags",          "fcntl_lock", "copy_source",
                                           "sendfile_from", "copy_file_range_from", "splice_from"};
 
@@ -140,15 +140,15 @@ static const char *const PARAMS_OF_DETAILS[DETAILS] = {
     [D_IS_DIRECTORY] = "is_directory",
 };
 
-enum { PLACES = 2048 };
+enum { NAME_ENTRIES = 2048 };
 
 static struct form forms[MOST_FORMS];
 static size_t form_count;
-static struct place {
-    const char *name; /* NULL if the place is free */
+static struct name_entry {
+    const char *name; /* NULL if the entry is free */
     size_t length;
     const struct syscall *syscall;
-} by_name[PLACES];
+} by_name[NAME_ENTRIES];
 
 static enum detail detail_of(const struct param_layout *param)
 {
@@ -190,20 +190,20 @@ static const struct form *add_form(const char *id)
     return form_named(id);
 }
 
-static struct place *place_by_name(const char *name, size_t length)
+static struct name_entry *entry_by_name(const char *name, size_t length)
 {
     size_t at = (length * 131 + (uint8_t)name[0] * 977U + (uint8_t)name[length / 2] * 37U + (uint8_t)name[length - 1]);
-    for (at %= PLACES; by_name[at].name != NULL; at = (at + 1) % PLACES)
+    for (at %= NAME_ENTRIES; by_name[at].name != NULL; at = (at + 1) % NAME_ENTRIES)
         if (by_name[at].length == length && memcmp(by_name[at].name, name, length) == 0)
             break;
     return &by_name[at];
 }
 
-/* The names are parted by spaces. */
+/* The names are separated by spaces. */
 static void add_names(const char *names, const struct syscall *syscall)
 {
     for (size_t length; (length = strcspn(names, " ")) > 0; names += length + (names[length] == ' '))
-        *place_by_name(names, length) = (struct place){names, length, syscall};
+        *entry_by_name(names, length) = (struct name_entry){names, length, syscall};
 }
 
 void syscalls_prepare(void)
@@ -224,8 +224,8 @@ void syscalls_prepare(void)
 
 const struct syscall *syscall_named(const char *name, size_t length)
 {
-    const struct place *place = place_by_name(name, length);
-    return place->name != NULL ? place->syscall : &syscalls[UNKNOWN_ROW];
+    const struct name_entry *entry = entry_by_name(name, length);
+    return entry->name != NULL ? entry->syscall : &syscalls[UNKNOWN_ROW];
 }
 
 size_t syscall_index(const struct syscall *syscall)

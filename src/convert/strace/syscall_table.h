@@ -1,11 +1,11 @@
-/* The system calls that an import understands, and the functions of a trace that they become. */
+/* The system calls that an import understands, and the traced functions that they become. */
 #pragma once
 
 #include "format/descriptor.h"
 
-/* What a call can say. The parameters of a function take these by name. */
+/* The values that a line can give. Each parameter of a traced function takes one, chosen by the parameter's name. */
 enum detail {
-    D_FD, /* or the directory of the path */
+    D_FD, /* or the directory that D_PATH is relative to */
     D_OTHER_FD,
     D_PATH,
     D_OTHER_PATH,
@@ -27,8 +27,8 @@ enum detail {
     D_FILE_TYPE,
     D_FILE_SIZE,
     D_IS_ANONYMOUS, /* of a mapping */
-    D_IS_LOADER,    /* the same: it loads a library */
-    /* The rest are worked out, and not read from a line. */
+    D_IS_LOADER,    /* of a mapping: it loads a library */
+    /* The rest are computed by apply_call.c instead of being read from the line. */
     D_AT,
     D_BYTES,
     D_SHORT,
@@ -56,12 +56,12 @@ enum sort_of_call {
     S_RENAME,
     S_LINK,
     S_USE,
-    /* The rest leave no call in the trace. These are counted by name; see omitted_calls.h. */
+    /* The rest leave no call in the trace. The next four are counted by name; see omitted_calls.h. */
     S_UNKNOWN,
     S_UNTRACED,
     S_IOCTL,
     S_ASYNCHRONOUS,
-    /* These only change what is known of a process. */
+    /* The rest only change the state of a process. */
     S_MEMORY_FILE,
     S_FORK,
     S_EXEC,
@@ -71,6 +71,7 @@ enum sort_of_call {
     S_CLOSE_RANGE,
 };
 
+/* A traced function that a system call can become, with the detail that fills each of its parameters. */
 struct form {
     const char *id; /* its entry in wrappers.def */
     struct slice descriptor;
@@ -89,10 +90,10 @@ struct syscall {
 
 enum { MOST_FORMS = 80 };
 
-/* Must be called before the rest, and before any threads start. */
+/* Must be called before the other functions, and before any threads start. */
 void syscalls_prepare(void);
-/* NULL for one that has nothing to do with files or processes. Calls that are only counted may share one, which has no
- * name. */
+/* Returns NULL for a system call that involves no files or processes. Unknown calls share one entry, and untraced calls
+ * another. Those two have no name. */
 const struct syscall *syscall_named(const char *name, size_t length);
 size_t syscall_index(const struct syscall *syscall);
 const struct syscall *syscall_at(size_t index);

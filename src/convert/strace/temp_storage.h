@@ -1,4 +1,5 @@
-/* Where an import keeps what it cannot use yet: blocks in a temporary file, and memory that can be given back. */
+/* Storage for the data that an import holds between its passes: blocks in a temporary file, and buffers whose memory is
+ * reused once they are released, which an arena alone cannot do. */
 #pragma once
 
 #include "base/bytes.h"
@@ -8,14 +9,14 @@ struct store {
     struct analysis *analysis;
     int fd;
     _Atomic uint64_t size;
-    void *spare[64]; /* lists, by the power of two of their size */
+    void *spare[64]; /* lists of released buffers, by the log2 of their capacity */
 };
 
 struct block {
     uint64_t offset, size;
 };
 
-/* Grows by doubling. Zeroed at first, and again when it has been given back. */
+/* A buffer that grows by doubling. It starts zeroed, and releasing it zeroes it again. */
 struct loan {
     uint8_t *data;
     size_t size, capacity;
@@ -23,17 +24,17 @@ struct loan {
 
 enum { MOST_WORKERS = 16 };
 
-/* How many threads to use for so many more pieces of work than one. */
+/* Returns how many threads to use: 1 + `pieces`, but no more than there are processors or than MOST_WORKERS. */
 size_t worker_count(uint64_t pieces);
 
 void store_open(struct store *store, struct analysis *analysis);
-/* Any thread may call this. False with errno set. */
+/* Appends a block to the file. Any thread may call this. On failure it returns false and sets errno. */
 bool store_put(struct store *store, struct slice bytes, struct block *block);
 _Noreturn void store_fail(struct store *store, int error);
-/* Replaces what the loan holds. */
+/* Reads a block into a buffer, in place of the buffer's contents. */
 struct input store_get(struct store *store, struct block block, struct loan *into);
 
-/* Room for so many more bytes, which the caller adds to the size. */
+/* Returns room for `size` more bytes. The caller adds those that it writes to the buffer's size. */
 uint8_t *loan_room(struct store *store, struct loan *loan, size_t size);
 void loan_append(struct store *store, struct loan *loan, const void *data, size_t size);
 void loan_give_back(struct store *store, struct loan *loan);

@@ -51,7 +51,8 @@ static const char *take_escape(const char *at, char *out)
     return end > digits ? end : at + 1;
 }
 
-/* The byte at `end` is no digit. Returns the new end, which it makes a zero byte. */
+/* Unescapes a text in place, and returns its new end, where it puts a zero byte. The byte at `end` must not be a digit.
+ */
 static char *unescape(char *text, char *end)
 {
     char *out = memchr(text, '\\', (size_t)(end - text));
@@ -66,7 +67,7 @@ static char *unescape(char *text, char *end)
     return end;
 }
 
-/* From after the opening quote. */
+/* `at` is the position after the opening quote. */
 static char *closing_quote(char *at)
 {
     for (; *at != '"'; at++) {
@@ -87,7 +88,8 @@ char *scan_string(char *at, const char **text)
     return end + 1;
 }
 
-/* A socket's description holds "->", and older releases leave a '>' in a path as it is. */
+/* Finds the '>' that ends a descriptor's path. That need not be the first: a socket's description holds "->", and older
+ * releases of strace do not escape a '>' in a path. */
 static char *closing_angle(char *start)
 {
     for (char *at = start; (at = strchr(at + 1, '>')) != NULL;)

@@ -1,10 +1,10 @@
-/* The pieces of strace's notation. Each function takes a place in a line that ends with a zero byte, and returns the
- * place after the piece, or NULL if it is not there. Texts are unescaped where they lie. */
+/* Scans the elements of strace's notation. Each scan_ function takes a position in a line that ends with a zero byte.
+ * It returns the position after the element, or NULL if the element is not there. Strings are unescaped in place. */
 #pragma once
 
 #include "format/descriptor.h"
 
-/* The name of a descriptor that is no file. */
+/* The path given to a file descriptor that is not a file, such as a pipe or a socket. */
 extern const char NO_FILE[];
 
 static inline bool is_digit(char letter)
@@ -36,12 +36,12 @@ static inline char *scan_literal(char *at, const char *literal)
     return strncmp(at, literal, strlen(literal)) == 0 ? at + strlen(literal) : NULL;
 }
 
-/* Decimal, octal or hexadecimal. */
+/* Scans a decimal, octal or hexadecimal number. */
 char *scan_number(char *at, int64_t *number);
-/* Decimal seconds, as nanoseconds. */
+/* Scans a decimal number of seconds, and stores it as nanoseconds. */
 char *scan_seconds(char *at, int64_t *time, bool *has_fraction);
 char *scan_string(char *at, const char **text);
-/* What -y puts after a descriptor. If there is nothing, the path is NULL. */
+/* Scans the "<path>" that strace -y puts after a file descriptor. If there is none, it sets the path to NULL. */
 char *scan_path_of_descriptor(char *at, const char **path);
-/* To the comma or the closing bracket that ends the argument or item. */
+/* Skips to the comma or closing bracket that ends an argument or an item of a list. */
 char *scan_past_item(char *at);

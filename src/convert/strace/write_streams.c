@@ -13,8 +13,8 @@ struct assignment {
     int number;
 };
 
-/* Folds a run of the streams, with memory of its own. */
-struct folder {
+/* A worker that compresses a range of the streams, in memory of its own. */
+struct worker {
     const struct tasks *tasks;
     const struct assignment *first, *end;
     struct analysis analysis;
@@ -38,7 +38,7 @@ static int earlier_first(const void *left, const void *right)
                            first_id(*(struct task_process *const *)right));
 }
 
-/* A replay starts the ranks in turn, so they are in order of birth. */
+/* Ranks are numbered in the order in which their processes began, because a replay starts them in turn. */
 static struct vector assign_ranks(struct tasks *tasks)
 {
     struct vector all = {0}, assignments = {0};
@@ -63,30 +63,30 @@ static struct vector assign_ranks(struct tasks *tasks)
 
 static void fold_streams(struct analysis *analysis, void *data)
 {
-    struct folder *folder = data;
-    struct store store = {analysis, .fd = folder->tasks->store->fd};
-    writer_open(&folder->writer);
-    for (const struct assignment *each = folder->first; each < folder->end; each++) {
+    struct worker *worker = data;
+    struct store store = {analysis, .fd = worker->tasks->store->fd};
+    writer_open(&worker->writer);
+    for (const struct assignment *each = worker->first; each < worker->end; each++) {
         int64_t microseconds = each->thread->process->first->birth / 1000;
         arena_reset(&analysis->arena);
         struct stream_state *state =
-            writer_begin(&folder->writer, each->rank, each->number, NULL, (double)microseconds * 1e-6);
+            writer_begin(&worker->writer, each->rank, each->number, NULL, (double)microseconds * 1e-6);
         state->order.start = (uint64_t)microseconds;
         state->order.stream_id = each->thread->stream_id;
         state->order.end_clock = each->thread->end_clock;
         if (each->rank == 0 && each->number == 0) {
-            state->skipped = folder->tasks->skipped;
-            state->lost = folder->tasks->lost;
+            state->skipped = worker->tasks->skipped;
+            state->lost = worker->tasks->lost;
         }
-        tape_play(folder->tasks, &store, each->thread, &folder->writer);
-        writer_end(&folder->writer);
+        tape_play(worker->tasks, &store, each->thread, &worker->writer);
+        writer_end(&worker->writer);
     }
 }
 
-static void *run_folder(void *data)
+static void *run_worker(void *data)
 {
-    struct folder *folder = data;
-    folder->is_done = analysis_try(&folder->analysis, fold_streams, folder);
+    struct worker *worker = data;
+    worker->is_done = analysis_try(&worker->analysis, fold_streams, worker);
     return NULL;
 }
 
@@ -97,30 +97,30 @@ uint64_t streams_write(struct tasks *tasks, struct writer *writer)
     const struct assignment *next = VECTOR_ITEMS(tasks->arena, &assignments, struct assignment),
                             *end = next + assignments.count;
     size_t most = worker_count(tasks->calls / CALLS_FOR_A_WORKER), count = 0;
-    struct folder *folders = ARENA_NEW(tasks->arena, struct folder, most);
+    struct worker *workers = ARENA_NEW(tasks->arena, struct worker, most);
     for (uint64_t calls = 0; next < end; count++) {
-        struct folder *folder = &folders[count];
-        *folder = (struct folder){tasks, next, .analysis.error = &folder->error, .writer = *writer};
-        folder->writer.analysis = &folder->analysis;
+        struct worker *worker = &workers[count];
+        *worker = (struct worker){tasks, next, .analysis.error = &worker->error, .writer = *writer};
+        worker->writer.analysis = &worker->analysis;
         do
             calls += next++->thread->calls;
         while (next < end &&
                (count + 1 == most || calls + next->thread->calls / 2 <= tasks->calls / most * (count + 1)));
-        folder->end = next;
-        folder->analysis.shows_progress = count == 0 && analysis->shows_progress;
-        folder->analysis.progress = progress_begin("the calls", calls);
-        folder->has_thread = count > 0 && pthread_create(&folder->thread, NULL, run_folder, folder) == 0;
+        worker->end = next;
+        worker->analysis.shows_progress = count == 0 && analysis->shows_progress;
+        worker->analysis.progress = progress_begin("the calls", calls);
+        worker->has_thread = count > 0 && pthread_create(&worker->thread, NULL, run_worker, worker) == 0;
     }
     const char *problem = NULL;
-    for (struct folder *folder = folders; folder < folders + count; folder++) {
-        if (folder->has_thread)
-            pthread_join(folder->thread, NULL);
+    for (struct worker *worker = workers; worker < workers + count; worker++) {
+        if (worker->has_thread)
+            pthread_join(worker->thread, NULL);
         else
-            run_folder(folder);
-        if (folder->is_done)
-            pile_add(&writer->pile, pile_take(&folder->writer.pile));
-        problem = folder->is_done ? problem : folder->error.message;
-        analysis_close(&folder->analysis);
+            run_worker(worker);
+        if (worker->is_done)
+            pile_add(&writer->pile, pile_take(&worker->writer.pile));
+        problem = worker->is_done ? problem : worker->error.message;
+        analysis_close(&worker->analysis);
     }
     if (problem != NULL)
         analysis_fail(analysis, "%s", problem);

@@ -1,8 +1,8 @@
-/* The last pass of an import: folds each thread's calls, on as many processors as there are. */
+/* The last pass of an import. It compresses each thread's calls into a stream, with several worker threads. */
 #pragma once
 
 #include "convert/strace/process_state.h"
 #include "convert/trace_writer.h"
 
-/* Gives an open writer a stream for each thread with a call on a file. Returns the number of ranks. */
+/* Adds to an open writer a stream for each thread that made a call on a file. Returns the number of ranks. */
 uint64_t streams_write(struct tasks *tasks, struct writer *writer);
