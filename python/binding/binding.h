@@ -13,6 +13,8 @@ typedef const char *const *options;
  * the cause in `error`. */
 EXPORTED char *binding_ask(const rondo_trace *trace, const char *query_name, options options, rondo_error *error);
 EXPORTED void binding_free(char *answer);
+/* Calls permissions_follow_at(), and returns 0 or an errno. */
+EXPORTED int binding_limit_mode(const char *path, unsigned wanted, const char *const *traces);
 
 /* One column of a batch of events, in Arrow's layout. It is valid until the batch after the next one is requested. */
 struct batch_column {

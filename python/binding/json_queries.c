@@ -4,8 +4,10 @@
 #include "analyze/diagnose/mpi_heat_map.h"
 #include "analyze/stats/stats.h"
 #include "analyze/stats/trace_info.h"
+#include "base/command/output_permissions.h"
 #include "binding.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
 
@@ -189,4 +191,9 @@ char *binding_ask(const rondo_trace *trace, const char *query_name, options opti
 void binding_free(char *answer)
 {
     free(answer);
+}
+
+int binding_limit_mode(const char *path, unsigned wanted, const char *const *traces)
+{
+    return permissions_follow_at(path, wanted, traces) ? 0 : errno;
 }

@@ -50,6 +50,7 @@ def _load() -> ctypes.CDLL:
         ("rondo_warning", ctypes.c_bool, pointer, text, pointer),
         ("rondo_close", None, pointer),
         ("binding_ask", pointer, pointer, text, pointer, pointer),
+        ("binding_limit_mode", ctypes.c_int, text, ctypes.c_uint, pointer),
         ("binding_free", None, pointer),
         ("binding_open_events", pointer, pointer, pointer, pointer),
         ("binding_next_events", ctypes.c_int64, pointer, size, pointer),
@@ -73,11 +74,17 @@ def _failure(message: "ctypes.Array[ctypes.c_char]") -> Error:
     return TraceError(text) if "damaged" in text else Error(text)
 
 
-def _as_list(options: Options) -> "ctypes.Array[ctypes.c_char_p]":
+def _as_list(options: Sequence[Sequence[str | Path]]) -> "ctypes.Array[ctypes.c_char_p]":
     words = [os.fsencode(word) for option in options for word in option]
     if any(b"\0" in word for word in words):
         raise Error("an argument holds a zero byte")
     return (ctypes.c_char_p * (len(words) + 1))(*words)
+
+
+def limit_mode(path: Path, wanted: int, traces: Sequence[Path]) -> None:
+    """Sets a mode to `wanted`, less the bits that the traces do not allow."""
+    if error := _library.binding_limit_mode(os.fsencode(path), wanted, _as_list([traces])):
+        raise OSError(error, os.strerror(error), str(path))
 
 
 class Handle:
