@@ -26,7 +26,7 @@ def sources(*folders: str) -> list[str]:
     return [path for path in found if not path.endswith("_with_mpi.c")]
 
 
-class BuildLibrary(build_ext):  # type: ignore[misc]  # setuptools has no types of its own
+class BuildLibrary(build_ext):
     def has_library(self, work: Path, library: str, header: str) -> bool:
         (work / "probe.c").write_text(f"#include <{header}>\n")
         try:
@@ -44,6 +44,7 @@ class BuildLibrary(build_ext):  # type: ignore[misc]  # setuptools has no types 
         subprocess.run([work / "generate", "src/gen/kinds.def", "wrappers.def", work], check=True)
 
     def build_extension(self, ext: Extension) -> None:
+        self.force = True  # setuptools does not notice a changed header
         with tempfile.TemporaryDirectory() as name:
             work = Path(name)
             found = {macro: needs[0] for macro, needs in OPTIONAL.items() if self.has_library(work, *needs)}
@@ -67,7 +68,6 @@ setup(
         )
     ],
     cmdclass={"build_ext": BuildLibrary},
-    # The library does not use Python's C interface, so one wheel serves every version of Python. It is always rebuilt,
-    # since setuptools does not notice a changed header.
-    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"force": True}},
+    # The library does not use Python's C interface, so one wheel serves every version of Python.
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )
