@@ -35,8 +35,8 @@ struct listed_journal {
     bool timed;
     bool is_late_file; /* sections for the trace, and no journal */
     struct provenance provenance;
-    int holder;  /* the member of the crew that listed it */
-    size_t file; /* an index of that one's */
+    int listed_by; /* the member of the crew that listed it */
+    size_t file;   /* an index of that one's */
 };
 
 /* A zeroed one, given an arena, is empty. */

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* The job that is being recovered. */
-struct salvage {
+struct job_merge {
     struct sources *sources;
     struct arena *arena;
     const struct listed_job *job;
@@ -34,7 +34,7 @@ static bool is_likelier(const struct listed_job *a, const struct listed_job *b)
     return !a->facts.is_beside != !b->facts.is_beside ? !a->facts.is_beside : a->start > b->start;
 }
 
-static void mention(const struct listed_job *job)
+static void print_other_job(const struct listed_job *job)
 {
     char line[256], start[32] = "";
     struct tm parts;
@@ -55,7 +55,7 @@ static const struct listed_job *choose_job(const struct catalog *catalog, uint64
             chosen = job;
     for (size_t i = 0; (run == 0 || chosen == NULL) && i < smaller(catalog->jobs.count, MOST_MENTIONED); i++)
         if (&jobs[i] != chosen)
-            mention(&jobs[i]);
+            print_other_job(&jobs[i]);
     return chosen;
 }
 
@@ -74,92 +74,91 @@ static bool is_newer(const struct listed_journal *a, const struct listed_journal
 }
 
 /* A journal may be in a live spool and in several copies, and a stream that moves is in two for a moment. */
-static void take_journals(struct salvage *salvage)
+static void take_journals(struct job_merge *merge)
 {
-    const struct catalog *catalog = &salvage->sources->catalog;
+    const struct catalog *catalog = &merge->sources->catalog;
     struct listed_journal *all = VECTOR_ITEMS(catalog->arena, &catalog->journals, struct listed_journal);
-    bool is_tree = salvage->job->key.ranks == 0;
+    bool is_tree = merge->job->key.ranks == 0;
     size_t count = 0;
     for (size_t i = 0; i < catalog->journals.count; i++) {
-        if (job_key_equal(all[i].key, salvage->job->key) && all[i].is_late_file)
-            *VECTOR_PUSH(salvage->arena, &salvage->late_files, struct listed_journal) = all[i];
-        else if (job_key_equal(all[i].key, salvage->job->key))
+        if (job_key_equal(all[i].key, merge->job->key) && all[i].is_late_file)
+            *VECTOR_PUSH(merge->arena, &merge->late_files, struct listed_journal) = all[i];
+        else if (job_key_equal(all[i].key, merge->job->key))
             all[count++] = all[i];
     }
-    journal_keys_sort(salvage->arena, all, count, sizeof *all, is_tree);
-    salvage->journals = all;
+    journal_keys_sort(merge->arena, all, count, sizeof *all, is_tree);
+    merge->journals = all;
     for (size_t i = 0; i < count; i++) {
-        struct listed_journal *last = &all[salvage->count - (salvage->count > 0)];
-        if (salvage->count == 0 || !is_same_thread(last, &all[i]) || last->entry.stream_id != all[i].entry.stream_id)
-            all[salvage->count++] = all[i];
+        struct listed_journal *last = &all[merge->count - (merge->count > 0)];
+        if (merge->count == 0 || !is_same_thread(last, &all[i]) || last->entry.stream_id != all[i].entry.stream_id)
+            all[merge->count++] = all[i];
         else if (is_newer(&all[i], last))
             *last = all[i];
     }
 }
 
-static double start_of(const struct salvage *salvage, const struct listed_journal *journal)
+static double start_of(const struct job_merge *merge, const struct listed_journal *journal)
 {
-    return (double)(larger(journal->entry.process.start, salvage->start) - salvage->start);
+    return (double)(larger(journal->entry.process.start, merge->start) - merge->start);
 }
 
-static struct blob absent(const struct salvage *salvage, struct absence absence)
+static struct blob absent(const struct job_merge *merge, struct absence absence)
 {
-    absence.timed = salvage->count == 0 || salvage->journals->timed;
-    return bundle_of_absence(absence, (struct job_clock){0, salvage->length, 0});
+    absence.timed = merge->count == 0 || merge->journals->timed;
+    return bundle_of_absence(absence, (struct job_clock){0, merge->length, 0});
 }
 
 /* Merges one process's streams, and moves past them. */
-static struct blob export_process(struct salvage *salvage, size_t *at, uint64_t rank)
+static struct blob export_process(struct job_merge *merge, size_t *at, uint64_t rank)
 {
-    const struct listed_journal *journal = &salvage->journals[*at], *end = salvage->journals + salvage->count;
+    const struct listed_journal *journal = &merge->journals[*at], *end = merge->journals + merge->count;
     struct bundle_pile pile = {0};
-    uint64_t next_thread = salvage->next_thread;
+    uint64_t next_thread = merge->next_thread;
     for (uint64_t number = journal->entry.process.number; journal < end && journal->entry.process.number == number;
          journal++, ++*at) {
-        double start = start_of(salvage, journal);
+        double start = start_of(merge, journal);
         bool is_child = journal->entry.child != 0;
         uint64_t thread = is_child ? next_thread : journal->entry.thread, copy_time = journal->provenance.copy_time;
         next_thread = larger(next_thread, thread + 1);
-        struct commission commission = {.file = journal->file,
-                                        .rank = rank,
-                                        .thread = thread,
-                                        .child = journal->entry.child,
-                                        .start = salvage->job->key.ranks == 0 || is_child ? (uint64_t)start / 1000 : 0,
-                                        .clock = {start, salvage->length, salvage->count},
-                                        .is_last = journal + 1 == end || !is_same_thread(journal, journal + 1)};
-        struct blob bundle = sources_export(salvage->sources, journal->holder, commission);
-        salvage->exported += bundle.data != NULL;
-        if (copy_time != 0 && (salvage->copy_time == 0 || copy_time < salvage->copy_time))
-            salvage->copy_time = copy_time;
+        struct export_request request = {.file = journal->file,
+                                         .rank = rank,
+                                         .thread = thread,
+                                         .child = journal->entry.child,
+                                         .start = merge->job->key.ranks == 0 || is_child ? (uint64_t)start / 1000 : 0,
+                                         .clock = {start, merge->length, merge->count},
+                                         .is_last = journal + 1 == end || !is_same_thread(journal, journal + 1)};
+        struct blob bundle = sources_export(merge->sources, journal->listed_by, request);
+        merge->exported += bundle.data != NULL;
+        if (copy_time != 0 && (merge->copy_time == 0 || copy_time < merge->copy_time))
+            merge->copy_time = copy_time;
         pile_add(&pile, bundle.data != NULL ? bundle
-                                            : absent(salvage, (struct absence){rank, 1, .thread = thread,
-                                                                               .stream_id = journal->entry.stream_id}));
+                                            : absent(merge, (struct absence){rank, 1, .thread = thread,
+                                                                             .stream_id = journal->entry.stream_id}));
     }
     return pile_take(&pile);
 }
 
-static struct blob partial_trace(struct salvage *salvage)
+static struct blob partial_trace(struct job_merge *merge)
 {
-    const struct journal_job *facts = &salvage->job->facts;
-    salvage->start = salvage->job->start;
-    for (const struct listed_journal *journal = salvage->journals; journal < salvage->journals + salvage->count;
-         journal++)
-        if (start_of(salvage, journal) + journal->seconds * 1e9 > salvage->length)
-            salvage->length = start_of(salvage, journal) + journal->seconds * 1e9;
+    const struct journal_job *facts = &merge->job->facts;
+    merge->start = merge->job->start;
+    for (const struct listed_journal *journal = merge->journals; journal < merge->journals + merge->count; journal++)
+        if (start_of(merge, journal) + journal->seconds * 1e9 > merge->length)
+            merge->length = start_of(merge, journal) + journal->seconds * 1e9;
     struct bundle_pile pile = {0};
     uint64_t rank = 0;
-    for (size_t at = 0; at < salvage->count || rank < facts->ranks;) {
-        uint64_t next = at == salvage->count ? facts->ranks
-                        : facts->ranks == 0  ? rank
-                                             : salvage->journals[at].entry.process.number;
-        pile_add(&pile, next > rank ? absent(salvage, (struct absence){rank, .count = next - rank})
-                                    : export_process(salvage, &at, rank));
+    for (size_t at = 0; at < merge->count || rank < facts->ranks;) {
+        uint64_t next = at == merge->count  ? facts->ranks
+                        : facts->ranks == 0 ? rank
+                                            : merge->journals[at].entry.process.number;
+        pile_add(&pile, next > rank ? absent(merge, (struct absence){rank, .count = next - rank})
+                                    : export_process(merge, &at, rank));
         rank = larger(next, rank + 1);
     }
     struct job job = {rank,
                       false,
-                      salvage->start,
-                      (uint64_t)salvage->length,
+                      merge->start,
+                      (uint64_t)merge->length,
                       facts->command,
                       facts->user,
                       facts->id,
@@ -168,19 +167,18 @@ static struct blob partial_trace(struct salvage *salvage)
                       .has_threads = facts->has_threads,
                       .run = facts->run,
                       .uid = facts->uid,
-                      .copy_time = salvage->copy_time};
+                      .copy_time = merge->copy_time};
     struct blob streams = pile_take(&pile);
-    struct blob file = streams.data == NULL || salvage->exported + salvage->late_files.count == 0
-                           ? NO_BUNDLE
-                           : file_encode(&job, streams);
+    struct blob file =
+        streams.data == NULL || merge->exported + merge->late_files.count == 0 ? NO_BUNDLE : file_encode(&job, streams);
     blob_free(streams);
     return file;
 }
 
-static bool has_tail(const struct salvage *salvage, const struct trace_file *file, uint64_t rank)
+static bool has_tail(const struct job_merge *merge, const struct trace_file *file, uint64_t rank)
 {
     for (size_t i = 0; i < file->tails.count; i++)
-        if (VECTOR_ITEMS(salvage->arena, &file->tails, struct tail)[i].rank == rank)
+        if (VECTOR_ITEMS(merge->arena, &file->tails, struct tail)[i].rank == rank)
             return true;
     return false;
 }
@@ -194,77 +192,76 @@ static void add_section(struct buffer *out, struct blob section)
 }
 
 /* One may be in several copies, or in the trace already. */
-static void add_late_files(const struct salvage *salvage, struct buffer *out)
+static void add_late_files(const struct job_merge *merge, struct buffer *out)
 {
-    for (size_t i = 0; i < salvage->late_files.count; i++) {
-        const struct listed_journal *file =
-            &VECTOR_ITEMS(salvage->arena, &salvage->late_files, struct listed_journal)[i];
-        struct blob bytes = sources_export(salvage->sources, file->holder,
-                                           (struct commission){.file = file->file, .is_late_file = true});
+    for (size_t i = 0; i < merge->late_files.count; i++) {
+        const struct listed_journal *file = &VECTOR_ITEMS(merge->arena, &merge->late_files, struct listed_journal)[i];
+        struct blob bytes = sources_export(merge->sources, file->listed_by,
+                                           (struct export_request){.file = file->file, .is_late_file = true});
         if (bytes.size > 0 && memmem(out->data, out->size, bytes.data, bytes.size) == NULL)
             write_bytes(out, bytes.data, bytes.size);
         blob_free(bytes);
     }
 }
 
-static bool is_lacking(const struct salvage *salvage, const struct trace_file *file,
+static bool is_lacking(const struct job_merge *merge, const struct trace_file *file,
                        const struct listed_journal *journal)
 {
     if (!file->job.is_tree && journal->entry.child == 0)
-        return journal->entry.process.stretch > 0 && !has_tail(salvage, file, journal->entry.process.number);
+        return journal->entry.process.stretch > 0 && !has_tail(merge, file, journal->entry.process.number);
     return file->lacks_tail && journal->provenance.is_written;
 }
 
 /* Adds the calls that were made after the job wrote its trace, and did not get into it. */
-static void add_late_calls(struct salvage *salvage, struct buffer *out)
+static void add_late_calls(struct job_merge *merge, struct buffer *out)
 {
     enum { FIRST_LATE_CHILD = 1000000 }; /* above the threads that the rank had, which only the trace knows */
-    add_late_files(salvage, out);
-    struct trace_file file = file_decode(salvage->arena, buffer_slice(out));
-    salvage->start = file.job.start;
-    salvage->length = (double)file.job.length;
-    salvage->next_thread = FIRST_LATE_CHILD;
+    add_late_files(merge, out);
+    struct trace_file file = file_decode(merge->arena, buffer_slice(out));
+    merge->start = file.job.start;
+    merge->length = (double)file.job.length;
+    merge->next_thread = FIRST_LATE_CHILD;
     size_t late = 0;
-    for (size_t i = 0; i < salvage->count; i++)
-        if (is_lacking(salvage, &file, &salvage->journals[i]))
-            salvage->journals[late++] = salvage->journals[i];
-    salvage->count = late;
+    for (size_t i = 0; i < merge->count; i++)
+        if (is_lacking(merge, &file, &merge->journals[i]))
+            merge->journals[late++] = merge->journals[i];
+    merge->count = late;
     for (size_t at = 0, next = file.ranks; at < late;) {
-        uint64_t rank = file.job.is_tree ? next++ : salvage->journals[at].entry.process.number;
-        struct blob streams = export_process(salvage, &at, rank);
+        uint64_t rank = file.job.is_tree ? next++ : merge->journals[at].entry.process.number;
+        struct blob streams = export_process(merge, &at, rank);
         add_section(out, streams.data == NULL ? NO_BUNDLE : file_encode_tail(rank, streams));
         blob_free(streams);
     }
 }
 
-static bool is_running(const struct salvage *salvage)
+static bool is_running(const struct job_merge *merge)
 {
-    for (size_t i = 0; i < salvage->count; i++)
-        if (salvage->journals[i].provenance.is_running)
+    for (size_t i = 0; i < merge->count; i++)
+        if (merge->journals[i].provenance.is_running)
             return true;
     return false;
 }
 
 /* What recovery adds to a finished trace follows a mark, so that doing it again gives the same. */
-static struct blob make_trace(struct salvage *salvage, const char *output)
+static struct blob make_trace(struct job_merge *merge, const char *output)
 {
-    uint64_t run = salvage->job->key.run;
-    struct buffer out = {.arena = salvage->arena};
+    uint64_t run = merge->job->key.run;
+    struct buffer out = {.arena = merge->arena};
     struct blob finished = place_finished_trace(output, run);
     /* The job will add its late calls itself. */
-    if (finished.data != NULL && is_running(salvage))
+    if (finished.data != NULL && is_running(merge))
         return finished;
     if (finished.data == NULL)
-        finished = place_finished_trace(salvage->job->facts.trace, run);
-    struct blob base = finished.data != NULL ? finished : partial_trace(salvage);
+        finished = place_finished_trace(merge->job->facts.trace, run);
+    struct blob base = finished.data != NULL ? finished : partial_trace(merge);
     if (base.data == NULL)
         return NO_BUNDLE;
     file_copy_sound_sections(blob_slice(base), &out);
     if (finished.data != NULL) {
         add_section(&out, file_encode_mark(MARK_RECOVERED));
-        add_late_calls(salvage, &out);
+        add_late_calls(merge, &out);
     } else {
-        add_late_files(salvage, &out);
+        add_late_files(merge, &out);
     }
     blob_free(base);
     return blob_move(&out);
@@ -306,9 +303,9 @@ static struct blob try_recovery(struct recovery *recovery, rondo_error *error)
         load_report(error, recovery->output, catalog->arena->error);
         return NO_BUNDLE;
     }
-    struct salvage salvage = {&recovery->sources, catalog->arena, .job = choose_job(catalog, recovery->run),
+    struct job_merge merge = {&recovery->sources, catalog->arena, .job = choose_job(catalog, recovery->run),
                               .next_thread = 1};
-    if (salvage.job == NULL) {
+    if (merge.job == NULL) {
         refuse_empty(recovery, error);
         return NO_BUNDLE;
     }
@@ -316,14 +313,14 @@ static struct blob try_recovery(struct recovery *recovery, rondo_error *error)
     if (catalog->unusable > 0)
         (void)fprintf(stderr, "rondo: %s; left out%s\n", catalog->problem,
                       catalog->unusable > 1 ? ", as are other files like it" : "");
-    recovery->run = salvage.job->key.run;
-    take_journals(&salvage);
-    if (!name_output(recovery, salvage.job))
+    recovery->run = merge.job->key.run;
+    take_journals(&merge);
+    if (!name_output(recovery, merge.job))
         arena_fail(catalog->arena, "say where the trace should go with -o");
-    struct blob file = make_trace(&salvage, recovery->output);
+    struct blob file = make_trace(&merge, recovery->output);
     if (file.data == NULL)
-        set_error(error, salvage.exported == 0 ? "none of the job's journals can be used"
-                                               : "the journals do not merge: they are damaged, or memory ran out");
+        set_error(error, merge.exported == 0 ? "none of the job's journals can be used"
+                                             : "the journals do not merge: they are damaged, or memory ran out");
     return file;
 }
 

@@ -11,40 +11,40 @@
 /* What rank 0 sends to another rank once the journals are listed. */
 struct message {
     enum { EXPORT_JOURNAL, END_IN_SUCCESS, END_IN_FAILURE } type;
-    struct commission commission;
+    struct export_request request;
 };
 
-struct blob sources_export_bytes(struct blob bytes, struct commission commission, const char **problem)
+struct blob sources_export_bytes(struct blob bytes, struct export_request request, const char **problem)
 {
     struct arena image = journal_image(bytes.data, bytes.size);
     if ((*problem = journal_check_head(&image)) != NULL || (*problem = journal_repair(&image)) != NULL)
         return NO_BUNDLE;
     struct stream_state *state = journal_state(&image);
     journal_mark_stop(&image);
-    state->stop = state->stop == STOP_CUT && !commission.is_last ? STOP_NONE : state->stop;
-    state->rank = commission.rank;
-    state->thread = commission.thread;
-    state->process = commission.child;
-    state->order.start = commission.start;
-    struct blob bundle = bundle_of_stream(&image, commission.clock);
+    state->stop = state->stop == STOP_CUT && !request.is_last ? STOP_NONE : state->stop;
+    state->rank = request.rank;
+    state->thread = request.thread;
+    state->process = request.child;
+    state->order.start = request.start;
+    struct blob bundle = bundle_of_stream(&image, request.clock);
     *problem = bundle.data == NULL ? AUDIT_DAMAGED ", or there is too little memory for it" : NULL;
     return bundle;
 }
 
-static struct blob export_own(const struct catalog *catalog, struct commission commission)
+static struct blob export_own(const struct catalog *catalog, struct export_request request)
 {
-    struct stored_file file = VECTOR_ITEMS(catalog->arena, &catalog->files, struct stored_file)[commission.file];
+    struct stored_file file = VECTOR_ITEMS(catalog->arena, &catalog->files, struct stored_file)[request.file];
     struct blob bytes, bundle = NO_BUNDLE;
     int error = 0;
     if (file.offset == 0)
         error = snapshot_take(file.path, &bytes);
     else if ((bytes = catalog_read(file, SIZE_MAX)).data == NULL)
         error = errno;
-    if (error == 0 && commission.is_late_file)
+    if (error == 0 && request.is_late_file)
         return bytes;
     const char *problem = error == EBUSY ? "it keeps changing" : error != 0 ? strerror(error) : NULL;
     if (problem == NULL)
-        bundle = sources_export_bytes(bytes = journal_unpack(bytes, ARENA_LARGEST), commission, &problem);
+        bundle = sources_export_bytes(bytes = journal_unpack(bytes, ARENA_LARGEST), request, &problem);
     blob_free(bytes);
     if (problem != NULL) {
         char line[1024];
@@ -56,7 +56,7 @@ static struct blob export_own(const struct catalog *catalog, struct commission c
 }
 
 /* Members with the same one see the same files, so only the first of them need look. */
-static uint64_t viewpoint(const struct sources *sources)
+static uint64_t file_system_id(const struct sources *sources)
 {
     uint64_t hash = journal_machine();
     for (size_t i = 0; i < sources->spool_count; i++) {
@@ -86,7 +86,7 @@ static void take_catalog(struct sources *sources, int from)
     for (size_t i = 0; i < theirs.journals.count; i++) {
         struct listed_journal *added = VECTOR_PUSH(catalog->arena, &catalog->journals, struct listed_journal);
         *added = ((const struct listed_journal *)journals.data)[i];
-        added->holder = from;
+        added->listed_by = from;
     }
     blob_free(jobs);
     blob_free(journals);
@@ -97,24 +97,24 @@ void sources_list(struct sources *sources)
     const struct parallel *parallel = &sources->parallel;
     struct arena *arena = sources->catalog.arena;
     struct table seen = {0};
-    table_put(arena, &seen, viewpoint(sources), true);
-    for (int member = 1; member < parallel->size; member++) {
+    table_put(arena, &seen, file_system_id(sources), true);
+    for (int rank = 1; rank < parallel->size; rank++) {
         uint64_t theirs = 0;
-        parallel_receive_into(parallel, member, &theirs, sizeof theirs);
-        parallel->send(member, &(bool){table_get(arena, &seen, theirs) == 0}, sizeof(bool));
+        parallel_receive_into(parallel, rank, &theirs, sizeof theirs);
+        parallel->send(rank, &(bool){table_get(arena, &seen, theirs) == 0}, sizeof(bool));
         table_put(arena, &seen, theirs, true);
     }
     list_own(sources);
-    for (int member = 1; member < parallel->size; member++)
-        take_catalog(sources, member);
+    for (int rank = 1; rank < parallel->size; rank++)
+        take_catalog(sources, rank);
 }
 
-struct blob sources_export(struct sources *sources, int holder, struct commission commission)
+struct blob sources_export(struct sources *sources, int listed_by, struct export_request request)
 {
-    if (holder == 0)
-        return export_own(&sources->catalog, commission);
-    sources->parallel.send(holder, &(struct message){EXPORT_JOURNAL, commission}, sizeof(struct message));
-    struct blob bundle = sources->parallel.receive(holder);
+    if (listed_by == 0)
+        return export_own(&sources->catalog, request);
+    sources->parallel.send(listed_by, &(struct message){EXPORT_JOURNAL, request}, sizeof(struct message));
+    struct blob bundle = sources->parallel.receive(listed_by);
     if (bundle.size == 0)
         blob_free(bundle);
     return bundle.size == 0 ? NO_BUNDLE : bundle;
@@ -123,8 +123,8 @@ struct blob sources_export(struct sources *sources, int holder, struct commissio
 void sources_dismiss(struct sources *sources, bool done)
 {
     struct message message = {.type = done ? END_IN_SUCCESS : END_IN_FAILURE};
-    for (int member = 1; member < sources->parallel.size; member++)
-        sources->parallel.send(member, &message, sizeof message);
+    for (int rank = 1; rank < sources->parallel.size; rank++)
+        sources->parallel.send(rank, &message, sizeof message);
 }
 
 bool sources_serve(struct sources *sources)
@@ -132,7 +132,7 @@ bool sources_serve(struct sources *sources)
     const struct parallel *parallel = &sources->parallel;
     const struct catalog *catalog = &sources->catalog;
     bool lists = false;
-    parallel->send(0, &(uint64_t){viewpoint(sources)}, sizeof(uint64_t));
+    parallel->send(0, &(uint64_t){file_system_id(sources)}, sizeof(uint64_t));
     parallel_receive_into(parallel, 0, &lists, sizeof lists);
     if (lists)
         list_own(sources);
@@ -145,7 +145,7 @@ bool sources_serve(struct sources *sources)
         parallel_receive_into(parallel, 0, &message, sizeof message);
         if (message.type != EXPORT_JOURNAL)
             return message.type == END_IN_SUCCESS;
-        struct blob bundle = export_own(catalog, message.commission);
+        struct blob bundle = export_own(catalog, message.request);
         parallel->send(0, bundle.data, bundle.size);
         blob_free(bundle);
     }

@@ -13,7 +13,7 @@ struct sources {
 };
 
 /* How a journal is to be exported. */
-struct commission {
+struct export_request {
     size_t file;
     bool is_late_file; /* so its bytes are wanted as they are */
     uint64_t rank, thread, child;
@@ -25,7 +25,7 @@ struct commission {
 /* For the first member. Fills the catalog with all that the crew has. */
 void sources_list(struct sources *sources);
 /* Fails for a journal that cannot be used, and its holder says why. */
-struct blob sources_export(struct sources *sources, int holder, struct commission commission);
+struct blob sources_export(struct sources *sources, int listed_by, struct export_request request);
 /* Tells the others the outcome. */
 void sources_dismiss(struct sources *sources, bool done);
 
@@ -33,4 +33,4 @@ void sources_dismiss(struct sources *sources, bool done);
 bool sources_serve(struct sources *sources);
 
 /* Exports the bytes of a journal, which it changes. On failure, says why. */
-struct blob sources_export_bytes(struct blob bytes, struct commission commission, const char **problem);
+struct blob sources_export_bytes(struct blob bytes, struct export_request request, const char **problem);

@@ -38,20 +38,20 @@ static const struct replayer *find_replayer(const rondo_function *function, cons
 }
 
 static enum action action_of(const struct options *options, const rondo_function *function,
-                             const struct step_plan *step)
+                             const struct function_plan *planned)
 {
-    if (layer_is_library(step->layer))
+    if (layer_is_library(planned->layer))
         return ACTION_DESCEND;
     if (has_role(function, "start,finish") || layer_named(function->layer) == LAYER_REGION)
         return ACTION_NOTHING;
-    if (step->replayer == NULL || step->replayer->reissue == NULL)
+    if (planned->replayer == NULL || planned->replayer->reissue == NULL)
         return ACTION_LEAVE_OUT;
-    if (options->posix_only && step->layer == LAYER_MPIIO)
+    if (options->posix_only && planned->layer == LAYER_MPIIO)
         return ACTION_LOWER;
-    if (options->io_only && step->layer == LAYER_MPI &&
+    if (options->io_only && planned->layer == LAYER_MPI &&
         has_role(function, "send,receive,exchange,probe,wait,test,request,rma"))
         return ACTION_EMPTY;
-    if (options->io_only && step->layer == LAYER_MPI && has_role(function, "collective"))
+    if (options->io_only && planned->layer == LAYER_MPI && has_role(function, "collective"))
         return ACTION_SYNCHRONISE;
     return ACTION_REISSUE;
 }
@@ -67,20 +67,20 @@ static int transfer_fd_of(const rondo_function *function)
     return function->moves_data && function->errno_param >= 0 && names == 1 ? fd : -1;
 }
 
-struct step_plan plan_step(const struct options *options, const rondo_function *function)
+struct function_plan plan_function(const struct options *options, const rondo_function *function)
 {
     struct call_meaning meaning = call_meaning_of(function);
-    struct step_plan step = {.replayer = find_replayer(function, function->name),
-                             .flags = meaning.flags,
-                             .poll_answer = poll_answer(function)};
-    step.layer = layer_named(function->layer) == LAYERS ? LAYER_REGION : layer_named(function->layer);
-    if (step.replayer == NULL && meaning.stand_in != NULL) {
-        step.replayer = find_replayer(function, meaning.stand_in);
-        step.is_narrowed = meaning.flags & CALL_LARGE_COUNT;
+    struct function_plan planned = {.replayer = find_replayer(function, function->name),
+                                    .flags = meaning.flags,
+                                    .poll_answer = poll_answer(function)};
+    planned.layer = layer_named(function->layer) == LAYERS ? LAYER_REGION : layer_named(function->layer);
+    if (planned.replayer == NULL && meaning.stand_in != NULL) {
+        planned.replayer = find_replayer(function, meaning.stand_in);
+        planned.is_narrowed = meaning.flags & CALL_LARGE_COUNT;
     }
-    step.transfer_fd = transfer_fd_of(function);
-    step.reads = has_role(function, "read");
-    step.action = action_of(options, function, &step);
-    step.reissue = step.replayer == NULL ? NULL : step.replayer->reissue;
-    return step;
+    planned.transfer_fd = transfer_fd_of(function);
+    planned.reads = has_role(function, "read");
+    planned.action = action_of(options, function, &planned);
+    planned.reissue = planned.replayer == NULL ? NULL : planned.replayer->reissue;
+    return planned;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/call_meaning.h"
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 enum action {
     ACTION_REISSUE,
@@ -14,7 +14,7 @@ enum action {
     ACTION_SYNCHRONISE, /* --io-only: keep the order that this collective enforced */
 };
 
-struct step_plan {
+struct function_plan {
     enum action action;
     enum layer layer;
     const struct replayer *replayer;
@@ -27,11 +27,11 @@ struct step_plan {
     bool is_narrowed; /* a large-count form that this MPI lacks */
 };
 
-struct step_plan plan_step(const struct options *options, const rondo_function *function);
+struct function_plan plan_function(const struct options *options, const rondo_function *function);
 
-static inline const struct step_plan *plan_of_call(const struct replay *replay, const rondo_call *call)
+static inline const struct function_plan *plan_of_call(const struct replay *replay, const rondo_call *call)
 {
-    return &replay->process->steps[call->function->index];
+    return &replay->process->function_plans[call->function->index];
 }
 
 /* Whether the call's function has at least one of the flags of enum call_flag. */

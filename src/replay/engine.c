@@ -5,7 +5,7 @@
 #include "model/replay_delays.h"
 #include "replay/mpi/handles.h"
 #include "replay/mpi/requests.h"
-#include "replay/posix/async_transfers.h"
+#include "replay/posix/aio_and_copies.h"
 #include "replay/posix/stdio_streams.h"
 #include "replay/replay_plugins.h"
 #include "replay/stream_schedule.h"
@@ -42,7 +42,7 @@ static __attribute__((noinline)) void note_difference(struct engine *engine)
 {
     struct replay *replay = engine->replay;
     replay->differs = false;
-    replay_doubt_position(replay);
+    replay_forget_position(replay);
     if (engine->outcome.differed++ > 0)
         return;
     struct difference *first = &engine->outcome.first_difference;
@@ -60,44 +60,44 @@ static void note_left_out(struct engine *engine)
     engine->replay->left_out = engine->replay->differs = false;
 }
 
-ALWAYS_INLINE void reissue(struct engine *engine, const struct step_plan *step, bool is_emptied)
+ALWAYS_INLINE void reissue(struct engine *engine, const struct function_plan *planned, bool is_emptied)
 {
     struct replay *replay = engine->replay;
-    if (UNLIKELY(step->layer != engine->layer))
-        change_layer(engine, step->layer);
+    if (UNLIKELY(planned->layer != engine->layer))
+        change_layer(engine, planned->layer);
     replay->moved = is_emptied ? 0 : replay->call->bytes;
-    step->reissue(replay, is_emptied ? emptied_arguments(replay) : replay->call->args);
+    planned->reissue(replay, is_emptied ? emptied_arguments(replay) : replay->call->args);
     if (UNLIKELY(replay->left_out)) {
         note_left_out(engine);
         return;
     }
-    engine->outcome.layers[step->layer].bytes += (double)replay->moved;
+    engine->outcome.layers[planned->layer].bytes += (double)replay->moved;
     engine->outcome.reissued += !is_emptied;
     if (UNLIKELY(replay->differs))
         note_difference(engine);
 }
 
-static void replay_call(struct engine *engine, const struct step_plan *step)
+static void replay_call(struct engine *engine, const struct function_plan *planned)
 {
     struct replay *replay = engine->replay;
     const rondo_call *call = replay->call;
-    if (step->action == ACTION_DESCEND || step->action == ACTION_NOTHING)
+    if (planned->action == ACTION_DESCEND || planned->action == ACTION_NOTHING)
         return;
-    if (step->action == ACTION_LOWER) {
+    if (planned->action == ACTION_LOWER) {
         lowering_begin(replay, &engine->lowering);
-    } else if (step->action == ACTION_LEAVE_OUT || (UNLIKELY(call->failed) && !is_reproducible(call))) {
+    } else if (planned->action == ACTION_LEAVE_OUT || (UNLIKELY(call->failed) && !is_reproducible(call))) {
         if (replay->has_mpi)
             replay_leave_out(replay);
         replay->left_out = true;
-    } else if (step->action == ACTION_SYNCHRONISE) {
+    } else if (planned->action == ACTION_SYNCHRONISE) {
         change_layer(engine, LAYER_MPI);
         synchronise_like(replay);
     } else {
-        if (step->is_narrowed)
+        if (planned->is_narrowed)
             check_width(replay);
-        replay->unseen = step->action == ACTION_EMPTY;
-        replay->needs_plain_types = step->layer == LAYER_MPIIO && replay->has_large_types;
-        reissue(engine, step, replay->unseen);
+        replay->unseen = planned->action == ACTION_EMPTY;
+        replay->needs_plain_types = planned->layer == LAYER_MPIIO && replay->has_large_types;
+        reissue(engine, planned, replay->unseen);
         replay->unseen = replay->needs_plain_types = false;
     }
     if (replay->left_out)
@@ -207,11 +207,11 @@ static __attribute__((noinline)) void pass_time(struct engine *engine, double de
 }
 
 /* The plugins' time counts as the engine's. */
-static void tell_onlookers(struct engine *engine, double start)
+static void report_to_plugins(struct engine *engine, double start)
 {
     double seconds = now_seconds() - start;
     pacer_expect_work(&engine->replay->pacer);
-    onlookers_tell(engine->replay, engine->onlookers, seconds);
+    replay_plugins_report_call(engine->replay, engine->plugins, seconds);
 }
 
 ALWAYS_INLINE void clear_call_arena(struct replay *replay)
@@ -221,11 +221,11 @@ ALWAYS_INLINE void clear_call_arena(struct replay *replay)
 }
 
 /* A loop that only waits is replayed by its first few polls, and by the one that waits for the outcome. */
-ALWAYS_INLINE bool spares_poll(struct engine *engine, const struct step_plan *step)
+ALWAYS_INLINE bool spares_poll(struct engine *engine, const struct function_plan *planned)
 {
     enum { POLLS_KEPT = 8 };
     const rondo_call *call = engine->replay->call;
-    bool is_empty = engine->polls_to_wait[call->token] && poll_found_nothing(call, step->poll_answer);
+    bool is_empty = engine->polls_to_wait[call->token] && poll_found_nothing(call, planned->poll_answer);
     engine->empty_polls = is_empty ? engine->empty_polls + 1 : 0;
     if (engine->empty_polls <= POLLS_KEPT)
         return false;
@@ -239,33 +239,33 @@ static __attribute__((noinline)) void take_call(struct engine *engine)
 {
     struct replay *replay = engine->replay;
     const rondo_call *call = replay->call;
-    const struct step_plan *step = plan_of_call(replay, call);
+    const struct function_plan *planned = plan_of_call(replay, call);
     clear_call_arena(replay);
     if (call->depth <= engine->top && replay->options.posix_only)
         lowering_end(replay, &engine->lowering);
     double delay = replay->position == 0 ? engine->first_delay : call->depth == 0 ? draw_delay(engine) : 0;
-    bool is_spared = UNLIKELY(engine->polls_to_wait != NULL) && spares_poll(engine, step);
+    bool is_spared = UNLIKELY(engine->polls_to_wait != NULL) && spares_poll(engine, planned);
     if (UNLIKELY(replay->schedule != NULL))
         delay = await_others(engine, is_spared ? 0 : delay);
     if (is_spared)
         return;
     pass_time(engine, delay);
-    double start = UNLIKELY(engine->onlookers != NULL) ? now_seconds() : 0;
+    double start = UNLIKELY(engine->plugins != NULL) ? now_seconds() : 0;
     if (call->depth <= engine->top) {
         /* Each call of a library adds its time, and each call beneath one takes its own away. */
-        int sign = (step->action == ACTION_DESCEND) - (call->depth > 0);
+        int sign = (planned->action == ACTION_DESCEND) - (call->depth > 0);
         if (UNLIKELY(sign != 0) && replay->options.delay)
             engine->in_library += sign * rondo_cursor_seconds(engine->cursor) * engine->slowness;
-        engine->top = call->depth + (step->action == ACTION_DESCEND);
-        replay_call(engine, step);
-    } else if (layer_is_mpi(step->layer) && replay->has_mpi && step->action != ACTION_LOWER) {
-        replay_callback_call(replay, step->replayer);
+        engine->top = call->depth + (planned->action == ACTION_DESCEND);
+        replay_call(engine, planned);
+    } else if (layer_is_mpi(planned->layer) && replay->has_mpi && planned->action != ACTION_LOWER) {
+        replay_callback_call(replay, planned->replayer);
     } else if (replay->options.posix_only) {
         lowering_continue(replay, &engine->lowering);
-        replay_call(engine, step);
+        replay_call(engine, planned);
     }
-    if (UNLIKELY(engine->onlookers != NULL))
-        tell_onlookers(engine, start);
+    if (UNLIKELY(engine->plugins != NULL))
+        report_to_plugins(engine, start);
     pacer_end_call(&replay->pacer, call->token);
 }
 
@@ -275,18 +275,18 @@ static void take_plain_calls(struct engine *engine, uint64_t end)
 {
     struct replay *replay = engine->replay;
     struct pacer *pacer = &replay->pacer;
-    const struct step_plan *steps = replay->process->steps;
+    const struct function_plan *function_plans = replay->process->function_plans;
     for (const rondo_call *call = replay->call; call != NULL && replay->position < end; replay->position++) {
-        const struct step_plan *step = &steps[call->function->index];
-        if (!step->is_plain || call->depth > 0 || call->failed || call->is_timed)
+        const struct function_plan *planned = &function_plans[call->function->index];
+        if (!planned->is_plain || call->depth > 0 || call->failed || call->is_timed)
             return;
         double delay = replay->options.delay ? delays_draw(engine->cursor, replay->options.seed) * engine->slowness : 0;
-        if (engine->polls_to_wait == NULL || !spares_poll(engine, step)) {
+        if (engine->polls_to_wait == NULL || !spares_poll(engine, planned)) {
             pacer->owed += delay;
             if (pacer_must_wait(pacer))
                 pass_time(engine, 0);
             clear_call_arena(replay);
-            reissue(engine, step, false);
+            reissue(engine, planned, false);
             pacer_end_call(pacer, call->token);
         }
         call = replay->call = rondo_cursor_next(engine->cursor);
@@ -309,11 +309,11 @@ void engine_run(struct engine *engine)
     enum { TICKS_BETWEEN_LOOKS = 10000000, CALLS_BETWEEN_LOOKS = 256 };
     struct replay *replay = engine->replay;
     uint64_t next_look = 0;
-    bool is_alone = replay->schedule == NULL && engine->onlookers == NULL && !replay->options.posix_only;
+    bool is_alone = replay->schedule == NULL && engine->plugins == NULL && !replay->options.posix_only;
     pacer_start(&replay->pacer, replay->options.spin);
     replay->pacer.owed = engine->origin - now_seconds();
     struct progress progress = progress_begin("rank 0's calls", engine->plan->calls);
-    for (replay->position = 0; replay->call != NULL && replay->position < engine->horizon;) {
+    for (replay->position = 0; replay->call != NULL && replay->position < engine->cutoff;) {
         take_call(engine);
         replay->position++;
         if (engine->shows_progress && now_ticks() >= next_look) {
@@ -324,7 +324,7 @@ void engine_run(struct engine *engine)
         if (engine->mark != NULL && replay->call != NULL)
             schedule_advance(engine->mark, replay->position - engine->stream_start, &replay->pacer);
         if (is_alone && engine->top == 0 && engine->in_library == 0)
-            take_plain_calls(engine, smaller(engine->horizon, replay->position + CALLS_BETWEEN_LOOKS));
+            take_plain_calls(engine, smaller(engine->cutoff, replay->position + CALLS_BETWEEN_LOOKS));
     }
     lowering_end(replay, &engine->lowering);
     replay_close_cursor(replay, engine->cursor);

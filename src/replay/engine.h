@@ -1,8 +1,8 @@
 /* Reissues one thread's calls, with the computation between them as delays. */
 #pragma once
 
-#include "replay/mpi/stand_ins.h"
-#include "replay/prepare/plan.h"
+#include "replay/mpi/substitute_barriers.h"
+#include "replay/prepare/rank_plan.h"
 
 struct outcome {
     double seconds, preparation_seconds;
@@ -19,12 +19,12 @@ struct outcome {
 
 struct engine {
     struct replay *replay;
-    const struct plan *plan;
+    const struct rank_plan *plan;
     double origin;             /* when the job's replay began */
-    uint64_t horizon;          /* the number of calls after which it stops */
+    uint64_t cutoff;           /* the number of calls after which it stops */
     const bool *polls_to_wait; /* see polling_loops.h */
     bool shows_progress;
-    struct events *onlookers; /* NULL without plugins */
+    struct events *plugins; /* NULL without plugins */
 
     rondo_cursor *cursor;
     uint64_t empty_polls; /* in a row */
@@ -33,7 +33,7 @@ struct engine {
     double in_library;    /* seconds that a library spent between the calls beneath it */
     int top;              /* calls down to this depth are the program's, or a library's that is not reissued */
     struct lowering lowering;
-    struct progress_mark *mark;          /* of the stream at the cursor */
+    struct stream_progress *mark;        /* of the stream at the cursor */
     uint64_t stream_start;               /* the position of its first call */
     enum layer layer;                    /* of the last calls that were reissued */
     uint64_t layer_since, outside_since; /* the clock and the pacer's `outside` when they began */

@@ -4,7 +4,7 @@
 #include "format/reader/load_file.h"
 #include "replay/options.h"
 #include "replay/partial/partial_cutoff.h"
-#include "replay/posix/links.h"
+#include "replay/posix/file_links.h"
 #include "replay/posix/path_mapping.h"
 #include "replay/prepare/create_inputs.h"
 #include "replay/prepare/directory_listings.h"
@@ -25,7 +25,7 @@ struct run {
     int argc;
     char **argv;
     struct blob file;
-    struct plan plan;
+    struct rank_plan plan;
     struct survey survey;
     struct outcome outcome;
     bool has_valid_options, is_tree, done;
@@ -110,7 +110,7 @@ static void check_rank(struct run *run)
     PMPI_Bcast(run->file.data, (int)run->file.size, MPI_BYTE, 0, replay->comm);
     open_trace(run);
     run->plan = plan_make(replay, true);
-    horizon_check(replay, &run->plan);
+    cutoff_check(replay, &run->plan);
     int threading = MPI_THREAD_SINGLE;
     PMPI_Query_thread(&threading);
     if (run->plan.mpi_thread_count > 1 && threading != MPI_THREAD_MULTIPLE &&
@@ -119,7 +119,7 @@ static void check_rank(struct run *run)
     replay->schedule = schedule_make(replay, replay->rank, replay->rank + 1);
     roots_resolve(replay);
     links_collect(replay);
-    onlookers_load(replay);
+    replay_plugins_load(replay);
 }
 
 static void share_links(struct run *run)
@@ -135,7 +135,7 @@ static void survey_own_rank(struct run *run)
 
 static void share_findings(struct run *run)
 {
-    horizon_find(&run->replay, &run->plan);
+    cutoff_find(&run->replay, &run->plan);
     survey_share(&run->replay, &run->survey);
 }
 
@@ -160,12 +160,12 @@ static void fill_directories(struct run *run)
 static void reissue(struct run *run)
 {
     run->outcome = threads_run(&run->replay, &run->plan, 0);
-    onlookers_end(&run->replay);
+    replay_plugins_end(&run->replay);
 }
 
 static void replay_tree(struct run *run)
 {
-    run->done = processes_replay(&run->replay);
+    run->done = process_tree_replay(&run->replay);
 }
 
 static bool attempt(struct run *run, void (*step)(struct run *))
@@ -178,7 +178,7 @@ static bool attempt(struct run *run, void (*step)(struct run *))
 }
 
 /* Runs a step that no rank can be left waiting in. If it fails anywhere, the lowest such rank says why. */
-static bool together(struct run *run, void (*step)(struct run *))
+static bool run_and_agree(struct run *run, void (*step)(struct run *))
 {
     int rank = run->replay.rank, failed = attempt(run, step) ? INT_MAX : rank, first = failed;
     run->replay.rank = rank;
@@ -189,14 +189,14 @@ static bool together(struct run *run, void (*step)(struct run *))
 }
 
 /* Runs a step in which other ranks may wait for this one, so that a failure must end them all. */
-static void or_abort(struct run *run, void (*step)(struct run *))
+static void run_or_abort(struct run *run, void (*step)(struct run *))
 {
     if (!attempt(run, step))
         threads_abort(&run->replay);
 }
 
 /* Runs a step without MPI. */
-static bool alone(struct run *run, void (*step)(struct run *))
+static bool run_without_mpi(struct run *run, void (*step)(struct run *))
 {
     if (attempt(run, step))
         return true;
@@ -207,22 +207,22 @@ static bool alone(struct run *run, void (*step)(struct run *))
 
 static bool replay_ranks(struct run *run)
 {
-    if (!together(run, read_trace))
+    if (!run_and_agree(run, read_trace))
         return false;
     PMPI_Bcast(&run->is_tree, sizeof run->is_tree, MPI_BYTE, 0, run->replay.comm);
     if (run->is_tree)
         return true;
     if (run->replay.options.dry_run)
-        return together(run, dry_run);
-    if (!together(run, make_room_for_trace) || !together(run, check_rank))
+        return run_and_agree(run, dry_run);
+    if (!run_and_agree(run, make_room_for_trace) || !run_and_agree(run, check_rank))
         return false;
-    or_abort(run, share_links);
-    if (!together(run, survey_own_rank))
+    run_or_abort(run, share_links);
+    if (!run_and_agree(run, survey_own_rank))
         return false;
-    or_abort(run, share_findings);
-    if (!together(run, check_space) || !together(run, make_inputs) || !together(run, fill_directories))
+    run_or_abort(run, share_findings);
+    if (!run_and_agree(run, check_space) || !run_and_agree(run, make_inputs) || !run_and_agree(run, fill_directories))
         return false;
-    or_abort(run, reissue);
+    run_or_abort(run, reissue);
     summary_of_run(&run->replay, &run->plan, &run->outcome);
     return true;
 }
@@ -266,13 +266,13 @@ static bool replay_with_mpi(struct run *run)
 /* A process tree needs no MPI. If it is launched under one all the same, rank 0 replays it afterwards. */
 static bool run_replay(struct run *run)
 {
-    if (!is_launched() && !alone(run, read_trace))
+    if (!is_launched() && !run_without_mpi(run, read_trace))
         return false;
     if (!run->is_tree && !replay_with_mpi(run))
         return false;
     if (!run->is_tree || run->replay.rank != 0)
         return true;
-    return run->replay.options.dry_run ? alone(run, dry_run) : alone(run, replay_tree) && run->done;
+    return run->replay.options.dry_run ? run_without_mpi(run, dry_run) : run_without_mpi(run, replay_tree) && run->done;
 }
 
 int main(int argc, char **argv)
@@ -290,7 +290,7 @@ int main(int argc, char **argv)
     replay->thread = ALL_THREADS;
     run.argc = argc;
     run.argv = argv;
-    if (!alone(&run, parse_options))
+    if (!run_without_mpi(&run, parse_options))
         return EXIT_BAD_INPUT;
     if (replay->options.help) {
         options_print_help();

@@ -33,21 +33,22 @@ struct type_bounds bounds_of(const struct replay *replay, MPI_Datatype datatype)
                                 size};
 }
 
-struct reach reach_also(struct replay *replay, struct reach reach, int64_t displacement, bool in_items, int64_t count,
-                        MPI_Datatype datatype)
+struct footprint footprint_add(struct replay *replay, struct footprint footprint, int64_t displacement, bool in_items,
+                               int64_t count, MPI_Datatype datatype)
 {
     const struct type_bounds *bounds = &replay->bounds;
     if (count > 0 && (bounds->bindings != 1 + replay->process->bindings || bounds->datatype != datatype))
         replay->bounds = bounds_of(replay, datatype);
     if (count <= 0 || bounds->bindings == 0)
-        return reach;
+        return footprint;
     double first = (double)displacement * (in_items ? bounds->extent : 1) + bounds->true_bound;
     double last = first + (double)(count - 1) * bounds->extent;
     int64_t low = clamp(first < last ? first : last), high = clamp((first < last ? last : first) + bounds->true_extent);
-    int64_t bytes = clamp((double)reach.bytes + (double)count * bounds->size);
-    if (reach.high <= reach.low)
-        return (struct reach){low, high, .bytes = bytes};
-    return (struct reach){low < reach.low ? low : reach.low, high > reach.high ? high : reach.high, .bytes = bytes};
+    int64_t bytes = clamp((double)footprint.bytes + (double)count * bounds->size);
+    if (footprint.high <= footprint.low)
+        return (struct footprint){low, high, .bytes = bytes};
+    return (struct footprint){low < footprint.low ? low : footprint.low, high > footprint.high ? high : footprint.high,
+                              .bytes = bytes};
 }
 
 static void fill_up_to(struct replay *replay, size_t size)
@@ -63,7 +64,7 @@ static void fill_up_to(struct replay *replay, size_t size)
 /* Pending sends may still read a buffer, so only its pages go. */
 static void empty(struct replay *replay, enum buffer_use use)
 {
-    region_empty(replay->buffers[use]);
+    block_empty(replay->buffers[use]);
     if (use == BUFFER_SENT) {
         replay->filled = 0;
     } else {
@@ -74,15 +75,15 @@ static void empty(struct replay *replay, enum buffer_use use)
 
 static void grow(struct replay *replay, enum buffer_use use, size_t size)
 {
-    struct region *region = &replay->buffers[use];
+    struct memory_block *block = &replay->buffers[use];
     pacer_expect_work(&replay->pacer);
     if (use == BUFFER_RECEIVED)
-        region_release(*region);
+        block_release(*block);
     else
         empty(replay, use);
-    size = larger(size, use != BUFFER_RECEIVED && region->size < MOST_FILLED ? 2 * region->size : 0);
-    *region = (struct region){NULL, 0};
-    *region = region_acquire(replay, (size + 7) / 8 * 8);
+    size = larger(size, use != BUFFER_RECEIVED && block->size < MOST_FILLED ? 2 * block->size : 0);
+    *block = (struct memory_block){NULL, 0};
+    *block = block_acquire(replay, (size + 7) / 8 * 8);
 }
 
 static char *room_in(struct replay *replay, enum buffer_use use, size_t size)
@@ -92,7 +93,7 @@ static char *room_in(struct replay *replay, enum buffer_use use, size_t size)
     return replay->buffers[use].data;
 }
 
-static char *noise(struct replay *replay, size_t size)
+static char *random_bytes(struct replay *replay, size_t size)
 {
     room_in(replay, BUFFER_SENT, size);
     if (UNLIKELY(size > replay->filled))
@@ -101,21 +102,21 @@ static char *noise(struct replay *replay, size_t size)
 }
 
 /* Only MPI knows which bytes a datatype names, so the noise is a message to this rank: one piece, over and over. */
-static void scatter_noise(struct replay *replay, char *address, struct reach reach)
+static void fill_datatype(struct replay *replay, char *address, struct footprint footprint)
 {
     enum { LARGEST_ITEM = 32 };
     struct process *process = replay->process;
     if (!process->has_self && PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &process->self) == MPI_SUCCESS)
         process->has_self = PMPI_Comm_set_errhandler(process->self, MPI_ERRORS_RETURN) == MPI_SUCCESS;
-    int64_t bytes = (int64_t)smaller((uint64_t)reach.bytes, MOST_FILLED),
+    int64_t bytes = (int64_t)smaller((uint64_t)footprint.bytes, MOST_FILLED),
             pieces = (bytes + LARGE_BUFFER - 1) / LARGE_BUFFER;
     int piece = (int)(pieces == 1 ? bytes : bytes / pieces / LARGEST_ITEM * LARGEST_ITEM);
     MPI_Datatype repeats;
     if (!process->has_self || PMPI_Type_create_hvector((int)pieces, piece, 0, MPI_PACKED, &repeats) != MPI_SUCCESS)
         return;
     PMPI_Type_commit(&repeats);
-    PMPI_Sendrecv(noise(replay, (size_t)piece), 1, repeats, 0, 0, address, (int)reach.count, reach.datatype, 0, 0,
-                  process->self, MPI_STATUS_IGNORE);
+    PMPI_Sendrecv(random_bytes(replay, (size_t)piece), 1, repeats, 0, 0, address, (int)footprint.count,
+                  footprint.datatype, 0, 0, process->self, MPI_STATUS_IGNORE);
     PMPI_Type_free(&repeats);
 }
 
@@ -125,30 +126,32 @@ static void *shifted(const char *data, int64_t low)
 }
 
 /* Messages come back to the same layouts, and files seldom do. */
-static char *scattered_noise(struct replay *replay, struct reach reach, int64_t low, size_t size)
+static char *sparse_send_buffer(struct replay *replay, struct footprint footprint, int64_t low, size_t size)
 {
     char *data = room_in(replay, BUFFER_SCATTERED, size);
-    uint64_t layout = hash_pair(hash_pair((uint64_t)reach.low, (uint64_t)reach.high), (uint64_t)reach.bytes);
-    if (reach.count <= 0 || reach.count > INT_MAX || reach.bytes == 0 ||
+    uint64_t layout =
+        hash_pair(hash_pair((uint64_t)footprint.low, (uint64_t)footprint.high), (uint64_t)footprint.bytes);
+    if (footprint.count <= 0 || footprint.count > INT_MAX || footprint.bytes == 0 ||
         table_get(replay->arena, &replay->scattered, layout))
         return data;
     pacer_expect_work(&replay->pacer);
     if (replay->scattered_bytes > LARGE_BUFFER && plan_of_call(replay, replay->call)->layer == LAYER_MPIIO)
         empty(replay, BUFFER_SCATTERED);
     table_put(replay->arena, &replay->scattered, layout, true);
-    replay->scattered_bytes += (size_t)reach.bytes;
-    scatter_noise(replay, shifted(data, low), reach);
+    replay->scattered_bytes += (size_t)footprint.bytes;
+    fill_datatype(replay, shifted(data, low), footprint);
     return data;
 }
 
-void *replay_any_buffer(struct replay *replay, enum buffer_use use, struct reach reach)
+void *replay_any_buffer(struct replay *replay, enum buffer_use use, struct footprint footprint)
 {
     /* A type for MPI_BOTTOM lies far from its address, which then need not be mapped itself. */
-    int64_t low = reach.low & -(int64_t)PAGE;
-    size_t size = larger((uint64_t)(reach.high - low), 8);
-    bool is_sparse = replay->is_sparse = size > (uint64_t)reach.bytes + MOST_UNNAMED;
+    int64_t low = footprint.low & -(int64_t)PAGE;
+    size_t size = larger((uint64_t)(footprint.high - low), 8);
+    bool is_sparse = replay->is_sparse = size > (uint64_t)footprint.bytes + MOST_UNNAMED;
     if (use == BUFFER_SENT)
-        return shifted(UNLIKELY(is_sparse) ? scattered_noise(replay, reach, low, size) : noise(replay, size), low);
+        return shifted(
+            UNLIKELY(is_sparse) ? sparse_send_buffer(replay, footprint, low, size) : random_bytes(replay, size), low);
     /* A large buffer for a blocking exchange borrows the memory that non-blocking ones have left. */
     if (replay->lends || (size > LARGE_BUFFER && size < MOST_FILLED && !is_sparse &&
                           plan_of_call(replay, replay->call)->layer == LAYER_MPI &&
@@ -171,7 +174,7 @@ void *replay_pieces(struct replay *replay, void *items, size_t size, int64_t cou
 void *replay_bytes(struct replay *replay, enum buffer_use use, uint64_t size)
 {
     int64_t bytes = (int64_t)smaller(size, (uint64_t)FARTHEST);
-    return replay_buffer(replay, use, (struct reach){.high = bytes, .bytes = bytes});
+    return replay_buffer(replay, use, (struct footprint){.high = bytes, .bytes = bytes});
 }
 
 const struct iovec *replay_iovec(struct replay *replay, enum buffer_use use, const rondo_arg *lengths)

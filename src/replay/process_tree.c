@@ -17,14 +17,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static struct plan check_ranks(struct replay *replay, int ranks)
+static struct rank_plan check_ranks(struct replay *replay, int ranks)
 {
     struct survey survey = {0};
     roots_resolve(replay);
-    struct plan all = plan_all_ranks(replay);
+    struct rank_plan all = plan_all_ranks(replay);
     survey_all_ranks(replay, &survey);
     space_check(replay, space_needed(replay, &survey.extents));
-    onlookers_load(replay);
+    replay_plugins_load(replay);
     roots_create(replay);
     inputs_make(replay, 0, ranks);
     listings_fill(replay);
@@ -45,35 +45,36 @@ static void reap_ended(struct replay *replay)
     reap(replay, WNOHANG);
 }
 
-struct birth {
+struct process_start {
     uint64_t stream_id; /* the first of its streams' */
     int rank;
 };
 
-static int by_actor(const void *left, const void *right)
+static int by_stream_id(const void *left, const void *right)
 {
-    return compare_numbers(((const struct birth *)left)->stream_id, ((const struct birth *)right)->stream_id);
+    return compare_numbers(((const struct process_start *)left)->stream_id,
+                           ((const struct process_start *)right)->stream_id);
 }
 
 /* A process that outlived the first has a late rank, however early it began. */
-static struct birth *order_of_births(struct replay *replay, int ranks)
+static struct process_start *order_of_starts(struct replay *replay, int ranks)
 {
-    struct birth *births = ARENA_NEW(replay->arena, struct birth, (size_t)ranks);
+    struct process_start *starts = ARENA_NEW(replay->arena, struct process_start, (size_t)ranks);
     replay->rank = 0;
     size_t count;
     const struct stream_facts *streams = replay_list_streams(replay, 0, ranks, &count);
     for (int rank = 0; rank < ranks; rank++)
-        births[rank] = (struct birth){INT64_MAX, rank};
+        starts[rank] = (struct process_start){INT64_MAX, rank};
     for (const struct stream_facts *stream = streams; stream < streams + count; stream++)
-        births[stream->rank].stream_id = smaller(births[stream->rank].stream_id, stream->stream_id);
-    sort_items(replay->arena, births, (size_t)ranks, sizeof *births, by_actor);
-    return births;
+        starts[stream->rank].stream_id = smaller(starts[stream->rank].stream_id, stream->stream_id);
+    sort_items(replay->arena, starts, (size_t)ranks, sizeof *starts, by_stream_id);
+    return starts;
 }
 
 static void start_rank(struct replay *replay, double origin, struct outcome *outcome)
 {
     /* Planning it here also brings the cursors to this rank, which each child would otherwise do from the first. */
-    struct plan plan = plan_make(replay, true);
+    struct rank_plan plan = plan_make(replay, true);
     reap_ended(replay);
     schedule_add_threads(replay->schedule, 1);
     pid_t child = fork();
@@ -94,23 +95,23 @@ static void start_rank(struct replay *replay, double origin, struct outcome *out
 static void run_ranks(struct replay *replay, int ranks, double origin, struct outcome *outcomes)
 {
     enum { STARTED_EARLY = 3 };
-    const struct birth *births = order_of_births(replay, ranks);
+    const struct process_start *starts = order_of_starts(replay, ranks);
     (void)signal(SIGCHLD, SIG_DFL);
     replay->while_waiting = reap_ended;
     for (int i = 0; i < ranks; i++) {
-        replay->rank = births[i].rank;
+        replay->rank = starts[i].rank;
         if (i >= STARTED_EARLY)
-            schedule_await(replay, (struct edge){0, EDGE_BARRIER, (int64_t)births[i - STARTED_EARLY].stream_id, 0});
+            schedule_await(replay, (struct edge){0, EDGE_BARRIER, (int64_t)starts[i - STARTED_EARLY].stream_id, 0});
         start_rank(replay, origin, &outcomes[replay->rank]);
     }
     schedule_add_threads(replay->schedule, -1);
     reap(replay, 0);
 }
 
-bool processes_replay(struct replay *replay)
+bool process_tree_replay(struct replay *replay)
 {
     int ranks = (int)rondo_trace_info(replay->trace)->ranks, first_differing = 0;
-    struct plan all = check_ranks(replay, ranks);
+    struct rank_plan all = check_ranks(replay, ranks);
     replay->rank = 0;
     replay->schedule = schedule_make(replay, 0, ranks);
     replay->is_alone = replay->schedule == NULL;
@@ -118,21 +119,21 @@ bool processes_replay(struct replay *replay)
     schedule_add_threads(replay->schedule, 1);
     double origin = now_seconds();
     if (ranks == 1) {
-        struct plan plan = plan_make(replay, true);
+        struct rank_plan plan = plan_make(replay, true);
         outcomes[0] = threads_run(replay, &plan, origin);
     } else {
         run_ranks(replay, ranks, origin, outcomes);
     }
     sum.seconds = now_seconds() - origin;
     sum.preparation_seconds = origin - replay->process->began;
-    removed_release_all(replay);
+    unlinked_release_all(replay);
     for (int rank = 0; rank < ranks; rank++) {
         first_differing = sum.differed == 0 ? rank : first_differing;
         outcome_add(&sum, &outcomes[rank], false);
     }
     if (schedule_has_failed(replay->schedule))
         return false;
-    onlookers_end(replay);
+    replay_plugins_end(replay);
     replay->rank = first_differing;
     summary_of_run(replay, &all, &sum);
     return true;

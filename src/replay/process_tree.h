@@ -1,7 +1,7 @@
 /* Replays a process tree without MPI: this process checks every rank, and then forks one for each. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 /* Prints the summary. False if a process failed, and has said why. */
-bool processes_replay(struct replay *replay);
+bool process_tree_replay(struct replay *replay);

@@ -2,7 +2,7 @@
 
 #include "base/command/progress_bar.h"
 #include "model/replay_delays.h"
-#include "replay/partial/unmatched.h"
+#include "replay/partial/unmatched_messages.h"
 #include "replay/prepare/polling_loops.h"
 #include "replay/replay_plugins.h"
 #include "replay/stream_schedule.h"
@@ -60,7 +60,7 @@ static void assign_files(struct replay *rank, struct worker *workers, size_t cou
     }
 }
 
-static void prepare(struct replay *rank, struct worker *worker, const struct plan *plan, const bool *polls_to_wait,
+static void prepare(struct replay *rank, struct worker *worker, const struct rank_plan *plan, const bool *polls_to_wait,
                     size_t index)
 {
     struct replay *replay = &worker->replay;
@@ -73,15 +73,15 @@ static void prepare(struct replay *rank, struct worker *worker, const struct pla
         replay_fail(rank, "out of memory");
     replay->call_arena.escape = rank->call_arena.escape;
     worker->engine = (struct engine){
-        .replay = replay, .plan = plan, .horizon = plan->horizons == NULL ? UINT64_MAX : plan->horizons[index]};
-    worker->engine.onlookers = onlookers_of_thread(replay);
+        .replay = replay, .plan = plan, .cutoff = plan->cutoffs == NULL ? UINT64_MAX : plan->cutoffs[index]};
+    worker->engine.plugins = replay_plugins_of_thread(replay);
     worker->engine.polls_to_wait = polls_to_wait;
     engine_prepare(&worker->engine);
 }
 
 /* The job took time to load its program and libraries. The replay's own start counts towards that, and so does a longer
  * MPI_Init, since one MPI does there what another does as it is loaded. */
-static void pass_loading(struct replay *replay, const struct plan *plan)
+static void pass_loading(struct replay *replay, const struct rank_plan *plan)
 {
     double longer_init = replay->process->init_seconds - plan->start_seconds;
     double loading = replay->options.delay ? delays_loading(replay->trace) / replay->options.speed : 0;
@@ -91,13 +91,13 @@ static void pass_loading(struct replay *replay, const struct plan *plan)
         pacer_wait(&replay->pacer);
 }
 
-struct outcome threads_run(struct replay *replay, const struct plan *plan, double origin)
+struct outcome threads_run(struct replay *replay, const struct rank_plan *plan, double origin)
 {
     struct process *process = replay->process;
     struct worker *workers = ARENA_NEW(replay->arena, struct worker, plan->thread_count);
     struct outcome outcome = {0};
     replay->concurrent = plan->mpi_thread_count > 1;
-    onlookers_begin_rank(replay);
+    replay_plugins_begin_rank(replay);
     const bool *polls_to_wait = polling_find_waits(replay);
     for (size_t i = 0; i < plan->thread_count; i++)
         prepare(replay, &workers[i], plan, polls_to_wait, i);
@@ -130,11 +130,11 @@ struct outcome threads_run(struct replay *replay, const struct plan *plan, doubl
     }
     process->threaded = false;
     replay->arena->escape = escape;
-    if (plan->horizons != NULL)
-        strays_clear(replay);
+    if (plan->cutoffs != NULL)
+        unmatched_drain(replay);
     if (replay->has_mpi)
         PMPI_Barrier(replay->comm);
     outcome.seconds = now_seconds() - origin;
-    onlookers_end_rank(replay);
+    replay_plugins_end_rank(replay);
     return outcome;
 }

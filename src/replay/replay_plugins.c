@@ -6,119 +6,119 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-struct onlookers {
+struct replay_plugins {
     struct watch *watch;
     rondo_error error;
     struct slice results; /* of this rank */
-    int mailbox;          /* a file to which the processes of a tree append theirs */
+    int results_file;     /* a file to which the processes of a tree append theirs */
 };
 
-struct envelope {
+struct result_header {
     uint64_t rank, size;
 };
 
 static void check(struct replay *replay, bool done)
 {
     if (!done)
-        replay_fail(replay, "%s", replay->process->onlookers->error.message);
+        replay_fail(replay, "%s", replay->process->plugins->error.message);
 }
 
-static void check_mailbox(struct replay *replay, bool done)
+static void check_results_file(struct replay *replay, bool done)
 {
     if (!done)
         replay_fail(replay, "cannot pass on the plugins' results: %s", strerror(errno));
 }
 
-void onlookers_load(struct replay *replay)
+void replay_plugins_load(struct replay *replay)
 {
     if (replay->options.plugins.names[0] == NULL)
         return;
-    struct onlookers *onlookers = replay->process->onlookers = ARENA_NEW(replay->arena, struct onlookers, 1);
-    onlookers->watch = watch_open(replay->trace, &replay->options.plugins, &onlookers->error);
-    check(replay, onlookers->watch != NULL);
+    struct replay_plugins *plugins = replay->process->plugins = ARENA_NEW(replay->arena, struct replay_plugins, 1);
+    plugins->watch = watch_open(replay->trace, &replay->options.plugins, &plugins->error);
+    check(replay, plugins->watch != NULL);
     (void)fflush(NULL); /* or each child would write it again */
     if (replay->has_mpi)
         return;
-    onlookers->mailbox = memfd_create("rondo-plugins", MFD_CLOEXEC);
-    check_mailbox(replay, onlookers->mailbox >= 0 && fcntl(onlookers->mailbox, F_SETFL, O_APPEND) == 0);
+    plugins->results_file = memfd_create("rondo-plugins", MFD_CLOEXEC);
+    check_results_file(replay, plugins->results_file >= 0 && fcntl(plugins->results_file, F_SETFL, O_APPEND) == 0);
 }
 
-void onlookers_begin_rank(struct replay *replay)
+void replay_plugins_begin_rank(struct replay *replay)
 {
-    if (replay->process->onlookers != NULL)
-        check(replay, watch_begin_rank(replay->process->onlookers->watch, replay->rank));
+    if (replay->process->plugins != NULL)
+        check(replay, watch_begin_rank(replay->process->plugins->watch, replay->rank));
 }
 
-struct events *onlookers_of_thread(struct replay *replay)
+struct events *replay_plugins_of_thread(struct replay *replay)
 {
-    if (replay->process->onlookers == NULL)
+    if (replay->process->plugins == NULL)
         return NULL;
-    struct events *thread = watch_thread(replay->process->onlookers->watch, replay->thread);
+    struct events *thread = watch_thread(replay->process->plugins->watch, replay->thread);
     check(replay, thread != NULL);
     return thread;
 }
 
-void onlookers_tell(struct replay *replay, struct events *thread, double seconds)
+void replay_plugins_report_call(struct replay *replay, struct events *thread, double seconds)
 {
-    check(replay, watch_call(replay->process->onlookers->watch, thread, seconds));
+    check(replay, watch_call(replay->process->plugins->watch, thread, seconds));
 }
 
-void onlookers_end_rank(struct replay *replay)
+void replay_plugins_end_rank(struct replay *replay)
 {
-    struct onlookers *onlookers = replay->process->onlookers;
-    if (onlookers == NULL)
+    struct replay_plugins *plugins = replay->process->plugins;
+    if (plugins == NULL)
         return;
-    check(replay, watch_end_rank(onlookers->watch, &onlookers->results));
-    struct envelope envelope = {(uint64_t)replay->rank, onlookers->results.size};
-    struct iovec letter[] = {{&envelope, sizeof envelope}, {(void *)onlookers->results.data, envelope.size}};
-    if (!watch_can_split(onlookers->watch))
-        check(replay, watch_merge(onlookers->watch, replay->rank, onlookers->results) && watch_end(onlookers->watch));
-    else if (envelope.size > INT_MAX)
+    check(replay, watch_end_rank(plugins->watch, &plugins->results));
+    struct result_header header = {(uint64_t)replay->rank, plugins->results.size};
+    struct iovec parts[] = {{&header, sizeof header}, {(void *)plugins->results.data, header.size}};
+    if (!watch_can_split(plugins->watch))
+        check(replay, watch_merge(plugins->watch, replay->rank, plugins->results) && watch_end(plugins->watch));
+    else if (header.size > INT_MAX)
         replay_fail(replay, "the plugins' results are larger than 2 GB");
     else if (!replay->has_mpi)
-        check_mailbox(replay, writev(onlookers->mailbox, letter, 2) == (ssize_t)(sizeof envelope + envelope.size));
+        check_results_file(replay, writev(plugins->results_file, parts, 2) == (ssize_t)(sizeof header + header.size));
     (void)fflush(NULL);
 }
 
-static void merge_from_ranks(struct replay *replay, struct onlookers *onlookers)
+static void merge_from_ranks(struct replay *replay, struct replay_plugins *plugins)
 {
     struct buffer received = {.arena = replay->arena};
-    check(replay, watch_merge(onlookers->watch, 0, onlookers->results));
+    check(replay, watch_merge(plugins->watch, 0, plugins->results));
     for (int rank = 1, size; rank < rondo_trace_info(replay->trace)->ranks; rank++) {
         MPI_Status status;
         PMPI_Probe(rank, 0, replay->comm, &status);
         PMPI_Get_count(&status, MPI_BYTE, &size);
         uint8_t *data = buffer_room(&received, (size_t)size);
         PMPI_Recv(data, size, MPI_BYTE, rank, 0, replay->comm, MPI_STATUS_IGNORE);
-        check(replay, watch_merge(onlookers->watch, rank, (struct slice){data, (size_t)size}));
+        check(replay, watch_merge(plugins->watch, rank, (struct slice){data, (size_t)size}));
     }
 }
 
-static void merge_from_mailbox(struct replay *replay, struct onlookers *onlookers)
+static void merge_from_file(struct replay *replay, struct replay_plugins *plugins)
 {
     size_t ranks = (size_t)rondo_trace_info(replay->trace)->ranks;
     struct slice *results = ARENA_NEW(replay->arena, struct slice, ranks);
-    size_t size = (size_t)lseek(onlookers->mailbox, 0, SEEK_END);
-    const uint8_t *letters = mmap(NULL, size, PROT_READ, MAP_SHARED, onlookers->mailbox, 0);
-    check_mailbox(replay, letters != MAP_FAILED);
-    for (struct input in = input_of(replay->arena, (struct slice){letters, size}); in.at < in.end;) {
-        struct envelope envelope;
-        memcpy(&envelope, read_bytes(&in, sizeof envelope).data, sizeof envelope);
-        results[envelope.rank] = read_bytes(&in, envelope.size);
+    size_t size = (size_t)lseek(plugins->results_file, 0, SEEK_END);
+    const uint8_t *records = mmap(NULL, size, PROT_READ, MAP_SHARED, plugins->results_file, 0);
+    check_results_file(replay, records != MAP_FAILED);
+    for (struct input in = input_of(replay->arena, (struct slice){records, size}); in.at < in.end;) {
+        struct result_header header;
+        memcpy(&header, read_bytes(&in, sizeof header).data, sizeof header);
+        results[header.rank] = read_bytes(&in, header.size);
     }
     for (size_t rank = 0; rank < ranks; rank++)
-        check(replay, watch_merge(onlookers->watch, (int64_t)rank, results[rank]));
+        check(replay, watch_merge(plugins->watch, (int64_t)rank, results[rank]));
 }
 
-void onlookers_end(struct replay *replay)
+void replay_plugins_end(struct replay *replay)
 {
-    struct onlookers *onlookers = replay->process->onlookers;
-    if (onlookers == NULL || !watch_can_split(onlookers->watch))
+    struct replay_plugins *plugins = replay->process->plugins;
+    if (plugins == NULL || !watch_can_split(plugins->watch))
         return;
     if (replay->has_mpi && replay->rank != 0) {
-        PMPI_Ssend(onlookers->results.data, (int)onlookers->results.size, MPI_BYTE, 0, 0, replay->comm);
+        PMPI_Ssend(plugins->results.data, (int)plugins->results.size, MPI_BYTE, 0, 0, replay->comm);
         return;
     }
-    (replay->has_mpi ? merge_from_ranks : merge_from_mailbox)(replay, onlookers);
-    check(replay, watch_end(onlookers->watch));
+    (replay->has_mpi ? merge_from_ranks : merge_from_file)(replay, plugins);
+    check(replay, watch_end(plugins->watch));
 }

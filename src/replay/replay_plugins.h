@@ -2,15 +2,15 @@
  */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 /* In each MPI rank, or before a tree's processes start. */
-void onlookers_load(struct replay *replay);
-void onlookers_begin_rank(struct replay *replay);
+void replay_plugins_load(struct replay *replay);
+void replay_plugins_begin_rank(struct replay *replay);
 /* NULL without plugins. */
-struct events *onlookers_of_thread(struct replay *replay);
+struct events *replay_plugins_of_thread(struct replay *replay);
 /* For each of a thread's calls, under the process's lock. */
-void onlookers_tell(struct replay *replay, struct events *thread, double seconds);
-void onlookers_end_rank(struct replay *replay);
+void replay_plugins_report_call(struct replay *replay, struct events *thread, double seconds);
+void replay_plugins_end_rank(struct replay *replay);
 /* In each MPI rank, or after a tree's processes have ended. */
-void onlookers_end(struct replay *replay);
+void replay_plugins_end(struct replay *replay);

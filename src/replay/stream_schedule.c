@@ -11,10 +11,10 @@
 
 struct schedule {
     size_t count;
-    struct progress_mark *marks;    /* by actor */
-    struct progress_mark **leaving; /* by last epoch */
-    _Atomic size_t have_left;       /* so many of those are known to have finished */
-    _Atomic int running;            /* threads that are not waiting here */
+    struct stream_progress *marks;   /* by actor */
+    struct stream_progress **by_end; /* by last epoch */
+    _Atomic size_t known_finished;   /* so many of those are known to have finished */
+    _Atomic int running;             /* threads that are not waiting here */
     _Atomic uint64_t wakings;
     atomic_bool failed;
 };
@@ -27,34 +27,35 @@ void *replay_shared_memory(struct replay *replay, size_t count, size_t size)
     return memory;
 }
 
-struct census {
+struct point_list {
     struct arena *arena;
-    struct vector moments;
+    struct vector points;
 };
 
-static void add_moment(struct edge edge, void *context)
+static void add_point(struct edge edge, void *context)
 {
-    struct census *census = context;
+    struct point_list *list = context;
     if (edge.stream_id >= 0)
-        *VECTOR_PUSH(census->arena, &census->moments, struct moment) =
-            (struct moment){(uint64_t)edge.stream_id, (uint64_t)edge.count, 0};
+        *VECTOR_PUSH(list->arena, &list->points, struct timed_point) =
+            (struct timed_point){(uint64_t)edge.stream_id, (uint64_t)edge.count, 0};
 }
 
-static int by_actor_and_calls(const void *left, const void *right)
+static int by_stream_and_calls(const void *left, const void *right)
 {
-    const struct moment *a = left, *b = right;
+    const struct timed_point *a = left, *b = right;
     return a->stream_id != b->stream_id ? compare_numbers(a->stream_id, b->stream_id)
                                         : compare_numbers(a->calls, b->calls);
 }
 
 /* Each actor's last moment is its end. */
-static void share_moments(struct replay *replay, struct schedule *schedule, struct vector *wanted)
+static void share_points(struct replay *replay, struct schedule *schedule, struct vector *wanted)
 {
-    const struct moment *from = VECTOR_ITEMS(replay->arena, wanted, struct moment), *end = from + wanted->count;
-    struct moment *to = replay_shared_memory(replay, wanted->count + schedule->count, sizeof *to);
-    sort_items(replay->arena, arena_at(replay->arena, wanted->items), wanted->count, sizeof *from, by_actor_and_calls);
-    for (struct progress_mark *mark = schedule->marks; mark < schedule->marks + schedule->count; mark++) {
-        mark->moments = mark->next = to;
+    const struct timed_point *from = VECTOR_ITEMS(replay->arena, wanted, struct timed_point),
+                             *end = from + wanted->count;
+    struct timed_point *to = replay_shared_memory(replay, wanted->count + schedule->count, sizeof *to);
+    sort_items(replay->arena, arena_at(replay->arena, wanted->items), wanted->count, sizeof *from, by_stream_and_calls);
+    for (struct stream_progress *mark = schedule->marks; mark < schedule->marks + schedule->count; mark++) {
+        mark->points = mark->next = to;
         for (; from < end && from->stream_id <= mark->stream_id; from++)
             if (from->stream_id == mark->stream_id && from->calls < UINT64_MAX)
                 *to++ = *from;
@@ -63,7 +64,7 @@ static void share_moments(struct replay *replay, struct schedule *schedule, stru
     }
 }
 
-static int by_actor(const void *left, const void *right)
+static int by_stream_id(const void *left, const void *right)
 {
     return compare_numbers(((const struct stream_facts *)left)->stream_id,
                            ((const struct stream_facts *)right)->stream_id);
@@ -71,8 +72,8 @@ static int by_actor(const void *left, const void *right)
 
 static int by_end_clock(const void *left, const void *right)
 {
-    return compare_numbers((*(struct progress_mark *const *)left)->end_clock,
-                           (*(struct progress_mark *const *)right)->end_clock);
+    return compare_numbers((*(struct stream_progress *const *)left)->end_clock,
+                           (*(struct stream_progress *const *)right)->end_clock);
 }
 
 struct schedule *schedule_make(struct replay *replay, int first, int end)
@@ -82,41 +83,41 @@ struct schedule *schedule_make(struct replay *replay, int first, int end)
     for (size_t i = 0; i < listed; i++)
         if (!streams[i].is_empty)
             streams[count++] = streams[i];
-    struct census census = {.arena = replay->arena};
+    struct point_list list = {.arena = replay->arena};
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
-    for (int rank = first; replay->options.delay && rank < end && order_visit_lags(cursor, rank, add_moment, &census);)
+    for (int rank = first; replay->options.delay && rank < end && order_visit_lags(cursor, rank, add_point, &list);)
         rank++;
     replay_close_cursor(replay, cursor);
     if (count <= 1)
         return NULL;
-    sort_items(replay->arena, streams, count, sizeof *streams, by_actor);
+    sort_items(replay->arena, streams, count, sizeof *streams, by_stream_id);
     struct schedule *schedule = replay_shared_memory(replay, 1, sizeof *schedule);
     schedule->count = count;
     schedule->marks = replay_shared_memory(replay, count, sizeof *schedule->marks);
-    schedule->leaving = arena_array(replay->arena, count, sizeof(void *));
+    schedule->by_end = arena_array(replay->arena, count, sizeof(void *));
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && streams[i].stream_id == streams[i - 1].stream_id)
             replay_fail(replay, "%s is damaged: two of its streams have one number", replay->options.trace);
-        schedule->marks[i] = (struct progress_mark){0, UINT64_MAX, 0, streams[i].stream_id,
-                                                    .end_clock = larger(streams[i].end_clock, streams[i].stream_id)};
-        schedule->leaving[i] = &schedule->marks[i];
+        schedule->marks[i] = (struct stream_progress){0, UINT64_MAX, 0, streams[i].stream_id,
+                                                      .end_clock = larger(streams[i].end_clock, streams[i].stream_id)};
+        schedule->by_end[i] = &schedule->marks[i];
     }
-    sort_items(replay->arena, schedule->leaving, count, sizeof(void *), by_end_clock);
-    share_moments(replay, schedule, &census.moments);
+    sort_items(replay->arena, schedule->by_end, count, sizeof(void *), by_end_clock);
+    share_points(replay, schedule, &list.points);
     return schedule;
 }
 
 static int compare_id_to_mark(const void *stream_id, const void *mark)
 {
-    return compare_numbers(*(const uint64_t *)stream_id, ((const struct progress_mark *)mark)->stream_id);
+    return compare_numbers(*(const uint64_t *)stream_id, ((const struct stream_progress *)mark)->stream_id);
 }
 
-struct progress_mark *schedule_find(struct schedule *schedule, uint64_t stream_id)
+struct stream_progress *schedule_find(struct schedule *schedule, uint64_t stream_id)
 {
     return bsearch(&stream_id, schedule->marks, schedule->count, sizeof *schedule->marks, compare_id_to_mark);
 }
 
-void schedule_note_moments(struct progress_mark *mark, uint64_t calls, double time)
+void schedule_note_times(struct stream_progress *mark, uint64_t calls, double time)
 {
     for (; mark->next < mark->end && mark->next->calls <= calls; mark->next++)
         mark->next->time = time;
@@ -125,49 +126,50 @@ void schedule_note_moments(struct progress_mark *mark, uint64_t calls, double ti
 }
 
 /* 0 if no lag counts from it. */
-static double time_of(const struct progress_mark *mark, uint64_t calls)
+static double time_of(const struct stream_progress *mark, uint64_t calls)
 {
-    struct moment wanted = {mark->stream_id, calls, 0};
-    const struct moment *found =
-        bsearch(&wanted, mark->moments, (size_t)(mark->end - mark->moments), sizeof wanted, by_actor_and_calls);
+    struct timed_point wanted = {mark->stream_id, calls, 0};
+    const struct timed_point *found =
+        bsearch(&wanted, mark->points, (size_t)(mark->end - mark->points), sizeof wanted, by_stream_and_calls);
     return found == NULL ? 0 : found->time;
 }
 
-void schedule_ring(struct progress_mark *mark)
+void schedule_wake(struct stream_progress *mark)
 {
     mark->wanted = UINT64_MAX;
-    mark->bell++;
-    syscall(SYS_futex, &mark->bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    mark->futex++;
+    syscall(SYS_futex, &mark->futex, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
 /* Returns whether it slept for the whole time. */
-static bool doze(struct progress_mark *mark, uint64_t calls, long nanoseconds)
+static bool sleep_on(struct stream_progress *mark, uint64_t calls, long nanoseconds)
 {
-    uint32_t bell = mark->bell;
+    uint32_t futex = mark->futex;
     uint64_t wanted = mark->wanted;
     while (calls < wanted && !atomic_compare_exchange_weak(&mark->wanted, &wanted, calls))
         continue;
     return mark->calls < calls &&
-           syscall(SYS_futex, &mark->bell, FUTEX_WAIT, bell, &(struct timespec){0, nanoseconds}, NULL, 0) != 0 &&
+           syscall(SYS_futex, &mark->futex, FUTEX_WAIT, futex, &(struct timespec){0, nanoseconds}, NULL, 0) != 0 &&
            errno == ETIMEDOUT;
 }
 
 /* Short of an actor's end, schedule_advance() has no fence, so a ring can be missed just as a sleep begins. The first
  * sleep is therefore short. */
-static void await_calls(struct replay *replay, struct progress_mark *mark, uint64_t calls)
+static void await_calls(struct replay *replay, struct stream_progress *mark, uint64_t calls)
 {
-    enum { SHORTEST_DOZE = 500000, LONGEST_DOZE = 999999999, GROWTH = 16, STUCK_DOZES = 3 };
+    enum { SHORTEST_SLEEP = 500000, LONGEST_SLEEP = 999999999, GROWTH = 16, STUCK_SLEEPS = 3 };
     struct schedule *schedule = replay->schedule;
     uint64_t wakings = 0;
-    long first = calls == UINT64_MAX ? LONGEST_DOZE : SHORTEST_DOZE;
+    long first = calls == UINT64_MAX ? LONGEST_SLEEP : SHORTEST_SLEEP;
     int stuck = 0;
     replay_unlock(replay);
     schedule->running--;
-    for (long length = first; mark->calls < calls && !schedule->failed && stuck < STUCK_DOZES;) {
-        bool is_quiet = doze(mark, calls, length);
-        stuck = is_quiet && length == LONGEST_DOZE && schedule->running <= 0 && wakings == schedule->wakings ? stuck + 1
-                                                                                                             : 0;
-        length = is_quiet ? (long)smaller(GROWTH * (uint64_t)length, LONGEST_DOZE) : first;
+    for (long length = first; mark->calls < calls && !schedule->failed && stuck < STUCK_SLEEPS;) {
+        bool is_quiet = sleep_on(mark, calls, length);
+        stuck = is_quiet && length == LONGEST_SLEEP && schedule->running <= 0 && wakings == schedule->wakings
+                    ? stuck + 1
+                    : 0;
+        length = is_quiet ? (long)smaller(GROWTH * (uint64_t)length, LONGEST_SLEEP) : first;
         wakings = schedule->wakings;
         if (replay->while_waiting != NULL)
             replay->while_waiting(replay);
@@ -180,12 +182,12 @@ static void await_calls(struct replay *replay, struct progress_mark *mark, uint6
 }
 
 /* How many actors a gate waits for. */
-static size_t count_before_gate(const struct schedule *schedule, uint64_t epoch)
+static size_t count_before_barrier(const struct schedule *schedule, uint64_t clock)
 {
     size_t low = 0;
     for (size_t high = schedule->count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (schedule->leaving[middle]->end_clock < epoch)
+        if (schedule->by_end[middle]->end_clock < clock)
             low = middle + 1;
         else
             high = middle;
@@ -193,30 +195,30 @@ static size_t count_before_gate(const struct schedule *schedule, uint64_t epoch)
     return low;
 }
 
-static double await_gate(struct replay *replay, uint64_t epoch)
+static double await_barrier(struct replay *replay, uint64_t clock)
 {
     struct schedule *schedule = replay->schedule;
-    size_t count = count_before_gate(schedule, epoch);
+    size_t count = count_before_barrier(schedule, clock);
     /* The last is likely to end last. Were all to wait for the first, each end would wake them all. */
-    if (count > 0 && schedule->leaving[count - 1]->calls != UINT64_MAX)
-        await_calls(replay, schedule->leaving[count - 1], UINT64_MAX);
-    for (size_t at = schedule->have_left; at < count; at++) {
-        struct progress_mark *mark = schedule->leaving[at];
+    if (count > 0 && schedule->by_end[count - 1]->calls != UINT64_MAX)
+        await_calls(replay, schedule->by_end[count - 1], UINT64_MAX);
+    for (size_t at = schedule->known_finished; at < count; at++) {
+        struct stream_progress *mark = schedule->by_end[at];
         if (mark->calls != UINT64_MAX)
             await_calls(replay, mark, UINT64_MAX);
-        double before = at == 0 ? 0 : schedule->leaving[at - 1]->all_left_at;
-        mark->all_left_at = before > mark->end->time ? before : mark->end->time;
+        double before = at == 0 ? 0 : schedule->by_end[at - 1]->all_ended_at;
+        mark->all_ended_at = before > mark->end->time ? before : mark->end->time;
     }
-    if (count > schedule->have_left)
-        schedule->have_left = count;
-    return count == 0 ? 0 : schedule->leaving[count - 1]->all_left_at;
+    if (count > schedule->known_finished)
+        schedule->known_finished = count;
+    return count == 0 ? 0 : schedule->by_end[count - 1]->all_ended_at;
 }
 
 double schedule_await(struct replay *replay, struct edge edge)
 {
     if (edge.stream_id == EDGE_BARRIER)
-        return await_gate(replay, (uint64_t)edge.count);
-    struct progress_mark *mark = schedule_find(replay->schedule, (uint64_t)edge.stream_id);
+        return await_barrier(replay, (uint64_t)edge.count);
+    struct stream_progress *mark = schedule_find(replay->schedule, (uint64_t)edge.stream_id);
     bool waits = mark != NULL && mark->calls < (uint64_t)edge.count;
     if (waits)
         await_calls(replay, mark, (uint64_t)edge.count);

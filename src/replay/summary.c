@@ -76,12 +76,13 @@ static void share_example(const struct replay *replay, bool has_one, struct exam
         PMPI_Bcast(example, sizeof *example, MPI_CHAR, first, replay->comm);
 }
 
-static struct comparison compare(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
+static struct comparison compare(const struct replay *replay, const struct rank_plan *plan,
+                                 const struct outcome *outcome)
 {
     struct comparison own = {.counts = {[REISSUED] = outcome->reissued,
                                         [DIFFERED] = outcome->differed,
                                         [LEFT_OUT] = outcome->left_out,
-                                        [NOT_REACHED] = plan->beyond,
+                                        [NOT_REACHED] = plan->not_reached,
                                         [POLLS_SPARED] = outcome->polls_spared},
                              .preparation_seconds = outcome->preparation_seconds};
     for (enum layer layer = 0; layer < LAYERS; layer++) {
@@ -153,7 +154,7 @@ static void print_differences(const struct replay *replay, const struct comparis
         (void)puts("The trace is filtered, so it may lack calls that made or changed a file.");
 }
 
-void summary_of_run(const struct replay *replay, const struct plan *plan, const struct outcome *outcome)
+void summary_of_run(const struct replay *replay, const struct rank_plan *plan, const struct outcome *outcome)
 {
     struct comparison all = compare(replay, plan, outcome);
     if (replay->has_mpi && replay->rank != 0)

@@ -13,4 +13,4 @@ struct size_text size_text(double bytes);
 
 void summary_of_needs(const struct replay *replay, const struct space *spaces);
 /* Collective, and rank 0 prints. For a process tree it takes the sums, and replay->rank is the first that differed. */
-void summary_of_run(const struct replay *replay, const struct plan *plan, const struct outcome *outcome);
+void summary_of_run(const struct replay *replay, const struct rank_plan *plan, const struct outcome *outcome);

@@ -29,8 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *problem = NULL;
     uint8_t *copy = malloc(size + 1);
     REQUIRE(copy != NULL);
-    struct commission commission = {.clock = {.job_length = 1e9}, .is_last = true};
-    struct blob streams = sources_export_bytes((struct blob){memcpy(copy, data, size), size}, commission, &problem);
+    struct export_request request = {.clock = {.job_length = 1e9}, .is_last = true};
+    struct blob streams = sources_export_bytes((struct blob){memcpy(copy, data, size), size}, request, &problem);
     REQUIRE((streams.data == NULL) == (problem != NULL));
     free(copy);
     if (streams.data == NULL)

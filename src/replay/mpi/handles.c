@@ -1,6 +1,6 @@
 #include "replay/mpi/handles.h"
 
-#include "replay/mpi/buffer_pool.h"
+#include "replay/buffer_pool.h"
 #include "replay/mpi/plain_datatypes.h"
 #include "replay/mpi/requests.h"
 

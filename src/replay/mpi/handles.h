@@ -4,7 +4,7 @@
  * that needs one is left out, and what it would have made is absent too. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 enum object_state { OBJECT_UNMADE, OBJECT_PRESENT, OBJECT_ABSENT };
 
@@ -13,7 +13,7 @@ struct object {
     uint32_t holders; /* MPI may hand out one handle several times */
     int64_t handle;
     int64_t for_files; /* a datatype's stand-in there, once it has been needed: see plain_datatypes.h */
-    struct loan *loans;
+    struct pooled_buffer *loans;
     struct object *under; /* an earlier one, where the job's MPI gave the same handle again and this one did not */
 };
 

@@ -24,28 +24,28 @@ void replay_match(const int64_t *status, int *source, int *tag)
         *tag = (int)status[MATCH_TAG];
 }
 
-static bool needs_foresight(const struct replay *replay, int source, int tag)
+static bool needs_lookahead(const struct replay *replay, int source, int tag)
 {
     return source != MPI_PROC_NULL && (source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG || replay->cancels);
 }
 
 void replay_foresee_match(struct replay *replay, int64_t slot, int *source, int *tag)
 {
-    if (slot < 0 || !needs_foresight(replay, *source, *tag))
+    if (slot < 0 || !needs_lookahead(replay, *source, *tag))
         return;
     int64_t status[MATCH_WIDTH];
-    scout_foresee(replay, slot, request_at(replay, slot)->turn + 1, status);
+    lookahead_outcome(replay, slot, request_at(replay, slot)->turn + 1, status);
     replay_match(status, source, tag);
     struct request *request = request_at(replay, slot);
     request->receives = true;
-    request->doomed = status[MATCH_BYTES] == STATUS_CANCELLED;
-    if (request->doomed)
+    request->will_be_cancelled = status[MATCH_BYTES] == STATUS_CANCELLED;
+    if (request->will_be_cancelled)
         *tag = unused_tag();
 }
 
 void replay_keep_receive(struct replay *replay, int64_t slot, struct receive receive)
 {
-    if (slot < 0 || receive.count > INT_MAX || !needs_foresight(replay, receive.source, receive.tag))
+    if (slot < 0 || receive.count > INT_MAX || !needs_lookahead(replay, receive.source, receive.tag))
         return;
     struct request *request = request_at(replay, slot);
     request->receive = receive;

@@ -182,15 +182,15 @@ MPI_Datatype plain_type_of(struct replay *replay, MPI_Datatype datatype)
     if (PMPI_Type_get_contents_c(datatype, of.int_count, of.address_count, of.large_count, of.type_count, of.ints,
                                  of.addresses, of.large, of.types) != MPI_SUCCESS)
         return datatype;
-    bool needs_twin = of.large_count > 0;
+    bool needs_copy = of.large_count > 0;
     for (MPI_Count i = 0; i < of.type_count; i++) {
         MPI_Datatype plain = plain_type_of(replay, of.types[i]);
-        needs_twin |= plain != of.types[i];
+        needs_copy |= plain != of.types[i];
         if (plain != of.types[i])
             release(&of.types[i]);
         of.types[i] = plain;
     }
-    MPI_Datatype bytes = needs_twin ? rebuild(replay, &of) : MPI_DATATYPE_NULL, twin = datatype;
+    MPI_Datatype bytes = needs_copy ? rebuild(replay, &of) : MPI_DATATYPE_NULL, plain_copy = datatype;
     for (MPI_Count i = 0; i < of.type_count; i++)
         release(&of.types[i]);
     if (bytes == MPI_DATATYPE_NULL)
@@ -198,14 +198,14 @@ MPI_Datatype plain_type_of(struct replay *replay, MPI_Datatype datatype)
     MPI_Aint bound = 0, extent = 0, own_bound = 0, own_extent = 0;
     PMPI_Type_get_extent(datatype, &bound, &extent);
     PMPI_Type_get_extent(bytes, &own_bound, &own_extent);
-    twin = bytes;
+    plain_copy = bytes;
     /* The same MPI-IO counts a lower bound twice if it was set, so that is done only where it must be. */
     if (own_bound != bound || own_extent != extent) {
-        PMPI_Type_create_resized(bytes, bound, extent, &twin);
+        PMPI_Type_create_resized(bytes, bound, extent, &plain_copy);
         PMPI_Type_free(&bytes);
     }
-    PMPI_Type_commit(&twin);
-    return twin;
+    PMPI_Type_commit(&plain_copy);
+    return plain_copy;
 }
 
 #else

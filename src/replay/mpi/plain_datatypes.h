@@ -2,7 +2,7 @@
  * of such a type, with the same layout, from the plain constructors. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 /* The type itself if it needs no twin, or none can be made. Otherwise a committed one, which the caller must free. */
 MPI_Datatype plain_type_of(struct replay *replay, MPI_Datatype datatype);

@@ -1,6 +1,6 @@
 #include "replay/mpi/requests.h"
 
-#include "replay/mpi/buffer_pool.h"
+#include "replay/buffer_pool.h"
 #include "replay/mpi/message_matching.h"
 
 enum { CODE_MESSAGE_NO_PROC = CODE_NULL - 1 };
@@ -15,13 +15,13 @@ static void move_on(struct replay *replay, struct request *request, bool active)
 /* A receive that is still active may fill its buffer at any later time. */
 static void release(struct replay *replay, struct request *request)
 {
-    if (!request->active || request->doomed)
+    if (!request->active || request->will_be_cancelled)
         loans_return(replay, &request->loans);
     if (request->kept)
         PMPI_Type_free(&request->receive.datatype);
     request->loans = NULL;
     request->completer = NULL;
-    request->live = request->receives = request->doomed = request->kept = request->unfinished = false;
+    request->live = request->receives = request->will_be_cancelled = request->kept = request->unfinished = false;
     replay_announce_change(replay);
 }
 
@@ -137,7 +137,7 @@ static void poll_request(struct replay *replay, int64_t slot, int partition)
 #endif
         if (partition < 0 && PMPI_Request_get_status(request->handle, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
             break;
-        replay_let_others_on(replay);
+        replay_yield(replay);
     }
     pacer_enter_engine(&replay->pacer);
 }
@@ -158,13 +158,13 @@ static void hide(struct replay *replay, int64_t index)
 }
 
 /* The real requests might be complete by now. Testing one that never is costs the same and has the same result. */
-static void put_decoy_first(struct replay *replay)
+static void put_dummy_first(struct replay *replay)
 {
-    if (!replay->has_decoy)
-        PMPI_Irecv(NULL, 0, MPI_BYTE, replay->rank, unused_tag(), replay->comm, &replay->decoy);
-    replay->has_decoy = true;
+    if (!replay->has_dummy_request)
+        PMPI_Irecv(NULL, 0, MPI_BYTE, replay->rank, unused_tag(), replay->comm, &replay->dummy_request);
+    replay->has_dummy_request = true;
     replay->gathered.slots[0] = CODE_NULL;
-    replay->gathered.handles[0] = replay->decoy;
+    replay->gathered.handles[0] = replay->dummy_request;
 }
 
 void replay_await(struct replay *replay, const rondo_arg *completions, const int *indices, bool found_nothing)
@@ -182,14 +182,14 @@ void replay_await(struct replay *replay, const rondo_arg *completions, const int
         if (replay->gathered.slots[i] >= 0 && request_at(replay, replay->gathered.slots[i])->completer != replay)
             hide(replay, i);
     if (found_nothing && completions->value == 0 && replay->gathered.count > 0)
-        put_decoy_first(replay);
+        put_dummy_first(replay);
 }
 
 void replay_await_status(struct replay *replay, bool done)
 {
     int64_t slot = replay->gathered.slots[0];
     if (!done) {
-        put_decoy_first(replay);
+        put_dummy_first(replay);
     } else if (slot >= 0) {
         finish_if_alone(replay, request_at(replay, slot));
         poll_request(replay, slot, -1);
@@ -233,7 +233,7 @@ void replay_after_start(struct replay *replay)
 bool replay_before_cancel(struct replay *replay)
 {
     int64_t slot = replay->gathered.slots[0];
-    if (replay->gathered.handles[0] == MPI_REQUEST_NULL || request_at(replay, slot)->doomed)
+    if (replay->gathered.handles[0] == MPI_REQUEST_NULL || request_at(replay, slot)->will_be_cancelled)
         return replay->gathered.handles[0] != MPI_REQUEST_NULL;
     /* It came too late in the job, and here another thread may be about to free the request. */
     if (replay->concurrent)
@@ -273,9 +273,9 @@ void replay_abandon_requests(struct replay *replay)
 
 void replay_end_requests(struct replay *replay)
 {
-    if (!replay->has_decoy)
+    if (!replay->has_dummy_request)
         return;
-    PMPI_Cancel(&replay->decoy);
-    PMPI_Wait(&replay->decoy, MPI_STATUS_IGNORE);
-    replay->has_decoy = false;
+    PMPI_Cancel(&replay->dummy_request);
+    PMPI_Wait(&replay->dummy_request, MPI_STATUS_IGNORE);
+    replay->has_dummy_request = false;
 }

@@ -5,7 +5,7 @@
  * another thread made, started or completed. */
 #pragma once
 
-#include "replay/mpi/lookahead.h"
+#include "replay/mpi/receive_lookahead.h"
 
 struct receive {
     void *buffer;
@@ -17,14 +17,14 @@ struct receive {
 
 struct request {
     bool live, persistent, active;
-    bool receives, doomed; /* doomed: it will be cancelled */
-    bool kept;             /* `receive` is set */
-    bool unfinished;       /* a generalized request that nothing has completed yet */
+    bool receives, will_be_cancelled; /* doomed: it will be cancelled */
+    bool kept;                        /* `receive` is set */
+    bool unfinished;                  /* a generalized request that nothing has completed yet */
     int64_t turn;
     const rondo_function *maker;
     MPI_Request handle;
     MPI_Message message;
-    struct loan *loans;
+    struct pooled_buffer *loans;
     const struct replay *completer; /* the thread that is in the call that completes it */
     struct receive receive;
 };

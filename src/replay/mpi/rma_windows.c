@@ -5,14 +5,14 @@
 #include "replay/mpi/handles.h"
 
 struct target {
-    struct loan *fetched;
+    struct pooled_buffer *fetched;
     bool listed;
     MPI_Aint stand_in; /* its address there */
 };
 
 struct attachment {
     void *data;
-    struct loan *loans;
+    struct pooled_buffer *loans;
 };
 
 struct window {
@@ -81,15 +81,16 @@ void window_bind(struct replay *replay, int64_t slot, MPI_Win win, MPI_Comm dyna
     object_keep_loans(replay, OBJECT_win, slot);
 }
 
-MPI_Aint window_displacement(struct replay *replay, int64_t slot, int target, int64_t recorded, struct reach reach)
+MPI_Aint window_displacement(struct replay *replay, int64_t slot, int target, int64_t recorded,
+                             struct footprint footprint)
 {
     uint64_t span = window_at(replay, slot)->span;
     if (span == 0 || target < 0)
         return recorded;
-    if ((uint64_t)(reach.high - reach.low) > span)
+    if ((uint64_t)(footprint.high - footprint.low) > span)
         replay_fail(replay, "%s spans several regions of a dynamic window", replay->call->function->name);
-    int64_t first = (int64_t)((uint64_t)wrapping_add(recorded, reach.low) & (span - 1));
-    return target_at(replay, slot, target)->stand_in + first - reach.low;
+    int64_t first = (int64_t)((uint64_t)wrapping_add(recorded, footprint.low) & (span - 1));
+    return target_at(replay, slot, target)->stand_in + first - footprint.low;
 }
 
 void *window_attach(struct replay *replay, int64_t slot, int64_t address, int64_t size)

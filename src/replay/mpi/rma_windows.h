@@ -12,7 +12,8 @@ enum { ALL_TARGETS = INT_MIN };
  * the window is dynamic. */
 void window_bind(struct replay *replay, int64_t slot, MPI_Win win, MPI_Comm dynamic_on);
 /* The displacement to use for a transfer that touches `reach` of the target. */
-MPI_Aint window_displacement(struct replay *replay, int64_t slot, int target, int64_t recorded, struct reach reach);
+MPI_Aint window_displacement(struct replay *replay, int64_t slot, int target, int64_t recorded,
+                             struct footprint footprint);
 /* The memory that stands for what the job attached at an address, and for what it then detached there. */
 void *window_attach(struct replay *replay, int64_t slot, int64_t address, int64_t size);
 void *window_detach(struct replay *replay, int64_t slot, int64_t address);

@@ -2,37 +2,37 @@
  * sending on a channel, and some *need* it to have reached a number. Its *limit* is the least that a giver gives. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
-struct share {
-    uint64_t key, given;
-    uint32_t givers, takers;
+struct count_report {
+    uint64_t key, provided;
+    uint32_t providers, consumers;
 };
 
 struct count {
-    struct share share;
+    struct count_report report;
     uint64_t asked, needed; /* a counter for the taker's use, and the most that it has needed */
     uint64_t limit;
 };
 
 /* A zeroed one, given an arena, is empty. */
-struct tallies {
+struct dependency_counts {
     struct arena *arena;
-    struct vector counts;
+    struct vector items;
     struct table index; /* 1 + a count's place, by its key and side */
 };
 
 /* A rank that has two parts in one key keeps a count for each side. Returns its place, which lasts. */
-size_t tally_find(struct tallies *tallies, uint64_t key, int side);
+size_t counts_find(struct dependency_counts *counts, uint64_t key, int side);
 
-static inline struct count *tally_at(const struct tallies *tallies, size_t place)
+static inline struct count *counts_at(const struct dependency_counts *counts, size_t place)
 {
-    return &VECTOR_ITEMS(tallies->arena, &tallies->counts, struct count)[place];
+    return &VECTOR_ITEMS(counts->arena, &counts->items, struct count)[place];
 }
 
 /* Whether the key is not known to fall short of the number. */
-bool tally_need(struct tallies *tallies, size_t place, uint64_t number);
+bool counts_need(struct dependency_counts *counts, size_t place, uint64_t number);
 /* Sets all that was given and needed to zero. A giver stays one. */
-void tallies_restart(struct tallies *tallies);
+void counts_restart(struct dependency_counts *counts);
 /* Collective. Works out the limits, and returns whether this rank has needed more than one. */
-bool tallies_settle(struct replay *replay, struct tallies *tallies);
+bool counts_settle(struct replay *replay, struct dependency_counts *counts);

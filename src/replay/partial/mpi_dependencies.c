@@ -3,20 +3,20 @@
 #include "format/descriptor.h"
 #include "model/events/function_facts.h"
 #include "replay/engine.h"
-#include "replay/mpi/lookahead.h"
+#include "replay/mpi/receive_lookahead.h"
 
 enum { CODE_WORLD = CODE_NULL - 1, CODE_SELF = CODE_NULL - 2, MOST_DIMENSIONS = 8 };
 enum purpose { FOR_MESSAGES = 1, FOR_RECEIPTS, FOR_PARTITIONS, FOR_LOCKS, FOR_EPOCHS, FOR_STARTS, FOR_GROUPS };
 
 /* A communicator, file or window. Its key is 0 if it is not replayed. */
-struct circle {
+struct scope {
     uint64_t key;
     int64_t rank; /* -1 if it is not known */
     int64_t dimensions, extents[MOST_DIMENSIONS];
 };
 
 struct channel {
-    uint64_t circle;
+    uint64_t scope;
     int64_t own, peer, tag;
 };
 
@@ -36,86 +36,86 @@ static int64_t value_named(const rondo_call *call, const char *name, int64_t oth
     return value_or(call, param_named(call->function, name), otherwise);
 }
 
-static size_t as_giver(struct demands *demands, uint64_t key, int side)
+static size_t as_provider(struct dependencies *deps, uint64_t key, int side)
 {
-    size_t place = tally_find(&demands->tallies, key, side);
-    tally_at(&demands->tallies, place)->share.givers = 1;
+    size_t place = counts_find(&deps->counts, key, side);
+    counts_at(&deps->counts, place)->report.providers = 1;
     return place;
 }
 
 /* It counts once the whole call is admitted. Returns the number that the key then reaches. */
-static uint64_t give(struct demands *demands, size_t place)
+static uint64_t provide(struct dependencies *deps, size_t place)
 {
-    *VECTOR_PUSH(demands->tallies.arena, &demands->gifts, size_t) = place;
-    return ++tally_at(&demands->tallies, place)->share.given;
+    *VECTOR_PUSH(deps->counts.arena, &deps->provided, size_t) = place;
+    return ++counts_at(&deps->counts, place)->report.provided;
 }
 
-static bool join_in(struct demands *demands, uint64_t key)
+static bool join_collective(struct dependencies *deps, uint64_t key)
 {
-    size_t place = key == 0 ? 0 : as_giver(demands, key, 0);
-    return key == 0 || tally_need(&demands->tallies, place, give(demands, place));
+    size_t place = key == 0 ? 0 : as_provider(deps, key, 0);
+    return key == 0 || counts_need(&deps->counts, place, provide(deps, place));
 }
 
 /* Nothing may be begun that one of its users would not end. */
-static bool begin_or_end(struct demands *demands, uint64_t key, int side, bool begins)
+static bool begin_or_end(struct dependencies *deps, uint64_t key, int side, bool begins)
 {
-    size_t place = as_giver(demands, key, side);
+    size_t place = as_provider(deps, key, side);
     if (!begins)
-        give(demands, place);
-    return !begins || tally_need(&demands->tallies, place, ++tally_at(&demands->tallies, place)->asked);
+        provide(deps, place);
+    return !begins || counts_need(&deps->counts, place, ++counts_at(&deps->counts, place)->asked);
 }
 
-static struct circle circle_at(struct demands *demands, struct vector *table, int64_t slot)
+static struct scope scope_at(struct dependencies *deps, struct vector *table, int64_t slot)
 {
-    struct replay *replay = demands->replay;
-    if (table == &demands->comms && (slot == CODE_WORLD || slot == CODE_SELF))
-        return (struct circle){hash_pair(1, slot == CODE_WORLD ? 0 : 1 + (uint64_t)replay->rank),
-                               .rank = slot == CODE_WORLD ? replay->rank : 0};
-    return slot < 0 ? (struct circle){0} : *(struct circle *)replay_slot(replay, table, slot, sizeof(struct circle));
+    struct replay *replay = deps->replay;
+    if (table == &deps->comms && (slot == CODE_WORLD || slot == CODE_SELF))
+        return (struct scope){hash_pair(1, slot == CODE_WORLD ? 0 : 1 + (uint64_t)replay->rank),
+                              .rank = slot == CODE_WORLD ? replay->rank : 0};
+    return slot < 0 ? (struct scope){0} : *(struct scope *)replay_slot(replay, table, slot, sizeof(struct scope));
 }
 
-static struct circle circle_of(struct demands *demands, const rondo_call *call)
+static struct scope scope_of(struct dependencies *deps, const rondo_call *call)
 {
     if (arg_of_kind(call, "comm") != NULL)
-        return circle_at(demands, &demands->comms, arg_of_kind(call, "comm")->value);
+        return scope_at(deps, &deps->comms, arg_of_kind(call, "comm")->value);
     if (arg_of_kind(call, "file") != NULL)
-        return circle_at(demands, &demands->files, arg_of_kind(call, "file")->value);
-    return circle_at(demands, &demands->windows, value_named(call, "win", CODE_NULL));
+        return scope_at(deps, &deps->files, arg_of_kind(call, "file")->value);
+    return scope_at(deps, &deps->windows, value_named(call, "win", CODE_NULL));
 }
 
 /* A member that never uses it must say so, or the others would go on without it. */
-static void enter_circle(struct demands *demands, struct vector *table, int64_t slot, struct circle circle)
+static void enter_scope(struct dependencies *deps, struct vector *table, int64_t slot, struct scope scope)
 {
-    if (slot < 0 || demands->replay->call->failed)
+    if (slot < 0 || deps->replay->call->failed)
         return;
-    *(struct circle *)replay_slot(demands->replay, table, slot, sizeof circle) = circle;
-    if (circle.key != 0)
-        as_giver(demands, circle.key, 0);
+    *(struct scope *)replay_slot(deps->replay, table, slot, sizeof scope) = scope;
+    if (scope.key != 0)
+        as_provider(deps, scope.key, 0);
 }
 
 /* The key for what the collective that was just counted makes. */
-static uint64_t offspring(struct demands *demands, uint64_t key)
+static uint64_t child_key(struct dependencies *deps, uint64_t key)
 {
-    return key == 0 ? 0 : hash_pair(key, ~tally_at(&demands->tallies, as_giver(demands, key, 0))->share.given);
+    return key == 0 ? 0 : hash_pair(key, ~counts_at(&deps->counts, as_provider(deps, key, 0))->report.provided);
 }
 
-static struct operation *operation_at(struct demands *demands, int64_t slot)
+static struct operation *operation_at(struct dependencies *deps, int64_t slot)
 {
-    return replay_slot(demands->replay, &demands->requests, slot, sizeof(struct operation));
+    return replay_slot(deps->replay, &deps->requests, slot, sizeof(struct operation));
 }
 
 static uint64_t key_of(struct channel channel, bool sends, enum purpose purpose)
 {
     uint64_t source = (uint64_t)(sends ? channel.own : channel.peer),
              target = (uint64_t)(sends ? channel.peer : channel.own);
-    return hash_pair(hash_pair(hash_pair(channel.circle, source << 32 ^ target), (uint64_t)channel.tag), purpose);
+    return hash_pair(hash_pair(hash_pair(channel.scope, source << 32 ^ target), (uint64_t)channel.tag), purpose);
 }
 
-static struct channel channel_of(struct demands *demands, const rondo_call *call, const char *peer, const char *tag)
+static struct channel channel_of(struct dependencies *deps, const rondo_call *call, const char *peer, const char *tag)
 {
     const rondo_arg *place = arg_of_kind(call, "place");
     int64_t other = value_named(call, peer, CODE_PROC_NULL);
-    return (struct channel){other == CODE_PROC_NULL || place == NULL ? 0 : circle_of(demands, call).key,
+    return (struct channel){other == CODE_PROC_NULL || place == NULL ? 0 : scope_of(deps, call).key,
                             place == NULL ? 0 : place->value & UINT32_MAX, other,
                             value_named(call, tag, value_named(call, "tag", 0))};
 }
@@ -128,132 +128,131 @@ static struct channel as_matched(struct channel channel, const int64_t *status)
     return has_none ? (struct channel){0} : channel;
 }
 
-static struct need post_send(struct demands *demands, struct channel to)
+static struct need post_send(struct dependencies *deps, struct channel to)
 {
-    uint64_t number = to.circle == 0 ? 0 : give(demands, as_giver(demands, key_of(to, true, FOR_MESSAGES), 0));
-    if (number == 0 || !demands->sends_wait)
+    uint64_t number = to.scope == 0 ? 0 : provide(deps, as_provider(deps, key_of(to, true, FOR_MESSAGES), 0));
+    if (number == 0 || !deps->sends_wait)
         return (struct need){0, 0};
-    return (struct need){tally_find(&demands->tallies, key_of(to, true, FOR_RECEIPTS), 0), number};
+    return (struct need){counts_find(&deps->counts, key_of(to, true, FOR_RECEIPTS), 0), number};
 }
 
-static struct need post_receive(struct demands *demands, struct channel from, bool takes)
+static struct need post_receive(struct dependencies *deps, struct channel from, bool takes)
 {
-    if (from.circle == 0)
+    if (from.scope == 0)
         return (struct need){0, 0};
-    if (takes && demands->sends_wait)
-        give(demands, as_giver(demands, key_of(from, false, FOR_RECEIPTS), 0));
-    size_t place = tally_find(&demands->tallies, key_of(from, false, FOR_MESSAGES), 0);
-    uint64_t *asked = &tally_at(&demands->tallies, place)->asked;
+    if (takes && deps->sends_wait)
+        provide(deps, as_provider(deps, key_of(from, false, FOR_RECEIPTS), 0));
+    size_t place = counts_find(&deps->counts, key_of(from, false, FOR_MESSAGES), 0);
+    uint64_t *asked = &counts_at(&deps->counts, place)->asked;
     return (struct need){place, takes ? ++*asked : *asked + 1};
 }
 
-static bool is_met(struct demands *demands, struct need need)
+static bool is_met(struct dependencies *deps, struct need need)
 {
-    return need.number == 0 || tally_need(&demands->tallies, need.place, need.number);
+    return need.number == 0 || counts_need(&deps->counts, need.place, need.number);
 }
 
 /* The other side of a partitioned transfer may have stopped before it could say that it starts none. */
-static bool has_partner(struct demands *demands, struct operation operation)
+static bool has_partner(struct dependencies *deps, struct operation operation)
 {
-    bool sends = operation.to.circle != 0;
-    give(demands, as_giver(demands, hash_pair(operation.together, sends), 0));
-    return tally_need(&demands->tallies, tally_find(&demands->tallies, hash_pair(operation.together, !sends), 0), 1);
+    bool sends = operation.to.scope != 0;
+    provide(deps, as_provider(deps, hash_pair(operation.together, sends), 0));
+    return counts_need(&deps->counts, counts_find(&deps->counts, hash_pair(operation.together, !sends), 0), 1);
 }
 
-static bool start(struct demands *demands, int64_t slot)
+static bool start(struct dependencies *deps, int64_t slot)
 {
-    struct operation operation = *operation_at(demands, slot);
+    struct operation operation = *operation_at(deps, slot);
     if (operation.is_partitioned)
-        return operation.together == 0 || (has_partner(demands, operation) &&
-                                           begin_or_end(demands, operation.together, operation.from.circle != 0, true));
-    if (operation.from.circle != 0 && (operation.from.peer < 0 || operation.from.tag < 0 || demands->replay->cancels)) {
+        return operation.together == 0 || (has_partner(deps, operation) &&
+                                           begin_or_end(deps, operation.together, operation.from.scope != 0, true));
+    if (operation.from.scope != 0 && (operation.from.peer < 0 || operation.from.tag < 0 || deps->replay->cancels)) {
         int64_t status[MATCH_WIDTH];
-        scout_foresee(demands->replay, slot, 0, status);
+        lookahead_outcome(deps->replay, slot, 0, status);
         operation.from = as_matched(operation.from, status);
     }
-    struct need sent = post_send(demands, operation.to), received = post_receive(demands, operation.from, true);
-    operation_at(demands, slot)->needs[0] = sent;
-    operation_at(demands, slot)->needs[1] = received;
-    return join_in(demands, operation.together);
+    struct need sent = post_send(deps, operation.to), received = post_receive(deps, operation.from, true);
+    operation_at(deps, slot)->needs[0] = sent;
+    operation_at(deps, slot)->needs[1] = received;
+    return join_collective(deps, operation.together);
 }
 
-static bool admit_message(struct demands *demands, const rondo_call *call)
+static bool admit_message(struct dependencies *deps, const rondo_call *call)
 {
     const rondo_arg *request = arg_of_kind(call, "request"), *status = arg_of_kind(call, "status");
-    struct operation operation = {.to = channel_of(demands, call, "dest", "sendtag"),
-                                  .from = channel_of(demands, call, "source", "recvtag"),
-                                  .is_partitioned = call_is(demands->replay, call, CALL_PARTITIONED)};
-    if (operation.is_partitioned && (operation.to.circle | operation.from.circle) != 0) {
-        bool sends = operation.to.circle != 0;
+    struct operation operation = {.to = channel_of(deps, call, "dest", "sendtag"),
+                                  .from = channel_of(deps, call, "source", "recvtag"),
+                                  .is_partitioned = call_is(deps->replay, call, CALL_PARTITIONED)};
+    if (operation.is_partitioned && (operation.to.scope | operation.from.scope) != 0) {
+        bool sends = operation.to.scope != 0;
         operation.together = key_of(sends ? operation.to : operation.from, sends, FOR_PARTITIONS);
     }
     if (request != NULL && request->value >= 0)
-        *operation_at(demands, request->value) = operation;
+        *operation_at(deps, request->value) = operation;
     if (request != NULL)
-        return call_is(demands->replay, call, CALL_PERSISTENT) || request->value < 0 || start(demands, request->value);
+        return call_is(deps->replay, call, CALL_PERSISTENT) || request->value < 0 || start(deps, request->value);
     if (value_named(call, "flag", true) == 0)
         return true;
     bool takes = !role_is(call, "probe") || arg_of_kind(call, "message") != NULL;
-    struct need sent = post_send(demands, operation.to);
+    struct need sent = post_send(deps, operation.to);
     struct need received =
-        post_receive(demands, status == NULL ? operation.from : as_matched(operation.from, status->items), takes);
-    return is_met(demands, sent) && is_met(demands, received);
+        post_receive(deps, status == NULL ? operation.from : as_matched(operation.from, status->items), takes);
+    return is_met(deps, sent) && is_met(deps, received);
 }
 
-static bool admit_starts(struct demands *demands, const rondo_call *call)
+static bool admit_starts(struct dependencies *deps, const rondo_call *call)
 {
     struct slot_list list = slots_of(call, arg_of_kind(call, "request"));
     for (int64_t i = 0; i < list.count; i++)
-        if (list.slots[i] >= 0 && !start(demands, list.slots[i]))
+        if (list.slots[i] >= 0 && !start(deps, list.slots[i]))
             return false;
     return true;
 }
 
-static bool admit_completions(struct demands *demands, const rondo_call *call)
+static bool admit_completions(struct dependencies *deps, const rondo_call *call)
 {
     const rondo_arg *completions = arg_of_kind(call, "completion");
     for (int64_t i = 0; i < completions->value; i++) {
-        struct operation *operation = operation_at(demands, completions->items[i * COMPLETED_WIDTH + COMPLETED_SLOT]);
-        if (operation->is_partitioned && operation->together != 0 && !call_is(demands->replay, call, CALL_PEEKS))
-            begin_or_end(demands, operation->together, operation->from.circle != 0, false);
-        if (!is_met(demands, operation->needs[0]) || !is_met(demands, operation->needs[1]))
+        struct operation *operation = operation_at(deps, completions->items[i * COMPLETED_WIDTH + COMPLETED_SLOT]);
+        if (operation->is_partitioned && operation->together != 0 && !call_is(deps->replay, call, CALL_PEEKS))
+            begin_or_end(deps, operation->together, operation->from.scope != 0, false);
+        if (!is_met(deps, operation->needs[0]) || !is_met(deps, operation->needs[1]))
             return false;
     }
     return true;
 }
 
 /* For any other call that fills a request's slot. */
-static bool admit_request(struct demands *demands, const rondo_call *call)
+static bool admit_request(struct dependencies *deps, const rondo_call *call)
 {
     const rondo_arg *request = arg_of_kind(call, "request");
     if (request != NULL && request->value >= 0)
-        *operation_at(demands, request->value) = (struct operation){0};
+        *operation_at(deps, request->value) = (struct operation){0};
     return true;
 }
 
-static bool admit_collective(struct demands *demands, const rondo_call *call)
+static bool admit_collective(struct dependencies *deps, const rondo_call *call)
 {
-    uint64_t key = circle_of(demands, call).key;
+    uint64_t key = scope_of(deps, call).key;
     const rondo_arg *request = arg_of_kind(call, "request");
-    bool is_admitted = admit_request(demands, call) && join_in(demands, key);
-    if (key != 0 && call_is(demands->replay, call, CALL_PERSISTENT) && request->value >= 0) {
-        operation_at(demands, request->value)->together = hash_pair(offspring(demands, key), FOR_STARTS);
-        as_giver(demands, operation_at(demands, request->value)->together, 0);
+    bool is_admitted = admit_request(deps, call) && join_collective(deps, key);
+    if (key != 0 && call_is(deps->replay, call, CALL_PERSISTENT) && request->value >= 0) {
+        operation_at(deps, request->value)->together = hash_pair(child_key(deps, key), FOR_STARTS);
+        as_provider(deps, operation_at(deps, request->value)->together, 0);
     }
     return is_admitted;
 }
 
-static bool admit_file_or_window(struct demands *demands, const rondo_call *call)
+static bool admit_file_or_window(struct dependencies *deps, const rondo_call *call)
 {
-    bool is_admitted = admit_collective(demands, call), is_file = arg_of_kind(call, "fh") != NULL;
-    enter_circle(demands, is_file ? &demands->files : &demands->windows,
-                 arg_of_kind(call, is_file ? "fh" : "win")->value,
-                 (struct circle){.key = offspring(demands, circle_of(demands, call).key)});
+    bool is_admitted = admit_collective(deps, call), is_file = arg_of_kind(call, "fh") != NULL;
+    enter_scope(deps, is_file ? &deps->files : &deps->windows, arg_of_kind(call, is_file ? "fh" : "win")->value,
+                (struct scope){.key = child_key(deps, scope_of(deps, call).key)});
     return is_admitted;
 }
 
 /* The caller's coordinates in the dimensions that are dropped, where they are known. */
-static uint64_t slice_of_grid(struct circle grid, const rondo_arg *remains)
+static uint64_t slice_of_grid(struct scope grid, const rondo_arg *remains)
 {
     uint64_t colour = 0;
     for (int64_t d = grid.dimensions; grid.rank >= 0 && remains->value == grid.dimensions && d-- > 0;) {
@@ -264,61 +263,61 @@ static uint64_t slice_of_grid(struct circle grid, const rondo_arg *remains)
     return colour;
 }
 
-static bool admit_derived_comm(struct demands *demands, const rondo_call *call)
+static bool admit_derived_comm(struct dependencies *deps, const rondo_call *call)
 {
-    struct circle parent = circle_of(demands, call), made = {.rank = -1};
-    bool is_admitted = admit_collective(demands, call);
+    struct scope parent = scope_of(deps, call), made = {.rank = -1};
+    bool is_admitted = admit_collective(deps, call);
     const rondo_arg *extents = arg_named(call, "dims"), *remains = arg_named(call, "remain_dims");
-    uint64_t colour = call_is(demands->replay, call, CALL_BY_NODE) ? demands->host
-                      : remains != NULL                            ? slice_of_grid(parent, remains)
-                                                                   : (uint64_t)value_named(call, "color", 0);
-    if (call_is(demands->replay, call, CALL_SAME_RANKS))
+    uint64_t colour = call_is(deps->replay, call, CALL_BY_NODE) ? deps->host
+                      : remains != NULL                         ? slice_of_grid(parent, remains)
+                                                                : (uint64_t)value_named(call, "color", 0);
+    if (call_is(deps->replay, call, CALL_SAME_RANKS))
         made = parent;
     if (extents != NULL && extents->value > 0 && extents->value <= MOST_DIMENSIONS) {
-        made = (struct circle){.rank = parent.rank, .dimensions = extents->value};
+        made = (struct scope){.rank = parent.rank, .dimensions = extents->value};
         memcpy(made.extents, extents->items, (size_t)extents->value * sizeof *made.extents);
     }
-    made.key = parent.key == 0 ? 0 : hash_pair(offspring(demands, parent.key), colour);
-    enter_circle(demands, &demands->comms, last_arg_of_kind(call, "comm")->value, made);
+    made.key = parent.key == 0 ? 0 : hash_pair(child_key(deps, parent.key), colour);
+    enter_scope(deps, &deps->comms, last_arg_of_kind(call, "comm")->value, made);
     return is_admitted;
 }
 
 /* These are collective over no one communicator. Their members agree on a tag, and on how often they have used it. */
-static bool admit_comm_by_tag(struct demands *demands, const rondo_call *call)
+static bool admit_comm_by_tag(struct dependencies *deps, const rondo_call *call)
 {
     const rondo_arg *tag = arg_named(call, "tag");
     uint64_t key = hash_pair(tag->text != NULL ? hash_text(tag->text) : (uint64_t)tag->value, FOR_GROUPS);
-    key = hash_pair(key, ++tally_at(&demands->tallies, tally_find(&demands->tallies, key, 0))->asked);
+    key = hash_pair(key, ++counts_at(&deps->counts, counts_find(&deps->counts, key, 0))->asked);
     bool is_admitted =
-        (arg_named(call, "local_comm") == NULL || admit_collective(demands, call)) && join_in(demands, key);
-    enter_circle(demands, &demands->comms, last_arg_of_kind(call, "comm")->value,
-                 (struct circle){hash_pair(key, 0), .rank = -1});
+        (arg_named(call, "local_comm") == NULL || admit_collective(deps, call)) && join_collective(deps, key);
+    enter_scope(deps, &deps->comms, last_arg_of_kind(call, "comm")->value,
+                (struct scope){hash_pair(key, 0), .rank = -1});
     return is_admitted;
 }
 
 /* A lock that its holder never gave up would stop the others for ever. */
-static bool admit_epoch(struct demands *demands, const rondo_call *call)
+static bool admit_epoch(struct dependencies *deps, const rondo_call *call)
 {
-    uint64_t window = circle_of(demands, call).key;
+    uint64_t window = scope_of(deps, call).key;
     if (window == 0 || value_named(call, "flag", true) == 0)
         return true;
-    if (call_is(demands->replay, call, CALL_LOCKS | CALL_UNLOCKS)) {
-        uint64_t pair = (uint64_t)demands->replay->rank << 32 ^ (uint64_t)value_named(call, "rank", CODE_ANY_SOURCE);
-        return begin_or_end(demands, hash_pair(hash_pair(window, pair), FOR_LOCKS), 0,
-                            call_is(demands->replay, call, CALL_LOCKS));
+    if (call_is(deps->replay, call, CALL_LOCKS | CALL_UNLOCKS)) {
+        uint64_t pair = (uint64_t)deps->replay->rank << 32 ^ (uint64_t)value_named(call, "rank", CODE_ANY_SOURCE);
+        return begin_or_end(deps, hash_pair(hash_pair(window, pair), FOR_LOCKS), 0,
+                            call_is(deps->replay, call, CALL_LOCKS));
     }
-    bool accesses = call_is(demands->replay, call, CALL_ACCESS_EPOCH);
-    return begin_or_end(demands, hash_pair(window, FOR_EPOCHS), accesses, arg_of_kind(call, "group") != NULL);
+    bool accesses = call_is(deps->replay, call, CALL_ACCESS_EPOCH);
+    return begin_or_end(deps, hash_pair(window, FOR_EPOCHS), accesses, arg_of_kind(call, "group") != NULL);
 }
 
-static bool admit_nothing(struct demands *demands, const rondo_call *call)
+static bool admit_nothing(struct dependencies *deps, const rondo_call *call)
 {
-    (void)demands, (void)call;
+    (void)deps, (void)call;
     return false;
 }
 
 /* The function has the parameters of this build's own. */
-static demand_function *demand_of(const rondo_function *function, unsigned flags)
+static admit_function *admit_function_of(const rondo_function *function, unsigned flags)
 {
     if (param_of_kind(function, "completion") >= 0)
         return admit_completions;
@@ -339,37 +338,38 @@ static demand_function *demand_of(const rondo_function *function, unsigned flags
     return !has_role(function, "request") || (flags & CALL_GENERALIZED) ? admit_request : NULL;
 }
 
-void demands_open(struct demands *demands)
+void dependencies_open(struct dependencies *deps)
 {
-    const rondo_trace *trace = demands->replay->trace;
-    demands->tallies.arena = demands->replay->arena;
-    demands->admitters = ARENA_NEW(demands->replay->arena, demand_function *, rondo_function_count(trace));
+    const rondo_trace *trace = deps->replay->trace;
+    deps->counts.arena = deps->replay->arena;
+    deps->admitters = ARENA_NEW(deps->replay->arena, admit_function *, rondo_function_count(trace));
     for (size_t i = 0; i < rondo_function_count(trace); i++) {
         const rondo_function *function = rondo_function_at(trace, i);
-        const struct step_plan *step = &demands->replay->process->steps[i];
-        if (layer_is_mpi(step->layer) && function->is_unfinished)
-            demands->admitters[i] = admit_nothing;
-        else if (layer_is_mpi(step->layer) && step->action != ACTION_LEAVE_OUT && step->action != ACTION_NOTHING)
-            demands->admitters[i] = demand_of(function, step->flags);
+        const struct function_plan *planned = &deps->replay->process->function_plans[i];
+        if (layer_is_mpi(planned->layer) && function->is_unfinished)
+            deps->admitters[i] = admit_nothing;
+        else if (layer_is_mpi(planned->layer) && planned->action != ACTION_LEAVE_OUT &&
+                 planned->action != ACTION_NOTHING)
+            deps->admitters[i] = admit_function_of(function, planned->flags);
     }
 }
 
-void demands_restart(struct demands *demands)
+void dependencies_restart(struct dependencies *deps)
 {
-    tallies_restart(&demands->tallies);
-    as_giver(demands, circle_at(demands, &demands->comms, CODE_WORLD).key, 0);
+    counts_restart(&deps->counts);
+    as_provider(deps, scope_at(deps, &deps->comms, CODE_WORLD).key, 0);
 }
 
-bool demands_admit(struct demands *demands)
+bool dependencies_admit(struct dependencies *deps)
 {
-    const rondo_call *call = demands->replay->call;
-    demand_function *admit = demands->admitters[call->function->index];
+    const rondo_call *call = deps->replay->call;
+    admit_function *admit = deps->admitters[call->function->index];
     if (admit == NULL || (call->failed && !is_reproducible(call)))
         return true;
-    demands->gifts.count = 0;
-    if (admit(demands, call))
+    deps->provided.count = 0;
+    if (admit(deps, call))
         return true;
-    for (size_t i = 0; i < demands->gifts.count; i++)
-        tally_at(&demands->tallies, VECTOR_ITEMS(demands->tallies.arena, &demands->gifts, size_t)[i])->share.given--;
+    for (size_t i = 0; i < deps->provided.count; i++)
+        counts_at(&deps->counts, VECTOR_ITEMS(deps->counts.arena, &deps->provided, size_t)[i])->report.provided--;
     return false;
 }

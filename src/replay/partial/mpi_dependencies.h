@@ -5,23 +5,23 @@
 #pragma once
 
 #include "replay/partial/dependency_counts.h"
-#include "replay/prepare/plan.h"
+#include "replay/prepare/rank_plan.h"
 
-struct demands;
-typedef bool demand_function(struct demands *demands, const rondo_call *call);
+struct dependencies;
+typedef bool admit_function(struct dependencies *deps, const rondo_call *call);
 
-struct demands {
+struct dependencies {
     struct replay *replay;
-    struct tallies tallies;
+    struct dependency_counts counts;
     bool sends_wait; /* for their receives, where a rank that stops cannot take stray messages at once */
     uint64_t host;
-    demand_function **admitters;                   /* by function */
+    admit_function **admitters;                    /* by function */
     struct vector comms, files, windows, requests; /* by slot */
-    struct vector gifts;                           /* of the current call: places of counts */
+    struct vector provided;                        /* of the current call: places of counts */
 };
 
-void demands_open(struct demands *demands);
+void dependencies_open(struct dependencies *deps);
 /* Before each walk over the rank's calls. */
-void demands_restart(struct demands *demands);
+void dependencies_restart(struct dependencies *deps);
 /* Whether the other ranks may do what replay->call needs. If so, counts what it gives. */
-bool demands_admit(struct demands *demands);
+bool dependencies_admit(struct dependencies *deps);

@@ -1,11 +1,11 @@
 #include "replay/partial/partial_cutoff.h"
 
-#include "replay/mpi/lookahead.h"
+#include "replay/mpi/receive_lookahead.h"
 #include "replay/partial/mpi_dependencies.h"
 
 struct search {
-    struct demands demands;
-    struct plan *plan;
+    struct dependencies deps;
+    struct rank_plan *plan;
     const struct stream_facts *streams; /* of the rank */
     size_t stream_count;
 };
@@ -13,28 +13,28 @@ struct search {
 /* A thread gives the others its calls, or everything once it has ended. */
 static size_t progress_of(struct search *search, int64_t stream_id)
 {
-    struct tallies *tallies = &search->demands.tallies;
-    return tally_find(tallies, hash_pair(hash_pair(2, (uint64_t)search->demands.replay->rank), (uint64_t)stream_id), 0);
+    struct dependency_counts *counts = &search->deps.counts;
+    return counts_find(counts, hash_pair(hash_pair(2, (uint64_t)search->deps.replay->rank), (uint64_t)stream_id), 0);
 }
 
-static void set_progress(struct search *search, int64_t stream_id, uint64_t given)
+static void set_progress(struct search *search, int64_t stream_id, uint64_t provided)
 {
-    struct share *share = &tally_at(&search->demands.tallies, progress_of(search, stream_id))->share;
-    share->givers = 1;
-    share->given = given;
+    struct count_report *report = &counts_at(&search->deps.counts, progress_of(search, stream_id))->report;
+    report->providers = 1;
+    report->provided = provided;
 }
 
 /* An edge to an actor that is not there means nothing. */
 static bool may_follow(struct search *search, struct edge edge)
 {
     size_t place = progress_of(search, edge.stream_id);
-    return tally_at(&search->demands.tallies, place)->share.givers == 0 ||
-           tally_need(&search->demands.tallies, place, (uint64_t)edge.count);
+    return counts_at(&search->deps.counts, place)->report.providers == 0 ||
+           counts_need(&search->deps.counts, place, (uint64_t)edge.count);
 }
 
-static void walk_thread(struct search *search, uint64_t *horizon)
+static void walk_thread(struct search *search, uint64_t *cutoff)
 {
-    struct replay *replay = search->demands.replay;
+    struct replay *replay = search->deps.replay;
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     int64_t stream_id = 0;
     uint64_t stream_start = 0;
@@ -46,38 +46,38 @@ static void walk_thread(struct search *search, uint64_t *horizon)
             set_progress(search, stream_id, UINT64_MAX);
         stream_id = stream != NULL ? (int64_t)stream->stream_id : stream_id;
         stream_start = stream != NULL ? replay->position : stream_start;
-        goes_on = replay->position < *horizon &&
+        goes_on = replay->position < *cutoff &&
                   (stream == NULL || may_follow(search, (struct edge){0, EDGE_BARRIER, stream_id, 0}));
         for (struct edge edge; goes_on && order_next_edge(cursor, replay->position - stream_start, &edge);)
             goes_on = edge.stream_id == stream_id || may_follow(search, edge);
-        goes_on = goes_on && demands_admit(&search->demands);
+        goes_on = goes_on && dependencies_admit(&search->deps);
     }
     set_progress(search, stream_id, goes_on ? UINT64_MAX : replay->position - stream_start);
-    *horizon = replay->position;
+    *cutoff = replay->position;
     replay_close_cursor(replay, cursor);
-    scout_dismiss(replay);
+    lookahead_reset(replay);
 }
 
 /* A gate is open up to the last epoch of the first stream that does not get to its end. */
 static void walk_rank(struct search *search)
 {
-    struct replay *replay = search->demands.replay;
+    struct replay *replay = search->deps.replay;
     const struct stream_facts *streams = search->streams;
-    uint64_t gate = UINT64_MAX;
-    demands_restart(&search->demands);
+    uint64_t barrier = UINT64_MAX;
+    dependencies_restart(&search->deps);
     set_progress(search, EDGE_BARRIER, 0);
     for (size_t i = 0; i < search->stream_count; i++)
         set_progress(search, (int64_t)streams[i].stream_id, streams[i].is_empty ? UINT64_MAX : 0);
     for (size_t i = 0; i < search->plan->thread_count; i++) {
         replay->thread = search->plan->threads[i];
-        walk_thread(search, &search->plan->horizons[i]);
+        walk_thread(search, &search->plan->cutoffs[i]);
     }
     replay->thread = ALL_THREADS;
     for (size_t i = 0; i < search->stream_count; i++)
-        if (tally_at(&search->demands.tallies, progress_of(search, (int64_t)streams[i].stream_id))->share.given !=
+        if (counts_at(&search->deps.counts, progress_of(search, (int64_t)streams[i].stream_id))->report.provided !=
             UINT64_MAX)
-            gate = smaller(gate, larger(streams[i].end_clock, streams[i].stream_id));
-    set_progress(search, EDGE_BARRIER, gate);
+            barrier = smaller(barrier, larger(streams[i].end_clock, streams[i].stream_id));
+    set_progress(search, EDGE_BARRIER, barrier);
 }
 
 static bool anywhere(const struct replay *replay, int holds)
@@ -87,36 +87,36 @@ static bool anywhere(const struct replay *replay, int holds)
     return any;
 }
 
-void horizon_find(struct replay *replay, struct plan *plan)
+void cutoff_find(struct replay *replay, struct rank_plan *plan)
 {
     const rondo_info *info = rondo_trace_info(replay->trace);
     if ((!info->is_partial && info->lost_calls == 0) || !anywhere(replay, !plan->finishes))
         return;
     struct search search = {{.replay = replay, .sends_wait = anywhere(replay, plan->mpi_thread_count > 1)},
                             .plan = plan};
-    demands_open(&search.demands);
+    dependencies_open(&search.deps);
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     const char *host = rondo_cursor_host(cursor);
-    search.demands.host = host == NULL ? 0 : hash_text(host);
+    search.deps.host = host == NULL ? 0 : hash_text(host);
     replay_close_cursor(replay, cursor);
     search.streams = replay_list_streams(replay, replay->rank, replay->rank + 1, &search.stream_count);
-    plan->horizons = ARENA_NEW(replay->arena, uint64_t, plan->thread_count);
+    plan->cutoffs = ARENA_NEW(replay->arena, uint64_t, plan->thread_count);
     for (size_t i = 0; i < plan->thread_count; i++)
-        plan->horizons[i] = UINT64_MAX;
+        plan->cutoffs[i] = UINT64_MAX;
 
-    bool has_overreached = true;
+    bool must_stop_earlier = true;
     do {
-        if (has_overreached)
+        if (must_stop_earlier)
             walk_rank(&search);
-        has_overreached = tallies_settle(replay, &search.demands.tallies);
-    } while (anywhere(replay, has_overreached));
-    plan->beyond = plan->all_calls;
+        must_stop_earlier = counts_settle(replay, &search.deps.counts);
+    } while (anywhere(replay, must_stop_earlier));
+    plan->not_reached = plan->all_calls;
     for (size_t i = 0; i < plan->thread_count; i++)
-        plan->beyond -= plan->horizons[i];
+        plan->not_reached -= plan->cutoffs[i];
 }
 
 /* The thread that made such a request would wait for ever for one that has stopped to give its slot back. */
-void horizon_check(struct replay *replay, const struct plan *plan)
+void cutoff_check(struct replay *replay, const struct rank_plan *plan)
 {
     if (!rondo_trace_info(replay->trace)->is_partial || plan->finishes || plan->mpi_thread_count < 2)
         return;

@@ -5,9 +5,9 @@
  * what it gives in turn, so the ranks go round until none has to stop earlier. */
 #pragma once
 
-#include "replay/prepare/plan.h"
+#include "replay/prepare/rank_plan.h"
 
 /* Collective. Sets plan->horizons and plan->beyond, if any rank stopped before MPI_Finalize. */
-void horizon_find(struct replay *replay, struct plan *plan);
+void cutoff_find(struct replay *replay, struct rank_plan *plan);
 /* Fails for a rank whose horizon cannot be found. */
-void horizon_check(struct replay *replay, const struct plan *plan);
+void cutoff_check(struct replay *replay, const struct rank_plan *plan);

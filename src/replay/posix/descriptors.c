@@ -1,6 +1,6 @@
 #include "replay/posix/descriptors.h"
 
-#include "replay/posix/async_transfers.h"
+#include "replay/posix/aio_and_copies.h"
 #include "replay/posix/path_mapping.h"
 #include "replay/posix/unlinked_files.h"
 #include "replay/prepare/file_survey.h"
@@ -27,7 +27,7 @@ struct descriptor *descriptor_of_call(struct replay *replay)
 
 int _IO_file_sync(FILE *stream); /* NOLINT: the C library's own */
 
-void flush_unseen(FILE *stream)
+void flush_untraced(FILE *stream)
 {
     flockfile(stream);
     _IO_file_sync(stream);
@@ -39,7 +39,7 @@ static void drop_stream(struct descriptor *descriptor)
 {
     if (descriptor->stream == NULL)
         return;
-    flush_unseen(descriptor->stream);
+    flush_untraced(descriptor->stream);
     descriptor->stream->_fileno = -1;
     (void)fclose(descriptor->stream);
     descriptor->stream = NULL;
@@ -61,10 +61,10 @@ int replay_fd(struct replay *replay, const rondo_arg *arg)
         return descriptor->fd;
     const char *path = path_within(replay, arg->text, true);
     /* The job's descriptor may have outlived the file's name. */
-    struct mapped mapped = path_mapped(replay, arg->text);
+    struct mapped_path mapped = path_mapped(replay, arg->text);
     bool is_gone = !path_status(replay, path, &(struct stat){0});
-    int fd = is_gone ? (int)syscall(SYS_openat, AT_FDCWD, removed_name(replay, mapped), O_RDWR | O_NOFOLLOW) : -1;
-    bool is_removed = is_gone && fd < 0 && (path_fate(replay, mapped.hash) & PATH_REMOVED);
+    int fd = is_gone ? (int)syscall(SYS_openat, AT_FDCWD, unlinked_name(replay, mapped), O_RDWR | O_NOFOLLOW) : -1;
+    bool is_removed = is_gone && fd < 0 && (path_flags(replay, mapped.hash) & PATH_REMOVED);
     if (fd < 0)
         fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT, 0644);
     if (fd >= 0 && is_removed)
@@ -150,7 +150,7 @@ void replay_sought(struct replay *replay, int64_t result, int64_t recorded)
     descriptor_of_call(replay)->position = result;
 }
 
-void replay_doubt_position(struct replay *replay)
+void replay_forget_position(struct replay *replay)
 {
     const rondo_arg *file = arg_of_kind(replay->call, "fd");
     if (file != NULL)

@@ -1,7 +1,7 @@
 /* The replay's own descriptors for the trace's slots. Slots 0 to 2 are files like any other, never replay's own. */
 #pragma once
 
-#include "replay/mpi/buffer_pool.h"
+#include "replay/buffer_pool.h"
 
 #include <dirent.h>
 #include <sys/types.h>
@@ -13,7 +13,7 @@ struct descriptor {
     int64_t position, stream_position; /* -1 if unknown */
     FILE *stream;
     DIR *directory;
-    struct loan *stream_buffer;
+    struct pooled_buffer *stream_buffer;
 };
 
 struct descriptor *descriptor_in(struct replay *replay, int64_t slot);
@@ -39,10 +39,10 @@ void replay_position(struct replay *replay, int fd);
 void replay_move_to(struct replay *replay, int fd, int64_t position);
 void replay_sought(struct replay *replay, int64_t result, int64_t recorded);
 /* After a call whose result differed, which may have left the position elsewhere. */
-void replay_doubt_position(struct replay *replay);
+void replay_forget_position(struct replay *replay);
 
 /* Writes out a stream's buffer by no call that a tool would take for the job's. */
-void flush_unseen(FILE *stream);
+void flush_untraced(FILE *stream);
 
 DIR *replay_directory(struct replay *replay, const rondo_arg *arg);
 void replay_bind_directory(struct replay *replay, int64_t slot, DIR *directory);

@@ -2,7 +2,7 @@
  * ever. So each lock is first taken unseen, with a limit on the wait, and the call is left out if that fails. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 #include <fcntl.h>
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "replay/kinds.h"
-#include "replay/posix/async_transfers.h"
+#include "replay/posix/aio_and_copies.h"
+#include "replay/posix/file_links.h"
 #include "replay/posix/file_locks.h"
-#include "replay/posix/links.h"
 #include "replay/posix/stdio_streams.h"
 #include "replay/prepare/directory_listings.h"
 

@@ -91,7 +91,7 @@ static const char *short_name(struct replay *replay, const char *path)
     return name;
 }
 
-struct mapped path_mapped(struct replay *replay, const char *recorded)
+struct mapped_path path_mapped(struct replay *replay, const char *recorded)
 {
     const struct root *roots = replay->options.roots;
     const char *path = path_normalised(&replay->call_arena, recorded);
@@ -107,10 +107,10 @@ struct mapped path_mapped(struct replay *replay, const char *recorded)
         path = short_name(replay, path);
     /* By the name "." the root itself can be opened, but neither removed nor renamed. */
     char *mapped = path_joined(&replay->call_arena, roots[best].real, *path == '\0' ? "/." : path);
-    return (struct mapped){mapped, best, strlen(roots[best].real), hash_text(mapped)};
+    return (struct mapped_path){mapped, best, strlen(roots[best].real), hash_text(mapped)};
 }
 
-uint64_t path_root_hash(struct replay *replay, struct mapped mapped)
+uint64_t path_root_hash(struct replay *replay, struct mapped_path mapped)
 {
     const char *root = path_joined(&replay->call_arena, replay->options.roots[mapped.root].real, "/.");
     return hash_text(root);
@@ -171,7 +171,7 @@ bool path_status(struct replay *replay, const char *path, struct stat *status)
     return look_at(replay, path, status, &(int){MOST_LINKS_FOLLOWED + 1});
 }
 
-static void check_parents(struct replay *replay, struct mapped mapped, bool make)
+static void check_parents(struct replay *replay, struct mapped_path mapped, bool make)
 {
     char *path = mapped.path;
     size_t parent = (size_t)(strrchr(path, '/') - path);
@@ -195,15 +195,15 @@ static void check_parents(struct replay *replay, struct mapped mapped, bool make
 
 const char *path_within(struct replay *replay, const char *recorded, bool make_parents)
 {
-    struct mapped mapped = path_mapped(replay, recorded);
+    struct mapped_path mapped = path_mapped(replay, recorded);
     check_parents(replay, mapped, make_parents);
     path_status(replay, mapped.path, &(struct stat){0});
     return mapped.path;
 }
 
-void path_make(struct replay *replay, struct mapped mapped)
+void path_make(struct replay *replay, struct mapped_path mapped)
 {
-    if ((path_fate(replay, mapped.hash) & (PATH_DIRECTORY | PATH_CREATED)) == PATH_DIRECTORY ||
+    if ((path_flags(replay, mapped.hash) & (PATH_DIRECTORY | PATH_CREATED)) == PATH_DIRECTORY ||
         wants_directory(replay->call))
         make_directory(replay, mapped.path);
     else
@@ -216,18 +216,18 @@ const char *replay_path(struct replay *replay, const rondo_arg *arg)
     if (arg->text[0] == '\0')
         return "";
     bool found = !call->failed || found_one_already(call);
-    struct mapped mapped = path_mapped(replay, arg->text);
+    struct mapped_path mapped = path_mapped(replay, arg->text);
     /* Any rank may have moved or removed the directory that was checked last. */
     if (replay->directories_change)
         replay->checked[0] = '\0';
     check_parents(replay, mapped, found);
-    uint64_t fate = path_fate(replay, mapped.hash);
-    bool made_by_job = (!call->failed && (fate_of(call, arg->text == call->file) & PATH_CREATED)) ||
-                       ((fate & PATH_CREATED) && !(fate & PATH_REPLACED));
+    uint64_t flags = path_flags(replay, mapped.hash);
+    bool made_by_job = (!call->failed && (flags_of_call(call, arg->text == call->file) & PATH_CREATED)) ||
+                       ((flags & PATH_CREATED) && !(flags & PATH_REPLACED));
     if (!path_status(replay, mapped.path, &(struct stat){0}) && found && !made_by_job)
         path_make(replay, mapped);
     if (role_is(call, "unlink") || role_is(call, "rename"))
-        removed_keep(replay, mapped);
+        unlinked_keep(replay, mapped);
     return mapped.path;
 }
 

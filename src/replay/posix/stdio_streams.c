@@ -103,7 +103,7 @@ void replay_flush_streams(struct replay *replay)
     for (uint64_t slot = 0; slot < replay->files->descriptors.count; slot++) {
         FILE *stream = descriptor_in(replay, (int64_t)slot)->stream;
         if (stream != NULL && stream->_IO_write_ptr > stream->_IO_write_base)
-            flush_unseen(stream);
+            flush_untraced(stream);
     }
 }
 
@@ -126,7 +126,7 @@ FILE *replay_temporary_stream(struct replay *replay, const char *path)
     if (stream == NULL)
         return NULL;
     replay_lock(replay);
-    removed_keep(replay, path_mapped(replay, replay->call->file));
+    unlinked_keep(replay, path_mapped(replay, replay->call->file));
     replay_unlock(replay);
     syscall(SYS_unlinkat, AT_FDCWD, path, 0);
     return stream;

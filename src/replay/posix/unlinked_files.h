@@ -5,7 +5,7 @@
 #include "replay/posix/path_mapping.h"
 
 /* Before a call that takes this name away. */
-void removed_keep(struct replay *replay, struct mapped mapped);
+void unlinked_keep(struct replay *replay, struct mapped_path mapped);
 /* The second name, which need not exist. It lasts for this call. */
-const char *removed_name(struct replay *replay, struct mapped mapped);
-void removed_release_all(struct replay *replay);
+const char *unlinked_name(struct replay *replay, struct mapped_path mapped);
+void unlinked_release_all(struct replay *replay);

@@ -1,7 +1,7 @@
 #include "replay/prepare/create_inputs.h"
 
 #include "replay/payload_buffers.h"
-#include "replay/posix/links.h"
+#include "replay/posix/file_links.h"
 #include "replay/posix/path_mapping.h"
 #include "replay/prepare/directory_listings.h"
 #include "replay/prepare/file_survey.h"
@@ -15,7 +15,7 @@ enum { BLOCK = 4096, PIECE = 1 << 20, MOST_RENAMES = 256 };
 
 /* The file that the last call was on, by the name that it had when the job started. */
 struct input_file {
-    uint64_t recorded, hash, fate;
+    uint64_t recorded, hash, flags;
     const char *origin;
     bool is_input, appends, is_renamed;
     int fd;
@@ -37,11 +37,11 @@ struct maker {
     char origin[2 * PATH_MAX];
 };
 
-static bool lies_in_directory_made_by_job(const struct replay *replay, struct mapped mapped)
+static bool lies_in_directory_made_by_job(const struct replay *replay, struct mapped_path mapped)
 {
     for (const char *slash = mapped.path + mapped.root_length; (slash = strchr(slash + 1, '/')) != NULL;) {
-        uint64_t fate = path_fate(replay, hash_bytes(mapped.path, (size_t)(slash - mapped.path), 0));
-        if ((fate & PATH_CREATED) && !was_found(fate))
+        uint64_t flags = path_flags(replay, hash_bytes(mapped.path, (size_t)(slash - mapped.path), 0));
+        if ((flags & PATH_CREATED) && !was_found(flags))
             return true;
     }
     return false;
@@ -136,17 +136,17 @@ static void turn_to(struct replay *replay, struct maker *maker, const char *reco
     file->recorded = hash;
     file->origin = maker->origin;
     file->is_renamed = find_origin(maker, recorded);
-    struct mapped mapped = path_mapped(replay, file->origin);
+    struct mapped_path mapped = path_mapped(replay, file->origin);
     bool in_place = !lies_in_directory_made_by_job(replay, mapped);
     if (in_place && table_get(replay->arena, &maker->placed, hash) == 0) {
         path_within(replay, file->origin, true);
-        if (was_found(path_fate(replay, mapped.hash)))
+        if (was_found(path_flags(replay, mapped.hash)))
             path_make(replay, mapped);
         table_put(replay->arena, &maker->placed, hash, true);
     }
     file->hash = mapped.hash;
-    file->fate = path_fate(replay, mapped.hash);
-    file->is_input = in_place && is_input(file->fate) && table_get(replay->arena, &maker->changed, hash) == 0;
+    file->flags = path_flags(replay, mapped.hash);
+    file->is_input = in_place && is_input(file->flags) && table_get(replay->arena, &maker->changed, hash) == 0;
 }
 
 /* The size that the file had at the start, if this call shows it; else -1. */
@@ -155,13 +155,13 @@ static int64_t first_size(const struct replay *replay, const struct maker *maker
     const rondo_call *call = replay->call;
     const struct input_file *file = &maker->file;
     bool others_write =
-        (file->fate & PATH_MANY_WRITERS) || (file->fate & (PATH_WRITTEN | PATH_WRITTEN_HERE)) == PATH_WRITTEN;
+        (file->flags & PATH_MANY_WRITERS) || (file->flags & (PATH_WRITTEN | PATH_WRITTEN_HERE)) == PATH_WRITTEN;
     if (others_write && replay->has_mpi && !maker->in_mpi_open)
         return -1;
     if (!file->appends || !role_is(call, "write") || !shows_transfer(call))
         return size_shown(call);
     /* Appends that ran at once have no order, so a later one may seem to be the first. */
-    return (file->fate & (PATH_APPENDED_AT_START | PATH_REMOVED)) == PATH_APPENDED_AT_START ? 0 : call->offset;
+    return (file->flags & (PATH_APPENDED_AT_START | PATH_REMOVED)) == PATH_APPENDED_AT_START ? 0 : call->offset;
 }
 
 static void note_change(struct replay *replay, struct maker *maker, struct named_path named)
@@ -200,13 +200,13 @@ static void make_input(struct replay *replay, struct named_path named, void *con
     }
     if (hash != file->recorded || role_is(call, "rename"))
         turn_to(replay, maker, recorded, hash);
-    if (!file->is_input || (!file->is_renamed && !survey_is_untouched(replay, file->hash, named.moment)))
+    if (!file->is_input || (!file->is_renamed && !survey_is_untouched(replay, file->hash, named.clock)))
         return;
     file->appends |= has_constant(call, "oflags", "O_APPEND");
     int64_t size = first_size(replay, maker);
     if (size > 0 && open_input(replay, file))
         make_extent(replay, file, size - 1, size);
-    if (fate_of(call, named.is_first) & (PATH_WRITTEN | PATH_REMOVED))
+    if (flags_of_call(call, named.is_first) & (PATH_WRITTEN | PATH_REMOVED))
         note_change(replay, maker, named);
     else if (shows_transfer(call) && open_input(replay, file))
         make_extent(replay, file, call->offset, wrapping_add(call->offset, call->bytes));

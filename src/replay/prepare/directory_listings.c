@@ -91,11 +91,11 @@ void listings_fill(struct replay *replay)
     for (size_t i = 0; i < count; i++) {
         struct listing *listing = arena_at(replay->arena, (ref)entries[i].value);
         arena_reset(&replay->call_arena);
-        struct mapped mapped = path_mapped(replay, listing->path);
-        uint64_t fate = path_fate(replay, mapped.hash);
+        struct mapped_path mapped = path_mapped(replay, listing->path);
+        uint64_t flags = path_flags(replay, mapped.hash);
         /* What a directory of the job's own held is in the trace, or was made unseen. */
-        listing->is_filled = !(fate & PATH_ENTRIES_CHANGE) || !was_found(fate);
-        if (was_found(fate))
+        listing->is_filled = !(flags & PATH_ENTRIES_CHANGE) || !was_found(flags);
+        if (was_found(flags))
             fill(replay, path_within(replay, listing->path, false), listing->entries,
                  survey_entries_made(replay, mapped.hash));
     }

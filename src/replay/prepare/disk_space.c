@@ -96,21 +96,21 @@ struct space *space_needed(struct replay *replay, struct extents *extents)
     uint64_t *largest_removed = ARENA_NEW(replay->arena, uint64_t, replay->options.root_count);
     struct extent *items = VECTOR_ITEMS(replay->arena, &extents->list, struct extent);
     for (size_t i = 0; i < extents->list.count; i++) {
-        if (items[i].is_read && !is_input(path_fate(replay, items[i].file)))
+        if (items[i].is_read && !is_input(path_flags(replay, items[i].file)))
             items[i].start = items[i].end = items[i].touched = 0;
         items[i].is_read = false;
     }
     merge_extents(replay->arena, &extents->list, false);
 
     for (size_t i = 0, next; i < extents->list.count; i = next) {
-        uint64_t bytes = 0, fate = path_fate(replay, items[i].file);
+        uint64_t bytes = 0, flags = path_flags(replay, items[i].file);
         for (next = i; next < extents->list.count && items[next].file == items[i].file; next++)
             bytes = saturating_add(bytes, items[next].touched);
         struct space *space = &spaces[items[i].root];
         space->files += bytes > 0;
         space->total = saturating_add(space->total, bytes);
-        space->inputs = saturating_add(space->inputs, fate & PATH_WRITTEN ? 0 : bytes);
-        if (fate & PATH_REMOVED)
+        space->inputs = saturating_add(space->inputs, flags & PATH_WRITTEN ? 0 : bytes);
+        if (flags & PATH_REMOVED)
             largest_removed[items[i].root] = larger(largest_removed[items[i].root], bytes);
         else
             space->least = saturating_add(space->least, bytes);

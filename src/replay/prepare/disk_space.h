@@ -1,7 +1,7 @@
 /* How much space a replay needs: the blocks that it writes, and those of the inputs that it must make. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 /* At most `touched` bytes of a file between `start` and `end`. */
 struct extent {

@@ -1,7 +1,7 @@
 #include "replay/prepare/file_survey.h"
 
 #include "replay/call_actions.h"
-#include "replay/posix/links.h"
+#include "replay/posix/file_links.h"
 #include "replay/posix/path_mapping.h"
 
 #include <fcntl.h>
@@ -16,17 +16,17 @@ bool shows_transfer(const rondo_call *call)
 }
 
 /* If every writer first saw data, so did the earliest. */
-bool is_input(uint64_t fate)
+bool is_input(uint64_t flags)
 {
-    if (!(fate & PATH_CREATED) || !(fate & PATH_WRITTEN))
+    if (!(flags & PATH_CREATED) || !(flags & PATH_WRITTEN))
         return true;
-    bool began_empty = (fate & PATH_MISSED_FIRST) || (fate & (PATH_SEEN_EMPTY | PATH_EMPTIED)) == PATH_SEEN_EMPTY;
-    return !began_empty && ((fate & PATH_REPLACED) || !(fate & PATH_WRITTEN_UNSEEN));
+    bool began_empty = (flags & PATH_MISSED_FIRST) || (flags & (PATH_SEEN_EMPTY | PATH_EMPTIED)) == PATH_SEEN_EMPTY;
+    return !began_empty && ((flags & PATH_REPLACED) || !(flags & PATH_WRITTEN_BLIND));
 }
 
-bool was_found(uint64_t fate)
+bool was_found(uint64_t flags)
 {
-    return !(fate & PATH_MISSED_FIRST) && (!(fate & PATH_CREATED) || (fate & PATH_REPLACED));
+    return !(flags & PATH_MISSED_FIRST) && (!(flags & PATH_CREATED) || (flags & PATH_REPLACED));
 }
 
 bool wants_directory(const rondo_call *call)
@@ -48,7 +48,7 @@ int64_t size_shown(const rondo_call *call)
                         : -1;
 }
 
-uint64_t fate_of(const rondo_call *call, bool is_first)
+uint64_t flags_of_call(const rondo_call *call, bool is_first)
 {
     if (call->function->moves_data)
         return role_is(call, "write") ? PATH_WRITTEN : 0;
@@ -71,7 +71,7 @@ uint64_t fate_of(const rondo_call *call, bool is_first)
 
 /* What is known of one path, for the thread that is being surveyed. */
 struct known_path {
-    uint64_t hash, fate;
+    uint64_t hash, flags;
     size_t root;
     bool exists, has_other_names, is_root;
     bool appends, has_parents;
@@ -96,7 +96,7 @@ static struct known_path *look_up(struct replay *replay, struct visitor *visitor
     ref known = (ref)table_get(replay->arena, &visitor->paths, name);
     if (known != 0)
         return arena_at(replay->arena, known);
-    struct mapped mapped = path_mapped(replay, recorded);
+    struct mapped_path mapped = path_mapped(replay, recorded);
     known = (ref)table_get(replay->arena, &visitor->own, mapped.hash);
     struct known_path *path =
         known != 0 ? arena_at(replay->arena, known) : ARENA_NEW(replay->arena, struct known_path, 1);
@@ -116,9 +116,9 @@ static struct known_path *look_up(struct replay *replay, struct visitor *visitor
     return path;
 }
 
-static void check_change(struct replay *replay, const struct known_path *path, const char *recorded, uint64_t fate)
+static void check_change(struct replay *replay, const struct known_path *path, const char *recorded, uint64_t flags)
 {
-    if (!path->exists || !(fate & (PATH_WRITTEN | PATH_REMOVED)) || role_is(replay->call, "mkdir"))
+    if (!path->exists || !(flags & (PATH_WRITTEN | PATH_REMOVED)) || role_is(replay->call, "mkdir"))
         return;
     if (path->has_other_names)
         replay_fail(replay, "%s has another hard link, which could lie outside the replay's directory",
@@ -128,22 +128,22 @@ static void check_change(struct replay *replay, const struct known_path *path, c
                     path_mapped(replay, recorded).path);
 }
 
-static void add_fate(struct replay *replay, uint64_t hash, uint64_t fate)
+static void add_flags(struct replay *replay, uint64_t hash, uint64_t flags)
 {
-    if ((fate & ~path_fate(replay, hash)) != 0)
-        table_put(replay->arena, &replay->process->fates, hash, path_fate(replay, hash) | fate);
+    if ((flags & ~path_flags(replay, hash)) != 0)
+        table_put(replay->arena, &replay->process->path_flags, hash, path_flags(replay, hash) | flags);
 }
 
 /* The directories above a path that the job reached are there, and a change to it changes the last of them. */
 static void note_parents(struct replay *replay, const char *recorded, uint64_t change)
 {
-    struct mapped mapped = path_mapped(replay, recorded);
+    struct mapped_path mapped = path_mapped(replay, recorded);
     const char *last = strrchr(mapped.path, '/');
     for (const char *slash = mapped.path + mapped.root_length; slash != NULL; slash = strchr(slash + 1, '/')) {
         bool is_top = slash == mapped.path + mapped.root_length;
         uint64_t hash =
             is_top ? path_root_hash(replay, mapped) : hash_bytes(mapped.path, (size_t)(slash - mapped.path), 0);
-        add_fate(replay, hash, PATH_DIRECTORY | (slash == last && change != 0 ? PATH_ENTRIES_CHANGE : 0));
+        add_flags(replay, hash, PATH_DIRECTORY | (slash == last && change != 0 ? PATH_ENTRIES_CHANGE : 0));
         if (slash == last && (change & PATH_CREATED))
             table_put(replay->arena, &replay->process->entries_made, hash, survey_entries_made(replay, hash) + 1);
     }
@@ -153,9 +153,9 @@ static void note_parents(struct replay *replay, const char *recorded, uint64_t c
  * so within a moment it comes later. */
 enum { STREAM_BITS = 26, IS_FOUND = 1 << STREAM_BITS };
 
-static uint64_t stamp_of(const rondo_call *call, uint64_t moment)
+static uint64_t stamp_of(const rondo_call *call, uint64_t clock)
 {
-    return (1 + smaller(moment, UINT32_MAX)) << (STREAM_BITS + 1) | (call->stream & (IS_FOUND - 1));
+    return (1 + smaller(clock, UINT32_MAX)) << (STREAM_BITS + 1) | (call->stream & (IS_FOUND - 1));
 }
 
 static void keep_earliest(struct replay *replay, struct table *table, uint64_t hash, uint64_t stamp)
@@ -165,10 +165,10 @@ static void keep_earliest(struct replay *replay, struct table *table, uint64_t h
         table_put(replay->arena, table, hash, stamp);
 }
 
-bool survey_is_untouched(const struct replay *replay, uint64_t hash, uint64_t moment)
+bool survey_is_untouched(const struct replay *replay, uint64_t hash, uint64_t clock)
 {
     uint64_t change = table_get(replay->arena, &replay->process->first_changes, hash),
-             own = stamp_of(replay->call, moment);
+             own = stamp_of(replay->call, clock);
     return change == 0 || change == own || own >> STREAM_BITS < change >> STREAM_BITS;
 }
 
@@ -179,19 +179,19 @@ uint64_t survey_entries_made(const struct replay *replay, uint64_t hash)
 
 /* What the call adds to a thread's knowledge of whether the path was there before it. A call that may create a file but
  * does not empty it leaves that open, until data shows. */
-static uint64_t first_sight(const struct replay *replay, const struct known_path *path, uint64_t fate)
+static uint64_t existence_evidence(const struct replay *replay, const struct known_path *path, uint64_t flags)
 {
     const rondo_call *call = replay->call;
-    if (path->fate == 0 && call->failed)
+    if (path->flags == 0 && call->failed)
         return found_nothing(call) ? PATH_MISSED_FIRST : PATH_FOUND_FIRST;
-    if (path->fate == 0 && !(fate & PATH_CREATED))
+    if (path->flags == 0 && !(flags & PATH_CREATED))
         return PATH_FOUND_FIRST;
-    if (path->fate == 0)
+    if (path->flags == 0)
         return has_constant(call, "oflags", "O_EXCL") || has_constant(call, "amode", "MPI_MODE_EXCL") ||
                        role_is(call, "mkdir") || role_is(call, "link")
                    ? PATH_MISSED_FIRST
                    : 0;
-    if (call->failed || (path->fate & ~(uint64_t)PATH_DIRECTORY) != PATH_CREATED)
+    if (call->failed || (path->flags & ~(uint64_t)PATH_DIRECTORY) != PATH_CREATED)
         return 0;
     bool is_tree = rondo_trace_info(replay->trace)->is_process_tree;
     bool shows_data = role_is(call, "write") ? path->appends && call->offset > 0
@@ -201,51 +201,52 @@ static uint64_t first_sight(const struct replay *replay, const struct known_path
 
 /* What the call shows of the data that an MPI job found. Fortran opens every file as if to create it, so that says
  * nothing. A process tree has the order of its calls instead. */
-static uint64_t data_sight(const struct replay *replay, struct known_path *path, uint64_t change)
+static uint64_t content_evidence(const struct replay *replay, struct known_path *path, uint64_t change)
 {
     const rondo_call *call = replay->call;
     if (rondo_trace_info(replay->trace)->is_process_tree)
-        return PATH_WRITTEN_UNSEEN;
-    if (!call->failed && !(path->fate & (PATH_WRITTEN | PATH_REMOVED))) {
+        return PATH_WRITTEN_BLIND;
+    if (!call->failed && !(path->flags & (PATH_WRITTEN | PATH_REMOVED))) {
         int64_t size = size_shown(call);
         path->had_data |= size > 0 || (role_is(call, "read") && shows_transfer(call));
         path->was_empty |= size == 0 && !path->had_data;
     }
     bool may_empty = (change & (PATH_WRITTEN | PATH_REMOVED)) && !call->function->moves_data;
-    uint64_t unseen = (change & PATH_WRITTEN) && !path->had_data ? PATH_WRITTEN_UNSEEN : 0;
+    uint64_t unseen = (change & PATH_WRITTEN) && !path->had_data ? PATH_WRITTEN_BLIND : 0;
     if (path->was_empty)
         return unseen | PATH_SEEN_EMPTY;
     return unseen | (may_empty ? PATH_EMPTIED : 0);
 }
 
-static void note_fate(struct replay *replay, struct visitor *visitor, struct known_path *path, struct named_path named)
+static void note_flags(struct replay *replay, struct visitor *visitor, struct known_path *path, struct named_path named)
 {
     const rondo_call *call = replay->call;
-    uint64_t change = call->failed ? 0 : fate_of(call, named.is_first), sight = first_sight(replay, path, change);
-    uint64_t fate = change | sight, stamp = stamp_of(call, named.moment);
-    if (((path->fate | fate) & PATH_CREATED) && ((path->fate | sight) & PATH_FOUND_FIRST))
-        fate |= PATH_REPLACED;
+    uint64_t change = call->failed ? 0 : flags_of_call(call, named.is_first),
+             evidence = existence_evidence(replay, path, change);
+    uint64_t flags = change | evidence, stamp = stamp_of(call, named.clock);
+    if (((path->flags | flags) & PATH_CREATED) && ((path->flags | evidence) & PATH_FOUND_FIRST))
+        flags |= PATH_REPLACED;
     if (!call->failed && wants_directory(call))
-        fate |= PATH_DIRECTORY;
+        flags |= PATH_DIRECTORY;
     path->appends |= role_is(call, "open") && has_constant(call, "oflags", "O_APPEND");
     /* Where several threads append, no offset shows how long the file was at first. */
-    if (replay->has_mpi && path->appends && (change & ~path->fate & path_fate(replay, path->hash) & PATH_WRITTEN))
-        fate |= PATH_MANY_WRITERS;
-    if (path->appends && (change & ~path->fate & PATH_WRITTEN) && role_is(call, "write") && call->offset == 0)
-        fate |= PATH_APPENDED_AT_START;
-    uint64_t new_change = change & (PATH_CREATED | PATH_REMOVED) & ~path->fate;
+    if (replay->has_mpi && path->appends && (change & ~path->flags & path_flags(replay, path->hash) & PATH_WRITTEN))
+        flags |= PATH_MANY_WRITERS;
+    if (path->appends && (change & ~path->flags & PATH_WRITTEN) && role_is(call, "write") && call->offset == 0)
+        flags |= PATH_APPENDED_AT_START;
+    uint64_t new_change = change & (PATH_CREATED | PATH_REMOVED) & ~path->flags;
     if (!call->failed && (!path->has_parents || new_change != 0))
         note_parents(replay, named.path, new_change);
     path->has_parents |= !call->failed;
     if (rondo_trace_info(replay->trace)->is_process_tree) {
-        if (sight != 0 || (change & PATH_WRITTEN))
-            keep_earliest(replay, &visitor->survey->first_sights, path->hash,
-                          stamp | (sight == PATH_FOUND_FIRST ? IS_FOUND : 0));
+        if (evidence != 0 || (change & PATH_WRITTEN))
+            keep_earliest(replay, &visitor->survey->first_evidence, path->hash,
+                          stamp | (evidence == PATH_FOUND_FIRST ? IS_FOUND : 0));
         if (change & (PATH_WRITTEN | PATH_REMOVED))
             keep_earliest(replay, &replay->process->first_changes, path->hash, stamp);
     }
-    add_fate(replay, path->hash, fate | data_sight(replay, path, change));
-    path->fate |= fate;
+    add_flags(replay, path->hash, flags | content_evidence(replay, path, change));
+    path->flags |= flags;
 }
 
 static void note_descriptors(struct replay *replay, struct visitor *visitor, const struct known_path *path)
@@ -254,7 +255,7 @@ static void note_descriptors(struct replay *replay, struct visitor *visitor, con
     const rondo_arg *used = arg_of_kind(call, "fd");
     int result = call->function->result_param;
     if (used != NULL && table_get(replay->arena, &visitor->slots, (uint64_t)used->value) != (path->hash | 1))
-        add_fate(replay, path->hash, PATH_INHERITED);
+        add_flags(replay, path->hash, PATH_INHERITED);
     if (result >= 0 && !call->function->moves_data && strcmp(call->function->params[result].kind, "descriptor") == 0)
         table_put(replay->arena, &visitor->slots, (uint64_t)call->args[result].value, path->hash | 1);
 }
@@ -271,12 +272,12 @@ static void survey_path(struct replay *replay, struct named_path named, void *co
     struct known_path *path = look_up(replay, visitor, named.path, hash_text(named.path));
     /* A call that found nothing in the job could find something here. */
     if (!found_one_already(call))
-        check_change(replay, path, named.path, fate_of(call, named.is_first));
+        check_change(replay, path, named.path, flags_of_call(call, named.is_first));
     if (path->is_root && (call->function->moves_data || role_is(call, "rename")))
         replay_fail(replay, "--map needs a directory that stays in place, and %s is not one", named.path);
     /* Of a call with two paths that failed, nobody knows which was the cause. */
     if (!call->failed || second_path(call) == call->file)
-        note_fate(replay, visitor, path, named);
+        note_flags(replay, visitor, path, named);
     if (!call->failed && named.is_first && role_is(call, "rename"))
         *VECTOR_PUSH(replay->arena, &visitor->survey->renames, struct renaming) =
             (struct renaming){path->hash, path_mapped(replay, second_path(call)).hash};
@@ -318,25 +319,26 @@ static void find_renamed_directories(struct replay *replay, const struct survey 
 {
     const struct renaming *renames = VECTOR_ITEMS(replay->arena, &survey->renames, struct renaming);
     for (size_t i = survey->renames.count; i-- > 0;)
-        add_fate(replay, renames[i].from, path_fate(replay, renames[i].to) & PATH_DIRECTORY);
+        add_flags(replay, renames[i].from, path_flags(replay, renames[i].to) & PATH_DIRECTORY);
 }
 
 void survey_share(struct replay *replay, struct survey *survey)
 {
     struct arena *arena = replay->arena;
     size_t count;
-    const struct table_entry *own = table_entries(arena, &replay->process->fates, &count);
+    const struct table_entry *own = table_entries(arena, &replay->process->path_flags, &count);
     size_t own_count = count;
     const struct table_entry *all = survey_gather(replay, own, &count, sizeof *own, true);
-    table_clear(arena, &replay->process->fates);
+    table_clear(arena, &replay->process->path_flags);
     for (size_t i = 0; i < count; i++) {
-        uint64_t fate = path_fate(replay, all[i].key);
-        table_put(arena, &replay->process->fates, all[i].key,
-                  fate | all[i].value | (fate & all[i].value & PATH_WRITTEN ? PATH_MANY_WRITERS : 0));
+        uint64_t flags = path_flags(replay, all[i].key);
+        table_put(arena, &replay->process->path_flags, all[i].key,
+                  flags | all[i].value | (flags & all[i].value & PATH_WRITTEN ? PATH_MANY_WRITERS : 0));
     }
     for (size_t i = 0; i < own_count; i++)
         if (own[i].value & PATH_WRITTEN)
-            table_put(arena, &replay->process->fates, own[i].key, path_fate(replay, own[i].key) | PATH_WRITTEN_HERE);
+            table_put(arena, &replay->process->path_flags, own[i].key,
+                      path_flags(replay, own[i].key) | PATH_WRITTEN_HERE);
 
     find_renamed_directories(replay, survey);
 
@@ -356,14 +358,14 @@ void survey_share(struct replay *replay, struct survey *survey)
 }
 
 /* Each thread has said what it saw first, but only the first of them saw what the job found. */
-static void settle_first_sights(struct replay *replay, const struct survey *survey)
+static void apply_first_evidence(struct replay *replay, const struct survey *survey)
 {
     size_t count;
-    const struct table_entry *sights = table_entries(replay->arena, &survey->first_sights, &count);
-    for (const struct table_entry *sight = sights; sight < sights + count; sight++) {
-        uint64_t fate = path_fate(replay, sight->key) & ~(uint64_t)(PATH_MISSED_FIRST | PATH_REPLACED);
-        fate |= !(sight->value & IS_FOUND) ? PATH_MISSED_FIRST : fate & PATH_CREATED ? PATH_REPLACED : 0;
-        table_put(replay->arena, &replay->process->fates, sight->key, fate | PATH_FOUND_FIRST);
+    const struct table_entry *earliest = table_entries(replay->arena, &survey->first_evidence, &count);
+    for (const struct table_entry *evidence = earliest; evidence < earliest + count; evidence++) {
+        uint64_t flags = path_flags(replay, evidence->key) & ~(uint64_t)(PATH_MISSED_FIRST | PATH_REPLACED);
+        flags |= !(evidence->value & IS_FOUND) ? PATH_MISSED_FIRST : flags & PATH_CREATED ? PATH_REPLACED : 0;
+        table_put(replay->arena, &replay->process->path_flags, evidence->key, flags | PATH_FOUND_FIRST);
     }
 }
 
@@ -376,6 +378,6 @@ void survey_all_ranks(struct replay *replay, struct survey *survey)
     for (replay->rank = 0; replay->rank < ranks; replay->rank++)
         survey_rank(replay, survey);
     replay->rank = 0;
-    settle_first_sights(replay, survey);
+    apply_first_evidence(replay, survey);
     find_renamed_directories(replay, survey);
 }

@@ -2,7 +2,7 @@
 
 #include "format/descriptor.h"
 #include "replay/call_actions.h"
-#include "replay/posix/links.h"
+#include "replay/posix/file_links.h"
 
 const char *second_path(const rondo_call *call)
 {
@@ -12,28 +12,28 @@ const char *second_path(const rondo_call *call)
     return path;
 }
 
-struct clock {
-    uint64_t moment, position;
+struct stream_position {
+    uint64_t clock, position;
 };
 
 /* Actors are numbered by the epoch of their birth. */
-static void follow_edges(rondo_cursor *cursor, struct clock *clock)
+static void follow_edges(rondo_cursor *cursor, struct stream_position *at)
 {
     const struct stream_facts *stream = order_new_stream(cursor);
     if (stream != NULL)
-        *clock = (struct clock){stream->stream_id, 0};
-    for (struct edge edge; order_next_edge(cursor, clock->position, &edge);)
-        clock->moment = larger(clock->moment, (uint64_t)(edge.stream_id == EDGE_BARRIER ? edge.count
-                                                         : edge.stream_id < 0           ? 0
-                                                                                        : edge.stream_id));
-    clock->position++;
+        *at = (struct stream_position){stream->stream_id, 0};
+    for (struct edge edge; order_next_edge(cursor, at->position, &edge);)
+        at->clock = larger(at->clock, (uint64_t)(edge.stream_id == EDGE_BARRIER ? edge.count
+                                                 : edge.stream_id < 0           ? 0
+                                                                                : edge.stream_id));
+    at->position++;
 }
 
 /* Transfers in one direction on one descriptor, each of which begins where the last ended. */
 struct sequence {
     bool is_open, reads;
     int64_t slot;
-    uint64_t moment;
+    uint64_t clock;
     rondo_call rest; /* stands for those that have not been visited */
     rondo_arg args[SCHEMA_MOST_PARAMS];
     char path[PATH_MAX];
@@ -48,7 +48,7 @@ struct walk {
     struct sequence sequences[SEQUENCES];
 };
 
-static void visit_call(struct walk *walk, const rondo_call *call, uint64_t moment)
+static void visit_call(struct walk *walk, const rondo_call *call, uint64_t clock)
 {
     struct replay *replay = walk->replay;
     replay->call = call;
@@ -56,10 +56,10 @@ static void visit_call(struct walk *walk, const rondo_call *call, uint64_t momen
     for (size_t i = 0; i < call->function->param_count; i++) {
         const char *text = call->args[i].text;
         if (text != NULL && text[0] != '\0' && !call->function->params[i].is_array)
-            walk->visit(replay, (struct named_path){links_resolve(replay, text, moment), text == call->file, moment},
+            walk->visit(replay, (struct named_path){links_resolve(replay, text, clock), text == call->file, clock},
                         walk->context);
     }
-    links_follow_call(replay, moment);
+    links_follow_call(replay, clock);
 }
 
 static void visit_sequences(struct walk *walk, bool ends_them)
@@ -67,7 +67,7 @@ static void visit_sequences(struct walk *walk, bool ends_them)
     for (struct sequence *sequence = walk->sequences; sequence < walk->sequences + SEQUENCES; sequence++) {
         rondo_call *rest = &sequence->rest;
         if (sequence->is_open && rest->bytes > 0) {
-            visit_call(walk, rest, sequence->moment);
+            visit_call(walk, rest, sequence->clock);
             rest->offset += rest->bytes;
             rest->bytes = 0;
         }
@@ -75,39 +75,40 @@ static void visit_sequences(struct walk *walk, bool ends_them)
     }
 }
 
-static void begin_sequence(struct sequence *sequence, const rondo_call *call, const struct step_plan *step,
-                           uint64_t moment)
+static void begin_sequence(struct sequence *sequence, const rondo_call *call, const struct function_plan *planned,
+                           uint64_t clock)
 {
     size_t length = strlen(call->file);
     sequence->is_open = length < sizeof sequence->path;
     if (!sequence->is_open)
         return;
-    sequence->reads = step->reads;
-    sequence->slot = call->args[step->transfer_fd].value;
-    sequence->moment = moment;
+    sequence->reads = planned->reads;
+    sequence->slot = call->args[planned->transfer_fd].value;
+    sequence->clock = clock;
     sequence->rest = *call;
     sequence->rest.file = memcpy(sequence->path, call->file, length + 1);
     sequence->rest.args = memset(sequence->args, 0, call->function->param_count * sizeof *call->args);
-    sequence->args[step->transfer_fd] = (rondo_arg){.value = sequence->slot, .text = sequence->path};
+    sequence->args[planned->transfer_fd] = (rondo_arg){.value = sequence->slot, .text = sequence->path};
     sequence->rest.offset = call->offset + call->bytes;
     sequence->rest.bytes = 0;
 }
 
 /* Some programs make millions of small transfers, and a visit costs several times what such a call did. */
-static void take_transfer(struct walk *walk, const rondo_call *call, const struct step_plan *step, uint64_t moment)
+static void take_transfer(struct walk *walk, const rondo_call *call, const struct function_plan *planned,
+                          uint64_t clock)
 {
-    int64_t slot = call->args[step->transfer_fd].value;
-    struct sequence *sequence = &walk->sequences[((uint64_t)slot * 2 + step->reads) % SEQUENCES];
+    int64_t slot = call->args[planned->transfer_fd].value;
+    struct sequence *sequence = &walk->sequences[((uint64_t)slot * 2 + planned->reads) % SEQUENCES];
     rondo_call *rest = &sequence->rest;
     if (sequence->is_open && call->offset == rest->offset + rest->bytes && slot == sequence->slot &&
-        step->reads == sequence->reads && moment == sequence->moment && call->stream == rest->stream &&
+        planned->reads == sequence->reads && clock == sequence->clock && call->stream == rest->stream &&
         call->depth == rest->depth && strcmp(call->file, sequence->path) == 0) {
         rest->bytes += call->bytes;
         return;
     }
     visit_sequences(walk, false);
-    visit_call(walk, call, moment);
-    begin_sequence(sequence, call, step, moment);
+    visit_call(walk, call, clock);
+    begin_sequence(sequence, call, planned, clock);
 }
 
 static bool has_extent(const rondo_call *call)
@@ -119,20 +120,20 @@ void for_each_path(struct replay *replay, void (*visit)(struct replay *, struct 
 {
     bool is_tree = rondo_trace_info(replay->trace)->is_process_tree;
     rondo_cursor *cursor = replay_open_cursor(replay, is_tree ? NULL : layer_name(LAYER_MPI));
-    struct clock clock = {0, 0};
+    struct stream_position at = {0, 0};
     struct walk walk = {replay, visit, context, {{0}}};
     for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL;) {
-        const struct step_plan *step = plan_of_call(replay, call);
+        const struct function_plan *planned = plan_of_call(replay, call);
         if (is_tree)
-            follow_edges(cursor, &clock);
+            follow_edges(cursor, &at);
         /* A library's names are not paths, and its bytes show again beneath it. */
-        if (call->file == NULL || layer_is_library(step->layer))
+        if (call->file == NULL || layer_is_library(planned->layer))
             continue;
-        if (step->transfer_fd >= 0 && has_extent(call)) {
-            take_transfer(&walk, call, step, clock.moment);
+        if (planned->transfer_fd >= 0 && has_extent(call)) {
+            take_transfer(&walk, call, planned, at.clock);
         } else {
             visit_sequences(&walk, true);
-            visit_call(&walk, call, clock.moment);
+            visit_call(&walk, call, at.clock);
         }
     }
     visit_sequences(&walk, true);

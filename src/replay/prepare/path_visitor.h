@@ -1,13 +1,13 @@
 /* Goes through the paths that a rank's calls name, before anything is replayed. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 struct named_path {
     const char *path; /* as recorded, but through the links that the job had made */
     bool is_first;    /* of the call's paths */
     /* In a process tree, a call that depends on another stream's has no lower number than that. Else 0. */
-    uint64_t moment;
+    uint64_t clock;
 };
 
 /* Sets replay->call for each visit. Calls beneath others count too: they show what MPI-IO touched.

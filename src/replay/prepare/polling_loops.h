@@ -3,7 +3,7 @@
  * the work. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 /* By token, whether replay->rank polls there only to wait. NULL if it does nowhere. */
 const bool *polling_find_waits(struct replay *replay);

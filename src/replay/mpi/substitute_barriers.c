@@ -1,4 +1,4 @@
-#include "replay/mpi/stand_ins.h"
+#include "replay/mpi/substitute_barriers.h"
 
 #include "replay/call_actions.h"
 #include "replay/mpi/kinds.h"

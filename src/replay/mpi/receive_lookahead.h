@@ -1,7 +1,7 @@
 /* Reads ahead to the call that completes a receive, since only that knows what it matched. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 /* The columns of a status and of a completion. */
 enum { MATCH_SOURCE, MATCH_TAG, MATCH_BYTES, MATCH_WIDTH };
@@ -17,8 +17,8 @@ struct slot_list slots_of(const rondo_call *call, const rondo_arg *requests);
 
 /* The outcome of the receive that the current call posts or starts in this slot, with this turn. Its bytes say only
  * whether it was cancelled. */
-void scout_foresee(struct replay *replay, int64_t slot, int64_t turn, int64_t status[MATCH_WIDTH]);
+void lookahead_outcome(struct replay *replay, int64_t slot, int64_t turn, int64_t status[MATCH_WIDTH]);
 /* So that the calls can be gone through again from the start. */
-void scout_dismiss(struct replay *replay);
+void lookahead_reset(struct replay *replay);
 /* The turns that follow a call's requests, or NULL if it makes them. */
 const rondo_arg *turns_of(const rondo_call *call, const rondo_arg *requests);

@@ -1,4 +1,4 @@
-#include "replay/posix/links.h"
+#include "replay/posix/file_links.h"
 
 #include "model/events/function_facts.h"
 #include "replay/call_actions.h"
@@ -9,7 +9,7 @@
 /* As it is passed between ranks: its normalised target follows, padded to whole words. */
 struct link {
     uint64_t name; /* a hash */
-    uint64_t moment, rank, words;
+    uint64_t clock, rank, words;
     bool is_reached; /* the current pass has come to the call that makes it */
     char target[];
 };
@@ -32,7 +32,7 @@ static const char *absolute_target(struct replay *replay, const char *link, cons
 }
 
 /* For the current call, which makes one. */
-static struct link *link_made(struct replay *replay, struct arena *arena, uint64_t moment)
+static struct link *link_made(struct replay *replay, struct arena *arena, uint64_t clock)
 {
     const rondo_call *call = replay->call;
     const rondo_arg *text = arg_of_kind(call, "text");
@@ -43,7 +43,7 @@ static struct link *link_made(struct replay *replay, struct arena *arena, uint64
                                                               : "");
     size_t words = (sizeof(struct link) + strlen(target)) / sizeof(uint64_t) + 1;
     struct link *link = arena_array(arena, words, sizeof(uint64_t));
-    *link = (struct link){name_of(replay, name), moment, (uint64_t)replay->rank, words, false};
+    *link = (struct link){name_of(replay, name), clock, (uint64_t)replay->rank, words, false};
     memcpy(link->target, target, strlen(target) + 1);
     return link;
 }
@@ -58,7 +58,7 @@ static void collect(struct replay *replay, struct named_path named, void *unused
     (void)unused;
     if (!named.is_first || !makes_link(replay->call))
         return;
-    const struct link *link = link_made(replay, &replay->call_arena, named.moment);
+    const struct link *link = link_made(replay, &replay->call_arena, named.clock);
     for (size_t i = 0; i < link->words; i++)
         *VECTOR_PUSH(replay->arena, &replay->process->links_made, uint64_t) = ((const uint64_t *)link)[i];
 }
@@ -96,11 +96,11 @@ void links_rewind(struct replay *replay)
 }
 
 /* One of the rank's own counts only once the pass has come to its call, and then has no rank. */
-static const struct link *link_at(struct replay *replay, uint64_t name, uint64_t moment)
+static const struct link *link_at(struct replay *replay, uint64_t name, uint64_t clock)
 {
     const struct link *link = (const void *)(uintptr_t)table_get(replay->arena, &replay->process->links, name);
-    return link != NULL && (link->is_reached || link->rank != (uint64_t)replay->rank) && link->moment <= moment ? link
-                                                                                                                : NULL;
+    return link != NULL && (link->is_reached || link->rank != (uint64_t)replay->rank) && link->clock <= clock ? link
+                                                                                                              : NULL;
 }
 
 static bool acts_on_name(const struct replay *replay, const rondo_call *call)
@@ -109,7 +109,7 @@ static bool acts_on_name(const struct replay *replay, const rondo_call *call)
            has_constant(call, "atflags", "AT_SYMLINK_NOFOLLOW");
 }
 
-const char *links_resolve(struct replay *replay, const char *recorded, uint64_t moment)
+const char *links_resolve(struct replay *replay, const char *recorded, uint64_t clock)
 {
     if (LIKELY(!replay->process->follows_links))
         return recorded;
@@ -118,7 +118,7 @@ const char *links_resolve(struct replay *replay, const char *recorded, uint64_t 
     for (size_t length = 0, followed = 0; path[length] != '\0' && followed < MOST_LINKS_FOLLOWED;) {
         length += 1 + strcspn(path + length + 1, "/");
         const struct link *link =
-            keeps_last && path[length] == '\0' ? NULL : link_at(replay, hash_bytes(path, length, 0), moment);
+            keeps_last && path[length] == '\0' ? NULL : link_at(replay, hash_bytes(path, length, 0), clock);
         if (link == NULL)
             continue;
         path = resolved = path_joined(&replay->call_arena, link->target, path + length);
@@ -128,24 +128,24 @@ const char *links_resolve(struct replay *replay, const char *recorded, uint64_t 
     return resolved;
 }
 
-void links_follow_call(struct replay *replay, uint64_t moment)
+void links_follow_call(struct replay *replay, uint64_t clock)
 {
     const rondo_call *call = replay->call;
     struct table *links = &replay->process->links;
     if (LIKELY(!replay->process->follows_links) || call->failed)
         return;
     if (makes_link(call)) {
-        struct link *link = link_made(replay, replay->arena, moment);
+        struct link *link = link_made(replay, replay->arena, clock);
         link->is_reached = true;
         table_put(replay->arena, links, link->name, (uintptr_t)link);
     } else if (role_is(call, "unlink") || role_is(call, "rename")) {
-        const struct link *link = link_at(replay, name_of(replay, call->file), moment);
+        const struct link *link = link_at(replay, name_of(replay, call->file), clock);
         uint64_t last = name_of(replay, second_path(call));
         if (link != NULL)
             table_remove(replay->arena, links, name_of(replay, call->file));
         if (link != NULL && role_is(call, "rename"))
             table_put(replay->arena, links, last, (uintptr_t)link);
-        else if (link_at(replay, last, moment) != NULL)
+        else if (link_at(replay, last, clock) != NULL)
             table_remove(replay->arena, links, last);
     }
 }

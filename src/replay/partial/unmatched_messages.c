@@ -1,10 +1,10 @@
-#include "replay/partial/unmatched.h"
+#include "replay/partial/unmatched_messages.h"
 
 #include "replay/delay_pacer.h"
 #include "replay/mpi/handles.h"
 #include "replay/mpi/requests.h"
 
-static void take_strays_of(struct replay *replay, MPI_Comm comm)
+static void receive_unmatched_on(struct replay *replay, MPI_Comm comm)
 {
     MPI_Status status;
     int found = 0, bytes = 0;
@@ -19,13 +19,13 @@ static void take_strays_of(struct replay *replay, MPI_Comm comm)
               comm, &status);
 }
 
-static void take_strays(struct replay *replay)
+static void receive_unmatched(struct replay *replay)
 {
-    take_strays_of(replay, MPI_COMM_WORLD);
-    take_strays_of(replay, MPI_COMM_SELF);
+    receive_unmatched_on(replay, MPI_COMM_WORLD);
+    receive_unmatched_on(replay, MPI_COMM_SELF);
     for (int64_t slot = 0; slot < (int64_t)replay->process->objects[OBJECT_comm].count; slot++)
         if (object_at(replay, OBJECT_comm, slot)->state == OBJECT_PRESENT)
-            take_strays_of(replay, (MPI_Comm)(intptr_t)object_at(replay, OBJECT_comm, slot)->handle);
+            receive_unmatched_on(replay, (MPI_Comm)(intptr_t)object_at(replay, OBJECT_comm, slot)->handle);
 }
 
 static void await_all(struct replay *replay)
@@ -33,7 +33,7 @@ static void await_all(struct replay *replay)
     MPI_Request barrier;
     PMPI_Ibarrier(replay->comm, &barrier);
     for (int done = 0; !done && PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS; sched_yield())
-        take_strays(replay);
+        receive_unmatched(replay);
 }
 
 static bool is_pending(const struct request *request)
@@ -58,11 +58,11 @@ static void end_requests(struct replay *replay)
         struct request *request = request_at(replay, slot);
         for (int done = !is_pending(request);
              !done && now_seconds() < deadline && PMPI_Test(&request->handle, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS;)
-            take_strays(replay);
+            receive_unmatched(replay);
     }
 }
 
-void strays_clear(struct replay *replay)
+void unmatched_drain(struct replay *replay)
 {
     /* A message that was matched and never received. Its size is not known, and cutting it short is an error. */
     for (int64_t slot = 0; slot < (int64_t)replay->process->requests.count; slot++)

@@ -2,7 +2,7 @@
  * between ranks, through PMPI, so a tool that watches the replay sees none of it. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 /* The MPI-IO call whose POSIX calls are being reissued. */
 struct lowering {

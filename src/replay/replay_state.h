@@ -37,9 +37,9 @@ enum object_kind { MPI_HANDLE_KINDS(AS_OBJECT_KIND) OBJECT_KINDS };
 /* Data that is only delivered may go where the same thread takes its data to send from. */
 enum buffer_use { BUFFER_SENT, BUFFER_RECEIVED, BUFFER_SCATTERED, BUFFER_USES, BUFFER_DELIVERED };
 enum { ALL_THREADS = -1 };
-enum { LOAN_CLASSES = 29 }; /* by log2 of the size */
+enum { POOL_CLASSES = 29 }; /* by log2 of the size */
 
-struct region {
+struct memory_block {
     char *data;
     size_t size;
 };
@@ -53,7 +53,7 @@ struct type_bounds {
 };
 
 /* What the job does with a path. Ranks have no common clock, so "first" is by each rank's own calls. */
-enum path_fate {
+enum path_flag {
     PATH_CREATED = 1,
     PATH_WRITTEN = 2,
     PATH_REMOVED = 4,
@@ -66,15 +66,15 @@ enum path_fate {
     PATH_ENTRIES_CHANGE = 512,     /* the job adds to the directory, or removes from it */
     PATH_INHERITED = 1024,         /* a process of a tree uses it without having opened it */
     PATH_APPENDED_AT_START = 2048, /* a thread's first append went to offset 0 */
-    PATH_WRITTEN_UNSEEN = 4096,    /* a thread wrote it before it had seen any data there */
+    PATH_WRITTEN_BLIND = 4096,     /* a thread wrote it before it had seen any data there */
     PATH_SEEN_EMPTY = 8192,        /* a thread saw a size of 0 before it changed it */
     PATH_EMPTIED = 16384,          /* one that did not may have emptied it */
 };
 
-struct loan;
+struct pooled_buffer;
 struct schedule;
 struct transfer;
-struct scouts;
+struct lookahead;
 
 /* The requests of the current call. */
 struct gathered {
@@ -99,7 +99,7 @@ struct process {
     size_t transfer_count;
     _Atomic unsigned long aio_context; /* the kernel's, for what the job did through libaio */
     _Atomic int64_t submitted;         /* to that, and not yet waited for */
-    struct table fates;                /* by hash of the mapped path */
+    struct table path_flags;           /* by hash of the mapped path */
     struct table first_changes;        /* by the same; see file_survey.h */
     struct table entries_made;         /* by the same, of a directory */
     struct table listings;
@@ -113,20 +113,20 @@ struct process {
     pthread_cond_t changed; /* an object or a request */
     int waiting;            /* threads, for that */
 
-    struct vector windows, file_comms; /* by slot */
-    uint64_t bindings;                 /* of datatypes so far */
-    struct table errors;               /* the job's own classes and codes */
-    struct table handed_over;          /* the outcomes of receives that another thread completed, by turn and slot */
-    bool knows_handed_over;
+    struct vector windows, file_comms;  /* by slot */
+    uint64_t bindings;                  /* of datatypes so far */
+    struct table errors;                /* the job's own classes and codes */
+    struct table cross_thread_outcomes; /* the outcomes of receives that another thread completed, by turn and slot */
+    bool has_cross_thread_outcomes;
     uint64_t largest_attachment; /* to a dynamic window; 0 until it is needed */
-    struct loan *spare_loans[LOAN_CLASSES + 1], *attached_buffer;
-    struct region vast;
+    struct pooled_buffer *free_buffers[POOL_CLASSES + 1], *attached_buffer;
+    struct memory_block shared_huge;
     MPI_Comm self; /* the engine's own, once `has_self` */
     bool has_self;
-    rondo_cursor *first_cursor;    /* that all others are opened beside */
-    rondo_cursor *spare_cursor;    /* whose memory can serve again */
-    const struct step_plan *steps; /* by function */
-    struct onlookers *onlookers;   /* NULL without plugins */
+    rondo_cursor *first_cursor;                 /* that all others are opened beside */
+    rondo_cursor *spare_cursor;                 /* whose memory can serve again */
+    const struct function_plan *function_plans; /* by function */
+    struct replay_plugins *plugins;             /* NULL without plugins */
 };
 
 /* One thread's. */
@@ -154,17 +154,17 @@ struct replay {
     bool differs;      /* from the recorded one in a result */
     int64_t moved;     /* bytes */
 
-    bool left_out;      /* it was not reissued after all; the engine clears this */
-    bool lacks_object;  /* it needs one that is absent */
-    bool in_callback;   /* it was made by a callback of the job's */
-    bool lends;         /* what it receives outlasts it, so the buffers are loans */
-    struct loan *loans; /* returned when it ends, unless something takes them over */
+    bool left_out;               /* it was not reissued after all; the engine clears this */
+    bool lacks_object;           /* it needs one that is absent */
+    bool in_callback;            /* it was made by a callback of the job's */
+    bool lends;                  /* what it receives outlasts it, so the buffers are loans */
+    struct pooled_buffer *loans; /* returned when it ends, unless something takes them over */
 
     struct gathered gathered;
-    MPI_Request decoy; /* never completes */
-    bool has_decoy;
-    struct scouts *scouts;
-    struct region buffers[BUFFER_USES];
+    MPI_Request dummy_request; /* never completes */
+    bool has_dummy_request;
+    struct lookahead *lookahead;
+    struct memory_block buffers[BUFFER_USES];
     size_t filled;          /* bytes of noise in the one to send from */
     struct table scattered; /* the layouts that have noise in the one for sparse datatypes */
     size_t scattered_bytes;
@@ -238,7 +238,7 @@ static inline void replay_announce_change(struct replay *replay)
 }
 
 /* Between polls, outside the engine's time. A mutex is not fair, so unlocking alone would not do. */
-static inline void replay_let_others_on(struct replay *replay)
+static inline void replay_yield(struct replay *replay)
 {
     if (LIKELY(!replay->process->threaded))
         return;

@@ -7,7 +7,7 @@ struct layer_totals {
     double seconds, bytes;
 };
 
-struct plan {
+struct rank_plan {
     int *threads; /* those with calls */
     size_t thread_count, mpi_thread_count;
     uint64_t calls;          /* of its first thread, at all depths */
@@ -17,13 +17,13 @@ struct plan {
     bool finishes;      /* it gets as far as MPI_Finalize */
     uint64_t all_calls; /* of all threads */
     /* In a partial trace; see partial_cutoff.h. */
-    uint64_t *horizons; /* by thread, how many of its calls are replayed; NULL for all */
-    uint64_t beyond;
+    uint64_t *cutoffs; /* by thread, how many of its calls are replayed; NULL for all */
+    uint64_t not_reached;
 };
 
 /* For replay->rank. Unless it is `kept`, its arrays last only until the next call. */
-struct plan plan_make(struct replay *replay, bool kept);
+struct rank_plan plan_make(struct replay *replay, bool kept);
 /* For one process that checks them all. Only the job's times and bytes are filled in. */
-struct plan plan_all_ranks(struct replay *replay);
+struct rank_plan plan_all_ranks(struct replay *replay);
 /* Bytes are summed. So are seconds, or else the larger counts. */
 void layer_totals_add(struct layer_totals sum[LAYERS], const struct layer_totals other[LAYERS], bool sums_seconds);

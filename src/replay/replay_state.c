@@ -1,4 +1,4 @@
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 
 #include "base/utf8.h"
 #include "format/descriptor.h"

@@ -1,4 +1,4 @@
-#include "replay/posix/async_transfers.h"
+#include "replay/posix/aio_and_copies.h"
 
 #include "replay/payload_buffers.h"
 
@@ -14,7 +14,7 @@ struct transfer {
     bool is_submitted; /* straight to the kernel */
     const struct open_files *files;
     int64_t slot;
-    struct loan *loans; /* its buffer, and itself */
+    struct pooled_buffer *loans; /* its buffer, and itself */
     struct transfer *next;
 };
 
@@ -29,7 +29,7 @@ static void release(struct replay *replay, struct transfer **link)
     struct transfer *transfer = *link;
     *link = transfer->next;
     replay->process->transfer_count--;
-    loans_return(replay, &(struct loan *){transfer->loans});
+    loans_return(replay, &(struct pooled_buffer *){transfer->loans});
 }
 
 /* A job need not ask for the outcome of its transfers. */
@@ -43,7 +43,7 @@ static void release_forgotten(struct replay *replay)
 struct aiocb *replay_new_transfer(struct replay *replay, const rondo_arg *file, int64_t count, int64_t offset)
 {
     int fd = replay_fd(replay, file);
-    struct loan *loans = NULL;
+    struct pooled_buffer *loans = NULL;
     release_forgotten(replay);
     void *buffer = role_is(replay->call, "read") ? loan_take(replay, &loans, (size_t)count)
                                                  : replay_bytes(replay, BUFFER_SENT, (uint64_t)count);

@@ -1,7 +1,7 @@
 /* One receive may stay open for the whole job while millions come and go. So a near scout stays within a window and
  * keeps the outcomes that fall inside it, and a far one, which may run to the end, keeps only the others. Each thread
  * has its own pair. What one thread completed for another is collected once for the whole rank. */
-#include "replay/mpi/lookahead.h"
+#include "replay/mpi/receive_lookahead.h"
 
 #include "format/descriptor.h"
 #include "replay/call_actions.h"
@@ -12,15 +12,15 @@ enum { WINDOW = 1 << 14 };
 static const uint64_t CANCELLED = UINT64_MAX;
 
 /* A slot, as far as a scout has read. */
-struct watch {
+struct slot_state {
     bool cancelling;
     uint64_t posted; /* 1 + the position of the call that posted or started it; 0 if it is not open */
 };
 
-struct scout {
+struct lookahead_reader {
     rondo_cursor *cursor;
     uint64_t position;
-    struct vector watches;
+    struct vector slots;
     struct table outcomes; /* by position and slot */
 };
 
@@ -30,8 +30,8 @@ struct places {
     bool is_known;
 };
 
-struct scouts {
-    struct scout near, far;
+struct lookahead {
+    struct lookahead_reader near, far;
     struct places places[]; /* by function */
 };
 
@@ -63,71 +63,74 @@ struct slot_list slots_of(const rondo_call *call, const rondo_arg *requests)
     return (struct slot_list){&requests->value, 1};
 }
 
-static struct watch *watch_of(struct replay *replay, struct scout *scout, int64_t slot)
+static struct slot_state *state_of(struct replay *replay, struct lookahead_reader *reader, int64_t slot)
 {
-    return replay_slot(replay, &scout->watches, slot, sizeof(struct watch));
+    return replay_slot(replay, &reader->slots, slot, sizeof(struct slot_state));
 }
 
-static void settle(struct replay *replay, struct scout *scout, int64_t slot, uint64_t outcome)
+static void settle(struct replay *replay, struct lookahead_reader *reader, int64_t slot, uint64_t outcome)
 {
-    struct watch *watch = watch_of(replay, scout, slot);
-    uint64_t posted = watch->posted - 1;
-    bool is_near = scout->position - posted < WINDOW;
-    if (outcome != 0 && watch->posted != 0 && posted >= replay->position && is_near == (scout == &replay->scouts->near))
-        table_put(replay->arena, &scout->outcomes, key_of(posted, slot), outcome);
-    *watch = (struct watch){false, 0};
+    struct slot_state *state = state_of(replay, reader, slot);
+    uint64_t posted = state->posted - 1;
+    bool is_near = reader->position - posted < WINDOW;
+    if (outcome != 0 && state->posted != 0 && posted >= replay->position &&
+        is_near == (reader == &replay->lookahead->near))
+        table_put(replay->arena, &reader->outcomes, key_of(posted, slot), outcome);
+    *state = (struct slot_state){false, 0};
 }
 
-static void look_at_request(struct replay *replay, struct scout *scout, const rondo_call *call, int64_t slot)
+static void look_at_request(struct replay *replay, struct lookahead_reader *reader, const rondo_call *call,
+                            int64_t slot)
 {
-    struct watch *watch = watch_of(replay, scout, slot);
+    struct slot_state *state = state_of(replay, reader, slot);
     if (role_is(call, "receive") || role_is(call, "exchange") || call_is(replay, call, CALL_STARTS))
-        *watch = (struct watch){false, 1 + scout->position};
+        *state = (struct slot_state){false, 1 + reader->position};
     else if (call_is(replay, call, CALL_CANCELS))
-        watch->cancelling = true;
+        state->cancelling = true;
     else if (call_is(replay, call, CALL_FREES))
         /* The job never learnt the outcome. A program that cancels and frees expects no message. */
-        settle(replay, scout, slot, watch->cancelling ? CANCELLED : 0);
+        settle(replay, reader, slot, state->cancelling ? CANCELLED : 0);
 }
 
-static void look_at(struct replay *replay, struct scout *scout, const rondo_call *call)
+static void look_at(struct replay *replay, struct lookahead_reader *reader, const rondo_call *call)
 {
-    struct places *places = &replay->scouts->places[call->function->index];
+    struct places *places = &replay->lookahead->places[call->function->index];
     if (UNLIKELY(!places->is_known))
         *places = (struct places){param_of_kind(call->function, "completion"), param_of_kind(call->function, "request"),
                                   true};
     const rondo_arg *completions = arg_at(call, places->completions), *requests = arg_at(call, places->requests);
     for (int64_t i = 0; completions != NULL && i < completions->value; i++) {
         const int64_t *row = &completions->items[i * COMPLETED_WIDTH];
-        settle(replay, scout, row[COMPLETED_SLOT], outcome_of(row));
+        settle(replay, reader, row[COMPLETED_SLOT], outcome_of(row));
     }
     if (requests == NULL || completions != NULL || call->failed)
         return;
     struct slot_list list = slots_of(call, requests);
     for (int64_t i = 0; i < list.count; i++)
         if (list.slots[i] >= 0)
-            look_at_request(replay, scout, call, list.slots[i]);
+            look_at_request(replay, reader, call, list.slots[i]);
 }
 
 /* False if the scout reaches `limit` or the end while the current call's receive is still open. */
-static bool search(struct replay *replay, struct scout *scout, int64_t slot, uint64_t limit, uint64_t *outcome)
+static bool search(struct replay *replay, struct lookahead_reader *reader, int64_t slot, uint64_t limit,
+                   uint64_t *outcome)
 {
     pacer_expect_work(&replay->pacer);
-    if (scout->cursor == NULL)
-        scout->cursor = replay_open_cursor(replay, NULL);
-    while (scout->position <= replay->position || watch_of(replay, scout, slot)->posted == 1 + replay->position) {
-        const rondo_call *call = scout->position < limit ? rondo_cursor_next(scout->cursor) : NULL;
+    if (reader->cursor == NULL)
+        reader->cursor = replay_open_cursor(replay, NULL);
+    while (reader->position <= replay->position || state_of(replay, reader, slot)->posted == 1 + replay->position) {
+        const rondo_call *call = reader->position < limit ? rondo_cursor_next(reader->cursor) : NULL;
         if (call == NULL)
             return false;
-        look_at(replay, scout, call);
-        scout->position++;
+        look_at(replay, reader, call);
+        reader->position++;
     }
-    *outcome = table_get(replay->arena, &scout->outcomes, key_of(replay->position, slot));
-    table_remove(replay->arena, &scout->outcomes, key_of(replay->position, slot));
+    *outcome = table_get(replay->arena, &reader->outcomes, key_of(replay->position, slot));
+    table_remove(replay->arena, &reader->outcomes, key_of(replay->position, slot));
     return true;
 }
 
-static void note_handed_over(struct replay *replay, const rondo_call *call)
+static void note_cross_thread_outcome(struct replay *replay, const rondo_call *call)
 {
     const rondo_arg *completions = arg_of_kind(call, "completion"), *requests = arg_of_kind(call, "request");
     const rondo_arg *turns = completions == NULL || requests == NULL ? NULL : turns_of(call, requests);
@@ -140,44 +143,44 @@ static void note_handed_over(struct replay *replay, const rondo_call *call)
         for (int64_t tries = 0; tries < list.count && list.slots[at] != row[COMPLETED_SLOT]; tries++)
             at = (at + 1) % list.count;
         if (turns->items[at] != 0 && outcome_of(row) != 0)
-            table_put(replay->arena, &replay->process->handed_over, key_of((uint64_t)turns->items[at], list.slots[at]),
-                      outcome_of(row));
+            table_put(replay->arena, &replay->process->cross_thread_outcomes,
+                      key_of((uint64_t)turns->items[at], list.slots[at]), outcome_of(row));
     }
 }
 
 static uint64_t outcome_elsewhere(struct replay *replay, int64_t slot, int64_t turn)
 {
     struct process *process = replay->process;
-    if (!process->knows_handed_over) {
+    if (!process->has_cross_thread_outcomes) {
         rondo_cursor *cursor = replay_open_cursor(replay, NULL);
         rondo_cursor_seek(cursor, replay->rank);
         for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL;)
-            note_handed_over(replay, call);
+            note_cross_thread_outcome(replay, call);
         replay_close_cursor(replay, cursor);
-        process->knows_handed_over = true;
+        process->has_cross_thread_outcomes = true;
     }
-    return table_get(replay->arena, &process->handed_over, key_of((uint64_t)turn, slot));
+    return table_get(replay->arena, &process->cross_thread_outcomes, key_of((uint64_t)turn, slot));
 }
 
-void scout_dismiss(struct replay *replay)
+void lookahead_reset(struct replay *replay)
 {
-    if (replay->scouts == NULL)
+    if (replay->lookahead == NULL)
         return;
-    rondo_cursor_close(replay->scouts->near.cursor);
-    rondo_cursor_close(replay->scouts->far.cursor);
-    replay->scouts = NULL;
+    rondo_cursor_close(replay->lookahead->near.cursor);
+    rondo_cursor_close(replay->lookahead->far.cursor);
+    replay->lookahead = NULL;
 }
 
-void scout_foresee(struct replay *replay, int64_t slot, int64_t turn, int64_t status[MATCH_WIDTH])
+void lookahead_outcome(struct replay *replay, int64_t slot, int64_t turn, int64_t status[MATCH_WIDTH])
 {
-    if (replay->scouts == NULL)
-        replay->scouts = arena_array(
-            replay->arena, sizeof(struct scouts) + rondo_function_count(replay->trace) * sizeof(struct places), 1);
-    struct scouts *scouts = replay->scouts;
+    if (replay->lookahead == NULL)
+        replay->lookahead = arena_array(
+            replay->arena, sizeof(struct lookahead) + rondo_function_count(replay->trace) * sizeof(struct places), 1);
+    struct lookahead *lookahead = replay->lookahead;
     uint64_t outcome = replay->concurrent ? outcome_elsewhere(replay, slot, turn) : 0;
-    if (outcome == 0 && !search(replay, &scouts->near, slot, replay->position + WINDOW, &outcome) &&
-        !search(replay, &scouts->far, slot, UINT64_MAX, &outcome))
-        outcome = watch_of(replay, &scouts->far, slot)->cancelling ? CANCELLED : 0;
+    if (outcome == 0 && !search(replay, &lookahead->near, slot, replay->position + WINDOW, &outcome) &&
+        !search(replay, &lookahead->far, slot, UINT64_MAX, &outcome))
+        outcome = state_of(replay, &lookahead->far, slot)->cancelling ? CANCELLED : 0;
     bool cancelled = outcome == CANCELLED;
     status[MATCH_SOURCE] = cancelled ? STATUS_AS_POSTED : (int64_t)(outcome >> 32) - 1;
     status[MATCH_TAG] = cancelled ? STATUS_AS_POSTED : (int64_t)(uint32_t)outcome - 1;
