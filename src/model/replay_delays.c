@@ -1,5 +1,6 @@
-/* Gives each call the computation before it: a long gap from its track, and a share of its phase's brief ones. The
- * histograms say how the calls of a phase share those. See compress/times/replay_pacing.h. */
+/* A call's delay has two parts. Long gaps are stored in order, in a *track*. Brief gaps are stored only as a sum for
+ * each *phase* of the stream, which the calls share in proportion to their histograms. See
+ * compress/times/replay_pacing.h. */
 #include "model/replay_delays.h"
 
 #include "compress/times/log_scale.h"
@@ -8,28 +9,28 @@
 struct track_reader {
     const struct gap_track *track;
     struct series_reader levels;
-    uint64_t left; /* calls with this length */
+    uint64_t left; /* how many more calls have this length */
     double length;
     uint64_t noise;
 };
 
-/* A token's gaps after one other, or after any that has no entry of its own. */
+/* The gaps before one token when it follows the token `previous`. */
 struct gap {
     size_t previous;
-    double mean;                 /* of the brief ones */
-    struct distribution *spread; /* to draw them from, where they may be long too */
+    double mean;                 /* of the brief gaps */
+    struct distribution *spread; /* set if the stream has no tracks, so that long gaps are drawn from this too */
     uint64_t point;
-    struct track_reader *reader; /* NULL if none are long */
+    struct track_reader *reader; /* NULL if no gap is long */
 };
 
-/* The first is for any other token before. */
+/* All gaps before one token. after[0] covers every predecessor that has no entry of its own. */
 struct gaps {
     size_t count;
-    uint64_t endless; /* stands for a reader's `left` where there is none */
+    uint64_t endless; /* a counter that never runs out, for a fixed draw that has no track */
     struct gap after[];
 };
 
-/* The stream's calls of depth 0, in stretches. A brief gap is draw * scale + extra. */
+/* The stream's calls of depth 0, divided by phase. Within a stretch, a brief gap is draw * scale + extra. */
 struct stretches {
     size_t at, count;
     struct stretch {
@@ -38,7 +39,7 @@ struct stretches {
     } items[];
 };
 
-/* A new entry starts as a copy of the first. */
+/* Finds or adds the entry for a predecessor. A new entry starts as a copy of after[0]. */
 static struct gap *gap_after(struct gaps *gaps, size_t previous)
 {
     struct gap *gap = gaps->after;
@@ -136,7 +137,7 @@ static double fraction_of(uint64_t bits)
 }
 
 /* Steps of the golden ratio spread evenly over a histogram, so that a rare long delay comes as often as it did. All
- * ranks draw alike, or each step of a synchronised job would last as long as its unluckiest rank's draw. */
+ * ranks draw alike. Otherwise each step of a synchronised job would last as long as the longest draw of any rank. */
 ALWAYS_INLINE double draw_brief(const rondo_cursor *cursor, struct gap *gap)
 {
     if (LIKELY(gap->spread == NULL) || cursor->draws_means)
@@ -154,15 +155,15 @@ static void read_level(struct track_reader *reader)
         reader->left += track->block * series_next_equal(&reader->levels, UINT64_MAX / track->block - 1);
 }
 
-/* A few long gaps that were averaged over many calls leave each too little to wait for, and so to vary. */
+/* A few long gaps that were averaged over many calls leave a delay that is too short to vary. */
 static bool has_jitter(const rondo_cursor *cursor, const struct track_reader *reader)
 {
     enum { SHORTEST_VARIED = 100 };
     return reader->length >= SHORTEST_VARIED && !cursor->draws_means;
 }
 
-/* Each stream has jitter of its own. Three times the square of a uniform fraction has a mean of 1, as does the
- * difference between two of them. */
+/* Each stream has its own jitter. For a uniform f, 3 * f * f has a mean of 1, and two such values differ by 1 on
+ * average. So the mean gap is kept, and two gaps differ by `jitter` on average. */
 static double draw_long(const rondo_cursor *cursor, struct track_reader *reader)
 {
     if (reader->left == 0)
@@ -191,8 +192,9 @@ static double mean_gap(struct phase phase)
     return phase.calls > 0 ? phase.gaps / phase.calls : -1;
 }
 
-/* A phase whose mean lies between those of its neighbours most likely holds the step from one to the other. Spreading
- * it evenly would have the old and the new slow rank work side by side. Returns how many phases there now are. */
+/* Splits each short phase whose mean gap lies between those of its neighbours, since it most likely holds the step from
+ * one to the other. An even spread would let the old and the new slow rank compute at the same time. Returns the new
+ * number of phases. */
 static size_t sharpen(const struct pacing *pacing, struct phase *sharp)
 {
     const struct phase *phases = pacing->phases;
@@ -211,7 +213,7 @@ static size_t sharpen(const struct pacing *pacing, struct phase *sharp)
     return count;
 }
 
-/* The sum of the draws up to so many calls of depth 0. Where a token repeats with one mean, the run is taken whole. */
+/* Returns the sum of the draws up to call number `end` of depth 0. A run of equal draws is taken in one step. */
 static double draw_until(rondo_cursor *ahead, uint64_t end, uint64_t seed)
 {
     double drawn = 0;
@@ -237,7 +239,8 @@ static double draw_until(rondo_cursor *ahead, uint64_t end, uint64_t seed)
     return drawn;
 }
 
-/* `ahead` is before the first call of the same stream, and makes the draws that the cursor will make. */
+/* Scales each phase to its recorded sum. `ahead` is at the start of the stream, and makes the same draws as the
+ * cursor. */
 static void fit_phases(rondo_cursor *ahead, uint64_t seed, struct stretches *stretches)
 {
     struct phase phases[2 * PACE_MOST_PHASES];
@@ -290,7 +293,8 @@ static __attribute__((noinline)) bool prepare(rondo_cursor *cursor, uint64_t see
     return true;
 }
 
-/* Lets delays_draw() repeat a draw that has no chance in it. Another entry's draw may have moved a shared reader on. */
+/* Saves a draw with no random part, for delays_draw() to repeat. A random draw cancels a saved one with the same
+ * track. */
 static void fix_draw(rondo_cursor *cursor, const struct gap *gap, double long_part)
 {
     struct track *token = cursor->token;

@@ -6,7 +6,7 @@
 struct edge_reader {
     struct stream_facts facts;
     struct series_reader columns[EDGE_COLUMNS];
-    uint64_t left; /* with `next` */
+    uint64_t left; /* edges left, including `next` */
     struct edge next;
     int64_t counts[EDGE_PREDICTORS];
 };
@@ -49,7 +49,7 @@ static void read_edge(struct edge_reader *reader)
     reader->next.lag = series_next(&reader->columns[3]);
 }
 
-/* A trace may lack the lags. */
+/* Traces of format version 1 have no column of lags. They get a series of zeros. */
 static struct series edge_series(struct view *view, size_t column)
 {
     static const uint8_t ZEROS[] = {0, 0};

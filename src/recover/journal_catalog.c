@@ -38,7 +38,7 @@ void catalog_add_job(struct catalog *catalog, const struct listed_job *job)
         if (!job_key_equal(known->key, job->key))
             continue;
         uint64_t start = smaller(known->start, job->start);
-        /* A later one knows where the trace went in the end. */
+        /* A spool from after the trace was written knows where the trace went. */
         if (job->is_written && !known->is_written)
             *known = *job;
         known->start = start;
@@ -101,7 +101,7 @@ static void look_at(const struct source *source, struct stored_file file, enum s
         add_entry(source, file, source->job->start)->is_late_file = true;
         return;
     }
-    /* The head's packed form may be a little longer than itself. */
+    /* A packed head may be a little longer than an unpacked one. */
     struct blob bytes = catalog_read(file, (size_t)2 * JOURNAL_HEAD_BYTES);
     if (bytes.data == NULL) {
         if (errno != ENOENT)
@@ -128,11 +128,11 @@ static void look_at_live_file(const char *path, enum spool_entry entry, uint64_t
         look_at(source, (struct stored_file){path, 0, 0}, entry, parent);
 }
 
-/* The lock stays until the command ends, so that the saver does not take the journals away meanwhile. */
+/* The lock is held until the command ends, so that the saver process does not remove the journals meanwhile. */
 static void list_live_spool(struct catalog *catalog, const char *path, uint64_t owner)
 {
     static struct spool_head head;
-    /* A saver that is making its last copy has the lock too, so this waits for that first. */
+    /* A saver that is making its last copy holds a lock too. Wait for it, or the job would seem to be running. */
     close(spool_lock(path, LOCK_SH));
     bool is_running = spool_is_running(path);
     int lock = spool_lock(path, LOCK_SH);
@@ -196,7 +196,7 @@ static void list_found(const char *path, enum spool_entry entry, const struct jo
     list_entry(path, entry, 0, catalog);
 }
 
-/* A node leaves these for the one that is extending the trace, which may have died. */
+/* Lists the late files that a node left for the node that was extending the trace, which may have died. */
 static void list_waiting(const char *path, enum spool_entry entry, uint64_t parent, void *data)
 {
     struct catalog *catalog = data;

@@ -20,13 +20,13 @@ struct job_merge {
     struct listed_journal *journals; /* in the order of the trace */
     size_t count, exported;
     struct vector late_files;
-    uint64_t copy_time;   /* of the oldest journal that is used and may lack calls */
-    uint64_t next_thread; /* for a rank's children */
+    uint64_t copy_time;   /* of the oldest copy that is used and may lack calls */
+    uint64_t next_thread; /* the first thread number for a rank's child processes */
     uint64_t start;
     double length;
 };
 
-/* A user means their own job, and the one that the trace's name stands for rather than a child of it. */
+/* Prefers the user's own job, then the job that the trace's name stands for over its child jobs, then the latest. */
 static bool is_likelier(const struct listed_job *a, const struct listed_job *b)
 {
     if ((a->key.owner == geteuid()) != (b->key.owner == geteuid()))
@@ -73,7 +73,8 @@ static bool is_newer(const struct listed_journal *a, const struct listed_journal
     return theirs != 0 && (ours == 0 || ours > theirs); /* a journal with all its calls has no copy time */
 }
 
-/* A journal may be in a live spool and in several copies, and a stream that moves is in two for a moment. */
+/* Selects the job's journals, sorts them and keeps the newest version of each. A journal may be in a live spool and in
+ * several copies, and a stream that is moving to a new journal is briefly in two. */
 static void take_journals(struct job_merge *merge)
 {
     const struct catalog *catalog = &merge->sources->catalog;
@@ -108,7 +109,7 @@ static struct blob absent(const struct job_merge *merge, struct absence absence)
     return bundle_of_absence(absence, (struct job_clock){0, merge->length, 0});
 }
 
-/* Merges one process's streams, and moves past them. */
+/* Merges the streams of the process whose journals start at index *at, and moves *at past them. */
 static struct blob export_process(struct job_merge *merge, size_t *at, uint64_t rank)
 {
     const struct listed_journal *journal = &merge->journals[*at], *end = merge->journals + merge->count;
@@ -191,7 +192,7 @@ static void add_section(struct buffer *out, struct blob section)
     blob_free(section);
 }
 
-/* One may be in several copies, or in the trace already. */
+/* Appends each late file once. It may be in several copies, or in the trace already. */
 static void add_late_files(const struct job_merge *merge, struct buffer *out)
 {
     for (size_t i = 0; i < merge->late_files.count; i++) {
@@ -215,7 +216,7 @@ static bool is_lacking(const struct job_merge *merge, const struct trace_file *f
 /* Adds the calls that were made after the job wrote its trace, and did not get into it. */
 static void add_late_calls(struct job_merge *merge, struct buffer *out)
 {
-    enum { FIRST_LATE_CHILD = 1000000 }; /* above the threads that the rank had, which only the trace knows */
+    enum { FIRST_LATE_CHILD = 1000000 }; /* above the rank's own threads, whose number the spool lacks */
     add_late_files(merge, out);
     struct trace_file file = file_decode(merge->arena, buffer_slice(out));
     merge->start = file.job.start;
@@ -242,7 +243,8 @@ static bool is_running(const struct job_merge *merge)
     return false;
 }
 
-/* What recovery adds to a finished trace follows a mark, so that doing it again gives the same. */
+/* Extends the job's finished trace if there is one, and otherwise builds a partial trace. What recovery adds to a
+ * finished trace follows a mark, so that recovering twice gives the same file. */
 static struct blob make_trace(struct job_merge *merge, const char *output)
 {
     uint64_t run = merge->job->key.run;
@@ -281,7 +283,8 @@ static bool refuse_empty(const struct recovery *recovery, rondo_error *error)
                          : "; a job that finishes removes its spool, and one without room for journals has none");
 }
 
-/* A wildcard that the shell found no spool for stands for the job's own trace. */
+/* If the output's name still has a wildcard, because the shell found no such spool, uses the name of the job's
+ * trace. */
 static bool name_output(struct recovery *recovery, const struct listed_job *job)
 {
     static char path[PATH_MAX];

@@ -5,11 +5,11 @@
 #include "rondo/trace.h"
 
 struct recovery {
-    struct sources sources; /* with its crew and spools */
+    struct sources sources; /* the caller sets its `parallel` and spools, and calls sources_list() */
     const char *output;
-    bool may_replace; /* another job's trace */
-    uint64_t run;     /* the job to take; 0 for the likeliest */
+    bool may_replace; /* `output` may overwrite another job's trace */
+    uint64_t run;     /* the number of the job to recover; 0 for the likeliest */
 };
 
-/* For the first member of the crew. Returns the trace that is now at `output`, or NULL. */
+/* Call this on rank 0 only. Writes the trace to `output` and returns it open, or returns NULL with the error. */
 rondo_trace *recover_trace(struct recovery *recovery, rondo_error *error);

@@ -55,7 +55,7 @@ static struct blob export_own(const struct catalog *catalog, struct export_reque
     return bundle;
 }
 
-/* Members with the same one see the same files, so only the first of them need look. */
+/* Ranks with the same id see the same files, so only the first of them lists the spools. */
 static uint64_t file_system_id(const struct sources *sources)
 {
     uint64_t hash = journal_machine();

@@ -1,4 +1,5 @@
-/* The journals that a crew can see, as its first member sees them. The others only list and export. */
+/* Lets rank 0 of `rondo recover` use the journals that any rank can see. Under mpiexec, the other ranks list the
+ * journals on their own nodes and export them when rank 0 asks. Without mpiexec there is only rank 0. */
 #pragma once
 
 #include "base/command/parallel.h"
@@ -12,25 +13,25 @@ struct sources {
     size_t spool_count;
 };
 
-/* How a journal is to be exported. */
+/* Which journal to export, and where its stream goes in the trace. */
 struct export_request {
     size_t file;
-    bool is_late_file; /* so its bytes are wanted as they are */
+    bool is_late_file; /* return the file's bytes unchanged */
     uint64_t rank, thread, child;
     uint64_t start; /* see struct stream_order */
     struct job_clock clock;
-    bool is_last; /* of its thread */
+    bool is_last; /* it is its thread's last stream */
 };
 
-/* For the first member. Fills the catalog with all that the crew has. */
+/* These three are for rank 0. This one fills the catalog with the journals of all ranks. */
 void sources_list(struct sources *sources);
-/* Fails for a journal that cannot be used, and its holder says why. */
+/* Returns a journal as a bundle. If it cannot be used, the blob has no data and the rank that listed it prints why. */
 struct blob sources_export(struct sources *sources, int listed_by, struct export_request request);
-/* Tells the others the outcome. */
+/* Tells the other ranks whether recovery worked, which ends their sources_serve(). */
 void sources_dismiss(struct sources *sources, bool done);
 
-/* For each of the others. Returns the outcome. */
+/* For every other rank: answers rank 0's requests, and returns whether recovery worked. */
 bool sources_serve(struct sources *sources);
 
-/* Exports the bytes of a journal, which it changes. On failure, says why. */
+/* Exports a journal from memory, and may change its bytes. On failure it sets `problem`. */
 struct blob sources_export_bytes(struct blob bytes, struct export_request request, const char **problem);

@@ -5,8 +5,8 @@
 
 enum { PAGE = 4096, DIRECT_IO_UNIT = 512, SMALLEST_MAPPED = 1 << 16, SMALLEST_SHARED = 1 << 20 };
 
-/* A datatype built from addresses on the stack and the heap spans a third of the address space, and touches next to
- * none of it. There is room for only one or two such buffers, so they all share one. */
+/* A datatype built from addresses on the stack and the heap spans a third of the address space, and touches almost none
+ * of it. Only one or two such buffers fit, so all of them share one mapping. */
 static const size_t SMALLEST_HUGE = (size_t)1 << 40;
 
 struct pooled_buffer {
@@ -20,7 +20,7 @@ static struct memory_block map_block(struct replay *replay, size_t size)
     void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == MAP_FAILED)
         replay_fail(replay, "no memory for a buffer of %zu bytes", size);
-    /* Huge pages would take in the gaps. */
+    /* With huge pages, the gaps of a sparse datatype would take memory too. */
     if (replay->is_sparse)
         madvise(data, size, MADV_NOHUGEPAGE);
     return (struct memory_block){data, size};
@@ -59,8 +59,8 @@ void block_release(struct memory_block block)
         munmap(block.data, block.size);
 }
 
-/* A job's large messages often grow or shrink as it goes, and each size must not keep memory of its own. So a larger
- * spare will do, and if there is none, the smaller ones give up their pages. */
+/* A job's large messages often grow or shrink, and each size must not keep memory of its own. So a larger free buffer
+ * is used if there is one. If not, the smaller free buffers give up their pages. */
 static unsigned class_to_take(struct replay *replay, unsigned needed)
 {
     struct pooled_buffer *const *spares = replay->process->free_buffers;

@@ -4,7 +4,7 @@
 #include "model/events/function_facts.h"
 #include "model/polls.h"
 
-/* A trace from an earlier release may lack the notes after the result. */
+/* Traces of format version 1 lack some notes that follow the result, such as stat's .file_size and .entries. */
 static size_t fewest_params(const struct layout *layout)
 {
     size_t count = layout->param_count;
@@ -28,7 +28,7 @@ static bool matches(const struct replayer *replayer, const rondo_function *funct
     return true;
 }
 
-/* NULL unless this build has a function of that name with the same parameters. A name may have several sets. */
+/* Returns this build's function with the name and the trace's parameters, or NULL. One name may have several. */
 static const struct replayer *find_replayer(const rondo_function *function, const char *name)
 {
     for (const struct replayer *replayer = REPLAYERS; replayer->name != NULL; replayer++)

@@ -8,7 +8,7 @@ enum { CALLS_BETWEEN_TIMINGS = 127 };
 
 static double seconds_per_tick, reading_seconds;
 
-/* A pair of readings that was interrupted would give a wrong rate. */
+/* Keeps the closest of several pairs of readings, since an interrupted pair would give a wrong rate. */
 static void read_both_clocks(uint64_t *ticks, double *seconds)
 {
     uint64_t narrowest = UINT64_MAX;
@@ -55,13 +55,13 @@ void pacer_start(struct pacer *pacer, bool spins)
 
 void pacer_expect_work(struct pacer *pacer)
 {
-    pacer->cost = NULL; /* so that this is not taken for the usual */
+    pacer->cost = NULL; /* unusual work must not change the estimate */
     if (!pacer->is_timing)
         pacer->since = now_ticks();
     pacer->is_timing = true;
 }
 
-/* An interruption must not pass for the usual cost. */
+/* Updates a moving average. Its growth is limited, so that one interruption does not pass for the usual cost. */
 static void learn_cost(float *cost, double seconds)
 {
     static const double LEAST = 1e-9, WEIGHT = 0.25, MOST_GROWTH = 3;
@@ -73,7 +73,7 @@ static void learn_cost(float *cost, double seconds)
 
 void pacer_end_timing(struct pacer *pacer, float *next_cost)
 {
-    /* Of the four readings for a call, two fall within the times that they give. */
+    /* Timing a call takes four clock readings. The measured time includes the cost of two of them. */
     if (pacer->is_timing) {
         pacer_leave_engine(pacer);
         pacer->owed -= seconds_of_ticks(pacer->spent) + 2 * reading_seconds;
@@ -103,7 +103,7 @@ static void sleep_until_near(struct pacer *pacer, double end)
                                                   : pacer->margin;
 }
 
-/* Waking takes longer than many a delay, so short ones and the ends of long ones are spent on the processor. */
+/* Waking from a sleep takes longer than many delays, so short delays and the ends of long ones are busy waits. */
 void pacer_wait(struct pacer *pacer)
 {
     static const double LONGEST = 1e9, SHORTEST_SLEEP = 500e-6;

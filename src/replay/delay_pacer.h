@@ -1,8 +1,9 @@
-/* Turns the job's computation into waiting, and times the replay.
+/* Waits between calls for as long as the job computed.
  *
- * Delays go into an account, and whatever passes outside the reissued calls is taken out of it: a wait with its
- * overshoot, and the engine's own work. So errors do not add up. Reading the clock costs as much as a cheap call, so
- * the engine's work is timed only where it is new or long, and now and then elsewhere. */
+ * The caller adds each delay to `owed`. The pacer subtracts all time that passes outside the reissued calls: its waits,
+ * with their overshoot, and the engine's own work. So errors do not add up. Reading the clock costs as much as a cheap
+ * call, so the engine's work is timed only where it is new or long, and now and then elsewhere. Otherwise the pacer
+ * subtracts an estimate. */
 #pragma once
 
 #include "base/arena.h"
@@ -15,17 +16,17 @@ enum { PACER_KINDS = 256 };
 struct pacer {
     bool spins;
     double owed;   /* seconds; below 0 if the replay is late */
-    double margin; /* by which a sleep ends early, since the kernel lets it run over */
+    double margin; /* seconds by which a sleep ends early, since the kernel lets it run over */
 
-    bool is_timing; /* the engine's work on this call */
+    bool is_timing; /* the engine's work on this call is being timed */
     uint64_t since, spent;
-    uint64_t outside; /* all ticks so far that were spent waiting here, or timed as the engine's */
+    uint64_t outside; /* all ticks so far that were spent waiting, or timed as the engine's work */
     uint32_t countdown;
-    float *cost; /* seconds of work that usually follow a call like the last; 0 until that is known */
+    float *cost; /* the estimate in seconds for the work after the last call; 0 until it is known */
     float costs[PACER_KINDS], no_cost;
 };
 
-/* A cheaper clock, whose rate pacers_calibrate() finds. */
+/* Reads a clock that is cheaper than now_seconds(). pacers_calibrate() finds its rate. */
 static inline uint64_t now_ticks(void)
 {
 #ifdef __x86_64__
@@ -35,14 +36,14 @@ static inline uint64_t now_ticks(void)
 #endif
 }
 
-/* Once, before any pacer is used. */
+/* Call this once, before any pacer is used. */
 void pacers_calibrate(void);
 double seconds_of_ticks(uint64_t ticks);
 
-/* In the thread that it paces. */
+/* Call this in the thread that will use the pacer. */
 void pacer_start(struct pacer *pacer, bool spins);
 
-/* Around a reissued call, and whatever waits in its place. */
+/* Call these two around a reissued call, or anything that waits in its place. */
 static inline void pacer_leave_engine(struct pacer *pacer)
 {
     if (UNLIKELY(pacer->is_timing))
@@ -55,7 +56,7 @@ static inline void pacer_enter_engine(struct pacer *pacer)
         pacer->since = now_ticks();
 }
 
-/* Before work of the engine's that may take long. */
+/* Starts timing now. Call this before work of the engine that may take long. */
 void pacer_expect_work(struct pacer *pacer);
 void pacer_end_timing(struct pacer *pacer, float *next_cost);
 
@@ -65,7 +66,7 @@ static inline bool pacer_must_time(float cost)
     return cost == 0 || cost > LONG_WORK;
 }
 
-/* After each call. Like calls have the same `kind`. */
+/* Subtracts the engine's work on a call from `owed`. Calls with the same `kind` share an estimate. */
 ALWAYS_INLINE void pacer_end_call(struct pacer *pacer, size_t kind)
 {
     float *next = &pacer->costs[kind % PACER_KINDS];
@@ -77,7 +78,7 @@ ALWAYS_INLINE void pacer_end_call(struct pacer *pacer, size_t kind)
     pacer->cost = next;
 }
 
-/* For a call that is waiting and no work: nothing is taken out of the account. */
+/* Replaces pacer_end_call() for a poll that is not reissued. Nothing is subtracted from `owed`. */
 static inline void pacer_skip_call(struct pacer *pacer)
 {
     pacer->is_timing = false;
@@ -85,7 +86,7 @@ static inline void pacer_skip_call(struct pacer *pacer)
     pacer->cost = &pacer->no_cost;
 }
 
-/* While timing: the caller has settled the account for the time since these ticks, and before it. */
+/* Restarts the timing. The caller has already corrected `owed` for all time up to now, and has waited since `ticks`. */
 static inline void pacer_skip_since(struct pacer *pacer, uint64_t ticks)
 {
     pacer->since = now_ticks();
@@ -99,5 +100,5 @@ static inline bool pacer_must_wait(const struct pacer *pacer)
     return pacer->owed >= SHORTEST_WAIT;
 }
 
-/* Outside the engine: waits for what is owed. */
+/* Waits for `owed` seconds. Call it after pacer_leave_engine(). */
 void pacer_wait(struct pacer *pacer);

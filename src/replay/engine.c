@@ -25,7 +25,7 @@ static void check_width(struct replay *replay)
                     replay->call->function->name);
 }
 
-/* Calls can be too quick to time one by one, so those of one layer in a row are timed together. */
+/* Calls can be too quick to time one by one, so consecutive calls of one layer are timed together. */
 static void change_layer(struct engine *engine, enum layer layer)
 {
     const struct pacer *pacer = &engine->replay->pacer;
@@ -114,12 +114,12 @@ static double draw_delay(const struct engine *engine)
            engine->slowness;
 }
 
-/* What other threads and processes mean for the start of a call. */
+/* When a call may start, according to its edges from other streams. */
 struct release {
-    double began;    /* when it looked at its first edge, or 0 if it has none */
-    uint64_t ticks;  /* the same */
-    double earliest; /* on the same clock */
-    double delay;    /* in place of the gap's; below 0 if that holds */
+    double began;    /* when the first edge was read, or 0 if the call has none */
+    uint64_t ticks;  /* the same, in ticks */
+    double earliest; /* the call must not start before this time */
+    double delay;    /* replaces the drawn delay, unless it is below 0 */
     bool has_lag;
 };
 
@@ -144,7 +144,7 @@ static void begin_stream(struct engine *engine, const struct stream_facts *strea
 {
     struct replay *replay = engine->replay;
     if (engine->mark != NULL) {
-        /* The process may have ended its program here, which a consumer must find flushed. */
+        /* The job's process may have ended its program here, so a reader must find its stdio buffers flushed. */
         replay_flush_streams(replay);
         schedule_advance(engine->mark, UINT64_MAX, &replay->pacer);
     }
@@ -152,7 +152,8 @@ static void begin_stream(struct engine *engine, const struct stream_facts *strea
     engine->stream_start = replay->position;
 }
 
-/* Without a lag, a stream begins when it did in the job. Exact gaps count from there by themselves. */
+/* Returns the delay before a stream's first call. Without a lag, the stream begins when it did in the job. Exact gaps
+ * already count from that time. */
 static double first_delay_of(const struct engine *engine, const struct stream_facts *stream, double delay,
                              struct release *release)
 {
@@ -169,7 +170,7 @@ static double first_delay_of(const struct engine *engine, const struct stream_fa
     return delay;
 }
 
-/* Waits for what the call depends on. Its own delay passes meanwhile, and what is left of either is returned. */
+/* Waits for the streams that the call depends on. Its own delay passes meanwhile. Returns the time still to wait. */
 static double await_others(struct engine *engine, double delay)
 {
     struct replay *replay = engine->replay;
@@ -206,7 +207,7 @@ static __attribute__((noinline)) void pass_time(struct engine *engine, double de
     }
 }
 
-/* The plugins' time counts as the engine's. */
+/* The plugins' time counts as the engine's work, so it is taken off the delays. */
 static void report_to_plugins(struct engine *engine, double start)
 {
     double seconds = now_seconds() - start;
@@ -220,7 +221,7 @@ ALWAYS_INLINE void clear_call_arena(struct replay *replay)
         arena_reset(&replay->call_arena);
 }
 
-/* A loop that only waits is replayed by its first few polls, and by the one that waits for the outcome. */
+/* Returns whether to skip this poll. Of a loop that only waits, replay makes the first few polls and the last one. */
 ALWAYS_INLINE bool spares_poll(struct engine *engine, const struct function_plan *planned)
 {
     enum { POLLS_KEPT = 8 };
@@ -252,7 +253,7 @@ static __attribute__((noinline)) void take_call(struct engine *engine)
     pass_time(engine, delay);
     double start = UNLIKELY(engine->plugins != NULL) ? now_seconds() : 0;
     if (call->depth <= engine->top) {
-        /* Each call of a library adds its time, and each call beneath one takes its own away. */
+        /* A library's own time is that of its calls, less that of the calls beneath them. */
         int sign = (planned->action == ACTION_DESCEND) - (call->depth > 0);
         if (UNLIKELY(sign != 0) && replay->options.delay)
             engine->in_library += sign * rondo_cursor_seconds(engine->cursor) * engine->slowness;
@@ -269,8 +270,8 @@ static __attribute__((noinline)) void take_call(struct engine *engine)
     pacer_end_call(&replay->pacer, call->token);
 }
 
-/* What take_call() comes to for the usual call, for as long as such calls come and no other stream, plugin or library
- * has a part. Some programs make millions a second. Returns at the first other call, or at `end`. */
+/* The fast loop, since some programs make millions of calls a second. It does what take_call() does for a plain call
+ * when no other stream, plugin or library is involved. It returns at the first other call, or at position `end`. */
 static void take_plain_calls(struct engine *engine, uint64_t end)
 {
     struct replay *replay = engine->replay;

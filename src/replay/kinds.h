@@ -1,4 +1,5 @@
-/* How the kinds that all layers share are replayed. src/gen/kinds.def says where each function is used. */
+/* Helpers for the generated code that reissues calls of any layer. Each kind of argument in src/gen/kinds.def and
+ * src/gen/kinds/ has a snippet of replay code, and those snippets call what is here. */
 #pragma once
 
 #include "replay/payload_buffers.h"
@@ -20,7 +21,7 @@
 #define decode_int(replay, code) (code)
 #define decode_mode(replay, code) (code)
 
-/* Zeroed memory that lasts for this call. */
+/* Returns zeroed memory for `count` items, which lasts for the current call. */
 static inline void *replay_room(struct replay *replay, int64_t count, size_t size)
 {
     return arena_array(&replay->call_arena, count < 0 ? 1 : (size_t)count + 1, size);

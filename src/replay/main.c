@@ -1,4 +1,5 @@
-/* rondo-replay, which `rondo replay` runs: the part of Rondo's command that needs MPI. */
+/* The main() of rondo-replay, the program that `rondo replay` runs because it needs MPI. It checks the trace and the
+ * directories, creates the job's input files, replays the calls and prints the summary. */
 #include "base/launcher.h"
 #include "format/container.h"
 #include "format/reader/load_file.h"
@@ -58,7 +59,7 @@ static void read_trace(struct run *run)
     rondo_error error;
     if (run->file.data == NULL && (run->file = load_file(replay->options.trace, &error)).data == NULL)
         replay_fail(replay, "%s", error.message);
-    /* The ranks of a job open it side by side, later. */
+    /* Decoding the header is enough for an MPI job. Its ranks open the trace later, in parallel. */
     struct job job = file_decode_job(blob_slice(run->file));
     if (replay->trace == NULL && (job.ranks == 0 || job.is_tree || replay->options.dry_run))
         open_trace(run);
@@ -95,7 +96,7 @@ static void make_room_for_trace(struct run *run)
 {
     uint64_t size = run->file.size;
     PMPI_Bcast(&size, 1, MPI_UINT64_T, 0, run->replay.comm);
-    /* A large broadcast may write to the root's buffer too, and that is a read-only mapping. */
+    /* Rank 0 needs a copy too: a large broadcast may write to the root's buffer, and its file is mapped read-only. */
     struct blob copy = {arena_array(run->replay.arena, size, 1), size};
     if (run->replay.rank == 0) {
         memcpy(copy.data, run->file.data, size);
@@ -177,7 +178,8 @@ static bool attempt(struct run *run, void (*step)(struct run *))
     return true;
 }
 
-/* Runs a step that no rank can be left waiting in. If it fails anywhere, the lowest such rank says why. */
+/* Runs a step on all ranks, and returns whether it worked on all. If not, the lowest rank that failed prints why. A
+ * failure in the step must not leave another rank waiting. */
 static bool run_and_agree(struct run *run, void (*step)(struct run *))
 {
     int rank = run->replay.rank, failed = attempt(run, step) ? INT_MAX : rank, first = failed;
@@ -188,14 +190,13 @@ static bool run_and_agree(struct run *run, void (*step)(struct run *))
     return first == INT_MAX;
 }
 
-/* Runs a step in which other ranks may wait for this one, so that a failure must end them all. */
+/* Runs a step in which other ranks may wait for this one, so a failure aborts them all. */
 static void run_or_abort(struct run *run, void (*step)(struct run *))
 {
     if (!attempt(run, step))
         threads_abort(&run->replay);
 }
 
-/* Runs a step without MPI. */
 static bool run_without_mpi(struct run *run, void (*step)(struct run *))
 {
     if (attempt(run, step))
@@ -227,7 +228,8 @@ static bool replay_ranks(struct run *run)
     return true;
 }
 
-/* A rank that cannot read the start of the file says yes, to be safe. A pipe must keep its bytes for rank 0. */
+/* Returns whether the job let any thread call MPI, or true if this rank cannot tell. A pipe is not read, because rank 0
+ * needs its bytes. */
 static bool asks_for_threads(const char *trace)
 {
     struct stat status;
@@ -243,7 +245,7 @@ static bool replay_with_mpi(struct run *run)
 {
     struct replay *replay = &run->replay;
     double before = now_seconds();
-    /* Threads slow an MPI down, and must be asked for before rank 0 can pass the trace on. */
+    /* Thread support slows MPI down, and must be asked for before rank 0 can broadcast the trace. */
     if (run->has_valid_options && asks_for_threads(replay->options.trace))
         MPI_Init_thread(&run->argc, &run->argv, MPI_THREAD_MULTIPLE, &(int){0});
     else
@@ -253,7 +255,7 @@ static bool replay_with_mpi(struct run *run)
     replay->has_mpi = true;
     PMPI_Comm_dup(MPI_COMM_WORLD, &replay->comm);
     PMPI_Comm_rank(replay->comm, &replay->rank);
-    /* A reissued call that fails is counted, and no reason to stop. */
+    /* A reissued call that fails is only counted, and must not abort the replay. */
     PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     bool done = replay_ranks(run);
@@ -263,7 +265,7 @@ static bool replay_with_mpi(struct run *run)
     return done;
 }
 
-/* A process tree needs no MPI. If it is launched under one all the same, rank 0 replays it afterwards. */
+/* A process tree needs no MPI. If replay runs under mpiexec anyway, rank 0 replays the tree after MPI_Finalize. */
 static bool run_replay(struct run *run)
 {
     if (!is_launched() && !run_without_mpi(run, read_trace))

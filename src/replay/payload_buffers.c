@@ -4,7 +4,7 @@
 
 enum { PAGE = 4096, MOST_UNNAMED = 2 << 20 };
 
-/* Noise is limited, since the job may have sent pages that it never touched. */
+/* Only this much is filled with random bytes, since the job may have sent pages that it never touched. */
 static const size_t MOST_FILLED = (size_t)256 << 20;
 static const int64_t FARTHEST = (int64_t)1 << 60;
 
@@ -61,7 +61,7 @@ static void fill_up_to(struct replay *replay, size_t size)
     replay->filled = size > MOST_FILLED ? SIZE_MAX : end * sizeof *words;
 }
 
-/* Pending sends may still read a buffer, so only its pages go. */
+/* Frees a buffer's pages but keeps it mapped, because pending sends may still read it. */
 static void empty(struct replay *replay, enum buffer_use use)
 {
     block_empty(replay->buffers[use]);
@@ -101,7 +101,8 @@ static char *random_bytes(struct replay *replay, size_t size)
     return replay->buffers[BUFFER_SENT].data;
 }
 
-/* Only MPI knows which bytes a datatype names, so the noise is a message to this rank: one piece, over and over. */
+/* Fills just the bytes that a datatype names. Only MPI knows which those are, so this rank sends itself a message that
+ * repeats one piece of random data. */
 static void fill_datatype(struct replay *replay, char *address, struct footprint footprint)
 {
     enum { LARGEST_ITEM = 32 };
@@ -125,7 +126,7 @@ static void *shifted(const char *data, int64_t low)
     return (void *)((uintptr_t)data - (uintptr_t)low); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* Messages come back to the same layouts, and files seldom do. */
+/* Fills each layout only once. Messages repeat their layouts. File accesses seldom do, so they free the old pages. */
 static char *sparse_send_buffer(struct replay *replay, struct footprint footprint, int64_t low, size_t size)
 {
     char *data = room_in(replay, BUFFER_SCATTERED, size);
@@ -145,14 +146,14 @@ static char *sparse_send_buffer(struct replay *replay, struct footprint footprin
 
 void *replay_any_buffer(struct replay *replay, enum buffer_use use, struct footprint footprint)
 {
-    /* A type for MPI_BOTTOM lies far from its address, which then need not be mapped itself. */
+    /* A datatype for MPI_BOTTOM lies far from the buffer's address, so only the footprint is mapped. */
     int64_t low = footprint.low & -(int64_t)PAGE;
     size_t size = larger((uint64_t)(footprint.high - low), 8);
     bool is_sparse = replay->is_sparse = size > (uint64_t)footprint.bytes + MOST_UNNAMED;
     if (use == BUFFER_SENT)
         return shifted(
             UNLIKELY(is_sparse) ? sparse_send_buffer(replay, footprint, low, size) : random_bytes(replay, size), low);
-    /* A large buffer for a blocking exchange borrows the memory that non-blocking ones have left. */
+    /* A large blocking exchange reuses the pooled memory that non-blocking calls have left. */
     if (replay->lends || (size > LARGE_BUFFER && size < MOST_FILLED && !is_sparse &&
                           plan_of_call(replay, replay->call)->layer == LAYER_MPI &&
                           (role_is(replay->call, "exchange") || role_is(replay->call, "collective"))))

@@ -1,5 +1,5 @@
-/* Dummy payloads. Buffers are page aligned and reused, and what is sent or written does not compress.
- * Only the memory that a call names is touched. */
+/* Provides the buffers that reissued calls send from and receive into. Buffers are page aligned and reused, and
+ * outgoing data is random so that it does not compress. Only the memory that a call names is touched. */
 #pragma once
 
 #include "replay/buffer_pool.h"
@@ -8,16 +8,16 @@
 
 enum { LARGE_BUFFER = 1 << 20 };
 
-/* The bytes, relative to a buffer's address, that a call may touch. There are none if high is not above low. */
+/* The range of bytes, relative to a buffer's address, that a call may touch. It is empty unless high > low. */
 struct footprint {
     int64_t low, high;
-    int64_t bytes; /* that it names */
-    int64_t count; /* 0 unless those are so many items of one datatype, from the address on */
+    int64_t bytes; /* how many bytes in the range the call really uses */
+    int64_t count; /* if not 0, the call uses this many items of `datatype`, from the address on */
     MPI_Datatype datatype;
 };
 
 struct type_bounds bounds_of(const struct replay *replay, MPI_Datatype datatype);
-/* Widens a reach to `count` items that begin `displacement` bytes, or items, from the address. */
+/* Widens a footprint to cover `count` items that begin `displacement` bytes, or items, from the address. */
 struct footprint footprint_add(struct replay *replay, struct footprint footprint, int64_t displacement, bool in_items,
                                int64_t count, MPI_Datatype datatype);
 
@@ -47,10 +47,10 @@ ALWAYS_INLINE struct footprint reach_of(struct replay *replay, int64_t count, MP
 #define REACH_W(counts, displacements, ranks, datatypes) \
     FOOTPRINT_OF_PIECES(counts, displacements, ranks, false, (datatypes)[i_])
 
-/* While replay->lends is set, a buffer to receive into is a loan. */
+/* Returns a buffer for the footprint. While replay->uses_pool is set, a receive buffer comes from the pool. */
 void *replay_any_buffer(struct replay *replay, enum buffer_use use, struct footprint footprint);
 
-/* The same, at once for a small buffer that is there already. */
+/* Does the same, with a fast path for a small buffer that already exists. */
 ALWAYS_INLINE void *replay_buffer(struct replay *replay, enum buffer_use use, struct footprint footprint)
 {
     const struct memory_block *block = &replay->buffers[use == BUFFER_SENT ? BUFFER_SENT : BUFFER_RECEIVED];
@@ -61,6 +61,7 @@ ALWAYS_INLINE void *replay_buffer(struct replay *replay, enum buffer_use use, st
 }
 
 void *replay_bytes(struct replay *replay, enum buffer_use use, uint64_t size);
-/* An array with an item for each of `needed` ranks. A non-blocking collective may read it until it completes. */
+/* Checks that an array has an item for each of `needed` ranks, and returns it. A non-blocking collective may read the
+ * array until it completes, so that call gets a pooled copy. */
 void *replay_pieces(struct replay *replay, void *items, size_t size, int64_t count, int64_t needed);
 const struct iovec *replay_iovec(struct replay *replay, enum buffer_use use, const rondo_arg *lengths);

@@ -46,7 +46,7 @@ static void reap_ended(struct replay *replay)
 }
 
 struct process_start {
-    uint64_t stream_id; /* the first of its streams' */
+    uint64_t stream_id; /* the lowest among the rank's streams */
     int rank;
 };
 
@@ -56,7 +56,8 @@ static int by_stream_id(const void *left, const void *right)
                            ((const struct process_start *)right)->stream_id);
 }
 
-/* A process that outlived the first has a late rank, however early it began. */
+/* Sorts the ranks by when they started. A process that outlived the first one has a high rank, however early it
+ * began. */
 static struct process_start *order_of_starts(struct replay *replay, int ranks)
 {
     struct process_start *starts = ARENA_NEW(replay->arena, struct process_start, (size_t)ranks);
@@ -73,7 +74,7 @@ static struct process_start *order_of_starts(struct replay *replay, int ranks)
 
 static void start_rank(struct replay *replay, double origin, struct outcome *outcome)
 {
-    /* Planning it here also brings the cursors to this rank, which each child would otherwise do from the first. */
+    /* Planning in the parent also moves the cursors to this rank. Otherwise each child would seek from rank 0. */
     struct rank_plan plan = plan_make(replay, true);
     reap_ended(replay);
     schedule_add_threads(replay->schedule, 1);
@@ -90,8 +91,8 @@ static void start_rank(struct replay *replay, double origin, struct outcome *out
     _exit(0);
 }
 
-/* A long build must not start all at once, and a process should be ready when its turn comes. So each is started when
- * one a little before it may begin. */
+/* The processes of a long build must not all start at once, but each should be ready when its turn comes. So a process
+ * is forked when the one STARTED_EARLY places before it may begin. */
 static void run_ranks(struct replay *replay, int ranks, double origin, struct outcome *outcomes)
 {
     enum { STARTED_EARLY = 3 };

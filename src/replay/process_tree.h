@@ -3,5 +3,5 @@
 
 #include "replay/replay_state.h"
 
-/* Prints the summary. False if a process failed, and has said why. */
+/* Replays the tree and prints the summary. Returns false if a process failed; the reason has then been printed. */
 bool process_tree_replay(struct replay *replay);

@@ -38,6 +38,7 @@ static void *work(void *data)
     return NULL;
 }
 
+/* Gives the threads of each child process a table of file descriptors of their own. */
 static void assign_files(struct replay *rank, struct worker *workers, size_t count)
 {
     struct arena *arena = rank->arena;
@@ -79,8 +80,8 @@ static void prepare(struct replay *rank, struct worker *worker, const struct ran
     engine_prepare(&worker->engine);
 }
 
-/* The job took time to load its program and libraries. The replay's own start counts towards that, and so does a longer
- * MPI_Init, since one MPI does there what another does as it is loaded. */
+/* Waits for as long as the job took to load its program and libraries. Replay's own start-up counts towards that. So
+ * does a longer MPI_Init, since one MPI does there what another does while it is loaded. */
 static void pass_loading(struct replay *replay, const struct rank_plan *plan)
 {
     double longer_init = replay->process->init_seconds - plan->start_seconds;
@@ -112,7 +113,7 @@ struct outcome threads_run(struct replay *replay, const struct rank_plan *plan, 
     process->threaded = plan->thread_count > 1;
     schedule_add_threads(replay->schedule, (int)plan->thread_count - !replay->has_mpi);
     jmp_buf *escape = replay->arena->escape;
-    /* The first is the main thread, and runs last, in this one. */
+    /* Worker 0 is the job's main thread. It runs in this thread, so it starts last. */
     for (size_t i = plan->thread_count; i-- > 0;) {
         workers[i].engine.origin = origin;
         workers[i].engine.shows_progress = shows_progress && i == 0;

@@ -10,7 +10,7 @@ struct replay_plugins {
     struct watch *watch;
     rondo_error error;
     struct slice results; /* of this rank */
-    int results_file;     /* a file to which the processes of a tree append theirs */
+    int results_file;     /* an in-memory file to which the processes of a tree append their results */
 };
 
 struct result_header {
@@ -36,7 +36,7 @@ void replay_plugins_load(struct replay *replay)
     struct replay_plugins *plugins = replay->process->plugins = ARENA_NEW(replay->arena, struct replay_plugins, 1);
     plugins->watch = watch_open(replay->trace, &replay->options.plugins, &plugins->error);
     check(replay, plugins->watch != NULL);
-    (void)fflush(NULL); /* or each child would write it again */
+    (void)fflush(NULL); /* otherwise each child would print the buffered output again */
     if (replay->has_mpi)
         return;
     plugins->results_file = memfd_create("rondo-plugins", MFD_CLOEXEC);

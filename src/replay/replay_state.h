@@ -1,4 +1,8 @@
-/* One rank's replay. A fault that makes going on pointless jumps out through replay_fail(). */
+/* The state that all parts of replay share: `struct process` for a rank and `struct replay` for each of its threads.
+ * Also helpers to read the current call's arguments. A fatal error leaves by longjmp, through replay_fail().
+ *
+ * Throughout src/replay, "the job" is the run that was traced. A "slot" is the small number that stands for a file
+ * descriptor, request or MPI object in the trace. To "reissue" a call is to make it again. */
 #pragma once
 
 #include "analyze/plugin/live_plugins.h"
@@ -15,10 +19,11 @@
 #include <pthread.h>
 #include <sched.h>
 
-/* Recorded paths that start with `old` go under `real`. The first root is --dir, whose `old` is empty. */
+/* A directory that replay works in. Recorded paths that start with `old` go under `real`. The first root is --dir,
+ * whose `old` is empty. In a dry run without --dir, its `given` is NULL: it counts as empty and unlimited. */
 struct root {
     const char *old, *given;
-    const char *real; /* with links resolved; it need not exist yet */
+    const char *real; /* `given` with symbolic links resolved; it need not exist yet */
 };
 
 struct options {
@@ -34,41 +39,44 @@ struct options {
 #define AS_OBJECT_KIND(kind, list, type, prefix) OBJECT_##kind,
 enum object_kind { MPI_HANDLE_KINDS(AS_OBJECT_KIND) OBJECT_KINDS };
 
-/* Data that is only delivered may go where the same thread takes its data to send from. */
+/* A thread has one buffer for each of the first three uses; BUFFER_SCATTERED is for sending sparse datatypes.
+ * BUFFER_DELIVERED has no buffer of its own. It marks incoming data that may overwrite the thread's send buffer. */
 enum buffer_use { BUFFER_SENT, BUFFER_RECEIVED, BUFFER_SCATTERED, BUFFER_USES, BUFFER_DELIVERED };
 enum { ALL_THREADS = -1 };
-enum { POOL_CLASSES = 29 }; /* by log2 of the size */
+enum { POOL_CLASSES = 29 }; /* size classes of buffer_pool.h, by log2 of the size */
 
 struct memory_block {
     char *data;
     size_t size;
 };
 
+/* The layout of an MPI datatype, cached to save asking MPI on every call. */
 struct type_bounds {
-    uint64_t bindings; /* 1 + the process's when these were asked for, or 0 */
+    uint64_t bindings; /* 1 + process->bindings when MPI was asked, or 0 if the layout is unknown */
     MPI_Datatype datatype;
     double extent, true_bound, true_extent, size;
-    bool is_small; /* its items go upwards, and any count of them can be reckoned in these */
+    bool is_small; /* all bounds are small and not negative, so the integers below cannot overflow */
     int64_t low, high, step, bytes;
 };
 
-/* What the job does with a path. Ranks have no common clock, so "first" is by each rank's own calls. */
+/* What the job does with a path, as file_survey.h finds. Ranks have no common clock, so "first" means first among one
+ * thread's calls. */
 enum path_flag {
     PATH_CREATED = 1,
     PATH_WRITTEN = 2,
     PATH_REMOVED = 4,
-    PATH_FOUND_FIRST = 8,   /* a rank found it there before doing anything else with it */
-    PATH_MISSED_FIRST = 16, /* or saw that it was not there */
-    PATH_REPLACED = 32,     /* a rank that found it first created it later */
+    PATH_FOUND_FIRST = 8,   /* a thread's first call on the path found the file */
+    PATH_MISSED_FIRST = 16, /* a thread's first call on the path showed that the file was not there */
+    PATH_REPLACED = 32,     /* a thread found the file first, and created it anew later */
     PATH_MANY_WRITERS = 64,
-    PATH_WRITTEN_HERE = 128, /* by this rank; not shared */
+    PATH_WRITTEN_HERE = 128, /* written by this rank; not sent to the other ranks */
     PATH_DIRECTORY = 256,
-    PATH_ENTRIES_CHANGE = 512,     /* the job adds to the directory, or removes from it */
+    PATH_ENTRIES_CHANGE = 512,     /* the job adds or removes entries of this directory */
     PATH_INHERITED = 1024,         /* a process of a tree uses it without having opened it */
     PATH_APPENDED_AT_START = 2048, /* a thread's first append went to offset 0 */
-    PATH_WRITTEN_BLIND = 4096,     /* a thread wrote it before it had seen any data there */
-    PATH_SEEN_EMPTY = 8192,        /* a thread saw a size of 0 before it changed it */
-    PATH_EMPTIED = 16384,          /* one that did not may have emptied it */
+    PATH_WRITTEN_BLIND = 4096,     /* a thread wrote the file before it had seen any data in it */
+    PATH_SEEN_EMPTY = 8192,        /* a thread saw a size of 0 before it changed the file */
+    PATH_EMPTIED = 16384,          /* a thread that saw no such size may have emptied the file */
 };
 
 struct pooled_buffer;
@@ -84,95 +92,97 @@ struct gathered {
     size_t room;
 };
 
-/* The descriptors of one of the job's processes. A rank's children replay as threads of the rank, with their own. */
+/* The file descriptors of one of the job's processes. A rank's child process is replayed as a thread of the rank, but
+ * keeps descriptors of its own. */
 struct open_files {
     struct vector descriptors; /* by slot */
     size_t threads_left;
 };
 
-/* What the threads of a rank share. A thread holds the lock except while it waits or is in a reissued call. */
+/* What the threads of a rank share. A thread holds `lock` except while it waits or is in a reissued call. */
 struct process {
     struct arena arena;
     struct vector objects[OBJECT_KINDS], requests; /* by slot */
     struct open_files files;
-    struct transfer *transfers; /* oldest first */
+    struct transfer *transfers; /* asynchronous I/O, oldest first */
     size_t transfer_count;
-    _Atomic unsigned long aio_context; /* the kernel's, for what the job did through libaio */
-    _Atomic int64_t submitted;         /* to that, and not yet waited for */
-    struct table path_flags;           /* by hash of the mapped path */
-    struct table first_changes;        /* by the same; see file_survey.h */
-    struct table entries_made;         /* by the same, of a directory */
+    _Atomic unsigned long aio_context; /* the kernel's context, for the job's libaio calls */
+    _Atomic int64_t submitted;         /* transfers in that context that no thread has waited for */
+    struct table path_flags;           /* enum path_flag, by hash of the mapped path */
+    struct table first_changes;        /* by the same hash: when a process tree first changed the file */
+    struct table entries_made;         /* by the same hash: how many entries the job adds to a directory */
     struct table listings;
     struct vector links_made;
     struct table links;
     bool follows_links;
-    double began;        /* when it was started, had MPI_Init taken no time */
-    double init_seconds; /* that starting MPI took */
+    double began;        /* when this process started, plus the time in MPI_Init */
+    double init_seconds; /* the time in MPI_Init */
     bool threaded;
     pthread_mutex_t lock;
-    pthread_cond_t changed; /* an object or a request */
-    int waiting;            /* threads, for that */
+    pthread_cond_t changed; /* signalled when an MPI object or a request changes */
+    int waiting;            /* threads that wait for `changed` */
 
     struct vector windows, file_comms;  /* by slot */
-    uint64_t bindings;                  /* of datatypes so far */
-    struct table errors;                /* the job's own classes and codes */
-    struct table cross_thread_outcomes; /* the outcomes of receives that another thread completed, by turn and slot */
+    uint64_t bindings;                  /* how many datatypes have been bound to slots */
+    struct table errors;                /* this MPI's numbers for the error codes that the job added */
+    struct table cross_thread_outcomes; /* of receives that another thread completed, by turn and slot */
     bool has_cross_thread_outcomes;
-    uint64_t largest_attachment; /* to a dynamic window; 0 until it is needed */
+    uint64_t largest_attachment; /* to a dynamic window, in bytes; 0 until it is needed */
     struct pooled_buffer *free_buffers[POOL_CLASSES + 1], *attached_buffer;
     struct memory_block shared_huge;
-    MPI_Comm self; /* the engine's own, once `has_self` */
+    MPI_Comm self; /* a private copy of MPI_COMM_SELF, if `has_self` */
     bool has_self;
-    rondo_cursor *first_cursor;                 /* that all others are opened beside */
-    rondo_cursor *spare_cursor;                 /* whose memory can serve again */
+    rondo_cursor *first_cursor;                 /* holds the caches that all other cursors share */
+    rondo_cursor *spare_cursor;                 /* a closed cursor, kept for reuse */
     const struct function_plan *function_plans; /* by function */
     struct replay_plugins *plugins;             /* NULL without plugins */
 };
 
-/* One thread's. */
+/* The state of one thread of the replay. */
 struct replay {
     struct process *process;
     struct open_files *files;
     struct options options;
     const rondo_trace *trace;
     int rank, thread; /* the thread may be ALL_THREADS */
-    bool has_mpi;     /* the job did */
-    bool is_alone;    /* the job was one thread */
-    bool cancels;     /* the job does */
-    MPI_Comm comm;    /* the engine's own */
+    bool has_mpi;     /* MPI is running */
+    bool is_alone;    /* the job had only one stream */
+    bool cancels;     /* the job cancels requests */
+    MPI_Comm comm;    /* a private copy of MPI_COMM_WORLD */
     struct schedule *schedule;
     struct pacer pacer;
     void (*while_waiting)(struct replay *replay);
-    struct arena *arena;     /* the process's */
+    struct arena *arena;     /* lasts as long as the process */
     struct arena call_arena; /* reset for each call */
 
+    /* The current call. */
     const rondo_call *call;
-    uint64_t position; /* of the call among this thread's */
+    uint64_t position; /* its index among this thread's calls */
     bool concurrent;   /* several of the rank's threads call MPI */
-    bool has_copied;   /* the last call was a copy between two files, and was made as one */
-    bool unseen;       /* reissue it through PMPI, since it only keeps the order */
-    bool differs;      /* from the recorded one in a result */
-    int64_t moved;     /* bytes */
+    bool has_copied;   /* the previous call was a copy between two files, and succeeded as one */
+    bool unseen;       /* reissue it through PMPI, so that tools do not see it */
+    bool differs;      /* a result differs from the recorded one */
+    int64_t moved;     /* the bytes that it moved */
 
     bool left_out;               /* it was not reissued after all; the engine clears this */
-    bool lacks_object;           /* it needs one that is absent */
-    bool in_callback;            /* it was made by a callback of the job's */
-    bool lends;                  /* what it receives outlasts it, so the buffers are loans */
-    struct pooled_buffer *loans; /* returned when it ends, unless something takes them over */
+    bool lacks_object;           /* it needs an MPI object that is absent (see mpi/handles.h) */
+    bool in_callback;            /* the job made it from inside an MPI callback */
+    bool lends;                  /* it receives after it has returned, so it needs pooled buffers */
+    struct pooled_buffer *loans; /* go back to the pool when it ends, unless a request or object takes them */
 
     struct gathered gathered;
-    MPI_Request dummy_request; /* never completes */
+    MPI_Request dummy_request; /* a receive that never completes */
     bool has_dummy_request;
     struct lookahead *lookahead;
     struct memory_block buffers[BUFFER_USES];
-    size_t filled;          /* bytes of noise in the one to send from */
-    struct table scattered; /* the layouts that have noise in the one for sparse datatypes */
+    size_t filled;          /* how much of BUFFER_SENT holds random bytes */
+    struct table scattered; /* the layouts that have random bytes in BUFFER_SCATTERED */
     size_t scattered_bytes;
-    bool is_sparse;                          /* the latest buffer is for such a type */
-    bool has_large_types, needs_plain_types; /* the job made some, and the current call is on a file */
-    struct type_bounds bounds;               /* of the last datatype, until a handle is made */
+    bool is_sparse;                          /* the latest buffer is for a sparse datatype */
+    bool has_large_types, needs_plain_types; /* see mpi/plain_datatypes.h */
+    struct type_bounds bounds;               /* of the last datatype; stale once another is bound */
 
-    bool directories_change; /* the job may rename or remove one */
+    bool directories_change; /* the job may rename or remove a directory */
     char checked[PATH_MAX];  /* a directory that is known to lie within its root */
 };
 
@@ -181,26 +191,27 @@ struct replayer {
     void (*reissue)(struct replay *replay, const rondo_arg *args); /* NULL if the function is not replayed */
 };
 
-/* Generated. Ends with a NULL name. */
+/* src/gen writes this table from wrappers.def. It ends with a NULL name. */
 extern const struct replayer REPLAYERS[];
 
+/* Like setjmp: true at first, and false when replay_fail() jumps back. replay_error() then returns the message. */
 #define REPLAY_TRY(replay, jump) ((replay)->call_arena.escape = &(jump), ARENA_TRY((replay)->arena, jump))
 
 _Noreturn void replay_fail(struct replay *replay, const char *format, ...) __attribute__((format(printf, 2, 3)));
 const char *replay_error(const struct replay *replay);
-/* A cursor before the first call of replay->rank and thread, without the layer `skipped` unless that is NULL. */
+/* Opens a cursor at the first call of replay->rank and replay->thread. It omits the layer `skipped`, if not NULL. */
 rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped);
-/* Fails if the cursor stopped early. */
+/* Fails the replay if the cursor met an error. */
 void replay_close_cursor(struct replay *replay, rondo_cursor *cursor);
 /* Returns the streams of the ranks from `first` to before `end`, in an array that lasts. */
 struct stream_facts *replay_list_streams(struct replay *replay, int first, int end, size_t *count);
 /* Returns a copy of the table's entries, in no order. */
 struct table_entry *table_entries(struct arena *arena, const struct table *table, size_t *count);
-/* The entry of a table by slot, zeroed when it is first used. */
+/* Returns a slot's entry in a table. An entry is zeroed when it is first used. */
 void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, size_t size);
 
-/* Around a reissued call, and anything else that may wait. That time is not the engine's. A pointer from replay_slot()
- * is stale afterwards. */
+/* Call these two around a reissued call, and anything else that may wait. That time does not count as the engine's own
+ * work. Pointers from replay_slot() are stale afterwards. */
 static inline void replay_unlock(struct replay *replay)
 {
     pacer_leave_engine(&replay->pacer);
@@ -237,7 +248,7 @@ static inline void replay_announce_change(struct replay *replay)
         pthread_cond_broadcast(&replay->process->changed);
 }
 
-/* Between polls, outside the engine's time. A mutex is not fair, so unlocking alone would not do. */
+/* Lets other threads run between two polls. A mutex is not fair, so unlocking alone would not do. */
 static inline void replay_yield(struct replay *replay)
 {
     if (LIKELY(!replay->process->threaded))
@@ -253,6 +264,7 @@ static inline uint64_t hash_text(const char *text)
     return hash_bytes(text, strlen(text), 0);
 }
 
+/* Faster than the model's has_role(), for code that runs on every call. */
 static inline bool role_is(const rondo_call *call, const char *role)
 {
     return call->function->role[0] == role[0] && strcmp(call->function->role, role) == 0;
@@ -265,14 +277,14 @@ static inline const rondo_arg *arg_at(const rondo_call *call, int param)
 
 /* Returns the index of the function's first parameter of a kind, or -1. */
 int param_of_kind(const rondo_function *function, const char *kind);
-/* The call's first argument of a kind, or NULL. */
+/* These three return NULL if the call has no such argument. arg_of_kind() returns the first of its kind. */
 const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind);
 const rondo_arg *last_arg_of_kind(const rondo_call *call, const char *kind);
 const rondo_arg *arg_named(const rondo_call *call, const char *name);
-/* Whether its argument of this kind of flags has the flag, or, of a kind of constants, is the constant. */
+/* Returns whether the call's argument of this kind is the named constant, or for a set of flags includes it. */
 bool has_constant(const rondo_call *call, const char *kind, const char *name);
 
-/* The failures that come from which files exist. */
+/* These two recognise the failures that depend only on which files exist. */
 static inline bool found_nothing(const rondo_call *call)
 {
     return has_constant(call, "errno", "ENOENT") || has_constant(call, "error", "MPI_ERR_NO_SUCH_FILE");

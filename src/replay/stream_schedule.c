@@ -11,9 +11,9 @@
 
 struct schedule {
     size_t count;
-    struct stream_progress *marks;   /* by actor */
-    struct stream_progress **by_end; /* by last epoch */
-    _Atomic size_t known_finished;   /* so many of those are known to have finished */
+    struct stream_progress *marks;   /* sorted by stream id */
+    struct stream_progress **by_end; /* the same, sorted by their last logical clock value */
+    _Atomic size_t known_finished;   /* how many at the start of `by_end` are known to have finished */
     _Atomic int running;             /* threads that are not waiting here */
     _Atomic uint64_t wakings;
     atomic_bool failed;
@@ -47,7 +47,7 @@ static int by_stream_and_calls(const void *left, const void *right)
                                         : compare_numbers(a->calls, b->calls);
 }
 
-/* Each actor's last moment is its end. */
+/* Gives each stream its timed points, and one more for its end. */
 static void share_points(struct replay *replay, struct schedule *schedule, struct vector *wanted)
 {
     const struct timed_point *from = VECTOR_ITEMS(replay->arena, wanted, struct timed_point),
@@ -125,7 +125,7 @@ void schedule_note_times(struct stream_progress *mark, uint64_t calls, double ti
         mark->end->time = time;
 }
 
-/* 0 if no lag counts from it. */
+/* Returns when the stream had made so many calls, or 0 if no lag counts from there. */
 static double time_of(const struct stream_progress *mark, uint64_t calls)
 {
     struct timed_point wanted = {mark->stream_id, calls, 0};
@@ -153,8 +153,8 @@ static bool sleep_on(struct stream_progress *mark, uint64_t calls, long nanoseco
            errno == ETIMEDOUT;
 }
 
-/* Short of an actor's end, schedule_advance() has no fence, so a ring can be missed just as a sleep begins. The first
- * sleep is therefore short. */
+/* Except at a stream's end, schedule_advance() has no memory fence, so a wake-up can be missed just as a sleep begins.
+ * The first sleep is therefore short. */
 static void await_calls(struct replay *replay, struct stream_progress *mark, uint64_t calls)
 {
     enum { SHORTEST_SLEEP = 500000, LONGEST_SLEEP = 999999999, GROWTH = 16, STUCK_SLEEPS = 3 };
@@ -181,7 +181,7 @@ static void await_calls(struct replay *replay, struct stream_progress *mark, uin
         replay_fail(replay, "%s is damaged: its threads wait for each other", replay->options.trace);
 }
 
-/* How many actors a gate waits for. */
+/* Returns how many streams a barrier edge waits for. */
 static size_t count_before_barrier(const struct schedule *schedule, uint64_t clock)
 {
     size_t low = 0;
@@ -199,7 +199,7 @@ static double await_barrier(struct replay *replay, uint64_t clock)
 {
     struct schedule *schedule = replay->schedule;
     size_t count = count_before_barrier(schedule, clock);
-    /* The last is likely to end last. Were all to wait for the first, each end would wake them all. */
+    /* Wait first for the stream that is likely to end last. Otherwise each stream's end would wake every waiter. */
     if (count > 0 && schedule->by_end[count - 1]->calls != UINT64_MAX)
         await_calls(replay, schedule->by_end[count - 1], UINT64_MAX);
     for (size_t at = schedule->known_finished; at < count; at++) {

@@ -1,5 +1,6 @@
-/* Keeps the order between the job's threads and processes: each says how far it has got, and waits for the others as
- * its edges demand. The schedule is shared memory. It covers one rank of an MPI job, or all of a process tree. */
+/* Keeps the recorded order between the job's threads and processes. Each stream publishes how many calls it has made,
+ * and waits for other streams as its edges demand (see model/stream_order.h). The schedule is in shared memory, and
+ * covers one rank of an MPI job or a whole process tree. */
 #pragma once
 
 #include "model/stream_order.h"
@@ -8,28 +9,30 @@
 struct schedule;
 
 struct stream_progress {
-    _Alignas(64) _Atomic uint64_t calls; /* UINT64_MAX once it has finished */
-    _Atomic uint64_t wanted;             /* the least that anyone is waiting for */
+    _Alignas(64) _Atomic uint64_t calls; /* made so far; UINT64_MAX once the stream has finished */
+    _Atomic uint64_t wanted;             /* the lowest value of `calls` that a thread is waiting for */
     _Atomic uint32_t futex;
     uint64_t stream_id, end_clock;
-    /* The moments that lags count from, in order, and then that of its end. Only the actor moves `next`. */
+    /* The call counts that other streams' lags count from, in order, with the time at which each was reached. The last
+     * one, `end`, is the stream's end. Only the stream's own thread moves `next`. */
     struct timed_point {
         uint64_t stream_id, calls;
         double time;
     } * points, *next, *end;
-    _Atomic double all_ended_at; /* the last end among it and those that leave before it, once that is known */
+    _Atomic double all_ended_at; /* when this stream and all before it in `by_end` had ended, once that is known */
 };
 
-/* For the ranks from `first` to before `end`. NULL if they have one stream, and so no order to keep. */
+/* Covers the ranks from `first` to before `end`. Returns NULL if they have one stream, and so no order to keep. */
 struct schedule *schedule_make(struct replay *replay, int first, int end);
-/* NULL for an actor that is not in the trace. */
+/* Returns NULL for a stream that is not in the trace. */
 struct stream_progress *schedule_find(struct schedule *schedule, uint64_t stream_id);
 
 void schedule_wake(struct stream_progress *mark);
 
 void schedule_note_times(struct stream_progress *mark, uint64_t calls, double time);
 
-/* The moments are those of a replay that is not late, so that those who count from them can make up for it. */
+/* Publishes that a stream has made `calls` calls. If the thread is late, it records the time at which it should have
+ * got there, so that streams that count from that time can catch up. */
 static inline void schedule_advance(struct stream_progress *mark, uint64_t calls, const struct pacer *pacer)
 {
     if (UNLIKELY(calls >= mark->next->calls))
@@ -41,14 +44,14 @@ static inline void schedule_advance(struct stream_progress *mark, uint64_t calls
         schedule_wake(mark);
 }
 
-/* Returns when the edge was met, or 0 if that is neither known nor just now. Fails the replay if another thread has, or
- * if all of them wait for each other. */
+/* Waits until an edge is met. Returns the time at which it was, or 0 if no wait was needed and the time is not known.
+ * Fails the replay if another thread has failed, or on a deadlock. */
 double schedule_await(struct replay *replay, struct edge edge);
-/* Counts the threads that take part. A process that only starts others counts as one. */
+/* Adds to the number of running threads, which deadlock detection uses. A process that only starts others is one. */
 void schedule_add_threads(struct schedule *schedule, int count);
 /* Returns whether this is the first failure, and so the one to report. */
 bool schedule_fail(struct schedule *schedule);
 bool schedule_has_failed(const struct schedule *schedule);
 
-/* Zeroed, and shared with the processes that are forked from now on. */
+/* Returns zeroed memory that is shared with the processes that are forked from now on. */
 void *replay_shared_memory(struct replay *replay, size_t count, size_t size);

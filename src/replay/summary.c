@@ -57,7 +57,7 @@ void summary_of_needs(const struct replay *replay, const struct space *spaces)
 enum { REISSUED, DIFFERED, LEFT_OUT, NOT_REACHED, POLLS_SPARED, COUNTS };
 enum { JOB, REPLAY };
 
-/* The job, then the replay. Bytes are summed over ranks, and seconds are those of the rank that spent most. */
+/* The first index is JOB or REPLAY. Bytes are summed over ranks, and seconds are those of the rank that spent most. */
 struct comparison {
     double seconds[2][LAYERS], bytes[2][LAYERS];
     unsigned long long counts[COUNTS];
@@ -67,7 +67,7 @@ struct comparison {
     } first_difference, first_left_out;
 };
 
-/* Every rank gets that of the lowest rank that has one. */
+/* Gives every rank the example of the lowest rank that has one. */
 static void share_example(const struct replay *replay, bool has_one, struct example *example)
 {
     int own = has_one ? replay->rank : INT_MAX, first;

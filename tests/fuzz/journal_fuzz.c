@@ -4,8 +4,8 @@
 #include "read_every_way.h"
 #include "recover/remote_journals.h"
 
-/* A journal's parts name each other by offset, and most of it is zeros. So this changes words in place, near used ones.
- */
+/* A journal's parts refer to each other by offset, and most of it is zeros. So this mutator never inserts or deletes
+ * bytes inside it, but changes words that are near non-zero ones. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
 {
     enum { ATTEMPTS = 200 };

@@ -19,7 +19,7 @@ int64_t object_look_up(struct replay *replay, enum object_kind kind, struct cons
         replay->lacks_object |= kind != OBJECT_datatype;
         return constants.values[0];
     }
-    /* A callback's call comes after the one that it was beneath, which may have freed the object. */
+    /* Do not wait in a callback: its calls are replayed after the outer call, which may have freed the object. */
     while (object_at(replay, kind, code)->state == OBJECT_UNMADE && replay->concurrent && !replay->in_callback)
         replay_wait_for_change(replay);
     const struct object *object = object_at(replay, kind, code);
@@ -99,7 +99,7 @@ int decode_error(struct replay *replay, int64_t code)
     struct constants classes = CONSTANTS(MPI_ERROR_CONSTANTS);
     if (code == 0 || (code < 0 && (uint64_t)(-1 - code) < classes.count))
         return (int)named_decode(classes, code);
-    /* Any other was the job's MPI's own report of one failure, and means nothing here. */
+    /* Any other code described one failure in the job's MPI, and means nothing to this MPI. */
     uint64_t added = table_get(replay->arena, &replay->process->errors, (uint64_t)code);
     return added != 0 ? (int)added : MPI_ERR_OTHER;
 }

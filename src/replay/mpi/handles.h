@@ -1,7 +1,8 @@
-/* The MPI objects that stand for the job's, by kind and slot.
+/* Maps the trace's slots to the replay's own communicators, datatypes and other MPI objects.
  *
  * An object is *absent* if the call that made it was not replayed, as with a communicator to spawned processes. A call
- * that needs one is left out, and what it would have made is absent too. */
+ * that needs an absent object is left out, and what it would have made is absent too. A `code` is a recorded argument:
+ * a slot if it is 0 or more, and otherwise one of MPI's predefined handles. */
 #pragma once
 
 #include "replay/replay_state.h"
@@ -10,17 +11,18 @@ enum object_state { OBJECT_UNMADE, OBJECT_PRESENT, OBJECT_ABSENT };
 
 struct object {
     enum object_state state;
-    uint32_t holders; /* MPI may hand out one handle several times */
+    uint32_t holders; /* a reference count, since MPI may return one handle several times */
     int64_t handle;
-    int64_t for_files; /* a datatype's stand-in there, once it has been needed: see plain_datatypes.h */
+    int64_t for_files; /* a datatype's copy for MPI-IO, or 0 until it is needed; see plain_datatypes.h */
     struct pooled_buffer *loans;
-    struct object *under; /* an earlier one, where the job's MPI gave the same handle again and this one did not */
+    struct object *under; /* the slot's earlier object, if the job's MPI reused a handle and this MPI did not */
 };
 
 struct object *object_at(struct replay *replay, enum object_kind kind, int64_t slot);
-/* For any code. Waits if another thread has yet to make the object, and sets replay->lacks_object if it is absent. */
+/* The slow path of object_of(). It waits if another thread has yet to make the object, and sets replay->lacks_object if
+ * the object is absent. */
 int64_t object_look_up(struct replay *replay, enum object_kind kind, struct constants constants, int64_t code);
-/* The same for a datatype in a call on a file. */
+/* Does the same for a datatype in an MPI-IO call. */
 int64_t object_for_files(struct replay *replay, struct constants constants, int64_t code);
 
 static inline int64_t object_of(struct replay *replay, enum object_kind kind, struct constants constants, int64_t code)
@@ -36,20 +38,20 @@ static inline int64_t object_of(struct replay *replay, enum object_kind kind, st
     return object_look_up(replay, kind, constants, code);
 }
 
-/* These ignore a code that is no slot. */
+/* These five ignore a code that is not a slot. */
 void object_bind(struct replay *replay, enum object_kind kind, int64_t code, int64_t handle);
 void object_bind_absent(struct replay *replay, enum object_kind kind, int64_t code);
-/* Before the call that frees it, which takes over its loans. */
+/* Call this before the call that frees the object. That call takes over the object's pooled buffers. */
 void object_unbind(struct replay *replay, enum object_kind kind, int64_t code);
-/* Moves the current call's loans to the object, or the object's to the call, which returns them when it ends. */
+/* These move the current call's pooled buffers to the object, and back to the call, which returns them when it ends. */
 void object_keep_loans(struct replay *replay, enum object_kind kind, int64_t code);
 void object_give_up_loans(struct replay *replay, enum object_kind kind, int64_t code);
 
-/* Error classes and codes that the job added have other numbers here. */
+/* Error classes and codes that the job added have other numbers in the replay. These two map them. */
 void replay_bind_error(struct replay *replay, int64_t code, int error);
 int decode_error(struct replay *replay, int64_t code);
 
-/* For the engine: keeps the tables right when it leaves the current call out. */
+/* Updates the tables of objects and requests when the engine leaves the current call out. */
 void replay_leave_out(struct replay *replay);
-/* For the engine: the current call was made by a callback of the job's, whose stand-in did nothing. */
+/* Reissues, through PMPI, a call that the job made inside an MPI callback. Replay's own callbacks do nothing. */
 void replay_callback_call(struct replay *replay, const struct replayer *replayer);

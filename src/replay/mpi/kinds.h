@@ -1,4 +1,4 @@
-/* How the kinds of MPI calls are replayed. */
+/* Helpers for the generated code that reissues MPI calls. The snippets in src/gen/kinds/mpi*.def call them. */
 #pragma once
 
 #include "format/mpi_array_lengths.h"
@@ -10,7 +10,7 @@
 /* Programs still call what MPI has deprecated. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-/* One copy of each decoder serves hundreds of calls. */
+/* The decoders are not inlined, because hundreds of functions use each. */
 #define DEFINE_HANDLE_REPLAY(kind, list, type, prefix)                                                               \
     static __attribute__((noinline, unused)) type decode_##kind(struct replay *replay, int64_t code)                 \
     {                                                                                                                \
@@ -59,5 +59,5 @@ static inline int do_nothing(void)
     return MPI_SUCCESS;
 }
 
-/* C's calling conventions let a callback ignore its arguments, and its caller the result. */
+/* A callback of any type that does nothing. C's calling conventions let it ignore its arguments. */
 #define STAND_IN(type) ((__typeof__(type) *)(void (*)(void))do_nothing)

@@ -4,7 +4,7 @@
 #include "replay/call_actions.h"
 #include "replay/mpi/kinds.h"
 
-/* One short of the highest, which programs favour for messages of their own. */
+/* The tag is one below the highest, because programs like to use the highest. */
 int unused_tag(void)
 {
     enum { LEAST_HIGHEST_TAG = 32767 };
@@ -49,7 +49,7 @@ void replay_keep_receive(struct replay *replay, int64_t slot, struct receive rec
         return;
     struct request *request = request_at(replay, slot);
     request->receive = receive;
-    /* The program may free its own. */
+    /* Copy the datatype, since the job may free its own. */
     request->kept = PMPI_Type_dup(receive.datatype, &request->receive.datatype) == MPI_SUCCESS;
 }
 
@@ -61,7 +61,7 @@ MPI_Request replay_aim_receive(struct replay *replay, int64_t slot)
     replay_foresee_match(replay, slot, &receive.source, &receive.tag);
     struct request *request = request_at(replay, slot);
     MPI_Request aimed;
-    /* The old request goes last, since it may be all that keeps the communicator. */
+    /* The old request is freed last, since it may hold the only reference to the communicator. */
     if (PMPI_Recv_init(receive.buffer, (int)receive.count, receive.datatype, receive.source, receive.tag, receive.comm,
                        &aimed) == MPI_SUCCESS) {
         PMPI_Request_free(&request->handle);
@@ -70,7 +70,7 @@ MPI_Request replay_aim_receive(struct replay *replay, int64_t slot)
     return request->handle;
 }
 
-/* Where there are other threads, one of them may take the message first, and waiting for it would never end. */
+/* Waits for the message, unless several threads call MPI: another could take it first, and the wait would never end. */
 void replay_before_probe(struct replay *replay, bool found, int source, int *tag, MPI_Comm comm)
 {
     if (!found) {

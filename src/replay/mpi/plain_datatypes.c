@@ -33,12 +33,12 @@ static MPI_Aint extent_of(MPI_Datatype datatype)
     return extent;
 }
 
-/* A vector of any length. */
+/* Returns a vector of `count` items, even if that exceeds INT_MAX. */
 static MPI_Datatype repeated(MPI_Count count, MPI_Aint stride, MPI_Datatype item)
 {
     enum { PIECE = 1 << 30 };
     MPI_Datatype piece, parts[2], whole;
-    /* MPI-IO keeps a list entry for each block of a vector. */
+    /* Prefer a contiguous type, since MPI-IO keeps a list entry for each block of a vector. */
     if (count <= INT_MAX && stride == extent_of(item) && PMPI_Type_contiguous((int)count, item, &whole) == MPI_SUCCESS)
         return whole;
     if (count <= INT_MAX) {
@@ -141,7 +141,7 @@ static MPI_Datatype darray_of(struct replay *replay, const struct contents *of)
     return whole;
 }
 
-/* The same bytes, but perhaps other bounds. */
+/* Returns a plain type that names the same bytes. Its lower bound and extent may differ. */
 static MPI_Datatype rebuild(struct replay *replay, const struct contents *of)
 {
     MPI_Datatype item = of->type_count > 0 ? of->types[0] : MPI_BYTE;
@@ -199,7 +199,7 @@ MPI_Datatype plain_type_of(struct replay *replay, MPI_Datatype datatype)
     PMPI_Type_get_extent(datatype, &bound, &extent);
     PMPI_Type_get_extent(bytes, &own_bound, &own_extent);
     plain_copy = bytes;
-    /* The same MPI-IO counts a lower bound twice if it was set, so that is done only where it must be. */
+    /* MPICH 4.0's MPI-IO counts an explicit lower bound twice, so the type is resized only where it must be. */
     if (own_bound != bound || own_extent != extent) {
         PMPI_Type_create_resized(bytes, bound, extent, &plain_copy);
         PMPI_Type_free(&bytes);

@@ -1,6 +1,6 @@
-/* One receive may stay open for the whole job while millions come and go. So a near scout stays within a window and
- * keeps the outcomes that fall inside it, and a far one, which may run to the end, keeps only the others. Each thread
- * has its own pair. What one thread completed for another is collected once for the whole rank. */
+/* One receive may stay open for the whole job while millions come and go, so each thread has two readers. The near one
+ * stays within WINDOW calls, and keeps the outcomes of receives that end within that distance. The far one may run to
+ * the end, and keeps only the other outcomes. Receives that another thread completed are collected once per rank. */
 #include "replay/mpi/receive_lookahead.h"
 
 #include "format/descriptor.h"
@@ -8,10 +8,10 @@
 
 enum { WINDOW = 1 << 14 };
 
-/* Packed, and zero for a receive that ended as it was posted. */
+/* An outcome is this, or a source and tag packed by outcome_of(). It is 0 if the receive had no wildcards. */
 static const uint64_t CANCELLED = UINT64_MAX;
 
-/* A slot, as far as a scout has read. */
+/* The state of a request slot at a reader's position. */
 struct slot_state {
     bool cancelling;
     uint64_t posted; /* 1 + the position of the call that posted or started it; 0 if it is not open */
@@ -111,7 +111,7 @@ static void look_at(struct replay *replay, struct lookahead_reader *reader, cons
             look_at_request(replay, reader, call, list.slots[i]);
 }
 
-/* False if the scout reaches `limit` or the end while the current call's receive is still open. */
+/* Returns false if the reader reaches `limit` or the end while the current call's receive is still open. */
 static bool search(struct replay *replay, struct lookahead_reader *reader, int64_t slot, uint64_t limit,
                    uint64_t *outcome)
 {

@@ -12,7 +12,7 @@ static void move_on(struct replay *replay, struct request *request, bool active)
     replay_announce_change(replay);
 }
 
-/* A receive that is still active may fill its buffer at any later time. */
+/* Frees a slot. A receive that is still active may fill its buffer at any time, so that buffer is never reused. */
 static void release(struct replay *replay, struct request *request)
 {
     if (!request->active || request->will_be_cancelled)
@@ -61,7 +61,7 @@ void replay_bind_message(struct replay *replay, int64_t slot, MPI_Message messag
         request_at(replay, slot)->message = message;
 }
 
-/* NULL if the slot is empty, or has gone on to a later turn. */
+/* Waits for the request's recorded turn. Returns NULL if the slot is empty, or has gone on to a later turn. */
 ALWAYS_INLINE struct request *request_in_turn(struct replay *replay, int64_t slot, const rondo_arg *turns,
                                               int64_t index)
 {
@@ -142,7 +142,7 @@ static void poll_request(struct replay *replay, int64_t slot, int partition)
     pacer_enter_engine(&replay->pacer);
 }
 
-/* The job's own code completed a generalized request. If no other thread will, that was in a callback. */
+/* Completes a generalized request. If no other thread calls MPI, the job did that in a callback. */
 static void finish_if_alone(const struct replay *replay, struct request *request)
 {
     if (LIKELY(!request->unfinished) || replay->concurrent)
@@ -157,7 +157,7 @@ static void hide(struct replay *replay, int64_t index)
     replay->gathered.handles[index] = MPI_REQUEST_NULL;
 }
 
-/* The real requests might be complete by now. Testing one that never is costs the same and has the same result. */
+/* Makes a test find nothing. The real requests might be complete by now, so it gets one that never completes. */
 static void put_dummy_first(struct replay *replay)
 {
     if (!replay->has_dummy_request)
@@ -235,7 +235,7 @@ bool replay_before_cancel(struct replay *replay)
     int64_t slot = replay->gathered.slots[0];
     if (replay->gathered.handles[0] == MPI_REQUEST_NULL || request_at(replay, slot)->will_be_cancelled)
         return replay->gathered.handles[0] != MPI_REQUEST_NULL;
-    /* It came too late in the job, and here another thread may be about to free the request. */
+    /* The cancellation came too late in the job. Here another thread may be about to free the request. */
     if (replay->concurrent)
         return false;
     /* A receive that could not be cancelled had its message already, so waiting for that is safe. */

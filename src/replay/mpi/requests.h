@@ -1,8 +1,8 @@
-/* Replays requests so that each call completes those that it completed in the job, and each cancellation ends as it
- * did. Otherwise a replay can deadlock. Matched messages share their slots.
+/* Replays MPI requests so that each call completes the requests that it completed in the job, and each cancellation
+ * ends as it did. Otherwise a replay can deadlock. Matched messages (MPI_Mprobe) use the same slots.
  *
- * A thread waits for a slot to be released before it fills it again, and for the recorded turn of a request that
- * another thread made, started or completed. */
+ * A slot's *turn* counts how often a request in it was made, started or completed. To use a request that another thread
+ * handled last, a thread waits for the recorded turn. It also waits for a slot to be free before it fills it. */
 #pragma once
 
 #include "replay/mpi/receive_lookahead.h"
@@ -17,9 +17,9 @@ struct receive {
 
 struct request {
     bool live, persistent, active;
-    bool receives, will_be_cancelled; /* doomed: it will be cancelled */
-    bool kept;                        /* `receive` is set */
-    bool unfinished;                  /* a generalized request that nothing has completed yet */
+    bool receives, will_be_cancelled;
+    bool kept;       /* `receive` holds the arguments of a persistent receive */
+    bool unfinished; /* a generalized request that nothing has completed yet */
     int64_t turn;
     const rondo_function *maker;
     MPI_Request handle;
@@ -37,18 +37,19 @@ static inline struct request *request_at(struct replay *replay, int64_t slot)
     return replay_slot(replay, requests, slot, sizeof(struct request));
 }
 
-/* Before and after the call that fills a slot. The request keeps the call's loans. */
+/* Call the first before a call that fills a slot, and the second after it. The request keeps the call's pooled
+ * buffers. */
 void replay_begin_request(struct replay *replay, int64_t slot);
 void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle, bool persistent);
 void replay_bind_message(struct replay *replay, int64_t slot, MPI_Message message);
 MPI_Message replay_take_message(struct replay *replay, int64_t slot, const rondo_arg *turns);
 
-/* The handles of some slots, for a call to use. replay_scatter_requests() stores them back. */
+/* Returns the handles of some slots for the current call. replay_scatter_requests() updates the slots afterwards. */
 MPI_Request *replay_gather_requests(struct replay *replay, const int64_t *slots, int64_t count, const rondo_arg *turns);
 void replay_scatter_requests(struct replay *replay);
 
-/* These act on the gathered requests, and those that return false do not want the call reissued. `indices` is not NULL
- * if MPI would choose among them. */
+/* These act on the gathered requests. A result of false means that the call must not be reissued. `indices` is not NULL
+ * for a call such as MPI_Waitany, in which MPI would choose among the requests. */
 void replay_await(struct replay *replay, const rondo_arg *completions, const int *indices, bool found_nothing);
 void replay_await_status(struct replay *replay, bool done);
 void replay_await_partition(struct replay *replay, int partition);
@@ -57,7 +58,7 @@ void replay_after_start(struct replay *replay);
 bool replay_before_cancel(struct replay *replay);
 bool replay_before_finishing(struct replay *replay);
 
-/* Stands in for a call that is left out though it completed requests. */
+/* Completes the requests that the current call completed in the job, when that call is left out. */
 void replay_abandon_requests(struct replay *replay);
-/* When a thread has made its last call. */
+/* Call this after a thread's last call. */
 void replay_end_requests(struct replay *replay);

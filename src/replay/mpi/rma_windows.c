@@ -7,7 +7,7 @@
 struct target {
     struct pooled_buffer *fetched;
     bool listed;
-    MPI_Aint stand_in; /* its address there */
+    MPI_Aint stand_in; /* the address of the target's stand-in buffer */
 };
 
 struct attachment {
@@ -18,7 +18,7 @@ struct attachment {
 struct window {
     struct vector targets;
     struct vector listed;  /* the ranks that may have fetches pending */
-    uint64_t span;         /* half of a stand-in, and a power of two; 0 unless the window is dynamic */
+    uint64_t span;         /* half the size of a stand-in buffer, a power of two; 0 unless the window is dynamic */
     struct table attached; /* by the job's address */
 };
 
@@ -72,7 +72,7 @@ static void attach_stand_in(struct replay *replay, int64_t slot, MPI_Win win, MP
 void window_bind(struct replay *replay, int64_t slot, MPI_Win win, MPI_Comm dynamic_on)
 {
     window_at(replay, slot)->span = 0;
-    /* As with communicators, a reissued call that fails is no reason to stop. */
+    /* As with communicators, a reissued call that fails must not abort the replay. */
     if (win != MPI_WIN_NULL)
         PMPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     if (win != MPI_WIN_NULL && dynamic_on != MPI_COMM_NULL)

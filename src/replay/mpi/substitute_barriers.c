@@ -8,7 +8,7 @@ struct file_comm {
     MPI_Comm comm;
 };
 
-/* The job goes on to use and free the handles that the call gave it. */
+/* Makes dummy objects for the handles that the call returned, since the job goes on to use and free them. */
 static void bind_stand_ins(struct replay *replay, MPI_Comm comm)
 {
     const rondo_call *call = replay->call;
@@ -68,7 +68,7 @@ void lowering_begin(struct replay *replay, struct lowering *lowering)
         return;
     if (call_is(replay, call, CALL_MAKES_HANDLES))
         bind_stand_ins(replay, lowering->comm);
-    /* Its transfer is replayed beneath whichever call made it. */
+    /* The request is empty. Its transfer is replayed beneath whichever call made the POSIX calls. */
     if (arg_of_kind(call, "request") != NULL) {
         replay_begin_request(replay, arg_of_kind(call, "request")->value);
         replay_bind_request(replay, arg_of_kind(call, "request")->value, MPI_REQUEST_NULL, false);
@@ -83,7 +83,7 @@ static void catch_up(struct replay *replay, struct lowering *lowering, int barri
         barrier(replay, lowering->comm);
 }
 
-/* Within an open, all ranks look for the file, then one creates it, and then all open it. */
+/* In MPI_File_open, all ranks look for the file, then one creates it, and then all open it. */
 void lowering_continue(struct replay *replay, struct lowering *lowering)
 {
     if (lowering->barriers > 1 && role_is(replay->call, "open"))
@@ -100,7 +100,7 @@ void lowering_end(struct replay *replay, struct lowering *lowering)
     lowering->barriers = 0;
 }
 
-/* For a non-blocking or persistent collective. */
+/* Replaces a non-blocking or persistent collective. */
 static void synchronise_later(struct replay *replay, MPI_Comm comm, int64_t slot)
 {
     bool persistent = call_is(replay, replay->call, CALL_PERSISTENT);

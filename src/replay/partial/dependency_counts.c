@@ -25,7 +25,7 @@ void counts_restart(struct dependency_counts *counts)
         counts_at(counts, i)->report.provided = counts_at(counts, i)->asked = counts_at(counts, i)->needed = 0;
 }
 
-/* Each key is sent to the rank that its value picks. Sizes and places are in shares. */
+/* One side of an MPI_Alltoallv, in which each report goes to rank `key % ranks`. Sizes and places count reports. */
 struct exchange {
     int *sizes, *places;
     size_t total;
@@ -43,8 +43,8 @@ static void lay_out(struct replay *replay, struct exchange *exchange, int ranks)
     exchange->reports = ARENA_NEW(&replay->call_arena, struct count_report, exchange->total);
 }
 
-/* Communicators that cannot be told apart share their keys. Then a taker whose own giver has none may not take
- * another's. */
+/* Replaces each report's count by its key's limit. Communicators that cannot be told apart share their keys. So with
+ * fewer providers than consumers the limit is 0, or one consumer would rely on another's provider. */
 static void compute_limits(struct arena *arena, struct count_report *reports, size_t count)
 {
     struct table index = {0};

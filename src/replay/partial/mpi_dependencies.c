@@ -23,7 +23,7 @@ struct channel {
 /* What a request does each time that it starts, and what its completion then needs. */
 struct operation {
     struct channel to, from;
-    uint64_t together; /* a key, if all its users must start it as often */
+    uint64_t together; /* if not 0, a key whose users must all start the request equally often */
     bool is_partitioned;
     struct need {
         size_t place;
@@ -43,7 +43,7 @@ static size_t as_provider(struct dependencies *deps, uint64_t key, int side)
     return place;
 }
 
-/* It counts once the whole call is admitted. Returns the number that the key then reaches. */
+/* Raises a count and returns it. dependencies_admit() undoes this if it refuses the call. */
 static uint64_t provide(struct dependencies *deps, size_t place)
 {
     *VECTOR_PUSH(deps->counts.arena, &deps->provided, size_t) = place;
@@ -56,7 +56,7 @@ static bool join_collective(struct dependencies *deps, uint64_t key)
     return key == 0 || counts_need(&deps->counts, place, provide(deps, place));
 }
 
-/* Nothing may be begun that one of its users would not end. */
+/* Counts the start or end of an epoch or transfer. It may start only if all its users go on to end it. */
 static bool begin_or_end(struct dependencies *deps, uint64_t key, int side, bool begins)
 {
     size_t place = as_provider(deps, key, side);
@@ -83,7 +83,8 @@ static struct scope scope_of(struct dependencies *deps, const rondo_call *call)
     return scope_at(deps, &deps->windows, value_named(call, "win", CODE_NULL));
 }
 
-/* A member that never uses it must say so, or the others would go on without it. */
+/* Notes a new scope. Each member becomes a provider at once, or the others would not know that it never uses the
+ * scope. */
 static void enter_scope(struct dependencies *deps, struct vector *table, int64_t slot, struct scope scope)
 {
     if (slot < 0 || deps->replay->call->failed)
@@ -93,7 +94,7 @@ static void enter_scope(struct dependencies *deps, struct vector *table, int64_t
         as_provider(deps, scope.key, 0);
 }
 
-/* The key for what the collective that was just counted makes. */
+/* Returns the key of the object made by the collective that was just counted. */
 static uint64_t child_key(struct dependencies *deps, uint64_t key)
 {
     return key == 0 ? 0 : hash_pair(key, ~counts_at(&deps->counts, as_provider(deps, key, 0))->report.provided);
@@ -222,7 +223,7 @@ static bool admit_completions(struct dependencies *deps, const rondo_call *call)
     return true;
 }
 
-/* For any other call that fills a request's slot. */
+/* Handles any other call that fills a request's slot. */
 static bool admit_request(struct dependencies *deps, const rondo_call *call)
 {
     const rondo_arg *request = arg_of_kind(call, "request");
@@ -251,7 +252,8 @@ static bool admit_file_or_window(struct dependencies *deps, const rondo_call *ca
     return is_admitted;
 }
 
-/* The caller's coordinates in the dimensions that are dropped, where they are known. */
+/* Returns the colour for MPI_Cart_sub: a hash of this rank's coordinates in the dropped dimensions, if they are
+ * known. */
 static uint64_t slice_of_grid(struct scope grid, const rondo_arg *remains)
 {
     uint64_t colour = 0;
@@ -282,7 +284,8 @@ static bool admit_derived_comm(struct dependencies *deps, const rondo_call *call
     return is_admitted;
 }
 
-/* These are collective over no one communicator. Their members agree on a tag, and on how often they have used it. */
+/* Handles calls such as MPI_Intercomm_create, which are not collective over one communicator. Their members agree on a
+ * tag, and on how often they have used it. */
 static bool admit_comm_by_tag(struct dependencies *deps, const rondo_call *call)
 {
     const rondo_arg *tag = arg_named(call, "tag");
@@ -295,7 +298,7 @@ static bool admit_comm_by_tag(struct dependencies *deps, const rondo_call *call)
     return is_admitted;
 }
 
-/* A lock that its holder never gave up would stop the others for ever. */
+/* Handles RMA epochs. A lock that its holder never released would block the others for ever. */
 static bool admit_epoch(struct dependencies *deps, const rondo_call *call)
 {
     uint64_t window = scope_of(deps, call).key;
@@ -316,7 +319,7 @@ static bool admit_nothing(struct dependencies *deps, const rondo_call *call)
     return false;
 }
 
-/* The function has the parameters of this build's own. */
+/* The function is known to have the parameters that this build declares for it. */
 static admit_function *admit_function_of(const rondo_function *function, unsigned flags)
 {
     if (param_of_kind(function, "completion") >= 0)

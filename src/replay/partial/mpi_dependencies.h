@@ -1,7 +1,8 @@
-/* What each MPI call of a partial trace gives to other ranks and needs of them, as keys of dependency_counts.h.
+/* Works out what each MPI call of a partial trace provides to other ranks and needs from them, as keys of
+ * dependency_counts.h.
  *
- * A communicator, file or window is known by the call that made it: its parent, how many collectives that had seen, and
- * its colour. So all members arrive at one key without communicating. */
+ * The key of a communicator, file or window comes from the call that made it: its parent, the number of collectives on
+ * the parent so far, and its colour. So all members compute the same key without communicating. */
 #pragma once
 
 #include "replay/partial/dependency_counts.h"
@@ -13,15 +14,15 @@ typedef bool admit_function(struct dependencies *deps, const rondo_call *call);
 struct dependencies {
     struct replay *replay;
     struct dependency_counts counts;
-    bool sends_wait; /* for their receives, where a rank that stops cannot take stray messages at once */
+    bool sends_wait; /* a send needs its receive, since a stopped rank with threads cannot drain at once */
     uint64_t host;
     admit_function **admitters;                    /* by function */
     struct vector comms, files, windows, requests; /* by slot */
-    struct vector provided;                        /* of the current call: places of counts */
+    struct vector provided;                        /* the counts that the current call has raised */
 };
 
 void dependencies_open(struct dependencies *deps);
-/* Before each walk over the rank's calls. */
+/* Call this before each pass over the rank's calls. */
 void dependencies_restart(struct dependencies *deps);
-/* Whether the other ranks may do what replay->call needs. If so, counts what it gives. */
+/* Returns whether the other ranks may do what replay->call needs. If so, counts what the call provides. */
 bool dependencies_admit(struct dependencies *deps);

@@ -10,7 +10,7 @@ struct search {
     size_t stream_count;
 };
 
-/* A thread gives the others its calls, or everything once it has ended. */
+/* Returns the count of the calls that a stream provides to other threads, which is UINT64_MAX once it has ended. */
 static size_t progress_of(struct search *search, int64_t stream_id)
 {
     struct dependency_counts *counts = &search->deps.counts;
@@ -24,7 +24,7 @@ static void set_progress(struct search *search, int64_t stream_id, uint64_t prov
     report->provided = provided;
 }
 
-/* An edge to an actor that is not there means nothing. */
+/* An edge from a stream that is not in the trace has no effect. */
 static bool may_follow(struct search *search, struct edge edge)
 {
     size_t place = progress_of(search, edge.stream_id);
@@ -58,7 +58,7 @@ static void walk_thread(struct search *search, uint64_t *cutoff)
     lookahead_reset(replay);
 }
 
-/* A gate is open up to the last epoch of the first stream that does not get to its end. */
+/* A barrier edge can be passed up to the last logical clock value of the first stream that does not reach its end. */
 static void walk_rank(struct search *search)
 {
     struct replay *replay = search->deps.replay;
@@ -115,7 +115,7 @@ void cutoff_find(struct replay *replay, struct rank_plan *plan)
         plan->not_reached -= plan->cutoffs[i];
 }
 
-/* The thread that made such a request would wait for ever for one that has stopped to give its slot back. */
+/* If one thread completes another's request, and stops before that, the other would wait for the slot for ever. */
 void cutoff_check(struct replay *replay, const struct rank_plan *plan)
 {
     if (!rondo_trace_info(replay->trace)->is_partial || plan->finishes || plan->mpi_thread_count < 2)

@@ -41,7 +41,7 @@ static bool is_pending(const struct request *request)
     return request->live && request->active && request->handle != MPI_REQUEST_NULL;
 }
 
-/* MPI cannot cancel every kind, so one may never end. */
+/* MPI cannot cancel every kind of request, so the wait has a time limit. */
 static void end_requests(struct replay *replay)
 {
     static const double PATIENCE_SECONDS = 10;
@@ -64,7 +64,8 @@ static void end_requests(struct replay *replay)
 
 void unmatched_drain(struct replay *replay)
 {
-    /* A message that was matched and never received. Its size is not known, and cutting it short is an error. */
+    /* Discard messages that were matched and never received. Their size is unknown, so this gives a truncation
+     * error. */
     for (int64_t slot = 0; slot < (int64_t)replay->process->requests.count; slot++)
         if (request_at(replay, slot)->live && request_at(replay, slot)->message != MPI_MESSAGE_NULL)
             PMPI_Mrecv(NULL, 0, MPI_BYTE, &request_at(replay, slot)->message, MPI_STATUS_IGNORE);

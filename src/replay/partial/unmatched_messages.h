@@ -3,6 +3,6 @@
 
 #include "replay/replay_state.h"
 
-/* Collective. Takes any message until all ranks have stopped, since its sender may be waiting. Then ends the requests
- * that are left. */
+/* Collective. Receives any message until all ranks have stopped, since its sender may be waiting. Then cancels or
+ * completes the requests that are left. */
 void unmatched_drain(struct replay *replay);

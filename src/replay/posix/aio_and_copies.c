@@ -11,14 +11,14 @@ enum { COPY_PIECE = 1 << 20, MOST_FORGOTTEN = 4096, MOST_SUBMITTED = 1024, EVENT
 
 struct transfer {
     struct aiocb request;
-    bool is_submitted; /* straight to the kernel */
+    bool is_submitted; /* by io_submit, not by POSIX AIO */
     const struct open_files *files;
     int64_t slot;
-    struct pooled_buffer *loans; /* its buffer, and itself */
+    struct pooled_buffer *loans; /* hold its data and this structure */
     struct transfer *next;
 };
 
-/* Asking aio_error() would show as a call of the job's. */
+/* Reads glibc's field, because a tool would take a call of aio_error() for one of the job's. */
 static bool is_under_way(const struct aiocb *request)
 {
     return __atomic_load_n(&request->__error_code, __ATOMIC_ACQUIRE) == EINPROGRESS;
@@ -32,7 +32,7 @@ static void release(struct replay *replay, struct transfer **link)
     loans_return(replay, &(struct pooled_buffer *){transfer->loans});
 }
 
-/* A job need not ask for the outcome of its transfers. */
+/* Frees old transfers, since a job need not ask for their outcome. */
 static void release_forgotten(struct replay *replay)
 {
     struct transfer **oldest = &replay->process->transfers;
@@ -91,7 +91,7 @@ void replay_end_transfer(struct replay *replay, const struct aiocb *request)
         release(replay, link);
 }
 
-/* Returns how many ended, or -1. */
+/* Waits for `most` transfers. Returns how many ended, or -1. */
 static long reap_events(struct process *process, long most)
 {
     struct io_event events[EVENTS_AT_ONCE];

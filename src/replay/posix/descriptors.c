@@ -34,7 +34,7 @@ void flush_untraced(FILE *stream)
     funlockfile(stream);
 }
 
-/* Frees a stream whose descriptor is about to go, or has. */
+/* Frees the stdio stream, if any, without closing its file descriptor. */
 static void drop_stream(struct descriptor *descriptor)
 {
     if (descriptor->stream == NULL)
@@ -45,7 +45,7 @@ static void drop_stream(struct descriptor *descriptor)
     descriptor->stream = NULL;
 }
 
-/* The engine's own calls go straight to the kernel, so that a tool that watches the replay sees only the job's. */
+/* Replay's own I/O uses raw system calls, so that a tool that watches the replay sees only the job's calls. */
 static void bind(struct descriptor *descriptor, int fd, const char *path)
 {
     drop_stream(descriptor);

@@ -6,9 +6,9 @@
 #include "replay/prepare/file_survey.h"
 #include "replay/prepare/path_visitor.h"
 
-/* As it is passed between ranks: its normalised target follows, padded to whole words. */
+/* Links are stored, and sent between ranks, as consecutive 8-byte words. `target` is normalised and padded to fit. */
 struct link {
-    uint64_t name; /* a hash */
+    uint64_t name; /* a hash of the link's path */
     uint64_t clock, rank, words;
     bool is_reached; /* the current pass has come to the call that makes it */
     char target[];
@@ -20,7 +20,7 @@ static uint64_t name_of(struct replay *replay, const char *recorded)
     return hash_text(path);
 }
 
-/* A relative one counts from the link's directory. */
+/* A relative target starts from the link's directory. */
 static const char *absolute_target(struct replay *replay, const char *link, const char *target)
 {
     const char *slash = strrchr(link, '/');
@@ -31,7 +31,7 @@ static const char *absolute_target(struct replay *replay, const char *link, cons
     return path_normalised(&replay->call_arena, joined);
 }
 
-/* For the current call, which makes one. */
+/* Describes the link that the current call makes. */
 static struct link *link_made(struct replay *replay, struct arena *arena, uint64_t clock)
 {
     const rondo_call *call = replay->call;
@@ -95,7 +95,7 @@ void links_rewind(struct replay *replay)
     }
 }
 
-/* One of the rank's own counts only once the pass has come to its call, and then has no rank. */
+/* Returns the link with this name, or NULL. One of the rank's own counts only once the pass has reached its call. */
 static const struct link *link_at(struct replay *replay, uint64_t name, uint64_t clock)
 {
     const struct link *link = (const void *)(uintptr_t)table_get(replay->arena, &replay->process->links, name);
@@ -150,8 +150,8 @@ void links_follow_call(struct replay *replay, uint64_t clock)
     }
 }
 
-/* A relative target that only descends stays inside wherever its link is moved. Any other becomes absolute. A call that
- * failed has none recorded. */
+/* A relative target without ".." stays inside wherever its link is moved, so it is kept. Any other becomes absolute. A
+ * call that failed has no recorded target. */
 const char *replay_link_target(struct replay *replay, const char *recorded)
 {
     const char *link = second_path(replay->call), *target = recorded != NULL && *recorded != '\0' ? recorded : ".";

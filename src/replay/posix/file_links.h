@@ -1,17 +1,17 @@
-/* The links that a job makes. Before a replay, they say which file a name stood for. In one, they are made again, and
- * lead only to places inside its directories. */
+/* Handles the symbolic and hard links that the job makes. While replay is prepared, they tell which file a path stood
+ * for. During the replay they are made again, and lead only to places inside replay's directories. */
 #pragma once
 
 #include "replay/replay_state.h"
 
-/* Notes the links of replay->rank. In an MPI job, links_share() then gives every rank those of the others. */
+/* Notes the links that replay->rank makes. In an MPI job, links_share() then gives every rank all links. */
 void links_collect(struct replay *replay);
 void links_share(struct replay *replay);
-/* Before each pass through the job's calls: every link is as it was first made. */
+/* Call this before each pass over the job's calls. It resets every link to how it was first made. */
 void links_rewind(struct replay *replay);
-/* In such a pass: the path that the current call reaches by this one, and what the call does to the links. */
+/* During such a pass, the first resolves a path of the current call, and the second applies the call to the links. */
 const char *links_resolve(struct replay *replay, const char *recorded, uint64_t clock);
 void links_follow_call(struct replay *replay, uint64_t clock);
 
-/* What the symbolic link that the current call makes must hold. */
+/* Returns the target for the symbolic link that the current call makes. */
 const char *replay_link_target(struct replay *replay, const char *recorded);

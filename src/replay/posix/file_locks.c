@@ -20,7 +20,7 @@ static bool take(struct replay *replay, long number, int fd, int command, struct
 bool replay_await_lock(struct replay *replay, int fd, int command, struct flock *lock)
 {
     if (command == F_GETLK || command == F_OFD_GETLK) {
-        lock->l_type = F_WRLCK; /* the trace has the answer, not the question */
+        lock->l_type = F_WRLCK; /* the trace has only the answer, not the type that was asked about */
         return true;
     }
     bool is_by_process = command == F_SETLK || command == F_SETLKW;

@@ -1,4 +1,4 @@
-/* How the kinds of POSIX and stdio calls are replayed. */
+/* What the generated code needs to reissue POSIX and stdio calls. See src/gen/kinds/posix.def and stdio.def. */
 #pragma once
 
 #include "replay/kinds.h"

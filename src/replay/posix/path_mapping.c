@@ -57,6 +57,8 @@ static const char *resolve(struct replay *replay, const char *given)
 
 void roots_resolve(struct replay *replay)
 {
+    /* Without --dir, a dry run still needs a prefix that keeps unmapped paths apart from those of --map. It uses a
+     * relative one, which no other root has, and never looks it up. */
     for (struct root *root = replay->options.roots; root < replay->options.roots + replay->options.root_count; root++) {
         root->real = root->given != NULL ? resolve(replay, root->given) : "DIR";
         if (root->real[0] == '\0')
@@ -82,7 +84,7 @@ void roots_create(struct replay *replay)
     }
 }
 
-/* For a path that was within the kernel's limit for the job, and is not beneath the replay's directory. */
+/* Names a path that fitted in PATH_MAX in the job, but is too long once the root is put in front. */
 static const char *short_name(struct replay *replay, const char *path)
 {
     enum { ROOM = 64 };
@@ -105,7 +107,7 @@ struct mapped_path path_mapped(struct replay *replay, const char *recorded)
     path += strlen(roots[best].old);
     if (strlen(roots[best].real) + strlen(path) >= PATH_MAX)
         path = short_name(replay, path);
-    /* By the name "." the root itself can be opened, but neither removed nor renamed. */
+    /* Under the name "." the root itself can be opened, but neither removed nor renamed. */
     char *mapped = path_joined(&replay->call_arena, roots[best].real, *path == '\0' ? "/." : path);
     return (struct mapped_path){mapped, best, strlen(roots[best].real), hash_text(mapped)};
 }
@@ -124,7 +126,7 @@ bool path_goes_up(const char *path)
     return false;
 }
 
-/* The length of the root that a path lies in, or 0. */
+/* Returns the length of the root that holds an absolute path, or 0 if none does. */
 static size_t root_length_of(const struct replay *replay, const char *path)
 {
     for (size_t r = 0; r < replay->options.root_count; r++) {
@@ -141,7 +143,7 @@ static void check_link(struct replay *replay, const char *link, int *links_left)
 {
     char *target = arena_array(&replay->call_arena, PATH_MAX + 1, 1);
     if (syscall(SYS_readlinkat, AT_FDCWD, link, target, PATH_MAX) < 0 || --*links_left < 0)
-        return; /* it is gone, or the kernel gives up too */
+        return; /* the link is gone, or the kernel would give up too */
     size_t checked = target[0] == '/' ? root_length_of(replay, target) : (size_t)(strrchr(link, '/') - link);
     if (checked == 0 || path_goes_up(target))
         replay_fail(replay, "%s is a symbolic link, which could lead out of the replay's directory", link);
@@ -231,7 +233,7 @@ const char *replay_path(struct replay *replay, const rondo_arg *arg)
     return mapped.path;
 }
 
-/* ROMIO takes what comes before a colon for a kind of file system, and the rest for a path that may lead anywhere. */
+/* ROMIO takes the text before a colon as a file system type, and the rest as the path, which could lead anywhere. */
 const char *replay_mpi_path(struct replay *replay, const rondo_arg *arg)
 {
     const char *path = replay_path(replay, arg);

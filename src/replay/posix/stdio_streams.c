@@ -58,7 +58,7 @@ void replay_keep_stream(struct replay *replay, int64_t slot, FILE *stream)
 FILE *replay_replaced_stream(struct replay *replay, int64_t slot)
 {
     FILE *stream = slot < 0 ? NULL : descriptor_in(replay, slot)->stream;
-    /* The stream may go on using its buffer. */
+    /* The buffer is not returned to the pool, since the stream may go on using it. */
     if (stream != NULL)
         *descriptor_in(replay, slot) = (struct descriptor){0};
     return stream;
@@ -69,7 +69,8 @@ char *replay_stream_buffer(struct replay *replay, int64_t slot, size_t size)
     return loan_take(replay, &descriptor_in(replay, slot)->stream_buffer, size);
 }
 
-/* Threads that share a stream may have each other's offsets, and one that appends goes to the end by itself. */
+/* Seeks to the call's recorded offset if the stream is elsewhere. Threads that share a stream may have recorded each
+ * other's offsets, and a stream that appends goes to the end by itself, so those do not seek. */
 void replay_stream_position(struct replay *replay, FILE *stream)
 {
     const rondo_call *call = replay->call;
@@ -146,6 +147,7 @@ int replay_scan_bytes(FILE *stream, int64_t count)
     char format[32] = "";
     if (count > 0)
         (void)snprintf(format, sizeof format, "%%*%dc", (int)smaller((uint64_t)count, INT_MAX));
+    /* The format assigns nothing. The unused argument only silences -Wformat-security. */
     return fscanf(stream, format, format);
 }
 
@@ -171,7 +173,8 @@ int replay_put_bytes(FILE *stream, int64_t count)
 
 char *replay_line(struct replay *replay, FILE *stream)
 {
-    /* No line ends in this byte, so it shows where fgets() stopped, whatever zeros came before. */
+    /* fgets() ends the line with a zero and leaves this byte after it. So the last zero marks the end, even if the data
+     * holds zeros. */
     enum { UNREAD = 1 };
     size_t room = larger((uint64_t)replay->call->bytes, 1) + 1;
     char *line = replay->buffers[BUFFER_RECEIVED].data;

@@ -1,11 +1,11 @@
-/* A process may use a file that it inherited after the file has lost its name. In a replay no process inherits
- * another's descriptors, so such a file keeps a second name, at the top of its directory tree, until the end. */
+/* Keeps the data of a file that is removed while a process still has an inherited file descriptor for it. Replay's
+ * processes do not inherit descriptors, so such a file gets a second hard link, in its root, until the end. */
 #pragma once
 
 #include "replay/posix/path_mapping.h"
 
-/* Before a call that takes this name away. */
+/* Call this before a call that removes or renames the path. */
 void unlinked_keep(struct replay *replay, struct mapped_path mapped);
-/* The second name, which need not exist. It lasts for this call. */
+/* Returns the second name, which need not exist. The string lasts for the current call. */
 const char *unlinked_name(struct replay *replay, struct mapped_path mapped);
 void unlinked_release_all(struct replay *replay);

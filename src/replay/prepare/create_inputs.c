@@ -13,7 +13,7 @@
 
 enum { BLOCK = 4096, PIECE = 1 << 20, MOST_RENAMES = 256 };
 
-/* The file that the last call was on, by the name that it had when the job started. */
+/* The file that the last call used. `origin` is the path that it had when the job started. */
 struct input_file {
     uint64_t recorded, hash, flags;
     const char *origin;
@@ -28,11 +28,11 @@ struct rename {
 
 struct maker {
     struct input_file file;
-    struct table changed;                /* paths whose contents are this rank's own by now */
-    struct table placed;                 /* those that have been made, if they were there */
+    struct table changed;                /* the paths that this rank has changed by now */
+    struct table placed;                 /* the paths that have been created, if the job found them */
     struct rename renames[MOST_RENAMES]; /* of inputs */
     size_t rename_count;
-    bool in_mpi_open; /* to append */
+    bool in_mpi_open; /* inside an MPI_File_open with MPI_MODE_APPEND */
     int outer_depth;
     char origin[2 * PATH_MAX];
 };
@@ -54,7 +54,8 @@ static void leave(struct input_file *file)
     *file = (struct input_file){.fd = -1};
 }
 
-/* Each byte follows from its file and offset. So ranks that make the same part agree, and no two blocks are alike. */
+/* Each byte depends only on its file and offset. So ranks that write the same part agree, and no two blocks are
+ * alike. */
 static const char *noise(struct replay *replay, uint64_t file, int64_t offset, int64_t size)
 {
     uint64_t *words = replay_bytes(replay, BUFFER_RECEIVED, PIECE + 16);
@@ -63,7 +64,7 @@ static const char *noise(struct replay *replay, uint64_t file, int64_t offset, i
     return (const char *)words + offset % 8;
 }
 
-/* Data that is there already stays: it may be the user's own input. */
+/* Fills only the holes in a range. Data that is already there may be the user's own input. */
 static void fill(struct replay *replay, const struct input_file *file, int64_t start, int64_t end)
 {
     for (int64_t at = start; at < end;) {
@@ -81,8 +82,8 @@ static void fill(struct replay *replay, const struct input_file *file, int64_t s
     }
 }
 
-/* A block counts as data once any of it is written. So whole blocks are written, up to where the file is known to
- * reach, and a block that holds the end of the file is written again when the file grows. */
+/* SEEK_HOLE counts a block as data once any of it is written. So whole blocks are written, up to the file's known size,
+ * and the block at the end of the file is completed when the file grows. */
 static void make_extent(struct replay *replay, struct input_file *file, int64_t start, int64_t end)
 {
     if (start >= file->filled_from && end <= file->filled_to)
@@ -106,12 +107,12 @@ static bool open_input(struct replay *replay, struct input_file *file)
     if (path_status(replay, path, &status) && (!S_ISREG(status.st_mode) || status.st_nlink > 1))
         return file->is_input = false;
     file->fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_NOFOLLOW, 0644);
-    if (file->fd < 0 && errno != EACCES) /* which is a read-only input that the user put there */
+    if (file->fd < 0 && errno != EACCES) /* EACCES means a read-only input that the user put there */
         replay_fail(replay, "cannot create %s: %s", path, strerror(errno));
     return file->is_input = file->fd >= 0;
 }
 
-/* Undoes the renames of inputs, the latest first. Returns whether there were any. */
+/* Sets maker->origin by undoing the renames of inputs, latest first. Returns whether any applied. */
 static bool find_origin(struct maker *maker, const char *recorded)
 {
     bool renamed = false;
@@ -149,7 +150,7 @@ static void turn_to(struct replay *replay, struct maker *maker, const char *reco
     file->is_input = in_place && is_input(file->flags) && table_get(replay->arena, &maker->changed, hash) == 0;
 }
 
-/* The size that the file had at the start, if this call shows it; else -1. */
+/* Returns the size that the file had when the job started, if this call shows it, or -1. */
 static int64_t first_size(const struct replay *replay, const struct maker *maker)
 {
     const rondo_call *call = replay->call;
@@ -160,7 +161,7 @@ static int64_t first_size(const struct replay *replay, const struct maker *maker
         return -1;
     if (!file->appends || !role_is(call, "write") || !shows_transfer(call))
         return size_shown(call);
-    /* Appends that ran at once have no order, so a later one may seem to be the first. */
+    /* Concurrent appends have no order, so a later one may seem to be the first. */
     return (file->flags & (PATH_APPENDED_AT_START | PATH_REMOVED)) == PATH_APPENDED_AT_START ? 0 : call->offset;
 }
 

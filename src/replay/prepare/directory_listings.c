@@ -13,7 +13,7 @@
 
 /* A rank's first pass through a directory. */
 struct listing {
-    const char *path; /* as recorded, through links */
+    const char *path; /* as recorded, with the job's links resolved */
     uint64_t entries; /* with "." and ".." */
     bool has_ended, is_filled;
 };
@@ -67,7 +67,8 @@ static void count_present(struct replay *replay, long fd, uint64_t *named, uint6
             ++*(strncmp(((struct dirent64 *)at)->d_name, FILLER, strlen(FILLER)) == 0 ? fillers : named);
 }
 
-/* Ranks that do this at once make the same names. `to_come` entries may be the job's own. */
+/* Adds files until the directory has `entries`, counting `to_come` that the job may create. Ranks that do this at the
+ * same time choose the same names. */
 static void fill(struct replay *replay, const char *path, uint64_t entries, uint64_t to_come)
 {
     uint64_t named = to_come, fillers = 0;
@@ -93,7 +94,7 @@ void listings_fill(struct replay *replay)
         arena_reset(&replay->call_arena);
         struct mapped_path mapped = path_mapped(replay, listing->path);
         uint64_t flags = path_flags(replay, mapped.hash);
-        /* What a directory of the job's own held is in the trace, or was made unseen. */
+        /* A directory that the job created is not filled: the trace has its entries, or untraced calls made them. */
         listing->is_filled = !(flags & PATH_ENTRIES_CHANGE) || !was_found(flags);
         if (was_found(flags))
             fill(replay, path_within(replay, listing->path, false), listing->entries,

@@ -37,7 +37,7 @@ static int compare_extents(const void *left, const void *right)
     return a->is_read != b->is_read ? compare_numbers(a->is_read, b->is_read) : compare_numbers(a->start, b->start);
 }
 
-/* Joins those that meet, and if `coarsen` also every other pair in a file. */
+/* Joins extents that overlap. With `coarsen`, it also joins the remaining extents of a file in pairs. */
 static void merge_extents(const struct arena *arena, struct vector *list, bool coarsen)
 {
     struct extent *items = VECTOR_ITEMS(arena, list, struct extent);

@@ -8,14 +8,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Non-blocking MPI-IO may move its data out of sight, so its own extent counts too, though a view may scatter it. */
+/* Non-blocking MPI-IO may move its data untraced, so its own range counts too, though a file view may scatter it. */
 bool shows_transfer(const rondo_call *call)
 {
     return call->offset >= 0 && call->bytes > 0 &&
            (call->function->errno_param >= 0 || arg_of_kind(call, "request") != NULL);
 }
 
-/* If every writer first saw data, so did the earliest. */
+/* A file that was created and written is still an input if every writer saw data first, since then the earliest did. */
 bool is_input(uint64_t flags)
 {
     if (!(flags & PATH_CREATED) || !(flags & PATH_WRITTEN))
@@ -85,9 +85,9 @@ struct renaming {
 
 struct visitor {
     struct survey *survey;
-    struct table paths; /* by hash of the name */
-    struct table own;   /* by hash of the mapped path, which several names may have */
-    struct table slots; /* the name that each descriptor was opened with */
+    struct table paths; /* struct known_path, by hash of the recorded path */
+    struct table own;   /* the same, by hash of the mapped path, which several recorded paths may share */
+    struct table slots; /* the path that each descriptor was opened on; `| 1` keeps its hash from being 0 */
     int thread;
 };
 
@@ -134,7 +134,7 @@ static void add_flags(struct replay *replay, uint64_t hash, uint64_t flags)
         table_put(replay->arena, &replay->process->path_flags, hash, path_flags(replay, hash) | flags);
 }
 
-/* The directories above a path that the job reached are there, and a change to it changes the last of them. */
+/* Marks the directories above a path as existing. Creating or removing the path changes the innermost one. */
 static void note_parents(struct replay *replay, const char *recorded, uint64_t change)
 {
     struct mapped_path mapped = path_mapped(replay, recorded);
@@ -149,8 +149,9 @@ static void note_parents(struct replay *replay, const char *recorded, uint64_t c
     }
 }
 
-/* Moments, and within one the streams, as one number. A stream that finds a file has an edge to the one that made it,
- * so within a moment it comes later. */
+/* A *stamp* orders the calls of a process tree. From the high bits down it holds 1 + the logical clock, the bit
+ * IS_FOUND, and the stream. A stream that finds a file has an edge from the stream that made it, so at equal clocks a
+ * call that found the file comes later. */
 enum { STREAM_BITS = 26, IS_FOUND = 1 << STREAM_BITS };
 
 static uint64_t stamp_of(const rondo_call *call, uint64_t clock)
@@ -177,8 +178,8 @@ uint64_t survey_entries_made(const struct replay *replay, uint64_t hash)
     return table_get(replay->arena, &replay->process->entries_made, hash);
 }
 
-/* What the call adds to a thread's knowledge of whether the path was there before it. A call that may create a file but
- * does not empty it leaves that open, until data shows. */
+/* Returns what the call shows about whether the path *existed* before this thread used it. A call that may create a
+ * file but does not empty it leaves the question open, until a later call shows data in the file. */
 static uint64_t existence_evidence(const struct replay *replay, const struct known_path *path, uint64_t flags)
 {
     const rondo_call *call = replay->call;
@@ -199,8 +200,9 @@ static uint64_t existence_evidence(const struct replay *replay, const struct kno
     return shows_data ? PATH_FOUND_FIRST : 0;
 }
 
-/* What the call shows of the data that an MPI job found. Fortran opens every file as if to create it, so that says
- * nothing. A process tree has the order of its calls instead. */
+/* Returns what the call shows about whether the file *held data* before this thread changed it. Existence does not
+ * settle that in an MPI job, because Fortran opens every file with O_CREAT. A process tree has the order of its calls
+ * instead, so its writes all count as blind and is_input() goes by PATH_REPLACED. */
 static uint64_t content_evidence(const struct replay *replay, struct known_path *path, uint64_t change)
 {
     const rondo_call *call = replay->call;
@@ -275,7 +277,7 @@ static void survey_path(struct replay *replay, struct named_path named, void *co
         check_change(replay, path, named.path, flags_of_call(call, named.is_first));
     if (path->is_root && (call->function->moves_data || role_is(call, "rename")))
         replay_fail(replay, "--map needs a directory that stays in place, and %s is not one", named.path);
-    /* Of a call with two paths that failed, nobody knows which was the cause. */
+    /* If a call with two paths failed, the trace does not say which path was the cause. */
     if (!call->failed || second_path(call) == call->file)
         note_flags(replay, visitor, path, named);
     if (!call->failed && named.is_first && role_is(call, "rename"))
@@ -357,7 +359,7 @@ void survey_share(struct replay *replay, struct survey *survey)
     survey->extents.list = (struct vector){arena_ref(arena, extents), (uint32_t)count, count};
 }
 
-/* Each thread has said what it saw first, but only the first of them saw what the job found. */
+/* In a process tree, each thread has noted what it saw first, but only the earliest saw the job's initial state. */
 static void apply_first_evidence(struct replay *replay, const struct survey *survey)
 {
     size_t count;
@@ -365,6 +367,7 @@ static void apply_first_evidence(struct replay *replay, const struct survey *sur
     for (const struct table_entry *evidence = earliest; evidence < earliest + count; evidence++) {
         uint64_t flags = path_flags(replay, evidence->key) & ~(uint64_t)(PATH_MISSED_FIRST | PATH_REPLACED);
         flags |= !(evidence->value & IS_FOUND) ? PATH_MISSED_FIRST : flags & PATH_CREATED ? PATH_REPLACED : 0;
+        /* A table cannot hold 0. PATH_FOUND_FIRST prevents that, and nothing reads it from this table. */
         table_put(replay->arena, &replay->process->path_flags, evidence->key, flags | PATH_FOUND_FIRST);
     }
 }

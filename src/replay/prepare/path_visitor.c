@@ -16,7 +16,7 @@ struct stream_position {
     uint64_t clock, position;
 };
 
-/* Actors are numbered by the epoch of their birth. */
+/* A stream's id is the value of the logical clock when it started. */
 static void follow_edges(rondo_cursor *cursor, struct stream_position *at)
 {
     const struct stream_facts *stream = order_new_stream(cursor);
@@ -34,7 +34,7 @@ struct sequence {
     bool is_open, reads;
     int64_t slot;
     uint64_t clock;
-    rondo_call rest; /* stands for those that have not been visited */
+    rondo_call rest; /* one call that stands for the transfers that have not been visited yet */
     rondo_arg args[SCHEMA_MOST_PARAMS];
     char path[PATH_MAX];
 };
@@ -93,7 +93,8 @@ static void begin_sequence(struct sequence *sequence, const rondo_call *call, co
     sequence->rest.bytes = 0;
 }
 
-/* Some programs make millions of small transfers, and a visit costs several times what such a call did. */
+/* Joins a transfer to its sequence if it can. Programs make millions of small transfers, and a visit costs several
+ * times as much as such a call did. */
 static void take_transfer(struct walk *walk, const rondo_call *call, const struct function_plan *planned,
                           uint64_t clock)
 {
@@ -126,7 +127,7 @@ void for_each_path(struct replay *replay, void (*visit)(struct replay *, struct 
         const struct function_plan *planned = plan_of_call(replay, call);
         if (is_tree)
             follow_edges(cursor, &at);
-        /* A library's names are not paths, and its bytes show again beneath it. */
+        /* HDF5's and PnetCDF's names are not paths, and their bytes show again in the calls beneath them. */
         if (call->file == NULL || layer_is_library(planned->layer))
             continue;
         if (planned->transfer_fd >= 0 && has_extent(call)) {

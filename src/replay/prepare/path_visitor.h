@@ -1,17 +1,17 @@
-/* Goes through the paths that a rank's calls name, before anything is replayed. */
+/* Visits the paths that a rank's calls name, for the passes that prepare a replay. */
 #pragma once
 
 #include "replay/replay_state.h"
 
 struct named_path {
-    const char *path; /* as recorded, but through the links that the job had made */
-    bool is_first;    /* of the call's paths */
-    /* In a process tree, a call that depends on another stream's has no lower number than that. Else 0. */
+    const char *path; /* as recorded, with the links that the job had made resolved */
+    bool is_first;    /* it is the call's first path */
+    /* In a process tree, the logical clock: a call's value is at least that of any call it depends on. Otherwise 0. */
     uint64_t clock;
 };
 
-/* Sets replay->call for each visit. Calls beneath others count too: they show what MPI-IO touched.
- * Transfers that only continue one that was visited may come as one call. The rank must have been planned. */
+/* Visits each path of replay->rank, with replay->call set. Nested calls count too, since they show what MPI-IO touched.
+ * Consecutive reads or writes of one file may arrive as one call. plan_make() must have been called. */
 void for_each_path(struct replay *replay, void (*visit)(struct replay *, struct named_path, void *), void *context);
-/* The last path of a call that has two. */
+/* Returns the last path of a call, such as the new name in a rename. */
 const char *second_path(const rondo_call *call);

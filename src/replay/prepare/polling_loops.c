@@ -3,18 +3,18 @@
 #include "model/polls.h"
 #include "model/replay_delays.h"
 
-/* A token with polls. */
+/* The polls of one token, which is one function at one call site. */
 struct poll_site {
     uint64_t empty, found;
     uint64_t exits;        /* calls after which the loop was left */
-    uint64_t found_before; /* by the other polls that lead to it */
+    uint64_t found_before; /* successes of the other polls in the loop that lead to this one */
     double gap;
 };
 
 struct search {
     rondo_cursor *cursor;
     struct poll_site *sites; /* by token */
-    uint32_t other;          /* the label of calls that are no candidates; a candidate's is 1 + its token */
+    uint32_t other;          /* the label of calls that are not candidates; a candidate's label is 1 + its token */
 };
 
 static void count_answers(const rondo_batch *batch, void *context)
@@ -49,7 +49,8 @@ static void count_exits(uint32_t from, uint32_t to, uint64_t count, void *contex
         search->sites[to - 1].found_before = search->sites[from - 1].found;
 }
 
-/* NULL if the trace has no polls. */
+/* Returns the `alike` argument for rondo_cursor_batches() that groups polls by answer, or NULL if there are no
+ * polls. */
 static const uint32_t *answers_by_function(struct replay *replay)
 {
     size_t count = rondo_function_count(replay->trace);
@@ -58,7 +59,7 @@ static const uint32_t *answers_by_function(struct replay *replay)
     for (size_t i = 0; i < count; i++) {
         const rondo_function *function = rondo_function_at(replay->trace, i);
         int answer = poll_answer(function);
-        /* Another thread may take the message, so replay cannot wait for a probe's. */
+        /* With several threads, replay cannot wait for a probe's message, since another thread may take it. */
         bool counts = answer >= 0 && !(replay->concurrent && strcmp(function->role, "probe") == 0);
         alike[i] = counts ? 1U << answer : RONDO_LEAVE_OUT;
         has_polls |= counts;

@@ -1,9 +1,9 @@
-/* Finds the loops in which the job only waited, by polling until something came. Replay does not repeat all of their
- * polls, but waits for the same outcome. Polls that lie between pieces of work are no such loop: their number follows
- * the work. */
+/* Finds the loops in which the job only waited, by polling until something arrived. Replay does not repeat all their
+ * polls, but waits for the same outcome. A loop with work between its polls does not count: there the number of polls
+ * depends on the work. */
 #pragma once
 
 #include "replay/replay_state.h"
 
-/* By token, whether replay->rank polls there only to wait. NULL if it does nowhere. */
+/* Returns, for each token, whether replay->rank polls there only to wait. Returns NULL if it never does. */
 const bool *polling_find_waits(struct replay *replay);

@@ -10,7 +10,7 @@ struct planner {
     struct vector threads;
     int last_mpi_thread;
     bool has_library, has_own_mpiio, is_libc_only;
-    struct layer_totals beneath[LAYERS]; /* calls that may be a library's */
+    struct layer_totals beneath[LAYERS]; /* nested calls, which may be beneath HDF5 or PnetCDF */
     struct table library_sites;
     char refusal[256];
 };
@@ -39,7 +39,7 @@ static void note_thread(struct planner *planner, const rondo_total *total, const
     }
 }
 
-/* Totals do not say what a call was beneath, but it has the site of the outermost one. */
+/* Totals do not say what a call was beneath, but a nested call has the call site of the outermost call. */
 static void note_posix_of_library(const rondo_total *total, void *context)
 {
     struct planner *planner = context;
@@ -95,7 +95,7 @@ static struct function_plan *plan_functions(struct replay *replay)
         /* A process may ask about MPI without starting it. */
         if (rondo_trace_info(trace)->is_process_tree && layer_is_mpi(plans[i].layer))
             plans[i].action = ACTION_LEAVE_OUT;
-        /* Its partners, or the calls that made its handles, may be gone. */
+        /* In a filtered trace, a call's partners or the calls that made its handles may be gone. */
         if (rondo_trace_info(trace)->lacks_mpi_calls && layer_is_mpi(plans[i].layer))
             plans[i].action = plans[i].layer == LAYER_MPIIO ? ACTION_DESCEND : ACTION_NOTHING;
         plans[i].is_plain = plans[i].action == ACTION_REISSUE && !plans[i].is_narrowed && plans[i].layer != LAYER_MPIIO;

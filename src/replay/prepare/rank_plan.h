@@ -1,4 +1,4 @@
-/* Works out what a rank will replay, and refuses what cannot be. */
+/* Works out a rank's threads and totals before it is replayed, and refuses a rank that cannot be replayed. */
 #pragma once
 
 #include "replay/call_actions.h"
@@ -8,22 +8,22 @@ struct layer_totals {
 };
 
 struct rank_plan {
-    int *threads; /* those with calls */
+    int *threads; /* the threads that made calls */
     size_t thread_count, mpi_thread_count;
     uint64_t calls;          /* of its first thread, at all depths */
-    double original_seconds; /* without MPI_Init */
-    double start_seconds;    /* in that */
+    double original_seconds; /* the job's run time, without MPI_Init */
+    double start_seconds;    /* the job's time in MPI_Init */
     struct layer_totals original[LAYERS];
-    bool finishes;      /* it gets as far as MPI_Finalize */
+    bool finishes;      /* the rank reaches MPI_Finalize */
     uint64_t all_calls; /* of all threads */
     /* In a partial trace; see partial_cutoff.h. */
     uint64_t *cutoffs; /* by thread, how many of its calls are replayed; NULL for all */
     uint64_t not_reached;
 };
 
-/* For replay->rank. Unless it is `kept`, its arrays last only until the next call. */
+/* Plans replay->rank. Unless `kept` is true, the plan's arrays last only until replay->call_arena is reset. */
 struct rank_plan plan_make(struct replay *replay, bool kept);
-/* For one process that checks them all. Only the job's times and bytes are filled in. */
+/* Checks every rank in one process. The result has only the job's times and bytes. */
 struct rank_plan plan_all_ranks(struct replay *replay);
-/* Bytes are summed. So are seconds, or else the larger counts. */
+/* Sums the bytes. Seconds are summed if `sums_seconds`, and otherwise the larger value is kept. */
 void layer_totals_add(struct layer_totals sum[LAYERS], const struct layer_totals other[LAYERS], bool sums_seconds);
