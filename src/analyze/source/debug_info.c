@@ -76,15 +76,12 @@ const struct binary *binary_open(struct analysis *analysis, const char *path, co
     return arena_copy(&analysis->lasting, &binary, sizeof binary);
 }
 
-struct slice binary_build_id(const struct binary *binary)
+bool binary_matches(const struct binary *binary, const rondo_module *module, double job_end)
 {
-    return binary->build_id.size > 0 ? binary->build_id
-                                     : (struct slice){(const uint8_t *)&binary->layout, sizeof binary->layout};
-}
-
-bool binary_may_be_rebuilt(const struct binary *binary, double since)
-{
-    return binary->modified > since;
+    struct slice hash = {(const uint8_t *)&binary->layout, sizeof binary->layout};
+    struct slice wanted = {module->build_id, module->build_id_size};
+    return binary->build_id.size > 0 ? slice_equal(binary->build_id, wanted)
+                                     : slice_equal(hash, wanted) && binary->modified <= job_end;
 }
 
 /* Finds the compilation unit at an address. Clang writes no address index, so this may have to try every unit. */
@@ -163,16 +160,10 @@ const struct binary *binary_open(struct analysis *analysis, const char *path, co
     return NULL;
 }
 
-struct slice binary_build_id(const struct binary *binary)
+bool binary_matches(const struct binary *binary, const rondo_module *module, double job_end)
 {
-    (void)binary;
-    return (struct slice){NULL, 0};
-}
-
-bool binary_may_be_rebuilt(const struct binary *binary, double since)
-{
-    (void)binary, (void)since;
-    return true;
+    (void)binary, (void)module, (void)job_end;
+    return false;
 }
 
 void binary_visit_lines(const struct binary *binary, uint64_t address,

@@ -6,17 +6,12 @@
 #include "model/trace_modules.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 struct source_cache {
     const void **found; /* by index: a site's source, or a module's binary */
     bool *was_sought;
 };
-
-static bool is_build_of(const struct binary *binary, const rondo_module *module)
-{
-    return module->build_id_size > 0 &&
-           slice_equal(binary_build_id(binary), (struct slice){module->build_id, module->build_id_size});
-}
 
 /* Uses a binary that --exe names. A module without a build id, as in an anonymized trace, is matched by file name. */
 static void use_program(struct analysis *analysis, const char *path)
@@ -28,7 +23,7 @@ static void use_program(struct analysis *analysis, const char *path)
     bool is_used = false;
     for (size_t e = 0; e < rondo_index_count(analysis->trace); e++) {
         const rondo_module *module = trace_module_at(analysis->trace, e);
-        if (module == NULL || !(module->build_id_size > 0 ? is_build_of(binary, module)
+        if (module == NULL || !(module->build_id_size > 0 ? binary_matches(binary, module, INFINITY)
                                                           : strcmp(basename(path), basename(module->path)) == 0))
             continue;
         analysis->source_cache->found[e] = binary;
@@ -57,7 +52,7 @@ static const struct binary *binary_of(struct analysis *analysis, const rondo_mod
         const char *problem;
         const struct binary *binary = binary_open(analysis, module->path, &problem);
         double job_end = (double)analysis->info->start_time / 1e9 + analysis->info->seconds;
-        if (binary != NULL && is_build_of(binary, module) && !binary_may_be_rebuilt(binary, job_end))
+        if (binary != NULL && binary_matches(binary, module, job_end))
             source_cache->found[module->index] = binary;
     }
     source_cache->was_sought[module->index] = true;
