@@ -173,6 +173,22 @@ test_thresholds_and_the_exit_status() {
     done
 }
 
+test_every_rule_and_threshold_is_documented() {
+    local name rules thresholds
+    rules=$(sed -nE 's/^    \{"([a-z0-9-]+)", blame_.*/\1/p' "$root/src/analyze/diagnose/rules.c")
+    thresholds=$(sed -nE 's/^    X\(([a-z0-9_]+),.*/\1/p' "$root/src/analyze/diagnose/thresholds.h" | tr _ -)
+    grep -qx small-writes <<<"$rules"
+    grep -qx min-share <<<"$thresholds"
+    rondo diagnose --help >help.txt
+    for name in $rules; do
+        grep -qF "\`$name\`" "$root/docs/diagnosis.md"
+    done
+    for name in $thresholds; do
+        grep -qF "\`$name=" "$root/docs/diagnosis.md"
+        grep -qE "(^| )$name=" help.txt
+    done
+}
+
 test_a_trace_without_times_is_refused() {
     mkdir out
     RONDO_TIMING=none RONDO_OUTPUT=job.rondo launch 1 "$shared/posix" small-writes healthy
