@@ -4,7 +4,7 @@
 
 enum { STEPS = 2, WORLD = -2, BYTE = -1 };
 
-/* Ten bits of news. */
+/* Returns a pseudo-random count, with ten bits that no codec can predict. */
 static int64_t count_between(int64_t from, int64_t to, uint64_t step)
 {
     return (int64_t)(hash_pair(hash_pair((uint64_t)from, (uint64_t)to), step) % 1024);

@@ -1,4 +1,4 @@
-/* The programs that simulated ranks run. */
+/* The programs that the simulated ranks of simulate.c run. */
 #pragma once
 
 #include "puppet.h"
@@ -7,8 +7,7 @@
 struct simulated_job {
     const char *name;
     void (*run)(struct puppet *puppet, int64_t ranks);
-    /* Whether a call that was read back has values that its rank gave. `seen` counts the earlier calls of its function.
-     */
+    /* Returns whether a call that was read back has the right values. `seen` counts its function's earlier calls. */
     bool (*check)(const rondo_call *call, int64_t ranks, uint64_t seen);
 };
 

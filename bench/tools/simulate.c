@@ -1,11 +1,11 @@
 /* Runs the recorder and the tree of merges for many ranks in one process.
- * Usage: simulate stencil|alltoallv RANKS TRACE [SLOW_RANK]
+ *
+ *     Usage: simulate stencil|alltoallv RANKS TRACE [SLOW_RANK]
  *
  * It writes the trace, checks some of its ranks, and prints its figures as JSON. The critical path is the processor
  * time of the slowest chain of an export, the merges above it and the encoding of the file. It leaves out the network.
- * The error is the greatest relative one in the seconds of a site that holds 1% of the run: on the slow rank, which is
- * rank 0 and no slower if none is named.
- */
+ * The error is the greatest relative error in the seconds of a call site that holds 1% of the run. It is measured on
+ * the slow rank, or on rank 0 if none is named. */
 #include "jobs.h"
 
 #include "format/container.h"

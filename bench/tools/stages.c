@@ -45,8 +45,7 @@ static uint64_t flat_bytes(const rondo_trace *trace)
     return bytes;
 }
 
-/* Copies into a part of one stream an entity that it uses, after all that this refers to. Returns 1 + its number there.
- */
+/* Copies an entity, after all that it refers to, into the section of one stream. Returns 1 + its number there. */
 static uint32_t extract(struct view *view, size_t index, struct calls_section *own, uint32_t *numbers)
 {
     const struct entity *merged = &view->trace->part.entities[index];

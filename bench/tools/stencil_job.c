@@ -27,7 +27,7 @@ struct grid {
     size_t neighbour_count;
 };
 
-/* As even a grid as the number's factors allow. */
+/* Returns a rank's place in the most even grid that the factors of `ranks` allow. */
 static struct grid grid_of(int64_t rank, int64_t ranks)
 {
     struct grid grid = {rank, ranks, {1, 1, 1}, {0}, {0}, 0};

@@ -11,8 +11,8 @@ enum { PLACE_BITS = 16, PLACES = 1 << PLACE_BITS, MOST_OCCUPIED = 32 };
 
 static _Atomic uint64_t taken[PLACES / 64];
 
-/* In 128ths of the addresses below the first stack. The places lie above AddressSanitizer's shadow, and leave half of
- * all addresses free in one piece below the executable: replay needs that much for a datatype from heap to stack. */
+/* A unit is 1/128 of the addresses below the main stack. The places lie above AddressSanitizer's shadow memory. They
+ * leave half of all addresses free in one piece, which replay needs for a datatype that spans heap and stack. */
 enum { UNIT_BITS = 7, FIRST_UNIT = 17, UNITS = 4 };
 
 static uintptr_t unit(void)
@@ -25,7 +25,8 @@ static uintptr_t spacing(void)
     return UNITS * unit() / PLACES;
 }
 
-/* Each next number halves one of the widest gaps, so the fewer arenas there are, the more room each has. */
+/* Reverses the bits. Each next place then halves a widest gap, so the fewer arenas there are, the more room each
+ * has. */
 static uintptr_t reversed(uintptr_t number)
 {
     uintptr_t result = 0;

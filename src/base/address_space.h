@@ -1,12 +1,12 @@
-/* Room for arenas to grow in place, without reserving it: a reservation would count against the program's `ulimit -v`.
- * They lie far apart, in a part of the address space that the kernel hands out last. */
+/* Gives arenas room to grow in place without reserving it, since a reservation would count against the program's
+ * `ulimit -v`. Each arena gets a "place": a start address far from the others, in a range that the kernel uses last. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Maps the first bytes of a free place. NULL if there is none, as under a sanitizer that owns those addresses. */
+/* Maps the first `size` bytes of a free place. Returns NULL if there is none, as when a sanitizer owns the range. */
 char *address_space_take(size_t size);
-/* Maps exactly these bytes. False if something else is there, or memory is short. */
+/* Maps exactly these bytes. Returns false if something else is mapped there or memory is short. */
 bool address_space_map(char *address, size_t size);
 void address_space_give_back(char *place, size_t size);

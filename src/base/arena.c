@@ -33,7 +33,8 @@ const char ARENA_AT_LIMIT[] = "the trace is past a limit: it takes far more memo
 
 static bool map_up_to(struct arena *arena, size_t needed)
 {
-    /* Pages are let go only between steps, so a large arena takes small ones. Each may cost the process a mapping. */
+    /* The `extend` hook releases pages only between steps, so large arenas take small steps. Each may cost a
+     * mapping. */
     size_t step = arena->mapped <= SMALLEST ? arena->mapped / 4 : SMALLEST / 4 + arena->mapped / 64;
     size_t size = (needed + step + GRANULE - 1) / GRANULE * GRANULE;
     if (size > arena->reserved)
@@ -52,7 +53,7 @@ static bool map_up_to(struct arena *arena, size_t needed)
     return is_mapped;
 }
 
-/* For an address space without a free place. Then there is a sanitizer, and so no limit on it. */
+/* The fallback when no place is free. That happens under a sanitizer, and then `ulimit -v` is not in use. */
 static char *reserve(void)
 {
     char *base = pages_map(NULL, FALLBACK_RANGE, PROT_NONE, MAP_NORESERVE);
@@ -93,7 +94,7 @@ void arena_close(struct arena *arena)
     arena->base = NULL;
 }
 
-/* Each holds its own description at its start. */
+/* The cached arenas. The first bytes of each hold its own struct arena. */
 static _Atomic(struct arena *) unused[2];
 
 static bool take_unused(struct arena *arena)

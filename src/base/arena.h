@@ -1,10 +1,11 @@
-/* Memory for everything Rondo builds: one address range that grows in place and is freed as a whole.
+/* An arena is one address range that grows in place and is freed as a whole. Rondo builds nearly everything in arenas.
  *
- * Structures inside an arena name each other by `ref`, an offset, so an arena that is a mapped file can be read by
- * another process. Such an arena also keeps an undo log: save a word before changing it, commit when the structure is
- * whole again, and arena_rollback() repairs an image that was stopped at any instruction in between.
+ * Structures in an arena refer to each other by `ref`, an offset, so another process can read an arena that is a mapped
+ * file. Those bytes are the arena's "image". Such an arena is "logged": it keeps an undo log. Call arena_save() before
+ * changing a word, and arena_commit() when the structure is consistent again. arena_rollback() then repairs an image
+ * whose process was stopped at any instruction.
  *
- * Allocation never returns NULL. It jumps to the nearest ARENA_TRY, as does arena_fail() for damaged input. */
+ * Allocation never returns NULL. It jumps to the latest ARENA_TRY, as arena_fail() does for damaged input. */
 #pragma once
 
 #include <setjmp.h>
@@ -15,10 +16,10 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-/* For the few instructions of a predicted call, which the compiler stops inlining in a file of hundreds of stubs. */
+/* For the per-call path. Without it the compiler stops inlining in a file that has hundreds of wrappers. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-/* Keeps the compiler from moving stores across it. A stopped process needs no more: its stores all land. */
+/* Keeps the compiler from moving stores across it. That is enough, since all stores of a killed process take effect. */
 #define IN_ORDER() atomic_signal_fence(memory_order_seq_cst)
 
 /* An offset from the arena's base in units of eight bytes. Zero is no object. */
@@ -39,8 +40,8 @@ struct arena_header {
     uint64_t undo_count;
     ref undo;
     uint32_t undo_capacity;
-    ref root;  /* where a reader of the image starts */
-    ref label; /* what its owner has to say about it */
+    ref root;  /* the object that a reader of the image starts from */
+    ref label; /* a description by the arena's owner, such as a journal's label */
 };
 
 struct arena {
@@ -48,8 +49,9 @@ struct arena {
     size_t used, mapped, reserved;
     size_t limit; /* on `used`, for work on input that is not trusted; 0 if there is none */
     bool logged;
-    bool is_placed; /* by address_space.h, so only `mapped` of the `reserved` bytes are its own */
-    /* If not NULL, it may map a file over the new bytes from `mapped` to `size`. */
+    bool is_placed; /* it came from address_space.h, so the bytes beyond `mapped` are not really reserved */
+    /* An optional hook that is called when the arena grows. It may map a file over the bytes from `mapped` to
+     * `size`. */
     void (*extend)(struct arena *arena, size_t size);
     void *owner;
     void *scratch;
@@ -60,17 +62,17 @@ struct arena {
 /* The causes of a failure to allocate. */
 extern const char ARENA_NO_MEMORY[], ARENA_AT_LIMIT[];
 
-/* `if (!ARENA_TRY(arena, jump))` is taken after a failure, with the cause in arena->error. */
+/* Use as `if (!ARENA_TRY(arena, jump))`. That branch runs after any later failure, with the cause in arena->error. */
 #define ARENA_TRY(arena, jump) ((arena)->escape = &(jump), _setjmp(jump) == 0)
 
 bool arena_open(struct arena *arena, bool logged);
 void arena_close(struct arena *arena);
-/* An unlogged arena for a short job. Fresh pages cost more than most merges, so a small one's are kept for the next
- * borrower until arenas_let_go(). */
+/* Open and close an unlogged arena for a short task. Fresh pages cost more than most merges, so closing a small arena
+ * keeps its pages for the next user, until arena_free_cache(). */
 bool arena_borrow(struct arena *arena);
 void arena_give_back(struct arena *arena);
 void arenas_let_go(void);
-/* Forgets every allocation of an unlogged arena and keeps the pages. */
+/* Frees every allocation of an unlogged arena, but keeps the pages. */
 void arena_reset(struct arena *arena);
 /* Sets arena->error and jumps to the latest ARENA_TRY. The second form formats its message in the arena. */
 _Noreturn void arena_fail(struct arena *arena, const char *error);
@@ -78,15 +80,15 @@ __attribute__((format(printf, 2, 3))) _Noreturn void arena_fail_format(struct ar
 /* Fails the arena with the message that the trace is damaged. */
 _Noreturn void arena_fail_damaged(struct arena *arena);
 
-/* Makes sure that `size` more bytes can be allocated without failing. */
+/* Makes sure that `size` more bytes can be allocated without failing. Returns false if they cannot. */
 bool arena_ensure(struct arena *arena, size_t size);
-/* Zeroed memory for `count` items. */
+/* Allocates zeroed memory for `count` items. */
 void *arena_array(struct arena *arena, size_t count, size_t size);
-/* Adds to the latest allocation, whose size is a multiple of eight. */
+/* Lengthens the latest allocation, whose size must be a multiple of eight. */
 void arena_lengthen(struct arena *arena, size_t size);
 void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_string(struct arena *arena, const void *text, size_t length);
-/* ARENA_SCRATCH_BYTES that stay valid until the next user of the scratch. */
+/* Returns the arena's one scratch area, of ARENA_SCRATCH_BYTES. The next caller may overwrite it. */
 void *arena_scratch(struct arena *arena);
 
 #define ARENA_NEW(arena, type, count) ((type *)arena_array(arena, count, sizeof(type)))
@@ -109,7 +111,7 @@ static inline struct arena_header *arena_header(const struct arena *arena)
 void arena_grow_log(struct arena *arena);
 void arena_rollback(struct arena *arena);
 
-/* Logs the words at `object`, which is aligned to eight bytes, so that they may change. */
+/* Saves an object in the undo log, so that the caller may change it. The object must be aligned to eight bytes. */
 ALWAYS_INLINE void arena_save(struct arena *arena, const void *object, size_t size)
 {
     if (!arena->logged)
@@ -127,7 +129,7 @@ ALWAYS_INLINE void arena_save(struct arena *arena, const void *object, size_t si
     IN_ORDER();
 }
 
-/* The same for up to ARENA_FREE_SAVES separate words, at the start of a transaction. */
+/* Saves up to ARENA_FREE_SAVES separate words without allocating. The log must be empty. */
 ALWAYS_INLINE void arena_save_first(struct arena *arena, void *const *words, size_t count)
 {
     struct arena_header *header = arena_header(arena);
@@ -156,7 +158,7 @@ static inline void arena_commit(struct arena *arena)
     arena_header(arena)->undo_count = 0;
 }
 
-/* A growing array. Growth is logged; the caller logs `count` and the items where they matter. */
+/* A growing array. Growth is logged, but the caller must log changes to `count` and to the items. */
 struct vector {
     ref items;
     uint32_t capacity;
@@ -172,7 +174,7 @@ static inline void *vector_reserve(struct arena *arena, struct vector *vector, s
     return arena_at(arena, vector->items);
 }
 
-/* Adds an item without logging it, and returns its place. */
+/* Adds an item without logging it, and returns its address. */
 static inline void *vector_push(struct arena *arena, struct vector *vector, size_t item_size)
 {
     char *items = vector_reserve(arena, vector, vector->count + 1, item_size);

@@ -1,4 +1,5 @@
-/* Bytes in a mapping of their own. Merging uses no malloc, because a process may end in a signal handler. */
+/* A blob is some bytes in a memory mapping of their own. It replaces malloc() in code that may run in a signal
+ * handler. */
 #pragma once
 
 #include "base/bytes.h"
@@ -12,7 +13,7 @@ struct blob {
 #define NO_BUNDLE ((struct blob){NULL, 0})
 
 struct blob blob_make(size_t size);
-/* Takes the content of a buffer in an unlogged arena. A large one is never in memory twice. */
+/* Moves the content of a buffer in an unlogged arena to a blob, and releases the buffer's pages as it goes. */
 struct blob blob_move(struct buffer *buffer);
 void blob_free(struct blob bundle);
 

@@ -3,7 +3,7 @@
 uint8_t *buffer_room(struct buffer *buffer, size_t size)
 {
     if (buffer->data == NULL || size > buffer->capacity - buffer->size) {
-        /* A multiple of eight, so that it ends where the arena does if it was the last allocation. */
+        /* With a multiple of eight, a buffer that was allocated last ends where the arena does, and grows in place. */
         size_t capacity = (larger(buffer->size + size, larger(32, buffer->capacity * 2)) + 7) / 8 * 8;
         if (buffer->data != NULL &&
             (char *)buffer->data + buffer->capacity == buffer->arena->base + buffer->arena->used) {

@@ -1,5 +1,9 @@
-/* Byte strings: a buffer that grows in an arena, and a reader that fails the arena rather than run past its end.
- * Numbers are LEB128; signed ones are zigzag coded first. */
+/* Byte strings, and the integer coding that traces use.
+ *
+ * A `slice` points to bytes that it does not own. A `buffer` grows in an arena: start with `{.arena = arena}` and call
+ * write_*(). An `input` reads a slice with read_*(), which fail the arena and never run past the end.
+ *
+ * Unsigned numbers are LEB128 "varints", with seven bits to a byte. Signed numbers are zigzag coded first. */
 #pragma once
 
 #include "base/arena.h"
@@ -24,6 +28,7 @@ struct input {
     const uint8_t *at, *end;
 };
 
+/* Maps 0, -1, 1, -2, ... to 0, 1, 2, 3, ..., so that small negative numbers take few bytes. */
 static inline uint64_t zigzag(int64_t value)
 {
     return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
@@ -34,7 +39,7 @@ static inline int64_t unzigzag(uint64_t code)
     return (int64_t)(code >> 1 ^ -(code & 1));
 }
 
-/* Values wrap at 64 bits, so that any two have a difference. */
+/* Arithmetic modulo 2^64, so that any two values have a difference and overflow is defined. */
 static inline int64_t wrapping_add(int64_t a, int64_t b)
 {
     return (int64_t)((uint64_t)a + (uint64_t)b);
@@ -60,6 +65,7 @@ static inline uint64_t larger(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* Stores at most VARINT_MAX bytes, and returns the address after them. */
 static inline uint8_t *store_varint(uint8_t *out, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)
@@ -102,19 +108,20 @@ static inline struct input input_of(struct arena *arena, struct slice slice)
     return (struct input){arena, slice.data, slice.size == 0 ? slice.data : slice.data + slice.size};
 }
 
-/* Room for `size` more bytes, which the caller adds to buffer->size once written. */
+/* Returns room for `size` more bytes. After writing there, the caller adds the number written to buffer->size. */
 uint8_t *buffer_room(struct buffer *buffer, size_t size);
 void write_bytes(struct buffer *buffer, const void *data, size_t size);
 void write_unsigned(struct buffer *buffer, uint64_t value);
 void write_signed(struct buffer *buffer, int64_t value);
-/* The size, then the bytes. */
+/* Writes the slice's size and then its bytes. read_slice() reads them back. */
 void write_slice(struct buffer *buffer, struct slice slice);
 
 _Noreturn void input_damaged(const struct input *input);
 uint64_t read_unsigned(struct input *input);
 int64_t read_signed(struct input *input);
+/* Reads an unsigned number, and fails the arena unless it is below `limit`. */
 uint64_t read_below(struct input *input, uint64_t limit);
-/* The number of items that follow, each of at least one byte. */
+/* Reads the number of items that follow, and fails the arena unless at least one byte is left for each. */
 size_t read_count(struct input *input);
 struct slice read_bytes(struct input *input, uint64_t size);
 struct slice read_slice(struct input *input);

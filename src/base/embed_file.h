@@ -1,13 +1,14 @@
-/* Puts a file of the source tree into a program. The Makefile must name it as a prerequisite of the object. */
+/* Embeds a file of the source tree in a program. The Makefile must list the file as a prerequisite of the object
+ * file. */
 #pragma once
 
-/* Defines a string with the file's content. */
+/* Defines `name` as a zero-terminated string with the file's content. */
 #define EMBED_TEXT(name, path)                                                                                      \
     __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
             ".popsection");                                                                                         \
     extern const char(name)[]
 
-/* Defines `name` and `name_end` around the file's bytes. */
+/* Defines `name` as the file's bytes, and `name_end` as the address after them. */
 #define EMBED_FILE(name, path)                                                                                         \
     __asm__(".pushsection .rodata\n.local " #name ", " #name "_end\n" #name ": .incbin \"" path "\"\n" #name "_end:\n" \
             ".popsection");                                                                                            \

@@ -1,10 +1,10 @@
-/* What the mode of fopen() means, for the tracer and for replay. */
+/* Converts the mode string of fopen(), such as "r+", to the flags of open(). The tracer and replay both use it. */
 #pragma once
 
 #include <fcntl.h>
 #include <string.h>
 
-/* In a stream's _flags. */
+/* The bit of a FILE's _flags that glibc sets in append mode. */
 enum { IS_APPENDING = 0x1000 };
 
 static inline int flags_of_mode(const char *mode)

@@ -1,7 +1,7 @@
-/* Hashes, and a hash table from 64-bit keys to non-zero 64-bit values that lives in an arena.
+/* Hash functions, and a hash table in an arena that maps 64-bit keys to non-zero 64-bit values. A zeroed one is empty.
  *
- * To intern objects, use their hash as the key and step with table_next() past entries that turn out to be different
- * objects. Tables are indexes: they are not logged, and a reader of a stopped image does not use them. */
+ * To intern objects, use their hash as the key, and call table_next() while the entry found is a different object.
+ * Tables are not logged, so a reader of an arena's image must not use them. */
 #pragma once
 
 #include "base/arena.h"
@@ -32,7 +32,7 @@ static inline uint32_t table_home(const struct table *table, uint64_t key)
     return (uint32_t)(key * HASH_MULTIPLIER >> 32) & table->mask;
 }
 
-/* Zero if the key is absent. */
+/* Returns the key's value, or 0 if the key is absent. */
 ALWAYS_INLINE uint64_t table_get(const struct arena *arena, const struct table *table, uint64_t key)
 {
     if (table->entries == 0)
@@ -44,7 +44,7 @@ ALWAYS_INLINE uint64_t table_get(const struct arena *arena, const struct table *
     return entries[at].value;
 }
 
-/* The key to try when `key` holds another object with the same hash. */
+/* Returns the next key to try when `key` holds another object with the same hash. */
 static inline uint64_t table_next(uint64_t key)
 {
     return hash_pair(key, 1);

@@ -1,5 +1,5 @@
-/* Private memory, straight from the kernel. ThreadSanitizer takes the C library's mmap() for a write to the pages, and
- * in a traced program it cannot see the tracer's locks. */
+/* Maps and unmaps private memory with raw system calls. If the traced program uses ThreadSanitizer, that would take
+ * libc's mmap() for a write to the pages, and report races because it cannot see the tracer's locks. */
 #pragma once
 
 #include <stddef.h>
@@ -13,7 +13,7 @@
 #define PAGES_CALL(name, ...) syscall(SYS_##name, __VA_ARGS__)
 #endif
 
-/* NULL on failure. */
+/* Returns NULL on failure. */
 static inline void *pages_map(void *address, size_t size, int protection, int flags)
 {
     void *pages = (void *)PAGES_CALL(mmap, address, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0L);

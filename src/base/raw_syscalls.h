@@ -1,5 +1,5 @@
-/* The I/O of the tracer and of its spool. It goes straight to the kernel, so neither Rondo nor any other interposer
- * sees it. */
+/* System calls that bypass libc's wrappers, so that neither Rondo nor any other interposer sees the tracer's own
+ * I/O. */
 #pragma once
 
 #include <dirent.h>
@@ -20,7 +20,7 @@
 
 _Static_assert(sizeof(long) == 8, "the stubs treat each call and its 64-bit alias as one");
 
-/* Files are created private to the user. */
+/* A file that this creates is private to the user. */
 static inline int system_open(const char *path, int flags)
 {
     return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
@@ -31,7 +31,7 @@ static inline int system_close(int fd)
     return (int)syscall(SYS_close, fd);
 }
 
-/* An empty path means the descriptor itself. */
+/* With an empty path, this describes the file descriptor itself. */
 static inline int system_stat(int fd, const char *path, struct stat *status)
 {
     return (int)syscall(SYS_newfstatat, fd, path, status, AT_EMPTY_PATH);
@@ -47,7 +47,7 @@ static inline int system_unlink(const char *path, int flags)
     return (int)syscall(SYS_unlinkat, AT_FDCWD, path, flags);
 }
 
-/* For a file that could not be finished. Keeps errno. */
+/* Removes a file that could not be finished. It preserves errno. */
 static inline void system_discard(int fd, const char *path)
 {
     int error = errno;
@@ -61,7 +61,7 @@ static inline bool system_rename(const char *from, const char *to)
     return syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0) == 0;
 }
 
-/* Returns its length, which is 0 on failure. */
+/* Reads a small file into a zero-terminated string. Returns the string's length, which is 0 on failure. */
 static inline size_t system_read_text(const char *path, char *text, size_t room)
 {
     int fd = system_open(path, O_RDONLY);
@@ -84,7 +84,7 @@ static inline bool system_begin_listing(struct system_listing *listing, const ch
     return (listing->fd = system_open(directory, O_RDONLY | O_DIRECTORY)) >= 0;
 }
 
-/* Leaves out "." and "..". NULL at the end, where it closes the directory. */
+/* Returns the next name other than "." and "..". At the end it closes the directory and returns NULL. */
 static inline const char *system_next_name(struct system_listing *listing)
 {
     for (;;) {
@@ -103,10 +103,10 @@ static inline const char *system_next_name(struct system_listing *listing)
     }
 }
 
-/* clone(), by the name that sanitizers do not intercept. They would take it for a fork. */
+/* An alias of clone() that sanitizers do not intercept. They would take clone() for a fork. */
 int __clone(int (*function)(void *), void *stack, int flags, void *data, ...); /* NOLINT: the C library's own */
 
-/* Readable and writable. NULL on failure. */
+/* Maps readable and writable memory. Returns NULL on failure. */
 static inline void *system_map(void *address, size_t size, int flags, int fd, size_t offset)
 {
     long mapped = syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, fd, offset);
@@ -131,7 +131,7 @@ static inline void system_restore_signals(uint64_t mask)
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
-/* For less than a second. Unlike usleep(), it is no cancellation point. */
+/* Sleeps for less than a second. Unlike usleep(), this is not a cancellation point. */
 static inline void system_pause(long microseconds)
 {
     syscall(SYS_nanosleep, &(struct timespec){0, microseconds * 1000}, NULL);
@@ -149,7 +149,7 @@ static inline bool system_write_all(int fd, const void *data, size_t size)
     return true;
 }
 
-/* Growing a file past the limit would raise SIGXFSZ, which kills the program. */
+/* Returns whether RLIMIT_FSIZE allows the size. Growing a file past the limit would kill the program with SIGXFSZ. */
 static inline bool system_allows_file_of(size_t size)
 {
     struct rlimit limit;

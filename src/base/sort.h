@@ -1,9 +1,9 @@
-/* qsort() may call malloc, which code that runs as a process ends must not. */
+/* Sorting and binary search. qsort() may call malloc(), which code that runs while a process exits must not do. */
 #pragma once
 
 #include "base/arena.h"
 
-/* Stable. Takes a copy's worth of memory from the arena, unless the items are in order already. */
+/* A stable merge sort. It allocates a copy of the items in the arena, unless they are already in order. */
 void sort_items(struct arena *arena, void *items, size_t count, size_t size,
                 int (*compare)(const void *, const void *));
 

@@ -1,11 +1,12 @@
-/* Text from a trace or a file system, on its way to a terminal. */
+/* Checks untrusted text, from a trace or a file system, before it goes to a terminal or into JSON. In both length
+ * functions, `left` is the number of bytes from `at` on, and is at least 1. */
 #pragma once
 
 #include "base/bytes.h"
 
-/* The length of the well-formed UTF-8 character of two or more bytes at `at`, or 0. */
+/* Returns the length of the well-formed multi-byte UTF-8 character at `at`, or 0 for ASCII or an invalid sequence. */
 size_t text_character_length(const uint8_t *at, size_t left);
-/* The length of the character at `at` if a terminal would only show it, or 0. */
+/* Returns the length of the character at `at`, or 0 if it is a control character or is not valid UTF-8. */
 size_t text_printable_length(const uint8_t *at, size_t left);
-/* Turns every other byte of a string into '?'. */
+/* Replaces each byte of a string that is not part of a printable character with '?'. */
 void text_sanitize(char *text);

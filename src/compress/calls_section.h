@@ -1,9 +1,9 @@
-/* The calls of a range of streams in stored form. A stream is a stretch of one thread. One stream's part is exported
- * from its recorder, parts of neighbouring ranges merge, and the part of all streams is the trace's calls section.
+/* The calls of a range of streams, in the form that a trace stores. A stream is the calls of one thread within one
+ * program. Each stream is exported as a section of its own, and sections of adjacent ranges merge until one is left.
  *
- * A part is a list of entities, each stored once however many streams use it. An entity's fields hold its series.
- * A field gives every stream its own series: streams whose series have the same operations share a variant, and each
- * number in those operations is in turn a series over the variant's members. */
+ * A section is a list of entities, such as functions, call sites and loop bodies. Each is stored once, however many
+ * streams use it. An entity's fields give each stream its own series (see series.h). Streams whose series have the same
+ * operations share a variant, and each number in those operations is in turn a series over the variant's members. */
 #pragma once
 
 #include "base/bytes.h"
@@ -22,9 +22,10 @@ enum entity_type {
 };
 
 enum { TOKEN_FUNCTION, TOKEN_SITE, TOKEN_NAMES };
-/* Root and host are links; the host's value is its row. Then come those of struct stream_order. A trace may lack the
- * last four. The stops link to tokens for the outermost and innermost calls that were under way. The process is 0,
- * except in the children of a rank, whose streams are threads of the rank. */
+/* The fields of the streams entity. Root and host are links, and the host's value is its row. STREAM_START to
+ * STREAM_EDGE_COLUMNS hold struct stream_order. The two stop fields link to tokens for the outermost and innermost
+ * calls that had not returned. The process is 0, except in a rank's child processes, which count as threads of the
+ * rank. */
 enum {
     STREAM_ROOT,
     STREAM_RANK,
@@ -45,22 +46,23 @@ enum {
 
 /* The value of STREAM_STOP: why a stream has no more calls. */
 enum stop {
-    STOP_NONE,    /* it ended in order */
-    STOP_CUT,     /* its process had died there, or got no further yet */
-    STOP_MISSING, /* its calls, or its later ones, were not to be had */
+    STOP_NONE,    /* the stream ended normally */
+    STOP_CUT,     /* its process died there, or was still running */
+    STOP_MISSING, /* its calls, or its later calls, could not be collected */
 };
 
-/* Before call number `at` of its stream, another actor had finished `count` calls. With EDGE_BARRIER in place of an
- * actor, every actor whose last epoch is below `count` had finished all of its calls.
+/* An edge says that before call number `at` of its stream, stream `stream_id` had finished `count` calls. With the id
+ * EDGE_BARRIER, every stream whose last clock value is below `count` had finished all its calls.
  *
- * An edge with a lag also says that the call began so long after that, or with EDGE_START after the job did. With
- * EDGE_BUSY, the lag is the part of the gap before the call in which the stream was not waiting for others. */
+ * An edge with a lag also says that the call began that long after the event. For EDGE_START the event is the start of
+ * the job. For EDGE_BUSY the lag is the part of the gap before the call in which the stream was not waiting for
+ * others. */
 struct edge {
     int64_t at, stream_id, count;
     int64_t lag; /* a code of log_scale.h for 1 + the microseconds, or 0 */
 };
 
-/* A count is stored as its difference from the last one for an actor with the same remainder. */
+/* A count is stored as a difference from the last count whose stream id was the same modulo EDGE_PREDICTORS. */
 enum { EDGE_BARRIER = -1, EDGE_START = -2, EDGE_BUSY = -3, EDGE_PREDICTORS = 64, EDGE_COLUMNS = 4, EDGE_LAG_BITS = 5 };
 
 static inline size_t edge_field(size_t column)
@@ -97,9 +99,9 @@ struct calls_section {
     struct entity *entities;
 };
 
-/* Whatever their fields hold. */
+/* Compares all of two entities except the values in their fields. */
 bool entity_equal(const struct entity *a, const struct entity *b);
-/* The result points into `bytes`. */
+/* The result points into `bytes`. Its streams entity has at least STREAM_FIELDS fields. */
 struct calls_section calls_section_parse(struct arena *arena, struct slice bytes);
-/* A final part forgets which streams lack a constant field, and can no longer be merged. */
+/* The final form omits which streams lack a constant field, so it cannot be merged further. */
 void calls_section_write(const struct calls_section *part, bool final, struct buffer *out);

@@ -141,7 +141,7 @@ static void append_run(struct walk *walk, int64_t first, int64_t delta, uint64_t
     }
 }
 
-/* If a round leaves the column as it found it, but for a longer run or repeat, so will all the others. */
+/* If one round of a repeat only lengthens the column's run or open repeat, all other rounds can be added at once. */
 static uint64_t append_rounds(struct walk *walk, struct series_range round, int64_t drift, uint64_t rounds)
 {
     const struct appending *to = (struct appending *)walk;
@@ -219,7 +219,8 @@ static uint64_t write_chunks(const struct arena *arena, const struct cycle *chun
     return before[chunks->steps.count];
 }
 
-/* The window's steps and the open run, which joins an open repeat if it is what that would play next. */
+/* Copies the steps and adds the current run, which joins an open repeat if the repeat predicts it. Returns the
+ * count. */
 static size_t final_steps(const struct arena *arena, const struct cycle *runs, struct step run, struct step *steps)
 {
     size_t count = runs->steps.count;
@@ -240,7 +241,7 @@ struct slice column_series(const struct arena *arena, const struct column *colum
     struct step *steps = ARENA_NEW(out, struct step, history->runs.steps.count + 1);
     struct packed recent = pack_steps(out, steps, final_steps(arena, &history->runs, run, steps), true);
 
-    /* The head holds the number of operations, so it goes in last. */
+    /* The head holds the number of operations, so it is written last. */
     uint8_t head[2 * VARINT_MAX];
     struct buffer series = {.arena = out};
     buffer_room(&series, sizeof head + recent.bytes.size);

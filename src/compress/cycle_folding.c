@@ -109,7 +109,7 @@ static void add_node(struct arena *arena, struct cycle *cycle, uint64_t key, siz
 
 void cycle_push(struct arena *arena, struct cycle *cycle, int64_t value, uint64_t length)
 {
-    /* Closing a repeat can complete a larger one, which gets its own chance at the pair. */
+    /* Closing a repeat can complete a larger repeat, which may then predict the pair. */
     while (cycle->open) {
         const uint64_t *played = &VECTOR_ITEMS(arena, &cycle->steps, struct step)[cycle->steps.count - 1].length;
         if (cycle_expects(arena, cycle, value, length)) {
@@ -138,7 +138,7 @@ struct cut cycle_choose_cut(struct arena *arena, const struct cycle *cycle)
 {
     const struct step *steps = VECTOR_ITEMS(arena, &cycle->steps, struct step);
     size_t count = cycle->steps.count;
-    /* The shift leaves only the last 16 steps in each. */
+    /* A rolling hash: because of the shift, each hash depends only on the last 16 steps. */
     uint64_t *hashes = arena_scratch(arena), hash = 0, least = UINT64_MAX, matches = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t mixed = ((uint64_t)steps[i].value + (steps[i].length << 40) + (steps[i].back << 54)) * HASH_MULTIPLIER;

@@ -1,8 +1,9 @@
-/* Folds exact repetition out of a sequence of (value, length) pairs, as they arrive.
+/* Folds exact repetition out of a sequence of (value, length) pairs as they arrive. Columns use it for their runs.
  *
- * The result is a flat list of steps. A step is a pair, or a repeat: "play the `back` steps before me over and over
- * until `length` more has gone by". A repeat and the steps it plays form one node, and nodes repeat in turn. Because a
- * repeat may stop part of the way through, a stride nested d deep takes about 2d steps. */
+ * The result, a "cycle", is a flat list of steps. A step is a pair or a repeat. A repeat means "play the `back` steps
+ * before this one again and again, for a total of `length`". A repeat and the steps that it plays form one node, and
+ * nodes can repeat in turn. A repeat may stop in the middle of a round, so a stride nested d deep takes about 2d
+ * steps. */
 #pragma once
 
 #include "compress/period_detector.h"
@@ -17,14 +18,14 @@ struct cycle {
     struct vector steps;
     uint64_t open; /* the last step is a repeat that may still lengthen */
 
-    /* The rest is index and prediction, and is not logged. */
+    /* The members below serve only for searching and prediction, and are not logged. */
     struct vector nodes, frames;
     struct repeats repeats;
     uint64_t open_key, period; /* of the open repeat */
     uint64_t surprises;        /* pairs that were not predicted */
     uint32_t open_start, expected;
-    bool is_blind; /* pairs are only listed, and no key is in `repeats` */
-    size_t seen;   /* then the steps that `nodes` covers */
+    bool is_blind; /* pairs are only appended, and the period detector is empty */
+    size_t seen;   /* while the search is off: the number of steps that `nodes` covers */
 };
 
 static inline bool cycle_expects(const struct arena *arena, const struct cycle *cycle, int64_t value, uint64_t length)
@@ -33,7 +34,7 @@ static inline bool cycle_expects(const struct arena *arena, const struct cycle *
     return cycle->open && expected->value == value && expected->length == length;
 }
 
-/* Takes the expected pair. The caller has saved the last step's length. */
+/* Appends the predicted pair. The caller must have saved the last step's length in the undo log. */
 void cycle_advance(const struct arena *arena, struct cycle *cycle);
 void cycle_push(struct arena *arena, struct cycle *cycle, int64_t value, uint64_t length);
 /* Lengthens the open repeat by some whole periods. The arena must not be logged. */
@@ -41,15 +42,15 @@ void cycle_skip(const struct arena *arena, struct cycle *cycle, uint64_t length)
 
 struct cut {
     size_t steps;
-    bool recurs; /* the last few steps also stand earlier in the list */
+    bool recurs; /* the last few steps also occur earlier in the list */
 };
 
-/* A number of leading steps, at least half of them, that ends between nodes. The choice follows the content, so a
- * sequence that comes round again is soon cut at the same places. The cycle must not be open. Uses the scratch. */
+/* Chooses how many leading steps to pack: at least half, ending between nodes. The choice depends on the content, so a
+ * sequence that recurs is soon cut at the same places. The cycle must not be open. Uses the arena's scratch area. */
 struct cut cycle_choose_cut(struct arena *arena, const struct cycle *cycle);
-/* Leaves the cycle blind. */
+/* Removes the first steps, and turns the search for periods off. */
 void cycle_drop(struct arena *arena, struct cycle *cycle, size_t steps);
-/* Ends blindness, and folds what has been listed meanwhile. Uses the scratch. */
+/* Turns the search back on, and folds the pairs that arrived while it was off. Uses the arena's scratch area. */
 void cycle_look_again(struct arena *arena, struct cycle *cycle);
-/* The pair that the repeat at `steps[repeat]` would play next. */
+/* Returns the pair that the repeat at `steps[repeat]` would play next. */
 const struct step *cycle_predict(const struct step *steps, size_t repeat);

@@ -1,5 +1,5 @@
-/* The nodes of a stream that never became part of a loop and have left the fold's window. They are kept in two columns,
- * so they take about the memory that they will take in the trace. A zeroed past is empty. */
+/* Holds the oldest nodes of a stream that never became part of a loop, once they have left the stack of loop_folding.h.
+ * They are kept in two columns, so they take about as much memory as they will in the trace. A zeroed one is empty. */
 #pragma once
 
 #include "base/hash_table.h"
@@ -13,7 +13,7 @@ struct node {
 struct past {
     struct column places, counts; /* a place is an index of `symbols` */
     struct vector symbols;
-    struct table place_of; /* plus one */
+    struct table place_of; /* 1 + the place of each symbol */
 };
 
 typedef void node_visitor(void *context, struct node node);

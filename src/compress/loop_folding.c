@@ -6,10 +6,10 @@ enum {
     WINDOW_NODES = 16000,
 };
 
-/* A node that the cursor gave up and that is yet to be placed. The top of the vector is the earliest. */
+/* A node from an abandoned iteration that must be placed again. The last in the vector is the earliest in time. */
 struct waiting {
     struct node node;
-    uint64_t tallest; /* of this symbol and all that wait behind it */
+    uint64_t tallest; /* the greatest height of this symbol and of all that wait behind it */
 };
 
 static struct symbol *symbol_at(const struct arena *arena, uint64_t symbol)
@@ -119,8 +119,8 @@ static void wait_in_front(struct arena *arena, struct fold *fold, struct node no
     *added = (struct waiting){node, larger(behind, symbol_at(arena, node.symbol)->height)};
 }
 
-/* A body's counts are read in the order they were added. A waiting loop has added its own already, so no iteration
- * that lies before it may now be added to a body that it could contain. */
+/* A body's counts are read in the order in which they were added. A waiting loop has already added its counts, so an
+ * earlier iteration must not be added now to any body that the waiting loop could contain. */
 static bool may_iterate(const struct arena *arena, const struct fold *fold, uint64_t height)
 {
     return height > VECTOR_ITEMS(arena, &fold->waiting, struct waiting)[fold->waiting.count - 1].tallest;
@@ -155,7 +155,7 @@ static void finish_iteration(struct arena *arena, struct fold *fold, struct body
     arena_set(arena, &loop->node.count, loop->node.count + 1);
 }
 
-/* Gives up the innermost iteration, and those around it that hold nothing else. */
+/* Abandons the innermost iteration, and the iterations around it that hold nothing else. */
 static void abandon_iteration(struct arena *arena, struct fold *fold)
 {
     do {
@@ -178,7 +178,7 @@ static bool advance(struct arena *arena, struct fold_frame *frame, uint64_t symb
         habitual &= body->positions[next].skipped;
     }
     if (next == body->length) {
-        /* With no further iteration to show that this one was whole, only a known pattern says so. */
+        /* This iteration counts as whole only if another follows, or if the skipped loops were skipped before. */
         if (!habitual && !starts_with(arena, frame->body, symbol))
             return false;
         next--;
@@ -214,7 +214,7 @@ static bool body_matches(const struct body *body, const struct node *nodes, size
     return length == 0;
 }
 
-/* NULL if the nodes may not become a loop. */
+/* Returns the body that these nodes form, or NULL if they may not become a loop. */
 static struct body *intern_body(struct arena *arena, struct fold *fold, size_t first, size_t length)
 {
     const struct node *nodes = VECTOR_ITEMS(arena, &fold->stack, struct node) + first;
@@ -279,8 +279,8 @@ static bool fold_repetition(struct arena *arena, struct fold *fold, size_t perio
     return body != NULL;
 }
 
-/* Recognises a loop that ran once. Only recent bodies count: were the whole past to decide how tokens are grouped,
- * two rounds of a long period would be grouped differently and never fold. */
+/* Recognises a loop that ran once. Only recent bodies count. If the whole history decided how tokens are grouped, two
+ * rounds of a long period would be grouped differently and would never fold. */
 static bool fold_single_iteration(struct arena *arena, struct fold *fold)
 {
     const struct node *stack = VECTOR_ITEMS(arena, &fold->stack, struct node);
@@ -300,7 +300,7 @@ static uint64_t key_of(struct node node)
     return hash_pair(node.symbol, 0);
 }
 
-/* Moves the older half of the stack to the past, in many transactions so that the log stays short. */
+/* Moves the older half of the stack to the overflow, in many transactions so that the undo log stays short. */
 static void retire(struct arena *arena, struct fold *fold)
 {
     struct node *stack = VECTOR_ITEMS(arena, &fold->stack, struct node);

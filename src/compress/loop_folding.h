@@ -1,11 +1,12 @@
-/* Folds a stream of tokens into nested loops (PRSDs) as it arrives, in amortised constant time.
+/* Folds a stream of tokens into nested loops (ScalaTrace's PRSDs) as it arrives, in amortised constant time.
  *
- * A node is a symbol and a count; a symbol is a token or a body; a body is a list of symbols. Counts are no part of a
- * body's identity: each position of a body has a column of them, so trip counts may vary, down to zero.
+ * A token stands for the calls of one function from one call site. A body is a list of symbols, a symbol is a token or
+ * a body, and a node is a symbol with a count. Counts are not part of a body's identity. Each position of a body has a
+ * column of counts, so trip counts may vary, down to zero.
  *
- * Finished nodes lie on a stack, where period_detector.h finds new loops. While a loop is open a cursor walks its body
- * and predicts the next token. When the prediction fails, the unfinished iteration is handed to the enclosing loop, and
- * in the end to the stack. The oldest nodes leave a full stack for the past, and if they repeat there, the stack grows
+ * Finished nodes lie on a stack, where period_detector.h finds new loops. While a loop is open, a cursor walks its body
+ * and predicts the next token. When the prediction fails, the unfinished iteration passes to the enclosing loop, and
+ * finally to the stack. The oldest nodes of a full stack move to fold_overflow.h. If they repeat there, the stack grows
  * until it holds the period. */
 #pragma once
 
@@ -21,18 +22,18 @@ struct symbol {
 };
 
 struct position {
-    struct node node; /* the count is that of the iteration under way */
+    struct node node; /* its count is that of the current iteration */
     uint64_t usual;   /* the count in every iteration from `since` on */
     uint64_t since;
     ref earlier;  /* a column of the counts before `since` */
-    bool looped;  /* so it may also run zero times */
-    bool skipped; /* it has done so */
+    bool looped;  /* the symbol is a body or has run more than once, so it may also run zero times */
+    bool skipped; /* it has run zero times */
 };
 
 struct body {
     struct symbol symbol;
     uint64_t length, iterations;
-    uint64_t unusual; /* a count of the iteration under way may differ from the usual one */
+    uint64_t unusual; /* a count of the current iteration may differ from the usual count */
     uint64_t used;    /* the fold's `pushes` when it last ran */
     struct position positions[];
 };
@@ -44,28 +45,28 @@ struct fold_frame {
 
 struct fold {
     struct past past;
-    uint64_t retired;    /* so many of the stack's nodes are in the past as well */
+    uint64_t retired;    /* how many of the stack's first nodes are already in the overflow */
     struct vector stack; /* of nodes */
     struct position open;
     uint64_t depth;
     struct fold_frame frames[FOLD_DEEPEST];
-    uint64_t ahead; /* positions that the cursor has gone on from the innermost frame's, round and round its body */
+    uint64_t ahead; /* how many positions the cursor is past the innermost frame's, perhaps over many iterations */
 
-    /* The rest is index and prediction, and is not logged. */
-    struct position *current, *last; /* where the cursor is, and the end of that body */
-    struct position *again;          /* its start, if going there changes nothing but `ahead`; else `nowhere` */
-    struct position nowhere;
+    /* The members below serve only for searching and prediction, and are not logged. */
+    struct position *current, *last; /* the cursor's position, and the last position of that body */
+    struct position *again;          /* its first position, if going there changes only `ahead`; else `nowhere` */
+    struct position nowhere;         /* matches no token, which spares the fast path a test for NULL */
     uint64_t pushes, longest_period;
     struct vector waiting;
     struct repeats repeats;
     struct table bodies;
 };
 
-/* A zeroed fold is empty once it has been through this. Later on, it stops predicting. */
+/* Call this to initialise a zeroed fold. A later call turns off the prediction of the next token. */
 void fold_forget_cursor(struct fold *fold);
 
-/* Takes the token if it repeats the one before, or is the next of the innermost loop. One store makes it part of the
- * image. */
+/* Appends the token if it repeats the previous one or is the next in the innermost loop, and returns whether it did.
+ * One store changes the image. */
 ALWAYS_INLINE bool fold_continue(struct fold *fold, ref token)
 {
     struct position *current = fold->current;
@@ -83,17 +84,17 @@ ALWAYS_INLINE bool fold_continue(struct fold *fold, ref token)
     return true;
 }
 
-/* The same after an unusual count, or where a new iteration must reset one. Never allocates. The arena's last
- * transaction must have been committed. */
+/* The next thing to try if fold_continue() fails. It also handles an unusual count, and a new iteration that must reset
+ * a count. It never allocates. The arena's last transaction must have been committed. */
 bool fold_follow(struct arena *arena, struct fold *fold, ref token);
-/* Once the stack is full, this commits the arena before it adds the token. */
+/* Appends any token. If the stack is full, this commits the arena's transaction first. */
 void fold_push(struct arena *arena, struct fold *fold, ref token);
 
 /* Visits the whole stream as nodes, unfinished iterations included. Reads only the logged state of `arena`. */
 void fold_visit(const struct arena *arena, const struct fold *fold, struct arena *spare, node_visitor *visit,
                 void *context);
-/* How many of a body's iterations have finished. */
+/* Returns how many of a body's iterations have finished. */
 uint64_t fold_iterations(const struct arena *arena, const struct fold *fold, const struct body *body);
-/* The series of a position's counts, one for each of those. */
+/* Returns the stored series of a position's counts, one for each finished iteration. */
 struct slice fold_counts(const struct arena *arena, const struct position *position, uint64_t iterations,
                          struct arena *out);

@@ -63,7 +63,7 @@ static uint32_t intern_entity(struct arena *arena, struct calls_section *part, s
     return (uint32_t)part->entity_count - 1;
 }
 
-/* The left entities keep their numbers. Returns in `renumbered` those of the right ones. */
+/* The left entities keep their numbers. The new numbers of the right entities are returned in `renumbered`. */
 static struct calls_section merge_parts(struct arena *arena, struct arena *spare, const struct calls_section *left,
                                         struct calls_section *right, uint32_t *renumbered, bool are_final)
 {

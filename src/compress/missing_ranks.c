@@ -1,4 +1,4 @@
-/* Gives ranks whose calls are not to be had a place in the trace. */
+/* Makes empty streams for ranks whose calls could not be collected, so that every rank is in the trace. See merge.h. */
 #include "compress/merge.h"
 #include "compress/series.h"
 #include "compress/stream_field.h"

@@ -5,7 +5,7 @@ static bool is_digit(uint8_t byte)
     return byte >= '0' && byte <= '9';
 }
 
-/* How many bytes from `at` go into one column; 0 if the byte there belongs to the pattern. */
+/* Returns how many bytes from `at` go into one column, or 0 if the byte there belongs to the pattern. */
 static size_t span_at(struct slice name, size_t at, bool as_text)
 {
     if (as_text)

@@ -3,13 +3,14 @@
 #include "compress/column.h"
 #include "compress/series.h"
 
-/* A grid's corner flips single bits too, but few, and far apart. */
+/* Returns whether three or more adjacent bits were flipped. A grid's corner also flips single bits, but few, far
+ * apart. */
 static bool spans_stages(uint64_t bits)
 {
     return __builtin_popcountll(bits) >= 3 && ((bits + (bits & -bits)) & bits) == 0;
 }
 
-/* Whether two series that agree for `count` values, once each has settled into its round, do so for ever. */
+/* Returns whether two series that agree for `count` values, and have become periodic, agree for ever. */
 static bool go_round_together(const struct series *a, const struct series *b, uint64_t count)
 {
     uint64_t a_start, a_period, b_start, b_period;

@@ -1,7 +1,7 @@
-/* How the ranks that a call talks to are stored, so that all ranks of a regular code store the same values.
+/* Codes the rank that a call communicates with, its "peer", so that all ranks of a regular program store equal values.
  *
- * A place is the caller's rank and its communicator's size. A peer is stored as (peer - rank) mod size, as
- * PEER_XOR + (peer ^ rank), as PEER_ABSOLUTE + peer, or, if negative, as a named constant. */
+ * A "place" holds the caller's rank and its communicator's size. A peer is stored as (peer - rank) mod size, as
+ * PEER_XOR + (peer ^ rank), as PEER_ABSOLUTE + peer, or, if it is negative, as a named constant. */
 #pragma once
 
 #include "base/bytes.h"

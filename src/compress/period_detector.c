@@ -6,7 +6,7 @@
 
 enum { USES_TRIED = 6 };
 
-/* Long runs of keys are nearly all distinct, so only those whose hash passes the sieve are indexed. */
+/* A gram is a run of keys. Long grams are nearly all distinct, so one is indexed only if its hash & sieve is 0. */
 static const struct {
     uint32_t length, sieve;
 } GRAMS[] = {{4, 0}, {16, 3}, {64, 7}, {1024, 63}};

@@ -84,8 +84,8 @@ static const struct series_op *op_holding(const struct series_op *ops, size_t co
     return &ops[low];
 }
 
-/* Covers everything before `op` and its first `taken` values. A repeat's values are those of its body, shifted by the
- * body's drift once for each round, so each level of nesting adds a closed form and leaves part of one round. */
+/* Returns the prefix that ends after the first `taken` values of `op`. A repeat's values are those of its body, shifted
+ * by the body's drift once for each round, so each level of nesting adds a closed form and leaves part of one round. */
 static struct prefix prefix_into(const struct series_op *op, uint64_t taken)
 {
     struct prefix total = {0, 0};
@@ -205,7 +205,7 @@ bool series_goes_round(const struct series *series, uint64_t period, uint64_t co
     enum { MOST_CHECKED = 512 };
     uint64_t start, own_period;
     series_tail(series, &start, &own_period);
-    /* Values that agree for a whole round of the series's own tail agree for ever. */
+    /* Values that agree for one whole period of the series's end agree for ever. */
     uint64_t checked = smaller(count - period, start + own_period);
     for (uint64_t i = 0; i < checked; i++)
         if (checked > MOST_CHECKED || period > INT64_MAX || series_at(series, i) != series_at(series, i + period))

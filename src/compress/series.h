@@ -1,7 +1,8 @@
-/* Reads a stored sequence of integers: in order, at any index, or summed, always without expanding it.
+/* Reads a "series", a stored sequence of integers: in order, at any index, or summed, always without expanding it.
  *
- * A series is a first value and operations that give the differences between the following ones. It has no end: after
- * its last operation it stays at its last value. Whoever uses it knows how many values are real. */
+ * A series is a first value, and operations that give the differences between the following values. It has no end:
+ * after its last operation it stays at its last value. The caller knows how many values are real. docs/format.md
+ * specifies it. */
 #pragma once
 
 #include "base/bytes.h"
@@ -13,20 +14,20 @@ enum { SERIES_ENDLESS = 0, SERIES_BLOCK_LIMIT = 4096, SERIES_DEPTH_LIMIT = 130 }
 
 struct series_op {
     enum series_kind kind;
-    bool plain;     /* a block of offsets from `before`, not of differences */
+    bool plain;     /* the block holds offsets from `before`, not differences */
     uint8_t width;  /* of a block's codes */
-    size_t back;    /* operations that a repeat plays */
+    size_t back;    /* how many earlier operations a repeat plays */
     int64_t delta;  /* or a block's base */
     uint64_t scale; /* of a block's codes */
     struct slice bits;
-    uint64_t start, length; /* the index of its first value; UINT64_MAX values if endless */
+    uint64_t start, length; /* the index of its first value, and the number of values (UINT64_MAX if endless) */
     int64_t before;         /* the value at start - 1 */
     int64_t sum_before;     /* of the values before start */
 };
 
 struct series {
     int64_t first;
-    size_t count; /* the last operation is endless */
+    size_t count; /* of operations; the last one is endless */
     size_t depth;
     struct series_op *ops;
 };
@@ -42,16 +43,17 @@ static inline bool series_is_constant(const struct series *series)
     return series->count == 1 && series->ops[0].delta == 0;
 }
 
-/* The operation that gives the value at an index above 0. */
+/* Returns the operation that gives the value at an index above 0. */
 const struct series_op *series_op_at(const struct series *series, uint64_t index);
 int64_t series_block_number(const struct series_op *op, uint64_t index);
 
 int64_t series_at(const struct series *series, uint64_t index);
-/* The sum of the first `count` values. */
+/* Returns the sum of the first `count` values. */
 int64_t series_sum(const struct series *series, uint64_t count);
-/* From index `*start` on, the differences repeat every `*period` values. */
+/* Finds the periodic end of a series: from index `*start` on, the differences repeat every `*period` values. */
 void series_tail(const struct series *series, uint64_t *start, uint64_t *period);
-/* Whether the first `count` values are known to repeat every `period`. It gives up on a long series. */
+/* Returns whether the first `count` values repeat every `period` values. It returns false if checking would take
+ * long. */
 bool series_goes_round(const struct series *series, uint64_t period, uint64_t count);
 
 struct series_frame {
@@ -59,12 +61,13 @@ struct series_frame {
     uint64_t end;
 };
 
+/* Reads the values in order. Set it up with series_read() or series_reader_of(), and then call series_next(). */
 struct series_reader {
     int64_t value, delta;
-    uint64_t left; /* values that `delta` still holds for */
+    uint64_t left; /* how many more values have the difference `delta` */
     uint64_t index, in_block;
-    uint64_t block_left; /* values of the block that follow with no repeat ending among them, but for its last */
-    int64_t number;      /* the block's latest */
+    uint64_t block_left; /* values left in the block, up to its last or the end of a repeat */
+    int64_t number;      /* the latest number read from the block */
     const struct series_op *ops;
     size_t op, depth;
     struct series_frame *frames;
@@ -89,18 +92,18 @@ static inline int64_t series_next(struct series_reader *reader)
     return reader->value;
 }
 
-/* `before` is a copy of the reader from some values ago. Returns how many more times those values are known to follow.
- */
+/* Returns how many more times the values read since `before` are known to follow. `before` is an earlier copy of the
+ * reader, and `end_before` was its series_repeat_end() at that time. */
 uint64_t series_rounds_ahead(const struct series_reader *before, uint64_t end_before,
                              const struct series_reader *reader);
-/* Steps over that many of them, or fewer. */
+/* Skips at most as many rounds as series_rounds_ahead() returned. */
 void series_skip_rounds(const struct series_reader *before, struct series_reader *reader, uint64_t rounds);
 
-/* For series_rounds_ahead(), since a copy shares the reader's frames. */
+/* Returns where the innermost repeat ends. A copy of a reader cannot tell that later, since it shares the frames. */
 static inline uint64_t series_repeat_end(const struct series_reader *reader)
 {
     return reader->frames[reader->depth].end;
 }
 
-/* Steps over up to `most` values that all equal reader->value, and returns how many. */
+/* Reads a run of up to `most` equal values, and returns how many. Their value is then in reader->value. */
 uint64_t series_next_equal(struct series_reader *reader, uint64_t most);

@@ -6,7 +6,7 @@
 
 enum {
     FEWEST_STEPS = 24,   /* shorter lists stay as steps, which can be merged across ranks number by number */
-    SPARSE_LENGTH = 24,  /* a node with more values than this for each step is worth its steps */
+    SPARSE_LENGTH = 24,  /* a node with more values than this for each step is never packed into a block */
     BLOCK_VALUES = 1024, /* at most SERIES_BLOCK_LIMIT */
     STEP_BYTES = 2 * VARINT_MAX + 2,
 };
@@ -114,7 +114,7 @@ static uint8_t *store_bits(uint8_t *out, const int64_t *numbers, size_t count, s
     return out + (held + 7) / 8;
 }
 
-/* Of some steps, none of them endless, as they are. It is quicker to tell than to store them. */
+/* Returns a lower bound on the size of these steps, none of them endless. That is quicker than storing them. */
 static size_t least_size(const struct step *steps, size_t count)
 {
     size_t bits = 0;
@@ -182,7 +182,7 @@ static void store_mixed(struct packer *packer, size_t count)
     store_dense(packer, dense_start, count);
 }
 
-/* Whether they are just a few values each, and so all go into one call of store_dense(). */
+/* Returns whether the steps have only a few values each, so that one call of store_dense() takes them all. */
 static bool are_noise(const struct step *steps, size_t count)
 {
     uint64_t length = 0, longest = 0, repeats = 0;

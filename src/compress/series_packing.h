@@ -1,5 +1,5 @@
-/* Turns a cycle's steps over deltas into the operations of a stored series (see series.h). Stretches that did not
- * fold become bit-packed blocks where that is smaller. */
+/* Turns the steps of cycle_folding.h into the operations of a stored series (see series.h). Parts that did not fold
+ * become bit-packed blocks where that is smaller. */
 #pragma once
 
 #include "base/bytes.h"
@@ -12,5 +12,5 @@ struct packed {
     uint64_t operations;
 };
 
-/* With `endless`, the last operation may go on for ever, which spares its length. */
+/* With `endless`, the last operation is marked as going on for ever, which saves storing its length. */
 struct packed pack_steps(struct arena *arena, const struct step *steps, size_t count, bool endless);

@@ -1,5 +1,5 @@
-/* Goes through a range of a series run by run, in time that follows its stored size wherever a repeat's rounds can be
- * taken together. Series over a million ranks are joined and searched this way. */
+/* Visits a range of a series run by run. Where the visitor can take all rounds of a repeat together, the time follows
+ * the stored size and not the number of values. That is how series over a million ranks are joined and searched. */
 #pragma once
 
 #include "compress/series.h"
@@ -13,8 +13,8 @@ struct walk {
     const struct series *series;
     /* Takes `count` values, which start at `first` and go up by `delta`. */
     void (*take_run)(struct walk *walk, int64_t first, int64_t delta, uint64_t count);
-    /* Takes the first of `rounds` rounds, each `drift` above the last, through walk_range(). Returns how many it has
-     * accounted for. */
+    /* Takes `rounds` rounds, each `drift` above the one before. It passes the first to series_walk_range(), and returns
+     * how many rounds it has accounted for, at least 1. */
     uint64_t (*take_rounds)(struct walk *walk, struct series_range round, int64_t drift, uint64_t rounds);
 };
 

@@ -1,4 +1,5 @@
-/* Turns the image of one stream into a bundle. Only what its calls reach is exported. */
+/* Turns the image of one stream into a bundle (see merge.h). It exports only the entities that the stream's calls
+ * use. */
 #include "compress/cyclic_lists.h"
 #include "compress/merge.h"
 #include "compress/peer_coding.h"
@@ -26,7 +27,7 @@ static uint32_t add_entity(struct exporter *exporter, ref source, struct entity 
     return (uint32_t)exporter->entities.count - 1;
 }
 
-/* 1 + the object's entity, or 0 if it has none yet. */
+/* Returns 1 + the object's entity, or 0 if it has none yet. */
 static uint32_t exported(const struct exporter *exporter, uint64_t source)
 {
     return source == 0 ? 0 : (uint32_t)table_get(exporter->arena, &exporter->numbers, source);
@@ -97,7 +98,7 @@ static struct slice series_of_token(struct exporter *exporter, const struct toke
     return series_of(exporter, exporter->image, &whole);
 }
 
-/* A column in the form that is most likely to be the same on other ranks. */
+/* Returns a column's series in the form that is most likely to be the same on other ranks. */
 static struct slice series_for_merging(struct exporter *exporter, const struct token *token, size_t column)
 {
     struct column whole = stream_whole_column(token, column);
@@ -122,7 +123,7 @@ static struct entity new_token(struct exporter *exporter, uint32_t function, str
     return entity;
 }
 
-/* No two entities of a part may be the same, and these have no object in the image to be known by. */
+/* No two entities of a section may be equal. Placeholders have no object in the image to look up, so this searches. */
 static uint32_t add_unless_there(struct exporter *exporter, struct entity entity)
 {
     for (uint32_t e = 0; e < exporter->entities.count; e++)
@@ -274,7 +275,7 @@ static void export_order(struct exporter *exporter, struct field *fields)
             field_of_series(exporter->arena, series_of(exporter, exporter->image, &order->edge_columns[c]), 0);
 }
 
-/* 1 + the stand-in for a call that is under way. */
+/* Returns 1 + the entity of the placeholder for a call that has not returned. */
 static size_t link_to_call(struct exporter *exporter, uint32_t depth)
 {
     uint64_t word = exporter->state->under_way[depth];
@@ -321,7 +322,7 @@ static void export_tallies(struct exporter *exporter, struct vector *timers, str
     }
 }
 
-/* For each entity, its token in the image, or 0. */
+/* Returns an array that has, for each entity, its token in the image or 0. */
 static const ref *tokens_by_entity(struct exporter *exporter)
 {
     ref *tokens = ARENA_NEW(exporter->arena, ref, exporter->entities.count);
@@ -351,7 +352,7 @@ static void export_timers(struct exporter *exporter, const ref *tokens, struct j
     timing_sort(exporter->arena, group);
 }
 
-/* Shares each of the stream's epochs among those of the job that it overlaps. */
+/* Divides each of the stream's time buckets among the job's time buckets that it overlaps. */
 static void export_timeline(const struct stream_state *state, struct job_clock clock, double width, struct group *group)
 {
     double scale = state->nanoseconds_per_tick;

@@ -24,7 +24,7 @@ static bool has_length(uint64_t head)
     return (head & 3) != SERIES_STEP;
 }
 
-/* False if the series has a block. */
+/* Splits a series into operation heads and numbers. Returns false if the series has a block. */
 static bool split_operations(struct input input, size_t operations, struct variant *variant)
 {
     struct buffer heads = {.arena = input.arena};
@@ -170,7 +170,7 @@ static struct slice concatenate(struct join *join, struct slice left, uint64_t l
     return take_column(join, &column);
 }
 
-/* Appends a side's choices. Returns how many streams chose each of its variants, and in `now` where those went. */
+/* Appends one side's choices. Returns how many streams chose each of its variants, and their new choices in `now`. */
 static uint64_t *add_side(struct join *join, const struct field *field, struct field_side side, size_t **now)
 {
     size_t *choices = *now = ARENA_NEW(join->arena, size_t, field->variant_count + 1);
@@ -214,7 +214,7 @@ struct field field_join(struct arena *arena, struct arena *spare, struct field_s
     return join.field;
 }
 
-/* For a uniform variant: whether its series never changes, however that is spelt. */
+/* Returns whether the series of a uniform variant never changes its value, whatever operations it has. */
 static bool stays_at(struct arena *arena, const struct variant *variant, int64_t *value)
 {
     if (variant->whole)

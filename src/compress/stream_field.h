@@ -1,13 +1,13 @@
-/* Builds, joins and takes apart the fields of calls_section.h. */
+/* Builds, joins, writes and reads fields. A field gives each stream a series of its own; see calls_section.h. */
 #pragma once
 
 #include "compress/calls_section.h"
 
-/* The field of one stream with this series. */
+/* Returns the field of a single stream. `link` is 1 + an entity, or 0. */
 struct field field_of_series(struct arena *arena, struct slice series, size_t link);
-/* Gives each stream a constant, from a series over the streams. */
+/* Returns a field that gives stream s a constant: value s of the series. */
 struct field field_of_members(struct arena *arena, struct slice values);
-/* The reverse. */
+/* Returns the series of a field's first stream, which undoes field_of_series(). */
 struct slice field_own_series(struct arena *arena, const struct field *field);
 
 /* One side of a join. A NULL field is one that none of the streams has. */
@@ -17,12 +17,12 @@ struct field_side {
     const uint32_t *renumbered; /* for its links, or NULL */
 };
 
-/* The field of the left streams followed by the right ones. `spare` is reset as needed. */
+/* Returns the field of the left streams followed by the right streams. It resets `spare` as needed. */
 struct field field_join(struct arena *arena, struct arena *spare, struct field_side left, struct field_side right);
 
-/* The series of a variant's member whose numbers are given. */
+/* Returns the series of the variant's member that has these numbers. */
 struct slice variant_series(struct arena *arena, const struct variant *variant, const int64_t *numbers);
-/* Whether all members have the same series. */
+/* Returns whether all members have the same series. */
 bool variant_is_uniform(struct arena *arena, const struct variant *variant);
 
 void field_write(const struct field *field, bool final, struct buffer *out);

@@ -24,7 +24,7 @@ void stream_close(struct stream *stream)
     arena_close(&stream->arena);
 }
 
-/* The indexes may now be wrong, so nothing may be pushed again. */
+/* The indexes are not logged and may be wrong after the rollback, so nothing may be pushed again. */
 static void give_up(struct stream *stream)
 {
     arena_rollback(&stream->arena);
@@ -225,7 +225,7 @@ bool stream_begin_streak(struct token *token, uint64_t moving)
     return true;
 }
 
-/* A stop part of the way through leaves some runs too long, which is harmless since no call takes their last values. */
+/* If the process dies in here, some runs are too long. That is harmless, since no call reads their last values. */
 void stream_end_streak(struct token *token)
 {
     for (uint64_t left = token->still; left != 0; left &= left - 1)
@@ -299,8 +299,7 @@ static void grow_files(struct stream *stream, void *data)
     file_table_grow(&stream->arena, &stream->state->files);
 }
 
-/* No undo log is needed: a stop part of the way through leaves the last run's calls with no file, and never with two.
- */
+/* This needs no undo log. If the process dies in here, the last run's calls belong to no file, but never to two. */
 void stream_change_row(struct stream *stream, const struct token *token, struct keyed_tally *entry, int64_t row)
 {
     const struct name *name = arena_at(&stream->arena, token->key.names[0]);
@@ -345,7 +344,7 @@ struct usual_times stream_time_anew(struct stream *stream, struct token *token, 
     stream_time(stream, token, start, end, bytes);
     if (gaps->limit_shift == 0)
         usual.gaps = tally_window_around(&gaps->tally, gap, state->long_gap);
-    /* One that may be among the slowest must be looked at. */
+    /* A call that may be among the slowest I/O calls must take the slow path. */
     usual.durations = tally_window_around(
         durations, duration,
         token->traits.activity == ACTIVITY_COMMUNICATION ? longest : smaller(longest, state->slow[0].duration));

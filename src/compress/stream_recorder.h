@@ -1,9 +1,9 @@
-/* The recorder of one thread: its tokens, their columns, their loops and their times, in one logged arena.
+/* Records the calls of one thread: its tokens, their columns, their loops and their times, all in one logged arena.
  *
- * A call is recorded by putting its values into its token's columns, then pushing the token. Each step is atomic in
- * the arena's image, and values whose token never follows are ignored, so an image always holds every call that was
- * pushed. A predicted call takes no lock and allocates nothing. When memory runs out the recorder keeps what it has
- * and counts the calls that it loses. */
+ * To record a call, get its token from stream_token(), give each value to its column with stream_put(), and then call
+ * stream_push() and stream_time(). Each step changes the arena's image atomically, and values whose token never follows
+ * are ignored, so an image always holds every call that was pushed. A predicted call takes no lock and allocates
+ * nothing. When memory runs out the recorder is "full": it keeps what it has, and counts the calls that it loses. */
 #pragma once
 
 #include "compress/calls_section.h"
@@ -15,7 +15,7 @@
 
 enum { STREAM_TOKEN_NAMES = 2, STREAM_SITE_FRAMES = 6, STREAM_DEPTHS = 6 };
 
-/* Ticks: about 12 microseconds of a cycle counter. Recording a long gap takes a few thousandths of that. */
+/* In ticks: about 12 microseconds of a cycle counter. Recording a long gap takes a few thousandths of that. */
 enum { STREAM_LONG_GAP = 1 << 15 };
 
 enum activity { ACTIVITY_COMMUNICATION, ACTIVITY_METADATA, ACTIVITY_READ, ACTIVITY_WRITE };
@@ -41,7 +41,7 @@ struct name {
     struct column columns[];
 };
 
-/* One file name, as a token and its column refer to it. */
+/* One file name: the pattern that a token refers to, and the row that the token's column holds. */
 struct name_row {
     ref name;
     int64_t row;
@@ -58,18 +58,20 @@ struct token_traits {
     uint64_t peer_columns; /* a bit for each column of ranks, stored as offsets from the place in `place_column` */
     uint32_t place_column;
     uint64_t number_arrays; /* a bit for each column of items whose lengths are in the column before */
-    uint32_t file_column;   /* a slot, before the row of its name */
-    uint32_t offset_column; /* the one before it says which calls need one */
-    uint32_t row_column;    /* 1 + the one with the row of the first name, or 0 */
+    uint32_t file_column;   /* holds a slot; the next column holds the row of the file's name */
+    uint32_t offset_column; /* the column before it says which calls store an offset */
+    uint32_t row_column;    /* 1 + the column with the row of the first name, or 0 */
 };
 
+/* An entry in a token's list of gaps, keyed by the previous token, or of durations, keyed by the size class. */
 struct keyed_tally {
     ref next;
     uint32_t key;
-    /* Of gaps. After a long one a shorter one counts as long too, or gaps near the limit would keep changing sides. */
+    /* For gaps. The limit is lowered after a long gap, or else gaps near it would keep changing between long and
+     * brief. */
     ref long_gaps;
     uint32_t limit_shift;
-    struct file_run run; /* of durations */
+    struct file_run run; /* for durations */
     struct tally tally;
 };
 
@@ -78,17 +80,17 @@ struct token {
     struct token_key key;
     struct token_traits traits;
     ref gaps, durations;            /* lists of keyed tallies */
-    ref by_size[8];                 /* the last of the durations for each remainder of a key */
+    ref by_size[8];                 /* a cache of the durations' tallies, indexed by the key modulo 8 */
     uint64_t first_start, last_end; /* of I/O calls */
-    uint32_t row_column;            /* that of the traits, or 0 if its name pattern fits only one file */
-    /* In a streak, the columns that have a bit in `still` are not told of calls that repeat their last value. */
+    uint32_t row_column;            /* as in the traits, or 0 if the name pattern fits only one file */
+    /* During a streak, `repeats` counts calls that have not yet been added to the columns in `constant_columns`. */
     uint64_t still, repeats;
     struct {
         void *held;
         uint64_t news;
         int16_t wait, patience;
         bool is_watching;
-    } echo; /* for whoever begins streaks */
+    } echo; /* private to the tracer's repeat path, which begins the streaks */
     struct column columns[];
 };
 
@@ -96,8 +98,8 @@ struct stream_slow_call {
     uint64_t token, start, duration;
 };
 
-/* A stream's place among the threads and processes that ran beside it, which are its actors. They count epochs
- * together: one more each time that one is born, which gives it its number, or has waited for another's end. */
+/* A stream's order relative to the threads and processes that ran with it. They share a logical clock, which rises when
+ * a stream starts, giving it its stream id, and when a stream has waited for another to end. */
 struct stream_order {
     uint64_t calls;
     uint64_t start; /* in a process tree: microseconds into the job at which its program began */
@@ -106,13 +108,15 @@ struct stream_order {
     int64_t counts[EDGE_PREDICTORS];
 };
 
-/* A token that is pushed ahead of its values. The push has happened if the stream has more calls than `before`. */
+/* A token that is pushed before its values are known. The push has happened if the stream has more calls than
+ * `before`. */
 struct early_call {
     uint64_t before;
     ref token;
 };
 
-/* A function and a site as one word, which one store can put in the image. A token's key starts with the same. */
+/* Packs a function and a call site into one word, so that one store changes the image. A token's key starts the same
+ * way. */
 static inline uint64_t active_call_of(const struct token_key *key)
 {
     return (uint64_t)key->site << 32 | key->function;
@@ -122,16 +126,16 @@ static inline uint64_t active_call_of(const struct token_key *key)
 struct stream_state {
     uint64_t rank, thread, process, lost, skipped;
     bool timed, exact;
-    enum stop stop; /* for whoever exports it to set */
+    enum stop stop; /* the caller of the export sets this */
     double nanoseconds_per_tick;
-    uint64_t under_way[STREAM_DEPTHS]; /* the whereabouts of the calls that the thread is in, outermost first */
+    uint64_t under_way[STREAM_DEPTHS]; /* active_call_of() for the calls that the thread is in, outermost first */
     _Atomic uint32_t hold;             /* a reader of the image asks the thread to begin no call */
     struct early_call early[STREAM_DEPTHS];
     struct name_row host;
-    ref previous;                                    /* the last token of depth 0 */
-    uint64_t idle;                                   /* since it ended, moved on by the tracer's own time */
-    uint64_t overhead, unmeasured;                   /* that time so far, and what each gap still holds of it */
-    uint64_t long_gap;                               /* above this, a gap is long */
+    ref previous;                  /* the last token of depth 0 */
+    uint64_t idle;                 /* when that call ended, plus the tracer's own time since then */
+    uint64_t overhead, unmeasured; /* the tracer's time so far, and how much of it each gap still includes */
+    uint64_t long_gap;             /* above this, a gap is long */
     struct stream_slow_call slow[TIMING_SLOW_CALLS]; /* fastest first */
     struct fold fold;
     struct timeline timeline;
@@ -154,21 +158,23 @@ struct stream {
 bool stream_open(struct stream *stream);
 void stream_close(struct stream *stream);
 
-/* These three return zero once the stream is full. */
+/* These three intern their argument. They return zero once the stream is full. */
 ref stream_text(struct stream *stream, enum entity_type type, const void *bytes, size_t size);
 struct name_row stream_add_name(struct stream *stream, const char *name);
 struct token *stream_token(struct stream *stream, const struct token_key *key, const struct token_traits *traits);
 
+/* The slow paths of the inline functions below. */
 void stream_put_unpredicted(struct stream *stream, struct column *column, int64_t value);
 void stream_push_unpredicted(struct stream *stream, ref token);
 struct keyed_tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
-/* Before a gap that is long, or follows a long one, is tallied. Returns it if it is brief, and else 0. */
+/* Call this before tallying a gap that is long or follows a long gap. Returns the gap if it is brief, and otherwise
+ * 0. */
 uint64_t stream_sort_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap);
-/* Before a duration is tallied whose row is not that of the one before. */
+/* Call this before tallying a duration whose name row differs from the previous call's. */
 void stream_change_row(struct stream *stream, const struct token *token, struct keyed_tally *entry, int64_t row);
 void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration);
 void stream_add_edge(struct stream *stream, struct edge edge);
-/* With exact timing: a call of this depth starts, or with EXACT_END the innermost one ends. */
+/* Logs an exact time: a call of this depth starts or, with EXACT_END, the innermost call ends. */
 void stream_log_time(struct stream *stream, int depth, uint64_t ticks);
 
 ALWAYS_INLINE void stream_put(struct stream *stream, struct column *column, int64_t value)
@@ -186,15 +192,16 @@ static inline void stream_push(struct stream *stream, const struct token *token)
     stream->state->order.calls++;
 }
 
-/* Pushes a token whose values are still to come, and says that they have. See unfinished_calls.h. */
+/* The first pushes a token whose values will come later, and the second says that they came. See unfinished_calls.h. */
 void stream_push_early(struct stream *stream, const struct token *token);
 void stream_settle_early(struct stream *stream, const struct token *token);
 
-/* Begins a streak if the token's last two calls agreed in all columns but the `moving` ones. A call of the streak adds
- * one to token->repeats in place of putting the others. The streak must end before anything is put there again. */
+/* A streak is a run of a token's calls that differ only in the `moving` columns. This begins one if the last two calls
+ * agreed in all other columns. Each call of a streak adds 1 to token->repeats in place of putting those other values.
+ * The streak must end before anything is put in those columns again. */
 bool stream_begin_streak(struct token *token, uint64_t moving);
 void stream_end_streak(struct token *token);
-/* A column with the repeats that it has not been told of. */
+/* Returns a copy of a column that includes the calls of the current streak. */
 struct column stream_whole_column(const struct token *token, size_t column);
 
 ALWAYS_INLINE struct keyed_tally *stream_durations(struct stream *stream, struct token *token, uint64_t bytes)
@@ -217,14 +224,14 @@ ALWAYS_INLINE struct keyed_tally *stream_gaps(struct stream *stream, struct toke
     return entry;
 }
 
-/* Takes ticks that the tracer spent out of the next gap. */
+/* Subtracts ticks that the tracer spent from the next gap. */
 ALWAYS_INLINE void stream_discount(struct stream_state *state, uint64_t ticks)
 {
     state->idle += ticks;
     state->overhead += ticks;
 }
 
-/* Adds a call of depth 0 to the epoch in which it ended, but for the times that timeline_add() shares out. */
+/* Counts a call of depth 0 in the time bucket in which it ended. timeline_add() adds its times. */
 ALWAYS_INLINE void stream_count_in_bucket(struct stream_state *state, uint64_t *epoch, enum activity activity,
                                           uint64_t brief_gap, uint64_t end, uint64_t bytes)
 {
@@ -242,7 +249,7 @@ ALWAYS_INLINE enum measure measure_of(enum activity activity)
     return activity == ACTIVITY_COMMUNICATION ? TIME_COMMUNICATING : TIME_IN_IO;
 }
 
-/* Times a call that was pushed. */
+/* Records the times of a call that has been pushed. */
 static inline void stream_time(struct stream *stream, struct token *token, uint64_t start, uint64_t end, uint64_t bytes)
 {
     struct stream_state *state = stream->state;
@@ -272,18 +279,19 @@ static inline void stream_time(struct stream *stream, struct token *token, uint6
         stream_note_slow(state, state->previous, start, end - start);
 }
 
-/* Times like those of a token's last call, which need only be added up. A zeroed one takes none. */
+/* The range of times around those of a token's last call, which need only be added to a sum. A zeroed one matches
+ * none. */
 struct usual_times {
     struct tally_window gaps, durations;
     ref previous;
 };
 
-/* stream_time() for a call of depth 0. Until the token is timed in another way, the result holds for as many bytes
- * on the same file, and for calls that take up to `longest`. */
+/* Does stream_time() for a call of depth 0, and returns the usual times. They hold for calls with as many bytes on the
+ * same file that take up to `longest`, until the token is timed in another way. */
 struct usual_times stream_time_anew(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
                                     uint64_t bytes, uint64_t longest);
 
-/* False, with nothing done, unless the times are the usual ones. */
+/* Records a call's times if they are the usual ones. Otherwise it does nothing and returns false. */
 ALWAYS_INLINE bool stream_time_as_usual(struct stream_state *state, const struct usual_times *usual,
                                         struct token *token, ref symbol, enum activity activity, uint64_t start,
                                         uint64_t end, uint64_t bytes)

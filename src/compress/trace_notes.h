@@ -1,10 +1,10 @@
-/* Notes are what a trace says beside its calls: the things that the tracer could not see, and links to other file
- * systems. Each is an entity whose bytes are its kind and a text, so the merge keeps one of each. */
+/* Notes are what a trace stores besides calls: I/O that the tracer could not see, and symbolic links to other file
+ * systems. A note is an entity whose bytes are its kind and a text, so the merge keeps one copy of each. */
 #pragma once
 
 #include "base/blob.h"
 
-/* Part of the format, so it only grows at the end. */
+/* These numbers are part of the format, so add new kinds only at the end. */
 enum note_kind {
     NOTE_LINK, /* a path, a zero, and the path on another file system that it leads to */
     /* The others have the path of a file or program, or no text. */
@@ -18,6 +18,6 @@ enum note_kind {
     NOTE_KINDS
 };
 
-/* `notes` holds them one after another, each with its size in front as write_slice() puts it. Frees `streams`, unless
- * it returns them as they are for want of memory. */
+/* Adds notes, each written with write_slice(), to a bundle. It frees `streams`, or returns it unchanged if memory is
+ * short. */
 struct blob bundle_with_notes(struct blob streams, struct slice notes);

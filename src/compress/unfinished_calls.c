@@ -14,7 +14,7 @@ struct slice unfinished_descriptor(struct arena *arena, struct slice descriptor)
     return buffer_slice(&out);
 }
 
-/* By entity: the counts of each body that holds the token at any depth, or NULL. */
+/* Returns, by entity, the counts of each body that holds the token at any depth, and NULL for other entities. */
 static struct series **counts_around(struct arena *arena, const struct calls_section *part, uint32_t token)
 {
     struct series **counts = arena_array(arena, part->entity_count, sizeof(void *));
@@ -39,7 +39,7 @@ void unfinished_replace(struct arena *arena, const struct calls_section *part, u
                         struct vector *nodes, uint32_t token, uint32_t stand_in)
 {
     struct series **counts = counts_around(arena, part, token);
-    struct vector later = {0}; /* last first */
+    struct vector later = {0}; /* the nodes after the call, in reverse order */
     for (bool is_found = false; !is_found && nodes->count > 0;) {
         struct node node = VECTOR_ITEMS(arena, nodes, struct node)[--nodes->count];
         const struct entity *body = &part->entities[node.symbol];

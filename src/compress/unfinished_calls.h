@@ -1,5 +1,5 @@
-/* Calls that never returned. A call is pushed ahead of those made beneath it and gets its values when it ends, so one
- * that did not end has none. It is exported as a *stand-in*: a function of its name that has no parameters. */
+/* Exports calls that never returned. A call is pushed before the calls made inside it, but gets its values only when it
+ * returns. A call without values is exported as a "placeholder": a function of the same name that has no parameters. */
 #pragma once
 
 #include "compress/calls_section.h"
@@ -7,9 +7,10 @@
 
 #define UNFINISHED_ROLE "unfinished"
 
-/* The stand-in's descriptor, from the function's own. */
+/* Returns the placeholder's descriptor, given the function's own. */
 struct slice unfinished_descriptor(struct arena *arena, struct slice descriptor);
-/* Puts the stand-in in place of a token's last call, by spelling out the iterations that it lies in. The nodes are a
- * stream's root, with entities for symbols. `iterations` has those of each body, less any that are spelt out. */
+/* Replaces a token's last call with the placeholder, by unrolling the iterations that hold it. `nodes` is the stream's
+ * root, with entities as symbols. `iterations` has the count for each body, and is reduced by those that are
+ * unrolled. */
 void unfinished_replace(struct arena *arena, const struct calls_section *part, uint64_t *iterations,
                         struct vector *nodes, uint32_t token, uint32_t stand_in);

@@ -1,5 +1,5 @@
-/* Stands in for the build id of a binary that has none, as conda's do not: a hash of where its code and its first
- * functions lie. The tracer takes it from memory and a reader from the file. It outlives `strip`. */
+/* Identifies a binary that has no GNU build id, such as conda's, by a hash of where its code and its first functions
+ * lie. The tracer computes the hash from memory, and a reader from the file. `strip` does not change it. */
 #pragma once
 
 #include "base/bytes.h"
@@ -8,7 +8,7 @@
 
 enum { CODE_LAYOUT_TABLE_BYTES = 4096 };
 
-/* The part of the table of functions that counts, with a p_filesz of 0 if there is none. */
+/* Returns the part of the PT_GNU_EH_FRAME segment that is hashed. Its p_filesz is 0 if there is no such segment. */
 ElfW(Phdr) code_layout_table(const ElfW(Phdr) * segments, size_t count);
-/* `table` has the bytes of that part. */
+/* Returns the hash. `table` holds the bytes of that part. */
 uint64_t code_layout_hash(const ElfW(Phdr) * segments, size_t count, struct slice table);

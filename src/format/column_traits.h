@@ -1,4 +1,4 @@
-/* What the recorder must know of a function's columns. */
+/* Works out from a function's descriptor what the recorder must know about the columns of its tokens. */
 #pragma once
 
 #include "compress/stream_recorder.h"

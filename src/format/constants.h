@@ -1,7 +1,7 @@
-/* The constants that a trace stores by meaning, so that another MPI or processor can read it.
+/* Codes constants and flags by name and not by value, so that a trace can be read with another MPI or processor.
  *
- * Constant i of a list is stored as -1 - i, and flag i as bit i. The order is part of the format: only append. Readers
- * turn a list into names; the tracer and replay turn it into this machine's values. */
+ * Constant i of a list is stored as -1 - i, and flag i as bit i. The order is part of the format, so only append.
+ * Readers turn a list into names. The tracer and replay turn it into this machine's values. */
 #pragma once
 
 #include "format/constants_libc.h"
@@ -16,16 +16,16 @@ enum {
     NAMED_CODES = 1000,
     /* A handle made by a call that is not traced. */
     CODE_UNKNOWN = -NAMED_CODES,
-    /* The first of a list of handles, of ranks and of tags. */
+    /* The codes of the first entries in the lists of handles, ranks and tags. */
     CODE_NULL = -1,
     CODE_PROC_NULL = -1,
     CODE_ANY_SOURCE = -2,
     CODE_ANY_TAG = -1,
-    /* Flags that have no name are stored this far to the left. */
+    /* Flags that have no name are stored shifted left by this many bits. */
     UNNAMED_FLAG_SHIFT = 32,
 };
 
-/* This machine's values of a list. CONSTANTS(list) makes one where the names are defined. */
+/* This machine's values for a list. Use CONSTANTS(list) in a file that includes the headers that define the names. */
 struct constants {
     const int64_t *values;
     size_t count;

@@ -51,7 +51,7 @@
 #define RENAME_FLAGS(X) X(RENAME_NOREPLACE) X(RENAME_EXCHANGE) X(RENAME_WHITEOUT)
 #define RW_FLAGS(X) X(RWF_HIPRI) X(RWF_DSYNC) X(RWF_SYNC) X(RWF_NOWAIT) X(RWF_APPEND)
 
-/* The kinds that use these lists. The schema, the tracer and replay make their converters from them. */
+/* The kinds that use these lists. descriptor.c, the tracer and replay generate their converters from them. */
 #define POSIX_NAMED_KINDS(X) \
     X(whence, WHENCE_CONSTANTS) X(command, COMMAND_CONSTANTS) X(lockkind, LOCKKIND_CONSTANTS) X(lockf, LOCKF_CONSTANTS) \
     X(advice, ADVICE_CONSTANTS) X(buffering, BUFFERING_CONSTANTS) X(listing, LISTING_CONSTANTS) \

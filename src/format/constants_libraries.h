@@ -30,7 +30,7 @@
 #define NCFILL_CONSTANTS(X) X(NC_FILL) X(NC_NOFILL)
 #define NCWAITED_CONSTANTS(X) X(NC_REQ_ALL) X(NC_GET_REQ_ALL) X(NC_PUT_REQ_ALL)
 
-/* The kinds that use these lists. The schema and the tracer make their converters from them. */
+/* The kinds that use these lists. descriptor.c and the tracer generate their converters from them. */
 #define LIBRARY_NAMED_KINDS(X) X(h5scope, H5SCOPE_CONSTANTS) X(h5kind, H5KIND_CONSTANTS) \
     X(h5class, H5CLASS_CONSTANTS) X(h5size, H5SIZE_CONSTANTS) X(h5layout, H5LAYOUT_CONSTANTS) \
     X(h5filter, H5FILTER_CONSTANTS) X(h5selection, H5SELECTION_CONSTANTS) X(h5transfer, H5TRANSFER_CONSTANTS) \

@@ -86,7 +86,7 @@ enum { FIRST_PHRASE = 256 };
     X("romio_visibility_immediate=true;") X("romio_lustre_") X("romio_") X("enable;") X("disable;") X("true;") \
     X("false;")
 
-/* The kinds that use these lists. The schema, the tracer and replay make their converters from them. */
+/* The kinds that use these lists. descriptor.c, the tracer and replay generate their converters from them. */
 #define MPI_NAMED_KINDS(X) \
     X(rank, RANK_CONSTANTS) X(tag, TAG_CONSTANTS) X(index, INDEX_CONSTANTS) X(split, SPLIT_CONSTANTS) \
     X(threading, THREADING_CONSTANTS) X(likeness, LIKENESS_CONSTANTS) X(topology, TOPOLOGY_CONSTANTS) \

@@ -52,7 +52,7 @@ static void free_with_arena(void *arena, void *memory)
     (void)arena, (void)memory;
 }
 
-/* Returns the size of the frame, for which there must be room up to zstd's bound. */
+/* Compresses into `packed`, which needs room for ZSTD_compressBound(). Returns the size of the frame. */
 static size_t pack(struct arena *arena, struct slice bytes, bool is_primed, uint8_t *packed)
 {
     ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_with_arena, arena});
@@ -248,7 +248,7 @@ static int check_header(struct arena *arena, struct slice bytes)
 struct decoding {
     struct arena *arena;
     ZSTD_DCtx *context;
-    size_t room; /* for more decompressed bytes */
+    size_t room; /* how many more bytes may be decompressed */
     struct trace_file file;
     struct slice job;
 };
@@ -345,12 +345,12 @@ static void take_section(struct decoding *decoding, const uint8_t *tag, struct s
     file->done_marks += memcmp(tag, MARKS[MARK_DONE], 4) == 0;
 }
 
-/* Goes through a file's sound sections. Damage to what was appended costs only the sections that it touches. */
+/* Iterates over a file's valid sections. Damage in the appended part loses only the sections that it touches. */
 struct section_walk {
     struct arena *arena;
     struct slice bytes;
     size_t at;
-    size_t effort; /* bytes that may still be hashed in vain, since a forged file could ask for that at each byte */
+    size_t effort; /* bytes that may still be hashed in vain; a forged file could demand a hash at every offset */
     bool has_damage;
 };
 
@@ -359,7 +359,7 @@ static struct section_walk begin_sections(struct arena *arena, struct slice byte
     return (struct section_walk){arena, bytes, FILE_HEADER_BYTES, 4 * bytes.size, false};
 }
 
-/* Its data is NULL after the last. */
+/* Returns the next section, or a slice whose data is NULL after the last. */
 static struct slice next_section(struct section_walk *walk)
 {
     for (; walk->at < walk->bytes.size; walk->at++, walk->has_damage = true) {

@@ -49,7 +49,7 @@ const struct kind *kind_named(struct slice name)
     return NULL;
 }
 
-/* Names reach terminals and JSON as they are. */
+/* Names are printed to terminals and JSON without escaping, so they must be plain identifiers. */
 static bool is_identifier(struct slice word)
 {
     for (size_t i = 0; i < word.size; i++) {

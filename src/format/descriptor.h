@@ -1,9 +1,10 @@
-/* How a trace describes its own functions. A descriptor is one line of text,
+/* Parses descriptors, with which a trace describes its own functions. A descriptor is one line of text:
  *
  *     posix pwrite write fd:fd count:amount offset:offset .return:moved .errno:errno
  *
- * that gives the layer, name and role, and then each parameter as name:kind. A leading dot marks a note by the tracer
- * and a trailing [] an array. A kind fixes which columns the parameter takes and what their values mean. */
+ * It gives the layer, name and role, and then each parameter as name:kind. A leading dot marks a derived parameter,
+ * which the tracer observed, and a trailing [] marks an array. The kind says which columns a parameter takes and what
+ * they mean. */
 #pragma once
 
 #include "base/bytes.h"
@@ -25,13 +26,13 @@ enum coding {
     CODING_PEER,       /* a rank relative to the place; see peer_coding.h */
     CODING_PATH,       /* a row of the token's next name */
     CODING_OPEN_FILE,  /* a slot, then a row of the token's next name */
-    CODING_OFFSET,     /* whether it is where the slot's last transfer or seek ended; then, only if not, the offset */
+    CODING_OFFSET,     /* two columns; see offset_prediction.h */
     CODING_SEEK,       /* a seek's result minus the call's second parameter */
     CODING_MOVED,      /* no column: the bytes moved, or -1 */
     CODING_TAKEN,      /* no column: the bytes moved, or -1 if there were none */
     CODING_ITEMS,      /* no column: the whole units moved */
     CODING_ZERO,       /* no column: 0, or -1 */
-    CODING_STATUS,     /* source, tag, bytes; each STATUS_AS_POSTED unless it tells something new */
+    CODING_STATUS,     /* source, tag, bytes; each is STATUS_AS_POSTED if it equals that of the posted operation */
     CODING_COMPLETION, /* a request's slot, then its status */
 };
 
@@ -49,7 +50,7 @@ struct kind {
 struct param_layout {
     struct slice name;
     const struct kind *kind;
-    size_t column; /* its first */
+    size_t column; /* the first of its columns */
     bool is_array, is_derived;
 };
 
@@ -59,16 +60,17 @@ static inline bool param_takes_name(const struct param_layout *param)
     return param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
 }
 
+/* A parsed descriptor. Its slices point into the descriptor's text. */
 struct layout {
     struct slice layer, name, role;
     size_t param_count, column_count, name_count;
     struct param_layout params[SCHEMA_MOST_PARAMS];
 };
 
-/* NULL if there is no such kind. */
+/* Returns NULL if there is no such kind. */
 const struct kind *kind_named(struct slice name);
 bool layout_parse(struct slice descriptor, struct layout *layout);
-/* The first parameter with this coding, or -1. */
+/* Returns the index of the first parameter with this coding, or -1. */
 int layout_find(const struct layout *layout, enum coding coding);
 
 /* Which of a thread's OFFSET_PREDICTORS a descriptor or MPI file uses. They start at zero. */

@@ -1,4 +1,4 @@
-/* The layers that calls belong to. Traces store their names, so the order is free: it goes from lowest to highest. */
+/* The layers that calls belong to, from lowest to highest. Traces store the names, so the numbers may change. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +12,7 @@ static inline const char *layer_name(enum layer layer)
     return NAMES[layer];
 }
 
-/* LAYERS if there is none. */
+/* Returns LAYERS if no layer has this name. */
 static inline enum layer layer_named(const char *name)
 {
     enum layer layer = 0;
@@ -31,7 +31,7 @@ static inline bool layer_is_mpi(enum layer layer)
     return layer == LAYER_MPIIO || layer == LAYER_MPI;
 }
 
-/* Its calls are replayed through those beneath them. */
+/* Returns whether the layer is an I/O library, which replay reproduces through the calls made inside it. */
 static inline bool layer_is_library(enum layer layer)
 {
     return layer == LAYER_HDF5 || layer == LAYER_PNETCDF;

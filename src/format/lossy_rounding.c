@@ -16,8 +16,8 @@ struct rounder {
     struct rounding rounding;
     struct entity *entities;
     uint64_t digest;
-    uint64_t steps;  /* that the look at one loop has taken */
-    bool has_mpi;    /* that loop */
+    uint64_t steps;  /* the work done so far on the loop that is being examined */
+    bool has_mpi;    /* that loop has MPI calls */
     int64_t surplus; /* its sends less its receives */
 };
 
@@ -36,7 +36,7 @@ static bool is_irregular(const struct rounder *rounder, const struct field *fiel
     return bytes.size > FEWEST_BYTES && !series_goes_round(&series, period, UINT64_MAX);
 }
 
-/* The multiple of `unit` within the tolerance that has most factors of two besides, or else the number itself. */
+/* Returns the multiple of `unit` within the tolerance that has the most further factors of two, or else the number. */
 static int64_t roundest(const struct rounder *rounder, int64_t number, int64_t unit)
 {
     if (number <= 0 || number > INT32_MAX / 2)
@@ -69,7 +69,7 @@ static bool token_comes_round(struct rounder *rounder, const struct entity *toke
     rounder->has_mpi |= is_in_layer(&layout, LAYER_MPI) || is_in_layer(&layout, LAYER_MPIIO);
     rounder->surplus +=
         (slice_equals_string(layout.role, "send") - slice_equals_string(layout.role, "receive")) * (int64_t)calls;
-    /* These do not say which half of an exchange they are. */
+    /* Calls with these roles do not say whether they send or receive. */
     if (slice_equals_string(layout.role, "request") || slice_equals_string(layout.role, "epoch"))
         return false;
     struct series *columns = ARENA_NEW(rounder->arena, struct series, token->field_count);
@@ -81,7 +81,7 @@ static bool token_comes_round(struct rounder *rounder, const struct entity *toke
     return true;
 }
 
-/* Whether so many runs of a symbol leave all its series where they were, so that later calls keep their values. */
+/* Returns whether all a symbol's series have a period of `runs` runs, so that rounding keeps later calls' values. */
 static bool comes_round(struct rounder *rounder, size_t symbol, uint64_t runs)
 {
     const struct entity *entity = &rounder->entities[symbol];
@@ -125,7 +125,7 @@ static void replace_if_smaller(struct rounder *rounder, struct field *fields, co
         hash = hash_bytes(now[i].data, now[i].size, hash_bytes(old.data, old.size, hash));
         arena_reset(rounder->spare);
     }
-    /* A gain as slight as that can be lost again beside the other series. */
+    /* A smaller gain can vanish when the series is compressed together with the others. */
     if (size >= old_size - old_size / 12)
         return;
     rounder->digest += rounder->has_mpi ? hash : 0;
@@ -181,7 +181,8 @@ static void round_trips(struct rounder *rounder, struct entity *body, uint64_t i
     }
 }
 
-/* A message's size must suit both its ends, and a size that the tracer noted must suit the call's other parameters. */
+/* Message sizes are not rounded, as both ends must agree. Nor are derived sizes, which must fit the other
+ * parameters. */
 static void round_sizes(struct rounder *rounder, struct entity *token, uint64_t calls)
 {
     struct layout layout = layout_of(rounder, token);

@@ -61,7 +61,7 @@ static bool is_beneath(const char *path, const char *directory)
     return strncmp(path, directory, size) == 0 && (size <= 1 || path[size] == '/' || path[size] == '\0');
 }
 
-/* All that lies beneath a link is on the file system of its target, or has a longer link. */
+/* A path beneath a symbolic link is on the file system of the link's target, unless a longer link also matches. */
 static const char *follow_links(const rondo_info *info, const char *path)
 {
     const rondo_link *best = NULL;

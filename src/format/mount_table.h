@@ -1,12 +1,13 @@
-/* The mounted file systems that a trace's files lie on. Stored, they are a text with a line "PATH TYPE" for each, in
- * which a path has the octal escapes of /proc/mounts. */
+/* Records the mounted file systems that hold a trace's files. They are stored as text, with a line "PATH TYPE" for
+ * each. A path has the octal escapes of /proc/mounts. */
 #pragma once
 
 #include "base/bytes.h"
 #include "rondo/trace.h"
 
-/* Picks from the text of /proc/mounts those that a calls section names a file on. */
+/* Returns the stored text for those mounts in `table`, the text of /proc/mounts, that hold a file of the calls
+ * section. */
 const char *mounts_in_use(struct arena *arena, struct slice table, struct slice calls);
 const rondo_mount *mounts_parse(struct arena *arena, const char *stored, size_t *count);
-/* The index of the mount that holds a path, or the number of mounts. */
+/* Returns the index of the mount that holds a path, or info->mount_count if none does. */
 size_t mount_of(const rondo_info *info, const char *path);

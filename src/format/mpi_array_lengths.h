@@ -1,5 +1,6 @@
-/* The length rules that wrappers.def is written in. The stubs use them after a call has succeeded, and replay before
- * it reissues one that did, so the handles are valid. A length of -1 means that this rank ignores the argument. */
+/* The functions with which wrappers.def gives the lengths of MPI's array arguments. The wrappers call them after a call
+ * has succeeded, and replay before it repeats such a call, so the handles are valid. A length of -1 means that this
+ * rank ignores the argument. */
 #pragma once
 
 #include "format/mpi_optional_names.h"
@@ -28,7 +29,7 @@ static inline bool is_inter(MPI_Comm comm)
     return inter;
 }
 
-/* The number of ranks that a message can go to. */
+/* Returns the number of ranks that a message can go to. */
 static inline int64_t peers_of(MPI_Comm comm)
 {
     int size = 0;
@@ -48,7 +49,7 @@ static inline int64_t peers_at_root(int root, MPI_Comm comm)
     return is_root(root, comm) ? peers_of(comm) : -1;
 }
 
-/* The items of all ranks together, at the root; elsewhere the count may be anything. */
+/* Returns the items of all ranks together at the root, and 0 on other ranks, where `count` may be anything. */
 static inline int64_t at_root(int root, MPI_Comm comm, int64_t count)
 {
     return is_root(root, comm) ? peers_of(comm) * count : 0;
@@ -64,7 +65,7 @@ static inline int64_t peers_unless_in_place(const void *buffer, MPI_Comm comm)
     return in_place(buffer) ? -1 : peers_of(comm);
 }
 
-/* A count that only ranks with their own part of a rooted collective use. The others pass a negative root. */
+/* For a count that only the ranks with data in a rooted collective use. The other ranks pass a negative root. */
 static inline int64_t unless_idle(int root, int64_t count)
 {
     return root < 0 ? 0 : count;
@@ -95,7 +96,7 @@ static inline int neighbors_of(MPI_Comm comm, int rank)
     return count;
 }
 
-/* The edges of a graph whose index has the running totals of its nodes. */
+/* Returns the number of edges of a graph whose `index` has the running totals of its nodes' degrees. */
 static inline int edges_in(const int *index, int nodes)
 {
     return nodes > 0 ? index[nodes - 1] : 0;
@@ -105,7 +106,7 @@ struct neighborhood {
     int sources, destinations, weighted;
 };
 
-/* This rank's, in a topology of any kind. */
+/* Returns this rank's neighborhood, in a topology of any kind. */
 static inline struct neighborhood neighborhood_of(MPI_Comm comm)
 {
     struct neighborhood around = {0, 0, 0};

@@ -1,4 +1,5 @@
-/* What Open MPI's library has but its mpi.h hides: MPI_LB and MPI_UB, which Fortran programs still use. */
+/* Declares MPI_LB and MPI_UB, which Fortran programs still use. Open MPI's library has them, but its mpi.h hides
+ * them. */
 #pragma once
 
 #include <mpi.h>

@@ -1,5 +1,6 @@
-/* mpi.h, with a stand-in for each optional name in the lists of format/constants.h. Each stand-in comes earlier in its
- * list, so the tracer never reports the optional name, and replay passes something of the same size. */
+/* Includes mpi.h, and defines a substitute for each name in the lists of constants.h that an MPI may lack. A substitute
+ * comes earlier in its list, so the tracer never reports the missing name, and replay passes something of the same
+ * size. */
 #pragma once
 
 #include "config.h"
@@ -20,7 +21,7 @@ typedef int listed_partition;
 #define MPI_COMM_TYPE_HW_GUIDED MPI_COMM_TYPE_SHARED
 #define MPI_COMM_TYPE_HW_UNGUIDED MPI_COMM_TYPE_SHARED
 #endif
-/* And it defines the names that it has removed as errors. */
+/* Open MPI defines the names that it has removed as compile errors. */
 #if !defined(MPI_LB) || (defined(OMPI_OMIT_MPI1_COMPAT_DECLS) && OMPI_OMIT_MPI1_COMPAT_DECLS)
 #undef MPI_LB
 #undef MPI_UB

@@ -1,10 +1,11 @@
-/* The phrases that a stored text may use in place of their bytes, which keeps a file's hints to a few bytes. */
+/* Expands phrases: common strings, such as MPI-IO hints, that a text argument stores as one item in place of their
+ * bytes. */
 #pragma once
 
 #include "base/bytes.h"
 #include "format/constants.h"
 
-/* Empty if the item stands for no phrase. */
+/* Returns the phrase that an item stands for, or an empty slice if there is none. */
 static inline struct slice phrase_of(int64_t item)
 {
 #define AS_SLICE(text) {(const uint8_t *)(text), sizeof(text) - 1},

@@ -1,5 +1,5 @@
-/* What a reader will take from a trace that it has no reason to trust. docs/format.md lists these. None is on counts:
- * a small file may hold any number of calls. */
+/* The limits that protect a reader from an untrusted trace. docs/format.md lists them. There is no limit on the number
+ * of calls, since a small file may hold any number. */
 #pragma once
 
 #include "base/arena.h"
@@ -16,13 +16,14 @@ enum {
 
 enum allowance {
     ALLOW_SECTIONS, /* decompressed, all together */
-    ALLOW_TRACE,    /* those and what they parse into */
-    ALLOW_STREAM,   /* reading one */
+    ALLOW_TRACE,    /* the sections and their parsed form */
+    ALLOW_STREAM,   /* reading one stream */
     ALLOW_INDEX,    /* what lasts from one stream to the next */
     ALLOW_LISTING,
 };
 
-/* The limit for an arena, given the size of the file. It is 0 if the user has set RONDO_TRUST. */
+/* Returns the limit for an arena, given the size of the file. It is 0, for no limit, if the user has set
+ * RONDO_TRUST=1. */
 size_t limit_on(enum allowance allowance, uint64_t file_size);
-/* Fails the arena if there are more than `most` of something. */
+/* Fails the arena if `count` is above `most`. `what` names the items in the message. */
 void limit_check(struct arena *arena, uint64_t count, uint64_t most, const char *what);

@@ -1,5 +1,5 @@
-/* A secret is known by the name before it, by its place in a URL, or by its own prefix. Where it is unclear how far one
- * goes, too much is masked rather than too little. */
+/* A secret is recognised by the name before it, by its place in a URL, or by its own prefix. Where it is unclear how
+ * far a secret goes, this masks too much rather than too little. */
 #include "format/secret_masking.h"
 
 #include <string.h>
@@ -12,17 +12,18 @@ static const char AMBIGUOUS[] = "key pass pw pwd auth psk pat jwt sig signature 
 static const char SECRET_KINDS[] = "api access secret private auth license licence encryption signing master account ";
 static const char PLAIN_KINDS[] = "sort primary foreign partition group join index cache public label input output "
                                   "eos bos pad unk sep cls mask start end stop special max min num per ";
-/* At the end of a name: the value only describes a secret, or is one after all. */
+/* After a description at the end of a name, the value is not a secret. An encoding there is ignored. */
 static const char DESCRIPTIONS[] = "file files path dir directory name id type mode method format length len size "
                                    "count limit env var fd stdin prompt url ";
 static const char ENCODINGS[] = "value string str data hex b base ";
-/* At its start: the option takes no value. */
+/* An option whose name starts with one of these takes no value. */
 static const char SWITCHES[] = "no ask use show skip prompt ";
 static const char BOOLEANS[] = "true false yes no on off none ";
 static const char SCHEMES[] = "bearer basic token digest negotiate ";
 static const char SCRIPT_OPTIONS[] = "-c -lc -ec -xc -ic -exc -euc -euxc --command --wrap ";
 
-/* These two have their own case. Ordinary names start like the second too, so a long random part must follow. */
+/* These two lists are case-sensitive. Ordinary names can start with a short prefix too, so a long random part must
+ * follow. */
 static const char TOKEN_PREFIXES[] = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xoxp- xoxa- xoxs- xapp- AKIA "
                                      "sk_live_ sk_test_ rk_live_ sk-ant- sk-proj- AIza ya29. dckr_pat_ dop_v1_ eyJ ";
 static const char SHORT_PREFIXES[] = "sk- hf_ npm_ pypi- hvs. SG. ASIA ";
@@ -51,7 +52,7 @@ struct span {
 struct scan {
     char *start, *end;
     bool is_cut;
-    const struct program *program; /* the last one named, until its password has come */
+    const struct program *program; /* the last program named, until its password has been found */
 };
 
 static const struct span NOTHING = {NULL, NULL};
@@ -104,7 +105,7 @@ static char *skip(const struct scan *scan, char *at, const char *set)
     return at;
 }
 
-/* The first of a set, or the end of the argument. */
+/* Returns the first character that is in the set, or the end of the argument. */
 static char *find(const struct scan *scan, char *at, const char *set)
 {
     while (peek(scan, at, 0) != '\0' && !is_one_of(*at, set))
@@ -125,7 +126,7 @@ static struct span name_at(const struct scan *scan, char *at)
     return name;
 }
 
-/* Where the longest listed word starts that the text ends with, in any case. NULL if there is none. */
+/* Returns the start of the longest listed word that the text ends with, ignoring case, or NULL. */
 static char *find_ending(struct span text, const char *list)
 {
     char *found = NULL;
@@ -146,14 +147,15 @@ static bool is_listed(struct span text, const char *list)
     return find_ending(text, list) == text.start;
 }
 
-/* Between the words of "api_key" or "apiKey". */
+/* Returns whether `at` is a word boundary, as between the words of "api_key" or "apiKey". */
 static bool is_boundary(struct span name, const char *at)
 {
     return at == name.start || at == name.end || !is_letter(at[-1]) || !is_letter(*at) ||
            (is_upper(*at) && !is_upper(at[-1]));
 }
 
-/* Where the listed word of a name starts that ends at `end`, or before the digits and separators there. */
+/* Returns the start of a listed word that ends at `end`, or before the digits and separators there. Else returns
+ * NULL. */
 static char *find_word(struct span name, char *end, const char *list)
 {
     while (end > name.start && !is_letter(end[-1]))
@@ -162,7 +164,7 @@ static char *find_word(struct span name, char *end, const char *list)
     return start != NULL && is_boundary(name, start) ? start : NULL;
 }
 
-/* As if the name ended at `end`. */
+/* Judges the name as if it ended at `end`. */
 static enum suspicion suspect_word(struct span name, char *end)
 {
     struct span head = {name.start, end};
@@ -179,7 +181,7 @@ static enum suspicion suspect_word(struct span name, char *end)
     return key != NULL && is_boundary(name, key) ? SUSPECT_RANDOM : SUSPECT_NONE;
 }
 
-/* The last word of a name says what its value is, so any other counts for one step less. */
+/* The last word of a name says what its value is, so any other word counts for one level of suspicion less. */
 static enum suspicion suspect_name(struct span name)
 {
     char *encoding = find_word(name, name.end, ENCODINGS);
@@ -206,7 +208,7 @@ static bool has_random_part(struct span text)
     return run == SHORTEST_RANDOM;
 }
 
-/* Such as "2", "0.15", or sort's "3,3nr". */
+/* Matches values such as "2", "0.15", or sort's "3,3nr". */
 static bool is_small_number(struct span value)
 {
     size_t digits = 0, numbers = 0;
@@ -245,13 +247,13 @@ static struct span argument_before(const struct scan *scan, char *end)
     return argument;
 }
 
-/* Whether the argument that starts here is a command for a shell. */
+/* Returns whether the argument that starts here is a command for a shell. */
 static bool is_script(const struct scan *scan, char *argument)
 {
     return argument > scan->start && is_listed(argument_before(scan, argument - 1), SCRIPT_OPTIONS);
 }
 
-/* The quotation mark that is open after a letter. */
+/* Returns the quotation mark that is open after a character, or '\0'. */
 static char quote_after(char quote, char letter)
 {
     return (char)(quote == letter ? '\0' : quote == '\0' && is_one_of(letter, "'\"") ? letter : quote);
@@ -265,8 +267,8 @@ static char quote_open_after(struct span text)
     return quote;
 }
 
-/* The rest of a shell's word, without the quotation marks around it and the operators after it. `quote` was opened
- * within the word, and `outer` before it. */
+/* Returns the rest of a shell word, without the quotation marks around it and the operators after it. `quote` was
+ * opened within the word, and `outer` before it. */
 static struct span shell_word(const struct scan *scan, char *start, char quote, char outer)
 {
     char *end = start, open = quote;
@@ -293,7 +295,7 @@ static struct span json_string_at(const struct scan *scan, char *start)
     return (struct span){start + 1, end};
 }
 
-/* The value that starts here, and belongs to the name. */
+/* Returns the value that starts here and belongs to the name. */
 static struct span value_at(const struct scan *scan, struct span name, char *start)
 {
     if (peek(scan, start, -1) == '\0')
@@ -311,7 +313,7 @@ static struct span value_at(const struct scan *scan, struct span name, char *sta
                       quote_open_after(argument_before(scan, word)));
 }
 
-/* The start of the next word or argument. */
+/* Returns the start of the next word or argument. */
 static char *next_word(const struct scan *scan, char *at)
 {
     if (at < scan->end && *at == '\0')
@@ -321,7 +323,7 @@ static char *next_word(const struct scan *scan, char *at)
     return at;
 }
 
-/* The word after an option, unless that is an option too. A password may start with a dash. */
+/* Returns the word after an option, unless that is an option too. A password may start with a dash. */
 static struct span value_after(const struct scan *scan, struct span option)
 {
     char *start = next_word(scan, option.end);
@@ -367,7 +369,7 @@ static struct span find_named_secret(struct scan *scan, struct span name)
     return value.start != NULL && is_secret(scan, value, suspicion) ? value : NOTHING;
 }
 
-/* The rest of the name after a listed prefix. */
+/* Returns the rest of the name after a listed prefix. */
 static struct span after_prefix(struct span name, const char *list)
 {
     for (size_t size; *list != '\0'; list += size + 1) {
@@ -466,7 +468,7 @@ static struct span find_program_password(struct scan *scan, struct span name)
     return program->is_attached ? NOTHING : value_after(scan, name);
 }
 
-/* Returns the end of the mask. One length for all keeps that of the secret hidden too. */
+/* Returns the end of the mask. All masks have one length, which also hides the length of the secret. */
 static char *mask(struct scan *scan, struct span secret)
 {
     size_t size = size_of(secret) < MASK_LENGTH ? size_of(secret) : MASK_LENGTH;

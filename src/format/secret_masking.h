@@ -1,4 +1,4 @@
-/* Keeps passwords, tokens and keys out of a recorded command line. The traced process runs this, so it allocates
+/* Keeps passwords, tokens and keys out of a recorded command line. The traced process runs this code, so it allocates
  * nothing, uses no locale and needs little stack. */
 #pragma once
 

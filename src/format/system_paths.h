@@ -1,4 +1,5 @@
-/* The places that hold the system's files and MPI's own, and not a job's. docs/settings.md lists them. */
+/* Recognises the paths of the system's files and MPI's own files, as opposed to a job's. docs/settings.md lists
+ * them. */
 #pragma once
 
 #include <stdbool.h>

@@ -13,7 +13,7 @@ static void copy_since(const uint8_t *start, const struct input *input, struct b
     write_bytes(out, start, (size_t)(input->at - start));
 }
 
-/* Each group ended in its phases, which held every gap. They become a pacing with the same members and no tracks. */
+/* In version 1 each group ended with its phases, which held every gap. They become a pacing that has no tracks. */
 static struct slice migrate_timing(struct arena *arena, struct slice old)
 {
     enum { NUMBERS_BEFORE_SLOW_CALLS = 5, NUMBERS_OF_SLOW_CALL = 4, NUMBERS_OF_TIMELINE = 6 * 32, MOST_PHASES = 128 };

@@ -1,5 +1,5 @@
-/* The zstd dictionary of a trace's sections: descriptors that most traces hold, and that would be a third of a small
- * one. zstd_dictionary.txt is part of the format. It never changes, even where a descriptor does. */
+/* The zstd dictionary for a trace's sections. It holds the descriptors that most traces have, which would be a third of
+ * a small trace. zstd_dictionary.txt is part of the format. It never changes, even when a descriptor does. */
 #pragma once
 
 #include "base/bytes.h"

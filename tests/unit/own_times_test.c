@@ -1,4 +1,4 @@
-/* Made-up jobs keep their own account of what each rank and file took, and every reader must agree with it. */
+/* Simulated jobs keep their own account of what each rank and file took, and every reader must agree with it. */
 #include "harness.h"
 
 #include "compress/merge.h"
@@ -350,7 +350,7 @@ static void check_seconds(const rondo_batch *batch, void *context)
     CU_ASSERT(batch->seconds >= 0 && isfinite(batch->seconds));
 }
 
-/* A bundle starts with its timing, which ends with the own times and the slices of two ranks. */
+/* A bundle starts with its timing, which ends with the mean times and the slices of two ranks. */
 static void damaged_own_times_are_refused_or_harmless(void)
 {
     struct job_plan plan = {4, 6, 2, 3, 1, 2, 9, .noise = 0.7, .sizes = SIZES_RANDOM};

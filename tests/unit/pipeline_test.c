@@ -1,4 +1,5 @@
-/* Random jobs go through the recorder, the merge, the file and the cursor, and must come back as they were made. */
+/* Random jobs go through the recorder, the merge, the container and the cursor, and must come back as they were
+ * made. */
 #include "harness.h"
 
 #include "compress/peer_coding.h"

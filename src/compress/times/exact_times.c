@@ -1,6 +1,6 @@
 #include "compress/times/exact_times.h"
 
-/* An event is its ticks since the one before, coarsened, above three bits: 0 for an end, or 1 + a start's depth. */
+/* An event is the coarsened ticks since the previous event, then a 3-bit tag: 0 for an end, or 1 + a start's depth. */
 enum { COARSENING = 3, TAG_BITS = 3 };
 
 void exact_make_room(struct arena *arena, struct exact_log *log)

@@ -1,5 +1,6 @@
-/* Every call's start and duration. A recorder logs starts and ends in ticks as they happen. The stored form has, in
- * the order of the calls and in units of EXACT_UNIT, the gap before each call and its duration. */
+/* Keeps every call's start and duration, if exact timing is on. A recorder logs starts and ends in ticks as they
+ * happen. The stored form has the gap before each call and its duration, in the order of the calls and in units of
+ * EXACT_UNIT. */
 #pragma once
 
 #include "base/bytes.h"
@@ -48,5 +49,5 @@ struct exact_reader {
 };
 
 struct exact_reader exact_reader_of(struct arena *arena, struct exact_record record);
-/* The next call's times in units. False if the record has no more. */
+/* Reads the next call's times, in units of EXACT_UNIT. Returns false if the record has no more. */
 bool exact_next(struct exact_reader *reader, int depth, uint64_t *start, uint64_t *duration);

@@ -13,7 +13,7 @@ void row_hashes_add(struct arena *arena, struct row_hashes *hashes, uint64_t row
     ((uint32_t *)arena_at(arena, hashes->items))[row & (hashes->capacity - 1)] = (uint32_t)(hash >> 32) | 1;
 }
 
-/* Where the search for a file starts. It goes round the set that holds this entry. */
+/* Returns the entry at which the search for a file starts. The search wraps around within that entry's set. */
 static size_t home_of(const struct file_table *table, const struct file_time *calls)
 {
     uint64_t key = (uint64_t)calls->tally << 32 | calls->file;
@@ -71,8 +71,7 @@ bool file_table_add(const struct arena *arena, ref where, const struct file_time
     return true;
 }
 
-/* The new home of an entry has the same low bits. So a set's entries go to sets that get no others, and all find room.
- */
+/* An entry's new home has the same low bits. So the entries of one set go to sets that get no others, and all fit. */
 void file_table_grow(struct arena *arena, ref *where)
 {
     const struct file_table *old = *where == 0 ? NULL : arena_at(arena, *where);

@@ -1,10 +1,11 @@
-/* How a recorder's durations divide among the files of one name pattern.
+/* Records how a token's durations divide among the files of one name pattern.
  *
- * A tally only remembers which file its latest calls were on, and what it held before them. Their time goes to that
+ * A tally remembers only the file of its latest calls, and its total before those calls. Their time is added to that
  * file's entry when a call on another file comes, so a run of calls on one file costs nothing here.
  *
- * The table is bounded. Once it is full, a new file takes the place of the least in its set and inherits that one's
- * weight, as in the Space-Saving algorithm. So a file misses at most a few thousandths of the stream's time. */
+ * The table is set-associative and bounded. Once it is full, a new file evicts the lightest entry of its set and
+ * inherits its weight, as in the Space-Saving algorithm. So a file misses at most a few thousandths of the stream's
+ * time. */
 #pragma once
 
 #include "base/hash_table.h"
@@ -12,9 +13,9 @@
 
 enum { FILE_TIME_WAYS = 8, FILE_TIME_MOST_SETS = 512 };
 
-/* A tally's latest calls, which were all on one file. Zeroed, there have been none. */
+/* A tally's latest calls, which were all on one file. A zeroed run has no calls. */
 struct file_run {
-    int64_t not_row; /* the complement of the last call's row of the name */
+    int64_t not_row; /* the last call's name row, complemented so that a zeroed run matches no row */
     uint32_t file;   /* a hash of its name, never 0 */
     struct tally_bin before;
 };
@@ -22,7 +23,7 @@ struct file_run {
 struct file_time {
     ref tally; /* only a key; 0 in a free entry */
     uint32_t file;
-    int64_t row; /* any that has its name */
+    int64_t row; /* any row that has the file's name */
     struct tally_bin total;
     uint64_t inherited; /* if not 0, earlier calls on the file may be missing from the total */
 };
@@ -33,14 +34,14 @@ struct file_table {
     struct file_time entries[];
 };
 
-/* The hashes of a name's latest rows. Each open makes a row, and these tell that two are one file. An image is read
- * without them. */
+/* The hashes of a name's latest rows. Each open adds a row, and the hashes show when two rows name the same file. A
+ * reader of the image does not use them. */
 struct row_hashes {
     ref items;
     uint32_t capacity;
 };
 
-/* Rows come in order, from 0. */
+/* Rows must be added in order, from 0. */
 void row_hashes_add(struct arena *arena, struct row_hashes *hashes, uint64_t row, uint64_t hash);
 
 /* A row that has been forgotten counts as a file of its own, until the export looks its name up. */
@@ -51,7 +52,7 @@ static inline uint32_t row_hashes_get(const struct arena *arena, struct row_hash
     return ((const uint32_t *)arena_at(arena, hashes.items))[row & (hashes.capacity - 1)];
 }
 
-/* Adds calls to their file's entry. False, with nothing done, if the table must grow first. */
+/* Adds calls to their file's entry. Does nothing and returns false if the table must grow first. */
 bool file_table_add(const struct arena *arena, ref table, const struct file_time *calls);
 /* Makes the table, or replaces it by a larger one. */
 void file_table_grow(struct arena *arena, ref *table);

@@ -5,7 +5,7 @@ static double mean_of(struct bin bin)
     return bin.count > 0 ? bin.sum / bin.count : 0;
 }
 
-/* The time that would be put at the wrong length if two bins became one. */
+/* Returns the total error in time that joining two bins would cause. */
 static double joining_error(struct bin a, struct bin b)
 {
     double gap = mean_of(a) - mean_of(b);

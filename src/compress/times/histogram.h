@@ -1,6 +1,7 @@
 /* Adaptive histograms of times: a few bins, each with a count and an exact sum, placed where the times are.
  *
- * A tally is the form that is filled call by call. A histogram is the form that is merged, stored and sampled. */
+ * A "tally" is the form that the recorder fills call by call, in ticks. A histogram is the form that is merged, stored
+ * and sampled. An "octave" is the times from one power of two to the next. */
 #pragma once
 
 #include "base/bytes.h"
@@ -12,7 +13,7 @@ enum {
 
 /* A zeroed tally is empty. */
 struct tally {
-    uint64_t not_min, max; /* the minimum's complement */
+    uint64_t not_min, max; /* the minimum is complemented, so that zero means "none yet" */
     struct tally_bin {
         uint64_t count, sum;
     } bins[HISTOGRAM_BINS];
@@ -22,7 +23,7 @@ struct tally {
 /* Gives an octave a bin, by joining the two most alike if none is free. Returns 1 + the bin. */
 unsigned tally_open_bin(struct tally *tally, unsigned octave);
 
-/* By way of a floating-point exponent, since AMD's processors count leading zeros in microcode. */
+/* Returns log2 by way of a floating-point exponent, since AMD's processors count leading zeros in microcode. */
 ALWAYS_INLINE size_t octave_of(uint64_t ticks)
 {
     double number = (double)(int64_t)((ticks | BRIEF_TICKS) & INT64_MAX);
@@ -53,13 +54,13 @@ static inline struct tally_bin tally_total(const struct tally *tally)
     return total;
 }
 
-/* Times that go into one bin, and are no new minimum or maximum. A zeroed window holds none. */
+/* A range of times that all go into one bin, and are no new minimum or maximum. A zeroed window holds none. */
 struct tally_window {
     uint64_t low, width;
     struct tally_bin *bin;
 };
 
-/* The window of a time that was just added, up to `most`. It holds until the next tally_add(). */
+/* Returns the window, up to `most`, around a time that was just added. It is valid until the next tally_add(). */
 struct tally_window tally_window_around(struct tally *tally, uint64_t ticks, uint64_t most);
 
 ALWAYS_INLINE bool window_holds(const struct tally_window *window, uint64_t ticks)
@@ -90,7 +91,7 @@ void histogram_merge(struct histogram *into, const struct histogram *from);
 void histogram_shrink(struct histogram *histogram, size_t bins);
 struct bin histogram_total(const struct histogram *histogram);
 
-/* A histogram to draw from: its minimum and maximum once each, and the mean of what is left of each bin. */
+/* A histogram prepared for sampling: its minimum and maximum once each, and the mean of the rest of each bin. */
 struct distribution {
     size_t count;
     struct {
@@ -100,7 +101,7 @@ struct distribution {
 
 struct distribution distribution_of(const struct histogram *histogram);
 
-/* `fraction` is from 0 up to 1. */
+/* Returns the time at a quantile. `fraction` is at least 0 and below 1. */
 static inline double distribution_draw(const struct distribution *distribution, double fraction)
 {
     size_t at = 0;
@@ -109,7 +110,7 @@ static inline double distribution_draw(const struct distribution *distribution, 
     return distribution->outcomes[at].time;
 }
 
-/* Non-negative numbers, rounded to `bits` significant bits, as mantissa << 6 | exponent. */
+/* Writes a non-negative number, rounded to `bits` significant bits, as mantissa << 6 | exponent. */
 void write_rounded(struct buffer *out, double value, unsigned bits);
 double read_rounded(struct input *input);
 void histogram_write(const struct histogram *histogram, unsigned bits, struct buffer *out);

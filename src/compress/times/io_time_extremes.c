@@ -5,7 +5,7 @@ static uint64_t whole_number(double value)
     return value > 0 && value < 0x1p62 ? (uint64_t)(value + 0.5) : 0;
 }
 
-/* Spreads a time evenly over the slices from one place to another. The last slice takes whatever lies beyond it. */
+/* Spreads a time evenly over the slices from `from` to `to`. The last slice takes whatever lies beyond the end. */
 static void spread(struct open_rank *rank, double time, double from, double to)
 {
     from = from > 0 ? from : 0;

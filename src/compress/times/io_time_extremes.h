@@ -1,8 +1,8 @@
-/* Finds the ranks that spent the most and the least time in I/O calls, as ranges of streams are merged.
+/* Finds the ranks that spent the most and the least time in I/O calls, while ranges of streams are merged.
  *
- * Time in which several threads of a rank are in such calls counts once: in each slice of the job, the rank has the sum
- * of its threads' times, up to the slice's length. The first and the last rank of a range may have more streams beyond
- * it, so they keep their slices until they are closed. */
+ * Time in which several threads of a rank are in I/O calls counts once. The job is cut into slices, and in each a rank
+ * gets the sum of its threads' times, up to the slice's length. The first and last rank of a range may have more
+ * streams in another range, so they stay "open" and keep their slices. The ranks between them are "closed". */
 #pragma once
 
 #include "base/bytes.h"
@@ -17,7 +17,7 @@ struct rank_time {
 
 struct open_rank {
     uint64_t rank;
-    uint64_t busiest; /* the time of one of its streams */
+    uint64_t busiest; /* the greatest I/O time of any one of its streams */
     uint64_t slices[IO_SLICES];
 };
 
@@ -36,11 +36,11 @@ struct timeline_clock {
 
 struct io_extremes io_extremes_of_stream(struct arena *arena, uint64_t rank, const struct timeline *timeline,
                                          struct timeline_clock clock);
-/* Both arguments are used up. */
+/* This consumes both arguments. */
 struct io_extremes io_extremes_merge(struct io_extremes left, struct io_extremes right);
-/* Once there are no more streams. */
+/* Closes the open ranks. Call it once all streams have been merged. */
 void io_extremes_close(struct io_extremes *extremes);
 
-/* All but `most` and `least`, which are the whole of the final form. */
+/* These write and read the members that only a merge needs. The final form has only `most` and `least`. */
 void io_extremes_write_open(const struct io_extremes *extremes, struct buffer *out);
 void io_extremes_read_open(struct input *input, struct io_extremes *extremes);

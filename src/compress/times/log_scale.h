@@ -1,5 +1,5 @@
-/* Positive numbers on a logarithmic scale: a code is the exponent of a floating-point number, then the top `bits` bits
- * of its mantissa. The code 0 stands for zero. */
+/* Codes positive numbers on a logarithmic scale. A code, or "level", is the exponent of a floating-point number
+ * followed by the top `bits` bits of its mantissa. The code 0 stands for zero. */
 #pragma once
 
 #include "base/bytes.h"

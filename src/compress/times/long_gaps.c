@@ -64,7 +64,7 @@ struct recorded {
     double sum;
 };
 
-/* False if there are too many runs to weigh. */
+/* Returns false if there are too many runs to try roundings on. */
 static bool read_runs(struct arena *arena, struct slice levels, uint64_t length, struct recorded *recorded)
 {
     enum { MOST_RUNS = 1 << 18 };
@@ -90,7 +90,7 @@ static bool read_runs(struct arena *arena, struct slice levels, uint64_t length,
 struct rounding {
     uint64_t block;
     int64_t slack;
-    /* What comes of it. Times are ticks. */
+    /* The results, in ticks. */
     double sum, error, jitter, deviation;
     uint64_t changes, distinct;
 };
@@ -158,7 +158,7 @@ static void add_errors(struct rounder *rounder, struct place *place, uint64_t ca
     }
 }
 
-/* Works out what comes of a rounding. Its levels go to the column, unless that is NULL. */
+/* Works out the results of a rounding. Its levels go to the column, unless that is NULL. */
 static void apply(const struct recorded *recorded, struct rounding *rounding, struct arena *arena,
                   struct column *column)
 {
@@ -182,15 +182,15 @@ static double bit_length(uint64_t number)
     return 64 - __builtin_clzll(number | 1);
 }
 
-/* An estimate, in which periods do not fold. */
+/* Estimates the stored size, assuming that no period folds. */
 static double bytes_of(const struct rounding *rounding, uint64_t calls)
 {
     uint64_t between = calls / rounding->block / larger(rounding->changes, 1);
     return (double)rounding->changes * (bit_length(rounding->distinct) + 2 * bit_length(between) - 1) / 8;
 }
 
-/* Jitter stands in well for small differences. Large ones may be turns, or tasks whose order replay must keep, so they
- * are kept whatever that takes. */
+/* Jitter replaces small differences well. Large differences may come from ranks that take turns, or from tasks whose
+ * order replay must keep, so they are kept at any cost. */
 static struct rounding choose_rounding(const struct recorded *recorded, struct gap_terms terms)
 {
     static const double LARGE = 0.1, LEFT_OF_LARGE = 0.03;
@@ -246,7 +246,7 @@ void long_gaps_export(const struct arena *image, const struct long_gaps *gaps, u
         if (rounding.changes <= 1 && rounding.block >= recorded.calls)
             gap_track_flatten(track);
     }
-    /* The errors of two roundings add up about as the sides of a right angle do. */
+    /* Independent errors add up as a hypotenuse does, which max + 0.4 * min approximates without libm. */
     double blur = (double)gaps->blur, most = blur > rounding.jitter ? blur : rounding.jitter;
     double jitter = (most + 0.4 * (blur + rounding.jitter - most)) / (double)larger(gaps->total, 1);
     track->jitter = recorded.calls < 2 ? 0 : jitter < 1 ? jitter : 1;

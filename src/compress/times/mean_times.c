@@ -6,7 +6,7 @@
 
 enum { LEVEL_BITS = 7, MERGING_BITS = 30 };
 
-/* Stored numbers are whole, and a value may be far below 1. */
+/* Returns the unit in which values are stored. Stored numbers are integers, and a value may be far below 1. */
 static double unit_of(enum mean_time_kind kind)
 {
     return kind == OWN_MEAN ? 0x1p-8 : 0x1p-24;

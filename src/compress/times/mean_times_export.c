@@ -5,8 +5,8 @@
 #include "compress/stream_recorder.h"
 #include "compress/times/log_scale.h"
 
-/* A file may get an own time if it holds this share of the job. The ranks of a wider job may each hold less of a file
- * that they share. */
+/* A file may get a mean time of its own if it holds this share of the job's length. The share falls in a wider job,
+ * where each rank may hold only a little of a shared file. */
 static const double NOTABLE = 0.002, LEAST_NOTABLE = 0.0002, WIDTH_OF_NOTABLE = 4;
 
 /* A token's calls of one size class, in nanoseconds. */
@@ -15,12 +15,12 @@ struct timed_calls {
     struct bin all;
 };
 
-/* Those of them that were on one file. */
+/* The part of those calls that was on one file. */
 struct file_calls {
     struct timed_calls of;
     struct slice key;
     struct bin own;
-    double *whole; /* the file's time in all tokens, or what it would be given if that is more */
+    double *whole; /* the file's time over all tokens, or the time that it would be given if that is more */
     bool may_lack_calls, is_named;
 };
 
@@ -159,7 +159,7 @@ static struct file_calls *end_of_timer(struct file_calls *first, const struct fi
     return file;
 }
 
-/* The mean of the file that has the middle one of a timer's calls. */
+/* Returns the mean of the file that holds the median call of a timer. */
 static double median_of(const struct file_calls *first, const struct file_calls *end)
 {
     double left = 0;
@@ -177,7 +177,8 @@ static bool needs_name(const struct gatherer *gatherer, const struct file_calls 
            (*file->whole >= gatherer->notable || given >= gatherer->notable);
 }
 
-/* Files without an own time are given the mean of them all. Naming one moves that mean, which may wrong another. */
+/* Chooses the files that get their own value. All others get their common mean. Taking a file out moves that mean,
+ * which may then be wrong for another file, so this repeats. */
 static void name_files(struct gatherer *gatherer, struct file_calls *first, struct file_calls *end)
 {
     enum { MOST_ROUNDS = 16 };

@@ -1,4 +1,5 @@
-/* Decides which streams share a bin of an own time, and which files keep theirs. */
+/* Merges mean times (see mean_times.h): decides which streams share a bin, and which files keep a value of their
+ * own. */
 #include "base/sort.h"
 #include "compress/column.h"
 #include "compress/times/log_scale.h"
@@ -10,9 +11,7 @@
  * gets more, since each of its ranks is a large part of it and few such jobs need that much. */
 enum { BUDGET_BYTES = 2048, NARROW_BYTES = 4096, NARROW_STREAMS = 4, CALLS_BYTES_FOR_A_BYTE = 8 };
 
-/* The cost of putting a member that holds 1% of the job off by a tenth. A cost of 1 is the error that is always
- * allowed.
- */
+/* The cost of a 10% error in a member that holds 1% of the job. A cost of 1 is the error that is always allowed. */
 static const double GROSS = 16;
 
 struct terms {
@@ -20,7 +19,7 @@ struct terms {
     double price; /* the cost that may be paid to save a byte */
 };
 
-/* Of giving a value to all the members of a bin. */
+/* Returns the cost of giving this value to all members of a bin. */
 static double cost_of(const struct mean_time_bin *bin, double value, double job_length)
 {
     double below = magnitude(value - bin->min), above = magnitude(value - bin->max);
@@ -51,7 +50,8 @@ static struct mean_time_bin joined(const struct mean_time_bin *a, const struct m
                                   a->is_coarse || b->is_coarse};
 }
 
-/* The price at which a bin is joined with the next. A few streams take about three bytes each of the membership. */
+/* Returns the cost for each byte saved by joining a bin with the next. A stream takes about 3 bytes of the
+ * membership. */
 static double price_of_join(const struct mean_time *time, size_t at, double job_length)
 {
     const struct mean_time_bin *a = &time->bins[at], *b = a + 1;
@@ -61,7 +61,7 @@ static double price_of_join(const struct mean_time *time, size_t at, double job_
     return cost <= 1 ? 0 : cost / (double)(1 + smaller(time->membership.size, 3 * smaller(a->streams, b->streams)));
 }
 
-/* Makes up to `most` joins, the cheapest first. `bin_of` has the place of each of `count` earlier bins. */
+/* Makes up to `most` joins, the cheapest first. `bin_of` tracks where each of the `count` original bins now is. */
 static void join_bins(struct mean_time *time, struct terms terms, size_t most, size_t *bin_of, size_t count)
 {
     for (size_t first = 0; most > 0; most--) {
@@ -96,7 +96,7 @@ static void append_members(struct arena *arena, struct column *members, const st
         column_append_mapped(arena, members, time->membership, streams, bin_of, time->bin_count);
 }
 
-/* One side of a merge, for one own time. */
+/* One side of a merge, for one mean time. */
 struct half {
     const struct mean_time *time; /* NULL if it has none */
     uint64_t streams;
@@ -112,8 +112,9 @@ static struct mean_time_bin all_joined(const struct mean_time *time)
     return all;
 }
 
-/* Streams that lack a file's value either have no such file or one like their others. On average it is taken to
- * weigh as much as where it is known, but any one may hold the whole job. */
+/* Returns the bin for streams that lack this value. They have no such file, or it is like their other files. On average
+ * it is taken to weigh as much as in the streams that have the value, but in any one stream it may hold the whole
+ * job. */
 static struct mean_time_bin bin_of_others(const struct mean_time *known, uint64_t streams, double job_length)
 {
     struct mean_time_bin all = all_joined(known);
@@ -129,7 +130,7 @@ static size_t fullest_bin(const struct mean_time *time)
     return fullest;
 }
 
-/* `both` starts as a copy of either half's own time. */
+/* `both` starts as a copy of either half's mean time. */
 static struct mean_time merge_halves(struct arena *arena, struct mean_time both, struct half halves[2],
                                      double job_length, bool are_final)
 {
@@ -177,9 +178,9 @@ static struct candidates candidates_of(const struct half halves[2])
     return candidates;
 }
 
-/* Keeps those whose times lie furthest from the means of all streams. A timer counts for at most its usual time: one
- * that is far off keeps its bin anyway, while a stream that is somewhat slow in everything would not. `candidates` has
- * an item for each own time. */
+/* Keeps the candidates whose times lie furthest from the means of all streams. A timer counts for at most its usual
+ * time, because a value that is far off keeps its bin anyway, while a stream that is a little slow in everything would
+ * not. `candidates` has an item for each mean time. */
 static void choose_outliers(struct mean_times *both, const struct candidates *candidates, struct mean_time_side left,
                             struct mean_time_side right)
 {
@@ -241,8 +242,8 @@ static bool may_drop(const struct mean_time *time, struct terms terms)
     return true;
 }
 
-/* What a join saves follows from the membership's size, so that is brought up to date after half of the bins. A file
- * that is dropped is left with no bins. */
+/* Joins up to half of the bins, and then renews the membership, on whose size the prices depend. A file that is dropped
+ * is left with no bins. Returns whether anything changed. */
 static bool coarsen(struct arena *arena, struct mean_time *time, uint64_t streams, struct terms terms, size_t *bin_of)
 {
     struct mean_time old = *time;
@@ -269,7 +270,7 @@ static size_t size_among(const struct mean_time *time, bool of_files)
     return time->bin_count > 0 && (time->kind != OWN_MEAN) == of_files ? mean_time_size(time) : 0;
 }
 
-/* Raises the price until the streams' or the files' own times fit. */
+/* Raises the price until the mean times of the streams, or those of the files, fit the budget. */
 static void fit(struct arena *arena, struct mean_time_side all, bool of_files, size_t budget)
 {
     struct mean_time *first = all.times->items, *end = first + all.times->count;
@@ -306,7 +307,7 @@ void mean_times_fit_budget(struct arena *arena, struct mean_time_side all, size_
     times->count = kept;
 }
 
-/* Gives a stream a bin of its own, if the one that it is in is far off. */
+/* Gives an outlier stream a bin of its own, if its present bin's value is far off. */
 static void single_out(struct arena *arena, struct mean_time *time, struct mean_time_side all, size_t outlier)
 {
     struct own_member member = time->outliers[outlier];

@@ -6,7 +6,7 @@
 
 enum { FINAL_BITS = 8, COARSE_BITS = 4, MERGING_BITS = 36, JITTER_STEPS = 127, MERGING_JITTER_STEPS = 1 << 20 };
 
-/* A unit may be far below a nanosecond, and `rounded` numbers are whole. */
+/* A unit may be far below a nanosecond, and write_rounded() stores only integers. */
 static const double UNIT_PARTS = 1 << 16;
 
 int gap_track_compare(const void *left, const void *right)

@@ -1,8 +1,9 @@
-/* The computation between calls, in the form that paces a replay. Times are nanoseconds.
+/* The "pace": the computation between calls, in the form that replay uses. Times are in nanoseconds.
  *
- * A gap is the time before a call of depth 0, less the tracer's own. Long gaps are few and decide the run time, so they
- * are kept in order, in a track for each pair of token and token before it. Brief gaps are many, so only their sum over
- * each phase of the stream is kept. Streams whose gaps are alike share one schedule of both. */
+ * A gap is the time before a call of depth 0, less the tracer's own time. Long gaps are few and decide the run time, so
+ * they are kept in order, in a "track" for each pair of a token and the token before it. Brief gaps are many, so only
+ * their sum over each "phase" of the stream is kept. Streams with similar gaps share their tracks and phases, a
+ * "pacing". */
 #pragma once
 
 #include "base/bytes.h"
@@ -16,10 +17,10 @@ struct gap_track {
     uint64_t block;      /* gaps that share a level */
     struct slice levels; /* a series of log_scale.h codes; a long gap is its level's value times the unit */
     double unit;
-    double brief;  /* the brief gaps' sum over the number of all gaps */
+    double brief;  /* the sum of the brief gaps, divided by the number of all gaps */
     double jitter; /* the mean difference between two long gaps of one level, as a share of either */
-    /* Only until the final form, as means over streams: all gaps, the long ones' sum, and the sum of the levels'
-     * distances from their mean. */
+    /* Only for merging, as means over streams: the number of all gaps, the sum of the long gaps, and the sum of the
+     * levels' distances from their mean. */
     double calls, total, deviation;
 };
 
@@ -35,24 +36,24 @@ struct pacing {
     size_t phase_count, track_count;
     struct phase *phases;     /* summed over its streams */
     struct gap_track *tracks; /* by token and previous */
-    double reference;         /* only until the final form: the time of one stream that errors are set against */
+    double reference;         /* only for merging: the time of one stream, which errors are measured against */
 };
 
 struct pace {
     size_t count;
     struct pacing *pacings;
-    struct slice membership; /* a series over streams: its pacing */
+    struct slice membership; /* a series with the pacing of each stream */
 };
 
 int gap_track_compare(const void *left, const void *right);
-/* Makes every gap of the track its mean. */
+/* Replaces every gap of the track with the mean gap. */
 void gap_track_flatten(struct gap_track *track);
 
 void pace_write(const struct pace *pace, bool final, struct buffer *out);
-/* Tokens are checked to be below `entities`. */
+/* Fails the arena unless all tokens are below `entities`. */
 struct pace pace_read(struct input *input, size_t entities);
 
-/* Adds the following streams, whose entity e is now `renumbered[e]`. Both arguments are used up. Like pacings are
- * joined, and less like ones too as the result outgrows `budget` bytes. With a budget of 0, none are. */
+/* Appends the right streams, whose entity e is now `renumbered[e]`, and consumes both sides. Similar pacings are
+ * joined, and less similar ones too if the result exceeds `budget` bytes. With a budget of 0, none are joined. */
 struct pace pace_merge(struct arena *arena, struct pace *left, struct pace *right, const uint32_t *renumbered,
                        size_t budget);

@@ -4,10 +4,11 @@
 #include "compress/stream_recorder.h"
 #include "compress/times/log_scale.h"
 
-/* Shares of the reference: that a track must hold, that all tracks below that may, and that a phase may move. */
+/* Shares of the reference time: the least that gets a track, the most for all smaller tracks, and a phase's
+ * tolerance. */
 static const double TRIFLING = 0.0005, ALL_TRIFLES = 0.005, PHASE_TOLERANCE = 0.002;
 
-/* A token's gaps after one other, of which some were long. */
+/* The gaps of one pair of tokens, of which some were long. */
 struct candidate {
     uint32_t entity;
     const struct token *token;
@@ -57,13 +58,13 @@ static struct gap_track export_track(const struct arena *image, const struct can
     return track;
 }
 
-/* Whether spreading two phases' gaps evenly would move more than `tolerance` of them. */
+/* Returns whether spreading two phases' gaps evenly would move more time than `tolerance`. */
 static bool are_unlike(struct phase a, struct phase b, double tolerance)
 {
     return magnitude(a.gaps * b.calls - b.gaps * a.calls) / (a.calls + b.calls) > tolerance;
 }
 
-/* Long gaps that got no track are `spread` over all calls. */
+/* `spread` is the sum of the long gaps that got no track. It is spread over all calls. */
 static void export_phases(const struct stream_state *state, double spread, struct pacing *pacing, struct arena *out)
 {
     _Static_assert((int)TIMELINE_BUCKETS <= (int)PACE_MOST_PHASES, "each epoch can be a phase");
@@ -87,8 +88,8 @@ static void export_phases(const struct stream_state *state, double spread, struc
     }
 }
 
-/* Where streams take turns their errors add up, so a small one is set against its share of the job. The more streams
- * there are, the less each may spend. */
+/* If streams take turns their errors add up, so a stream that computes little is measured against its share of the job.
+ * The more streams there are, the fewer bytes each may spend. */
 static struct gap_terms terms_of(const struct stream_state *state, struct job_clock clock)
 {
     enum { JOB_PRICE = 400, LEAST_PRICE = 25 };

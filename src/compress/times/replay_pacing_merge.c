@@ -1,5 +1,5 @@
-/* Decides which streams share a pacing. What a join averages away becomes jitter, so ranks still wait for the slowest.
- */
+/* Merges paces (see replay_pacing.h): decides which streams share a pacing. The differences that a join averages away
+ * become jitter, so that replayed ranks still wait for the slowest. */
 #include "base/sort.h"
 #include "compress/column.h"
 #include "compress/times/log_scale.h"
@@ -18,8 +18,8 @@ static double calls_of(const struct pacing *pacing)
     return calls;
 }
 
-/* Shares the brief gaps of `other`, for one stream, among the phases of `shape`, each of which covers the same share of
- * the calls in both. */
+/* Divides one stream's share of the brief gaps of `other` among the phases of `shape`. Phases are matched by the
+ * fraction of all calls that they cover. */
 static void resample(const struct pacing *shape, const struct pacing *other, double *gaps)
 {
     double own_calls = calls_of(shape), scale = own_calls > 0 ? calls_of(other) / own_calls : 0, used = 0;
@@ -49,7 +49,7 @@ static double phase_distance(const struct pacing *a, const struct pacing *b)
     return apart;
 }
 
-/* Two tracks with one key. Where a pacing lacks the track, it has one without time. */
+/* The tracks of two pacings for one pair of tokens. A pacing that lacks the track gets one with no time. */
 struct pair {
     struct gap_track a, b;
 };
@@ -89,7 +89,7 @@ static double track_distance(const struct pair *pair)
            (have_same_levels(pair) ? 0 : (pair->a.deviation + pair->b.deviation) / 2);
 }
 
-/* The time of one stream that a join would move, or anything above the limit. */
+/* Returns how much of one stream's time a join would move, or any value above the limit if it exceeds that. */
 static double distance(const struct pacing *a, const struct pacing *b, double limit)
 {
     double apart = 0;
@@ -110,7 +110,7 @@ static void turn_levels_into_jitter(struct gap_track *track)
     gap_track_flatten(track);
 }
 
-/* `share` is that of the streams which have the second. */
+/* `share` is the fraction of the streams that have the second track. */
 static struct gap_track joined_track(struct pair pair, double share)
 {
     if (!have_same_levels(&pair)) {
@@ -156,7 +156,7 @@ static void join(struct arena *arena, struct pacing *into, const struct pacing *
     into->reference += share * (from->reference - into->reference);
 }
 
-/* Each pacing joins the nearest of the first ones that were kept. `now` follows where each of `total` has gone. */
+/* Joins each pacing to the nearest of the first ones kept. `now` tracks where each of the `total` originals now is. */
 static void join_alike(struct arena *arena, struct pace *pace, double limit, size_t *now, size_t total)
 {
     size_t kept = 0, *moved = ARENA_NEW(arena, size_t, pace->count);

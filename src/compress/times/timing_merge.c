@@ -1,4 +1,5 @@
-/* Decides which streams share their times. */
+/* Merges timing sections (see timing_section.h): decides which streams share a group, and fits the result to a
+ * budget. */
 #include "compress/column.h"
 #include "compress/times/log_scale.h"
 #include "compress/times/timing_section.h"
@@ -18,7 +19,7 @@ static const double ALIKE = 0.1, TOLERABLE = 0.35;
 
 static const double TRIFLING = 0.002;
 
-/* Sums a token's gaps or durations for each stream, and moves past them. */
+/* Returns the time of a token's gaps or durations for one stream of the group, and moves `at` past those timers. */
 static double take_time(const struct group *group, size_t *at, uint32_t token, enum timer_kind kind)
 {
     double sum = 0;
@@ -27,7 +28,7 @@ static double take_time(const struct group *group, size_t *at, uint32_t token, e
     return sum / (double)group->streams;
 }
 
-/* The share of their time that two groups spend on different tokens. */
+/* Returns the share of their time that two groups spend on different tokens. */
 static double distance_by_token(const struct group *a, const struct group *b)
 {
     double apart = 0, total = 1;
@@ -43,7 +44,7 @@ static double distance_by_token(const struct group *a, const struct group *b)
     return apart / total;
 }
 
-/* The same by epoch. */
+/* Returns the share of their time that two groups spend differently within the time buckets. */
 static double distance_by_epoch(const struct group *a, const struct group *b)
 {
     double apart = 0, total = 1, a_share = 1 / (double)a->streams, b_share = 1 / (double)b->streams;
@@ -57,15 +58,15 @@ static double distance_by_epoch(const struct group *a, const struct group *b)
     return apart / total;
 }
 
-/* Groups that are being joined. They are known by the numbers that they had at first. */
+/* Groups that are being joined. Each is identified by its original number. */
 struct joining {
     struct timing *timing;
     size_t count;
-    size_t *group_of; /* where each of them now is */
-    size_t *name_of;  /* for each present group, one of them */
+    size_t *group_of; /* by original number: the present group */
+    size_t *name_of;  /* by present group: one of its original numbers */
     struct distance {
         double least;
-        int measures; /* that it rests on */
+        int measures; /* how many of the two measures it includes */
     } * distances;
 };
 
@@ -83,7 +84,7 @@ static struct distance *known_distance(const struct joining *joining, size_t a, 
     return &joining->distances[joining->name_of[larger(a, b)] * joining->count + joining->name_of[smaller(a, b)]];
 }
 
-/* The greater of the two measures, or just the cheaper if that is beyond the limit. */
+/* Returns the greater of the two measures, or only the cheaper one if that is already beyond the limit. */
 static double distance(const struct joining *joining, size_t a, size_t b, double limit)
 {
     struct distance *known = known_distance(joining, a, b);
@@ -148,7 +149,7 @@ static void renumber_tokens(struct arena *arena, struct timing *timing, const ui
     }
 }
 
-/* Both sides' groups, without their members. */
+/* Returns a timing with the groups of both sides, but no membership yet. */
 static struct timing side_by_side(struct arena *arena, const struct timing *left, struct timing *right,
                                   const uint32_t *renumbered)
 {
@@ -216,8 +217,8 @@ static double time_of(const struct group *group)
     return total;
 }
 
-/* A token loses all its gaps or none, and together they are at most TRIFLING of the group's time. The pace and the
- * timeline still count them. */
+/* Drops the gap timers of some tokens, which together hold at most NEGLIGIBLE of the group's time. A token loses all
+ * its gap timers or none. The pace and the timeline still count those gaps. */
 static void drop_trifling_gaps(struct group *group)
 {
     double allowed = TRIFLING * time_of(group) / (double)group->streams, most = allowed / 8;
@@ -244,7 +245,8 @@ static void trim_bins(struct group *group)
     }
 }
 
-/* Without the pace, which has a budget of its own. Own times count, since they do much of the work of groups. */
+/* Returns the size without the pace, which has its own budget. Mean times count, since they do much of the groups'
+ * work. */
 static size_t final_size(struct arena *arena, const struct timing *timing)
 {
     struct buffer out = {.arena = arena};

@@ -5,7 +5,7 @@
 
 enum { FINAL_BITS = 8, TIMELINE_BITS = 4, MERGING_BITS = 36 };
 
-/* What follows the pace. Only the first is ever in a file. */
+/* The form of what follows the pace. A file always has the final form. */
 enum ending { ENDING_FINAL, ENDING_MERGING, ENDINGS };
 
 double timing_bucket_width(double job_nanoseconds)

@@ -1,8 +1,8 @@
-/* The times of a range of streams, in stored form. All are nanoseconds from the start of the job.
+/* The summarized times of a range of streams, as a trace stores them. Times are nanoseconds from the start of the job.
  *
- * Streams whose times are alike form a group and share its histograms and timeline. There are few groups, so the size
- * does not grow with the job, and unlike streams stay apart, so an imbalance is not averaged away. What a stream
- * or a file took is told by its own times. */
+ * Streams with similar times form a group, and share its timers (histograms) and its timeline. There are few groups, so
+ * the size does not grow with the job. Dissimilar streams stay apart, so an imbalance is not averaged away.
+ * mean_times.h refines the durations for each stream and file. */
 #pragma once
 
 #include "compress/times/histogram.h"
@@ -21,7 +21,7 @@ enum timer_kind {
 };
 
 struct timer {
-    uint32_t token; /* an entity of the part */
+    uint32_t token; /* an entity of the calls section */
     enum timer_kind kind;
     uint32_t key;
     struct histogram histogram;
@@ -43,7 +43,7 @@ struct slow_call {
 struct timing {
     size_t group_count; /* 0 if times were not recorded */
     struct group *groups;
-    struct slice membership; /* a series over streams: its group */
+    struct slice membership; /* a series with the group of each stream */
     double bucket_width;
     struct io_extremes io;
     size_t slow_count;
@@ -52,25 +52,27 @@ struct timing {
     struct mean_times own;
 };
 
-/* The narrowest power of two for which the epochs cover a job. */
+/* Returns the smallest power of two, in nanoseconds, for which the time buckets cover the job. */
 double timing_bucket_width(double job_nanoseconds);
+/* Sorts a group's timers, and merges any that have the same token, kind and key. */
 void timing_sort(struct arena *arena, struct group *group);
 /* Adds the streams of another group. Both are sorted. */
 void group_add(struct arena *arena, struct group *into, const struct group *from);
-/* The timers of one token. */
+/* Returns the timers of one token, and their number in `count`. */
 const struct timer *timing_find(const struct group *group, size_t token, size_t *count);
 void timing_note_slow(struct timing *timing, struct slow_call call);
 
-/* Empty bytes are a timing without groups. Tokens are checked to be below `entities`. */
+/* Empty bytes give a timing without groups. Fails the arena unless all tokens are below `entities`. */
 struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entities);
 /* A final timing is rounded to about 0.4%. */
 void timing_write(const struct timing *timing, bool final, struct buffer *out);
 
-/* Joins the timing of the following streams, whose entity e is now `renumbered[e]`. Both arguments are used up. The
- * pace may take about as many bytes as the calls do. */
+/* Appends the right streams, whose entity e is now `renumbered[e]`, and consumes both sides. The pace may take about as
+ * many bytes as the calls do. */
 struct timing timing_merge(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered,
                            size_t calls_bytes);
-/* The same without joining groups, which the final form no longer allows. */
+/* The same for timings in the final form, whose groups can no longer be joined. */
 struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered);
-/* Spends bins, and as a last resort groups, on what takes time, until the final form is within its budget. */
+/* Drops bins from the timers with little time, and as a last resort joins groups, until the final form fits its
+ * budget. */
 void timing_fit_budget(struct arena *arena, struct timing *timing, size_t calls_bytes);

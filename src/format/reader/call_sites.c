@@ -1,4 +1,4 @@
-/* Gives a trace's modules and call sites their public form. */
+/* Converts a trace's modules and call sites to the rondo_module and rondo_site of the public interface. */
 #include "format/reader/open_trace.h"
 
 static const rondo_module *module_of(struct arena *arena, struct slice bytes, size_t index)

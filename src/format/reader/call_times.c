@@ -1,4 +1,4 @@
-/* When the call at a cursor began and how long it took: as recorded, or as the summaries suggest. */
+/* Tells when the call at a cursor began and how long it took, from exact times or as an estimate from the summaries. */
 #include "base/sort.h"
 #include "format/reader/cursor.h"
 

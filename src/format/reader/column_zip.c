@@ -5,7 +5,7 @@ struct zip_column zip_column_of(struct series series, uint64_t width)
     return (struct zip_column){series, width, 0, series.first};
 }
 
-/* For an index within a repeat: moves it to the same place in what is repeated, and returns the operation there. */
+/* Moves an index within a repeat to the same place in the repeated operations, and returns the operation there. */
 static const struct series_op *step_inside(const struct series_op *repeat, uint64_t *index)
 {
     const struct series_op *body = repeat - repeat->back;
@@ -39,12 +39,12 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
     return b == 0 ? a : common_divisor(b, a % b);
 }
 
-/* For the next `calls` calls, a strand's values rise by `drift` every `period` calls. A period of 0 means no rhythm. */
+/* For the next `calls` calls, a column's values rise by `drift` every `period` calls. A period of 0 means none. */
 struct rhythm {
     uint64_t calls, period, drift;
 };
 
-/* The slowest rhythm from a call on that has a period of at most `longest`, and comes twice in `calls` calls. */
+/* Returns the longest period from a call on that is at most `longest`, and that occurs twice in `calls` calls. */
 static struct rhythm rhythm_of(const struct zip_column *zip_column, bool is_key, uint64_t call, uint64_t calls,
                                uint64_t longest)
 {
@@ -86,7 +86,7 @@ static struct copies go_round(struct copies copies, uint64_t rounds, const uint6
     return all;
 }
 
-/* A rhythm that all strands keep. While they have none in common, the slowest gives way to one within it. */
+/* Returns a period that all columns have. While there is none, the longest is replaced by a period nested within it. */
 static struct rhythm common_rhythm(const struct zip *zip, uint64_t call, uint64_t calls, uint64_t drifts[ZIP_KEYS])
 {
     struct rhythm own[COUNT_OF(zip->columns)] = {0};
@@ -131,7 +131,7 @@ static void take_copies(struct zip *zip, uint64_t call, const struct copies *cop
                   copies->raised[ZIP_SHORTFALL]);
 }
 
-/* The rounds in which a size changes by a small share of itself. */
+/* Returns the number of rounds in which the size changes by only a small share of itself. */
 static uint64_t rounds_of_one_size(struct zip *zip, uint64_t call, uint64_t period, uint64_t rounds)
 {
     enum { PARTS = 64 };

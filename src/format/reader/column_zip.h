@@ -1,6 +1,6 @@
-/* Goes through several columns of a token side by side, and takes calls together wherever all the columns go round.
- * So it tells how many calls had each combination of some values, and what they moved, in time that follows the stored
- * size of the columns. */
+/* Groups a token's calls by their values in some key columns, and sums the bytes of each group. It reads the columns
+ * side by side, and takes many calls at once wherever all are periodic. So its time follows the stored size of the
+ * columns, and not the number of calls. */
 #pragma once
 
 #include "compress/series.h"
@@ -13,22 +13,22 @@ struct zip_column {
     int64_t value;
 };
 
-/* A call moved amount * unit - shortfall bytes. The strands after those three are keys. */
+/* A call moved amount * unit - shortfall bytes. The columns after those three are the keys. */
 enum { ZIP_AMOUNT, ZIP_UNIT, ZIP_SHORTFALL, ZIP_KEYS };
 
 struct zip {
     size_t count;
     struct zip_column columns[ZIP_KEYS + SCHEMA_MOST_COLUMNS];
-    bool splits_sizes; /* calls whose sizes drift are taken in parts, of about one size each */
+    bool splits_sizes; /* calls whose sizes keep changing are taken in parts, of about one size each */
     /* Takes some calls whose keys all equal those of call number `first`. */
     void (*take)(struct zip *zip, uint64_t first, uint64_t calls, uint64_t bytes);
 };
 
 struct zip_column zip_column_of(struct series series, uint64_t width);
-/* Quickest for indexes that follow one another. */
+/* Returns a value of the column. It is quickest for consecutive indexes. */
 int64_t zip_column_at(struct zip_column *zip_column, uint64_t index);
 
-/* What one call moved. */
+/* Returns the bytes that one call moved. */
 uint64_t zip_bytes_of(struct zip *zip, uint64_t call);
-/* Hands each of the first `calls` calls to braid->take once. */
+/* Passes each of the first `calls` calls to the `take` function exactly once. */
 void zip_follow(struct zip *zip, uint64_t calls);

@@ -1,4 +1,4 @@
-/* Walks the loops of a stream, one token at a time. */
+/* Implements rondo_cursor: selects a rank's streams in turn, and walks each stream's loops one call at a time. */
 #include "format/reader/cursor.h"
 
 #include <stdlib.h>
@@ -104,7 +104,7 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     cursor->group = NULL;
     cursor->uses = NULL;
     cursor->edges = NULL;
-    /* A call's start is told from the calls before it, of every layer. */
+    /* Exact times are relative to the previous calls of every layer, so they cannot be read if a layer is skipped. */
     cursor->has_exact = view->trace->exact != NULL && cursor->skipped == NULL;
     if (cursor->has_exact)
         cursor->exact = exact_reader_of(&view->arena, view->trace->exact[stream]);
@@ -195,7 +195,8 @@ static bool refuse(rondo_cursor *cursor, bool may_fail)
     return false;
 }
 
-/* Moves to the next run of a token. False at the end of the stream, or short of a step that may fail unless it may. */
+/* Moves to the next run of a token's calls, and returns false at the end of the stream. Without `may_fail`, it also
+ * returns false before any step that could fail the arena, so that the fast path needs no setjmp. */
 ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
 {
     bool idle_round = false;
@@ -203,7 +204,7 @@ ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
     while (cursor->depth > 0) {
         struct walk_frame *frame = &cursor->frames[cursor->depth - 1];
         if (frame->next == frame->length) {
-            /* No recorder writes an iteration without calls, and one could go round for ever. */
+            /* No recorder writes an iteration without calls, and a forged one could loop for ever. */
             if (UNLIKELY(idle_round && frame->iterations_left > 1))
                 return refuse(cursor, may_fail);
             frame->next = 0;
@@ -296,7 +297,7 @@ static __attribute__((noinline)) rondo_call *decode_offset(struct track *token)
     return &token->ring.latest->call;
 }
 
-/* Both ways out are jumps, so that a call with nothing to read saves no registers. */
+/* Both calls in here are tail calls, so that a call with nothing to decode saves no registers. */
 ALWAYS_INLINE rondo_call *turn_ring(rondo_cursor *cursor)
 {
     struct ring *ring = &cursor->token->ring;

@@ -1,4 +1,5 @@
-/* The state of a cursor, shared by the files that walk it, decode its calls and answer for its times. */
+/* The inside of rondo_cursor. cursor.c walks the loops, decode_call.c and decode_cache.c decode the calls, and
+ * call_times.c gives their times. */
 #pragma once
 
 #include "compress/loop_folding.h"
@@ -9,25 +10,26 @@ struct decoded {
     rondo_call call;
     struct decoded *next;
     struct buffer *items; /* by parameter */
-    int64_t *end;         /* the predictor of its offset */
+    int64_t *end;         /* its entry in the offset predictors */
     rondo_arg args[];
 };
 
-/* A token's latest calls. Each serves again a lap later, when only the `live` parameters are read anew. */
+/* A ring of a token's latest decoded calls, as long as the period of its parameters. Each call is reused one lap later,
+ * and then only the `varying` parameters are decoded again. */
 struct ring {
     struct decoded *latest;
-    uint64_t unmade;
+    uint64_t unmade; /* calls still to be added to the ring */
     uint32_t live;
     bool has_live_arrays, cannot_fail;
-    bool may_stand;          /* it is one call with an offset, and none of the rest depends on other calls */
-    uint64_t live_columns;   /* but for the offset's */
-    uint64_t standing;       /* so many calls that follow differ only in that, and their other values have been read */
-    bool may_repeat;         /* it is one call, and none of it depends on other calls */
-    uint16_t wait, patience; /* calls until the next look for repeats, and between the last two */
-    uint64_t repeats;        /* so many calls that follow are the same, and have been read */
+    bool may_stand;        /* the ring is one call with an offset, and nothing else depends on other calls */
+    uint64_t live_columns; /* the columns of the varying parameters, except the offset's */
+    uint64_t standing;     /* how many calls follow that differ only in the offset; their other values have been read */
+    bool may_repeat;       /* the ring is one call, and nothing in it depends on other calls */
+    uint16_t wait, patience; /* calls until the next search for repeats, and between the last two */
+    uint64_t repeats;        /* how many identical calls follow; their values have been read */
 };
 
-/* A token or body of the selected stream, with a reader on each of its series. Made when the walk first meets it. */
+/* A token or body of the selected stream, with a reader on each of its series. The walk makes it on first use. */
 struct track {
     size_t entity;
     struct series_reader *readers, *offsets;
@@ -41,8 +43,8 @@ struct track {
     int depth;
     struct gaps *gaps; /* made by the first draw */
     struct fixed_draw {
-        size_t after;            /* 1 + the `previous` for which it holds, or 0 */
-        uint64_t *left;          /* for so many more calls */
+        size_t after;            /* 1 + the cursor's `previous` for which this draw is valid, or 0 */
+        uint64_t *left;          /* the number of further calls for which it is valid */
         double brief, long_part; /* nanoseconds before scaling, and seconds */
     } fixed;
     bool has_durations;
@@ -57,7 +59,7 @@ struct walk_frame {
 
 struct rondo_cursor {
     struct view view;
-    rondo_cursor *sharer; /* that has the view's */
+    rondo_cursor *sharer; /* the cursor whose view owns the shared caches */
     bool active;
     struct vector stretches; /* the streams that the last seek covers */
     size_t stretch;
@@ -70,16 +72,16 @@ struct rondo_cursor {
     struct track *token;
     uint64_t repeats_left;
     size_t previous, latest; /* 1 + the last two tokens of depth 0 */
-    uint64_t outer_calls;    /* of depth 0 so far */
+    uint64_t outer_calls;    /* the number of calls of depth 0 so far */
     const struct group *group;
     const struct pacing *pacing;
-    const struct use *uses; /* of the stream, once the files of a token have been told apart */
+    const struct use *uses; /* view_uses() of the stream, once a token's files have been told apart */
     size_t use_count;
     struct stretches *brief; /* made by the first draw */
-    uint64_t stretch_calls;  /* of depth 0, up to which a draw is scaled like this */
+    uint64_t stretch_calls;  /* `scale` and `extra` apply to drawn gaps up to this many calls of depth 0 */
     double scale, extra;
-    rondo_cursor *ahead; /* a sharer's: what first draws read ahead with */
-    bool draws_means;    /* for estimates of when calls began, where a draw would only add noise */
+    rondo_cursor *ahead; /* in the owner of the caches: a second cursor that reads ahead for a first draw */
+    bool draws_means;    /* use mean gaps, for estimates of start times, where a draw would only add noise */
     struct exact_reader exact;
     bool has_exact;
     double exact_gap; /* seconds from the thread's last call of depth 0 */
@@ -91,19 +93,20 @@ struct rondo_cursor {
     const rondo_call *timed; /* the call at the cursor, if it has exact times */
 };
 
-/* A cursor that shares what the other learns of the trace. It must be closed first, and the two must not be used at
- * once. NULL without memory. */
+/* Opens a cursor that shares the other's caches. It must be closed first, and the two must not be used at the same
+ * time. Returns NULL if memory is short. */
 rondo_cursor *cursor_open_beside(rondo_cursor *other);
 
 void ring_open(struct ring *ring, const struct function *function, const struct series *columns);
-/* Adds a call, with no values yet, to the ring of cursor->token. */
+/* Adds a call, with no values yet, to the cache of cursor->token. */
 struct decoded *ring_grow(rondo_cursor *cursor);
-/* Reads the next call of a ring that may repeat, and as many more as are the same. */
+/* Decodes the next call of a cache with `may_repeat`, and counts how many identical calls follow. */
 void ring_look_for_repeats(rondo_cursor *cursor);
-/* After a call of a ring that may stand. */
+/* After a call from a cache with `may_vary_in_offset_only`, counts how many calls follow that differ only in the
+ * offset. */
 void ring_stand(struct track *token);
 
-/* Moves on to the next run if that is a single call in the same loop. */
+/* Moves to the next run of calls if that is a single call in the same loop, and returns whether it did. */
 ALWAYS_INLINE bool cursor_next_single(rondo_cursor *cursor)
 {
     struct walk_frame *frame = cursor->frame;
@@ -129,9 +132,9 @@ ALWAYS_INLINE void cursor_take_from_run(rondo_cursor *cursor)
     }
 }
 
-/* Moves to the selected stream's next call without reading its values. False at the end. */
+/* Moves to the selected stream's next call without reading its values. Returns false at the end. */
 bool cursor_advance(rondo_cursor *cursor);
-/* Reads some parameters, a bit for each, of the next call of cursor->token. Only an array can make that fail. */
+/* Decodes the parameters in the mask for the next call of cursor->token. Only an array can make this fail the arena. */
 void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t params);
 /* The same for the offset alone. */
 ALWAYS_INLINE void cursor_decode_offset(const struct track *token, struct decoded *decoded)
@@ -143,11 +146,11 @@ ALWAYS_INLINE void cursor_decode_offset(const struct track *token, struct decode
 
 /* Selects a stream and its timing group. */
 void cursor_select(rondo_cursor *cursor, uint64_t stream);
-/* Selects the next stream that the last seek covers. False if there is none. */
+/* Selects the next stream that the last seek covers. Returns false if there is none. */
 bool cursor_next_stream(rondo_cursor *cursor);
-/* Selects each of a rank's streams in turn, and leaves the cursor at the rank's end. False on an error. */
+/* Selects each of a rank's streams in turn, and leaves the cursor at the rank's end. Returns false on an error. */
 bool cursor_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(rondo_cursor *, void *), void *context);
 
 struct zip;
-/* Gives it the three strands of a token's bytes, and no keys. */
+/* Sets up a grouping with the three columns that give a token's bytes, and no keys. */
 void zip_begin(struct zip *zip, struct view *view, size_t token);

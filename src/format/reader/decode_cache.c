@@ -1,4 +1,4 @@
-/* Finds which of a token's parameters go round with a short period, so that their values are decoded only once. */
+/* Finds which of a token's parameters repeat with a short period, so that their values are decoded only once. */
 #include "compress/cyclic_lists.h"
 #include "format/reader/cursor.h"
 
@@ -9,7 +9,7 @@ static uint32_t bit_of(int param)
     return param < 0 ? 0 : 1U << param;
 }
 
-/* An offset or a seek also depends on other calls. A name has one text, which the next row overwrites. */
+/* An offset or a seek also depends on other calls. A name has only one text buffer, so it must be constant. */
 static bool goes_round(const struct param_layout *param, const struct series *columns, uint64_t calls)
 {
     return param->kind->coding != CODING_OFFSET && param->kind->coding != CODING_SEEK &&
@@ -31,7 +31,7 @@ static uint32_t live_params(const struct function *function, const struct series
            (live & function->summed ? results : 0);
 }
 
-/* Each call of a ring has its own copy of every array. */
+/* Each cached call has its own copy of every array, so a token with long arrays caches only one call. */
 static bool has_long_array(const struct function *function, const struct series *columns)
 {
     enum { LONG_ARRAY = 4096 };
@@ -41,7 +41,7 @@ static bool has_long_array(const struct function *function, const struct series 
     return false;
 }
 
-/* The least that all the short periods of single values divide. */
+/* Returns the least common multiple of the short periods of the plain parameters. */
 static uint64_t ring_length(const struct function *function, const struct series *columns)
 {
     uint64_t length = 1;
@@ -86,7 +86,7 @@ void ring_stand(struct track *token)
     token->ring.standing = calls;
 }
 
-/* A look costs as much as several calls, so it is put off while it finds little. */
+/* A search costs as much as several calls, so searches become rarer while they find little. */
 void ring_look_for_repeats(rondo_cursor *cursor)
 {
     enum { MOST_LOOKED_AT = 16, WORTHWHILE = 4, MOST_PATIENCE = 255 };

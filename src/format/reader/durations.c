@@ -7,11 +7,11 @@
 struct size_class {
     struct duration duration;
     double group_calls;
-    /* Once files are told apart: the stream's calls, and how many on a usual file would take as long. */
+    /* Once files are told apart: the stream's calls, and how many calls on an ordinary file would take as long. */
     double calls, weight;
 };
 
-/* A size class of a file that has an own time. */
+/* One size class of a file that has a mean time of its own. */
 struct file_share {
     double factor, excess, calls;
 };
@@ -110,7 +110,7 @@ void durations_look_up(struct durations *durations, uint32_t size_class, int64_t
 }
 
 struct counter {
-    struct zip zip; /* first, so that it leads back here */
+    struct zip zip; /* first, so that a pointer to it is a pointer to the counter */
     struct durations *durations;
     double seconds;
 };

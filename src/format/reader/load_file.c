@@ -14,7 +14,7 @@ void load_report(rondo_error *error, const char *path, const char *cause)
     text_sanitize(error->message);
 }
 
-/* Stops early on a foreign file, which may be endless. Returns an errno. */
+/* Stops early if the input is not a trace, since it may be endless. Returns 0 or an errno. */
 static int read_all(int fd, struct buffer *bytes)
 {
     enum { PIECE = 1 << 16 };
@@ -30,7 +30,7 @@ static int read_all(int fd, struct buffer *bytes)
     return 0;
 }
 
-/* Returns an errno. */
+/* Returns 0 or an errno. */
 static int load_descriptor(int fd, struct blob *file)
 {
     struct stat status;

@@ -1,11 +1,11 @@
-/* Brings a trace file's bytes into memory. It goes straight to the kernel, so a tool that watches a replay sees none of
- * it. */
+/* Brings a trace file's bytes into memory. It uses raw system calls, so that a tool that traces a replay sees no
+ * I/O. */
 #pragma once
 
 #include "base/blob.h"
 #include "rondo/trace.h"
 
-/* A regular file is mapped, so that only as much of a damaged one is read as it takes to refuse it. */
+/* Returns NO_BLOB on failure. A regular file is mapped, so a damaged one is read only as far as needed to refuse it. */
 struct blob load_file(const char *path, rondo_error *error);
-/* Fills in "PATH: CAUSE", or only the cause if the path is empty. */
+/* Sets the error to "PATH: CAUSE", or only the cause if the path is empty. `error` may be NULL. */
 void load_report(rondo_error *error, const char *path, const char *cause);

@@ -1,4 +1,5 @@
-/* An open trace, as the rest of this folder sees it. rondo_open() has checked everything that is described here. */
+/* The inside of rondo_trace, for the reader and src/model. rondo_open() has checked everything that is described
+ * here. */
 #pragma once
 
 #include "compress/calls_section.h"
@@ -13,11 +14,11 @@ struct function {
     rondo_function public;
     struct layout layout;
     rondo_param params[SCHEMA_MOST_PARAMS];
-    uint32_t plain, resolved; /* a bit for each parameter that is one value, and that depends on others */
-    uint32_t compound;        /* for each array, name and status */
-    uint32_t summed;          /* for each that the call's bytes or failure depend on */
+    uint32_t plain, resolved; /* masks of parameters: those that are one value, and those that depend on others */
+    uint32_t compound;        /* the arrays, names and statuses */
+    uint32_t summed;          /* those that the call's bytes or failure depend on */
     int amount, unit, shortfall, place, offset, file; /* parameters with these codings, or -1 */
-    int verdict;                                      /* the one that is not 0 if the call failed, or -1 */
+    int verdict;                                      /* the parameter that is not 0 if the call failed, or -1 */
 };
 
 struct rondo_trace {
@@ -59,5 +60,5 @@ static inline bool trace_has_stops(const rondo_trace *trace)
 
 /* Fills trace->described. */
 void trace_describe_sites(rondo_trace *trace);
-/* Sets the trace's part, timing and exact times from a file's, with its tails. Uses `spare`, whose escape is set. */
+/* Sets the trace's calls, timing and exact times from a file and its tails. The caller has set spare->escape. */
 void trace_assemble(rondo_trace *trace, struct trace_file *file, struct arena *spare);

@@ -1,4 +1,4 @@
-/* Where the threads of a partial trace had got to. */
+/* Implements rondo_cursor_stops(): reports the call at which each thread of a partial trace stopped. */
 #include "format/reader/cursor.h"
 
 struct stop_visitor {
@@ -6,7 +6,7 @@ struct stop_visitor {
     void *context;
 };
 
-/* 1 + the token that a field of the selected stream links to, or 0. */
+/* Returns 1 + the token that a field of the selected stream links to, or 0. */
 static size_t linked_token(struct view *view, size_t field)
 {
     size_t link;

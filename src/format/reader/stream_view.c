@@ -53,7 +53,7 @@ static struct place *place_of_field(struct view *view, const struct field *field
     return place;
 }
 
-/* The number of earlier streams that made the same choice. */
+/* Returns the number of earlier streams that made the same choice. */
 static uint64_t member_index(struct view *view, const struct field *field, struct place *place, uint64_t choice)
 {
     if (series_is_constant(&place->choice))
@@ -264,7 +264,7 @@ struct use *view_uses(struct view *view, size_t *count)
             use_of(view, &survey, entity->refs[r]);
     }
 
-    /* An entity refers only to earlier ones, so in this order a body's count is whole before it is passed on. */
+    /* An entity refers only to earlier ones, so in this order a body's count is complete before it is passed on. */
     struct use *uses = VECTOR_ITEMS(&view->arena, &survey.uses, struct use);
     *count = survey.uses.count;
     qsort(uses, *count, sizeof *uses, later_first);

@@ -1,7 +1,8 @@
-/* One stream of a trace, taken out of the merged form: its series, its root, and how often each symbol runs.
+/* A view extracts one stream from the merged calls section: its series, its root, and how often each symbol runs.
  *
- * Reaching a stream does not walk the others. All results live in view->arena until the next view_select(). Damage and
- * lack of memory jump out, so callers start with `if (!VIEW_TRY(view, jump))` and find the cause in view_error(). */
+ * Selecting a stream does not walk the others. All results live in view->arena until the next view_select(). Damage and
+ * lack of memory fail the arena, so callers start with `if (!VIEW_TRY(view, jump))` and find the cause in
+ * view_error(). */
 #pragma once
 
 #include "base/hash_table.h"
@@ -10,9 +11,9 @@
 struct view {
     const rondo_trace *trace;
     struct arena arena, lasting;
-    /* What has been learnt of the merged form takes time in proportion to the streams, so views that are never used at
-     * once may share it. It is in the `lasting` of the view that has it. */
-    struct view *sharer;           /* that view, which may be this one */
+    /* The members down to `long_series` are caches, which take time in proportion to the number of streams to fill.
+     * Views that are never used at the same time may share them. They live in the `lasting` arena of their owner. */
+    struct view *sharer;           /* the view that owns the caches, which may be this one */
     struct table places;           /* by field: how far its choice has been read */
     struct series groups, pacings; /* the timing group and the pacing of each stream; parsed on first use */
     struct series *mean_bins;      /* the same for the bins of each mean time */
@@ -28,14 +29,14 @@ struct view {
 
 #define VIEW_TRY(view, jump) ((view)->sharer->lasting.escape = &(jump), ARENA_TRY(&(view)->arena, jump))
 
-/* `sharer` is NULL, or a view that has a `lasting` and outlives this one, which then has none. */
+/* `cache_owner` is NULL, or a view that owns its caches and outlives this one. */
 bool view_open(struct view *view, const rondo_trace *trace, struct view *sharer);
 void view_close(struct view *view);
 const char *view_error(const struct view *view);
 
-/* Streams are numbered from 0 to trace->part.streams - 1. */
+/* Streams are numbered from 0 to trace->calls.streams - 1. */
 void view_select(struct view *view, uint64_t stream);
-/* The selected stream's value of one of the STREAM_ fields. */
+/* Returns the selected stream's value of one of the STREAM_ fields. */
 int64_t view_fact(struct view *view, size_t field);
 int64_t view_process(struct view *view);
 
@@ -44,44 +45,45 @@ struct stretch_of_thread {
     int thread;
 };
 
-/* Replaces the vector's items, which are in the sharer's `lasting`, by a rank's streams in order: those of one thread,
- * unless that is negative. Drops the selection. */
+/* Fills a vector in the cache owner's `lasting` arena with a rank's streams, in order. Unless `thread` is negative, it
+ * lists only that thread's streams. Afterwards no stream is selected. */
 void view_list_streams(struct view *view, int64_t rank, int thread, struct vector *stretches);
-/* The selected stream's, or NULL. */
+/* These return the selected stream's timing group and pacing, or NULL. */
 const struct group *view_group(struct view *view);
 const struct pacing *view_pacing(struct view *view);
-/* Its value of one of the trace's own times. */
+/* Returns the selected stream's value of one of the trace's mean times. */
 double view_mean_time(struct view *view, const struct mean_time *time);
-/* The stream's series for a field of an entity that it uses. */
+/* Returns the selected stream's series for a field of an entity that it uses. */
 struct series view_series(struct view *view, size_t entity, size_t field);
-/* The same as bytes, with 1 + the entity that it links to, or 0. */
+/* Returns the same in stored form, and sets `link` to 1 + the linked entity, or 0. */
 struct slice view_stored_series(struct view *view, const struct field *field, size_t *link);
 
-/* A token and its calls, or a body and its iterations. */
+/* A token and its number of calls, or a body and its number of iterations. */
 struct use {
     size_t entity;
     uint64_t count;
 };
 
-/* Every symbol that the stream runs, from the last entity to the first, so bodies before what they hold. */
+/* Returns every symbol that the stream runs, from the last entity to the first, so bodies come before their
+ * contents. */
 struct use *view_uses(struct view *view, size_t *count);
 
-/* The rows of a name entity. */
+/* Expands the rows of a name entity into strings. */
 struct name_rows {
     struct slice pattern;
     size_t column_count;
     struct series *columns;
     int64_t *values, row;
     char *text;
-    struct name_rows *source; /* that works the rows out for several copies, or NULL */
+    struct name_rows *source; /* in a copy: the original, which expands the rows for all its copies */
 };
 
 struct name_rows *view_names(struct view *view, size_t entity);
-/* Rows with a text of their own. */
+/* Returns a copy of `source` with a text buffer of its own. */
 struct name_rows *view_copy_names(struct view *view, struct name_rows *source);
 void name_go_to_row(struct name_rows *rows, int64_t row);
 
-/* Valid until the next call with these rows. */
+/* Returns the string of a row, which is valid until the next call with these rows. */
 static inline const char *name_of_row(struct name_rows *rows, int64_t row)
 {
     if (UNLIKELY(row != rows->row))
@@ -90,5 +92,5 @@ static inline const char *name_of_row(struct name_rows *rows, int64_t row)
 }
 
 const char *view_host(struct view *view);
-/* A call of a token in the selected stream, with no values yet. */
+/* Returns a call of a token in the selected stream, with no values yet. */
 rondo_call view_blank_call(const struct view *view, size_t token, const rondo_arg *args);

@@ -1,4 +1,4 @@
-/* What a trace's notes say: the things that the tracer could not see, and links to other file systems. */
+/* Reads a trace's notes (see trace_notes.h): I/O that the tracer could not see, and links to other file systems. */
 #pragma once
 
 #include "format/reader/open_trace.h"

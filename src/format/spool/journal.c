@@ -34,8 +34,8 @@ struct arena journal_image(void *bytes, size_t size)
     return (struct arena){.base = bytes, .used = size, .mapped = size, .reserved = size, .logged = true};
 }
 
-/* The packed form is the magic number, the image's size, and for each 64 words a bit for those that are not zero, and
- * those words. */
+/* The packed form is a magic number and the image's size. Then, for each 64 words, come a mask of the words that are
+ * not zero, and those words. */
 enum { WORDS_IN_GROUP = 64, PACKED_HEAD_WORDS = 2 };
 static const uint64_t PACKED_MAGIC = ~JOURNAL_MAGIC;
 
@@ -141,7 +141,7 @@ const char *journal_check_head(const struct arena *image)
                : AUDIT_DAMAGED;
 }
 
-/* An entry that changed the log or its header would change those that are still to be undone. */
+/* An entry must not point into the log or the header, since undoing it would change the entries still to be undone. */
 static bool has_sound_log(const struct arena *image)
 {
     const struct arena_header *header = arena_header(image);

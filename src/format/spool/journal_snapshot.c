@@ -1,5 +1,5 @@
-/* A journal can be recovered after a stop at any instruction, so any instant will do, and a copy that a second reading
- * leaves unchanged is of one. A thread that is too busy for that is asked to begin no call meanwhile. */
+/* A journal can be recovered from its state at any instant, and a copy that a second reading leaves unchanged is such a
+ * state. If the thread is too busy for two readings to agree, it is asked to begin no call meanwhile. */
 #include "format/spool/journal_snapshot.h"
 
 #include "format/spool/journal.h"

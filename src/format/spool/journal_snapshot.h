@@ -3,5 +3,5 @@
 
 #include "base/blob.h"
 
-/* Returns an errno. The copy is the caller's to free in either case. */
+/* Returns 0 or an errno. The caller must free the copy in either case. */
 int snapshot_take(const char *path, struct blob *copy);

@@ -14,7 +14,7 @@ struct audit {
     const struct arena *image;
     struct arena arena, spare;
     struct table seen; /* 1 + the entity type of each object */
-    uint64_t work;     /* that may still be done; objects can be shared, so their size is no bound on it */
+    uint64_t work;     /* the remaining budget; objects can be shared, so the image's size is no bound */
 };
 
 static void require(struct audit *audit, bool holds)
@@ -29,7 +29,7 @@ static void spend(struct audit *audit, uint64_t work)
     audit->work -= work;
 }
 
-/* An object of `size` bytes and then `count` items. */
+/* Checks and returns an object of `size` bytes that is followed by `count` items. */
 static const void *object_at(struct audit *audit, uint64_t where, size_t size, uint64_t count, size_t item_size)
 {
     size_t used = audit->image->used;
@@ -47,7 +47,7 @@ static const void *items_of(struct audit *audit, const struct vector *vector, si
                                                     : object_at(audit, vector->items, 0, vector->count, item_size);
 }
 
-/* Whether the object is met for the first time. It must always be met as the same thing. */
+/* Returns whether the object is met for the first time. It must have the same type each time. */
 static bool is_new(struct audit *audit, uint64_t where, enum entity_type type)
 {
     uint64_t seen = table_get(&audit->arena, &audit->seen, where);
@@ -173,7 +173,7 @@ static void check_token(struct audit *audit, ref where)
     check_tallies(audit, token->durations, SIZE_CLASS_COUNT - 1);
 }
 
-/* Returns it, as a body. */
+/* Checks a token or body, and returns it as a body. */
 static const struct body *check_symbol(struct audit *audit, uint64_t where, uint32_t tallest)
 {
     const struct body *body = object_at(audit, where, sizeof *body, 0, 0);

@@ -1,10 +1,10 @@
-/* Checks a stream's image that came from a file. An export trusts its image, so this follows every reference that an
- * export will, and checks every number that one will index or count by. */
+/* Checks a stream's image that came from a file. The export trusts its image, so this follows every reference that the
+ * export will follow, and checks every number that it will use as an index or a count. */
 #pragma once
 
 #include "base/arena.h"
 
 #define AUDIT_DAMAGED "it is damaged"
 
-/* The image is rolled back, and its state lies within it. Returns what is wrong, or NULL. */
+/* The image must be rolled back, and its state must lie within it. Returns what is wrong, or NULL. */
 const char *validate_image(const struct arena *image);

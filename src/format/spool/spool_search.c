@@ -11,7 +11,7 @@ struct finder {
     const char *name;
     char directory[PATH_MAX]; /* absolute, with a slash at its end */
     enum spool_entry wanted;
-    bool is_beside; /* whatever lies there is for this trace, even if it was moved there */
+    bool is_beside; /* whatever lies beside the trace is for this trace, even if it was moved there */
 };
 
 static bool is_named(const struct finder *finder, const char *name)
@@ -37,7 +37,7 @@ static bool read_job(const char *path, enum spool_entry entry, struct journal_jo
     if (entry == ENTRY_LIVE_SPOOL) {
         struct spool_head head;
         struct stat status;
-        /* Anybody may make a directory in the bases. */
+        /* Any user may make a directory in /tmp and the other bases, so check the owner. */
         if (system_stat(AT_FDCWD, path, &status) != 0 || status.st_uid != geteuid() || !spool_read_head(path, &head) ||
             head.is_for_rank)
             return false;

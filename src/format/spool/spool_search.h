@@ -1,5 +1,5 @@
-/* Finds what jobs that died or are running have left for a trace: beside it, in RONDO_SPOOL, on this node, and among
- * the user's copies of running jobs. */
+/* Finds the spools and copies that dead or running jobs have left for a trace. It looks beside the trace, in
+ * RONDO_SPOOL, in this node's temporary directories, and among the user's copies of running jobs. */
 #pragma once
 
 #include "format/spool/spool_layout.h"
@@ -13,7 +13,7 @@ struct spool_search {
 };
 
 void spool_search(const struct spool_search *search);
-/* Whether a job other than `run`, which started after `start`, has left anything for the trace. */
+/* Returns whether a job other than `run`, which started after `start`, has left anything for the trace. */
 bool spool_has_newer_job(const char *trace, uint64_t run, uint64_t start);
-/* Whether a process of that job is still running on this node. */
+/* Returns whether a process of that job is still running on this node. */
 bool spool_has_running_job(const char *trace, uint64_t run);
