@@ -73,7 +73,7 @@ static uint64_t stream_bytes(struct view *view, uint64_t stream)
     extract(view, (size_t)(view->trace->streams - merged->entities), &own,
             ARENA_NEW(&view->arena, uint32_t, merged->entity_count));
     calls_section_write(&own, true, &out);
-    return file_packed_size(&view->arena, buffer_slice(&out), true);
+    return container_compressed_size(&view->arena, buffer_slice(&out), true);
 }
 
 static uint64_t intra_node_bytes(const rondo_trace *trace)

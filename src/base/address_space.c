@@ -61,7 +61,7 @@ bool address_space_map(char *address, size_t size)
 }
 
 /* A place that something else occupies keeps its number, so that it is not tried again. */
-char *address_space_take(size_t size)
+char *address_space_claim(size_t size)
 {
     for (uintptr_t number, occupied = 0; occupied < MOST_OCCUPIED && (number = take_number()) < PLACES; occupied++) {
         char *place = (char *)(FIRST_UNIT * unit() + reversed(number) * spacing());
@@ -75,7 +75,7 @@ char *address_space_take(size_t size)
     return NULL;
 }
 
-void address_space_give_back(char *place, size_t size)
+void address_space_release(char *place, size_t size)
 {
     pages_unmap(place, size);
     free_number(reversed(((uintptr_t)place - FIRST_UNIT * unit()) / spacing()));

@@ -22,13 +22,13 @@ const char ARENA_AT_LIMIT[] = "the trace is past a limit: it takes far more memo
 #endif
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
-#define GAP(arena) ((arena)->logged ? 0 : 16)
-#define FORBID(arena, from, to) __asan_poison_memory_region((arena)->base + (from), (arena)->logged ? 0 : (to) - (from))
-#define ALLOW(arena, from, to) __asan_unpoison_memory_region((arena)->base + (from), (to) - (from))
+#define REDZONE(arena) ((arena)->logged ? 0 : 16)
+#define POISON(arena, from, to) __asan_poison_memory_region((arena)->base + (from), (arena)->logged ? 0 : (to) - (from))
+#define UNPOISON(arena, from, to) __asan_unpoison_memory_region((arena)->base + (from), (to) - (from))
 #else
-#define GAP(arena) 0
-#define FORBID(arena, from, to) (void)0
-#define ALLOW(arena, from, to) (void)0
+#define REDZONE(arena) 0
+#define POISON(arena, from, to) (void)0
+#define UNPOISON(arena, from, to) (void)0
 #endif
 
 static bool map_up_to(struct arena *arena, size_t needed)
@@ -46,7 +46,7 @@ static bool map_up_to(struct arena *arena, size_t needed)
     if (is_mapped && arena->extend != NULL)
         arena->extend(arena, size);
     if (is_mapped) {
-        FORBID(arena, arena->mapped, size);
+        POISON(arena, arena->mapped, size);
         arena->mapped = size;
     }
     errno = error;
@@ -67,14 +67,14 @@ bool arena_open(struct arena *arena, bool logged)
 {
     int error = errno; /* the traced program's */
     *arena =
-        (struct arena){.base = address_space_take(GRANULE), sizeof(struct arena_header), GRANULE, .logged = logged};
+        (struct arena){.base = address_space_claim(GRANULE), sizeof(struct arena_header), GRANULE, .logged = logged};
     arena->is_placed = arena->base != NULL;
     arena->reserved = arena->is_placed ? ARENA_LARGEST : FALLBACK_RANGE;
     arena->base = arena->is_placed || errno == ENOMEM ? arena->base : reserve();
     errno = error;
     if (arena->base == NULL)
         return false;
-    FORBID(arena, arena->used, arena->mapped);
+    POISON(arena, arena->used, arena->mapped);
     if (logged) {
         arena_header(arena)->undo = arena_ref(arena, ARENA_NEW(arena, struct undo, ARENA_FREE_SAVES));
         arena_header(arena)->undo_capacity = ARENA_FREE_SAVES;
@@ -86,21 +86,21 @@ void arena_close(struct arena *arena)
 {
     if (arena->base == NULL)
         return;
-    ALLOW(arena, 0, arena->mapped);
+    UNPOISON(arena, 0, arena->mapped);
     if (arena->is_placed)
-        address_space_give_back(arena->base, arena->mapped);
+        address_space_release(arena->base, arena->mapped);
     else
         pages_unmap(arena->base, arena->reserved);
     arena->base = NULL;
 }
 
 /* The cached arenas. The first bytes of each hold its own struct arena. */
-static _Atomic(struct arena *) unused[2];
+static _Atomic(struct arena *) cached[2];
 
-static bool take_unused(struct arena *arena)
+static bool take_cached(struct arena *arena)
 {
-    for (size_t i = 0; i < COUNT_OF(unused); i++) {
-        struct arena *kept = atomic_exchange(&unused[i], NULL);
+    for (size_t i = 0; i < COUNT_OF(cached); i++) {
+        struct arena *kept = atomic_exchange(&cached[i], NULL);
         if (kept != NULL) {
             *arena = *kept;
             return true;
@@ -109,9 +109,9 @@ static bool take_unused(struct arena *arena)
     return false;
 }
 
-bool arena_borrow(struct arena *arena)
+bool arena_open_cached(struct arena *arena)
 {
-    if (!take_unused(arena))
+    if (!take_cached(arena))
         return arena_open(arena, false);
     memset(arena->base, 0, arena->used > sizeof *arena ? arena->used : sizeof *arena);
     *arena = (struct arena){.base = arena->base,
@@ -119,16 +119,16 @@ bool arena_borrow(struct arena *arena)
                             .mapped = arena->mapped,
                             .reserved = arena->reserved,
                             .is_placed = arena->is_placed};
-    FORBID(arena, arena->used, arena->mapped);
+    POISON(arena, arena->used, arena->mapped);
     return true;
 }
 
-void arena_give_back(struct arena *arena)
+void arena_close_cached(struct arena *arena)
 {
-    for (size_t i = 0; i < COUNT_OF(unused) && arena->base != NULL && arena->mapped <= SMALLEST; i++) {
+    for (size_t i = 0; i < COUNT_OF(cached) && arena->base != NULL && arena->mapped <= SMALLEST; i++) {
         struct arena *none = NULL;
-        ALLOW(arena, 0, arena->mapped);
-        if (atomic_compare_exchange_strong(&unused[i], &none, memcpy(arena->base, arena, sizeof *arena)))
+        UNPOISON(arena, 0, arena->mapped);
+        if (atomic_compare_exchange_strong(&cached[i], &none, memcpy(arena->base, arena, sizeof *arena)))
             arena->base = NULL;
     }
     arena_close(arena);
@@ -136,7 +136,7 @@ void arena_give_back(struct arena *arena)
 
 void arenas_let_go(void)
 {
-    for (struct arena arena; take_unused(&arena);)
+    for (struct arena arena; take_cached(&arena);)
         arena_close(&arena);
 }
 
@@ -144,13 +144,13 @@ void arena_reset(struct arena *arena)
 {
     /* The scratch is large and needs no zeroes, so it stays if it was the first allocation. */
     size_t kept = sizeof(struct arena_header);
-    if (arena->scratch == arena->base + kept + GAP(arena))
-        kept += GAP(arena) + ARENA_SCRATCH_BYTES;
+    if (arena->scratch == arena->base + kept + REDZONE(arena))
+        kept += REDZONE(arena) + ARENA_SCRATCH_BYTES;
     else
         arena->scratch = NULL;
-    ALLOW(arena, kept, arena->used);
+    UNPOISON(arena, kept, arena->used);
     memset(arena->base + kept, 0, arena->used - kept);
-    FORBID(arena, kept, arena->used);
+    POISON(arena, kept, arena->used);
     arena->used = kept;
 }
 
@@ -191,14 +191,14 @@ ALWAYS_INLINE void *take(struct arena *arena, size_t gap, size_t count, size_t s
     if (overflows || !arena_ensure(arena, bytes))
         arena_fail(arena, ARENA_NO_MEMORY);
     void *object = arena->base + arena->used + gap;
-    ALLOW(arena, arena->used + gap, arena->used + bytes);
+    UNPOISON(arena, arena->used + gap, arena->used + bytes);
     arena->used += (bytes + 7) / 8 * 8;
     return object;
 }
 
 void *arena_array(struct arena *arena, size_t count, size_t size)
 {
-    return take(arena, GAP(arena), count, size);
+    return take(arena, REDZONE(arena), count, size);
 }
 
 void arena_lengthen(struct arena *arena, size_t size)

@@ -69,8 +69,8 @@ bool arena_open(struct arena *arena, bool logged);
 void arena_close(struct arena *arena);
 /* Open and close an unlogged arena for a short task. Fresh pages cost more than most merges, so closing a small arena
  * keeps its pages for the next user, until arena_free_cache(). */
-bool arena_borrow(struct arena *arena);
-void arena_give_back(struct arena *arena);
+bool arena_open_cached(struct arena *arena);
+void arena_close_cached(struct arena *arena);
 void arenas_let_go(void);
 /* Frees every allocation of an unlogged arena, but keeps the pages. */
 void arena_reset(struct arena *arena);

@@ -11,18 +11,18 @@ struct blob blob_make(size_t size)
 struct blob blob_move(struct buffer *buffer)
 {
     enum { PIECE = 1 << 20 };
-    struct blob bundle = blob_make(buffer->size);
-    for (size_t at = 0, size; at < bundle.size; at += size) {
-        size = smaller(bundle.size - at, PIECE - (uintptr_t)(buffer->data + at) % PIECE);
-        memcpy(bundle.data + at, buffer->data + at, size);
+    struct blob blob = blob_make(buffer->size);
+    for (size_t at = 0, size; at < blob.size; at += size) {
+        size = smaller(blob.size - at, PIECE - (uintptr_t)(buffer->data + at) % PIECE);
+        memcpy(blob.data + at, buffer->data + at, size);
         if (size == PIECE)
             madvise(buffer->data + at, PIECE, MADV_DONTNEED);
     }
-    return bundle;
+    return blob;
 }
 
-void blob_free(struct blob bundle)
+void blob_free(struct blob blob)
 {
-    if (bundle.data != NULL)
-        pages_unmap(bundle.data, bundle.size + 1);
+    if (blob.data != NULL)
+        pages_unmap(blob.data, blob.size + 1);
 }

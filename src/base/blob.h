@@ -15,9 +15,9 @@ struct blob {
 struct blob blob_make(size_t size);
 /* Moves the content of a buffer in an unlogged arena to a blob, and releases the buffer's pages as it goes. */
 struct blob blob_move(struct buffer *buffer);
-void blob_free(struct blob bundle);
+void blob_free(struct blob blob);
 
-static inline struct slice blob_slice(struct blob bundle)
+static inline struct slice blob_slice(struct blob blob)
 {
-    return (struct slice){bundle.data, bundle.size};
+    return (struct slice){blob.data, blob.size};
 }

@@ -9,15 +9,15 @@ bool entity_equal(const struct entity *a, const struct entity *b)
 }
 
 /* Entities come first and fields after them, which keeps like bytes together for zstd. */
-void calls_section_write(const struct calls_section *part, bool final, struct buffer *out)
+void calls_section_write(const struct calls_section *section, bool final, struct buffer *out)
 {
-    write_unsigned(out, part->streams);
-    write_unsigned(out, part->calls);
-    write_unsigned(out, part->lost);
-    write_unsigned(out, part->skipped);
-    write_unsigned(out, part->entity_count);
-    for (size_t e = 0; e < part->entity_count; e++) {
-        const struct entity *entity = &part->entities[e];
+    write_unsigned(out, section->streams);
+    write_unsigned(out, section->calls);
+    write_unsigned(out, section->lost);
+    write_unsigned(out, section->skipped);
+    write_unsigned(out, section->entity_count);
+    for (size_t e = 0; e < section->entity_count; e++) {
+        const struct entity *entity = &section->entities[e];
         write_unsigned(out, entity->type);
         write_slice(out, entity->bytes);
         write_unsigned(out, entity->field_count);
@@ -28,7 +28,7 @@ void calls_section_write(const struct calls_section *part, bool final, struct bu
             previous = entity->refs[r];
         }
     }
-    for (const struct entity *entity = part->entities; entity < part->entities + part->entity_count; entity++)
+    for (const struct entity *entity = section->entities; entity < section->entities + section->entity_count; entity++)
         for (size_t f = 0; f < entity->field_count; f++)
             field_write(&entity->fields[f], final, out);
 }
@@ -52,15 +52,15 @@ static void read_entity(struct input *input, size_t index, struct entity *entity
 struct calls_section calls_section_parse(struct arena *arena, struct slice bytes)
 {
     struct input input = input_of(arena, bytes);
-    struct calls_section part = {.streams = read_below(&input, INT64_MAX)};
-    part.calls = read_unsigned(&input);
-    part.lost = read_unsigned(&input);
-    part.skipped = read_unsigned(&input);
-    part.entity_count = read_count(&input);
-    part.entities = ARENA_NEW(arena, struct entity, part.entity_count);
-    for (size_t e = 0; e < part.entity_count; e++)
-        read_entity(&input, e, &part.entities[e]);
-    for (struct entity *entity = part.entities; entity < part.entities + part.entity_count; entity++) {
+    struct calls_section section = {.streams = read_below(&input, INT64_MAX)};
+    section.calls = read_unsigned(&input);
+    section.lost = read_unsigned(&input);
+    section.skipped = read_unsigned(&input);
+    section.entity_count = read_count(&input);
+    section.entities = ARENA_NEW(arena, struct entity, section.entity_count);
+    for (size_t e = 0; e < section.entity_count; e++)
+        read_entity(&input, e, &section.entities[e]);
+    for (struct entity *entity = section.entities; entity < section.entities + section.entity_count; entity++) {
         size_t stored = entity->field_count;
         if (entity->type == ENTITY_STREAMS && stored < STREAM_REQUIRED_FIELDS)
             input_damaged(&input);
@@ -68,9 +68,9 @@ struct calls_section calls_section_parse(struct arena *arena, struct slice bytes
         entity->field_count = entity->type == ENTITY_STREAMS ? larger(stored, STREAM_FIELDS) : stored;
         entity->fields = ARENA_NEW(arena, struct field, entity->field_count);
         for (size_t f = 0; f < stored; f++)
-            entity->fields[f] = field_read(&input, part.entity_count);
+            entity->fields[f] = field_read(&input, section.entity_count);
     }
     if (input.at != input.end)
         input_damaged(&input);
-    return part;
+    return section;
 }

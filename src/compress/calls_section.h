@@ -104,4 +104,4 @@ bool entity_equal(const struct entity *a, const struct entity *b);
 /* The result points into `bytes`. Its streams entity has at least STREAM_FIELDS fields. */
 struct calls_section calls_section_parse(struct arena *arena, struct slice bytes);
 /* The final form omits which streams lack a constant field, so it cannot be merged further. */
-void calls_section_write(const struct calls_section *part, bool final, struct buffer *out);
+void calls_section_write(const struct calls_section *section, bool final, struct buffer *out);

@@ -39,9 +39,9 @@ static void make_chunk(struct arena *arena, struct history *history)
 {
     struct cycle *runs = &history->runs;
     struct cut cut = cycle_choose_cut(arena, runs);
-    if (runs->is_blind && cut.recurs) {
+    if (runs->is_search_off && cut.recurs) {
         history->noise = 0;
-        cycle_look_again(arena, runs);
+        cycle_resume_search(arena, runs);
         if (!is_full(runs))
             return;
         cut = cycle_choose_cut(arena, runs);
@@ -52,7 +52,7 @@ static void make_chunk(struct arena *arena, struct history *history)
     cycle_push(arena, &history->chunks, intern_chunk(arena, history, packed), total_length(steps, cut.steps));
     cycle_drop(arena, runs, cut.steps);
     if (history->noise < NOISY_CHUNKS)
-        cycle_look_again(arena, runs);
+        cycle_resume_search(arena, runs);
 }
 
 static void close_run(struct arena *arena, struct column *column)
@@ -70,7 +70,7 @@ bool column_follow(struct arena *arena, struct column *column, int64_t value)
     if (column->history == 0)
         return false;
     struct cycle *runs = &((struct history *)arena_at(arena, column->history))->runs;
-    bool is_noise = runs->is_blind && runs->steps.count + 1 < WINDOW_STEPS;
+    bool is_noise = runs->is_search_off && runs->steps.count + 1 < WINDOW_STEPS;
     if (!is_noise && !cycle_expects(arena, runs, column->delta, column->run))
         return false;
     struct step *end = VECTOR_ITEMS(arena, &runs->steps, struct step) + runs->steps.count;
@@ -147,13 +147,13 @@ static uint64_t append_rounds(struct walk *walk, struct series_range round, int6
     const struct appending *to = (struct appending *)walk;
     struct column *column = to->column, before = *column;
     struct cycle *runs = column->history == 0 ? NULL : &((struct history *)arena_at(to->arena, column->history))->runs;
-    uint64_t surprises = runs == NULL ? 0 : runs->surprises, length = round.to - round.from;
+    uint64_t mispredictions = runs == NULL ? 0 : runs->mispredictions, length = round.to - round.from;
     walk_range(walk, round);
     if (column->delta != before.delta || (to->map != NULL && drift != 0))
         return 1;
     if (column->run == before.run + length)
         column->run += (rounds - 1) * length;
-    else if (column->run == before.run && runs != NULL && runs->surprises == surprises && runs->open &&
+    else if (column->run == before.run && runs != NULL && runs->mispredictions == mispredictions && runs->open &&
              length % runs->period == 0)
         cycle_skip(to->arena, runs, (rounds - 1) * length);
     else

@@ -16,7 +16,7 @@ struct frame {
 };
 
 /* Moves the prediction from step `at` to the next pair. */
-static void settle(const struct arena *arena, struct cycle *cycle, size_t at)
+static void predict_from(const struct arena *arena, struct cycle *cycle, size_t at)
 {
     const struct step *steps = VECTOR_ITEMS(arena, &cycle->steps, struct step);
     struct frame *frames = VECTOR_ITEMS(arena, &cycle->frames, struct frame);
@@ -39,7 +39,7 @@ void cycle_advance(const struct arena *arena, struct cycle *cycle)
 {
     struct step *steps = VECTOR_ITEMS(arena, &cycle->steps, struct step);
     steps[cycle->steps.count - 1].length += steps[cycle->expected].length;
-    settle(arena, cycle, cycle->expected + 1);
+    predict_from(arena, cycle, cycle->expected + 1);
 }
 
 static void append_step(struct arena *arena, struct cycle *cycle, struct step step)
@@ -85,9 +85,9 @@ static void fold(struct arena *arena, struct cycle *cycle, size_t period)
     cycle->period = 0;
     for (size_t i = start; i < end; i++)
         cycle->period += steps[i].length;
-    cycle->open_key = repeats_hash(arena, &cycle->repeats, first, first + period);
+    cycle->open_key = period_detector_hash(arena, &cycle->detector, first, first + period);
     cycle->open_start = (uint32_t)start;
-    repeats_truncate(arena, &cycle->repeats, first);
+    period_detector_truncate(arena, &cycle->detector, first);
     cycle->nodes.count = first;
     arena_set(arena, &cycle->steps.count, end);
     append_step(arena, cycle, repeat);
@@ -96,13 +96,13 @@ static void fold(struct arena *arena, struct cycle *cycle, size_t period)
     struct frame *frames = vector_reserve(arena, &cycle->frames, smaller(repeat.back, DEEPEST) + 1, sizeof *frames);
     frames[0] = (struct frame){end, UINT64_MAX};
     cycle->frames.count = 1;
-    settle(arena, cycle, next);
+    predict_from(arena, cycle, next);
 }
 
 static void add_node(struct arena *arena, struct cycle *cycle, uint64_t key, size_t start)
 {
     *VECTOR_PUSH(arena, &cycle->nodes, struct cycle_node) = (struct cycle_node){key, start};
-    size_t period = repeats_push(arena, &cycle->repeats, key);
+    size_t period = period_detector_push(arena, &cycle->detector, key);
     if (period != 0)
         fold(arena, cycle, period);
 }
@@ -117,13 +117,13 @@ void cycle_push(struct arena *arena, struct cycle *cycle, int64_t value, uint64_
             cycle_advance(arena, cycle);
             return;
         }
-        cycle->surprises++;
+        cycle->mispredictions++;
         arena_set(arena, &cycle->open, false);
         add_node(arena, cycle, hash_pair(cycle->open_key, ~*played), cycle->open_start);
     }
-    cycle->surprises++;
+    cycle->mispredictions++;
     append_step(arena, cycle, (struct step){value, length, 0});
-    if (!cycle->is_blind)
+    if (!cycle->is_search_off)
         add_node(arena, cycle, hash_pair((uint64_t)value, length), cycle->steps.count - 1);
 }
 
@@ -158,17 +158,17 @@ struct cut cycle_choose_cut(struct arena *arena, const struct cycle *cycle)
 
 void cycle_drop(struct arena *arena, struct cycle *cycle, size_t steps)
 {
-    if (!cycle->is_blind) {
-        repeats_truncate(arena, &cycle->repeats, 0);
-        cycle->is_blind = true;
-        cycle->seen = cycle->steps.count;
+    if (!cycle->is_search_off) {
+        period_detector_truncate(arena, &cycle->detector, 0);
+        cycle->is_search_off = true;
+        cycle->searched = cycle->steps.count;
     }
     struct step *items = VECTOR_ITEMS(arena, &cycle->steps, struct step);
     size_t left = cycle->steps.count - steps;
     arena_save(arena, items, left * sizeof *items);
     memmove(items, items + steps, left * sizeof *items);
     arena_set(arena, &cycle->steps.count, left);
-    cycle->seen -= smaller(cycle->seen, steps);
+    cycle->searched -= smaller(cycle->searched, steps);
 
     struct cycle_node *nodes = VECTOR_ITEMS(arena, &cycle->nodes, struct cycle_node);
     size_t kept = 0;
@@ -178,15 +178,16 @@ void cycle_drop(struct arena *arena, struct cycle *cycle, size_t steps)
     cycle->nodes.count = kept;
 }
 
-void cycle_look_again(struct arena *arena, struct cycle *cycle)
+void cycle_resume_search(struct arena *arena, struct cycle *cycle)
 {
-    size_t listed = cycle->steps.count - cycle->seen;
-    const struct step *pairs = memcpy(
-        arena_scratch(arena), VECTOR_ITEMS(arena, &cycle->steps, struct step) + cycle->seen, listed * sizeof *pairs);
-    cycle->is_blind = false;
+    size_t listed = cycle->steps.count - cycle->searched;
+    const struct step *pairs =
+        memcpy(arena_scratch(arena), VECTOR_ITEMS(arena, &cycle->steps, struct step) + cycle->searched,
+               listed * sizeof *pairs);
+    cycle->is_search_off = false;
     for (size_t i = 0; i < cycle->nodes.count; i++)
-        repeats_push(arena, &cycle->repeats, VECTOR_ITEMS(arena, &cycle->nodes, struct cycle_node)[i].key);
-    arena_set(arena, &cycle->steps.count, cycle->seen);
+        period_detector_push(arena, &cycle->detector, VECTOR_ITEMS(arena, &cycle->nodes, struct cycle_node)[i].key);
+    arena_set(arena, &cycle->steps.count, cycle->searched);
     for (size_t i = 0; i < listed; i++)
         cycle_push(arena, cycle, pairs[i].value, pairs[i].length);
 }

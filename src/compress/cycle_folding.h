@@ -20,12 +20,12 @@ struct cycle {
 
     /* The members below serve only for searching and prediction, and are not logged. */
     struct vector nodes, frames;
-    struct repeats repeats;
+    struct period_detector detector;
     uint64_t open_key, period; /* of the open repeat */
-    uint64_t surprises;        /* pairs that were not predicted */
+    uint64_t mispredictions;   /* pairs that were not predicted */
     uint32_t open_start, expected;
-    bool is_blind; /* pairs are only appended, and the period detector is empty */
-    size_t seen;   /* while the search is off: the number of steps that `nodes` covers */
+    bool is_search_off; /* pairs are only appended, and the period detector is empty */
+    size_t searched;    /* while the search is off: the number of steps that `nodes` covers */
 };
 
 static inline bool cycle_expects(const struct arena *arena, const struct cycle *cycle, int64_t value, uint64_t length)
@@ -51,6 +51,6 @@ struct cut cycle_choose_cut(struct arena *arena, const struct cycle *cycle);
 /* Removes the first steps, and turns the search for periods off. */
 void cycle_drop(struct arena *arena, struct cycle *cycle, size_t steps);
 /* Turns the search back on, and folds the pairs that arrived while it was off. Uses the arena's scratch area. */
-void cycle_look_again(struct arena *arena, struct cycle *cycle);
+void cycle_resume_search(struct arena *arena, struct cycle *cycle);
 /* Returns the pair that the repeat at `steps[repeat]` would play next. */
 const struct step *cycle_predict(const struct step *steps, size_t repeat);

@@ -7,7 +7,7 @@ static int64_t step_after(const struct series *series, uint64_t index, uint64_t 
     return wrapping_sub(series_at(series, (index + 1) % period), series_at(series, index));
 }
 
-static struct slice spell_out(struct arena *arena, const struct series *series, uint64_t period)
+static struct slice expand_list(struct arena *arena, const struct series *series, uint64_t period)
 {
     struct buffer out = {.arena = arena};
     write_signed(&out, series->first);
@@ -21,19 +21,19 @@ static struct slice spell_out(struct arena *arena, const struct series *series, 
     return buffer_slice(&out);
 }
 
-struct slice spell_out_cycle(struct arena *arena, struct slice series)
+struct slice expand_cyclic_list(struct arena *arena, struct slice series)
 {
     if (series.size > MOST_CHECKED)
         return series;
     struct series parsed = series_parse(arena, series);
     uint64_t start, period, runs = 1;
     series_tail(&parsed, &start, &period);
-    if (period < 2 || period > LONGEST_CYCLE || !series_goes_round(&parsed, period, UINT64_MAX))
+    if (period < 2 || period > LONGEST_CYCLE || !series_has_period(&parsed, period, UINT64_MAX))
         return series;
     for (uint64_t i = 1; i < period; i++)
         runs += step_after(&parsed, i, period) != step_after(&parsed, i - 1, period);
     /* A list that is mostly one stride is far smaller as it is, and tends to lengthen with the job. */
-    return period <= 4 * runs ? spell_out(arena, &parsed, period) : series;
+    return period <= 4 * runs ? expand_list(arena, &parsed, period) : series;
 }
 
 static uint64_t items_in_arrays(const struct series *lengths, uint64_t arrays)
@@ -44,24 +44,24 @@ static uint64_t items_in_arrays(const struct series *lengths, uint64_t arrays)
     return items;
 }
 
-bool columns_go_round(const struct series *columns, bool is_array, size_t width, uint64_t calls)
+bool columns_have_period(const struct series *columns, bool is_array, size_t width, uint64_t calls)
 {
-    if (is_array && !series_goes_round(columns, calls, UINT64_MAX))
+    if (is_array && !series_has_period(columns, calls, UINT64_MAX))
         return false;
     uint64_t values = is_array ? items_in_arrays(columns++, calls) : calls;
     for (size_t c = 0; c < width; c++)
-        if (!series_goes_round(&columns[c], values, UINT64_MAX))
+        if (!series_has_period(&columns[c], values, UINT64_MAX))
             return false;
     return true;
 }
 
-struct slice spell_out_array(struct arena *arena, struct slice items, struct slice lengths, uint64_t count)
+struct slice expand_cyclic_array(struct arena *arena, struct slice items, struct slice lengths, uint64_t count)
 {
     if (items.size > MOST_CHECKED || lengths.size > MOST_CHECKED)
         return items;
     struct series parsed = series_parse(arena, items), length = series_parse(arena, lengths);
     uint64_t period = (uint64_t)length.first;
     bool alike = series_is_constant(&length) && period >= 2 && period <= MOST_DIMENSIONS && count >= period &&
-                 series_goes_round(&parsed, period, count);
-    return alike ? spell_out(arena, &parsed, period) : spell_out_cycle(arena, items);
+                 series_has_period(&parsed, period, count);
+    return alike ? expand_list(arena, &parsed, period) : expand_cyclic_list(arena, items);
 }

@@ -8,9 +8,9 @@
 #include "compress/series.h"
 
 /* Returns the rewritten series, or the same series if it does not cycle through a short list. */
-struct slice spell_out_cycle(struct arena *arena, struct slice series);
+struct slice expand_cyclic_list(struct arena *arena, struct slice series);
 /* The same for the `count` items of an array parameter, if each call passed the same few items. */
-struct slice spell_out_array(struct arena *arena, struct slice items, struct slice lengths, uint64_t count);
+struct slice expand_cyclic_array(struct arena *arena, struct slice items, struct slice lengths, uint64_t count);
 
 /* Returns whether a parameter repeats every `calls` calls. It has `width` columns, after the lengths of an array. */
-bool columns_go_round(const struct series *columns, bool is_array, size_t width, uint64_t calls);
+bool columns_have_period(const struct series *columns, bool is_array, size_t width, uint64_t calls);

@@ -10,7 +10,7 @@ struct node {
     uint64_t symbol, count;
 };
 
-struct past {
+struct fold_overflow {
     struct column places, counts; /* a place is an index of `symbols` */
     struct vector symbols;
     struct table place_of; /* 1 + the place of each symbol */
@@ -18,7 +18,7 @@ struct past {
 
 typedef void node_visitor(void *context, struct node node);
 
-void past_add(struct arena *arena, struct past *past, struct node node);
+void fold_overflow_add(struct arena *arena, struct fold_overflow *overflow, struct node node);
 /* Visits the nodes in order. Reads only the logged state of `arena`. */
-void past_visit(const struct arena *arena, const struct past *past, struct arena *spare, node_visitor *visit,
-                void *context);
+void fold_overflow_visit(const struct arena *arena, const struct fold_overflow *overflow, struct arena *spare,
+                         node_visitor *visit, void *context);

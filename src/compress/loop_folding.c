@@ -47,29 +47,29 @@ static void aim_cursor(const struct arena *arena, struct fold *fold)
 }
 
 /* Where the cursor is in the innermost body, and how many iterations it has finished on the way. */
-struct lead {
+struct progress {
     uint64_t at, rounds;
 };
 
-static struct lead lead_of(const struct arena *arena, const struct fold *fold)
+static struct progress progress_of(const struct arena *arena, const struct fold *fold)
 {
     const struct fold_frame *frame = &fold->frames[fold->depth - 1];
     uint64_t at = frame->at + fold->ahead, length = body_at(arena, frame->body)->length;
-    return at < length ? (struct lead){at, 0} : (struct lead){at % length, at / length};
+    return at < length ? (struct progress){at, 0} : (struct progress){at % length, at / length};
 }
 
 static void catch_up(struct arena *arena, struct fold *fold)
 {
     struct fold_frame *frame = &fold->frames[fold->depth - 1];
-    struct lead lead = lead_of(arena, fold);
-    if (lead.rounds > 0) {
+    struct progress progress = progress_of(arena, fold);
+    if (progress.rounds > 0) {
         struct body *body = body_at(arena, frame->body);
         struct position *loop = position_at_depth(arena, fold, fold->depth - 1);
-        arena_set(arena, &body->iterations, body->iterations + lead.rounds);
-        arena_set(arena, &loop->node.count, loop->node.count + lead.rounds);
+        arena_set(arena, &body->iterations, body->iterations + progress.rounds);
+        arena_set(arena, &loop->node.count, loop->node.count + progress.rounds);
     }
     arena_save(arena, frame, sizeof *frame);
-    frame->at = (uint32_t)lead.at;
+    frame->at = (uint32_t)progress.at;
     arena_set(arena, &fold->ahead, 0);
 }
 
@@ -171,15 +171,15 @@ static bool advance(struct arena *arena, struct fold_frame *frame, uint64_t symb
 {
     struct body *body = body_at(arena, frame->body);
     size_t next = frame->at + 1;
-    bool habitual = true;
+    bool were_skipped_before = true;
     for (; next < body->length && !starts_with(arena, body->positions[next].node.symbol, symbol); next++) {
         if (!body->positions[next].looped || next - frame->at > MOST_SKIPPED)
             return false;
-        habitual &= body->positions[next].skipped;
+        were_skipped_before &= body->positions[next].skipped;
     }
     if (next == body->length) {
         /* This iteration counts as whole only if another follows, or if the skipped loops were skipped before. */
-        if (!habitual && !starts_with(arena, frame->body, symbol))
+        if (!were_skipped_before && !starts_with(arena, frame->body, symbol))
             return false;
         next--;
     }
@@ -218,7 +218,7 @@ static bool body_matches(const struct body *body, const struct node *nodes, size
 static struct body *intern_body(struct arena *arena, struct fold *fold, size_t first, size_t length)
 {
     const struct node *nodes = VECTOR_ITEMS(arena, &fold->stack, struct node) + first;
-    uint64_t key = repeats_hash(arena, &fold->repeats, first, first + length), height = 0;
+    uint64_t key = period_detector_hash(arena, &fold->detector, first, first + length), height = 0;
     for (uint64_t found; (found = table_get(arena, &fold->bodies, key)) != 0; key = table_next(key))
         if (body_matches(body_at(arena, found), nodes, length))
             return may_iterate(arena, fold, symbol_at(arena, found)->height) ? body_at(arena, found) : NULL;
@@ -260,7 +260,7 @@ static void open_loop(struct arena *arena, struct fold *fold, struct body *body,
     if (first > 0 && stack[first - 1].symbol == loop.symbol)
         loop.count += stack[--first].count;
     note_use(arena, fold, body);
-    repeats_truncate(arena, &fold->repeats, first);
+    period_detector_truncate(arena, &fold->detector, first);
     arena_set(arena, &fold->stack.count, first);
     set_open(arena, fold, loop);
 }
@@ -301,24 +301,24 @@ static uint64_t key_of(struct node node)
 }
 
 /* Moves the older half of the stack to the overflow, in many transactions so that the undo log stays short. */
-static void retire(struct arena *arena, struct fold *fold)
+static void move_to_overflow(struct arena *arena, struct fold *fold)
 {
     struct node *stack = VECTOR_ITEMS(arena, &fold->stack, struct node);
     size_t kept = fold->stack.count / 2;
-    while (fold->retired < fold->stack.count - kept) {
-        past_add(arena, &fold->past, stack[fold->retired]);
-        arena_set(arena, &fold->retired, fold->retired + 1);
+    while (fold->overflowed < fold->stack.count - kept) {
+        fold_overflow_add(arena, &fold->overflow, stack[fold->overflowed]);
+        arena_set(arena, &fold->overflowed, fold->overflowed + 1);
         arena_commit(arena);
     }
     IN_ORDER();
-    memcpy(stack, stack + fold->retired, kept * sizeof *stack);
+    memcpy(stack, stack + fold->overflowed, kept * sizeof *stack);
     arena_set(arena, &fold->stack.count, kept);
-    arena_set(arena, &fold->retired, 0);
+    arena_set(arena, &fold->overflowed, 0);
     arena_commit(arena);
-    repeats_truncate(arena, &fold->repeats, 0);
+    period_detector_truncate(arena, &fold->detector, 0);
     for (size_t i = 0; i < kept; i++)
-        repeats_push(arena, &fold->repeats, key_of(stack[i]));
-    fold->longest_period = larger(fold->longest_period, column_long_period(arena, &fold->past.places));
+        period_detector_push(arena, &fold->detector, key_of(stack[i]));
+    fold->longest_period = larger(fold->longest_period, column_long_period(arena, &fold->overflow.places));
 }
 
 /* Pushes the open node. Returns whether that made a loop, which is then the open node. */
@@ -330,14 +330,14 @@ static bool close_open(struct arena *arena, struct fold *fold)
     stack[count] = fold->open.node;
     arena_set(arena, &fold->stack.count, count + 1);
     fold->pushes++;
-    size_t period = repeats_push(arena, &fold->repeats, key_of(stack[count]));
+    size_t period = period_detector_push(arena, &fold->detector, key_of(stack[count]));
     return (period != 0 && fold_repetition(arena, fold, period)) || fold_single_iteration(arena, fold);
 }
 
 void fold_push(struct arena *arena, struct fold *fold, ref token)
 {
     if (UNLIKELY(fold->stack.count >= larger(WINDOW_NODES, 3 * fold->longest_period)))
-        retire(arena, fold);
+        move_to_overflow(arena, fold);
     if (fold->ahead > 0)
         catch_up(arena, fold);
     wait_in_front(arena, fold, (struct node){token, 1});
@@ -372,14 +372,15 @@ void fold_push(struct arena *arena, struct fold *fold, ref token)
 void fold_visit(const struct arena *arena, const struct fold *fold, struct arena *spare, node_visitor *visit,
                 void *context)
 {
-    past_visit(arena, &fold->past, spare, visit, context);
-    for (size_t i = fold->retired; i < fold->stack.count; i++)
+    fold_overflow_visit(arena, &fold->overflow, spare, visit, context);
+    for (size_t i = fold->overflowed; i < fold->stack.count; i++)
         visit(context, VECTOR_ITEMS(arena, &fold->stack, struct node)[i]);
     struct node node = fold->open.node;
     for (size_t depth = 0; depth < fold->depth; depth++) {
-        struct lead lead = depth + 1 == fold->depth ? lead_of(arena, fold) : (struct lead){fold->frames[depth].at, 0};
-        node.count += lead.rounds;
-        for (size_t i = 0; i <= lead.at; i++) {
+        struct progress progress =
+            depth + 1 == fold->depth ? progress_of(arena, fold) : (struct progress){fold->frames[depth].at, 0};
+        node.count += progress.rounds;
+        for (size_t i = 0; i <= progress.at; i++) {
             if (node.count > 0)
                 visit(context, node);
             node = body_at(arena, fold->frames[depth].body)->positions[i].node;
@@ -392,7 +393,7 @@ void fold_visit(const struct arena *arena, const struct fold *fold, struct arena
 uint64_t fold_iterations(const struct arena *arena, const struct fold *fold, const struct body *body)
 {
     bool is_innermost = fold->depth > 0 && body_at(arena, fold->frames[fold->depth - 1].body) == body;
-    return body->iterations + (is_innermost ? lead_of(arena, fold).rounds : 0);
+    return body->iterations + (is_innermost ? progress_of(arena, fold).rounds : 0);
 }
 
 struct slice fold_counts(const struct arena *arena, const struct position *position, uint64_t iterations,

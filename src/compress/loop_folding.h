@@ -44,8 +44,8 @@ struct fold_frame {
 };
 
 struct fold {
-    struct past past;
-    uint64_t retired;    /* how many of the stack's first nodes are already in the overflow */
+    struct fold_overflow overflow;
+    uint64_t overflowed; /* how many of the stack's first nodes are already in the overflow */
     struct vector stack; /* of nodes */
     struct position open;
     uint64_t depth;
@@ -58,7 +58,7 @@ struct fold {
     struct position nowhere;         /* matches no token, which spares the fast path a test for NULL */
     uint64_t pushes, longest_period;
     struct vector waiting;
-    struct repeats repeats;
+    struct period_detector detector;
     struct table bodies;
 };
 

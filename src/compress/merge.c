@@ -10,15 +10,15 @@ struct blob bundle_of_contents(struct arena *arena, const struct contents *conte
     timing_write(&contents->timing, false, &times);
     write_slice(&out, buffer_slice(&times));
     write_slice(&out, contents->exact);
-    calls_section_write(&contents->part, false, &out);
+    calls_section_write(&contents->calls, false, &out);
     return blob_move(&out);
 }
 
 struct contents contents_parse(struct arena *arena, struct stored_contents stored)
 {
     struct contents contents = {
-        .part = calls_section_parse(arena, stored.calls), .exact = stored.exact, .calls_bytes = stored.calls.size};
-    contents.timing = timing_parse(arena, stored.timing, contents.part.entity_count);
+        .calls = calls_section_parse(arena, stored.calls), .exact = stored.exact, .calls_bytes = stored.calls.size};
+    contents.timing = timing_parse(arena, stored.timing, contents.calls.entity_count);
     return contents;
 }
 
@@ -45,27 +45,27 @@ struct blob bundle_edit(struct blob bundle, contents_editor *edit, void *context
 {
     struct arena arena = {0};
     struct blob edited =
-        bundle.data != NULL && arena_borrow(&arena) ? try_edit(&arena, bundle, edit, context) : NO_BUNDLE;
-    arena_give_back(&arena);
+        bundle.data != NULL && arena_open_cached(&arena) ? try_edit(&arena, bundle, edit, context) : NO_BUNDLE;
+    arena_close_cached(&arena);
     return edited;
 }
 
-static uint32_t intern_entity(struct arena *arena, struct calls_section *part, struct table *known,
+static uint32_t intern_entity(struct arena *arena, struct calls_section *section, struct table *known,
                               const struct entity *entity)
 {
     uint64_t key = hash_bytes(entity->bytes.data, entity->bytes.size, entity->type);
     key = hash_bytes(entity->refs, entity->ref_count * sizeof *entity->refs, key);
     for (uint64_t found; (found = table_get(arena, known, key)) != 0; key = table_next(key))
-        if (entity_equal(&part->entities[found - 1], entity))
+        if (entity_equal(&section->entities[found - 1], entity))
             return (uint32_t)found - 1;
-    part->entities[part->entity_count++] = *entity;
-    table_put(arena, known, key, part->entity_count);
-    return (uint32_t)part->entity_count - 1;
+    section->entities[section->entity_count++] = *entity;
+    table_put(arena, known, key, section->entity_count);
+    return (uint32_t)section->entity_count - 1;
 }
 
 /* The left entities keep their numbers. The new numbers of the right entities are returned in `renumbered`. */
-static struct calls_section merge_parts(struct arena *arena, struct arena *spare, const struct calls_section *left,
-                                        struct calls_section *right, uint32_t *renumbered, bool are_final)
+static struct calls_section merge_sections(struct arena *arena, struct arena *spare, const struct calls_section *left,
+                                           struct calls_section *right, uint32_t *renumbered, bool are_final)
 {
     size_t most = left->entity_count + right->entity_count;
     struct calls_section merged = {left->streams + right->streams,
@@ -78,20 +78,21 @@ static struct calls_section merge_parts(struct arena *arena, struct arena *spare
     for (size_t e = 0; e < left->entity_count; e++)
         if (intern_entity(arena, &merged, &known, &left->entities[e]) != e)
             arena_fail_damaged(arena);
-    const struct entity **twins = arena_array(arena, most, sizeof(void *));
+    const struct entity **right_entities = arena_array(arena, most, sizeof(void *));
     for (size_t e = 0; e < right->entity_count; e++) {
         struct entity *entity = &right->entities[e];
         for (size_t r = 0; r < entity->ref_count; r++)
             entity->refs[r] = renumbered[entity->refs[r]];
         renumbered[e] = intern_entity(arena, &merged, &known, entity);
-        twins[renumbered[e]] = entity;
+        right_entities[renumbered[e]] = entity;
     }
 
     for (size_t e = 0; e < merged.entity_count; e++) {
         struct entity *entity = &merged.entities[e];
         for (size_t f = 0; f < entity->field_count; f++) {
             struct field_side a = {e < left->entity_count ? &entity->fields[f] : NULL, left->streams, NULL};
-            struct field_side b = {twins[e] != NULL ? &twins[e]->fields[f] : NULL, right->streams, renumbered};
+            struct field_side b = {right_entities[e] != NULL ? &right_entities[e]->fields[f] : NULL, right->streams,
+                                   renumbered};
             /* In the final form a constant does not say which streams have it. */
             if (!are_final || b.field != NULL || entity->fields[f].variant_count > 0)
                 entity->fields[f] = field_join(arena, spare, a, b);
@@ -103,15 +104,15 @@ static struct calls_section merge_parts(struct arena *arena, struct arena *spare
 static void add_exact(struct buffer *out, const struct contents *contents)
 {
     if (contents->exact.size == 0)
-        exact_write_none(contents->part.streams, out);
+        exact_write_none(contents->calls.streams, out);
     write_bytes(out, contents->exact.data, contents->exact.size);
 }
 
 static struct contents join(struct arena *arena, struct arena *spare, struct contents left, struct contents right,
                             bool are_final)
 {
-    uint32_t *renumbered = ARENA_NEW(arena, uint32_t, right.part.entity_count);
-    struct contents joined = {.part = merge_parts(arena, spare, &left.part, &right.part, renumbered, are_final)};
+    uint32_t *renumbered = ARENA_NEW(arena, uint32_t, right.calls.entity_count);
+    struct contents joined = {.calls = merge_sections(arena, spare, &left.calls, &right.calls, renumbered, are_final)};
     joined.timing = are_final ? timing_append(arena, &left.timing, &right.timing, renumbered)
                               : timing_merge(arena, &left.timing, &right.timing, renumbered,
                                              larger(left.calls_bytes, right.calls_bytes));
@@ -144,9 +145,9 @@ static void add_right(struct arena *arena, struct contents *left, void *context)
 struct blob bundle_merge(struct blob left, struct blob right)
 {
     struct merging merging = {.right = right};
-    bool can_merge = right.data != NULL && arena_borrow(&merging.spare);
+    bool can_merge = right.data != NULL && arena_open_cached(&merging.spare);
     struct blob merged = can_merge ? bundle_edit(left, add_right, &merging) : NO_BUNDLE;
-    arena_give_back(&merging.spare);
+    arena_close_cached(&merging.spare);
     return merged;
 }
 
@@ -158,20 +159,20 @@ struct blob bundle_join(struct blob left, struct blob right)
     return merged;
 }
 
-void pile_add(struct bundle_pile *pile, struct blob bundle)
+void pile_add(struct bundle_pile *merger, struct blob bundle)
 {
     unsigned bit = 0;
-    for (; pile->count >> bit & 1; bit++)
-        bundle = bundle_join(pile->joined[bit], bundle);
-    pile->joined[bit] = bundle;
-    pile->count++;
+    for (; merger->count >> bit & 1; bit++)
+        bundle = bundle_join(merger->joined[bit], bundle);
+    merger->joined[bit] = bundle;
+    merger->count++;
 }
 
-struct blob pile_take(struct bundle_pile *pile)
+struct blob pile_take(struct bundle_pile *merger)
 {
     struct blob all = NO_BUNDLE;
-    for (bool is_first = true; pile->count != 0; pile->count &= pile->count - 1, is_first = false) {
-        struct blob earlier = pile->joined[__builtin_ctzll(pile->count)];
+    for (bool is_first = true; merger->count != 0; merger->count &= merger->count - 1, is_first = false) {
+        struct blob earlier = merger->joined[__builtin_ctzll(merger->count)];
         all = is_first ? earlier : bundle_join(earlier, all);
     }
     return all;
@@ -181,7 +182,7 @@ struct stored_contents bundle_finish(struct arena *arena, struct blob bundle)
 {
     struct buffer calls = {.arena = arena}, timing = {.arena = arena};
     struct contents contents = contents_of_bundle(arena, bundle);
-    calls_section_write(&contents.part, true, &calls);
+    calls_section_write(&contents.calls, true, &calls);
     io_extremes_close(&contents.timing.io);
     timing_fit_budget(arena, &contents.timing, contents.calls_bytes);
     timing_write(&contents.timing, true, &timing);

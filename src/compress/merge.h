@@ -40,13 +40,13 @@ struct bundle_pile {
     struct blob joined[64]; /* one for each set bit of the count */
 };
 
-void pile_add(struct bundle_pile *pile, struct blob bundle);
+void pile_add(struct bundle_pile *merger, struct blob bundle);
 /* Returns all the added bundles as one, and empties the merger. Returns NO_BLOB if it was empty. */
-struct blob pile_take(struct bundle_pile *pile);
+struct blob pile_take(struct bundle_pile *merger);
 
 /* A bundle in parsed form. */
 struct contents {
-    struct calls_section part;
+    struct calls_section calls;
     struct timing timing;
     struct slice exact; /* a record for each stream, or nothing */
     size_t calls_bytes; /* the size of the bytes that `calls` was parsed from */

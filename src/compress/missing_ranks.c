@@ -11,9 +11,9 @@ static void repeat_for_each_rank(struct arena *arena, struct contents *contents,
     struct buffer ranks = {.arena = arena};
     write_signed(&ranks, (int64_t)missing->first);
     write_bytes(&ranks, (const uint8_t[]){1, SERIES_RUN, (uint8_t)zigzag(1), SERIES_ENDLESS}, 4);
-    struct entity *streams = &contents->part.entities[contents->part.entity_count - 1];
+    struct entity *streams = &contents->calls.entities[contents->calls.entity_count - 1];
     streams->fields[STREAM_RANK] = field_of_members(arena, buffer_slice(&ranks));
-    contents->part.streams = missing->count;
+    contents->calls.streams = missing->count;
     if (missing->timed)
         contents->timing.groups->streams = contents->timing.pace.pacings->streams = missing->count;
 }

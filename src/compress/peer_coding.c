@@ -11,7 +11,7 @@ static bool spans_stages(uint64_t bits)
 }
 
 /* Returns whether two series that agree for `count` values, and have become periodic, agree for ever. */
-static bool go_round_together(const struct series *a, const struct series *b, uint64_t count)
+static bool stay_equal(const struct series *a, const struct series *b, uint64_t count)
 {
     uint64_t a_start, a_period, b_start, b_period;
     series_tail(a, &a_start, &a_period);
@@ -31,7 +31,7 @@ struct slice peers_choose_form(struct arena *arena, struct slice peers, struct s
     series_read(arena, &offsets, &offset_reader);
     series_read(arena, &place, &place_reader);
 
-    enum { PATIENCE = 4096, MOST_READ = 1 << 20 };
+    enum { TRIAL_VALUES = 4096, MOST_READ = 1 << 20 };
     struct column column = {0};
     bool single_bits = true, counting = true;
     int64_t seen = 0, previous = -1;
@@ -47,7 +47,7 @@ struct slice peers_choose_form(struct arena *arena, struct slice peers, struct s
         }
         if (!column_continue(&column, code))
             column_append(arena, &column, code, 1);
-        if (i == PATIENCE && !spans_stages((uint64_t)seen))
+        if (i == TRIAL_VALUES && !spans_stages((uint64_t)seen))
             return peers;
     }
     if ((!single_bits && !counting) || !spans_stages((uint64_t)seen))
@@ -56,5 +56,5 @@ struct slice peers_choose_form(struct arena *arena, struct slice peers, struct s
     if (count <= MOST_READ)
         return flips;
     struct series parsed = series_parse(arena, flips);
-    return series_is_constant(&place) && go_round_together(&offsets, &parsed, MOST_READ) ? flips : peers;
+    return series_is_constant(&place) && stay_equal(&offsets, &parsed, MOST_READ) ? flips : peers;
 }

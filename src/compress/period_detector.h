@@ -7,15 +7,16 @@
 
 #include "base/arena.h"
 
-struct repeats {
+struct period_detector {
     struct vector entries;
     ref slots;
     uint32_t slot_mask, slots_used;
 };
 
 /* Returns p if the top 2p keys now look like two copies of one sequence, else 0. Keys must be well mixed. */
-size_t repeats_push(struct arena *arena, struct repeats *repeats, uint64_t key);
+size_t period_detector_push(struct arena *arena, struct period_detector *detector, uint64_t key);
 /* Pops all but `count` keys. */
-void repeats_truncate(struct arena *arena, struct repeats *repeats, size_t count);
+void period_detector_truncate(struct arena *arena, struct period_detector *detector, size_t count);
 /* Returns a hash of the keys from `first` up to `end`, which does not depend on where they lie on the stack. */
-uint64_t repeats_hash(const struct arena *arena, const struct repeats *repeats, size_t first, size_t end);
+uint64_t period_detector_hash(const struct arena *arena, const struct period_detector *detector, size_t first,
+                              size_t end);

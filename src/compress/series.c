@@ -200,7 +200,7 @@ void series_tail(const struct series *series, uint64_t *start, uint64_t *period)
     *period = last->back == 0 ? 1 : last->start - *start;
 }
 
-bool series_goes_round(const struct series *series, uint64_t period, uint64_t count)
+bool series_has_period(const struct series *series, uint64_t period, uint64_t count)
 {
     enum { MOST_CHECKED = 512 };
     uint64_t start, own_period;

@@ -54,7 +54,7 @@ int64_t series_sum(const struct series *series, uint64_t count);
 void series_tail(const struct series *series, uint64_t *start, uint64_t *period);
 /* Returns whether the first `count` values repeat every `period` values. It returns false if checking would take
  * long. */
-bool series_goes_round(const struct series *series, uint64_t period, uint64_t count);
+bool series_has_period(const struct series *series, uint64_t period, uint64_t count);
 
 struct series_frame {
     size_t op;

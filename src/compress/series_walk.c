@@ -45,37 +45,37 @@ void walk_range(struct walk *walk, struct series_range range)
     }
 }
 
-struct tallying {
+struct counting {
     struct walk walk;
     struct arena *arena;
     uint64_t weight, *counts;
     size_t limit;
 };
 
-static void tally_run(struct walk *walk, int64_t first, int64_t delta, uint64_t count)
+static void count_run(struct walk *walk, int64_t first, int64_t delta, uint64_t count)
 {
-    struct tallying *tallying = (struct tallying *)walk;
+    struct counting *counting = (struct counting *)walk;
     uint64_t alike = delta == 0 ? count : 1;
     for (uint64_t value = (uint64_t)first; count > 0; count -= alike, value += (uint64_t)delta) {
-        if (value >= tallying->limit)
-            arena_fail_damaged(tallying->arena);
-        tallying->counts[value] += tallying->weight * alike;
+        if (value >= counting->limit)
+            arena_fail_damaged(counting->arena);
+        counting->counts[value] += counting->weight * alike;
     }
 }
 
-static uint64_t tally_rounds(struct walk *walk, struct series_range round, int64_t drift, uint64_t rounds)
+static uint64_t count_rounds(struct walk *walk, struct series_range round, int64_t drift, uint64_t rounds)
 {
-    struct tallying inner = *(struct tallying *)walk;
+    struct counting inner = *(struct counting *)walk;
     uint64_t alike = drift == 0 ? rounds : 1;
     inner.weight *= alike;
     walk_range(&inner.walk, round);
     return alike;
 }
 
-void series_tally(struct arena *arena, const struct series *series, struct series_range range, int64_t weight,
-                  uint64_t *counts, size_t limit)
+void series_count_values(struct arena *arena, const struct series *series, struct series_range range, int64_t weight,
+                         uint64_t *counts, size_t limit)
 {
-    struct tallying tallying = {{series, tally_run, tally_rounds}, arena, (uint64_t)weight, NULL, limit};
-    tallying.counts = counts;
-    walk_range(&tallying.walk, range);
+    struct counting counting = {{series, count_run, count_rounds}, arena, (uint64_t)weight, NULL, limit};
+    counting.counts = counts;
+    walk_range(&counting.walk, range);
 }

@@ -21,5 +21,5 @@ struct walk {
 void walk_range(struct walk *walk, struct series_range range);
 
 /* Adds `weight` to counts[v] for each value v in the range. Fails the arena unless all are below `limit`. */
-void series_tally(struct arena *arena, const struct series *series, struct series_range range, int64_t weight,
-                  uint64_t *counts, size_t limit);
+void series_count_values(struct arena *arena, const struct series *series, struct series_range range, int64_t weight,
+                         uint64_t *counts, size_t limit);

@@ -105,12 +105,12 @@ static struct slice series_for_merging(struct exporter *exporter, const struct t
     struct slice series = series_of(exporter, exporter->image, &whole);
     uint64_t count = column_length(exporter->image, &whole);
     if (token->traits.number_arrays >> column & 1)
-        return spell_out_array(exporter->arena, series, series_of_token(exporter, token, column - 1), count);
+        return expand_cyclic_array(exporter->arena, series, series_of_token(exporter, token, column - 1), count);
     if (token->traits.peer_columns >> column & 1) {
         struct slice places = series_of_token(exporter, token, token->traits.place_column);
         series = peers_choose_form(exporter->arena, series, places, count);
     }
-    return spell_out_cycle(exporter->arena, series);
+    return expand_cyclic_list(exporter->arena, series);
 }
 
 static struct entity new_token(struct exporter *exporter, uint32_t function, struct token_key key, size_t columns)
@@ -132,7 +132,7 @@ static uint32_t add_unless_there(struct exporter *exporter, struct entity entity
     return add_entity(exporter, 0, entity);
 }
 
-static uint32_t export_stand_in(struct exporter *exporter, struct token_key key)
+static uint32_t export_placeholder(struct exporter *exporter, struct token_key key)
 {
     struct entity function = new_entity(exporter, ENTITY_FUNCTION, 0, 0);
     function.bytes = unfinished_descriptor(exporter->arena, text_bytes(exporter, key.function));
@@ -207,7 +207,7 @@ static void export_node(void *context, struct node node)
         root->calls += node.count;
 }
 
-static struct calls_section part_so_far(const struct exporter *exporter)
+static struct calls_section section_so_far(const struct exporter *exporter)
 {
     return (struct calls_section){.entity_count = exporter->entities.count,
                                   .entities = VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity)};
@@ -218,7 +218,7 @@ static bool is_unfinished(const struct exporter *exporter, const struct early_ca
     return exported(exporter, early->token) != 0 && calls > early->before;
 }
 
-static struct root with_stand_ins(struct exporter *exporter, const struct root *root)
+static struct root with_placeholders(struct exporter *exporter, const struct root *root)
 {
     struct arena *arena = exporter->arena;
     const struct stream_state *state = exporter->state;
@@ -228,19 +228,19 @@ static struct root with_stand_ins(struct exporter *exporter, const struct root *
         if (series_at(&counts, r) != 0)
             *VECTOR_PUSH(arena, &nodes, struct node) = (struct node){root->entity.refs[r], series_at(&counts, r)};
 
-    struct calls_section part = part_so_far(exporter);
-    uint64_t *iterations = ARENA_NEW(arena, uint64_t, part.entity_count);
-    for (size_t e = 0; e < part.entity_count; e++)
-        if (part.entities[e].type == ENTITY_BODY)
+    struct calls_section section = section_so_far(exporter);
+    uint64_t *iterations = ARENA_NEW(arena, uint64_t, section.entity_count);
+    for (size_t e = 0; e < section.entity_count; e++)
+        if (section.entities[e].type == ENTITY_BODY)
             iterations[e] = fold_iterations(exporter->image, &state->fold,
                                             arena_at(exporter->image, VECTOR_ITEMS(arena, &exporter->sources, ref)[e]));
     for (const struct early_call *early = state->early; early < state->early + STREAM_DEPTHS; early++) {
         if (!is_unfinished(exporter, early, root->calls))
             continue;
-        uint32_t stand_in =
-            export_stand_in(exporter, ((const struct token *)arena_at(exporter->image, early->token))->key);
-        part = part_so_far(exporter);
-        unfinished_replace(arena, &part, iterations, &nodes, exported(exporter, early->token) - 1, stand_in);
+        uint32_t placeholder =
+            export_placeholder(exporter, ((const struct token *)arena_at(exporter->image, early->token))->key);
+        section = section_so_far(exporter);
+        unfinished_replace(arena, &section, iterations, &nodes, exported(exporter, early->token) - 1, placeholder);
     }
     struct root changed = new_root(exporter, nodes.count);
     for (const struct node *node = VECTOR_ITEMS(arena, &nodes, struct node); nodes.count-- > 0; node++)
@@ -259,7 +259,7 @@ static uint32_t export_root(struct exporter *exporter, uint64_t *calls)
     for (size_t depth = 0; depth < STREAM_DEPTHS; depth++)
         has_unfinished |= is_unfinished(exporter, &exporter->state->early[depth], root.calls);
     if (has_unfinished)
-        root = with_stand_ins(exporter, &root);
+        root = with_placeholders(exporter, &root);
     root.entity.fields[0] = field_of_series(exporter->arena, series_of(exporter, exporter->arena, &root.counts), 0);
     return add_entity(exporter, 0, root.entity);
 }
@@ -279,7 +279,8 @@ static void export_order(struct exporter *exporter, struct field *fields)
 static size_t link_to_call(struct exporter *exporter, uint32_t depth)
 {
     uint64_t word = exporter->state->under_way[depth];
-    return 1 + export_stand_in(exporter, (struct token_key){.function = (ref)word, .site = word >> 32, .depth = depth});
+    return 1 +
+           export_placeholder(exporter, (struct token_key){.function = (ref)word, .site = word >> 32, .depth = depth});
 }
 
 static void export_stop(struct exporter *exporter, struct field *fields)
@@ -292,13 +293,13 @@ static void export_stop(struct exporter *exporter, struct field *fields)
     fields[STREAM_STOP_BENEATH] = constant_field(exporter, 0, depth > 1 ? link_to_call(exporter, depth - 1) : 0);
 }
 
-static struct calls_section export_part(struct exporter *exporter)
+static struct calls_section export_section(struct exporter *exporter)
 {
     const struct stream_state *state = exporter->state;
-    struct calls_section part = {.streams = 1, .lost = state->lost, .skipped = state->skipped};
+    struct calls_section section = {.streams = 1, .lost = state->lost, .skipped = state->skipped};
     struct entity streams = new_entity(exporter, ENTITY_STREAMS, 0, STREAM_FIELDS);
     size_t host = state->host.name == 0 ? 0 : 1 + export_name(exporter, state->host.name);
-    streams.fields[STREAM_ROOT] = constant_field(exporter, 0, 1 + export_root(exporter, &part.calls));
+    streams.fields[STREAM_ROOT] = constant_field(exporter, 0, 1 + export_root(exporter, &section.calls));
     streams.fields[STREAM_RANK] = constant_field(exporter, (int64_t)state->rank, 0);
     streams.fields[STREAM_THREAD] = constant_field(exporter, (int64_t)state->thread, 0);
     streams.fields[STREAM_HOST] = constant_field(exporter, state->host.row, host);
@@ -306,9 +307,9 @@ static struct calls_section export_part(struct exporter *exporter)
     export_order(exporter, streams.fields);
     export_stop(exporter, streams.fields);
     add_entity(exporter, 0, streams);
-    part.entity_count = exporter->entities.count;
-    part.entities = VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity);
-    return part;
+    section.entity_count = exporter->entities.count;
+    section.entities = VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity);
+    return section;
 }
 
 static void export_tallies(struct exporter *exporter, struct vector *timers, struct timer timer, ref list)
@@ -371,7 +372,8 @@ static void export_timeline(const struct stream_state *state, struct job_clock c
     }
 }
 
-static struct timing export_timing(struct exporter *exporter, const struct calls_section *part, struct job_clock clock)
+static struct timing export_timing(struct exporter *exporter, const struct calls_section *section,
+                                   struct job_clock clock)
 {
     const struct stream_state *state = exporter->state;
     struct timing timing = {.group_count = 1, .groups = ARENA_NEW(exporter->arena, struct group, 1)};
@@ -382,7 +384,7 @@ static struct timing export_timing(struct exporter *exporter, const struct calls
     export_timers(exporter, tokens, clock, timing.groups);
     timing.pace =
         pace_export(exporter->image, tokens, exporter->entities.count, &exporter->numbers, clock, exporter->arena);
-    timing.own = mean_times_export(exporter->image, part, tokens, clock, exporter->arena);
+    timing.means = mean_times_export(exporter->image, section, tokens, clock, exporter->arena);
     export_timeline(state, clock, timing.bucket_width, timing.groups);
     timing.io = io_extremes_of_stream(
         exporter->arena, state->rank, &state->timeline,
@@ -403,10 +405,10 @@ static struct blob try_export(struct arena *arena, const struct arena *image, st
         return NO_BUNDLE;
     struct exporter exporter = {.image = image, .state = arena_at(image, arena_header(image)->root), .arena = arena};
     const struct stream_state *state = exporter.state;
-    struct contents contents = {.part = export_part(&exporter)};
+    struct contents contents = {.calls = export_section(&exporter)};
     struct buffer exact = {.arena = arena};
     if (state->timed)
-        contents.timing = export_timing(&exporter, &contents.part, clock);
+        contents.timing = export_timing(&exporter, &contents.calls, clock);
     if (state->exact)
         exact_write(image, &state->times, clock.process_start, state->nanoseconds_per_tick, &exact);
     contents.exact = buffer_slice(&exact);
@@ -416,10 +418,10 @@ static struct blob try_export(struct arena *arena, const struct arena *image, st
 struct blob bundle_of_stream(const struct arena *image, struct job_clock clock)
 {
     struct arena arena;
-    if (!arena_borrow(&arena))
+    if (!arena_open_cached(&arena))
         return NO_BUNDLE;
     arena.limit = image->limit;
     struct blob bundle = try_export(&arena, image, clock);
-    arena_give_back(&arena);
+    arena_close_cached(&arena);
     return bundle;
 }

@@ -182,7 +182,8 @@ static uint64_t *add_side(struct join *join, const struct field *field, struct f
         choices[v + 1] = intern_variant(join, &variant);
     }
     struct series choice = series_parse(join->spare, field->choice);
-    series_tally(join->arena, &choice, (struct series_range){0, side.streams, 0}, 1, members, field->variant_count + 1);
+    series_count_values(join->arena, &choice, (struct series_range){0, side.streams, 0}, 1, members,
+                        field->variant_count + 1);
     column_append_mapped(join->spare, &join->choice, field->choice, side.streams, choices, field->variant_count + 1);
     return members;
 }

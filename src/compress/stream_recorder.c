@@ -25,7 +25,7 @@ void stream_close(struct stream *stream)
 }
 
 /* The indexes are not logged and may be wrong after the rollback, so nothing may be pushed again. */
-static void give_up(struct stream *stream)
+static void mark_full(struct stream *stream)
 {
     arena_rollback(&stream->arena);
     fold_forget_cursor(&stream->state->fold);
@@ -40,7 +40,7 @@ static __attribute__((noinline)) bool transact(struct stream *stream, void (*cha
     if (stream->full)
         return false;
     if (!ARENA_TRY(&stream->arena, jump)) {
-        give_up(stream);
+        mark_full(stream);
         return false;
     }
     stream->transactions++;
@@ -221,14 +221,14 @@ bool stream_begin_streak(struct token *token, uint64_t moving)
     for (size_t c = 0; c < token->traits.column_count; c++)
         if (!(moving >> c & 1) && (token->columns[c].delta != 0 || token->columns[c].run == 0))
             return false;
-    token->still = (((uint64_t)1 << token->traits.column_count) - 1) & ~moving;
+    token->constant_columns = (((uint64_t)1 << token->traits.column_count) - 1) & ~moving;
     return true;
 }
 
 /* If the process dies in here, some runs are too long. That is harmless, since no call reads their last values. */
 void stream_end_streak(struct token *token)
 {
-    for (uint64_t left = token->still; left != 0; left &= left - 1)
+    for (uint64_t left = token->constant_columns; left != 0; left &= left - 1)
         token->columns[__builtin_ctzll(left)].run += token->repeats;
     IN_ORDER();
     token->repeats = 0;
@@ -238,7 +238,7 @@ void stream_end_streak(struct token *token)
 struct column stream_whole_column(const struct token *token, size_t column)
 {
     struct column whole = token->columns[column];
-    whole.run += token->still >> column & 1 ? token->repeats : 0;
+    whole.run += token->constant_columns >> column & 1 ? token->repeats : 0;
     return whole;
 }
 
@@ -259,7 +259,7 @@ struct keyed_tally *stream_find_tally(struct stream *stream, ref *list, uint32_t
             key = 0;
     }
     if (!transact(stream, add_tally, (void *)&entry))
-        return &stream->state->unkept;
+        return &stream->state->discarded_times;
     entry->key = key;
     IN_ORDER();
     *list = arena_ref(&stream->arena, entry);
@@ -283,7 +283,7 @@ static void add_long_gap(struct stream *stream, void *data)
                   tally_total(&request->entry->tally).count, request->gap);
 }
 
-uint64_t stream_sort_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap)
+uint64_t stream_classify_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap)
 {
     enum { SHIFT_AFTER_LONG = 2 };
     bool is_long = gap > stream->state->long_gap >> entry->limit_shift &&

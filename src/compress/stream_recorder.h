@@ -84,7 +84,7 @@ struct token {
     uint64_t first_start, last_end; /* of I/O calls */
     uint32_t row_column;            /* as in the traits, or 0 if the name pattern fits only one file */
     /* During a streak, `repeats` counts calls that have not yet been added to the columns in `constant_columns`. */
-    uint64_t still, repeats;
+    uint64_t constant_columns, repeats;
     struct {
         void *held;
         uint64_t news;
@@ -141,7 +141,7 @@ struct stream_state {
     struct timeline timeline;
     struct stream_order order;
     struct exact_log times;
-    struct keyed_tally unkept; /* takes the times that there was no memory for */
+    struct keyed_tally discarded_times; /* takes the times that there was no memory for */
     struct table texts;
     uint32_t name_count;
     ref files; /* a struct file_table, once a token has gone from one file to another */
@@ -169,7 +169,7 @@ void stream_push_unpredicted(struct stream *stream, ref token);
 struct keyed_tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
 /* Call this before tallying a gap that is long or follows a long gap. Returns the gap if it is brief, and otherwise
  * 0. */
-uint64_t stream_sort_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap);
+uint64_t stream_classify_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap);
 /* Call this before tallying a duration whose name row differs from the previous call's. */
 void stream_change_row(struct stream *stream, const struct token *token, struct keyed_tally *entry, int64_t row);
 void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration);
@@ -232,16 +232,16 @@ ALWAYS_INLINE void stream_discount(struct stream_state *state, uint64_t ticks)
 }
 
 /* Counts a call of depth 0 in the time bucket in which it ended. timeline_add() adds its times. */
-ALWAYS_INLINE void stream_count_in_bucket(struct stream_state *state, uint64_t *epoch, enum activity activity,
+ALWAYS_INLINE void stream_count_in_bucket(struct stream_state *state, uint64_t *bucket, enum activity activity,
                                           uint64_t brief_gap, uint64_t end, uint64_t bytes)
 {
-    epoch[PACE_CALLS]++;
-    epoch[PACE_GAPS] += brief_gap;
+    bucket[PACE_CALLS]++;
+    bucket[PACE_GAPS] += brief_gap;
     state->idle = end;
     if (activity == ACTIVITY_COMMUNICATION)
         return;
-    epoch[IO_CALLS]++;
-    epoch[activity == ACTIVITY_READ ? BYTES_READ : BYTES_WRITTEN] += bytes;
+    bucket[IO_CALLS]++;
+    bucket[activity == ACTIVITY_READ ? BYTES_READ : BYTES_WRITTEN] += bytes;
 }
 
 ALWAYS_INLINE enum measure measure_of(enum activity activity)
@@ -270,10 +270,10 @@ static inline void stream_time(struct stream *stream, struct token *token, uint6
     struct keyed_tally *gaps = stream_gaps(stream, token);
     uint64_t gap = start - state->idle;
     uint64_t brief_gap =
-        UNLIKELY(gap > state->long_gap || gaps->limit_shift != 0) ? stream_sort_gap(stream, gaps, gap) : gap;
+        UNLIKELY(gap > state->long_gap || gaps->limit_shift != 0) ? stream_classify_gap(stream, gaps, gap) : gap;
     tally_add(&gaps->tally, gap);
-    uint64_t *epoch = timeline_add(&state->timeline, measure_of(activity), state->idle, start, end);
-    stream_count_in_bucket(state, epoch, activity, brief_gap, end, bytes);
+    uint64_t *bucket = timeline_add(&state->timeline, measure_of(activity), state->idle, start, end);
+    stream_count_in_bucket(state, bucket, activity, brief_gap, end, bytes);
     state->previous = arena_ref(&stream->arena, token);
     if (activity != ACTIVITY_COMMUNICATION && UNLIKELY(end - start > state->slow[0].duration))
         stream_note_slow(state, state->previous, start, end - start);
@@ -300,8 +300,8 @@ ALWAYS_INLINE bool stream_time_as_usual(struct stream_state *state, const struct
     if (UNLIKELY(!window_holds(&usual->gaps, gap) || !window_holds(&usual->durations, duration) ||
                  usual->previous != state->previous || end >= state->timeline.until))
         return false;
-    uint64_t *epoch = timeline_add(&state->timeline, measure_of(activity), state->idle, start, end);
-    stream_count_in_bucket(state, epoch, activity, gap, end, bytes);
+    uint64_t *bucket = timeline_add(&state->timeline, measure_of(activity), state->idle, start, end);
+    stream_count_in_bucket(state, bucket, activity, gap, end, bytes);
     window_add(&usual->gaps, gap);
     window_add(&usual->durations, duration);
     state->previous = symbol;

@@ -5,16 +5,16 @@
 static void add_notes(struct arena *arena, struct contents *contents, void *context)
 {
     struct slice notes = *(const struct slice *)context;
-    struct calls_section *part = &contents->part;
-    part->entities = memcpy(ARENA_NEW(arena, struct entity, part->entity_count + notes.size), part->entities,
-                            part->entity_count * sizeof *part->entities);
+    struct calls_section *section = &contents->calls;
+    section->entities = memcpy(ARENA_NEW(arena, struct entity, section->entity_count + notes.size), section->entities,
+                               section->entity_count * sizeof *section->entities);
     for (struct input input = input_of(arena, notes); input.at < input.end;) {
         struct entity note = {ENTITY_NOTE, read_slice(&input), .refs = ARENA_NEW(arena, uint32_t, 1)};
         size_t known = 0;
-        while (known < part->entity_count && !entity_equal(&part->entities[known], &note))
+        while (known < section->entity_count && !entity_equal(&section->entities[known], &note))
             known++;
-        if (known == part->entity_count)
-            part->entities[part->entity_count++] = note;
+        if (known == section->entity_count)
+            section->entities[section->entity_count++] = note;
     }
 }
 

@@ -15,11 +15,11 @@ struct slice unfinished_descriptor(struct arena *arena, struct slice descriptor)
 }
 
 /* Returns, by entity, the counts of each body that holds the token at any depth, and NULL for other entities. */
-static struct series **counts_around(struct arena *arena, const struct calls_section *part, uint32_t token)
+static struct series **counts_around(struct arena *arena, const struct calls_section *section, uint32_t token)
 {
-    struct series **counts = arena_array(arena, part->entity_count, sizeof(void *));
-    for (size_t e = token + 1; e < part->entity_count; e++) {
-        const struct entity *body = &part->entities[e];
+    struct series **counts = arena_array(arena, section->entity_count, sizeof(void *));
+    for (size_t e = token + 1; e < section->entity_count; e++) {
+        const struct entity *body = &section->entities[e];
         for (size_t p = 0; body->type == ENTITY_BODY && p < body->ref_count && counts[e] == NULL; p++)
             if (body->refs[p] == token || counts[body->refs[p]] != NULL)
                 counts[e] = ARENA_NEW(arena, struct series, body->ref_count);
@@ -35,21 +35,21 @@ static void add_node(struct arena *arena, struct vector *nodes, uint64_t symbol,
         *VECTOR_PUSH(arena, nodes, struct node) = (struct node){symbol, count};
 }
 
-void unfinished_replace(struct arena *arena, const struct calls_section *part, uint64_t *iterations,
-                        struct vector *nodes, uint32_t token, uint32_t stand_in)
+void unfinished_replace(struct arena *arena, const struct calls_section *section, uint64_t *iterations,
+                        struct vector *nodes, uint32_t token, uint32_t placeholder)
 {
-    struct series **counts = counts_around(arena, part, token);
+    struct series **counts = counts_around(arena, section, token);
     struct vector later = {0}; /* the nodes after the call, in reverse order */
     for (bool is_found = false; !is_found && nodes->count > 0;) {
         struct node node = VECTOR_ITEMS(arena, nodes, struct node)[--nodes->count];
-        const struct entity *body = &part->entities[node.symbol];
+        const struct entity *body = &section->entities[node.symbol];
         is_found = node.symbol == token;
         if (!is_found && counts[node.symbol] == NULL) {
             add_node(arena, &later, node.symbol, node.count);
             continue;
         }
         add_node(arena, nodes, node.symbol, node.count - 1);
-        add_node(arena, &later, stand_in, is_found);
+        add_node(arena, &later, placeholder, is_found);
         if (!is_found && iterations[node.symbol]-- == 0)
             arena_fail_damaged(arena);
         for (size_t p = 0; !is_found && p < body->ref_count; p++)

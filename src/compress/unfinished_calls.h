@@ -12,5 +12,5 @@ struct slice unfinished_descriptor(struct arena *arena, struct slice descriptor)
 /* Replaces a token's last call with the placeholder, by unrolling the iterations that hold it. `nodes` is the stream's
  * root, with entities as symbols. `iterations` has the count for each body, and is reduced by those that are
  * unrolled. */
-void unfinished_replace(struct arena *arena, const struct calls_section *part, uint64_t *iterations,
-                        struct vector *nodes, uint32_t token, uint32_t stand_in);
+void unfinished_replace(struct arena *arena, const struct calls_section *section, uint64_t *iterations,
+                        struct vector *nodes, uint32_t token, uint32_t placeholder);

@@ -53,7 +53,7 @@ static void free_with_arena(void *arena, void *memory)
 }
 
 /* Compresses into `packed`, which needs room for ZSTD_compressBound(). Returns the size of the frame. */
-static size_t pack(struct arena *arena, struct slice bytes, bool is_primed, uint8_t *packed)
+static size_t compress(struct arena *arena, struct slice bytes, bool uses_dictionary, uint8_t *packed)
 {
     ZSTD_CCtx *context = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_with_arena, arena});
     if (context == NULL)
@@ -63,7 +63,7 @@ static size_t pack(struct arena *arena, struct slice bytes, bool is_primed, uint
     /* Two columns often hold the same long run of irregular values, far apart. */
     if (!small)
         ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
-    if (small && is_primed)
+    if (small && uses_dictionary)
         ZSTD_CCtx_refPrefix(context, zstd_dictionary().data, zstd_dictionary().size);
     size_t size = ZSTD_compress2(context, packed, ZSTD_compressBound(bytes.size), bytes.data, bytes.size);
     ZSTD_freeCCtx(context);
@@ -72,15 +72,15 @@ static size_t pack(struct arena *arena, struct slice bytes, bool is_primed, uint
     return size;
 }
 
-size_t file_packed_size(struct arena *arena, struct slice bytes, bool is_primed)
+size_t container_compressed_size(struct arena *arena, struct slice bytes, bool uses_dictionary)
 {
-    return pack(arena, bytes, is_primed, arena_array(arena, ZSTD_compressBound(bytes.size), 1));
+    return compress(arena, bytes, uses_dictionary, arena_array(arena, ZSTD_compressBound(bytes.size), 1));
 }
 
 static void write_section(struct buffer *out, const char tag[4], struct slice bytes)
 {
     uint8_t *start = buffer_room(out, SECTION_HEADER_BYTES + ZSTD_compressBound(bytes.size)), *packed = start + 12;
-    size_t size = pack(out->arena, bytes, memcmp(tag, "CALL", 4) == 0 || memcmp(tag, "TAIL", 4) == 0, packed);
+    size_t size = compress(out->arena, bytes, memcmp(tag, "CALL", 4) == 0 || memcmp(tag, "TAIL", 4) == 0, packed);
     memcpy(start, tag, 4);
     store_fixed(start + 4, size, 8);
     store_fixed(packed + size, hash_bytes(start, 12 + size, 0), 8);
@@ -162,21 +162,21 @@ static struct blob try_encode(struct arena *arena, const struct encoding *encodi
 static struct blob encode(const struct encoding *encoding)
 {
     struct arena arena;
-    struct blob bytes = arena_borrow(&arena) ? try_encode(&arena, encoding) : NO_BUNDLE;
-    arena_give_back(&arena);
+    struct blob bytes = arena_open_cached(&arena) ? try_encode(&arena, encoding) : NO_BUNDLE;
+    arena_close_cached(&arena);
     return bytes;
 }
 
 static void write_file(struct buffer *out, const struct encoding *encoding)
 {
     struct stored_contents contents = bundle_finish(out->arena, encoding->streams);
-    struct buffer facts = {.arena = out->arena};
-    write_job(&facts, encoding->job, contents.calls);
+    struct buffer job = {.arena = out->arena};
+    write_job(&job, encoding->job, contents.calls);
     /* All the room at once, so that a large trace is not copied as it grows. */
-    size_t unpacked = facts.size + contents.calls.size + contents.timing.size + contents.exact.size;
+    size_t unpacked = job.size + contents.calls.size + contents.timing.size + contents.exact.size;
     buffer_room(out, FILE_HEADER_BYTES + ZSTD_compressBound(unpacked) + 1024);
     out->size = FILE_HEADER_BYTES;
-    write_section(out, "JOB ", buffer_slice(&facts));
+    write_section(out, "JOB ", buffer_slice(&job));
     write_section(out, "CALL", contents.calls);
     if (contents.timing.size > 0)
         write_section(out, "time", contents.timing);
@@ -200,7 +200,7 @@ static void write_mark(struct buffer *out, const struct encoding *encoding)
     write_section(out, encoding->tag, slice_of_string(""));
 }
 
-struct blob file_encode_mark(enum file_mark mark)
+struct blob file_encode_mark(enum container_mark mark)
 {
     return encode(&(struct encoding){.write = write_mark, .tag = MARKS[mark]});
 }
@@ -261,7 +261,7 @@ static struct decoding begin_decoding(struct arena *arena, size_t room)
     return (struct decoding){arena, context, .room = room == 0 ? SIZE_MAX : room};
 }
 
-static struct slice unpack(struct decoding *decoding, struct slice packed)
+static struct slice decompress(struct decoding *decoding, struct slice packed)
 {
     struct arena *arena = decoding->arena;
     unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.size);
@@ -290,7 +290,7 @@ static struct job try_to_decode_job(struct arena *arena, struct slice start)
     const uint8_t *header = read_bytes(&input, FILE_HEADER_BYTES + 12).data + FILE_HEADER_BYTES;
     if (!file_has_magic(start) || memcmp(header, "JOB ", 4) != 0)
         input_damaged(&input);
-    struct slice job = unpack(&decoding, read_bytes(&input, fixed_at(header + 4, 8)));
+    struct slice job = decompress(&decoding, read_bytes(&input, fixed_at(header + 4, 8)));
     struct trace_file file = {(int)fixed_at(start.data + HEADER_VERSION, 4),
                               .job = read_job(start.data, input_of(arena, job))};
     version1_migrate(arena, &file, fixed_at(start.data + HEADER_SIZE, 8));
@@ -300,8 +300,8 @@ static struct job try_to_decode_job(struct arena *arena, struct slice start)
 struct job file_decode_job(struct slice start)
 {
     struct arena arena;
-    struct job job = arena_borrow(&arena) ? try_to_decode_job(&arena, start) : (struct job){0};
-    arena_give_back(&arena);
+    struct job job = arena_open_cached(&arena) ? try_to_decode_job(&arena, start) : (struct job){0};
+    arena_close_cached(&arena);
     job.command = job.user = job.id = job.tracer_version = job.mounts = "";
     return job;
 }
@@ -329,13 +329,13 @@ static void take_section(struct decoding *decoding, const uint8_t *tag, struct s
                   {"xact", &file->contents.exact, &file->timing_bytes}};
     for (size_t i = 0; i < COUNT_OF(single); i++) {
         if (memcmp(tag, single[i].tag, 4) == 0 && single[i].bytes->data == NULL) {
-            *single[i].bytes = unpack(decoding, packed);
+            *single[i].bytes = decompress(decoding, packed);
             *single[i].total += stored;
             return;
         }
     }
     if (memcmp(tag, "TAIL", 4) == 0) {
-        struct tail tail = read_tail(input_of(decoding->arena, unpack(decoding, packed)));
+        struct tail tail = read_tail(input_of(decoding->arena, decompress(decoding, packed)));
         *VECTOR_PUSH(decoding->arena, &file->tails, struct tail) = tail;
         file->calls_bytes += stored;
     } else if (tag[0] < 'a' || tag[0] > 'z') {
@@ -350,7 +350,7 @@ struct section_walk {
     struct arena *arena;
     struct slice bytes;
     size_t at;
-    size_t effort; /* bytes that may still be hashed in vain; a forged file could demand a hash at every offset */
+    size_t hash_budget; /* bytes that may still be hashed in vain; a forged file could demand a hash at every offset */
     bool has_damage;
 };
 
@@ -367,7 +367,8 @@ static struct slice next_section(struct section_walk *walk)
         size_t left = walk->bytes.size - walk->at, size = left < SECTION_HEADER_BYTES ? 0 : fixed_at(start + 4, 8);
         bool fits = left >= SECTION_HEADER_BYTES && size <= left - SECTION_HEADER_BYTES;
         bool is_appended = walk->at >= fixed_at(walk->bytes.data + HEADER_SIZE, 8);
-        if (is_appended && (!fits || size > walk->effort || size < 4 || fixed_at(start + 12, 4) != ZSTD_MAGICNUMBER))
+        if (is_appended &&
+            (!fits || size > walk->hash_budget || size < 4 || fixed_at(start + 12, 4) != ZSTD_MAGICNUMBER))
             continue;
         if (fits && fixed_at(start + 12 + size, 8) == hash_bytes(start, 12 + size, 0)) {
             walk->at += SECTION_HEADER_BYTES + size;
@@ -376,7 +377,7 @@ static struct slice next_section(struct section_walk *walk)
         if (!is_appended)
             arena_fail(walk->arena, fits ? "the trace is damaged: wrong checksum in a section"
                                          : "the trace is damaged: a section runs past the end of the file");
-        walk->effort -= size;
+        walk->hash_budget -= size;
     }
     return (struct slice){NULL, 0};
 }
@@ -398,7 +399,7 @@ struct trace_file file_decode(struct arena *arena, struct slice bytes)
     struct section_walk walk = begin_sections(arena, bytes);
     for (struct slice section; (section = next_section(&walk)).data != NULL;)
         *VECTOR_PUSH(arena, &sections, struct slice) = section;
-    struct decoding decoding = begin_decoding(arena, limit_on(ALLOW_SECTIONS, bytes.size));
+    struct decoding decoding = begin_decoding(arena, limit_on(MEMORY_FOR_SECTIONS, bytes.size));
     struct trace_file *file = &decoding.file;
     *file = (struct trace_file){.version = version, .has_damaged_tail = walk.has_damage};
     for (size_t i = 0; i < sections.count; i++) {

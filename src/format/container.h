@@ -45,16 +45,16 @@ struct trace_file {
 /* Returns the bytes of a trace file that holds a bundle's streams. */
 struct blob file_encode(const struct job *job, struct blob streams);
 /* A mark is an empty section. Marks and tails are appended to a trace file after it has been written. */
-enum file_mark {
+enum container_mark {
     MARK_LATE,      /* a node has calls that the trace lacks */
     MARK_DONE,      /* the node has appended all those calls */
     MARK_RECOVERED, /* `rondo recover` added what follows */
 };
 
-struct blob file_encode_mark(enum file_mark mark);
+struct blob file_encode_mark(enum container_mark mark);
 struct blob file_encode_tail(uint64_t rank, struct blob streams);
 /* Returns the size that some bytes would have as a section's content, with or without the zstd dictionary. */
-size_t file_packed_size(struct arena *arena, struct slice bytes, bool is_primed);
+size_t container_compressed_size(struct arena *arena, struct slice bytes, bool uses_dictionary);
 
 /* Returns whether a file that starts with these bytes could be a trace. */
 bool file_has_magic(struct slice start);

@@ -95,7 +95,7 @@ bool layout_parse(struct slice descriptor, struct layout *layout)
         layout->name_count += param_takes_name(param);
     }
     return is_identifier(layout->layer) && is_identifier(layout->name) && is_identifier(layout->role) &&
-           layout->column_count <= SCHEMA_MOST_COLUMNS && layout->name_count <= SCHEMA_MOST_NAMES;
+           layout->column_count <= DESCRIPTOR_MOST_COLUMNS && layout->name_count <= SCHEMA_MOST_NAMES;
 }
 
 int layout_find(const struct layout *layout, enum coding coding)

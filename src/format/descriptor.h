@@ -10,7 +10,7 @@
 #include "base/bytes.h"
 #include "compress/peer_coding.h"
 
-enum { SCHEMA_MOST_PARAMS = 24, SCHEMA_MOST_COLUMNS = 48, SCHEMA_MOST_NAMES = 2, OFFSET_PREDICTORS = 64 };
+enum { SCHEMA_MOST_PARAMS = 24, DESCRIPTOR_MOST_COLUMNS = 48, SCHEMA_MOST_NAMES = 2, OFFSET_PREDICTORS = 64 };
 
 enum coding {
     CODING_NUMBER,

@@ -33,7 +33,7 @@ static bool is_irregular(const struct rounder *rounder, const struct field *fiel
     struct slice bytes = field_own_series(rounder->arena, field);
     struct series series = series_parse(rounder->arena, bytes);
     series_tail(&series, &start, &period);
-    return bytes.size > FEWEST_BYTES && !series_goes_round(&series, period, UINT64_MAX);
+    return bytes.size > FEWEST_BYTES && !series_has_period(&series, period, UINT64_MAX);
 }
 
 /* Returns the multiple of `unit` within the tolerance that has the most further factors of two, or else the number. */
@@ -63,7 +63,7 @@ static bool is_in_layer(const struct layout *layout, enum layer layer)
     return slice_equals_string(layout->layer, layer_name(layer));
 }
 
-static bool token_comes_round(struct rounder *rounder, const struct entity *token, uint64_t calls)
+static bool token_has_period(struct rounder *rounder, const struct entity *token, uint64_t calls)
 {
     struct layout layout = layout_of(rounder, token);
     rounder->has_mpi |= is_in_layer(&layout, LAYER_MPI) || is_in_layer(&layout, LAYER_MPIIO);
@@ -76,24 +76,24 @@ static bool token_comes_round(struct rounder *rounder, const struct entity *toke
     for (size_t c = 0; c < token->field_count; c++)
         columns[c] = series_of(rounder, &token->fields[c]);
     for (const struct param_layout *param = layout.params; param < layout.params + layout.param_count; param++)
-        if (!columns_go_round(columns + param->column, param->is_array, param->kind->columns, calls))
+        if (!columns_have_period(columns + param->column, param->is_array, param->kind->columns, calls))
             return false;
     return true;
 }
 
 /* Returns whether all a symbol's series have a period of `runs` runs, so that rounding keeps later calls' values. */
-static bool comes_round(struct rounder *rounder, size_t symbol, uint64_t runs)
+static bool symbol_has_period(struct rounder *rounder, size_t symbol, uint64_t runs)
 {
     const struct entity *entity = &rounder->entities[symbol];
     rounder->steps += runs + 1;
     if (rounder->steps > MOST_STEPS)
         return false;
     if (entity->type == ENTITY_TOKEN)
-        return token_comes_round(rounder, entity, runs);
+        return token_has_period(rounder, entity, runs);
     for (size_t p = 0; p < entity->ref_count; p++) {
         struct series counts = series_of(rounder, &entity->fields[p]);
-        if (!series_goes_round(&counts, runs, UINT64_MAX) ||
-            !comes_round(rounder, entity->refs[p], (uint64_t)series_sum(&counts, runs)))
+        if (!series_has_period(&counts, runs, UINT64_MAX) ||
+            !symbol_has_period(rounder, entity->refs[p], (uint64_t)series_sum(&counts, runs)))
             return false;
     }
     return true;
@@ -104,7 +104,7 @@ static bool may_round_trips(struct rounder *rounder, size_t symbol)
 {
     rounder->steps = 0;
     rounder->surplus = 0;
-    return comes_round(rounder, symbol, 1) && rounder->surplus == 0;
+    return symbol_has_period(rounder, symbol, 1) && rounder->surplus == 0;
 }
 
 static struct series_reader reader_of(const struct rounder *rounder, const struct field *field)
@@ -120,8 +120,8 @@ static void replace_if_smaller(struct rounder *rounder, struct field *fields, co
     for (size_t i = 0; i < count; i++) {
         struct slice old = field_own_series(rounder->arena, &fields[i]);
         now[i] = column_series(rounder->arena, &rounded[i], rounder->arena);
-        old_size += file_packed_size(rounder->spare, old, false);
-        size += file_packed_size(rounder->spare, now[i], false);
+        old_size += container_compressed_size(rounder->spare, old, false);
+        size += container_compressed_size(rounder->spare, now[i], false);
         hash = hash_bytes(now[i].data, now[i].size, hash_bytes(old.data, old.size, hash));
         arena_reset(rounder->spare);
     }
@@ -151,7 +151,7 @@ static int64_t trips_in_round(const struct rounder *rounder, const struct entity
     if (position + 1 == body->ref_count || round->type != ENTITY_BODY || round->refs[0] != body->refs[position + 1])
         return 0;
     struct series trips = series_of(rounder, &round->fields[0]);
-    return series_goes_round(&trips, 1, UINT64_MAX) ? trips.first : 0;
+    return series_has_period(&trips, 1, UINT64_MAX) ? trips.first : 0;
 }
 
 static void round_with_remainder(struct rounder *rounder, struct field fields[2], int64_t unit, uint64_t count)
@@ -202,14 +202,14 @@ static void round_sizes(struct rounder *rounder, struct entity *token, uint64_t 
 static void round_contents(struct arena *arena, struct contents *contents, void *context)
 {
     struct rounder *rounder = context;
-    struct calls_section *part = &contents->part;
+    struct calls_section *section = &contents->calls;
     rounder->arena = arena;
     rounder->spare->escape = arena->escape;
-    rounder->entities = part->entities;
-    uint64_t *runs = ARENA_NEW(rounder->arena, uint64_t, part->entity_count);
-    part->calls = 0;
-    for (size_t e = part->entity_count; e-- > 0;) {
-        struct entity *entity = &part->entities[e];
+    rounder->entities = section->entities;
+    uint64_t *runs = ARENA_NEW(rounder->arena, uint64_t, section->entity_count);
+    section->calls = 0;
+    for (size_t e = section->entity_count; e-- > 0;) {
+        struct entity *entity = &section->entities[e];
         if (entity->type == ENTITY_ROOT) {
             struct series_reader counts = reader_of(rounder, &entity->fields[0]);
             for (size_t p = 0; p < entity->ref_count; p++)
@@ -223,7 +223,7 @@ static void round_contents(struct arena *arena, struct contents *contents, void 
             }
         } else if (entity->type == ENTITY_TOKEN) {
             round_sizes(rounder, entity, runs[e]);
-            part->calls += runs[e];
+            section->calls += runs[e];
         }
     }
 }
@@ -232,8 +232,8 @@ struct blob bundle_round(struct blob stream, struct rounding rounding, uint64_t 
 {
     struct arena spare;
     struct rounder rounder = {.spare = &spare, .rounding = rounding};
-    struct blob rounded = arena_borrow(&spare) ? bundle_edit(stream, round_contents, &rounder) : NO_BUNDLE;
-    arena_give_back(&spare);
+    struct blob rounded = arena_open_cached(&spare) ? bundle_edit(stream, round_contents, &rounder) : NO_BUNDLE;
+    arena_close_cached(&spare);
     if (rounded.data == NULL)
         return stream;
     blob_free(stream);

@@ -264,7 +264,7 @@ static void ranges_are_tallied(void)
         add_choices();
         struct series series = series_parse(&plain_arena, series_of_values(0));
         uint64_t from = random_between(0, length), to = random_between(from, length), counts[KINDS] = {0};
-        series_tally(&plain_arena, &series, (struct series_range){from, to, 0}, 1, counts, KINDS);
+        series_count_values(&plain_arena, &series, (struct series_range){from, to, 0}, 1, counts, KINDS);
         for (size_t i = from; i < to; i++)
             counts[values[i]]--;
         CU_ASSERT_FATAL(memcmp(counts, (const uint64_t[KINDS]){0}, sizeof counts) == 0);
@@ -304,7 +304,7 @@ static void a_trillion_rounds_are_joined_and_tallied(void)
     column_append_series(&plain_arena, &joined, half, count);
     ASSERT_AT_MOST(stored(&plain_arena, &joined).size, half.size);
     struct series series = series_parse(&plain_arena, stored(&plain_arena, &joined));
-    series_tally(&plain_arena, &series, (struct series_range){1, 2 * count, 0}, 1, counts, KINDS);
+    series_count_values(&plain_arena, &series, (struct series_range){1, 2 * count, 0}, 1, counts, KINDS);
     CU_ASSERT(counts[0] == 2 * rounds && counts[1] == 2 * rounds - 1 && counts[3] == 2 * rounds && counts[4] == 0);
 }
 

@@ -46,7 +46,7 @@ void long_gaps_add(struct arena *arena, struct long_gaps *gaps, uint64_t index, 
     column_append(arena, &gaps->levels, level, 1);
     gaps->calls = larger(index, gaps->calls) + 1;
     gaps->total += ticks;
-    gaps->blur += (uint64_t)llabs(error - gaps->error);
+    gaps->rounding_noise += (uint64_t)llabs(error - gaps->error);
     gaps->error = error;
 }
 
@@ -191,7 +191,7 @@ static double bytes_of(const struct rounding *rounding, uint64_t calls)
 
 /* Jitter replaces small differences well. Large differences may come from ranks that take turns, or from tasks whose
  * order replay must keep, so they are kept at any cost. */
-static struct rounding choose_rounding(const struct recorded *recorded, struct gap_terms terms)
+static struct rounding choose_rounding(const struct recorded *recorded, struct gap_tradeoff terms)
 {
     static const double LARGE = 0.1, LEFT_OF_LARGE = 0.03;
     static const int64_t SLACKS[] = {WIDEST_SLACK, 4, 1, 0};
@@ -220,8 +220,8 @@ static struct rounding choose_rounding(const struct recorded *recorded, struct g
     return best;
 }
 
-void long_gaps_export(const struct arena *image, const struct long_gaps *gaps, uint64_t calls, struct gap_terms terms,
-                      struct arena *out, struct gap_track *track)
+void long_gaps_export(const struct arena *image, const struct long_gaps *gaps, uint64_t calls,
+                      struct gap_tradeoff terms, struct arena *out, struct gap_track *track)
 {
     uint64_t length = column_length(image, &gaps->levels);
     struct recorded recorded = {.calls = larger(larger(calls, length), 1)};
@@ -247,7 +247,8 @@ void long_gaps_export(const struct arena *image, const struct long_gaps *gaps, u
             gap_track_flatten(track);
     }
     /* Independent errors add up as a hypotenuse does, which max + 0.4 * min approximates without libm. */
-    double blur = (double)gaps->blur, most = blur > rounding.jitter ? blur : rounding.jitter;
-    double jitter = (most + 0.4 * (blur + rounding.jitter - most)) / (double)larger(gaps->total, 1);
+    double rounding_noise = (double)gaps->rounding_noise,
+           most = rounding_noise > rounding.jitter ? rounding_noise : rounding.jitter;
+    double jitter = (most + 0.4 * (rounding_noise + rounding.jitter - most)) / (double)larger(gaps->total, 1);
     track->jitter = recorded.calls < 2 ? 0 : jitter < 1 ? jitter : 1;
 }

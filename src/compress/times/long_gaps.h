@@ -11,7 +11,7 @@ struct long_gaps {
     struct column levels; /* one for each gap up to the last long one; 0 for a brief one */
     uint64_t calls, total;
     uint64_t changes;              /* how often the level has changed */
-    uint64_t blur;                 /* the sum of the differences between successive rounding errors */
+    uint64_t rounding_noise;       /* the sum of the differences between successive rounding errors */
     int64_t level, error;          /* of the last long gap */
     uint64_t held_count, held_sum; /* of the latest gaps that kept that level */
 };
@@ -20,12 +20,12 @@ struct long_gaps {
 void long_gaps_add(struct arena *arena, struct long_gaps *gaps, uint64_t index, uint64_t ticks);
 
 /* How many bytes accuracy is worth in one stream. */
-struct gap_terms {
+struct gap_tradeoff {
     double nanoseconds_per_tick;
     double reference; /* see struct pacing */
     double price;     /* the bytes that may be spent to place 1% of `reference` correctly */
 };
 
 /* Fills in all of the track except its tokens and its brief gaps. `calls` counts both long and brief gaps. */
-void long_gaps_export(const struct arena *image, const struct long_gaps *gaps, uint64_t calls, struct gap_terms terms,
-                      struct arena *out, struct gap_track *track);
+void long_gaps_export(const struct arena *image, const struct long_gaps *gaps, uint64_t calls,
+                      struct gap_tradeoff terms, struct arena *out, struct gap_track *track);

@@ -9,7 +9,7 @@ enum { LEVEL_BITS = 7, MERGING_BITS = 30 };
 /* Returns the unit in which values are stored. Stored numbers are integers, and a value may be far below 1. */
 static double unit_of(enum mean_time_kind kind)
 {
-    return kind == OWN_MEAN ? 0x1p-8 : 0x1p-24;
+    return kind == MEAN_OF_STREAM ? 0x1p-8 : 0x1p-24;
 }
 
 struct slice mean_time_file_key(const struct series *columns, size_t count, int64_t row, uint8_t *room)
@@ -46,9 +46,9 @@ const struct mean_time *mean_times_find(const struct mean_times *times, size_t t
 size_t mean_time_size(const struct mean_time *time)
 {
     enum { HEAD_BYTES = 4 };
-    if (time->kind == OWN_MEAN && time->bin_count == 1)
+    if (time->kind == MEAN_OF_STREAM && time->bin_count == 1)
         return 0;
-    return HEAD_BYTES + (time->kind != OWN_MEAN) + time->file.size + time->bin_count + time->membership.size;
+    return HEAD_BYTES + (time->kind != MEAN_OF_STREAM) + time->file.size + time->bin_count + time->membership.size;
 }
 
 static void write_levels(const struct mean_time *time, struct buffer *out)
@@ -106,16 +106,16 @@ static void read_bins(struct input *input, struct mean_time *time)
 
 static void write_outliers(const struct mean_time *time, size_t count, struct buffer *out)
 {
-    for (size_t i = 0; i < count && time->kind == OWN_MEAN; i++) {
-        write_rounded(out, time->outliers[i].value / unit_of(OWN_MEAN), MERGING_BITS);
+    for (size_t i = 0; i < count && time->kind == MEAN_OF_STREAM; i++) {
+        write_rounded(out, time->outliers[i].value / unit_of(MEAN_OF_STREAM), MERGING_BITS);
         write_rounded(out, time->outliers[i].weight, MERGING_BITS);
     }
 }
 
 static void read_outliers(struct input *input, size_t count, struct mean_time *time)
 {
-    for (size_t i = 0; i < count && time->kind == OWN_MEAN; i++) {
-        time->outliers[i].value = read_rounded(input) * unit_of(OWN_MEAN);
+    for (size_t i = 0; i < count && time->kind == MEAN_OF_STREAM; i++) {
+        time->outliers[i].value = read_rounded(input) * unit_of(MEAN_OF_STREAM);
         time->outliers[i].weight = read_rounded(input);
     }
 }
@@ -139,7 +139,7 @@ void mean_times_write(const struct mean_times *times, bool final, struct buffer 
             continue;
         write_unsigned(out, (uint64_t)(time->token - token) << 2 | time->kind);
         write_unsigned(out, time->size_class);
-        if (time->kind != OWN_MEAN)
+        if (time->kind != MEAN_OF_STREAM)
             write_slice(out, time->file);
         write_unsigned(out, time->bin_count);
         (final ? write_levels : write_bins)(time, out);
@@ -155,7 +155,7 @@ struct mean_times mean_times_read(struct input *input, bool final, size_t entiti
     struct mean_times times = {.are_known = true, .count = read_count(input)};
     if (!final) {
         times.job_length = read_rounded(input);
-        times.outlier_count = read_below(input, OWN_OUTLIERS + 1);
+        times.outlier_count = read_below(input, MEAN_OUTLIERS + 1);
         for (size_t i = 0; i < times.outlier_count; i++)
             times.outliers[i] = read_unsigned(input);
     }
@@ -164,12 +164,12 @@ struct mean_times mean_times_read(struct input *input, bool final, size_t entiti
     for (struct mean_time *time = times.items; time < times.items + times.count; time++) {
         uint64_t head = read_unsigned(input);
         token += head >> 2;
-        if (token >= entities || (head & 3) >= OWN_KINDS)
+        if (token >= entities || (head & 3) >= MEAN_TIME_KINDS)
             input_damaged(input);
         time->token = (uint32_t)token;
         time->kind = (enum mean_time_kind)(head & 3);
         time->size_class = (uint32_t)read_below(input, SIZE_CLASS_COUNT);
-        if (time->kind != OWN_MEAN)
+        if (time->kind != MEAN_OF_STREAM)
             time->file = read_slice(input);
         time->bin_count = read_count(input);
         if (time->bin_count == 0 || (time > times.items && mean_time_compare(time - 1, time) >= 0))

@@ -9,14 +9,14 @@
 
 #include "compress/series.h"
 
-enum { SIZE_CLASS_COUNT = 65, OWN_OUTLIERS = 4 };
+enum { SIZE_CLASS_COUNT = 65, MEAN_OUTLIERS = 4 };
 
 /* A stream's mean fixes its total time. The values of its files say only how the files share that total. */
 enum mean_time_kind {
-    OWN_MEAN,        /* nanoseconds for a call, or 0 for the group's mean */
-    OWN_FILE_FACTOR, /* a call on the file takes this many times as long as a call on another file */
-    OWN_FILE_EXCESS, /* 1 + the extra time of all calls on the file, in units of a call on another file */
-    OWN_KINDS
+    MEAN_OF_STREAM,   /* nanoseconds for a call, or 0 for the group's mean */
+    MEAN_FILE_FACTOR, /* a call on the file takes this many times as long as a call on another file */
+    MEAN_FILE_EXCESS, /* 1 + the extra time of all calls on the file, in units of a call on another file */
+    MEAN_TIME_KINDS
 };
 
 struct mean_time_bin {
@@ -35,9 +35,9 @@ struct mean_time {
     struct mean_time_bin *bins; /* in order of value */
     struct slice membership;    /* a series with the bin of each stream; empty if there is only one bin */
     /* Only for merging, and only for MEAN_OF_STREAM: each outlier stream's mean and its number of calls. */
-    struct own_member {
+    struct outlier_mean {
         double value, weight;
-    } outliers[OWN_OUTLIERS];
+    } outliers[MEAN_OUTLIERS];
 };
 
 struct mean_times {
@@ -45,14 +45,14 @@ struct mean_times {
     /* These three are only for merging. */
     double job_length;
     size_t outlier_count;
-    uint64_t outliers[OWN_OUTLIERS]; /* streams */
+    uint64_t outliers[MEAN_OUTLIERS]; /* streams */
     size_t count;
     struct mean_time *items; /* in the order of mean_time_compare() */
 };
 
 /* An error is always allowed if it is within this share of the value, or within this share of the job's length. */
-#define OWN_RELATIVE_ERROR 0.025
-#define OWN_ABSOLUTE_ERROR 0.0000625
+#define MEAN_RELATIVE_ERROR 0.025
+#define MEAN_ABSOLUTE_ERROR 0.0000625
 
 static inline uint32_t size_class_of(uint64_t bytes)
 {

@@ -21,12 +21,12 @@ struct file_calls {
     struct slice key;
     struct bin own;
     double *whole; /* the file's time over all tokens, or the time that it would be given if that is more */
-    bool may_lack_calls, is_named;
+    bool may_lack_calls, has_own_value;
 };
 
 struct gatherer {
     const struct arena *image;
-    const struct calls_section *part;
+    const struct calls_section *section;
     struct arena *out;
     double scale, job_length, notable;
     const struct file_table *table; /* or NULL */
@@ -39,7 +39,7 @@ struct gatherer {
 static void add_time(struct gatherer *gatherer, struct mean_time time, double value, double weight)
 {
     struct mean_time_bin bin = {value, value, value, weight, weight, 1, false};
-    time.outliers[0] = (struct own_member){value, weight};
+    time.outliers[0] = (struct outlier_mean){value, weight};
     time.bin_count = 1;
     time.bins = arena_copy(gatherer->out, &bin, sizeof bin);
     *VECTOR_PUSH(gatherer->out, &gatherer->times, struct mean_time) = time;
@@ -47,7 +47,7 @@ static void add_time(struct gatherer *gatherer, struct mean_time time, double va
 
 static struct slice key_of(struct gatherer *gatherer, uint32_t entity, int64_t row)
 {
-    const struct entity *name = &gatherer->part->entities[entity];
+    const struct entity *name = &gatherer->section->entities[entity];
     struct arena *out = gatherer->out;
     if (gatherer->columns[entity] == NULL) {
         gatherer->columns[entity] = ARENA_NEW(out, struct series, name->field_count);
@@ -62,7 +62,7 @@ static void add_file(struct gatherer *gatherer, const struct timed_calls *of, in
                      bool may_lack_calls)
 {
     struct arena *out = gatherer->out;
-    uint32_t name = gatherer->part->entities[of->token].refs[TOKEN_NAMES];
+    uint32_t name = gatherer->section->entities[of->token].refs[TOKEN_NAMES];
     struct slice key = key_of(gatherer, name, row);
     uint64_t hash = hash_bytes(key.data, key.size, name);
     if (table_get(out, &gatherer->wholes, hash) == 0)
@@ -85,8 +85,8 @@ static void gather_token(struct gatherer *gatherer, uint32_t entity, const struc
         struct timed_calls calls = {entity, entry->key, {(double)total.count, (double)total.sum * gatherer->scale}};
         if (total.count == 0)
             continue;
-        add_time(gatherer, (struct mean_time){entity, entry->key, .kind = OWN_MEAN}, calls.all.sum / calls.all.count,
-                 calls.all.count);
+        add_time(gatherer, (struct mean_time){entity, entry->key, .kind = MEAN_OF_STREAM},
+                 calls.all.sum / calls.all.count, calls.all.count);
         const struct file_run *run = &entry->run;
         if (gatherer->table == NULL || token->key.names[0] == 0 || run->before.count == 0)
             continue;
@@ -170,16 +170,16 @@ static double median_of(const struct file_calls *first, const struct file_calls 
     return mean_of(first);
 }
 
-static bool needs_name(const struct gatherer *gatherer, const struct file_calls *file, double usual)
+static bool needs_own_value(const struct gatherer *gatherer, const struct file_calls *file, double usual)
 {
     double given = usual * file->own.count, error = magnitude(file->own.sum - given);
-    return error > OWN_RELATIVE_ERROR * file->own.sum && error > OWN_ABSOLUTE_ERROR * gatherer->job_length &&
+    return error > MEAN_RELATIVE_ERROR * file->own.sum && error > MEAN_ABSOLUTE_ERROR * gatherer->job_length &&
            (*file->whole >= gatherer->notable || given >= gatherer->notable);
 }
 
 /* Chooses the files that get their own value. All others get their common mean. Taking a file out moves that mean,
  * which may then be wrong for another file, so this repeats. */
-static void name_files(struct gatherer *gatherer, struct file_calls *first, struct file_calls *end)
+static void choose_files(struct gatherer *gatherer, struct file_calls *first, struct file_calls *end)
 {
     enum { MOST_ROUNDS = 16 };
     struct bin rest = first->of.all;
@@ -187,9 +187,9 @@ static void name_files(struct gatherer *gatherer, struct file_calls *first, stru
     for (int round = 0; round < MOST_ROUNDS; round++) {
         double before = rest.count;
         for (struct file_calls *file = first; file < end; file++) {
-            if (file->is_named || !needs_name(gatherer, file, usual))
+            if (file->has_own_value || !needs_own_value(gatherer, file, usual))
                 continue;
-            file->is_named = true;
+            file->has_own_value = true;
             rest = (struct bin){rest.count - file->own.count, rest.sum - file->own.sum};
         }
         usual = rest.count >= 1 ? rest.sum / rest.count : usual;
@@ -200,11 +200,11 @@ static void name_files(struct gatherer *gatherer, struct file_calls *first, stru
     for (const struct file_calls *file = first; file < end; file++) {
         /* The mean of a slow file's later calls must not be given to earlier ones that were not counted. */
         bool is_excess = file->may_lack_calls && mean_of(file) > usual;
-        struct mean_time time = {file->of.token, file->of.size_class, is_excess ? OWN_FILE_EXCESS : OWN_FILE_FACTOR,
+        struct mean_time time = {file->of.token, file->of.size_class, is_excess ? MEAN_FILE_EXCESS : MEAN_FILE_FACTOR,
                                  .file = file->key};
-        if (file->is_named && is_excess)
+        if (file->has_own_value && is_excess)
             add_time(gatherer, time, 1 + file->own.sum / usual - file->own.count, usual);
-        else if (file->is_named)
+        else if (file->has_own_value)
             add_time(gatherer, time, mean_of(file) / usual, usual * file->own.count);
     }
 }
@@ -222,25 +222,25 @@ static void export_files(struct gatherer *gatherer)
     }
     for (struct file_calls *first = files, *next; first < end; first = next) {
         next = end_of_timer(first, end);
-        name_files(gatherer, first, next);
+        choose_files(gatherer, first, next);
     }
 }
 
-struct mean_times mean_times_export(const struct arena *image, const struct calls_section *part, const ref *tokens,
+struct mean_times mean_times_export(const struct arena *image, const struct calls_section *section, const ref *tokens,
                                     struct job_clock clock, struct arena *out)
 {
     const struct stream_state *state = arena_at(image, arena_header(image)->root);
     double notable =
         (double)clock.width > WIDTH_OF_NOTABLE ? NOTABLE * WIDTH_OF_NOTABLE / (double)clock.width : NOTABLE;
     struct gatherer gatherer = {image,
-                                part,
+                                section,
                                 out,
                                 state->nanoseconds_per_tick,
                                 clock.job_length,
                                 (notable > LEAST_NOTABLE ? notable : LEAST_NOTABLE) * clock.job_length,
                                 state->files == 0 ? NULL : arena_at(image, state->files),
-                                .columns = arena_array(out, part->entity_count, sizeof(void *))};
-    for (uint32_t e = 0; e < part->entity_count; e++)
+                                .columns = arena_array(out, section->entity_count, sizeof(void *))};
+    for (uint32_t e = 0; e < section->entity_count; e++)
         if (tokens[e] != 0)
             gather_token(&gatherer, e, arena_at(image, tokens[e]));
     if (gatherer.table != NULL)

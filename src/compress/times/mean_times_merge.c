@@ -24,8 +24,8 @@ static double cost_of(const struct mean_time_bin *bin, double value, double job_
 {
     double below = magnitude(value - bin->min), above = magnitude(value - bin->max);
     double of_min = below / (bin->min + DBL_MIN), of_max = above / (bin->max + DBL_MIN);
-    double relative = (of_min > of_max ? of_min : of_max) / OWN_RELATIVE_ERROR;
-    double absolute = (below > above ? below : above) * bin->heaviest / (OWN_ABSOLUTE_ERROR * job_length + 1);
+    double relative = (of_min > of_max ? of_min : of_max) / MEAN_RELATIVE_ERROR;
+    double absolute = (below > above ? below : above) * bin->heaviest / (MEAN_ABSOLUTE_ERROR * job_length + 1);
     return relative * relative < absolute ? relative * relative : absolute;
 }
 
@@ -118,7 +118,7 @@ static struct mean_time_bin all_joined(const struct mean_time *time)
 static struct mean_time_bin bin_of_others(const struct mean_time *known, uint64_t streams, double job_length)
 {
     struct mean_time_bin all = all_joined(known);
-    double value = known->kind != OWN_MEAN, weight = all.weight / (double)larger(all.streams, 1);
+    double value = known->kind != MEAN_OF_STREAM, weight = all.weight / (double)larger(all.streams, 1);
     return (struct mean_time_bin){value, value, value, weight * (double)streams, job_length, streams, false};
 }
 
@@ -138,7 +138,7 @@ static struct mean_time merge_halves(struct arena *arena, struct mean_time both,
     struct mean_time_bin others = bin_of_others(&both, halves[halves[0].time != NULL].streams, job_length);
     for (struct half *half = halves; half < halves + 2; half++) {
         half->bins = half->time != NULL ? half->time->bins : &others;
-        half->bin_count = half->time != NULL ? half->time->bin_count : both.kind != OWN_MEAN || are_final;
+        half->bin_count = half->time != NULL ? half->time->bin_count : both.kind != MEAN_OF_STREAM || are_final;
     }
     size_t split = halves[0].bin_count, count = split + halves[1].bin_count;
     size_t *bin_of = ARENA_NEW(arena, size_t, count);
@@ -165,7 +165,7 @@ static struct mean_time merge_halves(struct arena *arena, struct mean_time both,
 
 /* The outliers of both sides, those of the right one in the second half. */
 struct candidates {
-    struct own_member members[2 * OWN_OUTLIERS];
+    struct outlier_mean members[2 * MEAN_OUTLIERS];
 };
 
 static struct candidates candidates_of(const struct half halves[2])
@@ -173,7 +173,7 @@ static struct candidates candidates_of(const struct half halves[2])
     struct candidates candidates = {0};
     for (size_t side = 0; side < 2; side++)
         if (halves[side].time != NULL)
-            memcpy(&candidates.members[side * OWN_OUTLIERS], halves[side].time->outliers,
+            memcpy(&candidates.members[side * MEAN_OUTLIERS], halves[side].time->outliers,
                    sizeof halves->time->outliers);
     return candidates;
 }
@@ -184,27 +184,27 @@ static struct candidates candidates_of(const struct half halves[2])
 static void choose_outliers(struct mean_times *both, const struct candidates *candidates, struct mean_time_side left,
                             struct mean_time_side right)
 {
-    double distances[2 * OWN_OUTLIERS] = {0};
+    double distances[2 * MEAN_OUTLIERS] = {0};
     for (size_t t = 0; t < both->count; t++) {
         double mean = all_joined(&both->items[t]).value;
-        for (size_t c = 0; c < COUNT_OF(distances) && both->items[t].kind == OWN_MEAN; c++) {
+        for (size_t c = 0; c < COUNT_OF(distances) && both->items[t].kind == MEAN_OF_STREAM; c++) {
             double apart = magnitude(candidates[t].members[c].value - mean);
             distances[c] += (apart < mean ? apart : mean) * candidates[t].members[c].weight;
         }
     }
     for (size_t c = 0; c < COUNT_OF(distances); c++)
-        if (c % OWN_OUTLIERS >= (c < OWN_OUTLIERS ? left : right).times->outlier_count)
+        if (c % MEAN_OUTLIERS >= (c < MEAN_OUTLIERS ? left : right).times->outlier_count)
             distances[c] = -1;
-    for (; both->outlier_count < OWN_OUTLIERS; both->outlier_count++) {
+    for (; both->outlier_count < MEAN_OUTLIERS; both->outlier_count++) {
         size_t best = 0;
         for (size_t c = 1; c < COUNT_OF(distances); c++)
             best = distances[c] > distances[best] ? c : best;
         if (distances[best] < 0)
             return;
         distances[best] = -1;
-        both->outliers[both->outlier_count] = best < OWN_OUTLIERS
+        both->outliers[both->outlier_count] = best < MEAN_OUTLIERS
                                                   ? left.times->outliers[best]
-                                                  : left.streams + right.times->outliers[best - OWN_OUTLIERS];
+                                                  : left.streams + right.times->outliers[best - MEAN_OUTLIERS];
         for (size_t t = 0; t < both->count; t++)
             both->items[t].outliers[both->outlier_count] = candidates[t].members[best];
     }
@@ -247,7 +247,7 @@ static bool may_drop(const struct mean_time *time, struct terms terms)
 static bool coarsen(struct arena *arena, struct mean_time *time, uint64_t streams, struct terms terms, size_t *bin_of)
 {
     struct mean_time old = *time;
-    if (time->kind != OWN_MEAN && may_drop(time, terms)) {
+    if (time->kind != MEAN_OF_STREAM && may_drop(time, terms)) {
         time->bin_count = 0;
         return true;
     }
@@ -267,7 +267,7 @@ static bool coarsen(struct arena *arena, struct mean_time *time, uint64_t stream
 
 static size_t size_among(const struct mean_time *time, bool of_files)
 {
-    return time->bin_count > 0 && (time->kind != OWN_MEAN) == of_files ? mean_time_size(time) : 0;
+    return time->bin_count > 0 && (time->kind != MEAN_OF_STREAM) == of_files ? mean_time_size(time) : 0;
 }
 
 /* Raises the price until the mean times of the streams, or those of the files, fit the budget. */
@@ -302,7 +302,8 @@ void mean_times_fit_budget(struct arena *arena, struct mean_time_side all, size_
     fit(arena, all, true, budget);
     size_t kept = 0;
     for (const struct mean_time *time = times->items; time < times->items + times->count; time++)
-        if (time->kind == OWN_MEAN || (time->bin_count > 0 && !may_drop(time, (struct terms){times->job_length, 0})))
+        if (time->kind == MEAN_OF_STREAM ||
+            (time->bin_count > 0 && !may_drop(time, (struct terms){times->job_length, 0})))
             times->items[kept++] = *time;
     times->count = kept;
 }
@@ -310,7 +311,7 @@ void mean_times_fit_budget(struct arena *arena, struct mean_time_side all, size_
 /* Gives an outlier stream a bin of its own, if its present bin's value is far off. */
 static void single_out(struct arena *arena, struct mean_time *time, struct mean_time_side all, size_t outlier)
 {
-    struct own_member member = time->outliers[outlier];
+    struct outlier_mean member = time->outliers[outlier];
     struct mean_time_bin own = {member.value, member.value, member.value, member.weight, member.weight, 1, false};
     uint64_t stream = all.times->outliers[outlier];
     if (stream >= all.streams || member.weight == 0)
@@ -348,6 +349,6 @@ void mean_times_finish(struct arena *arena, struct mean_time_side all, size_t ca
 {
     mean_times_fit_budget(arena, all, calls_bytes);
     for (size_t t = 0; t < all.times->count; t++)
-        for (size_t i = 0; i < all.times->outlier_count && all.times->items[t].kind == OWN_MEAN; i++)
+        for (size_t i = 0; i < all.times->outlier_count && all.times->items[t].kind == MEAN_OF_STREAM; i++)
             single_out(arena, &all.times->items[t], all, i);
 }

@@ -6,7 +6,7 @@
 
 /* Shares of the reference time: the least that gets a track, the most for all smaller tracks, and a phase's
  * tolerance. */
-static const double TRIFLING = 0.0005, ALL_TRIFLES = 0.005, PHASE_TOLERANCE = 0.002;
+static const double NEGLIGIBLE = 0.0005, ALL_NEGLIGIBLE = 0.005, PHASE_TOLERANCE = 0.002;
 
 /* The gaps of one pair of tokens, of which some were long. */
 struct candidate {
@@ -40,7 +40,7 @@ static struct vector find_candidates(const struct arena *image, const ref *token
 }
 
 static struct gap_track export_track(const struct arena *image, const struct candidate *candidate,
-                                     const struct table *numbers, struct gap_terms terms, struct arena *out)
+                                     const struct table *numbers, struct gap_tradeoff terms, struct arena *out)
 {
     struct gap_track track = {.token = candidate->entity};
     const struct keyed_tally *entry;
@@ -67,7 +67,7 @@ static bool are_unlike(struct phase a, struct phase b, double tolerance)
 /* `spread` is the sum of the long gaps that got no track. It is spread over all calls. */
 static void export_phases(const struct stream_state *state, double spread, struct pacing *pacing, struct arena *out)
 {
-    _Static_assert((int)TIMELINE_BUCKETS <= (int)PACE_MOST_PHASES, "each epoch can be a phase");
+    _Static_assert((int)TIMELINE_BUCKETS <= (int)PACE_MOST_PHASES, "each time bucket can be a phase");
     double calls = 0, scale = state->nanoseconds_per_tick;
     for (size_t e = 0; e < TIMELINE_BUCKETS; e++)
         calls += (double)state->timeline.buckets[e][PACE_CALLS];
@@ -90,22 +90,22 @@ static void export_phases(const struct stream_state *state, double spread, struc
 
 /* If streams take turns their errors add up, so a stream that computes little is measured against its share of the job.
  * The more streams there are, the fewer bytes each may spend. */
-static struct gap_terms terms_of(const struct stream_state *state, struct job_clock clock)
+static struct gap_tradeoff terms_of(const struct stream_state *state, struct job_clock clock)
 {
     enum { JOB_PRICE = 400, LEAST_PRICE = 25 };
     double computing = 1, width = (double)larger(clock.width, 1);
     for (size_t e = 0; e < TIMELINE_BUCKETS; e++)
         computing += (double)state->timeline.buckets[e][TIME_COMPUTING] * state->nanoseconds_per_tick;
-    return (struct gap_terms){state->nanoseconds_per_tick,
-                              computing > clock.job_length / width ? computing : clock.job_length / width,
-                              JOB_PRICE / width > LEAST_PRICE ? JOB_PRICE / width : LEAST_PRICE};
+    return (struct gap_tradeoff){state->nanoseconds_per_tick,
+                                 computing > clock.job_length / width ? computing : clock.job_length / width,
+                                 JOB_PRICE / width > LEAST_PRICE ? JOB_PRICE / width : LEAST_PRICE};
 }
 
 struct pace pace_export(const struct arena *image, const ref *tokens, size_t count, const struct table *numbers,
                         struct job_clock clock, struct arena *out)
 {
     const struct stream_state *state = arena_at(image, arena_header(image)->root);
-    struct gap_terms terms = terms_of(state, clock);
+    struct gap_tradeoff terms = terms_of(state, clock);
     struct vector candidates = find_candidates(image, tokens, count, out);
     struct pacing *pacing = ARENA_NEW(out, struct pacing, 1);
     *pacing = (struct pacing){.streams = 1,
@@ -116,7 +116,7 @@ struct pace pace_export(const struct arena *image, const ref *tokens, size_t cou
     for (size_t i = 0; i < candidates.count; i++) {
         const struct candidate *candidate = &VECTOR_ITEMS(out, &candidates, struct candidate)[i];
         double total = (double)candidate->gaps->total * terms.nanoseconds_per_tick;
-        if (total < TRIFLING * terms.reference && spread + total < ALL_TRIFLES * terms.reference)
+        if (total < NEGLIGIBLE * terms.reference && spread + total < ALL_NEGLIGIBLE * terms.reference)
             spread += total;
         else
             pacing->tracks[pacing->track_count++] = export_track(image, candidate, numbers, terms, out);

@@ -11,7 +11,7 @@ static void widen(struct timeline *timeline)
     timeline->doublings++;
 }
 
-static void share_among_epochs(struct timeline *timeline, enum measure measure, uint64_t start, uint64_t end)
+static void divide_among_buckets(struct timeline *timeline, enum measure measure, uint64_t start, uint64_t end)
 {
     unsigned shift = timeline_shift(timeline);
     while (start < end) {
@@ -25,8 +25,8 @@ uint64_t *timeline_spread(struct timeline *timeline, enum measure measure, uint6
 {
     while (end >> timeline_shift(timeline) >= TIMELINE_BUCKETS)
         widen(timeline);
-    share_among_epochs(timeline, TIME_COMPUTING, idle, start);
-    share_among_epochs(timeline, measure, start, end);
+    divide_among_buckets(timeline, TIME_COMPUTING, idle, start);
+    divide_among_buckets(timeline, measure, start, end);
     uint64_t index = end >> timeline_shift(timeline);
     timeline->until = (index + 1) << timeline_shift(timeline);
     return timeline->latest = timeline->buckets[index];

@@ -42,8 +42,8 @@ ALWAYS_INLINE uint64_t *timeline_add(struct timeline *timeline, enum measure mea
 {
     if (UNLIKELY(end >= timeline->until))
         return timeline_spread(timeline, measure, idle, start, end);
-    uint64_t *epoch = timeline->latest;
-    epoch[TIME_COMPUTING] += start - idle;
-    epoch[measure] += end - start;
-    return epoch;
+    uint64_t *bucket = timeline->latest;
+    bucket[TIME_COMPUTING] += start - idle;
+    bucket[measure] += end - start;
+    return bucket;
 }

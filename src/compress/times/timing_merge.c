@@ -17,7 +17,7 @@ enum {
 /* Shares of a stream's time that may differ within a group: always, and when the budget demands it. */
 static const double ALIKE = 0.1, TOLERABLE = 0.35;
 
-static const double TRIFLING = 0.002;
+static const double NEGLIGIBLE = 0.002;
 
 /* Returns the time of a token's gaps or durations for one stream of the group, and moves `at` past those timers. */
 static double take_time(const struct group *group, size_t *at, uint32_t token, enum timer_kind kind)
@@ -45,7 +45,7 @@ static double distance_by_token(const struct group *a, const struct group *b)
 }
 
 /* Returns the share of their time that two groups spend differently within the time buckets. */
-static double distance_by_epoch(const struct group *a, const struct group *b)
+static double distance_by_bucket(const struct group *a, const struct group *b)
 {
     double apart = 0, total = 1, a_share = 1 / (double)a->streams, b_share = 1 / (double)b->streams;
     for (size_t e = 0; e < TIMING_BUCKETS; e++) {
@@ -62,8 +62,8 @@ static double distance_by_epoch(const struct group *a, const struct group *b)
 struct joining {
     struct timing *timing;
     size_t count;
-    size_t *group_of; /* by original number: the present group */
-    size_t *name_of;  /* by present group: one of its original numbers */
+    size_t *group_of;    /* by original number: the present group */
+    size_t *original_of; /* by present group: one of its original numbers */
     struct distance {
         double least;
         int measures; /* how many of the two measures it includes */
@@ -75,13 +75,14 @@ static struct joining begin_joining(struct arena *arena, struct timing *timing)
     size_t count = timing->group_count;
     struct joining joining = {timing, count, ARENA_NEW(arena, size_t, count), ARENA_NEW(arena, size_t, count), NULL};
     for (size_t g = 0; g < count; g++)
-        joining.group_of[g] = joining.name_of[g] = g;
+        joining.group_of[g] = joining.original_of[g] = g;
     return joining;
 }
 
 static struct distance *known_distance(const struct joining *joining, size_t a, size_t b)
 {
-    return &joining->distances[joining->name_of[larger(a, b)] * joining->count + joining->name_of[smaller(a, b)]];
+    return &joining
+                ->distances[joining->original_of[larger(a, b)] * joining->count + joining->original_of[smaller(a, b)]];
 }
 
 /* Returns the greater of the two measures, or only the cheaper one if that is already beyond the limit. */
@@ -90,7 +91,7 @@ static double distance(const struct joining *joining, size_t a, size_t b, double
     struct distance *known = known_distance(joining, a, b);
     const struct group *groups = joining->timing->groups;
     for (; known->measures < 2 && known->least <= limit; known->measures++) {
-        double apart = (known->measures == 0 ? distance_by_epoch : distance_by_token)(&groups[a], &groups[b]);
+        double apart = (known->measures == 0 ? distance_by_bucket : distance_by_token)(&groups[a], &groups[b]);
         known->least = apart > known->least ? apart : known->least;
     }
     return known->least;
@@ -129,7 +130,7 @@ static bool join_closest(struct arena *arena, struct joining *joining, double li
         *known_distance(joining, kept, g) = (struct distance){0, 0};
     size_t later = --timing->group_count - dropped;
     memmove(&timing->groups[dropped], &timing->groups[dropped + 1], later * sizeof *timing->groups);
-    memmove(&joining->name_of[dropped], &joining->name_of[dropped + 1], later * sizeof *joining->name_of);
+    memmove(&joining->original_of[dropped], &joining->original_of[dropped + 1], later * sizeof *joining->original_of);
     for (size_t *now = joining->group_of; now < joining->group_of + joining->count; now++)
         *now = *now == dropped ? kept : *now - (*now > dropped);
     return true;
@@ -174,9 +175,9 @@ static struct slice joint_membership(struct arena *arena, const struct timing *l
     return column_series(arena, &members, arena);
 }
 
-static struct mean_time_side own_side_of(struct timing *timing)
+static struct mean_time_side mean_side_of(struct timing *timing)
 {
-    return (struct mean_time_side){&timing->own, stream_count(timing)};
+    return (struct mean_time_side){&timing->means, stream_count(timing)};
 }
 
 struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered)
@@ -186,7 +187,7 @@ struct timing timing_append(struct arena *arena, struct timing *left, struct tim
     struct timing both = side_by_side(arena, left, right, renumbered);
     both.membership = joint_membership(arena, left, right, begin_joining(arena, &both).group_of);
     both.pace = pace_merge(arena, &left->pace, &right->pace, renumbered, 0);
-    both.own = mean_times_merge(arena, own_side_of(left), own_side_of(right), renumbered, true);
+    both.means = mean_times_merge(arena, mean_side_of(left), mean_side_of(right), renumbered, true);
     return both;
 }
 
@@ -198,8 +199,8 @@ struct timing timing_merge(struct arena *arena, struct timing *left, struct timi
     struct timing merged = side_by_side(arena, left, right, renumbered);
     struct joining joining = begin_joining(arena, &merged);
     merged.pace = pace_merge(arena, &left->pace, &right->pace, renumbered, PACE_BYTES + calls_bytes);
-    merged.own = mean_times_merge(arena, own_side_of(left), own_side_of(right), renumbered, false);
-    mean_times_fit_budget(arena, own_side_of(&merged), calls_bytes);
+    merged.means = mean_times_merge(arena, mean_side_of(left), mean_side_of(right), renumbered, false);
+    mean_times_fit_budget(arena, mean_side_of(&merged), calls_bytes);
     merged.io = io_extremes_merge(left->io, right->io);
     while (join_closest(arena, &joining, merged.group_count > TIMING_GROUPS ? DBL_MAX : ALIKE))
         continue;
@@ -219,9 +220,9 @@ static double time_of(const struct group *group)
 
 /* Drops the gap timers of some tokens, which together hold at most NEGLIGIBLE of the group's time. A token loses all
  * its gap timers or none. The pace and the timeline still count those gaps. */
-static void drop_trifling_gaps(struct group *group)
+static void drop_negligible_gaps(struct group *group)
 {
-    double allowed = TRIFLING * time_of(group) / (double)group->streams, most = allowed / 8;
+    double allowed = NEGLIGIBLE * time_of(group) / (double)group->streams, most = allowed / 8;
     size_t kept = 0;
     for (size_t i = 0, end; i < group->timer_count; i = end) {
         end = i;
@@ -268,13 +269,13 @@ static bool is_over_budget(struct arena *arena, struct timing *timing)
 
 void timing_fit_budget(struct arena *arena, struct timing *timing, size_t calls_bytes)
 {
-    mean_times_finish(arena, own_side_of(timing), calls_bytes);
+    mean_times_finish(arena, mean_side_of(timing), calls_bytes);
     struct joining joining = begin_joining(arena, timing);
     while (is_over_budget(arena, timing) && join_closest(arena, &joining, TOLERABLE))
         continue;
     bool is_modest = final_size(arena, timing) <= MODEST_BYTES;
     for (size_t g = 0; g < timing->group_count && !is_modest; g++)
-        drop_trifling_gaps(&timing->groups[g]);
+        drop_negligible_gaps(&timing->groups[g]);
     if (timing->group_count == joining.count)
         return;
     struct column members = {0};

@@ -151,7 +151,7 @@ void timing_write(const struct timing *timing, bool final, struct buffer *out)
         write_group(&timing->groups[g], final, out);
     pace_write(&timing->pace, final, out);
     write_unsigned(out, final ? ENDING_FINAL : ENDING_MERGING);
-    mean_times_write(&timing->own, final, out);
+    mean_times_write(&timing->means, final, out);
     if (!final)
         io_extremes_write_open(&timing->io, out);
 }
@@ -180,7 +180,7 @@ struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entit
     if (input.at == input.end)
         return timing;
     bool final = read_below(&input, ENDINGS) == ENDING_FINAL;
-    timing.own = mean_times_read(&input, final, entities);
+    timing.means = mean_times_read(&input, final, entities);
     if (!final)
         io_extremes_read_open(&input, &timing.io);
     return timing;

@@ -49,7 +49,7 @@ struct timing {
     size_t slow_count;
     struct slow_call slow[TIMING_SLOW_CALLS];
     struct pace pace;
-    struct mean_times own;
+    struct mean_times means;
 };
 
 /* Returns the smallest power of two, in nanoseconds, for which the time buckets cover the job. */

@@ -28,7 +28,7 @@ ALWAYS_INLINE const struct duration *duration_at(rondo_cursor *cursor)
     struct track *token = cursor->token;
     if (UNLIKELY(!token->has_durations))
         find_durations(cursor, token);
-    return durations_of_call(&token->durations, (uint64_t)token->ring.latest->call.bytes,
+    return durations_of_call(&token->durations, (uint64_t)token->cache.latest->call.bytes,
                              token->durations.files == NULL ? 0 : token->names[0]->row);
 }
 

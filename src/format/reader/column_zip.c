@@ -40,17 +40,17 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 }
 
 /* For the next `calls` calls, a column's values rise by `drift` every `period` calls. A period of 0 means none. */
-struct rhythm {
+struct periodicity {
     uint64_t calls, period, drift;
 };
 
 /* Returns the longest period from a call on that is at most `longest`, and that occurs twice in `calls` calls. */
-static struct rhythm rhythm_of(const struct zip_column *zip_column, bool is_key, uint64_t call, uint64_t calls,
-                               uint64_t longest)
+static struct periodicity periodicity_of(const struct zip_column *zip_column, bool is_key, uint64_t call,
+                                         uint64_t calls, uint64_t longest)
 {
     uint64_t width = zip_column->width, index = call * width + 1;
     if (width == 0)
-        return (struct rhythm){calls, 1, 0};
+        return (struct periodicity){calls, 1, 0};
     for (const struct series_op *op = series_op_at(&zip_column->series, index); op->kind != SERIES_BLOCK;
          op = step_inside(op, &index)) {
         const struct series_op *body = op - op->back;
@@ -59,11 +59,11 @@ static struct rhythm rhythm_of(const struct zip_column *zip_column, bool is_key,
         uint64_t values = op->back == 0 ? 1 : op->start - body->start, period = values / common_divisor(values, width);
         int64_t drift = op->back == 0 ? op->delta : wrapping_sub(op->before, body->before);
         if (period <= smaller(longest, calls / 2) && (drift == 0 || !is_key))
-            return (struct rhythm){calls, period, (uint64_t)drift};
+            return (struct periodicity){calls, period, (uint64_t)drift};
         if (op->back == 0)
             break;
     }
-    return (struct rhythm){0, 0, 0};
+    return (struct periodicity){0, 0, 0};
 }
 
 /* Several copies of one call, whose three factors are raised by amounts that have these sums, modulo 2^64. */
@@ -71,7 +71,7 @@ struct copies {
     uint64_t count, raised[ZIP_KEYS], amounts_by_units;
 };
 
-static struct copies go_round(struct copies copies, uint64_t rounds, const uint64_t drifts[ZIP_KEYS])
+static struct copies repeat_copies(struct copies copies, uint64_t rounds, const uint64_t drifts[ZIP_KEYS])
 {
     unsigned __int128 pairs = (unsigned __int128)rounds * (rounds - 1) / 2;
     /* The sums of k and of k * k below `rounds`. The constant is the inverse of 3. */
@@ -87,14 +87,15 @@ static struct copies go_round(struct copies copies, uint64_t rounds, const uint6
 }
 
 /* Returns a period that all columns have. While there is none, the longest is replaced by a period nested within it. */
-static struct rhythm common_rhythm(const struct zip *zip, uint64_t call, uint64_t calls, uint64_t drifts[ZIP_KEYS])
+static struct periodicity common_periodicity(const struct zip *zip, uint64_t call, uint64_t calls,
+                                             uint64_t drifts[ZIP_KEYS])
 {
-    struct rhythm own[COUNT_OF(zip->columns)] = {0};
+    struct periodicity own[COUNT_OF(zip->columns)] = {0};
     for (size_t s = 0; s < zip->count; s++)
-        if ((own[s] = rhythm_of(&zip->columns[s], s >= ZIP_KEYS, call, calls, UINT64_MAX)).period == 0)
+        if ((own[s] = periodicity_of(&zip->columns[s], s >= ZIP_KEYS, call, calls, UINT64_MAX)).period == 0)
             return own[s];
     for (;;) {
-        struct rhythm all = {calls, 1, 0};
+        struct periodicity all = {calls, 1, 0};
         size_t slowest = 0;
         bool overflows = false;
         for (size_t s = 0; s < zip->count; s++) {
@@ -109,7 +110,8 @@ static struct rhythm common_rhythm(const struct zip *zip, uint64_t call, uint64_
                 drifts[s] = own[s].drift * (all.period / larger(own[s].period, 1));
             return all;
         }
-        own[slowest] = rhythm_of(&zip->columns[slowest], slowest >= ZIP_KEYS, call, calls, own[slowest].period - 1);
+        own[slowest] =
+            periodicity_of(&zip->columns[slowest], slowest >= ZIP_KEYS, call, calls, own[slowest].period - 1);
         if (own[slowest].period == 0)
             return own[slowest];
     }
@@ -142,24 +144,25 @@ static uint64_t rounds_of_one_size(struct zip *zip, uint64_t call, uint64_t peri
     return smaller(rounds, 1 + size / PARTS / step);
 }
 
-static void follow(struct zip *zip, uint64_t call, uint64_t end, struct copies copies)
+static void group_range(struct zip *zip, uint64_t call, uint64_t end, struct copies copies)
 {
     while (call < end) {
         uint64_t drifts[ZIP_KEYS];
-        struct rhythm rhythm = end - call < 2 ? (struct rhythm){0} : common_rhythm(zip, call, end - call, drifts);
-        if (rhythm.period == 0) {
+        struct periodicity periodicity =
+            end - call < 2 ? (struct periodicity){0} : common_periodicity(zip, call, end - call, drifts);
+        if (periodicity.period == 0) {
             take_copies(zip, call++, &copies);
             continue;
         }
-        uint64_t rounds = rhythm.calls / rhythm.period;
+        uint64_t rounds = periodicity.calls / periodicity.period;
         if (zip->splits_sizes)
-            rounds = rounds_of_one_size(zip, call, rhythm.period, rounds);
-        follow(zip, call, call + rhythm.period, go_round(copies, rounds, drifts));
-        call += rounds * rhythm.period;
+            rounds = rounds_of_one_size(zip, call, periodicity.period, rounds);
+        group_range(zip, call, call + periodicity.period, repeat_copies(copies, rounds, drifts));
+        call += rounds * periodicity.period;
     }
 }
 
 void zip_follow(struct zip *zip, uint64_t calls)
 {
-    follow(zip, 0, calls, (struct copies){.count = 1});
+    group_range(zip, 0, calls, (struct copies){.count = 1});
 }

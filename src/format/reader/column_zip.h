@@ -18,7 +18,7 @@ enum { ZIP_AMOUNT, ZIP_UNIT, ZIP_SHORTFALL, ZIP_KEYS };
 
 struct zip {
     size_t count;
-    struct zip_column columns[ZIP_KEYS + SCHEMA_MOST_COLUMNS];
+    struct zip_column columns[ZIP_KEYS + DESCRIPTOR_MOST_COLUMNS];
     bool splits_sizes; /* calls whose sizes keep changing are taken in parts, of about one size each */
     /* Takes some calls whose keys all equal those of call number `first`. */
     void (*take)(struct zip *zip, uint64_t first, uint64_t calls, uint64_t bytes);

@@ -45,15 +45,15 @@ const char *rondo_cursor_error(const rondo_cursor *cursor)
 static struct name_rows *names_of(rondo_cursor *cursor, size_t index)
 {
     struct view *view = &cursor->view;
-    if (table_get(&view->arena, &cursor->tracks, index) == 0)
-        table_put(&view->arena, &cursor->tracks, index, arena_ref(&view->arena, view_names(view, index)));
-    return view_copy_names(view, arena_at(&view->arena, (ref)table_get(&view->arena, &cursor->tracks, index)));
+    if (table_get(&view->arena, &cursor->symbol_readers, index) == 0)
+        table_put(&view->arena, &cursor->symbol_readers, index, arena_ref(&view->arena, view_names(view, index)));
+    return view_copy_names(view, arena_at(&view->arena, (ref)table_get(&view->arena, &cursor->symbol_readers, index)));
 }
 
-static struct track *track_of(rondo_cursor *cursor, size_t index)
+static struct track *symbol_reader_of(rondo_cursor *cursor, size_t index)
 {
     struct view *view = &cursor->view;
-    ref known = (ref)table_get(&view->arena, &cursor->tracks, index);
+    ref known = (ref)table_get(&view->arena, &cursor->symbol_readers, index);
     if (known != 0)
         return arena_at(&view->arena, known);
     const struct entity *entity = &view->trace->part.entities[index];
@@ -69,7 +69,7 @@ static struct track *track_of(rondo_cursor *cursor, size_t index)
     if (entity->type == ENTITY_TOKEN) {
         track->function = token_function(view->trace, index);
         track->depth = token_depth(view->trace, index);
-        ring_open(&track->ring, track->function, columns);
+        decode_cache_open(&track->cache, track->function, columns);
         if (track->function->offset >= 0)
             track->offsets = &track->readers[track->function->layout.params[track->function->offset].column];
         for (size_t r = TOKEN_NAMES; r < entity->ref_count; r++)
@@ -79,7 +79,7 @@ static struct track *track_of(rondo_cursor *cursor, size_t index)
         track->symbols = arena_array(&view->arena, entity->ref_count, sizeof(void *));
         track->single = arena_array(&view->arena, entity->ref_count + 1, sizeof(void *));
     }
-    table_put(&view->arena, &cursor->tracks, index, arena_ref(&view->arena, track));
+    table_put(&view->arena, &cursor->symbol_readers, index, arena_ref(&view->arena, track));
     return track;
 }
 
@@ -93,7 +93,7 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
     struct view *view = &cursor->view;
     cursor->token = NULL;
     view_select(view, stream);
-    cursor->tracks = (struct table){0};
+    cursor->symbol_readers = (struct table){0};
     cursor->depth = cursor->repeats_left = cursor->previous = cursor->latest = 0;
     cursor->predictors = (struct offset_predictors){0};
     cursor->timed = NULL;
@@ -110,20 +110,20 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
         cursor->exact = exact_reader_of(&view->arena, view->trace->exact[stream]);
     cursor->group = view_group(view);
     cursor->pacing = view_pacing(view);
-    enter(cursor, track_of(cursor, view->root), 1);
+    enter(cursor, symbol_reader_of(cursor, view->root), 1);
     cursor->frame = cursor->frames;
 }
 
-static const struct stretch_of_thread *stretches_of(const rondo_cursor *cursor)
+static const struct listed_stream *streams_of(const rondo_cursor *cursor)
 {
-    return VECTOR_ITEMS(&cursor->view.sharer->lasting, &cursor->stretches, struct stretch_of_thread);
+    return VECTOR_ITEMS(&cursor->view.sharer->lasting, &cursor->streams, struct listed_stream);
 }
 
 bool cursor_next_stream(rondo_cursor *cursor)
 {
-    if (cursor->stretch + 1 == cursor->stretches.count)
+    if (cursor->stream_index + 1 == cursor->streams.count)
         return false;
-    const struct stretch_of_thread *next = &stretches_of(cursor)[++cursor->stretch];
+    const struct listed_stream *next = &streams_of(cursor)[++cursor->stream_index];
     if (next->thread != cursor->view.thread)
         cursor->exact_end = cursor->clock[0] = 0;
     cursor_select(cursor, next->stream);
@@ -168,12 +168,12 @@ static bool seek(rondo_cursor *cursor, int64_t rank, int thread)
         return false;
     if (cursor->skipped == NULL && cursor->skipped_layer[0] != '\0')
         mark_skipped(cursor);
-    view_list_streams(view, rank, thread, &cursor->stretches);
-    if (cursor->stretches.count == 0)
+    view_list_streams(view, rank, thread, &cursor->streams);
+    if (cursor->streams.count == 0)
         return false;
-    cursor->stretch = 0;
+    cursor->stream_index = 0;
     cursor->exact_end = cursor->clock[0] = 0;
-    cursor_select(cursor, stretches_of(cursor)->stream);
+    cursor_select(cursor, streams_of(cursor)->stream);
     cursor->active = true;
     return true;
 }
@@ -223,7 +223,8 @@ ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
         if (count == 0)
             continue;
         if (loop->symbols[position] == NULL)
-            loop->symbols[position] = track_of(cursor, cursor->view.trace->part.entities[loop->entity].refs[position]);
+            loop->symbols[position] =
+                symbol_reader_of(cursor, cursor->view.trace->part.entities[loop->entity].refs[position]);
         if (loop->symbols[position]->skipped) {
             idle_round = false;
             continue;
@@ -278,45 +279,45 @@ static void read_times(rondo_cursor *cursor, rondo_call *call)
     }
 }
 
-static __attribute__((noinline)) rondo_call *decode_live(rondo_cursor *cursor)
+static __attribute__((noinline)) rondo_call *decode_varying(rondo_cursor *cursor)
 {
-    struct ring *ring = &cursor->token->ring;
-    if (ring->may_repeat && ring->wait-- == 0)
-        ring_look_for_repeats(cursor);
+    struct decode_cache *cache = &cursor->token->cache;
+    if (cache->may_repeat && cache->wait-- == 0)
+        decode_cache_find_repeats(cursor);
     else
-        cursor_decode(cursor, ring->latest, ring->live);
-    if (ring->may_stand)
-        ring_stand(cursor->token);
-    return &ring->latest->call;
+        cursor_decode(cursor, cache->latest, cache->varying);
+    if (cache->may_vary_in_offset_only)
+        decode_cache_skip_constants(cursor->token);
+    return &cache->latest->call;
 }
 
 static __attribute__((noinline)) rondo_call *decode_offset(struct track *token)
 {
-    token->ring.standing--;
-    cursor_decode_offset(token, token->ring.latest);
-    return &token->ring.latest->call;
+    token->cache.offset_only_calls--;
+    cursor_decode_offset(token, token->cache.latest);
+    return &token->cache.latest->call;
 }
 
 /* Both calls in here are tail calls, so that a call with nothing to decode saves no registers. */
-ALWAYS_INLINE rondo_call *turn_ring(rondo_cursor *cursor)
+ALWAYS_INLINE rondo_call *next_cached_call(rondo_cursor *cursor)
 {
-    struct ring *ring = &cursor->token->ring;
-    ring->latest = ring->latest->next;
-    if (ring->live == 0)
-        return &ring->latest->call;
-    if (ring->repeats > 0) {
-        ring->repeats--;
-        return &ring->latest->call;
+    struct decode_cache *cache = &cursor->token->cache;
+    cache->latest = cache->latest->next;
+    if (cache->varying == 0)
+        return &cache->latest->call;
+    if (cache->repeats > 0) {
+        cache->repeats--;
+        return &cache->latest->call;
     }
-    return ring->standing > 0 ? decode_offset(cursor->token) : decode_live(cursor);
+    return cache->offset_only_calls > 0 ? decode_offset(cursor->token) : decode_varying(cursor);
 }
 
-static rondo_call *first_lap(rondo_cursor *cursor)
+static rondo_call *decode_new_call(rondo_cursor *cursor)
 {
-    struct decoded *added = ring_grow(cursor);
+    struct decoded *added = decode_cache_add_call(cursor);
     cursor_decode(cursor, added, (1U << cursor->token->function->layout.param_count) - 1);
-    struct ring *ring = &cursor->token->ring;
-    ring->cannot_fail = ring->unmade == 0 && !ring->has_live_arrays && !cursor->has_exact;
+    struct decode_cache *cache = &cursor->token->cache;
+    cache->cannot_fail = cache->missing_calls == 0 && !cache->has_varying_arrays && !cursor->has_exact;
     return &added->call;
 }
 
@@ -329,7 +330,7 @@ static const rondo_call *step(rondo_cursor *cursor)
             return NULL;
         }
     }
-    rondo_call *call = cursor->token->ring.unmade > 0 ? first_lap(cursor) : turn_ring(cursor);
+    rondo_call *call = cursor->token->cache.missing_calls > 0 ? decode_new_call(cursor) : next_cached_call(cursor);
     if (cursor->has_exact)
         read_times(cursor, call);
     return call;
@@ -348,10 +349,10 @@ static __attribute__((noinline)) const rondo_call *try_step(rondo_cursor *cursor
 
 ALWAYS_INLINE const rondo_call *next_of_run(rondo_cursor *cursor)
 {
-    if (UNLIKELY(!cursor->token->ring.cannot_fail) && (cursor->token->ring.repeats == 0 || cursor->has_exact))
+    if (UNLIKELY(!cursor->token->cache.cannot_fail) && (cursor->token->cache.repeats == 0 || cursor->has_exact))
         return try_step(cursor);
     cursor_take_from_run(cursor);
-    return turn_ring(cursor);
+    return next_cached_call(cursor);
 }
 
 static __attribute__((noinline)) const rondo_call *first_of_next_run(rondo_cursor *cursor)
@@ -368,10 +369,10 @@ const rondo_call *rondo_cursor_next(rondo_cursor *cursor)
 
 int rondo_cursor_thread_count(const rondo_cursor *cursor)
 {
-    const struct stretch_of_thread *stretches = stretches_of(cursor);
+    const struct listed_stream *streams = streams_of(cursor);
     int count = 0;
-    for (size_t i = 0; i < cursor->stretches.count; i++)
-        count += i == 0 || stretches[i].thread != stretches[i - 1].thread;
+    for (size_t i = 0; i < cursor->streams.count; i++)
+        count += i == 0 || streams[i].thread != streams[i - 1].thread;
     return count;
 }
 

@@ -16,16 +16,17 @@ struct decoded {
 
 /* A ring of a token's latest decoded calls, as long as the period of its parameters. Each call is reused one lap later,
  * and then only the `varying` parameters are decoded again. */
-struct ring {
+struct decode_cache {
     struct decoded *latest;
-    uint64_t unmade; /* calls still to be added to the ring */
-    uint32_t live;
-    bool has_live_arrays, cannot_fail;
-    bool may_stand;        /* the ring is one call with an offset, and nothing else depends on other calls */
-    uint64_t live_columns; /* the columns of the varying parameters, except the offset's */
-    uint64_t standing;     /* how many calls follow that differ only in the offset; their other values have been read */
+    uint64_t missing_calls; /* calls still to be added to the ring */
+    uint32_t varying;
+    bool has_varying_arrays, cannot_fail;
+    bool may_vary_in_offset_only; /* the ring is one call with an offset, and nothing else depends on other calls */
+    uint64_t varying_columns;     /* the columns of the varying parameters, except the offset's */
+    uint64_t
+        offset_only_calls; /* how many calls follow that differ only in the offset; their other values have been read */
     bool may_repeat;       /* the ring is one call, and nothing in it depends on other calls */
-    uint16_t wait, patience; /* calls until the next search for repeats, and between the last two */
+    uint16_t wait, interval; /* calls until the next search for repeats, and between the last two */
     uint64_t repeats;        /* how many identical calls follow; their values have been read */
 };
 
@@ -37,7 +38,7 @@ struct track {
     struct track **symbols;          /* of a body */
     struct track **single;           /* of a body: each symbol that is a token and always runs once, else NULL */
     size_t length;
-    struct ring ring;
+    struct decode_cache cache;
     struct name_rows *names[SCHEMA_MOST_NAMES];
     bool skipped;
     int depth;
@@ -61,11 +62,11 @@ struct rondo_cursor {
     struct view view;
     rondo_cursor *sharer; /* the cursor whose view owns the shared caches */
     bool active;
-    struct vector stretches; /* the streams that the last seek covers */
-    size_t stretch;
+    struct vector streams; /* the streams that the last seek covers */
+    size_t stream_index;
     char skipped_layer[16];
-    bool *skipped;       /* by entity, if a layer is skipped */
-    struct table tracks; /* by entity; for a name, its rows */
+    bool *skipped;               /* by entity, if a layer is skipped */
+    struct table symbol_readers; /* by entity; for a name, its rows */
     struct walk_frame frames[FOLD_DEEPEST + 1];
     size_t depth;
     struct walk_frame *frame; /* the innermost when the last run began, or the root's */
@@ -97,26 +98,26 @@ struct rondo_cursor {
  * time. Returns NULL if memory is short. */
 rondo_cursor *cursor_open_beside(rondo_cursor *other);
 
-void ring_open(struct ring *ring, const struct function *function, const struct series *columns);
+void decode_cache_open(struct decode_cache *cache, const struct function *function, const struct series *columns);
 /* Adds a call, with no values yet, to the cache of cursor->token. */
-struct decoded *ring_grow(rondo_cursor *cursor);
+struct decoded *decode_cache_add_call(rondo_cursor *cursor);
 /* Decodes the next call of a cache with `may_repeat`, and counts how many identical calls follow. */
-void ring_look_for_repeats(rondo_cursor *cursor);
+void decode_cache_find_repeats(rondo_cursor *cursor);
 /* After a call from a cache with `may_vary_in_offset_only`, counts how many calls follow that differ only in the
  * offset. */
-void ring_stand(struct track *token);
+void decode_cache_skip_constants(struct track *token);
 
 /* Moves to the next run of calls if that is a single call in the same loop, and returns whether it did. */
 ALWAYS_INLINE bool cursor_next_single(rondo_cursor *cursor)
 {
     struct walk_frame *frame = cursor->frame;
     size_t position = frame->next;
-    bool goes_round = position == frame->length;
-    struct track *token = frame->loop->single[goes_round ? 0 : position];
-    if (token == NULL || (goes_round && frame->iterations_left <= 1))
+    bool wraps = position == frame->length;
+    struct track *token = frame->loop->single[wraps ? 0 : position];
+    if (token == NULL || (wraps && frame->iterations_left <= 1))
         return false;
-    frame->iterations_left -= goes_round;
-    frame->next = goes_round ? 1 : position + 1;
+    frame->iterations_left -= wraps;
+    frame->next = wraps ? 1 : position + 1;
     cursor->token = token;
     cursor->repeats_left = 1;
     return true;
@@ -152,5 +153,5 @@ bool cursor_next_stream(rondo_cursor *cursor);
 bool cursor_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(rondo_cursor *, void *), void *context);
 
 struct zip;
-/* Sets up a grouping with the three columns that give a token's bytes, and no keys. */
+/* Sets up a grouper with the three columns that give a token's bytes, and no keys. */
 void zip_begin(struct zip *zip, struct view *view, size_t token);

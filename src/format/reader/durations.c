@@ -51,13 +51,13 @@ static void take_timers(struct view *view, const struct group *group, struct dur
     }
 }
 
-static void take_own_means(struct view *view, struct durations *durations)
+static void take_stream_means(struct view *view, struct durations *durations)
 {
     size_t count;
-    const struct mean_time *times = mean_times_find(&view->trace->timing.own, durations->token, &count);
+    const struct mean_time *times = mean_times_find(&view->trace->timing.means, durations->token, &count);
     for (size_t i = 0; i < count; i++) {
         struct size_class *class = class_of(durations, times[i].size_class);
-        if (times[i].kind != OWN_MEAN || class == NULL)
+        if (times[i].kind != MEAN_OF_STREAM || class == NULL)
             continue;
         double mean = view_mean_time(view, &times[i]) / 1e9;
         class->duration.mean = mean > 0 ? mean : class->duration.mean;
@@ -70,7 +70,7 @@ struct durations durations_of_token(struct view *view, const struct group *group
     if (group == NULL)
         return durations;
     take_timers(view, group, &durations);
-    take_own_means(view, &durations);
+    take_stream_means(view, &durations);
     double calls = 0, seconds = 0;
     for (const struct size_class *class = durations.classes; class < durations.classes + durations.class_count;
          class ++) {
@@ -80,7 +80,7 @@ struct durations durations_of_token(struct view *view, const struct group *group
             durations.all.longest = class->duration.longest;
     }
     durations.all.mean = calls > 0 ? seconds / calls : 0;
-    durations.differs_by_size = durations.class_count > 1 && view->trace->timing.own.are_known;
+    durations.differs_by_size = durations.class_count > 1 && view->trace->timing.means.are_known;
     return durations;
 }
 
@@ -159,19 +159,19 @@ static void add_calls(struct zip *zip, uint64_t first, uint64_t calls, uint64_t 
 bool durations_have_files(const struct view *view, const struct durations *durations)
 {
     size_t count;
-    const struct mean_time *times = mean_times_find(&view->trace->timing.own, durations->token, &count);
+    const struct mean_time *times = mean_times_find(&view->trace->timing.means, durations->token, &count);
     for (size_t i = 0; i < count; i++)
-        if (times[i].kind != OWN_MEAN)
+        if (times[i].kind != MEAN_OF_STREAM)
             return traits_of(&token_function(view->trace, durations->token)->layout).row_column != 0;
     return false;
 }
 
-static void take_own_files(struct view *view, size_t token, struct table *shares)
+static void take_file_means(struct view *view, size_t token, struct table *shares)
 {
     size_t count;
-    const struct mean_time *times = mean_times_find(&view->trace->timing.own, token, &count);
+    const struct mean_time *times = mean_times_find(&view->trace->timing.means, token, &count);
     for (size_t i = 0; i < count; i++) {
-        double value = times[i].kind == OWN_MEAN ? 1 : view_mean_time(view, &times[i]);
+        double value = times[i].kind == MEAN_OF_STREAM ? 1 : view_mean_time(view, &times[i]);
         if (value == 1)
             continue;
         uint64_t key = share_key(hash_bytes(times[i].file.data, times[i].file.size, 0), times[i].size_class);
@@ -180,7 +180,7 @@ static void take_own_files(struct view *view, size_t token, struct table *shares
             share = arena_copy(&view->arena, &(struct file_share){.factor = 1}, sizeof *share);
             table_put(&view->arena, shares, key, arena_ref(&view->arena, share));
         }
-        if (times[i].kind == OWN_FILE_FACTOR)
+        if (times[i].kind == MEAN_FILE_FACTOR)
             share->factor = value;
         else
             share->excess = value > 1 ? value - 1 : 0;
@@ -191,7 +191,7 @@ void durations_tell_files_apart(struct view *view, struct durations *durations, 
 {
     size_t token = durations->token;
     struct file_shares files = {.arena = &view->arena};
-    take_own_files(view, token, &files.shares);
+    take_file_means(view, token, &files.shares);
     if (files.shares.count == 0)
         return;
     files.names = view_names(view, view->trace->part.entities[token].refs[TOKEN_NAMES]);

@@ -13,8 +13,8 @@ static int by_rank(const void *left, const void *right)
 static struct contents parse_tail(struct arena *arena, const struct tail *tail)
 {
     struct contents contents = contents_parse(arena, tail->contents);
-    limit_check(arena, contents.part.streams, MOST_STREAMS_OF_TAIL, "streams in a tail");
-    if (contents.part.streams == 0)
+    limit_check(arena, contents.calls.streams, MOST_STREAMS_OF_TAIL, "streams in a tail");
+    if (contents.calls.streams == 0)
         arena_fail_damaged(arena);
     return contents;
 }
@@ -43,19 +43,19 @@ static struct exact_record *index_records(struct arena *arena, struct slice byte
     return records;
 }
 
-void trace_assemble(rondo_trace *trace, struct trace_file *file, struct arena *spare)
+void trace_join_tails(rondo_trace *trace, struct trace_file *file, struct arena *spare)
 {
     struct arena *arena = &trace->arena;
     struct contents contents = contents_parse(arena, file->contents);
-    limit_check(arena, contents.part.streams, MOST_STREAMS, "streams");
+    limit_check(arena, contents.calls.streams, MOST_STREAMS, "streams");
     bool is_exact = contents.exact.size > 0;
-    trace->first_tail = contents.part.streams;
+    trace->first_tail = contents.calls.streams;
     if (file->tails.count > 0) {
         struct contents tails = join_tails(arena, spare, &file->tails);
         tails.exact.size = is_exact ? tails.exact.size : 0;
         contents = contents_append(arena, spare, contents, tails);
     }
-    trace->part = contents.part;
+    trace->part = contents.calls;
     trace->timing = contents.timing;
-    trace->exact = is_exact ? index_records(arena, contents.exact, contents.part.streams) : NULL;
+    trace->exact = is_exact ? index_records(arena, contents.exact, contents.calls.streams) : NULL;
 }

@@ -46,7 +46,7 @@ static int load_descriptor(int fd, struct blob *file)
     }
     if (!arena_open(&arena, false))
         return ENOMEM;
-    arena.limit = S_ISREG(status.st_mode) ? 0 : 2 * limit_on(ALLOW_STREAM, 0);
+    arena.limit = S_ISREG(status.st_mode) ? 0 : 2 * limit_on(MEMORY_FOR_STREAM, 0);
     struct buffer bytes = {.arena = &arena};
     int error = read_all(fd, &bytes);
     *file = error == 0 ? blob_move(&bytes) : NO_BUNDLE;

@@ -185,10 +185,10 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
     spare->escape = &jump;
     if (!ARENA_TRY(&trace->arena, jump))
         return false;
-    trace->arena.limit = limit_on(ALLOW_TRACE, bytes.size);
-    spare->limit = limit_on(ALLOW_STREAM, bytes.size);
+    trace->arena.limit = limit_on(MEMORY_FOR_TRACE, bytes.size);
+    spare->limit = limit_on(MEMORY_FOR_STREAM, bytes.size);
     struct trace_file file = file_decode(&trace->arena, bytes);
-    trace_assemble(trace, &file, spare);
+    trace_join_tails(trace, &file, spare);
     check_entities(trace);
     trace_describe_sites(trace);
     trace->job = file.job;

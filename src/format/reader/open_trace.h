@@ -61,4 +61,4 @@ static inline bool trace_has_stops(const rondo_trace *trace)
 /* Fills trace->described. */
 void trace_describe_sites(rondo_trace *trace);
 /* Sets the trace's calls, timing and exact times from a file and its tails. The caller has set spare->escape. */
-void trace_assemble(rondo_trace *trace, struct trace_file *file, struct arena *spare);
+void trace_join_tails(rondo_trace *trace, struct trace_file *file, struct arena *spare);

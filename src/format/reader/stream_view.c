@@ -23,8 +23,8 @@ bool view_open(struct view *view, const rondo_trace *trace, struct view *sharer)
         view_close(view);
         return false;
     }
-    view->arena.limit = limit_on(ALLOW_STREAM, trace->info.bytes_total);
-    view->lasting.limit = limit_on(ALLOW_INDEX, trace->info.bytes_total);
+    view->arena.limit = limit_on(MEMORY_FOR_STREAM, trace->info.bytes_total);
+    view->lasting.limit = limit_on(MEMORY_FOR_INDEX, trace->info.bytes_total);
     return true;
 }
 
@@ -59,8 +59,8 @@ static uint64_t member_index(struct view *view, const struct field *field, struc
     if (series_is_constant(&place->choice))
         return view->stream;
     struct series_range between = {smaller(place->read, view->stream), larger(place->read, view->stream), 0};
-    series_tally(&view->arena, &place->choice, between, place->read < view->stream ? 1 : -1, place->members,
-                 field->variant_count + 1);
+    series_count_values(&view->arena, &place->choice, between, place->read < view->stream ? 1 : -1, place->members,
+                        field->variant_count + 1);
     place->read = view->stream;
     return place->members[choice];
 }
@@ -150,46 +150,46 @@ static int64_t rank_of(struct view *view, uint64_t stream)
 }
 
 /* Adds a rank's streams from a range that is in order of rank. */
-static void list_range(struct view *view, int64_t rank, uint64_t low, uint64_t end, struct vector *stretches)
+static void list_range(struct view *view, int64_t rank, uint64_t low, uint64_t end, struct vector *streams)
 {
     low = FIRST_INDEX_WHERE(i, low, end, rank_of(view, i) >= rank);
     for (; low < end && rank_of(view, low) == rank; low++) {
-        limit_check(&view->arena, stretches->count + 1, MOST_STREAMS_OF_RANK, "streams in one rank");
-        *VECTOR_PUSH(&view->sharer->lasting, stretches, struct stretch_of_thread) =
-            (struct stretch_of_thread){low, (int)view_fact(view, STREAM_THREAD)};
+        limit_check(&view->arena, streams->count + 1, MOST_STREAMS_OF_RANK, "streams in one rank");
+        *VECTOR_PUSH(&view->sharer->lasting, streams, struct listed_stream) =
+            (struct listed_stream){low, (int)view_fact(view, STREAM_THREAD)};
     }
 }
 
 static int by_thread(const void *left, const void *right)
 {
-    const struct stretch_of_thread *a = left, *b = right;
+    const struct listed_stream *a = left, *b = right;
     return (a->thread > b->thread) - (a->thread < b->thread);
 }
 
 static void list_rank(struct view *view, int64_t rank)
 {
     struct view *sharer = view->sharer;
-    struct vector stretches = {sharer->listed.items, sharer->listed.capacity, 0};
+    struct vector streams = {sharer->listed.items, sharer->listed.capacity, 0};
     sharer->listed.count = 0;
-    list_range(view, rank, 0, view->trace->first_tail, &stretches);
-    list_range(view, rank, view->trace->first_tail, view->trace->part.streams, &stretches);
-    if (stretches.count == 0)
+    list_range(view, rank, 0, view->trace->first_tail, &streams);
+    list_range(view, rank, view->trace->first_tail, view->trace->part.streams, &streams);
+    if (streams.count == 0)
         arena_fail_damaged(&view->arena);
-    sort_items(&view->arena, arena_at(&sharer->lasting, stretches.items), stretches.count,
-               sizeof(struct stretch_of_thread), by_thread);
-    sharer->listed = stretches;
+    sort_items(&view->arena, arena_at(&sharer->lasting, streams.items), streams.count, sizeof(struct listed_stream),
+               by_thread);
+    sharer->listed = streams;
     sharer->listed_rank = rank;
 }
 
-void view_list_streams(struct view *view, int64_t rank, int thread, struct vector *stretches)
+void view_list_streams(struct view *view, int64_t rank, int thread, struct vector *streams)
 {
     const struct view *sharer = view->sharer;
     if (sharer->listed.count == 0 || sharer->listed_rank != rank)
         list_rank(view, rank);
-    const struct stretch_of_thread *all = VECTOR_ITEMS(&sharer->lasting, &sharer->listed, struct stretch_of_thread);
+    const struct listed_stream *all = VECTOR_ITEMS(&sharer->lasting, &sharer->listed, struct listed_stream);
     size_t first = thread < 0 ? 0 : FIRST_INDEX_WHERE(i, 0, sharer->listed.count, all[i].thread >= thread);
-    for (stretches->count = 0; first < sharer->listed.count && (thread < 0 || all[first].thread == thread); first++)
-        *VECTOR_PUSH(&view->sharer->lasting, stretches, struct stretch_of_thread) = all[first];
+    for (streams->count = 0; first < sharer->listed.count && (thread < 0 || all[first].thread == thread); first++)
+        *VECTOR_PUSH(&view->sharer->lasting, streams, struct listed_stream) = all[first];
 }
 
 /* Returns the selected stream's value of a membership series, which is parsed into `*parsed` on first use. */
@@ -219,7 +219,7 @@ const struct pacing *view_pacing(struct view *view)
 double view_mean_time(struct view *view, const struct mean_time *time)
 {
     struct view *sharer = view->sharer;
-    const struct mean_times *all = &view->trace->timing.own;
+    const struct mean_times *all = &view->trace->timing.means;
     if (time->bin_count == 1)
         return time->bins[0].value;
     if (sharer->mean_bins == NULL)
@@ -306,7 +306,7 @@ struct name_rows *view_copy_names(struct view *view, struct name_rows *source)
     return copy;
 }
 
-void name_go_to_row(struct name_rows *rows, int64_t row)
+void name_expand_row(struct name_rows *rows, int64_t row)
 {
     struct name_rows *source = rows->source != NULL ? rows->source : rows;
     if (source->row != row) {

@@ -40,14 +40,14 @@ void view_select(struct view *view, uint64_t stream);
 int64_t view_fact(struct view *view, size_t field);
 int64_t view_process(struct view *view);
 
-struct stretch_of_thread {
+struct listed_stream {
     uint64_t stream;
     int thread;
 };
 
 /* Fills a vector in the cache owner's `lasting` arena with a rank's streams, in order. Unless `thread` is negative, it
  * lists only that thread's streams. Afterwards no stream is selected. */
-void view_list_streams(struct view *view, int64_t rank, int thread, struct vector *stretches);
+void view_list_streams(struct view *view, int64_t rank, int thread, struct vector *streams);
 /* These return the selected stream's timing group and pacing, or NULL. */
 const struct group *view_group(struct view *view);
 const struct pacing *view_pacing(struct view *view);
@@ -81,13 +81,13 @@ struct name_rows {
 struct name_rows *view_names(struct view *view, size_t entity);
 /* Returns a copy of `source` with a text buffer of its own. */
 struct name_rows *view_copy_names(struct view *view, struct name_rows *source);
-void name_go_to_row(struct name_rows *rows, int64_t row);
+void name_expand_row(struct name_rows *rows, int64_t row);
 
 /* Returns the string of a row, which is valid until the next call with these rows. */
 static inline const char *name_of_row(struct name_rows *rows, int64_t row)
 {
     if (UNLIKELY(row != rows->row))
-        name_go_to_row(rows, row);
+        name_expand_row(rows, row);
     return rows->text;
 }
 

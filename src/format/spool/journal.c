@@ -90,25 +90,25 @@ struct blob journal_unpack(struct blob stored, size_t most)
         return stored;
     size_t size = smaller(in[1], most);
     struct blob image = size / WORDS_IN_GROUP <= stored.size ? blob_make(size) : NO_BUNDLE;
-    bool is_sound = image.data != NULL &&
+    bool is_valid = image.data != NULL &&
                     unpack_words(in + PACKED_HEAD_WORDS, in + stored.size / 8, (uint64_t *)image.data, image.size / 8);
     blob_free(stored);
-    if (!is_sound)
+    if (!is_valid)
         blob_free(image);
-    return is_sound ? image : NO_BUNDLE;
+    return is_valid ? image : NO_BUNDLE;
 }
 
 #define IS_STRING(array) (memchr(array, '\0', sizeof(array)) != NULL)
 
-bool journal_is_sound_job(const struct journal_job *job)
+bool journal_is_valid_job(const struct journal_job *job)
 {
     return job->ranks <= MOST_RANKS && job->start < INT64_MAX && job->uid < INT64_MAX && IS_STRING(job->trace) &&
            IS_STRING(job->command) && IS_STRING(job->user) && IS_STRING(job->id) && IS_STRING(job->tracer_version);
 }
 
-static bool is_sound_label(const struct journal_label *label)
+static bool is_valid_label(const struct journal_label *label)
 {
-    return journal_is_sound_job(&label->job) && (label->job.ranks == 0 || label->process.number < label->job.ranks) &&
+    return journal_is_valid_job(&label->job) && (label->job.ranks == 0 || label->process.number < label->job.ranks) &&
            label->process.start < INT64_MAX;
 }
 
@@ -117,7 +117,7 @@ static bool is_flag(const bool *flag)
     return *(const uint8_t *)flag <= 1;
 }
 
-static bool is_sound_state(const struct stream_state *state)
+static bool is_valid_state(const struct stream_state *state)
 {
     return is_flag(&state->timed) && is_flag(&state->exact) && state->thread <= INT32_MAX &&
            state->nanoseconds_per_tick > 1e-3 && state->nanoseconds_per_tick < 1e3 &&
@@ -136,13 +136,13 @@ const char *journal_check_head(const struct arena *image)
     if (journal_label(image)->layout != journal_layout())
         return "another version of Rondo wrote it, and only that can recover it";
     return state >= sizeof *header && state + sizeof(struct stream_state) <= label &&
-                   is_sound_label(journal_label(image)) && is_sound_state(journal_state(image))
+                   is_valid_label(journal_label(image)) && is_valid_state(journal_state(image))
                ? NULL
                : AUDIT_DAMAGED;
 }
 
 /* An entry must not point into the log or the header, since undoing it would change the entries still to be undone. */
-static bool has_sound_log(const struct arena *image)
+static bool has_valid_log(const struct arena *image)
 {
     const struct arena_header *header = arena_header(image);
     size_t start = (size_t)header->undo * 8, end = start + header->undo_count * sizeof(struct undo);
@@ -158,15 +158,15 @@ static bool has_sound_log(const struct arena *image)
 
 const char *journal_repair(struct arena *image)
 {
-    if (!has_sound_log(image))
+    if (!has_valid_log(image))
         return AUDIT_DAMAGED;
     arena_rollback(image);
-    image->limit = limit_on(ALLOW_STREAM, image->used);
+    image->limit = limit_on(MEMORY_FOR_STREAM, image->used);
     const char *problem = journal_check_head(image);
     if (problem != NULL)
         return problem;
     journal_state(image)->stop = STOP_NONE;
-    return validate_image(image);
+    return journal_validate(image);
 }
 
 bool journal_is_closed(const struct arena *image)

@@ -71,7 +71,7 @@ struct blob journal_pack(struct slice bytes);
 /* Consumes a file's bytes and returns the journal. It unpacks at most `most` bytes, and returns NO_BLOB on failure. */
 struct blob journal_unpack(struct blob stored, size_t most);
 
-bool journal_is_sound_job(const struct journal_job *job);
+bool journal_is_valid_job(const struct journal_job *job);
 /* Returns why the head of an image is not that of a journal, or NULL if it is. */
 const char *journal_check_head(const struct arena *image);
 /* Rolls back an image with a valid head, and checks all that an export will read. Returns what is wrong, or NULL. */

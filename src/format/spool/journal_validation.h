@@ -7,4 +7,4 @@
 #define AUDIT_DAMAGED "it is damaged"
 
 /* The image must be rolled back, and its state must lie within it. Returns what is wrong, or NULL. */
-const char *validate_image(const struct arena *image);
+const char *journal_validate(const struct arena *image);

@@ -89,13 +89,13 @@ bool spool_read_head(const char *directory, struct spool_head *head)
     head->node_spool[SPOOL_PATH_ROOM - 1] = '\0';
     head->final_place[SPOOL_PATH_ROOM - 1] = head->interim_place[SPOOL_PATH_ROOM - 1] = '\0';
     return is_read && head->magic == SPOOL_HEAD_MAGIC && head->layout == journal_layout() &&
-           journal_is_sound_job(&head->job);
+           journal_is_valid_job(&head->job);
 }
 
 bool spool_read_copy_head(int fd, struct copy_head *head)
 {
     return syscall(SYS_pread64, fd, head, sizeof *head, 0L) == sizeof *head && head->magic == SPOOL_COPY_MAGIC &&
-           head->layout == journal_layout() && head->time < INT64_MAX && journal_is_sound_job(&head->job);
+           head->layout == journal_layout() && head->time < INT64_MAX && journal_is_valid_job(&head->job);
 }
 
 int spool_lock(const char *directory, int operation)
@@ -118,23 +118,23 @@ bool spool_is_running(const char *directory)
     return is_running;
 }
 
-static void look_at_children(const char *path, enum spool_entry entry, uint64_t parent, void *is_awaited)
+static void look_at_children(const char *path, enum spool_entry entry, uint64_t parent, void *is_expected)
 {
-    if (entry == ENTRY_CHILDREN && parent == 0 && !*(bool *)is_awaited)
-        *(bool *)is_awaited = spool_is_running(path);
+    if (entry == ENTRY_CHILDREN && parent == 0 && !*(bool *)is_expected)
+        *(bool *)is_expected = spool_is_running(path);
 }
 
 bool spool_is_awaited(const char *directory)
 {
     struct spool_head head;
-    bool is_awaited = false;
+    bool is_expected = false;
     if (!spool_read_head(directory, &head))
         return false;
     for (size_t i = 0; i < SPOOL_EXPECTED; i++)
-        is_awaited |= head.expected[i] > 0 && process_birth((uint64_t)head.expected[i]) != 0;
+        is_expected |= head.expected[i] > 0 && process_birth((uint64_t)head.expected[i]) != 0;
     if (head.job.ranks > 0 && !head.is_for_rank)
-        spool_walk(directory, (struct spool_walk){look_at_children, &is_awaited});
-    return is_awaited;
+        spool_walk(directory, (struct spool_walk){look_at_children, &is_expected});
+    return is_expected;
 }
 
 static void remove_children(const char *link)

@@ -28,7 +28,7 @@ static struct gap_track track_of_gaps(size_t count, double reference)
             long_gaps_add(&logged_arena, recorded, i, gaps[i]);
         arena_commit(&logged_arena);
     }
-    long_gaps_export(&logged_arena, recorded, count, (struct gap_terms){1, reference, 20}, &plain_arena, &track);
+    long_gaps_export(&logged_arena, recorded, count, (struct gap_tradeoff){1, reference, 20}, &plain_arena, &track);
     return track;
 }
 

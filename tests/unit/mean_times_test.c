@@ -272,7 +272,7 @@ static void one_slow_file_among_thousands(void)
     check_job(plan, true);
 }
 
-static void a_tail_has_its_own_times(void)
+static void a_tail_has_its_own_mean_times(void)
 {
     struct job_plan plan = {3, 4, 2, 5, 1, 2, 7, .noise = 0.5};
     struct account truth = new_account(&plan);
@@ -323,7 +323,7 @@ static void threads_count_once_in_a_ranks_io_time(void)
     rondo_close(trace);
 }
 
-static void the_audit_checks_the_table_of_files(void)
+static void validation_checks_the_table_of_files(void)
 {
     struct job_plan plan = {1, 40, 2, 1, -1, -1, 1, .noise = 0.5};
     struct account truth = new_account(&plan);
@@ -335,12 +335,12 @@ static void the_audit_checks_the_table_of_files(void)
     for (size_t i = 0; i < (size_t)table->sets * FILE_TIME_WAYS; i++)
         memcpy((char *)&table->entries[i] + 8 * random_between(0, sizeof *table->entries / 8 - 1),
                &(uint64_t){random_bits()}, 8);
-    CU_ASSERT_PTR_NULL(validate_image(&stream.arena));
+    CU_ASSERT_PTR_NULL(journal_validate(&stream.arena));
     rondo_close(trace_of(file_of(bundle_of_stream(&stream.arena, (struct job_clock){0, 1e6, 1}), 1, 1e6)));
     table->sets = FILE_TIME_MOST_SETS;
-    CU_ASSERT_PTR_NOT_NULL(validate_image(&stream.arena));
+    CU_ASSERT_PTR_NOT_NULL(journal_validate(&stream.arena));
     stream.state->files = UINT32_MAX;
-    CU_ASSERT_PTR_NOT_NULL(validate_image(&stream.arena));
+    CU_ASSERT_PTR_NOT_NULL(journal_validate(&stream.arena));
     stream_close(&stream);
 }
 
@@ -351,7 +351,7 @@ static void check_seconds(const rondo_batch *batch, void *context)
 }
 
 /* A bundle starts with its timing, which ends with the mean times and the slices of two ranks. */
-static void damaged_own_times_are_refused_or_harmless(void)
+static void damaged_mean_times_are_refused_or_harmless(void)
 {
     struct job_plan plan = {4, 6, 2, 3, 1, 2, 9, .noise = 0.7, .sizes = SIZES_RANDOM};
     struct account truth = new_account(&plan);
@@ -388,10 +388,10 @@ int main(int argc, char **argv)
         TEST(one_slow_file_that_many_ranks_share),
         TEST(one_slow_step_of_a_file_for_each_rank),
         TEST(one_slow_file_among_thousands),
-        TEST(a_tail_has_its_own_times),
+        TEST(a_tail_has_its_own_mean_times),
         TEST(threads_count_once_in_a_ranks_io_time),
-        TEST(the_audit_checks_the_table_of_files),
-        TEST(damaged_own_times_are_refused_or_harmless),
+        TEST(validation_checks_the_table_of_files),
+        TEST(damaged_mean_times_are_refused_or_harmless),
     };
     return run_tests(TESTS, COUNT_OF(TESTS), argc, argv);
 }
