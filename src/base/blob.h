@@ -1,5 +1,4 @@
-/* A blob is some bytes in a memory mapping of their own. It replaces malloc() in code that may run in a signal
- * handler. */
+/* A blob is bytes in a memory mapping of their own. It replaces malloc() in code that may run in a signal handler. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,5 +1,4 @@
-/* Embeds a file of the source tree in a program. The Makefile must list the file as a prerequisite of the object
- * file. */
+/* Embeds a file of the source tree in a program. The Makefile must list it as a prerequisite of the object file. */
 #pragma once
 
 /* Defines `name` as a zero-terminated string with the file's content. */

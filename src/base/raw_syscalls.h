@@ -1,5 +1,4 @@
-/* System calls that bypass libc's wrappers, so that neither Rondo nor any other interposer sees the tracer's own
- * I/O. */
+/* System calls that bypass libc's wrappers, so that neither Rondo nor another interposer sees the tracer's I/O. */
 #pragma once
 
 #include <dirent.h>

@@ -219,8 +219,7 @@ static uint64_t write_chunks(const struct arena *arena, const struct cycle *chun
     return before[chunks->steps.count];
 }
 
-/* Copies the steps and adds the current run, which joins an open repeat if the repeat predicts it. Returns the
- * count. */
+/* Copies the steps, adds the current run, and returns the count. The run joins an open repeat that predicts it. */
 static size_t final_steps(const struct arena *arena, const struct cycle *runs, struct step run, struct step *steps)
 {
     size_t count = runs->steps.count;

@@ -9,8 +9,7 @@
 #include "compress/calls_section.h"
 #include "compress/times/timing_section.h"
 
-/* When a process started within the job, and the job's length, in nanoseconds. All streams must give the same
- * length. */
+/* A process's start within the job, and the job's length, in nanoseconds. All streams must give the same length. */
 struct job_clock {
     double process_start, job_length;
     uint64_t width; /* the number of ranks or streams in the job, or 0 if that is not known */
@@ -64,6 +63,5 @@ struct contents contents_parse(struct arena *arena, struct stored_contents store
 /* Parses a bundle in a temporary arena, lets `edit` change it, and returns the result. It does not free the bundle. */
 typedef void contents_editor(struct arena *arena, struct contents *contents, void *context);
 struct blob bundle_edit(struct blob bundle, contents_editor *edit, void *context);
-/* Joins contents that are in their final form, as a reader does for tails. It keeps every timing group, and consumes
- * both. */
+/* Joins contents in their final form, as a reader does for tails. It keeps every timing group, and consumes both. */
 struct contents contents_append(struct arena *arena, struct arena *spare, struct contents left, struct contents right);

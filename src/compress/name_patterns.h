@@ -8,8 +8,7 @@
 
 enum { NAME_MARK = 0, NAME_NUMBER = 'd', NAME_TEXT = 's', NAME_DIGITS = 18, NAME_LONGEST = 8192 };
 
-/* Writes the pattern of a name. With `as_text` all its bytes go to columns, so names of similar length share a
- * pattern. */
+/* Writes a name's pattern. With `as_text` all bytes go to columns, so names of similar length share a pattern. */
 void name_pattern(struct slice name, bool as_text, struct buffer *pattern);
 /* Calls `take` with the value of each column in turn. */
 void name_values(struct slice name, bool as_text, void (*take)(void *context, int64_t value), void *context);

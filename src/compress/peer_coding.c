@@ -3,8 +3,7 @@
 #include "compress/column.h"
 #include "compress/series.h"
 
-/* Returns whether three or more adjacent bits were flipped. A grid's corner also flips single bits, but few, far
- * apart. */
+/* Returns whether the bits are three or more in a row. A grid's corner flips single bits too, but few, far apart. */
 static bool spans_stages(uint64_t bits)
 {
     return __builtin_popcountll(bits) >= 3 && ((bits + (bits & -bits)) & bits) == 0;

@@ -52,8 +52,7 @@ int64_t series_at(const struct series *series, uint64_t index);
 int64_t series_sum(const struct series *series, uint64_t count);
 /* Finds the periodic end of a series: from index `*start` on, the differences repeat every `*period` values. */
 void series_tail(const struct series *series, uint64_t *start, uint64_t *period);
-/* Returns whether the first `count` values repeat every `period` values. It returns false if checking would take
- * long. */
+/* Returns whether the first `count` values repeat every `period` values, or false if checking would take long. */
 bool series_has_period(const struct series *series, uint64_t period, uint64_t count);
 
 struct series_frame {

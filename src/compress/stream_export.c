@@ -1,5 +1,4 @@
-/* Turns the image of one stream into a bundle (see merge.h). It exports only the entities that the stream's calls
- * use. */
+/* Turns the image of one stream into a bundle (see merge.h). It exports only the entities that the calls use. */
 #include "compress/cyclic_lists.h"
 #include "compress/merge.h"
 #include "compress/peer_coding.h"

@@ -67,8 +67,7 @@ struct token_traits {
 struct keyed_tally {
     ref next;
     uint32_t key;
-    /* For gaps. The limit is lowered after a long gap, or else gaps near it would keep changing between long and
-     * brief. */
+    /* For gaps. A long gap lowers the limit, or else gaps near it would keep changing between long and brief. */
     ref long_gaps;
     uint32_t limit_shift;
     struct file_run run; /* for durations */
@@ -108,15 +107,13 @@ struct stream_order {
     int64_t counts[EDGE_PREDICTORS];
 };
 
-/* A token that is pushed before its values are known. The push has happened if the stream has more calls than
- * `before`. */
+/* A token pushed before its values are known. The push has happened if the stream has more calls than `before`. */
 struct early_call {
     uint64_t before;
     ref token;
 };
 
-/* Packs a function and a call site into one word, so that one store changes the image. A token's key starts the same
- * way. */
+/* Packs a function and a call site into one word, so that one store changes the image. A token's key starts alike. */
 static inline uint64_t active_call_of(const struct token_key *key)
 {
     return (uint64_t)key->site << 32 | key->function;
@@ -167,8 +164,7 @@ struct token *stream_token(struct stream *stream, const struct token_key *key, c
 void stream_put_unpredicted(struct stream *stream, struct column *column, int64_t value);
 void stream_push_unpredicted(struct stream *stream, ref token);
 struct keyed_tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
-/* Call this before tallying a gap that is long or follows a long gap. Returns the gap if it is brief, and otherwise
- * 0. */
+/* Call this before tallying a gap that is long or follows a long gap. Returns the gap if it is brief, or else 0. */
 uint64_t stream_classify_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap);
 /* Call this before tallying a duration whose name row differs from the previous call's. */
 void stream_change_row(struct stream *stream, const struct token *token, struct keyed_tally *entry, int64_t row);
@@ -279,8 +275,7 @@ static inline void stream_time(struct stream *stream, struct token *token, uint6
         stream_note_slow(state, state->previous, start, end - start);
 }
 
-/* The range of times around those of a token's last call, which need only be added to a sum. A zeroed one matches
- * none. */
+/* The times near those of a token's last call, which need only be added to a sum. A zeroed struct matches none. */
 struct usual_times {
     struct tally_window gaps, durations;
     ref previous;

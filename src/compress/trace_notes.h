@@ -18,6 +18,5 @@ enum note_kind {
     NOTE_KINDS
 };
 
-/* Adds notes, each written with write_slice(), to a bundle. It frees `streams`, or returns it unchanged if memory is
- * short. */
+/* Adds notes, each written with write_slice(), to a bundle. Frees `streams`, or returns it if memory is short. */
 struct blob bundle_with_notes(struct blob streams, struct slice notes);

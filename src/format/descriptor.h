@@ -10,7 +10,7 @@
 #include "base/bytes.h"
 #include "compress/peer_coding.h"
 
-enum { SCHEMA_MOST_PARAMS = 24, DESCRIPTOR_MOST_COLUMNS = 48, SCHEMA_MOST_NAMES = 2, OFFSET_PREDICTORS = 64 };
+enum { SCHEMA_MOST_PARAMS = 24, DESCRIPTOR_MOST_COLUMNS = 48, SCHEMA_MOST_NAMES = 2 };
 
 enum coding {
     CODING_NUMBER,
@@ -72,9 +72,3 @@ const struct kind *kind_named(struct slice name);
 bool layout_parse(struct slice descriptor, struct layout *layout);
 /* Returns the index of the first parameter with this coding, or -1. */
 int layout_find(const struct layout *layout, enum coding coding);
-
-/* Which of a thread's OFFSET_PREDICTORS a descriptor or MPI file uses. They start at zero. */
-static inline size_t offset_predictor(int64_t slot, bool is_mpi_file)
-{
-    return (size_t)slot % (OFFSET_PREDICTORS / 2) * 2 + is_mpi_file;
-}

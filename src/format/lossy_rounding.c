@@ -181,8 +181,7 @@ static void round_trips(struct rounder *rounder, struct entity *body, uint64_t i
     }
 }
 
-/* Message sizes are not rounded, as both ends must agree. Nor are derived sizes, which must fit the other
- * parameters. */
+/* Message sizes stay exact, since both ends must agree. So do derived sizes, which must fit the other parameters. */
 static void round_sizes(struct rounder *rounder, struct entity *token, uint64_t calls)
 {
     struct layout layout = layout_of(rounder, token);

@@ -5,8 +5,7 @@
 #include "base/bytes.h"
 #include "rondo/trace.h"
 
-/* Returns the stored text for those mounts in `table`, the text of /proc/mounts, that hold a file of the calls
- * section. */
+/* Returns the stored text for the mounts in `table`, the text of /proc/mounts, that hold a file named in `calls`. */
 const char *mounts_in_use(struct arena *arena, struct slice table, struct slice calls);
 const rondo_mount *mounts_parse(struct arena *arena, const char *stored, size_t *count);
 /* Returns the index of the mount that holds a path, or info->mount_count if none does. */

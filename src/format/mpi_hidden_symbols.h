@@ -1,5 +1,4 @@
-/* Declares MPI_LB and MPI_UB, which Fortran programs still use. Open MPI's library has them, but its mpi.h hides
- * them. */
+/* Declares MPI_LB and MPI_UB, which Fortran programs still use. Open MPI has them, but its mpi.h hides them. */
 #pragma once
 
 #include <mpi.h>

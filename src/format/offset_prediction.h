@@ -9,15 +9,20 @@
 #pragma once
 
 #include "compress/stream_recorder.h"
-#include "format/descriptor.h"
 
-enum { OFFSET_COLUMNS = 2 };
+enum { OFFSET_PREDICTORS = 64, OFFSET_COLUMNS = 2 };
 
 /* The state of one stream. Set it to all zeros when the stream starts. */
 struct offset_predictors {
     int64_t ends[OFFSET_PREDICTORS]; /* where the last transfer or seek ended */
     uint64_t sizes_vary;             /* for writers: a bit for each predictor whose transfers have varied in size */
 };
+
+/* Returns the number of the predictor for the slot of a file descriptor or of an MPI file. */
+static inline size_t offset_predictor(int64_t slot, bool is_mpi_file)
+{
+    return (size_t)slot % (OFFSET_PREDICTORS / 2) * 2 + is_mpi_file;
+}
 
 /* A writer calls this before offset_encode() if the transfer differs in size from the previous one. */
 ALWAYS_INLINE void offset_note_size_change(struct offset_predictors *predictors, size_t predictor)

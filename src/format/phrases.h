@@ -1,5 +1,4 @@
-/* Expands phrases: common strings, such as MPI-IO hints, that a text argument stores as one item in place of their
- * bytes. */
+/* Expands phrases: common strings, such as MPI-IO hints, that a text argument stores as a single item. */
 #pragma once
 
 #include "base/bytes.h"

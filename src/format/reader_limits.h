@@ -22,8 +22,7 @@ enum memory_use {
     ALLOW_LISTING,
 };
 
-/* Returns the limit for an arena, given the size of the file. It is 0, for no limit, if the user has set
- * RONDO_TRUST=1. */
+/* Returns the limit for an arena, given the file's size. It is 0, for no limit, if the user has set RONDO_TRUST=1. */
 size_t limit_on(enum memory_use memory_use, uint64_t file_size);
 /* Fails the arena if `count` is above `most`. `what` names the items in the message. */
 void limit_check(struct arena *arena, uint64_t count, uint64_t most, const char *what);

@@ -22,8 +22,7 @@ static const char BOOLEANS[] = "true false yes no on off none ";
 static const char SCHEMES[] = "bearer basic token digest negotiate ";
 static const char SCRIPT_OPTIONS[] = "-c -lc -ec -xc -ic -exc -euc -euxc --command --wrap ";
 
-/* These two lists are case-sensitive. Ordinary names can start with a short prefix too, so a long random part must
- * follow. */
+/* These two lists are case-sensitive. Ordinary names can have a short prefix too, so a random part must follow. */
 static const char TOKEN_PREFIXES[] = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xoxp- xoxa- xoxs- xapp- AKIA "
                                      "sk_live_ sk_test_ rk_live_ sk-ant- sk-proj- AIza ya29. dckr_pat_ dop_v1_ eyJ ";
 static const char SHORT_PREFIXES[] = "sk- hf_ npm_ pypi- hvs. SG. ASIA ";
@@ -154,8 +153,7 @@ static bool is_boundary(struct span name, const char *at)
            (is_upper(*at) && !is_upper(at[-1]));
 }
 
-/* Returns the start of a listed word that ends at `end`, or before the digits and separators there. Else returns
- * NULL. */
+/* Returns the start of a listed word that ends at `end` or before the digits and separators there, or NULL. */
 static char *find_word(struct span name, char *end, const char *list)
 {
     while (end > name.start && !is_letter(end[-1]))

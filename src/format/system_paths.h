@@ -1,5 +1,4 @@
-/* Recognises the paths of the system's files and MPI's own files, as opposed to a job's. docs/settings.md lists
- * them. */
+/* Recognises the system's files and MPI's own files, as opposed to a job's. docs/settings.md lists their paths. */
 #pragma once
 
 #include <stdbool.h>

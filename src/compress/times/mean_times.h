@@ -78,12 +78,10 @@ struct mean_time_side {
     uint64_t streams;
 };
 
-/* Appends the right streams, whose entity e is now `renumbered[e]`, and consumes both sides. Final bins are not
- * joined. */
+/* Appends the right streams, whose entity e is now `renumbered[e]`. Consumes both sides, and joins no final bins. */
 struct mean_times mean_times_merge(struct arena *arena, struct mean_time_side left, struct mean_time_side right,
                                    const uint32_t *renumbered, bool are_final);
 /* Joins bins until the mean times fit their budget, which grows with the size of the calls. */
 void mean_times_fit_budget(struct arena *arena, struct mean_time_side all, size_t calls_bytes);
-/* Call this before writing the final form. It fits the budget, and then gives outliers bins of their own where
- * needed. */
+/* Call this before writing the final form. It fits the budget, and then gives outliers their own bins if needed. */
 void mean_times_finish(struct arena *arena, struct mean_time_side all, size_t calls_bytes);

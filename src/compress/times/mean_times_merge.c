@@ -1,5 +1,4 @@
-/* Merges mean times (see mean_times.h): decides which streams share a bin, and which files keep a value of their
- * own. */
+/* Merges mean times (see mean_times.h): decides which streams share a bin, and which files keep their own value. */
 #include "base/sort.h"
 #include "compress/column.h"
 #include "compress/times/log_scale.h"
@@ -50,8 +49,7 @@ static struct mean_time_bin joined(const struct mean_time_bin *a, const struct m
                                   a->is_coarse || b->is_coarse};
 }
 
-/* Returns the cost for each byte saved by joining a bin with the next. A stream takes about 3 bytes of the
- * membership. */
+/* Returns the cost per byte saved by joining a bin with the next. A stream takes about 3 bytes of the membership. */
 static double price_of_join(const struct mean_time *time, size_t at, double job_length)
 {
     const struct mean_time_bin *a = &time->bins[at], *b = a + 1;

@@ -4,8 +4,7 @@
 #include "compress/stream_recorder.h"
 #include "compress/times/log_scale.h"
 
-/* Shares of the reference time: the least that gets a track, the most for all smaller tracks, and a phase's
- * tolerance. */
+/* Shares of the reference time: the least that gets a track, the most for all the rest, and a phase's tolerance. */
 static const double NEGLIGIBLE = 0.0005, ALL_NEGLIGIBLE = 0.005, PHASE_TOLERANCE = 0.002;
 
 /* The gaps of one pair of tokens, of which some were long. */

@@ -35,8 +35,7 @@ static inline unsigned timeline_shift(const struct timeline *timeline)
 
 uint64_t *timeline_spread(struct timeline *timeline, enum measure measure, uint64_t idle, uint64_t start, uint64_t end);
 
-/* Adds computation from `idle` to `start`, and a call from `start` to `end`. Returns the bucket in which the call
- * ends. */
+/* Adds computation from `idle` to `start`, and a call from there to `end`. Returns the bucket in which it ends. */
 ALWAYS_INLINE uint64_t *timeline_add(struct timeline *timeline, enum measure measure, uint64_t idle, uint64_t start,
                                      uint64_t end)
 {

@@ -1,5 +1,4 @@
-/* Merges timing sections (see timing_section.h): decides which streams share a group, and fits the result to a
- * budget. */
+/* Merges timing sections (see timing_section.h): decides which streams share a group, within a size budget. */
 #include "compress/column.h"
 #include "compress/times/log_scale.h"
 #include "compress/times/timing_section.h"
@@ -246,8 +245,7 @@ static void trim_bins(struct group *group)
     }
 }
 
-/* Returns the size without the pace, which has its own budget. Mean times count, since they do much of the groups'
- * work. */
+/* Returns the size without the pace, which has its own budget. Mean times count, as they do much of a group's work. */
 static size_t final_size(struct arena *arena, const struct timing *timing)
 {
     struct buffer out = {.arena = arena};

@@ -73,6 +73,5 @@ struct timing timing_merge(struct arena *arena, struct timing *left, struct timi
                            size_t calls_bytes);
 /* The same for timings in the final form, whose groups can no longer be joined. */
 struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered);
-/* Drops bins from the timers with little time, and as a last resort joins groups, until the final form fits its
- * budget. */
+/* Drops bins from timers with little time, and as a last resort joins groups, until the final form fits its budget. */
 void timing_fit_budget(struct arena *arena, struct timing *timing, size_t calls_bytes);

@@ -103,8 +103,7 @@ void decode_cache_open(struct decode_cache *cache, const struct function *functi
 struct decoded *decode_cache_add_call(rondo_cursor *cursor);
 /* Decodes the next call of a cache with `may_repeat`, and counts how many identical calls follow. */
 void decode_cache_find_repeats(rondo_cursor *cursor);
-/* After a call from a cache with `may_vary_in_offset_only`, counts how many calls follow that differ only in the
- * offset. */
+/* After a call from a cache with `may_vary_in_offset_only`, counts the next calls that differ only in the offset. */
 void decode_cache_skip_constants(struct track *token);
 
 /* Moves to the next run of calls if that is a single call in the same loop, and returns whether it did. */

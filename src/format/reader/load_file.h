@@ -1,5 +1,4 @@
-/* Brings a trace file's bytes into memory. It uses raw system calls, so that a tool that traces a replay sees no
- * I/O. */
+/* Brings a trace file into memory. It uses raw system calls, so that a tool that traces a replay does not see them. */
 #pragma once
 
 #include "base/blob.h"

@@ -1,5 +1,4 @@
-/* The inside of rondo_trace, for the reader and src/model. rondo_open() has checked everything that is described
- * here. */
+/* The inside of rondo_trace, for the reader and src/model. rondo_open() has checked all that is described here. */
 #pragma once
 
 #include "compress/calls_section.h"

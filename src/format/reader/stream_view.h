@@ -64,8 +64,7 @@ struct use {
     uint64_t count;
 };
 
-/* Returns every symbol that the stream runs, from the last entity to the first, so bodies come before their
- * contents. */
+/* Returns every symbol that the stream runs, last entity first, so that bodies come before their contents. */
 struct use *view_uses(struct view *view, size_t *count);
 
 /* Expands the rows of a name entity into strings. */
