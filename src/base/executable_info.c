@@ -7,7 +7,7 @@
 
 enum { MOST_INTERPRETERS = 5, FIRST_LINE = 256, NOTES_ROOM = 512 };
 
-/* The linker defines it. */
+/* The linker defines this as the running module's ELF header. */
 extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 
 struct note program_find_note(const void *notes, size_t size, const char *name, uint32_t type)
@@ -37,7 +37,7 @@ static bool holds_tracer_note(int fd, const ElfW(Phdr) * segment)
     return program_find_note(notes, read_at(fd, notes, size, segment->p_offset), TRACER_NOTE, TRACER_NOTE_TYPE).data;
 }
 
-/* The loader has no interpreter either, but honours LD_PRELOAD when it is run as a command. */
+/* The dynamic loader looks static, but honours LD_PRELOAD when it is run as a command. Its soname tells it apart. */
 static bool has_soname(int fd, const ElfW(Phdr) * segment)
 {
     ElfW(Dyn) entry;
@@ -75,7 +75,7 @@ static bool is_privileged(const char *path, const struct stat *status)
            (getuid() != 0 && syscall(SYS_getxattr, path, "security.capability", NULL, 0) > 0);
 }
 
-/* NULL unless the file is a script. */
+/* Returns the interpreter that a script's #! line names, or NULL if the file is not a script. */
 static const char *read_interpreter(int fd, char line[FIRST_LINE])
 {
     line[read_at(fd, line, FIRST_LINE - 1, 0)] = '\0';
@@ -86,7 +86,7 @@ static const char *read_interpreter(int fd, char line[FIRST_LINE])
     return name;
 }
 
-/* Opening anything else, such as a FIFO, could block. */
+/* Opening any other type of file, such as a FIFO, could block. */
 static bool is_regular(const char *path, struct stat *status)
 {
     return system_stat(AT_FDCWD, path, status) == 0 && S_ISREG(status->st_mode);

@@ -1,4 +1,5 @@
-/* What a program's file says about how it can be traced. The command `rondo run` uses this too. Nothing allocates. */
+/* Inspects a program's file to find out whether the tracer can be loaded into it. Both the tracer and `rondo run` use
+ * this. Nothing here allocates memory. */
 #pragma once
 
 #include <limits.h>
@@ -6,24 +7,25 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Every copy of the tracer carries an ELF note of this name, which outlives `strip`. */
+/* Every copy of the tracer carries an ELF note with this name, which `strip` does not remove. */
 #define TRACER_NOTE "Rondo"
 #define PRELOAD_NAME "librondo-preload.so"
 
 struct program {
-    bool has_tracer;    /* it is relinked */
-    bool is_static;     /* no loader reads LD_PRELOAD */
+    bool has_tracer;    /* the tracer is linked into it */
+    bool is_static;     /* it has no dynamic loader to read LD_PRELOAD */
     bool is_privileged; /* it changes user or group, or gains capabilities, so the loader ignores LD_PRELOAD */
-    bool is_foreign;    /* for another processor or word size */
+    bool is_foreign;    /* it is for another processor or word size */
 };
 
-/* For a script, that of its interpreter. All false if the file cannot be read. */
+/* For a script, this describes the interpreter. All fields are false if the file cannot be read. */
 struct program program_inspect(const char *path);
-/* Searches a list of directories as execvp does; NULL stands for the default. A name with a slash is its own path. */
+/* Searches a list of directories, as execvp() does, or the default list if it is NULL. A name with a slash is a
+ * path. */
 bool program_find(const char *name, const char *directories, char path[PATH_MAX]);
 
 struct note {
-    const uint8_t *data; /* NULL if there is none */
+    const uint8_t *data; /* NULL if there is no such note */
     size_t size;
 };
 

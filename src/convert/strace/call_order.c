@@ -2,12 +2,12 @@
 
 #include "convert/strace/call_queue.h"
 
-/* What one thread has done to a subject since that last changed. */
+/* The access record of one thread: what the thread has done to a file since the file was last changed. */
 struct dealings {
     struct dealings *next;
     const struct task_thread *thread; /* NULL if it is not on the subject's list */
-    uint64_t last[EARLIER_ACCESSES];  /* numbers of calls */
-    int64_t low, high;                /* of what it wrote */
+    uint64_t last[EARLIER_ACCESSES];  /* call numbers */
+    int64_t low, high;                /* the range of all its writes */
     uint64_t news_seen;
 };
 
@@ -53,7 +53,8 @@ static struct dealings *dealings_of(struct tasks *tasks, const struct task_threa
     return own;
 }
 
-/* Drops from the list those that have ended, and after a change all. */
+/* Adds edges to the other threads' accesses. It drops the records of threads that have ended, and after a change
+ * all. */
 static void follow_others(struct tasks *tasks, struct task_thread *thread, struct subject *subject,
                           struct access access)
 {

@@ -6,6 +6,7 @@
 
 bool path_of_descriptor(int fd, char *out, size_t room)
 {
+    /* This is a name pattern with one decimal number in it. snprintf() would need too much stack. */
     static const uint8_t LINK[] = "/proc/self/fd/\0d";
     char link[sizeof LINK * 10];
     name_expand((struct slice){LINK, sizeof LINK - 1}, (const int64_t[]){fd, 0}, link);

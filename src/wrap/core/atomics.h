@@ -1,4 +1,4 @@
-/* Uses of an atomic that cost no more than those of a plain variable. A plain assignment to one takes a full fence. */
+/* Short names for atomic loads and stores that cost no more than plain ones. Assigning to an atomic costs a fence. */
 #pragma once
 
 #include <stdatomic.h>

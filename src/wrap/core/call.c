@@ -1,4 +1,4 @@
-/* The steps of call.h that are not taken on every call. */
+/* The steps of call.h that most calls do not need, and that are therefore not inlined. */
 #include "wrap/core/call.h"
 
 #include "format/column_traits.h"
@@ -24,7 +24,8 @@ void call_lose(struct call *call)
     board->faults.lacks_memory = true;
 }
 
-/* Its token is in the stream, so it needs values, or it would take those of the next call like it. */
+/* Stores a failure for a call whose token is in the stream already. Without values of its own, the call would be read
+ * with those of the next call that has the same token. */
 static void put_failure(struct call *call)
 {
     enum { UNNAMED_ERROR = 999 };
@@ -57,7 +58,7 @@ void call_abandon(struct thread *thread)
     call->frame = 0;
 }
 
-/* A library that calls itself shows how it works, not what the job did. The program's callbacks do count. */
+/* A library's calls to itself show how it works, not what the job did. Calls from the program's callbacks do count. */
 static bool is_internal(struct thread *thread, enum layer layer, enum origin origin)
 {
     for (const struct call *outer = thread->calls; outer < thread->calls + thread->depth; outer++)
@@ -77,7 +78,7 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
         return NULL;
     bool outer_is_skipped = !outer->wanted && outer->name_count > 0;
     if ((layer_is_libc(outer->layer) && !outer_is_skipped) || thread->depth == CALL_DEPTHS) {
-        /* A callback's call, or in a static link one that the C library makes for the outer call. */
+        /* This call comes from a callback or, in a static program, from the C library's work for the outer call. */
         if (getauxval(AT_BASE) != 0 || (outer->layer == LAYER_POSIX && outer->file != NULL))
             thread_lose_call(thread);
         return NULL;
@@ -89,7 +90,7 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
     return call;
 }
 
-/* Whether a signal handler is making the call, while its thread is in the tracer or in a call that may be recorded. */
+/* Returns whether a signal handler makes this call while its thread is in the tracer or in another traced call. */
 static bool interrupts(struct thread *thread, const void *caller, uintptr_t frame)
 {
     if (thread->busy)
@@ -109,7 +110,7 @@ static bool interrupts(struct thread *thread, const void *caller, uintptr_t fram
 
 static struct call *enter_unusual(enum function_id function, enum layer layer, const void *caller, uintptr_t frame);
 
-/* The handler is recorded as another thread would be, but cannot wait for what the interrupted code may hold. */
+/* Records the handler as if it were another thread. It must not wait for a lock that the interrupted code may hold. */
 static struct call *enter_from_handler(enum function_id function, enum layer layer, const void *caller, uintptr_t frame)
 {
     struct thread *thread = this_thread;
@@ -142,7 +143,7 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
     if (thread == NULL)
         thread = thread_attach();
     if (thread == NULL || thread->busy) {
-        /* Busy means MPI working for the tracer, or a jump out of the tracer. */
+        /* The thread is busy if the tracer itself is calling MPI, or if the program has jumped out of the tracer. */
         if (thread == NULL || (is_posix && !thread->uses_mpi))
             thread_lose_call(thread);
         if (thread == NULL)
@@ -154,7 +155,7 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
     thread->entered = entered;
     if (thread->echoing != NULL)
         echo_spell_out(thread);
-    /* A call that lies no deeper in the stack than this one was left by longjmp. */
+    /* An unfinished call whose frame is not above this one was left by longjmp. */
     while (thread->depth > 0 && frame >= thread->calls[thread->depth - 1].frame)
         call_abandon(thread);
 
@@ -176,7 +177,7 @@ struct call *call_enter_unusual(enum function_id function, enum layer layer, con
     return call;
 }
 
-/* A call of the C library opens no stream here, since it may turn out to be on a pipe. */
+/* A libc call does not open a stream here, since it may prove to be on a pipe and so not be recorded. */
 bool call_find_active_call(const struct call *call, struct cached_active_call *cached)
 {
     struct thread *thread = call->thread;
@@ -197,7 +198,7 @@ bool call_find_active_call(const struct call *call, struct cached_active_call *c
     return true;
 }
 
-/* One that could not be stored is 0. */
+/* A name that could not be stored is 0. */
 static bool has_names(const struct call *call, size_t count)
 {
     for (size_t i = 0; i < call->name_count; i++)
@@ -250,7 +251,8 @@ void call_add_paths(struct call *call)
     }
 }
 
-/* A call comes before those made beneath it, so the first of them pushes its token. Its values follow when it ends. */
+/* A trace lists a call before those nested in it, so the first nested call pushes the outer call's token. The outer
+ * call's values follow when it returns. */
 void call_push_outer(struct call *call)
 {
     for (struct call *outer = call->thread->calls; outer < call; outer++) {

@@ -1,12 +1,12 @@
-/* The steps that every generated stub goes through:
+/* The steps by which a generated stub records a call. The steps in parentheses come from src/gen/kinds.def.
  *
- *     call_enter     NULL means: make the real call and nothing else
- *     (before)       each kind notes what the real call would destroy
+ *     call_enter     returns NULL if the stub is to make the real call and nothing else
+ *     (before)       each parameter saves what the real call would overwrite
  *     call_start
- *     the real call  further stubs may run beneath it
- *     call_stop      false if recording ended meanwhile
- *     (track)        each kind updates its tables, recorded or not
- *     call_select    finds the token; then (put) each kind's values, and call_commit
+ *     the real call  further stubs may run inside it
+ *     call_stop      returns false if recording has ended meanwhile
+ *     (track)        each parameter updates the tracer's tables, whether or not the call is recorded
+ *     call_select    finds the call's token. If it succeeds, (put) stores each value, and call_commit follows
  *     (release)
  *     call_leave */
 #pragma once
@@ -25,18 +25,18 @@ ref call_find_site(struct call *call, struct call_stack *stack);
 bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key, ref site);
 bool call_find_active_call(const struct call *call, struct cached_active_call *cached);
 void call_add_paths(struct call *call);
-/* Counts a call that there is no memory for. */
+/* Counts a call that cannot be recorded for lack of memory. */
 void call_lose(struct call *call);
-/* Ends the innermost call, which was left by longjmp, an exception or a thread's end. */
+/* Ends the innermost call, which never returned because of longjmp, an exception or the thread's end. */
 void call_abandon(struct thread *thread);
 
-/* Fills in the outermost call from thread->echoing, and ends a token's echo. See repeat_path.h. */
+/* See repeat_path.h. The first fills in calls[0] from thread->repeating. The second ends a token's repeat. */
 void echo_spell_out(struct thread *thread);
 void echo_end(struct token *token);
 
 const char *function_descriptor(enum function_id function);
 
-/* Marks the thread busy, unless recording has ended. See threads_pause(). */
+/* Marks the thread as busy in the tracer. Returns false if recording has ended. See threads_pause(). */
 ALWAYS_INLINE bool thread_begin_work(struct thread *thread)
 {
     SET_RELAXED(thread->busy, true);
@@ -56,7 +56,7 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     call->layer = layer;
     call->depth = thread->depth++;
     call->level = 0;
-    call->wanted = !layer_is_libc(layer); /* a call of the C library is wanted once it turns out to be on a file */
+    call->wanted = !layer_is_libc(layer); /* a libc call is wanted only once it proves to be on a file */
     call->may_adopt = true;
     call->ok = call->pushed = false;
     call->name_count = 0;
@@ -74,9 +74,9 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     return call;
 }
 
-/* A load of the program's that missed the cache may still be under way. A plain reading leaves all of its latency to
- * the tracer's time, which is taken out of the gap, and an ordered one puts all of it in the gap. Untraced, the program
- * overlaps some unknown part with its next work. Taking each reading for half of the calls halves the worst error. */
+/* Reads the clock on entry, when one of the program's loads may still be waiting for a cache miss. A plain reading
+ * counts that latency as the tracer's, and a fenced reading counts it as the program's. Untraced, the program would
+ * overlap an unknown part of it with its next work. Using each reading for half of the calls halves the worst error. */
 ALWAYS_INLINE void call_note_entry(struct thread *thread)
 {
     enum { CALLS_IN_TURN = 64 };
@@ -102,7 +102,7 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
     return call_prepare(thread, function, layer, known, (uintptr_t)frame);
 }
 
-/* Says in the journal what the thread is about to do, in case it never returns. */
+/* Writes the call's identity to the journal, so that recovery can name the call if it never returns. */
 ALWAYS_INLINE void call_announce(struct stream_state *state, uint32_t depth, uint64_t active_call)
 {
     if (UNLIKELY(RELAXED(state->hold) != 0))
@@ -110,8 +110,8 @@ ALWAYS_INLINE void call_announce(struct stream_state *state, uint32_t depth, uin
     state->under_way[depth] = active_call;
 }
 
-/* Takes ticks that the tracer spent on a call out of the gap or the call that they would count for. Exact times stay as
- * they were. */
+/* Subtracts the tracer's own ticks from the gap between calls, or from the enclosing call. Exact times stay
+ * unchanged. */
 ALWAYS_INLINE void call_discount(struct call *call, uint64_t from, uint64_t to)
 {
     struct stream_state *state = call->thread->stream.state;
@@ -143,7 +143,7 @@ ALWAYS_INLINE void call_start(struct call *call)
     SET_RELEASED(call->thread->busy, false);
 }
 
-/* Of what other threads and processes may be waiting for. */
+/* Releases what other threads and processes may be waiting for. */
 ALWAYS_INLINE void call_let_go(const struct call *call)
 {
     if (LIKELY(((uintptr_t)call->arriving | (uintptr_t)call->turn) == 0))
@@ -162,7 +162,7 @@ ALWAYS_INLINE void call_resume_interrupted(struct thread *thread)
 
 ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int error)
 {
-    /* A call on another stack, as in a signal handler, took this one for abandoned and reused its place. */
+    /* A call on another stack, as in a signal handler, has taken this call for abandoned and reused its entry. */
     if (UNLIKELY(call->frame != (uintptr_t)frame)) {
         thread_lose_call(NULL);
         return false;
@@ -198,7 +198,7 @@ ALWAYS_INLINE bool call_select(struct call *call)
     }
     if (call->paths[0] != NULL || call->paths[1] != NULL)
         call_add_paths(call);
-    /* Beneath another call, the token takes that one's site. */
+    /* A nested call takes the call site of the outermost call. */
     const struct call *outermost = thread->calls;
     struct call_stack *stack = stack_find(&thread->sites, outermost->return_address, outermost->frame, true);
     ref site = LIKELY(stack != NULL && stack->site != 0) ? stack->site : call_find_site(call, stack);
@@ -221,7 +221,7 @@ ALWAYS_INLINE void put(struct call *call, int64_t value)
     stream_put(&call->thread->stream, call->column++, value);
 }
 
-/* An array is put(length), put_item() for each of its columns and items, then call_skip_columns(). */
+/* To store an array, put() its length, put_item() each column of each item, and then call_skip_columns(). */
 static inline void put_item(struct call *call, size_t column, int64_t value)
 {
     stream_put(&call->thread->stream, call->column + column, value);
@@ -272,7 +272,7 @@ ALWAYS_INLINE void call_leave(struct call *call)
     uint64_t now = clock_ticks();
     call_discount(call, call->end, now);
     if (call->token != NULL && call->depth == 0) {
-        /* The call wrote the trace, and the next stream's first gap begins only now. */
+        /* This call wrote the trace, so the first gap of the thread's next stream begins only now. */
         if (UNLIKELY(call->thread->stream.state == NULL))
             call->thread->idle = now;
         SET_RELAXED(actor->timed_at, now);

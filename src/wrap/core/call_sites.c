@@ -9,7 +9,7 @@
 enum { RUNTIME_FRAMES = 15, MOST_FRAMES = RUNTIME_FRAMES + STREAM_SITE_FRAMES, MOST_STACK_BYTES = 1 << 30 };
 enum { MOST_CACHE_BYTES = 8 << 20, MODULE_PATH_ROOM = 1024, BUILD_ID_ROOM = 64, IS_STACK = 1 };
 
-/* Where the frame before this one keeps its return address, or NULL. */
+/* Returns the stack word that holds the return address into `frame`, or NULL if it is not found. */
 static const void *const *find_return_address(const struct unwound_frame *frame, uintptr_t innermost)
 {
     if (frame[-1].bottom < innermost || frame->bottom - innermost > MOST_STACK_BYTES)
@@ -21,7 +21,7 @@ static const void *const *find_return_address(const struct unwound_frame *frame,
     return NULL;
 }
 
-/* It ends with the first address that a site leaves out, since another way there may go on in the user's code. */
+/* The stack includes the first address that a site leaves out, since on a later call that word may lie in user code. */
 static void fill_stack(struct site_cache *cache, struct call_stack *stack)
 {
     struct unwound_frame frames[MOST_FRAMES];
@@ -68,7 +68,7 @@ struct new_stack {
     struct call_stack *stack;
 };
 
-/* Stacks at ever new depths, as beneath alloca(), must not take ever more memory. */
+/* The cache is emptied at a limit, since with alloca() a program can call from ever new depths. */
 static void add_stack(void *data)
 {
     struct new_stack *wanted = data;
@@ -80,7 +80,7 @@ static void add_stack(void *data)
     fill_stack(cache, &found.stack);
     if (cache->arena.used > MOST_CACHE_BYTES)
         site_forget_stacks(cache);
-    /* Room for the table to grow, so that nothing below can fail. */
+    /* Reserve room for the table to grow, so that nothing below can fail. */
     size_t room = sizeof found + 4096 + 4 * sizeof(struct table_entry) * ((size_t)cache->branches.mask + 1);
     if ((cache->arena.base == NULL && !arena_open(&cache->arena, false)) || !arena_ensure(&cache->arena, room))
         return;
@@ -105,7 +105,7 @@ struct call_stack *stack_search(struct site_cache *cache, const void *caller, ui
     return wanted.stack;
 }
 
-/* Returns its length. The first thread to ask keeps it for later. */
+/* Returns the path's length. The first thread to ask caches the path. */
 static size_t copy_program_path(char path[MODULE_PATH_ROOM])
 {
     static char known[MODULE_PATH_ROOM];
@@ -157,7 +157,7 @@ static ref intern_site(struct stream *stream, const void *caller, const struct r
     for (; count < smaller(1 + outer_count, STREAM_SITE_FRAMES); count++) {
         const void *address = count == 0 ? caller : outer[count - 1].address;
         loaded_module module = module_at(address);
-        /* What lies beyond libc only started the program or the thread. */
+        /* Frames beyond the C library only started the program or the thread. */
         if (module.dlpi_name == NULL || owner_of(&module) == OWNER_SYSTEM)
             break;
         frames[count] = (struct site_frame){intern_module(stream, &module), (uintptr_t)address - module.dlpi_addr};

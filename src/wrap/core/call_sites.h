@@ -1,7 +1,7 @@
-/* Where a call comes from: its short stack, as modules and offsets.
+/* Finds a call's site: the innermost frames of its stack, as modules and offsets.
  *
- * Unwinding takes microseconds, so it is done once for each stack. It shows where the outer return addresses lie, and
- * a later call has the same stack if it comes from the same caller at the same depth and those words are the same. */
+ * Unwinding takes microseconds, so each stack is unwound only once. That shows where in memory its return addresses are
+ * stored. A later call has the same stack if it has the same caller and frame address and those words are unchanged. */
 #pragma once
 
 #include "compress/stream_recorder.h"
@@ -13,7 +13,7 @@ struct call_stack {
     const void *caller;
     uintptr_t frame;
     uint32_t count;
-    uint8_t user_frame; /* 1 + the first of `outer` that is the user's, if the caller is a runtime's; else 0 */
+    uint8_t user_frame; /* if the caller is a runtime, 1 + the index in `outer` of the user's frame; else 0 */
     bool is_sibling;    /* an earlier stack has the same caller and frame */
     ref site;           /* 0 until it is needed */
     struct return_slot {
@@ -26,7 +26,7 @@ struct site_cache {
     struct known_caller origins[ORIGIN_CACHE];
     struct call_stack *recent[RECENT_STACKS];
     struct arena arena;
-    struct table branches; /* by the hash of a stack's inner part: the place to look at next, or the stack */
+    struct table branches; /* maps the hash of a stack's inner frames to the next word to read, or to the stack */
 };
 
 static inline const struct known_caller *site_know(struct site_cache *cache, const void *caller)
@@ -38,7 +38,7 @@ static inline const struct known_caller *site_know(struct site_cache *cache, con
     return known;
 }
 
-/* For a call with the stack's caller and frame. Each address that matches shows that the next place is one too. */
+/* The call must have the stack's caller and frame. Each address that matches proves that the next place is valid. */
 ALWAYS_INLINE bool stack_is_current(const struct call_stack *stack)
 {
     for (uint32_t i = 0; i < stack->count; i++)
@@ -55,8 +55,8 @@ ALWAYS_INLINE struct call_stack **recent_stack(struct site_cache *cache, const v
     return &cache->recent[(uint32_t)((uintptr_t)caller + frame) * 0x9e3779b1U >> 23];
 }
 
-/* The stack of a call that is under way. NULL if it is new and may not be unwound, or without memory. Unwinding may
- * forget all others. */
+/* Returns the stack of the running call. Returns NULL if memory ran out, or if the stack is new and `may_unwind` is
+ * false. Unwinding may empty the cache, which invalidates all other stacks. */
 ALWAYS_INLINE struct call_stack *stack_find(struct site_cache *cache, const void *caller, uintptr_t frame,
                                             bool may_unwind)
 {
@@ -66,8 +66,8 @@ ALWAYS_INLINE struct call_stack *stack_find(struct site_cache *cache, const void
                : stack_search(cache, caller, frame, may_unwind);
 }
 
-/* The address in the user's code that a call stands for. A runtime makes all its calls from a few addresses, which
- * would give every WRITE statement of a Fortran routine one site. */
+/* Returns the address in the user's code that led to the call. A language runtime makes all its calls from a few
+ * addresses, which would give every WRITE statement of a Fortran routine the same site. */
 static inline const void *stack_user_caller(const struct call_stack *stack)
 {
     return stack->user_frame == 0 ? stack->caller : stack->outer[stack->user_frame - 1].address;
@@ -81,8 +81,8 @@ static inline const void *site_caller(struct site_cache *cache, const struct kno
     return stack == NULL ? caller : stack_user_caller(stack);
 }
 
-/* These are zero if the stream is full. */
+/* These store a call site in the stream. They return 0 if the stream is full. */
 ref site_of_stack(struct stream *stream, const struct call_stack *stack);
 ref site_of_caller(struct stream *stream, const void *caller);
-/* For a thread that begins a new stream. */
+/* Empties the cache of stacks, as a thread must when it begins a new stream. */
 void site_forget_stacks(struct site_cache *cache);

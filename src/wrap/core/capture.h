@@ -1,4 +1,4 @@
-/* How the kinds that all layers share are captured. src/gen/kinds.def says where each function is used. */
+/* Helpers that the stubs of all layers use to store parameters. src/gen/kinds.def says which kind uses which. */
 #pragma once
 
 #include "wrap/core/call.h"
@@ -48,12 +48,12 @@ static inline int64_t encode_mode(int64_t value)
         call_skip_columns(call, 1);                                           \
     } while (0)
 
-/* At most `most` bytes of a string that the call used. */
+/* Puts at most `most` bytes of a string, or no array if the call failed. */
 void put_text(struct call *call, const char *text, size_t most);
 
 void capture_file_name(struct call *call, const struct open_file *file, struct cached_name *cached);
 
-/* Makes an open file the one that the call is about. */
+/* Sets the file that the call acts on, and adds that file's name to the call. */
 static inline void capture_file(struct call *call, struct open_file *file, int64_t slot, bool is_mpi_file)
 {
     struct cached_name *cached = &call->thread->names[((size_t)slot * 2 + is_mpi_file) % NAME_CACHE];
@@ -64,7 +64,7 @@ static inline void capture_file(struct call *call, struct open_file *file, int64
     call->names[call->name_count++] = cached->row;
 }
 
-/* The row that the call's path got will do for the file that it opened. */
+/* Caches the name that the call stored for its path as the name of the file that it opened. */
 void capture_opened_name(struct call *call, const struct open_file *file, int64_t slot, bool is_mpi_file);
 
 ALWAYS_INLINE void put_file(struct call *call)

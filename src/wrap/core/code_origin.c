@@ -1,7 +1,7 @@
 #include "wrap/core/code_origin.h"
 
-/* A library with such a name, which has a symbol that starts so. The name alone could be a user's, and the symbol alone
- * that of a user's library which calls it. */
+/* Identifies a library by the start of its file name and of one of its symbols. The name alone could be that of a
+ * user's library, and the symbol alone could be an import of one. */
 struct signature {
     const char *name, *symbol;
 };
@@ -72,7 +72,7 @@ static bool is_one_of(const loaded_module *module, const struct signature *signa
     return false;
 }
 
-/* A program or library that has MPI linked into it is still the user's, unless it is named as MPI. */
+/* A program or library with MPI linked into it still counts as the user's, unless its path contains "mpi". */
 static bool is_mpi(const loaded_module *module)
 {
     return (module->dlpi_name != NULL && strcasestr(module->dlpi_name, "mpi") != NULL &&

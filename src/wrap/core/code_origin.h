@@ -1,4 +1,4 @@
-/* Whose code an address lies in. */
+/* Tells whether a code address belongs to the program, to MPI or to a runtime, by the module that holds it. */
 #pragma once
 
 #include "base/bytes.h"
@@ -7,14 +7,14 @@
 
 enum origin {
     ORIGIN_PROGRAM,
-    ORIGIN_MPI,       /* does the job's I/O beneath MPI-IO calls, and its own elsewhere */
-    ORIGIN_TRANSPORT, /* never does the job's I/O */
+    ORIGIN_MPI,       /* its I/O is the job's only inside MPI-IO calls */
+    ORIGIN_TRANSPORT, /* a network or launcher library, which never does the job's I/O */
 };
 
 enum __attribute__((packed)) owner {
     OWNER_USER,
-    OWNER_RUNTIME, /* a language's library or MPI's binding, which makes calls for the user's statements */
-    OWNER_SYSTEM,  /* starts and ends programs and threads */
+    OWNER_RUNTIME, /* a language's library or MPI binding, which makes calls on behalf of the user's code */
+    OWNER_SYSTEM,  /* the C library or the dynamic loader */
 };
 
 struct known_caller {

@@ -5,14 +5,14 @@
 #include "wrap/core/settings.h"
 #include "wrap/process/shared_state.h"
 
-/* A call that is under way will end in the thread's next stream, which has none of its names yet. */
+/* A running call will end in the thread's next stream, which does not have the call's file names yet. */
 static void carry_over(struct call *call)
 {
     if (!call->wanted)
         return;
     if (call->pushed || (layer_is_library(call->layer) && call->name_count > 0)) {
         call->wanted = false;
-        tracer.lost += !call->pushed; /* one that is pushed shows as unfinished */
+        tracer.lost += !call->pushed; /* a pushed call shows as unfinished instead */
     } else if (call->file != NULL) {
         call->paths[0] = call->file->path;
     }
@@ -34,7 +34,7 @@ static void renew(struct thread *thread)
     order_rebirth(thread);
 }
 
-/* A Shell sort, which needs no memory. Sheaves are large, and there may be thousands. */
+/* This is a Shell sort, which needs no memory. The items are large, and there may be thousands. */
 static void sort_by_thread(struct harvest *harvest)
 {
     static struct sheaf moved;
@@ -65,7 +65,7 @@ struct harvest harvest_take(void)
         thread->skipped = 0;
         if (thread->stream.state == NULL)
             continue;
-        /* One that never left the tracer's code may have left its stream half changed. */
+        /* A thread that never left the tracer's code may have left its stream half changed. */
         arena_rollback(&thread->stream.arena);
         uint64_t calls = thread->stream.state->order.calls;
         if (thread->stream.full || (calls > 0 && harvest.sheaves == NULL))

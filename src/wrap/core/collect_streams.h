@@ -1,4 +1,4 @@
-/* Takes the threads' streams away from them to be merged. The threads go on in new ones. */
+/* Takes the threads' streams from them and exports those streams for merging. The threads continue in new streams. */
 #pragma once
 
 #include "compress/merge.h"
@@ -11,23 +11,23 @@ struct sheaf {
 
 struct harvest {
     struct blob memory;
-    struct sheaf *sheaves; /* in order of thread; only those with calls */
+    struct sheaf *sheaves; /* those that have calls, by thread number */
     size_t count;
     uint64_t lost, skipped;
     bool has_gaps;            /* some streams could not be exported */
-    uint64_t rounding_digest; /* of what was exported; see lossy_rounding.h */
+    uint64_t rounding_digest; /* a hash of what was exported; see lossy_rounding.h */
 };
 
-/* With the threads paused. Their new streams have no journals until the next spool_begin(). */
+/* The threads must be paused. Their new streams get no journals until the next spool_begin(). */
 struct harvest harvest_take(void);
-/* With those that are lost. */
+/* Returns the number of calls, including the lost ones. */
 uint64_t harvest_calls(const struct harvest *harvest);
-/* Exports one image as a stream of a rank. The counts of the harvest go to the first that it is given for. */
+/* Exports one stream's arena as part of a rank. The first stream also gets the counts of lost and skipped calls. */
 struct blob harvest_export_image(struct harvest *harvest, const struct arena *image, uint64_t rank,
                                  struct job_clock clock);
-/* A rank without calls still has a place in the trace. */
+/* Exports an empty stream, since a rank without calls still needs its place in the trace. */
 struct blob harvest_export_nothing(struct harvest *harvest, uint64_t rank, struct job_clock clock);
-/* All of it as one rank, which is marked missing if that fails. */
+/* Exports all the streams as one rank. If that fails, it returns a bundle that marks the rank as missing. */
 struct blob harvest_export(struct harvest *harvest, uint64_t rank, struct job_clock clock);
 void harvest_remove_journals(struct harvest *harvest);
 void harvest_free(struct harvest *harvest);

@@ -39,7 +39,7 @@ size_t environment_put(char **entries, size_t count, char *entry)
     return count;
 }
 
-/* The old list stays, since another thread may be reading it. */
+/* The old list is not freed, since another thread may be reading it. */
 void environment_publish(char *entry)
 {
     size_t count = environment_size(environ);

@@ -13,7 +13,7 @@
 #include <strings.h>
 
 struct filter {
-    unsigned layers; /* none if it is not set, or not valid */
+    unsigned layers; /* a bit for each; 0 if the setting is absent or invalid */
     struct expression pattern;
 };
 
@@ -21,7 +21,7 @@ static struct filter filters[SETTINGS - SETTING_INCLUDE];
 static bool has_filters;
 static struct arena patterns;
 
-/* Moves past a prefix such as "posix:" or "posix,stdio:", and returns its layers. All, if there is no such prefix. */
+/* Skips a prefix such as "posix:" or "posix,stdio:" and returns its layers. Returns all layers if there is none. */
 static unsigned take_layers(const char **pattern)
 {
     unsigned layers = 0;
@@ -41,7 +41,7 @@ static unsigned take_layers(const char **pattern)
     }
 }
 
-/* The program has not set its locale yet, and may never. */
+/* This reads the environment because the program has not called setlocale() yet, and may never. */
 static bool is_locale_utf8(void)
 {
     const char *locale = environment_first((const char *const[]){"LC_ALL", "LC_CTYPE", "LANG", NULL});
@@ -113,7 +113,7 @@ bool filters_is_tool(const char *path)
            is_program_among(path, (const char *const[]){"rondo", NULL});
 }
 
-/* Each item must match a whole name or path, so that "ls" does not also leave "tools" alone. */
+/* Each item must match a whole name or path, so that "ls" does not also exclude "tools". */
 bool filters_program_is_excluded(void)
 {
     static const char SEPARATORS[] = ", \t";

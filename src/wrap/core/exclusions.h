@@ -1,12 +1,12 @@
-/* Which paths and programs are recorded. */
+/* Decides which paths and programs are recorded, from RONDO_INCLUDE, RONDO_EXCLUDE and RONDO_APP_EXCLUDE. */
 #pragma once
 
 #include "format/layers.h"
 
 void filters_compile(void);
-/* Whether a layer's calls on this absolute path are recorded. */
+/* Returns whether a layer's calls on this absolute path are recorded. */
 bool settings_include(const char *path, enum layer layer);
-/* Whether this program is an MPI launcher, one of its daemons, or the rondo command. The tracer stays off in those. */
+/* Returns whether a program is an MPI launcher, a launcher's daemon or `rondo`. The tracer stays off in those. */
 bool filters_is_tool(const char *path);
-/* Whether RONDO_APP_EXCLUDE names it. */
+/* Returns whether RONDO_APP_EXCLUDE names the running program. */
 bool filters_program_is_excluded(void);

@@ -1,5 +1,5 @@
-/* What the tracer knows of HDF5, from 1.10 on, and of PnetCDF. It declares this itself, so that one build serves every
- * version and needs neither library. The tests compare the values with the libraries' own headers. */
+/* The types, constants and functions of HDF5 (1.10 and later) and PnetCDF that the tracer uses. They are declared here
+ * so that one build serves every version and needs neither library. The tests compare them with the real headers. */
 #pragma once
 
 #include <stddef.h>
@@ -44,8 +44,8 @@ enum {
     NC_REQ_NULL = -1, NC_REQ_ALL = -1, NC_GET_REQ_ALL = -2, NC_PUT_REQ_ALL = -3,
 };
 
-/* The functions that the tracer asks, as X(result, name, parameters...). None of them is traced. A library that lacks
- * one that is not optional is left alone: HDF5 1.8, whose ids are narrower, has no H5Sis_regular_hyperslab. */
+/* The query functions that the tracer calls, as X(result, name, parameters...). None of them is traced. A library that
+ * lacks a required one is not traced: HDF5 1.8, whose ids are narrower, has no H5Sis_regular_hyperslab. */
 #define HDF5_QUERIES(X) \
     X(int, H5Eauto_is_v2, hid_t, unsigned *) \
     X(int, H5Eget_auto2, hid_t, void **, void **) \
@@ -106,7 +106,7 @@ enum {
     X(int, ncmpi_inq_unlimdim, int, int *) \
     X(int, ncmpi_inq_put_size, int, int64_t *) \
     X(int, ncmpi_inq_get_size, int, int64_t *)
-/* From the MPI that PnetCDF uses. Its handles are passed on as the word in which they came. */
+/* These come from the MPI that PnetCDF uses. An MPI handle is passed on as the machine word in which it arrived. */
 #define PNETCDF_OPTIONAL_QUERIES(X) \
     X(int, PMPI_Type_size_x, const void *, int64_t *) \
     X(void, ompi_mpi_datatype_null, void) /* data, of which only the address matters */

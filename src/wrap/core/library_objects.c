@@ -132,7 +132,7 @@ void objects_forget(const struct library *library, const struct open_file *file)
     shared_unlock(&objects.shared);
 }
 
-/* Descriptors fill the thread's cache from its start, so objects do from its end. */
+/* File descriptors fill the thread's cache of names from its start, so objects fill it from its end. */
 static struct cached_name *cached_name_of(struct call *call, uint32_t slot, bool is_file)
 {
     return &call->thread->names[NAME_CACHE - 1 - ((size_t)slot * 2 + is_file) % NAME_CACHE];

@@ -1,5 +1,5 @@
-/* The files, groups, datasets, attributes and variables that a program has open in a library, with what must be known
- * of each without asking on every call. */
+/* A table of the files, groups, datasets, attributes and variables that a program has open in HDF5 or PnetCDF. It
+ * caches their names and shapes, so that the tracer need not ask the library on every call. */
 #pragma once
 
 #include "wrap/core/absolute_paths.h"
@@ -11,15 +11,15 @@ LIBRARY_FLAG_KINDS(DEFINE_FLAG_ENCODER)
 
 enum { OBJECT_PATH_ROOM = 4096, MOST_DIMENSIONS = H5S_MAX_RANK };
 
-/* An absolute path, which the objects of one file share. */
+/* The file that an object is in. All objects of one file share the path. */
 struct container {
     struct open_file *path;
-    uint32_t slot;     /* of the object that brought it */
+    uint32_t slot;     /* of the object that opened the file */
     bool is_excluded;  /* by the settings */
     uint64_t spelling; /* a hash of the name by which HDF5 knows it */
 };
 
-/* Of a dataset, attribute or variable. */
+/* The shape of a dataset, attribute or variable. */
 struct extent {
     int rank; /* -1 if unknown */
     int64_t elements;
@@ -27,7 +27,7 @@ struct extent {
 };
 
 struct object {
-    const struct library *library; /* NULL while it is free */
+    const struct library *library; /* NULL while this entry is free */
     int64_t id;
     uint32_t slot;
     struct container file;
@@ -39,27 +39,27 @@ struct object {
     struct extent extent;
     int layout, chunk_rank;
     int64_t chunk[MOST_DIMENSIONS];
-    int record_dimension; /* PnetCDF's id of it, or -1 */
+    int record_dimension; /* PnetCDF's id of the unlimited dimension, or -1 */
     struct object *next_made, *next_free;
 };
 
 struct object *object_find(const struct library *library, int64_t id);
-/* These replace an object that had the id, and return NULL without memory. */
+/* These add an object, in place of any with the same id. They return NULL if memory ran out. */
 struct object *object_add(const struct library *library, int64_t id, const struct container *file, const char *name);
 struct object *object_add_in(const struct library *library, int64_t id, const char *file, enum layer layer,
                              const char *name);
 void object_rename(struct object *object, const char *name);
 void object_forget(struct object *object);
-/* Those of one file, or with NULL all of the library's. */
+/* Forgets the objects of one file, or all the library's objects if `file` is NULL. */
 void objects_forget(const struct library *library, const struct open_file *file);
 
 #define file_path_of(name, is_for_mpi, path) path_of_file_name(name, is_for_mpi, path, OBJECT_PATH_ROOM)
 
-/* Each gives the call its next name. An object may be NULL, and a string must last as long as the call. */
+/* Each of these adds a name to the call. An object may be NULL, and a string must last as long as the call. */
 void capture_container(struct call *call, const struct object *object);
 void capture_object_name(struct call *call, const struct object *object);
 void capture_container_path(struct call *call, const char *path);
-/* The rows that the call's strings got will do for the object that they name. */
+/* Caches the names that the call stored as the names of the object that it opened. */
 void capture_opened_object(struct call *call, const struct object *object);
 
 static inline void capture_object(struct call *call, const struct object *object)
@@ -90,5 +90,5 @@ static inline void put_elements(struct call *call, int64_t elements, int64_t siz
     put(call, size);
 }
 
-/* Whether a door should lead to the tracer. */
+/* Returns whether a call is to be recorded: its layer is on, and its library has all the required query functions. */
 bool door_is_open(const struct door *door, enum layer layer);

@@ -13,7 +13,7 @@ struct errand {
     void *data;
 };
 
-/* The kernel gives out the lowest numbers first, so it is enough to look at the highest. */
+/* The kernel hands out the lowest free numbers first, so it is enough to check that the highest are free. */
 static bool has_descriptors(void)
 {
     struct rlimit limit = {0, 0};
@@ -36,8 +36,8 @@ static int run_with_own_descriptors(void *data)
     return 0;
 }
 
-/* The thread has a copy of the table, so what it closes stays open for the program. It borrows this thread's
- * variables, and this one sleeps until it has ended. */
+/* The new thread has a copy of the descriptor table, so what it closes stays open for the program. It shares this
+ * thread's thread-local variables, and this thread sleeps until it has ended. */
 static bool run_in_thread(struct errand *errand)
 {
     struct blob stack = blob_make(OWN_STACK_BYTES);

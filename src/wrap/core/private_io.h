@@ -1,6 +1,6 @@
-/* Runs the tracer's own work on files. No signal handler comes between, and it has descriptors to use even if the
- * program has taken all that the process may have. */
+/* Runs the tracer's own file I/O on its private stack, with signals blocked. The work has file descriptors to use even
+ * if the program has opened as many as the process may have. */
 #pragma once
 
-/* The work may not use the program's descriptors, but for standard error, nor leave any of its own open. */
+/* The work must not use the program's file descriptors, except standard error, nor leave any of its own open. */
 void errand_run(void (*work)(void *), void *data);

@@ -1,10 +1,10 @@
-/* The tracer's own memcpy() and its like, which are hidden from the program. ThreadSanitizer intercepts the C library's
- * and would report what they write, since it cannot see the tracer's locks. It leaves their checking forms alone. */
+/* The tracer's own memcpy(), memmove(), mempcpy() and memset(), hidden from the program. ThreadSanitizer intercepts the
+ * C library's, and would report false races because it cannot see the tracer's locks. It ignores the _chk forms. */
 #include <stddef.h>
 
 #if !defined __SANITIZE_THREAD__ && !defined __SANITIZE_ADDRESS__
 #pragma GCC visibility push(default)
-/* By other names, or the compiler would turn these calls back into the plain ones. */
+/* They are declared under other names, or the compiler would turn these calls back into the plain ones. */
 void *checked_move(void *to, const void *from, size_t size, size_t room) __asm__("__memmove_chk");
 void *checked_fill(void *to, int byte, size_t size, size_t room) __asm__("__memset_chk");
 #pragma GCC visibility pop

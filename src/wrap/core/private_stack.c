@@ -4,7 +4,7 @@
 #include "base/raw_syscalls.h"
 #include "wrap/arch/stack_switch.h"
 
-/* ThreadSanitizer's, if the program has it. It sees what the C library writes for the tracer, but not the locks. */
+/* ThreadSanitizer defines these. It sees what the C library writes for the tracer, but not the tracer's locks. */
 __attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesBegin(const char *file, int line);
 __attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesEnd(const char *file, int line);
 

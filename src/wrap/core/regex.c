@@ -1,4 +1,4 @@
-/* The expression becomes the steps of an automaton, and matching follows all its paths at once. */
+/* An expression is compiled to the steps of a nondeterministic automaton. Matching follows all its paths at once. */
 #include "wrap/core/regex.h"
 
 enum { MOST_STEPS = 1 << 14, MOST_DEPTH = 100, UNBOUNDED = MOST_STEPS, STRAY_BYTES = 0x110000 };
@@ -19,7 +19,7 @@ struct parser {
     size_t count;
 };
 
-/* A byte that is no part of a character stands for itself alone. */
+/* Returns the next code point. A byte that is not part of a valid character gets a code that matches only that byte. */
 static int32_t take_character(const uint8_t **at, const uint8_t *end, bool is_utf8)
 {
     int32_t first = *(*at)++, more = first >= 0xf8 ? 0 : first >= 0xf0 ? 3 : first >= 0xe0 ? 2 : first >= 0xc2;
@@ -34,7 +34,8 @@ static int32_t take_character(const uint8_t **at, const uint8_t *end, bool is_ut
     return code;
 }
 
-/* 1 if the class has the character, 0 if not, and -1 if there is no such class. Beyond ASCII, all are letters. */
+/* Returns 1 if the class has the character, 0 if not, and -1 for an unknown class. All beyond ASCII count as
+ * letters. */
 static int class_has(struct slice name, int32_t code)
 {
     static const struct {
@@ -76,7 +77,7 @@ static bool takes(struct parser *parser, char character)
     return is_there;
 }
 
-/* The name in [:alpha:], [.a.] or [=a=], if one of these is next. */
+/* If [:alpha:], [.a.] or [=a=] is next, skips it and returns the name inside. */
 static struct slice take_bracketed(struct parser *parser, const char *marks)
 {
     const uint8_t *at = parser->at;
@@ -96,7 +97,8 @@ static int32_t take_member(struct parser *parser)
                              : take_character(&name.data, name.data + name.size, parser->is_utf8);
 }
 
-/* Moves past a set. Compiling has done that once, so it cannot fail in a match. */
+/* Parses a bracket expression and returns whether it has the character. Only compiling can fail here, never
+ * matching. */
 static bool set_has(struct parser *parser, int32_t code)
 {
     bool is_negated = takes(parser, '^'), has = false;
@@ -130,7 +132,7 @@ static void add(struct parser *parser, enum operation operation, int32_t value)
 
 static void parse_alternatives(struct parser *parser, int depth);
 
-/* Returns whether it can be repeated. */
+/* Returns whether a repetition such as * may follow. */
 static bool parse_escape(struct parser *parser)
 {
     static const char *const SETS[] = {"_[:alnum:]]", "^_[:alnum:]]", "[:space:]]", "^[:space:]]"};
@@ -147,7 +149,7 @@ static bool parse_escape(struct parser *parser)
     return !asserts;
 }
 
-/* Returns whether it can be repeated. */
+/* Returns whether a repetition such as * may follow. */
 static bool parse_atom(struct parser *parser, int depth)
 {
     int32_t code = take_character(&parser->at, parser->end, parser->is_utf8);
@@ -176,7 +178,7 @@ static size_t take_number(struct parser *parser, size_t otherwise)
     return parser->at > start ? number : otherwise;
 }
 
-/* Turns the steps from `start` on into copies of themselves, of which those past `least` can be skipped. */
+/* Replaces the steps from `start` on by copies of them. The copies after the first `least` can be skipped. */
 static void repeat(struct parser *parser, size_t start, size_t least, size_t most)
 {
     size_t length = parser->count - start;
@@ -234,7 +236,7 @@ struct expression expression_compile(struct arena *arena, struct slice text, boo
     return (struct expression){parser.steps, parser.count, is_utf8};
 }
 
-/* A place in the text, between two characters. Either is -1 at an end. */
+/* A place between two characters of the text. A character is -1 at either end. */
 struct place {
     int32_t before, after;
 };

@@ -1,5 +1,5 @@
-/* POSIX extended regular expressions, with GNU's \w, \s, \b, \< and \> but no back references. regexec() allocates and
- * locks, which a stub must not, and knows no locale before the program has set one. */
+/* POSIX extended regular expressions, with GNU's \w, \s, \b, \< and \>, but no back references. The tracer cannot use
+ * regexec(), which allocates and locks, and which does not know the locale until the program has set it. */
 #pragma once
 
 #include "base/bytes.h"
@@ -10,7 +10,7 @@ struct expression {
     bool is_utf8;
 };
 
-/* Fails the arena with the cause if the text is no expression. The text must outlast the expression. */
+/* If the text is not a valid expression, this calls arena_fail() with the cause. The text must outlast the result. */
 struct expression expression_compile(struct arena *arena, struct slice text, bool is_utf8);
-/* Whether it matches any part of the text, or with `is_whole` all of it. Takes about 100 KB of stack at most. */
+/* Returns whether any part of the text matches, or all of it with `is_whole`. It needs up to about 100 KB of stack. */
 bool expression_matches(const struct expression *expression, const char *text, bool is_whole);

@@ -1,4 +1,4 @@
-/* What the stubs of rondo/region.h use. */
+/* Supports the generated rondo_region_begin() and rondo_region_end(), which only check their argument. */
 #pragma once
 
 #include "wrap/core/capture.h"

@@ -18,7 +18,8 @@ static uint64_t at_least_zero(uint64_t ticks)
     return (int64_t)ticks < 0 ? 0 : ticks;
 }
 
-/* Beside other threads or processes, long calls and gaps must come the long way: see wait_detection.h. */
+/* With other threads or processes, a long call or gap must take the full path, which detects waits
+ * (wait_detection.h). */
 static bool may_hold_wait(uint64_t idle, uint64_t start, uint64_t end)
 {
     return tracer.keeps_order && (start > idle + WAIT_SHORTEST || end > start + WAIT_SHORTEST);
@@ -43,7 +44,8 @@ void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end)
         waits_after_long_call(thread, start, end);
     if (must_end)
         echo_end(echo->token);
-    /* Reading the clock again would cost as much as the usual work after a new size. */
+    /* Reading the clock again would cost as much as the work for a new size, so most calls reuse the last
+     * measurement. */
     if (echo->is_resized && !must_end && thread->stream.transactions == thread->resizing.transactions &&
         ++thread->resizing.count % RESIZES_PER_READING != 0) {
         stream_discount(thread->stream.state, thread->resizing.ticks);
@@ -70,7 +72,7 @@ void echo_spell_out(struct thread *thread)
     call->wanted = true;
     call->moves_descriptor = echo->layer == LAYER_STDIO;
     call->file = echo->file;
-    /* These still hold what the echo's first call put there. */
+    /* These columns still hold what the first call of the repeat stored. */
     const struct column *file = &echo->token->columns[echo->token->traits.file_column];
     call->slot = file[0].last;
     call->names[call->name_count++] = (struct name_row){echo->token->key.names[0], file[1].last};
@@ -86,7 +88,7 @@ struct call *echo_give_up(struct thread *thread, const struct echo *echo)
     return thread->calls;
 }
 
-/* A site whose calls seldom repeat should seldom pay for trying. */
+/* Doubles the wait before the next attempt, so that a site whose calls seldom repeat seldom pays for trying. */
 static void put_off(struct token *token)
 {
     token->echo.wait = token->echo.patience = (int16_t)smaller(2 * (uint64_t)token->echo.patience + 1, MOST_PATIENCE);
@@ -118,14 +120,14 @@ static bool take_file(struct echo *echo, const struct call *call)
                : offsets[-AMOUNT_TO_OFFSET].last == call->bytes && !file->appends && !file->is_direct;
 }
 
-/* Those that an echo's `moves` line puts. */
+/* Returns a bit for each column that changes during a repeat, and that a `moves` line of kinds.def stores. */
 static uint64_t moving_columns(const struct call *call)
 {
     uint64_t offsets = call->file == NULL ? 0 : (uint64_t)1 << call->token->traits.offset_column;
     return call->layer == LAYER_POSIX ? offsets | offsets >> 1 | offsets >> AMOUNT_TO_OFFSET : offsets;
 }
 
-/* An echo rests on what its call looked up. That is still true if nothing has changed since the call before. */
+/* A repeat relies on what its first call looked up. So it begins only if nothing has changed since the call before. */
 struct echo *echo_begin(struct call *call)
 {
     struct token *token = call->token;

@@ -1,23 +1,23 @@
-/* The short way through a stub, for a call that repeats the last one from its site.
+/* The repeat path: a fast way through a stub for a call that repeats the last one from the same call site.
  *
- * An echo holds that call's raw arguments and results as *words*. While they come again, and no handle or descriptor
- * has changed, the same values would be stored: so nothing is looked up or encoded, and the call adds one to a streak
- * (see stream_recorder.h). A stub whose kinds all say what their words are goes through
+ * A `struct repeat` holds that last call's raw arguments and results, its *words*. If they come again, and no handle or
+ * file descriptor has changed, the same values would be stored. So the stub looks up and encodes nothing, and only adds
+ * one to a count (see compress/stream_recorder.h). A stub whose parameters all declare their words runs:
  *
- *     echo_find, the words, echo_start    or echo_miss, and the steps of call.h
+ *     repeat_find, compare the words, repeat_start    or repeat_miss, and then the steps of call.h
  *     the real call
- *     echo_stop, the words, echo_commit   or echo_give_up, and the steps of call.h from call_stop on
+ *     repeat_stop, compare the words, repeat_commit   or repeat_fall_back, and then call.h from call_stop on
  *
- * and those steps end with echo_is_due and echo_begin. */
+ * The steps of call.h end with repeat_is_due and repeat_begin, which set up the repeat for the next call. */
 #pragma once
 
 #include "wrap/core/call.h"
 #include "wrap/process/shared_state.h"
 
-/* A positional transfer's columns are its amount, its shortfall and the two of its offset. */
+/* The columns of a pread or pwrite are its amount, its shortfall and the two columns of its offset. */
 enum { AMOUNT_TO_OFFSET = 3 };
 
-/* A word keeps its own type, so that it is compared as it is. */
+/* These compare and store a word in its own type, so that no conversion is needed. */
 #define ECHO_HAS(echo, index, word)                                    \
     __extension__({                                                    \
         __typeof__(1 ? (word) : (word)) held_;                         \
@@ -48,13 +48,14 @@ ALWAYS_INLINE bool echo_is_in_order(const struct echo *echo)
     return LIKELY(echo->dealings == 0) || echo->news == board->news;
 }
 
-/* Of the stacks with one caller and frame, the first has the place that these give. */
+/* Several stacks may share a caller and a frame. Only the first gets the cache entry that repeat_find() tries first. */
 static inline struct echo *echo_of_stack(struct thread *thread, const struct call_stack *stack)
 {
     return echo_of(thread, stack->is_sibling ? stack : stack->caller, stack->frame);
 }
 
-/* A slot without a place ends the list. Only a runtime's stack fills it. */
+/* Returns whether the call has the repeat's stack. A slot without a place ends the list; only a runtime's stack fills
+ * it. */
 ALWAYS_INLINE bool echo_has_stack(const struct echo *echo)
 {
 #pragma GCC unroll 8
@@ -75,7 +76,8 @@ ALWAYS_INLINE void echo_miss(struct thread *thread)
     SET_RELEASED(thread->busy, false);
 }
 
-/* Leaves the thread busy, unless it returns NULL. A pause in recording ends all echoes, so the phase needs no check. */
+/* Leaves the thread busy, unless it returns NULL. A pause in recording ends all repeats, so the phase needs no
+ * check. */
 ALWAYS_INLINE struct echo *echo_find(struct thread *thread, enum function_id function, enum layer layer,
                                      const void *caller, const void *frame)
 {
@@ -84,7 +86,7 @@ ALWAYS_INLINE struct echo *echo_find(struct thread *thread, enum function_id fun
     SET_RELAXED(thread->busy, true);
     IN_ORDER();
     struct echo *echo = echo_of(thread, caller, (uintptr_t)frame);
-    /* The count of changes comes first: if it is the same, the echo's stack has not been forgotten. */
+    /* The count of changes is checked first: if it is unchanged, the repeat's stack is still in the cache. */
     if (UNLIKELY(echo->caller != caller || echo->frame != (uintptr_t)frame || echo->changes != echo_changes(layer) ||
                  !echo_has_stack(echo)))
         echo = thread->has_sibling_echoes ? echo_find_sibling(thread, caller, (uintptr_t)frame) : NULL;
@@ -105,18 +107,18 @@ ALWAYS_INLINE void echo_start(struct thread *thread, struct echo *echo)
     SET_RELEASED(thread->busy, false);
 }
 
-/* False if something else has happened meanwhile. */
+/* Returns false if the repeat has become invalid during the real call. */
 ALWAYS_INLINE bool echo_stop(struct thread *thread, const struct echo *echo, enum layer layer, uint64_t *end)
 {
     *end = LIKELY(echo->is_timed) ? clock_fast_ticks() : 0;
     SET_RELAXED(thread->busy, true);
     IN_ORDER();
-    /* An MPI call's edges are taken before it, and any other's after. */
+    /* An MPI call gets its edges before it runs, and any other call afterwards. */
     return LIKELY(thread->echoing == echo && echo->changes == echo_changes(layer) &&
                   (!layer_is_libc(layer) || echo_is_in_order(echo)));
 }
 
-/* What order_after() would do, given that there is no news. */
+/* Does what order_after() would do, given that no other stream has done anything that calls for an edge. */
 ALWAYS_INLINE void echo_leave_mark(const struct echo *echo, struct stream_order *order, enum activity activity)
 {
     struct board *shared = RELAXED(board);
@@ -131,7 +133,7 @@ ALWAYS_INLINE void echo_leave_mark(const struct echo *echo, struct stream_order 
 }
 
 void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end);
-/* After more than the usual work: takes the time since the call's end out of the next gap. */
+/* Subtracts the time since the call's end from the next gap. It is for calls that took more than the usual work. */
 void echo_discount(struct stream_state *state, uint64_t end);
 
 ALWAYS_INLINE void echo_commit(struct thread *thread, struct echo *echo, enum activity activity, uint64_t end)
@@ -158,14 +160,14 @@ ALWAYS_INLINE void echo_commit(struct thread *thread, struct echo *echo, enum ac
     SET_RELEASED(thread->busy, false);
 }
 
-/* Returns the call as if it had come the long way. */
+/* Returns the call in the state that the steps of call.h would have left it in. */
 struct call *echo_give_up(struct thread *thread, const struct echo *echo);
 
-/* After call_commit(): whether the token has waited long enough to try for an echo. */
+/* Call this after call_commit(). It returns whether the token has waited long enough to try the repeat path again. */
 ALWAYS_INLINE bool echo_is_due(const struct call *call)
 {
     return --call->token->echo.wait < 0;
 }
 
-/* NULL if the call is not one to repeat. Otherwise the stub must fill in the words. */
+/* Returns NULL if the call cannot be repeated. Otherwise the stub must fill in the words. */
 struct echo *echo_begin(struct call *call);

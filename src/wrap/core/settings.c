@@ -23,10 +23,10 @@ static char first_directory[PATH_MAX];
 static struct arena texts;
 static struct {
     size_t size;
-    char lines[4096]; /* each ends with a zero */
+    char lines[4096]; /* each ends with a NUL */
 } complaints;
 
-/* Variables of Rondo's other parts. */
+/* Other parts of Rondo use these variables, so they cause no warning. */
 static const char *const OTHERS[] = {"TREE", "MPICC", "MPICXX", "MPIFORT", "CC",
                                      "ROOT", "HOME",  "DIR",    "PREFIX",  "TRUST"};
 
@@ -68,14 +68,14 @@ bool settings_absolute(const char *name, char path[PATH_MAX])
     if (name[0] == '/' || first_directory[0] != '/')
         return path_make_absolute(AT_FDCWD, name, path, PATH_MAX);
     name += strncmp(name, "./", 2) == 0 ? 2 : 0;
-    /* A path through the first directory would end with it, if the job removed that. */
+    /* Resolve ".." by name, since a path through the first directory would stop working if the job removed it. */
     const char *end = first_directory + (first_directory[1] == '\0' ? 0 : strlen(first_directory));
     for (; end > first_directory && strncmp(name, "../", 3) == 0; name += 3)
         end = memrchr(first_directory, '/', (size_t)(end - first_directory));
     return snprintf(path, PATH_MAX, "%.*s/%s", (int)(end - first_directory), first_directory, name) < PATH_MAX;
 }
 
-/* NULL without memory. */
+/* Returns the three strings joined, or NULL if memory ran out. */
 static char *joined(const char *first, const char *second, const char *third)
 {
     size_t size = strlen(first) + strlen(second) + strlen(third) + 1;
@@ -86,7 +86,7 @@ static char *joined(const char *first, const char *second, const char *third)
     return text;
 }
 
-/* The index of a word in a list, in any letter case, or the list's length. */
+/* Returns the index of a word in a list, ignoring letter case, or `count` if it is not there. */
 static size_t find_word(const char *word, size_t length, const char *const *words, size_t count)
 {
     size_t i = 0;
@@ -95,7 +95,7 @@ static size_t find_word(const char *word, size_t length, const char *const *word
     return i;
 }
 
-/* SETTINGS if there is none. */
+/* Returns SETTINGS if there is no such setting. */
 static enum setting setting_named(const char *name, size_t length)
 {
     size_t skipped = strncasecmp(name, PREFIX, strlen(PREFIX)) == 0 ? strlen(PREFIX) : 0;
@@ -130,7 +130,7 @@ static void take_variable(const char *entry)
         settings_complain("%.*s is empty; using the default", (int)length, entry);
 }
 
-/* No shell has seen a file's paths, so a leading ~, $NAME or ${NAME} is replaced here. NULL if that is unset. */
+/* Expands a leading ~, $NAME or ${NAME}, since no shell has seen the file. Returns NULL if the variable is not set. */
 static const char *expand_start(const char *path)
 {
     char name[128] = "HOME";
@@ -164,7 +164,7 @@ static void take_line(int line, const char *name, const char *value)
         settings.values[setting] = value;
 }
 
-/* The values point into the file's text, which is therefore kept. */
+/* Returns a problem, or NULL. The settings point into the file's text, which is therefore kept. */
 static const char *read_config(const char *path)
 {
     static char text[LARGEST_CONFIG + 1];
@@ -191,7 +191,7 @@ static void take_config(void)
     const char *problem = settings_absolute(name, path) ? read_config(path) : "its name is too long";
     if (problem != NULL)
         settings_complain("cannot read RONDO_CONFIG %.200s: %s; ignored", name, problem);
-    /* A child may start elsewhere. */
+    /* Children get the absolute path, since they may start in another directory. */
     settings.entries[SETTING_CONFIG] = joined(PREFIX "CONFIG=", path, "");
 }
 
@@ -234,7 +234,7 @@ static unsigned parse_layers(const char *list)
     return layers == 0 ? ~0U : layers | 1U << LAYER_REGION;
 }
 
-/* Moves past a decimal number and the spaces after it. Negative if there is none. strtod() would follow the locale. */
+/* Reads a decimal number and the spaces after it. Returns -1 if there is none. strtod() would follow the locale. */
 static double take_number(const char **text)
 {
     double number = 0, place = 1;

@@ -1,5 +1,5 @@
-/* The RONDO_ variables, and the file that RONDO_CONFIG names. A bad value is replaced by the default, and named by
- * settings_warn(). Loading allocates nothing, and keeps no pointer into the environment. */
+/* Reads the RONDO_ environment variables, and the file that RONDO_CONFIG names. A bad value is replaced by the default,
+ * and settings_warn() reports it later. Loading does not use malloc, and keeps no pointer into the environment. */
 #pragma once
 
 #include "wrap/core/exclusions.h"
@@ -18,7 +18,7 @@ enum setting {
     SETTING_LOSSY,
     SETTING_DISABLE,
     SETTING_APP_EXCLUDE,
-    /* Each is followed by one for each layer. */
+    /* Each of these two is followed by one setting for each layer, such as RONDO_INCLUDE_POSIX. */
     SETTING_INCLUDE,
     SETTING_EXCLUDE = SETTING_INCLUDE + 1 + LAYERS,
     SETTINGS = SETTING_EXCLUDE + 1 + LAYERS
@@ -39,7 +39,7 @@ struct settings {
 extern struct settings settings;
 
 void settings_load(void);
-/* Notes a problem for settings_warn(), which prints each once. */
+/* Saves a message for settings_warn(), which prints each message once. */
 void settings_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void settings_warn(void);
 
@@ -48,5 +48,5 @@ struct setting_name {
 };
 
 struct setting_name settings_name(enum setting setting);
-/* Users mean the directory that they started the job in, wherever the program has gone since. False if too long. */
+/* Resolves a name from the directory that the program started in, as users expect. Returns false if it is too long. */
 bool settings_absolute(const char *name, char path[PATH_MAX]);

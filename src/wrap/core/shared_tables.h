@@ -1,5 +1,6 @@
-/* Memory for the tables that threads share, behind a spin lock, and the slot numbers that stand for handles.
- * The lock is taken only while a thread is busy, so a signal handler's calls never wait for it. */
+/* Building blocks of the tables that threads share: an arena behind a spin lock, and an allocator of slots, the small
+ * numbers that stand for handles in a trace. Only a busy thread takes the lock, so a signal handler never waits for
+ * it. */
 #pragma once
 
 #include "base/arena.h"
@@ -23,7 +24,7 @@ static inline void shared_unlock(struct shared *shared)
     atomic_flag_clear_explicit(&shared->lock, memory_order_release);
 }
 
-/* With the lock held: makes sure that every table can grow once, so that the next change cannot fail half done. */
+/* Reserves room for every table to grow once, so that the next change cannot fail half done. The lock must be held. */
 bool shared_has_room(struct shared *shared);
 
 /* Hands out the lowest free number, so that a loop gets the same ones in each iteration and on each rank. */
@@ -33,5 +34,5 @@ struct slots {
 };
 
 uint32_t slots_take(struct arena *arena, struct slots *slots);
-/* Never allocates. */
+/* This never allocates memory. */
 void slots_return(const struct arena *arena, struct slots *slots, uint32_t slot);

@@ -25,8 +25,8 @@ static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-/* The C library runs the destructors of keys up to four times. Staying for three keeps the calls of other destructors
- * in the thread's own stream. The last round is the sanitizers'. */
+/* The C library runs the destructors of thread-specific keys in up to four rounds. Waiting until the third keeps the
+ * calls of other destructors in the thread's own stream. Sanitizers use the last round. */
 static void detach(void *state)
 {
     struct thread *thread = state;
@@ -65,7 +65,7 @@ static struct thread *add_thread(void)
     struct thread *thread = (void *)blob_make(sizeof *thread).data;
     if (thread == NULL)
         return NULL;
-    /* A child that no fork handler hears of must not write to its parent's journal. */
+    /* A child that was made without running the fork handlers must not write to its parent's journal. */
     syscall(SYS_madvise, thread, sizeof *thread, MADV_WIPEONFORK);
     thread->taken = true;
     thread->next = threads;
@@ -75,7 +75,7 @@ static struct thread *add_thread(void)
     return thread;
 }
 
-/* Each search goes on from the last, round the list. NULL if all are in use. */
+/* Returns the state of a thread that has ended, or NULL if all are in use. Each search continues from the last. */
 static struct thread *take_spare_thread(void)
 {
     struct thread *thread = last_reused;
@@ -156,7 +156,7 @@ bool thread_has_stream(struct thread *thread)
     return thread->stream.state != NULL;
 }
 
-/* Most of their pages were never touched, so whole pages are given back and not written to. */
+/* Most pages of the caches were never touched, so whole pages are returned to the kernel and not written to. */
 void thread_clear_caches(struct thread *thread)
 {
     char *start = (char *)thread->tokens, *end = (char *)&thread->sites;
@@ -175,7 +175,7 @@ void thread_close_journal(const struct thread *thread)
         thread->label->closed_at = thread->stream.state->order.calls + 1;
 }
 
-/* Unless the thread is busy, another may be taking its stream away. */
+/* The journal is updated only if the thread is busy, since otherwise another thread may be collecting its stream. */
 void thread_lose_call(const struct thread *thread)
 {
     tracer.lost++;
@@ -230,7 +230,8 @@ bool threads_pause(void)
         phase = TRACER_RECORDING;
     }
     tracer_end_echoes();
-    /* Threads set `busy` and read the phase with no fence between, to keep that off every call. This stands in. */
+    /* To keep calls fast, threads set `busy` and read the phase with no fence between. membarrier() makes up for
+     * that. */
     bool others = false;
     for (struct thread *thread = threads; thread != NULL; thread = thread->next)
         others |= thread != this_thread && thread->taken;

@@ -1,5 +1,5 @@
-/* Everything that one thread records with. The main thread has the number 0. Once a process has had 64 threads, one
- * that ends leaves its state to the next new one, so a number can stand for several that never ran at the same time. */
+/* The state with which one thread records. The main thread has the number 0. Once a process has had 64 threads, a
+ * thread that ends leaves its state to the next new one, so a number can stand for several that never ran together. */
 #pragma once
 
 #include "base/blob.h"
@@ -18,37 +18,37 @@
 enum { CALL_DEPTHS = STREAM_DEPTHS, TOKEN_CACHE = 512, NAME_CACHE = 1024, ECHO_CACHE = 128, ECHO_WORDS = 14 };
 enum { ECHO_SLOTS = STREAM_SITE_FRAMES };
 
-/* A call that is under way. */
+/* A traced call that has not returned yet. */
 struct call {
     struct thread *thread;
     const void *caller;         /* in the user's code */
-    const void *return_address; /* the same, unless that is a runtime's */
+    const void *return_address; /* differs from `caller` if it lies in a runtime */
     uintptr_t frame;
     uint32_t function, depth;
-    uint32_t level; /* its depth in the trace, which leaves out the calls above it that are not recorded */
+    uint32_t level; /* its depth in the trace, which does not count outer calls that are not recorded */
     enum layer layer;
     bool wanted;     /* it will be recorded */
-    bool may_adopt;  /* files that are first seen here are the job's, not MPI's */
-    bool ok, pushed; /* pushed: the token is in the stream already, ahead of calls made beneath it */
+    bool may_adopt;  /* file descriptors that are first seen here are the job's, not MPI's */
+    bool ok, pushed; /* pushed: its token is in the stream already, ahead of nested calls */
     enum effect effect;
-    bool runs_callbacks;   /* so a file that the program opens beneath it is the job's */
-    bool moves_descriptor; /* it uses the position, or closes it */
+    bool runs_callbacks;   /* so a file that the program opens inside it is the job's */
+    bool moves_descriptor; /* it uses the file position, or closes the file descriptor */
     bool has_long_path;
     int error;
     uint32_t name_count;
     struct name_row names[SCHEMA_MOST_NAMES];
-    const char *paths[SCHEMA_MOST_NAMES];       /* those that have no row yet */
+    const char *paths[SCHEMA_MOST_NAMES];       /* the names that are not stored in the stream yet */
     const char *given_paths[SCHEMA_MOST_NAMES]; /* for a call without a file */
     const char *last_path;                      /* as the program gave it, so it may be a bad pointer */
-    _Atomic uint32_t *arriving;                 /* the count on the board that it has added to */
-    atomic_bool *turn;                          /* that it holds */
+    _Atomic uint32_t *arriving;                 /* the entry of shared_state->creating that it has incremented */
+    atomic_bool *turn;                          /* if it holds one; see shared_position.h */
     struct open_file *file, *opened;
     int64_t slot, place, bytes, offset;
-    int64_t offset_beneath, bytes_beneath; /* of the first transfer beneath it on its own file */
+    int64_t offset_beneath, bytes_beneath; /* of the first nested transfer on the same file */
     struct token *token;
     struct column *column;
-    uint64_t start, end; /* the end is early by what the tracer spent on calls beneath it */
-    uint64_t overhead;   /* which is this */
+    uint64_t start, end; /* `end` has `overhead` subtracted */
+    uint64_t overhead;   /* the ticks that the tracer spent on nested calls */
 };
 
 struct cached_token {
@@ -66,12 +66,12 @@ struct cached_name {
     struct name_row row;
 };
 
-/* The last call from a site. See repeat_path.h. */
+/* The last call from a call site. See repeat_path.h. */
 struct echo {
     const void *caller;
     uintptr_t frame;
     const struct call_stack *stack;
-    uint64_t changes; /* the tracer's count for its layer */
+    uint64_t changes; /* tracer.file_changes or tracer.handle_changes, when it began */
     uint16_t function;
     uint8_t layer;
     bool is_resized; /* `bytes` has just changed */
@@ -84,41 +84,41 @@ struct echo {
     uint32_t news;
     /* For a call on a file. */
     struct open_file *file;
-    struct column *offsets; /* NULL if each transfer is stored as beginning at *end */
+    struct column *offsets; /* NULL if each offset is stored as equal to the prediction, *end */
     int64_t *end;
-    /* The inner part of the stack's, since one more page to read costs a sixth of an echo's time. */
+    /* A copy of the stack's inner slots, since reading one more page would add a sixth to the time of a repeat. */
     struct return_slot outer[ECHO_SLOTS];
     uint64_t words[ECHO_WORDS];
 };
 
-/* In ticks. See descriptor_checks.h. */
+/* The thread's budget for descriptor_checks.h. Times are in ticks. */
 struct checks {
     int64_t due, paid_until;
-    uint32_t slow; /* in a row */
+    uint32_t slow; /* how many checks in a row were slow */
     bool has_skipped;
 };
 
 struct thread {
-    atomic_bool busy; /* in the tracer's own code */
-    bool uses_mpi;    /* the tracer is communicating, and any I/O comes from that */
+    atomic_bool busy; /* the thread is in the tracer's own code */
+    bool uses_mpi;    /* the tracer itself is calling MPI, so any I/O is not the job's */
     bool has_sibling_echoes;
     uint32_t depth;
-    struct echo *echoing; /* stands for calls[0], which has only its start */
+    struct echo *echoing; /* stands for calls[0], of which only `start` is set */
     struct call calls[CALL_DEPTHS];
     struct stream stream;        /* its state is NULL until there is a call to record */
-    struct journal_label *label; /* of that */
+    struct journal_label *label; /* of the stream */
     struct offset_predictors offsets;
     uint64_t skipped;
     struct blob scratch;
     struct actor actor;
-    struct slots slots; /* of the descriptors that it closed */
+    struct slots slots; /* freed by the file descriptors that it closed */
     uint64_t number;
-    uint64_t idle;    /* stands for its stream's until there is one */
+    uint64_t idle;    /* stands for the stream's `idle` until there is a stream */
     uint64_t entered; /* when the tracer began on the latest call */
     struct checks checks;
     struct {
         uint32_t count, transactions;
-        uint64_t ticks; /* that the tracer last took for an echo with a new size */
+        uint64_t ticks; /* how long the tracer last took for a repeat with a new size */
     } resizing;
     int farewells;
     /* A signal handler's calls go into a stream of their own while the thread is in another call. */
@@ -127,7 +127,7 @@ struct thread {
     struct thread *next;
     atomic_bool taken;
     struct echo echoes[ECHO_CACHE];
-    /* From here up to the sites, the caches refer to the stream. */
+    /* The caches from here up to `sites` refer to the stream, and thread_clear_caches() clears them as one block. */
     struct cached_token tokens[TOKEN_CACHE];
     struct cached_active_call active_call[TOKEN_CACHE];
     struct cached_name names[NAME_CACHE];
@@ -138,33 +138,33 @@ struct thread {
 
 extern __thread struct thread *this_thread __attribute__((tls_model("initial-exec")));
 
-/* Early, since the C library allocates for any but a process's first keys. */
+/* Call this early, since the C library allocates memory for all but the first thread-specific keys of a process. */
 void threads_arrange(void);
-/* Gives the calling thread its state. NULL without memory. */
+/* Gives the calling thread its state. Returns NULL if memory ran out. */
 struct thread *thread_attach(void);
-/* The state for the calls of its signal handlers. NULL without memory. */
+/* Returns the state that records the calls of the thread's signal handlers, or NULL if memory ran out. */
 struct thread *thread_for_handlers(struct thread *thread);
-/* Opens the thread's stream if need be. False without memory. */
+/* Opens the thread's stream if it has none. Returns false if memory ran out. */
 bool thread_has_stream(struct thread *thread);
-/* A stream of this process, with its host and its kind of timing. */
+/* Opens a stream, and fills in this process's host name and timing mode. */
 bool thread_open_stream(struct stream *stream, uint64_t number);
-/* For a thread that begins a new stream. */
+/* Call this when the thread begins a new stream. */
 void thread_clear_caches(struct thread *thread);
-/* Says in the journal that the calls so far came to an orderly end. */
+/* Marks in the journal that the calls so far came to an orderly end. */
 void thread_close_journal(const struct thread *thread);
 /* Counts a call that should have been recorded. The thread may be NULL. */
 void thread_lose_call(const struct thread *thread);
 bool threads_have_recorded(void);
 uint64_t threads_highest_number(void);
-/* Memory that stays valid until the thread's next use of it. NULL without memory. */
+/* Returns memory that stays valid until the thread next calls this, or NULL if memory ran out. */
 void *thread_scratch(struct thread *thread, size_t size);
-/* For a thread that found the tracer not recording. Marks it busy if it is by now, after a pause. */
+/* Waits for a pause in recording to end, and then marks the thread busy. Returns false if recording has ended. */
 bool thread_wait_to_work(struct thread *thread);
 
-/* Waits until no other thread is changing its stream, and holds them off. False if recording has ended. */
+/* Waits until no other thread is changing its stream, and keeps them all out. Returns false if recording has ended. */
 bool threads_pause(void);
 void threads_resume(void);
-/* A list. */
+/* Returns the first of a list that is linked through `next`. */
 struct thread *threads_all(void);
-/* In the child of a fork, which starts without any. */
+/* Call this in the child of a fork, which starts without any thread states. */
 void threads_forget(void);

@@ -28,7 +28,7 @@ struct date {
     unsigned year, month, day, second;
 };
 
-/* In UTC. gmtime_r() would read the time zone's file. */
+/* Returns the date in UTC. gmtime_r() would read the time zone's file. */
 static struct date today(void)
 {
     uint64_t now = clock_nanoseconds(CLOCK_REALTIME) / 1000000000;
@@ -44,7 +44,7 @@ static struct date today(void)
     }
 }
 
-/* What a % and this letter stand for. */
+/* Returns what a % and this letter stand for in a file name. */
 static const char *meaning(char letter, struct date date, char room[64])
 {
     const char *text = letter == 'u' ? naming_user() : letter == 'j' ? naming_job_id() : "";
@@ -62,7 +62,7 @@ static const char *meaning(char letter, struct date date, char room[64])
     return room;
 }
 
-/* Appends to `name`. False if it is too long. */
+/* Appends the expanded pattern to `name`. Returns false if the result is too long. */
 static bool expand(char name[PATH_MAX], const char *pattern)
 {
     struct date date = today();
@@ -80,7 +80,7 @@ static bool expand(char name[PATH_MAX], const char *pattern)
     return true;
 }
 
-/* The trace is put in place by renaming, which would replace a link. Somebody else's link may be a trap. */
+/* Follows the user's own symbolic links, which the final rename would replace. Another user's link may be a trap. */
 static void follow_own_links(char path[PATH_MAX])
 {
     enum { MOST_LINKS = 8 };
@@ -152,7 +152,7 @@ uint64_t naming_new_run(void)
     return hash_pair(clock_nanoseconds(CLOCK_REALTIME), (uint64_t)tracer.pid ^ journal_machine()) | 1;
 }
 
-/* Each gets the permissions of the log directory, whatever the umask, so that other users can follow. */
+/* Each directory gets the permissions of the log directory, whatever the umask, so that other users can write there. */
 void naming_make_directories(const char *trace)
 {
     enum { LEVELS = 3 };

@@ -1,22 +1,23 @@
-/* Where a trace goes. Paths are absolute, and nothing here allocates. */
+/* Chooses the path of a trace, from RONDO_OUTPUT, RONDO_LOGDIR or the default. Paths are absolute. Nothing
+ * allocates. */
 #pragma once
 
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* These leave an empty path if it would be too long. */
+/* The functions that fill in a path leave it empty if it would be too long. */
 void naming_from_settings(char path[PATH_MAX]);
-/* Whether that gives every process the same path. */
+/* Returns whether the settings give every process the same path. */
 bool naming_is_shared(void);
 void naming_default(char path[PATH_MAX]);
-/* job.rondo becomes job.PID.rondo. */
+/* Changes job.rondo to job.PID.rondo. */
 void naming_beside(char path[PATH_MAX]);
-/* A number that tells a job from every other. */
+/* Returns a new run id, a number that tells this job from every other. */
 uint64_t naming_new_run(void);
-/* Makes the year, month and day above a trace in the site's log directory. */
+/* Creates the directories for the year, month and day above a trace in RONDO_LOGDIR. */
 void naming_make_directories(const char *trace);
 
 const char *naming_user(void);
-/* The scheduler's id of the job, or an empty string. */
+/* Returns the batch scheduler's id of the job, or an empty string. */
 const char *naming_job_id(void);

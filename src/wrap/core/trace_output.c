@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 
-enum { FINGERPRINT_BYTES = 128 }; /* these hold the start of the job, in nanoseconds */
+enum { FINGERPRINT_BYTES = 128 }; /* these bytes include the job's start time, in nanoseconds */
 
 uint64_t output_stamp(const char *path)
 {
@@ -69,7 +69,7 @@ void output_check(struct output *output)
     *output = fallback;
 }
 
-/* It has no ranks unless a trace is there. */
+/* Returns the job of the trace at the path, or a job without ranks if there is no trace. */
 static struct job job_at(const char *path)
 {
     enum { START = 64 << 10 };
@@ -114,7 +114,7 @@ static int write_file(const char *path, int flags, struct blob file)
     return system_close(fd) != 0 && error == 0 ? errno : error;
 }
 
-/* A lock that another program holds must not stop this one, so it is only tried for a while. */
+/* A lock that another program holds must not stop this program, so this gives up after two seconds. */
 static void lock_briefly(int fd)
 {
     enum { ATTEMPTS = 2000, PAUSE_MICROSECONDS = 1000 };
@@ -122,7 +122,7 @@ static void lock_briefly(int fd)
         system_pause(PAUSE_MICROSECONDS);
 }
 
-/* `rondo recover` may have put this job's calls so far there. */
+/* An unfinished trace with this job's run id is not another job's: `rondo recover` made it while this job ran. */
 static bool holds_another_job(const struct output *output, uint64_t run)
 {
     uint64_t stamp = output_stamp(output->path);
@@ -145,7 +145,7 @@ static int move_into_place(const char *temporary, const char *directory, struct 
     return error;
 }
 
-/* Writes beside the path and renames, so an earlier trace is never half overwritten. Returns an errno. */
+/* Writes a temporary file and renames it, so that an earlier trace is never half overwritten. Returns an errno. */
 static int put_in_place(struct output *output, struct blob file, uint64_t run)
 {
     static char directory[PATH_MAX], temporary[PATH_MAX + 32];
@@ -177,7 +177,7 @@ static uint64_t fingerprint_of(const uint8_t *start, size_t size)
     return hash_bytes(start, smaller(size, FINGERPRINT_BYTES), 0) | 1;
 }
 
-/* Without it, a trace only lacks the mount points. */
+/* If this fails, the trace only lacks the mount points. */
 static struct slice read_mount_table(struct blob room)
 {
     size_t size = 0;

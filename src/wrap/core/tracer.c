@@ -21,7 +21,7 @@ uint64_t clock_nanoseconds(clockid_t clock)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* Reads both clocks at one moment. A pair that was interrupted would skew every time in the trace. */
+/* Reads both clocks at one moment. It takes the best of four tries, since an interruption would skew every time. */
 static void read_clocks(uint64_t *ticks, uint64_t *nanoseconds)
 {
     uint64_t narrowest = UINT64_MAX;
@@ -52,7 +52,7 @@ static void reset_clock(void)
     tracer.origin_nanoseconds = nanoseconds;
 }
 
-/* A stub's entry and exit, and a reading's own halves, take about as long as two readings. */
+/* Estimates the part of a stub that its own clock readings miss. That takes about as long as two readings. */
 static uint64_t time_two_readings(void)
 {
     enum { ROUNDS = 4, PAIRS = 8 };
@@ -109,7 +109,7 @@ void tracer_enter_child(void)
     reset_clock();
 }
 
-/* Under `rondo run` the program may still be the root of others that are traced. */
+/* Stops recording calls. Under `rondo run`, the process stays the root of any children that are traced. */
 static void leave_program_alone(void)
 {
     tracer.layers = 0;
@@ -137,7 +137,7 @@ __attribute__((constructor(101))) static void prepare(void)
             loading_start();
         if (tree_is_first())
             settings_warn();
-        /* Shared libraries have been starting up, which is timed apart from the program's computation. */
+        /* Shared libraries have been starting up so far. That time is kept apart from the program's computation. */
         if (!threads_have_recorded())
             reset_clock();
         tracer.loading = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);

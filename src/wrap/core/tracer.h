@@ -1,11 +1,14 @@
-/* The state of the tracer inside a process, and the rules for all code in this folder.
+/* The tracer's state in a process, and its clock. These rules hold for all code that runs inside a traced process:
  *
- *  - The program must not be able to tell: errno, results, signal handlers and descriptors stay its own.
- *  - A stub may run first thing in the process, in a signal handler or inside malloc. So recording allocates only from
- *    arenas and does its own I/O through raw_syscalls.h. Only start-up and MPI_Init and MPI_Finalize may use malloc.
- *  - It may have only 4 KB of stack. Whatever needs more goes through private_stack.h.
- *  - An argument is looked into only where the real call must have done so: after success, and if it is significant.
- *  - Whatever fails, the real call is made. What could not be recorded is counted. */
+ *  - The program must not notice the tracer. Its errno, results, signal handlers and file descriptors stay unchanged.
+ *  - A stub may run before any constructor, in a signal handler, or inside malloc. So the tracer takes memory only from
+ *    arenas and blobs, and does its I/O through base/raw_syscalls.h. Only start-up, MPI_Init and MPI_Finalize may use
+ *    malloc.
+ *  - A stub may have as little as 4 KB of stack. Work that needs more must go through private_stack.h.
+ *  - A stub follows a pointer argument only if the real call must have done so too: after success, and if the argument
+ *    matters to this call on this rank.
+ *  - Whatever fails in the tracer, the stub still makes the real call. A call that cannot be recorded is counted as
+ *    lost. */
 #pragma once
 
 #include "base/arena.h"
@@ -22,19 +25,19 @@ struct tracer {
     _Atomic enum tracer_phase phase;
     enum clock_source clock;
     bool is_exact;
-    atomic_bool keeps_order; /* there are other threads or processes */
+    atomic_bool keeps_order; /* there are other threads or processes, so stream_order.h is in use */
     atomic_bool has_threads;
     uint64_t origin_ticks, origin_nanoseconds;
     uint64_t unmeasured; /* ticks of a stub that lie outside its readings of the clock */
-    uint64_t loading;    /* nanoseconds on a processor before the origin */
+    uint64_t loading;    /* nanoseconds of CPU time before the origin */
     long pid;
     unsigned layers;    /* a bit for each that is recorded */
-    bool mpi_is_shared; /* so its own calls can be told from those of the program's callbacks */
+    bool mpi_is_shared; /* MPI is a shared library, so its calls can be told from those of callbacks */
     bool has_seen_mpi, is_forked;
     atomic_bool checks_all; /* see descriptor_checks.h */
     bool mpi_has_threads;   /* MPI_THREAD_MULTIPLE */
     _Atomic uint64_t lost;  /* calls that no stream could count */
-    /* These grow when a descriptor or stream, or an MPI handle, may have come to mean something else. */
+    /* These increase whenever a file descriptor or FILE, or an MPI handle, may have come to mean something else. */
     _Atomic uint64_t file_changes, handle_changes;
 };
 
@@ -50,7 +53,7 @@ ALWAYS_INLINE bool tracer_records(enum layer layer)
     return tracer.layers >> layer & 1;
 }
 
-/* Recording, or paused for a moment. */
+/* Returns whether the tracer is recording, or is only paused for a moment. */
 static inline bool tracer_is_active(void)
 {
     enum tracer_phase phase = tracer.phase;
@@ -63,23 +66,24 @@ static inline void tracer_end_echoes(void)
     tracer.handle_changes++;
 }
 
-/* Starts recording if nothing has yet. Allocates nothing. */
+/* Starts recording, unless it has been started already. This does not use malloc. */
 void tracer_start(void);
-/* A child of vfork runs in its parent's memory, and must leave the parent's tables alone. */
+/* Returns whether this is a child of vfork. That runs in its parent's memory, and must not change the parent's
+ * tables. */
 bool tracer_is_in_child(void);
-/* In the child of a fork. */
+/* Call this in the child of a fork. */
 void tracer_enter_child(void);
-/* strerror() may load translations. */
+/* This replaces strerror(), which may load translations. */
 const char *tracer_error_text(int error);
 
 uint64_t clock_nanoseconds(clockid_t clock);
 double clock_nanoseconds_per_tick(void);
 
-/* Whether clock_fast_ticks() can stand in for clock_ticks(), if times are wanted. It may return just below zero. */
+/* If clock_is_fast(), a timed call may use clock_fast_ticks() for clock_ticks(). It can return just below zero. */
 #define clock_is_fast() (!HAS_CYCLE_COUNTER || tracer.clock != CLOCK_SYSTEM)
 #define clock_fast_ticks() (HAS_CYCLE_COUNTER ? cycle_counter_read() - tracer.origin_ticks : clock_ticks())
 
-/* The process's ticks on a clock that the others share. */
+/* Converts this process's ticks to a clock that all processes on the machine share. */
 static inline uint64_t clock_shared(uint64_t ticks)
 {
     return ticks + (tracer.clock == CLOCK_CYCLES ? tracer.origin_ticks : tracer.origin_nanoseconds);
@@ -92,7 +96,7 @@ ALWAYS_INLINE void clock_order_reading(void)
         cycle_counter_fence();
 }
 
-/* Ticks since the process started. */
+/* Returns the ticks since the process started: cycles or nanoseconds, depending on the clock source. */
 ALWAYS_INLINE uint64_t clock_ticks(void)
 {
     if (HAS_CYCLE_COUNTER && LIKELY(tracer.clock == CLOCK_CYCLES)) {

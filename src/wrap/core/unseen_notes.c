@@ -16,7 +16,7 @@ static struct slice note_at(const struct notes *notes, size_t at)
     return (struct slice){notes->bytes + at + SIZE_BYTES, (notes->bytes[at] & 0x7f) | notes->bytes[at + 1] << 7};
 }
 
-/* Links may take half of the room. False if it is not there afterwards. */
+/* Returns whether the note is stored, now or from before. Links may take only half of the room. */
 static bool add(struct notes *notes, struct slice note)
 {
     size_t room = note.size == 1              ? NOTES_ROOM

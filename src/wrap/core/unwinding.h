@@ -6,13 +6,13 @@
 #include <stdint.h>
 
 struct unwound_frame {
-    const void *address; /* that its callee returns to */
+    const void *address; /* where the function that it called returns to */
     uintptr_t bottom;    /* its stack pointer when it made the call */
 };
 
-/* Fills in the frames from the one that `caller` lies in outwards, up to a signal handler's. `frame` is the address of
- * the stub's that it called. Returns their number, which may be 0. */
+/* Fills in the frames from the one that holds `caller` outwards, stopping at a signal handler. `frame` is the address
+ * of the stub's own frame. Returns the number of frames, which may be 0. */
 size_t unwind_from(const void *caller, uintptr_t frame, struct unwound_frame *frames, size_t most);
-/* Whether a signal handler lies between this caller and the frame of `outer`, which may be NULL. Quick the second time.
- */
+/* Returns whether a signal handler lies between the caller and the frame of `outer`, which may be NULL. It is
+ * cached. */
 bool unwind_finds_handler(const void *caller, uintptr_t frame, const void *outer);

@@ -23,7 +23,7 @@ static bool has_stderr(void)
            (S_ISCHR(now.st_mode) || (now.st_dev == first_stderr.st_dev && now.st_ino == first_stderr.st_ino));
 }
 
-/* A closed pipe or a limit on file sizes would kill the program for the tracer's write. */
+/* Discards any SIGPIPE or SIGXFSZ that the write raises, since it would kill the program. */
 static void write_line(const char *line, size_t size)
 {
     uint64_t mask = system_block_signals(), pending = 0;
@@ -60,7 +60,7 @@ void warn_user(const char *format, ...)
 
 void warn_of_fault(const char *format, ...)
 {
-    static atomic_bool has_warned; /* a process can change boards */
+    static atomic_bool has_warned; /* a process can move to another shared state */
     if (atomic_exchange(&has_warned, true) || atomic_exchange(&board->faults.has_warned, true))
         return;
     va_list arguments;

@@ -1,5 +1,5 @@
-/* Names for what HDF5 creates without one. Such an object is "(anonymous N)" until it is linked. The calls that create
- * and link it both record N, from which model/events/hdf5_final_names.h gives the earlier calls the final name. */
+/* Names the objects that HDF5 creates without a name. Such an object is "(anonymous N)" until it is linked. The calls
+ * that create and link it both record N, so a reader can give the earlier calls the final name. */
 #include "wrap/hdf5/capture_hdf5.h"
 
 static void write_placeholder(struct anonymous *anonymous)
@@ -28,7 +28,7 @@ void h5_track_anonymous(struct object *opened, const struct anonymous *anonymous
         opened->anonymous = anonymous->number;
 }
 
-/* Calls beneath this one use the same buffer, so what it holds lasts only until the real call starts. */
+/* Nested calls use the same buffer, so its contents last only until the real call starts. */
 static char *scratch_path(const struct call *call)
 {
     _Static_assert(sizeof call->thread->paths[0] >= OBJECT_PATH_ROOM, "the buffer holds an object's path");

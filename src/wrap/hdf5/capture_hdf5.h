@@ -1,7 +1,7 @@
-/* How the kinds of HDF5 calls are captured.
+/* Helpers that the stubs of HDF5 use to store their parameters. src/gen/kinds/libraries.def says which uses which.
  *
- * Every HDF5 function empties the error stack, so the tracer asks nothing after a call that failed. Before a call it
- * may ask, since that call empties the stack too. It never asks what could make HDF5 read a file or communicate. */
+ * Every HDF5 function clears the error stack, so the tracer makes no query after a call that failed. It may query
+ * before a call, since that call clears the stack too. It never makes a query that could read a file or communicate. */
 #pragma once
 
 #include "wrap/core/library_objects.h"
@@ -9,38 +9,38 @@
 /* HDF5's own number for this kind differs between versions. */
 enum { H5_ATTRIBUTE = -2 };
 
-/* The program's handler of errors, which is off while the tracer asks. */
+/* The program's error handler, which is switched off while the tracer makes its queries. */
 struct hush {
     unsigned is_v2;
     void *handler, *data;
 };
 
 struct hush h5_hush(const struct library *h5);
-/* Also drops the errors that the questions left. */
+/* Restores the handler, and drops the errors that the queries left. */
 void h5_unhush(const struct library *h5, struct hush hush);
 
 /* Ids and names */
 
-/* Asks about an id that came from a call that is not traced. NULL if it is not in a file. */
+/* Returns the object with this id, asking HDF5 if no traced call opened it. Returns NULL if it is not in a file. */
 struct object *h5_find(const struct library *h5, hid_t id);
-/* For a call that takes any id: it is recorded only if that is a known one. */
+/* For a call that takes any type of id. The call is recorded only if the id is in the tracer's table. */
 struct object *h5_capture_known(struct call *call, const struct library *h5, hid_t id);
-/* The path of what is at `name` from a location. */
+/* Fills in the path of the object that `name` leads to from a location. */
 void h5_member_path(const struct object *location, const char *name, char path[OBJECT_PATH_ROOM]);
-/* Whether a name, such as ".", leads back to its location. */
+/* Returns whether a name, such as ".", leads back to its location. */
 bool h5_is_itself(const char *name);
-/* Names what is at `name` from a location, or that one's attribute. Either string may be NULL. */
+/* Adds to the call the path that `name` leads to, or that of its attribute. Either string may be NULL. */
 void h5_capture_member(struct call *call, const struct object *location, const char *name, const char *attribute,
                        char path[OBJECT_PATH_ROOM]);
-/* `path` is as the call named it, or NULL if the call gave no name. */
+/* Adds the object that the call opened to the table. `path` is NULL if the call gave no name. */
 struct object *h5_track_opened(struct call *call, const struct library *h5, hid_t id, const struct object *location,
                                const char *path, bool is_async);
-/* Gives its own path to what was opened by its index, and so far has that of its group or owner. */
+/* An object that was opened by index starts with the path of its group or owner. This gives it its own. */
 void h5_name_indexed(struct object *object);
 struct object *h5_track_attribute(struct call *call, const struct library *h5, hid_t id, const struct object *location,
                                   const char *path);
 struct object *h5_track_file(struct call *call, const struct library *h5, hid_t id, const char *name, const char *path);
-/* An id that has further references stays open. */
+/* Forgets an object that the call closed, unless its id has further references. */
 void h5_release_closed(const struct call *call, const struct library *h5, struct object *object);
 
 static inline void h5_release(struct object *object)
@@ -63,13 +63,13 @@ struct anonymous {
 };
 
 struct link {
-    struct object *location, *unnamed; /* the second is what gets its first name, or NULL */
+    struct object *location, *unnamed; /* `unnamed` is the anonymous object that gets a name, or NULL */
     int64_t anonymous;                 /* its number, or 0 */
 };
 
 void h5_capture_anonymous(struct call *call, const struct object *location, struct anonymous *anonymous);
 void h5_track_anonymous(struct object *opened, const struct anonymous *anonymous);
-/* For a hard link at `name` from a location, to what is at `source_name` from a source. */
+/* For a call that makes a hard link, at `name` from a location, to the object at `source_name` from a source. */
 struct link h5_capture_link(struct call *call, const struct library *h5, hid_t source_id, const char *source_name,
                             hid_t location_id, const char *name);
 void h5_track_link(const struct call *call, const struct link *link, const char *name);
@@ -78,7 +78,7 @@ void h5_track_link(const struct call *call, const struct link *link, const char 
 
 struct file_access {
     bool uses_mpi;
-    unsigned reads_together, writes_together; /* metadata */
+    unsigned reads_together, writes_together; /* whether metadata I/O is collective */
     hsize_t threshold, alignment;
 };
 
@@ -89,7 +89,7 @@ struct creation {
     int filters[H5Z_MAX_NFILTERS];
 };
 
-/* The ids that a creating call was given. Without them, the object is asked for its own. */
+/* The ids that were passed to a call that creates an object. For other calls, the object is queried for its own. */
 struct ingredients {
     hid_t type, space, properties;
 };
@@ -98,9 +98,9 @@ struct ingredients {
 
 struct file_access h5_file_access(const struct library *h5, hid_t fapl);
 void h5_put_file_access(struct call *call, const struct file_access *access);
-/* An asynchronous connector would finish the object's pending operations before it answers. */
+/* Returns false for an asynchronous connector, which would finish the object's pending operations before it answers. */
 bool h5_may_ask(const struct library *h5, hid_t id, bool is_async);
-/* Fills in a dataset or attribute, and leaves other objects and NULL alone. */
+/* Fills in the type, shape and layout of a dataset or attribute. It ignores other objects and NULL. */
 void h5_describe(struct object *object, const struct ingredients *given, bool is_async, struct creation *creation);
 void h5_read_extent(const struct library *h5, hid_t space, struct extent *extent, int64_t *maxdims);
 void h5_put_type_and_extent(struct call *call, const struct object *object);
@@ -124,7 +124,7 @@ void h5_put_transfers(struct call *call, const struct library *h5, size_t count,
                       const hid_t *memory_types, const hid_t *memory_spaces, const hid_t *file_spaces, hid_t dxpl,
                       bool is_async);
 void h5_put_transfer_mode(struct call *call, const struct library *h5, hid_t dxpl);
-/* As it is stored, just after it was read. */
+/* Returns the stored size of a chunk. Call this just after the chunk was read. */
 int64_t h5_chunk_size(const struct object *dataset, const hsize_t *start);
 void h5_track_extent(const struct call *call, struct object *dataset, const hsize_t *dims);
 

@@ -1,4 +1,4 @@
-/* Follows HDF5's ids, and works out the paths of what they stand for. */
+/* Tracks HDF5's ids, and works out the paths of the objects that they stand for. */
 #include "base/hash_table.h"
 #include "wrap/hdf5/capture_hdf5.h"
 
@@ -83,14 +83,15 @@ static uint64_t spelling_of(const char *name)
     return hash_bytes(name, strnlen(name, OBJECT_PATH_ROOM - 1), 0);
 }
 
-/* H5I_ATTR is 6 up to HDF5 1.10, and then 7. The other number stands for nothing that these calls take. */
+/* H5I_ATTR is 6 up to HDF5 1.10, and 7 after it. In each version, no traced call takes an id of the other type. */
 static int kind_of(const struct library *h5, hid_t id)
 {
     int kind = h5->H5Iget_type(id);
     return kind == H5I_DATASET + 1 || kind == H5I_DATASET + 2 ? H5_ATTRIBUTE : kind;
 }
 
-/* HDF5 searches the file for a name that it has not kept, so `is_named` must be false for an object opened without. */
+/* Adds an object by asking HDF5 for its name. Pass false for `is_named` if the object was opened without a name, or
+ * HDF5 would search the file for one. */
 static struct object *add_as_told(const struct library *h5, hid_t id, const char *file, bool is_named)
 {
     char name[OBJECT_PATH_ROOM] = "", text[OBJECT_PATH_ROOM] = "";
@@ -117,7 +118,7 @@ static __attribute__((noinline)) struct object *adopt(const struct library *h5, 
         h5->H5Iis_valid(id) > 0 && h5->H5Fget_name(id, file, sizeof file) > 0 ? add_as_told(h5, id, file, true) : NULL;
     h5_unhush(h5, hush);
     h5_describe(object, NULL, false, &(struct creation){0});
-    /* Iteration lends such ids to a callback, and closes them out of sight. */
+    /* Iteration passes such ids to a callback, and then closes them without a traced call. */
     if (object != NULL)
         object->is_transient = object->kind == H5I_GROUP || object->kind == H5I_DATATYPE;
     errno = error;

@@ -1,4 +1,4 @@
-/* What the calls that open files, datasets and attributes record of them. */
+/* Reads the properties that are recorded when an HDF5 file, dataset or attribute is opened or created. */
 #include "wrap/hdf5/capture_hdf5.h"
 
 struct file_access h5_file_access(const struct library *h5, hid_t fapl)
@@ -97,7 +97,7 @@ static void ask_dataset(struct object *object, struct creation *creation)
     hid_t properties = varies ? H5I_INVALID_HID : h5->H5Dget_create_plist(object->id);
     if (properties >= 0)
         read_properties(object, properties, creation);
-    /* Asked for its space, a virtual dataset opens its sources. */
+    /* A virtual dataset would open its source files if it were asked for its dataspace. */
     read_and_close_space(
         object, object->layout == H5D_VIRTUAL ? h5->H5Pget_virtual_vspace(properties, 0) : h5->H5Dget_space(object->id),
         creation);

@@ -1,9 +1,9 @@
-/* What reads and writes of datasets record: their selections, sizes and transfer modes. */
+/* Records the selections, sizes and transfer modes of HDF5's reads and writes. */
 #include "wrap/hdf5/capture_hdf5.h"
 
 enum slab { SLAB_START, SLAB_STRIDE, SLAB_COUNT, SLAB_BLOCK, SLAB_ARRAYS };
 
-/* A regular selection has all of the slab's arrays. Any other that is not empty has its bounds as one block. */
+/* A regular selection fills all the arrays of `slab`. Any other that is not empty has its bounding box as one block. */
 struct selection {
     int64_t code, elements, blocks, type_size;
     bool is_regular, has_slab;
@@ -91,8 +91,8 @@ struct listed_selection {
     struct selection *selection;
 };
 
-/* HDF5 has no public call that gets this selection back. The property holds a dataspace without an id, so it is lent
- * one through two internal functions. Those take no lock, but H5Piterate holds HDF5's while it calls this. */
+/* HDF5 has no public call that returns this selection. The property holds a dataspace without an id, so two internal
+ * functions give it one for a moment. They take no lock, but H5Piterate holds HDF5's lock while it calls this. */
 static int read_property(hid_t dxpl, const char *any_name, void *data)
 {
     static const char PROPERTY[] = "dset_io_selection";
@@ -111,7 +111,7 @@ static int read_property(hid_t dxpl, const char *any_name, void *data)
     return 1; /* ends the iteration */
 }
 
-/* For H5S_PLIST. The list's dataspace is as large as one can be, so the extent is the dataset's. */
+/* Reads the selection for H5S_PLIST. The property list's dataspace has the largest size, so the dataset's is used. */
 static void read_listed(const struct library *h5, struct object *dataset, hid_t dxpl, bool is_async,
                         struct selection *selection)
 {
@@ -147,7 +147,7 @@ static void read_selection(const struct library *h5, struct object *dataset, str
         read_whole(h5, dataset, is_async, selection);
     else if (transfer.file_space == H5S_PLIST)
         read_listed(h5, dataset, transfer.properties, is_async, selection);
-    /* The memory's selection is as large, and can always be asked. */
+    /* The selection in memory has as many elements, and can always be queried. */
     if (!is_space(transfer.file_space) && is_space(transfer.memory_space))
         selection->elements = h5->H5Sget_select_npoints(transfer.memory_space);
     selection->type_size =

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
-static _Atomic long ring_user; /* a pid, since a child of fork has not used its parent's */
+static _Atomic long ring_user; /* a pid, since a child of fork has not used its parent's ring */
 
 static void note_ring(void)
 {
@@ -23,8 +23,9 @@ void detect_ring(const char *name)
         note_ring();
 }
 
-/* From Linux 5.18 on, a thread keeps a table of rings from its first use of one. An empty place in it gives EBADF, and
- * no table EINVAL. A seccomp filter might end the program for asking. */
+/* From Linux 5.18 on, a thread has a table of rings once it has used one. io_uring_enter() gives EBADF for an empty
+ * entry in it, and EINVAL if there is no table. Under seccomp this is skipped, since a filter might kill the
+ * program. */
 static void ask_for_rings(void)
 {
     enum { IO_URING_ENTER = 426, LAST_PLACE = 15, REGISTERED_RING = 1 << 4 };
@@ -48,7 +49,7 @@ void detect_at_thread_end(void)
     ask_for_rings();
 }
 
-/* Another thread's ring, or any under an older kernel. */
+/* Finds another thread's ring, or any ring under an older kernel, among the open file descriptors. */
 static void look_for_rings(void)
 {
     enum { MOST_DESCRIPTORS = 4096 };
@@ -65,7 +66,7 @@ static void look_for_rings(void)
     }
 }
 
-/* The stubs were passed by if the program looked MPI_Init up with dlsym(), or if its MPI is of another kind. */
+/* The stubs are bypassed if the program looks MPI_Init up with dlsym(), or if its MPI has another binary interface. */
 static void look_for_mpi(void)
 {
     loaded_module module;

@@ -1,12 +1,13 @@
-/* Notices the ways round the tracer that leave a sign in the process: io_uring, and an MPI that was started unseen. */
+/* Detects two ways in which a program can bypass the tracer, and notes them in the trace: io_uring, and an MPI that was
+ * started without passing through the stubs. */
 #pragma once
 
 #include "wrap/posix/descriptor_table.h"
 
-/* For a descriptor that is no file, with the kernel's name for it. */
+/* Call this for a file descriptor that is not a file, with the kernel's name for it. */
 void detect_ring(const char *name);
-/* For a file that had no transfers in sight, as it is closed. */
+/* Call this when a file without recorded transfers is closed, since io_uring may have made some. */
 void detect_ring_use(const struct open_file *file);
 void detect_at_thread_end(void);
-/* For own_stack_run(), before the process's calls are merged. */
+/* Call this on the private stack, before the process's calls are merged. */
 void detect_at_end(void);

@@ -34,7 +34,7 @@ static bool find_first_definition(const loaded_module *module, void *data)
     return search->address != NULL;
 }
 
-/* A relinked program exports its own names beside the tracer's, which are weak and stand in for MPI's or libc's. */
+/* A relinked program exports its own functions too. The stubs are the weak ones that replace MPI's or libc's. */
 static bool is_stub(const char *name, struct definition definition, const void *next)
 {
     if (presence_preload_path() != NULL)
@@ -43,8 +43,8 @@ static bool is_stub(const char *name, struct definition definition, const void *
     return definition.is_weak && (strncmp(name, "MPI_", strlen("MPI_")) == 0 || owner_of(&home) == OWNER_SYSTEM);
 }
 
-/* Only a call that would reach the very function that the stub calls is changed, so a library that was opened this way
- * for the sake of its own definitions keeps them. */
+/* A call is redirected only if it would reach the same function as the stub does. So a library that was opened with
+ * RTLD_DEEPBIND in order to use its own definitions keeps them. */
 static void *choose_stub(const struct redirection *redirection, const char *name, void *bound)
 {
     struct definition stub = symbols_find(redirection->own, name);
@@ -55,7 +55,7 @@ static void *choose_stub(const struct redirection *redirection, const char *name
         return NULL;
     if (bound == next)
         return stub.address;
-    /* A call that is not bound yet leads into its own module. The libraries that came with that follow it. */
+    /* An unbound slot points into its own module. The libraries that were loaded with that module come after it. */
     struct first_definition search = {redirection->module, name, false, NULL};
     if (module_at(bound).dlpi_phdr != redirection->module->dlpi_phdr)
         return NULL;
@@ -99,8 +99,8 @@ void loading_start(void)
     has_started = true;
 }
 
-/* The C library's start-up code in every module calls this name if it is defined, after the module is bound and before
- * its constructors. A wrapper of dlopen() would come too late for those, and would change whose search path it uses. */
+/* The start-up code of every module calls this name if it is defined, after relocation and before any constructor. A
+ * wrapper of dlopen() would run too late for constructors, and would change whose library search path dlopen() uses. */
 __attribute__((visibility("default"), weak)) void __gmon_start__(void) /* NOLINT: the name is the C library's */
 {
     static bool had_mpi; /* the loader's lock is held */

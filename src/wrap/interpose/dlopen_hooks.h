@@ -1,6 +1,7 @@
-/* Reaches the calls that the loader does not bind to the tracer's names, by changing where a module's calls go: those
- * of a library that is opened with RTLD_DEEPBIND, those to libaio, and an MPI program's calls to dlsym(). */
+/* Patches the global offset table of each module as it is loaded, to catch calls that the dynamic loader does not bind
+ * to the tracer: those of a library opened with RTLD_DEEPBIND, and those to libaio, dlsym(), syscall() and
+ * sigaction(). */
 #pragma once
 
-/* For the modules that are there at the start. Later ones are taken as they are loaded. */
+/* Patches the modules that are loaded at start-up. Later modules are patched as they arrive. */
 void loading_start(void);

@@ -1,4 +1,4 @@
-/* The Makefile optimises this file whatever CFLAGS says, since it needs a call to be compiled as a jump. */
+/* mk/tracer.mk optimises this file whatever CFLAGS says, since watch_lookup() must end in a jump and not in a call. */
 #include "wrap/interpose/dlsym_hook.h"
 
 #include "wrap/core/code_origin.h"
@@ -35,7 +35,7 @@ static __attribute__((noinline)) void *look_up_mpi(void *handle, const char *nam
     return address;
 }
 
-/* dlsym() takes RTLD_NEXT and RTLD_DEFAULT as seen from its caller, which must therefore stay the program. */
+/* dlsym() resolves RTLD_NEXT and RTLD_DEFAULT relative to its caller, which must therefore stay the program. */
 static void *watch_lookup(void *handle, const char *name)
 {
     if (handle != RTLD_DEFAULT && handle != RTLD_NEXT && strncmp(name, "MPI_", strlen("MPI_")) == 0)

@@ -1,9 +1,10 @@
-/* Notices a program that takes MPI's functions straight from its library with dlsym(), and so passes the stubs by. */
+/* Watches dlsym(), to note in the trace that a program takes MPI's functions straight from MPI and bypasses the
+ * stubs. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Whether the process has an MPI, so that its lookups are worth watching. */
+/* Returns whether the process has loaded an MPI, so that its lookups are worth watching. */
 bool lookups_find_mpi(void);
-/* What stands in for a function, or NULL. */
+/* Returns the replacement for the function with this name, or NULL. */
 void *lookups_stub_named(const char *name);

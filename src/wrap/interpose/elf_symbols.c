@@ -91,14 +91,14 @@ struct definition symbols_find(struct symbol_table table, const char *name)
         search_old_hash(&search, old_hash);
     if (search.found == NULL)
         return (struct definition){NULL, 0, false};
-    /* Only the loader knows what a resolver expects. */
+    /* Only the dynamic loader knows what arguments an IFUNC resolver expects. */
     if (ELF64_ST_TYPE(search.found->st_info) == STT_GNU_IFUNC)
         return (struct definition){dlsym(RTLD_NEXT, name), 0, false};
     return (struct definition){(void *)(table.base + search.found->st_value), search.found->st_size,
                                ELF64_ST_BIND(search.found->st_info) == STB_WEAK};
 }
 
-/* The modules up to the C library were loaded with the program, and stay. */
+/* No lock is needed, since the modules up to the C library were loaded with the program and are never unloaded. */
 void *symbols_next_in_libc(const char *name)
 {
     const struct link_map *module = _r_debug.r_map;

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Every MPI exports this name. No tool does, and it has no door. */
+/* Every MPI exports this name, but no profiling tool does and neither does Rondo. So it identifies the real MPI. */
 #define MPI_MARK "PMPI_Wtick"
 
 struct symbol_table {
@@ -22,16 +22,16 @@ struct definition {
     bool is_weak;
 };
 
-/* The address in a dynamic entry such as DT_SYMTAB, or NULL. */
+/* Returns the address in a dynamic entry such as DT_SYMTAB, or NULL. */
 const void *symbols_part(struct symbol_table table, ElfW(Sxword) tag);
-/* The number in a dynamic entry such as DT_RELASZ, or 0. */
+/* Returns the number in a dynamic entry such as DT_RELASZ, or 0. */
 size_t symbols_number(struct symbol_table table, ElfW(Sxword) tag);
 struct symbol_table symbols_of(const struct dl_phdr_info *module);
-/* Whether this is the module that holds this copy of the tracer. */
+/* Returns whether this is the module that holds this copy of the tracer. */
 bool symbols_are_own(struct symbol_table table);
-/* The default version, or an old one if there is no other. */
+/* Finds the default version of a symbol, or an old version if there is no other. */
 struct definition symbols_find(struct symbol_table table, const char *name);
 
-/* The same as symbols_after() for a function of the C library, without a lock, and past other copies of the tracer.
- * NULL if it has none. */
+/* Returns the next definition of a libc function after the tracer's, or NULL. Unlike symbols_after(), it takes no lock,
+ * and skips other copies of the tracer. */
 void *symbols_next_in_libc(const char *name);

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The loader protects the whole pages of this segment once it has filled them. */
+/* The dynamic loader makes the whole pages of the RELRO segment read-only once it has filled them. */
 static bool is_protected(const struct dl_phdr_info *module, uintptr_t page, uintptr_t page_mask)
 {
     for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {

@@ -1,5 +1,6 @@
-/* Changes where a loaded library's calls to other libraries go. A relinked program needs this for the names that it
- * cannot define, since a definition would keep the linker from taking the real one out of an archive. */
+/* Redirects a loaded module's calls to other libraries, by patching its global offset table (GOT). A relinked program
+ * needs this for names that it cannot define, since a definition would stop the linker taking the real one from an
+ * archive. */
 #pragma once
 
 #include "wrap/interpose/elf_symbols.h"

@@ -1,4 +1,5 @@
-/* For the generated stubs that shared libraries reach, which --wrap cannot: finds the definition that they hide. */
+/* Rondo defines libc's names in order to catch the calls of shared libraries, which --wrap cannot reach. Those
+ * generated hooks use this to find the definition that they hide. */
 #pragma once
 
 #include "wrap/interpose/elf_symbols.h"
@@ -11,10 +12,10 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
-/* Marks the module, so that the hooks of another copy of the tracer pass it by. */
+/* This marks the module, so that the hooks of another copy of the tracer skip it. */
 __attribute__((visibility("default"), weak)) const char rondo_hooks = 0;
 
-/* NULL if the C library has no such function. */
+/* Returns NULL, and sets errno, if the C library has no such function. */
 static inline void *hook_next(const char *name)
 {
     void *next = symbols_next_in_libc(name);

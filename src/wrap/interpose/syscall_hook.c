@@ -1,4 +1,5 @@
-/* The Makefile optimises this file whatever CFLAGS says: a clone or a sigreturn needs the call compiled as a jump. */
+/* mk/tracer.mk optimises this file whatever CFLAGS says: for clone and sigreturn, watch_syscall() must end in a
+ * jump. */
 #include "wrap/interpose/syscall_hook.h"
 
 #include "base/raw_syscalls.h"
@@ -44,8 +45,8 @@ void raw_calls_note_transfer(enum note_kind kind, int fd)
     errno = error;
 }
 
-/* A descriptor may be closed out of sight too, so one that has been looked at is looked at again now and then. In a
- * relinked program the tracer's own calls come here as well; only a warning is made outside its own stack. */
+/* A file descriptor can be closed unseen too, so each is checked again now and then. In a relinked program the tracer's
+ * own system calls also arrive here. All of those run on the private stack, except warnings to standard error. */
 static __attribute__((noinline)) void look_at(int fd)
 {
     static __thread struct {
@@ -66,7 +67,7 @@ static __attribute__((noinline)) void look_at(int fd)
     raw_calls_note_transfer(NOTE_RAW_CALL, fd);
 }
 
-/* A thread is traced as any other, and a child that borrows its parent's memory as one of vfork. */
+/* A thread is traced like any other, and a child that borrows its parent's memory is treated as a child of vfork. */
 static void look_at_clone(long flags)
 {
     if (!(flags & CLONE_THREAD) && (flags & (CLONE_VM | CLONE_VFORK)) != (CLONE_VM | CLONE_VFORK))
@@ -115,7 +116,7 @@ static long watch_syscall(long number, long a, long b, long c, long d, long e, l
     case SYS_clone:
         look_at_clone(a);
         break;
-    /* The flags of clone3 lie behind a pointer that only the kernel may find bad. */
+    /* The flags of clone3 are behind a pointer, which may be bad, so they are not read. */
     case SYS_clone3:
 #ifdef SYS_fork
     case SYS_fork:
@@ -128,7 +129,7 @@ static long watch_syscall(long number, long a, long b, long c, long d, long e, l
     return real_syscall(number, a, b, c, d, e, f);
 }
 
-/* It makes its own calls that way, so that they are not taken for the job's. */
+/* Replay makes its own I/O through syscall(), so that a trace of a replay holds only the job's calls. */
 static bool is_replay(void)
 {
     const char *path = (const char *)getauxval(AT_EXECFN);
@@ -143,7 +144,7 @@ bool raw_calls_arrange(void)
     bool is_go = module_find_note(&program, "Go", GO_BUILD_ID).data != NULL;
     if (is_go)
         unseen_note(NOTE_RAW_CALL, "");
-    /* It also ends without the C library, so it writes no trace that could say so. */
+    /* A Go program also exits without the C library, so it writes no trace that could carry the note. */
     if (is_go && tree_is_run() && tree_is_first())
         warn_user("%.200s is written in Go, whose calls Rondo cannot see; use strace and 'rondo import strace'",
                   program_invocation_short_name);

@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* A link asks for this name with -u, so that it takes the tracer even if the program calls nothing that is traced.
- * It is hidden, so that a shared library with a tracer of its own does not answer. */
+/* Link lines ask for this name with -u, so that the tracer is linked even if the program calls nothing that is traced.
+ * The symbol is hidden, so that a shared library with a tracer of its own does not satisfy the request. */
 const char rondo_tracer[] = TRACER_NOTE;
 
 _Static_assert(sizeof TRACER_NOTE == 6 && TRACER_NOTE_TYPE == 1, "as in the note");
@@ -59,7 +59,7 @@ static bool preloads_tracer(char *const environment[])
 {
     static const char VARIABLE[] = "LD_PRELOAD=";
     const char *libraries = "";
-    /* Of several, the loader takes the last. */
+    /* If the variable appears several times, the dynamic loader takes the last. */
     for (; environment != NULL && *environment != NULL; environment++)
         if (strncmp(*environment, VARIABLE, sizeof VARIABLE - 1) == 0)
             libraries = *environment;

@@ -30,8 +30,8 @@ static void say_why(int rank)
               rank, PATIENCE_SECONDS);
 }
 
-/* A rank may also give up because another was only slow. Each says in a second round whether it has, and only those
- * that know that all are there wait for that. */
+/* A rank may give up on a barrier because another was only slow. So in a second round each says whether it gave up.
+ * Only the ranks that saw the barrier complete wait for that round. */
 bool all_ranks_are_traced(MPI_Comm world)
 {
     static int has_given_up, has_any_given_up; /* a request may outlast the call */

@@ -4,7 +4,7 @@
 
 int64_t track_made(const struct call *call, enum handle_kind kind, struct handle *reserved, uint64_t key)
 {
-    /* A slot from a call on a file that is left out would never be filled in replay. */
+    /* A call on an excluded file gets no slot, since replay would never fill it. */
     bool has_slot = call->ok && (call->layer == LAYER_MPI || call_is_recorded(call));
     if (!has_slot)
         handle_unreserve(kind, reserved);

@@ -1,4 +1,7 @@
-/* How the kinds of MPI calls are captured, requests and files apart. */
+/* Helpers that MPI's stubs use to store their parameters. Requests are in requests.h, and files in capture_mpiio.h.
+ *
+ * A *place* is the caller's rank and its number of peers in a communicator or window. Peers are stored relative to
+ * it. */
 #pragma once
 
 #include "format/mpi_array_lengths.h"
@@ -15,7 +18,7 @@ MPI_FLAG_KINDS(DEFINE_FLAG_ENCODER)
     }
 MPI_HANDLE_KINDS(DEFINE_HANDLE_ENCODER)
 
-/* Enters a handle that the call made, unless it failed, and returns its code. */
+/* Adds a handle that the call made to the table, unless the call failed. Returns the handle's code. */
 int64_t track_made(const struct call *call, enum handle_kind kind, struct handle *reserved, uint64_t key);
 /* Puts the datatypes that the call handed out. */
 void put_made_types(struct call *call, const MPI_Datatype *types, int64_t count);
@@ -24,11 +27,11 @@ void put_weights(struct call *call, const int *weights, int64_t count);
 /* Puts lists of words as one text, with " : " between the lists. Each has `most` words, or ends earlier with NULL. */
 void put_words(struct call *call, char **const *lists, int64_t list_count, int64_t most);
 
-/* These ask MPI, so the call must have succeeded with the handle. `known` may be NULL. */
+/* These query MPI and cache the answer in `known`, which may be NULL. The call must have succeeded with the handle. */
 int64_t ask_place(struct handle *known, MPI_Comm comm);
 int64_t ask_window_place(struct handle *known, MPI_Win win);
 int64_t ask_size(struct handle *known, MPI_Datatype datatype);
-/* An error code that is no class is stored as it is, but a call's result as its class. */
+/* encode_error() stores an error code as it is. encode_failure() stores the class of a call's result. */
 int64_t encode_error(int code);
 int64_t encode_failure(int error);
 
@@ -58,7 +61,7 @@ struct sized_type {
     int64_t code, size;
 };
 
-/* Notes the bytes that the call was asked to move. Those of a failed call are none. */
+/* Notes the bytes that the call was asked to move, which are 0 if it failed. */
 ALWAYS_INLINE struct sized_type track_size(struct call *call, MPI_Datatype datatype, int64_t count)
 {
     struct handle *known = handle_find(HANDLE_datatype, HANDLE_KEY(datatype));
@@ -74,7 +77,7 @@ ALWAYS_INLINE struct sized_type track_size(struct call *call, MPI_Datatype datat
 
 int64_t bytes_of(int64_t count, MPI_Datatype datatype);
 
-/* This rank's bytes in a gather or scatter. On an intercommunicator the root's group has none. */
+/* The bytes of this rank in a gather or scatter. On an intercommunicator, the root's group has none. */
 #define OWN_PART(buffer, root, if_in_place, otherwise) ((root) < 0 ? 0 : in_place(buffer) ? (if_in_place) : (otherwise))
 
 /* The sum of counts[i] items of types[i]. */
@@ -99,7 +102,7 @@ ALWAYS_INLINE void put_mpi_result(struct call *call, int result)
 ALWAYS_INLINE int64_t status_bytes(const MPI_Status *status)
 {
 #if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 30100300 && MPICH_NUMVERSION < 50000000
-    /* Fixed by MPICH's ABI, and a tenth of the cost of asking. */
+    /* MPICH's ABI fixes these fields, and reading them costs a tenth of asking MPI. */
     return (int64_t)((uint64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 | (unsigned)status->count_lo);
 #else
     MPI_Count bytes = 0;
@@ -108,13 +111,13 @@ ALWAYS_INLINE int64_t status_bytes(const MPI_Status *status)
 #endif
 }
 
-/* Gives a call whose caller ignores the status one to fill. */
+/* Gives the call a status to fill in if its caller passed MPI_STATUS_IGNORE. */
 #define OWN_STATUS(status)                                 \
     MPI_Status status##_own;                               \
     bool status##_ignored = (status) == MPI_STATUS_IGNORE; \
     (status) = status##_ignored ? &status##_own : (status)
 
-/* Puts a status's source and tag, where the receive left them open. */
+/* Puts the source and tag from a status, where the receive used a wildcard for them. */
 ALWAYS_INLINE void put_match(struct call *call, const MPI_Status *status, int source, int tag)
 {
     bool matched = status != NULL && source != MPI_PROC_NULL;

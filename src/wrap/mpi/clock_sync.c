@@ -19,7 +19,7 @@ static int64_t machine(void)
     return (int64_t)hash_pair(lineage_boot(), clocks.st_ino);
 }
 
-/* An offset turns a rank's monotonic clock into rank 0's. */
+/* Adding the offset to a rank's monotonic clock gives the time on rank 0's. */
 struct bearing {
     int64_t machine, offset;
 };

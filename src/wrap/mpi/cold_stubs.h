@@ -1,5 +1,5 @@
-/* The generated stubs that follow this header call the steps that the others inline. That costs each call a few
- * nanoseconds, and makes its stub a fraction of the size. */
+/* Out-of-line copies of the steps of a stub, for MPI functions that are seldom called. Stubs that are generated after
+ * this header call these steps instead of inlining them. That costs a few nanoseconds, and makes a stub far smaller. */
 #pragma once
 
 #include "wrap/mpi/kinds.h"

@@ -5,7 +5,7 @@
 
 struct runs {
     struct call *call;
-    int64_t first, stride, count; /* of the one that is open */
+    int64_t first, stride, count; /* of the run that is being built */
     int64_t items;
 };
 

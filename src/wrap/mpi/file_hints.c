@@ -5,7 +5,7 @@
 
 enum { HINT_ROOM = MPI_MAX_INFO_KEY + MPI_MAX_INFO_VAL + sizeof "=;" };
 
-/* All of them as "key=value;", in the thread's scratch. Empty without memory. */
+/* Returns all the hints as "key=value;", in the thread's scratch memory. The result is empty if memory ran out. */
 static struct slice read_hints(struct thread *thread, MPI_Info info)
 {
     int count = 0;
@@ -24,13 +24,13 @@ static struct slice read_hints(struct thread *thread, MPI_Info info)
     return (struct slice){(const uint8_t *)text, size};
 }
 
-/* Removes the longest phrase that the text starts with, or else a byte, and returns its item. */
+/* Removes the longest known phrase, or else one byte, from the start of the text. Returns the item that stores it. */
 static int64_t take_item(struct slice *text)
 {
     int64_t best = text->data[0];
     size_t length = 1;
     struct slice phrase;
-    /* None goes on past the end of a hint. */
+    /* No phrase continues past the end of a hint. */
     for (int64_t item = FIRST_PHRASE; text->data[length - 1] != ';' && (phrase = phrase_of(item)).size > 0; item++) {
         if (phrase.size > length && phrase.size <= text->size &&
             phrase.data[phrase.size - 1] == text->data[phrase.size - 1] &&

@@ -12,7 +12,7 @@ static struct {
     struct handle *free[HANDLE_KINDS];
 } state;
 
-/* Where the key is, or would go. */
+/* Returns the position at which the key is, or would go. */
 static uint32_t place_in(const struct handle_index *index, uint64_t key)
 {
     uint32_t at = handle_home(index, key);
@@ -21,7 +21,7 @@ static uint32_t place_in(const struct handle_index *index, uint64_t key)
     return at;
 }
 
-/* The old index stays as it is, for the searches that are under way in it. */
+/* The old index is left as it is, since other threads may be searching it. */
 static struct handle_index *grown(const struct handle_index *old)
 {
     size_t size = old == NULL ? 256 : 2 * ((size_t)old->mask + 1);
@@ -34,7 +34,7 @@ static struct handle_index *grown(const struct handle_index *old)
     return index;
 }
 
-/* Takes the place of any other with the same key. */
+/* The handle replaces any other with the same key. */
 static void enter(enum handle_kind kind, struct handle *handle, uint64_t key)
 {
     struct handle_index *index = handles.indexes[kind];
@@ -131,7 +131,7 @@ struct handle *handle_create(enum handle_kind kind, struct handle *reserved, uin
     struct handle *handle = handle_search(kind, key);
     if (handle != NULL && (handle->code < 0 || handle->holders > handle->leaving)) {
         handle->holders++;
-        handle->fact = -1; /* the handle may have been freed out of sight, and now be another object */
+        handle->fact = -1; /* the handle may have been freed unseen, and be another object now */
     } else if ((handle = shared_has_room(&state.shared) ? reserved : NULL) != NULL) {
         enter(kind, handle, key);
     }

@@ -1,5 +1,5 @@
-/* Gives MPI handles slot numbers, and keeps what must be known of each without asking MPI on every call.
- * Finding a known handle takes no lock. Making and freeing one does. */
+/* The table of MPI handles. It gives each a slot number, and caches what the tracer would otherwise ask MPI on every
+ * call. Finding a known handle takes no lock, but creating and freeing one does. */
 #pragma once
 
 #include "format/constants.h"
@@ -15,13 +15,13 @@ enum handle_kind { MPI_HANDLE_KINDS(AS_HANDLE_KIND) HANDLE_KINDS };
 struct mpi_file {
     struct open_file *file;
     int64_t displacement, etype_size;
-    bool contiguous, empty; /* of the view */
+    bool contiguous, empty; /* these describe the view */
     bool excluded;
     int64_t position; /* the individual pointer in etypes, or -1 to ask MPI */
-    uint64_t hints;   /* a hash of those that were recorded last */
+    uint64_t hints;   /* a hash of the hints that were recorded last */
 };
 
-/* Its memory is only ever reused for another of its kind, so a search may safely look at one that has just gone. */
+/* An entry is only ever reused for a handle of the same kind, so a search may safely read one that was just freed. */
 struct handle {
     _Atomic uint64_t key;
     int64_t code;
@@ -31,7 +31,7 @@ struct handle {
     struct mpi_file io;
 };
 
-/* Open addressing, at most half full. */
+/* A hash table with open addressing, at most half full. */
 struct handle_index {
     uint32_t mask, count;
     struct handle *_Atomic items[];
@@ -63,7 +63,7 @@ ALWAYS_INLINE struct handle *handle_search(enum handle_kind kind, uint64_t key)
 
 struct handle *handle_search_again(enum handle_kind kind, uint64_t key);
 
-/* NULL for a handle that no traced call made. */
+/* Returns NULL for a handle that no traced call made. */
 ALWAYS_INLINE struct handle *handle_find(enum handle_kind kind, uint64_t key)
 {
     struct handle *handle = handle_search(kind, key);
@@ -75,12 +75,12 @@ static inline int64_t handle_code(const struct handle *handle)
     return handle == NULL ? CODE_UNKNOWN : handle->code;
 }
 
-/* A slot is set aside before the call that makes a handle, and given up after the one that frees it. So the lives of a
- * slot never overlap, whichever threads make the calls. NULL without memory. */
+/* A slot is reserved before the call that makes a handle, and released after the call that frees it. So two uses of a
+ * slot never overlap, whichever threads make the calls. handle_reserve() returns NULL if memory ran out. */
 struct handle *handle_reserve(enum handle_kind kind);
 void handle_unreserve(enum handle_kind kind, struct handle *reserved);
 /* MPI may hand out one handle several times, and then it is freed as often. `reserved` may be NULL. */
 struct handle *handle_create(enum handle_kind kind, struct handle *reserved, uint64_t key);
-/* Around a call that frees a handle. Meanwhile another thread may get the same value for a new object. */
+/* Call these before and after a call that frees a handle. In between, MPI may give another thread the same value. */
 struct handle *handle_begin_free(enum handle_kind kind, uint64_t key);
 void handle_end_free(enum handle_kind kind, struct handle *handle, bool freed);

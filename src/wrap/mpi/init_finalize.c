@@ -15,7 +15,7 @@ static struct {
 #endif
 } session;
 
-/* Runs the tracer's own MPI work unseen by the stubs, and leaves errno and the thread as they were. */
+/* Runs the tracer's own MPI calls without recording them, and leaves errno and the thread's state as they were. */
 static void run_unseen(void (*work)(void))
 {
     int error = errno;
@@ -33,7 +33,7 @@ static void run_unseen(void (*work)(void))
     errno = error;
 }
 
-/* Records a call that is under way as a success that took no time, since the trace will not see it return. */
+/* Records a running call as a success that took no time, since the trace is finished before the call returns. */
 static void record_now(struct call *call, const int64_t *values, size_t count)
 {
     if (!thread_begin_work(call->thread))
@@ -50,7 +50,7 @@ static void record_now(struct call *call, const int64_t *values, size_t count)
     SET_RELEASED(call->thread->busy, false);
 }
 
-/* NULL unless the stub that led here is recording. */
+/* Returns the running call of this function, or NULL if its stub is not recording it. */
 static struct call *call_under_way(enum function_id function)
 {
     struct thread *thread = this_thread;
@@ -79,7 +79,8 @@ static void end_job(const int64_t *values, size_t count)
     run_unseen(write_trace);
 }
 
-/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the oldest last. Libraries close their files there. */
+/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, and libraries close their files then. The tracer's
+ * attribute is the oldest and so is deleted last. */
 static int end_by_attribute(MPI_Comm comm, int keyval, void *value, void *extra)
 {
     (void)comm, (void)keyval, (void)value, (void)extra;
@@ -118,7 +119,7 @@ bool session_world(MPI_Group *world)
     return false;
 }
 
-/* The process goes on as one without MPI, since its messages could not be replayed. */
+/* The process continues as if it had no MPI, since its messages could not be replayed. */
 static void go_alone(void)
 {
     session.has_ended = true;
@@ -172,7 +173,7 @@ int session_abort(MPI_Comm comm, int code)
     return PMPI_Abort(comm, code);
 }
 
-/* The calls of the program's callbacks come before the one that ends MPI, as calls of its own. */
+/* Holds back the call that ends MPI, so that the calls of the program's callbacks come before it and are not nested. */
 static void set_aside(enum function_id function)
 {
     struct call *call = call_under_way(function);
@@ -199,7 +200,7 @@ int session_finalize(void)
     if (!session.ends_by_attribute || session.sessions > 0)
         end_job(NULL, 0);
     int result = PMPI_Finalize();
-    /* If one of the program's callbacks failed, MPI has not got to the tracer's. */
+    /* If one of the program's callbacks failed, MPI never reached the tracer's. */
     int has_ended = 1;
     if (session.begun && PMPI_Finalized(&has_ended) == MPI_SUCCESS && !has_ended)
         end_job(NULL, 0);
@@ -208,7 +209,7 @@ int session_finalize(void)
 }
 
 #ifdef HAVE_MPI_SESSIONS
-/* Opening a session need not be collective, so only where it is known to be can the tracer make a communicator. With
+/* MPI_Session_init need not be collective. The tracer makes its communicator there only with MPICH, where it is. With
  * another MPI, a program that never calls MPI_Init leaves a trace for each process. */
 static void begin_by_session(void)
 {

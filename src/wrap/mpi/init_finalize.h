@@ -1,4 +1,4 @@
-/* The calls that start and end MPI, and with it the job's trace. */
+/* Replaces the calls that start and end MPI, in order to begin the job's trace and to write it. */
 #pragma once
 
 #include "config.h"
@@ -6,10 +6,10 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-/* The job's ranks, for the caller to free. False if they are not known. */
+/* Gets the group of all the job's ranks, which the caller must free. Returns false if it is not known. */
 bool session_world(MPI_Group *world);
 
-/* These stand in for the PMPI calls, whether or not the call is being recorded. */
+/* The stubs call these in place of the PMPI_ functions, whether or not the call is being recorded. */
 int session_init(int *argc, char ***argv);
 int session_init_thread(int *argc, char ***argv, int required, int *provided);
 int session_finalize(void);

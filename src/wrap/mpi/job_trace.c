@@ -21,7 +21,7 @@ static struct {
         bool is_beside, may_use_choice;
         struct output output;
         char command[OUTPUT_COMMAND_ROOM];
-    } common; /* rank 0's, since patterns and working directories differ between ranks */
+    } common; /* rank 0's values, since name patterns and working directories differ between ranks */
     const struct live_spool *spool;
     uint64_t stretch;
 } job;
@@ -32,7 +32,7 @@ static void begin_stretch(void)
         spool_begin(job.spool, (uint64_t)job.rank, job.stretch++);
 }
 
-/* The rank gets a journal at once, so that one that dies before its next call is not taken for missing. */
+/* The rank gets a journal at once, so that it is not taken for missing if it dies before its next call. */
 static void move_to_node_spool(void *has_threads)
 {
     job.spool = tree_join_node(&(struct live_facts){.run = job.common.run,
@@ -84,7 +84,7 @@ static struct harvest take_streams(void)
     verify_all();
     struct harvest harvest = harvest_take();
     begin_stretch();
-    /* All that MPI still allows is to ask whether it has ended, which is not worth a section for each rank. */
+    /* After this, MPI allows only queries such as MPI_Finalized, which are not worth a late section for each rank. */
     tracer.layers &= ~(1U << LAYER_MPI);
     threads_resume();
     return harvest;
@@ -158,7 +158,7 @@ void job_end(bool has_threads)
     if (job.rank == 0)
         errand_run(write_trace, &ending);
 
-    /* The spool is all there is until a whole trace is safe. */
+    /* The journals must stay until every rank knows that a complete trace has been written. */
     struct output *output = &job.common.output;
     PMPI_Bcast(output, sizeof *output, MPI_BYTE, 0, job.comm);
     errand_run(settle_rank, &ending.harvest);

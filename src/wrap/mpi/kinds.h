@@ -1,4 +1,4 @@
-/* All that the generated MPI stubs use. */
+/* Includes everything that the generated MPI stubs use. */
 #pragma once
 
 #include "wrap/core/repeat_path.h"

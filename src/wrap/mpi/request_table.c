@@ -115,7 +115,7 @@ static struct request *choose_in_ring(struct ledger *ledger, struct request *old
         return request;
     for (request = oldest; request->taken && request->newer != arena_ref(arena, oldest);)
         request = arena_at(arena, request->newer);
-    /* Turning the ring leaves the next oldest first, so a long list is not searched again for each entry. */
+    /* Rotating the ring puts the next oldest first, so that a long array is not searched again for each entry. */
     if (take)
         table_replace(arena, &ledger->oldest, oldest->key, request->newer);
     return request;

@@ -1,9 +1,9 @@
-/* The open requests and matched messages, each in the ledger of the thread that made it. A thread's lock is contended
- * only when another thread looks there for a request that it was handed.
+/* Tables of the pending MPI requests and matched messages. Each is in the table of the thread that made it, so a
+ * table's lock is contended only when one thread completes another's request.
  *
- * Each call site draws slots from its own pool, so that slots do not depend on the order of completion. MPICH gives
- * one handle to all requests that are complete from the start; those are told apart by where the program keeps them,
- * and failing that by age. */
+ * Each call site draws slots from its own pool, so that slots do not depend on the order of completion. MPICH gives the
+ * same handle to all requests that are complete from the start. Those are told apart by their *home*, the address at
+ * which the program keeps the handle, and failing that by age. */
 #pragma once
 
 #include "base/hash_table.h"
@@ -23,9 +23,9 @@ struct request {
     struct posting posting;
     bool active;
     atomic_bool cancelled;
-    bool taken;                 /* by a call that may free it */
+    bool taken;                 /* a running call may free it */
     int64_t turn;               /* how often the slot has been filled, started or completed */
-    const struct thread *mover; /* that did so last */
+    const struct thread *mover; /* the thread that did so last */
 
     uint64_t key;
     const void *home;
@@ -43,17 +43,17 @@ struct ledger {
     struct {
         void *data;
         size_t size;
-    } scratch[CALL_DEPTHS]; /* a callback may complete requests beneath a call that does */
+    } scratch[CALL_DEPTHS]; /* one for each depth, since a callback may complete requests inside a call that does */
     const struct thread *thread;
     struct ledger *next;
 };
 
-/* The only one, unless several threads may be in MPI at once. */
+/* This is the only table, unless several threads may be in MPI at once. */
 extern struct ledger first_ledger;
 
 struct ledger *ledger_of_thread(const struct thread *thread);
 
-/* NULL without memory. */
+/* Returns NULL if memory ran out. */
 static inline struct ledger *ledger_of(const struct call *call)
 {
     return tracer.mpi_has_threads ? ledger_of_thread(call->thread) : &first_ledger;
@@ -70,12 +70,12 @@ static inline void ledger_unlock(struct ledger *ledger)
     shared_unlock(&ledger->shared);
 }
 
-/* These need the lock. The first two return NULL without memory. */
+/* These need the table's lock. The first two return NULL if memory ran out. */
 void *ledger_scratch(struct ledger *ledger, uint32_t depth, size_t size);
 struct request *ledger_add(struct ledger *ledger, const struct token *token, uint64_t key, const void *home);
-/* `take` keeps other calls, and other entries of one list, from taking the same one. */
+/* With `take`, other calls and other entries of the same array cannot take the same request. */
 struct request *ledger_find(struct ledger *ledger, uint64_t key, const void *home, bool take);
 void ledger_remove(struct request *request);
 
-/* With no lock held. If it finds the request in another ledger than `own`, it returns with that one locked. */
+/* Searches all tables but `own`. No lock may be held. If it finds the request, it returns with that table locked. */
 struct request *ledgers_find(const struct ledger *own, uint64_t key, const void *home, bool take);

@@ -1,6 +1,6 @@
 #include "wrap/mpi/requests.h"
 
-/* MPICH's message becomes the request that receives it, so their keys must differ. */
+/* In MPICH a message's handle becomes that of the request that receives it, so their keys must differ. */
 #define MESSAGE_KEY(handle) (~HANDLE_KEY(handle))
 
 static void move_on(const struct call *call, struct request *request, bool active)
@@ -33,7 +33,7 @@ void put_new_request(struct call *call, const MPI_Request *handle, struct postin
                                             : add_request(call, HANDLE_KEY(*handle), handle, posting));
 }
 
-/* CODE_UNKNOWN for an ordinary one. */
+/* Returns CODE_UNKNOWN for a message that is not predefined. */
 static int64_t predefined_message(MPI_Message message)
 {
     return message == MPI_MESSAGE_NULL ? CODE_NULL : message == MPI_MESSAGE_NO_PROC ? CODE_NULL - 1 : CODE_UNKNOWN;
@@ -45,7 +45,7 @@ void put_new_message(struct call *call, const MPI_Message *handle, bool found)
     put(call, code != CODE_UNKNOWN ? code : add_request(call, MESSAGE_KEY(*handle), handle, (struct posting){0}));
 }
 
-/* With the request's ledger locked. */
+/* The request's table must be locked. */
 ALWAYS_INLINE struct listed listed_of(const struct call *call, struct request *request)
 {
     if (request == NULL)
@@ -53,7 +53,7 @@ ALWAYS_INLINE struct listed listed_of(const struct call *call, struct request *r
     return (struct listed){request, request->slot, request->mover == call->thread ? 0 : request->turn};
 }
 
-/* The own ledger is locked before and after. Holding two locks at once could deadlock. */
+/* The thread's own table is locked before and after this, but not during it. Holding two locks could deadlock. */
 static struct listed look_elsewhere(const struct call *call, struct ledger *own, uint64_t key, const void *home,
                                     bool take)
 {
@@ -205,7 +205,7 @@ void cancel_requests(const struct request_list *list)
             list->items[i].request->cancelled = true;
 }
 
-/* Returns the ledger that is now locked. */
+/* Returns the table that is now locked. */
 ALWAYS_INLINE struct ledger *release(struct ledger *locked, struct request *request, bool freed)
 {
     if (locked != request->ledger) {

@@ -1,8 +1,8 @@
-/* How requests are captured, from the call that starts one to the call that completes it. A matched message is
- * followed in the same way, from its probe to its receive.
+/* Follows each MPI request from the call that starts it to the call that completes it. A matched message is followed in
+ * the same way, from its probe to its receive.
  *
- * A call that uses a request which another thread made, started or completed last also stores the request's *turn*.
- * That is how many of those three have happened in its slot, and tells replay which of the slot's lives is meant. */
+ * A request's *turn* counts how often its slot has been filled, started or completed. A call stores the turn if another
+ * thread did the last of those, which tells replay which use of the slot is meant. */
 #pragma once
 
 #include "wrap/mpi/capture_mpi.h"
@@ -15,11 +15,11 @@ enum { EXCHANGE_HAS_STATUS = false };
 enum { EXCHANGE_HAS_STATUS = true };
 #endif
 
-/* These put the slot of what the call made. */
+/* These put the slot of the request or message that the call made. */
 void put_new_request(struct call *call, const MPI_Request *handle, struct posting posting);
 void put_new_message(struct call *call, const MPI_Message *handle, bool found);
 
-/* Puts the bytes of a persistent request as the shortfall of the call that makes it. */
+/* The call that makes a persistent request moves nothing yet, so this puts all its bytes as the call's shortfall. */
 static inline void put_postponed(struct call *call)
 {
     put(call, call->bytes);
@@ -30,7 +30,7 @@ static inline void put_postponed(struct call *call)
 struct listed {
     struct request *request;
     int64_t code;
-    int64_t turn; /* 0 unless another thread moved it last */
+    int64_t turn; /* 0 unless another thread filled, started or completed it last */
 };
 
 struct request_list {
@@ -41,21 +41,21 @@ struct request_list {
     bool receives, handed_over;
 };
 
-/* `take` is for a call that may start or free them, and needs release_requests(). Other calls may run beside it. */
+/* Set `take` for a call that may start or free the requests, and call release_requests() after it. */
 struct request_list capture_requests(struct call *call, const MPI_Request *handles, int count, bool take);
 void put_request(struct call *call, const struct request_list *list);
 void put_requests(struct call *call, const struct request_list *list);
-/* Whether a call that failed has completed requests all the same, as when a message is truncated. */
+/* Returns whether a call that failed has completed some requests anyway, as when a message is truncated. */
 bool freed_some_requests(const struct request_list *list);
 /* Puts a row for each active request among the `count` that completed: those at `indices`, or else the first. */
 void put_completions(struct call *call, const struct request_list *list, int count, const int *indices,
                      const MPI_Status *statuses);
-/* The same for a call that leaves its one request active. */
+/* Puts the row for a call, such as MPI_Request_get_status, that leaves its one request active. */
 void put_peeked_completion(struct call *call, const struct request_list *list, bool done, const MPI_Status *status);
-/* Returns the bytes that they post. */
+/* Marks the requests as active, and returns the bytes that they post. */
 int64_t start_requests(const struct call *call, const struct request_list *list);
 void cancel_requests(const struct request_list *list);
-/* Frees the slots of those that MPI has freed. */
+/* Frees the slots of the requests that MPI has freed. */
 void release_requests(const struct request_list *list);
 
 struct listed capture_message(struct call *call, const MPI_Message *handle);

@@ -1,6 +1,6 @@
 #include "wrap/pnetcdf/capture_pnetcdf.h"
 
-/* A file's object has its ncid for an id, and a variable's has the varid above that. */
+/* A file's object has its ncid as its id. A variable's id also has 1 + its varid in the upper half. */
 static int64_t variable_id(const struct object *file, int varid)
 {
     return ((int64_t)varid + 1) << 32 | file->id;
@@ -36,7 +36,7 @@ static int64_t size_of_type(int type)
     return (size_t)type < COUNT_OF(SIZES) ? SIZES[type] : 0;
 }
 
-/* The extent's elements are those of one record. Only its first dimensions are kept, but all count. */
+/* `elements` counts one record. Only the first MOST_DIMENSIONS dimensions are kept, but `elements` covers all. */
 static void read_extent(struct object *variable, int varid, int rank)
 {
     const struct library *nc = variable->library;
@@ -225,7 +225,7 @@ void nc_save_requests(struct nc_requests *saved, const int *ids, int count)
         memcpy(saved->ids, ids, (size_t)count * sizeof *ids);
 }
 
-/* These matter most when the wait has failed. */
+/* Unlike other arrays, these are stored even if the call failed, which is when they matter most. */
 void nc_put_requests(struct call *call, const int *ids, int count)
 {
     for (int i = 0; ids != NULL && i < count; i++)

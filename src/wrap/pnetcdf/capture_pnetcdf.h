@@ -1,9 +1,9 @@
-/* How the kinds of PnetCDF calls are captured. The functions that the tracer asks read only the header in memory. */
+/* Helpers that the stubs of PnetCDF use to store their parameters. Their queries read only the header in memory. */
 #pragma once
 
 #include "wrap/core/library_objects.h"
 
-/* Both ask about what no traced call has named, and return NULL if there is no such thing. */
+/* These ask PnetCDF about an id that no traced call returned. They return NULL if it is not valid. */
 struct object *nc_find_file(const struct library *nc, int ncid);
 struct object *nc_find_variable(const struct object *file, int varid);
 
@@ -24,7 +24,7 @@ static inline int nc_rank(const struct object *variable)
     return variable != NULL ? variable->extent.rank : -1;
 }
 
-/* The elements that a successful call reached. Without counts, a block is one element. */
+/* These return how many elements a successful call moved. Without counts, a block is one element. */
 int64_t nc_block_size(const struct object *variable, const int64_t *count);
 int64_t nc_blocks_size(const struct object *variable, int blocks, int64_t *const *counts);
 int64_t nc_whole_size(const struct object *variable);
@@ -37,13 +37,13 @@ void nc_put_lists(struct call *call, const struct object *variable, int blocks, 
 /* The same for a call with one block in each of several variables. */
 void nc_put_variable_lists(struct call *call, const struct object *file, int count, const int *varids,
                            int64_t *const *lists);
-/* With `is_whole`, each variable is moved in full. */
+/* Puts the bytes moved in each variable. With `is_whole`, each variable is moved in full. */
 void nc_put_variable_sizes(struct call *call, const struct object *file, int count, const int *varids,
                            int64_t *const *counts, bool is_whole);
 
 enum { FEW_REQUESTS = 256 };
 
-/* A wait overwrites the requests that it completes. */
+/* A copy of the request ids of a wait, which overwrites those that it completes. */
 struct nc_requests {
     int *ids; /* NULL if there are none */
     int few[FEW_REQUESTS];

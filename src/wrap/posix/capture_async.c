@@ -32,7 +32,7 @@ int64_t transfer_bytes(const struct call *call, struct transfer transfer, bool r
 }
 
 #if __GLIBC_PREREQ(2, 34)
-/* They are recorded first, while they are still the caller's. */
+/* The requests are recorded before the real call, while nothing can have freed them. */
 int transfer_list(listing_function *real, int mode, void *list, int count, void *event, const void *caller)
 {
     struct aiocb *const *requests = list;
@@ -49,7 +49,7 @@ int transfer_list(listing_function *real, int mode, void *list, int count, void 
 int64_t track_source(struct call *call, int fd)
 {
     struct descriptor source = files_get(fd);
-    /* Its position has moved before the call that shows that is recorded. */
+    /* The source's position has already moved, before the call that accounts for it is recorded. */
     capture_unseen_use(fd);
     if (source.state == DESCRIPTOR_RECORDED && tracer.keeps_order)
         order_read_from(call, source.file);

@@ -1,30 +1,29 @@
-/* How transfers are captured that do not go through the caller's buffer there and then: asynchronous ones, and copies
- * from one descriptor to another. */
+/* Helpers for the stubs of POSIX asynchronous I/O, and of copies between file descriptors such as sendfile(). */
 #pragma once
 
 #include "wrap/posix/capture_posix.h"
 
 #include <aio.h>
 
-/* A request as it was before the call, after which a notification may free it. */
+/* A copy of a request from before the call, since a notification may free the request at any time after that. */
 struct transfer {
     int fd;
     int64_t count, offset;
 };
 
 struct transfer capture_transfer(struct call *call, const struct aiocb *request);
-/* The first of a list that is on a recorded file. */
+/* Captures the first request in the list that is on a recorded file. */
 struct transfer capture_awaited(struct call *call, const struct aiocb *const *list, int count);
-/* The bytes that it will move: a read stops at the end of the file. */
+/* Returns the bytes that the request will move. A read stops at the end of the file. */
 int64_t transfer_bytes(const struct call *call, struct transfer transfer, bool reads);
 
 typedef int listing_function(int, void *, int, void *);
-/* Stands in for lio_listio(), and records each request of the list as a call. */
+/* Replaces lio_listio(), and records each request of the list as a call. */
 int transfer_list(listing_function *real, int mode, void *list, int count, void *event, const void *caller);
 
 #define RECORD_LIST(...) transfer_list(__VA_ARGS__, caller)
 
-/* Where a copy began on one side. `offset` is the caller's pointer, if it gave one. */
+/* Returns the offset at which a copy began in one of its files. `offset` is the caller's pointer, if it gave one. */
 static inline int64_t side_offset(struct call *call, int fd, const off_t *offset)
 {
     return offset == NULL ? stream_offset(call, fd) : call->ok ? *offset - call->bytes : -1;
@@ -33,7 +32,7 @@ static inline int64_t side_offset(struct call *call, int fd, const off_t *offset
 /* Returns the slot of a copy's source. */
 int64_t track_source(struct call *call, int fd);
 
-/* Generated. */
+/* These are generated from the `noted` entries of wrappers.def. */
 int note_listed_read(struct aiocb *request, int mode, int outcome, const void *caller);
 int note_listed_write(struct aiocb *request, int mode, int outcome, const void *caller);
 ssize_t note_copy_source(int fd, off_t *offset, ssize_t outcome, const void *caller);

@@ -130,7 +130,7 @@ size_t track_path(struct call *call, int directory, const char *path, int flags)
         }
         if (call->has_long_path || (!whole && call->ok)) {
             call->wanted = false;
-            return index; /* or a pipe or socket, named by its descriptor */
+            return index; /* or it is a pipe or socket, named by its file descriptor */
         }
     }
     call->wanted |= !call->has_long_path && settings_include(absolute, call->layer);
@@ -150,7 +150,7 @@ int64_t track_open(struct call *call, int fd, int flags, struct storage *storage
         return CODE_UNKNOWN;
     }
     uint8_t layers = call->may_adopt && call->paths[0][0] != '\0' ? files_layers_of(call->paths[0]) : 0;
-    /* If the other layer wants the file, it will adopt the descriptor. */
+    /* If only the other libc layer records the file, that layer will adopt the file descriptor. */
     if (!call->wanted && layers != 0)
         return CODE_UNKNOWN;
     struct stat status;
@@ -210,7 +210,7 @@ void put_lock(struct call *call, const struct flock *lock)
     bool was_read =
         call->ok || call->error == EAGAIN || call->error == EACCES || call->error == EINTR || call->error == EDEADLK;
     struct flock shown = was_read ? *lock : (struct flock){0};
-    /* An unlock waits for nobody, and the call that it lets go on may be recorded first. */
+    /* An unlock gets no edges: it waits for nothing, and the call that it unblocks may be recorded first. */
     call->effect = shown.l_type == F_UNLCK ? EFFECT_NONE : EFFECT_LOCK;
     put(call, encode_lockkind(shown.l_type));
     put(call, encode_whence(shown.l_whence));
@@ -228,7 +228,7 @@ static bool is_position_known(struct call *call)
     }
     if (file->user == NULL)
         file->user = call->thread;
-    /* Stdio writes to the standard descriptors unseen, and so may a call that was lost. */
+    /* Stdio moves the standard file descriptors without a traced call, and a lost call may have moved any. */
     file->ask_kernel |=
         file->user != call->thread || file->forks != descriptors.forks || file->is_standard || tracer.lost > 0;
     return !file->ask_kernel;

@@ -1,4 +1,4 @@
-/* How the kinds of POSIX calls are captured: descriptors, paths, positions and results. */
+/* Helpers that the POSIX stubs use to store file descriptors, paths, positions and results. */
 #pragma once
 
 #include "wrap/core/capture.h"
@@ -45,9 +45,9 @@ static inline void release_closed(struct call *call)
         files_release(call->file);
 }
 
-/* Outside the tracer: whether a layer's calls on the descriptor are recorded. */
+/* Returns whether a layer's calls on the file descriptor are recorded. Call this only from outside the tracer. */
 bool capture_is_file(int fd, enum layer layer);
-/* For calls that are not recorded, but close a descriptor or move its position out of sight. */
+/* These are for calls that are not recorded, but close a file descriptor or move its position. */
 void capture_unseen_close(int fd);
 void capture_unseen_closes(unsigned first, unsigned last);
 void capture_unseen_use(int fd);
@@ -76,14 +76,14 @@ static inline int64_t alignment_below(const void *buffer, uintptr_t most)
     return (int64_t)(address & -address);
 }
 
-/* The greatest power of two that divides the address, up to what matters: a word, or a page for O_DIRECT. More than
- * that is chance, and would differ from rank to rank. */
+/* Returns the greatest power of two that divides the address, up to what matters: a word, or a page for O_DIRECT. Any
+ * more is chance, and would differ from rank to rank. */
 static inline int64_t alignment_of(const struct call *call, const void *buffer)
 {
     return alignment_below(buffer, call->file->is_direct ? 4096 : 8);
 }
 
-/* What put_amount() and put_offset() would do, for a transfer that was not short. */
+/* On the repeat path, does what put_amount() and put_offset() would do for a transfer that was not short. */
 ALWAYS_INLINE bool echo_transfer(struct thread *thread, struct echo *echo, int64_t bytes, int64_t offset)
 {
     if (UNLIKELY(bytes == 0 || echo->file->appends || echo->file->is_direct))
@@ -100,12 +100,12 @@ ALWAYS_INLINE bool echo_transfer(struct thread *thread, struct echo *echo, int64
     return true;
 }
 
-/* In what getdents64() gave. */
+/* Counts the entries that getdents64() returned. */
 int64_t count_entries(const void *entries, int64_t bytes);
 
-/* Where a transfer at the descriptor's position began. */
+/* Returns the offset at which a transfer at the file descriptor's own position began. */
 int64_t stream_offset(struct call *call, int fd);
-/* Where a positional one began, which is not at `offset` if it appends or the offset is -1. */
+/* Returns where a positional transfer began. That is not at `offset` if it appends, or if `offset` is -1. */
 int64_t unusual_offset(struct call *call, int fd, int64_t offset, bool appends);
 void note_transfer_beneath(struct call *call, int64_t offset);
 void put_seek(struct call *call, int64_t result, int64_t offset, int whence);

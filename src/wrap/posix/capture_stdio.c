@@ -98,7 +98,7 @@ void track_new_stream(struct call *call, FILE *stream)
         attach(descriptor.file, stream, call->opened != NULL && !descriptor.file->appends ? 0 : -1);
 }
 
-/* As ftell() works it out, but with no side effect. */
+/* Works out the position as ftell() does, but without its side effects. */
 static int64_t ask_position(const FILE *stream)
 {
     struct stat status;
@@ -209,7 +209,7 @@ void stdio_lose(FILE *stream)
         thread_lose_call(this_thread);
 }
 
-/* NULL unless the descriptor is that of a stream that is still open. */
+/* Returns NULL unless the file descriptor belongs to a FILE that is still open. */
 static struct open_file *file_with_stream(int fd)
 {
     struct descriptor descriptor = files_get(fd);

@@ -1,13 +1,13 @@
-/* How the kinds of stdio calls are captured. A stream is known by its descriptor.
+/* Helpers for the stubs of stdio. Here a "stream" is a FILE, which the tracer knows by its file descriptor.
  *
- * getc_unlocked() and putc_unlocked() are macros that move the stream's pointers without any call. So the pointers are
- * noted after each call, and what has passed by the next one is recorded as a single call of that name. */
+ * getc_unlocked() and putc_unlocked() are macros that move a FILE's buffer pointers without any call. So the tracer
+ * notes the pointers after each call. To *settle* a FILE is to record what has moved since as one call of that name. */
 #pragma once
 
 #include "base/fopen_mode.h"
 #include "wrap/posix/capture_posix.h"
 
-/* -1 for a stream in memory, or one with the program's own functions. */
+/* Returns -1 for a FILE in memory, or one that uses the program's own functions. */
 static inline int descriptor_of_stream(const FILE *stream)
 {
     enum { IS_FILE = 0x2000 };
@@ -21,7 +21,7 @@ static inline bool stream_failed(FILE *stream)
 
 void stdio_settle_moved(struct open_file *file, FILE *stream, const void *caller, bool is_last_use);
 
-/* Before each call, and outside the tracer. */
+/* Call this before each stdio call, from outside the tracer. */
 static inline void stdio_settle(FILE *stream, const void *caller, bool is_last_use)
 {
     struct descriptor descriptor = files_get(descriptor_of_stream(stream));
@@ -54,7 +54,7 @@ ALWAYS_INLINE bool echo_stream_is_still(const struct echo *echo, const FILE *str
                   RELAXED(echo->file->view.write) == stream->_IO_write_ptr);
 }
 
-/* What stdio_offset() and put_offset() would do, for a call that stayed in the stream's buffer. */
+/* On the repeat path, does what stdio_offset() and put_offset() would do for a call that stayed in the buffer. */
 ALWAYS_INLINE bool echo_stream_moves(struct thread *thread, const struct echo *echo, const FILE *stream)
 {
     struct stream_view *view = &echo->file->view;
@@ -76,40 +76,40 @@ ALWAYS_INLINE bool echo_stream_moves(struct thread *thread, const struct echo *e
 
 void capture_stream(struct call *call, FILE *stream);
 void capture_closed_stream(struct call *call, FILE *stream);
-/* For a stream that freopen() is about to close. Returns its slot, and holds its file in call->file. */
+/* For a FILE that freopen() is about to close. Returns its slot, and holds its file in call->file. */
 int64_t capture_replaced_stream(struct call *call, FILE *stream);
-/* With no path it opens the same file again. */
+/* If `path` is NULL, freopen() opens the same file again. */
 size_t track_reopened_path(struct call *call, const char *path);
-/* A file that the C library has named itself. */
+/* For a file that the C library has named itself, as in tmpfile(). */
 size_t track_unnamed_file(struct call *call, const FILE *stream);
 void track_new_stream(struct call *call, FILE *stream);
 
-/* Where a transfer began. `is_exact` is false if the stream may have moved by more than the call's bytes. */
+/* Returns where a transfer began. `is_exact` is false if the position may have moved by more than the call's bytes. */
 int64_t stdio_offset(struct call *call, FILE *stream, bool is_exact);
-/* Where the stream is after a call that set its position, or -1. `known` is that, or -1 to ask the kernel. */
+/* Returns the position after a call that set it, or -1. `known` is that position, or -1 to ask the kernel. */
 int64_t stdio_position(struct call *call, FILE *stream, int64_t known);
-/* For a call whose result does not tell how much it read. */
+/* These two measure a call, such as fscanf(), whose result does not tell how much it read. */
 int64_t stdio_position_before(const struct call *call, FILE *stream);
 int64_t stdio_distance(const struct call *call, FILE *stream, int64_t from);
-/* The bytes that fgets() read, which may hold zeros. */
+/* Returns the bytes that fgets() read, which may include NULs. */
 int64_t stdio_line_length(const struct call *call, FILE *stream, const char *line, int room);
-/* The bytes that perror() wrote. */
+/* Returns the bytes that perror() wrote. */
 int64_t stdio_error_length(const struct call *call, const char *prefix);
-/* After a call that moved the pointers, but not the position. */
+/* Call this after a call that moved the buffer pointers, but not the position. */
 void stdio_note_pointers(struct call *call, FILE *stream);
 void put_stream_seek(struct call *call, FILE *stream, int64_t offset, int whence);
 /* Counts a call on a recorded file as lost. */
 void stdio_lose(FILE *stream);
 
-/* Records what the macros have moved in any stream. Returns whether any is on a recorded file. */
+/* Settles every FILE. Returns whether any is on a recorded file. */
 bool stdio_settle_all(const void *caller);
 void stdio_note_all_pointers(void);
 
-/* Before a trace is written. The thread must not be busy. */
+/* Call this before a trace is written. The thread must not be busy. */
 void capture_stdio_finish(void);
-/* In the child of a fork: what the buffers hold is the parent's to record. */
+/* Call this in the child of a fork. What the buffers hold is for the parent to record. */
 void capture_stdio_forked(void);
 
-/* Generated. */
+/* These are generated from the `noted` entries of wrappers.def. */
 int note_inlined_reads(FILE *stream, size_t count, int outcome, const void *caller);
 int note_inlined_writes(FILE *stream, size_t count, int outcome, const void *caller);

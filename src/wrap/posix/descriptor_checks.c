@@ -10,7 +10,8 @@
 
 #include <sys/sysmacros.h>
 
-/* In ticks. A thread starts with the credit. */
+/* A tick of checking is earned by TIME_PER_CHECKING ticks of running. The others are ticks; a thread starts with
+ * CREDIT. */
 enum { TIME_PER_CHECKING = 500, CREDIT = 1 << 20, UNTIMED_COST = 1 << 10, SLOW_CHECK = 1 << 16 };
 
 enum verdict { VERDICT_SAME, VERDICT_MOVED, VERDICT_REPLACED };
@@ -39,7 +40,8 @@ static bool is_followed(const struct open_file *file)
     return !file->ask_kernel && !file->has_stream && (file->user == NULL || file->user == this_thread);
 }
 
-/* The turn keeps other threads from moving it meanwhile. One that has it will say to ask the kernel. */
+/* The position lock keeps other threads from moving the file meanwhile. A thread that holds it will set
+ * `ask_kernel`. */
 static bool is_moved(int fd, struct open_file *file)
 {
     if (file->is_standard || file->is_directory || file->is_adopted || file->forks != descriptors.forks ||
@@ -104,7 +106,7 @@ struct descriptor verify_descriptor(struct call *call, int fd, struct descriptor
     uint64_t start = clock_ticks();
     enum verdict verdict = judge(fd, descriptor, thread->paths[1]);
     pay(thread, start);
-    /* A child of vfork has descriptors of its own, and another thread may have closed this one in sight. */
+    /* A child of vfork has its own file descriptors, and another thread may have closed this one with a traced call. */
     verdict = verdict == VERDICT_SAME || verify_is_in_child(call, fd) || files_get(fd).file != descriptor.file ||
                       files_get(fd).state != descriptor.state
                   ? VERDICT_SAME

@@ -1,15 +1,15 @@
-/* Checks the table of descriptors against the kernel, since a raw system call can close, replace or move one unseen.
+/* Checks the table of file descriptors against the kernel, since a raw system call can close, replace or move one
+ * without the tracer seeing it.
  *
- * A check costs a call or two to the kernel. A thread makes them on all its calls while they take under 0.2% of its
- * time, and otherwise on some. A file with transfers is also checked as it is closed, and once anything has been found,
- * so is every call. */
+ * A check costs one or two system calls. A thread checks on every call while that takes under 0.2% of its time, and
+ * otherwise on some calls. A file with transfers is also checked when it is closed. After a mismatch, all calls are. */
 #pragma once
 
 #include "wrap/core/call.h"
 
 #include <sys/stat.h>
 
-/* Never 0, which stands for a descriptor that is not to be checked. */
+/* Returns a hash of the device and inode. It is never 0, which marks a file descriptor that is not to be checked. */
 uint32_t verify_identity(const struct stat *status);
 
 static inline bool verify_is_due(const struct thread *thread)
@@ -17,13 +17,13 @@ static inline bool verify_is_due(const struct thread *thread)
     return (int64_t)thread->entered >= thread->checks.due;
 }
 
-/* As tracer_is_in_child(), for a descriptor that is not the table's. A transfer on it is noted as unseen. */
+/* Returns tracer_is_in_child(). The table does not describe such a child, so a transfer in it is noted as unseen. */
 bool verify_is_in_child(const struct call *call, int fd);
-/* Returns the descriptor as it is now. */
+/* Checks a file descriptor, and returns its corrected entry. */
 struct descriptor verify_descriptor(struct call *call, int fd, struct descriptor descriptor);
-/* Before a call closes it. */
+/* Call this before a call closes the file descriptor. */
 void verify_closing(struct call *call, int fd);
-/* For a number that the kernel has just given out. */
+/* Call this for a number that the kernel has just handed out. If the table still has it, it was closed unseen. */
 void verify_new_descriptor(int fd);
-/* Before the process's calls are merged. */
+/* Checks all file descriptors. Call this before the process's calls are merged. */
 void verify_all(void);

@@ -189,7 +189,7 @@ struct descriptor files_adopt(int fd, char *path, size_t room)
     struct stat status;
     if (system_stat(fd, "", &status) != 0)
         return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
-    /* A ring has no type of file. */
+    /* An io_uring has no file type. */
     bool is_named = (is_storage(&status) || (status.st_mode & S_IFMT) == 0) && path_of_descriptor(fd, path, room);
     if (!is_named && ((status.st_mode & S_IFMT) == 0 || S_ISREG(status.st_mode)))
         detect_ring(path);

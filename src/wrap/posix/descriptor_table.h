@@ -1,4 +1,4 @@
-/* What each descriptor refers to. Reading the table takes no lock. */
+/* The table of what each file descriptor refers to. Reading it takes no lock. */
 #pragma once
 
 #include "base/arena.h"
@@ -8,12 +8,12 @@
 
 struct thread;
 
-/* The stdio stream on a file, as it was after the last traced call. */
+/* The FILE that is open on a file, as it was after the last traced call. */
 struct stream_view {
     FILE *stream;
-    const char *_Atomic read, *_Atomic write; /* its pointers */
+    const char *_Atomic read, *_Atomic write; /* its buffer pointers */
     _Atomic int64_t position;                 /* -1 if unknown */
-    const struct thread *_Atomic user;        /* the only one so far, unless it is contended */
+    const struct thread *_Atomic user;        /* the only thread to have used it, unless it is contended */
     atomic_bool is_contended;
 };
 
@@ -26,11 +26,11 @@ struct open_file {
     atomic_bool has_transfers;
     uint32_t identity; /* see descriptor_checks.h */
     atomic_bool turn;  /* see shared_position.h */
-    uint8_t layers;    /* a bit for each of the C library's that records it */
+    uint8_t layers;    /* a bit for each libc layer that records the file */
     struct stream_view view;
     const struct thread *user; /* the only thread to have used the position so far */
-    uint32_t forks;            /* how many there had been when it was opened */
-    /* For the order between threads and processes. */
+    uint32_t forks;            /* the number of forks before it was opened */
+    /* These three are for stream_order.h. */
     uint64_t key;
     _Atomic uint64_t opener;
     atomic_bool is_shared;
@@ -43,18 +43,19 @@ enum descriptor_state { DESCRIPTOR_UNKNOWN, DESCRIPTOR_IGNORED, DESCRIPTOR_RECOR
 
 struct descriptor {
     enum descriptor_state state;
-    /* 0 to 2 for themselves, else the lowest that this thread has freed, or a new one. If it is ignored, its identity.
-     */
+    /* Descriptors 0 to 2 have those slots. Any other gets the lowest slot that this thread has freed, or a new one. An
+     * ignored descriptor has no slot, and keeps its identity here so that the entry stays at 16 bytes. */
     uint32_t slot;
     struct open_file *file;
 };
 
-/* Of a file whose path is too long to be named, so that its calls are lost. */
+/* The identity of a file whose path is too long to be stored. Calls on it are counted as lost. */
 #define IDENTITY_UNNAMED UINT32_MAX
 
 enum { DESCRIPTORS_PER_PAGE = 1024, DESCRIPTOR_PAGES = 16384 };
 
-/* The kernel hands a number from one thread to another, and nothing else orders them. */
+/* The fields are atomic because the kernel passes a number from one thread to another with nothing else to order
+ * them. */
 struct descriptor_entry {
     _Atomic enum descriptor_state state;
     _Atomic uint32_t slot;
@@ -64,7 +65,7 @@ struct descriptor_entry {
 struct descriptor_table {
     struct descriptor_entry *_Atomic pages[DESCRIPTOR_PAGES];
     _Atomic uint32_t forks;
-    _Atomic int highest; /* that was ever in the table */
+    _Atomic int highest; /* the highest file descriptor that was ever in the table */
 };
 
 extern struct descriptor_table descriptors;
@@ -81,23 +82,23 @@ static inline struct descriptor files_get(int fd)
     return (struct descriptor){state, RELAXED(entry->slot), RELAXED(entry->file)};
 }
 
-/* With one holder, the caller. NULL without memory. */
+/* Returns a file that only the caller holds, or NULL if memory ran out. */
 struct open_file *files_create(const char *path);
 void files_hold(struct open_file *file);
 void files_release(struct open_file *file);
 
-/* Make a descriptor refer to a file, or be ignored. Its state stays unknown without memory. */
+/* These make a file descriptor refer to a file, or be ignored. If memory runs out, its state stays unknown. */
 struct descriptor files_assign(int fd, struct open_file *file);
 struct descriptor files_ignore(int fd, uint32_t identity);
 void files_forget(int fd);
-/* Looks up a descriptor that came by an unseen route. `path` is scratch. */
+/* *Adopts* a file descriptor that no traced call opened, by asking the kernel about it. `path` is scratch memory. */
 struct descriptor files_adopt(int fd, char *path, size_t room);
-/* The layers of the C library that the settings record a path at. */
+/* Returns a bit for each libc layer at which the settings record this path. */
 uint8_t files_layers_of(const char *path);
 void files_note_fork(void);
-/* Held across a fork, so that the child gets a whole table. */
+/* The lock is held across a fork, so that the child gets a consistent table. */
 void files_lock(void);
 void files_unlock(void);
-/* For a signal handler: whether the code that it interrupted may hold the lock. */
+/* For a signal handler: returns whether the lock stays taken, and so may be held by the code that was interrupted. */
 bool files_stay_locked(void);
 void files_enter_child(void);

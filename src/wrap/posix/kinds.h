@@ -1,4 +1,4 @@
-/* All that the stubs of the C library use. */
+/* Includes everything that the generated stubs of the C library use. */
 #pragma once
 
 #include "wrap/posix/capture_async.h"

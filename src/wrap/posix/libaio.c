@@ -7,7 +7,7 @@
 #include <linux/aio_abi.h>
 #include <sys/uio.h>
 
-/* They return a negative errno. */
+/* libaio's functions return a negative errno on failure. */
 typedef int submit_function(void *context, long count, struct iocb **requests);
 typedef int reap_function(void *context, long least, long most, struct io_event *events, void *timeout, void *signals);
 
@@ -24,7 +24,7 @@ struct libaio_call {
     int result;
 };
 
-/* A request as it was before the call, after which another thread may reap it and use it again. */
+/* A copy of a request from before the call, since another thread may then reap the request and reuse it. */
 struct request {
     int operation, fd;
     size_t size;
@@ -125,7 +125,7 @@ static int reap_masked(void *context, long least, long most, struct io_event *ev
                    __builtin_return_address(0));
 }
 
-/* Programs have functions of their own by these names, which are left alone. */
+/* Some programs have their own functions with libaio's names. Those are left alone. */
 bool libaio_find(void)
 {
     loaded_module module;

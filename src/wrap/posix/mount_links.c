@@ -45,7 +45,7 @@ static bool is_known(const char *path, size_t length, uint64_t device)
     return *entry_of(key) == key;
 }
 
-/* The link is the shortest start of the path from which on all lies on the file's device. */
+/* The link is the shortest prefix of the path below which everything is on the file's device. */
 static void find_link(void *data)
 {
     const struct opening *opening = data;

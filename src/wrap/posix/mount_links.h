@@ -1,8 +1,8 @@
-/* Paths are recorded as the program wrote them. Where one leads through a link to another file system, a note says so,
- * and readers find the file's true mount by it. */
+/* Paths are recorded as the program wrote them. If one leads through a symbolic link to another file system, this adds
+ * a note to the trace, by which readers find the file's true mount point. */
 #pragma once
 
 #include <stdint.h>
 
-/* For a file that was opened by this absolute path, and lies on this device. Quick for a directory that it has seen. */
+/* Call this for a file that was opened by this absolute path and is on this device. Known directories are cached. */
 void mount_links_note(const char *path, int fd, uint64_t device);

@@ -1,10 +1,10 @@
-/* A position that threads or processes share must be asked for before another's call moves it. So traced calls that use
- * one take turns, as they do in the kernel anyway. */
+/* Serialises the traced calls that use a file position which threads or processes share. The tracer must read the
+ * position after each call, before another call moves it. The kernel serialises such calls anyway. */
 #pragma once
 
 #include "wrap/core/call.h"
 
-/* The turn ends with the call. */
+/* call_leave() releases the lock. */
 void position_take_turn(struct call *call);
 
 static inline void capture_position(struct call *call)

@@ -53,14 +53,14 @@ bool conflicts_meet(struct conflicts *table, uint64_t key, uint64_t actor, struc
 
 uint32_t conflicts_generation(struct conflicts *table)
 {
-    /* The pauses double, or thousands of threads would keep the one that empties it from a processor. */
+    /* The pauses double, or thousands of waiting threads would starve the one that is emptying the table. */
     enum { ATTEMPTS = 13, PAUSE_MICROSECONDS = 50 };
     uint32_t generation = table->generation;
     for (int attempt = 0; generation % 2 != 0 && attempt < ATTEMPTS; attempt++) {
         system_pause(PAUSE_MICROSECONDS << attempt);
         generation = table->generation;
     }
-    /* The actor that was emptying it may have been killed. */
+    /* The stream that was emptying the table may have been killed. */
     if (generation % 2 != 0)
         atomic_compare_exchange_strong(&table->generation, &generation, generation + 1);
     return table->generation & ~1U;

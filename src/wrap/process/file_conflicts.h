@@ -1,8 +1,9 @@
-/* Who last did what to each file, for the threads and processes of a trace to find out whom they depend on.
+/* The table of which stream last did what to each file. The threads and processes of a trace share it, and find in it
+ * the calls that they must follow. format/access_order.h has the rules.
  *
- * The table takes no lock. Each actor writes only its own entries, and all that an entry holds is marks: "this actor
- * has finished so many calls". A mark is one word and was true when it was written, so a race can lose a dependency
- * but cannot invent one that replay would wait on for ever. */
+ * The table takes no lock. Each stream writes only its own records, which hold *marks*. A mark says "this stream has
+ * finished so many calls". It is one word and was true when it was written, so a race can lose a dependency, but cannot
+ * invent one that replay would wait on for ever. */
 #pragma once
 
 #include "base/arena.h"
@@ -26,13 +27,13 @@ static inline uint64_t mark_count(uint64_t mark)
     return mark & (((uint64_t)1 << MARK_COUNT_BITS) - 1);
 }
 
-/* One actor's dealings with one subject. */
+/* What one stream has done to one resource. */
 struct dealings {
     _Alignas(64) _Atomic uint64_t last[EARLIER_ACCESSES]; /* marks */
-    _Atomic int64_t low, high;                            /* around all that it wrote */
+    _Atomic int64_t low, high;                            /* the range of all its writes */
     _Atomic uint64_t actor;
-    _Atomic uint32_t changes; /* the subject's, when it last used it */
-    _Atomic uint32_t next;    /* 1 + an index, or 0 */
+    _Atomic uint32_t changes; /* the resource's `changes` when the stream last used it */
+    _Atomic uint32_t next;    /* 1 + the index of the resource's next record, or 0 */
 };
 
 static inline void dealings_widen(struct dealings *own, int64_t low, int64_t high)
@@ -43,16 +44,17 @@ static inline void dealings_widen(struct dealings *own, int64_t low, int64_t hig
         SET_RELAXED(own->high, high);
 }
 
-/* A path, or whatever else a key stands for. */
+/* Something that calls can conflict on: a path, the locks of a file, or MPI as a whole. */
 struct subject {
     _Atomic uint64_t key;
-    _Atomic uint64_t changed; /* by the last call to create, remove or resize it */
+    _Atomic uint64_t changed; /* the mark of the last call to create, remove or resize it */
     _Atomic uint32_t first, changes;
-    _Atomic uint32_t version; /* grows when there is news for actors that otherwise look at no entries */
+    _Atomic uint32_t version; /* increases when writers must look at the records again */
     _Atomic uint32_t writers;
 };
 
-/* When it fills up, one actor depends on all that it holds and empties it. The others then depend on that actor. */
+/* When the table fills up, one stream takes an edge to every mark in it, empties it, and leaves its own mark as
+ * `floor`. All other streams then take an edge to that mark. */
 struct conflicts {
     struct dealings entries[CONFLICT_ENTRIES];
     _Atomic uint32_t generation; /* odd while it is being emptied */
@@ -61,22 +63,22 @@ struct conflicts {
     _Atomic uint32_t entry_count;
 };
 
-/* Where an actor's entry for a key is. Indexes stay right when the table moves to a file. */
+/* Where a stream's record for a key is. It holds indexes, which stay valid when the table moves into a file. */
 struct acquaintance {
     uint64_t key;
     uint32_t subject, entry, version;
-    int64_t missed_at; /* the offset at which its last call found nothing, or -1 */
+    int64_t missed_at; /* the offset at which its last read found the end of the file, or -1 */
 };
 
-/* Finds or adds the subject and the actor's entry. False if the table is full. */
+/* Finds or adds the resource and the stream's record. Returns false if the table is full. */
 bool conflicts_meet(struct conflicts *table, uint64_t key, uint64_t actor, struct acquaintance *found);
-/* Waits out another actor's emptying. */
+/* Returns the table's generation, after waiting for any stream that is emptying it. */
 uint32_t conflicts_generation(struct conflicts *table);
-/* Unless another actor has done so since `generation`: visits each entry's last mark, and leaves only `floor`. */
+/* Visits each stream's last mark and empties the table, unless another stream has emptied it since `generation`. */
 void conflicts_empty(struct conflicts *table, uint32_t generation, uint64_t floor, void (*visit)(void *, uint64_t),
                      void *context);
 
-/* The walk is bounded, since a list that was emptied under its writer may have a loop. */
+/* The walk is bounded, since a list that was emptied while another stream added to it may have a cycle. */
 #define FOR_EACH_DEALINGS(entry, table, subject)                    \
     for (uint32_t at_ = (subject)->first, left_ = CONFLICT_ENTRIES; \
          at_ != 0 && left_-- > 0 && ((entry) = &(table)->entries[(at_ - 1) % CONFLICT_ENTRIES]); at_ = (entry)->next)

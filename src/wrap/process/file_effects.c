@@ -38,7 +38,8 @@ enum effect effect_of(const struct call *call)
     return effect == EFFECT_MESSAGE || (!call->ok && effect != EFFECT_NONE) ? EFFECT_USE : effect;
 }
 
-/* The kernel reads the set before it refuses the request. */
+/* Tests an address without touching it. rt_sigprocmask reads its set before it rejects a bad request, so it gives
+ * EINVAL if the address is readable and EFAULT if not. */
 static bool is_mapped(const char *address)
 {
     uintptr_t word = (uintptr_t)address & ~(uintptr_t)7;

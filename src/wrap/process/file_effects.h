@@ -1,16 +1,18 @@
-/* What a call does to its file as far as the order goes, and the keys by which files are known there. */
+/* Works out a call's effect on its file (format/access_order.h), and the keys that identify paths in
+ * file_conflicts.h. */
 #pragma once
 
 #include "wrap/process/stream_order.h"
 
-/* The one that its kinds set, or else that of its role. */
+/* Returns the effect that the call's parameters have set, or else the one that its function's role implies. */
 enum effect effect_meant(const struct call *call);
-/* The same for a call that has returned, and may have failed. */
+/* Returns the effect of a call that has returned. A libc call that failed has only used its file. */
 enum effect effect_of(const struct call *call);
 
 enum { PATH_KEYS = 24 };
 
-/* The directories above a path, outermost first, and then the path itself. Of a deep one the middle is left out. */
+/* The keys of the directories above a path, outermost first, and then of the path itself. A deep path loses its
+ * middle. */
 struct path_keys {
     size_t count;
     uint64_t keys[PATH_KEYS];
@@ -19,5 +21,5 @@ struct path_keys {
 /* Resolves "." and ".." by name, as replay does. No key is 0. */
 void path_find_keys(const char *path, struct path_keys *keys);
 
-/* A hash of the last part of a path that may be a bad pointer. */
+/* Returns a hash of the last component of a path, which may be a bad pointer. */
 uint64_t path_hash_name(const char *path);

@@ -19,7 +19,7 @@
 
 static __thread bool follows_fork __attribute__((tls_model("initial-exec")));
 
-/* Keeps a signal handler's calls out of the tracer meanwhile. False if this is such a handler. */
+/* Marks the thread busy, to keep a signal handler's calls out of the tracer. Returns false inside such a handler. */
 static bool claim_thread(void)
 {
     return this_thread == NULL || (!this_thread->busy && thread_begin_work(this_thread));
@@ -93,7 +93,8 @@ pid_t children_follow_fork(pid_t (*fork_alone)(void))
     return child;
 }
 
-/* A launch's room. It is large for a thread's stack, and a child of vfork could not free it. */
+/* The buffers for starting a program. They are too large for a thread's stack, and are never freed, since a child of
+ * vfork could not free them. */
 struct launch {
     struct lineage lineage;
     char tree[LINEAGE_ROOM], preload[2 * PATH_MAX], found[PATH_MAX];
@@ -127,8 +128,8 @@ static bool is_traced(const char *path, char *const *entries)
     return !filters_is_tool(path) && presence_follows_exec(path, entries);
 }
 
-/* A program without the tracer does its I/O unseen, and so may whatever a launcher starts on other nodes. A daemon is
- * MPI's own: Open MPI starts one for a program that runs without a launcher. */
+/* Notes that a program will do its I/O unseen, as may anything that a launcher starts on other nodes. A launcher's
+ * daemon is exempt: Open MPI starts one for a program that runs without a launcher. */
 static void note_untraced(const char *path)
 {
     char absolute[PATH_MAX];
@@ -193,13 +194,13 @@ struct exec {
     const char *name;
     int fd;
     bool is_by_name, searches;
-    /* For preparing it. */
+    /* The rest is for prepare_exec() and prepare_spawn(). */
     struct launch *launch;
     char **entries, *const *envp;
     bool is_doomed;
 };
 
-/* NULL if the exec is bound to fail, as most in a search of the PATH are. */
+/* Returns the program's path, or NULL if the exec is bound to fail, as most do during a search of PATH. */
 static const char *find_program(const struct exec *exec)
 {
     char *found = exec->launch->found;
@@ -252,7 +253,7 @@ static bool hand_on_streams(struct launch *launch)
     return kept;
 }
 
-/* The process's calls so far go on to a program that has the tracer, and are otherwise delivered now. */
+/* If the next program has the tracer, it takes over the calls so far. Otherwise they are written out now. */
 static void prepare_to_be_replaced(struct launch *launch, const char *path, bool has_tracer)
 {
     capture_stdio_finish();

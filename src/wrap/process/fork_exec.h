@@ -1,5 +1,5 @@
-/* Follows a process into its children and its next program. The stubs of the C library call these in place of the real
- * function, which they get first. An exec may come from a child of vfork, so nothing here uses malloc. */
+/* Follows a process through fork, exec and posix_spawn. The stubs call the child_ functions in place of the real
+ * function, which is their first argument. An exec may come from a child of vfork, so nothing here uses malloc. */
 #pragma once
 
 #include "wrap/process/process_exit.h"
@@ -7,13 +7,12 @@
 #include <stdarg.h>
 #include <sys/types.h>
 
-/* Installs the handlers for fork. */
 void children_arrange(void);
-/* Before system() and popen(), which pass on the process's own environment. */
+/* Call this before system() and popen(). They pass on the process's own environment, so this puts RONDO_TREE in it. */
 void children_publish(void);
-/* Makes a child by a means that runs no fork handlers, and follows it as if they had run. */
+/* Makes a child with a function that runs no fork handlers, such as _Fork(), and runs the tracer's handlers itself. */
 pid_t children_follow_fork(pid_t (*fork_alone)(void));
-/* Before making a child that cannot be followed. */
+/* Call this before making a child that the tracer cannot follow. */
 void children_note_unfollowed(void);
 
 typedef int exec_function(const char *, void *, void *);

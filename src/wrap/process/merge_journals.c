@@ -8,18 +8,18 @@
 
 struct journal {
     struct journal_key entry;
-    const char *path;        /* NULL for a stream in memory */
-    const struct arena *own; /* which is this */
+    const char *path;        /* NULL for one of this process's streams */
+    const struct arena *own; /* that stream's arena */
     bool taken;
 };
 
-/* A private mapping, so that repairs stay out of the file. False if its process has not finished creating it. */
+/* Maps a journal privately, so that repairs stay out of the file. Returns false if it is still being created. */
 static bool map_journal(const char *path, uint64_t run, struct arena *image)
 {
     struct stat status;
     int fd = system_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     bool is_own = fd >= 0 && system_stat(fd, "", &status) == 0 && status.st_uid == geteuid() && status.st_size > 0;
-    /* As a bundle is mapped, with a byte to spare. */
+    /* The mapping has a byte to spare, as a blob's has. */
     struct blob bytes = {is_own ? system_map(NULL, (size_t)status.st_size + 1, MAP_PRIVATE, fd, 0) : NULL,
                          is_own ? (size_t)status.st_size : 0};
     if (fd >= 0)
@@ -66,7 +66,7 @@ static bool is_terminated(uint64_t pid)
     return (uint64_t)board->terminated[pid % BOARD_NAMES] == pid;
 }
 
-/* One that has just been told to end is given a moment to. */
+/* A process that the job has just sent SIGTERM gets a moment to end. */
 static bool is_running(struct gathering *gathering, const struct journal_process *process)
 {
     enum { MOST_PAUSES = 200, PAUSE_MICROSECONDS = 500 };
@@ -115,7 +115,7 @@ static bool try_to_list(struct gathering *gathering)
     return true;
 }
 
-/* Whether a call that never returned may have changed a file. */
+/* Returns whether a call that never returned may have changed a file. */
 static bool was_writing(const struct arena *image)
 {
     const struct stream_state *state = journal_state(image);
@@ -127,7 +127,7 @@ static bool was_writing(const struct arena *image)
            slice_equal(layout.role, slice_of_string("write"));
 }
 
-/* A worker that the job itself terminated has ended in order, unless it was writing. */
+/* A worker that the job itself terminated counts as having ended normally, unless it was writing. */
 static void mark_stop(const struct arena *image)
 {
     struct stream_state *state = journal_state(image);
@@ -136,7 +136,7 @@ static void mark_stop(const struct arena *image)
         state->stop = STOP_NONE;
 }
 
-/* A process that crashed may have written over its journal first. */
+/* A process that crashed may have overwritten its journal first, so the journal is checked and repaired. */
 static struct blob export_journal(struct gathering *gathering, const struct journal *journal, uint64_t rank)
 {
     struct arena mapped = {0};

@@ -7,21 +7,22 @@ struct gathering {
     const char *spool; /* NULL if there are no journals */
     uint64_t run;
     struct journal_process own_process;
-    bool takes_others; /* every process that has ended, besides this one */
+    bool takes_others; /* also merge every other process that has ended */
     struct harvest *own;
     uint64_t origin, length; /* of the job, in nanoseconds */
     uint64_t first_rank;
-    bool is_for_rank; /* all streams become threads of that one */
+    bool is_for_rank; /* all streams become threads of `first_rank` */
 
     struct arena arena;
-    struct table harvested; /* the paths of its own journals */
+    struct table harvested; /* the paths of this process's own journals */
     struct vector journals;
-    uint64_t ranks; /* with calls */
+    uint64_t ranks; /* how many processes had calls */
     bool leaves_some;
     int pauses;
 };
 
-/* Processes become ranks in the order of their first streams. Without any calls there is one rank, and `ranks` is 0. */
+/* Returns the merged bundle. Processes become ranks in the order of their first streams. If there are no calls, the
+ * bundle has one empty rank, and `ranks` is 0. */
 struct blob gather_streams(struct gathering *gathering);
-/* Removes the journals that were merged, if asked. */
+/* Frees the merge's memory. With `remove`, it also removes the journals that were merged. */
 void gather_end(struct gathering *gathering, bool remove);

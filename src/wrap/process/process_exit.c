@@ -58,7 +58,7 @@ static void deliver(void *goes_on)
     harvest_free(&harvest);
 }
 
-/* A rank that ends without MPI_Finalize leaves its journals. */
+/* A rank that ends without MPI_Finalize leaves its journals for `rondo recover`. */
 void finish_process(bool may_go_on)
 {
     if (!tracer_is_active() || tracer_is_in_child())
@@ -97,7 +97,8 @@ static void at_exit(void *unused)
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *module); /* NOLINT: the C library's own */
 
-/* Libraries such as Fortran's write their last buffers in destructors. A handler that is added now runs after all. */
+/* Runtimes such as Fortran's flush their buffers in destructors. An exit handler that is added now runs after them
+ * all. */
 __attribute__((destructor)) static void defer(void)
 {
     if (tracer_is_active() && __cxa_atexit(at_exit, NULL, NULL) != 0)

@@ -1,17 +1,17 @@
-/* What happens to a process's calls when it ends. */
+/* Delivers a process's calls when it exits or runs exec: to its tree's trace, or to the end of an MPI job's trace. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Arranges for finish_process() to run after the program's own handlers and destructors. */
+/* Arranges for process_exit_finish() to run after the program's own exit handlers and destructors. */
 void finish_arrange(void);
-/* Safe in a signal handler. With `may_go_on`, as before an exec that can fail, recording continues. */
+/* This is safe in a signal handler. With `may_go_on`, as before an exec that can fail, recording continues. */
 void finish_process(bool may_go_on);
-/* Whether the calls so far can go on to the next program of this process, in a tree's journals. */
+/* Returns whether the calls so far can pass to the next program of this process, in the journals of a tree. */
 bool finish_is_in_tree(void);
 
-/* MPI has started, and will merge the calls. */
+/* Call this when MPI has started, since MPI_Finalize will merge the calls. */
 void finish_leave_to_mpi(void);
-/* It has, and later calls can be added if the trace is whole. */
+/* Call this after that merge. Later calls are added to the trace only if it is whole. */
 void finish_after_mpi(bool is_whole);
 void finish_enter_child(void);

@@ -32,7 +32,7 @@ bool tree_is_first(void)
     return tree.lineage.trace[0] == '\0' && environment_launched_rank() <= 0;
 }
 
-/* A rank's children become threads of the rank, so they count together. */
+/* A rank's children become threads of the rank, so they draw their numbers from the same counter. */
 uint64_t tree_next_thread(void)
 {
     return tree_is_root() ? ++board->threads : ++other_threads;
@@ -74,7 +74,7 @@ uint64_t tree_start(void)
     return lineage->notice;
 }
 
-/* Each rank of a launcher is a root until it starts MPI, so those leave any warning to the MPI job. */
+/* Under a launcher every rank is a root until it starts MPI, so such a process leaves any warning to the MPI job. */
 void tree_choose_output(void)
 {
     struct output *output = &board->output;
@@ -128,7 +128,7 @@ static int create_spool(void)
     return error;
 }
 
-/* With the lock held. */
+/* Creates the spool if that has not been tried yet. tree.lock must be held. */
 static bool has_spool(void)
 {
     if (tree.has_tried_spool)
@@ -169,13 +169,14 @@ static bool share(void)
     return tree.is_shared;
 }
 
-/* Open MPI starts a daemon for a program that runs without a launcher. */
+/* A child that is forked inside an MPI call is MPI's own, such as the daemon that Open MPI starts for a program that
+ * runs without a launcher. At the fork there is no program name yet to give to is_launcher_daemon(). */
 static bool is_forked_by_mpi(void)
 {
     return this_thread != NULL && this_thread->depth > 0 && this_thread->calls[0].layer == LAYER_MPI;
 }
 
-/* A child that has no board to join writes a trace of its own. */
+/* A child that has no shared state to join writes a trace of its own. */
 static bool share_with_child(void)
 {
     tree.has_children |= !is_forked_by_mpi();
@@ -217,7 +218,7 @@ static bool keep_streams(void)
 
 bool tree_hand_down(struct lineage *lineage, bool replaces)
 {
-    /* A root that has recorded nothing leaves its place to the next program as it found it. */
+    /* A root that has recorded nothing lets the next program become the root in its place. */
     bool steps_aside = replaces && !tree.is_shared && !threads_have_recorded();
     struct causes causes = waits_causes();
     bool shared = !steps_aside && (replaces ? share() : share_with_child());

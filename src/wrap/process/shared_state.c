@@ -7,7 +7,7 @@
 static struct board first_board;
 struct board *_Atomic board = &first_board;
 
-/* An old board stays mapped, since another thread may be looking at it. */
+/* The old state stays mapped, since another thread may be reading it. */
 bool board_renew(void)
 {
     struct board *fresh = (void *)blob_make(sizeof *fresh).data;

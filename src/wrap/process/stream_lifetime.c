@@ -1,4 +1,4 @@
-/* The births and ends of the actors of stream_order.h. */
+/* The part of stream_order.h that gives streams their ids and parents, and notes when they end. */
 #include "wrap/process/stream_order.h"
 
 #include "wrap/core/thread.h"
@@ -6,7 +6,7 @@
 #include "wrap/process/shared_state.h"
 
 static struct {
-    struct thread *_Atomic first; /* the only actor until the order is on */
+    struct thread *_Atomic first; /* the only thread, until tracer.keeps_order is set */
     struct heritage heritage;
 } actors;
 
@@ -55,7 +55,7 @@ void order_go_alone(uint64_t epoch)
     tracer_end_echoes();
     waits_forget();
     if (tracer.has_threads) {
-        /* Each thread notices the new generation, and forgets where its entries were. */
+        /* Each thread notices the new generation, and forgets where its access records were. */
         board->epoch = epoch;
         board->conflicts.generation = 1U << 31;
         return;
@@ -83,7 +83,7 @@ void order_birth(struct thread *thread, bool is_main)
     actor->parent = mark_of_thread(first);
     actor->is_main = is_main;
     actor->ends = board->ends;
-    /* A thread that takes over a stream goes on as its actor. */
+    /* A thread that takes over an ended thread's stream keeps that stream's id. */
     actor->has_children = false;
     if (thread->stream.state == NULL)
         actor->number = ++board->epoch;

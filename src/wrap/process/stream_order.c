@@ -7,8 +7,8 @@
 
 enum { MPI_KEY = 1, LOCK_SALT = 0x10c };
 
-/* A call goes through its subjects twice: to take its edges, and then to leave its mark. An edge that it took after
- * another actor could see its mark might close a cycle. */
+/* A call visits its resources twice: first to take its edges, and then to leave its mark. An edge that it took after
+ * another stream could see its mark might close a cycle. */
 struct search {
     struct thread *thread;
     struct conflicts *table;
@@ -36,7 +36,7 @@ static void depend_on(void *context, uint64_t mark)
         return;
     *known = mark;
     search->found = true;
-    /* One gate stands for any number of actors that have ended. */
+    /* One barrier edge stands for any number of streams that have ended. */
     if (other < BOARD_ACTORS && (board->has_ended[other / 64] >> other % 64 & 1))
         add_gate(search);
     else
@@ -61,13 +61,13 @@ static struct search begin_search(struct thread *thread, uint64_t at, uint64_t m
         return search;
     depend_on(&search, actor->parent);
     depend_on(&search, search.table->floor);
-    /* Those that start threads and processes are the ones that wait for them. */
+    /* A thread that starts threads or processes is assumed to wait for them. */
     if (actor->has_children || (actor->is_main && tracer.has_threads))
         add_gate(&search);
     return search;
 }
 
-/* NULL if the table is full. */
+/* Returns where the stream's record for the key is, or NULL if the table is full. */
 static struct acquaintance *meet(struct search *search, uint64_t key)
 {
     struct actor *actor = &search->thread->actor;
@@ -129,8 +129,8 @@ static void touch(struct search *search, uint64_t key, struct access access)
         publish(search, known, access);
 }
 
-/* A consumer can see a call's effect before that call has returned to the tracer and left its mark. It then waits for
- * the mark, but not for long, and gives up waiting if that is often in vain. */
+/* A consumer can see a call's effect before that call has returned to the tracer and left its mark. The consumer then
+ * waits for the mark, for up to 20 ms. A stream stops waiting once that has been in vain four times. */
 static bool may_wait(struct actor *actor, int attempt)
 {
     enum { ATTEMPTS = 200, PAUSE_MICROSECONDS = 100, MOST_IN_VAIN = 4 };
@@ -153,7 +153,7 @@ static void await_name(struct call *call)
         attempt++;
 }
 
-/* For a read that finds data where the last one found the end. */
+/* A read has found data where the last one found the end of the file, so this waits for the writer's mark. */
 static void await_data(struct search *search, struct acquaintance *known, struct access access)
 {
     search->found = false;
@@ -176,7 +176,6 @@ static void touch_data(struct search *search, const struct call *call, struct ac
     touch(search, call->file->key, at_end ? access_to_whole(EFFECT_QUERY_SIZE) : access);
 }
 
-/* A path also depends on the directories above it, and a change to it writes to the last of them. */
 static void touch_path(struct search *search, const char *path, enum effect effect)
 {
     struct path_keys keys;
@@ -187,7 +186,7 @@ static void touch_path(struct search *search, const char *path, enum effect effe
         touch(search, keys.keys[keys.count - 1], access_to_whole(effect));
 }
 
-/* In replay the threads of a process share descriptors and their positions, as they did here. */
+/* Returns the effect to use if threads share the file descriptor. In replay they share it and its position too. */
 static enum effect share_descriptor(struct search *search, struct call *call, enum effect effect)
 {
     struct open_file *file = call->file;
@@ -199,7 +198,7 @@ static enum effect share_descriptor(struct search *search, struct call *call, en
         file->is_shared = true;
         board->news++;
     }
-    /* A stream takes its threads' writes in any order. */
+    /* A FILE accepts the writes of its threads in any order. */
     bool is_free = call->layer == LAYER_STDIO && effect == EFFECT_WRITE;
     return file->is_shared && call->moves_descriptor && !is_free ? EFFECT_CHANGE : effect;
 }
@@ -212,7 +211,7 @@ static void touch_files(struct search *search, struct call *call, enum effect ef
         return;
     }
     bool is_libc = layer_is_libc(call->layer);
-    /* Whatever else it does to a shared descriptor, a write must be found by readers. */
+    /* Readers must find a write, even if it also counts as a change to a shared file descriptor. */
     if (is_libc && call->file->is_shared && (effect == EFFECT_WRITE || effect == EFFECT_FLUSH))
         touch(search, call->file->key, access_to_whole(effect));
     struct access access = access_to_whole(is_libc ? share_descriptor(search, call, effect) : effect);
@@ -226,7 +225,7 @@ static void touch_files(struct search *search, struct call *call, enum effect ef
         touch(search, call->file->key, access);
 }
 
-/* Replay reissues neither a library's calls nor those beneath an MPI call. */
+/* Replay does not reissue the calls of HDF5 and PnetCDF, nor the calls nested in an MPI call. */
 static bool is_reissued(const struct call *call)
 {
     for (const struct call *outer = call->thread->calls; outer < call; outer++)
@@ -257,7 +256,7 @@ void order_before(struct call *call)
     errno = error;
 }
 
-/* MPI calls that change its objects may run side by side too, so each leaves its mark as a writer does. */
+/* MPI calls that change MPI's objects may also run at the same time, so each leaves its mark as a write does. */
 static void publish_mpi(struct search *search, struct call *call)
 {
     struct acquaintance *known = meet(search, MPI_KEY);

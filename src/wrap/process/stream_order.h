@@ -1,8 +1,8 @@
-/* Records the order between threads and processes, so that a replay can keep it. Each stream is an *actor*, and an
- * *edge* says that another actor had finished so many calls before one of its own. docs/format.md has the encoding.
+/* Records the order between threads and processes, so that a replay can keep it. An *edge* says that another stream had
+ * finished so many calls before a call of this one began. docs/format.md gives the encoding.
  *
- * Locks and pipes are out of sight. So an actor gets an edge to its parent, to actors that have ended, and to calls
- * that conflict with its own: on one file where either changes what the other sees, or in MPI. A process with one
+ * The tracer cannot see locks and pipes. So a stream gets an edge to its parent, to streams that have ended, and to
+ * calls that conflict with its own: on a file where one changes what the other sees, or in MPI. A process with one
  * thread and no children pays for none of this. */
 #pragma once
 
@@ -16,44 +16,45 @@ struct thread;
 
 struct actor {
     uint64_t number;
-    uint64_t parent;                        /* a mark */
-    _Atomic uint64_t settled;               /* its calls, up to the last outermost one that has returned */
-    _Atomic uint64_t timed_calls, timed_at; /* the same up to the last that was no echo, and the ticks then */
+    uint64_t parent;                        /* a mark; see file_conflicts.h */
+    _Atomic uint64_t settled;               /* its number of calls, up to the last outermost one that returned */
+    _Atomic uint64_t timed_calls, timed_at; /* the same up to the last call off the repeat path, and the ticks then */
     bool is_main, has_children;
     uint32_t generation, waits_in_vain;
-    uint64_t ends;                   /* the board's, at its last gate */
+    uint64_t ends;                   /* shared_state->ends at its last barrier edge */
     uint64_t known[EDGE_PREDICTORS]; /* marks that it has edges to */
     struct acquaintance acquaintances[CONFLICT_CACHE];
 };
 
-/* What a new process needs of its parent. Its number is 0 if it is to take one itself. */
+/* What a new process needs from its parent. `number` is its stream id, or 0 if it must take one itself. */
 struct heritage {
     uint64_t parent, number;
 };
 
-/* For a thread that is about to start a process. */
+/* Call this in a thread that is about to start a process. */
 struct heritage order_bequeath(bool reserve_number);
-/* In a process that joins a board, before any thread is attached. */
+/* Call this in a process that joins a tree, before any thread is attached. */
 void order_inherit(struct heritage heritage);
-/* After a change to a board of the process's own. Keeps the actors that there are. */
+/* Call this after switching to a shared state of the process's own. The existing streams continue. */
 void order_go_alone(uint64_t epoch);
-/* In the child of a fork. */
+/* Call this in the child of a fork. */
 void order_forget(void);
-/* A recent mark of the process's first thread, with its ticks, or 0. */
+/* Returns a recent mark of the process's first thread, with its time in ticks, or zeros. */
 struct cause order_first_cause(void);
 
-/* A thread is attached, gets a stream, and has had its stream taken. */
+/* Call these when a thread is attached, when it opens a stream, and when its stream has been collected. */
 void order_birth(struct thread *thread, bool is_main);
 void order_open_stream(struct thread *thread);
 void order_rebirth(struct thread *thread);
-/* Unless it is for good, another thread may go on as the same actor. */
+/* Notes that a stream has ended. Unless that is for good, another thread may continue the stream. */
 void order_end(const struct thread *thread, bool is_for_good);
 
-/* An MPI call may wait for calls that finish while it runs, so its edges are taken before it. Any other's come after.
- */
+/* An MPI call may wait for calls that finish while it runs, so order_before() adds its edges. Any other call gets its
+ * edges in order_after(). */
 void order_before(struct call *call);
 void order_after(struct call *call);
-/* After that: 1 + the entry in which like calls need only leave their marks until the board has news, or 0. */
+/* Call this after order_after(). If repeats of the call need only update their access record until
+ * shared_state->order_changes increases, it returns 1 + that record's index. Otherwise it returns 0. */
 uint32_t order_quiet_dealings(const struct call *call);
-/* For a call that also reads another file than its own, before it is committed. */
+/* Adds the edges for a second file that the call reads, as a copy does. Call this before call_commit(). */
 void order_read_from(struct call *call, const struct open_file *source);

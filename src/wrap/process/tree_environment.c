@@ -21,7 +21,7 @@ uint64_t lineage_boot(void)
     return hash_bytes(text, strlen(text), 0);
 }
 
-/* Processes can share a board if they share memory, pids and this build's idea of a journal. */
+/* Processes can share a tree only if this hash is equal: they share memory, a pid namespace and a version of Rondo. */
 static uint64_t neighbourhood(void)
 {
     static uint64_t known;

@@ -17,7 +17,7 @@
 /* A rank's children, between tree_export_rank() and tree_settle_rank(). */
 static struct gathering children;
 
-/* The spool through which the trace is extended. */
+/* Returns the spool through which the trace is extended. */
 static const struct live_spool *home(void)
 {
     if (!tree_is_for_rank())
@@ -70,7 +70,7 @@ static bool is_cleared(void)
     return is_gone;
 }
 
-/* Whether a trace without calls is wanted: a user who asked for this one by name would wonder where it is. */
+/* Returns whether to write a trace even if it has no calls. A user who asked for it by name would miss it. */
 static bool is_expected(const struct output *output)
 {
     bool is_named = presence_preload_path() == NULL && settings.values[SETTING_OUTPUT] != NULL;
@@ -95,7 +95,7 @@ static void open_to_late_calls(const struct output *output, const struct job *jo
         late_announce(&tree.live);
 }
 
-/* Without `takes_others` it holds this process alone. */
+/* Without `takes_others`, the trace holds only this process. */
 static bool write_trace(struct harvest *harvest, struct output *output, bool takes_others, bool may_be_empty)
 {
     static char command[OUTPUT_COMMAND_ROOM];
@@ -141,7 +141,7 @@ static void write_beside(struct harvest *harvest)
     write_trace(harvest, &output, false, false);
 }
 
-/* Returns whether another process will merge them. If the root has died, this one takes on its work. */
+/* Returns whether another process will merge the streams. If the root has died, this process takes over its work. */
 static bool hand_in(struct harvest *harvest)
 {
     bool is_whole = true, is_orphan = !tree_is_for_rank() && process_birth(board->root_pid) != board->root_birth;
@@ -168,7 +168,7 @@ static struct blob tail_of(uint64_t rank, struct blob streams)
     return tail;
 }
 
-/* For a process that has outlived the root: adds it to the trace, with any others that have ended since. */
+/* Adds a process that has outlived the root to the trace, with any others that have ended since. */
 static bool extend_trace(struct harvest *harvest)
 {
     struct gathering gathering = gathering_of(harvest, true);
@@ -207,7 +207,7 @@ static bool end_tree(struct harvest *harvest)
         output_go_beside(&output, output.path);
         may_be_empty = false;
     } else if (environment_launched_ranks() > 1 && naming_is_shared()) {
-        /* The others have ended without MPI too, or will, and write beside this. */
+        /* The other ranks have ended without starting MPI too, or will, and write their traces beside this one. */
         unseen_note(NOTE_RANKS, "");
     }
     return write_trace(harvest, &output, true, may_be_empty) && output.is_whole;
@@ -217,7 +217,7 @@ bool tree_end(struct harvest *harvest)
 {
     bool is_empty = harvest->count + harvest->lost == 0;
     bool is_silent = !tree.lineage.is_run && presence_preload_path() != NULL && is_empty;
-    /* For the children that it may still start. */
+    /* Any children that the process still starts must not leave their journals to it. */
     if (!tree.is_shared)
         board->closed = board->has_root_ended = true;
     if (tree.is_shared
@@ -317,7 +317,8 @@ const struct live_spool *tree_join_node(const struct live_facts *facts)
     return &tree.node;
 }
 
-/* The script that started the rank, and its children, are no part of the MPI job, and get a trace beside it. */
+/* The script that started the rank, and the script's children, are not part of the MPI job. They get a trace beside
+ * it. */
 static void leave_script(const char *trace)
 {
     static struct output output;

@@ -1,31 +1,31 @@
-/* Brings a tree's journals into a trace. A root without MPI merges them when it ends, as the ranks of its trace. An MPI
+/* Makes a trace from a tree's journals. A root without MPI merges them when it ends, as the ranks of its trace. An MPI
  * rank merges its children's in MPI_Finalize, as further threads of its own. A process that ends later adds its calls
- * through late_calls.h. Unless said otherwise these are for errand_run(), and nothing uses malloc. */
+ * through late_calls.h. Run these through private_io_run(), unless a comment says otherwise. Nothing uses malloc. */
 #pragma once
 
 #include "wrap/core/collect_streams.h"
 
-/* Hands in the process's streams, or writes or extends the trace. Returns whether this process wrote it. */
+/* Leaves the process's streams for the root, or writes or extends the trace. Returns whether this process wrote it. */
 bool tree_end(struct harvest *harvest);
-/* The same for the process that wrote it, or a rank after MPI_Finalize. */
+/* Adds the later calls of the process that wrote the trace, or of a rank after MPI_Finalize. */
 void tree_end_late(struct harvest *harvest);
-/* The process goes on after either, or does not. */
+/* After either of those, call the first if the process continues, and the second if it ends. */
 void tree_go_on(void);
 void tree_leave(void);
 /* See sigterm_handler.h. */
 void tree_await_copy(void *unused);
-/* A thread has begun a stream. This needs no errand. */
+/* Call this when a thread has opened a stream. It does not need private_io_run(). */
 void tree_note_stream(void);
 
-/* Where an MPI job whose rank 0 this is should write. Returns whether that is beside another job's trace. */
+/* On rank 0, chooses where an MPI job's trace goes. Returns whether that is beside another job's trace. */
 bool tree_choose_for_mpi(struct output *output, bool was_spawned);
-/* The process becomes a rank. Returns its node's spool, which it has joined unless that failed. */
+/* The first step in becoming a rank. Returns the node's spool, which the process has joined unless that failed. */
 const struct live_spool *tree_join_node(const struct live_facts *facts);
-/* After its streams have moved there. */
+/* The second step, after the process's streams have moved to the node's spool. */
 void tree_become_rank(uint64_t rank, const char *trace);
-/* The rank's streams, and those of its children that have ended. */
+/* Returns a bundle of the rank's streams, and those of its children that have ended. */
 struct blob tree_export_rank(struct harvest *harvest, struct job_clock clock);
-/* Removes their journals if they are in the trace. */
+/* Removes the journals of those streams, if they are in the trace. */
 void tree_settle_rank(struct harvest *harvest, bool is_in_trace);
-/* The same has been done on all ranks. */
+/* Call this when all ranks have done so. It opens the trace to late calls. */
 void tree_note_written(const struct output *output);

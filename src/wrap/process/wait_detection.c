@@ -13,7 +13,7 @@ static __thread struct {
     uint64_t slept;
     uint64_t since;       /* the time is accounted for up to here */
     uint64_t waited;      /* since the last recorded call */
-    struct causes causes; /* that the next one gets edges to */
+    struct causes causes; /* the next recorded call gets edges to these */
     uint32_t generation;
     bool is_new_thread, was_alone;
 } own __attribute__((tls_model("initial-exec")));
@@ -28,7 +28,8 @@ static uint64_t minus(uint64_t a, uint64_t b)
     return a - smaller(a, b);
 }
 
-/* A child of vfork asks for its parent, whose memory this is. */
+/* Returns the ticks spent on a processor or asleep. A child of vfork asks for its parent's, since it uses its
+ * memory. */
 static uint64_t busy_ticks(bool for_parent)
 {
     enum { PID_SHIFT = 3, SCHEDULER_CLOCK = 2 };
@@ -77,8 +78,8 @@ static struct causes causes_of(const struct notice *notice)
     return causes;
 }
 
-/* What may have ended a wait between two times: the ends of the process's threads and children, or else the last long
- * call of another stream, if such calls fill a good part of the wait. */
+/* Returns what may have ended a wait between two times: the ends of the process's threads and children, or the last
+ * long call of another stream if such calls fill at least a quarter of the wait. */
 static struct causes find_causes(uint64_t from, uint64_t until, uint64_t blocked)
 {
     enum { LEAST_PART = 4 };
@@ -116,7 +117,7 @@ static void take_causes(uint64_t from, uint64_t until, uint64_t blocked)
     own.waited += waited;
 }
 
-/* Nothing saw the thread start. It cannot have been later than its own time on a processor allows. */
+/* The tracer did not see the thread start. It assumes the latest start that the thread's CPU time allows. */
 static void begin_thread(uint64_t now)
 {
     struct cause first = order_first_cause();
@@ -143,8 +144,8 @@ static void account(const struct thread *thread, uint64_t now, bool for_parent)
     uint64_t since = larger(own.since, idle_since(thread));
     if (minus(now, since) < WAIT_SHORTEST)
         return;
-    /* Each long call is followed by a reading, so what lies between that and the gap was spent on a processor. A
-     * thread that was alone took none, and may have been blocked in any of its calls. */
+    /* CPU time is read after each long call, so the time from that reading to the gap was spent on a processor. A
+     * thread that was alone took no such readings, and may have been blocked in any of its calls. */
     uint64_t before = minus(minus(since, own.read_at), own.was_alone ? time_in_calls(thread) : 0);
     uint64_t busy = busy_ticks(for_parent);
     take_causes(since, now, minus(now - since, minus(busy, own.busy + before)));

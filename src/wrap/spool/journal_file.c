@@ -8,13 +8,13 @@
 
 #include <stdio.h>
 
-/* A longer journal has few zeros. */
+/* A longer journal has few zeros, so packing would gain little. */
 enum { LARGEST_PACKED = 1 << 20 };
 
 static struct {
     _Atomic uint32_t generation, journals;
     atomic_bool ready;
-    _Atomic uint64_t resident; /* bytes mapped since journals were last let go */
+    _Atomic uint64_t resident; /* bytes mapped since pages were last released */
     const struct live_spool *live;
     uint64_t process, stretch;
 } spool;
@@ -44,7 +44,7 @@ static bool map(struct arena *arena, int fd, size_t from, size_t to)
     return system_map(arena->base + from, to - from, MAP_SHARED | MAP_FIXED, fd, from) != NULL;
 }
 
-/* Past the budget, pages leave the process for the file. Those that recording still needs come back by themselves. */
+/* Past the RONDO_MEMORY budget, this releases the journal's pages. Those that recording needs are faulted back in. */
 static void keep_to_budget(struct arena *arena, size_t growth)
 {
     if (atomic_fetch_add(&spool.resident, growth) + growth < settings.memory / 2)
@@ -53,7 +53,7 @@ static void keep_to_budget(struct arena *arena, size_t growth)
     syscall(SYS_madvise, arena->base, arena->mapped, MADV_DONTNEED);
 }
 
-/* Gives the stream a copy of its journal to go on in. A file that held only some of its changes would mislead. */
+/* Moves the stream to a private copy of its journal. A file that got only some of the later changes would mislead. */
 static void freeze(struct spool_file *file, struct arena *arena)
 {
     file->is_whole = false;
@@ -108,7 +108,7 @@ static void extend(struct arena *arena, size_t size)
         errand_run(grow, &(struct growth){file, arena, size});
 }
 
-/* The label is given last, so that the file is no journal until it is a whole one. */
+/* The label is linked in last, so that readers do not take the file for a journal until it is complete. */
 static bool fill(int fd, struct arena *arena)
 {
     struct arena_header header = *arena_header(arena);
@@ -138,7 +138,7 @@ static bool fill(int fd, struct arena *arena)
     return true;
 }
 
-/* An earlier journal goes only once the new one is there. */
+/* An earlier journal is removed only once the new one exists. */
 static void move_in(void *data)
 {
     const struct growth *growth = data;

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A process without a spool is a node to itself. */
+/* A process without a spool uses a state of its own, as if it were alone on its node. */
 static struct live_state *state_of(const struct live_spool *live)
 {
     static struct live_state alone;
@@ -53,7 +53,7 @@ void late_announce(const struct live_spool *live)
     board_unlock(&state->lock);
 }
 
-/* With the lock held. */
+/* state->lock must be held. */
 static bool add(struct live_state *state, struct extension extension, bool is_last)
 {
     extension.last = is_last && state->is_announced ? file_encode_mark(MARK_DONE) : NO_BUNDLE;

@@ -32,8 +32,8 @@ int live_create_file(const char *path, size_t size)
     return -1;
 }
 
-/* The free bytes where journals can be mapped; else 0. A network file system may answer a store with SIGBUS, and so may
- * one that copies on write, such as ZFS or Btrfs, when it is full. */
+/* Returns the free bytes if journals can be mapped there, and else 0. A network file system may answer a store with
+ * SIGBUS. So may one that copies on write, such as ZFS or Btrfs, when it is full. */
 static uint64_t room_for_journals(const char *directory)
 {
     struct statfs system;
@@ -55,7 +55,7 @@ bool live_choice_is_local(void)
     char path[PATH_MAX];
     if (!find_choice(path))
         return false;
-    /* One that does not exist yet will be on the file system of the directory above it. */
+    /* A directory that does not exist yet will be on the file system of its parent. */
     while (syscall(SYS_faccessat, AT_FDCWD, path, F_OK) != 0 && strlen(path) > 1) {
         char *slash = strrchr(path, '/');
         slash[slash == path] = '\0';
@@ -242,7 +242,7 @@ void live_expect(const struct live_spool *live, long pid)
         live->state->head.expected[pid % SPOOL_EXPECTED] = (int32_t)pid;
 }
 
-/* A saver locks the directory. The wait is shorter than Slurm's usual grace. */
+/* A running saver holds a lock on the directory. The wait of 20 s is shorter than Slurm's usual grace period. */
 void live_await_copy(const struct live_spool *live)
 {
     enum { PAUSES = 20000, PAUSE_MICROSECONDS = 1000 };

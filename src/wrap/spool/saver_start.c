@@ -49,8 +49,7 @@ static int become_saver(void *data)
     return 1;
 }
 
-/* Both steps run in the program's memory, so nothing is copied, and pages that a network card uses stay where they are.
- */
+/* Both clones run in the program's memory. So nothing is copied, and pages that a network card uses do not move. */
 static int start_and_orphan(void *data)
 {
     struct start *start = data;
@@ -59,7 +58,7 @@ static int start_and_orphan(void *data)
     return 0;
 }
 
-/* Such a process would get the orphan back, and wait() would not return while the saver runs. */
+/* An init or subreaper process would get the orphan back, and its wait() would not return while the saver runs. */
 static bool adopts_orphans(void)
 {
     int is_reaper = 0;
@@ -74,7 +73,7 @@ int saver_start(const char *spool)
     struct start start = {spool, stacks.data, 0};
     if (stacks.data == NULL)
         return ENOMEM;
-    /* Without a signal for its end, the child is out of sight of the program's wait() and SIGCHLD. */
+    /* A child with no exit signal is invisible to the program's wait() and SIGCHLD handler. */
     int child = __clone(start_and_orphan, stacks.data + stacks.size, CLONE_VM | CLONE_VFORK, &start);
     start.error = child < 0 ? errno : start.error;
     if (child > 0)

@@ -1,7 +1,7 @@
-/* Starts the program of src/saver. The tracer carries it within itself, so that it is there wherever a relinked program
- * runs, and agrees with the tracer on the layout of a spool. */
+/* Starts rondo-saver (saver/main.c). The tracer embeds that program, so that it is available wherever a relinked
+ * program runs, and always agrees with the tracer on the layout of a spool. */
 #pragma once
 
-/* The saver is no child of the program's, has none of its descriptors or memory, and is in a session of its own.
- * Signals must be blocked. Returns an errno. */
+/* The saver is not a child of the program, shares none of its file descriptors or memory, and has its own session.
+ * Signals must be blocked during this call. Returns an errno. */
 int saver_start(const char *spool);

@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-static long task; /* this process's pid, if it is one */
+static long task; /* this process's pid, if it is a Slurm task */
 static int (*real_sigaction)(int, const struct sigaction *, struct sigaction *);
 static sighandler_t (*real_signal)(int, sighandler_t), (*real_sysv_signal)(int, sighandler_t);
 
@@ -24,7 +24,8 @@ void termination_await_copy(void)
     }
 }
 
-/* All signals are blocked in it, until this one has been sent again. */
+/* All signals are blocked in this handler. It sends the signal again with the default action, and unblocks only
+ * that. */
 static void on_termination(int signal)
 {
     termination_await_copy();

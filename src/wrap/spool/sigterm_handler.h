@@ -1,13 +1,13 @@
-/* Slurm kills all that is left of a step, the saver included, as soon as its tasks have ended. So a task that SIGTERM
- * would end, or that exits without MPI_Finalize, first waits until its calls have been copied off the node.
+/* Slurm kills all that is left of a job step, including the saver, as soon as the step's tasks have ended. So a task
+ * that gets SIGTERM, or exits without MPI_Finalize, first waits until its calls have been copied off the node.
  *
- * That takes a handler, which the program must not see: to it, the handler is SIG_DFL. Other processes get none. */
+ * That needs a signal handler, which the program sees as SIG_DFL. Processes that are not Slurm tasks get no handler. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Returns whether this process needs the stubs. */
+/* Installs the handler in a Slurm task. Returns whether it did, so that the functions below must be replaced. */
 bool termination_arrange(void);
-/* For sigaction() and its like; else NULL. */
+/* Returns the replacement for sigaction() or signal(), or NULL for any other name. */
 void *termination_stub_named(const char *name);
 void termination_await_copy(void);

@@ -11,7 +11,7 @@
 struct target {
     const struct output *trace;
     char directory[SPOOL_PATH_ROOM];
-    char prefix[32]; /* of this job's files in it */
+    char prefix[32]; /* of this job's files in the directory */
     char path[PATH_MAX];
     int fd;
     size_t size;
@@ -39,7 +39,7 @@ static bool is_waiting(const struct target *target, const char *path, enum spool
     return entry == ENTRY_LATE && strncmp(strrchr(path, '/') + 1, target->prefix, strlen(target->prefix)) == 0;
 }
 
-/* One that waits is removed before the lock goes, or the next holder would add it again. */
+/* A file that another node left is removed before the lock is released, or the next holder would add it again. */
 static void put_late_file(const char *path, enum spool_entry entry, uint64_t parent, void *data)
 {
     struct target *target = data;
@@ -154,7 +154,7 @@ bool extension_add(const struct output *trace, struct extension extension)
     bool is_added = create(&target, LOCK) ? replace_trace(&target, extension)
                                           : errno == EEXIST && leave_for_holder(&target, extension);
     int error = errno;
-    /* A holder looks again after it has let go, and a node that left a file tries again, so none is overlooked. */
+    /* A holder looks again after releasing the lock, and a node that left a file tries again, so no file is missed. */
     while (is_added && has_waiting(&target) && create(&target, LOCK) &&
            replace_trace(&target, (struct extension){.spool = NULL}))
         continue;

@@ -1,9 +1,10 @@
-/* What a door tells the body of a library function's stub. The doors are linked apart from the tracer, in one of three
- * ways, because none may define a library's name where a linker could take it for the library:
+/* An entry point is the small function that a program reaches when it calls HDF5 or PnetCDF. It passes its arguments
+ * and a `struct library_target` to the stub. No entry point may define a library's name where a linker could mistake it
+ * for the library, so they are linked apart from the tracer, in one of three ways:
  *
- *  - preloaded, they have the functions' names;
- *  - in a dynamic link they have none, and relinked.c points the program's imports at them;
- *  - for an archive, --wrap leads to them, but only for the functions that the archive defines. */
+ *  - In the preloaded library, they have the functions' own names.
+ *  - In a dynamic link they have other names, and relinked.c points the program's imports at them.
+ *  - With a static archive, --wrap leads to them, but only for the functions that the archive defines. */
 #pragma once
 
 #include "wrap/core/library_abi.h"
@@ -21,6 +22,6 @@ struct library {
 struct door {
     unsigned function; /* an enum function_id */
     const void *caller;
-    void *real;                    /* NULL if there is none: the call then fails */
-    const struct library *library; /* NULL if the call is only passed on */
+    void *real;                    /* the real function; if it is NULL, the call fails */
+    const struct library *library; /* NULL if the call is passed on without being recorded */
 };

@@ -1,7 +1,7 @@
-/* In a relinked program, points every module's imports of HDF5 and PnetCDF functions at the doors.
+/* In a relinked program, points every module's imports of HDF5 and PnetCDF functions at the entry points.
  *
- * Defining those names in the program would do the same, but then every probe of a build system would find them, a
- * linker would drop the library as unneeded, and an archive's members would never be taken. */
+ * Defining those names in the program would be simpler. But every probe of a build system would then find them, a
+ * linker would drop the library as unneeded, and an archive's members would never be linked. */
 #include "wrap/interpose/got_patch.h"
 #include "wrap/interpose/libraries/resolve_real.h"
 
@@ -24,7 +24,7 @@ static int compare_door(const void *name, const void *door)
     return strcmp(name, ((const struct named_door *)door)->name);
 }
 
-/* Leaves alone a function that the importer or the program defines, and a weak one that is missing. */
+/* Returns NULL for a function that the importer or the program defines, and for a weak import that is missing. */
 static void *door_named(const char *name, void *bound, void *unused)
 {
     (void)bound, (void)unused;
@@ -53,7 +53,8 @@ static bool is_library(const loaded_module *module, void *unused)
     return module_symbol(module, "H5Fopen") != NULL || module_symbol(module, "ncmpi_open") != NULL;
 }
 
-/* Other modules than these may be half loaded by another thread. */
+/* Patches only the module at the address and those that it needs. Another thread may be half way through loading
+ * others. */
 static void redirect_all_needed_at(const void *address)
 {
     loaded_module root = module_at(address);
@@ -64,7 +65,7 @@ static void redirect_all_needed_at(const void *address)
     pthread_mutex_unlock(&redirection.lock);
 }
 
-/* Only for the program's own calls, since dlopen searches by its caller's paths. */
+/* This replaces only the program's own calls, since dlopen() uses its caller's search path. */
 static void *dlopen_and_redirect(const char *path, int flags)
 {
     void *handle = real_dlopen(path, flags);
@@ -83,7 +84,7 @@ static void *dlopen_door(const char *name, void *bound, void *unused)
                                                                                              : NULL;
 }
 
-/* Before the program's own constructors. */
+/* This runs before the program's own constructors. */
 static __attribute__((constructor(101))) void redirect_at_start(void)
 {
     if (DOOR_COUNT == 0)

@@ -14,11 +14,11 @@ static const struct family {
 enum { FAMILY_COUNT = sizeof FAMILIES / sizeof *FAMILIES, BUCKETS = 512, MOST_BINDINGS = 4096 };
 static const uint64_t FOR_GOOD = UINT64_MAX;
 
-/* What one call site's function was found to be. Neither list ever loses an item, so reading them takes no lock. */
+/* The cached target of one call site. Neither list below ever loses an item, so reading them takes no lock. */
 struct binding {
     const void *caller;
     unsigned function;
-    _Atomic uint64_t generation; /* of the modules, when the rest was right */
+    _Atomic uint64_t generation; /* modules_generation() when the target was found */
     void *_Atomic real;
     const struct library *_Atomic library;
     struct binding *next;
@@ -59,7 +59,7 @@ static bool is_copy_of(const struct family *family, const loaded_module *module)
     return module_symbol(module, family->mark) != NULL;
 }
 
-/* The first definition in the global scope after the tracer's. */
+/* Returns the first definition in the global scope after the tracer's, and leaves no dlerror() behind. */
 static void *next_symbol(const char *name)
 {
     void *next = dlsym(RTLD_NEXT, name);
@@ -71,7 +71,7 @@ static void *next_symbol(const char *name)
 struct evidence {
     const struct family *family;
     bool has_imports;
-    loaded_module bound; /* the copy that the loader gave one of them */
+    loaded_module bound; /* the copy of the library that the loader bound one of those imports to */
 };
 
 static bool is_evidence(const loaded_module *caller, const char *name, const void *address, void *data)
@@ -88,7 +88,7 @@ static bool is_evidence(const loaded_module *caller, const char *name, const voi
     return evidence->bound.dlpi_phdr != NULL;
 }
 
-/* No module if the caller does not use the family, or if no copy is in its reach. */
+/* Returns no module if the caller does not use the library, or if it can reach no copy of it. */
 static loaded_module copy_used_by(const loaded_module *caller, const struct family *family)
 {
     struct evidence evidence = {.family = family};
@@ -96,13 +96,13 @@ static loaded_module copy_used_by(const loaded_module *caller, const struct fami
         return *caller;
     if (module_has_import(caller, is_evidence, &evidence) || !evidence.has_imports)
         return evidence.bound;
-    /* Nothing is bound yet, so do as the loader will. */
+    /* No import is bound yet, so search as the dynamic loader will. */
     loaded_module needed = module_search_from(caller, defines, (void *)family->mark);
     void *global = module_has_versions(&needed) ? NULL : next_symbol(family->mark);
     return global != NULL ? module_at(global) : needed;
 }
 
-/* For a caller that names no copy: the real one jumped here from the end of a function, or has only a pointer. */
+/* Guesses the copy for a caller that imports none: the true caller made a tail call, or used a function pointer. */
 static loaded_module likeliest_copy(const struct family *family)
 {
     loaded_module latest = module_at(last_called[family - FAMILIES]);
@@ -118,7 +118,7 @@ loaded_module library_module_of(const loaded_module *caller, const char *name)
     return copy.dlpi_phdr != NULL ? copy : likeliest_copy(family_of(name));
 }
 
-/* A symbol of the module or of what it needs, or else a global one. */
+/* Returns a symbol of the module or of one that it needs, or else a global one. */
 static void *symbol_near(const loaded_module *module, const char *name)
 {
     loaded_module owner = module_search_from(module, defines, (void *)name);
@@ -159,7 +159,7 @@ static const struct library *intern(struct library library)
     return &added->library;
 }
 
-/* Another tool that wraps the function keeps its place, if it leads to the same copy. */
+/* Another tool that wraps the function stays in the chain, if it leads to the same copy of the library. */
 static void *real_function(const loaded_module *copy, const char *name)
 {
     const struct family *family = family_of(name);
@@ -180,7 +180,7 @@ static bool is_second_copy(const loaded_module *module, void *data)
     return is_copy_of(census->family, module) && ++census->copies > 1;
 }
 
-/* Returns for which generation of the modules the answer holds, or 0 if only for this call. */
+/* Returns the generation of the modules for which the result holds, or 0 if it holds only for this call. */
 static uint64_t resolve(struct door *door, const char *name, uint64_t generation)
 {
     const struct family *family = family_of(name);
@@ -194,13 +194,13 @@ static uint64_t resolve(struct door *door, const char *name, uint64_t generation
     }
     door->real = real_function(&copy, name);
     door->library = door->real != NULL ? intern(library_in(&copy, family)) : NULL;
-    /* The name may belong to something else altogether. */
+    /* The name may belong to a function that has nothing to do with the library. */
     if (door->real == NULL)
         door->real = symbol_near(&caller, name);
     return generation;
 }
 
-/* NULL when there are too many call sites. Further ones are then resolved at each call. */
+/* Returns NULL when there are too many call sites. Further sites are then resolved on every call. */
 static struct binding *add_binding(struct binding *_Atomic *bucket, const struct door *door)
 {
     static struct binding pool[MOST_BINDINGS];

@@ -1,5 +1,5 @@
-/* The library that a program has taken from an archive. Everything is weak, and static-libraries has the linker take
- * the members that define it. */
+/* The query functions of an HDF5 or PnetCDF that is linked from a static archive. The references are weak, and
+ * static-libraries.sh makes the linker take the archive members that define them. */
 #pragma once
 
 #include "wrap/interpose/libraries/entry_point.h"

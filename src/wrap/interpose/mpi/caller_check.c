@@ -10,7 +10,7 @@
 
 enum { KNOWN_BITS = 12, WAYS = 8, KINDS = 4, TOOL_FRAMES = 16 };
 
-/* Each holds an address, a door and a kind in one word, so threads share them without a lock. */
+/* Each entry packs an address, an entry point and an enum caller in one word, so threads share them without a lock. */
 static _Atomic uint64_t known[(1 << KNOWN_BITS) + WAYS];
 
 bool caller_may_ask(enum door door)
@@ -65,7 +65,7 @@ static bool is_handed_on(enum door door, const void *address, struct symbol_tabl
     struct wrapper_search search = {.wrapper = symbols_before(door_name(door), &tool)};
     if (search.wrapper.address == NULL || defines(home, MPI_MARK) || symbols_are_own(home))
         return false;
-    /* A wrapper that ends in a jump leaves its own caller's address. */
+    /* A wrapper that ends in a tail call leaves its own caller's return address. */
     if (home.dynamic != symbols_of(&tool).dynamic || tool.dlpi_name[0] == '\0' ||
         lies_in(search.wrapper, (uintptr_t)address))
         return true;

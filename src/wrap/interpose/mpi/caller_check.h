@@ -1,5 +1,5 @@
-/* Whether a call is the program's, where the name that it came by does not say. Fortran's bindings call PMPI_ names for
- * the program, and now and then ask MPI something for themselves. So does a tool that comes before Rondo. */
+/* Decides whether an MPI call is the program's when its name does not tell. MPI's Fortran bindings call PMPI_ names for
+ * the program, but also make some queries of their own. So does a profiling tool that was loaded before Rondo. */
 #pragma once
 
 #include "wrap/interpose/loaded_modules.h"
@@ -7,13 +7,13 @@
 
 enum caller {
     CALLER_OTHER,
-    CALLER_BINDING,        /* for the program */
-    CALLER_BINDING_ITSELF, /* as MPI_Alltoallw's asks for the communicator's size */
-    CALLER_TOOL,           /* a wrapper that the loader found before the door, handing on its call */
+    CALLER_BINDING,        /* a Fortran binding, on behalf of the program */
+    CALLER_BINDING_ITSELF, /* a binding's own query, as when MPI_Alltoallw's asks for the communicator's size */
+    CALLER_TOOL,           /* another tool's wrapper, passing on the program's call */
 };
 
-/* Quick for a call site that it has seen before. */
+/* The answer is cached for each call site. */
 enum caller caller_of(enum door door, const void *address);
-/* The functions that a binding or a tool calls in order to understand another call's arguments. */
+/* Returns whether a binding or a tool may call this function in order to interpret another call's arguments. */
 bool caller_may_ask(enum door door);
 bool is_fortran_binding(const loaded_module *module);

@@ -13,7 +13,7 @@
 #include <string.h>
 
 void *doors_next[DOORS];
-/* The doors that lead straight to their stubs. */
+/* An entry point with this flag set goes straight to its stub. */
 static atomic_bool is_direct[DOORS];
 
 #define DOOR(name, count) {"P" #name, count},
@@ -22,7 +22,7 @@ const struct door_entry DOOR_ENTRIES[DOORS] = {
 };
 #undef DOOR
 
-/* The name is weak, so that a program with its own wrapper of it still links. */
+/* The public name is weak, so that a program with its own wrapper of that function still links. */
 #define DOOR(name, count)                                                                                            \
     int traced_##name(AND_THEN(PARAMETERS(count)) word caller);                                                      \
     static int door_##name(PARAMETERS(count))                                                                        \
@@ -37,7 +37,7 @@ const struct door_entry DOOR_ENTRIES[DOORS] = {
 #include "mpi_doors.def"
 #undef DOOR
 
-/* Tables of addresses would cost every process their relocation. */
+/* This is a switch because a table of addresses would cost every process a relocation for each entry. */
 static void *address_of(enum door door, bool wants_stub)
 {
 #define DOOR(name, count) \
@@ -56,7 +56,7 @@ void *door_address(enum door door)
     return address_of(door, false);
 }
 
-/* A function ignores the words beyond its own parameters. */
+/* Calls a function with any number of parameters. It ignores the words beyond its own. */
 static int call_with(void *function, enum door door, const word *words, word last)
 {
     word all[MOST_WORDS] = {0};
@@ -76,7 +76,7 @@ enum door door_named(const char *name)
     return door;
 }
 
-/* A library that can do without MPI asks for these by a weak reference, which the tracer has now satisfied. */
+/* A library for which MPI is optional calls these two through weak references, which the tracer now satisfies. */
 static int answer_without_mpi(enum door door, const word *words)
 {
     if (strcmp(door_name(door), "MPI_Initialized") != 0 && strcmp(door_name(door), "MPI_Finalized") != 0)
@@ -93,7 +93,7 @@ int door_pass(void *_Atomic *next, const char *name, enum door door, const word 
     return function != NULL ? call_with(function, door, words, 0) : answer_without_mpi(door, words);
 }
 
-/* MPI may not have started, or may not be one that the tracer can ask for the rank. */
+/* The rank comes from the environment, since MPI may not have started, or may be one that the tracer cannot call. */
 void doors_warn(const char *subject, const char *complaint)
 {
     tracer_start();
@@ -116,7 +116,7 @@ bool doors_open(void)
 {
     static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     static _Atomic enum binding binding;
-    static bool is_binding; /* MPI may call a door while it is being asked what it is */
+    static bool is_binding; /* MPI may call an entry point while it is being identified */
     if (UNLIKELY(binding == MPI_IS_ABSENT)) {
         int error = errno;
         pthread_mutex_lock(&lock);

@@ -1,8 +1,9 @@
-/* The MPI names that programs call. A door knows nothing of MPI's types, and takes each argument as a whole word: so
- * it can pass a call on to an MPI whose handles are wider than those of the MPI that Rondo was built with.
+/* The entry points of MPI: the functions with the MPI_ names that programs call. An entry point knows nothing of MPI's
+ * types, and takes each argument as a whole machine word. So it can pass a call on to an MPI whose handles are wider
+ * than those of the MPI that Rondo was built with.
  *
- * The tracer refers to MPI only through pointers, which the first call fills in. The build turns each PMPI_ name in
- * the tracer's sources into such a pointer, with mpi_real.h. relinked.c and preloaded.c find MPI, each in its way. */
+ * The tracer refers to MPI only through pointers, which the first call fills in. The generated mpi_real.h turns each
+ * PMPI_ name in the tracer's sources into such a pointer. Either relinked.c or preloaded.c finds MPI. */
 #pragma once
 
 #include "config.h"
@@ -50,7 +51,7 @@ struct door_entry {
 };
 
 extern const struct door_entry DOOR_ENTRIES[DOORS];
-/* Where each stub makes its real call: in the next tool that wraps the function, or in MPI. */
+/* The function that each stub makes its real call to: the next tool's wrapper, or MPI's own. */
 extern void *doors_next[DOORS] __attribute__((visibility("hidden")));
 
 static inline const char *door_name(enum door door)
@@ -58,20 +59,20 @@ static inline const char *door_name(enum door door)
     return DOOR_ENTRIES[door].name + 1;
 }
 
-/* DOORS if the table has no such function. */
+/* Returns ENTRY_POINTS if wrappers.def has no such function. */
 enum door door_named(const char *name);
-/* The function that is called MPI_NAME. NULL for DOORS. */
+/* Returns the address of the function with the MPI_ name, or NULL for ENTRY_POINTS. */
 void *door_address(enum door door);
-/* Whether calls are recorded. The first call to find an MPI settles that. */
+/* Returns whether MPI calls are recorded. The first call that finds an MPI decides this for good. */
 bool doors_open(void);
-/* Takes a call as MPI_NAME does. `words` has its arguments. */
+/* Handles a call as its entry point would. `words` holds the arguments. */
 int door_enter(enum door door, const void *caller, const word *words);
-/* Hands a call to the next definition of `name`, which it keeps in `next`. */
+/* Passes a call, unrecorded, to the next definition of `name`, which it caches in `next`. */
 int door_pass(void *_Atomic *next, const char *name, enum door door, const word *words);
-/* Says, on the job's first rank only, that MPI calls will be missing from the trace. */
+/* Warns, on the job's first rank only, that MPI calls will be missing from the trace. */
 void doors_warn(const char *subject, const char *complaint);
 
 enum binding { MPI_IS_ABSENT, MPI_IS_BOUND, MPI_IS_DECLINED };
 
-/* Points the tracer at MPI, and fills doors_next. */
+/* Points the tracer at MPI, and fills in entry_points_next. Both relinked.c and preloaded.c define this. */
 enum binding way_bind(void);

@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-/* MPI-1 had other names for those of communicators. */
+/* MPI-1 had other names for the attribute functions of communicators. */
 #define ALL_CALLS(X) ATTRIBUTE_CALLS(X) X(Attr_get, 5) X(Attr_put, 4)
 
 typedef int typed_call(word, word, word, word, word);
 
-/* The call of MPICH's that this thread's next stub is to make. */
+/* The MPII_ call that this thread's next stub must make. */
 static __thread struct detour {
     typed_call *function;
     const word *words;

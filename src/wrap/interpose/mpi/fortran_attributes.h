@@ -1,5 +1,5 @@
-/* MPICH's Fortran bindings get and set attributes through functions of its own, which also take the value's type.
- * Such a call goes through the stub of the MPI function that the program named, and from there to MPICH's. */
+/* MPICH's Fortran bindings get and set attributes through MPII_ functions, which also take the value's type. This
+ * records such a call through the stub of the MPI function that the program named, which then calls the MPII_ one. */
 #pragma once
 
 #include "wrap/interpose/mpi/entry_points.h"
@@ -9,7 +9,7 @@
     X(Comm_get_attr, 5)    \
     X(Comm_set_attr, 4) X(Type_get_attr, 5) X(Type_set_attr, 4) X(Win_get_attr, 5) X(Win_set_attr, 4)
 
-/* One of MPICH's functions. Threads that look it up at once write the same. */
+/* One MPII_ function. Threads that look it up at the same time store the same values. */
 struct attribute_call {
     const char *own_name, *name;
     void *_Atomic function;
@@ -25,5 +25,5 @@ int attribute_enter(struct attribute_call *call, const void *caller, const word 
         return attribute_enter(&call, __builtin_return_address(0), (const word[]){ARGUMENTS(count) 0}); \
     }
 
-/* Puts itself between the stubs and doors_next. */
+/* Inserts a function between each attribute stub and its real call, which can divert that call to the MPII_ one. */
 void attributes_bind(void);

@@ -1,4 +1,5 @@
-/* Finds MPI in a process that the tracer was preloaded into. It may have none, load one later, or have another. */
+/* Finds MPI in a process that the tracer was preloaded into. The process may have no MPI, load one later, or have an
+ * MPI with another binary interface. */
 #include "wrap/core/tracer.h"
 #include "wrap/interpose/loaded_modules.h"
 #include "wrap/interpose/mpi/real_functions.h"
@@ -7,7 +8,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-/* A name that every MPI with this one's binary interface exports, and no other. */
+/* A name that is exported by exactly those MPIs that have the binary interface that Rondo was built for. */
 #if defined MPICH
 #define ABI_MARK "MPIR_Dup_fn"
 #elif defined OPEN_MPI

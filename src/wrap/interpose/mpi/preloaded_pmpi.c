@@ -1,10 +1,10 @@
 /* The PMPI_ names of the preloadable library. They record the calls that Fortran's bindings, or a tool that was
- * preloaded first, make for the program. All others go straight on. */
+ * preloaded first, make for the program. All other calls are passed on unrecorded. */
 #include "wrap/core/thread.h"
 #include "wrap/interpose/mpi/caller_check.h"
 #include "wrap/interpose/mpi/fortran_attributes.h"
 
-/* Then the call has been through a door already, and comes back by way of another tool. */
+/* Inside a traced MPI call, a call has passed an entry point already, and is coming back by way of another tool. */
 static bool is_beneath_mpi(void)
 {
     const struct thread *thread = this_thread;

@@ -8,7 +8,7 @@
 #include "mpi_real.def"
 #undef REAL
 
-/* The tracer makes these calls only in the program's stead, so a tool must see them too. */
+/* The tracer makes these four calls only on the program's behalf, so other tools must see them too. */
 static void chain_life_cycle(const char *name, void **real)
 {
     static const char *const LIFE_CYCLE[] = {"PMPI_Init", "PMPI_Init_thread", "PMPI_Finalize", "PMPI_Abort"};

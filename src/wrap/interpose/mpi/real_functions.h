@@ -1,4 +1,5 @@
-/* The tracer's pointers to MPI: a line REAL(NAME) in mpi_real.def for each name that its objects use. */
+/* The tracer's pointers into MPI. The generated mpi_real.def has a line REAL(NAME) for each name that the tracer
+ * uses. */
 #pragma once
 
 #include "wrap/interpose/mpi/entry_points.h"
@@ -7,5 +8,5 @@
 #include "mpi_real.def"
 #undef REAL
 
-/* Lets the tools that come after Rondo see the calls: fills doors_next where one of them wraps a function. */
+/* Lets profiling tools that come after Rondo see the calls, by pointing entry_points_next at their wrappers. */
 void real_chain_tools(void);

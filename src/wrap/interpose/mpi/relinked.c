@@ -34,7 +34,7 @@ static bool redirect_binding(const loaded_module *module, void *unused)
     return false;
 }
 
-/* The linker prefers the program's own definition of a name to the door. */
+/* The linker prefers the program's own definition of an MPI_ name to Rondo's entry point. */
 static void warn_of_own_wrappers(void)
 {
     void *chosen[DOORS];

@@ -1,7 +1,8 @@
 /* rondo-saver SPOOL: copies a live spool off its node, which a scheduler may wipe as soon as the job has ended.
  *
- * The tracer starts one for each live spool, with all signals blocked and no descriptors. It copies the spool at
- * growing intervals, all the time after a SIGTERM, and for the last time when the job's processes have gone. */
+ * The tracer starts one saver for each live spool, with all signals blocked and no file descriptors. The saver copies
+ * the spool at growing intervals, continuously after a SIGTERM, and for the last time when the job's processes are
+ * gone. */
 #include "base/raw_syscalls.h"
 #include "base/wall_clock.h"
 #include "wrap/spool/saver/copy_spool.h"
@@ -35,7 +36,7 @@ struct saver {
     char interim_place[SPOOL_PATH_ROOM], urgent_place[SPOOL_PATH_ROOM];
 };
 
-/* It repeats, in case it comes just before the wait that it is meant to end. */
+/* The alarm repeats, in case it first fires just before the wait that it is meant to end. */
 static void set_alarm(long microseconds)
 {
     enum { REPEAT = 1000 };
@@ -50,7 +51,7 @@ static void on_signal(int signal)
     set_alarm(1);
 }
 
-/* The rank that started it may be bound to a core, and spin there. */
+/* The saver may use any core, since the rank that started it may be bound to one and spin there. */
 static void detach(void)
 {
     static const int CAUGHT[] = {SIGALRM, SIGTERM, SIGINT};
@@ -81,7 +82,7 @@ static void remove_interim_copies(struct saver *saver)
     copy_remove_interim(saver->head, saver->urgent_place);
 }
 
-/* Keeps `last_place` up to date, and leaves no copy in the one before. */
+/* Writes a copy, updates `last_place`, and removes the copy in the previous place. */
 static bool write_copy_to(const struct saver *saver, const char *wanted, enum copy_kind kind, char *last_place)
 {
     char place[SPOOL_PATH_ROOM];
@@ -129,7 +130,7 @@ static void copy_running_job(struct saver *saver)
                  (is_urgent ? MAX(URGENT_INTERVAL, URGENT_REST_PER_WORK * work) : MAX(interval, REST_PER_WORK * work));
 }
 
-/* False if the time is up first. On success it holds the lock. */
+/* Waits for the job's processes to end, and then holds the exclusive lock. Returns false if the time is up first. */
 static bool await_end(const struct saver *saver, double seconds)
 {
     enum { SHORTEST_PAUSE = 200, LONGEST_PAUSE = 50000 };

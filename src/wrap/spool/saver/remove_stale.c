@@ -13,7 +13,7 @@ static bool is_older(const struct stat *status, time_t days)
     return time(NULL) - status->st_mtime > days * DAY;
 }
 
-/* Its own directory may be in use by a later job, so the copy does not go beside the trace. */
+/* A later job may be using the dead job's directory, so the copy goes to the interim place and not beside the trace. */
 static bool has_been_moved(const char *spool)
 {
     static struct spool_head head;

@@ -1,8 +1,7 @@
-/* Clears away what the user's earlier jobs have left, if their savers were killed with them. */
+/* Cleans up the spools and copies that the user's earlier jobs left behind because their savers were killed too. */
 #pragma once
 
-/* Moves each dead job's live spool in this directory to the user's copies. One that cannot go there goes after a week.
- */
+/* Turns each dead job's live spool in this directory into a copy. One that cannot be copied is removed after a week. */
 void sweep_live_spools(const char *base);
 /* Removes the copies that are a month old from the directories in this one. */
 void sweep_interim_copies(const char *root);
