@@ -22,7 +22,6 @@ enum __attribute__((packed)) effect {
     EFFECT_FLUSH,  /* completes writes that were buffered or in progress */
     EFFECT_LOCK,
     EFFECT_MESSAGE, /* an MPI call that may run at the same time as another thread's */
-    EFFECT_SURVEY = EFFECT_QUERY_SIZE,
 };
 
 /* An effect on the bytes from `low` up to, but not including, `high`. */

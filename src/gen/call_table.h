@@ -78,8 +78,8 @@ struct entry {
     struct alias aliases[MOST_ALIASES];
     const char *hooked_if, *only_if, *through, *reissue, *stand_in, *noreplay, *descriptor;
     struct target real;
-    const char *recorded_as; /* for a case or a noted call, which have no symbol of their own */
-    const struct entry *case_of;
+    const char *recorded_as;              /* for a case or a noted call, which have no symbol of their own */
+    const struct entry *case_of, *family; /* the second is the entry that this one was expanded from */
     const char *case_if;
     bool is_noted, is_unwrapped;
     struct entry *next;
@@ -113,6 +113,8 @@ const char *source_beside(const struct source *source, const char *name);
 char *source_next(struct source *source);
 bool source_continues(const struct source *source);
 char *trim(char *text);
+/* `words` has a space on each side of each word. */
+bool is_among(const char *word, const char *words);
 /* Removes the first word from the text and returns it. */
 char *take_word(char **text);
 /* Splits at the commas outside parentheses, and returns how many pieces there are. */
@@ -147,14 +149,20 @@ void emit_wrap_list(FILE *out, const struct table *table);
 void emit_posix_stubs(FILE *out, const struct table *table);
 void emit_hooks(FILE *out, const struct table *table);
 void emit_mpi_stubs(FILE *out, const struct table *table);
+/* Writes a line ENTRY_POINT(NAME, NUMBER OF PARAMETERS) for each MPI function. */
+void emit_mpi_doors(FILE *out, const struct table *table);
 void emit_region_stubs(FILE *out, const struct table *table);
 void emit_library_stubs(FILE *out, const struct table *table);
 void emit_dispatch(FILE *out, const struct table *table);
 
 /* Writes that line of every parameter and of the result, a statement a line. */
 void emit_step(FILE *out, const struct entry *entry, enum line line, int indent);
+/* Returns those lines, each between two texts. With `words`, each line also gets an index, counted on from *words. */
+const char *each_line(const struct entry *entry, enum line line, const char *before, const char *after, int *words);
+/* Returns a list such as "a, b" with one more item. */
+const char *joined(const char *list, const char *item);
 /* "a, b, c": the names of the parameters that the C function has. */
-char *argument_list(const struct entry *entry);
+const char *argument_list(const struct entry *entry);
 bool returns_value(const struct entry *entry);
 /* "TYPE result = ", or nothing for a function that returns none. */
 const char *result_assignment(const struct entry *entry);

@@ -4,23 +4,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-void emit_step(FILE *out, const struct entry *entry, enum line line, int indent)
+const char *each_line(const struct entry *entry, enum line line, const char *before, const char *after, int *words)
 {
+    const char *all = "";
     for (int i = 0; i <= entry->param_count; i++) {
         for (const char *text = expand(entry, &entry->params[i], line); *text != '\0';) {
             int length = (int)strcspn(text, "\n");
-            (void)fprintf(out, "%*s%.*s\n", indent, "", length, text);
+            all = format("%s%s%s%.*s%s", all, before, words == NULL ? "" : format("%d, ", (*words)++), length, text,
+                         after);
             text += length + (text[length] != '\0');
         }
     }
+    return all;
 }
 
-char *argument_list(const struct entry *entry)
+void emit_step(FILE *out, const struct entry *entry, enum line line, int indent)
 {
-    char *list = format("%s", "");
+    (void)fputs(each_line(entry, line, format("%*s", indent, ""), "\n", NULL), out);
+}
+
+const char *joined(const char *list, const char *item)
+{
+    return *list == '\0' ? item : format("%s, %s", list, item);
+}
+
+const char *argument_list(const struct entry *entry)
+{
+    const char *list = "";
     for (int i = 0; i < entry->param_count; i++)
         if (entry->params[i].form->lines[LINE_TYPE] != NULL)
-            list = format("%s%s%s", list, *list == '\0' ? "" : ", ", entry->params[i].name);
+            list = joined(list, entry->params[i].name);
     return list;
 }
 
@@ -95,7 +108,7 @@ void emit_meanings(FILE *out, const struct table *table)
 void emit_wrap_list(FILE *out, const struct table *table)
 {
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
-        for (int i = entry->is_unwrapped - 1; has_doors(entry) && i < entry->alias_count; i++)
+        for (int i = entry->is_unwrapped ? 0 : -1; has_doors(entry) && i < entry->alias_count; i++)
             (void)fprintf(out, "--wrap=%s\n", i < 0 ? entry->name : entry->aliases[i].name);
 }
 

@@ -94,6 +94,7 @@ void expand_families(struct table *table)
     for (struct entry *entry = table->entries, *next; entry != NULL; entry = next) {
         next = entry->next;
         if (layer_is_library(layer_named(entry->layer))) {
+            entry->family = entry;
             end = append_members(end, *entry);
         } else {
             *end = entry;
@@ -110,6 +111,5 @@ bool is_async(const struct entry *entry)
 
 bool share_a_body(const struct entry *first, const struct entry *second)
 {
-    /* Only copies of one entry point to the same text. */
-    return first->params[0].name == second->params[0].name && is_async(first) == is_async(second);
+    return first->family == second->family && is_async(first) == is_async(second);
 }

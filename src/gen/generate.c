@@ -1,8 +1,7 @@
 #include "gen/generate.h"
 
+#include "config.h"
 #include "gen/function_families.h"
-#include "gen/mpi_stubs.h"
-#include "gen/mpi_table.h"
 
 #include <errno.h>
 #include <string.h>
@@ -16,12 +15,41 @@ static const struct output {
     {"region_stubs.c", emit_region_stubs}, {"library_stubs.c", emit_library_stubs}, {"mpi_doors.def", emit_mpi_doors},
 };
 
+static bool is_built(enum layer layer)
+{
+#ifdef RONDO_WITHOUT_HDF5
+    if (layer == LAYER_HDF5)
+        return false;
+#endif
+#ifdef RONDO_WITHOUT_PNETCDF
+    if (layer == LAYER_PNETCDF)
+        return false;
+#endif
+    return layer < LAYERS;
+}
+
 bool read_kinds(const char *path, struct table *kinds)
 {
     if (setjmp(failure) != 0)
         return false;
     parse_kinds(path, kinds);
     return true;
+}
+
+/* Removes the layers that configure turned off, and the MPI functions that the file at `path` does not list. That file
+ * has a name on each line. If `path` is NULL, all MPI functions are kept. */
+static void drop_absent_functions(struct table *table, const char *path)
+{
+    struct source source = path != NULL ? source_open(path) : (struct source){0};
+    const char *present = " ";
+    for (char *name; path != NULL && (name = source_next(&source)) != NULL;)
+        present = format("%s%s ", present, trim(name));
+    for (struct entry **at = &table->entries; *at != NULL;) {
+        if (!is_built(layer_named((*at)->layer)) || (path != NULL && is_mpi(*at) && !is_among((*at)->name, present)))
+            *at = (*at)->next;
+        else
+            at = &(*at)->next;
+    }
 }
 
 static void write_file(const struct table *table, const char *directory, const struct output *output)

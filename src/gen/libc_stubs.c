@@ -1,7 +1,7 @@
 /* Writes the C library's stubs. Each of its functions has a body, rondo_traced_NAME, that takes the real function as an
  * argument, and two doors to it: __wrap_NAME for the program's own objects, and NAME itself for shared libraries.
  * Assembler labels give the doors their names, which keeps libc's prototypes away. */
-#include "gen/stubs.h"
+#include "gen/stub_body.h"
 
 /* The symbol whose real function does the work: itself, unless the table names another. */
 static struct symbol real_of(const struct symbol *symbol)
@@ -108,7 +108,7 @@ static void emit_stub(FILE *out, const struct symbol *symbol)
 
 void emit_posix_stubs(FILE *out, const struct table *table)
 {
-    (void)fprintf(out, "#include \"wrap/posix/kinds.h\"\n#include \"wrap/process/fork_exec.h\"\n%s", PREAMBLE);
+    (void)fprintf(out, "#include \"wrap/posix/stub_includes.h\"\n#include \"wrap/process/fork_exec.h\"\n%s", PREAMBLE);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
         if (entry->recorded_as == NULL || has_doors(entry))
             continue;

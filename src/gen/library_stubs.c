@@ -1,7 +1,7 @@
 /* Writes the stubs of HDF5 and PnetCDF: a body for each family, and small doors to it for each function. A macro says
  * which part of the file is being compiled. src/wrap/interpose/libraries/entry_point.h explains the ways in. */
 #include "gen/function_families.h"
-#include "gen/stubs.h"
+#include "gen/stub_body.h"
 
 #include <stdlib.h>
 
@@ -55,25 +55,21 @@ static const char *body_signature(const struct symbol *symbol)
 
 static void emit_family_body(FILE *out, struct symbol symbol)
 {
-    struct entry entry = *symbol.entry;
+
     const char *real = format("((%s (*)(%s))door->real)", symbol.result, symbol.prototype);
     (void)fprintf(out,
                   "%s\n{\n    __attribute__((unused)) const bool is_async = %d;\n"
                   "    if (door->real == NULL)\n        return -1;\n"
-                  "    if (!door_is_open(door, %d))\n        return %s(%s);\n",
-                  body_signature(&symbol), is_async(&entry), layer_named(entry.layer), real, symbol.passed);
-    /* The body names its function as FUNCTION_ and this. */
-    entry.name = "OF(door)";
-    symbol.entry = &entry;
+                  "    if (!door_is_open(door, %s))\n        return %s(%s);\n",
+                  body_signature(&symbol), is_async(symbol.entry), layer_constant(symbol.entry), real, symbol.passed);
+    symbol.function_id = "(enum function_id)door->function";
     emit_body(out, &symbol, real, "door->caller");
     (void)fputs("}\n\n", out);
 }
 
 static void emit_bodies(FILE *out, struct members members)
 {
-    (void)fputs("#include \"wrap/hdf5/capture_hdf5.h\"\n#include \"wrap/pnetcdf/capture_pnetcdf.h\"\n\n"
-                "#define FUNCTION_OF(door) ((enum function_id)(door)->function)\n\n",
-                out);
+    (void)fputs("#include \"wrap/hdf5/capture_hdf5.h\"\n#include \"wrap/pnetcdf/capture_pnetcdf.h\"\n\n", out);
     for (size_t i = 0; i < members.count; i++)
         if (members.items[i].is_first)
             emit_family_body(out, members.items[i].symbol);

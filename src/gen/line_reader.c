@@ -112,6 +112,11 @@ char *trim(char *text)
     return text;
 }
 
+bool is_among(const char *word, const char *words)
+{
+    return strstr(words, format(" %s ", word)) != NULL;
+}
+
 char *take_word(char **text)
 {
     char *word = trim(*text), *end = word + strcspn(word, " \t");

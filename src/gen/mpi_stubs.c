@@ -1,10 +1,18 @@
 /* Writes the stubs of MPI functions, and the list from which src/wrap/doors makes the names that programs call. */
-#include "gen/mpi_stubs.h"
 
-#include "gen/mpi_table.h"
-#include "gen/stubs.h"
+#include "gen/stub_body.h"
 
 #include <string.h>
+
+bool is_frequent(const struct entry *entry)
+{
+    if ((entry->flags & (CALL_PERSISTENT | CALL_SPLIT | CALL_NEIGHBORHOOD)) ||
+        (layer_named(entry->layer) == LAYER_MPIIO && strcmp(entry->role, "wait") == 0))
+        return false;
+    if (is_among(entry->role, " collective rma read write "))
+        return strstr(entry->descriptor, ":request") == NULL;
+    return is_among(entry->role, " send receive exchange probe wait test request ");
+}
 
 static const char *signature(const struct symbol *symbol)
 {
@@ -32,7 +40,8 @@ static void emit_stubs(FILE *out, const struct table *table, bool frequent)
 
 void emit_mpi_stubs(FILE *out, const struct table *table)
 {
-    (void)fprintf(out, "#include \"wrap/interpose/mpi/entry_points.h\"\n#include \"wrap/mpi/kinds.h\"\n%s", PREAMBLE);
+    (void)fprintf(out, "#include \"wrap/interpose/mpi/entry_points.h\"\n#include \"wrap/mpi/stub_includes.h\"\n%s",
+                  PREAMBLE);
     emit_stubs(out, table, true);
     (void)fputs("#include \"wrap/mpi/cold_stubs.h\"\n\n", out);
     emit_stubs(out, table, false);

@@ -69,14 +69,10 @@ static void parse_alias(const struct source *source, const struct table *table, 
 
 bool is_option(const char *text)
 {
-    static const char *const OPTIONS[] = {"alias",    "old_alias",   "hooked_if", "only_if",  "unwrapped",
-                                          "through",  "real",        "case_of",   "noted_as", "reissue",
-                                          "noreplay", "recorded_as", "stand_in"};
     text += strspn(text, " \t");
-    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
-        if (strcspn(text, " \t\r\n") == strlen(OPTIONS[i]) && strncmp(text, OPTIONS[i], strlen(OPTIONS[i])) == 0)
-            return true;
-    return false;
+    return is_among(format("%.*s", (int)strcspn(text, " \t\r\n"), text),
+                    " alias old_alias hooked_if only_if unwrapped through real case_of noted_as reissue "
+                    "noreplay recorded_as stand_in ");
 }
 
 static void record_as(const struct source *source, struct entry *entry, const char *name)

@@ -1,7 +1,4 @@
-#include "gen/repeat_path_stubs.h"
-
-#include "gen/mpi_table.h"
-#include "gen/stubs.h"
+#include "gen/stub_body.h"
 
 #include <string.h>
 
@@ -30,22 +27,6 @@ bool can_echo(const struct entry *entry)
             return false;
     return entry->through == NULL && !entry->is_noted &&
            (strcmp(entry->layer, "mpi") == 0 ? is_frequent(entry) : has_line(entry, LINE_MOVES));
-}
-
-/* Each of those lines between two texts. With `words`, a line follows its index, which counts on from there. */
-static const char *each_line(const struct entry *entry, enum line line, const char *before, const char *after,
-                             int *words)
-{
-    const char *all = "";
-    for (int i = 0; i <= entry->param_count; i++) {
-        for (const char *text = expand(entry, &entry->params[i], line); *text != '\0';) {
-            int length = (int)strcspn(text, "\n");
-            all = format("%s%s%s%.*s%s", all, before, words == NULL ? "" : format("%d, ", (*words)++), length, text,
-                         after);
-            text += length + (text[length] != '\0');
-        }
-    }
-    return all;
 }
 
 static const char *activity_of(const struct entry *entry)

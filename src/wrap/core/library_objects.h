@@ -53,8 +53,6 @@ void object_forget(struct object *object);
 /* Forgets the objects of one file, or all the library's objects if `file` is NULL. */
 void objects_forget(const struct library *library, const struct open_file *file);
 
-#define file_path_of(name, is_for_mpi, path) path_of_file_name(name, is_for_mpi, path, OBJECT_PATH_ROOM)
-
 /* Each of these adds a name to the call. An object may be NULL, and a string must last as long as the call. */
 void capture_container(struct call *call, const struct object *object);
 void capture_object_name(struct call *call, const struct object *object);

@@ -2,7 +2,7 @@
  * this header call these steps instead of inlining them. That costs a few nanoseconds, and makes a stub far smaller. */
 #pragma once
 
-#include "wrap/mpi/kinds.h"
+#include "wrap/mpi/stub_includes.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): they are types and parameter lists */
 #define OUT_OF_LINE(type, name, parameters, arguments)                     \

@@ -1,17 +1,10 @@
 /* Writes the body of a stub, which takes a call through the steps of src/wrap/core/call.h. */
-#include "gen/stubs.h"
-
-#include "gen/repeat_path_stubs.h"
+#include "gen/stub_body.h"
 
 #include <ctype.h>
 #include <string.h>
 
 const char PREAMBLE[] = "#include <stdarg.h>\n\n#define PUBLIC __attribute__((visibility(\"default\")))\n\n";
-
-const char *joined(const char *list, const char *item)
-{
-    return *list == '\0' ? item : format("%s, %s", list, item);
-}
 
 static void add_to_symbol(struct symbol *symbol, const char *declaration, const char *name,
                           const struct param *variadic)
@@ -31,16 +24,15 @@ static bool has_own_params(const struct alias *alias)
 
 struct symbol symbol_of(const struct entry *entry, const struct alias *alias)
 {
-    struct symbol symbol = {entry,
-                            alias,
-                            alias != NULL ? alias->name : entry->name,
-                            has_own_params(alias) ? alias->name : entry->name,
-                            expand(entry, &entry->params[entry->param_count], LINE_TYPE),
-                            "",
-                            "",
-                            "",
-                            NULL,
-                            NULL};
+    struct symbol symbol = {.entry = entry,
+                            .alias = alias,
+                            .name = alias != NULL ? alias->name : entry->name,
+                            .body = has_own_params(alias) ? alias->name : entry->name,
+                            .result = expand(entry, &entry->params[entry->param_count], LINE_TYPE),
+                            .declared = "",
+                            .passed = "",
+                            .prototype = "",
+                            .function_id = format("FUNCTION_%s", entry->name)};
     for (int i = 0; i < (has_own_params(alias) ? alias->param_count : entry->param_count); i++) {
         const struct param *param = has_own_params(alias) ? find_param(entry, alias->params[i]) : &entry->params[i];
         if (param == NULL)
@@ -94,13 +86,14 @@ static void emit_watching(FILE *out, const struct entry *entry, const char *real
     emit_step(out, entry, LINE_TRACK, 4);
 }
 
-static void emit_recording(FILE *out, const struct entry *entry, const char *real_call, const char *caller)
+static void emit_recording(FILE *out, const struct symbol *symbol, const char *real_call, const char *caller)
 {
+    const struct entry *entry = symbol->entry;
     bool echoes = can_echo(entry);
     (void)fprintf(out,
-                  "    call = call_enter(FUNCTION_%s, %s, %s, __builtin_frame_address(0));\n"
+                  "    call = call_enter(%s, %s, %s, __builtin_frame_address(0));\n"
                   "    if (call == NULL) {\n",
-                  entry->name, layer_constant(entry), caller);
+                  symbol->function_id, layer_constant(entry), caller);
     emit_step(out, entry, LINE_UNSEEN, 8);
     (void)fprintf(out, "        return %s;\n    }\n", real_call);
     emit_step(out, entry, LINE_BEFORE, 4);
@@ -156,6 +149,6 @@ void emit_body(FILE *out, const struct symbol *symbol, const char *real, const c
     if (is_watched(entry))
         emit_watching(out, entry, real_call_of(symbol, real));
     else
-        emit_recording(out, entry, real_call_of(symbol, real), caller);
+        emit_recording(out, symbol, real_call_of(symbol, real), caller);
     (void)fprintf(out, "    errno = saved_errno;\n%s}\n\n", returns_value(entry) ? "    return result;\n" : "");
 }
