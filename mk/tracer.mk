@@ -19,11 +19,13 @@ DATA += $(addprefix lib/,librondo.a librondo-serial.a librondo-preload.so libron
 $(WRAP_OBJECTS): private COMPILER = $(MPI_CC) $(MPI_CFLAGS)
 # These define and call libc's names, which fortified headers would redirect.
 $(OBJ)/posix_stubs.o $(OBJ)/hooks.o: private OBJECT_FLAGS = -U_FORTIFY_SOURCE -ffunction-sections
-$(call objects,src/wrap/interpose/dlsym_hook.c src/wrap/interpose/syscall_hook.c): private OBJECT_FLAGS = -O2 -foptimize-sibling-calls -fno-sanitize=all
+# These must compile a tail call as a jump.
+$(patsubst %,$(OBJ)/src/wrap/interpose/%_hook.o,dlsym syscall): \
+    private OBJECT_FLAGS = -O2 -foptimize-sibling-calls -fno-sanitize=all
 $(MPI_WRAP_OBJECTS): private OBJECT_FLAGS = -include $(GEN)/mpi_real.h
 $(MPI_WRAP_OBJECTS): $(GEN)/mpi_real.h
 $(OBJ)/src/wrap/spool/saver_start.o: $(GEN)/rondo-saver
-$(call objects,src/wrap/interpose/mpi/real_functions.c src/wrap/interpose/mpi/relinked.c src/wrap/interpose/mpi/preloaded.c): $(GEN)/mpi_real.def
+$(patsubst %,$(OBJ)/src/wrap/interpose/mpi/%.o,real_functions relinked preloaded): $(GEN)/mpi_real.def
 
 # The tracer embeds rondo-saver, so it is linked from only what it uses, and stripped.
 SAVER_SOURCES = $(wildcard src/wrap/spool/saver/*.c) $(addprefix src/base/,blob.c hash_table.c) \
@@ -33,8 +35,8 @@ $(GEN)/rondo-saver: $(SAVER_SOURCES) $(wildcard src/*/*.h src/*/*/*.h src/wrap/s
 	$(Q)$(CC) $(SOURCE_FLAGS) $(WERROR) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS)) -ffunction-sections \
 	    -Wl,--gc-sections -s -o $@ $(SAVER_SOURCES)
 
-# The tracer reaches MPI through pointers, so that the preloadable library depends on none. This header turns each of
-# MPI's functions and variables into one, and the list names those that the objects then use.
+# The tracer reaches MPI through pointers, so that the preloadable library depends on none. mpi_real.h turns each of
+# MPI's functions and variables into such a pointer, and mpi_real.def lists those that the objects then use.
 $(GEN)/mpi_real.h: Makefile config.mk src/format/mpi_hidden_symbols.h
 	$(call begin,GEN)
 	$(Q)echo '#include "format/mpi_hidden_symbols.h"' >$@
@@ -50,7 +52,7 @@ $(GEN)/mpi_real.def: $(MPI_WRAP_OBJECTS)
 $(BUILD)/lib/librondo.a: $(TRACER_OBJECTS) $(LINKED_OBJECTS)
 $(BUILD)/lib/librondo-serial.a: $(SERIAL_OBJECTS)
 
-# It brings no library into a process but libc, and leaves out the doors for --wrap.
+# The preloadable library depends on no library but libc, and does not export the entry points for --wrap.
 $(BUILD)/lib/librondo-preload.so: src/wrap/interpose/preload.map $(TRACER_OBJECTS) $(PRELOADED_OBJECTS) \
                                   $(OBJ)/hooks.o
 	$(call begin,LINK)

@@ -1,4 +1,5 @@
-/* kinds.def and wrappers.def, parsed. The generator runs once and briefly, so nothing here is ever freed. */
+/* The parsed form of kinds.def and wrappers.def, and the functions that the generator's files share. All memory comes
+ * from allocate(), and is freed only after a whole run. */
 #pragma once
 
 #include "format/call_flags.h"
@@ -10,7 +11,7 @@
 
 enum { MOST_ARGUMENTS = 6, MOST_PARAMS = 20, MOST_ALIASES = 12 };
 
-/* The lines of a form, in the order of LINE_NAMES. */
+/* The lines that a form of kinds.def may have, in the order of LINE_NAMES. */
 enum line {
     LINE_TYPE,
     LINE_OK,
@@ -63,7 +64,7 @@ struct target {
 
 struct alias {
     const char *name;
-    const char *linkable_if; /* when programs can link to it, or NULL for always */
+    const char *linkable_if; /* the condition under which programs can link to it, or NULL for always */
     int param_count;         /* -1 if it has the entry's own */
     const char *params[MOST_PARAMS];
     struct target real; /* the function that does the work, if that is another */
@@ -95,7 +96,7 @@ struct table {
 struct source {
     const char *path;
     char *rest;
-    int line, blamed; /* errors name the second */
+    int line, blamed; /* errors name the line `blamed` */
 };
 
 /* Where fail() jumps to, once it has printed the error. */
@@ -107,10 +108,11 @@ const void *latest_allocation(void);
 void release_since(const void *allocation);
 char *format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 struct source source_open(const char *path);
-/* The path of a file that this one includes. */
+/* Returns the path of a file that this one includes. */
 const char *source_beside(const struct source *source, const char *name);
-/* The next line that is neither blank nor a comment, or NULL. */
+/* Returns the next line that is neither blank nor a comment, or NULL. */
 char *source_next(struct source *source);
+/* Returns whether the next line is indented, and so continues the last one. */
 bool source_continues(const struct source *source);
 char *trim(char *text);
 /* `words` has a space on each side of each word. */
@@ -126,12 +128,12 @@ void require_identifier(const struct source *source, const char *text, const cha
 void parse_kinds(const char *path, struct table *table);
 const struct form *find_form(const struct table *table, const char *name);
 const struct value *find_value(const struct table *table, const char *name);
-/* A line of a parameter's form with the $ variables filled in; empty if it has none. */
+/* Returns a line of a parameter's form with the $ variables filled in, or "" if the form has no such line. */
 char *expand(const struct entry *entry, const struct param *param, enum line line);
 
 void parse_wrappers(const char *path, struct table *table);
 const struct param *find_param(const struct entry *entry, const char *name);
-/* Its entry is NULL if there is no such name. */
+/* The result's entry is NULL if there is no such name. */
 struct target find_target(const struct table *table, const char *name);
 void require_unused(const struct source *source, const struct table *table, const char *name);
 bool is_option(const char *text);
@@ -140,6 +142,7 @@ void parse_option(const struct source *source, const struct table *table, char *
 bool is_libc(const struct entry *entry);
 bool is_mpi(const struct entry *entry);
 bool is_watched(const struct entry *entry);
+/* Returns whether this is a libc function with a symbol of its own, as opposed to a case or a noted call. */
 bool has_doors(const struct entry *entry);
 const char *recorded_name(const struct entry *entry);
 
@@ -161,9 +164,9 @@ void emit_step(FILE *out, const struct entry *entry, enum line line, int indent)
 const char *each_line(const struct entry *entry, enum line line, const char *before, const char *after, int *words);
 /* Returns a list such as "a, b" with one more item. */
 const char *joined(const char *list, const char *item);
-/* "a, b, c": the names of the parameters that the C function has. */
+/* Returns the names of the C function's parameters, as "a, b, c". */
 const char *argument_list(const struct entry *entry);
 bool returns_value(const struct entry *entry);
-/* "TYPE result = ", or nothing for a function that returns none. */
+/* Returns "TYPE result = ", or "" for a function that returns nothing. */
 const char *result_assignment(const struct entry *entry);
 void emit_guard(FILE *out, const char *condition, bool opening);

@@ -1,4 +1,4 @@
-/* Writes the lists and replay's dispatch, and holds what all the emitters share. */
+/* Writes the lists of functions, the --wrap options and replay's dispatch. It also has helpers for all the writers. */
 #include "gen/call_table.h"
 
 #include <stdlib.h>
@@ -88,7 +88,8 @@ static int by_text(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-/* Rows of struct call_meaning. The quote that ends a name sorts before any letter, so they are in order of name. */
+/* Writes the rows of struct call_meaning, sorted by name. Sorting whole rows works because a quote precedes any
+ * letter. */
 void emit_meanings(FILE *out, const struct table *table)
 {
     size_t count = 0;
@@ -126,7 +127,7 @@ static void emit_replayer(FILE *out, const struct entry *entry)
     (void)fputs("}\n", out);
 }
 
-/* A library's calls are replayed through those beneath them. */
+/* The calls of HDF5 and PnetCDF are replayed through the calls nested in them. */
 static bool has_replayer(const struct entry *entry)
 {
     return !is_watched(entry) && !layer_is_library(layer_named(entry->layer));

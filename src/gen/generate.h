@@ -1,8 +1,8 @@
-/* Writes everything that follows from the table of traced functions. */
+/* Runs the generator: reads kinds.def and wrappers.def, and writes the generated sources into a directory. */
 #pragma once
 
 #include "gen/call_table.h"
 
-/* Both print their errors. `present` lists the functions that the MPI at hand has, or is NULL. */
+/* Both print their own errors. `present` is NULL, or a file that lists the functions of the MPI in use. */
 bool read_kinds(const char *path, struct table *kinds);
 bool generate(const struct table *kinds, const char *wrappers, const char *directory, const char *present);

@@ -1,9 +1,9 @@
-/* Writes the C library's stubs. Each of its functions has a body, rondo_traced_NAME, that takes the real function as an
- * argument, and two doors to it: __wrap_NAME for the program's own objects, and NAME itself for shared libraries.
- * Assembler labels give the doors their names, which keeps libc's prototypes away. */
+/* Writes the C library's stubs. Each function has a stub, rondo_traced_NAME, that takes the real function as an
+ * argument. Two entry points lead to it: __wrap_NAME for the program's own objects, and NAME itself for shared
+ * libraries. Assembler labels give the entry points their names, which avoids conflicts with libc's prototypes. */
 #include "gen/stub_body.h"
 
-/* The symbol whose real function does the work: itself, unless the table names another. */
+/* Returns the symbol whose real function does the work: this one, unless wrappers.def names another. */
 static struct symbol real_of(const struct symbol *symbol)
 {
     struct target target = symbol->alias != NULL ? symbol->alias->real : symbol->entry->real;
@@ -16,7 +16,7 @@ static const char *real_declaration(const struct symbol *symbol)
     return format("%s (*real)(%s)", real.result, real.prototype);
 }
 
-/* A noted call has no real function: the tracer gives it its result. */
+/* A noted call has no real function. The tracer passes its result in as `outcome`. */
 static const char *body_signature(const struct symbol *symbol)
 {
     if (symbol->entry->is_noted)
@@ -123,8 +123,9 @@ static const char *next_of(const char *name)
     return format("HOOK_NEXT(next_%s, \"%s\")", name, name);
 }
 
-/* Weak, so that a program's own definition of the name wins. To the __wrap_ door this one is the real function, so
- * rondo_past_NAME leads that past it, and a call is recorded once. */
+/* A hook is weak, so that a program's own definition of the name wins. The linker takes the hook for the real function
+ * of __wrap_NAME, so rondo_past_NAME gives that entry point the function behind the hook. A call is then recorded
+ * once. */
 static void emit_hook(FILE *out, const struct symbol *symbol)
 {
     const char *name = symbol->name, *guard = symbol->entry->only_if != NULL ? symbol->entry->only_if

@@ -1,5 +1,6 @@
-/* Writes the stubs of HDF5 and PnetCDF: a body for each family, and small doors to it for each function. A macro says
- * which part of the file is being compiled. src/wrap/interpose/libraries/entry_point.h explains the ways in. */
+/* Writes the stubs of HDF5 and PnetCDF: one for each family of functions, and a small entry point for each function.
+ * The generated file is compiled several times, and a PART_ macro selects the part.
+ * src/wrap/interpose/libraries/entry_point.h explains the three ways of linking the entry points. */
 #include "gen/function_families.h"
 #include "gen/stub_body.h"
 
@@ -86,7 +87,8 @@ static int compare_names(const void *first, const void *second)
     return strcmp(((const struct member *)first)->symbol.name, ((const struct member *)second)->symbol.name);
 }
 
-/* The preloaded library takes the same object, with the prefix cut from each name. */
+/* The installed rondo-hooks.o exports these under the prefix rondo_door_. The preloadable library takes the same
+ * object, with that prefix cut from each name. */
 static void emit_dynamic_doors(FILE *out, struct members members)
 {
     (void)fputs("#include \"wrap/interpose/libraries/resolve_real.h\"\n\n", out);

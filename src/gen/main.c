@@ -1,3 +1,4 @@
+/* The build's code generator. It writes the tracer's stubs and replay's dispatch from wrappers.def. */
 #include "gen/generate.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* Writes the stubs of MPI functions, and the list from which src/wrap/doors makes the names that programs call. */
+/* Writes the stubs of MPI functions, and the list from which src/wrap/interpose/mpi makes their entry points. */
 
 #include "gen/stub_body.h"
 

@@ -36,7 +36,7 @@ static struct target earlier_call(const struct source *source, const struct tabl
     return target;
 }
 
-/* Removes and returns what follows the mark, or NULL. */
+/* Cuts the text at the mark and returns what followed it, or NULL if the mark is not there. */
 static char *cut_at(char *text, const char *mark)
 {
     char *at = strstr(text, mark);

@@ -1,4 +1,4 @@
-/* Writes the functions of rondo/region.h, which do nothing but be recorded. */
+/* Writes the functions of rondo/region.h, which do nothing except check their argument and get recorded. */
 #include "gen/stub_body.h"
 
 void emit_region_stubs(FILE *out, const struct table *table)

@@ -1,3 +1,4 @@
+/* Writes the parts of a stub that make up its repeat path. See src/wrap/core/repeat_path.h. */
 #include "gen/stub_body.h"
 
 #include <string.h>

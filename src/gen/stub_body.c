@@ -1,4 +1,3 @@
-/* Writes the body of a stub, which takes a call through the steps of src/wrap/core/call.h. */
 #include "gen/stub_body.h"
 
 #include <ctype.h>
@@ -114,7 +113,7 @@ static void emit_recording(FILE *out, const struct symbol *symbol, const char *r
     emit_step(out, entry, LINE_AFTER, 4);
 }
 
-/* A case has the C parameters of its entry, with kinds of its own. */
+/* A `case_of` entry has the same C parameters as the function, but kinds of its own. */
 static void emit_cases(FILE *out, const struct entry *entry, const char *real, const char *caller)
 {
     for (const struct entry *other = entry->next; is_libc(entry) && other != NULL; other = other->next)

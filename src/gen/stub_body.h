@@ -1,4 +1,5 @@
-/* What the writers of each family of stubs share. */
+/* Writes the body of a stub, which takes a call through the steps of src/wrap/core/call.h. The writers for libc, MPI,
+ * HDF5 and PnetCDF all use this. */
 #pragma once
 
 #include "gen/call_table.h"
