@@ -3,7 +3,7 @@
 GENERATOR_OBJECTS := $(call objects,src/gen/*.c src/format/descriptor.c)
 OBJECTS += $(GENERATOR_OBJECTS)
 GENERATED = $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c library_stubs.c hooks.c \
-                                call_meanings.def mpi_doors.def dispatch.c rondo.wrap)
+                                call_meanings.def mpi_entry_points.def dispatch.c rondo.wrap)
 
 $(GEN)/generate: $(GENERATOR_OBJECTS)
 	$(call begin,LINK)

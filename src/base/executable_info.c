@@ -10,7 +10,7 @@ enum { MOST_INTERPRETERS = 5, FIRST_LINE = 256, NOTES_ROOM = 512 };
 /* The linker defines this as the running module's ELF header. */
 extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 
-struct note program_find_note(const void *notes, size_t size, const char *name, uint32_t type)
+struct elf_note elf_find_note(const void *notes, size_t size, const char *name, uint32_t type)
 {
     const uint8_t *bytes = notes;
     for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
@@ -19,9 +19,9 @@ struct note program_find_note(const void *notes, size_t size, const char *name, 
         at = content + ((size_t)note->n_descsz + 3) / 4 * 4;
         if (at <= size && note->n_type == type && note->n_namesz > strlen(name) &&
             memcmp(note + 1, name, strlen(name) + 1) == 0)
-            return (struct note){bytes + content, note->n_descsz};
+            return (struct elf_note){bytes + content, note->n_descsz};
     }
-    return (struct note){NULL, 0};
+    return (struct elf_note){NULL, 0};
 }
 
 static size_t read_at(int fd, void *buffer, size_t size, uint64_t offset)
@@ -34,7 +34,7 @@ static bool holds_tracer_note(int fd, const ElfW(Phdr) * segment)
 {
     uint32_t notes[NOTES_ROOM / sizeof(uint32_t)];
     size_t size = segment->p_filesz < sizeof notes ? segment->p_filesz : sizeof notes;
-    return program_find_note(notes, read_at(fd, notes, size, segment->p_offset), TRACER_NOTE, TRACER_NOTE_TYPE).data;
+    return elf_find_note(notes, read_at(fd, notes, size, segment->p_offset), TRACER_NOTE, TRACER_NOTE_TYPE).data;
 }
 
 /* The dynamic loader looks static, but honours LD_PRELOAD when it is run as a command. Its soname tells it apart. */

@@ -24,11 +24,11 @@ struct program program_inspect(const char *path);
  * path. */
 bool program_find(const char *name, const char *directories, char path[PATH_MAX]);
 
-struct note {
+struct elf_note {
     const uint8_t *data; /* NULL if there is no such note */
     size_t size;
 };
 
-struct note program_find_note(const void *notes, size_t size, const char *name, uint32_t type);
+struct elf_note elf_find_note(const void *notes, size_t size, const char *name, uint32_t type);
 
 enum { TRACER_NOTE_TYPE = 1 };

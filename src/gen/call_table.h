@@ -143,7 +143,7 @@ bool is_libc(const struct entry *entry);
 bool is_mpi(const struct entry *entry);
 bool is_watched(const struct entry *entry);
 /* Returns whether this is a libc function with a symbol of its own, as opposed to a case or a noted call. */
-bool has_doors(const struct entry *entry);
+bool has_entry_points(const struct entry *entry);
 const char *recorded_name(const struct entry *entry);
 
 void emit_functions(FILE *out, const struct table *table);
@@ -153,7 +153,7 @@ void emit_posix_stubs(FILE *out, const struct table *table);
 void emit_hooks(FILE *out, const struct table *table);
 void emit_mpi_stubs(FILE *out, const struct table *table);
 /* Writes a line ENTRY_POINT(NAME, NUMBER OF PARAMETERS) for each MPI function. */
-void emit_mpi_doors(FILE *out, const struct table *table);
+void emit_mpi_entry_points(FILE *out, const struct table *table);
 void emit_region_stubs(FILE *out, const struct table *table);
 void emit_library_stubs(FILE *out, const struct table *table);
 void emit_dispatch(FILE *out, const struct table *table);

@@ -109,7 +109,7 @@ void emit_meanings(FILE *out, const struct table *table)
 void emit_wrap_list(FILE *out, const struct table *table)
 {
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
-        for (int i = entry->is_unwrapped ? 0 : -1; has_doors(entry) && i < entry->alias_count; i++)
+        for (int i = entry->is_unwrapped ? 0 : -1; has_entry_points(entry) && i < entry->alias_count; i++)
             (void)fprintf(out, "--wrap=%s\n", i < 0 ? entry->name : entry->aliases[i].name);
 }
 

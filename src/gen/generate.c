@@ -10,9 +10,15 @@ static const struct output {
     const char *name;
     void (*emit)(FILE *, const struct table *);
 } OUTPUTS[] = {
-    {"functions.h", emit_functions},       {"posix_stubs.c", emit_posix_stubs},     {"hooks.c", emit_hooks},
-    {"mpi_stubs.c", emit_mpi_stubs},       {"dispatch.c", emit_dispatch},           {"rondo.wrap", emit_wrap_list},
-    {"region_stubs.c", emit_region_stubs}, {"library_stubs.c", emit_library_stubs}, {"mpi_doors.def", emit_mpi_doors},
+    {"functions.h", emit_functions},
+    {"posix_stubs.c", emit_posix_stubs},
+    {"hooks.c", emit_hooks},
+    {"mpi_stubs.c", emit_mpi_stubs},
+    {"dispatch.c", emit_dispatch},
+    {"rondo.wrap", emit_wrap_list},
+    {"region_stubs.c", emit_region_stubs},
+    {"library_stubs.c", emit_library_stubs},
+    {"mpi_entry_points.def", emit_mpi_entry_points},
 };
 
 static bool is_built(enum layer layer)

@@ -22,8 +22,9 @@ static const char *body_signature(const struct symbol *symbol)
     if (symbol->entry->is_noted)
         return format("%s note_%s(%s, %s outcome, const void *caller)", symbol->result, symbol->body, symbol->declared,
                       symbol->result);
-    return format("%s %s rondo_traced_%s(%s, const void *caller)", has_doors(symbol->entry) ? "PUBLIC" : "static",
-                  symbol->result, symbol->body, joined(symbol->declared, real_declaration(symbol)));
+    return format("%s %s rondo_traced_%s(%s, const void *caller)",
+                  has_entry_points(symbol->entry) ? "PUBLIC" : "static", symbol->result, symbol->body,
+                  joined(symbol->declared, real_declaration(symbol)));
 }
 
 /* A variadic parameter is either one optional argument or, if its condition is "...", all that remain. */
@@ -48,7 +49,7 @@ static void emit_variadic(FILE *out, const struct symbol *symbol)
 }
 
 /* `real` is an expression for the function to call, which may be NULL if the C library has none. */
-static void emit_door(FILE *out, const struct symbol *symbol, const char *head, const char *real)
+static void emit_entry_point(FILE *out, const struct symbol *symbol, const char *head, const char *real)
 {
     bool returns = returns_value(symbol->entry);
     const char *failed = !returns ? "" : strchr(symbol->result, '*') != NULL ? " NULL" : " -1";
@@ -73,14 +74,14 @@ static const char *linkable_if(const struct symbol *symbol)
 static void for_each_posix_symbol(FILE *out, const struct table *table, void (*emit)(FILE *, const struct symbol *))
 {
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
-        for (int i = -1; has_doors(entry) && i < entry->alias_count; i++) {
+        for (int i = -1; has_entry_points(entry) && i < entry->alias_count; i++) {
             struct symbol symbol = symbol_of(entry, i < 0 ? NULL : &entry->aliases[i]);
             emit(out, &symbol);
         }
     }
 }
 
-static void emit_wrap_door(FILE *out, const struct symbol *symbol)
+static void emit_wrap_entry_point(FILE *out, const struct symbol *symbol)
 {
     const char *name = symbol->name, *real = real_of(symbol).name;
     if (linkable_if(symbol) != NULL)
@@ -88,10 +89,10 @@ static void emit_wrap_door(FILE *out, const struct symbol *symbol)
     (void)fprintf(out, "%s real_%s(%s) __asm__(\"__real_%s\");\n", symbol->result, name, symbol->prototype, name);
     (void)fprintf(out, "PUBLIC __attribute__((weak)) void *rondo_past_%s(void *real);\n", name);
     (void)fprintf(out, "static void *_Atomic past_%s;\n", name);
-    emit_door(out, symbol, format("PUBLIC %s __wrap_%s", symbol->result, name),
-              format("past_%s;\n    if (UNLIKELY(real == NULL))\n"
-                     "        past_%s = real = rondo_past_%s != NULL ? rondo_past_%s(real_%s) : real_%s",
-                     name, name, real, real, real, real));
+    emit_entry_point(out, symbol, format("PUBLIC %s __wrap_%s", symbol->result, name),
+                     format("past_%s;\n    if (UNLIKELY(real == NULL))\n"
+                            "        past_%s = real = rondo_past_%s != NULL ? rondo_past_%s(real_%s) : real_%s",
+                            name, name, real, real, real, real));
 }
 
 static void emit_stub(FILE *out, const struct symbol *symbol)
@@ -101,8 +102,8 @@ static void emit_stub(FILE *out, const struct symbol *symbol)
         (void)fprintf(out, "__attribute__((noinline)) %s\n", body_signature(symbol));
         emit_body(out, symbol, "real", "caller");
     }
-    if (has_doors(symbol->entry) && (symbol->alias != NULL || !symbol->entry->is_unwrapped))
-        emit_wrap_door(out, symbol);
+    if (has_entry_points(symbol->entry) && (symbol->alias != NULL || !symbol->entry->is_unwrapped))
+        emit_wrap_entry_point(out, symbol);
     emit_guard(out, symbol->entry->only_if, false);
 }
 
@@ -110,7 +111,7 @@ void emit_posix_stubs(FILE *out, const struct table *table)
 {
     (void)fprintf(out, "#include \"wrap/posix/stub_includes.h\"\n#include \"wrap/process/fork_exec.h\"\n%s", PREAMBLE);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
-        if (entry->recorded_as == NULL || has_doors(entry))
+        if (entry->recorded_as == NULL || has_entry_points(entry))
             continue;
         struct symbol symbol = symbol_of(entry, NULL);
         emit_stub(out, &symbol);
@@ -133,11 +134,12 @@ static void emit_hook(FILE *out, const struct symbol *symbol)
                                                                              : symbol->entry->hooked_if;
     emit_guard(out, guard, true);
     (void)fprintf(out, "%s;\nstatic void *_Atomic next_%s;\n", body_signature(symbol), name);
-    emit_door(out, symbol, format("static %s door_%s", symbol->result, name), next_of(real_of(symbol).name));
-    (void)fprintf(out, "PUBLIC %s hook_%s(%s) __asm__(\"%s\") __attribute__((weak, alias(\"door_%s\")));\n",
+    emit_entry_point(out, symbol, format("static %s entry_point_%s", symbol->result, name),
+                     next_of(real_of(symbol).name));
+    (void)fprintf(out, "PUBLIC %s hook_%s(%s) __asm__(\"%s\") __attribute__((weak, alias(\"entry_point_%s\")));\n",
                   symbol->result, name, symbol->prototype, name, name);
-    (void)fprintf(out, "PUBLIC void *rondo_past_%s(void *real)\n{\n    return real == door_%s ? %s : real;\n}\n", name,
-                  name, next_of(name));
+    (void)fprintf(out, "PUBLIC void *rondo_past_%s(void *real)\n{\n    return real == entry_point_%s ? %s : real;\n}\n",
+                  name, name, next_of(name));
     emit_guard(out, guard, false);
 }
 

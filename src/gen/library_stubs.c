@@ -51,20 +51,20 @@ static struct members members_of(const struct table *table)
 static const char *body_signature(const struct symbol *symbol)
 {
     return format("PUBLIC %s rondo_traced_%s(%s)", symbol->result, symbol->body,
-                  joined(symbol->declared, "const struct door *door"));
+                  joined(symbol->declared, "const struct library_target *target"));
 }
 
 static void emit_family_body(FILE *out, struct symbol symbol)
 {
 
-    const char *real = format("((%s (*)(%s))door->real)", symbol.result, symbol.prototype);
+    const char *real = format("((%s (*)(%s))target->real)", symbol.result, symbol.prototype);
     (void)fprintf(out,
                   "%s\n{\n    __attribute__((unused)) const bool is_async = %d;\n"
-                  "    if (door->real == NULL)\n        return -1;\n"
-                  "    if (!door_is_open(door, %s))\n        return %s(%s);\n",
+                  "    if (target->real == NULL)\n        return -1;\n"
+                  "    if (!library_is_traced(target, %s))\n        return %s(%s);\n",
                   body_signature(&symbol), is_async(symbol.entry), layer_constant(symbol.entry), real, symbol.passed);
-    symbol.function_id = "(enum function_id)door->function";
-    emit_body(out, &symbol, real, "door->caller");
+    symbol.function_id = "(enum function_id)target->function";
+    emit_body(out, &symbol, real, "target->caller");
     (void)fputs("}\n\n", out);
 }
 
@@ -76,10 +76,10 @@ static void emit_bodies(FILE *out, struct members members)
             emit_family_body(out, members.items[i].symbol);
 }
 
-static void emit_door(FILE *out, const struct symbol *symbol, const char *head, const char *door)
+static void emit_entry_point(FILE *out, const struct symbol *symbol, const char *head, const char *target)
 {
     (void)fprintf(out, "%s(%s)\n{\n    return rondo_traced_%s(%s);\n}\n", head, symbol->prototype, symbol->body,
-                  joined(symbol->passed, door));
+                  joined(symbol->passed, target));
 }
 
 static int compare_names(const void *first, const void *second)
@@ -89,29 +89,30 @@ static int compare_names(const void *first, const void *second)
 
 /* The installed rondo-hooks.o exports these under the prefix rondo_door_. The preloadable library takes the same
  * object, with that prefix cut from each name. */
-static void emit_dynamic_doors(FILE *out, struct members members)
+static void emit_dynamic_entry_points(FILE *out, struct members members)
 {
     (void)fputs("#include \"wrap/interpose/libraries/resolve_real.h\"\n\n", out);
     for (size_t i = 0; i < members.count; i++) {
         const struct symbol *symbol = &members.items[i].symbol;
-        emit_door(out, symbol, format("PUBLIC %s rondo_door_%s", symbol->result, symbol->name),
-                  format("door_bind(&(struct door){0}, FUNCTION_%s, __builtin_return_address(0), \"%s\")", symbol->name,
-                         symbol->name));
+        emit_entry_point(
+            out, symbol, format("PUBLIC %s rondo_door_%s", symbol->result, symbol->name),
+            format("library_resolve(&(struct library_target){0}, FUNCTION_%s, __builtin_return_address(0), \"%s\")",
+                   symbol->name, symbol->name));
     }
 }
 
-static void emit_door_list(FILE *out, struct members members)
+static void emit_entry_point_list(FILE *out, struct members members)
 {
     (void)fputs("#include \"wrap/interpose/libraries/resolve_real.h\"\n\n", out);
     for (size_t i = 0; i < members.count; i++)
         (void)fprintf(out, "void rondo_door_%s(void);\n", members.items[i].symbol.name);
-    (void)fputs("const struct named_door DOORS[] = {\n", out);
+    (void)fputs("const struct library_entry_point LIBRARY_ENTRY_POINTS[] = {\n", out);
     for (size_t i = 0; i < members.count; i++)
         (void)fprintf(out, "    {\"%1$s\", rondo_door_%1$s},\n", members.items[i].symbol.name);
-    (void)fprintf(out, "    {0, 0},\n};\nconst size_t DOOR_COUNT = %zu;\n", members.count);
+    (void)fprintf(out, "    {0, 0},\n};\nconst size_t LIBRARY_ENTRY_POINT_COUNT = %zu;\n", members.count);
 }
 
-static void emit_archive_doors(FILE *out, struct members members, enum layer layer)
+static void emit_archive_entry_points(FILE *out, struct members members, enum layer layer)
 {
     (void)fputs("#include \"wrap/interpose/libraries/static_archive.h\"\n\n", out);
     for (size_t i = 0; i < members.count; i++) {
@@ -119,9 +120,10 @@ static void emit_archive_doors(FILE *out, struct members members, enum layer lay
         if (layer_named(symbol->entry->layer) != layer)
             continue;
         (void)fprintf(out, "__attribute__((weak)) void __real_%s(void);\n", symbol->name);
-        emit_door(out, symbol, format("PUBLIC %s __wrap_%s", symbol->result, symbol->name),
-                  format("&(struct door){FUNCTION_%s, __builtin_return_address(0), __real_%s, &ARCHIVED}", symbol->name,
-                         symbol->name));
+        emit_entry_point(
+            out, symbol, format("PUBLIC %s __wrap_%s", symbol->result, symbol->name),
+            format("&(struct library_target){FUNCTION_%s, __builtin_return_address(0), __real_%s, &ARCHIVED}",
+                   symbol->name, symbol->name));
     }
 }
 
@@ -134,15 +136,15 @@ void emit_library_stubs(FILE *out, const struct table *table)
         if (members.items[i].is_first)
             (void)fprintf(out, "%s;\n", body_signature(&members.items[i].symbol));
     (void)fputs("\n#if defined PART_hdf5\n", out);
-    emit_archive_doors(out, members, LAYER_HDF5);
+    emit_archive_entry_points(out, members, LAYER_HDF5);
     (void)fputs("\n#elif defined PART_pnetcdf\n", out);
-    emit_archive_doors(out, members, LAYER_PNETCDF);
-    (void)fputs("\n#elif !defined PART_doors && !defined PART_list\n", out);
+    emit_archive_entry_points(out, members, LAYER_PNETCDF);
+    (void)fputs("\n#elif !defined PART_entry_points && !defined PART_list\n", out);
     emit_bodies(out, members);
     qsort(members.items, members.count, sizeof *members.items, compare_names);
-    (void)fputs("\n#elif defined PART_doors\n", out);
-    emit_dynamic_doors(out, members);
+    (void)fputs("\n#elif defined PART_entry_points\n", out);
+    emit_dynamic_entry_points(out, members);
     (void)fputs("\n#else\n", out);
-    emit_door_list(out, members);
+    emit_entry_point_list(out, members);
     (void)fputs("#endif\n", out);
 }

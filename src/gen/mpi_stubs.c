@@ -30,7 +30,7 @@ static void emit_stubs(FILE *out, const struct table *table, bool frequent)
         struct symbol symbol = symbol_of(entry, NULL);
         if (strcmp(symbol.result, "int") != 0)
             fail(&(struct source){.path = entry->name}, "an MPI function must return int");
-        const char *next = format("((__typeof__(&P%s))doors_next[DOOR_%s])", entry->name, entry->name);
+        const char *next = format("((__typeof__(&P%s))entry_points_next[ENTRY_POINT_%s])", entry->name, entry->name);
         emit_guard(out, entry->only_if, true);
         (void)fprintf(out, "%s\n", signature(&symbol));
         emit_body(out, &symbol, entry->through != NULL ? entry->through : next, "caller");
@@ -47,7 +47,7 @@ void emit_mpi_stubs(FILE *out, const struct table *table)
     emit_stubs(out, table, false);
 }
 
-void emit_mpi_doors(FILE *out, const struct table *table)
+void emit_mpi_entry_points(FILE *out, const struct table *table)
 {
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
         if (!is_mpi(entry))
@@ -56,7 +56,7 @@ void emit_mpi_doors(FILE *out, const struct table *table)
         for (int i = 0; i < entry->param_count; i++)
             count += entry->params[i].form->lines[LINE_TYPE] != NULL;
         emit_guard(out, entry->only_if, true);
-        (void)fprintf(out, "DOOR(%s, %d)\n", entry->name, count);
+        (void)fprintf(out, "ENTRY_POINT(%s, %d)\n", entry->name, count);
         emit_guard(out, entry->only_if, false);
     }
 }

@@ -23,7 +23,7 @@ bool is_watched(const struct entry *entry)
     return strcmp(entry->role, "watch") == 0;
 }
 
-bool has_doors(const struct entry *entry)
+bool has_entry_points(const struct entry *entry)
 {
     return is_libc(entry) && !entry->is_noted && entry->case_of == NULL;
 }

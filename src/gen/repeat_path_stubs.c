@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static bool form_can_echo(const struct form *form)
+static bool form_can_repeat(const struct form *form)
 {
     bool captures = false, explains = false;
     for (enum line line = LINE_ENTER; line <= LINE_AFTER; line++)
@@ -21,10 +21,10 @@ static bool has_line(const struct entry *entry, enum line line)
     return false;
 }
 
-bool can_echo(const struct entry *entry)
+bool can_repeat(const struct entry *entry)
 {
     for (int i = 0; i <= entry->param_count; i++)
-        if (!form_can_echo(entry->params[i].form))
+        if (!form_can_repeat(entry->params[i].form))
             return false;
     return entry->through == NULL && !entry->is_noted &&
            (strcmp(entry->layer, "mpi") == 0 ? is_frequent(entry) : has_line(entry, LINE_MOVES));
@@ -35,33 +35,34 @@ static const char *activity_of(const struct entry *entry)
     return is_mpi(entry) ? "COMMUNICATION" : strcmp(entry->role, "read") == 0 ? "READ" : "WRITE";
 }
 
-void emit_short_way(FILE *out, const struct entry *entry, const char *real_call, const char *caller)
+void emit_repeat_path(FILE *out, const struct entry *entry, const char *real_call, const char *caller)
 {
-    static const char AND[] = "\n            && (", HAS[] = "\n            && ECHO_HAS(echo, ";
+    static const char AND[] = "\n            && (", HAS[] = "\n            && REPEAT_HAS(repeat, ";
     int words = 0;
     const char *layer = layer_constant(entry), *given = each_line(entry, LINE_SAME, HAS, ")", &words);
     (void)fprintf(out,
                   "    struct thread *thread = this_thread;\n"
-                  "    struct echo *echo = echo_find(thread, FUNCTION_%s, %s, %s, __builtin_frame_address(0));\n"
-                  "    if (LIKELY(echo != NULL%s%s)) {\n"
-                  "        uint64_t end;\n        echo_start(thread, echo);\n        result = %s;\n",
+                  "    struct repeat *repeat = repeat_find(thread, FUNCTION_%s, %s, %s, __builtin_frame_address(0));\n"
+                  "    if (LIKELY(repeat != NULL%s%s)) {\n"
+                  "        uint64_t end;\n        repeat_start(thread, repeat);\n        result = %s;\n",
                   entry->name, layer, caller, given, each_line(entry, LINE_HOLDS, AND, ")", NULL), real_call);
     const char *returned = each_line(entry, LINE_GIVES, HAS, ")", &words);
-    (void)fprintf(out,
-                  "        if (LIKELY(echo_stop(thread, echo, %s, &end) && (%s)%s%s)) {\n"
-                  "            echo_commit(thread, echo, ACTIVITY_%s, end);\n            return result;\n        }\n"
-                  "        call = echo_give_up(thread, echo);\n        goto stopped;\n    }\n"
-                  "    if (echo != NULL)\n        echo_miss(thread);\n",
-                  layer, expand(entry, &entry->params[entry->param_count], LINE_OK), returned,
-                  each_line(entry, LINE_MOVES, AND, ")", NULL), activity_of(entry));
+    (void)fprintf(
+        out,
+        "        if (LIKELY(repeat_stop(thread, repeat, %s, &end) && (%s)%s%s)) {\n"
+        "            repeat_commit(thread, repeat, ACTIVITY_%s, end);\n            return result;\n        }\n"
+        "        call = repeat_fall_back(thread, repeat);\n        goto stopped;\n    }\n"
+        "    if (repeat != NULL)\n        repeat_miss(thread);\n",
+        layer, expand(entry, &entry->params[entry->param_count], LINE_OK), returned,
+        each_line(entry, LINE_MOVES, AND, ")", NULL), activity_of(entry));
 }
 
-void emit_echo_beginning(FILE *out, const struct entry *entry)
+void emit_repeat_begin(FILE *out, const struct entry *entry)
 {
-    static const char KEEP[] = "            ECHO_KEEP(echo, ";
+    static const char KEEP[] = "            REPEAT_KEEP(repeat, ";
     int words = 0;
     const char *given = each_line(entry, LINE_SAME, KEEP, ");\n", &words);
-    (void)fprintf(out,
-                  "        if (UNLIKELY(echo_is_due(call)) && (echo = echo_begin(call)) != NULL) {\n%s%s        }\n",
-                  given, each_line(entry, LINE_GIVES, KEEP, ");\n", &words));
+    (void)fprintf(
+        out, "        if (UNLIKELY(repeat_is_due(call)) && (repeat = repeat_begin(call)) != NULL) {\n%s%s        }\n",
+        given, each_line(entry, LINE_GIVES, KEEP, ");\n", &words));
 }

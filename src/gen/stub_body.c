@@ -88,7 +88,7 @@ static void emit_watching(FILE *out, const struct entry *entry, const char *real
 static void emit_recording(FILE *out, const struct symbol *symbol, const char *real_call, const char *caller)
 {
     const struct entry *entry = symbol->entry;
-    bool echoes = can_echo(entry);
+    bool repeats = can_repeat(entry);
     (void)fprintf(out,
                   "    call = call_enter(%s, %s, %s, __builtin_frame_address(0));\n"
                   "    if (call == NULL) {\n",
@@ -99,14 +99,14 @@ static void emit_recording(FILE *out, const struct symbol *symbol, const char *r
     (void)fprintf(out,
                   "    call_start(call);\n    %s%s;\n%s    int saved_errno = errno;\n"
                   "    if (!call_stop(call, __builtin_frame_address(0), %s, saved_errno))\n        return%s;\n",
-                  echoes ? "result = " : result_assignment(entry), real_call, echoes ? "stopped:;\n" : "",
+                  repeats ? "result = " : result_assignment(entry), real_call, repeats ? "stopped:;\n" : "",
                   expand(entry, &entry->params[entry->param_count], LINE_OK), returns_value(entry) ? " result" : "");
     emit_step(out, entry, LINE_TRACK, 4);
     (void)fputs("    if (call_select(call)) {\n", out);
     emit_step(out, entry, LINE_PUT, 8);
     (void)fputs("        call_commit(call);\n", out);
-    if (echoes)
-        emit_echo_beginning(out, entry);
+    if (repeats)
+        emit_repeat_begin(out, entry);
     (void)fputs("    }\n", out);
     emit_step(out, entry, LINE_RELEASE, 4);
     (void)fputs("    call_leave(call);\n", out);
@@ -139,9 +139,9 @@ void emit_body(FILE *out, const struct symbol *symbol, const char *real, const c
     emit_step(out, entry, LINE_OWN, 4);
     if (!is_watched(entry))
         (void)fputs("    struct call *call;\n", out);
-    if (can_echo(entry)) {
+    if (can_repeat(entry)) {
         (void)fprintf(out, "    %s result;\n", symbol->result);
-        emit_short_way(out, entry, real_call_of(symbol, real), caller);
+        emit_repeat_path(out, entry, real_call_of(symbol, real), caller);
     }
     emit_step(out, entry, LINE_ENTER, 4);
     emit_bypasses(out, entry, real_call_of(symbol, real));

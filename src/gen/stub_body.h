@@ -26,8 +26,8 @@ void emit_body(FILE *out, const struct symbol *symbol, const char *real, const c
 /* Returns whether an MPI function can be quick enough, and called often enough, to be worth a stub of 3 KB. */
 bool is_frequent(const struct entry *entry);
 /* Returns whether the function gets a repeat path: it is frequent, and all its kinds say when a call repeats. */
-bool can_echo(const struct entry *entry);
+bool can_repeat(const struct entry *entry);
 /* Writes code that returns if the call repeats the last one, or jumps to `stopped` if only its results differ. */
-void emit_short_way(FILE *out, const struct entry *entry, const char *real_call, const char *caller);
+void emit_repeat_path(FILE *out, const struct entry *entry, const char *real_call, const char *caller);
 /* Writes the code at the end of the full path that saves a call for the next one to repeat. */
-void emit_echo_beginning(FILE *out, const struct entry *entry);
+void emit_repeat_begin(FILE *out, const struct entry *entry);

@@ -14,12 +14,12 @@ static void append_random(char text[ROOM], const char *const *pieces, size_t cou
         (void)snprintf(text + strlen(text), ROOM - strlen(text), "%s", pieces[random_between(0, count - 1)]);
 }
 
-static bool compiles(struct expression *pattern, const char *text, bool is_utf8)
+static bool compiles(struct regex *pattern, const char *text, bool is_utf8)
 {
     jmp_buf jump, *outer = plain_arena.escape;
     volatile bool is_compiled = false;
     if (ARENA_TRY(&plain_arena, jump)) {
-        *pattern = expression_compile(&plain_arena, slice_of_string(text), is_utf8);
+        *pattern = regex_compile(&plain_arena, slice_of_string(text), is_utf8);
         is_compiled = true;
     }
     plain_arena.escape = outer;
@@ -27,7 +27,7 @@ static bool compiles(struct expression *pattern, const char *text, bool is_utf8)
     return is_compiled;
 }
 
-static void compare_matches(const char *expression, const struct expression *pattern, const regex_t *regex)
+static void compare_matches(const char *expression, const struct regex *pattern, const regex_t *regex)
 {
     static const char *const LETTERS[] = {"a", "b", "ab", "/", ".", "1", "_", " ", "-", "ü", "ö", "]"};
     for (int i = 0; i < 20; i++) {
@@ -36,7 +36,7 @@ static void compare_matches(const char *expression, const struct expression *pat
         append_random(text, LETTERS, COUNT_OF(LETTERS), 5);
         bool in_part = regexec(regex, text, 1, &match, 0) == 0;
         bool in_whole = in_part && match.rm_so == 0 && text[match.rm_eo] == '\0';
-        if (expression_matches(pattern, text, false) == in_part && expression_matches(pattern, text, true) == in_whole)
+        if (regex_matches(pattern, text, false) == in_part && regex_matches(pattern, text, true) == in_whole)
             continue;
         printf("# '%s' on '%s'\n", expression, text);
         CU_FAIL("it matches differently");
@@ -57,7 +57,7 @@ static void compare_in(const char *locale)
     for (int trial = 0; trial < trials(4000); trial++) {
         char expression[ROOM] = "";
         regex_t regex;
-        struct expression pattern;
+        struct regex pattern;
         append_random(expression, EDGES, COUNT_OF(EDGES), 1);
         append_random(expression, PIECES, COUNT_OF(PIECES), 5);
         append_random(expression, EDGES, 2, 1);
@@ -90,7 +90,7 @@ static void what_is_broken_or_too_large_is_refused(void)
 {
     static const char *const REFUSED[] = {"[a",     "[[:nothing:]]", "[z-a]", "a\\",
                                           "(a)\\1", "a{2,1}",        "a{",    "(a{999}){999}"};
-    struct expression pattern;
+    struct regex pattern;
     for (size_t i = 0; i < COUNT_OF(REFUSED); i++)
         CU_ASSERT_FALSE(compiles(&pattern, REFUSED[i], false));
 }

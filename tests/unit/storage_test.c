@@ -33,23 +33,24 @@ static const struct composite {
     {{.offset = offsetof(struct composite, layouts[0])}, {.offset = offsetof(struct composite, layouts[1])}},
     {{0x0bd10bd0, 0x100, {0}, 65536, 0, 0}, {0x0bd30bd0, 1, {0}, 4 << 20, 8, 0}}};
 
-static struct storage read_layout(const void *layout, size_t size)
+static struct file_system_info read_layout(const void *layout, size_t size)
 {
-    struct storage storage = {0};
-    storage_read_lustre_layout(layout, size, &storage);
+    struct file_system_info storage = {0};
+    file_system_read_lustre_layout(layout, size, &storage);
     return storage;
 }
 
 static void a_plain_layout_gives_its_stripes(void)
 {
-    struct storage storage = read_layout(&(struct plain){0x0bd10bd0, 1, {0}, 1 << 20, 48, 0}, sizeof(struct plain));
+    struct file_system_info storage =
+        read_layout(&(struct plain){0x0bd10bd0, 1, {0}, 1 << 20, 48, 0}, sizeof(struct plain));
     CU_ASSERT_EQUAL(storage.stripe_size, 1 << 20);
     CU_ASSERT_EQUAL(storage.stripe_count, 48);
 }
 
 static void data_on_the_metadata_server_is_passed_over(void)
 {
-    struct storage storage = read_layout(&PROGRESSIVE, sizeof PROGRESSIVE);
+    struct file_system_info storage = read_layout(&PROGRESSIVE, sizeof PROGRESSIVE);
     CU_ASSERT_EQUAL(storage.stripe_size, 4 << 20);
     CU_ASSERT_EQUAL(storage.stripe_count, 8);
 }

@@ -8,10 +8,10 @@ struct dealings {
     const struct task_thread *thread; /* NULL if it is not on the subject's list */
     uint64_t last[EARLIER_ACCESSES];  /* call numbers */
     int64_t low, high;                /* the range of all its writes */
-    uint64_t news_seen;
+    uint64_t queries_seen;
 };
 
-static void pass_gate(struct tasks *tasks, struct task_thread *thread, uint64_t gate)
+static void add_barrier_edge(struct tasks *tasks, struct task_thread *thread, uint64_t gate)
 {
     if (gate > thread->gate) {
         thread->gate = ++tasks->epoch;
@@ -24,7 +24,7 @@ static void depend_on(struct tasks *tasks, struct task_thread *thread, struct ma
     if (mark.calls == 0 || mark.thread == thread)
         return;
     if (mark.thread->has_ended) {
-        pass_gate(tasks, thread, mark.thread->end_clock + 1);
+        add_barrier_edge(tasks, thread, mark.thread->end_clock + 1);
         return;
     }
     size_t size = EDGE_PREDICTORS * sizeof *thread->known;
@@ -35,7 +35,7 @@ static void depend_on(struct tasks *tasks, struct task_thread *thread, struct ma
         tape_add_edge(tasks, thread, (int64_t)mark.thread->stream_id, (*known = mark).calls);
 }
 
-static struct dealings *dealings_of(struct tasks *tasks, const struct task_thread *thread, struct subject *subject)
+static struct dealings *access_record_of(struct tasks *tasks, const struct task_thread *thread, struct subject *subject)
 {
     if (subject->dealings != NULL && subject->dealings->thread == thread)
         return subject->dealings;
@@ -80,18 +80,18 @@ void order_touch(struct tasks *tasks, struct task_thread *thread, struct subject
     uint64_t call = thread->calls + 1;
     if (thread->calls == 0)
         depend_on(tasks, thread, thread->parent);
-    pass_gate(tasks, thread, thread->awaited);
+    add_barrier_edge(tasks, thread, thread->awaited);
     depend_on(tasks, thread, subject->changed);
     if (effect != EFFECT_USE)
-        pass_gate(tasks, thread, subject->gate);
+        add_barrier_edge(tasks, thread, subject->gate);
     if (effect == EFFECT_CHANGE) {
         follow_others(tasks, thread, subject, access);
         subject->changed = (struct mark){thread, call};
         subject->news = subject->has_writers = 0;
         return;
     }
-    struct dealings *own = dealings_of(tasks, thread, subject);
-    if (access_may_conflict(effect, subject->has_writers, own->news_seen != subject->news))
+    struct dealings *own = access_record_of(tasks, thread, subject);
+    if (access_may_conflict(effect, subject->has_writers, own->queries_seen != subject->news))
         follow_others(tasks, thread, subject, access);
     own->last[LAST_USE] = call;
     if (effect == EFFECT_QUERY_SIZE) {
@@ -101,7 +101,7 @@ void order_touch(struct tasks *tasks, struct task_thread *thread, struct subject
         own->last[LAST_WRITE] = call;
         own->low = access.low < own->low ? access.low : own->low;
         own->high = access.high > own->high ? access.high : own->high;
-        own->news_seen = subject->news;
+        own->queries_seen = subject->news;
         subject->has_writers = true;
     }
 }

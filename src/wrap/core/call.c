@@ -21,7 +21,7 @@ void call_lose(struct call *call)
     call->wanted = false;
     call->name_count = 0;
     thread_lose_call(call->thread);
-    board->faults.lacks_memory = true;
+    shared_state->faults.lacks_memory = true;
 }
 
 /* Stores a failure for a call whose token is in the stream already. Without values of its own, the call would be read
@@ -44,17 +44,17 @@ static void put_failure(struct call *call)
 void call_abandon(struct thread *thread)
 {
     struct call *call = &thread->calls[--thread->depth];
-    call_let_go(call);
+    call_release_locks(call);
     if (call->pushed && call->wanted) {
         if (call->token->echo.held != NULL)
-            echo_end(call->token);
+            repeat_end(call->token);
         put_failure(call);
         thread_lose_call(thread);
     }
     if (thread->stream.state != NULL)
         thread->stream.state->under_way[call->depth] = 0;
-    call->arriving = NULL;
-    call->turn = NULL;
+    call->creating = NULL;
+    call->position_lock = NULL;
     call->frame = 0;
 }
 
@@ -72,7 +72,7 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
                                  uintptr_t frame)
 {
     const struct call *outer = &thread->calls[thread->depth - 1];
-    const struct known_caller *known = site_know(&thread->sites, caller);
+    const struct known_caller *known = site_identify_caller(&thread->sites, caller);
     enum origin origin = known->origin;
     if (is_internal(thread, layer, origin))
         return NULL;
@@ -100,9 +100,9 @@ static bool interrupts(struct thread *thread, const void *caller, uintptr_t fram
     SET_RELAXED(thread->busy, true);
     IN_ORDER();
     const void *outer =
-        thread->echoing != NULL ? thread->echoing->caller : thread->calls[thread->depth - 1].return_address;
-    bool is_handler =
-        site_know(&thread->sites, caller)->origin == ORIGIN_PROGRAM && unwind_finds_handler(caller, frame, outer);
+        thread->repeating != NULL ? thread->repeating->caller : thread->calls[thread->depth - 1].return_address;
+    bool is_handler = site_identify_caller(&thread->sites, caller)->origin == ORIGIN_PROGRAM &&
+                      unwind_finds_handler(caller, frame, outer);
     IN_ORDER();
     SET_RELEASED(thread->busy, false);
     return is_handler;
@@ -114,7 +114,7 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
 static struct call *enter_from_handler(enum function_id function, enum layer layer, const void *caller, uintptr_t frame)
 {
     struct thread *thread = this_thread;
-    bool may_go_on = !thread->busy || (tracer_is_recording() && !files_stay_locked());
+    bool may_go_on = !thread->busy || (tracer_is_recording() && !descriptors_stay_locked());
     struct thread *other = may_go_on && !tracer_is_in_child() ? thread_for_handlers(thread) : NULL;
     if (other == NULL) {
         thread_lose_call(thread);
@@ -147,20 +147,20 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
         if (thread == NULL || (is_posix && !thread->uses_mpi))
             thread_lose_call(thread);
         if (thread == NULL)
-            board->faults.lacks_memory = true;
+            shared_state->faults.lacks_memory = true;
         return NULL;
     }
     if (!thread_begin_work(thread))
         return NULL;
     thread->entered = entered;
-    if (thread->echoing != NULL)
-        echo_spell_out(thread);
+    if (thread->repeating != NULL)
+        repeat_expand_call(thread);
     /* An unfinished call whose frame is not above this one was left by longjmp. */
     while (thread->depth > 0 && frame >= thread->calls[thread->depth - 1].frame)
         call_abandon(thread);
 
     struct call *call = NULL;
-    const struct known_caller *known = site_know(&thread->sites, caller);
+    const struct known_caller *known = site_identify_caller(&thread->sites, caller);
     if (thread->depth == 0 && (!is_posix || known->origin == ORIGIN_PROGRAM))
         call = call_prepare(thread, function, layer, known, frame);
     else if (thread->depth > 0)
@@ -182,7 +182,7 @@ bool call_find_active_call(const struct call *call, struct cached_active_call *c
 {
     struct thread *thread = call->thread;
     struct stream *stream = &thread->stream;
-    if (stream->state == NULL && !(call_is_recorded(call) && layer_is_mpi(call->layer) && spool_is_ready()))
+    if (stream->state == NULL && !(call_is_recorded(call) && layer_is_mpi(call->layer) && journal_files_are_ready()))
         return false;
     int error = errno;
     struct token_key key = {0};

@@ -31,8 +31,8 @@ void call_lose(struct call *call);
 void call_abandon(struct thread *thread);
 
 /* See repeat_path.h. The first fills in calls[0] from thread->repeating. The second ends a token's repeat. */
-void echo_spell_out(struct thread *thread);
-void echo_end(struct token *token);
+void repeat_expand_call(struct thread *thread);
+void repeat_end(struct token *token);
 
 const char *function_descriptor(enum function_id function);
 
@@ -65,8 +65,8 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
     call->file = call->opened = NULL;
     call->last_path = NULL;
     call->token = NULL;
-    call->arriving = NULL;
-    call->turn = NULL;
+    call->creating = NULL;
+    call->position_lock = NULL;
     call->effect = EFFECT_BY_ROLE;
     call->moves_descriptor = call->runs_callbacks = call->has_long_path = false;
     call->bytes = 0;
@@ -80,7 +80,7 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
 ALWAYS_INLINE void call_note_entry(struct thread *thread)
 {
     enum { CALLS_IN_TURN = 64 };
-    if (RELAXED(thread->actor.settled) & CALLS_IN_TURN)
+    if (RELAXED(thread->order.finished) & CALLS_IN_TURN)
         clock_order_reading();
     thread->entered = clock_ticks();
 }
@@ -94,7 +94,7 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
     if (!thread_begin_work(thread))
         return NULL;
     call_note_entry(thread);
-    const struct known_caller *known = site_know(&thread->sites, caller);
+    const struct known_caller *known = site_identify_caller(&thread->sites, caller);
     if (layer_is_libc(layer) && UNLIKELY(known->origin != ORIGIN_PROGRAM)) {
         SET_RELEASED(thread->busy, false);
         return NULL;
@@ -106,7 +106,7 @@ ALWAYS_INLINE struct call *call_enter(enum function_id function, enum layer laye
 ALWAYS_INLINE void call_announce(struct stream_state *state, uint32_t depth, uint64_t active_call)
 {
     if (UNLIKELY(RELAXED(state->hold) != 0))
-        spool_wait_for_reader(state);
+        journal_file_wait_for_reader(state);
     state->under_way[depth] = active_call;
 }
 
@@ -144,14 +144,14 @@ ALWAYS_INLINE void call_start(struct call *call)
 }
 
 /* Releases what other threads and processes may be waiting for. */
-ALWAYS_INLINE void call_let_go(const struct call *call)
+ALWAYS_INLINE void call_release_locks(const struct call *call)
 {
-    if (LIKELY(((uintptr_t)call->arriving | (uintptr_t)call->turn) == 0))
+    if (LIKELY(((uintptr_t)call->creating | (uintptr_t)call->position_lock) == 0))
         return;
-    if (call->arriving != NULL)
-        --*call->arriving;
-    if (call->turn != NULL)
-        atomic_store_explicit(call->turn, false, memory_order_release);
+    if (call->creating != NULL)
+        --*call->creating;
+    if (call->position_lock != NULL)
+        atomic_store_explicit(call->position_lock, false, memory_order_release);
 }
 
 ALWAYS_INLINE void call_resume_interrupted(struct thread *thread)
@@ -172,7 +172,7 @@ ALWAYS_INLINE bool call_stop(struct call *call, const void *frame, bool ok, int 
     call->error = error;
     if (LIKELY(thread_begin_work(call->thread)))
         return true;
-    call_let_go(call);
+    call_release_locks(call);
     call->thread->depth = call->depth;
     call_resume_interrupted(call->thread);
     return false;
@@ -212,7 +212,7 @@ ALWAYS_INLINE bool call_select(struct call *call)
     call->token = cached->token;
     call->column = call->token->columns;
     if (UNLIKELY(call->token->echo.held != NULL))
-        echo_end(call->token);
+        repeat_end(call->token);
     return true;
 }
 
@@ -259,7 +259,7 @@ static inline void call_commit(struct call *call)
     if (UNLIKELY(RELAXED(tracer.keeps_order)))
         order_after(call);
     if (LIKELY(call->depth == 0))
-        SET_RELEASED(call->thread->actor.settled, stream->state->order.calls);
+        SET_RELEASED(call->thread->order.finished, stream->state->order.calls);
     if (LIKELY(tracer.clock != CLOCK_OFF))
         stream_time(stream, call->token, call->start, call->end, (uint64_t)call->bytes);
     if (UNLIKELY(RELAXED(tracer.keeps_order)) && call->depth == 0 && call->end > call->start + WAIT_SHORTEST)
@@ -268,17 +268,17 @@ static inline void call_commit(struct call *call)
 
 ALWAYS_INLINE void call_leave(struct call *call)
 {
-    struct actor *actor = &call->thread->actor;
+    struct order_state *order = &call->thread->order;
     uint64_t now = clock_ticks();
     call_discount(call, call->end, now);
     if (call->token != NULL && call->depth == 0) {
         /* This call wrote the trace, so the first gap of the thread's next stream begins only now. */
         if (UNLIKELY(call->thread->stream.state == NULL))
             call->thread->idle = now;
-        SET_RELAXED(actor->timed_at, now);
-        SET_RELEASED(actor->timed_calls, RELAXED(actor->settled));
+        SET_RELAXED(order->timed_at, now);
+        SET_RELEASED(order->timed_calls, RELAXED(order->finished));
     }
-    call_let_go(call);
+    call_release_locks(call);
     if (LIKELY(call->thread->stream.state != NULL))
         call->thread->stream.state->under_way[call->depth] = 0;
     call->thread->depth = call->depth;

@@ -25,14 +25,14 @@ static const void *const *find_return_address(const struct unwound_frame *frame,
 static void fill_stack(struct site_cache *cache, struct call_stack *stack)
 {
     struct unwound_frame frames[MOST_FRAMES];
-    bool is_in_runtime = site_know(cache, stack->caller)->owner == OWNER_RUNTIME;
+    bool is_in_runtime = site_identify_caller(cache, stack->caller)->owner == OWNER_RUNTIME;
     size_t count = unwind_from(stack->caller, stack->frame, frames, is_in_runtime ? MOST_FRAMES : STREAM_SITE_FRAMES);
     for (size_t i = 1; i < count && (is_in_runtime || i < stack->user_frame + (size_t)STREAM_SITE_FRAMES); i++) {
         const void *const *place = find_return_address(&frames[i], stack->frame);
         if (place == NULL)
             return;
         stack->outer[stack->count++] = (struct return_slot){place, *place};
-        enum owner owner = site_know(cache, *place)->owner;
+        enum owner owner = site_identify_caller(cache, *place)->owner;
         if (owner == OWNER_SYSTEM)
             return;
         stack->user_frame = is_in_runtime && owner == OWNER_USER ? (uint8_t)i : stack->user_frame;
@@ -55,7 +55,7 @@ void site_forget_stacks(struct site_cache *cache)
 {
     if (cache->arena.base == NULL)
         return;
-    tracer_end_echoes();
+    tracer_end_repeats();
     arena_reset(&cache->arena);
     cache->branches = (struct table){0};
     memset((void *)cache->recent, 0, sizeof cache->recent);
@@ -97,7 +97,7 @@ struct call_stack *stack_search(struct site_cache *cache, const void *caller, ui
     struct new_stack wanted = {cache, caller, frame, (struct call_stack *)(branch & ~(uint64_t)IS_STACK)};
     if (wanted.stack == NULL && may_unwind) {
         int error = errno;
-        own_stack_run(add_stack, &wanted);
+        private_stack_run(add_stack, &wanted);
         errno = error;
     }
     if (wanted.stack != NULL)
@@ -125,22 +125,22 @@ static size_t copy_program_path(char path[MODULE_PATH_ROOM])
     return length;
 }
 
-static struct note find_build_id(const loaded_module *module, uint64_t *stand_in)
+static struct elf_note find_build_id(const loaded_module *module, uint64_t *stand_in)
 {
-    struct note id = module_find_note(module, "GNU", NT_GNU_BUILD_ID);
+    struct elf_note id = module_find_note(module, "GNU", NT_GNU_BUILD_ID);
     if (id.size > 0)
-        return (struct note){id.data, smaller(id.size, BUILD_ID_ROOM)};
+        return (struct elf_note){id.data, smaller(id.size, BUILD_ID_ROOM)};
     ElfW(Phdr) table = code_layout_table(module->dlpi_phdr, module->dlpi_phnum);
     *stand_in = code_layout_hash(module->dlpi_phdr, module->dlpi_phnum,
                                  (struct slice){(const uint8_t *)(module->dlpi_addr + table.p_vaddr), table.p_filesz});
-    return (struct note){(const uint8_t *)stand_in, sizeof *stand_in};
+    return (struct elf_note){(const uint8_t *)stand_in, sizeof *stand_in};
 }
 
 static ref intern_module(struct stream *stream, const loaded_module *module)
 {
     char bytes[MODULE_PATH_ROOM + 1 + BUILD_ID_ROOM];
     uint64_t stand_in;
-    struct note id = find_build_id(module, &stand_in);
+    struct elf_note id = find_build_id(module, &stand_in);
     size_t length = strnlen(module->dlpi_name, MODULE_PATH_ROOM);
     memcpy(bytes, module->dlpi_name, length);
     if (length == 0)

@@ -29,7 +29,7 @@ struct site_cache {
     struct table branches; /* maps the hash of a stack's inner frames to the next word to read, or to the stack */
 };
 
-static inline const struct known_caller *site_know(struct site_cache *cache, const void *caller)
+static inline const struct known_caller *site_identify_caller(struct site_cache *cache, const void *caller)
 {
     struct known_caller *known = &cache->origins[(uintptr_t)caller * 0x9e3779b97f4a7c15U >> 56];
     _Static_assert(ORIGIN_CACHE == 1 << 8, "the index has eight bits");

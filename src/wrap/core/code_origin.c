@@ -38,13 +38,12 @@ enum owner owner_of(const loaded_module *module)
     return has_any_name(module, RUNTIME) ? OWNER_RUNTIME : has_any_name(module, SYSTEM) ? OWNER_SYSTEM : OWNER_USER;
 }
 
-struct note module_find_note(const loaded_module *module, const char *name, uint32_t type)
+struct elf_note module_find_note(const loaded_module *module, const char *name, uint32_t type)
 {
-    struct note note = {NULL, 0};
+    struct elf_note note = {NULL, 0};
     for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
         if (segment->p_type == PT_NOTE && note.data == NULL)
-            note =
-                program_find_note((const void *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz, name, type);
+            note = elf_find_note((const void *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz, name, type);
     return note;
 }
 

@@ -24,7 +24,7 @@ struct known_caller {
 };
 
 /* Returns the content of the module's ELF note with this name and type. */
-struct note module_find_note(const loaded_module *module, const char *name, uint32_t type);
+struct elf_note module_find_note(const loaded_module *module, const char *name, uint32_t type);
 /* Returns the C library's function, or NULL if the program, a sanitizer or a runtime has put its own in that place. */
 void *libc_function(const char *name);
 enum owner owner_of(const loaded_module *module);

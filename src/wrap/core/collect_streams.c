@@ -20,127 +20,127 @@ static void carry_over(struct call *call)
 
 static void renew(struct thread *thread)
 {
-    if (thread->echoing != NULL)
-        echo_spell_out(thread);
+    if (thread->repeating != NULL)
+        repeat_expand_call(thread);
     for (uint32_t depth = 0; depth < thread->depth; depth++)
         carry_over(&thread->calls[depth]);
     thread->idle = clock_ticks();
     thread->label = NULL;
     thread->stream = (struct stream){0};
-    thread->spool = (struct spool_file){0};
+    thread->journal = (struct journal_file){0};
     memset(&thread->offsets, 0, sizeof thread->offsets);
     thread_clear_caches(thread);
     order_end(thread, true);
-    order_rebirth(thread);
+    order_renew_stream(thread);
 }
 
 /* This is a Shell sort, which needs no memory. The items are large, and there may be thousands. */
-static void sort_by_thread(struct harvest *harvest)
+static void sort_by_thread(struct collected_streams *collected)
 {
-    static struct sheaf moved;
-    for (size_t step = harvest->count; step > 1;) {
+    static struct collected_stream moved;
+    for (size_t step = collected->count; step > 1;) {
         step = (step + 1) / 3;
-        for (size_t i = step; i < harvest->count; i++) {
+        for (size_t i = step; i < collected->count; i++) {
             size_t at = i;
-            moved = harvest->sheaves[i];
-            for (; at >= step && harvest->sheaves[at - step].stream.state->thread > moved.stream.state->thread;
+            moved = collected->streams[i];
+            for (; at >= step && collected->streams[at - step].stream.state->thread > moved.stream.state->thread;
                  at -= step)
-                harvest->sheaves[at] = harvest->sheaves[at - step];
-            harvest->sheaves[at] = moved;
+                collected->streams[at] = collected->streams[at - step];
+            collected->streams[at] = moved;
         }
     }
 }
 
-struct harvest harvest_take(void)
+struct collected_streams collect_streams(void)
 {
     struct thread *threads = threads_all();
     size_t room = 0;
     for (const struct thread *thread = threads; thread != NULL; thread = thread->next)
         room++;
-    struct harvest harvest = {.memory = blob_make(room * sizeof(struct sheaf))};
-    harvest.sheaves = (void *)harvest.memory.data;
-    spool_suspend();
+    struct collected_streams collected = {.memory = blob_make(room * sizeof(struct collected_stream))};
+    collected.streams = (void *)collected.memory.data;
+    journal_files_suspend();
     for (struct thread *thread = threads; thread != NULL; thread = thread->next) {
-        harvest.skipped += thread->skipped;
+        collected.skipped += thread->skipped;
         thread->skipped = 0;
         if (thread->stream.state == NULL)
             continue;
         /* A thread that never left the tracer's code may have left its stream half changed. */
         arena_rollback(&thread->stream.arena);
         uint64_t calls = thread->stream.state->order.calls;
-        if (thread->stream.full || (calls > 0 && harvest.sheaves == NULL))
-            board->faults.lacks_memory = true;
+        if (thread->stream.full || (calls > 0 && collected.streams == NULL))
+            shared_state->faults.lacks_memory = true;
         if (calls == 0) {
-            spool_remove(&thread->spool);
-        } else if (harvest.sheaves != NULL) {
-            harvest.sheaves[harvest.count++] = (struct sheaf){thread->stream, thread->spool};
+            journal_file_remove(&thread->journal);
+        } else if (collected.streams != NULL) {
+            collected.streams[collected.count++] = (struct collected_stream){thread->stream, thread->journal};
         } else {
-            harvest.lost += calls;
-            harvest.has_gaps = true;
+            collected.lost += calls;
+            collected.has_gaps = true;
         }
         renew(thread);
     }
-    sort_by_thread(&harvest);
-    harvest.lost += atomic_exchange(&tracer.lost, 0);
-    return harvest;
+    sort_by_thread(&collected);
+    collected.lost += atomic_exchange(&tracer.lost, 0);
+    return collected;
 }
 
-uint64_t harvest_calls(const struct harvest *harvest)
+uint64_t collected_calls(const struct collected_streams *collected)
 {
-    uint64_t calls = harvest->lost;
-    for (size_t i = 0; i < harvest->count; i++)
-        calls += harvest->sheaves[i].stream.state->order.calls;
+    uint64_t calls = collected->lost;
+    for (size_t i = 0; i < collected->count; i++)
+        calls += collected->streams[i].stream.state->order.calls;
     return calls;
 }
 
-struct blob harvest_export_image(struct harvest *harvest, const struct arena *image, uint64_t rank,
-                                 struct job_clock clock)
+struct blob collected_export_image(struct collected_streams *collected, const struct arena *image, uint64_t rank,
+                                   struct job_clock clock)
 {
     struct stream_state *state = journal_state(image);
     state->rank = rank;
     state->nanoseconds_per_tick = clock_nanoseconds_per_tick();
-    state->lost += harvest->lost;
-    state->skipped += harvest->skipped;
-    journal_label(image)->lost = journal_label(image)->skipped = harvest->lost = harvest->skipped = 0;
+    state->lost += collected->lost;
+    state->skipped += collected->skipped;
+    journal_label(image)->lost = journal_label(image)->skipped = collected->lost = collected->skipped = 0;
     struct blob bundle = bundle_of_stream(image, clock);
     struct rounding rounding = {settings.lossy, .keeps_trips = state->exact || tracer.keeps_order};
-    return settings.lossy == 0 ? bundle : bundle_round(bundle, rounding, &harvest->rounding_digest);
+    return settings.lossy == 0 ? bundle : bundle_round(bundle, rounding, &collected->rounding_digest);
 }
 
-struct blob harvest_export_nothing(struct harvest *harvest, uint64_t rank, struct job_clock clock)
+struct blob collected_export_nothing(struct collected_streams *collected, uint64_t rank, struct job_clock clock)
 {
     struct stream stream;
     if (!thread_open_stream(&stream, 0))
         return NO_BUNDLE;
-    struct blob bundle = harvest_export_image(harvest, &stream.arena, rank, clock);
+    struct blob bundle = collected_export_image(collected, &stream.arena, rank, clock);
     stream_close(&stream);
     return bundle;
 }
 
-struct blob harvest_export(struct harvest *harvest, uint64_t rank, struct job_clock clock)
+struct blob collected_export(struct collected_streams *collected, uint64_t rank, struct job_clock clock)
 {
     struct bundle_pile pile = {0};
-    uint64_t calls = harvest_calls(harvest);
-    for (size_t i = 0; i < harvest->count; i++)
-        pile_add(&pile, harvest_export_image(harvest, &harvest->sheaves[i].stream.arena, rank, clock));
-    struct blob all = harvest->count > 0 ? pile_take(&pile) : harvest_export_nothing(harvest, rank, clock);
+    uint64_t calls = collected_calls(collected);
+    for (size_t i = 0; i < collected->count; i++)
+        pile_add(&pile, collected_export_image(collected, &collected->streams[i].stream.arena, rank, clock));
+    struct blob all = collected->count > 0 ? pile_take(&pile) : collected_export_nothing(collected, rank, clock);
     if (all.data != NULL)
         return all;
-    harvest->has_gaps = true;
+    collected->has_gaps = true;
     return bundle_of_absence((struct absence){rank, 1, calls, .timed = tracer.clock != CLOCK_OFF}, clock);
 }
 
-void harvest_remove_journals(struct harvest *harvest)
+void collected_remove_journals(struct collected_streams *collected)
 {
-    for (size_t i = 0; i < harvest->count; i++)
-        spool_remove(&harvest->sheaves[i].spool);
+    for (size_t i = 0; i < collected->count; i++)
+        journal_file_remove(&collected->streams[i].journal);
 }
 
-void harvest_free(struct harvest *harvest)
+void collected_free(struct collected_streams *collected)
 {
-    for (size_t i = 0; i < harvest->count; i++)
-        stream_close(&harvest->sheaves[i].stream);
-    blob_free(harvest->memory);
+    for (size_t i = 0; i < collected->count; i++)
+        stream_close(&collected->streams[i].stream);
+    blob_free(collected->memory);
     arenas_let_go();
-    *harvest = (struct harvest){0};
+    *collected = (struct collected_streams){0};
 }

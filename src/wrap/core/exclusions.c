@@ -14,7 +14,7 @@
 
 struct filter {
     unsigned layers; /* a bit for each; 0 if the setting is absent or invalid */
-    struct expression pattern;
+    struct regex pattern;
 };
 
 static struct filter filters[SETTINGS - SETTING_INCLUDE];
@@ -48,12 +48,12 @@ static bool is_locale_utf8(void)
     return strcasestr(locale, "UTF-8") != NULL || strcasestr(locale, "utf8") != NULL;
 }
 
-static bool compile(struct expression *pattern, enum setting setting, struct slice text)
+static bool compile(struct regex *pattern, enum setting setting, struct slice text)
 {
     jmp_buf jump;
     if (patterns.base != NULL || arena_open(&patterns, false)) {
         if (ARENA_TRY(&patterns, jump)) {
-            *pattern = expression_compile(&patterns, text, is_locale_utf8());
+            *pattern = regex_compile(&patterns, text, is_locale_utf8());
             return true;
         }
     }
@@ -65,7 +65,7 @@ static bool compile(struct expression *pattern, enum setting setting, struct sli
     return false;
 }
 
-void filters_compile(void)
+void exclusions_compile(void)
 {
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
         const char *pattern = settings.values[SETTING_INCLUDE + i];
@@ -80,8 +80,8 @@ void filters_compile(void)
 static bool matches(enum setting setting, const char *path, enum layer layer)
 {
     const struct filter *general = &filters[setting - SETTING_INCLUDE], *own = general + 1 + layer;
-    return ((general->layers >> layer & 1) && expression_matches(&general->pattern, path, false)) ||
-           (own->layers != 0 && expression_matches(&own->pattern, path, false));
+    return ((general->layers >> layer & 1) && regex_matches(&general->pattern, path, false)) ||
+           (own->layers != 0 && regex_matches(&own->pattern, path, false));
 }
 
 struct question {
@@ -97,35 +97,35 @@ static void ask_filters(void *data)
     question->is_excluded = !question->is_included && matches(SETTING_EXCLUDE, question->path, question->layer);
 }
 
-bool settings_include(const char *path, enum layer layer)
+bool is_path_recorded(const char *path, enum layer layer)
 {
     struct question question = {path, layer, false, false};
     if (has_filters)
-        own_stack_run(ask_filters, &question);
+        private_stack_run(ask_filters, &question);
     if (question.is_included || question.is_excluded)
         return question.is_included;
     return !is_system_path(path);
 }
 
-bool filters_is_tool(const char *path)
+bool is_launcher_or_rondo(const char *path)
 {
     return is_launcher_program(path) || is_launcher_daemon(path) ||
            is_program_among(path, (const char *const[]){"rondo", NULL});
 }
 
 /* Each item must match a whole name or path, so that "ls" does not also exclude "tools". */
-bool filters_program_is_excluded(void)
+bool exclusions_program_is_excluded(void)
 {
     static const char SEPARATORS[] = ", \t";
     bool excluded = false;
     const char *list = settings.values[SETTING_APP_EXCLUDE] != NULL ? settings.values[SETTING_APP_EXCLUDE] : "";
     for (size_t length; (length = strcspn(list += strspn(list, SEPARATORS), SEPARATORS)) > 0; list += length) {
         struct slice item = {(const uint8_t *)list, length};
-        struct expression pattern;
+        struct regex pattern;
         excluded |= slice_equal(item, slice_of_string(program_invocation_short_name));
         excluded |= compile(&pattern, SETTING_APP_EXCLUDE, item) &&
-                    (expression_matches(&pattern, program_invocation_short_name, true) ||
-                     expression_matches(&pattern, program_invocation_name, true));
+                    (regex_matches(&pattern, program_invocation_short_name, true) ||
+                     regex_matches(&pattern, program_invocation_name, true));
     }
     return excluded;
 }

@@ -3,10 +3,10 @@
 
 #include "format/layers.h"
 
-void filters_compile(void);
+void exclusions_compile(void);
 /* Returns whether a layer's calls on this absolute path are recorded. */
-bool settings_include(const char *path, enum layer layer);
+bool is_path_recorded(const char *path, enum layer layer);
 /* Returns whether a program is an MPI launcher, a launcher's daemon or `rondo`. The tracer stays off in those. */
-bool filters_is_tool(const char *path);
+bool is_launcher_or_rondo(const char *path);
 /* Returns whether RONDO_APP_EXCLUDE names the running program. */
-bool filters_program_is_excluded(void);
+bool exclusions_program_is_excluded(void);

@@ -36,8 +36,8 @@ static void forget(struct object *object)
         return;
     table_remove(&objects.shared.arena, &objects.table, key_of(object->library, object->id));
     slots_return(&objects.shared.arena, &objects.slots, object->slot);
-    files_release(object->file.path);
-    files_release(object->name);
+    open_file_release(object->file.path);
+    open_file_release(object->name);
     object->library = NULL;
     object->next_free = objects.free;
     objects.free = object;
@@ -80,16 +80,16 @@ static struct object *enter(const struct library *library, int64_t id, struct co
 struct object *object_add(const struct library *library, int64_t id, const struct container *file, const char *name)
 {
     struct container held = *file;
-    struct open_file *own_name = files_create(name);
+    struct open_file *own_name = open_file_create(name);
     if (own_name == NULL)
         return NULL;
-    files_hold(held.path);
+    open_file_hold(held.path);
     shared_lock(&objects.shared);
     struct object *object = enter(library, id, held, own_name);
     shared_unlock(&objects.shared);
     if (object == NULL) {
-        files_release(held.path);
-        files_release(own_name);
+        open_file_release(held.path);
+        open_file_release(own_name);
     }
     return object;
 }
@@ -97,22 +97,22 @@ struct object *object_add(const struct library *library, int64_t id, const struc
 struct object *object_add_in(const struct library *library, int64_t id, const char *file, enum layer layer,
                              const char *name)
 {
-    struct container container = {.path = files_create(file), .is_excluded = !settings_include(file, layer)};
+    struct container container = {.path = open_file_create(file), .is_excluded = !is_path_recorded(file, layer)};
     if (container.path == NULL)
         return NULL;
     struct object *object = object_add(library, id, &container, name);
     if (object != NULL)
         object->file.slot = object->slot;
-    files_release(container.path);
+    open_file_release(container.path);
     return object;
 }
 
 void object_rename(struct object *object, const char *name)
 {
-    struct open_file *renamed = files_create(name);
+    struct open_file *renamed = open_file_create(name);
     if (renamed == NULL)
         return;
-    files_release(object->name);
+    open_file_release(object->name);
     object->name = renamed;
 }
 
@@ -166,7 +166,7 @@ void capture_object_name(struct call *call, const struct object *object)
 void capture_container_path(struct call *call, const char *path)
 {
     int error = errno;
-    call->wanted &= path[0] == '\0' || settings_include(path, call->layer);
+    call->wanted &= path[0] == '\0' || is_path_recorded(path, call->layer);
     call->paths[call->name_count++] = path;
     errno = error;
 }
@@ -201,15 +201,15 @@ static bool can_answer(const struct library *library, enum layer layer)
     return present;
 }
 
-bool door_is_open(const struct door *door, enum layer layer)
+bool library_is_traced(const struct library_target *target, enum layer layer)
 {
     static const struct library *_Atomic last_checked;
-    if (door->library == NULL || (tracer_is_recording() && !tracer_records(layer)))
+    if (target->library == NULL || (tracer_is_recording() && !tracer_records(layer)))
         return false;
-    if (UNLIKELY(door->library != last_checked)) {
-        if (!can_answer(door->library, layer))
+    if (UNLIKELY(target->library != last_checked)) {
+        if (!can_answer(target->library, layer))
             return false;
-        last_checked = door->library;
+        last_checked = target->library;
     }
     return true;
 }

@@ -89,4 +89,4 @@ static inline void put_elements(struct call *call, int64_t elements, int64_t siz
 }
 
 /* Returns whether a call is to be recorded: its layer is on, and its library has all the required query functions. */
-bool door_is_open(const struct door *door, enum layer layer);
+bool library_is_traced(const struct library_target *target, enum layer layer);

@@ -8,7 +8,7 @@
 
 enum { NEEDED = 6 };
 
-struct errand {
+struct private_io {
     void (*work)(void *);
     void *data;
 };
@@ -29,33 +29,33 @@ static bool has_descriptors(void)
 
 static int run_with_own_descriptors(void *data)
 {
-    const struct errand *errand = data;
+    const struct private_io *task = data;
     for (int fd = STDERR_FILENO + 1; fd <= STDERR_FILENO + NEEDED; fd++)
         system_close(fd);
-    errand->work(errand->data);
+    task->work(task->data);
     return 0;
 }
 
 /* The new thread has a copy of the descriptor table, so what it closes stays open for the program. It shares this
  * thread's thread-local variables, and this thread sleeps until it has ended. */
-static bool run_in_thread(struct errand *errand)
+static bool run_in_thread(struct private_io *task)
 {
-    struct blob stack = blob_make(OWN_STACK_BYTES);
+    struct blob stack = blob_make(PRIVATE_STACK_BYTES);
     bool has_run =
         stack.data != NULL && __clone(run_with_own_descriptors, stack.data + stack.size,
-                                      CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, errand) > 0;
+                                      CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, task) > 0;
     blob_free(stack);
     return has_run;
 }
 
 static void run(void *data)
 {
-    struct errand *errand = data;
-    if (has_descriptors() || !run_in_thread(errand))
-        errand->work(errand->data);
+    struct private_io *task = data;
+    if (has_descriptors() || !run_in_thread(task))
+        task->work(task->data);
 }
 
-void errand_run(void (*work)(void *), void *data)
+void private_io_run(void (*work)(void *), void *data)
 {
-    own_stack_run(run, &(struct errand){work, data});
+    private_stack_run(run, &(struct private_io){work, data});
 }

@@ -3,4 +3,4 @@
 #pragma once
 
 /* The work must not use the program's file descriptors, except standard error, nor leave any of its own open. */
-void errand_run(void (*work)(void *), void *data);
+void private_io_run(void (*work)(void *), void *data);

@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-enum { OWN_STACK_BYTES = 512 << 10 };
+enum { PRIVATE_STACK_BYTES = 512 << 10 };
 
 /* Calls work(data). Uses may be nested, and the unwinder can follow the work back to its caller. */
-void own_stack_run(void (*work)(void *), void *data);
-bool own_stack_is_in_use(void);
+void private_stack_run(void (*work)(void *), void *data);
+bool private_stack_is_in_use(void);

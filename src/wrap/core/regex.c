@@ -1,7 +1,7 @@
 /* An expression is compiled to the steps of a nondeterministic automaton. Matching follows all its paths at once. */
 #include "wrap/core/regex.h"
 
-enum { MOST_STEPS = 1 << 14, MOST_DEPTH = 100, UNBOUNDED = MOST_STEPS, STRAY_BYTES = 0x110000 };
+enum { MOST_STEPS = 1 << 14, MOST_DEPTH = 100, UNBOUNDED = MOST_STEPS, INVALID_BYTES = 0x110000 };
 enum operation { STEP_CHARACTER, STEP_ANY, STEP_SET, STEP_ASSERT, STEP_SPLIT, STEP_JUMP };
 
 /* Jumps are relative, so that steps can be moved and copied. A split also goes on to the next step. */
@@ -29,7 +29,7 @@ static int32_t take_character(const uint8_t **at, const uint8_t *end, bool is_ut
     for (int32_t i = 0; i < more && code >= 0; i++)
         code = *at + i < end && ((*at)[i] & 0xc0) == 0x80 ? code << 6 | ((*at)[i] & 0x3f) : -1;
     if (!is_utf8 || more == 0 || code < 0)
-        return STRAY_BYTES + first;
+        return INVALID_BYTES + first;
     *at += more;
     return code;
 }
@@ -59,7 +59,7 @@ static int class_has(struct slice name, int32_t code)
         for (const char *range = CLASSES[i].ranges; *range != '\0'; range += 2)
             if (code >= range[0] && code <= range[1])
                 return 1;
-        return CLASSES[i].has_letters && code >= 0x80 && code < STRAY_BYTES;
+        return CLASSES[i].has_letters && code >= 0x80 && code < INVALID_BYTES;
     }
     return -1;
 }
@@ -228,12 +228,12 @@ static void parse_alternatives(struct parser *parser, int depth)
     }
 }
 
-struct expression expression_compile(struct arena *arena, struct slice text, bool is_utf8)
+struct regex regex_compile(struct arena *arena, struct slice text, bool is_utf8)
 {
     struct parser parser = {arena, text.data, text.data + text.size, is_utf8, ARENA_NEW(arena, struct step, MOST_STEPS),
                             0};
     parse_alternatives(&parser, 0);
-    return (struct expression){parser.steps, parser.count, is_utf8};
+    return (struct regex){parser.steps, parser.count, is_utf8};
 }
 
 /* A place between two characters of the text. A character is -1 at either end. */
@@ -258,7 +258,7 @@ static bool holds(int32_t assertion, struct place place)
                               : (before != after) == (assertion == 'b');
 }
 
-static bool accepts(const struct expression *expression, const struct step *step, int32_t code)
+static bool accepts(const struct regex *expression, const struct step *step, int32_t code)
 {
     if (step->operation != STEP_SET)
         return step->operation == STEP_ANY || (step->operation == STEP_CHARACTER && step->value == code);
@@ -281,7 +281,7 @@ static void reach(struct paths *paths, int32_t step)
     paths->is_reached[step] = true;
 }
 
-static void follow_empty_steps(const struct expression *expression, struct paths *paths, struct place place)
+static void follow_empty_steps(const struct regex *expression, struct paths *paths, struct place place)
 {
     for (size_t i = 0; i < paths->count; i++) {
         int32_t at = paths->list[i];
@@ -295,7 +295,7 @@ static void follow_empty_steps(const struct expression *expression, struct paths
     }
 }
 
-bool expression_matches(const struct expression *expression, const char *text, bool is_whole)
+bool regex_matches(const struct regex *expression, const char *text, bool is_whole)
 {
     uint16_t list[expression->count + 1];
     bool is_reached[expression->count + 1];

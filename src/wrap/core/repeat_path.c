@@ -1,15 +1,16 @@
 #include "wrap/core/repeat_path.h"
 
-_Static_assert(CONFLICT_ENTRIES < UINT16_MAX, "an echo holds an entry's number");
+_Static_assert(CONFLICT_ENTRIES < UINT16_MAX, "a repeat holds an entry's number");
 
 enum { WORTHWHILE_REPEATS = 4, MOST_PATIENCE = 255, RESIZES_PER_READING = 16 };
 
-struct echo *echo_find_sibling(struct thread *thread, const void *caller, uintptr_t frame)
+struct repeat *repeat_find_sibling(struct thread *thread, const void *caller, uintptr_t frame)
 {
     const struct call_stack *stack = tracer_is_recording() ? stack_find(&thread->sites, caller, frame, false) : NULL;
-    struct echo *echo = stack == NULL ? NULL : echo_of_stack(thread, stack);
-    return echo != NULL && echo->stack == stack && echo->caller == caller && echo->changes == echo_changes(echo->layer)
-               ? echo
+    struct repeat *repeat = stack == NULL ? NULL : repeat_of_stack(thread, stack);
+    return repeat != NULL && repeat->stack == stack && repeat->caller == caller &&
+                   repeat->changes == repeat_changes(repeat->layer)
+               ? repeat
                : NULL;
 }
 
@@ -25,66 +26,66 @@ static bool may_hold_wait(uint64_t idle, uint64_t start, uint64_t end)
     return tracer.keeps_order && (start > idle + WAIT_SHORTEST || end > start + WAIT_SHORTEST);
 }
 
-void echo_discount(struct stream_state *state, uint64_t end)
+void repeat_discount(struct stream_state *state, uint64_t end)
 {
     stream_discount(state, at_least_zero(clock_fast_ticks() - end));
 }
 
-void echo_time_anew(struct thread *thread, struct echo *echo, uint64_t end)
+void repeat_record_time(struct thread *thread, struct repeat *repeat, uint64_t end)
 {
-    uint64_t start = at_least_zero(thread->calls[0].start), bytes = (uint64_t)echo->bytes;
+    uint64_t start = at_least_zero(thread->calls[0].start), bytes = (uint64_t)repeat->bytes;
     end = at_least_zero(end);
     bool must_end = may_hold_wait(thread->stream.state->idle, start, end);
-    if (echo->is_resized)
-        stream_time(&thread->stream, echo->token, start, end, bytes);
+    if (repeat->is_resized)
+        stream_time(&thread->stream, repeat->token, start, end, bytes);
     else
-        echo->usual = stream_time_anew(&thread->stream, echo->token, start, end, bytes,
-                                       tracer.keeps_order ? WAIT_SHORTEST : UINT64_MAX);
+        repeat->usual = stream_time_anew(&thread->stream, repeat->token, start, end, bytes,
+                                         tracer.keeps_order ? WAIT_SHORTEST : UINT64_MAX);
     if (must_end && end > start + WAIT_SHORTEST)
         waits_after_long_call(thread, start, end);
     if (must_end)
-        echo_end(echo->token);
+        repeat_end(repeat->token);
     /* Reading the clock again would cost as much as the work for a new size, so most calls reuse the last
      * measurement. */
-    if (echo->is_resized && !must_end && thread->stream.transactions == thread->resizing.transactions &&
+    if (repeat->is_resized && !must_end && thread->stream.transactions == thread->resizing.transactions &&
         ++thread->resizing.count % RESIZES_PER_READING != 0) {
         stream_discount(thread->stream.state, thread->resizing.ticks);
         return;
     }
     uint64_t ticks = at_least_zero(clock_fast_ticks() - end);
-    if (echo->is_resized && thread->stream.transactions == thread->resizing.transactions)
+    if (repeat->is_resized && thread->stream.transactions == thread->resizing.transactions)
         thread->resizing.ticks = smaller(ticks, 2 * thread->resizing.ticks + RESIZES_PER_READING);
     thread->resizing.transactions = thread->stream.transactions;
     stream_discount(thread->stream.state, ticks);
 }
 
-void echo_spell_out(struct thread *thread)
+void repeat_expand_call(struct thread *thread)
 {
-    const struct echo *echo = thread->echoing;
-    thread->echoing = NULL;
+    const struct repeat *repeat = thread->repeating;
+    thread->repeating = NULL;
     thread->depth = 0;
-    struct call *call = call_prepare(thread, echo->function, echo->layer,
-                                     &(struct known_caller){.caller = echo->stack->caller}, echo->frame);
-    call->caller = stack_user_caller(echo->stack);
+    struct call *call = call_prepare(thread, repeat->function, repeat->layer,
+                                     &(struct known_caller){.caller = repeat->stack->caller}, repeat->frame);
+    call->caller = stack_user_caller(repeat->stack);
     call->start = at_least_zero(call->start);
-    if (echo->file == NULL)
+    if (repeat->file == NULL)
         return;
     call->wanted = true;
-    call->moves_descriptor = echo->layer == LAYER_STDIO;
-    call->file = echo->file;
+    call->moves_descriptor = repeat->layer == LAYER_STDIO;
+    call->file = repeat->file;
     /* These columns still hold what the first call of the repeat stored. */
-    const struct column *file = &echo->token->columns[echo->token->traits.file_column];
+    const struct column *file = &repeat->token->columns[repeat->token->traits.file_column];
     call->slot = file[0].last;
-    call->names[call->name_count++] = (struct name_row){echo->token->key.names[0], file[1].last};
+    call->names[call->name_count++] = (struct name_row){repeat->token->key.names[0], file[1].last};
 }
 
-struct call *echo_give_up(struct thread *thread, const struct echo *echo)
+struct call *repeat_fall_back(struct thread *thread, const struct repeat *repeat)
 {
     if (!tracer_is_recording())
         thread_wait_to_work(thread);
-    if (thread->echoing == echo)
-        echo_spell_out(thread);
-    echo_miss(thread);
+    if (thread->repeating == repeat)
+        repeat_expand_call(thread);
+    repeat_miss(thread);
     return thread->calls;
 }
 
@@ -94,11 +95,11 @@ static void put_off(struct token *token)
     token->echo.wait = token->echo.patience = (int16_t)smaller(2 * (uint64_t)token->echo.patience + 1, MOST_PATIENCE);
 }
 
-void echo_end(struct token *token)
+void repeat_end(struct token *token)
 {
-    struct echo *echo = token->echo.held;
-    if (echo->token == token)
-        echo->caller = NULL;
+    struct repeat *repeat = token->echo.held;
+    if (repeat->token == token)
+        repeat->caller = NULL;
     token->echo.held = NULL;
     if (token->repeats >= WORTHWHILE_REPEATS)
         token->echo.wait = token->echo.patience = 0;
@@ -107,12 +108,12 @@ void echo_end(struct token *token)
     stream_end_streak(token);
 }
 
-static bool take_file(struct echo *echo, const struct call *call)
+static bool take_file(struct repeat *repeat, const struct call *call)
 {
-    const struct open_file *file = echo->file = call->file;
+    const struct open_file *file = repeat->file = call->file;
     struct column *offsets = &call->token->columns[call->token->traits.offset_column];
-    echo->offsets = call->layer == LAYER_STDIO && offsets[-1].last != 0 ? NULL : offsets;
-    echo->end = &call->thread->offsets.ends[offset_predictor(call->slot, false)];
+    repeat->offsets = call->layer == LAYER_STDIO && offsets[-1].last != 0 ? NULL : offsets;
+    repeat->end = &call->thread->offsets.ends[offset_predictor(call->slot, false)];
     if (call->bytes <= 0 || call->offset < 0)
         return false;
     return call->layer == LAYER_STDIO
@@ -128,39 +129,39 @@ static uint64_t moving_columns(const struct call *call)
 }
 
 /* A repeat relies on what its first call looked up. So it begins only if nothing has changed since the call before. */
-struct echo *echo_begin(struct call *call)
+struct repeat *repeat_begin(struct call *call)
 {
     struct token *token = call->token;
-    uint64_t changes = echo_changes(call->layer);
-    uint32_t news = board->news;
+    uint64_t changes = repeat_changes(call->layer);
+    uint32_t order_changes = shared_state->order_changes;
     token->echo.is_watching = !token->echo.is_watching;
     if (token->echo.is_watching) {
-        token->echo.news = changes << 32 | news;
+        token->echo.news = changes << 32 | order_changes;
         return NULL;
     }
-    struct echo begun = {.caller = call->return_address,
-                         .frame = call->frame,
-                         .stack = stack_find(&call->thread->sites, call->return_address, call->frame, false),
-                         .function = (uint16_t)call->function,
-                         .layer = (uint8_t)call->layer,
-                         .changes = changes,
-                         .news = news,
-                         .is_timed = tracer.clock != CLOCK_OFF,
-                         .symbol = arena_ref(&call->thread->stream.arena, token),
-                         .token = token,
-                         .bytes = call->bytes};
-    begun.dealings = tracer.keeps_order ? (uint16_t)order_quiet_dealings(call) : 0;
-    if (token->echo.news != (changes << 32 | news) || !tracer_is_recording() || call->depth > 0 || !call->ok ||
+    struct repeat begun = {.caller = call->return_address,
+                           .frame = call->frame,
+                           .stack = stack_find(&call->thread->sites, call->return_address, call->frame, false),
+                           .function = (uint16_t)call->function,
+                           .layer = (uint8_t)call->layer,
+                           .changes = changes,
+                           .order_changes = order_changes,
+                           .is_timed = tracer.clock != CLOCK_OFF,
+                           .symbol = arena_ref(&call->thread->stream.arena, token),
+                           .token = token,
+                           .bytes = call->bytes};
+    begun.access_record = tracer.keeps_order ? (uint16_t)order_record_for_repeats(call) : 0;
+    if (token->echo.news != (changes << 32 | order_changes) || !tracer_is_recording() || call->depth > 0 || !call->ok ||
         begun.stack == NULL || (call->file != NULL && tracer.checks_all) || tracer.is_exact ||
-        may_hold_wait(RELAXED(call->thread->actor.timed_at), call->start, call->end) || !clock_is_fast() ||
-        (tracer.keeps_order && begun.dealings == 0) || (call->file != NULL && !take_file(&begun, call)) ||
+        may_hold_wait(RELAXED(call->thread->order.timed_at), call->start, call->end) || !clock_is_fast() ||
+        (tracer.keeps_order && begun.access_record == 0) || (call->file != NULL && !take_file(&begun, call)) ||
         !stream_begin_streak(token, moving_columns(call))) {
         put_off(token);
         return NULL;
     }
-    struct echo *echo = token->echo.held = echo_of_stack(call->thread, begun.stack);
-    call->thread->has_sibling_echoes |= begun.stack->is_sibling;
-    memcpy(begun.outer, begun.stack->outer, smaller(begun.stack->count, ECHO_SLOTS) * sizeof *begun.outer);
-    *echo = begun;
-    return echo;
+    struct repeat *repeat = token->echo.held = repeat_of_stack(call->thread, begun.stack);
+    call->thread->has_sibling_repeats |= begun.stack->is_sibling;
+    memcpy(begun.outer, begun.stack->outer, smaller(begun.stack->count, REPEAT_SLOTS) * sizeof *begun.outer);
+    *repeat = begun;
+    return repeat;
 }

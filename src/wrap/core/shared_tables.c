@@ -19,7 +19,7 @@ bool shared_has_room(struct shared *shared)
         return true;
     /* Later calls will name an unknown file or handle, so the trace must not pass for a complete one. */
     thread_lose_call(this_thread);
-    board->faults.lacks_memory = true;
+    shared_state->faults.lacks_memory = true;
     return false;
 }
 

@@ -32,19 +32,19 @@ static void detach(void *state)
     struct thread *thread = state;
     if (thread != this_thread)
         return;
-    if (++thread->farewells < PTHREAD_DESTRUCTOR_ITERATIONS - 1 && pthread_setspecific(exit_key, thread) == 0)
+    if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1 && pthread_setspecific(exit_key, thread) == 0)
         return;
     if (thread_begin_work(thread)) {
-        while (thread->depth > 0 && thread->echoing == NULL)
+        while (thread->depth > 0 && thread->repeating == NULL)
             call_abandon(thread);
         thread_close_journal(thread);
-        detect_at_thread_end();
+        bypass_check_thread();
         waits_post(waits_causes(), (uint64_t)tracer.pid);
     }
     order_end(thread, false);
     this_thread = NULL;
-    thread->depth = thread->farewells = 0;
-    thread->echoing = NULL;
+    thread->depth = thread->destructor_rounds = 0;
+    thread->repeating = NULL;
     SET_RELEASED(thread->busy, false);
     thread->taken = false;
     spare_count++;
@@ -55,7 +55,7 @@ static void create_exit_key(void)
     has_exit_key = pthread_key_create(&exit_key, detach) == 0;
 }
 
-void threads_arrange(void)
+void threads_init(void)
 {
     pthread_once(&exit_key_once, create_exit_key);
 }
@@ -98,8 +98,8 @@ struct thread *thread_attach(void)
         return NULL;
     SET_RELAXED(thread->busy, true);
     this_thread = thread;
-    order_birth(thread, is_main);
-    threads_arrange();
+    order_attach_thread(thread, is_main);
+    threads_init();
     if (has_exit_key)
         pthread_setspecific(exit_key, thread);
     SET_RELEASED(thread->busy, false);
@@ -109,7 +109,7 @@ struct thread *thread_attach(void)
 struct thread *thread_for_handlers(struct thread *thread)
 {
     if (thread->for_handlers == NULL && (thread->for_handlers = add_thread()) != NULL)
-        order_birth(thread->for_handlers, false);
+        order_attach_thread(thread->for_handlers, false);
     return thread->for_handlers;
 }
 
@@ -134,7 +134,7 @@ bool thread_open_stream(struct stream *stream, uint64_t number)
 static void open_stream(void *data)
 {
     struct thread *thread = data;
-    if (thread->number == 0 && !thread->actor.is_main)
+    if (thread->number == 0 && !thread->order.is_main)
         thread->number = tree_next_thread();
     if (!thread_open_stream(&thread->stream, thread->number))
         return;
@@ -143,16 +143,16 @@ static void open_stream(void *data)
     thread->label->skipped = thread->skipped;
     stream_count++;
     order_open_stream(thread);
-    spool_attach(&thread->spool, &thread->stream);
+    journal_file_attach(&thread->journal, &thread->stream);
     tree_note_stream();
 }
 
 bool thread_has_stream(struct thread *thread)
 {
     if (thread->stream.state == NULL)
-        own_stack_run(open_stream, thread);
+        private_stack_run(open_stream, thread);
     else
-        spool_attach(&thread->spool, &thread->stream);
+        journal_file_attach(&thread->journal, &thread->stream);
     return thread->stream.state != NULL;
 }
 
@@ -229,7 +229,7 @@ bool threads_pause(void)
         system_pause(1000);
         phase = TRACER_RECORDING;
     }
-    tracer_end_echoes();
+    tracer_end_repeats();
     /* To keep calls fast, threads set `busy` and read the phase with no fence between. membarrier() makes up for
      * that. */
     bool others = false;

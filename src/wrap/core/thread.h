@@ -15,8 +15,8 @@
 #include "wrap/process/stream_order.h"
 #include "wrap/spool/journal_file.h"
 
-enum { CALL_DEPTHS = STREAM_DEPTHS, TOKEN_CACHE = 512, NAME_CACHE = 1024, ECHO_CACHE = 128, ECHO_WORDS = 14 };
-enum { ECHO_SLOTS = STREAM_SITE_FRAMES };
+enum { CALL_DEPTHS = STREAM_DEPTHS, TOKEN_CACHE = 512, NAME_CACHE = 1024, REPEAT_CACHE = 128, REPEAT_WORDS = 14 };
+enum { REPEAT_SLOTS = STREAM_SITE_FRAMES };
 
 /* A traced call that has not returned yet. */
 struct call {
@@ -40,11 +40,11 @@ struct call {
     const char *paths[SCHEMA_MOST_NAMES];       /* the names that are not stored in the stream yet */
     const char *given_paths[SCHEMA_MOST_NAMES]; /* for a call without a file */
     const char *last_path;                      /* as the program gave it, so it may be a bad pointer */
-    _Atomic uint32_t *arriving;                 /* the entry of shared_state->creating that it has incremented */
-    atomic_bool *turn;                          /* if it holds one; see shared_position.h */
+    _Atomic uint32_t *creating;                 /* the entry of shared_state->creating that it has incremented */
+    atomic_bool *position_lock;                 /* if it holds one; see shared_position.h */
     struct open_file *file, *opened;
     int64_t slot, place, bytes, offset;
-    int64_t offset_beneath, bytes_beneath; /* of the first nested transfer on the same file */
+    int64_t nested_offset, nested_bytes; /* of the first nested transfer on the same file */
     struct token *token;
     struct column *column;
     uint64_t start, end; /* `end` has `overhead` subtracted */
@@ -67,7 +67,7 @@ struct cached_name {
 };
 
 /* The last call from a call site. See repeat_path.h. */
-struct echo {
+struct repeat {
     const void *caller;
     uintptr_t frame;
     const struct call_stack *stack;
@@ -79,16 +79,16 @@ struct echo {
     struct token *token;
     int64_t bytes;
     struct usual_times usual;
-    uint16_t dealings; /* see order_quiet_dealings() */
+    uint16_t access_record; /* see order_record_for_repeats() */
     bool is_timed;
-    uint32_t news;
+    uint32_t order_changes;
     /* For a call on a file. */
     struct open_file *file;
     struct column *offsets; /* NULL if each offset is stored as equal to the prediction, *end */
     int64_t *end;
     /* A copy of the stack's inner slots, since reading one more page would add a sixth to the time of a repeat. */
-    struct return_slot outer[ECHO_SLOTS];
-    uint64_t words[ECHO_WORDS];
+    struct return_slot outer[REPEAT_SLOTS];
+    uint64_t words[REPEAT_WORDS];
 };
 
 /* The thread's budget for descriptor_checks.h. Times are in ticks. */
@@ -101,16 +101,16 @@ struct checks {
 struct thread {
     atomic_bool busy; /* the thread is in the tracer's own code */
     bool uses_mpi;    /* the tracer itself is calling MPI, so any I/O is not the job's */
-    bool has_sibling_echoes;
+    bool has_sibling_repeats;
     uint32_t depth;
-    struct echo *echoing; /* stands for calls[0], of which only `start` is set */
+    struct repeat *repeating; /* stands for calls[0], of which only `start` is set */
     struct call calls[CALL_DEPTHS];
     struct stream stream;        /* its state is NULL until there is a call to record */
     struct journal_label *label; /* of the stream */
     struct offset_predictors offsets;
     uint64_t skipped;
     struct blob scratch;
-    struct actor actor;
+    struct order_state order;
     struct slots slots; /* freed by the file descriptors that it closed */
     uint64_t number;
     uint64_t idle;    /* stands for the stream's `idle` until there is a stream */
@@ -120,26 +120,26 @@ struct thread {
         uint32_t count, transactions;
         uint64_t ticks; /* how long the tracer last took for a repeat with a new size */
     } resizing;
-    int farewells;
+    int destructor_rounds;
     /* A signal handler's calls go into a stream of their own while the thread is in another call. */
     struct thread *for_handlers, *interrupted;
 
     struct thread *next;
     atomic_bool taken;
-    struct echo echoes[ECHO_CACHE];
+    struct repeat repeats[REPEAT_CACHE];
     /* The caches from here up to `sites` refer to the stream, and thread_clear_caches() clears them as one block. */
     struct cached_token tokens[TOKEN_CACHE];
     struct cached_active_call active_call[TOKEN_CACHE];
     struct cached_name names[NAME_CACHE];
     struct site_cache sites;
-    struct spool_file spool;
+    struct journal_file journal;
     char paths[SCHEMA_MOST_NAMES][NAME_LONGEST];
 };
 
 extern __thread struct thread *this_thread __attribute__((tls_model("initial-exec")));
 
 /* Call this early, since the C library allocates memory for all but the first thread-specific keys of a process. */
-void threads_arrange(void);
+void threads_init(void);
 /* Gives the calling thread its state. Returns NULL if memory ran out. */
 struct thread *thread_attach(void);
 /* Returns the state that records the calls of the thread's signal handlers, or NULL if memory ran out. */

@@ -75,12 +75,12 @@ void tracer_start(void)
     tracer.pid = syscall(SYS_getpid);
     warn_start();
     settings_load();
-    if (settings.disabled || presence_yields() ||
-        (presence_preload_path() != NULL && filters_is_tool(program_invocation_short_name))) {
+    if (settings.disabled || tracer_is_duplicate() ||
+        (tracer_preload_path() != NULL && is_launcher_or_rondo(program_invocation_short_name))) {
         tracer.phase = TRACER_STOPPED;
         return;
     }
-    filters_compile();
+    exclusions_compile();
     tracer.layers = settings.layers;
     tracer.is_exact = settings.timing == TIMING_EXACT;
     tracer.clock = settings.timing == TIMING_NONE ? CLOCK_OFF
@@ -114,9 +114,9 @@ static void leave_program_alone(void)
 {
     tracer.layers = 0;
     if (threads_pause()) {
-        struct harvest harvest = harvest_take();
-        harvest_remove_journals(&harvest);
-        harvest_free(&harvest);
+        struct collected_streams collected = collect_streams();
+        collected_remove_journals(&collected);
+        collected_free(&collected);
         threads_resume();
     }
     if (!tree_is_run())
@@ -128,13 +128,13 @@ __attribute__((constructor(101))) static void prepare(void)
     int error = errno;
     tracer_start();
     if (tracer_is_recording()) {
-        children_arrange();
-        finish_arrange();
-        threads_arrange();
-        if (filters_program_is_excluded())
+        fork_handlers_init();
+        process_exit_init();
+        threads_init();
+        if (exclusions_program_is_excluded())
             leave_program_alone();
         else
-            loading_start();
+            dlopen_hooks_init();
         if (tree_is_first())
             settings_warn();
         /* Shared libraries have been starting up so far. That time is kept apart from the program's computation. */

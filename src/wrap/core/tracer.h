@@ -60,7 +60,7 @@ static inline bool tracer_is_active(void)
     return phase == TRACER_RECORDING || phase == TRACER_PAUSED;
 }
 
-static inline void tracer_end_echoes(void)
+static inline void tracer_end_repeats(void)
 {
     tracer.file_changes++;
     tracer.handle_changes++;

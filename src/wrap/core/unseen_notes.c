@@ -45,44 +45,44 @@ struct request {
 static void add_requested(void *data)
 {
     const struct request *request = data;
-    struct notes *notes = &board->notes;
+    struct notes *notes = &shared_state->notes;
     uint8_t note[LONGEST_NOTE] = {(uint8_t)request->kind};
     uint8_t *end = mempcpy(note + 1, request->path, strnlen(request->path, NAME_LONGEST));
     if (request->target != NULL)
         end = mempcpy(end + 1, request->target, strnlen(request->target, NAME_LONGEST));
-    board_lock(&notes->lock);
+    shared_state_lock(&notes->lock);
     if (!add(notes, (struct slice){note, (size_t)(end - note)}) && request->kind != NOTE_LINK)
         add(notes, (struct slice){note, 1});
-    board_unlock(&notes->lock);
+    shared_state_unlock(&notes->lock);
 }
 
 void unseen_note(enum note_kind kind, const char *path)
 {
     int error = errno;
     own_kinds |= 1U << kind;
-    own_stack_run(add_requested, &(struct request){kind, path, NULL});
+    private_stack_run(add_requested, &(struct request){kind, path, NULL});
     errno = error;
 }
 
 void unseen_note_link(const char *path, const char *target)
 {
-    own_stack_run(add_requested, &(struct request){NOTE_LINK, path, target});
+    private_stack_run(add_requested, &(struct request){NOTE_LINK, path, target});
 }
 
 void unseen_note_leaving(const char *trace)
 {
-    own_stack_run(add_requested, &(struct request){NOTE_CHILD, trace, NULL});
+    private_stack_run(add_requested, &(struct request){NOTE_CHILD, trace, NULL});
 }
 
 bool unseen_is_pending(void)
 {
-    return board->notes.pending != 0;
+    return shared_state->notes.pending != 0;
 }
 
 struct blob unseen_attach(struct blob streams)
 {
-    struct notes *notes = &board->notes;
-    board_lock(&notes->lock);
+    struct notes *notes = &shared_state->notes;
+    shared_state_lock(&notes->lock);
     struct blob noted =
         bundle_with_notes(streams, (struct slice){notes->bytes + notes->attached, notes->size - notes->attached});
     /* A trace without its notes would pass for complete. */
@@ -92,16 +92,16 @@ struct blob unseen_attach(struct blob streams)
     }
     notes->attached = notes->size;
     notes->pending = 0;
-    board_unlock(&notes->lock);
+    shared_state_unlock(&notes->lock);
     return noted;
 }
 
-void unseen_take_along(const struct notes *old, const char *trace)
+void unseen_carry_over(const struct notes *old, const char *trace)
 {
     for (size_t at = 0; at < old->size; at += SIZE_BYTES + note_at(old, at).size) {
         struct slice note = note_at(old, at), path = {note.data + 1, note.size - 1};
         if (note.data[0] == NOTE_LINK ||
             ((own_kinds >> note.data[0] & 1) && !slice_equal(path, slice_of_string(trace))))
-            add(&board->notes, note);
+            add(&shared_state->notes, note);
     }
 }

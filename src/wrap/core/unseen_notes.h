@@ -23,4 +23,4 @@ bool unseen_is_pending(void);
 /* Adds the notes that are not in a trace yet to a bundle, and returns the new bundle. */
 struct blob unseen_attach(struct blob streams);
 /* For a process that has left its tree: copies the links, and the kinds of note that it made itself, from `old`. */
-void unseen_take_along(const struct notes *old, const char *trace);
+void unseen_carry_over(const struct notes *old, const char *trace);

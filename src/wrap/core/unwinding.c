@@ -56,7 +56,7 @@ __attribute__((destructor)) static void unload_unwinder(void)
 size_t unwind_from(const void *caller, uintptr_t frame, struct unwound_frame *frames, size_t most)
 {
     struct walk walk = {caller, frame, frames, most, 0, 0, false};
-    own_stack_run(walk_stack, &walk);
+    private_stack_run(walk_stack, &walk);
     return walk.count;
 }
 
@@ -69,7 +69,7 @@ bool unwind_finds_handler(const void *caller, uintptr_t frame, const void *outer
     if ((answer & ~(uint64_t)1) == key)
         return answer & 1;
     struct walk walk = {outer, 0, &(struct unwound_frame){0}, 1, 0, 0, false};
-    own_stack_run(walk_stack, &walk);
+    private_stack_run(walk_stack, &walk);
     atomic_store_explicit(entry, key | walk.has_met_handler, memory_order_relaxed);
     return walk.has_met_handler;
 }

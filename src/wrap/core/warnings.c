@@ -61,7 +61,7 @@ void warn_user(const char *format, ...)
 void warn_of_fault(const char *format, ...)
 {
     static atomic_bool has_warned; /* a process can move to another shared state */
-    if (atomic_exchange(&has_warned, true) || atomic_exchange(&board->faults.has_warned, true))
+    if (atomic_exchange(&has_warned, true) || atomic_exchange(&shared_state->faults.has_warned, true))
         return;
     va_list arguments;
     va_start(arguments, format);

@@ -10,14 +10,14 @@
 enum { H5_ATTRIBUTE = -2 };
 
 /* The program's error handler, which is switched off while the tracer makes its queries. */
-struct hush {
+struct error_handler {
     unsigned is_v2;
     void *handler, *data;
 };
 
-struct hush h5_hush(const struct library *h5);
+struct error_handler h5_silence_errors(const struct library *h5);
 /* Restores the handler, and drops the errors that the queries left. */
-void h5_unhush(const struct library *h5, struct hush hush);
+void h5_restore_errors(const struct library *h5, struct error_handler errors);
 
 /* Ids and names */
 
@@ -90,18 +90,18 @@ struct creation {
 };
 
 /* The ids that were passed to a call that creates an object. For other calls, the object is queried for its own. */
-struct ingredients {
+struct creation_ids {
     hid_t type, space, properties;
 };
 
-#define MADE_OF(type, space, properties) (&(struct ingredients){type, space, properties})
+#define CREATION_IDS(type, space, properties) (&(struct creation_ids){type, space, properties})
 
 struct file_access h5_file_access(const struct library *h5, hid_t fapl);
 void h5_put_file_access(struct call *call, const struct file_access *access);
 /* Returns false for an asynchronous connector, which would finish the object's pending operations before it answers. */
 bool h5_may_ask(const struct library *h5, hid_t id, bool is_async);
 /* Fills in the type, shape and layout of a dataset or attribute. It ignores other objects and NULL. */
-void h5_describe(struct object *object, const struct ingredients *given, bool is_async, struct creation *creation);
+void h5_describe(struct object *object, const struct creation_ids *given, bool is_async, struct creation *creation);
 void h5_read_extent(const struct library *h5, hid_t space, struct extent *extent, int64_t *maxdims);
 void h5_put_type_and_extent(struct call *call, const struct object *object);
 void h5_put_storage(struct call *call, const struct object *object, const struct creation *creation);

@@ -2,29 +2,29 @@
 #include "base/hash_table.h"
 #include "wrap/hdf5/capture_hdf5.h"
 
-struct hush h5_hush(const struct library *h5)
+struct error_handler h5_silence_errors(const struct library *h5)
 {
-    struct hush hush = {.is_v2 = true};
-    h5->H5Eauto_is_v2(H5E_DEFAULT, &hush.is_v2);
-    hush.is_v2 |= h5->H5Eget_auto1 == NULL || h5->H5Eset_auto1 == NULL;
-    if (hush.is_v2)
-        h5->H5Eget_auto2(H5E_DEFAULT, &hush.handler, &hush.data);
+    struct error_handler errors = {.is_v2 = true};
+    h5->H5Eauto_is_v2(H5E_DEFAULT, &errors.is_v2);
+    errors.is_v2 |= h5->H5Eget_auto1 == NULL || h5->H5Eset_auto1 == NULL;
+    if (errors.is_v2)
+        h5->H5Eget_auto2(H5E_DEFAULT, &errors.handler, &errors.data);
     else if (h5->H5Eget_auto1 != NULL)
-        h5->H5Eget_auto1(&hush.handler, &hush.data);
-    if (hush.handler != NULL && hush.is_v2)
+        h5->H5Eget_auto1(&errors.handler, &errors.data);
+    if (errors.handler != NULL && errors.is_v2)
         h5->H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    else if (hush.handler != NULL && h5->H5Eset_auto1 != NULL)
+    else if (errors.handler != NULL && h5->H5Eset_auto1 != NULL)
         h5->H5Eset_auto1(NULL, NULL);
-    return hush;
+    return errors;
 }
 
-void h5_unhush(const struct library *h5, struct hush hush)
+void h5_restore_errors(const struct library *h5, struct error_handler errors)
 {
     h5->H5Eclear2(H5E_DEFAULT);
-    if (hush.handler != NULL && hush.is_v2)
-        h5->H5Eset_auto2(H5E_DEFAULT, hush.handler, hush.data);
-    else if (hush.handler != NULL)
-        h5->H5Eset_auto1(hush.handler, hush.data);
+    if (errors.handler != NULL && errors.is_v2)
+        h5->H5Eset_auto2(H5E_DEFAULT, errors.handler, errors.data);
+    else if (errors.handler != NULL)
+        h5->H5Eset_auto1(errors.handler, errors.data);
 }
 
 static size_t append(char path[OBJECT_PATH_ROOM], size_t used, const char *text, size_t length)
@@ -113,10 +113,10 @@ static __attribute__((noinline)) struct object *adopt(const struct library *h5, 
 {
     int error = errno;
     char file[OBJECT_PATH_ROOM] = "";
-    struct hush hush = h5_hush(h5);
+    struct error_handler errors = h5_silence_errors(h5);
     struct object *object =
         h5->H5Iis_valid(id) > 0 && h5->H5Fget_name(id, file, sizeof file) > 0 ? add_as_told(h5, id, file, true) : NULL;
-    h5_unhush(h5, hush);
+    h5_restore_errors(h5, errors);
     h5_describe(object, NULL, false, &(struct creation){0});
     /* Iteration passes such ids to a callback, and then closes them without a traced call. */
     if (object != NULL)
@@ -158,14 +158,14 @@ struct object *h5_track_opened(struct call *call, const struct library *h5, hid_
         return NULL;
     char file[OBJECT_PATH_ROOM];
     file[0] = '\0';
-    struct hush hush = h5_hush(h5);
+    struct error_handler errors = h5_silence_errors(h5);
     /* An external link or a mount leads into another file. */
     bool is_elsewhere = h5_may_ask(h5, id, is_async) && h5->H5Fget_name(id, file, sizeof file) > 0 &&
                         (location == NULL || spelling_of(file) != location->file.spelling);
     struct object *object = is_elsewhere       ? add_as_told(h5, id, file, path != NULL && path[0] == '/')
                             : location != NULL ? add_member(call, h5, id, location, path, kind_of(h5, id))
                                                : NULL;
-    h5_unhush(h5, hush);
+    h5_restore_errors(h5, errors);
     return object;
 }
 
@@ -182,14 +182,14 @@ void h5_name_indexed(struct object *object)
     const struct library *h5 = object->library;
     char path[OBJECT_PATH_ROOM], attribute[OBJECT_PATH_ROOM] = "";
     append(path, 0, object->name->path, strlen(object->name->path));
-    struct hush hush = h5_hush(h5);
+    struct error_handler errors = h5_silence_errors(h5);
     if (object->kind == H5_ATTRIBUTE && h5->H5Aget_name(object->id, sizeof attribute, attribute) >= 0)
         append_attribute(path, attribute);
     else if (path[0] == '/')
         h5->H5Iget_name(object->id, path, sizeof path);
     else
         path[0] = '\0';
-    h5_unhush(h5, hush);
+    h5_restore_errors(h5, errors);
     object_rename(object, path);
 }
 

@@ -7,7 +7,7 @@ struct file_access h5_file_access(const struct library *h5, hid_t fapl)
     if (fapl <= H5P_DEFAULT)
         return access;
     int error = errno;
-    struct hush hush = h5_hush(h5);
+    struct error_handler errors = h5_silence_errors(h5);
     unsigned long features = 0;
     if (h5->H5FDdriver_query != NULL)
         h5->H5FDdriver_query(h5->H5Pget_driver(fapl), &features);
@@ -17,7 +17,7 @@ struct file_access h5_file_access(const struct library *h5, hid_t fapl)
         h5->H5Pget_all_coll_metadata_ops(fapl, &access.reads_together);
         h5->H5Pget_coll_metadata_write(fapl, &access.writes_together);
     }
-    h5_unhush(h5, hush);
+    h5_restore_errors(h5, errors);
     errno = error;
     return access;
 }
@@ -105,13 +105,13 @@ static void ask_dataset(struct object *object, struct creation *creation)
         h5->H5Pclose(properties);
 }
 
-void h5_describe(struct object *object, const struct ingredients *given, bool is_async, struct creation *creation)
+void h5_describe(struct object *object, const struct creation_ids *given, bool is_async, struct creation *creation)
 {
     creation->filter_count = -1;
     if (object == NULL || (object->kind != H5I_DATASET && object->kind != H5_ATTRIBUTE))
         return;
     const struct library *h5 = object->library;
-    struct hush hush = h5_hush(h5);
+    struct error_handler errors = h5_silence_errors(h5);
     if (given != NULL) {
         read_type(object, given->type);
         h5_read_extent(h5, given->space, &object->extent, creation->maxdims);
@@ -120,7 +120,7 @@ void h5_describe(struct object *object, const struct ingredients *given, bool is
     } else if (h5_may_ask(h5, object->id, is_async)) {
         (object->kind == H5I_DATASET ? ask_dataset : ask_attribute)(object, creation);
     }
-    h5_unhush(h5, hush);
+    h5_restore_errors(h5, errors);
 }
 
 void h5_put_type_and_extent(struct call *call, const struct object *object)

@@ -165,11 +165,11 @@ void h5_put_transfer(struct call *call, const struct library *h5, struct object 
     struct selection selection;
     int64_t memory_size = 0, memory_code = CODE_UNKNOWN;
     if (call->ok) {
-        struct hush hush = h5_hush(h5);
+        struct error_handler errors = h5_silence_errors(h5);
         read_selection(h5, dataset, transfer, is_async, &selection);
         memory_size = (int64_t)h5->H5Tget_size(transfer.memory_type);
         memory_code = memory_selection(h5, transfer.memory_space);
-        h5_unhush(h5, hush);
+        h5_restore_errors(h5, errors);
     } else {
         clear_selection(&selection);
     }
@@ -212,10 +212,10 @@ void h5_put_transfers(struct call *call, const struct library *h5, size_t count,
     for (size_t i = 0; call->ok && i < count; i++) {
         struct selection selection;
         struct object *dataset = h5_find(h5, datasets[i]);
-        struct hush hush = h5_hush(h5);
+        struct error_handler errors = h5_silence_errors(h5);
         read_selection(h5, dataset, (struct transfer){memory_types[i], memory_spaces[i], file_spaces[i], dxpl},
                        is_async, &selection);
-        h5_unhush(h5, hush);
+        h5_restore_errors(h5, errors);
         slab_items += put_part(call, dataset, &selection);
     }
     for (size_t array = 0; array < EACH_ARRAYS + SLAB_ARRAYS; array++) {
@@ -231,13 +231,13 @@ void h5_put_transfer_mode(struct call *call, const struct library *h5, hid_t dxp
     bool is_parallel = h5->H5Pget_dxpl_mpio != NULL && h5->H5Pget_mpio_actual_io_mode != NULL &&
                        h5->H5Pget_mpio_no_collective_cause != NULL;
     if (call->ok && dxpl != H5P_DEFAULT && is_parallel) {
-        struct hush hush = h5_hush(h5);
+        struct error_handler errors = h5_silence_errors(h5);
         h5->H5Pget_dxpl_mpio(dxpl, &asked);
         if (asked == H5FD_MPIO_COLLECTIVE) {
             h5->H5Pget_mpio_actual_io_mode(dxpl, &actual);
             h5->H5Pget_mpio_no_collective_cause(dxpl, &own_cause, &any_cause);
         }
-        h5_unhush(h5, hush);
+        h5_restore_errors(h5, errors);
     }
     put(call, call->ok ? encode_h5transfer(asked) : CODE_UNKNOWN);
     put(call, call->ok ? encode_h5actual(actual) : CODE_UNKNOWN);
@@ -249,9 +249,9 @@ int64_t h5_chunk_size(const struct object *dataset, const hsize_t *start)
     hsize_t size = 0;
     if (dataset == NULL || dataset->library->H5Dget_chunk_storage_size == NULL)
         return 0;
-    struct hush hush = h5_hush(dataset->library);
+    struct error_handler errors = h5_silence_errors(dataset->library);
     dataset->library->H5Dget_chunk_storage_size(dataset->id, start, &size);
-    h5_unhush(dataset->library, hush);
+    h5_restore_errors(dataset->library, errors);
     return size;
 }
 

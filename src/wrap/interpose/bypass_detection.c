@@ -17,7 +17,7 @@ static void note_ring(void)
         unseen_note(NOTE_IO_URING, "");
 }
 
-void detect_ring(const char *name)
+void bypass_check_descriptor(const char *name)
 {
     if (strcmp(name, "anon_inode:[io_uring]") == 0)
         note_ring();
@@ -37,14 +37,14 @@ static void ask_for_rings(void)
     errno = error;
 }
 
-void detect_ring_use(const struct open_file *file)
+void bypass_check_file(const struct open_file *file)
 {
     ask_for_rings();
     if (ring_user == tracer.pid && tracer_records(LAYER_POSIX))
         unseen_note(NOTE_IO_URING, file->path);
 }
 
-void detect_at_thread_end(void)
+void bypass_check_thread(void)
 {
     ask_for_rings();
 }
@@ -60,9 +60,9 @@ static void look_for_rings(void)
         return;
     for (const char *number; (number = system_next_name(&listing)) != NULL;) {
         int fd = (int)strtol(number, NULL, 10);
-        if (fd > STDERR_FILENO && fd != listing.fd && files_get(fd).state == DESCRIPTOR_UNKNOWN &&
+        if (fd > STDERR_FILENO && fd != listing.fd && descriptor_get(fd).state == DESCRIPTOR_UNKNOWN &&
             count++ < MOST_DESCRIPTORS && !path_of_descriptor(fd, name, sizeof name))
-            detect_ring(name);
+            bypass_check_descriptor(name);
     }
 }
 
@@ -78,7 +78,7 @@ static void look_for_mpi(void)
         unseen_note(NOTE_MPI, "");
 }
 
-void detect_at_end(void)
+void bypass_check_process(void)
 {
     ask_for_rings();
     look_for_rings();

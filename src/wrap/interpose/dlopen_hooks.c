@@ -37,7 +37,7 @@ static bool find_first_definition(const loaded_module *module, void *data)
 /* A relinked program exports its own functions too. The stubs are the weak ones that replace MPI's or libc's. */
 static bool is_stub(const char *name, struct definition definition, const void *next)
 {
-    if (presence_preload_path() != NULL)
+    if (tracer_preload_path() != NULL)
         return true;
     loaded_module home = module_at(next);
     return definition.is_weak && (strncmp(name, "MPI_", strlen("MPI_")) == 0 || owner_of(&home) == OWNER_SYSTEM);
@@ -68,11 +68,11 @@ static void *choose(const char *name, void *bound, void *data)
     const struct redirection *redirection = data;
     void *function = redirection->has_libaio ? libaio_stub_named(name) : NULL;
     if (function == NULL && redirection->has_mpi)
-        function = lookups_stub_named(name);
+        function = dlsym_hook_stub_named(name);
     if (function == NULL)
-        function = termination_stub_named(name);
+        function = sigterm_stub_named(name);
     if (function == NULL)
-        function = raw_calls_stub_named(redirection->module, name);
+        function = syscall_hook_stub_named(redirection->module, name);
     return function == NULL && redirection->is_new ? choose_stub(redirection, name, bound) : function;
 }
 
@@ -80,20 +80,20 @@ static bool redirect_module(const loaded_module *module, void *data)
 {
     struct redirection *redirection = data;
     redirection->module = module;
-    redirect_slots(module, choose, redirection);
+    got_patch(module, choose, redirection);
     return false;
 }
 
 static struct redirection look_at_modules(void)
 {
     loaded_module own = module_at((const void *)look_at_modules);
-    return (struct redirection){.own = symbols_of(&own), .has_libaio = libaio_find(), .has_mpi = lookups_find_mpi()};
+    return (struct redirection){.own = symbols_of(&own), .has_libaio = libaio_find(), .has_mpi = dlsym_hook_find_mpi()};
 }
 
-void loading_start(void)
+void dlopen_hooks_init(void)
 {
     struct redirection redirection = look_at_modules();
-    bool is_task = termination_arrange(), has_raw_calls = raw_calls_arrange();
+    bool is_task = sigterm_handler_init(), has_raw_calls = syscall_hook_init();
     if (is_task || has_raw_calls || redirection.has_libaio || redirection.has_mpi)
         module_search(redirect_module, &redirection);
     has_started = true;

@@ -4,4 +4,4 @@
 #pragma once
 
 /* Patches the modules that are loaded at start-up. Later modules are patched as they arrive. */
-void loading_start(void);
+void dlopen_hooks_init(void);

@@ -9,7 +9,7 @@
 
 static void *(*_Atomic real_dlsym)(void *, const char *);
 
-bool lookups_find_mpi(void)
+bool dlsym_hook_find_mpi(void)
 {
     if (real_dlsym == NULL && tracer_records(LAYER_MPI) && symbols_after(MPI_MARK, NULL).address != NULL &&
         symbols_before("dlsym", NULL).address == NULL)
@@ -43,7 +43,7 @@ static void *watch_lookup(void *handle, const char *name)
     return real_dlsym(handle, name);
 }
 
-void *lookups_stub_named(const char *name)
+void *dlsym_hook_stub_named(const char *name)
 {
     return strcmp(name, "dlsym") == 0 ? (void *)watch_lookup : NULL;
 }

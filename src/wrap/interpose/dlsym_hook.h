@@ -5,6 +5,6 @@
 #include <stdbool.h>
 
 /* Returns whether the process has loaded an MPI, so that its lookups are worth watching. */
-bool lookups_find_mpi(void);
+bool dlsym_hook_find_mpi(void);
 /* Returns the replacement for the function with this name, or NULL. */
-void *lookups_stub_named(const char *name);
+void *dlsym_hook_stub_named(const char *name);

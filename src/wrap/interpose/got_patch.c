@@ -28,8 +28,8 @@ static void store(const struct dl_phdr_info *module, void **slot, void *function
         mprotect(page, size, PROT_READ);
 }
 
-void redirect_slots(const struct dl_phdr_info *module, void *(*choose)(const char *name, void *bound, void *context),
-                    void *context)
+void got_patch(const struct dl_phdr_info *module, void *(*choose)(const char *name, void *bound, void *context),
+               void *context)
 {
     static const ElfW(Sxword) LISTS[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     struct symbol_table table = symbols_of(module);

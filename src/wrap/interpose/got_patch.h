@@ -7,5 +7,5 @@
 
 /* Calls `choose` for each function that the module imports, with the address that its slot holds now. If `choose`
  * returns a function and not NULL, the module's calls go to that function from then on. */
-void redirect_slots(const struct dl_phdr_info *module, void *(*choose)(const char *name, void *bound, void *context),
-                    void *context);
+void got_patch(const struct dl_phdr_info *module, void *(*choose)(const char *name, void *bound, void *context),
+               void *context);

@@ -16,7 +16,7 @@
 #include <sched.h>
 #include <sys/auxv.h>
 
-enum { JUDGED = 8, CALLS_PER_LOOK = 4096, GO_BUILD_ID = 4 };
+enum { CHECKED = 8, CALLS_PER_LOOK = 4096, GO_BUILD_ID = 4 };
 
 static long (*real_syscall)(long number, ...);
 static int (*real_clone)(int (*start)(void *), void *stack, int flags, void *data, ...);
@@ -34,14 +34,14 @@ static void note_transfer(void *data)
     char path[NAME_LONGEST];
     struct stat status;
     if (system_stat(fd, "", &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0 &&
-        path_of_descriptor(fd, path, sizeof path) && ((files_layers_of(path) & tracer.layers) >> LAYER_POSIX & 1))
+        path_of_descriptor(fd, path, sizeof path) && ((libc_layers_of_path(path) & tracer.layers) >> LAYER_POSIX & 1))
         unseen_note(transfer->kind, path);
 }
 
-void raw_calls_note_transfer(enum note_kind kind, int fd)
+void syscall_hook_note_transfer(enum note_kind kind, int fd)
 {
     int error = errno;
-    own_stack_run(note_transfer, &(struct transfer){kind, fd});
+    private_stack_run(note_transfer, &(struct transfer){kind, fd});
     errno = error;
 }
 
@@ -53,25 +53,25 @@ static __attribute__((noinline)) void look_at(int fd)
         int fd;
         unsigned calls_left;
         const struct open_file *file;
-    } judged[JUDGED] __attribute__((tls_model("initial-exec")));
-    if (own_stack_is_in_use() || !tracer_is_recording() || fd == STDERR_FILENO ||
+    } checked[CHECKED] __attribute__((tls_model("initial-exec")));
+    if (private_stack_is_in_use() || !tracer_is_recording() || fd == STDERR_FILENO ||
         (this_thread != NULL && this_thread->busy))
         return;
-    __typeof__(&judged[0]) last = &judged[(unsigned)fd % JUDGED];
-    const struct open_file *file = files_get(fd).file;
+    __typeof__(&checked[0]) last = &checked[(unsigned)fd % CHECKED];
+    const struct open_file *file = descriptor_get(fd).file;
     if (last->fd == fd && last->file == file && last->calls_left > 0) {
         last->calls_left--;
         return;
     }
     *last = (__typeof__(*last)){fd, CALLS_PER_LOOK, file};
-    raw_calls_note_transfer(NOTE_RAW_CALL, fd);
+    syscall_hook_note_transfer(NOTE_RAW_CALL, fd);
 }
 
 /* A thread is traced like any other, and a child that borrows its parent's memory is treated as a child of vfork. */
 static void look_at_clone(long flags)
 {
     if (!(flags & CLONE_THREAD) && (flags & (CLONE_VM | CLONE_VFORK)) != (CLONE_VM | CLONE_VFORK))
-        children_note_unfollowed();
+        fork_note_unfollowed();
 }
 
 static int watch_clone(int (*start)(void *), void *stack, int flags, void *data, void *parent_id, void *storage,
@@ -83,7 +83,7 @@ static int watch_clone(int (*start)(void *), void *stack, int flags, void *data,
 
 static pid_t watch_fork(void)
 {
-    return children_follow_fork(real_fork);
+    return fork_and_follow(real_fork);
 }
 
 static long watch_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -121,7 +121,7 @@ static long watch_syscall(long number, long a, long b, long c, long d, long e, l
 #ifdef SYS_fork
     case SYS_fork:
 #endif
-        children_note_unfollowed();
+        fork_note_unfollowed();
         break;
     default:
         break;
@@ -136,7 +136,7 @@ static bool is_replay(void)
     return path != NULL && strstr(path, "/rondo-replay") != NULL;
 }
 
-bool raw_calls_arrange(void)
+bool syscall_hook_init(void)
 {
     if (!tracer_records(LAYER_POSIX) || is_replay())
         return false;
@@ -155,7 +155,7 @@ bool raw_calls_arrange(void)
     return real_syscall != NULL || real_clone != NULL || real_fork != NULL;
 }
 
-void *raw_calls_stub_named(const loaded_module *module, const char *name)
+void *syscall_hook_stub_named(const loaded_module *module, const char *name)
 {
     if (real_clone != NULL && strcmp(name, "clone") == 0 && module_symbol(module, name) == NULL)
         return watch_clone;

@@ -6,8 +6,8 @@
 #include "wrap/interpose/loaded_modules.h"
 
 /* Returns whether any of the three functions can be watched. */
-bool raw_calls_arrange(void);
+bool syscall_hook_init(void);
 /* Returns the replacement for one of the three, or NULL. libaio keeps its syscall(), since its calls are recorded. */
-void *raw_calls_stub_named(const loaded_module *module, const char *name);
+void *syscall_hook_stub_named(const loaded_module *module, const char *name);
 /* Notes a transfer that is not recorded, if the file descriptor refers to a file that is traced. */
-void raw_calls_note_transfer(enum note_kind kind, int fd);
+void syscall_hook_note_transfer(enum note_kind kind, int fd);

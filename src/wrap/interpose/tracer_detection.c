@@ -20,39 +20,39 @@ __asm__(".pushsection .note.rondo, \"a\", %note\n"
 
 static struct {
     atomic_bool known;
-    bool yields;
+    bool is_duplicate;
     const char *path;
-} presence;
+} copies;
 
 /* The first copy in the loader's order records, since it is the first to get each call. */
 static bool visit(const loaded_module *module, void *unused)
 {
     (void)unused;
     if (!symbols_are_own(symbols_of(module))) {
-        presence.yields |= module_find_note(module, TRACER_NOTE, TRACER_NOTE_TYPE).data != NULL;
+        copies.is_duplicate |= module_find_note(module, TRACER_NOTE, TRACER_NOTE_TYPE).data != NULL;
         return false;
     }
-    presence.path = strstr(module->dlpi_name, PRELOAD_NAME) != NULL ? module->dlpi_name : NULL;
+    copies.path = strstr(module->dlpi_name, PRELOAD_NAME) != NULL ? module->dlpi_name : NULL;
     return true;
 }
 
-static void look_around(void)
+static void find_copies(void)
 {
-    if (!presence.known)
+    if (!copies.known)
         module_search(visit, NULL);
-    presence.known = true;
+    copies.known = true;
 }
 
-bool presence_yields(void)
+bool tracer_is_duplicate(void)
 {
-    look_around();
-    return presence.yields;
+    find_copies();
+    return copies.is_duplicate;
 }
 
-const char *presence_preload_path(void)
+const char *tracer_preload_path(void)
 {
-    look_around();
-    return presence.path;
+    find_copies();
+    return copies.path;
 }
 
 static bool preloads_tracer(char *const environment[])
@@ -66,7 +66,7 @@ static bool preloads_tracer(char *const environment[])
     return strstr(libraries, PRELOAD_NAME) != NULL;
 }
 
-bool presence_follows_exec(const char *path, char *const environment[])
+bool tracer_follows_exec(const char *path, char *const environment[])
 {
     int error = errno;
     struct program program = program_inspect(path);

@@ -7,7 +7,7 @@ void capture_mpi_path(struct call *call, const char *name, char path[NAME_LONGES
 {
     int error = errno;
     path_of_file_name(name, true, path, NAME_LONGEST);
-    call->wanted = path[0] == '\0' || settings_include(path, LAYER_MPIIO);
+    call->wanted = path[0] == '\0' || is_path_recorded(path, LAYER_MPIIO);
     call->effect = EFFECT_CHANGE;
     call->given_paths[call->name_count] = path;
     call->paths[call->name_count++] = path;
@@ -24,8 +24,8 @@ int64_t track_file_open(struct call *call, struct handle *reserved, const MPI_Fi
     if (handle == NULL || handle->code < 0)
         return handle_code(handle);
     if (handle->io.file != NULL)
-        files_release(handle->io.file);
-    handle->io = (struct mpi_file){.file = call->wanted ? files_create(path) : NULL,
+        open_file_release(handle->io.file);
+    handle->io = (struct mpi_file){.file = call->wanted ? open_file_create(path) : NULL,
                                    .etype_size = 1,
                                    .contiguous = true,
                                    .excluded = !call->wanted,
@@ -38,7 +38,7 @@ int64_t track_file_open(struct call *call, struct handle *reserved, const MPI_Fi
 struct mpi_file *capture_mpi_file(struct call *call, MPI_File fh)
 {
     struct handle *handle = handle_find(HANDLE_fh, HANDLE_KEY(fh));
-    call->bytes_beneath = 0;
+    call->nested_bytes = 0;
     if (handle != NULL && handle->io.file != NULL) {
         capture_file(call, handle->io.file, handle->code, true);
         return &handle->io;

@@ -28,5 +28,5 @@ int64_t byte_offset(const struct call *call, const struct mpi_file *io, MPI_File
 /* Asking for the shared file pointer does I/O and races with other ranks, so the nested transfer gives the offset. */
 static inline int64_t shared_offset(const struct call *call)
 {
-    return call->bytes > 0 && call->bytes_beneath == call->bytes ? call->offset_beneath : -1;
+    return call->bytes > 0 && call->nested_bytes == call->bytes ? call->nested_offset : -1;
 }

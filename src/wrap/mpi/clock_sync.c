@@ -16,15 +16,15 @@ static int64_t machine(void)
 {
     struct stat clocks = {0};
     system_stat(AT_FDCWD, "/proc/self/ns/time", &clocks);
-    return (int64_t)hash_pair(lineage_boot(), clocks.st_ino);
+    return (int64_t)hash_pair(machine_boot_id(), clocks.st_ino);
 }
 
 /* Adding the offset to a rank's monotonic clock gives the time on rank 0's. */
-struct bearing {
+struct clock_offset {
     int64_t machine, offset;
 };
 
-static void serve(MPI_Comm comm, int to, struct bearing own)
+static void serve(MPI_Comm comm, int to, struct clock_offset own)
 {
     int64_t theirs = own.machine;
     PMPI_Sendrecv(&own, 2, MPI_INT64_T, to, TAG, &theirs, 1, MPI_INT64_T, to, TAG, comm, MPI_STATUS_IGNORE);
@@ -37,7 +37,7 @@ static void serve(MPI_Comm comm, int to, struct bearing own)
 /* The quickest round trip gives the offset, to within half its length. */
 static int64_t ask(MPI_Comm comm, int from, int64_t own_machine)
 {
-    struct bearing theirs = {own_machine, 0};
+    struct clock_offset theirs = {own_machine, 0};
     int64_t quickest = INT64_MAX;
     PMPI_Sendrecv(&own_machine, 1, MPI_INT64_T, from, TAG, &theirs, 2, MPI_INT64_T, from, TAG, comm, MPI_STATUS_IGNORE);
     for (int round = 0; theirs.machine != own_machine && round < ROUNDS; round++) {
@@ -54,7 +54,7 @@ struct job_clock clocks_agree(MPI_Comm comm)
 {
     int rank = 0, size = 1;
     int64_t arrival = now();
-    struct bearing own = {machine(), 0};
+    struct clock_offset own = {machine(), 0};
     PMPI_Comm_rank(comm, &rank);
     PMPI_Comm_size(comm, &size);
     for (int64_t bit = (int64_t)1 << 30; bit > 0; bit /= 2) {

@@ -5,10 +5,10 @@
 #include "wrap/mpi/stub_includes.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): they are types and parameter lists */
-#define OUT_OF_LINE(type, name, parameters, arguments)                     \
-    static __attribute__((noinline, unused)) type seldom_##name parameters \
-    {                                                                      \
-        return name arguments;                                             \
+#define OUT_OF_LINE(type, name, parameters, arguments)                   \
+    static __attribute__((noinline, unused)) type cold_##name parameters \
+    {                                                                    \
+        return name arguments;                                           \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -29,18 +29,18 @@ OUT_OF_LINE(struct sized_type, track_size, (struct call * call, MPI_Datatype typ
 OUT_OF_LINE(int64_t, encode_comm, (MPI_Comm comm), (comm))
 OUT_OF_LINE(int64_t, encode_datatype, (MPI_Datatype type), (type))
 
-#define call_enter seldom_call_enter
-#define call_start seldom_call_start
-#define call_stop seldom_call_stop
-#define call_select seldom_call_select
-#define call_commit seldom_call_commit
-#define put seldom_put
-#define put_item seldom_put_item
-#define put_amount seldom_put_amount
-#define put_file seldom_put_file
-#define put_peer seldom_put_peer
-#define put_mpi_result seldom_put_mpi_result
-#define track_place seldom_track_place
-#define track_size seldom_track_size
-#define encode_comm seldom_encode_comm
-#define encode_datatype seldom_encode_datatype
+#define call_enter cold_call_enter
+#define call_start cold_call_start
+#define call_stop cold_call_stop
+#define call_select cold_call_select
+#define call_commit cold_call_commit
+#define put cold_put
+#define put_item cold_put_item
+#define put_amount cold_put_amount
+#define put_file cold_put_file
+#define put_peer cold_put_peer
+#define put_mpi_result cold_put_mpi_result
+#define track_place cold_track_place
+#define track_size cold_track_size
+#define encode_comm cold_encode_comm
+#define encode_datatype cold_encode_datatype

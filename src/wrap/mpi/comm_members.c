@@ -53,7 +53,7 @@ void put_members(struct call *call, MPI_Comm comm)
 {
     MPI_Group group, world;
     int64_t count = -1;
-    if (comm != MPI_COMM_NULL && session_world(&world)) {
+    if (comm != MPI_COMM_NULL && lifecycle_world(&world)) {
         if ((is_inter(comm) ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &group) == MPI_SUCCESS) {
             count = put_runs(call, group, world);
             PMPI_Group_free(&group);

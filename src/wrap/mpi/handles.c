@@ -166,5 +166,5 @@ void handle_end_free(enum handle_kind kind, struct handle *handle, bool freed)
     }
     shared_unlock(&state.shared);
     if (file != NULL)
-        files_release(file);
+        open_file_release(file);
 }

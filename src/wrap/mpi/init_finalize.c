@@ -13,7 +13,7 @@ static struct {
 #ifdef HAVE_MPI_SESSIONS
     MPI_Session own;
 #endif
-} session;
+} lifecycle;
 
 /* Runs the tracer's own MPI calls without recording them, and leaves errno and the thread's state as they were. */
 static void run_unseen(void (*work)(void))
@@ -60,14 +60,14 @@ static struct call *call_under_way(enum function_id function)
 
 static void write_trace(void)
 {
-    job_end(session.has_threads);
+    job_end(lifecycle.has_threads);
 }
 
 static void end_job(const int64_t *values, size_t count)
 {
-    struct call *call = session.ending;
-    session.begun = false;
-    session.has_ended = true;
+    struct call *call = lifecycle.ending;
+    lifecycle.begun = false;
+    lifecycle.has_ended = true;
     capture_stdio_finish();
     if (call != NULL) {
         call->wanted = true;
@@ -84,7 +84,7 @@ static void end_job(const int64_t *values, size_t count)
 static int end_by_attribute(MPI_Comm comm, int keyval, void *value, void *extra)
 {
     (void)comm, (void)keyval, (void)value, (void)extra;
-    if (session.begun && !tracer_is_in_child())
+    if (lifecycle.begun && !tracer_is_in_child())
         end_job(NULL, 0);
     return MPI_SUCCESS;
 }
@@ -98,31 +98,31 @@ static int refuse_copy(MPI_Comm comm, int keyval, void *extra, void *value, void
 
 static bool should_begin(void)
 {
-    return !session.begun && !session.has_ended && tracer_is_active() && tracer.layers != 0;
+    return !lifecycle.begun && !lifecycle.has_ended && tracer_is_active() && tracer.layers != 0;
 }
 
 static void note_threading(int level)
 {
     tracer.has_seen_mpi = true;
     tracer.mpi_has_threads |= level == MPI_THREAD_MULTIPLE;
-    session.has_threads |= level >= MPI_THREAD_SERIALIZED;
+    lifecycle.has_threads |= level >= MPI_THREAD_SERIALIZED;
 }
 
-bool session_world(MPI_Group *world)
+bool lifecycle_world(MPI_Group *world)
 {
-    if (session.has_world)
+    if (lifecycle.has_world)
         return PMPI_Comm_group(MPI_COMM_WORLD, world) == MPI_SUCCESS;
 #ifdef HAVE_MPI_SESSIONS
-    if (session.begun)
-        return PMPI_Group_from_session_pset(session.own, "mpi://WORLD", world) == MPI_SUCCESS;
+    if (lifecycle.begun)
+        return PMPI_Group_from_session_pset(lifecycle.own, "mpi://WORLD", world) == MPI_SUCCESS;
 #endif
     return false;
 }
 
 /* The process continues as if it had no MPI, since its messages could not be replayed. */
-static void go_alone(void)
+static void continue_without_mpi(void)
 {
-    session.has_ended = true;
+    lifecycle.has_ended = true;
     tracer.layers &= ~(1U << LAYER_MPI | 1U << LAYER_MPIIO);
     unseen_note(NOTE_RANKS, "");
 }
@@ -134,16 +134,16 @@ static void begin_world(void)
     PMPI_Query_thread(&threading);
     note_threading(threading);
     if (should_begin() && !all_ranks_are_traced(MPI_COMM_WORLD))
-        go_alone();
+        continue_without_mpi();
     if (should_begin() && PMPI_Comm_dup(MPI_COMM_WORLD, &comm) == MPI_SUCCESS) {
-        session.begun = true;
+        lifecycle.begun = true;
         PMPI_Comm_get_parent(&parent);
-        job_begin(comm, parent != MPI_COMM_NULL, session.has_threads);
+        job_begin(comm, parent != MPI_COMM_NULL, lifecycle.has_threads);
     }
-    session.has_world = true;
-    session.ends_by_attribute = session.begun &&
-                                PMPI_Comm_create_keyval(refuse_copy, end_by_attribute, &keyval, NULL) == MPI_SUCCESS &&
-                                PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL) == MPI_SUCCESS;
+    lifecycle.has_world = true;
+    lifecycle.ends_by_attribute =
+        lifecycle.begun && PMPI_Comm_create_keyval(refuse_copy, end_by_attribute, &keyval, NULL) == MPI_SUCCESS &&
+        PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL) == MPI_SUCCESS;
     if (keyval != MPI_KEYVAL_INVALID)
         PMPI_Comm_free_keyval(&keyval);
 }
@@ -155,17 +155,17 @@ static int begin_after(int result)
     return result;
 }
 
-int session_init(int *argc, char ***argv)
+int lifecycle_init(int *argc, char ***argv)
 {
     return begin_after(PMPI_Init(argc, argv));
 }
 
-int session_init_thread(int *argc, char ***argv, int required, int *provided)
+int lifecycle_init_thread(int *argc, char ***argv, int required, int *provided)
 {
     return begin_after(PMPI_Init_thread(argc, argv, required, provided));
 }
 
-int session_abort(MPI_Comm comm, int code)
+int lifecycle_abort(MPI_Comm comm, int code)
 {
     struct call *call = call_under_way(FUNCTION_MPI_Abort);
     if (call != NULL)
@@ -177,7 +177,7 @@ int session_abort(MPI_Comm comm, int code)
 static void set_aside(enum function_id function)
 {
     struct call *call = call_under_way(function);
-    session.ending = call;
+    lifecycle.ending = call;
     if (call != NULL) {
         call->wanted = false;
         call->runs_callbacks = true;
@@ -187,22 +187,22 @@ static void set_aside(enum function_id function)
 static void end_own_session(void)
 {
 #ifdef HAVE_MPI_SESSIONS
-    if (session.own != (MPI_Session){0} && session.own != MPI_SESSION_NULL)
-        PMPI_Session_finalize(&session.own);
+    if (lifecycle.own != (MPI_Session){0} && lifecycle.own != MPI_SESSION_NULL)
+        PMPI_Session_finalize(&lifecycle.own);
 #endif
 }
 
-int session_finalize(void)
+int lifecycle_finalize(void)
 {
-    if (!session.begun || tracer_is_in_child())
+    if (!lifecycle.begun || tracer_is_in_child())
         return PMPI_Finalize();
     set_aside(FUNCTION_MPI_Finalize);
-    if (!session.ends_by_attribute || session.sessions > 0)
+    if (!lifecycle.ends_by_attribute || lifecycle.sessions > 0)
         end_job(NULL, 0);
     int result = PMPI_Finalize();
     /* If one of the program's callbacks failed, MPI never reached the tracer's. */
     int has_ended = 1;
-    if (session.begun && PMPI_Finalized(&has_ended) == MPI_SUCCESS && !has_ended)
+    if (lifecycle.begun && PMPI_Finalized(&has_ended) == MPI_SUCCESS && !has_ended)
         end_job(NULL, 0);
     run_unseen(end_own_session);
     return result;
@@ -217,28 +217,29 @@ static void begin_by_session(void)
 #ifdef MPICH_NUMVERSION
     MPI_Group world;
     MPI_Comm comm;
-    if (!should_begin() || PMPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session.own) != MPI_SUCCESS ||
-        PMPI_Group_from_session_pset(session.own, "mpi://WORLD", &world) != MPI_SUCCESS)
+    if (!should_begin() || PMPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &lifecycle.own) != MPI_SUCCESS ||
+        PMPI_Group_from_session_pset(lifecycle.own, "mpi://WORLD", &world) != MPI_SUCCESS)
         return;
-    session.begun = PMPI_Comm_create_from_group(world, "rondo", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm) == MPI_SUCCESS;
+    lifecycle.begun =
+        PMPI_Comm_create_from_group(world, "rondo", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm) == MPI_SUCCESS;
     PMPI_Group_free(&world);
-    if (session.begun)
-        job_begin(comm, false, session.has_threads);
+    if (lifecycle.begun)
+        job_begin(comm, false, lifecycle.has_threads);
 #endif
 }
 
-int session_open(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *opened)
+int lifecycle_session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *opened)
 {
     int result = PMPI_Session_init(info, errhandler, opened);
-    if (result == MPI_SUCCESS && session.sessions++ == 0 && tracer_is_active())
+    if (result == MPI_SUCCESS && lifecycle.sessions++ == 0 && tracer_is_active())
         run_unseen(begin_by_session);
     return result;
 }
 
-int session_close(MPI_Session *opened)
+int lifecycle_session_finalize(MPI_Session *opened)
 {
     bool is_open = opened != NULL && *opened != MPI_SESSION_NULL;
-    if (is_open && --session.sessions == 0 && session.begun && !session.has_world && !tracer_is_in_child()) {
+    if (is_open && --lifecycle.sessions == 0 && lifecycle.begun && !lifecycle.has_world && !tracer_is_in_child()) {
         set_aside(FUNCTION_MPI_Session_finalize);
         end_job(&(int64_t){encode_session(*opened)}, 1);
         run_unseen(end_own_session);

@@ -29,7 +29,7 @@ static struct {
 static void begin_stretch(void)
 {
     if (job.spool != NULL)
-        spool_begin(job.spool, (uint64_t)job.rank, job.stretch++);
+        journal_files_begin(job.spool, (uint64_t)job.rank, job.stretch++);
 }
 
 /* The rank gets a journal at once, so that it is not taken for missing if it dies before its next call. */
@@ -49,7 +49,7 @@ static void move_to_node_spool(void *has_threads)
         thread_has_stream(this_thread);
     for (struct thread *thread = threads_all(); thread != NULL; thread = thread->next)
         if (thread->stream.state != NULL)
-            spool_attach(&thread->spool, &thread->stream);
+            journal_file_attach(&thread->journal, &thread->stream);
     tree_become_rank((uint64_t)job.rank, job.common.output.path);
 }
 
@@ -69,25 +69,25 @@ void job_begin(MPI_Comm comm, bool was_spawned, bool has_threads)
         naming_make_directories(job.common.output.path);
     }
     PMPI_Bcast(&job.common, sizeof job.common, MPI_BYTE, 0, comm);
-    finish_leave_to_mpi();
+    process_exit_leave_to_mpi();
     if (threads_pause()) {
-        errand_run(move_to_node_spool, &has_threads);
+        private_io_run(move_to_node_spool, &has_threads);
         threads_resume();
     }
 }
 
-static struct harvest take_streams(void)
+static struct collected_streams take_streams(void)
 {
     if (!threads_pause())
-        return (struct harvest){.lost = 1};
-    detect_at_end();
-    verify_all();
-    struct harvest harvest = harvest_take();
+        return (struct collected_streams){.lost = 1};
+    bypass_check_process();
+    check_all_descriptors();
+    struct collected_streams collected = collect_streams();
     begin_stretch();
     /* After this, MPI allows only queries such as MPI_Finalized, which are not worth a late section for each rank. */
     tracer.layers &= ~(1U << LAYER_MPI);
     threads_resume();
-    return harvest;
+    return collected;
 }
 
 enum { HAS_THREADS, LOSSY, DIGEST, NOT_DIGEST, LACKS_MEMORY, SPOOL_ERROR, SAVER_ERROR, LOADING, FACTS };
@@ -96,7 +96,7 @@ struct ending {
     struct job_clock clock;
     uint64_t start;
     int64_t most[FACTS];
-    struct harvest harvest;
+    struct collected_streams collected;
     struct merged merged;
 };
 
@@ -122,14 +122,14 @@ static void write_trace(void *data)
 static void export_rank(void *data)
 {
     struct ending *ending = data;
-    ending->merged.calls = harvest_calls(&ending->harvest);
-    ending->merged.streams = tree_export_rank(&ending->harvest, ending->clock);
-    ending->merged.is_whole = !ending->harvest.has_gaps;
+    ending->merged.calls = collected_calls(&ending->collected);
+    ending->merged.streams = tree_export_rank(&ending->collected, ending->clock);
+    ending->merged.is_whole = !ending->collected.has_gaps;
 }
 
-static void settle_rank(void *harvest)
+static void settle_rank(void *collected)
 {
-    tree_settle_rank(harvest, job.common.output.is_whole);
+    tree_settle_rank(collected, job.common.output.is_whole);
 }
 
 static void note_written(void *unused)
@@ -140,33 +140,33 @@ static void note_written(void *unused)
 
 void job_end(bool has_threads)
 {
-    struct ending ending = {.harvest = take_streams()};
+    struct ending ending = {.collected = take_streams()};
     ending.clock = clocks_agree(job.comm);
     ending.start = clock_nanoseconds(CLOCK_REALTIME) - (uint64_t)ending.clock.job_length;
-    errand_run(export_rank, &ending);
-    int64_t digest = (int64_t)ending.harvest.rounding_digest;
+    private_io_run(export_rank, &ending);
+    int64_t digest = (int64_t)ending.collected.rounding_digest;
     const int64_t facts[FACTS] = {has_threads,
                                   (int64_t)settings.lossy,
                                   digest,
                                   ~digest,
-                                  board->faults.lacks_memory,
-                                  board->faults.spool_error,
-                                  board->faults.saver_error,
+                                  shared_state->faults.lacks_memory,
+                                  shared_state->faults.spool_error,
+                                  shared_state->faults.saver_error,
                                   (int64_t)tracer.loading};
     PMPI_Reduce(facts, ending.most, FACTS, MPI_INT64_T, MPI_MAX, 0, job.comm);
     ending.merged = reduce_to_first_rank(job.comm, ending.merged, ending.clock);
     if (job.rank == 0)
-        errand_run(write_trace, &ending);
+        private_io_run(write_trace, &ending);
 
     /* The journals must stay until every rank knows that a complete trace has been written. */
     struct output *output = &job.common.output;
     PMPI_Bcast(output, sizeof *output, MPI_BYTE, 0, job.comm);
-    errand_run(settle_rank, &ending.harvest);
-    harvest_free(&ending.harvest);
+    private_io_run(settle_rank, &ending.collected);
+    collected_free(&ending.collected);
     if (output->is_whole) {
         PMPI_Barrier(job.comm);
-        errand_run(note_written, NULL);
+        private_io_run(note_written, NULL);
     }
-    finish_after_mpi(output->is_whole);
+    process_exit_after_mpi(output->is_whole);
     PMPI_Comm_free(&job.comm);
 }

@@ -29,13 +29,13 @@ struct request {
 
     uint64_t key;
     const void *home;
-    struct ledger *ledger;
+    struct request_table *table;
     ref pool;
     uint32_t number;
     ref older, newer; /* a ring of those with the same handle */
 };
 
-struct ledger {
+struct request_table {
     struct shared shared;
     struct table pools;  /* by token */
     struct table oldest; /* by handle */
@@ -45,37 +45,38 @@ struct ledger {
         size_t size;
     } scratch[CALL_DEPTHS]; /* one for each depth, since a callback may complete requests inside a call that does */
     const struct thread *thread;
-    struct ledger *next;
+    struct request_table *next;
 };
 
 /* This is the only table, unless several threads may be in MPI at once. */
-extern struct ledger first_ledger;
+extern struct request_table first_request_table;
 
-struct ledger *ledger_of_thread(const struct thread *thread);
+struct request_table *request_table_of_thread(const struct thread *thread);
 
 /* Returns NULL if memory ran out. */
-static inline struct ledger *ledger_of(const struct call *call)
+static inline struct request_table *request_table_of(const struct call *call)
 {
-    return tracer.mpi_has_threads ? ledger_of_thread(call->thread) : &first_ledger;
+    return tracer.mpi_has_threads ? request_table_of_thread(call->thread) : &first_request_table;
 }
 
-static inline void ledger_lock(struct ledger *ledger)
+static inline void request_table_lock(struct request_table *table)
 {
     if (tracer.mpi_has_threads)
-        shared_lock(&ledger->shared);
+        shared_lock(&table->shared);
 }
 
-static inline void ledger_unlock(struct ledger *ledger)
+static inline void request_table_unlock(struct request_table *table)
 {
-    shared_unlock(&ledger->shared);
+    shared_unlock(&table->shared);
 }
 
 /* These need the table's lock. The first two return NULL if memory ran out. */
-void *ledger_scratch(struct ledger *ledger, uint32_t depth, size_t size);
-struct request *ledger_add(struct ledger *ledger, const struct token *token, uint64_t key, const void *home);
+void *request_table_scratch(struct request_table *table, uint32_t depth, size_t size);
+struct request *request_table_add(struct request_table *table, const struct token *token, uint64_t key,
+                                  const void *home);
 /* With `take`, other calls and other entries of the same array cannot take the same request. */
-struct request *ledger_find(struct ledger *ledger, uint64_t key, const void *home, bool take);
-void ledger_remove(struct request *request);
+struct request *request_table_find(struct request_table *table, uint64_t key, const void *home, bool take);
+void request_table_remove(struct request *request);
 
 /* Searches all tables but `own`. No lock may be held. If it finds the request, it returns with that table locked. */
-struct request *ledgers_find(const struct ledger *own, uint64_t key, const void *home, bool take);
+struct request *request_tables_find(const struct request_table *own, uint64_t key, const void *home, bool take);

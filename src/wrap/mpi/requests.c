@@ -13,16 +13,16 @@ static void move_on(const struct call *call, struct request *request, bool activ
 
 static int64_t add_request(const struct call *call, uint64_t key, const void *home, struct posting posting)
 {
-    struct ledger *ledger = ledger_of(call);
-    if (ledger == NULL)
+    struct request_table *table = request_table_of(call);
+    if (table == NULL)
         return CODE_UNKNOWN;
-    ledger_lock(ledger);
-    struct request *request = ledger_add(ledger, call->token, key, home);
+    request_table_lock(table);
+    struct request *request = request_table_add(table, call->token, key, home);
     if (request != NULL) {
         request->posting = posting;
         move_on(call, request, !posting.persistent);
     }
-    ledger_unlock(ledger);
+    request_table_unlock(table);
     return request == NULL ? CODE_UNKNOWN : request->slot;
 }
 
@@ -54,32 +54,32 @@ ALWAYS_INLINE struct listed listed_of(const struct call *call, struct request *r
 }
 
 /* The thread's own table is locked before and after this, but not during it. Holding two locks could deadlock. */
-static struct listed look_elsewhere(const struct call *call, struct ledger *own, uint64_t key, const void *home,
+static struct listed look_elsewhere(const struct call *call, struct request_table *own, uint64_t key, const void *home,
                                     bool take)
 {
-    ledger_unlock(own);
-    struct listed listed = listed_of(call, ledgers_find(own, key, home, take));
+    request_table_unlock(own);
+    struct listed listed = listed_of(call, request_tables_find(own, key, home, take));
     if (listed.request != NULL)
-        ledger_unlock(listed.request->ledger);
-    ledger_lock(own);
+        request_table_unlock(listed.request->table);
+    request_table_lock(own);
     return listed;
 }
 
-ALWAYS_INLINE struct listed look_up(const struct call *call, struct ledger *own, uint64_t key, const void *home,
+ALWAYS_INLINE struct listed look_up(const struct call *call, struct request_table *own, uint64_t key, const void *home,
                                     bool take)
 {
-    struct request *request = ledger_find(own, key, home, take);
+    struct request *request = request_table_find(own, key, home, take);
     return LIKELY(request != NULL) ? listed_of(call, request) : look_elsewhere(call, own, key, home, take);
 }
 
-static void fill_list(const struct call *call, struct ledger *ledger, struct request_list *list, bool take)
+static void fill_list(const struct call *call, struct request_table *table, struct request_list *list, bool take)
 {
     for (int64_t i = 0; i < list->count; i++) {
         const MPI_Request *handle = &list->handles[i];
         struct listed *listed = &list->items[i];
         *listed = *handle == MPI_REQUEST_NULL ? (struct listed){NULL, CODE_NULL, 0}
-                                              : look_up(call, ledger, HANDLE_KEY(*handle), handle, take);
-        list->handed_over |= listed->turn != 0;
+                                              : look_up(call, table, HANDLE_KEY(*handle), handle, take);
+        list->is_from_other_thread |= listed->turn != 0;
         list->receives |=
             listed->request != NULL && (listed->request->posting.receives || RELAXED(listed->request->cancelled));
     }
@@ -90,17 +90,17 @@ struct request_list capture_requests(struct call *call, const MPI_Request *handl
     struct request_list list = {.count = -1, .handles = handles_given};
     if (count < 0 || (count > 0 && handles_given == NULL))
         return list;
-    struct ledger *ledger = ledger_of(call);
-    if (ledger != NULL) {
-        ledger_lock(ledger);
+    struct request_table *table = request_table_of(call);
+    if (table != NULL) {
+        request_table_lock(table);
         list.items =
-            ledger_scratch(ledger, call->depth, ((size_t)count + 1) * (sizeof *list.items + sizeof *list.spare));
+            request_table_scratch(table, call->depth, ((size_t)count + 1) * (sizeof *list.items + sizeof *list.spare));
         if (list.items != NULL) {
             list.count = count;
             list.spare = (MPI_Status *)(list.items + count);
-            fill_list(call, ledger, &list, take);
+            fill_list(call, table, &list, take);
         }
-        ledger_unlock(ledger);
+        request_table_unlock(table);
     }
     if (list.items == NULL)
         call_lose(call);
@@ -118,7 +118,7 @@ ALWAYS_INLINE void put_turns(struct call *call, const struct listed *items, int6
 void put_request(struct call *call, const struct request_list *list)
 {
     put(call, list->count == 1 ? list->items[0].code : CODE_UNKNOWN);
-    put_turns(call, list->items, list->handed_over);
+    put_turns(call, list->items, list->is_from_other_thread);
 }
 
 void put_requests(struct call *call, const struct request_list *list)
@@ -127,7 +127,7 @@ void put_requests(struct call *call, const struct request_list *list)
     for (int64_t i = 0; i < list->count; i++)
         put_item(call, 0, list->items[i].code);
     call_skip_columns(call, 1);
-    put_turns(call, list->items, list->handed_over ? list->count : 0);
+    put_turns(call, list->items, list->is_from_other_thread ? list->count : 0);
 }
 
 static bool is_freed(const struct request_list *list, int64_t index)
@@ -206,37 +206,37 @@ void cancel_requests(const struct request_list *list)
 }
 
 /* Returns the table that is now locked. */
-ALWAYS_INLINE struct ledger *release(struct ledger *locked, struct request *request, bool freed)
+ALWAYS_INLINE struct request_table *release(struct request_table *locked, struct request *request, bool freed)
 {
-    if (locked != request->ledger) {
+    if (locked != request->table) {
         if (locked != NULL)
-            ledger_unlock(locked);
-        ledger_lock(request->ledger);
+            request_table_unlock(locked);
+        request_table_lock(request->table);
     }
     request->taken = false;
     if (freed)
-        ledger_remove(request);
-    return request->ledger;
+        request_table_remove(request);
+    return request->table;
 }
 
 void release_requests(const struct request_list *list)
 {
-    struct ledger *locked = NULL;
+    struct request_table *locked = NULL;
     for (int64_t i = 0; i < list->count; i++)
         if (list->items[i].request != NULL)
             locked = release(locked, list->items[i].request, is_freed(list, i));
     if (locked != NULL)
-        ledger_unlock(locked);
+        request_table_unlock(locked);
 }
 
 struct listed capture_message(struct call *call, const MPI_Message *handle)
 {
     struct listed listed = {NULL, handle == NULL ? CODE_NULL : predefined_message(*handle), 0};
-    struct ledger *ledger = handle != NULL && listed.code == CODE_UNKNOWN ? ledger_of(call) : NULL;
-    if (ledger != NULL) {
-        ledger_lock(ledger);
-        listed = look_up(call, ledger, MESSAGE_KEY(*handle), handle, true);
-        ledger_unlock(ledger);
+    struct request_table *table = handle != NULL && listed.code == CODE_UNKNOWN ? request_table_of(call) : NULL;
+    if (table != NULL) {
+        request_table_lock(table);
+        listed = look_up(call, table, MESSAGE_KEY(*handle), handle, true);
+        request_table_unlock(table);
     }
     return listed;
 }
@@ -250,5 +250,5 @@ void put_message(struct call *call, const struct listed *message)
 void release_message(const struct call *call, const struct listed *message, const MPI_Message *handle)
 {
     if (message->request != NULL)
-        ledger_unlock(release(NULL, message->request, call->ok || *handle == MPI_MESSAGE_NULL));
+        request_table_unlock(release(NULL, message->request, call->ok || *handle == MPI_MESSAGE_NULL));
 }

@@ -38,7 +38,7 @@ struct request_list {
     struct listed *items;
     const MPI_Request *handles;
     MPI_Status *spare; /* for a caller that ignores the statuses */
-    bool receives, handed_over;
+    bool receives, is_from_other_thread;
 };
 
 /* Set `take` for a call that may start or free the requests, and call release_requests() after it. */

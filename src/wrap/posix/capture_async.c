@@ -14,7 +14,7 @@ struct transfer capture_transfer(struct call *call, const struct aiocb *request)
 struct transfer capture_awaited(struct call *call, const struct aiocb *const *list, int count)
 {
     for (int i = 0; i < count; i++)
-        if (list[i] != NULL && files_get(list[i]->aio_fildes).state == DESCRIPTOR_RECORDED)
+        if (list[i] != NULL && descriptor_get(list[i]->aio_fildes).state == DESCRIPTOR_RECORDED)
             return capture_transfer(call, list[i]);
     return capture_transfer(call, NULL);
 }
@@ -48,7 +48,7 @@ int transfer_list(listing_function *real, int mode, void *list, int count, void 
 
 int64_t track_source(struct call *call, int fd)
 {
-    struct descriptor source = files_get(fd);
+    struct descriptor source = descriptor_get(fd);
     /* The source's position has already moved, before the call that accounts for it is recorded. */
     capture_unseen_use(fd);
     if (source.state == DESCRIPTOR_RECORDED && tracer.keeps_order)

@@ -15,10 +15,10 @@ int64_t count_entries(const void *entries, int64_t bytes)
 
 struct descriptor capture_unknown_fd(struct call *call, int fd)
 {
-    if (!call->may_adopt || verify_is_in_child(call, fd))
+    if (!call->may_adopt || check_is_in_child(call, fd))
         return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
     int error = errno;
-    struct descriptor descriptor = files_adopt(fd, call->thread->paths[0], sizeof call->thread->paths[0]);
+    struct descriptor descriptor = descriptor_adopt(fd, call->thread->paths[0], sizeof call->thread->paths[0]);
     if (descriptor.state == DESCRIPTOR_UNKNOWN)
         call_lose(call);
     errno = error;
@@ -29,39 +29,39 @@ void capture_close(struct call *call, int fd)
 {
     if (tracer_is_in_child())
         return;
-    verify_closing(call, fd);
+    check_closing_descriptor(call, fd);
     capture_fd(call, fd);
     call->moves_descriptor = true;
     if (call->file != NULL)
-        files_hold(call->file);
-    files_forget(fd);
+        open_file_hold(call->file);
+    descriptor_forget(fd);
 }
 
 bool capture_is_file(int fd, enum layer layer)
 {
     struct thread *thread = this_thread;
     int error = errno;
-    if (files_get(fd).state == DESCRIPTOR_UNKNOWN && tracer_is_active() && !tracer_is_in_child()) {
+    if (descriptor_get(fd).state == DESCRIPTOR_UNKNOWN && tracer_is_active() && !tracer_is_in_child()) {
         thread = thread != NULL ? thread : thread_attach();
         if (thread != NULL && !thread->busy && thread->depth == 0 && thread_begin_work(thread)) {
-            files_adopt(fd, thread->paths[0], sizeof thread->paths[0]);
+            descriptor_adopt(fd, thread->paths[0], sizeof thread->paths[0]);
             IN_ORDER();
             SET_RELEASED(thread->busy, false);
         }
     }
     errno = error;
-    struct descriptor descriptor = files_get(fd);
+    struct descriptor descriptor = descriptor_get(fd);
     return descriptor.state == DESCRIPTOR_RECORDED && (descriptor.file->layers & tracer.layers) >> layer & 1;
 }
 
 void capture_unseen_close(int fd)
 {
-    if (!tracer_is_active() || files_get(fd).state == DESCRIPTOR_UNKNOWN || tracer_is_in_child())
+    if (!tracer_is_active() || descriptor_get(fd).state == DESCRIPTOR_UNKNOWN || tracer_is_in_child())
         return;
     int error = errno;
     struct thread *thread = this_thread != NULL ? this_thread : thread_attach();
     if (thread != NULL && !thread->busy && thread_begin_work(thread)) {
-        files_forget(fd);
+        descriptor_forget(fd);
         IN_ORDER();
         SET_RELEASED(thread->busy, false);
     }
@@ -85,7 +85,7 @@ void track_status_flags(const struct call *call, int flags)
 
 void capture_unseen_use(int fd)
 {
-    struct descriptor descriptor = files_get(fd);
+    struct descriptor descriptor = descriptor_get(fd);
     if (descriptor.state == DESCRIPTOR_RECORDED)
         descriptor.file->ask_kernel = true;
 }
@@ -97,7 +97,7 @@ int descriptor_of_directory(DIR *directory)
 
 int64_t encode_descriptor(int fd)
 {
-    struct descriptor descriptor = files_get(fd);
+    struct descriptor descriptor = descriptor_get(fd);
     if (fd == AT_FDCWD)
         return named_encode(CONSTANTS(DESCRIPTOR_CONSTANTS), fd);
     return descriptor.state == DESCRIPTOR_RECORDED ? (int64_t)descriptor.slot : CODE_UNKNOWN;
@@ -133,23 +133,23 @@ size_t track_path(struct call *call, int directory, const char *path, int flags)
             return index; /* or it is a pipe or socket, named by its file descriptor */
         }
     }
-    call->wanted |= !call->has_long_path && settings_include(absolute, call->layer);
+    call->wanted |= !call->has_long_path && is_path_recorded(absolute, call->layer);
     return index;
 }
 
-int64_t track_open(struct call *call, int fd, int flags, struct storage *storage)
+int64_t track_open(struct call *call, int fd, int flags, struct file_system_info *storage)
 {
     bool is_in_child = tracer_is_in_child();
     call->wanted &= !is_in_child;
     if (!call->ok || is_in_child)
         return CODE_UNKNOWN;
-    verify_new_descriptor(fd);
-    files_forget(fd);
+    check_new_descriptor(fd);
+    descriptor_forget(fd);
     if (call->has_long_path) {
-        files_ignore(fd, IDENTITY_UNNAMED);
+        descriptor_ignore(fd, IDENTITY_UNNAMED);
         return CODE_UNKNOWN;
     }
-    uint8_t layers = call->may_adopt && call->paths[0][0] != '\0' ? files_layers_of(call->paths[0]) : 0;
+    uint8_t layers = call->may_adopt && call->paths[0][0] != '\0' ? libc_layers_of_path(call->paths[0]) : 0;
     /* If only the other libc layer records the file, that layer will adopt the file descriptor. */
     if (!call->wanted && layers != 0)
         return CODE_UNKNOWN;
@@ -157,27 +157,27 @@ int64_t track_open(struct call *call, int fd, int flags, struct storage *storage
     bool is_known = call->may_adopt && system_stat(fd, "", &status) == 0;
     if (!call->wanted || !is_known || !is_storage(&status)) {
         call->wanted = false;
-        files_ignore(fd, is_known ? verify_identity(&status) : 0);
+        descriptor_ignore(fd, is_known ? file_identity(&status) : 0);
         return CODE_UNKNOWN;
     }
-    storage_inspect(fd, &status, storage);
+    file_system_inspect(fd, &status, storage);
     mount_links_note(call->paths[0], fd, status.st_dev);
-    struct open_file *file = files_create(call->paths[0]);
+    struct open_file *file = open_file_create(call->paths[0]);
     if (file == NULL) {
         call_lose(call);
         return CODE_UNKNOWN;
     }
     file->appends = file->ask_kernel = flags & O_APPEND;
     file->is_direct = flags & O_DIRECT;
-    file->identity = verify_identity(&status);
+    file->identity = file_identity(&status);
     file->is_directory = storage->is_directory;
     file->layers = layers | 1U << call->layer;
-    struct descriptor descriptor = files_assign(fd, file);
+    struct descriptor descriptor = descriptor_assign(fd, file);
     if (descriptor.state == DESCRIPTOR_RECORDED) {
         call->opened = file;
         capture_opened_name(call, file, descriptor.slot, false);
     }
-    files_release(file);
+    open_file_release(file);
     return encode_descriptor(fd);
 }
 
@@ -189,14 +189,14 @@ int64_t track_dup(struct call *call, int fd)
             call->file->ask_kernel = true;
         call->wanted = false;
     } else if (call->ok && call->wanted) {
-        call->opened = files_assign(fd, call->file).file;
+        call->opened = descriptor_assign(fd, call->file).file;
     } else if (call->ok) {
-        files_forget(fd);
+        descriptor_forget(fd);
     }
     return call->ok ? encode_descriptor(fd) : CODE_UNKNOWN;
 }
 
-void put_storage(struct call *call, const struct storage *storage)
+void put_storage(struct call *call, const struct file_system_info *storage)
 {
     put(call, storage->is_directory);
     put(call, named_encode(CONSTANTS(FILESYSTEM_CONSTANTS), storage->type));
@@ -254,12 +254,12 @@ int64_t unusual_offset(struct call *call, int fd, int64_t offset, bool appends)
     return appends && call->ok && system_stat(fd, "", &status) == 0 ? status.st_size - call->bytes : offset;
 }
 
-void note_transfer_beneath(struct call *call, int64_t offset)
+void note_nested_transfer(struct call *call, int64_t offset)
 {
     struct call *outer = call - 1;
-    if (outer->file != NULL && outer->bytes_beneath == 0 && strcmp(outer->file->path, call->file->path) == 0) {
-        outer->offset_beneath = offset;
-        outer->bytes_beneath = call->bytes;
+    if (outer->file != NULL && outer->nested_bytes == 0 && strcmp(outer->file->path, call->file->path) == 0) {
+        outer->nested_offset = offset;
+        outer->nested_bytes = call->bytes;
     }
 }
 

@@ -22,11 +22,11 @@ struct descriptor capture_unknown_fd(struct call *call, int fd);
 
 static inline void capture_fd(struct call *call, int fd)
 {
-    struct descriptor descriptor = files_get(fd);
+    struct descriptor descriptor = descriptor_get(fd);
     if (UNLIKELY(descriptor.state == DESCRIPTOR_UNKNOWN))
         descriptor = capture_unknown_fd(call, fd);
-    else if (UNLIKELY(verify_is_due(call->thread)))
-        descriptor = verify_descriptor(call, fd, descriptor);
+    else if (UNLIKELY(check_is_due(call->thread)))
+        descriptor = check_descriptor(call, fd, descriptor);
     call->wanted = descriptor.state == DESCRIPTOR_RECORDED && (descriptor.file->layers >> call->layer & 1);
     if (LIKELY(call->wanted))
         capture_file(call, descriptor.file, descriptor.slot, false);
@@ -42,7 +42,7 @@ void capture_close(struct call *call, int fd);
 static inline void release_closed(struct call *call)
 {
     if (call->file != NULL)
-        files_release(call->file);
+        open_file_release(call->file);
 }
 
 /* Returns whether a layer's calls on the file descriptor are recorded. Call this only from outside the tracer. */
@@ -58,7 +58,7 @@ int64_t encode_descriptor(int fd);
 /* Returns the path's index among the call's names. */
 size_t track_path(struct call *call, int directory, const char *path, int flags);
 /* These return the new descriptor's slot. */
-int64_t track_open(struct call *call, int fd, int flags, struct storage *storage);
+int64_t track_open(struct call *call, int fd, int flags, struct file_system_info *storage);
 int64_t track_dup(struct call *call, int fd);
 
 static inline enum effect effect_of_opening(int flags)
@@ -66,7 +66,7 @@ static inline enum effect effect_of_opening(int flags)
     return flags & (O_CREAT | O_TRUNC) ? EFFECT_CHANGE : EFFECT_USE;
 }
 
-void put_storage(struct call *call, const struct storage *storage);
+void put_storage(struct call *call, const struct file_system_info *storage);
 /* Puts a lock's type, whence, start and length. */
 void put_lock(struct call *call, const struct flock *lock);
 
@@ -84,19 +84,19 @@ static inline int64_t alignment_of(const struct call *call, const void *buffer)
 }
 
 /* On the repeat path, does what put_amount() and put_offset() would do for a transfer that was not short. */
-ALWAYS_INLINE bool echo_transfer(struct thread *thread, struct echo *echo, int64_t bytes, int64_t offset)
+ALWAYS_INLINE bool repeat_transfer(struct thread *thread, struct repeat *repeat, int64_t bytes, int64_t offset)
 {
-    if (UNLIKELY(bytes == 0 || echo->file->appends || echo->file->is_direct))
+    if (UNLIKELY(bytes == 0 || repeat->file->appends || repeat->file->is_direct))
         return false;
-    size_t predictor = (size_t)(echo->end - thread->offsets.ends);
-    echo->is_resized = bytes != echo->bytes;
-    if (UNLIKELY(echo->is_resized)) {
+    size_t predictor = (size_t)(repeat->end - thread->offsets.ends);
+    repeat->is_resized = bytes != repeat->bytes;
+    if (UNLIKELY(repeat->is_resized)) {
         offset_note_size_change(&thread->offsets, predictor);
-        echo->bytes = bytes;
-        echo->usual.durations.width = 0;
+        repeat->bytes = bytes;
+        repeat->usual.durations.width = 0;
     }
-    stream_put(&thread->stream, echo->offsets - AMOUNT_TO_OFFSET, bytes);
-    offset_encode(&thread->offsets, predictor, &thread->stream, echo->offsets - 1, offset, bytes);
+    stream_put(&thread->stream, repeat->offsets - AMOUNT_TO_OFFSET, bytes);
+    offset_encode(&thread->offsets, predictor, &thread->stream, repeat->offsets - 1, offset, bytes);
     return true;
 }
 
@@ -107,7 +107,7 @@ int64_t count_entries(const void *entries, int64_t bytes);
 int64_t stream_offset(struct call *call, int fd);
 /* Returns where a positional transfer began. That is not at `offset` if it appends, or if `offset` is -1. */
 int64_t unusual_offset(struct call *call, int fd, int64_t offset, bool appends);
-void note_transfer_beneath(struct call *call, int64_t offset);
+void note_nested_transfer(struct call *call, int64_t offset);
 void put_seek(struct call *call, int64_t result, int64_t offset, int whence);
 /* Puts the lengths and returns their sum. */
 int64_t put_iovec(struct call *call, const struct iovec *iov, int count);
@@ -115,7 +115,7 @@ int64_t put_iovec(struct call *call, const struct iovec *iov, int count);
 static inline void put_posix_offset(struct call *call, int64_t offset)
 {
     if (UNLIKELY(call->depth > 0))
-        note_transfer_beneath(call, offset);
+        note_nested_transfer(call, offset);
     call->offset = offset;
     SET_RELAXED(call->file->has_transfers, true);
     put_offset(call, offset, false);

@@ -55,7 +55,7 @@ void capture_stream(struct call *call, FILE *stream)
 void capture_closed_stream(struct call *call, FILE *stream)
 {
     int fd = descriptor_of_stream(stream);
-    struct descriptor descriptor = files_get(fd);
+    struct descriptor descriptor = descriptor_get(fd);
     if (descriptor.state == DESCRIPTOR_RECORDED && descriptor.file->view.stream == stream)
         descriptor.file->view.stream = NULL;
     capture_close(call, fd);
@@ -93,7 +93,7 @@ size_t track_unnamed_file(struct call *call, const FILE *stream)
 
 void track_new_stream(struct call *call, FILE *stream)
 {
-    struct descriptor descriptor = files_get(descriptor_of_stream(stream));
+    struct descriptor descriptor = descriptor_get(descriptor_of_stream(stream));
     if (descriptor.state == DESCRIPTOR_RECORDED && !tracer_is_in_child())
         attach(descriptor.file, stream, call->opened != NULL && !descriptor.file->appends ? 0 : -1);
 }
@@ -103,7 +103,7 @@ static int64_t ask_position(const FILE *stream)
 {
     struct stat status;
     bool is_putting = stream->_IO_write_ptr > stream->_IO_write_base;
-    struct descriptor descriptor = files_get(stream->_fileno);
+    struct descriptor descriptor = descriptor_get(stream->_fileno);
     bool appends =
         (stream->_flags & IS_APPENDING) || (descriptor.state == DESCRIPTOR_RECORDED && descriptor.file->appends);
     if (is_putting && appends)
@@ -212,7 +212,7 @@ void stdio_lose(FILE *stream)
 /* Returns NULL unless the file descriptor belongs to a FILE that is still open. */
 static struct open_file *file_with_stream(int fd)
 {
-    struct descriptor descriptor = files_get(fd);
+    struct descriptor descriptor = descriptor_get(fd);
     return descriptor.state == DESCRIPTOR_RECORDED && descriptor_of_stream(descriptor.file->view.stream) == fd
                ? descriptor.file
                : NULL;

@@ -24,7 +24,7 @@ void stdio_settle_moved(struct open_file *file, FILE *stream, const void *caller
 /* Call this before each stdio call, from outside the tracer. */
 static inline void stdio_settle(FILE *stream, const void *caller, bool is_last_use)
 {
-    struct descriptor descriptor = files_get(descriptor_of_stream(stream));
+    struct descriptor descriptor = descriptor_get(descriptor_of_stream(stream));
     if (descriptor.state != DESCRIPTOR_RECORDED)
         return;
     const struct stream_view *view = &descriptor.file->view;
@@ -48,19 +48,19 @@ ALWAYS_INLINE bool stream_stayed_in_buffer(const struct open_file *file, const F
     return (stream->_IO_read_ptr - RELAXED(view->read)) + (stream->_IO_write_ptr - RELAXED(view->write)) == bytes;
 }
 
-ALWAYS_INLINE bool echo_stream_is_still(const struct echo *echo, const FILE *stream)
+ALWAYS_INLINE bool repeat_stream_is_unmoved(const struct repeat *repeat, const FILE *stream)
 {
-    return LIKELY(RELAXED(echo->file->view.read) == stream->_IO_read_ptr &&
-                  RELAXED(echo->file->view.write) == stream->_IO_write_ptr);
+    return LIKELY(RELAXED(repeat->file->view.read) == stream->_IO_read_ptr &&
+                  RELAXED(repeat->file->view.write) == stream->_IO_write_ptr);
 }
 
 /* On the repeat path, does what stdio_offset() and put_offset() would do for a call that stayed in the buffer. */
-ALWAYS_INLINE bool echo_stream_moves(struct thread *thread, const struct echo *echo, const FILE *stream)
+ALWAYS_INLINE bool repeat_stream_moves(struct thread *thread, const struct repeat *repeat, const FILE *stream)
 {
-    struct stream_view *view = &echo->file->view;
-    int64_t offset = RELAXED(view->position), end = offset + echo->bytes;
-    if (UNLIKELY(offset < 0 || !stream_stayed_in_buffer(echo->file, stream, echo->bytes) ||
-                 (echo->offsets == NULL && *echo->end != offset)))
+    struct stream_view *view = &repeat->file->view;
+    int64_t offset = RELAXED(view->position), end = offset + repeat->bytes;
+    if (UNLIKELY(offset < 0 || !stream_stayed_in_buffer(repeat->file, stream, repeat->bytes) ||
+                 (repeat->offsets == NULL && *repeat->end != offset)))
         return false;
     if (LIKELY(!RELAXED(tracer.has_threads)))
         SET_RELAXED(view->position, end);
@@ -68,9 +68,9 @@ ALWAYS_INLINE bool echo_stream_moves(struct thread *thread, const struct echo *e
         return false;
     SET_RELAXED(view->read, stream->_IO_read_ptr);
     SET_RELAXED(view->write, stream->_IO_write_ptr);
-    *echo->end = end;
-    if (LIKELY(echo->offsets != NULL))
-        stream_put(&thread->stream, echo->offsets, offset);
+    *repeat->end = end;
+    if (LIKELY(repeat->offsets != NULL))
+        stream_put(&thread->stream, repeat->offsets, offset);
     return true;
 }
 

@@ -14,14 +14,14 @@
  * CREDIT. */
 enum { TIME_PER_CHECKING = 500, CREDIT = 1 << 20, UNTIMED_COST = 1 << 10, SLOW_CHECK = 1 << 16 };
 
-enum verdict { VERDICT_SAME, VERDICT_MOVED, VERDICT_REPLACED };
+enum check_result { CHECK_SAME, CHECK_MOVED, CHECK_REPLACED };
 
 static uint32_t identity_of(uint64_t device, uint64_t inode)
 {
     return (uint32_t)(hash_pair(device, inode) % (IDENTITY_UNNAMED - 1)) + 1;
 }
 
-uint32_t verify_identity(const struct stat *status)
+uint32_t file_identity(const struct stat *status)
 {
     return identity_of(status->st_dev, status->st_ino);
 }
@@ -45,11 +45,12 @@ static bool is_followed(const struct open_file *file)
 static bool is_moved(int fd, struct open_file *file)
 {
     if (file->is_standard || file->is_directory || file->is_adopted || file->forks != descriptors.forks ||
-        tracer.lost > 0 || !((file->layers & tracer.layers) >> LAYER_POSIX & 1) || atomic_exchange(&file->turn, true))
+        tracer.lost > 0 || !((file->layers & tracer.layers) >> LAYER_POSIX & 1) ||
+        atomic_exchange(&file->position_lock, true))
         return false;
     int64_t position = is_followed(file) ? system_position(fd) : -1;
     bool has_moved = position >= 0 && position != file->position;
-    file->turn = false;
+    file->position_lock = false;
     return has_moved;
 }
 
@@ -59,25 +60,25 @@ static bool has_same_path(int fd, const struct open_file *file, char *scratch)
     return path_of_descriptor(fd, scratch, NAME_LONGEST) && strcmp(scratch, file->path) == 0;
 }
 
-static enum verdict judge(int fd, struct descriptor descriptor, char *scratch)
+static enum check_result compare_with_kernel(int fd, struct descriptor descriptor, char *scratch)
 {
     if (descriptor.state == DESCRIPTOR_IGNORED)
         return descriptor.slot != 0 && descriptor.slot != IDENTITY_UNNAMED && is_replaced(fd, descriptor.slot)
-                   ? VERDICT_REPLACED
-                   : VERDICT_SAME;
+                   ? CHECK_REPLACED
+                   : CHECK_SAME;
     if (is_replaced(fd, descriptor.file->identity) && !has_same_path(fd, descriptor.file, scratch))
-        return VERDICT_REPLACED;
-    return is_moved(fd, descriptor.file) ? VERDICT_MOVED : VERDICT_SAME;
+        return CHECK_REPLACED;
+    return is_moved(fd, descriptor.file) ? CHECK_MOVED : CHECK_SAME;
 }
 
 static void note_change(const struct open_file *file)
 {
     unseen_note(NOTE_DESCRIPTOR, file->path);
     tracer.checks_all = true;
-    tracer_end_echoes();
+    tracer_end_repeats();
 }
 
-static void pay(struct thread *thread, uint64_t start)
+static void charge_time(struct thread *thread, uint64_t start)
 {
     struct checks *checks = &thread->checks;
     int64_t now = (int64_t)clock_ticks(), cost = tracer.clock == CLOCK_OFF ? UNTIMED_COST : now - (int64_t)start;
@@ -88,38 +89,38 @@ static void pay(struct thread *thread, uint64_t start)
     checks->has_skipped |= checks->due > now;
 }
 
-bool verify_is_in_child(const struct call *call, int fd)
+bool check_is_in_child(const struct call *call, int fd)
 {
     if (!tracer_is_in_child())
         return false;
     if (effect_meant(call) == EFFECT_READ || effect_meant(call) == EFFECT_WRITE)
-        raw_calls_note_transfer(NOTE_CHILD, fd);
+        syscall_hook_note_transfer(NOTE_CHILD, fd);
     return true;
 }
 
-struct descriptor verify_descriptor(struct call *call, int fd, struct descriptor descriptor)
+struct descriptor check_descriptor(struct call *call, int fd, struct descriptor descriptor)
 {
     struct thread *thread = call->thread;
     if (descriptor.state == DESCRIPTOR_UNKNOWN || !call->may_adopt)
         return descriptor;
     int error = errno;
     uint64_t start = clock_ticks();
-    enum verdict verdict = judge(fd, descriptor, thread->paths[1]);
-    pay(thread, start);
+    enum check_result result = compare_with_kernel(fd, descriptor, thread->paths[1]);
+    charge_time(thread, start);
     /* A child of vfork has its own file descriptors, and another thread may have closed this one with a traced call. */
-    verdict = verdict == VERDICT_SAME || verify_is_in_child(call, fd) || files_get(fd).file != descriptor.file ||
-                      files_get(fd).state != descriptor.state
-                  ? VERDICT_SAME
-                  : verdict;
+    result = result == CHECK_SAME || check_is_in_child(call, fd) || descriptor_get(fd).file != descriptor.file ||
+                     descriptor_get(fd).state != descriptor.state
+                 ? CHECK_SAME
+                 : result;
     bool was_file = descriptor.state == DESCRIPTOR_RECORDED;
-    if (verdict != VERDICT_SAME && was_file) {
+    if (result != CHECK_SAME && was_file) {
         note_change(descriptor.file);
         descriptor.file->ask_kernel = true;
         thread->checks.due = 0;
     }
-    if (verdict == VERDICT_REPLACED) {
-        files_forget(fd);
-        descriptor = files_adopt(fd, thread->paths[1], sizeof thread->paths[1]);
+    if (result == CHECK_REPLACED) {
+        descriptor_forget(fd);
+        descriptor = descriptor_adopt(fd, thread->paths[1], sizeof thread->paths[1]);
         if (descriptor.state == DESCRIPTOR_RECORDED && (was_file || thread->checks.has_skipped))
             note_change(descriptor.file);
     }
@@ -127,44 +128,44 @@ struct descriptor verify_descriptor(struct call *call, int fd, struct descriptor
     return descriptor;
 }
 
-void verify_closing(struct call *call, int fd)
+void check_closing_descriptor(struct call *call, int fd)
 {
     enum { SLOW_FILE_SYSTEM = 3 };
-    struct descriptor descriptor = files_get(fd);
+    struct descriptor descriptor = descriptor_get(fd);
     if (descriptor.state != DESCRIPTOR_RECORDED || descriptor.file->is_directory)
         return;
     if (!descriptor.file->has_transfers)
-        detect_ring_use(descriptor.file);
-    if (!verify_is_due(call->thread) && descriptor.file->has_transfers &&
-        call->thread->checks.slow < SLOW_FILE_SYSTEM) {
+        bypass_check_file(descriptor.file);
+    if (!check_is_due(call->thread) && descriptor.file->has_transfers && call->thread->checks.slow < SLOW_FILE_SYSTEM) {
         int64_t paid_until = call->thread->checks.paid_until, due = call->thread->checks.due;
-        verify_descriptor(call, fd, descriptor);
+        check_descriptor(call, fd, descriptor);
         call->thread->checks.paid_until = paid_until;
         call->thread->checks.due = tracer.checks_all ? 0 : due;
     }
 }
 
-void verify_new_descriptor(int fd)
+void check_new_descriptor(int fd)
 {
-    struct descriptor old = files_get(fd);
+    struct descriptor old = descriptor_get(fd);
     if (old.state == DESCRIPTOR_RECORDED && tracer.lost == 0)
         note_change(old.file);
 }
 
 /* A signal handler may end the process in the midst of a call. */
-void verify_all(void)
+void check_all_descriptors(void)
 {
     struct thread *thread = this_thread;
     bool is_in_libc_call = thread != NULL && thread->depth > 0 &&
-                           (thread->echoing != NULL || layer_is_libc(thread->calls[thread->depth - 1].layer));
+                           (thread->repeating != NULL || layer_is_libc(thread->calls[thread->depth - 1].layer));
     for (int fd = 0; thread != NULL && fd <= descriptors.highest; fd++) {
-        struct descriptor descriptor = files_get(fd);
+        struct descriptor descriptor = descriptor_get(fd);
         if (descriptor.state != DESCRIPTOR_RECORDED || descriptor.file->is_directory)
             continue;
         if (!descriptor.file->has_transfers)
-            detect_ring_use(descriptor.file);
-        if (tracer.lost == 0 && !is_in_libc_call && judge(fd, descriptor, thread->paths[1]) != VERDICT_SAME &&
-            files_get(fd).state == DESCRIPTOR_RECORDED)
+            bypass_check_file(descriptor.file);
+        if (tracer.lost == 0 && !is_in_libc_call &&
+            compare_with_kernel(fd, descriptor, thread->paths[1]) != CHECK_SAME &&
+            descriptor_get(fd).state == DESCRIPTOR_RECORDED)
             unseen_note(NOTE_DESCRIPTOR, descriptor.file->path);
     }
 }

@@ -10,20 +10,20 @@
 #include <sys/stat.h>
 
 /* Returns a hash of the device and inode. It is never 0, which marks a file descriptor that is not to be checked. */
-uint32_t verify_identity(const struct stat *status);
+uint32_t file_identity(const struct stat *status);
 
-static inline bool verify_is_due(const struct thread *thread)
+static inline bool check_is_due(const struct thread *thread)
 {
     return (int64_t)thread->entered >= thread->checks.due;
 }
 
 /* Returns tracer_is_in_child(). The table does not describe such a child, so a transfer in it is noted as unseen. */
-bool verify_is_in_child(const struct call *call, int fd);
+bool check_is_in_child(const struct call *call, int fd);
 /* Checks a file descriptor, and returns its corrected entry. */
-struct descriptor verify_descriptor(struct call *call, int fd, struct descriptor descriptor);
+struct descriptor check_descriptor(struct call *call, int fd, struct descriptor descriptor);
 /* Call this before a call closes the file descriptor. */
-void verify_closing(struct call *call, int fd);
+void check_closing_descriptor(struct call *call, int fd);
 /* Call this for a number that the kernel has just handed out. If the table still has it, it was closed unseen. */
-void verify_new_descriptor(int fd);
+void check_new_descriptor(int fd);
 /* Checks all file descriptors. Call this before the process's calls are merged. */
-void verify_all(void);
+void check_all_descriptors(void);

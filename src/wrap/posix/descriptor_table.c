@@ -25,7 +25,7 @@ static struct {
     uint64_t serial;
 } files;
 
-struct open_file *files_create(const char *path)
+struct open_file *open_file_create(const char *path)
 {
     size_t length = strlen(path);
     uint32_t size_class = 64 - (uint32_t)__builtin_clzll(sizeof(struct open_file) + length);
@@ -58,14 +58,14 @@ static void release(struct open_file *file)
     files.free[file->size_class] = file;
 }
 
-void files_hold(struct open_file *file)
+void open_file_hold(struct open_file *file)
 {
     shared_lock(&files.shared);
     file->holders++;
     shared_unlock(&files.shared);
 }
 
-void files_release(struct open_file *file)
+void open_file_release(struct open_file *file)
 {
     shared_lock(&files.shared);
     release(file);
@@ -139,43 +139,43 @@ static struct descriptor lock_and_assign(int fd, struct open_file *file, uint32_
     shared_lock(&files.shared);
     if (is_in_table(fd) && shared_has_room(&files.shared))
         assign(fd, file, identity);
-    else if (is_in_table(fd) && files_get(fd).state != DESCRIPTOR_UNKNOWN)
+    else if (is_in_table(fd) && descriptor_get(fd).state != DESCRIPTOR_UNKNOWN)
         forget(fd);
     shared_unlock(&files.shared);
-    return files_get(fd);
+    return descriptor_get(fd);
 }
 
-struct descriptor files_assign(int fd, struct open_file *file)
+struct descriptor descriptor_assign(int fd, struct open_file *file)
 {
     return lock_and_assign(fd, file, 0);
 }
 
-struct descriptor files_ignore(int fd, uint32_t identity)
+struct descriptor descriptor_ignore(int fd, uint32_t identity)
 {
     return lock_and_assign(fd, NULL, identity);
 }
 
-void files_forget(int fd)
+void descriptor_forget(int fd)
 {
-    if (!is_in_table(fd) || files_get(fd).state == DESCRIPTOR_UNKNOWN)
+    if (!is_in_table(fd) || descriptor_get(fd).state == DESCRIPTOR_UNKNOWN)
         return;
     shared_lock(&files.shared);
     forget(fd);
     shared_unlock(&files.shared);
 }
 
-uint8_t files_layers_of(const char *path)
+uint8_t libc_layers_of_path(const char *path)
 {
-    return (uint8_t)(settings_include(path, LAYER_POSIX) << LAYER_POSIX | settings_include(path, LAYER_STDIO)
+    return (uint8_t)(is_path_recorded(path, LAYER_POSIX) << LAYER_POSIX | is_path_recorded(path, LAYER_STDIO)
                                                                               << LAYER_STDIO);
 }
 
 /* An adopted descriptor may be a duplicate of a known one, whose position it would then move. */
-static void distrust_twins(const struct stat *adopted)
+static void distrust_duplicates(const struct stat *adopted)
 {
     shared_lock(&files.shared);
     for (int fd = 0; fd <= descriptors.highest; fd++) {
-        struct descriptor other = files_get(fd);
+        struct descriptor other = descriptor_get(fd);
         struct stat status;
         if (other.state == DESCRIPTOR_RECORDED && !other.file->ask_kernel && system_stat(fd, "", &status) == 0 &&
             status.st_ino == adopted->st_ino && status.st_dev == adopted->st_dev)
@@ -184,7 +184,7 @@ static void distrust_twins(const struct stat *adopted)
     shared_unlock(&files.shared);
 }
 
-struct descriptor files_adopt(int fd, char *path, size_t room)
+struct descriptor descriptor_adopt(int fd, char *path, size_t room)
 {
     struct stat status;
     if (system_stat(fd, "", &status) != 0)
@@ -192,64 +192,64 @@ struct descriptor files_adopt(int fd, char *path, size_t room)
     /* An io_uring has no file type. */
     bool is_named = (is_storage(&status) || (status.st_mode & S_IFMT) == 0) && path_of_descriptor(fd, path, room);
     if (!is_named && ((status.st_mode & S_IFMT) == 0 || S_ISREG(status.st_mode)))
-        detect_ring(path);
+        bypass_check_descriptor(path);
     if (!is_named && is_storage(&status) && path[0] == '\0' && errno == ENAMETOOLONG) {
         unseen_note(NOTE_LONG_PATH, "");
-        return files_ignore(fd, IDENTITY_UNNAMED);
+        return descriptor_ignore(fd, IDENTITY_UNNAMED);
     }
     if (!is_named || !is_storage(&status))
-        return files_ignore(fd, verify_identity(&status));
+        return descriptor_ignore(fd, file_identity(&status));
     if (status.st_nlink == 0)
         path_cut_deleted(path);
-    uint8_t layers = files_layers_of(path);
+    uint8_t layers = libc_layers_of_path(path);
     if (layers == 0)
-        return files_ignore(fd, verify_identity(&status));
+        return descriptor_ignore(fd, file_identity(&status));
 
-    struct open_file *file = files_create(path);
+    struct open_file *file = open_file_create(path);
     if (file == NULL)
-        return files_get(fd);
+        return descriptor_get(fd);
     file->ask_kernel = file->is_adopted = true;
     file->layers = layers;
-    file->identity = verify_identity(&status);
+    file->identity = file_identity(&status);
     file->is_directory = S_ISDIR(status.st_mode);
     long flags = syscall(SYS_fcntl, fd, F_GETFL);
     file->appends = flags & O_APPEND;
     file->is_direct = flags & O_DIRECT;
-    distrust_twins(&status);
-    struct descriptor adopted = files_assign(fd, file);
-    files_release(file);
+    distrust_duplicates(&status);
+    struct descriptor adopted = descriptor_assign(fd, file);
+    open_file_release(file);
     return adopted;
 }
 
-void files_note_fork(void)
+void descriptors_note_fork(void)
 {
     descriptors.forks++;
 }
 
 /* The child is replayed with descriptors of its own. */
-void files_enter_child(void)
+void descriptors_enter_child(void)
 {
     for (int fd = 0; fd <= descriptors.highest; fd++) {
-        struct descriptor descriptor = files_get(fd);
+        struct descriptor descriptor = descriptor_get(fd);
         if (descriptor.state == DESCRIPTOR_RECORDED) {
             descriptor.file->opener = 0;
             descriptor.file->is_shared = false;
-            descriptor.file->turn = false;
+            descriptor.file->position_lock = false;
         }
     }
 }
 
-void files_lock(void)
+void descriptors_lock(void)
 {
     shared_lock(&files.shared);
 }
 
-bool files_stay_locked(void)
+bool descriptors_stay_locked(void)
 {
     enum { ATTEMPTS = 1000 };
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         if (!atomic_flag_test_and_set(&files.shared.lock)) {
-            files_unlock();
+            descriptors_unlock();
             return false;
         }
         syscall(SYS_sched_yield);
@@ -257,7 +257,7 @@ bool files_stay_locked(void)
     return true;
 }
 
-void files_unlock(void)
+void descriptors_unlock(void)
 {
     shared_unlock(&files.shared);
 }

@@ -24,9 +24,9 @@ struct open_file {
     bool ask_kernel; /* something that is not traced can move the position */
     bool appends, is_standard, is_direct, is_adopted, is_directory, has_stream;
     atomic_bool has_transfers;
-    uint32_t identity; /* see descriptor_checks.h */
-    atomic_bool turn;  /* see shared_position.h */
-    uint8_t layers;    /* a bit for each libc layer that records the file */
+    uint32_t identity;         /* see descriptor_checks.h */
+    atomic_bool position_lock; /* see shared_position.h */
+    uint8_t layers;            /* a bit for each libc layer that records the file */
     struct stream_view view;
     const struct thread *user; /* the only thread to have used the position so far */
     uint32_t forks;            /* the number of forks before it was opened */
@@ -70,7 +70,7 @@ struct descriptor_table {
 
 extern struct descriptor_table descriptors;
 
-static inline struct descriptor files_get(int fd)
+static inline struct descriptor descriptor_get(int fd)
 {
     if (UNLIKELY((unsigned)fd >= DESCRIPTORS_PER_PAGE * DESCRIPTOR_PAGES))
         return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
@@ -83,22 +83,22 @@ static inline struct descriptor files_get(int fd)
 }
 
 /* Returns a file that only the caller holds, or NULL if memory ran out. */
-struct open_file *files_create(const char *path);
-void files_hold(struct open_file *file);
-void files_release(struct open_file *file);
+struct open_file *open_file_create(const char *path);
+void open_file_hold(struct open_file *file);
+void open_file_release(struct open_file *file);
 
 /* These make a file descriptor refer to a file, or be ignored. If memory runs out, its state stays unknown. */
-struct descriptor files_assign(int fd, struct open_file *file);
-struct descriptor files_ignore(int fd, uint32_t identity);
-void files_forget(int fd);
+struct descriptor descriptor_assign(int fd, struct open_file *file);
+struct descriptor descriptor_ignore(int fd, uint32_t identity);
+void descriptor_forget(int fd);
 /* *Adopts* a file descriptor that no traced call opened, by asking the kernel about it. `path` is scratch memory. */
-struct descriptor files_adopt(int fd, char *path, size_t room);
+struct descriptor descriptor_adopt(int fd, char *path, size_t room);
 /* Returns a bit for each libc layer at which the settings record this path. */
-uint8_t files_layers_of(const char *path);
-void files_note_fork(void);
+uint8_t libc_layers_of_path(const char *path);
+void descriptors_note_fork(void);
 /* The lock is held across a fork, so that the child gets a consistent table. */
-void files_lock(void);
-void files_unlock(void);
+void descriptors_lock(void);
+void descriptors_unlock(void);
 /* For a signal handler: returns whether the lock stays taken, and so may be held by the code that was interrupted. */
-bool files_stay_locked(void);
-void files_enter_child(void);
+bool descriptors_stay_locked(void);
+void descriptors_enter_child(void);

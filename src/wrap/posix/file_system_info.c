@@ -20,7 +20,7 @@ static uint32_t number_at(const uint8_t *layout, size_t size, size_t at, size_t 
     return number;
 }
 
-static void read_plain_layout(const uint8_t *layout, size_t size, size_t at, struct storage *storage)
+static void read_plain_layout(const uint8_t *layout, size_t size, size_t at, struct file_system_info *storage)
 {
     uint32_t magic = number_at(layout, size, at, 4);
     if ((magic != PLAIN_V1 && magic != PLAIN_V3) || at + PLAIN_BYTES > size)
@@ -29,7 +29,7 @@ static void read_plain_layout(const uint8_t *layout, size_t size, size_t at, str
     storage->stripe_count = (int16_t)number_at(layout, size, at + STRIPE_COUNT_AT, 2);
 }
 
-void storage_read_lustre_layout(const uint8_t *layout, size_t size, struct storage *storage)
+void file_system_read_lustre_layout(const uint8_t *layout, size_t size, struct file_system_info *storage)
 {
     read_plain_layout(layout, size, 0, storage);
     size_t count = number_at(layout, size, 0, 4) == COMPOSITE ? number_at(layout, size, COMPONENT_COUNT_AT, 2) : 0;
@@ -39,14 +39,14 @@ void storage_read_lustre_layout(const uint8_t *layout, size_t size, struct stora
                           storage);
 }
 
-static void ask_lustre(int fd, struct storage *storage)
+static void ask_lustre(int fd, struct file_system_info *storage)
 {
     enum { LARGEST_ATTRIBUTE = 64 << 10 };
     uint8_t *layout = system_map(NULL, LARGEST_ATTRIBUTE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (layout == NULL)
         return;
     long size = syscall(SYS_fgetxattr, fd, "lustre.lov", layout, LARGEST_ATTRIBUTE);
-    storage_read_lustre_layout(layout, size < 0 ? 0 : (size_t)size, storage);
+    file_system_read_lustre_layout(layout, size < 0 ? 0 : (size_t)size, storage);
     munmap(layout, LARGEST_ATTRIBUTE);
 }
 
@@ -63,9 +63,10 @@ static uint32_t type_of(int fd, dev_t device)
     return (uint32_t)found;
 }
 
-void storage_inspect(int fd, const struct stat *status, struct storage *storage)
+void file_system_inspect(int fd, const struct stat *status, struct file_system_info *storage)
 {
-    *storage = (struct storage){S_ISDIR(status->st_mode), type_of(fd, status->st_dev), status->st_blksize, 0, 0};
+    *storage =
+        (struct file_system_info){S_ISDIR(status->st_mode), type_of(fd, status->st_dev), status->st_blksize, 0, 0};
     if (storage->type == FS_LUSTRE && S_ISREG(status->st_mode))
         ask_lustre(fd, storage);
 }

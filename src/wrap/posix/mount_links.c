@@ -79,11 +79,11 @@ static void compare_with_kernel(void *data)
     if (!path_of_descriptor(opening->fd, real, sizeof real) || strcmp(real, opening->path) == 0)
         remember(opening->path, parent_length(opening->path, strlen(opening->path)), opening->device);
     else
-        errand_run(find_link, data);
+        private_io_run(find_link, data);
 }
 
 void mount_links_note(const char *path, int fd, uint64_t device)
 {
     if (path[0] == '/' && !is_known(path, parent_length(path, strlen(path)), device))
-        own_stack_run(compare_with_kernel, &(struct opening){path, fd, device});
+        private_stack_run(compare_with_kernel, &(struct opening){path, fd, device});
 }

@@ -4,7 +4,7 @@
 #include "wrap/process/shared_state.h"
 
 /* The holder may have been stopped, killed or cancelled in its call, so the wait has a limit. */
-void position_take_turn(struct call *call)
+void position_lock_acquire(struct call *call)
 {
     enum { YIELDS = 200, PAUSES = 5000, PAUSE_MICROSECONDS = 50 };
     struct open_file *file = call->file;
@@ -16,14 +16,15 @@ void position_take_turn(struct call *call)
     if (interrupted != NULL && interrupted->depth > 0 && interrupted->calls[interrupted->depth - 1].file == file)
         return;
     int error = errno;
-    atomic_bool *turn = is_inherited ? &board->turns[(file->key >> 32) % BOARD_NAMES] : &file->turn;
-    for (int attempt = 0; atomic_exchange(turn, true) && attempt < YIELDS + PAUSES && tracer_is_recording();
+    atomic_bool *position_lock =
+        is_inherited ? &shared_state->position_locks[(file->key >> 32) % SHARED_BUCKETS] : &file->position_lock;
+    for (int attempt = 0; atomic_exchange(position_lock, true) && attempt < YIELDS + PAUSES && tracer_is_recording();
          attempt++) {
         if (attempt < YIELDS)
             syscall(SYS_sched_yield);
         else
             system_pause(PAUSE_MICROSECONDS);
     }
-    call->turn = turn;
+    call->position_lock = position_lock;
     errno = error;
 }

@@ -5,10 +5,10 @@
 #include "wrap/core/call.h"
 
 /* call_leave() releases the lock. */
-void position_take_turn(struct call *call);
+void position_lock_acquire(struct call *call);
 
 static inline void capture_position(struct call *call)
 {
     if (UNLIKELY(RELAXED(tracer.keeps_order)) && call_is_recorded(call))
-        position_take_turn(call);
+        position_lock_acquire(call);
 }

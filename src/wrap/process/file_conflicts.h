@@ -10,14 +10,16 @@
 #include "format/access_order.h"
 #include "wrap/core/atomics.h"
 
-enum { MARK_COUNT_BITS = 40, CONFLICT_SUBJECTS = 8192, CONFLICT_ENTRIES = 4096, CONFLICT_CACHE = 32 };
+enum { MARK_COUNT_BITS = 40, CONFLICT_RESOURCES = 8192, CONFLICT_ENTRIES = 4096, CONFLICT_CACHE = 32 };
 
-static inline uint64_t mark_of(uint64_t actor, uint64_t count)
+static inline uint64_t mark_of(uint64_t stream_id, uint64_t count)
 {
-    return actor >> (64 - MARK_COUNT_BITS) != 0 || count >> MARK_COUNT_BITS != 0 ? 0 : actor << MARK_COUNT_BITS | count;
+    return stream_id >> (64 - MARK_COUNT_BITS) != 0 || count >> MARK_COUNT_BITS != 0
+               ? 0
+               : stream_id << MARK_COUNT_BITS | count;
 }
 
-static inline uint64_t mark_actor(uint64_t mark)
+static inline uint64_t mark_stream(uint64_t mark)
 {
     return mark >> MARK_COUNT_BITS;
 }
@@ -28,15 +30,15 @@ static inline uint64_t mark_count(uint64_t mark)
 }
 
 /* What one stream has done to one resource. */
-struct dealings {
+struct access_record {
     _Alignas(64) _Atomic uint64_t last[EARLIER_ACCESSES]; /* marks */
     _Atomic int64_t low, high;                            /* the range of all its writes */
-    _Atomic uint64_t actor;
+    _Atomic uint64_t stream_id;
     _Atomic uint32_t changes; /* the resource's `changes` when the stream last used it */
     _Atomic uint32_t next;    /* 1 + the index of the resource's next record, or 0 */
 };
 
-static inline void dealings_widen(struct dealings *own, int64_t low, int64_t high)
+static inline void access_record_widen(struct access_record *own, int64_t low, int64_t high)
 {
     if (low < RELAXED(own->low))
         SET_RELAXED(own->low, low);
@@ -45,7 +47,7 @@ static inline void dealings_widen(struct dealings *own, int64_t low, int64_t hig
 }
 
 /* Something that calls can conflict on: a path, the locks of a file, or MPI as a whole. */
-struct subject {
+struct resource {
     _Atomic uint64_t key;
     _Atomic uint64_t changed; /* the mark of the last call to create, remove or resize it */
     _Atomic uint32_t first, changes;
@@ -56,22 +58,22 @@ struct subject {
 /* When the table fills up, one stream takes an edge to every mark in it, empties it, and leaves its own mark as
  * `floor`. All other streams then take an edge to that mark. */
 struct conflicts {
-    struct dealings entries[CONFLICT_ENTRIES];
+    struct access_record entries[CONFLICT_ENTRIES];
     _Atomic uint32_t generation; /* odd while it is being emptied */
     _Atomic uint64_t floor;
-    struct subject subjects[CONFLICT_SUBJECTS];
+    struct resource resources[CONFLICT_RESOURCES];
     _Atomic uint32_t entry_count;
 };
 
 /* Where a stream's record for a key is. It holds indexes, which stay valid when the table moves into a file. */
-struct acquaintance {
+struct record_location {
     uint64_t key;
-    uint32_t subject, entry, version;
+    uint32_t resource, entry, version;
     int64_t missed_at; /* the offset at which its last read found the end of the file, or -1 */
 };
 
 /* Finds or adds the resource and the stream's record. Returns false if the table is full. */
-bool conflicts_meet(struct conflicts *table, uint64_t key, uint64_t actor, struct acquaintance *found);
+bool conflicts_locate(struct conflicts *table, uint64_t key, uint64_t stream_id, struct record_location *found);
 /* Returns the table's generation, after waiting for any stream that is emptying it. */
 uint32_t conflicts_generation(struct conflicts *table);
 /* Visits each stream's last mark and empties the table, unless another stream has emptied it since `generation`. */
@@ -79,6 +81,6 @@ void conflicts_empty(struct conflicts *table, uint32_t generation, uint64_t floo
                      void *context);
 
 /* The walk is bounded, since a list that was emptied while another stream added to it may have a cycle. */
-#define FOR_EACH_DEALINGS(entry, table, subject)                    \
-    for (uint32_t at_ = (subject)->first, left_ = CONFLICT_ENTRIES; \
+#define FOR_EACH_ACCESS_RECORD(entry, table, resource)               \
+    for (uint32_t at_ = (resource)->first, left_ = CONFLICT_ENTRIES; \
          at_ != 0 && left_-- > 0 && ((entry) = &(table)->entries[(at_ - 1) % CONFLICT_ENTRIES]); at_ = (entry)->next)

@@ -31,9 +31,9 @@ static void release_thread(void)
         SET_RELEASED(this_thread->busy, false);
 }
 
-void children_note_unfollowed(void)
+void fork_note_unfollowed(void)
 {
-    files_note_fork();
+    descriptors_note_fork();
     if (tracer_is_active() && tracer.layers != 0)
         unseen_note(NOTE_CHILD, "");
 }
@@ -43,11 +43,11 @@ static void before_fork(void)
     int error = errno;
     follows_fork = tracer_is_active() && !tracer_is_in_child() && claim_thread();
     if (follows_fork) {
-        files_note_fork();
+        descriptors_note_fork();
         tree_before_fork();
-        files_lock();
+        descriptors_lock();
     } else {
-        children_note_unfollowed();
+        fork_note_unfollowed();
     }
     errno = error;
 }
@@ -56,7 +56,7 @@ static void after_fork_in_parent(void)
 {
     if (!follows_fork)
         return;
-    files_unlock();
+    descriptors_unlock();
     release_thread();
 }
 
@@ -68,21 +68,21 @@ static void after_fork_in_child(void)
         tracer.phase = TRACER_STOPPED;
         return;
     }
-    files_unlock();
-    files_enter_child();
+    descriptors_unlock();
+    descriptors_enter_child();
     capture_stdio_forked();
     tracer_enter_child();
-    finish_enter_child();
+    process_exit_enter_child();
     tree_enter_child();
     errno = error;
 }
 
-void children_arrange(void)
+void fork_handlers_init(void)
 {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-pid_t children_follow_fork(pid_t (*fork_alone)(void))
+pid_t fork_and_follow(pid_t (*fork_alone)(void))
 {
     before_fork();
     pid_t child = fork_alone();
@@ -96,8 +96,8 @@ pid_t children_follow_fork(pid_t (*fork_alone)(void))
 /* The buffers for starting a program. They are too large for a thread's stack, and are never freed, since a child of
  * vfork could not free them. */
 struct launch {
-    struct lineage lineage;
-    char tree[LINEAGE_ROOM], preload[2 * PATH_MAX], found[PATH_MAX];
+    struct tree_environment env;
+    char tree[TREE_ENVIRONMENT_ROOM], preload[2 * PATH_MAX], found[PATH_MAX];
 };
 
 static struct launch *launch_room(void)
@@ -108,11 +108,11 @@ static struct launch *launch_room(void)
     return room;
 }
 
-static void hand_down(struct launch *launch)
+static void prepare_child(struct launch *launch)
 {
-    files_note_fork();
-    tree_hand_down(&launch->lineage, false);
-    lineage_write(&launch->lineage, launch->tree);
+    descriptors_note_fork();
+    tree_prepare_child(&launch->env, false);
+    tree_environment_write(&launch->env, launch->tree);
 }
 
 /* A child may start in another directory. */
@@ -125,7 +125,7 @@ static bool needs_absolute_config(char *const *entries)
 
 static bool is_traced(const char *path, char *const *entries)
 {
-    return !filters_is_tool(path) && presence_follows_exec(path, entries);
+    return !is_launcher_or_rondo(path) && tracer_follows_exec(path, entries);
 }
 
 /* Notes that a program will do its I/O unseen, as may anything that a launcher starts on other nodes. A launcher's
@@ -140,7 +140,7 @@ static void note_untraced(const char *path)
 static void publish(void *data)
 {
     struct launch *launch = data;
-    hand_down(launch);
+    prepare_child(launch);
     environment_publish(launch->tree);
     if (needs_absolute_config(environ))
         environment_publish(settings.entries[SETTING_CONFIG]);
@@ -148,19 +148,19 @@ static void publish(void *data)
         note_untraced(_PATH_BSHELL);
 }
 
-void children_publish(void)
+void publish_tree_environment(void)
 {
     int error = errno;
     struct launch *launch = tracer_is_active() ? launch_room() : NULL;
     if (launch != NULL)
-        own_stack_run(publish, launch);
+        private_stack_run(publish, launch);
     errno = error;
 }
 
 /* Under `rondo run`, a program that clears its child's environment does not end the tracing. */
 static size_t restore_tracer(struct launch *launch, char **entries, size_t count)
 {
-    const char *own = presence_preload_path(), *others = environment_get(entries, "LD_PRELOAD");
+    const char *own = tracer_preload_path(), *others = environment_get(entries, "LD_PRELOAD");
     if (needs_absolute_config(entries))
         count = environment_put(entries, count, settings.entries[SETTING_CONFIG]);
     if (!tree_is_run())
@@ -197,7 +197,7 @@ struct exec {
     /* The rest is for prepare_exec() and prepare_spawn(). */
     struct launch *launch;
     char **entries, *const *envp;
-    bool is_doomed;
+    bool will_fail;
 };
 
 /* Returns the program's path, or NULL if the exec is bound to fail, as most do during a search of PATH. */
@@ -218,7 +218,7 @@ static void prepare_spawn(void *data)
 {
     struct exec *exec = data;
     const char *path = find_program(exec);
-    hand_down(exec->launch);
+    prepare_child(exec->launch);
     environment_put(exec->entries, copy_environment(exec->launch, exec->entries, exec->envp), exec->launch->tree);
     if (path != NULL && !is_traced(path, exec->entries))
         note_untraced(path);
@@ -234,7 +234,7 @@ int child_spawn(spawn_function *spawn, void *pid, const char *path, void *action
     struct exec exec = {
         .is_by_name = true, .name = path, .searches = true, .launch = launch, .entries = entries, .envp = envp};
     if (launch != NULL)
-        own_stack_run(prepare_spawn, &exec);
+        private_stack_run(prepare_spawn, &exec);
     errno = error;
     int result = spawn(child, path, actions, attributes, argv, launch != NULL ? entries : envp);
     if (launch != NULL && result == 0)
@@ -242,11 +242,11 @@ int child_spawn(spawn_function *spawn, void *pid, const char *path, void *action
     return result;
 }
 
-static bool hand_on_streams(struct launch *launch)
+static bool keep_for_next_program(struct launch *launch)
 {
     if (!claim_thread())
         return false;
-    bool paused = threads_pause(), kept = paused && tree_hand_down(&launch->lineage, true);
+    bool paused = threads_pause(), kept = paused && tree_prepare_child(&launch->env, true);
     if (paused)
         threads_resume();
     release_thread();
@@ -257,21 +257,21 @@ static bool hand_on_streams(struct launch *launch)
 static void prepare_to_be_replaced(struct launch *launch, const char *path, bool has_tracer)
 {
     capture_stdio_finish();
-    if (finish_is_in_tree() && is_launcher_program(path) && tree_leave_name_to_job()) {
-        finish_process(true);
-        launch->lineage = (struct lineage){.is_run = tree_is_run()};
-    } else if (!finish_is_in_tree() || !has_tracer || !hand_on_streams(launch)) {
-        finish_process(true);
-        tree_describe(&launch->lineage);
+    if (process_exit_is_in_tree() && is_launcher_program(path) && tree_leave_name_to_job()) {
+        process_exit_finish(true);
+        launch->env = (struct tree_environment){.is_run = tree_is_run()};
+    } else if (!process_exit_is_in_tree() || !has_tracer || !keep_for_next_program(launch)) {
+        process_exit_finish(true);
+        tree_describe(&launch->env);
     }
-    lineage_write(&launch->lineage, launch->tree);
+    tree_environment_write(&launch->env, launch->tree);
 }
 
 static void prepare_exec(void *data)
 {
     struct exec *exec = data;
     const char *path = find_program(exec);
-    exec->is_doomed = path == NULL;
+    exec->will_fail = path == NULL;
     if (path == NULL)
         return;
     size_t count = copy_environment(exec->launch, exec->entries, exec->envp);
@@ -279,7 +279,7 @@ static void prepare_exec(void *data)
     if (!has_tracer)
         note_untraced(path);
     if (tracer_is_in_child())
-        hand_down(exec->launch);
+        prepare_child(exec->launch);
     else
         prepare_to_be_replaced(exec->launch, path, has_tracer);
     tree_expect(syscall(SYS_getpid));
@@ -293,8 +293,8 @@ static int follow(struct exec exec, void *argv, void *envp)
     exec.entries = entries;
     exec.envp = envp;
     if (exec.launch != NULL)
-        own_stack_run(prepare_exec, &exec);
-    envp = exec.launch == NULL || exec.is_doomed ? envp : entries;
+        private_stack_run(prepare_exec, &exec);
+    envp = exec.launch == NULL || exec.will_fail ? envp : entries;
     return exec.is_by_name ? exec.by_name(exec.name, argv, envp) : exec.by_descriptor(exec.fd, argv, envp);
 }
 

@@ -7,13 +7,13 @@
 #include <stdarg.h>
 #include <sys/types.h>
 
-void children_arrange(void);
+void fork_handlers_init(void);
 /* Call this before system() and popen(). They pass on the process's own environment, so this puts RONDO_TREE in it. */
-void children_publish(void);
+void publish_tree_environment(void);
 /* Makes a child with a function that runs no fork handlers, such as _Fork(), and runs the tracer's handlers itself. */
-pid_t children_follow_fork(pid_t (*fork_alone)(void));
+pid_t fork_and_follow(pid_t (*fork_alone)(void));
 /* Call this before making a child that the tracer cannot follow. */
-void children_note_unfollowed(void);
+void fork_note_unfollowed(void);
 
 typedef int exec_function(const char *, void *, void *);
 typedef int spawn_function(void *, const char *, void *, void *, void *, void *);

@@ -33,11 +33,10 @@ static bool map_journal(const char *path, uint64_t run, struct arena *image)
     return false;
 }
 
-static void add_journal(struct gathering *gathering, const char *path, const struct arena *image)
+static void add_journal(struct journal_merge *merge, const char *path, const struct arena *image)
 {
-    struct journal_key entry =
-        journal_key_of(image, path == NULL ? gathering->own_process : journal_label(image)->process);
-    *VECTOR_PUSH(&gathering->arena, &gathering->journals, struct journal) =
+    struct journal_key entry = journal_key_of(image, path == NULL ? merge->own_process : journal_label(image)->process);
+    *VECTOR_PUSH(&merge->arena, &merge->journals, struct journal) =
         (struct journal){entry, path, path == NULL ? image : NULL, false};
 }
 
@@ -48,31 +47,30 @@ static uint64_t key_of(const char *path)
 
 static void look_at_file(const char *found, enum spool_entry entry, uint64_t parent, void *data)
 {
-    struct gathering *gathering = data;
+    struct journal_merge *merge = data;
     struct arena image;
     (void)parent;
-    if (entry != ENTRY_JOURNAL || table_get(&gathering->arena, &gathering->harvested, key_of(found)) != 0)
+    if (entry != ENTRY_JOURNAL || table_get(&merge->arena, &merge->own_paths, key_of(found)) != 0)
         return;
-    const char *path = arena_string(&gathering->arena, found, strlen(found));
-    if (map_journal(path, gathering->run, &image))
-        add_journal(gathering, path, &image);
+    const char *path = arena_string(&merge->arena, found, strlen(found));
+    if (map_journal(path, merge->run, &image))
+        add_journal(merge, path, &image);
     else
-        gathering->leaves_some = true;
+        merge->leaves_some = true;
     arena_close(&image);
 }
 
 static bool is_terminated(uint64_t pid)
 {
-    return (uint64_t)board->terminated[pid % BOARD_NAMES] == pid;
+    return (uint64_t)shared_state->terminated[pid % SHARED_BUCKETS] == pid;
 }
 
 /* A process that the job has just sent SIGTERM gets a moment to end. */
-static bool is_running(struct gathering *gathering, const struct journal_process *process)
+static bool is_running(struct journal_merge *merge, const struct journal_process *process)
 {
     enum { MOST_PAUSES = 200, PAUSE_MICROSECONDS = 500 };
-    for (; !process->ended && process->birth != 0 && process_birth(process->pid) == process->birth;
-         gathering->pauses++) {
-        if (!is_terminated(process->pid) || gathering->pauses >= MOST_PAUSES)
+    for (; !process->ended && process->birth != 0 && process_birth(process->pid) == process->birth; merge->pauses++) {
+        if (!is_terminated(process->pid) || merge->pauses >= MOST_PAUSES)
             return true;
         system_pause(PAUSE_MICROSECONDS);
     }
@@ -80,38 +78,38 @@ static bool is_running(struct gathering *gathering, const struct journal_process
 }
 
 /* A process that is still running keeps its journals, and adds them later. */
-static bool is_taken(struct gathering *gathering, const struct journal_process *last)
+static bool is_taken(struct journal_merge *merge, const struct journal_process *last)
 {
-    return last->number == gathering->own_process.number || (gathering->takes_others && !is_running(gathering, last));
+    return last->number == merge->own_process.number || (merge->takes_others && !is_running(merge, last));
 }
 
-static __attribute__((noinline)) void list_journals(struct gathering *gathering)
+static __attribute__((noinline)) void list_journals(struct journal_merge *merge)
 {
-    for (const struct sheaf *sheaf = gathering->own->sheaves; sheaf < gathering->own->sheaves + gathering->own->count;
-         sheaf++)
-        if (sheaf->spool.exists)
-            table_put(&gathering->arena, &gathering->harvested, key_of(sheaf->spool.path), true);
-    if (gathering->spool != NULL)
-        spool_walk(gathering->spool, (struct spool_walk){look_at_file, gathering});
-    for (size_t i = 0; i < gathering->own->count; i++)
-        add_journal(gathering, NULL, &gathering->own->sheaves[i].stream.arena);
-    size_t count = gathering->journals.count;
-    struct journal *journals = VECTOR_ITEMS(&gathering->arena, &gathering->journals, struct journal);
-    journal_keys_sort(&gathering->arena, journals, count, sizeof *journals, true);
+    for (const struct collected_stream *collected_stream = merge->own->streams;
+         collected_stream < merge->own->streams + merge->own->count; collected_stream++)
+        if (collected_stream->journal.exists)
+            table_put(&merge->arena, &merge->own_paths, key_of(collected_stream->journal.path), true);
+    if (merge->spool != NULL)
+        spool_walk(merge->spool, (struct spool_walk){look_at_file, merge});
+    for (size_t i = 0; i < merge->own->count; i++)
+        add_journal(merge, NULL, &merge->own->streams[i].stream.arena);
+    size_t count = merge->journals.count;
+    struct journal *journals = VECTOR_ITEMS(&merge->arena, &merge->journals, struct journal);
+    journal_keys_sort(&merge->arena, journals, count, sizeof *journals, true);
     for (size_t i = 0; i < count; i++) {
         journals[i].taken = i > 0 && journals[i - 1].entry.process.number == journals[i].entry.process.number
                                 ? journals[i - 1].taken
-                                : is_taken(gathering, &journals[i].entry.latest);
-        gathering->leaves_some |= !journals[i].taken;
+                                : is_taken(merge, &journals[i].entry.latest);
+        merge->leaves_some |= !journals[i].taken;
     }
 }
 
-static bool try_to_list(struct gathering *gathering)
+static bool try_to_list(struct journal_merge *merge)
 {
     jmp_buf jump;
-    if (!ARENA_TRY(&gathering->arena, jump))
+    if (!ARENA_TRY(&merge->arena, jump))
         return false;
-    list_journals(gathering);
+    list_journals(merge);
     return true;
 }
 
@@ -137,65 +135,63 @@ static void mark_stop(const struct arena *image)
 }
 
 /* A process that crashed may have overwritten its journal first, so the journal is checked and repaired. */
-static struct blob export_journal(struct gathering *gathering, const struct journal *journal, uint64_t rank)
+static struct blob export_journal(struct journal_merge *merge, const struct journal *journal, uint64_t rank)
 {
     struct arena mapped = {0};
     const struct arena *image = journal->own != NULL ? journal->own : &mapped;
-    uint64_t start = larger(journal->entry.process.origin, gathering->origin) - gathering->origin;
-    struct job_clock clock = {(double)start, (double)gathering->length, gathering->journals.count};
+    uint64_t start = larger(journal->entry.process.origin, merge->origin) - merge->origin;
+    struct job_clock clock = {(double)start, (double)merge->length, merge->journals.count};
     struct blob bundle = NO_BUNDLE;
-    uint64_t thread = gathering->is_for_rank ? ++board->threads : journal->entry.thread;
-    if (journal->own != NULL ||
-        (map_journal(journal->path, gathering->run, &mapped) && journal_repair(&mapped) == NULL)) {
+    uint64_t thread = merge->is_for_rank ? ++shared_state->threads : journal->entry.thread;
+    if (journal->own != NULL || (map_journal(journal->path, merge->run, &mapped) && journal_repair(&mapped) == NULL)) {
         if (journal->own == NULL && !journal_is_closed(&mapped))
             mark_stop(&mapped);
         struct stream_state *state = journal_state(image);
         uint64_t own_thread = state->thread;
         state->order.start = start / 1000;
         state->thread = thread;
-        state->process = gathering->is_for_rank ? 1 + journal->entry.process.number : 0;
-        bundle = harvest_export_image(gathering->own, image, rank, clock);
+        state->process = merge->is_for_rank ? 1 + journal->entry.process.number : 0;
+        bundle = collected_export_image(merge->own, image, rank, clock);
         state->thread = own_thread;
     }
     arena_close(&mapped);
     if (bundle.data != NULL)
         return bundle;
-    gathering->own->has_gaps = true;
+    merge->own->has_gaps = true;
     return bundle_of_absence(
         (struct absence){rank, 1, journal->entry.calls, tracer.clock != CLOCK_OFF, thread, journal->entry.stream_id},
         clock);
 }
 
-struct blob gather_streams(struct gathering *gathering)
+struct blob merge_journals(struct journal_merge *merge)
 {
-    if (!arena_open(&gathering->arena, false) || !try_to_list(gathering)) {
-        gathering->ranks = 1;
+    if (!arena_open(&merge->arena, false) || !try_to_list(merge)) {
+        merge->ranks = 1;
         return NO_BUNDLE;
     }
     struct bundle_pile pile = {0};
-    const struct journal *journals = VECTOR_ITEMS(&gathering->arena, &gathering->journals, struct journal),
-                         *last = NULL;
-    for (const struct journal *journal = journals; journal < journals + gathering->journals.count; journal++) {
+    const struct journal *journals = VECTOR_ITEMS(&merge->arena, &merge->journals, struct journal), *last = NULL;
+    for (const struct journal *journal = journals; journal < journals + merge->journals.count; journal++) {
         if (!journal->taken || journal->entry.calls == 0)
             continue;
-        gathering->ranks += last == NULL || last->entry.process.number != journal->entry.process.number;
-        pile_add(&pile, export_journal(gathering, journal,
-                                       gathering->first_rank + (gathering->is_for_rank ? 0 : gathering->ranks - 1)));
+        merge->ranks += last == NULL || last->entry.process.number != journal->entry.process.number;
+        pile_add(&pile,
+                 export_journal(merge, journal, merge->first_rank + (merge->is_for_rank ? 0 : merge->ranks - 1)));
         last = journal;
     }
     return last != NULL ? pile_take(&pile)
-                        : harvest_export_nothing(gathering->own, gathering->first_rank,
-                                                 (struct job_clock){0, (double)gathering->length, 1});
+                        : collected_export_nothing(merge->own, merge->first_rank,
+                                                   (struct job_clock){0, (double)merge->length, 1});
 }
 
-void gather_end(struct gathering *gathering, bool remove)
+void merge_journals_end(struct journal_merge *merge, bool remove)
 {
-    for (size_t i = 0; remove && i < gathering->journals.count; i++) {
-        const struct journal *journal = &VECTOR_ITEMS(&gathering->arena, &gathering->journals, struct journal)[i];
+    for (size_t i = 0; remove && i < merge->journals.count; i++) {
+        const struct journal *journal = &VECTOR_ITEMS(&merge->arena, &merge->journals, struct journal)[i];
         if (journal->taken && journal->path != NULL)
             system_unlink(journal->path, 0);
     }
     if (remove)
-        harvest_remove_journals(gathering->own);
-    arena_close(&gathering->arena);
+        collected_remove_journals(merge->own);
+    arena_close(&merge->arena);
 }

@@ -3,18 +3,18 @@
 
 #include "wrap/core/collect_streams.h"
 
-struct gathering {
+struct journal_merge {
     const char *spool; /* NULL if there are no journals */
     uint64_t run;
     struct journal_process own_process;
     bool takes_others; /* also merge every other process that has ended */
-    struct harvest *own;
+    struct collected_streams *own;
     uint64_t origin, length; /* of the job, in nanoseconds */
     uint64_t first_rank;
     bool is_for_rank; /* all streams become threads of `first_rank` */
 
     struct arena arena;
-    struct table harvested; /* the paths of this process's own journals */
+    struct table own_paths; /* the paths of this process's own journals */
     struct vector journals;
     uint64_t ranks; /* how many processes had calls */
     bool leaves_some;
@@ -23,6 +23,6 @@ struct gathering {
 
 /* Returns the merged bundle. Processes become ranks in the order of their first streams. If there are no calls, the
  * bundle has one empty rank, and `ranks` is 0. */
-struct blob gather_streams(struct gathering *gathering);
+struct blob merge_journals(struct journal_merge *merge);
 /* Frees the merge's memory. With `remove`, it also removes the journals that were merged. */
-void gather_end(struct gathering *gathering, bool remove);
+void merge_journals_end(struct journal_merge *merge, bool remove);

@@ -16,22 +16,22 @@ enum destination { TO_TREE, TO_MPI, TO_TAIL, TO_NOWHERE };
 
 static enum destination destination;
 
-bool finish_is_in_tree(void)
+bool process_exit_is_in_tree(void)
 {
     return destination == TO_TREE;
 }
 
-void finish_leave_to_mpi(void)
+void process_exit_leave_to_mpi(void)
 {
     destination = TO_MPI;
 }
 
-void finish_after_mpi(bool is_whole)
+void process_exit_after_mpi(bool is_whole)
 {
     destination = is_whole ? TO_TAIL : TO_NOWHERE;
 }
 
-void finish_enter_child(void)
+void process_exit_enter_child(void)
 {
     destination = TO_TREE;
 }
@@ -39,27 +39,27 @@ void finish_enter_child(void)
 static void look_for_unseen(void *unused)
 {
     (void)unused;
-    detect_at_end();
-    verify_all();
+    bypass_check_process();
+    check_all_descriptors();
 }
 
 static void deliver(void *goes_on)
 {
-    struct harvest harvest = harvest_take();
+    struct collected_streams collected = collect_streams();
     if (destination == TO_TAIL)
-        tree_end_late(&harvest);
-    else if (destination == TO_TREE && tree_end(&harvest))
+        tree_end_late(&collected);
+    else if (destination == TO_TREE && tree_end(&collected))
         destination = TO_TAIL;
     if (!*(bool *)goes_on) {
         tree_leave();
         return;
     }
-    tree_go_on();
-    harvest_free(&harvest);
+    tree_continue();
+    collected_free(&collected);
 }
 
 /* A rank that ends without MPI_Finalize leaves its journals for `rondo recover`. */
-void finish_process(bool may_go_on)
+void process_exit_finish(bool may_go_on)
 {
     if (!tracer_is_active() || tracer_is_in_child())
         return;
@@ -70,11 +70,11 @@ void finish_process(bool may_go_on)
     if (thread != NULL)
         SET_RELAXED(thread->busy, true);
     if (destination == TO_MPI && !may_go_on)
-        termination_await_copy();
+        sigterm_await_copy();
     if (destination != TO_MPI && threads_pause()) {
         struct causes causes = waits_causes();
-        own_stack_run(look_for_unseen, NULL);
-        errand_run(deliver, &may_go_on);
+        private_stack_run(look_for_unseen, NULL);
+        private_io_run(deliver, &may_go_on);
         if (!may_go_on && destination == TO_TREE)
             waits_post(causes, (uint64_t)syscall(SYS_getppid));
         tracer.phase = may_go_on && !was_busy ? TRACER_RECORDING : TRACER_STOPPED;
@@ -86,7 +86,7 @@ void finish_process(bool may_go_on)
 
 static void at_end(void)
 {
-    finish_process(false);
+    process_exit_finish(false);
 }
 
 static void at_exit(void *unused)
@@ -105,7 +105,7 @@ __attribute__((destructor)) static void defer(void)
         at_end();
 }
 
-void finish_arrange(void)
+void process_exit_init(void)
 {
     (void)at_quick_exit(at_end);
 }

@@ -4,14 +4,14 @@
 #include <stdbool.h>
 
 /* Arranges for process_exit_finish() to run after the program's own exit handlers and destructors. */
-void finish_arrange(void);
+void process_exit_init(void);
 /* This is safe in a signal handler. With `may_go_on`, as before an exec that can fail, recording continues. */
-void finish_process(bool may_go_on);
+void process_exit_finish(bool may_go_on);
 /* Returns whether the calls so far can pass to the next program of this process, in the journals of a tree. */
-bool finish_is_in_tree(void);
+bool process_exit_is_in_tree(void);
 
 /* Call this when MPI has started, since MPI_Finalize will merge the calls. */
-void finish_leave_to_mpi(void);
+void process_exit_leave_to_mpi(void);
 /* Call this after that merge. Later calls are added to the trace only if it is whole. */
-void finish_after_mpi(bool is_whole);
-void finish_enter_child(void);
+void process_exit_after_mpi(bool is_whole);
+void process_exit_enter_child(void);

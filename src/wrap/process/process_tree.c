@@ -18,30 +18,30 @@ struct tree tree;
 static atomic_uint other_threads;
 
 static __thread struct {
-    struct heritage heritage;
+    struct order_parent parent;
     uint64_t process, notice;
 } next_child __attribute__((tls_model("initial-exec")));
 
 bool tree_is_run(void)
 {
-    return tree.lineage.is_run;
+    return tree.env.is_run;
 }
 
 bool tree_is_first(void)
 {
-    return tree.lineage.trace[0] == '\0' && environment_launched_rank() <= 0;
+    return tree.env.trace[0] == '\0' && environment_launched_rank() <= 0;
 }
 
 /* A rank's children become threads of the rank, so they draw their numbers from the same counter. */
 uint64_t tree_next_thread(void)
 {
-    return tree_is_root() ? ++board->threads : ++other_threads;
+    return tree_is_root() ? ++shared_state->threads : ++other_threads;
 }
 
-static const char *board_path(void)
+static const char *shared_state_path(void)
 {
     static char path[PATH_MAX + 32];
-    (void)snprintf(path, sizeof path, "%s/board", tree.live.path);
+    (void)snprintf(path, sizeof path, "%s/shared_state", tree.live.path);
     return path;
 }
 
@@ -49,44 +49,45 @@ static void become_root(void)
 {
     tree.is_shared = tree.has_output = tree.has_tried_spool = false;
     tree.is_journalled = false;
-    tree.lineage.job = tree.lineage.process = tree.lineage.stretch = 0;
+    tree.env.job = tree.env.process = tree.env.stretch = 0;
     live_forget(&tree.live);
     live_forget(&tree.node);
-    spool_suspend();
+    journal_files_suspend();
 }
 
 uint64_t tree_start(void)
 {
-    struct lineage *lineage = &tree.lineage;
-    lineage_read(lineage);
-    bool goes_on = lineage->pid == (uint64_t)tracer.pid;
-    if (lineage->job == 0 || !live_join(&tree.live, lineage->spool) || !board_join(board_path())) {
+    struct tree_environment *env = &tree.env;
+    tree_environment_read(env);
+    bool goes_on = env->pid == (uint64_t)tracer.pid;
+    if (env->job == 0 || !live_join(&tree.live, env->spool) || !shared_state_join(shared_state_path())) {
         become_root();
         return 0;
     }
     tree.is_shared = tree.has_output = tree.has_tried_spool = true;
-    lineage->process = goes_on ? lineage->process : ++board->processes;
-    lineage->stretch = goes_on ? lineage->stretch : 0;
+    env->process = goes_on ? env->process : ++shared_state->processes;
+    env->stretch = goes_on ? env->stretch : 0;
     if (tree_is_root())
-        board->threads = 0;
-    order_inherit((struct heritage){lineage->parent_mark, ++board->epoch});
-    spool_begin(&tree.live, lineage->process, lineage->stretch);
-    return lineage->notice;
+        shared_state->threads = 0;
+    order_inherit((struct order_parent){env->parent_mark, ++shared_state->logical_clock});
+    journal_files_begin(&tree.live, env->process, env->stretch);
+    return env->notice;
 }
 
 /* Under a launcher every rank is a root until it starts MPI, so such a process leaves any warning to the MPI job. */
 void tree_choose_output(void)
 {
-    struct output *output = &board->output;
+    struct output *output = &shared_state->output;
     if (tree.has_output)
         return;
     tree.has_output = true;
-    board->origin = tracer.origin_nanoseconds;
-    board->start = clock_nanoseconds(CLOCK_REALTIME) - (clock_nanoseconds(CLOCK_MONOTONIC) - board->origin);
-    output_read_command(board->command);
-    board->is_beside = tree.lineage.trace[0] != '\0';
-    if (board->is_beside) {
-        output_go_beside(output, tree.lineage.trace);
+    shared_state->origin = tracer.origin_nanoseconds;
+    shared_state->start =
+        clock_nanoseconds(CLOCK_REALTIME) - (clock_nanoseconds(CLOCK_MONOTONIC) - shared_state->origin);
+    output_read_command(shared_state->command);
+    shared_state->is_beside = tree.env.trace[0] != '\0';
+    if (shared_state->is_beside) {
+        output_go_beside(output, tree.env.trace);
         return;
     }
     naming_from_settings(output->path);
@@ -100,7 +101,7 @@ bool tree_link_to_node(void)
     char link[PATH_MAX];
     struct spool_head *head = &tree.live.state->head;
     (void)snprintf(link, sizeof link, "%s/%016" PRIx64 ".%" PRIu64 ".children", tree.node.path,
-                   tree.node.state->head.job.run, board->rank);
+                   tree.node.state->head.job.run, shared_state->rank);
     if (syscall(SYS_symlinkat, tree.live.path, AT_FDCWD, link) != 0)
         return false;
     memcpy(head->node_spool, tree.node.path, sizeof head->node_spool);
@@ -113,11 +114,11 @@ static int create_spool(void)
 {
     if (tree.is_rank && tree.node.membership == NULL)
         return ENOENT;
-    struct live_facts facts = {.run = tree.lineage.job,
-                               .start = board->start,
-                               .is_beside = board->is_beside,
-                               .trace = board->output.path,
-                               .command = board->command,
+    struct live_facts facts = {.run = tree.env.job,
+                               .start = shared_state->start,
+                               .is_beside = shared_state->is_beside,
+                               .trace = shared_state->output.path,
+                               .command = shared_state->command,
                                .may_use_choice = tree.is_rank ? tree.node.state->head.is_users : live_choice_is_local(),
                                .is_for_rank = tree.is_rank};
     int error = live_create(&tree.live, &facts);
@@ -135,37 +136,37 @@ static bool has_spool(void)
         return tree.live.membership != NULL;
     tree.has_tried_spool = true;
     tree_choose_output();
-    tree.lineage.job = naming_new_run();
+    tree.env.job = naming_new_run();
     const struct output *written = tree.is_rank ? NULL : late_trace(&tree.live);
     int error = create_spool();
     if (error == 0 && written != NULL)
         late_open(&tree.live, written);
     if (error != 0)
-        board->faults.spool_error = error;
+        shared_state->faults.spool_error = error;
     else if (!tree.is_rank)
-        spool_begin(&tree.live, 0, tree.lineage.stretch);
+        journal_files_begin(&tree.live, 0, tree.env.stretch);
     return error == 0;
 }
 
-static void share_board(void *unused)
+static void share_state(void *unused)
 {
     (void)unused;
     if (!has_spool())
         return;
-    board->root_pid = (uint64_t)tracer.pid;
-    board->root_birth = process_birth(board->root_pid);
-    memcpy(tree.lineage.spool, tree.live.path, strlen(tree.live.path) + 1);
-    tree.is_shared = board_share(board_path(), tracer.keeps_order);
+    shared_state->root_pid = (uint64_t)tracer.pid;
+    shared_state->root_birth = process_birth(shared_state->root_pid);
+    memcpy(tree.env.spool, tree.live.path, strlen(tree.live.path) + 1);
+    tree.is_shared = shared_state_share(shared_state_path(), tracer.keeps_order);
     if (!tree.is_shared)
-        board->faults.spool_error = errno;
+        shared_state->faults.spool_error = errno;
 }
 
 static bool share(void)
 {
-    board_lock(&tree.lock);
+    shared_state_lock(&tree.lock);
     if (!tree.is_shared)
-        errand_run(share_board, NULL);
-    board_unlock(&tree.lock);
+        private_io_run(share_state, NULL);
+    shared_state_unlock(&tree.lock);
     return tree.is_shared;
 }
 
@@ -195,37 +196,37 @@ void tree_keep_journals(void)
 {
     if (tree.is_shared || tree.is_rank || tree.is_journalled)
         return;
-    board_lock(&tree.lock);
-    errand_run(find_spool, NULL);
+    shared_state_lock(&tree.lock);
+    private_io_run(find_spool, NULL);
     tree.is_journalled = true;
-    board_unlock(&tree.lock);
+    shared_state_unlock(&tree.lock);
 }
 
 static bool keep_streams(void)
 {
     for (struct thread *thread = threads_all(); thread != NULL; thread = thread->next) {
         if (thread->stream.state != NULL)
-            spool_attach(&thread->spool, &thread->stream);
-        if (thread->stream.state != NULL && !thread->spool.is_whole)
+            journal_file_attach(&thread->journal, &thread->stream);
+        if (thread->stream.state != NULL && !thread->journal.is_whole)
             return false;
         thread_close_journal(thread);
-        board->skipped += thread->skipped;
+        shared_state->skipped += thread->skipped;
         thread->skipped = 0;
     }
-    board->lost += atomic_exchange(&tracer.lost, 0);
+    shared_state->lost += atomic_exchange(&tracer.lost, 0);
     return true;
 }
 
-bool tree_hand_down(struct lineage *lineage, bool replaces)
+bool tree_prepare_child(struct tree_environment *env, bool replaces)
 {
     /* A root that has recorded nothing lets the next program become the root in its place. */
     bool steps_aside = replaces && !tree.is_shared && !threads_have_recorded();
     struct causes causes = waits_causes();
     bool shared = !steps_aside && (replaces ? share() : share_with_child());
-    tree_describe(lineage);
-    lineage->notice = shared ? waits_post(causes, 0) : 0;
-    lineage->pid = replaces ? (uint64_t)tracer.pid : 0;
-    lineage->stretch++;
+    tree_describe(env);
+    env->notice = shared ? waits_post(causes, 0) : 0;
+    env->pid = replaces ? (uint64_t)tracer.pid : 0;
+    env->stretch++;
     return !replaces || steps_aside || (shared && keep_streams());
 }
 
@@ -239,22 +240,22 @@ bool tree_leave_name_to_job(void)
 {
     if (!tree_is_root())
         return false;
-    errand_run(choose_output, NULL);
-    bool is_free =
-        !board->is_beside && !board->is_output_taken && output_stamp(board->output.path) == board->output.stamp;
-    board->is_output_taken |= is_free;
+    private_io_run(choose_output, NULL);
+    bool is_free = !shared_state->is_beside && !shared_state->is_output_taken &&
+                   output_stamp(shared_state->output.path) == shared_state->output.stamp;
+    shared_state->is_output_taken |= is_free;
     return is_free;
 }
 
-void tree_describe(struct lineage *lineage)
+void tree_describe(struct tree_environment *env)
 {
-    *lineage = tree.lineage;
-    lineage->pid = lineage->notice = 0;
-    lineage->job = tree.is_shared ? lineage->job : 0;
+    *env = tree.env;
+    env->pid = env->notice = 0;
+    env->job = tree.is_shared ? env->job : 0;
     if (tree.is_shared)
-        lineage->parent_mark = order_bequeath(false).parent;
+        env->parent_mark = order_for_child(false).mark;
     if (tree.has_output)
-        memcpy(lineage->trace, board->output.path, strlen(board->output.path) + 1);
+        memcpy(env->trace, shared_state->output.path, strlen(shared_state->output.path) + 1);
 }
 
 void tree_expect(long pid)
@@ -267,9 +268,9 @@ void tree_before_fork(void)
     struct causes causes = waits_causes();
     bool shared = share_with_child();
     next_child.notice = shared ? waits_post(causes, 0) : 0;
-    next_child.process = shared ? ++board->processes : 0;
+    next_child.process = shared ? ++shared_state->processes : 0;
     if (shared)
-        next_child.heritage = order_bequeath(true);
+        next_child.parent = order_for_child(true);
 }
 
 void tree_enter_child(void)
@@ -277,27 +278,27 @@ void tree_enter_child(void)
     tree.lock = 0;
     tree.is_rank = tree.has_children = false;
     other_threads = 0;
-    spool_forget();
+    journal_files_forget();
     order_forget();
     struct causes causes = waits_read(next_child.notice);
     causes.time = clock_shared(0);
-    memcpy(tree.lineage.trace, board->output.path, strlen(board->output.path) + 1);
+    memcpy(tree.env.trace, shared_state->output.path, strlen(shared_state->output.path) + 1);
     if (next_child.process == 0) {
         become_root();
-        if (!board_renew())
+        if (!shared_state_renew())
             tracer.phase = TRACER_STOPPED;
         waits_begin((struct causes){0});
         return;
     }
-    tree.lineage.process = next_child.process;
-    tree.lineage.stretch = 0;
-    order_inherit(next_child.heritage);
-    spool_begin(&tree.live, tree.lineage.process, 0);
+    tree.env.process = next_child.process;
+    tree.env.stretch = 0;
+    order_inherit(next_child.parent);
+    journal_files_begin(&tree.live, tree.env.process, 0);
     waits_begin(causes);
 }
 
 void tree_note_termination(long pid)
 {
     if (pid > 0 && pid != tracer.pid)
-        board->terminated[pid % BOARD_NAMES] = (int32_t)pid;
+        shared_state->terminated[pid % SHARED_BUCKETS] = (int32_t)pid;
 }

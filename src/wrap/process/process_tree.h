@@ -17,9 +17,9 @@ uint64_t tree_next_thread(void);
 
 /* Fills in what a child needs to join the tree or, with `replaces`, what the next program of this process needs. With
  * `replaces`, the threads must be paused, and this returns false if their streams cannot be kept in journals. */
-bool tree_hand_down(struct lineage *lineage, bool replaces);
+bool tree_prepare_child(struct tree_environment *env, bool replaces);
 /* Fills in the same for a program that starts anew, without changing the tree. */
-void tree_describe(struct lineage *lineage);
+void tree_describe(struct tree_environment *env);
 /* Call this before a process that is not a rank runs exec on a launcher. It returns true for a root whose trace's name
  * is still free. The root's calls then go beside that name, and the launcher must start as if outside the tree. */
 bool tree_leave_name_to_job(void);

@@ -4,51 +4,53 @@
 #include "wrap/core/tracer.h"
 #include "wrap/spool/live_spool.h"
 
-static struct board first_board;
-struct board *_Atomic board = &first_board;
+static struct shared_state first_state;
+struct shared_state *_Atomic shared_state = &first_state;
 
 /* The old state stays mapped, since another thread may be reading it. */
-bool board_renew(void)
+bool shared_state_renew(void)
 {
-    struct board *fresh = (void *)blob_make(sizeof *fresh).data;
+    struct shared_state *fresh = (void *)blob_make(sizeof *fresh).data;
     if (fresh != NULL)
-        board = fresh;
+        shared_state = fresh;
     return fresh != NULL;
 }
 
-static struct board *map_and_close(int fd)
+static struct shared_state *map_and_close(int fd)
 {
-    struct board *mapped = system_map(NULL, sizeof *mapped, MAP_SHARED, fd, 0);
+    struct shared_state *mapped = system_map(NULL, sizeof *mapped, MAP_SHARED, fd, 0);
     system_close(fd);
     return mapped;
 }
 
-bool board_share(const char *path, bool with_conflicts)
+bool shared_state_share(const char *path, bool with_conflicts)
 {
-    int fd = live_create_file(path, sizeof(struct board));
-    struct board *shared = fd < 0 ? NULL : map_and_close(fd);
+    int fd = live_create_file(path, sizeof(struct shared_state));
+    struct shared_state *shared = fd < 0 ? NULL : map_and_close(fd);
     if (shared == NULL && fd >= 0)
         system_unlink(path, 0);
     if (shared == NULL)
         return false;
-    memcpy(shared, board, with_conflicts ? offsetof(struct board, arriving) : offsetof(struct board, has_ended));
-    board = shared;
+    memcpy(shared, shared_state,
+           with_conflicts ? offsetof(struct shared_state, creating) : offsetof(struct shared_state, has_ended));
+    shared_state = shared;
     return true;
 }
 
-bool board_join(const char *path)
+bool shared_state_join(const char *path)
 {
     struct stat status;
     int fd = system_open(path, O_RDWR | O_NOFOLLOW);
     if (fd < 0)
         return false;
-    if (system_stat(fd, "", &status) != 0 || status.st_size != sizeof(struct board) || status.st_uid != geteuid()) {
+    if (system_stat(fd, "", &status) != 0 || status.st_size != sizeof(struct shared_state) ||
+        status.st_uid != geteuid()) {
         system_close(fd);
         return false;
     }
-    struct board *shared = map_and_close(fd);
+    struct shared_state *shared = map_and_close(fd);
     if (shared != NULL)
-        board = shared;
+        shared_state = shared;
     return shared != NULL;
 }
 
@@ -66,12 +68,12 @@ static void lock_within(_Atomic long *lock, int seconds)
     }
 }
 
-void board_lock(_Atomic long *lock)
+void shared_state_lock(_Atomic long *lock)
 {
     lock_within(lock, 2);
 }
 
-void board_lock_patiently(_Atomic long *lock)
+void shared_state_lock_patiently(_Atomic long *lock)
 {
     lock_within(lock, 120);
 }

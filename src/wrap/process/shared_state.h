@@ -8,9 +8,9 @@
 #include "wrap/process/file_conflicts.h"
 #include "wrap/process/wait_detection.h"
 
-enum { BOARD_ACTORS = 1 << 18, BOARD_NAMES = 4096 };
+enum { SHARED_STREAMS = 1 << 18, SHARED_BUCKETS = 4096 };
 
-struct board {                       /* NOLINT(clang-analyzer-optin.performance.Padding): there is one, of a megabyte */
+struct shared_state {                /* NOLINT(clang-analyzer-optin.performance.Padding): there is one, of a megabyte */
     _Atomic long lock, writing;      /* locks, which hold pids; `writing` covers writing or extending the trace */
     bool closed;                     /* the journals are being merged, so it is too late to hand one in */
     bool has_root_ended, has_failed; /* the root ended normally; writing the trace failed */
@@ -26,30 +26,30 @@ struct board {                       /* NOLINT(clang-analyzer-optin.performance.
     char command[OUTPUT_COMMAND_ROOM];
     struct notes notes;
 
-    _Atomic uint64_t epoch, ends; /* the logical clock, and a count of streams that ended */
-    _Atomic uint32_t news;        /* increases whenever a call on the repeat path may need an edge */
-    _Atomic uint64_t has_ended[BOARD_ACTORS / 64];
+    _Atomic uint64_t logical_clock, ends; /* the logical clock, and a count of streams that ended */
+    _Atomic uint32_t order_changes;       /* increases whenever a call on the repeat path may need an edge */
+    _Atomic uint64_t has_ended[SHARED_STREAMS / 64];
     struct conflicts conflicts;
     struct notices notices;
-    _Atomic uint32_t arriving[BOARD_NAMES];  /* counts the running calls that create a file, by a hash of its name */
-    _Atomic int32_t terminated[BOARD_NAMES]; /* pids that the job itself has sent SIGTERM */
-    atomic_bool turns[BOARD_NAMES];          /* see shared_position.h */
+    _Atomic uint32_t creating[SHARED_BUCKETS];  /* counts the running calls that create a file, by a hash of its name */
+    _Atomic int32_t terminated[SHARED_BUCKETS]; /* pids that the job itself has sent SIGTERM */
+    atomic_bool position_locks[SHARED_BUCKETS]; /* see shared_position.h */
 };
 
-extern struct board *_Atomic board;
+extern struct shared_state *_Atomic shared_state;
 
 /* Switches to a new, empty state that belongs to this process alone. Returns false if memory ran out. */
-bool board_renew(void);
+bool shared_state_renew(void);
 /* The first moves the state into a new file. The second switches to the state that is in a file. */
-bool board_share(const char *path, bool with_conflicts);
-bool board_join(const char *path);
+bool shared_state_share(const char *path, bool with_conflicts);
+bool shared_state_join(const char *path);
 
 /* Takes a lock between processes. If its holder has died, or keeps it for two seconds, this continues anyway. */
-void board_lock(_Atomic long *lock);
+void shared_state_lock(_Atomic long *lock);
 /* The same for a lock that is held during long work. This waits for up to two minutes. */
-void board_lock_patiently(_Atomic long *lock);
+void shared_state_lock_patiently(_Atomic long *lock);
 
-static inline void board_unlock(_Atomic long *lock)
+static inline void shared_state_unlock(_Atomic long *lock)
 {
     *lock = 0;
 }

@@ -7,111 +7,111 @@
 
 static struct {
     struct thread *_Atomic first; /* the only thread, until tracer.keeps_order is set */
-    struct heritage heritage;
-} actors;
+    struct order_parent parent;
+} process;
 
 static uint64_t mark_of_thread(const struct thread *thread)
 {
-    uint64_t settled = thread->actor.settled;
-    return settled != 0 ? mark_of(thread->actor.number, settled) : thread->actor.parent;
+    uint64_t finished = thread->order.finished;
+    return finished != 0 ? mark_of(thread->order.stream_id, finished) : thread->order.parent;
 }
 
-struct heritage order_bequeath(bool reserve_number)
+struct order_parent order_for_child(bool reserve_number)
 {
-    struct thread *thread = this_thread != NULL ? this_thread : actors.first;
+    struct thread *thread = this_thread != NULL ? this_thread : process.first;
     tracer.keeps_order = true;
     if (this_thread != NULL)
-        this_thread->actor.has_children = true;
-    tracer_end_echoes();
-    return (struct heritage){thread != NULL ? mark_of_thread(thread) : actors.heritage.parent,
-                             reserve_number ? ++board->epoch : 0};
+        this_thread->order.has_children = true;
+    tracer_end_repeats();
+    return (struct order_parent){thread != NULL ? mark_of_thread(thread) : process.parent.mark,
+                                 reserve_number ? ++shared_state->logical_clock : 0};
 }
 
-void order_inherit(struct heritage heritage)
+void order_inherit(struct order_parent parent)
 {
-    actors.heritage = heritage;
+    process.parent = parent;
     tracer.keeps_order = true;
 }
 
 void order_forget(void)
 {
-    actors.first = NULL;
+    process.first = NULL;
     tracer.has_threads = tracer.keeps_order = false;
-    actors.heritage = (struct heritage){0};
+    process.parent = (struct order_parent){0};
 }
 
 struct cause order_first_cause(void)
 {
-    const struct thread *first = actors.first;
-    uint64_t calls = first == NULL || first == this_thread ? 0 : first->actor.timed_calls;
+    const struct thread *first = process.first;
+    uint64_t calls = first == NULL || first == this_thread ? 0 : first->order.timed_calls;
     return calls == 0 ? (struct cause){0, 0}
-                      : (struct cause){mark_of(first->actor.number, calls), first->actor.timed_at};
+                      : (struct cause){mark_of(first->order.stream_id, calls), first->order.timed_at};
 }
 
-void order_go_alone(uint64_t epoch)
+void order_leave_tree(uint64_t logical_clock)
 {
-    struct thread *thread = actors.first;
-    actors.heritage = (struct heritage){0};
-    tracer_end_echoes();
+    struct thread *thread = process.first;
+    process.parent = (struct order_parent){0};
+    tracer_end_repeats();
     waits_forget();
     if (tracer.has_threads) {
         /* Each thread notices the new generation, and forgets where its access records were. */
-        board->epoch = epoch;
-        board->conflicts.generation = 1U << 31;
+        shared_state->logical_clock = logical_clock;
+        shared_state->conflicts.generation = 1U << 31;
         return;
     }
     tracer.keeps_order = false;
     if (thread == NULL)
         return;
-    thread->actor = (struct actor){.settled = thread->actor.settled, .is_main = thread->actor.is_main};
+    thread->order = (struct order_state){.finished = thread->order.finished, .is_main = thread->order.is_main};
     if (thread->stream.state != NULL)
         thread->stream.state->order = (struct stream_order){.calls = thread->stream.state->order.calls};
 }
 
-void order_birth(struct thread *thread, bool is_main)
+void order_attach_thread(struct thread *thread, bool is_main)
 {
-    struct actor *actor = &thread->actor;
+    struct order_state *order = &thread->order;
     struct thread *first = NULL;
-    if (atomic_compare_exchange_strong(&actors.first, &first, thread)) {
-        uint64_t reserved = actors.heritage.number;
-        *actor = (struct actor){.parent = actors.heritage.parent, .is_main = is_main};
-        actor->number = reserved != 0 ? reserved : tracer.keeps_order ? ++board->epoch : 0;
+    if (atomic_compare_exchange_strong(&process.first, &first, thread)) {
+        uint64_t reserved = process.parent.stream_id;
+        *order = (struct order_state){.parent = process.parent.mark, .is_main = is_main};
+        order->stream_id = reserved != 0 ? reserved : tracer.keeps_order ? ++shared_state->logical_clock : 0;
         return;
     }
     tracer.has_threads = tracer.keeps_order = true;
-    tracer_end_echoes();
-    actor->parent = mark_of_thread(first);
-    actor->is_main = is_main;
-    actor->ends = board->ends;
+    tracer_end_repeats();
+    order->parent = mark_of_thread(first);
+    order->is_main = is_main;
+    order->ends = shared_state->ends;
     /* A thread that takes over an ended thread's stream keeps that stream's id. */
-    actor->has_children = false;
+    order->has_children = false;
     if (thread->stream.state == NULL)
-        actor->number = ++board->epoch;
+        order->stream_id = ++shared_state->logical_clock;
 }
 
-void order_rebirth(struct thread *thread)
+void order_renew_stream(struct thread *thread)
 {
-    struct actor *actor = &thread->actor;
-    *actor = (struct actor){.parent = mark_of_thread(thread),
-                            .number = ++board->epoch,
-                            .is_main = actor->is_main,
-                            .has_children = actor->has_children};
-    actor->parent = tracer.keeps_order ? actor->parent : 0;
+    struct order_state *order = &thread->order;
+    *order = (struct order_state){.parent = mark_of_thread(thread),
+                                  .stream_id = ++shared_state->logical_clock,
+                                  .is_main = order->is_main,
+                                  .has_children = order->has_children};
+    order->parent = tracer.keeps_order ? order->parent : 0;
 }
 
 void order_end(const struct thread *thread, bool is_for_good)
 {
-    uint64_t number = thread->actor.number;
-    if (!tracer.keeps_order || thread->actor.settled == 0)
+    uint64_t number = thread->order.stream_id;
+    if (!tracer.keeps_order || thread->order.finished == 0)
         return;
-    board->ends++;
-    board->news++;
-    if (is_for_good && number < BOARD_ACTORS)
-        board->has_ended[number / 64] |= (uint64_t)1 << number % 64;
+    shared_state->ends++;
+    shared_state->order_changes++;
+    if (is_for_good && number < SHARED_STREAMS)
+        shared_state->has_ended[number / 64] |= (uint64_t)1 << number % 64;
 }
 
 void order_open_stream(struct thread *thread)
 {
     struct stream_order *stored = &thread->stream.state->order;
-    stored->stream_id = stored->end_clock = thread->actor.number;
+    stored->stream_id = stored->end_clock = thread->order.stream_id;
 }

@@ -17,28 +17,28 @@ struct search {
     bool found;
 };
 
-static void add_gate(struct search *search)
+static void add_barrier_edge(struct search *search)
 {
-    struct actor *actor = &search->thread->actor;
-    if (actor->ends == board->ends)
+    struct order_state *order = &search->thread->order;
+    if (order->ends == shared_state->ends)
         return;
-    actor->ends = board->ends;
+    order->ends = shared_state->ends;
     stream_add_edge(&search->thread->stream,
-                    (struct edge){(int64_t)search->at, EDGE_BARRIER, (int64_t)++board->epoch, 0});
+                    (struct edge){(int64_t)search->at, EDGE_BARRIER, (int64_t)++shared_state->logical_clock, 0});
 }
 
 static void depend_on(void *context, uint64_t mark)
 {
     struct search *search = context;
-    struct actor *actor = &search->thread->actor;
-    uint64_t other = mark_actor(mark), *known = &actor->known[other % EDGE_PREDICTORS];
-    if (mark_count(mark) == 0 || other == actor->number || (mark_actor(*known) == other && mark <= *known))
+    struct order_state *order = &search->thread->order;
+    uint64_t other = mark_stream(mark), *known = &order->known[other % EDGE_PREDICTORS];
+    if (mark_count(mark) == 0 || other == order->stream_id || (mark_stream(*known) == other && mark <= *known))
         return;
     *known = mark;
     search->found = true;
     /* One barrier edge stands for any number of streams that have ended. */
-    if (other < BOARD_ACTORS && (board->has_ended[other / 64] >> other % 64 & 1))
-        add_gate(search);
+    if (other < SHARED_STREAMS && (shared_state->has_ended[other / 64] >> other % 64 & 1))
+        add_barrier_edge(search);
     else
         stream_add_edge(&search->thread->stream,
                         (struct edge){(int64_t)search->at, (int64_t)other, (int64_t)mark_count(mark), 0});
@@ -46,83 +46,83 @@ static void depend_on(void *context, uint64_t mark)
 
 static void catch_up(struct search *search)
 {
-    struct actor *actor = &search->thread->actor;
-    actor->generation = conflicts_generation(search->table);
-    memset(actor->acquaintances, 0, sizeof actor->acquaintances);
+    struct order_state *order = &search->thread->order;
+    order->generation = conflicts_generation(search->table);
+    memset(order->locations, 0, sizeof order->locations);
 }
 
 static struct search begin_search(struct thread *thread, uint64_t at, uint64_t mark)
 {
-    struct search search = {thread, &board->conflicts, at, mark, false};
-    struct actor *actor = &thread->actor;
-    if (UNLIKELY(actor->generation != search.table->generation))
+    struct search search = {thread, &shared_state->conflicts, at, mark, false};
+    struct order_state *order = &thread->order;
+    if (UNLIKELY(order->generation != search.table->generation))
         catch_up(&search);
     if (mark != 0)
         return search;
-    depend_on(&search, actor->parent);
+    depend_on(&search, order->parent);
     depend_on(&search, search.table->floor);
     /* A thread that starts threads or processes is assumed to wait for them. */
-    if (actor->has_children || (actor->is_main && tracer.has_threads))
-        add_gate(&search);
+    if (order->has_children || (order->is_main && tracer.has_threads))
+        add_barrier_edge(&search);
     return search;
 }
 
 /* Returns where the stream's record for the key is, or NULL if the table is full. */
-static struct acquaintance *meet(struct search *search, uint64_t key)
+static struct record_location *locate(struct search *search, uint64_t key)
 {
-    struct actor *actor = &search->thread->actor;
-    struct acquaintance *known = &actor->acquaintances[key % CONFLICT_CACHE];
-    return LIKELY(known->key == key) || conflicts_meet(search->table, key, actor->number, known) ? known : NULL;
+    struct order_state *order = &search->thread->order;
+    struct record_location *known = &order->locations[key % CONFLICT_CACHE];
+    return LIKELY(known->key == key) || conflicts_locate(search->table, key, order->stream_id, known) ? known : NULL;
 }
 
-static void take_edges(struct search *search, struct acquaintance *known, struct access access)
+static void take_edges(struct search *search, struct record_location *known, struct access access)
 {
-    const struct subject *subject = &search->table->subjects[known->subject];
-    const struct dealings *entry, *own = &search->table->entries[known->entry];
+    const struct resource *resource = &search->table->resources[known->resource];
+    const struct access_record *entry, *own = &search->table->entries[known->entry];
     enum effect effect = access.effect;
-    uint32_t version = subject->version;
-    depend_on(search, subject->changed);
+    uint32_t version = resource->version;
+    depend_on(search, resource->changed);
     if (LIKELY(
-            !access_may_conflict(effect, subject->writers > (own->last[LAST_WRITE] != 0), version != known->version)))
+            !access_may_conflict(effect, resource->writers > (own->last[LAST_WRITE] != 0), version != known->version)))
         return;
     known->version = effect == EFFECT_WRITE || effect == EFFECT_MESSAGE ? version : known->version;
-    FOR_EACH_DEALINGS(entry, search->table, subject)
+    FOR_EACH_ACCESS_RECORD(entry, search->table, resource)
     {
         /* A use from before the last change but one is ordered already, through that change. */
         enum earlier_access which;
         if (access_follows(access, entry->low, entry->high, &which) &&
-            (which != LAST_USE || entry->changes + 1 >= subject->changes))
+            (which != LAST_USE || entry->changes + 1 >= resource->changes))
             depend_on(search, entry->last[which]);
     }
 }
 
-static void publish(const struct search *search, const struct acquaintance *known, struct access access)
+static void publish(const struct search *search, const struct record_location *known, struct access access)
 {
-    struct subject *subject = &search->table->subjects[known->subject];
-    struct dealings *own = &search->table->entries[known->entry];
-    bool is_news = access.effect == EFFECT_QUERY_SIZE || access.effect == EFFECT_CHANGE;
+    struct resource *resource = &search->table->resources[known->resource];
+    struct access_record *own = &search->table->entries[known->entry];
+    bool changes_order = access.effect == EFFECT_QUERY_SIZE || access.effect == EFFECT_CHANGE;
     SET_RELEASED(own->last[LAST_USE], search->mark);
-    SET_RELEASED(own->changes, subject->changes);
+    SET_RELEASED(own->changes, resource->changes);
     if (access.effect == EFFECT_WRITE || access.effect == EFFECT_FLUSH) {
-        dealings_widen(own, access.low, access.high);
-        is_news = own->last[LAST_WRITE] == 0;
-        if (is_news)
-            subject->writers++;
+        access_record_widen(own, access.low, access.high);
+        changes_order = own->last[LAST_WRITE] == 0;
+        if (changes_order)
+            resource->writers++;
         SET_RELEASED(own->last[LAST_WRITE], search->mark);
     } else if (access.effect == EFFECT_QUERY_SIZE) {
         SET_RELEASED(own->last[LAST_QUERY], search->mark);
-        subject->version++;
+        resource->version++;
     } else if (access.effect == EFFECT_CHANGE) {
-        SET_RELEASED(subject->changed, search->mark);
-        subject->changes++;
+        SET_RELEASED(resource->changed, search->mark);
+        resource->changes++;
     }
-    if (is_news)
-        board->news++;
+    if (changes_order)
+        shared_state->order_changes++;
 }
 
 static void touch(struct search *search, uint64_t key, struct access access)
 {
-    struct acquaintance *known = meet(search, key);
+    struct record_location *known = locate(search, key);
     if (known != NULL && search->mark == 0)
         take_edges(search, known, access);
     else if (known != NULL)
@@ -131,40 +131,40 @@ static void touch(struct search *search, uint64_t key, struct access access)
 
 /* A consumer can see a call's effect before that call has returned to the tracer and left its mark. The consumer then
  * waits for the mark, for up to 20 ms. A stream stops waiting once that has been in vain four times. */
-static bool may_wait(struct actor *actor, int attempt)
+static bool may_wait(struct order_state *order, int attempt)
 {
     enum { ATTEMPTS = 200, PAUSE_MICROSECONDS = 100, MOST_IN_VAIN = 4 };
-    actor->waits_in_vain += attempt == ATTEMPTS;
-    if (attempt == ATTEMPTS || actor->waits_in_vain >= MOST_IN_VAIN)
+    order->waits_in_vain += attempt == ATTEMPTS;
+    if (attempt == ATTEMPTS || order->waits_in_vain >= MOST_IN_VAIN)
         return false;
     system_pause(PAUSE_MICROSECONDS);
     return true;
 }
 
-static _Atomic uint32_t *arrivals_at(const char *path)
+static _Atomic uint32_t *creations_at(const char *path)
 {
-    return &board->arriving[path_hash_name(path) % BOARD_NAMES];
+    return &shared_state->creating[path_hash_name(path) % SHARED_BUCKETS];
 }
 
 static void await_name(struct call *call)
 {
-    _Atomic uint32_t *arriving = arrivals_at(call->last_path);
-    for (int attempt = 0; *arriving != 0 && may_wait(&call->thread->actor, attempt);)
+    _Atomic uint32_t *creating = creations_at(call->last_path);
+    for (int attempt = 0; *creating != 0 && may_wait(&call->thread->order, attempt);)
         attempt++;
 }
 
 /* A read has found data where the last one found the end of the file, so this waits for the writer's mark. */
-static void await_data(struct search *search, struct acquaintance *known, struct access access)
+static void await_data(struct search *search, struct record_location *known, struct access access)
 {
     search->found = false;
     take_edges(search, known, access);
-    for (int attempt = 0; !search->found && may_wait(&search->thread->actor, attempt); attempt++)
+    for (int attempt = 0; !search->found && may_wait(&search->thread->order, attempt); attempt++)
         take_edges(search, known, access);
 }
 
 static void touch_data(struct search *search, const struct call *call, struct access access)
 {
-    struct acquaintance *known = meet(search, call->file->key);
+    struct record_location *known = locate(search, call->file->key);
     bool at_end = access.effect == EFFECT_READ && call->bytes == 0;
     if (known == NULL)
         return;
@@ -194,9 +194,9 @@ static enum effect share_descriptor(struct search *search, struct call *call, en
         file->opener = search->mark;
     if (search->mark == 0)
         depend_on(search, file->opener);
-    if (file->opener != 0 && mark_actor(file->opener) != search->thread->actor.number && !file->is_shared) {
+    if (file->opener != 0 && mark_stream(file->opener) != search->thread->order.stream_id && !file->is_shared) {
         file->is_shared = true;
-        board->news++;
+        shared_state->order_changes++;
     }
     /* A FILE accepts the writes of its threads in any order. */
     bool is_free = call->layer == LAYER_STDIO && effect == EFFECT_WRITE;
@@ -246,7 +246,7 @@ void order_before(struct call *call)
     if (call->depth == 0 && tracer.clock != CLOCK_OFF)
         waits_before_call(thread);
     if (call->last_path != NULL && effect_meant(call) == EFFECT_CHANGE)
-        ++*(call->arriving = arrivals_at(call->last_path));
+        ++*(call->creating = creations_at(call->last_path));
     if (layer_is_mpi(call->layer) && call_is_recorded(call) && is_reissued(call) && thread_has_stream(thread)) {
         struct search search = begin_search(thread, thread->stream.state->order.calls, 0);
         touch(&search, MPI_KEY, access_to_whole(runs_beside_others(call) ? EFFECT_MESSAGE : EFFECT_CHANGE));
@@ -259,13 +259,13 @@ void order_before(struct call *call)
 /* MPI calls that change MPI's objects may also run at the same time, so each leaves its mark as a write does. */
 static void publish_mpi(struct search *search, struct call *call)
 {
-    struct acquaintance *known = meet(search, MPI_KEY);
+    struct record_location *known = locate(search, MPI_KEY);
     bool changes = !runs_beside_others(call);
     if (known != NULL)
         publish(search, known, access_to_whole(changes ? EFFECT_WRITE : EFFECT_USE));
     if (known != NULL && changes) {
-        search->table->subjects[known->subject].version++;
-        board->news++;
+        search->table->resources[known->resource].version++;
+        shared_state->order_changes++;
     }
     if (call->layer == LAYER_MPIIO)
         touch_files(search, call, effect_of(call));
@@ -275,14 +275,14 @@ static void follow_libc_call(struct call *call, uint64_t at, uint64_t mark)
 {
     enum { SPARE_ENTRIES = 256 };
     enum effect effect = effect_of(call);
-    if (call->last_path != NULL && call->arriving == NULL && call->ok)
+    if (call->last_path != NULL && call->creating == NULL && call->ok)
         await_name(call);
     struct search search = begin_search(call->thread, at, 0);
     if (effect != EFFECT_NONE)
         touch_files(&search, call, effect);
     if (UNLIKELY(search.table->entry_count > CONFLICT_ENTRIES - SPARE_ENTRIES)) {
-        conflicts_empty(search.table, call->thread->actor.generation, mark, depend_on, &search);
-        board->news++;
+        conflicts_empty(search.table, call->thread->order.generation, mark, depend_on, &search);
+        shared_state->order_changes++;
     }
     search = begin_search(call->thread, at, mark);
     if (effect != EFFECT_NONE)
@@ -301,19 +301,19 @@ void order_after(struct call *call)
         struct search search = begin_search(call->thread, stored->calls - 1, mark);
         publish_mpi(&search, call);
     }
-    stored->end_clock = board->epoch;
+    stored->end_clock = shared_state->logical_clock;
 }
 
-uint32_t order_quiet_dealings(const struct call *call)
+uint32_t order_record_for_repeats(const struct call *call)
 {
     uint64_t key = call->file != NULL ? call->file->key : MPI_KEY;
-    const struct acquaintance *known = &call->thread->actor.acquaintances[key % CONFLICT_CACHE];
+    const struct record_location *known = &call->thread->order.locations[key % CONFLICT_CACHE];
     if (known->key != key)
         return 0;
-    const struct conflicts *table = &board->conflicts;
+    const struct conflicts *table = &shared_state->conflicts;
     bool is_quiet = call->file == NULL
                         ? runs_beside_others(call) || !tracer.has_threads
-                        : effect_of(call) == EFFECT_WRITE || table->subjects[known->subject].writers <=
+                        : effect_of(call) == EFFECT_WRITE || table->resources[known->resource].writers <=
                                                                  (table->entries[known->entry].last[LAST_WRITE] != 0);
     return is_quiet ? known->entry + 1 : 0;
 }

@@ -14,38 +14,38 @@ struct call;
 struct open_file;
 struct thread;
 
-struct actor {
-    uint64_t number;
+struct order_state {
+    uint64_t stream_id;
     uint64_t parent;                        /* a mark; see file_conflicts.h */
-    _Atomic uint64_t settled;               /* its number of calls, up to the last outermost one that returned */
+    _Atomic uint64_t finished;              /* its number of calls, up to the last outermost one that returned */
     _Atomic uint64_t timed_calls, timed_at; /* the same up to the last call off the repeat path, and the ticks then */
     bool is_main, has_children;
     uint32_t generation, waits_in_vain;
     uint64_t ends;                   /* shared_state->ends at its last barrier edge */
     uint64_t known[EDGE_PREDICTORS]; /* marks that it has edges to */
-    struct acquaintance acquaintances[CONFLICT_CACHE];
+    struct record_location locations[CONFLICT_CACHE];
 };
 
-/* What a new process needs from its parent. `number` is its stream id, or 0 if it must take one itself. */
-struct heritage {
-    uint64_t parent, number;
+/* What a new process needs from its parent. `stream_id` is 0 if the process must take one itself. */
+struct order_parent {
+    uint64_t mark, stream_id;
 };
 
 /* Call this in a thread that is about to start a process. */
-struct heritage order_bequeath(bool reserve_number);
+struct order_parent order_for_child(bool reserve_number);
 /* Call this in a process that joins a tree, before any thread is attached. */
-void order_inherit(struct heritage heritage);
+void order_inherit(struct order_parent parent);
 /* Call this after switching to a shared state of the process's own. The existing streams continue. */
-void order_go_alone(uint64_t epoch);
+void order_leave_tree(uint64_t logical_clock);
 /* Call this in the child of a fork. */
 void order_forget(void);
 /* Returns a recent mark of the process's first thread, with its time in ticks, or zeros. */
 struct cause order_first_cause(void);
 
 /* Call these when a thread is attached, when it opens a stream, and when its stream has been collected. */
-void order_birth(struct thread *thread, bool is_main);
+void order_attach_thread(struct thread *thread, bool is_main);
 void order_open_stream(struct thread *thread);
-void order_rebirth(struct thread *thread);
+void order_renew_stream(struct thread *thread);
 /* Notes that a stream has ended. Unless that is for good, another thread may continue the stream. */
 void order_end(const struct thread *thread, bool is_for_good);
 
@@ -55,6 +55,6 @@ void order_before(struct call *call);
 void order_after(struct call *call);
 /* Call this after order_after(). If repeats of the call need only update their access record until
  * shared_state->order_changes increases, it returns 1 + that record's index. Otherwise it returns 0. */
-uint32_t order_quiet_dealings(const struct call *call);
+uint32_t order_record_for_repeats(const struct call *call);
 /* Adds the edges for a second file that the call reads, as a copy does. Call this before call_commit(). */
 void order_read_from(struct call *call, const struct open_file *source);

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { LINEAGE_ROOM = 2 * PATH_MAX + 256 };
+enum { TREE_ENVIRONMENT_ROOM = 2 * PATH_MAX + 256 };
 
-struct lineage {
+struct tree_environment {
     bool is_run;                    /* under `rondo run` */
     uint64_t job;                   /* 0 if there is no tree to join, so the trace goes beside `trace` */
     uint64_t parent_mark, notice;   /* see stream_order.h and wait_detection.h */
@@ -16,9 +16,9 @@ struct lineage {
 };
 
 /* `trace` stays empty if the variable names no tree, or if the parent has since set another RONDO_OUTPUT. */
-void lineage_read(struct lineage *lineage);
+void tree_environment_read(struct tree_environment *env);
 /* Writes the variable as NAME=VALUE. */
-void lineage_write(const struct lineage *lineage, char entry[LINEAGE_ROOM]);
+void tree_environment_write(const struct tree_environment *env, char entry[TREE_ENVIRONMENT_ROOM]);
 
 /* Returns a number that differs between machines, and between boots of one machine. */
-uint64_t lineage_boot(void);
+uint64_t machine_boot_id(void);

@@ -5,10 +5,10 @@
 #include "wrap/spool/live_spool.h"
 
 struct tree {
-    atomic_bool is_shared;  /* the shared state is in the spool */
-    bool is_rank;           /* its own journals are in `node`, and `live` holds only its children's */
-    bool has_children;      /* this program has started children */
-    struct lineage lineage; /* its own; `trace` is set if it must write beside that path */
+    atomic_bool is_shared;       /* the shared state is in the spool */
+    bool is_rank;                /* its own journals are in `node`, and `live` holds only its children's */
+    bool has_children;           /* this program has started children */
+    struct tree_environment env; /* its own; `trace` is set if it must write beside that path */
     _Atomic long lock;
     bool has_output, has_tried_spool;
     atomic_bool is_journalled;
@@ -19,7 +19,7 @@ extern struct tree tree __attribute__((visibility("hidden")));
 
 static inline bool tree_is_root(void)
 {
-    return tree.lineage.process == 0;
+    return tree.env.process == 0;
 }
 
 /* Returns whether the tree's root is an MPI rank. */

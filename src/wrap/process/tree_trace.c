@@ -15,7 +15,7 @@
 #include "wrap/spool/late_calls.h"
 
 /* A rank's children, between tree_export_rank() and tree_settle_rank(). */
-static struct gathering children;
+static struct journal_merge children;
 
 /* Returns the spool through which the trace is extended. */
 static const struct live_spool *home(void)
@@ -41,24 +41,24 @@ static void announce(void *unused)
 void tree_note_stream(void)
 {
     if (is_written())
-        errand_run(announce, NULL);
+        private_io_run(announce, NULL);
 }
 
-static struct gathering gathering_of(struct harvest *own, bool takes_others)
+static struct journal_merge merge_of(struct collected_streams *own, bool takes_others)
 {
-    return (struct gathering){
+    return (struct journal_merge){
         .spool = tree.is_shared ? tree.live.path : NULL,
-        .run = tree.lineage.job,
-        .own_process = {tree.lineage.process, tree.lineage.stretch, .origin = tracer.origin_nanoseconds},
+        .run = tree.env.job,
+        .own_process = {tree.env.process, tree.env.stretch, .origin = tracer.origin_nanoseconds},
         .takes_others = takes_others,
         .own = own,
-        .origin = takes_others ? board->origin : tracer.origin_nanoseconds};
+        .origin = takes_others ? shared_state->origin : tracer.origin_nanoseconds};
 }
 
-static void take_counts(struct harvest *harvest)
+static void take_counts(struct collected_streams *collected)
 {
-    harvest->lost += atomic_exchange(&board->lost, 0);
-    harvest->skipped += atomic_exchange(&board->skipped, 0);
+    collected->lost += atomic_exchange(&shared_state->lost, 0);
+    collected->skipped += atomic_exchange(&shared_state->skipped, 0);
 }
 
 static bool is_cleared(void)
@@ -73,91 +73,93 @@ static bool is_cleared(void)
 /* Returns whether to write a trace even if it has no calls. A user who asked for it by name would miss it. */
 static bool is_expected(const struct output *output)
 {
-    bool is_named = presence_preload_path() == NULL && settings.values[SETTING_OUTPUT] != NULL;
-    return tree_is_root() && (tree.lineage.is_run || is_named) && environment_launched_rank() <= 0 &&
-           (tree.lineage.trace[0] == '\0' || strcmp(tree.lineage.trace, output->path) == 0) &&
+    bool is_named = tracer_preload_path() == NULL && settings.values[SETTING_OUTPUT] != NULL;
+    return tree_is_root() && (tree.env.is_run || is_named) && environment_launched_rank() <= 0 &&
+           (tree.env.trace[0] == '\0' || strcmp(tree.env.trace, output->path) == 0) &&
            output_stamp(output->path) == output->stamp;
 }
 
 /* Shells and tools that a preloaded job runs on the side must not take the place of its trace. */
 static bool must_give_way(const struct output *output)
 {
-    return environment_launched_rank() > 0 || board->is_output_taken ||
-           (!tree.lineage.is_run && presence_preload_path() != NULL && output_holds_mpi_job(output->path));
+    return environment_launched_rank() > 0 || shared_state->is_output_taken ||
+           (!tree.env.is_run && tracer_preload_path() != NULL && output_holds_mpi_job(output->path));
 }
 
 static void open_to_late_calls(const struct output *output, const struct job *job)
 {
-    board->ranks = job->ranks;
-    board->length = job->length;
+    shared_state->ranks = job->ranks;
+    shared_state->length = job->length;
     late_open(&tree.live, output);
     if (tree.is_shared && spool_holds_calls(tree.live.path))
         late_announce(&tree.live);
 }
 
 /* Without `takes_others`, the trace holds only this process. */
-static bool write_trace(struct harvest *harvest, struct output *output, bool takes_others, bool may_be_empty)
+static bool write_trace(struct collected_streams *collected, struct output *output, bool takes_others,
+                        bool may_be_empty)
 {
     static char command[OUTPUT_COMMAND_ROOM];
-    struct gathering gathering = gathering_of(harvest, takes_others);
-    gathering.length = clock_nanoseconds(CLOCK_MONOTONIC) - gathering.origin;
+    struct journal_merge merge = merge_of(collected, takes_others);
+    merge.length = clock_nanoseconds(CLOCK_MONOTONIC) - merge.origin;
     if (takes_others)
-        take_counts(harvest);
+        take_counts(collected);
     else
         output_read_command(command);
-    bool is_finished = !takes_others || ((tree_is_root() || board->has_root_ended) && !is_cleared());
-    bool has_lost = harvest->lost > 0;
-    struct blob streams = gather_streams(&gathering);
-    struct job job = {.ranks = larger(gathering.ranks, 1),
+    bool is_finished = !takes_others || ((tree_is_root() || shared_state->has_root_ended) && !is_cleared());
+    bool has_lost = collected->lost > 0;
+    struct blob streams = merge_journals(&merge);
+    struct job job = {.ranks = larger(merge.ranks, 1),
                       .finished = is_finished,
-                      .start = board->start + (gathering.origin - board->origin),
-                      .length = gathering.length,
-                      .command = takes_others ? board->command : command,
+                      .start = shared_state->start + (merge.origin - shared_state->origin),
+                      .length = merge.length,
+                      .command = takes_others ? shared_state->command : command,
                       .is_tree = true,
-                      .run = takes_others ? tree.lineage.job : 0};
-    bool is_wanted = gathering.ranks > 0 || has_lost || may_be_empty;
+                      .run = takes_others ? tree.env.job : 0};
+    bool is_wanted = merge.ranks > 0 || has_lost || may_be_empty;
     if (!is_wanted)
         blob_free(streams);
-    uint64_t calls = harvest_calls(harvest);
+    uint64_t calls = collected_calls(collected);
     bool written =
-        is_wanted && output_write(output, job, takes_others ? unseen_attach(streams) : streams, harvest->has_gaps);
+        is_wanted && output_write(output, job, takes_others ? unseen_attach(streams) : streams, collected->has_gaps);
     if (written && takes_others)
-        warn_of_lesser_faults(board->faults.lacks_memory || harvest->has_gaps, board->faults.spool_error,
-                              board->faults.saver_error);
-    board->lost += written || takes_others ? 0 : calls;
+        warn_of_lesser_faults(shared_state->faults.lacks_memory || collected->has_gaps,
+                              shared_state->faults.spool_error, shared_state->faults.saver_error);
+    shared_state->lost += written || takes_others ? 0 : calls;
     if (written && !takes_others)
         unseen_note(NOTE_CHILD, output->path);
-    board->has_failed |= takes_others && is_wanted && !output->is_whole;
-    gather_end(&gathering, is_wanted ? output->is_whole : true);
+    shared_state->has_failed |= takes_others && is_wanted && !output->is_whole;
+    merge_journals_end(&merge, is_wanted ? output->is_whole : true);
     if (takes_others && written && output->is_whole)
         open_to_late_calls(output, &job);
     return written;
 }
 
-static void write_beside(struct harvest *harvest)
+static void write_beside(struct collected_streams *collected)
 {
     static struct output output;
-    output_go_beside(&output, board->output.path);
-    write_trace(harvest, &output, false, false);
+    output_go_beside(&output, shared_state->output.path);
+    write_trace(collected, &output, false, false);
 }
 
 /* Returns whether another process will merge the streams. If the root has died, this process takes over its work. */
-static bool hand_in(struct harvest *harvest)
+static bool leave_for_root(struct collected_streams *collected)
 {
-    bool is_whole = true, is_orphan = !tree_is_for_rank() && process_birth(board->root_pid) != board->root_birth;
-    for (size_t i = 0; i < harvest->count; i++)
-        is_whole &= harvest->sheaves[i].spool.is_whole;
-    board_lock(&board->lock);
-    board->closed |= tree_is_root() || is_orphan;
-    board->has_root_ended |= tree_is_root();
-    bool accepted = !board->closed && is_whole;
-    for (size_t i = 0; accepted && i < harvest->count; i++) {
-        journal_label(&harvest->sheaves[i].stream.arena)->process.ended = true;
-        spool_pack(&harvest->sheaves[i].spool, &harvest->sheaves[i].stream.arena);
+    bool is_whole = true,
+         is_orphan = !tree_is_for_rank() && process_birth(shared_state->root_pid) != shared_state->root_birth;
+    for (size_t i = 0; i < collected->count; i++)
+        is_whole &= collected->streams[i].journal.is_whole;
+    shared_state_lock(&shared_state->lock);
+    shared_state->closed |= tree_is_root() || is_orphan;
+    shared_state->has_root_ended |= tree_is_root();
+    bool accepted = !shared_state->closed && is_whole;
+    for (size_t i = 0; accepted && i < collected->count; i++) {
+        journal_label(&collected->streams[i].stream.arena)->process.ended = true;
+        journal_file_pack(&collected->streams[i].journal, &collected->streams[i].stream.arena);
     }
-    board->lost += accepted ? harvest->lost : 0;
-    board->skipped += accepted ? harvest->skipped : 0;
-    board_unlock(&board->lock);
+    shared_state->lost += accepted ? collected->lost : 0;
+    shared_state->skipped += accepted ? collected->skipped : 0;
+    shared_state_unlock(&shared_state->lock);
     return accepted;
 }
 
@@ -169,39 +171,39 @@ static struct blob tail_of(uint64_t rank, struct blob streams)
 }
 
 /* Adds a process that has outlived the root to the trace, with any others that have ended since. */
-static bool extend_trace(struct harvest *harvest)
+static bool extend_trace(struct collected_streams *collected)
 {
-    struct gathering gathering = gathering_of(harvest, true);
-    gathering.length = board->length;
-    gathering.is_for_rank = tree_is_for_rank();
-    gathering.first_rank = gathering.is_for_rank ? board->rank : board->ranks;
-    take_counts(harvest);
-    bool has_lost = harvest->lost > 0 || unseen_is_pending();
-    struct blob streams = gather_streams(&gathering);
-    bool is_wanted = gathering.ranks > 0 || has_lost;
+    struct journal_merge merge = merge_of(collected, true);
+    merge.length = shared_state->length;
+    merge.is_for_rank = tree_is_for_rank();
+    merge.first_rank = merge.is_for_rank ? shared_state->rank : shared_state->ranks;
+    take_counts(collected);
+    bool has_lost = collected->lost > 0 || unseen_is_pending();
+    struct blob streams = merge_journals(&merge);
+    bool is_wanted = merge.ranks > 0 || has_lost;
     if (!is_wanted)
         blob_free(streams);
-    uint64_t last_rank = gathering.first_rank + (gathering.is_for_rank ? 0 : larger(gathering.ranks, 1) - 1);
+    uint64_t last_rank = merge.first_rank + (merge.is_for_rank ? 0 : larger(merge.ranks, 1) - 1);
     struct blob tail = is_wanted ? tail_of(last_rank, unseen_attach(streams)) : NO_BUNDLE;
-    bool is_added = !is_wanted ||
-                    (gathering.is_for_rank ? late_keep(home(), tail) : late_add(home(), tail, !gathering.leaves_some));
-    board->ranks += is_added && is_wanted ? larger(gathering.ranks, 1) : 0;
-    gather_end(&gathering, is_added && !harvest->has_gaps);
-    if (is_added && is_wanted && gathering.is_for_rank)
+    bool is_added =
+        !is_wanted || (merge.is_for_rank ? late_keep(home(), tail) : late_add(home(), tail, !merge.leaves_some));
+    shared_state->ranks += is_added && is_wanted ? larger(merge.ranks, 1) : 0;
+    merge_journals_end(&merge, is_added && !collected->has_gaps);
+    if (is_added && is_wanted && merge.is_for_rank)
         late_flush(home());
     return is_added;
 }
 
-static bool end_tree(struct harvest *harvest)
+static bool end_tree(struct collected_streams *collected)
 {
     static struct output output;
-    if (is_written() && late_trace(home()) != NULL && extend_trace(harvest))
+    if (is_written() && late_trace(home()) != NULL && extend_trace(collected))
         return false;
-    if (is_written() || board->has_failed || tree_is_for_rank() || (tree.is_shared && !board->closed)) {
-        write_beside(harvest);
+    if (is_written() || shared_state->has_failed || tree_is_for_rank() || (tree.is_shared && !shared_state->closed)) {
+        write_beside(collected);
         return false;
     }
-    output = board->output;
+    output = shared_state->output;
     bool may_be_empty = is_expected(&output);
     if (must_give_way(&output)) {
         output_go_beside(&output, output.path);
@@ -210,76 +212,77 @@ static bool end_tree(struct harvest *harvest)
         /* The other ranks have ended without starting MPI too, or will, and write their traces beside this one. */
         unseen_note(NOTE_RANKS, "");
     }
-    return write_trace(harvest, &output, true, may_be_empty) && output.is_whole;
+    return write_trace(collected, &output, true, may_be_empty) && output.is_whole;
 }
 
-bool tree_end(struct harvest *harvest)
+bool tree_end(struct collected_streams *collected)
 {
-    bool is_empty = harvest->count + harvest->lost == 0;
-    bool is_silent = !tree.lineage.is_run && presence_preload_path() != NULL && is_empty;
+    bool is_empty = collected->count + collected->lost == 0;
+    bool is_silent = !tree.env.is_run && tracer_preload_path() != NULL && is_empty;
     /* Any children that the process still starts must not leave their journals to it. */
     if (!tree.is_shared)
-        board->closed = board->has_root_ended = true;
-    if (tree.is_shared
-            ? hand_in(harvest) || (is_empty && !tree_is_root() && board->has_root_ended && !unseen_is_pending())
-            : is_silent)
+        shared_state->closed = shared_state->has_root_ended = true;
+    if (tree.is_shared ? leave_for_root(collected) ||
+                             (is_empty && !tree_is_root() && shared_state->has_root_ended && !unseen_is_pending())
+                       : is_silent)
         return false;
     tree_choose_output();
-    board_lock_patiently(&board->writing);
-    bool has_written = end_tree(harvest);
-    board_unlock(&board->writing);
+    shared_state_lock_patiently(&shared_state->writing);
+    bool has_written = end_tree(collected);
+    shared_state_unlock(&shared_state->writing);
     return has_written;
 }
 
 static struct job_clock late_clock(void)
 {
-    return (struct job_clock){(double)(tracer.origin_nanoseconds - smaller(board->origin, tracer.origin_nanoseconds)),
-                              (double)board->length, larger(board->ranks, 1)};
+    return (struct job_clock){
+        (double)(tracer.origin_nanoseconds - smaller(shared_state->origin, tracer.origin_nanoseconds)),
+        (double)shared_state->length, larger(shared_state->ranks, 1)};
 }
 
-static void end_late_rank(struct harvest *harvest)
+static void end_late_rank(struct collected_streams *collected)
 {
     static long counted_out;
-    board_lock(&board->lock);
-    board->closed = board->has_root_ended = true;
-    board_unlock(&board->lock);
-    board_lock_patiently(&board->writing);
-    take_counts(harvest);
-    bool has_own = harvest->count + harvest->lost > 0 || unseen_is_pending();
-    struct blob streams = has_own || tree.is_shared ? tree_export_rank(harvest, late_clock()) : NO_BUNDLE;
+    shared_state_lock(&shared_state->lock);
+    shared_state->closed = shared_state->has_root_ended = true;
+    shared_state_unlock(&shared_state->lock);
+    shared_state_lock_patiently(&shared_state->writing);
+    take_counts(collected);
+    bool has_own = collected->count + collected->lost > 0 || unseen_is_pending();
+    struct blob streams = has_own || tree.is_shared ? tree_export_rank(collected, late_clock()) : NO_BUNDLE;
     bool is_wanted = has_own || children.ranks > 0;
     if (!is_wanted)
         blob_free(streams);
-    tree_settle_rank(harvest,
-                     !is_wanted || (late_keep(&tree.node, tail_of(board->rank, streams)) && !harvest->has_gaps));
-    board_unlock(&board->writing);
+    tree_settle_rank(
+        collected, !is_wanted || (late_keep(&tree.node, tail_of(shared_state->rank, streams)) && !collected->has_gaps));
+    shared_state_unlock(&shared_state->writing);
     if (counted_out != tracer.pid && tree.node.membership != NULL)
         tree.node.state->ranks--;
     counted_out = tracer.pid;
     late_flush(&tree.node);
 }
 
-void tree_end_late(struct harvest *harvest)
+void tree_end_late(struct collected_streams *collected)
 {
     if (tree.is_rank) {
-        end_late_rank(harvest);
+        end_late_rank(collected);
         return;
     }
-    if (harvest->count + harvest->lost == 0 && !unseen_is_pending())
+    if (collected->count + collected->lost == 0 && !unseen_is_pending())
         return;
     bool is_last = !tree.is_shared || !spool_holds_calls(tree.live.path);
-    if (!late_add(&tree.live, tail_of(0, unseen_attach(harvest_export(harvest, 0, late_clock()))), is_last))
-        write_beside(harvest);
+    if (!late_add(&tree.live, tail_of(0, unseen_attach(collected_export(collected, 0, late_clock()))), is_last))
+        write_beside(collected);
 }
 
 /* The later calls of a root that has written the trace get no journal, since others would take it for a process's. */
-void tree_go_on(void)
+void tree_continue(void)
 {
     if (tree.is_rank)
         return;
-    tree.lineage.stretch++;
+    tree.env.stretch++;
     if (tree.live.membership != NULL && !(tree_is_root() && is_written()))
-        spool_begin(&tree.live, tree.lineage.process, tree.lineage.stretch);
+        journal_files_begin(&tree.live, tree.env.process, tree.env.stretch);
 }
 
 void tree_await_copy(void *unused)
@@ -298,10 +301,10 @@ bool tree_choose_for_mpi(struct output *output, bool was_spawned)
 {
     naming_from_settings(output->path);
     /* Of two jobs that one script runs, the second must not replace the first. */
-    bool is_trees = tree.has_output && strcmp(output->path, board->output.path) == 0;
-    output->stamp = is_trees ? board->output.stamp : output_stamp(output->path);
-    bool descends_from_rank = tree_is_for_rank() || (tree.lineage.pid == 0 && tree.lineage.spool[0] == '\0');
-    bool is_beside = was_spawned || (descends_from_rank && strcmp(output->path, tree.lineage.trace) == 0);
+    bool is_trees = tree.has_output && strcmp(output->path, shared_state->output.path) == 0;
+    output->stamp = is_trees ? shared_state->output.stamp : output_stamp(output->path);
+    bool descends_from_rank = tree_is_for_rank() || (tree.env.pid == 0 && tree.env.spool[0] == '\0');
+    bool is_beside = was_spawned || (descends_from_rank && strcmp(output->path, tree.env.trace) == 0);
     if (is_beside)
         output_go_beside(output, output->path);
     return is_beside;
@@ -313,7 +316,7 @@ const struct live_spool *tree_join_node(const struct live_facts *facts)
     int error = live_create(&tree.node, facts);
     if (error == 0)
         tree.node.state->ranks++;
-    board->faults.spool_error = error;
+    shared_state->faults.spool_error = error;
     return &tree.node;
 }
 
@@ -322,79 +325,80 @@ const struct live_spool *tree_join_node(const struct live_facts *facts)
 static void leave_script(const char *trace)
 {
     static struct output output;
-    board->is_output_taken |= strcmp(trace, board->output.path) == 0;
+    shared_state->is_output_taken |= strcmp(trace, shared_state->output.path) == 0;
     if (tree.is_shared)
         unseen_note_leaving(trace);
-    if (tree.is_shared && tree_is_root() && !hand_in(&(struct harvest){0})) {
+    if (tree.is_shared && tree_is_root() && !leave_for_root(&(struct collected_streams){0})) {
         output_go_beside(&output, trace);
-        board_lock_patiently(&board->writing);
-        write_trace(&(struct harvest){0}, &output, true, false);
-        board_unlock(&board->writing);
+        shared_state_lock_patiently(&shared_state->writing);
+        write_trace(&(struct collected_streams){0}, &output, true, false);
+        shared_state_unlock(&shared_state->writing);
     }
-    const struct board *old = board;
-    if (tree.is_shared && board_renew()) {
-        board->faults.lacks_memory = old->faults.lacks_memory;
-        board->faults.spool_error = old->faults.spool_error;
-        board->faults.saver_error = old->faults.saver_error;
-        unseen_take_along(&old->notes, trace);
+    const struct shared_state *old = shared_state;
+    if (tree.is_shared && shared_state_renew()) {
+        shared_state->faults.lacks_memory = old->faults.lacks_memory;
+        shared_state->faults.spool_error = old->faults.spool_error;
+        shared_state->faults.saver_error = old->faults.saver_error;
+        unseen_carry_over(&old->notes, trace);
         if (tree.has_children)
             unseen_note(NOTE_CHILD, "");
-        board->threads = threads_highest_number();
-        order_go_alone(old->epoch);
+        shared_state->threads = threads_highest_number();
+        order_leave_tree(old->logical_clock);
     }
     live_leave(&tree.live);
     tree.is_shared = tree.has_tried_spool = false;
-    tree.lineage.process = tree.lineage.stretch = 0;
-    tree.lineage.spool[0] = '\0';
+    tree.env.process = tree.env.stretch = 0;
+    tree.env.spool[0] = '\0';
 }
 
 void tree_become_rank(uint64_t rank, const char *trace)
 {
     bool keeps_tree = tree.is_shared && tree_is_root() && tree.has_children && tree.node.membership != NULL;
     if (keeps_tree)
-        board->rank = rank;
+        shared_state->rank = rank;
     if (!keeps_tree || !tree_link_to_node())
         leave_script(trace);
     tree.is_rank = tree.has_output = true;
-    board->rank = rank;
-    board->origin = tracer.origin_nanoseconds;
-    board->start = clock_nanoseconds(CLOCK_REALTIME) - (clock_nanoseconds(CLOCK_MONOTONIC) - board->origin);
-    memcpy(board->output.path, trace, strlen(trace) + 1);
-    memcpy(tree.lineage.trace, trace, strlen(trace) + 1);
+    shared_state->rank = rank;
+    shared_state->origin = tracer.origin_nanoseconds;
+    shared_state->start =
+        clock_nanoseconds(CLOCK_REALTIME) - (clock_nanoseconds(CLOCK_MONOTONIC) - shared_state->origin);
+    memcpy(shared_state->output.path, trace, strlen(trace) + 1);
+    memcpy(tree.env.trace, trace, strlen(trace) + 1);
 }
 
-struct blob tree_export_rank(struct harvest *harvest, struct job_clock clock)
+struct blob tree_export_rank(struct collected_streams *collected, struct job_clock clock)
 {
-    static struct harvest none;
-    board->origin = tracer.origin_nanoseconds - (uint64_t)clock.process_start;
-    board->length = (uint64_t)clock.job_length;
-    board->ranks = clock.width;
-    take_counts(harvest);
+    static struct collected_streams none;
+    shared_state->origin = tracer.origin_nanoseconds - (uint64_t)clock.process_start;
+    shared_state->length = (uint64_t)clock.job_length;
+    shared_state->ranks = clock.width;
+    take_counts(collected);
     if (is_cleared())
         unseen_note(NOTE_CHILD, "");
-    struct blob own = unseen_attach(harvest_export(harvest, board->rank, clock));
-    harvest->has_gaps |= own.data == NULL;
-    none = (struct harvest){0};
-    children = gathering_of(&none, true);
-    children.length = board->length;
-    children.first_rank = board->rank;
+    struct blob own = unseen_attach(collected_export(collected, shared_state->rank, clock));
+    collected->has_gaps |= own.data == NULL;
+    none = (struct collected_streams){0};
+    children = merge_of(&none, true);
+    children.length = shared_state->length;
+    children.first_rank = shared_state->rank;
     children.is_for_rank = true;
-    struct blob theirs = tree.is_shared ? gather_streams(&children) : NO_BUNDLE;
+    struct blob theirs = tree.is_shared ? merge_journals(&children) : NO_BUNDLE;
     struct blob all = children.ranks > 0 ? bundle_merge(own, theirs) : NO_BUNDLE;
-    harvest->has_gaps |= none.has_gaps || (children.ranks > 0 && all.data == NULL);
+    collected->has_gaps |= none.has_gaps || (children.ranks > 0 && all.data == NULL);
     blob_free(theirs);
     if (all.data != NULL)
         blob_free(own);
     return all.data != NULL ? all : own;
 }
 
-void tree_settle_rank(struct harvest *harvest, bool is_in_trace)
+void tree_settle_rank(struct collected_streams *collected, bool is_in_trace)
 {
     if (children.own != NULL)
-        gather_end(&children, is_in_trace);
-    children = (struct gathering){0};
+        merge_journals_end(&children, is_in_trace);
+    children = (struct journal_merge){0};
     if (is_in_trace)
-        harvest_remove_journals(harvest);
+        collected_remove_journals(collected);
 }
 
 void tree_note_written(const struct output *output)

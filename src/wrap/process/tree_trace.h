@@ -6,11 +6,11 @@
 #include "wrap/core/collect_streams.h"
 
 /* Leaves the process's streams for the root, or writes or extends the trace. Returns whether this process wrote it. */
-bool tree_end(struct harvest *harvest);
+bool tree_end(struct collected_streams *collected);
 /* Adds the later calls of the process that wrote the trace, or of a rank after MPI_Finalize. */
-void tree_end_late(struct harvest *harvest);
+void tree_end_late(struct collected_streams *collected);
 /* After either of those, call the first if the process continues, and the second if it ends. */
-void tree_go_on(void);
+void tree_continue(void);
 void tree_leave(void);
 /* See sigterm_handler.h. */
 void tree_await_copy(void *unused);
@@ -24,8 +24,8 @@ const struct live_spool *tree_join_node(const struct live_facts *facts);
 /* The second step, after the process's streams have moved to the node's spool. */
 void tree_become_rank(uint64_t rank, const char *trace);
 /* Returns a bundle of the rank's streams, and those of its children that have ended. */
-struct blob tree_export_rank(struct harvest *harvest, struct job_clock clock);
+struct blob tree_export_rank(struct collected_streams *collected, struct job_clock clock);
 /* Removes the journals of those streams, if they are in the trace. */
-void tree_settle_rank(struct harvest *harvest, bool is_in_trace);
+void tree_settle_rank(struct collected_streams *collected, bool is_in_trace);
 /* Call this when all ranks have done so. It opens the trace to late calls. */
 void tree_note_written(const struct output *output);

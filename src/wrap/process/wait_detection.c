@@ -83,7 +83,7 @@ static struct causes causes_of(const struct notice *notice)
 static struct causes find_causes(uint64_t from, uint64_t until, uint64_t blocked)
 {
     enum { LEAST_PART = 4 };
-    const struct notices *notices = &board->notices;
+    const struct notices *notices = &shared_state->notices;
     struct causes ends = {0}, call = {0};
     uint64_t in_calls = 0, count = RELAXED(notices->count);
     for (uint64_t number = count; number > minus(count, WAIT_NOTICES); number--) {
@@ -162,19 +162,19 @@ struct causes waits_causes(void)
     uint64_t now = clock_shared(clock_ticks());
     account(thread, now, tracer_is_in_child());
     struct causes causes = own.causes;
-    uint64_t settled = thread == NULL ? 0 : thread->actor.settled;
-    if (settled != 0 || causes.count == 0)
-        add_cause(
-            &causes,
-            (struct cause){settled == 0 ? 0 : mark_of(thread->actor.number, settled), idle_since(thread) + own.waited},
-            now);
+    uint64_t finished = thread == NULL ? 0 : thread->order.finished;
+    if (finished != 0 || causes.count == 0)
+        add_cause(&causes,
+                  (struct cause){finished == 0 ? 0 : mark_of(thread->order.stream_id, finished),
+                                 idle_since(thread) + own.waited},
+                  now);
     causes.time = now;
     return causes;
 }
 
 static uint64_t post(struct causes causes, uint64_t time, uint64_t length, uint64_t audience)
 {
-    struct notices *notices = &board->notices;
+    struct notices *notices = &shared_state->notices;
     uint64_t number = ++notices->count;
     struct notice *notice = &notices->items[number % WAIT_NOTICES];
     SET_RELAXED(notice->time, time);
@@ -196,7 +196,7 @@ uint64_t waits_post(struct causes causes, uint64_t audience)
 
 struct causes waits_read(uint64_t number)
 {
-    const struct notice *notice = &board->notices.items[number % WAIT_NOTICES];
+    const struct notice *notice = &shared_state->notices.items[number % WAIT_NOTICES];
     return number != 0 && notice->number == number ? causes_of(notice) : (struct causes){0};
 }
 
@@ -245,7 +245,7 @@ void waits_add_edges(struct thread *thread, uint64_t start)
     uint64_t now = clock_shared(start);
     for (const struct cause *cause = own.causes.items; cause < own.causes.items + own.causes.count; cause++)
         stream_add_edge(&thread->stream,
-                        (struct edge){at, cause->mark == 0 ? EDGE_START : (int64_t)mark_actor(cause->mark),
+                        (struct edge){at, cause->mark == 0 ? EDGE_START : (int64_t)mark_stream(cause->mark),
                                       (int64_t)mark_count(cause->mark), lag_of(minus(now, cause->time), scale)});
     /* A program's causes cover all the time before its first call. */
     if (at > 0 || own.is_new_thread)
@@ -258,8 +258,8 @@ void waits_add_edges(struct thread *thread, uint64_t start)
 void waits_after_long_call(const struct thread *thread, uint64_t start, uint64_t end)
 {
     uint64_t time = clock_shared(end);
-    post((struct causes){1, time, {{mark_of(thread->actor.number, thread->actor.settled), time}}}, time, end - start,
-         0);
+    post((struct causes){1, time, {{mark_of(thread->order.stream_id, thread->order.finished), time}}}, time,
+         end - start, 0);
     own.busy = busy_ticks(false);
     own.read_at = time;
     own.was_alone = false;

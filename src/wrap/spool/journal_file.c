@@ -19,7 +19,7 @@ static struct {
     uint64_t process, stretch;
 } spool;
 
-void spool_begin(const struct live_spool *live, uint64_t process, uint64_t stretch)
+void journal_files_begin(const struct live_spool *live, uint64_t process, uint64_t stretch)
 {
     spool.ready = false;
     spool.live = live;
@@ -29,12 +29,12 @@ void spool_begin(const struct live_spool *live, uint64_t process, uint64_t stret
     spool.ready = live->membership != NULL;
 }
 
-bool spool_is_ready(void)
+bool journal_files_are_ready(void)
 {
     return spool.ready;
 }
 
-void spool_suspend(void)
+void journal_files_suspend(void)
 {
     spool.ready = false;
 }
@@ -54,7 +54,7 @@ static void keep_to_budget(struct arena *arena, size_t growth)
 }
 
 /* Moves the stream to a private copy of its journal. A file that got only some of the later changes would mislead. */
-static void freeze(struct spool_file *file, struct arena *arena)
+static void freeze(struct journal_file *file, struct arena *arena)
 {
     file->is_whole = false;
     arena->extend = NULL;
@@ -65,17 +65,17 @@ static void freeze(struct spool_file *file, struct arena *arena)
         return;
     if (copy != NULL)
         system_unmap(copy, arena->mapped);
-    spool_remove(file);
+    journal_file_remove(file);
 }
 
 struct growth {
-    struct spool_file *file;
+    struct journal_file *file;
     struct arena *arena;
     size_t size;
 };
 
 /* No descriptor is kept between calls, since the program may close or replace any. */
-static int reopen(const struct spool_file *file)
+static int reopen(const struct journal_file *file)
 {
     struct stat status;
     int fd = system_open(file->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
@@ -94,7 +94,7 @@ static void grow(void *data)
     if (fd >= 0 && live_allocate(fd, arena->mapped, growth->size) && map(arena, fd, arena->mapped, growth->size)) {
         keep_to_budget(arena, growth->size - arena->mapped);
     } else {
-        board->faults.spool_error = errno;
+        shared_state->faults.spool_error = errno;
         freeze(growth->file, arena);
     }
     if (fd >= 0)
@@ -103,9 +103,9 @@ static void grow(void *data)
 
 static void extend(struct arena *arena, size_t size)
 {
-    struct spool_file *file = arena->owner;
+    struct journal_file *file = arena->owner;
     if (file->is_whole)
-        errand_run(grow, &(struct growth){file, arena, size});
+        private_io_run(grow, &(struct growth){file, arena, size});
 }
 
 /* The label is linked in last, so that readers do not take the file for a journal until it is complete. */
@@ -142,7 +142,7 @@ static bool fill(int fd, struct arena *arena)
 static void move_in(void *data)
 {
     const struct growth *growth = data;
-    struct spool_file *file = growth->file;
+    struct journal_file *file = growth->file;
     struct arena *arena = growth->arena;
     struct stat status;
     char path[PATH_MAX];
@@ -152,10 +152,10 @@ static void move_in(void *data)
     int fd = live_create_file(path, arena->mapped);
     bool is_filled = fd >= 0 && system_stat(fd, "", &status) == 0 && fill(fd, arena);
     if (!is_filled)
-        board->faults.spool_error = errno;
+        shared_state->faults.spool_error = errno;
     if (fd >= 0 && !is_filled)
         system_discard(fd, path);
-    spool_remove(file);
+    journal_file_remove(file);
     if (!is_filled)
         return;
     system_close(fd);
@@ -167,15 +167,15 @@ static void move_in(void *data)
     arena->extend = extend;
 }
 
-void spool_attach(struct spool_file *file, struct stream *stream)
+void journal_file_attach(struct journal_file *file, struct stream *stream)
 {
     if (!spool.ready || file->generation == spool.generation)
         return;
     file->generation = spool.generation;
-    errand_run(move_in, &(struct growth){file, &stream->arena, 0});
+    private_io_run(move_in, &(struct growth){file, &stream->arena, 0});
 }
 
-void spool_pack(const struct spool_file *file, const struct arena *image)
+void journal_file_pack(const struct journal_file *file, const struct arena *image)
 {
     char path[PATH_MAX + 8];
     (void)snprintf(path, sizeof path, "%s.new", file->path);
@@ -191,7 +191,7 @@ void spool_pack(const struct spool_file *file, const struct arena *image)
     blob_free(packed);
 }
 
-void spool_remove(struct spool_file *file)
+void journal_file_remove(struct journal_file *file)
 {
     if (file->exists) {
         system_unlink(file->path, 0);
@@ -209,14 +209,14 @@ const char *spool_in_use(void)
     return name;
 }
 
-void spool_forget(void)
+void journal_files_forget(void)
 {
     spool.ready = false;
     spool.journals = 0;
 }
 
 /* A reader that has died must not hold the job for long. */
-void spool_wait_for_reader(struct stream_state *state)
+void journal_file_wait_for_reader(struct stream_state *state)
 {
     enum { PAUSES = 10000, PAUSE_MICROSECONDS = 100 };
     int error = errno;

@@ -24,13 +24,13 @@ static struct live_state *state_of(const struct live_spool *live)
 void late_open(const struct live_spool *live, const struct output *output)
 {
     struct live_state *state = state_of(live);
-    board_lock(&state->lock);
+    shared_state_lock(&state->lock);
     if (!state->head.is_written) {
         state->output = *output;
         live_rename_trace(live, output->path);
         state->head.is_written = true;
     }
-    board_unlock(&state->lock);
+    shared_state_unlock(&state->lock);
 }
 
 const struct output *late_trace(const struct live_spool *live)
@@ -44,31 +44,32 @@ void late_announce(const struct live_spool *live)
     struct live_state *state = state_of(live);
     if (!state->head.is_written)
         return;
-    board_lock_patiently(&state->lock);
+    shared_state_lock_patiently(&state->lock);
     if (!state->is_announced) {
         struct blob notice = file_encode_mark(MARK_LATE);
-        state->is_announced = notice.data != NULL && extension_add(&state->output, (struct extension){.first = notice});
+        state->is_announced =
+            notice.data != NULL && trace_append(&state->output, (struct appended_sections){.first = notice});
         blob_free(notice);
     }
-    board_unlock(&state->lock);
+    shared_state_unlock(&state->lock);
 }
 
 /* state->lock must be held. */
-static bool add(struct live_state *state, struct extension extension, bool is_last)
+static bool add(struct live_state *state, struct appended_sections sections, bool is_last)
 {
-    extension.last = is_last && state->is_announced ? file_encode_mark(MARK_DONE) : NO_BUNDLE;
-    bool is_added = extension_add(&state->output, extension);
-    state->is_announced &= !is_added || extension.last.data == NULL;
-    blob_free(extension.last);
+    sections.last = is_last && state->is_announced ? file_encode_mark(MARK_DONE) : NO_BUNDLE;
+    bool is_added = trace_append(&state->output, sections);
+    state->is_announced &= !is_added || sections.last.data == NULL;
+    blob_free(sections.last);
     return is_added;
 }
 
 bool late_add(const struct live_spool *live, struct blob section, bool is_last)
 {
     struct live_state *state = state_of(live);
-    board_lock_patiently(&state->lock);
-    bool is_added = section.data != NULL && add(state, (struct extension){.first = section}, is_last);
-    board_unlock(&state->lock);
+    shared_state_lock_patiently(&state->lock);
+    bool is_added = section.data != NULL && add(state, (struct appended_sections){.first = section}, is_last);
+    shared_state_unlock(&state->lock);
     blob_free(section);
     return is_added;
 }
@@ -90,9 +91,9 @@ bool late_keep(const struct live_spool *live, struct blob section)
 {
     if (section.data == NULL || live->membership == NULL)
         return late_add(live, section, true);
-    board_lock_patiently(&live->state->lock);
+    shared_state_lock_patiently(&live->state->lock);
     bool is_kept = write_late_file(live, section);
-    board_unlock(&live->state->lock);
+    shared_state_unlock(&live->state->lock);
     if (!is_kept)
         return late_add(live, section, false);
     blob_free(section);
@@ -111,15 +112,15 @@ void late_flush(const struct live_spool *live)
     struct live_state *state = state_of(live);
     if (live->membership == NULL || state->ranks > 0)
         return;
-    board_lock_patiently(&state->lock);
+    shared_state_lock_patiently(&state->lock);
     bool is_last = spool_count(live->path, ENTRY_JOURNAL) == 0;
     if (spool_count(live->path, ENTRY_LATE) > 0 || (is_last && state->is_announced)) {
-        if (add(state, (struct extension){.spool = live->path}, is_last))
+        if (add(state, (struct appended_sections){.spool = live->path}, is_last))
             spool_walk(live->path, (struct spool_walk){remove_late_file, NULL});
         else
             warn_of_fault("cannot add the calls after MPI_Finalize to %.300s: %s; 'rondo recover %.300s" SPOOL_SUFFIX
                           "' has them",
                           state->output.path, tracer_error_text(errno), state->output.path);
     }
-    board_unlock(&state->lock);
+    shared_state_unlock(&state->lock);
 }

@@ -173,7 +173,7 @@ static void fill_in(const struct live_spool *live, const struct live_facts *fact
     name_places(head, facts->trace, !facts->may_use_choice && find_choice(choice) ? choice : NULL);
     head->magic = SPOOL_HEAD_MAGIC;
     if (!head->is_for_rank)
-        board->faults.saver_error = saver_start(live->path);
+        shared_state->faults.saver_error = saver_start(live->path);
 }
 
 static void await_head(const struct spool_head *head)

@@ -16,11 +16,11 @@ static int (*real_sigaction)(int, const struct sigaction *, struct sigaction *);
 static sighandler_t (*real_signal)(int, sighandler_t), (*real_sysv_signal)(int, sighandler_t);
 
 /* Other threads stop at their next call, so the copy has every call that returns. */
-void termination_await_copy(void)
+void sigterm_await_copy(void)
 {
     if (task != 0 && task == syscall(SYS_getpid) && tracer_is_active()) {
         threads_pause();
-        errand_run(tree_await_copy, NULL);
+        private_io_run(tree_await_copy, NULL);
     }
 }
 
@@ -28,7 +28,7 @@ void termination_await_copy(void)
  * that. */
 static void on_termination(int signal)
 {
-    termination_await_copy();
+    sigterm_await_copy();
     real_sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     syscall(SYS_tgkill, syscall(SYS_getpid), syscall(SYS_gettid), signal);
     system_restore_signals(~((uint64_t)1 << (signal - 1)));
@@ -64,7 +64,7 @@ static sighandler_t set_sysv_handler(int signal, sighandler_t handler)
     return set_handler_with(real_sysv_signal, signal, handler);
 }
 
-bool termination_arrange(void)
+bool sigterm_handler_init(void)
 {
     const char *pid = environment_get(environ, LAUNCHER_SLURM_TASK_PID);
     struct sigaction first;
@@ -77,7 +77,7 @@ bool termination_arrange(void)
     return true;
 }
 
-void *termination_stub_named(const char *name)
+void *sigterm_stub_named(const char *name)
 {
     return task == 0                            ? NULL
            : strcmp(name, "sigaction") == 0     ? (void *)set_action

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* Installs the handler in a Slurm task. Returns whether it did, so that the functions below must be replaced. */
-bool termination_arrange(void);
+bool sigterm_handler_init(void);
 /* Returns the replacement for sigaction() or signal(), or NULL for any other name. */
-void *termination_stub_named(const char *name);
-void termination_await_copy(void);
+void *sigterm_stub_named(const char *name);
+void sigterm_await_copy(void);

@@ -56,13 +56,13 @@ static void put_late_file(const char *path, enum spool_entry entry, uint64_t par
         system_unlink(path, 0);
 }
 
-static void put_extension(struct target *target, struct extension extension)
+static void put_sections(struct target *target, struct appended_sections sections)
 {
-    put(target, extension.first.data, extension.first.size);
+    put(target, sections.first.data, sections.first.size);
     target->removes = false;
-    if (extension.spool != NULL)
-        spool_walk(extension.spool, (struct spool_walk){put_late_file, target});
-    put(target, extension.last.data, extension.last.size);
+    if (sections.spool != NULL)
+        spool_walk(sections.spool, (struct spool_walk){put_late_file, target});
+    put(target, sections.last.data, sections.last.size);
 }
 
 /* Another node removes the directory when it finds it empty. */
@@ -98,7 +98,7 @@ static bool finish(struct target *target, const char *path)
     return false;
 }
 
-static bool replace_trace(struct target *target, struct extension extension)
+static bool replace_trace(struct target *target, struct appended_sections sections)
 {
     struct stat status;
     int fd = output_open(target->trace);
@@ -109,20 +109,20 @@ static bool replace_trace(struct target *target, struct extension extension)
     }
     if (fd >= 0)
         system_close(fd);
-    put_extension(target, extension);
+    put_sections(target, sections);
     target->removes = true;
     spool_walk(target->directory, (struct spool_walk){put_late_file, target});
     return finish(target, target->trace->path);
 }
 
-static bool leave_for_holder(struct target *target, struct extension extension)
+static bool leave_for_holder(struct target *target, struct appended_sections sections)
 {
     char path[PATH_MAX];
     uint64_t number = hash_pair(clock_nanoseconds(CLOCK_REALTIME), (uint64_t)tracer.pid ^ journal_machine()) | 1;
     (void)snprintf(path, sizeof path, "%s/%s%016" PRIx64 ".late", target->directory, target->prefix, number);
     if (!create(target, number))
         return false;
-    put_extension(target, extension);
+    put_sections(target, sections);
     return finish(target, path);
 }
 
@@ -140,7 +140,7 @@ static bool has_waiting(struct target *target)
     return target->size > 0;
 }
 
-bool extension_add(const struct output *trace, struct extension extension)
+bool trace_append(const struct output *trace, struct appended_sections sections)
 {
     enum { LOCK = 0 };
     struct target target = {.trace = trace};
@@ -151,12 +151,12 @@ bool extension_add(const struct output *trace, struct extension extension)
     if (snprintf(target.directory, sizeof target.directory, "%s" SPOOL_SUFFIX, trace->path) >= SPOOL_PATH_ROOM)
         return false;
     (void)snprintf(target.prefix, sizeof target.prefix, "%016" PRIx64 ".", trace->run);
-    bool is_added = create(&target, LOCK) ? replace_trace(&target, extension)
-                                          : errno == EEXIST && leave_for_holder(&target, extension);
+    bool is_added = create(&target, LOCK) ? replace_trace(&target, sections)
+                                          : errno == EEXIST && leave_for_holder(&target, sections);
     int error = errno;
     /* A holder looks again after releasing the lock, and a node that left a file tries again, so no file is missed. */
     while (is_added && has_waiting(&target) && create(&target, LOCK) &&
-           replace_trace(&target, (struct extension){.spool = NULL}))
+           replace_trace(&target, (struct appended_sections){.spool = NULL}))
         continue;
     system_unlink(target.directory, AT_REMOVEDIR);
     errno = error;

@@ -6,11 +6,11 @@
 #include "wrap/core/trace_output.h"
 
 /* The sections to append, in this order. Each may be absent. */
-struct extension {
+struct appended_sections {
     struct blob first;
     const char *spool; /* a directory, for all its late files */
     struct blob last;
 };
 
 /* Returns false, and sets errno, if the trace that was written is no longer there or cannot grow. */
-bool extension_add(const struct output *trace, struct extension extension);
+bool trace_append(const struct output *trace, struct appended_sections sections);

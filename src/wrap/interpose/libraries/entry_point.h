@@ -19,7 +19,7 @@ struct library {
     PNETCDF_OPTIONAL_QUERIES(AS_QUERY_MEMBER)
 };
 
-struct door {
+struct library_target {
     unsigned function; /* an enum function_id */
     const void *caller;
     void *real;                    /* the real function; if it is NULL, the call fails */

@@ -19,23 +19,25 @@ static struct {
 
 static void *(*real_dlopen)(const char *, int);
 
-static int compare_door(const void *name, const void *door)
+static int compare_name(const void *name, const void *entry)
 {
-    return strcmp(name, ((const struct named_door *)door)->name);
+    return strcmp(name, ((const struct library_entry_point *)entry)->name);
 }
 
 /* Returns NULL for a function that the importer or the program defines, and for a weak import that is missing. */
-static void *door_named(const char *name, void *bound, void *unused)
+static void *entry_point_named(const char *name, void *bound, void *unused)
 {
     (void)bound, (void)unused;
-    const struct named_door *door =
-        is_library_name(name) ? bsearch(name, DOORS, DOOR_COUNT, sizeof *DOORS, compare_door) : NULL;
-    if (door == NULL || module_symbol(&redirection.importer, name) != NULL ||
+    const struct library_entry_point *entry =
+        is_library_name(name)
+            ? bsearch(name, LIBRARY_ENTRY_POINTS, LIBRARY_ENTRY_POINT_COUNT, sizeof *LIBRARY_ENTRY_POINTS, compare_name)
+            : NULL;
+    if (entry == NULL || module_symbol(&redirection.importer, name) != NULL ||
         module_symbol(&redirection.program, name) != NULL)
         return NULL;
     if (module_symbol(&redirection.copy, name) == NULL)
         redirection.copy = library_module_of(&redirection.importer, name);
-    return module_symbol(&redirection.copy, name) != NULL ? door->address : NULL;
+    return module_symbol(&redirection.copy, name) != NULL ? entry->address : NULL;
 }
 
 static bool redirect_module(const loaded_module *module, void *unused)
@@ -43,7 +45,7 @@ static bool redirect_module(const loaded_module *module, void *unused)
     (void)unused;
     redirection.importer = *module;
     redirection.copy = (loaded_module){0};
-    redirect_slots(module, door_named, NULL);
+    got_patch(module, entry_point_named, NULL);
     return false;
 }
 
@@ -77,7 +79,7 @@ static void *dlopen_and_redirect(const char *path, int flags)
     return handle;
 }
 
-static void *dlopen_door(const char *name, void *bound, void *unused)
+static void *choose_dlopen(const char *name, void *bound, void *unused)
 {
     (void)bound, (void)unused;
     return strcmp(name, "dlopen") == 0 && (real_dlopen = symbols_next_in_libc(name)) != NULL ? dlopen_and_redirect
@@ -87,11 +89,11 @@ static void *dlopen_door(const char *name, void *bound, void *unused)
 /* This runs before the program's own constructors. */
 static __attribute__((constructor(101))) void redirect_at_start(void)
 {
-    if (DOOR_COUNT == 0)
+    if (LIBRARY_ENTRY_POINT_COUNT == 0)
         return;
     int error = errno;
     redirection.program = module_at(&redirection);
     redirect_all_needed_at(&redirection);
-    redirect_slots(&redirection.program, dlopen_door, NULL);
+    got_patch(&redirection.program, choose_dlopen, NULL);
     errno = error;
 }

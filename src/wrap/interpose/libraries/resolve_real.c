@@ -169,39 +169,39 @@ static void *real_function(const loaded_module *copy, const char *name)
     return own != NULL && is_tool && next_symbol(family->mark) == module_symbol(copy, family->mark) ? next : own;
 }
 
-struct census {
+struct copy_count {
     const struct family *family;
     int copies;
 };
 
 static bool is_second_copy(const loaded_module *module, void *data)
 {
-    struct census *census = data;
-    return is_copy_of(census->family, module) && ++census->copies > 1;
+    struct copy_count *copy_count = data;
+    return is_copy_of(copy_count->family, module) && ++copy_count->copies > 1;
 }
 
 /* Returns the generation of the modules for which the result holds, or 0 if it holds only for this call. */
-static uint64_t resolve(struct door *door, const char *name, uint64_t generation)
+static uint64_t resolve(struct library_target *target, const char *name, uint64_t generation)
 {
     const struct family *family = family_of(name);
-    loaded_module caller = module_at(door->caller), copy = copy_used_by(&caller, family);
+    loaded_module caller = module_at(target->caller), copy = copy_used_by(&caller, family);
     if (copy.dlpi_phdr == NULL) {
         copy = likeliest_copy(family);
-        if (module_search(is_second_copy, &(struct census){family, 0}).dlpi_phdr != NULL)
+        if (module_search(is_second_copy, &(struct copy_count){family, 0}).dlpi_phdr != NULL)
             generation = 0;
     } else if (module_is_program(&caller)) {
         generation = FOR_GOOD;
     }
-    door->real = real_function(&copy, name);
-    door->library = door->real != NULL ? intern(library_in(&copy, family)) : NULL;
+    target->real = real_function(&copy, name);
+    target->library = target->real != NULL ? intern(library_in(&copy, family)) : NULL;
     /* The name may belong to a function that has nothing to do with the library. */
-    if (door->real == NULL)
-        door->real = symbol_near(&caller, name);
+    if (target->real == NULL)
+        target->real = symbol_near(&caller, name);
     return generation;
 }
 
 /* Returns NULL when there are too many call sites. Further sites are then resolved on every call. */
-static struct binding *add_binding(struct binding *_Atomic *bucket, const struct door *door)
+static struct binding *add_binding(struct binding *_Atomic *bucket, const struct library_target *target)
 {
     static struct binding pool[MOST_BINDINGS];
     static atomic_size_t used;
@@ -209,40 +209,41 @@ static struct binding *add_binding(struct binding *_Atomic *bucket, const struct
     if (index >= MOST_BINDINGS)
         return NULL;
     struct binding *binding = &pool[index];
-    binding->caller = door->caller;
-    binding->function = door->function;
+    binding->caller = target->caller;
+    binding->function = target->function;
     binding->next = *bucket;
     while (!atomic_compare_exchange_weak(bucket, &binding->next, binding)) {
     }
     return binding;
 }
 
-static void bind_anew(struct door *door, const char *name, struct binding *binding)
+static void bind_anew(struct library_target *target, const char *name, struct binding *binding)
 {
     int error = errno;
-    uint64_t generation = resolve(door, name, modules_generation());
+    uint64_t generation = resolve(target, name, modules_generation());
     if (binding != NULL && generation != 0) {
-        binding->real = door->real;
-        binding->library = door->library;
+        binding->real = target->real;
+        binding->library = target->library;
         binding->generation = generation;
     }
     errno = error;
 }
 
-const struct door *door_bind(struct door *door, unsigned function, const void *caller, const char *name)
+const struct library_target *library_resolve(struct library_target *target, unsigned function, const void *caller,
+                                             const char *name)
 {
-    *door = (struct door){.function = function, .caller = caller};
-    struct binding *_Atomic *bucket = &bindings[((uintptr_t)door->caller + door->function) % BUCKETS];
+    *target = (struct library_target){.function = function, .caller = caller};
+    struct binding *_Atomic *bucket = &bindings[((uintptr_t)target->caller + target->function) % BUCKETS];
     struct binding *binding = *bucket;
-    while (binding != NULL && (binding->caller != door->caller || binding->function != door->function))
+    while (binding != NULL && (binding->caller != target->caller || binding->function != target->function))
         binding = binding->next;
     uint64_t generation = binding != NULL ? binding->generation : 0;
     if (generation == FOR_GOOD || (generation != 0 && generation == modules_generation())) {
-        door->real = binding->real;
-        door->library = binding->library;
+        target->real = binding->real;
+        target->library = binding->library;
     } else {
-        bind_anew(door, name, binding != NULL ? binding : add_binding(bucket, door));
+        bind_anew(target, name, binding != NULL ? binding : add_binding(bucket, target));
     }
-    last_called[family_of(name) - FAMILIES] = door->real;
-    return door;
+    last_called[family_of(name) - FAMILIES] = target->real;
+    return target;
 }

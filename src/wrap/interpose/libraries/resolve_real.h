@@ -6,7 +6,8 @@
 #include "wrap/interpose/loaded_modules.h"
 
 /* Fills in the target and returns it. */
-const struct door *door_bind(struct door *door, unsigned function, const void *caller, const char *name);
+const struct library_target *library_resolve(struct library_target *target, unsigned function, const void *caller,
+                                             const char *name);
 
 /* Returns whether the name has the prefix of HDF5's or PnetCDF's functions. */
 bool is_library_name(const char *name);
@@ -14,10 +15,10 @@ bool is_library_name(const char *name);
 loaded_module library_module_of(const loaded_module *caller, const char *name);
 
 /* The generated entry points, sorted by name. */
-struct named_door {
+struct library_entry_point {
     const char *name;
     void *address;
 };
 
-extern const struct named_door DOORS[];
-extern const size_t DOOR_COUNT;
+extern const struct library_entry_point LIBRARY_ENTRY_POINTS[];
+extern const size_t LIBRARY_ENTRY_POINT_COUNT;

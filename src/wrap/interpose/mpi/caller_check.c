@@ -13,7 +13,7 @@ enum { KNOWN_BITS = 12, WAYS = 8, KINDS = 4, TOOL_FRAMES = 16 };
 /* Each entry packs an address, an entry point and an enum caller in one word, so threads share them without a lock. */
 static _Atomic uint64_t known[(1 << KNOWN_BITS) + WAYS];
 
-bool caller_may_ask(enum door door)
+bool caller_may_ask(enum entry_point point)
 {
     static const char QUERIES[][32] = {"MPI_Comm_size",        "MPI_Comm_rank",
                                        "MPI_Comm_remote_size", "MPI_Comm_test_inter",
@@ -21,7 +21,7 @@ bool caller_may_ask(enum door door)
                                        "MPI_Topo_test",        "MPI_Graph_neighbors_count",
                                        "MPI_Info_get_valuelen"};
     for (size_t i = 0; i < COUNT_OF(QUERIES); i++)
-        if (strcmp(door_name(door), QUERIES[i]) == 0)
+        if (strcmp(entry_point_name(point), QUERIES[i]) == 0)
             return true;
     return false;
 }
@@ -59,22 +59,22 @@ static _Unwind_Reason_Code look_for_wrapper(struct _Unwind_Context *context, voi
     return search->found || ++search->frames == TOOL_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-static bool is_handed_on(enum door door, const void *address, struct symbol_table home)
+static bool is_passed_on(enum entry_point point, const void *address, struct symbol_table home)
 {
     loaded_module tool;
-    struct wrapper_search search = {.wrapper = symbols_before(door_name(door), &tool)};
+    struct wrapper_search search = {.wrapper = symbols_before(entry_point_name(point), &tool)};
     if (search.wrapper.address == NULL || defines(home, MPI_MARK) || symbols_are_own(home))
         return false;
     /* A wrapper that ends in a tail call leaves its own caller's return address. */
     if (home.dynamic != symbols_of(&tool).dynamic || tool.dlpi_name[0] == '\0' ||
         lies_in(search.wrapper, (uintptr_t)address))
         return true;
-    if (!caller_may_ask(door))
+    if (!caller_may_ask(point))
         _Unwind_Backtrace(look_for_wrapper, &search);
     return search.found;
 }
 
-static enum caller classify(enum door door, const void *address)
+static enum caller classify(enum entry_point point, const void *address)
 {
     Dl_info info;
     struct link_map *module;
@@ -82,20 +82,21 @@ static enum caller classify(enum door door, const void *address)
         return CALLER_OTHER;
     struct symbol_table home = {module->l_addr, module->l_ld};
     if (!is_binding(home))
-        return is_handed_on(door, address, home) ? CALLER_TOOL : CALLER_OTHER;
-    bool is_for_another = info.dli_sname != NULL && strcasestr(info.dli_sname, door_name(door) + strlen("MPI")) == NULL;
-    return is_for_another && caller_may_ask(door) ? CALLER_BINDING_ITSELF : CALLER_BINDING;
+        return is_passed_on(point, address, home) ? CALLER_TOOL : CALLER_OTHER;
+    bool is_for_another =
+        info.dli_sname != NULL && strcasestr(info.dli_sname, entry_point_name(point) + strlen("MPI")) == NULL;
+    return is_for_another && caller_may_ask(point) ? CALLER_BINDING_ITSELF : CALLER_BINDING;
 }
 
-enum caller caller_of(enum door door, const void *address)
+enum caller caller_of(enum entry_point point, const void *address)
 {
-    uint64_t key = ((uint64_t)(uintptr_t)address * DOORS + door) * KINDS, entry = 1;
+    uint64_t key = ((uint64_t)(uintptr_t)address * ENTRY_POINTS + point) * KINDS, entry = 1;
     _Atomic uint64_t *home = &known[key * 0x9e3779b97f4a7c15U >> (64 - KNOWN_BITS)], *at = home;
     for (; at < home + WAYS && (entry = atomic_load_explicit(at, memory_order_relaxed)) != 0; at++)
         if (entry - key < KINDS)
             return (enum caller)(entry - key);
     int error = errno;
-    enum caller kind = classify(door, address);
+    enum caller kind = classify(point, address);
     errno = error;
     atomic_store_explicit(entry == 0 ? at : home, key + kind, memory_order_relaxed);
     return kind;

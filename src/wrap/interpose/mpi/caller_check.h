@@ -13,7 +13,7 @@ enum caller {
 };
 
 /* The answer is cached for each call site. */
-enum caller caller_of(enum door door, const void *address);
+enum caller caller_of(enum entry_point point, const void *address);
 /* Returns whether a binding or a tool may call this function in order to interpret another call's arguments. */
-bool caller_may_ask(enum door door);
+bool caller_may_ask(enum entry_point point);
 bool is_fortran_binding(const loaded_module *module);

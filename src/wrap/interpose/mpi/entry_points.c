@@ -12,55 +12,55 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *doors_next[DOORS];
+void *entry_points_next[ENTRY_POINTS];
 /* An entry point with this flag set goes straight to its stub. */
-static atomic_bool is_direct[DOORS];
+static atomic_bool is_direct[ENTRY_POINTS];
 
-#define DOOR(name, count) {"P" #name, count},
-const struct door_entry DOOR_ENTRIES[DOORS] = {
-#include "mpi_doors.def"
+#define ENTRY_POINT(name, count) {"P" #name, count},
+const struct entry_point_info ENTRY_POINT_INFO[ENTRY_POINTS] = {
+#include "mpi_entry_points.def"
 };
-#undef DOOR
+#undef ENTRY_POINT
 
 /* The public name is weak, so that a program with its own wrapper of that function still links. */
-#define DOOR(name, count)                                                                                            \
-    int traced_##name(AND_THEN(PARAMETERS(count)) word caller);                                                      \
-    static int door_##name(PARAMETERS(count))                                                                        \
-    {                                                                                                                \
-        const void *caller = __builtin_return_address(0);                                                            \
-        if (UNLIKELY(!atomic_load_explicit(&is_direct[DOOR_##name], memory_order_acquire)))                          \
-            return door_enter(DOOR_##name, caller, (const word[]){ARGUMENTS(count) 0});                              \
-        return traced_##name(ARGUMENTS(count)(word) caller);                                                         \
-    }                                                                                                                \
-    __attribute__((visibility("default"), weak, alias("door_" #name))) int public_##name(PARAMETERS(count)) __asm__( \
-        #name);
-#include "mpi_doors.def"
-#undef DOOR
+#define ENTRY_POINT(name, count)                                                                      \
+    int traced_##name(AND_THEN(PARAMETERS(count)) word caller);                                       \
+    static int entry_point_##name(PARAMETERS(count))                                                  \
+    {                                                                                                 \
+        const void *caller = __builtin_return_address(0);                                             \
+        if (UNLIKELY(!atomic_load_explicit(&is_direct[ENTRY_POINT_##name], memory_order_acquire)))    \
+            return entry_point_enter(ENTRY_POINT_##name, caller, (const word[]){ARGUMENTS(count) 0}); \
+        return traced_##name(ARGUMENTS(count)(word) caller);                                          \
+    }                                                                                                 \
+    __attribute__((visibility("default"), weak, alias("entry_point_" #name))) int public_##name(      \
+        PARAMETERS(count)) __asm__(#name);
+#include "mpi_entry_points.def"
+#undef ENTRY_POINT
 
 /* This is a switch because a table of addresses would cost every process a relocation for each entry. */
-static void *address_of(enum door door, bool wants_stub)
+static void *address_of(enum entry_point point, bool wants_stub)
 {
-#define DOOR(name, count) \
-    case DOOR_##name:     \
-        return wants_stub ? (void *)traced_##name : (void *)door_##name;
-    switch (door) {
-#include "mpi_doors.def"
+#define ENTRY_POINT(name, count) \
+    case ENTRY_POINT_##name:     \
+        return wants_stub ? (void *)traced_##name : (void *)entry_point_##name;
+    switch (point) {
+#include "mpi_entry_points.def"
     default:
         return NULL;
     }
-#undef DOOR
+#undef ENTRY_POINT
 }
 
-void *door_address(enum door door)
+void *entry_point_address(enum entry_point point)
 {
-    return address_of(door, false);
+    return address_of(point, false);
 }
 
 /* Calls a function with any number of parameters. It ignores the words beyond its own. */
-static int call_with(void *function, enum door door, const word *words, word last)
+static int call_with(void *function, enum entry_point point, const word *words, word last)
 {
     word all[MOST_WORDS] = {0};
-    int count = DOOR_ENTRIES[door].count;
+    int count = ENTRY_POINT_INFO[point].count;
     for (int i = 0; i < count; i++)
         all[i] = words[i];
     all[count] = last;
@@ -68,51 +68,52 @@ static int call_with(void *function, enum door door, const word *words, word las
     return ((int (*)(WORDS_13(AS_PARAMETER), word))function)(WORDS_13(AS_ITEM), all[MOST_WORDS - 1]);
 }
 
-enum door door_named(const char *name)
+enum entry_point entry_point_named(const char *name)
 {
-    enum door door = 0;
-    while (door < DOORS && strcmp(door_name(door), name) != 0)
-        door++;
-    return door;
+    enum entry_point point = 0;
+    while (point < ENTRY_POINTS && strcmp(entry_point_name(point), name) != 0)
+        point++;
+    return point;
 }
 
 /* A library for which MPI is optional calls these two through weak references, which the tracer now satisfies. */
-static int answer_without_mpi(enum door door, const word *words)
+static int answer_without_mpi(enum entry_point point, const word *words)
 {
-    if (strcmp(door_name(door), "MPI_Initialized") != 0 && strcmp(door_name(door), "MPI_Finalized") != 0)
+    if (strcmp(entry_point_name(point), "MPI_Initialized") != 0 &&
+        strcmp(entry_point_name(point), "MPI_Finalized") != 0)
         return MPI_ERR_OTHER;
     *(int *)words[0] = false;
     return MPI_SUCCESS;
 }
 
-int door_pass(void *_Atomic *next, const char *name, enum door door, const word *words)
+int entry_point_pass(void *_Atomic *next, const char *name, enum entry_point point, const word *words)
 {
     void *function = *next;
     if (function == NULL)
         *next = function = symbols_after(name, NULL).address;
-    return function != NULL ? call_with(function, door, words, 0) : answer_without_mpi(door, words);
+    return function != NULL ? call_with(function, point, words, 0) : answer_without_mpi(point, words);
 }
 
 /* The rank comes from the environment, since MPI may not have started, or may be one that the tracer cannot call. */
-void doors_warn(const char *subject, const char *complaint)
+void entry_points_warn(const char *resource, const char *complaint)
 {
     tracer_start();
     if (!settings.disabled && environment_launched_rank() <= 0)
-        warn_user("%s %s", subject, complaint);
+        warn_user("%s %s", resource, complaint);
 }
 
-static enum binding bind_doors(void)
+static enum binding bind_entry_points(void)
 {
-    enum binding found = way_bind();
+    enum binding found = bind_mpi();
     if (found != MPI_IS_BOUND)
         return found;
     attributes_bind();
-    for (enum door door = 0; door < DOORS; door++)
-        is_direct[door] = !caller_may_ask(door);
+    for (enum entry_point point = 0; point < ENTRY_POINTS; point++)
+        is_direct[point] = !caller_may_ask(point);
     return found;
 }
 
-bool doors_open(void)
+bool entry_points_open(void)
 {
     static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     static _Atomic enum binding binding;
@@ -122,7 +123,7 @@ bool doors_open(void)
         pthread_mutex_lock(&lock);
         if (binding == MPI_IS_ABSENT && !is_binding) {
             is_binding = true;
-            binding = bind_doors();
+            binding = bind_entry_points();
             is_binding = false;
         }
         pthread_mutex_unlock(&lock);
@@ -131,12 +132,12 @@ bool doors_open(void)
     return binding == MPI_IS_BOUND;
 }
 
-int door_enter(enum door door, const void *caller, const word *words)
+int entry_point_enter(enum entry_point point, const void *caller, const word *words)
 {
-    static void *_Atomic next[DOORS];
-    if (!doors_open())
-        return door_pass(&next[door], door_name(door), door, words);
-    if (!is_direct[door] && caller_of(door, caller) == CALLER_BINDING_ITSELF)
-        return call_with(doors_next[door], door, words, 0);
-    return call_with(address_of(door, true), door, words, (word)caller);
+    static void *_Atomic next[ENTRY_POINTS];
+    if (!entry_points_open())
+        return entry_point_pass(&next[point], entry_point_name(point), point, words);
+    if (!is_direct[point] && caller_of(point, caller) == CALLER_BINDING_ITSELF)
+        return call_with(entry_points_next[point], point, words, 0);
+    return call_with(address_of(point, true), point, words, (word)caller);
 }

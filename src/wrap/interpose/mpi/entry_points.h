@@ -13,12 +13,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define DOOR(name, count) DOOR_##name,
-enum door {
-#include "mpi_doors.def"
-    DOORS
+#define ENTRY_POINT(name, count) ENTRY_POINT_##name,
+enum entry_point {
+#include "mpi_entry_points.def"
+    ENTRY_POINTS
 };
-#undef DOOR
+#undef ENTRY_POINT
 
 typedef uintptr_t word;
 
@@ -45,34 +45,34 @@ enum { MOST_WORDS = 14 };
 #define PARAMETERS(count) WORDS_##count(AS_PARAMETER)
 #define ARGUMENTS(count) AND_THEN(WORDS_##count(AS_ARGUMENT))
 
-struct door_entry {
+struct entry_point_info {
     char name[44]; /* with the P of PMPI_ */
     int count;
 };
 
-extern const struct door_entry DOOR_ENTRIES[DOORS];
+extern const struct entry_point_info ENTRY_POINT_INFO[ENTRY_POINTS];
 /* The function that each stub makes its real call to: the next tool's wrapper, or MPI's own. */
-extern void *doors_next[DOORS] __attribute__((visibility("hidden")));
+extern void *entry_points_next[ENTRY_POINTS] __attribute__((visibility("hidden")));
 
-static inline const char *door_name(enum door door)
+static inline const char *entry_point_name(enum entry_point point)
 {
-    return DOOR_ENTRIES[door].name + 1;
+    return ENTRY_POINT_INFO[point].name + 1;
 }
 
 /* Returns ENTRY_POINTS if wrappers.def has no such function. */
-enum door door_named(const char *name);
+enum entry_point entry_point_named(const char *name);
 /* Returns the address of the function with the MPI_ name, or NULL for ENTRY_POINTS. */
-void *door_address(enum door door);
+void *entry_point_address(enum entry_point point);
 /* Returns whether MPI calls are recorded. The first call that finds an MPI decides this for good. */
-bool doors_open(void);
+bool entry_points_open(void);
 /* Handles a call as its entry point would. `words` holds the arguments. */
-int door_enter(enum door door, const void *caller, const word *words);
+int entry_point_enter(enum entry_point point, const void *caller, const word *words);
 /* Passes a call, unrecorded, to the next definition of `name`, which it caches in `next`. */
-int door_pass(void *_Atomic *next, const char *name, enum door door, const word *words);
+int entry_point_pass(void *_Atomic *next, const char *name, enum entry_point point, const word *words);
 /* Warns, on the job's first rank only, that MPI calls will be missing from the trace. */
-void doors_warn(const char *subject, const char *complaint);
+void entry_points_warn(const char *resource, const char *complaint);
 
 enum binding { MPI_IS_ABSENT, MPI_IS_BOUND, MPI_IS_DECLINED };
 
 /* Points the tracer at MPI, and fills in entry_points_next. Both relinked.c and preloaded.c define this. */
-enum binding way_bind(void);
+enum binding bind_mpi(void);

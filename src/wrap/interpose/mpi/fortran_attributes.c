@@ -10,39 +10,39 @@
 typedef int typed_call(word, word, word, word, word);
 
 /* The MPII_ call that this thread's next stub must make. */
-static __thread struct detour {
+static __thread struct diversion {
     typed_call *function;
     const word *words;
-} detour __attribute__((tls_model("initial-exec")));
+} diversion __attribute__((tls_model("initial-exec")));
 
 static int make_call(typed_call *usual, word object, word key, word value, word flag)
 {
-    struct detour taken = detour;
-    detour.function = NULL;
+    struct diversion taken = diversion;
+    diversion.function = NULL;
     return taken.function == NULL ? usual(object, key, value, flag, 0)
                                   : taken.function(object, key, value, taken.words[3], taken.words[4]);
 }
 
-#define AS_JUNCTION(name, count)                              \
+#define AS_DIVERTER(name, count)                              \
     static void *usual_##name;                                \
-    static int junction_##name(PARAMETERS(4))                 \
+    static int diverter_##name(PARAMETERS(4))                 \
     {                                                         \
         return make_call(usual_##name, WORDS_4(AS_ARGUMENT)); \
     }
-ALL_CALLS(AS_JUNCTION)
+ALL_CALLS(AS_DIVERTER)
 
-static void insert(const char *name, void *junction, void **usual)
+static void insert(const char *name, void *diverter, void **usual)
 {
-    enum door door = door_named(name);
-    if (door == DOORS)
+    enum entry_point point = entry_point_named(name);
+    if (point == ENTRY_POINTS)
         return;
-    *usual = doors_next[door];
-    doors_next[door] = junction;
+    *usual = entry_points_next[point];
+    entry_points_next[point] = diverter;
 }
 
 void attributes_bind(void)
 {
-#define AS_INSERTION(name, count) insert("MPI_" #name, junction_##name, &usual_##name);
+#define AS_INSERTION(name, count) insert("MPI_" #name, diverter_##name, &usual_##name);
     ALL_CALLS(AS_INSERTION)
 }
 
@@ -57,20 +57,20 @@ int attribute_enter(struct attribute_call *call, const void *caller, const word 
 {
     const char *name = call->name;
     if (call->function == NULL) {
-        call->door = door_named(name);
-        call->old_door = strcmp(name, "MPI_Comm_get_attr") == 0   ? door_named("MPI_Attr_get")
-                         : strcmp(name, "MPI_Comm_set_attr") == 0 ? door_named("MPI_Attr_put")
-                                                                  : DOORS;
+        call->point = entry_point_named(name);
+        call->old_point = strcmp(name, "MPI_Comm_get_attr") == 0   ? entry_point_named("MPI_Attr_get")
+                          : strcmp(name, "MPI_Comm_set_attr") == 0 ? entry_point_named("MPI_Attr_put")
+                                                                   : ENTRY_POINTS;
         call->function = symbols_after(call->own_name, NULL).address;
     }
     typed_call *function = call->function;
     if (function == NULL)
         return MPI_ERR_OTHER;
-    enum door door = call->door;
-    if (door == DOORS || !doors_open() || caller_of(door, caller) != CALLER_BINDING)
+    enum entry_point point = call->point;
+    if (point == ENTRY_POINTS || !entry_points_open() || caller_of(point, caller) != CALLER_BINDING)
         return function(words[0], words[1], words[2], words[3], words[4]);
-    if (call->old_door != DOORS && is_old_type(words[DOOR_ENTRIES[door].count]))
-        door = call->old_door;
-    detour = (struct detour){function, words};
-    return door_enter(door, caller, words);
+    if (call->old_point != ENTRY_POINTS && is_old_type(words[ENTRY_POINT_INFO[point].count]))
+        point = call->old_point;
+    diversion = (struct diversion){function, words};
+    return entry_point_enter(point, caller, words);
 }

@@ -13,12 +13,12 @@
 struct attribute_call {
     const char *own_name, *name;
     void *_Atomic function;
-    _Atomic enum door door, old_door;
+    _Atomic enum entry_point point, old_point;
 };
 
 int attribute_enter(struct attribute_call *call, const void *caller, const word *words);
 
-#define ATTRIBUTE_DOOR(function, suffix, count)                                                         \
+#define ATTRIBUTE_ENTRY_POINT(function, suffix, count)                                                  \
     int function(PARAMETERS(count))                                                                     \
     {                                                                                                   \
         static struct attribute_call call = {.own_name = "MPII_" #suffix, .name = "MPI_" #suffix};      \

@@ -38,7 +38,7 @@ static bool is_as_built(struct symbol_table mpi)
            get_version(&version, &subversion) == 0 && version >= MPI_VERSION;
 }
 
-enum binding way_bind(void)
+enum binding bind_mpi(void)
 {
     loaded_module module;
     if (symbols_after(MPI_MARK, &module).address == NULL)
@@ -46,17 +46,19 @@ enum binding way_bind(void)
     /* The pointers must outlast the program's dlclose. */
     (void)dlopen(module.dlpi_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     struct symbol_table mpi = symbols_of(&module);
-    if (presence_yields()) {
+    if (tracer_is_duplicate()) {
         if (symbols_before("MPI_Finalize", NULL).address == NULL)
-            doors_warn(module.dlpi_name, "is used by a program that rondo-cc linked; MPI calls are not recorded");
+            entry_points_warn(module.dlpi_name,
+                              "is used by a program that rondo-cc linked; MPI calls are not recorded");
         return MPI_IS_DECLINED;
     }
     if (!is_as_built(mpi)) {
-        doors_warn(module.dlpi_name, "is not the kind of MPI that Rondo was built with; MPI calls are not recorded");
+        entry_points_warn(module.dlpi_name,
+                          "is not the kind of MPI that Rondo was built with; MPI calls are not recorded");
         return MPI_IS_DECLINED;
     }
-    for (enum door door = 0; door < DOORS; door++)
-        doors_next[door] = missing_function;
+    for (enum entry_point point = 0; point < ENTRY_POINTS; point++)
+        entry_points_next[point] = missing_function;
 #define REAL(name) real_##name = find_real(mpi, #name);
 #include "mpi_real.def"
     real_chain_tools();

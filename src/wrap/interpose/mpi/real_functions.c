@@ -21,10 +21,10 @@ static void chain_life_cycle(const char *name, void **real)
 
 void real_chain_tools(void)
 {
-    for (enum door door = 0; door < DOORS; door++) {
-        void *next = symbols_after(door_name(door), NULL).address;
+    for (enum entry_point point = 0; point < ENTRY_POINTS; point++) {
+        void *next = symbols_after(entry_point_name(point), NULL).address;
         if (next != NULL)
-            doors_next[door] = next;
+            entry_points_next[point] = next;
     }
 #define REAL(name) chain_life_cycle(#name, &real_##name);
 #include "mpi_real.def"

@@ -13,47 +13,48 @@
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-#define AS_OWN_DOOR(name, count) static ATTRIBUTE_DOOR(attribute_door_##name, name, count)
-ATTRIBUTE_CALLS(AS_OWN_DOOR)
+#define AS_OWN_ENTRY_POINT(name, count) static ATTRIBUTE_ENTRY_POINT(attribute_entry_point_##name, name, count)
+ATTRIBUTE_CALLS(AS_OWN_ENTRY_POINT)
 
-static void *choose_door(const char *name, void *bound, void *unused)
+static void *choose_entry_point(const char *name, void *bound, void *unused)
 {
     (void)bound, (void)unused;
 #define AS_CHOICE(own_name, count)            \
     if (strcmp(name, "MPII_" #own_name) == 0) \
-        return attribute_door_##own_name;
+        return attribute_entry_point_##own_name;
     ATTRIBUTE_CALLS(AS_CHOICE)
-    return strncmp(name, "PMPI_", strlen("PMPI_")) == 0 ? door_address(door_named(name + 1)) : NULL;
+    return strncmp(name, "PMPI_", strlen("PMPI_")) == 0 ? entry_point_address(entry_point_named(name + 1)) : NULL;
 }
 
 static bool redirect_binding(const loaded_module *module, void *unused)
 {
     (void)unused;
     if (is_fortran_binding(module))
-        redirect_slots(module, choose_door, NULL);
+        got_patch(module, choose_entry_point, NULL);
     return false;
 }
 
 /* The linker prefers the program's own definition of an MPI_ name to Rondo's entry point. */
 static void warn_of_own_wrappers(void)
 {
-    void *chosen[DOORS];
-#define DOOR(name, count) chosen[DOOR_##name] = name;
-#include "mpi_doors.def"
-#undef DOOR
-    for (enum door door = 0; door < DOORS; door++) {
-        if (chosen[door] != door_address(door)) {
-            doors_warn(door_name(door), "is defined by the program, and functions like it are not recorded; "
-                                        "use `rondo run` instead of relinking");
+    void *chosen[ENTRY_POINTS];
+#define ENTRY_POINT(name, count) chosen[ENTRY_POINT_##name] = name;
+#include "mpi_entry_points.def"
+#undef ENTRY_POINT
+    for (enum entry_point point = 0; point < ENTRY_POINTS; point++) {
+        if (chosen[point] != entry_point_address(point)) {
+            entry_points_warn(entry_point_name(point),
+                              "is defined by the program, and functions like it are not recorded; "
+                              "use `rondo run` instead of relinking");
             return;
         }
     }
 }
 
-enum binding way_bind(void)
+enum binding bind_mpi(void)
 {
-#define DOOR(name, count) doors_next[DOOR_##name] = P##name;
-#include "mpi_doors.def"
+#define ENTRY_POINT(name, count) entry_points_next[ENTRY_POINT_##name] = P##name;
+#include "mpi_entry_points.def"
 #define REAL(name) real_##name = (void *)&(name);
 #include "mpi_real.def"
     /* A preloaded tool can reach only a shared MPI. */
@@ -72,6 +73,7 @@ __attribute__((constructor(101))) static void prepare(void)
     int error = errno;
     module_search(redirect_binding, NULL);
     if (mpi_init_f08_ != NULL && symbols_after("mpi_init_f08_", NULL).address == NULL)
-        doors_warn("mpi_f08", "is linked statically, so its calls to PMPI are not recorded; link the shared library");
+        entry_points_warn("mpi_f08",
+                          "is linked statically, so its calls to PMPI are not recorded; link the shared library");
     errno = error;
 }

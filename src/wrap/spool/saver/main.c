@@ -104,7 +104,7 @@ static bool write_interim_copy(struct saver *saver, bool is_urgent)
     if (!write_copy_to(saver, head->interim_place, is_urgent ? COPY_URGENT : COPY_INTERIM, saver->interim_place))
         return false;
     if (is_first && !is_urgent && !head->copies_are_users)
-        in_parent_of(head->interim_place, sweep_interim_copies);
+        in_parent_of(head->interim_place, remove_stale_interim_copies);
     return true;
 }
 
@@ -195,7 +195,7 @@ int main(int argc, char **argv)
     saver.head_fd = openat(directory, SPOOL_HEAD, O_RDWR);
     saver.head = mmap(NULL, sizeof *saver.head, PROT_READ | PROT_WRITE, MAP_SHARED, saver.head_fd, 0);
     bool is_there = saver.head != MAP_FAILED && flock(directory, LOCK_EX) == 0;
-    in_parent_of(saver.spool, sweep_live_spools);
+    in_parent_of(saver.spool, remove_stale_live_spools);
     if (!is_there)
         return 0;
     saver.due = saver.start + saver.head->first_copy;

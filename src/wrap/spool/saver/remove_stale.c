@@ -28,7 +28,7 @@ static bool has_been_moved(const char *spool)
 }
 
 /* A saver locks its directory. A head is filled in only by a process that has locked it. */
-static void sweep_live_spool(const char *path, enum spool_entry entry, uint64_t parent, void *unused)
+static void remove_stale_live_spool(const char *path, enum spool_entry entry, uint64_t parent, void *unused)
 {
     struct stat status;
     (void)parent, (void)unused;
@@ -46,12 +46,12 @@ static void sweep_live_spool(const char *path, enum spool_entry entry, uint64_t 
     close(directory);
 }
 
-void sweep_live_spools(const char *base)
+void remove_stale_live_spools(const char *base)
 {
-    spool_walk(base, (struct spool_walk){sweep_live_spool, NULL});
+    spool_walk(base, (struct spool_walk){remove_stale_live_spool, NULL});
 }
 
-void sweep_interim_copies(const char *root)
+void remove_stale_interim_copies(const char *root)
 {
     struct system_listing listing;
     if (!system_begin_listing(&listing, root))

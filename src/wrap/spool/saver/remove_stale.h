@@ -2,6 +2,6 @@
 #pragma once
 
 /* Turns each dead job's live spool in this directory into a copy. One that cannot be copied is removed after a week. */
-void sweep_live_spools(const char *base);
+void remove_stale_live_spools(const char *base);
 /* Removes the copies that are a month old from the directories in this one. */
-void sweep_interim_copies(const char *root);
+void remove_stale_interim_copies(const char *root);
