@@ -62,7 +62,8 @@ $(BUILD)/lib/librondo-preload.so: src/wrap/interpose/preload.map $(TRACER_OBJECT
 # -lrondo-hooks catches the POSIX calls of shared libraries. A dynamic link finds the script and takes the object. A
 # static link, where --wrap already sees every call, finds the empty archive. Build systems repeat libraries and drop
 # flags, so the object can be linked twice, and the script lets the link do without --wrap.
-$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o $(patsubst %,$(OBJ)/src/wrap/interpose/%.o,elf_symbols loaded_modules got_patch)
+$(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o \
+                            $(patsubst %,$(OBJ)/src/wrap/interpose/%.o,elf_symbols loaded_modules got_patch)
 	$(call begin,LINK)
 	$(Q)$(call combine,$@) && $(OBJCOPY) --weaken $@
 

@@ -34,7 +34,7 @@ static bool holds_tracer_note(int fd, const ElfW(Phdr) * segment)
 {
     uint32_t notes[NOTES_ROOM / sizeof(uint32_t)];
     size_t size = segment->p_filesz < sizeof notes ? segment->p_filesz : sizeof notes;
-    return elf_find_note(notes, read_at(fd, notes, size, segment->p_offset), TRACER_NOTE, TRACER_NOTE_TYPE).data;
+    return elf_find_note(notes, read_at(fd, notes, size, segment->p_offset), RONDO_NOTE, TRACER_NOTE_TYPE).data;
 }
 
 /* The dynamic loader looks static, but honours LD_PRELOAD when it is run as a command. Its soname tells it apart. */

@@ -7,8 +7,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Every copy of the tracer carries an ELF note with this name, which `strip` does not remove. */
-#define TRACER_NOTE "Rondo"
+/* Rondo marks programs and libraries with ELF notes of this name, which `strip` does not remove. */
+#define RONDO_NOTE "Rondo"
+#define TRACER_NOTE_TYPE 1 /* the module holds a copy of the tracer */
+#define NOTE_HEADER(type) ".pushsection .note.rondo, \"a\", %note\n.balign 4\n.long 6, 0, " #type "\n"
+#define DEFINE_RONDO_NOTE(type) __asm__(NOTE_HEADER(type) ".asciz \"" RONDO_NOTE "\"\n.balign 4\n.popsection")
+_Static_assert(sizeof RONDO_NOTE == 6, "the note gives the size of its name");
+
 #define PRELOAD_NAME "librondo-preload.so"
 
 struct program {
@@ -20,8 +25,7 @@ struct program {
 
 /* For a script, this describes the interpreter. All fields are false if the file cannot be read. */
 struct program program_inspect(const char *path);
-/* Searches a list of directories, as execvp() does, or the default list if it is NULL. A name with a slash is a
- * path. */
+/* Finds a program as execvp() does. `directories` is like PATH, or NULL for the default. */
 bool program_find(const char *name, const char *directories, char path[PATH_MAX]);
 
 struct elf_note {
@@ -30,5 +34,3 @@ struct elf_note {
 };
 
 struct elf_note elf_find_note(const void *notes, size_t size, const char *name, uint32_t type);
-
-enum { TRACER_NOTE_TYPE = 1 };

@@ -88,8 +88,7 @@ static int by_text(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-/* Writes the rows of struct call_meaning, sorted by name. Sorting whole rows works because a quote precedes any
- * letter. */
+/* Writes the rows of struct call_meaning. Sorting rows sorts them by name, as a quote precedes any letter. */
 void emit_meanings(FILE *out, const struct table *table)
 {
     size_t count = 0;

@@ -4,6 +4,13 @@
 
 enum { MOST_CHOICES = 12 };
 
+#define WIDER_TYPES                                                                                  \
+    {.text = "_short"}, {.text = "_ushort"}, {.text = "_int"}, {.text = "_uint"}, {.text = "_long"}, \
+        {.text = "_float"}, {.text = "_double"}, {.text = "_longlong"},                              \
+    {                                                                                                \
+        .text = "_ulonglong"                                                                         \
+    }
+
 /* What a mark in a family's name may stand for, and what that adds to the member's meaning. */
 static const struct mark {
     const char *text;
@@ -13,32 +20,8 @@ static const struct mark {
         const char *role; /* NULL if it stays the family's */
     } choices[MOST_CHOICES + 1];
 } MARKS[] = {
-    {"_TYPE",
-     {{.text = "_text"},
-      {.text = "_schar"},
-      {.text = "_uchar"},
-      {.text = "_short"},
-      {.text = "_ushort"},
-      {.text = "_int"},
-      {.text = "_uint"},
-      {.text = "_long"},
-      {.text = "_float"},
-      {.text = "_double"},
-      {.text = "_longlong"},
-      {.text = "_ulonglong"}}},
-    {"_NUMBER",
-     {{.text = "_schar"},
-      {.text = "_uchar"},
-      {.text = "_ubyte"},
-      {.text = "_short"},
-      {.text = "_ushort"},
-      {.text = "_int"},
-      {.text = "_uint"},
-      {.text = "_long"},
-      {.text = "_float"},
-      {.text = "_double"},
-      {.text = "_longlong"},
-      {.text = "_ulonglong"}}},
+    {"_TYPE", {{.text = "_text"}, {.text = "_schar"}, {.text = "_uchar"}, WIDER_TYPES}},
+    {"_NUMBER", {{.text = "_schar"}, {.text = "_uchar"}, {.text = "_ubyte"}, WIDER_TYPES}},
     {"_ALL", {{"", 0, NULL}, {"_all", CALL_COLLECTIVE, NULL}}},
     {"_ACCESS", {{"_put", 0, "write"}, {"_get", 0, "read"}}},
     {"_POST",

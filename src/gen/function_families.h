@@ -8,6 +8,5 @@
 void expand_families(struct table *table);
 /* Returns whether two members have the same parameters, so that one stub serves both. Such members are adjacent. */
 bool share_a_body(const struct entry *first, const struct entry *second);
-/* An asynchronous HDF5 function takes its caller's source line before the entry's parameters, and an event set
- * after. */
+/* An asynchronous HDF5 function also takes its caller's source line first, and an event set last. */
 bool is_async(const struct entry *entry);

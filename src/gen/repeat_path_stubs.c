@@ -52,7 +52,7 @@ void emit_repeat_path(FILE *out, const struct entry *entry, const char *real_cal
         "        if (LIKELY(repeat_stop(thread, repeat, %s, &end) && (%s)%s%s)) {\n"
         "            repeat_commit(thread, repeat, ACTIVITY_%s, end);\n            return result;\n        }\n"
         "        call = repeat_fall_back(thread, repeat);\n        goto stopped;\n    }\n"
-        "    if (repeat != NULL)\n        repeat_miss(thread);\n",
+        "    if (repeat != NULL)\n        thread_end_work(thread);\n",
         layer, expand(entry, &entry->params[entry->param_count], LINE_OK), returned,
         each_line(entry, LINE_MOVES, AND, ")", NULL), activity_of(entry));
 }

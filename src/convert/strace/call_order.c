@@ -53,8 +53,7 @@ static struct dealings *access_record_of(struct tasks *tasks, const struct task_
     return own;
 }
 
-/* Adds edges to the other threads' accesses. It drops the records of threads that have ended, and after a change
- * all. */
+/* Adds edges to other threads' accesses. Drops the records of threads that have ended, or all after a change. */
 static void follow_others(struct tasks *tasks, struct task_thread *thread, struct subject *subject,
                           struct access access)
 {

@@ -1,5 +1,4 @@
-/* Adds the edges that keep an imported call after the conflicting calls of other threads. format/access_order.h has the
- * rules. */
+/* Orders an imported call after other threads' conflicting calls, by the rules of format/access_order.h. */
 #pragma once
 
 #include "convert/strace/process_state.h"

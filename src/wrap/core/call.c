@@ -103,8 +103,7 @@ static bool interrupts(struct thread *thread, const void *caller, uintptr_t fram
         thread->repeating != NULL ? thread->repeating->caller : thread->calls[thread->depth - 1].return_address;
     bool is_handler = site_identify_caller(&thread->sites, caller)->origin == ORIGIN_PROGRAM &&
                       unwind_finds_handler(caller, frame, outer);
-    IN_ORDER();
-    SET_RELEASED(thread->busy, false);
+    thread_end_work(thread);
     return is_handler;
 }
 

@@ -44,6 +44,12 @@ ALWAYS_INLINE bool thread_begin_work(struct thread *thread)
     return LIKELY(tracer_is_recording()) || thread_wait_to_work(thread);
 }
 
+ALWAYS_INLINE void thread_end_work(struct thread *thread)
+{
+    IN_ORDER();
+    SET_RELEASED(thread->busy, false);
+}
+
 ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id function, enum layer layer,
                                         const struct known_caller *known, uintptr_t frame)
 {
@@ -110,8 +116,7 @@ ALWAYS_INLINE void call_announce(struct stream_state *state, uint32_t depth, uin
     state->under_way[depth] = active_call;
 }
 
-/* Subtracts the tracer's own ticks from the gap between calls, or from the enclosing call. Exact times stay
- * unchanged. */
+/* Subtracts the tracer's own ticks from the gap or from the enclosing call. Exact times are not changed. */
 ALWAYS_INLINE void call_discount(struct call *call, uint64_t from, uint64_t to)
 {
     struct stream_state *state = call->thread->stream.state;
@@ -139,8 +144,7 @@ ALWAYS_INLINE void call_start(struct call *call)
         order_before(call);
     call->start = clock_ticks();
     call_discount(call, call->thread->entered, call->start);
-    IN_ORDER();
-    SET_RELEASED(call->thread->busy, false);
+    thread_end_work(call->thread);
 }
 
 /* Releases what other threads and processes may be waiting for. */
@@ -232,8 +236,7 @@ static inline void call_skip_columns(struct call *call, size_t count)
     call->column += count;
 }
 
-/* Ends an array whose length was not known in advance, so that its items were put first, with put_item(call, 1, item).
- */
+/* Ends an array of unknown length, whose items were put first with put_item(call, 1, item). */
 static inline void put_length(struct call *call, int64_t length)
 {
     put(call, length);
@@ -282,7 +285,6 @@ ALWAYS_INLINE void call_leave(struct call *call)
     if (LIKELY(call->thread->stream.state != NULL))
         call->thread->stream.state->under_way[call->depth] = 0;
     call->thread->depth = call->depth;
-    IN_ORDER();
-    SET_RELEASED(call->thread->busy, false);
+    thread_end_work(call->thread);
     call_resume_interrupted(call->thread);
 }

@@ -1,7 +1,7 @@
 #include "wrap/core/library_objects.h"
 
 #include "base/hash_table.h"
-#include "wrap/core/settings.h"
+#include "wrap/core/exclusions.h"
 #include "wrap/core/shared_tables.h"
 
 static struct {

@@ -34,8 +34,7 @@ static int32_t take_character(const uint8_t **at, const uint8_t *end, bool is_ut
     return code;
 }
 
-/* Returns 1 if the class has the character, 0 if not, and -1 for an unknown class. All beyond ASCII count as
- * letters. */
+/* Returns 1 if the class has the character, 0 if not, or -1 for an unknown class. Non-ASCII counts as letters. */
 static int class_has(struct slice name, int32_t code)
 {
     static const struct {
@@ -97,8 +96,7 @@ static int32_t take_member(struct parser *parser)
                              : take_character(&name.data, name.data + name.size, parser->is_utf8);
 }
 
-/* Parses a bracket expression and returns whether it has the character. Only compiling can fail here, never
- * matching. */
+/* Parses a bracket expression and returns whether it has the character. This can fail only while compiling. */
 static bool set_has(struct parser *parser, int32_t code)
 {
     bool is_negated = takes(parser, '^'), has = false;

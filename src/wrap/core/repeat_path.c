@@ -45,8 +45,7 @@ void repeat_record_time(struct thread *thread, struct repeat *repeat, uint64_t e
         waits_after_long_call(thread, start, end);
     if (must_end)
         repeat_end(repeat->token);
-    /* Reading the clock again would cost as much as the work for a new size, so most calls reuse the last
-     * measurement. */
+    /* Reading the clock would cost as much as the work for a new size, so most calls reuse an earlier time. */
     if (repeat->is_resized && !must_end && thread->stream.transactions == thread->resizing.transactions &&
         ++thread->resizing.count % RESIZES_PER_READING != 0) {
         stream_discount(thread->stream.state, thread->resizing.ticks);
@@ -85,7 +84,7 @@ struct call *repeat_fall_back(struct thread *thread, const struct repeat *repeat
         thread_wait_to_work(thread);
     if (thread->repeating == repeat)
         repeat_expand_call(thread);
-    repeat_miss(thread);
+    thread_end_work(thread);
     return thread->calls;
 }
 

@@ -4,7 +4,7 @@
  * file descriptor has changed, the same values would be stored. So the stub looks up and encodes nothing, and only adds
  * one to a count (see compress/stream_recorder.h). A stub whose parameters all declare their words runs:
  *
- *     repeat_find, compare the words, repeat_start    or repeat_miss, and then the steps of call.h
+ *     repeat_find, compare the words, repeat_start    or else the steps of call.h
  *     the real call
  *     repeat_stop, compare the words, repeat_commit   or repeat_fall_back, and then call.h from call_stop on
  *
@@ -70,14 +70,7 @@ ALWAYS_INLINE bool repeat_has_stack(const struct repeat *repeat)
 
 struct repeat *repeat_find_sibling(struct thread *thread, const void *caller, uintptr_t frame);
 
-ALWAYS_INLINE void repeat_miss(struct thread *thread)
-{
-    IN_ORDER();
-    SET_RELEASED(thread->busy, false);
-}
-
-/* Leaves the thread busy, unless it returns NULL. A pause in recording ends all repeats, so the phase needs no
- * check. */
+/* Leaves the thread busy unless it returns NULL. A pause ends all repeats, so the phase needs no check. */
 ALWAYS_INLINE struct repeat *repeat_find(struct thread *thread, enum function_id function, enum layer layer,
                                          const void *caller, const void *frame)
 {
@@ -92,7 +85,7 @@ ALWAYS_INLINE struct repeat *repeat_find(struct thread *thread, enum function_id
         repeat = thread->has_sibling_repeats ? repeat_find_sibling(thread, caller, (uintptr_t)frame) : NULL;
     if (LIKELY(repeat != NULL && repeat->function == function && (layer_is_libc(layer) || repeat_is_in_order(repeat))))
         return repeat;
-    repeat_miss(thread);
+    thread_end_work(thread);
     return NULL;
 }
 
@@ -103,8 +96,7 @@ ALWAYS_INLINE void repeat_start(struct thread *thread, struct repeat *repeat)
     thread->depth = 1;
     if (LIKELY(repeat->is_timed))
         thread->calls[0].start = clock_fast_ticks();
-    IN_ORDER();
-    SET_RELEASED(thread->busy, false);
+    thread_end_work(thread);
 }
 
 /* Returns false if the repeat has become invalid during the real call. */
@@ -156,8 +148,7 @@ ALWAYS_INLINE void repeat_commit(struct thread *thread, struct repeat *repeat, e
     state->under_way[0] = 0;
     thread->repeating = NULL;
     thread->depth = 0;
-    IN_ORDER();
-    SET_RELEASED(thread->busy, false);
+    thread_end_work(thread);
 }
 
 /* Returns the call in the state that the steps of call.h would have left it in. */

@@ -230,8 +230,7 @@ bool threads_pause(void)
         phase = TRACER_RECORDING;
     }
     tracer_end_repeats();
-    /* To keep calls fast, threads set `busy` and read the phase with no fence between. membarrier() makes up for
-     * that. */
+    /* For speed, threads set `busy` and read the phase with no fence between. membarrier() makes up for that. */
     bool others = false;
     for (struct thread *thread = threads; thread != NULL; thread = thread->next)
         others |= thread != this_thread && thread->taken;

@@ -1,5 +1,4 @@
-/* Chooses the path of a trace, from RONDO_OUTPUT, RONDO_LOGDIR or the default. Paths are absolute. Nothing
- * allocates. */
+/* Chooses a trace's absolute path, from RONDO_OUTPUT, RONDO_LOGDIR or the default. Nothing here allocates. */
 #pragma once
 
 #include <limits.h>

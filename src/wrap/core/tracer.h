@@ -68,8 +68,7 @@ static inline void tracer_end_repeats(void)
 
 /* Starts recording, unless it has been started already. This does not use malloc. */
 void tracer_start(void);
-/* Returns whether this is a child of vfork. That runs in its parent's memory, and must not change the parent's
- * tables. */
+/* Returns whether this is a child of vfork, which runs in its parent's memory and must not change the tables. */
 bool tracer_is_in_child(void);
 /* Call this in the child of a fork. */
 void tracer_enter_child(void);

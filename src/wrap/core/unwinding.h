@@ -13,6 +13,5 @@ struct unwound_frame {
 /* Fills in the frames from the one that holds `caller` outwards, stopping at a signal handler. `frame` is the address
  * of the stub's own frame. Returns the number of frames, which may be 0. */
 size_t unwind_from(const void *caller, uintptr_t frame, struct unwound_frame *frames, size_t most);
-/* Returns whether a signal handler lies between the caller and the frame of `outer`, which may be NULL. It is
- * cached. */
+/* Returns whether a signal handler lies between the caller and `outer`, which may be NULL. Answers are cached. */
 bool unwind_finds_handler(const void *caller, uintptr_t frame, const void *outer);

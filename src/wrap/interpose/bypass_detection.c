@@ -2,9 +2,9 @@
 
 #include "base/raw_syscalls.h"
 #include "wrap/core/absolute_paths.h"
-#include "wrap/core/code_origin.h"
 #include "wrap/core/tracer.h"
 #include "wrap/core/unseen_notes.h"
+#include "wrap/interpose/loaded_modules.h"
 
 #include <stdlib.h>
 #include <sys/prctl.h>

@@ -1,5 +1,4 @@
-/* Watches dlsym(), to note in the trace that a program takes MPI's functions straight from MPI and bypasses the
- * stubs. */
+/* Watches dlsym(), and notes in the trace if a program bypasses the stubs by looking up MPI's functions. */
 #pragma once
 
 #include <stdbool.h>

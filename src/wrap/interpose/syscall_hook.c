@@ -1,5 +1,4 @@
-/* mk/tracer.mk optimises this file whatever CFLAGS says: for clone and sigreturn, watch_syscall() must end in a
- * jump. */
+/* mk/tracer.mk always optimises this file: for clone and sigreturn, watch_syscall() must end in a jump. */
 #include "wrap/interpose/syscall_hook.h"
 
 #include "base/raw_syscalls.h"

@@ -8,15 +8,9 @@
 
 /* Link lines ask for this name with -u, so that the tracer is linked even if the program calls nothing that is traced.
  * The symbol is hidden, so that a shared library with a tracer of its own does not satisfy the request. */
-const char rondo_tracer[] = TRACER_NOTE;
+const char rondo_tracer[] = RONDO_NOTE;
 
-_Static_assert(sizeof TRACER_NOTE == 6 && TRACER_NOTE_TYPE == 1, "as in the note");
-__asm__(".pushsection .note.rondo, \"a\", %note\n"
-        ".balign 4\n"
-        ".long 6, 0, 1\n"
-        ".asciz \"" TRACER_NOTE "\"\n"
-        ".balign 4\n"
-        ".popsection");
+DEFINE_RONDO_NOTE(TRACER_NOTE_TYPE);
 
 static struct {
     atomic_bool known;
@@ -29,7 +23,7 @@ static bool visit(const loaded_module *module, void *unused)
 {
     (void)unused;
     if (!symbols_are_own(symbols_of(module))) {
-        copies.is_duplicate |= module_find_note(module, TRACER_NOTE, TRACER_NOTE_TYPE).data != NULL;
+        copies.is_duplicate |= module_find_note(module, RONDO_NOTE, TRACER_NOTE_TYPE).data != NULL;
         return false;
     }
     copies.path = strstr(module->dlpi_name, PRELOAD_NAME) != NULL ? module->dlpi_name : NULL;

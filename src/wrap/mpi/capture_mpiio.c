@@ -1,7 +1,7 @@
 #include "wrap/mpi/capture_mpiio.h"
 
 #include "wrap/core/absolute_paths.h"
-#include "wrap/core/settings.h"
+#include "wrap/core/exclusions.h"
 
 void capture_mpi_path(struct call *call, const char *name, char path[NAME_LONGEST])
 {

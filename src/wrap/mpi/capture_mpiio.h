@@ -1,5 +1,4 @@
-/* Helpers for the stubs of MPI-IO. They follow each file's path, view and pointer, to find every transfer's byte
- * offset. */
+/* Helpers for the stubs of MPI-IO. They follow each file's path, view and pointer, to find byte offsets. */
 #pragma once
 
 #include "wrap/mpi/capture_mpi.h"

@@ -2,7 +2,7 @@
 
 #include "base/raw_syscalls.h"
 #include "wrap/core/absolute_paths.h"
-#include "wrap/core/settings.h"
+#include "wrap/core/exclusions.h"
 #include "wrap/posix/mount_links.h"
 
 int64_t count_entries(const void *entries, int64_t bytes)
@@ -45,8 +45,7 @@ bool capture_is_file(int fd, enum layer layer)
         thread = thread != NULL ? thread : thread_attach();
         if (thread != NULL && !thread->busy && thread->depth == 0 && thread_begin_work(thread)) {
             descriptor_adopt(fd, thread->paths[0], sizeof thread->paths[0]);
-            IN_ORDER();
-            SET_RELEASED(thread->busy, false);
+            thread_end_work(thread);
         }
     }
     errno = error;
@@ -62,8 +61,7 @@ void capture_unseen_close(int fd)
     struct thread *thread = this_thread != NULL ? this_thread : thread_attach();
     if (thread != NULL && !thread->busy && thread_begin_work(thread)) {
         descriptor_forget(fd);
-        IN_ORDER();
-        SET_RELEASED(thread->busy, false);
+        thread_end_work(thread);
     }
     errno = error;
 }

@@ -10,8 +10,7 @@
 
 #include <sys/sysmacros.h>
 
-/* A tick of checking is earned by TIME_PER_CHECKING ticks of running. The others are ticks; a thread starts with
- * CREDIT. */
+/* TIME_PER_CHECKING ticks of running pay for one of checking. The rest are in ticks; a thread starts with CREDIT. */
 enum { TIME_PER_CHECKING = 500, CREDIT = 1 << 20, UNTIMED_COST = 1 << 10, SLOW_CHECK = 1 << 16 };
 
 enum check_result { CHECK_SAME, CHECK_MOVED, CHECK_REPLACED };
@@ -40,8 +39,7 @@ static bool is_followed(const struct open_file *file)
     return !file->ask_kernel && !file->has_stream && (file->user == NULL || file->user == this_thread);
 }
 
-/* The position lock keeps other threads from moving the file meanwhile. A thread that holds it will set
- * `ask_kernel`. */
+/* The position lock keeps other threads from moving the position. A thread that holds it will set `ask_kernel`. */
 static bool is_moved(int fd, struct open_file *file)
 {
     if (file->is_standard || file->is_directory || file->is_adopted || file->forks != descriptors.forks ||

@@ -2,7 +2,7 @@
 
 #include "base/raw_syscalls.h"
 #include "wrap/core/absolute_paths.h"
-#include "wrap/core/settings.h"
+#include "wrap/core/exclusions.h"
 #include "wrap/core/shared_tables.h"
 #include "wrap/core/thread.h"
 #include "wrap/core/tracer.h"

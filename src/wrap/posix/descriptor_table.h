@@ -54,8 +54,7 @@ struct descriptor {
 
 enum { DESCRIPTORS_PER_PAGE = 1024, DESCRIPTOR_PAGES = 16384 };
 
-/* The fields are atomic because the kernel passes a number from one thread to another with nothing else to order
- * them. */
+/* The fields are atomic because the kernel passes a number between threads with nothing else to order them. */
 struct descriptor_entry {
     _Atomic enum descriptor_state state;
     _Atomic uint32_t slot;

@@ -1,5 +1,4 @@
-/* Works out a call's effect on its file (format/access_order.h), and the keys that identify paths in
- * file_conflicts.h. */
+/* Works out a call's effect on its file (format/access_order.h), and the keys of paths in file_conflicts.h. */
 #pragma once
 
 #include "wrap/process/stream_order.h"
@@ -11,8 +10,7 @@ enum effect effect_of(const struct call *call);
 
 enum { PATH_KEYS = 24 };
 
-/* The keys of the directories above a path, outermost first, and then of the path itself. A deep path loses its
- * middle. */
+/* The keys of a path's directories, outermost first, and then of the path itself. A deep path loses its middle. */
 struct path_keys {
     size_t count;
     uint64_t keys[PATH_KEYS];

@@ -97,8 +97,7 @@ static void at_exit(void *unused)
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *module); /* NOLINT: the C library's own */
 
-/* Runtimes such as Fortran's flush their buffers in destructors. An exit handler that is added now runs after them
- * all. */
+/* Runtimes such as Fortran's flush their buffers in destructors. An exit handler added now runs after them all. */
 __attribute__((destructor)) static void defer(void)
 {
     if (tracer_is_active() && __cxa_atexit(at_exit, NULL, NULL) != 0)

@@ -320,8 +320,7 @@ const struct live_spool *tree_join_node(const struct live_facts *facts)
     return &tree.node;
 }
 
-/* The script that started the rank, and the script's children, are not part of the MPI job. They get a trace beside
- * it. */
+/* The script that started the rank, and its children, are not part of the MPI job. They get a trace beside it. */
 static void leave_script(const char *trace)
 {
     static struct output output;

@@ -28,8 +28,7 @@ static uint64_t minus(uint64_t a, uint64_t b)
     return a - smaller(a, b);
 }
 
-/* Returns the ticks spent on a processor or asleep. A child of vfork asks for its parent's, since it uses its
- * memory. */
+/* Returns the ticks spent on a processor or asleep. A child of vfork asks for its parent's, whose memory it uses. */
 static uint64_t busy_ticks(bool for_parent)
 {
     enum { PID_SHIFT = 3, SCHEDULER_CLOCK = 2 };

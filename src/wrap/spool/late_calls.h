@@ -16,6 +16,5 @@ bool late_add(const struct live_spool *live, struct blob section, bool is_last);
 
 /* Keeps a rank's section for late_flush(), and frees it. */
 bool late_keep(const struct live_spool *live, struct blob section);
-/* Adds all kept sections, unless some of the node's ranks are still running. On failure they stay for `rondo
- * recover`. */
+/* Adds all kept sections, once all the node's ranks have ended. On failure they stay for `rondo recover`. */
 void late_flush(const struct live_spool *live);

@@ -24,8 +24,7 @@ void sigterm_await_copy(void)
     }
 }
 
-/* All signals are blocked in this handler. It sends the signal again with the default action, and unblocks only
- * that. */
+/* All signals are blocked here. The handler sends the signal again with the default action, and unblocks it. */
 static void on_termination(int signal)
 {
     sigterm_await_copy();

@@ -55,8 +55,7 @@ static bool is_library(const loaded_module *module, void *unused)
     return module_symbol(module, "H5Fopen") != NULL || module_symbol(module, "ncmpi_open") != NULL;
 }
 
-/* Patches only the module at the address and those that it needs. Another thread may be half way through loading
- * others. */
+/* Patches only the module at the address and those that it needs, since another thread may be loading others. */
 static void redirect_all_needed_at(const void *address)
 {
     loaded_module root = module_at(address);

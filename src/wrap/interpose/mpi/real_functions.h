@@ -1,5 +1,4 @@
-/* The tracer's pointers into MPI. The generated mpi_real.def has a line REAL(NAME) for each name that the tracer
- * uses. */
+/* The tracer's pointers into MPI. The generated mpi_real.def has a line REAL(NAME) for each name in use. */
 #pragma once
 
 #include "wrap/interpose/mpi/entry_points.h"
