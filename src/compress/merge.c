@@ -94,7 +94,7 @@ static struct calls_section merge_sections(struct arena *arena, struct arena *sp
             struct field_side b = {right_entities[e] != NULL ? &right_entities[e]->fields[f] : NULL, right->streams,
                                    renumbered};
             /* In the final form a constant does not say which streams have it. */
-            if (!are_final || b.field != NULL || entity->fields[f].variant_count > 0)
+            if (!are_final || right_entities[e] != NULL || entity->fields[f].variant_count > 0)
                 entity->fields[f] = field_join(arena, spare, a, b);
         }
     }
