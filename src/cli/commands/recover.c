@@ -91,7 +91,7 @@ static enum status run_recover(struct request *request)
     struct recovery recovery = {.sources.catalog.arena = &arena, .sources.parallel = request->parallel};
     bool is_open = parse_recovery(request, &recovery) &&
                    (arena_open(&arena, false) || set_error(&request->error, "out of memory"));
-    bool done = parallel_agree(&request->parallel, is_open, &request->error) && recover(request, &recovery);
+    bool done = parallel_agree(&request->parallel, is_open, &request->error) && is_open && recover(request, &recovery);
     if (is_open)
         arena_close(&arena);
     return status_of(done);

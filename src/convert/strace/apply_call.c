@@ -17,7 +17,7 @@ struct action {
     struct line *line;
     int64_t *values;
     bool failed;
-    struct resolved call;
+    struct resolved_call call;
 };
 
 static int open_flags(const struct action *action)
@@ -30,37 +30,39 @@ static struct slot *slot_at(const struct action *action, int64_t fd)
     return slot_of(action->tasks, action->thread->process, fd);
 }
 
-/* NULL unless it is a file's. What the log says of it overrules what earlier lines did, since some may be missing. */
-static struct opening *opening_of(struct action *action, enum detail detail)
+/* Returns a descriptor's open file, or NULL if it is not a file. A path that the line shows takes precedence over what
+ * earlier lines implied, since the log may lack some calls. */
+static struct open_file *open_file_of(struct action *action, enum detail detail)
 {
     struct slot *slot = slot_at(action, action->values[detail]);
     const char *named = action->line->texts[detail];
     if (slot == NULL)
         return NULL;
-    struct opening *known = slot->opening;
+    struct open_file *known = slot->open_file;
     if (named != NULL && named[0] == '\0') {
-        opening_assign(action->tasks, &slot->opening, NULL);
+        open_file_assign(action->tasks, &slot->open_file, NULL);
     } else if (named != NULL &&
                (known == NULL || (!known->keeps_name && strcmp(known->path->word->text, named) != 0))) {
         struct path *path = tasks_path(action->tasks, NULL, named, (size_t)action->values[detail]);
         if (known != NULL && known->renames_before != action->tasks->renames)
             known->path = path;
         else
-            opening_assign(action->tasks, &slot->opening, opening_make(action->tasks, path, -1));
+            open_file_assign(action->tasks, &slot->open_file, open_file_make(action->tasks, path, -1));
     }
-    return slot->opening == NULL || slot->opening->path->is_special ? NULL : slot->opening;
+    return slot->open_file == NULL || slot->open_file->path->is_special ? NULL : slot->open_file;
 }
 
-/* NULL if it cannot be told. Leaves the directory's descriptor in the trace's code. */
+/* Resolves a path argument, or returns NULL if that is impossible. It also converts the descriptor of the directory to
+ * the trace's code. */
 static struct path *path_of(struct action *action, enum detail detail)
 {
-    struct task_process *process = action->thread->process;
+    struct logged_process *process = action->thread->process;
     enum detail from = detail == D_PATH ? D_FD : D_OTHER_FD;
     const char *text = action->line->texts[detail], *named = action->line->texts[from];
     struct path *directory = process->directory;
     if (line_has(action->line, from) && action->values[from] != WORKING_DIRECTORY) {
-        struct opening *opening = opening_of(action, from);
-        directory = opening == NULL ? NULL : opening->path;
+        struct open_file *open_file = open_file_of(action, from);
+        directory = open_file == NULL ? NULL : open_file->path;
         action->values[from] = action->values[from] >= 0 ? action->values[from] : CODE_UNKNOWN;
     } else {
         if (named != NULL && named[0] == '/') {
@@ -76,10 +78,10 @@ static struct path *path_of(struct action *action, enum detail detail)
     return tasks_path(action->tasks, directory, text, 1);
 }
 
-/* The threads of a process share its descriptors in a replay too. */
+/* Orders the uses of a file descriptor, which a process's threads share in a replay too. */
 static void touch_slot(struct action *action, int64_t fd, enum effect effect)
 {
-    struct task_process *process = action->thread->process;
+    struct logged_process *process = action->thread->process;
     struct slot *slot = process->first == process->last ? NULL : slot_at(action, fd);
     if (slot == NULL)
         return;
@@ -94,11 +96,11 @@ static void record(struct action *action)
     for (size_t p = 0; action->failed && p < form->layout.param_count; p++)
         if (form->details[p] == D_RESULT && form->layout.params[p].kind->coding == CODING_HANDLE)
             action->values[D_RESULT] = CODE_UNKNOWN;
-    tape_add_call(action->tasks, action->thread, &action->call);
+    queue_add_call(action->tasks, action->thread, &action->call);
     action->thread->clock = action->call.start + action->call.duration;
 }
 
-/* A call on the descriptor D_FD. */
+/* Records a call on the descriptor D_FD. */
 static void record_on(struct action *action, struct path *path, enum effect effect, enum effect to_slot)
 {
     touch_slot(action, action->values[D_FD], to_slot);
@@ -115,21 +117,23 @@ static void record_named(struct action *action, struct path *path, enum effect e
     record(action);
 }
 
-/* With threads, the line that closes the number's last file may be still to come. */
-static void give_out(struct action *action, struct opening *opening, bool closes_on_exec, bool replaces)
+/* Assigns the descriptor that the call returned. With threads, the line that closes the number's previous file may be
+ * still to come, so that file is kept as `displaced`. */
+static void assign_descriptor(struct action *action, struct open_file *open_file, bool closes_on_exec, bool replaces)
 {
     struct slot *slot = slot_at(action, action->values[D_RESULT]);
     if (slot == NULL)
         return;
-    opening_assign(action->tasks, &slot->displaced, replaces ? NULL : slot->opening);
-    opening_assign(action->tasks, &slot->opening, opening);
+    open_file_assign(action->tasks, &slot->displaced, replaces ? NULL : slot->open_file);
+    open_file_assign(action->tasks, &slot->open_file, open_file);
     slot->closes_on_exec = closes_on_exec;
     slot->since = action->call.start + action->call.duration;
-    if (opening != NULL && !opening->path->is_special)
+    if (open_file != NULL && !open_file->path->is_special)
         touch_slot(action, action->values[D_RESULT], EFFECT_CHANGE);
 }
 
-/* With -y, an open of "a" that gives "/d/a" bears out a guess of /d. Any other result may be due to a link. */
+/* With -y, an open of "a" that shows "/d/a" confirms the guess that the working directory is /d. Any other path proves
+ * nothing, since it may be due to a symbolic link. */
 static void confirm_directory(struct action *action, const struct path *guessed)
 {
     const char *text = action->line->texts[D_PATH], *named = action->line->texts[D_RESULT];
@@ -146,15 +150,15 @@ static bool apply_open(struct action *action)
     const char *named = action->line->texts[D_RESULT];
     if (named != NULL && !is_nameless && (path == NULL || !path->is_special))
         path = named[0] == '/' ? tasks_path(action->tasks, NULL, named, 1) : NULL;
-    struct opening *opening = path == NULL || action->failed ? NULL : opening_make(action->tasks, path, 0);
+    struct open_file *open_file = path == NULL || action->failed ? NULL : open_file_make(action->tasks, path, 0);
     if (!action->failed)
-        give_out(action, opening, flags & O_CLOEXEC, false);
+        assign_descriptor(action, open_file, flags & O_CLOEXEC, false);
     if (path == NULL || path->is_special)
         return false;
     bool changes = !is_nameless && ((flags & O_TRUNC) || ((flags & O_CREAT) && !path->exists));
-    if (opening != NULL) {
-        opening->appends = flags & O_APPEND;
-        opening->keeps_name = is_nameless;
+    if (open_file != NULL) {
+        open_file->appends = flags & O_APPEND;
+        open_file->keeps_name = is_nameless;
         path->is_directory |= (flags & O_DIRECTORY) != 0;
         path->size = (flags & (O_TRUNC | O_EXCL)) ? 0 : path->size;
         path->exists = true;
@@ -170,25 +174,26 @@ static bool apply_close(struct action *action)
     if (slot == NULL)
         return false;
     bool is_late = slot->displaced != NULL && action->call.start < slot->since;
-    struct opening *opening = is_late ? slot->displaced : opening_of(action, D_FD);
-    bool is_file = opening != NULL && !opening->path->is_special;
+    struct open_file *open_file = is_late ? slot->displaced : open_file_of(action, D_FD);
+    bool is_file = open_file != NULL && !open_file->path->is_special;
     if (is_file)
-        record_on(action, opening->path, EFFECT_USE, EFFECT_CHANGE);
-    opening_assign(action->tasks, &slot->displaced, NULL);
+        record_on(action, open_file->path, EFFECT_USE, EFFECT_CHANGE);
+    open_file_assign(action->tasks, &slot->displaced, NULL);
     if (!is_late)
-        opening_assign(action->tasks, &slot->opening, NULL);
+        open_file_assign(action->tasks, &slot->open_file, NULL);
     return is_file;
 }
 
 static bool apply_dup(struct action *action, bool closes_on_exec)
 {
-    struct opening *opening = opening_of(action, D_FD);
+    struct open_file *open_file = open_file_of(action, D_FD);
     const struct slot *from = slot_at(action, action->values[D_FD]);
     if (!action->failed && action->values[D_RESULT] != action->values[D_FD])
-        give_out(action, from != NULL ? from->opening : NULL, closes_on_exec, line_has(action->line, D_OTHER_FD));
-    if (opening == NULL || slot_at(action, action->values[D_OTHER_FD]) == NULL)
+        assign_descriptor(action, from != NULL ? from->open_file : NULL, closes_on_exec,
+                          line_has(action->line, D_OTHER_FD));
+    if (open_file == NULL || slot_at(action, action->values[D_OTHER_FD]) == NULL)
         return false;
-    record_on(action, opening->path, EFFECT_USE, EFFECT_USE);
+    record_on(action, open_file->path, EFFECT_USE, EFFECT_USE);
     return true;
 }
 
@@ -200,8 +205,8 @@ static bool apply_control(struct action *action)
         action->call.form = form_named("fcntl_dup");
         return apply_dup(action, command == F_DUPFD_CLOEXEC);
     }
-    struct opening *opening = opening_of(action, D_FD);
-    if (opening == NULL)
+    struct open_file *open_file = open_file_of(action, D_FD);
+    if (open_file == NULL)
         return false;
     if (!is_named) {
         omitted_note_call(action->tasks, action->thread->process, action->line);
@@ -210,14 +215,14 @@ static bool apply_control(struct action *action)
     if (command == F_SETFD && !action->failed)
         slot_at(action, action->values[D_FD])->closes_on_exec = action->values[D_COUNT] & FD_CLOEXEC;
     if (command == F_SETFL && !action->failed)
-        opening->appends = open_flags(action) & O_APPEND;
+        open_file->appends = open_flags(action) & O_APPEND;
     if (is_lock || command == F_SETFL)
         action->call.form = form_named(is_lock ? "fcntl_lock" : "fcntl_flags");
-    record_on(action, opening->path, is_lock ? EFFECT_CHANGE : EFFECT_USE, EFFECT_USE);
+    record_on(action, open_file->path, is_lock ? EFFECT_CHANGE : EFFECT_USE, EFFECT_USE);
     return true;
 }
 
-/* strace shows only the first pieces of a long list. The next is given the rest of the bytes. */
+/* strace shows only the first buffers of a long iovec. The first hidden buffer is given all the remaining bytes. */
 static void add_up_pieces(struct action *action)
 {
     struct line *line = action->line;
@@ -232,15 +237,16 @@ static void add_up_pieces(struct action *action)
         line->pieces[line->piece_count++] = rest;
 }
 
-/* The offset is -1 for the descriptor's position, which then moves. */
-static void record_transfer(struct action *action, struct opening *opening, int64_t offset, bool writes, bool appends)
+/* An offset of -1 means the descriptor's own position, which then advances. */
+static void record_transfer(struct action *action, struct open_file *open_file, int64_t offset, bool writes,
+                            bool appends)
 {
-    struct path *path = opening->path;
-    int64_t bytes = action->values[D_BYTES], at = appends ? path->size : offset >= 0 ? offset : opening->position;
+    struct path *path = open_file->path;
+    int64_t bytes = action->values[D_BYTES], at = appends ? path->size : offset >= 0 ? offset : open_file->position;
     int64_t end = at < 0 || bytes > INT64_MAX - at ? -1 : at + bytes;
     line_set(action->line, D_AT, at);
     if (offset < 0 && bytes > 0)
-        opening->position = end;
+        open_file->position = end;
     if (writes && bytes > 0 && path->size >= 0 && (end < 0 || end > path->size))
         path->size = end;
     record_on(action, path,
@@ -252,8 +258,8 @@ static void record_transfer(struct action *action, struct opening *opening, int6
 
 static bool apply_transfer(struct action *action, bool writes)
 {
-    struct opening *opening = opening_of(action, D_FD);
-    if (opening == NULL)
+    struct open_file *open_file = open_file_of(action, D_FD);
+    if (open_file == NULL)
         return false;
     action->values[D_BYTES] = action->values[D_RESULT] > 0 ? action->values[D_RESULT] : 0;
     if (line_has(action->line, D_PIECES))
@@ -261,16 +267,17 @@ static bool apply_transfer(struct action *action, bool writes)
     if (action->values[D_COUNT] < action->values[D_BYTES])
         action->values[D_COUNT] = action->values[D_BYTES];
     action->values[D_SHORT] = action->values[D_COUNT] - action->values[D_BYTES];
-    bool appends = opening->appends || (flags_decode(CONSTANTS(RW_FLAGS), action->values[D_FLAGS]) & RWF_APPEND);
-    record_transfer(action, opening, line_has(action->line, D_OFFSET) ? action->values[D_OFFSET] : -1, writes,
+    bool appends = open_file->appends || (flags_decode(CONSTANTS(RW_FLAGS), action->values[D_FLAGS]) & RWF_APPEND);
+    record_transfer(action, open_file, line_has(action->line, D_OFFSET) ? action->values[D_OFFSET] : -1, writes,
                     writes && appends);
     return true;
 }
 
-/* As the tracer has it: a write followed by a read named copy_source, or only a read if no file was written. */
+/* Records a copy as the tracer does: a write followed by a read named copy_source, or only a read if the destination is
+ * not a file. */
 static bool apply_copy(struct action *action)
 {
-    struct opening *out = opening_of(action, D_FD), *in = opening_of(action, D_OTHER_FD);
+    struct open_file *out = open_file_of(action, D_FD), *in = open_file_of(action, D_OTHER_FD);
     int64_t *values = action->values, source = values[D_OTHER_FD];
     values[D_BYTES] = values[D_RESULT] > 0 ? values[D_RESULT] : 0;
     values[D_OFFSET] = values[D_IN_OFFSET];
@@ -282,7 +289,7 @@ static bool apply_copy(struct action *action)
         }
         record_transfer(action, out, line_has(action->line, D_OUT_OFFSET) ? values[D_OUT_OFFSET] : -1, true,
                         out->appends);
-        action->call = (struct resolved){action->tasks->copy_source, action->line, .start = action->thread->clock};
+        action->call = (struct resolved_call){action->tasks->copy_source, action->line, .start = action->thread->clock};
     } else {
         char id[32];
         snprintf(id, sizeof id, "%s_from", action->call.form->id);
@@ -309,14 +316,14 @@ static void learn_status(struct action *action, struct path *path)
         path->size = action->values[D_FILE_SIZE];
 }
 
-/* What a call does to what is known of its file, and how it must be ordered. */
-static enum effect affect(struct action *action, struct path *path, struct opening *opening)
+/* Updates what is known of a call's file, and returns the effect by which the call must be ordered. */
+static enum effect update_file(struct action *action, struct path *path, struct open_file *open_file)
 {
     const int64_t *values = action->values;
     switch (action->line->syscall->sort) {
     case S_SEEK:
-        if (opening != NULL)
-            opening->position = values[D_RESULT];
+        if (open_file != NULL)
+            open_file->position = values[D_RESULT];
         if (values[D_WHENCE] != named_encode(CONSTANTS(WHENCE_CONSTANTS), SEEK_END))
             return EFFECT_USE;
         path->size = wrapping_sub(values[D_RESULT], values[D_OFFSET]);
@@ -342,11 +349,12 @@ static enum effect affect(struct action *action, struct path *path, struct openi
     }
 }
 
-/* Every program maps its libraries and locales, and a mapping would make the trace incomplete. */
-static bool is_loading(const struct action *action, const struct opening *opening)
+/* Recognises the mappings of libraries and locales. Every program has those, and any recorded mapping makes a trace
+ * incomplete. */
+static bool is_loading(const struct action *action, const struct open_file *open_file)
 {
     return line_has(action->line, D_IS_LOADER) || (strncmp(action->line->syscall->name, "mmap", strlen("mmap")) == 0 &&
-                                                   is_system_path(opening->path->word->text));
+                                                   is_system_path(open_file->path->word->text));
 }
 
 static bool apply_to_one_file(struct action *action)
@@ -361,15 +369,15 @@ static bool apply_to_one_file(struct action *action)
         struct path *path = path_of(action, D_PATH);
         if (path == NULL || path->is_special)
             return false;
-        record_named(action, path, action->failed ? EFFECT_USE : affect(action, path, NULL));
+        record_named(action, path, action->failed ? EFFECT_USE : update_file(action, path, NULL));
         return true;
     }
-    struct opening *opening = opening_of(action, D_FD);
-    if (opening == NULL)
+    struct open_file *open_file = open_file_of(action, D_FD);
+    if (open_file == NULL)
         return action->values[D_FD] < 0;
-    if (is_loading(action, opening))
+    if (is_loading(action, open_file))
         return false;
-    record_on(action, opening->path, action->failed ? EFFECT_USE : affect(action, opening->path, opening),
+    record_on(action, open_file->path, action->failed ? EFFECT_USE : update_file(action, open_file->path, open_file),
               sort == S_SEEK || sort == S_LIST ? EFFECT_CHANGE : EFFECT_USE);
     return true;
 }
@@ -400,18 +408,18 @@ static void drop_descriptors(struct action *action, bool is_exec)
         if (action->values[D_FLAGS] & ONLY_ON_EXEC)
             slot->closes_on_exec = true;
         else if (!is_exec || slot->closes_on_exec)
-            opening_assign(action->tasks, &slot->opening, NULL);
+            open_file_assign(action->tasks, &slot->open_file, NULL);
     }
 }
 
-void calls_note_exec(struct tasks *tasks, struct task_thread *thread)
+void apply_missing_exec(struct tasks *tasks, struct task_thread *thread)
 {
     drop_descriptors(&(struct action){tasks, thread, .values = (int64_t[DETAILS]){0}}, true);
 }
 
 static void apply_to_process(struct action *action)
 {
-    struct task_process *process = action->thread->process;
+    struct logged_process *process = action->thread->process;
     enum sort_of_call sort = action->line->syscall->sort;
     const char *command = action->line->texts[D_TEXT], *text = action->line->texts[D_PATH];
     if (sort == S_EXEC && action->tasks->command == NULL && command != NULL)
@@ -420,13 +428,13 @@ static void apply_to_process(struct action *action)
         drop_descriptors(action, sort == S_EXEC);
         return;
     }
-    struct opening *opening = line_has(action->line, D_FD) ? opening_of(action, D_FD) : NULL;
-    struct path *path = text != NULL ? path_of(action, D_PATH) : opening != NULL ? opening->path : NULL;
+    struct open_file *open_file = line_has(action->line, D_FD) ? open_file_of(action, D_FD) : NULL;
+    struct path *path = text != NULL ? path_of(action, D_PATH) : open_file != NULL ? open_file->path : NULL;
     process->directory = path != NULL ? path : process->directory;
     process->knows_directory |= path != NULL && (text == NULL || text[0] == '/');
 }
 
-/* False if it is on a pipe, a socket, a device or a descriptor that is not known. */
+/* Returns false if the call is on a pipe, a socket, a device or an unknown descriptor. */
 static bool apply(struct action *action)
 {
     enum sort_of_call sort = action->line->syscall->sort;
@@ -461,7 +469,8 @@ static void apply_or_count(struct action *action)
     tasks->unnamed += lacks_name;
     tasks->skipped += !lacks_name;
     if (lacks_name && action->line->syscall->sort == S_OPEN)
-        give_out(action, opening_make(tasks, &tasks->unnamed_file, -1), open_flags(action) & O_CLOEXEC, true);
+        assign_descriptor(action, open_file_make(tasks, &tasks->unnamed_file, -1), open_flags(action) & O_CLOEXEC,
+                          true);
 }
 
 static void apply_counted(struct action *action)
@@ -474,7 +483,7 @@ static void apply_counted(struct action *action)
     omitted_note_call(action->tasks, action->thread->process, action->line);
 }
 
-void calls_apply(struct tasks *tasks, struct task_thread *thread, struct line *line, int64_t start)
+void apply_call(struct tasks *tasks, struct task_thread *thread, struct line *line, int64_t start)
 {
     /* Keeps the clock far from overflow, whatever a log says. */
     static const int64_t LATEST = (int64_t)1 << 56;
@@ -492,7 +501,7 @@ void calls_apply(struct tasks *tasks, struct task_thread *thread, struct line *l
     else if (line->syscall->sort < S_MEMORY_FILE)
         apply_counted(&action);
     else if (!action.failed && line->syscall->sort == S_MEMORY_FILE)
-        give_out(&action, opening_make(tasks, &tasks->memory_file, -1), false, false);
+        assign_descriptor(&action, open_file_make(tasks, &tasks->memory_file, -1), false, false);
     else if (!action.failed)
         apply_to_process(&action);
 }

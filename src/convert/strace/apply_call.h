@@ -1,9 +1,9 @@
-/* Does to the import's picture of the job what a call did, and works out its files and offsets on the way. */
+/* Applies one call to the state in process_state.h, works out its files and offsets, and queues it for the trace. */
 #pragma once
 
 #include "convert/strace/process_state.h"
 
-/* For any call but a fork. It began at `start`, in nanoseconds into the job. Changes the line. */
-void calls_apply(struct tasks *tasks, struct task_thread *thread, struct line *line, int64_t start);
-/* For an execve that succeeded, but whose line the log lacks. */
-void calls_note_exec(struct tasks *tasks, struct task_thread *thread);
+/* Applies any call but a fork, and modifies the line. `start` is in nanoseconds from the start of the job. */
+void apply_call(struct tasks *tasks, struct task_thread *thread, struct line *line, int64_t start);
+/* Applies an execve that succeeded but whose line the log lacks. */
+void apply_missing_exec(struct tasks *tasks, struct task_thread *thread);

@@ -13,21 +13,21 @@ static void put_block(struct tasks *tasks, struct task_thread *thread)
     thread->tail.size = 0;
 }
 
-void tape_flush(struct tasks *tasks, struct task_thread *thread)
+void queue_flush(struct tasks *tasks, struct task_thread *thread)
 {
     if (thread->tail.size > 0)
         put_block(tasks, thread);
-    loan_give_back(tasks->store, &thread->tail);
+    pool_release(tasks->store, &thread->tail);
 }
 
 void tape_add_edge(struct tasks *tasks, struct task_thread *thread, int64_t stream_id, uint64_t count)
 {
     uint8_t record[1 + 2 * VARINT_MAX] = {AN_EDGE};
     uint8_t *end = store_varint(store_varint(record + 1, zigzag(stream_id)), count);
-    loan_append(tasks->store, &thread->tail, record, (size_t)(end - record));
+    pool_append(tasks->store, &thread->tail, record, (size_t)(end - record));
 }
 
-void tape_add_call(struct tasks *tasks, struct task_thread *thread, const struct resolved *call)
+void queue_add_call(struct tasks *tasks, struct task_thread *thread, const struct resolved_call *call)
 {
     const struct line *line = call->line;
     const struct layout *layout = &call->form->layout;
@@ -97,10 +97,11 @@ static void write_call(struct queue_reader *reader, const struct form *form, str
     analysis_count_calls(reader->writer->analysis, 1);
 }
 
-void tape_play(const struct tasks *tasks, struct store *store, const struct task_thread *thread, struct writer *writer)
+void queue_write(const struct tasks *tasks, struct store *store, const struct task_thread *thread,
+                 struct writer *writer)
 {
     struct queue_reader reader = {tasks, writer, .calls = 0};
-    struct loan block = {0};
+    struct pool_buffer block = {0};
     for (size_t i = 0; i < thread->blocks.count; i++) {
         struct input in = store_get(store, VECTOR_ITEMS(tasks->arena, &thread->blocks, struct block)[i], &block);
         while (in.at < in.end) {
@@ -113,5 +114,5 @@ void tape_play(const struct tasks *tasks, struct store *store, const struct task
             stream_add_edge(&writer->stream, (struct edge){reader.calls, stream_id, (int64_t)read_unsigned(&in), 0});
         }
     }
-    loan_give_back(store, &block);
+    pool_release(store, &block);
 }

@@ -6,16 +6,17 @@
 #include "convert/trace_writer.h"
 
 /* A line's call, with the files that it names resolved. */
-struct resolved {
+struct resolved_call {
     const struct form *form;
     struct line *line;
     const struct path *paths[D_OTHER_PATH + 1]; /* by detail */
     int64_t start, duration;
 };
 
-void tape_add_call(struct tasks *tasks, struct task_thread *thread, const struct resolved *call);
+void queue_add_call(struct tasks *tasks, struct task_thread *thread, const struct resolved_call *call);
 /* Adds an edge that leads to the thread's next call. */
 void tape_add_edge(struct tasks *tasks, struct task_thread *thread, int64_t stream_id, uint64_t count);
-void tape_flush(struct tasks *tasks, struct task_thread *thread);
+void queue_flush(struct tasks *tasks, struct task_thread *thread);
 /* Passes a thread's calls to a writer that has begun the thread's stream. The queue must have been flushed. */
-void tape_play(const struct tasks *tasks, struct store *store, const struct task_thread *thread, struct writer *writer);
+void queue_write(const struct tasks *tasks, struct store *store, const struct task_thread *thread,
+                 struct writer *writer);

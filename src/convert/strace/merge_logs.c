@@ -29,7 +29,7 @@ struct reader {
     uint64_t turn;       /* breaks ties in time: the youngest process's line comes first */
     bool is_child, is_started;
     const struct piece *piece, *next_piece;
-    struct loan block;
+    struct pool_buffer block;
     struct input in;
 };
 
@@ -87,7 +87,7 @@ static bool look_ahead(struct merger *merger, struct reader *reader)
     while (reader->in.at == reader->in.end) {
         reader->piece = reader->next_piece;
         if (reader->piece == NULL) {
-            loan_give_back(merger->tasks->store, &reader->block);
+            pool_release(merger->tasks->store, &reader->block);
             return false;
         }
         reader->next_piece = reader->piece->next;
@@ -122,7 +122,7 @@ static void put_item(struct merger *merger, struct table *table, int64_t pid, co
 static struct task_thread *living(const struct merger *merger, struct log_group *group, int64_t pid)
 {
     while (group->oldest != NULL && group->oldest->has_ended)
-        group->oldest = group->oldest->next_of_clan;
+        group->oldest = group->oldest->next_in_group;
     struct task_thread *thread = pid == NO_PID ? group->oldest : item_for(merger, &group->threads, pid);
     return thread == NULL || thread->has_ended ? NULL : thread;
 }
@@ -132,7 +132,7 @@ static struct task_thread *start_thread(struct merger *merger, const struct read
 {
     struct log_group *group = reader->group;
     struct task_thread *thread = tasks_start(merger->tasks, parent, flags & CLONE_THREAD, time);
-    group->youngest = *(group->oldest == NULL ? &group->oldest : &group->youngest->next_of_clan) = thread;
+    group->youngest = *(group->oldest == NULL ? &group->oldest : &group->youngest->next_in_group) = thread;
     if (pid == NO_PID)
         group->nameless = thread;
     else
@@ -191,7 +191,7 @@ static void abandon_call(struct merger *merger, struct task_thread *thread)
     half->syscall = thread->unfinished;
     thread->unfinished = NULL;
     thread->arguments.size--;
-    loan_append(merger->tasks->store, &thread->arguments, NO_RETURN, sizeof NO_RETURN);
+    pool_append(merger->tasks->store, &thread->arguments, NO_RETURN, sizeof NO_RETURN);
     line_parse_arguments(half, (char *)thread->arguments.data);
     omitted_note_unfinished(merger->tasks, thread->process, half);
 }
@@ -205,7 +205,7 @@ static enum line_kind join_halves(struct merger *merger, struct task_thread *thr
         return line->syscall->form == NULL ? LINE_IDLE : LINE_UNREADABLE;
     thread->unfinished = NULL;
     thread->arguments.size--;
-    loan_append(merger->tasks->store, &thread->arguments, line->texts[D_TEXT], strlen(line->texts[D_TEXT]) + 1);
+    pool_append(merger->tasks->store, &thread->arguments, line->texts[D_TEXT], strlen(line->texts[D_TEXT]) + 1);
     line_clear(line);
     line->texts[D_NAME] = name;
     char *text = (char *)thread->arguments.data;
@@ -227,7 +227,7 @@ static void supersede(struct merger *merger, struct log_group *group, int64_t pi
         put_item(merger, &group->threads, pid, new);
     /* With -z, the log lacks the first half of the execve. */
     if (new->unfinished == NULL)
-        calls_note_exec(merger->tasks, new);
+        apply_missing_exec(merger->tasks, new);
 }
 
 static void note_fork(struct merger *merger, const struct reader *reader, struct task_thread *parent, int64_t time)
@@ -267,13 +267,13 @@ static void take_line(struct merger *merger, struct reader *reader)
         thread->unfinished = line->syscall;
         thread->unfinished_since = start;
         thread->arguments.size = 0;
-        loan_append(merger->tasks->store, &thread->arguments, text, strlen(text) + 1);
+        pool_append(merger->tasks->store, &thread->arguments, text, strlen(text) + 1);
     } else if (line->kind == LINE_NO_RETURN) {
         omitted_note_unfinished(merger->tasks, thread->process, line);
     } else if (line->kind == LINE_EXIT) {
         tasks_end(merger->tasks, thread);
     } else if (line->kind == LINE_CALL && line->syscall->sort != S_FORK) {
-        calls_apply(merger->tasks, thread, line, start);
+        apply_call(merger->tasks, thread, line, start);
     } else if (line->kind == LINE_CALL && line->values[D_RESULT] > 0 && !has_forked) {
         note_fork(merger, reader, thread, start);
     }
@@ -386,7 +386,7 @@ struct timeframe logs_merge(struct logs *logs, struct tasks *tasks)
     for (size_t i = 0; i < logs->count; i++)
         start_reader(merger, &merger->readers[i], 0);
     drain(merger);
-    for (struct task_process *process = tasks->first; process != NULL; process = process->next) {
+    for (struct logged_process *process = tasks->first; process != NULL; process = process->next) {
         for (struct task_thread *thread = process->first; thread != NULL; thread = thread->next) {
             abandon_call(merger, thread);
             tasks_end(tasks, thread);

@@ -8,10 +8,11 @@
 
 /* Returns a descriptor's path, or NULL if no earlier line gave it. The number may not be a descriptor at all, so this
  * makes no slot for it. */
-static const struct path *known_path(struct tasks *tasks, struct task_process *process, int64_t fd)
+static const struct path *known_path(struct tasks *tasks, struct logged_process *process, int64_t fd)
 {
-    const struct opening *opening = (uint64_t)fd < slot_count(process) ? slot_of(tasks, process, fd)->opening : NULL;
-    return opening == NULL ? NULL : opening->path;
+    const struct open_file *open_file =
+        (uint64_t)fd < slot_count(process) ? slot_of(tasks, process, fd)->open_file : NULL;
+    return open_file == NULL ? NULL : open_file->path;
 }
 
 static bool names_file(struct tasks *tasks, const char *path)
@@ -19,7 +20,7 @@ static bool names_file(struct tasks *tasks, const char *path)
     return path[0] == '/' && !tasks_path(tasks, NULL, path, 1)->is_special;
 }
 
-static bool is_file_descriptor(struct tasks *tasks, struct task_process *process, const struct line *line,
+static bool is_file_descriptor(struct tasks *tasks, struct logged_process *process, const struct line *line,
                                enum detail detail)
 {
     if (!line_has(line, detail))
@@ -31,7 +32,7 @@ static bool is_file_descriptor(struct tasks *tasks, struct task_process *process
            (path != NULL && !path->is_special);
 }
 
-static bool is_on_file(struct tasks *tasks, struct task_process *process, const struct line *line)
+static bool is_on_file(struct tasks *tasks, struct logged_process *process, const struct line *line)
 {
     const char *path = line->texts[D_PATH];
     if (path != NULL && path[0] == '/')
@@ -46,7 +47,7 @@ static bool is_harmless(const struct line *line)
     return sort == S_UNTRACED || sort == S_CONTROL || (sort == S_IOCTL && line->values[D_CHOICE] != IOCTL_UNKNOWN);
 }
 
-void omitted_note_call(struct tasks *tasks, struct task_process *process, const struct line *line)
+void omitted_note_call(struct tasks *tasks, struct logged_process *process, const struct line *line)
 {
     /* io_uring's requests are in shared memory, so any may be on a file. A result of 0 means that there were none. */
     bool is_asynchronous = line->syscall->sort == S_ASYNCHRONOUS;
@@ -56,7 +57,7 @@ void omitted_note_call(struct tasks *tasks, struct task_process *process, const 
     ++*ITEM_OF(string_table_add(names, line_call_name(line)), uint64_t);
 }
 
-void omitted_note_unfinished(struct tasks *tasks, struct task_process *process, const struct line *line)
+void omitted_note_unfinished(struct tasks *tasks, struct logged_process *process, const struct line *line)
 {
     bool could_matter = line->syscall->sort < S_MEMORY_FILE && !is_harmless(line);
     tasks->unfinished += could_matter && is_on_file(tasks, process, line);
@@ -71,7 +72,7 @@ static bool proves_file(const struct line *line)
            is_among(line->syscall->name, "fsync,fdatasync");
 }
 
-bool omitted_lacks_name(struct tasks *tasks, struct task_process *process, const struct line *line)
+bool omitted_lacks_name(struct tasks *tasks, struct logged_process *process, const struct line *line)
 {
     int64_t fd = line->values[D_FD];
     const char *path = line->texts[D_PATH];
@@ -92,7 +93,7 @@ bool omitted_lacks_name(struct tasks *tasks, struct task_process *process, const
         return false;
     struct slot *slot = slot_of(tasks, process, fd);
     if (slot != NULL)
-        opening_assign(tasks, &slot->opening, opening_make(tasks, &tasks->unnamed_file, -1));
+        open_file_assign(tasks, &slot->open_file, open_file_make(tasks, &tasks->unnamed_file, -1));
     return true;
 }
 

@@ -33,12 +33,12 @@ static int64_t plain_value(const char *word, size_t length)
         {"S_IFIFO", 0010000}, {"S_IFCHR", 0020000}, {"S_IFDIR", 0040000}, {"S_IFBLK", 0060000}, {"S_IFREG", 0100000},
         {"S_IFLNK", 0120000}, {"S_IFSOCK", 0140000}, {"S_ISUID", 04000}, {"S_ISGID", 02000}, {"S_ISVTX", 01000},
         {"STATX_TYPE", 1}, {"STATX_MODE", 2}, {"STATX_NLINK", 4}, {"STATX_UID", 8}, {"STATX_GID", 0x10},
-        {"STATX_ATIME", 0x20}, {"STATX_MTIME", 0x40}, {"STATX_CTIME", 0x80}, {"STATX_INO", 0x100}, {"STATX_SIZE", 0x200},
+        {"STATX_ATIME", 0x20}, {"STATX_MTIME", 0x40}, {"STATX_CTIME", 0x80}, {"STATX_INO", 0x100},
         {"STATX_BLOCKS", 0x400}, {"STATX_BASIC_STATS", 0x7ff}, {"STATX_BTIME", 0x800}, {"STATX_ALL", 0xfff},
         {"STATX_MNT_ID", 0x1000}, {"SYNC_FILE_RANGE_WAIT_BEFORE", 1}, {"SYNC_FILE_RANGE_WRITE", 2},
         {"SYNC_FILE_RANGE_WAIT_AFTER", 4}, {"SPLICE_F_MOVE", 1}, {"SPLICE_F_NONBLOCK", 2}, {"SPLICE_F_MORE", 4},
         {"SPLICE_F_GIFT", 8}, {"STATX_DIOALIGN", 0x2000}, {"STATX_MNT_ID_UNIQUE", 0x4000}, {"STATX_SUBVOL", 0x8000},
-        {"F_WRLCK", 1}, {"F_UNLCK", 2}, {"CLOSE_RANGE_UNSHARE", 2},
+        {"STATX_SIZE", 0x200}, {"F_WRLCK", 1}, {"F_UNLCK", 2}, {"CLOSE_RANGE_UNSHARE", 2},
         /* clang-format on */
     };
     for (size_t i = 0; i < COUNT_OF(VALUES); i++)

@@ -10,7 +10,7 @@ static bool is_under(const char *path, const char *directory)
     return strncmp(path, directory, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
 
-/* The text is absolute and has no "." or "..", and is cut short on the way. */
+/* Adds a path and the directories above it. The text is absolute, has no "." or "..", and is overwritten. */
 static struct path *add_path(struct tasks *tasks, char *text)
 {
     struct path *first = NULL;
@@ -55,7 +55,7 @@ struct path *tasks_path(struct tasks *tasks, struct path *directory, const char 
     return path;
 }
 
-struct slot *slot_of(struct tasks *tasks, struct task_process *process, int64_t fd)
+struct slot *slot_of(struct tasks *tasks, struct logged_process *process, int64_t fd)
 {
     if (fd < 0 || fd >= MOST_SLOTS)
         return NULL;
@@ -67,36 +67,37 @@ struct slot *slot_of(struct tasks *tasks, struct task_process *process, int64_t 
     return (struct slot *)process->slots.data + fd;
 }
 
-struct opening *opening_make(struct tasks *tasks, struct path *path, int64_t position)
+struct open_file *open_file_make(struct tasks *tasks, struct path *path, int64_t position)
 {
-    struct vector *spare = &tasks->spare_openings;
-    struct opening *opening = spare->count > 0 ? VECTOR_ITEMS(tasks->arena, spare, struct opening *)[--spare->count]
-                                               : ARENA_NEW(tasks->arena, struct opening, 1);
-    *opening = (struct opening){path, position, .renames_before = tasks->renames};
-    return opening;
+    struct vector *spare = &tasks->spare_open_files;
+    struct open_file *open_file = spare->count > 0
+                                      ? VECTOR_ITEMS(tasks->arena, spare, struct open_file *)[--spare->count]
+                                      : ARENA_NEW(tasks->arena, struct open_file, 1);
+    *open_file = (struct open_file){path, position, .renames_before = tasks->renames};
+    return open_file;
 }
 
-void opening_assign(struct tasks *tasks, struct opening **holder, struct opening *opening)
+void open_file_assign(struct tasks *tasks, struct open_file **holder, struct open_file *open_file)
 {
-    if (opening != NULL)
-        opening->users++;
+    if (open_file != NULL)
+        open_file->users++;
     if (*holder != NULL && --(*holder)->users == 0)
-        *VECTOR_PUSH(tasks->arena, &tasks->spare_openings, struct opening *) = *holder;
-    *holder = opening;
+        *VECTOR_PUSH(tasks->arena, &tasks->spare_open_files, struct open_file *) = *holder;
+    *holder = open_file;
 }
 
-static struct task_process *start_process(struct tasks *tasks, const struct task_process *parent)
+static struct logged_process *start_process(struct tasks *tasks, const struct logged_process *parent)
 {
-    struct task_process *process = ARENA_NEW(tasks->arena, struct task_process, 1);
+    struct logged_process *process = ARENA_NEW(tasks->arena, struct logged_process, 1);
     tasks->last = *(tasks->last == NULL ? &tasks->first : &tasks->last->next) = process;
     process->directory = parent != NULL ? parent->directory : tasks->directory;
     process->knows_directory = parent != NULL ? parent->knows_directory : tasks->is_directory_given;
     for (size_t fd = 0; parent != NULL && fd < slot_count(parent); fd++) {
         const struct slot *from = (const struct slot *)parent->slots.data + fd;
-        if (from->opening == NULL)
+        if (from->open_file == NULL)
             continue;
         struct slot *to = slot_of(tasks, process, (int64_t)fd);
-        opening_assign(tasks, &to->opening, from->opening);
+        open_file_assign(tasks, &to->open_file, from->open_file);
         to->closes_on_exec = from->closes_on_exec;
     }
     return process;
@@ -104,7 +105,7 @@ static struct task_process *start_process(struct tasks *tasks, const struct task
 
 struct task_thread *tasks_start(struct tasks *tasks, struct task_thread *parent, bool is_thread, int64_t time)
 {
-    struct task_process *process =
+    struct logged_process *process =
         parent != NULL && is_thread ? parent->process : start_process(tasks, parent == NULL ? NULL : parent->process);
     struct task_thread *thread = ARENA_NEW(tasks->arena, struct task_thread, 1);
     process->last = *(process->last == NULL ? &process->first : &process->last->next) = thread;
@@ -120,21 +121,21 @@ struct task_thread *tasks_start(struct tasks *tasks, struct task_thread *parent,
 
 void tasks_end(struct tasks *tasks, struct task_thread *thread)
 {
-    struct task_process *process = thread->process;
+    struct logged_process *process = thread->process;
     if (thread->has_ended)
         return;
     thread->has_ended = true;
     if (thread->creator != NULL)
         thread->creator->awaited =
             larger(thread->creator->awaited, larger(thread->awaited, thread->calls > 0 ? thread->end_clock + 1 : 0));
-    tape_flush(tasks, thread);
-    loan_give_back(tasks->store, &thread->arguments);
-    loan_give_back(tasks->store, &thread->known_room);
+    queue_flush(tasks, thread);
+    pool_release(tasks->store, &thread->arguments);
+    pool_release(tasks->store, &thread->known_room);
     if (--process->living > 0)
         return;
     for (size_t fd = 0; fd < slot_count(process); fd++) {
-        opening_assign(tasks, &slot_of(tasks, process, (int64_t)fd)->opening, NULL);
-        opening_assign(tasks, &slot_of(tasks, process, (int64_t)fd)->displaced, NULL);
+        open_file_assign(tasks, &slot_of(tasks, process, (int64_t)fd)->open_file, NULL);
+        open_file_assign(tasks, &slot_of(tasks, process, (int64_t)fd)->displaced, NULL);
     }
-    loan_give_back(tasks->store, &process->slots);
+    pool_release(tasks->store, &process->slots);
 }

@@ -1,4 +1,5 @@
-/* What an import knows of the logged job at one moment: its threads, processes, descriptors and files. */
+/* The state of the logged job at the line that the import has reached: its processes, threads, file descriptors and
+ * files. merge_logs.c starts and ends the threads, and apply_call.c updates the rest. */
 #pragma once
 
 #include "base/command/string_table.h"
@@ -8,19 +9,19 @@
 
 enum { MOST_SLOTS = 1 << 16 };
 
-/* So many calls of a thread. */
+/* A point in a thread: just after its first `calls` calls. */
 struct mark {
     const struct task_thread *thread;
     uint64_t calls;
 };
 
-/* Something whose uses a replay must keep in order. */
+/* A file, directory or file descriptor whose accesses a replay must keep in order. See call_order.c. */
 struct subject {
     struct mark changed;
     struct dealings *dealings;
-    uint64_t news; /* surveys */
+    uint64_t news; /* counts the queries of its size */
     bool has_writers;
-    uint64_t gate; /* that stands for the dealings of threads that have ended */
+    uint64_t gate; /* a barrier edge with this clock follows the accesses of ended threads */
 };
 
 struct path {
@@ -31,83 +32,85 @@ struct path {
     bool exists, is_directory, is_special;
 };
 
-/* What descriptors share after a dup or a fork. */
-struct opening {
+/* An open file description: what file descriptors share after a dup or a fork. */
+struct open_file {
     struct path *path;
     int64_t position; /* -1 if unknown */
     uint64_t users, renames_before;
     bool appends, keeps_name;
 };
 
+/* One file descriptor of a process. */
 struct slot {
-    struct opening *opening, *displaced; /* the second was still to be closed when the number was given out again */
+    struct open_file *open_file, *displaced; /* `displaced` had not been closed when its number was reused */
     int64_t since;
     struct subject *subject;
     bool closes_on_exec;
 };
 
-struct task_process {
-    struct task_process *next;
+struct logged_process {
+    struct logged_process *next;
     struct task_thread *first, *last;
     size_t living;
-    struct loan slots;
+    struct pool_buffer slots;
     struct path *directory;
     bool knows_directory;
 };
 
 struct task_thread {
-    struct task_thread *next, *next_of_clan, *creator;
-    uint64_t awaited; /* the gate for its children that have ended, which it is taken to have waited for */
-    struct task_process *process;
+    struct task_thread *next, *next_in_group, *creator;
+    uint64_t awaited; /* the logical clock after its ended children, which it is assumed to wait for */
+    struct logged_process *process;
     uint64_t stream_id, end_clock, gate, calls;
     int64_t birth, clock; /* nanoseconds into the job */
     bool has_ended;
-    struct mark parent, *known; /* the second are the edges that it has, by actor modulo EDGE_PREDICTORS */
-    struct loan known_room;
+    struct mark parent, *known; /* `known` holds its latest edges, by stream id modulo EDGE_PREDICTORS */
+    struct pool_buffer known_room;
     /* A call whose end is on a later line. */
     const struct syscall *unfinished;
-    struct loan arguments;
+    struct pool_buffer arguments;
     int64_t unfinished_since;
     bool has_forked;
-    /* Its calls so far. */
-    struct loan tail;
+    /* The queue of its calls: the part in memory, and the blocks in the temporary file. */
+    struct pool_buffer tail;
     struct vector blocks;
 };
 
 struct tasks {
     struct store *store;
     struct arena *arena;
-    struct task_process *first, *last;
+    struct logged_process *first, *last;
     struct string_table paths;
-    struct path *directory; /* in which processes are taken to start */
+    struct path *directory; /* where processes without a parent are assumed to start */
     bool is_directory_given, has_guessed_directory;
     struct buffer name;
-    struct vector spare_openings;
+    struct vector spare_open_files;
     struct table dealings;
     uint64_t epoch, renames;
     uint64_t calls, skipped, unfinished, unnamed;
-    uint64_t lost;                         /* all that omitted_calls.h calls so, and the unreadable lines */
+    uint64_t lost;                         /* the lost calls of omitted_calls.h, and the unreadable lines */
     struct string_table unknown, untraced; /* the names of calls, each with a uint64_t count */
-    /* What descriptors stand for when they have no path. Both are special. */
+    /* Stand-ins for the path of a descriptor that has none. Both have is_special set, so their calls are left out. */
     struct path unnamed_file, memory_file;
     bool has_durations;
     const char *command;
     const struct form *fstat, *copy_source;
 };
 
-/* The path is absolute, or starts from the directory. */
+/* Returns the entry for a path, which is absolute or relative to `directory`. Equal hints should mostly come with equal
+ * paths. */
 struct path *tasks_path(struct tasks *tasks, struct path *directory, const char *text, size_t hint);
-/* The parent may be NULL. */
+/* Starts a thread in the parent's process, or a new process. The parent may be NULL. */
 struct task_thread *tasks_start(struct tasks *tasks, struct task_thread *parent, bool is_thread, int64_t time);
 void tasks_end(struct tasks *tasks, struct task_thread *thread);
 
-/* NULL if no descriptor could have the number. */
-struct slot *slot_of(struct tasks *tasks, struct task_process *process, int64_t fd);
-static inline size_t slot_count(const struct task_process *process)
+/* Returns a file descriptor's slot, or NULL if the number is out of range. */
+struct slot *slot_of(struct tasks *tasks, struct logged_process *process, int64_t fd);
+static inline size_t slot_count(const struct logged_process *process)
 {
     return process->slots.size / sizeof(struct slot);
 }
 
-struct opening *opening_make(struct tasks *tasks, struct path *path, int64_t position);
-/* Either may be NULL. */
-void opening_assign(struct tasks *tasks, struct opening **holder, struct opening *opening);
+struct open_file *open_file_make(struct tasks *tasks, struct path *path, int64_t position);
+/* Sets *holder to `open_file`, and updates both reference counts. Either value may be NULL. */
+void open_file_assign(struct tasks *tasks, struct open_file **holder, struct open_file *open_file);

@@ -36,7 +36,7 @@ void store_fail(struct store *store, int error)
     analysis_fail(store->analysis, "cannot use a temporary file: %s; set TMPDIR", strerror(error));
 }
 
-struct input store_get(struct store *store, struct block block, struct loan *into)
+struct input store_get(struct store *store, struct block block, struct pool_buffer *into)
 {
     into->size = 0;
     if (pread(store->fd, loan_room(store, into, block.size), block.size, (off_t)block.offset) != (ssize_t)block.size)
@@ -44,37 +44,37 @@ struct input store_get(struct store *store, struct block block, struct loan *int
     return input_of(&store->analysis->lasting, (struct slice){into->data, block.size});
 }
 
-void loan_give_back(struct store *store, struct loan *loan)
+void pool_release(struct store *store, struct pool_buffer *buffer)
 {
-    if (loan->data != NULL) {
-        void **spare = &store->spare[__builtin_ctzll(loan->capacity)];
-        *(void **)loan->data = *spare;
-        *spare = loan->data;
+    if (buffer->data != NULL) {
+        void **spare = &store->spare[__builtin_ctzll(buffer->capacity)];
+        *(void **)buffer->data = *spare;
+        *spare = buffer->data;
     }
-    *loan = (struct loan){0};
+    *buffer = (struct pool_buffer){0};
 }
 
-uint8_t *loan_room(struct store *store, struct loan *loan, size_t size)
+uint8_t *loan_room(struct store *store, struct pool_buffer *buffer, size_t size)
 {
     enum { SMALLEST = 64 };
-    if (LIKELY(loan->data != NULL && size <= loan->capacity - loan->size))
-        return loan->data + loan->size;
-    int power = 64 - __builtin_clzll(larger(loan->size + size, SMALLEST) - 1);
-    struct loan grown = {store->spare[power], loan->size, (size_t)1 << power};
+    if (LIKELY(buffer->data != NULL && size <= buffer->capacity - buffer->size))
+        return buffer->data + buffer->size;
+    int power = 64 - __builtin_clzll(larger(buffer->size + size, SMALLEST) - 1);
+    struct pool_buffer grown = {store->spare[power], buffer->size, (size_t)1 << power};
     if (grown.data != NULL)
         store->spare[power] = *(void **)grown.data;
     else
         grown.data = arena_array(&store->analysis->lasting, grown.capacity, 1);
-    if (loan->data != NULL)
-        memcpy(grown.data, loan->data, loan->size);
-    loan_give_back(store, loan);
-    *loan = grown;
-    return loan->data + loan->size;
+    if (buffer->data != NULL)
+        memcpy(grown.data, buffer->data, buffer->size);
+    pool_release(store, buffer);
+    *buffer = grown;
+    return buffer->data + buffer->size;
 }
 
-void loan_append(struct store *store, struct loan *loan, const void *data, size_t size)
+void pool_append(struct store *store, struct pool_buffer *buffer, const void *data, size_t size)
 {
     if (size > 0)
-        memcpy(loan_room(store, loan, size), data, size);
-    loan->size += size;
+        memcpy(loan_room(store, buffer, size), data, size);
+    buffer->size += size;
 }

@@ -17,7 +17,7 @@ struct block {
 };
 
 /* A buffer that grows by doubling. It starts zeroed, and releasing it zeroes it again. */
-struct loan {
+struct pool_buffer {
     uint8_t *data;
     size_t size, capacity;
 };
@@ -32,9 +32,9 @@ void store_open(struct store *store, struct analysis *analysis);
 bool store_put(struct store *store, struct slice bytes, struct block *block);
 _Noreturn void store_fail(struct store *store, int error);
 /* Reads a block into a buffer, in place of the buffer's contents. */
-struct input store_get(struct store *store, struct block block, struct loan *into);
+struct input store_get(struct store *store, struct block block, struct pool_buffer *into);
 
 /* Returns room for `size` more bytes. The caller adds those that it writes to the buffer's size. */
-uint8_t *loan_room(struct store *store, struct loan *loan, size_t size);
-void loan_append(struct store *store, struct loan *loan, const void *data, size_t size);
-void loan_give_back(struct store *store, struct loan *loan);
+uint8_t *loan_room(struct store *store, struct pool_buffer *buffer, size_t size);
+void pool_append(struct store *store, struct pool_buffer *buffer, const void *data, size_t size);
+void pool_release(struct store *store, struct pool_buffer *buffer);

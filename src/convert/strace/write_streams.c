@@ -24,7 +24,7 @@ struct worker {
     bool has_thread, is_done;
 };
 
-static uint64_t first_id(const struct task_process *process)
+static uint64_t first_id(const struct logged_process *process)
 {
     const struct task_thread *thread = process->first;
     while (thread->calls == 0 && thread->next != NULL)
@@ -34,17 +34,17 @@ static uint64_t first_id(const struct task_process *process)
 
 static int earlier_first(const void *left, const void *right)
 {
-    return compare_numbers(first_id(*(struct task_process *const *)left),
-                           first_id(*(struct task_process *const *)right));
+    return compare_numbers(first_id(*(struct logged_process *const *)left),
+                           first_id(*(struct logged_process *const *)right));
 }
 
 /* Ranks are numbered in the order in which their processes began, because a replay starts them in turn. */
 static struct vector assign_ranks(struct tasks *tasks)
 {
     struct vector all = {0}, assignments = {0};
-    for (struct task_process *process = tasks->first; process != NULL; process = process->next)
-        *VECTOR_PUSH(tasks->arena, &all, struct task_process *) = process;
-    struct task_process **processes = VECTOR_ITEMS(tasks->arena, &all, struct task_process *);
+    for (struct logged_process *process = tasks->first; process != NULL; process = process->next)
+        *VECTOR_PUSH(tasks->arena, &all, struct logged_process *) = process;
+    struct logged_process **processes = VECTOR_ITEMS(tasks->arena, &all, struct logged_process *);
     sort_items(tasks->arena, (void *)processes, all.count, sizeof(void *), earlier_first);
     int64_t rank = 0;
     for (size_t i = 0; i < all.count; i++) {
@@ -78,7 +78,7 @@ static void fold_streams(struct analysis *analysis, void *data)
             state->skipped = worker->tasks->skipped;
             state->lost = worker->tasks->lost;
         }
-        tape_play(worker->tasks, &store, each->thread, &worker->writer);
+        queue_write(worker->tasks, &store, each->thread, &worker->writer);
         writer_end(&worker->writer);
     }
 }
