@@ -1,6 +1,6 @@
 # The benchmarks. bench/run lists the variables, which reach it through the environment.
 
-BENCH_TOOLS := $(addprefix $(BUILD)/bench/,simulate read stages)
+BENCH_TOOLS := $(addprefix $(BUILD)/bench/,simulate time_reader compression_stages)
 OBJECTS += $(call objects,bench/tools/*.c)
 
 # The sources without a main() are parts of the simulator.

@@ -8,7 +8,7 @@ FUZZ_MAIN = $(OBJ)/tests/fuzz/run_files.o
 FUZZ_PROGRAMS := $(addprefix $(BUILD)/tests/fuzz/,$(addsuffix _fuzz,$(FUZZERS)))
 OBJECTS += $(call objects,tests/fuzz/*.c)
 
-FUZZ_HELPERS := $(filter-out %_fuzz.o %/run_files.o %/forge.o,$(call objects,tests/fuzz/*.c))
+FUZZ_HELPERS := $(filter-out %_fuzz.o %/run_files.o %/repack_trace.o,$(call objects,tests/fuzz/*.c))
 FUZZ_COMMAND_OBJECTS := $(filter-out %_with_mpi.o,$(call objects,src/base/command/*.c src/model/events/*.c \
                                                     src/convert/*.c src/convert/strace/*.c src/recover/*.c))
 
@@ -20,7 +20,7 @@ $(FUZZ_PROGRAMS): $(BUILD)/%: $(OBJ)/%.o $(filter %.o,$(FUZZ_MAIN))
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(filter-out %.o,$(FUZZ_MAIN)) -pthread -ljansson -lzstd -lm $(LIBS)
 
-$(BUILD)/tests/fuzz/forge: $(OBJ)/tests/fuzz/forge.o $(FUZZ_HELPERS) $(READER_OBJECTS)
+$(BUILD)/tests/fuzz/repack_trace: $(OBJ)/tests/fuzz/repack_trace.o $(FUZZ_HELPERS) $(READER_OBJECTS)
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lzstd -lm $(LIBS)
 
@@ -31,7 +31,7 @@ fuzzers:
 	$(Q)$(MAKE) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) MPI_CC=$(FUZZ_CC) WERROR= FUZZ_MAIN=-fsanitize=fuzzer \
 	    CFLAGS='$(ASAN_FLAGS) -fsanitize=fuzzer-no-link' fuzz-programs
 
-fuzz: all fuzzers $(BUILD)/tests/fuzz/forge
+fuzz: all fuzzers $(BUILD)/tests/fuzz/repack_trace
 	$(Q)BUILD=$(BUILD) tests/fuzz/run $(FUZZERS)
 
 sanitized:
@@ -39,5 +39,5 @@ sanitized:
 	$(Q)$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O0 -g1 -fsanitize=thread -Wno-tsan' \
 	    $(addprefix $(BUILD)/tsan/lib/,librondo-serial.a librondo-hooks.a rondo.wrap)
 
-test-programs: $(BUILD)/tests/fuzz/forge
+test-programs: $(BUILD)/tests/fuzz/repack_trace
 long-test-programs: sanitized

@@ -4,8 +4,8 @@
 SERIAL_WRAP_OBJECTS := $(call objects,$(patsubst %,src/wrap/%/*.c,arch core hdf5 interpose pnetcdf posix process spool))
 SERIAL_WRAP_OBJECTS := $(filter-out %/preloaded_asan_options.o,$(SERIAL_WRAP_OBJECTS)) \
                        $(patsubst %,$(OBJ)/%_stubs.o,posix region library)
-SERIAL_OBJECTS := $(SERIAL_WRAP_OBJECTS) \
-                  $(filter-out %/error.o %/journal_snapshot.o %/spool_search.o,$(COMMON_OBJECTS))
+ONLY_FOR_READERS = error buffered_printer json_string load_file journal_snapshot spool_search
+SERIAL_OBJECTS := $(SERIAL_WRAP_OBJECTS) $(filter-out $(addprefix %/,$(ONLY_FOR_READERS:=.o)),$(COMMON_OBJECTS))
 MPI_WRAP_OBJECTS := $(call objects,src/wrap/mpi/*.c) $(OBJ)/mpi_stubs.o
 LINKED_OBJECTS := $(call objects,src/wrap/interpose/mpi/relinked.c)
 PRELOADED_OBJECTS := $(call objects,src/wrap/interpose/preloaded*.c src/wrap/interpose/mpi/preloaded*.c)

@@ -6,7 +6,7 @@ stages() {
     local sizes
     must_run rondo "$3" stencil "$4" out
     has_all rondo $(($3 * $4)) MPI_Allreduce
-    sizes=$("$build/bench/stages" log/job.rondo | jq -r '[.flat, .intra, .inter] | @tsv')
+    sizes=$("$build/bench/compression_stages" log/job.rondo | jq -r '[.flat, .intra, .inter] | @tsv')
     printf '%s\t%s\n' "$2" "$sizes" >>"$1.tsv"
     # shellcheck disable=SC2086 # three cells
     row "$3" "$4" $sizes

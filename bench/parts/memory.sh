@@ -6,9 +6,9 @@
 fold_sequence() {
     local plain traced cells=() column marker=MPI_Send
     [[ $1 != files ]] || marker='unlink'
-    must_run plain 1 orders "$@" out
+    must_run plain 1 irregular_sequences "$@" out
     read -ra plain <output
-    must_run rondo 1 orders "$@" out
+    must_run rondo 1 irregular_sequences "$@" out
     read -ra traced <output
     has_all rondo "$3" "$marker"
     for column in 1 2 3; do cells+=("$(calculate %.1f "(${traced[column]} - ${plain[column]}) / 1024")"); done

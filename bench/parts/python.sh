@@ -16,12 +16,12 @@ rm -rf out/*
 table 'Millions of calls in a second from events()' Trace 'All columns' 'In batches of a million' 'Five columns'
 for trace in 'writes percall pwrite' 'steps stencil'; do
     # shellcheck disable=SC2046 # figures
-    row "\`${trace#* }\`" $(run_python "$root/bench/tools/frames.py" rates "${trace%% *}.rondo" "$REPEATS")
+    row "\`${trace#* }\`" $(run_python "$root/bench/tools/time_python_package.py" rates "${trace%% *}.rondo" "$REPEATS")
 done
 
 table 'to_parquet() on 50 million calls' Seconds 'Peak memory, MB' 'Files, MB'
 # shellcheck disable=SC2046
-row $(run_python "$root/bench/tools/frames.py" parquet long.rondo "$programs/parquet")
+row $(run_python "$root/bench/tools/time_python_package.py" parquet long.rondo "$programs/parquet")
 
 mkdir -p site/0
 for ((i = 0; i < 34; i++)); do
@@ -33,4 +33,4 @@ done
 for ((i = 1; i < 99; i++)); do cp -r site/0 "site/$i"; done
 table 'The fleet view' Traces 'Calls in each' Seconds
 # shellcheck disable=SC2046
-row $(run_python "$root/bench/tools/frames.py" fleet site fleet.html)
+row $(run_python "$root/bench/tools/time_python_package.py" fleet site fleet.html)

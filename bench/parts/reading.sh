@@ -5,7 +5,7 @@
 # read_median TRACE KEY
 read_median() {
     local run
-    for ((run = 0; run < REPEATS; run++)); do "$build/bench/read" "$1" | jq ".$2"; done | median
+    for ((run = 0; run < REPEATS; run++)); do "$build/bench/time_reader" "$1" | jq ".$2"; done | median
 }
 
 # read_calls RANKS PROGRAM ARGUMENT...
@@ -25,5 +25,5 @@ for ranks in 1024 8192; do
 done
 table 'Microseconds for a new cursor to reach a rank of the simulated stencil' Ranks Time
 for ranks in $(printf '%s\n' stencil.*.rondo | cut -d . -f 2 | sort -n); do
-    row "$ranks" "$(calculate %.0f "1e6 * $("$build/bench/read" "stencil.$ranks.rondo" | jq .seek_seconds)")"
+    row "$ranks" "$(calculate %.0f "1e6 * $("$build/bench/time_reader" "stencil.$ranks.rondo" | jq .seek_seconds)")"
 done

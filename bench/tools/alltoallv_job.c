@@ -11,31 +11,32 @@ static int64_t count_between(int64_t from, int64_t to, uint64_t step)
 }
 
 /* Returns the sum of the counts. */
-static int64_t put_side(struct puppet *puppet, int64_t ranks, uint64_t step, bool sends)
+static int64_t put_side(struct simulated_process *process, int64_t ranks, uint64_t step, bool sends)
 {
     int64_t *counts = calloc(2 * (size_t)ranks, sizeof *counts), sum = 0;
     if (counts == NULL)
         give_up("out of memory");
     for (int64_t peer = 0; peer < ranks; peer++) {
         counts[ranks + peer] = sum;
-        sum += counts[peer] = sends ? count_between(puppet->rank, peer, step) : count_between(peer, puppet->rank, step);
+        sum += counts[peer] =
+            sends ? count_between(process->rank, peer, step) : count_between(peer, process->rank, step);
     }
-    puppet_put_array(puppet, counts, (size_t)ranks, 1);
-    puppet_put_array(puppet, counts + ranks, (size_t)ranks, 1);
-    PUT(puppet, BYTE);
+    simulated_put_array(process, counts, (size_t)ranks, 1);
+    simulated_put_array(process, counts + ranks, (size_t)ranks, 1);
+    PUT(process, BYTE);
     free(counts);
     return sum;
 }
 
-static void run(struct puppet *puppet, int64_t ranks)
+static void run(struct simulated_process *process, int64_t ranks)
 {
     for (uint64_t step = 0; step < STEPS; step++) {
-        puppet_begin(puppet, FUNCTION_MPI_Alltoallv, 0, 0, 0);
-        PUT(puppet, 0);
-        int64_t bytes = put_side(puppet, ranks, step, true);
-        put_side(puppet, ranks, step, false);
-        PUT(puppet, WORLD, bytes, 0);
-        puppet_end(puppet, (uint64_t)bytes, 500000, 1000000);
+        simulated_begin(process, FUNCTION_MPI_Alltoallv, 0, 0, 0);
+        PUT(process, 0);
+        int64_t bytes = put_side(process, ranks, step, true);
+        put_side(process, ranks, step, false);
+        PUT(process, WORLD, bytes, 0);
+        simulated_end(process, (uint64_t)bytes, 500000, 1000000);
     }
 }
 

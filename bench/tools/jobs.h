@@ -1,12 +1,12 @@
 /* The programs that the simulated ranks of simulate.c run. */
 #pragma once
 
-#include "puppet.h"
 #include "rondo/trace.h"
+#include "simulated_process.h"
 
 struct simulated_job {
     const char *name;
-    void (*run)(struct puppet *puppet, int64_t ranks);
+    void (*run)(struct simulated_process *process, int64_t ranks);
     /* Returns whether a call that was read back has the right values. `seen` counts its function's earlier calls. */
     bool (*check)(const rondo_call *call, int64_t ranks, uint64_t seen);
 };

@@ -22,7 +22,7 @@ struct simulation {
     const struct simulated_job *job;
     int64_t ranks, slow_rank;
     bool has_slow_rank;
-    double slow_seconds[PUPPET_SITES], error;
+    double slow_seconds[SIMULATED_SITES], error;
     uint64_t calls;
     double work;
 };
@@ -48,17 +48,17 @@ static double work_since(struct simulation *simulation, double start)
 
 static struct subtree run_rank(struct simulation *simulation, int64_t rank)
 {
-    struct puppet puppet;
-    puppet_open(&puppet, rank);
-    puppet.is_slow = simulation->has_slow_rank && rank == simulation->slow_rank;
-    simulation->job->run(&puppet, simulation->ranks);
+    struct simulated_process process;
+    simulated_open(&process, rank);
+    process.is_slow = simulation->has_slow_rank && rank == simulation->slow_rank;
+    simulation->job->run(&process, simulation->ranks);
     if (rank == simulation->slow_rank)
-        memcpy(simulation->slow_seconds, puppet.seconds, sizeof puppet.seconds);
-    simulation->calls += puppet.stream.state->order.calls;
+        memcpy(simulation->slow_seconds, process.seconds, sizeof process.seconds);
+    simulation->calls += process.stream.state->order.calls;
     double start = now();
-    struct subtree leaf = {bundle_of_stream(&puppet.stream.arena, CLOCK), 0};
+    struct subtree leaf = {bundle_of_stream(&process.stream.arena, CLOCK), 0};
     leaf.path = work_since(simulation, start);
-    stream_close(&puppet.stream);
+    stream_close(&process.stream);
     return leaf;
 }
 
@@ -79,11 +79,11 @@ static struct subtree run_ranks(struct simulation *simulation, int64_t first, in
 
 static uint64_t calls_of_rank(const struct simulation *simulation, int64_t rank)
 {
-    struct puppet puppet;
-    puppet_open(&puppet, rank);
-    simulation->job->run(&puppet, simulation->ranks);
-    uint64_t calls = puppet.stream.state->order.calls;
-    stream_close(&puppet.stream);
+    struct simulated_process process;
+    simulated_open(&process, rank);
+    simulation->job->run(&process, simulation->ranks);
+    uint64_t calls = process.stream.state->order.calls;
+    stream_close(&process.stream);
     return calls;
 }
 
@@ -101,7 +101,7 @@ static void check_rank(const struct simulation *simulation, rondo_cursor *cursor
 static void note_error(const rondo_total *total, void *data)
 {
     struct simulation *simulation = data;
-    double seconds = simulation->slow_seconds[puppet_site_at(total->site->frames[0].offset)];
+    double seconds = simulation->slow_seconds[simulated_site_at(total->site->frames[0].offset)];
     if (seconds >= 0.01 * CLOCK.job_length / 1e9)
         simulation->error = fmax(simulation->error, fabs(total->seconds / seconds - 1));
 }
@@ -150,7 +150,7 @@ int main(int argc, char **argv)
     struct job job = {
         (uint64_t)simulation.ranks, true, 0, (uint64_t)CLOCK.job_length, argv[1], "", "", "", .is_tree = false};
     double start = now();
-    struct blob file = file_encode(&job, all.bundle);
+    struct blob file = container_encode(&job, all.bundle);
     all.path += work_since(&simulation, start);
     save(file, argv[3]);
     uint64_t bytes_calls = check_trace(&simulation, argv[3]);

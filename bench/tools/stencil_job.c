@@ -45,31 +45,31 @@ static struct grid grid_of(int64_t rank, int64_t ranks)
     return grid;
 }
 
-static void set_up(struct puppet *puppet, const struct grid *grid)
+static void set_up(struct simulated_process *process, const struct grid *grid)
 {
     int64_t whole[AXES], starts[AXES];
     for (int axis = 0; axis < AXES; axis++) {
         whole[axis] = PLANES * grid->sizes[axis];
         starts[axis] = PLANES * grid->place[axis];
     }
-    puppet_begin(puppet, FUNCTION_MPI_Cart_create, CREATE, 0, 0);
-    PUT(puppet, WORLD, AXES);
-    puppet_put_array(puppet, grid->sizes, AXES, 1);
-    puppet_put_array(puppet, (const int64_t[AXES]){0}, AXES, 1);
-    PUT(puppet, 0, 0, 0);
-    puppet_put_array(puppet, (const int64_t[]){0, 1, grid->ranks}, 3, 1);
-    puppet_end(puppet, 0, 200000, 1000);
+    simulated_begin(process, FUNCTION_MPI_Cart_create, CREATE, 0, 0);
+    PUT(process, WORLD, AXES);
+    simulated_put_array(process, grid->sizes, AXES, 1);
+    simulated_put_array(process, (const int64_t[AXES]){0}, AXES, 1);
+    PUT(process, 0, 0, 0);
+    simulated_put_array(process, (const int64_t[]){0, 1, grid->ranks}, 3, 1);
+    simulated_end(process, 0, 200000, 1000);
 
-    puppet_begin(puppet, FUNCTION_MPI_Type_create_subarray, SUBARRAY, 0, 0);
-    PUT(puppet, AXES);
-    puppet_put_array(puppet, whole, AXES, 1);
-    puppet_put_array(puppet, (const int64_t[AXES]){PLANES, PLANES, PLANES}, AXES, 1);
-    puppet_put_array(puppet, starts, AXES, 1);
-    PUT(puppet, -1, DOUBLE, 0, 0);
-    puppet_end(puppet, 0, 3000, 1000);
+    simulated_begin(process, FUNCTION_MPI_Type_create_subarray, SUBARRAY, 0, 0);
+    PUT(process, AXES);
+    simulated_put_array(process, whole, AXES, 1);
+    simulated_put_array(process, (const int64_t[AXES]){PLANES, PLANES, PLANES}, AXES, 1);
+    simulated_put_array(process, starts, AXES, 1);
+    PUT(process, -1, DOUBLE, 0, 0);
+    simulated_end(process, 0, 3000, 1000);
 }
 
-static void exchange(struct puppet *puppet, const struct grid *grid)
+static void exchange(struct simulated_process *process, const struct grid *grid)
 {
     int64_t place = place_of(grid->rank, grid->ranks), requests[2 * SIDES], statuses[2 * SIDES][4];
     size_t pending = 0;
@@ -77,25 +77,25 @@ static void exchange(struct puppet *puppet, const struct grid *grid)
         int side = posting / 2, sends = posting % 2;
         if (grid->neighbours[side] == NOBODY)
             continue;
-        puppet_begin(puppet, sends ? FUNCTION_MPI_Isend : FUNCTION_MPI_Irecv, IRECV + sends, 0, 0);
-        PUT(puppet, PLANE_BYTES / 8, DOUBLE, 8, peer_encode(grid->neighbours[side], place), side ^ !sends, 0, place,
+        simulated_begin(process, sends ? FUNCTION_MPI_Isend : FUNCTION_MPI_Irecv, IRECV + sends, 0, 0);
+        PUT(process, PLANE_BYTES / 8, DOUBLE, 8, peer_encode(grid->neighbours[side], place), side ^ !sends, 0, place,
             (int64_t)pending, 0);
-        puppet_end(puppet, PLANE_BYTES, 400, pending == 0 ? STEP_NANOSECONDS : 50);
+        simulated_end(process, PLANE_BYTES, 400, pending == 0 ? STEP_NANOSECONDS : 50);
         requests[pending] = statuses[pending][0] = (int64_t)pending;
         statuses[pending][1] = statuses[pending][2] = statuses[pending][3] = AS_POSTED;
         pending++;
     }
-    puppet_begin(puppet, FUNCTION_MPI_Waitall, WAITALL, 0, 0);
-    PUT(puppet, (int64_t)pending);
-    puppet_put_array(puppet, requests, pending, 1);
-    puppet_put_array(puppet, NULL, 0, 1);
-    puppet_put_array(puppet, statuses[0], pending, 4);
-    PUT(puppet, 0, 0);
-    puppet_end(puppet, 0, 20000, 50);
+    simulated_begin(process, FUNCTION_MPI_Waitall, WAITALL, 0, 0);
+    PUT(process, (int64_t)pending);
+    simulated_put_array(process, requests, pending, 1);
+    simulated_put_array(process, NULL, 0, 1);
+    simulated_put_array(process, statuses[0], pending, 4);
+    PUT(process, 0, 0);
+    simulated_end(process, 0, 20000, 50);
 
-    puppet_begin(puppet, FUNCTION_MPI_Allreduce, ALLREDUCE, 0, 0);
-    PUT(puppet, 0, 1, DOUBLE, 8, SUM, 0, 0);
-    puppet_end(puppet, 8, 30000, 100);
+    simulated_begin(process, FUNCTION_MPI_Allreduce, ALLREDUCE, 0, 0);
+    PUT(process, 0, 1, DOUBLE, 8, SUM, 0, 0);
+    simulated_end(process, 8, 30000, 100);
 }
 
 static void private_path(char path[64], uint64_t checkpoint, int64_t rank)
@@ -103,57 +103,57 @@ static void private_path(char path[64], uint64_t checkpoint, int64_t rank)
     (void)snprintf(path, 64, "/out/restart_%06d.r%lld", (int)(checkpoint + 1) * CHECKPOINT_EVERY, (long long)rank);
 }
 
-static void write_private(struct puppet *puppet, uint64_t checkpoint)
+static void write_private(struct simulated_process *process, uint64_t checkpoint)
 {
     char path[64];
-    private_path(path, checkpoint, puppet->rank);
-    struct name_row file = stream_add_name(&puppet->stream, path);
-    puppet_begin(puppet, FUNCTION_open, OPEN, 0, file.name);
-    PUT(puppet, file.row, 13, 0644, 0, 0, 0, -2, 4096, 1 << 20, 1);
-    puppet_end(puppet, 0, 300000, 2000);
+    private_path(path, checkpoint, process->rank);
+    struct name_row file = stream_add_name(&process->stream, path);
+    simulated_begin(process, FUNCTION_open, OPEN, 0, file.name);
+    PUT(process, file.row, 13, 0644, 0, 0, 0, -2, 4096, 1 << 20, 1);
+    simulated_end(process, 0, 300000, 2000);
     for (int64_t plane = 0; plane < PLANES; plane++) {
-        puppet_begin(puppet, FUNCTION_pwrite, PWRITE, 0, file.name);
-        PUT(puppet, 0, file.row, PLANE_BYTES, 0, 0, plane * PLANE_BYTES, 8, 0);
-        puppet_end(puppet, PLANE_BYTES, 5000, 50);
+        simulated_begin(process, FUNCTION_pwrite, PWRITE, 0, file.name);
+        PUT(process, 0, file.row, PLANE_BYTES, 0, 0, plane * PLANE_BYTES, 8, 0);
+        simulated_end(process, PLANE_BYTES, 5000, 50);
     }
-    puppet_begin(puppet, FUNCTION_close, CLOSE, 0, file.name);
-    PUT(puppet, 0, file.row, 0);
-    puppet_end(puppet, 0, 50000, 50);
+    simulated_begin(process, FUNCTION_close, CLOSE, 0, file.name);
+    PUT(process, 0, file.row, 0);
+    simulated_end(process, 0, 50000, 50);
 }
 
-static void write_shared(struct puppet *puppet, uint64_t checkpoint)
+static void write_shared(struct simulated_process *process, uint64_t checkpoint)
 {
     char path[64];
     (void)snprintf(path, sizeof path, "/out/plot_%06d.dat", (int)(checkpoint + 1) * CHECKPOINT_EVERY);
-    struct name_row file = stream_add_name(&puppet->stream, path);
-    int64_t offset = puppet->rank * TILE_BYTES;
-    puppet_begin(puppet, FUNCTION_MPI_File_open, FILE_OPEN, 0, file.name);
-    PUT(puppet, 0, file.row, 5, -1, 0);
-    puppet_put_array(puppet, NULL, 0, 1);
-    PUT(puppet, 0);
-    puppet_end(puppet, 0, 500000, 2000);
+    struct name_row file = stream_add_name(&process->stream, path);
+    int64_t offset = process->rank * TILE_BYTES;
+    simulated_begin(process, FUNCTION_MPI_File_open, FILE_OPEN, 0, file.name);
+    PUT(process, 0, file.row, 5, -1, 0);
+    simulated_put_array(process, NULL, 0, 1);
+    PUT(process, 0);
+    simulated_end(process, 0, 500000, 2000);
 
-    puppet_begin(puppet, FUNCTION_MPI_File_write_at_all, WRITE_AT, 0, file.name);
-    PUT(puppet, 0, file.row, offset, 0, offset, TILE_BYTES / 8, DOUBLE, 8, 1, 0);
-    puppet_end(puppet, TILE_BYTES, 400000, 100);
-    puppet_begin(puppet, FUNCTION_pwrite, BENEATH, 1, file.name);
-    PUT(puppet, 0, file.row, TILE_BYTES, 0, 0, offset, 8, 0);
-    puppet_end(puppet, TILE_BYTES, 100000, 0);
+    simulated_begin(process, FUNCTION_MPI_File_write_at_all, WRITE_AT, 0, file.name);
+    PUT(process, 0, file.row, offset, 0, offset, TILE_BYTES / 8, DOUBLE, 8, 1, 0);
+    simulated_end(process, TILE_BYTES, 400000, 100);
+    simulated_begin(process, FUNCTION_pwrite, BENEATH, 1, file.name);
+    PUT(process, 0, file.row, TILE_BYTES, 0, 0, offset, 8, 0);
+    simulated_end(process, TILE_BYTES, 100000, 0);
 
-    puppet_begin(puppet, FUNCTION_MPI_File_close, FILE_CLOSE, 0, file.name);
-    PUT(puppet, 0, file.row, 0);
-    puppet_end(puppet, 0, 100000, 100);
+    simulated_begin(process, FUNCTION_MPI_File_close, FILE_CLOSE, 0, file.name);
+    PUT(process, 0, file.row, 0);
+    simulated_end(process, 0, 100000, 100);
 }
 
-static void run(struct puppet *puppet, int64_t ranks)
+static void run(struct simulated_process *process, int64_t ranks)
 {
-    struct grid grid = grid_of(puppet->rank, ranks);
-    set_up(puppet, &grid);
+    struct grid grid = grid_of(process->rank, ranks);
+    set_up(process, &grid);
     for (uint64_t step = 0; step < STEPS; step++) {
-        exchange(puppet, &grid);
+        exchange(process, &grid);
         if (step % CHECKPOINT_EVERY == CHECKPOINT_EVERY - 1) {
-            write_private(puppet, step / CHECKPOINT_EVERY);
-            write_shared(puppet, step / CHECKPOINT_EVERY);
+            write_private(process, step / CHECKPOINT_EVERY);
+            write_shared(process, step / CHECKPOINT_EVERY);
         }
     }
 }

@@ -133,7 +133,7 @@ ALWAYS_INLINE void set_word(struct event_reader *reader, enum event_column colum
 {
     struct builder *builder = &reader->builders[column];
     ((int32_t *)builder->values.data)[reader->rows] =
-        text == NULL ? 0 : (int32_t)string_table_recall(&builder->words, text, hint)->index;
+        text == NULL ? 0 : (int32_t)string_table_add_cached(&builder->words, text, hint)->index;
     set_presence(reader, column, text != NULL);
 }
 

@@ -103,7 +103,7 @@ static struct call_texts format_call(struct json_cache *cache, const rondo_call 
 
 static bool fill_entry(struct json_cache *cache, struct cache_entry *entry, const rondo_call *call, int offset)
 {
-    rondo_arg args[SCHEMA_MOST_PARAMS];
+    rondo_arg args[DESCRIPTOR_MOST_PARAMS];
     rondo_call model = *call;
     model.args = memcpy(args, call->args, call->function->param_count * sizeof *args);
     if (offset >= 0)

@@ -39,7 +39,7 @@ void options_apply(struct analysis *analysis, options options)
         else if (strcmp(options[0], "exe") == 0)
             *VECTOR_PUSH(&analysis->lasting, &programs, const char *) = options[1];
     }
-    if (!is_sound || !filter_fits(analysis->filter, analysis->trace, analysis->error))
+    if (!is_sound || !filter_check_ranks(analysis->filter, analysis->trace, analysis->error))
         analysis_fail(analysis, "%s", analysis->error->message);
     *VECTOR_PUSH(&analysis->lasting, &programs, const char *) = NULL;
     analysis->programs = VECTOR_ITEMS(&analysis->lasting, &programs, const char *);
@@ -72,7 +72,7 @@ static struct diagnosis diagnosis_of(struct analysis *analysis, options options)
     const char *text = option_value(options, "threshold");
     if (text != NULL && !thresholds_set(&thresholds, text, analysis->error))
         analysis_fail(analysis, "%s", analysis->error->message);
-    return diagnose(census_take(analysis, 0, 0), &thresholds);
+    return diagnose(io_profile_build(analysis, 0, 0), &thresholds);
 }
 
 static json_t *query_findings(struct analysis *analysis, options options)
@@ -87,14 +87,14 @@ static json_t *query_survey(struct analysis *analysis, options options)
 {
     analysis->skips_lines = true;
     struct diagnosis diagnosis = diagnosis_of(analysis, options);
-    const struct string_table *families = &diagnosis.census->files.families;
+    const struct string_table *families = &diagnosis.profile->files.families;
     double files = 0, shared = 0;
     for (size_t i = 0; i < families->words.count; i++) {
         const struct family *family = ITEM_OF(string_table_at(families, i), struct family);
-        files += load_transfers(&family->usage.load) > 0 ? family->files : 0;
-        shared += load_transfers(&family->usage.load) > 0 ? family->shared_files : 0;
+        files += sums_transfers(&family->usage.sums) > 0 ? family->files : 0;
+        shared += sums_transfers(&family->usage.sums) > 0 ? family->shared_files : 0;
     }
-    const struct usage *all = &diagnosis.census->times[0];
+    const struct usage *all = &diagnosis.profile->times[0];
     json_t *survey = diagnosis_json(&diagnosis);
     json_object_update_new(survey, json_pack("{s:f, s:f, s:I}", "files", files, "shared_files", shared, "io_ranks",
                                              (json_int_t)all->ranks));
@@ -104,14 +104,16 @@ static json_t *query_survey(struct analysis *analysis, options options)
 static json_t *query_heat(struct analysis *analysis, options options)
 {
     analysis_need_times(analysis);
-    const struct census *census = census_take(analysis, number_of(options, "rows"), number_of(options, "bins"));
-    mpi_heat_add(census);
+    const struct io_profile *profile =
+        io_profile_build(analysis, number_of(options, "rows"), number_of(options, "bins"));
+    mpi_heat_add(profile);
     json_t *ranks = json_array(), *cells = json_array();
-    for (size_t row = 0; row < census->heat_rows; row++)
-        json_array_append_new(ranks, json_integer(first_rank_of(row, analysis->info->ranks, census->heat_rows)));
-    for (const struct heat *heat = census->heat; heat < census->heat + census->heat_rows * census->heat_columns; heat++)
+    for (size_t row = 0; row < profile->heat_rows; row++)
+        json_array_append_new(ranks, json_integer(first_rank_of(row, analysis->info->ranks, profile->heat_rows)));
+    for (const struct heat *heat = profile->heat; heat < profile->heat + profile->heat_rows * profile->heat_columns;
+         heat++)
         json_array_append_new(cells,
-                              json_pack("[f, f, f]", heat->bytes[DEED_READ], heat->bytes[DEED_WRITE], heat->seconds));
+                              json_pack("[f, f, f]", heat->bytes[OP_READ], heat->bytes[OP_WRITE], heat->seconds));
     return json_pack("{s:o, s:o}", "ranks", ranks, "cells", cells);
 }
 

@@ -1,4 +1,4 @@
-"""tests/system/python.sh installs the wheel, records the traces in $TRACES, and puts `rondo` on the PATH."""
+"""tests/long/python.sh installs the wheel, records the traces in $TRACES, and puts `rondo` on the PATH."""
 
 import os
 import subprocess

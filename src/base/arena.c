@@ -134,7 +134,7 @@ void arena_close_cached(struct arena *arena)
     arena_close(arena);
 }
 
-void arenas_let_go(void)
+void arena_free_cache(void)
 {
     for (struct arena arena; take_cached(&arena);)
         arena_close(&arena);

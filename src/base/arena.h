@@ -70,7 +70,7 @@ void arena_close(struct arena *arena);
  * keeps its pages for the next user, until arena_free_cache(). */
 bool arena_open_cached(struct arena *arena);
 void arena_close_cached(struct arena *arena);
-void arenas_let_go(void);
+void arena_free_cache(void);
 /* Frees every allocation of an unlogged arena, but keeps the pages. */
 void arena_reset(struct arena *arena);
 /* Sets arena->error and jumps to the latest ARENA_TRY. The second form formats its message in the arena. */

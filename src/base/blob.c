@@ -5,7 +5,7 @@
 struct blob blob_make(size_t size)
 {
     void *data = pages_map(NULL, size + 1, PROT_READ | PROT_WRITE, 0);
-    return data == NULL ? NO_BUNDLE : (struct blob){data, size};
+    return data == NULL ? NO_BLOB : (struct blob){data, size};
 }
 
 struct blob blob_move(struct buffer *buffer)

@@ -9,7 +9,7 @@ struct blob {
     size_t size;
 };
 
-#define NO_BUNDLE ((struct blob){NULL, 0})
+#define NO_BLOB ((struct blob){NULL, 0})
 
 struct blob blob_make(size_t size);
 /* Moves the content of a buffer in an unlogged arena to a blob, and releases the buffer's pages as it goes. */

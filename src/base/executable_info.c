@@ -89,27 +89,27 @@ static const char *read_interpreter(int fd, char line[FIRST_LINE])
 /* Opening any other type of file, such as a FIFO, could block. */
 static bool is_regular(const char *path, struct stat *status)
 {
-    return system_stat(AT_FDCWD, path, status) == 0 && S_ISREG(status->st_mode);
+    return raw_stat(AT_FDCWD, path, status) == 0 && S_ISREG(status->st_mode);
 }
 
-struct program program_inspect(const char *path)
+struct program executable_inspect(const char *path)
 {
     struct program program = {0};
     char line[FIRST_LINE];
     struct stat status;
     for (int level = 0; level < MOST_INTERPRETERS && path != NULL && is_regular(path, &status); level++) {
         program = (struct program){.is_privileged = is_privileged(path, &status)};
-        int fd = system_open(path, O_RDONLY);
+        int fd = raw_open(path, O_RDONLY);
         if (fd < 0)
             break;
         inspect_elf(fd, &program);
         path = read_interpreter(fd, line);
-        system_close(fd);
+        raw_close(fd);
     }
     return program;
 }
 
-bool program_find(const char *name, const char *directories, char path[PATH_MAX])
+bool executable_find(const char *name, const char *directories, char path[PATH_MAX])
 {
     size_t name_size = strlen(name) + 1;
     const char *at = strchr(name, '/') != NULL ? "" : directories != NULL ? directories : "/bin:/usr/bin";

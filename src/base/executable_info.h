@@ -10,6 +10,7 @@
 /* Rondo marks programs and libraries with ELF notes of this name, which `strip` does not remove. */
 #define RONDO_NOTE "Rondo"
 #define TRACER_NOTE_TYPE 1 /* the module holds a copy of the tracer */
+#define REPLAY_NOTE_TYPE 2 /* the program is rondo-replay */
 #define NOTE_HEADER(type) ".pushsection .note.rondo, \"a\", %note\n.balign 4\n.long 6, 0, " #type "\n"
 #define DEFINE_RONDO_NOTE(type) __asm__(NOTE_HEADER(type) ".asciz \"" RONDO_NOTE "\"\n.balign 4\n.popsection")
 _Static_assert(sizeof RONDO_NOTE == 6, "the note gives the size of its name");
@@ -24,9 +25,9 @@ struct program {
 };
 
 /* For a script, this describes the interpreter. All fields are false if the file cannot be read. */
-struct program program_inspect(const char *path);
+struct program executable_inspect(const char *path);
 /* Finds a program as execvp() does. `directories` is like PATH, or NULL for the default. */
-bool program_find(const char *name, const char *directories, char path[PATH_MAX]);
+bool executable_find(const char *name, const char *directories, char path[PATH_MAX]);
 
 struct elf_note {
     const uint8_t *data; /* NULL if there is no such note */

@@ -10,8 +10,8 @@ static bool is_plain(uint8_t byte)
 /* Prints the character at `at`, which is not plain ASCII, and returns its length in bytes. */
 static size_t put_special(struct printer *printer, const uint8_t *at, size_t left)
 {
-    size_t length = text_character_length(at, left);
-    if (length > 0 && text_printable_length(at, left) == 0) {
+    size_t length = utf8_sequence_length(at, left);
+    if (length > 0 && utf8_printable_length(at, left) == 0) {
         put_formatted(printer, "\\u%04x", at[1]);
     } else if (length > 0) {
         put_bytes(printer, at, length);

@@ -5,7 +5,7 @@
  * byte. In text it becomes \xXX. */
 #pragma once
 
-#include "base/output_buffer.h"
+#include "base/buffered_printer.h"
 
 /* Prints the escaped text without quotes around it. */
 void put_escaped(struct printer *printer, struct slice text);

@@ -1,6 +1,6 @@
 #include "base/utf8.h"
 
-size_t text_character_length(const uint8_t *at, size_t left)
+size_t utf8_sequence_length(const uint8_t *at, size_t left)
 {
     size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
     if (at[0] < 0xc2 || at[0] > 0xf4 || length > left)
@@ -14,18 +14,18 @@ size_t text_character_length(const uint8_t *at, size_t left)
 }
 
 /* Terminals obey the C1 controls too, as characters or as single bytes. */
-size_t text_printable_length(const uint8_t *at, size_t left)
+size_t utf8_printable_length(const uint8_t *at, size_t left)
 {
     if (at[0] < 0x80)
         return at[0] >= ' ' && at[0] != 0x7f;
-    size_t length = text_character_length(at, left);
+    size_t length = utf8_sequence_length(at, left);
     return length == 2 && at[0] == 0xc2 && at[1] < 0xa0 ? 0 : length;
 }
 
-void text_sanitize(char *text)
+void utf8_sanitize(char *text)
 {
     for (size_t left = strlen(text), length; left > 0; text += length, left -= length) {
-        length = text_printable_length((const uint8_t *)text, left);
+        length = utf8_printable_length((const uint8_t *)text, left);
         if (length == 0)
             text[length++] = '?';
     }

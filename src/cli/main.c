@@ -59,7 +59,7 @@ static bool open_traces(struct request *request)
     for (size_t i = 0; i < (command->takes == OPTIONAL_TRACE ? request->operands.count : command->trace_count); i++) {
         const char *path = request->operands.items[i];
         rondo_trace *trace = request->traces[i] = rondo_open(path, &request->error);
-        if (trace == NULL || !filter_fits(&request->filter, trace, &request->error))
+        if (trace == NULL || !filter_check_ranks(&request->filter, trace, &request->error))
             return false;
         if (request->parallel.rank != 0)
             continue;

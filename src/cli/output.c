@@ -60,8 +60,8 @@ static void open_output(struct analysis *analysis, struct output *output, const 
     bool exists = realpath(output->path, real) != NULL;
     output->path = exists ? arena_string(&analysis->lasting, real, strlen(real)) : output->path;
     const char *slash = strrchr(output->path, '/');
-    char *name = analysis_print(&analysis->lasting, "%.*s.rondo.XXXXXX",
-                                slash == NULL ? 0 : (int)(slash - output->path) + 1, output->path);
+    char *name = arena_printf(&analysis->lasting, "%.*s.rondo.XXXXXX",
+                              slash == NULL ? 0 : (int)(slash - output->path) + 1, output->path);
     int fd = mkstemp(name);
     output->temporary = fd < 0 ? NULL : name;
     if (fd >= 0 && permissions_follow(fd, exists ? status.st_mode & ACCESSPERMS : permissions_default(false), traces))

@@ -118,14 +118,14 @@ void column_append(struct arena *arena, struct column *column, int64_t value, ui
 }
 
 struct appending {
-    struct walk walk;
+    struct series_walk walk;
     struct arena *arena;
     struct column *column;
     const size_t *map;
     size_t limit;
 };
 
-static void append_run(struct walk *walk, int64_t first, int64_t delta, uint64_t count)
+static void append_run(struct series_walk *walk, int64_t first, int64_t delta, uint64_t count)
 {
     const struct appending *to = (struct appending *)walk;
     if (to->map == NULL) {
@@ -142,13 +142,13 @@ static void append_run(struct walk *walk, int64_t first, int64_t delta, uint64_t
 }
 
 /* If one round of a repeat only lengthens the column's run or open repeat, all other rounds can be added at once. */
-static uint64_t append_rounds(struct walk *walk, struct series_range round, int64_t drift, uint64_t rounds)
+static uint64_t append_rounds(struct series_walk *walk, struct series_range round, int64_t drift, uint64_t rounds)
 {
     const struct appending *to = (struct appending *)walk;
     struct column *column = to->column, before = *column;
     struct cycle *runs = column->history == 0 ? NULL : &((struct history *)arena_at(to->arena, column->history))->runs;
     uint64_t mispredictions = runs == NULL ? 0 : runs->mispredictions, length = round.to - round.from;
-    walk_range(walk, round);
+    series_walk_range(walk, round);
     if (column->delta != before.delta || (to->map != NULL && drift != 0))
         return 1;
     if (column->run == before.run + length)
@@ -167,7 +167,7 @@ void column_append_range(struct arena *arena, struct column *column, struct slic
 {
     struct series parsed = series_parse(arena, series);
     struct appending appending = {{&parsed, append_run, append_rounds}, arena, column, map, limit};
-    walk_range(&appending.walk, (struct series_range){from, to, 0});
+    series_walk_range(&appending.walk, (struct series_range){from, to, 0});
 }
 
 void column_append_mapped(struct arena *arena, struct column *column, struct slice series, uint64_t count,

@@ -35,7 +35,7 @@ static struct blob try_edit(struct arena *arena, struct blob bundle, contents_ed
 {
     jmp_buf jump;
     if (!ARENA_TRY(arena, jump))
-        return NO_BUNDLE;
+        return NO_BLOB;
     struct contents contents = contents_of_bundle(arena, bundle);
     edit(arena, &contents, context);
     return bundle_of_contents(arena, &contents);
@@ -45,7 +45,7 @@ struct blob bundle_edit(struct blob bundle, contents_editor *edit, void *context
 {
     struct arena arena = {0};
     struct blob edited =
-        bundle.data != NULL && arena_open_cached(&arena) ? try_edit(&arena, bundle, edit, context) : NO_BUNDLE;
+        bundle.data != NULL && arena_open_cached(&arena) ? try_edit(&arena, bundle, edit, context) : NO_BLOB;
     arena_close_cached(&arena);
     return edited;
 }
@@ -146,7 +146,7 @@ struct blob bundle_merge(struct blob left, struct blob right)
 {
     struct merging merging = {.right = right};
     bool can_merge = right.data != NULL && arena_open_cached(&merging.spare);
-    struct blob merged = can_merge ? bundle_edit(left, add_right, &merging) : NO_BUNDLE;
+    struct blob merged = can_merge ? bundle_edit(left, add_right, &merging) : NO_BLOB;
     arena_close_cached(&merging.spare);
     return merged;
 }
@@ -159,7 +159,7 @@ struct blob bundle_join(struct blob left, struct blob right)
     return merged;
 }
 
-void pile_add(struct bundle_pile *merger, struct blob bundle)
+void bundle_merger_add(struct bundle_merger *merger, struct blob bundle)
 {
     unsigned bit = 0;
     for (; merger->count >> bit & 1; bit++)
@@ -168,9 +168,9 @@ void pile_add(struct bundle_pile *merger, struct blob bundle)
     merger->count++;
 }
 
-struct blob pile_take(struct bundle_pile *merger)
+struct blob bundle_merger_finish(struct bundle_merger *merger)
 {
-    struct blob all = NO_BUNDLE;
+    struct blob all = NO_BLOB;
     for (bool is_first = true; merger->count != 0; merger->count &= merger->count - 1, is_first = false) {
         struct blob earlier = merger->joined[__builtin_ctzll(merger->count)];
         all = is_first ? earlier : bundle_join(earlier, all);

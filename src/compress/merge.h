@@ -18,7 +18,7 @@ struct job_clock {
 /* Exports a stream from its arena, which must be between calls or rolled back. The work keeps to image->limit. */
 struct blob bundle_of_stream(const struct arena *image, struct job_clock clock);
 
-struct absence {
+struct missing_ranks {
     uint64_t first, count;      /* of the ranks */
     uint64_t lost;              /* their calls, where that is known */
     bool timed;                 /* the other ranks have times */
@@ -26,7 +26,7 @@ struct absence {
 };
 
 /* Returns a bundle with an empty stream, marked as missing, for each of the ranks. */
-struct blob bundle_of_absence(struct absence absence, struct job_clock clock);
+struct blob bundle_of_missing_ranks(struct missing_ranks missing_ranks, struct job_clock clock);
 
 /* Returns a bundle with the streams of `left` followed by those of `right`. */
 struct blob bundle_merge(struct blob left, struct blob right);
@@ -34,14 +34,14 @@ struct blob bundle_merge(struct blob left, struct blob right);
 struct blob bundle_join(struct blob left, struct blob right);
 
 /* Joins bundles as they arrive, in a balanced tree. A zeroed merger is empty. */
-struct bundle_pile {
+struct bundle_merger {
     uint64_t count;
     struct blob joined[64]; /* one for each set bit of the count */
 };
 
-void pile_add(struct bundle_pile *merger, struct blob bundle);
+void bundle_merger_add(struct bundle_merger *merger, struct blob bundle);
 /* Returns all the added bundles as one, and empties the merger. Returns NO_BLOB if it was empty. */
-struct blob pile_take(struct bundle_pile *merger);
+struct blob bundle_merger_finish(struct bundle_merger *merger);
 
 /* A bundle in parsed form. */
 struct contents {

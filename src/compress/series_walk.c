@@ -1,6 +1,6 @@
 #include "compress/series_walk.h"
 
-static void walk_block(struct walk *walk, const struct series_op *op, struct series_range part)
+static void walk_block(struct series_walk *walk, const struct series_op *op, struct series_range part)
 {
     uint64_t base = (uint64_t)op->before + part.shift, value = base;
     for (uint64_t i = op->plain ? part.from : 0; i < part.to; i++) {
@@ -10,7 +10,7 @@ static void walk_block(struct walk *walk, const struct series_op *op, struct ser
     }
 }
 
-static void walk_repeat(struct walk *walk, const struct series_op *op, struct series_range part)
+static void walk_repeat(struct series_walk *walk, const struct series_op *op, struct series_range part)
 {
     const struct series_op *body = op - op->back;
     uint64_t period = op->start - body->start;
@@ -22,12 +22,12 @@ static void walk_repeat(struct walk *walk, const struct series_op *op, struct se
         if (length == period)
             length *= walk->take_rounds(walk, round, drift, (part.to - part.from) / period);
         else
-            walk_range(walk, round);
+            series_walk_range(walk, round);
         part.from += length;
     }
 }
 
-void walk_range(struct walk *walk, struct series_range range)
+void series_walk_range(struct series_walk *walk, struct series_range range)
 {
     const struct series *series = walk->series;
     if (range.from == 0 && range.to > 0)
@@ -46,13 +46,13 @@ void walk_range(struct walk *walk, struct series_range range)
 }
 
 struct counting {
-    struct walk walk;
+    struct series_walk walk;
     struct arena *arena;
     uint64_t weight, *counts;
     size_t limit;
 };
 
-static void count_run(struct walk *walk, int64_t first, int64_t delta, uint64_t count)
+static void count_run(struct series_walk *walk, int64_t first, int64_t delta, uint64_t count)
 {
     struct counting *counting = (struct counting *)walk;
     uint64_t alike = delta == 0 ? count : 1;
@@ -63,12 +63,12 @@ static void count_run(struct walk *walk, int64_t first, int64_t delta, uint64_t 
     }
 }
 
-static uint64_t count_rounds(struct walk *walk, struct series_range round, int64_t drift, uint64_t rounds)
+static uint64_t count_rounds(struct series_walk *walk, struct series_range round, int64_t drift, uint64_t rounds)
 {
     struct counting inner = *(struct counting *)walk;
     uint64_t alike = drift == 0 ? rounds : 1;
     inner.weight *= alike;
-    walk_range(&inner.walk, round);
+    series_walk_range(&inner.walk, round);
     return alike;
 }
 
@@ -77,5 +77,5 @@ void series_count_values(struct arena *arena, const struct series *series, struc
 {
     struct counting counting = {{series, count_run, count_rounds}, arena, (uint64_t)weight, NULL, limit};
     counting.counts = counts;
-    walk_range(&counting.walk, range);
+    series_walk_range(&counting.walk, range);
 }

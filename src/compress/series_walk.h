@@ -9,16 +9,16 @@ struct series_range {
     uint64_t from, to, shift;
 };
 
-struct walk {
+struct series_walk {
     const struct series *series;
     /* Takes `count` values, which start at `first` and go up by `delta`. */
-    void (*take_run)(struct walk *walk, int64_t first, int64_t delta, uint64_t count);
+    void (*take_run)(struct series_walk *walk, int64_t first, int64_t delta, uint64_t count);
     /* Takes `rounds` rounds, each `drift` above the one before. It passes the first to series_walk_range(), and returns
      * how many rounds it has accounted for, at least 1. */
-    uint64_t (*take_rounds)(struct walk *walk, struct series_range round, int64_t drift, uint64_t rounds);
+    uint64_t (*take_rounds)(struct series_walk *walk, struct series_range round, int64_t drift, uint64_t rounds);
 };
 
-void walk_range(struct walk *walk, struct series_range range);
+void series_walk_range(struct series_walk *walk, struct series_range range);
 
 /* Adds `weight` to counts[v] for each value v in the range. Fails the arena unless all are below `limit`. */
 void series_count_values(struct arena *arena, const struct series *series, struct series_range range, int64_t weight,

@@ -277,7 +277,7 @@ static void export_order(struct exporter *exporter, struct field *fields)
 /* Returns 1 + the entity of the placeholder for a call that has not returned. */
 static size_t link_to_call(struct exporter *exporter, uint32_t depth)
 {
-    uint64_t word = exporter->state->under_way[depth];
+    uint64_t word = exporter->state->active_calls[depth];
     return 1 +
            export_placeholder(exporter, (struct token_key){.function = (ref)word, .site = word >> 32, .depth = depth});
 }
@@ -286,7 +286,7 @@ static void export_stop(struct exporter *exporter, struct field *fields)
 {
     const struct stream_state *state = exporter->state;
     uint32_t depth = 0;
-    while (state->stop == STOP_CUT && depth < STREAM_DEPTHS && state->under_way[depth] != 0)
+    while (state->stop == STOP_CUT && depth < STREAM_DEPTHS && state->active_calls[depth] != 0)
         depth++;
     fields[STREAM_STOP] = constant_field(exporter, state->stop, depth > 0 ? link_to_call(exporter, 0) : 0);
     fields[STREAM_STOP_BENEATH] = constant_field(exporter, 0, depth > 1 ? link_to_call(exporter, depth - 1) : 0);
@@ -401,7 +401,7 @@ static struct blob try_export(struct arena *arena, const struct arena *image, st
 {
     jmp_buf jump;
     if (!ARENA_TRY(arena, jump))
-        return NO_BUNDLE;
+        return NO_BLOB;
     struct exporter exporter = {.image = image, .state = arena_at(image, arena_header(image)->root), .arena = arena};
     const struct stream_state *state = exporter.state;
     struct contents contents = {.calls = export_section(&exporter)};
@@ -418,7 +418,7 @@ struct blob bundle_of_stream(const struct arena *image, struct job_clock clock)
 {
     struct arena arena;
     if (!arena_open_cached(&arena))
-        return NO_BUNDLE;
+        return NO_BLOB;
     arena.limit = image->limit;
     struct blob bundle = try_export(&arena, image, clock);
     arena_close_cached(&arena);

@@ -209,7 +209,7 @@ void stream_push_early(struct stream *stream, const struct token *token)
 }
 
 /* A stream that filled up meanwhile lacks some of the values. */
-void stream_settle_early(struct stream *stream, const struct token *token)
+void stream_finish_early(struct stream *stream, const struct token *token)
 {
     IN_ORDER();
     if (!stream->full)
@@ -332,8 +332,8 @@ void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uin
     slow[at] = (struct stream_slow_call){token, start, duration};
 }
 
-struct usual_times stream_time_anew(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
-                                    uint64_t bytes, uint64_t longest)
+struct usual_times stream_time_and_learn(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
+                                         uint64_t bytes, uint64_t longest)
 {
     const struct stream_state *state = stream->state;
     start = larger(start, state->idle);

@@ -89,7 +89,7 @@ struct token {
         uint64_t news;
         int16_t wait, patience;
         bool is_watching;
-    } echo; /* private to the tracer's repeat path, which begins the streaks */
+    } repeat; /* private to the tracer's repeat path, which begins the streaks */
     struct column columns[];
 };
 
@@ -125,8 +125,8 @@ struct stream_state {
     bool timed, exact;
     enum stop stop; /* the caller of the export sets this */
     double nanoseconds_per_tick;
-    uint64_t under_way[STREAM_DEPTHS]; /* active_call_of() for the calls that the thread is in, outermost first */
-    _Atomic uint32_t hold;             /* a reader of the image asks the thread to begin no call */
+    uint64_t active_calls[STREAM_DEPTHS]; /* active_call_of() for the calls that the thread is in, outermost first */
+    _Atomic uint32_t hold;                /* a reader of the image asks the thread to begin no call */
     struct early_call early[STREAM_DEPTHS];
     struct name_row host;
     ref previous;                  /* the last token of depth 0 */
@@ -190,7 +190,7 @@ static inline void stream_push(struct stream *stream, const struct token *token)
 
 /* The first pushes a token whose values will come later, and the second says that they came. See unfinished_calls.h. */
 void stream_push_early(struct stream *stream, const struct token *token);
-void stream_settle_early(struct stream *stream, const struct token *token);
+void stream_finish_early(struct stream *stream, const struct token *token);
 
 /* A streak is a run of a token's calls that differ only in the `moving` columns. This begins one if the last two calls
  * agreed in all other columns. Each call of a streak adds 1 to token->repeats in place of putting those other values.
@@ -221,7 +221,7 @@ ALWAYS_INLINE struct keyed_tally *stream_gaps(struct stream *stream, struct toke
 }
 
 /* Subtracts ticks that the tracer spent from the next gap. */
-ALWAYS_INLINE void stream_discount(struct stream_state *state, uint64_t ticks)
+ALWAYS_INLINE void stream_add_overhead(struct stream_state *state, uint64_t ticks)
 {
     state->idle += ticks;
     state->overhead += ticks;
@@ -283,8 +283,8 @@ struct usual_times {
 
 /* Does stream_time() for a call of depth 0, and returns the usual times. They hold for calls with as many bytes on the
  * same file that take up to `longest`, until the token is timed in another way. */
-struct usual_times stream_time_anew(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
-                                    uint64_t bytes, uint64_t longest);
+struct usual_times stream_time_and_learn(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
+                                         uint64_t bytes, uint64_t longest);
 
 /* Records a call's times if they are the usual ones. Otherwise it does nothing and returns false. */
 ALWAYS_INLINE bool stream_time_as_usual(struct stream_state *state, const struct usual_times *usual,

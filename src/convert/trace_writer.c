@@ -1,10 +1,10 @@
 #include "convert/trace_writer.h"
 
 #include "compress/trace_notes.h"
-#include "convert/place_trace.h"
-#include "format/column_traits.h"
-#include "format/phrases.h"
+#include "convert/save_trace.h"
 #include "format/secret_masking.h"
+#include "format/text_phrases.h"
+#include "format/token_traits.h"
 
 /* Ticks are so fine that a mean duration of a few nanoseconds still adds up to the right total. */
 enum { TICKS_PER_NANOSECOND = 16, LONG_GAP_NANOSECONDS = 12000 };
@@ -14,7 +14,7 @@ static void release(void *data)
     struct writer *writer = data;
     if (writer->is_open)
         stream_close(&writer->stream);
-    blob_free(pile_take(&writer->pile));
+    blob_free(bundle_merger_finish(&writer->pile));
 }
 
 static _Noreturn void fail_for_memory(struct writer *writer)
@@ -29,7 +29,7 @@ void writer_open(struct writer *writer)
 
 static struct name_row row_of(struct writer *writer, const char *name, size_t hint)
 {
-    struct name_row *row = ITEM_OF(string_table_recall(&writer->names, name, hint), struct name_row);
+    struct name_row *row = ITEM_OF(string_table_add_cached(&writer->names, name, hint), struct name_row);
     if (UNLIKELY(row->name == 0))
         *row = stream_add_name(&writer->stream, writer->rename == NULL ? name : writer->rename(writer->context, name));
     return *row;
@@ -69,7 +69,7 @@ void writer_end(struct writer *writer)
     if (writer->stream.full)
         fail_for_memory(writer);
     struct job_clock clock = {writer->origin * 1e9, writer->job_seconds * 1e9, writer->ranks};
-    pile_add(&writer->pile, bundle_of_stream(&writer->stream.arena, clock));
+    bundle_merger_add(&writer->pile, bundle_of_stream(&writer->stream.arena, clock));
     stream_close(&writer->stream);
     writer->is_open = false;
 }
@@ -81,12 +81,12 @@ size_t writer_save(struct writer *writer, const struct job *job, const char *pat
     char *command = arena_string(&writer->analysis->lasting, job->command, strlen(job->command));
     secrets_mask(command, strlen(command), false);
     masked.command = command;
-    struct blob streams = bundle_with_notes(pile_take(&writer->pile), writer->notes),
-                file = file_encode(&masked, streams);
+    struct blob streams = bundle_with_notes(bundle_merger_finish(&writer->pile), writer->notes),
+                file = container_encode(&masked, streams);
     blob_free(streams);
     if (file.data == NULL)
         fail_for_memory(writer);
-    bool is_placed = place_trace(path, file, true, writer->analysis->error);
+    bool is_placed = save_trace(path, file, true, writer->analysis->error);
     blob_free(file);
     if (!is_placed)
         analysis_fail(writer->analysis, "%s", writer->analysis->error->message);
@@ -141,7 +141,7 @@ static void choose_token(struct writer *writer, struct call_template *template, 
     }
     if (LIKELY(is_same))
         return;
-    struct token_traits traits = traits_of(template->layout);
+    struct token_traits traits = token_traits_of(template->layout);
     template->key.depth = (uint32_t)depth;
     template->token = stream_token(&writer->stream, &template->key, &traits);
     if (template->token == NULL)
@@ -238,7 +238,7 @@ uint64_t writer_ticks(const struct writer *writer, double since_job_start)
 void writer_put(struct writer *writer, struct call_template *template, const rondo_call *call, size_t depth,
                 double start, double seconds)
 {
-    int64_t rows[SCHEMA_MOST_NAMES] = {0};
+    int64_t rows[DESCRIPTOR_MOST_NAMES] = {0};
     depth = smaller(depth, STREAM_DEPTHS - 1);
     choose_token(writer, template, call, depth, rows);
     put_values(writer, template, call, rows);

@@ -19,7 +19,7 @@ struct writer {
     uint64_t ranks;
     struct slice notes; /* for bundle_with_notes() */
 
-    struct bundle_pile pile;
+    struct bundle_merger pile;
     struct stream stream;
     bool is_open;
     double origin; /* the stream's start, in seconds from the start of the job */

@@ -2,16 +2,16 @@
 
 #include "base/hash_table.h"
 
-ElfW(Phdr) code_layout_table(const ElfW(Phdr) * segments, size_t count)
+ElfW(Phdr) build_id_fallback_segment(const ElfW(Phdr) * segments, size_t count)
 {
     ElfW(Phdr) table = {0};
     for (size_t i = 0; i < count; i++)
         table = segments[i].p_type == PT_GNU_EH_FRAME ? segments[i] : table;
-    table.p_filesz = smaller(table.p_filesz, CODE_LAYOUT_TABLE_BYTES);
+    table.p_filesz = smaller(table.p_filesz, BUILD_ID_FALLBACK_BYTES);
     return table;
 }
 
-uint64_t code_layout_hash(const ElfW(Phdr) * segments, size_t count, struct slice table)
+uint64_t build_id_fallback_hash(const ElfW(Phdr) * segments, size_t count, struct slice table)
 {
     uint64_t hash = hash_bytes(table.data, table.size, 0);
     for (size_t i = 0; i < count; i++)

@@ -6,9 +6,9 @@
 
 #include <link.h>
 
-enum { CODE_LAYOUT_TABLE_BYTES = 4096 };
+enum { BUILD_ID_FALLBACK_BYTES = 4096 };
 
 /* Returns the part of the PT_GNU_EH_FRAME segment that is hashed. Its p_filesz is 0 if there is no such segment. */
-ElfW(Phdr) code_layout_table(const ElfW(Phdr) * segments, size_t count);
+ElfW(Phdr) build_id_fallback_segment(const ElfW(Phdr) * segments, size_t count);
 /* Returns the hash. `table` holds the bytes of that part. */
-uint64_t code_layout_hash(const ElfW(Phdr) * segments, size_t count, struct slice table);
+uint64_t build_id_fallback_hash(const ElfW(Phdr) * segments, size_t count, struct slice table);

@@ -153,7 +153,7 @@ static struct blob try_encode(struct arena *arena, const struct encoding *encodi
 {
     jmp_buf jump;
     if (!ARENA_TRY(arena, jump))
-        return NO_BUNDLE;
+        return NO_BLOB;
     struct buffer out = {.arena = arena};
     encoding->write(&out, encoding);
     return blob_move(&out);
@@ -162,7 +162,7 @@ static struct blob try_encode(struct arena *arena, const struct encoding *encodi
 static struct blob encode(const struct encoding *encoding)
 {
     struct arena arena;
-    struct blob bytes = arena_open_cached(&arena) ? try_encode(&arena, encoding) : NO_BUNDLE;
+    struct blob bytes = arena_open_cached(&arena) ? try_encode(&arena, encoding) : NO_BLOB;
     arena_close_cached(&arena);
     return bytes;
 }
@@ -174,8 +174,8 @@ static void write_file(struct buffer *out, const struct encoding *encoding)
     write_job(&job, encoding->job, contents.calls);
     /* All the room at once, so that a large trace is not copied as it grows. */
     size_t unpacked = job.size + contents.calls.size + contents.timing.size + contents.exact.size;
-    buffer_room(out, FILE_HEADER_BYTES + ZSTD_compressBound(unpacked) + 1024);
-    out->size = FILE_HEADER_BYTES;
+    buffer_room(out, CONTAINER_HEADER_BYTES + ZSTD_compressBound(unpacked) + 1024);
+    out->size = CONTAINER_HEADER_BYTES;
     write_section(out, "JOB ", buffer_slice(&job));
     write_section(out, "CALL", contents.calls);
     if (contents.timing.size > 0)
@@ -190,7 +190,7 @@ static void write_file(struct buffer *out, const struct encoding *encoding)
     store_fixed(out->data + HEADER_CHECKSUM, hash_bytes(out->data, HEADER_CHECKSUM, 0), 8);
 }
 
-struct blob file_encode(const struct job *job, struct blob streams)
+struct blob container_encode(const struct job *job, struct blob streams)
 {
     return encode(&(struct encoding){write_file, streams, job, 0, NULL});
 }
@@ -200,7 +200,7 @@ static void write_mark(struct buffer *out, const struct encoding *encoding)
     write_section(out, encoding->tag, slice_of_string(""));
 }
 
-struct blob file_encode_mark(enum container_mark mark)
+struct blob container_encode_mark(enum container_mark mark)
 {
     return encode(&(struct encoding){.write = write_mark, .tag = MARKS[mark]});
 }
@@ -216,21 +216,21 @@ static void write_tail(struct buffer *out, const struct encoding *encoding)
     write_section(out, "TAIL", buffer_slice(&tail));
 }
 
-struct blob file_encode_tail(uint64_t rank, struct blob streams)
+struct blob container_encode_tail(uint64_t rank, struct blob streams)
 {
     return encode(&(struct encoding){write_tail, streams, NULL, rank, NULL});
 }
 
-bool file_has_magic(struct slice start)
+bool container_has_magic(struct slice start)
 {
     return start.size > 0 && memcmp(start.data, MAGIC, smaller(start.size, sizeof MAGIC)) == 0;
 }
 
 static int check_header(struct arena *arena, struct slice bytes)
 {
-    if (!file_has_magic(bytes))
+    if (!container_has_magic(bytes))
         arena_fail(arena, bytes.size == 0 ? "not a Rondo trace: the file is empty" : "not a Rondo trace");
-    if (bytes.size < FILE_HEADER_BYTES)
+    if (bytes.size < CONTAINER_HEADER_BYTES)
         arena_fail(arena, "the trace is truncated within its header");
     /* A newer version may lay out the rest of the header differently, so this check comes before the checksum. */
     uint64_t version = fixed_at(bytes.data + HEADER_VERSION, 4), size = fixed_at(bytes.data + HEADER_SIZE, 8);
@@ -287,8 +287,8 @@ static struct job try_to_decode_job(struct arena *arena, struct slice start)
         return (struct job){0};
     struct decoding decoding = begin_decoding(arena, (size_t)8 * LONGEST_TEXT);
     struct input input = input_of(arena, start);
-    const uint8_t *header = read_bytes(&input, FILE_HEADER_BYTES + 12).data + FILE_HEADER_BYTES;
-    if (!file_has_magic(start) || memcmp(header, "JOB ", 4) != 0)
+    const uint8_t *header = read_bytes(&input, CONTAINER_HEADER_BYTES + 12).data + CONTAINER_HEADER_BYTES;
+    if (!container_has_magic(start) || memcmp(header, "JOB ", 4) != 0)
         input_damaged(&input);
     struct slice job = decompress(&decoding, read_bytes(&input, fixed_at(header + 4, 8)));
     struct trace_file file = {(int)fixed_at(start.data + HEADER_VERSION, 4),
@@ -297,7 +297,7 @@ static struct job try_to_decode_job(struct arena *arena, struct slice start)
     return file.job;
 }
 
-struct job file_decode_job(struct slice start)
+struct job container_decode_job(struct slice start)
 {
     struct arena arena;
     struct job job = arena_open_cached(&arena) ? try_to_decode_job(&arena, start) : (struct job){0};
@@ -356,7 +356,7 @@ struct section_walk {
 
 static struct section_walk begin_sections(struct arena *arena, struct slice bytes)
 {
-    return (struct section_walk){arena, bytes, FILE_HEADER_BYTES, 4 * bytes.size, false};
+    return (struct section_walk){arena, bytes, CONTAINER_HEADER_BYTES, 4 * bytes.size, false};
 }
 
 /* Returns the next section, or a slice whose data is NULL after the last. */
@@ -382,24 +382,24 @@ static struct slice next_section(struct section_walk *walk)
     return (struct slice){NULL, 0};
 }
 
-void file_copy_sound_sections(struct slice bytes, struct buffer *out)
+void container_copy_valid_sections(struct slice bytes, struct buffer *out)
 {
     check_header(out->arena, bytes);
-    write_bytes(out, bytes.data, FILE_HEADER_BYTES);
+    write_bytes(out, bytes.data, CONTAINER_HEADER_BYTES);
     struct section_walk walk = begin_sections(out->arena, bytes);
     for (struct slice section;
          (section = next_section(&walk)).data != NULL && memcmp(section.data, MARKS[MARK_RECOVERED], 4) != 0;)
         write_bytes(out, section.data, section.size);
 }
 
-struct trace_file file_decode(struct arena *arena, struct slice bytes)
+struct trace_file container_decode(struct arena *arena, struct slice bytes)
 {
     int version = check_header(arena, bytes);
     struct vector sections = {0};
     struct section_walk walk = begin_sections(arena, bytes);
     for (struct slice section; (section = next_section(&walk)).data != NULL;)
         *VECTOR_PUSH(arena, &sections, struct slice) = section;
-    struct decoding decoding = begin_decoding(arena, limit_on(MEMORY_FOR_SECTIONS, bytes.size));
+    struct decoding decoding = begin_decoding(arena, memory_limit(MEMORY_FOR_SECTIONS, bytes.size));
     struct trace_file *file = &decoding.file;
     *file = (struct trace_file){.version = version, .has_damaged_tail = walk.has_damage};
     for (size_t i = 0; i < sections.count; i++) {

@@ -3,7 +3,7 @@
 
 #include "compress/merge.h"
 
-enum { FORMAT_VERSION = 2, FILE_HEADER_BYTES = 32 };
+enum { FORMAT_VERSION = 2, CONTAINER_HEADER_BYTES = 32 };
 
 /* What is known of the job as a whole. */
 struct job {
@@ -43,7 +43,7 @@ struct trace_file {
 };
 
 /* Returns the bytes of a trace file that holds a bundle's streams. */
-struct blob file_encode(const struct job *job, struct blob streams);
+struct blob container_encode(const struct job *job, struct blob streams);
 /* A mark is an empty section. Marks and tails are appended to a trace file after it has been written. */
 enum container_mark {
     MARK_LATE,      /* a node has calls that the trace lacks */
@@ -51,16 +51,16 @@ enum container_mark {
     MARK_RECOVERED, /* `rondo recover` added what follows */
 };
 
-struct blob file_encode_mark(enum container_mark mark);
-struct blob file_encode_tail(uint64_t rank, struct blob streams);
+struct blob container_encode_mark(enum container_mark mark);
+struct blob container_encode_tail(uint64_t rank, struct blob streams);
 /* Returns the size that some bytes would have as a section's content, with or without the zstd dictionary. */
 size_t container_compressed_size(struct arena *arena, struct slice bytes, bool uses_dictionary);
 
 /* Returns whether a file that starts with these bytes could be a trace. */
-bool file_has_magic(struct slice start);
+bool container_has_magic(struct slice start);
 /* Reads only the job, without its strings, from the start of a file. On failure the result has 0 ranks. */
-struct job file_decode_job(struct slice start);
+struct job container_decode_job(struct slice start);
 /* Checks and decompresses a whole file. Fails the arena, with the cause, if the bytes are not a valid trace. */
-struct trace_file file_decode(struct arena *arena, struct slice bytes);
+struct trace_file container_decode(struct arena *arena, struct slice bytes);
 /* Copies a file without its damaged tails, and without the sections that recovery appended. */
-void file_copy_sound_sections(struct slice bytes, struct buffer *out);
+void container_copy_valid_sections(struct slice bytes, struct buffer *out);

@@ -88,14 +88,14 @@ bool layout_parse(struct slice descriptor, struct layout *layout)
     layout->param_count = layout->column_count = layout->name_count = 0;
     while (descriptor.size > 0) {
         struct param_layout *param = &layout->params[layout->param_count];
-        if (layout->param_count++ == SCHEMA_MOST_PARAMS || !parse_param(slice_take_until(&descriptor, ' '), param))
+        if (layout->param_count++ == DESCRIPTOR_MOST_PARAMS || !parse_param(slice_take_until(&descriptor, ' '), param))
             return false;
         param->column = layout->column_count;
         layout->column_count += param->is_array + param->kind->columns;
         layout->name_count += param_takes_name(param);
     }
     return is_identifier(layout->layer) && is_identifier(layout->name) && is_identifier(layout->role) &&
-           layout->column_count <= DESCRIPTOR_MOST_COLUMNS && layout->name_count <= SCHEMA_MOST_NAMES;
+           layout->column_count <= DESCRIPTOR_MOST_COLUMNS && layout->name_count <= DESCRIPTOR_MOST_NAMES;
 }
 
 int layout_find(const struct layout *layout, enum coding coding)

@@ -10,7 +10,7 @@
 #include "base/bytes.h"
 #include "compress/peer_coding.h"
 
-enum { SCHEMA_MOST_PARAMS = 24, DESCRIPTOR_MOST_COLUMNS = 48, SCHEMA_MOST_NAMES = 2 };
+enum { DESCRIPTOR_MOST_PARAMS = 24, DESCRIPTOR_MOST_COLUMNS = 48, DESCRIPTOR_MOST_NAMES = 2 };
 
 enum coding {
     CODING_NUMBER,
@@ -64,7 +64,7 @@ static inline bool param_takes_name(const struct param_layout *param)
 struct layout {
     struct slice layer, name, role;
     size_t param_count, column_count, name_count;
-    struct param_layout params[SCHEMA_MOST_PARAMS];
+    struct param_layout params[DESCRIPTOR_MOST_PARAMS];
 };
 
 /* Returns NULL if there is no such kind. */

@@ -231,7 +231,7 @@ struct blob bundle_round(struct blob stream, struct rounding rounding, uint64_t 
 {
     struct arena spare;
     struct rounder rounder = {.spare = &spare, .rounding = rounding};
-    struct blob rounded = arena_open_cached(&spare) ? bundle_edit(stream, round_contents, &rounder) : NO_BUNDLE;
+    struct blob rounded = arena_open_cached(&spare) ? bundle_edit(stream, round_contents, &rounder) : NO_BLOB;
     arena_close_cached(&spare);
     if (rounded.data == NULL)
         return stream;

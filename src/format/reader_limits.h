@@ -19,10 +19,10 @@ enum memory_use {
     MEMORY_FOR_TRACE,    /* the sections and their parsed form */
     MEMORY_FOR_STREAM,   /* reading one stream */
     MEMORY_FOR_INDEX,    /* what lasts from one stream to the next */
-    ALLOW_LISTING,
+    MEMORY_FOR_LISTING,
 };
 
 /* Returns the limit for an arena, given the file's size. It is 0, for no limit, if the user has set RONDO_TRUST=1. */
-size_t limit_on(enum memory_use memory_use, uint64_t file_size);
+size_t memory_limit(enum memory_use memory_use, uint64_t file_size);
 /* Fails the arena if `count` is above `most`. `what` names the items in the message. */
 void limit_check(struct arena *arena, uint64_t count, uint64_t most, const char *what);

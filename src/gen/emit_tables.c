@@ -134,7 +134,8 @@ static bool has_replayer(const struct entry *entry)
 
 void emit_dispatch(FILE *out, const struct table *table)
 {
-    (void)fputs("#include \"replay/posix/kinds.h\"\n#include \"replay/mpi/kinds.h\"\n\n", out);
+    (void)fputs("#include \"replay/posix/posix_argument_kinds.h\"\n#include \"replay/mpi/mpi_argument_kinds.h\"\n\n",
+                out);
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
         if (!has_replayer(entry) || entry->noreplay != NULL)
             continue;

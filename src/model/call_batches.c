@@ -1,10 +1,10 @@
 /* Implements rondo_cursor_batches(): groups a token's calls by some parameters, without walking its loops. */
-#include "format/reader/column_zip.h"
+#include "format/reader/call_grouper.h"
 #include "format/reader/cursor.h"
 #include "format/reader_limits.h"
 
 struct batcher {
-    struct zip zip; /* must be first: take_batch() casts it back to the batcher */
+    struct grouper grouper; /* must be first: take_batch() casts it back to the batcher */
     rondo_cursor *cursor;
     const uint32_t *alike;
     void (*visit)(const rondo_batch *, void *);
@@ -12,14 +12,14 @@ struct batcher {
 
     const struct function *function;
     uint32_t wanted;
-    size_t first_column[SCHEMA_MOST_PARAMS];
-    struct name_rows *names[SCHEMA_MOST_PARAMS];
-    struct buffer items[SCHEMA_MOST_PARAMS];
-    uint64_t items_before[SCHEMA_MOST_PARAMS]; /* for an array of varying length, the items read; else UINT64_MAX */
-    rondo_arg args[SCHEMA_MOST_PARAMS];
+    size_t first_column[DESCRIPTOR_MOST_PARAMS];
+    struct name_rows *names[DESCRIPTOR_MOST_PARAMS];
+    struct buffer items[DESCRIPTOR_MOST_PARAMS];
+    uint64_t items_before[DESCRIPTOR_MOST_PARAMS]; /* for an array of varying length, the items read; else UINT64_MAX */
+    rondo_arg args[DESCRIPTOR_MOST_PARAMS];
     rondo_call call;
     struct durations durations;
-    struct zip_column *rows; /* the rows of the first file name, if batches must agree in it */
+    struct grouper_column *rows; /* the rows of the first file name, if batches must agree in it */
 };
 
 bool rondo_param_can_be_alike(const rondo_param *param)
@@ -27,25 +27,6 @@ bool rondo_param_can_be_alike(const rondo_param *param)
     const struct kind *kind = kind_named(slice_of_string(param->kind));
     return kind != NULL && kind->columns > 0 && kind->coding != CODING_TEXT && kind->coding != CODING_OFFSET &&
            kind->coding != CODING_SEEK;
-}
-
-static struct series constant_series(struct arena *arena, uint8_t value)
-{
-    return series_parse(arena, (struct slice){(const uint8_t[]){(uint8_t)zigzag(value), 0}, 2});
-}
-
-void zip_begin(struct zip *zip, struct view *view, size_t token)
-{
-    const struct function *function = token_function(view->trace, token);
-    const int factors[ZIP_KEYS] = {function->amount, function->unit, function->shortfall};
-    zip->splits_sizes = false;
-    for (zip->count = 0; zip->count < ZIP_KEYS; zip->count++) {
-        int param = factors[zip->count];
-        zip->columns[zip->count] =
-            zip_column_of(param >= 0 ? view_series(view, token, function->layout.params[param].column)
-                                     : constant_series(&view->arena, zip->count == ZIP_UNIT),
-                          1);
-    }
 }
 
 static bool is_one_name(const struct name_rows *rows)
@@ -58,7 +39,7 @@ static bool is_one_name(const struct name_rows *rows)
 
 static void add_key(struct batcher *batcher, struct series series, uint64_t width)
 {
-    batcher->zip.columns[batcher->zip.count++] = zip_column_of(series, width);
+    batcher->grouper.columns[batcher->grouper.count++] = grouper_column_of(series, width);
 }
 
 /* A file that is reopened gets a new row each time. If all rows give the same path, they need not split the batch. */
@@ -66,11 +47,12 @@ static void add_name(struct batcher *batcher, size_t param, size_t name, size_t 
 {
     struct view *view = &batcher->cursor->view;
     size_t token = batcher->call.token;
-    batcher->names[param] = view_names(view, view->trace->part.entities[token].refs[TOKEN_NAMES + name]);
+    batcher->names[param] = view_names(view, view->trace->calls.entities[token].refs[TOKEN_NAMES + name]);
     if (name == 0)
-        batcher->rows = &batcher->zip.columns[batcher->zip.count];
+        batcher->rows = &batcher->grouper.columns[batcher->grouper.count];
     add_key(batcher,
-            is_one_name(batcher->names[param]) ? constant_series(&view->arena, 0) : view_series(view, token, column),
+            is_one_name(batcher->names[param]) ? series_parse(&view->arena, series_of_constant(&view->arena, 0))
+                                               : view_series(view, token, column),
             1);
 }
 
@@ -97,9 +79,9 @@ static bool add_values(struct batcher *batcher, size_t index, uint64_t calls)
 static void read_items(struct batcher *batcher, size_t index, uint64_t call)
 {
     const struct param_layout *param = &batcher->function->layout.params[index];
-    struct zip_column *columns = &batcher->zip.columns[batcher->first_column[index]];
+    struct grouper_column *columns = &batcher->grouper.columns[batcher->first_column[index]];
     rondo_arg *arg = &batcher->args[index];
-    *arg = (rondo_arg){param->is_array ? zip_column_at(columns++, call) : 1, NULL, NULL};
+    *arg = (rondo_arg){param->is_array ? grouper_column_at(columns++, call) : 1, NULL, NULL};
     uint64_t count = arg->value < 0 ? 0 : (uint64_t)arg->value, first = call * count;
     limit_check(batcher->items[index].arena, count, MOST_ITEMS, "items in an array");
     if (batcher->items_before[index] != UINT64_MAX) {
@@ -110,32 +92,32 @@ static void read_items(struct batcher *batcher, size_t index, uint64_t call)
     arg->items = items;
     for (uint64_t i = 0; i < count; i++)
         for (size_t c = 0; c < param->kind->columns; c++)
-            *items++ = zip_column_at(&columns[c], first + i);
+            *items++ = grouper_column_at(&columns[c], first + i);
 }
 
-static void take_batch(struct zip *zip, uint64_t first, uint64_t calls, uint64_t bytes)
+static void take_batch(struct grouper *grouper, uint64_t first, uint64_t calls, uint64_t bytes)
 {
-    struct batcher *batcher = (struct batcher *)zip;
+    struct batcher *batcher = (struct batcher *)grouper;
     const struct function *function = batcher->function;
     rondo_arg *args = batcher->args;
     batcher->call.file = NULL;
     for (uint32_t left = batcher->wanted; left != 0; left &= left - 1) {
         size_t i = (size_t)__builtin_ctz(left);
-        struct zip_column *zip_column = &zip->columns[batcher->first_column[i]];
+        struct grouper_column *grouper_column = &grouper->columns[batcher->first_column[i]];
         if (batcher->names[i] != NULL) {
-            args[i].text = name_of_row(batcher->names[i], zip_column_at(zip_column, first));
+            args[i].text = name_of_row(batcher->names[i], grouper_column_at(grouper_column, first));
             if (batcher->call.file == NULL && args[i].text[0] != '\0')
                 batcher->call.file = args[i].text;
         } else if (function->plain >> i & 1) {
-            args[i].value = zip_column_at(zip_column, first);
+            args[i].value = grouper_column_at(grouper_column, first);
         } else {
             read_items(batcher, i, first);
         }
     }
     for (uint32_t left = batcher->wanted & function->resolved; left != 0; left &= left - 1)
         args[__builtin_ctz(left)].value = peer_decode(args[__builtin_ctz(left)].value, args[function->place].value);
-    batcher->call.failed = function->verdict >= 0 && args[function->verdict].value != 0;
-    int64_t row = batcher->rows == NULL ? 0 : zip_column_at(batcher->rows, first);
+    batcher->call.failed = function->failure >= 0 && args[function->failure].value != 0;
+    int64_t row = batcher->rows == NULL ? 0 : grouper_column_at(batcher->rows, first);
     double mean = durations_of_call(&batcher->durations, bytes / calls, row)->mean;
     batcher->visit(&(rondo_batch){&batcher->call, calls, bytes, mean * (double)calls}, batcher->context);
 }
@@ -146,7 +128,7 @@ static uint32_t wanted_params(const struct function *function, uint32_t alike)
     for (size_t i = 0; i < function->layout.param_count; i++)
         wanted |= (uint32_t)((alike >> i & 1) && rondo_param_can_be_alike(&function->params[i])) << i;
     wanted |= wanted & function->resolved ? 1U << function->place : 0;
-    return wanted | (function->verdict >= 0 ? 1U << function->verdict : 0);
+    return wanted | (function->failure >= 0 ? 1U << function->failure : 0);
 }
 
 static void batch_token(struct batcher *batcher, struct use use, uint32_t alike)
@@ -157,14 +139,14 @@ static void batch_token(struct batcher *batcher, struct use use, uint32_t alike)
     batcher->call = view_blank_call(view, use.entity, batcher->args);
     batcher->durations = durations_of_token(view, batcher->cursor->group, use.entity);
     batcher->rows = NULL;
-    zip_begin(&batcher->zip, view, use.entity);
-    batcher->zip.splits_sizes = batcher->durations.differs_by_size;
+    grouper_begin(&batcher->grouper, view, use.entity);
+    batcher->grouper.splits_sizes = batcher->durations.differs_by_size;
     bool may_fold = true;
     for (size_t i = 0, names = 0; i < function->layout.param_count; i++) {
         const struct param_layout *param = &function->layout.params[i];
         bool is_name = param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
         batcher->args[i] = (rondo_arg){param->is_array || !(function->plain >> i & 1) ? -1 : 0, NULL, NULL};
-        batcher->first_column[i] = batcher->zip.count;
+        batcher->first_column[i] = batcher->grouper.count;
         batcher->names[i] = NULL;
         if ((batcher->wanted >> i & 1) && is_name)
             add_name(batcher, i, names, param->column + param->kind->columns - 1);
@@ -175,9 +157,9 @@ static void batch_token(struct batcher *batcher, struct use use, uint32_t alike)
     if (batcher->rows != NULL && durations_have_files(view, &batcher->durations))
         durations_tell_files_apart(view, &batcher->durations, use.count);
     if (may_fold)
-        zip_follow(&batcher->zip, use.count);
+        grouper_run(&batcher->grouper, use.count);
     for (uint64_t call = 0; !may_fold && call < use.count; call++)
-        take_batch(&batcher->zip, call, 1, zip_bytes_of(&batcher->zip, call));
+        take_batch(&batcher->grouper, call, 1, grouper_bytes_of(&batcher->grouper, call));
 }
 
 static void batch_stream(rondo_cursor *cursor, void *data)
@@ -187,7 +169,7 @@ static void batch_stream(rondo_cursor *cursor, void *data)
     size_t count;
     const struct use *uses = view_uses(&cursor->view, &count);
     while (count-- > 0) {
-        if (trace->part.entities[uses[count].entity].type != ENTITY_TOKEN || uses[count].count == 0)
+        if (trace->calls.entities[uses[count].entity].type != ENTITY_TOKEN || uses[count].count == 0)
             continue;
         uint32_t alike = batcher->alike[trace->function_index[uses[count].entity]];
         if (alike != RONDO_LEAVE_OUT)
@@ -198,6 +180,6 @@ static void batch_stream(rondo_cursor *cursor, void *data)
 bool rondo_cursor_batches(rondo_cursor *cursor, int64_t rank, const uint32_t *alike,
                           void (*visit)(const rondo_batch *, void *), void *context)
 {
-    struct batcher batcher = {.zip.take = take_batch, .cursor = cursor, .alike = alike, visit, context};
+    struct batcher batcher = {.grouper.take = take_batch, .cursor = cursor, .alike = alike, visit, context};
     return cursor_visit_streams(cursor, rank, batch_stream, &batcher);
 }

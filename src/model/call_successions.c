@@ -23,26 +23,26 @@ struct follower {
 };
 
 struct least {
-    struct walk walk; /* must be first: check_run() casts it back */
+    struct series_walk walk; /* must be first: check_run() casts it back */
     bool reaches_zero;
 };
 
-static void check_run(struct walk *walk, int64_t first, int64_t delta, uint64_t count)
+static void check_run(struct series_walk *walk, int64_t first, int64_t delta, uint64_t count)
 {
     ((struct least *)walk)->reaches_zero |= first <= 0 || wrapping_add(first, wrapping_mul(delta, count - 1)) <= 0;
 }
 
-static uint64_t check_rounds(struct walk *walk, struct series_range round, int64_t drift, uint64_t rounds)
+static uint64_t check_rounds(struct series_walk *walk, struct series_range round, int64_t drift, uint64_t rounds)
 {
     round.shift += drift < 0 ? (uint64_t)drift * (rounds - 1) : 0;
-    walk_range(walk, round);
+    series_walk_range(walk, round);
     return rounds;
 }
 
 static bool reaches_zero(const struct series *series, uint64_t count)
 {
     struct least least = {{series, check_run, check_rounds}, false};
-    walk_range(&least.walk, (struct series_range){0, count, 0});
+    series_walk_range(&least.walk, (struct series_range){0, count, 0});
     return least.reaches_zero;
 }
 
@@ -115,7 +115,7 @@ static void follow_stream(rondo_cursor *cursor, void *data)
 {
     struct follower *follower = data;
     struct view *view = follower->view = &cursor->view;
-    const struct entity *entities = view->trace->part.entities, *root = &entities[view->root];
+    const struct entity *entities = view->trace->calls.entities, *root = &entities[view->root];
     if (view->thread != follower->thread)
         end_thread(follower);
     follower->thread = view->thread;

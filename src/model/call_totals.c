@@ -1,6 +1,6 @@
 /* Implements rondo_cursor_totals(): the counts, bytes and times of each token, without walking its calls. */
 #include "format/constants.h"
-#include "format/reader/column_zip.h"
+#include "format/reader/call_grouper.h"
 #include "format/reader/cursor.h"
 #include "model/loops/formula.h"
 
@@ -10,14 +10,14 @@ static struct series param_series(struct view *view, size_t token, int param)
 }
 
 struct byte_sum {
-    struct zip zip;
+    struct grouper grouper;
     uint64_t bytes;
 };
 
-static void add_bytes(struct zip *zip, uint64_t first, uint64_t calls, uint64_t bytes)
+static void add_bytes(struct grouper *grouper, uint64_t first, uint64_t calls, uint64_t bytes)
 {
     (void)first, (void)calls;
-    ((struct byte_sum *)zip)->bytes += bytes;
+    ((struct byte_sum *)grouper)->bytes += bytes;
 }
 
 static uint64_t bytes_moved(struct view *view, struct use use)
@@ -25,15 +25,15 @@ static uint64_t bytes_moved(struct view *view, struct use use)
     struct byte_sum sum;
     if (token_function(view->trace, use.entity)->amount < 0)
         return 0;
-    zip_begin(&sum.zip, view, use.entity);
-    const struct zip_column *columns = sum.zip.columns;
-    const struct series *amounts = &columns[ZIP_AMOUNT].series, *units = &columns[ZIP_UNIT].series;
+    grouper_begin(&sum.grouper, view, use.entity);
+    const struct grouper_column *columns = sum.grouper.columns;
+    const struct series *amounts = &columns[GROUPER_AMOUNT].series, *units = &columns[GROUPER_UNIT].series;
     if (series_is_constant(units))
         return (uint64_t)series_sum(amounts, use.count) * (uint64_t)units->first -
-               (uint64_t)series_sum(&columns[ZIP_SHORTFALL].series, use.count);
-    sum.zip.take = add_bytes;
+               (uint64_t)series_sum(&columns[GROUPER_SHORTFALL].series, use.count);
+    sum.grouper.take = add_bytes;
     sum.bytes = 0;
-    zip_follow(&sum.zip, use.count);
+    grouper_run(&sum.grouper, use.count);
     return sum.bytes;
 }
 
@@ -86,7 +86,7 @@ static void visit_totals(rondo_cursor *cursor, void *data)
     const struct use *uses = view_uses(view, &count);
     while (count-- > 0) {
         struct use use = uses[count];
-        if (view->trace->part.entities[use.entity].type != ENTITY_TOKEN || use.count == 0)
+        if (view->trace->calls.entities[use.entity].type != ENTITY_TOKEN || use.count == 0)
             continue;
         struct durations durations = durations_of_token(view, cursor->group, use.entity);
         rondo_total total = {view->rank,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-int poll_answer(const rondo_function *function)
+int poll_answer_param(const rondo_function *function)
 {
     const char *role = function->role;
     if (strcmp(role, "test") != 0 && strcmp(role, "probe") != 0 && strcmp(role, "request") != 0 &&

@@ -4,7 +4,7 @@
 #include "rondo/trace.h"
 
 /* Returns the parameter that holds a poll's answer, or -1 if the function is not a poll. */
-int poll_answer(const rondo_function *function);
+int poll_answer_param(const rondo_function *function);
 
 /* MPI's flag or count is 0 until the event. aio_error() is the reverse: it returns EINPROGRESS, and then 0. */
 static inline bool poll_found_nothing(const rondo_call *call, int answer)

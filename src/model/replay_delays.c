@@ -181,7 +181,7 @@ static uint64_t count_outer_calls(struct view *view)
     const struct use *uses = view_uses(view, &count);
     uint64_t calls = 0;
     for (size_t i = 0; i < count; i++)
-        if (view->trace->part.entities[uses[i].entity].type == ENTITY_TOKEN &&
+        if (view->trace->calls.entities[uses[i].entity].type == ENTITY_TOKEN &&
             token_depth(view->trace, uses[i].entity) == 0)
             calls += uses[i].count;
     return calls;
@@ -283,9 +283,9 @@ static __attribute__((noinline)) bool prepare(rondo_cursor *cursor, uint64_t see
         return true;
     cursor->brief = arena_array(
         &cursor->view.arena, sizeof *cursor->brief + (2 * cursor->pacing->phase_count + 1) * sizeof(struct stretch), 1);
-    if (cursor->sharer->ahead == NULL)
-        cursor->sharer->ahead = cursor_open_beside(cursor);
-    rondo_cursor *ahead = cursor->sharer->ahead;
+    if (cursor->cache_owner->ahead == NULL)
+        cursor->cache_owner->ahead = cursor_open_beside(cursor);
+    rondo_cursor *ahead = cursor->cache_owner->ahead;
     if (ahead != NULL)
         ahead->draws_means = cursor->draws_means;
     if (ahead == NULL || !try_fit(ahead, cursor->view.stream, seed, cursor->brief) || cursor->brief->count == 0)
@@ -297,7 +297,7 @@ static __attribute__((noinline)) bool prepare(rondo_cursor *cursor, uint64_t see
  * track. */
 static void fix_draw(rondo_cursor *cursor, const struct gap *gap, double long_part)
 {
-    struct track *token = cursor->token;
+    struct symbol_reader *token = cursor->token;
     if (gap->spread == NULL && (gap->reader == NULL || !has_jitter(cursor, gap->reader)))
         token->fixed =
             (struct fixed_draw){1 + cursor->previous, gap->reader == NULL ? &token->gaps->endless : &gap->reader->left,

@@ -1,13 +1,13 @@
 #include "model/stored_form.h"
 
+#include "format/load_file.h"
 #include "format/reader/cursor.h"
-#include "format/reader/load_file.h"
 
 #include <sys/stat.h>
 
 struct stored_trace stored_trace(const rondo_trace *trace)
 {
-    return (struct stored_trace){trace->job, &trace->part, &trace->timing, trace_has_stops(trace)};
+    return (struct stored_trace){trace->job, &trace->calls, &trace->timing, trace_has_stops(trace)};
 }
 
 const rondo_function *stored_function(const rondo_trace *trace, size_t entity)
@@ -38,13 +38,13 @@ static void visit_stream(rondo_cursor *cursor, void *data)
     struct stored_stream stream = {view->stream,
                                    view->thread,
                                    view_host(view),
-                                   view_fact(view, STREAM_START),
-                                   view_fact(view, STREAM_ID),
-                                   view_fact(view, STREAM_END_CLOCK),
-                                   view_process(view),
-                                   .stop = trace_has_stops(view->trace) ? view_fact(view, STREAM_STOP) : STOP_NONE};
+                                   view_stream_value(view, STREAM_START),
+                                   view_stream_value(view, STREAM_ID),
+                                   view_stream_value(view, STREAM_END_CLOCK),
+                                   view_stream_value(view, STREAM_PROCESS),
+                                   .stop = view_stream_value(view, STREAM_STOP)};
     for (size_t i = 0; i < 2 && stream.stop == STOP_CUT; i++)
-        view_stored_series(view, &view->trace->streams->fields[STREAM_STOP + i], &stream.under_way[i]);
+        view_stored_series(view, &view->trace->streams->fields[STREAM_STOP + i], &stream.active_calls[i]);
     visitor->visit(&stream, visitor->context);
 }
 
@@ -58,5 +58,5 @@ struct blob stored_file(const char *path)
 {
     /* Opening anything but a regular file could block. */
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? load_file(path, NULL) : NO_BUNDLE;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? load_file(path, NULL) : NO_BLOB;
 }

@@ -21,7 +21,7 @@ struct stored_stream {
     int thread;
     const char *host; /* valid only during the visit */
     int64_t start, stream_id, end_clock, process, stop;
-    size_t under_way[2]; /* 1 + the tokens of the outermost and innermost calls that it stopped in, or 0 */
+    size_t active_calls[2]; /* 1 + the tokens of the outermost and innermost calls that it stopped in, or 0 */
 };
 
 struct stored_trace stored_trace(const rondo_trace *trace);

@@ -4,37 +4,37 @@
 #include "format/reader/cursor.h"
 
 struct edge_reader {
-    struct stream_facts facts;
+    struct stream_info facts;
     struct series_reader columns[EDGE_COLUMNS];
     uint64_t left; /* edges left, including `next` */
     struct edge next;
     int64_t counts[EDGE_PREDICTORS];
 };
 
-static struct stream_facts facts_of(struct view *view)
+static struct stream_info facts_of(struct view *view)
 {
-    return (struct stream_facts){(int)view->rank,
-                                 view->thread,
-                                 (uint64_t)view_process(view),
-                                 (uint64_t)view_fact(view, STREAM_ID),
-                                 (uint64_t)view_fact(view, STREAM_END_CLOCK),
-                                 (double)view_fact(view, STREAM_START) * 1e-6,
-                                 view->trace->part.entities[view->root].ref_count == 0};
+    return (struct stream_info){(int)view->rank,
+                                view->thread,
+                                (uint64_t)view_stream_value(view, STREAM_PROCESS),
+                                (uint64_t)view_stream_value(view, STREAM_ID),
+                                (uint64_t)view_stream_value(view, STREAM_END_CLOCK),
+                                (double)view_stream_value(view, STREAM_START) * 1e-6,
+                                view->trace->calls.entities[view->root].ref_count == 0};
 }
 
 struct facts_visitor {
-    void (*visit)(const struct stream_facts *, void *);
+    void (*visit)(const struct stream_info *, void *);
     void *context;
 };
 
 static void visit_facts(rondo_cursor *cursor, void *data)
 {
     const struct facts_visitor *visitor = data;
-    struct stream_facts facts = facts_of(&cursor->view);
+    struct stream_info facts = facts_of(&cursor->view);
     visitor->visit(&facts, visitor->context);
 }
 
-bool order_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(const struct stream_facts *, void *),
+bool order_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(const struct stream_info *, void *),
                          void *context)
 {
     return cursor_visit_streams(cursor, rank, visit_facts, &(struct facts_visitor){visit, context});
@@ -49,21 +49,16 @@ static void read_edge(struct edge_reader *reader)
     reader->next.lag = series_next(&reader->columns[3]);
 }
 
-/* Traces of format version 1 have no column of lags. They get a series of zeros. */
 static struct series edge_series(struct view *view, size_t column)
 {
-    static const uint8_t ZEROS[] = {0, 0};
-    const struct entity *streams = view->trace->streams;
-    return edge_field(column) < streams->field_count
-               ? view_series(view, (size_t)(streams - view->trace->part.entities), edge_field(column))
-               : series_parse(&view->arena, (struct slice){ZEROS, sizeof ZEROS});
+    return view_series(view, (size_t)(view->trace->streams - view->trace->calls.entities), edge_field(column));
 }
 
 static struct edge_reader *edges_of(struct view *view)
 {
     struct edge_reader *reader = ARENA_NEW(&view->arena, struct edge_reader, 1);
     reader->facts = facts_of(view);
-    reader->left = (uint64_t)view_fact(view, STREAM_EDGES);
+    reader->left = (uint64_t)view_stream_value(view, STREAM_EDGES);
     for (size_t c = 0; c < COUNT_OF(reader->columns); c++) {
         struct series series = edge_series(view, c);
         series_read(&view->arena, &series, &reader->columns[c]);
@@ -72,7 +67,7 @@ static struct edge_reader *edges_of(struct view *view)
     return reader;
 }
 
-static __attribute__((noinline)) const struct stream_facts *open_edges(rondo_cursor *cursor)
+static __attribute__((noinline)) const struct stream_info *open_edges(rondo_cursor *cursor)
 {
     jmp_buf jump;
     if (!VIEW_TRY(&cursor->view, jump)) {
@@ -110,7 +105,7 @@ double order_lag_seconds(struct edge edge)
     return value > 1 ? (value - 1) * 1e-6 : 0;
 }
 
-const struct stream_facts *order_new_stream(rondo_cursor *cursor)
+const struct stream_info *order_new_stream(rondo_cursor *cursor)
 {
     return LIKELY(cursor->edges != NULL) ? NULL : open_edges(cursor);
 }

@@ -4,5 +4,5 @@
 
 const rondo_module *trace_module_at(const rondo_trace *trace, size_t index)
 {
-    return trace->part.entities[index].type == ENTITY_MODULE ? trace->described[index] : NULL;
+    return trace->calls.entities[index].type == ENTITY_MODULE ? trace->described[index] : NULL;
 }

@@ -52,7 +52,7 @@ struct blob catalog_read(struct stored_file file, size_t most)
     struct stat status;
     int fd = open(file.path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
-        return NO_BUNDLE;
+        return NO_BLOB;
     size_t size = file.offset != 0 ? file.size : fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
     struct blob bytes = blob_make(smaller(size, most));
     for (size_t at = 0; bytes.data != NULL && at < bytes.size;) {
@@ -60,7 +60,7 @@ struct blob catalog_read(struct stored_file file, size_t most)
         at += got > 0 ? (size_t)got : 0;
         if (got <= 0) {
             blob_free(bytes);
-            bytes = NO_BUNDLE;
+            bytes = NO_BLOB;
             errno = got == 0 ? EBADMSG : errno;
         }
     }

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
-#include "convert/place_trace.h"
+#include "convert/save_trace.h"
 #include "format/container.h"
-#include "format/reader/load_file.h"
+#include "format/load_file.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -42,7 +42,7 @@ static void print_other_job(const struct listed_job *job)
         (void)strftime(start, sizeof start, "%Y-%m-%dT%H:%M:%SZ", &parts);
     (void)snprintf(line, sizeof line, "--job %016" PRIx64 ", started %s: %.100s", job->key.run, start,
                    job->facts.command);
-    text_sanitize(line);
+    utf8_sanitize(line);
     (void)fprintf(stderr, "rondo: the spool also holds %s\n", line);
 }
 
@@ -103,17 +103,17 @@ static double start_of(const struct job_merge *merge, const struct listed_journa
     return (double)(larger(journal->entry.process.start, merge->start) - merge->start);
 }
 
-static struct blob absent(const struct job_merge *merge, struct absence absence)
+static struct blob absent(const struct job_merge *merge, struct missing_ranks missing_ranks)
 {
-    absence.timed = merge->count == 0 || merge->journals->timed;
-    return bundle_of_absence(absence, (struct job_clock){0, merge->length, 0});
+    missing_ranks.timed = merge->count == 0 || merge->journals->timed;
+    return bundle_of_missing_ranks(missing_ranks, (struct job_clock){0, merge->length, 0});
 }
 
 /* Merges the streams of the process whose journals start at index *at, and moves *at past them. */
 static struct blob export_process(struct job_merge *merge, size_t *at, uint64_t rank)
 {
     const struct listed_journal *journal = &merge->journals[*at], *end = merge->journals + merge->count;
-    struct bundle_pile pile = {0};
+    struct bundle_merger pile = {0};
     uint64_t next_thread = merge->next_thread;
     for (uint64_t number = journal->entry.process.number; journal < end && journal->entry.process.number == number;
          journal++, ++*at) {
@@ -132,11 +132,12 @@ static struct blob export_process(struct job_merge *merge, size_t *at, uint64_t 
         merge->exported += bundle.data != NULL;
         if (copy_time != 0 && (merge->copy_time == 0 || copy_time < merge->copy_time))
             merge->copy_time = copy_time;
-        pile_add(&pile, bundle.data != NULL ? bundle
-                                            : absent(merge, (struct absence){rank, 1, .thread = thread,
-                                                                             .stream_id = journal->entry.stream_id}));
+        bundle_merger_add(&pile, bundle.data != NULL
+                                     ? bundle
+                                     : absent(merge, (struct missing_ranks){rank, 1, .thread = thread,
+                                                                            .stream_id = journal->entry.stream_id}));
     }
-    return pile_take(&pile);
+    return bundle_merger_finish(&pile);
 }
 
 static struct blob partial_trace(struct job_merge *merge)
@@ -146,14 +147,14 @@ static struct blob partial_trace(struct job_merge *merge)
     for (const struct listed_journal *journal = merge->journals; journal < merge->journals + merge->count; journal++)
         if (start_of(merge, journal) + journal->seconds * 1e9 > merge->length)
             merge->length = start_of(merge, journal) + journal->seconds * 1e9;
-    struct bundle_pile pile = {0};
+    struct bundle_merger pile = {0};
     uint64_t rank = 0;
     for (size_t at = 0; at < merge->count || rank < facts->ranks;) {
         uint64_t next = at == merge->count  ? facts->ranks
                         : facts->ranks == 0 ? rank
                                             : merge->journals[at].entry.process.number;
-        pile_add(&pile, next > rank ? absent(merge, (struct absence){rank, .count = next - rank})
-                                    : export_process(merge, &at, rank));
+        bundle_merger_add(&pile, next > rank ? absent(merge, (struct missing_ranks){rank, .count = next - rank})
+                                             : export_process(merge, &at, rank));
         rank = larger(next, rank + 1);
     }
     struct job job = {rank,
@@ -169,9 +170,10 @@ static struct blob partial_trace(struct job_merge *merge)
                       .run = facts->run,
                       .uid = facts->uid,
                       .copy_time = merge->copy_time};
-    struct blob streams = pile_take(&pile);
-    struct blob file =
-        streams.data == NULL || merge->exported + merge->late_files.count == 0 ? NO_BUNDLE : file_encode(&job, streams);
+    struct blob streams = bundle_merger_finish(&pile);
+    struct blob file = streams.data == NULL || merge->exported + merge->late_files.count == 0
+                           ? NO_BLOB
+                           : container_encode(&job, streams);
     blob_free(streams);
     return file;
 }
@@ -218,7 +220,7 @@ static void add_late_calls(struct job_merge *merge, struct buffer *out)
 {
     enum { FIRST_LATE_CHILD = 1000000 }; /* above the rank's own threads, whose number the spool lacks */
     add_late_files(merge, out);
-    struct trace_file file = file_decode(merge->arena, buffer_slice(out));
+    struct trace_file file = container_decode(merge->arena, buffer_slice(out));
     merge->start = file.job.start;
     merge->length = (double)file.job.length;
     merge->next_thread = FIRST_LATE_CHILD;
@@ -230,7 +232,7 @@ static void add_late_calls(struct job_merge *merge, struct buffer *out)
     for (size_t at = 0, next = file.ranks; at < late;) {
         uint64_t rank = file.job.is_tree ? next++ : merge->journals[at].entry.process.number;
         struct blob streams = export_process(merge, &at, rank);
-        add_section(out, streams.data == NULL ? NO_BUNDLE : file_encode_tail(rank, streams));
+        add_section(out, streams.data == NULL ? NO_BLOB : container_encode_tail(rank, streams));
         blob_free(streams);
     }
 }
@@ -249,18 +251,18 @@ static struct blob make_trace(struct job_merge *merge, const char *output)
 {
     uint64_t run = merge->job->key.run;
     struct buffer out = {.arena = merge->arena};
-    struct blob finished = place_finished_trace(output, run);
+    struct blob finished = load_finished_trace(output, run);
     /* The job will add its late calls itself. */
     if (finished.data != NULL && is_running(merge))
         return finished;
     if (finished.data == NULL)
-        finished = place_finished_trace(merge->job->facts.trace, run);
+        finished = load_finished_trace(merge->job->facts.trace, run);
     struct blob base = finished.data != NULL ? finished : partial_trace(merge);
     if (base.data == NULL)
-        return NO_BUNDLE;
-    file_copy_sound_sections(blob_slice(base), &out);
+        return NO_BLOB;
+    container_copy_valid_sections(blob_slice(base), &out);
     if (finished.data != NULL) {
-        add_section(&out, file_encode_mark(MARK_RECOVERED));
+        add_section(&out, container_encode_mark(MARK_RECOVERED));
         add_late_calls(merge, &out);
     } else {
         add_late_files(merge, &out);
@@ -303,16 +305,16 @@ static struct blob try_recovery(struct recovery *recovery, rondo_error *error)
     struct catalog *catalog = &recovery->sources.catalog;
     jmp_buf jump;
     if (!ARENA_TRY(catalog->arena, jump)) {
-        load_report(error, recovery->output, catalog->arena->error);
-        return NO_BUNDLE;
+        load_set_error(error, recovery->output, catalog->arena->error);
+        return NO_BLOB;
     }
     struct job_merge merge = {&recovery->sources, catalog->arena, .job = choose_job(catalog, recovery->run),
                               .next_thread = 1};
     if (merge.job == NULL) {
         refuse_empty(recovery, error);
-        return NO_BUNDLE;
+        return NO_BLOB;
     }
-    text_sanitize(catalog->problem);
+    utf8_sanitize(catalog->problem);
     if (catalog->unusable > 0)
         (void)fprintf(stderr, "rondo: %s; left out%s\n", catalog->problem,
                       catalog->unusable > 1 ? ", as are other files like it" : "");
@@ -331,7 +333,7 @@ rondo_trace *recover_trace(struct recovery *recovery, rondo_error *error)
 {
     struct blob file = try_recovery(recovery, error);
     rondo_trace *trace = file.data == NULL ? NULL : rondo_open_memory(file.data, file.size, error);
-    bool is_placed = trace != NULL && place_trace(recovery->output, file, recovery->may_replace, error);
+    bool is_placed = trace != NULL && save_trace(recovery->output, file, recovery->may_replace, error);
     blob_free(file);
     if (!is_placed)
         rondo_close(trace);

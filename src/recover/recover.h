@@ -1,7 +1,7 @@
 /* Makes a trace from the journals of a job that has died or is still running. */
 #pragma once
 
-#include "recover/remote_journals.h"
+#include "recover/journal_sources.h"
 #include "rondo/trace.h"
 
 struct recovery {

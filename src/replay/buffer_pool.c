@@ -76,7 +76,7 @@ static unsigned class_to_take(struct replay *replay, unsigned needed)
     return needed;
 }
 
-void *loan_take(struct replay *replay, struct pooled_buffer **list, size_t size)
+void *pool_take(struct replay *replay, struct pooled_buffer **list, size_t size)
 {
     unsigned size_class = class_to_take(replay, (unsigned)smaller(class_of(size), POOL_CLASSES));
     struct pooled_buffer **spare = &replay->process->free_buffers[size_class], *buffer = *spare;
@@ -100,13 +100,13 @@ static void move_first(struct pooled_buffer **list, struct pooled_buffer **to)
     *to = buffer;
 }
 
-void loans_move(struct pooled_buffer **list, struct pooled_buffer **to)
+void pool_move(struct pooled_buffer **list, struct pooled_buffer **to)
 {
     while (*list != NULL)
         move_first(list, to);
 }
 
-void loans_return(struct replay *replay, struct pooled_buffer **list)
+void pool_return(struct replay *replay, struct pooled_buffer **list)
 {
     while (*list != NULL) {
         if ((*list)->size_class == POOL_CLASSES) {

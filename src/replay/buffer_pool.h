@@ -11,7 +11,7 @@ void block_empty(struct memory_block block);
 void block_release(struct memory_block block);
 
 /* Takes a buffer from the pool and adds it to `list`. */
-void *loan_take(struct replay *replay, struct pooled_buffer **list, size_t size);
+void *pool_take(struct replay *replay, struct pooled_buffer **list, size_t size);
 /* These two empty `list`, into another list or back into the pool. */
-void loans_move(struct pooled_buffer **list, struct pooled_buffer **to);
-void loans_return(struct replay *replay, struct pooled_buffer **list);
+void pool_move(struct pooled_buffer **list, struct pooled_buffer **to);
+void pool_return(struct replay *replay, struct pooled_buffer **list);

@@ -72,7 +72,7 @@ struct function_plan plan_function(const struct options *options, const rondo_fu
     struct call_meaning meaning = call_meaning_of(function);
     struct function_plan planned = {.replayer = find_replayer(function, function->name),
                                     .flags = meaning.flags,
-                                    .poll_answer = poll_answer(function)};
+                                    .poll_answer_param = poll_answer_param(function)};
     planned.layer = layer_named(function->layer) == LAYERS ? LAYER_REGION : layer_named(function->layer);
     if (planned.replayer == NULL && meaning.stand_in != NULL) {
         planned.replayer = find_replayer(function, meaning.stand_in);

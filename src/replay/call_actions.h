@@ -20,7 +20,7 @@ struct function_plan {
     const struct replayer *replayer;
     void (*reissue)(struct replay *replay, const rondo_arg *args); /* copied from the replayer, for speed */
     bool is_plain;                                                 /* the engine's fast loop can reissue it */
-    int poll_answer;                                               /* see model/polls.h */
+    int poll_answer_param;                                         /* see model/polls.h */
     int transfer_fd; /* the file descriptor's parameter in a libc read or write of one file, or -1 */
     unsigned flags;  /* of enum call_flag */
     bool reads;

@@ -140,7 +140,7 @@ static void follow_edge(struct engine *engine, struct edge edge, struct release 
     release->earliest = time + lag > release->earliest ? time + lag : release->earliest;
 }
 
-static void begin_stream(struct engine *engine, const struct stream_facts *stream)
+static void begin_stream(struct engine *engine, const struct stream_info *stream)
 {
     struct replay *replay = engine->replay;
     if (engine->mark != NULL) {
@@ -154,7 +154,7 @@ static void begin_stream(struct engine *engine, const struct stream_facts *strea
 
 /* Returns the delay before a stream's first call. Without a lag, the stream begins when it did in the job. Exact gaps
  * already count from that time. */
-static double first_delay_of(const struct engine *engine, const struct stream_facts *stream, double delay,
+static double first_delay_of(const struct engine *engine, const struct stream_info *stream, double delay,
                              struct release *release)
 {
     const struct replay *replay = engine->replay;
@@ -176,7 +176,7 @@ static double await_others(struct engine *engine, double delay)
     struct replay *replay = engine->replay;
     struct pacer *pacer = &replay->pacer;
     struct release release = {.delay = -1};
-    const struct stream_facts *stream = order_new_stream(engine->cursor);
+    const struct stream_info *stream = order_new_stream(engine->cursor);
     if (stream != NULL) {
         begin_stream(engine, stream);
         follow_edge(engine, (struct edge){0, EDGE_BARRIER, (int64_t)stream->stream_id, 0}, &release);
@@ -226,7 +226,7 @@ ALWAYS_INLINE bool spares_poll(struct engine *engine, const struct function_plan
 {
     enum { POLLS_KEPT = 8 };
     const rondo_call *call = engine->replay->call;
-    bool is_empty = engine->polls_to_wait[call->token] && poll_found_nothing(call, planned->poll_answer);
+    bool is_empty = engine->polls_to_wait[call->token] && poll_found_nothing(call, planned->poll_answer_param);
     engine->empty_polls = is_empty ? engine->empty_polls + 1 : 0;
     if (engine->empty_polls <= POLLS_KEPT)
         return false;

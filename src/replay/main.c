@@ -1,8 +1,9 @@
 /* The main() of rondo-replay, the program that `rondo replay` runs because it needs MPI. It checks the trace and the
  * directories, creates the job's input files, replays the calls and prints the summary. */
+#include "base/executable_info.h"
 #include "base/launcher.h"
 #include "format/container.h"
-#include "format/reader/load_file.h"
+#include "format/load_file.h"
 #include "replay/options.h"
 #include "replay/partial/partial_cutoff.h"
 #include "replay/posix/file_links.h"
@@ -20,6 +21,9 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* Tells a tracer in this process that replay's own calls of syscall() are not I/O that it missed. */
+DEFINE_RONDO_NOTE(REPLAY_NOTE_TYPE);
 
 struct run {
     struct replay replay;
@@ -60,7 +64,7 @@ static void read_trace(struct run *run)
     if (run->file.data == NULL && (run->file = load_file(replay->options.trace, &error)).data == NULL)
         replay_fail(replay, "%s", error.message);
     /* Decoding the header is enough for an MPI job. Its ranks open the trace later, in parallel. */
-    struct job job = file_decode_job(blob_slice(run->file));
+    struct job job = container_decode_job(blob_slice(run->file));
     if (replay->trace == NULL && (job.ranks == 0 || job.is_tree || replay->options.dry_run))
         open_trace(run);
     const rondo_info *info = replay->trace == NULL ? NULL : rondo_trace_info(replay->trace);
@@ -115,7 +119,7 @@ static void check_rank(struct run *run)
     int threading = MPI_THREAD_SINGLE;
     PMPI_Query_thread(&threading);
     if (run->plan.mpi_thread_count > 1 && threading != MPI_THREAD_MULTIPLE &&
-        file_decode_job(blob_slice(run->file)).has_threads)
+        container_decode_job(blob_slice(run->file)).has_threads)
         replay_fail(replay, "rank %d calls MPI from several threads, and this MPI does not allow that", replay->rank);
     replay->schedule = schedule_make(replay, replay->rank, replay->rank + 1);
     roots_resolve(replay);
@@ -236,7 +240,7 @@ static bool asks_for_threads(const char *trace)
     if (syscall(SYS_newfstatat, AT_FDCWD, trace, &status, 0) != 0 || !S_ISREG(status.st_mode))
         return true;
     struct blob file = load_file(trace, NULL);
-    struct job job = file_decode_job(blob_slice(file));
+    struct job job = container_decode_job(blob_slice(file));
     blob_free(file);
     return job.ranks == 0 || job.has_threads;
 }

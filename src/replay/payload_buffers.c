@@ -154,10 +154,10 @@ void *replay_any_buffer(struct replay *replay, enum buffer_use use, struct footp
         return shifted(
             UNLIKELY(is_sparse) ? sparse_send_buffer(replay, footprint, low, size) : random_bytes(replay, size), low);
     /* A large blocking exchange reuses the pooled memory that non-blocking calls have left. */
-    if (replay->lends || (size > LARGE_BUFFER && size < MOST_FILLED && !is_sparse &&
-                          plan_of_call(replay, replay->call)->layer == LAYER_MPI &&
-                          (role_is(replay->call, "exchange") || role_is(replay->call, "collective"))))
-        return shifted(loan_take(replay, &replay->loans, size), low);
+    if (replay->uses_pool || (size > LARGE_BUFFER && size < MOST_FILLED && !is_sparse &&
+                              plan_of_call(replay, replay->call)->layer == LAYER_MPI &&
+                              (role_is(replay->call, "exchange") || role_is(replay->call, "collective"))))
+        return shifted(pool_take(replay, &replay->pooled, size), low);
     bool shares = use == BUFFER_DELIVERED && size > LARGE_BUFFER &&
                   (role_is(replay->call, "read") || role_is(replay->call, "receive"));
     return shifted(room_in(replay, !shares ? BUFFER_RECEIVED : is_sparse ? BUFFER_SCATTERED : BUFFER_SENT, size), low);
@@ -167,9 +167,9 @@ void *replay_pieces(struct replay *replay, void *items, size_t size, int64_t cou
 {
     if (count < needed)
         replay_fail(replay, "%s has an array that is too short for its communicator", replay->call->function->name);
-    if (!replay->lends || count < 0)
+    if (!replay->uses_pool || count < 0)
         return items;
-    return memcpy(loan_take(replay, &replay->loans, size * (size_t)count), items, size * (size_t)count);
+    return memcpy(pool_take(replay, &replay->pooled, size * (size_t)count), items, size * (size_t)count);
 }
 
 void *replay_bytes(struct replay *replay, enum buffer_use use, uint64_t size)

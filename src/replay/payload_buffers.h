@@ -21,7 +21,7 @@ struct type_bounds bounds_of(const struct replay *replay, MPI_Datatype datatype)
 struct footprint footprint_add(struct replay *replay, struct footprint footprint, int64_t displacement, bool in_items,
                                int64_t count, MPI_Datatype datatype);
 
-ALWAYS_INLINE struct footprint reach_of(struct replay *replay, int64_t count, MPI_Datatype datatype)
+ALWAYS_INLINE struct footprint footprint_of(struct replay *replay, int64_t count, MPI_Datatype datatype)
 {
     const struct type_bounds *bounds = &replay->bounds;
     if (count > 0 && UNLIKELY(bounds->bindings != 1 + replay->process->bindings || bounds->datatype != datatype))
@@ -42,9 +42,9 @@ ALWAYS_INLINE struct footprint reach_of(struct replay *replay, int64_t count, MP
             footprint_ = footprint_add(replay, footprint_, (displacements)[i_], in_items, (counts)[i_], datatype); \
         footprint_;                                                                                                \
     })
-#define REACH_V(counts, displacements, ranks, datatype) \
+#define FOOTPRINT_V(counts, displacements, ranks, datatype) \
     FOOTPRINT_OF_PIECES(counts, displacements, ranks, true, datatype)
-#define REACH_W(counts, displacements, ranks, datatypes) \
+#define FOOTPRINT_W(counts, displacements, ranks, datatypes) \
     FOOTPRINT_OF_PIECES(counts, displacements, ranks, false, (datatypes)[i_])
 
 /* Returns a buffer for the footprint. While replay->uses_pool is set, a receive buffer comes from the pool. */
@@ -54,7 +54,7 @@ void *replay_any_buffer(struct replay *replay, enum buffer_use use, struct footp
 ALWAYS_INLINE void *replay_buffer(struct replay *replay, enum buffer_use use, struct footprint footprint)
 {
     const struct memory_block *block = &replay->buffers[use == BUFFER_SENT ? BUFFER_SENT : BUFFER_RECEIVED];
-    size_t ready = use == BUFFER_SENT ? smaller(replay->filled, block->size) : replay->lends ? 0 : block->size;
+    size_t ready = use == BUFFER_SENT ? smaller(replay->filled, block->size) : replay->uses_pool ? 0 : block->size;
     return LIKELY(footprint.low == 0 && (uint64_t)footprint.high < smaller(ready + (ready > 0), LARGE_BUFFER))
                ? block->data
                : replay_any_buffer(replay, use, footprint);

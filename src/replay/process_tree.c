@@ -63,10 +63,10 @@ static struct process_start *order_of_starts(struct replay *replay, int ranks)
     struct process_start *starts = ARENA_NEW(replay->arena, struct process_start, (size_t)ranks);
     replay->rank = 0;
     size_t count;
-    const struct stream_facts *streams = replay_list_streams(replay, 0, ranks, &count);
+    const struct stream_info *streams = replay_list_streams(replay, 0, ranks, &count);
     for (int rank = 0; rank < ranks; rank++)
         starts[rank] = (struct process_start){INT64_MAX, rank};
-    for (const struct stream_facts *stream = streams; stream < streams + count; stream++)
+    for (const struct stream_info *stream = streams; stream < streams + count; stream++)
         starts[stream->rank].stream_id = smaller(starts[stream->rank].stream_id, stream->stream_id);
     sort_items(replay->arena, starts, (size_t)ranks, sizeof *starts, by_stream_id);
     return starts;

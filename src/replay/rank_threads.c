@@ -44,7 +44,7 @@ static void assign_files(struct replay *rank, struct worker *workers, size_t cou
     struct arena *arena = rank->arena;
     struct table of_process = {0}, of_thread = {0};
     size_t stream_count = 0;
-    const struct stream_facts *streams =
+    const struct stream_info *streams =
         count > 1 ? replay_list_streams(rank, rank->rank, rank->rank + 1, &stream_count) : NULL;
     for (size_t i = 0; i < stream_count; i++) {
         uint64_t child = streams[i].process;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 struct replay_plugins {
-    struct watch *watch;
+    struct live_plugins *live;
     rondo_error error;
     struct slice results; /* of this rank */
     int results_file;     /* an in-memory file to which the processes of a tree append their results */
@@ -34,8 +34,8 @@ void replay_plugins_load(struct replay *replay)
     if (replay->options.plugins.names[0] == NULL)
         return;
     struct replay_plugins *plugins = replay->process->plugins = ARENA_NEW(replay->arena, struct replay_plugins, 1);
-    plugins->watch = watch_open(replay->trace, &replay->options.plugins, &plugins->error);
-    check(replay, plugins->watch != NULL);
+    plugins->live = live_plugins_open(replay->trace, &replay->options.plugins, &plugins->error);
+    check(replay, plugins->live != NULL);
     (void)fflush(NULL); /* otherwise each child would print the buffered output again */
     if (replay->has_mpi)
         return;
@@ -46,21 +46,21 @@ void replay_plugins_load(struct replay *replay)
 void replay_plugins_begin_rank(struct replay *replay)
 {
     if (replay->process->plugins != NULL)
-        check(replay, watch_begin_rank(replay->process->plugins->watch, replay->rank));
+        check(replay, live_plugins_begin_rank(replay->process->plugins->live, replay->rank));
 }
 
 struct events *replay_plugins_of_thread(struct replay *replay)
 {
     if (replay->process->plugins == NULL)
         return NULL;
-    struct events *thread = watch_thread(replay->process->plugins->watch, replay->thread);
+    struct events *thread = live_plugins_thread(replay->process->plugins->live, replay->thread);
     check(replay, thread != NULL);
     return thread;
 }
 
 void replay_plugins_report_call(struct replay *replay, struct events *thread, double seconds)
 {
-    check(replay, watch_call(replay->process->plugins->watch, thread, seconds));
+    check(replay, live_plugins_call(replay->process->plugins->live, thread, seconds));
 }
 
 void replay_plugins_end_rank(struct replay *replay)
@@ -68,11 +68,12 @@ void replay_plugins_end_rank(struct replay *replay)
     struct replay_plugins *plugins = replay->process->plugins;
     if (plugins == NULL)
         return;
-    check(replay, watch_end_rank(plugins->watch, &plugins->results));
+    check(replay, live_plugins_end_rank(plugins->live, &plugins->results));
     struct result_header header = {(uint64_t)replay->rank, plugins->results.size};
     struct iovec parts[] = {{&header, sizeof header}, {(void *)plugins->results.data, header.size}};
-    if (!watch_can_split(plugins->watch))
-        check(replay, watch_merge(plugins->watch, replay->rank, plugins->results) && watch_end(plugins->watch));
+    if (!live_plugins_can_split(plugins->live))
+        check(replay,
+              live_plugins_merge(plugins->live, replay->rank, plugins->results) && live_plugins_end(plugins->live));
     else if (header.size > INT_MAX)
         replay_fail(replay, "the plugins' results are larger than 2 GB");
     else if (!replay->has_mpi)
@@ -83,14 +84,14 @@ void replay_plugins_end_rank(struct replay *replay)
 static void merge_from_ranks(struct replay *replay, struct replay_plugins *plugins)
 {
     struct buffer received = {.arena = replay->arena};
-    check(replay, watch_merge(plugins->watch, 0, plugins->results));
+    check(replay, live_plugins_merge(plugins->live, 0, plugins->results));
     for (int rank = 1, size; rank < rondo_trace_info(replay->trace)->ranks; rank++) {
         MPI_Status status;
         PMPI_Probe(rank, 0, replay->comm, &status);
         PMPI_Get_count(&status, MPI_BYTE, &size);
         uint8_t *data = buffer_room(&received, (size_t)size);
         PMPI_Recv(data, size, MPI_BYTE, rank, 0, replay->comm, MPI_STATUS_IGNORE);
-        check(replay, watch_merge(plugins->watch, rank, (struct slice){data, (size_t)size}));
+        check(replay, live_plugins_merge(plugins->live, rank, (struct slice){data, (size_t)size}));
     }
 }
 
@@ -107,18 +108,18 @@ static void merge_from_file(struct replay *replay, struct replay_plugins *plugin
         results[header.rank] = read_bytes(&in, header.size);
     }
     for (size_t rank = 0; rank < ranks; rank++)
-        check(replay, watch_merge(plugins->watch, (int64_t)rank, results[rank]));
+        check(replay, live_plugins_merge(plugins->live, (int64_t)rank, results[rank]));
 }
 
 void replay_plugins_end(struct replay *replay)
 {
     struct replay_plugins *plugins = replay->process->plugins;
-    if (plugins == NULL || !watch_can_split(plugins->watch))
+    if (plugins == NULL || !live_plugins_can_split(plugins->live))
         return;
     if (replay->has_mpi && replay->rank != 0) {
         PMPI_Ssend(plugins->results.data, (int)plugins->results.size, MPI_BYTE, 0, 0, replay->comm);
         return;
     }
     (replay->has_mpi ? merge_from_ranks : merge_from_file)(replay, plugins);
-    check(replay, watch_end(plugins->watch));
+    check(replay, live_plugins_end(plugins->live));
 }

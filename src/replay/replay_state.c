@@ -16,7 +16,7 @@ void replay_fail(struct replay *replay, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    text_sanitize(message);
+    utf8_sanitize(message);
     arena_fail(replay->arena, message);
 }
 
@@ -57,13 +57,13 @@ struct stream_list {
     struct vector streams;
 };
 
-static void add_stream(const struct stream_facts *stream, void *context)
+static void add_stream(const struct stream_info *stream, void *context)
 {
     struct stream_list *list = context;
-    *VECTOR_PUSH(list->arena, &list->streams, struct stream_facts) = *stream;
+    *VECTOR_PUSH(list->arena, &list->streams, struct stream_info) = *stream;
 }
 
-struct stream_facts *replay_list_streams(struct replay *replay, int first, int end, size_t *count)
+struct stream_info *replay_list_streams(struct replay *replay, int first, int end, size_t *count)
 {
     struct stream_list list = {.arena = replay->arena};
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
@@ -71,7 +71,7 @@ struct stream_facts *replay_list_streams(struct replay *replay, int first, int e
         rank++;
     replay_close_cursor(replay, cursor);
     *count = list.streams.count;
-    return VECTOR_ITEMS(replay->arena, &list.streams, struct stream_facts);
+    return VECTOR_ITEMS(replay->arena, &list.streams, struct stream_info);
 }
 
 void *replay_slot(struct replay *replay, struct vector *table, int64_t slot, size_t size)

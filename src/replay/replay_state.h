@@ -33,7 +33,7 @@ struct options {
     bool help, delay, spin, force, json, dry_run, posix_only, io_only, progress;
     double speed;
     uint64_t seed;
-    struct plugin_order plugins;
+    struct plugin_options plugins;
 };
 
 #define AS_OBJECT_KIND(kind, list, type, prefix) OBJECT_##kind,
@@ -164,11 +164,11 @@ struct replay {
     bool differs;      /* a result differs from the recorded one */
     int64_t moved;     /* the bytes that it moved */
 
-    bool left_out;               /* it was not reissued after all; the engine clears this */
-    bool lacks_object;           /* it needs an MPI object that is absent (see mpi/handles.h) */
-    bool in_callback;            /* the job made it from inside an MPI callback */
-    bool lends;                  /* it receives after it has returned, so it needs pooled buffers */
-    struct pooled_buffer *loans; /* go back to the pool when it ends, unless a request or object takes them */
+    bool left_out;                /* it was not reissued after all; the engine clears this */
+    bool lacks_object;            /* it needs an MPI object that is absent (see mpi/handles.h) */
+    bool in_callback;             /* the job made it from inside an MPI callback */
+    bool uses_pool;               /* it receives after it has returned, so it needs pooled buffers */
+    struct pooled_buffer *pooled; /* go back to the pool when it ends, unless a request or object takes them */
 
     struct gathered gathered;
     MPI_Request dummy_request; /* a receive that never completes */
@@ -204,7 +204,7 @@ rondo_cursor *replay_open_cursor(struct replay *replay, const char *skipped);
 /* Fails the replay if the cursor met an error. */
 void replay_close_cursor(struct replay *replay, rondo_cursor *cursor);
 /* Returns the streams of the ranks from `first` to before `end`, in an array that lasts. */
-struct stream_facts *replay_list_streams(struct replay *replay, int first, int end, size_t *count);
+struct stream_info *replay_list_streams(struct replay *replay, int first, int end, size_t *count);
 /* Returns a copy of the table's entries, in no order. */
 struct table_entry *table_entries(struct arena *arena, const struct table *table, size_t *count);
 /* Returns a slot's entry in a table. An entry is zeroed when it is first used. */

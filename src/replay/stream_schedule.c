@@ -66,8 +66,8 @@ static void share_points(struct replay *replay, struct schedule *schedule, struc
 
 static int by_stream_id(const void *left, const void *right)
 {
-    return compare_numbers(((const struct stream_facts *)left)->stream_id,
-                           ((const struct stream_facts *)right)->stream_id);
+    return compare_numbers(((const struct stream_info *)left)->stream_id,
+                           ((const struct stream_info *)right)->stream_id);
 }
 
 static int by_end_clock(const void *left, const void *right)
@@ -79,7 +79,7 @@ static int by_end_clock(const void *left, const void *right)
 struct schedule *schedule_make(struct replay *replay, int first, int end)
 {
     size_t listed, count = 0;
-    struct stream_facts *streams = replay_list_streams(replay, first, end, &listed);
+    struct stream_info *streams = replay_list_streams(replay, first, end, &listed);
     for (size_t i = 0; i < listed; i++)
         if (!streams[i].is_empty)
             streams[count++] = streams[i];

@@ -2,7 +2,7 @@
 #include "format/container.h"
 #include "fuzz.h"
 #include "read_every_way.h"
-#include "recover/remote_journals.h"
+#include "recover/journal_sources.h"
 
 /* A journal's parts refer to each other by offset, and most of it is zeros. So this mutator never inserts or deletes
  * bytes inside it, but changes words that are near non-zero ones. */
@@ -35,7 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(copy);
     if (streams.data == NULL)
         return 0;
-    struct blob file = file_encode(&(struct job){1, false, 0, 1000000000, "", "", "", "", .is_tree = true}, streams);
+    struct blob file =
+        container_encode(&(struct job){1, false, 0, 1000000000, "", "", "", "", .is_tree = true}, streams);
     if (file.data != NULL)
         read_every_way(blob_slice(file));
     blob_free(file);

@@ -48,7 +48,7 @@ static void show_stop(const rondo_stop *stop, void *out)
     rondo_print_string(out, stop->module == NULL ? "" : stop->module, RONDO_TEXT);
 }
 
-static void show_stream(const struct stream_facts *facts, void *out)
+static void show_stream(const struct stream_info *facts, void *out)
 {
     fprintf(out, "%d", facts->thread);
 }
@@ -101,11 +101,11 @@ void read_every_way(struct slice file)
     FILE *out = fopencookie(NULL, "w", (cookie_io_functions_t){.write = check_output});
     rondo_trace *trace = rondo_open_memory(file.data, file.size, &error);
     REQUIRE(out != NULL && (trace != NULL || error.message[0] != '\0'));
-    if (trace != NULL && trace->part.streams - (uint64_t)trace->info.ranks < MOST_STREAMS_LISTED) {
+    if (trace != NULL && trace->calls.streams - (uint64_t)trace->info.ranks < MOST_STREAMS_LISTED) {
         show_rank(trace, 0, out);
         show_rank(trace, trace->info.ranks - 1, out);
     }
-    if (trace != NULL && trace->part.streams <= MOST_STREAMS_LISTED)
+    if (trace != NULL && trace->calls.streams <= MOST_STREAMS_LISTED)
         rondo_print_loops(out, trace, NULL, &error);
     fputs(error.message, out);
     rondo_close(trace);

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     arena_reset(&arena);
     struct slice input = {data, size};
-    if (file_has_magic(input)) {
+    if (container_has_magic(input)) {
         uint8_t *sealed = arena_copy(&arena, data, size);
         seal_trace(sealed, size);
         rondo_close(rondo_open_memory(data, size, NULL));

@@ -25,9 +25,9 @@ static uint64_t stored_size(const uint8_t *section)
 
 void seal_trace(uint8_t *file, size_t size)
 {
-    if (size >= FILE_HEADER_BYTES)
+    if (size >= CONTAINER_HEADER_BYTES)
         store(file + 24, hash_bytes(file, 24, 0));
-    for (size_t at = FILE_HEADER_BYTES; at + HEAD_BYTES + CHECKSUM_BYTES <= size; at += CHECKSUM_BYTES) {
+    for (size_t at = CONTAINER_HEADER_BYTES; at + HEAD_BYTES + CHECKSUM_BYTES <= size; at += CHECKSUM_BYTES) {
         if (stored_size(file + at) > size - at - HEAD_BYTES - CHECKSUM_BYTES)
             return;
         size_t covered = HEAD_BYTES + stored_size(file + at);
@@ -38,7 +38,7 @@ void seal_trace(uint8_t *file, size_t size)
 
 struct slice pack_trace(struct arena *arena, struct slice open)
 {
-    static const uint8_t HEADER[FILE_HEADER_BYTES] = "\x89RONDO\r\n\1";
+    static const uint8_t HEADER[CONTAINER_HEADER_BYTES] = "\x89RONDO\r\n\1";
     struct buffer out = {.arena = arena};
     write_bytes(&out, HEADER, sizeof HEADER);
     for (const uint8_t *at = open.data, *end = at + open.size, *next; end - at >= MARK_BYTES + TAG_BYTES; at = next) {
@@ -60,7 +60,7 @@ struct slice unpack_trace(struct arena *arena, struct slice file)
 {
     struct buffer out = {.arena = arena};
     ZSTD_DCtx *context = ZSTD_createDCtx();
-    for (const uint8_t *at = file.data + FILE_HEADER_BYTES; at < file.data + file.size;
+    for (const uint8_t *at = file.data + CONTAINER_HEADER_BYTES; at < file.data + file.size;
          at += HEAD_BYTES + stored_size(at) + CHECKSUM_BYTES) {
         size_t size = ZSTD_getFrameContentSize(at + HEAD_BYTES, stored_size(at));
         write_bytes(&out, MARK, MARK_BYTES);

@@ -62,9 +62,9 @@ test_the_sections_of_an_mpi_job() {
 
 test_datasets_with_their_chunks_and_selections() {
     # shellcheck disable=SC2046 # flags
-    compile tests/programs/plants/layers.c $(pkg-config --cflags --libs hdf5-mpich)
+    compile tests/programs/bottlenecks/mpiio_and_hdf5.c $(pkg-config --cflags --libs hdf5-mpich)
     mkdir out
-    RONDO_OUTPUT=job.rondo launch 1 "$shared/layers" hdf5-chunking faulty
+    RONDO_OUTPUT=job.rondo launch 1 "$shared/mpiio_and_hdf5" hdf5-chunking faulty
     rondo report job.rondo -o page.html
     browse page.html "$texts"'answer = {set: texts("#datasets td"), layers: texts("#layers td:first-child"), first: texts("h3")[0]};'
     expect_json '.set[0] == "/field" and .set[2:5] == ["8x1048576", "8x512", "1x1048576"] and .layers[0] == "HDF5" and

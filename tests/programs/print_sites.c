@@ -12,8 +12,8 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", error.message);
         return 2;
     }
-    const struct entity *entities = trace->part.entities;
-    for (size_t i = 0; i < trace->part.entity_count; i++) {
+    const struct entity *entities = trace->calls.entities;
+    for (size_t i = 0; i < trace->calls.entity_count; i++) {
         const struct entity *site = entities[i].type == ENTITY_TOKEN ? &entities[entities[i].refs[TOKEN_SITE]] : NULL;
         if (site == NULL || site->ref_count == 0)
             continue;

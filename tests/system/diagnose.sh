@@ -3,7 +3,7 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-plants=tests/programs/plants
+plants=tests/programs/bottlenecks
 
 # diagnose_plant SOURCE NAME HEALTH RANKS: leaves HEALTH.rondo and HEALTH.json.
 diagnose_plant() {
@@ -41,10 +41,10 @@ expect_found() {
 setup() {
     compile "$plants/posix.c"
     # shellcheck disable=SC2046 # flags
-    compile "$plants/layers.c" $(pkg-config --cflags --libs hdf5-mpich)
-    compile_serial tests/programs/mixed_calls.c
-    compiler mpifort -O2 -g -o "$shared/records" "$root/$plants/records.f90"
-    compiler mpicxx -O2 -g -o "$shared/streams" "$root/$plants/streams.cpp"
+    compile "$plants/mpiio_and_hdf5.c" $(pkg-config --cflags --libs hdf5-mpich)
+    compile_serial tests/programs/mixed_bottlenecks.c
+    compiler mpifort -O2 -g -o "$shared/fortran_io" "$root/$plants/fortran_io.f90"
+    compiler mpicxx -O2 -g -o "$shared/iostreams" "$root/$plants/iostreams.cpp"
     diagnose_plant posix.c small-writes faulty 2
 }
 
@@ -52,7 +52,7 @@ for rule in small-{reads,writes} metadata-heavy random-access misaligned redunda
     eval "test_${rule//-/_}() { expect_found posix.c $rule; }"
 done
 for rule in independent-mpiio amplification hdf5-chunking; do
-    eval "test_${rule//-/_}() { expect_found layers.c $rule; }"
+    eval "test_${rule//-/_}() { expect_found mpiio_and_hdf5.c $rule; }"
 done
 
 test_single_writer() {
@@ -81,7 +81,7 @@ test_seeks_are_part_of_random_access() {
 # expect_own_counts FAULT RULE: the rule's finding, left in job.json, names each function with the program's count.
 expect_own_counts() {
     mkdir out
-    RONDO_OUTPUT=job.rondo traced "$shared/mixed_calls" "$1" | cat >own.json
+    RONDO_OUTPUT=job.rondo traced "$shared/mixed_bottlenecks" "$1" | cat >own.json
     rondo diagnose --json --threshold min-share=0,min-seconds=0 job.rondo |
         jq --arg rule "$2" '.findings |= map(select(.rule == $rule))' >job.json
     expect_counts_of_stats job
@@ -110,9 +110,9 @@ test_thousands_of_files_are_counted() {
 }
 
 test_a_missing_rank_is_not_an_idle_one() {
-    compile tests/programs/deaths.c
+    compile tests/programs/crashing_job.c
     mkdir out
-    RONDO_SPOOL=local RONDO_OUTPUT=job.rondo launch 2 "$shared/deaths" abort >/dev/null 2>&1 || true
+    RONDO_SPOOL=local RONDO_OUTPUT=job.rondo launch 2 "$shared/crashing_job" abort >/dev/null 2>&1 || true
     drop_last_copy
     rm local/*/*.1.0.0
     rondo recover local -o job.rondo | grep -q 'rank 1: calls are missing'
@@ -123,13 +123,13 @@ test_a_missing_rank_is_not_an_idle_one() {
 }
 
 test_fortran_has_the_users_line() {
-    expect_found records.f90 small-writes
-    expect_found records.f90 metadata-heavy
+    expect_found fortran_io.f90 small-writes
+    expect_found fortran_io.f90 metadata-heavy
 }
 
 test_iostreams_have_the_users_line() {
-    expect_found streams.cpp small-writes
-    expect_found streams.cpp redundant-reads
+    expect_found iostreams.cpp small-writes
+    expect_found iostreams.cpp redundant-reads
 }
 
 test_late_small_writes_outrank_the_early_bulk() {

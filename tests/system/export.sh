@@ -154,6 +154,7 @@ test_only_the_group_of_the_trace_may_read() {
     rondo counters ring.rondo -o made/counters
     expect_equal r--- "$(others_may)"
     # Root may give a file to any group, and others only to one of their own.
+    [[ $EUID == 0 || $(id -G) == *' '* ]] || skip 'needs root, or a user with a second group'
     for other in $(id -G) 1; do
         if [[ $other == "$(id -g)" ]] || ! chgrp "$other" ring.rondo; then continue; fi
         rondo counters ring.rondo -o made/counters

@@ -44,8 +44,8 @@ test_a_part_replays() {
 
 test_anonymize_hides_names_and_keeps_the_job() {
     rondo filter --anonymize "$shared/job.rondo" -o public.rondo
-    "$build/tests/fuzz/forge" unpack <public.rondo >open
-    "$build/tests/fuzz/forge" unpack <"$shared/job.rondo" >original
+    "$build/tests/fuzz/repack_trace" unpack <public.rondo >open
+    "$build/tests/fuzz/repack_trace" unpack <"$shared/job.rondo" >original
     grep -qa secret original
     expect_equal 0 "$(grep -caE "secret|restart|stencil|$(basename "$work")" open)"
     rondo info --json public.rondo >info.json
@@ -77,7 +77,7 @@ test_an_anonymous_trace_does_not_depend_on_the_numbers() {
     anonymous_job first 918273645 5647382 12
     anonymous_job second 0 7 12
     expect_same first.calls second.calls
-    "$build/tests/fuzz/forge" unpack <first.public >open
+    "$build/tests/fuzz/repack_trace" unpack <first.public >open
     expect_equal 0 "$(cat open first.calls | grep -caE '918273645|5647382')"
     expect_json -s 'any(.args.key == "cb_buffer_size" and .args.value == "65536")' first.calls
 }

@@ -46,7 +46,7 @@ forge() {
         constant "$calls" && link_to $((4 + depth))
         for level in {1..10}; do constant 0; done
     } >escapes
-    printf '%b' "$(<escapes)" | "$build/tests/fuzz/forge" pack >t
+    printf '%b' "$(<escapes)" | "$build/tests/fuzz/repack_trace" pack >t
 }
 
 # expect_refusal REGEX [READER...]
@@ -120,7 +120,7 @@ test_a_section_that_decompresses_to_gigabytes() {
         cat t && printf xact
         for shift in 0 8 16 24 32 40 48 56; do printf '%b' "\\x$(printf %02x $(($(wc -c <frame) >> shift & 255)))"; done
         cat frame && printf checksum
-    } | "$build/tests/fuzz/forge" seal >bomb
+    } | "$build/tests/fuzz/repack_trace" seal >bomb
     mv bomb t
     expect_refusal 'past a limit: a section decompresses'
 }

@@ -5,14 +5,14 @@
 . "$(dirname "$0")/../lib.sh"
 
 setup() {
-    compile tests/programs/deaths.c
-    $MPICC -o plain "$root/tests/programs/deaths.c"
+    compile tests/programs/crashing_job.c
+    $MPICC -o plain "$root/tests/programs/crashing_job.c"
 }
 
 # die WAY [RANKS]
 die() {
     mkdir -p out
-    RONDO_OUTPUT=job.rondo launch_traced "${2:-3}" "$shared/deaths" "$1" >/dev/null 2>&1 || true
+    RONDO_OUTPUT=job.rondo launch_traced "${2:-3}" "$shared/crashing_job" "$1" >/dev/null 2>&1 || true
 }
 
 # await_stops CONDITION: on the lines "RANKS CALL BENEATH" of a running job.
@@ -37,7 +37,7 @@ test_every_death_leaves_the_calls_and_the_status() {
     for way_to_die in segv term handled kill abort exit; do
         echo "$way_to_die"
         expect_equal "$(wait_status "$shared/plain" "$way_to_die")" \
-            "$(wait_status env "LD_PRELOAD=$way_preload" RONDO_OUTPUT=alone.rondo "$shared/deaths" "$way_to_die")"
+            "$(wait_status env "LD_PRELOAD=$way_preload" RONDO_OUTPUT=alone.rondo "$shared/crashing_job" "$way_to_die")"
         die "$way_to_die"
         rondo recover job.rondo.spool -o job.rondo --json >info.json
         expect_json '.partial and .ranks == 3 and .lost_calls == 0' info.json
@@ -48,7 +48,7 @@ test_every_death_leaves_the_calls_and_the_status() {
 
 test_every_reader_takes_a_partial_trace() {
     die abort
-    rondo recover job.rondo.spool | grep -q "rank 2: in MPI_Abort.*, from deaths.c:$(line_of 'MPI_Abort(' tests/programs/deaths.c) "
+    rondo recover job.rondo.spool | grep -q "rank 2: in MPI_Abort.*, from crashing_job.c:$(line_of 'MPI_Abort(' tests/programs/crashing_job.c) "
     rondo info job.rondo | grep -q 'partial'
     expect_equal 3000 "$(rondo stats --json job.rondo | jq .calls.write.bytes)"
     expect_equal 3 "$(rondo dump --loops job.rondo | grep -c 'for i < 100\|MPI_Barrier\|MPI_Init')"
@@ -73,7 +73,7 @@ test_a_hang_is_shown_and_the_job_goes_on() {
     mkfifo release
     die hang &
     await_stops '[["2","open"],["0-1","MPI_Allreduce"]]'
-    expect_equal deaths.c "$(addr2line -se "$shared/deaths" "$(printf %x "$(jq '.stops[1].offset' info.json)")" | cut -d: -f1)"
+    expect_equal crashing_job.c "$(addr2line -se "$shared/crashing_job" "$(printf %x "$(jq '.stops[1].offset' info.json)")" | cut -d: -f1)"
     echo >release
     wait
     expect_equal 'job.rondo' "$(echo job*)"

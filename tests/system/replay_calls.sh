@@ -6,7 +6,7 @@
 setup() {
     local source
     "$MPICC" -shared -fPIC -o counter.so "$root/tests/programs/pmpi_counter.c"
-    for source in examples/{stencil,taskfarm}.c tests/programs/{input_deck,races,relay}.c; do
+    for source in examples/{stencil,taskfarm}.c tests/programs/{reads_input_files,message_races,appends_in_rank_order}.c; do
         compile "$source"
         "$MPICC" -D_GNU_SOURCE -O2 -o "$(basename "$source" .c).plain" "$root/$source"
     done
@@ -60,7 +60,7 @@ test_stencil() {
 
 test_a_job_whose_inputs_are_absent() {
     make_inputs
-    expect_same_calls 3 input_deck out
+    expect_same_calls 3 reads_input_files out
     watch replay 3 rondo replay job.rondo --dir replayed
     expect_same program.mpi replay.mpi
     local rank
@@ -110,7 +110,7 @@ expect_no_difference() {
 }
 
 test_races_come_out_as_they_did() {
-    RONDO_OUTPUT=job.rondo launch 4 "$shared/races"
+    RONDO_OUTPUT=job.rondo launch 4 "$shared/message_races"
     expect_no_difference 3 4 --no-delay
     expect_no_difference 1 4 --speed 2 --spin
 }
@@ -152,7 +152,7 @@ test_the_posix_layer_of_every_mpiio_function() {
 
 test_io_only_keeps_the_order_without_the_messages() {
     mkdir out
-    record job.rondo 4 "$shared/relay" out
+    record job.rondo 4 "$shared/appends_in_rank_order" out
     watch replay 4 rondo replay job.rondo --dir replayed --io-only --json
     expect_json '.differed == 0 and .layers.mpi.replay_bytes == 0 and .layers.posix.replay_bytes == 20000' replay.out
     expect_equal MPI_Comm_rank "$(cut -d ' ' -f 2 replay.mpi | sort -u)"

@@ -7,7 +7,7 @@
 way=preloaded way_preload=$build/lib/librondo-preload.so
 
 setup() {
-    compile tests/programs/deaths.c
+    compile tests/programs/crashing_job.c
     compile tests/programs/calls_around_mpi.c -pthread
     compile examples/stencil.c
 }
@@ -18,7 +18,7 @@ start_hanging_job() {
     mkfifo release
     # shellcheck disable=SC2016 # for the inner shell
     launch 3 sh -c 'echo $$ >"pid.$PMI_RANK"; exec "$@"' sh env "LD_PRELOAD=$way_preload:$build/yield.so" \
-        RONDO_OUTPUT=job.rondo "$shared/deaths" hang >/dev/null 2>&1 &
+        RONDO_OUTPUT=job.rondo "$shared/crashing_job" hang >/dev/null 2>&1 &
     await has_written_all
 }
 
@@ -72,7 +72,7 @@ test_a_script_that_gives_way_leaves_no_copy() {
 
 test_a_script_leaves_the_name_to_its_job_that_died() {
     mkdir out
-    rondo run -o job.rondo -- sh -c 'echo >a; "$@"; echo >b' sh "$MPIEXEC" -n 2 "$shared/deaths" kill >/dev/null
+    rondo run -o job.rondo -- sh -c 'echo >a; "$@"; echo >b' sh "$MPIEXEC" -n 2 "$shared/crashing_job" kill >/dev/null
     await_saver
     rondo info --json job.*.rondo >info.json
     expect_json '.process_tree and .partial == false and .complete == false and (.unseen | map(.kind)) == ["children"]' info.json

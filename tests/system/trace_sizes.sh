@@ -8,7 +8,7 @@ table=$root/tests/trace_sizes.tsv
 
 setup() {
     local source
-    for source in examples/{stencil,converge}.c bench/workloads/{percall,orders}.c; do
+    for source in examples/{stencil,converge}.c bench/workloads/{percall,irregular_sequences}.c; do
         compile "$source"
     done
     # shellcheck disable=SC2046 # a list of flags

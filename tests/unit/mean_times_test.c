@@ -3,9 +3,9 @@
 
 #include "compress/merge.h"
 #include "compress/stream_recorder.h"
-#include "format/column_traits.h"
 #include "format/container.h"
 #include "format/spool/journal_validation.h"
+#include "format/token_traits.h"
 #include "rondo/trace.h"
 
 #include <math.h>
@@ -60,7 +60,7 @@ static void record(struct stream *stream, struct name_row name, uint64_t bytes, 
 {
     struct layout layout;
     layout_parse(slice_of_string(DESCRIPTOR), &layout);
-    struct token_traits traits = traits_of(&layout);
+    struct token_traits traits = token_traits_of(&layout);
     struct token_key key = {stream_text(stream, ENTITY_FUNCTION, DESCRIPTOR, strlen(DESCRIPTOR)),
                             stream_text(stream, ENTITY_SITE, "", 0), .names = {name.name, 0}};
     struct token *token = stream_token(stream, &key, &traits);
@@ -99,7 +99,7 @@ static void run_rank(struct stream *stream, const struct account *account, int r
 
 static struct blob file_of(struct blob streams, int ranks, double length)
 {
-    struct blob file = file_encode(
+    struct blob file = container_encode(
         &(struct job){(uint64_t)ranks, true, 0, (uint64_t)length, "test", "", "", "", .is_tree = false}, streams);
     blob_free(streams);
     CU_ASSERT_PTR_NOT_NULL_FATAL(file.data);
@@ -118,17 +118,17 @@ static rondo_trace *trace_of(struct blob file)
 /* The job is taken to last twice as long as its first rank. */
 static struct blob run_job(const struct account *account, double *length)
 {
-    struct bundle_pile pile = {0};
+    struct bundle_merger pile = {0};
     for (int rank = 0; rank < account->plan->ranks; rank++) {
         struct stream stream;
         open_stream(&stream, rank, 0);
         run_rank(&stream, account, rank);
         *length = rank == 0 ? 2.0 * (double)stream.state->idle : *length;
-        pile_add(&pile,
-                 bundle_of_stream(&stream.arena, (struct job_clock){0, *length, (uint64_t)account->plan->ranks}));
+        bundle_merger_add(
+            &pile, bundle_of_stream(&stream.arena, (struct job_clock){0, *length, (uint64_t)account->plan->ranks}));
         stream_close(&stream);
     }
-    return pile_take(&pile);
+    return bundle_merger_finish(&pile);
 }
 
 static void add_seconds(const struct account *account, const rondo_call *call, double seconds)
@@ -287,7 +287,7 @@ static void a_tail_has_its_own_mean_times(void)
     run_rank(&stream, &truth, 2);
     streams = bundle_of_stream(&stream.arena, (struct job_clock){0, length, 1});
     stream_close(&stream);
-    file = file_encode_tail(2, streams);
+    file = container_encode_tail(2, streams);
     write_bytes(&bytes, file.data, file.size);
     blob_free(file);
     blob_free(streams);
@@ -305,17 +305,17 @@ static void threads_count_once_in_a_ranks_io_time(void)
     static const struct {
         int rank, from, tenths;
     } THREADS[] = {{0, 0, 5}, {0, 0, 5}, {0, 1, 3}, {1, 0, 1}, {1, 0, 3}, {2, 0, 2}, {2, 2, 2}, {2, 5, 4}, {3, 0, 6}};
-    struct bundle_pile pile = {0};
+    struct bundle_merger pile = {0};
     for (size_t t = 0; t < COUNT_OF(THREADS); t++) {
         struct stream stream;
         open_stream(&stream, THREADS[t].rank, (int)t);
         struct name_row name = stream_add_name(&stream, "/out/log");
         for (int call = 0; call < THREADS[t].tenths * CALLS; call++)
             record(&stream, name, 1, call == 0 ? (uint64_t)THREADS[t].from * TENTH : 0, TENTH / CALLS);
-        pile_add(&pile, bundle_of_stream(&stream.arena, (struct job_clock){0, 1e9, 4}));
+        bundle_merger_add(&pile, bundle_of_stream(&stream.arena, (struct job_clock){0, 1e9, 4}));
         stream_close(&stream);
     }
-    rondo_trace *trace = trace_of(file_of(pile_take(&pile), 4, 1e9));
+    rondo_trace *trace = trace_of(file_of(bundle_merger_finish(&pile), 4, 1e9));
     const rondo_info *info = rondo_trace_info(trace);
     CU_ASSERT(info->most_io_rank == 2 && info->least_io_rank == 1);
     CU_ASSERT_DOUBLE_EQUAL(info->most_io_seconds, 0.8, 0.02);
@@ -364,7 +364,7 @@ static void damaged_mean_times_are_refused_or_harmless(void)
         struct blob damaged = blob_make(sound.size);
         memcpy(damaged.data, sound.data, sound.size);
         damaged.data[random_between(size / 2, size)] = (uint8_t)random_bits();
-        struct blob file = file_encode(&(struct job){4, true, 0, 1, "", "", "", "", .is_tree = false}, damaged);
+        struct blob file = container_encode(&(struct job){4, true, 0, 1, "", "", "", "", .is_tree = false}, damaged);
         rondo_trace *trace = file.data == NULL ? NULL : rondo_open_memory(file.data, file.size, NULL);
         rondo_cursor *cursor = trace == NULL ? NULL : rondo_cursor_open(trace, NULL);
         for (int rank = 0; cursor != NULL && rank < plan.ranks; rank++)

@@ -169,8 +169,8 @@ static struct blob bundle_of_rank(const struct program *program, int rank)
 
 rondo_trace *trace_of_bundle(struct blob bundle, int ranks)
 {
-    struct blob file =
-        file_encode(&(struct job){(uint64_t)ranks, true, 0, 1000000000, "test", "", "", "", .is_tree = false}, bundle);
+    struct blob file = container_encode(
+        &(struct job){(uint64_t)ranks, true, 0, 1000000000, "test", "", "", "", .is_tree = false}, bundle);
     rondo_error error = {""};
     rondo_trace *trace = rondo_open_memory(file.data, file.size, &error);
     blob_free(file);

@@ -11,8 +11,8 @@ static void scan(struct analysis *analysis, int64_t rank, struct buffer *out, vo
 
 static void add_to_sum(struct counters *counters, struct record_store *store, const struct record *record)
 {
-    struct word *word = record->rank == 0 ? string_table_add(&store->sums, record->name)
-                                          : string_table_find(&store->sums, record->name);
+    struct string_entry *word = record->rank == 0 ? string_table_add(&store->sums, record->name)
+                                                  : string_table_find(&store->sums, record->name);
     if (word == NULL)
         return;
     struct record *sum = ITEM_OF(word, struct record);
@@ -62,7 +62,7 @@ static void visit_stored(struct input *in, void *data)
     struct visitor *visitor = data;
     struct record *record = &visitor->store->scratch;
     record_read(in, record);
-    struct word *word = string_table_find(&visitor->store->sums, record->name);
+    struct string_entry *word = string_table_find(&visitor->store->sums, record->name);
     const struct record *sum = word == NULL ? NULL : ITEM_OF(word, struct record);
     if (sum == NULL || sum->parts < visitor->ranks || sum->opening_parts % visitor->ranks != 0)
         visitor->visit(record, visitor->context);

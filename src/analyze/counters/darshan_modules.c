@@ -104,7 +104,7 @@ static void add_columns(struct arena *arena, struct module *module, struct colum
     const char *name = pattern.name, *close = strchr(open, '}');
     for (const char *word = open + 1; word < close; word += strcspn(word, ",}") + 1) {
         pattern.name =
-            analysis_print(arena, "%.*s%.*s%s", (int)(open - name), name, (int)strcspn(word, ",}"), word, close + 1);
+            arena_printf(arena, "%.*s%.*s%s", (int)(open - name), name, (int)strcspn(word, ",}"), word, close + 1);
         add_columns(arena, module, columns, pattern);
     }
 }
@@ -114,7 +114,7 @@ static void build_module(struct arena *arena, struct module *module, enum module
     struct column *columns = ARENA_NEW(arena, struct column, UINT8_MAX);
     *module = (struct module){id, DEFINITIONS[id].name, DEFINITIONS[id].access_width, .columns = columns};
     for (const struct row *row = DEFINITIONS[id].rows; row->names != NULL; row++) {
-        const char *names = analysis_print(arena, "%s_%s", DEFINITIONS[id].prefix, row->names);
+        const char *names = arena_printf(arena, "%s_%s", DEFINITIONS[id].prefix, row->names);
         add_columns(arena, module, columns, (struct column){names, row->counter, strncmp(row->names, "F_", 2) == 0});
     }
     memset(module->column_of, (int)module->column_count, sizeof module->column_of);

@@ -73,10 +73,10 @@ static void print_record(const struct record *record, void *data)
     struct arena *arena = &output->analysis->arena;
     rondo_mount mount = counters_mount(info, record->name);
     arena_reset(arena);
-    const char *start = analysis_print(arena, "%s\t%" PRId64 "\t%" PRIu64 "\t", record->module->name, record->rank,
-                                       record_id(record->name));
-    const char *end = analysis_print(arena, "\t%s\t%s\t%s\n", plain_text(arena, record->name),
-                                     plain_text(arena, mount.path), plain_text(arena, mount.type));
+    const char *start = arena_printf(arena, "%s\t%" PRId64 "\t%" PRIu64 "\t", record->module->name, record->rank,
+                                     record_id(record->name));
+    const char *end = arena_printf(arena, "\t%s\t%s\t%s\n", plain_text(arena, record->name),
+                                   plain_text(arena, mount.path), plain_text(arena, mount.type));
     for (size_t i = 0; i < record->module->column_count; i++) {
         fputs(start, output->out);
         fputs(record->module->columns[i].name, output->out);

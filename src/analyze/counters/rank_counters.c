@@ -1,5 +1,7 @@
 #include "analyze/counters/rank_counters.h"
 
+#include "format/version1_migration.h"
+
 enum { MOST_VALUES = 32, FEW_VALUES = 2 };
 
 struct live_record *rank_dataset_record(struct rank_counters *state, enum module_id module, const rondo_call *call,
@@ -135,7 +137,7 @@ static void write_records(struct rank_counters *state, enum module_id module, st
         struct record *record = &live->record;
         store_most_common(&live->sizes, &COUNTER(record, C_COMMON_SIZES), record->module->access_width);
         store_most_common(&live->strides, &COUNTER(record, C_COMMON_STRIDES), 1);
-        if (state->analysis->info->format_version > 1)
+        if (format_version_has_mean_times(state->analysis->info->format_version))
             bound_longest(record);
         remove_thread_overlap(state, live);
         if (module == MOD_POSIX)

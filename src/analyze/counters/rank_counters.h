@@ -99,7 +99,7 @@ ALWAYS_INLINE int64_t nanoseconds(double seconds)
 ALWAYS_INLINE struct live_record *rank_record(struct rank_counters *state, enum module_id module, const char *name,
                                               size_t hint)
 {
-    struct word *word = string_table_recall(&state->records[module], name, hint);
+    struct string_entry *word = string_table_add_cached(&state->records[module], name, hint);
     struct live_record *live = ITEM_OF(word, struct live_record);
     if (UNLIKELY(live->record.module == NULL))
         live->record = record_of(&state->analysis->arena, &state->modules[module], word->text, state->rank);

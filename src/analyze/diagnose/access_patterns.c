@@ -23,8 +23,8 @@ struct rank_state {
 struct io_function io_function_of(const struct facts *facts)
 {
     const rondo_function *function = facts->function;
-    enum io_op op = facts->classes & RONDO_READ                             ? DEED_READ
-                    : facts->classes & RONDO_WRITE                          ? DEED_WRITE
+    enum io_op op = facts->classes & RONDO_READ                             ? OP_READ
+                    : facts->classes & RONDO_WRITE                          ? OP_WRITE
                     : has_role(function, "sync")                            ? OP_SYNC
                     : has_role(function, "seek")                            ? OP_SEEK
                     : (facts->classes & RONDO_METADATA) && facts->file >= 0 ? OP_META
@@ -91,7 +91,7 @@ static void note_transfer(struct access_pattern *access, const rondo_event *even
     int64_t offset = event->call->offset, end;
     access->disk_transfers++;
     access->disk_bytes += (double)event->bytes;
-    if (op == DEED_WRITE) {
+    if (op == OP_WRITE) {
         access->synchronous += state->is_synchronous;
         state->unsynced += (double)event->bytes;
         if (UNLIKELY(state->fresh > 0)) {
@@ -113,7 +113,7 @@ static void note_transfer(struct access_pattern *access, const rondo_event *even
         access->misaligned++;
         access->blocks += (double)state->block;
     }
-    if (op == DEED_READ)
+    if (op == OP_READ)
         note_read_in_file(access, file, (struct extent){offset, end});
 }
 
@@ -122,7 +122,7 @@ static void note_open(struct rank_state *state, const rondo_call *call, const st
     int64_t stripe = value_or(call, info->stripe_size, 0);
     state->block = stripe > 0 ? stripe : value_or(call, info->block_size, 0);
     state->is_synchronous = (flags_decode(CONSTANTS(OPEN_FLAGS), value_or(call, info->flags, 0)) & O_DSYNC) != 0;
-    state->ends[DEED_READ] = state->ends[DEED_WRITE] = 0;
+    state->ends[OP_READ] = state->ends[OP_WRITE] = 0;
 }
 
 static void count_transfer(struct transfers *transfers, const rondo_event *event, enum io_op op)

@@ -14,30 +14,30 @@ static const double WEIGHTS[METRICS] = {1, 3, 1, 1, -2, -1, -1};
 enum { FILES_SHOWN = 1000, TINY_TRANSFER = 16 << 10 };
 
 struct builder {
-    const struct census *census;
+    const struct io_profile *profile;
     struct arena *arena;
     struct vector rows;
     struct view_table view;
 };
 
-bool is_healthy_burst(const struct census *census, const struct usage *usage)
+bool is_healthy_burst(const struct io_profile *profile, const struct usage *usage)
 {
-    const struct io_sums *load = &usage->load;
-    enum io_op op = load->bytes[DEED_READ] > load->bytes[DEED_WRITE] ? DEED_READ : DEED_WRITE;
-    double good = 0.8 * sums_bandwidth(&census->large[op]);
-    bool is_shared_out = census->ranks == 1 || usage->largest.bytes < 0.9 * sums_bytes(load);
-    return 2 * usage->ranks > census->ranks && is_shared_out && good > 0 && sums_mean_size(load) >= TINY_TRANSFER &&
-           ratio_of(sums_bytes(load), load->seconds) >= good;
+    const struct io_sums *sums = &usage->sums;
+    enum io_op op = sums->bytes[OP_READ] > sums->bytes[OP_WRITE] ? OP_READ : OP_WRITE;
+    double good = 0.8 * sums_bandwidth(&profile->large[op]);
+    bool is_shared_out = profile->ranks == 1 || usage->largest.bytes < 0.9 * sums_bytes(sums);
+    return 2 * usage->ranks > profile->ranks && is_shared_out && good > 0 && sums_mean_size(sums) >= TINY_TRANSFER &&
+           ratio_of(sums_bytes(sums), sums->seconds) >= good;
 }
 
 static void measure(const struct usage *usage, double *metrics)
 {
-    metrics[M_BYTES] = round(sums_bytes(&usage->load));
+    metrics[M_BYTES] = round(sums_bytes(&usage->sums));
     metrics[M_SECONDS] = ratio_of(usage->rank_seconds, (double)usage->ranks);
-    metrics[M_OPERATIONS] = ceil(usage->load.calls - 1e-6);
+    metrics[M_OPERATIONS] = ceil(usage->sums.calls - 1e-6);
     metrics[M_FILES] = usage_files(usage);
-    metrics[M_BANDWIDTH] = sums_bandwidth(&usage->load);
-    metrics[M_SIZE] = sums_mean_size(&usage->load);
+    metrics[M_BANDWIDTH] = sums_bandwidth(&usage->sums);
+    metrics[M_SIZE] = sums_mean_size(&usage->sums);
     metrics[M_RANKS] = (double)usage->ranks;
 }
 
@@ -83,7 +83,7 @@ static void add_row(struct builder *builder, struct view_row row)
     if (row.usage->ranks == 0)
         return;
     measure(row.usage, row.metrics);
-    row.is_explained = is_healthy_burst(builder->census, row.usage);
+    row.is_explained = is_healthy_burst(builder->profile, row.usage);
     widen_scales(&builder->view, row.usage);
     *VECTOR_PUSH(builder->arena, &builder->rows, struct view_row) = row;
 }
@@ -99,21 +99,21 @@ static void score_rows(struct builder *builder, size_t first)
  * length. */
 static void narrow_time(struct builder *builder)
 {
-    const struct census *census = builder->census;
+    const struct io_profile *profile = builder->profile;
     size_t range = 0, first = 1, count = 4;
     for (int level = 1; level <= TIME_LEVELS; level++, first += count, count *= 4) {
-        double width = census->seconds / (double)count, worst = -1;
+        double width = profile->seconds / (double)count, worst = -1;
         int decimals = (int)fmin(9, fmax(0, 1 - floor(log10(fmax(width, 1e-9)))));
         size_t earlier = builder->rows.count, quarters = 4 * range + 1;
         forget_scales(&builder->view);
         for (size_t i = first; i < first + count; i++)
-            widen_scales(&builder->view, &census->times[i]);
+            widen_scales(&builder->view, &profile->times[i]);
         for (size_t i = quarters; i < quarters + 4; i++) {
-            const struct usage *usage = &census->times[i];
+            const struct usage *usage = &profile->times[i];
             double from = width * (double)(i - first);
-            const char *label = analysis_print(builder->arena, "%.*f-%.*f s", decimals, from, decimals, from + width);
+            const char *label = arena_printf(builder->arena, "%.*f-%.*f s", decimals, from, decimals, from + width);
             add_row(builder, (struct view_row){label, usage, level, from, .to = from + width});
-            double suspicion = is_healthy_burst(census, usage) ? 0 : view_score(&builder->view, usage);
+            double suspicion = is_healthy_burst(profile, usage) ? 0 : view_score(&builder->view, usage);
             if (usage->ranks > 0 && suspicion * usage->slowest.seconds > worst) {
                 worst = suspicion * usage->slowest.seconds;
                 range = i;
@@ -127,13 +127,13 @@ static void narrow_time(struct builder *builder)
 
 static void split_processes(struct builder *builder)
 {
-    int64_t ranks = builder->census->analysis->info->ranks;
+    int64_t ranks = builder->profile->analysis->info->ranks;
     for (size_t i = 0; i < smaller(RANK_GROUPS, (uint64_t)ranks); i++) {
         int64_t first = first_rank_of(i, ranks, RANK_GROUPS), last = first_rank_of(i + 1, ranks, RANK_GROUPS) - 1;
-        const char *label = first == last ? analysis_print(builder->arena, "rank %" PRId64, first)
-                                          : analysis_print(builder->arena, "ranks %" PRId64 "-%" PRId64, first, last);
+        const char *label = first == last ? arena_printf(builder->arena, "rank %" PRId64, first)
+                                          : arena_printf(builder->arena, "ranks %" PRId64 "-%" PRId64, first, last);
         add_row(builder,
-                (struct view_row){label, &builder->census->processes[i], 0, (double)first, .to = (double)last});
+                (struct view_row){label, &builder->profile->processes[i], 0, (double)first, .to = (double)last});
     }
 }
 
@@ -146,7 +146,7 @@ static int slowest_file_first(const void *left, const void *right)
 
 static void split_files(struct builder *builder)
 {
-    const struct files *files = &builder->census->files;
+    const struct files *files = &builder->profile->files;
     size_t count = files->all.words.count;
     const struct file **all = arena_array(builder->arena, count + 1, sizeof(void *));
     for (size_t i = 0; i < count; i++)
@@ -168,12 +168,12 @@ static void split_files(struct builder *builder)
     }
 }
 
-static void split_powers(struct builder *builder, const struct usage *groups, struct words (*say)(double))
+static void split_powers(struct builder *builder, const struct usage *groups, struct amount_text (*say)(double))
 {
     for (int power = 0; power < POWERS; power++) {
         double to = ldexp(1, 2 * power), from = power == 0 ? 0 : to / 4;
-        const char *label = power == 0 ? analysis_print(builder->arena, "%s", say(0).text)
-                                       : analysis_print(builder->arena, "%s to under %s", say(from).text, say(to).text);
+        const char *label = power == 0 ? arena_printf(builder->arena, "%s", say(0).text)
+                                       : arena_printf(builder->arena, "%s to under %s", say(from).text, say(to).text);
         add_row(builder, (struct view_row){label, &groups[power], 0, from, .to = to});
     }
 }
@@ -184,9 +184,9 @@ static int highest_score_first(const void *left, const void *right)
     return (a->score < b->score) - (a->score > b->score);
 }
 
-struct view_table view_build(const struct census *census, enum view_id view)
+struct view_table view_build(const struct io_profile *profile, enum view_id view)
 {
-    struct builder builder = {census, .arena = &census->analysis->lasting};
+    struct builder builder = {profile, .arena = &profile->analysis->lasting};
     forget_scales(&builder.view);
     if (view == VIEW_TIME) {
         narrow_time(&builder);
@@ -195,10 +195,10 @@ struct view_table view_build(const struct census *census, enum view_id view)
     } else if (view == VIEW_FILE) {
         split_files(&builder);
     } else if (view == VIEW_SIZE) {
-        add_row(&builder, (struct view_row){"no data", .usage = &census->without_data});
-        split_powers(&builder, census->sizes, in_bytes);
+        add_row(&builder, (struct view_row){"no data", .usage = &profile->without_data});
+        split_powers(&builder, profile->sizes, format_bytes);
     } else {
-        split_powers(&builder, census->bandwidths, in_rate);
+        split_powers(&builder, profile->bandwidths, format_rate);
     }
     if (view != VIEW_TIME)
         score_rows(&builder, 0);

@@ -26,8 +26,8 @@ struct view_table {
 };
 
 /* Builds a view. Files are sorted by descending score; the other views keep their natural order. */
-struct view_table view_build(const struct census *census, enum view_id view);
+struct view_table view_build(const struct io_profile *profile, enum view_id view);
 /* Returns the score of any set of calls, on the scales of a view. */
 double view_score(const struct view_table *view, const struct usage *usage);
 /* Returns whether most ranks take part, with transfers that are not tiny and about as fast as the job's large ones. */
-bool is_healthy_burst(const struct census *census, const struct usage *usage);
+bool is_healthy_burst(const struct io_profile *profile, const struct usage *usage);

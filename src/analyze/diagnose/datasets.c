@@ -60,8 +60,8 @@ static const char *shape_text(struct arena *arena, const rondo_call *call, int p
     enum { MOST_AXES = 32 };
     const char *text = NULL;
     for (size_t axis = 0; axis < smaller(length_of(call, param), MOST_AXES); axis++)
-        text = analysis_print(arena, "%s%s%.0f", text == NULL ? "" : text, text == NULL ? "" : "x",
-                              item_or(call, param, axis, 0) * item_or(call, factors, axis, 1));
+        text = arena_printf(arena, "%s%s%.0f", text == NULL ? "" : text, text == NULL ? "" : "x",
+                            item_or(call, param, axis, 0) * item_or(call, factors, axis, 1));
     return text;
 }
 
@@ -80,7 +80,7 @@ static const char *selection_text(struct arena *arena, const rondo_call *call, c
         return "nothing";
     if (is_constant(call, params->selection, "H5S_SEL_ALL") || shape == NULL)
         return "all";
-    return value_or(call, params->regular, 1) > 0 ? shape : analysis_print(arena, "parts of %s", shape);
+    return value_or(call, params->regular, 1) > 0 ? shape : arena_printf(arena, "parts of %s", shape);
 }
 
 static struct dataset *dataset_of(struct datasets *datasets, const rondo_event *event, const struct family *family)
@@ -95,7 +95,7 @@ static struct dataset *dataset_of(struct datasets *datasets, const rondo_event *
         key->size = start;
         write_bytes(key, "(others)", sizeof "(others)");
     }
-    struct word *word = string_table_recall(&datasets->all, (const char *)key->data, event->call->token);
+    struct string_entry *word = string_table_add_cached(&datasets->all, (const char *)key->data, event->call->token);
     ITEM_OF(word, struct dataset)->name = word->text + start;
     return ITEM_OF(word, struct dataset);
 }
@@ -108,7 +108,7 @@ struct dataset *datasets_note(struct datasets *datasets, const rondo_event *even
     const struct slab_params *params = &datasets->params[call->function->index];
     int64_t type_size = value_or(call, facts_of(datasets->analysis, call)->unit, 0);
     struct dataset *dataset = dataset_of(datasets, event, file->family);
-    if (dataset->family == NULL || (event->bytes > 0 && sums_bytes(&dataset->usage.load) == 0)) {
+    if (dataset->family == NULL || (event->bytes > 0 && sums_bytes(&dataset->usage.sums) == 0)) {
         dataset->family = file->family;
         dataset->type_size = type_size;
         dataset->dims = shape_text(arena, call, params->dims, -1);

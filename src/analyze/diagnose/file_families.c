@@ -81,7 +81,7 @@ static struct family *family_of(struct files *files, const char *path)
         size = directory->pattern.is_mixed ? 0 : directory_size(path);
         snprintf(mixed, sizeof mixed, "1 %u", arena_ref(&files->analysis->lasting, directory));
     }
-    struct word *word = string_table_add(&files->families, is_mixed ? mixed : key);
+    struct string_entry *word = string_table_add(&files->families, is_mixed ? mixed : key);
     struct family *family = ITEM_OF(word, struct family);
     directory->families += family->directory == NULL;
     family->directory = directory;
@@ -108,8 +108,8 @@ struct file *files_find(struct files *files, const char *path, size_t hint)
 {
     if (path == NULL)
         return &files->none;
-    struct word *word = files->all.words.count < MOST_FILES ? string_table_recall(&files->all, path, hint)
-                                                            : string_table_find(&files->all, path);
+    struct string_entry *word = files->all.words.count < MOST_FILES ? string_table_add_cached(&files->all, path, hint)
+                                                                    : string_table_find(&files->all, path);
     bool is_of_overflow = word == NULL;
     word = word != NULL ? word : string_table_add(&files->overflow, path);
     struct file *file = ITEM_OF(word, struct file);
@@ -129,19 +129,19 @@ void files_count_in(struct usage *usage, const struct file *file, bool is_new)
     usage->has_uncounted_files |= file->is_of_overflow;
 }
 
-void files_add_calls(struct files *files, struct file *file, enum io_op op, const struct io_sums *load,
+void files_add_calls(struct files *files, struct file *file, enum io_op op, const struct io_sums *sums,
                      struct thread_id caller)
 {
     struct arena *arena = &files->analysis->lasting;
     struct family *family = file->family;
     int64_t ranks = file->usage.ranks;
-    usage_add(arena, &file->usage, load, caller, file->hash);
+    usage_add(arena, &file->usage, sums, caller, file->hash);
     family->files += ranks == 0 && file->path != NULL;
     family->shared_files += ranks == 1 && file->usage.ranks == 2 && file->path != NULL;
-    usage_add(arena, &family->usage, load, caller, file->hash);
-    usage_add(arena, &family->directory->usage, load, caller, file->hash);
+    usage_add(arena, &family->usage, sums, caller, file->hash);
+    usage_add(arena, &family->directory->usage, sums, caller, file->hash);
     files_count_in(&family->usage, file, ranks == 0);
     files_count_in(&family->directory->usage, file, ranks == 0);
     if ((int)op < DIRECTIONS)
-        usage_add(arena, &family->directions[op], load, caller, 0);
+        usage_add(arena, &family->directions[op], sums, caller, 0);
 }

@@ -60,7 +60,7 @@ void files_begin_rank(struct files *files);
 struct file *files_find(struct files *files, const char *path, size_t hint);
 /* Counts a file in a usage, if `is_new` says that it has not been counted there. */
 void files_count_in(struct usage *usage, const struct file *file, bool is_new);
-void files_add_calls(struct files *files, struct file *file, enum io_op op, const struct io_sums *load,
+void files_add_calls(struct files *files, struct file *file, enum io_op op, const struct io_sums *sums,
                      struct thread_id caller);
 /* Returns a text such as "/out/step#/rank#.h5". */
 const char *pattern_text(struct arena *arena, const struct path_pattern *pattern);

@@ -4,9 +4,9 @@
 
 const char *transfers_in_words(struct arena *arena, const struct transfers *transfers, const char *kind)
 {
-    double reads = transfers->calls[DEED_READ], writes = transfers->calls[DEED_WRITE];
-    const char *of_reads = FORMAT("%s %sread%s", in_full(reads).text, kind, plural(reads));
-    const char *of_writes = FORMAT("%s %swrite%s", in_full(writes).text, kind, plural(writes));
+    double reads = transfers->calls[OP_READ], writes = transfers->calls[OP_WRITE];
+    const char *of_reads = FORMAT("%s %sread%s", format_count(reads).text, kind, plural(reads));
+    const char *of_writes = FORMAT("%s %swrite%s", format_count(writes).text, kind, plural(writes));
     return reads == 0 ? of_writes : writes == 0 ? of_reads : FORMAT("%s and %s", of_reads, of_writes);
 }
 
@@ -32,7 +32,7 @@ const char *calls_in_words(struct arena *arena, const struct finding *finding, e
     }
     const char *text = "";
     for (size_t i = 0; i < count; i++)
-        text = FORMAT("%s%s%s %sof %s", text, separator_before(i, count), in_full(shown[i].calls).text,
+        text = FORMAT("%s%s%s %sof %s", text, separator_before(i, count), format_count(shown[i].calls).text,
                       i > 0                 ? ""
                       : shown[i].calls == 1 ? "call "
                                             : "calls ",
@@ -48,8 +48,8 @@ const char *callers_in_words(struct arena *arena, const struct finding *finding)
 
 const char *files_in_words(struct arena *arena, const struct finding *finding)
 {
-    return FORMAT("%s%s file%s", finding->census->files.has_overflowed ? "about " : "",
-                  in_full(finding->all_files).text, plural(finding->all_files));
+    return FORMAT("%s%s file%s", finding->profile->files.has_overflowed ? "about " : "",
+                  format_count(finding->all_files).text, plural(finding->all_files));
 }
 
 const char *ranks_in_words(struct arena *arena, const struct finding *finding)
@@ -62,45 +62,46 @@ const char *ranks_in_words(struct arena *arena, const struct finding *finding)
                    ? FORMAT("%s%s%" PRId64, text, i > 0 ? "," : "", runs[i].first)
                    : FORMAT("%s%s%" PRId64 "-%" PRId64, text, i > 0 ? "," : "", runs[i].first, runs[i].last);
     return finding->ranks.count > RUNS_SHOWN
-               ? FORMAT("%s,... (%s in all)", text, in_full((double)finding->usage.ranks).text)
+               ? FORMAT("%s,... (%s in all)", text, format_count((double)finding->usage.ranks).text)
                : text;
 }
 
-const char *no_findings_in_words(const struct census *census)
+const char *no_findings_in_words(const struct io_profile *profile)
 {
     static const double NOTABLE_SHARE = 0.1;
-    struct arena *arena = &census->analysis->lasting;
+    struct arena *arena = &profile->analysis->lasting;
     const struct call_group *longest = NULL;
-    for (size_t i = 0; i < census->groups.count; i++)
-        if (longest == NULL || profile_group(census, i)->usage.slowest.seconds > longest->usage.slowest.seconds)
-            longest = profile_group(census, i);
-    if (longest == NULL || longest->usage.slowest.seconds <= NOTABLE_SHARE * census->seconds)
+    for (size_t i = 0; i < profile->groups.count; i++)
+        if (longest == NULL || profile_group(profile, i)->usage.slowest.seconds > longest->usage.slowest.seconds)
+            longest = profile_group(profile, i);
+    if (longest == NULL || longest->usage.slowest.seconds <= NOTABLE_SHARE * profile->seconds)
         return "No findings.";
     const struct access_pattern *access = &longest->access;
     bool waits =
-        access->mpi_seconds + access->mpiio_seconds - access->seconds_beneath_mpiio > longest->usage.load.seconds / 2;
+        access->mpi_seconds + access->mpiio_seconds - access->seconds_beneath_mpiio > longest->usage.sums.seconds / 2;
     return FORMAT("No findings. %s at %s took longest, %s%s.", longest->facts->function->name, longest->source->text,
-                  in_seconds(longest->usage.slowest.seconds).text,
+                  format_seconds(longest->usage.slowest.seconds).text,
                   waits ? ", but mostly within MPI and not in the file system, as when ranks wait for each other" : "");
 }
 
-const char *profile_in_words(const struct census *census)
+const char *profile_in_words(const struct io_profile *profile)
 {
-    struct arena *arena = &census->analysis->lasting;
-    const struct usage *all = &census->times[0];
-    const struct filter *filter = census->analysis->filter;
-    const char *job = FORMAT("%s %s ran%s", in_full((double)census->ranks).text,
-                             census->analysis->info->is_process_tree ? (census->ranks == 1 ? "process" : "processes")
-                                                                     : (census->ranks == 1 ? "rank" : "ranks"),
-                             census->seconds > 0 ? FORMAT(" for %s", in_seconds(census->seconds).text) : "");
+    struct arena *arena = &profile->analysis->lasting;
+    const struct usage *all = &profile->times[0];
+    const struct filter *filter = profile->analysis->filter;
+    const char *job = FORMAT("%s %s ran%s", format_count((double)profile->ranks).text,
+                             profile->analysis->info->is_process_tree ? (profile->ranks == 1 ? "process" : "processes")
+                                                                      : (profile->ranks == 1 ? "rank" : "ranks"),
+                             profile->seconds > 0 ? FORMAT(" for %s", format_seconds(profile->seconds).text) : "");
     if (all->ranks == 0 && (filter->has_pattern || filter->layers != 0))
         return FORMAT("%s. No I/O call passes the filter.", job);
     if (all->ranks == 0)
         return FORMAT("%s, and made no I/O calls.", job);
-    job = FORMAT("%s, read %s and wrote %s.", job, in_bytes(all->load.bytes[DEED_READ]).text,
-                 in_bytes(all->load.bytes[DEED_WRITE]).text);
-    return !census->analysis->info->timed
+    job = FORMAT("%s, read %s and wrote %s.", job, format_bytes(all->sums.bytes[OP_READ]).text,
+                 format_bytes(all->sums.bytes[OP_WRITE]).text);
+    return !profile->analysis->info->timed
                ? job
-               : FORMAT("%s The slowest spent %s on I/O, %s of the run.", job, in_seconds(all->slowest.seconds).text,
-                        in_percent(fmin(1, ratio_of(all->slowest.seconds, census->seconds))).text);
+               : FORMAT("%s The slowest spent %s on I/O, %s of the run.", job,
+                        format_seconds(all->slowest.seconds).text,
+                        format_percent(fmin(1, ratio_of(all->slowest.seconds, profile->seconds))).text);
 }

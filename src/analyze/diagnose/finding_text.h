@@ -5,7 +5,7 @@
 #include "analyze/diagnose/findings.h"
 
 /* Formats a text as printf() does. It needs a variable named `arena`. */
-#define FORMAT(...) analysis_print(arena, __VA_ARGS__)
+#define FORMAT(...) arena_printf(arena, __VA_ARGS__)
 
 /* "300 writes", or "200 reads and 300 writes". `kind`, such as "" or "independent ", goes before each noun. */
 const char *transfers_in_words(struct arena *arena, const struct transfers *transfers, const char *kind);
@@ -18,6 +18,6 @@ const char *files_in_words(struct arena *arena, const struct finding *finding);
 /* "ranks 0-3,8" */
 const char *ranks_in_words(struct arena *arena, const struct finding *finding);
 /* "No findings.", followed by the call that took longest if it took more than a tenth of the run. */
-const char *no_findings_in_words(const struct census *census);
+const char *no_findings_in_words(const struct io_profile *profile);
 /* One or two sentences on how long the job ran, how much it read and wrote, and how long it spent on I/O. */
-const char *profile_in_words(const struct census *census);
+const char *profile_in_words(const struct io_profile *profile);

@@ -9,7 +9,7 @@ struct blamed_group {
 };
 
 struct findings_builder {
-    const struct census *census;
+    const struct io_profile *profile;
     const struct diagnosis *diagnosis;
     struct arena *arena;
     struct vector findings; /* pointers */
@@ -32,9 +32,9 @@ static size_t root_of(size_t *parents, size_t group)
 /* Puts a call group in the same finding as the first group that had this key. */
 static void join_by(struct findings_builder *builder, struct table *firsts, uint64_t key, size_t group)
 {
-    uint64_t first = table_get(&builder->census->analysis->arena, firsts, key);
+    uint64_t first = table_get(&builder->profile->analysis->arena, firsts, key);
     if (first == 0) {
-        table_put(&builder->census->analysis->arena, firsts, key, group + 1);
+        table_put(&builder->profile->analysis->arena, firsts, key, group + 1);
         return;
     }
     size_t ours = root_of(builder->parents, group), theirs = root_of(builder->parents, first - 1);
@@ -52,7 +52,7 @@ static double seconds_lost(const struct findings_builder *builder, const struct 
         for (size_t band = 0; band < RANK_BANDS && (among == NULL || among[blamed.group->index]); band++)
             most = fmax(most, bands[band] += blamed.group->by_band[band] * (is_whole ? 1 : blamed.part));
     }
-    return fmin(most, fmin(builder->census->times[0].slowest.seconds, builder->census->seconds));
+    return fmin(most, fmin(builder->profile->times[0].slowest.seconds, builder->profile->seconds));
 }
 
 static void add_patterns(struct access_pattern *sum, const struct access_pattern *part)
@@ -73,7 +73,7 @@ static void add_if_significant(struct findings_builder *builder, struct finding 
     for (size_t i = 0; i < finding->blamed_groups.count; i++) {
         struct blamed_group blamed = blamed_groups_of(builder, finding)[i];
         const struct call_group *group = blamed.group;
-        sums_add(&finding->usage.load, &group->usage.load);
+        sums_add(&finding->usage.sums, &group->usage.sums);
         add_patterns(&finding->access, &group->access);
         bool is_secondary = group->op == OP_SEEK && finding->rule->seeks_are_secondary;
         double lost = is_secondary ? -1 : blamed.part * group->usage.slowest.seconds;
@@ -83,7 +83,7 @@ static void add_if_significant(struct findings_builder *builder, struct finding 
         }
     }
     finding->seconds = seconds_lost(builder, finding, NULL, false);
-    if (finding->seconds >= fmax(limits->min_seconds, limits->min_share * builder->census->seconds) &&
+    if (finding->seconds >= fmax(limits->min_seconds, limits->min_share * builder->profile->seconds) &&
         (finding->rule->is_enough == NULL || finding->rule->is_enough(limits, finding)))
         *VECTOR_PUSH(builder->arena, &builder->findings, struct finding *) = finding;
 }
@@ -110,15 +110,15 @@ static uint64_t key_of_call(const struct call_group *group)
 static void add_unblamed(struct findings_builder *builder, const double *parts, const struct table *firsts,
                          struct finding **by_root)
 {
-    const struct census *census = builder->census;
-    struct arena *scratch = &census->analysis->arena;
+    const struct io_profile *profile = builder->profile;
+    struct arena *scratch = &profile->analysis->arena;
     struct table blamed = {0};
-    for (size_t i = 0; i < census->groups.count; i++)
+    for (size_t i = 0; i < profile->groups.count; i++)
         if (parts[i] > 0)
-            table_put(scratch, &blamed, hash_pair(key_of_call(profile_group(census, i)), root_of(builder->parents, i)),
+            table_put(scratch, &blamed, hash_pair(key_of_call(profile_group(profile, i)), root_of(builder->parents, i)),
                       1);
-    for (size_t i = 0; i < census->groups.count; i++) {
-        const struct call_group *group = profile_group(census, i);
+    for (size_t i = 0; i < profile->groups.count; i++) {
+        const struct call_group *group = profile_group(profile, i);
         uint64_t first = parts[i] > 0 || (int)group->op < DIRECTIONS || group->source->module == NULL
                              ? 0
                              : table_get(scratch, firsts, key_of_files(builder, group));
@@ -132,33 +132,34 @@ static void add_unblamed(struct findings_builder *builder, const double *parts, 
 /* Applies a rule. The call groups that it blames form one finding if they share a source line or a family of files. */
 static void apply(struct findings_builder *builder, const struct rule *rule)
 {
-    const struct census *census = builder->census;
-    struct arena *scratch = &census->analysis->arena;
+    const struct io_profile *profile = builder->profile;
+    struct arena *scratch = &profile->analysis->arena;
     arena_reset(scratch);
-    double *parts = ARENA_NEW(scratch, double, census->groups.count + 1);
-    struct finding **by_root = arena_array(scratch, census->groups.count + 1, sizeof(void *));
+    double *parts = ARENA_NEW(scratch, double, profile->groups.count + 1);
+    struct finding **by_root = arena_array(scratch, profile->groups.count + 1, sizeof(void *));
     struct table firsts = {0};
-    for (size_t i = 0; i < census->groups.count; i++) {
-        const struct call_group *group = profile_group(census, i);
+    for (size_t i = 0; i < profile->groups.count; i++) {
+        const struct call_group *group = profile_group(profile, i);
         builder->parents[i] = i;
-        parts[i] =
-            rule->spares_bursts && is_healthy_burst(census, &group->usage) ? 0 : rule->blame(builder->diagnosis, group);
+        parts[i] = rule->spares_bursts && is_healthy_burst(profile, &group->usage)
+                       ? 0
+                       : rule->blame(builder->diagnosis, group);
         if (parts[i] > 0 && group->source->module != NULL)
             join_by(builder, &firsts, key_of_line(group), i);
         if (parts[i] > 0)
             join_by(builder, &firsts, key_of_files(builder, group), i);
     }
-    for (size_t i = 0; i < census->groups.count; i++) {
+    for (size_t i = 0; i < profile->groups.count; i++) {
         struct finding **finding = &by_root[root_of(builder->parents, i)];
         if (!(parts[i] > 0))
             continue;
         if (*finding == NULL)
-            *finding = arena_copy(builder->arena, &(struct finding){census, .rule = rule}, sizeof **finding);
+            *finding = arena_copy(builder->arena, &(struct finding){profile, .rule = rule}, sizeof **finding);
         *VECTOR_PUSH(builder->arena, &(*finding)->blamed_groups, struct blamed_group) =
-            (struct blamed_group){profile_group(census, i), fmin(1, parts[i])};
+            (struct blamed_group){profile_group(profile, i), fmin(1, parts[i])};
     }
     add_unblamed(builder, parts, &firsts, by_root);
-    for (size_t i = 0; i < census->groups.count; i++)
+    for (size_t i = 0; i < profile->groups.count; i++)
         if (by_root[i] != NULL)
             add_if_significant(builder, by_root[i]);
 }
@@ -166,7 +167,7 @@ static void apply(struct findings_builder *builder, const struct rule *rule)
 /* Returns a flag for each call group of the profile, which is set if the group belongs to the finding. */
 static const bool *mark_groups(const struct findings_builder *builder, const struct finding *finding)
 {
-    bool *marks = ARENA_NEW(&builder->census->analysis->arena, bool, builder->census->groups.count);
+    bool *marks = ARENA_NEW(&builder->profile->analysis->arena, bool, builder->profile->groups.count);
     for (size_t i = 0; i < finding->blamed_groups.count; i++)
         marks[blamed_groups_of(builder, finding)[i].group->index] = true;
     return marks;
@@ -193,7 +194,7 @@ static void look_for_effects(struct findings_builder *builder, struct finding *c
 /* Sets the finding's time range, leaving out up to 1% of the lost time at each end. */
 static void place_in_time(const struct findings_builder *builder, struct finding *finding)
 {
-    double slices[TIME_SLICES] = {0}, total = 0, width = builder->census->seconds / TIME_SLICES;
+    double slices[TIME_SLICES] = {0}, total = 0, width = builder->profile->seconds / TIME_SLICES;
     for (size_t i = 0; i < finding->blamed_groups.count; i++) {
         struct blamed_group blamed = blamed_groups_of(builder, finding)[i];
         for (size_t slice = 0; slice < TIME_SLICES; slice++) {
@@ -207,8 +208,8 @@ static void place_in_time(const struct findings_builder *builder, struct finding
         spare -= slices[first];
     for (double spare = total / 100; first < last && slices[last] <= spare; last--)
         spare -= slices[last];
-    finding->from = fmax(width * (double)first, fmin(finding->usage.load.first, builder->census->seconds));
-    finding->to = fmax(finding->from, fmin(width * (double)(last + 1), finding->usage.load.last));
+    finding->from = fmax(width * (double)first, fmin(finding->usage.sums.first, builder->profile->seconds));
+    finding->to = fmax(finding->from, fmin(width * (double)(last + 1), finding->usage.sums.last));
 }
 
 static int earlier_run_first(const void *left, const void *right)
@@ -290,8 +291,8 @@ static void count_functions(const struct findings_builder *builder, struct findi
     for (size_t i = 0; i < finding->blamed_groups.count; i++) {
         const struct call_group *group = blamed_groups_of(builder, finding)[i].group;
         struct function_count *count = count_of_function(builder, finding, group);
-        count->calls += group->usage.load.calls;
-        count->bytes += sums_bytes(&group->usage.load);
+        count->calls += group->usage.sums.calls;
+        count->bytes += sums_bytes(&group->usage.sums);
     }
     sort_items(builder->arena, VECTOR_ITEMS(builder->arena, &finding->functions, struct function_count) + 1,
                finding->functions.count - 1, sizeof(struct function_count), most_called_first);
@@ -301,7 +302,7 @@ static void count_functions(const struct findings_builder *builder, struct findi
 static const struct family **families_of(const struct findings_builder *builder, const struct finding *finding,
                                          size_t *count)
 {
-    struct arena *scratch = &builder->census->analysis->arena;
+    struct arena *scratch = &builder->profile->analysis->arena;
     const struct family **families = arena_array(scratch, finding->blamed_groups.count, sizeof(void *));
     struct table seen = {0};
     *count = 0;
@@ -317,7 +318,7 @@ static const struct family **families_of(const struct findings_builder *builder,
 
 static void count_kept_files(const struct findings_builder *builder, struct finding *finding)
 {
-    const struct files *files = &builder->census->files;
+    const struct files *files = &builder->profile->files;
     const bool *is_blamed = mark_groups(builder, finding);
     for (size_t i = 0; i < files->all.words.count; i++) {
         const struct file *file = ITEM_OF(string_table_at(&files->all, i), struct file);
@@ -327,7 +328,7 @@ static void count_kept_files(const struct findings_builder *builder, struct find
         if (at == file->groups.count)
             continue;
         finding->all_files++;
-        sums_add(&finding->on_files, &file->usage.load);
+        sums_add(&finding->on_files, &file->usage.sums);
     }
 }
 
@@ -337,38 +338,37 @@ static void describe_files(const struct findings_builder *builder, struct findin
     enum { NAMED_FAMILIES = 3 };
     size_t count;
     const struct family **families = families_of(builder, finding, &count);
-    if (builder->census->files.has_overflowed) {
+    if (builder->profile->files.has_overflowed) {
         finding->all_files = usage_files(&finding->usage);
         for (size_t i = 0; i < count; i++)
-            sums_add(&finding->on_files, &families[i]->usage.load);
+            sums_add(&finding->on_files, &families[i]->usage.sums);
     } else {
         count_kept_files(builder, finding);
     }
     const char *text = "";
     for (size_t i = 0; i < smaller(count, NAMED_FAMILIES); i++) {
         const char *pattern = pattern_text(builder->arena, &families[i]->pattern);
-        text =
-            analysis_print(builder->arena, "%s%s%s", text, text[0] != '\0' && pattern[0] != '\0' ? ", " : "", pattern);
+        text = arena_printf(builder->arena, "%s%s%s", text, text[0] != '\0' && pattern[0] != '\0' ? ", " : "", pattern);
     }
     finding->pattern = finding->all_files == 1 && finding->file_count > 0 ? finding->files[0]
-                       : count > NAMED_FAMILIES ? analysis_print(builder->arena, "%s and others", text)
+                       : count > NAMED_FAMILIES ? arena_printf(builder->arena, "%s and others", text)
                                                 : text;
 }
 
 /* Returns the mean score of the five view rows that a call group falls in. */
 static double likelihood_of(const struct findings_builder *builder, const struct call_group *worst)
 {
-    const struct census *census = builder->census;
-    const struct io_sums *load = &worst->usage.load;
+    const struct io_profile *profile = builder->profile;
+    const struct io_sums *sums = &worst->usage.sums;
     bool moves_data = (int)worst->op < DIRECTIONS;
     size_t peak = 0;
     for (size_t slice = 0; slice < TIME_SLICES; slice++)
         peak = worst->by_slice[slice] > worst->by_slice[peak] ? slice : peak;
     const struct usage *rows[VIEWS] = {
-        &census->times[TIME_RANGES - TIME_SLICES + peak],
-        &census->processes[group_of_rank(worst->usage.slowest.rank, census->analysis->info->ranks, RANK_GROUPS)],
-        &worst->family->usage, moves_data ? &census->sizes[power_of(sums_mean_size(load))] : &census->without_data,
-        moves_data ? &census->bandwidths[power_of(sums_bandwidth(load))] : &worst->usage};
+        &profile->times[TIME_RANGES - TIME_SLICES + peak],
+        &profile->processes[group_of_rank(worst->usage.slowest.rank, profile->analysis->info->ranks, RANK_GROUPS)],
+        &worst->family->usage, moves_data ? &profile->sizes[power_of(sums_mean_size(sums))] : &profile->without_data,
+        moves_data ? &profile->bandwidths[power_of(sums_bandwidth(sums))] : &worst->usage};
     double sum = 0;
     for (enum view_id view = 0; view < VIEWS; view++)
         sum += view_score(&builder->diagnosis->views[view], rows[view]->ranks > 0 ? rows[view] : &worst->usage);
@@ -377,7 +377,7 @@ static double likelihood_of(const struct findings_builder *builder, const struct
 
 static void complete(const struct findings_builder *builder, struct finding *finding)
 {
-    finding->share = ratio_of(finding->seconds, builder->census->seconds);
+    finding->share = ratio_of(finding->seconds, builder->profile->seconds);
     finding->likelihood = likelihood_of(builder, finding->worst);
     double full = builder->diagnosis->thresholds.full_share;
     double weight = finding->share >= full ? 1 : sqrt(finding->share / full);
@@ -398,15 +398,15 @@ static int greatest_loss_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-struct diagnosis diagnose(const struct census *census, const struct thresholds *thresholds)
+struct diagnosis diagnose(const struct io_profile *profile, const struct thresholds *thresholds)
 {
-    struct arena *arena = &census->analysis->lasting;
-    struct diagnosis diagnosis = {census, .thresholds = *thresholds};
-    struct findings_builder builder = {census, &diagnosis, arena,
-                                       .parents = ARENA_NEW(arena, size_t, census->groups.count + 1)};
+    struct arena *arena = &profile->analysis->lasting;
+    struct diagnosis diagnosis = {profile, .thresholds = *thresholds};
+    struct findings_builder builder = {profile, &diagnosis, arena,
+                                       .parents = ARENA_NEW(arena, size_t, profile->groups.count + 1)};
     for (enum view_id view = 0; view < VIEWS; view++)
-        diagnosis.views[view] = view_build(census, view);
-    for (const struct rule *rule = RULES; rule->name != NULL && census->analysis->info->timed; rule++)
+        diagnosis.views[view] = view_build(profile, view);
+    for (const struct rule *rule = RULES; rule->name != NULL && profile->analysis->info->timed; rule++)
         apply(&builder, rule);
     diagnosis.count = builder.findings.count;
     diagnosis.findings = VECTOR_ITEMS(arena, &builder.findings, struct finding *);

@@ -15,7 +15,7 @@ struct function_count {
 };
 
 struct finding {
-    const struct census *census;
+    const struct io_profile *profile;
     const struct rule *rule;
     double score, likelihood; /* `likelihood` is the mean score of the view rows that its calls fall in */
     double seconds, share;    /* the time that the slowest rank loses, and that as a share of the run */
@@ -36,7 +36,7 @@ struct finding {
 };
 
 struct diagnosis {
-    const struct census *census;
+    const struct io_profile *profile;
     struct thresholds thresholds;
     struct view_table views[VIEWS];
     size_t count;
@@ -62,7 +62,7 @@ struct rule {
 extern const struct rule RULES[];
 
 /* Allocates in the analysis's lasting arena. */
-struct diagnosis diagnose(const struct census *census, const struct thresholds *thresholds);
+struct diagnosis diagnose(const struct io_profile *profile, const struct thresholds *thresholds);
 
 void diagnosis_print(FILE *out, const struct diagnosis *diagnosis);
 json_t *diagnosis_json(const struct diagnosis *diagnosis);

@@ -50,7 +50,7 @@ struct layer_time {
     double calls, bytes;
 };
 
-struct census {
+struct io_profile {
     struct analysis *analysis;
     double seconds;                  /* of the run */
     int64_t ranks;                   /* that the filter admits */
@@ -69,13 +69,13 @@ struct census {
 };
 
 /* Builds the profile in the analysis's lasting arena. Pass 0 rows for no heat map; it gets at most one row per rank. */
-struct census *census_take(struct analysis *analysis, size_t heat_rows, size_t heat_columns);
+struct io_profile *io_profile_build(struct analysis *analysis, size_t heat_rows, size_t heat_columns);
 /* Adds a rank's calls to the heat map, spread evenly over the time from the first to the last. */
-void heat_map_add(const struct census *census, int64_t rank, const struct io_sums *load);
+void heat_map_add(const struct io_profile *profile, int64_t rank, const struct io_sums *sums);
 
-static inline struct call_group *profile_group(const struct census *census, size_t index)
+static inline struct call_group *profile_group(const struct io_profile *profile, size_t index)
 {
-    return VECTOR_ITEMS(&census->analysis->lasting, &census->groups, struct call_group *)[index];
+    return VECTOR_ITEMS(&profile->analysis->lasting, &profile->groups, struct call_group *)[index];
 }
 
 /* Returns the class of a size or bandwidth. Class 0 is below 1, and class n is from 4^(n-1) to below 4^n. */

@@ -84,7 +84,7 @@ void sums_add(struct io_sums *sum, const struct io_sums *part)
     sum->transfer_seconds += part->transfer_seconds;
 }
 
-void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *load, struct thread_id caller,
+void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *sums, struct thread_id caller,
                uint64_t file)
 {
     if (usage->ranks == 0 || usage->latest.rank != caller.rank) {
@@ -93,11 +93,11 @@ void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *l
         if (usage->ranks++ == 0)
             usage->slowest = usage->largest = usage->latest;
     }
-    sums_add(&usage->load, load);
-    busy_time_add(&usage->busy, caller.thread, load->thread_seconds, load->seconds);
+    sums_add(&usage->sums, sums);
+    busy_time_add(&usage->busy, caller.thread, sums->thread_seconds, sums->seconds);
     usage->rank_seconds += busy_seconds(&usage->busy) - usage->latest.seconds;
     usage->latest.seconds = busy_seconds(&usage->busy);
-    usage->latest.bytes += sums_bytes(load);
+    usage->latest.bytes += sums_bytes(sums);
     if (usage->latest.seconds >= usage->slowest.seconds)
         usage->slowest = usage->latest;
     if (usage->latest.bytes >= usage->largest.bytes)

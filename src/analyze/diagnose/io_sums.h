@@ -6,7 +6,7 @@
 #include "model/events/thread_overlap.h"
 
 /* What an I/O call does. The first two are the directions, and index the arrays of DIRECTIONS items. */
-enum io_op { DEED_READ, DEED_WRITE, OP_META, OP_SEEK, OP_SYNC, OP_OTHER, OP_KINDS };
+enum io_op { OP_READ, OP_WRITE, OP_META, OP_SEEK, OP_SYNC, OP_OTHER, OP_KINDS };
 enum { DIRECTIONS = 2 };
 
 struct io_sums {
@@ -29,7 +29,7 @@ struct rank_part {
 
 /* Starts as zeros. */
 struct usage {
-    struct io_sums load;
+    struct io_sums sums;
     int64_t ranks;
     double rank_seconds;                       /* the sum over all ranks' parts */
     struct busy_time busy;                     /* of the latest rank */
@@ -42,33 +42,33 @@ struct usage {
 
 void sums_add(struct io_sums *sum, const struct io_sums *part);
 /* `file` is the hash of the file's path, or 0 for none. */
-void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *load, struct thread_id caller,
+void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *sums, struct thread_id caller,
                uint64_t file);
 /* Adds only the files of another usage. */
 void usage_add_files(struct arena *arena, struct usage *usage, const struct usage *other);
 /* Returns the number of files. It is exact up to 1,024, or if files_count_in() saw them all, and else within 10%. */
 double usage_files(const struct usage *usage);
 
-static inline double sums_bytes(const struct io_sums *load)
+static inline double sums_bytes(const struct io_sums *sums)
 {
-    return load->bytes[DEED_READ] + load->bytes[DEED_WRITE];
+    return sums->bytes[OP_READ] + sums->bytes[OP_WRITE];
 }
 
-static inline double load_transfers(const struct io_sums *load)
+static inline double sums_transfers(const struct io_sums *sums)
 {
-    return load->transfers[DEED_READ] + load->transfers[DEED_WRITE];
+    return sums->transfers[OP_READ] + sums->transfers[OP_WRITE];
 }
 
 /* Returns the mean size of a transfer. */
-static inline double sums_mean_size(const struct io_sums *load)
+static inline double sums_mean_size(const struct io_sums *sums)
 {
-    return ratio_of(sums_bytes(load), load_transfers(load));
+    return ratio_of(sums_bytes(sums), sums_transfers(sums));
 }
 
 /* Returns the bandwidth of one process while it reads or writes. */
-static inline double sums_bandwidth(const struct io_sums *load)
+static inline double sums_bandwidth(const struct io_sums *sums)
 {
-    return ratio_of(sums_bytes(load), load->transfer_seconds);
+    return ratio_of(sums_bytes(sums), sums->transfer_seconds);
 }
 
 /* Returns which of `count` equal parts of a whole holds a value. A value outside goes to the nearest part. */
@@ -79,10 +79,10 @@ static inline size_t part_holding(double value, double whole, size_t count)
 }
 
 /* Returns the share of the calls that falls in one of `count` equal parts of the run, if they are spread evenly. */
-static inline double sums_share_in(const struct io_sums *load, double run, size_t count, size_t part)
+static inline double sums_share_in(const struct io_sums *sums, double run, size_t count, size_t part)
 {
     double width = run / (double)count;
-    double from = part == 0 ? load->first : fmax(load->first, width * (double)part);
-    double to = part + 1 == count ? load->last : fmin(load->last, width * (double)(part + 1));
-    return load->last > load->first && run > 0 ? fmax(0, to - from) / (load->last - load->first) : 1;
+    double from = part == 0 ? sums->first : fmax(sums->first, width * (double)part);
+    double to = part + 1 == count ? sums->last : fmin(sums->last, width * (double)(part + 1));
+    return sums->last > sums->first && run > 0 ? fmax(0, to - from) / (sums->last - sums->first) : 1;
 }

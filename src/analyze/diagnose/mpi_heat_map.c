@@ -11,13 +11,13 @@ static bool is_outermost(struct analysis *analysis, const rondo_event *event)
 
 static enum io_op direction_of(const rondo_function *function)
 {
-    return function_is(function, CALL_FETCHES) || has_role(function, "receive") ? DEED_READ : DEED_WRITE;
+    return function_is(function, CALL_FETCHES) || has_role(function, "receive") ? OP_READ : OP_WRITE;
 }
 
-bool mpi_heat_add(const struct census *census)
+bool mpi_heat_add(const struct io_profile *profile)
 {
-    struct analysis *analysis = census->analysis;
-    if (census->heat_rows == 0 || analysis->filter->layers == 0 || !filter_admits_layer(analysis->filter, "mpi"))
+    struct analysis *analysis = profile->analysis;
+    if (profile->heat_rows == 0 || analysis->filter->layers == 0 || !filter_admits_layer(analysis->filter, "mpi"))
         return false;
     enum io_op *directions = ARENA_NEW(&analysis->lasting, enum io_op, rondo_function_count(analysis->trace) + 1);
     for (size_t i = 0; i < rondo_function_count(analysis->trace); i++)
@@ -28,10 +28,10 @@ bool mpi_heat_add(const struct census *census)
         for (const rondo_event *event; (event = events_next(events)) != NULL;) {
             if (facts_of(analysis, event->call)->layer != LAYER_MPI || !is_outermost(analysis, event))
                 continue;
-            struct io_sums load = {
+            struct io_sums sums = {
                 .seconds = event->seconds, .first = event->start, .last = event->start + event->seconds};
-            load.bytes[directions[event->call->function->index]] = (double)event->bytes;
-            heat_map_add(census, rank, &load);
+            sums.bytes[directions[event->call->function->index]] = (double)event->bytes;
+            heat_map_add(profile, rank, &sums);
             has_any = true;
         }
     }

@@ -4,4 +4,4 @@
 #include "analyze/diagnose/io_profile.h"
 
 /* Receives and gets count as reads, and all other calls as writes. Returns whether any call was added. */
-bool mpi_heat_add(const struct census *census);
+bool mpi_heat_add(const struct io_profile *profile);

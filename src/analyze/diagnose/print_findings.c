@@ -8,11 +8,12 @@ enum { RANKS_LISTED = 1024 };
 
 static void print_finding(FILE *out, const struct finding *finding, size_t number)
 {
-    struct arena *arena = &finding->census->analysis->lasting;
+    struct arena *arena = &finding->profile->analysis->lasting;
     const rondo_source *const *sources = VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
     double files = finding->all_files;
     fprintf(out, "\n%zu. %s: score %.2f, %s lost, %s of the run\n   %s.\n", number, finding->rule->name, finding->score,
-            in_seconds(finding->seconds).text, in_percent(finding->share).text, plain_text(arena, finding->summary));
+            format_seconds(finding->seconds).text, format_percent(finding->share).text,
+            plain_text(arena, finding->summary));
     if (finding->cause != NULL)
         fprintf(out, "   These are the calls of %s above, so the time is not lost twice.\n",
                 finding->cause->rule->name);
@@ -21,25 +22,25 @@ static void print_finding(FILE *out, const struct finding *finding, size_t numbe
     if (files > 0)
         fprintf(out, "\n   File%s %s", files == 1 ? ": " : "s:", plain_text(arena, finding->pattern));
     if (files > 1)
-        fprintf(out, " (%s in all)", in_full(files).text);
-    fprintf(out, "\n   When:  from %s to %s, on %s\n   Fix:   %s\n", in_seconds(finding->from).text,
-            in_seconds(finding->to).text, ranks_in_words(arena, finding), plain_text(arena, finding->advice));
+        fprintf(out, " (%s in all)", format_count(files).text);
+    fprintf(out, "\n   When:  from %s to %s, on %s\n   Fix:   %s\n", format_seconds(finding->from).text,
+            format_seconds(finding->to).text, ranks_in_words(arena, finding), plain_text(arena, finding->advice));
 }
 
 void diagnosis_print(FILE *out, const struct diagnosis *diagnosis)
 {
-    struct analysis *analysis = diagnosis->census->analysis;
+    struct analysis *analysis = diagnosis->profile->analysis;
     const rondo_info *info = analysis->info;
     for (const struct unseen_kind *kind = unseen_collect(analysis); kind != NULL; kind = kind->next)
         fprintf(out, "The trace is not complete. Rondo could not see %s.\n",
                 plain_text(&analysis->lasting, kind->line));
     if (info->lost_calls > 0)
-        fprintf(out, "The trace is not complete. It lost %s call%s.\n", in_full((double)info->lost_calls).text,
+        fprintf(out, "The trace is not complete. It lost %s call%s.\n", format_count((double)info->lost_calls).text,
                 plural((double)info->lost_calls));
-    fprintf(out, "%s\nTimes are %s.%s\n", profile_in_words(diagnosis->census), times_in_words(info),
+    fprintf(out, "%s\nTimes are %s.%s\n", profile_in_words(diagnosis->profile), times_in_words(info),
             info->is_partial ? " The trace is partial." : "");
     if (diagnosis->count == 0)
-        fprintf(out, "\n%s\n", plain_text(&analysis->lasting, no_findings_in_words(diagnosis->census)));
+        fprintf(out, "\n%s\n", plain_text(&analysis->lasting, no_findings_in_words(diagnosis->profile)));
     for (size_t i = 0; i < diagnosis->count; i++)
         print_finding(out, diagnosis->findings[i], i + 1);
 }
@@ -51,7 +52,7 @@ static json_t *whole_number(double value)
 
 static json_t *finding_json(const struct finding *finding)
 {
-    struct arena *arena = &finding->census->analysis->lasting;
+    struct arena *arena = &finding->profile->analysis->lasting;
     json_t *files = json_array(), *ranks = json_array(), *sites = json_array();
     for (size_t i = 0; i < finding->file_count; i++)
         json_array_append_new(files, json_text(finding->files[i]));
@@ -83,28 +84,29 @@ static json_t *finding_json(const struct finding *finding)
 
 json_t *diagnosis_json(const struct diagnosis *diagnosis)
 {
-    const struct census *census = diagnosis->census;
-    json_t *unseen = unseen_json(unseen_collect(census->analysis)), *findings = json_array();
+    const struct io_profile *profile = diagnosis->profile;
+    json_t *unseen = unseen_json(unseen_collect(profile->analysis)), *findings = json_array();
     for (size_t i = 0; i < diagnosis->count; i++)
         json_array_append_new(findings, finding_json(diagnosis->findings[i]));
-    return json_pack("{s:b, s:o, s:f, s:f, s:b, s:o}", "complete", census->analysis->info->complete, "unseen", unseen,
-                     "seconds", census->seconds, "io_seconds", census->times[0].slowest.seconds, "estimated",
-                     !census->analysis->info->has_exact_times, "findings", findings);
+    return json_pack("{s:b, s:o, s:f, s:f, s:b, s:o}", "complete", profile->analysis->info->complete, "unseen", unseen,
+                     "seconds", profile->seconds, "io_seconds", profile->times[0].slowest.seconds, "estimated",
+                     !profile->analysis->info->has_exact_times, "findings", findings);
 }
 
 void view_print(FILE *out, const struct diagnosis *diagnosis, enum view_id view)
 {
-    struct analysis *analysis = diagnosis->census->analysis;
+    struct analysis *analysis = diagnosis->profile->analysis;
     const struct view_table *table = &diagnosis->views[view];
     fprintf(out, "%5s %10s %11s %14s %9s %12s %10s %7s  %s\n", "score", "bytes",
             analysis->info->has_exact_times ? "time/rank" : "~time/rank", "operations", "files", "bandwidth",
             "transfer", "ranks", VIEW_NAMES[view]);
     for (const struct view_row *row = table->rows; row < table->rows + table->count; row++) {
         const double *metrics = row->metrics;
-        fprintf(out, "%5.2f %10s %11s %14s %9s %12s %10s %7s  %*s%s%s\n", row->score, in_bytes(metrics[M_BYTES]).text,
-                in_seconds(metrics[M_SECONDS]).text, in_full(metrics[M_OPERATIONS]).text,
-                in_full(metrics[M_FILES]).text, in_rate(metrics[M_BANDWIDTH]).text, in_bytes(metrics[M_SIZE]).text,
-                in_full(metrics[M_RANKS]).text, row->level > 0 ? 2 * row->level - 2 : 0, "",
+        fprintf(out, "%5.2f %10s %11s %14s %9s %12s %10s %7s  %*s%s%s\n", row->score,
+                format_bytes(metrics[M_BYTES]).text, format_seconds(metrics[M_SECONDS]).text,
+                format_count(metrics[M_OPERATIONS]).text, format_count(metrics[M_FILES]).text,
+                format_rate(metrics[M_BANDWIDTH]).text, format_bytes(metrics[M_SIZE]).text,
+                format_count(metrics[M_RANKS]).text, row->level > 0 ? 2 * row->level - 2 : 0, "",
                 plain_text(&analysis->lasting, row->label),
                 row->is_explained ? "  (most ranks, at good bandwidth)" : "");
     }
@@ -128,5 +130,5 @@ json_t *view_json(const struct diagnosis *diagnosis, enum view_id view)
         json_array_append_new(rows, object);
     }
     return json_pack("{s:s, s:b, s:o}", "view", VIEW_NAMES[view], "estimated",
-                     !diagnosis->census->analysis->info->has_exact_times, "groups", rows);
+                     !diagnosis->profile->analysis->info->has_exact_times, "groups", rows);
 }

@@ -31,23 +31,23 @@ static double disk_size(const struct access_pattern *access)
 /* Returns the fraction of a group's time that is spent in POSIX and stdio transfers. */
 static double disk_share(const struct call_group *group)
 {
-    return fmin(1, ratio_of(group->access.disk_seconds, group->usage.load.seconds));
+    return fmin(1, ratio_of(group->access.disk_seconds, group->usage.sums.seconds));
 }
 
 static bool is_parallel(const struct diagnosis *diagnosis)
 {
-    return diagnosis->census->ranks > 1 && !diagnosis->census->analysis->info->is_process_tree;
+    return diagnosis->profile->ranks > 1 && !diagnosis->profile->analysis->info->is_process_tree;
 }
 
 static const char *verb_of(const struct finding *finding)
 {
-    return finding->worst->op == DEED_READ ? "read" : "write";
+    return finding->worst->op == OP_READ ? "read" : "write";
 }
 
-static struct words mean_size(const struct transfers *transfers)
+static struct amount_text mean_size(const struct transfers *transfers)
 {
-    return in_bytes(ratio_of(transfers->bytes[DEED_READ] + transfers->bytes[DEED_WRITE],
-                             transfers->calls[DEED_READ] + transfers->calls[DEED_WRITE]));
+    return format_bytes(ratio_of(transfers->bytes[OP_READ] + transfers->bytes[OP_WRITE],
+                                 transfers->calls[OP_READ] + transfers->calls[OP_WRITE]));
 }
 
 /* Whether the finding's source file has one of the extensions, which tells its language. */
@@ -64,27 +64,28 @@ static bool is_fortran(const struct finding *finding)
 
 static bool enough_calls(const struct thresholds *limits, const struct finding *finding)
 {
-    return fmax(finding->usage.load.calls, finding->access.disk_transfers) >= limits->min_calls;
+    return fmax(finding->usage.sums.calls, finding->access.disk_transfers) >= limits->min_calls;
 }
 
 static bool enough_bytes_or_calls(const struct thresholds *limits, const struct finding *finding)
 {
     return fmax(finding->access.disk_bytes, finding->access.mpiio_bytes) >= JUMP_COST ||
-           finding->usage.load.calls >= limits->min_calls;
+           finding->usage.sums.calls >= limits->min_calls;
 }
 
 static double blame_chunking(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    double ratio = ratio_of(group->access.chunk_bytes, sums_bytes(&group->usage.load));
+    double ratio = ratio_of(group->access.chunk_bytes, sums_bytes(&group->usage.sums));
     return ratio > 1 && ratio >= diagnosis->thresholds.chunking ? 1 - 1 / ratio : 0;
 }
 
 static void describe_chunking(struct arena *arena, struct finding *finding)
 {
     const struct dataset *dataset = finding->worst->dataset;
-    finding->summary = FORMAT("Selections of %s cut across the %s chunks of %s, and touch %s times their own bytes",
-                              dataset->selection, dataset->chunk != NULL ? dataset->chunk : "?", dataset->name,
-                              in_full(ratio_of(finding->access.chunk_bytes, sums_bytes(&finding->usage.load))).text);
+    finding->summary =
+        FORMAT("Selections of %s cut across the %s chunks of %s, and touch %s times their own bytes",
+               dataset->selection, dataset->chunk != NULL ? dataset->chunk : "?", dataset->name,
+               format_count(ratio_of(finding->access.chunk_bytes, sums_bytes(&finding->usage.sums))).text);
     finding->advice = FORMAT("Give H5Pset_chunk the shape of the selection, %s, or select whole chunks. If neither can "
                              "change, make room for all the chunks of a selection with H5Pset_chunk_cache.",
                              dataset->selection);
@@ -92,18 +93,18 @@ static void describe_chunking(struct arena *arena, struct finding *finding)
 
 static double blame_amplification(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    double ratio = ratio_of(fmax(group->access.disk_bytes, group->access.mpiio_bytes), sums_bytes(&group->usage.load));
+    double ratio = ratio_of(fmax(group->access.disk_bytes, group->access.mpiio_bytes), sums_bytes(&group->usage.sums));
     return ratio > 1 && ratio >= diagnosis->thresholds.amplification ? (1 - 1 / ratio) * fmax(0.5, disk_share(group))
                                                                      : 0;
 }
 
 static void describe_amplification(struct arena *arena, struct finding *finding)
 {
-    double asked = sums_bytes(&finding->usage.load),
+    double asked = sums_bytes(&finding->usage.sums),
            moved = fmax(finding->access.disk_bytes, finding->access.mpiio_bytes);
     finding->summary =
         FORMAT("%s asked for %s, and the layers beneath moved %s, %s times as much", callers_in_words(arena, finding),
-               in_bytes(asked).text, in_bytes(moved).text, in_full(ratio_of(moved, asked)).text);
+               format_bytes(asked).text, format_bytes(moved).text, format_count(ratio_of(moved, asked)).text);
     finding->advice = finding->worst->facts->layer == LAYER_HDF5
                           ? "Select contiguous ranges or whole chunks. Else enlarge the chunk cache "
                             "(H5Pset_chunk_cache), or shrink the sieve buffer (H5Pset_sieve_buf_size)."
@@ -127,7 +128,7 @@ static void describe_independent(struct arena *arena, struct finding *finding)
     const struct transfers *transfers = &finding->access.of_independent;
     finding->summary =
         FORMAT("%s of %s each, by %s ranks on %s", transfers_in_words(arena, transfers, "independent MPI-IO "),
-               mean_size(transfers).text, in_full((double)finding->usage.ranks).text,
+               mean_size(transfers).text, format_count((double)finding->usage.ranks).text,
                finding->all_files > 1 ? "shared files" : "a shared file");
     finding->advice = facts->layer == LAYER_HDF5
                           ? "Pass a transfer list with H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE). If it has that "
@@ -141,12 +142,12 @@ static void describe_independent(struct arena *arena, struct finding *finding)
 static double blame_random(const struct diagnosis *diagnosis, const struct call_group *group)
 {
     const struct family *family = group->family;
-    const struct io_sums *all = &family->usage.load;
+    const struct io_sums *all = &family->usage.sums;
     /* A seek before each access is part of that access, and in stdio the seek does the reading. */
-    if (group->op == OP_SEEK && group->usage.load.calls <= 2 * load_transfers(all) &&
+    if (group->op == OP_SEEK && group->usage.sums.calls <= 2 * sums_transfers(all) &&
         sums_mean_size(all) < diagnosis->thresholds.small && family->erratic > 0 &&
-        family->erratic >= diagnosis->thresholds.random * load_transfers(all))
-        return fmin(1, 2 * family->erratic / load_transfers(all));
+        family->erratic >= diagnosis->thresholds.random * sums_transfers(all))
+        return fmin(1, 2 * family->erratic / sums_transfers(all));
     double erratic = ratio_of(group->access.erratic, group->access.disk_transfers);
     if (!moves_data(group) || erratic == 0 || erratic < diagnosis->thresholds.random ||
         disk_size(&group->access) >= diagnosis->thresholds.small)
@@ -158,9 +159,9 @@ static double blame_random(const struct diagnosis *diagnosis, const struct call_
 static void describe_random(struct arena *arena, struct finding *finding)
 {
     const struct access_pattern *access = &finding->access;
-    finding->summary =
-        FORMAT("%s of %s each jump about, %s of them backward", transfers_in_words(arena, &access->of_disk, ""),
-               mean_size(&access->of_disk).text, in_percent(ratio_of(access->erratic, access->disk_transfers)).text);
+    finding->summary = FORMAT("%s of %s each jump about, %s of them backward",
+                              transfers_in_words(arena, &access->of_disk, ""), mean_size(&access->of_disk).text,
+                              format_percent(ratio_of(access->erratic, access->disk_transfers)).text);
     finding->advice = "Sort the accesses by offset and join neighbours, or move the whole range at once and "
                       "reorder it in memory.";
 }
@@ -184,18 +185,18 @@ static double blame_redundant(const struct diagnosis *diagnosis, const struct ca
     if (is_parallel(diagnosis) && group->usage.ranks > 1 && copies >= 1.5 &&
         1 - 1 / copies >= diagnosis->thresholds.redundant)
         lost += (1 - lost) * (1 - 1 / copies) / 2;
-    return group->op == DEED_READ ? lost * disk_share(group) : 0;
+    return group->op == OP_READ ? lost * disk_share(group) : 0;
 }
 
 static void describe_redundant(struct arena *arena, struct finding *finding)
 {
     const struct access_pattern *access = &finding->access;
-    double read = access->of_disk.bytes[DEED_READ];
+    double read = access->of_disk.bytes[OP_READ];
     bool is_own = 4 * access->reread_bytes >= read || copies_read(finding->worst->family) < 1.5;
     finding->summary = is_own ? FORMAT("Of %s that were read, %s had been read before by the same process",
-                                       in_bytes(read).text, in_bytes(access->reread_bytes).text)
-                              : FORMAT("%s were read, each byte by %s ranks", in_bytes(read).text,
-                                       in_full(copies_read(finding->worst->family)).text);
+                                       format_bytes(read).text, format_bytes(access->reread_bytes).text)
+                              : FORMAT("%s were read, each byte by %s ranks", format_bytes(read).text,
+                                       format_count(copies_read(finding->worst->family)).text);
     finding->advice = is_own ? "Read the data once, outside the loop, and keep it in memory."
                              : "Read the data on one rank, or one for each node, and share it with MPI_Bcast.";
 }
@@ -204,10 +205,10 @@ static double blame_sync(const struct diagnosis *diagnosis, const struct call_gr
 {
     (void)diagnosis;
     const struct access_pattern *access = &group->access;
-    if (group->op == DEED_WRITE)
+    if (group->op == OP_WRITE)
         return ratio_of(access->synchronous, access->disk_transfers) * overhead(SYNC_COST, disk_size(access)) *
                disk_share(group);
-    return ratio_of(access->repeats, group->usage.load.calls) *
+    return ratio_of(access->repeats, group->usage.sums.calls) *
            overhead(SYNC_COST, ratio_of(access->repeatedly_synced, access->repeats));
 }
 
@@ -215,11 +216,11 @@ static void describe_sync(struct arena *arena, struct finding *finding)
 {
     const struct access_pattern *access = &finding->access;
     const char *name = finding->worst->facts->function->name;
-    bool is_flag = finding->worst->op == DEED_WRITE;
+    bool is_flag = finding->worst->op == OP_WRITE;
     finding->summary = is_flag ? FORMAT("%s writes wait for the disk, since the file was opened with O_SYNC or O_DSYNC",
-                                        in_full(access->synchronous).text)
-                               : FORMAT("%s, with %s written between two", calls_in_words(arena, finding, DEED_WRITE),
-                                        in_bytes(ratio_of(access->repeatedly_synced, access->repeats)).text);
+                                        format_count(access->synchronous).text)
+                               : FORMAT("%s, with %s written between two", calls_in_words(arena, finding, OP_WRITE),
+                                        format_bytes(ratio_of(access->repeatedly_synced, access->repeats)).text);
     finding->advice = is_flag ? "Open the file without that flag, and call fsync once when it is complete."
                               : FORMAT("Move %s out of the loop, and call it once when the file or checkpoint is "
                                        "complete.",
@@ -234,7 +235,7 @@ static bool enough_syncs(const struct thresholds *limits, const struct finding *
 /* Large transfers are not blamed, because the C library passes them straight to the kernel. */
 static double blame_stdio(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    double size = sums_mean_size(&group->usage.load);
+    double size = sums_mean_size(&group->usage.sums);
     if (!moves_data(group) || group->facts->layer != LAYER_STDIO || size >= diagnosis->thresholds.small)
         return 0;
     return size <= CALL_COST ? 0.8 : 0.25;
@@ -242,7 +243,7 @@ static double blame_stdio(const struct diagnosis *diagnosis, const struct call_g
 
 static void describe_stdio(struct arena *arena, struct finding *finding)
 {
-    finding->summary = FORMAT("%s go through stdio, in %s", in_bytes(sums_bytes(&finding->usage.load)).text,
+    finding->summary = FORMAT("%s go through stdio, in %s", format_bytes(sums_bytes(&finding->usage.sums)).text,
                               calls_in_words(arena, finding, OP_KINDS));
     finding->advice = "Move bulk data as binary arrays, in calls of 1 MiB or more, with POSIX, MPI-IO or HDF5. If "
                       "it must be text, put many values in each call, and see that the stream has a buffer of that "
@@ -251,23 +252,23 @@ static void describe_stdio(struct arena *arena, struct finding *finding)
 
 static bool enough_stdio_bytes(const struct thresholds *limits, const struct finding *finding)
 {
-    return sums_bytes(&finding->usage.load) >= limits->stdio_volume;
+    return sums_bytes(&finding->usage.sums) >= limits->stdio_volume;
 }
 
 /* Whether to judge the size of the transfers beneath the calls, and not that of the calls. This holds for calls that a
  * library splits up, and for collective calls, which may be small because their job is to join the pieces. */
-static bool is_split_beneath(const struct io_sums *load, const struct access_pattern *access)
+static bool is_split_beneath(const struct io_sums *sums, const struct access_pattern *access)
 {
-    return access->collective > access->independent || access->disk_transfers > 2 * load->calls;
+    return access->collective > access->independent || access->disk_transfers > 2 * sums->calls;
 }
 
 static double blame_small(const struct thresholds *limits, const struct call_group *group)
 {
-    const struct io_sums *load = &group->usage.load;
-    bool is_beneath = is_split_beneath(load, &group->access);
-    double size = is_beneath ? disk_size(&group->access) : sums_mean_size(load);
+    const struct io_sums *sums = &group->usage.sums;
+    bool is_beneath = is_split_beneath(sums, &group->access);
+    double size = is_beneath ? disk_size(&group->access) : sums_mean_size(sums);
     double bandwidth =
-        is_beneath ? ratio_of(group->access.disk_bytes, group->access.disk_seconds) : sums_bandwidth(load);
+        is_beneath ? ratio_of(group->access.disk_bytes, group->access.disk_seconds) : sums_bandwidth(sums);
     double lost = fmax(overhead(CALL_COST, size), 1 - bandwidth / MODEST_BANDWIDTH);
     /* A user who raises the threshold wants to hear of every transfer below it. */
     double least = limits->small > DEFAULT_THRESHOLDS.small ? 0 : 0.5;
@@ -278,17 +279,17 @@ static double blame_small(const struct thresholds *limits, const struct call_gro
 
 static double blame_small_reads(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    return group->op == DEED_READ ? blame_small(&diagnosis->thresholds, group) : 0;
+    return group->op == OP_READ ? blame_small(&diagnosis->thresholds, group) : 0;
 }
 
 static double blame_small_writes(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    return group->op == DEED_WRITE ? blame_small(&diagnosis->thresholds, group) : 0;
+    return group->op == OP_WRITE ? blame_small(&diagnosis->thresholds, group) : 0;
 }
 
 static const char *advise_on_small(const struct finding *finding)
 {
-    bool is_write = finding->worst->op == DEED_WRITE;
+    bool is_write = finding->worst->op == OP_WRITE;
     enum layer layer = finding->worst->facts->layer;
     if (layer_is_library(layer))
         return "Select more in each call, 1 MiB or more that is contiguous in the file. With MPI, make the transfers "
@@ -311,15 +312,15 @@ static const char *advise_on_small(const struct finding *finding)
 
 static void describe_small(struct arena *arena, struct finding *finding)
 {
-    const struct io_sums *load = &finding->usage.load;
+    const struct io_sums *sums = &finding->usage.sums;
     const struct access_pattern *access = &finding->access;
-    bool is_beneath = is_split_beneath(load, access);
-    struct transfers own = {{load->transfers[DEED_READ], load->transfers[DEED_WRITE]},
-                            {load->bytes[DEED_READ], load->bytes[DEED_WRITE]}};
+    bool is_beneath = is_split_beneath(sums, access);
+    struct transfers own = {{sums->transfers[OP_READ], sums->transfers[OP_WRITE]},
+                            {sums->bytes[OP_READ], sums->bytes[OP_WRITE]}};
     const struct transfers *transfers = is_beneath ? &access->of_disk : &own;
     finding->summary =
         FORMAT("%s of %s each, %s %s, at %s", transfers_in_words(arena, transfers, ""), mean_size(transfers).text,
-               is_beneath ? "beneath" : "by", callers_in_words(arena, finding), in_rate(sums_bandwidth(load)).text);
+               is_beneath ? "beneath" : "by", callers_in_words(arena, finding), format_rate(sums_bandwidth(sums)).text);
     finding->advice = advise_on_small(finding);
 }
 
@@ -336,8 +337,8 @@ static double blame_misaligned(const struct diagnosis *diagnosis, const struct c
 static void describe_misaligned(struct arena *arena, struct finding *finding)
 {
     const struct access_pattern *access = &finding->access;
-    struct words block = in_bytes(ratio_of(access->blocks, access->misaligned));
-    finding->summary = FORMAT("%s of %s begin inside a block of %s", in_full(access->misaligned).text,
+    struct amount_text block = format_bytes(ratio_of(access->blocks, access->misaligned));
+    finding->summary = FORMAT("%s of %s begin inside a block of %s", format_count(access->misaligned).text,
                               transfers_in_words(arena, &access->of_disk, ""), block.text);
     finding->advice = FORMAT("Pad headers and records to multiples of %s%s.", block.text,
                              finding->worst->facts->layer == LAYER_HDF5 ? ", with H5Pset_alignment" : "");
@@ -345,26 +346,26 @@ static void describe_misaligned(struct arena *arena, struct finding *finding)
 
 /* Limits the fraction `lost` to the time by which the rank with most bytes exceeds the mean rank. Nothing can be saved
  * if the other ranks are as busy with other files, and nothing is known if the calls of some ranks are missing. */
-static double blame_rank(const struct census *census, const struct usage *usage, double lost)
+static double blame_rank(const struct io_profile *profile, const struct usage *usage, double lost)
 {
-    double mean = ratio_of(census->times[0].rank_seconds, (double)census->ranks);
-    double excess = census->rank_seconds[usage->largest.rank] - mean;
-    return census->lacks_ranks ? 0 : fmax(0, fmin(lost, ratio_of(excess, usage->largest.seconds)));
+    double mean = ratio_of(profile->times[0].rank_seconds, (double)profile->ranks);
+    double excess = profile->rank_seconds[usage->largest.rank] - mean;
+    return profile->lacks_ranks ? 0 : fmax(0, fmin(lost, ratio_of(excess, usage->largest.seconds)));
 }
 
 static bool has_single_writer(const struct thresholds *limits, const struct call_group *group)
 {
-    const struct usage *writes = &group->family->directions[DEED_WRITE];
-    return group->op == DEED_WRITE && writes->largest.bytes >= limits->single_writer * sums_bytes(&writes->load);
+    const struct usage *writes = &group->family->directions[OP_WRITE];
+    return group->op == OP_WRITE && writes->largest.bytes >= limits->single_writer * sums_bytes(&writes->sums);
 }
 
 static double blame_single_writer(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    const struct usage *writes = &group->family->directions[DEED_WRITE];
+    const struct usage *writes = &group->family->directions[OP_WRITE];
     if (!is_parallel(diagnosis) || !has_single_writer(&diagnosis->thresholds, group) ||
         group->usage.largest.rank != writes->largest.rank)
         return 0;
-    return blame_rank(diagnosis->census, writes, 1 - 1 / (double)diagnosis->census->ranks);
+    return blame_rank(diagnosis->profile, writes, 1 - 1 / (double)diagnosis->profile->ranks);
 }
 
 /* A job may well leave its I/O to a few ranks, so only the ranks that use the files are compared. One rank that reads
@@ -375,21 +376,21 @@ static double blame_imbalance(const struct diagnosis *diagnosis, const struct ca
         return 0;
     const struct usage *usage = &group->family->directions[group->op];
     double ranks = (double)usage->ranks;
-    double by_bytes = 1 - ratio_of(sums_bytes(&usage->load) / ranks, usage->largest.bytes);
+    double by_bytes = 1 - ratio_of(sums_bytes(&usage->sums) / ranks, usage->largest.bytes);
     double by_time = 1 - ratio_of(usage->rank_seconds / ranks, usage->largest.seconds);
     if (usage->largest.bytes == 0 || group->usage.largest.rank != usage->largest.rank ||
         fmin(by_bytes, by_time) <= diagnosis->thresholds.imbalance)
         return 0;
-    return blame_rank(diagnosis->census, usage, fmin(by_bytes, by_time));
+    return blame_rank(diagnosis->profile, usage, fmin(by_bytes, by_time));
 }
 
 static void describe_busiest_rank(struct arena *arena, struct finding *finding, const char *remedy)
 {
     const struct usage *usage = &finding->worst->family->directions[finding->worst->op];
     finding->summary = FORMAT("Rank %" PRId64 " of %s %ss %s of the %s, in %s", usage->largest.rank,
-                              in_full((double)finding->census->ranks).text, verb_of(finding),
-                              in_percent(ratio_of(usage->largest.bytes, sums_bytes(&usage->load))).text,
-                              in_bytes(sums_bytes(&usage->load)).text, in_seconds(usage->largest.seconds).text);
+                              format_count((double)finding->profile->ranks).text, verb_of(finding),
+                              format_percent(ratio_of(usage->largest.bytes, sums_bytes(&usage->sums))).text,
+                              format_bytes(sums_bytes(&usage->sums)).text, format_seconds(usage->largest.seconds).text);
     finding->advice =
         FORMAT("%s, at its own offset, with MPI_File_%s_at_all or parallel HDF5.", remedy, verb_of(finding));
 }
@@ -413,7 +414,7 @@ static double blame_seeks(const struct diagnosis *diagnosis, const struct call_g
 static void describe_seeks(struct arena *arena, struct finding *finding)
 {
     finding->summary = FORMAT("%s, for %s reads and writes", calls_in_words(arena, finding, OP_KINDS),
-                              in_full(load_transfers(&finding->on_files)).text);
+                              format_count(sums_transfers(&finding->on_files)).text);
     finding->advice = is_fortran(finding) ? "Take the records in order, or many at once, without rec= or pos=."
                                           : "Keep the position in a variable and seek only when it changes, or use "
                                             "pread and pwrite, which take the offset.";
@@ -424,13 +425,13 @@ static void describe_seeks(struct arena *arena, struct finding *finding)
  * MPI-IO call counts for at most three times what it spends in the file system. */
 static double metadata_share(const struct call_group *group)
 {
-    const struct io_sums *all = &group->family->usage.load;
+    const struct io_sums *all = &group->family->usage.sums;
     if (group->op != OP_META)
         return 0;
     double waiting =
         group->access.mpi_seconds + fmax(0, group->access.mpiio_seconds - 3 * group->access.seconds_beneath_mpiio);
-    return overhead(JUMP_COST, ratio_of(sums_bytes(all), all->calls - load_transfers(all))) *
-           fmax(0, 1 - ratio_of(waiting, group->usage.load.seconds));
+    return overhead(JUMP_COST, ratio_of(sums_bytes(all), all->calls - sums_transfers(all))) *
+           fmax(0, 1 - ratio_of(waiting, group->usage.sums.seconds));
 }
 
 static double blame_file_per_process(const struct diagnosis *diagnosis, const struct call_group *group)
@@ -438,7 +439,7 @@ static double blame_file_per_process(const struct diagnosis *diagnosis, const st
     const struct family *family = group->family;
     double ranks = (double)family->usage.ranks;
     if (!is_parallel(diagnosis) || ranks < 2 || 10 * family->shared_files > family->files ||
-        family->opens > 2 * family->files || load_transfers(&family->usage.load) < family->files ||
+        family->opens > 2 * family->files || sums_transfers(&family->usage.sums) < family->files ||
         (ranks < diagnosis->thresholds.many_ranks && family->files < diagnosis->thresholds.many_files))
         return 0;
     return has_role(group->facts->function, "open,close") ? metadata_share(group) * (1 - 1 / ranks) : 0;
@@ -447,15 +448,15 @@ static double blame_file_per_process(const struct diagnosis *diagnosis, const st
 static void describe_file_per_process(struct arena *arena, struct finding *finding)
 {
     finding->summary = FORMAT("%s ranks open and close %s of their own, with %s in each",
-                              in_full((double)finding->usage.ranks).text, files_in_words(arena, finding),
-                              in_bytes(ratio_of(sums_bytes(&finding->on_files), finding->all_files)).text);
+                              format_count((double)finding->usage.ranks).text, files_in_words(arena, finding),
+                              format_bytes(ratio_of(sums_bytes(&finding->on_files), finding->all_files)).text);
     finding->advice = "Have the ranks share one file, or one for each node, through MPI-IO or parallel HDF5.";
 }
 
 static double blame_metadata(const struct diagnosis *diagnosis, const struct call_group *group)
 {
     (void)diagnosis;
-    return metadata_share(group) * (1 - ratio_of((double)group->usage.ranks, group->usage.load.calls));
+    return metadata_share(group) * (1 - ratio_of((double)group->usage.ranks, group->usage.sums.calls));
 }
 
 static const char *advise_on_metadata(const struct finding *finding)
@@ -475,7 +476,7 @@ static const char *advise_on_metadata(const struct finding *finding)
 
 static void describe_metadata(struct arena *arena, struct finding *finding)
 {
-    finding->summary = FORMAT("%s metadata calls on %s: %s", in_full(finding->usage.load.calls).text,
+    finding->summary = FORMAT("%s metadata calls on %s: %s", format_count(finding->usage.sums.calls).text,
                               files_in_words(arena, finding), calls_in_words(arena, finding, OP_KINDS));
     finding->advice = advise_on_metadata(finding);
 }

@@ -5,21 +5,21 @@
 enum { GROUPS = 10 };
 
 struct place_pattern {
-    struct pattern paths;
+    struct user_regex paths;
     const char *name; /* with \1 and so on for the groups */
 };
 
 static void release(void *pattern)
 {
-    pattern_free(pattern);
+    user_regex_free(pattern);
 }
 
 static void compile(struct place_pattern *pattern, struct analysis *analysis, const char *text)
 {
     const char *equals = strrchr(text, '=');
     char *regex = arena_string(&analysis->lasting, text, equals == NULL ? strlen(text) : (size_t)(equals - text));
-    char cause[PATTERN_CAUSE_ROOM];
-    if (!pattern_compile(&pattern->paths, regex, 0, cause))
+    char cause[USER_REGEX_CAUSE_ROOM];
+    if (!user_regex_compile(&pattern->paths, regex, 0, cause))
         analysis_fail(analysis, "--regex '%s': %s", regex, cause);
     analysis_defer(analysis, release, &pattern->paths);
     size_t groups = pattern->paths.regex.re_nsub;
@@ -41,7 +41,7 @@ void mapping_add_patterns(struct mapping *mapping, struct analysis *analysis, co
 static bool write_match(const struct place_pattern *pattern, const char *path, struct buffer *out)
 {
     regmatch_t groups[GROUPS];
-    if (!pattern_matches(&pattern->paths, path, GROUPS, groups))
+    if (!user_regex_matches(&pattern->paths, path, GROUPS, groups))
         return false;
     for (const char *at = pattern->name; *at != '\0'; at++) {
         const regmatch_t *group = at[0] == '\\' && at[1] >= '0' && at[1] <= '9' ? &groups[*++at - '0'] : NULL;

@@ -60,7 +60,7 @@ static uint32_t node_of(struct builder *builder, const rondo_call *call)
     write_bytes(name, "+", 1);
     mapping_write_place(builder->graph->mapping, call->file, name);
     write_bytes(name, "", 1);
-    struct word *word = string_table_add(&builder->graph->nodes, (const char *)name->data);
+    struct string_entry *word = string_table_add(&builder->graph->nodes, (const char *)name->data);
     ITEM_OF(word, struct node)->call_length = strlen(call->function->name);
     return memo->node = (uint32_t)word->index + 1;
 }

@@ -100,17 +100,17 @@ static void print_side(FILE *out, const struct graph *graph, const struct node_s
             graph->sides == 1 ? ""
             : index == 0      ? "first: "
                               : "second: ",
-            in_full((double)side->count).text, plural((double)side->count));
+            format_count((double)side->count).text, plural((double)side->count));
     if (totals->is_timed)
-        fprintf(out, ", %s of I/O time", in_percent(fmin(1, ratio_of(side->seconds, totals->seconds))).text);
+        fprintf(out, ", %s of I/O time", format_percent(fmin(1, ratio_of(side->seconds, totals->seconds))).text);
     fputs("\\n", out);
     if (side->bytes > 0 && side->seconds > 0)
-        fprintf(out, "%s at %s, ", in_bytes((double)side->bytes).text,
-                in_rate((double)side->bytes / side->seconds).text);
+        fprintf(out, "%s at %s, ", format_bytes((double)side->bytes).text,
+                format_rate((double)side->bytes / side->seconds).text);
     else if (side->bytes > 0)
-        fprintf(out, "%s, ", in_bytes((double)side->bytes).text);
+        fprintf(out, "%s, ", format_bytes((double)side->bytes).text);
     fprintf(out, "%s%s at once", totals->knows_concurrency || side->cases == 1 ? "" : "up to ",
-            in_full((double)side->concurrency).text);
+            format_count((double)side->concurrency).text);
 }
 
 /* Returns a node's time, or its number of calls if the trace has no times. */
@@ -148,9 +148,9 @@ static void print_edge(FILE *out, const struct graph *graph, const struct graph_
     int side = only_side(graph, edge->counts[0], edge->counts[1]);
     fprintf(out, edge->from == TERMINAL ? "  start" : "  n%u", edge->from);
     fprintf(out, edge->to == TERMINAL ? " -> end" : " -> n%u", edge->to);
-    fprintf(out, " [label=\" %s", in_full((double)edge->counts[side == 1]).text);
+    fprintf(out, " [label=\" %s", format_count((double)edge->counts[side == 1]).text);
     if (graph->sides == SIDES && side < 0)
-        fprintf(out, " | %s", in_full((double)edge->counts[1]).text);
+        fprintf(out, " | %s", format_count((double)edge->counts[1]).text);
     fprintf(out, "\", tooltip=\"\\L\", penwidth=%.1f", 1 + log10((double)(edge->counts[0] + edge->counts[1])) / 3);
     if (side >= 0)
         fprintf(out, ", color=\"%s\", fontcolor=\"%s\"%s", ONLY_IN[side].line, ONLY_IN[side].line,
@@ -195,7 +195,7 @@ void graph_print_dot(FILE *out, const struct graph *graph, size_t most_nodes)
     fputs(has_end ? "  end [shape=ellipse, fillcolor=white, height=0.3, peripheries=2];\n" : "", out);
     if (shown < count)
         fprintf(out, "  label=\"The %zu of %s activities with the greatest load\";\n", shown,
-                in_full((double)count).text);
+                format_count((double)count).text);
     for (uint32_t i = 1; i <= count; i++)
         if (is_shown[i])
             print_node(out, graph, i, ranked[0].load);

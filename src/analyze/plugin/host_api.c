@@ -25,8 +25,8 @@ static void fail(rondo_host *host, const char *message)
 {
     struct plugins *plugins = plugin_of(host)->all;
     if (plugins->failure == NULL)
-        plugins->failure = analysis_print(arena_of(host), "plugin %s: %s", plugin_of(host)->name,
-                                          message != NULL ? message : "it failed");
+        plugins->failure = arena_printf(arena_of(host), "plugin %s: %s", plugin_of(host)->name,
+                                        message != NULL ? message : "it failed");
 }
 
 static bool require(rondo_host *host, bool holds, const char *message)
@@ -63,7 +63,7 @@ static struct choice parse_choice(rondo_host *host, const char *item)
                             layer == NULL ? LAYERS : layer_named(layer), class == NULL ? 0 : class_named(class)};
     if (choice.pattern == NULL && choice.role == NULL && choice.layer == LAYERS && choice.class == 0)
         fail(host,
-             analysis_print(arena_of(host), "'%s' is no function, layer, class or role; see <rondo/plugin.h>", item));
+             arena_printf(arena_of(host), "'%s' is no function, layer, class or role; see <rondo/plugin.h>", item));
     return choice;
 }
 
@@ -172,8 +172,7 @@ static const rondo_arg *arg(rondo_host *host, const rondo_event *event, const ch
     const struct plugins *plugins = plugin_of(host)->all;
     int param = param_named(event->call->function, name);
     if (param >= 0 && !plugins->takes_calls && !(plugins->alike[event->call->function->index] & param_bit(param)))
-        fail(host,
-             analysis_print(arena_of(host), "a handler of loops reads '%s', which is not among its `alike`", name));
+        fail(host, arena_printf(arena_of(host), "a handler of loops reads '%s', which is not among its `alike`", name));
     return param < 0 ? NULL : &event->call->args[param];
 }
 
@@ -186,7 +185,7 @@ static const char *constant(rondo_host *host, const rondo_event *event, const ch
 
 static const rondo_source *source(rondo_host *host, const rondo_event *event)
 {
-    return lines_locate(plugin_of(host)->all->analysis, event->call->site);
+    return source_lines_locate(plugin_of(host)->all->analysis, event->call->site);
 }
 
 void sum_add(rondo_sum *sum, uint64_t count, uint64_t bytes, double seconds)
@@ -201,7 +200,7 @@ static void add(rondo_host *host, const char *key, uint64_t count, uint64_t byte
     struct plugin *plugin = plugin_of(host);
     struct string_table *sums = plugin->all->stage == STAGE_RANK ? &plugin->sums_of_rank : &plugin->sums;
     if (require(host, key != NULL, "the key of a sum is NULL"))
-        sum_add(ITEM_OF(string_table_recall(sums, key, hash_pair((uintptr_t)key, 0)), rondo_sum), count, bytes,
+        sum_add(ITEM_OF(string_table_add_cached(sums, key, hash_pair((uintptr_t)key, 0)), rondo_sum), count, bytes,
                 seconds);
 }
 
@@ -249,5 +248,5 @@ void host_init(struct plugin *plugin)
                                 .sums = sums,
                                 .emit = emit,
                                 .fail = fail};
-    lines_prepare(plugin->all->analysis);
+    source_lines_prepare(plugin->all->analysis);
 }

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-struct watch {
+struct live_plugins {
     struct analysis analysis;
-    const struct plugin_order *options;
+    const struct plugin_options *options;
     struct plugins *plugins;
     struct events *of_rank;
     /* The arguments and results of the step that analysis_try() is running. */
@@ -17,18 +17,19 @@ struct watch {
 
 static void load(struct analysis *analysis, void *data)
 {
-    struct watch *live = data;
+    struct live_plugins *live = data;
     live->plugins = plugins_load(analysis, live->options);
 }
 
-struct watch *watch_open(const rondo_trace *trace, const struct plugin_order *options, rondo_error *error)
+struct live_plugins *live_plugins_open(const rondo_trace *trace, const struct plugin_options *options,
+                                       rondo_error *error)
 {
-    struct watch *live = calloc(1, sizeof *live);
+    struct live_plugins *live = calloc(1, sizeof *live);
     if (live == NULL) {
         set_error(error, "%s", ARENA_NO_MEMORY);
         return NULL;
     }
-    *live = (struct watch){.analysis = {.trace = trace, .error = error}, .options = options};
+    *live = (struct live_plugins){.analysis = {.trace = trace, .error = error}, .options = options};
     if (analysis_try(&live->analysis, load, live))
         return live;
     analysis_close(&live->analysis);
@@ -36,19 +37,19 @@ struct watch *watch_open(const rondo_trace *trace, const struct plugin_order *op
     return NULL;
 }
 
-bool watch_can_split(const struct watch *live)
+bool live_plugins_can_split(const struct live_plugins *live)
 {
     return live->plugins->can_split;
 }
 
 static void begin_rank(struct analysis *analysis, void *data)
 {
-    struct watch *live = data;
+    struct live_plugins *live = data;
     live->of_rank = events_open(analysis, live->rank, NEEDS_ALL);
     plugins_begin_rank(live->plugins, live->rank);
 }
 
-bool watch_begin_rank(struct watch *live, int64_t rank)
+bool live_plugins_begin_rank(struct live_plugins *live, int64_t rank)
 {
     live->rank = rank;
     return analysis_try(&live->analysis, begin_rank, live);
@@ -56,13 +57,13 @@ bool watch_begin_rank(struct watch *live, int64_t rank)
 
 static void open_thread(struct analysis *analysis, void *data)
 {
-    struct watch *live = data;
+    struct live_plugins *live = data;
     live->of_thread = arena_copy(&analysis->arena, live->of_rank, sizeof *live->of_rank);
     live->of_thread->cursor = analysis_open_cursor(analysis);
     rondo_cursor_seek_thread(live->of_thread->cursor, live->rank, live->thread);
 }
 
-struct events *watch_thread(struct watch *live, int thread)
+struct events *live_plugins_thread(struct live_plugins *live, int thread)
 {
     live->thread = thread;
     return analysis_try(&live->analysis, open_thread, live) ? live->of_thread : NULL;
@@ -71,7 +72,7 @@ struct events *watch_thread(struct watch *live, int thread)
 static void handle(struct analysis *analysis, void *data)
 {
     (void)analysis;
-    struct watch *live = data;
+    struct live_plugins *live = data;
     rondo_event *event = events_step(live->of_thread);
     if (event == NULL)
         return;
@@ -79,7 +80,7 @@ static void handle(struct analysis *analysis, void *data)
     plugins_handle(event, live->plugins);
 }
 
-bool watch_call(struct watch *live, struct events *thread, double replay_seconds)
+bool live_plugins_call(struct live_plugins *live, struct events *thread, double replay_seconds)
 {
     live->of_thread = thread;
     live->replay_seconds = replay_seconds;
@@ -88,13 +89,13 @@ bool watch_call(struct watch *live, struct events *thread, double replay_seconds
 
 static void end_rank(struct analysis *analysis, void *data)
 {
-    struct watch *live = data;
+    struct live_plugins *live = data;
     struct buffer out = {.arena = &analysis->lasting};
     plugins_end_rank(live->plugins, live->rank, &out);
     live->results = buffer_slice(&out);
 }
 
-bool watch_end_rank(struct watch *live, struct slice *results)
+bool live_plugins_end_rank(struct live_plugins *live, struct slice *results)
 {
     bool done = analysis_try(&live->analysis, end_rank, live);
     *results = live->results;
@@ -103,13 +104,13 @@ bool watch_end_rank(struct watch *live, struct slice *results)
 
 static void merge(struct analysis *analysis, void *data)
 {
-    struct watch *live = data;
+    struct live_plugins *live = data;
     struct input in = input_of(&analysis->lasting, live->results);
     arena_reset(&analysis->arena);
     plugins_merge(live->plugins, live->rank, &in);
 }
 
-bool watch_merge(struct watch *live, int64_t rank, struct slice results)
+bool live_plugins_merge(struct live_plugins *live, int64_t rank, struct slice results)
 {
     live->rank = rank;
     live->results = results;
@@ -122,7 +123,7 @@ static void end(struct analysis *analysis, void *plugins)
     plugins_end(plugins);
 }
 
-bool watch_end(struct watch *live)
+bool live_plugins_end(struct live_plugins *live)
 {
     return analysis_try(&live->analysis, end, live->plugins);
 }

@@ -6,22 +6,23 @@
 #include "rondo/trace.h"
 
 /* The values of --plugin, --arg and --json. The lists end with NULL. */
-struct plugin_order {
+struct plugin_options {
     const char *const *names, *const *args;
     bool wants_json;
 };
 
-struct watch;
+struct live_plugins;
 struct events;
 
 /* Loads the plugins until the process ends. `options` and `error` must stay valid that long. */
-struct watch *watch_open(const rondo_trace *trace, const struct plugin_order *options, rondo_error *error);
+struct live_plugins *live_plugins_open(const rondo_trace *trace, const struct plugin_options *options,
+                                       rondo_error *error);
 /* Returns whether all ranks' results can be merged in one process. If not, each process merges and ends by itself. */
-bool watch_can_split(const struct watch *live);
-bool watch_begin_rank(struct watch *live, int64_t rank);
-struct events *watch_thread(struct watch *live, int thread);
+bool live_plugins_can_split(const struct live_plugins *live);
+bool live_plugins_begin_rank(struct live_plugins *live, int64_t rank);
+struct events *live_plugins_thread(struct live_plugins *live, int thread);
 /* Passes the thread's next call to the plugins. Call it once for each of the thread's calls, in order. */
-bool watch_call(struct watch *live, struct events *thread, double replay_seconds);
-bool watch_end_rank(struct watch *live, struct slice *results);
-bool watch_merge(struct watch *live, int64_t rank, struct slice results);
-bool watch_end(struct watch *live);
+bool live_plugins_call(struct live_plugins *live, struct events *thread, double replay_seconds);
+bool live_plugins_end_rank(struct live_plugins *live, struct slice *results);
+bool live_plugins_merge(struct live_plugins *live, int64_t rank, struct slice results);
+bool live_plugins_end(struct live_plugins *live);

@@ -12,10 +12,10 @@ static const char *path_of(struct plugins *plugins, const char *name)
 {
     struct arena *arena = &plugins->analysis->lasting;
     bool is_bare = strchr(name, '/') == NULL, has_suffix = strstr(name, ".so") != NULL;
-    const char *path = is_bare ? analysis_print(arena, "./%s", name) : name;
+    const char *path = is_bare ? arena_printf(arena, "./%s", name) : name;
     char prefix[PATH_MAX];
     analysis_require(plugins->analysis, find_prefix(prefix, plugins->analysis->error));
-    const char *own = analysis_print(arena, "%s/lib/rondo/%s%s", prefix, name, has_suffix ? "" : ".so");
+    const char *own = arena_printf(arena, "%s/lib/rondo/%s%s", prefix, name, has_suffix ? "" : ".so");
     if (is_bare && (!has_suffix || access(path, F_OK) != 0) && access(own, F_OK) == 0)
         return own;
     if (access(path, R_OK) != 0)
@@ -55,7 +55,7 @@ static void check_arg(struct plugins *plugins, const char *arg)
         if (own != NULL && is_among(key, own))
             return;
         if (own != NULL)
-            known = known == NULL ? own : analysis_print(&analysis->lasting, "%s,%s", known, own);
+            known = known == NULL ? own : arena_printf(&analysis->lasting, "%s,%s", known, own);
     }
     analysis_fail(analysis, "no plugin has '%s' among its .args, %s%s", key,
                   known != NULL ? "which are " : "as in RONDO_PLUGIN(.args = \"top,unit\")",
@@ -68,7 +68,7 @@ static void check(struct plugins *plugins)
         analysis_fail(plugins->analysis, "%s", plugins->failure);
 }
 
-struct plugins *plugins_load(struct analysis *analysis, const struct plugin_order *options)
+struct plugins *plugins_load(struct analysis *analysis, const struct plugin_options *options)
 {
     struct arena *arena = &analysis->lasting;
     size_t count = 0, functions = rondo_function_count(analysis->trace);
@@ -129,7 +129,7 @@ void plugins_end_rank(struct plugins *plugins, int64_t rank, struct buffer *out)
         check(plugins);
         write_unsigned(out, plugin->sums_of_rank.words.count);
         for (size_t i = 0; i < plugin->sums_of_rank.words.count; i++) {
-            const struct word *word = string_table_at(&plugin->sums_of_rank, i);
+            const struct string_entry *word = string_table_at(&plugin->sums_of_rank, i);
             write_text(out, word->text);
             write_bytes(out, word->item, sizeof(rondo_sum));
         }
@@ -191,7 +191,7 @@ static void merge_rank(struct analysis *analysis, int64_t rank, struct input *in
     plugins_merge(plugins, rank, in);
 }
 
-void plugins_run(struct analysis *analysis, const struct plugin_order *options)
+void plugins_run(struct analysis *analysis, const struct plugin_options *options)
 {
     struct plugins *plugins = plugins_load(analysis, options);
     if (analysis_distribute(analysis, &(struct rank_task){scan_rank, merge_rank, plugins, !plugins->can_split}))

@@ -24,7 +24,7 @@ struct handler {
 
 struct plugins {
     struct analysis *analysis;
-    const struct plugin_order *options;
+    const struct plugin_options *options;
     size_t count;
     struct plugin *list;
     bool can_split, takes_calls;
@@ -36,14 +36,14 @@ struct plugins {
 };
 
 /* Loads the plugins and runs their `begin` hooks. */
-struct plugins *plugins_load(struct analysis *analysis, const struct plugin_order *options);
+struct plugins *plugins_load(struct analysis *analysis, const struct plugin_options *options);
 void plugins_begin_rank(struct plugins *plugins, int64_t rank);
 void plugins_handle(const rondo_event *event, void *plugins);
 void plugins_end_rank(struct plugins *plugins, int64_t rank, struct buffer *out);
 void plugins_merge(struct plugins *plugins, int64_t rank, struct input *in);
 void plugins_end(struct plugins *plugins);
 /* Does all of the above, for the analysis's ranks. */
-void plugins_run(struct analysis *analysis, const struct plugin_order *options);
+void plugins_run(struct analysis *analysis, const struct plugin_options *options);
 
 /* Fills in plugin->host. */
 void host_init(struct plugin *plugin);

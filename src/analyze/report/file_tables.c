@@ -3,13 +3,13 @@
 #include "base/sort.h"
 
 struct entry {
-    const struct io_sums *load;
+    const struct io_sums *sums;
     const void *item;
 };
 
 static int busiest_first(const void *left, const void *right)
 {
-    const struct io_sums *a = ((const struct entry *)left)->load, *b = ((const struct entry *)right)->load;
+    const struct io_sums *a = ((const struct entry *)left)->sums, *b = ((const struct entry *)right)->sums;
     return a->seconds != b->seconds ? (a->seconds < b->seconds) - (a->seconds > b->seconds)
                                     : (sums_bytes(a) < sums_bytes(b)) - (sums_bytes(a) > sums_bytes(b));
 }
@@ -22,8 +22,8 @@ static struct entry *sorted(struct html_writer *page, const struct string_table 
     *count = 0;
     for (size_t i = 0; i < string_table->words.count; i++) {
         const char *item = item_of(string_table_at(string_table, i));
-        entries[*count] = (struct entry){&((const struct usage *)(item + offset))->load, item};
-        *count += entries[*count].load->calls > 0;
+        entries[*count] = (struct entry){&((const struct usage *)(item + offset))->sums, item};
+        *count += entries[*count].sums->calls > 0;
     }
     sort_items(page->arena, entries, *count, sizeof *entries, busiest_first);
     return entries;
@@ -33,15 +33,15 @@ static struct entry *sorted(struct html_writer *page, const struct string_table 
 
 static void put_usage(struct html_writer *page, const struct usage *usage)
 {
-    const struct io_sums *load = &usage->load;
-    bool moves_data = load_transfers(load) > 0;
-    html_number_cell(page, (double)usage->ranks, in_full);
-    html_number_cell(page, load->calls, in_full);
-    html_number_cell(page, load->bytes[DEED_READ], in_bytes);
-    html_number_cell(page, load->bytes[DEED_WRITE], in_bytes);
-    html_number_cell(page, moves_data ? sums_mean_size(load) : NAN, in_bytes);
-    html_number_cell(page, if_timed(page, load->seconds), in_seconds);
-    html_number_cell(page, if_timed(page, moves_data ? sums_bandwidth(load) : NAN), in_rate);
+    const struct io_sums *sums = &usage->sums;
+    bool moves_data = sums_transfers(sums) > 0;
+    html_number_cell(page, (double)usage->ranks, format_count);
+    html_number_cell(page, sums->calls, format_count);
+    html_number_cell(page, sums->bytes[OP_READ], format_bytes);
+    html_number_cell(page, sums->bytes[OP_WRITE], format_bytes);
+    html_number_cell(page, moves_data ? sums_mean_size(sums) : NAN, format_bytes);
+    html_number_cell(page, if_timed(page, sums->seconds), format_seconds);
+    html_number_cell(page, if_timed(page, moves_data ? sums_bandwidth(sums) : NAN), format_rate);
 }
 
 static const char *or_else(const char *text, const char *otherwise)
@@ -49,10 +49,10 @@ static const char *or_else(const char *text, const char *otherwise)
     return text != NULL && text[0] != '\0' ? text : otherwise;
 }
 
-void put_datasets(struct html_writer *page, const struct census *census)
+void put_datasets(struct html_writer *page, const struct io_profile *profile)
 {
     size_t count, shown = 0;
-    const struct entry *entries = sorted(page, &census->datasets.all, offsetof(struct dataset, usage), &count);
+    const struct entry *entries = sorted(page, &profile->datasets.all, offsetof(struct dataset, usage), &count);
     html_begin_section(page, "datasets", "Datasets");
     if (count == 0) {
         html_note(page, "No dataset of HDF5 or variable of PnetCDF was read or written.");
@@ -66,16 +66,16 @@ void put_datasets(struct html_writer *page, const struct census *census)
         html_text_cell(page, or_else(dataset->dims, "scalar"));
         html_text_cell(page, or_else(dataset->chunk, "none"));
         html_text_cell(page, or_else(dataset->selection, "all"));
-        html_number_cell(page, ratio_of(dataset->collective, dataset->usage.load.calls), in_percent);
+        html_number_cell(page, ratio_of(dataset->collective, dataset->usage.sums.calls), format_percent);
         put_usage(page, &dataset->usage);
     }
     html_end_table(page, shown, count, "datasets");
 }
 
-void put_files(struct html_writer *page, const struct census *census)
+void put_files(struct html_writer *page, const struct io_profile *profile)
 {
     size_t count, shown = 0;
-    const struct entry *entries = sorted(page, &census->files.families, offsetof(struct family, usage), &count);
+    const struct entry *entries = sorted(page, &profile->files.families, offsetof(struct family, usage), &count);
     html_begin_section(page, "files", "Files");
     if (count == 0) {
         html_note(page, "No call named a file.");
@@ -89,14 +89,14 @@ void put_files(struct html_writer *page, const struct census *census)
     for (; shown < count && html_has_room(page, 150); shown++) {
         const struct family *family = entries[shown].item;
         html_row(page, pattern_text(page->arena, &family->pattern));
-        html_number_cell(page, family->files, in_full);
-        html_number_cell(page, family->opens, in_full);
+        html_number_cell(page, family->files, format_count);
+        html_number_cell(page, family->opens, format_count);
         put_usage(page, &family->usage);
     }
     html_end_table(page, shown, count, "patterns");
     if (files <= (double)count)
         return;
-    entries = sorted(page, &census->files.all, offsetof(struct file, usage), &count);
+    entries = sorted(page, &profile->files.all, offsetof(struct file, usage), &count);
     html_printf(page, "<details%s><summary>Each file</summary>", page->analysis->filter->has_pattern ? " open" : "");
     html_begin_table(page, "<File|" USAGE_HEADINGS, true);
     for (shown = 0; shown < count && html_has_room(page, 250); shown++) {
@@ -122,7 +122,7 @@ static void put_record(const struct record *record, void *data)
     html_printf(page, "<details%s><summary>%s, %s, %s%s</summary><dl class=\"counters\">",
                 listing->shown++ == 0 ? " open" : "", html_escape(page, record->name), record->module->name,
                 record->rank == SHARED_RANK ? "all ranks" : "rank ",
-                record->rank == SHARED_RANK ? "" : in_full((double)record->rank).text);
+                record->rank == SHARED_RANK ? "" : format_count((double)record->rank).text);
     for (size_t i = 0; i < record->module->column_count; i++) {
         const struct column *column = &record->module->columns[i];
         if (record->values[i] == 0 || is_id(column) || is_unknown(page->analysis->info, column))
@@ -145,5 +145,5 @@ void put_file_counters(struct html_writer *page, struct counters *counters)
         html_printf(
             page,
             "<p class=\"note\">These are the first %zu of %s records. <code>rondo counters</code> lists all.</p>\n",
-            listing.shown, in_full((double)listing.count).text);
+            listing.shown, format_count((double)listing.count).text);
 }

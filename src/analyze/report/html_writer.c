@@ -43,7 +43,7 @@ const char *html_escape(struct html_writer *page, const char *text)
 
 void html_begin_section(struct html_writer *page, const char *id, const char *title)
 {
-    const char *link = analysis_print(page->arena, "<a href=\"#%s\">%s</a> ", id, title);
+    const char *link = arena_printf(page->arena, "<a href=\"#%s\">%s</a> ", id, title);
     html_printf(page, "%s<section id=\"%s\"><h2>%s</h2>\n", page->contents.size > 0 ? "</section>\n" : "", id, title);
     write_bytes(&page->contents, link, strlen(link));
     page->section_start = page->html.size;
@@ -78,7 +78,7 @@ void html_text_cell(struct html_writer *page, const char *text)
                 html_escape(page, text));
 }
 
-void html_number_cell(struct html_writer *page, double value, struct words (*in_words)(double))
+void html_number_cell(struct html_writer *page, double value, struct amount_text (*in_words)(double))
 {
     html_printf(page, "<td data-v=\"%.15g\">%s</td>", isnan(value) ? -1 : value,
                 isnan(value) ? "&ndash;" : in_words(value).text);
@@ -88,6 +88,6 @@ void html_end_table(struct html_writer *page, size_t shown, size_t count, const 
 {
     html_printf(page, "\n</tbody></table></div>\n");
     if (shown < count)
-        html_printf(page, "<p class=\"note\">These are the first %s of %s %s.</p>\n", in_full((double)shown).text,
-                    in_full((double)count).text, things);
+        html_printf(page, "<p class=\"note\">These are the first %s of %s %s.</p>\n", format_count((double)shown).text,
+                    format_count((double)count).text, things);
 }

@@ -31,5 +31,5 @@ void html_begin_table(struct html_writer *page, const char *headings, bool is_so
 void html_row(struct html_writer *page, const char *text);
 void html_text_cell(struct html_writer *page, const char *text);
 /* NAN is shown as unknown. */
-void html_number_cell(struct html_writer *page, double value, struct words (*in_words)(double));
+void html_number_cell(struct html_writer *page, double value, struct amount_text (*in_words)(double));
 void html_end_table(struct html_writer *page, size_t shown, size_t count, const char *things);

@@ -11,7 +11,7 @@ struct grid_data {
     struct arena *arena;
     int64_t ranks;
     size_t groups;
-    const struct census *census;
+    const struct io_profile *profile;
     struct traffic_cell {
         double messages, bytes;
     } * cells;
@@ -20,46 +20,46 @@ struct grid_data {
 static const char *first_rank(const void *data, size_t group)
 {
     const struct grid_data *source = data;
-    return analysis_print(source->arena, "%" PRId64, first_rank_of(group, source->ranks, source->groups));
+    return arena_printf(source->arena, "%" PRId64, first_rank_of(group, source->ranks, source->groups));
 }
 
 static const char *ranks_in(const struct grid_data *source, size_t group)
 {
     int64_t first = first_rank_of(group, source->ranks, source->groups);
     int64_t last = first_rank_of(group + 1, source->ranks, source->groups) - 1;
-    return analysis_print(source->arena, first == last ? "%" PRId64 : "%" PRId64 "-%" PRId64, first, last);
+    return arena_printf(source->arena, first == last ? "%" PRId64 : "%" PRId64 "-%" PRId64, first, last);
 }
 
 static const char *first_moment(const void *data, size_t column)
 {
     const struct grid_data *source = data;
-    return analysis_print(source->arena, "%s",
-                          in_seconds(source->census->seconds * (double)column / HEAT_COLUMNS).text);
+    return arena_printf(source->arena, "%s",
+                        format_seconds(source->profile->seconds * (double)column / HEAT_COLUMNS).text);
 }
 
 static double heat_at(const void *data, size_t row, size_t column)
 {
-    const struct heat *heat = &((const struct grid_data *)data)->census->heat[row * HEAT_COLUMNS + column];
-    double bytes = heat->bytes[DEED_READ] + heat->bytes[DEED_WRITE];
+    const struct heat *heat = &((const struct grid_data *)data)->profile->heat[row * HEAT_COLUMNS + column];
+    double bytes = heat->bytes[OP_READ] + heat->bytes[OP_WRITE];
     return bytes > 0 || heat->seconds > 0 ? bytes : -1;
 }
 
 static const char *heat_in_words(const void *data, size_t row, size_t column)
 {
     const struct grid_data *source = data;
-    const struct heat *heat = &source->census->heat[row * HEAT_COLUMNS + column];
-    return analysis_print(source->arena, "rank %s at %s: read %s, wrote %s, %s in calls", ranks_in(source, row),
-                          first_moment(source, column), in_bytes(heat->bytes[DEED_READ]).text,
-                          in_bytes(heat->bytes[DEED_WRITE]).text, in_seconds(heat->seconds).text);
+    const struct heat *heat = &source->profile->heat[row * HEAT_COLUMNS + column];
+    return arena_printf(source->arena, "rank %s at %s: read %s, wrote %s, %s in calls", ranks_in(source, row),
+                        first_moment(source, column), format_bytes(heat->bytes[OP_READ]).text,
+                        format_bytes(heat->bytes[OP_WRITE]).text, format_seconds(heat->seconds).text);
 }
 
-void put_heat_map(struct html_writer *page, const struct census *census)
+void put_heat_map(struct html_writer *page, const struct io_profile *profile)
 {
     const rondo_info *info = page->analysis->info;
-    struct grid_data source = {page->arena, info->ranks, census->heat_rows, census, NULL};
+    struct grid_data source = {page->arena, info->ranks, profile->heat_rows, profile, NULL};
     html_begin_section(page, "heat", "Heat map");
-    bool has_mpi = info->timed && mpi_heat_add(census);
-    if (!info->timed || (census->times[0].ranks == 0 && !has_mpi)) {
+    bool has_mpi = info->timed && mpi_heat_add(profile);
+    if (!info->timed || (profile->times[0].ranks == 0 && !has_mpi)) {
         html_note(page, info->timed ? "There are no I/O calls to show." : "The trace has no times.");
         return;
     }
@@ -68,7 +68,7 @@ void put_heat_map(struct html_writer *page, const struct census *census)
                                   {"rank", source.groups, first_rank},
                                   {"time into the job", HEAT_COLUMNS, first_moment},
                                   false,
-                                  in_bytes,
+                                  format_bytes,
                                   heat_at,
                                   heat_in_words,
                                   &source});
@@ -86,9 +86,8 @@ static const char *traffic_in_words(const void *data, size_t row, size_t column)
 {
     const struct grid_data *source = data;
     const struct traffic_cell *cell = &source->cells[row * MATRIX_GROUPS + column];
-    return analysis_print(source->arena, "%s to %s: %s in %s message%s", ranks_in(source, row),
-                          ranks_in(source, column), in_bytes(cell->bytes).text, in_full(cell->messages).text,
-                          plural(cell->messages));
+    return arena_printf(source->arena, "%s to %s: %s in %s message%s", ranks_in(source, row), ranks_in(source, column),
+                        format_bytes(cell->bytes).text, format_count(cell->messages).text, plural(cell->messages));
 }
 
 static void add_messages(const rondo_event *event, void *data)
@@ -132,12 +131,12 @@ void put_matrix(struct html_writer *page)
         html_note(page, "There are no point-to-point messages to show.");
         return;
     }
-    put_grid(page, &(struct grid){analysis_print(page->arena, "Bytes sent point to point: %s in %s message%s",
-                                                 in_bytes(bytes).text, in_full(messages).text, plural(messages)),
+    put_grid(page, &(struct grid){arena_printf(page->arena, "Bytes sent point to point: %s in %s message%s",
+                                               format_bytes(bytes).text, format_count(messages).text, plural(messages)),
                                   {"sender", source.groups, first_rank},
                                   {"receiver", source.groups, first_rank},
                                   true,
-                                  in_bytes,
+                                  format_bytes,
                                   traffic_at,
                                   traffic_in_words,
                                   &source});

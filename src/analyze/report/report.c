@@ -22,7 +22,7 @@ static void put_finding(struct html_writer *page, const struct finding *finding)
     double files = finding->all_files;
     html_printf(page, "<li class=\"%s\"><h3>%s <small>score %.2f &middot; %s lost, %s of the run</small></h3><p>%s.",
                 finding->score > 0.5 ? "high" : "low", finding->rule->name, finding->score,
-                in_seconds(finding->seconds).text, in_percent(finding->share).text,
+                format_seconds(finding->seconds).text, format_percent(finding->share).text,
                 html_escape(page, finding->summary));
     if (finding->cause != NULL)
         html_printf(page, " These are the calls of %s above, so the time is not lost twice.",
@@ -32,12 +32,13 @@ static void put_finding(struct html_writer *page, const struct finding *finding)
         put_fact(page, i == 0 ? "Line" : "Also",
                  VECTOR_ITEMS(page->arena, &finding->sources, const rondo_source *)[i]->text);
     if (files > 1)
-        put_fact(page, "Files", analysis_print(page->arena, "%s (%s in all)", finding->pattern, in_full(files).text));
+        put_fact(page, "Files",
+                 arena_printf(page->arena, "%s (%s in all)", finding->pattern, format_count(files).text));
     else if (files > 0)
         put_fact(page, "File", finding->pattern);
     put_fact(page, "When",
-             analysis_print(page->arena, "from %s to %s, on %s", in_seconds(finding->from).text,
-                            in_seconds(finding->to).text, ranks_in_words(page->arena, finding)));
+             arena_printf(page->arena, "from %s to %s, on %s", format_seconds(finding->from).text,
+                          format_seconds(finding->to).text, ranks_in_words(page->arena, finding)));
     put_fact(page, "Fix", finding->advice);
     html_printf(page, "</dl></li>\n");
 }
@@ -46,10 +47,10 @@ void put_findings(struct html_writer *page, const struct diagnosis *diagnosis)
 {
     size_t shown = 0;
     html_begin_section(page, "findings", "Findings");
-    html_printf(page, "<p>%s</p>\n", html_escape(page, profile_in_words(diagnosis->census)));
+    html_printf(page, "<p>%s</p>\n", html_escape(page, profile_in_words(diagnosis->profile)));
     if (diagnosis->count == 0) {
         html_printf(page, "<p class=\"clear\">%s</p>\n",
-                    page->analysis->info->timed ? html_escape(page, no_findings_in_words(diagnosis->census))
+                    page->analysis->info->timed ? html_escape(page, no_findings_in_words(diagnosis->profile))
                                                 : "The trace has no times, which findings need.");
         return;
     }
@@ -61,7 +62,7 @@ void put_findings(struct html_writer *page, const struct diagnosis *diagnosis)
                                              : "They are in order of time lost. A score above 0.5 is worth acting on.");
 }
 
-static void put_job(struct html_writer *page, const struct report_wishes *options)
+static void put_job(struct html_writer *page, const struct report_options *options)
 {
     const rondo_info *info = page->analysis->info;
     time_t seconds = (time_t)(info->start_time / 1000000000);
@@ -71,13 +72,13 @@ static void put_job(struct html_writer *page, const struct report_wishes *option
         strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S UTC", &parts);
     html_printf(page, "<header><h1>%s</h1><dl class=\"job\">",
                 html_escape(page, info->command[0] != '\0' ? info->command : "A job"));
-    put_fact(page, info->is_process_tree ? "Processes" : "Ranks", in_full((double)info->ranks).text);
-    put_fact(page, "Ran for", info->seconds > 0 ? in_seconds(info->seconds).text : "");
+    put_fact(page, info->is_process_tree ? "Processes" : "Ranks", format_count((double)info->ranks).text);
+    put_fact(page, "Ran for", info->seconds > 0 ? format_seconds(info->seconds).text : "");
     put_fact(page, "Started", date);
     put_fact(page, "User", info->user);
     put_fact(page, "Job", info->job_id);
-    put_fact(page, "Calls", in_full((double)info->calls).text);
-    put_fact(page, "Trace", in_bytes((double)info->bytes_total).text);
+    put_fact(page, "Calls", format_count((double)info->calls).text);
+    put_fact(page, "Trace", format_bytes((double)info->bytes_total).text);
     put_fact(page, "Times", times_in_words(info));
     html_printf(page, "</dl>\n");
     if (options->filters[0] != '\0')
@@ -95,22 +96,22 @@ static void put_job(struct html_writer *page, const struct report_wishes *option
         html_printf(page, "<p class=\"warn\">Counts and sizes may be rounded by up to %g%%.</p>", info->lossy_percent);
 }
 
-struct slice report_make(struct analysis *analysis, const struct report_wishes *options)
+struct slice report_make(struct analysis *analysis, const struct report_options *options)
 {
     struct arena *arena = &analysis->lasting;
     struct html_writer body = {analysis, arena, .html.arena = arena, .contents.arena = arena}, page = body;
-    const struct census *census = census_take(analysis, HEAT_ROWS, HEAT_COLUMNS);
-    struct diagnosis diagnosis = diagnose(census, &options->thresholds);
+    const struct io_profile *profile = io_profile_build(analysis, HEAT_ROWS, HEAT_COLUMNS);
+    struct diagnosis diagnosis = diagnose(profile, &options->thresholds);
     struct counters *counters = counters_collect(analysis, false);
     put_findings(&body, &diagnosis);
-    put_summary(&body, census, counters);
-    put_heat_map(&body, census);
-    put_layers(&body, census);
+    put_summary(&body, profile, counters);
+    put_heat_map(&body, profile);
+    put_layers(&body, profile);
     put_matrix(&body);
     put_graph(&body, &options->mapping);
     put_loops(&body);
-    put_datasets(&body, census);
-    put_files(&body, census);
+    put_datasets(&body, profile);
+    put_files(&body, profile);
     if (analysis->filter->has_pattern)
         put_file_counters(&body, counters);
 

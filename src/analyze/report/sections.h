@@ -9,14 +9,14 @@
 enum { HEAT_ROWS = 32, HEAT_COLUMNS = 64 };
 
 void put_findings(struct html_writer *page, const struct diagnosis *diagnosis);
-void put_summary(struct html_writer *page, const struct census *census, struct counters *counters);
-void put_heat_map(struct html_writer *page, const struct census *census);
-void put_layers(struct html_writer *page, const struct census *census);
+void put_summary(struct html_writer *page, const struct io_profile *profile, struct counters *counters);
+void put_heat_map(struct html_writer *page, const struct io_profile *profile);
+void put_layers(struct html_writer *page, const struct io_profile *profile);
 void put_matrix(struct html_writer *page);
 void put_graph(struct html_writer *page, const struct mapping *mapping);
 void put_loops(struct html_writer *page);
-void put_datasets(struct html_writer *page, const struct census *census);
-void put_files(struct html_writer *page, const struct census *census);
+void put_datasets(struct html_writer *page, const struct io_profile *profile);
+void put_files(struct html_writer *page, const struct io_profile *profile);
 /* Only for a report with --file. */
 void put_file_counters(struct html_writer *page, struct counters *counters);
 

@@ -1,29 +1,29 @@
 /* The report's sections on how a job's calls are arranged: the layers, the directly-follows graph and the loops. */
 #include "analyze/report/sections.h"
 
-void put_layers(struct html_writer *page, const struct census *census)
+void put_layers(struct html_writer *page, const struct io_profile *profile)
 {
     static const enum layer FROM_THE_TOP[] = {LAYER_PNETCDF, LAYER_HDF5,  LAYER_MPIIO,
                                               LAYER_MPI,     LAYER_STDIO, LAYER_POSIX};
-    struct bars chart = {"Mean time of a rank", in_seconds, NULL, true,
+    struct bars chart = {"Mean time of a rank", format_seconds, NULL, true,
                          .series = {"in the layer itself", "in those beneath it"}};
     html_begin_section(page, "layers", "Layers");
     html_printf(page, "<div class=\"figures\"><figure>");
     html_begin_table(page, "<Layer|Calls|Bytes|Time per rank|Its own", false);
     for (size_t i = 0; i < COUNT_OF(FROM_THE_TOP); i++) {
-        const struct layer_time *layer = &census->layers[FROM_THE_TOP[i]];
+        const struct layer_time *layer = &profile->layers[FROM_THE_TOP[i]];
         double all = 0;
         if (layer->calls == 0)
             continue;
         for (enum io_op op = 0; op < OP_KINDS; op++)
-            all += layer->seconds[op] / (double)census->ranks;
-        double own = fmax(0, fmin(all, layer->own_seconds / (double)census->ranks));
+            all += layer->seconds[op] / (double)profile->ranks;
+        double own = fmax(0, fmin(all, layer->own_seconds / (double)profile->ranks));
         chart.bars[chart.count++] = (struct bar){layer_title(FROM_THE_TOP[i]), {own, all - own}};
         html_row(page, layer_title(FROM_THE_TOP[i]));
-        html_number_cell(page, layer->calls, in_full);
-        html_number_cell(page, layer->bytes, in_bytes);
-        html_number_cell(page, if_timed(page, all), in_seconds);
-        html_number_cell(page, if_timed(page, own), in_seconds);
+        html_number_cell(page, layer->calls, format_count);
+        html_number_cell(page, layer->bytes, format_bytes);
+        html_number_cell(page, if_timed(page, all), format_seconds);
+        html_number_cell(page, if_timed(page, own), format_seconds);
     }
     html_end_table(page, 0, 0, NULL);
     html_printf(page, "</figure>");
@@ -138,7 +138,7 @@ void put_loops(struct html_writer *page)
     html_printf(page, "</div>\n");
     if (unlisted > 0)
         html_printf(page, "<p class=\"note\">Ranks from %s on are left out. <code>--rank</code> picks others.</p>\n",
-                    in_full((double)unlisted).text);
+                    format_count((double)unlisted).text);
     if (!is_whole)
         html_note(page, "This is only the start. <code>rondo dump --loops</code> lists all.");
 }

@@ -35,27 +35,27 @@ static void put_performance(struct html_writer *page, struct counters *counters,
         struct performance performance = counters_performance(counters, *id);
         html_row(page, module_title(*id));
         for (int direction = 0; direction < DIRECTIONS; direction++)
-            html_number_cell(page, counted(&totals[*id], C_BYTES + direction, 0), in_bytes);
+            html_number_cell(page, counted(&totals[*id], C_BYTES + direction, 0), format_bytes);
         for (int direction = 0; direction < DIRECTIONS; direction++)
-            html_number_cell(page, accesses(&totals[*id], direction), in_full);
-        html_number_cell(page, if_timed(page, performance.seconds), in_seconds);
-        html_number_cell(page, if_timed(page, performance.mib_per_second * (1 << 20)), in_rate);
+            html_number_cell(page, accesses(&totals[*id], direction), format_count);
+        html_number_cell(page, if_timed(page, performance.seconds), format_seconds);
+        html_number_cell(page, if_timed(page, performance.mib_per_second * (1 << 20)), format_rate);
     }
     html_end_table(page, 0, 0, NULL);
 }
 
-static void put_time_split(struct html_writer *page, const struct census *census)
+static void put_time_split(struct html_writer *page, const struct io_profile *profile)
 {
-    struct bars chart = {"Mean time of a rank, by layer", in_seconds, NULL, true,
+    struct bars chart = {"Mean time of a rank, by layer", format_seconds, NULL, true,
                          .series = {"read", "write", "metadata", "computation and the rest"}};
     for (enum layer layer = LAYER_REGION; layer-- > 0;) {
-        const double *seconds = census->layers[layer].seconds, ranks = (double)census->ranks;
-        double read = seconds[DEED_READ], write = seconds[DEED_WRITE] + seconds[OP_SYNC];
+        const double *seconds = profile->layers[layer].seconds, ranks = (double)profile->ranks;
+        double read = seconds[OP_READ], write = seconds[OP_WRITE] + seconds[OP_SYNC];
         double meta = seconds[OP_META] + seconds[OP_SEEK] + seconds[OP_OTHER];
-        if (layer != LAYER_MPI && census->layers[layer].calls > 0)
+        if (layer != LAYER_MPI && profile->layers[layer].calls > 0)
             chart.bars[chart.count++] = (struct bar){
                 layer_title(layer),
-                {read / ranks, write / ranks, meta / ranks, fmax(0, census->seconds - (read + write + meta) / ranks)}};
+                {read / ranks, write / ranks, meta / ranks, fmax(0, profile->seconds - (read + write + meta) / ranks)}};
     }
     if (page->analysis->info->timed && chart.count > 0)
         put_bars(page, &chart);
@@ -82,7 +82,7 @@ static void put_operations(struct html_writer *page, const struct record *totals
                  {"hints", C_HINTS}};
     const struct record *total = &totals[id];
     const struct record *files = id == MOD_H5D ? &totals[MOD_H5F] : id == MOD_NC_VAR ? &totals[MOD_NC_FILE] : NULL;
-    struct bars chart = {analysis_print(page->arena, "%s: operations", module_title(id)), in_full, " calls", true,
+    struct bars chart = {arena_printf(page->arena, "%s: operations", module_title(id)), format_count, " calls", true,
                          .series = {"read", "write", "other"}};
     add_bar(&chart, id == MOD_MPIIO || id == MOD_NC_VAR ? "independent" : "transfer", counted(total, C_ACCESSES, 0),
             counted(total, C_ACCESSES_WRITE, 0), 0);
@@ -108,15 +108,15 @@ static void put_sizes(struct html_writer *page, const struct record *total)
 {
     static const char *const BINS[SIZE_BINS] = {"0&ndash;100 B", "to 1 KiB",  "to 10 KiB",  "to 100 KiB", "to 1 MiB",
                                                 "to 4 MiB",      "to 10 MiB", "to 100 MiB", "to 1 GiB",   "above"};
-    struct bars chart = {analysis_print(page->arena, "%s: accesses by size", module_title(total->module->id)),
-                         in_full,
+    struct bars chart = {arena_printf(page->arena, "%s: accesses by size", module_title(total->module->id)),
+                         format_count,
                          " accesses",
                          true,
                          {"read", "write"},
                          .count = SIZE_BINS};
     for (size_t bin = 0; bin < SIZE_BINS; bin++)
         chart.bars[bin] = (struct bar){BINS[bin], {counted(total, C_SIZES, bin), counted(total, C_SIZES_WRITE, bin)}};
-    if (module_has(total->module, C_SIZES) && accesses(total, DEED_READ) + accesses(total, DEED_WRITE) > 0)
+    if (module_has(total->module, C_SIZES) && accesses(total, OP_READ) + accesses(total, OP_WRITE) > 0)
         put_bars(page, &chart);
 }
 
@@ -125,14 +125,14 @@ static void put_pattern(struct html_writer *page, const struct record *posix)
     static const enum counter KINDS[] = {C_ACCESSES, C_SEQUENTIAL, C_CONSECUTIVE};
     static const char *const LABELS[] = {"all", "sequential", "consecutive"};
     struct bars chart = {"POSIX: accesses that follow the one before",
-                         in_full,
+                         format_count,
                          " accesses",
                          false,
                          {"read", "write"},
                          .count = COUNT_OF(KINDS)};
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)
         chart.bars[i] = (struct bar){LABELS[i], {counted(posix, KINDS[i], 0), counted(posix, KINDS[i] + 1, 0)}};
-    if (accesses(posix, DEED_READ) + accesses(posix, DEED_WRITE) > 0)
+    if (accesses(posix, OP_READ) + accesses(posix, OP_WRITE) > 0)
         put_bars(page, &chart);
 }
 
@@ -143,8 +143,8 @@ static void put_common_sizes(struct html_writer *page, const struct record *tota
     for (enum module_id id = MOD_POSIX; id <= MOD_MPIIO; id++) {
         for (size_t i = 0; i < COMMON_SHOWN && counted(&totals[id], C_COMMON_SIZES, COMMON_SHOWN + i) > 0; i++) {
             html_row(page, module_title(id));
-            html_number_cell(page, counted(&totals[id], C_COMMON_SIZES, i), in_full);
-            html_number_cell(page, counted(&totals[id], C_COMMON_SIZES, COMMON_SHOWN + i), in_full);
+            html_number_cell(page, counted(&totals[id], C_COMMON_SIZES, i), format_count);
+            html_number_cell(page, counted(&totals[id], C_COMMON_SIZES, COMMON_SHOWN + i), format_count);
         }
     }
     html_end_table(page, 0, 0, NULL);
@@ -188,15 +188,15 @@ static void put_file_kinds(struct html_writer *page, struct counters *counters)
             largest = fmax(largest, use->size);
         }
         html_row(page, KINDS[kind]);
-        html_number_cell(page, count, in_full);
-        html_number_cell(page, ratio_of(sum, count), in_bytes);
-        html_number_cell(page, largest, in_bytes);
+        html_number_cell(page, count, format_count);
+        html_number_cell(page, ratio_of(sum, count), format_bytes);
+        html_number_cell(page, largest, format_bytes);
     }
     html_end_table(page, 0, 0, NULL);
     html_printf(page, "</figure>\n");
 }
 
-void put_summary(struct html_writer *page, const struct census *census, struct counters *counters)
+void put_summary(struct html_writer *page, const struct io_profile *profile, struct counters *counters)
 {
     struct record totals[MODULES];
     uint64_t records = 0;
@@ -213,7 +213,7 @@ void put_summary(struct html_writer *page, const struct census *census, struct c
     html_note(page, "As in Darshan, the time is the slowest rank's on its own files plus each shared file's slowest "
                     "rank's, in the calls that Darshan counts.");
     html_printf(page, "<div class=\"figures\">");
-    put_time_split(page, census);
+    put_time_split(page, profile);
     put_pattern(page, &totals[MOD_POSIX]);
     for (size_t i = 0; i < COUNT_OF(SHOWN); i++)
         put_operations(page, totals, SHOWN[i]);

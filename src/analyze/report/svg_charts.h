@@ -8,7 +8,7 @@ enum { MOST_BARS = 12, MOST_SERIES = 4 };
 /* A bar chart. The first three series have the colours of reads, writes and metadata. */
 struct bars {
     const char *title; /* HTML, as are the other texts */
-    struct words (*in_words)(double);
+    struct amount_text (*in_words)(double);
     const char *unit; /* appended in tooltips, if `in_words` gives no unit */
     bool is_stacked;
     const char *series[MOST_SERIES]; /* NULL after the last */
@@ -32,7 +32,7 @@ struct grid {
     const char *title;
     struct axis rows, columns;
     bool is_square;
-    struct words (*in_words)(double);
+    struct amount_text (*in_words)(double);
     double (*value)(const void *context, size_t row, size_t column); /* negative for none */
     const char *(*tooltip)(const void *context, size_t row, size_t column);
     const void *context;

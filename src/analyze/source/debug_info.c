@@ -27,16 +27,16 @@ static uint64_t read_layout(const char *path)
     enum { MOST_SEGMENTS = 64 };
     ElfW(Ehdr) header;
     ElfW(Phdr) segments[MOST_SEGMENTS];
-    uint8_t bytes[CODE_LAYOUT_TABLE_BYTES];
+    uint8_t bytes[BUILD_ID_FALLBACK_BYTES];
     uint64_t layout = 0;
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return 0;
     if (pread(fd, &header, sizeof header, 0) == sizeof header && header.e_phnum <= MOST_SEGMENTS &&
         pread(fd, segments, sizeof segments, (off_t)header.e_phoff) >= (ssize_t)(header.e_phnum * sizeof *segments)) {
-        ElfW(Phdr) table = code_layout_table(segments, header.e_phnum);
+        ElfW(Phdr) table = build_id_fallback_segment(segments, header.e_phnum);
         if (pread(fd, bytes, table.p_filesz, (off_t)table.p_offset) == (ssize_t)table.p_filesz)
-            layout = code_layout_hash(segments, header.e_phnum, (struct slice){bytes, table.p_filesz});
+            layout = build_id_fallback_hash(segments, header.e_phnum, (struct slice){bytes, table.p_filesz});
     }
     close(fd);
     return layout;

@@ -33,7 +33,7 @@ static void use_program(struct analysis *analysis, const char *path)
         analysis_fail(analysis, "--exe %s: the trace has no call from a binary with this build id", path);
 }
 
-void lines_prepare(struct analysis *analysis)
+void source_lines_prepare(struct analysis *analysis)
 {
     if (analysis->source_cache != NULL)
         return;
@@ -86,14 +86,14 @@ static const char *describe(struct arena *arena, const rondo_source *source)
     if (source->module == NULL)
         return "unknown";
     const char *place = source->file != NULL
-                            ? analysis_print(arena, "%s:%d", basename(source->file), source->line)
-                            : analysis_print(arena, "%s+0x%" PRIx64, basename(source->module), source->offset);
-    return source->function == NULL ? place : analysis_print(arena, "%s (%s)", place, source->function);
+                            ? arena_printf(arena, "%s:%d", basename(source->file), source->line)
+                            : arena_printf(arena, "%s+0x%" PRIx64, basename(source->module), source->offset);
+    return source->function == NULL ? place : arena_printf(arena, "%s (%s)", place, source->function);
 }
 
-const rondo_source *lines_locate(struct analysis *analysis, const rondo_site *site)
+const rondo_source *source_lines_locate(struct analysis *analysis, const rondo_site *site)
 {
-    lines_prepare(analysis);
+    source_lines_prepare(analysis);
     const void **found = &analysis->source_cache->found[site->index];
     if (*found != NULL)
         return *found;

@@ -4,7 +4,7 @@
 #include "model/events/analysis.h"
 
 /* Returns the innermost frame of a site that is not in a runtime library or a system header. */
-const rondo_source *lines_locate(struct analysis *analysis, const rondo_site *site);
+const rondo_source *source_lines_locate(struct analysis *analysis, const rondo_site *site);
 /* Opens the binaries given with --exe, and fails if one is not a module of the trace. source_lines_locate() does this
  * on first use; call it earlier to report a mistake at once. */
-void lines_prepare(struct analysis *analysis);
+void source_lines_prepare(struct analysis *analysis);

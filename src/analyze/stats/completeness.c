@@ -76,7 +76,8 @@ static struct place *collect_places(struct analysis *analysis, size_t *count)
     *count = places.list.count;
     sort_items(&analysis->lasting, list, *count, sizeof *list, rarest_first);
     for (size_t i = 0; i < *count; i++) {
-        const rondo_source *source = list[i].stop.site == NULL ? NULL : lines_locate(analysis, list[i].stop.site);
+        const rondo_source *source =
+            list[i].stop.site == NULL ? NULL : source_lines_locate(analysis, list[i].stop.site);
         list[i].line = source != NULL && source->file != NULL ? source->text : NULL;
         end_run(&list[i]);
     }

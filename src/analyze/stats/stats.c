@@ -56,14 +56,14 @@ static void add_to(struct collector *collector, struct group_sums *sums, const r
 
 static struct group_sums *group_named(struct collector *collector, const char *name, size_t hint)
 {
-    return name == NULL ? NULL : ITEM_OF(string_table_recall(&collector->groups, name, hint), struct group_sums);
+    return name == NULL ? NULL : ITEM_OF(string_table_add_cached(&collector->groups, name, hint), struct group_sums);
 }
 
 /* `group` is the group of the calls' file or dataset, or NULL to use that of the rank, node or region. */
 static void add_total_in(struct collector *collector, const rondo_total *total, struct group_sums *group)
 {
     if (collector->by == BY_SITE) {
-        const rondo_source *source = lines_locate(collector->analysis, total->site);
+        const rondo_source *source = source_lines_locate(collector->analysis, total->site);
         group = group_named(collector, source->text, total->site->index);
         group->source = source;
     }
@@ -122,7 +122,7 @@ static const char *name_of_rank(struct collector *collector, int64_t rank)
 {
     struct analysis *analysis = collector->analysis;
     if (collector->by == BY_RANK)
-        return analysis_print(&analysis->arena, "%" PRId64, rank);
+        return arena_printf(&analysis->arena, "%" PRId64, rank);
     return collector->by == BY_NODE && rondo_cursor_seek(analysis->cursor, rank) ? rondo_cursor_host(analysis->cursor)
                                                                                  : NULL;
 }
@@ -193,12 +193,12 @@ struct stats stats_collect(struct analysis *analysis, enum grouping by)
     struct string_table names = {.arena = arena};
     for (size_t i = 0; i < rondo_function_count(analysis->trace); i++)
         collector.name_of[i] = string_table_add(&names, analysis->facts[i].function->name)->index;
-    lines_prepare(analysis);
+    source_lines_prepare(analysis);
     add_ranks(&collector);
     struct stats stats = {by, finish_group(arena, "", &collector.all), 0,
                           ARENA_NEW(arena, struct stats_group, collector.groups.words.count)};
     for (size_t i = 0; i < collector.groups.words.count; i++) {
-        const struct word *word = string_table_at(&collector.groups, i);
+        const struct string_entry *word = string_table_at(&collector.groups, i);
         stats.groups[stats.group_count] = finish_group(arena, word->text, ITEM_OF(word, struct group_sums));
         stats.group_count += stats.groups[stats.group_count].count > 0;
     }

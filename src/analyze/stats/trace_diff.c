@@ -89,7 +89,7 @@ static const char *differing_aspect(const struct comparison *comparison, const r
 
 static bool is_empty_poll(const rondo_call *call)
 {
-    return call != NULL && poll_found_nothing(call, poll_answer(call->function));
+    return call != NULL && poll_found_nothing(call, poll_answer_param(call->function));
 }
 
 /* Whether one trace keeps polling where the other has stopped, or has succeeded at once. */

@@ -52,13 +52,13 @@ static void describe(struct analysis *analysis, struct unseen_kind *kind, const 
     struct arena *arena = &analysis->lasting;
     if (strcmp(kind->name, MAPPINGS) == 0) {
         add_mappings(analysis, kind);
-        line = analysis_print(arena, "%s of %s", line, in_bytes(kind->bytes).text);
+        line = arena_printf(arena, "%s of %s", line, format_bytes(kind->bytes).text);
     }
     size_t count = kind->files.words.count;
     for (size_t i = 0; i < smaller(count, FILES_NAMED); i++)
-        line = analysis_print(arena, "%s%s%s", line, i == 0 ? ": " : ", ", string_table_at(&kind->files, i)->text);
+        line = arena_printf(arena, "%s%s%s", line, i == 0 ? ": " : ", ", string_table_at(&kind->files, i)->text);
     if (count > FILES_NAMED)
-        line = analysis_print(arena, "%s and %s more", line, in_full((double)(count - FILES_NAMED)).text);
+        line = arena_printf(arena, "%s and %s more", line, format_count((double)(count - FILES_NAMED)).text);
     kind->line = line;
 }
 
@@ -95,7 +95,7 @@ json_t *unseen_json(const struct unseen_kind *list)
     for (const struct unseen_kind *kind = list; kind != NULL; kind = kind->next) {
         json_t *files = json_array(), *sizes = json_array();
         for (size_t i = 0; i < kind->files.words.count; i++) {
-            const struct word *file = string_table_at(&kind->files, i);
+            const struct string_entry *file = string_table_at(&kind->files, i);
             json_array_append_new(files, json_text(file->text));
             json_array_append_new(sizes, bytes_json(*ITEM_OF(file, double)));
         }

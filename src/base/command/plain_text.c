@@ -7,7 +7,7 @@
 /* Removes the first character from `text` and returns it, or its escape, which is built in `room`. */
 static struct slice take_plain(struct slice *text, char room[5])
 {
-    struct slice piece = {text->data, text_printable_length(text->data, text->size)};
+    struct slice piece = {text->data, utf8_printable_length(text->data, text->size)};
     size_t taken = larger(piece.size, 1);
     if (piece.size == 0)
         piece = (struct slice){(const uint8_t *)room, (size_t)snprintf(room, 5, "\\x%02x", *text->data)};

@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "base/hash_table.h"
 
-struct word {
+struct string_entry {
     const char *text;
     size_t index;
     uint64_t item[]; /* zeroed at first */
@@ -17,34 +17,34 @@ struct string_table {
     size_t item_size;
     struct table table;
     struct vector words;
-    struct word *recent[256]; /* by hint */
+    struct string_entry *recent[256]; /* by hint */
 };
 
 #define STRING_TABLE_OF(in, type) ((struct string_table){.arena = (in), .item_size = sizeof(type)})
 #define ITEM_OF(word, type) ((type *)item_of(word))
 
-static inline void *item_of(const struct word *word)
+static inline void *item_of(const struct string_entry *word)
 {
-    return (char *)word + offsetof(struct word, item);
+    return (char *)word + offsetof(struct string_entry, item);
 }
 
 /* Returns NULL if the string has not been added. */
-struct word *string_table_find(const struct string_table *table, const char *text);
+struct string_entry *string_table_find(const struct string_table *table, const char *text);
 /* Returns the string's entry, which it makes if the string is new. */
-struct word *string_table_add(struct string_table *table, const char *text);
+struct string_entry *string_table_add(struct string_table *table, const char *text);
 
 /* Does the same without hashing if the last call with this hint had the same string. A call's token is a good hint. */
-ALWAYS_INLINE struct word *string_table_recall(struct string_table *table, const char *text, size_t hint)
+ALWAYS_INLINE struct string_entry *string_table_add_cached(struct string_table *table, const char *text, size_t hint)
 {
-    struct word **recent = &table->recent[hint % COUNT_OF(table->recent)];
+    struct string_entry **recent = &table->recent[hint % COUNT_OF(table->recent)];
     if (UNLIKELY(*recent == NULL || strcmp((*recent)->text, text) != 0))
         *recent = string_table_add(table, text);
     return *recent;
 }
 
-static inline struct word *string_table_at(const struct string_table *table, size_t index)
+static inline struct string_entry *string_table_at(const struct string_table *table, size_t index)
 {
-    return VECTOR_ITEMS(table->arena, &table->words, struct word *)[index];
+    return VECTOR_ITEMS(table->arena, &table->words, struct string_entry *)[index];
 }
 
 /* These two pass a string from one process to another. The string that is read points into the input. */

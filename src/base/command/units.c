@@ -5,15 +5,15 @@
 #include <math.h>
 #include <stdio.h>
 
-static struct words with_unit(double value, const char *unit, const char *suffix)
+static struct amount_text with_unit(double value, const char *unit, const char *suffix)
 {
-    struct words words;
+    struct amount_text words;
     snprintf(words.text, sizeof words.text, value >= 999.5 && value < 1e15 ? "%.0f %s%s" : "%.3g %s%s", value, unit,
              suffix);
     return words;
 }
 
-static struct words scaled_bytes(double bytes, const char *suffix)
+static struct amount_text scaled_bytes(double bytes, const char *suffix)
 {
     static const char *const UNITS[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     size_t unit = 0;
@@ -22,17 +22,17 @@ static struct words scaled_bytes(double bytes, const char *suffix)
     return with_unit(bytes, UNITS[unit], suffix);
 }
 
-struct words in_bytes(double bytes)
+struct amount_text format_bytes(double bytes)
 {
     return scaled_bytes(bytes, "");
 }
 
-struct words in_rate(double per_second)
+struct amount_text format_rate(double per_second)
 {
     return scaled_bytes(per_second, "/s");
 }
 
-struct words in_seconds(double seconds)
+struct amount_text format_seconds(double seconds)
 {
     static const char *const UNITS[] = {"s", "ms", "us", "ns"};
     size_t unit = 0;
@@ -41,9 +41,9 @@ struct words in_seconds(double seconds)
     return with_unit(seconds, UNITS[unit], "");
 }
 
-struct words in_full(double count)
+struct amount_text format_count(double count)
 {
-    struct words words = {{0}};
+    struct amount_text words = {{0}};
     char digits[32];
     int length = snprintf(digits, sizeof digits, "%.0f", fmax(0, fmin(count, 1e30)));
     for (int from = 0, to = 0; from < length; from++) {
@@ -54,9 +54,9 @@ struct words in_full(double count)
     return words;
 }
 
-struct words in_percent(double share)
+struct amount_text format_percent(double share)
 {
-    struct words words;
+    struct amount_text words;
     snprintf(words.text, sizeof words.text, share > 0 && share < 0.0995 ? "%.1f%%" : "%.0f%%", 100 * share);
     return words;
 }

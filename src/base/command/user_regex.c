@@ -10,7 +10,7 @@ static locale_t add_category(locale_t base, int category, int mask)
     return locale != NULL ? locale : base;
 }
 
-bool pattern_compile(struct pattern *pattern, const char *text, int flags, char cause[PATTERN_CAUSE_ROOM])
+bool user_regex_compile(struct user_regex *pattern, const char *text, int flags, char cause[USER_REGEX_CAUSE_ROOM])
 {
     pattern->locale = add_category(add_category(NULL, LC_CTYPE, LC_CTYPE_MASK), LC_COLLATE, LC_COLLATE_MASK);
     locale_t before = uselocale(pattern->locale);
@@ -18,13 +18,13 @@ bool pattern_compile(struct pattern *pattern, const char *text, int flags, char 
     uselocale(before);
     if (code == 0)
         return true;
-    regerror(code, &pattern->regex, cause, PATTERN_CAUSE_ROOM);
+    regerror(code, &pattern->regex, cause, USER_REGEX_CAUSE_ROOM);
     if (pattern->locale != NULL)
         freelocale(pattern->locale);
     return false;
 }
 
-bool pattern_matches(const struct pattern *pattern, const char *text, size_t group_count, regmatch_t *groups)
+bool user_regex_matches(const struct user_regex *pattern, const char *text, size_t group_count, regmatch_t *groups)
 {
     locale_t before = uselocale(pattern->locale);
     int code = regexec(&pattern->regex, text, group_count, groups, 0);
@@ -32,7 +32,7 @@ bool pattern_matches(const struct pattern *pattern, const char *text, size_t gro
     return code == 0;
 }
 
-void pattern_free(struct pattern *pattern)
+void user_regex_free(struct user_regex *pattern)
 {
     regfree(&pattern->regex);
     if (pattern->locale != NULL)

@@ -6,14 +6,14 @@
 #include <regex.h>
 #include <stdbool.h>
 
-struct pattern {
+struct user_regex {
     regex_t regex;
     locale_t locale; /* NULL if the user's locale is not installed */
 };
 
-enum { PATTERN_CAUSE_ROOM = 256 };
+enum { USER_REGEX_CAUSE_ROOM = 256 };
 
 /* The flags are regcomp()'s. On failure there is nothing to free. */
-bool pattern_compile(struct pattern *pattern, const char *text, int flags, char cause[PATTERN_CAUSE_ROOM]);
-bool pattern_matches(const struct pattern *pattern, const char *text, size_t group_count, regmatch_t *groups);
-void pattern_free(struct pattern *pattern);
+bool user_regex_compile(struct user_regex *pattern, const char *text, int flags, char cause[USER_REGEX_CAUSE_ROOM]);
+bool user_regex_matches(const struct user_regex *pattern, const char *text, size_t group_count, regmatch_t *groups);
+void user_regex_free(struct user_regex *pattern);

@@ -5,8 +5,8 @@
 static void run_plugins(struct analysis *analysis, void *data)
 {
     struct request *request = data;
-    struct plugin_order order = {request_values(request, "plugin"), request_values(request, "arg"),
-                                 request_has(request, "json")};
+    struct plugin_options order = {request_values(request, "plugin"), request_values(request, "arg"),
+                                   request_has(request, "json")};
     if (order.names[0] == NULL)
         analysis_fail(analysis, "analyze needs --plugin; see 'rondo analyze --help'");
     plugins_run(analysis, &order);

@@ -41,7 +41,7 @@ static void show_diagnosis(struct analysis *analysis, void *data)
     enum view_id view = chosen_view(analysis, request_value(request, "view"));
     double allowed = highest_allowed(analysis, request_value(request, "fail-above"));
     analysis_need_times(analysis);
-    struct diagnosis diagnosis = diagnose(census_take(analysis, 0, 0), &thresholds);
+    struct diagnosis diagnosis = diagnose(io_profile_build(analysis, 0, 0), &thresholds);
     if (request_has(request, "json"))
         print_result(analysis, view == VIEWS ? diagnosis_json(&diagnosis) : view_json(&diagnosis, view));
     else if (view == VIEWS)

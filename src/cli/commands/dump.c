@@ -27,7 +27,7 @@ static bool dump_calls(struct request *request)
     for (int64_t rank = 0; sound && rank < rondo_trace_info(request->traces[0])->ranks && !ferror(stdout); rank++) {
         if (filter_admits_rank(&request->filter, rank))
             dump_rank(cursor, rank, &request->filter, request_has(request, "json") ? RONDO_JSON : RONDO_TEXT);
-        sound = cursor_is_sound(cursor, &request->error);
+        sound = cursor_check(cursor, &request->error);
     }
     rondo_cursor_close(cursor);
     return sound;

@@ -24,7 +24,7 @@ static void export_trace(struct analysis *analysis, void *data)
         analysis_fail(analysis, "--format '%s' is none of csv, dxt, perfetto and otf2", name);
     if (!analysis->info->timed && is_among(name, "perfetto,otf2"))
         analysis_fail(analysis, "the trace has no times, which %s needs; record it without RONDO_TIMING=none", name);
-    lines_prepare(analysis);
+    source_lines_prepare(analysis);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (strcmp(name, formats[i].name) == 0) {
             write_output(analysis, request, write_text_format, &formats[i]);

@@ -9,9 +9,9 @@ static const char *names_in_words(struct arena *arena, const struct omitted *omi
     enum { MOST_SHOWN = 8 };
     const char *text = "";
     for (size_t i = 0; i < smaller(omitted->name_count, MOST_SHOWN); i++)
-        text = analysis_print(arena, "%s%s%s (%s)", text, i > 0 ? ", " : "", omitted->by_name[i].name,
-                              in_full((double)omitted->by_name[i].count).text);
-    return omitted->name_count > MOST_SHOWN ? analysis_print(arena, "%s and others", text) : text;
+        text = arena_printf(arena, "%s%s%s (%s)", text, i > 0 ? ", " : "", omitted->by_name[i].name,
+                            format_count((double)omitted->by_name[i].count).text);
+    return omitted->name_count > MOST_SHOWN ? arena_printf(arena, "%s and others", text) : text;
 }
 
 static json_t *names_in_json(const struct omitted *omitted)
@@ -26,18 +26,18 @@ static void warn_of_losses(struct arena *arena, const struct imported *result)
 {
     if (result->unknown.calls > 0)
         fprintf(stderr, "rondo: left out %s call%s on files that the import does not understand: %s\n",
-                in_full((double)result->unknown.calls).text, plural((double)result->unknown.calls),
+                format_count((double)result->unknown.calls).text, plural((double)result->unknown.calls),
                 names_in_words(arena, &result->unknown));
     if (result->unnamed > 0)
         fprintf(stderr, "rondo: left out %s call%s on files that the log does not name; 'strace -y' adds the names\n",
-                in_full((double)result->unnamed).text, plural((double)result->unnamed));
+                format_count((double)result->unnamed).text, plural((double)result->unnamed));
     if (result->unreadable > 0)
         fprintf(stderr, "rondo: %s line%s could not be read; the first is %s\n",
-                in_full((double)result->unreadable).text, plural((double)result->unreadable),
+                format_count((double)result->unreadable).text, plural((double)result->unreadable),
                 plain_text(arena, result->first_unreadable));
     if (result->unfinished > 0)
-        fprintf(stderr, "rondo: left out %s call%s that never returned\n", in_full((double)result->unfinished).text,
-                plural((double)result->unfinished));
+        fprintf(stderr, "rondo: left out %s call%s that never returned\n",
+                format_count((double)result->unfinished).text, plural((double)result->unfinished));
     if (result->lost > 0)
         fputs("rondo: so the trace is not complete\n", stderr);
 }
@@ -89,12 +89,12 @@ static void import(struct analysis *analysis, void *data)
         print_result(analysis, object);
         return;
     }
-    printf("Wrote %s call%s of %s process%s to %s (%s).\n", in_full((double)result.calls).text,
-           plural((double)result.calls), in_full((double)result.processes).text, result.processes == 1 ? "" : "es",
-           plain_text(&analysis->lasting, path), in_bytes((double)result.trace_bytes).text);
+    printf("Wrote %s call%s of %s process%s to %s (%s).\n", format_count((double)result.calls).text,
+           plural((double)result.calls), format_count((double)result.processes).text, result.processes == 1 ? "" : "es",
+           plain_text(&analysis->lasting, path), format_bytes((double)result.trace_bytes).text);
     if (result.untraced.calls > 0)
         printf("Left out %s call%s that Rondo does not trace and that moved no data: %s.\n",
-               in_full((double)result.untraced.calls).text, plural((double)result.untraced.calls),
+               format_count((double)result.untraced.calls).text, plural((double)result.untraced.calls),
                names_in_words(&analysis->lasting, &result.untraced));
 }
 

@@ -81,7 +81,7 @@ static bool recover(struct request *request, struct recovery *recovery)
     sources_list(sources);
     request->traces[0] = recover_trace(recovery, &request->error);
     bool done = request->traces[0] != NULL && report(request, recovery->output);
-    sources_dismiss(sources, done);
+    sources_finish(sources, done);
     return done;
 }
 

@@ -8,7 +8,7 @@ static const char *filters_as_typed(struct arena *arena, const struct string_lis
 {
     const char *text = "";
     for (size_t i = 0; i < words->count; i += 2)
-        text = analysis_print(arena, "%s%s--%s %s", text, i == 0 ? "" : " ", words->items[i], words->items[i + 1]);
+        text = arena_printf(arena, "%s%s--%s %s", text, i == 0 ? "" : " ", words->items[i], words->items[i + 1]);
     return text;
 }
 
@@ -23,8 +23,8 @@ static void report(struct analysis *analysis, void *data)
     struct request *request = data;
     if (!request_has(request, "output") && isatty(STDOUT_FILENO))
         analysis_fail(analysis, "say where the page should go, as in -o job.html");
-    struct report_wishes options = {request_thresholds(analysis, request), request_mapping(analysis, request),
-                                    filters_as_typed(&analysis->lasting, &request->filter_words)};
+    struct report_options options = {request_thresholds(analysis, request), request_mapping(analysis, request),
+                                     filters_as_typed(&analysis->lasting, &request->filter_words)};
     write_output(analysis, request, write_report, &options);
 }
 

@@ -67,9 +67,9 @@ static bool set_output(const char *trace, rondo_error *error)
 static void warn_if_untraceable(const char *name)
 {
     char path[PATH_MAX];
-    if (!program_find(name, getenv("PATH"), path))
+    if (!executable_find(name, getenv("PATH"), path))
         return;
-    struct program program = program_inspect(path);
+    struct program program = executable_inspect(path);
     const char *reason = program.has_tracer      ? NULL
                          : program.is_foreign    ? "it is built for another processor"
                          : program.is_static     ? "it is statically linked; relink it with rondo-cc or rondo-mpicc"

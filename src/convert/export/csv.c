@@ -39,7 +39,7 @@ static __attribute__((noinline)) void fill_cells(struct csv *csv, struct cells *
     escape_cell(&names, call->function->name);
     write_bytes(&names, ",", 1);
     write_bytes(&site, ",", 1);
-    escape_cell(&site, lines_locate(csv->analysis, call->site)->text);
+    escape_cell(&site, source_lines_locate(csv->analysis, call->site)->text);
     write_bytes(&site, "\n", 1);
     cells->call = buffer_slice(&names);
     cells->site = buffer_slice(&site);

@@ -88,7 +88,7 @@ static void put_list(struct dxt *dxt, const struct access_list *list, const char
 {
     struct arena *arena = &dxt->analysis->arena;
     struct slice start =
-        slice_of_string(analysis_print(arena, " X_%s %7" PRId64 "%7s ", dxt->module, dxt->rank, direction));
+        slice_of_string(arena_printf(arena, " X_%s %7" PRId64 "%7s ", dxt->module, dxt->rank, direction));
     int64_t segment = 0;
     for (size_t i = 0; i < list->blocks.count; i++) {
         uint8_t bytes[BLOCK_BYTES];
@@ -100,20 +100,20 @@ static void put_list(struct dxt *dxt, const struct access_list *list, const char
     put_rows(dxt, start, buffer_slice(&list->tail), &segment);
 }
 
-static void put_record(struct dxt *dxt, const struct word *word, const char *host)
+static void put_record(struct dxt *dxt, const struct string_entry *word, const char *host)
 {
     struct arena *arena = &dxt->analysis->arena;
     const struct dxt_record *record = ITEM_OF(word, const struct dxt_record);
     rondo_mount mount = counters_mount(dxt->analysis->info, word->text);
     put_text(dxt->printer,
-             analysis_print(arena,
-                            "\n# DXT, file_id: %" PRIu64 ", file_name: %s\n# DXT, rank: %" PRId64 ", hostname: %s\n"
-                            "# DXT, number of threads: %d\n# DXT, write_count: %" PRIu64 ", read_count: %" PRIu64 "\n"
-                            "# DXT, mnt_pt: %s, fs_type: %s\n# Module    Rank  Wt/Rd  Segment          Offset"
-                            "          Length    Start(s)      End(s)   Pthread-ID\n",
-                            record_id(word->text), plain_text(arena, word->text), dxt->rank, host, record->threads,
-                            record->lists[0].count, record->lists[1].count, plain_text(arena, mount.path),
-                            plain_text(arena, mount.type)));
+             arena_printf(arena,
+                          "\n# DXT, file_id: %" PRIu64 ", file_name: %s\n# DXT, rank: %" PRId64 ", hostname: %s\n"
+                          "# DXT, number of threads: %d\n# DXT, write_count: %" PRIu64 ", read_count: %" PRIu64 "\n"
+                          "# DXT, mnt_pt: %s, fs_type: %s\n# Module    Rank  Wt/Rd  Segment          Offset"
+                          "          Length    Start(s)      End(s)   Pthread-ID\n",
+                          record_id(word->text), plain_text(arena, word->text), dxt->rank, host, record->threads,
+                          record->lists[0].count, record->lists[1].count, plain_text(arena, mount.path),
+                          plain_text(arena, mount.type)));
     put_list(dxt, &record->lists[0], "write");
     put_list(dxt, &record->lists[1], "read");
 }
@@ -134,7 +134,8 @@ static void put_rank(struct dxt *dxt)
     for (const rondo_event *event; (event = events_next(events)) != NULL;) {
         const rondo_call *call = event->call;
         if (is_listed(dxt, facts_of(analysis, call)) && !call->failed && call->file != NULL)
-            add_access(dxt, ITEM_OF(string_table_recall(&records, call->file, call->token), struct dxt_record), event);
+            add_access(dxt, ITEM_OF(string_table_add_cached(&records, call->file, call->token), struct dxt_record),
+                       event);
     }
     for (size_t i = 0; i < records.words.count; i++)
         put_record(dxt, string_table_at(&records, i), host);
@@ -158,7 +159,7 @@ void export_dxt(struct analysis *analysis, FILE *out)
     for (struct dxt *dxt = modules; dxt < modules + COUNT_OF(modules); dxt++) {
         if (!has_accesses(dxt))
             continue;
-        put_text(printer, analysis_print(&analysis->arena, "\n# DXT_%s module data\n", dxt->module));
+        put_text(printer, arena_printf(&analysis->arena, "\n# DXT_%s module data\n", dxt->module));
         for (dxt->rank = -1; analysis_next_rank(analysis, &dxt->rank);)
             put_rank(dxt);
     }

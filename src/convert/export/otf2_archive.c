@@ -50,7 +50,7 @@ static const char *const ENDINGS[] = {"", ".def", ".otf2"};
 static void require_absent(struct analysis *analysis, const char *directory, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
-        const char *path = analysis_print(&analysis->arena, "%s/%s%s", directory, name, ENDINGS[i]);
+        const char *path = arena_printf(&analysis->arena, "%s/%s%s", directory, name, ENDINGS[i]);
         if (lstat(path, &(struct stat){0}) == 0)
             analysis_fail(analysis, "%s exists, and an OTF2 archive replaces nothing; remove it or change -o", path);
         if (errno != ENOENT)
@@ -68,9 +68,9 @@ static struct address address_of(struct analysis *analysis, const char *path)
     const char *base = slash == NULL ? directory : slash + 1;
     int stem = (int)strlen(base) - (int)strlen(".otf2");
     if (stem > 0 && strcmp(base + stem, ".otf2") == 0) {
-        name = analysis_print(&analysis->lasting, "%.*s", stem, base);
+        name = arena_printf(&analysis->lasting, "%.*s", stem, base);
         directory =
-            slash == NULL ? "." : analysis_print(&analysis->lasting, "%.*s/.", (int)(slash - directory), directory);
+            slash == NULL ? "." : arena_printf(&analysis->lasting, "%.*s/.", (int)(slash - directory), directory);
     }
     return (struct address){directory, name};
 }
@@ -88,7 +88,7 @@ static void open_archive(struct archive *archive, const char *directory, const c
     archive_check(archive, OTF2_Archive_SetFlushCallbacks(archive->otf2, &FLUSHING, NULL));
     archive_check(archive, OTF2_Archive_SetSerialCollectiveCallbacks(archive->otf2));
     archive_check(archive, OTF2_Archive_SetCreator(archive->otf2, "Rondo"));
-    const char *description = analysis_print(&analysis->arena, "Times are %s.", times_in_words(analysis->info));
+    const char *description = arena_printf(&analysis->arena, "Times are %s.", times_in_words(analysis->info));
     archive_check(archive, OTF2_Archive_SetDescription(archive->otf2, description));
 }
 
@@ -112,7 +112,7 @@ void export_otf2(struct analysis *analysis, const char *path, const char *const 
     archive->otf2 = NULL;
     archive_check(archive, OTF2_Archive_Close(otf2));
     for (size_t i = 0; i < COUNT_OF(ENDINGS); i++)
-        staging_publish(staging, analysis_print(&analysis->arena, "%s%s", address.name, ENDINGS[i]));
+        staging_publish(staging, arena_printf(&analysis->arena, "%s%s", address.name, ENDINGS[i]));
 }
 
 #else

@@ -112,7 +112,7 @@ static OTF2_RegionRole role_of(const struct facts *facts)
 OTF2_RegionRef archive_region(struct archive *archive, const char *name, const struct facts *facts)
 {
     size_t known = archive->regions.words.count;
-    struct word *word = string_table_add(&archive->regions, name);
+    struct string_entry *word = string_table_add(&archive->regions, name);
     enum layer layer = facts == NULL || facts->layer >= LAYERS ? LAYER_REGION : facts->layer;
     if (word->index == known)
         *ITEM_OF(word, struct region) =
@@ -123,7 +123,7 @@ OTF2_RegionRef archive_region(struct archive *archive, const char *name, const s
 
 OTF2_IoHandleRef archive_handle(struct archive *archive, const char *file, enum layer layer)
 {
-    struct word *word = string_table_add(&archive->files, file);
+    struct string_entry *word = string_table_add(&archive->files, file);
     *ITEM_OF(word, OTF2_StringRef) = archive_string(archive, file);
     *VECTOR_PUSH(&archive->analysis->lasting, &archive->handles, struct otf2_handle) =
         (struct otf2_handle){(OTF2_IoFileRef)word->index, layer};
@@ -136,8 +136,8 @@ OTF2_CommRef archive_comm(struct archive *archive, const struct comm *comm)
     if (comm->is_world)
         return WORLD_COMM;
     if (!comm->is_self)
-        snprintf(key, sizeof key, "comm %016" PRIx64 ".%" PRIu64, comm->hash, comm->twins);
-    struct word *word = string_table_add(&archive->comms, key);
+        snprintf(key, sizeof key, "comm %016" PRIx64 ".%" PRIu64, comm->hash, comm->earlier_copies);
+    struct string_entry *word = string_table_add(&archive->comms, key);
     struct members *members = ITEM_OF(word, struct members);
     if (members->runs == NULL && !comm->is_self)
         *members = (struct members){
@@ -203,7 +203,7 @@ static void define_comms(struct definer *definer)
     DEFINE(definer, Group, 0, nothing, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, ranks,
            list);
     for (uint32_t i = 0; i < archive->comms.words.count; i++) {
-        const struct word *word = string_table_at(&archive->comms, i);
+        const struct string_entry *word = string_table_at(&archive->comms, i);
         const struct members *members = ITEM_OF(word, const struct members);
         uint32_t size = 0;
         for (const int64_t *run = members->runs; run != NULL && run < members->runs + 3 * members->run_count; run += 3)

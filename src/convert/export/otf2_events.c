@@ -132,7 +132,7 @@ static void begin_io(struct rank_writer *out, struct frame *frame, const rondo_e
     bool is_transfer = event->classes & (RONDO_READ | RONDO_WRITE);
     if (!is_transfer && !known.opens && !known.closes)
         return;
-    struct usage *usage = ITEM_OF(string_table_recall(&out->usages[layer], call->file, call->token), struct usage);
+    struct usage *usage = ITEM_OF(string_table_add_cached(&out->usages[layer], call->file, call->token), struct usage);
     if (known.closes) {
         frame->closed = usage;
         return;

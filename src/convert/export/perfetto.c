@@ -45,7 +45,7 @@ static __attribute__((noinline)) void fill_members(struct perfetto *perfetto, st
     struct buffer first = {.arena = &perfetto->analysis->lasting}, last = first;
     add_member(&first, ",\n{\"ph\":\"X\",\"name\":", call->function->name);
     add_member(&first, ",\"cat\":", call->function->layer);
-    add_member(&last, ",\"args\":{\"site\":", lines_locate(perfetto->analysis, call->site)->text);
+    add_member(&last, ",\"args\":{\"site\":", source_lines_locate(perfetto->analysis, call->site)->text);
     members->first = buffer_slice(&first);
     members->last = buffer_slice(&last);
 }
@@ -126,11 +126,11 @@ static void begin_thread(struct perfetto *perfetto, int thread)
     bool is_first = perfetto->thread < 0;
     perfetto->thread = thread;
     perfetto->track =
-        slice_of_string(analysis_print(arena, ",\"pid\":%" PRId64 ",\"tid\":%d,\"ts\":", perfetto->rank, thread));
+        slice_of_string(arena_printf(arena, ",\"pid\":%" PRId64 ",\"tid\":%d,\"ts\":", perfetto->rank, thread));
     const char *host = is_first ? rondo_cursor_host(perfetto->analysis->cursor) : NULL;
     if (host != NULL)
-        put_name(perfetto, "process_name", analysis_print(arena, "rank %" PRId64 " (%s)", perfetto->rank, host));
-    put_name(perfetto, "thread_name", analysis_print(arena, "thread %d", thread));
+        put_name(perfetto, "process_name", arena_printf(arena, "rank %" PRId64 " (%s)", perfetto->rank, host));
+    put_name(perfetto, "thread_name", arena_printf(arena, "thread %d", thread));
 }
 
 static void put_rank(struct perfetto *perfetto)

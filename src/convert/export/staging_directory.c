@@ -42,7 +42,7 @@ static bool make_directory(const struct staging *staging, const char *path)
 struct staging *staging_open(struct analysis *analysis, const char *destination, const char *const *traces)
 {
     struct staging *staging = ARENA_NEW(&analysis->lasting, struct staging, 1);
-    char *path = analysis_print(&analysis->lasting, "%s/.rondo.XXXXXX", destination);
+    char *path = arena_printf(&analysis->lasting, "%s/.rondo.XXXXXX", destination);
     *staging = (struct staging){analysis, traces, destination, path};
     bool is_made = true;
     for (char *slash = path; is_made && (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
@@ -62,8 +62,8 @@ static bool set_mode(const struct staging *staging, const FTSENT *entry)
 
 void staging_publish(struct staging *staging, const char *name)
 {
-    char *from = analysis_print(&staging->analysis->lasting, "%s/%s", staging->path, name);
-    const char *to = analysis_print(&staging->analysis->lasting, "%s/%s", staging->destination, name);
+    char *from = arena_printf(&staging->analysis->lasting, "%s/%s", staging->path, name);
+    const char *to = arena_printf(&staging->analysis->lasting, "%s/%s", staging->destination, name);
     if (!walk(staging, from, set_mode) || rename(from, to) != 0)
         analysis_fail(staging->analysis, "cannot write %s: %s", to, strerror(errno));
 }

@@ -1,8 +1,8 @@
-/* What the text exports (CSV, DXT and Perfetto) add to base/output_buffer.h: a printer that fails the analysis when the
- * file cannot be written, and a cache of escaped strings. */
+/* What the text exports (CSV, DXT and Perfetto) add to base/buffered_printer.h: a printer that fails the analysis when
+ * the file cannot be written, and a cache of escaped strings. */
 #pragma once
 
-#include "base/output_buffer.h"
+#include "base/buffered_printer.h"
 #include "model/events/analysis.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "convert/filter/anonymize.h"
 
-#include "format/phrases.h"
+#include "format/text_phrases.h"
 #include "model/events/function_facts.h"
 
 #include <ctype.h>
@@ -10,7 +10,7 @@ enum { MOST_NUMBERS = 6, LONGEST_WORD = 48 };
 
 static const char EXTENSIONS[] = ".bin,.csv,.dat,.h5,.hdf5,.json,.log,.nc,.out,.tmp,.txt,.xml";
 static const char MODES[] = "native,internal,external32,mpi://WORLD,mpi://SELF";
-/* These are known in addition to the hints in format/phrases.h. */
+/* These are known in addition to the hints in format/text_phrases.h. */
 static const char HINT_KEYS[] = "access_style,cb_block_size,collective_buffering,no_locks,accumulate_ordering,"
                                 "same_size,romio_visibility_immediate";
 static const char HINT_WORDS[] = "true,false,enable,disable,enabled,disabled,automatic,none,read_once,write_once,"
@@ -115,7 +115,7 @@ static size_t take_numbers(struct buffer *shape, struct slice name, struct slice
     return count;
 }
 
-static uint64_t ordinal_of(struct aliases *aliases, struct word *stem, size_t place, struct slice number)
+static uint64_t ordinal_of(struct aliases *aliases, struct string_entry *stem, size_t place, struct slice number)
 {
     uint64_t key = hash_pair(hash_bytes(number.data, number.size, 0), stem->index * MOST_NUMBERS + place);
     uint64_t ordinal = table_get(aliases->stems.arena, &aliases->ordinals, key);
@@ -138,7 +138,7 @@ static void write_alias(struct aliases *aliases, struct slice name)
     name.size -= extension.size;
     struct slice numbers[MOST_NUMBERS];
     size_t count = take_numbers(&aliases->shape, name, numbers);
-    struct word *stem = string_table_add(&aliases->stems, (const char *)aliases->shape.data);
+    struct string_entry *stem = string_table_add(&aliases->stems, (const char *)aliases->shape.data);
     for (size_t left = stem->index + 1; left > 0; left = (left - 1) / 26)
         write_bytes(&aliases->alias, &(char){(char)('a' + (left - 1) % 26)}, 1);
     for (size_t place = 0; place < count; place++) {

@@ -54,7 +54,7 @@ ALWAYS_INLINE struct call_template *template_of(struct trace_copy *copy, size_t 
 static void put_anonymized(struct trace_copy *copy, const rondo_event *event, size_t depth)
 {
     rondo_call call = *event->call;
-    rondo_arg args[SCHEMA_MOST_PARAMS];
+    rondo_arg args[DESCRIPTOR_MOST_PARAMS];
     struct call_template *template = template_of(copy, call.token);
     for (size_t i = 0; i < call.function->param_count; i++) {
         args[i] = call.args[i];
@@ -131,8 +131,8 @@ static void copy_slow_calls(struct trace_copy *copy, struct stream_state *state)
 static void copy_stop(struct trace_copy *copy, const struct stored_stream *source, struct stream_state *state)
 {
     state->stop = (enum stop)source->stop;
-    for (size_t i = 0; i < 2 && source->under_way[i] != 0; i++)
-        state->under_way[i] = active_call_of(&template_of(copy, source->under_way[i] - 1)->key);
+    for (size_t i = 0; i < 2 && source->active_calls[i] != 0; i++)
+        state->active_calls[i] = active_call_of(&template_of(copy, source->active_calls[i] - 1)->key);
 }
 
 static void copy_stream(struct trace_copy *copy, int64_t rank, const struct stored_stream *source)
@@ -179,9 +179,9 @@ static const char *anonymize_mounts(struct trace_copy *copy)
     const rondo_info *info = copy->analysis->info;
     const char *text = "";
     for (size_t i = 0; i < info->mount_count; i++)
-        text = analysis_print(&copy->analysis->arena, "%s%s %.*s\n", text,
-                              alias_of_path(&copy->aliases, info->mounts[i].path),
-                              (int)strcspn(info->mounts[i].type, "."), info->mounts[i].type);
+        text = arena_printf(&copy->analysis->arena, "%s%s %.*s\n", text,
+                            alias_of_path(&copy->aliases, info->mounts[i].path),
+                            (int)strcspn(info->mounts[i].type, "."), info->mounts[i].type);
     return text;
 }
 

@@ -12,8 +12,8 @@
 #include <sys/uio.h>
 
 struct action {
-    struct tasks *tasks;
-    struct task_thread *thread;
+    struct logged_job *logged;
+    struct logged_thread *thread;
     struct line *line;
     int64_t *values;
     bool failed;
@@ -27,7 +27,7 @@ static int open_flags(const struct action *action)
 
 static struct slot *slot_at(const struct action *action, int64_t fd)
 {
-    return slot_of(action->tasks, action->thread->process, fd);
+    return slot_of(action->logged, action->thread->process, fd);
 }
 
 /* Returns a descriptor's open file, or NULL if it is not a file. A path that the line shows takes precedence over what
@@ -40,14 +40,14 @@ static struct open_file *open_file_of(struct action *action, enum detail detail)
         return NULL;
     struct open_file *known = slot->open_file;
     if (named != NULL && named[0] == '\0') {
-        open_file_assign(action->tasks, &slot->open_file, NULL);
+        open_file_assign(action->logged, &slot->open_file, NULL);
     } else if (named != NULL &&
                (known == NULL || (!known->keeps_name && strcmp(known->path->word->text, named) != 0))) {
-        struct path *path = tasks_path(action->tasks, NULL, named, (size_t)action->values[detail]);
-        if (known != NULL && known->renames_before != action->tasks->renames)
+        struct path *path = resolve_path(action->logged, NULL, named, (size_t)action->values[detail]);
+        if (known != NULL && known->renames_before != action->logged->renames)
             known->path = path;
         else
-            open_file_assign(action->tasks, &slot->open_file, open_file_make(action->tasks, path, -1));
+            open_file_assign(action->logged, &slot->open_file, open_file_make(action->logged, path, -1));
     }
     return slot->open_file == NULL || slot->open_file->path->is_special ? NULL : slot->open_file;
 }
@@ -66,16 +66,16 @@ static struct path *path_of(struct action *action, enum detail detail)
         action->values[from] = action->values[from] >= 0 ? action->values[from] : CODE_UNKNOWN;
     } else {
         if (named != NULL && named[0] == '/') {
-            directory = process->directory = tasks_path(action->tasks, NULL, named, 0);
+            directory = process->directory = resolve_path(action->logged, NULL, named, 0);
             process->knows_directory = true;
         }
-        action->tasks->has_guessed_directory |=
+        action->logged->has_guessed_directory |=
             !process->knows_directory && text != NULL && text[0] != '/' && action->line->texts[D_RESULT] == NULL;
         action->values[from] = named_encode(CONSTANTS(DESCRIPTOR_CONSTANTS), AT_FDCWD);
     }
     if (text == NULL || (text[0] != '/' && directory == NULL) || (text[0] == '\0' && action->failed))
         return NULL;
-    return tasks_path(action->tasks, directory, text, 1);
+    return resolve_path(action->logged, directory, text, 1);
 }
 
 /* Orders the uses of a file descriptor, which a process's threads share in a replay too. */
@@ -85,9 +85,9 @@ static void touch_slot(struct action *action, int64_t fd, enum effect effect)
     struct slot *slot = process->first == process->last ? NULL : slot_at(action, fd);
     if (slot == NULL)
         return;
-    if (slot->subject == NULL)
-        slot->subject = ARENA_NEW(action->tasks->arena, struct subject, 1);
-    order_touch(action->tasks, action->thread, slot->subject, effect, -1, 0);
+    if (slot->resource == NULL)
+        slot->resource = ARENA_NEW(action->logged->arena, struct resource, 1);
+    order_touch(action->logged, action->thread, slot->resource, effect, -1, 0);
 }
 
 static void record(struct action *action)
@@ -96,7 +96,7 @@ static void record(struct action *action)
     for (size_t p = 0; action->failed && p < form->layout.param_count; p++)
         if (form->details[p] == D_RESULT && form->layout.params[p].kind->coding == CODING_HANDLE)
             action->values[D_RESULT] = CODE_UNKNOWN;
-    queue_add_call(action->tasks, action->thread, &action->call);
+    queue_add_call(action->logged, action->thread, &action->call);
     action->thread->clock = action->call.start + action->call.duration;
 }
 
@@ -104,7 +104,7 @@ static void record(struct action *action)
 static void record_on(struct action *action, struct path *path, enum effect effect, enum effect to_slot)
 {
     touch_slot(action, action->values[D_FD], to_slot);
-    order_touch(action->tasks, action->thread, &path->subject, action->failed ? EFFECT_USE : effect,
+    order_touch(action->logged, action->thread, &path->resource, action->failed ? EFFECT_USE : effect,
                 line_has(action->line, D_AT) ? action->values[D_AT] : -1, action->values[D_BYTES]);
     action->call.paths[D_FD] = path;
     record(action);
@@ -112,7 +112,7 @@ static void record_on(struct action *action, struct path *path, enum effect effe
 
 static void record_named(struct action *action, struct path *path, enum effect effect)
 {
-    order_touch_path(action->tasks, action->thread, path, action->failed ? EFFECT_USE : effect);
+    order_touch_path(action->logged, action->thread, path, action->failed ? EFFECT_USE : effect);
     action->call.paths[D_PATH] = path;
     record(action);
 }
@@ -124,8 +124,8 @@ static void assign_descriptor(struct action *action, struct open_file *open_file
     struct slot *slot = slot_at(action, action->values[D_RESULT]);
     if (slot == NULL)
         return;
-    open_file_assign(action->tasks, &slot->displaced, replaces ? NULL : slot->open_file);
-    open_file_assign(action->tasks, &slot->open_file, open_file);
+    open_file_assign(action->logged, &slot->displaced, replaces ? NULL : slot->open_file);
+    open_file_assign(action->logged, &slot->open_file, open_file);
     slot->closes_on_exec = closes_on_exec;
     slot->since = action->call.start + action->call.duration;
     if (open_file != NULL && !open_file->path->is_special)
@@ -149,8 +149,8 @@ static bool apply_open(struct action *action)
     confirm_directory(action, path);
     const char *named = action->line->texts[D_RESULT];
     if (named != NULL && !is_nameless && (path == NULL || !path->is_special))
-        path = named[0] == '/' ? tasks_path(action->tasks, NULL, named, 1) : NULL;
-    struct open_file *open_file = path == NULL || action->failed ? NULL : open_file_make(action->tasks, path, 0);
+        path = named[0] == '/' ? resolve_path(action->logged, NULL, named, 1) : NULL;
+    struct open_file *open_file = path == NULL || action->failed ? NULL : open_file_make(action->logged, path, 0);
     if (!action->failed)
         assign_descriptor(action, open_file, flags & O_CLOEXEC, false);
     if (path == NULL || path->is_special)
@@ -178,9 +178,9 @@ static bool apply_close(struct action *action)
     bool is_file = open_file != NULL && !open_file->path->is_special;
     if (is_file)
         record_on(action, open_file->path, EFFECT_USE, EFFECT_CHANGE);
-    open_file_assign(action->tasks, &slot->displaced, NULL);
+    open_file_assign(action->logged, &slot->displaced, NULL);
     if (!is_late)
-        open_file_assign(action->tasks, &slot->open_file, NULL);
+        open_file_assign(action->logged, &slot->open_file, NULL);
     return is_file;
 }
 
@@ -209,7 +209,7 @@ static bool apply_control(struct action *action)
     if (open_file == NULL)
         return false;
     if (!is_named) {
-        omitted_note_call(action->tasks, action->thread->process, action->line);
+        omitted_note_call(action->logged, action->thread->process, action->line);
         return true;
     }
     if (command == F_SETFD && !action->failed)
@@ -285,11 +285,12 @@ static bool apply_copy(struct action *action)
         values[D_OTHER_FD] = in != NULL ? source : CODE_UNKNOWN;
         if (in != NULL) {
             touch_slot(action, source, EFFECT_USE);
-            order_touch(action->tasks, action->thread, &in->path->subject, EFFECT_READ, -1, 0);
+            order_touch(action->logged, action->thread, &in->path->resource, EFFECT_READ, -1, 0);
         }
         record_transfer(action, out, line_has(action->line, D_OUT_OFFSET) ? values[D_OUT_OFFSET] : -1, true,
                         out->appends);
-        action->call = (struct resolved_call){action->tasks->copy_source, action->line, .start = action->thread->clock};
+        action->call =
+            (struct resolved_call){action->logged->copy_source, action->line, .start = action->thread->clock};
     } else {
         char id[32];
         snprintf(id, sizeof id, "%s_from", action->call.form->id);
@@ -364,7 +365,7 @@ static bool apply_to_one_file(struct action *action)
     if (line_has(action->line, D_IS_ANONYMOUS))
         return true;
     bool is_fstat = line_is_fstat(action->line);
-    action->call.form = is_fstat ? action->tasks->fstat : action->call.form;
+    action->call.form = is_fstat ? action->logged->fstat : action->call.form;
     if (line_has(action->line, D_PATH) && !is_fstat) {
         struct path *path = path_of(action, D_PATH);
         if (path == NULL || path->is_special)
@@ -388,12 +389,12 @@ static bool apply_to_two_files(struct action *action, bool moves)
     if (from == NULL || to == NULL || from->is_special || to->is_special)
         return false;
     if (!action->failed && from != to) {
-        *to = (struct path){to->word, to->parent, to->subject, from->size, true, from->is_directory, false};
+        *to = (struct path){to->word, to->parent, to->resource, from->size, true, from->is_directory, false};
         from->exists = !moves;
         from->size = moves ? 0 : from->size;
-        action->tasks->renames += moves;
+        action->logged->renames += moves;
     }
-    order_touch_path(action->tasks, action->thread, to, action->failed ? EFFECT_USE : EFFECT_CHANGE);
+    order_touch_path(action->logged, action->thread, to, action->failed ? EFFECT_USE : EFFECT_CHANGE);
     action->call.paths[D_OTHER_PATH] = to;
     record_named(action, from, moves ? EFFECT_CHANGE : EFFECT_READ);
     return true;
@@ -408,13 +409,13 @@ static void drop_descriptors(struct action *action, bool is_exec)
         if (action->values[D_FLAGS] & ONLY_ON_EXEC)
             slot->closes_on_exec = true;
         else if (!is_exec || slot->closes_on_exec)
-            open_file_assign(action->tasks, &slot->open_file, NULL);
+            open_file_assign(action->logged, &slot->open_file, NULL);
     }
 }
 
-void apply_missing_exec(struct tasks *tasks, struct task_thread *thread)
+void apply_missing_exec(struct logged_job *logged, struct logged_thread *thread)
 {
-    drop_descriptors(&(struct action){tasks, thread, .values = (int64_t[DETAILS]){0}}, true);
+    drop_descriptors(&(struct action){logged, thread, .values = (int64_t[DETAILS]){0}}, true);
 }
 
 static void apply_to_process(struct action *action)
@@ -422,8 +423,8 @@ static void apply_to_process(struct action *action)
     struct logged_process *process = action->thread->process;
     enum sort_of_call sort = action->line->syscall->sort;
     const char *command = action->line->texts[D_TEXT], *text = action->line->texts[D_PATH];
-    if (sort == S_EXEC && action->tasks->command == NULL && command != NULL)
-        action->tasks->command = arena_string(action->tasks->arena, command, smaller(strlen(command), 2047));
+    if (sort == S_EXEC && action->logged->command == NULL && command != NULL)
+        action->logged->command = arena_string(action->logged->arena, command, smaller(strlen(command), 2047));
     if (sort == S_EXEC || sort == S_CLOSE_RANGE) {
         drop_descriptors(action, sort == S_EXEC);
         return;
@@ -462,14 +463,14 @@ static bool apply(struct action *action)
 
 static void apply_or_count(struct action *action)
 {
-    struct tasks *tasks = action->tasks;
-    bool lacks_name = omitted_lacks_name(tasks, action->thread->process, action->line);
+    struct logged_job *logged = action->logged;
+    bool lacks_name = omitted_lacks_name(logged, action->thread->process, action->line);
     if (apply(action))
         return;
-    tasks->unnamed += lacks_name;
-    tasks->skipped += !lacks_name;
+    logged->unnamed += lacks_name;
+    logged->skipped += !lacks_name;
     if (lacks_name && action->line->syscall->sort == S_OPEN)
-        assign_descriptor(action, open_file_make(tasks, &tasks->unnamed_file, -1), open_flags(action) & O_CLOEXEC,
+        assign_descriptor(action, open_file_make(logged, &logged->unnamed_file, -1), open_flags(action) & O_CLOEXEC,
                           true);
 }
 
@@ -480,28 +481,28 @@ static void apply_counted(struct action *action)
     struct slot *slot = sets || request == IOCTL_CLEARS_CLOSE_ON_EXEC ? slot_at(action, action->values[D_FD]) : NULL;
     if (slot != NULL)
         slot->closes_on_exec = sets;
-    omitted_note_call(action->tasks, action->thread->process, action->line);
+    omitted_note_call(action->logged, action->thread->process, action->line);
 }
 
-void apply_call(struct tasks *tasks, struct task_thread *thread, struct line *line, int64_t start)
+void apply_call(struct logged_job *logged, struct logged_thread *thread, struct line *line, int64_t start)
 {
     /* Keeps the clock far from overflow, whatever a log says. */
     static const int64_t LATEST = (int64_t)1 << 56;
     start = (int64_t)smaller((uint64_t)(start > thread->clock ? start : thread->clock), LATEST);
     struct action action = {
-        tasks,
+        logged,
         thread,
         line,
         line->values,
         line_has(line, D_ERROR),
         {line->syscall->form, line, .start = start, (int64_t)smaller((uint64_t)line->duration, LATEST)}};
-    tasks->has_durations |= line->has_duration;
+    logged->has_durations |= line->has_duration;
     if (line->syscall->form != NULL)
         apply_or_count(&action);
     else if (line->syscall->sort < S_MEMORY_FILE)
         apply_counted(&action);
     else if (!action.failed && line->syscall->sort == S_MEMORY_FILE)
-        assign_descriptor(&action, open_file_make(tasks, &tasks->memory_file, -1), false, false);
+        assign_descriptor(&action, open_file_make(logged, &logged->memory_file, -1), false, false);
     else if (!action.failed)
         apply_to_process(&action);
 }

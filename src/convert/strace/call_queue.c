@@ -5,35 +5,35 @@
 /* A record's first byte is AN_EDGE, or 1 + the index of a call's form. */
 enum { AN_EDGE = 0, BLOCK_BYTES = 30 << 10 };
 
-static void put_block(struct tasks *tasks, struct task_thread *thread)
+static void put_block(struct logged_job *logged, struct logged_thread *thread)
 {
-    if (!store_put(tasks->store, (struct slice){thread->tail.data, thread->tail.size},
-                   VECTOR_PUSH(tasks->arena, &thread->blocks, struct block)))
-        store_fail(tasks->store, errno);
+    if (!store_put(logged->store, (struct slice){thread->tail.data, thread->tail.size},
+                   VECTOR_PUSH(logged->arena, &thread->blocks, struct block)))
+        store_fail(logged->store, errno);
     thread->tail.size = 0;
 }
 
-void queue_flush(struct tasks *tasks, struct task_thread *thread)
+void queue_flush(struct logged_job *logged, struct logged_thread *thread)
 {
     if (thread->tail.size > 0)
-        put_block(tasks, thread);
-    pool_release(tasks->store, &thread->tail);
+        put_block(logged, thread);
+    pool_release(logged->store, &thread->tail);
 }
 
-void tape_add_edge(struct tasks *tasks, struct task_thread *thread, int64_t stream_id, uint64_t count)
+void queue_add_edge(struct logged_job *logged, struct logged_thread *thread, int64_t stream_id, uint64_t count)
 {
     uint8_t record[1 + 2 * VARINT_MAX] = {AN_EDGE};
     uint8_t *end = store_varint(store_varint(record + 1, zigzag(stream_id)), count);
-    pool_append(tasks->store, &thread->tail, record, (size_t)(end - record));
+    pool_append(logged->store, &thread->tail, record, (size_t)(end - record));
 }
 
-void queue_add_call(struct tasks *tasks, struct task_thread *thread, const struct resolved_call *call)
+void queue_add_call(struct logged_job *logged, struct logged_thread *thread, const struct resolved_call *call)
 {
     const struct line *line = call->line;
     const struct layout *layout = &call->form->layout;
     const char *text = line->texts[D_TEXT] != NULL ? line->texts[D_TEXT] : "";
     size_t room = (2 * layout->param_count + line->piece_count + 4) * VARINT_MAX + strlen(text);
-    uint8_t *start = loan_room(tasks->store, &thread->tail, room), *at = start;
+    uint8_t *start = pool_room(logged->store, &thread->tail, room), *at = start;
     *at++ = (uint8_t)(1 + call->form->index);
     at = store_varint(at, (uint64_t)call->start);
     at = store_varint(at, (uint64_t)call->duration);
@@ -55,14 +55,14 @@ void queue_add_call(struct tasks *tasks, struct task_thread *thread, const struc
     }
     thread->tail.size += (size_t)(at - start);
     if (thread->tail.size >= BLOCK_BYTES)
-        put_block(tasks, thread);
+        put_block(logged, thread);
     thread->calls++;
-    thread->end_clock = tasks->epoch;
-    tasks->calls++;
+    thread->end_clock = logged->logical_clock;
+    logged->calls++;
 }
 
 struct queue_reader {
-    const struct tasks *tasks;
+    const struct logged_job *logged;
     struct writer *writer;
     struct call_template templates[MOST_FORMS];
     int64_t calls;
@@ -71,7 +71,7 @@ struct queue_reader {
 
 static void write_call(struct queue_reader *reader, const struct form *form, struct input *in)
 {
-    rondo_arg args[SCHEMA_MOST_PARAMS];
+    rondo_arg args[DESCRIPTOR_MOST_PARAMS];
     double start = (double)read_unsigned(in) * 1e-9, seconds = (double)read_unsigned(in) * 1e-9;
     rondo_call call = {.args = args, .bytes = (int64_t)read_unsigned(in)};
     for (size_t p = 0; p < form->layout.param_count; p++) {
@@ -87,7 +87,7 @@ static void write_call(struct queue_reader *reader, const struct form *form, str
             args[p] = (rondo_arg){read_signed(in), NULL, NULL};
         }
         if (coding == CODING_PATH || coding == CODING_OPEN_FILE)
-            args[p].text = string_table_at(&reader->tasks->paths, call.token = read_unsigned(in))->text;
+            args[p].text = string_table_at(&reader->logged->paths, call.token = read_unsigned(in))->text;
     }
     struct call_template *template = &reader->templates[form->index];
     if (template->layout == NULL)
@@ -97,13 +97,13 @@ static void write_call(struct queue_reader *reader, const struct form *form, str
     analysis_count_calls(reader->writer->analysis, 1);
 }
 
-void queue_write(const struct tasks *tasks, struct store *store, const struct task_thread *thread,
+void queue_write(const struct logged_job *logged, struct store *store, const struct logged_thread *thread,
                  struct writer *writer)
 {
-    struct queue_reader reader = {tasks, writer, .calls = 0};
+    struct queue_reader reader = {logged, writer, .calls = 0};
     struct pool_buffer block = {0};
     for (size_t i = 0; i < thread->blocks.count; i++) {
-        struct input in = store_get(store, VECTOR_ITEMS(tasks->arena, &thread->blocks, struct block)[i], &block);
+        struct input in = store_get(store, VECTOR_ITEMS(logged->arena, &thread->blocks, struct block)[i], &block);
         while (in.at < in.end) {
             size_t head = *in.at++;
             if (head != AN_EDGE) {

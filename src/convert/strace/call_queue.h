@@ -13,10 +13,10 @@ struct resolved_call {
     int64_t start, duration;
 };
 
-void queue_add_call(struct tasks *tasks, struct task_thread *thread, const struct resolved_call *call);
+void queue_add_call(struct logged_job *logged, struct logged_thread *thread, const struct resolved_call *call);
 /* Adds an edge that leads to the thread's next call. */
-void tape_add_edge(struct tasks *tasks, struct task_thread *thread, int64_t stream_id, uint64_t count);
-void queue_flush(struct tasks *tasks, struct task_thread *thread);
+void queue_add_edge(struct logged_job *logged, struct logged_thread *thread, int64_t stream_id, uint64_t count);
+void queue_flush(struct logged_job *logged, struct logged_thread *thread);
 /* Passes a thread's calls to a writer that has begun the thread's stream. The queue must have been flushed. */
-void queue_write(const struct tasks *tasks, struct store *store, const struct task_thread *thread,
+void queue_write(const struct logged_job *logged, struct store *store, const struct logged_thread *thread,
                  struct writer *writer);

@@ -16,7 +16,7 @@ static const char *first_unreadable(struct arena *arena, const struct logs *logs
         return NULL;
     for (const struct piece *piece = logs->all[first->log].first; piece != first->piece; piece = piece->next)
         number += piece->lines;
-    return analysis_print(arena, "%s:%" PRIu64 ": %s", logs->all[first->log].path, number, first->text);
+    return arena_printf(arena, "%s:%" PRIu64 ": %s", logs->all[first->log].path, number, first->text);
 }
 
 /* Fails if a log has lines but no readable one, or if all logs are empty. One empty log is normal: strace -ff leaves it
@@ -42,11 +42,11 @@ static uint64_t count_lines(struct analysis *analysis, const struct logs *logs)
     return all;
 }
 
-static struct path *starting_directory(struct tasks *tasks, const char *given)
+static struct path *starting_directory(struct logged_job *logged, const char *given)
 {
     char current[PATH_MAX];
-    struct path *here = tasks_path(tasks, NULL, getcwd(current, sizeof current) != NULL ? current : "/", 0);
-    return given == NULL ? here : tasks_path(tasks, here, given, 0);
+    struct path *here = resolve_path(logged, NULL, getcwd(current, sizeof current) != NULL ? current : "/", 0);
+    return given == NULL ? here : resolve_path(logged, here, given, 0);
 }
 
 struct imported strace_import(struct analysis *analysis, const char *const *logs, size_t count, const char *directory,
@@ -57,52 +57,52 @@ struct imported strace_import(struct analysis *analysis, const char *const *logs
     store_open(store, analysis);
     struct logs parsed = logs_parse(store, logs, count);
     uint64_t lines = count_lines(analysis, &parsed);
-    struct tasks tasks = {store,
-                          arena,
-                          .paths = STRING_TABLE_OF(arena, struct path),
-                          .unknown = STRING_TABLE_OF(arena, uint64_t),
-                          .untraced = STRING_TABLE_OF(arena, uint64_t),
-                          .is_directory_given = directory != NULL,
-                          .name.arena = arena,
-                          .fstat = form_named("fstat"),
-                          .copy_source = form_named("copy_source")};
-    tasks.directory = starting_directory(&tasks, directory);
-    tasks.unnamed_file = tasks.memory_file = (struct path){string_table_find(&tasks.paths, "/"), .is_special = true};
-    struct timeframe frame = logs_merge(&parsed, &tasks);
-    struct omitted unknown = omitted_list(&tasks.unknown);
-    tasks.lost = unknown.calls + tasks.unnamed + tasks.unfinished + parsed.unreadable.count;
+    struct logged_job logged = {store,
+                                arena,
+                                .paths = STRING_TABLE_OF(arena, struct path),
+                                .unknown = STRING_TABLE_OF(arena, uint64_t),
+                                .untraced = STRING_TABLE_OF(arena, uint64_t),
+                                .is_directory_given = directory != NULL,
+                                .name.arena = arena,
+                                .fstat = form_named("fstat"),
+                                .copy_source = form_named("copy_source")};
+    logged.directory = starting_directory(&logged, directory);
+    logged.unnamed_file = logged.memory_file = (struct path){string_table_find(&logged.paths, "/"), .is_special = true};
+    struct timeframe frame = logs_merge(&parsed, &logged);
+    struct omitted unknown = omitted_list(&logged.unknown);
+    logged.lost = unknown.calls + logged.unnamed + logged.unfinished + parsed.unreadable.count;
 
     struct writer *writer = ARENA_NEW(arena, struct writer, 1);
     writer->analysis = analysis;
-    writer->is_timed = tasks.has_durations;
-    writer->is_exact = tasks.has_durations && frame.has_fine_times;
+    writer->is_timed = logged.has_durations;
+    writer->is_exact = logged.has_durations && frame.has_fine_times;
     writer->job_seconds = (double)frame.length * 1e-9;
     writer_open(writer);
     progress_clear(&analysis->progress);
-    struct job job = {streams_write(&tasks, writer),
+    struct job job = {streams_write(&logged, writer),
                       true,
                       (uint64_t)frame.start,
                       (uint64_t)frame.length,
-                      tasks.command != NULL ? tasks.command : "",
+                      logged.command != NULL ? logged.command : "",
                       "",
                       "",
                       RONDO_VERSION " from strace",
                       .is_tree = true,
                       .mounts = ""};
     return (struct imported){lines,
-                             tasks.calls,
-                             tasks.skipped,
-                             tasks.unfinished,
+                             logged.calls,
+                             logged.skipped,
+                             logged.unfinished,
                              job.ranks,
                              writer_save(writer, &job, path),
                              parsed.unreadable.count,
                              first_unreadable(arena, &parsed),
-                             tasks.has_durations,
+                             logged.has_durations,
                              frame.has_times,
                              frame.has_orphans,
-                             tasks.has_guessed_directory ? tasks.directory->word->text : NULL,
-                             tasks.unnamed,
-                             tasks.lost,
+                             logged.has_guessed_directory ? logged.directory->word->text : NULL,
+                             logged.unnamed,
+                             logged.lost,
                              unknown,
-                             omitted_list(&tasks.untraced)};
+                             omitted_list(&logged.untraced)};
 }

@@ -16,8 +16,8 @@ struct log_group {
     struct table threads, parents,
         waiting;                         /* by pid: its thread, PARENT_BIAS + its parent's pid, and its log's reader */
     struct table are_threads, are_early; /* by pid: 1 if it was born a thread, and if its fork is still to come */
-    struct task_thread *oldest, *youngest;
-    struct task_thread *nameless; /* strace prints no pid while there is only one process */
+    struct logged_thread *oldest, *youngest;
+    struct logged_thread *nameless; /* strace prints no pid while there is only one process */
 };
 
 struct reader {
@@ -35,7 +35,7 @@ struct reader {
 
 struct merger {
     struct logs *logs;
-    struct tasks *tasks;
+    struct logged_job *logged;
     struct arena *arena;
     struct reader *readers, **heap;
     size_t heap_size;
@@ -87,11 +87,11 @@ static bool look_ahead(struct merger *merger, struct reader *reader)
     while (reader->in.at == reader->in.end) {
         reader->piece = reader->next_piece;
         if (reader->piece == NULL) {
-            pool_release(merger->tasks->store, &reader->block);
+            pool_release(merger->logged->store, &reader->block);
             return false;
         }
         reader->next_piece = reader->piece->next;
-        reader->in = store_get(merger->tasks->store, reader->piece->block, &reader->block);
+        reader->in = store_get(merger->logged->store, reader->piece->block, &reader->block);
     }
     struct input ahead = reader->in;
     read_unsigned(&ahead);
@@ -119,19 +119,19 @@ static void put_item(struct merger *merger, struct table *table, int64_t pid, co
     table_put(merger->arena, table, (uint64_t)pid, arena_ref(merger->arena, item));
 }
 
-static struct task_thread *living(const struct merger *merger, struct log_group *group, int64_t pid)
+static struct logged_thread *living(const struct merger *merger, struct log_group *group, int64_t pid)
 {
     while (group->oldest != NULL && group->oldest->has_ended)
         group->oldest = group->oldest->next_in_group;
-    struct task_thread *thread = pid == NO_PID ? group->oldest : item_for(merger, &group->threads, pid);
+    struct logged_thread *thread = pid == NO_PID ? group->oldest : item_for(merger, &group->threads, pid);
     return thread == NULL || thread->has_ended ? NULL : thread;
 }
 
-static struct task_thread *start_thread(struct merger *merger, const struct reader *reader, int64_t pid,
-                                        struct task_thread *parent, int64_t flags, int64_t time)
+static struct logged_thread *start_thread(struct merger *merger, const struct reader *reader, int64_t pid,
+                                          struct logged_thread *parent, int64_t flags, int64_t time)
 {
     struct log_group *group = reader->group;
-    struct task_thread *thread = tasks_start(merger->tasks, parent, flags & CLONE_THREAD, time);
+    struct logged_thread *thread = logged_thread_start(merger->logged, parent, flags & CLONE_THREAD, time);
     group->youngest = *(group->oldest == NULL ? &group->oldest : &group->youngest->next_in_group) = thread;
     if (pid == NO_PID)
         group->nameless = thread;
@@ -144,15 +144,15 @@ static struct task_thread *start_thread(struct merger *merger, const struct read
 }
 
 /* Finds or starts the thread with this pid. A child's first lines may come before its parent's fork has returned. */
-static struct task_thread *thread_of(struct merger *merger, const struct reader *reader, int64_t pid)
+static struct logged_thread *thread_of(struct merger *merger, const struct reader *reader, int64_t pid)
 {
     struct log_group *group = reader->group;
-    struct task_thread *thread = living(merger, group, pid), *nameless = group->nameless;
+    struct logged_thread *thread = living(merger, group, pid), *nameless = group->nameless;
     if (thread != NULL)
         return thread;
     nameless = nameless != NULL && !nameless->has_ended ? nameless : NULL;
     uint64_t parent_code = table_get(merger->arena, &group->parents, (uint64_t)pid);
-    struct task_thread *parent = parent_code == 0 ? NULL : living(merger, group, (int64_t)parent_code - PARENT_BIAS);
+    struct logged_thread *parent = parent_code == 0 ? NULL : living(merger, group, (int64_t)parent_code - PARENT_BIAS);
     parent = parent == NULL && parent_code != 0 ? nameless : parent;
     if (parent != NULL && parent->unfinished != NULL && parent->unfinished->sort == S_FORK && !parent->has_forked) {
         parent->has_forked = true;
@@ -181,7 +181,7 @@ static void note_unreadable(struct merger *merger, const struct reader *reader, 
     snprintf(unreadable->text, sizeof unreadable->text, "<... %s resumed>%s", line_call_name(&merger->line), rest);
 }
 
-static void abandon_call(struct merger *merger, struct task_thread *thread)
+static void abandon_call(struct merger *merger, struct logged_thread *thread)
 {
     static const char NO_RETURN[] = ") = ?";
     struct line *half = &merger->first_half;
@@ -191,13 +191,13 @@ static void abandon_call(struct merger *merger, struct task_thread *thread)
     half->syscall = thread->unfinished;
     thread->unfinished = NULL;
     thread->arguments.size--;
-    pool_append(merger->tasks->store, &thread->arguments, NO_RETURN, sizeof NO_RETURN);
+    pool_append(merger->logged->store, &thread->arguments, NO_RETURN, sizeof NO_RETURN);
     line_parse_arguments(half, (char *)thread->arguments.data);
-    omitted_note_unfinished(merger->tasks, thread->process, half);
+    omitted_note_unfinished(merger->logged, thread->process, half);
 }
 
 /* Parses a resumed call together with its first half. A log that begins in the middle of a call lacks that half. */
-static enum line_kind join_halves(struct merger *merger, struct task_thread *thread)
+static enum line_kind join_halves(struct merger *merger, struct logged_thread *thread)
 {
     struct line *line = &merger->line;
     const char *name = line->texts[D_NAME];
@@ -205,7 +205,7 @@ static enum line_kind join_halves(struct merger *merger, struct task_thread *thr
         return line->syscall->form == NULL ? LINE_IDLE : LINE_UNREADABLE;
     thread->unfinished = NULL;
     thread->arguments.size--;
-    pool_append(merger->tasks->store, &thread->arguments, line->texts[D_TEXT], strlen(line->texts[D_TEXT]) + 1);
+    pool_append(merger->logged->store, &thread->arguments, line->texts[D_TEXT], strlen(line->texts[D_TEXT]) + 1);
     line_clear(line);
     line->texts[D_NAME] = name;
     char *text = (char *)thread->arguments.data;
@@ -215,22 +215,22 @@ static enum line_kind join_halves(struct merger *merger, struct task_thread *thr
 /* When a thread calls execve, the other threads end, and the caller continues under the process's pid. */
 static void supersede(struct merger *merger, struct log_group *group, int64_t pid, int64_t successor)
 {
-    struct task_thread *old = living(merger, group, pid), *new = living(merger, group, successor);
+    struct logged_thread *old = living(merger, group, pid), *new = living(merger, group, successor);
     new = new != NULL ? new : old;
     if (new == NULL)
         return;
     if (old != NULL && old != new) {
         abandon_call(merger, old);
-        tasks_end(merger->tasks, old);
+        logged_thread_end(merger->logged, old);
     }
     if (pid != NO_PID)
         put_item(merger, &group->threads, pid, new);
     /* With -z, the log lacks the first half of the execve. */
     if (new->unfinished == NULL)
-        apply_missing_exec(merger->tasks, new);
+        apply_missing_exec(merger->logged, new);
 }
 
-static void note_fork(struct merger *merger, const struct reader *reader, struct task_thread *parent, int64_t time)
+static void note_fork(struct merger *merger, const struct reader *reader, struct logged_thread *parent, int64_t time)
 {
     int64_t child = merger->line.values[D_RESULT];
     if (table_get(merger->arena, &reader->group->are_early, (uint64_t)child) != 0)
@@ -252,7 +252,7 @@ static void take_line(struct merger *merger, struct reader *reader)
     bool is_gone = living(merger, reader->group, pid) == NULL && item_for(merger, &reader->group->threads, pid) != NULL;
     if (line->kind == LINE_IDLE || (is_gone && (line->kind == LINE_EXIT || line->kind == LINE_RESUMED)))
         return;
-    struct task_thread *thread = thread_of(merger, reader, pid);
+    struct logged_thread *thread = thread_of(merger, reader, pid);
     const char *text = line->texts[D_TEXT];
     bool has_forked = line->kind == LINE_RESUMED && thread->has_forked;
     if (line->kind == LINE_RESUMED) {
@@ -267,13 +267,13 @@ static void take_line(struct merger *merger, struct reader *reader)
         thread->unfinished = line->syscall;
         thread->unfinished_since = start;
         thread->arguments.size = 0;
-        pool_append(merger->tasks->store, &thread->arguments, text, strlen(text) + 1);
+        pool_append(merger->logged->store, &thread->arguments, text, strlen(text) + 1);
     } else if (line->kind == LINE_NO_RETURN) {
-        omitted_note_unfinished(merger->tasks, thread->process, line);
+        omitted_note_unfinished(merger->logged, thread->process, line);
     } else if (line->kind == LINE_EXIT) {
-        tasks_end(merger->tasks, thread);
+        logged_thread_end(merger->logged, thread);
     } else if (line->kind == LINE_CALL && line->syscall->sort != S_FORK) {
-        apply_call(merger->tasks, thread, line, start);
+        apply_call(merger->logged, thread, line, start);
     } else if (line->kind == LINE_CALL && line->values[D_RESULT] > 0 && !has_forked) {
         note_fork(merger, reader, thread, start);
     }
@@ -356,14 +356,14 @@ static void find_children(struct merger *merger)
     }
 }
 
-struct timeframe logs_merge(struct logs *logs, struct tasks *tasks)
+struct timeframe logs_merge(struct logs *logs, struct logged_job *logged)
 {
-    struct arena *arena = tasks->arena;
+    struct arena *arena = logged->arena;
     struct merger *merger = ARENA_NEW(arena, struct merger, 1);
     struct string_table groups = STRING_TABLE_OF(arena, struct log_group);
     int64_t *firsts = ARENA_NEW(arena, int64_t, logs->count);
     merger->logs = logs;
-    merger->tasks = tasks;
+    merger->logged = logged;
     merger->arena = arena;
     merger->readers = ARENA_NEW(arena, struct reader, logs->count);
     merger->heap = arena_array(arena, logs->count + 1, sizeof(void *));
@@ -386,10 +386,10 @@ struct timeframe logs_merge(struct logs *logs, struct tasks *tasks)
     for (size_t i = 0; i < logs->count; i++)
         start_reader(merger, &merger->readers[i], 0);
     drain(merger);
-    for (struct logged_process *process = tasks->first; process != NULL; process = process->next) {
-        for (struct task_thread *thread = process->first; thread != NULL; thread = thread->next) {
+    for (struct logged_process *process = logged->first; process != NULL; process = process->next) {
+        for (struct logged_thread *thread = process->first; thread != NULL; thread = thread->next) {
             abandon_call(merger, thread);
-            tasks_end(tasks, thread);
+            logged_thread_end(logged, thread);
             merger->frame.length = thread->clock > merger->frame.length ? thread->clock : merger->frame.length;
         }
     }

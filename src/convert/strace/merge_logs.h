@@ -13,4 +13,4 @@ struct timeframe {
 };
 
 /* Ends every thread before it returns. It may add to logs->unreadable. */
-struct timeframe logs_merge(struct logs *logs, struct tasks *tasks);
+struct timeframe logs_merge(struct logs *logs, struct logged_job *logged);

@@ -19,10 +19,10 @@ struct omitted {
 };
 
 /* These count a call only if it is on a file. The first is for a call that returned but has no traced function. */
-void omitted_note_call(struct tasks *tasks, struct logged_process *process, const struct line *line);
-void omitted_note_unfinished(struct tasks *tasks, struct logged_process *process, const struct line *line);
+void omitted_note_call(struct logged_job *logged, struct logged_process *process, const struct line *line);
+void omitted_note_unfinished(struct logged_job *logged, struct logged_process *process, const struct line *line);
 /* Returns whether a call is certainly on a file whose path the log has not given. It then marks the descriptor as such.
  */
-bool omitted_lacks_name(struct tasks *tasks, struct logged_process *process, const struct line *line);
+bool omitted_lacks_name(struct logged_job *logged, struct logged_process *process, const struct line *line);
 /* Sorts tasks->unknown or tasks->untraced into a list. */
 struct omitted omitted_list(const struct string_table *names);

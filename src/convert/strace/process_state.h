@@ -11,23 +11,23 @@ enum { MOST_SLOTS = 1 << 16 };
 
 /* A point in a thread: just after its first `calls` calls. */
 struct mark {
-    const struct task_thread *thread;
+    const struct logged_thread *thread;
     uint64_t calls;
 };
 
 /* A file, directory or file descriptor whose accesses a replay must keep in order. See call_order.c. */
-struct subject {
+struct resource {
     struct mark changed;
-    struct dealings *dealings;
-    uint64_t news; /* counts the queries of its size */
+    struct access_record *access_record;
+    uint64_t size_queries; /* counts the queries of its size */
     bool has_writers;
-    uint64_t gate; /* a barrier edge with this clock follows the accesses of ended threads */
+    uint64_t barrier; /* a barrier edge with this clock follows the accesses of ended threads */
 };
 
 struct path {
-    const struct word *word;
+    const struct string_entry *word;
     struct path *parent;
-    struct subject subject;
+    struct resource resource;
     int64_t size; /* -1 if unknown */
     bool exists, is_directory, is_special;
 };
@@ -44,28 +44,28 @@ struct open_file {
 struct slot {
     struct open_file *open_file, *displaced; /* `displaced` had not been closed when its number was reused */
     int64_t since;
-    struct subject *subject;
+    struct resource *resource;
     bool closes_on_exec;
 };
 
 struct logged_process {
     struct logged_process *next;
-    struct task_thread *first, *last;
+    struct logged_thread *first, *last;
     size_t living;
     struct pool_buffer slots;
     struct path *directory;
     bool knows_directory;
 };
 
-struct task_thread {
-    struct task_thread *next, *next_in_group, *creator;
+struct logged_thread {
+    struct logged_thread *next, *next_in_group, *creator;
     uint64_t awaited; /* the logical clock after its ended children, which it is assumed to wait for */
     struct logged_process *process;
-    uint64_t stream_id, end_clock, gate, calls;
+    uint64_t stream_id, end_clock, barrier, calls;
     int64_t birth, clock; /* nanoseconds into the job */
     bool has_ended;
     struct mark parent, *known; /* `known` holds its latest edges, by stream id modulo EDGE_PREDICTORS */
-    struct pool_buffer known_room;
+    struct pool_buffer known_buffer;
     /* A call whose end is on a later line. */
     const struct syscall *unfinished;
     struct pool_buffer arguments;
@@ -76,7 +76,7 @@ struct task_thread {
     struct vector blocks;
 };
 
-struct tasks {
+struct logged_job {
     struct store *store;
     struct arena *arena;
     struct logged_process *first, *last;
@@ -85,8 +85,8 @@ struct tasks {
     bool is_directory_given, has_guessed_directory;
     struct buffer name;
     struct vector spare_open_files;
-    struct table dealings;
-    uint64_t epoch, renames;
+    struct table access_record;
+    uint64_t logical_clock, renames;
     uint64_t calls, skipped, unfinished, unnamed;
     uint64_t lost;                         /* the lost calls of omitted_calls.h, and the unreadable lines */
     struct string_table unknown, untraced; /* the names of calls, each with a uint64_t count */
@@ -99,18 +99,19 @@ struct tasks {
 
 /* Returns the entry for a path, which is absolute or relative to `directory`. Equal hints should mostly come with equal
  * paths. */
-struct path *tasks_path(struct tasks *tasks, struct path *directory, const char *text, size_t hint);
+struct path *resolve_path(struct logged_job *logged, struct path *directory, const char *text, size_t hint);
 /* Starts a thread in the parent's process, or a new process. The parent may be NULL. */
-struct task_thread *tasks_start(struct tasks *tasks, struct task_thread *parent, bool is_thread, int64_t time);
-void tasks_end(struct tasks *tasks, struct task_thread *thread);
+struct logged_thread *logged_thread_start(struct logged_job *logged, struct logged_thread *parent, bool is_thread,
+                                          int64_t time);
+void logged_thread_end(struct logged_job *logged, struct logged_thread *thread);
 
 /* Returns a file descriptor's slot, or NULL if the number is out of range. */
-struct slot *slot_of(struct tasks *tasks, struct logged_process *process, int64_t fd);
+struct slot *slot_of(struct logged_job *logged, struct logged_process *process, int64_t fd);
 static inline size_t slot_count(const struct logged_process *process)
 {
     return process->slots.size / sizeof(struct slot);
 }
 
-struct open_file *open_file_make(struct tasks *tasks, struct path *path, int64_t position);
+struct open_file *open_file_make(struct logged_job *logged, struct path *path, int64_t position);
 /* Sets *holder to `open_file`, and updates both reference counts. Either value may be NULL. */
-void open_file_assign(struct tasks *tasks, struct open_file **holder, struct open_file *open_file);
+void open_file_assign(struct logged_job *logged, struct open_file **holder, struct open_file *open_file);

@@ -77,7 +77,7 @@ struct form {
     struct slice descriptor;
     struct layout layout;
     size_t index;
-    enum detail details[SCHEMA_MOST_PARAMS];
+    enum detail details[DESCRIPTOR_MOST_PARAMS];
 };
 
 struct syscall {

@@ -39,7 +39,7 @@ void store_fail(struct store *store, int error)
 struct input store_get(struct store *store, struct block block, struct pool_buffer *into)
 {
     into->size = 0;
-    if (pread(store->fd, loan_room(store, into, block.size), block.size, (off_t)block.offset) != (ssize_t)block.size)
+    if (pread(store->fd, pool_room(store, into, block.size), block.size, (off_t)block.offset) != (ssize_t)block.size)
         store_fail(store, errno);
     return input_of(&store->analysis->lasting, (struct slice){into->data, block.size});
 }
@@ -54,7 +54,7 @@ void pool_release(struct store *store, struct pool_buffer *buffer)
     *buffer = (struct pool_buffer){0};
 }
 
-uint8_t *loan_room(struct store *store, struct pool_buffer *buffer, size_t size)
+uint8_t *pool_room(struct store *store, struct pool_buffer *buffer, size_t size)
 {
     enum { SMALLEST = 64 };
     if (LIKELY(buffer->data != NULL && size <= buffer->capacity - buffer->size))
@@ -75,6 +75,6 @@ uint8_t *loan_room(struct store *store, struct pool_buffer *buffer, size_t size)
 void pool_append(struct store *store, struct pool_buffer *buffer, const void *data, size_t size)
 {
     if (size > 0)
-        memcpy(loan_room(store, buffer, size), data, size);
+        memcpy(pool_room(store, buffer, size), data, size);
     buffer->size += size;
 }

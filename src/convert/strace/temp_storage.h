@@ -35,6 +35,6 @@ _Noreturn void store_fail(struct store *store, int error);
 struct input store_get(struct store *store, struct block block, struct pool_buffer *into);
 
 /* Returns room for `size` more bytes. The caller adds those that it writes to the buffer's size. */
-uint8_t *loan_room(struct store *store, struct pool_buffer *buffer, size_t size);
+uint8_t *pool_room(struct store *store, struct pool_buffer *buffer, size_t size);
 void pool_append(struct store *store, struct pool_buffer *buffer, const void *data, size_t size);
 void pool_release(struct store *store, struct pool_buffer *buffer);

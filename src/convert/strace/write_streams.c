@@ -8,14 +8,14 @@
 enum { CALLS_FOR_A_WORKER = 2000 };
 
 struct assignment {
-    const struct task_thread *thread;
+    const struct logged_thread *thread;
     int64_t rank;
     int number;
 };
 
 /* A worker that compresses a range of the streams, in memory of its own. */
 struct worker {
-    const struct tasks *tasks;
+    const struct logged_job *logged;
     const struct assignment *first, *end;
     struct analysis analysis;
     struct writer writer;
@@ -26,7 +26,7 @@ struct worker {
 
 static uint64_t first_id(const struct logged_process *process)
 {
-    const struct task_thread *thread = process->first;
+    const struct logged_thread *thread = process->first;
     while (thread->calls == 0 && thread->next != NULL)
         thread = thread->next;
     return thread->stream_id;
@@ -39,32 +39,32 @@ static int earlier_first(const void *left, const void *right)
 }
 
 /* Ranks are numbered in the order in which their processes began, because a replay starts them in turn. */
-static struct vector assign_ranks(struct tasks *tasks)
+static struct vector assign_ranks(struct logged_job *logged)
 {
     struct vector all = {0}, assignments = {0};
-    for (struct logged_process *process = tasks->first; process != NULL; process = process->next)
-        *VECTOR_PUSH(tasks->arena, &all, struct logged_process *) = process;
-    struct logged_process **processes = VECTOR_ITEMS(tasks->arena, &all, struct logged_process *);
-    sort_items(tasks->arena, (void *)processes, all.count, sizeof(void *), earlier_first);
+    for (struct logged_process *process = logged->first; process != NULL; process = process->next)
+        *VECTOR_PUSH(logged->arena, &all, struct logged_process *) = process;
+    struct logged_process **processes = VECTOR_ITEMS(logged->arena, &all, struct logged_process *);
+    sort_items(logged->arena, (void *)processes, all.count, sizeof(void *), earlier_first);
     int64_t rank = 0;
     for (size_t i = 0; i < all.count; i++) {
         int number = 0;
-        for (const struct task_thread *thread = processes[i]->first; thread != NULL; thread = thread->next)
+        for (const struct logged_thread *thread = processes[i]->first; thread != NULL; thread = thread->next)
             if (thread->calls > 0)
-                *VECTOR_PUSH(tasks->arena, &assignments, struct assignment) =
+                *VECTOR_PUSH(logged->arena, &assignments, struct assignment) =
                     (struct assignment){thread, rank, number++};
         rank += number > 0;
     }
     if (rank == 0)
-        *VECTOR_PUSH(tasks->arena, &assignments, struct assignment) =
-            (struct assignment){tasks_start(tasks, NULL, false, 0), 0, 0};
+        *VECTOR_PUSH(logged->arena, &assignments, struct assignment) =
+            (struct assignment){logged_thread_start(logged, NULL, false, 0), 0, 0};
     return assignments;
 }
 
 static void fold_streams(struct analysis *analysis, void *data)
 {
     struct worker *worker = data;
-    struct store store = {analysis, .fd = worker->tasks->store->fd};
+    struct store store = {analysis, .fd = worker->logged->store->fd};
     writer_open(&worker->writer);
     for (const struct assignment *each = worker->first; each < worker->end; each++) {
         int64_t microseconds = each->thread->process->first->birth / 1000;
@@ -75,10 +75,10 @@ static void fold_streams(struct analysis *analysis, void *data)
         state->order.stream_id = each->thread->stream_id;
         state->order.end_clock = each->thread->end_clock;
         if (each->rank == 0 && each->number == 0) {
-            state->skipped = worker->tasks->skipped;
-            state->lost = worker->tasks->lost;
+            state->skipped = worker->logged->skipped;
+            state->lost = worker->logged->lost;
         }
-        queue_write(worker->tasks, &store, each->thread, &worker->writer);
+        queue_write(worker->logged, &store, each->thread, &worker->writer);
         writer_end(&worker->writer);
     }
 }
@@ -90,22 +90,22 @@ static void *run_worker(void *data)
     return NULL;
 }
 
-uint64_t streams_write(struct tasks *tasks, struct writer *writer)
+uint64_t streams_write(struct logged_job *logged, struct writer *writer)
 {
     struct analysis *analysis = writer->analysis;
-    struct vector assignments = assign_ranks(tasks);
-    const struct assignment *next = VECTOR_ITEMS(tasks->arena, &assignments, struct assignment),
+    struct vector assignments = assign_ranks(logged);
+    const struct assignment *next = VECTOR_ITEMS(logged->arena, &assignments, struct assignment),
                             *end = next + assignments.count;
-    size_t most = worker_count(tasks->calls / CALLS_FOR_A_WORKER), count = 0;
-    struct worker *workers = ARENA_NEW(tasks->arena, struct worker, most);
+    size_t most = worker_count(logged->calls / CALLS_FOR_A_WORKER), count = 0;
+    struct worker *workers = ARENA_NEW(logged->arena, struct worker, most);
     for (uint64_t calls = 0; next < end; count++) {
         struct worker *worker = &workers[count];
-        *worker = (struct worker){tasks, next, .analysis.error = &worker->error, .writer = *writer};
+        *worker = (struct worker){logged, next, .analysis.error = &worker->error, .writer = *writer};
         worker->writer.analysis = &worker->analysis;
         do
             calls += next++->thread->calls;
         while (next < end &&
-               (count + 1 == most || calls + next->thread->calls / 2 <= tasks->calls / most * (count + 1)));
+               (count + 1 == most || calls + next->thread->calls / 2 <= logged->calls / most * (count + 1)));
         worker->end = next;
         worker->analysis.shows_progress = count == 0 && analysis->shows_progress;
         worker->analysis.progress = progress_begin("the calls", calls);
@@ -118,7 +118,7 @@ uint64_t streams_write(struct tasks *tasks, struct writer *writer)
         else
             run_worker(worker);
         if (worker->is_done)
-            pile_add(&writer->pile, pile_take(&worker->writer.pile));
+            bundle_merger_add(&writer->pile, bundle_merger_finish(&worker->writer.pile));
         problem = worker->is_done ? problem : worker->error.message;
         analysis_close(&worker->analysis);
     }

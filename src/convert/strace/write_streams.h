@@ -5,4 +5,4 @@
 #include "convert/trace_writer.h"
 
 /* Adds to an open writer a stream for each thread that made a call on a file. Returns the number of ranks. */
-uint64_t streams_write(struct tasks *tasks, struct writer *writer);
+uint64_t streams_write(struct logged_job *logged, struct writer *writer);

@@ -13,9 +13,9 @@ static const rondo_module *module_of(struct arena *arena, struct slice bytes, si
 void trace_describe_sites(rondo_trace *trace)
 {
     struct arena *arena = &trace->arena;
-    const void **described = trace->described = arena_array(arena, trace->part.entity_count, sizeof(void *));
-    for (size_t e = 0; e < trace->part.entity_count; e++) {
-        const struct entity *entity = &trace->part.entities[e];
+    const void **described = trace->described = arena_array(arena, trace->calls.entity_count, sizeof(void *));
+    for (size_t e = 0; e < trace->calls.entity_count; e++) {
+        const struct entity *entity = &trace->calls.entities[e];
         if (entity->type == ENTITY_MODULE)
             described[e] = module_of(arena, entity->bytes, e);
         if (entity->type != ENTITY_SITE)
@@ -30,5 +30,5 @@ void trace_describe_sites(rondo_trace *trace)
 
 size_t rondo_index_count(const rondo_trace *trace)
 {
-    return trace->part.entity_count;
+    return trace->calls.entity_count;
 }

@@ -11,7 +11,7 @@ static uint64_t calls_of(rondo_cursor *cursor, size_t token)
 }
 
 /* After a failure, which the cursor reports, the token's calls take no time. */
-static __attribute__((noinline)) void find_durations(rondo_cursor *cursor, struct track *token)
+static __attribute__((noinline)) void find_durations(rondo_cursor *cursor, struct symbol_reader *token)
 {
     jmp_buf jump;
     token->has_durations = true;
@@ -25,7 +25,7 @@ static __attribute__((noinline)) void find_durations(rondo_cursor *cursor, struc
 
 ALWAYS_INLINE const struct duration *duration_at(rondo_cursor *cursor)
 {
-    struct track *token = cursor->token;
+    struct symbol_reader *token = cursor->token;
     if (UNLIKELY(!token->has_durations))
         find_durations(cursor, token);
     return durations_of_call(&token->durations, (uint64_t)token->cache.latest->call.bytes,
@@ -48,7 +48,7 @@ static __attribute__((noinline)) double start_of_stream(rondo_cursor *cursor)
     jmp_buf jump;
     if (!VIEW_TRY(&cursor->view, jump))
         return 0;
-    return (double)view_fact(&cursor->view, STREAM_START) * 1e-6;
+    return (double)view_stream_value(&cursor->view, STREAM_START) * 1e-6;
 }
 
 double rondo_cursor_start(rondo_cursor *cursor)

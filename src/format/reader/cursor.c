@@ -3,14 +3,14 @@
 
 #include <stdlib.h>
 
-static rondo_cursor *open_cursor(const rondo_trace *trace, rondo_cursor *sharer)
+static rondo_cursor *open_cursor(const rondo_trace *trace, rondo_cursor *cache_owner)
 {
     rondo_cursor *cursor = calloc(1, sizeof *cursor);
-    if (cursor == NULL || !view_open(&cursor->view, trace, sharer != NULL ? &sharer->view : NULL)) {
+    if (cursor == NULL || !view_open(&cursor->view, trace, cache_owner != NULL ? &cache_owner->view : NULL)) {
         free(cursor);
         return NULL;
     }
-    cursor->sharer = sharer != NULL ? sharer : cursor;
+    cursor->cache_owner = cache_owner != NULL ? cache_owner : cursor;
     return cursor;
 }
 
@@ -24,7 +24,7 @@ rondo_cursor *rondo_cursor_open(const rondo_trace *trace, rondo_error *error)
 
 rondo_cursor *cursor_open_beside(rondo_cursor *other)
 {
-    return open_cursor(other->view.trace, other->sharer);
+    return open_cursor(other->view.trace, other->cache_owner);
 }
 
 void rondo_cursor_close(rondo_cursor *cursor)
@@ -50,14 +50,14 @@ static struct name_rows *names_of(rondo_cursor *cursor, size_t index)
     return view_copy_names(view, arena_at(&view->arena, (ref)table_get(&view->arena, &cursor->symbol_readers, index)));
 }
 
-static struct track *symbol_reader_of(rondo_cursor *cursor, size_t index)
+static struct symbol_reader *symbol_reader_of(rondo_cursor *cursor, size_t index)
 {
     struct view *view = &cursor->view;
     ref known = (ref)table_get(&view->arena, &cursor->symbol_readers, index);
     if (known != 0)
         return arena_at(&view->arena, known);
-    const struct entity *entity = &view->trace->part.entities[index];
-    struct track *track = ARENA_NEW(&view->arena, struct track, 1);
+    const struct entity *entity = &view->trace->calls.entities[index];
+    struct symbol_reader *track = ARENA_NEW(&view->arena, struct symbol_reader, 1);
     track->entity = index;
     track->skipped = cursor->skipped != NULL && cursor->skipped[index];
     track->readers = ARENA_NEW(&view->arena, struct series_reader, entity->field_count);
@@ -83,7 +83,7 @@ static struct track *symbol_reader_of(rondo_cursor *cursor, size_t index)
     return track;
 }
 
-static void enter(rondo_cursor *cursor, struct track *loop, uint64_t iterations)
+static void enter(rondo_cursor *cursor, struct symbol_reader *loop, uint64_t iterations)
 {
     cursor->frames[cursor->depth++] = (struct walk_frame){loop, 0, loop->length, iterations};
 }
@@ -116,7 +116,7 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
 
 static const struct listed_stream *streams_of(const rondo_cursor *cursor)
 {
-    return VECTOR_ITEMS(&cursor->view.sharer->lasting, &cursor->streams, struct listed_stream);
+    return VECTOR_ITEMS(&cursor->view.cache_owner->lasting, &cursor->streams, struct listed_stream);
 }
 
 bool cursor_next_stream(rondo_cursor *cursor)
@@ -143,9 +143,9 @@ void rondo_cursor_skip_layer(rondo_cursor *cursor, const char *layer)
 static void mark_skipped(rondo_cursor *cursor)
 {
     const rondo_trace *trace = cursor->view.trace;
-    cursor->skipped = ARENA_NEW(&cursor->view.sharer->lasting, bool, trace->part.entity_count);
-    for (size_t e = 0; e < trace->part.entity_count; e++) {
-        const struct entity *entity = &trace->part.entities[e];
+    cursor->skipped = ARENA_NEW(&cursor->view.cache_owner->lasting, bool, trace->calls.entity_count);
+    for (size_t e = 0; e < trace->calls.entity_count; e++) {
+        const struct entity *entity = &trace->calls.entities[e];
         cursor->skipped[e] =
             entity->type == ENTITY_BODY || (entity->type == ENTITY_TOKEN &&
                                             strcmp(token_function(trace, e)->public.layer, cursor->skipped_layer) == 0);
@@ -161,7 +161,7 @@ static bool seek(rondo_cursor *cursor, int64_t rank, int thread)
     jmp_buf jump;
     cursor->active = false;
     cursor->token = NULL;
-    view->arena.error = view->sharer->lasting.error = NULL;
+    view->arena.error = view->cache_owner->lasting.error = NULL;
     if (rank < 0 || rank >= view->trace->info.ranks)
         return false;
     if (!VIEW_TRY(view, jump))
@@ -213,7 +213,7 @@ ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
             continue;
         }
         size_t position = frame->next;
-        struct track *loop = frame->loop;
+        struct symbol_reader *loop = frame->loop;
         struct series_reader *counts = &loop->readers[cursor->depth == 1 ? 0 : position];
         int64_t count = series_peek(counts);
         if (UNLIKELY(count < 0 || (!may_fail && count > 0 && loop->symbols[position] == NULL)))
@@ -224,7 +224,7 @@ ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
             continue;
         if (loop->symbols[position] == NULL)
             loop->symbols[position] =
-                symbol_reader_of(cursor, cursor->view.trace->part.entities[loop->entity].refs[position]);
+                symbol_reader_of(cursor, cursor->view.trace->calls.entities[loop->entity].refs[position]);
         if (loop->symbols[position]->skipped) {
             idle_round = false;
             continue;
@@ -291,7 +291,7 @@ static __attribute__((noinline)) rondo_call *decode_varying(rondo_cursor *cursor
     return &cache->latest->call;
 }
 
-static __attribute__((noinline)) rondo_call *decode_offset(struct track *token)
+static __attribute__((noinline)) rondo_call *decode_offset(struct symbol_reader *token)
 {
     token->cache.offset_only_calls--;
     cursor_decode_offset(token, token->cache.latest);

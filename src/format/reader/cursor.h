@@ -31,15 +31,15 @@ struct decode_cache {
 };
 
 /* A token or body of the selected stream, with a reader on each of its series. The walk makes it on first use. */
-struct track {
+struct symbol_reader {
     size_t entity;
     struct series_reader *readers, *offsets;
     const struct function *function; /* NULL for a body */
-    struct track **symbols;          /* of a body */
-    struct track **single;           /* of a body: each symbol that is a token and always runs once, else NULL */
+    struct symbol_reader **symbols;  /* of a body */
+    struct symbol_reader **single;   /* of a body: each symbol that is a token and always runs once, else NULL */
     size_t length;
     struct decode_cache cache;
-    struct name_rows *names[SCHEMA_MOST_NAMES];
+    struct name_rows *names[DESCRIPTOR_MOST_NAMES];
     bool skipped;
     int depth;
     struct gaps *gaps; /* made by the first draw */
@@ -53,14 +53,14 @@ struct track {
 };
 
 struct walk_frame {
-    struct track *loop;
+    struct symbol_reader *loop;
     size_t next, length;
     uint64_t iterations_left;
 };
 
 struct rondo_cursor {
     struct view view;
-    rondo_cursor *sharer; /* the cursor whose view owns the shared caches */
+    rondo_cursor *cache_owner; /* the cursor whose view owns the shared caches */
     bool active;
     struct vector streams; /* the streams that the last seek covers */
     size_t stream_index;
@@ -70,7 +70,7 @@ struct rondo_cursor {
     struct walk_frame frames[FOLD_DEEPEST + 1];
     size_t depth;
     struct walk_frame *frame; /* the innermost when the last run began, or the root's */
-    struct track *token;
+    struct symbol_reader *token;
     uint64_t repeats_left;
     size_t previous, latest; /* 1 + the last two tokens of depth 0 */
     uint64_t outer_calls;    /* the number of calls of depth 0 so far */
@@ -104,7 +104,7 @@ struct decoded *decode_cache_add_call(rondo_cursor *cursor);
 /* Decodes the next call of a cache with `may_repeat`, and counts how many identical calls follow. */
 void decode_cache_find_repeats(rondo_cursor *cursor);
 /* After a call from a cache with `may_vary_in_offset_only`, counts the next calls that differ only in the offset. */
-void decode_cache_skip_constants(struct track *token);
+void decode_cache_skip_constants(struct symbol_reader *token);
 
 /* Moves to the next run of calls if that is a single call in the same loop, and returns whether it did. */
 ALWAYS_INLINE bool cursor_next_single(rondo_cursor *cursor)
@@ -112,7 +112,7 @@ ALWAYS_INLINE bool cursor_next_single(rondo_cursor *cursor)
     struct walk_frame *frame = cursor->frame;
     size_t position = frame->next;
     bool wraps = position == frame->length;
-    struct track *token = frame->loop->single[wraps ? 0 : position];
+    struct symbol_reader *token = frame->loop->single[wraps ? 0 : position];
     if (token == NULL || (wraps && frame->iterations_left <= 1))
         return false;
     frame->iterations_left -= wraps;
@@ -137,7 +137,7 @@ bool cursor_advance(rondo_cursor *cursor);
 /* Decodes the parameters in the mask for the next call of cursor->token. Only an array can make this fail the arena. */
 void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t params);
 /* The same for the offset alone. */
-ALWAYS_INLINE void cursor_decode_offset(const struct track *token, struct decoded *decoded)
+ALWAYS_INLINE void cursor_decode_offset(const struct symbol_reader *token, struct decoded *decoded)
 {
     int64_t offset = offset_decode(decoded->end, token->offsets, decoded->call.bytes);
     decoded->args[token->function->offset].value = offset;
@@ -150,7 +150,3 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream);
 bool cursor_next_stream(rondo_cursor *cursor);
 /* Selects each of a rank's streams in turn, and leaves the cursor at the rank's end. Returns false on an error. */
 bool cursor_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(rondo_cursor *, void *), void *context);
-
-struct zip;
-/* Sets up a grouper with the three columns that give a token's bytes, and no keys. */
-void zip_begin(struct zip *zip, struct view *view, size_t token);

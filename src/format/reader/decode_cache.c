@@ -73,7 +73,7 @@ void decode_cache_open(struct decode_cache *cache, const struct function *functi
     }
 }
 
-void decode_cache_skip_constants(struct track *token)
+void decode_cache_skip_constants(struct symbol_reader *token)
 {
     uint64_t calls = UINT64_MAX, columns = token->cache.varying_columns;
     for (uint64_t left = columns; left != 0; left &= left - 1) {
@@ -91,7 +91,7 @@ void decode_cache_skip_constants(struct track *token)
 void decode_cache_find_repeats(rondo_cursor *cursor)
 {
     enum { MOST_LOOKED_AT = 16, WORTHWHILE = 4, LONGEST_INTERVAL = 255 };
-    struct track *token = cursor->token;
+    struct symbol_reader *token = cursor->token;
     struct decode_cache *cache = &token->cache;
     struct series_reader before[MOST_LOOKED_AT], *readers[MOST_LOOKED_AT];
     uint64_t ends[MOST_LOOKED_AT], left = cache->varying_columns;
@@ -115,7 +115,7 @@ void decode_cache_find_repeats(rondo_cursor *cursor)
 
 struct decoded *decode_cache_add_call(rondo_cursor *cursor)
 {
-    struct track *token = cursor->token;
+    struct symbol_reader *token = cursor->token;
     struct decode_cache *cache = &token->cache;
     struct arena *arena = &cursor->view.arena;
     size_t count = token->function->layout.param_count;

@@ -1,8 +1,8 @@
 /* Turns the next values of a token's columns into a call, undoing each coding of descriptor.h. */
 #include "format/constants.h"
-#include "format/phrases.h"
 #include "format/reader/cursor.h"
 #include "format/reader_limits.h"
+#include "format/text_phrases.h"
 
 static void read_items(struct buffer *room, struct series_reader *readers, size_t count, size_t width, rondo_arg *arg)
 {
@@ -42,7 +42,7 @@ static size_t predictor_of(const struct function *function, const rondo_arg *arg
 
 static void read_param(rondo_cursor *cursor, struct decoded *decoded, size_t index, size_t *names)
 {
-    const struct track *token = cursor->token;
+    const struct symbol_reader *token = cursor->token;
     const struct param_layout *param = &token->function->layout.params[index];
     struct series_reader *readers = &token->readers[param->column];
     rondo_arg *arg = &decoded->args[index];
@@ -105,7 +105,7 @@ static void sum_up(const struct function *function, struct decoded *decoded)
 {
     const rondo_arg *args = decoded->args;
     rondo_call *call = &decoded->call;
-    call->failed = function->verdict >= 0 && args[function->verdict].value != 0;
+    call->failed = function->failure >= 0 && args[function->failure].value != 0;
     call->bytes = function->amount < 0 ? 0 : args[function->amount].value;
     if (function->unit >= 0)
         call->bytes = wrapping_mul(call->bytes, (uint64_t)args[function->unit].value);
@@ -115,7 +115,7 @@ static void sum_up(const struct function *function, struct decoded *decoded)
 
 void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t params)
 {
-    const struct track *token = cursor->token;
+    const struct symbol_reader *token = cursor->token;
     const struct function *function = token->function;
     rondo_arg *args = decoded->args;
     size_t names = 0;

@@ -1,8 +1,7 @@
 #include "format/reader/durations.h"
 
-#include "format/column_traits.h"
-#include "format/reader/column_zip.h"
-#include "format/reader/cursor.h"
+#include "format/reader/call_grouper.h"
+#include "format/token_traits.h"
 
 struct size_class {
     struct duration duration;
@@ -110,22 +109,22 @@ void durations_look_up(struct durations *durations, uint32_t size_class, int64_t
 }
 
 struct counter {
-    struct zip zip; /* first, so that a pointer to it is a pointer to the counter */
+    struct grouper grouper; /* first, so that a pointer to it is a pointer to the counter */
     struct durations *durations;
     double seconds;
 };
 
-static void add_seconds(struct zip *zip, uint64_t first, uint64_t calls, uint64_t bytes)
+static void add_seconds(struct grouper *grouper, uint64_t first, uint64_t calls, uint64_t bytes)
 {
     (void)first;
-    struct counter *counter = (struct counter *)zip;
+    struct counter *counter = (struct counter *)grouper;
     counter->seconds += (double)calls * durations_of_call(counter->durations, bytes / calls, 0)->mean;
 }
 
 static void begin_counting(struct counter *counter, struct view *view, struct durations *durations)
 {
-    zip_begin(&counter->zip, view, durations->token);
-    counter->zip.splits_sizes = durations->differs_by_size;
+    grouper_begin(&counter->grouper, view, durations->token);
+    counter->grouper.splits_sizes = durations->differs_by_size;
     counter->durations = durations;
     counter->seconds = 0;
 }
@@ -136,19 +135,20 @@ double durations_total(struct view *view, struct durations *durations, uint64_t 
     if (!durations->differs_by_size)
         return durations->all.mean * (double)calls;
     begin_counting(&counter, view, durations);
-    counter.zip.take = add_seconds;
-    zip_follow(&counter.zip, calls);
+    counter.grouper.take = add_seconds;
+    grouper_run(&counter.grouper, calls);
     return counter.seconds;
 }
 
-static void add_calls(struct zip *zip, uint64_t first, uint64_t calls, uint64_t bytes)
+static void add_calls(struct grouper *grouper, uint64_t first, uint64_t calls, uint64_t bytes)
 {
-    struct durations *durations = ((struct counter *)zip)->durations;
+    struct durations *durations = ((struct counter *)grouper)->durations;
     uint32_t size_class = size_class_of(bytes / calls);
     struct size_class *class = class_of(durations, size_class);
     if (class == NULL)
         return;
-    struct file_share *share = share_of(durations->files, size_class, zip_column_at(&zip->columns[ZIP_KEYS], first));
+    struct file_share *share =
+        share_of(durations->files, size_class, grouper_column_at(&grouper->columns[GROUPER_KEYS], first));
     class->calls += (double)calls;
     class->weight +=
         share == NULL ? (double)calls : share->factor * (double)calls + (share->calls == 0) * share->excess;
@@ -162,7 +162,7 @@ bool durations_have_files(const struct view *view, const struct durations *durat
     const struct mean_time *times = mean_times_find(&view->trace->timing.means, durations->token, &count);
     for (size_t i = 0; i < count; i++)
         if (times[i].kind != MEAN_OF_STREAM)
-            return traits_of(&token_function(view->trace, durations->token)->layout).row_column != 0;
+            return token_traits_of(&token_function(view->trace, durations->token)->layout).row_column != 0;
     return false;
 }
 
@@ -194,15 +194,15 @@ void durations_tell_files_apart(struct view *view, struct durations *durations, 
     take_file_means(view, token, &files.shares);
     if (files.shares.count == 0)
         return;
-    files.names = view_names(view, view->trace->part.entities[token].refs[TOKEN_NAMES]);
+    files.names = view_names(view, view->trace->calls.entities[token].refs[TOKEN_NAMES]);
     files.room = ARENA_NEW(&view->arena, uint8_t, files.names->column_count * VARINT_MAX + 1);
     files.row = -1;
     struct counter counter;
     begin_counting(&counter, view, durations);
-    size_t row_column = traits_of(&token_function(view->trace, token)->layout).row_column - 1;
-    counter.zip.columns[counter.zip.count++] = zip_column_of(view_series(view, token, row_column), 1);
-    counter.zip.take = add_calls;
+    size_t row_column = token_traits_of(&token_function(view->trace, token)->layout).row_column - 1;
+    counter.grouper.columns[counter.grouper.count++] = grouper_column_of(view_series(view, token, row_column), 1);
+    counter.grouper.take = add_calls;
     durations->files = arena_copy(&view->arena, &files, sizeof files);
     durations->size_class = UINT32_MAX;
-    zip_follow(&counter.zip, calls);
+    grouper_run(&counter.grouper, calls);
 }

@@ -55,7 +55,7 @@ void trace_join_tails(rondo_trace *trace, struct trace_file *file, struct arena 
         tails.exact.size = is_exact ? tails.exact.size : 0;
         contents = contents_append(arena, spare, contents, tails);
     }
-    trace->part = contents.calls;
+    trace->calls = contents.calls;
     trace->timing = contents.timing;
     trace->exact = is_exact ? index_records(arena, contents.exact, contents.calls.streams) : NULL;
 }

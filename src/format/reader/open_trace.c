@@ -6,9 +6,9 @@
 #include "compress/loop_folding.h"
 #include "compress/name_patterns.h"
 #include "compress/unfinished_calls.h"
+#include "format/load_file.h"
 #include "format/lossy_rounding.h"
 #include "format/mount_table.h"
-#include "format/reader/load_file.h"
 #include "format/reader/unseen_io.h"
 #include "format/reader_limits.h"
 #include "format/spool/spool_search.h"
@@ -38,7 +38,7 @@ static void add_function(rondo_trace *trace, size_t entity)
 {
     struct function *function = &trace->functions[trace->function_count];
     const struct layout *layout = &function->layout;
-    if (!layout_parse(trace->part.entities[entity].bytes, &function->layout))
+    if (!layout_parse(trace->calls.entities[entity].bytes, &function->layout))
         arena_fail(&trace->arena, "the trace has a kind of parameter that only a newer Rondo reads; upgrade Rondo");
     for (size_t i = 0; i < layout->param_count; i++) {
         const struct param_layout *param = &layout->params[i];
@@ -71,8 +71,8 @@ static void add_function(rondo_trace *trace, size_t entity)
                                         .errno_param = derived_param(layout, "errno"),
                                         .moves_data = function->amount >= 0,
                                         .is_unfinished = slice_equals_string(layout->role, UNFINISHED_ROLE)};
-    int verdict = function->public.errno_param >= 0 ? function->public.errno_param : function->public.result_param;
-    function->verdict = verdict >= 0 && (function->plain >> verdict & 1) ? verdict : -1;
+    int failure = function->public.errno_param >= 0 ? function->public.errno_param : function->public.result_param;
+    function->failure = failure >= 0 && (function->plain >> failure & 1) ? failure : -1;
     const int summed[] = {function->amount, function->unit, function->shortfall, function->public.result_param,
                           function->public.errno_param};
     for (size_t i = 0; i < COUNT_OF(summed); i++)
@@ -82,12 +82,12 @@ static void add_function(rondo_trace *trace, size_t entity)
 
 static enum entity_type type_of(const rondo_trace *trace, size_t entity)
 {
-    return trace->part.entities[entity].type;
+    return trace->calls.entities[entity].type;
 }
 
 static void check_token(rondo_trace *trace, size_t index)
 {
-    const struct entity *token = &trace->part.entities[index];
+    const struct entity *token = &trace->calls.entities[index];
     require(trace, token->bytes.size >= 1 && token->ref_count >= TOKEN_NAMES &&
                        type_of(trace, token->refs[TOKEN_FUNCTION]) == ENTITY_FUNCTION &&
                        type_of(trace, token->refs[TOKEN_SITE]) == ENTITY_SITE);
@@ -100,7 +100,7 @@ static void check_token(rondo_trace *trace, size_t index)
 
 static void check_loop(rondo_trace *trace, size_t index, uint8_t *heights)
 {
-    const struct entity *loop = &trace->part.entities[index];
+    const struct entity *loop = &trace->calls.entities[index];
     require(trace, loop->type == ENTITY_ROOT ? loop->field_count == 1
                                              : loop->ref_count > 0 && loop->field_count == loop->ref_count);
     for (size_t r = 0; r < loop->ref_count; r++) {
@@ -127,7 +127,7 @@ static void check_links(rondo_trace *trace, const struct field *field, enum enti
 
 static void check_entities(rondo_trace *trace)
 {
-    const struct calls_section *part = &trace->part;
+    const struct calls_section *part = &trace->calls;
     size_t functions = 0;
     for (size_t e = 0; e < part->entity_count; e++)
         functions += type_of(trace, e) == ENTITY_FUNCTION;
@@ -185,22 +185,22 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
     spare->escape = &jump;
     if (!ARENA_TRY(&trace->arena, jump))
         return false;
-    trace->arena.limit = limit_on(MEMORY_FOR_TRACE, bytes.size);
-    spare->limit = limit_on(MEMORY_FOR_STREAM, bytes.size);
-    struct trace_file file = file_decode(&trace->arena, bytes);
+    trace->arena.limit = memory_limit(MEMORY_FOR_TRACE, bytes.size);
+    spare->limit = memory_limit(MEMORY_FOR_STREAM, bytes.size);
+    struct trace_file file = container_decode(&trace->arena, bytes);
     trace_join_tails(trace, &file, spare);
     check_entities(trace);
     trace_describe_sites(trace);
     trace->job = file.job;
-    require(trace, file.job.ranks > 0 && file.job.ranks <= trace->first_tail && file.ranks <= trace->part.streams);
+    require(trace, file.job.ranks > 0 && file.job.ranks <= trace->first_tail && file.ranks <= trace->calls.streams);
     trace->lacks_tail = file.lacks_tail;
     trace->has_damaged_tail = file.has_damaged_tail;
     bool is_partial = !file.job.finished || file.lacks_tail || trace_has_stops(trace);
     trace->info = (rondo_info){.format_version = file.version,
                                .ranks = (int64_t)file.ranks,
-                               .calls = trace->part.calls,
-                               .lost_calls = trace->part.lost,
-                               .skipped_calls = trace->part.skipped,
+                               .calls = trace->calls.calls,
+                               .lost_calls = trace->calls.lost,
+                               .skipped_calls = trace->calls.skipped,
                                .bytes_total = bytes.size,
                                .bytes_calls = file.calls_bytes,
                                .bytes_timing = file.timing_bytes,
@@ -218,10 +218,10 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
                                .is_filtered = file.job.is_filtered,
                                .lacks_mpi_calls = file.job.lacks_mpi_calls,
                                .uid = (int64_t)file.job.uid - 1,
-                               .has_late_calls = trace->first_tail < trace->part.streams,
+                               .has_late_calls = trace->first_tail < trace->calls.streams,
                                .copy_time = (int64_t)file.job.copy_time};
     trace_describe_unseen(trace);
-    trace->info.complete = !is_partial && trace->part.lost == 0 && trace->info.unseen_count == 0;
+    trace->info.complete = !is_partial && trace->calls.lost == 0 && trace->info.unseen_count == 0;
     trace->info.mounts = mounts_parse(&trace->arena, file.job.mounts, &trace->info.mount_count);
     describe_times(trace);
     return true;
@@ -237,7 +237,7 @@ static rondo_trace *open_bytes(struct slice bytes, const char *path, rondo_error
     if (loaded)
         return trace;
     const char *cause = trace != NULL && trace->arena.error != NULL ? trace->arena.error : spare.error;
-    load_report(error, path, cause != NULL ? cause : ARENA_NO_MEMORY);
+    load_set_error(error, path, cause != NULL ? cause : ARENA_NO_MEMORY);
     rondo_close(trace);
     return NULL;
 }
@@ -261,11 +261,11 @@ rondo_trace *rondo_open(const char *path, rondo_error *error)
     enum { MOST_PAUSES = 100, PAUSE_MICROSECONDS = 10000 };
     rondo_trace *trace = open_file(path, error);
     struct stat status;
-    if (trace == NULL || !trace->lacks_tail || trace->has_damaged_tail || system_stat(AT_FDCWD, path, &status) != 0 ||
+    if (trace == NULL || !trace->lacks_tail || trace->has_damaged_tail || raw_stat(AT_FDCWD, path, &status) != 0 ||
         !S_ISREG(status.st_mode))
         return trace;
     for (int pause = 0; pause < MOST_PAUSES && spool_has_running_job(path, trace->job.run); pause++)
-        system_pause(PAUSE_MICROSECONDS);
+        raw_usleep(PAUSE_MICROSECONDS);
     rondo_close(trace);
     return open_file(path, error);
 }
@@ -305,6 +305,6 @@ bool rondo_warning(const rondo_trace *trace, const char *path, rondo_error *warn
                        "this trace is of an earlier run: a later job has died or is still running; see 'rondo recover "
                        "%.700s" SPOOL_SUFFIX " -o TRACE'",
                        path);
-    text_sanitize(warning->message);
+    utf8_sanitize(warning->message);
     return warning->message[0] != '\0';
 }

@@ -12,18 +12,18 @@
 struct function {
     rondo_function public;
     struct layout layout;
-    rondo_param params[SCHEMA_MOST_PARAMS];
+    rondo_param params[DESCRIPTOR_MOST_PARAMS];
     uint32_t plain, resolved; /* masks of parameters: those that are one value, and those that depend on others */
     uint32_t compound;        /* the arrays, names and statuses */
     uint32_t summed;          /* those that the call's bytes or failure depend on */
     int amount, unit, shortfall, place, offset, file; /* parameters with these codings, or -1 */
-    int verdict;                                      /* the parameter that is not 0 if the call failed, or -1 */
+    int failure;                                      /* the parameter that is not 0 if the call failed, or -1 */
 };
 
 struct rondo_trace {
     struct arena arena;
     rondo_info info;
-    struct calls_section part;
+    struct calls_section calls;
     struct timing timing;
     struct exact_record *exact; /* by stream, or NULL */
     uint64_t first_tail;        /* the streams from here on are those of tails, in order of rank again */
@@ -43,12 +43,12 @@ static inline const struct function *token_function(const rondo_trace *trace, si
 
 static inline int token_depth(const rondo_trace *trace, size_t token)
 {
-    return trace->part.entities[token].bytes.data[0];
+    return trace->calls.entities[token].bytes.data[0];
 }
 
 static inline const rondo_site *token_site(const rondo_trace *trace, size_t token)
 {
-    return trace->described[trace->part.entities[token].refs[TOKEN_SITE]];
+    return trace->described[trace->calls.entities[token].refs[TOKEN_SITE]];
 }
 
 static inline bool trace_has_stops(const rondo_trace *trace)

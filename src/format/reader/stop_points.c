@@ -18,7 +18,7 @@ static void visit_stop(rondo_cursor *cursor, void *data)
 {
     const struct stop_visitor *visitor = data;
     struct view *view = &cursor->view;
-    int64_t reason = view_fact(view, STREAM_STOP);
+    int64_t reason = view_stream_value(view, STREAM_STOP);
     if (reason == STOP_NONE)
         return;
     rondo_stop stop = {.rank = view->rank, .thread = view->thread, .is_missing = reason == STOP_MISSING};

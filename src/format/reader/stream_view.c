@@ -16,15 +16,15 @@ struct place {
     struct series **numbers; /* by variant; parsed on first use */
 };
 
-bool view_open(struct view *view, const rondo_trace *trace, struct view *sharer)
+bool view_open(struct view *view, const rondo_trace *trace, struct view *cache_owner)
 {
-    *view = (struct view){.trace = trace, .sharer = sharer != NULL ? sharer : view};
-    if (!arena_open(&view->arena, false) || (sharer == NULL && !arena_open(&view->lasting, false))) {
+    *view = (struct view){.trace = trace, .cache_owner = cache_owner != NULL ? cache_owner : view};
+    if (!arena_open(&view->arena, false) || (cache_owner == NULL && !arena_open(&view->lasting, false))) {
         view_close(view);
         return false;
     }
-    view->arena.limit = limit_on(MEMORY_FOR_STREAM, trace->info.bytes_total);
-    view->lasting.limit = limit_on(MEMORY_FOR_INDEX, trace->info.bytes_total);
+    view->arena.limit = memory_limit(MEMORY_FOR_STREAM, trace->info.bytes_total);
+    view->lasting.limit = memory_limit(MEMORY_FOR_INDEX, trace->info.bytes_total);
     return true;
 }
 
@@ -36,20 +36,20 @@ void view_close(struct view *view)
 
 const char *view_error(const struct view *view)
 {
-    return view->arena.error != NULL ? view->arena.error : view->sharer->lasting.error;
+    return view->arena.error != NULL ? view->arena.error : view->cache_owner->lasting.error;
 }
 
 static struct place *place_of_field(struct view *view, const struct field *field)
 {
-    struct arena *arena = &view->sharer->lasting;
-    ref known = (ref)table_get(arena, &view->sharer->places, (uintptr_t)field);
+    struct arena *arena = &view->cache_owner->lasting;
+    ref known = (ref)table_get(arena, &view->cache_owner->places, (uintptr_t)field);
     if (known != 0)
         return arena_at(arena, known);
     struct place *place = ARENA_NEW(arena, struct place, 1);
     place->choice = series_parse(arena, field->choice);
     place->members = ARENA_NEW(arena, uint64_t, field->variant_count + 1);
     place->numbers = arena_array(arena, field->variant_count, sizeof(void *));
-    table_put(arena, &view->sharer->places, (uintptr_t)field, arena_ref(arena, place));
+    table_put(arena, &view->cache_owner->places, (uintptr_t)field, arena_ref(arena, place));
     return place;
 }
 
@@ -78,9 +78,9 @@ struct slice view_stored_series(struct view *view, const struct field *field, si
     const struct variant *variant = &field->variants[choice - 1];
     struct series *numbers = place->numbers[choice - 1];
     if (numbers == NULL) {
-        numbers = ARENA_NEW(&view->sharer->lasting, struct series, variant->number_count);
+        numbers = ARENA_NEW(&view->cache_owner->lasting, struct series, variant->number_count);
         for (size_t n = 0; n < variant->number_count; n++)
-            numbers[n] = series_parse(&view->sharer->lasting, variant->numbers[n]);
+            numbers[n] = series_parse(&view->cache_owner->lasting, variant->numbers[n]);
         place->numbers[choice - 1] = numbers;
     }
     int64_t *values = ARENA_NEW(&view->arena, int64_t, variant->number_count);
@@ -94,22 +94,22 @@ struct slice view_stored_series(struct view *view, const struct field *field, si
 struct series view_series(struct view *view, size_t entity, size_t field)
 {
     enum { LONG_BYTES = 256 };
-    struct view *sharer = view->sharer;
-    struct arena *lasting = &sharer->lasting;
-    const struct field *stored = &view->trace->part.entities[entity].fields[field];
+    struct view *cache_owner = view->cache_owner;
+    struct arena *lasting = &cache_owner->lasting;
+    const struct field *stored = &view->trace->calls.entities[entity].fields[field];
     uint64_t key = hash_pair((uintptr_t)stored, view->stream);
-    ref known = sharer->shares_series ? (ref)table_get(lasting, &sharer->long_series, key) : 0;
+    ref known = cache_owner->shares_series ? (ref)table_get(lasting, &cache_owner->long_series, key) : 0;
     if (known != 0)
         return *(const struct series *)arena_at(lasting, known);
     size_t link;
     struct slice bytes = view_stored_series(view, stored, &link);
     size_t parsed_at_most = bytes.size * sizeof(struct series_op);
-    if (!sharer->shares_series || bytes.size < LONG_BYTES ||
+    if (!cache_owner->shares_series || bytes.size < LONG_BYTES ||
         (lasting->limit != 0 && lasting->used + parsed_at_most > lasting->limit / 2))
         return series_parse(&view->arena, bytes);
     struct series series =
         series_parse(lasting, (struct slice){arena_copy(lasting, bytes.data, bytes.size), bytes.size});
-    table_put(lasting, &sharer->long_series, key, arena_ref(lasting, arena_copy(lasting, &series, sizeof series)));
+    table_put(lasting, &cache_owner->long_series, key, arena_ref(lasting, arena_copy(lasting, &series, sizeof series)));
     return series;
 }
 
@@ -131,22 +131,17 @@ void view_select(struct view *view, uint64_t stream)
         arena_fail_damaged(&view->arena);
 }
 
-int64_t view_fact(struct view *view, size_t field)
+int64_t view_stream_value(struct view *view, size_t field)
 {
     size_t link;
     return stream_value(view, field, &link);
-}
-
-int64_t view_process(struct view *view)
-{
-    return view_fact(view, STREAM_PROCESS);
 }
 
 static int64_t rank_of(struct view *view, uint64_t stream)
 {
     arena_reset(&view->arena);
     view->stream = stream;
-    return view_fact(view, STREAM_RANK);
+    return view_stream_value(view, STREAM_RANK);
 }
 
 /* Adds a rank's streams from a range that is in order of rank. */
@@ -155,8 +150,8 @@ static void list_range(struct view *view, int64_t rank, uint64_t low, uint64_t e
     low = FIRST_INDEX_WHERE(i, low, end, rank_of(view, i) >= rank);
     for (; low < end && rank_of(view, low) == rank; low++) {
         limit_check(&view->arena, streams->count + 1, MOST_STREAMS_OF_RANK, "streams in one rank");
-        *VECTOR_PUSH(&view->sharer->lasting, streams, struct listed_stream) =
-            (struct listed_stream){low, (int)view_fact(view, STREAM_THREAD)};
+        *VECTOR_PUSH(&view->cache_owner->lasting, streams, struct listed_stream) =
+            (struct listed_stream){low, (int)view_stream_value(view, STREAM_THREAD)};
     }
 }
 
@@ -168,42 +163,42 @@ static int by_thread(const void *left, const void *right)
 
 static void list_rank(struct view *view, int64_t rank)
 {
-    struct view *sharer = view->sharer;
-    struct vector streams = {sharer->listed.items, sharer->listed.capacity, 0};
-    sharer->listed.count = 0;
+    struct view *cache_owner = view->cache_owner;
+    struct vector streams = {cache_owner->listed.items, cache_owner->listed.capacity, 0};
+    cache_owner->listed.count = 0;
     list_range(view, rank, 0, view->trace->first_tail, &streams);
-    list_range(view, rank, view->trace->first_tail, view->trace->part.streams, &streams);
+    list_range(view, rank, view->trace->first_tail, view->trace->calls.streams, &streams);
     if (streams.count == 0)
         arena_fail_damaged(&view->arena);
-    sort_items(&view->arena, arena_at(&sharer->lasting, streams.items), streams.count, sizeof(struct listed_stream),
-               by_thread);
-    sharer->listed = streams;
-    sharer->listed_rank = rank;
+    sort_items(&view->arena, arena_at(&cache_owner->lasting, streams.items), streams.count,
+               sizeof(struct listed_stream), by_thread);
+    cache_owner->listed = streams;
+    cache_owner->listed_rank = rank;
 }
 
 void view_list_streams(struct view *view, int64_t rank, int thread, struct vector *streams)
 {
-    const struct view *sharer = view->sharer;
-    if (sharer->listed.count == 0 || sharer->listed_rank != rank)
+    const struct view *cache_owner = view->cache_owner;
+    if (cache_owner->listed.count == 0 || cache_owner->listed_rank != rank)
         list_rank(view, rank);
-    const struct listed_stream *all = VECTOR_ITEMS(&sharer->lasting, &sharer->listed, struct listed_stream);
-    size_t first = thread < 0 ? 0 : FIRST_INDEX_WHERE(i, 0, sharer->listed.count, all[i].thread >= thread);
-    for (streams->count = 0; first < sharer->listed.count && (thread < 0 || all[first].thread == thread); first++)
-        *VECTOR_PUSH(&view->sharer->lasting, streams, struct listed_stream) = all[first];
+    const struct listed_stream *all = VECTOR_ITEMS(&cache_owner->lasting, &cache_owner->listed, struct listed_stream);
+    size_t first = thread < 0 ? 0 : FIRST_INDEX_WHERE(i, 0, cache_owner->listed.count, all[i].thread >= thread);
+    for (streams->count = 0; first < cache_owner->listed.count && (thread < 0 || all[first].thread == thread); first++)
+        *VECTOR_PUSH(&view->cache_owner->lasting, streams, struct listed_stream) = all[first];
 }
 
 /* Returns the selected stream's value of a membership series, which is parsed into `*parsed` on first use. */
 static uint64_t member_of(struct view *view, struct slice membership, struct series *parsed)
 {
     if (parsed->ops == NULL)
-        *parsed = series_parse(&view->sharer->lasting, membership);
+        *parsed = series_parse(&view->cache_owner->lasting, membership);
     return (uint64_t)series_at(parsed, view->stream);
 }
 
 const struct group *view_group(struct view *view)
 {
     const struct timing *timing = &view->trace->timing;
-    uint64_t group = timing->group_count == 0 ? 0 : member_of(view, timing->membership, &view->sharer->groups);
+    uint64_t group = timing->group_count == 0 ? 0 : member_of(view, timing->membership, &view->cache_owner->groups);
     return group < timing->group_count ? &timing->groups[group] : NULL;
 }
 
@@ -212,19 +207,19 @@ const struct pacing *view_pacing(struct view *view)
     const struct timing *timing = &view->trace->timing;
     if (timing->group_count == 0)
         return NULL;
-    uint64_t pacing = member_of(view, timing->pace.membership, &view->sharer->pacings);
+    uint64_t pacing = member_of(view, timing->pace.membership, &view->cache_owner->pacings);
     return pacing < timing->pace.count ? &timing->pace.pacings[pacing] : NULL;
 }
 
 double view_mean_time(struct view *view, const struct mean_time *time)
 {
-    struct view *sharer = view->sharer;
+    struct view *cache_owner = view->cache_owner;
     const struct mean_times *all = &view->trace->timing.means;
     if (time->bin_count == 1)
         return time->bins[0].value;
-    if (sharer->mean_bins == NULL)
-        sharer->mean_bins = ARENA_NEW(&sharer->lasting, struct series, all->count);
-    uint64_t bin = member_of(view, time->membership, &sharer->mean_bins[time - all->items]);
+    if (cache_owner->mean_bins == NULL)
+        cache_owner->mean_bins = ARENA_NEW(&cache_owner->lasting, struct series, all->count);
+    uint64_t bin = member_of(view, time->membership, &cache_owner->mean_bins[time - all->items]);
     if (bin >= time->bin_count)
         arena_fail_damaged(&view->arena);
     return time->bins[bin].value;
@@ -251,7 +246,7 @@ static int later_first(const void *left, const void *right)
 
 struct use *view_uses(struct view *view, size_t *count)
 {
-    const struct entity *entities = view->trace->part.entities, *root = &entities[view->root];
+    const struct entity *entities = view->trace->calls.entities, *root = &entities[view->root];
     struct survey survey = {0};
     struct series counts = view_series(view, view->root, 0);
     struct series_reader reader;
@@ -284,7 +279,7 @@ struct use *view_uses(struct view *view, size_t *count)
 
 struct name_rows *view_names(struct view *view, size_t entity)
 {
-    const struct entity *name = &view->trace->part.entities[entity];
+    const struct entity *name = &view->trace->calls.entities[entity];
     struct name_rows *rows = ARENA_NEW(&view->arena, struct name_rows, 1);
     *rows = (struct name_rows){name->bytes,
                                name->field_count,

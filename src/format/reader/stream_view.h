@@ -13,7 +13,7 @@ struct view {
     struct arena arena, lasting;
     /* The members down to `long_series` are caches, which take time in proportion to the number of streams to fill.
      * Views that are never used at the same time may share them. They live in the `lasting` arena of their owner. */
-    struct view *sharer;           /* the view that owns the caches, which may be this one */
+    struct view *cache_owner;      /* the view that owns the caches, which may be this one */
     struct table places;           /* by field: how far its choice has been read */
     struct series groups, pacings; /* the timing group and the pacing of each stream; parsed on first use */
     struct series *mean_bins;      /* the same for the bins of each mean time */
@@ -27,18 +27,17 @@ struct view {
     size_t root; /* an entity */
 };
 
-#define VIEW_TRY(view, jump) ((view)->sharer->lasting.escape = &(jump), ARENA_TRY(&(view)->arena, jump))
+#define VIEW_TRY(view, jump) ((view)->cache_owner->lasting.escape = &(jump), ARENA_TRY(&(view)->arena, jump))
 
 /* `cache_owner` is NULL, or a view that owns its caches and outlives this one. */
-bool view_open(struct view *view, const rondo_trace *trace, struct view *sharer);
+bool view_open(struct view *view, const rondo_trace *trace, struct view *cache_owner);
 void view_close(struct view *view);
 const char *view_error(const struct view *view);
 
 /* Streams are numbered from 0 to trace->calls.streams - 1. */
 void view_select(struct view *view, uint64_t stream);
 /* Returns the selected stream's value of one of the STREAM_ fields. */
-int64_t view_fact(struct view *view, size_t field);
-int64_t view_process(struct view *view);
+int64_t view_stream_value(struct view *view, size_t field);
 
 struct listed_stream {
     uint64_t stream;

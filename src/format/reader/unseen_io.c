@@ -15,13 +15,13 @@ bool function_maps(const rondo_function *function)
 /* A mapping needs no note, since its call is in the trace. Calls that always fail in the same way map nothing. */
 static bool has_mappings(const rondo_trace *trace)
 {
-    for (size_t e = 0; e < trace->part.entity_count; e++) {
-        const struct entity *token = &trace->part.entities[e];
+    for (size_t e = 0; e < trace->calls.entity_count; e++) {
+        const struct entity *token = &trace->calls.entities[e];
         if (token->type != ENTITY_TOKEN || !function_maps(&token_function(trace, e)->public))
             continue;
         const struct function *function = token_function(trace, e);
         const struct field *errors =
-            function->verdict < 0 ? NULL : &token->fields[function->layout.params[function->verdict].column];
+            function->failure < 0 ? NULL : &token->fields[function->layout.params[function->failure].column];
         if (errors == NULL || errors->variant_count > 0 || errors->constant == 0)
             return true;
     }
@@ -32,7 +32,7 @@ void trace_describe_unseen(rondo_trace *trace)
 {
     struct arena *arena = &trace->arena;
     struct vector unseen = {0}, links = {0};
-    for (const struct entity *note = trace->part.entities; note < trace->part.entities + trace->part.entity_count;
+    for (const struct entity *note = trace->calls.entities; note < trace->calls.entities + trace->calls.entity_count;
          note++) {
         if (note->type != ENTITY_NOTE || note->bytes.size == 0)
             continue;

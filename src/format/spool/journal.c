@@ -49,13 +49,13 @@ struct blob journal_pack(struct slice bytes)
     const uint64_t *words = (const void *)bytes.data;
     size_t length = bytes.size / 8, count = PACKED_HEAD_WORDS + (length + WORDS_IN_GROUP - 1) / WORDS_IN_GROUP;
     if (is_packed(bytes) || bytes.size < JOURNAL_HEAD_BYTES)
-        return NO_BUNDLE;
+        return NO_BLOB;
     for (size_t i = 0; i < length; i++)
         count += words[i] != 0;
     struct blob packed = blob_make(8 * count);
     uint64_t *out = (void *)packed.data, *mask = NULL, *end = out == NULL ? NULL : out + count;
     if (out == NULL)
-        return NO_BUNDLE;
+        return NO_BLOB;
     *out++ = PACKED_MAGIC;
     *out++ = 8 * length;
     for (size_t i = 0; i < length && out < end; i++) {
@@ -89,13 +89,13 @@ struct blob journal_unpack(struct blob stored, size_t most)
     if (in == NULL || !is_packed(blob_slice(stored)))
         return stored;
     size_t size = smaller(in[1], most);
-    struct blob image = size / WORDS_IN_GROUP <= stored.size ? blob_make(size) : NO_BUNDLE;
+    struct blob image = size / WORDS_IN_GROUP <= stored.size ? blob_make(size) : NO_BLOB;
     bool is_valid = image.data != NULL &&
                     unpack_words(in + PACKED_HEAD_WORDS, in + stored.size / 8, (uint64_t *)image.data, image.size / 8);
     blob_free(stored);
     if (!is_valid)
         blob_free(image);
-    return is_valid ? image : NO_BUNDLE;
+    return is_valid ? image : NO_BLOB;
 }
 
 #define IS_STRING(array) (memchr(array, '\0', sizeof(array)) != NULL)
@@ -138,7 +138,7 @@ const char *journal_check_head(const struct arena *image)
     return state >= sizeof *header && state + sizeof(struct stream_state) <= label &&
                    is_valid_label(journal_label(image)) && is_valid_state(journal_state(image))
                ? NULL
-               : AUDIT_DAMAGED;
+               : JOURNAL_DAMAGED;
 }
 
 /* An entry must not point into the log or the header, since undoing it would change the entries still to be undone. */
@@ -159,9 +159,9 @@ static bool has_valid_log(const struct arena *image)
 const char *journal_repair(struct arena *image)
 {
     if (!has_valid_log(image))
-        return AUDIT_DAMAGED;
+        return JOURNAL_DAMAGED;
     arena_rollback(image);
-    image->limit = limit_on(MEMORY_FOR_STREAM, image->used);
+    image->limit = memory_limit(MEMORY_FOR_STREAM, image->used);
     const char *problem = journal_check_head(image);
     if (problem != NULL)
         return problem;

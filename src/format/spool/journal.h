@@ -37,9 +37,9 @@ struct journal_process {
 struct journal_label {
     uint64_t magic; /* set once the journal is initialised */
     uint64_t layout;
-    uint64_t closed_at; /* 1 + the stream's number of calls when it last ended normally */
-    uint64_t off_files; /* active_call_of() for the last call, if it was not known to be on a file */
-    uint64_t is_frozen; /* the file could not grow, and the stream went on without it */
+    uint64_t closed_at;          /* 1 + the stream's number of calls when it last ended normally */
+    uint64_t last_non_file_call; /* active_call_of() for the last call, if it was not known to be on a file */
+    uint64_t is_frozen;          /* the file could not grow, and the stream went on without it */
     /* The process adds these counts to the stream when it ends normally. */
     _Atomic uint64_t lost;
     uint64_t skipped;

@@ -47,10 +47,10 @@ static bool set_hold(int fd, struct blob copy, uint32_t hold)
            pwrite(fd, &hold, sizeof hold, (char *)&journal_state(&image)->hold - image.base) == sizeof hold;
 }
 
-int snapshot_take(const char *path, struct blob *copy)
+int journal_snapshot_take(const char *path, struct blob *copy)
 {
     enum { FLAGS = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
-    *copy = NO_BUNDLE;
+    *copy = NO_BLOB;
     int fd = open(path, O_RDONLY | FLAGS), holder = -1, changes = fd < 0 ? -1 : 1;
     for (int pass = 0; changes > 0 && pass < MOST_PASSES; pass++) {
         holder = pass == PASSES_BEFORE_HOLDING ? open(path, O_WRONLY | FLAGS) : holder;

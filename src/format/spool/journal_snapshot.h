@@ -4,4 +4,4 @@
 #include "base/blob.h"
 
 /* Returns 0 or an errno. The caller must free the copy in either case. */
-int snapshot_take(const char *path, struct blob *copy);
+int journal_snapshot_take(const char *path, struct blob *copy);

@@ -4,8 +4,8 @@
 #include "compress/series.h"
 #include "compress/series_packing.h"
 #include "compress/stream_recorder.h"
-#include "format/column_traits.h"
 #include "format/reader_limits.h"
+#include "format/token_traits.h"
 
 /* No stream gets this far, and sums of a few such lengths do not overflow. */
 static const uint64_t LONGEST_RUN = (uint64_t)1 << 50;
@@ -20,7 +20,7 @@ struct validator {
 static void require(struct validator *validator, bool holds)
 {
     if (!holds)
-        arena_fail(&validator->arena, AUDIT_DAMAGED);
+        arena_fail(&validator->arena, JOURNAL_DAMAGED);
 }
 
 static void spend(struct validator *validator, uint64_t work)
@@ -156,7 +156,7 @@ static void check_token(struct validator *validator, ref where)
 {
     const struct token *token = object_at(validator, where, sizeof *token, 0, 0);
     struct layout layout = check_function(validator, token->key.function);
-    struct token_traits traits = traits_of(&layout);
+    struct token_traits traits = token_traits_of(&layout);
     require(validator, token->key.depth < STREAM_DEPTHS && token->traits.column_count == traits.column_count &&
                            token->traits.peer_columns == traits.peer_columns &&
                            token->traits.place_column == traits.place_column &&
@@ -240,10 +240,10 @@ static void check_state(struct validator *validator, const struct stream_state *
     for (size_t depth = 0; depth < STREAM_DEPTHS; depth++) {
         if (state->early[depth].token != 0)
             check_symbol(validator, state->early[depth].token, 0);
-        if (state->under_way[depth] == 0)
+        if (state->active_calls[depth] == 0)
             continue;
-        check_function(validator, (ref)state->under_way[depth]);
-        check_site(validator, state->under_way[depth] >> 32);
+        check_function(validator, (ref)state->active_calls[depth]);
+        check_site(validator, state->active_calls[depth] >> 32);
     }
     const struct exact_chunk *chunk;
     for (ref at = state->times.first; at != 0; at = chunk->next) {
@@ -259,7 +259,7 @@ static const char *try_validate(struct validator *validator)
     validator->spare.escape = &jump;
     if (!ARENA_TRY(&validator->arena, jump)) {
         const char *cause = validator->arena.error != NULL ? validator->arena.error : validator->spare.error;
-        return cause == ARENA_NO_MEMORY ? cause : AUDIT_DAMAGED;
+        return cause == ARENA_NO_MEMORY ? cause : JOURNAL_DAMAGED;
     }
     check_state(validator, arena_at(validator->image, arena_header(validator->image)->root));
     return NULL;

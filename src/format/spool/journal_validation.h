@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-#define AUDIT_DAMAGED "it is damaged"
+#define JOURNAL_DAMAGED "it is damaged"
 
 /* The image must be rolled back, and its state must lie within it. Returns what is wrong, or NULL. */
 const char *journal_validate(const struct arena *image);

@@ -35,10 +35,10 @@ enum spool_entry spool_entry_named(const char *name)
 
 static int walk_from(const char *directory, struct spool_walk walk, uint64_t parent)
 {
-    struct system_listing listing;
-    if (!system_begin_listing(&listing, directory))
+    struct raw_directory listing;
+    if (!raw_open_directory(&listing, directory))
         return errno;
-    for (const char *name; (name = system_next_name(&listing)) != NULL;) {
+    for (const char *name; (name = raw_read_directory(&listing)) != NULL;) {
         char path[PATH_MAX];
         enum spool_entry entry = spool_entry_named(name);
         if (entry == ENTRY_OTHER || snprintf(path, sizeof path, "%s/%s", directory, name) >= PATH_MAX)
@@ -77,7 +77,7 @@ static int open_head(const char *directory, int flags)
 {
     char path[PATH_MAX + sizeof SPOOL_HEAD];
     (void)snprintf(path, sizeof path, "%s/" SPOOL_HEAD, directory);
-    return system_open(path, flags | O_NOFOLLOW | O_NONBLOCK);
+    return raw_open(path, flags | O_NOFOLLOW | O_NONBLOCK);
 }
 
 bool spool_read_head(const char *directory, struct spool_head *head)
@@ -85,7 +85,7 @@ bool spool_read_head(const char *directory, struct spool_head *head)
     int fd = open_head(directory, O_RDONLY);
     bool is_read = fd >= 0 && syscall(SYS_pread64, fd, head, sizeof *head, 0L) == sizeof *head;
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     head->node_spool[SPOOL_PATH_ROOM - 1] = '\0';
     head->final_place[SPOOL_PATH_ROOM - 1] = head->interim_place[SPOOL_PATH_ROOM - 1] = '\0';
     return is_read && head->magic == SPOOL_HEAD_MAGIC && head->layout == journal_layout() &&
@@ -104,7 +104,7 @@ int spool_lock(const char *directory, int operation)
     if (fd < 0 || syscall(SYS_flock, fd, operation) == 0)
         return fd;
     int error = errno;
-    system_close(fd);
+    raw_close(fd);
     errno = error;
     return -1;
 }
@@ -112,9 +112,9 @@ int spool_lock(const char *directory, int operation)
 bool spool_is_running(const char *directory)
 {
     int fd = spool_lock(directory, LOCK_EX | LOCK_NB);
-    bool is_running = fd < 0 ? errno == EWOULDBLOCK : spool_is_awaited(directory);
+    bool is_running = fd < 0 ? errno == EWOULDBLOCK : spool_expects_process(directory);
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     return is_running;
 }
 
@@ -124,14 +124,14 @@ static void look_at_children(const char *path, enum spool_entry entry, uint64_t 
         *(bool *)is_expected = spool_is_running(path);
 }
 
-bool spool_is_awaited(const char *directory)
+bool spool_expects_process(const char *directory)
 {
     struct spool_head head;
     bool is_expected = false;
     if (!spool_read_head(directory, &head))
         return false;
     for (size_t i = 0; i < SPOOL_EXPECTED; i++)
-        is_expected |= head.expected[i] > 0 && process_birth((uint64_t)head.expected[i]) != 0;
+        is_expected |= head.expected[i] > 0 && process_start_time((uint64_t)head.expected[i]) != 0;
     if (head.job.ranks > 0 && !head.is_for_rank)
         spool_walk(directory, (struct spool_walk){look_at_children, &is_expected});
     return is_expected;
@@ -142,25 +142,25 @@ static void remove_children(const char *link)
     char target[PATH_MAX];
     long length = syscall(SYS_readlinkat, AT_FDCWD, link, target, sizeof target - 1);
     target[length < 0 ? 0 : length] = '\0';
-    system_unlink(link, 0);
+    raw_unlink(link, 0);
     if (target[0] == '/' && spool_entry_named(strrchr(target, '/') + 1) == ENTRY_LIVE_SPOOL)
         spool_remove_directory(target);
 }
 
 void spool_remove_directory(const char *directory)
 {
-    struct system_listing listing;
-    if (!system_begin_listing(&listing, directory))
+    struct raw_directory listing;
+    if (!raw_open_directory(&listing, directory))
         return;
-    for (const char *name; (name = system_next_name(&listing)) != NULL;) {
+    for (const char *name; (name = raw_read_directory(&listing)) != NULL;) {
         char path[PATH_MAX + NAME_MAX + 1];
         (void)snprintf(path, sizeof path, "%s/%s", directory, name);
         if (spool_entry_named(name) == ENTRY_CHILDREN)
             remove_children(path);
         else
-            system_unlink(path, 0);
+            raw_unlink(path, 0);
     }
-    system_unlink(directory, AT_REMOVEDIR);
+    raw_unlink(directory, AT_REMOVEDIR);
 }
 
 void spool_remove_whole(const char *directory, const struct spool_head *head)
@@ -169,7 +169,7 @@ void spool_remove_whole(const char *directory, const struct spool_head *head)
     spool_remove_directory(directory);
     (void)snprintf(base, sizeof base, "%.*s", (int)(strrchr(directory, '/') - directory), directory);
     if (head->made_base)
-        system_unlink(base, AT_REMOVEDIR);
+        raw_unlink(base, AT_REMOVEDIR);
 }
 
 void spool_interim_root(const char *state_home, const char *home, char root[SPOOL_PATH_ROOM])
@@ -195,12 +195,12 @@ bool spool_leaves_room(int fd, size_t size)
     return false;
 }
 
-uint64_t process_birth(uint64_t pid)
+uint64_t process_start_time(uint64_t pid)
 {
     enum { THREADS_FIELD = 20, START_FIELD = 22 };
     char path[64], line[1024];
     (void)snprintf(path, sizeof path, "/proc/%" PRIu64 "/stat", pid);
-    system_read_text(path, line, sizeof line);
+    raw_read_text(path, line, sizeof line);
     const char *at = strrchr(line, ')');
     if (at == NULL)
         return syscall(SYS_kill, pid, 0) == 0 || errno != ESRCH;

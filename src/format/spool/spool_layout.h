@@ -23,14 +23,14 @@ enum { SPOOL_PATH_ROOM = PATH_MAX - 128, SPOOL_EXPECTED = 64 };
 struct spool_head {
     _Atomic uint64_t magic; /* set once the rest is valid */
     uint64_t layout;
-    uint64_t node;                /* distinguishes it from the job's other live spools */
-    uint32_t is_users;            /* it is in RONDO_SPOOL, so it stays for a while after it has been saved */
-    uint32_t made_base;           /* the job made that directory */
-    uint32_t copies_are_users;    /* copies go to RONDO_SPOOL */
-    uint32_t first_copy;          /* seconds until the first copy */
-    _Atomic uint32_t is_written;  /* the trace is written, so the journals hold only later calls */
-    _Atomic uint32_t is_spent;    /* it was removed because nothing in it was needed any more */
-    _Atomic uint32_t is_for_rank; /* it is for a rank's children, and `node_spool` links to it */
+    uint64_t node;                    /* distinguishes it from the job's other live spools */
+    uint32_t is_in_user_spool;        /* it is in RONDO_SPOOL, so it stays for a while after it has been saved */
+    uint32_t made_base;               /* the job made that directory */
+    uint32_t copies_go_to_user_spool; /* copies go to RONDO_SPOOL */
+    uint32_t first_copy;              /* seconds until the first copy */
+    _Atomic uint32_t is_written;      /* the trace is written, so the journals hold only later calls */
+    _Atomic uint32_t is_discarded;    /* it was removed because nothing in it was needed any more */
+    _Atomic uint32_t is_for_rank;     /* it is for a rank's children, and `node_spool` links to it */
     _Atomic uint32_t copies_asked, copies_given; /* see sigterm_handler.h */
     _Atomic int32_t expected[SPOOL_EXPECTED];    /* pids that are starting a program which has not joined yet */
     struct journal_job job;
@@ -73,7 +73,7 @@ bool spool_read_copy_head(int fd, struct copy_head *head);
 /* Opens the head and calls flock() on it. Returns the file descriptor, or -1. */
 int spool_lock(const char *directory, int operation);
 /* Returns whether a program has still to join, or a rank's child is running. The caller holds the exclusive lock. */
-bool spool_is_awaited(const char *directory);
+bool spool_expects_process(const char *directory);
 bool spool_is_running(const char *directory);
 /* Removes a live spool, with the spools of its ranks' children. */
 void spool_remove_directory(const char *directory);
@@ -88,4 +88,4 @@ void spool_interim_root(const char *state_home, const char *home, char root[SPOO
 bool spool_leaves_room(int fd, size_t size);
 /* Returns 1 + the start time of a process, which tells it from a later process with its pid. Returns 0 if it has ended,
  * and 1 if it exists but /proc does not give the time. */
-uint64_t process_birth(uint64_t pid);
+uint64_t process_start_time(uint64_t pid);

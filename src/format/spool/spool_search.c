@@ -28,7 +28,7 @@ static bool is_for_trace(const struct finder *finder, const char *trace)
         return false;
     (void)snprintf(directory, sizeof directory, "%.*s", (int)(slash + 1 - trace), trace);
     return strcmp(directory, finder->directory) == 0 ||
-           (system_stat(AT_FDCWD, directory, &one) == 0 && system_stat(AT_FDCWD, finder->directory, &other) == 0 &&
+           (raw_stat(AT_FDCWD, directory, &one) == 0 && raw_stat(AT_FDCWD, finder->directory, &other) == 0 &&
             one.st_dev == other.st_dev && one.st_ino == other.st_ino);
 }
 
@@ -38,17 +38,17 @@ static bool read_job(const char *path, enum spool_entry entry, struct journal_jo
         struct spool_head head;
         struct stat status;
         /* Any user may make a directory in /tmp and the other bases, so check the owner. */
-        if (system_stat(AT_FDCWD, path, &status) != 0 || status.st_uid != geteuid() || !spool_read_head(path, &head) ||
+        if (raw_stat(AT_FDCWD, path, &status) != 0 || status.st_uid != geteuid() || !spool_read_head(path, &head) ||
             head.is_for_rank)
             return false;
         *job = head.job;
         return true;
     }
     struct copy_head head;
-    int fd = system_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    int fd = raw_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     bool is_read = fd >= 0 && spool_read_copy_head(fd, &head);
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     if (is_read)
         *job = head.job;
     return is_read;
@@ -74,11 +74,11 @@ static void look_in(struct finder *finder, const char *directory)
 static void look_among_interim_copies(struct finder *finder)
 {
     char root[SPOOL_PATH_ROOM], path[PATH_MAX + NAME_MAX];
-    struct system_listing listing;
+    struct raw_directory listing;
     spool_interim_root(getenv("XDG_STATE_HOME"), getenv("HOME"), root);
-    if (!system_begin_listing(&listing, root))
+    if (!raw_open_directory(&listing, root))
         return;
-    for (const char *name; (name = system_next_name(&listing)) != NULL;) {
+    for (const char *name; (name = raw_read_directory(&listing)) != NULL;) {
         (void)snprintf(path, sizeof path, "%s/%s", root, name);
         if (is_named(finder, name))
             look_in(finder, path);

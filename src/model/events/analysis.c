@@ -25,7 +25,7 @@ void analysis_require(struct analysis *analysis, bool succeeded)
         arena_fail(&analysis->lasting, analysis->error->message);
 }
 
-char *analysis_print(struct arena *arena, const char *format, ...)
+char *arena_printf(struct arena *arena, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -78,7 +78,7 @@ rondo_cursor *analysis_open_cursor(struct analysis *analysis)
 
 void analysis_check_cursor(struct analysis *analysis, const rondo_cursor *cursor)
 {
-    analysis_require(analysis, cursor_is_sound(cursor, analysis->error));
+    analysis_require(analysis, cursor_check(cursor, analysis->error));
 }
 
 static void set_up(struct analysis *analysis)

@@ -40,7 +40,7 @@ void analysis_require(struct analysis *analysis, bool succeeded);
 /* Has analysis_close() call release(thing). Releases run in reverse order of registration. */
 void analysis_defer(struct analysis *analysis, void (*release)(void *), void *thing);
 /* Like asprintf(), but allocates in an arena. */
-__attribute__((format(printf, 2, 3))) char *analysis_print(struct arena *arena, const char *format, ...);
+__attribute__((format(printf, 2, 3))) char *arena_printf(struct arena *arena, const char *format, ...);
 /* Replaces the buffer's contents with `first`, the separator and `length` bytes of `second`, and returns that text. */
 const char *join_names(struct buffer *out, const char *first, char separator, const char *second, size_t length);
 

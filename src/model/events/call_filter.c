@@ -81,12 +81,12 @@ bool filter_set_pattern(struct filter *filter, const char *pattern, rondo_error 
 {
     if (filter->has_pattern)
         return set_error(error, "--file is given twice; join the patterns with |");
-    char cause[PATTERN_CAUSE_ROOM];
-    filter->has_pattern = pattern_compile(&filter->pattern, pattern, REG_NOSUB, cause);
+    char cause[USER_REGEX_CAUSE_ROOM];
+    filter->has_pattern = user_regex_compile(&filter->pattern, pattern, REG_NOSUB, cause);
     return filter->has_pattern || set_error(error, "--file '%s' is not a regular expression: %s", pattern, cause);
 }
 
-bool filter_fits(const struct filter *filter, const rondo_trace *trace, rondo_error *error)
+bool filter_check_ranks(const struct filter *filter, const rondo_trace *trace, rondo_error *error)
 {
     int64_t ranks = rondo_trace_info(trace)->ranks;
     for (size_t i = 0; i < filter->range_count; i++)
@@ -99,7 +99,7 @@ bool filter_fits(const struct filter *filter, const rondo_trace *trace, rondo_er
 void filter_free(struct filter *filter)
 {
     if (filter->has_pattern)
-        pattern_free(&filter->pattern);
+        user_regex_free(&filter->pattern);
     free(filter->ranges);
     for (size_t i = 0; i < COUNT_OF(filter->last); i++)
         free(filter->last[i].path);
@@ -127,7 +127,7 @@ static bool matches(const struct filter *filter, struct last_match *last, const 
         return !filter->has_pattern;
     if (last->path == NULL || strcmp(last->path, path) != 0) {
         free(last->path);
-        *last = (struct last_match){strdup(path), pattern_matches(&filter->pattern, path, 0, NULL)};
+        *last = (struct last_match){strdup(path), user_regex_matches(&filter->pattern, path, 0, NULL)};
     }
     return last->matched;
 }
@@ -146,7 +146,7 @@ const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor)
     return call;
 }
 
-bool cursor_is_sound(const rondo_cursor *cursor, rondo_error *error)
+bool cursor_check(const rondo_cursor *cursor, rondo_error *error)
 {
     return rondo_cursor_error(cursor) == NULL || set_error(error, "%s", rondo_cursor_error(cursor));
 }

@@ -14,7 +14,7 @@ struct filter {
     int64_t loops_end; /* if not 0, a listing of loops stops before this rank */
     unsigned layers;   /* a bit for each enum layer; 0 admits all */
     bool has_pattern;
-    struct pattern pattern;
+    struct user_regex pattern;
     struct last_match {
         char *path;
         bool matched;
@@ -26,7 +26,7 @@ bool filter_add_ranks(struct filter *filter, const char *list, rondo_error *erro
 bool filter_add_layers(struct filter *filter, const char *list, rondo_error *error);
 bool filter_set_pattern(struct filter *filter, const char *pattern, rondo_error *error);
 /* Fails if the filter names a rank that the trace lacks. */
-bool filter_fits(const struct filter *filter, const rondo_trace *trace, rondo_error *error);
+bool filter_check_ranks(const struct filter *filter, const rondo_trace *trace, rondo_error *error);
 void filter_free(struct filter *filter);
 
 bool filter_admits_rank(const struct filter *filter, int64_t rank);
@@ -35,5 +35,5 @@ bool filter_admits_file_of(struct filter *filter, const rondo_call *call);
 /* Returns the rank's next call that the filter admits, or NULL. */
 const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor);
 /* Returns false, with the cause in `error`, if the cursor has failed. */
-bool cursor_is_sound(const rondo_cursor *cursor, rondo_error *error);
+bool cursor_check(const rondo_cursor *cursor, rondo_error *error);
 rondo_loop_filter filter_for_loops(struct filter *filter);

@@ -100,8 +100,8 @@ void comms_track(struct comms *comms, const struct facts *facts, const rondo_cal
     struct comm *comm = bind_slot(comms, facts, call);
     if (comm == NULL || is_window(call, facts->made))
         return;
-    comm->twins = table_get(&comms->analysis->arena, &comms->made, comm->hash);
-    table_put(&comms->analysis->arena, &comms->made, comm->hash, comm->twins + 1);
+    comm->earlier_copies = table_get(&comms->analysis->arena, &comms->made, comm->hash);
+    table_put(&comms->analysis->arena, &comms->made, comm->hash, comm->earlier_copies + 1);
 }
 
 static void scan_batch(const rondo_batch *batch, void *data)

@@ -13,9 +13,9 @@ struct comm {
     const int64_t *runs; /* the members, as triples of first rank, stride and count */
     size_t run_count;
     int64_t size;
-    int64_t own;    /* the caller's rank; -1 if the members are a remote group */
-    uint64_t hash;  /* of the members */
-    uint64_t twins; /* how many communicators with the same members the rank had created before */
+    int64_t own;             /* the caller's rank; -1 if the members are a remote group */
+    uint64_t hash;           /* of the members */
+    uint64_t earlier_copies; /* how many communicators with the same members the rank had created before */
     bool is_world, is_self;
 };
 

@@ -43,7 +43,8 @@ static void note_batch(const rondo_batch *batch, void *data)
         return;
     }
     object->creations += batch->count;
-    struct word *placeholder = string_table_add(&names->by_placeholder, key_of(names, call->file, name, strlen(name)));
+    struct string_entry *placeholder =
+        string_table_add(&names->by_placeholder, key_of(names, call->file, name, strlen(name)));
     *ITEM_OF(placeholder, struct anonymous *) = object;
 }
 
@@ -91,11 +92,12 @@ struct final_names *final_names_scan(struct analysis *analysis, int64_t rank)
 static const char *replace_placeholder(struct final_names *names, const char *file, const char *path)
 {
     size_t length = strcspn(path, "/");
-    const struct word *placeholder = string_table_find(&names->by_placeholder, key_of(names, file, path, length));
+    const struct string_entry *placeholder =
+        string_table_find(&names->by_placeholder, key_of(names, file, path, length));
     const struct anonymous *object = placeholder == NULL ? NULL : *ITEM_OF(placeholder, struct anonymous *);
     if (object == NULL || object->name == NULL || object->creations != 1)
         return NULL;
-    return analysis_print(names->key.arena, "%s%s", object->name, path + length);
+    return arena_printf(names->key.arena, "%s%s", object->name, path + length);
 }
 
 const char *final_names_resolve(struct final_names *names, const char *file, const char *name)

@@ -21,7 +21,7 @@ FILE *spill_file(struct analysis *analysis)
 {
     const char *directory = getenv("TMPDIR");
     directory = directory != NULL && *directory != '\0' ? directory : "/tmp";
-    char *path = analysis_print(&analysis->lasting, "%s/rondo.XXXXXX", directory);
+    char *path = arena_printf(&analysis->lasting, "%s/rondo.XXXXXX", directory);
     int fd = mkostemp(path, O_CLOEXEC);
     FILE *file = fd >= 0 && unlink(path) == 0 ? fdopen(fd, "w+") : NULL;
     if (file == NULL)

@@ -60,7 +60,7 @@ void gather_name(const struct gather *gather, struct cell *cells, const struct p
 {
     struct axis axes[MOST_AXES];
     struct space rows = row_space(gather, param, axes);
-    struct slice pattern = gather->loops->trace->part.entities[name].bytes;
+    struct slice pattern = gather->loops->trace->calls.entities[name].bytes;
     if (param->kind->coding == CODING_OPEN_FILE)
         gather_add(gather, &cells[FILE_SLOT],
                    formula_fit_coding(gather_column(gather, param->column), &gather->line->space, CODING_OPEN_FILE));

@@ -127,7 +127,7 @@ static void put_groups(struct loops *loops, FILE *out)
 
 static void gather_streams(struct loops *loops)
 {
-    const struct calls_section *part = &loops->trace->part;
+    const struct calls_section *part = &loops->trace->calls;
     loops->consumed = ARENA_NEW(&loops->arena, uint64_t, part->entity_count);
     loops->pending = ARENA_NEW(&loops->arena, uint64_t, part->entity_count);
     /* No rank may join a rank group twice, so each of a thread's streams needs a number of its own. Those of tails
@@ -172,7 +172,7 @@ bool rondo_print_loops(FILE *out, const rondo_trace *trace, const rondo_loop_fil
     struct loops loops = {.trace = trace, .filter = filter == NULL ? (rondo_loop_filter){0} : *filter};
     bool has_view = view_open(&loops.view, trace, NULL), has_arena = has_view && arena_open(&loops.arena, false);
     bool has_scratch = has_arena && arena_open(&loops.scratch, false);
-    loops.arena.limit = loops.scratch.limit = limit_on(ALLOW_LISTING, trace->info.bytes_total);
+    loops.arena.limit = loops.scratch.limit = memory_limit(MEMORY_FOR_LISTING, trace->info.bytes_total);
     const char *cause = has_scratch ? list_loops(&loops, out) : "out of memory";
     if (cause != NULL && error != NULL)
         snprintf(error->message, sizeof error->message, "%s", cause);

@@ -124,7 +124,7 @@ static inline size_t token_name(const struct loops *loops, size_t token, size_t 
     size_t name = TOKEN_NAMES;
     while (param-- > 0)
         name += param_has_name(&token_function(loops->trace, token)->layout.params[param]);
-    return loops->trace->part.entities[token].refs[name];
+    return loops->trace->calls.entities[token].refs[name];
 }
 
 /* The parameter that is zero unless the call failed, or -1. */

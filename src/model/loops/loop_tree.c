@@ -10,7 +10,7 @@ enum { MOST_LINES = 1 << 22 };
 
 static const struct entity *entity_at(const struct loops *loops, size_t entity)
 {
-    return &loops->trace->part.entities[entity];
+    return &loops->trace->calls.entities[entity];
 }
 
 static size_t child_count(const struct loops *loops, size_t entity)

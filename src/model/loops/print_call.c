@@ -168,7 +168,7 @@ static void put_argument(struct listing *listing, const struct entry *entry, con
     enum coding coding = param->kind->coding;
     struct slice pattern = {NULL, 0};
     if (param_has_name(param))
-        pattern = listing->loops->trace->part.entities[token_name(listing->loops, entry->entity, index)].bytes;
+        pattern = listing->loops->trace->calls.entities[token_name(listing->loops, entry->entity, index)].bytes;
     if (pattern.size > 0 || coding == CODING_PATH)
         put_name(listing, pattern, &cells[FILE_COLUMNS]);
     else if (coding == CODING_TEXT)

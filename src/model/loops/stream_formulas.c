@@ -62,7 +62,7 @@ static void gather_offset(const struct gather *gather, struct cell *cells, size_
 static size_t cell_count(const struct gather *gather, const struct param_layout *param, size_t name)
 {
     if (param_has_name(param))
-        return FILE_COLUMNS + gather->loops->trace->part.entities[name].field_count;
+        return FILE_COLUMNS + gather->loops->trace->calls.entities[name].field_count;
     if (param->is_array && param->kind->coding != CODING_TEXT)
         return ARRAY_ITEMS + (SHORT_ARRAY + 1) * param->kind->columns;
     return param->kind->coding == CODING_PEER ? PEER_CELLS : param->kind->columns;

@@ -72,20 +72,20 @@ void object_unbind(struct replay *replay, enum object_kind kind, int64_t code)
         return;
     if (object->for_files != 0 && object->for_files != object->handle)
         PMPI_Type_free(&(MPI_Datatype){(MPI_Datatype)(intptr_t)object->for_files});
-    loans_move(&object->loans, &replay->loans);
+    pool_move(&object->pooled, &replay->pooled);
     *object = object->under != NULL ? *object->under : (struct object){.state = OBJECT_UNMADE};
 }
 
-void object_keep_loans(struct replay *replay, enum object_kind kind, int64_t code)
+void object_keep_buffers(struct replay *replay, enum object_kind kind, int64_t code)
 {
     if (code >= 0)
-        loans_move(&replay->loans, &object_at(replay, kind, code)->loans);
+        pool_move(&replay->pooled, &object_at(replay, kind, code)->pooled);
 }
 
-void object_give_up_loans(struct replay *replay, enum object_kind kind, int64_t code)
+void object_release_buffers(struct replay *replay, enum object_kind kind, int64_t code)
 {
     if (code >= 0)
-        loans_move(&object_at(replay, kind, code)->loans, &replay->loans);
+        pool_move(&object_at(replay, kind, code)->pooled, &replay->pooled);
 }
 
 void replay_bind_error(struct replay *replay, int64_t code, int error)

@@ -14,7 +14,7 @@ struct object {
     uint32_t holders; /* a reference count, since MPI may return one handle several times */
     int64_t handle;
     int64_t for_files; /* a datatype's copy for MPI-IO, or 0 until it is needed; see plain_datatypes.h */
-    struct pooled_buffer *loans;
+    struct pooled_buffer *pooled;
     struct object *under; /* the slot's earlier object, if the job's MPI reused a handle and this MPI did not */
 };
 
@@ -44,8 +44,8 @@ void object_bind_absent(struct replay *replay, enum object_kind kind, int64_t co
 /* Call this before the call that frees the object. That call takes over the object's pooled buffers. */
 void object_unbind(struct replay *replay, enum object_kind kind, int64_t code);
 /* These move the current call's pooled buffers to the object, and back to the call, which returns them when it ends. */
-void object_keep_loans(struct replay *replay, enum object_kind kind, int64_t code);
-void object_give_up_loans(struct replay *replay, enum object_kind kind, int64_t code);
+void object_keep_buffers(struct replay *replay, enum object_kind kind, int64_t code);
+void object_release_buffers(struct replay *replay, enum object_kind kind, int64_t code);
 
 /* Error classes and codes that the job added have other numbers in the replay. These two map them. */
 void replay_bind_error(struct replay *replay, int64_t code, int error);

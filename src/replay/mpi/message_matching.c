@@ -2,7 +2,7 @@
 
 #include "format/descriptor.h"
 #include "replay/call_actions.h"
-#include "replay/mpi/kinds.h"
+#include "replay/mpi/mpi_argument_kinds.h"
 
 /* The tag is one below the highest, because programs like to use the highest. */
 int unused_tag(void)
@@ -29,7 +29,7 @@ static bool needs_lookahead(const struct replay *replay, int source, int tag)
     return source != MPI_PROC_NULL && (source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG || replay->cancels);
 }
 
-void replay_foresee_match(struct replay *replay, int64_t slot, int *source, int *tag)
+void replay_look_ahead_match(struct replay *replay, int64_t slot, int *source, int *tag)
 {
     if (slot < 0 || !needs_lookahead(replay, *source, *tag))
         return;
@@ -58,7 +58,7 @@ MPI_Request replay_aim_receive(struct replay *replay, int64_t slot)
     if (LIKELY(!request_at(replay, slot)->kept))
         return request_at(replay, slot)->handle;
     struct receive receive = request_at(replay, slot)->receive;
-    replay_foresee_match(replay, slot, &receive.source, &receive.tag);
+    replay_look_ahead_match(replay, slot, &receive.source, &receive.tag);
     struct request *request = request_at(replay, slot);
     MPI_Request aimed;
     /* The old request is freed last, since it may hold the only reference to the communicator. */

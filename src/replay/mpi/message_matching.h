@@ -8,7 +8,7 @@ int unused_tag(void);
 /* Replaces a wildcard source and tag by the values in a recorded status. */
 void replay_match(const int64_t *status, int *source, int *tag);
 /* Does the same for a receive that completes later. A receive that was cancelled gets the unused tag. */
-void replay_foresee_match(struct replay *replay, int64_t slot, int *source, int *tag);
+void replay_look_ahead_match(struct replay *replay, int64_t slot, int *source, int *tag);
 /* Remembers a persistent receive's arguments, since each start may have to recreate it for another source or tag. */
 void replay_keep_receive(struct replay *replay, int64_t slot, struct receive receive);
 /* Returns the handle of a persistent request that is about to be started. */

@@ -16,10 +16,10 @@ static void move_on(struct replay *replay, struct request *request, bool active)
 static void release(struct replay *replay, struct request *request)
 {
     if (!request->active || request->will_be_cancelled)
-        loans_return(replay, &request->loans);
+        pool_return(replay, &request->pooled);
     if (request->kept)
         PMPI_Type_free(&request->receive.datatype);
-    request->loans = NULL;
+    request->pooled = NULL;
     request->completer = NULL;
     request->live = request->receives = request->will_be_cancelled = request->kept = request->unfinished = false;
     replay_announce_change(replay);
@@ -27,7 +27,7 @@ static void release(struct replay *replay, struct request *request)
 
 void replay_begin_request(struct replay *replay, int64_t slot)
 {
-    replay->lends = true;
+    replay->uses_pool = true;
     while (slot >= 0 && request_at(replay, slot)->live) {
         if (replay->concurrent)
             replay_wait_for_change(replay);
@@ -41,7 +41,7 @@ void replay_begin_request(struct replay *replay, int64_t slot)
 void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle, bool persistent)
 {
     if (slot < 0) {
-        replay->loans = NULL;
+        replay->pooled = NULL;
         return;
     }
     struct request *request = request_at(replay, slot);
@@ -50,7 +50,7 @@ void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle
     request->message = MPI_MESSAGE_NULL;
     request->persistent = persistent;
     request->maker = replay->call->function;
-    loans_move(&replay->loans, &request->loans);
+    pool_move(&replay->pooled, &request->pooled);
     move_on(replay, request, !persistent);
 }
 

@@ -24,7 +24,7 @@ struct request {
     const rondo_function *maker;
     MPI_Request handle;
     MPI_Message message;
-    struct pooled_buffer *loans;
+    struct pooled_buffer *pooled;
     const struct replay *completer; /* the thread that is in the call that completes it */
     struct receive receive;
 };

@@ -12,7 +12,7 @@ struct target {
 
 struct attachment {
     void *data;
-    struct pooled_buffer *loans;
+    struct pooled_buffer *pooled;
 };
 
 struct window {
@@ -57,7 +57,7 @@ static void attach_stand_in(struct replay *replay, int64_t slot, MPI_Win win, MP
     replay_lock(replay);
     while (span < largest)
         span *= 2;
-    void *data = loan_take(replay, &replay->loans, 2 * span);
+    void *data = pool_take(replay, &replay->pooled, 2 * span);
     MPI_Aint address, *addresses = ARENA_NEW(&replay->call_arena, MPI_Aint, (size_t)size_of(comm));
     replay_unlock(replay);
     PMPI_Win_attach(win, data, (MPI_Aint)(2 * span));
@@ -78,7 +78,7 @@ void window_bind(struct replay *replay, int64_t slot, MPI_Win win, MPI_Comm dyna
     if (win != MPI_WIN_NULL && dynamic_on != MPI_COMM_NULL)
         attach_stand_in(replay, slot, win, dynamic_on);
     object_bind(replay, OBJECT_win, slot, (int64_t)(intptr_t)win);
-    object_keep_loans(replay, OBJECT_win, slot);
+    object_keep_buffers(replay, OBJECT_win, slot);
 }
 
 MPI_Aint window_displacement(struct replay *replay, int64_t slot, int target, int64_t recorded,
@@ -95,10 +95,10 @@ MPI_Aint window_displacement(struct replay *replay, int64_t slot, int target, in
 
 void *window_attach(struct replay *replay, int64_t slot, int64_t address, int64_t size)
 {
-    struct attachment *attachment = loan_take(replay, &replay->loans, sizeof *attachment);
-    attachment->data = loan_take(replay, &replay->loans, (size_t)size);
-    attachment->loans = NULL;
-    loans_move(&replay->loans, &attachment->loans);
+    struct attachment *attachment = pool_take(replay, &replay->pooled, sizeof *attachment);
+    attachment->data = pool_take(replay, &replay->pooled, (size_t)size);
+    attachment->pooled = NULL;
+    pool_move(&replay->pooled, &attachment->pooled);
     table_put(replay->arena, &window_at(replay, slot)->attached, (uint64_t)address, (uintptr_t)attachment);
     return attachment->data;
 }
@@ -110,28 +110,28 @@ void *window_detach(struct replay *replay, int64_t slot, int64_t address)
     if (attachment == NULL)
         return NULL;
     table_remove(replay->arena, attached, (uint64_t)address);
-    loans_move(&attachment->loans, &replay->loans);
+    pool_move(&attachment->pooled, &replay->pooled);
     return attachment->data;
 }
 
 void window_keep_fetched(struct replay *replay, int64_t slot, int rank)
 {
-    if (rank < 0 || replay->loans == NULL)
+    if (rank < 0 || replay->pooled == NULL)
         return;
     struct target *target = target_at(replay, slot, rank);
-    loans_move(&replay->loans, &target->fetched);
+    pool_move(&replay->pooled, &target->fetched);
     if (!target->listed)
         *VECTOR_PUSH(replay->arena, &window_at(replay, slot)->listed, int) = rank;
     target->listed = true;
 }
 
-void window_give_up_fetched(struct replay *replay, int64_t slot, int rank)
+void window_release_fetched(struct replay *replay, int64_t slot, int rank)
 {
     if (rank >= 0)
-        loans_move(&target_at(replay, slot, rank)->fetched, &replay->loans);
+        pool_move(&target_at(replay, slot, rank)->fetched, &replay->pooled);
     for (struct vector *listed = &window_at(replay, slot)->listed; rank == ALL_TARGETS && listed->count > 0;) {
         struct target *target = target_at(replay, slot, VECTOR_ITEMS(replay->arena, listed, int)[--listed->count]);
-        loans_move(&target->fetched, &replay->loans);
+        pool_move(&target->fetched, &replay->pooled);
         target->listed = false;
     }
 }

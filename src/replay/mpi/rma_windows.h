@@ -20,6 +20,6 @@ void *window_detach(struct replay *replay, int64_t slot, int64_t address);
 
 /* Call the first after a fetch, and the second before a call that completes the fetches from `target`. */
 void window_keep_fetched(struct replay *replay, int64_t slot, int target);
-void window_give_up_fetched(struct replay *replay, int64_t slot, int target);
+void window_release_fetched(struct replay *replay, int64_t slot, int target);
 /* Leaves the exposure epoch open exactly if the job's MPI_Win_test did. */
 void window_after_test(struct replay *replay, MPI_Win win, bool ended, bool ended_in_job);

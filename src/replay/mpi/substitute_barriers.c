@@ -1,7 +1,7 @@
 #include "replay/mpi/substitute_barriers.h"
 
 #include "replay/call_actions.h"
-#include "replay/mpi/kinds.h"
+#include "replay/mpi/mpi_argument_kinds.h"
 
 struct file_comm {
     bool open;
@@ -72,7 +72,7 @@ void lowering_begin(struct replay *replay, struct lowering *lowering)
     if (arg_of_kind(call, "request") != NULL) {
         replay_begin_request(replay, arg_of_kind(call, "request")->value);
         replay_bind_request(replay, arg_of_kind(call, "request")->value, MPI_REQUEST_NULL, false);
-        replay->lends = false;
+        replay->uses_pool = false;
     }
 }
 
@@ -119,7 +119,7 @@ static void synchronise_later(struct replay *replay, MPI_Comm comm, int64_t slot
 #endif
     replay_lock(replay);
     replay_bind_request(replay, slot, request, persistent);
-    replay->lends = false;
+    replay->uses_pool = false;
 }
 
 /* A rooted call stays rooted, since a barrier would hold up ranks that the job let go on. */

@@ -6,7 +6,7 @@
 struct search {
     struct dependencies deps;
     struct rank_plan *plan;
-    const struct stream_facts *streams; /* of the rank */
+    const struct stream_info *streams; /* of the rank */
     size_t stream_count;
 };
 
@@ -41,7 +41,7 @@ static void walk_thread(struct search *search, uint64_t *cutoff)
     bool goes_on = true;
     for (replay->position = 0; goes_on && (replay->call = rondo_cursor_next(cursor)) != NULL;
          replay->position += goes_on) {
-        const struct stream_facts *stream = order_new_stream(cursor);
+        const struct stream_info *stream = order_new_stream(cursor);
         if (stream != NULL && replay->position > 0)
             set_progress(search, stream_id, UINT64_MAX);
         stream_id = stream != NULL ? (int64_t)stream->stream_id : stream_id;
@@ -62,7 +62,7 @@ static void walk_thread(struct search *search, uint64_t *cutoff)
 static void walk_rank(struct search *search)
 {
     struct replay *replay = search->deps.replay;
-    const struct stream_facts *streams = search->streams;
+    const struct stream_info *streams = search->streams;
     uint64_t barrier = UINT64_MAX;
     dependencies_restart(&search->deps);
     set_progress(search, EDGE_BARRIER, 0);

@@ -14,7 +14,7 @@ struct transfer {
     bool is_submitted; /* by io_submit, not by POSIX AIO */
     const struct open_files *files;
     int64_t slot;
-    struct pooled_buffer *loans; /* hold its data and this structure */
+    struct pooled_buffer *pooled; /* hold its data and this structure */
     struct transfer *next;
 };
 
@@ -29,7 +29,7 @@ static void release(struct replay *replay, struct transfer **link)
     struct transfer *transfer = *link;
     *link = transfer->next;
     replay->process->transfer_count--;
-    loans_return(replay, &(struct pooled_buffer *){transfer->loans});
+    pool_return(replay, &(struct pooled_buffer *){transfer->pooled});
 }
 
 /* Frees old transfers, since a job need not ask for their outcome. */
@@ -43,11 +43,11 @@ static void release_forgotten(struct replay *replay)
 struct aiocb *replay_new_transfer(struct replay *replay, const rondo_arg *file, int64_t count, int64_t offset)
 {
     int fd = replay_fd(replay, file);
-    struct pooled_buffer *loans = NULL;
+    struct pooled_buffer *pooled = NULL;
     release_forgotten(replay);
-    void *buffer = role_is(replay->call, "read") ? loan_take(replay, &loans, (size_t)count)
+    void *buffer = role_is(replay->call, "read") ? pool_take(replay, &pooled, (size_t)count)
                                                  : replay_bytes(replay, BUFFER_SENT, (uint64_t)count);
-    struct transfer *transfer = loan_take(replay, &loans, sizeof *transfer), **link = &replay->process->transfers;
+    struct transfer *transfer = pool_take(replay, &pooled, sizeof *transfer), **link = &replay->process->transfers;
     *transfer = (struct transfer){{.aio_fildes = fd,
                                    .aio_buf = buffer,
                                    .aio_nbytes = (size_t)count,
@@ -56,7 +56,7 @@ struct aiocb *replay_new_transfer(struct replay *replay, const rondo_arg *file, 
                                   false,
                                   replay->files,
                                   file->value,
-                                  loans,
+                                  pooled,
                                   NULL};
     while (*link != NULL)
         link = &(*link)->next;

@@ -107,17 +107,17 @@ void replay_bind_fd(struct replay *replay, int64_t slot, int fd)
     }
 }
 
-void replay_give_up_stream(struct replay *replay, int64_t slot)
+void replay_release_stream(struct replay *replay, int64_t slot)
 {
     replay_end_transfers(replay, slot);
-    loans_move(&descriptor_in(replay, slot)->stream_buffer, &replay->loans);
+    pool_move(&descriptor_in(replay, slot)->stream_buffer, &replay->pooled);
     *descriptor_in(replay, slot) = (struct descriptor){0};
 }
 
-void replay_give_up_fd(struct replay *replay, int64_t slot)
+void replay_release_fd(struct replay *replay, int64_t slot)
 {
     drop_stream(descriptor_in(replay, slot));
-    replay_give_up_stream(replay, slot);
+    replay_release_stream(replay, slot);
 }
 
 void replay_close_all(struct replay *replay)
@@ -125,7 +125,7 @@ void replay_close_all(struct replay *replay)
     for (int64_t slot = 0; slot < (int64_t)replay->files->descriptors.count; slot++) {
         struct descriptor *descriptor = descriptor_in(replay, slot);
         int fd = descriptor->open ? descriptor->fd : -1;
-        replay_give_up_fd(replay, slot);
+        replay_release_fd(replay, slot);
         if (fd >= 0)
             syscall(SYS_close, fd);
     }
@@ -144,7 +144,7 @@ void replay_position(struct replay *replay, int fd)
     replay_move_to(replay, fd, replay->call->offset);
 }
 
-void replay_sought(struct replay *replay, int64_t result, int64_t recorded)
+void replay_after_seek(struct replay *replay, int64_t result, int64_t recorded)
 {
     replay->differs |= result != recorded;
     descriptor_of_call(replay)->position = result;

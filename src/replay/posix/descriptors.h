@@ -32,14 +32,14 @@ int replay_target_fd(struct replay *replay, int64_t slot);
 int replay_directory_fd(struct replay *replay, int64_t slot);
 void replay_bind_fd(struct replay *replay, int64_t slot, int fd);
 /* Call one of these before the call that closes the file descriptor, or its stdio stream. */
-void replay_give_up_fd(struct replay *replay, int64_t slot);
-void replay_give_up_stream(struct replay *replay, int64_t slot);
+void replay_release_fd(struct replay *replay, int64_t slot);
+void replay_release_stream(struct replay *replay, int64_t slot);
 /* Closes the files of a rank's child process when it ends. */
 void replay_close_all(struct replay *replay);
 /* Seeks to where the call's transfer began, in case untraced calls had moved the job's file position there. */
 void replay_position(struct replay *replay, int fd);
 void replay_move_to(struct replay *replay, int fd, int64_t position);
-void replay_sought(struct replay *replay, int64_t result, int64_t recorded);
+void replay_after_seek(struct replay *replay, int64_t result, int64_t recorded);
 /* Call this after a call whose result differed, since the file position may then differ too. */
 void replay_forget_position(struct replay *replay);
 

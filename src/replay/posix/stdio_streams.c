@@ -66,7 +66,7 @@ FILE *replay_replaced_stream(struct replay *replay, int64_t slot)
 
 char *replay_stream_buffer(struct replay *replay, int64_t slot, size_t size)
 {
-    return loan_take(replay, &descriptor_in(replay, slot)->stream_buffer, size);
+    return pool_take(replay, &descriptor_in(replay, slot)->stream_buffer, size);
 }
 
 /* Seeks to the call's recorded offset if the stream is elsewhere. Threads that share a stream may have recorded each

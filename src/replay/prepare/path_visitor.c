@@ -19,7 +19,7 @@ struct stream_position {
 /* A stream's id is the value of the logical clock when it started. */
 static void follow_edges(rondo_cursor *cursor, struct stream_position *at)
 {
-    const struct stream_facts *stream = order_new_stream(cursor);
+    const struct stream_info *stream = order_new_stream(cursor);
     if (stream != NULL)
         *at = (struct stream_position){stream->stream_id, 0};
     for (struct edge edge; order_next_edge(cursor, at->position, &edge);)
@@ -35,7 +35,7 @@ struct sequence {
     int64_t slot;
     uint64_t clock;
     rondo_call rest; /* one call that stands for the transfers that have not been visited yet */
-    rondo_arg args[SCHEMA_MOST_PARAMS];
+    rondo_arg args[DESCRIPTOR_MOST_PARAMS];
     char path[PATH_MAX];
 };
 

@@ -23,7 +23,7 @@ static void count_answers(const rondo_batch *batch, void *context)
     struct poll_site *site = &search->sites[batch->call->token];
     if (batch->call->depth > 0)
         return;
-    *(poll_found_nothing(batch->call, poll_answer(batch->call->function)) ? &site->empty : &site->found) +=
+    *(poll_found_nothing(batch->call, poll_answer_param(batch->call->function)) ? &site->empty : &site->found) +=
         batch->count;
     site->gap = delays_usual_gap(search->cursor, batch->call->token);
 }
@@ -58,7 +58,7 @@ static const uint32_t *answers_by_function(struct replay *replay)
     bool has_polls = false;
     for (size_t i = 0; i < count; i++) {
         const rondo_function *function = rondo_function_at(replay->trace, i);
-        int answer = poll_answer(function);
+        int answer = poll_answer_param(function);
         /* With several threads, replay cannot wait for a probe's message, since another thread may take it. */
         bool counts = answer >= 0 && !(replay->concurrent && strcmp(function->role, "probe") == 0);
         alike[i] = counts ? 1U << answer : RONDO_LEAVE_OUT;

@@ -62,5 +62,5 @@ void path_of_file_name(const char *name, bool is_for_mpi, char *out, size_t room
 bool path_has_type(const char *path, unsigned type)
 {
     struct stat status;
-    return system_stat(AT_FDCWD, path, &status) == 0 && (status.st_mode & S_IFMT) == type;
+    return raw_stat(AT_FDCWD, path, &status) == 0 && (status.st_mode & S_IFMT) == type;
 }

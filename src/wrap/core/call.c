@@ -1,7 +1,7 @@
 /* The steps of call.h that most calls do not need, and that are therefore not inlined. */
 #include "wrap/core/call.h"
 
-#include "format/column_traits.h"
+#include "format/token_traits.h"
 #include "wrap/core/unwinding.h"
 #include "wrap/process/process_tree.h"
 #include "wrap/process/shared_state.h"
@@ -38,7 +38,7 @@ static void put_failure(struct call *call)
         for (size_t c = 0; c < (param->is_array || is_offset ? 1 : param->kind->columns); c++)
             put(call, param->is_array ? -1 : is_result ? UNNAMED_ERROR : is_offset);
     }
-    stream_settle_early(&call->thread->stream, call->token);
+    stream_finish_early(&call->thread->stream, call->token);
 }
 
 void call_abandon(struct thread *thread)
@@ -46,13 +46,13 @@ void call_abandon(struct thread *thread)
     struct call *call = &thread->calls[--thread->depth];
     call_release_locks(call);
     if (call->pushed && call->wanted) {
-        if (call->token->echo.held != NULL)
+        if (call->token->repeat.held != NULL)
             repeat_end(call->token);
         put_failure(call);
         thread_lose_call(thread);
     }
     if (thread->stream.state != NULL)
-        thread->stream.state->under_way[call->depth] = 0;
+        thread->stream.state->active_calls[call->depth] = 0;
     call->creating = NULL;
     call->position_lock = NULL;
     call->frame = 0;
@@ -230,7 +230,7 @@ bool call_find_token(struct call *call, struct cached_token *cached, struct cach
                                      site,
                                      {call->names[0].name, call->names[1].name},
                                      call->level};
-        struct token_traits traits = traits_of(&layout);
+        struct token_traits traits = token_traits_of(&layout);
         key.token = stream_token(stream, &identity, &traits);
     }
     if (key.token == NULL) {
@@ -243,7 +243,7 @@ bool call_find_token(struct call *call, struct cached_token *cached, struct cach
 
 void call_add_paths(struct call *call)
 {
-    for (size_t i = 0; i < SCHEMA_MOST_NAMES; i++) {
+    for (size_t i = 0; i < DESCRIPTOR_MOST_NAMES; i++) {
         if (call->paths[i] != NULL && thread_has_stream(call->thread))
             call->names[i] = stream_add_name(&call->thread->stream, call->paths[i]);
         call->paths[i] = NULL;

@@ -113,7 +113,7 @@ ALWAYS_INLINE void call_announce(struct stream_state *state, uint32_t depth, uin
 {
     if (UNLIKELY(RELAXED(state->hold) != 0))
         journal_file_wait_for_reader(state);
-    state->under_way[depth] = active_call;
+    state->active_calls[depth] = active_call;
 }
 
 /* Subtracts the tracer's own ticks from the gap or from the enclosing call. Exact times are not changed. */
@@ -124,7 +124,7 @@ ALWAYS_INLINE void call_discount(struct call *call, uint64_t from, uint64_t to)
     if (UNLIKELY(call->level > 0)) {
         call[-1].overhead += tracer.is_exact ? 0 : ticks;
     } else if (LIKELY(state != NULL)) {
-        stream_discount(state, ticks);
+        stream_add_overhead(state, ticks);
     } else {
         call->thread->idle += ticks;
     }
@@ -138,7 +138,7 @@ ALWAYS_INLINE void call_start(struct call *call)
         call_find_active_call(call, cached)) {
         call_announce(call->thread->stream.state, call->depth, cached->active_call);
         if (layer_is_libc(call->layer))
-            call->thread->label->off_files = call->wanted ? 0 : cached->active_call;
+            call->thread->label->last_non_file_call = call->wanted ? 0 : cached->active_call;
     }
     if (UNLIKELY(RELAXED(tracer.keeps_order)))
         order_before(call);
@@ -215,7 +215,7 @@ ALWAYS_INLINE bool call_select(struct call *call)
         return false;
     call->token = cached->token;
     call->column = call->token->columns;
-    if (UNLIKELY(call->token->echo.held != NULL))
+    if (UNLIKELY(call->token->repeat.held != NULL))
         repeat_end(call->token);
     return true;
 }
@@ -256,7 +256,7 @@ static inline void call_commit(struct call *call)
     if (LIKELY(!call->pushed))
         stream_push(stream, call->token);
     else
-        stream_settle_early(stream, call->token);
+        stream_finish_early(stream, call->token);
     if (UNLIKELY(tracer.is_exact))
         call_log_times(call);
     if (UNLIKELY(RELAXED(tracer.keeps_order)))
@@ -283,7 +283,7 @@ ALWAYS_INLINE void call_leave(struct call *call)
     }
     call_release_locks(call);
     if (LIKELY(call->thread->stream.state != NULL))
-        call->thread->stream.state->under_way[call->depth] = 0;
+        call->thread->stream.state->active_calls[call->depth] = 0;
     call->thread->depth = call->depth;
     thread_end_work(call->thread);
     call_resume_interrupted(call->thread);

@@ -130,9 +130,10 @@ static struct elf_note find_build_id(const loaded_module *module, uint64_t *stan
     struct elf_note id = module_find_note(module, "GNU", NT_GNU_BUILD_ID);
     if (id.size > 0)
         return (struct elf_note){id.data, smaller(id.size, BUILD_ID_ROOM)};
-    ElfW(Phdr) table = code_layout_table(module->dlpi_phdr, module->dlpi_phnum);
-    *stand_in = code_layout_hash(module->dlpi_phdr, module->dlpi_phnum,
-                                 (struct slice){(const uint8_t *)(module->dlpi_addr + table.p_vaddr), table.p_filesz});
+    ElfW(Phdr) table = build_id_fallback_segment(module->dlpi_phdr, module->dlpi_phnum);
+    *stand_in =
+        build_id_fallback_hash(module->dlpi_phdr, module->dlpi_phnum,
+                               (struct slice){(const uint8_t *)(module->dlpi_addr + table.p_vaddr), table.p_filesz});
     return (struct elf_note){(const uint8_t *)stand_in, sizeof *stand_in};
 }
 

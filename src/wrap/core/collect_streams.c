@@ -111,7 +111,7 @@ struct blob collected_export_nothing(struct collected_streams *collected, uint64
 {
     struct stream stream;
     if (!thread_open_stream(&stream, 0))
-        return NO_BUNDLE;
+        return NO_BLOB;
     struct blob bundle = collected_export_image(collected, &stream.arena, rank, clock);
     stream_close(&stream);
     return bundle;
@@ -119,15 +119,16 @@ struct blob collected_export_nothing(struct collected_streams *collected, uint64
 
 struct blob collected_export(struct collected_streams *collected, uint64_t rank, struct job_clock clock)
 {
-    struct bundle_pile pile = {0};
+    struct bundle_merger pile = {0};
     uint64_t calls = collected_calls(collected);
     for (size_t i = 0; i < collected->count; i++)
-        pile_add(&pile, collected_export_image(collected, &collected->streams[i].stream.arena, rank, clock));
-    struct blob all = collected->count > 0 ? pile_take(&pile) : collected_export_nothing(collected, rank, clock);
+        bundle_merger_add(&pile, collected_export_image(collected, &collected->streams[i].stream.arena, rank, clock));
+    struct blob all =
+        collected->count > 0 ? bundle_merger_finish(&pile) : collected_export_nothing(collected, rank, clock);
     if (all.data != NULL)
         return all;
     collected->has_gaps = true;
-    return bundle_of_absence((struct absence){rank, 1, calls, .timed = tracer.clock != CLOCK_OFF}, clock);
+    return bundle_of_missing_ranks((struct missing_ranks){rank, 1, calls, .timed = tracer.clock != CLOCK_OFF}, clock);
 }
 
 void collected_remove_journals(struct collected_streams *collected)
@@ -141,6 +142,6 @@ void collected_free(struct collected_streams *collected)
     for (size_t i = 0; i < collected->count; i++)
         stream_close(&collected->streams[i].stream);
     blob_free(collected->memory);
-    arenas_let_go();
+    arena_free_cache();
     *collected = (struct collected_streams){0};
 }

@@ -31,7 +31,7 @@ static int run_with_own_descriptors(void *data)
 {
     const struct private_io *task = data;
     for (int fd = STDERR_FILENO + 1; fd <= STDERR_FILENO + NEEDED; fd++)
-        system_close(fd);
+        raw_close(fd);
     task->work(task->data);
     return 0;
 }

@@ -29,7 +29,7 @@ void private_stack_run(void (*work)(void *), void *data)
         work(data);
         return;
     }
-    uint64_t mask = system_block_signals();
+    uint64_t mask = raw_block_signals();
     is_on_private_stack = true;
     if (AnnotateIgnoreWritesBegin != NULL)
         AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
@@ -37,7 +37,7 @@ void private_stack_run(void (*work)(void *), void *data)
     if (AnnotateIgnoreWritesEnd != NULL)
         AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
     is_on_private_stack = false;
-    system_restore_signals(mask);
+    raw_restore_signals(mask);
 }
 
 bool private_stack_is_in_use(void)

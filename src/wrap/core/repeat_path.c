@@ -28,7 +28,7 @@ static bool may_hold_wait(uint64_t idle, uint64_t start, uint64_t end)
 
 void repeat_discount(struct stream_state *state, uint64_t end)
 {
-    stream_discount(state, at_least_zero(clock_fast_ticks() - end));
+    stream_add_overhead(state, at_least_zero(clock_fast_ticks() - end));
 }
 
 void repeat_record_time(struct thread *thread, struct repeat *repeat, uint64_t end)
@@ -39,8 +39,8 @@ void repeat_record_time(struct thread *thread, struct repeat *repeat, uint64_t e
     if (repeat->is_resized)
         stream_time(&thread->stream, repeat->token, start, end, bytes);
     else
-        repeat->usual = stream_time_anew(&thread->stream, repeat->token, start, end, bytes,
-                                         tracer.keeps_order ? WAIT_SHORTEST : UINT64_MAX);
+        repeat->usual = stream_time_and_learn(&thread->stream, repeat->token, start, end, bytes,
+                                              tracer.keeps_order ? WAIT_SHORTEST : UINT64_MAX);
     if (must_end && end > start + WAIT_SHORTEST)
         waits_after_long_call(thread, start, end);
     if (must_end)
@@ -48,14 +48,14 @@ void repeat_record_time(struct thread *thread, struct repeat *repeat, uint64_t e
     /* Reading the clock would cost as much as the work for a new size, so most calls reuse an earlier time. */
     if (repeat->is_resized && !must_end && thread->stream.transactions == thread->resizing.transactions &&
         ++thread->resizing.count % RESIZES_PER_READING != 0) {
-        stream_discount(thread->stream.state, thread->resizing.ticks);
+        stream_add_overhead(thread->stream.state, thread->resizing.ticks);
         return;
     }
     uint64_t ticks = at_least_zero(clock_fast_ticks() - end);
     if (repeat->is_resized && thread->stream.transactions == thread->resizing.transactions)
         thread->resizing.ticks = smaller(ticks, 2 * thread->resizing.ticks + RESIZES_PER_READING);
     thread->resizing.transactions = thread->stream.transactions;
-    stream_discount(thread->stream.state, ticks);
+    stream_add_overhead(thread->stream.state, ticks);
 }
 
 void repeat_expand_call(struct thread *thread)
@@ -91,17 +91,18 @@ struct call *repeat_fall_back(struct thread *thread, const struct repeat *repeat
 /* Doubles the wait before the next attempt, so that a site whose calls seldom repeat seldom pays for trying. */
 static void put_off(struct token *token)
 {
-    token->echo.wait = token->echo.patience = (int16_t)smaller(2 * (uint64_t)token->echo.patience + 1, MOST_PATIENCE);
+    token->repeat.wait = token->repeat.patience =
+        (int16_t)smaller(2 * (uint64_t)token->repeat.patience + 1, MOST_PATIENCE);
 }
 
 void repeat_end(struct token *token)
 {
-    struct repeat *repeat = token->echo.held;
+    struct repeat *repeat = token->repeat.held;
     if (repeat->token == token)
         repeat->caller = NULL;
-    token->echo.held = NULL;
+    token->repeat.held = NULL;
     if (token->repeats >= WORTHWHILE_REPEATS)
-        token->echo.wait = token->echo.patience = 0;
+        token->repeat.wait = token->repeat.patience = 0;
     else
         put_off(token);
     stream_end_streak(token);
@@ -133,9 +134,9 @@ struct repeat *repeat_begin(struct call *call)
     struct token *token = call->token;
     uint64_t changes = repeat_changes(call->layer);
     uint32_t order_changes = shared_state->order_changes;
-    token->echo.is_watching = !token->echo.is_watching;
-    if (token->echo.is_watching) {
-        token->echo.news = changes << 32 | order_changes;
+    token->repeat.is_watching = !token->repeat.is_watching;
+    if (token->repeat.is_watching) {
+        token->repeat.news = changes << 32 | order_changes;
         return NULL;
     }
     struct repeat begun = {.caller = call->return_address,
@@ -150,15 +151,15 @@ struct repeat *repeat_begin(struct call *call)
                            .token = token,
                            .bytes = call->bytes};
     begun.access_record = tracer.keeps_order ? (uint16_t)order_record_for_repeats(call) : 0;
-    if (token->echo.news != (changes << 32 | order_changes) || !tracer_is_recording() || call->depth > 0 || !call->ok ||
-        begun.stack == NULL || (call->file != NULL && tracer.checks_all) || tracer.is_exact ||
+    if (token->repeat.news != (changes << 32 | order_changes) || !tracer_is_recording() || call->depth > 0 ||
+        !call->ok || begun.stack == NULL || (call->file != NULL && tracer.checks_all) || tracer.is_exact ||
         may_hold_wait(RELAXED(call->thread->order.timed_at), call->start, call->end) || !clock_is_fast() ||
         (tracer.keeps_order && begun.access_record == 0) || (call->file != NULL && !take_file(&begun, call)) ||
         !stream_begin_streak(token, moving_columns(call))) {
         put_off(token);
         return NULL;
     }
-    struct repeat *repeat = token->echo.held = repeat_of_stack(call->thread, begun.stack);
+    struct repeat *repeat = token->repeat.held = repeat_of_stack(call->thread, begun.stack);
     call->thread->has_sibling_repeats |= begun.stack->is_sibling;
     memcpy(begun.outer, begun.stack->outer, smaller(begun.stack->count, REPEAT_SLOTS) * sizeof *begun.outer);
     *repeat = begun;

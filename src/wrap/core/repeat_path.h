@@ -145,7 +145,7 @@ ALWAYS_INLINE void repeat_commit(struct thread *thread, struct repeat *repeat, e
         repeat_record_time(thread, repeat, end);
     else if (UNLIKELY(!is_predicted) && repeat->is_timed)
         repeat_discount(state, end);
-    state->under_way[0] = 0;
+    state->active_calls[0] = 0;
     thread->repeating = NULL;
     thread->depth = 0;
     thread_end_work(thread);
@@ -157,7 +157,7 @@ struct call *repeat_fall_back(struct thread *thread, const struct repeat *repeat
 /* Call this after call_commit(). It returns whether the token has waited long enough to try the repeat path again. */
 ALWAYS_INLINE bool repeat_is_due(const struct call *call)
 {
-    return --call->token->echo.wait < 0;
+    return --call->token->repeat.wait < 0;
 }
 
 /* Returns NULL if the call cannot be repeated. Otherwise the stub must fill in the words. */

@@ -168,13 +168,13 @@ static void take_line(int line, const char *name, const char *value)
 static const char *read_config(const char *path)
 {
     static char text[LARGEST_CONFIG + 1];
-    int fd = system_open(path, O_RDONLY);
+    int fd = raw_open(path, O_RDONLY);
     long size = 0, got = fd < 0 ? -1 : 1;
     while (got > 0 && size <= LARGEST_CONFIG)
         size += got = syscall(SYS_read, fd, text + size, LARGEST_CONFIG + 1 - size);
     const char *problem = got < 0 ? tracer_error_text(errno) : size > LARGEST_CONFIG ? "it is too large" : NULL;
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     if (problem != NULL)
         return problem;
     text[size] = '\0';

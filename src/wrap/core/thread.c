@@ -226,7 +226,7 @@ bool threads_pause(void)
     for (int waited = 0; !atomic_compare_exchange_strong(&tracer.phase, &phase, TRACER_PAUSED); waited++) {
         if (phase != TRACER_PAUSED || waited == PATIENCE_MILLISECONDS)
             return false;
-        system_pause(1000);
+        raw_usleep(1000);
         phase = TRACER_RECORDING;
     }
     tracer_end_repeats();
@@ -236,10 +236,10 @@ bool threads_pause(void)
         others |= thread != this_thread && thread->taken;
     if (others && (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0 ||
                    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0))
-        system_pause(1000);
+        raw_usleep(1000);
     for (struct thread *thread = threads; thread != NULL; thread = thread->next)
         for (int waited = 0; thread != this_thread && thread->busy && waited < PATIENCE_MILLISECONDS; waited++)
-            system_pause(1000);
+            raw_usleep(1000);
     atomic_thread_fence(memory_order_acquire);
     return true;
 }

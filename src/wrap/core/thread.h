@@ -36,12 +36,12 @@ struct call {
     bool has_long_path;
     int error;
     uint32_t name_count;
-    struct name_row names[SCHEMA_MOST_NAMES];
-    const char *paths[SCHEMA_MOST_NAMES];       /* the names that are not stored in the stream yet */
-    const char *given_paths[SCHEMA_MOST_NAMES]; /* for a call without a file */
-    const char *last_path;                      /* as the program gave it, so it may be a bad pointer */
-    _Atomic uint32_t *creating;                 /* the entry of shared_state->creating that it has incremented */
-    atomic_bool *position_lock;                 /* if it holds one; see shared_position.h */
+    struct name_row names[DESCRIPTOR_MOST_NAMES];
+    const char *paths[DESCRIPTOR_MOST_NAMES];       /* the names that are not stored in the stream yet */
+    const char *given_paths[DESCRIPTOR_MOST_NAMES]; /* for a call without a file */
+    const char *last_path;                          /* as the program gave it, so it may be a bad pointer */
+    _Atomic uint32_t *creating;                     /* the entry of shared_state->creating that it has incremented */
+    atomic_bool *position_lock;                     /* if it holds one; see shared_position.h */
     struct open_file *file, *opened;
     int64_t slot, place, bytes, offset;
     int64_t nested_offset, nested_bytes; /* of the first nested transfer on the same file */
@@ -133,7 +133,7 @@ struct thread {
     struct cached_name names[NAME_CACHE];
     struct site_cache sites;
     struct journal_file journal;
-    char paths[SCHEMA_MOST_NAMES][NAME_LONGEST];
+    char paths[DESCRIPTOR_MOST_NAMES][NAME_LONGEST];
 };
 
 extern __thread struct thread *this_thread __attribute__((tls_model("initial-exec")));

@@ -165,7 +165,7 @@ void naming_make_directories(const char *trace)
             return;
         *cuts[i] = '\0';
     }
-    if (system_stat(AT_FDCWD, path, &top) != 0)
+    if (raw_stat(AT_FDCWD, path, &top) != 0)
         return;
     for (int i = 0; i < LEVELS; i++) {
         *cuts[i] = '/';

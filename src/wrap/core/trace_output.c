@@ -19,7 +19,7 @@ enum { FINGERPRINT_BYTES = 128 }; /* these bytes include the job's start time, i
 uint64_t output_stamp(const char *path)
 {
     struct stat status;
-    if (system_stat(AT_FDCWD, path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+    if (raw_stat(AT_FDCWD, path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
         return 0;
     return hash_pair(status.st_ino, (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
 }
@@ -73,13 +73,13 @@ void output_check(struct output *output)
 static struct job job_at(const char *path)
 {
     enum { START = 64 << 10 };
-    int fd = output_stamp(path) == 0 ? -1 : system_open(path, O_RDONLY | O_NONBLOCK);
-    struct blob start = fd < 0 ? NO_BUNDLE : blob_make(START);
+    int fd = output_stamp(path) == 0 ? -1 : raw_open(path, O_RDONLY | O_NONBLOCK);
+    struct blob start = fd < 0 ? NO_BLOB : blob_make(START);
     long size = start.data == NULL ? 0 : syscall(SYS_read, fd, start.data, START);
-    struct job job = size > 0 ? file_decode_job((struct slice){start.data, (size_t)size}) : (struct job){0};
+    struct job job = size > 0 ? container_decode_job((struct slice){start.data, (size_t)size}) : (struct job){0};
     blob_free(start);
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     return job;
 }
 
@@ -91,7 +91,7 @@ bool output_holds_mpi_job(const char *path)
 
 void output_read_command(char command[OUTPUT_COMMAND_ROOM])
 {
-    int fd = system_open("/proc/self/cmdline", O_RDONLY);
+    int fd = raw_open("/proc/self/cmdline", O_RDONLY);
     long length = fd < 0 ? 0 : syscall(SYS_read, fd, command, OUTPUT_COMMAND_ROOM - 1);
     bool is_cut = length == OUTPUT_COMMAND_ROOM - 1;
     size_t size = secrets_mask(command, length < 0 ? 0 : (size_t)length, is_cut);
@@ -102,16 +102,16 @@ void output_read_command(char command[OUTPUT_COMMAND_ROOM])
     if (is_cut)
         memcpy(command + smaller(strlen(command), OUTPUT_COMMAND_ROOM - sizeof "..."), "...", sizeof "...");
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
 }
 
 static int write_file(const char *path, int flags, struct blob file)
 {
-    int fd = system_open(path, O_WRONLY | flags);
+    int fd = raw_open(path, O_WRONLY | flags);
     if (fd < 0)
         return errno;
-    int error = system_write_all(fd, file.data, file.size) ? 0 : errno;
-    return system_close(fd) != 0 && error == 0 ? errno : error;
+    int error = raw_write_all(fd, file.data, file.size) ? 0 : errno;
+    return raw_close(fd) != 0 && error == 0 ? errno : error;
 }
 
 /* A lock that another program holds must not stop this program, so this gives up after two seconds. */
@@ -119,7 +119,7 @@ static void lock_briefly(int fd)
 {
     enum { ATTEMPTS = 2000, PAUSE_MICROSECONDS = 1000 };
     for (int i = 0; i < ATTEMPTS && syscall(SYS_flock, fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; i++)
-        system_pause(PAUSE_MICROSECONDS);
+        raw_usleep(PAUSE_MICROSECONDS);
 }
 
 /* An unfinished trace with this job's run id is not another job's: `rondo recover` made it while this job ran. */
@@ -134,14 +134,14 @@ static bool holds_another_job(const struct output *output, uint64_t run)
 
 static int move_into_place(const char *temporary, const char *directory, struct output *output, uint64_t run)
 {
-    int fd = system_open(directory, O_RDONLY | O_DIRECTORY);
+    int fd = raw_open(directory, O_RDONLY | O_DIRECTORY);
     if (fd >= 0)
         lock_briefly(fd);
     while (holds_another_job(output, run))
         naming_beside(output->path);
-    int error = system_rename(temporary, output->path) ? 0 : errno;
+    int error = raw_rename(temporary, output->path) ? 0 : errno;
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     return error;
 }
 
@@ -151,14 +151,14 @@ static int put_in_place(struct output *output, struct blob file, uint64_t run)
     static char directory[PATH_MAX], temporary[PATH_MAX + 32];
     /* Renaming would replace a pipe, or a device such as /dev/null. */
     struct stat status;
-    bool exists = system_stat(AT_FDCWD, output->path, &status) == 0;
+    bool exists = raw_stat(AT_FDCWD, output->path, &status) == 0;
     if (output->path[0] == '\0')
         return ENAMETOOLONG;
     if (exists && S_ISCHR(status.st_mode))
         return write_file(output->path, 0, file);
     if (exists && !S_ISREG(status.st_mode))
         return S_ISDIR(status.st_mode) ? EISDIR : EEXIST;
-    if (!system_allows_file_of(file.size))
+    if (!file_size_limit_allows(file.size))
         return errno;
 
     directory_of(output->path, directory);
@@ -168,7 +168,7 @@ static int put_in_place(struct output *output, struct blob file, uint64_t run)
     if (error == 0)
         error = move_into_place(temporary, directory, output, run);
     if (error != 0 && error != EEXIST)
-        system_unlink(temporary, 0);
+        raw_unlink(temporary, 0);
     return error;
 }
 
@@ -181,11 +181,11 @@ static uint64_t fingerprint_of(const uint8_t *start, size_t size)
 static struct slice read_mount_table(struct blob room)
 {
     size_t size = 0;
-    int fd = room.data == NULL ? -1 : system_open("/proc/self/mounts", O_RDONLY);
+    int fd = room.data == NULL ? -1 : raw_open("/proc/self/mounts", O_RDONLY);
     for (long more; fd >= 0 && (more = syscall(SYS_read, fd, room.data + size, room.size - size)) > 0;)
         size += (size_t)more;
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     return (struct slice){room.data, size};
 }
 
@@ -200,7 +200,7 @@ bool output_write(struct output *output, struct job job, struct blob streams, bo
     job.uid = 1 + (uint64_t)getuid();
     struct blob room = blob_make(1 << 20);
     job.mount_table = read_mount_table(room);
-    struct blob file = streams.data == NULL ? NO_BUNDLE : file_encode(&job, streams);
+    struct blob file = streams.data == NULL ? NO_BLOB : container_encode(&job, streams);
     blob_free(room);
     blob_free(streams);
     naming_make_directories(output->path);
@@ -228,11 +228,11 @@ bool output_write(struct output *output, struct job job, struct blob streams, bo
 int output_open(const struct output *output)
 {
     uint8_t start[FINGERPRINT_BYTES];
-    int fd = system_open(output->path, O_RDONLY | O_NONBLOCK);
+    int fd = raw_open(output->path, O_RDONLY | O_NONBLOCK);
     long size = fd < 0 ? 0 : syscall(SYS_pread64, fd, start, sizeof start, 0L);
     if (fd < 0 || (size > 0 && fingerprint_of(start, (size_t)size) == output->fingerprint))
         return fd;
-    system_close(fd);
+    raw_close(fd);
     errno = ESTALE;
     return -1;
 }

@@ -88,7 +88,7 @@ struct blob unseen_attach(struct blob streams)
     /* A trace without its notes would pass for complete. */
     if (noted.data == streams.data && notes->pending != 0) {
         blob_free(streams);
-        noted = NO_BUNDLE;
+        noted = NO_BLOB;
     }
     notes->attached = notes->size;
     notes->pending = 0;

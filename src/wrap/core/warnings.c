@@ -13,29 +13,29 @@ static struct stat first_stderr;
 
 void warn_start(void)
 {
-    system_stat(STDERR_FILENO, "", &first_stderr);
+    raw_stat(STDERR_FILENO, "", &first_stderr);
 }
 
 static bool has_stderr(void)
 {
     struct stat now;
-    return system_stat(STDERR_FILENO, "", &now) == 0 &&
+    return raw_stat(STDERR_FILENO, "", &now) == 0 &&
            (S_ISCHR(now.st_mode) || (now.st_dev == first_stderr.st_dev && now.st_ino == first_stderr.st_ino));
 }
 
 /* Discards any SIGPIPE or SIGXFSZ that the write raises, since it would kill the program. */
 static void write_line(const char *line, size_t size)
 {
-    uint64_t mask = system_block_signals(), pending = 0;
+    uint64_t mask = raw_block_signals(), pending = 0;
     syscall(SYS_rt_sigpending, &pending, sizeof pending);
-    if (!system_write_all(STDERR_FILENO, line, size)) {
+    if (!raw_write_all(STDERR_FILENO, line, size)) {
         uint64_t raised = (errno == EPIPE   ? 1UL << (SIGPIPE - 1)
                            : errno == EFBIG ? 1UL << (SIGXFSZ - 1)
                                             : 0) &
                           ~pending;
         syscall(SYS_rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised);
     }
-    system_restore_signals(mask);
+    raw_restore_signals(mask);
 }
 
 static __attribute__((format(printf, 1, 0))) void print(const char *format, va_list arguments)
@@ -43,7 +43,7 @@ static __attribute__((format(printf, 1, 0))) void print(const char *format, va_l
     char line[1024] = "rondo: ";
     size_t length = strlen(line);
     (void)vsnprintf(line + length, sizeof line - length, format, arguments);
-    text_sanitize(line);
+    utf8_sanitize(line);
     length = strlen(line);
     line[length] = '\n';
     if (has_stderr())

@@ -53,12 +53,12 @@ void bypass_check_thread(void)
 static void look_for_rings(void)
 {
     enum { MOST_DESCRIPTORS = 4096 };
-    struct system_listing listing;
+    struct raw_directory listing;
     char name[32];
     int count = 0;
-    if (!system_begin_listing(&listing, "/proc/self/fd"))
+    if (!raw_open_directory(&listing, "/proc/self/fd"))
         return;
-    for (const char *number; (number = system_next_name(&listing)) != NULL;) {
+    for (const char *number; (number = raw_read_directory(&listing)) != NULL;) {
         int fd = (int)strtol(number, NULL, 10);
         if (fd > STDERR_FILENO && fd != listing.fd && descriptor_get(fd).state == DESCRIPTOR_UNKNOWN &&
             count++ < MOST_DESCRIPTORS && !path_of_descriptor(fd, name, sizeof name))

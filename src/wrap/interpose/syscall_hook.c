@@ -32,7 +32,7 @@ static void note_transfer(void *data)
     int fd = transfer->fd;
     char path[NAME_LONGEST];
     struct stat status;
-    if (system_stat(fd, "", &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0 &&
+    if (raw_stat(fd, "", &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0 &&
         path_of_descriptor(fd, path, sizeof path) && ((libc_layers_of_path(path) & tracer.layers) >> LAYER_POSIX & 1))
         unseen_note(transfer->kind, path);
 }
@@ -128,18 +128,12 @@ static long watch_syscall(long number, long a, long b, long c, long d, long e, l
     return real_syscall(number, a, b, c, d, e, f);
 }
 
-/* Replay makes its own I/O through syscall(), so that a trace of a replay holds only the job's calls. */
-static bool is_replay(void)
-{
-    const char *path = (const char *)getauxval(AT_EXECFN);
-    return path != NULL && strstr(path, "/rondo-replay") != NULL;
-}
-
 bool syscall_hook_init(void)
 {
-    if (!tracer_records(LAYER_POSIX) || is_replay())
-        return false;
     loaded_module program = module_at((const void *)getauxval(AT_PHDR));
+    /* Replay makes its own I/O through syscall(), so that a trace of a replay holds only the job's calls. */
+    if (!tracer_records(LAYER_POSIX) || module_find_note(&program, RONDO_NOTE, REPLAY_NOTE_TYPE).data != NULL)
+        return false;
     bool is_go = module_find_note(&program, "Go", GO_BUILD_ID).data != NULL;
     if (is_go)
         unseen_note(NOTE_RAW_CALL, "");

@@ -63,7 +63,7 @@ static bool preloads_tracer(char *const environment[])
 bool tracer_follows_exec(const char *path, char *const environment[])
 {
     int error = errno;
-    struct program program = program_inspect(path);
+    struct program program = executable_inspect(path);
     errno = error;
     return program.has_tracer ||
            (preloads_tracer(environment) && !program.is_static && !program.is_privileged && !program.is_foreign);

@@ -16,7 +16,7 @@ static bool completes_within(MPI_Request *request, int seconds)
         if (waited / 1000000000 >= (uint64_t)seconds)
             return false;
         if (waited > SPINNING_NANOSECONDS)
-            system_pause(PAUSE_MICROSECONDS);
+            raw_usleep(PAUSE_MICROSECONDS);
         else
             syscall(SYS_sched_yield);
     }

@@ -15,7 +15,7 @@ static int64_t now(void)
 static int64_t machine(void)
 {
     struct stat clocks = {0};
-    system_stat(AT_FDCWD, "/proc/self/ns/time", &clocks);
+    raw_stat(AT_FDCWD, "/proc/self/ns/time", &clocks);
     return (int64_t)hash_pair(machine_boot_id(), clocks.st_ino);
 }
 

@@ -1,7 +1,7 @@
 #include "wrap/mpi/file_hints.h"
 
 #include "base/hash_table.h"
-#include "format/phrases.h"
+#include "format/text_phrases.h"
 
 enum { HINT_ROOM = MPI_MAX_INFO_KEY + MPI_MAX_INFO_VAL + sizeof "=;" };
 

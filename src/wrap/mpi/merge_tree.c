@@ -20,20 +20,20 @@ static struct merged receive_range(MPI_Comm comm, int from)
 {
     uint64_t head[HEAD_WORDS] = {0};
     PMPI_Recv(head, HEAD_WORDS, MPI_UINT64_T, from, 0, comm, MPI_STATUS_IGNORE);
-    struct blob bundle = head[SIZE] == 0 ? NO_BUNDLE : blob_make(head[SIZE]);
+    struct blob bundle = head[SIZE] == 0 ? NO_BLOB : blob_make(head[SIZE]);
     int wanted = bundle.data != NULL, error = PMPI_Send(&wanted, 1, MPI_INT, from, 0, comm);
     for (size_t at = 0; wanted && at < bundle.size; at += LARGEST_MESSAGE)
         error |= PMPI_Recv(bundle.data + at, (int)smaller(bundle.size - at, LARGEST_MESSAGE), MPI_BYTE, from, 0, comm,
                            MPI_STATUS_IGNORE);
     if (error != MPI_SUCCESS)
         blob_free(bundle);
-    return (struct merged){error == MPI_SUCCESS ? bundle : NO_BUNDLE, head[CALLS], head[IS_WHOLE]};
+    return (struct merged){error == MPI_SUCCESS ? bundle : NO_BLOB, head[CALLS], head[IS_WHOLE]};
 }
 
 static struct blob absent(int64_t first, int64_t count, uint64_t calls, struct job_clock clock)
 {
-    return bundle_of_absence(
-        (struct absence){(uint64_t)first, (uint64_t)count, calls, .timed = tracer.clock != CLOCK_OFF}, clock);
+    return bundle_of_missing_ranks(
+        (struct missing_ranks){(uint64_t)first, (uint64_t)count, calls, .timed = tracer.clock != CLOCK_OFF}, clock);
 }
 
 struct merged reduce_to_first_rank(MPI_Comm comm, struct merged own, struct job_clock clock)
@@ -45,7 +45,7 @@ struct merged reduce_to_first_rank(MPI_Comm comm, struct merged own, struct job_
         if (rank & bit) {
             send_range(comm, (int)(rank - bit), own);
             blob_free(own.streams);
-            return (struct merged){NO_BUNDLE, 0, false};
+            return (struct merged){NO_BLOB, 0, false};
         }
         if (rank + bit >= size)
             continue;

@@ -41,7 +41,7 @@ static void read_extent(struct object *variable, int varid, int rank)
 {
     const struct library *nc = variable->library;
     int ncid = ncid_of(variable), unlimited = -1, few[MOST_DIMENSIONS];
-    struct blob many = rank <= MOST_DIMENSIONS ? NO_BUNDLE : blob_make((size_t)rank * sizeof *few);
+    struct blob many = rank <= MOST_DIMENSIONS ? NO_BLOB : blob_make((size_t)rank * sizeof *few);
     int *dimensions = rank <= MOST_DIMENSIONS ? few : (int *)many.data;
     if (dimensions == NULL)
         return;
@@ -215,7 +215,7 @@ void nc_put_variable_sizes(struct call *call, const struct object *file, int cou
 void nc_save_requests(struct nc_requests *saved, const int *ids, int count)
 {
     saved->ids = NULL;
-    saved->many = NO_BUNDLE;
+    saved->many = NO_BLOB;
     if (ids == NULL || count <= 0)
         return;
     if (count > FEW_REQUESTS)

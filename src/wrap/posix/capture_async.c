@@ -24,7 +24,7 @@ int64_t transfer_bytes(const struct call *call, struct transfer transfer, bool r
     struct stat status;
     if (!call->ok || !call->wanted)
         return 0;
-    if (!reads || system_stat(transfer.fd, "", &status) != 0 || !S_ISREG(status.st_mode))
+    if (!reads || raw_stat(transfer.fd, "", &status) != 0 || !S_ISREG(status.st_mode))
         return transfer.count;
     return status.st_size <= transfer.offset
                ? 0

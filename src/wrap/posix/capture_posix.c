@@ -107,7 +107,7 @@ static bool is_readable(const struct call *call, const char *path)
     struct stat status;
     if (path == NULL || (!call->ok && call->error == EFAULT))
         return false;
-    return call->ok || call->error == ENOENT || system_stat(AT_FDCWD, path, &status) == 0 || errno != EFAULT;
+    return call->ok || call->error == ENOENT || raw_stat(AT_FDCWD, path, &status) == 0 || errno != EFAULT;
 }
 
 size_t track_path(struct call *call, int directory, const char *path, int flags)
@@ -152,7 +152,7 @@ int64_t track_open(struct call *call, int fd, int flags, struct file_system_info
     if (!call->wanted && layers != 0)
         return CODE_UNKNOWN;
     struct stat status;
-    bool is_known = call->may_adopt && system_stat(fd, "", &status) == 0;
+    bool is_known = call->may_adopt && raw_stat(fd, "", &status) == 0;
     if (!call->wanted || !is_known || !is_storage(&status)) {
         call->wanted = false;
         descriptor_ignore(fd, is_known ? file_identity(&status) : 0);
@@ -238,7 +238,7 @@ int64_t stream_offset(struct call *call, int fd)
     if (is_position_known(call))
         file->position += call->bytes;
     else
-        file->position = system_position(fd);
+        file->position = raw_file_position(fd);
     return file->position < call->bytes ? -1 : file->position - call->bytes;
 }
 
@@ -249,7 +249,7 @@ int64_t unusual_offset(struct call *call, int fd, int64_t offset, bool appends)
         call->file->ask_kernel |= appends;
         return stream_offset(call, fd);
     }
-    return appends && call->ok && system_stat(fd, "", &status) == 0 ? status.st_size - call->bytes : offset;
+    return appends && call->ok && raw_stat(fd, "", &status) == 0 ? status.st_size - call->bytes : offset;
 }
 
 void note_nested_transfer(struct call *call, int64_t offset)

@@ -107,10 +107,10 @@ static int64_t ask_position(const FILE *stream)
     bool appends =
         (stream->_flags & IS_APPENDING) || (descriptor.state == DESCRIPTOR_RECORDED && descriptor.file->appends);
     if (is_putting && appends)
-        return system_stat(stream->_fileno, "", &status) != 0
+        return raw_stat(stream->_fileno, "", &status) != 0
                    ? -1
                    : status.st_size + (stream->_IO_write_ptr - stream->_IO_write_base);
-    int64_t position = system_position(stream->_fileno);
+    int64_t position = raw_file_position(stream->_fileno);
     if (position < 0)
         return -1;
     if (is_putting)

@@ -46,7 +46,7 @@ static bool is_moved(int fd, struct open_file *file)
         tracer.lost > 0 || !((file->layers & tracer.layers) >> LAYER_POSIX & 1) ||
         atomic_exchange(&file->position_lock, true))
         return false;
-    int64_t position = is_followed(file) ? system_position(fd) : -1;
+    int64_t position = is_followed(file) ? raw_file_position(fd) : -1;
     bool has_moved = position >= 0 && position != file->position;
     file->position_lock = false;
     return has_moved;

@@ -177,7 +177,7 @@ static void distrust_duplicates(const struct stat *adopted)
     for (int fd = 0; fd <= descriptors.highest; fd++) {
         struct descriptor other = descriptor_get(fd);
         struct stat status;
-        if (other.state == DESCRIPTOR_RECORDED && !other.file->ask_kernel && system_stat(fd, "", &status) == 0 &&
+        if (other.state == DESCRIPTOR_RECORDED && !other.file->ask_kernel && raw_stat(fd, "", &status) == 0 &&
             status.st_ino == adopted->st_ino && status.st_dev == adopted->st_dev)
             other.file->ask_kernel = true;
     }
@@ -187,7 +187,7 @@ static void distrust_duplicates(const struct stat *adopted)
 struct descriptor descriptor_adopt(int fd, char *path, size_t room)
 {
     struct stat status;
-    if (system_stat(fd, "", &status) != 0)
+    if (raw_stat(fd, "", &status) != 0)
         return (struct descriptor){DESCRIPTOR_IGNORED, 0, NULL};
     /* An io_uring has no file type. */
     bool is_named = (is_storage(&status) || (status.st_mode & S_IFMT) == 0) && path_of_descriptor(fd, path, room);

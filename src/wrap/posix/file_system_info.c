@@ -42,7 +42,7 @@ void file_system_read_lustre_layout(const uint8_t *layout, size_t size, struct f
 static void ask_lustre(int fd, struct file_system_info *storage)
 {
     enum { LARGEST_ATTRIBUTE = 64 << 10 };
-    uint8_t *layout = system_map(NULL, LARGEST_ATTRIBUTE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint8_t *layout = raw_mmap(NULL, LARGEST_ATTRIBUTE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (layout == NULL)
         return;
     long size = syscall(SYS_fgetxattr, fd, "lustre.lov", layout, LARGEST_ATTRIBUTE);

@@ -80,7 +80,7 @@ static int submit(void *context, long count, struct iocb **blocks)
         return real.submit(context, count, blocks);
     int error = errno;
     struct request few[FEW];
-    struct blob many = count > FEW ? blob_make((size_t)count * sizeof *few) : NO_BUNDLE;
+    struct blob many = count > FEW ? blob_make((size_t)count * sizeof *few) : NO_BLOB;
     struct request *requests = many.data != NULL ? (struct request *)many.data : few;
     long copied = many.data != NULL || count < FEW ? count : FEW;
     for (long i = 0; i < copied; i++)

@@ -57,19 +57,19 @@ static void find_link(void *data)
         parent = parent_length(opening->path, length);
         *(char *)mempcpy(link, opening->path, larger(parent, 1)) = '\0';
         is_noted = is_known(opening->path, parent, opening->device);
-        if (!is_noted && (system_stat(AT_FDCWD, link, &status) != 0 || status.st_dev != opening->device))
+        if (!is_noted && (raw_stat(AT_FDCWD, link, &status) != 0 || status.st_dev != opening->device))
             break;
     }
     if (length < whole)
         remember(opening->path, parent_length(opening->path, whole), opening->device);
     *(char *)mempcpy(link, opening->path, length) = '\0';
-    int fd = length == 0 || is_noted ? -1 : system_open(link, O_PATH);
+    int fd = length == 0 || is_noted ? -1 : raw_open(link, O_PATH);
     if (fd < 0)
         return;
     if (path_of_descriptor(fd, target, sizeof target) && strcmp(link, target) != 0)
         unseen_note_link(link, target);
     remember(opening->path, length, opening->device);
-    system_close(fd);
+    raw_close(fd);
 }
 
 static void compare_with_kernel(void *data)

@@ -23,7 +23,7 @@ void position_lock_acquire(struct call *call)
         if (attempt < YIELDS)
             syscall(SYS_sched_yield);
         else
-            system_pause(PAUSE_MICROSECONDS);
+            raw_usleep(PAUSE_MICROSECONDS);
     }
     call->position_lock = position_lock;
     errno = error;

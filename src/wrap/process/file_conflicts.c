@@ -58,7 +58,7 @@ uint32_t conflicts_generation(struct conflicts *table)
     enum { ATTEMPTS = 13, PAUSE_MICROSECONDS = 50 };
     uint32_t generation = table->generation;
     for (int attempt = 0; generation % 2 != 0 && attempt < ATTEMPTS; attempt++) {
-        system_pause(PAUSE_MICROSECONDS << attempt);
+        raw_usleep(PAUSE_MICROSECONDS << attempt);
         generation = table->generation;
     }
     /* The stream that was emptying the table may have been killed. */

@@ -209,7 +209,7 @@ static const char *find_program(const struct exec *exec)
         (void)snprintf(found, sizeof exec->launch->found, "/proc/self/fd/%d", exec->fd);
     else if (!exec->searches)
         path = exec->name;
-    else if (!program_find(exec->name, environment_get(environ, "PATH"), found))
+    else if (!executable_find(exec->name, environment_get(environ, "PATH"), found))
         return NULL;
     return syscall(SYS_faccessat, AT_FDCWD, path, X_OK) == 0 ? path : NULL;
 }

@@ -17,13 +17,13 @@ struct journal {
 static bool map_journal(const char *path, uint64_t run, struct arena *image)
 {
     struct stat status;
-    int fd = system_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    bool is_own = fd >= 0 && system_stat(fd, "", &status) == 0 && status.st_uid == geteuid() && status.st_size > 0;
+    int fd = raw_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    bool is_own = fd >= 0 && raw_stat(fd, "", &status) == 0 && status.st_uid == geteuid() && status.st_size > 0;
     /* The mapping has a byte to spare, as a blob's has. */
-    struct blob bytes = {is_own ? system_map(NULL, (size_t)status.st_size + 1, MAP_PRIVATE, fd, 0) : NULL,
+    struct blob bytes = {is_own ? raw_mmap(NULL, (size_t)status.st_size + 1, MAP_PRIVATE, fd, 0) : NULL,
                          is_own ? (size_t)status.st_size : 0};
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     bytes = journal_unpack(bytes, ARENA_LARGEST);
     *image = journal_image(bytes.data, bytes.size);
     image->reserved++;
@@ -69,10 +69,11 @@ static bool is_terminated(uint64_t pid)
 static bool is_running(struct journal_merge *merge, const struct journal_process *process)
 {
     enum { MOST_PAUSES = 200, PAUSE_MICROSECONDS = 500 };
-    for (; !process->ended && process->birth != 0 && process_birth(process->pid) == process->birth; merge->pauses++) {
+    for (; !process->ended && process->birth != 0 && process_start_time(process->pid) == process->birth;
+         merge->pauses++) {
         if (!is_terminated(process->pid) || merge->pauses >= MOST_PAUSES)
             return true;
-        system_pause(PAUSE_MICROSECONDS);
+        raw_usleep(PAUSE_MICROSECONDS);
     }
     return false;
 }
@@ -117,11 +118,11 @@ static bool try_to_list(struct journal_merge *merge)
 static bool was_writing(const struct arena *image)
 {
     const struct stream_state *state = journal_state(image);
-    if (state->under_way[0] == 0 || state->under_way[0] == journal_label(image)->off_files)
+    if (state->active_calls[0] == 0 || state->active_calls[0] == journal_label(image)->last_non_file_call)
         return false;
-    const struct text *descriptor = arena_at(image, (ref)state->under_way[0]);
+    const struct text *descriptor = arena_at(image, (ref)state->active_calls[0]);
     struct layout layout;
-    return !layout_parse((struct slice){descriptor->bytes, descriptor->size}, &layout) || state->under_way[1] != 0 ||
+    return !layout_parse((struct slice){descriptor->bytes, descriptor->size}, &layout) || state->active_calls[1] != 0 ||
            slice_equal(layout.role, slice_of_string("write"));
 }
 
@@ -141,7 +142,7 @@ static struct blob export_journal(struct journal_merge *merge, const struct jour
     const struct arena *image = journal->own != NULL ? journal->own : &mapped;
     uint64_t start = larger(journal->entry.process.origin, merge->origin) - merge->origin;
     struct job_clock clock = {(double)start, (double)merge->length, merge->journals.count};
-    struct blob bundle = NO_BUNDLE;
+    struct blob bundle = NO_BLOB;
     uint64_t thread = merge->is_for_rank ? ++shared_state->threads : journal->entry.thread;
     if (journal->own != NULL || (map_journal(journal->path, merge->run, &mapped) && journal_repair(&mapped) == NULL)) {
         if (journal->own == NULL && !journal_is_closed(&mapped))
@@ -158,28 +159,28 @@ static struct blob export_journal(struct journal_merge *merge, const struct jour
     if (bundle.data != NULL)
         return bundle;
     merge->own->has_gaps = true;
-    return bundle_of_absence(
-        (struct absence){rank, 1, journal->entry.calls, tracer.clock != CLOCK_OFF, thread, journal->entry.stream_id},
-        clock);
+    return bundle_of_missing_ranks((struct missing_ranks){rank, 1, journal->entry.calls, tracer.clock != CLOCK_OFF,
+                                                          thread, journal->entry.stream_id},
+                                   clock);
 }
 
 struct blob merge_journals(struct journal_merge *merge)
 {
     if (!arena_open(&merge->arena, false) || !try_to_list(merge)) {
         merge->ranks = 1;
-        return NO_BUNDLE;
+        return NO_BLOB;
     }
-    struct bundle_pile pile = {0};
+    struct bundle_merger pile = {0};
     const struct journal *journals = VECTOR_ITEMS(&merge->arena, &merge->journals, struct journal), *last = NULL;
     for (const struct journal *journal = journals; journal < journals + merge->journals.count; journal++) {
         if (!journal->taken || journal->entry.calls == 0)
             continue;
         merge->ranks += last == NULL || last->entry.process.number != journal->entry.process.number;
-        pile_add(&pile,
-                 export_journal(merge, journal, merge->first_rank + (merge->is_for_rank ? 0 : merge->ranks - 1)));
+        bundle_merger_add(
+            &pile, export_journal(merge, journal, merge->first_rank + (merge->is_for_rank ? 0 : merge->ranks - 1)));
         last = journal;
     }
-    return last != NULL ? pile_take(&pile)
+    return last != NULL ? bundle_merger_finish(&pile)
                         : collected_export_nothing(merge->own, merge->first_rank,
                                                    (struct job_clock){0, (double)merge->length, 1});
 }
@@ -189,7 +190,7 @@ void merge_journals_end(struct journal_merge *merge, bool remove)
     for (size_t i = 0; remove && i < merge->journals.count; i++) {
         const struct journal *journal = &VECTOR_ITEMS(&merge->arena, &merge->journals, struct journal)[i];
         if (journal->taken && journal->path != NULL)
-            system_unlink(journal->path, 0);
+            raw_unlink(journal->path, 0);
     }
     if (remove)
         collected_remove_journals(merge->own);

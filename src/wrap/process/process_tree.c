@@ -119,7 +119,8 @@ static int create_spool(void)
                                .is_beside = shared_state->is_beside,
                                .trace = shared_state->output.path,
                                .command = shared_state->command,
-                               .may_use_choice = tree.is_rank ? tree.node.state->head.is_users : live_choice_is_local(),
+                               .may_use_choice =
+                                   tree.is_rank ? tree.node.state->head.is_in_user_spool : live_choice_is_local(),
                                .is_for_rank = tree.is_rank};
     int error = live_create(&tree.live, &facts);
     if (error == 0 && tree.is_rank && !tree_link_to_node()) {
@@ -154,7 +155,7 @@ static void share_state(void *unused)
     if (!has_spool())
         return;
     shared_state->root_pid = (uint64_t)tracer.pid;
-    shared_state->root_birth = process_birth(shared_state->root_pid);
+    shared_state->root_birth = process_start_time(shared_state->root_pid);
     memcpy(tree.env.spool, tree.live.path, strlen(tree.live.path) + 1);
     tree.is_shared = shared_state_share(shared_state_path(), tracer.keeps_order);
     if (!tree.is_shared)

@@ -18,8 +18,8 @@ bool shared_state_renew(void)
 
 static struct shared_state *map_and_close(int fd)
 {
-    struct shared_state *mapped = system_map(NULL, sizeof *mapped, MAP_SHARED, fd, 0);
-    system_close(fd);
+    struct shared_state *mapped = raw_mmap(NULL, sizeof *mapped, MAP_SHARED, fd, 0);
+    raw_close(fd);
     return mapped;
 }
 
@@ -28,7 +28,7 @@ bool shared_state_share(const char *path, bool with_conflicts)
     int fd = live_create_file(path, sizeof(struct shared_state));
     struct shared_state *shared = fd < 0 ? NULL : map_and_close(fd);
     if (shared == NULL && fd >= 0)
-        system_unlink(path, 0);
+        raw_unlink(path, 0);
     if (shared == NULL)
         return false;
     memcpy(shared, shared_state,
@@ -40,12 +40,11 @@ bool shared_state_share(const char *path, bool with_conflicts)
 bool shared_state_join(const char *path)
 {
     struct stat status;
-    int fd = system_open(path, O_RDWR | O_NOFOLLOW);
+    int fd = raw_open(path, O_RDWR | O_NOFOLLOW);
     if (fd < 0)
         return false;
-    if (system_stat(fd, "", &status) != 0 || status.st_size != sizeof(struct shared_state) ||
-        status.st_uid != geteuid()) {
-        system_close(fd);
+    if (raw_stat(fd, "", &status) != 0 || status.st_size != sizeof(struct shared_state) || status.st_uid != geteuid()) {
+        raw_close(fd);
         return false;
     }
     struct shared_state *shared = map_and_close(fd);
@@ -64,7 +63,7 @@ static void lock_within(_Atomic long *lock, int seconds)
         if (syscall(SYS_kill, holder, 0) != 0 && errno == ESRCH)
             atomic_compare_exchange_strong(lock, &holder, 0);
         else
-            system_pause(PAUSE_MICROSECONDS);
+            raw_usleep(PAUSE_MICROSECONDS);
     }
 }
 

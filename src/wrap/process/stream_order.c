@@ -137,7 +137,7 @@ static bool may_wait(struct order_state *order, int attempt)
     order->waits_in_vain += attempt == ATTEMPTS;
     if (attempt == ATTEMPTS || order->waits_in_vain >= MOST_IN_VAIN)
         return false;
-    system_pause(PAUSE_MICROSECONDS);
+    raw_usleep(PAUSE_MICROSECONDS);
     return true;
 }
 

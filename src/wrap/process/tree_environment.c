@@ -16,7 +16,7 @@
 uint64_t machine_boot_id(void)
 {
     char text[256] = "";
-    if (system_read_text("/proc/sys/kernel/random/boot_id", text, sizeof text) == 0)
+    if (raw_read_text("/proc/sys/kernel/random/boot_id", text, sizeof text) == 0)
         (void)gethostname(text, sizeof text - 1);
     return hash_bytes(text, strlen(text), 0);
 }
@@ -27,7 +27,7 @@ static uint64_t compatibility_hash(void)
     static uint64_t known;
     struct stat pids = {0};
     if (known == 0) {
-        system_stat(AT_FDCWD, "/proc/self/ns/pid", &pids);
+        raw_stat(AT_FDCWD, "/proc/self/ns/pid", &pids);
         known = hash_bytes(RONDO_VERSION, sizeof RONDO_VERSION, hash_pair(machine_boot_id(), pids.st_ino));
     }
     return known;

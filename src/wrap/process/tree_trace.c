@@ -63,7 +63,7 @@ static void take_counts(struct collected_streams *collected)
 
 static bool is_cleared(void)
 {
-    bool is_gone = tree.is_shared && system_stat(AT_FDCWD, tree.live.path, &(struct stat){0}) != 0;
+    bool is_gone = tree.is_shared && raw_stat(AT_FDCWD, tree.live.path, &(struct stat){0}) != 0;
     if (is_gone)
         warn_of_fault("%s was removed while the job ran, so the trace lacks some processes; move it with RONDO_SPOOL",
                       tree.live.path);
@@ -146,7 +146,7 @@ static void write_beside(struct collected_streams *collected)
 static bool leave_for_root(struct collected_streams *collected)
 {
     bool is_whole = true,
-         is_orphan = !tree_is_for_rank() && process_birth(shared_state->root_pid) != shared_state->root_birth;
+         is_orphan = !tree_is_for_rank() && process_start_time(shared_state->root_pid) != shared_state->root_birth;
     for (size_t i = 0; i < collected->count; i++)
         is_whole &= collected->streams[i].journal.is_whole;
     shared_state_lock(&shared_state->lock);
@@ -165,7 +165,7 @@ static bool leave_for_root(struct collected_streams *collected)
 
 static struct blob tail_of(uint64_t rank, struct blob streams)
 {
-    struct blob tail = streams.data == NULL ? NO_BUNDLE : file_encode_tail(rank, streams);
+    struct blob tail = streams.data == NULL ? NO_BLOB : container_encode_tail(rank, streams);
     blob_free(streams);
     return tail;
 }
@@ -184,7 +184,7 @@ static bool extend_trace(struct collected_streams *collected)
     if (!is_wanted)
         blob_free(streams);
     uint64_t last_rank = merge.first_rank + (merge.is_for_rank ? 0 : larger(merge.ranks, 1) - 1);
-    struct blob tail = is_wanted ? tail_of(last_rank, unseen_attach(streams)) : NO_BUNDLE;
+    struct blob tail = is_wanted ? tail_of(last_rank, unseen_attach(streams)) : NO_BLOB;
     bool is_added =
         !is_wanted || (merge.is_for_rank ? late_keep(home(), tail) : late_add(home(), tail, !merge.leaves_some));
     shared_state->ranks += is_added && is_wanted ? larger(merge.ranks, 1) : 0;
@@ -249,7 +249,7 @@ static void end_late_rank(struct collected_streams *collected)
     shared_state_lock_patiently(&shared_state->writing);
     take_counts(collected);
     bool has_own = collected->count + collected->lost > 0 || unseen_is_pending();
-    struct blob streams = has_own || tree.is_shared ? tree_export_rank(collected, late_clock()) : NO_BUNDLE;
+    struct blob streams = has_own || tree.is_shared ? tree_export_rank(collected, late_clock()) : NO_BLOB;
     bool is_wanted = has_own || children.ranks > 0;
     if (!is_wanted)
         blob_free(streams);
@@ -382,8 +382,8 @@ struct blob tree_export_rank(struct collected_streams *collected, struct job_clo
     children.length = shared_state->length;
     children.first_rank = shared_state->rank;
     children.is_for_rank = true;
-    struct blob theirs = tree.is_shared ? merge_journals(&children) : NO_BUNDLE;
-    struct blob all = children.ranks > 0 ? bundle_merge(own, theirs) : NO_BUNDLE;
+    struct blob theirs = tree.is_shared ? merge_journals(&children) : NO_BLOB;
+    struct blob all = children.ranks > 0 ? bundle_merge(own, theirs) : NO_BLOB;
     collected->has_gaps |= none.has_gaps || (children.ranks > 0 && all.data == NULL);
     blob_free(theirs);
     if (all.data != NULL)

@@ -41,7 +41,7 @@ void journal_files_suspend(void)
 
 static bool map(struct arena *arena, int fd, size_t from, size_t to)
 {
-    return system_map(arena->base + from, to - from, MAP_SHARED | MAP_FIXED, fd, from) != NULL;
+    return raw_mmap(arena->base + from, to - from, MAP_SHARED | MAP_FIXED, fd, from) != NULL;
 }
 
 /* Past the RONDO_MEMORY budget, this releases the journal's pages. Those that recording needs are faulted back in. */
@@ -59,12 +59,12 @@ static void freeze(struct journal_file *file, struct arena *arena)
     file->is_whole = false;
     arena->extend = NULL;
     journal_label(arena)->is_frozen = true;
-    void *copy = system_map(NULL, arena->mapped, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *copy = raw_mmap(NULL, arena->mapped, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (copy != NULL && syscall(SYS_mremap, memcpy(copy, arena->base, arena->used), arena->mapped, arena->mapped,
                                 MREMAP_MAYMOVE | MREMAP_FIXED, arena->base) != -1)
         return;
     if (copy != NULL)
-        system_unmap(copy, arena->mapped);
+        raw_munmap(copy, arena->mapped);
     journal_file_remove(file);
 }
 
@@ -78,10 +78,10 @@ struct growth {
 static int reopen(const struct journal_file *file)
 {
     struct stat status;
-    int fd = system_open(file->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
-    if (fd < 0 || (system_stat(fd, "", &status) == 0 && status.st_ino == file->inode))
+    int fd = raw_open(file->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0 || (raw_stat(fd, "", &status) == 0 && status.st_ino == file->inode))
         return fd;
-    system_close(fd);
+    raw_close(fd);
     errno = ESTALE;
     return -1;
 }
@@ -98,7 +98,7 @@ static void grow(void *data)
         freeze(growth->file, arena);
     }
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
 }
 
 static void extend(struct arena *arena, size_t size)
@@ -114,8 +114,8 @@ static bool fill(int fd, struct arena *arena)
     struct arena_header header = *arena_header(arena);
     ref place = header.label;
     header.label = 0;
-    if (!system_write_all(fd, &header, sizeof header) ||
-        !system_write_all(fd, arena->base + sizeof header, arena->used - sizeof header) ||
+    if (!raw_write_all(fd, &header, sizeof header) ||
+        !raw_write_all(fd, arena->base + sizeof header, arena->used - sizeof header) ||
         !map(arena, fd, 0, arena->mapped))
         return false;
     struct journal_label *label = arena_at(arena, place);
@@ -131,7 +131,7 @@ static bool fill(int fd, struct arena *arena)
                                               .origin = tracer.origin_nanoseconds,
                                               .start = clock_nanoseconds(CLOCK_REALTIME) - age};
     /* Only a tree's root has to tell which of the others are still running. */
-    label->process.birth = label->job.ranks == 0 && spool.process != 0 ? process_birth((uint64_t)tracer.pid) : 0;
+    label->process.birth = label->job.ranks == 0 && spool.process != 0 ? process_start_time((uint64_t)tracer.pid) : 0;
     journal_state(arena)->nanoseconds_per_tick = clock_nanoseconds_per_tick();
     IN_ORDER();
     arena_header(arena)->label = place;
@@ -150,15 +150,15 @@ static void move_in(void *data)
                    (unsigned long long)spool.live->state->head.job.run, (unsigned long long)spool.process,
                    (unsigned long long)spool.stretch, (unsigned)journal_state(arena)->thread);
     int fd = live_create_file(path, arena->mapped);
-    bool is_filled = fd >= 0 && system_stat(fd, "", &status) == 0 && fill(fd, arena);
+    bool is_filled = fd >= 0 && raw_stat(fd, "", &status) == 0 && fill(fd, arena);
     if (!is_filled)
         shared_state->faults.spool_error = errno;
     if (fd >= 0 && !is_filled)
-        system_discard(fd, path);
+        raw_close_and_unlink(fd, path);
     journal_file_remove(file);
     if (!is_filled)
         return;
-    system_close(fd);
+    raw_close(fd);
     spool.journals++;
     file->exists = file->is_whole = true;
     file->inode = status.st_ino;
@@ -181,20 +181,20 @@ void journal_file_pack(const struct journal_file *file, const struct arena *imag
     (void)snprintf(path, sizeof path, "%s.new", file->path);
     struct blob packed =
         image->mapped > LARGEST_PACKED
-            ? NO_BUNDLE
+            ? NO_BLOB
             : journal_pack((struct slice){(uint8_t *)image->base, larger(image->used, JOURNAL_HEAD_BYTES)});
     int fd = packed.data == NULL ? -1 : live_create_file(path, packed.size);
-    if (fd >= 0 && system_write_all(fd, packed.data, packed.size) && system_rename(path, file->path))
-        system_close(fd);
+    if (fd >= 0 && raw_write_all(fd, packed.data, packed.size) && raw_rename(path, file->path))
+        raw_close(fd);
     else if (fd >= 0)
-        system_discard(fd, path);
+        raw_close_and_unlink(fd, path);
     blob_free(packed);
 }
 
 void journal_file_remove(struct journal_file *file)
 {
     if (file->exists) {
-        system_unlink(file->path, 0);
+        raw_unlink(file->path, 0);
         spool.journals--;
     }
     file->exists = file->is_whole = false;
@@ -221,7 +221,7 @@ void journal_file_wait_for_reader(struct stream_state *state)
     enum { PAUSES = 10000, PAUSE_MICROSECONDS = 100 };
     int error = errno;
     for (int pauses = 0; state->hold != 0 && pauses < PAUSES; pauses++)
-        system_pause(PAUSE_MICROSECONDS);
+        raw_usleep(PAUSE_MICROSECONDS);
     state->hold = 0;
     errno = error;
 }

@@ -46,7 +46,7 @@ void late_announce(const struct live_spool *live)
         return;
     shared_state_lock_patiently(&state->lock);
     if (!state->is_announced) {
-        struct blob notice = file_encode_mark(MARK_LATE);
+        struct blob notice = container_encode_mark(MARK_LATE);
         state->is_announced =
             notice.data != NULL && trace_append(&state->output, (struct appended_sections){.first = notice});
         blob_free(notice);
@@ -57,7 +57,7 @@ void late_announce(const struct live_spool *live)
 /* state->lock must be held. */
 static bool add(struct live_state *state, struct appended_sections sections, bool is_last)
 {
-    sections.last = is_last && state->is_announced ? file_encode_mark(MARK_DONE) : NO_BUNDLE;
+    sections.last = is_last && state->is_announced ? container_encode_mark(MARK_DONE) : NO_BLOB;
     bool is_added = trace_append(&state->output, sections);
     state->is_announced &= !is_added || sections.last.data == NULL;
     blob_free(sections.last);
@@ -80,11 +80,11 @@ static bool write_late_file(const struct live_spool *live, struct blob section)
     (void)snprintf(path, sizeof path, "%s/%016" PRIx64 ".%" PRIu64 ".late", live->path, live->state->head.job.run,
                    live->state->late_files++);
     int fd = live_create_file(path, section.size);
-    if (fd >= 0 && !system_write_all(fd, section.data, section.size)) {
-        system_discard(fd, path);
+    if (fd >= 0 && !raw_write_all(fd, section.data, section.size)) {
+        raw_close_and_unlink(fd, path);
         return false;
     }
-    return fd >= 0 && system_close(fd) == 0;
+    return fd >= 0 && raw_close(fd) == 0;
 }
 
 bool late_keep(const struct live_spool *live, struct blob section)
@@ -104,7 +104,7 @@ static void remove_late_file(const char *path, enum spool_entry entry, uint64_t 
 {
     (void)parent, (void)unused;
     if (entry == ENTRY_LATE)
-        system_unlink(path, 0);
+        raw_unlink(path, 0);
 }
 
 void late_flush(const struct live_spool *live)

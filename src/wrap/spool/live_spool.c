@@ -19,16 +19,16 @@
 
 bool live_allocate(int fd, size_t from, size_t to)
 {
-    return system_allows_file_of(to) && spool_leaves_room(fd, to - from) &&
+    return file_size_limit_allows(to) && spool_leaves_room(fd, to - from) &&
            syscall(SYS_fallocate, fd, 0, from, to - from) == 0;
 }
 
 int live_create_file(const char *path, size_t size)
 {
-    int fd = system_open(path, O_RDWR | O_CREAT | O_EXCL);
+    int fd = raw_open(path, O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0 || live_allocate(fd, 0, size))
         return fd;
-    system_discard(fd, path);
+    raw_close_and_unlink(fd, path);
     return -1;
 }
 
@@ -67,7 +67,7 @@ static int open_head(const char *spool, int flags)
 {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%.*s/" SPOOL_HEAD, SPOOL_PATH_ROOM, spool);
-    return system_open(path, O_RDWR | O_NOFOLLOW | flags);
+    return raw_open(path, O_RDWR | O_NOFOLLOW | flags);
 }
 
 static bool is_own_directory(const char *path)
@@ -87,16 +87,16 @@ static void *become_member(int fd)
     for (int attempt = 0; syscall(SYS_flock, fd, LOCK_SH | LOCK_NB) != 0; attempt++) {
         if (errno != EWOULDBLOCK || attempt == ATTEMPTS)
             return NULL;
-        system_pause(PAUSE_MICROSECONDS);
+        raw_usleep(PAUSE_MICROSECONDS);
     }
     errno = ENOENT;
-    return system_stat(fd, "", &status) == 0 && status.st_nlink > 0 ? system_map(NULL, 1, MAP_SHARED, fd, 0) : NULL;
+    return raw_stat(fd, "", &status) == 0 && status.st_nlink > 0 ? raw_mmap(NULL, 1, MAP_SHARED, fd, 0) : NULL;
 }
 
 void live_forget(struct live_spool *live)
 {
     if (live->membership != NULL)
-        system_unmap(live->membership, 1);
+        raw_munmap(live->membership, 1);
     live->membership = NULL;
 }
 
@@ -109,15 +109,15 @@ static bool map_head(struct live_spool *live, bool creates)
     int fd = is_own_directory(live->path) ? open_head(live->path, creates ? O_CREAT : 0) : -1;
     void *membership = fd >= 0 ? become_member(fd) : NULL;
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     fd = membership != NULL ? open_head(live->path, 0) : -1;
     if (fd >= 0 && (creates ? live_allocate(fd, 0, sizeof *live->state)
-                            : system_stat(fd, "", &status) == 0 && status.st_size == sizeof *live->state))
-        state = system_map(NULL, sizeof *live->state, MAP_SHARED, fd, 0);
+                            : raw_stat(fd, "", &status) == 0 && status.st_size == sizeof *live->state))
+        state = raw_mmap(NULL, sizeof *live->state, MAP_SHARED, fd, 0);
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     if (state == NULL && membership != NULL)
-        system_unmap(membership, 1);
+        raw_munmap(membership, 1);
     if (state == NULL)
         return false;
     live->state = state;
@@ -136,14 +136,14 @@ static void name_places(struct spool_head *head, const char *trace, const char *
     if (choice != NULL || slash == NULL ||
         snprintf(head->final_place, SPOOL_PATH_ROOM, "%s" SPOOL_SUFFIX, trace) >= SPOOL_PATH_ROOM)
         COPY_TEXT(head->final_place, choice != NULL ? choice : "");
-    head->copies_are_users = choice != NULL;
+    head->copies_go_to_user_spool = choice != NULL;
     COPY_TEXT(head->job.trace, trace);
 }
 
 void live_rename_trace(const struct live_spool *live, const char *trace)
 {
     struct spool_head *head = live->membership != NULL ? &live->state->head : NULL;
-    if (head != NULL && head->copies_are_users)
+    if (head != NULL && head->copies_go_to_user_spool)
         COPY_TEXT(head->job.trace, trace);
     else if (head != NULL && strcmp(head->job.trace, trace) != 0)
         name_places(head, trace, NULL);
@@ -180,16 +180,16 @@ static void await_head(const struct spool_head *head)
 {
     enum { ATTEMPTS = 50000, PAUSE_MICROSECONDS = 100 };
     for (int attempt = 0; head->magic == 0 && attempt < ATTEMPTS; attempt++)
-        system_pause(PAUSE_MICROSECONDS);
+        raw_usleep(PAUSE_MICROSECONDS);
 }
 
 /* Returns an errno. */
-static int create_in(struct live_spool *live, const char *base, const struct live_facts *facts, bool is_users)
+static int create_in(struct live_spool *live, const char *base, const struct live_facts *facts, bool is_in_user_spool)
 {
     uint64_t node = hash_pair(facts->run, journal_machine());
     if (snprintf(live->path, sizeof live->path, "%s/rondo.%016" PRIx64 SPOOL_SUFFIX, base, node) >= SPOOL_PATH_ROOM)
         return ENAMETOOLONG;
-    bool made_base = is_users && syscall(SYS_mkdirat, AT_FDCWD, base, 0700) == 0;
+    bool made_base = is_in_user_spool && syscall(SYS_mkdirat, AT_FDCWD, base, 0700) == 0;
     bool is_new = syscall(SYS_mkdirat, AT_FDCWD, live->path, 0700) == 0;
     if ((!is_new && errno != EEXIST) || !map_head(live, true)) {
         int error = errno;
@@ -200,7 +200,7 @@ static int create_in(struct live_spool *live, const char *base, const struct liv
     if (made_base)
         live->state->head.made_base = true;
     if (!atomic_exchange(&live->state->is_claimed, true)) {
-        live->state->head.is_users = is_users;
+        live->state->head.is_in_user_spool = is_in_user_spool;
         fill_in(live, facts, node);
     }
     await_head(&live->state->head);
@@ -246,17 +246,16 @@ void live_expect(const struct live_spool *live, long pid)
 void live_await_copy(const struct live_spool *live)
 {
     enum { PAUSES = 20000, PAUSE_MICROSECONDS = 1000 };
-    int fd = live->membership == NULL || !spool_holds_calls(live->path)
-                 ? -1
-                 : system_open(live->path, O_RDONLY | O_DIRECTORY);
+    int fd =
+        live->membership == NULL || !spool_holds_calls(live->path) ? -1 : raw_open(live->path, O_RDONLY | O_DIRECTORY);
     if (fd < 0)
         return;
     struct spool_head *head = &live->state->head;
     uint32_t request = ++head->copies_asked;
     for (int pause = 0;
          pause < PAUSES && head->copies_given < request && syscall(SYS_flock, fd, LOCK_SH | LOCK_NB) != 0; pause++)
-        system_pause(PAUSE_MICROSECONDS);
-    system_close(fd);
+        raw_usleep(PAUSE_MICROSECONDS);
+    raw_close(fd);
 }
 
 /* The saver may get the lock first, and then does the same. */
@@ -266,10 +265,10 @@ void live_leave(struct live_spool *live)
         return;
     live_forget(live);
     int fd = spool_lock(live->path, LOCK_EX | LOCK_NB);
-    if (fd >= 0 && !spool_holds_calls(live->path) && !spool_is_awaited(live->path)) {
-        live->state->head.is_spent = true;
+    if (fd >= 0 && !spool_holds_calls(live->path) && !spool_expects_process(live->path)) {
+        live->state->head.is_discarded = true;
         spool_remove_whole(live->path, &live->state->head);
     }
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
 }

@@ -21,17 +21,17 @@ struct start {
 
 static void close_all_descriptors(void)
 {
-    struct system_listing listing;
+    struct raw_directory listing;
 #ifdef SYS_close_range
     if (syscall(SYS_close_range, 0, ~0U, 0) == 0)
         return;
 #endif
-    system_close(STDIN_FILENO);
-    if (!system_begin_listing(&listing, "/proc/self/fd"))
+    raw_close(STDIN_FILENO);
+    if (!raw_open_directory(&listing, "/proc/self/fd"))
         return;
-    for (const char *name; (name = system_next_name(&listing)) != NULL;)
+    for (const char *name; (name = raw_read_directory(&listing)) != NULL;)
         if (strtol(name, NULL, 10) != listing.fd)
-            system_close((int)strtol(name, NULL, 10));
+            raw_close((int)strtol(name, NULL, 10));
 }
 
 static int become_saver(void *data)
@@ -42,8 +42,8 @@ static int become_saver(void *data)
     syscall(SYS_setsid);
     syscall(SYS_chdir, "/");
     close_all_descriptors();
-    long fd = system_allows_file_of(size) ? syscall(SYS_memfd_create, arguments[0], MFD_CLOEXEC) : -1;
-    if (fd >= 0 && system_write_all((int)fd, saver_program, size))
+    long fd = file_size_limit_allows(size) ? syscall(SYS_memfd_create, arguments[0], MFD_CLOEXEC) : -1;
+    if (fd >= 0 && raw_write_all((int)fd, saver_program, size))
         syscall(SYS_execveat, fd, "", arguments, environment, AT_EMPTY_PATH);
     start->error = errno;
     return 1;

@@ -30,7 +30,7 @@ static void on_termination(int signal)
     sigterm_await_copy();
     real_sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     syscall(SYS_tgkill, syscall(SYS_getpid), syscall(SYS_gettid), signal);
-    system_restore_signals(~((uint64_t)1 << (signal - 1)));
+    raw_restore_signals(~((uint64_t)1 << (signal - 1)));
 }
 
 static int set_action(int signal, const struct sigaction *action, struct sigaction *old)

@@ -22,7 +22,7 @@ static void put(struct target *target, const void *data, size_t size)
 {
     target->size += size;
     target->is_sound =
-        target->is_sound && system_allows_file_of(target->size) && system_write_all(target->fd, data, size);
+        target->is_sound && file_size_limit_allows(target->size) && raw_write_all(target->fd, data, size);
 }
 
 static void put_file(struct target *target, int fd)
@@ -46,14 +46,14 @@ static void put_late_file(const char *path, enum spool_entry entry, uint64_t par
     (void)parent;
     if (target->removes ? !is_waiting(target, path, entry) : entry != ENTRY_LATE)
         return;
-    int fd = system_open(path, O_RDONLY | O_NOFOLLOW);
+    int fd = raw_open(path, O_RDONLY | O_NOFOLLOW);
     target->is_sound &= fd >= 0;
     if (fd < 0)
         return;
     put_file(target, fd);
-    system_close(fd);
+    raw_close(fd);
     if (target->removes && target->is_sound)
-        system_unlink(path, 0);
+        raw_unlink(path, 0);
 }
 
 static void put_sections(struct target *target, struct appended_sections sections)
@@ -81,7 +81,7 @@ static bool create(struct target *target, uint64_t number)
             continue;
         errno = EPERM;
         if (status.st_uid == geteuid())
-            target->fd = system_open(target->path, O_WRONLY | O_CREAT | O_EXCL);
+            target->fd = raw_open(target->path, O_WRONLY | O_CREAT | O_EXCL);
     }
     return target->is_sound = target->fd >= 0;
 }
@@ -89,11 +89,11 @@ static bool create(struct target *target, uint64_t number)
 static bool finish(struct target *target, const char *path)
 {
     int error = errno;
-    bool is_closed = system_close(target->fd) == 0;
-    if (target->is_sound && is_closed && system_rename(target->path, path))
+    bool is_closed = raw_close(target->fd) == 0;
+    if (target->is_sound && is_closed && raw_rename(target->path, path))
         return true;
     error = target->is_sound ? errno : error;
-    system_unlink(target->path, 0);
+    raw_unlink(target->path, 0);
     errno = error;
     return false;
 }
@@ -102,13 +102,13 @@ static bool replace_trace(struct target *target, struct appended_sections sectio
 {
     struct stat status;
     int fd = output_open(target->trace);
-    target->is_sound = fd >= 0 && system_stat(fd, "", &status) == 0;
+    target->is_sound = fd >= 0 && raw_stat(fd, "", &status) == 0;
     if (target->is_sound) {
         syscall(SYS_fchmod, target->fd, status.st_mode & 0777);
         put_file(target, fd);
     }
     if (fd >= 0)
-        system_close(fd);
+        raw_close(fd);
     put_sections(target, sections);
     target->removes = true;
     spool_walk(target->directory, (struct spool_walk){put_late_file, target});
@@ -145,7 +145,7 @@ bool trace_append(const struct output *trace, struct appended_sections sections)
     enum { LOCK = 0 };
     struct target target = {.trace = trace};
     struct stat status;
-    if (system_stat(AT_FDCWD, trace->path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (raw_stat(AT_FDCWD, trace->path, &status) != 0 || !S_ISREG(status.st_mode))
         return syscall(SYS_faccessat, AT_FDCWD, trace->path, F_OK) == 0; /* a device takes nothing more */
     errno = ENAMETOOLONG;
     if (snprintf(target.directory, sizeof target.directory, "%s" SPOOL_SUFFIX, trace->path) >= SPOOL_PATH_ROOM)
@@ -158,7 +158,7 @@ bool trace_append(const struct output *trace, struct appended_sections sections)
     while (is_added && has_waiting(&target) && create(&target, LOCK) &&
            replace_trace(&target, (struct appended_sections){.spool = NULL}))
         continue;
-    system_unlink(target.directory, AT_REMOVEDIR);
+    raw_unlink(target.directory, AT_REMOVEDIR);
     errno = error;
     return is_added;
 }

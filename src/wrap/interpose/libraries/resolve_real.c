@@ -151,7 +151,7 @@ static const struct library *intern(struct library library)
             if (memcmp(&known->library, &library, sizeof library) == 0)
                 return &known->library;
         }
-        added = added != NULL ? added : system_map(NULL, sizeof *added, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        added = added != NULL ? added : raw_mmap(NULL, sizeof *added, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (added == NULL)
             return NULL;
         *added = (struct known_library){library, first};

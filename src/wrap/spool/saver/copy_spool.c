@@ -26,17 +26,16 @@ static void add_item(const char *path, enum spool_entry entry, uint64_t parent, 
     struct blob bytes;
     if (copying->has_failed || (entry != ENTRY_JOURNAL && entry != ENTRY_LATE))
         return;
-    int error = snapshot_take(path, &bytes);
-    struct blob packed = error == 0 && entry == ENTRY_JOURNAL ? journal_pack(blob_slice(bytes)) : NO_BUNDLE;
+    int error = journal_snapshot_take(path, &bytes);
+    struct blob packed = error == 0 && entry == ENTRY_JOURNAL ? journal_pack(blob_slice(bytes)) : NO_BLOB;
     struct blob stored = packed.data != NULL ? packed : bytes;
     struct copy_item item = {entry, parent, stored.size};
     /* A running job removes the journals that it has merged. */
     if (error != ENOENT) {
         copying->items++;
-        copying->has_failed = error != 0 ||
-                              (copying->kind == COPY_INTERIM && !spool_leaves_room(copying->fd, stored.size)) ||
-                              !system_write_all(copying->fd, &item, sizeof item) ||
-                              !system_write_all(copying->fd, stored.data, stored.size);
+        copying->has_failed =
+            error != 0 || (copying->kind == COPY_INTERIM && !spool_leaves_room(copying->fd, stored.size)) ||
+            !raw_write_all(copying->fd, &item, sizeof item) || !raw_write_all(copying->fd, stored.data, stored.size);
     }
     blob_free(packed);
     blob_free(bytes);
@@ -60,10 +59,10 @@ static int create(const struct spool_head *head, const char *place, const char *
 {
     struct stat status;
     make_place(head, place);
-    if (lstat(place, &status) != 0 || (status.st_uid != geteuid() && !head->copies_are_users))
+    if (lstat(place, &status) != 0 || (status.st_uid != geteuid() && !head->copies_go_to_user_spool))
         return -1;
     unlink(path);
-    return system_open(path, O_WRONLY | O_CREAT | O_EXCL);
+    return raw_open(path, O_WRONLY | O_CREAT | O_EXCL);
 }
 
 bool copy_write(const char *spool, const struct spool_head *head, const char *place, enum copy_kind kind)
@@ -79,13 +78,13 @@ bool copy_write(const char *spool, const struct spool_head *head, const char *pl
     struct copy_head first = {
         SPOOL_COPY_MAGIC,   head->layout,     (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,
         kind == COPY_FINAL, head->is_written, head->job};
-    copying.has_failed = !system_write_all(copying.fd, &first, sizeof first);
+    copying.has_failed = !raw_write_all(copying.fd, &first, sizeof first);
     spool_walk(spool, (struct spool_walk){add_item, &copying});
     bool is_whole = !copying.has_failed && copying.items > 0 && (kind != COPY_INTERIM || fdatasync(copying.fd) == 0);
     if (close(copying.fd) == 0 && is_whole && rename(temporary, path) == 0)
         return true;
     unlink(temporary);
-    if (!head->copies_are_users)
+    if (!head->copies_go_to_user_spool)
         rmdir(place);
     return false;
 }
@@ -94,7 +93,7 @@ void copy_remove_interim(const struct spool_head *head, const char *place)
 {
     char path[PATH_MAX];
     name_copy(head, place, false, path);
-    if (*place != '\0' && unlink(path) == 0 && !head->copies_are_users)
+    if (*place != '\0' && unlink(path) == 0 && !head->copies_go_to_user_spool)
         rmdir(place);
 }
 
@@ -103,7 +102,7 @@ static void add_to_digest(const char *path, enum spool_entry entry, uint64_t par
 {
     static uint8_t start[JOURNAL_HEAD_BYTES / 2];
     (void)parent;
-    int fd = entry == ENTRY_JOURNAL || entry == ENTRY_LATE ? system_open(path, O_RDONLY) : -1;
+    int fd = entry == ENTRY_JOURNAL || entry == ENTRY_LATE ? raw_open(path, O_RDONLY) : -1;
     if (fd < 0)
         return;
     ssize_t size = read(fd, start, sizeof start);

@@ -103,7 +103,7 @@ static bool write_interim_copy(struct saver *saver, bool is_urgent)
         return true;
     if (!write_copy_to(saver, head->interim_place, is_urgent ? COPY_URGENT : COPY_INTERIM, saver->interim_place))
         return false;
-    if (is_first && !is_urgent && !head->copies_are_users)
+    if (is_first && !is_urgent && !head->copies_go_to_user_spool)
         in_parent_of(head->interim_place, remove_stale_interim_copies);
     return true;
 }
@@ -138,7 +138,7 @@ static bool await_end(const struct saver *saver, double seconds)
     set_alarm(1 + (long)(MAX(seconds, 0) * 1e6));
     for (useconds_t pause = SHORTEST_PAUSE; flock(saver->head_fd, LOCK_EX) == 0;
          pause = MIN(2 * pause, LONGEST_PAUSE)) {
-        has_ended = !spool_is_awaited(saver->spool);
+        has_ended = !spool_expects_process(saver->spool);
         if (has_ended || flock(saver->head_fd, LOCK_UN) != 0 || usleep(pause) != 0)
             break;
     }
@@ -149,7 +149,7 @@ static bool await_end(const struct saver *saver, double seconds)
 static bool is_wiped(const struct saver *saver)
 {
     struct stat status;
-    return !saver->head->is_spent && fstat(saver->head_fd, &status) == 0 && status.st_nlink == 0;
+    return !saver->head->is_discarded && fstat(saver->head_fd, &status) == 0 && status.st_nlink == 0;
 }
 
 /* If the node is being wiped, the last copy may lack journals that an earlier one has. */
@@ -162,7 +162,7 @@ static void save_ended_job(struct saver *saver)
         return;
     if (!is_wiped(saver))
         remove_interim_copies(saver);
-    if (!has_calls || !head->is_users)
+    if (!has_calls || !head->is_in_user_spool)
         spool_remove_whole(saver->spool, head);
 }
 

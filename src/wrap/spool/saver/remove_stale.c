@@ -21,7 +21,7 @@ static bool has_been_moved(const char *spool)
         return false;
     if (!spool_holds_calls(spool))
         return true;
-    if (head.is_users || !copy_write(spool, &head, head.interim_place, COPY_FINAL))
+    if (head.is_in_user_spool || !copy_write(spool, &head, head.interim_place, COPY_FINAL))
         return false;
     copy_remove_interim(&head, head.interim_place);
     return true;
@@ -32,12 +32,12 @@ static void remove_stale_live_spool(const char *path, enum spool_entry entry, ui
 {
     struct stat status;
     (void)parent, (void)unused;
-    int directory = entry == ENTRY_LIVE_SPOOL ? system_open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW) : -1;
+    int directory = entry == ENTRY_LIVE_SPOOL ? raw_open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW) : -1;
     if (directory < 0)
         return;
     if (fstat(directory, &status) == 0 && status.st_uid == geteuid() && flock(directory, LOCK_EX | LOCK_NB) == 0) {
         int head = spool_lock(path, LOCK_EX | LOCK_NB);
-        if ((head >= 0 || errno == ENOENT) && !spool_is_awaited(path) &&
+        if ((head >= 0 || errno == ENOENT) && !spool_expects_process(path) &&
             ((head >= 0 && has_been_moved(path)) || is_older(&status, LIVE_SPOOL_DAYS)))
             spool_remove_directory(path);
         if (head >= 0)
@@ -53,18 +53,18 @@ void remove_stale_live_spools(const char *base)
 
 void remove_stale_interim_copies(const char *root)
 {
-    struct system_listing listing;
-    if (!system_begin_listing(&listing, root))
+    struct raw_directory listing;
+    if (!raw_open_directory(&listing, root))
         return;
-    for (const char *name; (name = system_next_name(&listing)) != NULL;) {
+    for (const char *name; (name = raw_read_directory(&listing)) != NULL;) {
         char path[PATH_MAX + NAME_MAX];
         struct stat status;
         (void)snprintf(path, sizeof path, "%s/%s", root, name);
-        struct system_listing copies;
-        if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || !system_begin_listing(&copies, path))
+        struct raw_directory copies;
+        if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || !raw_open_directory(&copies, path))
             continue;
         bool has_removed = false;
-        for (const char *copy; (copy = system_next_name(&copies)) != NULL;)
+        for (const char *copy; (copy = raw_read_directory(&copies)) != NULL;)
             if (strstr(copy, ".copy") != NULL && fstatat(copies.fd, copy, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
                 is_older(&status, COPY_DAYS))
                 has_removed |= unlinkat(copies.fd, copy, 0) == 0;
