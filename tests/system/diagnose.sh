@@ -55,6 +55,12 @@ for rule in independent-mpiio amplification hdf5-chunking; do
     eval "test_${rule//-/_}() { expect_found mpiio_and_hdf5.c $rule; }"
 done
 
+test_chunks_that_stay_in_the_cache_are_no_fault() {
+    expect_found mpiio_and_hdf5.c chunk-cache 2 hdf5-chunking
+    rondo diagnose --json --threshold min-share=0,min-seconds=0 healthy.rondo >all.json
+    expect_json 'all(.findings[]; .rule != "hdf5-chunking")' all.json
+}
+
 test_single_writer() {
     expect_found posix.c single-writer 4
     expect_json '.findings[0].ranks == [0]' faulty.json

@@ -22,7 +22,7 @@ struct access_pattern {
 
     double mpiio_bytes, independent, collective; /* the last two count MPI-IO transfers */
     double mpi_seconds, mpiio_seconds, seconds_beneath_mpiio;
-    double chunk_bytes;                /* of the chunks that a selection touched */
+    double chunks, chunk_bytes;        /* that the selections touched, counted for each selection */
     double repeats, repeatedly_synced; /* syncs of a file that was synced before, and the bytes written between */
 };
 

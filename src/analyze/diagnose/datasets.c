@@ -42,16 +42,15 @@ static double touched_along(const rondo_call *call, const struct slab_params *pa
     return fmin(spanned * chunk, fmax(end, item_or(call, params->dims, axis, 0)) - floor(start / chunk) * chunk);
 }
 
-static double touched_bytes(const rondo_event *event, const struct slab_params *params, double type_size)
+static struct touched_chunks chunks_of(const rondo_event *event, const struct slab_params *params, double type_size)
 {
     const rondo_call *call = event->call;
     size_t axes = length_of(call, params->chunk);
     double bytes = type_size, chunks = 1;
-    if (axes != length_of(call, params->count) || value_or(call, params->regular, 0) <= 0)
-        return (double)event->bytes;
-    for (size_t axis = 0; axis < axes; axis++)
+    bool is_regular = axes == length_of(call, params->count) && value_or(call, params->regular, 0) > 0;
+    for (size_t axis = 0; is_regular && axis < axes; axis++)
         bytes *= touched_along(call, params, axis, &chunks);
-    return chunks > 1 && isfinite(bytes) ? fmax(bytes, (double)event->bytes) : (double)event->bytes;
+    return (struct touched_chunks){chunks, fmax(chunks > 1 && isfinite(bytes) ? bytes : 0, (double)event->bytes)};
 }
 
 /* Formats an array as in "64x64", multiplied by the array `factors` unless that is -1. Returns NULL if it is empty. */
@@ -101,7 +100,7 @@ static struct dataset *dataset_of(struct datasets *datasets, const rondo_event *
 }
 
 struct dataset *datasets_note(struct datasets *datasets, const rondo_event *event, const struct file *file,
-                              double *chunk_bytes)
+                              struct touched_chunks *touched)
 {
     struct arena *arena = &datasets->analysis->lasting;
     const rondo_call *call = event->call;
@@ -115,8 +114,8 @@ struct dataset *datasets_note(struct datasets *datasets, const rondo_event *even
         dataset->chunk = shape_text(arena, call, params->chunk, -1);
         dataset->selection = selection_text(arena, call, params);
     }
-    *chunk_bytes = touched_bytes(event, params, (double)type_size);
-    dataset->chunk_bytes += *chunk_bytes;
+    *touched = chunks_of(event, params, (double)type_size);
+    dataset->chunk_bytes += touched->bytes;
     dataset->collective +=
         (event->classes & RONDO_COLLECTIVE) || is_constant(call, params->transfer, "H5FD_MPIO_COLLECTIVE");
     return dataset;

@@ -19,8 +19,12 @@ struct datasets {
     struct buffer key;
 };
 
+/* The chunks that one transfer touches. If it crosses no chunk boundary, `bytes` is the transfer's own size. */
+struct touched_chunks {
+    double count, bytes;
+};
+
 void datasets_open(struct datasets *datasets, struct analysis *analysis);
-/* Adds a transfer that names a dataset. Sets `chunk_bytes` to the size of the chunks that it touches, or to its own
- * size if it crosses no chunk boundary. */
+/* Adds a transfer that names a dataset, and sets `touched`. */
 struct dataset *datasets_note(struct datasets *datasets, const rondo_event *event, const struct file *file,
-                              double *chunk_bytes);
+                              struct touched_chunks *touched);

@@ -218,13 +218,14 @@ static void note_dataset(struct profile_builder *builder, const rondo_event *eve
                          const struct io_sums *sums)
 {
     struct call_group *group = builder->outermost;
-    double touched;
+    struct touched_chunks touched;
     struct dataset *dataset = datasets_note(&builder->profile->datasets, event, file, &touched);
     usage_add(&builder->profile->analysis->lasting, &dataset->usage, sums, builder->caller, file->hash);
-    group->access.chunk_bytes += touched;
-    if (group->dataset == NULL || touched - (double)event->bytes > group->excess_bytes) {
+    group->access.chunk_bytes += touched.bytes;
+    group->access.chunks += touched.count;
+    if (group->dataset == NULL || touched.bytes - (double)event->bytes > group->excess_bytes) {
         group->dataset = dataset;
-        group->excess_bytes = touched - (double)event->bytes;
+        group->excess_bytes = touched.bytes - (double)event->bytes;
     }
 }
 

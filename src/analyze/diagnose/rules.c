@@ -73,9 +73,14 @@ static bool enough_bytes_or_calls(const struct thresholds *limits, const struct 
            finding->usage.sums.calls >= limits->min_calls;
 }
 
+/* A chunk that is not in HDF5's cache costs at least one transfer, so fewer transfers than chunks show that the cache
+ * held the rest. That says nothing if MPI-IO may have joined transfers, or if the trace has no POSIX calls. */
 static double blame_chunking(const struct diagnosis *diagnosis, const struct call_group *group)
 {
-    double ratio = ratio_of(group->access.chunk_bytes, sums_bytes(&group->usage.sums));
+    const struct access_pattern *access = &group->access;
+    bool shows_misses = access->mpiio_bytes == 0 && diagnosis->profile->layers[LAYER_POSIX].calls > 0;
+    double missed = shows_misses ? fmin(1, ratio_of(access->disk_transfers, access->chunks)) : 1;
+    double ratio = ratio_of(missed * access->chunk_bytes, sums_bytes(&group->usage.sums));
     return ratio > 1 && ratio >= diagnosis->thresholds.chunking ? 1 - 1 / ratio : 0;
 }
 

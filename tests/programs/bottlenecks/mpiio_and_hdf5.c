@@ -58,11 +58,33 @@ static void hdf5_chunking(const struct job *job)
     CHECK(H5Dclose(set) >= 0 && H5Fclose(file) >= 0);
 }
 
+/* Both twins read rows across the same upright chunks. The healthy one has a chunk cache that holds them all. */
+static void chunk_cache(const struct job *job)
+{
+    enum { ROWS = 64, COLUMNS = 128 * KIB };
+    hsize_t whole[] = {ROWS, COLUMNS}, row[] = {1, COLUMNS}, upright[] = {ROWS, 8 * KIB};
+    hid_t file = H5Fcreate(job->own, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT), layout = H5Pcreate(H5P_DATASET_CREATE);
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk(layout, 2, upright);
+    H5Pset_fletcher32(layout);
+    H5Pset_chunk_cache(access, 521, job->is_faulty ? MIB : 2 * ROOM, H5D_CHUNK_CACHE_W0_DEFAULT);
+    hid_t on_disk = H5Screate_simple(2, whole, NULL), in_memory = H5Screate_simple(2, row, NULL);
+    hid_t set = H5Dcreate2(file, "field", H5T_NATIVE_CHAR, on_disk, H5P_DEFAULT, layout, H5P_DEFAULT);
+    CHECK(H5Dwrite(set, H5T_NATIVE_CHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, job->data) >= 0 && H5Dclose(set) >= 0);
+    set = H5Dopen2(file, "field", access);
+    for (hsize_t start[] = {0, 0}; start[0] < ROWS; start[0]++) {
+        H5Sselect_hyperslab(on_disk, H5S_SELECT_SET, start, NULL, row, NULL);
+        CHECK(H5Dread(set, H5T_NATIVE_CHAR, in_memory, on_disk, H5P_DEFAULT, job->data) >= 0); /* chunk-cache */
+    }
+    CHECK(H5Dclose(set) >= 0 && H5Fclose(file) >= 0);
+}
+
 int main(int argc, char **argv)
 {
     static const struct plant PLANTS[] = {{"independent-mpiio", independent_mpiio},
                                           {"amplification", amplification},
                                           {"hdf5-chunking", hdf5_chunking},
+                                          {"chunk-cache", chunk_cache},
                                           {NULL, NULL}};
     return run_plant(argc, argv, PLANTS);
 }
