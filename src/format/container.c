@@ -412,8 +412,10 @@ struct trace_file container_decode(struct arena *arena, struct slice bytes)
     version1_migrate(arena, file, fixed_at(bytes.data + HEADER_SIZE, 8));
     file->lacks_tail = walk.has_damage || file->late_marks > file->done_marks;
     file->ranks = file->job.ranks;
-    for (size_t i = 0; file->job.is_tree && i < file->tails.count; i++)
+    for (size_t i = 0; i < file->tails.count; i++)
         file->ranks = larger(file->ranks, VECTOR_ITEMS(arena, &file->tails, struct tail)[i].rank + 1);
+    if (!file->job.is_tree && file->ranks > file->job.ranks)
+        arena_fail(arena, "the trace is damaged: it has late calls of a rank that the job did not have");
     limit_check(arena, file->ranks, MOST_RANKS, "ranks");
     return *file;
 }

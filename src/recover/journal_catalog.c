@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -221,6 +222,14 @@ void catalog_list(struct catalog *catalog, const char *spool)
     if (length > 0 && strcmp(spool + length, SPOOL_SUFFIX) == 0) {
         (void)snprintf(path, sizeof path, "%.*s", length, spool);
         spool_search(&(struct spool_search){path, true, list_found, catalog});
+    }
+    glob_t matches;
+    if (access(spool, F_OK) != 0 && glob(spool, 0, NULL, &matches) == 0) {
+        /* The name is a wildcard that the shell did not expand. A match that does not exist is a dangling link. */
+        for (size_t i = 0; i < matches.gl_pathc; i++)
+            if (access(matches.gl_pathv[i], F_OK) == 0)
+                catalog_list(catalog, matches.gl_pathv[i]);
+        globfree(&matches);
     }
     int error = spool_walk(spool, (struct spool_walk){list_entry, catalog});
     if (error != 0)

@@ -86,6 +86,7 @@ test_killed_ranks_are_saved_beside_the_trace() {
     wait || true
     await_saver
     expect_equal '1 0' "$(find job.rondo.spool -type f | wc -l) $(live_spools | wc -l)"
+    expect_equal 3 "$(rondo recover 'j*.rondo.spool' -o wildcard.rondo --json | jq .ranks)"
     mv job.rondo.spool moved.spool
     rondo recover moved.spool -o moved.rondo --json >info.json
     expect_json '.partial and .copy_time == null' info.json
@@ -184,6 +185,15 @@ test_a_reader_warns_of_a_newer_run_that_died() {
     rondo run -o job.rondo -- touch a
     expect_status 0 rondo stats job.rondo
     expect_equal '' "$(cat stderr)"
+}
+
+test_late_calls_of_a_rank_that_the_job_lacks_are_refused() {
+    mkdir out
+    record two.rondo 2 "$shared/calls_around_mpi"
+    record one.rondo 1 "$shared/stencil" 10 out
+    tail -c "+$(($(grep -abo -m 1 TAIL two.rondo | head -n 1 | cut -d : -f 1) + 1))" two.rondo >>one.rondo
+    expect_status 2 rondo dump one.rondo
+    grep -q 'a rank that the job did not have' stderr
 }
 
 test_a_damaged_late_section_costs_only_its_calls() {
