@@ -4,12 +4,16 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-# Beside NAME.rondo lies the SHA-256 of its dump, NAME.sha256.
 test_golden_traces_dump_as_they_did() {
     local trace
     for trace in "$root"/tests/golden/*.rondo; do
         expect_equal "$(<"${trace%.rondo}.sha256")" "$(rondo dump --json "$trace" | sha256sum | cut -c -64)"
     done
+}
+
+# tests/decoder was written from docs/format.md alone. A change of the format must change that page and the decoder.
+test_a_decoder_written_from_the_specification_agrees() {
+    python3 -B "$root/tests/decoder/compare.py" "$build/bin/rondo" "$root"/tests/golden/*.rondo
 }
 
 test_a_golden_partial_trace_keeps_its_stops() {
