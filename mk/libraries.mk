@@ -22,7 +22,7 @@ $(LIBRARY_PARTS): $(OBJ)/library_%.o: $(GEN)/library_stubs.c Makefile config.mk 
 
 $(OBJ)/library_names.o: $(OBJ)/library_entry_points.o
 	$(call begin,COPY)
-	$(Q){ echo '# old new' && $(NM) $< | sed -n 's/.* \(rondo_door_\(.*\)\)/\1 \2/p'; } >$(@:.o=.txt)
+	$(Q){ echo '# old new' && $(NM) $< | sed -n 's/.* \(rondo_entry_\(.*\)\)/\1 \2/p'; } >$(@:.o=.txt)
 	$(Q)$(OBJCOPY) --redefine-syms=$(@:.o=.txt) $< $@
 
 $(BUILD)/lib/rondo-hdf5.o $(BUILD)/lib/rondo-pnetcdf.o: $(BUILD)/lib/rondo-%.o: $(OBJ)/library_%.o

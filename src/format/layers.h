@@ -4,11 +4,20 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum layer { LAYER_POSIX, LAYER_STDIO, LAYER_MPIIO, LAYER_MPI, LAYER_HDF5, LAYER_PNETCDF, LAYER_REGION, LAYERS };
+#define LAYER_LIST(X) \
+    X(POSIX, "posix") \
+    X(STDIO, "stdio") X(MPIIO, "mpiio") X(MPI, "mpi") X(HDF5, "hdf5") X(PNETCDF, "pnetcdf") X(REGION, "region")
+#define AS_LAYER(id, name) LAYER_##id,
+#define AS_LAYER_NAME(id, name) name,
+#define AS_LAYER_WORD(id, name) " " name
+/* All names, each after a space, for messages. */
+#define LAYER_WORDS LAYER_LIST(AS_LAYER_WORD)
+
+enum layer { LAYER_LIST(AS_LAYER) LAYERS };
 
 static inline const char *layer_name(enum layer layer)
 {
-    static const char *const NAMES[LAYERS] = {"posix", "stdio", "mpiio", "mpi", "hdf5", "pnetcdf", "region"};
+    static const char *const NAMES[LAYERS] = {LAYER_LIST(AS_LAYER_NAME)};
     return NAMES[layer];
 }
 

@@ -87,7 +87,7 @@ static int compare_names(const void *first, const void *second)
     return strcmp(((const struct member *)first)->symbol.name, ((const struct member *)second)->symbol.name);
 }
 
-/* The installed rondo-hooks.o exports these under the prefix rondo_door_. The preloadable library takes the same
+/* The installed rondo-hooks.o exports these under the prefix rondo_entry_. The preloadable library takes the same
  * object, with that prefix cut from each name. */
 static void emit_dynamic_entry_points(FILE *out, struct members members)
 {
@@ -95,7 +95,7 @@ static void emit_dynamic_entry_points(FILE *out, struct members members)
     for (size_t i = 0; i < members.count; i++) {
         const struct symbol *symbol = &members.items[i].symbol;
         emit_entry_point(
-            out, symbol, format("PUBLIC %s rondo_door_%s", symbol->result, symbol->name),
+            out, symbol, format("PUBLIC %s rondo_entry_%s", symbol->result, symbol->name),
             format("library_resolve(&(struct library_target){0}, FUNCTION_%s, __builtin_return_address(0), \"%s\")",
                    symbol->name, symbol->name));
     }
@@ -105,10 +105,10 @@ static void emit_entry_point_list(FILE *out, struct members members)
 {
     (void)fputs("#include \"wrap/interpose/libraries/resolve_real.h\"\n\n", out);
     for (size_t i = 0; i < members.count; i++)
-        (void)fprintf(out, "void rondo_door_%s(void);\n", members.items[i].symbol.name);
+        (void)fprintf(out, "void rondo_entry_%s(void);\n", members.items[i].symbol.name);
     (void)fputs("const struct library_entry_point LIBRARY_ENTRY_POINTS[] = {\n", out);
     for (size_t i = 0; i < members.count; i++)
-        (void)fprintf(out, "    {\"%1$s\", rondo_door_%1$s},\n", members.items[i].symbol.name);
+        (void)fprintf(out, "    {\"%1$s\", rondo_entry_%1$s},\n", members.items[i].symbol.name);
     (void)fprintf(out, "    {0, 0},\n};\nconst size_t LIBRARY_ENTRY_POINT_COUNT = %zu;\n", members.count);
 }
 

@@ -52,7 +52,7 @@ const struct command FUNCTIONS_COMMAND = {
     .help = "Usage: rondo functions [--json] [--layer LIST]\n"
             "Lists the functions that this build traces, and whether it replays them.\n\n"
             "  --json         print a JSON list\n"
-            "  --layer LIST   only these of posix,stdio,mpi,mpiio,hdf5,pnetcdf\n\n"
+            "  --layer LIST   only these, separated by commas:" LAYER_WORDS "\n\n"
             "Example:\n"
             "  rondo functions --layer mpiio\n",
     .options = {FLAG("json"), WITH_VALUE("layer")},

@@ -68,9 +68,7 @@ bool filter_add_layers(struct filter *filter, const char *list, rondo_error *err
     do {
         size_t length = strcspn(list, ",");
         if (layer_bit(list, length) == 0)
-            return set_error(error,
-                             "unknown layer '%.*s'; the layers are posix, stdio, mpi, mpiio, hdf5, pnetcdf and region",
-                             (int)length, list);
+            return set_error(error, "unknown layer '%.*s'; the layers are:" LAYER_WORDS, (int)length, list);
         filter->layers |= layer_bit(list, length);
         list += length;
     } while (take_sign(&list, ','));
