@@ -45,6 +45,15 @@ kill_all() {
     wait || true
 }
 
+# lose_node SPOOL: the spool goes before the ranks do. Otherwise the saver of another test's job could still rescue it.
+lose_node() {
+    # shellcheck disable=SC2046 # lists of pids
+    kill -KILL $(savers)
+    await has_no_saver
+    rm -r "$1"
+    kill_all
+}
+
 test_the_job_s_directories_stay_as_they_would_be() {
     mkdir here temporary
     # shellcheck disable=SC2016 # for the inner shell
@@ -100,8 +109,8 @@ test_a_grace_period_is_used() {
     kill -TERM "$(savers)"
     await test -d job.rondo.spool
     await compgen -G 'job.rondo.spool/*.copy'
-    kill_all
-    rm -r "$spool" "$XDG_STATE_HOME"
+    lose_node "$spool"
+    rm -r "$XDG_STATE_HOME"
     rondo recover job.rondo.spool
     expect_all_written job.rondo
 }
@@ -148,8 +157,7 @@ test_a_recent_copy_outlasts_everything_and_says_its_age() {
     start_hanging_job
     spool=$(live_spools)
     await has_copy "$XDG_STATE_HOME/rondo/job.rondo"
-    kill_all
-    rm -r "$spool"
+    lose_node "$spool"
     [[ ! -e job.rondo.spool ]]
     expect_status 2 rondo info job.rondo
     grep -q 'rondo recover job.rondo.spool' stderr
@@ -162,8 +170,9 @@ test_a_recent_copy_outlasts_everything_and_says_its_age() {
 
 test_the_next_job_clears_the_node_and_loses_nothing() {
     start_hanging_job
-    kill_all
     expect_equal 1 "$(live_spools | wc -l)"
+    kill_all
+    [[ ! -e job.rondo.spool ]]
     rondo run -o other.rondo -- touch other
     await_saver
     await has_no_live_spool
