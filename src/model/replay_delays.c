@@ -110,7 +110,7 @@ static struct gaps *gaps_of(rondo_cursor *cursor, uint64_t seed)
     for (size_t i = 0; i < timer_count && timers[i].kind == TIMER_GAP; i++)
         take_histogram(cursor, gap_after(gaps, timers[i].key), &timers[i].histogram);
     for (const struct gap_track *track = tracks; track < tracks + track_count; track++) {
-        double means[GAP_PREDECESSORS];
+        double means[GAP_PREDECESSORS] = {0};
         for (size_t i = 0; i < track->apart_count; i++)
             means[i] = gap_after(gaps, track->apart[i])->mean;
         take_track(cursor, gaps, track, seed);

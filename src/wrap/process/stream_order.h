@@ -1,7 +1,7 @@
 /* Records the order between threads and processes, so that a replay can keep it. An *edge* says that another stream had
  * finished so many calls before a call of this one began. docs/format.md gives the encoding.
  *
- * The tracer cannot see locks and pipes. So a stream gets an edge to its parent, to streams that have ended, and to
+ * The tracer cannot see mutexes and pipes. So a stream gets an edge to its parent, to streams that have ended, and to
  * calls that conflict with its own: on a file where one changes what the other sees, or in MPI. A process with one
  * thread and no children pays for none of this. */
 #pragma once
