@@ -2,7 +2,7 @@
  * are built together, so this is not a public interface. */
 #pragma once
 
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 

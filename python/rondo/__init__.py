@@ -6,8 +6,8 @@
 
 from importlib.metadata import version
 
-from ._names import unescape_name
 from ._native import Error, TraceError
+from ._non_utf8_paths import unescape_name
 from .trace import Info, Trace, open
 
 __all__ = ["Error", "Info", "Trace", "TraceError", "open", "unescape_name"]

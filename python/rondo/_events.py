@@ -13,9 +13,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ._names import as_column, escape_name, unescape_name
 from ._native import Column, Error, Handle, Options, Slice
-from ._outputs import Permissions
+from ._non_utf8_paths import as_column, escape_name, unescape_name
+from ._output_permissions import Permissions
 
 # The C library fills a batch of this many rows while Python copies the previous batch.
 _ROWS_AT_ONCE = 1 << 16

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from . import _darshan
-from ._outputs import Permissions
+from ._output_permissions import Permissions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,8 +13,8 @@ import pandas as pd
 
 from . import _darshan, _events, plots
 from ._filters import Filters, layers_of, options_of, repeatable
-from ._names import as_column, frame_of
 from ._native import Error, Handle
+from ._non_utf8_paths import as_column, frame_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,6 +1,6 @@
 #include "base/arena.h"
 
-#include "base/address_space.h"
+#include "base/arena_placement.h"
 #include "base/mmap_pages.h"
 
 #include <errno.h>
@@ -41,7 +41,7 @@ static bool map_up_to(struct arena *arena, size_t needed)
         size = arena->reserved;
     int error = errno; /* the traced program's */
     char *end = arena->base + arena->mapped;
-    bool is_mapped = arena->is_placed ? address_space_map(end, size - arena->mapped)
+    bool is_mapped = arena->is_placed ? placement_map(end, size - arena->mapped)
                                       : mprotect(end, size - arena->mapped, PROT_READ | PROT_WRITE) == 0;
     if (is_mapped && arena->extend != NULL)
         arena->extend(arena, size);
@@ -66,8 +66,7 @@ static char *reserve(void)
 bool arena_open(struct arena *arena, bool logged)
 {
     int error = errno; /* the traced program's */
-    *arena =
-        (struct arena){.base = address_space_claim(GRANULE), sizeof(struct arena_header), GRANULE, .logged = logged};
+    *arena = (struct arena){.base = placement_claim(GRANULE), sizeof(struct arena_header), GRANULE, .logged = logged};
     arena->is_placed = arena->base != NULL;
     arena->reserved = arena->is_placed ? ARENA_LARGEST : FALLBACK_RANGE;
     arena->base = arena->is_placed || errno == ENOMEM ? arena->base : reserve();
@@ -88,7 +87,7 @@ void arena_close(struct arena *arena)
         return;
     UNPOISON(arena, 0, arena->mapped);
     if (arena->is_placed)
-        address_space_release(arena->base, arena->mapped);
+        placement_release(arena->base, arena->mapped);
     else
         pages_unmap(arena->base, arena->reserved);
     arena->base = NULL;

@@ -12,7 +12,7 @@
 #include "analyze/stats/trace_info.h"
 #include "base/command/install_prefix.h"
 #include "base/command/plain_text.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 #include <getopt.h>
 

@@ -7,7 +7,7 @@
 #include "base/command/string_table.h"
 #include "format/container.h"
 #include "format/offset_prediction.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct writer {
     /* The caller sets these before writer_open(). */

@@ -1,5 +1,5 @@
 /* Writes the lists of functions, the --wrap options and replay's dispatch. It also has helpers for all the writers. */
-#include "gen/call_table.h"
+#include "gen/parsed_definitions.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * explains the capital marks in their names. */
 #pragma once
 
-#include "gen/call_table.h"
+#include "gen/parsed_definitions.h"
 
 /* Replaces each such entry by its members. */
 void expand_families(struct table *table);

@@ -114,7 +114,7 @@ static void emit_entry_point_list(FILE *out, struct members members)
 
 static void emit_archive_entry_points(FILE *out, struct members members, enum layer layer)
 {
-    (void)fputs("#include \"wrap/interpose/libraries/static_archive.h\"\n\n", out);
+    (void)fputs("#include \"wrap/interpose/libraries/weak_queries.h\"\n\n", out);
     for (size_t i = 0; i < members.count; i++) {
         const struct symbol *symbol = &members.items[i].symbol;
         if (layer_named(symbol->entry->layer) != layer)

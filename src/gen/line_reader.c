@@ -1,5 +1,5 @@
 /* Reads the generator's inputs as lines, words and lists, and reports errors by file and line. */
-#include "gen/call_table.h"
+#include "gen/parsed_definitions.h"
 
 #include <ctype.h>
 #include <errno.h>

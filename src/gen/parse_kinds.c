@@ -1,6 +1,6 @@
 /* Parses kinds.def, and fills in its forms for a parameter. */
 #include "format/descriptor.h"
-#include "gen/call_table.h"
+#include "gen/parsed_definitions.h"
 
 #include <stdlib.h>
 

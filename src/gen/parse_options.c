@@ -1,6 +1,6 @@
 /* Parses the lines that follow an entry of wrappers.def: its aliases and options. */
 #include "base/bytes.h"
-#include "gen/call_table.h"
+#include "gen/parsed_definitions.h"
 
 const struct param *find_param(const struct entry *entry, const char *name)
 {

@@ -1,6 +1,6 @@
 /* Parses and checks wrappers.def. */
 #include "format/descriptor.h"
-#include "gen/call_table.h"
+#include "gen/parsed_definitions.h"
 
 struct parser {
     struct source source;

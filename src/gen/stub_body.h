@@ -2,7 +2,7 @@
  * HDF5 and PnetCDF all use this. */
 #pragma once
 
-#include "gen/call_table.h"
+#include "gen/parsed_definitions.h"
 
 /* A function or one of its aliases. Lists are "a, b, c". */
 struct symbol {

@@ -179,7 +179,7 @@ struct replay {
     struct table scattered; /* the layouts that have random bytes in BUFFER_SCATTERED */
     size_t scattered_bytes;
     bool is_sparse;                          /* the latest buffer is for a sparse datatype */
-    bool has_large_types, needs_plain_types; /* see mpi/plain_datatypes.h */
+    bool has_large_types, needs_plain_types; /* see large_count_workaround.h */
     struct type_bounds bounds;               /* of the last datatype; stale once another is bound */
 
     bool directories_change; /* the job may rename or remove a directory */

@@ -8,7 +8,7 @@ setup() {
     compile tests/programs/late_to_barrier.c
     # shellcheck disable=SC2046 # flags
     compile tests/programs/self_timed_io.c $(pkg-config --cflags --libs hdf5-mpich)
-    compile_serial tests/programs/busy_threads.c -pthread
+    compile_serial tests/programs/overlapping_thread_io.c -pthread
     $CC -D_GNU_SOURCE -O2 -shared -fPIC -o delayed.so "$root/tests/programs/delayed_storage.c" -ldl
     local start=$EPOCHREALTIME
     record job.rondo 2 ./late_to_barrier 20 100 0 >waited
@@ -94,7 +94,7 @@ test_a_recovered_trace_has_them_too() {
 # expect_busy_time ARGUMENT...: whatever gives the process's time in I/O is near that in which its threads worked.
 expect_busy_time() {
     rm -rf out && mkdir out
-    PRELOAD=$shared/delayed.so RONDO_OUTPUT=job.rondo traced "$shared/busy_threads" "$@" >worked
+    PRELOAD=$shared/delayed.so RONDO_OUTPUT=job.rondo traced "$shared/overlapping_thread_io" "$@" >worked
     rondo counters --json job.rondo >counters.json
     {
         rondo info --json job.rondo | jq '.most_io.seconds, .least_io.seconds'

@@ -4,9 +4,9 @@ import os
 import sys
 from pathlib import Path
 
-from .._names import unescape_name
 from .._native import Error
-from .._outputs import Permissions
+from .._non_utf8_paths import unescape_name
+from .._output_permissions import Permissions
 
 
 def _check_outputs(page: Path, features: Path) -> None:

@@ -12,8 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from .._names import escape_name
 from .._native import Error, Handle
+from .._non_utf8_paths import escape_name
 from . import features
 
 Skipped = list[tuple[str, str]]

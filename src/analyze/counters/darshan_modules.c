@@ -1,6 +1,6 @@
 #include "analyze/counters/darshan_modules.h"
 
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 /* One or more columns. Braces in a name expand as in the shell. */
 struct row {

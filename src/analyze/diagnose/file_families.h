@@ -4,7 +4,7 @@
 
 #include "analyze/diagnose/io_sums.h"
 #include "base/command/string_table.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 /* Describes a set of paths by the first of them, and by which of its numbers vary. */
 struct path_pattern {

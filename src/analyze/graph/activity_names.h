@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/stats/trace_diff.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 enum { DEFAULT_COMPONENTS = 2 };
 

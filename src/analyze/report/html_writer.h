@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/command/units.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct html_writer {
     struct analysis *analysis;

@@ -1,7 +1,7 @@
 /* Reads the debugging information of a program or library, through libdw. Without libdw, binary_open() always fails. */
 #pragma once
 
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct binary;
 

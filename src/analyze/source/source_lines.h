@@ -1,7 +1,7 @@
 /* Finds the source line of a call site, in the binaries whose build ids match those of the job. */
 #pragma once
 
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 /* Returns the innermost frame of a site that is not in a runtime library or a system header. */
 const rondo_source *source_lines_locate(struct analysis *analysis, const rondo_site *site);

@@ -2,7 +2,7 @@
  * compressed form. Only grouping by region, or a trace with exact times, needs a walk through every call. */
 #pragma once
 
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 #include <jansson.h>
 

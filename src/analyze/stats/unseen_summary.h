@@ -4,7 +4,7 @@
 
 #include "base/command/json_values.h"
 #include "base/command/string_table.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct unseen_kind {
     const struct unseen_kind *next;

@@ -2,7 +2,7 @@
  * filter, in memory that does not grow with the number of calls. */
 #pragma once
 
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 void export_csv(struct analysis *analysis, FILE *out);
 void export_dxt(struct analysis *analysis, FILE *out);

@@ -3,7 +3,7 @@
  * default access control list overrides it. */
 #pragma once
 
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct staging {
     struct analysis *analysis;

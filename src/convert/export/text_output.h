@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buffered_printer.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 /* Writes the calls that pass an analysis's filter as a new trace, for `rondo filter`. */
 #pragma once
 
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct filtered_size {
     uint64_t calls, bytes;

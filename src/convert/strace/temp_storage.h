@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct store {
     struct analysis *analysis;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/hash_table.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct comm {
     struct comm *other;  /* the previous communicator with this slot */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/hash_table.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct types {
     struct arena *arena;

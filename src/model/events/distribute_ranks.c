@@ -1,6 +1,6 @@
 /* Implements analysis_distribute(). The processes take chunks of ranks in turn. A worker sends the first process the
  * results of a chunk, and is told whether to continue, so that a failure anywhere leaves no process waiting. */
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 enum { LARGEST_CHUNK = 64, CHUNKS_PER_PROCESS = 8 };
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/command/string_table.h"
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct final_names {
     struct string_table by_number, by_placeholder, resolved; /* every key starts with the file */

@@ -1,7 +1,7 @@
 /* A list of records that is written once and read back in order. Beyond 4 MiB it moves to a temporary file. */
 #pragma once
 
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 struct spill {
     struct analysis *analysis;

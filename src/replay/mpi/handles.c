@@ -1,7 +1,7 @@
 #include "replay/mpi/handles.h"
 
 #include "replay/buffer_pool.h"
-#include "replay/mpi/plain_datatypes.h"
+#include "replay/mpi/large_count_workaround.h"
 #include "replay/mpi/requests.h"
 
 struct object *object_at(struct replay *replay, enum object_kind kind, int64_t slot)

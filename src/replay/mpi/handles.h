@@ -13,7 +13,7 @@ struct object {
     enum object_state state;
     uint32_t holders; /* a reference count, since MPI may return one handle several times */
     int64_t handle;
-    int64_t for_files; /* a datatype's copy for MPI-IO, or 0 until it is needed; see plain_datatypes.h */
+    int64_t for_files; /* a datatype's copy for MPI-IO, or 0 until it is needed; see large_count_workaround.h */
     struct pooled_buffer *pooled;
     struct object *under; /* the slot's earlier object, if the job's MPI reused a handle and this MPI did not */
 };

@@ -41,7 +41,7 @@ struct call {
     const char *given_paths[DESCRIPTOR_MOST_NAMES]; /* for a call without a file */
     const char *last_path;                          /* as the program gave it, so it may be a bad pointer */
     _Atomic uint32_t *creating;                     /* the entry of shared_state->creating that it has incremented */
-    atomic_bool *position_lock;                     /* if it holds one; see shared_position.h */
+    atomic_bool *position_lock;                     /* if it holds one; see file_position_lock.h */
     struct open_file *file, *opened;
     int64_t slot, place, bytes, offset;
     int64_t nested_offset, nested_bytes; /* of the first nested transfer on the same file */

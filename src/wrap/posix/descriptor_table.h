@@ -25,7 +25,7 @@ struct open_file {
     bool appends, is_standard, is_direct, is_adopted, is_directory, has_stream;
     atomic_bool has_transfers;
     uint32_t identity;         /* see descriptor_checks.h */
-    atomic_bool position_lock; /* see shared_position.h */
+    atomic_bool position_lock; /* see file_position_lock.h */
     uint8_t layers;            /* a bit for each libc layer that records the file */
     struct stream_view view;
     const struct thread *user; /* the only thread to have used the position so far */

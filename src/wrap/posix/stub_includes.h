@@ -4,8 +4,8 @@
 #include "wrap/posix/capture_async.h"
 #include "wrap/posix/capture_posix.h"
 #include "wrap/posix/capture_stdio.h"
+#include "wrap/posix/file_position_lock.h"
 #include "wrap/posix/libaio.h"
-#include "wrap/posix/shared_position.h"
 #include "wrap/process/process_tree.h"
 
 #include <signal.h>

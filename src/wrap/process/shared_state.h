@@ -33,7 +33,7 @@ struct shared_state {                /* NOLINT(clang-analyzer-optin.performance.
     struct notices notices;
     _Atomic uint32_t creating[SHARED_BUCKETS];  /* counts the running calls that create a file, by a hash of its name */
     _Atomic int32_t terminated[SHARED_BUCKETS]; /* pids that the job itself has sent SIGTERM */
-    atomic_bool position_locks[SHARED_BUCKETS]; /* see shared_position.h */
+    atomic_bool position_locks[SHARED_BUCKETS]; /* see file_position_lock.h */
 };
 
 extern struct shared_state *_Atomic shared_state;

@@ -1,4 +1,4 @@
-#include "base/address_space.h"
+#include "base/arena_placement.h"
 
 #include "base/mmap_pages.h"
 
@@ -49,7 +49,7 @@ static void free_number(uintptr_t number)
     taken[number / 64] &= ~((uint64_t)1 << number % 64);
 }
 
-bool address_space_map(char *address, size_t size)
+bool placement_map(char *address, size_t size)
 {
     void *pages = pages_map(address, size, PROT_READ | PROT_WRITE, MAP_NORESERVE | MAP_FIXED_NOREPLACE);
     /* Before Linux 4.17 the address is only a hint. */
@@ -61,11 +61,11 @@ bool address_space_map(char *address, size_t size)
 }
 
 /* A place that something else occupies keeps its number, so that it is not tried again. */
-char *address_space_claim(size_t size)
+char *placement_claim(size_t size)
 {
     for (uintptr_t number, occupied = 0; occupied < MOST_OCCUPIED && (number = take_number()) < PLACES; occupied++) {
         char *place = (char *)(FIRST_UNIT * unit() + reversed(number) * spacing());
-        if (address_space_map(place, size))
+        if (placement_map(place, size))
             return place;
         if (errno != EEXIST) {
             free_number(number);
@@ -75,7 +75,7 @@ char *address_space_claim(size_t size)
     return NULL;
 }
 
-void address_space_release(char *place, size_t size)
+void placement_release(char *place, size_t size)
 {
     pages_unmap(place, size);
     free_number(reversed(((uintptr_t)place - FIRST_UNIT * unit()) / spacing()));

@@ -1,4 +1,4 @@
-#include "model/events/analysis.h"
+#include "model/events/analysis_context.h"
 
 #include <stdarg.h>
 

@@ -1,4 +1,4 @@
-#include "replay/mpi/plain_datatypes.h"
+#include "replay/mpi/large_count_workaround.h"
 
 #if MPI_VERSION >= 4
 

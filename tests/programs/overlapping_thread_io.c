@@ -1,6 +1,6 @@
 /* Threads write and sync, all at once or one after another, and then the process sleeps. Prints for how many seconds
  * at least one thread was working. Preload delayed_storage.c.
- * Usage: busy_threads together|in-turn shared|private */
+ * Usage: overlapping_thread_io together|in-turn shared|private */
 #include "check.h"
 
 #include <dlfcn.h>

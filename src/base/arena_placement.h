@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* Maps the first `size` bytes of a free place. Returns NULL if there is none, as when a sanitizer owns the range. */
-char *address_space_claim(size_t size);
+char *placement_claim(size_t size);
 /* Maps exactly these bytes. Returns false if something else is mapped there or memory is short. */
-bool address_space_map(char *address, size_t size);
-void address_space_release(char *place, size_t size);
+bool placement_map(char *address, size_t size);
+void placement_release(char *place, size_t size);

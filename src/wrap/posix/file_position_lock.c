@@ -1,4 +1,4 @@
-#include "wrap/posix/shared_position.h"
+#include "wrap/posix/file_position_lock.h"
 
 #include "base/raw_syscalls.h"
 #include "wrap/process/shared_state.h"
