@@ -61,6 +61,11 @@ test_chunks_that_stay_in_the_cache_are_no_fault() {
     expect_json 'all(.findings[]; .rule != "hdf5-chunking")' all.json
 }
 
+test_a_collective_call_is_not_told_to_be_collective() {
+    expect_found mpiio_and_hdf5.c sparse-collective 2 amplification
+    expect_json '.findings[0].advice | startswith("Collective buffering")' faulty.json
+}
+
 test_single_writer() {
     expect_found posix.c single-writer 4
     expect_json '.findings[0].ranks == [0]' faulty.json

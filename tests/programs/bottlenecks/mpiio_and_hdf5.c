@@ -43,6 +43,16 @@ static void amplification(const struct job *job)
     MPI_File_close(&file);
 }
 
+/* Collective buffering does the same where the ranks' pieces together leave gaps. */
+static void sparse_collective(const struct job *job)
+{
+    MPI_File file = open_shared();
+    set_view(file, (MPI_Offset)job->rank * KIB, KIB, job->is_faulty ? 32 * KIB : job->ranks * KIB);
+    for (int i = 0; i < 2; i++)
+        MPI_File_write_all(file, job->data, MIB, MPI_BYTE, MPI_STATUS_IGNORE); /* sparse-collective */
+    MPI_File_close(&file);
+}
+
 static void hdf5_chunking(const struct job *job)
 {
     enum { ROWS = 8, COLUMNS = MIB };
@@ -83,6 +93,7 @@ int main(int argc, char **argv)
 {
     static const struct plant PLANTS[] = {{"independent-mpiio", independent_mpiio},
                                           {"amplification", amplification},
+                                          {"sparse-collective", sparse_collective},
                                           {"hdf5-chunking", hdf5_chunking},
                                           {"chunk-cache", chunk_cache},
                                           {NULL, NULL}};
