@@ -6,6 +6,9 @@ import matplotlib.pyplot as plt
 
 import rondo
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
+
 trace = rondo.open(sys.argv[1])
 print(trace.findings()[["rule", "score", "site"]])
 

@@ -1,4 +1,5 @@
 /* Parses a subcommand's options and operands with getopt_long(), and looks their values up by name. */
+#include "base/command/option_values.h"
 #include "cli/cli.h"
 
 #include <stdlib.h>
@@ -73,12 +74,13 @@ static bool take_code(struct request *request, int code, const char *word)
     const struct command *command = request->command;
     bool lacks_value = code == ':';
     code = lacks_value ? optopt : code;
-    int index = code == 'o' ? find_option(command, "output") : code - FIRST_LONG;
+    /* "-otf2" and "-o=out" are likelier to be slips than to mean the files "tf2" and "=out". */
+    int index = code == 'o' && word[2] == '\0' ? find_option(command, "output") : code - FIRST_LONG;
     request->wants_help = code == 'h';
     if (code == OPERAND)
         return take_operand(request, optarg);
     if (index >= 0)
-        return take_option(request, index, word, lacks_value ? NULL : optarg);
+        return take_option(request, index, word, lacks_value || took_next_option(word) ? NULL : optarg);
     if (code == '?' && (optopt >= FIRST_LONG || optopt == 'h'))
         return set_error(&request->error, "%.*s takes no value", (int)strcspn(word, "="), word);
     return request->wants_help ||

@@ -1,5 +1,6 @@
 #include "replay/options.h"
 
+#include "base/command/option_values.h"
 #include "base/error.h"
 #include "replay/posix/path_mapping.h"
 
@@ -10,6 +11,8 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+enum { OPERAND = 1 }; /* the leading "-" makes getopt_long() return this for a word that is not an option */
 
 static const struct option OPTIONS[] = {
     {"dir", required_argument, NULL, 'd'},
@@ -109,7 +112,7 @@ static bool take_option(struct options *options, struct arena *arena, int option
     options->dry_run |= option == 'y';
     options->json |= option == 'j';
     options->progress |= option == 'p';
-    switch (option) {
+    switch (option != OPERAND && took_next_option(word) ? ':' : option) {
     case 'd':
         options->roots[0].given = optarg;
         return *optarg != '\0' || set_error(error, "--dir needs a path");
@@ -152,7 +155,6 @@ static bool check_combination(const struct options *options, int trace_count, ro
 
 bool options_parse(struct options *options, struct arena *arena, int argc, char **argv, rondo_error *error)
 {
-    enum { OPERAND = 1 }; /* the leading "-" makes getopt_long() return this for a word that is not an option */
     const char **name = ARENA_NEW(arena, const char *, (size_t)argc);
     const char **arg = ARENA_NEW(arena, const char *, (size_t)argc);
     *options = (struct options){.roots = ARENA_NEW(arena, struct root, (size_t)argc),

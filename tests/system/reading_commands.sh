@@ -107,7 +107,7 @@ test_help_and_bad_usage() {
 
 test_options_have_the_usual_spellings() {
     rondo counters --rank 1 --total "$shared/job.rondo" >expected
-    POSIXLY_CORRECT=1 rondo counters "$shared/job.rondo" --rank=1 --total -oafter
+    POSIXLY_CORRECT=1 rondo counters "$shared/job.rondo" --rank=1 --total -o after
     expect_same expected after
     cp "$shared/job.rondo" ./--json
     rondo counters --output=dashes --rank 1 --total -- --json
@@ -128,6 +128,10 @@ test_errors_name_the_option() {
     expect_usage_error '--json takes no value' info --json=1 job.rondo
     expect_usage_error "unknown option '-o'" info -o out job.rondo
     expect_usage_error "unknown option '--f'" export --f csv job.rondo
+    expect_usage_error "unknown option '-otf2'" export --format csv -otf2 job.rondo
+    expect_usage_error '-o needs a value' filter job.rondo -o --anonymize
+    expect_status 2 rondo replay "$shared/job.rondo" --dir --dry-run
+    grep -q -e '--dir needs a value' stderr
     expect_usage_error "unexpected argument 'b'" info a b
 }
 

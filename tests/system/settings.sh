@@ -96,8 +96,9 @@ test_a_utf16_config_file_is_named_as_such() {
 
 test_typographic_quotes_are_named_as_the_cause() {
     printf 'timing = exact\nlayers = \xe2\x80\x9cmpi\xe2\x80\x9d\n' >site.conf
-    RONDO_CONFIG=site.conf RONDO_DISABLE=$'\xe2\x80\x980\xe2\x80\x99' run_stencil
-    expect_equal 2 "$(grep -c . stderr)"
+    RONDO_CONFIG=site.conf RONDO_DISABLE=$'\xe2\x80\x980\xe2\x80\x99' RONDO_EXCLUDE=$'"restart\xe2\x80\x9d' run_stencil
+    expect_equal 3 "$(grep -c . stderr)"
+    grep -q 'RONDO_EXCLUDE has typographic quotes.*; ignored' stderr
     grep -q 'site.conf, line 2: layers has typographic quotes.*; ignored' stderr
     grep -q 'RONDO_DISABLE has typographic quotes.*; ignored' stderr
     expect_json -s 'all(has("start"))' job.rondo.jsonl

@@ -45,10 +45,15 @@ static char *quoted(char *value)
     return value + 1;
 }
 
+/* In UTF-8, these are the three bytes of a character from U+2018 to U+201F. */
+static bool is_typographic_quote(const char *text)
+{
+    return starts_with(text, "\xe2\x80") && (uint8_t)text[2] >= 0x98 && (uint8_t)text[2] <= 0x9f;
+}
+
 bool config_has_typographic_quotes(const char *value)
 {
-    /* In UTF-8, these are the characters from U+2018 to U+201F. */
-    return starts_with(value, "\xe2\x80") && (uint8_t)value[2] >= 0x98 && (uint8_t)value[2] <= 0x9f;
+    return strlen(value) >= 3 && (is_typographic_quote(value) || is_typographic_quote(value + strlen(value) - 3));
 }
 
 char *config_unquote(char *value)

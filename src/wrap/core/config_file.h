@@ -7,5 +7,5 @@
 void config_parse(char *text, void (*visit)(int line, const char *name, const char *value));
 /* Removes the spaces and straight quotes around a value, in place. */
 char *config_unquote(char *value);
-/* Returns whether the value starts with a curly quote, as a word processor would insert. */
+/* Returns whether the value starts or ends with a curly quote, as a word processor would insert. */
 bool config_has_typographic_quotes(const char *value);

@@ -120,7 +120,7 @@ static void take_variable(const char *entry)
     /* Spaces and quotes may be part of a path or a pattern. */
     bool is_word = setting >= SETTING_TIMING && setting <= SETTING_DISABLE;
     value = is_word ? config_unquote(value) : value;
-    if (is_word && config_has_typographic_quotes(value)) {
+    if (config_has_typographic_quotes(value)) {
         settings_complain("%.*s " TYPOGRAPHIC_QUOTES "; ignored", (int)length, entry);
         return;
     }
