@@ -22,7 +22,7 @@ struct contents contents_parse(struct arena *arena, struct stored_contents store
     return contents;
 }
 
-struct contents contents_of_bundle(struct arena *arena, struct blob bundle)
+static struct contents contents_of_bundle(struct arena *arena, struct blob bundle)
 {
     struct input input = input_of(arena, blob_slice(bundle));
     struct stored_contents stored = {.timing = read_slice(&input)};

@@ -58,7 +58,6 @@ struct stored_contents {
 /* The next four allocate in the arena, and fail it on an error. bundle_finish() gives the final form, for a file. */
 struct stored_contents bundle_finish(struct arena *arena, struct blob bundle);
 struct blob bundle_of_contents(struct arena *arena, const struct contents *contents);
-struct contents contents_of_bundle(struct arena *arena, struct blob bundle);
 struct contents contents_parse(struct arena *arena, struct stored_contents stored);
 /* Parses a bundle in a temporary arena, lets `edit` change it, and returns the result. It does not free the bundle. */
 typedef void contents_editor(struct arena *arena, struct contents *contents, void *context);

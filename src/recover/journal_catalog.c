@@ -19,7 +19,7 @@ struct source {
     uint64_t owner;
 };
 
-void catalog_note_problem(struct catalog *catalog, const char *path, const char *cause)
+static void catalog_note_problem(struct catalog *catalog, const char *path, const char *cause)
 {
     if (catalog->problem[0] == '\0')
         (void)snprintf(catalog->problem, sizeof catalog->problem, "%.300s: %.200s", path, cause);

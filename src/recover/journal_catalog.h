@@ -59,4 +59,3 @@ struct blob catalog_read(struct stored_file file, size_t most);
 /* Adds a spool's contents. For a name of the form TRACE.spool, that includes all that spool_search.h finds. */
 void catalog_list(struct catalog *catalog, const char *spool);
 void catalog_add_job(struct catalog *catalog, const struct listed_job *job);
-void catalog_note_problem(struct catalog *catalog, const char *path, const char *cause);

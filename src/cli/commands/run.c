@@ -85,8 +85,6 @@ static void warn_if_untraceable(const char *name)
 static enum status run_command(struct request *request)
 {
     const char *trace = request_value(request, "output"), **command = request->operands.items;
-    if (trace != NULL && strcmp(trace, "--") == 0)
-        return status_of(set_error(&request->error, "-o needs the path of a trace"));
     if (command == NULL)
         return status_of(set_error(&request->error, "run needs a command; see 'rondo run --help'"));
     if (!add_preload(&request->error) || (trace != NULL && !set_output(trace, &request->error)) ||

@@ -7,7 +7,7 @@ static const char *const KINDS[NOTE_KINDS] = {
     [NOTE_DESCRIPTOR] = "descriptors", [NOTE_CHILD] = "children", [NOTE_RANKS] = "ranks",
     [NOTE_RAW_CALL] = "system_calls"};
 
-bool function_maps(const rondo_function *function)
+static bool function_maps(const rondo_function *function)
 {
     return strcmp(function->role, "map") == 0;
 }

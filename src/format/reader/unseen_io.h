@@ -7,4 +7,3 @@
 
 /* Fills in the info's `unseen` and `links`. Needs the trace's functions. */
 void trace_describe_unseen(rondo_trace *trace);
-bool function_maps(const rondo_function *function);

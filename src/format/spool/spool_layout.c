@@ -18,7 +18,7 @@ static bool starts_with_run(const char *name)
     return strspn(name, "0123456789abcdef") == RUN_DIGITS && name[RUN_DIGITS] == '.';
 }
 
-enum spool_entry spool_entry_named(const char *name)
+static enum spool_entry spool_entry_named(const char *name)
 {
     static const char LIVE[] = "rondo.";
     if (strncmp(name, LIVE, strlen(LIVE)) == 0 && starts_with_run(name + strlen(LIVE)))

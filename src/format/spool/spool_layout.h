@@ -56,8 +56,6 @@ struct copy_item {
     uint64_t size;
 };
 
-enum spool_entry spool_entry_named(const char *name);
-
 struct spool_walk {
     void (*visit)(const char *path, enum spool_entry entry, uint64_t parent, void *context);
     void *context;

@@ -14,7 +14,8 @@ size_t environment_size(char *const environment[])
     return count;
 }
 
-bool environment_is_entry_of(const char *entry, const char *other)
+/* Returns whether `entry`, a NAME=VALUE, is for the same variable as `other`, which may be a bare name. */
+static bool environment_is_entry_of(const char *entry, const char *other)
 {
     size_t length = strcspn(other, "=");
     return strncmp(entry, other, length) == 0 && entry[length] == '=';

@@ -6,8 +6,6 @@
 
 /* In all these functions, `environment` may be NULL. */
 size_t environment_size(char *const environment[]);
-/* Returns whether `entry`, a NAME=VALUE, is for the same variable as `other`, which may be a bare name. */
-bool environment_is_entry_of(const char *entry, const char *other);
 /* Returns NULL if the variable is not set. */
 const char *environment_get(char *const environment[], const char *name);
 /* Replaces or adds an entry in a list with room for one more, and terminates the list. Returns the new count. */
