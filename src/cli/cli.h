@@ -65,6 +65,8 @@ struct command {
         UNPARSED,     /* nothing is parsed, because another program does that */
     } takes;          /* what may follow those traces */
     bool is_parallel; /* under mpiexec, the processes run it together */
+    /* Whether -oFILE is accepted. Elsewhere "-otf2" or "-o=out" is likelier a slip than the file "tf2" or "=out". */
+    bool allows_attached_output;
     /* A subcommand sets one of these two. `analyze` runs inside an analysis of the first trace, if there is one, and
      * reports an error with analysis_fail(). Its data is the request. */
     enum status (*run)(struct request *request);

@@ -74,8 +74,8 @@ static bool take_code(struct request *request, int code, const char *word)
     const struct command *command = request->command;
     bool lacks_value = code == ':';
     code = lacks_value ? optopt : code;
-    /* "-otf2" and "-o=out" are likelier to be slips than to mean the files "tf2" and "=out". */
-    int index = code == 'o' && word[2] == '\0' ? find_option(command, "output") : code - FIRST_LONG;
+    bool is_output = code == 'o' && (word[2] == '\0' || command->allows_attached_output);
+    int index = is_output ? find_option(command, "output") : code - FIRST_LONG;
     request->wants_help = code == 'h';
     if (code == OPERAND)
         return take_operand(request, optarg);

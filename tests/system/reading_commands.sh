@@ -113,6 +113,8 @@ test_options_have_the_usual_spellings() {
     rondo counters --output=dashes --rank 1 --total -- --json
     expect_same expected dashes
     expect_equal '-h -o x' "$(rondo run -o job.rondo echo -h -o x)"
+    rondo run -o$'students\xe2\x80\x99' touch file
+    rondo info $'students\xe2\x80\x99'
 }
 
 # expect_usage_error MESSAGE WORD...

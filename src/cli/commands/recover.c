@@ -114,6 +114,7 @@ const struct command RECOVER_COMMAND = {
             "  mpiexec -ppn 1 rondo recover job.rondo.spool -o now.rondo\n",
     .options = {WITH_VALUE("output"), WITH_VALUE("job"), FLAG("json")},
     .takes = ANY_OPERANDS,
+    .allows_attached_output = true,
     .is_parallel = true,
     .run = run_recover,
 };

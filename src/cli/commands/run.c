@@ -109,5 +109,6 @@ const struct command RUN_COMMAND = {
             "  mpiexec -n 4 rondo run -o job.rondo -- ./app\n",
     .options = {WITH_VALUE("output")},
     .takes = COMMAND_LINE,
+    .allows_attached_output = true,
     .run = run_command,
 };

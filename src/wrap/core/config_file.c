@@ -53,7 +53,8 @@ static bool is_typographic_quote(const char *text)
 
 bool config_has_typographic_quotes(const char *value)
 {
-    return strlen(value) >= 3 && (is_typographic_quote(value) || is_typographic_quote(value + strlen(value) - 3));
+    return *value != '/' && strlen(value) >= 3 &&
+           (is_typographic_quote(value) || is_typographic_quote(value + strlen(value) - 3));
 }
 
 char *config_unquote(char *value)

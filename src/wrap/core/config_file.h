@@ -7,5 +7,6 @@
 void config_parse(char *text, void (*visit)(int line, const char *name, const char *value));
 /* Removes the spaces and straight quotes around a value, in place. */
 char *config_unquote(char *value);
-/* Returns whether the value starts or ends with a curly quote, as a word processor would insert. */
+/* Returns whether the value starts or ends with a curly quote, as a word processor would insert. An absolute
+ * path may end with one. */
 bool config_has_typographic_quotes(const char *value);
