@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "format/container.h"
-#include "model/stored_form.h"
+#include "format/load_file.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -10,9 +10,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Returns a file's bytes, or no blob if it cannot be read or is not a regular file. */
+static struct blob load_regular_file(const char *path)
+{
+    /* Opening anything but a regular file could block. */
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? load_file(path, NULL) : NO_BLOB;
+}
+
 struct blob load_finished_trace(const char *path, uint64_t run)
 {
-    struct blob file = stored_file(path);
+    struct blob file = load_regular_file(path);
     struct job job = container_decode_job(blob_slice(file));
     if (job.finished && job.run == run)
         return file;
@@ -44,7 +52,7 @@ bool save_trace(const char *path, struct blob file, bool may_replace, rondo_erro
 {
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    struct blob old = stored_file(path);
+    struct blob old = load_regular_file(path);
     struct job there = container_decode_job(blob_slice(old)), own = container_decode_job(blob_slice(file));
     bool is_same = slice_equal(blob_slice(old), blob_slice(file));
     blob_free(old);

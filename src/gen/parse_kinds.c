@@ -100,7 +100,7 @@ static const char *variable(const struct entry *entry, const struct param *param
     case 'N':
         return param->name;
     case 'T':
-        return entry->is_large ? param->value->large_type : param->value->type;
+        return entry->flags & CALL_LARGE_COUNT ? param->value->large_type : param->value->type;
     case 'K':
         return param->value->stored;
     case 'A':

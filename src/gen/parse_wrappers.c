@@ -205,7 +205,6 @@ static void parse_entry(struct parser *parser, char *text)
     struct entry *large = allocate(sizeof *large);
     *large = *entry;
     large->name = format("%s_c", entry->name);
-    large->is_large = true;
     large->flags |= CALL_LARGE_COUNT;
     large->stand_in = entry->name;
     large->only_if = "MPI_VERSION >= 4";

@@ -73,7 +73,6 @@ struct alias {
 struct entry {
     const char *name, *layer, *role;
     unsigned flags; /* of enum call_flag */
-    bool is_large;  /* the _c form */
     int param_count, alias_count;
     struct param params[MOST_PARAMS + 1]; /* the result comes last, and is not counted */
     struct alias aliases[MOST_ALIASES];

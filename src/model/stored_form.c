@@ -1,9 +1,6 @@
 #include "model/stored_form.h"
 
-#include "format/load_file.h"
 #include "format/reader/cursor.h"
-
-#include <sys/stat.h>
 
 struct stored_trace stored_trace(const rondo_trace *trace)
 {
@@ -52,11 +49,4 @@ bool stored_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(cons
                           void *context)
 {
     return cursor_visit_streams(cursor, rank, visit_stream, &(struct stream_visitor){visit, context});
-}
-
-struct blob stored_file(const char *path)
-{
-    /* Opening anything but a regular file could block. */
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? load_file(path, NULL) : NO_BLOB;
 }

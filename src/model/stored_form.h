@@ -32,5 +32,3 @@ const struct layout *stored_layout(const rondo_function *function);
 /* Visits a rank's streams in order, and leaves the cursor at the rank's end. Returns false on an error. */
 bool stored_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(const struct stored_stream *, void *),
                           void *context);
-/* Returns a file's bytes, or no blob if it cannot be read or is not a regular file. */
-struct blob stored_file(const char *path);

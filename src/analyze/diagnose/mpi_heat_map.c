@@ -9,9 +9,9 @@ static bool is_outermost(struct analysis *analysis, const rondo_event *event)
     return true;
 }
 
-static enum io_op direction_of(const rondo_function *function)
+static enum io_op direction_of(const struct facts *facts)
 {
-    return function_is(function, CALL_FETCHES) || has_role(function, "receive") ? OP_READ : OP_WRITE;
+    return (facts->flags & CALL_FETCHES) || has_role(facts->function, "receive") ? OP_READ : OP_WRITE;
 }
 
 bool mpi_heat_add(const struct io_profile *profile)
@@ -21,7 +21,7 @@ bool mpi_heat_add(const struct io_profile *profile)
         return false;
     enum io_op *directions = ARENA_NEW(&analysis->lasting, enum io_op, rondo_function_count(analysis->trace) + 1);
     for (size_t i = 0; i < rondo_function_count(analysis->trace); i++)
-        directions[i] = direction_of(analysis->facts[i].function);
+        directions[i] = direction_of(&analysis->facts[i]);
     bool has_any = false;
     for (int64_t rank = -1; analysis_next_rank(analysis, &rank);) {
         struct events *events = events_open(analysis, rank, NEEDS_STARTS);

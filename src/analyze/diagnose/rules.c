@@ -110,15 +110,16 @@ static void describe_amplification(struct arena *arena, struct finding *finding)
     finding->summary =
         FORMAT("%s asked for %s, and the layers beneath moved %s, %s times as much", callers_in_words(arena, finding),
                format_bytes(asked).text, format_bytes(moved).text, format_count(ratio_of(moved, asked)).text);
-    finding->advice = finding->worst->facts->layer == LAYER_HDF5
-                          ? "Select contiguous ranges or whole chunks. Else enlarge the chunk cache "
-                            "(H5Pset_chunk_cache), or shrink the sieve buffer (H5Pset_sieve_buf_size)."
-                      : finding->access.collective > finding->access.independent
-                          ? "Collective buffering reads and writes the gaps between the pieces too. Make each call "
-                            "cover one contiguous range over all ranks, for example by writing a whole record or time "
-                            "step at once. The hint romio_cb_write=disable avoids the extra bytes, but may be slower."
-                          : "Data sieving moves the gaps between the pieces too. Use the collective call, keep each "
-                            "rank's data contiguous, or set the hints romio_ds_read and romio_ds_write to 'disable'.";
+    if (finding->worst->facts->layer == LAYER_HDF5)
+        finding->advice = "Select contiguous ranges or whole chunks. Else enlarge the chunk cache "
+                          "(H5Pset_chunk_cache), or shrink the sieve buffer (H5Pset_sieve_buf_size).";
+    else if (finding->access.collective > finding->access.independent)
+        finding->advice = "Collective buffering reads and writes the gaps between the pieces too. Make each call "
+                          "cover one contiguous range over all ranks, for example by writing a whole record or time "
+                          "step at once. The hint romio_cb_write=disable avoids the extra bytes, but may be slower.";
+    else
+        finding->advice = "Data sieving moves the gaps between the pieces too. Use the collective call, keep each "
+                          "rank's data contiguous, or set the hints romio_ds_read and romio_ds_write to 'disable'.";
 }
 
 static double blame_independent(const struct diagnosis *diagnosis, const struct call_group *group)

@@ -163,7 +163,7 @@ static struct known_function known_function_of(struct rank_writer *out, const st
         *known = (struct known_function){true,
                                          has_role(function, "open,dup"),
                                          has_role(function, "close"),
-                                         function_is(function, CALL_FROM_ROOT),
+                                         (facts->flags & CALL_FROM_ROOT) != 0,
                                          collective_operation(facts),
                                          archive_region(out->archive, function->name, facts)};
     return *known;

@@ -1,6 +1,8 @@
 /* Implements rondo_cursor: selects a rank's streams in turn, and walks each stream's loops one call at a time. */
 #include "format/reader/cursor.h"
 
+#include "base/error.h"
+
 #include <stdlib.h>
 
 static rondo_cursor *open_cursor(const rondo_trace *trace, rondo_cursor *cache_owner)
@@ -18,7 +20,7 @@ rondo_cursor *rondo_cursor_open(const rondo_trace *trace, rondo_error *error)
 {
     rondo_cursor *cursor = open_cursor(trace, NULL);
     if (cursor == NULL && error != NULL)
-        (void)snprintf(error->message, sizeof error->message, "out of memory");
+        set_error(error, "out of memory");
     return cursor;
 }
 

@@ -3,19 +3,6 @@
 
 enum { BOUNDS_BUDGET = 1 << 16 };
 
-static const struct series_op *op_at(const struct series *series, uint64_t index)
-{
-    size_t low = 0;
-    for (size_t high = series->count; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        if (series->ops[middle].start <= index)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &series->ops[low];
-}
-
 /* From index `first` to the end of an operation, each value is `drift` above the one `period` before it. */
 struct cycle {
     uint64_t first, period;
@@ -48,7 +35,7 @@ static uint64_t last_index(const struct hypothesis *hypothesis)
  * proves all. */
 static bool reduce_to_one_period(const struct series *series, struct hypothesis *hypothesis)
 {
-    const struct series_op *op = op_at(series, last_index(hypothesis));
+    const struct series_op *op = series_op_at(series, last_index(hypothesis));
     struct cycle cycle = cycle_of(op);
     if (op->kind == SERIES_BLOCK || hypothesis->index < cycle.first)
         return false;
@@ -97,7 +84,7 @@ static void skip_values(struct hypothesis *hypothesis, struct digit *digit, uint
  * if a slope is wrong. */
 static bool drop_settled_digits(const struct series *series, struct hypothesis *hypothesis)
 {
-    const struct series_op *op = op_at(series, last_index(hypothesis));
+    const struct series_op *op = series_op_at(series, last_index(hypothesis));
     struct cycle cycle = cycle_of(op);
     if (op->kind == SERIES_BLOCK || hypothesis->index < cycle.first)
         return true;
@@ -182,7 +169,8 @@ static void include_range(struct bounds *bounds, uint64_t first, uint64_t last, 
         include(bounds, wrapping_add(bounds->series->first, shift));
         first++;
     }
-    for (const struct series_op *op = op_at(bounds->series, first); first <= last && --bounds->budget > 0; op++) {
+    for (const struct series_op *op = series_op_at(bounds->series, first); first <= last && --bounds->budget > 0;
+         op++) {
         uint64_t end = op->length == UINT64_MAX ? last : smaller(last, op->start + op->length - 1);
         if (op->kind == SERIES_BLOCK) {
             include_block(bounds, op, first, end, shift);

@@ -1,6 +1,7 @@
 /* Implements rondo_print_loops(): collects the formulas of every stream, then prints each rank group's listing. */
 #include "model/loops/listing.h"
 
+#include "base/error.h"
 #include "format/reader_limits.h"
 
 struct nesting {
@@ -175,7 +176,7 @@ bool rondo_print_loops(FILE *out, const rondo_trace *trace, const rondo_loop_fil
     loops.arena.limit = loops.scratch.limit = memory_limit(MEMORY_FOR_LISTING, trace->info.bytes_total);
     const char *cause = has_scratch ? list_loops(&loops, out) : "out of memory";
     if (cause != NULL && error != NULL)
-        snprintf(error->message, sizeof error->message, "%s", cause);
+        set_error(error, "%s", cause);
     if (has_scratch)
         arena_close(&loops.scratch);
     if (has_arena)
