@@ -4,6 +4,9 @@
  * It alternates three short loops, called turns: the traced calls, the same calls through an entry point that
  * tracers do not wrap, and two reads of the cycle counter. Prints the nanoseconds per iteration of each, as means
  * over the threads. */
+#include "random.h"
+#include "timing.h"
+
 #include <fcntl.h>
 #include <mpi.h>
 #include <pthread.h>
@@ -12,7 +15,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { TURN = 2000, MOST_THREADS = 8 };
@@ -60,17 +62,11 @@ static void strided_turn(struct lane *lane)
         write_at(lane, 8, (off_t)lane->state++ * 16);
 }
 
-static uint64_t next_random(struct lane *lane)
-{
-    lane->state = lane->state * 6364136223846793005ULL + 1442695040888963407ULL;
-    return lane->state >> 33;
-}
-
 static void random_turn(struct lane *lane)
 {
     for (int i = 0; i < TURN; i++) {
-        off_t offset = (off_t)(next_random(lane) % (1 << 20));
-        write_at(lane, 1 + next_random(lane) % 64, offset);
+        off_t offset = (off_t)(next_random(&lane->state) % (1 << 20));
+        write_at(lane, 1 + next_random(&lane->state) % 64, offset);
     }
 }
 
@@ -91,24 +87,6 @@ static void mpi_turn(struct lane *lane)
     }
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static void clock_turn(void)
-{
-    for (int i = 0; i < 2 * TURN; i++) {
-#if defined(__x86_64__)
-        __asm__ volatile("rdtsc" : : : "rax", "rdx");
-#else
-        now();
-#endif
-    }
-}
-
 static struct lane open_lane(int thread, enum way way)
 {
     char path[4096];
@@ -126,7 +104,7 @@ static void *work(void *data)
     for (long turn = 0; turn < turns * WAYS; turn++) {
         double start = now();
         if (turn % WAYS == CLOCK_ONLY)
-            clock_turn();
+            read_counter_pairs(TURN);
         else
             take_turn(&lanes[turn % WAYS]);
         worker->seconds[turn % WAYS] += now() - start;
