@@ -89,7 +89,8 @@ struct token {
         uint64_t news;
         int16_t wait, patience;
         bool is_watching;
-    } repeat; /* private to the tracer's repeat path, which begins the streaks */
+    } repeat;         /* private to the tracer's repeat path, which begins the streaks */
+    void *attachment; /* what the recorder's user keeps for the token; not read from an image */
     struct column columns[];
 };
 

@@ -2,6 +2,7 @@
 
 #include "compress/trace_notes.h"
 #include "convert/save_trace.h"
+#include "format/edited_array.h"
 #include "format/secret_masking.h"
 #include "format/text_phrases.h"
 #include "format/token_traits.h"
@@ -180,6 +181,33 @@ static void put_array(struct stream *stream, struct column *columns, const struc
             stream_put(stream, columns + 1 + w, arg->items[(size_t)i * kind->columns + w]);
 }
 
+static void put_edited(struct writer *writer, struct token *token, struct column *columns, const rondo_arg *arg)
+{
+    struct arena *arena = &writer->analysis->arena;
+    if (token->attachment == NULL)
+        token->attachment = ARENA_NEW(arena, struct edited_array, 1);
+    edited_reserve(arena, token->attachment, arg->value < 0 ? 0 : (size_t)arg->value);
+    edited_encode(token->attachment, &writer->stream, columns, arg->items, arg->value);
+}
+
+static void put_completions(struct stream *stream, const struct call_template *template, const rondo_arg *args)
+{
+    const struct param_layout *param = &template->layout->params[template->layout->completions];
+    const rondo_arg *arg = &args[template->layout->completions];
+    struct column *columns = &template->token->columns[param->column];
+    struct edited_array *array = template->token->attachment;
+    stream_put(stream, columns++, arg->value);
+    for (int64_t row = 0; row < arg->value; row++) {
+        const int64_t *items = arg->items + (size_t)row * param->kind->columns;
+        int64_t position = edited_index_of_row(template->layout, args, row);
+        bool is_at_index = edited_can_finish(array, position) && array->items[position] == items[0];
+        if (is_at_index)
+            edited_finish(array, position);
+        for (size_t w = 0; w < param->kind->columns; w++)
+            stream_put(stream, columns + w, w == 0 && is_at_index ? COMPLETED_AT_INDEX : items[w]);
+    }
+}
+
 static size_t predictor_of(const struct call_template *template, const rondo_call *call)
 {
     return offset_predictor(call->args[template->file].value,
@@ -203,7 +231,11 @@ static void put_values(struct writer *writer, const struct call_template *templa
          param < template->layout->params + template->layout->param_count; param++, arg++) {
         struct column *column = &template->token->columns[param->column];
         enum coding coding = param->kind->coding;
-        if (param->is_array) {
+        if (param->is_edited) {
+            put_edited(writer, template->token, column, arg);
+        } else if (param - template->layout->params == template->layout->completions) {
+            put_completions(stream, template, call->args);
+        } else if (param->is_array) {
             put_array(stream, column, param->kind, arg);
         } else if (coding == CODING_STATUS || coding == CODING_COMPLETION) {
             for (size_t w = 0; w < param->kind->columns; w++)

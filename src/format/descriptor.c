@@ -72,11 +72,39 @@ static bool parse_param(struct slice word, struct param_layout *param)
         slice_take_until(&word, '.');
     param->name = slice_take_until(&word, ':');
     param->kind = kind_named(slice_take_until(&word, '['));
-    param->is_array = slice_equals_string(word, "]");
+    param->is_edited = slice_equals_string(word, "~]");
+    param->is_array = param->is_edited || slice_equals_string(word, "]");
     if (param->kind == NULL || !is_identifier(param->name) || (word.size > 0 && !param->is_array) ||
         (param->is_array && !may_be_array(param->kind->coding)))
         return false;
     param->is_array |= param->kind->coding == CODING_TEXT;
+    return true;
+}
+
+static bool is_one_number(const struct param_layout *param)
+{
+    return !param->is_array && param->kind->coding == CODING_NUMBER;
+}
+
+/* An edited array holds requests, follows its length, and comes before the indices and the completions. */
+static bool find_edited_array(struct layout *layout)
+{
+    layout->edited = layout->indices = layout->completions = -1;
+    for (int i = 0; i < (int)layout->param_count; i++) {
+        const struct param_layout *param = &layout->params[i];
+        if (param->is_edited &&
+            (layout->edited >= 0 || i == 0 || !is_one_number(param - 1) || strcmp(param->kind->name, "request") != 0))
+            return false;
+        if (param->is_edited)
+            layout->edited = i;
+        else if (layout->edited < 0 || layout->completions >= 0)
+            continue;
+        else if (param->kind->coding == CODING_COMPLETION && param->is_array)
+            layout->completions = i;
+        else if (slice_equals_string(param->name, param->is_array ? "indices" : "index") &&
+                 param->kind->coding <= CODING_NAMED)
+            layout->indices = i;
+    }
     return true;
 }
 
@@ -91,11 +119,12 @@ bool layout_parse(struct slice descriptor, struct layout *layout)
         if (layout->param_count++ == DESCRIPTOR_MOST_PARAMS || !parse_param(slice_take_until(&descriptor, ' '), param))
             return false;
         param->column = layout->column_count;
-        layout->column_count += param->is_array + param->kind->columns;
+        layout->column_count += param_column_count(param);
         layout->name_count += param_takes_name(param);
     }
-    return is_identifier(layout->layer) && is_identifier(layout->name) && is_identifier(layout->role) &&
-           layout->column_count <= DESCRIPTOR_MOST_COLUMNS && layout->name_count <= DESCRIPTOR_MOST_NAMES;
+    return find_edited_array(layout) && is_identifier(layout->layer) && is_identifier(layout->name) &&
+           is_identifier(layout->role) && layout->column_count <= DESCRIPTOR_MOST_COLUMNS &&
+           layout->name_count <= DESCRIPTOR_MOST_NAMES;
 }
 
 int layout_find(const struct layout *layout, enum coding coding)

@@ -3,8 +3,8 @@
  *     posix pwrite write fd:fd count:amount offset:offset .return:moved .errno:errno
  *
  * It gives the layer, name and role, and then each parameter as name:kind. A leading dot marks a derived parameter,
- * which the tracer observed, and a trailing [] marks an array. The kind says which columns a parameter takes and what
- * they mean. */
+ * which the tracer observed, and a trailing [] or [~] marks an array. The kind says which columns a parameter takes and
+ * what they mean. */
 #pragma once
 
 #include "base/bytes.h"
@@ -52,7 +52,13 @@ struct param_layout {
     const struct kind *kind;
     size_t column; /* the first of its columns */
     bool is_array, is_derived;
+    bool is_edited; /* an array that is stored as changes; see edited_array.h */
 };
+
+static inline size_t param_column_count(const struct param_layout *param)
+{
+    return param->kind->columns + param->is_array + param->is_edited;
+}
 
 /* Returns whether the parameter's last column is a row of a name entity, as for a path or a file descriptor. */
 static inline bool param_takes_name(const struct param_layout *param)
@@ -64,8 +70,16 @@ static inline bool param_takes_name(const struct param_layout *param)
 struct layout {
     struct slice layer, name, role;
     size_t param_count, column_count, name_count;
+    /* The parameters that are an edited array, the indices into it, and the completions at those; or else -1. */
+    int edited, indices, completions;
     struct param_layout params[DESCRIPTOR_MOST_PARAMS];
 };
+
+/* Returns a parameter's bit in a mask of parameters, or 0 for -1. */
+static inline uint32_t param_bit(int param)
+{
+    return param < 0 ? 0 : 1U << param;
+}
 
 /* Returns NULL if there is no such kind. */
 const struct kind *kind_named(struct slice name);

@@ -76,7 +76,8 @@ static bool token_has_period(struct rounder *rounder, const struct entity *token
     for (size_t c = 0; c < token->field_count; c++)
         columns[c] = series_of(rounder, &token->fields[c]);
     for (const struct param_layout *param = layout.params; param < layout.params + layout.param_count; param++)
-        if (!columns_have_period(columns + param->column, param->is_array, param->kind->columns, calls))
+        if (!columns_have_period(columns + param->column, param->is_array && !param->is_edited,
+                                 param->is_edited ? param_column_count(param) : param->kind->columns, calls))
             return false;
     return true;
 }

@@ -16,6 +16,8 @@ struct batcher {
     struct name_rows *names[DESCRIPTOR_MOST_PARAMS];
     struct buffer items[DESCRIPTOR_MOST_PARAMS];
     uint64_t items_before[DESCRIPTOR_MOST_PARAMS]; /* for an array of varying length, the items read; else UINT64_MAX */
+    struct edited_array edited;
+    struct series_reader edits[EDITED_COLUMNS];
     rondo_arg args[DESCRIPTOR_MOST_PARAMS];
     rondo_call call;
     struct durations durations;
@@ -63,6 +65,14 @@ static bool add_values(struct batcher *batcher, size_t index, uint64_t calls)
     const struct param_layout *param = &batcher->function->layout.params[index];
     uint64_t width = 1;
     bool is_fixed = true;
+    if (param->is_edited) {
+        batcher->edited = (struct edited_array){0};
+        for (size_t c = 0; c < EDITED_COLUMNS; c++) {
+            struct series series = view_series(view, batcher->call.token, param->column + c);
+            series_read(&view->arena, &series, &batcher->edits[c]);
+        }
+        return false;
+    }
     if (param->is_array) {
         struct series lengths = view_series(view, batcher->call.token, param->column);
         width = lengths.first < 0 ? 0 : (uint64_t)lengths.first;
@@ -95,10 +105,17 @@ static void read_items(struct batcher *batcher, size_t index, uint64_t call)
             *items++ = grouper_column_at(&columns[c], first + i);
 }
 
+/* An edited array and its completions can be read only together, and only call by call. */
+static uint32_t edited_params(const struct layout *layout)
+{
+    return param_bit(layout->edited) | param_bit(layout->completions);
+}
+
 static void take_batch(struct grouper *grouper, uint64_t first, uint64_t calls, uint64_t bytes)
 {
     struct batcher *batcher = (struct batcher *)grouper;
     const struct function *function = batcher->function;
+    struct arena *arena = &batcher->cursor->view.arena;
     rondo_arg *args = batcher->args;
     batcher->call.file = NULL;
     for (uint32_t left = batcher->wanted; left != 0; left &= left - 1) {
@@ -110,10 +127,15 @@ static void take_batch(struct grouper *grouper, uint64_t first, uint64_t calls, 
                 batcher->call.file = args[i].text;
         } else if (function->plain >> i & 1) {
             args[i].value = grouper_column_at(grouper_column, first);
+        } else if (function->layout.params[i].is_edited) {
+            args[i].value = edited_decode(arena, &batcher->edited, batcher->edits, args[i - 1].value);
+            args[i].items = batcher->edited.items;
         } else {
             read_items(batcher, i, first);
         }
     }
+    if (batcher->wanted & edited_params(&function->layout))
+        edited_resolve_completions(arena, &batcher->edited, &function->layout, args);
     for (uint32_t left = batcher->wanted & function->resolved; left != 0; left &= left - 1)
         args[__builtin_ctz(left)].value = peer_decode(args[__builtin_ctz(left)].value, args[function->place].value);
     batcher->call.failed = function->failure >= 0 && args[function->failure].value != 0;
@@ -128,7 +150,10 @@ static uint32_t wanted_params(const struct function *function, uint32_t alike)
     for (size_t i = 0; i < function->layout.param_count; i++)
         wanted |= (uint32_t)((alike >> i & 1) && rondo_param_can_be_alike(&function->params[i])) << i;
     wanted |= wanted & function->resolved ? 1U << function->place : 0;
-    return wanted | (function->failure >= 0 ? 1U << function->failure : 0);
+    const struct layout *layout = &function->layout;
+    if (wanted & edited_params(layout))
+        wanted |= edited_params(layout) | param_bit(layout->edited - 1) | param_bit(layout->indices);
+    return wanted | param_bit(function->failure);
 }
 
 static void batch_token(struct batcher *batcher, struct use use, uint32_t alike)

@@ -1,7 +1,10 @@
 """Decoding a call."""
 
+from functools import partial
+
 from constants import CODE_KINDS, FLAG_KINDS, PHRASES
 from conventions import require, wrap
+from edited_array import AT_INDEX, EditedArray
 
 COLUMNS = {
     **dict.fromkeys(["moved", "zero", "taken", "items"], 0),
@@ -14,10 +17,16 @@ COLUMNS = {
 class Parameter:
     """Takes its stored values. The value is an item, a list of items, the bytes of a string, or None."""
 
-    def __init__(self, word, stream, columns, names):
-        self.name, self.kind = word.removeprefix(".").removesuffix("[]").split(":")
-        self.derived, self.is_array = word.startswith("."), word.endswith("[]") or self.kind == "text"
+    def __init__(self, word, stream, columns, names, earlier):
+        self.name, self.kind = word.removeprefix(".").partition("[")[0].split(":")
+        self.derived, self.is_array = word.startswith("."), word.endswith("]") or self.kind == "text"
         require(self.kind in COLUMNS, f"the kind {self.kind} needs a newer reader")
+        self.string, self.edited = b"", None
+        if word.endswith("[~]"):
+            own = [next(columns) for _ in range(3)]
+            self.edited = stream.edited_arrays.setdefault(own[0], EditedArray())
+            self.value = self.edited.next(earlier[-1].value, *(partial(stream.take, column) for column in own))
+            return
         length = stream.take(next(columns)) if self.is_array else 1
         require(-1 <= length <= 2**26, "an array has a wrong length")
         own = [next(columns) for _ in range(COLUMNS[self.kind])]
@@ -27,7 +36,6 @@ class Parameter:
             items = [[stream.take(column) for column in own] for _ in range(length)]
             items = [item[0] if len(item) == 1 else item for item in items]
         self.value = None if length == -1 else items if self.is_array else items[0]
-        self.string = b""
         if self.kind in ("fd", "file"):
             self.value, row = self.value
             self.string = stream.row(next(names), row)
@@ -42,7 +50,10 @@ class Call:
         self.stream, self.depth = stream, token.content[0]
         self.layer, self.name, self.role, *words = token.references[0].content.decode().split(" ")
         columns, names = iter(token.fields), iter(token.references[2:])
-        self.parameters = [Parameter(word, stream, columns, names) for word in words]
+        self.parameters = []
+        for word in words:
+            self.parameters.append(Parameter(word, stream, columns, names, self.parameters))
+        self.resolve_completions()
         self.derived = {parameter.name: parameter for parameter in self.parameters if parameter.derived}
         self.file = next((parameter.string for parameter in self.parameters if parameter.string), b"")
         self.moved = wrap(self.first("amount", 0) * self.first("unit", 1) - self.first("short", 0))
@@ -50,6 +61,13 @@ class Call:
         for parameter in self.parameters:
             parameter.value = self.compute(parameter.kind, parameter.value)
         self.times = stream.times(self.depth)
+
+    def resolve_completions(self):
+        array = next((parameter.edited for parameter in self.parameters if parameter.edited), None)
+        indices = next((p.value for p in self.parameters if p.name in ("index", "indices")), None)
+        for row, completion in enumerate(self.first("completion") or [] if array else []):
+            if completion[0] == AT_INDEX:
+                completion[0] = array.finish(indices[row] if isinstance(indices, list) else indices)
 
     def first(self, kind, default=None):
         """The value of the first parameter of a kind, or the default if there is none."""

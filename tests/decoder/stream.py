@@ -10,7 +10,7 @@ from entities import TOKEN
 class Stream:
     def __init__(self, section, number, exact_times):
         self.section, self.number = section, number
-        self.series, self.positions = {}, Counter()
+        self.series, self.positions, self.edited_arrays = {}, Counter(), {}
         self.predictors, self.marks = [0] * 64, [0] * 8
         self.gaps, self.durations = (Reader(item) for item in exact_times)
         self.rank, self.thread, self.ending = self.fact(1), self.fact(2), self.fact(11)

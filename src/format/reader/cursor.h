@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compress/loop_folding.h"
+#include "format/edited_array.h"
 #include "format/offset_prediction.h"
 #include "format/reader/durations.h"
 
@@ -39,6 +40,7 @@ struct symbol_reader {
     struct symbol_reader **single;   /* of a body: each symbol that is a token and always runs once, else NULL */
     size_t length;
     struct decode_cache cache;
+    struct edited_array edited;
     struct name_rows *names[DESCRIPTOR_MOST_NAMES];
     bool skipped;
     int depth;

@@ -4,15 +4,11 @@
 
 enum { LONGEST_RING = 24 };
 
-static uint32_t bit_of(int param)
-{
-    return param < 0 ? 0 : 1U << param;
-}
-
-/* An offset or a seek also depends on other calls. A name has only one text buffer, so it must be constant. */
+/* An offset, a seek or an edited array also depends on other calls. A name has only one text buffer, so it must be
+ * constant. */
 static bool has_period(const struct param_layout *param, const struct series *columns, uint64_t calls)
 {
-    return param->kind->coding != CODING_OFFSET && param->kind->coding != CODING_SEEK &&
+    return param->kind->coding != CODING_OFFSET && param->kind->coding != CODING_SEEK && !param->is_edited &&
            columns_have_period(columns + param->column, param->is_array, param->kind->columns,
                                param_takes_name(param) ? 1 : calls);
 }
@@ -27,8 +23,8 @@ static uint32_t varying_params(const struct function *function, const struct ser
         peers |= (uint32_t)(param->kind->coding == CODING_PEER) << i;
         results |= (uint32_t)(param->kind->columns == 0) << i;
     }
-    return varying | (varying & names ? names : 0) | (varying & bit_of(function->place) ? peers : 0) |
-           (varying & function->summed ? results : 0);
+    return varying | param_bit(function->layout.completions) | (varying & names ? names : 0) |
+           (varying & param_bit(function->place) ? peers : 0) | (varying & function->summed ? results : 0);
 }
 
 /* Each cached call has its own copy of every array, so a token with long arrays caches only one call. */
@@ -67,9 +63,9 @@ void decode_cache_open(struct decode_cache *cache, const struct function *functi
                                      layout_find(&function->layout, CODING_SEEK) < 0;
     cache->may_repeat =
         cache->missing_calls == 1 && function->offset < 0 && layout_find(&function->layout, CODING_SEEK) < 0;
-    for (uint32_t left = cache->varying & ~bit_of(function->offset); left != 0; left &= left - 1) {
+    for (uint32_t left = cache->varying & ~param_bit(function->offset); left != 0; left &= left - 1) {
         const struct param_layout *param = &function->layout.params[__builtin_ctz(left)];
-        cache->varying_columns |= (((uint64_t)1 << (param->kind->columns + param->is_array)) - 1) << param->column;
+        cache->varying_columns |= (((uint64_t)1 << param_column_count(param)) - 1) << param->column;
     }
 }
 
@@ -102,7 +98,8 @@ void decode_cache_find_repeats(rondo_cursor *cursor)
         ends[count] = series_repeat_end(readers[count]);
     }
     cursor_decode(cursor, cache->latest, cache->varying);
-    cache->repeats = left == 0 ? UINT32_MAX : 0;
+    /* The same values give the same call only if they leave its edited array as it is. */
+    cache->repeats = left == 0 && !token->edited.took_values && token->edited.finished_count == 0 ? UINT32_MAX : 0;
     for (size_t i = 0; i < count; i++)
         cache->repeats = smaller(cache->repeats, series_rounds_ahead(&before[i], ends[i], readers[i]));
     for (size_t i = 0; i < count; i++)

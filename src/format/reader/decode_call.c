@@ -42,10 +42,15 @@ static size_t predictor_of(const struct function *function, const rondo_arg *arg
 
 static void read_param(rondo_cursor *cursor, struct decoded *decoded, size_t index, size_t *names)
 {
-    const struct symbol_reader *token = cursor->token;
+    struct symbol_reader *token = cursor->token;
     const struct param_layout *param = &token->function->layout.params[index];
     struct series_reader *readers = &token->readers[param->column];
     rondo_arg *arg = &decoded->args[index];
+    if (param->is_edited) {
+        arg->value = edited_decode(&cursor->view.arena, &token->edited, readers, arg[-1].value);
+        arg->items = arg->value < 0 ? NULL : token->edited.items;
+        return;
+    }
     if (param->is_array) {
         *arg = (rondo_arg){0, NULL, NULL};
         read_array(&decoded->items[index], param->kind, readers, arg);
@@ -115,7 +120,7 @@ static void sum_up(const struct function *function, struct decoded *decoded)
 
 void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t params)
 {
-    const struct symbol_reader *token = cursor->token;
+    struct symbol_reader *token = cursor->token;
     const struct function *function = token->function;
     rondo_arg *args = decoded->args;
     size_t names = 0;
@@ -124,6 +129,8 @@ void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t param
             series_next(&token->readers[function->layout.params[__builtin_ctz(left)].column]);
     for (uint32_t left = params & function->compound; left != 0; left &= left - 1)
         read_param(cursor, decoded, (size_t)__builtin_ctz(left), &names);
+    if (function->layout.edited >= 0)
+        edited_resolve_completions(&cursor->view.arena, &token->edited, &function->layout, args);
     if (params & function->summed)
         sum_up(function, decoded);
     if (function->offset >= 0) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "format/descriptor.h"
 #include "format/layers.h"
 #include "model/call_meaning.h"
 #include "model/events/call_filter.h"
@@ -49,11 +50,6 @@ bool is_among(const char *word, const char *list);
 static inline bool has_role(const rondo_function *function, const char *list)
 {
     return is_among(function->role, list);
-}
-
-static inline uint32_t param_bit(int param)
-{
-    return param < 0 ? 0 : 1U << param;
 }
 
 static inline int64_t value_or(const rondo_call *call, int param, int64_t otherwise)

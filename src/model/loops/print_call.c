@@ -1,5 +1,6 @@
 /* Prints the call of an entry from its cells. Leaves out values that only say that nothing unusual happened. */
 #include "compress/name_patterns.h"
+#include "format/edited_array.h"
 #include "model/loops/listing.h"
 
 static const struct notation NUMBER = {.type = AS_NUMBER};
@@ -118,7 +119,9 @@ static void put_status_members(struct listing *listing, const struct cell *statu
 
 static void put_item(struct listing *listing, const struct kind *kind, const struct cell *cells)
 {
-    bool is_status = kind->coding == CODING_STATUS;
+    bool is_at_index = kind->coding == CODING_COMPLETION && cell_is(listing->loops, cells, COMPLETED_AT_INDEX);
+    bool is_status = kind->coding == CODING_STATUS || is_at_index;
+    cells += is_at_index;
     bool braces = is_status || (kind->coding == CODING_COMPLETION && !is_as_posted(listing, cells + 1));
     put_text(&listing->printer, braces ? "{" : "");
     if (!is_status)
@@ -173,6 +176,8 @@ static void put_argument(struct listing *listing, const struct entry *entry, con
         put_name(listing, pattern, &cells[FILE_COLUMNS]);
     else if (coding == CODING_TEXT)
         put_cell(listing, cells, (struct notation){.type = AS_STRING});
+    else if (param->is_edited)
+        put_text(&listing->printer, "pending");
     else if (param->is_array)
         put_array(listing, param->kind, cells);
     else if (coding == CODING_PEER)

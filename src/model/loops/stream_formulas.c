@@ -76,6 +76,8 @@ static void gather_argument(const struct gather *gather, size_t index)
     enum coding coding = param->kind->coding;
     if (argument->cells == NULL)
         argument->cells = ARENA_NEW(&gather->loops->arena, struct cell, cell_count(gather, param, name));
+    if (param->is_edited)
+        return;
     if (param_has_name(param))
         gather_name(gather, argument->cells, param, name);
     else if (coding == CODING_TEXT)

@@ -130,6 +130,11 @@ ALWAYS_INLINE void call_discount(struct call *call, uint64_t from, uint64_t to)
     }
 }
 
+static inline void call_expect_items(struct call *call, int64_t count)
+{
+    (void)call, (void)count;
+}
+
 ALWAYS_INLINE void call_start(struct call *call)
 {
     struct cached_active_call *cached =

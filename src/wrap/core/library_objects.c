@@ -35,7 +35,7 @@ static void forget(struct object *object)
     if (object == NULL || object->library == NULL)
         return;
     table_remove(&objects.shared.arena, &objects.table, key_of(object->library, object->id));
-    slots_return(&objects.shared.arena, &objects.slots, object->slot);
+    slots_return(&objects.slots, object->slot);
     open_file_release(object->file.path);
     open_file_release(object->name);
     object->library = NULL;

@@ -23,29 +23,22 @@ bool shared_has_room(struct shared *shared)
     return false;
 }
 
-uint32_t slots_take(struct arena *arena, struct slots *slots)
+void slots_reserve(struct arena *arena, struct slots *slots, uint32_t slot)
 {
-    if (slots->free.count == 0) {
-        vector_reserve(arena, &slots->free, (size_t)slots->next + 1, sizeof(uint32_t));
-        return slots->next++;
-    }
-    uint32_t *heap = VECTOR_ITEMS(arena, &slots->free, uint32_t), lowest = heap[0];
-    size_t count = --slots->free.count, at = 0;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && heap[child + 1] < heap[child];
-        if (heap[count] <= heap[child])
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
-    return lowest;
+    if (slot / 64 < slots->words)
+        return;
+    uint32_t words = slot / 64 * 2 + 1;
+    uint64_t *returned = ARENA_NEW(arena, uint64_t, words);
+    for (uint32_t i = 0; i < slots->words; i++)
+        returned[i] = slots->returned[i];
+    slots->returned = returned;
+    slots->words = words;
 }
 
-void slots_return(const struct arena *arena, struct slots *slots, uint32_t slot)
+uint32_t slots_take(struct arena *arena, struct slots *slots)
 {
-    uint32_t *heap = VECTOR_ITEMS(arena, &slots->free, uint32_t);
-    size_t at = slots->free.count++;
-    for (; at > 0 && heap[(at - 1) / 2] > slot; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = slot;
+    if (slots->free > 0)
+        return slots_reuse(slots);
+    slots_reserve(arena, slots, slots->next);
+    return slots->next++;
 }

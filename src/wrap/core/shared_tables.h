@@ -29,10 +29,29 @@ bool shared_has_room(struct shared *shared);
 
 /* Hands out the lowest free number, so that a loop gets the same ones in each iteration and on each rank. */
 struct slots {
-    struct vector free; /* a heap */
-    uint32_t next;
+    uint64_t *returned; /* a bit for each free number */
+    uint32_t words, next, free;
+    uint32_t first_word; /* no earlier word of `returned` has a bit set */
 };
 
+/* Takes a number that was returned. There must be one. */
+ALWAYS_INLINE uint32_t slots_reuse(struct slots *slots)
+{
+    while (UNLIKELY(slots->returned[slots->first_word] == 0))
+        slots->first_word++;
+    uint64_t *word = &slots->returned[slots->first_word];
+    uint32_t slot = slots->first_word * 64 + (uint32_t)__builtin_ctzll(*word);
+    *word &= *word - 1;
+    slots->free--;
+    return slot;
+}
+
 uint32_t slots_take(struct arena *arena, struct slots *slots);
-/* This never allocates memory. */
-void slots_return(const struct arena *arena, struct slots *slots, uint32_t slot);
+/* Makes room for returning a number that did not come from slots_take(). */
+void slots_reserve(struct arena *arena, struct slots *slots, uint32_t slot);
+
+ALWAYS_INLINE void slots_return(struct slots *slots, uint32_t slot)
+{
+    slots->returned[slot / 64] |= (uint64_t)1 << slot % 64;
+    slots->first_word = slots->free++ == 0 || slot / 64 < slots->first_word ? slot / 64 : slots->first_word;
+}

@@ -112,7 +112,7 @@ static void recycle(enum handle_kind kind, struct handle *handle)
 {
     if (handle == NULL)
         return;
-    slots_return(&state.shared.arena, &state.slots[kind], (uint32_t)handle->code);
+    slots_return(&state.slots[kind], (uint32_t)handle->code);
     handle->next_free = state.free[kind];
     state.free[kind] = handle;
 }

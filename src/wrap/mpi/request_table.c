@@ -1,11 +1,7 @@
 #include "wrap/mpi/request_table.h"
 
-struct pool {
-    struct slots free;
-    struct vector requests; /* refs, by their number in the pool */
-};
-
-struct request_table first_request_table;
+struct request_table first_request_table = {
+    .unindexed = {.older = &first_request_table.unindexed, .newer = &first_request_table.unindexed}};
 
 static struct request_table *_Atomic tables = &first_request_table;
 static _Atomic int64_t slot_count;
@@ -17,6 +13,7 @@ static struct request_table *open_table(const struct thread *thread)
         return NULL;
     struct request_table *table = ARENA_NEW(&shared.arena, struct request_table, 1);
     table->shared.arena = shared.arena;
+    table->unindexed.older = table->unindexed.newer = &table->unindexed;
     table->thread = thread;
     table->next = tables;
     while (!atomic_compare_exchange_weak(&tables, &table->next, table))
@@ -34,99 +31,92 @@ struct request_table *request_table_of_thread(const struct thread *thread)
     return own != NULL ? own : (own = open_table(thread));
 }
 
-void *request_table_scratch(struct request_table *table, uint32_t depth, size_t size)
+void *request_table_allocate(struct request_table *table, size_t size)
 {
-    if (LIKELY(size <= table->scratch[depth].size))
-        return table->scratch[depth].data;
-    if (!shared_has_room(&table->shared) || !arena_ensure(&table->shared.arena, 2 * size))
-        return NULL;
-    table->scratch[depth].size = 2 * size;
-    return table->scratch[depth].data = arena_array(&table->shared.arena, 2, size);
+    return shared_has_room(&table->shared) && arena_ensure(&table->shared.arena, size)
+               ? arena_array(&table->shared.arena, 1, size)
+               : NULL;
 }
 
-static struct request *request_at(const struct arena *arena, uint64_t where)
+/* A pool that cannot go on with the next slot sets aside as many as it has, so that its slots are mostly consecutive.
+ */
+static int64_t take_slot(struct request_pool *pool)
 {
-    return where == 0 ? NULL : arena_at(arena, (ref)where);
-}
-
-static struct request *take_from_pool(struct request_table *table, const struct token *token)
-{
-    struct arena *arena = &table->shared.arena;
-    ref known = (ref)table_get(arena, &table->pools, (uintptr_t)token);
-    struct pool *pool = known != 0 ? arena_at(arena, known) : ARENA_NEW(arena, struct pool, 1);
-    if (known == 0)
-        table_put(arena, &table->pools, (uintptr_t)token, arena_ref(arena, pool));
-    uint32_t number = slots_take(arena, &pool->free);
-    if (number == pool->requests.count) {
-        struct request *request = ARENA_NEW(arena, struct request, 1);
-        *request =
-            (struct request){.slot = slot_count++, .table = table, .pool = arena_ref(arena, pool), .number = number};
-        *VECTOR_PUSH(arena, &pool->requests, ref) = arena_ref(arena, request);
+    if (pool->next_slot == pool->end_slot) {
+        int64_t size = slot_count == pool->end_slot ? 1 : (int64_t)larger(pool->requests.count, 1);
+        pool->next_slot = atomic_fetch_add(&slot_count, size);
+        pool->end_slot = pool->next_slot + size;
     }
-    return arena_at(arena, VECTOR_ITEMS(arena, &pool->requests, ref)[number]);
+    return pool->next_slot++;
 }
 
-struct request *request_table_add(struct request_table *table, const struct token *token, uint64_t key,
-                                  const void *home)
+struct request *request_table_grow_pool(struct request_table *table, struct token *token)
 {
     struct arena *arena = &table->shared.arena;
     if (!shared_has_room(&table->shared))
         return NULL;
-    struct request *request = take_from_pool(table, token);
-    request->key = key;
-    request->home = home;
-    request->taken = false;
-    ref self = arena_ref(arena, request), first = (ref)table_get(arena, &table->oldest, key);
-    if (first == 0) {
-        request->older = request->newer = self;
-        table_put(arena, &table->oldest, key, self);
-        return request;
+    struct request_pool *pool = token->attachment;
+    if (pool == NULL || pool->table != table) {
+        token->attachment = pool = ARENA_NEW(arena, struct request_pool, 1);
+        pool->table = table;
     }
-    struct request *oldest = arena_at(arena, first), *newest = arena_at(arena, oldest->older);
-    request->newer = first;
-    request->older = oldest->older;
-    newest->newer = oldest->older = self;
-    table_put(arena, &table->homes, (uintptr_t)home, self);
-    return request;
+    struct request *request = ARENA_NEW(arena, struct request, 1);
+    *request = (struct request){
+        .slot = take_slot(pool), .table = table, .pool = pool, .number = slots_take(arena, &pool->numbers)};
+    return *VECTOR_PUSH(arena, &pool->requests, struct request *) = request;
 }
 
-void request_table_remove(struct request *request)
+static struct request *request_in(const struct request_table *table, const struct table *index, uint64_t key)
+{
+    return (struct request *)table_get(&table->shared.arena, index, key);
+}
+
+static void add_to_index(struct request_table *table, struct request *request)
+{
+    struct request *oldest = request_in(table, &table->oldest, request->key);
+    request_unlink(request);
+    request->is_indexed = true;
+    request->older = request->newer = request;
+    if (oldest == NULL) {
+        table_put(&table->shared.arena, &table->oldest, request->key, (uintptr_t)request);
+        return;
+    }
+    request_link_before(request, oldest);
+    table_put(&table->shared.arena, &table->homes, (uintptr_t)request->home, (uintptr_t)request);
+}
+
+void request_table_unindex(struct request *request)
 {
     struct request_table *table = request->table;
     struct arena *arena = &table->shared.arena;
-    ref self = arena_ref(arena, request);
-    if (table->homes.count > 0 && table_get(arena, &table->homes, (uintptr_t)request->home) == self)
+    request->is_indexed = false;
+    if (table->homes.count > 0 && request_in(table, &table->homes, (uintptr_t)request->home) == request)
         table_remove(arena, &table->homes, (uintptr_t)request->home);
-    if (request->newer == self) {
+    if (request->newer == request)
         table_remove(arena, &table->oldest, request->key);
-    } else {
-        ((struct request *)arena_at(arena, request->older))->newer = request->newer;
-        ((struct request *)arena_at(arena, request->newer))->older = request->older;
-        if (table_get(arena, &table->oldest, request->key) == self)
-            table_replace(arena, &table->oldest, request->key, request->newer);
-    }
-    slots_return(arena, &((struct pool *)arena_at(arena, request->pool))->free, request->number);
+    else if (request_in(table, &table->oldest, request->key) == request)
+        table_replace(arena, &table->oldest, request->key, (uintptr_t)request->newer);
 }
 
 static struct request *choose_in_ring(struct request_table *table, struct request *oldest, const void *home, bool take)
 {
-    struct arena *arena = &table->shared.arena;
-    struct request *request = request_at(arena, table_get(arena, &table->homes, (uintptr_t)home));
+    struct request *request = request_in(table, &table->homes, (uintptr_t)home);
     if (request != NULL && request->key == oldest->key && !request->taken)
         return request;
-    for (request = oldest; request->taken && request->newer != arena_ref(arena, oldest);)
-        request = arena_at(arena, request->newer);
+    for (request = oldest; request->taken && request->newer != oldest;)
+        request = request->newer;
     /* Rotating the ring puts the next oldest first, so that a long array is not searched again for each entry. */
     if (take)
-        table_replace(arena, &table->oldest, oldest->key, request->newer);
+        table_replace(&table->shared.arena, &table->oldest, oldest->key, (uintptr_t)request->newer);
     return request;
 }
 
-struct request *request_table_find(struct request_table *table, uint64_t key, const void *home, bool take)
+struct request *request_table_search(struct request_table *table, uint64_t key, const void *home, bool take)
 {
-    struct arena *arena = &table->shared.arena;
-    struct request *request = request_at(arena, table_get(arena, &table->oldest, key));
-    if (request != NULL && request->newer != arena_ref(arena, request))
+    while (table->unindexed.newer != &table->unindexed && shared_has_room(&table->shared))
+        add_to_index(table, table->unindexed.newer);
+    struct request *request = request_in(table, &table->oldest, key);
+    if (request != NULL && request->newer != request)
         request = choose_in_ring(table, request, home, take);
     if (request == NULL || (take && request->taken))
         return NULL;

@@ -1,37 +1,9 @@
 #include "wrap/mpi/requests.h"
 
+#include "format/edited_array.h"
+
 /* In MPICH a message's handle becomes that of the request that receives it, so their keys must differ. */
 #define MESSAGE_KEY(handle) (~HANDLE_KEY(handle))
-
-static void move_on(const struct call *call, struct request *request, bool active)
-{
-    request->active = active;
-    request->turn++;
-    request->mover = call->thread;
-    SET_RELAXED(request->cancelled, false);
-}
-
-static int64_t add_request(const struct call *call, uint64_t key, const void *home, struct posting posting)
-{
-    struct request_table *table = request_table_of(call);
-    if (table == NULL)
-        return CODE_UNKNOWN;
-    request_table_lock(table);
-    struct request *request = request_table_add(table, call->token, key, home);
-    if (request != NULL) {
-        request->posting = posting;
-        move_on(call, request, !posting.persistent);
-    }
-    request_table_unlock(table);
-    return request == NULL ? CODE_UNKNOWN : request->slot;
-}
-
-void put_new_request(struct call *call, const MPI_Request *handle, struct posting posting)
-{
-    put(call, !call->ok                     ? CODE_UNKNOWN
-              : *handle == MPI_REQUEST_NULL ? CODE_NULL
-                                            : add_request(call, HANDLE_KEY(*handle), handle, posting));
-}
 
 /* Returns CODE_UNKNOWN for a message that is not predefined. */
 static int64_t predefined_message(MPI_Message message)
@@ -72,67 +44,152 @@ ALWAYS_INLINE struct listed look_up(const struct call *call, struct request_tabl
     return LIKELY(request != NULL) ? listed_of(call, request) : look_elsewhere(call, own, key, home, take);
 }
 
-static void fill_list(const struct call *call, struct request_table *table, struct request_list *list, bool take)
+ALWAYS_INLINE void fill_list(const struct call *call, struct request_table *table, struct request_list *list, bool take)
 {
-    for (int64_t i = 0; i < list->count; i++) {
+    bool receives = false;
+    int64_t turns = 0;
+    for (int64_t i = 0, count = list->count; i < count; i++) {
         const MPI_Request *handle = &list->handles[i];
-        struct listed *listed = &list->items[i];
-        *listed = *handle == MPI_REQUEST_NULL ? (struct listed){NULL, CODE_NULL, 0}
-                                              : look_up(call, table, HANDLE_KEY(*handle), handle, take);
-        list->is_from_other_thread |= listed->turn != 0;
-        list->receives |=
-            listed->request != NULL && (listed->request->posting.receives || RELAXED(listed->request->cancelled));
+        struct listed listed = *handle == MPI_REQUEST_NULL ? (struct listed){NULL, CODE_NULL, 0}
+                                                           : look_up(call, table, HANDLE_KEY(*handle), handle, take);
+        list->requests[i] = listed.request;
+        list->codes[i] = listed.code;
+        turns |= list->turns[i] = listed.turn;
+        if (listed.request != NULL)
+            receives |= listed.request->posting.receives | RELAXED(listed.request->cancelled);
     }
+    list->receives = receives;
+    list->is_from_other_thread = turns != 0;
+    list->is_taken = take;
 }
 
-struct request_list capture_requests(struct call *call, const MPI_Request *handles_given, int count, bool take)
+static bool grow_list(struct request_table *table, struct request_list *list, size_t room)
 {
-    struct request_list list = {.count = -1, .handles = handles_given};
-    if (count < 0 || (count > 0 && handles_given == NULL))
-        return list;
+    size_t each =
+        sizeof(void *) + sizeof *list->codes + sizeof *list->turns + sizeof *list->spare + sizeof(MPI_Request);
+    int64_t *memory = request_table_allocate(table, room * each);
+    if (memory == NULL)
+        return false;
+    list->codes = memory;
+    list->turns = list->codes + room;
+    list->requests = (struct request **)(list->turns + room);
+    list->spare = (MPI_Status *)(list->requests + room);
+    list->given = (MPI_Request *)(list->spare + room);
+    list->room = room;
+    return true;
+}
+
+/* Nothing ever changes it. */
+static struct request_list no_array = {.count = -1};
+
+/* `list` is NULL for that of the call's depth. */
+ALWAYS_INLINE struct request_list *capture(struct call *call, struct request_list *list, const MPI_Request *given,
+                                           int count, bool take)
+{
+    if (UNLIKELY(count < 0 || (count > 0 && given == NULL)))
+        return &no_array;
+    call_expect_items(call, count);
     struct request_table *table = request_table_of(call);
-    if (table != NULL) {
-        request_table_lock(table);
-        list.items =
-            request_table_scratch(table, call->depth, ((size_t)count + 1) * (sizeof *list.items + sizeof *list.spare));
-        if (list.items != NULL) {
-            list.count = count;
-            list.spare = (MPI_Status *)(list.items + count);
-            fill_list(call, table, &list, take);
-        }
-        request_table_unlock(table);
+    if (UNLIKELY(table == NULL)) {
+        call_lose(call);
+        return &no_array;
     }
-    if (list.items == NULL)
+    request_table_lock(table);
+    list = list != NULL ? list : &table->lists[call->depth];
+    if (LIKELY((size_t)count < list->room) || grow_list(table, list, 2 * ((size_t)count + 1))) {
+        list->count = count;
+        list->handles = given;
+        fill_list(call, table, list, take);
+    } else {
+        list = &no_array;
+    }
+    request_table_unlock(table);
+    if (UNLIKELY(list == &no_array))
         call_lose(call);
     return list;
 }
 
-ALWAYS_INLINE void put_turns(struct call *call, const struct listed *items, int64_t count)
+struct request_list *capture_requests(struct call *call, const MPI_Request *given, int count, bool take)
+{
+    return capture(call, NULL, given, count, take);
+}
+
+struct request_list *capture_polled_requests(struct call *call, const MPI_Request *given, int count)
+{
+    if (tracer.mpi_has_threads || call->depth > 0)
+        return capture_requests(call, given, count, true);
+    struct request_list *list = recall_requests(call->thread, given, count);
+    if (list != NULL) {
+        call_expect_items(call, count / 8);
+        return list;
+    }
+    list = capture(call, polled_list_of(given), given, count, true);
+    if (list == &no_array)
+        return list;
+    for (int i = 0; i < count; i++)
+        list->given[i] = given[i];
+    list->thread = list->is_from_other_thread ? NULL : call->thread;
+    list->changes = first_request_table.changes;
+    list->serial = ++first_request_table.serials;
+    return list;
+}
+
+ALWAYS_INLINE void put_turns(struct call *call, const int64_t *turns, int64_t count)
 {
     put(call, count);
     for (int64_t i = 0; i < count; i++)
-        put_item(call, 0, items[i].turn);
+        put_item(call, 0, turns[i]);
     call_skip_columns(call, 1);
 }
 
 void put_request(struct call *call, const struct request_list *list)
 {
-    put(call, list->count == 1 ? list->items[0].code : CODE_UNKNOWN);
-    put_turns(call, list->items, list->is_from_other_thread);
+    put(call, list->count == 1 ? list->codes[0] : CODE_UNKNOWN);
+    put_turns(call, list->turns, list->is_from_other_thread);
 }
 
 void put_requests(struct call *call, const struct request_list *list)
 {
     put(call, list->count);
-    for (int64_t i = 0; i < list->count; i++)
-        put_item(call, 0, list->items[i].code);
+    struct stream *stream = &call->thread->stream;
+    struct column *items = call->column;
+    for (int64_t i = 0, count = list->count; i < count; i++)
+        stream_put(stream, items, list->codes[i]);
     call_skip_columns(call, 1);
-    put_turns(call, list->items, list->is_from_other_thread ? list->count : 0);
+    put_turns(call, list->turns, list->is_from_other_thread ? list->count : 0);
 }
 
-static bool is_freed(const struct request_list *list, int64_t index)
+/* Returns NULL if memory ran out. */
+static struct edited_array *grow_edited_array(const struct call *call, size_t length)
 {
-    return list->items[index].request != NULL && list->handles[index] == MPI_REQUEST_NULL;
+    struct request_table *table = request_table_of(call);
+    if (table == NULL)
+        return NULL;
+    request_table_lock(table);
+    struct edited_array *array = call->token->attachment;
+    if (array == NULL)
+        call->token->attachment = array = request_table_allocate(table, sizeof *array);
+    if (array != NULL && shared_has_room(&table->shared) &&
+        arena_ensure(&table->shared.arena, edited_bytes_needed(array, length)))
+        edited_reserve(&table->shared.arena, array, length);
+    request_table_unlock(table);
+    return array != NULL && length <= array->room ? array : NULL;
+}
+
+void put_edited_requests(struct call *call, const struct request_list *list)
+{
+    struct edited_array *array = call->token->attachment;
+    if (list->count >= 0 && UNLIKELY(array == NULL || (size_t)list->count > array->room) &&
+        (array = grow_edited_array(call, (size_t)list->count)) == NULL)
+        thread_lose_call(call->thread);
+    edited_encode(array, &call->thread->stream, call->column, list->codes, array == NULL ? -1 : list->count);
+    call_skip_columns(call, EDITED_COLUMNS);
+    put_turns(call, list->turns, array != NULL && list->is_from_other_thread ? list->count : 0);
+}
+
+ALWAYS_INLINE bool is_freed(const struct request_list *list, int64_t index)
+{
+    return list->handles[index] == MPI_REQUEST_NULL && list->requests[index] != NULL;
 }
 
 bool freed_some_requests(const struct request_list *list)
@@ -144,45 +201,70 @@ bool freed_some_requests(const struct request_list *list)
 }
 
 /* `status` is NULL if none of the call's requests needed one. */
-ALWAYS_INLINE void put_completion(struct call *call, const struct request *request, const MPI_Status *status)
+ALWAYS_INLINE void put_completion(struct stream *stream, struct column *columns, const struct request *request,
+                                  int64_t code, const MPI_Status *status)
 {
+    const struct posting *posting = &request->posting;
+    int64_t source = STATUS_AS_POSTED, tag = STATUS_AS_POSTED, bytes = STATUS_AS_POSTED;
     int cancelled = 0;
     if (UNLIKELY(RELAXED(request->cancelled)) && status != NULL)
         PMPI_Test_cancelled(status, &cancelled);
-    const struct posting *posting = &request->posting;
-    bool matched = posting->receives && status != NULL && !cancelled && posting->source != MPI_PROC_NULL;
-    int64_t bytes = matched ? status_bytes(status) : posting->bytes;
-    put_item(call, 0, request->slot);
-    put_item(call, 1, matched && posting->source == MPI_ANY_SOURCE ? status->MPI_SOURCE : STATUS_AS_POSTED);
-    put_item(call, 2, matched && posting->tag == MPI_ANY_TAG ? status->MPI_TAG : STATUS_AS_POSTED);
-    put_item(call, 3, cancelled ? STATUS_CANCELLED : bytes == posting->bytes ? STATUS_AS_POSTED : bytes);
+    if (UNLIKELY(cancelled)) {
+        bytes = STATUS_CANCELLED;
+    } else if (posting->receives && status != NULL && posting->source != MPI_PROC_NULL) {
+        source = posting->source == MPI_ANY_SOURCE ? status->MPI_SOURCE : STATUS_AS_POSTED;
+        tag = posting->tag == MPI_ANY_TAG ? status->MPI_TAG : STATUS_AS_POSTED;
+        bytes = status_bytes(status);
+        bytes = bytes == posting->bytes ? STATUS_AS_POSTED : bytes;
+    }
+    stream_put(stream, &columns[0], code);
+    stream_put(stream, &columns[1], source);
+    stream_put(stream, &columns[2], tag);
+    stream_put(stream, &columns[3], bytes);
+}
+
+/* A call that failed may not have stored its indices. */
+ALWAYS_INLINE void put_rows(struct call *call, const struct request_list *list, int count, const int *indices,
+                            const MPI_Status *statuses)
+{
+    struct stream *stream = &call->thread->stream;
+    struct column *length = call->column;
+    struct edited_array *array = indices != NULL && call->ok ? call->token->attachment : NULL;
+    int64_t rows = 0;
+    for (int i = 0; i < count; i++) {
+        int index = indices == NULL ? i : indices[i];
+        struct request *request = index >= 0 && index < list->count ? list->requests[index] : NULL;
+        if (request == NULL || !request->active || (UNLIKELY(!call->ok) && !is_freed(list, index)))
+            continue;
+        bool is_at_index =
+            array != NULL && rows == i && array->length == (size_t)list->count && edited_can_finish(array, index);
+        if (is_at_index)
+            edited_finish(array, index);
+        put_completion(stream, length + 1, request, is_at_index ? COMPLETED_AT_INDEX : request->slot,
+                       list->receives ? &statuses[i] : NULL);
+        request_move_on(call, request, false);
+        rows++;
+    }
+    stream_put(stream, length, rows);
+    call_skip_columns(call, 5);
 }
 
 void put_completions(struct call *call, const struct request_list *list, int count, const int *indices,
                      const MPI_Status *statuses)
 {
-    struct column *length = call->column++;
-    int64_t rows = 0;
-    for (int i = 0; i < count; i++) {
-        int index = indices == NULL ? i : indices[i];
-        struct request *request = index >= 0 && index < list->count ? list->items[index].request : NULL;
-        if (request != NULL && request->active && (call->ok || is_freed(list, index))) {
-            put_completion(call, request, list->receives ? &statuses[i] : NULL);
-            move_on(call, request, false);
-            rows++;
-        }
-    }
-    stream_put(&call->thread->stream, length, rows);
-    call_skip_columns(call, 4);
+    if (indices == NULL)
+        put_rows(call, list, count, NULL, statuses);
+    else
+        put_rows(call, list, count, indices, statuses);
 }
 
 void put_peeked_completion(struct call *call, const struct request_list *list, bool done, const MPI_Status *status)
 {
-    const struct request *request = done && list->count == 1 ? list->items[0].request : NULL;
+    const struct request *request = done && list->count == 1 ? list->requests[0] : NULL;
     bool has_row = request != NULL && request->active;
     put(call, has_row);
     if (has_row)
-        put_completion(call, request, list->receives ? status : NULL);
+        put_completion(&call->thread->stream, call->column, request, request->slot, list->receives ? status : NULL);
     call_skip_columns(call, 4);
 }
 
@@ -190,9 +272,9 @@ int64_t start_requests(const struct call *call, const struct request_list *list)
 {
     int64_t bytes = 0;
     for (int64_t i = 0; i < list->count; i++) {
-        if (list->items[i].request != NULL) {
-            move_on(call, list->items[i].request, true);
-            bytes += list->items[i].request->posting.bytes;
+        if (list->requests[i] != NULL) {
+            request_move_on(call, list->requests[i], true);
+            bytes += list->requests[i]->posting.bytes;
         }
     }
     return bytes;
@@ -201,12 +283,14 @@ int64_t start_requests(const struct call *call, const struct request_list *list)
 void cancel_requests(const struct request_list *list)
 {
     for (int64_t i = 0; i < list->count; i++)
-        if (list->items[i].request != NULL)
-            list->items[i].request->cancelled = true;
+        if (list->requests[i] != NULL)
+            list->requests[i]->cancelled = true;
+    if (!tracer.mpi_has_threads)
+        first_request_table.changes++;
 }
 
 /* Returns the table that is now locked. */
-ALWAYS_INLINE struct request_table *release(struct request_table *locked, struct request *request, bool freed)
+static struct request_table *release(struct request_table *locked, struct request *request, bool freed)
 {
     if (locked != request->table) {
         if (locked != NULL)
@@ -214,19 +298,62 @@ ALWAYS_INLINE struct request_table *release(struct request_table *locked, struct
         request_table_lock(request->table);
     }
     request->taken = false;
-    if (freed)
+    if (freed && request->home != NULL)
         request_table_remove(request);
+    request->table->changes++;
     return request->table;
 }
 
-void release_requests(const struct request_list *list)
+static void release_with_locks(const struct request_list *list)
 {
     struct request_table *locked = NULL;
     for (int64_t i = 0; i < list->count; i++)
-        if (list->items[i].request != NULL)
-            locked = release(locked, list->items[i].request, is_freed(list, i));
+        if (list->requests[i] != NULL)
+            locked = release(locked, list->requests[i], is_freed(list, i));
     if (locked != NULL)
         request_table_unlock(locked);
+}
+
+/* A recalled list does not mark its requests as taken, so a callback may have freed one of them already. */
+ALWAYS_INLINE void forget_request(struct request_list *list, int64_t index)
+{
+    if (LIKELY(list->requests[index]->home != NULL))
+        request_table_remove(list->requests[index]);
+    list->requests[index] = NULL;
+    list->codes[index] = CODE_NULL;
+    list->given[index] = MPI_REQUEST_NULL;
+}
+
+void release_requests(struct request_list *list)
+{
+    if (UNLIKELY(tracer.mpi_has_threads) || list->count < 0) {
+        release_with_locks(list);
+        return;
+    }
+    const MPI_Request *now = list->handles, *given = list->given;
+    int64_t count = list->count;
+    bool has_freed = false;
+    for (int64_t i = 0; list->is_taken && i < count; i++) {
+        if (list->requests[i] == NULL)
+            continue;
+        list->requests[i]->taken = false;
+        if (now[i] == MPI_REQUEST_NULL) {
+            forget_request(list, i);
+            has_freed = true;
+        }
+    }
+    for (int64_t i = 0; !list->is_taken && i < count; i++) {
+        if (UNLIKELY(now[i] != given[i]) && is_freed(list, i)) {
+            forget_request(list, i);
+            has_freed = true;
+        }
+    }
+    list->is_taken = false;
+    if (!has_freed)
+        return;
+    list->changes += list->changes == first_request_table.changes;
+    list->serial = ++first_request_table.serials;
+    first_request_table.changes++;
 }
 
 struct listed capture_message(struct call *call, const MPI_Message *handle)
@@ -244,7 +371,7 @@ struct listed capture_message(struct call *call, const MPI_Message *handle)
 void put_message(struct call *call, const struct listed *message)
 {
     put(call, message->code);
-    put_turns(call, message, message->turn != 0);
+    put_turns(call, &message->turn, message->turn != 0);
 }
 
 void release_message(const struct call *call, const struct listed *message, const MPI_Message *handle)

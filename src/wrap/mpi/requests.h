@@ -15,8 +15,40 @@ enum { EXCHANGE_HAS_STATUS = false };
 enum { EXCHANGE_HAS_STATUS = true };
 #endif
 
+ALWAYS_INLINE void request_move_on(const struct call *call, struct request *request, bool active)
+{
+    request->active = active;
+    request->turn++;
+    if (UNLIKELY(request->mover != call->thread) && !tracer.mpi_has_threads)
+        first_request_table.changes++;
+    request->mover = call->thread;
+    SET_RELAXED(request->cancelled, false);
+}
+
+/* Returns the code of the request or message that the call made. */
+ALWAYS_INLINE int64_t add_request(const struct call *call, uint64_t key, const void *home, struct posting posting)
+{
+    struct request_table *table = request_table_of(call);
+    if (UNLIKELY(table == NULL))
+        return CODE_UNKNOWN;
+    request_table_lock(table);
+    struct request *request = request_table_add(table, call->token, key, home);
+    if (LIKELY(request != NULL)) {
+        request->posting = posting;
+        request_move_on(call, request, !posting.persistent);
+    }
+    request_table_unlock(table);
+    return UNLIKELY(request == NULL) ? CODE_UNKNOWN : request->slot;
+}
+
 /* These put the slot of the request or message that the call made. */
-void put_new_request(struct call *call, const MPI_Request *handle, struct posting posting);
+ALWAYS_INLINE void put_new_request(struct call *call, const MPI_Request *handle, struct posting posting)
+{
+    put(call, UNLIKELY(!call->ok)                     ? CODE_UNKNOWN
+              : UNLIKELY(*handle == MPI_REQUEST_NULL) ? CODE_NULL
+                                                      : add_request(call, HANDLE_KEY(*handle), handle, posting));
+}
+
 void put_new_message(struct call *call, const MPI_Message *handle, bool found);
 
 /* The call that makes a persistent request moves nothing yet, so this puts all its bytes as the call's shortfall. */
@@ -26,28 +58,47 @@ static inline void put_postponed(struct call *call)
     call->bytes = 0;
 }
 
-/* A request as it was before the call overwrote its handle. */
-struct listed {
-    struct request *request;
-    int64_t code;
-    int64_t turn; /* 0 unless another thread filled, started or completed it last */
-};
-
-struct request_list {
-    int64_t count; /* -1 if there is no array */
-    struct listed *items;
-    const MPI_Request *handles;
-    MPI_Status *spare; /* for a caller that ignores the statuses */
-    bool receives, is_from_other_thread;
-};
-
 /* Set `take` for a call that may start or free the requests, and call release_requests() after it. */
-struct request_list capture_requests(struct call *call, const MPI_Request *handles, int count, bool take);
+struct request_list *capture_requests(struct call *call, const MPI_Request *handles, int count, bool take);
+/* The same, with `take`, for a call that is often given the array that it was given last, less what has finished. */
+struct request_list *capture_polled_requests(struct call *call, const MPI_Request *handles, int count);
+
+ALWAYS_INLINE struct request_list *polled_list_of(const MPI_Request *given)
+{
+    _Static_assert(POLLED_LISTS == 1 << 4, "the index has four bits");
+    return &first_request_table.polled[(uintptr_t)given * HASH_MULTIPLIER >> 60];
+}
+
+/* Returns the list that capture_polled_requests() made for a call of depth 0, if it still holds, and else NULL. */
+ALWAYS_INLINE struct request_list *recall_requests(const struct thread *thread, const MPI_Request *given, int count)
+{
+    enum { FEW = 4 };
+    struct request_list *list = polled_list_of(given);
+    if (UNLIKELY(tracer.mpi_has_threads || list->handles != given || list->count != count || list->thread != thread ||
+                 list->changes != first_request_table.changes))
+        return NULL;
+    if (count > FEW)
+        return memcmp(list->given, given, (size_t)count * sizeof(MPI_Request)) == 0 ? list : NULL;
+    for (int i = 0; i < count; i++)
+        if (UNLIKELY(list->given[i] != given[i]))
+            return NULL;
+    return list;
+}
+
+/* Returns the statuses to pass to MPI. The tracer needs those of receives even if the caller does not. */
+ALWAYS_INLINE MPI_Status *statuses_for(const struct request_list *list, MPI_Status *given, bool are_ignored)
+{
+    return are_ignored && list->receives ? list->spare : given;
+}
+
 void put_request(struct call *call, const struct request_list *list);
 void put_requests(struct call *call, const struct request_list *list);
+/* Puts the requests as an edited array (see format/edited_array.h). */
+void put_edited_requests(struct call *call, const struct request_list *list);
 /* Returns whether a call that failed has completed some requests anyway, as when a message is truncated. */
 bool freed_some_requests(const struct request_list *list);
-/* Puts a row for each active request among the `count` that completed: those at `indices`, or else the first. */
+/* Puts a row for each active request among the `count` that completed: those at `indices`, or else the first. A call
+ * with indices must have put an edited array. */
 void put_completions(struct call *call, const struct request_list *list, int count, const int *indices,
                      const MPI_Status *statuses);
 /* Puts the row for a call, such as MPI_Request_get_status, that leaves its one request active. */
@@ -56,7 +107,13 @@ void put_peeked_completion(struct call *call, const struct request_list *list, b
 int64_t start_requests(const struct call *call, const struct request_list *list);
 void cancel_requests(const struct request_list *list);
 /* Frees the slots of the requests that MPI has freed. */
-void release_requests(const struct request_list *list);
+void release_requests(struct request_list *list);
+
+/* A request or message as it was before the call overwrote its handle. */
+struct listed {
+    struct request *request;
+    int64_t code, turn;
+};
 
 struct listed capture_message(struct call *call, const MPI_Message *handle);
 void put_message(struct call *call, const struct listed *message);

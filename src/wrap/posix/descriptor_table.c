@@ -82,16 +82,16 @@ static struct descriptor_entry *entry_of(int fd)
 static uint32_t take_slot(void)
 {
     struct slots *own = &this_thread->slots;
-    return own->free.count > 0 ? slots_take(&files.shared.arena, own) : STANDARD_DESCRIPTORS + files.slots++;
+    return own->free > 0 ? slots_reuse(own) : STANDARD_DESCRIPTORS + files.slots++;
 }
 
 static void return_slot(uint32_t slot)
 {
     struct slots *own = &this_thread->slots;
-    if (own->free.count == own->free.capacity && !shared_has_room(&files.shared))
+    if (slot / 64 >= own->words && !shared_has_room(&files.shared))
         return;
-    vector_reserve(&files.shared.arena, &own->free, own->free.count + 1, sizeof slot);
-    slots_return(&files.shared.arena, own, slot);
+    slots_reserve(&files.shared.arena, own, slot);
+    slots_return(own, slot);
 }
 
 static void forget(int fd)
