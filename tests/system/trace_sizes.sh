@@ -1,15 +1,18 @@
 #!/usr/bin/env bash
-# Catches regressions in compression: the calls section of each workload in tests/trace_sizes.tsv must not outgrow the
+# Catches regressions in compression: the calls section of each workload in tests/sizes.tsv must not outgrow the
 # size given there. UPDATE=1 writes the present sizes to that file.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-table=$root/tests/trace_sizes.tsv
+table=$root/tests/sizes.tsv
 
 setup() {
     local source
     for source in examples/{stencil,converge}.c bench/workloads/{percall,irregular_sequences}.c; do
         compile "$source"
+    done
+    for source in bench/workloads/{halo,message_sizes}.c; do
+        compile "$source" -lm
     done
     # shellcheck disable=SC2046 # a list of flags
     compile examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)
