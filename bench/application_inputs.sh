@@ -1,19 +1,20 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # bench/parts/applications.sh uses what is set here, and bench/run sets the rest
 # Input files and command lines for the real applications that bench/parts/applications.sh measures. Each function
 # input_NAME takes a size, "short" or "long" (about ten seconds on two cores), and a number of ranks. It writes the
-# input to the working directory, and sets two variables:
+# input to the working directory, and sets three variables:
 #
-#   job   the command, which is empty if the application is not installed
-#   mpi   the MPI that the application was built for: mpich or openmpi
+#   job                the command, which is empty if the application is not installed
+#   mpi                the MPI that the application was built for: mpich or openmpi
+#   counted_function   an MPI function that the application calls equally often in every run
 
 applications=(lammps-dumps lammps-small miniamr hpcc nwchem flash-io)
 declare -A titles=([lammps-dumps]='LAMMPS, dumps' [lammps-small]='LAMMPS, small' [miniamr]=miniAMR [hpcc]=HPCC
     [nwchem]=NWChem [flash-io]=FLASH-IO)
 
-# use_program MPI PROGRAM ARGUMENT...
+# use_program MPI COUNTED_FUNCTION PROGRAM ARGUMENT...
 use_program() {
-    mpi=$1 job=()
-    ! command -v "$2" >/dev/null || job=("$(realpath -s "$(command -v "$2")")" "${@:3}")
+    mpi=$1 counted_function=$2 job=()
+    ! command -v "$3" >/dev/null || job=("$(realpath -s "$(command -v "$3")")" "${@:4}")
 }
 
 # by_size SIZE SHORT LONG
@@ -27,7 +28,7 @@ melt() {
         'create_box 1 cube' 'create_atoms 1 box' 'mass 1 1.0' 'velocity all create 3.0 4711 loop geom' \
         'pair_style lj/cut 2.5' 'pair_coeff 1 1 1.0 1.0' 'neigh_modify every 20 delay 0 check no' 'fix move all nve' \
         "${@:3}" "run $2" >melt.in
-    use_program openmpi lmp -in melt.in -log none -screen none
+    use_program openmpi MPI_Send lmp -in melt.in -log none -screen none
 }
 
 input_lammps-dumps() {
@@ -42,8 +43,8 @@ input_lammps-small() {
 input_miniamr() {
     local shape=(--npx 2 --stages_per_ts "$(by_size "$1" 40 1100)" --num_tsteps 80)
     (($2 == 2)) || shape=(--npx 4 --npy 2 --npz 2 --stages_per_ts 4 --num_tsteps 40)
-    use_program mpich "${MINIAMR-}" --num_refine 3 --max_blocks 2000 --nx 4 --ny 4 --nz 4 --num_vars 4 --num_objects 1 \
-        --object 2 0 -1.1 -1.1 -1.1 0.03 0.03 0.03 1.5 1.5 1.5 0 0 0 "${shape[@]}"
+    use_program mpich MPI_Isend "${MINIAMR-}" --num_refine 3 --max_blocks 2000 --nx 4 --ny 4 --nz 4 --num_vars 4 \
+        --num_objects 1 --object 2 0 -1.1 -1.1 -1.1 0.03 0.03 0.03 1.5 1.5 1.5 0 0 0 "${shape[@]}"
 }
 
 # HPCC reads the first word of each line.
@@ -53,7 +54,7 @@ input_hpcc() {
         '4 smallest panel' 1 '2 subpanels' 1 '1 Crout recursion' 1 '1 modified ring' 1 '1 lookahead' '2 mixed swapping' \
         '64 its threshold' '0 L transposed' '0 U transposed' '1 equilibration' '8 alignment' '' \
         '0 further orders for PTRANS' 0 '0 further block sizes' 0 >hpccinf.txt
-    use_program openmpi hpcc
+    use_program openmpi MPI_Comm_split hpcc
 }
 
 # The MP2 gradient of two molecules of water.
@@ -64,10 +65,10 @@ input_nwchem() {
         basis "O library $(by_size "$1" cc-pvdz cc-pvtz)" "H library $(by_size "$1" cc-pvdz aug-cc-pvdz)" end \
         'task mp2 gradient' >dimer.nw
     export ARMCI_USE_WIN_ALLOCATE=0
-    use_program mpich nwchem.mpich dimer.nw
+    use_program mpich MPI_Barrier nwchem.mpich dimer.nw
 }
 
 # Its size is fixed when it is compiled.
 input_flash-io() {
-    use_program mpich "$(by_size "$1" "${FLASH_IO-}" "${FLASH_IO_LONG-}")" -q -f ./flash_
+    use_program mpich MPI_Allreduce "$(by_size "$1" "${FLASH_IO-}" "${FLASH_IO_LONG-}")" -q -f ./flash_
 }

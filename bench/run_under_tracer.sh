@@ -15,17 +15,23 @@ peers=()
 add_peer() {
     [[ -n ${!2-} ]] || return 0
     [[ -f ${!2} ]] || fail "bench: $2 must be the path of a library, and ${!2} is none"
-    libraries[$1]=$(realpath "${!2}")
+    printf -v "$2" %s "$(realpath "${!2}")"
+    libraries[$1]=${!2}
     readers[$1]=$(dirname "${libraries[$1]}")/../bin/$3
     [[ -x ${readers[$1]} ]] || fail "bench: $2 needs its reader at ${readers[$1]}"
     peers+=("$1")
 }
 
+# find_peers [SUFFIX]: uses the variables whose names end with the suffix.
 find_peers() {
-    add_peer darshan DARSHAN darshan-parser
-    add_peer dxt DARSHAN darshan-dxt-parser
-    add_peer recorder RECORDER recorder-summary
-    add_peer pilgrim PILGRIM pilgrim2text
+    libraries=() readers=() peers=()
+    add_peer darshan "DARSHAN${1-}" darshan-parser
+    add_peer dxt "DARSHAN${1-}" darshan-dxt-parser
+    add_peer recorder "RECORDER${1-}" recorder-summary
+    add_peer pilgrim "PILGRIM${1-}" pilgrim2text
+}
+
+find_programs() {
     local name
     for name in IOR MINIAMR FLASH_IO FLASH_IO_LONG; do
         [[ -n ${!name-} ]] || continue
@@ -53,16 +59,11 @@ darshan_config() {
     [[ $1 == darshan ]] || printf '%s\n' 'MOD_ENABLE DXT_POSIX,DXT_MPIIO' 'MAX_RECORDS 100000 DXT_POSIX,DXT_MPIIO'
 }
 
-# under TRACER RANKS PROGRAM ARGUMENT...: the job may write to ./out. Leaves its trace in ./log, and its output and the
-# seconds that it took in ./output and ./seconds.
-under() (
-    local program=$programs/$3.plain start
-    rm -rf out log pilgrim-logs
-    mkdir out log
+# configure_tracer TRACER: exports $PRELOAD and the settings for a trace in ./log. Pilgrim always writes to pilgrim-logs.
+configure_tracer() {
     export RONDO_OUTPUT=log/job.rondo PRELOAD=${libraries[$1]-}
     case $1 in
-    rondo) program=$programs/$3 ;;
-    untimed) export RONDO_TIMING=none && program=$programs/$3 ;;
+    untimed) export RONDO_TIMING=none ;;
     preloaded) PRELOAD=$build/lib/librondo-preload.so ;;
     darshan | dxt)
         darshan_config "$1" >darshan.conf
@@ -73,6 +74,16 @@ under() (
         ulimit -s unlimited
         ;;
     esac
+}
+
+# under TRACER RANKS PROGRAM ARGUMENT...: the job may write to ./out. Leaves its trace in ./log, and its output and the
+# seconds that it took in ./output and ./seconds.
+under() (
+    local program=$programs/$3.plain start
+    [[ $1 != rondo && $1 != untimed ]] || program=$programs/$3
+    rm -rf out log pilgrim-logs
+    mkdir out log
+    configure_tracer "$1"
     start=$EPOCHREALTIME
     launch "$2" "$program" "${@:4}" >output 2>errors || return
     calculate %.4f "$EPOCHREALTIME - $start" >seconds
@@ -126,6 +137,18 @@ has_all() {
         [[ -n ${libraries[$1]-} ]] || exit 1
         return 1
     done
+}
+
+# reported JQ_FILTER: of the last job's report, which bench/workloads/timing.h prints.
+reported() {
+    grep '^{"calls"' output | jq -r "$1"
+}
+
+# has_reported_calls TRACER
+has_reported_calls() {
+    has_all "$1" "$(reported .function_calls)" "$(reported .function)" || return
+    [[ -n ${libraries[$1]-} ]] || (($(fact .calls) >= $(reported .calls))) ||
+        fail "bench: Rondo recorded $(fact .calls) of $(reported .calls) calls"
 }
 
 # fact JQ_FILTER: of Rondo's trace.

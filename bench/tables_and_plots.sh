@@ -17,6 +17,12 @@ median() {
     quantile 0.5
 }
 
+# standard_error: of the median of the numbers on standard input, if they are normally distributed. Needs two of them.
+standard_error() {
+    awk '{ sum += $1; squares += $1 * $1 }
+        END { if (NR > 1) printf "%.1f", 1.253 * sqrt((squares - sum * sum / NR) / (NR - 1) / NR) }'
+}
+
 # calculate FORMAT EXPRESSION
 calculate() {
     awk "BEGIN { printf \"$1\", ($2) }"
@@ -29,6 +35,21 @@ say() {
 # row CELL...: groups the digits of whole numbers.
 row() {
     say "$(printf '| %s ' "$@" | sed -E ':again; s/(\| [0-9]+)([0-9]{3}[ ,])/\1,\2/; t again')|"
+}
+
+# tab_separated CELL...: prints a line for `rows`.
+tab_separated() {
+    local IFS=$'\t'
+    echo "$*"
+}
+
+# rows FILE
+rows() {
+    local line cells
+    while IFS= read -r line; do
+        mapfile -t cells <<<"${line//$'\t'/$'\n'}"
+        row "${cells[@]}"
+    done <"$1"
 }
 
 # table TITLE HEADING...: all columns but the first are numbers.

@@ -32,7 +32,7 @@ added() {
 
 labels_of "${tracers[@]}"
 table 'Nanoseconds added to a call' Mode Threads 'Two counter reads' "${headings[@]}"
-(IFS=$'\t' && echo "mode$IFS${headings[*]}") >calls.tsv
+tab_separated mode "${headings[@]}" >calls.tsv
 for threads in 1 2; do
     for mode in mpi fwrite pwrite random; do
         rm -f ./*.times ./*.failed
@@ -44,7 +44,7 @@ for threads in 1 2; do
         cells=()
         for tracer in "${tracers[@]}"; do cells+=("$(added "$tracer")"); done
         row "\`$mode\`" "$threads" "$(calculate %.0f "$(median <floor.times)")" "${cells[@]}"
-        ((threads > 1)) || (IFS=$'\t' && echo "$mode$IFS${cells[*]}") >>calls.tsv
+        ((threads > 1)) || tab_separated "$mode" "${cells[@]}" >>calls.tsv
     done
 done
 

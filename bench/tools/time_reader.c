@@ -1,13 +1,14 @@
 /* Times the reader, and prints its figures as JSON. Usage: time_reader TRACE
  *
  * It reads the first rank's calls, for ten million calls at least. Then it seeks to ranks all over the job, each time
- * with a new cursor, and reads one call. */
+ * with a new cursor, and reads one call. Last, it opens the trace anew and reads its middle rank, and does the same
+ * for all ranks, unless the job has too many calls. */
 #include "base/wall_clock.h"
 #include "rondo/trace.h"
 
 #include <stdlib.h>
 
-enum { FEWEST_CALLS = 10000000, SEEKS = 200 };
+enum { FEWEST_CALLS = 10000000, MOST_CALLS = 20000000, SEEKS = 200 };
 
 static void require(bool holds, const char *reason)
 {
@@ -60,12 +61,37 @@ static double seek_seconds(const rondo_trace *trace)
     return (now_seconds() - start) / SEEKS;
 }
 
+/* Includes opening the trace, so that the time shows any work on the other ranks. */
+static double open_and_read_seconds(const char *path, int64_t first, int64_t end)
+{
+    double start = now_seconds();
+    rondo_error error;
+    rondo_trace *trace = rondo_open(path, &error);
+    rondo_cursor *cursor = trace != NULL ? rondo_cursor_open(trace, &error) : NULL;
+    require(cursor != NULL, error.message);
+    for (int64_t rank = first; rank < end; rank++) {
+        require(rondo_cursor_seek(cursor, rank) && rondo_cursor_next(cursor) != NULL, "a rank has no first call");
+        while (rondo_cursor_next(cursor) != NULL)
+            continue;
+        require(rondo_cursor_error(cursor) == NULL, rondo_cursor_error(cursor));
+    }
+    double seconds = now_seconds() - start;
+    rondo_cursor_close(cursor);
+    rondo_close(trace);
+    return seconds;
+}
+
 int main(int argc, char **argv)
 {
     rondo_error error = {"Usage: time_reader TRACE"};
     rondo_trace *trace = argc == 2 ? rondo_open(argv[1], &error) : NULL;
     require(trace != NULL, error.message);
-    printf("{\"calls_per_second\": %.0f, \"seek_seconds\": %.7f}\n", calls_per_second(trace), seek_seconds(trace));
+    const rondo_info *info = rondo_trace_info(trace);
+    printf("{\"calls_per_second\": %.0f, \"seek_seconds\": %.7f", calls_per_second(trace), seek_seconds(trace));
+    printf(", \"one_rank_seconds\": %.6f", open_and_read_seconds(argv[1], info->ranks / 2, info->ranks / 2 + 1));
+    if (info->calls <= MOST_CALLS)
+        printf(", \"all_ranks_seconds\": %.6f", open_and_read_seconds(argv[1], 0, info->ranks));
+    printf("}\n");
     rondo_close(trace);
     return 0;
 }

@@ -1,6 +1,8 @@
 /* Cost of one traced call. Usage: percall MODE CALLS FILE
  * Prints "MODE <nanoseconds per call>"; a tracer's overhead is the traced figure minus the plain one.
  * MODE: pwrite (strided offsets), random (random offsets and sizes), fwrite, mpi (Send/Recv to MPI_PROC_NULL). */
+#include "random.h"
+
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdint.h>
@@ -10,12 +12,6 @@
 #include <unistd.h>
 
 static char payload[64];
-
-static uint64_t next_random(uint64_t *state)
-{
-    *state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
-    return *state >> 33;
-}
 
 static void check(int ok, const char *what)
 {
