@@ -112,18 +112,19 @@ plot_overhead() {
         END { print 1.1 * bottom, 1.1 * top }' "$tables.time.tsv")
     awk -F '\t' -v OFS='\t' -v top="$top" '
         function height(cell) { return cell + 0 > top ? top : cell + 0 }
-        { print $1, $6, $7 + 0, $8, height($10), height($11), $6, $10 " ", $11 " " }' "$tables.time.tsv" >bars.tsv
+        function label(cell) { return cell (cell + 0 > top ? ", cut" : " ") }
+        { print $1, $6, $7 + 0, $8, height($10), height($11), $6, label($10), label($11) }' "$tables.time.tsv" >bars.tsv
     plot "applications-$1" "Time added to real applications, $1 runs" <<END
 set style fill solid; set boxwidth 0.25; set ylabel 'percent of the untraced run'; set xzeroaxis linetype -1
-set yrange [$bottom:$top + 0.3 * ($top - $bottom)]; set xrange [-0.6:$(wc -l <bars.tsv) - 0.4]
+set yrange [$bottom:$top + 0.4 * ($top - $bottom)]; set xrange [-0.6:$(wc -l <bars.tsv) - 0.4]
 set key below horizontal; set xtics font ',11' scale 0
 above(y) = (y > 0 ? y : 0) + 0.02 * ($top - $bottom)
 plot 'bars.tsv' using (\$0 - 0.25):2 with boxes linecolor '#0072b2' title 'Rondo', \
     '' using 0:5:xtic(1) with boxes linecolor '#e69f00' title '${labels[darshan]}', \
     '' using (\$0 + 0.25):6 with boxes linecolor '#999999' title 'Pilgrim', \
-    '' using (\$0 - 0.25):2:3 with yerrorbars pointtype -1 linecolor 'black' title 'Standard error', \
+    '' using (\$0 - 0.25):(\$2 - \$3):(0):(2 * \$3) with vectors nohead linecolor 'black' title 'Standard error', \
     '' using (\$0 - 0.43):4:(0.36):(0) with vectors nohead linewidth 2 linecolor '#d00000' title 'Allowed for Rondo', \
-    '' using (\$0 - 0.25):(above(\$2 + \$3)):7 with labels left rotate font ',10' notitle, \
+    '' using (\$0 - 0.25):(above(\$2 + \$3 > \$4 ? \$2 + \$3 : \$4)):7 with labels left rotate font ',10' notitle, \
     '' using 0:(above(\$5)):8 with labels left rotate font ',10' notitle, \
     '' using (\$0 + 0.25):(above(\$6)):9 with labels left rotate font ',10' notitle
 END
@@ -135,7 +136,9 @@ show_tables() {
         'Calls of a rank' 'Rondo, %' 'Its standard error' 'Allowed, %' 'Darshan + 1, %' 'Darshan counters, %' \
         'Pilgrim, %' 'Added to finalize, ms' 'That in % of the run'
     rows "$tables.time.tsv"
-    say '' 'Allowed is 2% of the run plus 2.5 floors for each call of a rank.'
+    say '' 'Allowed is 2% of the run plus 2.5 floors for each call of a rank. A peer that doubled the time ran once.'
+    [[ $1 == short ]] || say 'Pilgrim ran once.'
+    [[ $1 != wide ]] || say 'Where ranks share cores, the times say little.'
     [[ $1 != long ]] || say 'Where Darshan + 1 is given, it is a second target. The target for finalize is 1% of the run.'
     table "Bytes of real applications, $1 runs" Application Ranks Calls Rondo 'Of that, times' 'Largest of the runs' \
         Target 'Darshan counters' Pilgrim
