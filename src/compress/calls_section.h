@@ -105,3 +105,10 @@ bool entity_equal(const struct entity *a, const struct entity *b);
 struct calls_section calls_section_parse(struct arena *arena, struct slice bytes);
 /* The final form omits which streams lack a constant field, so it cannot be merged further. */
 void calls_section_write(const struct calls_section *section, bool final, struct buffer *out);
+
+/* The plain layout of one entity, which is number `index` of `entities`. A head lacks the type, which comes before it.
+ */
+void entity_write_head(const struct entity *entity, size_t index, struct buffer *out);
+void entity_write_fields(const struct entity *entity, bool final, struct buffer *out);
+void entity_read_head(struct input *input, size_t index, struct entity *entity);
+void entity_read_fields(struct input *input, size_t entities, struct entity *entity);

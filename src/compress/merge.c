@@ -18,7 +18,7 @@ struct contents contents_parse(struct arena *arena, struct stored_contents store
 {
     struct contents contents = {
         .calls = calls_section_parse(arena, stored.calls), .exact = stored.exact, .calls_bytes = stored.calls.size};
-    contents.timing = timing_parse(arena, stored.timing, contents.calls.entity_count);
+    contents.timing = timing_parse(arena, stored.timing, &contents.calls);
     return contents;
 }
 
@@ -184,7 +184,7 @@ struct stored_contents bundle_finish(struct arena *arena, struct blob bundle)
     struct contents contents = contents_of_bundle(arena, bundle);
     calls_section_write(&contents.calls, true, &calls);
     io_extremes_close(&contents.timing.io);
-    timing_fit_budget(arena, &contents.timing, contents.calls_bytes);
+    timing_fit_budget(arena, &contents.timing, &contents.calls, contents.calls_bytes);
     timing_write(&contents.timing, true, &timing);
     return (struct stored_contents){buffer_slice(&calls), buffer_slice(&timing), contents.exact};
 }

@@ -311,12 +311,14 @@ static struct calls_section export_section(struct exporter *exporter)
     return section;
 }
 
-static void export_tallies(struct exporter *exporter, struct vector *timers, struct timer timer, ref list)
+static void export_tallies(struct exporter *exporter, struct vector *timers, struct timer timer, ref list,
+                           double notable)
 {
+    double scale = exporter->state->nanoseconds_per_tick;
     for (const struct keyed_tally *entry; list != 0; list = entry->next) {
         entry = arena_at(exporter->image, list);
         timer.key = timer.kind == TIMER_GAP ? exported(exporter, entry->key) : entry->key;
-        timer.histogram = histogram_of_tally(&entry->tally, exporter->state->nanoseconds_per_tick);
+        timer.histogram = histogram_of_tally(exporter->arena, &entry->tally, scale, notable);
         if (timer.histogram.bin_count > 0)
             *VECTOR_PUSH(exporter->arena, timers, struct timer) = timer;
     }
@@ -332,16 +334,29 @@ static const ref *tokens_by_entity(struct exporter *exporter)
     return tokens;
 }
 
+/* In the end only timers with 0.5% of their group's time keep their bins, so those far below that need not carry any.
+ */
+static double notable_time(const struct stream_state *state)
+{
+    static const double NOTABLE = 0.0001;
+    double ticks = 0;
+    for (size_t b = 0; b < TIMELINE_BUCKETS; b++)
+        for (size_t m = 0; m <= TIME_IN_IO; m++)
+            ticks += (double)state->timeline.buckets[b][m];
+    return NOTABLE * ticks * state->nanoseconds_per_tick;
+}
+
 static void export_timers(struct exporter *exporter, const ref *tokens, struct job_clock clock, struct group *group)
 {
-    double scale = exporter->state->nanoseconds_per_tick;
+    double scale = exporter->state->nanoseconds_per_tick, notable = notable_time(exporter->state);
     struct vector timers = {0};
     for (uint32_t e = 0; e < exporter->entities.count; e++) {
         if (tokens[e] == 0)
             continue;
         const struct token *token = arena_at(exporter->image, tokens[e]);
-        export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_GAP}, token->gaps);
-        export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_DURATION}, token->durations);
+        export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_GAP}, token->gaps, notable);
+        export_tallies(exporter, &timers, (struct timer){.token = e, .kind = TIMER_DURATION}, token->durations,
+                       notable);
         struct histogram span = {.min = clock.process_start + (double)token->first_start * scale,
                                  .max = clock.process_start + (double)token->last_end * scale};
         if (token->traits.activity != ACTIVITY_COMMUNICATION)

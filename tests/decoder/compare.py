@@ -15,8 +15,8 @@ import time
 from itertools import zip_longest
 
 from as_json import as_json
+from coded_entities import NOTE
 from decode import Trace, refusing
-from entities import NOTE
 
 
 def date(nanoseconds):

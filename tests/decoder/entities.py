@@ -2,10 +2,9 @@
 
 from itertools import accumulate, islice
 
+from coded_entities import BODY, ROOT, SITE, STREAMS, TOKEN, CodedEntities
 from conventions import Reader, require
 from series import BLOCK, NUMBERS_AFTER_HEAD, Series, read_operations, read_series
-
-FUNCTION, MODULE, SITE, NAME, TOKEN, BODY, ROOT, STREAMS, NOTE = range(9)
 
 
 class Variant:
@@ -27,9 +26,9 @@ class Variant:
 
 
 class Field:
-    def __init__(self, reader):
-        head = reader.uint()
-        self.constant = reader.int() if head == 0 else None
+    def __init__(self, reader, constant=None):
+        head = reader.uint() if constant is None else 0
+        self.constant = reader.int() if constant is None and head == 0 else constant
         self.choice = read_series(reader) if head & 1 else Series(1)
         self.variants = [Variant(reader) for _ in range(head >> 1)]
 
@@ -44,10 +43,12 @@ class Field:
 
 
 class Entity:
-    """Reads only the head. The fields come after the heads of all entities."""
+    def __init__(self, number, entity_type):
+        self.number, self.type, self.content, self.references, self.fields = number, entity_type, b"", [], []
 
-    def __init__(self, reader, earlier):
-        self.type, self.content, self.field_count = reader.uint(), reader.bytes(), reader.uint()
+    def read_head(self, reader, earlier):
+        """Reads what follows the type."""
+        self.content, self.field_count = reader.bytes(), reader.uint()
         numbers = [len(earlier) + total for total in accumulate(reader.int() for _ in range(reader.uint()))]
         require(all(0 <= number < len(earlier) for number in numbers), "a reference is not to an earlier entity")
         self.references = [earlier[number] for number in numbers]
@@ -55,14 +56,47 @@ class Entity:
             self.offsets = Reader(self.content).until_end(Reader.uint)
             require(len(self.offsets) == len(self.references), "a site needs one module for each frame")
 
+    def read_fields(self, reader):
+        self.fields = [Field(reader) for _ in range(self.field_count)]
+
+
+def read_plain(reader, count):
+    entities = []
+    for number in range(count):
+        entity = Entity(number, reader.uint())
+        entity.read_head(reader, entities)
+        entities.append(entity)
+    for entity in entities:
+        entity.read_fields(reader)
+    require(reader.at_end(), "the calls section goes on after its last field")
+    return entities
+
+
+def read_coded(reader, count):
+    heads, fields = Reader(reader.bytes()), Reader(reader.bytes())
+    coded, entities = CodedEntities(reader, count), []
+    for number in range(count):
+        entity = Entity(number, coded.next_type())
+        if entity.type == SITE:
+            frames = coded.site()
+            entity.references, entity.offsets = [entities[module] for module, _ in frames], [at for _, at in frames]
+        elif entity.type in (TOKEN, BODY, ROOT):
+            entity.content, numbers, constants = coded.token() if entity.type == TOKEN else coded.loop()
+            entity.references = [entities[earlier] for earlier in numbers]
+            entity.fields = [Field(fields) if value is None else Field(None, value) for value in constants]
+        else:
+            entity.read_head(heads, entities)
+            entity.read_fields(fields)
+        entities.append(entity)
+    require(all(part.at_end() for part in (reader, heads, fields)), "the calls section goes on after its last entity")
+    return entities
+
 
 class CallsSection:
     def __init__(self, data):
-        reader, self.entities = Reader(data), []
-        self.stream_count, self.call_count, self.lost, self.skipped = (reader.uint() for _ in range(4))
-        for _ in range(reader.uint()):
-            self.entities.append(Entity(reader, self.entities))
-        for entity in self.entities:
-            entity.fields = [Field(reader) for _ in range(entity.field_count)]
-        require(reader.at_end(), "the calls section goes on after its last field")
+        reader = Reader(data)
+        first = reader.uint()
+        self.stream_count = first or reader.uint()
+        self.call_count, self.lost, self.skipped, count = (reader.uint() for _ in range(4))
+        self.entities = read_plain(reader, count) if first else read_coded(reader, count)
         (self.streams_entity,) = (entity for entity in self.entities if entity.type == STREAMS)

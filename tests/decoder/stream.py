@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
+from coded_entities import TOKEN
 from conventions import Reader, require
-from entities import TOKEN
 
 
 class Stream:

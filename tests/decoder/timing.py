@@ -1,5 +1,7 @@
 """The timing section. This reads every item, but keeps only those that `rondo info` shows."""
 
+from coded_bits import Decoder
+from coded_entities import TOKEN
 from conventions import Reader, require
 from series import read_series
 
@@ -24,6 +26,7 @@ class Timing:
         if version >= 2 and not reader.at_end():
             require(reader.uint() == 0, "the pace is not followed by 0")
             skip(lambda: skip_entry(reader), reader.uint())
+        self.minor = [] if reader.at_end() else list(MinorTimers(reader).read(groups, calls_section.entities))
         require(reader.at_end(), "the timing section goes on after its last item")
 
 
@@ -75,3 +78,50 @@ def skip_entry(reader):
     bins = [reader.uint() for _ in range(reader.uint())]
     if len(bins) > 1:
         read_series(reader)  # The bin of each stream.
+
+
+class MinorTimers:
+    GAP, DURATION = 0, 1
+
+    def __init__(self, reader):
+        self.bits, self.precedents = Decoder(reader), {}
+        self.latest_count, self.latest_octave, self.latest_level = 0, 0, [0, 0]
+
+    def read(self, groups, entities):
+        """Yields the group, token, kind, key, count, mean and maximum of each minor timer."""
+        for group in range(groups):
+            for token in (entity for entity in entities if entity.type == TOKEN):
+                function, site = token.references[:2]
+                origin = function.number, site.offsets[0] % 2**32 if site.offsets else 0
+                for kind in self.DURATION, self.GAP:
+                    precedent = self.precedents.setdefault((origin, kind), {"count": 0, "key": 0, "level": 0})
+                    for timer in self.timers(token.number, kind, precedent):
+                        yield group, token.number, kind, *timer
+
+    def timers(self, token, kind, precedent):
+        count = self.bits.number("timers", kind, min(precedent["count"], 2), min(self.latest_count, 2))
+        self.latest_count = precedent["count"] = count
+        key = precedent["key"]
+        for i in range(count):
+            if kind == self.DURATION:
+                key = self.bits.near(key, "key", kind, i > 0)
+            elif key := self.bits.number("key", kind, i > 0):
+                key = 1 + token + ((key - 1) >> 1 ^ -((key - 1) & 1))
+            if i == 0:
+                precedent["key"] = key
+            yield key, *self.times(kind, precedent)
+
+    def times(self, kind, precedent):
+        octave = self.latest_octave = self.bits.number("octave", kind, min(self.latest_octave, 11))
+        known = precedent["level"]
+        coarse = self.bits.near(known or self.latest_level[kind], "mean", kind, known != 0, min(octave // 2, 2))
+        self.latest_level[kind], precedent["level"] = coarse, (known + coarse + 1) // 2 if known else coarse
+        extra = self.bits.number("precision", kind, min(coarse // 2 + octave, 31))
+        mean = most = coarse << extra | self.bits.raw(extra)
+        if octave > 0:
+            most = coarse + self.bits.number("maximum", kind, min(octave, 11)) << extra | self.bits.raw(extra)
+        return 2**octave, time_of_level(mean, extra + 1), time_of_level(max(mean, most), extra + 1)
+
+
+def time_of_level(level, bits):
+    return 2 ** (level >> bits) * (1 + level % 2**bits / 2**bits) - 1 if level else 0

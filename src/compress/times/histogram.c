@@ -84,28 +84,39 @@ static void shrink(struct bin *bins, size_t *count, size_t most)
     }
 }
 
-struct histogram histogram_of_tally(const struct tally *tally, double nanoseconds_per_tick)
+struct histogram histogram_of_tally(struct arena *arena, const struct tally *tally, double nanoseconds_per_tick,
+                                    double notable)
 {
-    struct histogram histogram = {0};
-    for (unsigned i = 0; i < HISTOGRAM_BINS; i++) {
+    struct tally_bin total = tally_total(tally);
+    struct bin bins[HISTOGRAM_BINS];
+    bins[0] = (struct bin){(double)total.count, (double)total.sum * nanoseconds_per_tick};
+    bool is_notable = bins[0].sum >= notable;
+    struct histogram histogram = {.bin_count = !is_notable && total.count > 0};
+    for (unsigned i = 0; i < HISTOGRAM_BINS && is_notable; i++) {
         struct bin bin = bin_of(tally, i);
         bin.sum *= nanoseconds_per_tick;
         if (bin.count > 0)
-            insert_bin(histogram.bins, &histogram.bin_count, bin);
+            insert_bin(bins, &histogram.bin_count, bin);
     }
+    histogram.bins = arena_copy(arena, bins, histogram.bin_count * sizeof *bins);
     histogram.max = (double)tally->max * nanoseconds_per_tick;
     histogram.min = (double)smaller(~tally->not_min, tally->max) * nanoseconds_per_tick;
     return histogram;
 }
 
-void histogram_merge(struct histogram *into, const struct histogram *from)
+void histogram_merge(struct arena *arena, struct histogram *into, const struct histogram *from)
 {
     struct bin bins[2 * HISTOGRAM_BINS];
-    memcpy(bins, into->bins, sizeof into->bins);
+    size_t count = 0;
+    for (; count < into->bin_count; count++)
+        bins[count] = into->bins[count];
     for (size_t i = 0; i < from->bin_count; i++)
-        insert_bin(bins, &into->bin_count, from->bins[i]);
-    shrink(bins, &into->bin_count, HISTOGRAM_BINS);
-    memcpy(into->bins, bins, sizeof into->bins);
+        insert_bin(bins, &count, from->bins[i]);
+    shrink(bins, &count, HISTOGRAM_BINS);
+    if (count > into->bin_count)
+        into->bins = ARENA_NEW(arena, struct bin, count);
+    for (into->bin_count = 0; into->bin_count < count; into->bin_count++)
+        into->bins[into->bin_count] = bins[into->bin_count];
     into->min = from->min < into->min ? from->min : into->min;
     into->max = from->max > into->max ? from->max : into->max;
 }
@@ -113,16 +124,6 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 void histogram_shrink(struct histogram *histogram, size_t bins)
 {
     shrink(histogram->bins, &histogram->bin_count, bins);
-}
-
-struct bin histogram_total(const struct histogram *histogram)
-{
-    struct bin total = {0, 0};
-    for (size_t i = 0; i < histogram->bin_count; i++) {
-        total.count += histogram->bins[i].count;
-        total.sum += histogram->bins[i].sum;
-    }
-    return total;
 }
 
 static void add_outcome(struct distribution *distribution, double count, double sum)
@@ -186,6 +187,7 @@ void histogram_write(const struct histogram *histogram, unsigned bits, struct bu
 struct histogram histogram_read(struct input *input)
 {
     struct histogram histogram = {.bin_count = read_below(input, HISTOGRAM_BINS + 1)};
+    histogram.bins = ARENA_NEW(input->arena, struct bin, histogram.bin_count);
     for (size_t i = 0; i < histogram.bin_count; i++) {
         histogram.bins[i].count = read_rounded(input);
         histogram.bins[i].sum = histogram.bins[i].count * read_rounded(input);

@@ -78,18 +78,27 @@ struct bin {
     double count, sum;
 };
 
-/* In nanoseconds. Bins are in order of their means. */
+/* In nanoseconds. Bins are in order of their means, and at most HISTOGRAM_BINS. A copy shares the original's bins. */
 struct histogram {
     double min, max;
     size_t bin_count;
-    struct bin bins[HISTOGRAM_BINS];
+    struct bin *bins;
 };
 
-struct histogram histogram_of_tally(const struct tally *tally, double nanoseconds_per_tick);
-void histogram_merge(struct histogram *into, const struct histogram *from);
+/* The histogram gets a single bin unless it holds at least `notable` nanoseconds. */
+struct histogram histogram_of_tally(struct arena *arena, const struct tally *tally, double nanoseconds_per_tick,
+                                    double notable);
+void histogram_merge(struct arena *arena, struct histogram *into, const struct histogram *from);
 /* Joins the most alike bins until at most `bins` are left. Count, sum, minimum and maximum stay as they are. */
 void histogram_shrink(struct histogram *histogram, size_t bins);
-struct bin histogram_total(const struct histogram *histogram);
+
+static inline struct bin histogram_total(const struct histogram *histogram)
+{
+    struct bin total = {0, 0};
+    for (size_t i = 0; i < histogram->bin_count; i++)
+        total = (struct bin){total.count + histogram->bins[i].count, total.sum + histogram->bins[i].sum};
+    return total;
+}
 
 /* A histogram prepared for sampling: its minimum and maximum once each, and the mean of the rest of each bin. */
 struct distribution {

@@ -1,7 +1,6 @@
 #include "compress/times/mean_times.h"
 
 #include "base/sort.h"
-#include "compress/times/histogram.h"
 #include "compress/times/log_scale.h"
 
 enum { LEVEL_BITS = 7, MERGING_BITS = 30 };
@@ -19,6 +18,17 @@ struct slice mean_time_file_key(const struct series *columns, size_t count, int6
         if (!series_is_constant(&columns[c]))
             end = store_varint(end, (uint64_t)series_at(&columns[c], (uint64_t)row & INT64_MAX));
     return (struct slice){room, (size_t)(end - room)};
+}
+
+struct mean_time mean_time_shared(struct arena *arena, uint32_t token, uint32_t size_class, struct bin calls,
+                                  uint64_t streams)
+{
+    double value = calls.sum / calls.count, each = calls.count / (double)streams;
+    struct mean_time_bin bin = {value, value, value, calls.count, each, streams, false};
+    struct mean_time time = {token, size_class, MEAN_OF_STREAM, .bin_count = 1, arena_copy(arena, &bin, sizeof bin)};
+    for (size_t i = 0; i < MEAN_OUTLIERS; i++)
+        time.outliers[i] = (struct outlier_mean){value, each};
+    return time;
 }
 
 int mean_time_compare(const void *left, const void *right)

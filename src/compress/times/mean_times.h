@@ -8,6 +8,7 @@
 #pragma once
 
 #include "compress/series.h"
+#include "compress/times/histogram.h"
 
 enum { SIZE_CLASS_COUNT = 65, MEAN_OUTLIERS = 4 };
 
@@ -63,6 +64,10 @@ static inline uint32_t size_class_of(uint64_t bytes)
  * name such as restart_120.r7, so the files of one step share a key. `room` needs VARINT_MAX bytes for each column. */
 struct slice mean_time_file_key(const struct series *columns, size_t count, int64_t row, uint8_t *room);
 
+/* Returns the MEAN_OF_STREAM of some streams that made these calls between them, and that count as alike. */
+struct mean_time mean_time_shared(struct arena *arena, uint32_t token, uint32_t size_class, struct bin calls,
+                                  uint64_t streams);
+
 int mean_time_compare(const void *left, const void *right);
 /* Returns the mean times of one token, and their number in `count`. */
 const struct mean_time *mean_times_find(const struct mean_times *times, size_t token, size_t *count);
@@ -78,9 +83,9 @@ struct mean_time_side {
     uint64_t streams;
 };
 
-/* Appends the right streams, whose entity e is now `renumbered[e]`. Consumes both sides, and joins no final bins. */
+/* Appends the right streams, whose tokens have been renumbered. Consumes both sides, and joins no final bins. */
 struct mean_times mean_times_merge(struct arena *arena, struct mean_time_side left, struct mean_time_side right,
-                                   const uint32_t *renumbered, bool are_final);
+                                   bool are_final);
 /* Joins bins until the mean times fit their budget, which grows with the size of the calls. */
 void mean_times_fit_budget(struct arena *arena, struct mean_time_side all, size_t calls_bytes);
 /* Call this before writing the final form. It fits the budget, and then gives outliers their own bins if needed. */

@@ -9,6 +9,9 @@
  * where each rank may hold only a little of a shared file. */
 static const double NOTABLE = 0.002, LEAST_NOTABLE = 0.0002, WIDTH_OF_NOTABLE = 4;
 
+/* Streams whose calls take less than this share of the job's length would share their mean anyway. */
+static const double NEGLIGIBLE = MEAN_ABSOLUTE_ERROR / 2;
+
 /* A token's calls of one size class, in nanoseconds. */
 struct timed_calls {
     uint32_t token, size_class;
@@ -39,7 +42,6 @@ struct gatherer {
 static void add_time(struct gatherer *gatherer, struct mean_time time, double value, double weight)
 {
     struct mean_time_bin bin = {value, value, value, weight, weight, 1, false};
-    time.outliers[0] = (struct outlier_mean){value, weight};
     time.bin_count = 1;
     time.bins = arena_copy(gatherer->out, &bin, sizeof bin);
     *VECTOR_PUSH(gatherer->out, &gatherer->times, struct mean_time) = time;
@@ -85,8 +87,9 @@ static void gather_token(struct gatherer *gatherer, uint32_t entity, const struc
         struct timed_calls calls = {entity, entry->key, {(double)total.count, (double)total.sum * gatherer->scale}};
         if (total.count == 0)
             continue;
-        add_time(gatherer, (struct mean_time){entity, entry->key, .kind = MEAN_OF_STREAM},
-                 calls.all.sum / calls.all.count, calls.all.count);
+        if (calls.all.sum >= NEGLIGIBLE * gatherer->job_length)
+            *VECTOR_PUSH(gatherer->out, &gatherer->times, struct mean_time) =
+                mean_time_shared(gatherer->out, entity, entry->key, calls.all, 1);
         const struct file_run *run = &entry->run;
         if (gatherer->table == NULL || token->key.names[0] == 0 || run->before.count == 0)
             continue;

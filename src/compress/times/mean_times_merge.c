@@ -1,5 +1,4 @@
 /* Merges mean times (see mean_times.h): decides which streams share a bin, and which files keep their own value. */
-#include "base/sort.h"
 #include "compress/column.h"
 #include "compress/times/log_scale.h"
 #include "compress/times/mean_times.h"
@@ -209,12 +208,9 @@ static void choose_outliers(struct mean_times *both, const struct candidates *ca
 }
 
 struct mean_times mean_times_merge(struct arena *arena, struct mean_time_side left, struct mean_time_side right,
-                                   const uint32_t *renumbered, bool are_final)
+                                   bool are_final)
 {
     const struct mean_times *a = left.times, *b = right.times;
-    for (size_t i = 0; i < b->count; i++)
-        b->items[i].token = renumbered[b->items[i].token];
-    sort_items(arena, b->items, b->count, sizeof *b->items, mean_time_compare);
     struct mean_times both = {a->are_known, a->job_length > b->job_length ? a->job_length : b->job_length,
                               .items = ARENA_NEW(arena, struct mean_time, a->count + b->count)};
     struct candidates *candidates = ARENA_NEW(arena, struct candidates, a->count + b->count);

@@ -1,6 +1,8 @@
 /* Merges timing sections (see timing_section.h): decides which streams share a group, within a size budget. */
+#include "base/sort.h"
 #include "compress/column.h"
 #include "compress/times/log_scale.h"
+#include "compress/times/minor_timers.h"
 #include "compress/times/timing_section.h"
 
 #include <float.h>
@@ -147,6 +149,9 @@ static void renumber_tokens(struct arena *arena, struct timing *timing, const ui
         }
         timing_sort(arena, group);
     }
+    for (size_t i = 0; i < timing->means.count; i++)
+        timing->means.items[i].token = renumbered[timing->means.items[i].token];
+    sort_items(arena, timing->means.items, timing->means.count, sizeof *timing->means.items, mean_time_compare);
 }
 
 /* Returns a timing with the groups of both sides, but no membership yet. */
@@ -179,6 +184,42 @@ static struct mean_time_side mean_side_of(struct timing *timing)
     return (struct mean_time_side){&timing->means, stream_count(timing)};
 }
 
+static struct bin durations_in(const struct timing *timing, uint32_t token, uint32_t size_class)
+{
+    struct bin all = {0, 0};
+    for (size_t g = 0, count; g < timing->group_count; g++) {
+        const struct timer *timers = timing_find(&timing->groups[g], token, &count);
+        for (size_t i = 0; i < count; i++) {
+            struct bin own = histogram_total(&timers[i].histogram);
+            if (timers[i].kind == TIMER_DURATION && timers[i].key == size_class)
+                all = (struct bin){all.count + own.count, all.sum + own.sum};
+        }
+    }
+    return all;
+}
+
+/* A stream exports no mean for a timer with negligible time. If the other side has that mean, this side needs one too,
+ * or its streams would get the other side's. Both sides have the same numbers for their tokens. */
+static void complete_means(struct arena *arena, struct timing *side, const struct mean_times *other)
+{
+    struct mean_times *own = &side->means;
+    struct mean_time *all = ARENA_NEW(arena, struct mean_time, own->count + other->count);
+    size_t count = 0, i = 0;
+    for (const struct mean_time *time = other->items; time < other->items + other->count; time++) {
+        while (i < own->count && mean_time_compare(&own->items[i], time) < 0)
+            all[count++] = own->items[i++];
+        if (time->kind != MEAN_OF_STREAM || (i < own->count && mean_time_compare(&own->items[i], time) == 0))
+            continue;
+        struct bin calls = durations_in(side, time->token, time->size_class);
+        if (calls.count > 0)
+            all[count++] = mean_time_shared(arena, time->token, time->size_class, calls, stream_count(side));
+    }
+    while (i < own->count)
+        all[count++] = own->items[i++];
+    own->items = all;
+    own->count = count;
+}
+
 struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered)
 {
     if (left->group_count == 0 || right->group_count == 0)
@@ -186,7 +227,7 @@ struct timing timing_append(struct arena *arena, struct timing *left, struct tim
     struct timing both = side_by_side(arena, left, right, renumbered);
     both.membership = joint_membership(arena, left, right, begin_joining(arena, &both).group_of);
     both.pace = pace_merge(arena, &left->pace, &right->pace, renumbered, 0);
-    both.means = mean_times_merge(arena, mean_side_of(left), mean_side_of(right), renumbered, true);
+    both.means = mean_times_merge(arena, mean_side_of(left), mean_side_of(right), true);
     return both;
 }
 
@@ -198,7 +239,9 @@ struct timing timing_merge(struct arena *arena, struct timing *left, struct timi
     struct timing merged = side_by_side(arena, left, right, renumbered);
     struct joining joining = begin_joining(arena, &merged);
     merged.pace = pace_merge(arena, &left->pace, &right->pace, renumbered, PACE_BYTES + calls_bytes);
-    merged.means = mean_times_merge(arena, mean_side_of(left), mean_side_of(right), renumbered, false);
+    complete_means(arena, left, &right->means);
+    complete_means(arena, right, &left->means);
+    merged.means = mean_times_merge(arena, mean_side_of(left), mean_side_of(right), false);
     mean_times_fit_budget(arena, mean_side_of(&merged), calls_bytes);
     merged.io = io_extremes_merge(left->io, right->io);
     while (join_closest(arena, &joining, merged.group_count > TIMING_GROUPS ? DBL_MAX : ALIKE))
@@ -209,27 +252,34 @@ struct timing timing_merge(struct arena *arena, struct timing *left, struct timi
     return merged;
 }
 
-static double time_of(const struct group *group)
+/* Returns the time of one stream in the gaps before a token, below which all such times together are NEGLIGIBLE. */
+static double negligible_gaps(const struct group *group)
 {
-    double total = 1;
-    for (size_t i = 0; i < group->timer_count; i++)
-        total += histogram_total(&group->timers[i].histogram).sum;
-    return total;
+    enum { BITS = 2 };
+    double by_level[LOG_SCALE_OCTAVES << BITS] = {0}, allowed = NEGLIGIBLE * group_time(group) / (double)group->streams;
+    for (size_t i = 0, end; i < group->timer_count; i = larger(end, i + 1)) {
+        end = i;
+        double gaps = take_time(group, &end, group->timers[i].token, TIMER_GAP);
+        int64_t level = log_scale_code(gaps, BITS);
+        by_level[level - (level > 0 && log_scale_value(level, BITS) > gaps)] += gaps;
+    }
+    double most = allowed / 8;
+    int64_t level = 0;
+    for (; level + 1 < (int64_t)COUNT_OF(by_level) && by_level[level] <= allowed; level++)
+        allowed -= by_level[level];
+    return log_scale_value(level, BITS) < most ? log_scale_value(level, BITS) : most;
 }
 
-/* Drops the gap timers of some tokens, which together hold at most NEGLIGIBLE of the group's time. A token loses all
- * its gap timers or none. The pace and the timeline still count those gaps. */
+/* Drops the gap timers of the tokens with the least time in gaps. A token loses all its gap timers or none. The pace
+ * and the timeline still count those gaps. */
 static void drop_negligible_gaps(struct group *group)
 {
-    double allowed = NEGLIGIBLE * time_of(group) / (double)group->streams, most = allowed / 8;
+    double limit = negligible_gaps(group);
     size_t kept = 0;
     for (size_t i = 0, end; i < group->timer_count; i = end) {
         end = i;
-        double gaps = take_time(group, &end, group->timers[i].token, TIMER_GAP);
-        if (end > i && gaps <= most && gaps <= allowed) {
-            allowed -= gaps;
+        if (take_time(group, &end, group->timers[i].token, TIMER_GAP) < limit && end > i)
             continue;
-        }
         for (end = larger(end, i + 1); i < end; i++)
             group->timers[kept++] = group->timers[i];
     }
@@ -238,7 +288,7 @@ static void drop_negligible_gaps(struct group *group)
 
 static void trim_bins(struct group *group)
 {
-    double total = time_of(group);
+    double total = group_time(group);
     for (size_t i = 0; i < group->timer_count; i++) {
         double share = histogram_total(&group->timers[i].histogram).sum / total;
         histogram_shrink(&group->timers[i].histogram, share < 0.005 ? 1 : share < 0.05 ? 3 : HISTOGRAM_BINS);
@@ -262,18 +312,21 @@ static bool is_over_budget(struct arena *arena, struct timing *timing)
         trim_bins(&timing->groups[g]);
         most_timers = larger(most_timers, timing->groups[g].timer_count);
     }
-    return final_size(arena, timing) > BUDGET_BYTES + BUDGET_BYTES_PER_TIMER * most_timers;
+    return timing->group_count > 1 && final_size(arena, timing) > BUDGET_BYTES + BUDGET_BYTES_PER_TIMER * most_timers;
 }
 
-void timing_fit_budget(struct arena *arena, struct timing *timing, size_t calls_bytes)
+void timing_fit_budget(struct arena *arena, struct timing *timing, const struct calls_section *calls,
+                       size_t calls_bytes)
 {
     mean_times_finish(arena, mean_side_of(timing), calls_bytes);
     struct joining joining = begin_joining(arena, timing);
     while (is_over_budget(arena, timing) && join_closest(arena, &joining, TOLERABLE))
         continue;
-    bool is_modest = final_size(arena, timing) <= MODEST_BYTES;
+    bool is_modest = timing->group_count == 0 ||
+                     (timing->groups->timer_count <= MODEST_BYTES && final_size(arena, timing) <= MODEST_BYTES);
     for (size_t g = 0; g < timing->group_count && !is_modest; g++)
         drop_negligible_gaps(&timing->groups[g]);
+    minor_timers_extract(arena, timing, calls);
     if (timing->group_count == joining.count)
         return;
     struct column members = {0};

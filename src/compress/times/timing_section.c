@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "compress/series.h"
+#include "compress/times/minor_timers.h"
 
 enum { FINAL_BITS = 8, TIMELINE_BITS = 4, MERGING_BITS = 36 };
 
@@ -24,36 +25,86 @@ static int compare_timers(const void *left, const void *right)
     return a->kind != b->kind ? compare_numbers(a->kind, b->kind) : compare_numbers(a->key, b->key);
 }
 
-void timing_sort(struct arena *arena, struct group *group)
+/* Most timers keep their order when tokens are renumbered. This sets aside only the others, and returns their number.
+ */
+static size_t take_unordered(struct arena *arena, struct group *group, struct vector *aside)
 {
-    sort_items(arena, group->timers, group->timer_count, sizeof *group->timers, compare_timers);
+    struct timer *timers = group->timers;
     size_t kept = 0;
     for (size_t i = 0; i < group->timer_count; i++) {
-        if (kept > 0 && compare_timers(&group->timers[kept - 1], &group->timers[i]) == 0)
-            histogram_merge(&group->timers[kept - 1].histogram, &group->timers[i].histogram);
+        while (kept > 0 && compare_timers(&timers[kept - 1], &timers[i]) >= 0)
+            *VECTOR_PUSH(arena, aside, struct timer) = timers[--kept];
+        timers[kept++] = timers[i];
+    }
+    group->timer_count = kept;
+    return aside->count;
+}
+
+void timing_sort(struct arena *arena, struct group *group)
+{
+    struct vector aside = {0};
+    size_t end = group->timer_count, left = take_unordered(arena, group, &aside), kept = 0;
+    if (left == 0)
+        return;
+    struct timer *timers = group->timers, *others = VECTOR_ITEMS(arena, &aside, struct timer);
+    sort_items(arena, others, left, sizeof *others, compare_timers);
+    for (size_t ordered = group->timer_count; left > 0;) {
+        struct timer *to = &timers[ordered + left - 1];
+        *to = ordered > 0 && compare_timers(&timers[ordered - 1], &others[left - 1]) > 0 ? timers[--ordered]
+                                                                                         : others[--left];
+    }
+    for (size_t i = 0; i < end; i++) {
+        if (kept > 0 && compare_timers(&timers[kept - 1], &timers[i]) == 0)
+            histogram_merge(arena, &timers[kept - 1].histogram, &timers[i].histogram);
         else
-            group->timers[kept++] = group->timers[i];
+            timers[kept++] = timers[i];
     }
     group->timer_count = kept;
 }
 
-void group_add(struct arena *arena, struct group *into, const struct group *from)
+/* Joins the timers that both groups have, and returns how many only `from` has. */
+static size_t join_shared(struct arena *arena, struct group *into, const struct group *from)
 {
-    size_t count = into->timer_count;
+    size_t others = 0;
     for (size_t i = 0, j = 0; j < from->timer_count;) {
         int order = i == into->timer_count ? 1 : compare_timers(&into->timers[i], &from->timers[j]);
         if (order == 0)
-            histogram_merge(&into->timers[i].histogram, &from->timers[j].histogram);
-        if (order > 0 && count == into->timer_count)
-            into->timers = memcpy(ARENA_NEW(arena, struct timer, count + from->timer_count - j), into->timers,
-                                  count * sizeof *into->timers);
-        if (order > 0)
-            into->timers[count++] = from->timers[j];
+            histogram_merge(arena, &into->timers[i].histogram, &from->timers[j].histogram);
+        others += order > 0;
         i += order <= 0;
         j += order >= 0;
     }
+    return others;
+}
+
+static void add_unshared(struct group *into, const struct group *from, struct timer *all)
+{
+    size_t count = 0;
+    for (size_t i = 0, j = 0; i < into->timer_count || j < from->timer_count;) {
+        int order = i == into->timer_count   ? 1
+                    : j == from->timer_count ? -1
+                                             : compare_timers(&into->timers[i], &from->timers[j]);
+        all[count++] = order <= 0 ? into->timers[i] : from->timers[j];
+        i += order <= 0;
+        j += order >= 0;
+    }
+    into->timers = all;
     into->timer_count = count;
-    timing_sort(arena, into);
+}
+
+double group_time(const struct group *group)
+{
+    double total = 1;
+    for (size_t i = 0; i < group->timer_count; i++)
+        total += histogram_total(&group->timers[i].histogram).sum;
+    return total;
+}
+
+void group_add(struct arena *arena, struct group *into, const struct group *from)
+{
+    size_t others = join_shared(arena, into, from);
+    if (others > 0)
+        add_unshared(into, from, ARENA_NEW(arena, struct timer, into->timer_count + others));
     into->streams += from->streams;
     for (size_t e = 0; e < TIMING_BUCKETS; e++)
         for (size_t m = 0; m < PACE_CALLS; m++)
@@ -154,10 +205,12 @@ void timing_write(const struct timing *timing, bool final, struct buffer *out)
     mean_times_write(&timing->means, final, out);
     if (!final)
         io_extremes_write_open(&timing->io, out);
+    write_bytes(out, timing->minor.data, timing->minor.size);
 }
 
-struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entities)
+struct timing timing_parse(struct arena *arena, struct slice bytes, const struct calls_section *calls)
 {
+    size_t entities = calls->entity_count;
     struct timing timing = {0};
     if (bytes.size == 0)
         return timing;
@@ -183,5 +236,8 @@ struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entit
     timing.means = mean_times_read(&input, final, entities);
     if (!final)
         io_extremes_read_open(&input, &timing.io);
+    timing.minor = read_bytes(&input, (uint64_t)(input.end - input.at));
+    if (timing.minor.size > 0)
+        minor_timers_restore(arena, &timing, calls);
     return timing;
 }

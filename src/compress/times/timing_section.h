@@ -5,6 +5,7 @@
  * mean_times.h refines the durations for each stream and file. */
 #pragma once
 
+#include "compress/calls_section.h"
 #include "compress/times/histogram.h"
 #include "compress/times/io_time_extremes.h"
 #include "compress/times/mean_times.h"
@@ -50,20 +51,23 @@ struct timing {
     struct slow_call slow[TIMING_SLOW_CALLS];
     struct pace pace;
     struct mean_times means;
+    struct slice minor; /* only while the final form is written or read; see minor_timers.h */
 };
 
 /* Returns the smallest power of two, in nanoseconds, for which the time buckets cover the job. */
 double timing_bucket_width(double job_nanoseconds);
 /* Sorts a group's timers, and merges any that have the same token, kind and key. */
 void timing_sort(struct arena *arena, struct group *group);
-/* Adds the streams of another group. Both are sorted. */
+/* Adds the streams of another group, and consumes it. Both are sorted. */
 void group_add(struct arena *arena, struct group *into, const struct group *from);
+/* Returns 1 + the time in all timers of a group. */
+double group_time(const struct group *group);
 /* Returns the timers of one token, and their number in `count`. */
 const struct timer *timing_find(const struct group *group, size_t token, size_t *count);
 void timing_note_slow(struct timing *timing, struct slow_call call);
 
-/* Empty bytes give a timing without groups. Fails the arena unless all tokens are below `entities`. */
-struct timing timing_parse(struct arena *arena, struct slice bytes, size_t entities);
+/* Empty bytes give a timing without groups. Fails the arena unless all tokens are entities of `calls`. */
+struct timing timing_parse(struct arena *arena, struct slice bytes, const struct calls_section *calls);
 /* A final timing is rounded to about 0.4%. */
 void timing_write(const struct timing *timing, bool final, struct buffer *out);
 
@@ -73,5 +77,7 @@ struct timing timing_merge(struct arena *arena, struct timing *left, struct timi
                            size_t calls_bytes);
 /* The same for timings in the final form, whose groups can no longer be joined. */
 struct timing timing_append(struct arena *arena, struct timing *left, struct timing *right, const uint32_t *renumbered);
-/* Drops bins from timers with little time, and as a last resort joins groups, until the final form fits its budget. */
-void timing_fit_budget(struct arena *arena, struct timing *timing, size_t calls_bytes);
+/* Drops bins from timers with little time, and as a last resort joins groups, until the final form fits its budget.
+ * After this the timing can only be written. */
+void timing_fit_budget(struct arena *arena, struct timing *timing, const struct calls_section *calls,
+                       size_t calls_bytes);
