@@ -65,3 +65,45 @@ struct slice expand_cyclic_array(struct arena *arena, struct slice items, struct
                  series_has_period(&parsed, period, count);
     return alike ? expand_list(arena, &parsed, period) : expand_cyclic_list(arena, items);
 }
+
+/* Writes the next `count` differences as steps and runs, and returns the number of operations. */
+static uint64_t write_runs(struct series_reader *reader, uint64_t count, struct buffer *out)
+{
+    uint64_t operations = 0;
+    for (uint64_t length; count > 0; count -= length, operations++) {
+        int64_t delta = wrapping_sub(series_peek(reader), reader->value);
+        for (length = 0; length < count && wrapping_sub(series_peek(reader), reader->value) == delta; length++)
+            series_next(reader);
+        write_unsigned(out, length == 1 ? SERIES_STEP : SERIES_RUN);
+        write_signed(out, delta);
+        if (length > 1)
+            write_unsigned(out, length);
+    }
+    return operations;
+}
+
+struct slice expand_blocks(struct arena *arena, struct slice series)
+{
+    enum { MOST_OPERATIONS = 96, MOST_VALUES = 4096 };
+    if (series.size > (size_t)MOST_OPERATIONS * VARINT_MAX)
+        return series;
+    struct series parsed = series_parse(arena, series);
+    uint64_t start, period;
+    series_tail(&parsed, &start, &period);
+    bool has_blocks = false;
+    for (size_t i = 0; i < parsed.count; i++)
+        has_blocks |= parsed.ops[i].kind == SERIES_BLOCK;
+    if (!has_blocks || start > MOST_VALUES || period > MOST_VALUES)
+        return series;
+    struct series_reader reader;
+    series_read(arena, &parsed, &reader);
+    series_next(&reader);
+    struct buffer operations = {.arena = arena}, out = {.arena = arena};
+    uint64_t before = write_runs(&reader, start - 1, &operations), repeated = write_runs(&reader, period, &operations);
+    write_unsigned(&operations, repeated << 2 | SERIES_REPEAT);
+    write_unsigned(&operations, SERIES_ENDLESS);
+    write_signed(&out, parsed.first);
+    write_unsigned(&out, before + repeated + 1);
+    write_bytes(&out, operations.data, operations.size);
+    return before + repeated < MOST_OPERATIONS ? buffer_slice(&out) : series;
+}

@@ -12,5 +12,9 @@ struct slice expand_cyclic_list(struct arena *arena, struct slice series);
 /* The same for the `count` items of an array parameter, if each call passed the same few items. */
 struct slice expand_cyclic_array(struct arena *arena, struct slice items, struct slice lengths, uint64_t count);
 
+/* Returns the series with a step or a run in place of each number of its blocks, if that takes few operations. Ranks
+ * can then share a short list whose every item moves with the rank, such as the offsets in a file type. */
+struct slice expand_blocks(struct arena *arena, struct slice series);
+
 /* Returns whether a parameter repeats every `calls` calls. It has `width` columns, after the lengths of an array. */
 bool columns_have_period(const struct series *columns, bool is_array, size_t width, uint64_t calls);

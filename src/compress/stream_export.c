@@ -1,6 +1,7 @@
 /* Turns the image of one stream into a bundle (see merge.h). It exports only the entities that the calls use. */
+#include "compress/stream_export.h"
+
 #include "compress/cyclic_lists.h"
-#include "compress/merge.h"
 #include "compress/peer_coding.h"
 #include "compress/series.h"
 #include "compress/stream_field.h"
@@ -97,14 +98,25 @@ static struct slice series_of_token(struct exporter *exporter, const struct toke
     return series_of(exporter, exporter->image, &whole);
 }
 
+/* Returns whether the token's function makes a datatype from a list of blocks. */
+static bool lists_blocks(const struct exporter *exporter, const struct token *token)
+{
+    static const char ROLE[] = " datatype ", LIST[] = " displacements:";
+    struct slice descriptor = text_bytes(exporter, token->key.function);
+    return memmem(descriptor.data, descriptor.size, ROLE, strlen(ROLE)) != NULL &&
+           memmem(descriptor.data, descriptor.size, LIST, strlen(LIST)) != NULL;
+}
+
 /* Returns a column's series in the form that is most likely to be the same on other ranks. */
 static struct slice series_for_merging(struct exporter *exporter, const struct token *token, size_t column)
 {
     struct column whole = stream_whole_column(token, column);
     struct slice series = series_of(exporter, exporter->image, &whole);
     uint64_t count = column_length(exporter->image, &whole);
-    if (token->traits.number_arrays >> column & 1)
-        return expand_cyclic_array(exporter->arena, series, series_of_token(exporter, token, column - 1), count);
+    if (token->traits.number_arrays >> column & 1) {
+        series = expand_cyclic_array(exporter->arena, series, series_of_token(exporter, token, column - 1), count);
+        return lists_blocks(exporter, token) ? expand_blocks(exporter->arena, series) : series;
+    }
     if (token->traits.peer_columns >> column & 1) {
         struct slice places = series_of_token(exporter, token, token->traits.place_column);
         series = peers_choose_form(exporter->arena, series, places, count);
@@ -412,7 +424,8 @@ static struct timing export_timing(struct exporter *exporter, const struct calls
     return timing;
 }
 
-static struct blob try_export(struct arena *arena, const struct arena *image, struct job_clock clock)
+static struct blob try_export(struct arena *arena, const struct arena *image, struct job_clock clock,
+                              contents_editor *edit)
 {
     jmp_buf jump;
     if (!ARENA_TRY(arena, jump))
@@ -426,16 +439,23 @@ static struct blob try_export(struct arena *arena, const struct arena *image, st
     if (state->exact)
         exact_write(image, &state->times, clock.process_start, state->nanoseconds_per_tick, &exact);
     contents.exact = buffer_slice(&exact);
+    if (edit != NULL)
+        edit(arena, &contents, NULL);
     return bundle_of_contents(arena, &contents);
 }
 
-struct blob bundle_of_stream(const struct arena *image, struct job_clock clock)
+struct blob bundle_of_edited_stream(const struct arena *image, struct job_clock clock, contents_editor *edit)
 {
     struct arena arena;
     if (!arena_open_cached(&arena))
         return NO_BLOB;
     arena.limit = image->limit;
-    struct blob bundle = try_export(&arena, image, clock);
+    struct blob bundle = try_export(&arena, image, clock, edit);
     arena_close_cached(&arena);
     return bundle;
+}
+
+struct blob bundle_of_stream(const struct arena *image, struct job_clock clock)
+{
+    return bundle_of_edited_stream(image, clock, NULL);
 }

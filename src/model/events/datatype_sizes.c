@@ -1,6 +1,7 @@
 #include "model/events/datatype_sizes.h"
 
 #include "format/constants.h"
+#include "format/predefined_sizes.h"
 
 struct type {
     int64_t size;
@@ -8,21 +9,10 @@ struct type {
     bool has_varied;
 };
 
-/* In the order of DATATYPE_CONSTANTS, as they are on 64-bit Linux. */
-static const int8_t PREDEFINED[] = {
-    -1, 1,  1,  4,  8,  4,  8, 8, 2, 1,  1, 2,  4,  8,  8, 16, 4,  1, 1,      /* to MPI_C_BOOL */
-    1,  2,  4,  8,  1,  2,  4, 8, 8, 8,  8, 8,  16, 32,                       /* to MPI_C_LONG_DOUBLE_COMPLEX */
-    8,  12, 12, 8,  6,  20,                                                   /* to MPI_LONG_DOUBLE_INT */
-    4,  4,  8,  8,  16, 4,  1, 8, 8, 16, 1, 2,  4,  8,  4, 8,  16, 8, 16, 32, /* to MPI_COMPLEX32 */
-    1,  8,  16, 32, 0,  0,  2, 1, 2, 4,  8, 16, 32,
-};
-#define AS_ONE(name) 1,
-_Static_assert(sizeof PREDEFINED == sizeof((int8_t[]){DATATYPE_CONSTANTS(AS_ONE)}), "each has a size");
-
 int64_t types_size(const struct types *types, int64_t code)
 {
     if (code < 0)
-        return code >= -(int64_t)sizeof PREDEFINED ? PREDEFINED[-1 - code] : -1;
+        return predefined_size(code);
     ref known = (ref)table_get(types->arena, &types->slots, (uint64_t)code);
     const struct type *type = arena_at(types->arena, known);
     /* Threads are read one after another, so a slot that another thread created may have been reused since. */

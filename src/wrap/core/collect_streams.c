@@ -1,5 +1,7 @@
 #include "wrap/core/collect_streams.h"
 
+#include "compress/stream_export.h"
+#include "format/datatype_addresses.h"
 #include "format/lossy_rounding.h"
 #include "wrap/core/call.h"
 #include "wrap/core/settings.h"
@@ -102,7 +104,8 @@ struct blob collected_export_image(struct collected_streams *collected, const st
     state->lost += collected->lost;
     state->skipped += collected->skipped;
     journal_label(image)->lost = journal_label(image)->skipped = collected->lost = collected->skipped = 0;
-    struct blob bundle = bundle_of_stream(image, clock);
+    struct blob bundle =
+        bundle_of_edited_stream(image, clock, collected->has_one_mpi_stream ? datatypes_drop_addresses : NULL);
     struct rounding rounding = {settings.lossy, .keeps_trips = state->exact || tracer.keeps_order};
     return settings.lossy == 0 ? bundle : bundle_round(bundle, rounding, &collected->rounding_digest);
 }

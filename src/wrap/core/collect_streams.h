@@ -15,6 +15,7 @@ struct collected_streams {
     size_t count;
     uint64_t lost, skipped;
     bool has_gaps;            /* some streams could not be exported */
+    bool has_one_mpi_stream;  /* no datatype can have passed from one stream to another */
     uint64_t rounding_digest; /* a hash of what was exported; see lossy_rounding.h */
 };
 

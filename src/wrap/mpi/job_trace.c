@@ -141,6 +141,7 @@ static void note_written(void *unused)
 void job_end(bool has_threads)
 {
     struct ending ending = {.collected = take_streams()};
+    ending.collected.has_one_mpi_stream = !has_threads || !tracer.has_threads;
     ending.clock = clocks_agree(job.comm);
     ending.start = clock_nanoseconds(CLOCK_REALTIME) - (uint64_t)ending.clock.job_length;
     private_io_run(export_rank, &ending);
