@@ -31,6 +31,14 @@ const char ARENA_AT_LIMIT[] = "the trace is past a limit: it takes far more memo
 #define UNPOISON(arena, from, to) (void)0
 #endif
 
+/* One call costs less than a fault for each page. A kernel before Linux 5.14 refuses it, which does no harm. */
+static void populate(char *start, size_t size)
+{
+    enum { POPULATE_WRITE = 23, MOST_POPULATED = 2 << 20 };
+    if (size <= MOST_POPULATED)
+        madvise(start, size, POPULATE_WRITE);
+}
+
 static bool map_up_to(struct arena *arena, size_t needed)
 {
     /* The `extend` hook releases pages only between steps, so large arenas take small steps. Each may cost a
@@ -43,6 +51,8 @@ static bool map_up_to(struct arena *arena, size_t needed)
     char *end = arena->base + arena->mapped;
     bool is_mapped = arena->is_placed ? placement_map(end, size - arena->mapped)
                                       : mprotect(end, size - arena->mapped, PROT_READ | PROT_WRITE) == 0;
+    if (is_mapped && arena->is_busy)
+        populate(end, size - arena->mapped);
     if (is_mapped && arena->extend != NULL)
         arena->extend(arena, size);
     if (is_mapped) {
@@ -111,13 +121,14 @@ static bool take_cached(struct arena *arena)
 bool arena_open_cached(struct arena *arena)
 {
     if (!take_cached(arena))
-        return arena_open(arena, false);
+        return arena->is_busy = arena_open(arena, false);
     memset(arena->base, 0, arena->used > sizeof *arena ? arena->used : sizeof *arena);
     *arena = (struct arena){.base = arena->base,
                             .used = sizeof(struct arena_header),
                             .mapped = arena->mapped,
                             .reserved = arena->reserved,
-                            .is_placed = arena->is_placed};
+                            .is_placed = arena->is_placed,
+                            .is_busy = true};
     POISON(arena, arena->used, arena->mapped);
     return true;
 }

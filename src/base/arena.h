@@ -50,6 +50,7 @@ struct arena {
     size_t limit; /* on `used`, for work on input that is not trusted; 0 if there is none */
     bool logged;
     bool is_placed; /* it came from arena_placement.h, so the bytes beyond `mapped` are not really reserved */
+    bool is_busy;   /* it serves a short task that soon fills it, so it takes its pages in bulk */
     /* An optional hook, called when the arena grows. It may map a file over the bytes from `mapped` to `size`. */
     void (*extend)(struct arena *arena, size_t size);
     void *owner;

@@ -22,9 +22,13 @@ static struct table_entry *find(const struct arena *arena, const struct table *t
     return &entries[at];
 }
 
-static void grow(struct arena *arena, struct table *table)
+void table_reserve(struct arena *arena, struct table *table, size_t count)
 {
-    size_t old_size = table->entries == 0 ? 0 : (size_t)table->mask + 1, size = old_size == 0 ? 8 : old_size * 2;
+    size_t old_size = table->entries == 0 ? 0 : (size_t)table->mask + 1, size = old_size == 0 ? 8 : old_size;
+    while (count > (size - 1) / 2)
+        size *= 2;
+    if (size == old_size)
+        return;
     const struct table_entry *old = arena_at(arena, table->entries);
     table->entries = arena_ref(arena, ARENA_NEW(arena, struct table_entry, size));
     table->mask = (uint32_t)(size - 1);
@@ -36,7 +40,7 @@ static void grow(struct arena *arena, struct table *table)
 void table_put(struct arena *arena, struct table *table, uint64_t key, uint64_t value)
 {
     if (table->count >= table->mask / 2)
-        grow(arena, table);
+        table_reserve(arena, table, (size_t)table->count + 1);
     struct table_entry *entry = find(arena, table, key);
     table->count += entry->value == 0;
     *entry = (struct table_entry){key, value};

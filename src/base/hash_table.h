@@ -50,6 +50,8 @@ static inline uint64_t table_next(uint64_t key)
     return hash_pair(key, 1);
 }
 
+/* Makes room for `count` keys in all, which saves growing in steps. */
+void table_reserve(struct arena *arena, struct table *table, size_t count);
 void table_put(struct arena *arena, struct table *table, uint64_t key, uint64_t value);
 /* Changes the value of a key that is present. Never allocates. */
 void table_replace(struct arena *arena, struct table *table, uint64_t key, uint64_t value);

@@ -23,7 +23,9 @@ static struct slice expand_list(struct arena *arena, const struct series *series
 
 struct slice expand_cyclic_list(struct arena *arena, struct slice series)
 {
-    if (series.size > MOST_CHECKED)
+    /* The first value, the count, two steps and a repeat. */
+    enum { SHORTEST_CYCLIC = 1 + 1 + 2 * 2 + 2 };
+    if (series.size > MOST_CHECKED || series.size < SHORTEST_CYCLIC)
         return series;
     struct series parsed = series_parse(arena, series);
     uint64_t start, period, runs = 1;

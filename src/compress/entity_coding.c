@@ -72,6 +72,13 @@ static struct coded_field write_unless_constant(struct entity_model *model, cons
     struct buffer *out = &model->fields_out;
     if (field->variant_count == 0)
         return (struct coded_field){field->constant, OTHER_CONSTANT};
+    const struct variant *only = field->variants;
+    if (field->variant_count == 1 && only->link == 0 && only->form.size == 0 && !only->whole) {
+        struct input first = input_of(out->arena, only->numbers[0]);
+        int64_t constant = read_signed(&first);
+        if (read_unsigned(&first) == 0)
+            return (struct coded_field){constant, OTHER_CONSTANT};
+    }
     size_t start = out->size;
     field_write(field, true, out);
     if (out->data[start] != 0)

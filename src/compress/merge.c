@@ -75,6 +75,7 @@ static struct calls_section merge_sections(struct arena *arena, struct arena *sp
                                    0,
                                    ARENA_NEW(arena, struct entity, most)};
     struct table known = {0};
+    table_reserve(arena, &known, larger(left->entity_count, right->entity_count));
     for (size_t e = 0; e < left->entity_count; e++)
         if (intern_entity(arena, &merged, &known, &left->entities[e]) != e)
             arena_fail_damaged(arena);

@@ -10,6 +10,9 @@
 #include "compress/times/replay_pacing_export.h"
 #include "compress/unfinished_calls.h"
 
+/* A guess at how much of an image makes one entity. Growing in steps would touch twice as many pages. */
+enum { BYTES_FOR_ENTITY = 896, MOST_RESERVED = (1 << 15) - 1 };
+
 struct exporter {
     const struct arena *image;
     const struct stream_state *state;
@@ -72,6 +75,7 @@ static uint32_t export_site(struct exporter *exporter, ref source)
     const struct site_frame *frames = (const void *)bytes.data;
     struct entity entity = new_entity(exporter, ENTITY_SITE, bytes.size / sizeof *frames, 0);
     struct buffer offsets = {.arena = exporter->arena};
+    buffer_room(&offsets, entity.ref_count * sizeof(uint32_t) + VARINT_MAX);
     for (size_t i = 0; i < entity.ref_count; i++) {
         entity.refs[i] = export_text(exporter, (ref)frames[i].module, ENTITY_MODULE);
         write_unsigned(&offsets, frames[i].offset);
@@ -124,6 +128,16 @@ static struct slice series_for_merging(struct exporter *exporter, const struct t
     return expand_cyclic_list(exporter->arena, series);
 }
 
+/* Most columns of a large program hold one value, and need no series. */
+static struct field field_of_column(struct exporter *exporter, const struct token *token, size_t index)
+{
+    struct column column = stream_whole_column(token, index);
+    bool is_constant = column.history == 0 && (column.delta == 0 || column.run <= !column.started);
+    if (is_constant && ((token->traits.number_arrays | token->traits.peer_columns) >> index & 1) == 0)
+        return (struct field){.constant = column.started ? column.first : column.delta};
+    return field_of_series(exporter->arena, series_for_merging(exporter, token, index), 0);
+}
+
 static struct entity new_token(struct exporter *exporter, uint32_t function, struct token_key key, size_t columns)
 {
     struct entity entity = new_entity(exporter, ENTITY_TOKEN, TOKEN_NAMES + STREAM_TOKEN_NAMES, columns);
@@ -158,8 +172,13 @@ static uint32_t export_token(struct exporter *exporter, ref source)
     for (size_t n = 0; n < STREAM_TOKEN_NAMES && token->key.names[n] != 0; n++)
         entity.refs[entity.ref_count++] = export_name(exporter, token->key.names[n]);
     for (size_t c = 0; c < entity.field_count; c++)
-        entity.fields[c] = field_of_series(exporter->arena, series_for_merging(exporter, token, c), 0);
+        entity.fields[c] = field_of_column(exporter, token, c);
     return add_entity(exporter, source, entity);
+}
+
+static bool is_token(const struct exporter *exporter, uint32_t entity)
+{
+    return VECTOR_ITEMS(exporter->arena, &exporter->entities, struct entity)[entity].type == ENTITY_TOKEN;
 }
 
 static uint32_t export_symbol(struct exporter *exporter, ref source, uint64_t *calls)
@@ -176,7 +195,9 @@ static uint32_t export_symbol(struct exporter *exporter, ref source, uint64_t *c
         struct slice counts = fold_counts(exporter->image, &body->positions[p], iterations, exporter->arena);
         entity.refs[p] = export_symbol(exporter, symbol, calls);
         entity.fields[p] = field_of_series(exporter->arena, counts, 0);
-        if (((const struct symbol *)arena_at(exporter->image, symbol))->height == 0) {
+        if (is_token(exporter, entity.refs[p]) && entity.fields[p].variant_count == 0) {
+            *calls += (uint64_t)entity.fields[p].constant * iterations;
+        } else if (is_token(exporter, entity.refs[p])) {
             struct series series = series_parse(exporter->arena, counts);
             *calls += (uint64_t)series_sum(&series, iterations);
         }
@@ -186,35 +207,23 @@ static uint32_t export_symbol(struct exporter *exporter, ref source, uint64_t *c
 
 struct root {
     struct exporter *exporter;
-    struct entity entity;
+    struct vector symbols;
     struct column counts;
     uint64_t calls;
 };
 
-static void count_node(void *count, struct node node)
-{
-    (void)node;
-    ++*(size_t *)count;
-}
-
 static void add_to_root(struct root *root, uint32_t entity, uint64_t count)
 {
-    root->entity.refs[root->entity.ref_count++] = entity;
+    *VECTOR_PUSH(root->exporter->arena, &root->symbols, uint32_t) = entity;
     column_append(root->exporter->arena, &root->counts, (int64_t)count, 1);
-}
-
-static struct root new_root(struct exporter *exporter, size_t nodes)
-{
-    struct root root = {.exporter = exporter, .entity = new_entity(exporter, ENTITY_ROOT, nodes, 1)};
-    root.entity.ref_count = 0;
-    return root;
 }
 
 static void export_node(void *context, struct node node)
 {
     struct root *root = context;
-    add_to_root(root, export_symbol(root->exporter, (ref)node.symbol, &root->calls), node.count);
-    if (((const struct symbol *)arena_at(root->exporter->image, (ref)node.symbol))->height == 0)
+    uint32_t entity = export_symbol(root->exporter, (ref)node.symbol, &root->calls);
+    add_to_root(root, entity, node.count);
+    if (is_token(root->exporter, entity))
         root->calls += node.count;
 }
 
@@ -235,9 +244,10 @@ static struct root with_placeholders(struct exporter *exporter, const struct roo
     const struct stream_state *state = exporter->state;
     struct vector nodes = {0};
     struct series counts = series_parse(arena, series_of(exporter, arena, &root->counts));
-    for (size_t r = 0; r < root->entity.ref_count; r++)
+    for (size_t r = 0; r < root->symbols.count; r++)
         if (series_at(&counts, r) != 0)
-            *VECTOR_PUSH(arena, &nodes, struct node) = (struct node){root->entity.refs[r], series_at(&counts, r)};
+            *VECTOR_PUSH(arena, &nodes, struct node) =
+                (struct node){VECTOR_ITEMS(arena, &root->symbols, uint32_t)[r], series_at(&counts, r)};
 
     struct calls_section section = section_so_far(exporter);
     uint64_t *iterations = ARENA_NEW(arena, uint64_t, section.entity_count);
@@ -253,7 +263,7 @@ static struct root with_placeholders(struct exporter *exporter, const struct roo
         section = section_so_far(exporter);
         unfinished_replace(arena, &section, iterations, &nodes, exported(exporter, early->token) - 1, placeholder);
     }
-    struct root changed = new_root(exporter, nodes.count);
+    struct root changed = {.exporter = exporter};
     for (const struct node *node = VECTOR_ITEMS(arena, &nodes, struct node); nodes.count-- > 0; node++)
         add_to_root(&changed, (uint32_t)node->symbol, node->count);
     return changed;
@@ -261,9 +271,7 @@ static struct root with_placeholders(struct exporter *exporter, const struct roo
 
 static uint32_t export_root(struct exporter *exporter, uint64_t *calls)
 {
-    size_t count = 0;
-    fold_visit(exporter->image, &exporter->state->fold, exporter->arena, count_node, &count);
-    struct root root = new_root(exporter, count);
+    struct root root = {.exporter = exporter};
     fold_visit(exporter->image, &exporter->state->fold, exporter->arena, export_node, &root);
     *calls = root.calls;
     bool has_unfinished = false;
@@ -271,8 +279,11 @@ static uint32_t export_root(struct exporter *exporter, uint64_t *calls)
         has_unfinished |= is_unfinished(exporter, &exporter->state->early[depth], root.calls);
     if (has_unfinished)
         root = with_placeholders(exporter, &root);
-    root.entity.fields[0] = field_of_series(exporter->arena, series_of(exporter, exporter->arena, &root.counts), 0);
-    return add_entity(exporter, 0, root.entity);
+    struct entity entity = new_entity(exporter, ENTITY_ROOT, 0, 1);
+    entity.refs = VECTOR_ITEMS(exporter->arena, &root.symbols, uint32_t);
+    entity.ref_count = root.symbols.count;
+    entity.fields[0] = field_of_series(exporter->arena, series_of(exporter, exporter->arena, &root.counts), 0);
+    return add_entity(exporter, 0, entity);
 }
 
 static void export_order(struct exporter *exporter, struct field *fields)
@@ -362,6 +373,7 @@ static void export_timers(struct exporter *exporter, const ref *tokens, struct j
 {
     double scale = exporter->state->nanoseconds_per_tick, notable = notable_time(exporter->state);
     struct vector timers = {0};
+    vector_reserve(exporter->arena, &timers, exporter->entities.count * 3 / 2, sizeof(struct timer));
     for (uint32_t e = 0; e < exporter->entities.count; e++) {
         if (tokens[e] == 0)
             continue;
@@ -432,6 +444,10 @@ static struct blob try_export(struct arena *arena, const struct arena *image, st
         return NO_BLOB;
     struct exporter exporter = {.image = image, .state = arena_at(image, arena_header(image)->root), .arena = arena};
     const struct stream_state *state = exporter.state;
+    size_t entities = smaller(image->used / BYTES_FOR_ENTITY, MOST_RESERVED);
+    vector_reserve(arena, &exporter.entities, entities, sizeof(struct entity));
+    vector_reserve(arena, &exporter.sources, entities, sizeof(ref));
+    table_reserve(arena, &exporter.numbers, entities);
     struct contents contents = {.calls = export_section(&exporter)};
     struct buffer exact = {.arena = arena};
     if (state->timed)

@@ -188,11 +188,32 @@ static uint64_t *add_side(struct join *join, const struct field *field, struct f
     return members;
 }
 
+/* Joins a constant with streams that lack it, which in a large program is the most common join after equal constants.
+ */
+static struct field constant_of_one_side(struct arena *arena, int64_t constant, bool is_left, uint64_t left_streams)
+{
+    struct field field = field_of_members(arena, series_of_constant(arena, constant));
+    struct buffer choice = {.arena = arena};
+    write_signed(&choice, is_left);
+    write_unsigned(&choice, 1 + (left_streams > 1));
+    if (left_streams > 1) {
+        write_bytes(&choice, (const uint8_t[]){SERIES_RUN, 0}, 2);
+        write_unsigned(&choice, left_streams - 1);
+    }
+    write_unsigned(&choice, SERIES_STEP);
+    write_signed(&choice, is_left ? -1 : 1);
+    field.choice = buffer_slice(&choice);
+    return field;
+}
+
 struct field field_join(struct arena *arena, struct arena *spare, struct field_side left, struct field_side right)
 {
     if (left.field != NULL && right.field != NULL && left.field->variant_count == 0 &&
         right.field->variant_count == 0 && left.field->constant == right.field->constant)
         return *left.field;
+    const struct field *only = left.field == NULL ? right.field : right.field == NULL ? left.field : NULL;
+    if (only != NULL && only->variant_count == 0 && left.streams > 0 && right.streams > 0)
+        return constant_of_one_side(arena, only->constant, only == left.field, left.streams);
 
     struct field a = with_variants(arena, left.field), b = with_variants(arena, right.field);
     struct join join = {.arena = arena, .spare = spare};

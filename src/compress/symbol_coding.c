@@ -35,6 +35,7 @@ struct symbol_model *symbol_model_new(struct coder *coder, const struct calls_se
     model->coder = coder;
     model->entities = section->entities;
     model->uses = ARENA_NEW(coder->arena, struct uses, section->entity_count);
+    table_reserve(coder->arena, &model->pairs, coder->is_reading ? 0 : section->entity_count / 2);
     model->digits = bit_length(section->entity_count);
     model->by_digits = ARENA_NEW(coder->arena, struct bit_model, (size_t)1 << model->digits);
     return model;
