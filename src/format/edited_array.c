@@ -109,7 +109,9 @@ void edited_encode(struct edited_array *array, struct stream *stream, struct col
         encode_removals(array, stream, columns, items, (size_t)length, shifted);
         return;
     }
-    enum edit_kind kind = has_origin && items[origin] == array->items[origin] ? EDIT_REPLACE : EDIT_DRAIN;
+    /* After a drain the next array is stored whole, so that it does not depend on which request finished last. */
+    bool was_last = array->finished_count == 1 && array->pending == 1;
+    enum edit_kind kind = has_origin && !was_last && items[origin] == array->items[origin] ? EDIT_REPLACE : EDIT_DRAIN;
     rebase(array, kind, (size_t)length);
     size_t edits = count_edits(array, items);
     bool is_drained = kind == EDIT_DRAIN && array->pending == 0;
