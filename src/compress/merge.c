@@ -1,6 +1,7 @@
 #include "compress/merge.h"
 
 #include "base/hash_table.h"
+#include "compress/coding/stream_coding.h"
 #include "compress/stream_field.h"
 #include "compress/times/exact_times.h"
 
@@ -8,6 +9,8 @@ struct blob bundle_of_contents(struct arena *arena, const struct contents *conte
 {
     struct buffer times = {.arena = arena}, out = {.arena = arena};
     timing_write(&contents->timing, false, &times);
+    write_unsigned(&out, !contents->is_coded && section_needs_coding(&contents->calls));
+    write_unsigned(&out, contents->coding_gain);
     write_slice(&out, buffer_slice(&times));
     write_slice(&out, contents->exact);
     calls_section_write(&contents->calls, false, &out);
@@ -25,10 +28,32 @@ struct contents contents_parse(struct arena *arena, struct stored_contents store
 static struct contents contents_of_bundle(struct arena *arena, struct blob bundle)
 {
     struct input input = input_of(arena, blob_slice(bundle));
+    bool needs_coding = read_unsigned(&input);
+    uint64_t coding_gain = read_unsigned(&input);
     struct stored_contents stored = {.timing = read_slice(&input)};
     stored.exact = read_slice(&input);
     stored.calls = read_bytes(&input, (uint64_t)(input.end - input.at));
-    return contents_parse(arena, stored);
+    struct contents contents = contents_parse(arena, stored);
+    contents.is_coded = !needs_coding;
+    contents.coding_gain = coding_gain;
+    return contents;
+}
+
+/* The budgets for times follow this size, so that smaller calls do not make the times less accurate. */
+static size_t uncoded_bytes(const struct contents *contents)
+{
+    return contents->calls_bytes + contents->calls_bytes * contents->coding_gain / 100;
+}
+
+static void code_contents(struct arena *arena, struct contents *contents, void *unused)
+{
+    (void)unused;
+    if (contents->is_coded)
+        return;
+    size_t saved = section_code(arena, &contents->calls, contents->timing.bucket_width * TIMING_BUCKETS / 2);
+    contents->calls_bytes -= smaller(saved, contents->calls_bytes - 1);
+    contents->coding_gain = 100 * saved / contents->calls_bytes;
+    contents->is_coded = true;
 }
 
 static struct blob try_edit(struct arena *arena, struct blob bundle, contents_editor *edit, void *context)
@@ -116,7 +141,9 @@ static struct contents join(struct arena *arena, struct arena *spare, struct con
     struct contents joined = {.calls = merge_sections(arena, spare, &left.calls, &right.calls, renumbered, are_final)};
     joined.timing = are_final ? timing_append(arena, &left.timing, &right.timing, renumbered)
                               : timing_merge(arena, &left.timing, &right.timing, renumbered,
-                                             larger(left.calls_bytes, right.calls_bytes));
+                                             larger(uncoded_bytes(&left), uncoded_bytes(&right)));
+    joined.coding_gain = (left.calls_bytes * left.coding_gain + right.calls_bytes * right.coding_gain) /
+                         larger(1, left.calls_bytes + right.calls_bytes);
     struct buffer exact = {.arena = arena};
     if (left.exact.size > 0 || right.exact.size > 0) {
         add_exact(&exact, &left);
@@ -140,7 +167,10 @@ static void add_right(struct arena *arena, struct contents *left, void *context)
 {
     struct merging *merging = context;
     merging->spare.escape = arena->escape;
-    *left = join(arena, &merging->spare, *left, contents_of_bundle(arena, merging->right), false);
+    struct contents right = contents_of_bundle(arena, merging->right);
+    code_contents(arena, left, NULL);
+    code_contents(arena, &right, NULL);
+    *left = join(arena, &merging->spare, *left, right, false);
 }
 
 struct blob bundle_merge(struct blob left, struct blob right)
@@ -160,8 +190,20 @@ struct blob bundle_join(struct blob left, struct blob right)
     return merged;
 }
 
+/* A merge would code the bundle anyway, but perhaps on another rank, which has its own to code. */
+static struct blob code_now(struct blob bundle)
+{
+    bool needs_coding = bundle.data != NULL && bundle.data[0] != 0;
+    struct blob coded = needs_coding ? bundle_edit(bundle, code_contents, NULL) : NO_BLOB;
+    if (coded.data == NULL)
+        return bundle;
+    blob_free(bundle);
+    return coded;
+}
+
 void bundle_merger_add(struct bundle_merger *merger, struct blob bundle)
 {
+    bundle = code_now(bundle);
     unsigned bit = 0;
     for (; merger->count >> bit & 1; bit++)
         bundle = bundle_join(merger->joined[bit], bundle);
@@ -183,9 +225,10 @@ struct stored_contents bundle_finish(struct arena *arena, struct blob bundle)
 {
     struct buffer calls = {.arena = arena}, timing = {.arena = arena};
     struct contents contents = contents_of_bundle(arena, bundle);
+    code_contents(arena, &contents, NULL);
     calls_section_write(&contents.calls, true, &calls);
     io_extremes_close(&contents.timing.io);
-    timing_fit_budget(arena, &contents.timing, &contents.calls, contents.calls_bytes);
+    timing_fit_budget(arena, &contents.timing, &contents.calls, uncoded_bytes(&contents));
     timing_write(&contents.timing, true, &timing);
     return (struct stored_contents){buffer_slice(&calls), buffer_slice(&timing), contents.exact};
 }

@@ -1,5 +1,6 @@
 /* Turns recorded streams into the sections of a trace. A "bundle" is a blob that holds the exported calls and times of
  * a range of streams. Export each stream to a bundle, merge adjacent bundles, and pass the last to container_encode().
+ * The irregular series of a stream are coded when its bundle is first merged, added to a merger or finished.
  *
  * Every step is a pure function of its arguments, so the tree of merges can run over MPI, in one process, or on the
  * journals of a dead job. A function that fails returns NO_BLOB, and so does any merge with that. */
@@ -47,8 +48,10 @@ struct blob bundle_merger_finish(struct bundle_merger *merger);
 struct contents {
     struct calls_section calls;
     struct timing timing;
-    struct slice exact; /* a record for each stream, or nothing */
-    size_t calls_bytes; /* the size of the bytes that `calls` was parsed from */
+    struct slice exact;   /* a record for each stream, or nothing */
+    size_t calls_bytes;   /* the size of the bytes that `calls` was parsed from */
+    bool is_coded;        /* stream_coding.h has no more to do */
+    uint64_t coding_gain; /* by how many percent calls_bytes would be larger without it */
 };
 
 struct stored_contents {

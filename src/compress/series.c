@@ -2,7 +2,7 @@
 
 #include <endian.h>
 
-static struct series_op read_op(struct input *input)
+struct series_op series_read_op(struct input *input)
 {
     uint64_t head = read_unsigned(input), argument = head >> 2;
     struct series_op op = {.kind = (enum series_kind)(head & 3), .length = 1};
@@ -30,17 +30,35 @@ static struct series_op read_op(struct input *input)
     return op;
 }
 
+void series_write_op(struct buffer *out, const struct series_op *op)
+{
+    write_unsigned(out, (op->kind == SERIES_BLOCK ? op->length : op->back) << 2 | op->kind);
+    if (op->kind == SERIES_BLOCK)
+        write_unsigned(out, (unsigned)op->width << 1 | op->plain);
+    if (op->kind != SERIES_REPEAT)
+        write_signed(out, op->delta);
+    if (op->kind == SERIES_BLOCK) {
+        write_unsigned(out, op->scale);
+        write_bytes(out, op->bits.data, op->bits.size);
+    } else if (op->kind != SERIES_STEP) {
+        write_unsigned(out, op->length == UINT64_MAX ? SERIES_ENDLESS : op->length);
+    }
+}
+
 struct slice series_skip(struct input *input)
 {
     const uint8_t *start = input->at;
     read_signed(input);
     for (size_t count = read_count(input); count > 0; count--)
-        read_op(input);
+        series_read_op(input);
     return (struct slice){start, (size_t)(input->at - start)};
 }
 
 ALWAYS_INLINE int64_t block_number(const struct series_op *op, uint64_t index)
 {
+    /* Coded forms decode to blocks of this width. */
+    if (op->width == 8)
+        return wrapping_add(op->delta, (int64_t)(op->bits.data[index] * op->scale));
     uint64_t bit = index * op->width, code = 0;
     const uint8_t *bytes = op->bits.data + bit / 8;
     if (LIKELY(op->width <= 56 && bit / 8 + sizeof code <= op->bits.size)) {
@@ -58,6 +76,15 @@ ALWAYS_INLINE int64_t block_number(const struct series_op *op, uint64_t index)
 int64_t series_block_number(const struct series_op *op, uint64_t index)
 {
     return block_number(op, index);
+}
+
+void series_unpack_block(const struct series_op *op, int64_t before, int64_t *values)
+{
+    const struct series_op block = *op;
+    for (uint64_t i = 0; i < block.length; i++) {
+        values[i] = wrapping_add(before, block_number(&block, i));
+        before = block.plain ? before : values[i];
+    }
 }
 
 /* 1 + 2 + ... + n, modulo 2^64. */
@@ -101,7 +128,13 @@ static struct prefix prefix_into(const struct series_op *op, uint64_t taken)
     }
     uint64_t value = (uint64_t)op->before;
     total.sum += (uint64_t)op->sum_before;
-    if (op->kind == SERIES_BLOCK) {
+    if (op->kind == SERIES_BLOCK && op->plain && op->width == 8 && taken > 0) {
+        uint64_t codes = 0;
+        for (uint64_t i = 0; i < taken; i++)
+            codes += op->bits.data[i];
+        total.sum += taken * (value + (uint64_t)op->delta) + codes * op->scale;
+        value += (uint64_t)block_number(op, taken - 1);
+    } else if (op->kind == SERIES_BLOCK) {
         for (uint64_t i = 0; i < taken; i++) {
             value = (op->plain ? (uint64_t)op->before : value) + (uint64_t)block_number(op, i);
             total.sum += value;
@@ -134,10 +167,22 @@ static size_t nest(struct input *input, struct nest *nodes, size_t height, size_
     return height + 1;
 }
 
-struct series series_parse(struct arena *arena, struct slice bytes)
+struct split_series series_split(struct arena *arena, struct slice bytes)
 {
     struct input input = input_of(arena, bytes);
-    struct series series = {.first = read_signed(&input)};
+    int64_t first = read_signed(&input);
+    return (struct split_series){first, {input.at, (size_t)(input.end - input.at)}};
+}
+
+struct series series_parse(struct arena *arena, struct slice bytes)
+{
+    return series_parse_split(arena, series_split(arena, bytes));
+}
+
+struct series series_parse_split(struct arena *arena, struct split_series split)
+{
+    struct input input = input_of(arena, split.operations);
+    struct series series = {.first = split.first};
     size_t stored = read_count(&input), height = 0;
     series.ops = ARENA_NEW(arena, struct series_op, stored + 1);
     struct nest *nodes = ARENA_NEW(arena, struct nest, stored);
@@ -146,7 +191,7 @@ struct series series_parse(struct arena *arena, struct slice bytes)
         struct series_op *op = &series.ops[series.count];
         *op = (struct series_op){.kind = SERIES_RUN, .length = UINT64_MAX};
         if (series.count < stored) {
-            *op = read_op(&input);
+            *op = series_read_op(&input);
             height = nest(&input, nodes, height, series.count, op->back);
             series.depth = larger(series.depth, nodes[height - 1].depth);
         }

@@ -32,6 +32,17 @@ struct series {
     struct series_op *ops;
 };
 
+/* A stored series as its first value and the bytes after that. */
+struct split_series {
+    int64_t first;
+    struct slice operations;
+};
+
+struct split_series series_split(struct arena *arena, struct slice bytes);
+struct series series_parse_split(struct arena *arena, struct split_series split);
+/* These read and write one stored operation, without its place in a series. */
+struct series_op series_read_op(struct input *input);
+void series_write_op(struct buffer *out, const struct series_op *op);
 /* Steps over one stored series and returns its bytes. */
 struct slice series_skip(struct input *input);
 struct series series_parse(struct arena *arena, struct slice bytes);
@@ -46,6 +57,8 @@ static inline bool series_is_constant(const struct series *series)
 /* Returns the operation that gives the value at an index above 0. */
 const struct series_op *series_op_at(const struct series *series, uint64_t index);
 int64_t series_block_number(const struct series_op *op, uint64_t index);
+/* Stores all values of a block, as if the value before it were `before`. */
+void series_unpack_block(const struct series_op *op, int64_t before, int64_t *values);
 
 int64_t series_at(const struct series *series, uint64_t index);
 /* Returns the sum of the first `count` values. */

@@ -86,12 +86,17 @@ struct slice variant_series(struct arena *arena, const struct variant *variant, 
     return buffer_slice(&out);
 }
 
-static struct slice series_of_first_member(struct arena *arena, const struct variant *variant)
+const int64_t *variant_first_numbers(struct arena *arena, const struct variant *variant)
 {
     int64_t *numbers = ARENA_NEW(arena, int64_t, variant->number_count);
     for (size_t n = 0; n < variant->number_count; n++)
         is_constant(arena, variant->numbers[n], &numbers[n]);
-    return variant_series(arena, variant, numbers);
+    return numbers;
+}
+
+static struct slice series_of_first_member(struct arena *arena, const struct variant *variant)
+{
+    return variant_series(arena, variant, variant_first_numbers(arena, variant));
 }
 
 struct slice field_own_series(struct arena *arena, const struct field *field)

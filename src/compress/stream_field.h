@@ -7,7 +7,7 @@
 struct field field_of_series(struct arena *arena, struct slice series, size_t link);
 /* Returns a field that gives stream s a constant: value s of the series. */
 struct field field_of_members(struct arena *arena, struct slice values);
-/* Returns the series of a field's first stream, which undoes field_of_series(). */
+/* Returns the series of a field's first stream, which undoes field_of_series(). It must not be coded yet. */
 struct slice field_own_series(struct arena *arena, const struct field *field);
 
 /* One side of a join. A NULL field is one that none of the streams has. */
@@ -22,6 +22,8 @@ struct field field_join(struct arena *arena, struct arena *spare, struct field_s
 
 /* Returns the series of the variant's member that has these numbers. */
 struct slice variant_series(struct arena *arena, const struct variant *variant, const int64_t *numbers);
+/* Returns the numbers of the first member. */
+const int64_t *variant_first_numbers(struct arena *arena, const struct variant *variant);
 /* Returns whether all members have the same series. */
 bool variant_is_uniform(struct arena *arena, const struct variant *variant);
 

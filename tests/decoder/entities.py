@@ -3,6 +3,7 @@
 from itertools import accumulate, islice
 
 from coded_entities import BODY, ROOT, SITE, STREAMS, TOKEN, CodedEntities
+from coded_forms import CodedForm, Linked, is_coded
 from conventions import Reader, require
 from series import BLOCK, NUMBERS_AFTER_HEAD, Series, read_operations, read_series
 
@@ -11,18 +12,20 @@ class Variant:
     def __init__(self, reader):
         h = reader.uint()
         self.link = reader.uint() if h & 1 else None
-        form = Reader(reader.raw(h >> 2))
+        data = reader.raw(h >> 2)
+        self.coded = data if h & 2 and is_coded(data) else None
+        form = Reader(b"\0" if self.coded else data)
         self.operations = read_operations(form) if h & 2 else []
         self.heads = [] if h & 2 else form.until_end(Reader.uint)
         require(form.at_end() and all(head & 3 != BLOCK for head in self.heads), "a variant has a wrong form")
         count = 1 + sum(NUMBERS_AFTER_HEAD[head & 3] for head in self.heads)
         self.number_series = [read_series(reader) for _ in range(count)]
 
-    def series(self, p):
+    def first_and_operations(self, p, linked):
         numbers = (series[p] for series in self.number_series)
         first = next(numbers)
         filled = [(head, list(islice(numbers, NUMBERS_AFTER_HEAD[head & 3]))) for head in self.heads]
-        return Series(first, self.operations or filled)
+        return first, CodedForm(self.coded, linked).operations() if self.coded else self.operations or filled
 
 
 class Field:
@@ -32,14 +35,19 @@ class Field:
         self.choice = read_series(reader) if head & 1 else Series(1)
         self.variants = [Variant(reader) for _ in range(head >> 1)]
 
-    def of_stream(self, s):
+    def of_stream(self, s, entities=()):
         """The series and the link of stream s."""
         if self.constant is not None:
             return Series(self.constant), None
+        variant, p = self.member(s)
+        return Series(*variant.first_and_operations(p, Linked(entities, s, variant.link))), variant.link
+
+    def member(self, s):
+        """The variant of stream s, and how many earlier streams have it."""
         require(1 <= self.choice[s] <= len(self.variants), "a stream uses a field that has no variant for it")
         variant = self.variants[self.choice[s] - 1]
         p = sum(self.choice[earlier] == self.choice[s] for earlier in range(s))
-        return variant.series(p), variant.link
+        return variant, p
 
 
 class Entity:

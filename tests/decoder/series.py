@@ -51,8 +51,7 @@ def read_block(reader, n):
     return [after - before for before, after in pairwise([0, *x])] if layout & 1 else x
 
 
-def read_operation(reader):
-    head = reader.uint()
+def read_operation_after(head, reader):
     if head & 3 == BLOCK:
         return head, read_block(reader, head >> 2)
     readers = {STEP: [reader.int], RUN: [reader.int, reader.uint], REPEAT: [reader.uint]}
@@ -60,7 +59,7 @@ def read_operation(reader):
 
 
 def read_operations(reader):
-    return [read_operation(reader) for _ in range(reader.uint())]
+    return [read_operation_after(reader.uint(), reader) for _ in range(reader.uint())]
 
 
 def read_series(reader):

@@ -25,7 +25,7 @@ class Stream:
 
     def value(self, field, position):
         if field not in self.series:
-            self.series[field], _ = field.of_stream(self.number)
+            self.series[field], _ = field.of_stream(self.number, self.section.entities)
         return self.series[field][position]
 
     def take(self, field):

@@ -1,6 +1,7 @@
 #include "format/reader/stream_view.h"
 
 #include "base/sort.h"
+#include "compress/coding/coded_form.h"
 #include "compress/name_patterns.h"
 #include "compress/series_walk.h"
 #include "compress/stream_field.h"
@@ -65,12 +66,17 @@ static uint64_t member_index(struct view *view, const struct field *field, struc
     return place->members[choice];
 }
 
-struct slice view_stored_series(struct view *view, const struct field *field, size_t *link)
+/* The selected stream's variant of a field, and its numbers. */
+struct member {
+    const struct variant *variant;
+    const int64_t *numbers;
+};
+
+static struct member member_of_field(struct view *view, const struct field *field)
 {
-    *link = field->variant_count == 1 ? field->variants->link : 0;
     /* Most fields are the same for every stream that has them, and need no place. */
-    if (field->variant_count == 0 || (field->variant_count == 1 && variant_is_uniform(&view->arena, field->variants)))
-        return field_own_series(&view->arena, field);
+    if (field->variant_count == 1 && variant_is_uniform(&view->arena, field->variants))
+        return (struct member){field->variants, variant_first_numbers(&view->arena, field->variants)};
     struct place *place = place_of_field(view, field);
     uint64_t choice = (uint64_t)series_at(&place->choice, view->stream);
     if (choice == 0 || choice > field->variant_count)
@@ -87,8 +93,90 @@ struct slice view_stored_series(struct view *view, const struct field *field, si
     for (size_t n = 0; n < variant->number_count; n++)
         values[n] = series_is_constant(&numbers[n]) ? numbers[n].first
                                                     : series_at(&numbers[n], member_index(view, field, place, choice));
-    *link = variant->link;
-    return variant_series(&view->arena, variant, values);
+    return (struct member){variant, values};
+}
+
+/* What the selected stream has decoded of a coded form. */
+struct decoded_field {
+    struct decoded_form form;
+    struct slice operations; /* made on first use */
+    size_t depth;            /* of the chain of its sources, itself included */
+};
+
+struct decoding {
+    struct view *view;
+    size_t link;
+    size_t waiting; /* how many forms are being decoded */
+    size_t depth;
+};
+
+static struct decoded_field *decode_field(struct view *view, const struct variant *variant, size_t waiting);
+
+static struct member linked_member(struct view *view, size_t link, uint64_t field)
+{
+    const struct entity *entity = link == 0 ? NULL : &view->trace->calls.entities[link - 1];
+    if (entity == NULL || field >= entity->field_count || entity->fields[field].variant_count == 0)
+        arena_fail_damaged(&view->arena);
+    return member_of_field(view, &entity->fields[field]);
+}
+
+static const struct form_sequences *decode_source(void *context, uint64_t field)
+{
+    struct decoding *decoding = context;
+    const struct decoded_field *source =
+        decode_field(decoding->view, linked_member(decoding->view, decoding->link, field).variant, decoding->waiting);
+    decoding->depth = larger(decoding->depth, source->depth + 1);
+    return &source->form.sequences;
+}
+
+static struct decoded_field *decode_field(struct view *view, const struct variant *variant, size_t waiting)
+{
+    ref known = (ref)table_get(&view->arena, &view->decoded, (uintptr_t)variant);
+    if (known != 0)
+        return arena_at(&view->arena, known);
+    if (!variant_is_coded(variant) || waiting == FORM_DEEPEST_SOURCE)
+        arena_fail_damaged(&view->arena);
+    struct decoding decoding = {view, variant->link, waiting + 1, 1};
+    struct decoded_field *decoded = ARENA_NEW(&view->arena, struct decoded_field, 1);
+    decoded->form = form_decode(&view->arena, variant->form, decode_source, &decoding);
+    decoded->depth = decoding.depth;
+    if (decoded->depth > FORM_DEEPEST_SOURCE)
+        arena_fail_damaged(&view->arena);
+    table_put(&view->arena, &view->decoded, (uintptr_t)variant, arena_ref(&view->arena, decoded));
+    return decoded;
+}
+
+static struct slice operations_of(struct view *view, struct member member)
+{
+    if (!member.variant->whole)
+        return series_split(&view->arena, variant_series(&view->arena, member.variant, member.numbers)).operations;
+    if (!variant_is_coded(member.variant))
+        return member.variant->form;
+    struct decoded_field *decoded = decode_field(view, member.variant, 0);
+    if (decoded->operations.data == NULL)
+        decoded->operations = form_operations(&view->arena, &decoded->form);
+    return decoded->operations;
+}
+
+static struct split_series split_series_of(struct view *view, const struct field *field, size_t *link)
+{
+    static const uint8_t no_operations[] = {0};
+    *link = 0;
+    if (field->variant_count == 0)
+        return (struct split_series){field->constant, {no_operations, sizeof no_operations}};
+    struct member member = member_of_field(view, field);
+    *link = member.variant->link;
+    uint64_t copied;
+    bool is_copy = variant_is_coded(member.variant) && form_is_copy(&view->arena, member.variant->form, &copied);
+    return (struct split_series){member.numbers[0],
+                                 operations_of(view, is_copy ? linked_member(view, *link, copied) : member)};
+}
+
+struct slice view_stored_series(struct view *view, const struct field *field, size_t *link)
+{
+    struct split_series split = split_series_of(view, field, link);
+    *link = field->variant_count > 0 && variant_is_coded(member_of_field(view, field).variant) ? 0 : *link;
+    return variant_series(&view->arena, &(struct variant){.whole = true, .form = split.operations}, &split.first);
 }
 
 struct series view_series(struct view *view, size_t entity, size_t field)
@@ -102,27 +190,34 @@ struct series view_series(struct view *view, size_t entity, size_t field)
     if (known != 0)
         return *(const struct series *)arena_at(lasting, known);
     size_t link;
-    struct slice bytes = view_stored_series(view, stored, &link);
+    struct split_series split = split_series_of(view, stored, &link);
+    struct slice bytes = split.operations;
     size_t parsed_at_most = bytes.size * sizeof(struct series_op);
     if (!cache_owner->shares_series || bytes.size < LONG_BYTES ||
         (lasting->limit != 0 && lasting->used + parsed_at_most > lasting->limit / 2))
-        return series_parse(&view->arena, bytes);
-    struct series series =
-        series_parse(lasting, (struct slice){arena_copy(lasting, bytes.data, bytes.size), bytes.size});
+        return series_parse_split(&view->arena, split);
+    split.operations.data = arena_copy(lasting, bytes.data, bytes.size);
+    struct series series = series_parse_split(lasting, split);
     table_put(lasting, &cache_owner->long_series, key, arena_ref(lasting, arena_copy(lasting, &series, sizeof series)));
     return series;
 }
 
 static int64_t stream_value(struct view *view, size_t field, size_t *link)
 {
-    return series_parse(&view->arena, view_stored_series(view, &view->trace->streams->fields[field], link)).first;
+    return series_parse_split(&view->arena, split_series_of(view, &view->trace->streams->fields[field], link)).first;
+}
+
+static void begin_stream(struct view *view, uint64_t stream)
+{
+    arena_reset(&view->arena);
+    view->decoded = (struct table){0};
+    view->stream = stream;
 }
 
 void view_select(struct view *view, uint64_t stream)
 {
     size_t link;
-    arena_reset(&view->arena);
-    view->stream = stream;
+    begin_stream(view, stream);
     view->rank = stream_value(view, STREAM_RANK, &link);
     view->thread = (int)stream_value(view, STREAM_THREAD, &link);
     stream_value(view, STREAM_ROOT, &link);
@@ -139,8 +234,7 @@ int64_t view_stream_value(struct view *view, size_t field)
 
 static int64_t rank_of(struct view *view, uint64_t stream)
 {
-    arena_reset(&view->arena);
-    view->stream = stream;
+    begin_stream(view, stream);
     return view_stream_value(view, STREAM_RANK);
 }
 

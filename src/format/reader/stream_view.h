@@ -21,6 +21,7 @@ struct view {
     int64_t listed_rank;
     bool shares_series;       /* for several cursors on one rank: a long series is parsed once */
     struct table long_series; /* by field and stream */
+    struct table decoded;     /* by variant: the coded forms that the selected stream has needed; in `arena` */
     uint64_t stream;
     int64_t rank;
     int thread;
@@ -54,7 +55,7 @@ const struct pacing *view_pacing(struct view *view);
 double view_mean_time(struct view *view, const struct mean_time *time);
 /* Returns the selected stream's series for a field of an entity that it uses. */
 struct series view_series(struct view *view, size_t entity, size_t field);
-/* Returns the same in stored form, and sets `link` to 1 + the linked entity, or 0. */
+/* Returns the same as a stored series that is not coded, and sets `link` to 1 + the linked entity, or 0. */
 struct slice view_stored_series(struct view *view, const struct field *field, size_t *link);
 
 /* A token and its number of calls, or a body and its number of iterations. */
