@@ -158,10 +158,11 @@ static struct frame *code_listed(struct site_model *model, const struct clues *c
     size_t place = place_in(list, wanted), is_outer = clues->position > 0;
     if (list == NULL || !code_bit(model->coder, &model->is_listed[is_outer][clues->distance], place < MOST_LISTED))
         return NULL;
-    for (uint64_t left = code_number(model->coder, &model->place[is_outer], place); left > 0 && list != NULL; left--)
+    for (uint64_t left = code_number(model->coder, &model->place[is_outer], place); left > 0; left--) {
+        if (list->next == NULL)
+            arena_fail_damaged(model->coder->arena);
         list = list->next;
-    if (list == NULL)
-        arena_fail_damaged(model->coder->arena);
+    }
     return list->frame;
 }
 

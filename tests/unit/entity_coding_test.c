@@ -191,7 +191,7 @@ static void a_routine_with_many_callers_takes_few_bits(void)
     }
     memcpy(add(&section, ENTITY_ROOT, COUNT_OF(tokens), 1)->refs, tokens, sizeof tokens);
     check_round_trip(&section);
-    ASSERT_AT_MOST(coded(&section).size, COUNT_OF(tokens));
+    ASSERT_AT_MOST(coded(&section).size, CALLERS * CALLS);
 }
 
 static bool is_refused(struct arena *arena, struct slice bytes)

@@ -17,9 +17,9 @@ enum {
 /* The most that rounding may move a timer's time: shares of the group's time, and of the time of its function. */
 static const double DURATION_ERROR = 0x1p-19, GAP_ERROR = 0x1p-16, FUNCTION_ERROR = 0x1p-9;
 
-/* A timer as it is stored. The mean and the maximum are levels with `bits` bits, for 1 + the nanoseconds. */
+/* A timer as it is stored. The mean and the maximum are levels with 1 + `extra` bits, for 1 + the nanoseconds. */
 struct minor {
-    uint32_t key, count_octave, bits;
+    uint32_t key, count_octave, extra;
     uint64_t mean, max;
 };
 
@@ -65,9 +65,9 @@ static struct precedent *precedents_of(struct minor_model *model, const struct e
 }
 
 /* Codes a level as its coarse part, which has one bit after the point, and then its other bits. */
-static uint64_t with_fine_bits(struct coder *coder, uint64_t coarse, uint64_t level, unsigned bits)
+static uint64_t with_fine_bits(struct coder *coder, uint64_t coarse, uint64_t level, unsigned extra)
 {
-    return coarse << (bits - 1) | code_raw_bits(coder, level, bits - 1);
+    return coarse << extra | code_raw_bits(coder, level, extra);
 }
 
 static void code_times(struct minor_model *model, enum timer_kind kind, struct precedent *precedent,
@@ -78,21 +78,21 @@ static void code_times(struct minor_model *model, enum timer_kind kind, struct p
     size_t octave = model->count_octave = minor->count_octave = (uint32_t)code_below(
         coder, &odds->count_octave[smaller(model->count_octave, COUNT_CONTEXTS - 1)], minor->count_octave, 64);
     bool is_known = precedent->level != 0;
-    uint64_t mean = code_near_below(coder, &odds->mean[is_known][smaller(octave / 2, MEAN_CONTEXTS - 1)],
-                                    minor->mean >> (minor->bits - 1), is_known ? precedent->level : model->level[kind],
-                                    COARSE_LEVELS);
+    uint64_t mean =
+        code_near_below(coder, &odds->mean[is_known][smaller(octave / 2, MEAN_CONTEXTS - 1)],
+                        minor->mean >> minor->extra, is_known ? precedent->level : model->level[kind], COARSE_LEVELS);
     model->level[kind] = (uint32_t)mean;
     precedent->level = (uint32_t)(is_known ? (precedent->level + mean + 1) / 2 : mean);
-    uint64_t max = minor->max >> (minor->bits - 1);
-    minor->bits = 1 + (uint32_t)code_below(coder, &odds->bits[smaller(mean / 2 + octave, COUNT_OF(odds->bits) - 1)],
-                                           minor->bits - 1, FINEST_BITS);
-    minor->mean = with_fine_bits(coder, mean, minor->mean, minor->bits);
+    uint64_t max = minor->max >> minor->extra;
+    minor->extra = (uint32_t)code_below(coder, &odds->bits[smaller(mean / 2 + octave, COUNT_OF(odds->bits) - 1)],
+                                        minor->extra, FINEST_BITS);
+    minor->mean = with_fine_bits(coder, mean, minor->mean, minor->extra);
     if (octave == 0) {
         minor->max = minor->mean;
         return;
     }
     max = mean + code_below(coder, &odds->max[smaller(octave, COUNT_CONTEXTS - 1)], max - mean, COARSE_LEVELS - mean);
-    minor->max = with_fine_bits(coder, max, minor->max, minor->bits);
+    minor->max = with_fine_bits(coder, max, minor->max, minor->extra);
 }
 
 /* The key of a gap is stored as 0 or relative to the token. That of a duration is stored relative to the one before. */
@@ -118,7 +118,7 @@ static void code_minors(struct minor_model *model, enum timer_kind kind, uint32_
     for (size_t i = 0; i < minors->count; i++) {
         struct minor *minor = &minors->items[i];
         if (model->coder.is_reading)
-            *minor = (struct minor){.bits = 1};
+            *minor = (struct minor){0};
         minor->key = code_key(model, kind, token, minor->key, i == 0 ? precedent->key : minor[-1].key, i > 0);
         code_times(model, kind, precedent, minor);
         precedent->key = minors->items[0].key;
@@ -163,11 +163,12 @@ static struct minor round_timer(const struct timer *timer, double all_time, stru
     double allowed = all_time * (function == NULL ? GAP_ERROR : DURATION_ERROR);
     if (function != NULL && allowed > FUNCTION_ERROR * function->total)
         allowed = FUNCTION_ERROR * function->total;
-    struct minor minor = {timer->key, bin.count < 1.5 ? 0 : (uint32_t)log_scale_code(bin.count, 0), .bits = 1};
-    while (minor.bits < FINEST_BITS && bin.sum + bin.count > allowed * (1 << minor.bits))
-        minor.bits++;
-    minor.mean = level_of_mean(bin, minor.bits, minor.bits < FINEST_BITS ? function : NULL);
-    minor.max = larger((uint64_t)log_scale_code(1 + timer->histogram.max, minor.bits), minor.mean);
+    unsigned bits = 1;
+    while (bits < FINEST_BITS && bin.sum + bin.count > allowed * (1 << bits))
+        bits++;
+    struct minor minor = {timer->key, bin.count < 1.5 ? 0 : (uint32_t)log_scale_code(bin.count, 0), bits - 1,
+                          .mean = level_of_mean(bin, bits, bits < FINEST_BITS ? function : NULL)};
+    minor.max = larger((uint64_t)log_scale_code(1 + timer->histogram.max, bits), minor.mean);
     return minor;
 }
 
@@ -243,7 +244,7 @@ static void extract_group(struct minor_model *model, struct group *group, struct
         if (timer->kind == TIMER_DURATION && calls->entities[timer->token].type == ENTITY_TOKEN)
             functions[calls->entities[timer->token].refs[TOKEN_FUNCTION]].total +=
                 histogram_total(&timer->histogram).sum;
-    struct minors by_kind[2];
+    struct minors by_kind[2] = {0};
     for (uint32_t e = 0; e < calls->entity_count; e++) {
         if (calls->entities[e].type != ENTITY_TOKEN)
             continue;
@@ -277,8 +278,8 @@ void minor_timers_extract(struct arena *arena, struct timing *timing, const stru
 
 static struct timer timer_of(struct arena *arena, uint32_t token, enum timer_kind kind, const struct minor *minor)
 {
-    double count = (double)((uint64_t)1 << minor->count_octave), mean = time_of_level(minor->mean, minor->bits);
-    double max = time_of_level(larger(minor->max, minor->mean), minor->bits);
+    double count = (double)((uint64_t)1 << minor->count_octave), mean = time_of_level(minor->mean, 1 + minor->extra);
+    double max = time_of_level(larger(minor->max, minor->mean), 1 + minor->extra);
     struct bin bin = {count, count * mean};
     double others = count > 1 ? (bin.sum - max) / (count - 1) : mean;
     return (struct timer){
