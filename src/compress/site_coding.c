@@ -204,7 +204,7 @@ static void code_frames(struct site_model *model, struct site *site)
         site->frames[i] = frame;
         move_to_front(model->coder->arena, list, frame);
         list = &frame->callers;
-        repeated = frame == clues.guesses[GUESS_REPEATED] ? repeated : NULL;
+        repeated = clues.guesses[GUESS_REPEATED] != NULL && frame == clues.guesses[GUESS_REPEATED] ? repeated : NULL;
         if (i >= MOST_SHARED)
             continue;
         prefix = longer_prefix(model, prefix, frame);
