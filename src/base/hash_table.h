@@ -52,6 +52,12 @@ static inline uint64_t table_next(uint64_t key)
 
 /* Makes room for `count` keys in all, which saves growing in steps. */
 void table_reserve(struct arena *arena, struct table *table, size_t count);
+/* Returns the most that the next few calls of table_put() allocate. */
+static inline size_t table_bytes_to_grow(const struct table *table)
+{
+    return 4096 + 4 * sizeof(struct table_entry) * ((size_t)table->mask + 1);
+}
+
 void table_put(struct arena *arena, struct table *table, uint64_t key, uint64_t value);
 /* Changes the value of a key that is present. Never allocates. */
 void table_replace(struct arena *arena, struct table *table, uint64_t key, uint64_t value);

@@ -218,6 +218,11 @@ void stream_finish_early(struct stream *stream, const struct token *token)
 
 bool stream_begin_streak(struct token *token, uint64_t moving)
 {
+    uint64_t items = token->traits.item_columns;
+    for (uint64_t lengths = items >> 1 & ~items; lengths != 0; lengths &= lengths - 1)
+        if (token->columns[__builtin_ctzll(lengths)].last != 0)
+            return false;
+    moving |= items;
     for (size_t c = 0; c < token->traits.column_count; c++)
         if (!(moving >> c & 1) && (token->columns[c].delta != 0 || token->columns[c].run == 0))
             return false;

@@ -58,6 +58,7 @@ struct token_traits {
     uint64_t peer_columns; /* a bit for each column of ranks, stored as offsets from the place in `place_column` */
     uint32_t place_column;
     uint64_t number_arrays; /* a bit for each column of items whose lengths are in the column before */
+    uint64_t item_columns;  /* a bit for each column of an array but its first, in which calls may store nothing */
     uint32_t file_column;   /* holds a slot; the next column holds the row of the file's name */
     uint32_t offset_column; /* the column before it says which calls store an offset */
     uint32_t row_column;    /* 1 + the column with the row of the first name, or 0 */
@@ -89,7 +90,11 @@ struct token {
         uint64_t news;
         int16_t wait, patience;
         bool is_watching;
-    } repeat;         /* private to the tracer's repeat path, which begins the streaks */
+    } repeat; /* private to the tracer's repeat path, which begins the streaks */
+    struct {
+        int32_t countdown;
+        uint16_t own, duration;
+    } estimates;      /* private to the tracer's known_calls.h */
     void *attachment; /* what the recorder's user keeps for the token; not read from an image */
     struct column columns[];
 };
@@ -180,7 +185,7 @@ ALWAYS_INLINE void stream_put(struct stream *stream, struct column *column, int6
         stream_put_unpredicted(stream, column, value);
 }
 
-static inline void stream_push(struct stream *stream, const struct token *token)
+ALWAYS_INLINE void stream_push(struct stream *stream, const struct token *token)
 {
     ref symbol = arena_ref(&stream->arena, token);
     IN_ORDER();
@@ -194,8 +199,8 @@ void stream_push_early(struct stream *stream, const struct token *token);
 void stream_finish_early(struct stream *stream, const struct token *token);
 
 /* A streak is a run of a token's calls that differ only in the `moving` columns. This begins one if the last two calls
- * agreed in all other columns. Each call of a streak adds 1 to token->repeats in place of putting those other values.
- * The streak must end before anything is put in those columns again. */
+ * agreed in all other columns and had no items in arrays. Each call of a streak adds 1 to token->repeats in place of
+ * putting those other values. The streak must end before anything is put in those columns again. */
 bool stream_begin_streak(struct token *token, uint64_t moving);
 void stream_end_streak(struct token *token);
 /* Returns a copy of a column that includes the calls of the current streak. */
@@ -246,6 +251,35 @@ ALWAYS_INLINE enum measure measure_of(enum activity activity)
     return activity == ACTIVITY_COMMUNICATION ? TIME_COMMUNICATING : TIME_IN_IO;
 }
 
+/* The part of stream_time() that only a call of depth 0 has. Returns whether the usual times may have changed. */
+ALWAYS_INLINE bool stream_time_gap(struct stream *stream, struct token *token, enum activity activity, uint64_t start,
+                                   uint64_t end, uint64_t bytes)
+{
+    struct stream_state *state = stream->state;
+    struct keyed_tally *gaps = stream_gaps(stream, token);
+    uint64_t idle = state->idle, gap = start - idle;
+    bool may_be_long = gap > state->long_gap || gaps->limit_shift != 0;
+    uint64_t brief_gap = UNLIKELY(may_be_long) ? stream_classify_gap(stream, gaps, gap) : gap;
+    bool has_opened = tally_add(&gaps->tally, gap);
+    uint64_t *bucket = timeline_add(&state->timeline, measure_of(activity), idle, start, end);
+    stream_count_in_bucket(state, bucket, activity, brief_gap, end, bytes);
+    state->previous = arena_ref(&stream->arena, token);
+    return may_be_long || has_opened;
+}
+
+/* A shorter stream_time() for an MPI call of depth 0. Up to `own` ticks of the gap before it were the tracer's.
+ * Returns whether the token's usual times may have changed. */
+ALWAYS_INLINE bool stream_time_message(struct stream *stream, struct token *token, uint64_t start, uint64_t end,
+                                       uint64_t bytes, uint64_t own)
+{
+    struct stream_state *state = stream->state;
+    start = UNLIKELY((int64_t)(start - state->idle) < 0) ? state->idle : start;
+    end = UNLIKELY((int64_t)(end - start) < 0) ? start : end;
+    stream_add_overhead(state, smaller(own, start - state->idle));
+    bool has_opened = tally_add(&stream_durations(stream, token, bytes)->tally, end - start);
+    return stream_time_gap(stream, token, ACTIVITY_COMMUNICATION, start, end, bytes) || has_opened;
+}
+
 /* Records the times of a call that has been pushed. */
 static inline void stream_time(struct stream *stream, struct token *token, uint64_t start, uint64_t end, uint64_t bytes)
 {
@@ -264,14 +298,7 @@ static inline void stream_time(struct stream *stream, struct token *token, uint6
         return;
 
     enum activity activity = token->traits.activity;
-    struct keyed_tally *gaps = stream_gaps(stream, token);
-    uint64_t gap = start - state->idle;
-    uint64_t brief_gap =
-        UNLIKELY(gap > state->long_gap || gaps->limit_shift != 0) ? stream_classify_gap(stream, gaps, gap) : gap;
-    tally_add(&gaps->tally, gap);
-    uint64_t *bucket = timeline_add(&state->timeline, measure_of(activity), state->idle, start, end);
-    stream_count_in_bucket(state, bucket, activity, brief_gap, end, bytes);
-    state->previous = arena_ref(&stream->arena, token);
+    stream_time_gap(stream, token, activity, start, end, bytes);
     if (activity != ACTIVITY_COMMUNICATION && UNLIKELY(end - start > state->slow[0].duration))
         stream_note_slow(state, state->previous, start, end - start);
 }

@@ -10,6 +10,7 @@
     X(SPLIT)        /* begins a split collective, which a later call ends */                                \
     X(NEIGHBORHOOD) /* a collective among the neighbours in a topology */                                   \
     X(LARGE_COUNT)  /* takes counts as MPI_Count; implied for the form that +c adds */                      \
+    X(BRIEF)        /* a frequent local call of constant time, which is timed only now and then */          \
     /* Direction */                                                                                         \
     X(FROM_ROOT) /* a rooted collective in which the root sends; in the others it receives */               \
     X(FETCHES)   /* a one-sided call that counts as reading from its target */                              \

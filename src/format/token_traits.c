@@ -16,6 +16,8 @@ struct token_traits token_traits_of(const struct layout *layout)
             traits.peer_columns |= (uint64_t)1 << param->column;
         if (param->kind->coding == CODING_NUMBER && param->is_array)
             traits.number_arrays |= (uint64_t)1 << (param->column + 1);
+        if (param->is_array)
+            traits.item_columns |= (((uint64_t)1 << param_column_count(param)) - 2) << param->column;
         if (param->kind->coding == CODING_OPEN_FILE)
             traits.file_column = (uint32_t)param->column;
         if (param_takes_name(param) && !param->is_array && traits.row_column == 0)

@@ -26,8 +26,10 @@ bool can_repeat(const struct entry *entry)
     for (int i = 0; i <= entry->param_count; i++)
         if (!form_can_repeat(entry->params[i].form))
             return false;
-    return entry->through == NULL && !entry->is_noted &&
-           (strcmp(entry->layer, "mpi") == 0 ? is_frequent(entry) : has_line(entry, LINE_MOVES));
+    if (is_mpi(entry))
+        return may_be_known(entry) && is_frequent(entry) && strcmp(entry->role, "wait") != 0 &&
+               !(entry->flags & CALL_BRIEF);
+    return entry->through == NULL && !entry->is_noted && has_line(entry, LINE_MOVES);
 }
 
 static const char *activity_of(const struct entry *entry)
@@ -40,21 +42,27 @@ void emit_repeat_path(FILE *out, const struct entry *entry, const char *real_cal
     static const char AND[] = "\n            && (", HAS[] = "\n            && REPEAT_HAS(repeat, ";
     int words = 0;
     const char *layer = layer_constant(entry), *given = each_line(entry, LINE_SAME, HAS, ")", &words);
+    if (is_mpi(entry))
+        (void)fputs("    struct repeat *repeat = repeat_of_known(stack);\n", out);
+    else
+        (void)fprintf(out,
+                      "    struct thread *thread = this_thread;\n    struct repeat *repeat =\n"
+                      "        repeat_find(thread, FUNCTION_%s, %s, %s, __builtin_frame_address(0));\n",
+                      entry->name, layer, caller);
     (void)fprintf(out,
-                  "    struct thread *thread = this_thread;\n"
-                  "    struct repeat *repeat = repeat_find(thread, FUNCTION_%s, %s, %s, __builtin_frame_address(0));\n"
                   "    if (LIKELY(repeat != NULL%s%s)) {\n"
                   "        uint64_t end;\n        repeat_start(thread, repeat);\n        result = %s;\n",
-                  entry->name, layer, caller, given, each_line(entry, LINE_HOLDS, AND, ")", NULL), real_call);
+                  given, each_line(entry, LINE_HOLDS, AND, ")", NULL), real_call);
     const char *returned = each_line(entry, LINE_GIVES, HAS, ")", &words);
     (void)fprintf(
         out,
         "        if (LIKELY(repeat_stop(thread, repeat, %s, &end) && (%s)%s%s)) {\n"
         "            repeat_commit(thread, repeat, ACTIVITY_%s, end);\n            return result;\n        }\n"
-        "        call = repeat_fall_back(thread, repeat);\n        goto stopped;\n    }\n"
-        "    if (repeat != NULL)\n        thread_end_work(thread);\n",
+        "        call = repeat_fall_back(thread, repeat);\n        goto stopped;\n    }\n",
         layer, expand(entry, &entry->params[entry->param_count], LINE_OK), returned,
         each_line(entry, LINE_MOVES, AND, ")", NULL), activity_of(entry));
+    if (!is_mpi(entry))
+        (void)fputs("    if (repeat != NULL)\n        thread_end_work(thread);\n", out);
 }
 
 void emit_repeat_begin(FILE *out, const struct entry *entry)

@@ -85,31 +85,41 @@ static void emit_watching(FILE *out, const struct entry *entry, const char *real
     emit_step(out, entry, LINE_TRACK, 4);
 }
 
+bool may_be_known(const struct entry *entry)
+{
+    return strcmp(entry->layer, "mpi") == 0 && entry->through == NULL;
+}
+
 static void emit_recording(FILE *out, const struct symbol *symbol, const char *real_call, const char *caller)
 {
     const struct entry *entry = symbol->entry;
     bool repeats = can_repeat(entry);
-    (void)fprintf(out,
-                  "    call = call_enter(%s, %s, %s, __builtin_frame_address(0));\n"
-                  "    if (call == NULL) {\n",
-                  symbol->function_id, layer_constant(entry), caller);
+    const char *steps = may_be_known(entry) ? "known" : is_mpi(entry) && !is_frequent(entry) ? "general" : "call";
+    const char *brief = !may_be_known(entry) ? "" : entry->flags & CALL_BRIEF ? ", true" : ", false";
+    if (may_be_known(entry))
+        (void)fprintf(out, "    call = known_enter(thread, stack, %s, %s, ", symbol->function_id, caller);
+    else
+        (void)fprintf(out, "    call = %s_enter(%s, %s, %s, ", steps, symbol->function_id, layer_constant(entry),
+                      caller);
+    (void)fputs("__builtin_frame_address(0));\n    if (call == NULL) {\n", out);
     emit_step(out, entry, LINE_UNSEEN, 8);
     (void)fprintf(out, "        return %s;\n    }\n", real_call);
     emit_step(out, entry, LINE_BEFORE, 4);
     (void)fprintf(out,
-                  "    call_start(call);\n    %s%s;\n%s    int saved_errno = errno;\n"
-                  "    if (!call_stop(call, __builtin_frame_address(0), %s, saved_errno))\n        return%s;\n",
-                  repeats ? "result = " : result_assignment(entry), real_call, repeats ? "stopped:;\n" : "",
-                  expand(entry, &entry->params[entry->param_count], LINE_OK), returns_value(entry) ? " result" : "");
+                  "    %s_start(call%s);\n    %s%s;\n%s    int saved_errno = errno;\n"
+                  "    if (!%s_stop(call, __builtin_frame_address(0), %s%s))\n        return%s;\n",
+                  steps, brief, repeats ? "result = " : result_assignment(entry), real_call,
+                  repeats ? "stopped:;\n" : "", steps, expand(entry, &entry->params[entry->param_count], LINE_OK),
+                  may_be_known(entry) ? brief : ", saved_errno", returns_value(entry) ? " result" : "");
     emit_step(out, entry, LINE_TRACK, 4);
-    (void)fputs("    if (call_select(call)) {\n", out);
+    (void)fprintf(out, "    if (%s_select(call)) {\n", steps);
     emit_step(out, entry, LINE_PUT, 8);
-    (void)fputs("        call_commit(call);\n", out);
+    (void)fprintf(out, "        %s_commit(call%s);\n", steps, brief);
     if (repeats)
         emit_repeat_begin(out, entry);
     (void)fputs("    }\n", out);
     emit_step(out, entry, LINE_RELEASE, 4);
-    (void)fputs("    call_leave(call);\n", out);
+    (void)fprintf(out, "    %s_leave(call);\n", steps);
     emit_step(out, entry, LINE_AFTER, 4);
 }
 
@@ -139,6 +149,11 @@ void emit_body(FILE *out, const struct symbol *symbol, const char *real, const c
     emit_step(out, entry, LINE_OWN, 4);
     if (!is_watched(entry))
         (void)fputs("    struct call *call;\n", out);
+    if (may_be_known(entry))
+        (void)fprintf(out,
+                      "    struct thread *thread = this_thread;\n"
+                      "    struct call_stack *stack = known_find(thread, %s, %s, __builtin_frame_address(0));\n",
+                      symbol->function_id, caller);
     if (can_repeat(entry)) {
         (void)fprintf(out, "    %s result;\n", symbol->result);
         emit_repeat_path(out, entry, real_call_of(symbol, real), caller);

@@ -25,6 +25,8 @@ void emit_body(FILE *out, const struct symbol *symbol, const char *real, const c
 
 /* Returns whether an MPI function can be quick enough, and called often enough, to be worth a stub of 3 KB. */
 bool is_frequent(const struct entry *entry);
+/* Returns whether the stub takes the steps of known_calls.h. */
+bool may_be_known(const struct entry *entry);
 /* Returns whether the function gets a repeat path: it is frequent, and all its kinds say when a call repeats. */
 bool can_repeat(const struct entry *entry);
 /* Writes code that returns if the call repeats the last one, or jumps to `stopped` if only its results differ. */

@@ -32,10 +32,12 @@ ALWAYS_INLINE size_t octave_of(uint64_t ticks)
     return (bits >> 52) - 1023;
 }
 
-ALWAYS_INLINE void tally_add(struct tally *tally, uint64_t ticks)
+/* Returns whether that opened a bin, which may have changed the others. */
+ALWAYS_INLINE bool tally_add(struct tally *tally, uint64_t ticks)
 {
     size_t octave = octave_of(ticks), bin = tally->bin_of_octave[octave];
-    if (UNLIKELY(bin == 0))
+    bool opens = bin == 0;
+    if (UNLIKELY(opens))
         bin = tally_open_bin(tally, (unsigned)octave);
     tally->bins[bin - 1].count++;
     tally->bins[bin - 1].sum += ticks;
@@ -43,6 +45,7 @@ ALWAYS_INLINE void tally_add(struct tally *tally, uint64_t ticks)
         tally->max = ticks;
     if (UNLIKELY(~ticks > tally->not_min))
         tally->not_min = ~ticks;
+    return opens;
 }
 
 static inline struct tally_bin tally_total(const struct tally *tally)
@@ -60,7 +63,7 @@ struct tally_window {
     struct tally_bin *bin;
 };
 
-/* Returns the window, up to `most`, around a time that was just added. It is valid until the next tally_add(). */
+/* Returns the window, up to `most`, around a time that was just added. It is valid until a bin is opened. */
 struct tally_window tally_window_around(struct tally *tally, uint64_t ticks, uint64_t most);
 
 ALWAYS_INLINE bool window_holds(const struct tally_window *window, uint64_t ticks)

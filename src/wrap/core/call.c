@@ -18,7 +18,9 @@ const char *function_descriptor(enum function_id function)
 
 void call_lose(struct call *call)
 {
-    call->wanted = false;
+    if (call->is_known)
+        call->thread->entered = clock_ticks();
+    call->wanted = call->is_known = false;
     call->name_count = 0;
     thread_lose_call(call->thread);
     shared_state->faults.lacks_memory = true;
@@ -83,6 +85,8 @@ static struct call *enter_nested(struct thread *thread, enum function_id functio
             thread_lose_call(thread);
         return NULL;
     }
+    if (thread->calls[0].start == NOT_TIMED)
+        thread->calls[0].start = thread->entered;
     struct call *call = call_prepare(thread, function, layer, known, frame);
     call->level = outer->level + call_is_recorded(outer);
     call->may_adopt = outer->layer != LAYER_MPI || layer_is_mpi(layer) ||
@@ -176,6 +180,22 @@ struct call *call_enter_unusual(enum function_id function, enum layer layer, con
     return call;
 }
 
+/* The thread must have a stream. The text is 0 if that is full. */
+static const struct cached_function *function_in_stream(struct thread *thread, enum function_id function)
+{
+    struct cached_function *cached = &thread->functions[function % FUNCTION_CACHE];
+    if (cached->text != 0 && cached->function == function)
+        return cached;
+    struct slice descriptor = slice_of_string(DESCRIPTORS[function]);
+    struct layout layout;
+    *cached = (struct cached_function){.function = function};
+    if (layout_parse(descriptor, &layout))
+        *cached =
+            (struct cached_function){stream_text(&thread->stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
+                                     function, (uint32_t)layout.name_count, token_traits_of(&layout)};
+    return cached;
+}
+
 /* A libc call does not open a stream here, since it may prove to be on a pipe and so not be recorded. */
 bool call_find_active_call(const struct call *call, struct cached_active_call *cached)
 {
@@ -186,9 +206,8 @@ bool call_find_active_call(const struct call *call, struct cached_active_call *c
     int error = errno;
     struct token_key key = {0};
     if (thread_has_stream(thread)) {
-        const char *descriptor = DESCRIPTORS[call->function];
-        key.function = stream_text(stream, ENTITY_FUNCTION, descriptor, strlen(descriptor));
-        key.site = site_of_caller(stream, call->caller);
+        key.function = function_in_stream(thread, call->function)->text;
+        key.site = site_of_caller(&thread->sites, stream, call->caller);
     }
     errno = error;
     if (key.function == 0 || key.site == 0)
@@ -212,26 +231,20 @@ ref call_find_site(struct call *call, struct call_stack *stack)
     if (!thread_has_stream(thread))
         return 0;
     if (stack == NULL)
-        return site_of_caller(&thread->stream, thread->calls[0].caller);
-    return stack->site = site_of_stack(&thread->stream, stack);
+        return site_of_caller(&thread->sites, &thread->stream, thread->calls[0].caller);
+    return stack->site = site_of_stack(&thread->sites, &thread->stream, stack);
 }
 
 bool call_find_token(struct call *call, struct cached_token *cached, struct cached_token key, ref site)
 {
     struct thread *thread = call->thread;
-    struct stream *stream = &thread->stream;
-    struct slice descriptor = slice_of_string(DESCRIPTORS[call->function]);
-    struct layout layout;
     if (!layer_is_mpi(call->layer))
         tree_keep_journals();
-    if (site != 0 && thread_has_stream(thread) && layout_parse(descriptor, &layout) &&
-        has_names(call, layout.name_count)) {
-        struct token_key identity = {stream_text(stream, ENTITY_FUNCTION, descriptor.data, descriptor.size),
-                                     site,
-                                     {call->names[0].name, call->names[1].name},
-                                     call->level};
-        struct token_traits traits = token_traits_of(&layout);
-        key.token = stream_token(stream, &identity, &traits);
+    const struct cached_function *function =
+        site != 0 && thread_has_stream(thread) ? function_in_stream(thread, call->function) : NULL;
+    if (function != NULL && function->text != 0 && has_names(call, function->name_count)) {
+        struct token_key identity = {function->text, site, {call->names[0].name, call->names[1].name}, call->level};
+        key.token = stream_token(&thread->stream, &identity, &function->traits);
     }
     if (key.token == NULL) {
         call_lose(call);

@@ -54,6 +54,7 @@ ALWAYS_INLINE struct call *call_prepare(struct thread *thread, enum function_id 
                                         const struct known_caller *known, uintptr_t frame)
 {
     struct call *call = &thread->calls[thread->depth];
+    thread->calls[0].is_known = false;
     call->thread = thread;
     call->return_address = known->caller;
     call->caller = site_caller(&thread->sites, known, frame);
@@ -130,9 +131,16 @@ ALWAYS_INLINE void call_discount(struct call *call, uint64_t from, uint64_t to)
     }
 }
 
-static inline void call_expect_items(struct call *call, int64_t count)
+/* Call this before work on an array. A long one takes the tracer longer than it estimates for a known call. */
+ALWAYS_INLINE void call_expect_items(struct call *call, int64_t count)
 {
-    (void)call, (void)count;
+    enum { MANY = 32 };
+    if (LIKELY(count <= MANY) || !call->is_known)
+        return;
+    if (!call->is_measured)
+        call->thread->entered = clock_ticks();
+    call->is_measured = true;
+    call->is_sample = false;
 }
 
 ALWAYS_INLINE void call_start(struct call *call)
@@ -210,6 +218,7 @@ ALWAYS_INLINE bool call_select(struct call *call)
     /* A nested call takes the call site of the outermost call. */
     const struct call *outermost = thread->calls;
     struct call_stack *stack = stack_find(&thread->sites, outermost->return_address, outermost->frame, true);
+    thread->sites.previous = stack;
     ref site = LIKELY(stack != NULL && stack->site != 0) ? stack->site : call_find_site(call, stack);
     struct cached_token key = {(uint64_t)call->names[1].name << 32 | call->names[0].name,
                                (uint64_t)site << 32 | call->function << 8 | call->level, NULL};

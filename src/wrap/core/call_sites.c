@@ -6,8 +6,8 @@
 #include "wrap/core/tracer.h"
 #include "wrap/core/unwinding.h"
 
-enum { RUNTIME_FRAMES = 15, MOST_FRAMES = RUNTIME_FRAMES + STREAM_SITE_FRAMES, MOST_STACK_BYTES = 1 << 30 };
-enum { MOST_CACHE_BYTES = 8 << 20, MODULE_PATH_ROOM = 1024, BUILD_ID_ROOM = 64, IS_STACK = 1 };
+enum { RUNTIME_FRAMES = 15, MOST_FRAMES = RUNTIME_FRAMES + STREAM_SITE_FRAMES };
+enum { MOST_CACHE_BYTES = 16 << 20, MODULE_PATH_ROOM = 1024, BUILD_ID_ROOM = 64, IS_STACK = 1 };
 
 /* Returns the stack word that holds the return address into `frame`, or NULL if it is not found. */
 static const void *const *find_return_address(const struct unwound_frame *frame, uintptr_t innermost)
@@ -21,18 +21,23 @@ static const void *const *find_return_address(const struct unwound_frame *frame,
     return NULL;
 }
 
-/* The stack includes the first address that a site leaves out, since on a later call that word may lie in user code. */
-static void fill_stack(struct site_cache *cache, struct call_stack *stack)
+static enum owner owner_at(struct site_cache *cache, const void *address)
 {
-    struct unwound_frame frames[MOST_FRAMES];
-    bool is_in_runtime = site_identify_caller(cache, stack->caller)->owner == OWNER_RUNTIME;
-    size_t count = unwind_from(stack->caller, stack->frame, frames, is_in_runtime ? MOST_FRAMES : STREAM_SITE_FRAMES);
+    const struct known_frame *known = frame_at(&cache->arena, &cache->sizes, address);
+    return known != NULL ? known->owner : site_identify_caller(cache, address)->owner;
+}
+
+/* The stack includes the first address that a site leaves out, since on a later call that word may lie in user code. */
+static void fill_stack(struct site_cache *cache, struct call_stack *stack, const struct unwound_frame *frames,
+                       size_t count)
+{
+    bool is_in_runtime = owner_at(cache, stack->caller) == OWNER_RUNTIME;
     for (size_t i = 1; i < count && (is_in_runtime || i < stack->user_frame + (size_t)STREAM_SITE_FRAMES); i++) {
         const void *const *place = find_return_address(&frames[i], stack->frame);
         if (place == NULL)
             return;
         stack->outer[stack->count++] = (struct return_slot){place, *place};
-        enum owner owner = site_identify_caller(cache, *place)->owner;
+        enum owner owner = owner_at(cache, *place);
         if (owner == OWNER_SYSTEM)
             return;
         stack->user_frame = is_in_runtime && owner == OWNER_USER ? (uint8_t)i : stack->user_frame;
@@ -58,7 +63,9 @@ void site_forget_stacks(struct site_cache *cache)
     tracer_end_repeats();
     arena_reset(&cache->arena);
     cache->branches = (struct table){0};
-    memset((void *)cache->recent, 0, sizeof cache->recent);
+    cache->sizes = (struct frame_sizes){0};
+    cache->previous = NULL;
+    memset(cache->recent, 0, sizeof cache->recent);
 }
 
 struct new_stack {
@@ -68,25 +75,62 @@ struct new_stack {
     struct call_stack *stack;
 };
 
+/* Returns NULL if memory ran out. */
+static struct call_stack *add_stack(const struct new_stack *wanted, const struct unwound_frame *frames, size_t count)
+{
+    struct site_cache *cache = wanted->cache;
+    size_t size = sizeof(struct call_stack) + larger(count, STACK_LEAST_SLOTS + 1) * sizeof(struct return_slot) -
+                  sizeof(struct return_slot);
+    /* Reserve room for the table to grow, so that nothing below can fail. */
+    if (!arena_ensure(&cache->arena, size + table_bytes_to_grow(&cache->branches)))
+        return NULL;
+    struct call_stack *stack = arena_array(&cache->arena, size, 1);
+    stack->caller = wanted->caller;
+    stack->frame = wanted->frame;
+    stack->sibling = stack;
+    fill_stack(cache, stack, frames, count);
+    for (size_t i = stack->count; i < STACK_LEAST_SLOTS; i++)
+        stack->outer[i] = (struct return_slot){&stack->caller, stack->caller};
+    add_branches(cache, stack);
+    return stack;
+}
+
 /* The cache is emptied at a limit, since with alloca() a program can call from ever new depths. */
-static void add_stack(void *data)
+static void unwind_stack(void *data)
 {
     struct new_stack *wanted = data;
     struct site_cache *cache = wanted->cache;
-    union {
-        struct call_stack stack;
-        char room[sizeof(struct call_stack) + MOST_FRAMES * sizeof(struct return_slot)];
-    } found = {{.caller = wanted->caller, .frame = wanted->frame}};
-    fill_stack(cache, &found.stack);
+    struct unwound_frame frames[MOST_FRAMES];
     if (cache->arena.used > MOST_CACHE_BYTES)
         site_forget_stacks(cache);
-    /* Reserve room for the table to grow, so that nothing below can fail. */
-    size_t room = sizeof found + 4096 + 4 * sizeof(struct table_entry) * ((size_t)cache->branches.mask + 1);
-    if ((cache->arena.base == NULL && !arena_open(&cache->arena, false)) || !arena_ensure(&cache->arena, room))
+    if (cache->arena.base == NULL && !arena_open(&cache->arena, false))
         return;
-    wanted->stack =
-        arena_copy(&cache->arena, &found, sizeof found.stack + found.stack.count * sizeof(struct return_slot));
-    add_branches(cache, wanted->stack);
+    size_t most = owner_at(cache, wanted->caller) == OWNER_RUNTIME ? MOST_FRAMES : STREAM_SITE_FRAMES;
+    size_t count = frames_recall(&cache->arena, &cache->sizes, wanted->caller, wanted->frame, frames, most);
+    if (count == 0) {
+        count = unwind_from(wanted->caller, wanted->frame, frames, most);
+        frames_learn(&cache->arena, &cache->sizes, wanted->frame, frames, count);
+    }
+    wanted->stack = add_stack(wanted, frames, count);
+}
+
+/* The usual case needs little stack, and so can do without the system calls of a switch to the private one. */
+static __attribute__((noinline)) struct call_stack *find_new_stack(struct new_stack wanted)
+{
+    struct site_cache *cache = wanted.cache;
+    struct unwound_frame frames[STREAM_SITE_FRAMES];
+    int error = errno;
+    const struct known_frame *known = frame_at(&cache->arena, &cache->sizes, wanted.caller);
+    size_t count =
+        known == NULL || known->owner == OWNER_RUNTIME || cache->arena.used > MOST_CACHE_BYTES
+            ? 0
+            : frames_recall(&cache->arena, &cache->sizes, wanted.caller, wanted.frame, frames, COUNT_OF(frames));
+    if (count > 0)
+        wanted.stack = add_stack(&wanted, frames, count);
+    else
+        private_stack_run(unwind_stack, &wanted);
+    errno = error;
+    return wanted.stack;
 }
 
 struct call_stack *stack_search(struct site_cache *cache, const void *caller, uintptr_t frame, bool may_unwind)
@@ -94,15 +138,17 @@ struct call_stack *stack_search(struct site_cache *cache, const void *caller, ui
     uint64_t key = hash_pair((uintptr_t)caller, frame), branch;
     while ((branch = table_get(&cache->arena, &cache->branches, key)) != 0 && !(branch & IS_STACK))
         key = hash_pair(key, *(const uintptr_t *)branch);
-    struct new_stack wanted = {cache, caller, frame, (struct call_stack *)(branch & ~(uint64_t)IS_STACK)};
-    if (wanted.stack == NULL && may_unwind) {
-        int error = errno;
-        private_stack_run(add_stack, &wanted);
-        errno = error;
-    }
-    if (wanted.stack != NULL)
-        *recent_stack(cache, caller, frame) = wanted.stack;
-    return wanted.stack;
+    struct call_stack *stack = (struct call_stack *)(branch & ~(uint64_t)IS_STACK);
+    if (stack == NULL && may_unwind)
+        stack = find_new_stack((struct new_stack){cache, caller, frame, NULL});
+    if (stack == NULL)
+        return NULL;
+    ref *recent = recent_stack(cache, caller, frame);
+    struct call_stack *expected = arena_at(&cache->arena, *recent);
+    if (*recent != 0 && expected->caller == caller && expected->frame == frame)
+        stack->sibling = expected;
+    *recent = arena_ref(&cache->arena, stack);
+    return stack;
 }
 
 /* Returns the path's length. The first thread to ask caches the path. */
@@ -151,28 +197,38 @@ static ref intern_module(struct stream *stream, const loaded_module *module)
     return stream_text(stream, ENTITY_MODULE, bytes, length + id.size);
 }
 
-static ref intern_site(struct stream *stream, const void *caller, const struct return_slot *outer, size_t outer_count)
+/* Returns a frame without a module where a site ends: those beyond the C library only started the program or thread. */
+static struct site_frame site_frame_of(struct site_cache *cache, struct stream *stream, const void *address)
+{
+    struct known_frame unknown = {0}, *known = frame_at(&cache->arena, &cache->sizes, address);
+    known = known != NULL ? known : &unknown;
+    if (known->module == 0 && known->owner != OWNER_SYSTEM) {
+        loaded_module module = module_at(address);
+        if (module.dlpi_name != NULL && owner_of(&module) != OWNER_SYSTEM)
+            known->module = intern_module(stream, &module);
+        known->offset = (uintptr_t)address - module.dlpi_addr;
+    }
+    return (struct site_frame){known->module, known->offset};
+}
+
+static ref intern_site(struct site_cache *cache, struct stream *stream, const void *caller,
+                       const struct return_slot *outer, size_t outer_count)
 {
     struct site_frame frames[STREAM_SITE_FRAMES];
     size_t count = 0;
-    for (; count < smaller(1 + outer_count, STREAM_SITE_FRAMES); count++) {
-        const void *address = count == 0 ? caller : outer[count - 1].address;
-        loaded_module module = module_at(address);
-        /* Frames beyond the C library only started the program or the thread. */
-        if (module.dlpi_name == NULL || owner_of(&module) == OWNER_SYSTEM)
+    for (; count < smaller(1 + outer_count, STREAM_SITE_FRAMES); count++)
+        if ((frames[count] = site_frame_of(cache, stream, count == 0 ? caller : outer[count - 1].address)).module == 0)
             break;
-        frames[count] = (struct site_frame){intern_module(stream, &module), (uintptr_t)address - module.dlpi_addr};
-    }
     return stream_text(stream, ENTITY_SITE, frames, count * sizeof *frames);
 }
 
-ref site_of_stack(struct stream *stream, const struct call_stack *stack)
+ref site_of_stack(struct site_cache *cache, struct stream *stream, const struct call_stack *stack)
 {
-    return intern_site(stream, stack_user_caller(stack), stack->outer + stack->user_frame,
-                       stack->count - stack->user_frame);
+    return intern_site(cache, stream, stack_user_caller(stack), stack->outer + stack->user_frame,
+                       (size_t)stack->count - stack->user_frame);
 }
 
-ref site_of_caller(struct stream *stream, const void *caller)
+ref site_of_caller(struct site_cache *cache, struct stream *stream, const void *caller)
 {
-    return intern_site(stream, caller, NULL, 0);
+    return intern_site(cache, stream, caller, NULL, 0);
 }

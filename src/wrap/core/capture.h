@@ -42,6 +42,7 @@ static inline int64_t encode_mode(int64_t value)
     do {                                                                      \
         int64_t count_ = (length);                                            \
         count_ = count_ < 0 || (count_ > 0 && (array) == NULL) ? -1 : count_; \
+        call_expect_items(call, count_);                                      \
         put(call, count_);                                                    \
         for (int64_t i_ = 0; i_ < count_; i_++)                               \
             put_item(call, 0, encode((array)[i_]));                           \

@@ -2,7 +2,7 @@
 
 _Static_assert(CONFLICT_ENTRIES < UINT16_MAX, "a repeat holds an entry's number");
 
-enum { WORTHWHILE_REPEATS = 4, MOST_PATIENCE = 255, RESIZES_PER_READING = 16 };
+enum { WORTHWHILE_REPEATS = 4, MOST_PATIENCE = 255, RESIZES_PER_READING = 16, MISSES_PER_LEARNING = 7 };
 
 struct repeat *repeat_find_sibling(struct thread *thread, const void *caller, uintptr_t frame)
 {
@@ -36,6 +36,15 @@ void repeat_record_time(struct thread *thread, struct repeat *repeat, uint64_t e
     uint64_t start = at_least_zero(thread->calls[0].start), bytes = (uint64_t)repeat->bytes;
     end = at_least_zero(end);
     bool must_end = may_hold_wait(thread->stream.state->idle, start, end);
+    /* An MPI call often follows several others in turn, and learning anew each time would cost more than it saves. */
+    if (repeat->layer == LAYER_MPI && !must_end && ++repeat->misses % MISSES_PER_LEARNING != 0) {
+        if (stream_time_message(&thread->stream, repeat->token, start, end, bytes, 0))
+            repeat->usual = (struct usual_times){0};
+        if (thread->stream.transactions != thread->discounted_transactions)
+            repeat_discount(thread->stream.state, end);
+        thread->discounted_transactions = thread->stream.transactions;
+        return;
+    }
     if (repeat->is_resized)
         stream_time(&thread->stream, repeat->token, start, end, bytes);
     else

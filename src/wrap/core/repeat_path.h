@@ -11,7 +11,7 @@
  * The steps of call.h end with repeat_is_due and repeat_begin, which set up the repeat for the next call. */
 #pragma once
 
-#include "wrap/core/call.h"
+#include "wrap/core/known_calls.h"
 #include "wrap/process/shared_state.h"
 
 /* The columns of a pread or pwrite are its amount, its shortfall and the two columns of its offset. */
@@ -70,7 +70,8 @@ ALWAYS_INLINE bool repeat_has_stack(const struct repeat *repeat)
 
 struct repeat *repeat_find_sibling(struct thread *thread, const void *caller, uintptr_t frame);
 
-/* Leaves the thread busy unless it returns NULL. A pause ends all repeats, so the phase needs no check. */
+/* For a libc call. Leaves the thread busy unless it returns NULL. A pause ends all repeats, so the phase needs no
+ * check. */
 ALWAYS_INLINE struct repeat *repeat_find(struct thread *thread, enum function_id function, enum layer layer,
                                          const void *caller, const void *frame)
 {
@@ -83,10 +84,20 @@ ALWAYS_INLINE struct repeat *repeat_find(struct thread *thread, enum function_id
     if (UNLIKELY(repeat->caller != caller || repeat->frame != (uintptr_t)frame ||
                  repeat->changes != repeat_changes(layer) || !repeat_has_stack(repeat)))
         repeat = thread->has_sibling_repeats ? repeat_find_sibling(thread, caller, (uintptr_t)frame) : NULL;
-    if (LIKELY(repeat != NULL && repeat->function == function && (layer_is_libc(layer) || repeat_is_in_order(repeat))))
+    if (LIKELY(repeat != NULL && repeat->function == function))
         return repeat;
     thread_end_work(thread);
     return NULL;
+}
+
+/* The same for an MPI call, whose stack known_find() has returned. The thread stays busy in either case. */
+ALWAYS_INLINE struct repeat *repeat_of_known(const struct call_stack *stack)
+{
+    struct repeat *repeat = stack == NULL ? NULL : stack->token->repeat.held;
+    return repeat != NULL && repeat->stack == stack && repeat->token == stack->token &&
+                   repeat->changes == repeat_changes(LAYER_MPI) && repeat_is_in_order(repeat)
+               ? repeat
+               : NULL;
 }
 
 ALWAYS_INLINE void repeat_start(struct thread *thread, struct repeat *repeat)

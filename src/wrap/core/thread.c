@@ -165,6 +165,7 @@ void thread_clear_caches(struct thread *thread)
     if (first >= last || syscall(SYS_madvise, first, last - first, MADV_DONTNEED) != 0)
         first = last = end;
     site_forget_stacks(&thread->sites);
+    thread->calls[0].is_known = false;
     memset(start, 0, (size_t)(first - start));
     memset(last, 0, (size_t)(end - last));
 }

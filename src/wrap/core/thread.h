@@ -16,7 +16,10 @@
 #include "wrap/spool/journal_file.h"
 
 enum { CALL_DEPTHS = STREAM_DEPTHS, TOKEN_CACHE = 512, NAME_CACHE = 1024, REPEAT_CACHE = 128, REPEAT_WORDS = 14 };
-enum { REPEAT_SLOTS = STREAM_SITE_FRAMES };
+enum { REPEAT_SLOTS = STREAM_SITE_FRAMES, FUNCTION_CACHE = 128 };
+
+/* In place of the start and end of a call that has not read the clock. */
+#define NOT_TIMED UINT64_MAX
 
 /* A traced call that has not returned yet. */
 struct call {
@@ -34,6 +37,8 @@ struct call {
     bool runs_callbacks;   /* so a file that the program opens inside it is the job's */
     bool moves_descriptor; /* it uses the file position, or closes the file descriptor */
     bool has_long_path;
+    /* See known_calls.h. A measured call reads the clock on entering and leaving, and a sample is learned from. */
+    bool is_known, is_measured, is_sample;
     int error;
     uint32_t name_count;
     struct name_row names[DESCRIPTOR_MOST_NAMES];
@@ -54,6 +59,12 @@ struct call {
 struct cached_token {
     uint64_t names, context;
     struct token *token;
+};
+
+struct cached_function {
+    ref text;
+    uint32_t function, name_count;
+    struct token_traits traits;
 };
 
 struct cached_active_call {
@@ -81,6 +92,7 @@ struct repeat {
     struct usual_times usual;
     uint16_t access_record; /* see order_record_for_repeats() */
     bool is_timed;
+    uint8_t misses; /* calls whose times were not the usual ones */
     uint32_t order_changes;
     /* For a call on a file. */
     struct open_file *file;
@@ -113,8 +125,9 @@ struct thread {
     struct order_state order;
     struct slots slots; /* freed by the file descriptors that it closed */
     uint64_t number;
-    uint64_t idle;    /* stands for the stream's `idle` until there is a stream */
-    uint64_t entered; /* when the tracer began on the latest call */
+    uint64_t idle;                    /* stands for the stream's `idle` until there is a stream */
+    uint64_t entered;                 /* when the tracer began on the latest call */
+    uint32_t discounted_transactions; /* the stream's transactions when a known call last read the clock to leave */
     struct checks checks;
     struct {
         uint32_t count, transactions;
@@ -130,11 +143,18 @@ struct thread {
     /* The caches from here up to `sites` refer to the stream, and thread_clear_caches() clears them as one block. */
     struct cached_token tokens[TOKEN_CACHE];
     struct cached_active_call active_call[TOKEN_CACHE];
+    struct cached_function functions[FUNCTION_CACHE];
     struct cached_name names[NAME_CACHE];
     struct site_cache sites;
     struct journal_file journal;
     char paths[DESCRIPTOR_MOST_NAMES][NAME_LONGEST];
 };
+
+/* Returns call->thread for a call of depth 0, without reading it. */
+ALWAYS_INLINE struct thread *first_call_thread(struct call *call)
+{
+    return (struct thread *)((char *)call - offsetof(struct thread, calls));
+}
 
 extern __thread struct thread *this_thread __attribute__((tls_model("initial-exec")));
 

@@ -5,9 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { MOST_STACK_BYTES = 1 << 30 };
+
 struct unwound_frame {
     const void *address; /* where the function that it called returns to */
     uintptr_t bottom;    /* its stack pointer when it made the call */
+    uintptr_t frame_pointer;
 };
 
 /* Fills in the frames from the one that holds `caller` outwards, stopping at a signal handler. `frame` is the address

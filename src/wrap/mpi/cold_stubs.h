@@ -12,12 +12,19 @@
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-OUT_OF_LINE(struct call *, call_enter, (enum function_id id, enum layer layer, const void *caller, const void *frame),
-            (id, layer, caller, frame))
-OUT_OF_LINE(void, call_start, (struct call * call), (call))
-OUT_OF_LINE(bool, call_stop, (struct call * call, const void *frame, bool ok, int error), (call, frame, ok, error))
-OUT_OF_LINE(bool, call_select, (struct call * call), (call))
-OUT_OF_LINE(void, call_commit, (struct call * call), (call))
+OUT_OF_LINE(struct call_stack *, known_find,
+            (struct thread * thread, enum function_id id, const void *caller, const void *frame),
+            (thread, id, caller, frame))
+OUT_OF_LINE(struct call *, known_enter,
+            (struct thread * thread, const struct call_stack *stack, enum function_id id, const void *caller,
+             const void *frame),
+            (thread, stack, id, caller, frame))
+OUT_OF_LINE(void, known_start, (struct call * call, bool is_brief), (call, is_brief))
+OUT_OF_LINE(bool, known_stop, (struct call * call, const void *frame, bool ok, bool is_brief),
+            (call, frame, ok, is_brief))
+OUT_OF_LINE(bool, known_select, (struct call * call), (call))
+OUT_OF_LINE(void, known_commit, (struct call * call, bool is_brief), (call, is_brief))
+OUT_OF_LINE(void, known_leave, (struct call * call), (call))
 OUT_OF_LINE(void, put, (struct call * call, int64_t value), (call, value))
 OUT_OF_LINE(void, put_item, (struct call * call, size_t column, int64_t value), (call, column, value))
 OUT_OF_LINE(void, put_amount, (struct call * call, int64_t amount, bool is_mpi_file), (call, amount, is_mpi_file))
@@ -29,11 +36,13 @@ OUT_OF_LINE(struct sized_type, track_size, (struct call * call, MPI_Datatype typ
 OUT_OF_LINE(int64_t, encode_comm, (MPI_Comm comm), (comm))
 OUT_OF_LINE(int64_t, encode_datatype, (MPI_Datatype type), (type))
 
-#define call_enter cold_call_enter
-#define call_start cold_call_start
-#define call_stop cold_call_stop
-#define call_select cold_call_select
-#define call_commit cold_call_commit
+#define known_find cold_known_find
+#define known_enter cold_known_enter
+#define known_start cold_known_start
+#define known_stop cold_known_stop
+#define known_select cold_known_select
+#define known_commit cold_known_commit
+#define known_leave cold_known_leave
 #define put cold_put
 #define put_item cold_put_item
 #define put_amount cold_put_amount

@@ -27,7 +27,6 @@ struct handle {
     int64_t code;
     _Atomic int64_t fact;      /* the place in a communicator or window, or a datatype's size; -1 until asked */
     uint32_t holders, leaving; /* how often MPI has handed it out, and how many calls are freeing it now */
-    struct handle *next_free;
     struct mpi_file io;
 };
 
@@ -41,7 +40,7 @@ struct handle_tables {
     struct handle_index *_Atomic indexes[HANDLE_KINDS];
 };
 
-extern struct handle_tables handles;
+extern struct handle_tables handles __attribute__((visibility("hidden")));
 
 static inline uint32_t handle_home(const struct handle_index *index, uint64_t key)
 {

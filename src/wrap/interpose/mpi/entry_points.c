@@ -15,6 +15,13 @@
 void *entry_points_next[ENTRY_POINTS];
 /* An entry point with this flag set goes straight to its stub. */
 static atomic_bool is_direct[ENTRY_POINTS];
+/* So does any call from one of these addresses. */
+static const void *_Atomic direct_callers[256];
+
+static inline const void *_Atomic *direct_caller(const void *caller)
+{
+    return &direct_callers[(uint32_t)(uintptr_t)caller * 0x9e3779b1U >> 24];
+}
 
 #define ENTRY_POINT(name, count) {"P" #name, count},
 const struct entry_point_info ENTRY_POINT_INFO[ENTRY_POINTS] = {
@@ -28,7 +35,8 @@ const struct entry_point_info ENTRY_POINT_INFO[ENTRY_POINTS] = {
     static int entry_point_##name(PARAMETERS(count))                                                  \
     {                                                                                                 \
         const void *caller = __builtin_return_address(0);                                             \
-        if (UNLIKELY(!atomic_load_explicit(&is_direct[ENTRY_POINT_##name], memory_order_acquire)))    \
+        if (UNLIKELY(!atomic_load_explicit(&is_direct[ENTRY_POINT_##name], memory_order_acquire)) &&  \
+            atomic_load_explicit(direct_caller(caller), memory_order_acquire) != caller)              \
             return entry_point_enter(ENTRY_POINT_##name, caller, (const word[]){ARGUMENTS(count) 0}); \
         return traced_##name(ARGUMENTS(count)(word) caller);                                          \
     }                                                                                                 \
@@ -139,5 +147,6 @@ int entry_point_enter(enum entry_point point, const void *caller, const word *wo
         return entry_point_pass(&next[point], entry_point_name(point), point, words);
     if (!is_direct[point] && caller_of(point, caller) == CALLER_BINDING_ITSELF)
         return call_with(entry_points_next[point], point, words, 0);
+    atomic_store_explicit(direct_caller(caller), caller, memory_order_release);
     return call_with(address_of(point, true), point, words, (word)caller);
 }

@@ -1,0 +1,60 @@
+#include "wrap/core/frame_sizes.h"
+
+static const void *word_below(uintptr_t bottom)
+{
+    return ((const void *const *)bottom)[-1];
+}
+
+static struct known_frame *add_frame(struct arena *arena, struct frame_sizes *sizes, const void *address)
+{
+    if (!arena_ensure(arena, table_bytes_to_grow(&sizes->frames) + sizeof(struct known_frame)))
+        return NULL;
+    struct known_frame *known = ARENA_NEW(arena, struct known_frame, 1);
+    loaded_module module = module_at(address);
+    known->owner = owner_of(&module);
+    table_put(arena, &sizes->frames, (uintptr_t)address, (uintptr_t)known);
+    return known;
+}
+
+static bool has_fixed_size(const struct unwound_frame *frame)
+{
+    uintptr_t top = frame[1].bottom;
+    return top > frame->bottom && top - frame->bottom <= MOST_STACK_BYTES &&
+           (frame->frame_pointer < frame->bottom || frame->frame_pointer >= top) && word_below(top) == frame[1].address;
+}
+
+void frames_learn(struct arena *arena, struct frame_sizes *sizes, uintptr_t frame, const struct unwound_frame *frames,
+                  size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct known_frame *known = frame_at(arena, sizes, frames[i].address);
+        if (known == NULL && (known = add_frame(arena, sizes, frames[i].address)) == NULL)
+            return;
+        if (i == 0 && frames->bottom - frame <= MOST_STACK_BYTES)
+            known->entry = (uint32_t)(frames->bottom - frame);
+        if (i + 1 < count)
+            known->size = has_fixed_size(&frames[i]) ? (uint32_t)(frames[i + 1].bottom - frames[i].bottom) : 0;
+        sizes->top = larger(sizes->top, frames[i].bottom);
+    }
+}
+
+/* Each word that it reads must be a known return address, which also guards against a library that was replaced. */
+size_t frames_recall(const struct arena *arena, const struct frame_sizes *sizes, const void *caller, uintptr_t frame,
+                     struct unwound_frame *frames, size_t most)
+{
+    const struct known_frame *known = frame_at(arena, sizes, caller);
+    if (known == NULL || known->entry == 0 || frame + known->entry > sizes->top ||
+        word_below(frame + known->entry) != caller)
+        return 0;
+    frames[0] = (struct unwound_frame){caller, frame + known->entry, 0};
+    size_t count = 1;
+    for (; count < most && known->owner != OWNER_SYSTEM; count++) {
+        uintptr_t bottom = frames[count - 1].bottom + known->size;
+        if (known->size == 0 || bottom > sizes->top)
+            return 0;
+        frames[count] = (struct unwound_frame){word_below(bottom), bottom, 0};
+        if ((known = frame_at(arena, sizes, frames[count].address)) == NULL)
+            return 0;
+    }
+    return count;
+}
