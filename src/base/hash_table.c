@@ -30,7 +30,8 @@ void table_reserve(struct arena *arena, struct table *table, size_t count)
     if (size == old_size)
         return;
     const struct table_entry *old = arena_at(arena, table->entries);
-    table->entries = arena_ref(arena, ARENA_NEW(arena, struct table_entry, size));
+    /* A fresh page that is read first and written later costs two page faults. */
+    table->entries = arena_ref(arena, memset(ARENA_NEW(arena, struct table_entry, size), 0, size * sizeof *old));
     table->mask = (uint32_t)(size - 1);
     for (size_t i = 0; i < old_size; i++)
         if (old[i].value != 0)

@@ -27,7 +27,7 @@ static uint64_t range_hash(const struct entry *entries, size_t first, size_t end
     return entries[end].prefix - entries[first].prefix * entries[end - first].power;
 }
 
-static bool is_square(const struct entry *entries, size_t end, size_t earlier)
+ALWAYS_INLINE bool is_square(const struct entry *entries, size_t end, size_t earlier)
 {
     size_t period = end - earlier;
     return earlier < end && earlier >= period &&
@@ -46,13 +46,14 @@ static uint32_t exchange(const struct arena *arena, struct period_detector *dete
     return before;
 }
 
-static size_t index_top(const struct arena *arena, struct period_detector *detector, size_t end)
+/* Returns the period, if it `searches` for one. */
+ALWAYS_INLINE size_t index_top(const struct arena *arena, struct period_detector *detector, size_t end, bool searches)
 {
     struct entry *entries = VECTOR_ITEMS(arena, &detector->entries, struct entry);
     size_t earlier = entries[end].previous = exchange(arena, detector, entries[end].tag, end), period = 0;
     if (earlier == 0)
         return 0;
-    for (int tried = 0; tried < USES_TRIED && 2 * earlier >= end && period == 0; tried++) {
+    for (int tried = 0; searches && tried < USES_TRIED && 2 * earlier >= end && period == 0; tried++) {
         period = is_square(entries, end, earlier) ? end - earlier : 0;
         earlier = entries[earlier].previous;
     }
@@ -61,7 +62,7 @@ static size_t index_top(const struct arena *arena, struct period_detector *detec
         if ((hash >> 32 & GRAMS[g].sieve) != 0)
             continue;
         earlier = exchange(arena, detector, ((uint32_t)hash & ~1U) | 2U, end);
-        if (period == 0 && is_square(entries, end, earlier))
+        if (searches && period == 0 && is_square(entries, end, earlier))
             period = end - earlier;
     }
     return period;
@@ -86,7 +87,7 @@ static void reindex(struct arena *arena, struct period_detector *detector)
         }
         detector->slots_used = 0;
         for (size_t end = 1; end <= keys && !is_crowded(detector, 3); end++)
-            index_top(arena, detector, end);
+            index_top(arena, detector, end, false);
         if (!is_crowded(detector, 3))
             return;
     }
@@ -101,7 +102,7 @@ size_t period_detector_push(struct arena *arena, struct period_detector *detecto
     struct entry *top = VECTOR_PUSH(arena, &detector->entries, struct entry);
     *top =
         (struct entry){top[-1].prefix * HASH_MULTIPLIER + key, top[-1].power * HASH_MULTIPLIER, (uint32_t)key | 1U, 0};
-    return index_top(arena, detector, detector->entries.count - 1);
+    return index_top(arena, detector, detector->entries.count - 1, true);
 }
 
 void period_detector_truncate(struct arena *arena, struct period_detector *detector, size_t count)

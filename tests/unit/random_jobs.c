@@ -116,7 +116,7 @@ struct token *record_untimed(struct stream *stream, const struct runner *runner,
                             0};
     struct token *token = stream_token(stream, &key,
                                        &(struct token_traits){COLUMNS, ACTIVITY_WRITE, 1 << COLUMN_PEER, COLUMN_PLACE,
-                                                              1 << COLUMN_ITEMS, 0, 0, 1 + COLUMN_PATH});
+                                                              1 << COLUMN_ITEMS, .row_column = 1 + COLUMN_PATH});
     if (token == NULL) {
         stream->state->lost++;
         return NULL;

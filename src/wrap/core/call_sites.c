@@ -45,13 +45,25 @@ static void fill_stack(struct site_cache *cache, struct call_stack *stack, const
     }
 }
 
+static struct call_stack *stack_of_branch(uint64_t branch)
+{
+    return (struct call_stack *)(branch & ~(uint64_t)IS_STACK);
+}
+
+/* A stack is filed under only as many frames as tell it from the others. */
 static void add_branches(struct site_cache *cache, struct call_stack *stack)
 {
     uint64_t key = hash_pair((uintptr_t)stack->caller, stack->frame);
-    stack->is_sibling = table_get(&cache->arena, &cache->branches, key) != 0;
-    for (uint32_t i = 0; i < stack->count; i++) {
-        table_put(&cache->arena, &cache->branches, key, (uintptr_t)stack->outer[i].place);
-        key = hash_pair(key, (uintptr_t)stack->outer[i].address);
+    uint64_t branch = table_get(&cache->arena, &cache->branches, key);
+    stack->is_sibling = branch != 0;
+    for (size_t i = 0; branch != 0 && i < stack->count; i++) {
+        const struct call_stack *other = branch & IS_STACK ? stack_of_branch(branch) : NULL;
+        const struct return_slot *slot = &stack->outer[i];
+        if (other != NULL && i < other->count && other->outer[i].place == slot->place)
+            table_put(&cache->arena, &cache->branches, hash_pair(key, (uintptr_t)other->outer[i].address), branch);
+        table_put(&cache->arena, &cache->branches, key, (uintptr_t)slot->place);
+        key = hash_pair(key, (uintptr_t)slot->address);
+        branch = table_get(&cache->arena, &cache->branches, key);
     }
     table_put(&cache->arena, &cache->branches, key, (uintptr_t)stack | IS_STACK);
 }
@@ -138,7 +150,8 @@ struct call_stack *stack_search(struct site_cache *cache, const void *caller, ui
     uint64_t key = hash_pair((uintptr_t)caller, frame), branch;
     while ((branch = table_get(&cache->arena, &cache->branches, key)) != 0 && !(branch & IS_STACK))
         key = hash_pair(key, *(const uintptr_t *)branch);
-    struct call_stack *stack = (struct call_stack *)(branch & ~(uint64_t)IS_STACK);
+    struct call_stack *stack = stack_of_branch(branch);
+    stack = stack != NULL && stack->caller == caller && stack->frame == frame && stack_is_current(stack) ? stack : NULL;
     if (stack == NULL && may_unwind)
         stack = find_new_stack((struct new_stack){cache, caller, frame, NULL});
     if (stack == NULL)

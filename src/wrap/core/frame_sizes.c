@@ -1,5 +1,7 @@
 #include "wrap/core/frame_sizes.h"
 
+#include "wrap/arch/frame_pointer.h"
+
 static const void *word_below(uintptr_t bottom)
 {
     return ((const void *const *)bottom)[-1];
@@ -16,11 +18,20 @@ static struct known_frame *add_frame(struct arena *arena, struct frame_sizes *si
     return known;
 }
 
+/* A frame pointer points just below a copy of the return address. Otherwise the register holds something else. */
+static bool uses_frame_pointer(const struct unwound_frame *frame)
+{
+    uintptr_t above = frame->frame_pointer + 2 * sizeof(void *);
+    return FRAME_POINTER_REGISTER < 0 || (frame->frame_pointer >= frame->bottom && above <= frame[1].bottom &&
+                                          above > frame->bottom && above % sizeof(void *) == 0 &&
+                                          word_below(above) == frame[1].address);
+}
+
 static bool has_fixed_size(const struct unwound_frame *frame)
 {
     uintptr_t top = frame[1].bottom;
-    return top > frame->bottom && top - frame->bottom <= MOST_STACK_BYTES &&
-           (frame->frame_pointer < frame->bottom || frame->frame_pointer >= top) && word_below(top) == frame[1].address;
+    return top > frame->bottom && top - frame->bottom <= MOST_STACK_BYTES && word_below(top) == frame[1].address &&
+           !uses_frame_pointer(frame);
 }
 
 void frames_learn(struct arena *arena, struct frame_sizes *sizes, uintptr_t frame, const struct unwound_frame *frames,

@@ -31,7 +31,7 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *dat
     if (walk->count == 0 && (address != walk->caller || bottom < walk->frame))
         return ++walk->skipped < MOST_SKIPPED ? _URC_NO_REASON : _URC_END_OF_STACK;
     walk->frames[walk->count] = (struct unwound_frame){
-        address, bottom, FRAME_POINTER_REGISTER < 0 ? bottom : _Unwind_GetGR(context, FRAME_POINTER_REGISTER)};
+        address, bottom, FRAME_POINTER_REGISTER < 0 ? 0 : _Unwind_GetGR(context, FRAME_POINTER_REGISTER)};
     return ++walk->count < walk->most ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
