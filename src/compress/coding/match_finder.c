@@ -12,8 +12,9 @@ enum {
     NEW_PLACE_COST = 14 * COST_OF_BIT,   /* of any other, without the bits of its distance */
     CLEAR_GAIN = 24 * COST_OF_BIT,       /* a smaller gain may be chance */
     ENOUGH_GAIN = 400 * COST_OF_BIT,
-    STEADY_MATCHES = 32,
-    NEARBY = 32,
+    STEADY_MATCHES = 128,
+    STEADY_GAP = 16,
+    NEARBY = 48,
     MISSES_PER_STEP = 32, /* the search takes longer steps while it finds nothing */
 };
 
@@ -139,10 +140,13 @@ static struct candidate best_at(struct finder *finder, size_t at, bool searches)
         if (at > state->copy_end && best.gain < ENOUGH_GAIN)
             consider(finder, &best, MATCH_SOURCE_NEXT, at, state->source_end);
     }
-    /* The chains of a long source hold only its end, so look nearby once a steady series of matches has stopped. */
-    if (finder->source_matches >= STEADY_MATCHES && at - state->copy_end - NEARBY / 4 < NEARBY && best.gain == 0)
-        for (size_t from = state->source_end + 1; from < state->source_end + (at - state->copy_end); from++)
-            consider(finder, &best, MATCH_SOURCE_NEW, at, from);
+    /* While the source gives match after match, any other is likely to be chance, and would lose the place there. If
+     * the place is lost anyway, it is nearby. The chains of a long source lead only to its end. */
+    size_t unmatched = finder->source_matches >= STEADY_MATCHES ? at - state->copy_end : SIZE_MAX;
+    if (unmatched < STEADY_GAP)
+        return best;
+    for (size_t step = 1; unmatched < NEARBY && step < unmatched && best.gain == 0; step++)
+        consider(finder, &best, MATCH_SOURCE_NEW, at, state->source_end + step);
     if (best.gain < ENOUGH_GAIN) {
         consider(finder, &best, MATCH_SAME_DISTANCE, at, at - state->distance);
         consider(finder, &best, MATCH_EARLIER_DISTANCE, at, at - state->earlier_distance);
