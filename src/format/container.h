@@ -62,5 +62,9 @@ bool container_has_magic(struct slice start);
 struct job container_decode_job(struct slice start);
 /* Checks and decompresses a whole file. Fails the arena, with the cause, if the bytes are not a valid trace. */
 struct trace_file container_decode(struct arena *arena, struct slice bytes);
+/* The same for the result of container_replace(), under the limits of the original file. */
+struct trace_file container_decode_part(struct arena *arena, struct slice bytes, uint64_t file_size);
 /* Copies a file without its damaged tails, and without the sections that recovery appended. */
 void container_copy_valid_sections(struct slice bytes, struct buffer *out);
+/* Returns a copy of a file of this version, with other contents for its calls section and its exact times. */
+struct slice container_replace(struct arena *arena, struct slice bytes, struct slice calls, struct slice exact);

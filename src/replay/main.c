@@ -4,6 +4,7 @@
 #include "base/launcher.h"
 #include "format/container.h"
 #include "format/load_file.h"
+#include "format/trace_shares.h"
 #include "replay/options.h"
 #include "replay/partial/partial_cutoff.h"
 #include "replay/posix/file_links.h"
@@ -25,15 +26,24 @@
 /* Tells a tracer in this process that replay's own calls of syscall() are not I/O that it missed. */
 DEFINE_RONDO_NOTE(REPLAY_NOTE_TYPE);
 
+struct share_sizes {
+    uint64_t common, own, file;
+};
+
 struct run {
     struct replay replay;
     int argc;
     char **argv;
-    struct blob file;
+    struct blob file;           /* on rank 0 */
+    struct arena transfer;      /* holds the shares until each rank has opened its own */
+    struct trace_shares shares; /* on rank 0 */
+    struct share_sizes *sizes;  /* on rank 0, by rank */
+    struct share_sizes size;    /* of this rank's share */
+    uint8_t *share;             /* the common part, and then this rank's own */
     struct rank_plan plan;
     struct survey survey;
     struct outcome outcome;
-    bool has_valid_options, is_tree, done;
+    bool has_valid_options, is_tree, has_threads, done;
     rondo_error usage_error;
 };
 
@@ -49,7 +59,7 @@ static void open_trace(struct run *run)
     run->replay.trace = rondo_open_memory(run->file.data, run->file.size, &error);
     if (run->replay.trace == NULL)
         replay_fail(&run->replay, "%s: %s", run->replay.options.trace, error.message);
-    if (run->replay.rank == 0 && rondo_warning(run->replay.trace, run->replay.options.trace, &error))
+    if (rondo_warning(run->replay.trace, run->replay.options.trace, &error))
         (void)fprintf(stderr, "rondo: %s\n", error.message);
 }
 
@@ -63,19 +73,15 @@ static void read_trace(struct run *run)
     rondo_error error;
     if (run->file.data == NULL && (run->file = load_file(replay->options.trace, &error)).data == NULL)
         replay_fail(replay, "%s", error.message);
-    /* Decoding the header is enough for an MPI job. Its ranks open the trace later, in parallel. */
-    struct job job = container_decode_job(blob_slice(run->file));
-    if (replay->trace == NULL && (job.ranks == 0 || job.is_tree || replay->options.dry_run))
+    if (replay->trace == NULL)
         open_trace(run);
-    const rondo_info *info = replay->trace == NULL ? NULL : rondo_trace_info(replay->trace);
-    if (run->file.size > INT_MAX)
-        replay_fail(replay, "%s is too large to replay", replay->options.trace);
-    run->is_tree = info != NULL ? info->is_process_tree : job.is_tree;
+    const rondo_info *info = rondo_trace_info(replay->trace);
+    run->is_tree = info->is_process_tree;
     if (!replay->has_mpi || run->is_tree || replay->options.dry_run)
         return;
     int ranks;
     PMPI_Comm_size(replay->comm, &ranks);
-    long long recorded = info != NULL ? info->ranks : (long long)job.ranks;
+    long long recorded = info->ranks;
     if (recorded != ranks)
         replay_fail(replay, "%s has %lld ranks but this run has %d; use mpiexec -n %lld", replay->options.trace,
                     recorded, ranks, recorded);
@@ -96,30 +102,69 @@ static void dry_run(struct run *run)
     space_check(replay, spaces);
 }
 
-static void make_room_for_trace(struct run *run)
+static void divide_trace(struct run *run)
 {
-    uint64_t size = run->file.size;
-    PMPI_Bcast(&size, 1, MPI_UINT64_T, 0, run->replay.comm);
-    /* Rank 0 needs a copy too: a large broadcast may write to the root's buffer, and its file is mapped read-only. */
-    struct blob copy = {arena_array(run->replay.arena, size, 1), size};
-    if (run->replay.rank == 0) {
-        memcpy(copy.data, run->file.data, size);
-        blob_free(run->file);
+    struct replay *replay = &run->replay;
+    if (!arena_open(&run->transfer, false))
+        replay_fail(replay, "out of memory");
+    if (replay->rank != 0)
+        return;
+    jmp_buf jump;
+    if (!ARENA_TRY(&run->transfer, jump))
+        replay_fail(replay, "%s: %s", replay->options.trace, run->transfer.error);
+    run->shares = trace_divide(&run->transfer, replay->trace, blob_slice(run->file));
+    size_t ranks = (size_t)rondo_trace_info(replay->trace)->ranks;
+    run->sizes = ARENA_NEW(&run->transfer, struct share_sizes, ranks);
+    for (size_t rank = 0; rank < ranks; rank++) {
+        run->sizes[rank] = (struct share_sizes){run->shares.common.size, run->shares.own[rank].size, run->file.size};
+        if (larger(run->sizes[rank].common, run->sizes[rank].own) > INT_MAX)
+            replay_fail(replay, "%s is too large to replay", replay->options.trace);
     }
-    run->file = copy;
+}
+
+static void make_room_for_share(struct run *run)
+{
+    struct replay *replay = &run->replay;
+    enum { COUNT = sizeof run->size / sizeof(uint64_t) };
+    PMPI_Scatter(run->sizes, COUNT, MPI_UINT64_T, &run->size, COUNT, MPI_UINT64_T, 0, replay->comm);
+    jmp_buf jump;
+    if (!ARENA_TRY(&run->transfer, jump))
+        replay_fail(replay, "%s", run->transfer.error);
+    /* Rank 0 needs a copy too: a large broadcast may write to the root's buffer, and its file is mapped read-only. */
+    run->share = arena_array(&run->transfer, run->size.common + run->size.own, 1);
+    if (replay->rank == 0)
+        memcpy(run->share, run->shares.common.data, run->size.common);
+}
+
+/* Rank 0 has the whole trace open already. */
+static void open_share(struct run *run)
+{
+    struct replay *replay = &run->replay;
+    struct share_sizes size = run->size;
+    PMPI_Bcast(run->share, (int)size.common, MPI_BYTE, 0, replay->comm);
+    for (int rank = 1; replay->rank == 0 && rank < rondo_trace_info(replay->trace)->ranks; rank++)
+        if (run->sizes[rank].own > 0)
+            PMPI_Send(run->shares.own[rank].data, (int)run->sizes[rank].own, MPI_BYTE, rank, 0, replay->comm);
+    if (replay->rank != 0 && size.own > 0)
+        PMPI_Recv(run->share + size.common, (int)size.own, MPI_BYTE, 0, 0, replay->comm, MPI_STATUS_IGNORE);
+    struct trace_share share = {{run->share, size.common}, {run->share + size.common, size.own}, size.file};
+    rondo_error error;
+    if (replay->rank != 0 && (replay->trace = trace_open_share(share, &error)) == NULL)
+        replay_fail(replay, "%s: %s", replay->options.trace, error.message);
+    run->has_threads = container_decode_job(share.common).has_threads;
+    arena_close(&run->transfer);
+    blob_free(run->file);
 }
 
 static void check_rank(struct run *run)
 {
     struct replay *replay = &run->replay;
-    PMPI_Bcast(run->file.data, (int)run->file.size, MPI_BYTE, 0, replay->comm);
-    open_trace(run);
+    open_share(run);
     run->plan = plan_make(replay, true);
     cutoff_check(replay, &run->plan);
     int threading = MPI_THREAD_SINGLE;
     PMPI_Query_thread(&threading);
-    if (run->plan.mpi_thread_count > 1 && threading != MPI_THREAD_MULTIPLE &&
-        container_decode_job(blob_slice(run->file)).has_threads)
+    if (run->plan.mpi_thread_count > 1 && threading != MPI_THREAD_MULTIPLE && run->has_threads)
         replay_fail(replay, "rank %d calls MPI from several threads, and this MPI does not allow that", replay->rank);
     replay->schedule = schedule_make(replay, replay->rank, replay->rank + 1);
     roots_resolve(replay);
@@ -219,7 +264,8 @@ static bool replay_ranks(struct run *run)
         return true;
     if (run->replay.options.dry_run)
         return run_and_agree(run, dry_run);
-    if (!run_and_agree(run, make_room_for_trace) || !run_and_agree(run, check_rank))
+    if (!run_and_agree(run, divide_trace) || !run_and_agree(run, make_room_for_share) ||
+        !run_and_agree(run, check_rank))
         return false;
     run_or_abort(run, share_links);
     if (!run_and_agree(run, survey_own_rank))
@@ -249,7 +295,7 @@ static bool replay_with_mpi(struct run *run)
 {
     struct replay *replay = &run->replay;
     double before = now_seconds();
-    /* Thread support slows MPI down, and must be asked for before rank 0 can broadcast the trace. */
+    /* Thread support slows MPI down, and must be asked for before rank 0 can send the trace. */
     if (run->has_valid_options && asks_for_threads(replay->options.trace))
         MPI_Init_thread(&run->argc, &run->argv, MPI_THREAD_MULTIPLE, &(int){0});
     else

@@ -12,6 +12,7 @@
 #include "format/reader/unseen_io.h"
 #include "format/reader_limits.h"
 #include "format/spool/spool_search.h"
+#include "format/trace_shares.h"
 
 #include <stdlib.h>
 
@@ -179,16 +180,17 @@ static void describe_times(rondo_trace *trace)
     trace->info.least_io_seconds = timing->io.least.time / 1e9;
 }
 
-static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
+static bool load(rondo_trace *trace, struct trace_share share, struct arena *spare)
 {
     jmp_buf jump;
     spare->escape = &jump;
     if (!ARENA_TRY(&trace->arena, jump))
         return false;
-    trace->arena.limit = memory_limit(MEMORY_FOR_TRACE, bytes.size);
-    spare->limit = memory_limit(MEMORY_FOR_STREAM, bytes.size);
-    struct trace_file file = container_decode(&trace->arena, bytes);
+    trace->arena.limit = memory_limit(MEMORY_FOR_TRACE, share.file_size);
+    spare->limit = memory_limit(MEMORY_FOR_STREAM, share.file_size);
+    struct trace_file file = container_decode_part(&trace->arena, share.common, share.file_size);
     trace_join_tails(trace, &file, spare);
+    trace_add_own_part(trace, share.own);
     check_entities(trace);
     trace_describe_sites(trace);
     trace->job = file.job;
@@ -201,7 +203,7 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
                                .calls = trace->calls.calls,
                                .lost_calls = trace->calls.lost,
                                .skipped_calls = trace->calls.skipped,
-                               .bytes_total = bytes.size,
+                               .bytes_total = share.file_size,
                                .bytes_calls = file.calls_bytes,
                                .bytes_timing = file.timing_bytes,
                                .command = file.job.command,
@@ -227,12 +229,12 @@ static bool load(rondo_trace *trace, struct slice bytes, struct arena *spare)
     return true;
 }
 
-static rondo_trace *open_bytes(struct slice bytes, const char *path, rondo_error *error)
+static rondo_trace *open_share(struct trace_share share, const char *path, rondo_error *error)
 {
     rondo_trace *trace = calloc(1, sizeof *trace);
     struct arena spare = {0};
     bool loaded =
-        trace != NULL && arena_open(&trace->arena, false) && arena_open(&spare, false) && load(trace, bytes, &spare);
+        trace != NULL && arena_open(&trace->arena, false) && arena_open(&spare, false) && load(trace, share, &spare);
     arena_close(&spare);
     if (loaded)
         return trace;
@@ -240,6 +242,16 @@ static rondo_trace *open_bytes(struct slice bytes, const char *path, rondo_error
     load_set_error(error, path, cause != NULL ? cause : ARENA_NO_MEMORY);
     rondo_close(trace);
     return NULL;
+}
+
+rondo_trace *trace_open_share(struct trace_share share, rondo_error *error)
+{
+    return open_share(share, "", error);
+}
+
+static rondo_trace *open_bytes(struct slice bytes, const char *path, rondo_error *error)
+{
+    return open_share((struct trace_share){bytes, .file_size = bytes.size}, path, error);
 }
 
 rondo_trace *rondo_open_memory(const void *data, size_t size, rondo_error *error)

@@ -61,3 +61,5 @@ static inline bool trace_has_stops(const rondo_trace *trace)
 void trace_describe_sites(rondo_trace *trace);
 /* Sets the trace's calls, timing and exact times from a file and its tails. The caller has set spare->escape. */
 void trace_join_tails(rondo_trace *trace, struct trace_file *file, struct arena *spare);
+/* Puts back what the common part of a trace lacks for one rank; see trace_shares.h. */
+void trace_add_own_part(rondo_trace *trace, struct slice own);
