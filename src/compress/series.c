@@ -281,14 +281,9 @@ ALWAYS_INLINE void take_from_block(struct series_reader *reader, const struct se
     reader->left = 1;
 }
 
-void series_refill(struct series_reader *reader)
+/* This is apart from series_refill(), so that a value of a block saves no registers. */
+__attribute__((noinline)) static void begin_operation(struct series_reader *reader)
 {
-    if (reader->block_left > 0) {
-        reader->block_left--;
-        reader->index++;
-        take_from_block(reader, &reader->ops[reader->op]);
-        return;
-    }
     struct series_frame *top = &reader->frames[reader->depth];
     for (; top->end == reader->index && top > reader->frames; top--) {
         reader->op = top->op + 1;
@@ -317,6 +312,17 @@ void series_refill(struct series_reader *reader)
         reader->op += op->length != UINT64_MAX;
     }
     reader->index += reader->left;
+}
+
+void series_refill(struct series_reader *reader)
+{
+    if (reader->block_left == 0) {
+        begin_operation(reader);
+        return;
+    }
+    reader->block_left--;
+    reader->index++;
+    take_from_block(reader, &reader->ops[reader->op]);
 }
 
 uint64_t series_rounds_ahead(const struct series_reader *before, uint64_t end_before,

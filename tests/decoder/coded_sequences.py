@@ -113,7 +113,9 @@ class Sequence:
 
     def literal(self):
         if self.model == UNIFORM:
-            return self.decoder.choice(self.side[len(self.items)] if self.context == SIDE and self.side else self.choices)
+            return self.decoder.choice(
+                self.side[len(self.items)] if self.context == SIDE and self.side else self.choices
+            )
         table = self.tables[self.context_number()]
         if self.model == BY_CLASS:
             return by_class(self.decoder, table)

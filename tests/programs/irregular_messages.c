@@ -35,6 +35,19 @@ static void exchange(uint64_t *own, int rank)
     }
 }
 
+/* Sends nothing, with sizes and tags that depend on the ones before, on the round, or on an earlier round. */
+static void send_with_history(uint64_t *own, int round)
+{
+    static int latest, earlier, kept[23];
+    int next = (latest + 2 * (random_below(own, 8) == 0) + (earlier < latest ? 3 : 1)) % 7;
+    earlier = latest;
+    latest = next;
+    kept[random_below(own, 16) == 0 ? random_below(own, 22) : 22] = random_below(own, LARGEST);
+    MPI_Send(out, SIZES[latest], MPI_CHAR, MPI_PROC_NULL, kept[round % 22], MPI_COMM_WORLD);
+    int size = random_below(own, 2 << random_below(own, 10)), tag = round % 6 < 3 ? 99 : random_below(own, 16);
+    MPI_Send(out, size, MPI_CHAR, MPI_PROC_NULL, tag, MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv)
 {
     int rank;
@@ -42,13 +55,14 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     CHECK(argc == 4);
-    uint64_t common = 1, own = 2 + (uint64_t)(rank * atoi(argv[2]));
+    uint64_t common = 1, own = 2 + (uint64_t)(rank * (int)strtol(argv[2], NULL, 10));
     CHECK(snprintf(path, sizeof path, "%s/data.%d", argv[3], rank) > 0);
     int fd = open(path, O_CREAT | O_WRONLY, 0644);
     CHECK(fd >= 0);
     off_t offset = 0, stride = 1, length = 0;
-    for (int round = atoi(argv[1]); round > 0; round--) {
+    for (int round = (int)strtol(argv[1], NULL, 10); round > 0; round--) {
         exchange(&own, rank);
+        send_with_history(&own, round);
         MPI_Send(out, SIZES[random_below(&common, 8)], MPI_CHAR, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
         stride = random_below(&own, 8) == 0 ? 1 + random_below(&own, 50) : stride;
         CHECK(ftruncate(fd, length += stride) == 0);

@@ -43,7 +43,8 @@ test_a_filtered_trace_is_as_small() {
 # Each of the three ranks that do not read the file must get less than this percentage of its size.
 expect_shares_below() {
     local most=$(($(stat -c %s job.rondo) * $1 / 100))
-    launch 4 env LD_PRELOAD="$shared/received_bytes.so" rondo replay job.rondo --dir counted --no-delay 2>counts >/dev/null
+    launch 4 env LD_PRELOAD="$shared/received_bytes.so" rondo replay job.rondo --dir counted --no-delay \
+        2>counts >/dev/null
     expect_equal 3 "$(awk -v most="$most" '$1 == "received" && $2 > most / 4 && $2 < most' counts | wc -l)"
 }
 

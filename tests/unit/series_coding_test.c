@@ -221,7 +221,7 @@ static void a_column_that_follows_from_another_costs_little(void)
     }
     round_trip(sample);
     for (size_t f = 1; f < FIELDS; f++)
-        ASSERT_AT_MOST(stored_size(sample, f), stored_size(sample, 0) / 40);
+        ASSERT_AT_MOST(stored_size(sample, f), (double)stored_size(sample, 0) / 40);
 }
 
 static void the_position_in_a_loop_is_a_context(void)

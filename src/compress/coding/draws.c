@@ -161,11 +161,26 @@ static struct sequence copy_of(struct arena *arena, const int64_t *items, size_t
     return (struct sequence){arena_copy(arena, items, count * sizeof *items), count};
 }
 
+/* Spares the time of numbering all values of a long sequence. */
+static bool starts_with_draws(struct arena *spare, struct sequence values)
+{
+    enum { START = 4 * DRAWS_MOST_MEMBERS };
+    if (values.count < 4 * (size_t)START)
+        return true;
+    struct sequence alphabet;
+    const uint16_t *numbers = number_values(spare, (struct sequence){values.items, START}, &alphabet);
+    if (numbers == NULL)
+        return false;
+    struct splitter splitter = {numbers, START, ARENA_NEW(spare, uint32_t, alphabet.count), 0};
+    return split_by_guess(spare, &splitter, &(struct vector){0});
+}
+
 bool draws_of_values(struct arena *arena, struct arena *spare, struct sequence values, struct draws_hints hints,
                      struct draws *draws)
 {
     struct sequence alphabet;
-    const uint16_t *numbers = seldom_repeats(values) ? number_values(spare, values, &alphabet) : NULL;
+    const uint16_t *numbers =
+        seldom_repeats(values) && starts_with_draws(spare, values) ? number_values(spare, values, &alphabet) : NULL;
     if (numbers == NULL)
         return false;
     struct splitter splitter = {numbers, values.count, ARENA_NEW(spare, uint32_t, alphabet.count), 0};

@@ -7,7 +7,7 @@
 
 enum { RANGE_LEAST = 1 << 24, RANGE_MOST_BITS = 16 };
 
-/* Start with range_encoder_of(), on an empty buffer. */
+/* Start with range_encoder_of(), on a buffer that is not empty. The bytes there stay as they are. */
 struct range_encoder {
     struct buffer *out;
     uint32_t low, range;
@@ -20,9 +20,11 @@ static inline struct range_encoder range_encoder_of(struct buffer *out)
 
 ALWAYS_INLINE void range_raise(struct range_encoder *coder, uint32_t step)
 {
-    if (__builtin_add_overflow(coder->low, step, &coder->low))
-        for (uint8_t *at = coder->out->data + coder->out->size; ++*--at == 0;)
-            continue;
+    /* A carry is too frequent for a branch, but it seldom goes beyond one byte. */
+    uint8_t *at = coder->out->data + coder->out->size - 1;
+    unsigned sum = *at + (unsigned)__builtin_add_overflow(coder->low, step, &coder->low);
+    for (*at = (uint8_t)sum; UNLIKELY(sum > UINT8_MAX); *at = (uint8_t)sum)
+        sum = *--at + 1U;
 }
 
 ALWAYS_INLINE void range_put_byte(struct range_encoder *coder)

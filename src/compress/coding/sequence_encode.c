@@ -80,19 +80,35 @@ static bool side_gives_choices(const struct encoder *encoder, struct literal_cod
     return side != NULL;
 }
 
+ALWAYS_INLINE uint64_t number_of(struct literal_coding coding, int64_t item)
+{
+    uint64_t offset = (uint64_t)wrapping_sub(item, coding.base);
+    return UNLIKELY(coding.scale > 1) ? offset / coding.scale : offset;
+}
+
+static void encode_uniform(const struct encoder *encoder, struct range_encoder *shared, struct literal_coding coding,
+                           struct span span)
+{
+    struct range_encoder coder = *shared;
+    for (const int64_t *items = encoder->sequence.items; span.start < span.end; span.start++) {
+        uint32_t choices = (uint32_t)choices_at(&coding, encoder->inputs, span.start);
+        if (choices > 1)
+            range_encode(&coder, coder.range / choices, (uint32_t)number_of(coding, items[span.start]), 1);
+    }
+    *shared = coder;
+}
+
 static void encode_literals(const struct encoder *encoder, struct range_encoder *coder, struct literal_coding coding,
                             struct span span)
 {
+    if (coding.model == LITERALS_UNIFORM) {
+        encode_uniform(encoder, coder, coding, span);
+        return;
+    }
     for (const int64_t *items = encoder->sequence.items; span.start < span.end; span.start++) {
         struct frequencies *list = &encoder->models->contexts[context_of(&coding, encoder->inputs, items, span.start)];
-        uint64_t number = (uint64_t)wrapping_sub(items[span.start], coding.base);
-        if (coding.scale > 1)
-            number /= coding.scale;
-        if (coding.model == LITERALS_UNIFORM) {
-            uint32_t choices = (uint32_t)choices_at(&coding, encoder->inputs, span.start);
-            if (choices > 1)
-                range_encode(coder, coder->range / choices, (uint32_t)number, 1);
-        } else if (coding.model == LITERALS_BY_CLASS) {
+        uint64_t number = number_of(coding, items[span.start]);
+        if (coding.model == LITERALS_BY_CLASS) {
             encode_by_class(coder, list, number);
         } else if (!frequencies_encode(coder, list, number)) {
             if (coding.context == CONTEXT_NONE)
@@ -123,6 +139,7 @@ static void clear_literal_models(struct sequence_models *models)
 static size_t size_of_sample(const struct encoder *encoder, struct literal_coding coding, size_t sample, size_t all)
 {
     encoder->trial->size = 0;
+    write_unsigned(encoder->trial, 0);
     struct range_encoder coder = range_encoder_of(encoder->trial);
     size_t done = 0, half = sample / 2, first_half_size = 0;
     for (size_t m = 0; m <= encoder->match_count && done < sample; m++) {

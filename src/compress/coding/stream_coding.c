@@ -14,7 +14,7 @@ enum {
     /* A series without blocks and with fewer operations, those of its period aside, may be regular over the ranks. */
     FEWEST_OPERATIONS = 12,
     MOST_ITEMS_PER_BYTE = 64, /* a series with more is nearly regular */
-    /* A stream may code so many items, and one more for each so many nanoseconds of the job. */
+    /* A stream may code so many items, or in a long job one for each so many nanoseconds. One takes about 30. */
     FREE_ITEMS = 2 << 20,
     NANOSECONDS_PER_ITEM = 10000,
     ITEMS_PER_FORM = 256, /* what starting a form counts as */
@@ -303,7 +303,7 @@ static void try_to_code(struct coder *coder, struct calls_section *section)
 /* The threads of a rank are coded one after another, so each may code less than the one before. */
 static size_t items_allowed(const struct calls_section *section, double job_length)
 {
-    double items = FREE_ITEMS + job_length / NANOSECONDS_PER_ITEM;
+    double items = job_length / NANOSECONDS_PER_ITEM > FREE_ITEMS ? job_length / NANOSECONDS_PER_ITEM : FREE_ITEMS;
     for (const struct entity *entity = section->entities; entity < section->entities + section->entity_count; entity++)
         if (entity->type == ENTITY_STREAMS && entity->fields[STREAM_THREAD].constant > 0)
             items /= 1 + (double)entity->fields[STREAM_THREAD].constant;
