@@ -252,6 +252,18 @@ static void a_series_is_coded_alike_beside_different_ones(void)
     }
 }
 
+/* Such as sizes that change now and then, and are in proportion to the rank. */
+static void a_series_of_few_steps_stays_open_to_the_merge(void)
+{
+    struct sample *sample = new_sample(20000);
+    for (size_t i = 0; i < sample->count; i++) {
+        sample->values[0][i] = SIZES[random_between(0, 7)];
+        sample->values[1][i] = 100000 * (int64_t)(hash_pair(i / 2000 + i / 3100, 1) % 4 + 4 * (i / 2000 % 2));
+    }
+    round_trip(sample);
+    CU_ASSERT(variant_is_coded(sample->fields[0].variants) && !sample->fields[1].variants->whole);
+}
+
 static void values_beyond_the_bound_on_work_stay_packed(void)
 {
     struct sample *sample = new_sample(1500000);
@@ -308,6 +320,7 @@ int main(int argc, char **argv)
         TEST(a_column_that_follows_from_another_costs_little),
         TEST(the_position_in_a_loop_is_a_context),
         TEST(a_series_is_coded_alike_beside_different_ones),
+        TEST(a_series_of_few_steps_stays_open_to_the_merge),
         TEST(values_beyond_the_bound_on_work_stay_packed),
         TEST(damaged_forms_are_refused_or_read_within_the_limit),
         TEST(forms_that_refer_to_themselves_are_refused),

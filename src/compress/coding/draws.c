@@ -1,7 +1,6 @@
 #include "compress/coding/draws.h"
 
 #include "base/sort.h"
-#include "compress/series.h"
 
 enum { FEWEST_MEMBERS = 3, PROBED = 256, BROKEN_SHARE = 8 };
 
@@ -82,9 +81,12 @@ static struct scan scan_from(struct splitter *splitter, size_t start)
 
 /* Takes the length of each round from the hint's value at its start. Returns false unless all rounds are whole, except
  * the last. */
-static bool split_by_hint(struct arena *spare, struct splitter *splitter, struct slice hint, struct vector *rounds)
+static bool split_by_hint(struct arena *spare, struct splitter *splitter, struct split_series hint,
+                          struct vector *rounds)
 {
-    struct series_reader reader = series_reader_of(spare, hint);
+    struct series series = series_parse_split(spare, hint);
+    struct series_reader reader;
+    series_read(spare, &series, &reader);
     rounds->count = 0;
     for (size_t at = 0; at < splitter->count;) {
         uint64_t whole = (uint64_t)series_next(&reader), length = smaller(whole, splitter->count - at);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "compress/coding/sequence.h"
+#include "compress/series.h"
 
 enum { DRAWS_MOST_MEMBERS = 4096 };
 
@@ -18,7 +19,7 @@ enum { DRAWS_MOST_HINTS = 2 };
 /* Stored series that may give, beside each value, the length of its round, as MPI_Waitany's count does. The values
  * alone can often be split in several ways. */
 struct draws_hints {
-    struct slice series[DRAWS_MOST_HINTS];
+    struct split_series series[DRAWS_MOST_HINTS];
     size_t count;
 };
 

@@ -18,6 +18,7 @@ enum {
     FREE_ITEMS = 2 << 20,
     NANOSECONDS_PER_ITEM = 10000,
     ITEMS_PER_FORM = 256, /* what starting a form counts as */
+    LEAST_CODED_SHARE = 4,
     MOST_ITEMS = 1 << 25,
     /* What decoding takes at most, and what it may take under the reader's limit on the memory for one stream. */
     BYTES_PER_ITEM = 40,
@@ -25,6 +26,7 @@ enum {
     BYTES_PER_FORM = 32 << 10,
     FREE_MEMORY = 128 << 20,
     MEMORY_PER_BYTE = 128,
+    MANY_FORMS = 24,
     CONTEXT_SAMPLE = 512,
 };
 
@@ -49,7 +51,7 @@ struct coder {
     struct vector known;
     struct table originals;   /* by the hash of their operations */
     struct draws_hints hints; /* the first columns of the token that is being coded */
-    size_t items_left, saved;
+    size_t items_left, whole_forms, saved;
     uint64_t memory_left;
 };
 
@@ -69,16 +71,29 @@ static bool has_series_of_calls(const struct entity *entity)
     return entity->type == ENTITY_TOKEN || entity->type == ENTITY_BODY || entity->type == ENTITY_ROOT;
 }
 
-bool section_needs_coding(const struct calls_section *section)
+/* The forms of calls that a merge can only share whole. */
+struct whole_forms {
+    size_t count, bytes;
+};
+
+static struct whole_forms count_whole_forms(const struct calls_section *section)
 {
-    size_t bytes = 0;
+    struct whole_forms forms = {0};
     for (size_t e = 0; e < section->entity_count && section->streams == 1; e++) {
         const struct entity *entity = &section->entities[e];
-        for (size_t f = 0; f < entity->field_count && has_series_of_calls(entity); f++)
-            if (entity->fields[f].variant_count == 1 && entity->fields[f].variants->whole)
-                bytes += entity->fields[f].variants->form.size;
+        for (size_t f = 0; f < entity->field_count && has_series_of_calls(entity); f++) {
+            if (entity->fields[f].variant_count == 1 && entity->fields[f].variants->whole) {
+                forms.count++;
+                forms.bytes += entity->fields[f].variants->form.size;
+            }
+        }
     }
-    return bytes >= FEWEST_STREAM_BYTES;
+    return forms;
+}
+
+bool section_needs_coding(const struct calls_section *section)
+{
+    return count_whole_forms(section).bytes >= FEWEST_STREAM_BYTES;
 }
 
 static bool is_irregular(const struct field *field)
@@ -245,7 +260,10 @@ static void code_values(struct coder *coder, const struct field *field, struct o
     write_form(coder, &form, buffer_slice(&outline), series.first);
     uint64_t memory = BYTES_PER_FORM + items * (values.lengths != NULL ? BYTES_PER_RUN : BYTES_PER_ITEM);
     uint64_t allowed = coder->memory_left + MEMORY_PER_BYTE * form.out.size;
-    if (form.out.size >= own.operations.size || memory > allowed ||
+    /* A series whose numbers are merged one by one may be regular over the ranks. That is unlikely if it resembles a
+     * coded one, or if the stream has many series that are not. */
+    bool may_be_regular = !field->variants->whole && form.link == 0 && coder->whole_forms < MANY_FORMS;
+    if (may_be_regular || form.out.size >= own.operations.size || memory > allowed ||
         !replace_form(coder, field->variants, buffer_slice(&form.out), form.link))
         return;
     coder->memory_left = allowed - memory;
@@ -253,12 +271,29 @@ static void code_values(struct coder *coder, const struct field *field, struct o
         known_at(coder, place)->depth = form.depth;
 }
 
+static struct split_series split_series_of(struct coder *coder, const struct field *field)
+{
+    if (!field->variants->whole)
+        return series_split(&coder->lasting, field_own_series(&coder->lasting, field));
+    return (struct split_series){*variant_first_numbers(&coder->lasting, field->variants), field->variants->form};
+}
+
+/* Parsing takes time for every packed value, also for those that there is no time left to code. */
+static bool can_code_enough(struct coder *coder, struct slice operations)
+{
+    struct input input = input_of(&coder->spare, operations);
+    uint64_t packed = 0, most = LEAST_CODED_SHARE * (uint64_t)coder->items_left;
+    for (size_t count = read_count(&input); count > 0 && packed < most; count--) {
+        struct series_op op = series_read_op(&input);
+        packed += op.kind == SERIES_BLOCK ? op.length : 1;
+    }
+    return packed < most;
+}
+
 static void code_field(struct coder *coder, const struct field *field, size_t entity, size_t index)
 {
     struct variant *variant = field->variants;
-    struct original own = {variant->form, entity, index};
-    if (!variant->whole)
-        own.operations = series_split(&coder->lasting, field_own_series(&coder->lasting, field)).operations;
+    struct original own = {split_series_of(coder, field).operations, entity, index};
     if (own.operations.size < FEWEST_BYTES)
         return;
     arena_reset(&coder->spare);
@@ -267,7 +302,7 @@ static void code_field(struct coder *coder, const struct field *field, size_t en
         uint8_t form[2 + VARINT_MAX] = {0, LAYOUT_COPY};
         replace_form(coder, variant, (struct slice){form, (size_t)(store_varint(form + 2, original->field) - form)},
                      original->entity + 1);
-    } else if (coder->items_left > 0) {
+    } else if (can_code_enough(coder, own.operations)) {
         code_values(coder, field, own);
     }
     coder->saved += variant_is_coded(variant) ? own.operations.size - variant->form.size : 0;
@@ -279,7 +314,7 @@ static void code_entity(struct coder *coder, const struct entity *entity, size_t
     for (size_t f = 0; f < entity->field_count; f++) {
         struct field field = entity->fields[f];
         bool is_hint = entity->type == ENTITY_TOKEN && field.variant_count == 1 && f < DRAWS_MOST_HINTS;
-        struct slice hint = is_hint ? field_own_series(&coder->lasting, &field) : (struct slice){NULL, 0};
+        struct split_series hint = is_hint ? split_series_of(coder, &field) : (struct split_series){0};
         if (is_irregular(&field))
             code_field(coder, &field, index, f);
         if (is_hint)
@@ -294,6 +329,7 @@ static void try_to_code(struct coder *coder, struct calls_section *section)
     if (!ARENA_TRY(&coder->lasting, jump))
         return;
     coder->lasting.limit = coder->spare.limit = coder->arena->limit;
+    coder->whole_forms = count_whole_forms(section).count;
     coder->search = ARENA_NEW(&coder->lasting, struct source_search, 1);
     for (size_t e = 0; e < section->entity_count; e++)
         if (has_series_of_calls(&section->entities[e]))
