@@ -10,36 +10,23 @@ struct cycle_node {
     uint64_t key, start;
 };
 
-/* A repeat being played, and the length of the open repeat at which it stops. */
-struct frame {
-    uint64_t step, end;
-};
-
-/* Moves the prediction from step `at` to the next pair. */
-static void predict_from(const struct arena *arena, struct cycle *cycle, size_t at)
+void cycle_predict_from(const struct arena *arena, struct cycle *cycle, size_t at)
 {
     const struct step *steps = VECTOR_ITEMS(arena, &cycle->steps, struct step);
-    struct frame *frames = VECTOR_ITEMS(arena, &cycle->frames, struct frame);
+    struct cycle_frame *frames = VECTOR_ITEMS(arena, &cycle->frames, struct cycle_frame);
     uint64_t now = steps[cycle->steps.count - 1].length;
     size_t top = cycle->frames.count - 1;
     while (frames[top].end == now)
         at = frames[top--].step + 1;
     while (steps[at].back != 0) {
         if (at != frames[top].step) {
-            frames[top + 1] = (struct frame){at, smaller(frames[top].end, now + steps[at].length)};
+            frames[top + 1] = (struct cycle_frame){at, smaller(frames[top].end, now + steps[at].length)};
             top++;
         }
         at -= steps[at].back;
     }
     cycle->frames.count = top + 1;
     cycle->expected = (uint32_t)at;
-}
-
-void cycle_advance(const struct arena *arena, struct cycle *cycle)
-{
-    struct step *steps = VECTOR_ITEMS(arena, &cycle->steps, struct step);
-    steps[cycle->steps.count - 1].length += steps[cycle->expected].length;
-    predict_from(arena, cycle, cycle->expected + 1);
 }
 
 static void append_step(struct arena *arena, struct cycle *cycle, struct step step)
@@ -93,10 +80,10 @@ static void fold(struct arena *arena, struct cycle *cycle, size_t period)
     append_step(arena, cycle, repeat);
     arena_set(arena, &cycle->open, true);
 
-    struct frame *frames = vector_reserve(arena, &cycle->frames, smaller(repeat.back, DEEPEST) + 1, sizeof *frames);
-    frames[0] = (struct frame){end, UINT64_MAX};
+    struct cycle_frame *frames = vector_reserve(arena, &cycle->frames, smaller(repeat.back, DEEPEST) + 1, sizeof *frames);
+    frames[0] = (struct cycle_frame){end, UINT64_MAX};
     cycle->frames.count = 1;
-    predict_from(arena, cycle, next);
+    cycle_predict_from(arena, cycle, next);
 }
 
 static void add_node(struct arena *arena, struct cycle *cycle, uint64_t key, size_t start)
@@ -131,7 +118,7 @@ void cycle_skip(const struct arena *arena, struct cycle *cycle, uint64_t length)
 {
     VECTOR_ITEMS(arena, &cycle->steps, struct step)[cycle->steps.count - 1].length += length;
     for (size_t f = 1; f < cycle->frames.count; f++)
-        VECTOR_ITEMS(arena, &cycle->frames, struct frame)[f].end += length;
+        VECTOR_ITEMS(arena, &cycle->frames, struct cycle_frame)[f].end += length;
 }
 
 struct cut cycle_choose_cut(struct arena *arena, const struct cycle *cycle)

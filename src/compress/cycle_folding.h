@@ -34,8 +34,26 @@ static inline bool cycle_expects(const struct arena *arena, const struct cycle *
     return cycle->open && expected->value == value && expected->length == length;
 }
 
+/* A repeat being played, and the length of the open repeat at which it stops. */
+struct cycle_frame {
+    uint64_t step, end;
+};
+
+/* Moves the prediction from step `at` to the next pair. */
+void cycle_predict_from(const struct arena *arena, struct cycle *cycle, size_t at);
+
 /* Appends the predicted pair. The caller must have saved the last step's length in the undo log. */
-void cycle_advance(const struct arena *arena, struct cycle *cycle);
+ALWAYS_INLINE void cycle_advance(const struct arena *arena, struct cycle *cycle)
+{
+    struct step *steps = VECTOR_ITEMS(arena, &cycle->steps, struct step), *open = &steps[cycle->steps.count - 1];
+    open->length += steps[cycle->expected].length;
+    size_t next = &steps[cycle->expected + 1] == open ? cycle->open_start : cycle->expected + 1;
+    if (LIKELY(cycle->frames.count == 1 && steps[next].back == 0))
+        cycle->expected = (uint32_t)next;
+    else
+        cycle_predict_from(arena, cycle, cycle->expected + 1);
+}
+
 void cycle_push(struct arena *arena, struct cycle *cycle, int64_t value, uint64_t length);
 /* Lengthens the open repeat by some whole periods. The arena must not be logged. */
 void cycle_skip(const struct arena *arena, struct cycle *cycle, uint64_t length);

@@ -221,9 +221,15 @@ ALWAYS_INLINE struct keyed_tally *stream_durations(struct stream *stream, struct
 ALWAYS_INLINE struct keyed_tally *stream_gaps(struct stream *stream, struct token *token)
 {
     struct keyed_tally *entry = arena_at(&stream->arena, token->gaps);
-    if (UNLIKELY(token->gaps == 0 || entry->key != stream->state->previous))
-        entry = stream_find_tally(stream, &token->gaps, stream->state->previous, GAP_PREDECESSORS);
-    return entry;
+    ref previous = stream->state->previous;
+    if (LIKELY(token->gaps != 0)) {
+        if (entry->key == previous)
+            return entry;
+        struct keyed_tally *second = arena_at(&stream->arena, entry->next);
+        if (LIKELY(entry->next != 0 && second->key == previous))
+            return second;
+    }
+    return stream_find_tally(stream, &token->gaps, previous, GAP_PREDECESSORS);
 }
 
 /* Subtracts ticks that the tracer spent from the next gap. */

@@ -9,7 +9,8 @@ bool is_frequent(const struct entry *entry)
     if ((entry->flags & (CALL_PERSISTENT | CALL_SPLIT | CALL_NEIGHBORHOOD)) ||
         (layer_named(entry->layer) == LAYER_MPIIO && strcmp(entry->role, "wait") == 0))
         return false;
-    if (entry->flags & CALL_BRIEF)
+    /* MPI_Type_commit comes as often as the brief calls that make and free a datatype, but may take long. */
+    if ((entry->flags & CALL_BRIEF) || strcmp(entry->name, "MPI_Type_commit") == 0)
         return !(entry->flags & CALL_LARGE_COUNT);
     if (is_among(entry->role, " collective rma read write "))
         return strstr(entry->descriptor, ":request") == NULL;

@@ -153,6 +153,8 @@ ALWAYS_INLINE void call_start(struct call *call)
         if (layer_is_libc(call->layer))
             call->thread->label->last_non_file_call = call->wanted ? 0 : cached->active_call;
     }
+    if (UNLIKELY(call->thread->order.is_idle) && (call->wanted || call->last_path != NULL))
+        order_activate_thread(call->thread);
     if (UNLIKELY(RELAXED(tracer.keeps_order)))
         order_before(call);
     call->start = clock_ticks();

@@ -21,10 +21,12 @@ bool general_stop(struct call *call, const void *frame, bool ok, int error)
 /* Also lets the call's stack know its token. */
 bool general_select(struct call *call)
 {
-    /* A brief call may have stopped being known while it ran. */
+    /* The call may have stopped being known while it ran. */
     if (call->end == NOT_TIMED)
         call->end = clock_ticks();
     call->start = call->start == NOT_TIMED ? call->end : call->start;
+    call->thread->entered = call->is_known ? call->start : call->thread->entered;
+    call->is_known = false;
     if (!call_select(call))
         return false;
     struct call_stack *stack = call->thread->sites.previous;

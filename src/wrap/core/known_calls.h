@@ -95,7 +95,7 @@ ALWAYS_INLINE bool known_stop(struct call *call, const void *frame, bool ok, boo
 
 ALWAYS_INLINE bool known_select(struct call *call)
 {
-    if (UNLIKELY(!call->is_known || !tracer_records(LAYER_MPI)))
+    if (UNLIKELY(!call->is_known || !tracer_records(LAYER_MPI) || RELAXED(tracer.keeps_order)))
         return general_select(call);
     call->column = call->token->columns;
     if (UNLIKELY(call->token->repeat.held != NULL))

@@ -51,7 +51,7 @@ int64_t track_source(struct call *call, int fd)
     struct descriptor source = descriptor_get(fd);
     /* The source's position has already moved, before the call that accounts for it is recorded. */
     capture_unseen_use(fd);
-    if (source.state == DESCRIPTOR_RECORDED && tracer.keeps_order)
+    if (source.state == DESCRIPTOR_RECORDED && (tracer.keeps_order || call->thread->order.is_idle))
         order_read_from(call, source.file);
     return encode_descriptor(fd);
 }

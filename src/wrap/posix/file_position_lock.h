@@ -9,6 +9,6 @@ void position_lock_acquire(struct call *call);
 
 static inline void capture_position(struct call *call)
 {
-    if (UNLIKELY(RELAXED(tracer.keeps_order)) && call_is_recorded(call))
+    if (UNLIKELY(RELAXED(tracer.keeps_order) || call->thread->order.is_idle) && call_is_recorded(call))
         position_lock_acquire(call);
 }

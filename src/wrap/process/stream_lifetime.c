@@ -8,6 +8,7 @@
 static struct {
     struct thread *_Atomic first; /* the only thread, until tracer.keeps_order is set */
     struct order_parent parent;
+    atomic_bool has_active_threads; /* besides the first */
 } process;
 
 static uint64_t mark_of_thread(const struct thread *thread)
@@ -19,6 +20,8 @@ static uint64_t mark_of_thread(const struct thread *thread)
 struct order_parent order_for_child(bool reserve_number)
 {
     struct thread *thread = this_thread != NULL ? this_thread : process.first;
+    if (this_thread != NULL && this_thread->order.is_idle)
+        order_activate_thread(this_thread);
     tracer.keeps_order = true;
     if (this_thread != NULL)
         this_thread->order.has_children = true;
@@ -36,7 +39,7 @@ void order_inherit(struct order_parent parent)
 void order_forget(void)
 {
     process.first = NULL;
-    tracer.has_threads = tracer.keeps_order = false;
+    tracer.has_threads = tracer.keeps_order = process.has_active_threads = false;
     process.parent = (struct order_parent){0};
 }
 
@@ -54,7 +57,7 @@ void order_leave_tree(uint64_t logical_clock)
     process.parent = (struct order_parent){0};
     tracer_end_repeats();
     waits_forget();
-    if (tracer.has_threads) {
+    if (process.has_active_threads) {
         /* Each thread notices the new generation, and forgets where its access records were. */
         shared_state->logical_clock = logical_clock;
         shared_state->conflicts.generation = 1U << 31;
@@ -78,10 +81,22 @@ void order_attach_thread(struct thread *thread, bool is_main)
         order->stream_id = reserved != 0 ? reserved : tracer.keeps_order ? ++shared_state->logical_clock : 0;
         return;
     }
-    tracer.has_threads = tracer.keeps_order = true;
+    tracer.has_threads = true;
     tracer_end_repeats();
-    order->parent = mark_of_thread(first);
     order->is_main = is_main;
+    order->is_idle = true;
+    if (thread->stream.state != NULL)
+        order_activate_thread(thread);
+}
+
+/* The thread depends on all that the first has done so far, so nothing is lost by keeping no order until now. */
+void order_activate_thread(struct thread *thread)
+{
+    struct order_state *order = &thread->order;
+    order->is_idle = false;
+    process.has_active_threads = tracer.keeps_order = true;
+    tracer_end_repeats();
+    order->parent = mark_of_thread(process.first);
     order->ends = shared_state->ends;
     /* A thread that takes over an ended thread's stream keeps that stream's id. */
     order->has_children = false;
@@ -92,6 +107,8 @@ void order_attach_thread(struct thread *thread, bool is_main)
 void order_renew_stream(struct thread *thread)
 {
     struct order_state *order = &thread->order;
+    if (order->is_idle)
+        return;
     *order = (struct order_state){.parent = mark_of_thread(thread),
                                   .stream_id = ++shared_state->logical_clock,
                                   .is_main = order->is_main,
@@ -113,5 +130,7 @@ void order_end(const struct thread *thread, bool is_for_good)
 void order_open_stream(struct thread *thread)
 {
     struct stream_order *stored = &thread->stream.state->order;
+    if (thread->order.is_idle)
+        order_activate_thread(thread);
     stored->stream_id = stored->end_clock = thread->order.stream_id;
 }

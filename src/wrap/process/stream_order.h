@@ -2,8 +2,8 @@
  * finished so many calls before a call of this one began. docs/format.md gives the encoding.
  *
  * The tracer cannot see mutexes and pipes. So a stream gets an edge to its parent, to streams that have ended, and to
- * calls that conflict with its own: on a file where one changes what the other sees, or in MPI. A process with one
- * thread and no children pays for none of this. */
+ * calls that conflict with its own: on a file where one changes what the other sees, or in MPI. A process without
+ * children, in which only one thread has calls to record, pays for none of this. */
 #pragma once
 
 #include "compress/calls_section.h"
@@ -20,6 +20,7 @@ struct order_state {
     _Atomic uint64_t finished;              /* its number of calls, up to the last outermost one that returned */
     _Atomic uint64_t timed_calls, timed_at; /* the same up to the last call off the repeat path, and the ticks then */
     bool is_main, has_children;
+    bool is_idle; /* it has had nothing to record, like the threads in which an MPI library polls its sockets */
     uint32_t generation, waits_in_vain;
     uint64_t ends;                   /* shared_state->ends at its last barrier edge */
     uint64_t known[EDGE_PREDICTORS]; /* marks that it has edges to */
@@ -46,6 +47,8 @@ struct cause order_first_cause(void);
 void order_attach_thread(struct thread *thread, bool is_main);
 void order_open_stream(struct thread *thread);
 void order_renew_stream(struct thread *thread);
+/* Call this before an idle thread does anything that another may depend on. */
+void order_activate_thread(struct thread *thread);
 /* Notes that a stream has ended. Unless that is for good, another thread may continue the stream. */
 void order_end(const struct thread *thread, bool is_for_good);
 
