@@ -80,7 +80,8 @@ static void fold(struct arena *arena, struct cycle *cycle, size_t period)
     append_step(arena, cycle, repeat);
     arena_set(arena, &cycle->open, true);
 
-    struct cycle_frame *frames = vector_reserve(arena, &cycle->frames, smaller(repeat.back, DEEPEST) + 1, sizeof *frames);
+    struct cycle_frame *frames =
+        vector_reserve(arena, &cycle->frames, smaller(repeat.back, DEEPEST) + 1, sizeof *frames);
     frames[0] = (struct cycle_frame){end, UINT64_MAX};
     cycle->frames.count = 1;
     cycle_predict_from(arena, cycle, next);

@@ -34,6 +34,18 @@ test_the_tracers_time_is_no_delay() {
     expect_json -s --slurpfile info info.json 'length == 1000000 and add < 0.3 * $info[0].seconds' delays
 }
 
+test_computation_before_brief_calls_is_kept_and_is_not_their_time() {
+    local name
+    compile tests/programs/brief_calls.c
+    RONDO_OUTPUT=job.rondo launch 1 "$shared/brief_calls" >own.json
+    for name in MPI_Type_{contiguous,size,set_attr,free}; do "$shared/print_delays" job.rondo 0 "$name"; done >delays
+    expect_json -s --slurpfile own own.json 'add / $own[0].computing | . > 0.85 and . < 1.15' delays
+    rondo stats --json job.rondo >stats.json
+    expect_json --slurpfile own own.json '.calls | .MPI_Type_size.count == 15000 and
+        .MPI_Type_size.seconds + .MPI_Type_contiguous.seconds < 0.1 * $own[0].computing and
+        (.MPI_Type_free.seconds / $own[0].freeing | . > 0.85 and . < 1.15)' stats.json
+}
+
 # Each rank sleeps in a round of its own, so no two are alike.
 test_turns_do_not_overlap_on_more_than_16_ranks() {
     RONDO_OUTPUT=job.rondo launch 24 "$shared/replay_timing" turns 72

@@ -21,6 +21,19 @@ static const void *const *find_return_address(const struct unwound_frame *frame,
     return NULL;
 }
 
+/* Returns the stack word in which a frame's pointer is saved, or NULL. The next function to change it has done that. */
+static const void *const *find_frame_pointer(const struct unwound_frame *frames, size_t index, uintptr_t innermost)
+{
+    uintptr_t pointer = frames[index].frame_pointer;
+    while (index > 0 && frames[index - 1].frame_pointer == pointer)
+        index--;
+    const uintptr_t *lowest = (const uintptr_t *)(index == 0 ? innermost : frames[index - 1].bottom);
+    for (const uintptr_t *at = (const uintptr_t *)frames[index].bottom - 1; at >= lowest; at--)
+        if (*at == pointer)
+            return (const void *const *)at;
+    return NULL;
+}
+
 static enum owner owner_at(struct site_cache *cache, const void *address)
 {
     const struct known_frame *known = frame_at(&cache->arena, &cache->sizes, address);
@@ -32,15 +45,24 @@ static void fill_stack(struct site_cache *cache, struct call_stack *stack, const
                        size_t count)
 {
     bool is_in_runtime = owner_at(cache, stack->caller) == OWNER_RUNTIME;
-    for (size_t i = 1; i < count && (is_in_runtime || i < stack->user_frame + (size_t)STREAM_SITE_FRAMES); i++) {
+    for (size_t i = 1, first = 0; i < count && (is_in_runtime || i < first + STREAM_SITE_FRAMES); i++) {
         const void *const *place = find_return_address(&frames[i], stack->frame);
         if (place == NULL)
             return;
+        const void *const *saved =
+            frame_uses_pointer(&frames[i - 1]) ? find_frame_pointer(frames, i - 1, stack->frame) : NULL;
+        if (saved != NULL) {
+            stack->frame_pointers |= (uint64_t)1 << stack->count;
+            stack->outer[stack->count++] = (struct return_slot){saved, *saved};
+        }
         stack->outer[stack->count++] = (struct return_slot){place, *place};
         enum owner owner = owner_at(cache, *place);
         if (owner == OWNER_SYSTEM)
             return;
-        stack->user_frame = is_in_runtime && owner == OWNER_USER ? (uint8_t)i : stack->user_frame;
+        if (is_in_runtime && owner == OWNER_USER) {
+            stack->user_frame = stack->count;
+            first = i;
+        }
         is_in_runtime &= owner == OWNER_RUNTIME;
     }
 }
@@ -91,8 +113,10 @@ struct new_stack {
 static struct call_stack *add_stack(const struct new_stack *wanted, const struct unwound_frame *frames, size_t count)
 {
     struct site_cache *cache = wanted->cache;
-    size_t size = sizeof(struct call_stack) + larger(count, STACK_LEAST_SLOTS + 1) * sizeof(struct return_slot) -
-                  sizeof(struct return_slot);
+    size_t slots = 0;
+    for (size_t i = 1; i < count; i++)
+        slots += 1 + frame_uses_pointer(&frames[i - 1]);
+    size_t size = sizeof(struct call_stack) + larger(slots, STACK_LEAST_SLOTS) * sizeof(struct return_slot);
     /* Reserve room for the table to grow, so that nothing below can fail. */
     if (!arena_ensure(&cache->arena, size + table_bytes_to_grow(&cache->branches)))
         return NULL;
@@ -224,24 +248,21 @@ static struct site_frame site_frame_of(struct site_cache *cache, struct stream *
     return (struct site_frame){known->module, known->offset};
 }
 
-static ref intern_site(struct site_cache *cache, struct stream *stream, const void *caller,
-                       const struct return_slot *outer, size_t outer_count)
-{
-    struct site_frame frames[STREAM_SITE_FRAMES];
-    size_t count = 0;
-    for (; count < smaller(1 + outer_count, STREAM_SITE_FRAMES); count++)
-        if ((frames[count] = site_frame_of(cache, stream, count == 0 ? caller : outer[count - 1].address)).module == 0)
-            break;
-    return stream_text(stream, ENTITY_SITE, frames, count * sizeof *frames);
-}
-
 ref site_of_stack(struct site_cache *cache, struct stream *stream, const struct call_stack *stack)
 {
-    return intern_site(cache, stream, stack_user_caller(stack), stack->outer + stack->user_frame,
-                       (size_t)stack->count - stack->user_frame);
+    struct site_frame frames[STREAM_SITE_FRAMES] = {site_frame_of(cache, stream, stack_user_caller(stack))};
+    size_t count = frames[0].module != 0;
+    for (size_t i = stack->user_frame; i < stack->count && count > 0 && count < STREAM_SITE_FRAMES; i++) {
+        if (stack->frame_pointers >> i & 1)
+            continue;
+        if ((frames[count] = site_frame_of(cache, stream, stack->outer[i].address)).module == 0)
+            break;
+        count++;
+    }
+    return stream_text(stream, ENTITY_SITE, frames, count * sizeof *frames);
 }
 
 ref site_of_caller(struct site_cache *cache, struct stream *stream, const void *caller)
 {
-    return intern_site(cache, stream, caller, NULL, 0);
+    return site_of_stack(cache, stream, &(struct call_stack){.caller = caller});
 }

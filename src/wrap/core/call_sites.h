@@ -1,7 +1,8 @@
 /* Finds a call's site: the innermost frames of its stack, as modules and offsets.
  *
  * Unwinding takes microseconds, so each stack is unwound only once. That shows where in memory its return addresses are
- * stored. A later call has the same stack if it has the same caller and frame address and those words are unchanged. */
+ * stored. A later call has the same stack if it has the same caller and frame address and those words are unchanged.
+ * A frame that may vary in size could hold old return addresses, so its saved frame pointer is compared too. */
 #pragma once
 
 #include "compress/stream_recorder.h"
@@ -19,9 +20,10 @@ struct call_stack {
     struct call_stack *sibling; /* the stack that was expected when this one came, or else this one */
     uint16_t function;          /* 1 + the token's function, or 0 */
     uint8_t count;
-    uint8_t user_frame; /* if the caller is a runtime, 1 + the index in `outer` of the user's frame; else 0 */
-    bool is_sibling;    /* an earlier stack has the same caller and frame */
-    ref site;           /* 0 until it is needed */
+    uint8_t user_frame;      /* if the caller is a runtime, 1 + the index in `outer` of the user's frame; else 0 */
+    bool is_sibling;         /* an earlier stack has the same caller and frame */
+    ref site;                /* 0 until it is needed */
+    uint64_t frame_pointers; /* a bit for each slot that holds a frame pointer in place of a return address */
     struct return_slot {
         const void *const *place;
         const void *address;

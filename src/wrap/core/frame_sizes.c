@@ -19,19 +19,18 @@ static struct known_frame *add_frame(struct arena *arena, struct frame_sizes *si
 }
 
 /* A frame pointer points just below a copy of the return address. Otherwise the register holds something else. */
-static bool uses_frame_pointer(const struct unwound_frame *frame)
+bool frame_uses_pointer(const struct unwound_frame *frame)
 {
     uintptr_t above = frame->frame_pointer + 2 * sizeof(void *);
-    return FRAME_POINTER_REGISTER < 0 || (frame->frame_pointer >= frame->bottom && above <= frame[1].bottom &&
-                                          above > frame->bottom && above % sizeof(void *) == 0 &&
-                                          word_below(above) == frame[1].address);
+    return frame->frame_pointer >= frame->bottom && above > frame->bottom && above <= frame[1].bottom &&
+           above % sizeof(void *) == 0 && word_below(above) == frame[1].address;
 }
 
 static bool has_fixed_size(const struct unwound_frame *frame)
 {
     uintptr_t top = frame[1].bottom;
     return top > frame->bottom && top - frame->bottom <= MOST_STACK_BYTES && word_below(top) == frame[1].address &&
-           !uses_frame_pointer(frame);
+           FRAME_POINTER_REGISTER >= 0 && !frame_uses_pointer(frame);
 }
 
 void frames_learn(struct arena *arena, struct frame_sizes *sizes, uintptr_t frame, const struct unwound_frame *frames,

@@ -31,6 +31,8 @@ static inline struct known_frame *frame_at(const struct arena *arena, const stru
     return (struct known_frame *)table_get(arena, &sizes->frames, (uintptr_t)address);
 }
 
+/* Returns whether a frame, which is not the last of its list, may vary in size. */
+bool frame_uses_pointer(const struct unwound_frame *frame);
 /* Learns from the result of unwind_from(). It does nothing if memory has run out. */
 void frames_learn(struct arena *arena, struct frame_sizes *sizes, uintptr_t frame, const struct unwound_frame *frames,
                   size_t count);

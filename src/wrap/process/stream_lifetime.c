@@ -6,7 +6,7 @@
 #include "wrap/process/shared_state.h"
 
 static struct {
-    struct thread *_Atomic first; /* the only thread, until tracer.keeps_order is set */
+    struct thread *_Atomic first; /* the only thread with calls, until tracer.keeps_order is set */
     struct order_parent parent;
     atomic_bool has_active_threads; /* besides the first */
 } process;
@@ -85,6 +85,8 @@ void order_attach_thread(struct thread *thread, bool is_main)
     tracer_end_repeats();
     order->is_main = is_main;
     order->is_idle = true;
+    /* A thread that takes over an ended thread's stream keeps that stream's id. */
+    order->stream_id = thread->stream.state != NULL ? order->stream_id : 0;
     if (thread->stream.state != NULL)
         order_activate_thread(thread);
 }
@@ -98,9 +100,8 @@ void order_activate_thread(struct thread *thread)
     tracer_end_repeats();
     order->parent = mark_of_thread(process.first);
     order->ends = shared_state->ends;
-    /* A thread that takes over an ended thread's stream keeps that stream's id. */
     order->has_children = false;
-    if (thread->stream.state == NULL)
+    if (order->stream_id == 0)
         order->stream_id = ++shared_state->logical_clock;
 }
 
