@@ -1,6 +1,6 @@
 #include "compress/calls_section.h"
 
-#include "compress/entity_coding.h"
+#include "compress/coding/entity_coding.h"
 #include "compress/stream_field.h"
 
 /* With fewer entities, the zstd dictionary predicts the plain layout better than the coder can learn to. */

@@ -1,18 +1,16 @@
-"""Coded bits: the arithmetic decoder. A context is any tuple, and each context has odds of its own."""
+"""Coded bits. A context is any tuple, and each context has odds of its own."""
+
+from range_decoder import RangeDecoder
 
 
 class Decoder:
     def __init__(self, reader):
-        self.reader, self.low, self.high, self.odds = reader, 0, 2**32 - 1, {}
-        self.code = int.from_bytes(reader.raw(4), "big")
+        self.decoder, self.odds = RangeDecoder(iter(lambda: reader.raw(1)[0], None)), {}
 
     def decide(self, chance):
-        middle = self.low + ((self.high - self.low) * chance >> 16)
-        bit = self.code <= middle
-        self.low, self.high = (self.low, middle) if bit else (middle + 1, self.high)
-        while self.low >> 24 == self.high >> 24:
-            self.low, self.high = (self.low << 8) % 2**32, (self.high << 8) % 2**32 + 255
-            self.code = (self.code << 8) % 2**32 + self.reader.raw(1)[0]
+        unit = self.decoder.range >> 16
+        bit = self.decoder.code < unit * chance
+        self.decoder.take(unit, *((0, chance) if bit else (chance, 65536 - chance)))
         return bit
 
     def bit(self, *context):

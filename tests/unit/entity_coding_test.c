@@ -1,8 +1,8 @@
 /* The coded layout of a calls section must give back exactly what the plain layout holds, and refuse damage. */
 #include "harness.h"
 
-#include "compress/binary_coder.h"
 #include "compress/calls_section.h"
+#include "compress/coding/binary_coder.h"
 #include "compress/series.h"
 #include "compress/stream_field.h"
 
@@ -21,7 +21,7 @@ static void numbers_and_bits_come_back(void)
         values[i] = i < 2 ? -i : i > COUNT / 2 ? 0 : any_size();
     struct coder coder = coder_for_writing(&plain_arena);
     for (int pass = 0; pass < 2; pass++) {
-        struct number_model *models = ARENA_NEW(&plain_arena, struct number_model, 2);
+        struct bitwise_model *models = ARENA_NEW(&plain_arena, struct bitwise_model, 2);
         struct bit_model bit = {0, 0};
         for (size_t i = 0; i < COUNT; i++) {
             uint64_t given = coder.is_reading ? 0 : values[i];

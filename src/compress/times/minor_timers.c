@@ -1,7 +1,7 @@
 #include "compress/times/minor_timers.h"
 
 #include "base/hash_table.h"
-#include "compress/binary_coder.h"
+#include "compress/coding/binary_coder.h"
 #include "compress/times/log_scale.h"
 
 enum {
@@ -35,8 +35,8 @@ struct precedent {
 };
 
 struct kind_model {
-    struct number_model count[3][3], key[2], count_octave[COUNT_CONTEXTS], bits[2 * LOG_SCALE_OCTAVES / 4];
-    struct number_model mean[2][MEAN_CONTEXTS], max[COUNT_CONTEXTS];
+    struct bitwise_model count[3][3], key[2], count_octave[COUNT_CONTEXTS], bits[2 * LOG_SCALE_OCTAVES / 4];
+    struct bitwise_model mean[2][MEAN_CONTEXTS], max[COUNT_CONTEXTS];
 };
 
 struct minor_model {
@@ -99,7 +99,7 @@ static void code_times(struct minor_model *model, enum timer_kind kind, struct p
 static uint32_t code_key(struct minor_model *model, enum timer_kind kind, uint32_t token, uint32_t key, uint32_t before,
                          bool is_later)
 {
-    struct number_model *odds = &model->kinds[kind].key[is_later];
+    struct bitwise_model *odds = &model->kinds[kind].key[is_later];
     if (kind == TIMER_DURATION)
         return (uint32_t)code_near_below(&model->coder, odds, key, before, SIZE_CLASS_COUNT);
     uint64_t code = code_number(&model->coder, odds, key == 0 ? 0 : 1 + zigzag((int64_t)key - 1 - token));
@@ -112,7 +112,7 @@ static uint32_t code_key(struct minor_model *model, enum timer_kind kind, uint32
 static void code_minors(struct minor_model *model, enum timer_kind kind, uint32_t token, struct precedent *precedent,
                         struct minors *minors)
 {
-    struct number_model *odds = &model->kinds[kind].count[smaller(precedent->count, 2)][smaller(model->count, 2)];
+    struct bitwise_model *odds = &model->kinds[kind].count[smaller(precedent->count, 2)][smaller(model->count, 2)];
     minors->count = model->count = precedent->count =
         (uint32_t)code_below(&model->coder, odds, minors->count, MOST_OF_KIND + 1);
     for (size_t i = 0; i < minors->count; i++) {

@@ -1,8 +1,8 @@
-#include "compress/entity_coding.h"
+#include "compress/coding/entity_coding.h"
 
-#include "compress/site_coding.h"
+#include "compress/coding/site_coding.h"
+#include "compress/coding/symbol_coding.h"
 #include "compress/stream_field.h"
-#include "compress/symbol_coding.h"
 
 /* The reader refuses a function with more columns or names than these. */
 enum { MOST_COLUMNS = 64, MOST_NAMES = 8 };
@@ -48,7 +48,7 @@ struct entity_model {
     uint32_t newest_site, latest_name;
     bool is_site_unused;
     struct bit_model is_type[ENTITY_TYPES][ENTITY_TYPES][ENTITY_TYPES], same_function[2], same_name[2];
-    struct number_model site[2], place, function, depth, names, name, columns, constant[2];
+    struct bitwise_model site[2], place, function, depth, names, name, columns, constant[2];
     struct field_model counts, first_columns;
 };
 

@@ -1,4 +1,4 @@
-#include "compress/site_coding.h"
+#include "compress/coding/site_coding.h"
 
 #include "base/hash_table.h"
 
@@ -36,7 +36,7 @@ struct site_model {
     struct table frames, prefixes;
     struct site *previous;
     struct bit_model guessed[GUESSES][POSITIONS][DISTANCES][1 << GUESSES], is_listed[2][DISTANCES];
-    struct number_model count, place[2], base[POSITIONS], module, offset[2];
+    struct bitwise_model count, place[2], base[POSITIONS], module, offset[2];
 };
 
 struct site_model *site_model_new(struct coder *coder)

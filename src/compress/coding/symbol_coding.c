@@ -1,4 +1,4 @@
-#include "compress/symbol_coding.h"
+#include "compress/coding/symbol_coding.h"
 
 #include "base/hash_table.h"
 
@@ -23,7 +23,7 @@ struct symbol_model {
     } * uses;           /* by entity */
     struct table pairs; /* the latest place after each two symbols */
     struct bit_model guessed[GUESSES][OUTCOMES][STREAKS][1 << GUESSES];
-    struct number_model length, symbol;
+    struct bitwise_model length, symbol;
     uint32_t misses;
     unsigned digits;
     struct bit_model *by_digits; /* a binary tree over the numbers of entities */

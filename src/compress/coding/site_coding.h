@@ -5,8 +5,8 @@
  * that shares the most inner frames with it. */
 #pragma once
 
-#include "compress/binary_coder.h"
 #include "compress/calls_section.h"
+#include "compress/coding/binary_coder.h"
 
 enum { SITE_MOST_FRAMES = 64 };
 

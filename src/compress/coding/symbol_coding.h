@@ -2,8 +2,8 @@
  * came next in an earlier stretch of the same symbols. */
 #pragma once
 
-#include "compress/binary_coder.h"
 #include "compress/calls_section.h"
+#include "compress/coding/binary_coder.h"
 
 struct symbol_model;
 
