@@ -312,9 +312,7 @@ static void walk_stream(struct walk *walk)
 {
     for (size_t e = 0; e < walk->section->entity_count; e++) {
         const struct entity *entity = &walk->section->entities[e];
-        if (entity->type == ENTITY_FUNCTION) {
-            walk->functions[e] = function_of(walk->arena, entity->bytes);
-        } else if (entity->type == ENTITY_TOKEN && token_matters(walk, entity)) {
+        if (entity->type == ENTITY_TOKEN && token_matters(walk, entity)) {
             walk->symbols[e] = token_symbol(walk, entity);
         } else if (entity->type == ENTITY_BODY) {
             walk->symbols[e] = body_symbol(walk, entity);
@@ -326,17 +324,33 @@ static void walk_stream(struct walk *walk)
     }
 }
 
-static bool may_hold_addresses(const struct calls_section *section)
+static bool starts_with_address(struct walk *walk, const struct entity *token, const struct function *function)
 {
-    for (size_t e = 0; e < section->entity_count; e++) {
-        struct slice descriptor = section->entities[e].bytes;
-        if (section->entities[e].type != ENTITY_FUNCTION)
-            continue;
-        slice_take_until(&descriptor, ' ');
-        if (takes_addresses(descriptor))
+    enum { MOST_CHECKED = 256 };
+    struct series_reader displacements =
+        reader_of(walk->arena, &token->fields[function->layout.params[function->params[DISPLACEMENTS]].column + 1]);
+    for (int i = 0; i < MOST_CHECKED; i++)
+        if (magnitude((double)series_next(&displacements)) >= LEAST_ADDRESS)
             return true;
-    }
     return false;
+}
+
+/* Also parses the functions. The walk visits every datatype call, so it is worth avoiding. */
+static bool may_hold_addresses(struct walk *walk)
+{
+    bool gets = false, takes = false;
+    for (size_t e = 0; e < walk->section->entity_count; e++) {
+        const struct entity *entity = &walk->section->entities[e];
+        if (entity->type == ENTITY_FUNCTION)
+            walk->functions[e] = function_of(walk->arena, entity->bytes);
+        if (entity->type != ENTITY_TOKEN)
+            continue;
+        const struct function *function = walk->functions[entity->refs[TOKEN_FUNCTION]];
+        takes |= function->takes_addresses;
+        gets = gets || function->gets_address ||
+               (function->takes_addresses && starts_with_address(walk, entity, function));
+    }
+    return gets && takes;
 }
 
 static void rewrite_token(struct arena *arena, const struct symbol *token, struct field *fields)
@@ -364,10 +378,10 @@ void datatypes_drop_addresses(struct arena *arena, struct contents *contents, vo
 {
     (void)unused;
     const struct calls_section *section = &contents->calls;
-    if (!may_hold_addresses(section))
-        return;
     struct walk walk = {arena, section, arena_array(arena, section->entity_count, sizeof(void *)),
                         .symbols = arena_array(arena, section->entity_count, sizeof(void *))};
+    if (!may_hold_addresses(&walk))
+        return;
     walk_stream(&walk);
     for (size_t e = 0; e < section->entity_count && walk.steps < MOST_STEPS; e++)
         if (walk.symbols[e] != NULL)

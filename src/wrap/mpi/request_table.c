@@ -38,12 +38,13 @@ void *request_table_allocate(struct request_table *table, size_t size)
                : NULL;
 }
 
-/* A pool that cannot go on with the next slot sets aside as many as it has, so that its slots are mostly consecutive.
+/* A large pool that cannot go on with the next slot sets aside as many as it has, so its slots are mostly consecutive.
  */
 static int64_t take_slot(struct request_pool *pool)
 {
+    enum { LARGE = 8 };
     if (pool->next_slot == pool->end_slot) {
-        int64_t size = slot_count == pool->end_slot ? 1 : (int64_t)larger(pool->requests.count, 1);
+        int64_t size = slot_count == pool->end_slot || pool->requests.count < LARGE ? 1 : (int64_t)pool->requests.count;
         pool->next_slot = atomic_fetch_add(&slot_count, size);
         pool->end_slot = pool->next_slot + size;
     }

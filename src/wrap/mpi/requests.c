@@ -292,7 +292,7 @@ void cancel_requests(const struct request_list *list)
 /* Returns the table that is now locked. */
 static struct request_table *release(struct request_table *locked, struct request *request, bool freed)
 {
-    if (locked != request->table) {
+    if (locked == NULL || locked != request->table) {
         if (locked != NULL)
             request_table_unlock(locked);
         request_table_lock(request->table);
