@@ -8,7 +8,7 @@ sources=$root/tests/programs/languages
 
 setup() {
     $CC -D_GNU_SOURCE -I"$root/include" -I"$root/src" -I"$build/gen" -o print_sites "$root/tests/programs/print_sites.c" \
-        "$build"/obj/src/{base,compress,compress/times,format,format/*,model,model/loops}/*.o -lzstd
+        "$build"/obj/src/{base,compress,compress/*/,format,format/*,model,model/loops}/*.o -lzstd
 }
 
 # site_lines TRACE PROGRAM: "LINE FUNCTION" for each site in the program of a call at depth 0.
