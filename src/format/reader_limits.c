@@ -12,7 +12,7 @@ size_t memory_limit(enum memory_use memory_use, uint64_t file_size)
                   [MEMORY_FOR_TRACE] = {192, 256},
                   [MEMORY_FOR_STREAM] = {256, 256},
                   [MEMORY_FOR_INDEX] = {64, 256},
-                  [MEMORY_FOR_LISTING] = {192, 4096}};
+                  [MEMORY_FOR_LISTING] = {192, 16384}};
     const char *trust = getenv("RONDO_TRUST");
     if (trust != NULL && strcmp(trust, "1") == 0)
         return 0;
