@@ -263,7 +263,9 @@ static void code_values(struct coder *coder, const struct field *field, struct o
     /* A series whose numbers are merged one by one may be regular over the ranks. That is unlikely if it resembles a
      * coded one, or if the stream has many series that are not. */
     bool may_be_regular = !field->variants->whole && form.link == 0 && coder->whole_forms < MANY_FORMS;
-    if (may_be_regular || form.out.size >= own.operations.size || memory > allowed ||
+    /* Wide random numbers gain little over bit packing, and take three times as long to read. */
+    size_t least_gain = own.operations.size > items + items / 8 ? own.operations.size / 16 : 0;
+    if (may_be_regular || form.out.size + least_gain >= own.operations.size || memory > allowed ||
         !replace_form(coder, field->variants, buffer_slice(&form.out), form.link))
         return;
     coder->memory_left = allowed - memory;
