@@ -65,6 +65,11 @@ static inline uint64_t larger(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static inline unsigned bit_length(uint64_t value)
+{
+    return value == 0 ? 0 : 64 - (unsigned)__builtin_clzll(value);
+}
+
 /* Stores at most VARINT_MAX bytes, and returns the address after them. */
 static inline uint8_t *store_varint(uint8_t *out, uint64_t value)
 {

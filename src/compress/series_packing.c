@@ -90,7 +90,7 @@ static struct fit fit_numbers(const int64_t *numbers, size_t count)
             rest = next;
         }
     }
-    return (struct fit){low, scale, 64 - (unsigned)__builtin_clzll(range / scale)};
+    return (struct fit){low, scale, bit_length(range / scale)};
 }
 
 static uint8_t *store_bits(uint8_t *out, const int64_t *numbers, size_t count, struct fit fit)
@@ -119,7 +119,7 @@ static size_t least_size(const struct step *steps, size_t count)
 {
     size_t bits = 0;
     for (size_t i = 0; i < count; i++)
-        bits += 7 + 64 - (size_t)__builtin_clzll(zigzag(steps[i].value) | 64);
+        bits += 7 + bit_length(zigzag(steps[i].value) | 64);
     return bits / 7;
 }
 

@@ -34,7 +34,7 @@ ALWAYS_INLINE bool code_bit(struct coder *coder, struct bit_model *model, bool b
     enum { HALF = 32768, SETTLED = 31 };
     uint32_t chance = (uint32_t)(model->lean + HALF);
     uint32_t unit = (coder->is_reading ? coder->decoder.range : coder->encoder.range) >> RANGE_MOST_BITS;
-    unsigned rate = 32 - (unsigned)__builtin_clz(model->seen + 1U);
+    unsigned rate = bit_length(model->seen + 1U);
     bit = coder->is_reading ? coder->decoder.code < unit * chance : bit;
     uint32_t start = bit ? 0 : chance, size = bit ? chance : 2 * HALF - chance;
     if (!coder->is_reading)
@@ -59,8 +59,3 @@ uint64_t code_near(struct coder *coder, struct bitwise_model *model, uint64_t va
 /* The same, but fails the arena unless the value is below `limit`. */
 uint64_t code_near_below(struct coder *coder, struct bitwise_model *model, uint64_t value, uint64_t base,
                          uint64_t limit);
-
-static inline unsigned bit_length(uint64_t value)
-{
-    return value == 0 ? 0 : 64 - (unsigned)__builtin_clzll(value);
-}

@@ -44,7 +44,7 @@ struct candidate {
 
 static struct key_index new_index(struct arena *arena, size_t count)
 {
-    unsigned bits = (unsigned)smaller(MOST_HASH_BITS, 64 - (unsigned)__builtin_clzll(count | 1));
+    unsigned bits = (unsigned)smaller(MOST_HASH_BITS, bit_length(count | 1));
     return (struct key_index){ARENA_NEW(arena, uint32_t, (size_t)1 << bits), ARENA_NEW(arena, uint32_t, count),
                               .hash_shift = 64 - bits};
 }

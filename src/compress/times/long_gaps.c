@@ -177,16 +177,11 @@ static void apply(const struct recorded *recorded, struct rounding *rounding, st
     }
 }
 
-static double bit_length(uint64_t number)
-{
-    return 64 - __builtin_clzll(number | 1);
-}
-
 /* Estimates the stored size, assuming that no period folds. */
 static double bytes_of(const struct rounding *rounding, uint64_t calls)
 {
     uint64_t between = calls / rounding->block / larger(rounding->changes, 1);
-    return (double)rounding->changes * (bit_length(rounding->distinct) + 2 * bit_length(between) - 1) / 8;
+    return (double)rounding->changes * (bit_length(rounding->distinct | 1) + 2 * bit_length(between | 1) - 1) / 8;
 }
 
 /* Jitter replaces small differences well. Large differences may come from ranks that take turns, or from tasks whose

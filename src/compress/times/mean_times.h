@@ -57,7 +57,7 @@ struct mean_times {
 
 static inline uint32_t size_class_of(uint64_t bytes)
 {
-    return bytes == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(bytes);
+    return bit_length(bytes);
 }
 
 /* Returns the key of a file: its row's values in those columns of the name that vary. That leaves out the rank in a

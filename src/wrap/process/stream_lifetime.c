@@ -86,9 +86,10 @@ void order_attach_thread(struct thread *thread, bool is_main)
     order->is_main = is_main;
     order->is_idle = true;
     /* A thread that takes over an ended thread's stream keeps that stream's id. */
-    order->stream_id = thread->stream.state != NULL ? order->stream_id : 0;
     if (thread->stream.state != NULL)
         order_activate_thread(thread);
+    else
+        order->stream_id = 0;
 }
 
 /* The thread depends on all that the first has done so far, so nothing is lost by keeping no order until now. */
