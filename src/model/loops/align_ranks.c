@@ -2,7 +2,7 @@
  *
  * A new tree is aligned with a rank group's entries level by level, as diff aligns two files. Lines that match share
  * the group's entries and the others are inserted, so the listing keeps the order of every rank's calls. */
-#include "model/loops/listing.h"
+#include "model/loops/loop_tree.h"
 
 enum { GROUPS_TRIED = 8, MOST_PAIRS = 1 << 20, MOST_COMPARISONS = 1 << 26 };
 

@@ -2,7 +2,7 @@
  *
  * All lines that show one symbol share its series, and each top-level loop reads a contiguous range of it. Inside the
  * loop, an index is a sum of strides if all trip counts on the way are constant. */
-#include "model/loops/listing.h"
+#include "model/loops/loop_tree.h"
 
 #include <stdlib.h>
 

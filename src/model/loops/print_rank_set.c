@@ -1,5 +1,5 @@
 /* Prints a set of ranks as ranges. Ranges may interleave, as the columns of a grid do. */
-#include "model/loops/listing.h"
+#include "model/loops/loop_tree.h"
 
 enum { STRIDES_TRIED = 4 };
 

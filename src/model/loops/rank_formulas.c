@@ -1,5 +1,5 @@
 /* Combines the formulas of a cell over the ranks. Every fit is checked on every rank. */
-#include "model/loops/listing.h"
+#include "model/loops/loop_tree.h"
 
 #include <stdlib.h>
 

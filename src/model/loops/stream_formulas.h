@@ -2,7 +2,7 @@
  * file_name_formulas.c and peer_formulas.c handle the special ones. */
 #pragma once
 
-#include "model/loops/listing.h"
+#include "model/loops/loop_tree.h"
 
 #define NO_FORMULA ((struct formula){.type = FORMULA_UNKNOWN})
 
