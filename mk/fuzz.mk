@@ -37,7 +37,7 @@ fuzz: all fuzzers $(BUILD)/tests/fuzz/repack_trace
 sanitized:
 	$(Q)$(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(ASAN_FLAGS)' fuzz-programs $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/asan/%)
 	$(Q)$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O0 -g1 -fsanitize=thread -Wno-tsan' \
-	    $(addprefix $(BUILD)/tsan/lib/,librondo-serial.a librondo-hooks.a rondo.wrap)
+	    $(addprefix $(BUILD)/tsan/lib/,librondo-serial.a librondo-hooks.a rondo.wrap) $(BUILD)/tsan/bin/rondo
 
 test-programs: $(BUILD)/tests/fuzz/repack_trace
 long-test-programs: sanitized

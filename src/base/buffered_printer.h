@@ -5,20 +5,15 @@
  * itself, so it must not be copied. This module uses stdio, so the tracer must not call it. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/decimal_digits.h"
 
 #include <stdio.h>
 
-enum { LONGEST_NUMBER = 48 };
-
 struct printer {
     char *start, *at, *end; /* the block being filled: its start, its first free byte and its end */
-    FILE *out;
-    struct buffer *buffer; /* receives the output if `out` is NULL */
-    bool json;             /* whether strings and values are spelled as JSON, rather than for a person */
-    /* If not NULL, this is called when `out` refuses a block, with errno set. Otherwise only ferror() shows that. */
-    void (*on_write_error)(void *context);
-    void *context;
+    FILE *out;              /* only ferror() shows a failed write */
+    struct buffer *buffer;  /* receives the output if `out` is NULL */
+    bool json;              /* whether strings and values are spelled as JSON, rather than for a person */
     char own_block[2048];
 };
 
@@ -28,7 +23,6 @@ static inline void printer_start(struct printer *printer, FILE *out, bool json)
     printer->end = printer->own_block + sizeof printer->own_block;
     printer->out = out;
     printer->json = json;
-    printer->on_write_error = NULL;
 }
 
 /* Starts a printer that appends to `buffer`. */
@@ -38,14 +32,12 @@ static inline void printer_start_buffer(struct printer *printer, struct buffer *
     printer->buffer = buffer;
 }
 
-/* Gives an empty printer a larger block than its own, which saves system calls on long output. */
-static inline void printer_use_block(struct printer *printer, char *block, size_t size)
-{
-    printer->start = printer->at = block;
-    printer->end = block + size;
-}
-
 void printer_flush(struct printer *printer);
+/* Empties a printer that appends to a buffer, and that buffer. Returns their text, which is valid until more is
+ * printed. */
+struct slice printer_take(struct printer *printer);
+/* The same, but returns a copy in an arena. */
+struct slice printer_take_copy(struct printer *printer, struct arena *arena);
 /* The slow path of put_bytes(), for bytes that do not fit in the rest of the block. */
 void printer_overflow(struct printer *printer, const void *data, size_t size);
 
@@ -76,20 +68,30 @@ ALWAYS_INLINE void put_text(struct printer *printer, const char *text)
     put_bytes(printer, text, strlen(text));
 }
 
-/* Prints value / 10^decimals, padded on the left to `width`. For example, (1234, 3, 6) gives " 1.234". `decimals` is at
- * most 12 and `width` at most 20. */
-void put_decimal(struct printer *printer, int64_t value, int decimals, int width);
+ALWAYS_INLINE char *room_for_number(struct printer *printer)
+{
+    if (UNLIKELY(printer->end - printer->at < LONGEST_NUMBER))
+        printer_flush(printer);
+    return printer->at;
+}
+
 void put_unsigned(struct printer *printer, uint64_t value);
 
 static inline void put_signed(struct printer *printer, int64_t value)
 {
+    if (value < 0)
+        put_char(printer, '-');
     if ((uint64_t)value < 10)
         put_char(printer, (char)('0' + value));
     else
-        put_decimal(printer, value, 0, 0);
+        put_unsigned(printer, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+/* Prints value / 10^decimals, as store_fixed_point() does. */
+ALWAYS_INLINE void put_fixed_point(struct printer *printer, uint64_t value, int decimals)
+{
+    printer->at = store_fixed_point(room_for_number(printer), value, decimals);
 }
 
 /* Prints at most 127 characters with vsnprintf(), which is slow. */
 __attribute__((format(printf, 2, 3))) void put_formatted(struct printer *printer, const char *format, ...);
-/* Writes `value` in decimal at `at`, which has room for LONGEST_NUMBER bytes, and returns the end of the digits. */
-char *store_decimal(char *at, int64_t value);

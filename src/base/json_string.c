@@ -48,11 +48,3 @@ void put_string(struct printer *printer, const char *text)
     put_escaped(printer, slice_of_string(text));
     put_char(printer, '"');
 }
-
-void write_json_string(struct buffer *out, const char *text)
-{
-    struct printer printer;
-    printer_start_buffer(&printer, out, true);
-    put_string(&printer, text);
-    printer_flush(&printer);
-}

@@ -11,5 +11,3 @@
 void put_escaped(struct printer *printer, struct slice text);
 /* Prints a string in quotes, or `null` for NULL. */
 void put_string(struct printer *printer, const char *text);
-/* Appends the same to a buffer, as JSON. */
-void write_json_string(struct buffer *out, const char *text);

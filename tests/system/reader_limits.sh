@@ -41,7 +41,8 @@ forge() {
         for ((level = 0; level < depth; level++)); do entity 5 '' 1 -1; done
         entity 6 '' 1 -1
         entity 7 '' 11
-        constant 0 && printf %s "${amounts:-$(constant 1)}${units:-$(constant 1)}" && constant "${items:-0}" && constant 0
+        constant 0 && printf %s "${amounts:-$(constant 1)}${units:-$(constant 1)}${lengths:-$(constant "${items:-0}")}"
+        constant 0
         for ((level = 0; level < depth; level++)); do constant 1; done
         constant "$calls" && link_to $((4 + depth))
         for level in {1..10}; do constant 0; done
@@ -139,6 +140,16 @@ test_no_control_character_reaches_a_terminal() {
     descriptor="posix write$evil write path:path count:amount size:unit items:int[]" forge
     rondo stats t >>shown 2>&1 || true
     expect_equal 0 "$(grep -acP '[\x00-\x09\x0b-\x1f\x7f]|\xc2[\x80-\x9f]' shown || true)"
+}
+
+test_an_export_stops_where_the_damage_begins() {
+    local lengths
+    # The array has no items in 50,000 calls, and then -5.
+    lengths=$(whole_series 0 "$(uint 2 1 && int 0 && uint 49999 0 && int -5)")
+    calls=100000 forge
+    expect_refusal damaged 'export --format dxt' 'export --format csv -o calls.csv' 'export --format csv'
+    expect_equal 50000 "$(grep -c '^0,0,0,posix,write,' stdout)"
+    expect_equal '' "$(find . -name calls.csv -o -name '.rondo.*')"
 }
 
 run_cases "$@"

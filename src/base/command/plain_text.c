@@ -26,6 +26,11 @@ void print_plain(FILE *out, const char *text)
 
 const char *plain_text(struct arena *arena, const char *text)
 {
+    size_t ascii = 0;
+    while (text[ascii] >= ' ' && text[ascii] <= '~')
+        ascii++;
+    if (text[ascii] == '\0')
+        return arena_string(arena, text, ascii);
     char room[5];
     struct buffer out = {.arena = arena};
     for (struct slice left = slice_of_string(text); left.size > 0;) {

@@ -1,127 +1,141 @@
 /* Exports a trace as CSV, with one row for each call. */
 #include "analyze/source/source_lines.h"
+#include "convert/export/call_rows.h"
 #include "convert/export/export.h"
 #include "convert/export/nested_spans.h"
-#include "convert/export/text_output.h"
 #include "model/events/regions.h"
 
-/* What the rows of one token have in common. */
-struct cells {
-    struct slice call, site;
-    struct escaped file, dataset;
-};
-
-struct csv {
-    struct analysis *analysis;
-    struct printer *printer;
-    struct cells *cells; /* by token */
-    struct buffer region;
-};
-
-/* A spreadsheet runs a cell as a formula if it starts with a character such as '='. An apostrophe prevents that. */
-static void escape_cell(struct buffer *out, const char *text)
+/* Prints a comma and a cell, which is empty for NULL. A spreadsheet runs a cell as a formula if it starts with a
+ * character such as '='. An apostrophe prevents that. */
+static void put_cell(struct printer *printer, const char *text)
 {
-    bool is_formula = text[0] != '\0' && strchr("=+-@\t\r", text[0]) != NULL;
-    bool is_quoted = strpbrk(text, "\",;\t\r\n") != NULL;
-    write_bytes(out, "\"", is_quoted);
-    write_bytes(out, "'", is_formula);
-    for (const char *at = text; *at != '\0'; at++)
-        write_bytes(out, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1);
-    write_bytes(out, "\"", is_quoted);
-}
-
-static __attribute__((noinline)) void fill_cells(struct csv *csv, struct cells *cells, const rondo_call *call)
-{
-    struct buffer names = {.arena = &csv->analysis->lasting}, site = names;
-    write_bytes(&names, ",", 1);
-    escape_cell(&names, call->function->layer);
-    write_bytes(&names, ",", 1);
-    escape_cell(&names, call->function->name);
-    write_bytes(&names, ",", 1);
-    write_bytes(&site, ",", 1);
-    escape_cell(&site, source_lines_locate(csv->analysis, call->site)->text);
-    write_bytes(&site, "\n", 1);
-    cells->call = buffer_slice(&names);
-    cells->site = buffer_slice(&site);
-}
-
-ALWAYS_INLINE void put_known(struct printer *printer, bool is_known, int64_t value)
-{
-    put_text(printer, ",");
-    if (is_known)
-        put_signed(printer, value);
-}
-
-static void put_times(struct printer *printer, bool is_timed, const rondo_event *event)
-{
-    if (!is_timed) {
-        put_text(printer, ",,,");
+    put_char(printer, ',');
+    if (text == NULL || text[0] == '\0')
         return;
-    }
-    put_decimal(printer, whole_nanoseconds(event->start), 9, 0);
-    put_text(printer, ",");
-    put_decimal(printer, whole_nanoseconds(event->seconds), 9, 0);
-    put_text(printer, event->is_estimate ? ",1," : ",0,");
+    size_t plain = strcspn(text, "\",;\t\r\n");
+    bool is_quoted = text[plain] != '\0';
+    if (is_quoted)
+        put_char(printer, '"');
+    if (strchr("=+-@\t\r", text[0]) != NULL)
+        put_char(printer, '\'');
+    put_bytes(printer, text, plain);
+    for (const char *at = text + plain; *at != '\0'; at++)
+        put_bytes(printer, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1);
+    if (is_quoted)
+        put_char(printer, '"');
 }
 
-static void put_outcome(struct printer *printer, const rondo_call *call)
+static const char *error_of(const rondo_call *call)
 {
-    const rondo_function *function = call->function;
-    int cause = function->errno_param >= 0 ? function->errno_param : function->result_param;
-    put_known(printer, function->result_param >= 0, value_or(call, function->result_param, 0));
-    put_text(printer, ",");
-    if (LIKELY(!call->failed))
-        return;
-    const char *name = rondo_constant_name(&function->params[cause], call->args[cause].value);
-    put_text(printer, name != NULL ? name : "failed");
+    if (!call->failed)
+        return "";
+    int cause = cause_param(call->function);
+    const char *name = cause < 0 ? NULL : rondo_constant_name(&call->function->params[cause], call->args[cause].value);
+    return name != NULL ? name : "failed";
 }
 
-static void put_row(struct csv *csv, const rondo_event *event)
+static void compose_fixed(struct text_output *output, const rondo_call *call, struct slice fixed[2])
+{
+    struct printer *printer = &output->printer;
+    put_char(printer, ',');
+    put_signed(printer, call->depth);
+    put_cell(printer, call->function->layer);
+    put_cell(printer, call->function->name);
+    put_char(printer, ',');
+    fixed[0] = printer_take_copy(printer, &output->analysis->lasting);
+    put_cell(printer, source_lines_locate(output->analysis, call->site)->text);
+    put_char(printer, '\n');
+    fixed[1] = printer_take_copy(printer, &output->analysis->lasting);
+}
+
+static void compose(void *context, const rondo_event *event, struct slice fixed[2], struct call_texts *texts)
 {
     const rondo_call *call = event->call;
-    struct printer *printer = csv->printer;
-    struct cells *cells = &csv->cells[call->token];
-    if (UNLIKELY(cells->call.size == 0))
-        fill_cells(csv, cells, call);
+    struct text_output *output = context;
+    struct printer *printer = &output->printer;
+    if (fixed[0].size == 0)
+        compose_fixed(output, call, fixed);
     put_signed(printer, call->rank);
-    put_known(printer, true, call->thread);
-    put_known(printer, true, call->depth);
-    put_slice(printer, cells->call);
-    put_times(printer, csv->analysis->info->timed, event);
-    if (call->file != NULL)
-        put_slice(printer, escape_cached(csv->analysis, &cells->file, call->file, escape_cell));
-    put_text(printer, ",");
-    if (event->dataset != NULL)
-        put_slice(printer, escape_cached(csv->analysis, &cells->dataset, event->dataset, escape_cell));
-    put_known(printer, call->offset >= 0, call->offset);
-    put_known(printer, call->function->moves_data, (int64_t)event->bytes);
-    put_known(printer, event->peer >= 0, event->peer);
-    put_outcome(printer, call);
-    put_slice(printer, buffer_slice(&csv->region));
-    put_slice(printer, cells->site);
+    put_char(printer, ',');
+    put_signed(printer, call->thread);
+    put_slice(printer, fixed[0]);
+    texts->head = output_keep_printed(output);
+
+    put_char(printer, ',');
+    if (output->analysis->info->timed)
+        put_char(printer, event->is_estimate ? '1' : '0');
+    put_cell(printer, call->file);
+    put_cell(printer, event->dataset);
+    texts->middle = output_keep_printed(output);
+
+    put_char(printer, ',');
+    put_text(printer, error_of(call));
+    put_cell(printer, texts->key.region);
+    put_slice(printer, fixed[1]);
+    texts->tail = output_keep_printed(output);
+}
+
+ALWAYS_INLINE char *store_if_known(char *at, int64_t value)
+{
+    *at++ = ',';
+    return value < 0 ? at : store_unsigned(at, (uint64_t)value);
+}
+
+ALWAYS_INLINE char *store_row(char *at, const struct call_row *row, bool is_timed)
+{
+    at = store_kept(at, row->texts->head);
+    if (is_timed)
+        at = store_fixed_point(at, (uint64_t)row->start, 9);
+    *at++ = ',';
+    if (is_timed)
+        at = store_fixed_point(at, (uint64_t)row->duration, 9);
+    at = store_kept(at, row->texts->middle);
+    at = store_if_known(at, row->offset);
+    at = store_if_known(at, row->bytes);
+    at = store_if_known(at, row->peer);
+    *at++ = ',';
+    if (row->texts->has_result)
+        at = store_decimal(at, row->result);
+    return store_kept(at, row->texts->tail);
+}
+
+static char *format_timed(char *at, const void *row)
+{
+    return store_row(at, row, true);
+}
+
+static char *format_untimed(char *at, const void *row)
+{
+    return store_row(at, row, false);
+}
+
+static void add_rank(struct call_rows *rows, int64_t rank)
+{
+    struct analysis *analysis = rows->output->analysis;
+    struct events *events = events_open(analysis, rank, NEEDS_STARTS | NEEDS_PEERS);
+    struct regions regions = {.path.arena = &analysis->arena};
+    const char *region = NULL;
+    for (const rondo_event *event; (event = events_step(events)) != NULL;) {
+        if (regions_follow(&regions, facts_of(analysis, event->call), event->call))
+            region = regions.count > 0 || regions.level != 0 ? regions_path(&regions) : NULL;
+        if (analysis_admits(analysis, event->call))
+            call_rows_add(rows, event, region, whole_nanoseconds(event->start), whole_nanoseconds(event->seconds));
+    }
+}
+
+static void add_rows(struct text_output *output)
+{
+    struct call_rows rows = {output, compose, output,
+                             .format = output->analysis->info->timed ? format_timed : format_untimed};
+    call_rows_open(&rows);
+    put_text(&output->printer, "rank,thread,depth,layer,call,start,seconds,estimated,file,dataset,offset,bytes,peer,"
+                               "result,error,region,site\n");
+    output_add_printed(output);
+    for (int64_t rank = -1; analysis_next_rank(output->analysis, &rank);)
+        add_rank(&rows, rank);
 }
 
 void export_csv(struct analysis *analysis, FILE *out)
 {
-    struct csv csv = {analysis,
-                      export_printer(analysis, out),
-                      ARENA_NEW(&analysis->lasting, struct cells, rondo_index_count(analysis->trace)),
-                      {.arena = &analysis->lasting}};
-    write_bytes(&csv.region, ",", 1);
-    put_text(csv.printer, "rank,thread,depth,layer,call,start,seconds,estimated,file,dataset,offset,bytes,peer,result,"
-                          "error,region,site\n");
-    for (int64_t rank = -1; analysis_next_rank(analysis, &rank);) {
-        struct events *events = events_open(analysis, rank, NEEDS_ALL);
-        struct regions regions = {.path.arena = &analysis->arena};
-        for (const rondo_event *event; (event = events_step(events)) != NULL;) {
-            if (regions_follow(&regions, facts_of(analysis, event->call), event->call)) {
-                csv.region.size = 0;
-                write_bytes(&csv.region, ",", 1);
-                escape_cell(&csv.region, regions.count > 0 || regions.level != 0 ? regions_path(&regions) : "");
-            }
-            if (analysis_admits(analysis, event->call))
-                put_row(&csv, event);
-        }
-    }
-    printer_flush(csv.printer);
+    output_write(analysis, out, add_rows);
 }

@@ -2,23 +2,20 @@
  * event, and each region is a pair of asynchronous events. */
 #include "analyze/source/source_lines.h"
 #include "base/json_string.h"
+#include "convert/export/call_rows.h"
 #include "convert/export/export.h"
 #include "convert/export/nested_spans.h"
-#include "convert/export/text_output.h"
 #include "model/events/regions.h"
 
 #include <inttypes.h>
 
-/* What the events of one token have in common. */
-struct members {
-    struct slice first, last;
-    struct escaped file, dataset;
-};
+enum { MICROSECOND_DECIMALS = 3 };
 
 struct perfetto {
     struct analysis *analysis;
+    struct text_output *output;
     struct printer *printer;
-    struct members *members; /* by token */
+    struct call_rows calls;
     int64_t rank;
     int thread;
     struct slice track; /* the JSON members that name the rank and the thread */
@@ -27,75 +24,79 @@ struct perfetto {
     struct buffer names[MOST_REGIONS];
 };
 
-static void add_member(struct buffer *out, const char *before, const char *text)
-{
-    write_bytes(out, before, strlen(before));
-    write_json_string(out, text);
-}
-
 static void put_member(struct perfetto *perfetto, const char *before, const char *text)
 {
     put_text(perfetto->printer, before);
     put_string(perfetto->printer, text);
 }
 
-static __attribute__((noinline)) void fill_members(struct perfetto *perfetto, struct members *members,
-                                                   const rondo_call *call)
+static void compose_fixed(struct perfetto *perfetto, const rondo_call *call, struct slice fixed[2])
 {
-    struct buffer first = {.arena = &perfetto->analysis->lasting}, last = first;
-    add_member(&first, ",\n{\"ph\":\"X\",\"name\":", call->function->name);
-    add_member(&first, ",\"cat\":", call->function->layer);
-    add_member(&last, ",\"args\":{\"site\":", source_lines_locate(perfetto->analysis, call->site)->text);
-    members->first = buffer_slice(&first);
-    members->last = buffer_slice(&last);
+    put_member(perfetto, ",\n{\"ph\":\"X\",\"name\":", call->function->name);
+    put_member(perfetto, ",\"cat\":", call->function->layer);
+    fixed[0] = printer_take_copy(perfetto->printer, &perfetto->analysis->lasting);
+    put_member(perfetto, ",\"args\":{\"site\":", source_lines_locate(perfetto->analysis, call->site)->text);
+    fixed[1] = printer_take_copy(perfetto->printer, &perfetto->analysis->lasting);
 }
 
-ALWAYS_INLINE void put_known(struct printer *printer, const char *key, bool is_known, int64_t value)
-{
-    if (!is_known)
-        return;
-    put_text(printer, key);
-    put_signed(printer, value);
-}
-
-static void put_call(struct perfetto *perfetto, const rondo_event *event, struct span span)
+static void compose(void *context, const rondo_event *event, struct slice fixed[2], struct call_texts *texts)
 {
     const rondo_call *call = event->call;
+    struct perfetto *perfetto = context;
     struct printer *printer = perfetto->printer;
-    struct members *members = &perfetto->members[call->token];
-    if (UNLIKELY(members->first.size == 0))
-        fill_members(perfetto, members, call);
-    put_slice(printer, members->first);
+    if (fixed[0].size == 0)
+        compose_fixed(perfetto, call, fixed);
+    put_slice(printer, fixed[0]);
     put_slice(printer, perfetto->track);
-    put_decimal(printer, span.start, 3, 0);
-    put_text(printer, ",\"dur\":");
-    put_decimal(printer, span.end - span.start, 3, 0);
-    put_slice(printer, members->last);
-    if (call->file != NULL) {
-        put_text(printer, ",\"file\":");
-        put_slice(printer, escape_cached(perfetto->analysis, &members->file, call->file, write_json_string));
-    }
-    if (event->dataset != NULL) {
-        put_text(printer, ",\"dataset\":");
-        put_slice(printer, escape_cached(perfetto->analysis, &members->dataset, event->dataset, write_json_string));
-    }
-    put_known(printer, ",\"offset\":", call->offset >= 0, call->offset);
-    put_known(printer, ",\"bytes\":", call->function->moves_data, (int64_t)event->bytes);
-    put_known(printer, ",\"peer\":", event->peer >= 0, event->peer);
+    texts->head = output_keep_printed(perfetto->output);
+
+    put_slice(printer, fixed[1]);
+    if (call->file != NULL)
+        put_member(perfetto, ",\"file\":", call->file);
+    if (event->dataset != NULL)
+        put_member(perfetto, ",\"dataset\":", event->dataset);
+    texts->middle = output_keep_printed(perfetto->output);
+
     if (call->failed)
         put_text(printer, ",\"failed\":true");
     put_text(printer, event->is_estimate ? ",\"estimated\":true}}" : "}}");
+    texts->tail = output_keep_printed(perfetto->output);
+}
+
+ALWAYS_INLINE char *store_key(char *at, const char *key)
+{
+    return mempcpy(at, key, strlen(key));
+}
+
+ALWAYS_INLINE char *store_if_known(char *at, const char *key, int64_t value)
+{
+    return value < 0 ? at : store_unsigned(store_key(at, key), (uint64_t)value);
+}
+
+static char *format_call(char *at, const void *data)
+{
+    const struct call_row *row = data;
+    at = store_kept(at, row->texts->head);
+    at = store_fixed_point(at, (uint64_t)row->start, MICROSECOND_DECIMALS);
+    at = store_fixed_point(store_key(at, ",\"dur\":"), (uint64_t)row->duration, MICROSECOND_DECIMALS);
+    at = store_kept(at, row->texts->middle);
+    at = store_if_known(at, ",\"offset\":", row->offset);
+    at = store_if_known(at, ",\"bytes\":", row->bytes);
+    at = store_if_known(at, ",\"peer\":", row->peer);
+    return store_kept(at, row->texts->tail);
 }
 
 static void put_region(struct perfetto *perfetto, const char *phase, size_t index, int64_t time)
 {
     put_member(perfetto, ",\n{\"cat\":\"region\",\"ph\":", phase);
     put_member(perfetto, ",\"name\":", (const char *)perfetto->names[index].data);
-    put_known(perfetto->printer, ",\"id2\":{\"local\":\"", true, perfetto->thread);
+    put_text(perfetto->printer, ",\"id2\":{\"local\":\"");
+    put_signed(perfetto->printer, perfetto->thread);
     put_text(perfetto->printer, "\"}");
     put_slice(perfetto->printer, perfetto->track);
-    put_decimal(perfetto->printer, time, 3, 0);
+    put_fixed_point(perfetto->printer, (uint64_t)time, MICROSECOND_DECIMALS);
     put_text(perfetto->printer, "}");
+    output_add_printed(perfetto->output);
 }
 
 static void show_regions(struct perfetto *perfetto, size_t count, int64_t time)
@@ -118,6 +119,7 @@ static void put_name(struct perfetto *perfetto, const char *kind, const char *na
     put_slice(perfetto->printer, perfetto->track);
     put_member(perfetto, "0,\"args\":{\"name\":", name);
     put_text(perfetto->printer, "}}");
+    output_add_printed(perfetto->output);
 }
 
 static void begin_thread(struct perfetto *perfetto, int thread)
@@ -136,7 +138,7 @@ static void begin_thread(struct perfetto *perfetto, int thread)
 static void put_rank(struct perfetto *perfetto)
 {
     struct analysis *analysis = perfetto->analysis;
-    struct events *events = events_open(analysis, perfetto->rank, NEEDS_ALL);
+    struct events *events = events_open(analysis, perfetto->rank, NEEDS_STARTS | NEEDS_PEERS);
     struct spans spans = {0};
     perfetto->regions = (struct regions){.path.arena = &analysis->arena};
     perfetto->thread = -1;
@@ -149,25 +151,34 @@ static void put_rank(struct perfetto *perfetto)
         if (regions_follow(&perfetto->regions, facts_of(analysis, event->call), event->call))
             show_regions(perfetto, perfetto->regions.count, span.start);
         if (analysis_admits(analysis, event->call))
-            put_call(perfetto, event, span);
+            call_rows_add(&perfetto->calls, event, NULL, span.start, span.end - span.start);
     }
     show_regions(perfetto, 0, spans.floors[0]);
 }
 
-void export_perfetto(struct analysis *analysis, FILE *out)
+static void add_rows(struct text_output *output)
 {
+    struct analysis *analysis = output->analysis;
     struct perfetto *perfetto = ARENA_NEW(&analysis->lasting, struct perfetto, 1);
     perfetto->analysis = analysis;
-    perfetto->printer = export_printer(analysis, out);
-    perfetto->members = ARENA_NEW(&analysis->lasting, struct members, rondo_index_count(analysis->trace));
+    perfetto->output = output;
+    perfetto->printer = &output->printer;
+    perfetto->calls = (struct call_rows){output, compose, perfetto, .format = format_call};
+    call_rows_open(&perfetto->calls);
     put_member(perfetto, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"command\":", analysis->info->command);
     put_member(perfetto, ",\"times\":", times_in_words(analysis->info));
     /* A harmless first event lets every other event start with a comma. */
     put_text(perfetto->printer,
              "},\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,\"tid\":0,\"ts\":0,"
              "\"args\":{\"sort_index\":0}}");
+    output_add_printed(output);
     for (perfetto->rank = -1; analysis_next_rank(analysis, &perfetto->rank);)
         put_rank(perfetto);
     put_text(perfetto->printer, "\n]}\n");
-    printer_flush(perfetto->printer);
+    output_add_printed(output);
+}
+
+void export_perfetto(struct analysis *analysis, FILE *out)
+{
+    output_write(analysis, out, add_rows);
 }

@@ -1,16 +1,14 @@
 #include "convert/strace/temp_storage.h"
 
+#include "base/command/usable_cpus.h"
 #include "model/events/spill_file.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <unistd.h>
 
 size_t worker_count(uint64_t pieces)
 {
-    cpu_set_t cpus;
-    size_t count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
-    return smaller(smaller(count, MOST_WORKERS), 1 + pieces);
+    return smaller(smaller(usable_cpus(), MOST_WORKERS), 1 + pieces);
 }
 
 void store_open(struct store *store, struct analysis *analysis)

@@ -54,11 +54,12 @@ static void resolve(struct events *events, const struct facts *facts, struct lev
     rondo_event *event = &level->event;
     if (UNLIKELY(facts->made >= 0))
         comms_track(&handles->comms, facts, event->call);
+    if ((events->needs & NEEDS_PEERS) == NEEDS_PEERS)
+        event->peer = peer_of(&handles->comms, facts, event->call);
     if ((events->needs & NEEDS_MESSAGES) != NEEDS_MESSAGES)
         return;
     if (facts->datatype >= 0)
         types_track(&handles->types, facts, event->call);
-    event->peer = peer_of(&handles->comms, facts, event->call);
     event->type_size = type_size_of(&handles->types, facts, event->call);
     if (facts->traffic != TRAFFIC_NONE)
         event->messages = messages_follow(&handles->messages, facts, event->call, &level->messages);

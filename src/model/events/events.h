@@ -6,7 +6,13 @@
 #include "model/events/messages.h"
 
 /* What the caller needs in an event. Anything else is left out, which is faster. */
-enum event_needs { NEEDS_STARTS = 1, NEEDS_COMMS = 2, NEEDS_MESSAGES = 4 | NEEDS_COMMS, NEEDS_ALL = 7 };
+enum event_needs {
+    NEEDS_STARTS = 1,
+    NEEDS_COMMS = 2,
+    NEEDS_PEERS = 4 | NEEDS_COMMS,
+    NEEDS_MESSAGES = 8 | NEEDS_PEERS, /* and the sizes of datatypes */
+    NEEDS_ALL = NEEDS_STARTS | NEEDS_MESSAGES
+};
 
 enum { EVENT_DEPTHS = 8 };
 
