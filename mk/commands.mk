@@ -5,7 +5,8 @@ PARALLEL_BACK_ENDS := $(call objects,src/base/command/parallel_*.c)
 PLUGIN_HOST_OBJECTS := $(filter-out $(PARALLEL_BACK_ENDS),$(call objects,src/base/command/*.c)) \
                        $(call objects,src/model/events/*.c src/analyze/source/*.c src/analyze/plugin/*.c)
 CLI_OBJECTS := $(sort $(PLUGIN_HOST_OBJECTS) \
-                      $(call objects,src/analyze/*/*.c src/convert/*.c src/convert/*/*.c src/recover/*.c src/cli/*.c \
+                      $(call objects,src/model/writer/*.c src/model/rewrite/*.c src/analyze/*/*.c src/convert/*/*.c \
+                                     src/recover/*.c src/cli/*.c \
                                      src/cli/commands/*.c))
 OBJECTS += $(CLI_OBJECTS) $(PARALLEL_BACK_ENDS)
 COMPILERS = $(addprefix bin/rondo-,cc mpicc mpicxx mpifort)

@@ -161,6 +161,7 @@ struct encoding {
     const struct job *job;
     uint64_t rank;
     const char *tag;
+    struct stored_contents contents; /* for a file, if there are no streams */
 };
 
 static struct blob try_encode(struct arena *arena, const struct encoding *encoding)
@@ -189,7 +190,8 @@ static void finish_header(struct buffer *out)
 
 static void write_file(struct buffer *out, const struct encoding *encoding)
 {
-    struct stored_contents contents = bundle_finish(out->arena, encoding->streams);
+    struct stored_contents contents =
+        encoding->contents.calls.size > 0 ? encoding->contents : bundle_finish(out->arena, encoding->streams);
     struct buffer job = {.arena = out->arena};
     write_job(&job, encoding->job, contents.calls);
     /* All the room at once, so that a large trace is not copied as it grows. */
@@ -211,7 +213,12 @@ static void write_file(struct buffer *out, const struct encoding *encoding)
 
 struct blob container_encode(const struct job *job, struct blob streams)
 {
-    return encode(&(struct encoding){write_file, streams, job, 0, NULL});
+    return encode(&(struct encoding){write_file, streams, .job = job});
+}
+
+struct blob container_encode_contents(const struct job *job, struct stored_contents contents)
+{
+    return encode(&(struct encoding){write_file, .job = job, .contents = contents});
 }
 
 static void write_mark(struct buffer *out, const struct encoding *encoding)
@@ -237,7 +244,7 @@ static void write_tail(struct buffer *out, const struct encoding *encoding)
 
 struct blob container_encode_tail(uint64_t rank, struct blob streams)
 {
-    return encode(&(struct encoding){write_tail, streams, NULL, rank, NULL});
+    return encode(&(struct encoding){write_tail, streams, .rank = rank});
 }
 
 bool container_has_magic(struct slice start)

@@ -44,6 +44,8 @@ struct trace_file {
 
 /* Returns the bytes of a trace file that holds a bundle's streams. */
 struct blob container_encode(const struct job *job, struct blob streams);
+/* The same for sections that are already in their final form. */
+struct blob container_encode_contents(const struct job *job, struct stored_contents contents);
 /* A mark is an empty section. Marks and tails are appended to a trace file after it has been written. */
 enum container_mark {
     MARK_LATE,      /* a node has calls that the trace lacks */

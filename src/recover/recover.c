@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
-#include "convert/save_trace.h"
 #include "format/container.h"
 #include "format/load_file.h"
+#include "model/writer/save_trace.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,10 +1,10 @@
 #include "convert/filter/filtered_trace.h"
 
 #include "convert/filter/anonymize.h"
-#include "convert/trace_writer.h"
 #include "model/events/events.h"
 #include "model/stored_form.h"
 #include "model/stream_order.h"
+#include "model/writer/trace_writer.h"
 
 struct trace_copy {
     struct analysis *analysis;

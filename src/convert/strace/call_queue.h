@@ -3,7 +3,7 @@
 #pragma once
 
 #include "convert/strace/process_state.h"
-#include "convert/trace_writer.h"
+#include "model/writer/trace_writer.h"
 
 /* A line's call, with the files that it names resolved. */
 struct resolved_call {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/strace/process_state.h"
-#include "convert/trace_writer.h"
+#include "model/writer/trace_writer.h"
 
 /* Adds to an open writer a stream for each thread that made a call on a file. Returns the number of ranks. */
 uint64_t streams_write(struct logged_job *logged, struct writer *writer);

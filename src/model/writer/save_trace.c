@@ -1,4 +1,4 @@
-#include "convert/save_trace.h"
+#include "model/writer/save_trace.h"
 
 #include "base/error.h"
 #include "format/container.h"

@@ -1,7 +1,9 @@
-/* Writes a trace from decoded calls, for `rondo filter` and `rondo import`. It is the reverse of the reader's decoding.
+/* The model's writer: the one way to make a trace from something other than a running job.
  *
- * Call writer_open() once. For each stream, call writer_begin(), then writer_put() for each call, then writer_end().
- * Finish with writer_save(). */
+ * From single calls, it is the reverse of the reader's decoding. Call writer_open() once. For each stream, call
+ * writer_begin(), then writer_put() for each call, then writer_end(). Finish with writer_save().
+ *
+ * A pass that works on whole loops and ranks builds the sections itself, and calls only writer_save_sections(). */
 #pragma once
 
 #include "base/command/string_table.h"
@@ -47,6 +49,9 @@ struct stream_state *writer_begin(struct writer *writer, int64_t rank, int threa
 void writer_end(struct writer *writer);
 /* Writes the trace, with secrets in its command line masked, over any file at the path. Returns its size in bytes. */
 size_t writer_save(struct writer *writer, const struct job *job, const char *path);
+/* The same for whole sections, which it consumes. Their series must be coded already, if they are to be. */
+size_t writer_save_sections(struct analysis *analysis, const struct job *job, struct contents *contents,
+                            const char *path);
 
 /* `layout` is the parsed descriptor, and must outlive the result. A writer that renames also drops modules' build ids.
  */

@@ -1,11 +1,12 @@
-#include "convert/trace_writer.h"
+#include "model/writer/trace_writer.h"
 
+#include "compress/times/minor_timers.h"
 #include "compress/trace_notes.h"
-#include "convert/save_trace.h"
 #include "format/edited_array.h"
 #include "format/secret_masking.h"
 #include "format/text_phrases.h"
 #include "format/token_traits.h"
+#include "model/writer/save_trace.h"
 
 /* Ticks are so fine that a mean duration of a few nanoseconds still adds up to the right total. */
 enum { TICKS_PER_NANOSECOND = 16, LONG_GAP_NANOSECONDS = 12000 };
@@ -75,23 +76,45 @@ void writer_end(struct writer *writer)
     writer->is_open = false;
 }
 
+/* The command may come from a log, or from a tracer that masked nothing. */
+static struct job with_secrets_masked(struct analysis *analysis, struct job job)
+{
+    char *command = arena_string(&analysis->lasting, job.command, strlen(job.command));
+    secrets_mask(command, strlen(command), false);
+    job.command = command;
+    return job;
+}
+
+/* Frees the file. */
+static size_t save_file(struct analysis *analysis, struct blob file, const char *path)
+{
+    if (file.data == NULL)
+        analysis_fail(analysis, "out of memory");
+    bool is_placed = save_trace(path, file, true, analysis->error);
+    blob_free(file);
+    analysis_require(analysis, is_placed);
+    return file.size;
+}
+
 size_t writer_save(struct writer *writer, const struct job *job, const char *path)
 {
-    /* The command may come from a log, or from a tracer that masked nothing. */
-    struct job masked = *job;
-    char *command = arena_string(&writer->analysis->lasting, job->command, strlen(job->command));
-    secrets_mask(command, strlen(command), false);
-    masked.command = command;
+    struct job masked = with_secrets_masked(writer->analysis, *job);
     struct blob streams = bundle_with_notes(bundle_merger_finish(&writer->pile), writer->notes),
                 file = container_encode(&masked, streams);
     blob_free(streams);
-    if (file.data == NULL)
-        fail_for_memory(writer);
-    bool is_placed = save_trace(path, file, true, writer->analysis->error);
-    blob_free(file);
-    if (!is_placed)
-        analysis_fail(writer->analysis, "%s", writer->analysis->error->message);
-    return file.size;
+    return save_file(writer->analysis, file, path);
+}
+
+size_t writer_save_sections(struct analysis *analysis, const struct job *job, struct contents *contents,
+                            const char *path)
+{
+    struct job masked = with_secrets_masked(analysis, *job);
+    struct buffer calls = {.arena = &analysis->lasting}, timing = {.arena = &analysis->lasting};
+    calls_section_write(&contents->calls, true, &calls);
+    minor_timers_extract(&analysis->lasting, &contents->timing, &contents->calls);
+    timing_write(&contents->timing, true, &timing);
+    struct stored_contents stored = {buffer_slice(&calls), buffer_slice(&timing), contents->exact};
+    return save_file(analysis, container_encode_contents(&masked, stored), path);
 }
 
 static ref add_site(struct writer *writer, const rondo_site *site)
