@@ -18,10 +18,14 @@
 
 enum event_column { EVENT_COLUMNS(AS_ID) EVENT_COLUMN_COUNT };
 
+/* The columns that have a bit for each row: whether it has a value, or the value itself for `unfinished`. The bits of
+ * eight rows are collected in one word, which has a byte for each of these columns. */
+static const enum event_column BIT_COLUMNS[] = {E_result, E_result_name, E_errno, E_file,
+                                                E_offset, E_bytes,       E_notes, E_unfinished};
+
 struct builder {
     struct buffer values, present, text, dictionary;
     struct string_table words;
-    size_t missing;
 };
 
 /* What is worked out once for a function. */
@@ -37,7 +41,8 @@ struct event_reader {
     int64_t rank, last_rank;
     bool is_in_rank;
     size_t most, rows;
-    uint32_t wanted; /* a bit for each column */
+    struct buffer bits; /* a word for every eight rows; see BIT_COLUMNS */
+    uint32_t wanted;    /* a bit for each column */
     struct known_function *functions;
     struct json_cache cache;
     struct builder builders[EVENT_COLUMN_COUNT];
@@ -89,6 +94,7 @@ static void open_reader(struct analysis *analysis, void *data)
     choose_columns(reader, option_value(reader->options, "columns"));
     reader->rank = run == NULL ? -1 : strtol(run, &end, 10) - 1;
     reader->last_rank = run == NULL ? INT64_MAX : strtol(end, NULL, 10);
+    reader->bits.arena = arena;
     json_cache_open(&reader->cache, arena, analysis->trace);
     for (struct builder *builder = reader->builders; builder < reader->builders + EVENT_COLUMN_COUNT; builder++) {
         builder->values.arena = builder->present.arena = builder->text.arena = builder->dictionary.arena = arena;
@@ -110,77 +116,97 @@ static void open_reader(struct analysis *analysis, void *data)
     }
 }
 
-#define SET(column, type, value) (((type *)reader->builders[E_##column].values.data)[reader->rows] = (value))
+#define SET(column, type, value) (((type *)reader->builders[E_##column].values.data)[row] = (value))
 
-ALWAYS_INLINE void set_bit(struct buffer *bits, size_t row, bool value)
+/* Returns a column's bit for the first of eight rows. The compiler resolves the search. */
+ALWAYS_INLINE uint64_t bit_of(enum event_column column, bool value)
 {
-    bits->data[row / 8] |= (uint8_t)(value << row % 8);
+    size_t byte = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < COUNT_OF(BIT_COLUMNS); i++)
+        byte = BIT_COLUMNS[i] == column ? i : byte;
+    return (uint64_t)value << 8 * byte;
 }
 
-ALWAYS_INLINE void set_presence(struct event_reader *reader, enum event_column column, bool is_present)
+/* These three return the row's bit. */
+ALWAYS_INLINE uint64_t set_number(struct event_reader *reader, enum event_column column, size_t row, bool is_present,
+                                  int64_t value)
 {
-    set_bit(&reader->builders[column].present, reader->rows, is_present);
-    reader->builders[column].missing += !is_present;
+    ((int64_t *)reader->builders[column].values.data)[row] = is_present ? value : 0;
+    return bit_of(column, is_present);
 }
 
-ALWAYS_INLINE void set_number(struct event_reader *reader, enum event_column column, bool is_present, int64_t value)
-{
-    ((int64_t *)reader->builders[column].values.data)[reader->rows] = is_present ? value : 0;
-    set_presence(reader, column, is_present);
-}
-
-ALWAYS_INLINE void set_word(struct event_reader *reader, enum event_column column, const char *text, size_t hint)
+ALWAYS_INLINE uint64_t set_word(struct event_reader *reader, enum event_column column, size_t row, const char *text,
+                                size_t hint)
 {
     struct builder *builder = &reader->builders[column];
-    ((int32_t *)builder->values.data)[reader->rows] =
+    ((int32_t *)builder->values.data)[row] =
         text == NULL ? 0 : (int32_t)string_table_add_cached(&builder->words, text, hint)->index;
-    set_presence(reader, column, text != NULL);
+    return bit_of(column, text != NULL);
 }
 
-ALWAYS_INLINE void end_text(struct event_reader *reader, enum event_column column)
+ALWAYS_INLINE uint64_t end_notes(struct event_reader *reader, size_t row)
 {
-    struct builder *builder = &reader->builders[column];
-    int64_t *start = (int64_t *)builder->values.data + reader->rows;
+    struct builder *builder = &reader->builders[E_notes];
+    int64_t *start = (int64_t *)builder->values.data + row;
     start[1] = (int64_t)builder->text.size;
-    set_presence(reader, column, start[1] > start[0]);
+    return bit_of(E_notes, start[1] > start[0]);
 }
 
-static void set_outcome(struct event_reader *reader, const rondo_call *call)
+static uint64_t set_outcome(struct event_reader *reader, size_t row, const rondo_call *call)
 {
     const rondo_function *function = call->function;
     int64_t result = value_or(call, function->result_param, 0), code;
     const char *name = NULL;
     if (UNLIKELY(call->failed || result < 0 || !reader->functions[function->index].has_plain_result))
         name = json_cache_value(&reader->cache, call, -1, &result);
-    set_number(reader, E_result, name == NULL && !function->is_unfinished, result);
-    set_word(reader, E_result_name, name, 0);
+    uint64_t bits = set_number(reader, E_result, row, name == NULL && !function->is_unfinished, result);
+    bits |= set_word(reader, E_result_name, row, name, 0);
     name = NULL;
     if (UNLIKELY(call->failed && function->errno_param >= 0)) {
         name = json_cache_value(&reader->cache, call, function->errno_param, &code);
         name = name != NULL ? name : (const char *)reader->cache.text.data;
     }
-    set_word(reader, E_errno, name, 0);
+    return bits | set_word(reader, E_errno, row, name, 0);
 }
 
-static void add_row(struct event_reader *reader, const rondo_call *call)
+static void add_row(struct event_reader *reader, size_t row, const rondo_call *call)
 {
     const rondo_function *function = call->function;
+    struct known_function known = reader->functions[function->index];
     SET(rank, int64_t, call->rank);
     SET(thread, int32_t, call->thread);
     SET(depth, int32_t, call->depth);
-    SET(layer, int32_t, reader->functions[function->index].layer);
-    SET(call, int32_t, reader->functions[function->index].name);
-    set_bit(&reader->builders[E_unfinished].values, reader->rows, function->is_unfinished);
-    set_number(reader, E_offset, function->moves_data && call->file != NULL && call->offset >= 0, call->offset);
-    set_number(reader, E_bytes, function->moves_data, call->bytes);
-    set_outcome(reader, call);
+    SET(layer, int32_t, known.layer);
+    SET(call, int32_t, known.name);
+    bool has_offset = function->moves_data && call->file != NULL && call->offset >= 0;
+    uint64_t bits = bit_of(E_unfinished, function->is_unfinished);
+    bits |= set_number(reader, E_offset, row, has_offset, call->offset);
+    bits |= set_number(reader, E_bytes, row, function->moves_data, call->bytes);
+    if (wants(reader, E_result) || wants(reader, E_result_name) || wants(reader, E_errno))
+        bits |= set_outcome(reader, row, call);
     if (wants(reader, E_file))
-        set_word(reader, E_file, call->file, call->token);
+        bits |= set_word(reader, E_file, row, call->file, call->token);
     if (wants(reader, E_args) || wants(reader, E_notes)) {
         json_cache_call(&reader->cache, call, &reader->builders[E_args].text, &reader->builders[E_notes].text);
-        end_text(reader, E_args);
-        end_text(reader, E_notes);
+        ((int64_t *)reader->builders[E_args].values.data)[row + 1] = (int64_t)reader->builders[E_args].text.size;
+        bits |= end_notes(reader, row);
     }
+    ((uint64_t *)reader->bits.data)[row / 8] |= bits << row % 8;
+}
+
+/* Moves a column's bits from the reader's words to its own buffer. `present` stays empty if no value is missing. */
+static void extract_bits(struct event_reader *reader, size_t byte)
+{
+    struct builder *builder = &reader->builders[BIT_COLUMNS[byte]];
+    bool are_values = BIT_COLUMNS[byte] == E_unfinished;
+    size_t size = (reader->rows + 7) / 8;
+    uint8_t *out = buffer_room(are_values ? &builder->values : &builder->present, size), in_all = UINT8_MAX;
+    for (size_t i = 0; i < size; i++) {
+        out[i] = (uint8_t)(((const uint64_t *)reader->bits.data)[i] >> 8 * byte);
+        in_all &= i < reader->rows / 8 ? out[i] : (uint8_t)(out[i] | UINT8_MAX << reader->rows % 8);
+    }
+    builder->present.size = are_values || in_all == UINT8_MAX ? 0 : size;
 }
 
 /* The analysis's per-rank arena holds only the dictionaries of one batch here, so each batch resets it. */
@@ -188,17 +214,16 @@ static void begin_batch(struct event_reader *reader)
 {
     struct arena *arena = &reader->analysis.arena;
     arena_reset(arena);
-    reader->rows = 0;
+    size_t bit_bytes = (reader->most / 8 + 1) * sizeof(uint64_t);
+    memset(buffer_room(&reader->bits, bit_bytes), 0, bit_bytes);
     for (enum event_column column = 0; column < EVENT_COLUMN_COUNT; column++) {
         struct builder *builder = &reader->builders[column];
-        size_t bit_bytes = reader->most / 8 + sizeof(int64_t);
         struct builder spare = reader->earlier[column];
         spare.words = builder->words;
         reader->earlier[column] = *builder;
         *builder = spare;
-        builder->text.size = builder->dictionary.size = builder->missing = 0;
-        memset(buffer_room(&builder->values, (reader->most + 1) * sizeof(int64_t)), 0, bit_bytes);
-        memset(buffer_room(&builder->present, bit_bytes), 0, bit_bytes);
+        builder->text.size = builder->dictionary.size = builder->present.size = 0;
+        *(int64_t *)buffer_room(&builder->values, (reader->most + 1) * sizeof(int64_t)) = 0; /* a first text's start */
         if (column != E_layer && column != E_call)
             builder->words = (struct string_table){.arena = arena};
     }
@@ -232,10 +257,9 @@ static struct batch_column finish_column(struct event_reader *reader, enum event
         write_bytes(&builder->dictionary, string_table_at(&builder->words, i)->text,
                     strlen(string_table_at(&builder->words, i)->text) + 1);
     bool has_words = strcmp(type, "int32") == 0 && column != E_thread && column != E_depth;
-    return (struct batch_column){
-        COLUMNS[column].name,         has_words ? "words" : type,
-        {builder->values.data, size}, {builder->present.data, builder->missing > 0 ? bit_bytes : 0},
-        buffer_slice(&builder->text), buffer_slice(&builder->dictionary)};
+    return (struct batch_column){COLUMNS[column].name,         has_words ? "words" : type,
+                                 {builder->values.data, size}, buffer_slice(&builder->present),
+                                 buffer_slice(&builder->text), buffer_slice(&builder->dictionary)};
 }
 
 static void fill_batch(struct analysis *analysis, void *data)
@@ -243,16 +267,19 @@ static void fill_batch(struct analysis *analysis, void *data)
     struct event_reader *reader = data;
     bool is_timed = analysis->info->timed;
     begin_batch(reader);
-    for (const rondo_call *call; reader->rows < reader->most && (call = next_call(reader)) != NULL;) {
+    size_t row = 0;
+    for (const rondo_call *call; row < reader->most && (call = next_call(reader)) != NULL;) {
         /* An estimated start builds on that of the previous call, so it is needed for calls that the filter drops too.
          */
         SET(start, double, is_timed &&wants(reader, E_start) ? rondo_cursor_start(analysis->cursor) : NAN);
         if (!analysis_admits(analysis, call))
             continue;
         SET(seconds, double, is_timed &&wants(reader, E_seconds) ? rondo_cursor_seconds(analysis->cursor) : NAN);
-        add_row(reader, call);
-        reader->rows++;
+        add_row(reader, row++, call);
     }
+    reader->rows = row;
+    for (size_t i = 0; i < COUNT_OF(BIT_COLUMNS); i++)
+        extract_bits(reader, i);
     struct batch_column *next = reader->columns[reader->batches % 2];
     for (enum event_column column = 0; column < EVENT_COLUMN_COUNT; column++)
         if (wants(reader, column))

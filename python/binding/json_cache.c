@@ -19,6 +19,11 @@ struct cache_entry {
     uint8_t text[ENTRY_BYTES + COPY_STEP];
 };
 
+struct token_history {
+    uint16_t entry; /* that its last call used; another call may have replaced it since */
+    uint8_t misses; /* calls since its last hit, modulo 256 */
+};
+
 /* The parameters that a function's texts depend on. The masks have a bit for each parameter. */
 struct key_params {
     uint32_t numbers, lists;
@@ -52,7 +57,7 @@ static struct key_params key_params_of(const rondo_function *function)
 void json_cache_open(struct json_cache *cache, struct arena *arena, const rondo_trace *trace)
 {
     cache->recent = ARENA_NEW(arena, struct cache_entry, ENTRIES);
-    cache->misses = ARENA_NEW(arena, uint8_t, rondo_index_count(trace));
+    cache->tokens = ARENA_NEW(arena, struct token_history, rondo_index_count(trace));
     cache->key_params = ARENA_NEW(arena, struct key_params, rondo_function_count(trace) + 1);
     for (size_t i = 0; i < rondo_function_count(trace); i++)
         cache->key_params[i] = key_params_of(rondo_function_at(trace, i));
@@ -86,18 +91,13 @@ struct call_texts {
 static struct call_texts format_call(struct json_cache *cache, const rondo_call *call)
 {
     struct printer *printer = &cache->printer;
-    cache->text.size = 0;
-    printer->at = printer->start;
+    (void)printer_take(printer); /* drops what json_cache_value() left */
     put_char(printer, '{');
     put_args(printer, call);
     put_char(printer, '}');
     size_t args_size = cache->text.size + (size_t)(printer->at - printer->start);
     put_json_notes(printer, call, "{");
-    struct slice all = {(const uint8_t *)printer->start, (size_t)(printer->at - printer->start)};
-    if (cache->text.size > 0) {
-        printer_flush(printer);
-        all = buffer_slice(&cache->text);
-    }
+    struct slice all = printer_take(printer);
     return (struct call_texts){{all.data, args_size}, {all.data + args_size, all.size - args_size}};
 }
 
@@ -122,12 +122,12 @@ static bool fill_entry(struct json_cache *cache, struct cache_entry *entry, cons
 
 /* Returns the call's entry, or NULL if it cannot be cached. After MOST_MISSES misses in a row, a token bypasses the
  * cache until its 8-bit counter wraps. */
-static const struct cache_entry *look_up(struct json_cache *cache, const struct key_params *key_params,
-                                         const rondo_call *call)
+static __attribute__((noinline)) const struct cache_entry *
+look_up(struct json_cache *cache, const struct key_params *key_params, const rondo_call *call)
 {
-    uint8_t *misses = &cache->misses[call->token];
+    struct token_history *token = &cache->tokens[call->token];
     int64_t key[KEY_WORDS];
-    size_t length = !key_params->has_strings && (*misses)++ < MOST_MISSES ? key_of(key_params, call, key) : 0;
+    size_t length = !key_params->has_strings && token->misses++ < MOST_MISSES ? key_of(key_params, call, key) : 0;
     uint64_t hash = 0;
     for (size_t i = 0; i < length; i++)
         hash = (hash << 7 | hash >> 57) + (uint64_t)key[i];
@@ -138,12 +138,26 @@ static const struct cache_entry *look_up(struct json_cache *cache, const struct 
     if (length == 0 || (differences != 0 && !fill_entry(cache, entry, call, key_params->offset)))
         return NULL;
     if (differences == 0) {
-        *misses = 0;
+        token->misses = 0;
     } else {
         entry->key_words = (uint16_t)length;
         memcpy(entry->key, key, length * sizeof *key);
     }
+    token->entry = (uint16_t)(entry - cache->recent);
     return entry;
+}
+
+/* Returns whether an entry is that of a call without lists. This needs neither a key nor its hash. */
+ALWAYS_INLINE bool is_entry_of(const struct cache_entry *entry, const struct key_params *key_params,
+                               const rondo_call *call)
+{
+    const int64_t *key = entry->key;
+    if (key_params->lists != 0 || entry->key_words == 0 || *key != (int64_t)call->function->index)
+        return false;
+    int64_t differences = 0;
+    for (uint32_t left = key_params->numbers; left != 0; left &= left - 1)
+        differences |= *++key ^ call->args[__builtin_ctz(left)].value;
+    return differences == 0;
 }
 
 /* Copies in steps of a fixed size, which is faster. There must be COPY_STEP readable bytes after the text. */
@@ -166,7 +180,12 @@ static void append_number(struct buffer *out, int64_t number)
 void json_cache_call(struct json_cache *cache, const rondo_call *call, struct buffer *args, struct buffer *notes)
 {
     const struct key_params *key_params = &cache->key_params[call->function->index];
-    const struct cache_entry *entry = look_up(cache, key_params, call);
+    struct token_history *token = &cache->tokens[call->token];
+    const struct cache_entry *entry = &cache->recent[token->entry];
+    if (is_entry_of(entry, key_params, call))
+        token->misses = 0;
+    else
+        entry = look_up(cache, key_params, call);
     if (entry == NULL) {
         struct call_texts texts = format_call(cache, call);
         write_bytes(args, texts.args.data, texts.args.size);
@@ -179,7 +198,8 @@ void json_cache_call(struct json_cache *cache, const rondo_call *call, struct bu
         append_number(args, call->args[key_params->offset].value);
     }
     append(args, entry->text + rest, entry->args_size - rest);
-    append(notes, entry->text + entry->args_size, entry->notes_size);
+    if (entry->notes_size > 0)
+        append(notes, entry->text + entry->args_size, entry->notes_size);
 }
 
 const char *json_cache_value(struct json_cache *cache, const rondo_call *call, int param, int64_t *number)

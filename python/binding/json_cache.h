@@ -7,7 +7,7 @@
 struct json_cache {
     struct cache_entry *recent;
     struct key_params *key_params; /* by function */
-    uint8_t *misses;               /* by token: calls since its last hit, modulo 256 */
+    struct token_history *tokens;
     struct buffer text;
     struct printer printer;
 };

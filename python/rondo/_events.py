@@ -85,7 +85,11 @@ def whole_table(handle: Handle, options: Options, columns: list[str], ranks: int
 
 
 def _missing(array: pa.Array) -> Any:
-    return array.is_null().to_numpy(zero_copy_only=False) if array.null_count else np.zeros(len(array), bool)
+    """Returns which values are missing. Arrow's own conversion unpacks one bit at a time."""
+    if not array.null_count:
+        return np.zeros(len(array), bool)
+    absent = np.unpackbits(~np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+    return absent[array.offset : array.offset + len(array)].view(bool)
 
 
 def _values(array: pa.Array, dtype: type) -> Any:

@@ -7,6 +7,17 @@ static bool is_plain(uint8_t byte)
     return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
 }
 
+/* Tests eight bytes at once. Each term sets the high bit of some byte if one is of a kind that is not plain. */
+static bool are_plain(const uint8_t *bytes)
+{
+    static const uint64_t ONES = 0x0101010101010101U;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    uint64_t high = word | (word + ONES), control = word - ' ' * ONES;
+    uint64_t quote = (word ^ '"' * ONES) - ONES, backslash = (word ^ '\\' * ONES) - ONES;
+    return ((high | control | quote | backslash) & 0x80 * ONES) == 0;
+}
+
 /* Prints the character at `at`, which is not plain ASCII, and returns its length in bytes. */
 static size_t put_special(struct printer *printer, const uint8_t *at, size_t left)
 {
@@ -30,6 +41,8 @@ void put_escaped(struct printer *printer, struct slice text)
 {
     for (size_t at = 0; at < text.size;) {
         size_t start = at;
+        while (text.size - at >= sizeof(uint64_t) && are_plain(text.data + at))
+            at += sizeof(uint64_t);
         while (at < text.size && is_plain(text.data[at]))
             at++;
         put_bytes(printer, text.data + start, at - start);
