@@ -86,6 +86,18 @@ struct slice variant_series(struct arena *arena, const struct variant *variant, 
     return buffer_slice(&out);
 }
 
+bool variant_number_is_length(struct arena *arena, const struct variant *variant, size_t index)
+{
+    size_t next = 1;
+    for (struct input heads = input_of(arena, variant->form); !variant->whole && next <= index;) {
+        uint64_t head = read_unsigned(&heads);
+        next += has_delta(head);
+        if (has_length(head) && next++ == index)
+            return true;
+    }
+    return false;
+}
+
 const int64_t *variant_first_numbers(struct arena *arena, const struct variant *variant)
 {
     int64_t *numbers = ARENA_NEW(arena, int64_t, variant->number_count);

@@ -24,6 +24,8 @@ struct field field_join(struct arena *arena, struct arena *spare, struct field_s
 struct slice variant_series(struct arena *arena, const struct variant *variant, const int64_t *numbers);
 /* Returns the numbers of the first member. */
 const int64_t *variant_first_numbers(struct arena *arena, const struct variant *variant);
+/* Returns whether a number is the length of an operation. The series is linear in all its other numbers. */
+bool variant_number_is_length(struct arena *arena, const struct variant *variant, size_t index);
 /* Returns whether all members have the same series. */
 bool variant_is_uniform(struct arena *arena, const struct variant *variant);
 

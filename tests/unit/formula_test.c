@@ -43,7 +43,7 @@ static struct formula fit(const struct nest *nest, const struct series *series, 
     uint64_t stride = 1;
     for (size_t l = 0; l < nest->levels; stride *= nest->trips[l++])
         axes[nest->levels - 1 - l] = (struct axis){nest->levels - 1 - l, nest->trips[l], stride};
-    return formula_fit(series, &(struct space){0, nest->count - 1, false, nest->levels, axes});
+    return formula_fit(series, &(struct space){0, nest->count - 1, false, nest->levels, axes, false});
 }
 
 static int64_t evaluate(const struct formula *formula, const struct axis *axes, uint64_t index)

@@ -39,11 +39,20 @@ static struct alignment list_siblings(struct arena *scratch, struct entry *entri
 
 static struct alignment align(struct loops *loops, struct entry *entries, struct line *lines, struct line *end);
 
+static bool directions_agree(const struct entry *entry, const struct line *line)
+{
+    for (size_t i = 0; i < COUNT_OF(line->directions); i++)
+        if (entry->directions[i] != line->directions[i] && entry->directions[i] != DIRECTION_ANY &&
+            line->directions[i] != DIRECTION_ANY)
+            return false;
+    return true;
+}
+
 static uint32_t matching_calls(struct loops *loops, struct entry *entry, struct line *line)
 {
     loops->comparisons++;
     if (entry->is_call || line->is_call)
-        return entry->entity == line->entity;
+        return entry->is_call == line->is_call && entry->entity == line->entity && directions_agree(entry, line);
     return align(loops, entry->children, line + 1, line->end).scores[0];
 }
 
@@ -60,6 +69,32 @@ static struct alignment align(struct loops *loops, struct entry *entries, struct
     return sides;
 }
 
+static void insert_entry(struct loops *loops, struct rank_group *group, struct entry **link, const struct line *line)
+{
+    struct entry entry = {.is_call = line->is_call,
+                          .directions = {line->directions[0], line->directions[1]},
+                          .entity = line->entity,
+                          .level = line->level,
+                          .next = *link};
+    *link = arena_copy(loops->cells, &entry, sizeof entry);
+    group->entry_count++;
+    group->call_count += line->is_call;
+}
+
+static void share_entry(struct entry *entry, struct line *line)
+{
+    line->entry = entry;
+    for (size_t i = 0; i < COUNT_OF(line->directions); i++)
+        if (entry->directions[i] == DIRECTION_ANY)
+            entry->directions[i] = line->directions[i];
+}
+
+/* If no rank has both of two neighbours, their order is open. The usual one lets later ranks match both. */
+static bool comes_first(const struct line *line, const struct entry *entry)
+{
+    return line->directions[0] >= 0 && line->directions[0] < entry->directions[0];
+}
+
 static void join(struct loops *loops, struct rank_group *group, struct entry **link, struct line *lines,
                  struct line *end)
 {
@@ -70,24 +105,22 @@ static void join(struct loops *loops, struct rank_group *group, struct entry **l
                  shared = i < sides.entry_count ? matching_calls(loops, *link, line) : 0;
         if (shared > 0 && score == shared + *score_at(&sides, i + 1, j + 1)) {
             i++;
-        } else if (i < sides.entry_count && score == *score_at(&sides, i + 1, j)) {
+        } else if (i < sides.entry_count && score == *score_at(&sides, i + 1, j) &&
+                   !(score == *score_at(&sides, i, j + 1) && comes_first(line, *link))) {
             i++;
             continue;
         } else {
-            struct entry entry = {
-                .is_call = line->is_call, .entity = line->entity, .level = line->level, .next = *link};
-            *link = arena_copy(&loops->arena, &entry, sizeof entry);
-            group->entry_count++;
-            group->call_count += line->is_call;
+            insert_entry(loops, group, link, line);
+            group->directed_count += line->directions[0] >= 0;
         }
-        line->entry = *link;
+        share_entry(*link, line);
         if (!line->is_call)
             join(loops, group, &line->entry->children, line + 1, line->end);
         j++;
     }
 }
 
-/* A tree joins a group if two thirds of the calls on each side match. */
+/* A tree joins a group if two thirds of the calls on each side match. Calls to neighbours need not. */
 static bool is_alike(struct loops *loops, const struct rank_group *group, const struct tree *tree)
 {
     if (group->stream.thread != loops->selected.thread || group->stream.number != loops->selected.number ||
@@ -95,22 +128,21 @@ static bool is_alike(struct loops *loops, const struct rank_group *group, const 
         return false;
     size_t calls = 0;
     for (size_t i = 0; i < tree->line_count; i++)
-        calls += tree->lines[i].is_call;
+        calls += tree->lines[i].is_call && tree->lines[i].directions[0] < 0;
     uint64_t matching = align(loops, group->entries, tree->lines, tree->lines + tree->line_count).scores[0];
     arena_reset(&loops->scratch);
-    return 3 * matching >= 2 * larger(calls, group->call_count);
+    return 3 * matching >= 2 * larger(calls, group->call_count - group->directed_count);
 }
 
 static struct rank_group *find_group(struct loops *loops, const struct tree *tree)
 {
-    struct rank_group *group = loops->last_group;
+    struct rank_group *group = loops->newest_group;
     for (size_t tried = 0; group != NULL && tried < GROUPS_TRIED; group = group->previous, tried++)
         if (is_alike(loops, group, tree))
             return group;
     group = ARENA_NEW(&loops->arena, struct rank_group, 1);
-    *group = (struct rank_group){.stream = loops->selected, .previous = loops->last_group};
-    *(loops->last_group == NULL ? &loops->first_group : &loops->last_group->next) = group;
-    return loops->last_group = group;
+    *group = (struct rank_group){.stream = loops->selected, .previous = loops->newest_group, .whole = group};
+    return loops->newest_group = group;
 }
 
 void loops_align(struct loops *loops, struct tree *tree)
@@ -118,4 +150,20 @@ void loops_align(struct loops *loops, struct tree *tree)
     tree->group = find_group(loops, tree);
     join(loops, tree->group, &tree->group->entries, tree->lines, tree->lines + tree->line_count);
     arena_reset(&loops->scratch);
+}
+
+static void copy_lines(struct loops *loops, struct rank_group *group, struct entry **link, struct line *line,
+                       const struct line *end)
+{
+    for (*link = NULL; line < end; line = line->end, link = &(*link)->next) {
+        insert_entry(loops, group, link, line);
+        line->entry = *link;
+        copy_lines(loops, group, &line->entry->children, line + 1, line->end);
+    }
+}
+
+void loops_copy_tree(struct loops *loops, struct rank_group *group, struct tree *tree)
+{
+    tree->group = group;
+    copy_lines(loops, group, &group->entries, tree->lines, tree->lines + tree->line_count);
 }

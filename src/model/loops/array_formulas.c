@@ -12,7 +12,7 @@ static bool count_items(const struct gather *gather, const struct series *length
     if (calls == 0 || (bounds.type != FORMULA_UNKNOWN && bounds.constant >= 0))
         return true;
     struct series_reader reader;
-    series_read(&gather->loops->view.arena, lengths, &reader);
+    series_read(&gather->loops->work, lengths, &reader);
     for (int budget = RUNS_BUDGET; calls > 0 && budget > 0; budget--) {
         uint64_t equal = series_next_equal(&reader, calls);
         *items += reader.value < 0 ? equal : 0;
@@ -34,7 +34,7 @@ static struct space item_space(const struct gather *gather, const struct series 
     for (size_t i = 0; i < calls->axis_count; i++)
         axes[i] = (struct axis){calls->axes[i].level, calls->axes[i].count,
                                 calls->axes[i].stride * (uint64_t)length.constant};
-    return (struct space){first, end - (uint64_t)length.constant, false, calls->axis_count, axes};
+    return (struct space){first, end - (uint64_t)length.constant, false, calls->axis_count, axes, false};
 }
 
 static struct formula fit_item(const struct gather *gather, const struct param_layout *param, size_t member,
@@ -109,8 +109,9 @@ struct formula gather_text(const struct gather *gather, const struct param_layou
 {
     const struct space *space = &gather->line->space;
     struct formula formula = {.constant = string_code(gather, param->column, space->first), .type = FORMULA_CODES};
-    if (formula.constant < 0 || (space->first < space->last && !text_is_constant(gather, param) &&
-                                 (space->axis_count != 1 || space->axes[0].count > SHORT_ARRAY)))
+    if (formula.constant < 0 ||
+        (space->first < space->last && !text_is_constant(gather, param) &&
+         (space->axis_count != 1 || space->axes[0].count > SHORT_ARRAY || space->axes[0].level == LEVEL_HIDDEN)))
         return NO_FORMULA;
     if (space->first == space->last || text_is_constant(gather, param))
         return formula;

@@ -9,15 +9,15 @@ static struct space row_space(const struct gather *gather, const struct param_la
 {
     const struct space *calls = &gather->line->space;
     const struct series *series = gather_column(gather, param->column + param->kind->columns - 1);
-    struct formula rows = formula_fit(series, calls);
-    struct space space = {(uint64_t)rows.constant, (uint64_t)rows.constant, rows.type != FORMULA_EXACT, 0, axes};
-    for (size_t i = 0, at = 0; i < rows.term_count; i++) {
+    struct formula rows = formula_fit_strides(series, calls);
+    struct space space = {(uint64_t)rows.constant, (uint64_t)rows.constant, rows.type != FORMULA_EXACT, 0, axes, false};
+    for (size_t i = 0; i < rows.term_count; i++) {
         const struct term *term = &rows.terms[i];
-        while (calls->axes[at].level != term->level)
-            at++;
+        const struct axis *axis = space_axis(calls, term->level);
+        uint64_t count = axis != NULL ? axis->count : calls->last - calls->first + 1;
         space.is_range_only |= term->divisor != 1 || term->modulus != 0 || term->scale <= 0;
-        axes[space.axis_count++] = (struct axis){term->level, calls->axes[at].count, (uint64_t)term->scale};
-        space.last += (calls->axes[at].count - 1) * (uint64_t)term->scale;
+        axes[space.axis_count++] = (struct axis){term->level, count, (uint64_t)term->scale};
+        space.last += (count - 1) * (uint64_t)term->scale;
     }
     if (!space.is_range_only)
         return space;
@@ -88,6 +88,15 @@ int64_t cell_padding(const struct loops *loops, const struct cell *cell)
     return padding;
 }
 
+static struct name_rows *names_of(struct loops *loops, size_t name)
+{
+    struct arena *arena = &loops->view.arena;
+    uint64_t key = (uint64_t)name << 32 | UINT32_MAX;
+    if (table_get(arena, &loops->parsed, key) == 0)
+        table_put(arena, &loops->parsed, key, arena_ref(arena, view_names(&loops->view, name)));
+    return arena_at(arena, (ref)table_get(arena, &loops->parsed, key));
+}
+
 /* A line with too many names to try is shown. */
 bool gather_admits_file(const struct gather *gather)
 {
@@ -99,7 +108,7 @@ bool gather_admits_file(const struct gather *gather)
         return filter->file(NULL, filter->context);
     struct axis axes[MOST_AXES];
     struct space rows = row_space(gather, &gather->layout->params[index], axes);
-    struct name_rows *names = view_names(&gather->loops->view, token_name(gather->loops, gather->line->entity, index));
+    struct name_rows *names = names_of(gather->loops, token_name(gather->loops, gather->line->entity, index));
     uint64_t stride = rows.axis_count == 1 ? axes[0].stride : 1;
     for (uint64_t row = rows.first, tried = 0; row <= rows.last; row += stride)
         if (tried++ == FILTERED_ROWS || filter->file(name_of_row(names, (int64_t)row), filter->context))

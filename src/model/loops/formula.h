@@ -10,9 +10,11 @@ enum {
     LOOP_LEVELS = 56,
     LEVEL_RUN = LOOP_LEVELS, /* a variable that counts a line's runs, where its loops have varying trip counts */
     LEVEL_ITEM,              /* a variable that counts the items of an array */
+    LEVEL_HIDDEN,            /* a variable that a formula may not use */
     MOST_AXES = 64,
     MOST_TERMS = 6,
     LONGEST_TABLE = 16,
+    PROOF_BUDGET = 1 << 15,
 };
 
 /* One loop variable: its nesting level, its trip count, and how far it moves the index into the series. */
@@ -26,7 +28,17 @@ struct space {
     bool is_range_only; /* the indexes are only known to lie from first to last, and there are no axes */
     size_t axis_count;
     struct axis *axes;
+    bool counts_runs; /* the line reads every index from first to last, so LEVEL_RUN may replace the axes */
 };
+
+/* Returns NULL if the space has no such axis. */
+static inline const struct axis *space_axis(const struct space *space, uint64_t level)
+{
+    for (size_t i = 0; i < space->axis_count; i++)
+        if (space->axes[i].level == level)
+            return &space->axes[i];
+    return NULL;
+}
 
 /* scale * digit, or table[digit] if the scale is 0, where digit = variable / divisor % modulus. */
 struct term {
@@ -50,6 +62,8 @@ struct formula {
     struct term terms[MOST_TERMS]; /* at most one has a table */
     int64_t table[LONGEST_TABLE];  /* starts with 0 */
 };
+
+extern const struct formula FORMULA_ZERO;
 
 static inline bool formula_is_constant(const struct formula *formula)
 {
@@ -75,6 +89,11 @@ struct hypothesis {
 bool hypothesis_holds(const struct series *series, const struct hypothesis *hypothesis, int64_t *budget);
 /* Returns a constant, or the least and greatest of the values from index `first` to `last`. */
 struct formula formula_bounds(const struct series *series, uint64_t first, uint64_t last);
+/* Values that a formula with as many free numbers would fit by chance are returned as a table. */
 struct formula formula_fit(const struct series *series, const struct space *space);
-/* Turns a formula with one term and few values into a table. Returns false for any other formula. */
+/* Like formula_fit(), but keeps a stride that only two values show. */
+struct formula formula_fit_strides(const struct series *series, const struct space *space);
+/* Turns a formula of one variable with few values into a table. Returns false for any other formula. */
 bool formula_tabulate(struct formula *formula, const struct space *space);
+/* Returns the least period after which the values repeat at least once, or else `count`. */
+size_t shortest_period(const int64_t *values, size_t count);

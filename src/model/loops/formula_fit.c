@@ -4,7 +4,7 @@
  */
 #include "model/loops/formula.h"
 
-enum { PROOF_BUDGET = 1 << 15, SAMPLES = 48 };
+enum { SAMPLES = 48 };
 
 struct fit {
     const struct series *series;
@@ -159,33 +159,74 @@ static bool guess_and_prove(struct fit *fit)
     return prove_from(fit, &digits, 0, hypothesis);
 }
 
+static bool fit_axes(const struct series *series, const struct space *space, struct formula *formula)
+{
+    struct fit fit = {series, space, {.constant = series_at(series, space->first)}, PROOF_BUDGET};
+    if (space->axis_count > 0 && !guess_and_prove(&fit))
+        return false;
+    *formula = fit.formula;
+    return formula->term_count == 0 || formula->terms[0].level != LEVEL_HIDDEN;
+}
+
+struct formula formula_fit_strides(const struct series *series, const struct space *space)
+{
+    struct formula formula = {.constant = series->first};
+    if (series_is_constant(series) || (!space->is_range_only && fit_axes(series, space, &formula)))
+        return formula;
+    struct axis runs = {LEVEL_RUN, space->last - space->first + 1, 1};
+    if (space->counts_runs &&
+        fit_axes(series, &(struct space){space->first, space->last, false, 1, &runs, false}, &formula))
+        return formula;
+    return formula_bounds(series, space->first, space->last);
+}
+
+static uint64_t count_of_level(const struct space *space, uint64_t level)
+{
+    const struct axis *axis = space_axis(space, level);
+    return axis != NULL ? axis->count : space->last - space->first + 1;
+}
+
 struct formula formula_fit(const struct series *series, const struct space *space)
 {
-    if (series_is_constant(series))
-        return (struct formula){.constant = series->first};
-    if (!space->is_range_only) {
-        struct fit fit = {series, space, {.constant = series_at(series, space->first)}, PROOF_BUDGET};
-        if (space->axis_count == 0 || guess_and_prove(&fit))
-            return fit.formula;
-    }
-    return formula_bounds(series, space->first, space->last);
+    struct formula formula = formula_fit_strides(series, space), listed = formula;
+    if (formula.term_count == 0 || formula.terms[0].level != formula.terms[formula.term_count - 1].level)
+        return formula;
+    uint64_t free_numbers = 1;
+    for (const struct term *term = formula.terms; term < formula.terms + formula.term_count; term++)
+        free_numbers += (term->scale != 0 ? 1 : formula.table_size - 1) + (term->modulus != 0 || term->divisor != 1);
+    bool is_by_chance = count_of_level(space, formula.terms[0].level) <= free_numbers;
+    return is_by_chance && formula_tabulate(&listed, space) ? listed : formula;
 }
 
 bool formula_tabulate(struct formula *formula, const struct space *space)
 {
-    struct term *term = &formula->terms[0];
-    if (formula->type != FORMULA_EXACT || formula->term_count != 1)
+    if (formula->type != FORMULA_EXACT || formula->term_count == 0)
         return false;
-    if (term->scale == 0)
+    const struct term *lowest = formula->terms, *highest = lowest + formula->term_count - 1;
+    if (lowest == highest && lowest->scale == 0)
         return true;
-    uint64_t count = term->modulus;
-    for (size_t i = 0; count == 0 && i < space->axis_count; i++)
-        if (space->axes[i].level == term->level)
-            count = (space->axes[i].count - 1) / term->divisor + 1;
-    if (count == 0 || count > LONGEST_TABLE)
+    uint64_t end = highest->modulus != 0 ? highest->divisor * highest->modulus : count_of_level(space, lowest->level);
+    uint64_t size = (end - 1) / lowest->divisor + 1;
+    if (lowest->level != highest->level || size > LONGEST_TABLE)
         return false;
-    for (; formula->table_size < count; formula->table_size++)
-        formula->table[formula->table_size] = wrapping_mul(term->scale, formula->table_size);
-    term->scale = 0;
+    struct formula listed = {.constant = formula->constant, .term_count = 1, .table_size = size};
+    listed.terms[0] = (struct term){lowest->level, lowest->divisor, highest->modulus != 0 ? size : 0, 0};
+    for (uint64_t i = 0; i < size; i++) {
+        for (const struct term *term = lowest; term <= highest; term++) {
+            uint64_t digit = i * lowest->divisor / term->divisor;
+            digit = term->modulus == 0 ? digit : digit % term->modulus;
+            listed.table[i] = wrapping_add(listed.table[i],
+                                           term->scale != 0 ? wrapping_mul(term->scale, digit) : formula->table[digit]);
+        }
+    }
+    *formula = listed;
     return true;
+}
+
+size_t shortest_period(const int64_t *values, size_t count)
+{
+    for (size_t period = 1; 2 * period <= count; period++)
+        if (memcmp(values, values + period, (count - period) * sizeof *values) == 0)
+            return period;
+    return count;
 }

@@ -2,7 +2,6 @@
 #include "model/loops/listing.h"
 
 #include "base/error.h"
-#include "format/reader_limits.h"
 
 struct nesting {
     size_t indent, loop_count;
@@ -75,8 +74,8 @@ static const struct entry *put_branch(struct listing *listing, const struct entr
            memcmp(ranks, cell_ranks(listing->loops, listing->group, &after->count), count * sizeof *ranks) == 0)
         after = first_shown(after->next);
     put_margin(listing, nesting.indent, 0);
-    put_text(&listing->printer, "on ");
-    put_ranks(&listing->printer, rank_list_of(&listing->loops->scratch, ranks, count));
+    put_rank_condition(&listing->printer, listing->loops, listing->group, NULL, ranks, count,
+                       entry->directions[0] >= 0);
     put_char(&listing->printer, ':');
     put_notes(listing, nesting.indent++);
     nesting.member_count = count;
@@ -98,19 +97,31 @@ static void put_entries(struct listing *listing, const struct entry *entry, cons
     }
 }
 
-static void put_group(struct listing *listing, const struct rank_group *group)
+static void put_heading(struct listing *listing, const struct rank_group *group)
 {
     struct printer *printer = &listing->printer;
-    put_text(printer, listing->group == NULL ? "" : "\n");
-    listing->group = group;
-    listing->notes.count = listing->notes_written = 0;
+    if (listing->group == NULL)
+        put_process_grid(printer, listing->loops);
+    else
+        put_char(printer, '\n');
     const int64_t *ranks = VECTOR_ITEMS(&listing->loops->arena, &group->ranks, int64_t);
-    put_ranks(printer, rank_list_of(&listing->loops->scratch, ranks, group->ranks.count));
+    put_ranks(printer, rank_list_of(listing->loops, ranks, group->ranks.count));
     if (group->stream.thread != 0) {
         put_text(printer, ", thread ");
         put_signed(printer, group->stream.thread);
     }
     put_text(printer, group->stream.number == 0 ? ":\n" : ", continued:\n");
+}
+
+static void put_group(struct listing *listing, const struct rank_group *group)
+{
+    loops_load(listing->loops, group);
+    if (first_shown(group->entries) == NULL)
+        return;
+    if (listing->group == NULL || listing->group->whole != group->whole)
+        put_heading(listing, group);
+    listing->group = group;
+    listing->notes.count = listing->notes_written = 0;
     put_entries(listing, group->entries, NULL, (struct nesting){1, 0, 0, group->ranks.count});
 }
 
@@ -119,8 +130,7 @@ static void put_groups(struct loops *loops, FILE *out)
     struct listing listing = {.loops = loops};
     printer_start(&listing.printer, out, RONDO_TEXT);
     for (const struct rank_group *group = loops->first_group; group != NULL && !ferror(out); group = group->next)
-        if (group->ranks.count > 0)
-            put_group(&listing, group);
+        put_group(&listing, group);
     if (listing.counts_runs)
         put_text(&listing.printer, "\nn is how often its line has run before.\n");
     printer_flush(&listing.printer);
@@ -129,11 +139,8 @@ static void put_groups(struct loops *loops, FILE *out)
 /* Returns the cause of a failure, or NULL. */
 static const char *list_loops(struct loops *loops, FILE *out)
 {
-    loops->arena.escape = loops->scratch.escape = &loops->jump;
-    if (!VIEW_TRY(&loops->view, loops->jump)) {
-        const char *cause = loops->arena.error != NULL ? loops->arena.error : loops->scratch.error;
-        return cause != NULL ? cause : view_error(&loops->view);
-    }
+    if (!VIEW_TRY(&loops->view, loops->jump))
+        return loops_error(loops);
     loops_gather_streams(loops);
     put_groups(loops, out);
     return NULL;
@@ -141,18 +148,10 @@ static const char *list_loops(struct loops *loops, FILE *out)
 
 bool rondo_print_loops(FILE *out, const rondo_trace *trace, const rondo_loop_filter *filter, rondo_error *error)
 {
-    struct loops loops = {.trace = trace, .filter = filter == NULL ? (rondo_loop_filter){0} : *filter};
-    bool has_view = view_open(&loops.view, trace, NULL), has_arena = has_view && arena_open(&loops.arena, false);
-    bool has_scratch = has_arena && arena_open(&loops.scratch, false);
-    loops.arena.limit = loops.scratch.limit = memory_limit(MEMORY_FOR_LISTING, trace->info.bytes_total);
-    const char *cause = has_scratch ? list_loops(&loops, out) : "out of memory";
+    struct loops loops;
+    const char *cause = loops_open(&loops, trace, filter) ? list_loops(&loops, out) : "out of memory";
     if (cause != NULL && error != NULL)
         set_error(error, "%s", cause);
-    if (has_scratch)
-        arena_close(&loops.scratch);
-    if (has_arena)
-        arena_close(&loops.arena);
-    if (has_view)
-        view_close(&loops.view);
+    loops_close(&loops);
     return cause == NULL;
 }

@@ -65,24 +65,6 @@ static void put_letter(struct printer *printer, size_t index)
         put_unsigned(printer, index / LETTERS);
 }
 
-/* Returns a cell with only the constants, if the ranks agree on the rest of the formula; else NULL. */
-static const struct cell *starts_of(struct loops *loops, const struct cell *cell)
-{
-    static const struct formula NOTHING;
-    const struct sample *samples = cell_samples(loops, cell);
-    if (samples->rest->type != FORMULA_EXACT || samples->rest->term_count == 0 || samples->rest->table_size > 0)
-        return NULL;
-    for (size_t i = 1; i < cell->samples.count; i++)
-        if (memcmp(samples[i].rest, samples->rest, sizeof NOTHING) != 0)
-            return NULL;
-    struct cell *starts = ARENA_NEW(&loops->arena, struct cell, 1);
-    starts->member_count = cell->member_count;
-    for (size_t i = 0; i < cell->samples.count; i++)
-        *VECTOR_PUSH(&loops->arena, &starts->samples, struct sample) =
-            (struct sample){samples[i].first, samples[i].count, samples[i].constant, &NOTHING};
-    return starts;
-}
-
 void put_cell(struct listing *listing, const struct cell *cell, struct notation notation)
 {
     struct alternatives alternatives = cell_alternatives(listing->loops, listing->group, cell);
@@ -90,7 +72,7 @@ void put_cell(struct listing *listing, const struct cell *cell, struct notation 
         put_alternative(listing, alternatives.items, notation);
         return;
     }
-    const struct cell *starts = notation.type == AS_NUMBER ? starts_of(listing->loops, cell) : NULL;
+    const struct cell *starts = notation.type == AS_NUMBER ? cell_starts(listing->loops, cell) : NULL;
     if (starts != NULL) {
         alternatives.items[0].constant = (struct rank_formula){0};
         put_alternative(listing, alternatives.items, notation);
@@ -109,7 +91,7 @@ void put_margin(struct listing *listing, size_t indent, int spaces)
 
 static struct rank_list ranks_of(struct listing *listing, const struct alternative *alternative)
 {
-    return rank_list_of(&listing->loops->scratch, alternative->ranks, alternative->rank_count);
+    return rank_list_of(listing->loops, alternative->ranks, alternative->rank_count);
 }
 
 /* Moves the most common alternative to the end if "the other ranks" is clearer than its list, as inside a grid. */
@@ -118,7 +100,8 @@ static bool save_for_last(struct listing *listing, struct alternatives alternati
     struct alternative *commonest = alternatives.items, *last = alternatives.items + alternatives.count - 1;
     for (struct alternative *one = alternatives.items; one <= last; one++)
         commonest = one->rank_count > commonest->rank_count ? one : commonest;
-    if (alternatives.count > MOST_ALTERNATIVES || ranks_of(listing, commonest).range_count <= FEW)
+    if (alternatives.count > MOST_ALTERNATIVES || listing->loops->grid.dimensions > 0 ||
+        ranks_of(listing, commonest).range_count <= FEW)
         return false;
     struct alternative moved = *commonest;
     memmove(commonest, commonest + 1, (size_t)(last - commonest) * sizeof moved);
@@ -131,7 +114,10 @@ static void put_note(struct listing *listing, size_t index, size_t indent)
     struct printer *printer = &listing->printer;
     const struct note *note = VECTOR_ITEMS(&listing->loops->arena, &listing->notes, struct note) + index;
     struct alternatives alternatives = cell_alternatives(listing->loops, listing->group, note->cell);
-    size_t ranks_left = note->cell->member_count;
+    const struct like_ranks *like = &listing->loops->like;
+    uint64_t ranks_left = 0;
+    for (size_t i = MOST_ALTERNATIVES; i < alternatives.count; i++)
+        ranks_left += like_ranks_total(like, alternatives.items[i].ranks, alternatives.items[i].rank_count);
     put_margin(listing, indent, NOTE_MARGIN);
     put_text(printer, "where ");
     put_letter(printer, index);
@@ -150,12 +136,14 @@ static void put_note(struct listing *listing, size_t index, size_t indent)
             break;
         }
         put_alternative(listing, &alternatives.items[i], note->notation);
-        put_text(printer, " on ");
+        if (alternatives.count == 1)
+            break;
+        put_char(printer, ' ');
         if (has_default && i + 1 == alternatives.count)
-            put_text(printer, "the other ranks");
+            put_text(printer, "on the other ranks");
         else
-            put_ranks(printer, ranks_of(listing, &alternatives.items[i]));
-        ranks_left -= alternatives.items[i].rank_count;
+            put_rank_condition(printer, listing->loops, listing->group, note->cell, alternatives.items[i].ranks,
+                               alternatives.items[i].rank_count, false);
     }
     put_char(printer, '\n');
 }

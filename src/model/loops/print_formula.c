@@ -79,6 +79,20 @@ static void add_rank_terms(struct sum *sum, const struct rank_formula *formula)
         add_rank_part(sum, formula->remainder_scale, "rank%", formula->divisor, "");
     } else if (formula->form == RANK_ROTATED) {
         add_rank_part(sum, formula->scale, "(rank+", formula->divisor, ")%size");
+    } else if (formula->form == RANK_GRID) {
+        for (int axis = 0; axis < RONDO_AXES; axis++) {
+            if (formula->numbers[axis] != 0) {
+                add_scale(sum, formula->numbers[axis]);
+                put_char(&sum->listing->printer, (char)('x' + axis));
+            }
+        }
+    } else if (formula->form == RANK_LISTED) {
+        put_sign(sum, false);
+        for (int64_t rank = 0; rank < formula->rows; rank++) {
+            put_char(&sum->listing->printer, rank == 0 ? '{' : ',');
+            put_signed(&sum->listing->printer, formula->numbers[rank]);
+        }
+        put_text(&sum->listing->printer, "}[rank]");
     } else if (formula->scale != 0) {
         add_scale(sum, formula->scale);
         put_text(&sum->listing->printer, "rank");
@@ -87,7 +101,7 @@ static void add_rank_terms(struct sum *sum, const struct rank_formula *formula)
 
 static bool depends_on_rank(const struct rank_formula *formula)
 {
-    return formula->scale != 0 || formula->remainder_scale != 0 || formula->plane_scale != 0;
+    return formula->scale != 0 || formula->form != RANK_ITSELF;
 }
 
 static void put_digit(struct listing *listing, const struct term *term, bool parentheses)
@@ -198,6 +212,16 @@ static void put_peer(struct listing *listing, const struct alternative *alternat
         put_text(printer, notation.outside_world ? ")%comm_size" : ")%size");
 }
 
+static void put_direction(struct printer *printer, const rondo_grid *grid, int64_t direction)
+{
+    put_text(printer, grid->dimensions > 1 ? "(" : "");
+    for (int axis = 0; axis < grid->dimensions; axis++) {
+        int64_t step = RONDO_STEP(direction, axis);
+        put_formatted(printer, "%s%c%s", axis > 0 ? ", " : "", 'x' + axis, step < 0 ? "-1" : step > 0 ? "+1" : "");
+    }
+    put_text(printer, grid->dimensions > 1 ? ")" : "");
+}
+
 static void put_letters(struct printer *printer, uint64_t packed)
 {
     uint8_t letters[sizeof packed];
@@ -214,6 +238,8 @@ static void put_single(struct listing *listing, int64_t value, struct notation n
         put_value(printer, notation.kind, value);
     } else if (notation.type == AS_PEER && value > PEER_NAMED / 2) {
         put_value(printer, notation.kind, value - PEER_NAMED);
+    } else if (notation.type == AS_PEER && notation.peer_form == PEER_AS_DIRECTION) {
+        put_direction(printer, &listing->loops->grid, value);
     } else if (notation.type == AS_PEER) {
         put_peer(listing, &(struct alternative){.constant.constant = value}, notation);
     } else if (notation.type == AS_STRING) {

@@ -12,8 +12,10 @@ struct cover {
 /* Returns the index of a rank if no range holds it yet, and else cover->count. */
 static size_t find_free(const struct cover *cover, int64_t rank)
 {
-    size_t low = 0;
-    for (size_t high = cover->count; low < high;) {
+    /* No rank lies further from the first than it would without gaps, and most sets have few. */
+    size_t high = smaller(cover->count, (size_t)(rank - cover->ranks[0]) + 1);
+    size_t low = cover->ranks[high - 1] == rank ? high - 1 : 0;
+    while (low < high) {
         size_t middle = (low + high) / 2;
         if (cover->ranks[middle] < rank)
             low = middle + 1;
@@ -42,9 +44,25 @@ static struct range longest_range(const struct cover *cover, size_t start)
     return best;
 }
 
-struct rank_list rank_list_of(struct arena *scratch, const int64_t *ranks, size_t count)
+/* Returns the ranks that some sampled ones stand for, and sets their count. */
+static const int64_t *all_like_ranks(struct loops *loops, const int64_t *samples, size_t *count)
 {
-    struct cover cover = {ranks, ARENA_NEW(scratch, bool, count), count};
+    const struct like_ranks *like = &loops->like;
+    int64_t *ranks = ARENA_NEW(&loops->scratch, int64_t, like_ranks_total(like, samples, *count)), *next = ranks;
+    for (int64_t rank = -1; (rank = like_ranks_next(like, samples, *count, rank)) >= 0;)
+        *next++ = rank;
+    *count = (size_t)(next - ranks);
+    return ranks;
+}
+
+struct rank_list rank_list_of(struct loops *loops, const int64_t *ranks, size_t count)
+{
+    size_t job = (size_t)loops->trace->info.ranks;
+    if (loops->like.is_sampled && count == loops->like.sample_count)
+        return (struct rank_list){1, job, 0, {{0, 1, job}}};
+    if (loops->like.is_sampled)
+        ranks = all_like_ranks(loops, ranks, &count);
+    struct cover cover = {ranks, ARENA_NEW(&loops->scratch, bool, count), count};
     struct rank_list list = {.rank_count = count, .left_out = count};
     for (size_t start = 0; start < count && list.range_count < MOST_RANGES; start++) {
         if (cover.taken[start])

@@ -1,23 +1,40 @@
 #include "model/loops/stream_formulas.h"
 
+const struct formula FORMULA_ZERO = {0};
+
+static const struct formula *stored_once(struct loops *loops, const struct formula *formula)
+{
+    if (formula_is_constant(formula))
+        return &FORMULA_ZERO;
+    uint64_t key = hash_bytes(formula, sizeof *formula, 0), found;
+    for (; (found = table_get(loops->cells, &loops->formulas, key)) != 0; key = table_next(key))
+        if (memcmp(arena_at(loops->cells, (ref)found), formula, sizeof *formula) == 0)
+            return arena_at(loops->cells, (ref)found);
+    const struct formula *copy = arena_copy(loops->cells, formula, sizeof *formula);
+    table_put(loops->cells, &loops->formulas, key, arena_ref(loops->cells, copy));
+    return copy;
+}
+
 void gather_add(const struct gather *gather, struct cell *cell, struct formula formula)
 {
-    struct arena *arena = &gather->loops->arena;
     struct sample sample = {gather->member, 1, formula.constant, NULL};
+    uint32_t count = cell->samples.count;
     formula.constant = 0;
+    sample.rest = stored_once(gather->loops, &formula);
     cell->member_count++;
-    if (cell->samples.count > 0) {
-        struct sample *last = VECTOR_ITEMS(arena, &cell->samples, struct sample) + cell->samples.count - 1;
-        sample.rest = memcmp(last->rest, &formula, sizeof formula) == 0 ? last->rest : NULL;
-        if (sample.rest != NULL && last->constant == sample.constant && last->first + last->count == sample.first) {
-            last->count++;
-            return;
-        }
+    struct sample *last = count == 0 ? NULL : &cell->samples.items[count - 1];
+    if (last != NULL && last->rest == sample.rest && last->constant == sample.constant &&
+        last->first + last->count == sample.first) {
+        last->count++;
+        return;
     }
-    static const struct formula NOTHING;
-    if (sample.rest == NULL)
-        sample.rest = formula_is_constant(&formula) ? &NOTHING : arena_copy(arena, &formula, sizeof formula);
-    *VECTOR_PUSH(arena, &cell->samples, struct sample) = sample;
+    if ((count & (count - 1)) == 0) {
+        struct sample *items = ARENA_NEW(gather->loops->cells, struct sample, larger(1, 2 * (size_t)count));
+        if (count > 0)
+            memcpy(items, cell->samples.items, count * sizeof *items);
+        cell->samples.items = items;
+    }
+    cell->samples.items[cell->samples.count++] = sample;
 }
 
 struct formula formula_as_codes(struct formula formula, const struct space *space)
@@ -35,10 +52,6 @@ struct formula formula_fit_coding(const struct series *series, const struct spac
         return formula_as_codes(formula, space);
     if (coding != CODING_NAMED && coding != CODING_HANDLE && coding != CODING_OPEN_FILE && coding != CODING_COMPLETION)
         return formula;
-    /* Any two values fit a stride, so two tags read better as a table. */
-    struct formula table = formula;
-    if (coding == CODING_NAMED && formula_tabulate(&table, space) && table.table_size == 2)
-        formula = table;
     struct formula bounds = formula.term_count == 0 ? formula : formula_bounds(series, space->first, space->last);
     return bounds.type != FORMULA_UNKNOWN && bounds.constant >= 0 ? formula : formula_as_codes(formula, space);
 }
@@ -75,7 +88,7 @@ static void gather_argument(const struct gather *gather, size_t index)
     size_t name = param_has_name(param) ? token_name(gather->loops, gather->line->entity, index) : 0;
     enum coding coding = param->kind->coding;
     if (argument->cells == NULL)
-        argument->cells = ARENA_NEW(&gather->loops->arena, struct cell, cell_count(gather, param, name));
+        argument->cells = ARENA_NEW(gather->loops->cells, struct cell, cell_count(gather, param, name));
     if (param->is_edited)
         return;
     if (param_has_name(param))
@@ -85,7 +98,7 @@ static void gather_argument(const struct gather *gather, size_t index)
     else if (param->is_array)
         gather_array(gather, argument->cells, param);
     else if (coding == CODING_PEER)
-        gather_peer(gather, argument, gather_column(gather, param->column));
+        gather_peer(gather, argument, index);
     else if (coding == CODING_OFFSET)
         gather_offset(gather, argument->cells, param->column);
     else
@@ -104,11 +117,10 @@ static bool gather_call(struct gather *gather)
         (filter->file != NULL && !gather_admits_file(gather)))
         return false;
     if (gather->line->entry->arguments == NULL)
-        gather->line->entry->arguments = ARENA_NEW(&gather->loops->arena, struct argument, gather->layout->param_count);
-    for (int i = 0; i < (int)gather->layout->param_count; i++)
-        if (!function->params[i].is_derived || i == failure_param(function) || i == function->shortfall ||
-            i == function->offset)
-            gather_argument(gather, (size_t)i);
+        gather->line->entry->arguments = ARENA_NEW(gather->loops->cells, struct argument, gather->layout->param_count);
+    for (size_t i = 0; i < gather->layout->param_count; i++)
+        if (param_has_cells(function, i))
+            gather_argument(gather, i);
     return true;
 }
 
@@ -126,10 +138,12 @@ static bool gather_lines(struct gather gather, struct line *first, struct line *
     return any;
 }
 
-void loops_gather(struct loops *loops, struct tree *tree)
+bool loops_gather(struct loops *loops, struct tree *tree, size_t member)
 {
-    struct rank_group *group = tree->group;
-    struct gather gather = {.loops = loops, .member = group->ranks.count, .rank = loops->view.rank};
-    if (gather_lines(gather, tree->lines, tree->lines + tree->line_count))
-        *VECTOR_PUSH(&loops->arena, &group->ranks, int64_t) = gather.rank;
+    struct box box = like_ranks_box(&loops->like, loops->view.rank);
+    struct gather gather = {.loops = loops,
+                            .member = (uint32_t)member,
+                            .rank = loops->view.rank,
+                            .has_like_ranks = box.lowest < box.highest};
+    return gather_lines(gather, tree->lines, tree->lines + tree->line_count);
 }

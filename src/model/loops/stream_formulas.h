@@ -11,8 +11,9 @@ struct gather {
     struct loops *loops;
     struct line *line;
     const struct layout *layout;
-    uint64_t member;
+    uint32_t member;
     int64_t rank;
+    bool has_like_ranks; /* the rank is a sample from a larger box */
 };
 
 static inline const struct series *gather_column(const struct gather *gather, size_t index)
@@ -23,7 +24,7 @@ static inline const struct series *gather_column(const struct gather *gather, si
 /* Returns a space without axes. If the range is empty, nothing is known of the values. */
 static inline struct space range_space(uint64_t first, uint64_t end)
 {
-    return (struct space){first, end - 1, true, 0, NULL};
+    return (struct space){.first = first, .last = end - 1, .is_range_only = true};
 }
 
 struct formula formula_as_codes(struct formula formula, const struct space *space);
@@ -31,7 +32,7 @@ struct formula formula_as_codes(struct formula formula, const struct space *spac
 struct formula formula_fit_coding(const struct series *series, const struct space *space, enum coding coding);
 
 void gather_add(const struct gather *gather, struct cell *cell, struct formula formula);
-void gather_peer(const struct gather *gather, struct argument *argument, const struct series *series);
+void gather_peer(const struct gather *gather, struct argument *argument, size_t index);
 void gather_array(const struct gather *gather, struct cell *cells, const struct param_layout *param);
 struct formula gather_text(const struct gather *gather, const struct param_layout *param);
 void gather_name(const struct gather *gather, struct cell *cells, const struct param_layout *param, size_t name);

@@ -1,0 +1,293 @@
+/* Finds the boxes of like_ranks.h from the series that run over the streams, without selecting any stream. */
+#include "base/sort.h"
+#include "compress/name_patterns.h"
+#include "compress/stream_field.h"
+#include "model/loops/loop_tree.h"
+
+enum { MOST_UNSAMPLED = 1024, LEAST_SAVING = 4 };
+/* What may not lie within one segment: a coordinate and the one before it, or it and the two before it. */
+enum { MARK_STEP = 1, MARK_BEND = 2 };
+enum field_use { FIELD_UNUSED, FIELD_LINEAR, FIELD_EQUAL };
+
+struct survey {
+    struct loops *loops;
+    const rondo_grid *layout;
+    uint8_t *marks[RONDO_AXES];
+    int64_t *values; /* by rank */
+};
+
+/* Marks where the values change, or else where they bend. */
+static void mark_axis(const struct survey *survey, int axis, bool must_be_equal)
+{
+    int64_t size = survey->layout->sizes[axis], stride = grid_stride(survey->layout, axis);
+    const uint64_t *line = (const uint64_t *)survey->values, *end = line + survey->loops->trace->info.ranks;
+    for (; size > 1 && line < end; line += size * stride) {
+        for (int64_t at = must_be_equal ? 1 : 2; at < size; at++) {
+            const uint64_t *here = line + at * stride;
+            uint64_t differs = 0;
+            for (int64_t i = 0; i < stride; i++)
+                differs |=
+                    must_be_equal ? here[i] - here[i - stride] : here[i] - 2 * here[i - stride] + here[i - 2 * stride];
+            survey->marks[axis][at] |= differs == 0 ? 0 : must_be_equal ? MARK_STEP : MARK_BEND;
+        }
+    }
+}
+
+static void mark_axes(const struct survey *survey, bool must_be_equal)
+{
+    for (int axis = 0; axis < RONDO_AXES; axis++)
+        mark_axis(survey, axis, must_be_equal);
+}
+
+/* Reads number `index` of each variant for which `readers` has a series, and zero for the others. */
+static void read_numbers(const struct survey *survey, const struct field *field, struct series_reader *readers)
+{
+    struct arena *scratch = &survey->loops->scratch;
+    struct series_reader choice = series_reader_of(scratch, field->choice);
+    for (int64_t *value = survey->values, *end = value + survey->loops->trace->info.ranks; value < end;) {
+        const int64_t *run_end = value + series_next_equal(&choice, (uint64_t)(end - value));
+        if ((uint64_t)choice.value > field->variant_count)
+            arena_fail_damaged(scratch);
+        struct series_reader *reader = &readers[choice.value];
+        while (value < run_end)
+            *value++ = reader->ops == NULL ? 0 : series_next(reader);
+    }
+}
+
+static void survey_number(const struct survey *survey, const struct field *field, size_t index, enum field_use use)
+{
+    struct arena *scratch = &survey->loops->scratch;
+    for (int must_be_equal = 0; must_be_equal <= 1; must_be_equal++) {
+        struct series_reader *readers = ARENA_NEW(scratch, struct series_reader, field->variant_count + 1);
+        bool varies = false;
+        for (size_t v = 0; v < field->variant_count; v++) {
+            const struct variant *variant = &field->variants[v];
+            if (index >= variant->number_count ||
+                must_be_equal != (use == FIELD_EQUAL || variant_number_is_length(scratch, variant, index)))
+                continue;
+            struct series numbers = series_parse(scratch, variant->numbers[index]);
+            if (!series_is_constant(&numbers)) {
+                series_read(scratch, &numbers, &readers[v + 1]);
+                varies = true;
+            }
+        }
+        if (varies) {
+            read_numbers(survey, field, readers);
+            mark_axes(survey, must_be_equal);
+        }
+        arena_reset(scratch);
+    }
+}
+
+static void survey_field(const struct survey *survey, const struct field *field, enum field_use use)
+{
+    if (use == FIELD_UNUSED || field->variant_count == 0)
+        return;
+    struct series choice = series_parse(&survey->loops->scratch, field->choice);
+    if (!series_is_constant(&choice)) {
+        struct series_reader reader;
+        series_read(&survey->loops->scratch, &choice, &reader);
+        for (int64_t rank = 0; rank < survey->loops->trace->info.ranks; rank++)
+            survey->values[rank] = series_next(&reader);
+        mark_axes(survey, true);
+    }
+    size_t most_numbers = 0;
+    for (size_t v = 0; v < field->variant_count; v++)
+        most_numbers = larger(most_numbers, field->variants[v].number_count);
+    for (size_t index = 0; index < most_numbers; index++)
+        survey_number(survey, field, index, use);
+}
+
+/* A column that says where to read another, or that decides the shape of the tree, must be equal within a box. */
+static enum field_use use_of_column(const struct loops *loops, size_t token, size_t index, size_t column)
+{
+    const struct function *function = token_function(loops->trace, token);
+    const struct param_layout *param = &function->layout.params[index];
+    enum coding coding = param->kind->coding;
+    if (!param_has_cells(function, index) || param->is_edited)
+        return FIELD_UNUSED;
+    bool is_position = param_has_name(param) ? column + 1 == param->kind->columns
+                                             : column == 0 && (param->is_array || coding == CODING_OFFSET);
+    return is_position || coding == CODING_TEXT || loops_halo_params(loops, token) >> index & 1 ? FIELD_EQUAL
+                                                                                                : FIELD_LINEAR;
+}
+
+static void survey_token(const struct survey *survey, size_t token)
+{
+    const struct layout *layout = &token_function(survey->loops->trace, token)->layout;
+    const struct field *fields = survey->loops->trace->calls.entities[token].fields;
+    for (size_t i = 0; i < layout->param_count; i++)
+        for (size_t column = 0; column < param_column_count(&layout->params[i]); column++)
+            survey_field(survey, &fields[layout->params[i].column + column],
+                         use_of_column(survey->loops, token, i, column));
+}
+
+static void survey_name(const struct survey *survey, const struct entity *name)
+{
+    const struct field *field = name->fields;
+    for (size_t at = 0; at + 1 < name->bytes.size; at++) {
+        if (name->bytes.data[at] != NAME_MARK)
+            continue;
+        if (name->bytes.data[++at] == NAME_NUMBER)
+            survey_field(survey, field++, FIELD_LINEAR);
+        survey_field(survey, field++, FIELD_EQUAL);
+    }
+}
+
+static void survey_entities(const struct survey *survey)
+{
+    const rondo_trace *trace = survey->loops->trace;
+    /* The names of hosts differ from node to node, and no call has them. */
+    bool *is_used = ARENA_NEW(&survey->loops->work, bool, trace->calls.entity_count);
+    for (size_t i = trace->calls.entity_count; i-- > 0;) {
+        const struct entity *entity = &trace->calls.entities[i];
+        if (entity->type == ENTITY_TOKEN) {
+            survey_token(survey, i);
+            for (size_t r = TOKEN_NAMES; r < entity->ref_count; r++)
+                is_used[entity->refs[r]] = true;
+        } else if (entity->type == ENTITY_NAME && is_used[i]) {
+            survey_name(survey, entity);
+        } else if (entity->type == ENTITY_BODY || entity->type == ENTITY_ROOT) {
+            for (size_t f = 0; f < entity->field_count; f++)
+                survey_field(survey, &entity->fields[f], FIELD_EQUAL);
+        }
+    }
+    survey_field(survey, &trace->streams->fields[STREAM_ROOT], FIELD_EQUAL);
+    survey_field(survey, &trace->streams->fields[STREAM_THREAD], FIELD_EQUAL);
+}
+
+static void survey_filter(const struct survey *survey)
+{
+    const rondo_loop_filter *filter = &survey->loops->filter;
+    if (filter->rank == NULL)
+        return;
+    for (int64_t rank = 0; rank < survey->loops->trace->info.ranks; rank++)
+        survey->values[rank] = filter->rank(rank, filter->context);
+    mark_axes(survey, true);
+}
+
+/* Cuts an axis into segments. Returns its sampled coordinates, and sets their count. */
+static uint32_t *cut_axis(const struct survey *survey, struct like_ranks *like, int axis, size_t *count)
+{
+    uint32_t size = (uint32_t)like->layout.sizes[axis];
+    uint32_t *starts = ARENA_NEW(&survey->loops->work, uint32_t, size + 1);
+    uint32_t *sampled = ARENA_NEW(&survey->loops->work, uint32_t, size);
+    size_t segments = *count = 0;
+    for (uint32_t at = 1; at <= size; at++) {
+        uint32_t start = starts[segments], marks = at == size ? MARK_STEP : survey->marks[axis][at];
+        if (!(marks & MARK_STEP) && !(marks & MARK_BEND && at - start > 1))
+            continue;
+        starts[++segments] = at;
+        for (uint32_t i = 0; i < 3 && start + i < at; i++)
+            sampled[(*count)++] = i < 2 ? start + i : at - 1;
+    }
+    like->starts[axis] = starts;
+    like->segment_counts[axis] = segments;
+    return sampled;
+}
+
+static void choose_samples(const struct survey *survey, struct like_ranks *like)
+{
+    struct arena *arena = &survey->loops->arena;
+    size_t counts[RONDO_AXES];
+    const uint32_t *sampled[RONDO_AXES];
+    for (int axis = 0; axis < RONDO_AXES; axis++)
+        sampled[axis] = cut_axis(survey, like, axis, &counts[axis]);
+    like->sample_count = counts[0] * counts[1] * counts[2];
+    like->is_sampled = like->sample_count * LEAST_SAVING <= (uint64_t)survey->loops->trace->info.ranks;
+    if (!like->is_sampled)
+        return;
+    like->samples = ARENA_NEW(arena, int64_t, like->sample_count);
+    for (int axis = 0; axis < RONDO_AXES; axis++) {
+        like->starts[axis] = arena_copy(arena, like->starts[axis], (like->segment_counts[axis] + 1) * sizeof(uint32_t));
+        size_t inner = axis == 0 ? counts[1] * counts[2] : axis == 1 ? counts[2] : 1;
+        for (size_t i = 0; i < like->sample_count; i++)
+            like->samples[i] += sampled[axis][i / inner % counts[axis]] * grid_stride(&like->layout, axis);
+    }
+}
+
+void loops_find_like_ranks(struct loops *loops)
+{
+    const rondo_trace *trace = loops->trace;
+    struct like_ranks *like = &loops->like;
+    *like = (struct like_ranks){.layout = loops->grid};
+    if (loops->grid.dimensions == 0)
+        like->layout = (rondo_grid){1, {trace->info.ranks, 1, 1}, {false}};
+    /* A filter on files may tell any two ranks apart. */
+    if (trace->info.ranks <= MOST_UNSAMPLED || trace->calls.streams != (uint64_t)trace->info.ranks ||
+        trace->first_tail < trace->calls.streams || loops->filter.file != NULL)
+        return;
+    struct survey survey = {loops, &like->layout, {NULL}, ARENA_NEW(&loops->work, int64_t, (size_t)trace->info.ranks)};
+    for (int axis = 0; axis < RONDO_AXES; axis++)
+        survey.marks[axis] = ARENA_NEW(&loops->work, uint8_t, (size_t)like->layout.sizes[axis]);
+    survey_entities(&survey);
+    survey_filter(&survey);
+    choose_samples(&survey, like);
+}
+
+struct segment {
+    int64_t first, last, at;
+};
+
+static struct segment segment_of(const struct like_ranks *like, int64_t rank, int axis)
+{
+    const uint32_t *starts = like->starts[axis];
+    int64_t at = grid_coordinate(&like->layout, rank, axis);
+    size_t next = FIRST_INDEX_WHERE(i, 1, like->segment_counts[axis], starts[i] > at);
+    return (struct segment){starts[next - 1], starts[next] - 1, at};
+}
+
+struct box like_ranks_box(const struct like_ranks *like, int64_t rank)
+{
+    struct box box = {rank, rank};
+    for (int axis = 0; like->is_sampled && axis < RONDO_AXES; axis++) {
+        struct segment segment = segment_of(like, rank, axis);
+        box.lowest += (segment.first - segment.at) * grid_stride(&like->layout, axis);
+        box.highest += (segment.last - segment.at) * grid_stride(&like->layout, axis);
+    }
+    return box;
+}
+
+int64_t like_ranks_sample(const struct like_ranks *like, int64_t rank)
+{
+    int64_t sample = rank;
+    for (int axis = 0; like->is_sampled && axis < RONDO_AXES; axis++) {
+        struct segment segment = segment_of(like, rank, axis);
+        if (segment.at > segment.first && segment.at < segment.last)
+            sample += (segment.first + 1 - segment.at) * grid_stride(&like->layout, axis);
+    }
+    return sample;
+}
+
+int64_t like_ranks_next(const struct like_ranks *like, const int64_t *samples, size_t count, int64_t rank)
+{
+    if (!like->is_sampled) {
+        size_t next = FIRST_INDEX_WHERE(i, 0, count, samples[i] > rank);
+        return next < count ? samples[next] : -1;
+    }
+    int fastest = like->layout.dimensions - 1;
+    for (rank++; count > 0 && rank <= samples[count - 1]; rank++) {
+        int64_t sample = like_ranks_sample(like, rank);
+        size_t found = FIRST_INDEX_WHERE(i, 0, count, samples[i] >= sample);
+        if (found < count && samples[found] == sample)
+            return rank;
+        struct segment segment = segment_of(like, rank, fastest);
+        rank += segment.last - segment.at;
+    }
+    return -1;
+}
+
+uint64_t like_ranks_total(const struct like_ranks *like, const int64_t *samples, size_t count)
+{
+    uint64_t total = like->is_sampled ? 0 : count;
+    for (size_t i = 0; like->is_sampled && i < count; i++) {
+        uint64_t ranks = 1;
+        for (int axis = 0; axis < RONDO_AXES; axis++) {
+            struct segment segment = segment_of(like, samples[i], axis);
+            if (segment.at > segment.first && segment.at < segment.last)
+                ranks *= (uint64_t)(segment.last - segment.first - 1);
+        }
+        total += ranks;
+    }
+    return total;
+}
