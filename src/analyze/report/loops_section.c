@@ -44,20 +44,9 @@ static bool put_tree(struct html_writer *page, char *text)
     return *text == '\0';
 }
 
-/* The listing needs memory for each rank, so it is limited. Returns the first rank that it leaves out, or 0. */
-static int64_t first_unlisted_rank(const struct analysis *analysis)
-{
-    enum { MOST_RANKS = 4096 };
-    for (int64_t rank = 0, count = 0; rank < analysis->info->ranks; rank++)
-        if (filter_admits_rank(analysis->filter, rank) && ++count > MOST_RANKS)
-            return rank;
-    return 0;
-}
-
 void put_loops(struct html_writer *page)
 {
     struct excerpt *excerpt = ARENA_NEW(page->arena, struct excerpt, 1);
-    int64_t unlisted = page->analysis->filter->loops_end = first_unlisted_rank(page->analysis);
     rondo_loop_filter filter = filter_for_loops(page->analysis->filter);
     rondo_error error;
     FILE *out = fopencookie(excerpt, "w", (cookie_io_functions_t){.write = keep_start});
@@ -73,9 +62,6 @@ void put_loops(struct html_writer *page)
     html_printf(page, "<div class=\"tree\">");
     bool is_whole = put_tree(page, excerpt->text) && !excerpt->is_cut;
     html_printf(page, "</div>\n");
-    if (unlisted > 0)
-        html_printf(page, "<p class=\"note\">Ranks from %s on are left out. <code>--rank</code> picks others.</p>\n",
-                    format_count((double)unlisted).text);
     if (!is_whole)
         html_note(page, "This is only the start. <code>rondo dump --loops</code> lists all.");
 }

@@ -149,10 +149,9 @@ bool cursor_check(const rondo_cursor *cursor, rondo_error *error)
     return rondo_cursor_error(cursor) == NULL || set_error(error, "%s", rondo_cursor_error(cursor));
 }
 
-static bool loops_admit_rank(int64_t rank, void *data)
+static bool loops_admit_rank(int64_t rank, void *filter)
 {
-    const struct filter *filter = data;
-    return (filter->loops_end == 0 || rank < filter->loops_end) && filter_admits_rank(filter, rank);
+    return filter_admits_rank(filter, rank);
 }
 
 static bool loops_admit_function(const rondo_function *function, void *filter)

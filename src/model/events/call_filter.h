@@ -11,8 +11,7 @@ struct rank_range {
 struct filter {
     size_t range_count;
     struct rank_range *ranges;
-    int64_t loops_end; /* if not 0, a listing of loops stops before this rank */
-    unsigned layers;   /* a bit for each enum layer; 0 admits all */
+    unsigned layers; /* a bit for each enum layer; 0 admits all */
     bool has_pattern;
     struct user_regex pattern;
     struct last_match {
