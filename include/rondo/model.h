@@ -39,6 +39,7 @@ typedef struct rondo_grid {
 typedef struct rondo_node {
     const struct rondo_node *next, *children;
     const rondo_rank_set *ranks;    /* the others skip it */
+    size_t index;                   /* below its group's node_count */
     size_t level;                   /* the number of loops around it */
     const rondo_function *function; /* NULL for a loop, which has none of the members below */
     const rondo_site *site;
@@ -46,11 +47,12 @@ typedef struct rondo_node {
     int depth;
 } rondo_node;
 
-/* The calls that one thread makes on some ranks. A long thread is cut into several groups, which come in order. */
+/* The calls that one thread makes on some ranks. A thread may have several groups, which come in order. */
 typedef struct rondo_group {
     const rondo_rank_set *ranks;
     int thread;
-    const rondo_node *nodes;
+    const rondo_node *nodes; /* the first at the top level */
+    size_t node_count;       /* at all levels */
 } rondo_group;
 
 typedef enum rondo_variable {
@@ -145,14 +147,15 @@ const rondo_value *rondo_node_param(rondo_model *model, const rondo_node *node, 
 const rondo_value *rondo_node_item(rondo_model *model, const rondo_node *node, size_t param, uint64_t item);
 /* Number `index` in a path, which rondo_node_pattern() shows as a #. */
 const rondo_value *rondo_node_path_number(rondo_model *model, const rondo_node *node, size_t param, size_t index);
-/* The path of a parameter that names a file, with # for each number and ? for other parts that may vary. */
+/* The path of a parameter that names a file, with # for each number and ? for other parts that may vary. The
+ * next call of this function or of rondo_node_text_at() overwrites it. */
 const char *rondo_node_pattern(rondo_model *model, const rondo_node *node, size_t param);
 
 /* Returns the formula for a rank, or NULL. */
 const rondo_formula *rondo_value_formula(const rondo_value *value, int64_t rank);
 /* Sets `result` to the value at a point, with a peer as a rank. Returns false if no formula gives it exactly. */
 bool rondo_value_at(const rondo_value *value, const rondo_point *point, int64_t *result);
-/* Returns what rondo_arg.text holds at a point, or NULL if that is NULL or not known. The next call overwrites it. */
+/* Returns what rondo_arg.text holds at a point, or NULL if that is NULL or not known. It lasts as a pattern does. */
 const char *rondo_node_text_at(rondo_model *model, const rondo_node *node, size_t param, const rondo_point *point);
 
 #pragma GCC visibility pop

@@ -89,6 +89,8 @@ struct hypothesis {
 bool hypothesis_holds(const struct series *series, const struct hypothesis *hypothesis, int64_t *budget);
 /* Returns a constant, or the least and greatest of the values from index `first` to `last`. */
 struct formula formula_bounds(const struct series *series, uint64_t first, uint64_t last);
+/* The same for the values of a space. If those are too many to read, the bounds cover the values between them too. */
+struct formula formula_space_bounds(const struct series *series, const struct space *space);
 /* Values that a formula with as many free numbers would fit by chance are returned as a table. */
 struct formula formula_fit(const struct series *series, const struct space *space);
 /* Like formula_fit(), but keeps a stride that only two values show. */

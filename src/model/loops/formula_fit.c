@@ -177,7 +177,7 @@ struct formula formula_fit_strides(const struct series *series, const struct spa
     if (space->counts_runs &&
         fit_axes(series, &(struct space){space->first, space->last, false, 1, &runs, false}, &formula))
         return formula;
-    return formula_bounds(series, space->first, space->last);
+    return formula_space_bounds(series, space);
 }
 
 static uint64_t count_of_level(const struct space *space, uint64_t level)

@@ -1,7 +1,7 @@
 /* Proves formulas and finds bounds for a range of a series, from its stored operations and not value by value. */
 #include "model/loops/formula.h"
 
-enum { BOUNDS_BUDGET = 1 << 16 };
+enum { BOUNDS_BUDGET = 1 << 16, FEW_VALUES = 16, MOST_READ = 1 << 18, READ_FOR_EACH = 64 };
 
 /* From index `first` to the end of an operation, each value is `drift` above the one `period` before it. */
 struct cycle {
@@ -185,14 +185,47 @@ static void include_range(struct bounds *bounds, uint64_t first, uint64_t last, 
     }
 }
 
+static struct formula formula_of_bounds(const struct bounds *bounds)
+{
+    if (bounds->budget <= 0 || bounds->lowest > bounds->highest)
+        return (struct formula){.type = FORMULA_UNKNOWN};
+    if (bounds->lowest == bounds->highest)
+        return (struct formula){.constant = bounds->lowest};
+    return (struct formula){.type = FORMULA_BOUNDED, .constant = bounds->lowest, .highest = bounds->highest};
+}
+
 struct formula formula_bounds(const struct series *series, uint64_t first, uint64_t last)
 {
     struct bounds bounds = {series, INT64_MAX, INT64_MIN, BOUNDS_BUDGET + (int64_t)series->count};
     if (first <= last && last < INT64_MAX)
         include_range(&bounds, first, last, 0);
-    if (bounds.budget <= 0 || bounds.lowest > bounds.highest)
-        return (struct formula){.type = FORMULA_UNKNOWN};
-    if (bounds.lowest == bounds.highest)
-        return (struct formula){.constant = bounds.lowest};
-    return (struct formula){.type = FORMULA_BOUNDED, .constant = bounds.lowest, .highest = bounds.highest};
+    return formula_of_bounds(&bounds);
+}
+
+static uint64_t index_of_point(const struct space *space, uint64_t point)
+{
+    uint64_t index = space->first;
+    for (size_t i = space->axis_count; i-- > 0; point /= space->axes[i].count)
+        index += point % space->axes[i].count * space->axes[i].stride;
+    return index;
+}
+
+struct formula formula_space_bounds(const struct series *series, const struct space *space)
+{
+    uint64_t points = 1;
+    for (size_t i = 0; i < space->axis_count; i++)
+        points = smaller(points * smaller(space->axes[i].count, MOST_READ), MOST_READ);
+    bool may_read = space->last < smaller(MOST_READ, points * READ_FOR_EACH);
+    if (space->is_range_only || points > space->last - space->first || (points > FEW_VALUES && !may_read))
+        return formula_bounds(series, space->first, space->last);
+    struct bounds bounds = {series, INT64_MAX, INT64_MIN, 1};
+    struct series_frame frames[SERIES_DEPTH_LIMIT + 1] = {{SIZE_MAX, UINT64_MAX}};
+    struct series_reader reader = {.delta = series->first, .left = 1, .index = 1, .ops = series->ops, .frames = frames};
+    for (uint64_t point = 0, read = 0; point < points; point++) {
+        uint64_t index = index_of_point(space, point);
+        for (; may_read && read <= smaller(index, space->last); read++)
+            series_next(&reader);
+        include(&bounds, read == index + 1 ? reader.value : series_at(series, index));
+    }
+    return formula_of_bounds(&bounds);
 }

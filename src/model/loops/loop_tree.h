@@ -245,6 +245,8 @@ struct alternatives {
 /* Returns the formulas that cover a cell's ranks. The result lives in loops->scratch. */
 struct alternatives cell_alternatives(struct loops *loops, const struct rank_group *group, const struct cell *cell);
 int64_t *cell_ranks(struct loops *loops, const struct rank_group *group, const struct cell *cell);
+/* Returns the PEER_AS_... whose cell is easiest to read. */
+int best_peer_form(struct loops *loops, const struct rank_group *group, const struct argument *argument);
 /* Returns a cell with only the constants, if the ranks agree on the rest of the formula; else NULL. */
 const struct cell *cell_starts(struct loops *loops, const struct cell *cell);
 

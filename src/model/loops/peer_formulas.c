@@ -21,9 +21,12 @@ static struct formula read_peer_table(struct formula codes, int64_t place, int p
 {
     struct formula peers = codes;
     peers.constant = read_peer(codes.constant, place, peer_form);
-    bool named = peers.constant > PEER_NAMED / 2;
-    for (size_t i = 0; i < codes.table_size; i++) {
-        int64_t peer = read_peer(wrapping_add(codes.constant, codes.table[i]), place, peer_form);
+    bool named = false;
+    for (size_t i = 0; i < larger(1, codes.table_size); i++) {
+        int64_t code = wrapping_add(codes.constant, codes.table[i]), peer = read_peer(code, place, peer_form);
+        /* The remote group of an intercommunicator may be the larger one. */
+        if (peer_form == PEER_AS_ROTATION && peer_decode(code, place) >= place >> 32)
+            return NO_FORMULA;
         peers.table[i] = wrapping_sub(peer, peers.constant);
         named |= peer > PEER_NAMED / 2;
     }
@@ -132,4 +135,30 @@ void gather_peer(const struct gather *gather, struct argument *argument, size_t 
             peers = NO_FORMULA;
         gather_add(gather, &argument->cells[peer_form], peers);
     }
+}
+
+/* Rates how hard a cell is to read. Lower is easier. */
+static uint64_t reading_cost(struct loops *loops, const struct rank_group *group, const struct cell *cell)
+{
+    enum { PER_ALTERNATIVE = 4, PER_UNKNOWN = 1 << 20 };
+    struct alternatives alternatives = cell_alternatives(loops, group, cell);
+    uint64_t cost = 0;
+    for (const struct alternative *one = alternatives.items; one < alternatives.items + alternatives.count; one++) {
+        cost += PER_ALTERNATIVE + (one->constant.scale != 0) + 2 * (one->constant.form != RANK_ITSELF);
+        if (one->formula.type == FORMULA_UNKNOWN)
+            cost += PER_UNKNOWN;
+    }
+    return cost;
+}
+
+int best_peer_form(struct loops *loops, const struct rank_group *group, const struct argument *argument)
+{
+    int best = 0;
+    uint64_t least = UINT64_MAX;
+    for (int peer_form = 0; peer_form < PEER_CELLS; peer_form++) {
+        uint64_t cost = reading_cost(loops, group, &argument->cells[peer_form]);
+        best = cost < least ? peer_form : best;
+        least = smaller(cost, least);
+    }
+    return best;
 }

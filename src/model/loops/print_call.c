@@ -15,32 +15,11 @@ static struct notation notation_of(const struct kind *kind)
     return (struct notation){.type = AS_KIND, .kind = kind};
 }
 
-/* Rates how hard a cell is to read. Lower is easier. */
-static uint64_t reading_cost(struct listing *listing, const struct cell *cell)
-{
-    enum { PER_ALTERNATIVE = 4, PER_UNKNOWN = 1 << 20 };
-    struct alternatives alternatives = cell_alternatives(listing->loops, listing->group, cell);
-    uint64_t cost = 0;
-    for (const struct alternative *one = alternatives.items; one < alternatives.items + alternatives.count; one++) {
-        cost += PER_ALTERNATIVE + (one->constant.scale != 0) + 2 * (one->constant.form != RANK_ITSELF);
-        if (one->formula.type == FORMULA_UNKNOWN)
-            cost += PER_UNKNOWN;
-    }
-    return cost;
-}
-
 static void put_peer(struct listing *listing, const struct param_layout *param, const struct argument *argument)
 {
-    struct notation notation = {AS_PEER, param->kind, 0, argument->outside_world, true};
-    uint64_t least = UINT64_MAX;
-    for (int peer_form = 0; peer_form < PEER_CELLS; peer_form++) {
-        uint64_t cost = reading_cost(listing, &argument->cells[peer_form]);
-        if (cost < least) {
-            least = cost;
-            notation.peer_form = peer_form;
-        }
-    }
-    put_cell(listing, &argument->cells[notation.peer_form], notation);
+    int form = best_peer_form(listing->loops, listing->group, argument);
+    put_cell(listing, &argument->cells[form],
+             (struct notation){AS_PEER, param->kind, form, argument->outside_world, true});
 }
 
 static void put_offset(struct listing *listing, const struct cell *cells)

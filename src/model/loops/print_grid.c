@@ -3,7 +3,7 @@
 
 static const char AXES[] = "xyz";
 
-enum { LOWEST, HIGHEST, PARITY, LIMITS_OF_AXIS, NO_LIMIT = -1, FEW_LIMITS = 2 };
+enum { LOWEST, HIGHEST, PARITY, LIMITS_OF_AXIS, NO_LIMIT = -1 };
 
 struct condition {
     int64_t limits[RONDO_AXES][LIMITS_OF_AXIS];
@@ -79,18 +79,17 @@ static size_t drop_limits(const struct choice *choice, struct condition *conditi
     return left;
 }
 
-static bool has_corners(const rondo_grid *grid)
-{
-    return grid_borders(grid, 0) > 1;
-}
-
 static bool find_condition(const struct choice *choice, struct condition *condition)
 {
     struct condition borders = always();
     borders.borders = grid_borders(choice->grid, choice->chosen[0]);
     *condition = tightest_limits(choice);
     size_t limits = picks(choice, condition) ? drop_limits(choice, condition) : SIZE_MAX;
-    if (limits > FEW_LIMITS && has_corners(choice->grid) && picks(choice, &borders)) {
+    /* With three ranks on an axis, its ends are even by chance. */
+    bool is_plain = limits <= 1;
+    for (int axis = 0; axis < choice->grid->dimensions; axis++)
+        is_plain &= condition->limits[axis][PARITY] == NO_LIMIT;
+    if (!is_plain && picks(choice, &borders)) {
         *condition = borders;
         return true;
     }
@@ -136,8 +135,7 @@ void put_rank_condition(struct printer *printer, struct loops *loops, const stru
     struct condition condition;
     bool is_found = loops->grid.dimensions > 0 && find_condition(&choice, &condition);
     /* One rank reads best by its number, unless it is the only one inside the grid. */
-    bool is_inside = is_found && grid_borders(&loops->grid, ranks[0]) < grid_borders(&loops->grid, 0) &&
-                     (condition.borders == 0 || loops->grid.dimensions == 1);
+    bool is_inside = is_found && condition.borders == 0;
     if (!is_found || (count == 1 && !by_neighbours && !is_inside)) {
         put_text(printer, "on ");
         put_ranks(printer, rank_list_of(loops, ranks, count));
@@ -167,6 +165,7 @@ void put_process_grid(struct printer *printer, const struct loops *loops)
         }
     }
     put_text(printer, loops->has_null_peers ? "\nA peer outside the grid is MPI_PROC_NULL." : "");
-    put_text(printer, has_corners(grid) ? "\nborders is the number of axes on which a rank lacks a neighbour." : "");
+    put_text(printer,
+             grid_borders(grid, 0) > 0 ? "\nborders is the number of axes on which a rank lacks a neighbour." : "");
     put_text(printer, "\n\n");
 }
