@@ -7,6 +7,8 @@
  *   null      a missing neighbour is MPI_PROC_NULL, instead of being skipped
  *   apart     all receives come before all sends
  *   sites     each direction has call sites of its own
+ *   axes      one axis after the other, each with its own MPI_Waitall
+ *   solver    each step repeats the exchange a varying number of times
  *   sendrecv  uses MPI_Sendrecv, with MPI_PROC_NULL
  *   xfast     x varies fastest with the rank, and not slowest
  *   cart, dup uses a Cartesian or a duplicated communicator
@@ -86,6 +88,28 @@ static __attribute__((noinline)) void post_all(int what)
                 post(dx, dy, dz, what);
 }
 
+static void exchange_by_axes(bool apart)
+{
+    for (volatile int axis = 0; axis < dimensions; axis++) {
+        pending = 0;
+        for (volatile int side = -1; side <= 1; side += 2)
+            post(axis == 0 ? side : 0, axis == 1 ? side : 0, axis == 2 ? side : 0, apart ? RECEIVE : RECEIVE | SEND);
+        for (volatile int side = -1; apart && side <= 1; side += 2)
+            post(axis == 0 ? side : 0, axis == 1 ? side : 0, axis == 2 ? side : 0, SEND);
+        MPI_Waitall(pending, requests, MPI_STATUSES_IGNORE);
+    }
+}
+
+static void exchange(bool apart)
+{
+    pending = 0;
+    post_all(apart ? RECEIVE : RECEIVE | SEND);
+    if (apart)
+        post_all(SEND);
+    if (!sendrecv)
+        MPI_Waitall(pending, requests, MPI_STATUSES_IGNORE);
+}
+
 static void write_tile(void)
 {
     int fd = open("field", O_WRONLY | O_CREAT, 0644);
@@ -124,16 +148,13 @@ int main(int argc, char **argv)
 
     for (step = 1; step <= STEPS; step++) {
         double residual = step, total;
-        pending = 0;
-        if (has_option(argv, "apart")) {
-            post_all(RECEIVE);
-            post_all(SEND);
-        } else {
-            post_all(RECEIVE | SEND);
+        bool is_solver = has_option(argv, "solver");
+        for (int rounds = is_solver ? 3 + step * step % 23 % 7 : 1; rounds > 0; rounds--) {
+            (has_option(argv, "axes") ? exchange_by_axes : exchange)(has_option(argv, "apart"));
+            MPI_Allreduce(&residual, &total, 1, MPI_DOUBLE, MPI_SUM, comm);
         }
-        if (!sendrecv)
-            MPI_Waitall(pending, requests, MPI_STATUSES_IGNORE);
-        MPI_Allreduce(&residual, &total, 1, MPI_DOUBLE, MPI_SUM, comm);
+        if (is_solver)
+            MPI_Barrier(comm);
         if (has_option(argv, "output") && step % 5 == 0)
             write_tile();
     }

@@ -5,8 +5,10 @@
 #include "model/loops/loop_tree.h"
 
 enum { GROUPS_TRIED = 8, MOST_PAIRS = 1 << 20, MOST_COMPARISONS = 1 << 26 };
+/* For each matching call. One more for serving the same neighbour only breaks ties. */
+enum { CALL_SCORE = 64 };
 
-/* The entries and lines of one level. `scores` has, for each pair, the most calls that can match from there on. */
+/* The entries and lines of one level. `scores` has, for each pair, the best score from there on. */
 struct alignment {
     size_t entry_count, line_count;
     struct entry **entries;
@@ -48,11 +50,14 @@ static bool directions_agree(const struct entry *entry, const struct line *line)
     return true;
 }
 
-static uint32_t matching_calls(struct loops *loops, struct entry *entry, struct line *line)
+static uint32_t match_score(struct loops *loops, struct entry *entry, struct line *line)
 {
     loops->comparisons++;
-    if (entry->is_call || line->is_call)
-        return entry->is_call == line->is_call && entry->entity == line->entity && directions_agree(entry, line);
+    if (entry->is_call || line->is_call) {
+        bool is_same =
+            entry->is_call == line->is_call && entry->entity == line->entity && directions_agree(entry, line);
+        return is_same ? CALL_SCORE + (entry->served != 0 && entry->served == line->served) : 0;
+    }
     return align(loops, entry->children, line + 1, line->end).scores[0];
 }
 
@@ -61,7 +66,7 @@ static struct alignment align(struct loops *loops, struct entry *entries, struct
     struct alignment sides = list_siblings(&loops->scratch, entries, lines, end);
     for (size_t i = sides.entry_count; i-- > 0;) {
         for (size_t j = sides.line_count; j-- > 0;) {
-            uint64_t paired = matching_calls(loops, sides.entries[i], sides.lines[j]) + *score_at(&sides, i + 1, j + 1);
+            uint64_t paired = match_score(loops, sides.entries[i], sides.lines[j]) + *score_at(&sides, i + 1, j + 1);
             *score_at(&sides, i, j) =
                 (uint32_t)larger(paired, larger(*score_at(&sides, i + 1, j), *score_at(&sides, i, j + 1)));
         }
@@ -73,6 +78,7 @@ static void insert_entry(struct loops *loops, struct rank_group *group, struct e
 {
     struct entry entry = {.is_call = line->is_call,
                           .directions = {line->directions[0], line->directions[1]},
+                          .served = line->served,
                           .entity = line->entity,
                           .level = line->level,
                           .next = *link};
@@ -101,8 +107,7 @@ static void join(struct loops *loops, struct rank_group *group, struct entry **l
     struct alignment sides = align(loops, *link, lines, end);
     for (size_t i = 0, j = 0; j < sides.line_count; link = &(*link)->next) {
         struct line *line = sides.lines[j];
-        uint32_t score = *score_at(&sides, i, j),
-                 shared = i < sides.entry_count ? matching_calls(loops, *link, line) : 0;
+        uint32_t score = *score_at(&sides, i, j), shared = i < sides.entry_count ? match_score(loops, *link, line) : 0;
         if (shared > 0 && score == shared + *score_at(&sides, i + 1, j + 1)) {
             i++;
         } else if (i < sides.entry_count && score == *score_at(&sides, i + 1, j) &&
@@ -129,7 +134,8 @@ static bool is_alike(struct loops *loops, const struct rank_group *group, const 
     size_t calls = 0;
     for (size_t i = 0; i < tree->line_count; i++)
         calls += tree->lines[i].is_call && tree->lines[i].directions[0] < 0;
-    uint64_t matching = align(loops, group->entries, tree->lines, tree->lines + tree->line_count).scores[0];
+    uint64_t matching =
+        align(loops, group->entries, tree->lines, tree->lines + tree->line_count).scores[0] / CALL_SCORE;
     arena_reset(&loops->scratch);
     return 3 * matching >= 2 * larger(calls, group->call_count - group->directed_count);
 }

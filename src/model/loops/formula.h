@@ -14,6 +14,7 @@ enum {
     MOST_AXES = 64,
     MOST_TERMS = 6,
     LONGEST_TABLE = 16,
+    LONGEST_EXCHANGE = 64, /* the longest period that period_along() finds */
     PROOF_BUDGET = 1 << 15,
 };
 
@@ -99,3 +100,12 @@ struct formula formula_fit_strides(const struct series *series, const struct spa
 bool formula_tabulate(struct formula *formula, const struct space *space);
 /* Returns the least period after which the values repeat at least once, or else `count`. */
 size_t shortest_period(const int64_t *values, size_t count);
+/* Returns after how many trips of the loop at `level` the values repeat, or 0 if they depend on an outer loop too. The
+ * result divides the trip count. */
+uint64_t period_along(const struct series *series, const struct space *space, uint64_t level);
+
+/* Returns a period of a loop that has both of these. */
+static inline uint64_t common_period(uint64_t a, uint64_t b, uint64_t trips)
+{
+    return a % b == 0 ? a : b % a == 0 ? b : trips;
+}

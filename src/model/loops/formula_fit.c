@@ -230,3 +230,25 @@ size_t shortest_period(const int64_t *values, size_t count)
             return period;
     return count;
 }
+
+uint64_t period_along(const struct series *series, const struct space *space, uint64_t level)
+{
+    const struct axis *axis = space_axis(space, level);
+    if (axis == NULL)
+        return 1;
+    int64_t values[4 * LONGEST_EXCHANGE];
+    size_t count = smaller(axis->count, COUNT_OF(values));
+    for (size_t i = 0; i < count; i++)
+        values[i] = series_at(series, space->first + i * axis->stride);
+    uint64_t period = shortest_period(values, count);
+    period = axis->count % period == 0 ? period : axis->count;
+    if (period > LONGEST_EXCHANGE)
+        return 0;
+    struct hypothesis hypothesis = {.index = space->first};
+    for (const struct axis *outer = space->axes; outer < axis; outer++)
+        hypothesis.digits[hypothesis.digit_count++] = (struct digit){outer->count, outer->stride, 0, NULL};
+    hypothesis.digits[hypothesis.digit_count++] = (struct digit){axis->count / period, axis->stride * period, 0, NULL};
+    hypothesis.digits[hypothesis.digit_count++] = (struct digit){period, axis->stride, 0, values};
+    int64_t budget = PROOF_BUDGET;
+    return hypothesis_holds(series, &hypothesis, &budget) ? period : 0;
+}

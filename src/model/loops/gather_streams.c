@@ -98,7 +98,8 @@ static struct tree aligned_tree(struct loops *loops, struct tree *folded)
             loops_align(loops, folded);
         return *folded;
     }
-    struct tree unrolled = loops_unroll_halos(loops, folded);
+    struct tree split = loops_split_halos(loops, *folded), unrolled = loops_unroll_halos(loops, &split);
+    loops_reroll(loops, &unrolled);
     align_shape(loops, &unrolled);
     return unrolled;
 }

@@ -58,6 +58,7 @@ static struct line *unfold(const struct entity *entities, const struct entity *o
         const struct entity *entity = &entities[owner->refs[i]];
         *line = (struct line){.is_call = entity->type == ENTITY_TOKEN,
                               .directions = {DIRECTION_ANY, DIRECTION_ANY},
+                              .copies = 1,
                               .entity = owner->refs[i],
                               .level = parent == NULL ? 0 : parent->level + 1,
                               .position = i,
@@ -74,16 +75,21 @@ static int compare_lines(const void *left, const void *right)
     return a->entity != b->entity ? (a->entity < b->entity ? 1 : -1) : (a > b) - (a < b);
 }
 
+void tree_sort_lines(struct arena *arena, struct tree *tree)
+{
+    tree->by_entity = ARENA_NEW(arena, struct line *, tree->line_count);
+    for (size_t i = 0; i < tree->line_count; i++)
+        tree->by_entity[i] = &tree->lines[i];
+    for (struct line *top = tree->lines; top < tree->lines + tree->line_count; top = top->end)
+        qsort(tree->by_entity + (top - tree->lines), (size_t)(top->end - top), sizeof(struct line *), compare_lines);
+}
+
 struct tree loops_unfold(struct loops *loops, struct arena *arena, size_t root, size_t first, size_t end)
 {
     const struct entity *entities = loops->trace->calls.entities;
     size_t count = loops_line_count(loops, root, first, end);
-    struct tree tree = {
-        root, first, end, count, ARENA_NEW(arena, struct line, count), ARENA_NEW(arena, struct line *, count), NULL};
+    struct tree tree = {root, first, end, count, ARENA_NEW(arena, struct line, count), NULL, NULL};
     unfold(entities, &entities[root], first, end, NULL, tree.lines);
-    for (size_t i = 0; i < count; i++)
-        tree.by_entity[i] = &tree.lines[i];
-    for (struct line *top = tree.lines; top < tree.lines + count; top = top->end)
-        qsort(tree.by_entity + (top - tree.lines), (size_t)(top->end - top), sizeof(struct line *), compare_lines);
+    tree_sort_lines(arena, &tree);
     return tree;
 }

@@ -2,7 +2,8 @@
  *
  * 1. The peers may show a process grid (find_grid.c). In a wide job, a few ranks then stand for all (like_ranks.h).
  * 2. Each root, the top level of a stream, unfolds into a tree of lines (loop_tree.c), and each line learns which
- *    stored values it reads (place_lines.c). In a grid, loops over neighbours are unrolled (unroll_halos.c).
+ *    stored values it reads (place_lines.c). In a grid, loops over neighbours are unrolled (split_halos.c,
+ *    unroll_halos.c and reroll_loops.c).
  * 3. Ranks with similar trees form a rank group, and their lines share the entries of one listing (align_ranks.c).
  * 4. Each stream adds a formula to every cell, or number, of its lines' entries (stream_formulas.c).
  * 5. The formulas of a cell are combined over the ranks when they are needed (rank_formulas.c).
@@ -51,6 +52,7 @@ struct argument {
 struct entry {
     bool is_call;
     int8_t directions[2]; /* of its halo parameters, in order; see grid_geometry.h */
+    int8_t served;        /* 1 + the direction in whose trip of an unrolled loop it lies, or 0 */
     size_t entity, level; /* a loop's entity is a body, or the token that it repeats */
     struct entry *next, *children;
     struct cell count;
@@ -61,6 +63,8 @@ struct entry {
 struct line {
     bool is_call;
     int8_t directions[2];
+    int8_t served;
+    uint8_t copies, copy; /* a loop's children are so many copies of its body; which of them this line is in */
     size_t entity, level;
     size_t position;           /* in the parent, or the root */
     struct line *parent, *end; /* its children follow it, up to `end` */
@@ -149,16 +153,24 @@ size_t loops_line_count(const struct loops *loops, size_t root, size_t first, si
 /* Returns the end of the positions from `first` on that have at most so many lines. It takes at least one. */
 size_t loops_root_cut(const struct loops *loops, size_t root, size_t first, size_t lines);
 struct tree loops_unfold(struct loops *loops, struct arena *arena, size_t root, size_t first, size_t end);
+/* Fills tree->by_entity. */
+void tree_sort_lines(struct arena *arena, struct tree *tree);
 
 void loops_select(struct loops *loops, uint64_t stream);
 const struct series *loops_series(struct loops *loops, size_t entity, size_t field);
+/* Returns the first column of a parameter. */
+const struct series *loops_param_series(struct loops *loops, size_t token, size_t param);
 /* Finds the trips and space of each line in the selected stream. This resets loops->work. */
 void loops_place_lines(struct loops *loops, struct tree *tree);
 /* These return trips for a line, in loops->work. The first returns NULL if the line never runs. */
 const struct formula *loops_trips(struct loops *loops, struct formula trips);
 const struct formula *loops_constant(struct loops *loops, int64_t trips);
+/* Returns a placed tree in which more trip counts are constant. It may lie in loops->part. */
+struct tree loops_split_halos(struct loops *loops, struct tree tree);
 /* Returns a placed tree's counterpart in which each call has one neighbour, in loops->work. */
 struct tree loops_unroll_halos(struct loops *loops, const struct tree *tree);
+/* Moves the trips that lie before and after the loops of an unrolled tree into them. */
+void loops_reroll(struct loops *loops, struct tree *tree);
 
 /* Gives a new tree its rank group, and its lines their entries. */
 void loops_align(struct loops *loops, struct tree *tree);
@@ -169,6 +181,14 @@ void loops_copy_tree(struct loops *loops, struct rank_group *group, struct tree 
 bool loops_gather(struct loops *loops, struct tree *tree, size_t member);
 /* Returns the width to which a number in a name is padded with zeros: negative for none, or PADDING_MIXED. */
 int64_t cell_padding(const struct loops *loops, const struct cell *cell);
+
+/* Returns where a line's trip counts are stored, given the space of its parent. */
+static inline struct space counts_space(const struct line *line, struct space space)
+{
+    space.first += space.is_range_only ? 0 : line->copy;
+    space.last += space.is_range_only ? 0 : line->copy;
+    return space;
+}
 
 static inline uint32_t loops_halo_params(const struct loops *loops, size_t token)
 {

@@ -30,6 +30,11 @@ const struct series *loops_series(struct loops *loops, size_t entity, size_t fie
     return arena_at(arena, (ref)table_get(arena, &loops->parsed, key));
 }
 
+const struct series *loops_param_series(struct loops *loops, size_t token, size_t param)
+{
+    return loops_series(loops, token, token_function(loops->trace, token)->layout.params[param].column);
+}
+
 const struct formula *loops_constant(struct loops *loops, int64_t trips)
 {
     static const struct formula ONCE = {.constant = 1};
@@ -45,6 +50,9 @@ const struct formula *loops_trips(struct loops *loops, struct formula trips)
 
 static void set_trips(struct loops *loops, struct line *line, struct formula trips)
 {
+    /* A split loop keeps the trip count that it was given. */
+    if (line->copies > 1)
+        trips = (struct formula){.constant = (int64_t)line->fixed_trips};
     line->trips = loops_trips(loops, trips);
     line->fixed_trips = line->trips != NULL && formula_is_constant(&trips) ? (uint64_t)trips.constant : 0;
 }
@@ -81,7 +89,7 @@ static uint64_t measure_nests(const struct siblings *siblings, size_t height)
         line->space = (struct space){.first = siblings->first};
         for (const struct line *loop = line; loop != nest; loop = loop->parent)
             line->space.first += loop->parent->per_iteration - loop->per_iteration * loop->fixed_trips;
-        uint64_t runs = 1;
+        uint64_t runs = line->copies;
         for (struct line *loop = line; loop != nest->parent; runs *= loop->fixed_trips, loop = loop->parent)
             loop->per_iteration += runs;
     }
@@ -120,7 +128,8 @@ static bool place_in_nests(struct loops *loops, const struct siblings *siblings,
     struct axis runs = {LEVEL_HIDDEN, siblings->total / values, values};
     for (size_t i = 0; i < siblings->count; i++) {
         set_axes(loops, siblings->lines[i], nest_of(siblings->lines[i], height), runs);
-        siblings->lines[i]->space.counts_runs = siblings->count == 1 && runs.count > 1;
+        siblings->lines[i]->space.counts_runs =
+            siblings->count == 1 && runs.count > 1 && siblings->lines[i]->copies == 1;
     }
     return true;
 }
@@ -133,7 +142,7 @@ static void place_siblings(struct loops *loops, const struct siblings *siblings)
         if (place_in_nests(loops, siblings, height))
             return;
     struct space space = {.first = siblings->first, .last = siblings->first + siblings->total - 1};
-    space.is_range_only = siblings->count > 1;
+    space.is_range_only = siblings->count > 1 || siblings->lines[0]->copies > 1;
     if (!space.is_range_only && siblings->total > 1) {
         space.axes = arena_copy(&loops->work, &(struct axis){LEVEL_RUN, siblings->total, 1}, sizeof(struct axis));
         space.axis_count = 1;
@@ -152,8 +161,10 @@ static void count_children(struct loops *loops, const struct siblings *siblings)
     }
     for (size_t i = 0; i < siblings->count; i++) {
         struct line *line = siblings->lines[i];
-        for (struct line *child = line + 1; child < line->end; child = child->end)
-            set_trips(loops, child, formula_fit(loops_series(loops, body, child->position), &line->space));
+        for (struct line *child = line + 1; child < line->end; child = child->end) {
+            struct space space = counts_space(child, line->space);
+            set_trips(loops, child, formula_fit(loops_series(loops, body, child->position), &space));
+        }
     }
 }
 
@@ -199,7 +210,6 @@ void loops_place_lines(struct loops *loops, struct tree *tree)
     arena_reset(&loops->work);
     for (struct line *line = tree->lines; line < end; line++) {
         line->trips = NULL;
-        line->fixed_trips = 0;
         if (is_whole)
             loops->consumed[line->entity] = 0;
     }

@@ -3,7 +3,8 @@
 
 static const char AXES[] = "xyz";
 
-enum { LOWEST, HIGHEST, PARITY, LIMITS_OF_AXIS, NO_LIMIT = -1 };
+/* The limits on one coordinate. AT_END has no number. */
+enum { LOWEST, HIGHEST, AT_END, PARITY, LIMITS_OF_AXIS, NO_LIMIT = -1 };
 
 struct condition {
     int64_t limits[RONDO_AXES][LIMITS_OF_AXIS];
@@ -23,6 +24,7 @@ static bool holds(const rondo_grid *grid, const struct condition *condition, int
         const int64_t *limits = condition->limits[axis];
         int64_t at = grid_coordinate(grid, rank, axis);
         if (at < limits[LOWEST] || (limits[HIGHEST] != NO_LIMIT && at > limits[HIGHEST]) ||
+            (limits[AT_END] != NO_LIMIT && at > 0 && at < grid->sizes[axis] - 1) ||
             (limits[PARITY] != NO_LIMIT && at % 2 != limits[PARITY]))
             return false;
     }
@@ -55,6 +57,8 @@ static struct condition tightest_limits(const struct choice *choice)
         for (size_t i = 0; i < choice->chosen_count; i++) {
             int64_t at = grid_coordinate(choice->grid, choice->chosen[i], axis);
             limits[PARITY] = i == 0 || limits[PARITY] == at % 2 ? at % 2 : NO_LIMIT;
+            limits[AT_END] =
+                (i == 0 || limits[AT_END] == 0) && (at == 0 || at == choice->grid->sizes[axis] - 1) ? 0 : NO_LIMIT;
             limits[LOWEST] = i == 0 || at < limits[LOWEST] ? at : limits[LOWEST];
             limits[HIGHEST] = at > limits[HIGHEST] ? at : limits[HIGHEST];
         }
@@ -85,10 +89,9 @@ static bool find_condition(const struct choice *choice, struct condition *condit
     borders.borders = grid_borders(choice->grid, choice->chosen[0]);
     *condition = tightest_limits(choice);
     size_t limits = picks(choice, condition) ? drop_limits(choice, condition) : SIZE_MAX;
-    /* With three ranks on an axis, its ends are even by chance. */
     bool is_plain = limits <= 1;
     for (int axis = 0; axis < choice->grid->dimensions; axis++)
-        is_plain &= condition->limits[axis][PARITY] == NO_LIMIT;
+        is_plain &= condition->limits[axis][AT_END] == NO_LIMIT;
     if (!is_plain && picks(choice, &borders)) {
         *condition = borders;
         return true;
@@ -108,7 +111,9 @@ static void put_limits(struct printer *printer, const rondo_grid *grid, int axis
             continue;
         put_text(printer, *separator);
         *separator = " and ";
-        if (kind == PARITY)
+        if (kind == AT_END)
+            put_formatted(printer, "(%c == 0 or %c == n%c-1)", name, name, name);
+        else if (kind == PARITY)
             put_formatted(printer, "%c%%2 == %lld", name, limit);
         else if (kind == LOWEST && limit == last && limit > 1)
             put_formatted(printer, "%c == n%c-1", name, name);

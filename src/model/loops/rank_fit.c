@@ -129,6 +129,21 @@ static int64_t slope_along(const rondo_grid *grid, const struct point *points, s
     return 0;
 }
 
+/* Counts the different values, up to a limit. */
+static size_t distinct_values(const struct point *points, size_t count)
+{
+    int64_t values[MOST_LISTED_RANKS];
+    size_t distinct = 0;
+    for (size_t i = 0; i < count && distinct < COUNT_OF(values); i++) {
+        size_t at = 0;
+        while (at < distinct && values[at] != points[i].value)
+            at++;
+        values[at] = points[i].value;
+        distinct += at == distinct;
+    }
+    return distinct;
+}
+
 static bool fit_grid(const rondo_grid *grid, struct rank_formula *formula, const struct point *points, size_t count)
 {
     *formula = (struct rank_formula){.form = RANK_GRID};
@@ -143,7 +158,8 @@ static bool fit_grid(const rondo_grid *grid, struct rank_formula *formula, const
             return false;
         formula->constant = rest;
     }
-    return has_spare_points(formula, count);
+    /* All ranks with one x are only one point of a formula in x. */
+    return has_spare_points(formula, distinct_values(points, count));
 }
 
 /* Fits (rank + k) % size. The values wrap around where they first leave their line. */
@@ -169,8 +185,9 @@ bool rank_fit(const struct loops *loops, struct rank_formula *formula, const str
 {
     if (rank_fit_linear(loops, formula, points, count))
         return true;
-    /* Three points fit the other forms by chance. */
-    if (count <= 3)
+    /* Three points fit the other forms by chance. In a grid, so do the few values that tell its borders apart. */
+    if (count <= 3 ||
+        (loops->grid.dimensions > 0 && distinct_values(points, count) <= (size_t)loops->grid.dimensions + 1))
         return false;
     for (int64_t divisor = 2; divisor <= LARGEST_DIVISOR && 2 * divisor <= points[count - 1].rank + 1; divisor++)
         if (fit_quotient(formula, points, count, divisor))
@@ -183,13 +200,7 @@ bool rank_fit_list(const struct loops *loops, struct rank_formula *formula, cons
     if (count > MOST_LISTED_RANKS || points[count - 1].rank != (int64_t)count - 1 || loops->like.is_sampled)
         return false;
     *formula = (struct rank_formula){.form = RANK_LISTED, .rows = (int64_t)count};
-    size_t distinct = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t first = 0;
-        while (points[first].value != points[i].value)
-            first++;
-        distinct += first == i;
+    for (size_t i = 0; i < count; i++)
         formula->numbers[i] = points[i].value;
-    }
-    return 2 * distinct > count;
+    return 2 * distinct_values(points, count) > count;
 }

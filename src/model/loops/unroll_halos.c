@@ -5,7 +5,7 @@
 #include "format/constants.h"
 #include "model/loops/loop_tree.h"
 
-enum { LONGEST_EXCHANGE = 64, LONGEST_ROLLED = 8, TRIPS_READ = 4 * LONGEST_EXCHANGE, MOST_UNROLLED_LINES = 4096 };
+enum { LONGEST_ROLLED = 8, MOST_UNROLLED_LINES = 4096 };
 
 /* The variable of an original loop is `offset + step * v`, where v is the variable of the new loop at `level`. */
 struct binding {
@@ -46,34 +46,6 @@ static struct space bound_space(const struct unroller *unroller, const struct li
     return space;
 }
 
-static const struct series *param_series(struct loops *loops, const struct line *call, int param)
-{
-    return loops_series(loops, call->entity, token_function(loops->trace, call->entity)->layout.params[param].column);
-}
-
-/* Returns after how many trips of the loop at `level` a peer repeats, or 0 if it does not follow that loop alone. */
-static uint64_t peer_period(const struct series *peers, const struct space *space, uint64_t level)
-{
-    const struct axis *axis = space_axis(space, level);
-    if (axis == NULL)
-        return 1;
-    int64_t codes[TRIPS_READ];
-    size_t count = smaller(axis->count, TRIPS_READ);
-    for (size_t i = 0; i < count; i++)
-        codes[i] = series_at(peers, space->first + i * axis->stride);
-    uint64_t period = shortest_period(codes, count);
-    period = axis->count % period == 0 ? period : axis->count;
-    if (period > LONGEST_EXCHANGE)
-        return 0;
-    struct hypothesis hypothesis = {.index = space->first};
-    for (const struct axis *outer = space->axes; outer < axis; outer++)
-        hypothesis.digits[hypothesis.digit_count++] = (struct digit){outer->count, outer->stride, 0, NULL};
-    hypothesis.digits[hypothesis.digit_count++] = (struct digit){axis->count / period, axis->stride * period, 0, NULL};
-    hypothesis.digits[hypothesis.digit_count++] = (struct digit){period, axis->stride, 0, codes};
-    int64_t budget = PROOF_BUDGET;
-    return hypothesis_holds(peers, &hypothesis, &budget) ? period : 0;
-}
-
 /* Returns how many trips of a loop make one exchange, or 1 if the loop should stay as it is. */
 static uint64_t copies_of(struct unroller *unroller, const struct line *loop, uint64_t level)
 {
@@ -85,8 +57,8 @@ static uint64_t copies_of(struct unroller *unroller, const struct line *loop, ui
             continue;
         struct space space = bound_space(unroller, call);
         for (; params != 0; params &= params - 1) {
-            uint64_t period = peer_period(param_series(loops, call, __builtin_ctz(params)), &space, level);
-            copies = period == 0 || copies % period == 0 ? copies : period % copies == 0 ? period : loop->fixed_trips;
+            const struct series *peers = loops_param_series(loops, call->entity, (size_t)__builtin_ctz(params));
+            copies = common_period(copies, larger(1, period_along(peers, &space, level)), loop->fixed_trips);
         }
     }
     /* If all ranks have all neighbours, a short list of directions reads better than copies. */
@@ -96,7 +68,7 @@ static uint64_t copies_of(struct unroller *unroller, const struct line *loop, ui
 
 static int8_t direction_of(struct loops *loops, const struct line *call, int param)
 {
-    struct formula code = formula_fit(param_series(loops, call, param), &call->space);
+    struct formula code = formula_fit(loops_param_series(loops, call->entity, (size_t)param), &call->space);
     if (!formula_is_constant(&code))
         return DIRECTION_NONE;
     int64_t peer = peer_decode(code.constant, place_of(loops->view.rank, loops->trace->info.ranks));
@@ -127,15 +99,15 @@ static void add_call(struct unroller *unroller, const struct line *original, str
         call->directions[i] = direction_of(unroller->loops, call, __builtin_ctz(params));
 }
 
-/* The other calls of one trip, such as MPI_Pack and MPI_Wait, belong to the same neighbour. */
-static void share_direction(const struct loops *loops, struct line *first, const struct line *end)
+/* The other calls of one trip, such as MPI_Pack and MPI_Wait, serve the same neighbour. */
+static void share_direction(struct line *first, const struct line *end)
 {
     const struct line *directed = first;
     while (directed < end && directed->directions[0] < 0)
         directed++;
     for (struct line *line = first; directed < end && line < end; line++)
-        if (line->is_call && line->directions[0] == DIRECTION_ANY && loops_halo_params(loops, line->entity) == 0)
-            line->directions[0] = directed->directions[0];
+        if (line->served == 0)
+            line->served = (int8_t)(1 + directed->directions[0]);
 }
 
 static bool copy_lines(struct unroller *unroller, const struct line *first, const struct line *end,
@@ -153,7 +125,7 @@ static bool copy_trips(struct unroller *unroller, const struct line *line, struc
         else if (fits)
             fits = copy_lines(unroller, line + 1, line->end, parent);
         if (copies > 1)
-            share_direction(unroller->loops, first, unroller->next);
+            share_direction(first, unroller->next);
     }
     unroller->open_copies -= copies > 1;
     return fits;
@@ -189,7 +161,7 @@ static bool copy_lines(struct unroller *unroller, const struct line *first, cons
     for (const struct line *line = first; line < end; line = line->end) {
         const struct formula *trips = line->trips;
         if (trips != NULL && line->fixed_trips == 0) {
-            struct space space = bound_space(unroller, line->parent);
+            struct space space = counts_space(line, bound_space(unroller, line->parent));
             trips = loops_trips(loops, formula_fit(loops_series(loops, line->parent->entity, line->position), &space));
         }
         if (trips != NULL && (unroller->next == unroller->end || !copy_line(unroller, line, parent, trips)))
