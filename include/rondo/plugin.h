@@ -18,7 +18,7 @@ extern "C" {
 /* A plugin runs under any Rondo with the same ABI number and the same or a later revision. A new revision only adds
  * members at the ends of structures, and values at the ends of enumerations. */
 #define RONDO_PLUGIN_ABI 1
-#define RONDO_PLUGIN_REVISION 1
+#define RONDO_PLUGIN_REVISION 2
 
 /* A function belongs to any number of these classes. A selector names RONDO_ONE_SIDED as "class:one-sided". */
 enum rondo_class {
@@ -39,7 +39,8 @@ typedef enum rondo_step {
     RONDO_RELEASED, /* the request that sends it has completed */
     RONDO_POSTED,   /* the call starts to receive it */
     RONDO_RECEIVED,
-    RONDO_CANCELLED
+    RONDO_CANCELLED,
+    RONDO_PROBED /* a probe has found it; only after match_messages() */
 } rondo_step;
 
 /* One step in the life of a point-to-point message, taken by the event's call. */
@@ -50,6 +51,11 @@ typedef struct rondo_message {
     int64_t tag;
     int64_t bytes;   /* summed over all the event's calls */
     int64_t request; /* the slot number of the request; -1 if the call blocks */
+    /* The rest needs match_messages(). All steps of one message, on both ranks, have the same `channel` and `number`,
+     * and no other message has. Where the trace cannot tell, `comm` or `channel` is 0 and `number` is -1. */
+    uint64_t comm;    /* as in rondo_event */
+    uint64_t channel; /* a hash of the communicator, sender, receiver and tag */
+    int64_t number;   /* how many messages the channel has carried before */
 } rondo_message;
 
 /* A call, with its handles resolved to ranks, sizes and names. An event that an on_loops() handler receives stands for
@@ -66,6 +72,9 @@ typedef struct rondo_event {
     int64_t type_size;             /* bytes in one item of the call's first datatype; -1 if unknown */
     const char *dataset;           /* the name of the HDF5 dataset or PnetCDF variable, or NULL */
     const rondo_message *messages; /* a linked list */
+    /* The rest needs match_messages(). The members' calls of one collective operation agree in both. */
+    uint64_t comm;      /* identifies the call's communicator, window or MPI file on all ranks; 0 if none or unknown */
+    int64_t collective; /* how many collective calls it has had before; -1 if this is not one, or if that is unknown */
 } rondo_event;
 
 /* The place in the program that made a call. It stays valid until the plugin ends. */
@@ -119,6 +128,9 @@ struct rondo_host {
     void (*emit)(rondo_host *host, const void *data, size_t size);
     /* Ends the command with this message and exit status 2, once the hook or handler has returned. */
     void (*fail)(rondo_host *host, const char *message);
+    /* Asks for the identities of communicators, collective calls and messages. Call it from `begin`. All handlers then
+     * receive single calls. */
+    void (*match_messages)(rondo_host *host);
 };
 
 /* Any hook may be NULL. */

@@ -11,6 +11,7 @@
 #include "format/constants.h"
 #include "format/layers.h"
 #include "format/mpi_optional_names.h"
+#include "model/events/receive_lookahead.h"
 #include "model/stream_order.h"
 #include "replay/delay_pacer.h"
 #include "rondo/trace.h"
@@ -82,7 +83,6 @@ enum path_flag {
 struct pooled_buffer;
 struct schedule;
 struct transfer;
-struct lookahead;
 
 /* The requests of the current call. */
 struct gathered {
@@ -135,6 +135,7 @@ struct process {
     rondo_cursor *first_cursor;                 /* holds the caches that all other cursors share */
     rondo_cursor *spare_cursor;                 /* a closed cursor, kept for reuse */
     const struct function_plan *function_plans; /* by function */
+    const struct facts *facts;                  /* by function */
     struct replay_plugins *plugins;             /* NULL without plugins */
 };
 
@@ -173,7 +174,7 @@ struct replay {
     struct gathered gathered;
     MPI_Request dummy_request; /* a receive that never completes */
     bool has_dummy_request;
-    struct lookahead *lookahead;
+    struct lookahead lookahead;
     struct memory_block buffers[BUFFER_USES];
     size_t filled;          /* how much of BUFFER_SENT holds random bytes */
     struct table scattered; /* the layouts that have random bytes in BUFFER_SCATTERED */
@@ -273,6 +274,11 @@ static inline bool role_is(const rondo_call *call, const char *role)
 static inline const rondo_arg *arg_at(const rondo_call *call, int param)
 {
     return param < 0 ? NULL : &call->args[param];
+}
+
+static inline const struct facts *call_facts(const struct replay *replay, const rondo_call *call)
+{
+    return &replay->process->facts[call->function->index];
 }
 
 /* Returns the index of the function's first parameter of a kind, or -1. */

@@ -158,6 +158,15 @@ static void on_loops(rondo_host *host, const char *selector, const char *alike, 
     register_handler(host, selector, alike != NULL ? alike : "", handler);
 }
 
+static void match_messages(rondo_host *host)
+{
+    struct plugins *plugins = plugin_of(host)->all;
+    if (!require(host, plugins->stage == STAGE_BEGIN, "match_messages() is for begin"))
+        return;
+    plugins->takes_calls = true;
+    plugins->call_needs |= NEEDS_MATCHES;
+}
+
 static const char *option(rondo_host *host, const char *key)
 {
     const char *value = NULL;
@@ -247,6 +256,7 @@ void host_init(struct plugin *plugin)
                                 .add = add,
                                 .sums = sums,
                                 .emit = emit,
-                                .fail = fail};
+                                .fail = fail,
+                                .match_messages = match_messages};
     source_lines_prepare(plugin->all->analysis);
 }

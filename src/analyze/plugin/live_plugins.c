@@ -45,7 +45,7 @@ bool live_plugins_can_split(const struct live_plugins *live)
 static void begin_rank(struct analysis *analysis, void *data)
 {
     struct live_plugins *live = data;
-    live->of_rank = events_open(analysis, live->rank, NEEDS_ALL);
+    live->of_rank = events_open(analysis, live->rank, NEEDS_ALL | live->plugins->call_needs);
     plugins_begin_rank(live->plugins, live->rank);
 }
 

@@ -176,7 +176,7 @@ static void scan_rank(struct analysis *analysis, int64_t rank, struct buffer *ou
     struct plugins *plugins = data;
     plugins_begin_rank(plugins, rank);
     if (plugins->takes_calls) {
-        struct events *events = events_open(analysis, rank, NEEDS_ALL);
+        struct events *events = events_open(analysis, rank, NEEDS_ALL | plugins->call_needs);
         for (const rondo_event *event; (event = events_next(events)) != NULL;)
             plugins_handle(event, plugins);
     } else {

@@ -28,8 +28,8 @@ struct plugins {
     size_t count;
     struct plugin *list;
     bool can_split, takes_calls;
-    enum event_needs loop_needs;
-    struct handler **handlers; /* by function */
+    enum event_needs loop_needs, call_needs; /* the second is in addition to NEEDS_ALL */
+    struct handler **handlers;               /* by function */
     uint32_t *alike;
     enum stage stage;
     const char *failure;

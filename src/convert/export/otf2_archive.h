@@ -40,7 +40,7 @@ OTF2_StringRef archive_string(struct archive *archive, const char *text);
 OTF2_RegionRef archive_region(struct archive *archive, const char *name, const struct facts *facts);
 OTF2_IoHandleRef archive_handle(struct archive *archive, const char *file, enum layer layer);
 /* Returns the communicator's number in the archive, which is the same on all its members. */
-OTF2_CommRef archive_comm(struct archive *archive, const struct comm *comm);
+OTF2_CommRef archive_comm(struct archive *archive, const struct comm *comm, uint64_t identity);
 /* Returns the OTF2_CollectiveOp of a blocking collective function, or -1 for any other function. */
 int collective_operation(const struct facts *facts);
 

@@ -130,13 +130,13 @@ OTF2_IoHandleRef archive_handle(struct archive *archive, const char *file, enum 
     return (OTF2_IoHandleRef)archive->handles.count - 1;
 }
 
-OTF2_CommRef archive_comm(struct archive *archive, const struct comm *comm)
+OTF2_CommRef archive_comm(struct archive *archive, const struct comm *comm, uint64_t identity)
 {
     char key[64] = "MPI_COMM_SELF";
     if (comm->is_world)
         return WORLD_COMM;
     if (!comm->is_self)
-        snprintf(key, sizeof key, "comm %016" PRIx64 ".%" PRIu64, comm->hash, comm->earlier_copies);
+        snprintf(key, sizeof key, "comm %016" PRIx64, identity);
     struct string_entry *word = string_table_add(&archive->comms, key);
     struct members *members = ITEM_OF(word, struct members);
     if (members->runs == NULL && !comm->is_self)

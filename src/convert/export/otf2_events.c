@@ -49,7 +49,7 @@ struct rank_writer {
     struct archive *archive;
     struct events *events;
     struct known_function *functions;
-    struct table comms; /* by a communicator's address: 1 + its number in the archive */
+    struct table comms; /* by a communicator's identity: 1 + its number in the archive */
     OTF2_EvtWriter *writer;
     struct otf2_location location;
     uint64_t latest;
@@ -64,14 +64,17 @@ struct rank_writer {
     archive_check((out)->archive, OTF2_EvtWriter_##kind((out)->writer, (out)->archive->attributes, time, ##__VA_ARGS__))
 
 /* A message on an intercommunicator or an unknown one is shown on MPI_COMM_WORLD, where both sides still agree. */
-static struct peer peer_in(struct rank_writer *out, const struct comm *comm, int64_t rank, int64_t world_rank)
+static struct peer peer_in(struct rank_writer *out, const struct comm *comm, uint64_t key, int64_t rank,
+                           int64_t world_rank)
 {
     struct arena *arena = &out->archive->analysis->arena;
     if (comm == NULL || comm->own < 0 || comm->is_world)
         return (struct peer){WORLD_COMM, (uint32_t)world_rank};
-    if (table_get(arena, &out->comms, (uintptr_t)comm) == 0)
-        table_put(arena, &out->comms, (uintptr_t)comm, 1 + (uint64_t)archive_comm(out->archive, comm));
-    return (struct peer){(OTF2_CommRef)table_get(arena, &out->comms, (uintptr_t)comm) - 1, (uint32_t)rank};
+    /* A key that is missing or not certain may be shared with other members, which OTF2 does not allow. */
+    uint64_t identity = hash_pair(key, comm->hash);
+    if (table_get(arena, &out->comms, identity) == 0)
+        table_put(arena, &out->comms, identity, 1 + (uint64_t)archive_comm(out->archive, comm, identity));
+    return (struct peer){(OTF2_CommRef)table_get(arena, &out->comms, identity) - 1, (uint32_t)rank};
 }
 
 static void write_message(struct rank_writer *out, uint64_t time, const rondo_message *message, struct peer peer)
@@ -100,7 +103,7 @@ static void begin_messages(struct rank_writer *out, struct frame *frame, const r
 {
     for (const rondo_message *at = event->messages; at != NULL; at = at->next) {
         const struct message *message = (const struct message *)at;
-        struct peer peer = peer_in(out, message->comm, message->rank, at->peer);
+        struct peer peer = peer_in(out, message->comm, message->comm_key, message->rank, at->peer);
         if (at->step == RONDO_SENT || at->step == RONDO_POSTED)
             write_message(out, start, at, peer);
         else
@@ -118,7 +121,7 @@ static void begin_collective(struct rank_writer *out, struct frame *frame, const
         return;
     int64_t root = value_or(event->call, facts->root, OTF2_COLLECTIVE_ROOT_NONE);
     frame->collective = known.collective;
-    frame->root = peer_in(out, comm, root, root);
+    frame->root = peer_in(out, comm, comm->key.hash, root, root);
     frame->receives = root != comm->own && known.is_from_root;
     WRITE(out, MpiCollectiveBegin, out->latest);
 }
@@ -270,7 +273,7 @@ void archive_write_events(struct archive *archive, int64_t rank)
     struct analysis *analysis = archive->analysis;
     struct rank_writer *out = ARENA_NEW(&analysis->arena, struct rank_writer, 1);
     *out =
-        (struct rank_writer){archive, events_open(analysis, rank, NEEDS_ALL),
+        (struct rank_writer){archive, events_open(analysis, rank, NEEDS_ALL | NEEDS_IDENTITIES),
                              ARENA_NEW(&analysis->arena, struct known_function, rondo_function_count(analysis->trace)),
                              .location.rank = rank, .regions.path.arena = &analysis->arena};
     const char *host = rondo_cursor_host(analysis->cursor);

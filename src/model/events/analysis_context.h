@@ -22,7 +22,8 @@ struct analysis {
     const rondo_info *info;
     const struct facts *facts; /* indexed by function */
     rondo_cursor *cursor;
-    struct arena lasting, arena; /* `lasting` lives until analysis_close(); `arena` is emptied for each rank */
+    rondo_cursor *cursors_ahead[2]; /* for receive_lookahead.h; opened when first needed */
+    struct arena lasting, arena;    /* `lasting` lives until analysis_close(); `arena` is emptied for each rank */
     struct source_cache *source_cache;
     struct deferred *deferred;
     struct progress progress;

@@ -43,10 +43,12 @@ static bool is_valid_run(const int64_t *run, int64_t ranks)
 /* If a damaged trace gives invalid ranks, the communicator has no members. */
 static struct comm comm_of(const struct comms *comms, const int64_t *runs, size_t items)
 {
-    struct comm comm = {.runs = runs, .run_count = items / RUN_ITEMS};
+    struct comm comm = {.runs = runs, .run_count = items / RUN_ITEMS}, unknown = {.runs = comms->runs, .own = -1};
+    if (comm.run_count == 0)
+        return unknown;
     for (size_t r = 0; r < comm.run_count; r++) {
         if (!is_valid_run(runs + r * RUN_ITEMS, comms->analysis->info->ranks))
-            return (struct comm){.runs = runs, .own = -1};
+            return unknown;
         comm.size += runs[r * RUN_ITEMS + RUN_COUNT];
     }
     comm.hash = hash_bytes(runs, comm.run_count * RUN_ITEMS * sizeof *runs, 0);
@@ -54,30 +56,30 @@ static struct comm comm_of(const struct comms *comms, const int64_t *runs, size_
     return comm;
 }
 
-/* The kind is "comm" or "win". This runs for every MPI call, so it tests one letter. */
-static bool is_window(const rondo_call *call, int param)
+/* The kind is "comm", "win", "fh" or "file". This runs for every MPI call, so it takes one letter. */
+uint64_t slot_key(const rondo_call *call, int param)
 {
-    return call->function->params[param].kind[0] == 'w';
+    return (uint64_t)call->args[param].value << 8 | (uint8_t)call->function->params[param].kind[0];
 }
 
-static uint64_t key_of(const rondo_call *call, int param)
+static bool may_be_confused(const struct comm *one, const struct comm *other)
 {
-    return (uint64_t)call->args[param].value * 2 + is_window(call, param);
+    return one->size == 0 || other->size == 0 ||
+           (one->size == other->size && (one->own == other->own || one->own < 0 || other->own < 0));
 }
 
-/* Makes the communicator that a call creates the latest of its slot, and returns it. */
-static struct comm *bind_slot(struct comms *comms, const struct facts *facts, const rondo_call *call)
+/* Makes the object that a call creates the latest of its slot, and returns it. */
+static struct comm *bind_slot(struct comms *comms, const rondo_call *call, int param, const int64_t *runs, size_t items)
 {
-    if (call->failed || facts->made < 0 || call->args[facts->made].value < 0 || length_of(call, facts->members) == 0)
+    if (call->failed || value_or(call, param, CODE_NULL) < 0)
         return NULL;
     struct arena *arena = &comms->analysis->arena;
-    struct comm made = comm_of(comms, call->args[facts->members].items, length_of(call, facts->members));
-    ref known = (ref)table_get(arena, &comms->slots, key_of(call, facts->made));
+    struct comm made = comm_of(comms, runs, items);
+    ref known = (ref)table_get(arena, &comms->slots, slot_key(call, param));
     struct comm *latest = known == 0 ? NULL : arena_at(arena, known), **link = &latest, *comm = NULL;
     for (int tried = 0; *link != NULL && (*link)->hash != made.hash; link = &(*link)->other) {
         comms->has_reuse = true;
-        comms->is_ambiguous |=
-            (*link)->size == made.size && ((*link)->own == made.own || (*link)->own < 0 || made.own < 0);
+        comms->is_ambiguous |= may_be_confused(*link, &made);
         if (++tried == MOST_PER_SLOT) {
             comms->is_ambiguous = true;
             (*link)->other = NULL;
@@ -91,23 +93,27 @@ static struct comm *bind_slot(struct comms *comms, const struct facts *facts, co
         comm = arena_copy(arena, &made, sizeof made);
     }
     comm->other = latest;
-    table_put(arena, &comms->slots, key_of(call, facts->made), arena_ref(arena, comm));
+    table_put(arena, &comms->slots, slot_key(call, param), arena_ref(arena, comm));
     return comm;
 }
 
-void comms_track(struct comms *comms, const struct facts *facts, const rondo_call *call)
+struct comm *comms_track(struct comms *comms, const struct facts *facts, const rondo_call *call)
 {
-    struct comm *comm = bind_slot(comms, facts, call);
-    if (comm == NULL || is_window(call, facts->made))
-        return;
-    comm->earlier_copies = table_get(&comms->analysis->arena, &comms->made, comm->hash);
-    table_put(&comms->analysis->arena, &comms->made, comm->hash, comm->earlier_copies + 1);
+    size_t items = length_of(call, facts->members);
+    return bind_slot(comms, call, facts->made, items == 0 ? NULL : call->args[facts->members].items, items);
+}
+
+struct comm *comms_track_file(struct comms *comms, const struct facts *facts, const rondo_call *call,
+                              const struct comm *parent)
+{
+    return bind_slot(comms, call, facts->opened, parent == NULL ? NULL : parent->runs,
+                     parent == NULL ? 0 : parent->run_count * RUN_ITEMS);
 }
 
 static void scan_batch(const rondo_batch *batch, void *data)
 {
     struct comms *comms = data;
-    bind_slot(comms, facts_of(comms->analysis, batch->call), batch->call);
+    comms_track(comms, facts_of(comms->analysis, batch->call), batch->call);
 }
 
 void comms_scan(struct comms *comms, struct analysis *analysis, int64_t rank)
@@ -116,6 +122,8 @@ void comms_scan(struct comms *comms, struct analysis *analysis, int64_t rank)
     comms->world = comm_of(comms, comms->runs, RUN_ITEMS);
     comms->self = comm_of(comms, comms->runs + RUN_ITEMS, RUN_ITEMS);
     comms->world.is_world = comms->self.is_self = true;
+    comms->world.key = (struct comm_key){hash_pair(1, 0), true};
+    comms->self.key = (struct comm_key){hash_pair(2, (uint64_t)rank), true};
     uint32_t *alike = ARENA_NEW(&analysis->arena, uint32_t, rondo_function_count(analysis->trace));
     bool makes_any = false;
     for (size_t i = 0; i < rondo_function_count(analysis->trace); i++) {
@@ -128,17 +136,21 @@ void comms_scan(struct comms *comms, struct analysis *analysis, int64_t rank)
     analysis_check_cursor(analysis, analysis->cursor);
 }
 
-const struct comm *comms_find(const struct comms *comms, const struct facts *facts, const rondo_call *call)
+struct comm *comms_at(struct comms *comms, const rondo_call *call, int param, int64_t place)
 {
-    int64_t code = value_or(call, facts->comm, CODE_NULL);
+    int64_t code = value_or(call, param, CODE_NULL);
     if (code < 0)
         return code == CODE_WORLD ? &comms->world : code == CODE_SELF ? &comms->self : NULL;
     const struct arena *arena = &comms->analysis->arena;
-    ref known = (ref)table_get(arena, &comms->slots, key_of(call, facts->comm));
-    const struct comm *comm = known == 0 ? NULL : arena_at(arena, known);
-    int64_t place = value_or(call, facts->place, 0);
-    while (comm != NULL && place != 0 &&
+    ref known = (ref)table_get(arena, &comms->slots, slot_key(call, param));
+    struct comm *comm = known == 0 ? NULL : arena_at(arena, known);
+    while (comm != NULL && place != 0 && comm->size != 0 &&
            (comm->size != place >> 32 || (comm->own >= 0 && comm->own != (place & UINT32_MAX))))
         comm = comm->other;
     return comm;
+}
+
+const struct comm *comms_find(const struct comms *comms, const struct facts *facts, const rondo_call *call)
+{
+    return comms_at((struct comms *)comms, call, facts->comm, value_or(call, facts->place, 0));
 }

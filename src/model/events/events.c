@@ -4,7 +4,7 @@ static struct handles *scan_handles(struct analysis *analysis, int64_t rank, enu
 {
     struct handles *handles = ARENA_NEW(&analysis->arena, struct handles, 1);
     handles->types.arena = &analysis->arena;
-    handles->messages = (struct messages){&analysis->arena, &handles->comms, &handles->types, {0}, false};
+    handles->messages = (struct messages){&analysis->arena, &handles->comms, .types = &handles->types};
     if (needs & NEEDS_COMMS)
         comms_scan(&handles->comms, analysis, rank);
     if ((needs & NEEDS_MESSAGES) == NEEDS_MESSAGES)
@@ -21,6 +21,8 @@ static struct events *open_with(struct analysis *analysis, int64_t rank, enum ev
     events->needs = needs;
     events->cursor = analysis->cursor;
     events->handles = handles;
+    if ((needs & NEEDS_IDENTITIES) == NEEDS_IDENTITIES)
+        matching_open(events, rank);
     rondo_cursor_seek(analysis->cursor, rank);
     return events;
 }
@@ -52,7 +54,9 @@ static void resolve(struct events *events, const struct facts *facts, struct lev
 {
     struct handles *handles = events->handles;
     rondo_event *event = &level->event;
-    if (UNLIKELY(facts->made >= 0))
+    if (UNLIKELY(handles->matching != NULL))
+        matching_follow(events, facts, event);
+    else if (UNLIKELY(facts->made >= 0))
         comms_track(&handles->comms, facts, event->call);
     if ((events->needs & NEEDS_PEERS) == NEEDS_PEERS)
         event->peer = peer_of(&handles->comms, facts, event->call);
@@ -88,7 +92,7 @@ rondo_event *events_step(struct events *events)
     event->seconds = rondo_cursor_seconds(events->cursor);
     event->is_estimate = !call->is_timed;
     event->replay_seconds = -1;
-    event->peer = event->type_size = -1;
+    event->peer = event->type_size = event->collective = -1;
     event->dataset = final_name_of(events->handles->final_names, call->file, text_of(call, facts->dataset));
     event->messages = NULL;
     if (events->needs & NEEDS_COMMS)
@@ -136,6 +140,7 @@ static void visit_batch(const rondo_batch *batch, void *data)
                          .replay_seconds = -1,
                          .peer = -1,
                          .type_size = -1,
+                         .collective = -1,
                          .dataset =
                              final_name_of(visitor->handles->final_names, call->file, text_of(call, facts->dataset))};
     if (visitor->has_comms && has_all(alike, events_peer_params(facts))) {

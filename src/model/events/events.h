@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/events/hdf5_final_names.h"
-#include "model/events/messages.h"
+#include "model/events/matching.h"
 
 /* What the caller needs in an event. Anything else is left out, which is faster. */
 enum event_needs {
@@ -11,7 +11,10 @@ enum event_needs {
     NEEDS_COMMS = 2,
     NEEDS_PEERS = 4 | NEEDS_COMMS,
     NEEDS_MESSAGES = 8 | NEEDS_PEERS, /* and the sizes of datatypes */
-    NEEDS_ALL = NEEDS_STARTS | NEEDS_MESSAGES
+    NEEDS_ALL = NEEDS_STARTS | NEEDS_MESSAGES,
+    /* These two are for single calls, of a cursor that skips no layer. See matching.h. */
+    NEEDS_IDENTITIES = 16 | NEEDS_COMMS,                   /* of communicators and collective calls */
+    NEEDS_MATCHES = 32 | NEEDS_IDENTITIES | NEEDS_MESSAGES /* and of messages */
 };
 
 enum { EVENT_DEPTHS = 8 };
@@ -22,6 +25,7 @@ struct handles {
     struct types types;
     struct messages messages;
     struct final_names *final_names; /* may be NULL */
+    struct matching *matching;       /* NULL without NEEDS_IDENTITIES */
 };
 
 struct events {
@@ -35,6 +39,7 @@ struct events {
         rondo_event event;
         struct vector messages;
     } levels[EVENT_DEPTHS];
+    struct thread_matching matching;
 };
 
 /* Scans a rank's handles, and puts the analysis's cursor before its first call. Allocates in the rank's arena. */

@@ -67,10 +67,38 @@ static void find_params(struct facts *facts, const rondo_function *function)
     facts->receive_count = find(function, "int", "recvcount", false);
     facts->receive_type = find(function, "datatype", "recvtype", false);
     facts->members = find(function, "int", "members", true);
+    facts->colour = number_named(function, "color");
+    facts->flag = number_named(function, "flag");
+    facts->opened = find(function, "fh", NULL, false);
+    facts->scope = layer_is_mpi(facts->layer) ? find(function, "comm,win,file", NULL, false) : -1;
+    /* No members are recorded for a communicator that leads to another job, or in a trace of version 1. */
+    bool creates = facts->members >= 0 || (facts->flags & (CALL_DERIVES | CALL_BY_TAG)) ||
+                   has_role(function, "connect") ||
+                   (layer_is_mpi(facts->layer) && param_named(function, "parent") >= 0);
     facts->made = -1;
-    for (size_t i = 0; facts->members >= 0 && i < function->param_count; i++)
+    for (size_t i = 0; creates && i < function->param_count; i++)
         if (!function->params[i].is_array && is_among(function->params[i].kind, "comm,win"))
             facts->made = (int)i;
+    facts->scope = facts->scope == facts->made ? -1 : facts->scope;
+}
+
+struct slot_list slots_of(const struct facts *facts, const rondo_call *call)
+{
+    if (facts->request >= 0)
+        return (struct slot_list){&call->args[facts->request].value, 1};
+    return (struct slot_list){facts->requests < 0 ? NULL : call->args[facts->requests].items,
+                              length_of(call, facts->requests)};
+}
+
+int64_t turn_of(const struct facts *facts, const rondo_call *call, int64_t slot, size_t likely)
+{
+    size_t count = length_of(call, facts->turns), requests = length_of(call, facts->requests);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = (likely + i) % count;
+        if (at >= requests || call->args[facts->requests].items[at] == slot)
+            return call->args[facts->turns].items[at];
+    }
+    return 0;
 }
 
 static enum traffic traffic_of(const struct facts *facts)
@@ -84,8 +112,10 @@ static enum traffic traffic_of(const struct facts *facts)
         return TRAFFIC_START;
     if (facts->completions >= 0)
         return facts->flags & CALL_PEEKS ? TRAFFIC_NONE : TRAFFIC_COMPLETE;
-    if (facts->message >= 0 && facts->status >= 0)
-        return TRAFFIC_MATCH;
+    if (facts->source >= 0 && facts->status >= 0)
+        return facts->message >= 0 ? TRAFFIC_MATCH : TRAFFIC_PROBE;
+    if (facts->turns >= 0 && (facts->flags & (CALL_CANCELS | CALL_FREES)))
+        return TRAFFIC_ABANDON;
     return facts->request >= 0 && facts->turns < 0 ? TRAFFIC_OTHER : TRAFFIC_NONE;
 }
 
@@ -124,6 +154,8 @@ const struct facts *facts_gather(struct arena *arena, const rondo_trace *trace, 
         facts->marks_region = has_role(function, "region,begin,end");
         find_params(facts, function);
         facts->traffic = traffic_of(facts);
+        facts->is_collective = (facts->flags & (CALL_COLLECTIVE | CALL_DERIVES)) || has_role(function, "connect") ||
+                               param_named(function, "local_comm") >= 0;
         if (facts->layer == LAYER_MPI)
             facts->classes = classes_of_mpi(facts);
         else if (facts->layer < LAYER_REGION)

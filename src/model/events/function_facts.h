@@ -17,8 +17,10 @@ enum traffic {
     TRAFFIC_PREPARE,  /* it creates a persistent request for a transfer */
     TRAFFIC_START,
     TRAFFIC_COMPLETE,
-    TRAFFIC_MATCH, /* it probes for a message and claims it, as MPI_Mprobe does */
-    TRAFFIC_OTHER, /* it creates a request that is not for a message */
+    TRAFFIC_MATCH,   /* it probes for a message and claims it, as MPI_Mprobe does */
+    TRAFFIC_PROBE,   /* it probes for a message and leaves it */
+    TRAFFIC_ABANDON, /* it cancels or frees a request */
+    TRAFFIC_OTHER,   /* it creates a request that is not for a message */
 };
 
 struct facts {
@@ -29,11 +31,22 @@ struct facts {
     enum traffic traffic;
     bool is_admitted; /* by the filter's layers */
     bool marks_region;
+    bool is_collective; /* all members of its `scope` call it; unlike CALL_COLLECTIVE, also true for MPI_Comm_dup */
     /* Indexes of parameters, or -1. `made` is the communicator or window that the call creates. */
     int file, dataset, datatype, unit, shortfall, new_type;
     int comm, place, dest, source, root, send_tag, receive_tag; /* a window counts as a communicator */
     int request, requests, turns, status, completions, message, receive_count, receive_type;
-    int made, members;
+    int made, members, colour, flag;
+    int scope, opened; /* the communicator, window or MPI file that the call acts on, and the MPI file that it opens */
+};
+
+/* The items of a status, and of a row of completions. */
+enum { STATUS_SOURCE, STATUS_TAG, STATUS_BYTES, STATUS_ITEMS };
+enum { COMPLETION_SLOT, COMPLETION_STATUS, COMPLETION_ITEMS = COMPLETION_STATUS + STATUS_ITEMS };
+
+struct slot_list {
+    const int64_t *slots;
+    size_t count;
 };
 
 /* Returns an array indexed by function. */
@@ -46,6 +59,11 @@ int number_named(const rondo_function *function, const char *name);
 int array_named(const rondo_function *function, const char *name);
 /* Returns whether a word is in a list such as "open,close". */
 bool is_among(const char *word, const char *list);
+/* Returns the slots of a call's requests, whether it has one request or an array. */
+struct slot_list slots_of(const struct facts *facts, const rondo_call *call);
+/* Returns 0 unless another thread was the last to fill, start or complete one of the call's slots. The result then says
+ * how often that had been done to the slot. In an array, the search for the slot starts at the index `likely`. */
+int64_t turn_of(const struct facts *facts, const rondo_call *call, int64_t slot, size_t likely);
 
 static inline bool has_role(const rondo_function *function, const char *list)
 {

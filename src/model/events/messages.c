@@ -2,22 +2,23 @@
 
 #include "format/constants.h"
 #include "format/descriptor.h"
+#include "model/events/channels.h"
 
-enum { STATUS_SOURCE, STATUS_TAG, STATUS_BYTES, COMPLETION_ITEMS = 4 };
+static const struct half NO_HALF = {CODE_PROC_NULL, -1, 0, {0, -1}};
 
-/* The sending or receiving half of a transfer. Its rank is CODE_PROC_NULL if the transfer has no such half. */
-struct half {
-    int64_t rank, tag, bytes;
-};
+static struct posting empty_posting(const struct comm *comm, const rondo_call *call)
+{
+    return (struct posting){comm, NO_HALF, NO_HALF, comm != NULL ? comm->key : (struct comm_key){0, false},
+                            .thread = call->thread};
+}
 
-/* The transfer behind a request or a matched message. */
-struct posting {
-    const struct comm *comm;
-    struct half out, in;
-};
+static struct half half_of(int64_t rank, int64_t tag, int64_t bytes)
+{
+    return (struct half){rank, tag, bytes, NO_MESSAGE_ID};
+}
 
-static const struct half NO_HALF = {CODE_PROC_NULL, -1, 0};
-
+/* The result is unreliable if turn_of() says that the request came from another thread: that thread may not have been
+ * read yet, or may have reused the slot since. */
 static struct posting *posting_at(const struct messages *messages, int64_t slot)
 {
     ref known = slot < 0 ? 0 : (ref)table_get(messages->arena, &messages->postings, (uint64_t)slot);
@@ -34,14 +35,26 @@ static void keep(struct messages *messages, int64_t slot, const struct posting *
                   arena_ref(messages->arena, arena_copy(messages->arena, posting, sizeof *posting)));
 }
 
-static void add(struct messages *messages, struct vector *list, rondo_step step, const struct comm *comm,
+static void add(struct messages *messages, struct vector *list, rondo_step step, const struct posting *posting,
                 struct half half, int64_t request)
 {
-    if (half.rank != CODE_PROC_NULL)
-        *VECTOR_PUSH(messages->arena, list, struct message) = (struct message){
-            {NULL, step, comm_member(comm, half.rank), half.tag < 0 ? -1 : half.tag, half.bytes, request},
-            comm,
-            half.rank};
+    if (half.rank == CODE_PROC_NULL)
+        return;
+    struct message *message = VECTOR_PUSH(messages->arena, list, struct message);
+    message->public = (rondo_message){NULL,
+                                      step,
+                                      comm_member(posting->comm, half.rank),
+                                      half.tag < 0 ? -1 : half.tag,
+                                      half.bytes,
+                                      request,
+                                      messages->channels != NULL && posting->key.is_certain ? posting->key.hash : 0,
+                                      half.id.number >= 0 ? half.id.channel : 0,
+                                      half.id.number};
+    message->comm = posting->comm;
+    message->rank = half.rank;
+    message->comm_key = posting->key.hash;
+    message->channel = half.id.channel;
+    message->is_partitioned = posting->partitioned != 0;
 }
 
 static const rondo_message *linked(const struct messages *messages, const struct vector *list)
@@ -58,32 +71,22 @@ static struct half as_matched(struct half half, const int64_t *status)
         return half;
     return (struct half){status[STATUS_SOURCE] < 0 ? half.rank : status[STATUS_SOURCE],
                          status[STATUS_TAG] < 0 ? half.tag : status[STATUS_TAG],
-                         status[STATUS_BYTES] < 0 ? half.bytes : status[STATUS_BYTES]};
-}
-
-/* Returns whether the request came from another thread. What is stored for its slot is then unreliable: that thread may
- * not have been read yet, or may have reused the slot since. */
-static bool is_from_other_thread(const struct facts *facts, const rondo_call *call, int64_t slot)
-{
-    for (size_t i = 0; i < length_of(call, facts->turns); i++)
-        if (call->args[facts->turns].items[i] != 0 &&
-            (i >= length_of(call, facts->requests) || call->args[facts->requests].items[i] == slot))
-            return true;
-    return false;
+                         status[STATUS_BYTES] < 0 ? half.bytes : status[STATUS_BYTES], half.id};
 }
 
 static struct posting posting_of(const struct messages *messages, const struct facts *facts, const rondo_call *call,
                                  int64_t bytes)
 {
-    struct posting posting = {comms_find(messages->comms, facts, call), NO_HALF, NO_HALF};
+    struct posting posting = empty_posting(comms_find(messages->comms, facts, call), call);
+    posting.own = (int)(value_or(call, facts->place, 0) & INT32_MAX);
     if (facts->dest >= 0)
-        posting.out = (struct half){call->args[facts->dest].value, value_or(call, facts->send_tag, -1), bytes};
-    if (facts->receive_type >= 0) {
+        posting.out = half_of(call->args[facts->dest].value, value_or(call, facts->send_tag, -1), bytes);
+    if (facts->receive_type >= 0 && !call->failed) {
         int64_t size = types_size(messages->types, call->args[facts->receive_type].value);
         bytes = size < 0 ? -1 : wrapping_mul(size, (uint64_t)value_or(call, facts->receive_count, 0));
     }
     if (facts->source >= 0)
-        posting.in = (struct half){call->args[facts->source].value, value_or(call, facts->receive_tag, -1), bytes};
+        posting.in = half_of(call->args[facts->source].value, value_or(call, facts->receive_tag, -1), bytes);
     if (facts->status >= 0)
         posting.in = as_matched(posting.in, call->args[facts->status].items);
     return posting;
@@ -91,27 +94,34 @@ static struct posting posting_of(const struct messages *messages, const struct f
 
 static void post(struct messages *messages, const struct posting *posting, int64_t request, struct vector *list)
 {
-    add(messages, list, RONDO_SENT, posting->comm, posting->out, request);
-    add(messages, list, request < 0 ? RONDO_RECEIVED : RONDO_POSTED, posting->comm, posting->in, request);
+    add(messages, list, RONDO_SENT, posting, posting->out, request);
+    add(messages, list, request < 0 ? RONDO_RECEIVED : RONDO_POSTED, posting, posting->in, request);
 }
 
 static void transfer(struct messages *messages, const struct facts *facts, const rondo_call *call, struct vector *list)
 {
-    struct posting posting = posting_of(messages, facts, call, call->bytes);
-    int64_t request = value_or(call, facts->request, -1), matched = value_or(call, facts->message, CODE_NULL);
-    if (posting_at(messages, matched) != NULL && !is_from_other_thread(facts, call, matched))
-        posting = *posting_at(messages, matched);
+    struct posting posting = posting_of(messages, facts, call, call->failed ? -1 : call->bytes);
+    int64_t request = value_or(call, facts->request, -1);
+    if (facts->message >= 0) {
+        int64_t slot = call->args[facts->message].value;
+        if (posting_at(messages, slot) != NULL && turn_of(facts, call, slot, 0) == 0)
+            posting = *posting_at(messages, slot);
+    } else if (messages->channels != NULL) {
+        channels_post(messages->channels, &posting, request);
+    }
     keep(messages, request, &posting);
     post(messages, &posting, request, list);
 }
 
 static void start(struct messages *messages, const struct facts *facts, const rondo_call *call, struct vector *list)
 {
-    size_t count = facts->request >= 0 ? 1 : length_of(call, facts->requests);
-    for (size_t i = 0; i < count; i++) {
-        int64_t slot = facts->request >= 0 ? call->args[facts->request].value : call->args[facts->requests].items[i];
-        const struct posting *posting = posting_at(messages, slot);
-        if (posting != NULL && !(messages->is_ambiguous && is_from_other_thread(facts, call, slot)))
+    struct slot_list requests = slots_of(facts, call);
+    for (size_t i = 0; i < requests.count; i++) {
+        int64_t slot = requests.slots[i];
+        struct posting *posting = posting_at(messages, slot);
+        if (posting != NULL && messages->channels != NULL)
+            channels_post(messages->channels, posting, slot);
+        if (posting != NULL && !(messages->is_ambiguous && turn_of(facts, call, slot, i) != 0))
             post(messages, posting, slot, list);
     }
 }
@@ -119,34 +129,83 @@ static void start(struct messages *messages, const struct facts *facts, const ro
 static void complete(struct messages *messages, const struct facts *facts, const rondo_call *call, struct vector *list)
 {
     for (size_t i = 0; i < length_of(call, facts->completions); i++) {
-        const int64_t *row = call->args[facts->completions].items + i * COMPLETION_ITEMS, *status = row + 1;
-        const struct posting *posting = posting_at(messages, row[0]);
-        if (posting == NULL || is_from_other_thread(facts, call, row[0]))
-            continue;
+        const int64_t *row = call->args[facts->completions].items + i * COMPLETION_ITEMS;
+        const int64_t slot = row[COMPLETION_SLOT], *status = row + COMPLETION_STATUS;
+        const struct posting *posting = turn_of(facts, call, slot, i) != 0 ? NULL : posting_at(messages, slot);
         bool is_cancelled = status[STATUS_BYTES] == STATUS_CANCELLED;
-        add(messages, list, is_cancelled ? RONDO_CANCELLED : RONDO_RELEASED, posting->comm, posting->out, row[0]);
-        add(messages, list, is_cancelled ? RONDO_CANCELLED : RONDO_RECEIVED, posting->comm,
-            as_matched(posting->in, status), row[0]);
+        if (posting == NULL && is_cancelled && messages->channels != NULL)
+            channels_doubt_slot(messages->channels, slot);
+        if (posting == NULL)
+            continue;
+        add(messages, list, is_cancelled ? RONDO_CANCELLED : RONDO_RELEASED, posting, posting->out, slot);
+        add(messages, list, is_cancelled ? RONDO_CANCELLED : RONDO_RECEIVED, posting, as_matched(posting->in, status),
+            slot);
     }
+}
+
+static void probe(struct messages *messages, const struct facts *facts, const rondo_call *call, struct vector *list)
+{
+    if (value_or(call, facts->flag, true) == 0 || (facts->message < 0 && messages->channels == NULL))
+        return;
+    struct posting posting = posting_of(messages, facts, call, 0);
+    if (messages->channels != NULL) {
+        if (facts->message >= 0)
+            channels_post(messages->channels, &posting, -1);
+        else
+            channels_peek(messages->channels, &posting);
+        add(messages, list, RONDO_PROBED, &posting, posting.in, -1);
+    }
+    keep(messages, value_or(call, facts->message, -1), &posting);
+}
+
+static void prepare(struct messages *messages, const struct facts *facts, const rondo_call *call)
+{
+    int64_t slot = value_or(call, facts->request, -1);
+    struct posting posting = posting_of(messages, facts, call, value_or(call, facts->shortfall, 0));
+    if (messages->channels != NULL)
+        channels_prepare(messages->channels, &posting, slot, facts->flags & CALL_PARTITIONED);
+    keep(messages, slot, &posting);
+}
+
+/* A receive whose buffer is too small fails, but it has taken its message. */
+static bool is_truncated(const rondo_call *call)
+{
+    int result = call->function->result_param;
+    const char *error =
+        result < 0 ? NULL : rondo_constant_name(&call->function->params[result], call->args[result].value);
+    return error != NULL && strcmp(error, "MPI_ERR_TRUNCATE") == 0;
 }
 
 const rondo_message *messages_follow(struct messages *messages, const struct facts *facts, const rondo_call *call,
                                      struct vector *list)
 {
     list->count = 0;
-    if (facts->traffic == TRAFFIC_COMPLETE) {
-        complete(messages, facts, call, list);
-    } else if (call->failed) {
+    if (call->failed && facts->traffic != TRAFFIC_COMPLETE && (messages->channels == NULL || !is_truncated(call)))
         return NULL;
-    } else if (facts->traffic == TRAFFIC_TRANSFER) {
+    int64_t request = value_or(call, facts->request, -1);
+    switch (facts->traffic) {
+    case TRAFFIC_TRANSFER:
         transfer(messages, facts, call, list);
-    } else if (facts->traffic == TRAFFIC_START) {
+        break;
+    case TRAFFIC_PREPARE:
+        prepare(messages, facts, call);
+        break;
+    case TRAFFIC_START:
         start(messages, facts, call, list);
-    } else {
-        struct posting posting = {NULL, NO_HALF, NO_HALF};
-        if (facts->traffic != TRAFFIC_OTHER)
-            posting = posting_of(messages, facts, call, value_or(call, facts->shortfall, 0));
-        keep(messages, value_or(call, facts->traffic == TRAFFIC_MATCH ? facts->message : facts->request, -1), &posting);
+        break;
+    case TRAFFIC_COMPLETE:
+        complete(messages, facts, call, list);
+        break;
+    case TRAFFIC_MATCH:
+    case TRAFFIC_PROBE:
+        probe(messages, facts, call, list);
+        break;
+    case TRAFFIC_ABANDON:
+        if (messages->channels != NULL && turn_of(facts, call, request, 0) != 0)
+            channels_doubt_slot(messages->channels, request);
+        break;
+    default:
+        keep(messages, request, (struct posting[]){empty_posting(NULL, call)});
     }
     return linked(messages, list);
 }
@@ -162,9 +221,11 @@ const rondo_message *messages_sent(struct messages *messages, const struct facts
 {
     const rondo_call *call = batch->call;
     list->count = 0;
-    if (facts->traffic == TRAFFIC_TRANSFER && facts->dest >= 0 && !call->failed)
-        add(messages, list, RONDO_SENT, comms_find(messages->comms, facts, call),
-            (struct half){call->args[facts->dest].value, -1, (int64_t)batch->bytes}, -1);
+    if (facts->traffic == TRAFFIC_TRANSFER && facts->dest >= 0 && !call->failed) {
+        struct posting posting = empty_posting(comms_find(messages->comms, facts, call), call);
+        add(messages, list, RONDO_SENT, &posting, half_of(call->args[facts->dest].value, -1, (int64_t)batch->bytes),
+            -1);
+    }
     if (facts->traffic == TRAFFIC_START && !call->failed) {
         start(messages, facts, call, list);
         for (size_t i = 0; i < list->count; i++) {
@@ -182,13 +243,13 @@ static void scan_batch(const rondo_batch *batch, void *data)
     const struct facts *facts = facts_of(messages->comms->analysis, call);
     if (call->failed)
         return;
-    struct posting posting = {NULL, NO_HALF, NO_HALF};
-    if (facts->traffic == TRAFFIC_PREPARE && facts->dest >= 0)
-        posting = (struct posting){comms_find(messages->comms, facts, call),
-                                   {call->args[facts->dest].value, -1, value_or(call, facts->shortfall, 0)},
-                                   NO_HALF};
+    struct posting posting = empty_posting(facts->dest < 0 ? NULL : comms_find(messages->comms, facts, call), call);
+    if (facts->dest >= 0)
+        posting.out = half_of(call->args[facts->dest].value, -1, value_or(call, facts->shortfall, 0));
     const struct posting *earlier = posting_at(messages, call->args[facts->request].value);
-    messages->is_ambiguous |= earlier != NULL && memcmp(earlier, &posting, sizeof posting) != 0;
+    messages->is_ambiguous |=
+        earlier != NULL && (earlier->comm != posting.comm || earlier->out.rank != posting.out.rank ||
+                            earlier->out.bytes != posting.out.bytes);
     keep(messages, call->args[facts->request].value, &posting);
 }
 

@@ -18,10 +18,10 @@ int unused_tag(void)
 
 void replay_match(const int64_t *status, int *source, int *tag)
 {
-    if (status[MATCH_SOURCE] >= 0)
-        *source = (int)status[MATCH_SOURCE];
-    if (status[MATCH_TAG] >= 0)
-        *tag = (int)status[MATCH_TAG];
+    if (status[STATUS_SOURCE] >= 0)
+        *source = (int)status[STATUS_SOURCE];
+    if (status[STATUS_TAG] >= 0)
+        *tag = (int)status[STATUS_TAG];
 }
 
 static bool needs_lookahead(const struct replay *replay, int source, int tag)
@@ -29,16 +29,56 @@ static bool needs_lookahead(const struct replay *replay, int source, int tag)
     return source != MPI_PROC_NULL && (source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG || replay->cancels);
 }
 
+static void collect_cross_thread_outcomes(struct replay *replay)
+{
+    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
+    rondo_cursor_seek(cursor, replay->rank);
+    for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL;) {
+        const struct facts *facts = call_facts(replay, call);
+        for (size_t i = 0; i < length_of(call, facts->completions); i++) {
+            const int64_t *row = &call->args[facts->completions].items[i * COMPLETION_ITEMS];
+            int64_t turn = outcome_pack(row) == 0 ? 0 : turn_of(facts, call, row[COMPLETION_SLOT], i);
+            if (turn != 0)
+                table_put(replay->arena, &replay->process->cross_thread_outcomes,
+                          hash_pair((uint64_t)turn, (uint64_t)row[COMPLETION_SLOT]), outcome_pack(row));
+        }
+    }
+    replay_close_cursor(replay, cursor);
+    replay->process->has_cross_thread_outcomes = true;
+}
+
+static rondo_cursor *open_cursor_ahead(void *replay, bool is_far)
+{
+    (void)is_far;
+    return replay_open_cursor(replay, NULL);
+}
+
+/* Returns the outcome of the receive that the current call posts or starts in `slot`. */
+static struct receive_outcome outcome_of(struct replay *replay, int64_t slot)
+{
+    struct process *process = replay->process;
+    pacer_expect_work(&replay->pacer);
+    if (replay->concurrent && !process->has_cross_thread_outcomes)
+        collect_cross_thread_outcomes(replay);
+    uint64_t elsewhere = table_get(replay->arena, &process->cross_thread_outcomes,
+                                   hash_pair((uint64_t)request_at(replay, slot)->turn + 1, (uint64_t)slot));
+    if (elsewhere != 0)
+        return outcome_unpack(elsewhere);
+    if (replay->lookahead.context != replay)
+        replay->lookahead = (struct lookahead){replay->arena, process->facts, open_cursor_ahead, .context = replay};
+    return lookahead_outcome(&replay->lookahead, replay->position, slot);
+}
+
 void replay_look_ahead_match(struct replay *replay, int64_t slot, int *source, int *tag)
 {
     if (slot < 0 || !needs_lookahead(replay, *source, *tag))
         return;
-    int64_t status[MATCH_WIDTH];
-    lookahead_outcome(replay, slot, request_at(replay, slot)->turn + 1, status);
-    replay_match(status, source, tag);
+    struct receive_outcome outcome = outcome_of(replay, slot);
+    replay_match((int64_t[]){outcome.source, outcome.tag}, source, tag);
     struct request *request = request_at(replay, slot);
     request->receives = true;
-    request->will_be_cancelled = status[MATCH_BYTES] == STATUS_CANCELLED;
+    /* A program that cancels and never learns the outcome expects no message. */
+    request->will_be_cancelled = outcome.fate != FATE_DELIVERED;
     if (request->will_be_cancelled)
         *tag = unused_tag();
 }

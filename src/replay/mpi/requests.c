@@ -171,7 +171,7 @@ void replay_await(struct replay *replay, const rondo_arg *completions, const int
 {
     bool must_be_ready = indices != NULL || role_is(replay->call, "test");
     for (int64_t i = 0; i < completions->value; i++) {
-        int64_t slot = completions->items[i * COMPLETED_WIDTH + COMPLETED_SLOT];
+        int64_t slot = completions->items[i * COMPLETION_ITEMS + COMPLETION_SLOT];
         struct request *request = request_at(replay, slot);
         request->completer = request->live ? replay : NULL;
         finish_if_alone(replay, request);
@@ -257,12 +257,12 @@ bool replay_before_finishing(struct replay *replay)
 void replay_abandon_requests(struct replay *replay)
 {
     const rondo_call *call = replay->call;
-    const rondo_arg *completions = arg_of_kind(call, "completion"), *requests = arg_of_kind(call, "request");
-    const rondo_arg *turns = requests == NULL ? NULL : turns_of(call, requests);
+    const struct facts *facts = call_facts(replay, call);
+    const rondo_arg *completions = arg_at(call, facts->completions), *turns = arg_at(call, facts->turns);
     if (completions == NULL || completions->value <= 0 || turns == NULL)
         return;
-    struct slot_list list = slots_of(call, requests);
-    replay_gather_requests(replay, list.slots, list.count, turns);
+    struct slot_list list = slots_of(facts, call);
+    replay_gather_requests(replay, list.slots, (int64_t)list.count, turns);
     replay_await(replay, completions, &(int){0}, false);
     pacer_leave_engine(&replay->pacer);
     PMPI_Waitall((int)replay->gathered.count, replay->gathered.handles,

@@ -5,7 +5,7 @@
  * handled last, a thread waits for the recorded turn. It also waits for a slot to be free before it fills it. */
 #pragma once
 
-#include "replay/mpi/receive_lookahead.h"
+#include "replay/replay_state.h"
 
 struct receive {
     void *buffer;

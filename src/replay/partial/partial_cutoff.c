@@ -1,6 +1,5 @@
 #include "replay/partial/partial_cutoff.h"
 
-#include "replay/mpi/receive_lookahead.h"
 #include "replay/partial/mpi_dependencies.h"
 
 struct search {
@@ -32,47 +31,43 @@ static bool may_follow(struct search *search, struct edge edge)
            counts_need(&search->deps.counts, place, (uint64_t)edge.count);
 }
 
-static void walk_thread(struct search *search, uint64_t *cutoff)
+static void walk_thread(struct search *search, int thread, uint64_t *cutoff)
 {
     struct replay *replay = search->deps.replay;
-    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
+    struct events *events = search->deps.events;
+    rondo_cursor *cursor = events->cursor;
+    const rondo_event *event;
+    rondo_cursor_seek_thread(cursor, replay->rank, thread);
     int64_t stream_id = 0;
-    uint64_t stream_start = 0;
+    uint64_t position = 0, stream_start = 0;
     bool goes_on = true;
-    for (replay->position = 0; goes_on && (replay->call = rondo_cursor_next(cursor)) != NULL;
-         replay->position += goes_on) {
+    for (; goes_on && (event = events_step(events)) != NULL; position += goes_on) {
         const struct stream_info *stream = order_new_stream(cursor);
-        if (stream != NULL && replay->position > 0)
+        if (stream != NULL && position > 0)
             set_progress(search, stream_id, UINT64_MAX);
         stream_id = stream != NULL ? (int64_t)stream->stream_id : stream_id;
-        stream_start = stream != NULL ? replay->position : stream_start;
-        goes_on = replay->position < *cutoff &&
-                  (stream == NULL || may_follow(search, (struct edge){0, EDGE_BARRIER, stream_id, 0}));
-        for (struct edge edge; goes_on && order_next_edge(cursor, replay->position - stream_start, &edge);)
+        stream_start = stream != NULL ? position : stream_start;
+        goes_on =
+            position < *cutoff && (stream == NULL || may_follow(search, (struct edge){0, EDGE_BARRIER, stream_id, 0}));
+        for (struct edge edge; goes_on && order_next_edge(cursor, position - stream_start, &edge);)
             goes_on = edge.stream_id == stream_id || may_follow(search, edge);
-        goes_on = goes_on && dependencies_admit(&search->deps);
+        goes_on = goes_on && dependencies_admit(&search->deps, event);
     }
-    set_progress(search, stream_id, goes_on ? UINT64_MAX : replay->position - stream_start);
-    *cutoff = replay->position;
-    replay_close_cursor(replay, cursor);
-    lookahead_reset(replay);
+    set_progress(search, stream_id, goes_on ? UINT64_MAX : position - stream_start);
+    *cutoff = position;
 }
 
 /* A barrier edge can be passed up to the last logical clock value of the first stream that does not reach its end. */
 static void walk_rank(struct search *search)
 {
-    struct replay *replay = search->deps.replay;
     const struct stream_info *streams = search->streams;
     uint64_t barrier = UINT64_MAX;
     dependencies_restart(&search->deps);
     set_progress(search, EDGE_BARRIER, 0);
     for (size_t i = 0; i < search->stream_count; i++)
         set_progress(search, (int64_t)streams[i].stream_id, streams[i].is_empty ? UINT64_MAX : 0);
-    for (size_t i = 0; i < search->plan->thread_count; i++) {
-        replay->thread = search->plan->threads[i];
-        walk_thread(search, &search->plan->cutoffs[i]);
-    }
-    replay->thread = ALL_THREADS;
+    for (size_t i = 0; i < search->plan->thread_count; i++)
+        walk_thread(search, search->plan->threads[i], &search->plan->cutoffs[i]);
     for (size_t i = 0; i < search->stream_count; i++)
         if (counts_at(&search->deps.counts, progress_of(search, (int64_t)streams[i].stream_id))->report.provided !=
             UINT64_MAX)
@@ -87,6 +82,19 @@ static bool anywhere(const struct replay *replay, int holds)
     return any;
 }
 
+static void lower_cutoffs(struct analysis *analysis, void *data)
+{
+    struct search *search = data;
+    struct replay *replay = search->deps.replay;
+    dependencies_open(&search->deps, analysis);
+    bool must_stop_earlier = true;
+    do {
+        if (must_stop_earlier)
+            walk_rank(search);
+        must_stop_earlier = counts_settle(replay, &search->deps.counts);
+    } while (anywhere(replay, must_stop_earlier));
+}
+
 void cutoff_find(struct replay *replay, struct rank_plan *plan)
 {
     const rondo_info *info = rondo_trace_info(replay->trace);
@@ -94,22 +102,17 @@ void cutoff_find(struct replay *replay, struct rank_plan *plan)
         return;
     struct search search = {{.replay = replay, .sends_wait = anywhere(replay, plan->mpi_thread_count > 1)},
                             .plan = plan};
-    dependencies_open(&search.deps);
-    rondo_cursor *cursor = replay_open_cursor(replay, NULL);
-    const char *host = rondo_cursor_host(cursor);
-    search.deps.host = host == NULL ? 0 : hash_text(host);
-    replay_close_cursor(replay, cursor);
     search.streams = replay_list_streams(replay, replay->rank, replay->rank + 1, &search.stream_count);
     plan->cutoffs = ARENA_NEW(replay->arena, uint64_t, plan->thread_count);
     for (size_t i = 0; i < plan->thread_count; i++)
         plan->cutoffs[i] = UINT64_MAX;
-
-    bool must_stop_earlier = true;
-    do {
-        if (must_stop_earlier)
-            walk_rank(&search);
-        must_stop_earlier = counts_settle(replay, &search.deps.counts);
-    } while (anywhere(replay, must_stop_earlier));
+    rondo_error error;
+    struct analysis analysis = {.trace = replay->trace, .error = &error};
+    bool is_found = analysis_try(&analysis, lower_cutoffs, &search);
+    analysis_close(&analysis);
+    replay->call = NULL;
+    if (!is_found)
+        replay_fail(replay, "%s: %s", replay->options.trace, error.message);
     plan->not_reached = plan->all_calls;
     for (size_t i = 0; i < plan->thread_count; i++)
         plan->not_reached -= plan->cutoffs[i];
@@ -122,8 +125,8 @@ void cutoff_check(struct replay *replay, const struct rank_plan *plan)
         return;
     rondo_cursor *cursor = replay_open_cursor(replay, NULL);
     for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL;) {
-        const rondo_arg *requests = arg_of_kind(call, "request"),
-                        *turns = requests == NULL ? NULL : turns_of(call, requests);
+        const struct facts *facts = call_facts(replay, call);
+        const rondo_arg *turns = facts->message >= 0 ? NULL : arg_at(call, facts->turns);
         for (int64_t i = 0; turns != NULL && i < turns->value; i++)
             if (turns->items[i] != 0)
                 replay_fail(replay,

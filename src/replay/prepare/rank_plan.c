@@ -89,6 +89,7 @@ static struct function_plan *plan_functions(struct replay *replay)
 {
     const rondo_trace *trace = replay->trace;
     struct function_plan *plans = ARENA_NEW(replay->arena, struct function_plan, rondo_function_count(trace));
+    replay->process->facts = facts_gather(replay->arena, trace, &(struct filter){0});
     for (size_t i = 0; i < rondo_function_count(trace); i++) {
         const rondo_function *function = rondo_function_at(trace, i);
         plans[i] = plan_function(&replay->options, function);
