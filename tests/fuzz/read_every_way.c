@@ -2,6 +2,7 @@
 
 #include "format/reader/open_trace.h"
 #include "fuzz.h"
+#include "model/loops/listing_options.h"
 #include "model/stream_order.h"
 
 enum { MOST_CALLS = 300, MOST_CALLS_PACED = 20000, MOST_EDGES = 8, MOST_ITEMS_SHOWN = 2000, MOST_STREAMS_LISTED = 64 };
@@ -105,8 +106,10 @@ void read_every_way(struct slice file)
         show_rank(trace, 0, out);
         show_rank(trace, trace->info.ranks - 1, out);
     }
-    if (trace != NULL && trace->calls.streams <= MOST_STREAMS_LISTED)
+    if (trace != NULL && trace->calls.streams <= MOST_STREAMS_LISTED) {
         rondo_print_loops(out, trace, NULL, &error);
+        print_outline(out, trace, &(struct listing_options){0}, &error);
+    }
     fputs(error.message, out);
     rondo_close(trace);
     fclose(out);

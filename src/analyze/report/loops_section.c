@@ -1,67 +1,86 @@
-/* The report's section on the loops of the job. */
+/* The report's section on the loops of the job: the outline, as a tree that can be folded. */
 #include "analyze/report/sections.h"
+#include "analyze/source/source_lines.h"
 
-/* The target of a FILE that keeps only the start of its output. */
-struct excerpt {
-    char text[120000];
-    size_t size;
-    bool is_cut;
-};
+#include <ctype.h>
+#include <stdlib.h>
 
-static ssize_t keep_start(void *data, const char *text, size_t size)
+/* The other lines of an outline are remarks. */
+static bool has_margin(const char *line)
 {
-    struct excerpt *excerpt = data;
-    size_t kept = smaller(size, sizeof excerpt->text - 1 - excerpt->size);
-    memcpy(excerpt->text + excerpt->size, text, kept);
-    excerpt->size += kept;
-    excerpt->is_cut |= kept < size;
-    return (ssize_t)size;
+    return (line[0] == ' ' || isdigit((unsigned char)line[0])) && strcspn(line, "\n") > OUTLINE_MARGIN;
 }
 
-/* Prints an indented listing as a tree that can be folded. Loops near the top start open, and the calls beneath a call
- * start closed. Returns whether all the text fitted. */
-static bool put_tree(struct html_writer *page, char *text)
+static size_t indent_of(const char *line)
 {
-    enum { DEEPEST = 64, OPEN_LEVELS = 3, OPEN_LINES = 60 };
-    size_t indents[DEEPEST], depth = 0, lines = 0;
-    for (char *end; html_has_room(page, 220) && (end = strchr(text, '\n')) != NULL; text = end + 1, lines++) {
-        size_t indent = strspn(text, " |");
+    return has_margin(line) ? strspn(line + OUTLINE_MARGIN, " ") : 0;
+}
+
+static void put_row(struct html_writer *page, const char *line)
+{
+    const char *share = line + strspn(line, " ");
+    html_printf(page, "%s", html_escape(page, line + OUTLINE_MARGIN + indent_of(line)));
+    if (share < line + OUTLINE_MARGIN)
+        html_printf(page, "<span class=\"share\">%s</span>",
+                    html_escape(page, arena_string(page->arena, share, strcspn(share, " "))));
+}
+
+/* Prints the rows from `text` on, up to the first remark, and returns that. */
+static char *put_tree(struct html_writer *page, char *text)
+{
+    enum { DEEPEST = 64 };
+    size_t indents[DEEPEST], depth = 0;
+    html_printf(page, "<div class=\"tree\">");
+    for (char *end; has_margin(text) && (end = strchr(text, '\n')) != NULL; text = end + 1) {
+        size_t indent = indent_of(text);
+        bool has_children = indent_of(end + 1) > indent && depth < DEEPEST;
         *end = '\0';
         for (; depth > 0 && indents[depth - 1] >= indent; depth--)
             html_printf(page, "</details>");
-        const char *line = html_escape(page, text + indent);
-        bool is_loop = end > text && end[-1] == ':', is_open = is_loop && depth < OPEN_LEVELS && lines < OPEN_LINES;
-        if (strspn(end + 1, " |") <= indent || depth == DEEPEST) {
-            html_printf(page, "<p>%s</p>\n", line);
-            continue;
-        }
-        html_printf(page, "<details%s><summary%s>%s</summary>\n", is_open ? " open" : "",
-                    is_loop ? " class=\"loop\"" : "", line);
-        indents[depth++] = indent;
+        html_printf(page, "%s", has_children ? "<details open><summary class=\"loop\">" : "<p>");
+        put_row(page, text);
+        html_printf(page, "%s", has_children ? "</summary>\n" : "</p>\n");
+        if (has_children)
+            indents[depth++] = indent;
     }
     while (depth-- > 0)
         html_printf(page, "</details>");
-    return *text == '\0';
+    html_printf(page, "</div>\n");
+    return text;
+}
+
+static void put_outline(struct html_writer *page, char *text)
+{
+    if (*text == '\0')
+        html_note(page, "There are no calls to show.");
+    for (char *end; (end = strchr(text, '\n')) != NULL;) {
+        if (has_margin(text)) {
+            text = put_tree(page, text);
+            continue;
+        }
+        *end = '\0';
+        if (end > text)
+            html_note(page, html_escape(page, text));
+        text = end + 1;
+    }
 }
 
 void put_loops(struct html_writer *page)
 {
-    struct excerpt *excerpt = ARENA_NEW(page->arena, struct excerpt, 1);
-    rondo_loop_filter filter = filter_for_loops(page->analysis->filter);
+    struct listing_options options = source_lines_for_listing(page->analysis);
     rondo_error error;
-    FILE *out = fopencookie(excerpt, "w", (cookie_io_functions_t){.write = keep_start});
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
     if (out == NULL)
         arena_fail(page->arena, ARENA_NO_MEMORY);
-    bool is_listed = rondo_print_loops(out, page->analysis->trace, &filter, &error);
-    fclose(out);
+    bool is_printed = print_outline(out, page->analysis->trace, &options, &error), is_kept = fclose(out) == 0;
+    analysis_defer(page->analysis, free, text);
+    if (!is_kept)
+        arena_fail(page->arena, ARENA_NO_MEMORY);
     html_begin_section(page, "loops", "Loops");
-    if (!is_listed) {
+    if (is_printed)
+        put_outline(page, text);
+    else
         html_printf(page, "<p class=\"warn\">The loops cannot be listed: %s.</p>\n", html_escape(page, error.message));
-        return;
-    }
-    html_printf(page, "<div class=\"tree\">");
-    bool is_whole = put_tree(page, excerpt->text) && !excerpt->is_cut;
-    html_printf(page, "</div>\n");
-    if (!is_whole)
-        html_note(page, "This is only the start. <code>rondo dump --loops</code> lists all.");
 }

@@ -112,3 +112,38 @@ const rondo_source *source_lines_locate(struct analysis *analysis, const rondo_s
     search.best.text = describe(&analysis->lasting, &search.best);
     return *found = arena_copy(&analysis->lasting, &search.best, sizeof search.best);
 }
+
+struct found_places {
+    struct analysis *analysis;
+    struct code_place *items;
+    size_t count, room;
+    bool is_in_runtime;
+};
+
+/* If there is no room for all, the outermost place replaces the last. */
+static void add_place(const char *function, const char *file, int line, void *data)
+{
+    struct found_places *found = data;
+    found->count += found->count < found->room;
+    found->items[found->count - 1] =
+        (struct code_place){demangle(&found->analysis->lasting, function), file, line,
+                            found->is_in_runtime || (file != NULL && is_system_source(file))};
+}
+
+static size_t find_places(const rondo_frame *frame, struct code_place *places, size_t room, void *analysis)
+{
+    struct found_places found = {analysis, places, 0, room, is_runtime_module(frame->module->path)};
+    /* A runtime library's lines are never shown, and its debugging information may be large. */
+    const struct binary *binary = found.is_in_runtime ? NULL : binary_of(analysis, frame->module);
+    if (binary != NULL)
+        binary_visit_lines(binary, frame->offset - 1, add_place, &found);
+    if (found.count == 0)
+        add_place(NULL, NULL, 0, &found);
+    return found.count;
+}
+
+struct listing_options source_lines_for_listing(struct analysis *analysis)
+{
+    source_lines_prepare(analysis);
+    return (struct listing_options){filter_for_loops(analysis->filter), false, find_places, analysis};
+}

@@ -57,6 +57,12 @@ struct entry {
     struct entry *next, *children;
     struct cell count;
     struct argument *arguments;
+    /* Shares of the run, summed over `ranks` ranks; see entry_shares.h. */
+    struct {
+        float ranks, all;
+        float outer;           /* the part of `all` that is not beneath another call of the listing */
+        float before, between; /* the computation before it, and that between its iterations, which is part of `all` */
+    } shares;
 };
 
 /* One occurrence of a symbol (a call or a loop body) in a root's tree. */
@@ -69,6 +75,7 @@ struct line {
     size_t position;           /* in the parent, or the root */
     struct line *parent, *end; /* its children follow it, up to `end` */
     struct entry *entry;
+    const struct line *original; /* in an unrolled tree, the line that it is a copy of */
 
     /* For the selected stream. */
     const struct formula *trips; /* NULL if it never runs */
@@ -125,6 +132,10 @@ struct loops {
     uint32_t *halo_params; /* by token: a mask of the peers that are the neighbours in the grid */
     bool has_null_peers;   /* some of those are MPI_PROC_NULL */
     struct like_ranks like;
+
+    /* If set, this is called for each stream that has been added to the cells. */
+    void (*visit_tree)(struct loops *loops, const struct tree *tree, size_t member);
+    void *tree_visitor;
 
     /* For the selected stream. */
     struct thread_stream selected;

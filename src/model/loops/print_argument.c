@@ -2,7 +2,7 @@
  * line. */
 #include "model/loops/listing.h"
 
-enum { MOST_ALTERNATIVES = 9, LETTERS = 26, NOTE_MARGIN = 6, FEW = 4 };
+enum { MOST_ALTERNATIVES = 9, MOST_IN_BRIEF = 4, LETTERS = 26, NOTE_MARGIN = 6, FEW = 4 };
 
 bool cell_is_constant(const struct loops *loops, const struct cell *cell, int64_t *value)
 {
@@ -83,10 +83,15 @@ void put_cell(struct listing *listing, const struct cell *cell, struct notation 
 
 void put_margin(struct listing *listing, size_t indent, int spaces)
 {
-    for (size_t i = 0; i < indent; i++)
+    for (size_t i = 0; i < indent && !is_brief(listing); i++)
         put_text(&listing->printer, listing->has_bar[i] ? "| " : "  ");
     while (spaces-- > 0)
         put_char(&listing->printer, ' ');
+}
+
+static size_t most_alternatives(const struct listing *listing)
+{
+    return is_brief(listing) ? MOST_IN_BRIEF : MOST_ALTERNATIVES;
 }
 
 static struct rank_list ranks_of(struct listing *listing, const struct alternative *alternative)
@@ -100,7 +105,7 @@ static bool save_for_last(struct listing *listing, struct alternatives alternati
     struct alternative *commonest = alternatives.items, *last = alternatives.items + alternatives.count - 1;
     for (struct alternative *one = alternatives.items; one <= last; one++)
         commonest = one->rank_count > commonest->rank_count ? one : commonest;
-    if (alternatives.count > MOST_ALTERNATIVES || listing->loops->grid.dimensions > 0 ||
+    if (alternatives.count > most_alternatives(listing) || listing->loops->grid.dimensions > 0 ||
         ranks_of(listing, commonest).range_count <= FEW)
         return false;
     struct alternative moved = *commonest;
@@ -116,20 +121,20 @@ static void put_note(struct listing *listing, size_t index, size_t indent)
     struct alternatives alternatives = cell_alternatives(listing->loops, listing->group, note->cell);
     const struct like_ranks *like = &listing->loops->like;
     uint64_t ranks_left = 0;
-    for (size_t i = MOST_ALTERNATIVES; i < alternatives.count; i++)
+    for (size_t i = most_alternatives(listing); i < alternatives.count; i++)
         ranks_left += like_ranks_total(like, alternatives.items[i].ranks, alternatives.items[i].rank_count);
     put_margin(listing, indent, NOTE_MARGIN);
     put_text(printer, "where ");
     put_letter(printer, index);
     put_text(printer, " = ");
     bool brief = note->loop == NULL && alternatives.count <= FEW, has_default = save_for_last(listing, alternatives);
-    for (size_t i = 0; i < alternatives.count && i <= MOST_ALTERNATIVES; i++) {
+    for (size_t i = 0; i < alternatives.count && i <= most_alternatives(listing); i++) {
         if (i > 0) {
             put_text(printer, brief ? "; " : "\n");
             if (!brief)
                 put_margin(listing, indent, NOTE_MARGIN + (int)strlen("where A = "));
         }
-        if (i == MOST_ALTERNATIVES) {
+        if (i == most_alternatives(listing)) {
             put_text(printer, "other values on ");
             put_unsigned(printer, ranks_left);
             put_text(printer, ranks_left == 1 ? " more rank" : " more ranks");

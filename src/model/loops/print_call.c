@@ -56,9 +56,27 @@ static void put_name_letters(struct listing *listing, const struct cell *cell)
     put_text(&listing->printer, constant ? "" : "}");
 }
 
+/* Also moves `cells` past those of the directory. A path that ends in a slash is kept. */
+static struct slice without_directory(struct slice pattern, const struct cell **cells)
+{
+    size_t start = 0;
+    for (size_t at = 0, skipped = 0; at + 1 < pattern.size; at++) {
+        if (pattern.data[at] == NAME_MARK) {
+            skipped += pattern.data[++at] == NAME_NUMBER ? 2 : 1;
+        } else if (pattern.data[at] == '/') {
+            start = at + 1;
+            *cells += skipped;
+            skipped = 0;
+        }
+    }
+    return (struct slice){pattern.data + start, pattern.size - start};
+}
+
 static void put_name(struct listing *listing, struct slice pattern, const struct cell *cells)
 {
     put_char(&listing->printer, '"');
+    if (is_brief(listing))
+        pattern = without_directory(pattern, &cells);
     for (const uint8_t *at = pattern.data, *end = at + pattern.size; at < end;) {
         const uint8_t *mark = memchr(at, NAME_MARK, (size_t)(end - at));
         put_escaped(&listing->printer, (struct slice){at, (size_t)((mark == NULL ? end : mark) - at)});
@@ -99,8 +117,9 @@ static void put_status_members(struct listing *listing, const struct cell *statu
 static void put_item(struct listing *listing, const struct kind *kind, const struct cell *cells)
 {
     bool is_at_index = kind->coding == CODING_COMPLETION && cell_is(listing->loops, cells, COMPLETED_AT_INDEX);
-    bool is_status = kind->coding == CODING_STATUS || is_at_index;
-    cells += is_at_index;
+    bool hides_slot = kind->coding == CODING_COMPLETION && (is_at_index || !listing->options->shows_requests);
+    bool is_status = kind->coding == CODING_STATUS || hides_slot;
+    cells += hides_slot;
     bool braces = is_status || (kind->coding == CODING_COMPLETION && !is_as_posted(listing, cells + 1));
     put_text(&listing->printer, braces ? "{" : "");
     if (!is_status)
@@ -167,9 +186,22 @@ static void put_argument(struct listing *listing, const struct entry *entry, con
         put_item(listing, param->kind, cells);
 }
 
+static bool is_kind(const struct param_layout *param, const char *name)
+{
+    return strcmp(param->kind->name, name) == 0;
+}
+
+/* Whether a parameter says nothing about how much moves, or from where to where. */
+static bool is_detail(const struct param_layout *param)
+{
+    return is_kind(param, "tag") || is_kind(param, "comm") || is_kind(param, "info") || is_kind(param, "mode") ||
+           param->kind->coding == CODING_COMPLETION || param->kind->coding == CODING_STATUS;
+}
+
 static bool is_worth_showing(const struct listing *listing, const struct param_layout *param, const struct cell *cells)
 {
-    if (param->is_derived || param->kind->columns == 0)
+    if (param->is_derived || param->kind->columns == 0 || (is_brief(listing) && is_detail(param)) ||
+        (is_kind(param, "request") && !listing->options->shows_requests))
         return false;
     if (param->kind->coding == CODING_COMPLETION) {
         const struct cell *item = param->is_array ? &cells[ARRAY_ITEMS] : cells;
@@ -177,7 +209,7 @@ static bool is_worth_showing(const struct listing *listing, const struct param_l
     }
     if (param->kind->coding == CODING_STATUS)
         return !is_as_posted(listing, cells);
-    return strcmp(param->kind->name, "buffer") != 0 || !cell_is(listing->loops, cells, 0);
+    return !is_kind(param, "buffer") || !cell_is(listing->loops, cells, 0);
 }
 
 static void put_outcome(struct listing *listing, const struct entry *entry, const struct function *function)

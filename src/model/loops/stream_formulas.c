@@ -145,5 +145,8 @@ bool loops_gather(struct loops *loops, struct tree *tree, size_t member)
                             .member = (uint32_t)member,
                             .rank = loops->view.rank,
                             .has_like_ranks = box.lowest < box.highest};
-    return gather_lines(gather, tree->lines, tree->lines + tree->line_count);
+    bool is_shown = gather_lines(gather, tree->lines, tree->lines + tree->line_count);
+    if (is_shown && loops->visit_tree != NULL)
+        loops->visit_tree(loops, tree, member);
+    return is_shown;
 }

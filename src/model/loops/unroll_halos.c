@@ -84,6 +84,7 @@ static struct line *add_line(struct unroller *unroller, const struct line *origi
                           .directions = {DIRECTION_ANY, DIRECTION_ANY},
                           .parent = parent,
                           .end = unroller->next,
+                          .original = original,
                           .trips = trips};
     return line;
 }

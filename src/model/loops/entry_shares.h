@@ -1,0 +1,26 @@
+/* Gives each entry of a loop tree its share of the run, as a mean over its ranks. */
+#pragma once
+
+#include "model/loops/loop_tree.h"
+#include "model/loops/stream_profile.h"
+
+/* A long stream is listed in parts, and needs its profile for each. So only a few of its group's members count. */
+enum { PROFILED_MEMBERS = 4 };
+
+struct share_finder {
+    struct view views[PROFILED_MEMBERS];
+    struct profile profiles[PROFILED_MEMBERS]; /* `view` is NULL until one is started */
+    size_t view_count;
+};
+
+/* Has the loops add shares to each entry that they gather. Call share_finder_close() before loops_close(). */
+void share_finder_attach(struct share_finder *finder, struct loops *loops);
+void share_finder_close(struct share_finder *finder);
+/* Returns the cause of a failure in the finder, or NULL. */
+const char *share_finder_error(const struct share_finder *finder);
+
+/* Returns the mean of one of an entry's sums, or -1 if none of its ranks was profiled. */
+static inline double entry_share(const struct entry *entry, double sum)
+{
+    return entry->shares.ranks > 0 ? sum / entry->shares.ranks : -1;
+}

@@ -1,0 +1,165 @@
+/* Chooses the streams that a summary shows: the one with the most to tell, and any that do something else. */
+#include "base/command/units.h"
+#include "model/outline/call_tree.h"
+
+#include <math.h>
+
+enum { MOST_SHOWN = 4 };
+
+/* What a sampled stream does. */
+struct survey {
+    uint64_t stream;
+
+    double cost, in_calls;
+    bool is_shown;
+    size_t count;
+    struct site_cost {
+        size_t site;
+        double cost; /* of its calls and the computation before them */
+    } * sites;
+};
+
+struct surveyor {
+    const struct profile *profile;
+    double *gaps; /* by the order of symbols */
+};
+
+static void add_gaps(void *context, size_t from, size_t to, double count, double gaps)
+{
+    (void)from, (void)count;
+    const struct surveyor *surveyor = context;
+    surveyor->gaps[profile_symbol(surveyor->profile, to)->order] += gaps;
+}
+
+static struct survey survey_stream(struct outline *outline, uint64_t stream)
+{
+    struct profile profile = {.view = &outline->view, .filter = &outline->options->filter, .visit_pair = add_gaps};
+    view_select(&outline->view, stream);
+    profile_start(&profile);
+    struct surveyor surveyor = {&profile, ARENA_NEW(&outline->view.arena, double, profile.stream_symbol_count)};
+    profile.context = &surveyor;
+    profile_advance(&profile, profile.root->ref_count);
+    struct survey survey = {stream, profile.cost,
+                            .sites = ARENA_NEW(&outline->arena, struct site_cost, profile.symbol_count)};
+    for (size_t i = 0; i < profile.symbol_count; i++) {
+        const struct symbol_profile *token = profile.symbols[i];
+        if (!token->is_outer)
+            continue;
+        survey.in_calls += token->cost;
+        survey.sites[survey.count++] = (struct site_cost){token_site(outline->trace, token->entity)->index,
+                                                          token->cost + surveyor.gaps[token->order]};
+    }
+    return survey;
+}
+
+static void add_phases(struct outline *outline, struct profile *profile, struct outline_line *heading,
+                       const size_t *ends, size_t count)
+{
+    double whole = profile_whole(outline->trace, profile->cost);
+    profile_rewind(profile);
+    for (size_t i = 0; i < count; i++) {
+        struct call_tree tree = {outline, profile, .whole = whole};
+        call_tree_build(&tree, ends[i] - profile->position);
+        struct outline_line line = {LINE_PHASE, outline_format(outline, "phase %zu", i + 1),
+                                    .share = ratio_of(profile->cost, whole), .count = 1};
+        call_tree_add_lines(&tree, outline_add(outline, heading, line));
+    }
+}
+
+static void add_summary(struct outline *outline, uint64_t stream)
+{
+    static const double MOST_DISORDER = 0.3;
+    struct view *view = &outline->view;
+    struct profile profile = {.view = view, .filter = &outline->options->filter};
+    struct call_tree tree = {outline, &profile, .whole = 0};
+    view_select(view, stream);
+    profile_start(&profile);
+    call_tree_build(&tree, profile.root->ref_count);
+    tree.whole = profile_whole(outline->trace, profile.cost);
+    const char *thread = view->thread == 0 ? "" : outline_format(outline, ", thread %d", view->thread);
+    struct outline_line *heading = outline_add(
+        outline, &outline->top,
+        (struct outline_line){LINE_HEADING, outline_format(outline, "rank %lld%s", (long long)view->rank, thread),
+                              .share = ratio_of(profile.cost, tree.whole), .count = 1});
+    size_t ends[MOST_PHASES], count = call_tree_disorder(&tree) > MOST_DISORDER ? find_phases(&profile, ends) : 1;
+    if (count > 1)
+        add_phases(outline, &profile, heading, ends, count);
+    else
+        call_tree_add_lines(&tree, heading);
+}
+
+/* Returns the cost of a stream at the sites that are not yet shown. */
+static double new_cost(const struct survey *survey, const bool *is_shown)
+{
+    double cost = 0;
+    for (size_t i = 0; i < survey->count; i++)
+        cost += is_shown[survey->sites[i].site] ? 0 : survey->sites[i].cost;
+    return cost;
+}
+
+/* Ranks take about the same time, and rank 0 mostly does what the others do and more. So earlier streams win ties. */
+static struct survey *choose_next(struct survey *surveys, size_t count, const bool *is_shown, double least_cost)
+{
+    static const double CLEARLY_MORE = 1.5, LEAST_NEW = 0.25;
+    struct survey *best = NULL;
+    double most = 0;
+    for (struct survey *survey = surveys; survey < surveys + count; survey++) {
+        double cost = new_cost(survey, is_shown);
+        if (survey->is_shown || survey->count == 0 || cost < least_cost || cost < LEAST_NEW * survey->cost)
+            continue;
+        if (best == NULL || cost > CLEARLY_MORE * most)
+            best = survey, most = cost;
+    }
+    return best;
+}
+
+/* Tells how typical the shown ranks are. */
+static void add_footnotes(struct outline *outline, const struct survey *surveys, size_t count, size_t shown)
+{
+    const struct stream_sample *sample = &outline->sample;
+    if (shown == 0 || (sample->is_complete && shown == count))
+        return;
+    outline_add_footnote(outline, sample->rank_count > 1 ? "Other ranks and threads are left out; --rank picks a rank."
+                                                         : "The rank's other threads are left out.");
+    double least = 1, most = 0, longest = 0;
+    for (size_t i = 0; i < count; i++)
+        longest = fmax(longest, surveys[i].cost);
+    for (size_t i = 0; i < count; i++) {
+        double share = ratio_of(surveys[i].in_calls, profile_whole(outline->trace, surveys[i].cost));
+        least = surveys[i].cost >= longest / 2 ? fmin(least, share) : least;
+        most = fmax(most, share);
+    }
+    if (outline->trace->timing.group_count > 0 && sample->rank_count > 1 && !outline->trace->info.is_process_tree)
+        outline_add_footnote(outline, outline_format(outline, "In %s ranks, these calls take from %s to %s of the run.",
+                                                     sample->is_complete
+                                                         ? outline_format(outline, "the %s",
+                                                                          format_count((double)sample->rank_count).text)
+                                                         : "a sample of the",
+                                                     format_percent(least).text, format_percent(most).text));
+}
+
+void outline_add_summaries(struct outline *outline)
+{
+    static const double LEAST_SHARE = 0.02;
+    size_t count = outline->sample.count, shown = 0;
+    struct survey *surveys = ARENA_NEW(&outline->arena, struct survey, count);
+    bool *is_shown = ARENA_NEW(&outline->arena, bool, outline->trace->calls.entity_count);
+    if (count == 1) {
+        add_summary(outline, outline->sample.streams[0]);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        surveys[i] = survey_stream(outline, outline->sample.streams[i]);
+    double least_cost = 0;
+    for (struct survey *next; shown < MOST_SHOWN && (next = choose_next(surveys, count, is_shown, least_cost));
+         shown++) {
+        next->is_shown = true;
+        least_cost = shown == 0 ? LEAST_SHARE * next->cost : least_cost;
+        for (size_t i = 0; i < next->count; i++)
+            is_shown[next->sites[i].site] = true;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (surveys[i].is_shown)
+            add_summary(outline, surveys[i].stream);
+    add_footnotes(outline, surveys, count, shown);
+}
