@@ -20,7 +20,7 @@ $(FUZZ_PROGRAMS): $(BUILD)/%: $(OBJ)/%.o $(filter %.o,$(FUZZ_MAIN))
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(filter-out %.o,$(FUZZ_MAIN)) -pthread -ljansson -lzstd -lm $(LIBS)
 
-$(BUILD)/tests/fuzz/repack_trace: $(OBJ)/tests/fuzz/repack_trace.o $(FUZZ_HELPERS) $(READER_OBJECTS)
+$(BUILD)/tests/fuzz/repack_trace: $(OBJ)/tests/fuzz/repack_trace.o $(READER_OBJECTS) $(BUILD)/tests/commands.a
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lzstd -lm $(LIBS)
 

@@ -196,6 +196,41 @@ static double choose_least_priority(struct outline *outline)
     return high;
 }
 
+static bool has_computation(const struct outline_line *line)
+{
+    for (const struct outline_line *child = line->children; child != NULL; child = child->next)
+        if (has_computation(child))
+            return true;
+    return line->type == LINE_COMPUTATION;
+}
+
+static void print_footnotes(const struct page *page)
+{
+    static const double NEARLY_ALL = 0.9;
+    const struct outline *outline = page->outline;
+    const rondo_trace *trace = outline->trace;
+    bool computes = has_computation(&outline->top);
+    if (trace->timing.group_count > 0)
+        fprintf(page->out, "\nPercentages are shares of the run, which took %s.\n",
+                format_seconds(trace->info.seconds).text);
+    else
+        fputs("\nPercentages are shares of the calls, since the trace has no times.\n", page->out);
+    if (computes && outline->top.priority < NEARLY_ALL)
+        fputs("The rest is the tracer's own time, and the time before a process starts or after its last call.\n",
+              page->out);
+    if (computes && trace->info.is_process_tree && trace->calls.streams > 1)
+        fputs("Computation is the time between calls, and includes waiting for other threads and processes.\n",
+              page->out);
+    if (outline->is_summary)
+        fputs("Calls are gathered by their stacks. Counts and sizes are means for one pass through the line around "
+              "them.\n",
+              page->out);
+    if (outline->footnotes.size > 0)
+        fwrite(outline->footnotes.data, 1, outline->footnotes.size, page->out);
+    if (page->has_folds || outline->is_summary)
+        fputs("This is an outline. 'rondo dump --loops --all' lists every call.\n", page->out);
+}
+
 void outline_print_lines(struct outline *outline, FILE *out)
 {
     struct outline_line *top = &outline->top;
@@ -212,17 +247,5 @@ void outline_print_lines(struct outline *outline, FILE *out)
     if (outline->preamble != NULL)
         fprintf(out, "%s\n\n", outline->preamble);
     print_children(&page, top, 0);
-    if (outline->trace->timing.group_count > 0)
-        fprintf(out, "\nPercentages are shares of the run, which took %s.\n",
-                format_seconds(outline->trace->info.seconds).text);
-    else
-        fputs("\nPercentages are shares of the calls, since the trace has no times.\n", out);
-    if (outline->is_summary)
-        fputs("Calls are gathered by their stacks. Counts and sizes are means for one pass through the line around "
-              "them.\n",
-              out);
-    if (outline->footnotes.size > 0)
-        fwrite(outline->footnotes.data, 1, outline->footnotes.size, out);
-    if (page.has_folds || outline->is_summary)
-        fputs("This is an outline. 'rondo dump --loops --all' lists every call.\n", out);
+    print_footnotes(&page);
 }

@@ -11,7 +11,8 @@ struct survey {
     uint64_t stream;
 
     double cost, in_calls;
-    bool is_shown;
+    bool is_shown, is_covered; /* the second: a shown stream has nearly all its sites */
+    size_t others;             /* how many streams it covers */
     size_t count;
     struct site_cost {
         size_t site;
@@ -66,7 +67,38 @@ static void add_phases(struct outline *outline, struct profile *profile, struct 
     }
 }
 
-static void add_summary(struct outline *outline, uint64_t stream)
+/* Returns the name of the program that the stream runs, or NULL. */
+static const char *program_of(struct outline *outline, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->symbol_count; i++) {
+        if (!profile->symbols[i]->is_token)
+            continue;
+        const rondo_site *site = token_site(outline->trace, profile->symbols[i]->entity);
+        for (const rondo_frame *frame = site->frames; frame < site->frames + site->frame_count; frame++) {
+            const char *slash = strrchr(frame->module->path, '/');
+            if (slash != NULL && strstr(slash, ".so") == NULL)
+                return call_stacks_intern(&outline->stacks, slash + 1);
+        }
+    }
+    return NULL;
+}
+
+static const char *heading_of(struct outline *outline, const struct profile *profile, size_t others)
+{
+    const char *text = outline_format(outline, "rank %lld", (long long)outline->view.rank);
+    const char *program = outline->trace->info.is_process_tree ? program_of(outline, profile) : NULL;
+    if (outline->view.thread != 0)
+        text = outline_format(outline, "%s, thread %d", text, outline->view.thread);
+    if (program != NULL)
+        text = outline_format(outline, "%s, %s", text, program);
+    if (others > 0)
+        text = outline_format(outline, "%s (%s%zu other%s run%s the same code)", text,
+                              outline->sample.is_complete ? "" : "at least ", others, plural((double)others),
+                              others == 1 ? "s" : "");
+    return text;
+}
+
+static void add_summary(struct outline *outline, uint64_t stream, size_t others)
 {
     static const double MOST_DISORDER = 0.3;
     struct view *view = &outline->view;
@@ -76,11 +108,11 @@ static void add_summary(struct outline *outline, uint64_t stream)
     profile_start(&profile);
     call_tree_build(&tree, profile.root->ref_count);
     tree.whole = profile_whole(outline->trace, profile.cost);
-    const char *thread = view->thread == 0 ? "" : outline_format(outline, ", thread %d", view->thread);
-    struct outline_line *heading = outline_add(
-        outline, &outline->top,
-        (struct outline_line){LINE_HEADING, outline_format(outline, "rank %lld%s", (long long)view->rank, thread),
-                              .share = ratio_of(profile.cost, tree.whole), .count = 1});
+    if (tree.top.children == NULL)
+        return;
+    struct outline_line line = {LINE_HEADING, heading_of(outline, &profile, others),
+                                .share = ratio_of(profile.cost, tree.whole), .count = 1};
+    struct outline_line *heading = outline_add(outline, &outline->top, line);
     size_t ends[MOST_PHASES], count = call_tree_disorder(&tree) > MOST_DISORDER ? find_phases(&profile, ends) : 1;
     if (count > 1)
         add_phases(outline, &profile, heading, ends, count);
@@ -100,17 +132,31 @@ static double new_cost(const struct survey *survey, const bool *is_shown)
 /* Ranks take about the same time, and rank 0 mostly does what the others do and more. So earlier streams win ties. */
 static struct survey *choose_next(struct survey *surveys, size_t count, const bool *is_shown, double least_cost)
 {
-    static const double CLEARLY_MORE = 1.5, LEAST_NEW = 0.25;
+    static const double CLEARLY_MORE = 1.5;
     struct survey *best = NULL;
     double most = 0;
     for (struct survey *survey = surveys; survey < surveys + count; survey++) {
         double cost = new_cost(survey, is_shown);
-        if (survey->is_shown || survey->count == 0 || cost < least_cost || cost < LEAST_NEW * survey->cost)
+        if (survey->is_covered || survey->count == 0 || cost < least_cost)
             continue;
         if (best == NULL || cost > CLEARLY_MORE * most)
             best = survey, most = cost;
     }
     return best;
+}
+
+static void show(struct survey *shown, struct survey *surveys, size_t count, bool *is_shown)
+{
+    static const double LEAST_NEW = 0.25;
+    shown->is_shown = shown->is_covered = true;
+    for (size_t i = 0; i < shown->count; i++)
+        is_shown[shown->sites[i].site] = true;
+    for (struct survey *survey = surveys; survey < surveys + count; survey++) {
+        if (!survey->is_covered && new_cost(survey, is_shown) < LEAST_NEW * survey->cost) {
+            survey->is_covered = true;
+            shown->others++;
+        }
+    }
 }
 
 /* Tells how typical the shown ranks are. */
@@ -145,7 +191,7 @@ void outline_add_summaries(struct outline *outline)
     struct survey *surveys = ARENA_NEW(&outline->arena, struct survey, count);
     bool *is_shown = ARENA_NEW(&outline->arena, bool, outline->trace->calls.entity_count);
     if (count == 1) {
-        add_summary(outline, outline->sample.streams[0]);
+        add_summary(outline, outline->sample.streams[0], 0);
         return;
     }
     for (size_t i = 0; i < count; i++)
@@ -153,13 +199,11 @@ void outline_add_summaries(struct outline *outline)
     double least_cost = 0;
     for (struct survey *next; shown < MOST_SHOWN && (next = choose_next(surveys, count, is_shown, least_cost));
          shown++) {
-        next->is_shown = true;
         least_cost = shown == 0 ? LEAST_SHARE * next->cost : least_cost;
-        for (size_t i = 0; i < next->count; i++)
-            is_shown[next->sites[i].site] = true;
+        show(next, surveys, count, is_shown);
     }
     for (size_t i = 0; i < count; i++)
         if (surveys[i].is_shown)
-            add_summary(outline, surveys[i].stream);
+            add_summary(outline, surveys[i].stream, surveys[i].others);
     add_footnotes(outline, surveys, count, shown);
 }
