@@ -15,3 +15,5 @@ struct simulated_job {
 extern const struct simulated_job STENCIL_JOB;
 /* MPI_Alltoallv with random counts, so that no two ranks are alike. */
 extern const struct simulated_job ALLTOALLV_JOB;
+/* Sends and writes whose numbers are functions of the rank, linear or not. Each number of ranks has other functions. */
+extern const struct simulated_job FORMULAS_JOB;

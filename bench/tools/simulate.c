@@ -1,6 +1,6 @@
 /* Runs the recorder and the tree of merges for many ranks in one process.
  *
- *     Usage: simulate stencil|alltoallv RANKS TRACE [SLOW_RANK]
+ *     Usage: simulate stencil|alltoallv|formulas RANKS TRACE [SLOW_RANK]
  *
  * It writes the trace, checks some of its ranks, and prints its figures as JSON. The critical path is the processor
  * time of the slowest chain of an export, the merges above it and the encoding of the file. It leaves out the network.
@@ -137,14 +137,14 @@ static void save(struct blob file, const char *path)
 
 int main(int argc, char **argv)
 {
-    const struct simulated_job *const jobs[] = {&STENCIL_JOB, &ALLTOALLV_JOB};
+    const struct simulated_job *const jobs[] = {&STENCIL_JOB, &ALLTOALLV_JOB, &FORMULAS_JOB};
     struct simulation simulation = {.ranks = argc == 4 || argc == 5 ? strtoll(argv[2], NULL, 10) : 0,
                                     .slow_rank = argc == 5 ? strtoll(argv[4], NULL, 10) : 0,
                                     .has_slow_rank = argc == 5};
     for (size_t j = 0; argc >= 4 && j < COUNT_OF(jobs); j++)
         simulation.job = strcmp(argv[1], jobs[j]->name) == 0 ? jobs[j] : simulation.job;
     if (simulation.job == NULL || simulation.ranks < 1 || simulation.ranks > INT32_MAX)
-        give_up("usage: simulate stencil|alltoallv RANKS TRACE [SLOW_RANK]");
+        give_up("usage: simulate stencil|alltoallv|formulas RANKS TRACE [SLOW_RANK]");
 
     struct subtree all = run_ranks(&simulation, 0, (int64_t)1 << 31);
     struct job job = {
