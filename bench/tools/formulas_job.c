@@ -53,7 +53,8 @@ static int64_t peer(const struct member *at, uint64_t what, int64_t step)
     return peers[choose(at, what, COUNT_OF(peers))];
 }
 
-static void send(struct simulated_process *process, unsigned site, int64_t count, int64_t dest, int64_t tag, int64_t place)
+static void send(struct simulated_process *process, unsigned site, int64_t count, int64_t dest, int64_t tag,
+                 int64_t place)
 {
     simulated_begin(process, FUNCTION_MPI_Send, site, 0, 0);
     PUT(process, count, BYTE, 1, peer_encode(dest, place), tag, WORLD, place, 0);

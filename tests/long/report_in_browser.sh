@@ -97,14 +97,11 @@ test_the_page_stays_small() {
         rondo report "$name.rondo" -o page.html
         (($(stat -c %s page.html) < 1500000))
     done
-    # What would take memory for each rank is cut short, and the page says so.
     grep -qF '>pwrite+/out/restart_#.r#<' page.html
-    grep -qF '>ranks 0-4095:<' page.html
-    grep -qF 'Ranks from 4,096 on are left out' page.html
+    grep -qF '>ranks 0-4351:<' page.html
     rondo report --rank 4350-4351 ranks.rondo -o page.html
     grep -qF '>pwrite+/out/restart_000010.r4351<' page.html
     grep -qF '>ranks 4350-4351:<' page.html
-    expect_equal 0 "$(grep -c 'Ranks from' page.html)"
 }
 
 run_cases "$@"

@@ -4,7 +4,7 @@
 #include "compress/stream_field.h"
 #include "model/loops/loop_tree.h"
 
-enum { MOST_UNSAMPLED = 1024, LEAST_SAVING = 4 };
+enum { MOST_UNSAMPLED = 1024, LEAST_SAVING = 4, SAMPLES = 3 /* of a segment */ };
 /* What may not lie within one segment: a coordinate and the one before it, or it and the two before it. */
 enum { MARK_STEP = 1, MARK_BEND = 2 };
 enum field_use { FIELD_UNUSED, FIELD_LINEAR, FIELD_EQUAL };
@@ -177,9 +177,11 @@ static uint32_t *cut_axis(const struct survey *survey, struct like_ranks *like, 
         uint32_t start = starts[segments], marks = at == size ? MARK_STEP : survey->marks[axis][at];
         if (!(marks & MARK_STEP) && !(marks & MARK_BEND && at - start > 1))
             continue;
-        starts[++segments] = at;
-        for (uint32_t i = 0; i < 3 && start + i < at; i++)
-            sampled[(*count)++] = i < 2 ? start + i : at - 1;
+        /* All ranks of a short segment are sampled anyway, so each may as well have a formula of its own. */
+        for (uint32_t end = at - start > SAMPLES ? at : start + 1; end <= at; end++)
+            starts[++segments] = end;
+        for (uint32_t i = 0; i < SAMPLES && start + i < at; i++)
+            sampled[(*count)++] = i + 1 < SAMPLES ? start + i : at - 1;
     }
     like->starts[axis] = starts;
     like->segment_counts[axis] = segments;

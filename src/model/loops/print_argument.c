@@ -114,6 +114,26 @@ static bool save_for_last(struct listing *listing, struct alternatives alternati
     return true;
 }
 
+/* Gives the range of the alternatives that are not listed, if they are plain numbers. */
+static void put_other_values(struct listing *listing, struct alternatives alternatives, struct notation notation)
+{
+    struct alternative range = {.formula = {.type = FORMULA_BOUNDED, .constant = INT64_MAX, .highest = INT64_MIN}};
+    for (size_t i = MOST_ALTERNATIVES; i < alternatives.count; i++) {
+        const struct alternative *one = &alternatives.items[i];
+        int64_t value = one->formula.constant;
+        if (notation.type != AS_NUMBER || !formula_is_constant(&one->formula) || one->constant.form != RANK_ITSELF ||
+            one->constant.scale != 0) {
+            put_text(&listing->printer, "other values");
+            return;
+        }
+        range.formula.constant = value < range.formula.constant ? value : range.formula.constant;
+        range.formula.highest = value > range.formula.highest ? value : range.formula.highest;
+    }
+    put_alternative(listing,
+                    alternatives.count == MOST_ALTERNATIVES + 1 ? &alternatives.items[MOST_ALTERNATIVES] : &range,
+                    notation);
+}
+
 static void put_note(struct listing *listing, size_t index, size_t indent)
 {
     struct printer *printer = &listing->printer;
@@ -135,7 +155,8 @@ static void put_note(struct listing *listing, size_t index, size_t indent)
                 put_margin(listing, indent, NOTE_MARGIN + (int)strlen("where A = "));
         }
         if (i == most_alternatives(listing)) {
-            put_text(printer, "other values on ");
+            put_other_values(listing, alternatives, note->notation);
+            put_text(printer, " on ");
             put_unsigned(printer, ranks_left);
             put_text(printer, ranks_left == 1 ? " more rank" : " more ranks");
             break;

@@ -1,4 +1,5 @@
 /* Combines the formulas of a cell over the ranks. Every fit is checked on every rank. */
+#include "base/sort.h"
 #include "model/loops/rank_fit.h"
 
 #include <stdlib.h>
@@ -124,18 +125,64 @@ static void forget_formulas(struct point *points, size_t count)
         points[i].sample = &NO_SAMPLE;
 }
 
+static bool is_same_rank_formula(const struct rank_formula *a, const struct rank_formula *b)
+{
+    return a->form == b->form && a->constant == b->constant && a->scale == b->scale &&
+           memcmp(a->numbers, b->numbers, sizeof a->numbers) == 0;
+}
+
+/* Compares alternatives that are linear in the rank. */
+static bool is_same_alternative(const struct alternative *a, const struct alternative *b)
+{
+    struct formula left = a->formula, right = b->formula;
+    bool is_same = is_same_rank_formula(&a->constant, &b->constant);
+    left.constant = right.constant = 0;
+    for (size_t i = 0; i < MOST_TERMS; i++) {
+        is_same &= is_same_rank_formula(&a->scales[i], &b->scales[i]);
+        left.terms[i].scale = left.terms[i].scale != 0;
+        right.terms[i].scale = right.terms[i].scale != 0;
+    }
+    return is_same && memcmp(&left, &right, sizeof left) == 0;
+}
+
+static int sort_ranks(const void *a, const void *b)
+{
+    return compare_numbers((uint64_t) * (const int64_t *)a, (uint64_t) * (const int64_t *)b);
+}
+
+/* Joins the last alternative to an equal one, if that is among the first few from `first` on. */
+static void join_last(struct loops *loops, struct vector *found, size_t first)
+{
+    enum { MOST_COMPARED = 16, MOST_JOINED_RANKS = 4096 };
+    struct alternative *items = VECTOR_ITEMS(&loops->scratch, found, struct alternative),
+                       *last = items + found->count - 1;
+    for (struct alternative *one = items + first; one < last && one < items + first + MOST_COMPARED; one++) {
+        if (one->rank_count > MOST_JOINED_RANKS || !is_same_alternative(one, last))
+            continue;
+        int64_t *ranks = ARENA_NEW(&loops->scratch, int64_t, one->rank_count + last->rank_count);
+        memcpy(ranks, one->ranks, one->rank_count * sizeof *ranks);
+        memcpy(ranks + one->rank_count, last->ranks, last->rank_count * sizeof *ranks);
+        one->rank_count += last->rank_count;
+        qsort(one->ranks = ranks, one->rank_count, sizeof *ranks, sort_ranks);
+        found->count--;
+        return;
+    }
+}
+
 /* Gives each box whose samples differ an alternative of its own. Returns how many other points it has moved to the
  * front. */
 static size_t add_uneven_boxes(struct loops *loops, struct vector *found, struct point *points, size_t count)
 {
-    size_t kept = 0;
+    size_t kept = 0, first = found->count;
     qsort(points, count, sizeof *points, sort_by_box);
     for (size_t at = 0, alike; at < count; at += alike) {
         struct point *box = points + at;
         alike = count_alike(box, count - at, compare_boxes);
         if (count_alike(box, alike, compare_formulas) < alike) {
-            if (add_alternative(loops, rank_fit_linear, found, box, alike))
+            if (add_alternative(loops, rank_fit_linear, found, box, alike)) {
+                join_last(loops, found, first);
                 continue;
+            }
             forget_formulas(box, alike);
         }
         memmove(points + kept, box, alike * sizeof *box);
@@ -144,13 +191,30 @@ static size_t add_uneven_boxes(struct loops *loops, struct vector *found, struct
     return kept;
 }
 
+/* Fits two lines, as when the first ranks share the remainder of a division. */
+static bool add_two_lines(struct loops *loops, struct vector *found, struct point *points, size_t count)
+{
+    enum { FEWEST = 3 };
+    size_t first = 2;
+    while (first < count && wrapping_sub(points[first].sample->constant, points[first - 1].sample->constant) ==
+                                wrapping_sub(points[1].sample->constant, points[0].sample->constant))
+        first++;
+    if (loops->like.is_sampled || first < FEWEST || count < first + FEWEST ||
+        !add_alternative(loops, rank_fit_linear, found, points, first))
+        return false;
+    if (add_alternative(loops, rank_fit_linear, found, points + first, count - first))
+        return true;
+    found->count--;
+    return false;
+}
+
 static bool is_alone(const struct point *point)
 {
     return point->box.lowest == point->box.highest;
 }
 
 /* Fits the ranks that share a shape. If that fails, tries without the first or last rank, which programs often treat
- * specially, then lists the values of a few ranks, and then groups equal formulas. */
+ * specially, then a list or two lines, and then groups equal formulas. */
 static void add_shape(struct loops *loops, struct vector *found, struct point *points, size_t count)
 {
     if (add_alternative(loops, rank_fit, found, points, count))
@@ -161,7 +225,8 @@ static void add_shape(struct loops *loops, struct vector *found, struct point *p
                add_alternative(loops, rank_fit, found, points, count - 1)) {
         points += count - 1;
         count = 1;
-    } else if (add_alternative(loops, rank_fit_list, found, points, count)) {
+    } else if (add_alternative(loops, rank_fit_list, found, points, count) ||
+               add_two_lines(loops, found, points, count)) {
         return;
     }
     if (loops->like.is_sampled)
