@@ -10,7 +10,8 @@ OBJECTS += $(call objects,tests/fuzz/*.c)
 
 FUZZ_HELPERS := $(filter-out %_fuzz.o %/run_files.o %/repack_trace.o,$(call objects,tests/fuzz/*.c))
 FUZZ_COMMAND_OBJECTS := $(filter-out %_with_mpi.o,$(call objects,src/base/command/*.c src/model/events/*.c \
-                                                    src/model/outline/*.c src/model/writer/*.c src/convert/strace/*.c src/recover/*.c))
+                                                    src/model/outline/*.c src/model/writer/*.c src/convert/strace/*.c \
+                                                    src/recover/*.c))
 
 $(BUILD)/tests/commands.a: $(FUZZ_HELPERS) $(FUZZ_COMMAND_OBJECTS)
 $(addprefix $(BUILD)/tests/fuzz/,trace_fuzz journal_fuzz strace_fuzz): $(READER_OBJECTS) $(BUILD)/tests/commands.a

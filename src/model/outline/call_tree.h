@@ -46,7 +46,7 @@ struct call_tree {
 
 /* Advances the profile by `items`, and gathers the calls of that stretch. The tree lives in the view's arena. */
 void call_tree_build(struct call_tree *tree, size_t items);
-/* Returns the share of the tree's cost that lies among many siblings with no order. */
+/* Returns the share of the tree's cost that lies among siblings in no fixed order, on stacks that are cut short. */
 double call_tree_disorder(struct call_tree *tree);
 /* Adds the lines for a tree. */
 void call_tree_add_lines(struct call_tree *tree, struct outline_line *parent);

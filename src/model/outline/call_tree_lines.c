@@ -1,23 +1,10 @@
 /* Words a call tree as lines of an outline. A line runs once for each run of the line around it, unless it says how
  * often. */
-#include "base/command/units.h"
-#include "base/sort.h"
-#include "model/outline/call_tree.h"
+#include "model/outline/call_tree_lines.h"
 
 #include <math.h>
 
-/* What a line's count is compared with. */
-struct base {
-    double count;
-    bool is_rounds;
-};
-
-static double share_of(const struct call_tree *tree, double cost)
-{
-    return ratio_of(cost, tree->whole);
-}
-
-static const char *times(struct outline *outline, double count)
+const char *times_text(struct outline *outline, double count)
 {
     return count < 1.5 ? "once" : outline_format(outline, "%s times", format_count(count).text);
 }
@@ -32,14 +19,15 @@ static const char *frequency(struct outline *outline, double count, struct base 
     if (fabs(count - base.count) < 0.5)
         return "";
     if (base.count < 1.5 || count > base.count || count < 1.5)
-        return outline_format(outline, ", %s%s", times(outline, count), base.count == 1 ? "" : " in all");
+        return outline_format(outline, ", %s%s", times_text(outline, count), base.count == 1 ? "" : " in all");
     if (!base.is_rounds)
-        return outline_format(outline, ", %s out of %s", times(outline, count), format_count(base.count).text);
+        return outline_format(outline, ", %s out of %s", times_text(outline, count), format_count(base.count).text);
     if (count > 0.99 * base.count)
         return ", in nearly every round";
     if (count > 0.55 * base.count)
         return outline_format(outline, ", in %s of the rounds", format_percent(count / base.count).text);
-    return outline_format(outline, ", 1 round in %s (%s)", format_mean(base.count / count).text, times(outline, count));
+    return outline_format(outline, ", 1 round in %s (%s)", format_mean(base.count / count).text,
+                          times_text(outline, count));
 }
 
 /* A node's function is that of its parent, and so goes without saying, unless the node is at the top. */
@@ -55,9 +43,21 @@ static const char *comment_of(struct outline *outline, const struct call_node *n
     return NULL;
 }
 
-static const char *callee_of(const struct call_node *node)
+/* Returns where a cycle is in the source. An address is better than nothing. */
+static const char *comment_of_cycle(struct outline *outline, const struct cycle *cycle)
 {
-    return node->children->place->function;
+    const struct stack_place *place = cycle->nodes[0]->place;
+    if (place == NULL || place->file == NULL)
+        return place != NULL && place->function == NULL ? place->address : comment_of(outline, cycle->nodes[0]);
+    int first = place->line, last = place->line;
+    for (size_t i = 0; i < cycle->count; i++) {
+        const struct stack_place *other = cycle->nodes[i]->place;
+        if (other != NULL && other->file == place->file && other->function == place->function) {
+            first = other->line < first ? other->line : first;
+            last = other->line > last ? other->line : last;
+        }
+    }
+    return outline_format(outline, first == last ? "%s:%d" : "%s:%d-%d", place->file, first, last);
 }
 
 static struct outline_line call_line(struct call_tree *tree, const struct call_node *leaf, double visits)
@@ -69,6 +69,9 @@ static struct outline_line call_line(struct call_tree *tree, const struct call_n
                                 .count = leaf->calls,
                                 .bytes = leaf->bytes,
                                 .file = leaf->file};
+    line.is_pinned = leaf->function->is_unfinished;
+    if (line.is_pinned)
+        line.name = outline_format(outline, "unfinished %s", line.name);
     line.text = outline_describe_calls(outline, &line, visits, true);
     return line;
 }
@@ -85,8 +88,7 @@ static void add_call_line(struct call_tree *tree, struct outline_line *parent, c
     }
 }
 
-/* Adds a line that stands for one call, without the computation before it. */
-static void add_single_call(struct call_tree *tree, struct outline_line *parent, const struct call_node *leaf)
+void add_single_call(struct call_tree *tree, struct outline_line *parent, const struct call_node *leaf)
 {
     struct outline_line line = call_line(tree, leaf, leaf->calls);
     line.share -= share_of(tree, leaf->repeat_gaps);
@@ -115,8 +117,7 @@ static void add_call(struct call_tree *tree, struct outline_line *parent, const 
 static void add_children(struct call_tree *tree, struct outline_line *parent, struct call_node *node, struct base base,
                          bool is_own);
 
-/* A chain of functions that each call only the next takes one line. Moves `node` to the end of the chain. */
-static struct outline_line function_line(struct call_tree *tree, struct call_node **node)
+struct outline_line function_line(struct call_tree *tree, struct call_node **node)
 {
     struct outline *outline = tree->outline;
     const char *address = (*node)->place->address, *comment = comment_of(outline, *node);
@@ -137,7 +138,7 @@ static struct outline_line function_line(struct call_tree *tree, struct call_nod
     return line;
 }
 
-static void add_node(struct call_tree *tree, struct outline_line *parent, struct call_node *node, struct base base)
+void add_node_lines(struct call_tree *tree, struct outline_line *parent, struct call_node *node, struct base base)
 {
     static const double LARGE_SHARE = 0.02;
     struct outline *outline = tree->outline;
@@ -168,14 +169,6 @@ static double gaps_before(const struct cycle *cycle, const struct call_node *nod
     return gaps;
 }
 
-static double step_gaps(const struct call_node *node)
-{
-    double gaps = 0;
-    for (const struct step *step = node->steps_in; step != NULL; step = step->next_in)
-        gaps += step->gaps;
-    return gaps;
-}
-
 static double cost_in(const struct cycle *cycle, const struct call_node *node)
 {
     return node->cost + gaps_before(cycle, node, true, 0);
@@ -193,124 +186,7 @@ static void add_member(struct call_tree *tree, struct outline_line *parent, cons
                        struct call_node *node, struct base base, const char *computation)
 {
     outline_add_computation(tree->outline, parent, share_of(tree, gaps_before(cycle, node, true, 0)), computation);
-    add_node(tree, parent, node, base);
-}
-
-/* A named function, or else a single call. */
-struct unit {
-    struct call_node *node;
-    double count, gaps; /* the count is 0 if it is unknown */
-};
-
-/* Units that run equally often. They mostly belong to one loop of the program. */
-struct equals {
-    const struct unit *units;
-    size_t count;
-    double cost;
-};
-
-/* Divides `outside`, a part of the gaps before a node, among its children. */
-static double outside_part(const struct call_node *node, double outside, const struct call_node *child)
-{
-    return ratio_of(outside, node->gaps) * (child->gaps - step_gaps(child));
-}
-
-/* `outside` is the part of the node's gaps that has a line of its own. */
-static void collect_units(struct arena *arena, struct vector *units, struct call_node *node, double outside,
-                          bool is_vague)
-{
-    double gaps = fmax(0, node->gaps - outside);
-    if (node->function != NULL)
-        *VECTOR_PUSH(arena, units, struct unit) = (struct unit){node, node->calls, gaps + node->repeat_gaps};
-    else if (callee_of(node) != NULL)
-        *VECTOR_PUSH(arena, units, struct unit) = (struct unit){node, is_vague ? 0 : ceil(node->visits - 0.5), gaps};
-    else
-        for (struct call_node *child = node->children; child != NULL; child = child->next)
-            collect_units(arena, units, child, outside_part(node, outside, child), is_vague);
-}
-
-static int most_frequent_first(const void *left, const void *right)
-{
-    double a = ((const struct unit *)left)->count, b = ((const struct unit *)right)->count;
-    return (a < b) - (a > b);
-}
-
-static int dearest_first(const void *left, const void *right)
-{
-    double a = ((const struct equals *)left)->cost, b = ((const struct equals *)right)->cost;
-    return (a < b) - (a > b);
-}
-
-static void add_unordered(struct call_tree *tree, struct outline_line *parent, struct call_node *const *nodes,
-                          const double *outside, size_t node_count, bool is_vague);
-
-static void add_all_unordered(struct call_tree *tree, struct outline_line *parent, struct call_node *node,
-                              double outside)
-{
-    struct arena *arena = &tree->profile->view->arena;
-    struct call_node **nodes = arena_array(arena, node->child_count, sizeof(void *));
-    double *parts = ARENA_NEW(arena, double, node->child_count);
-    size_t count = 0;
-    for (struct call_node *child = node->children; child != NULL; child = child->next) {
-        parts[count] = outside_part(node, outside, child);
-        nodes[count++] = child;
-    }
-    add_unordered(tree, parent, nodes, parts, count, true);
-}
-
-/* Adds a function of which only the totals are known. */
-static void add_totals(struct call_tree *tree, struct outline_line *parent, const struct unit *unit)
-{
-    struct call_node *node = unit->node;
-    struct outline_line line = function_line(tree, &node);
-    line.text = outline_format(tree->outline, "%s, in all", line.text);
-    line.share += share_of(tree, unit->gaps);
-    line.count = 1;
-    add_all_unordered(tree, outline_add(tree->outline, parent, line), node, node->gaps - unit->gaps);
-}
-
-static void add_equals(struct call_tree *tree, struct outline_line *parent, const struct equals *group)
-{
-    struct outline *outline = tree->outline;
-    double count = group->units[0].count, gaps = 0;
-    if (count == 0) {
-        add_totals(tree, parent, group->units);
-        return;
-    }
-    const char *text = outline_format(outline, "%s%s", times(outline, count), parent->count == 1 ? "" : " in all");
-    parent = outline_add(outline, parent,
-                         (struct outline_line){LINE_GROUP, text, .share = share_of(tree, group->cost), .count = count});
-    for (size_t i = 0; i < group->count; i++)
-        gaps += group->units[i].gaps;
-    outline_add_computation(outline, parent, share_of(tree, gaps), "computation");
-    for (const struct unit *unit = group->units; unit < group->units + group->count; unit++) {
-        if (unit->node->function == NULL)
-            add_node(tree, parent, unit->node, (struct base){count, false});
-        else
-            add_single_call(tree, parent, unit->node);
-    }
-}
-
-static void add_unordered(struct call_tree *tree, struct outline_line *parent, struct call_node *const *nodes,
-                          const double *outside, size_t node_count, bool is_vague)
-{
-    struct arena *arena = &tree->profile->view->arena;
-    struct vector list = {0};
-    for (size_t i = 0; i < node_count; i++)
-        collect_units(arena, &list, nodes[i], outside[i], is_vague);
-    struct unit *units = VECTOR_ITEMS(arena, &list, struct unit);
-    struct equals *groups = ARENA_NEW(arena, struct equals, list.count);
-    size_t count = 0;
-    sort_items(arena, units, list.count, sizeof *units, most_frequent_first);
-    for (const struct unit *unit = units; unit < units + list.count; unit++) {
-        if (count == 0 || unit->count == 0 || groups[count - 1].units->count != unit->count)
-            groups[count++].units = unit;
-        groups[count - 1].count++;
-        groups[count - 1].cost += unit->node->cost - unit->node->repeat_gaps + unit->gaps;
-    }
-    sort_items(arena, groups, count, sizeof *groups, dearest_first);
-    for (size_t i = 0; i < count; i++)
-        add_equals(tree, parent, &groups[i]);
+    add_node_lines(tree, parent, node, base);
 }
 
 static void add_cycles(struct call_tree *tree, struct outline_line *parent, const struct cycle *cycles, size_t count,
@@ -328,7 +204,7 @@ static void add_cycle(struct call_tree *tree, struct outline_line *parent, const
     } else {
         text = outline_format(outline, "%s%s", text, cycle->is_ordered ? frequency(outline, cycle->entries, base) : "");
         parent = outline_add(outline, parent,
-                             (struct outline_line){LINE_BLOCK, text, comment_of(outline, cycle->nodes[0]),
+                             (struct outline_line){LINE_BLOCK, text, comment_of_cycle(outline, cycle),
                                                    .share = share_of(tree, cost_of(cycle)), .count = base.count});
     }
     if (!cycle->is_ordered) {
@@ -349,7 +225,7 @@ static void add_cycle(struct call_tree *tree, struct outline_line *parent, const
     /* The program may leave the function between two rounds, and call it again. */
     for (size_t i = 0; i < cycle->count; i++)
         add_member(tree, parent, cycle, cycle->nodes[i], base,
-                   i == 0 && is_alone ? "computation between rounds" : "computation");
+                   i == 0 && is_alone && cycle->entries > 1 ? "computation, here or in the caller" : "computation");
 }
 
 static void add_cycles(struct call_tree *tree, struct outline_line *parent, const struct cycle *cycles, size_t count,
@@ -361,7 +237,7 @@ static void add_cycles(struct call_tree *tree, struct outline_line *parent, cons
             gaps += gaps_before(cycle, cycle->nodes[i], false, cycles->first);
         outline_add_computation(tree->outline, parent, share_of(tree, gaps), "computation");
         if (cycle->count == 1)
-            add_node(tree, parent, cycle->nodes[0], base);
+            add_node_lines(tree, parent, cycle->nodes[0], base);
         else
             add_cycle(tree, parent, cycle, base, count == 1 && is_own);
     }
@@ -398,12 +274,22 @@ void call_tree_add_lines(struct call_tree *tree, struct outline_line *parent)
     add_all_unordered(tree, parent, &tree->top, 0);
 }
 
-double call_tree_disorder(struct call_tree *tree)
+/* Complete stacks already tell the parts of the run apart, so this does not look inside those. */
+static double unordered_cost(struct call_tree *tree, struct call_node *node)
 {
     size_t count;
-    const struct cycle *cycles = find_cycles(&tree->profile->view->arena, &tree->top, &count);
+    const struct cycle *cycles = find_cycles(&tree->profile->view->arena, node, &count);
     double cost = 0;
-    for (const struct cycle *cycle = cycles; cycle < cycles + count; cycle++)
+    for (const struct cycle *cycle = cycles; cycle < cycles + count; cycle++) {
         cost += cycle->is_ordered ? 0 : cost_of(cycle);
-    return ratio_of(cost, tree->top.cost);
+        for (size_t i = 0; i < cycle->count && cycle->is_ordered; i++)
+            if (cycle->nodes[i]->function == NULL && !cycle->nodes[i]->is_rooted)
+                cost += unordered_cost(tree, cycle->nodes[i]);
+    }
+    return cost;
+}
+
+double call_tree_disorder(struct call_tree *tree)
+{
+    return ratio_of(unordered_cost(tree, &tree->top), tree->top.cost);
 }

@@ -109,8 +109,10 @@ static void add_line(struct collector *collector, const struct listed_line *list
                                 .share = listed->share,
                                 .bars = listed->bars,
                                 .site = listed->site};
-    if (listed->function != NULL)
+    if (listed->function != NULL) {
         line.name = call_stacks_intern(&outline->stacks, listed->function->name);
+        line.is_pinned = listed->function->is_unfinished;
+    }
     parent = collector->parents[listed->nesting + 1] = outline_add(outline, parent, line);
     outline_add_computation(outline, parent, listed->between, "computation");
 }

@@ -10,6 +10,8 @@ const char SEVERAL_FILES[] = "several files";
 struct outline_line *outline_add(struct outline *outline, struct outline_line *parent, struct outline_line line)
 {
     line.parent = parent;
+    for (struct outline_line *outer = parent; line.is_pinned && outer != NULL; outer = outer->parent)
+        outer->is_pinned = true;
     struct outline_line *added = arena_copy(&outline->arena, &line, sizeof line);
     *(parent->children == NULL ? &parent->children : &parent->last_child->next) = added;
     return parent->last_child = added;

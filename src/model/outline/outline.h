@@ -38,6 +38,7 @@ struct outline_line {
     const char *open_text; /* replaces the text if the children are shown; may be NULL */
     struct outline_line *parent, *children, *last_child, *next;
     const rondo_site *site; /* of a call in a listing */
+    bool is_pinned;         /* it is shown however small its share, as a call that never returned is */
     double priority;
 };
 

@@ -30,7 +30,8 @@ static void set_priorities(struct outline *outline, struct outline_line *parent)
         uint64_t earlier = table_get(&outline->arena, &seen, key);
         (earlier == 0 ? table_put : table_replace)(&outline->arena, &seen, key, earlier + 1);
         double inherited = INHERITED[parent->type] * parent->priority / sqrt(count * (double)(earlier + 1));
-        line->priority = fmin(parent->priority, fmax(line->share, 0) + inherited + 1e-9);
+        line->priority =
+            line->is_pinned ? parent->priority : fmin(parent->priority, fmax(line->share, 0) + inherited + 1e-9);
         set_priorities(outline, line);
     }
 }
@@ -97,7 +98,7 @@ static bool is_open(const struct page *page, const struct outline_line *line)
     bool any = false;
     for (const struct outline_line *child = line->children; child != NULL; child = child->next)
         any |= is_shown(page, child);
-    return (any && !stays_folded(page, line)) || line->type == LINE_HEADING;
+    return (any && (line->is_pinned || !stays_folded(page, line))) || line->type == LINE_HEADING;
 }
 
 static void print_children(struct page *page, const struct outline_line *parent, size_t indent);
@@ -196,12 +197,12 @@ static double choose_least_priority(struct outline *outline)
     return high;
 }
 
-static bool has_computation(const struct outline_line *line)
+static bool holds(const struct outline_line *line, enum line_type type)
 {
     for (const struct outline_line *child = line->children; child != NULL; child = child->next)
-        if (has_computation(child))
+        if (holds(child, type))
             return true;
-    return line->type == LINE_COMPUTATION;
+    return line->type == type;
 }
 
 static void print_footnotes(const struct page *page)
@@ -209,7 +210,7 @@ static void print_footnotes(const struct page *page)
     static const double NEARLY_ALL = 0.9;
     const struct outline *outline = page->outline;
     const rondo_trace *trace = outline->trace;
-    bool computes = has_computation(&outline->top);
+    bool computes = holds(&outline->top, LINE_COMPUTATION);
     if (trace->timing.group_count > 0)
         fprintf(page->out, "\nPercentages are shares of the run, which took %s.\n",
                 format_seconds(trace->info.seconds).text);
@@ -224,6 +225,9 @@ static void print_footnotes(const struct page *page)
     if (outline->is_summary)
         fputs("Calls are gathered by their stacks. Counts and sizes are means for one pass through the line around "
               "them.\n",
+              page->out);
+    if (holds(&outline->top, LINE_PHASE))
+        fputs("The phases follow one another. Within one, \"N times\" gathers the call sites that each ran N times.\n",
               page->out);
     if (outline->footnotes.size > 0)
         fwrite(outline->footnotes.data, 1, outline->footnotes.size, page->out);
