@@ -73,6 +73,7 @@ test_a_trillion_calls_are_a_good_trace() {
     timeout 60 rondo stats --json t >stats.json
     expect_json '.calls.write | .count == 6000000000002 and .bytes == 180000000000050' stats.json
     timeout 60 rondo dump --loops t | grep -q 'for i < 6000000000002'
+    timeout 60 rondo dump --loops --outline t | grep -q 'for i < 6000000000002'
     expect_equal '10 40 30 20 20 60 10' "$( (rondo dump --json t || true) | head -n 7 | jq .bytes | paste -sd ' ')"
 }
 

@@ -1,5 +1,7 @@
 #include "model/loops/entry_shares.h"
 
+const char TOO_MANY_LINES[] = "the streams have too many lines";
+
 struct walk {
     const struct profile *profile;
     double weight; /* the ranks that the stream stands for */
@@ -99,10 +101,14 @@ static const struct profile *profile_of(struct share_finder *finder, struct loop
 
 static void add_tree(struct loops *loops, const struct tree *tree, size_t member)
 {
+    struct share_finder *finder = loops->tree_visitor;
+    finder->lines += tree->line_count;
+    if (finder->most_lines != 0 && finder->lines > finder->most_lines)
+        arena_fail(&loops->arena, TOO_MANY_LINES);
     bool is_part = tree->group->root != 0;
     if (is_part && member >= PROFILED_MEMBERS)
         return;
-    const struct profile *profile = profile_of(loops->tree_visitor, loops, is_part ? member : 0);
+    const struct profile *profile = profile_of(finder, loops, is_part ? member : 0);
     struct walk walk = {profile, (double)like_ranks_total(&loops->like, &loops->view.rank, 1),
                         profile_whole(loops->trace, profile->cost)};
     add_lines(&walk, tree->lines, tree->lines + tree->line_count, 1, tree->first == 0 ? profile->first_gap : 0);

@@ -11,7 +11,11 @@ struct share_finder {
     struct view views[PROFILED_MEMBERS];
     struct profile profiles[PROFILED_MEMBERS]; /* `view` is NULL until one is started */
     size_t view_count;
+    /* If this is not 0, gathering fails with TOO_MANY_LINES once the streams have had so many lines in all. */
+    size_t most_lines, lines;
 };
+
+extern const char TOO_MANY_LINES[];
 
 /* Has the loops add shares to each entry that they gather. Call share_finder_close() before loops_close(). */
 void share_finder_attach(struct share_finder *finder, struct loops *loops);

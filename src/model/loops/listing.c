@@ -247,11 +247,17 @@ static const char *try_listing(struct listing *listing, struct share_finder *fin
 
 static bool run_listing(struct listing *listing, const rondo_trace *trace, FILE *out, rondo_error *error)
 {
+    /* An outline must not take long, even if every rank of a wide job has to be read. */
+    enum { MOST_LINES_IN_BRIEF = 400000 };
     struct loops loops;
-    struct share_finder finder = {0};
+    struct share_finder finder = {.most_lines = is_brief(listing) ? MOST_LINES_IN_BRIEF : 0};
     listing->loops = &loops;
     const char *cause =
         loops_open(&loops, trace, &listing->options->filter) ? try_listing(listing, &finder, out) : ARENA_NO_MEMORY;
+    if (cause == TOO_MANY_LINES) {
+        listing->is_stopped = true;
+        cause = NULL;
+    }
     if (cause != NULL && error != NULL)
         set_error(error, "%s", cause);
     share_finder_close(&finder);

@@ -31,7 +31,7 @@ struct listed_line {
     double before, between; /* the shares of the computation before it, and between its iterations */
 };
 
-/* Passes each line to `take`, and stops with `*is_whole` false if that returns false. */
+/* Passes each line to `take`, and stops with `*is_whole` false if that returns false or the listing would take long. */
 bool list_lines(const rondo_trace *trace, const struct listing_options *options,
                 bool (*take)(const struct listed_line *line, void *context), void *context, bool *is_whole,
                 rondo_error *error);

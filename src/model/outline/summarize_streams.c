@@ -53,6 +53,22 @@ static struct survey survey_stream(struct outline *outline, uint64_t stream)
     return survey;
 }
 
+/* Returns how many streams it has surveyed. If they are long, it skips some, evenly over the sample. */
+static size_t survey_streams(struct outline *outline, struct survey *surveys)
+{
+    enum { MOST_WORK = 4000000, WORK_FOR_SITE = 16 };
+    struct stream_sample *sample = &outline->sample;
+    size_t count = 0, work = 0;
+    for (size_t i = 0; i < sample->count; i++) {
+        if (work > MOST_WORK / sample->count * (i + 1))
+            continue;
+        surveys[count] = survey_stream(outline, sample->streams[i]);
+        work += outline->trace->calls.entities[outline->view.root].ref_count + WORK_FOR_SITE * surveys[count++].count;
+    }
+    sample->is_complete &= count == sample->count;
+    return count;
+}
+
 static void add_phases(struct outline *outline, struct profile *profile, struct outline_line *heading,
                        const size_t *ends, size_t count)
 {
@@ -194,8 +210,7 @@ void outline_add_summaries(struct outline *outline)
         add_summary(outline, outline->sample.streams[0], 0);
         return;
     }
-    for (size_t i = 0; i < count; i++)
-        surveys[i] = survey_stream(outline, outline->sample.streams[i]);
+    count = survey_streams(outline, surveys);
     double least_cost = 0;
     for (struct survey *next; shown < MOST_SHOWN && (next = choose_next(surveys, count, is_shown, least_cost));
          shown++) {
