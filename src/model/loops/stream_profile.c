@@ -282,7 +282,7 @@ static void add_ends(struct ends *ends, const struct ends *more, double share)
             at = least;
         else if (at == ends->count)
             ends->shares[ends->count++] = 0;
-        if (ends->shares[at] < added)
+        if (ends->shares[at] <= added)
             ends->tokens[at] = more->tokens[m];
         ends->shares[at] += added;
     }
@@ -300,7 +300,7 @@ static void join_positions(struct profile *profile, struct symbol_profile *body)
 {
     enum { MOST_PREDECESSORS = 16 };
     const struct entity *entity = entity_of(profile, body);
-    struct predecessor stack[MOST_PREDECESSORS];
+    struct predecessor stack[MOST_PREDECESSORS] = {{0}};
     size_t height = 0;
     double iterations = (double)body->count;
     for (size_t r = 0; r < entity->ref_count; r++) {

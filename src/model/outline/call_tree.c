@@ -117,6 +117,8 @@ static void add_step(struct call_tree *tree, struct call_node *from, struct call
 static void place_pair(struct call_tree *tree, const struct pair *pair)
 {
     struct call_node *from = pair->from == SIZE_MAX ? NULL : leaf_of(tree, pair->from), *to = leaf_of(tree, pair->to);
+    if (to == NULL)
+        return;
     if (from == to) {
         to->repeat_gaps += pair->gaps;
         add_cost(to, pair->gaps);
