@@ -298,6 +298,32 @@ uint64_t stream_classify_gap(struct stream *stream, struct keyed_tally *entry, u
     return is_long ? 0 : gap;
 }
 
+struct gaps_request {
+    struct keyed_tally *entry;
+    uint64_t count, ticks;
+};
+
+static void add_equal_long_gaps(struct stream *stream, void *data)
+{
+    const struct gaps_request *request = data;
+    struct long_gaps *gaps = arena_at(&stream->arena, request->entry->long_gaps);
+    uint64_t each = request->ticks / request->count;
+    long_gaps_add(&stream->arena, gaps, tally_total(&request->entry->tally).count, each);
+    column_append(&stream->arena, &gaps->levels, gaps->levels.last, request->count - 1);
+    gaps->calls += request->count - 1;
+    gaps->total += request->ticks - each;
+}
+
+void stream_add_gaps(struct stream *stream, struct keyed_tally *entry, uint64_t count, uint64_t ticks,
+                     uint64_t long_ticks)
+{
+    if (long_ticks > 0 && (entry->long_gaps != 0 || transact(stream, add_long_gaps, &entry->long_gaps)))
+        transact(stream, add_equal_long_gaps, &(struct gaps_request){entry, count, long_ticks});
+    tally_add(&entry->tally, ticks / count);
+    struct tally_bin *bin = &entry->tally.bins[entry->tally.bin_of_octave[octave_of(ticks / count)] - 1];
+    *bin = (struct tally_bin){bin->count + count - 1, bin->sum + ticks - ticks / count};
+}
+
 static void grow_files(struct stream *stream, void *data)
 {
     (void)data;

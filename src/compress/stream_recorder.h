@@ -172,6 +172,9 @@ void stream_push_unpredicted(struct stream *stream, ref token);
 struct keyed_tally *stream_find_tally(struct stream *stream, ref *list, uint32_t key, size_t most);
 /* Call this before tallying a gap that is long or follows a long gap. Returns the gap if it is brief, or else 0. */
 uint64_t stream_classify_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap);
+/* Tallies `count` equal gaps at once. Both times are sums over them: all their ticks, and the part that is long. */
+void stream_add_gaps(struct stream *stream, struct keyed_tally *entry, uint64_t count, uint64_t ticks,
+                     uint64_t long_ticks);
 /* Call this before tallying a duration whose name row differs from the previous call's. */
 void stream_change_row(struct stream *stream, const struct token *token, struct keyed_tally *entry, int64_t row);
 void stream_note_slow(struct stream_state *state, ref token, uint64_t start, uint64_t duration);

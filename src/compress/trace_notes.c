@@ -2,10 +2,8 @@
 
 #include "compress/merge.h"
 
-static void add_notes(struct arena *arena, struct contents *contents, void *context)
+void section_add_notes(struct arena *arena, struct calls_section *section, struct slice notes)
 {
-    struct slice notes = *(const struct slice *)context;
-    struct calls_section *section = &contents->calls;
     section->entities = memcpy(ARENA_NEW(arena, struct entity, section->entity_count + notes.size), section->entities,
                                section->entity_count * sizeof *section->entities);
     for (struct input input = input_of(arena, notes); input.at < input.end;) {
@@ -16,6 +14,11 @@ static void add_notes(struct arena *arena, struct contents *contents, void *cont
         if (known == section->entity_count)
             section->entities[section->entity_count++] = note;
     }
+}
+
+static void add_notes(struct arena *arena, struct contents *contents, void *notes)
+{
+    section_add_notes(arena, &contents->calls, *(const struct slice *)notes);
 }
 
 struct blob bundle_with_notes(struct blob streams, struct slice notes)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/blob.h"
+#include "compress/calls_section.h"
 
 /* These numbers are part of the format, so add new kinds only at the end. */
 enum note_kind {
@@ -20,3 +21,5 @@ enum note_kind {
 
 /* Adds notes, each written with write_slice(), to a bundle. Frees `streams`, or returns it if memory is short. */
 struct blob bundle_with_notes(struct blob streams, struct slice notes);
+/* The same for a parsed section. */
+void section_add_notes(struct arena *arena, struct calls_section *section, struct slice notes);

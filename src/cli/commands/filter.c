@@ -14,7 +14,8 @@ static void filter_trace(struct analysis *analysis, void *data)
     if (path == NULL)
         analysis_fail(analysis, "say where the new trace should go with -o");
     protect_inputs(analysis, request, path);
-    struct filtered_size size = filtered_trace_write(analysis, request_has(request, "anonymize"), path);
+    struct filtered_size size =
+        filtered_trace_write(analysis, (struct filter_options){.anonymizes = request_has(request, "anonymize")}, path);
     /* The new trace starts private. A file that already held the same bytes is left in place, with its own mode. */
     struct stat status;
     if (stat(path, &status) != 0 || !permissions_follow_at(path, status.st_mode & ACCESSPERMS, request->operands.items))

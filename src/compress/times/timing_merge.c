@@ -270,9 +270,7 @@ static double negligible_gaps(const struct group *group)
     return log_scale_value(level, BITS) < most ? log_scale_value(level, BITS) : most;
 }
 
-/* Drops the gap timers of the tokens with the least time in gaps. A token loses all its gap timers or none. The pace
- * and the timeline still count those gaps. */
-static void drop_negligible_gaps(struct group *group)
+void group_drop_negligible_gaps(struct group *group)
 {
     double limit = negligible_gaps(group);
     size_t kept = 0;
@@ -325,7 +323,7 @@ void timing_fit_budget(struct arena *arena, struct timing *timing, const struct 
     bool is_modest = timing->group_count == 0 ||
                      (timing->groups->timer_count <= MODEST_BYTES && final_size(arena, timing) <= MODEST_BYTES);
     for (size_t g = 0; g < timing->group_count && !is_modest; g++)
-        drop_negligible_gaps(&timing->groups[g]);
+        group_drop_negligible_gaps(&timing->groups[g]);
     minor_timers_extract(arena, timing, calls);
     if (timing->group_count == joining.count)
         return;

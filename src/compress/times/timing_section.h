@@ -62,6 +62,9 @@ void timing_sort(struct arena *arena, struct group *group);
 void group_add(struct arena *arena, struct group *into, const struct group *from);
 /* Returns 1 + the time in all timers of a group. */
 double group_time(const struct group *group);
+/* Drops the gap timers of the tokens with the least time in gaps. A token loses all its gap timers or none. The pace
+ * and the timeline still count those gaps. */
+void group_drop_negligible_gaps(struct group *group);
 /* Returns the timers of one token, and their number in `count`. */
 const struct timer *timing_find(const struct group *group, size_t token, size_t *count);
 void timing_note_slow(struct timing *timing, struct slow_call call);

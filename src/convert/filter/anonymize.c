@@ -1,5 +1,6 @@
 #include "convert/filter/anonymize.h"
 
+#include "compress/name_patterns.h"
 #include "format/text_phrases.h"
 #include "model/events/function_facts.h"
 
@@ -16,13 +17,23 @@ static const char HINT_KEYS[] = "access_style,cb_block_size,collective_buffering
 static const char HINT_WORDS[] = "true,false,enable,disable,enabled,disabled,automatic,none,read_once,write_once,"
                                  "read_mostly,write_mostly,sequential,reverse_sequential,random,rar,raw,war,waw";
 
-struct counts {
-    uint64_t by_place[MOST_NUMBERS];
+/* Counts the different numbers at one place of a stem. Most begin with a stride, which needs no table. */
+struct counter {
+    uint64_t count;
+    uint64_t strided, first, stride; /* the first `strided` numbers are first, first + stride and so on */
+    unsigned digits;                 /* of the first; zeros pad the others to as many */
 };
+
+struct counts {
+    struct counter by_place[MOST_NUMBERS];
+};
+
+/* For a number that, with those after it, may be a date or a time if it has these many digits. */
+enum { RISK_OF_TWO = 1, RISK_OF_FOUR = 2, RISK_OF_EIGHT = 4 };
 
 struct aliases aliases_open(struct arena *arena)
 {
-    return (struct aliases){STRING_TABLE_OF(arena, struct counts), {0}, {.arena = arena}, {.arena = arena}};
+    return (struct aliases){STRING_TABLE_OF(arena, struct counts), {0}, {.arena = arena}, .alias = {.arena = arena}};
 }
 
 static bool is_listed(struct slice word, const char *list)
@@ -115,15 +126,89 @@ static size_t take_numbers(struct buffer *shape, struct slice name, struct slice
     return count;
 }
 
-static uint64_t ordinal_of(struct aliases *aliases, struct string_entry *stem, size_t place, struct slice number)
+static uint64_t ordinal_of_key(struct aliases *aliases, struct counter *counter, uint64_t key)
 {
-    uint64_t key = hash_pair(hash_bytes(number.data, number.size, 0), stem->index * MOST_NUMBERS + place);
+    key = hash_pair(key, (uintptr_t)counter);
     uint64_t ordinal = table_get(aliases->stems.arena, &aliases->ordinals, key);
     if (ordinal == 0) {
-        ordinal = ++ITEM_OF(stem, struct counts)->by_place[place];
+        ordinal = ++counter->count;
         table_put(aliases->stems.arena, &aliases->ordinals, key, ordinal);
     }
     return ordinal - 1;
+}
+
+static uint64_t power_of_ten(unsigned exponent)
+{
+    static const uint64_t POWERS[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000};
+    return POWERS[exponent / 2] * POWERS[exponent - exponent / 2];
+}
+
+static uint64_t ordinal_of_number(struct aliases *aliases, struct counter *counter, struct spelled_number number)
+{
+    if (counter->count == 0) {
+        *counter = (struct counter){1, 1, number.value, 0, number.digits};
+        return 0;
+    }
+    uint64_t distance = number.value - counter->first;
+    bool is_padded_alike = number.digits == counter->digits ||
+                           (number.digits > counter->digits && number.value >= power_of_ten(number.digits - 1));
+    if (counter->strided > 0 && is_padded_alike && number.value >= counter->first) {
+        counter->stride = counter->count == 1 ? distance : counter->stride;
+        if (distance == 0)
+            return 0;
+        if (counter->count == counter->strided && distance == counter->strided * counter->stride) {
+            counter->strided++;
+            return counter->count++;
+        }
+        if (counter->strided > 1 && distance % counter->stride == 0 && distance / counter->stride < counter->strided)
+            return distance / counter->stride;
+    }
+    return ordinal_of_key(aliases, counter, hash_pair(number.value, number.digits));
+}
+
+static uint64_t ordinal_of(struct aliases *aliases, struct counter *counter, struct slice number)
+{
+    if (number.size > NAME_DIGITS || count_digits(number) < number.size)
+        return ordinal_of_key(aliases, counter, hash_bytes(number.data, number.size, 0));
+    uint64_t value = 0;
+    for (size_t i = 0; i < number.size; i++)
+        value = value * 10 + (number.data[i] - '0');
+    return ordinal_of_number(aliases, counter, (struct spelled_number){value, (unsigned)number.size});
+}
+
+static bool is_number(struct slice word)
+{
+    return count_digits(word) == word.size;
+}
+
+/* Returns whether a number of a name comes after a dot and at the name's end, as in the extension ".h5". */
+static bool may_be_extension(struct slice name, struct slice number)
+{
+    const uint8_t *dot = memrchr(name.data, '.', (size_t)(number.data - name.data));
+    char start[LONGEST_WORD];
+    if (dot == NULL || dot + 1 == number.data || number.data + number.size != name.data + name.size ||
+        snprintf(start, sizeof start, "%.*s5", (int)(number.data - dot), dot) >= (int)sizeof start)
+        return false;
+    return is_among(start, EXTENSIONS);
+}
+
+/* The forms of number_length() all have one character between their numbers. */
+static struct number_rule rule_of(struct counter *counter, struct slice name, const struct slice *number, size_t later)
+{
+    const uint8_t *end = number->data + number->size;
+    bool has_second = later > 0 && number[1].data == end + 1,
+         has_third = has_second && later > 1 && number[2].data == number[1].data + number[1].size + 1;
+    unsigned risks = !has_second ? 0
+                                 : RISK_OF_EIGHT | (has_third || *end == ':' ? RISK_OF_TWO : 0) |
+                                       (has_third || *end == '-' ? RISK_OF_FOUR : 0);
+    return (struct number_rule){may_be_extension(name, *number) ? NULL : counter, risks};
+}
+
+static void add_rule(struct aliases *aliases, struct number_rule rule)
+{
+    if (aliases->rule_count < aliases->most_rules)
+        aliases->rules[aliases->rule_count] = rule;
+    aliases->rule_count++;
 }
 
 static void write_alias(struct aliases *aliases, struct slice name)
@@ -142,10 +227,18 @@ static void write_alias(struct aliases *aliases, struct slice name)
     for (size_t left = stem->index + 1; left > 0; left = (left - 1) / 26)
         write_bytes(&aliases->alias, &(char){(char)('a' + (left - 1) % 26)}, 1);
     for (size_t place = 0; place < count; place++) {
+        struct counter *counter = &ITEM_OF(stem, struct counts)->by_place[place];
+        if (aliases->skips_numbers) {
+            add_rule(aliases, rule_of(counter, (struct slice){name.data, name.size + extension.size}, &numbers[place],
+                                      count - place - 1));
+            continue;
+        }
         char text[32];
-        int size = snprintf(text, sizeof text, "_%" PRIu64, ordinal_of(aliases, stem, place, numbers[place]));
+        int size = snprintf(text, sizeof text, "_%" PRIu64, ordinal_of(aliases, counter, numbers[place]));
         write_bytes(&aliases->alias, text, (size_t)size);
     }
+    if (aliases->skips_numbers && extension.size > 0 && isdigit(extension.data[extension.size - 1]))
+        add_rule(aliases, (struct number_rule){0});
     keep(aliases, extension);
 }
 
@@ -172,11 +265,6 @@ static bool is_in_phrase(struct slice key, const struct slice *value)
 static bool is_known_key(struct slice key)
 {
     return is_listed(key, HINT_KEYS) || is_in_phrase(key, NULL);
-}
-
-static bool is_number(struct slice word)
-{
-    return count_digits(word) == word.size;
 }
 
 static bool is_setting(struct slice value)
@@ -263,4 +351,50 @@ const char *alias_of_text(struct aliases *aliases, const rondo_call *call, size_
     else
         write_path(aliases, text);
     return take_alias(aliases);
+}
+
+static const char *rename_path(void *aliases, const char *path)
+{
+    return alias_of_path(aliases, path);
+}
+
+static const char *rename_text(void *aliases, const rondo_call *call, size_t param)
+{
+    return alias_of_text(aliases, call, param);
+}
+
+static bool find_rules(void *context, const char *path, struct number_rule *rules, size_t count)
+{
+    struct aliases *aliases = context;
+    aliases->skips_numbers = true;
+    aliases->rules = rules;
+    aliases->rule_count = 0;
+    aliases->most_rules = count;
+    alias_of_path(aliases, path);
+    aliases->skips_numbers = false;
+    return aliases->rule_count == count;
+}
+
+static void announce_path(void *aliases, const char *path)
+{
+    find_rules(aliases, path, NULL, 0);
+}
+
+static int64_t rename_number(void *aliases, struct number_rule rule, struct spelled_number number)
+{
+    unsigned risk = number.digits == 2   ? RISK_OF_TWO
+                    : number.digits == 4 ? RISK_OF_FOUR
+                    : number.digits == 8 ? RISK_OF_EIGHT
+                                         : 0;
+    if (rule.risks & risk) {
+        uint64_t century = number.value / power_of_ten(number.digits - 2);
+        if (risk == RISK_OF_TWO || century == 19 || century == 20)
+            return -1;
+    }
+    return (int64_t)ordinal_of_number(aliases, rule.counter, number);
+}
+
+struct renaming aliases_renaming(struct aliases *aliases)
+{
+    return (struct renaming){aliases, rename_path, rename_text, announce_path, find_rules, rename_number};
 }

@@ -7,12 +7,16 @@
 #pragma once
 
 #include "base/command/string_table.h"
-#include "rondo/trace.h"
+#include "model/rewrite/rewrite.h"
 
 struct aliases {
     struct string_table stems; /* by a name without its numbers; the item is a `struct counts` */
-    struct table ordinals;     /* by the hash of a stem, a position and a number: 1 + its ordinal */
+    struct table ordinals;     /* by the hash of a counter and a number: 1 + its ordinal */
     struct buffer shape, alias;
+    /* While this is set, numbers get no ordinals, and the rules for them are listed. */
+    bool skips_numbers;
+    struct number_rule *rules;
+    size_t rule_count, most_rules;
 };
 
 struct aliases aliases_open(struct arena *arena);
@@ -20,3 +24,5 @@ struct aliases aliases_open(struct arena *arena);
 const char *alias_of_path(struct aliases *aliases, const char *path);
 /* Gives the alias of a parameter of the kind "text". Modes and well-known MPI hints are kept as they are. */
 const char *alias_of_text(struct aliases *aliases, const rondo_call *call, size_t param);
+/* Returns the same aliases in the form that a rewrite needs. */
+struct renaming aliases_renaming(struct aliases *aliases);

@@ -1,194 +1,23 @@
 #include "convert/filter/filtered_trace.h"
 
-#include "convert/filter/anonymize.h"
-#include "model/events/events.h"
+#include "convert/filter/copy_each_call.h"
 #include "model/stored_form.h"
-#include "model/stream_order.h"
-#include "model/writer/trace_writer.h"
-
-struct trace_copy {
-    struct analysis *analysis;
-    struct stored_trace original;
-    struct writer writer;
-    struct aliases aliases;
-    bool anonymizes, is_whole, lacks_mpi_calls;
-    uint64_t calls;
-    struct slice *descriptors;       /* by function */
-    struct call_template *templates; /* by token */
-    struct vector used;              /* the tokens whose templates the current stream has made */
-    bool is_slow_call_copied[TIMING_SLOW_CALLS];
-    struct string_table texts;
-    struct vector sources;
-    struct events *events;
-    const rondo_event *event; /* the next event to copy */
-};
-
-static const char *rename_path(void *aliases, const char *path)
-{
-    return alias_of_path(aliases, path);
-}
-
-static void note_source(const struct stored_stream *stream, void *data)
-{
-    struct trace_copy *copy = data;
-    struct arena *arena = &copy->analysis->arena;
-    const char *host = arena_string(arena, stream->host, strlen(stream->host));
-    struct stored_stream *source = VECTOR_PUSH(arena, &copy->sources, struct stored_stream);
-    *source = *stream;
-    source->host = host;
-}
-
-ALWAYS_INLINE struct call_template *template_of(struct trace_copy *copy, size_t token)
-{
-    struct call_template *template = &copy->templates[token];
-    if (LIKELY(template->layout != NULL))
-        return template;
-    const rondo_trace *trace = copy->analysis->trace;
-    const rondo_function *function = stored_function(trace, token);
-    *VECTOR_PUSH(&copy->analysis->lasting, &copy->used, size_t) = token;
-    *template = writer_template(&copy->writer, copy->descriptors[function->index], stored_layout(function),
-                                stored_site(trace, token));
-    return template;
-}
-
-static void put_anonymized(struct trace_copy *copy, const rondo_event *event, size_t depth)
-{
-    rondo_call call = *event->call;
-    rondo_arg args[DESCRIPTOR_MOST_PARAMS];
-    struct call_template *template = template_of(copy, call.token);
-    for (size_t i = 0; i < call.function->param_count; i++) {
-        args[i] = call.args[i];
-        if (template->layout->params[i].kind->coding != CODING_TEXT || args[i].value <= 0)
-            continue;
-        /* The next alias overwrites this one, so it needs a copy. Texts repeat, and the table keeps one copy of each.
-         */
-        args[i].text = string_table_add(&copy->texts, alias_of_text(&copy->aliases, event->call, i))->text;
-        args[i].value = (int64_t)strlen(args[i].text);
-    }
-    call.args = args;
-    writer_put(&copy->writer, template, &call, depth, event->start, event->seconds);
-}
-
-/* An ordinary edge counts another stream's calls, so it stays true only if every call is kept. Otherwise only barrier
- * edges are copied, each to the next call that is kept. */
-static void copy_edges(struct trace_copy *copy, uint64_t position, bool is_kept, int64_t *barrier)
-{
-    struct stream *stream = &copy->writer.stream;
-    int64_t at = (int64_t)stream->state->order.calls;
-    order_new_stream(copy->analysis->cursor);
-    for (struct edge edge; order_next_edge(copy->analysis->cursor, position, &edge);) {
-        if (copy->is_whole)
-            stream_add_edge(stream, (struct edge){at, edge.stream_id, edge.count, edge.lag});
-        else if (edge.stream_id == EDGE_BARRIER && edge.count > *barrier)
-            *barrier = edge.count;
-    }
-    if (is_kept && *barrier > 0) {
-        stream_add_edge(stream, (struct edge){at, EDGE_BARRIER, *barrier, 0});
-        *barrier = 0;
-    }
-}
-
-static void copy_calls(struct trace_copy *copy, uint64_t stream)
-{
-    size_t kept_above[EVENT_DEPTHS + 1] = {0};
-    int64_t barrier = 0;
-    for (uint64_t position = 0; copy->event != NULL && copy->event->call->stream == stream; position++) {
-        const rondo_event *event = copy->event;
-        const rondo_call *call = event->call;
-        bool is_kept = analysis_admits(copy->analysis, call);
-        size_t level = smaller(copy->events->open - 1, EVENT_DEPTHS - 1), depth = kept_above[level];
-        kept_above[level + 1] = depth + is_kept;
-        copy_edges(copy, position, is_kept, &barrier);
-        copy->calls += is_kept;
-        if (!is_kept)
-            copy->lacks_mpi_calls |= layer_is_mpi(facts_of(copy->analysis, call)->layer);
-        else if (copy->anonymizes)
-            put_anonymized(copy, event, depth);
-        else
-            writer_put(&copy->writer, template_of(copy, call->token), call, depth, event->start, event->seconds);
-        copy->event = events_step(copy->events);
-    }
-}
-
-/* The copied calls have mean durations, which would hide the slowest calls. So the original's list of them is copied. A
- * filter by file might have dropped those very calls, so the list then stays empty. */
-static void copy_slow_calls(struct trace_copy *copy, struct stream_state *state)
-{
-    const struct timing *timing = copy->original.timing;
-    memset(state->slow, 0, sizeof state->slow);
-    for (size_t i = 0; i < timing->slow_count && !copy->analysis->filter->has_pattern; i++) {
-        const struct slow_call *call = &timing->slow[i];
-        const struct token *token = copy->templates[call->token].token;
-        if (call->rank != state->rank || token == NULL || copy->is_slow_call_copied[i])
-            continue;
-        uint64_t start = writer_ticks(&copy->writer, call->start / 1e9);
-        uint64_t end = writer_ticks(&copy->writer, (call->start + call->duration) / 1e9);
-        stream_note_slow(state, arena_ref(&copy->writer.stream.arena, token), start, end - start);
-        copy->is_slow_call_copied[i] = true;
-    }
-}
-
-static void copy_stop(struct trace_copy *copy, const struct stored_stream *source, struct stream_state *state)
-{
-    state->stop = (enum stop)source->stop;
-    for (size_t i = 0; i < 2 && source->active_calls[i] != 0; i++)
-        state->active_calls[i] = active_call_of(&template_of(copy, source->active_calls[i] - 1)->key);
-}
-
-static void copy_stream(struct trace_copy *copy, int64_t rank, const struct stored_stream *source)
-{
-    const struct analysis *analysis = copy->analysis;
-    bool is_first = copy->writer.pile.count == 0;
-    struct stream_state *state =
-        writer_begin(&copy->writer, rank, source->thread, source->host, (double)source->start * 1e-6);
-    state->order.start = (uint64_t)source->start;
-    state->order.stream_id = (uint64_t)source->stream_id;
-    state->order.end_clock = (uint64_t)source->end_clock;
-    state->process = (uint64_t)source->process;
-    state->lost = is_first ? analysis->info->lost_calls : 0;
-    state->skipped = is_first ? analysis->info->skipped_calls : 0;
-    copy_calls(copy, source->stream);
-    if (!analysis->info->has_exact_times)
-        copy_slow_calls(copy, state);
-    copy_stop(copy, source, state);
-    writer_end(&copy->writer);
-    while (copy->used.count > 0)
-        copy->templates[VECTOR_ITEMS(&analysis->lasting, &copy->used, size_t)[--copy->used.count]] =
-            (struct call_template){0};
-}
-
-/* A rank that is filtered out stays in the trace without calls, so that the other ranks keep their numbers. */
-static void copy_rank(struct trace_copy *copy, int64_t rank)
-{
-    struct analysis *analysis = copy->analysis;
-    bool is_kept = filter_admits_rank(analysis->filter, rank);
-    arena_reset(&analysis->arena);
-    copy->sources = (struct vector){0};
-    stored_visit_streams(analysis->cursor, rank, note_source, copy);
-    analysis_check_cursor(analysis, analysis->cursor);
-    copy->lacks_mpi_calls |= !is_kept && !analysis->info->is_process_tree;
-    copy->events = is_kept ? events_open(analysis, rank, NEEDS_STARTS) : NULL;
-    copy->event = is_kept ? events_step(copy->events) : NULL;
-    for (size_t i = 0; i < copy->sources.count; i++)
-        copy_stream(copy, rank, &VECTOR_ITEMS(&analysis->arena, &copy->sources, struct stored_stream)[i]);
-}
 
 /* A mount's type is cut at its dot, because the user chooses the rest of a FUSE type, as in "fuse.project7". */
-static const char *anonymize_mounts(struct trace_copy *copy)
+static const char *anonymize_mounts(struct analysis *analysis, struct aliases *aliases)
 {
-    const rondo_info *info = copy->analysis->info;
+    const rondo_info *info = analysis->info;
     const char *text = "";
     for (size_t i = 0; i < info->mount_count; i++)
-        text = arena_printf(&copy->analysis->arena, "%s%s %.*s\n", text,
-                            alias_of_path(&copy->aliases, info->mounts[i].path),
+        text = arena_printf(&analysis->arena, "%s%s %.*s\n", text, alias_of_path(aliases, info->mounts[i].path),
                             (int)strcspn(info->mounts[i].type, "."), info->mounts[i].type);
     return text;
 }
 
-static struct slice notes_of(struct trace_copy *copy)
+static struct slice notes_of(struct analysis *analysis, struct aliases *aliases)
 {
-    struct arena *arena = &copy->analysis->lasting;
-    const struct calls_section *part = copy->original.calls;
+    struct arena *arena = &analysis->lasting;
+    const struct calls_section *part = stored_trace(analysis->trace).calls;
     struct buffer notes = {.arena = arena};
     for (const struct entity *entity = part->entities; entity < part->entities + part->entity_count; entity++) {
         if (entity->type != ENTITY_NOTE || entity->bytes.size == 0)
@@ -197,7 +26,7 @@ static struct slice notes_of(struct trace_copy *copy)
         const char *texts = arena_string(arena, entity->bytes.data, entity->bytes.size);
         write_bytes(&note, texts, 1);
         for (const char *text = texts + 1; text < texts + entity->bytes.size; text += strlen(text) + 1) {
-            const char *shown = copy->anonymizes ? alias_of_path(&copy->aliases, text) : text;
+            const char *shown = aliases != NULL ? alias_of_path(aliases, text) : text;
             write_bytes(&note, "", text > texts + 1);
             write_bytes(&note, shown, strlen(shown));
         }
@@ -206,52 +35,48 @@ static struct slice notes_of(struct trace_copy *copy)
     return buffer_slice(&notes);
 }
 
-static struct job job_of(struct trace_copy *copy)
+static struct job job_of(struct analysis *analysis, struct aliases *aliases, struct copied_calls copied)
 {
-    const rondo_info *info = copy->analysis->info;
-    struct job job = copy->original.job;
+    const rondo_info *info = analysis->info;
+    struct job job = stored_trace(analysis->trace).job;
     job.run = 0;
     job.ranks = (uint64_t)info->ranks;
-    job.finished &= !info->is_partial || copy->original.has_stops;
-    job.is_filtered |= copy->calls < info->calls;
-    job.lacks_mpi_calls |= copy->lacks_mpi_calls;
-    if (copy->anonymizes) {
+    job.finished &= !info->is_partial || stored_trace(analysis->trace).has_stops;
+    job.is_filtered |= copied.count < info->calls;
+    job.lacks_mpi_calls |= copied.lacks_mpi_calls;
+    if (aliases != NULL) {
         job.command = job.user = "anonymous";
         job.id = "";
         job.uid = 0;
-        job.mounts = anonymize_mounts(copy);
+        job.mounts = anonymize_mounts(analysis, aliases);
     }
     return job;
 }
 
-struct filtered_size filtered_trace_write(struct analysis *analysis, bool anonymizes, const char *path)
+struct filtered_size filtered_trace_write(struct analysis *analysis, struct filter_options options, const char *path)
 {
-    const rondo_info *info = analysis->info;
-    const struct filter *filter = analysis->filter;
-    struct arena *arena = &analysis->lasting;
-    struct trace_copy *copy = ARENA_NEW(arena, struct trace_copy, 1);
-    *copy = (struct trace_copy){analysis,
-                                stored_trace(analysis->trace),
-                                {analysis, info->timed, info->has_exact_times, info->seconds,
-                                 anonymizes ? rename_path : NULL, .context = &copy->aliases,
-                                 .ranks = (uint64_t)info->ranks},
-                                aliases_open(arena),
-                                anonymizes,
-                                .is_whole = filter->range_count == 0 && filter->layers == 0 && !filter->has_pattern,
-                                .descriptors = ARENA_NEW(arena, struct slice, rondo_function_count(analysis->trace)),
-                                .templates = ARENA_NEW(arena, struct call_template, rondo_index_count(analysis->trace)),
-                                .texts = STRING_TABLE_OF(arena, char)};
-    const struct calls_section *calls = copy->original.calls;
-    for (size_t e = 0; e < calls->entity_count; e++)
-        if (calls->entities[e].type == ENTITY_FUNCTION)
-            copy->descriptors[stored_function(analysis->trace, e)->index] = calls->entities[e].bytes;
-    writer_open(&copy->writer);
-    for (int64_t rank = 0; rank < info->ranks; rank++)
-        copy_rank(copy, rank);
-    progress_clear(&analysis->progress);
-    if (copy->calls == 0 && !copy->is_whole)
+    struct aliases *aliases = options.anonymizes ? ARENA_NEW(&analysis->lasting, struct aliases, 1) : NULL;
+    struct renaming renaming = aliases_renaming(aliases);
+    if (aliases != NULL)
+        *aliases = aliases_open(&analysis->lasting);
+    struct rewritten rewritten = {0};
+    struct writer *writer = NULL;
+    struct copied_calls copied;
+    if (!options.visits_each_call && rewrite_trace(analysis, aliases != NULL ? &renaming : NULL, &rewritten)) {
+        copied = (struct copied_calls){rewritten.contents.calls.calls, rewritten.lacks_mpi_calls};
+    } else {
+        if (aliases != NULL)
+            *aliases = aliases_open(&analysis->lasting);
+        writer = ARENA_NEW(&analysis->lasting, struct writer, 1);
+        copied = copy_each_call(analysis, aliases, writer);
+    }
+    if (copied.count == 0 && !filter_admits_all(analysis->filter))
         analysis_fail(analysis, "no call of the trace passes the filter, so %s was not written", path);
-    copy->writer.notes = notes_of(copy);
-    struct job job = job_of(copy);
-    return (struct filtered_size){copy->calls, writer_save(&copy->writer, &job, path)};
+    struct slice notes = notes_of(analysis, aliases);
+    struct job job = job_of(analysis, aliases, copied);
+    if (writer == NULL)
+        return (struct filtered_size){copied.count,
+                                      writer_save_sections(analysis, &job, &rewritten.contents, notes, path), false};
+    writer->notes = notes;
+    return (struct filtered_size){copied.count, writer_save(writer, &job, path), true};
 }

@@ -75,12 +75,27 @@ bool filter_add_layers(struct filter *filter, const char *list, rondo_error *err
     return true;
 }
 
+/* Returns whether only `.*` and `[^/]*` can match a digit, since those take a number of any length. */
+static bool ignores_numbers(const char *pattern)
+{
+    for (const char *at = pattern; *at != '\0'; at++) {
+        if (strncmp(at, ".*", 2) == 0 || strncmp(at, "[^/]*", 5) == 0)
+            at = strchr(at, '*');
+        else if (*at == '\\' && at[1] != '\0' && strchr(".[]()|*+?{}^$\\/", at[1]) != NULL)
+            at++;
+        else if (strchr(".[\\0123456789", *at) != NULL)
+            return false;
+    }
+    return true;
+}
+
 bool filter_set_pattern(struct filter *filter, const char *pattern, rondo_error *error)
 {
     if (filter->has_pattern)
         return set_error(error, "--file is given twice; join the patterns with |");
     char cause[USER_REGEX_CAUSE_ROOM];
     filter->has_pattern = user_regex_compile(&filter->pattern, pattern, REG_NOSUB, cause);
+    filter->ignores_numbers = ignores_numbers(pattern);
     return filter->has_pattern || set_error(error, "--file '%s' is not a regular expression: %s", pattern, cause);
 }
 
@@ -117,6 +132,11 @@ bool filter_admits_rank(const struct filter *filter, int64_t rank)
 bool filter_admits_layer(const struct filter *filter, const char *layer)
 {
     return filter->layers == 0 || (filter->layers & layer_bit(layer, strlen(layer))) != 0;
+}
+
+bool filter_admits_path(const struct filter *filter, const char *path)
+{
+    return !filter->has_pattern || user_regex_matches(&filter->pattern, path, 0, NULL);
 }
 
 static bool matches(const struct filter *filter, struct last_match *last, const char *path)

@@ -13,6 +13,7 @@ struct filter {
     struct rank_range *ranges;
     unsigned layers; /* a bit for each enum layer; 0 admits all */
     bool has_pattern;
+    bool ignores_numbers; /* the pattern matches a path whatever numbers stand in it, or never */
     struct user_regex pattern;
     struct last_match {
         char *path;
@@ -28,8 +29,14 @@ bool filter_set_pattern(struct filter *filter, const char *pattern, rondo_error 
 bool filter_check_ranks(const struct filter *filter, const rondo_trace *trace, rondo_error *error);
 void filter_free(struct filter *filter);
 
+static inline bool filter_admits_all(const struct filter *filter)
+{
+    return filter->range_count == 0 && filter->layers == 0 && !filter->has_pattern;
+}
+
 bool filter_admits_rank(const struct filter *filter, int64_t rank);
 bool filter_admits_layer(const struct filter *filter, const char *layer);
+bool filter_admits_path(const struct filter *filter, const char *path);
 bool filter_admits_file_of(struct filter *filter, const rondo_call *call);
 /* Returns the rank's next call that the filter admits, or NULL. */
 const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor);

@@ -106,8 +106,9 @@ size_t writer_save(struct writer *writer, const struct job *job, const char *pat
 }
 
 size_t writer_save_sections(struct analysis *analysis, const struct job *job, struct contents *contents,
-                            const char *path)
+                            struct slice notes, const char *path)
 {
+    section_add_notes(&analysis->lasting, &contents->calls, notes);
     struct job masked = with_secrets_masked(analysis, *job);
     struct buffer calls = {.arena = &analysis->lasting}, timing = {.arena = &analysis->lasting};
     calls_section_write(&contents->calls, true, &calls);
@@ -172,31 +173,13 @@ static void choose_token(struct writer *writer, struct call_template *template, 
         fail_for_memory(writer);
 }
 
-/* Removes the longest known phrase from the start of a text, or else one byte, and returns the item that codes it. */
-static int64_t take_item(struct slice *text)
-{
-    enum { SHORTEST_WITH_PHRASES = 6 };
-    int64_t best = text->data[0];
-    size_t size = 1;
-    for (int64_t item = FIRST_PHRASE; text->size >= SHORTEST_WITH_PHRASES && phrase_of(item).size > 0; item++) {
-        struct slice phrase = phrase_of(item);
-        if (phrase.size > size && phrase.size <= text->size && phrase.data[0] == text->data[0] &&
-            memcmp(phrase.data, text->data, phrase.size) == 0) {
-            best = item;
-            size = phrase.size;
-        }
-    }
-    *text = (struct slice){text->data + size, text->size - size};
-    return best;
-}
-
 static void put_array(struct stream *stream, struct column *columns, const struct kind *kind, const rondo_arg *arg)
 {
     int64_t length = arg->value;
     if (kind->coding == CODING_TEXT && length > 0) {
         length = 0;
         for (struct slice text = {(const uint8_t *)arg->text, (size_t)arg->value}; text.size > 0; length++)
-            stream_put(stream, columns + 1, take_item(&text));
+            stream_put(stream, columns + 1, text_take_item(&text));
     }
     stream_put(stream, columns, length);
     for (int64_t i = 0; kind->coding != CODING_TEXT && i < length; i++)

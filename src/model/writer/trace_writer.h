@@ -51,7 +51,7 @@ void writer_end(struct writer *writer);
 size_t writer_save(struct writer *writer, const struct job *job, const char *path);
 /* The same for whole sections, which it consumes. Their series must be coded already, if they are to be. */
 size_t writer_save_sections(struct analysis *analysis, const struct job *job, struct contents *contents,
-                            const char *path);
+                            struct slice notes, const char *path);
 
 /* `layout` is the parsed descriptor, and must outlive the result. A writer that renames also drops modules' build ids.
  */
