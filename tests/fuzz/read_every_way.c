@@ -4,6 +4,7 @@
 #include "fuzz.h"
 #include "model/loops/listing_options.h"
 #include "model/stream_order.h"
+#include "rondo/model.h"
 
 enum { MOST_CALLS = 300, MOST_CALLS_PACED = 20000, MOST_EDGES = 8, MOST_ITEMS_SHOWN = 2000, MOST_STREAMS_LISTED = 64 };
 
@@ -96,6 +97,37 @@ static void show_rank(const rondo_trace *trace, int64_t rank, FILE *out)
     rondo_cursor_close(cursor);
 }
 
+static void show_nodes(rondo_model *model, const rondo_node *node, int *budget, FILE *out)
+{
+    static const uint64_t ITERATIONS[64];
+    for (; node != NULL && --*budget > 0; node = node->next) {
+        rondo_point point = {rondo_rank_set_next(node->ranks, -1), ITERATIONS, 0, 0};
+        REQUIRE(rondo_rank_set_has(node->ranks, point.rank));
+        for (size_t i = 0; node->function != NULL && i < node->function->param_count; i++) {
+            const rondo_value *values[] = {rondo_node_trips(model, node), rondo_node_param(model, node, i),
+                                           rondo_node_item(model, node, i, 0),
+                                           rondo_node_path_number(model, node, i, 0)};
+            int64_t result;
+            for (size_t v = 0; v < COUNT_OF(values); v++)
+                if (values[v] != NULL && rondo_value_at(values[v], &point, &result))
+                    fprintf(out, "%lld", (long long)result);
+            const char *text = rondo_node_text_at(model, node, i, &point);
+            if (text != NULL || (text = rondo_node_pattern(model, node, i)) != NULL)
+                rondo_print_string(out, text, RONDO_TEXT);
+        }
+        show_nodes(model, node->children, budget, out);
+    }
+}
+
+static void show_model(const rondo_trace *trace, FILE *out)
+{
+    rondo_model *model = rondo_model_open(trace, NULL);
+    int budget = MOST_CALLS;
+    for (const rondo_group *group; model != NULL && budget > 0 && (group = rondo_model_next_group(model)) != NULL;)
+        show_nodes(model, group->nodes, &budget, out);
+    rondo_model_close(model);
+}
+
 void read_every_way(struct slice file)
 {
     rondo_error error = {""};
@@ -108,6 +140,7 @@ void read_every_way(struct slice file)
     }
     if (trace != NULL && trace->calls.streams <= MOST_STREAMS_LISTED) {
         rondo_print_loops(out, trace, NULL, &error);
+        show_model(trace, out);
         print_outline(out, trace, &(struct listing_options){0}, &error);
     }
     fputs(error.message, out);

@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
-enum { MOST_LINES = 1 << 22 };
+/* Bodies that share their contents could unfold into far more lines than a forged file has bytes. */
+enum { MOST_LINES = 1 << 22, LINES_FOR_EACH_POSITION = 64 };
+static const char TOO_MANY_LINES[] = "the calls are too irregular to list as loops";
 
 static size_t child_count(const struct entity *entity)
 {
@@ -26,8 +28,11 @@ void loops_measure_symbols(struct loops *loops)
         }
         /* Unrolling may put one more loop around a call. */
         if (lines > MOST_LINES || heights[i] >= LOOP_LEVELS - 1)
-            arena_fail(&loops->arena, "the calls are too irregular to list as loops");
+            arena_fail(&loops->arena, TOO_MANY_LINES);
         loops->line_counts[i] = (uint32_t)lines;
+        if (entity->type == ENTITY_ROOT &&
+            loops_line_count(loops, i, 0, entity->ref_count) > MOST_LINES + LINES_FOR_EACH_POSITION * entity->ref_count)
+            arena_fail(&loops->arena, TOO_MANY_LINES);
     }
     arena_reset(&loops->scratch);
 }
