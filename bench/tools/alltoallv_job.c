@@ -49,4 +49,4 @@ static bool check(const rondo_call *call, int64_t ranks, uint64_t seen)
     return same;
 }
 
-const struct simulated_job ALLTOALLV_JOB = {"alltoallv", run, check};
+const struct simulated_job ALLTOALLV_JOB = {"alltoallv", run, check, NULL};

@@ -101,10 +101,18 @@ static void run(struct simulated_process *process, int64_t ranks)
     }
 }
 
+static void run_thread(struct simulated_process *process, int64_t ranks)
+{
+    struct member at = member_of(process->rank, ranks);
+    const bool has_thread[] = {false, true, at.rank == at.ranks / 2, at.x > 4};
+    for (int64_t i = 0; has_thread[choose(&at, 7, COUNT_OF(has_thread))] && i < STEPS; i++)
+        send(process, SEND + SENDS - 1, number(&at, 8) + i, 0, 0, place_of(0, 1));
+}
+
 static bool check(const rondo_call *call, int64_t ranks, uint64_t seen)
 {
     struct member at = member_of(call->rank, ranks);
     return call->file == NULL || call->offset == offset_of(&at, seen);
 }
 
-const struct simulated_job FORMULAS_JOB = {"formulas", run, check};
+const struct simulated_job FORMULAS_JOB = {"formulas", run, check, run_thread};

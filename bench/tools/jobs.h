@@ -9,6 +9,8 @@ struct simulated_job {
     void (*run)(struct simulated_process *process, int64_t ranks);
     /* Returns whether a call that was read back has the right values. `seen` counts its function's earlier calls. */
     bool (*check)(const rondo_call *call, int64_t ranks, uint64_t seen);
+    /* Runs a second thread, which may make no calls. NULL if no rank has one. */
+    void (*run_thread)(struct simulated_process *process, int64_t ranks);
 };
 
 /* A halo exchange on a 3-D grid, with checkpoints to a file for each rank and to a shared one. */

@@ -46,6 +46,22 @@ static double work_since(struct simulation *simulation, double start)
     return seconds;
 }
 
+/* Returns the calls of a rank's second thread, and adds them to the bundle unless that is NULL. */
+static uint64_t add_thread(const struct simulation *simulation, int64_t rank, struct blob *bundle)
+{
+    if (simulation->job->run_thread == NULL)
+        return 0;
+    struct simulated_process process;
+    simulated_open(&process, rank);
+    process.stream.state->thread = 1;
+    simulation->job->run_thread(&process, simulation->ranks);
+    uint64_t calls = process.stream.state->order.calls;
+    if (calls > 0 && bundle != NULL)
+        *bundle = bundle_join(*bundle, bundle_of_stream(&process.stream.arena, CLOCK));
+    stream_close(&process.stream);
+    return calls;
+}
+
 static struct subtree run_rank(struct simulation *simulation, int64_t rank)
 {
     struct simulated_process process;
@@ -59,6 +75,7 @@ static struct subtree run_rank(struct simulation *simulation, int64_t rank)
     struct subtree leaf = {bundle_of_stream(&process.stream.arena, CLOCK), 0};
     leaf.path = work_since(simulation, start);
     stream_close(&process.stream);
+    simulation->calls += add_thread(simulation, rank, &leaf.bundle);
     return leaf;
 }
 
@@ -84,7 +101,7 @@ static uint64_t calls_of_rank(const struct simulation *simulation, int64_t rank)
     simulation->job->run(&process, simulation->ranks);
     uint64_t calls = process.stream.state->order.calls;
     stream_close(&process.stream);
-    return calls;
+    return calls + add_thread(simulation, rank, NULL);
 }
 
 static void check_rank(const struct simulation *simulation, rondo_cursor *cursor, int64_t rank)

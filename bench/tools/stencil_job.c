@@ -181,4 +181,4 @@ static bool check(const rondo_call *call, int64_t ranks, uint64_t seen)
     return call->depth == 0 || call->offset == call->rank * TILE_BYTES;
 }
 
-const struct simulated_job STENCIL_JOB = {"stencil", run, check};
+const struct simulated_job STENCIL_JOB = {"stencil", run, check, NULL};

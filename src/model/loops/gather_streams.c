@@ -145,13 +145,16 @@ static void align_landmarks(struct loops *loops)
     }
 }
 
-static void add_all_streams(struct loops *loops)
+static void add_streams(struct loops *loops)
 {
     /* No rank may join a rank group twice, so each of a thread's streams needs a number of its own. Those of tails
      * (late calls) start at 2^31, and those of a rank's second tail continue after all that the rank has used. */
     uint32_t first_number = 0, streams_of_rank = 0;
-    for (uint64_t stream = 0; stream < loops->trace->calls.streams; stream++, streams_of_rank++) {
-        int64_t last_rank = stream == 0 || stream == loops->trace->first_tail ? -1 : loops->view.rank;
+    const struct like_ranks *like = &loops->like;
+    uint64_t count = like->is_sampled ? like->stream_count : loops->trace->calls.streams;
+    for (uint64_t i = 0; i < count; i++, streams_of_rank++) {
+        uint64_t stream = like->is_sampled ? like->streams[i] : i, first_tail = loops->trace->first_tail;
+        int64_t last_rank = i == 0 || (stream >= first_tail && loops->view.stream < first_tail) ? -1 : loops->view.rank;
         loops_select(loops, stream);
         if (loops->view.rank < last_rank)
             arena_fail_damaged(&loops->view.arena);
@@ -163,17 +166,6 @@ static void add_all_streams(struct loops *loops)
             loops->selected.number++;
         else
             loops->selected = (struct thread_stream){loops->view.thread, first_number};
-        add_stream(loops);
-    }
-}
-
-static void add_sampled_streams(struct loops *loops)
-{
-    for (size_t i = 0; i < loops->like.sample_count; i++) {
-        loops_select(loops, (uint64_t)loops->like.samples[i]);
-        if (loops->view.rank != loops->like.samples[i])
-            arena_fail_damaged(&loops->view.arena);
-        loops->selected = (struct thread_stream){loops->view.thread, 0};
         add_stream(loops);
     }
 }
@@ -197,7 +189,7 @@ void loops_gather_streams(struct loops *loops)
     loops_find_grid(loops);
     if (loops->grid.dimensions > 0)
         align_landmarks(loops);
-    (loops->like.is_sampled ? add_sampled_streams : add_all_streams)(loops);
+    add_streams(loops);
     for (struct rank_group *group = loops->first_group; group != NULL; group = group->next)
         if (group->root != 0)
             group = loops->last_group = cut_into_parts(loops, group);

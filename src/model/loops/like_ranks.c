@@ -5,6 +5,7 @@
 #include "model/loops/loop_tree.h"
 
 enum { MOST_UNSAMPLED = 1024, LEAST_SAVING = 4, SAMPLES = 3 /* of a segment */ };
+enum { MOST_ORDINALS = 8, FEW_RANKS = 16 };
 /* What may not lie within one segment: a coordinate and the one before it, or it and the two before it. */
 enum { MARK_STEP = 1, MARK_BEND = 2 };
 enum field_use { FIELD_UNUSED, FIELD_LINEAR, FIELD_EQUAL };
@@ -13,7 +14,10 @@ struct survey {
     struct loops *loops;
     const rondo_grid *layout;
     uint8_t *marks[RONDO_AXES];
-    int64_t *values; /* by rank */
+    int64_t *values, *stream_values; /* by rank and by stream; the same array if each rank has one stream */
+    uint32_t *ranks;                 /* by stream */
+    uint8_t *ordinals;               /* by stream: how many earlier ones its rank has */
+    size_t ordinal_count;            /* a rank with more streams than this is like no other */
 };
 
 /* Marks where the values change, or else where they bend. */
@@ -39,12 +43,27 @@ static void mark_axes(const struct survey *survey, bool must_be_equal)
         mark_axis(survey, axis, must_be_equal);
 }
 
-/* Reads number `index` of each variant for which `readers` has a series, and zero for the others. */
+/* Compares the first streams of the ranks, then their second streams, and so on. */
+static void mark_streams(const struct survey *survey, bool must_be_equal)
+{
+    const rondo_trace *trace = survey->loops->trace;
+    for (size_t ordinal = 0; ordinal < survey->ordinal_count; ordinal++) {
+        if (survey->values != survey->stream_values) {
+            memset(survey->values, 0, (size_t)trace->info.ranks * sizeof *survey->values);
+            for (uint64_t stream = 0; stream < trace->calls.streams; stream++)
+                if (survey->ordinals[stream] == ordinal)
+                    survey->values[survey->ranks[stream]] = survey->stream_values[stream];
+        }
+        mark_axes(survey, must_be_equal);
+    }
+}
+
+/* Reads each stream's next number from the reader of its variant, or takes zero if that has none. */
 static void read_numbers(const struct survey *survey, const struct field *field, struct series_reader *readers)
 {
     struct arena *scratch = &survey->loops->scratch;
     struct series_reader choice = series_reader_of(scratch, field->choice);
-    for (int64_t *value = survey->values, *end = value + survey->loops->trace->info.ranks; value < end;) {
+    for (int64_t *value = survey->stream_values, *end = value + survey->loops->trace->calls.streams; value < end;) {
         const int64_t *run_end = value + series_next_equal(&choice, (uint64_t)(end - value));
         if ((uint64_t)choice.value > field->variant_count)
             arena_fail_damaged(scratch);
@@ -73,7 +92,7 @@ static void survey_number(const struct survey *survey, const struct field *field
         }
         if (varies) {
             read_numbers(survey, field, readers);
-            mark_axes(survey, must_be_equal);
+            mark_streams(survey, must_be_equal);
         }
         arena_reset(scratch);
     }
@@ -87,9 +106,9 @@ static void survey_field(const struct survey *survey, const struct field *field,
     if (!series_is_constant(&choice)) {
         struct series_reader reader;
         series_read(&survey->loops->scratch, &choice, &reader);
-        for (int64_t rank = 0; rank < survey->loops->trace->info.ranks; rank++)
-            survey->values[rank] = series_next(&reader);
-        mark_axes(survey, true);
+        for (uint64_t stream = 0; stream < survey->loops->trace->calls.streams; stream++)
+            survey->stream_values[stream] = series_next(&reader);
+        mark_streams(survey, true);
     }
     size_t most_numbers = 0;
     for (size_t v = 0; v < field->variant_count; v++)
@@ -138,7 +157,7 @@ static void survey_entities(const struct survey *survey)
 {
     const rondo_trace *trace = survey->loops->trace;
     /* The names of hosts differ from node to node, and no call has them. */
-    bool *is_used = ARENA_NEW(&survey->loops->work, bool, trace->calls.entity_count);
+    bool *is_used = ARENA_NEW(&survey->loops->part, bool, trace->calls.entity_count);
     for (size_t i = trace->calls.entity_count; i-- > 0;) {
         const struct entity *entity = &trace->calls.entities[i];
         if (entity->type == ENTITY_TOKEN) {
@@ -156,6 +175,47 @@ static void survey_entities(const struct survey *survey)
     survey_field(survey, &trace->streams->fields[STREAM_THREAD], FIELD_EQUAL);
 }
 
+static void read_ranks(const struct survey *survey)
+{
+    const rondo_trace *trace = survey->loops->trace;
+    struct arena *scratch = &survey->loops->scratch;
+    const struct field *field = &trace->streams->fields[STREAM_RANK];
+    struct series_reader *readers = ARENA_NEW(scratch, struct series_reader, field->variant_count + 1);
+    for (size_t v = 0; v < field->variant_count; v++)
+        readers[v + 1] = series_reader_of(scratch, field->variants[v].numbers[0]);
+    if (field->variant_count == 0)
+        arena_fail_damaged(scratch);
+    read_numbers(survey, field, readers);
+    for (uint64_t stream = 0; stream < trace->calls.streams; stream++) {
+        if (survey->stream_values[stream] < 0 || survey->stream_values[stream] >= trace->info.ranks)
+            arena_fail_damaged(scratch);
+        survey->ranks[stream] = (uint32_t)survey->stream_values[stream];
+    }
+}
+
+/* Like ranks have equally many streams, and equally many of those in tails. */
+static void survey_streams(struct survey *survey)
+{
+    const rondo_trace *trace = survey->loops->trace;
+    uint64_t ranks_with[MOST_ORDINALS + 1] = {0};
+    int64_t *counts = survey->values;
+    read_ranks(survey);
+    memset(counts, 0, (size_t)trace->info.ranks * sizeof *counts);
+    for (uint64_t stream = 0; stream < trace->calls.streams; stream++) {
+        uint32_t rank = survey->ranks[stream];
+        if (survey->values == survey->stream_values && rank != stream)
+            arena_fail_damaged(&survey->loops->scratch);
+        survey->ordinals[stream] = (uint8_t)smaller((uint32_t)counts[rank], MOST_ORDINALS);
+        ranks_with[survey->ordinals[stream]]++;
+        counts[rank] += stream < trace->first_tail ? 1 : 1 + ((int64_t)1 << 32);
+    }
+    while (survey->ordinal_count < MOST_ORDINALS && ranks_with[survey->ordinal_count] > FEW_RANKS)
+        survey->ordinal_count++;
+    for (int64_t rank = 0; rank < trace->info.ranks; rank++)
+        counts[rank] = (uint32_t)counts[rank] > survey->ordinal_count ? -1 - rank : counts[rank];
+    mark_axes(survey, true);
+}
+
 static void survey_filter(const struct survey *survey)
 {
     const rondo_loop_filter *filter = &survey->loops->filter;
@@ -170,8 +230,8 @@ static void survey_filter(const struct survey *survey)
 static uint32_t *cut_axis(const struct survey *survey, struct like_ranks *like, int axis, size_t *count)
 {
     uint32_t size = (uint32_t)like->layout.sizes[axis];
-    uint32_t *starts = ARENA_NEW(&survey->loops->work, uint32_t, size + 1);
-    uint32_t *sampled = ARENA_NEW(&survey->loops->work, uint32_t, size);
+    uint32_t *starts = ARENA_NEW(&survey->loops->part, uint32_t, size + 1);
+    uint32_t *sampled = ARENA_NEW(&survey->loops->part, uint32_t, size);
     size_t segments = *count = 0;
     for (uint32_t at = 1; at <= size; at++) {
         uint32_t start = starts[segments], marks = at == size ? MARK_STEP : survey->marks[axis][at];
@@ -208,6 +268,20 @@ static void choose_samples(const struct survey *survey, struct like_ranks *like)
     }
 }
 
+static void list_sampled_streams(const struct survey *survey, struct like_ranks *like)
+{
+    struct loops *loops = survey->loops;
+    struct vector streams = {0};
+    memset(survey->values, 0, (size_t)loops->trace->info.ranks * sizeof *survey->values);
+    for (size_t i = 0; i < like->sample_count; i++)
+        survey->values[like->samples[i]] = true;
+    for (uint64_t stream = 0; stream < loops->trace->calls.streams; stream++)
+        if (survey->values[survey->ranks[stream]])
+            *VECTOR_PUSH(&loops->arena, &streams, uint64_t) = stream;
+    like->streams = VECTOR_ITEMS(&loops->arena, &streams, uint64_t);
+    like->stream_count = streams.count;
+}
+
 void loops_find_like_ranks(struct loops *loops)
 {
     const rondo_trace *trace = loops->trace;
@@ -215,16 +289,25 @@ void loops_find_like_ranks(struct loops *loops)
     *like = (struct like_ranks){.layout = loops->grid};
     if (loops->grid.dimensions == 0)
         like->layout = (rondo_grid){1, {trace->info.ranks, 1, 1}, {false}};
+    size_t ranks = (size_t)trace->info.ranks, streams = trace->calls.streams;
     /* A filter on files may tell any two ranks apart. */
-    if (trace->info.ranks <= MOST_UNSAMPLED || trace->calls.streams != (uint64_t)trace->info.ranks ||
-        trace->first_tail < trace->calls.streams || loops->filter.file != NULL)
+    if (ranks <= MOST_UNSAMPLED || streams > MOST_ORDINALS * ranks || loops->filter.file != NULL)
         return;
-    struct survey survey = {loops, &like->layout, {NULL}, ARENA_NEW(&loops->work, int64_t, (size_t)trace->info.ranks)};
+    struct survey survey = {.loops = loops,
+                            .layout = &like->layout,
+                            .values = ARENA_NEW(&loops->part, int64_t, ranks),
+                            .ranks = ARENA_NEW(&loops->part, uint32_t, streams),
+                            .ordinals = ARENA_NEW(&loops->part, uint8_t, streams)};
+    survey.stream_values = streams == ranks ? survey.values : ARENA_NEW(&loops->part, int64_t, streams);
     for (int axis = 0; axis < RONDO_AXES; axis++)
-        survey.marks[axis] = ARENA_NEW(&loops->work, uint8_t, (size_t)like->layout.sizes[axis]);
+        survey.marks[axis] = ARENA_NEW(&loops->part, uint8_t, (size_t)like->layout.sizes[axis]);
+    survey_streams(&survey);
     survey_entities(&survey);
     survey_filter(&survey);
     choose_samples(&survey, like);
+    if (like->is_sampled)
+        list_sampled_streams(&survey, like);
+    arena_reset(&loops->part);
 }
 
 struct segment {

@@ -16,6 +16,8 @@ struct like_ranks {
     uint32_t *starts[RONDO_AXES]; /* of the segments, and then the axis's size */
     size_t sample_count;
     int64_t *samples; /* ascending */
+    size_t stream_count;
+    uint64_t *streams; /* of the samples, ascending */
 };
 
 struct box {

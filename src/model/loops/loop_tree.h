@@ -119,7 +119,7 @@ struct loops {
     jmp_buf jump;
     struct view view;
     struct arena arena;   /* rank groups, and the entries of short streams */
-    struct arena part;    /* the entries of the loaded part of a long stream */
+    struct arena part;    /* the entries of the loaded part of a long stream; free for other work until then */
     struct arena work;    /* for placing the lines of one tree in one stream */
     struct arena scratch; /* for one line of output */
     struct arena *cells;  /* `arena` or `part`, whichever holds the latest group to be loaded */
