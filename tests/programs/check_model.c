@@ -1,5 +1,5 @@
 /* Checks all that <rondo/model.h> says about a trace against the calls that a cursor yields.
- * Usage: check_model TRACE [STEP], which checks every STEP-th rank and the last.
+ * Usage: check_model TRACE
  *
  * Runs each rank's nodes as a program. Where a trip count has no exact formula, it searches for one within the stated
  * range that fits the calls. Prints how many values were exact, how many only bounded, and how many unknown. */
@@ -8,14 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEVELS = 64, MOST_RETRIES = 20000000 };
+enum { LEVELS = 64, MOST_RETRIES = 20000000, CALLS_AT_ONCE = 200000 };
 
 struct recorded {
-    size_t token;
+    size_t token, count;
     rondo_arg *args;
 };
 
 struct thread {
+    int64_t rank;
     int number;
     size_t count, next;
     struct recorded *calls;
@@ -69,7 +70,7 @@ static struct recorded record(const rondo_call *call)
         args[i].items = has_items ? copy_of(args[i].items, (size_t)args[i].value * param->width * 8) : NULL;
         args[i].text = args[i].text == NULL ? NULL : copy_of(args[i].text, strlen(args[i].text) + 1);
     }
-    return (struct recorded){call->token, args};
+    return (struct recorded){call->token, count, args};
 }
 
 static bool complain(size_t call, const rondo_node *node, const char *what, int64_t actual)
@@ -246,44 +247,82 @@ static bool run_group(const rondo_group *group, struct thread *thread)
     return is_right;
 }
 
-static struct thread *read_threads(rondo_cursor *cursor, size_t *count)
+/* Threads whose calls are checked in one pass over the groups. */
+struct batch {
+    struct thread *threads;
+    size_t count, room, calls;
+    int64_t first_rank, last_rank;
+};
+
+static void read_rank(rondo_cursor *cursor, struct batch *batch)
 {
-    struct thread *threads = NULL;
-    size_t room = 0, call_room = 0;
-    rondo_cursor_seek(cursor, rank);
-    *count = 0;
-    for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL;) {
-        if (*count == 0 || threads[*count - 1].number != call->thread) {
-            threads = grow(threads, *count, &room, sizeof *threads);
-            threads[(*count)++] = (struct thread){.number = call->thread};
-            call_room = 0;
+    struct thread *thread = NULL;
+    size_t room = 0;
+    rondo_cursor_seek(cursor, batch->last_rank);
+    for (const rondo_call *call; (call = rondo_cursor_next(cursor)) != NULL; batch->calls++) {
+        if (thread == NULL || thread->number != call->thread) {
+            batch->threads = grow(batch->threads, batch->count, &batch->room, sizeof *thread);
+            thread = &batch->threads[batch->count++];
+            *thread = (struct thread){.rank = call->rank, .number = call->thread};
+            room = 0;
         }
-        struct thread *thread = &threads[*count - 1];
-        thread->calls = grow(thread->calls, thread->count, &call_room, sizeof *thread->calls);
+        thread->calls = grow(thread->calls, thread->count, &room, sizeof *thread->calls);
         thread->calls[thread->count++] = record(call);
     }
-    return threads;
 }
 
-static bool check_rank(rondo_cursor *cursor)
+static bool check_batch(const struct batch *batch)
 {
-    size_t count;
-    struct thread *threads = read_threads(cursor, &count);
     for (const rondo_group *group; (group = rondo_model_next_group(model)) != NULL;) {
-        if (!rondo_rank_set_has(group->ranks, rank))
-            continue;
         size_t t = 0;
-        while (t < count && threads[t].number != group->thread)
-            t++;
-        snprintf(complaint, sizeof complaint, "the model has other calls than thread %d", group->thread);
-        if (t == count || !run_group(group, &threads[t]))
-            return false;
+        for (rank = batch->first_rank; rank <= batch->last_rank; rank++) {
+            if (!rondo_rank_set_has(group->ranks, rank))
+                continue;
+            while (t < batch->count && (batch->threads[t].rank != rank || batch->threads[t].number != group->thread))
+                t++;
+            snprintf(complaint, sizeof complaint, "the model has other calls than thread %d", group->thread);
+            if (t == batch->count || !run_group(group, &batch->threads[t]))
+                return false;
+        }
     }
     snprintf(complaint, sizeof complaint, "the model lacks some calls");
-    for (size_t t = 0; t < count; t++)
-        if (threads[t].next != threads[t].count)
+    for (size_t t = 0; t < batch->count; t++) {
+        rank = batch->threads[t].rank;
+        if (batch->threads[t].next != batch->threads[t].count)
             return false;
+    }
     return true;
+}
+
+static void free_batch(const struct batch *batch)
+{
+    for (size_t t = 0; t < batch->count; t++) {
+        const struct thread *thread = &batch->threads[t];
+        for (struct recorded *call = thread->calls; call < thread->calls + thread->count; call++) {
+            for (size_t i = 0; i < call->count; i++) {
+                free((void *)call->args[i].items);
+                free((void *)call->args[i].text);
+            }
+            free(call->args);
+        }
+        free(thread->calls);
+    }
+    free(batch->threads);
+}
+
+static bool check_ranks(rondo_cursor *cursor, int64_t ranks)
+{
+    bool is_right = true;
+    for (int64_t next = 0; is_right && next < ranks;) {
+        struct batch batch = {.first_rank = next};
+        while (next < ranks && batch.calls < CALLS_AT_ONCE) {
+            batch.last_rank = next++;
+            read_rank(cursor, &batch);
+        }
+        is_right = check_batch(&batch);
+        free_batch(&batch);
+    }
+    return is_right;
 }
 
 /* The three ways to read a set must agree. */
@@ -311,18 +350,17 @@ static int fail(const char *message)
 
 int main(int argc, char **argv)
 {
-    rondo_error error = {"usage: check_model TRACE [STEP]"};
-    rondo_trace *trace = argc < 2 ? NULL : rondo_open(argv[1], &error);
+    rondo_error error = {"usage: check_model TRACE"};
+    rondo_trace *trace = argc != 2 ? NULL : rondo_open(argv[1], &error);
     rondo_cursor *cursor = trace == NULL ? NULL : rondo_cursor_open(trace, &error);
     if (cursor == NULL || (model = rondo_model_open(trace, &error)) == NULL)
         return fail(error.message);
-    int64_t ranks = rondo_trace_info(trace)->ranks, step = argc > 2 ? strtoll(argv[2], NULL, 10) : 1;
+    int64_t ranks = rondo_trace_info(trace)->ranks;
     for (const rondo_group *group; (group = rondo_model_next_group(model)) != NULL;)
         if (!sets_agree(group->nodes, ranks))
             return fail("a set of ranks contradicts itself");
-    for (rank = 0; rank < ranks; rank = rank < ranks - 1 && rank + step >= ranks ? ranks - 1 : rank + step)
-        if (!check_rank(cursor) || rondo_model_error(model) != NULL)
-            return fail(rondo_model_error(model) != NULL ? rondo_model_error(model) : complaint);
+    if (!check_ranks(cursor, ranks) || rondo_model_error(model) != NULL)
+        return fail(rondo_model_error(model) != NULL ? rondo_model_error(model) : complaint);
     const rondo_grid *grid = rondo_model_grid(model);
     printf("{\"exact\": %" PRIu64 ", \"bounded\": %" PRIu64 ", \"unknown\": %" PRIu64 ", \"dimensions\": %d}\n", exact,
            bounded, unknown, grid == NULL ? 0 : grid->dimensions);

@@ -19,7 +19,7 @@ setup() {
 # check TRACE: leaves the listing in ./listing, and the checker's counts in ./counts.json.
 check() {
     rondo dump --loops "$1" >listing
-    ASAN_OPTIONS=detect_leaks=0 "$shared/check_model" "$1" >counts.json
+    "$shared/check_model" "$1" >counts.json
     expect_json '.exact > 0' counts.json
 }
 

@@ -107,7 +107,8 @@ static void put_limits(struct printer *printer, const rondo_grid *grid, int axis
     long long last = grid->sizes[axis] - 1;
     for (int kind = 0; kind < LIMITS_OF_AXIS; kind++) {
         long long limit = limits[kind];
-        if (limit == NO_LIMIT)
+        bool is_single = limits[LOWEST] == limits[HIGHEST] && limit > 1 && limit < last - 1;
+        if (limit == NO_LIMIT || (is_single && kind == LOWEST))
             continue;
         put_text(printer, *separator);
         *separator = " and ";
@@ -121,8 +122,8 @@ static void put_limits(struct printer *printer, const rondo_grid *grid, int axis
             put_formatted(printer, "%c > %lld", name, limit - 1);
         else if (limit == last - 1)
             put_formatted(printer, "%c < n%c-1", name, name);
-        else if (limit == 0)
-            put_formatted(printer, "%c == 0", name);
+        else if (limit == 0 || is_single)
+            put_formatted(printer, "%c == %lld", name, limit);
         else
             put_formatted(printer, "%c < %lld", name, limit + 1);
     }

@@ -106,8 +106,6 @@ static const rondo_node *nodes_of(rondo_model *model, const struct entry *entry)
 
 static void show_group(rondo_model *model, const struct rank_group *source)
 {
-    if (source == model->source)
-        return;
     arena_reset(&model->arena);
     model->values = (struct table){0};
     model->text_room = 0;

@@ -195,12 +195,19 @@ static size_t add_uneven_boxes(struct loops *loops, struct vector *found, struct
 static bool add_two_lines(struct loops *loops, struct vector *found, struct point *points, size_t count)
 {
     enum { FEWEST = 3 };
-    size_t first = 2;
-    while (first < count && wrapping_sub(points[first].sample->constant, points[first - 1].sample->constant) ==
-                                wrapping_sub(points[1].sample->constant, points[0].sample->constant))
-        first++;
-    if (loops->like.is_sampled || first < FEWEST || count < first + FEWEST ||
-        !add_alternative(loops, rank_fit_linear, found, points, first))
+    struct alternative trial;
+    if (count < 2 * FEWEST)
+        return false;
+    size_t longest =
+        FIRST_INDEX_WHERE(i, FEWEST, count - FEWEST + 1, !fit_alternative(loops, rank_fit_linear, &trial, points, i)) -
+        1;
+    size_t first = 0;
+    /* The cut may not go through a box. */
+    for (int64_t i = 0, highest = 0; i < (int64_t)longest; i++) {
+        highest = points[i].box.highest > highest ? points[i].box.highest : highest;
+        first = highest == points[i].rank ? (size_t)i + 1 : first;
+    }
+    if (first < FEWEST || !add_alternative(loops, rank_fit_linear, found, points, first))
         return false;
     if (add_alternative(loops, rank_fit_linear, found, points + first, count - first))
         return true;
