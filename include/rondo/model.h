@@ -26,7 +26,7 @@ extern "C" {
 typedef struct rondo_model rondo_model;
 typedef struct rondo_rank_set rondo_rank_set;
 
-enum { RONDO_AXES = 3 };
+enum { RONDO_AXES = 3, RONDO_LEVELS = 56 };
 
 /* The job's ranks as a grid: rank = (x * sizes[1] + y) * sizes[2] + z. An axis beyond `dimensions` has the size 1. */
 typedef struct rondo_grid {
@@ -40,7 +40,7 @@ typedef struct rondo_node {
     const struct rondo_node *next, *children;
     const rondo_rank_set *ranks;    /* the others skip it */
     size_t index;                   /* below its group's node_count */
-    size_t level;                   /* the number of loops around it */
+    size_t level;                   /* the number of loops around it, below RONDO_LEVELS */
     const rondo_function *function; /* NULL for a loop, which has none of the members below */
     const rondo_site *site;
     size_t token;

@@ -99,7 +99,7 @@ static void show_rank(const rondo_trace *trace, int64_t rank, FILE *out)
 
 static void show_nodes(rondo_model *model, const rondo_node *node, int *budget, FILE *out)
 {
-    static const uint64_t ITERATIONS[64];
+    static const uint64_t ITERATIONS[RONDO_LEVELS];
     for (; node != NULL && --*budget > 0; node = node->next) {
         rondo_point point = {rondo_rank_set_next(node->ranks, -1), ITERATIONS, 0, 0};
         REQUIRE(rondo_rank_set_has(node->ranks, point.rank));

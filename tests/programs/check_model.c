@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEVELS = 64, MOST_RETRIES = 20000000, CALLS_AT_ONCE = 200000 };
+enum { MOST_RETRIES = 20000000, CALLS_AT_ONCE = 200000 };
 
 struct recorded {
     size_t token, count;
@@ -29,7 +29,7 @@ struct state {
         const rondo_node *node;
         uint64_t trip, least, most;
         size_t trip_start;
-    } frames[LEVELS];
+    } frames[RONDO_LEVELS];
 };
 
 static rondo_model *model;
@@ -158,7 +158,7 @@ static void enter(struct state *state, const rondo_node *node)
     state->frames[state->level].node = node;
     if (node == NULL)
         return;
-    uint64_t iterations[LEVELS];
+    uint64_t iterations[RONDO_LEVELS];
     rondo_point point = point_of(state, iterations, 2 * node->index);
     const rondo_value *trips = rondo_node_trips(model, node);
     const rondo_formula *formula = rondo_value_formula(trips, rank);
@@ -184,7 +184,7 @@ static bool begin_trip(struct state *state, const struct thread *thread)
         enter(state, node->children);
         return true;
     }
-    uint64_t iterations[LEVELS];
+    uint64_t iterations[RONDO_LEVELS];
     bool is_right = call_agrees(node, thread, state->call++, point_of(state, iterations, 2 * node->index + 1));
     state->frames[state->level].trip++;
     return is_right;

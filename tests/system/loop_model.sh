@@ -40,6 +40,10 @@ listed_sends() {
         listing
 }
 
+listed_peers() {
+    sed -nE 's/.*MPI_Isend.*dest=\(([^)]*)\).*/\1/p' listing | paste -sd '|'
+}
+
 # expected_sends DIMENSIONS BOUNDED_AXES [faces]: the same for grid_halo, whose neighbours are skipped on these axes.
 expected_sends() {
     local direction axis step name names=(x y z) weights=(9 3 1) count moves peer condition shown=''
@@ -136,7 +140,7 @@ test_exchanges_axis_by_axis() {
     for options in axes 'axes apart' 'axes apart solver'; do
         # shellcheck disable=SC2086 # several words
         halo 3x4 - $options
-        expect_equal 'x-1, y|x+1, y|x, y-1|x, y+1' "$(sed -nE 's/.*dest=\(([^)]*)\).*/\1/p' listing | paste -sd '|')"
+        expect_equal 'x-1, y|x+1, y|x, y-1|x, y+1' "$(listed_peers)"
         expect_equal '2 0' "$(grep -c MPI_Waitall listing) $(grep -c 'on rank' listing)"
     done
 }
@@ -150,10 +154,13 @@ test_varying_trips_and_sizes() {
 
 test_the_stencil_example() {
     mkdir out
-    RONDO_OUTPUT=job.rondo launch 6 "$shared/stencil" 30 out
-    check job.rondo
-    expect_line 'grid: nx = 3, ny = 2;'
-    expect_line 'dest=(x, y+1), tag=3'
+    local ranks
+    for ranks in 4 6; do
+        RONDO_OUTPUT=$ranks.rondo launch "$ranks" "$shared/stencil" 20 out
+        check "$ranks.rondo"
+        expect_line "grid: nx = $((ranks / 2)), ny = 2;"
+        expect_equal 'x-1, y|x+1, y|x, y-1|x, y+1' "$(listed_peers | cut -d '|' -f 1-4)"
+    done
 }
 
 test_other_patterns_claim_no_grid() {

@@ -95,15 +95,73 @@ static void share_entry(struct entry *entry, struct line *line)
             entry->directions[i] = line->directions[i];
 }
 
-/* If no rank has both of two neighbours, their order is open. The usual one lets later ranks match both. */
+/* Where the order of two neighbours is open, they are listed in the order of their ranks. */
 static bool comes_first(const struct line *line, const struct entry *entry)
 {
     return line->directions[0] >= 0 && line->directions[0] < entry->directions[0];
 }
 
+static bool has_direction_of(const struct line *line, size_t entity, const int8_t *directions)
+{
+    return entity == line->entity && memcmp(directions, line->directions, sizeof line->directions) == 0;
+}
+
+/* Returns the index of the entry for a call to a neighbour: the nth for its nth call. Else returns the entry count. */
+static size_t counterpart(const struct alignment *sides, size_t index)
+{
+    const struct line *line = sides->lines[index];
+    size_t earlier = 0, at = 0;
+    for (size_t j = 0; j < index; j++)
+        earlier += has_direction_of(line, sides->lines[j]->entity, sides->lines[j]->directions);
+    while (at < sides->entry_count &&
+           !(has_direction_of(line, sides->entries[at]->entity, sides->entries[at]->directions) && earlier-- == 0))
+        at++;
+    return at;
+}
+
+/* Moves an entry behind a later one, along with those that must follow it in some tree. Returns its new index, or
+ * `later` if the later one is among them. */
+static size_t move_behind(struct arena *scratch, struct entry **entries, size_t from, size_t later)
+{
+    uint64_t trees = entries[from]->trees;
+    for (size_t i = from; i < later; i++)
+        trees |= entries[i]->trees & trees ? entries[i]->trees : 0;
+    if (entries[later]->trees & trees)
+        return later;
+    struct entry **moved = ARENA_NEW(scratch, struct entry *, later - from);
+    size_t count = 0, kept = from;
+    trees = entries[from]->trees;
+    for (size_t i = from; i <= later; i++) {
+        if (entries[i]->trees & trees) {
+            trees |= entries[i]->trees;
+            moved[count++] = entries[i];
+        } else {
+            entries[kept++] = entries[i];
+        }
+    }
+    memcpy(entries + kept, moved, count * sizeof(struct entry *));
+    return kept;
+}
+
+/* If no tree so far had both of two neighbours, their order was a guess. This corrects it for a tree that has both. */
+static void reorder_neighbours(struct loops *loops, struct entry **link, struct line *lines, struct line *end)
+{
+    struct alignment sides = list_siblings(&loops->scratch, *link, lines, end);
+    for (size_t j = 0, last = 0; j < sides.line_count; j++) {
+        size_t at = sides.lines[j]->directions[0] < 0 ? sides.entry_count : counterpart(&sides, j);
+        if (at < sides.entry_count)
+            last = at < last ? move_behind(&loops->scratch, sides.entries, at, last) : at;
+    }
+    for (size_t i = 0; i < sides.entry_count; link = &(*link)->next)
+        *link = sides.entries[i++];
+    *link = NULL;
+}
+
 static void join(struct loops *loops, struct rank_group *group, struct entry **link, struct line *lines,
                  struct line *end)
 {
+    if (loops->grid.dimensions > 0)
+        reorder_neighbours(loops, link, lines, end);
     struct alignment sides = align(loops, *link, lines, end);
     for (size_t i = 0, j = 0; j < sides.line_count; link = &(*link)->next) {
         struct line *line = sides.lines[j];
@@ -119,6 +177,7 @@ static void join(struct loops *loops, struct rank_group *group, struct entry **l
             group->directed_count += line->directions[0] >= 0;
         }
         share_entry(*link, line);
+        line->entry->trees |= (uint64_t)1 << group->tree_count % 64;
         if (!line->is_call)
             join(loops, group, &line->entry->children, line + 1, line->end);
         j++;
@@ -155,6 +214,7 @@ void loops_align(struct loops *loops, struct tree *tree)
 {
     tree->group = find_group(loops, tree);
     join(loops, tree->group, &tree->group->entries, tree->lines, tree->lines + tree->line_count);
+    tree->group->tree_count++;
     arena_reset(&loops->scratch);
 }
 

@@ -5,9 +5,10 @@
 #pragma once
 
 #include "compress/series.h"
+#include "rondo/model.h"
 
 enum {
-    LOOP_LEVELS = 56,
+    LOOP_LEVELS = RONDO_LEVELS,
     LEVEL_RUN = LOOP_LEVELS, /* a variable that counts a line's runs, where its loops have varying trip counts */
     LEVEL_ITEM,              /* a variable that counts the items of an array */
     LEVEL_HIDDEN,            /* a variable that a formula may not use */

@@ -54,6 +54,7 @@ struct entry {
     int8_t directions[2]; /* of its halo parameters, in order; see grid_geometry.h */
     int8_t served;        /* 1 + the direction in whose trip of an unrolled loop it lies, or 0 */
     size_t entity, level; /* a loop's entity is a body, or the token that it repeats */
+    uint64_t trees;       /* bit n % 64 is set if the nth tree of its group has it */
     struct entry *next, *children;
     struct cell count;
     struct argument *arguments;
@@ -93,7 +94,7 @@ struct thread_stream {
 /* Call loops_load() before reading a group's entries. */
 struct rank_group {
     struct thread_stream stream;
-    size_t entry_count, call_count;
+    size_t entry_count, call_count, tree_count;
     size_t directed_count; /* the calls that have a direction */
     struct entry *entries;
     struct vector ranks;                /* of int64_t: the members */

@@ -170,8 +170,10 @@ void put_process_grid(struct printer *printer, const struct loops *loops)
             separator = ", ";
         }
     }
+    bool has_inside = false;
+    for (int axis = 0; axis < grid->dimensions; axis++)
+        has_inside |= !grid->periodic[axis] && grid->sizes[axis] > 2;
     put_text(printer, loops->has_null_peers ? "\nA peer outside the grid is MPI_PROC_NULL." : "");
-    put_text(printer,
-             grid_borders(grid, 0) > 0 ? "\nborders is the number of axes on which a rank lacks a neighbour." : "");
+    put_text(printer, has_inside ? "\nborders is the number of axes on which a rank lacks a neighbour." : "");
     put_text(printer, "\n\n");
 }
