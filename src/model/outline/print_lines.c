@@ -216,7 +216,10 @@ static void print_footnotes(const struct page *page)
                 format_seconds(trace->info.seconds).text);
     else
         fputs("\nPercentages are shares of the calls, since the trace has no times.\n", page->out);
-    if (computes && outline->top.priority < NEARLY_ALL)
+    if (computes && outline->top.priority < NEARLY_ALL && trace->info.is_partial)
+        fputs("The trace is partial. A call that had not returned, and the time after the last call, have no share.\n",
+              page->out);
+    else if (computes && outline->top.priority < NEARLY_ALL)
         fputs("The rest is the tracer's own time, and the time before a process starts or after its last call.\n",
               page->out);
     if (computes && trace->info.is_process_tree && trace->calls.streams > 1)

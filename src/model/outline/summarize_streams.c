@@ -191,13 +191,14 @@ static void add_footnotes(struct outline *outline, const struct survey *surveys,
         least = surveys[i].cost >= longest / 2 ? fmin(least, share) : least;
         most = fmax(most, share);
     }
-    if (outline->trace->timing.group_count > 0 && sample->rank_count > 1 && !outline->trace->info.is_process_tree)
-        outline_add_footnote(outline, outline_format(outline, "In %s ranks, these calls take from %s to %s of the run.",
-                                                     sample->is_complete
-                                                         ? outline_format(outline, "the %s",
-                                                                          format_count((double)sample->rank_count).text)
-                                                         : "a sample of the",
-                                                     format_percent(least).text, format_percent(most).text));
+    if (outline->trace->timing.group_count == 0 || sample->rank_count == 1 || outline->trace->info.is_process_tree)
+        return;
+    struct amount_text low = format_percent(least), high = format_percent(most);
+    const char *range =
+        strcmp(low.text, high.text) == 0 ? low.text : outline_format(outline, "from %s to %s", low.text, high.text);
+    outline_add_footnote(outline, outline_format(outline, "In %sthe %s ranks, calls take %s of the run.",
+                                                 sample->is_complete ? "" : "a sample of ",
+                                                 format_count((double)sample->rank_count).text, range));
 }
 
 void outline_add_summaries(struct outline *outline)
