@@ -10,6 +10,7 @@ enum {
     MOST_STREAMS_OF_RANK = 1 << 20,
     MOST_STREAMS_OF_TAIL = 1 << 16,
     MOST_ITEMS = 1 << 26,
+    MOST_HANDLE_SLOTS = 1 << 22, /* for one rank's requests, and for its communicators, windows and MPI files */
     MOST_FRAMES = 64,
     LONGEST_TEXT = 16384, /* of the job, a descriptor, a module or a name pattern */
 };

@@ -37,7 +37,7 @@ expect_pairs() {
     awk '$3 == "sent" { print $4, $6 }' "$1" | sort >sent
     awk '$3 == "received" { print $4, $6 }' "$1" | sort >received
     expect_same sent received
-    expect_equal '' "$(cut -d ' ' -f 1 sent | uniq -d | head -n 3; grep -m 3 -F '?' sent)"
+    expect_equal '' "$(cut -d ' ' -f 1 sent | uniq -d | head -n 3; sed -n '/?/{p;q}' sent)"
 }
 
 trace_random_traffic() {
@@ -71,6 +71,14 @@ test_a_trace_that_lacks_calls_has_no_numbers() {
     rondo filter job.rondo --file data -o part.rondo
     identities part.rondo >found
     expect_equal '?' "$(cut -d ' ' -f 4 found | sort -u)"
+}
+
+# The trace lacks the arguments of a call that never returned, which may have used another thread's channel.
+test_a_thread_that_stopped_in_mpi_leaves_its_rank_without_numbers() {
+    RONDO_OUTPUT=job.rondo launch_traced 2 "$shared/rare_traffic" killed >/dev/null 2>&1 || true
+    rondo recover job.rondo.spool -o job.rondo
+    identities job.rondo >found
+    expect_identities_as_logged found
 }
 
 test_released_traces_have_pairs() {

@@ -2,8 +2,6 @@
 
 #include "format/constants.h"
 
-enum purpose { FOR_SENDS = 16, FOR_RECEIVES, FOR_PARTITIONS, FOR_DOUBTS, FOR_PREPARATIONS, FOR_REUSE, FOR_CANCELS };
-
 /* What decides which receive gets a message. The peer and the tag may be wildcards. */
 struct envelope {
     uint64_t comm;
@@ -15,7 +13,8 @@ static uint64_t channel_of(struct envelope envelope)
 {
     uint64_t sender = (uint64_t)(envelope.sends ? envelope.own : envelope.peer);
     uint64_t receiver = (uint64_t)(envelope.sends ? envelope.peer : envelope.own);
-    return hash_pair(hash_pair(hash_pair(envelope.comm, sender), receiver), (uint64_t)envelope.tag);
+    return hash_pair(hash_pair(hash_pair(hash_pair(envelope.comm, FOR_CHANNELS), sender), receiver),
+                     (uint64_t)envelope.tag);
 }
 
 /* A rank that sends to itself counts at both ends of a channel. */
@@ -83,7 +82,8 @@ void channels_post(struct channels *channels, struct posting *posting, int64_t s
     struct numbering *numbering = channels->numbering;
     bool has_wildcard = posting->in.rank == CODE_ANY_SOURCE || (posting->in.rank >= 0 && posting->in.tag < 0);
     /* Another thread made this persistent request and reused its slot, so it could be on any channel. */
-    if (posting->thread != channels->thread && numbering_is_marked(numbering, hash_pair((uint64_t)slot, FOR_REUSE))) {
+    if (posting->thread != channels->thread &&
+        numbering_is_marked(numbering, hash_pair(FOR_PREPARATIONS, (uint64_t)slot))) {
         numbering->has_learnt |= !numbering->is_unreliable;
         numbering->is_unreliable = true;
     }
@@ -94,7 +94,7 @@ void channels_post(struct channels *channels, struct posting *posting, int64_t s
     if (outcome.fate == FATE_CANCELLED)
         return;
     bool is_doubtful =
-        outcome.fate == FATE_IN_DOUBT || numbering_is_marked(numbering, hash_pair((uint64_t)slot, FOR_CANCELS));
+        outcome.fate == FATE_IN_DOUBT || numbering_is_marked(numbering, hash_pair(FOR_CANCELS, (uint64_t)slot));
     struct posting matched = *posting;
     matched.in.rank = has_wildcard && outcome.source >= 0 ? outcome.source : matched.in.rank;
     matched.in.tag = has_wildcard && outcome.tag >= 0 ? outcome.tag : matched.in.tag;
@@ -121,8 +121,8 @@ static void pair_partitioned(struct channels *channels, struct posting *posting)
         !envelope_of(channels, posting, &posting->in, &envelope))
         return;
     uint64_t pairs = hash_pair(channel_of(envelope), FOR_PARTITIONS);
-    int64_t earlier =
-        numbering_take(channels->numbering, end_of(pairs, envelope.sends), channels->thread, &posting->key.is_certain);
+    int64_t earlier = numbering_take(channels->numbering, end_of(hash_pair(pairs, UINT64_MAX), envelope.sends),
+                                     channels->thread, &posting->key.is_certain);
     posting->partitioned = hash_pair(pairs, (uint64_t)earlier);
 }
 
@@ -132,12 +132,12 @@ void channels_prepare(struct channels *channels, struct posting *posting, int64_
     if (is_partitioned)
         pair_partitioned(channels, posting);
     if (numbering->has_threads &&
-        numbering_take(numbering, hash_pair((uint64_t)slot, FOR_PREPARATIONS), 0, &(bool){true}) > 0)
-        numbering_mark(numbering, hash_pair((uint64_t)slot, FOR_REUSE));
+        numbering_take(numbering, hash_pair(FOR_PREPARATIONS, (uint64_t)slot), 0, &(bool){true}) > 0)
+        numbering_mark(numbering, hash_pair(FOR_PREPARATIONS, (uint64_t)slot));
 }
 
 void channels_doubt_slot(struct channels *channels, int64_t slot)
 {
     if (channels->cancels && slot >= 0)
-        numbering_mark(channels->numbering, hash_pair((uint64_t)slot, FOR_CANCELS));
+        numbering_mark(channels->numbering, hash_pair(FOR_CANCELS, (uint64_t)slot));
 }

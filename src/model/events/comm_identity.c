@@ -1,7 +1,5 @@
 #include "model/events/comm_identity.h"
 
-enum purpose { FOR_COLLECTIVES = 1, FOR_CHILDREN, FOR_GROUPS, FOR_FILLINGS, FOR_REUSE, FOR_AMBIGUITY };
-
 static uint64_t owner_of(const struct identities *identities, const rondo_call *call)
 {
     return (uint64_t)identities->numbering->pass << 32 | (1 + (uint32_t)call->thread);
@@ -16,10 +14,10 @@ static struct comm *use_slot(struct identities *identities, const struct facts *
     if (!numbering->has_threads || value_or(call, facts->scope, -1) < 0)
         return comm;
     uint64_t slot = slot_key(call, facts->scope);
-    if (numbering_is_marked(numbering, hash_pair(slot, FOR_REUSE)) &&
+    if (numbering_is_marked(numbering, hash_pair(FOR_FILLINGS, slot)) &&
         table_get(numbering->arena, &identities->owners, slot) != owner_of(identities, call))
-        numbering_mark(numbering, hash_pair(slot, FOR_AMBIGUITY));
-    if (comm != NULL && numbering_is_marked(numbering, hash_pair(slot, FOR_AMBIGUITY)))
+        numbering_mark(numbering, hash_pair(FOR_AMBIGUITY, slot));
+    if (comm != NULL && numbering_is_marked(numbering, hash_pair(FOR_AMBIGUITY, slot)))
         comm->key.is_certain = false;
     if ((facts->flags & CALL_FREES) && !call->failed)
         table_remove(numbering->arena, &identities->owners, slot);
@@ -33,11 +31,11 @@ static void fill_slot(struct identities *identities, const rondo_call *call, int
     uint64_t slot = slot_key(call, param);
     if (numbering->has_threads) {
         table_put(numbering->arena, &identities->owners, slot, owner_of(identities, call));
-        if (numbering_take(numbering, hash_pair(slot, FOR_FILLINGS), 0, &(bool){true}) > 0)
-            numbering_mark(numbering, hash_pair(slot, FOR_REUSE));
-        key.is_certain &= !numbering_is_marked(numbering, hash_pair(slot, FOR_AMBIGUITY));
+        if (numbering_take(numbering, hash_pair(FOR_FILLINGS, slot), 0, &(bool){true}) > 0)
+            numbering_mark(numbering, hash_pair(FOR_FILLINGS, slot));
+        key.is_certain &= !numbering_is_marked(numbering, hash_pair(FOR_AMBIGUITY, slot));
         /* A thread that was read earlier may have used the object. */
-        numbering->has_learnt |= !numbering_is_marked(numbering, hash_pair(slot, FOR_REUSE)) &&
+        numbering->has_learnt |= !numbering_is_marked(numbering, hash_pair(FOR_FILLINGS, slot)) &&
                                  (key.hash != made->key.hash || key.is_certain != made->key.is_certain);
     }
     made->key = key;
@@ -77,7 +75,7 @@ static struct comm_key group_key(struct identities *identities, const struct fac
         hash = tag;
     bool is_certain =
         made->own >= 0 ? parent == NULL || parent->key.is_certain : parent != NULL && parent->key.is_certain;
-    return next_of(identities, (struct comm_key){hash_pair(hash, FOR_GROUPS), is_certain}, call);
+    return next_of(identities, (struct comm_key){hash_pair(FOR_GROUPS, hash), is_certain}, call);
 }
 
 static const struct comm *create(struct identities *identities, const struct facts *facts, const rondo_call *call,

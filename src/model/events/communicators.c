@@ -2,6 +2,7 @@
 
 #include "format/constants.h"
 #include "format/reader_limits.h"
+#include "model/events/numbering.h"
 
 enum { CODE_WORLD = CODE_NULL - 1, CODE_SELF = CODE_NULL - 2, MOST_PER_SLOT = 256 };
 enum { RUN_FIRST, RUN_STRIDE, RUN_COUNT, RUN_ITEMS };
@@ -93,6 +94,7 @@ static struct comm *bind_slot(struct comms *comms, const rondo_call *call, int p
         comm = arena_copy(arena, &made, sizeof made);
     }
     comm->other = latest;
+    limit_check(arena, comms->slots.count, MOST_HANDLE_SLOTS, "communicator slots in one rank");
     table_put(arena, &comms->slots, slot_key(call, param), arena_ref(arena, comm));
     return comm;
 }
@@ -122,8 +124,8 @@ void comms_scan(struct comms *comms, struct analysis *analysis, int64_t rank)
     comms->world = comm_of(comms, comms->runs, RUN_ITEMS);
     comms->self = comm_of(comms, comms->runs + RUN_ITEMS, RUN_ITEMS);
     comms->world.is_world = comms->self.is_self = true;
-    comms->world.key = (struct comm_key){hash_pair(1, 0), true};
-    comms->self.key = (struct comm_key){hash_pair(2, (uint64_t)rank), true};
+    comms->world.key = (struct comm_key){hash_pair(FOR_WORLD, 0), true};
+    comms->self.key = (struct comm_key){hash_pair(FOR_SELF, (uint64_t)rank), true};
     uint32_t *alike = ARENA_NEW(&analysis->arena, uint32_t, rondo_function_count(analysis->trace));
     bool makes_any = false;
     for (size_t i = 0; i < rondo_function_count(analysis->trace); i++) {

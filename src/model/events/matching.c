@@ -8,23 +8,30 @@ enum { MOST_PASSES = 12 };
 struct thread_census {
     const struct analysis *analysis;
     int thread; /* the latest that called MPI, or -1 */
-    bool has_several, is_missing_one;
+    bool has_several;
+    bool has_gaps; /* a thread stopped in an MPI call, whose arguments are then unknown, or its calls are missing */
 };
 
-static void count_thread(const rondo_total *total, void *data)
+static void add_thread(struct thread_census *census, int thread, bool has_gap)
+{
+    census->has_several |= census->thread >= 0 && census->thread != thread;
+    census->thread = thread;
+    census->has_gaps |= has_gap;
+}
+
+static void note_total(const rondo_total *total, void *data)
 {
     struct thread_census *census = data;
     const struct facts *facts = &census->analysis->facts[total->function->index];
-    if (facts->scope < 0 && facts->made < 0 && facts->request < 0 && facts->requests < 0)
-        return;
-    census->has_several |= census->thread >= 0 && census->thread != total->thread;
-    census->thread = total->thread;
+    bool has_gap = layer_is_mpi(facts->layer) && total->function->is_unfinished;
+    if (has_gap || facts->scope >= 0 || facts->made >= 0 || facts->request >= 0 || facts->requests >= 0)
+        add_thread(census, total->thread, has_gap);
 }
 
-static void note_stop(const rondo_stop *stop, void *data)
+static void note_stop(const rondo_stop *stop, void *census)
 {
-    struct thread_census *census = data;
-    census->is_missing_one |= stop->is_missing && (census->has_several || stop->thread != census->thread);
+    if (stop->is_missing)
+        add_thread(census, stop->thread, true);
 }
 
 static bool job_cancels(const struct analysis *analysis)
@@ -40,16 +47,17 @@ void matching_open(struct events *events, int64_t rank)
     struct analysis *analysis = events->analysis;
     const rondo_info *info = analysis->info;
     struct thread_census census = {analysis, -1, false, false};
-    rondo_cursor_totals(events->cursor, rank, count_thread, &census);
+    rondo_cursor_totals(events->cursor, rank, note_total, &census);
     if (info->is_partial)
         rondo_cursor_stops(events->cursor, rank, note_stop, &census);
     analysis_check_cursor(analysis, events->cursor);
 
+    /* A gap at the end of the only thread changes no earlier number. One in another thread may come before any call. */
     struct matching *matching = events->handles->matching = ARENA_NEW(&analysis->arena, struct matching, 1);
     struct numbering *numbering = &matching->numbering;
     *numbering = (struct numbering){&analysis->arena, census.has_several,
                                     .is_unreliable = info->lacks_mpi_calls || info->lost_calls > 0 ||
-                                                     info->ranks_disagree || census.is_missing_one};
+                                                     info->ranks_disagree || (census.has_several && census.has_gaps)};
     matching->identities = (struct identities){&events->handles->comms, .numbering = numbering};
     matching->channels = (struct channels){numbering, rank, .cancels = job_cancels(analysis)};
     if ((events->needs & NEEDS_MATCHES) == NEEDS_MATCHES)

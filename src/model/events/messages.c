@@ -2,6 +2,7 @@
 
 #include "format/constants.h"
 #include "format/descriptor.h"
+#include "format/reader_limits.h"
 #include "model/events/channels.h"
 
 static const struct half NO_HALF = {CODE_PROC_NULL, -1, 0, {0, -1}};
@@ -28,11 +29,13 @@ static struct posting *posting_at(const struct messages *messages, int64_t slot)
 static void keep(struct messages *messages, int64_t slot, const struct posting *posting)
 {
     struct posting *kept = posting_at(messages, slot);
-    if (kept != NULL)
+    if (kept != NULL) {
         *kept = *posting;
-    else if (slot >= 0)
+    } else if (slot >= 0) {
+        limit_check(messages->arena, messages->postings.count + 1, MOST_HANDLE_SLOTS, "request slots in one rank");
         table_put(messages->arena, &messages->postings, (uint64_t)slot,
                   arena_ref(messages->arena, arena_copy(messages->arena, posting, sizeof *posting)));
+    }
 }
 
 static void add(struct messages *messages, struct vector *list, rondo_step step, const struct posting *posting,

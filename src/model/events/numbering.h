@@ -7,6 +7,28 @@
 
 #include "base/hash_table.h"
 
+/* A key is a chain of hash_pair(). Each link begins with its purpose, or else chains that mean different things could
+ * consist of the same numbers: the channel from rank 2 to rank 1, say, and the second child of a communicator. */
+enum key_purpose {
+    /* These begin a chain. */
+    FOR_WORLD = 1,
+    FOR_SELF,
+    FOR_GROUPS,
+    FOR_FILLINGS,
+    FOR_AMBIGUITY,
+    FOR_PREPARATIONS,
+    FOR_CANCELS,
+    /* These continue one. */
+    FOR_COLLECTIVES,
+    FOR_CHILDREN,
+    FOR_CHANNELS,
+    FOR_SENDS,
+    FOR_RECEIVES,
+    FOR_PARTITIONS,
+    FOR_DOUBTS,
+    FIRST_FREE_PURPOSE, /* for code that derives further keys */
+};
+
 struct numbering {
     struct arena *arena;
     bool has_threads;

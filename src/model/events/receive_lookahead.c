@@ -3,6 +3,8 @@
  * end, and keeps only the other outcomes. */
 #include "model/events/receive_lookahead.h"
 
+#include "format/reader_limits.h"
+
 enum { WINDOW = 1 << 14 };
 
 static const uint64_t CANCELLED = UINT64_MAX, IN_DOUBT = UINT64_MAX - 1;
@@ -91,6 +93,8 @@ static bool find(const struct search *search, int64_t slot, uint64_t limit, uint
             return false;
         look_at(search, call);
         reader->position++;
+        limit_check(lookahead->arena, reader->open.count, MOST_HANDLE_SLOTS, "request slots in one rank");
+        limit_check(lookahead->arena, reader->outcomes.count, MOST_ITEMS, "long receives inside another");
     }
     uint64_t key = hash_pair(search->position, (uint64_t)slot);
     *outcome = table_get(lookahead->arena, &reader->outcomes, key);
@@ -109,6 +113,8 @@ struct receive_outcome lookahead_outcome(struct lookahead *lookahead, uint64_t p
 
 static void restart(struct arena *arena, struct lookahead_reader *reader)
 {
+    if (reader->cursor == NULL)
+        return;
     table_clear(arena, &reader->open);
     table_clear(arena, &reader->outcomes);
     reader->cursor = NULL;

@@ -2,8 +2,6 @@
 
 #include "replay/engine.h"
 
-enum purpose { FOR_RECEIPTS = 1, FOR_LOCKS, FOR_EPOCHS, FOR_STARTS, FOR_ARRIVALS };
-
 /* What a request does each time that it starts, and what its completion then needs. */
 struct operation {
     uint64_t together; /* if not 0, a key whose users must all start the request equally often */
@@ -194,7 +192,7 @@ static bool admit_epoch(struct dependencies *deps, const rondo_event *event)
         return true;
     if (facts->flags & (CALL_LOCKS | CALL_UNLOCKS)) {
         uint64_t pair = (uint64_t)deps->replay->rank << 32 ^ (uint64_t)value_or(call, facts->dest, CODE_ANY_SOURCE);
-        return begin_or_end(deps, hash_pair(hash_pair(window, pair), FOR_LOCKS), 0, facts->flags & CALL_LOCKS);
+        return begin_or_end(deps, hash_pair(hash_pair(window, FOR_LOCKS), pair), 0, facts->flags & CALL_LOCKS);
     }
     bool accesses = facts->flags & CALL_ACCESS_EPOCH;
     return begin_or_end(deps, hash_pair(window, FOR_EPOCHS), accesses, arg_of_kind(call, "group") != NULL);

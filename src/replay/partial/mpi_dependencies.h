@@ -7,6 +7,8 @@
 #include "replay/partial/dependency_counts.h"
 #include "replay/prepare/rank_plan.h"
 
+enum { FOR_RECEIPTS = FIRST_FREE_PURPOSE, FOR_LOCKS, FOR_EPOCHS, FOR_STARTS, FOR_ARRIVALS, FOR_PROGRESS };
+
 struct dependencies;
 typedef bool admit_function(struct dependencies *deps, const rondo_event *event);
 

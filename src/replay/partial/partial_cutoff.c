@@ -13,7 +13,8 @@ struct search {
 static size_t progress_of(struct search *search, int64_t stream_id)
 {
     struct dependency_counts *counts = &search->deps.counts;
-    return counts_find(counts, hash_pair(hash_pair(2, (uint64_t)search->deps.replay->rank), (uint64_t)stream_id), 0);
+    return counts_find(counts,
+                       hash_pair(hash_pair(FOR_PROGRESS, (uint64_t)search->deps.replay->rank), (uint64_t)stream_id), 0);
 }
 
 static void set_progress(struct search *search, int64_t stream_id, uint64_t provided)

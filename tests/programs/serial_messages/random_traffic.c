@@ -19,11 +19,16 @@ static bool is_inter(MPI_Comm comm)
     return flag;
 }
 
-static int lowest_member(MPI_Comm comm)
+static int first_member(MPI_Comm comm, bool is_remote)
 {
-    int lowest;
-    MPI_Allreduce(&world_rank, &lowest, 1, MPI_INT, MPI_MIN, comm);
-    return lowest;
+    MPI_Group group, world;
+    int member;
+    (is_remote ? MPI_Comm_remote_group : MPI_Comm_group)(comm, &group);
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Group_translate_ranks(group, 1, &(int){0}, world, &member);
+    MPI_Group_free(&group);
+    MPI_Group_free(&world);
+    return member;
 }
 
 /* The ranks whose number has the caller's parity, or the other parity, from the highest down. */
@@ -90,6 +95,9 @@ static MPI_Comm derive(MPI_Comm parent, int manner)
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     } else if (manner == 2 && is_inter(parent)) {
         MPI_Intercomm_merge(parent, world_rank % 2, &made);
+    } else if (is_inter(parent)) {
+        /* MPICH 4.0 may hang later if a colour is on one side only. */
+        MPI_Comm_split(parent, world_rank / 2 % 2, draw(&own, 9), &made);
     } else {
         MPI_Comm_split(parent, draw(&own, 8) == 0 ? MPI_UNDEFINED : draw(&own, 2), draw(&own, 9), &made);
     }
@@ -109,9 +117,7 @@ static void replace(struct named *pool, int round)
     old->comm = made;
     if (made == MPI_COMM_NULL)
         return;
-    /* On an intercommunicator, each side gets the other's lowest rank. The second round tells it its own. */
-    int first = lowest_member(made), second;
-    MPI_Allreduce(&first, &second, 1, MPI_INT, MPI_MIN, made);
+    int first = first_member(made, false), second = first_member(made, is_inter(made));
     snprintf(old->name, sizeof old->name, "round%d.%d", round, first < second ? first : second);
 }
 

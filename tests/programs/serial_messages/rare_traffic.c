@@ -1,10 +1,12 @@
 /* The cases that random_traffic.c lacks, among them those in which a trace cannot tell. See log.h. Usage: rare_traffic
- * single|threads, on 2 ranks. Rank 0 sends, and rank 1 receives. */
+ * single|threads|killed, on 2 ranks. Rank 0 sends, and rank 1 receives. */
 #include "log.h"
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct named world = {MPI_COMM_WORLD, "world"};
 
@@ -285,12 +287,49 @@ static void use_threads(void)
     pass_in_doubt(&world, 31);
 }
 
+/* MPI calls this for the failing send below, so the thread is sure to be inside that call. */
+static void stay_in_call(MPI_Comm *comm, int *error, ...)
+{
+    (void)comm, (void)error;
+    sem_post(&has_started);
+    pause();
+}
+
+static void *fail_to_send(void *unused)
+{
+    MPI_Send(NULL, 0, MPI_BYTE, world_size, 0, world.comm);
+    return unused;
+}
+
+/* Rank 1 dies while its second thread is in MPI. */
+static void die_with_a_thread_in_mpi(void)
+{
+    pthread_t thread;
+    MPI_Errhandler handler;
+    pass_in_doubt(&world, 0);
+    fclose(log_file);
+    if (world_rank == 0) {
+        fclose(fopen("ready", "w"));
+        pause();
+    }
+    while (access("ready", F_OK) != 0)
+        usleep(1000);
+    MPI_Comm_create_errhandler(stay_in_call, &handler);
+    MPI_Comm_set_errhandler(world.comm, handler);
+    sem_init(&has_started, 0, 0);
+    pthread_create(&thread, NULL, fail_to_send, NULL);
+    sem_wait(&has_started);
+    raise(SIGKILL);
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
-    bool has_threads = strcmp(argv[1], "threads") == 0;
+    bool has_threads = strcmp(argv[1], "single") != 0;
     start_mpi(has_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
-    if (has_threads) {
+    if (strcmp(argv[1], "killed") == 0) {
+        die_with_a_thread_in_mpi();
+    } else if (has_threads) {
         use_threads();
     } else {
         wait_late();
