@@ -91,6 +91,10 @@ test_released_traces_have_pairs() {
     expect_equal '?' "$(identities "$root/tests/golden/v1-stencil.rondo" | awk '$3 == "sent" { print $4 }' | sort -u)"
 }
 
+barriers_in() {
+    rondo stats --json "$1" | jq .calls.MPI_Barrier.count
+}
+
 kill_random_traffic() {
     local ranks=$((4 + $1 % 3))
     launch "$ranks" sh -c 'echo $$ >"pid.$PMI_RANK"; exec "$@"' sh env RONDO_OUTPUT=job.rondo \
@@ -99,8 +103,8 @@ kill_random_traffic() {
     kill -KILL "$(<pid.1)"
     wait "$!" || true
     rondo recover job.rondo.spool -o job.rondo
-    launch "$ranks" rondo replay job.rondo --dir replayed --no-delay --json >summary
-    expect_json '.calls > 2000 and .not_reached < .calls / 4' summary
+    launch "$ranks" rondo replay job.rondo --dir replayed --no-delay --record again.rondo
+    (($(barriers_in again.rondo) > $(barriers_in job.rondo) * 2 / 3)) || fail 'the replay stopped early'
 }
 
 test_a_partial_replay_follows_the_same_channels() {

@@ -28,9 +28,14 @@ static void note_total(const rondo_total *total, void *data)
         add_thread(census, total->thread, has_gap);
 }
 
+static bool is_mpi(const char *function)
+{
+    return function != NULL && strncmp(function, "MPI_", 4) == 0;
+}
+
 static void note_stop(const rondo_stop *stop, void *census)
 {
-    if (stop->is_missing)
+    if (stop->is_missing || is_mpi(stop->call) || is_mpi(stop->beneath))
         add_thread(census, stop->thread, true);
 }
 
