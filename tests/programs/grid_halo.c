@@ -54,7 +54,7 @@ static inline __attribute__((always_inline)) void post(int dx, int dy, int dz, i
 {
     int direction = 9 * (dx + 1) + 3 * (dy + 1) + dz + 1, moves = abs(dx) + abs(dy) + abs(dz);
     int peer = neighbour(direction), room = (dx ? 1 : SIDE) * (dy ? 1 : SIDE) * (dz ? 1 : SIDE) + (varied ? SIDE : 0);
-    int count = room - (varied ? rand() % SIDE : 0);
+    int count = room - (varied ? (int)(random() % SIDE) : 0);
     if (moves == 0 || (faces && moves > 1) || (dy != 0 && dimensions < 2) || (dz != 0 && dimensions < 3))
         return;
     if (sendrecv) {
@@ -134,7 +134,7 @@ int main(int argc, char **argv)
     sendrecv = has_option(argv, "sendrecv");
     xfast = has_option(argv, "xfast");
     varied = has_option(argv, "varied");
-    srand((unsigned)rank);
+    srandom((unsigned)rank);
     for (int i = 0, rest = rank; i < 3; i++) {
         int axis = xfast ? i : 2 - i;
         here[axis] = rest % sizes[axis];

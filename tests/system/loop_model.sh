@@ -9,6 +9,7 @@
 
 setup() {
     compile tests/programs/grid_halo.c
+    compile tests/programs/random_halo.c
     compile tests/programs/rank_patterns.c
     compile examples/stencil.c
     compile_random
@@ -177,10 +178,10 @@ test_other_patterns_claim_no_grid() {
 
 # from_source NAME RANKS STATEMENTS: traces an MPI program that has the variables rank and size.
 from_source() {
-    printf '%s\n' '#include <mpi.h>' 'static char in[99], out[99];' 'int main(void) { int rank, size; MPI_Init(0, 0);' \
-        'MPI_Comm_rank(MPI_COMM_WORLD, &rank); MPI_Comm_size(MPI_COMM_WORLD, &size);' \
-        '#define SWAP(n, to, from) MPI_Sendrecv(out, n, MPI_CHAR, to, 0, in, 99, MPI_CHAR, from, 0, MPI_COMM_WORLD, \' \
-        'MPI_STATUS_IGNORE)' "$3" 'return MPI_Finalize(); }' >"$1.c"
+    printf '%s\n' '#include <mpi.h>' '#define W MPI_COMM_WORLD' 'static char in[99], out[99]; MPI_Status status;' \
+        'int main(void) { int rank, size; MPI_Init(0, 0); MPI_Comm_rank(W, &rank); MPI_Comm_size(W, &size);' \
+        '#define SWAP(n, to, from) MPI_Sendrecv(out, n, MPI_CHAR, to, 0, in, 99, MPI_CHAR, from, 0, W, &status)' \
+        "$3" 'return MPI_Finalize(); }' >"$1.c"
     compiler mpicc -o "$1" "$1.c"
     RONDO_OUTPUT=$1.rondo launch "$2" "./$1"
     check "$1.rondo"
@@ -214,6 +215,16 @@ random_program() {
 
 test_random_programs() {
     each_seed random_program "${SEEDS:-5}"
+}
+
+random_halo() {
+    RONDO_OUTPUT=job.rondo launch "$((4 + $1 % 9))" "$shared/random_halo" "$1"
+    check job.rondo
+    expect_json '.dimensions > 0' counts.json
+}
+
+test_random_halo_exchanges() {
+    each_seed random_halo "$((3 * ${SEEDS:-5}))"
 }
 
 # These jobs are wide enough that a few ranks stand for all. The checker reads every rank.

@@ -103,7 +103,7 @@ static struct contacts read_contacts(struct loops *loops, const struct use *use,
     if (!series_is_constant(places) || places->first != place_of(loops->view.rank, loops->trace->info.ranks))
         return (struct contacts){.is_irregular = true};
     bool has_tag = param + 1 < function->layout.param_count && strcmp(params[param + 1].kind->name, "tag") == 0;
-    int64_t codes[CALLS_READ];
+    int64_t codes[CALLS_READ] = {0};
     size_t count = smaller(use->count, CALLS_READ);
     for (size_t i = 0; i < count; i++)
         codes[i] = series_at(loops_series(loops, use->entity, params[param].column), i);

@@ -234,14 +234,14 @@ size_t shortest_period(const int64_t *values, size_t count)
 uint64_t period_along(const struct series *series, const struct space *space, uint64_t level)
 {
     const struct axis *axis = space_axis(space, level);
-    if (axis == NULL)
+    if (axis == NULL || axis->count <= 1)
         return 1;
     int64_t values[4 * LONGEST_EXCHANGE];
     size_t count = smaller(axis->count, COUNT_OF(values));
     for (size_t i = 0; i < count; i++)
         values[i] = series_at(series, space->first + i * axis->stride);
     uint64_t period = shortest_period(values, count);
-    period = axis->count % period == 0 ? period : axis->count;
+    period = period > 0 && axis->count % period == 0 ? period : axis->count;
     if (period > LONGEST_EXCHANGE)
         return 0;
     struct hypothesis hypothesis = {.index = space->first};

@@ -153,8 +153,7 @@ static const struct entry *put_branch(struct listing *listing, const struct entr
            memcmp(ranks, cell_ranks(listing->loops, listing->group, &after->count), count * sizeof *ranks) == 0)
         after = first_shown(after->next);
     put_margin(listing, nesting.indent, 0);
-    put_rank_condition(&listing->printer, listing->loops, listing->group, NULL, ranks, count,
-                       entry->directions[0] >= 0);
+    put_rank_condition(&listing->printer, listing->loops, listing->group, NULL, ranks, count, entry->directions[0]);
     put_text(&listing->printer, is_brief(listing) ? "" : ":");
     end_line(listing, nesting,
              (struct listed_line){LISTED_CONDITION, .site = first_site(listing, entry),

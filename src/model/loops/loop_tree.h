@@ -70,6 +70,7 @@ struct entry {
 struct line {
     bool is_call;
     int8_t directions[2];
+    bool is_cut; /* a loop that was split or peeled, which keeps its fixed_trips */
     int8_t served;
     uint8_t copies, copy; /* a loop's children are so many copies of its body; which of them this line is in */
     size_t entity, level;
@@ -298,8 +299,8 @@ struct rank_list rank_list_of(struct loops *loops, const int64_t *ranks, size_t 
 /* Prints "rank 3" or "ranks 0-15,20-60:4". */
 void put_ranks(struct printer *printer, struct rank_list list);
 /* Prints which ranks of a cell, or else of a group, are meant: "if x > 0" in a grid, or "on ranks 1-3". A single rank
- * is named, unless it was chosen `by_neighbours`. */
+ * is named, unless they call the neighbour in a `direction`. */
 void put_rank_condition(struct printer *printer, struct loops *loops, const struct rank_group *group,
-                        const struct cell *within, const int64_t *ranks, size_t count, bool by_neighbours);
+                        const struct cell *within, const int64_t *ranks, size_t count, int direction);
 /* Prints the lines that define the grid and an empty one, or nothing if there is no grid. */
 void put_process_grid(struct printer *printer, const struct loops *loops);

@@ -50,8 +50,7 @@ const struct formula *loops_trips(struct loops *loops, struct formula trips)
 
 static void set_trips(struct loops *loops, struct line *line, struct formula trips)
 {
-    /* A split loop keeps the trip count that it was given. */
-    if (line->copies > 1)
+    if (line->is_cut)
         trips = (struct formula){.constant = (int64_t)line->fixed_trips};
     line->trips = loops_trips(loops, trips);
     line->fixed_trips = line->trips != NULL && formula_is_constant(&trips) ? (uint64_t)trips.constant : 0;
@@ -217,7 +216,8 @@ void loops_place_lines(struct loops *loops, struct tree *tree)
         skip_positions(loops, tree->root, tree->first);
     loops->placed_end = tree->end;
     for (struct line *top = tree->lines; top < end; top = top->end) {
-        int64_t trips = series_at(loops_series(loops, tree->root, 0), top->position);
+        int64_t trips = top->is_cut ? (int64_t)(top->fixed_trips * top->copies)
+                                    : series_at(loops_series(loops, tree->root, 0), top->position);
         set_trips(loops, top, (struct formula){.constant = trips});
         loops->pending[top->entity] = (uint64_t)trips;
         struct line **lines = tree->by_entity + (top - tree->lines), **last = lines + (top->end - top);

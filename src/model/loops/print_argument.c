@@ -169,7 +169,7 @@ static void put_note(struct listing *listing, size_t index, size_t indent)
             put_text(printer, "on the other ranks");
         else
             put_rank_condition(printer, listing->loops, listing->group, note->cell, alternatives.items[i].ranks,
-                               alternatives.items[i].rank_count, false);
+                               alternatives.items[i].rank_count, DIRECTION_NONE);
     }
     put_char(printer, '\n');
 }

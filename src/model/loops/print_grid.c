@@ -83,8 +83,22 @@ static size_t drop_limits(const struct choice *choice, struct condition *conditi
     return left;
 }
 
-static bool find_condition(const struct choice *choice, struct condition *condition)
+static struct condition has_neighbour(const rondo_grid *grid, int direction)
 {
+    struct condition condition = always();
+    for (int axis = 0; axis < grid->dimensions; axis++) {
+        int step = grid->periodic[axis] ? 0 : RONDO_STEP(direction, axis);
+        if (step != 0)
+            condition.limits[axis][step < 0 ? LOWEST : HIGHEST] = step < 0 ? 1 : grid->sizes[axis] - 2;
+    }
+    return condition;
+}
+
+static bool find_condition(const struct choice *choice, int direction, struct condition *condition)
+{
+    *condition = direction < 0 ? always() : has_neighbour(choice->grid, direction);
+    if (choice->chosen_count < choice->all_count && picks(choice, condition))
+        return true;
     struct condition borders = always();
     borders.borders = grid_borders(choice->grid, choice->chosen[0]);
     *condition = tightest_limits(choice);
@@ -107,7 +121,7 @@ static void put_limits(struct printer *printer, const rondo_grid *grid, int axis
     long long last = grid->sizes[axis] - 1;
     for (int kind = 0; kind < LIMITS_OF_AXIS; kind++) {
         long long limit = limits[kind];
-        bool is_single = limits[LOWEST] == limits[HIGHEST] && limit > 1 && limit < last - 1;
+        bool is_single = limits[LOWEST] == limits[HIGHEST] && last > 2;
         if (limit == NO_LIMIT || (is_single && kind == LOWEST))
             continue;
         put_text(printer, *separator);
@@ -120,7 +134,7 @@ static void put_limits(struct printer *printer, const rondo_grid *grid, int axis
             put_formatted(printer, "%c == n%c-1", name, name);
         else if (kind == LOWEST)
             put_formatted(printer, "%c > %lld", name, limit - 1);
-        else if (limit == last - 1)
+        else if (limit == last - 1 && !is_single)
             put_formatted(printer, "%c < n%c-1", name, name);
         else if (limit == 0 || is_single)
             put_formatted(printer, "%c == %lld", name, limit);
@@ -130,7 +144,7 @@ static void put_limits(struct printer *printer, const rondo_grid *grid, int axis
 }
 
 void put_rank_condition(struct printer *printer, struct loops *loops, const struct rank_group *group,
-                        const struct cell *within, const int64_t *ranks, size_t count, bool by_neighbours)
+                        const struct cell *within, const int64_t *ranks, size_t count, int direction)
 {
     struct choice choice = {&loops->grid, ranks, VECTOR_ITEMS(&loops->arena, &group->ranks, int64_t), count,
                             group->ranks.count};
@@ -139,10 +153,10 @@ void put_rank_condition(struct printer *printer, struct loops *loops, const stru
         choice.all_count = within->member_count;
     }
     struct condition condition;
-    bool is_found = loops->grid.dimensions > 0 && find_condition(&choice, &condition);
+    bool is_found = loops->grid.dimensions > 0 && find_condition(&choice, direction, &condition);
     /* One rank reads best by its number, unless it is the only one inside the grid. */
     bool is_inside = is_found && condition.borders == 0;
-    if (!is_found || (count == 1 && !by_neighbours && !is_inside)) {
+    if (!is_found || (count == 1 && direction < 0 && !is_inside)) {
         put_text(printer, "on ");
         put_ranks(printer, rank_list_of(loops, ranks, count));
         return;

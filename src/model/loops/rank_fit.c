@@ -26,9 +26,9 @@ static bool has_spare_points(const struct rank_formula *formula, size_t count)
 {
     size_t varying = (size_t)(formula->scale != 0) + (formula->remainder_scale != 0) + (formula->plane_scale != 0);
     for (int axis = 0; axis < RONDO_AXES; axis++)
-        varying += formula->numbers[axis] != 0;
+        varying += formula->numbers[axis] != 0 && formula->numbers[axis] != 1;
     size_t divisors = formula->form == RANK_CUBE ? 2 : formula->divisor != 0;
-    /* A constant that is zero is no free number, as in 4096*rank. */
+    /* A constant that is zero is no free number, as in 4096*rank. Nor is the scale of x - 1. */
     return varying == 0 || count > varying + divisors + (formula->constant != 0);
 }
 

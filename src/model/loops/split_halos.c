@@ -1,9 +1,12 @@
 /* Splits the loops of a halo exchange whose inner trip counts follow a pattern. In an exchange axis by axis, a rank at
  * a border may have 1, 2 and 2 neighbours. Each trip of the pattern gets its own copy of the loop's body, in which the
- * counts are constant. Only then does each call have a known place, so that unroll_halos.c can tell its direction. */
+ * counts are constant. Only then does each call have a known place, so that unroll_halos.c can tell its direction.
+ *
+ * If a step ends with the call that it starts with, the tracer joins the two, and only the first trip is different.
+ * That trip is peeled off, and reroll_loops.c puts it back. */
 #include "model/loops/loop_tree.h"
 
-enum { MOST_ROUNDS = 3, MOST_SPLIT_LINES = 4096 };
+enum { MOST_ROUNDS = 3, MOST_SPLIT_LINES = 4096, PEEL = 0 /* in place of a number of copies */ };
 
 /* Returns whether the line has calls to neighbours, which make at most two exchanges in `period` trips of the loop. A
  * solver's iterations vary too, but they repeat whole exchanges. */
@@ -24,6 +27,19 @@ static bool is_part_of_exchange(struct loops *loops, const struct line *line, co
     return false;
 }
 
+static bool is_constant_after_first(struct loops *loops, const struct series *counts, struct space space,
+                                    uint64_t level)
+{
+    const struct axis *original = space_axis(&space, level);
+    if (original == NULL || original->count <= 2)
+        return false;
+    struct axis *axes = arena_copy(&loops->work, space.axes, space.axis_count * sizeof *axes);
+    axes[original - space.axes].count--;
+    space.first += original->stride;
+    space.axes = axes;
+    return period_along(counts, &space, level) == 1;
+}
+
 static size_t copies_needed(struct loops *loops, const struct line *loop)
 {
     uint64_t copies = 1;
@@ -31,7 +47,11 @@ static size_t copies_needed(struct loops *loops, const struct line *loop)
         if (line->trips == NULL || line->fixed_trips != 0)
             continue;
         struct space space = counts_space(line, line->parent->space);
-        uint64_t period = period_along(loops_series(loops, line->parent->entity, line->position), &space, loop->level);
+        const struct series *counts = loops_series(loops, line->parent->entity, line->position);
+        uint64_t period = period_along(counts, &space, loop->level);
+        if (period != 1 && is_constant_after_first(loops, counts, space, loop->level) &&
+            is_part_of_exchange(loops, line, loop, 1) && !is_part_of_exchange(loops, line, loop, loop->fixed_trips))
+            return PEEL;
         if (period > 1 && is_part_of_exchange(loops, line, loop, period))
             copies = common_period(copies, period, loop->fixed_trips);
     }
@@ -44,18 +64,21 @@ static struct line *copy_lines(const struct tree *tree, const uint8_t *splits, c
                                const struct line *limit)
 {
     for (const struct line *original = first; next != NULL && original < end; original = original->end) {
-        if (next == limit)
-            return NULL;
-        struct line *line = next++;
-        uint8_t copies = splits[original - tree->lines];
-        *line = *original;
-        line->parent = parent;
-        line->copy = (uint8_t)(line->copy + copy);
-        line->copies = (uint8_t)(line->copies * copies);
-        line->fixed_trips /= copies;
-        for (size_t i = 0; next != NULL && i < copies; i++)
-            next = copy_lines(tree, splits, original + 1, original->end, line, i, next, limit);
-        line->end = next;
+        uint8_t split = splits[original - tree->lines], copies = split == PEEL ? 1 : split;
+        for (int part = 0; next != NULL && part <= (split == PEEL); part++) {
+            if (next == limit)
+                return NULL;
+            struct line *line = next++;
+            *line = *original;
+            line->parent = parent;
+            line->is_cut |= split != 1;
+            line->copy = (uint8_t)(line->copy + copy);
+            line->copies = (uint8_t)(line->copies * copies);
+            line->fixed_trips = split != PEEL ? line->fixed_trips / copies : part == 0 ? 1 : line->fixed_trips - 1;
+            for (size_t i = 0; next != NULL && i < copies; i++)
+                next = copy_lines(tree, splits, original + 1, original->end, line, i, next, limit);
+            line->end = next;
+        }
     }
     return next;
 }
@@ -63,14 +86,14 @@ static struct line *copy_lines(const struct tree *tree, const uint8_t *splits, c
 static bool split_once(struct loops *loops, struct tree *tree)
 {
     uint8_t *splits = ARENA_NEW(&loops->work, uint8_t, tree->line_count);
-    size_t most = 1;
+    bool changes = false;
     for (size_t i = 0; i < tree->line_count; i++) {
         splits[i] = (uint8_t)(tree->lines[i].trips != NULL && tree->lines[i].fixed_trips > 1
                                   ? copies_needed(loops, &tree->lines[i])
                                   : 1);
-        most = larger(most, splits[i]);
+        changes |= splits[i] != 1;
     }
-    if (most == 1)
+    if (!changes)
         return false;
     struct line *lines = ARENA_NEW(&loops->part, struct line, MOST_SPLIT_LINES);
     const struct line *end =

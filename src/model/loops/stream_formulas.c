@@ -22,13 +22,15 @@ void gather_add(const struct gather *gather, struct cell *cell, struct formula f
     formula.constant = 0;
     sample.rest = stored_once(gather->loops, &formula);
     cell->member_count++;
-    struct sample *last = count == 0 ? NULL : &cell->samples.items[count - 1];
-    if (last != NULL && last->rest == sample.rest && last->constant == sample.constant &&
-        last->first + last->count == sample.first) {
-        last->count++;
-        return;
+    if (count > 0) {
+        struct sample *last = &cell->samples.items[count - 1];
+        if (last->rest == sample.rest && last->constant == sample.constant &&
+            last->first + last->count == sample.first) {
+            last->count++;
+            return;
+        }
     }
-    if ((count & (count - 1)) == 0) {
+    if (count == 0 || (count & (count - 1)) == 0) {
         struct sample *items = ARENA_NEW(gather->loops->cells, struct sample, larger(1, 2 * (size_t)count));
         if (count > 0)
             memcpy(items, cell->samples.items, count * sizeof *items);

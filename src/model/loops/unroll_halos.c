@@ -34,7 +34,7 @@ static struct space bound_space(const struct unroller *unroller, const struct li
         if (axis.level < LOOP_LEVELS) {
             const struct binding *binding = &unroller->bindings[axis.level];
             space.first += binding->offset * axis.stride;
-            axis = (struct axis){binding->level, axis.count / binding->step, axis.stride * binding->step};
+            axis = (struct axis){binding->level, axis.count / larger(1, binding->step), axis.stride * binding->step};
         } else if (unroller->open_copies > 0) {
             axis.level = LEVEL_HIDDEN;
         }
