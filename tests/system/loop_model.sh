@@ -37,8 +37,8 @@ expect_line() {
 
 # Prints the listing's conditions and sends, with only their count, peer and tag.
 listed_sends() {
-    sed -nE 's/^ *(if .*:).*/\1/p; s/^ *MPI_Isend\((count=[^,]*), datatype=MPI_DOUBLE, (dest=.*, tag=[^,]*),.*/\1, \2/p' \
-        listing
+    sed -nE -e 's/^ *(if .*:).*/\1/p' \
+        -e 's/^ *MPI_Isend\((count=[^,]*), datatype=MPI_DOUBLE, (dest=.*, tag=[^,]*),.*/\1, \2/p' listing
 }
 
 listed_peers() {
