@@ -31,7 +31,7 @@ combine = $(LD) -r -o $1 $^ && $(OBJCOPY) --localize-hidden $1
 # What the tracer and the readers share.
 COMMON_OBJECTS := $(call objects,src/base/*.c src/compress/*.c src/compress/*/*.c src/format/*.c src/format/spool/*.c)
 # The public reader, librondo-reader.a.
-READER_OBJECTS := $(COMMON_OBJECTS) $(call objects,src/format/reader/*.c src/model/*.c src/model/loops/*.c)
+READER_OBJECTS := $(COMMON_OBJECTS) $(call objects,src/format/reader/*.c src/model/*.c src/model/loops/*.c src/model/visit/*.c)
 
 # Each file in mk/ adds to these: what is compiled, and what is installed with and without the right to execute.
 OBJECTS = $(READER_OBJECTS)

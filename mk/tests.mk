@@ -17,6 +17,12 @@ $(UNIT_TESTS): $(BUILD)/%: $(OBJ)/%.o $(filter-out %_test.o,$(UNIT_OBJECTS)) $(R
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcunit -lzstd -lm $(LIBS)
 
+OBJECTS += $(OBJ)/tests/tools/print_profile.o
+$(BUILD)/tests/print_profile: $(OBJ)/tests/tools/print_profile.o $(PLUGIN_HOST_OBJECTS) $(READER_OBJECTS) \
+    $(call objects,src/analyze/diagnose/*.c src/analyze/stats/*.c) $(OBJ)/src/base/command/parallel_without_mpi.o
+	$(call begin,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYSIS_LIBS) -lzstd $(LIBS)
+
 $(BUILD)/yield.so: bench/workloads/yield_when_polling.c config.mk
 	$(call begin,CC)
 	$(Q)$(CC) -D_GNU_SOURCE -O2 -shared -fPIC -o $@ $< -ldl
@@ -29,7 +35,7 @@ $(BUILD)/tools.sh: config.mk
 
 all: $(BUILD)/yield.so $(BUILD)/tools.sh
 
-test-programs: all $(UNIT_TESTS)
+test-programs: all $(UNIT_TESTS) $(BUILD)/tests/print_profile $(BUILD)/bench/simulate
 long-test-programs: test-programs
 lint-inputs: $(GEN)/mpi_real.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
 

@@ -153,8 +153,9 @@ static void answer(struct analysis *analysis, void *data)
     const struct query *query = data;
     options_apply(analysis, query->options);
     if (is_among(query->query_name, "records,totals")) {
-        counters_print_json(query->out, counters_collect(analysis, option_value(query->options, "per-rank") != NULL),
-                            strcmp(query->query_name, "records") == 0 ? PART_RECORDS : PART_TOTALS);
+        unsigned parts = strcmp(query->query_name, "records") == 0 ? PART_RECORDS : PART_TOTALS;
+        bool is_per_rank = option_value(query->options, "per-rank") != NULL;
+        counters_print_json(query->out, counters_collect(analysis, counter_detail_for(parts, is_per_rank)), parts);
         return;
     }
     json_t *value = NULL;

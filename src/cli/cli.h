@@ -79,6 +79,7 @@ extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMM
 
 #define EXE_HELP "  --exe PATH     where a program or library of the job is now, for source lines\n"
 #define PROGRESS_HELP "  --progress     show the progress bar even if there is no terminal\n"
+#define EACH_CALL_HELP "  --each-call    read every call of every rank, which is slow; for checking a result\n"
 #define THRESHOLD_HELP "  --threshold T  change a number by which the rules judge, as in small=64KiB\n"
 #define MAPPING_HELP                                                                                  \
     "  --map P=NAME   name the place of all files under the directory P\n"                            \

@@ -50,6 +50,7 @@ struct analysis request_analysis(struct request *request, size_t trace)
                              .filter = &request->filter,
                              .parallel = &request->parallel,
                              .programs = request_values(request, "exe"),
+                             .takes_each_call = request_has(request, "each-call"),
                              .shows_progress = request_has(request, "progress") || progress_has_terminal()};
 }
 

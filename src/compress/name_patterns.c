@@ -92,3 +92,8 @@ void name_expand(struct slice pattern, const int64_t *values, char *name)
     }
     *name = '\0';
 }
+
+bool name_has_text_columns(struct slice pattern)
+{
+    return memmem(pattern.data, pattern.size, (const char[]){NAME_MARK, NAME_TEXT}, 2) != NULL;
+}

@@ -14,6 +14,7 @@ void name_pattern(struct slice name, bool as_text, struct buffer *pattern);
 void name_values(struct slice name, bool as_text, void (*take)(void *context, int64_t value), void *context);
 /* Returns SIZE_MAX if the pattern is malformed. */
 size_t name_column_count(struct slice pattern);
+bool name_has_text_columns(struct slice pattern);
 /* Returns the most bytes that name_expand() may write, including the terminating zero. */
 size_t name_room(struct slice pattern);
 void name_expand(struct slice pattern, const int64_t *values, char *name);

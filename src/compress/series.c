@@ -325,6 +325,36 @@ void series_refill(struct series_reader *reader)
     take_from_block(reader, &reader->ops[reader->op]);
 }
 
+const struct series_op *series_op_inside(const struct series_op *repeat, uint64_t *index)
+{
+    const struct series_op *body = repeat - repeat->back;
+    *index = body->start + (*index - repeat->start) % (repeat->start - body->start);
+    return series_op_at(&(struct series){.count = repeat->back, .ops = (struct series_op *)body}, *index);
+}
+
+void series_seek(const struct series *series, struct series_reader *reader, uint64_t position)
+{
+    *reader = (struct series_reader){
+        .value = series_at(series, position - 1), .index = position, .ops = series->ops, .frames = reader->frames};
+    uint64_t index = position, room = UINT64_MAX - position;
+    const struct series_op *op = series_op_at(series, index);
+    for (; op->back != 0; op = series_op_inside(op, &index)) {
+        room = smaller(room, op->length - (index - op->start));
+        reader->frames[++reader->depth] = (struct series_frame){(size_t)(op - series->ops), position + room};
+    }
+    reader->op = (size_t)(op - series->ops);
+    uint64_t into = index - op->start;
+    if (op->kind == SERIES_BLOCK) {
+        reader->in_block = into;
+        reader->number = op->plain && into > 0 ? block_number(op, into - 1) : 0;
+        return;
+    }
+    reader->delta = op->delta;
+    reader->left = smaller(op->length - into, room);
+    reader->index += reader->left;
+    reader->op += op->length != UINT64_MAX;
+}
+
 uint64_t series_rounds_ahead(const struct series_reader *before, uint64_t end_before,
                              const struct series_reader *reader)
 {

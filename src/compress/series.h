@@ -56,6 +56,8 @@ static inline bool series_is_constant(const struct series *series)
 
 /* Returns the operation that gives the value at an index above 0. */
 const struct series_op *series_op_at(const struct series *series, uint64_t index);
+/* Moves an index within a repeat to the same place in the repeated operations, and returns the operation there. */
+const struct series_op *series_op_inside(const struct series_op *repeat, uint64_t *index);
 int64_t series_block_number(const struct series_op *op, uint64_t index);
 /* Stores all values of a block, as if the value before it were `before`. */
 void series_unpack_block(const struct series_op *op, int64_t before, int64_t *values);
@@ -103,6 +105,15 @@ static inline int64_t series_next(struct series_reader *reader)
     reader->left--;
     return reader->value;
 }
+
+/* Returns the index of the value that series_next() gives next. */
+static inline uint64_t series_position(const struct series_reader *reader)
+{
+    return reader->index - reader->left;
+}
+
+/* Moves a reader of the series to a position above 0. */
+void series_seek(const struct series *series, struct series_reader *reader, uint64_t position);
 
 /* Returns how many more times the values read since `before` are known to follow. `before` is an earlier copy of the
  * reader, and `end_before` was its series_repeat_end() at that time. */

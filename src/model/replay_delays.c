@@ -1,34 +1,7 @@
-/* A call's delay has two parts. Long gaps are stored in order, in a *track*. Brief gaps are stored only as a sum for
- * each *phase* of the stream, which the calls share in proportion to their histograms. See
- * compress/times/replay_pacing.h. */
+/* Draws the delays of a replay from the gaps of stream_gaps.h. */
 #include "model/replay_delays.h"
 
-#include "compress/times/log_scale.h"
-#include "format/reader/cursor.h"
-
-struct track_reader {
-    const struct gap_track *track;
-    struct series_reader levels;
-    uint64_t left; /* how many more calls have this length */
-    double length;
-    uint64_t noise;
-};
-
-/* The gaps before one token when it follows the token `previous`. */
-struct gap {
-    size_t previous;
-    double mean;                 /* of the brief gaps */
-    struct distribution *spread; /* set if the stream has no tracks, so that long gaps are drawn from this too */
-    uint64_t point;
-    struct track_reader *reader; /* NULL if no gap is long */
-};
-
-/* All gaps before one token. after[0] covers every predecessor that has no entry of its own. */
-struct gaps {
-    size_t count;
-    uint64_t endless; /* a counter that never runs out, for a fixed draw that has no track */
-    struct gap after[];
-};
+#include "model/stream_gaps.h"
 
 /* The stream's calls of depth 0, divided by phase. Within a stretch, a brief gap is draw * scale + extra. */
 struct stretches {
@@ -38,98 +11,6 @@ struct stretches {
         double scale, extra;
     } items[];
 };
-
-/* Finds or adds the entry for a predecessor. A new entry starts as a copy of after[0]. */
-static struct gap *gap_after(struct gaps *gaps, size_t previous)
-{
-    struct gap *gap = gaps->after;
-    while (gap < gaps->after + gaps->count && gap->previous != previous)
-        gap++;
-    if (gap == gaps->after + gaps->count) {
-        *gap = gaps->after[0];
-        gap->previous = previous;
-        gaps->count++;
-    }
-    return gap;
-}
-
-static void take_histogram(rondo_cursor *cursor, struct gap *gap, const struct histogram *histogram)
-{
-    double limit = cursor->pacing->longest_brief, sum = 0, count = histogram_total(histogram).count;
-    for (const struct bin *bin = histogram->bins; bin < histogram->bins + histogram->bin_count; bin++)
-        sum += limit == 0 || bin->sum <= limit * bin->count ? bin->sum : 0;
-    gap->mean = count > 0 ? sum / count : 0;
-    if (limit == 0) {
-        struct distribution spread = distribution_of(histogram);
-        gap->spread = arena_copy(&cursor->view.arena, &spread, sizeof spread);
-    }
-}
-
-static void take_track(rondo_cursor *cursor, struct gaps *gaps, const struct gap_track *track, uint64_t seed)
-{
-    struct arena *arena = &cursor->view.arena;
-    struct series levels = series_parse(arena, track->levels);
-    struct track_reader *reader = ARENA_NEW(arena, struct track_reader, 1);
-    reader->track = track;
-    reader->noise = hash_pair(hash_pair(seed, cursor->view.stream), (uint64_t)track->token << 32 | track->previous);
-    series_read(arena, &levels, &reader->levels);
-    for (size_t i = 0; i < gaps->count && track->previous == 0; i++) {
-        gaps->after[i].reader = reader;
-        gaps->after[i].mean = track->brief;
-    }
-    gap_after(gaps, track->previous)->reader = reader;
-    gap_after(gaps, track->previous)->mean = track->brief;
-}
-
-static const struct gap_track *find_tracks(const struct pacing *pacing, size_t token, size_t *count)
-{
-    size_t low = 0;
-    for (size_t high = pacing->track_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (pacing->tracks[middle].token < token)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (*count = 0; low + *count < pacing->track_count && pacing->tracks[low + *count].token == token;)
-        ++*count;
-    return &pacing->tracks[low];
-}
-
-static struct gaps *gaps_of(rondo_cursor *cursor, uint64_t seed)
-{
-    size_t timer_count, track_count;
-    const struct timer *timers = timing_find(cursor->group, cursor->token->entity, &timer_count);
-    const struct gap_track *tracks = find_tracks(cursor->pacing, cursor->token->entity, &track_count);
-    size_t most = 1 + timer_count + track_count * (1 + GAP_PREDECESSORS);
-    struct gaps *gaps = arena_array(&cursor->view.arena, sizeof *gaps + most * sizeof(struct gap), 1);
-    gaps->endless = UINT64_MAX;
-    gaps->after[gaps->count++].point = hash_pair(seed, 0);
-    if (timer_count > 0 && timers->kind == TIMER_GAP)
-        take_histogram(cursor, gaps->after, &timers->histogram);
-    for (size_t i = 0; i < timer_count && timers[i].kind == TIMER_GAP; i++)
-        take_histogram(cursor, gap_after(gaps, timers[i].key), &timers[i].histogram);
-    for (const struct gap_track *track = tracks; track < tracks + track_count; track++) {
-        double means[GAP_PREDECESSORS] = {0};
-        for (size_t i = 0; i < track->apart_count; i++)
-            means[i] = gap_after(gaps, track->apart[i])->mean;
-        take_track(cursor, gaps, track, seed);
-        for (size_t i = 0; i < track->apart_count; i++) {
-            gap_after(gaps, track->apart[i])->reader = NULL;
-            gap_after(gaps, track->apart[i])->mean = means[i];
-        }
-    }
-    return gaps;
-}
-
-ALWAYS_INLINE struct gap *gap_at(const rondo_cursor *cursor)
-{
-    struct gaps *gaps = cursor->token->gaps;
-    for (struct gap *gap = gaps->after + 1; gap < gaps->after + gaps->count; gap++)
-        if (gap->previous == cursor->previous)
-            return gap;
-    return gaps->after;
-}
 
 static double fraction_of(uint64_t bits)
 {
@@ -146,15 +27,6 @@ ALWAYS_INLINE double draw_brief(const rondo_cursor *cursor, struct gap *gap)
     return distribution_draw(gap->spread, fraction_of(gap->point));
 }
 
-static void read_level(struct track_reader *reader)
-{
-    const struct gap_track *track = reader->track;
-    reader->length = track->unit * log_scale_value(series_next(&reader->levels), GAP_LEVEL_BITS);
-    reader->left = track->block;
-    if (series_peek(&reader->levels) == reader->levels.value)
-        reader->left += track->block * series_next_equal(&reader->levels, UINT64_MAX / track->block - 1);
-}
-
 /* A few long gaps that were averaged over many calls leave a delay that is too short to vary. */
 static bool has_jitter(const rondo_cursor *cursor, const struct track_reader *reader)
 {
@@ -166,51 +38,11 @@ static bool has_jitter(const rondo_cursor *cursor, const struct track_reader *re
  * average. So the mean gap is kept, and two gaps differ by `jitter` on average. */
 static double draw_long(const rondo_cursor *cursor, struct track_reader *reader)
 {
-    if (reader->left == 0)
-        read_level(reader);
-    reader->left--;
+    track_advance(reader);
     if (!has_jitter(cursor, reader))
         return reader->length;
     double fraction = fraction_of(hash_pair(reader->noise++, 0));
     return reader->length * (1 + reader->track->jitter * (3 * fraction * fraction - 1));
-}
-
-static uint64_t count_outer_calls(struct view *view)
-{
-    size_t count;
-    const struct use *uses = view_uses(view, &count);
-    uint64_t calls = 0;
-    for (size_t i = 0; i < count; i++)
-        if (view->trace->calls.entities[uses[i].entity].type == ENTITY_TOKEN &&
-            token_depth(view->trace, uses[i].entity) == 0)
-            calls += uses[i].count;
-    return calls;
-}
-
-static double mean_gap(struct phase phase)
-{
-    return phase.calls > 0 ? phase.gaps / phase.calls : -1;
-}
-
-/* Splits each short phase whose mean gap lies between those of its neighbours, since it most likely holds the step from
- * one to the other. An even spread would let the old and the new slow rank compute at the same time. Returns the new
- * number of phases. */
-static size_t sharpen(const struct pacing *pacing, struct phase *sharp)
-{
-    const struct phase *phases = pacing->phases;
-    size_t count = 0;
-    for (size_t i = 0; i < pacing->phase_count; i++) {
-        double before = i > 0 ? mean_gap(phases[i - 1]) : -1,
-               after = i + 1 < pacing->phase_count ? mean_gap(phases[i + 1]) : -1;
-        double share =
-            before < 0 || after < 0 || before == after ? 0 : (mean_gap(phases[i]) - after) / (before - after);
-        bool is_brief = share > 0 && phases[i].calls < phases[i - 1].calls && phases[i].calls < phases[i + 1].calls;
-        struct phase first = {0, 0};
-        if (is_brief && share < 1)
-            sharp[count++] = first = (struct phase){share * phases[i].calls, share * phases[i].calls * before};
-        sharp[count++] = (struct phase){phases[i].calls - first.calls, phases[i].gaps - first.gaps};
-    }
-    return count;
 }
 
 /* Returns the sum of the draws up to call number `end` of depth 0. A run of equal draws is taken in one step. */
@@ -227,8 +59,8 @@ static double draw_until(rondo_cursor *ahead, uint64_t end, uint64_t seed)
             continue;
         }
         if (UNLIKELY(ahead->token->gaps == NULL))
-            ahead->token->gaps = gaps_of(ahead, seed);
-        struct gap *gap = gap_at(ahead);
+            ahead->token->gaps = gaps_of_token(ahead, ahead->token->entity, seed);
+        struct gap *gap = gap_find(ahead->token->gaps, ahead->previous);
         uint64_t alike = gap->spread == NULL && ahead->previous == ahead->latest
                              ? smaller(ahead->repeats_left, end - ahead->outer_calls)
                              : 0;
@@ -243,22 +75,16 @@ static double draw_until(rondo_cursor *ahead, uint64_t end, uint64_t seed)
  * cursor. */
 static void fit_phases(rondo_cursor *ahead, uint64_t seed, struct stretches *stretches)
 {
-    struct phase phases[2 * PACE_MOST_PHASES];
-    size_t count = sharpen(ahead->pacing, phases);
-    double all_calls = 0, calls_so_far = 0, owed = 0, own_calls = (double)count_outer_calls(&ahead->view);
-    for (size_t i = 0; i < count; i++)
-        all_calls += phases[i].calls;
-    for (size_t i = 0; i < count && all_calls > 0; i++) {
-        calls_so_far += phases[i].calls;
-        owed += phases[i].gaps / (double)larger(ahead->pacing->streams, 1);
+    struct stream_phase phases[STREAM_MOST_PHASES];
+    size_t count = stream_phases(ahead, phases);
+    for (const struct stream_phase *phase = phases; phase < phases + count; phase++) {
         uint64_t start = ahead->outer_calls;
-        double drawn = draw_until(ahead, (uint64_t)(own_calls * (calls_so_far / all_calls) + 0.5), seed);
+        double drawn = draw_until(ahead, phase->end, seed);
         if (ahead->outer_calls == start)
-            continue;
+            return;
         stretches->items[stretches->count++] =
-            drawn > 0 ? (struct stretch){ahead->outer_calls, owed / drawn, 0}
-                      : (struct stretch){ahead->outer_calls, 0, owed / (double)(ahead->outer_calls - start)};
-        owed = 0;
+            drawn > 0 ? (struct stretch){ahead->outer_calls, phase->gaps / drawn, 0}
+                      : (struct stretch){ahead->outer_calls, 0, phase->gaps / (double)(ahead->outer_calls - start)};
     }
 }
 
@@ -278,7 +104,7 @@ static __attribute__((noinline)) bool prepare(rondo_cursor *cursor, uint64_t see
     if (!VIEW_TRY(&cursor->view, jump))
         return false;
     if (cursor->token->gaps == NULL)
-        cursor->token->gaps = gaps_of(cursor, seed);
+        cursor->token->gaps = gaps_of_token(cursor, cursor->token->entity, seed);
     if (cursor->brief != NULL)
         return true;
     cursor->brief = arena_array(
@@ -317,7 +143,7 @@ double rondo_cursor_draw_delay(rondo_cursor *cursor, uint64_t seed)
     struct stretches *brief = cursor->brief;
     while (UNLIKELY(cursor->outer_calls > brief->items[brief->at].end) && brief->at + 1 < brief->count)
         brief->at++;
-    struct gap *gap = gap_at(cursor);
+    struct gap *gap = gap_find(cursor->token->gaps, cursor->previous);
     cursor->stretch_calls = brief->items[brief->at].end;
     cursor->scale = brief->items[brief->at].scale * 1e-9;
     cursor->extra = brief->items[brief->at].extra * 1e-9;

@@ -3,10 +3,26 @@
 #include "analyze/counters/rank_counters.h"
 #include "format/mount_table.h"
 
+struct collector {
+    struct rank_counters state; /* must be first: it is the context of the pass */
+    struct counters *counters;
+    struct pass pass;
+    struct buffer *out; /* under analysis_distribute() */
+};
+
+static void write_ranks(struct like_ranks ranks, void *data)
+{
+    struct collector *collector = data;
+    *collector->out = (struct buffer){.arena = &collector->state.analysis->arena};
+    rank_write_records(&collector->state, ranks, collector->out);
+}
+
 static void scan(struct analysis *analysis, int64_t rank, struct buffer *out, void *data)
 {
-    struct counters *counters = data;
-    count_rank(analysis, counters->modules, counters->rules, rank, out);
+    struct collector *collector = data;
+    collector->out = out;
+    collector->pass.end = write_ranks;
+    analysis_visit_rank(analysis, collector->pass, rank);
 }
 
 static void add_to_sum(struct counters *counters, struct record_store *store, const struct record *record)
@@ -18,34 +34,80 @@ static void add_to_sum(struct counters *counters, struct record_store *store, co
     struct record *sum = ITEM_OF(word, struct record);
     if (sum->module == NULL)
         *sum = record_of(&counters->analysis->lasting, record->module, word->text, SHARED_RANK);
+    sum->files = record->files;
     record_add(sum, record);
 }
 
 static void merge(struct analysis *analysis, int64_t rank, struct input *in, void *data)
 {
     (void)rank;
-    struct counters *counters = data;
+    struct counters *counters = ((struct collector *)data)->counters;
     while (in->at < in->end) {
         struct record_store *store = &counters->stores[read_below(in, MODULES)];
         const uint8_t *start = in->at;
         record_read(in, &store->scratch);
         spill_add(&store->spill, (struct slice){start, (size_t)(in->at - start)});
         store->count++;
-        if (!counters->is_per_rank && !analysis->info->is_process_tree)
+        if (counters->detail != DETAIL_OF_RANKS && !analysis->info->is_process_tree)
             add_to_sum(counters, store, &store->scratch);
     }
 }
 
-struct counters *counters_collect(struct analysis *analysis, bool is_per_rank)
+static void merge_ranks(struct like_ranks ranks, void *data)
 {
-    struct arena *arena = &analysis->lasting;
-    struct counters *counters = ARENA_NEW(arena, struct counters, 1);
-    *counters =
-        (struct counters){analysis, modules_build(arena), counting_rules_build(analysis), .is_per_rank = is_per_rank};
+    struct collector *collector = data;
+    struct analysis *analysis = collector->state.analysis;
+    struct buffer out = {.arena = &analysis->arena};
+    rank_write_records(&collector->state, ranks, &out);
+    struct input in = input_of(&analysis->lasting, buffer_slice(&out));
+    merge(analysis, 0, &in, collector);
+}
+
+static void open_stores(struct counters *counters)
+{
+    struct arena *arena = &counters->analysis->lasting;
     for (enum module_id id = 0; id < MODULES; id++)
-        counters->stores[id] = (struct record_store){0, spill_open(analysis), STRING_TABLE_OF(arena, struct record),
-                                                     record_of(arena, &counters->modules[id], "", 0)};
-    return analysis_distribute(analysis, &(struct rank_task){scan, merge, counters, false}) ? counters : NULL;
+        counters->stores[id] =
+            (struct record_store){0, spill_open(counters->analysis), STRING_TABLE_OF(arena, struct record),
+                                  record_of(arena, &counters->modules[id], "", 0)};
+}
+
+/* The rank of the latest record, or INT64_MAX once a record has stood for several ranks or come out of order. */
+static void check_record(const struct record *record, void *data)
+{
+    int64_t *latest = data;
+    if (record->rank != SHARED_RANK)
+        *latest = record->copies == 1 && record->rank >= *latest ? record->rank : INT64_MAX;
+}
+
+static bool has_each_record(struct counters *counters)
+{
+    for (enum module_id id = 0; id < MODULES; id++) {
+        int64_t latest = 0;
+        counters_visit(counters, id, check_record, &latest);
+        if (latest == INT64_MAX)
+            return false;
+    }
+    return true;
+}
+
+struct counters *counters_collect(struct analysis *analysis, enum counter_detail detail)
+{
+    struct counters *counters = ARENA_NEW(&analysis->lasting, struct counters, 1);
+    *counters = (struct counters){analysis, modules_build(&analysis->lasting), .detail = detail};
+    struct collector collector = {{analysis, .modules = counters->modules}, .counters = counters};
+    collector.pass = counting_pass(&collector.state);
+    if (analysis->parallel->size == 1 && detail != DETAIL_OF_RANKS) {
+        collector.pass.needs.files = detail == DETAIL_OF_FILES ? FILES_APART : FILES_OF_ROUNDS;
+        collector.pass.end = merge_ranks;
+        for (open_stores(counters); !analysis_visit(analysis, collector.pass); open_stores(counters))
+            collector.pass.needs.files = FILES_OF_RANKS;
+        /* Like ranks serve for a list of files only if all their files turn out to be shared. */
+        if (detail == DETAIL_OF_TOTALS || has_each_record(counters))
+            return counters;
+    }
+    open_stores(counters);
+    return analysis_distribute(analysis, &(struct rank_task){scan, merge, &collector, false}) ? counters : NULL;
 }
 
 struct visitor {
@@ -100,17 +162,19 @@ struct performance_sum {
 static void add_to_performance(const struct record *record, void *data)
 {
     struct performance_sum *sum = data;
-    add_to(&sum->result.bytes, record_bytes(record));
+    double files = (double)record->files;
+    add_to(&sum->result.bytes, wrapping_mul(record_bytes(record), record->copies * record->files));
     if (record->rank == SHARED_RANK) {
         sum->result.shared_seconds +=
-            (double)wrapping_sub(COUNTER(record, C_SLOWEST_TIME), record->slowest_overlap) / 1e9;
+            (double)wrapping_sub(COUNTER(record, C_SLOWEST_TIME), record->slowest_overlap) * files / 1e9;
         return;
     }
     if (record->rank != sum->rank)
         *sum = (struct performance_sum){sum->result, .rank = record->rank};
-    sum->seconds += (double)wrapping_sub(record_nanoseconds(record), record_overlap(record)) / 1e9;
-    sum->meta_seconds += (double)wrapping_sub(COUNTER(record, C_META_TIME), record->overlaps[2]) / 1e9;
-    if (sum->seconds > sum->result.slowest_seconds) {
+    sum->seconds += (double)wrapping_sub(record_nanoseconds(record), record_overlap(record)) * files / 1e9;
+    sum->meta_seconds += (double)wrapping_sub(COUNTER(record, C_META_TIME), record->overlaps[2]) * files / 1e9;
+    if (sum->seconds > sum->result.slowest_seconds ||
+        (sum->seconds == sum->result.slowest_seconds && sum->rank < sum->result.slowest_rank)) {
         sum->result.slowest_rank = sum->rank;
         sum->result.slowest_seconds = sum->seconds;
         sum->result.slowest_meta_seconds = sum->meta_seconds;

@@ -7,11 +7,16 @@
 #include "base/command/string_table.h"
 #include "model/events/spill_file.h"
 
+enum counter_detail {
+    DETAIL_OF_TOTALS, /* a record may stand for many like ranks, and the records are in no fixed order */
+    DETAIL_OF_FILES,  /* a record for each shared file, and for each rank of any other */
+    DETAIL_OF_RANKS,
+};
+
 struct counters {
     struct analysis *analysis;
     const struct module *modules;
-    const struct counting_rule *rules;
-    bool is_per_rank;
+    enum counter_detail detail;
     struct record_store {
         uint64_t count;           /* of records, before those of shared files are combined */
         struct spill spill;       /* those records */
@@ -31,8 +36,13 @@ struct performance {
 /* What to print. */
 enum counter_part { PART_RECORDS = 1, PART_TOTALS = 2, PART_PERFORMANCE = 4 };
 
+static inline enum counter_detail counter_detail_for(unsigned parts, bool is_per_rank)
+{
+    return is_per_rank ? DETAIL_OF_RANKS : parts & PART_RECORDS ? DETAIL_OF_FILES : DETAIL_OF_TOTALS;
+}
+
 /* Under mpiexec, returns NULL in all processes but the first. */
-struct counters *counters_collect(struct analysis *analysis, bool is_per_rank);
+struct counters *counters_collect(struct analysis *analysis, enum counter_detail detail);
 /* Visits a module's records in order of rank. The records of shared files come among those of rank 0. */
 void counters_visit(struct counters *counters, enum module_id module, void (*visit)(const struct record *, void *),
                     void *context);

@@ -8,7 +8,8 @@ const enum counter TIME_COUNTERS[TIME_COUNTER_COUNT] = {C_TIME, C_TIME_WRITE, C_
 
 struct record record_of(struct arena *arena, const struct module *module, const char *name, int64_t rank)
 {
-    return (struct record){module, name, rank, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
+    return (struct record){
+        module, name, rank, rank, 1, 1, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
 }
 
 static void mix(uint64_t state[3], const uint8_t block[24])
@@ -90,7 +91,7 @@ void insert_if_common(int64_t *top, size_t width, const int64_t *value, int64_t 
     counts[at] = count;
 }
 
-static void add_most_common(int64_t *sum, const int64_t *part, size_t width)
+static void add_most_common(int64_t *sum, const int64_t *part, size_t width, uint64_t copies)
 {
     int64_t old[COMMON_SHOWN * (WIDEST_ACCESS + 1)];
     size_t counts = COMMON_SHOWN * width, size = (counts + COMMON_SHOWN) * sizeof *sum;
@@ -101,64 +102,73 @@ static void add_most_common(int64_t *sum, const int64_t *part, size_t width)
         while (same < COMMON_SHOWN && memcmp(old + same * width, part + i * width, width * sizeof *old) != 0)
             same++;
         if (same < COMMON_SHOWN)
-            add_to(&old[counts + same], part[counts + i]);
+            add_to(&old[counts + same], wrapping_mul(part[counts + i], copies));
         else
-            insert_if_common(sum, width, part + i * width, part[counts + i]);
+            insert_if_common(sum, width, part + i * width, wrapping_mul(part[counts + i], copies));
     }
     for (size_t i = 0; i < COMMON_SHOWN; i++)
         insert_if_common(sum, width, old + i * width, old[counts + i]);
 }
 
-static void add_plain_columns(struct record *sum, const struct record *part)
+/* Records come in the order of their first ranks, but the last rank decides the mode. */
+static void add_plain_columns(struct record *sum, const struct record *part, uint64_t weight)
 {
+    int64_t last_rank = part->rank == SHARED_RANK ? 0 : part->last_rank;
+    bool is_last = last_rank >= sum->last_rank;
+    raise_to(&sum->last_rank, last_rank);
     for (size_t i = 0; i < sum->module->column_count; i++) {
         enum counter counter = sum->module->columns[i].counter;
         if (counter < C_MAX_BYTE)
-            add_to(&sum->values[i], part->values[i]);
+            add_to(&sum->values[i], wrapping_mul(part->values[i], counter == C_FILE_MISALIGNED ? 1 : weight));
         else if (counter < C_OPEN_START)
             raise_to(&sum->values[i], part->values[i]);
         else if (counter < C_MODE)
             lower_to(&sum->values[i], part->values[i]);
-        else if (counter == C_MODE ||
-                 (counter < C_LONGEST && (sum->values[i] == 0 || (sum->values[i] == -1 && part->values[i] != 0))))
+        else if (counter == C_MODE
+                     ? is_last
+                     : counter < C_LONGEST && (sum->values[i] == 0 || (sum->values[i] == -1 && part->values[i] != 0)))
             sum->values[i] = part->values[i];
     }
 }
 
-static void add_to_variance(struct variance *variance, double value, uint64_t count)
+static void add_to_variance(struct variance *variance, double value, uint64_t copies, uint64_t count)
 {
-    double deviation = value - variance->mean;
+    double deviation = (value - variance->mean) * (double)copies;
     variance->mean += deviation / (double)count;
     variance->squares += deviation * (value - variance->mean);
 }
 
 /* Updates the fastest and slowest rank and the variances. A shared record brings its own fastest and slowest rank. */
-static void add_rank_extremes(struct record *sum, const struct record *part)
+static void add_rank_extremes(struct record *sum, const struct record *part, uint64_t weight)
 {
     for (int is_slowest = 0; is_slowest < 2; is_slowest++) {
         bool is_shared = part->rank == SHARED_RANK;
         int64_t time = is_shared ? COUNTER(part, C_FASTEST_TIME + is_slowest) : record_nanoseconds(part);
         int64_t *best = &COUNTER(sum, C_FASTEST_TIME + is_slowest), own[2] = {part->rank, record_bytes(part)};
-        if (sum->parts > 1 && (is_slowest ? time <= *best : time >= *best))
+        int64_t from = is_shared ? 0 : part->rank;
+        if (sum->parts > weight &&
+            (time == *best ? from >= sum->extremes_from[is_slowest] : (time < *best) == is_slowest))
             continue;
+        sum->extremes_from[is_slowest] = from;
         *best = time;
         if (is_slowest)
             sum->slowest_overlap = is_shared ? part->slowest_overlap : record_overlap(part);
         memcpy(&COUNTER(sum, C_FASTEST + is_slowest), is_shared ? &COUNTER(part, C_FASTEST + is_slowest) : own,
                sizeof own);
     }
-    add_to_variance(&sum->variances[0], (double)record_nanoseconds(part) / 1e9, sum->parts);
-    add_to_variance(&sum->variances[1], (double)record_bytes(part), sum->parts);
+    add_to_variance(&sum->variances[0], (double)record_nanoseconds(part) / 1e9, weight, sum->parts);
+    add_to_variance(&sum->variances[1], (double)record_bytes(part), weight, sum->parts);
 }
 
 void record_add(struct record *sum, const struct record *part)
 {
     const struct module *module = sum->module;
-    sum->parts++;
-    sum->opening_parts += value_of(part, C_OPENS) != 0 || value_of(part, C_OTHER_OPENS) != 0;
-    add_plain_columns(sum, part);
+    uint64_t weight = part->copies * (part->files / sum->files);
+    sum->parts += weight;
+    sum->opening_parts += value_of(part, C_OPENS) != 0 || value_of(part, C_OTHER_OPENS) != 0 ? weight : 0;
+    add_plain_columns(sum, part, weight);
     for (size_t i = 0; i < TIME_COUNTER_COUNT; i++)
-        add_to(&sum->overlaps[i], part->overlaps[i]);
+        add_to(&sum->overlaps[i], wrapping_mul(part->overlaps[i], weight));
     for (int is_write = 0; is_write < 2 && module_has(module, C_LONGEST); is_write++) {
         if (COUNTER(part, C_LONGEST + is_write) <= COUNTER(sum, C_LONGEST + is_write))
             continue;
@@ -166,17 +176,20 @@ void record_add(struct record *sum, const struct record *part)
         COUNTER(sum, C_LONGEST_SIZE + is_write) = COUNTER(part, C_LONGEST_SIZE + is_write);
     }
     if (module_has(module, C_COMMON_SIZES))
-        add_most_common(&COUNTER(sum, C_COMMON_SIZES), &COUNTER(part, C_COMMON_SIZES), module->access_width);
+        add_most_common(&COUNTER(sum, C_COMMON_SIZES), &COUNTER(part, C_COMMON_SIZES), module->access_width, weight);
     if (module_has(module, C_COMMON_STRIDES))
-        add_most_common(&COUNTER(sum, C_COMMON_STRIDES), &COUNTER(part, C_COMMON_STRIDES), 1);
+        add_most_common(&COUNTER(sum, C_COMMON_STRIDES), &COUNTER(part, C_COMMON_STRIDES), 1, weight);
     if (module_has(module, C_FASTEST))
-        add_rank_extremes(sum, part);
+        add_rank_extremes(sum, part, weight);
 }
 
 void record_write(struct buffer *out, const struct record *record)
 {
     write_text(out, record->name);
     write_signed(out, record->rank);
+    write_signed(out, record->last_rank - record->rank);
+    write_unsigned(out, 2 * record->copies + record->has_own_files);
+    write_unsigned(out, record->files);
     for (size_t i = 0; i < record->module->column_count; i++)
         write_signed(out, record->values[i]);
     for (size_t i = 0; i < TIME_COUNTER_COUNT; i++)
@@ -187,6 +200,11 @@ void record_read(struct input *in, struct record *record)
 {
     record->name = read_text(in);
     record->rank = read_signed(in);
+    record->last_rank = record->rank + read_signed(in);
+    record->copies = read_unsigned(in);
+    record->has_own_files = record->copies % 2 != 0;
+    record->copies /= 2;
+    record->files = read_unsigned(in);
     for (size_t i = 0; i < record->module->column_count; i++)
         record->values[i] = read_signed(in);
     for (size_t i = 0; i < TIME_COUNTER_COUNT; i++)

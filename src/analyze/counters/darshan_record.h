@@ -17,7 +17,14 @@ struct variance {
 struct record {
     const struct module *module;
     const char *name;
-    int64_t rank;
+    /* A record stands for `copies` like ranks from `rank` to `last_rank`, and for `files` like files of each.
+     * Its values are those of one rank and file, except that C_FILE_MISALIGNED, C_MAX_BYTE and the timestamps cover
+     * all.
+     */
+    int64_t rank, last_rank;
+    uint64_t copies, files;
+    bool has_own_files;            /* each of the ranks has other files */
+    int64_t extremes_from[2];      /* in a sum: the first ranks of the records that gave the fastest and the slowest */
     int64_t *values;               /* one for each column, and a spare that absorbs counters that the module lacks */
     uint64_t parts, opening_parts; /* how many records were added to this one, and how many of those had an open */
     /* For each of TIME_COUNTERS: the part that a total must leave out, because other threads were in other calls. */

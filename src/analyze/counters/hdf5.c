@@ -11,25 +11,35 @@ enum { H5TRANSFER_CONSTANTS(AS_PLACE) };
 
 enum { REGULAR_SELECTS, IRREGULAR_SELECTS, POINT_SELECTS };
 
-static void count_file_open(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+static void count_file_open(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                            const struct counting_rule *rule)
 {
-    struct record *record = &rank_add_call(state, event, rule)->record;
-    COUNTER(record, C_USES_MPIIO) |= value_or(event->call, rule->params.mpiio, 0) > 0;
-    record_stamp(record, event, C_OPEN_START, C_OPEN_END);
+    (void)state;
+    struct record *record = &live->record;
+    COUNTER(record, C_USES_MPIIO) |= value_or(calls->call, rule->params.mpiio, 0) > 0;
+    record_stamp(record, calls, C_OPEN_START, C_OPEN_END);
 }
 
-static void count_dataset_open(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+static struct live_record *follow_dataset_open(struct rank_counters *state, struct visit *visit,
+                                               struct like_calls *calls, const struct counting_rule *rule)
 {
-    const rondo_call *call = event->call;
+    (void)visit;
+    const rondo_call *call = calls->call;
+    int dataset = facts_of(state->analysis, call)->dataset;
     if (value_or(call, rule->params.kind, 0) != CODE_OF(H5I_DATASET))
-        return;
-    rondo_event named = *event;
-    if (named.dataset == NULL)
-        named.dataset =
-            final_name_of(state->events->handles->final_names, call->file, text_of(call, rule->params.object));
-    struct record *record = &rank_add_call(state, &named, rule)->record;
+        return NULL;
+    return rank_dataset_record(state, rule->module, call,
+                               text_of(call, dataset) != NULL ? dataset : rule->params.object);
+}
+
+static void count_dataset_open(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                               const struct counting_rule *rule)
+{
+    (void)state;
+    const rondo_call *call = calls->call;
+    struct record *record = &live->record;
     size_t rank = length_of(call, rule->params.chunk);
-    record_stamp(record, event, C_OPEN_START, C_OPEN_END);
+    record_stamp(record, calls, C_OPEN_START, C_OPEN_END);
     record_set_shape(record, call, rule->params.dims, rule->params.type_size);
     for (size_t i = 0; i < smaller(rank, SHOWN_DIMENSIONS); i++)
         (&COUNTER(record, C_CHUNK))[i] = call->args[rule->params.chunk].items[rank - 1 - i];
@@ -48,25 +58,25 @@ static void describe_slab(const rondo_call *call, const struct counting_rule *ru
     }
 }
 
-static void count_transfer(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+static void count_transfer(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                           const struct counting_rule *rule)
 {
-    const rondo_call *call = event->call;
-    struct live_record *live = rank_add_call(state, event, rule);
-    int64_t access[WIDEST_ACCESS] = {(int64_t)event->bytes}, *selects = &COUNTER(&live->record, C_SELECTIONS);
+    const rondo_call *call = calls->call;
+    int64_t access[WIDEST_ACCESS] = {(int64_t)calls->bytes}, *selects = &COUNTER(&live->record, C_SELECTIONS);
     int64_t selection = value_or(call, rule->params.selection, CODE_OF(H5S_SEL_ALL));
     bool is_slab = selection == CODE_OF(H5S_SEL_HYPERSLABS), is_regular = value_or(call, rule->params.regular, 0) > 0;
-    selects[REGULAR_SELECTS] += selection == CODE_OF(H5S_SEL_ALL) || (is_slab && is_regular);
-    selects[IRREGULAR_SELECTS] += is_slab && !is_regular;
-    selects[POINT_SELECTS] += selection == CODE_OF(H5S_SEL_POINTS);
+    count_calls(&selects[REGULAR_SELECTS], calls, selection == CODE_OF(H5S_SEL_ALL) || (is_slab && is_regular));
+    count_calls(&selects[IRREGULAR_SELECTS], calls, is_slab && !is_regular);
+    count_calls(&selects[POINT_SELECTS], calls, selection == CODE_OF(H5S_SEL_POINTS));
     if (is_slab && is_regular)
         describe_slab(call, rule, access);
     COUNTER(&live->record, C_USES_MPIIO) |= value_or(call, rule->params.transfer, 0) == CODE_OF(H5FD_MPIO_COLLECTIVE);
-    rank_add_access(state, live, event, rule->is_write, access);
+    rank_add_access(state, live, calls, rule->is_write, access);
 }
 
 static void transfer_rule(const rondo_function *function, struct counting_rule *rule)
 {
-    set_rule(rule, count_transfer, C_ACCESSES + rule->is_write);
+    set_rule(rule, follow_access, count_transfer, C_ACCESSES + rule->is_write);
     rule->params.selection = number_named(function, "selection");
     rule->params.regular = number_named(function, "regular");
     rule->params.stride = array_named(function, "stride");
@@ -77,7 +87,7 @@ static void transfer_rule(const rondo_function *function, struct counting_rule *
 
 static void open_rule(const rondo_function *function, struct counting_rule *rule)
 {
-    set_rule(rule, count_dataset_open, C_OPENS);
+    set_rule(rule, follow_dataset_open, count_dataset_open, C_OPENS);
     rule->params.kind = number_named(function, "kind");
     rule->params.object = param_named(function, "object");
     rule->params.dims = array_named(function, "dims");
@@ -88,14 +98,14 @@ static void open_rule(const rondo_function *function, struct counting_rule *rule
 void hdf5_rule(const struct facts *facts, struct counting_rule *rule)
 {
     static const struct named_rule FILE_RULES[] = {
-        {"H5Fcreate,H5Fcreate_async,H5Fopen,H5Fopen_async", count_file_open, C_OPENS, false},
-        {"H5Fflush,H5Fflush_async", count_plain, C_SYNCS, false},
-        {"H5Fclose,H5Fclose_async", count_close, COUNTERS, false},
+        {"H5Fcreate,H5Fcreate_async,H5Fopen,H5Fopen_async", follow_plain, count_file_open, C_OPENS, false},
+        {"H5Fflush,H5Fflush_async", follow_plain, NULL, C_SYNCS, false},
+        {"H5Fclose,H5Fclose_async", follow_close, count_close, COUNTERS, false},
         {0},
     };
     static const struct named_rule DATASET_RULES[] = {
-        {"H5Dflush", count_plain, C_SYNCS, false},
-        {"H5Dclose,H5Dclose_async", count_close, COUNTERS, false},
+        {"H5Dflush", follow_plain, NULL, C_SYNCS, false},
+        {"H5Dclose,H5Dclose_async", follow_close, count_close, COUNTERS, false},
         {0},
     };
     const rondo_function *function = facts->function;

@@ -11,47 +11,51 @@ static int64_t native_mode(int64_t stored)
     return mode;
 }
 
-static struct record *count_hints(struct rank_counters *state, const rondo_event *event,
-                                  const struct counting_rule *rule)
+static void count_hints(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                        const struct counting_rule *rule)
 {
-    struct record *record = &rank_add_call(state, event, rule)->record;
+    (void)state;
+    const rondo_call *call = calls->call;
     int info = rule->params.info;
-    const char *name =
-        info < 0 ? NULL : rondo_constant_name(&event->call->function->params[info], event->call->args[info].value);
-    COUNTER(record, C_HINTS) += name == NULL || strcmp(name, "MPI_INFO_NULL") != 0;
-    return record;
+    const char *name = info < 0 ? NULL : rondo_constant_name(&call->function->params[info], call->args[info].value);
+    count_calls(&COUNTER(&live->record, C_HINTS), calls, name == NULL || strcmp(name, "MPI_INFO_NULL") != 0);
 }
 
-static void count_open(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+/* Notes whether one rank opens the file alone. */
+static struct live_record *follow_open(struct rank_counters *state, struct visit *visit, struct like_calls *calls,
+                                       const struct counting_rule *rule)
 {
-    struct record *record = count_hints(state, event, rule);
-    const struct comm *comm =
-        comms_find(&state->events->handles->comms, facts_of(state->analysis, event->call), event->call);
-    COUNTER(record, comm != NULL && comm->size == 1 ? C_OPENS : C_OTHER_OPENS)++;
-    COUNTER(record, C_MODE) = native_mode(value_or(event->call, rule->params.amode, 0));
-    record_stamp(record, event, C_OPEN_START, C_OPEN_END);
+    const struct comm *comm = comms_find(&state->comms, facts_of(state->analysis, calls->call), calls->call);
+    calls->notes[NOTE_OTHER] = comm != NULL && comm->size == 1;
+    return follow_plain(state, visit, calls, rule);
 }
 
-static void count_view(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+static void count_open(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                       const struct counting_rule *rule)
 {
-    count_hints(state, event, rule);
+    struct record *record = &live->record;
+    count_hints(state, live, calls, rule);
+    count_calls(&COUNTER(record, calls->notes[NOTE_OTHER] ? C_OPENS : C_OTHER_OPENS), calls, 1);
+    COUNTER(record, C_MODE) = native_mode(value_or(calls->call, rule->params.amode, 0));
+    record_stamp(record, calls, C_OPEN_START, C_OPEN_END);
 }
 
 /* Counts the bytes that were requested, even if the file ends before them. */
-static void count_transfer(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+static void count_transfer(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                           const struct counting_rule *rule)
 {
-    int64_t bytes = wrapping_mul(value_or(event->call, rule->params.count, 0),
-                                 (uint64_t)value_or(event->call, rule->params.unit, 0));
-    rank_add_access(state, rank_add_call(state, event, rule), event, rule->is_write, &bytes);
+    int64_t bytes = wrapping_mul(value_or(calls->call, rule->params.count, 0),
+                                 (uint64_t)value_or(calls->call, rule->params.unit, 0));
+    rank_add_access(state, live, calls, rule->is_write, &bytes);
 }
 
 void mpiio_rule(const struct facts *facts, struct counting_rule *rule)
 {
     static const struct named_rule RULES[] = {
-        {"MPI_File_open", count_open, COUNTERS, false},
-        {"MPI_File_close", count_close, COUNTERS, false},
-        {"MPI_File_sync", count_plain, C_SYNCS, true},
-        {"MPI_File_set_view", count_view, C_VIEWS, false},
+        {"MPI_File_open", follow_open, count_open, COUNTERS, false},
+        {"MPI_File_close", follow_close, count_close, COUNTERS, false},
+        {"MPI_File_sync", follow_plain, NULL, C_SYNCS, true},
+        {"MPI_File_set_view", follow_plain, count_hints, C_VIEWS, false},
         {0},
     };
     const rondo_function *function = facts->function;
@@ -61,11 +65,12 @@ void mpiio_rule(const struct facts *facts, struct counting_rule *rule)
                                                              : C_ACCESSES;
     rule->module = MOD_MPIIO;
     rule->params.count = number_named(function, "count");
+    rule->params.comm = facts->comm;
     rule->params.unit = facts->unit;
     rule->params.amode = number_named(function, "amode");
     rule->params.info = number_named(function, "info");
     if (facts->classes & (RONDO_READ | RONDO_WRITE))
-        set_rule(rule, count_transfer, kind + rule->is_write);
+        set_rule(rule, follow_access, count_transfer, kind + rule->is_write);
     else
         find_rule(rule, RULES, function);
 }

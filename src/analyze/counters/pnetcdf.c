@@ -1,37 +1,45 @@
 /* Counts PnetCDF calls for the PNETCDF_FILE and PNETCDF_VAR modules. */
 #include "analyze/counters/rank_counters.h"
 
-static void count_file_open(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+static void count_file_open(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                            const struct counting_rule *rule)
 {
-    record_stamp(&rank_add_call(state, event, rule)->record, event, C_OPEN_START, C_OPEN_END);
+    (void)state, (void)rule;
+    record_stamp(&live->record, calls, C_OPEN_START, C_OPEN_END);
 }
 
-static void count_file_close(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+static void count_file_close(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                             const struct counting_rule *rule)
 {
-    struct record *record = &rank_add_call(state, event, rule)->record;
-    record_stamp(record, event, C_CLOSE_START, C_CLOSE_END);
+    (void)state;
+    struct record *record = &live->record;
+    record_stamp(record, calls, C_CLOSE_START, C_CLOSE_END);
     for (int is_write = 0; is_write < 2; is_write++) {
-        int64_t bytes = value_or(event->call, rule->params.bytes_moved[is_write], 0);
-        add_to(&COUNTER(record, C_BYTES + is_write), bytes > 0 ? bytes : 0);
+        int64_t bytes = value_or(calls->call, rule->params.bytes_moved[is_write], 0);
+        count_calls(&COUNTER(record, C_BYTES + is_write), calls, bytes > 0 ? bytes : 0);
     }
 }
 
-static void count_wait(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+static void count_wait(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                       const struct counting_rule *rule)
 {
-    struct record *record = &rank_add_call(state, event, rule)->record;
-    (&COUNTER(record, C_WAITS))[rule->form]++;
-    record_stamp(record, event, C_WAIT_START, C_WAIT_END);
-    for (size_t i = 0; i < length_of(event->call, rule->params.statuses); i++)
-        COUNTER(record, C_WAIT_FAILURES) += event->call->args[rule->params.statuses].items[i] != 0;
+    (void)state;
+    struct record *record = &live->record;
+    count_calls(&COUNTER(record, C_WAITS) + rule->form, calls, 1);
+    record_stamp(record, calls, C_WAIT_START, C_WAIT_END);
+    for (size_t i = 0; i < length_of(calls->call, rule->params.statuses); i++)
+        count_calls(&COUNTER(record, C_WAIT_FAILURES), calls, calls->call->args[rule->params.statuses].items[i] != 0);
 }
 
 /* The length of the record dimension is stored as 0, and is left out of the number of points. */
-static void count_variable_open(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+static void count_variable_open(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                                const struct counting_rule *rule)
 {
-    struct record *record = &rank_add_call(state, event, rule)->record;
-    const rondo_call *call = event->call;
+    (void)state;
+    struct record *record = &live->record;
+    const rondo_call *call = calls->call;
     size_t rank = length_of(call, rule->params.dims);
-    record_stamp(record, event, C_OPEN_START, C_OPEN_END);
+    record_stamp(record, calls, C_OPEN_START, C_OPEN_END);
     record_set_shape(record, call, rule->params.dims, rule->params.type_size);
     if (rank == 0 || call->args[rule->params.dims].items[0] != 0)
         return;
@@ -41,11 +49,11 @@ static void count_variable_open(struct rank_counters *state, const rondo_event *
             wrapping_mul(COUNTER(record, C_POINTS), (uint64_t)call->args[rule->params.dims].items[i]);
 }
 
-static void count_transfer(struct rank_counters *state, const rondo_event *event, const struct counting_rule *rule)
+static void count_transfer(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
+                           const struct counting_rule *rule)
 {
-    const rondo_call *call = event->call;
-    struct live_record *live = rank_add_call(state, event, rule);
-    int64_t access[WIDEST_ACCESS] = {(int64_t)event->bytes};
+    const rondo_call *call = calls->call;
+    int64_t access[WIDEST_ACCESS] = {(int64_t)calls->bytes};
     size_t rank = length_of(call, rule->params.count), first = rank - smaller(rank, SHOWN_DIMENSIONS);
     bool has_strides = length_of(call, rule->params.stride) == rank;
     for (size_t i = first; i < rank; i++) {
@@ -53,8 +61,8 @@ static void count_transfer(struct rank_counters *state, const rondo_event *event
         if (rule->params.stride >= 0)
             access[1 + SHOWN_DIMENSIONS + i - first] = has_strides ? call->args[rule->params.stride].items[i] : 1;
     }
-    (&COUNTER(&live->record, C_FORMS))[rule->form]++;
-    rank_add_access(state, live, event, rule->is_write, access);
+    count_calls(&COUNTER(&live->record, C_FORMS) + rule->form, calls, 1);
+    rank_add_access(state, live, calls, rule->is_write, access);
 }
 
 /* Returns a function's position among the columns from PUT_VAR on, or -1. Darshan names those columns after a part of
@@ -82,11 +90,11 @@ static void variable_rule(const struct facts *facts, struct counting_rule *rule)
                                                             : C_ACCESSES;
     rule->module = MOD_NC_VAR;
     if (rule->form >= 0) {
-        set_rule(rule, count_transfer, kind + rule->is_write);
+        set_rule(rule, follow_access, count_transfer, kind + rule->is_write);
         rule->params.count = array_named(facts->function, "count");
         rule->params.stride = array_named(facts->function, "stride");
     } else {
-        set_rule(rule, count_variable_open, C_OPENS);
+        set_rule(rule, follow_plain, count_variable_open, C_OPENS);
         rule->params.dims = array_named(facts->function, "dims");
         rule->params.type_size = number_named(facts->function, "type_size");
     }
@@ -95,10 +103,14 @@ static void variable_rule(const struct facts *facts, struct counting_rule *rule)
 void pnetcdf_rule(const struct facts *facts, struct counting_rule *rule)
 {
     static const struct named_rule RULES[] = {
-        {"ncmpi_create", count_file_open, C_OTHER_OPENS, false},      {"ncmpi_open", count_file_open, C_OPENS, false},
-        {"ncmpi_close", count_file_close, COUNTERS, false},           {"ncmpi_redef", count_plain, C_REDEFS, false},
-        {"ncmpi_enddef,ncmpi__enddef", count_plain, COUNTERS, false}, {"ncmpi_sync", count_plain, C_SYNCS, false},
-        {"ncmpi_wait,ncmpi_wait_all", count_wait, COUNTERS, false},   {0},
+        {"ncmpi_create", follow_plain, count_file_open, C_OTHER_OPENS, false},
+        {"ncmpi_open", follow_plain, count_file_open, C_OPENS, false},
+        {"ncmpi_close", follow_plain, count_file_close, COUNTERS, false},
+        {"ncmpi_redef", follow_plain, NULL, C_REDEFS, false},
+        {"ncmpi_enddef,ncmpi__enddef", follow_plain, NULL, COUNTERS, false},
+        {"ncmpi_sync", follow_plain, NULL, C_SYNCS, false},
+        {"ncmpi_wait,ncmpi_wait_all", follow_plain, count_wait, COUNTERS, false},
+        {0},
     };
     const rondo_function *function = facts->function;
     rule->form = form_of(function->name);

@@ -12,13 +12,20 @@ struct extent {
 
 /* What one rank has done to a file. */
 struct rank_state {
-    int64_t ends[DIRECTIONS], block;
-    bool is_synchronous, was_synced;
-    double unsynced;
-    /* Since the rank's last write: a few of the extents it has read, the bounds of all, and how many bytes were new. */
-    struct extent extents[KEPT_EXTENTS], bounds;
-    double fresh;
+    struct {
+        int64_t ends[DIRECTIONS], unsynced;
+        /* Since the rank's last write: a few extents that it has read, the bounds of all, and how many bytes were new.
+         */
+        struct extent extents[KEPT_EXTENTS], bounds;
+        int64_t fresh;
+    } watched;
+    uint64_t logged;
+    int64_t block;
+    bool is_synchronous, was_synced, was_rewritten;
 };
+
+/* The bits of NOTE_TRAITS. */
+enum { IS_SYNCHRONOUS = 1, IS_ERRATIC = 2, IS_REWRITTEN = 4, IS_REPEATED_SYNC = 8 };
 
 struct io_function io_function_of(const struct facts *facts)
 {
@@ -33,128 +40,202 @@ struct io_function io_function_of(const struct facts *facts)
                                 number_named(function, "block_size"), number_named(function, "stripe_size")};
 }
 
-static struct rank_state *state_of(struct analysis *analysis, struct file *file, int64_t rank)
+uint32_t access_pattern_params(const struct io_function *info, const struct facts *facts)
+{
+    if (!layer_is_libc(facts->layer))
+        return 0;
+    return info->is_open ? param_bit(info->flags) | param_bit(info->block_size) | param_bit(info->stripe_size)
+                         : param_bit(facts->offset);
+}
+
+static struct rank_state *state_of(struct visit *visit, struct analysis *analysis, struct file *file, int64_t rank)
 {
     if (UNLIKELY(file->state_rank != rank + 1)) {
         file->state_rank = rank + 1;
         file->state = ARENA_NEW(&analysis->arena, struct rank_state, 1);
     }
+    visit_watch(visit, &file->state->logged, (int64_t *)&file->state->watched,
+                sizeof file->state->watched / sizeof(int64_t));
     return file->state;
 }
 
-static double length(struct extent extent)
+ALWAYS_INLINE int64_t least_of(struct visit *visit, int64_t a, int64_t b)
 {
-    return extent.to > extent.from ? (double)extent.to - (double)extent.from : 0;
+    return visit_compare(visit, a, b) < 0 ? a : b;
 }
 
-static struct extent hull(struct extent a, struct extent b)
+ALWAYS_INLINE int64_t greatest_of(struct visit *visit, int64_t a, int64_t b)
 {
-    return length(a) == 0 ? b : (struct extent){a.from < b.from ? a.from : b.from, a.to > b.to ? a.to : b.to};
+    return visit_compare(visit, a, b) > 0 ? a : b;
+}
+
+/* An extent holds at least a byte, or is all zeros. */
+static int64_t length(struct extent extent)
+{
+    return wrapping_sub(extent.to, extent.from);
+}
+
+ALWAYS_INLINE struct extent hull(struct visit *visit, struct extent a, struct extent b)
+{
+    if (visit_compare(visit, a.to, 0) == 0)
+        return b;
+    return (struct extent){least_of(visit, a.from, b.from), greatest_of(visit, a.to, b.to)};
 }
 
 /* Returns how many bytes of a read were certainly read before: either the kept extents cover them, or the bounds have
  * no room for that many new bytes. */
-static double note_read(struct rank_state *state, struct extent read)
+static int64_t note_read(struct visit *visit, struct rank_state *state, struct extent read)
 {
-    double seen = 0;
-    struct extent joined = read, *least = state->extents;
-    for (struct extent *kept = state->extents; kept < state->extents + KEPT_EXTENTS; kept++) {
-        if (kept->from <= read.to && read.from <= kept->to && length(*kept) > 0) {
-            seen += length(*kept) + length(read) - length(hull(*kept, read));
-            joined = hull(joined, *kept);
+    int64_t unseen = length(read);
+    struct extent joined = read, *extents = state->watched.extents, *least = extents;
+    for (struct extent *kept = extents; kept < extents + KEPT_EXTENTS; kept++) {
+        if (visit_compare(visit, kept->to, 0) != 0 && visit_compare(visit, kept->from, read.to) <= 0 &&
+            visit_compare(visit, read.from, kept->to) <= 0) {
+            unseen -= least_of(visit, kept->to, read.to) - greatest_of(visit, kept->from, read.from);
+            joined = hull(visit, joined, *kept);
             *kept = (struct extent){0, 0};
         }
-        least = length(*kept) < length(*least) ? kept : least;
+        least = visit_compare(visit, length(*kept), length(*least)) < 0 ? kept : least;
     }
     *least = joined;
-    state->bounds = hull(state->bounds, read);
-    double fresh = fmax(0, fmin(length(read) - seen, length(state->bounds) - state->fresh));
-    state->fresh += fresh;
+    state->watched.bounds = hull(visit, state->watched.bounds, read);
+    int64_t fresh =
+        greatest_of(visit, 0, least_of(visit, unseen, length(state->watched.bounds) - state->watched.fresh));
+    state->watched.fresh += fresh;
     return length(read) - fresh;
 }
 
-static void note_read_in_file(struct access_pattern *access, struct file *file, struct extent read)
+static void follow_write(struct visit *visit, struct rank_state *state, struct like_calls *calls)
 {
-    double again = note_read(file->state, read);
-    struct extent before = {file->read_from, file->read_to}, after = hull(before, read);
-    access->reread_bytes += again;
-    file->family->first_reads += length(read) - again;
-    file->family->read_span += length(after) - length(before);
-    file->read_from = after.from;
-    file->read_to = after.to;
+    calls->notes[NOTE_TRAITS] |= state->is_synchronous ? IS_SYNCHRONOUS : 0;
+    state->watched.unsynced = wrapping_add(state->watched.unsynced, (int64_t)calls->bytes);
+    if (UNLIKELY(visit_compare(visit, state->watched.fresh, 0) > 0)) {
+        memset(state->watched.extents, 0, sizeof state->watched.extents);
+        state->watched.bounds = (struct extent){0, 0};
+        state->watched.fresh = 0;
+        state->was_rewritten = true;
+    }
 }
 
-static void note_transfer(struct access_pattern *access, const rondo_event *event, enum io_op op, struct file *file,
-                          struct last_access *last)
+static bool has_extent(const struct like_calls *calls)
 {
-    struct rank_state *state = file->state;
-    int64_t offset = event->call->offset, end;
-    access->disk_transfers++;
-    access->disk_bytes += (double)event->bytes;
-    if (op == OP_WRITE) {
-        access->synchronous += state->is_synchronous;
-        state->unsynced += (double)event->bytes;
-        if (UNLIKELY(state->fresh > 0)) {
-            memset(state->extents, 0, sizeof state->extents);
-            state->bounds = (struct extent){0, 0};
-            state->fresh = 0;
-            file->read_from = file->read_to = 0;
-        }
-    }
-    if (offset < 0 || event->bytes == 0 || __builtin_add_overflow(offset, event->bytes, &end))
+    return calls->call->offset >= 0 && calls->bytes > 0 && calls->bytes <= (uint64_t)(INT64_MAX - calls->call->offset);
+}
+
+static void follow_transfer(struct visit *visit, struct rank_state *state, struct like_calls *calls, enum io_op op,
+                            struct last_access *last)
+{
+    if (op == OP_WRITE)
+        follow_write(visit, state, calls);
+    if (!has_extent(calls))
         return;
-    int64_t step = offset - last->offset;
-    bool is_erratic = offset < state->ends[op] && step != last->step;
-    access->erratic += is_erratic;
-    file->family->erratic += is_erratic;
-    *last = (struct last_access){offset, step};
-    state->ends[op] = end;
-    if (state->block > 0 && event->bytes >= (uint64_t)state->block && offset % state->block != 0) {
-        access->misaligned++;
-        access->blocks += (double)state->block;
+    if (last->rank != calls->call->rank + 1)
+        *last = (struct last_access){.rank = calls->call->rank + 1};
+    visit_watch(visit, &last->logged, (int64_t *)last, 2);
+    int64_t offset = calls->call->offset, end = offset + (int64_t)calls->bytes,
+            step = wrapping_sub(offset, last->offset);
+    if (visit_compare(visit, offset, state->watched.ends[op]) < 0 && visit_compare(visit, step, last->step) != 0)
+        calls->notes[NOTE_TRAITS] |= IS_ERRATIC;
+    last->offset = offset;
+    last->step = step;
+    state->watched.ends[op] = end;
+    calls->notes[NOTE_BLOCK] = state->block > 0 && calls->bytes >= (uint64_t)state->block ? state->block : 0;
+    if (op == OP_READ) {
+        calls->notes[NOTE_BYTES] = note_read(visit, state, (struct extent){offset, end});
+        calls->notes[NOTE_TRAITS] |= state->was_rewritten ? IS_REWRITTEN : 0;
     }
-    if (op == OP_READ)
-        note_read_in_file(access, file, (struct extent){offset, end});
 }
 
-static void note_open(struct rank_state *state, const rondo_call *call, const struct io_function *info)
+static void follow_open(struct rank_state *state, const rondo_call *call, const struct io_function *info)
 {
     int64_t stripe = value_or(call, info->stripe_size, 0);
     state->block = stripe > 0 ? stripe : value_or(call, info->block_size, 0);
     state->is_synchronous = (flags_decode(CONSTANTS(OPEN_FLAGS), value_or(call, info->flags, 0)) & O_DSYNC) != 0;
-    state->ends[OP_READ] = state->ends[OP_WRITE] = 0;
+    state->watched.ends[OP_READ] = state->watched.ends[OP_WRITE] = 0;
 }
 
-static void count_transfer(struct transfers *transfers, const rondo_event *event, enum io_op op)
+static void follow_sync(struct rank_state *state, struct like_calls *calls)
 {
-    transfers->calls[op]++;
-    transfers->bytes[op] += (double)event->bytes;
+    calls->notes[NOTE_TRAITS] = state->was_synced ? IS_REPEATED_SYNC : 0;
+    calls->notes[NOTE_BYTES] = state->was_synced ? state->watched.unsynced : 0;
+    state->was_synced = true;
+    state->watched.unsynced = 0;
 }
 
-void access_pattern_add(struct access_pattern *access, struct analysis *analysis, const rondo_event *event,
-                        double seconds, const struct io_function *info, struct file *file, struct last_access *last)
+void access_pattern_follow(struct visit *visit, struct analysis *analysis, struct like_calls *calls,
+                           const struct io_function *info, struct file *file, struct last_access *last)
 {
-    const rondo_call *call = event->call;
-    enum layer layer = facts_of(analysis, call)->layer;
-    struct rank_state *state = state_of(analysis, file, call->rank);
-    if ((int)info->op < DIRECTIONS && layer_is_libc(layer))
-        count_transfer(&access->of_disk, event, info->op);
-    else if ((int)info->op < DIRECTIONS && layer == LAYER_MPIIO && !(event->classes & RONDO_COLLECTIVE))
-        count_transfer(&access->of_independent, event, info->op);
+    const rondo_call *call = calls->call;
+    bool is_libc = layer_is_libc(facts_of(analysis, call)->layer);
     if (call->failed)
         return;
-    if ((int)info->op < DIRECTIONS && layer_is_libc(layer)) {
+    if ((int)info->op < DIRECTIONS && is_libc)
+        follow_transfer(visit, state_of(visit, analysis, file, call->rank), calls, info->op, last);
+    else if (info->is_open && is_libc)
+        follow_open(state_of(visit, analysis, file, call->rank), call, info);
+    else if (info->op == OP_SYNC && !nesting_in(calls->notes[NOTE_NESTING]).has_parent)
+        follow_sync(state_of(visit, analysis, file, call->rank), calls);
+}
+
+/* What a rank reads after it has written over its earlier reads says nothing of how often the ranks read one input. */
+static void add_first_reads(struct file *file, const struct like_calls *calls, double total)
+{
+    int64_t from, to, before = file->read_to - file->read_from;
+    like_calls_offsets(calls, &from, &to);
+    to = wrapping_add(to, (int64_t)calls->bytes);
+    if (from < 0 || to < from)
+        return;
+    file->read_from = before == 0 || from < file->read_from ? from : file->read_from;
+    file->read_to = to > file->read_to ? to : file->read_to;
+    file->family->first_reads += ((double)calls->bytes - (double)calls->notes[NOTE_BYTES]) * total;
+    file->family->read_span += (double)(file->read_to - file->read_from - before) * fmax(file_count(file), 1);
+}
+
+static void add_transfers(struct access_pattern *access, const struct like_calls *calls, enum io_op op,
+                          struct file *file)
+{
+    double total = (double)like_calls_total(calls);
+    int64_t traits = calls->notes[NOTE_TRAITS], block = calls->notes[NOTE_BLOCK];
+    access->disk_transfers += total;
+    access->disk_bytes += (double)calls->bytes * total;
+    access->synchronous += traits & IS_SYNCHRONOUS ? total : 0;
+    access->erratic += traits & IS_ERRATIC ? total : 0;
+    file->family->erratic += traits & IS_ERRATIC ? total : 0;
+    access->reread_bytes += (double)calls->notes[NOTE_BYTES] * total;
+    if (block > 0) {
+        double misaligned = total - (double)like_calls_aligned(calls, block);
+        access->misaligned += misaligned;
+        access->blocks += (double)block * misaligned;
+    }
+    if (op == OP_READ && has_extent(calls) && !(traits & IS_REWRITTEN))
+        add_first_reads(file, calls, total);
+}
+
+static void count_transfers(struct transfers *transfers, const struct like_calls *calls, enum io_op op)
+{
+    transfers->calls[op] += (double)like_calls_total(calls);
+    transfers->bytes[op] += (double)calls->bytes * (double)like_calls_total(calls);
+}
+
+void access_pattern_add(struct access_pattern *access, const struct facts *facts, const struct like_calls *calls,
+                        double seconds, const struct io_function *info, struct file *file)
+{
+    double total = (double)like_calls_total(calls);
+    bool moves_data = (int)info->op < DIRECTIONS, is_collective = facts->classes & RONDO_COLLECTIVE;
+    if (moves_data && layer_is_libc(facts->layer))
+        count_transfers(&access->of_disk, calls, info->op);
+    else if (moves_data && facts->layer == LAYER_MPIIO && !is_collective)
+        count_transfers(&access->of_independent, calls, info->op);
+    if (calls->call->failed)
+        return;
+    if (moves_data && layer_is_libc(facts->layer)) {
         access->disk_seconds += seconds;
-        note_transfer(access, event, info->op, file, last);
-    } else if ((int)info->op < DIRECTIONS && layer == LAYER_MPIIO) {
-        access->mpiio_bytes += (double)event->bytes;
-        *(event->classes & RONDO_COLLECTIVE ? &access->collective : &access->independent) += 1;
-    } else if (info->is_open && layer_is_libc(layer)) {
-        note_open(state, call, info);
-    } else if (info->op == OP_SYNC && event->parent == NULL) {
-        access->repeats += state->was_synced;
-        access->repeatedly_synced += state->was_synced ? state->unsynced : 0;
-        state->was_synced = true;
-        state->unsynced = 0;
+        add_transfers(access, calls, info->op, file);
+    } else if (moves_data && facts->layer == LAYER_MPIIO) {
+        access->mpiio_bytes += (double)calls->bytes * total;
+        *(is_collective ? &access->collective : &access->independent) += total;
+    } else if (calls->notes[NOTE_TRAITS] & IS_REPEATED_SYNC) {
+        access->repeats += total;
+        access->repeatedly_synced += (double)calls->notes[NOTE_BYTES] * total;
     }
 }

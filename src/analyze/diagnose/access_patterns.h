@@ -33,12 +33,22 @@ struct io_function {
     int flags, block_size, stripe_size;
 };
 
-/* The offset of a token's last transfer, and its distance from the one before. Starts as zeros. */
+/* The offset of a token's last transfer on one rank, and its distance from the one before. */
 struct last_access {
     int64_t offset, step;
+    uint64_t logged; /* for visit_watch() */
+    int64_t rank;    /* 1 + the rank that this is about */
 };
 
+/* The notes of an I/O call. A transfer of a dataset keeps its struct touched_chunks from NOTE_BYTES on. */
+enum { NOTE_NESTING, NOTE_TRAITS, NOTE_BYTES, NOTE_BLOCK };
+
 struct io_function io_function_of(const struct facts *facts);
-/* Adds an I/O call of any depth to the pattern of its outermost I/O call. `seconds` is its share of the time. */
-void access_pattern_add(struct access_pattern *access, struct analysis *analysis, const rondo_event *event,
-                        double seconds, const struct io_function *info, struct file *file, struct last_access *last);
+/* Returns the parameters that the two functions below read. They are the halves of a pass, for I/O calls of any depth.
+ */
+uint32_t access_pattern_params(const struct io_function *info, const struct facts *facts);
+void access_pattern_follow(struct visit *visit, struct analysis *analysis, struct like_calls *calls,
+                           const struct io_function *info, struct file *file, struct last_access *last);
+/* Adds calls to the pattern of their outermost I/O call. `seconds` is their share of the time on all ranks. */
+void access_pattern_add(struct access_pattern *access, const struct facts *facts, const struct like_calls *calls,
+                        double seconds, const struct io_function *info, struct file *file);

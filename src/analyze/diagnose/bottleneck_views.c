@@ -153,7 +153,7 @@ static void split_files(struct builder *builder)
         all[i] = ITEM_OF(string_table_at(&files->all, i), struct file);
     sort_items(builder->arena, (void *)all, count, sizeof(void *), slowest_file_first);
     for (size_t i = 0; i < smaller(count, FILES_SHOWN); i++)
-        add_row(builder, (struct view_row){all[i]->path, .usage = &all[i]->usage});
+        add_row(builder, (struct view_row){file_in_words(builder->arena, all[i]), .usage = &all[i]->usage});
     for (size_t i = 0; i < files->families.words.count; i++) {
         const struct family *family = ITEM_OF(string_table_at(&files->families, i), struct family);
         if (family->files > 1)

@@ -23,6 +23,20 @@ void datasets_open(struct datasets *datasets, struct analysis *analysis)
     }
 }
 
+uint32_t datasets_params(const struct datasets *datasets, const struct facts *facts, uint32_t *drifting)
+{
+    const struct slab_params *params = &datasets->params[facts->function->index];
+    *drifting = param_bit(params->start) | param_bit(params->dims);
+    return param_bit(facts->dataset) | param_bit(facts->unit) | param_bit(params->stride) | param_bit(params->count) |
+           param_bit(params->block) | param_bit(params->chunk) | param_bit(params->regular) |
+           param_bit(params->selection) | param_bit(params->transfer);
+}
+
+static int64_t as_integer(double value)
+{
+    return (int64_t)fmax(-0x1p62, fmin(value, 0x1p62));
+}
+
 static double item_or(const rondo_call *call, int param, size_t index, double otherwise)
 {
     return index < length_of(call, param) ? (double)call->args[param].items[index] : otherwise;
@@ -30,7 +44,8 @@ static double item_or(const rondo_call *call, int param, size_t index, double ot
 
 /* Returns the length of the chunks that a regular selection touches along one axis, and multiplies `chunks` by their
  * number. */
-static double touched_along(const rondo_call *call, const struct slab_params *params, size_t axis, double *chunks)
+static double touched_along(struct visit *visit, const rondo_call *call, const struct slab_params *params, size_t axis,
+                            double *chunks)
 {
     double chunk = fmax(1, item_or(call, params->chunk, axis, 1)), start = item_or(call, params->start, axis, 0);
     double count = item_or(call, params->count, axis, 1), block = item_or(call, params->block, axis, 1);
@@ -39,18 +54,24 @@ static double touched_along(const rondo_call *call, const struct slab_params *pa
     if (item_or(call, params->stride, axis, 1) >= chunk + block)
         spanned = fmin(spanned, count * ceil(block / chunk));
     *chunks *= spanned;
-    return fmin(spanned * chunk, fmax(end, item_or(call, params->dims, axis, 0)) - floor(start / chunk) * chunk);
+    double length = item_or(call, params->dims, axis, 0), rest = fmax(end, length) - floor(start / chunk) * chunk;
+    visit_use_remainder(visit, as_integer(start), as_integer(chunk));
+    visit_compare(visit, as_integer(end), as_integer(length));
+    visit_compare(visit, as_integer(spanned * chunk), as_integer(rest));
+    return fmin(spanned * chunk, rest);
 }
 
-static struct touched_chunks chunks_of(const rondo_event *event, const struct slab_params *params, double type_size)
+struct touched_chunks datasets_follow(const struct datasets *datasets, struct visit *visit,
+                                      const struct like_calls *calls)
 {
-    const rondo_call *call = event->call;
+    const rondo_call *call = calls->call;
+    const struct slab_params *params = &datasets->params[call->function->index];
     size_t axes = length_of(call, params->chunk);
-    double bytes = type_size, chunks = 1;
+    double bytes = (double)value_or(call, facts_of(datasets->analysis, call)->unit, 0), chunks = 1;
     bool is_regular = axes == length_of(call, params->count) && value_or(call, params->regular, 0) > 0;
     for (size_t axis = 0; is_regular && axis < axes; axis++)
-        bytes *= touched_along(call, params, axis, &chunks);
-    return (struct touched_chunks){chunks, fmax(chunks > 1 && isfinite(bytes) ? bytes : 0, (double)event->bytes)};
+        bytes *= touched_along(visit, call, params, axis, &chunks);
+    return (struct touched_chunks){chunks, fmax(chunks > 1 && isfinite(bytes) ? bytes : 0, (double)calls->bytes)};
 }
 
 /* Formats an array as in "64x64", multiplied by the array `factors` unless that is -1. Returns NULL if it is empty. */
@@ -82,41 +103,42 @@ static const char *selection_text(struct arena *arena, const rondo_call *call, c
     return value_or(call, params->regular, 1) > 0 ? shape : arena_printf(arena, "parts of %s", shape);
 }
 
-static struct dataset *dataset_of(struct datasets *datasets, const rondo_event *event, const struct family *family)
+static struct dataset *dataset_of(struct datasets *datasets, const char *name, size_t token,
+                                  const struct family *family)
 {
     struct buffer *key = &datasets->key;
     key->size = 0;
     write_unsigned(key, family->index + 1);
     size_t start = key->size;
-    write_bytes(key, event->dataset, strlen(event->dataset) + 1);
+    write_bytes(key, name, strlen(name) + 1);
     if (datasets->all.words.count >= MOST_DATASETS &&
         string_table_find(&datasets->all, (const char *)key->data) == NULL) {
         key->size = start;
         write_bytes(key, "(others)", sizeof "(others)");
     }
-    struct string_entry *word = string_table_add_cached(&datasets->all, (const char *)key->data, event->call->token);
+    struct string_entry *word = string_table_add_cached(&datasets->all, (const char *)key->data, token);
     ITEM_OF(word, struct dataset)->name = word->text + start;
     return ITEM_OF(word, struct dataset);
 }
 
-struct dataset *datasets_note(struct datasets *datasets, const rondo_event *event, const struct file *file,
-                              struct touched_chunks *touched)
+struct dataset *datasets_add(struct datasets *datasets, const char *name, const struct like_calls *calls,
+                             const struct file *file, struct touched_chunks touched)
 {
     struct arena *arena = &datasets->analysis->lasting;
-    const rondo_call *call = event->call;
+    const rondo_call *call = calls->call;
     const struct slab_params *params = &datasets->params[call->function->index];
     int64_t type_size = value_or(call, facts_of(datasets->analysis, call)->unit, 0);
-    struct dataset *dataset = dataset_of(datasets, event, file->family);
-    if (dataset->family == NULL || (event->bytes > 0 && sums_bytes(&dataset->usage.sums) == 0)) {
+    struct dataset *dataset = dataset_of(datasets, name, call->token, file->family);
+    if (dataset->family == NULL || (calls->bytes > 0 && sums_bytes(&dataset->usage.sums) == 0)) {
         dataset->family = file->family;
         dataset->type_size = type_size;
         dataset->dims = shape_text(arena, call, params->dims, -1);
         dataset->chunk = shape_text(arena, call, params->chunk, -1);
         dataset->selection = selection_text(arena, call, params);
     }
-    *touched = chunks_of(event, params, (double)type_size);
-    dataset->chunk_bytes += touched->bytes;
-    dataset->collective +=
-        (event->classes & RONDO_COLLECTIVE) || is_constant(call, params->transfer, "H5FD_MPIO_COLLECTIVE");
+    dataset->chunk_bytes += touched.bytes * (double)like_calls_total(calls);
+    if ((facts_of(datasets->analysis, call)->classes & RONDO_COLLECTIVE) ||
+        is_constant(call, params->transfer, "H5FD_MPIO_COLLECTIVE"))
+        dataset->collective += (double)like_calls_total(calls);
     return dataset;
 }

@@ -25,6 +25,10 @@ struct touched_chunks {
 };
 
 void datasets_open(struct datasets *datasets, struct analysis *analysis);
-/* Adds a transfer that names a dataset, and sets `touched`. */
-struct dataset *datasets_note(struct datasets *datasets, const rondo_event *event, const struct file *file,
-                              struct touched_chunks *touched);
+/* Returns the parameters that the functions below read. Those in `drifting` may change from call to call. */
+uint32_t datasets_params(const struct datasets *datasets, const struct facts *facts, uint32_t *drifting);
+/* These two are the halves of a pass, for transfers that name a dataset. */
+struct touched_chunks datasets_follow(const struct datasets *datasets, struct visit *visit,
+                                      const struct like_calls *calls);
+struct dataset *datasets_add(struct datasets *datasets, const char *name, const struct like_calls *calls,
+                             const struct file *file, struct touched_chunks touched);

@@ -117,31 +117,55 @@ struct file *files_find(struct files *files, const char *path, size_t hint)
         file->path = word->text;
         file->is_of_overflow = is_of_overflow;
         file->hash = hash_pair(hash_bytes(path, strlen(path), 0), 1) | 1;
+        file->rounds = file->ranks = 1;
         file->family = family_of(files, path);
     }
     return file;
 }
 
-/* A file in `overflow` looks new again in each rank, so the count is then no longer exact. */
-void files_count_in(struct usage *usage, const struct file *file, bool is_new)
+void files_take_together(struct file *file, const struct like_calls *calls)
 {
-    usage->counted_files += is_new && file->path != NULL;
+    uint64_t ranks = calls->has_own_files ? calls->ranks.count : 1;
+    if (file->path == NULL || file->hash == 0 || (calls->files == 1 && ranks == 1))
+        return;
+    file->hash = 0;
+    file->rounds = calls->files;
+    file->ranks = ranks;
+    file->from = calls->start;
+    file->to = like_calls_end(calls);
+}
+
+/* A file in `overflow` looks new again in each rank, so the count is then no longer exact. */
+void files_count_in(struct usage *usage, const struct file *file, double count)
+{
+    usage->counted_files += count;
+    usage->like_files += file->hash == 0 ? count : 0;
     usage->has_uncounted_files |= file->is_of_overflow;
 }
 
 void files_add_calls(struct files *files, struct file *file, enum io_op op, const struct io_sums *sums,
-                     struct thread_id caller)
+                     struct callers callers)
 {
     struct arena *arena = &files->analysis->lasting;
     struct family *family = file->family;
     int64_t ranks = file->usage.ranks;
-    usage_add(arena, &file->usage, sums, caller, file->hash);
-    family->files += ranks == 0 && file->path != NULL;
-    family->shared_files += ranks == 1 && file->usage.ranks == 2 && file->path != NULL;
-    usage_add(arena, &family->usage, sums, caller, file->hash);
-    usage_add(arena, &family->directory->usage, sums, caller, file->hash);
-    files_count_in(&family->usage, file, ranks == 0);
-    files_count_in(&family->directory->usage, file, ranks == 0);
+    struct io_sums own = sums_scaled(sums, 1 / (double)larger(file->rounds, 1));
+    double added = ranks == 0 ? file_count(file) : 0;
+    usage_add(arena, &file->usage, &own, file->ranks > 1 ? (struct callers){callers.rank, 1, callers.thread} : callers,
+              file->path != NULL);
+    family->files += added;
+    family->shared_files += ranks < 2 && file->usage.ranks >= 2 ? file_count(file) : 0;
+    usage_add(arena, &family->usage, sums, callers, file->hash);
+    usage_add(arena, &family->directory->usage, sums, callers, file->hash);
+    files_count_in(&family->usage, file, added);
+    files_count_in(&family->directory->usage, file, added);
     if ((int)op < DIRECTIONS)
-        usage_add(arena, &family->directions[op], sums, caller, 0);
+        usage_add(arena, &family->directions[op], sums, callers, 0);
+}
+
+const char *file_in_words(struct arena *arena, const struct file *file)
+{
+    return file_count(file) <= 1
+               ? file->path
+               : arena_printf(arena, "%s (and %s more like it)", file->path, format_count(file_count(file) - 1).text);
 }

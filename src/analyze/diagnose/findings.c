@@ -327,8 +327,9 @@ static void count_kept_files(const struct findings_builder *builder, struct find
             at++;
         if (at == file->groups.count)
             continue;
-        finding->all_files++;
-        sums_add(&finding->on_files, &file->usage.sums);
+        struct io_sums sums = sums_scaled(&file->usage.sums, file_count(file));
+        finding->all_files += file_count(file);
+        sums_add(&finding->on_files, &sums);
     }
 }
 

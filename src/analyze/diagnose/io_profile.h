@@ -15,6 +15,7 @@ enum {
     RANK_BANDS = 64,
     POWERS = 33, /* classes of size and of bandwidth; see power_of() */
     NAMED_FILES = 16,
+    LARGE_TRANSFER = 1 << 20,
 };
 
 struct rank_run {
@@ -33,7 +34,8 @@ struct call_group {
     double excess_bytes;
     struct usage usage;
     struct access_pattern access;
-    struct vector ranks; /* struct rank_run, up to a limit */
+    struct vector ranks;     /* struct rank_run, up to a limit */
+    struct vector rank_sets; /* struct like_ranks that came out of order, until the profile is complete */
     size_t file_count;
     const char *files[NAMED_FILES];
     double by_band[RANK_BANDS];  /* the seconds of the slowest rank in each of up to 64 bands of ranks */
@@ -65,13 +67,11 @@ struct io_profile {
     struct vector groups; /* pointers to struct call_group */
     struct layer_time layers[LAYERS];
     size_t heat_rows, heat_columns; /* a row is a group of ranks, and a column a time range */
-    struct heat *heat;
+    struct heat *heat;              /* has one more row, in which the current ranks are added up */
 };
 
 /* Builds the profile in the analysis's lasting arena. Pass 0 rows for no heat map; it gets at most one row per rank. */
 struct io_profile *io_profile_build(struct analysis *analysis, size_t heat_rows, size_t heat_columns);
-/* Adds a rank's calls to the heat map, spread evenly over the time from the first to the last. */
-void heat_map_add(const struct io_profile *profile, int64_t rank, const struct io_sums *sums);
 
 static inline struct call_group *profile_group(const struct io_profile *profile, size_t index)
 {
@@ -82,16 +82,4 @@ static inline struct call_group *profile_group(const struct io_profile *profile,
 static inline size_t power_of(double amount)
 {
     return amount < 1 ? 0 : amount >= 0x1p63 ? POWERS - 1 : (size_t)(65 - __builtin_clzll((uint64_t)amount)) / 2;
-}
-
-/* These split the ranks evenly into up to `count` groups, and return a rank's group, or a group's first rank. */
-static inline size_t group_of_rank(int64_t rank, int64_t ranks, size_t count)
-{
-    return (size_t)((uint64_t)rank * smaller(count, (uint64_t)ranks) / (uint64_t)ranks);
-}
-
-static inline int64_t first_rank_of(size_t group, int64_t ranks, size_t count)
-{
-    count = smaller(count, (uint64_t)ranks);
-    return (int64_t)((group * (uint64_t)ranks + count - 1) / count);
 }

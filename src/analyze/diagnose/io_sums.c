@@ -39,7 +39,7 @@ static void sample_add(struct arena *arena, struct usage *usage, uint64_t hash)
     sample->hashes[low] = hash;
 }
 
-static void add_file(struct arena *arena, struct usage *usage, uint64_t file)
+void usage_add_file(struct arena *arena, struct usage *usage, uint64_t file)
 {
     if (file == 0 || file == usage->latest_file)
         return;
@@ -54,9 +54,10 @@ static void add_file(struct arena *arena, struct usage *usage, uint64_t file)
 
 void usage_add_files(struct arena *arena, struct usage *usage, const struct usage *other)
 {
-    add_file(arena, usage, other->latest_file);
+    usage->like_files = fmax(usage->like_files, other->like_files);
+    usage_add_file(arena, usage, other->latest_file);
     for (size_t i = 0; other->files != NULL && i < other->files->count; i++)
-        add_file(arena, usage, other->files->hashes[i]);
+        usage_add_file(arena, usage, other->files->hashes[i]);
 }
 
 double usage_files(const struct usage *usage)
@@ -65,8 +66,9 @@ double usage_files(const struct usage *usage)
     if (usage->counted_files > 0 && !usage->has_uncounted_files)
         return usage->counted_files;
     if (sample == NULL || sample->count < FULL_SAMPLE)
-        return sample == NULL ? usage->latest_file != 0 : (double)sample->count;
-    return fmax(FULL_SAMPLE, round((FULL_SAMPLE - 1) * 0x1p64 / (double)sample->hashes[FULL_SAMPLE - 1]));
+        return usage->like_files + (sample == NULL ? usage->latest_file != 0 : (double)sample->count);
+    return usage->like_files +
+           fmax(FULL_SAMPLE, round((FULL_SAMPLE - 1) * 0x1p64 / (double)sample->hashes[FULL_SAMPLE - 1]));
 }
 
 void sums_add(struct io_sums *sum, const struct io_sums *part)
@@ -84,23 +86,60 @@ void sums_add(struct io_sums *sum, const struct io_sums *part)
     sum->transfer_seconds += part->transfer_seconds;
 }
 
-void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *sums, struct thread_id caller,
+struct io_sums sums_scaled(const struct io_sums *sums, double factor)
+{
+    return (struct io_sums){sums->calls * factor,
+                            {sums->transfers[0] * factor, sums->transfers[1] * factor},
+                            {sums->bytes[0] * factor, sums->bytes[1] * factor},
+                            sums->seconds * factor,
+                            sums->transfer_seconds * factor,
+                            sums->first,
+                            sums->last,
+                            sums->thread_seconds * factor};
+}
+
+ALWAYS_INLINE void add_callers(struct usage *usage, const struct io_sums *sums, struct callers callers)
+{
+    if (usage->ranks == 0 || usage->latest.rank != callers.rank) {
+        usage->latest = (struct rank_part){callers.rank, 0, 0};
+        usage->busy = (struct busy_time){0};
+        if (usage->ranks == 0)
+            usage->slowest = usage->largest = usage->latest;
+        usage->ranks += callers.count;
+    }
+    struct io_sums all = sums_scaled(sums, (double)callers.count);
+    sums_add(&usage->sums, &all);
+    usage->latest.bytes += sums_bytes(sums);
+}
+
+/* Of equal ranks the last is named, in whatever order they come. A sum depends a little on how its calls were grouped.
+ */
+static bool takes_lead(double value, double leading, int64_t rank, int64_t leader)
+{
+    return value >= leading * (rank >= leader ? 1 - 1e-9 : 1 + 1e-9) && (value > 0 || rank >= leader);
+}
+
+ALWAYS_INLINE void set_latest_seconds(struct usage *usage, double seconds, struct callers callers)
+{
+    usage->rank_seconds += (seconds - usage->latest.seconds) * (double)callers.count;
+    usage->latest.seconds = seconds;
+    if (takes_lead(seconds, usage->slowest.seconds, callers.rank, usage->slowest.rank))
+        usage->slowest = usage->latest;
+    if (takes_lead(usage->latest.bytes, usage->largest.bytes, callers.rank, usage->largest.rank))
+        usage->largest = usage->latest;
+}
+
+void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *sums, struct callers callers,
                uint64_t file)
 {
-    if (usage->ranks == 0 || usage->latest.rank != caller.rank) {
-        usage->latest = (struct rank_part){caller.rank, 0, 0};
-        usage->busy = (struct busy_time){0};
-        if (usage->ranks++ == 0)
-            usage->slowest = usage->largest = usage->latest;
-    }
-    sums_add(&usage->sums, sums);
-    busy_time_add(&usage->busy, caller.thread, sums->thread_seconds, sums->seconds);
-    usage->rank_seconds += busy_seconds(&usage->busy) - usage->latest.seconds;
-    usage->latest.seconds = busy_seconds(&usage->busy);
-    usage->latest.bytes += sums_bytes(sums);
-    if (usage->latest.seconds >= usage->slowest.seconds)
-        usage->slowest = usage->latest;
-    if (usage->latest.bytes >= usage->largest.bytes)
-        usage->largest = usage->latest;
-    add_file(arena, usage, file);
+    add_callers(usage, sums, callers);
+    busy_time_add(&usage->busy, callers.thread, sums->thread_seconds, sums->seconds);
+    set_latest_seconds(usage, busy_seconds(&usage->busy), callers);
+    usage_add_file(arena, usage, file);
+}
+
+void usage_add_ranks(struct usage *usage, const struct usage *own, struct callers callers)
+{
+    add_callers(usage, &own->sums, callers);
+    set_latest_seconds(usage, own->latest.seconds, callers);
 }

@@ -1,5 +1,5 @@
 /* Sums of I/O calls. struct io_sums has the plain sums, and struct usage adds what is known about ranks and files.
- * Ranks must be added one after another, so that a usage needs no memory for each rank. */
+ * Ranks, or sets of like ranks, must be added one after another, so that a usage needs no memory for each rank. */
 #pragma once
 
 #include "base/command/units.h"
@@ -16,8 +16,10 @@ struct io_sums {
     double thread_seconds;            /* the calls' whole durations */
 };
 
-struct thread_id {
-    int64_t rank;
+/* One thread on each of some like ranks. */
+struct callers {
+    int64_t rank; /* the last of them */
+    int64_t count;
     int thread;
 };
 
@@ -37,13 +39,19 @@ struct usage {
     uint64_t latest_file;
     struct file_sample *files; /* NULL until there are two files */
     double counted_files;      /* by files_count_in(), or 0 */
+    double like_files;         /* those that stand for each other, which the sample lacks */
     bool has_uncounted_files;
 };
 
 void sums_add(struct io_sums *sum, const struct io_sums *part);
-/* `file` is the hash of the file's path, or 0 for none. */
-void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *sums, struct thread_id caller,
+/* Returns the sums of a share of the calls, or of several times the calls. */
+struct io_sums sums_scaled(const struct io_sums *sums, double factor);
+/* `sums` are those of each caller. `file` is the hash of the file's path, or 0 for none. */
+void usage_add(struct arena *arena, struct usage *usage, const struct io_sums *sums, struct callers callers,
                uint64_t file);
+/* Adds some ranks that each have the usage `own`, without its files. */
+void usage_add_ranks(struct usage *usage, const struct usage *own, struct callers callers);
+void usage_add_file(struct arena *arena, struct usage *usage, uint64_t file);
 /* Adds only the files of another usage. */
 void usage_add_files(struct arena *arena, struct usage *usage, const struct usage *other);
 /* Returns the number of files. It is exact up to 1,024, or if files_count_in() saw them all, and else within 10%. */

@@ -1,6 +1,6 @@
 #include "analyze/graph/directly_follows.h"
 
-#include "model/events/events.h"
+#include "model/events/passes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,7 +10,6 @@ enum { MOST_SPANS = 1 << 22 };
 
 /* Caches the path and node of a token's latest call. */
 struct memo {
-    int64_t rank; /* 1 + the rank for which the token's label was set */
     struct buffer path;
     uint32_t node;
 };
@@ -20,23 +19,16 @@ struct builder {
     struct analysis *analysis;
     size_t side;
     struct memo *memos; /* by token */
-    uint32_t *labels;   /* by token */
-    bool is_ambiguous;  /* a token of this rank has several labels */
     struct buffer name;
-    struct table batched; /* by node and thread: 1 + its position in `sums` */
-    struct vector sums;
+    size_t most_nodes;
+    int thread;
+    uint32_t latest; /* the node of that thread's last call */
     uint64_t spans;
     double outermost_seconds, layer_seconds[LAYERS];
 };
 
-/* Calls of one activity in one thread. */
-struct sum {
-    uint32_t node;
-    int thread;
-    enum layer layer;
-    uint64_t count, bytes;
-    double seconds, outermost_seconds;
-};
+/* A call's notes: its node, the node before it, and that of the last call of the thread before. */
+enum { NOTE_NODE, NOTE_FROM, NOTE_ENDED };
 
 struct graph graph_open(struct arena *arena, const struct mapping *mapping)
 {
@@ -65,9 +57,8 @@ static uint32_t node_of(struct builder *builder, const rondo_call *call)
     return memo->node = (uint32_t)word->index + 1;
 }
 
-static void add_edge(uint32_t from, uint32_t to, uint64_t count, void *data)
+static void add_edge(struct builder *builder, uint32_t from, uint32_t to, uint64_t count)
 {
-    struct builder *builder = data;
     struct graph *graph = builder->graph;
     uint64_t key = (uint64_t)from << 32 | to, place = table_get(graph->arena, &graph->edge_places, key);
     if (place == 0) {
@@ -77,92 +68,51 @@ static void add_edge(uint32_t from, uint32_t to, uint64_t count, void *data)
     VECTOR_ITEMS(graph->arena, &graph->edges, struct graph_edge)[place - 1].counts[builder->side] += count;
 }
 
-/* Counting the threads relies on each thread's sums being added one after another. */
-static struct node_side *add_sum(struct builder *builder, int64_t rank, const struct sum *sum)
-{
-    struct node_side *side = &graph_node(builder->graph, sum->node)->sides[builder->side];
-    uint64_t id = ((uint64_t)rank << 32 | (uint32_t)sum->thread) + 1;
-    side->count += sum->count;
-    side->bytes += sum->bytes;
-    side->seconds += sum->seconds;
-    side->cases += side->latest_case != id;
-    side->latest_case = id;
-    builder->outermost_seconds += sum->outermost_seconds;
-    builder->layer_seconds[smaller(sum->layer, LAYERS - 1)] += sum->seconds;
-    return side;
-}
-
-static void note_batch(const rondo_batch *batch, void *data)
+static bool follow(struct visit *visit, struct like_calls *calls, void *data)
 {
     struct builder *builder = data;
-    struct arena *arena = &builder->analysis->arena;
-    const rondo_call *call = batch->call;
-    struct memo *memo = &builder->memos[call->token];
-    uint32_t node = node_of(builder, call);
-    builder->is_ambiguous |= memo->rank == call->rank + 1 && builder->labels[call->token] != node;
-    memo->rank = call->rank + 1;
-    builder->labels[call->token] = node;
-    if (node == TERMINAL || builder->is_ambiguous)
-        return;
-    uint64_t key = (uint64_t)node << 32 | (uint32_t)call->thread, place = table_get(arena, &builder->batched, key);
-    if (place == 0) {
-        *VECTOR_PUSH(arena, &builder->sums, struct sum) =
-            (struct sum){node, call->thread, .layer = facts_of(builder->analysis, call)->layer};
-        table_put(arena, &builder->batched, key, place = builder->sums.count);
-    }
-    struct sum *sum = &VECTOR_ITEMS(arena, &builder->sums, struct sum)[place - 1];
-    sum->count += batch->count;
-    sum->bytes += batch->bytes;
-    sum->seconds += batch->seconds;
-    sum->outermost_seconds += call->depth == 0 ? batch->seconds : 0;
-}
-
-/* Adds a rank from its compressed loops. Returns false if one token has files in several places: the calls must then be
- * walked. */
-static bool add_loops(struct builder *builder, int64_t rank, const uint32_t *alike)
-{
-    struct analysis *analysis = builder->analysis;
-    builder->is_ambiguous = false;
-    builder->batched = (struct table){0};
-    builder->sums = (struct vector){0};
-    rondo_cursor_batches(analysis->cursor, rank, alike, note_batch, builder);
-    analysis_check_cursor(analysis, analysis->cursor);
-    if (builder->is_ambiguous)
+    uint32_t node = node_of(builder, calls->call);
+    if (node == TERMINAL)
         return false;
-    for (size_t i = 0; i < builder->sums.count; i++) {
-        const struct sum *sum = &VECTOR_ITEMS(&analysis->arena, &builder->sums, struct sum)[i];
-        add_sum(builder, rank, sum);
-        analysis_count_calls(analysis, sum->count);
-    }
-    rondo_cursor_successions(analysis->cursor, rank, builder->labels, add_edge, builder);
+    if (graph_size(builder->graph) > builder->most_nodes)
+        visit_stop(visit);
+    calls->notes[NOTE_NODE] = node;
+    calls->notes[calls->call->thread == builder->thread ? NOTE_FROM : NOTE_ENDED] = builder->latest;
+    builder->thread = calls->call->thread;
+    builder->latest = node;
     return true;
 }
 
-static void add_calls(struct builder *builder, int64_t rank)
+static void add(const struct like_calls *calls, void *data)
 {
-    struct events *events = events_open(builder->analysis, rank, 0);
-    uint32_t latest = TERMINAL;
-    int thread = 0;
-    for (const rondo_event *event; (event = events_step(events)) != NULL;) {
-        const rondo_call *call = event->call;
-        uint32_t node = node_of(builder, call);
-        if (node == TERMINAL)
-            continue;
-        if (call->thread != thread && latest != TERMINAL)
-            add_edge(latest, TERMINAL, 1, builder);
-        add_edge(call->thread == thread ? latest : TERMINAL, node, 1, builder);
-        latest = node;
-        thread = call->thread;
-        struct sum sum = {node,         thread,         facts_of(builder->analysis, call)->layer, 1,
-                          event->bytes, event->seconds, call->depth == 0 ? event->seconds : 0};
-        struct node_side *side = add_sum(builder, rank, &sum);
-        if (call->is_timed && builder->spans++ < MOST_SPANS) {
-            *VECTOR_PUSH(&builder->analysis->lasting, &side->starts, double) = call->start;
-            *VECTOR_PUSH(&builder->analysis->lasting, &side->ends, double) = call->start + call->seconds;
-        }
+    struct builder *builder = data;
+    const rondo_call *call = calls->call;
+    uint32_t node = (uint32_t)calls->notes[NOTE_NODE];
+    uint64_t count = like_calls_total(calls), id = ((uint64_t)call->rank << 32 | (uint32_t)call->thread) + 1;
+    double seconds = calls->seconds * (double)count;
+    if (calls->notes[NOTE_ENDED] != TERMINAL)
+        add_edge(builder, (uint32_t)calls->notes[NOTE_ENDED], TERMINAL, count);
+    add_edge(builder, (uint32_t)calls->notes[NOTE_FROM], node, count);
+    struct node_side *side = &graph_node(builder->graph, node)->sides[builder->side];
+    side->count += count;
+    side->bytes += calls->bytes * count;
+    side->seconds += seconds;
+    side->cases += side->latest_case != id ? calls->ranks.count : 0;
+    side->latest_case = id;
+    builder->outermost_seconds += call->depth == 0 ? seconds : 0;
+    builder->layer_seconds[smaller(facts_of(builder->analysis, call)->layer, LAYERS - 1)] += seconds;
+    if (call->is_timed && builder->spans++ < MOST_SPANS) {
+        *VECTOR_PUSH(&builder->analysis->lasting, &side->starts, double) = call->start;
+        *VECTOR_PUSH(&builder->analysis->lasting, &side->ends, double) = call->start + call->seconds;
     }
-    if (latest != TERMINAL)
-        add_edge(latest, TERMINAL, 1, builder);
+}
+
+static void end(struct like_ranks ranks, void *data)
+{
+    struct builder *builder = data;
+    if (builder->latest != TERMINAL)
+        add_edge(builder, builder->latest, TERMINAL, ranks.count);
+    builder->latest = TERMINAL;
 }
 
 static int earlier_first(const void *left, const void *right)
@@ -212,19 +162,19 @@ bool graph_add_trace_within(struct graph *graph, struct analysis *analysis, size
                               analysis,
                               graph->sides++,
                               ARENA_NEW(arena, struct memo, tokens),
-                              ARENA_NEW(arena, uint32_t, tokens),
-                              .name.arena = arena};
-    uint32_t *alike = ARENA_NEW(arena, uint32_t, functions + 1);
-    for (size_t i = 0; i < functions; i++) {
-        const struct facts *facts = &analysis->facts[i];
-        alike[i] = facts->is_admitted && (facts->classes & RONDO_IO) ? param_bit(facts->file) : RONDO_LEAVE_OUT;
-    }
-    for (int64_t rank = -1; analysis_next_rank(analysis, &rank);) {
-        if (analysis->info->has_exact_times || !add_loops(&builder, rank, alike))
-            add_calls(&builder, rank);
-        if (graph_size(graph) > most_nodes)
-            return false;
-    }
+                              .name.arena = arena,
+                              .most_nodes = most_nodes};
+    uint32_t *params = params_of_files(analysis);
+    for (size_t i = 0; i < functions; i++)
+        if (!analysis->facts[i].is_admitted || !(analysis->facts[i].classes & RONDO_IO))
+            params[i] = RONDO_LEAVE_OUT;
+    /* By default a place has all of a number or none of it, so two ranks or rounds show whether their files share one.
+     */
+    bool is_mapped = graph->mapping->map_count + graph->mapping->pattern_count > 0;
+    struct visit_needs needs = {params, .has_seconds = true, .files = is_mapped ? FILES_APART : FILES_OF_ANY};
+    analysis_visit(analysis, (struct pass){needs, NULL, follow, add, end, &builder});
+    if (graph_size(graph) > most_nodes)
+        return false;
     finish_side(&builder);
     return true;
 }

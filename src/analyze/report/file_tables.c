@@ -99,11 +99,14 @@ void put_files(struct html_writer *page, const struct io_profile *profile)
     entries = sorted(page, &profile->files.all, offsetof(struct file, usage), &count);
     html_printf(page, "<details%s><summary>Each file</summary>", page->analysis->filter->has_pattern ? " open" : "");
     html_begin_table(page, "<File|" USAGE_HEADINGS, true);
+    size_t covered = 0;
     for (shown = 0; shown < count && html_has_room(page, 250); shown++) {
-        html_row(page, ((const struct file *)entries[shown].item)->path);
-        put_usage(page, &((const struct file *)entries[shown].item)->usage);
+        const struct file *file = entries[shown].item;
+        html_row(page, file_in_words(page->arena, file));
+        put_usage(page, &file->usage);
+        covered += (size_t)file_count(file);
     }
-    html_end_table(page, shown, larger(count, (uint64_t)files), "files");
+    html_end_table(page, covered, larger(count, (uint64_t)files), "files");
     html_printf(page, "</details>\n");
 }
 

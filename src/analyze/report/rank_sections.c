@@ -1,7 +1,7 @@
 /* The report's sections with a row for each rank or group of ranks: the heat map and the communication matrix. */
 #include "analyze/diagnose/mpi_heat_map.h"
 #include "analyze/report/sections.h"
-#include "model/events/events.h"
+#include "model/events/traffic_matrix.h"
 
 #include <inttypes.h>
 
@@ -12,9 +12,7 @@ struct grid_data {
     int64_t ranks;
     size_t groups;
     const struct io_profile *profile;
-    struct traffic_cell {
-        double messages, bytes;
-    } * cells;
+    const struct traffic_cell *cells;
 };
 
 static const char *first_rank(const void *data, size_t group)
@@ -78,51 +76,26 @@ void put_heat_map(struct html_writer *page, const struct io_profile *profile)
 
 static double traffic_at(const void *data, size_t row, size_t column)
 {
-    const struct traffic_cell *cell = &((const struct grid_data *)data)->cells[row * MATRIX_GROUPS + column];
+    const struct grid_data *source = data;
+    const struct traffic_cell *cell = &source->cells[row * source->groups + column];
     return cell->messages > 0 ? cell->bytes : -1;
 }
 
 static const char *traffic_in_words(const void *data, size_t row, size_t column)
 {
     const struct grid_data *source = data;
-    const struct traffic_cell *cell = &source->cells[row * MATRIX_GROUPS + column];
+    const struct traffic_cell *cell = &source->cells[row * source->groups + column];
     return arena_printf(source->arena, "%s to %s: %s in %s message%s", ranks_in(source, row), ranks_in(source, column),
                         format_bytes(cell->bytes).text, format_count(cell->messages).text, plural(cell->messages));
-}
-
-static void add_messages(const rondo_event *event, void *data)
-{
-    struct grid_data *source = data;
-    for (const rondo_message *message = event->messages; message != NULL; message = message->next) {
-        if (message->step != RONDO_SENT || message->peer < 0 || message->peer >= source->ranks)
-            continue;
-        struct traffic_cell *cell =
-            &source->cells[group_of_rank(event->call->rank, source->ranks, source->groups) * MATRIX_GROUPS +
-                           group_of_rank(message->peer, source->ranks, source->groups)];
-        cell->messages += (double)event->count;
-        cell->bytes += fmax(0, (double)message->bytes);
-    }
 }
 
 void put_matrix(struct html_writer *page)
 {
     struct analysis *analysis = page->analysis;
-    size_t functions = rondo_function_count(analysis->trace);
-    struct grid_data source = {page->arena, analysis->info->ranks,
-                               smaller(MATRIX_GROUPS, (uint64_t)analysis->info->ranks), NULL,
-                               ARENA_NEW(page->arena, struct traffic_cell, MATRIX_GROUPS * MATRIX_GROUPS)};
-    uint32_t *alike = ARENA_NEW(page->arena, uint32_t, functions + 1);
-    bool may_send = false;
-    for (size_t i = 0; i < functions; i++) {
-        const struct facts *facts = &analysis->facts[i];
-        bool sends = facts->traffic == TRAFFIC_START || (facts->traffic == TRAFFIC_TRANSFER && facts->dest >= 0);
-        alike[i] = sends ? events_peer_params(facts) : RONDO_LEAVE_OUT;
-        may_send |= sends && facts->is_admitted && !analysis->filter->has_pattern;
-    }
-    for (int64_t rank = -1; may_send && analysis_next_rank(analysis, &rank);)
-        events_visit_loops(analysis, rank, NEEDS_MESSAGES, alike, add_messages, &source);
+    size_t groups = smaller(MATRIX_GROUPS, (uint64_t)analysis->info->ranks);
+    struct grid_data source = {page->arena, analysis->info->ranks, groups, NULL, traffic_matrix(analysis, groups)};
     double messages = 0, bytes = 0;
-    for (size_t i = 0; i < MATRIX_GROUPS * MATRIX_GROUPS; i++) {
+    for (size_t i = 0; i < groups * groups; i++) {
         messages += source.cells[i].messages;
         bytes += source.cells[i].bytes;
     }

@@ -102,7 +102,8 @@ struct slice report_make(struct analysis *analysis, const struct report_options 
     struct html_writer body = {analysis, arena, .html.arena = arena, .contents.arena = arena}, page = body;
     const struct io_profile *profile = io_profile_build(analysis, HEAT_ROWS, HEAT_COLUMNS);
     struct diagnosis diagnosis = diagnose(profile, &options->thresholds);
-    struct counters *counters = counters_collect(analysis, false);
+    struct counters *counters =
+        counters_collect(analysis, analysis->filter->has_pattern ? DETAIL_OF_FILES : DETAIL_OF_TOTALS);
     put_findings(&body, &diagnosis);
     put_summary(&body, profile, counters);
     put_heat_map(&body, profile);

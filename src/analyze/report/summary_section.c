@@ -153,7 +153,8 @@ static void put_common_sizes(struct html_writer *page, const struct record *tota
 
 struct file_use {
     bool is_used, was_read, was_written;
-    double size; /* up to the last byte that the job read or wrote */
+    double files; /* that it stands for */
+    double size;  /* up to the last byte that the job read or wrote */
 };
 
 static void note_use(const struct record *record, void *data)
@@ -162,6 +163,7 @@ static void note_use(const struct record *record, void *data)
     for (int direction = 0; direction < DIRECTIONS; direction++)
         if (counted(record, C_BYTES + direction, 0) > 0)
             use->size = fmax(use->size, counted(record, C_MAX_BYTE + direction, 0) + 1);
+    use->files = (double)record->files * (record->has_own_files ? (double)record->copies : 1);
     use->was_read |= counted(record, C_BYTES, 0) > 0;
     use->was_written |= counted(record, C_BYTES_WRITE, 0) > 0;
     use->is_used |= counted(record, C_OPENS, 0) > 0 || use->size > 0;
@@ -183,8 +185,8 @@ static void put_file_kinds(struct html_writer *page, struct counters *counters)
             size_t own = (size_t)use->was_read + 2 * (size_t)use->was_written;
             if (!use->is_used || (kind != 0 && kind != own && (kind != COUNT_OF(KINDS) - 1 || !use->was_written)))
                 continue;
-            count++;
-            sum += use->size;
+            count += use->files;
+            sum += use->files * use->size;
             largest = fmax(largest, use->size);
         }
         html_row(page, KINDS[kind]);

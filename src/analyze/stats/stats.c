@@ -5,6 +5,7 @@
 #include "base/command/string_table.h"
 #include "base/sort.h"
 #include "model/events/events.h"
+#include "model/events/passes.h"
 #include "model/events/regions.h"
 
 #include <inttypes.h>
@@ -28,6 +29,7 @@ struct collector {
     struct string_table groups;
     struct table rows; /* by group and function: 1 + the position of the row */
     struct buffer name;
+    uint64_t ranks; /* how many like ranks the current one stands for */
 };
 
 static void add_to(struct collector *collector, struct group_sums *sums, const rondo_total *total)
@@ -76,9 +78,13 @@ static void add_total_in(struct collector *collector, const rondo_total *total, 
 static void add_total(const rondo_total *total, void *data)
 {
     struct collector *collector = data;
-    analysis_count_calls(collector->analysis, total->count);
+    rondo_total all = *total;
+    all.count *= collector->ranks;
+    all.bytes *= collector->ranks;
+    all.seconds *= (double)collector->ranks;
+    analysis_count_calls(collector->analysis, all.count);
     if (collector->analysis->facts[total->function->index].is_admitted)
-        add_total_in(collector, total, NULL);
+        add_total_in(collector, &all, NULL);
 }
 
 static const char *name_of_dataset(struct buffer *name, const rondo_event *event)
@@ -127,6 +133,20 @@ static const char *name_of_rank(struct collector *collector, int64_t rank)
                                                                                  : NULL;
 }
 
+static void add_like_ranks(struct collector *collector, const uint32_t *params)
+{
+    struct analysis *analysis = collector->analysis;
+    struct rank_classes classes =
+        analysis_rank_classes(analysis, (struct visit_needs){params, .has_seconds = true, .files = FILES_OF_ANY});
+    for (size_t c = 0; c < classes.count; c++) {
+        struct like_ranks like = rank_class_at(&classes, c);
+        collector->ranks = like.count;
+        rondo_cursor_totals(analysis->cursor, like.ranks[0], add_total, collector);
+        analysis_check_cursor(analysis, analysis->cursor);
+    }
+    progress_clear(&analysis->progress);
+}
+
 static void add_ranks(struct collector *collector)
 {
     struct analysis *analysis = collector->analysis;
@@ -137,12 +157,18 @@ static void add_ranks(struct collector *collector)
         if (collector->by == BY_FILE || facts->dataset >= 0)
             alike[i] = param_bit(facts->file) | (collector->by == BY_DATASET ? param_bit(facts->dataset) : 0);
     }
+    bool has_totals = !by_name && !analysis->filter->has_pattern && !analysis->info->has_exact_times;
+    collector->ranks = 1;
+    if (has_totals && (collector->by == BY_NOTHING || collector->by == BY_SITE)) {
+        add_like_ranks(collector, alike);
+        return;
+    }
     for (int64_t rank = -1; analysis_next_rank(analysis, &rank);) {
         collector->of_rank = group_named(collector, name_of_rank(collector, rank), 0);
         analysis_check_cursor(analysis, analysis->cursor);
         if (collector->by == BY_REGION)
             add_regions(collector, rank);
-        else if (by_name || analysis->filter->has_pattern || analysis->info->has_exact_times)
+        else if (!has_totals)
             events_visit_loops(analysis, rank, 0, alike, add_event, collector);
         else
             rondo_cursor_totals(analysis->cursor, rank, add_total, collector);

@@ -25,7 +25,8 @@ static void show_counters(struct analysis *analysis, void *data)
                      (request_has(request, "perf") ? PART_PERFORMANCE : 0) | (request_has(request, "all") ? all : 0);
     if (parts == 0)
         parts = is_json ? all : PART_RECORDS;
-    struct listing listing = {counters_collect(analysis, request_has(request, "per-rank")), parts, is_json};
+    struct listing listing = {counters_collect(analysis, counter_detail_for(parts, request_has(request, "per-rank"))),
+                              parts, is_json};
     if (listing.counters != NULL)
         write_output(analysis, request, write_listing, &listing);
 }
@@ -44,12 +45,12 @@ const struct command COUNTERS_COMMAND = {
             "  --perf         print the estimate of I/O performance\n"
             "  --all          print all three; this is the default with --json\n"
             "  --json         print one JSON object\n"
-            "  -o FILE        write to this file\n" PROGRESS_HELP FILTER_HELP "\n"
+            "  -o FILE        write to this file\n" EACH_CALL_HELP PROGRESS_HELP FILTER_HELP "\n"
             "Examples:\n"
             "  rondo counters job.rondo | grep POSIX_BYTES_WRITTEN\n"
             "  mpiexec -n 16 rondo counters --total --perf wide.rondo\n",
     .options = {FLAG("json"), FILTER_OPTIONS, FLAG("per-rank"), FLAG("base"), FLAG("total"), FLAG("perf"), FLAG("all"),
-                FLAG("progress"), WITH_VALUE("output")},
+                FLAG("each-call"), FLAG("progress"), WITH_VALUE("output")},
     .trace_count = 1,
     .is_parallel = true,
     .analyze = show_counters,

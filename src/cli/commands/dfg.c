@@ -94,12 +94,12 @@ const struct command DFG_COMMAND = {
             "  --top N        draw only the activities with the greatest load; for SVG, 150 unless given\n"
             "  --format F     dot, json, or svg, which needs Graphviz; the suffix of -o also says it\n"
             "  --json         the same as --format json\n"
-            "  -o FILE        write there, and not to standard output\n" PROGRESS_HELP FILTER_HELP "\n"
+            "  -o FILE        write there, and not to standard output\n" EACH_CALL_HELP PROGRESS_HELP FILTER_HELP "\n"
             "Examples:\n"
             "  rondo dfg --map '/p/scratch=$SCRATCH' job.rondo -o job.svg\n"
             "  rondo dfg --regex '\\.(h5|log)$' before.rondo after.rondo -o change.svg\n",
     .options = {FLAG("json"), FILTER_OPTIONS, WITH_VALUE("top"), WITH_VALUE("format"), WITH_VALUE("output"),
-                FLAG("progress"), MAPPING_OPTIONS},
+                FLAG("each-call"), FLAG("progress"), MAPPING_OPTIONS},
     .trace_count = 1,
     .takes = OPTIONAL_TRACE,
     .analyze = draw,

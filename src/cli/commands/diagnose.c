@@ -64,7 +64,7 @@ const struct command DIAGNOSE_COMMAND = {
             "acting on.\n\n"
             "  --view VIEW    print the calls split by time, process, file, size or bandwidth\n" THRESHOLD_HELP
             "  --fail-above S exit with 1 if a finding scores more than this\n" EXE_HELP
-            "  --json         print one JSON object\n" PROGRESS_HELP FILTER_HELP "\n"
+            "  --json         print one JSON object\n" EACH_CALL_HELP PROGRESS_HELP FILTER_HELP "\n"
             "The thresholds are min-share=2%, full-share=15%, min-seconds=0.005, min-calls=100, min-syncs=10,\n"
             "small=1MiB, stdio-volume=4MiB, random=20%, misaligned=10%, redundant=20%, single-writer=90%,\n"
             "imbalance=15%, many-ranks=8, many-files=100, chunking=2 and amplification=3.\n\n"
@@ -73,7 +73,7 @@ const struct command DIAGNOSE_COMMAND = {
             "  rondo diagnose --view time job.rondo\n"
             "  rondo diagnose --threshold small=64KiB --fail-above 0.5 job.rondo\n",
     .options = {FLAG("json"), FILTER_OPTIONS, WITH_VALUE("view"), WITH_VALUE("threshold"), WITH_VALUE("fail-above"),
-                WITH_VALUE("exe"), FLAG("progress")},
+                WITH_VALUE("exe"), FLAG("each-call"), FLAG("progress")},
     .trace_count = 1,
     .analyze = show_diagnosis,
 };

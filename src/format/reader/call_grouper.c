@@ -1,5 +1,7 @@
 #include "format/reader/call_grouper.h"
 
+#include "compress/series_periods.h"
+
 struct grouper_column grouper_column_of(struct series series, uint64_t width)
 {
     return (struct grouper_column){series, width, 0, series.first};
@@ -19,19 +21,11 @@ void grouper_begin(struct grouper *grouper, struct view *view, size_t token)
     }
 }
 
-/* Moves an index within a repeat to the same place in the repeated operations, and returns the operation there. */
-static const struct series_op *step_inside(const struct series_op *repeat, uint64_t *index)
-{
-    const struct series_op *body = repeat - repeat->back;
-    *index = body->start + (*index - repeat->start) % (repeat->start - body->start);
-    return series_op_at(&(struct series){.count = repeat->back, .ops = (struct series_op *)body}, *index);
-}
-
 static int64_t difference_at(const struct series *series, uint64_t index)
 {
     const struct series_op *op = series_op_at(series, index);
     while (op->kind == SERIES_REPEAT)
-        op = step_inside(op, &index);
+        op = series_op_inside(op, &index);
     if (op->kind != SERIES_BLOCK)
         return op->delta;
     uint64_t at = index - op->start;
@@ -48,11 +42,6 @@ int64_t grouper_column_at(struct grouper_column *grouper_column, uint64_t index)
     return grouper_column->value;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    return b == 0 ? a : common_divisor(b, a % b);
-}
-
 /* For the next `calls` calls, a column's values rise by `drift` every `period` calls. A period of 0 means none. */
 struct periodicity {
     uint64_t calls, period, drift;
@@ -62,20 +51,16 @@ struct periodicity {
 static struct periodicity periodicity_of(const struct grouper_column *grouper_column, bool is_key, uint64_t call,
                                          uint64_t calls, uint64_t longest)
 {
-    uint64_t width = grouper_column->width, index = call * width + 1;
+    uint64_t width = grouper_column->width;
     if (width == 0)
         return (struct periodicity){calls, 1, 0};
-    for (const struct series_op *op = series_op_at(&grouper_column->series, index); op->kind != SERIES_BLOCK;
-         op = step_inside(op, &index)) {
-        const struct series_op *body = op - op->back;
-        if (op->length != UINT64_MAX)
-            calls = smaller(calls, (op->start + op->length - index + 1) / width);
-        uint64_t values = op->back == 0 ? 1 : op->start - body->start, period = values / common_divisor(values, width);
-        int64_t drift = op->back == 0 ? op->delta : wrapping_sub(op->before, body->before);
-        if (period <= smaller(longest, calls / 2) && (drift == 0 || !is_key))
-            return (struct periodicity){calls, period, (uint64_t)drift};
-        if (op->back == 0)
-            break;
+    struct series_period own;
+    for (bool has_one = series_period_first(&grouper_column->series, call * width, &own); has_one;
+         has_one = series_period_next(&own)) {
+        uint64_t period = own.length / common_divisor(own.length, width);
+        calls = smaller(calls, own.extent / width);
+        if (period <= smaller(longest, calls / 2) && (own.drift == 0 || !is_key))
+            return (struct periodicity){calls, period, (uint64_t)own.drift};
     }
     return (struct periodicity){0, 0, 0};
 }

@@ -10,17 +10,21 @@ static uint64_t calls_of(rondo_cursor *cursor, size_t token)
     return low < cursor->use_count ? cursor->uses[low].count : 0;
 }
 
+void cursor_find_durations(rondo_cursor *cursor, struct symbol_reader *token)
+{
+    struct durations durations = durations_of_token(&cursor->view, cursor->group, token->entity);
+    if (durations_have_files(&cursor->view, &durations))
+        durations_tell_files_apart(&cursor->view, &durations, calls_of(cursor, token->entity));
+    token->durations = durations;
+}
+
 /* After a failure, which the cursor reports, the token's calls take no time. */
 static __attribute__((noinline)) void find_durations(rondo_cursor *cursor, struct symbol_reader *token)
 {
     jmp_buf jump;
     token->has_durations = true;
-    if (!VIEW_TRY(&cursor->view, jump))
-        return;
-    struct durations durations = durations_of_token(&cursor->view, cursor->group, token->entity);
-    if (durations_have_files(&cursor->view, &durations))
-        durations_tell_files_apart(&cursor->view, &durations, calls_of(cursor, token->entity));
-    token->durations = durations;
+    if (VIEW_TRY(&cursor->view, jump))
+        cursor_find_durations(cursor, token);
 }
 
 ALWAYS_INLINE const struct duration *duration_at(rondo_cursor *cursor)

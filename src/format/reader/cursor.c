@@ -52,7 +52,7 @@ static struct name_rows *names_of(rondo_cursor *cursor, size_t index)
     return view_copy_names(view, arena_at(&view->arena, (ref)table_get(&view->arena, &cursor->symbol_readers, index)));
 }
 
-static struct symbol_reader *symbol_reader_of(rondo_cursor *cursor, size_t index)
+struct symbol_reader *cursor_symbol(rondo_cursor *cursor, size_t index)
 {
     struct view *view = &cursor->view;
     ref known = (ref)table_get(&view->arena, &cursor->symbol_readers, index);
@@ -68,6 +68,7 @@ static struct symbol_reader *symbol_reader_of(rondo_cursor *cursor, size_t index
         columns[f] = view_series(view, index, f);
         series_read(&view->arena, &columns[f], &track->readers[f]);
     }
+    track->columns = columns;
     if (entity->type == ENTITY_TOKEN) {
         track->function = token_function(view->trace, index);
         track->depth = token_depth(view->trace, index);
@@ -112,7 +113,7 @@ void cursor_select(rondo_cursor *cursor, uint64_t stream)
         cursor->exact = exact_reader_of(&view->arena, view->trace->exact[stream]);
     cursor->group = view_group(view);
     cursor->pacing = view_pacing(view);
-    enter(cursor, symbol_reader_of(cursor, view->root), 1);
+    enter(cursor, cursor_symbol(cursor, view->root), 1);
     cursor->frame = cursor->frames;
 }
 
@@ -226,7 +227,7 @@ ALWAYS_INLINE bool next_run(rondo_cursor *cursor, bool may_fail)
             continue;
         if (loop->symbols[position] == NULL)
             loop->symbols[position] =
-                symbol_reader_of(cursor, cursor->view.trace->calls.entities[loop->entity].refs[position]);
+                cursor_symbol(cursor, cursor->view.trace->calls.entities[loop->entity].refs[position]);
         if (loop->symbols[position]->skipped) {
             idle_round = false;
             continue;
@@ -268,7 +269,7 @@ bool cursor_visit_streams(rondo_cursor *cursor, int64_t rank, void (*visit)(rond
     return true;
 }
 
-static void read_times(rondo_cursor *cursor, rondo_call *call)
+void cursor_read_times(rondo_cursor *cursor, rondo_call *call)
 {
     uint64_t start = 0, duration = 0;
     call->is_timed = exact_next(&cursor->exact, call->depth, &start, &duration);
@@ -334,7 +335,7 @@ static const rondo_call *step(rondo_cursor *cursor)
     }
     rondo_call *call = cursor->token->cache.missing_calls > 0 ? decode_new_call(cursor) : next_cached_call(cursor);
     if (cursor->has_exact)
-        read_times(cursor, call);
+        cursor_read_times(cursor, call);
     return call;
 }
 

@@ -34,6 +34,7 @@ struct decode_cache {
 /* A token or body of the selected stream, with a reader on each of its series. The walk makes it on first use. */
 struct symbol_reader {
     size_t entity;
+    const struct series *columns;
     struct series_reader *readers, *offsets;
     const struct function *function; /* NULL for a body */
     struct symbol_reader **symbols;  /* of a body */
@@ -100,6 +101,15 @@ struct rondo_cursor {
  * time. Returns NULL if memory is short. */
 rondo_cursor *cursor_open_beside(rondo_cursor *other);
 
+/* Returns the reader of a token, body or root of the selected stream. */
+struct symbol_reader *cursor_symbol(rondo_cursor *cursor, size_t index);
+/* Sets the times of the next call of a stream that has exact times. */
+void cursor_read_times(rondo_cursor *cursor, rondo_call *call);
+/* Sets token->durations. It may fail the arena. */
+void cursor_find_durations(rondo_cursor *cursor, struct symbol_reader *token);
+
+/* Returns the parameters that do not repeat every `calls` calls, and those that are decoded with them. */
+uint32_t decode_varying_params(const struct function *function, const struct series *columns, uint64_t calls);
 void decode_cache_open(struct decode_cache *cache, const struct function *function, const struct series *columns);
 /* Adds a call, with no values yet, to the cache of cursor->token. */
 struct decoded *decode_cache_add_call(rondo_cursor *cursor);

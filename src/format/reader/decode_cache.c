@@ -13,7 +13,7 @@ static bool has_period(const struct param_layout *param, const struct series *co
                                param_takes_name(param) ? 1 : calls);
 }
 
-static uint32_t varying_params(const struct function *function, const struct series *columns, uint64_t calls)
+uint32_t decode_varying_params(const struct function *function, const struct series *columns, uint64_t calls)
 {
     uint32_t varying = 0, names = 0, peers = 0, results = 0;
     for (size_t i = 0; i < function->layout.param_count; i++) {
@@ -56,7 +56,7 @@ static uint64_t ring_length(const struct function *function, const struct series
 void decode_cache_open(struct decode_cache *cache, const struct function *function, const struct series *columns)
 {
     *cache = (struct decode_cache){.missing_calls = ring_length(function, columns)};
-    cache->varying = varying_params(function, columns, cache->missing_calls);
+    cache->varying = decode_varying_params(function, columns, cache->missing_calls);
     for (uint32_t left = cache->varying; left != 0; left &= left - 1)
         cache->has_varying_arrays |= function->layout.params[__builtin_ctz(left)].is_array;
     cache->may_vary_in_offset_only = cache->missing_calls == 1 && function->offset >= 0 && !cache->has_varying_arrays &&

@@ -129,11 +129,11 @@ void cursor_decode(rondo_cursor *cursor, struct decoded *decoded, uint32_t param
             series_next(&token->readers[function->layout.params[__builtin_ctz(left)].column]);
     for (uint32_t left = params & function->compound; left != 0; left &= left - 1)
         read_param(cursor, decoded, (size_t)__builtin_ctz(left), &names);
-    if (function->layout.edited >= 0)
+    if (params & param_bit(function->layout.edited))
         edited_resolve_completions(&cursor->view.arena, &token->edited, &function->layout, args);
     if (params & function->summed)
         sum_up(function, decoded);
-    if (function->offset >= 0) {
+    if (params & param_bit(function->offset)) {
         if (params >> function->file & 1)
             decoded->end = &cursor->predictors.ends[predictor_of(function, args)];
         cursor_decode_offset(token, decoded);

@@ -102,6 +102,7 @@ bool analysis_try(struct analysis *analysis, void (*step)(struct analysis *, voi
         (analysis->arena.base == NULL && !arena_open(&analysis->arena, false)))
         return set_error(analysis->error, "%s", ARENA_NO_MEMORY);
     jmp_buf jump, *outer = analysis->lasting.escape;
+    size_t open_visits = analysis->open_visits;
     analysis->lasting.error = analysis->arena.error = NULL;
     analysis->arena.escape = &jump;
     if (ARENA_TRY(&analysis->lasting, jump)) {
@@ -110,6 +111,7 @@ bool analysis_try(struct analysis *analysis, void (*step)(struct analysis *, voi
         step(analysis, data);
     }
     analysis->lasting.escape = analysis->arena.escape = outer;
+    analysis->open_visits = open_visits;
     const char *cause = analysis->lasting.error != NULL ? analysis->lasting.error : analysis->arena.error;
     if (cause != NULL && cause != analysis->error->message)
         set_error(analysis->error, "%s", cause);

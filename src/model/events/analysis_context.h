@@ -17,13 +17,16 @@ struct analysis {
     struct parallel *parallel;
     const char *const *programs; /* the paths given with --exe; ends with NULL */
     bool shows_progress;
-    bool skips_lines; /* open no binaries to find source lines */
+    bool skips_lines;     /* open no binaries to find source lines */
+    bool takes_each_call; /* take no loops or ranks together */
 
     const rondo_info *info;
     const struct facts *facts; /* indexed by function */
     rondo_cursor *cursor;
     rondo_cursor *cursors_ahead[2]; /* for receive_lookahead.h; opened when first needed */
     struct arena lasting, arena;    /* `lasting` lives until analysis_close(); `arena` is emptied for each rank */
+    struct visit *visits[2];        /* a pass may run another before each rank */
+    size_t open_visits;
     struct source_cache *source_cache;
     struct deferred *deferred;
     struct progress progress;

@@ -166,7 +166,7 @@ void events_visit_loops(struct analysis *analysis, int64_t rank, enum event_need
                         void (*visit)(const rondo_event *, void *), void *context)
 {
     struct handles *handles = scan_handles(analysis, rank, needs);
-    if (analysis->info->has_exact_times || needs_order(analysis, handles, alike)) {
+    if (analysis->takes_each_call || analysis->info->has_exact_times || needs_order(analysis, handles, alike)) {
         struct events *events = open_with(analysis, rank, needs, handles);
         for (const rondo_event *event; (event = events_next(events)) != NULL;)
             if (alike[event->call->function->index] != RONDO_LEAVE_OUT)

@@ -46,6 +46,7 @@ static int find(const rondo_function *function, const char *kinds, const char *n
 static void find_params(struct facts *facts, const rondo_function *function)
 {
     facts->file = find(function, "path,fd,file", NULL, false);
+    facts->offset = find(function, "offset", NULL, false);
     facts->dataset = find(function, "path,object", "dataset,variable", false);
     facts->datatype = find(function, "datatype", NULL, false);
     facts->unit = find(function, "unit", NULL, false);

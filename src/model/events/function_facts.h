@@ -33,7 +33,7 @@ struct facts {
     bool marks_region;
     bool is_collective; /* all members of its `scope` call it; unlike CALL_COLLECTIVE, also true for MPI_Comm_dup */
     /* Indexes of parameters, or -1. `made` is the communicator or window that the call creates. */
-    int file, dataset, datatype, unit, shortfall, new_type;
+    int file, offset, dataset, datatype, unit, shortfall, new_type;
     int comm, place, dest, source, root, send_tag, receive_tag; /* a window counts as a communicator */
     int request, requests, turns, status, completions, message, receive_count, receive_type;
     int made, members, colour, flag;

@@ -33,17 +33,45 @@ static void widen(struct slices *slices, size_t count)
     slices->width *= 2;
 }
 
-static void add_call(struct analysis *analysis, struct overlap *overlap, size_t set, const rondo_event *event)
+/* Some calls, and the slices that they are added to or take their share of. */
+struct calls_in_slices {
+    struct slices *slices;
+    size_t count;
+    double seconds, share; /* of all the calls */
+};
+
+/* Returns how much of a span's time its calls take. */
+static double density_of(const struct calls_in_slices *in, struct time_span span)
 {
-    struct slices *slices = &overlap->sets[set];
-    double start = within_run(event->start), end = within_run(start + event->seconds);
-    if (slices->items == NULL)
-        *slices = (struct slices){fmax(within_run(analysis->info->seconds), 1e-6) / (double)overlap->count,
-                                  ARENA_NEW(&analysis->arena, double, overlap->count)};
-    while (end / slices->width >= (double)overlap->count)
-        widen(slices, overlap->count);
+    return span.to > span.from ? in->seconds * span.share / (span.to - span.from) : 0;
+}
+
+static void add_span(struct time_span span, void *data)
+{
+    const struct calls_in_slices *in = data;
+    struct slices *slices = in->slices;
+    double start = within_run(span.from), end = within_run(span.to), density = density_of(in, span);
+    while (end / slices->width >= (double)in->count)
+        widen(slices, in->count);
     for (size_t slice = (size_t)(start / slices->width); slice <= (size_t)(end / slices->width); slice++)
-        slices->items[slice] += part_in(slices, slice, start, end);
+        slices->items[slice] += density * part_in(slices, slice, start, end);
+}
+
+struct overlap_scan {
+    struct analysis *analysis;
+    struct overlap *overlap;
+    struct call_stack stack;
+};
+
+static void add_to_set(const struct overlap_scan *scan, size_t set, const struct like_calls *calls)
+{
+    struct slices *slices = &scan->overlap->sets[set];
+    size_t count = scan->overlap->count;
+    if (slices->items == NULL)
+        *slices = (struct slices){fmax(within_run(scan->analysis->info->seconds), 1e-6) / (double)count,
+                                  ARENA_NEW(&scan->analysis->arena, double, count)};
+    like_calls_visit_spans(calls, slices->width, add_span,
+                           &(struct calls_in_slices){slices, count, calls->seconds * (double)calls->count, 0});
 }
 
 /* Turns each slice's seconds into a scale factor. Estimates can run past the end of the run, so `most` caps the sum. */
@@ -57,20 +85,22 @@ static void make_factors(struct slices *slices, size_t count, double most)
             slices->width / fmax(slices->items[i], slices->width) * (covered > most ? most / covered : 1);
 }
 
-static void add_event(struct analysis *analysis, struct overlap *overlap, const rondo_event *event)
+static bool follow(struct visit *visit, struct like_calls *calls, void *data)
 {
-    enum layer layer = facts_of(analysis, event->call)->layer;
-    bool is_first_of_layer = layer < LAYERS, is_first_io = event->classes & RONDO_IO;
-    for (const rondo_event *above = event->parent; above != NULL; above = above->parent) {
-        if (!analysis_admits(analysis, above->call))
-            continue;
-        is_first_of_layer &= facts_of(analysis, above->call)->layer != layer;
-        is_first_io &= !(above->classes & RONDO_IO);
-    }
-    if (is_first_of_layer)
-        add_call(analysis, overlap, layer, event);
-    if (is_first_io)
-        add_call(analysis, overlap, OVERLAP_ALL_IO, event);
+    (void)visit;
+    struct overlap_scan *scan = data;
+    calls->notes[0] = call_stack_follow(&scan->stack, scan->analysis, calls->call);
+    return nesting_in(calls->notes[0]).is_admitted;
+}
+
+static void add(const struct like_calls *calls, void *data)
+{
+    enum { IO_LAYERS = ((1 << LAYER_REGION) - 1) & ~(1 << LAYER_MPI) };
+    struct call_nesting nesting = nesting_in(calls->notes[0]);
+    if (nesting.layer < LAYERS && (nesting.admitted_above >> nesting.layer & 1) == 0)
+        add_to_set(data, nesting.layer, calls);
+    if ((IO_LAYERS >> nesting.layer & 1) && (nesting.admitted_above & IO_LAYERS) == 0)
+        add_to_set(data, OVERLAP_ALL_IO, calls);
 }
 
 struct overlap *overlap_scan(struct analysis *analysis, int64_t rank)
@@ -80,26 +110,32 @@ struct overlap *overlap_scan(struct analysis *analysis, int64_t rank)
         return NULL;
     struct overlap *overlap = ARENA_NEW(&analysis->arena, struct overlap, 1);
     overlap->count = analysis->info->has_exact_times ? EXACT_SLICES : ESTIMATED_SLICES;
-    uint64_t calls = analysis->calls;
-    struct events *events = events_open(analysis, rank, NEEDS_STARTS);
-    for (const rondo_event *event; (event = events_next(events)) != NULL;)
-        add_event(analysis, overlap, event);
-    analysis->calls = calls;
+    struct overlap_scan scan = {analysis, overlap, {0}};
+    uint32_t *params = ARENA_NEW(&analysis->arena, uint32_t, rondo_function_count(analysis->trace) + 1);
+    analysis_visit_rank(
+        analysis, (struct pass){{params, .has_starts = true, FILES_OF_ANY}, NULL, follow, add, NULL, &scan}, rank);
     for (struct slices *slices = overlap->sets; slices < overlap->sets + OVERLAP_SETS; slices++)
         if (slices->items != NULL)
             make_factors(slices, overlap->count, longest_possible(analysis->info));
     return overlap;
 }
 
-double overlap_share(const struct overlap *overlap, size_t set, double start, double seconds)
+static void share_span(struct time_span span, void *data)
 {
-    const struct slices *slices = &overlap->sets[set];
-    if (slices->items == NULL)
-        return seconds;
-    start = within_run(start);
-    double end = within_run(start + seconds), share = 0, last = (double)overlap->count - 1;
+    struct calls_in_slices *in = data;
+    const struct slices *slices = in->slices;
+    double start = within_run(span.from), end = within_run(span.to), last = (double)in->count - 1;
     for (size_t slice = (size_t)fmin(last, start / slices->width); (double)slice <= fmin(last, end / slices->width);
          slice++)
-        share += part_in(slices, slice, start, end) * slices->items[slice];
-    return share;
+        in->share += density_of(in, span) * part_in(slices, slice, start, end) * slices->items[slice];
+}
+
+double overlap_share(const struct overlap *overlap, size_t set, const struct like_calls *calls)
+{
+    struct slices slices = overlap->sets[set];
+    struct calls_in_slices in = {&slices, overlap->count, calls->seconds * (double)calls->count, 0};
+    if (slices.items == NULL)
+        return in.seconds;
+    like_calls_visit_spans(calls, slices.width, share_span, &in);
+    return in.share;
 }

@@ -4,7 +4,7 @@
  * gets a proportional share of the slice. The shares then add up to the time in which at least one call was running. */
 #pragma once
 
-#include "model/events/events.h"
+#include "model/events/passes.h"
 
 #include <math.h>
 
@@ -15,8 +15,8 @@ struct overlap;
 
 /* Reads the rank's admitted calls, and allocates in its arena. Returns NULL at once if the rank has one thread. */
 struct overlap *overlap_scan(struct analysis *analysis, int64_t rank);
-/* Returns a call's share, in seconds. `set` is a layer or OVERLAP_ALL_IO. */
-double overlap_share(const struct overlap *overlap, size_t set, double start, double seconds);
+/* Returns the share of some calls on one rank, in seconds. `set` is a layer or OVERLAP_ALL_IO. */
+double overlap_share(const struct overlap *overlap, size_t set, const struct like_calls *calls);
 
 /* Returns the longest time that a rank can have spent on anything. */
 static inline double longest_possible(const rondo_info *info)
