@@ -149,7 +149,7 @@ static void send(struct transfer *it, MPI_Request *request, const struct named *
 static void receive_after_probe(struct transfer *it, const struct named *on)
 {
     MPI_Message message;
-    MPI_Status status;
+    MPI_Status status = {0};
     int manner = draw(&own, 4), found = manner < 2;
     if (manner == 0)
         MPI_Probe(it->peer, it->tag, on->comm, &status);
@@ -291,13 +291,13 @@ int main(int argc, char **argv)
 {
     CHECK(argc == 3);
     start_mpi(MPI_THREAD_SINGLE);
-    shared = (unsigned)atoi(argv[1]);
+    shared = (unsigned)strtol(argv[1], NULL, 10);
     own = shared * 1000 + (unsigned)world_rank;
     bool may_cancel = shared % 2;
     struct named pool[POOL] = {{MPI_COMM_WORLD, "world"}};
     for (int i = 1; i < POOL; i++)
         pool[i].comm = MPI_COMM_NULL;
-    for (int round = 0; round < atoi(argv[2]); round++) {
+    for (int round = 0; round < strtol(argv[2], NULL, 10); round++) {
         if (draw(&shared, 3) == 0)
             replace(pool, round);
         const struct named *on = &pool[draw(&shared, POOL)];
