@@ -5,17 +5,20 @@
 #include "format/reader_limits.h"
 #include "model/events/channels.h"
 
-static const struct half NO_HALF = {CODE_PROC_NULL, -1, 0, {0, -1}};
-
-static struct posting empty_posting(const struct comm *comm, const rondo_call *call)
-{
-    return (struct posting){comm, NO_HALF, NO_HALF, comm != NULL ? comm->key : (struct comm_key){0, false},
-                            .thread = call->thread};
-}
-
 static struct half half_of(int64_t rank, int64_t tag, int64_t bytes)
 {
     return (struct half){rank, tag, bytes, NO_MESSAGE_ID};
+}
+
+/* This goes member by member, since clearing the whole structure first costs as much as decoding the call. */
+ALWAYS_INLINE void begin_posting(struct posting *posting, const struct comm *comm, const rondo_call *call)
+{
+    posting->comm = comm;
+    posting->out = posting->in = half_of(CODE_PROC_NULL, -1, 0);
+    posting->key = comm != NULL ? comm->key : (struct comm_key){0, false};
+    posting->partitioned = 0;
+    posting->own = 0;
+    posting->thread = call->thread;
 }
 
 /* The result is unreliable if turn_of() says that the request came from another thread: that thread may not have been
@@ -38,8 +41,8 @@ static void keep(struct messages *messages, int64_t slot, const struct posting *
     }
 }
 
-static void add(struct messages *messages, struct vector *list, rondo_step step, const struct posting *posting,
-                struct half half, int64_t request)
+ALWAYS_INLINE void add(struct messages *messages, struct vector *list, rondo_step step, const struct posting *posting,
+                       struct half half, int64_t request)
 {
     if (half.rank == CODE_PROC_NULL)
         return;
@@ -68,7 +71,7 @@ static const rondo_message *linked(const struct messages *messages, const struct
     return list->count == 0 ? NULL : &items->public;
 }
 
-static struct half as_matched(struct half half, const int64_t *status)
+ALWAYS_INLINE struct half as_matched(struct half half, const int64_t *status)
 {
     if (status == NULL || half.rank == CODE_PROC_NULL)
         return half;
@@ -77,22 +80,21 @@ static struct half as_matched(struct half half, const int64_t *status)
                          status[STATUS_BYTES] < 0 ? half.bytes : status[STATUS_BYTES], half.id};
 }
 
-static struct posting posting_of(const struct messages *messages, const struct facts *facts, const rondo_call *call,
-                                 int64_t bytes)
+ALWAYS_INLINE void read_posting(struct posting *posting, const struct messages *messages, const struct facts *facts,
+                                const rondo_call *call, int64_t bytes)
 {
-    struct posting posting = empty_posting(comms_find(messages->comms, facts, call), call);
-    posting.own = (int)(value_or(call, facts->place, 0) & INT32_MAX);
+    begin_posting(posting, comms_find(messages->comms, facts, call), call);
+    posting->own = (int)(value_or(call, facts->place, 0) & INT32_MAX);
     if (facts->dest >= 0)
-        posting.out = half_of(call->args[facts->dest].value, value_or(call, facts->send_tag, -1), bytes);
+        posting->out = half_of(call->args[facts->dest].value, value_or(call, facts->send_tag, -1), bytes);
     if (facts->receive_type >= 0 && !call->failed) {
         int64_t size = types_size(messages->types, call->args[facts->receive_type].value);
         bytes = size < 0 ? -1 : wrapping_mul(size, (uint64_t)value_or(call, facts->receive_count, 0));
     }
     if (facts->source >= 0)
-        posting.in = half_of(call->args[facts->source].value, value_or(call, facts->receive_tag, -1), bytes);
+        posting->in = half_of(call->args[facts->source].value, value_or(call, facts->receive_tag, -1), bytes);
     if (facts->status >= 0)
-        posting.in = as_matched(posting.in, call->args[facts->status].items);
-    return posting;
+        posting->in = as_matched(posting->in, call->args[facts->status].items);
 }
 
 static void post(struct messages *messages, const struct posting *posting, int64_t request, struct vector *list)
@@ -103,7 +105,8 @@ static void post(struct messages *messages, const struct posting *posting, int64
 
 static void transfer(struct messages *messages, const struct facts *facts, const rondo_call *call, struct vector *list)
 {
-    struct posting posting = posting_of(messages, facts, call, call->failed ? -1 : call->bytes);
+    struct posting posting;
+    read_posting(&posting, messages, facts, call, call->failed ? -1 : call->bytes);
     int64_t request = value_or(call, facts->request, -1);
     if (facts->message >= 0) {
         int64_t slot = call->args[facts->message].value;
@@ -150,7 +153,8 @@ static void probe(struct messages *messages, const struct facts *facts, const ro
 {
     if (value_or(call, facts->flag, true) == 0 || (facts->message < 0 && messages->channels == NULL))
         return;
-    struct posting posting = posting_of(messages, facts, call, 0);
+    struct posting posting;
+    read_posting(&posting, messages, facts, call, 0);
     if (messages->channels != NULL) {
         if (facts->message >= 0)
             channels_post(messages->channels, &posting, -1);
@@ -164,9 +168,17 @@ static void probe(struct messages *messages, const struct facts *facts, const ro
 static void prepare(struct messages *messages, const struct facts *facts, const rondo_call *call)
 {
     int64_t slot = value_or(call, facts->request, -1);
-    struct posting posting = posting_of(messages, facts, call, value_or(call, facts->shortfall, 0));
+    struct posting posting;
+    read_posting(&posting, messages, facts, call, value_or(call, facts->shortfall, 0));
     if (messages->channels != NULL)
         channels_prepare(messages->channels, &posting, slot, facts->flags & CALL_PARTITIONED);
+    keep(messages, slot, &posting);
+}
+
+static void forget(struct messages *messages, int64_t slot, const rondo_call *call)
+{
+    struct posting posting;
+    begin_posting(&posting, NULL, call);
     keep(messages, slot, &posting);
 }
 
@@ -208,7 +220,7 @@ const rondo_message *messages_follow(struct messages *messages, const struct fac
             channels_doubt_slot(messages->channels, request);
         break;
     default:
-        keep(messages, request, (struct posting[]){empty_posting(NULL, call)});
+        forget(messages, request, call);
     }
     return linked(messages, list);
 }
@@ -225,7 +237,8 @@ const rondo_message *messages_sent(struct messages *messages, const struct facts
     const rondo_call *call = batch->call;
     list->count = 0;
     if (facts->traffic == TRAFFIC_TRANSFER && facts->dest >= 0 && !call->failed) {
-        struct posting posting = empty_posting(comms_find(messages->comms, facts, call), call);
+        struct posting posting;
+        begin_posting(&posting, comms_find(messages->comms, facts, call), call);
         add(messages, list, RONDO_SENT, &posting, half_of(call->args[facts->dest].value, -1, (int64_t)batch->bytes),
             -1);
     }
@@ -246,7 +259,8 @@ static void scan_batch(const rondo_batch *batch, void *data)
     const struct facts *facts = facts_of(messages->comms->analysis, call);
     if (call->failed)
         return;
-    struct posting posting = empty_posting(facts->dest < 0 ? NULL : comms_find(messages->comms, facts, call), call);
+    struct posting posting;
+    begin_posting(&posting, facts->dest < 0 ? NULL : comms_find(messages->comms, facts, call), call);
     if (facts->dest >= 0)
         posting.out = half_of(call->args[facts->dest].value, -1, value_or(call, facts->shortfall, 0));
     const struct posting *earlier = posting_at(messages, call->args[facts->request].value);
