@@ -9,7 +9,7 @@ const enum counter TIME_COUNTERS[TIME_COUNTER_COUNT] = {C_TIME, C_TIME_WRITE, C_
 struct record record_of(struct arena *arena, const struct module *module, const char *name, int64_t rank)
 {
     return (struct record){
-        module, name, rank, rank, 1, 1, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
+        module, name, rank, rank, 1, 1, .arena = arena, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
 }
 
 static void mix(uint64_t state[3], const uint8_t block[24])
@@ -91,23 +91,41 @@ void insert_if_common(int64_t *top, size_t width, const int64_t *value, int64_t 
     counts[at] = count;
 }
 
-static void add_most_common(int64_t *sum, const int64_t *part, size_t width, uint64_t copies)
+/* Adds to the count of one value. A value that is not among the most common keeps its count in sum->uncommon, so that
+ * the result does not depend on the order of the records. */
+static void add_common_value(struct record *sum, enum counter counter, size_t width, const int64_t *value,
+                             int64_t count)
 {
-    int64_t old[COMMON_SHOWN * (WIDEST_ACCESS + 1)];
-    size_t counts = COMMON_SHOWN * width, size = (counts + COMMON_SHOWN) * sizeof *sum;
-    memcpy(old, sum, size);
-    memset(sum, 0, size);
-    for (size_t i = 0; i < COMMON_SHOWN; i++) {
-        size_t same = 0;
-        while (same < COMMON_SHOWN && memcmp(old + same * width, part + i * width, width * sizeof *old) != 0)
-            same++;
-        if (same < COMMON_SHOWN)
-            add_to(&old[counts + same], wrapping_mul(part[counts + i], copies));
-        else
-            insert_if_common(sum, width, part + i * width, wrapping_mul(part[counts + i], copies));
+    enum { MOST_UNCOMMON = 1 << 18 };
+    int64_t *top = &COUNTER(sum, counter), *counts = top + COMMON_SHOWN * width, lost[WIDEST_ACCESS];
+    size_t size = width * sizeof *value, at = 0;
+    while (at < COMMON_SHOWN - 1 && memcmp(top + at * width, value, size) != 0)
+        at++;
+    memcpy(lost, top + at * width, size);
+    int64_t lost_count = counts[at];
+    memmove(top + at * width, top + (at + 1) * width, (COMMON_SHOWN - 1 - at) * size);
+    memmove(counts + at, counts + at + 1, (COMMON_SHOWN - 1 - at) * sizeof *counts);
+    memset(top + (COMMON_SHOWN - 1) * width, 0, size);
+    counts[COMMON_SHOWN - 1] = 0;
+    if (memcmp(lost, value, size) == 0) {
+        insert_if_common(top, width, value, wrapping_add(count, lost_count));
+        return;
     }
-    for (size_t i = 0; i < COMMON_SHOWN; i++)
-        insert_if_common(sum, width, old + i * width, old[counts + i]);
+    /* The value and the least common one compete for the last place. */
+    add_to(&count, (int64_t)table_get(sum->arena, &sum->uncommon, hash_bytes(value, size, counter)));
+    bool wins = goes_before(value, count, lost, lost_count, width);
+    insert_if_common(top, width, wins ? value : lost, wins ? count : lost_count);
+    if ((wins ? lost_count : count) != 0 && sum->uncommon.count < MOST_UNCOMMON)
+        table_put(sum->arena, &sum->uncommon, hash_bytes(wins ? lost : value, size, counter),
+                  (uint64_t)(wins ? lost_count : count));
+}
+
+static void add_most_common(struct record *sum, const struct record *part, enum counter counter, size_t width,
+                            uint64_t weight)
+{
+    const int64_t *top = &COUNTER(part, counter), *counts = top + COMMON_SHOWN * width;
+    for (size_t i = 0; i < COMMON_SHOWN && counts[i] != 0; i++)
+        add_common_value(sum, counter, width, top + i * width, wrapping_mul(counts[i], weight));
 }
 
 /* Records come in the order of their first ranks, but the last rank decides the mode. */
@@ -176,9 +194,9 @@ void record_add(struct record *sum, const struct record *part)
         COUNTER(sum, C_LONGEST_SIZE + is_write) = COUNTER(part, C_LONGEST_SIZE + is_write);
     }
     if (module_has(module, C_COMMON_SIZES))
-        add_most_common(&COUNTER(sum, C_COMMON_SIZES), &COUNTER(part, C_COMMON_SIZES), module->access_width, weight);
+        add_most_common(sum, part, C_COMMON_SIZES, module->access_width, weight);
     if (module_has(module, C_COMMON_STRIDES))
-        add_most_common(&COUNTER(sum, C_COMMON_STRIDES), &COUNTER(part, C_COMMON_STRIDES), 1, weight);
+        add_most_common(sum, part, C_COMMON_STRIDES, 1, weight);
     if (module_has(module, C_FASTEST))
         add_rank_extremes(sum, part, weight);
 }

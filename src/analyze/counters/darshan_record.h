@@ -3,6 +3,7 @@
 
 #include "analyze/counters/darshan_modules.h"
 #include "base/bytes.h"
+#include "base/hash_table.h"
 
 enum { SHARED_RANK = -1, TIME_COUNTER_COUNT = 4 };
 
@@ -31,6 +32,8 @@ struct record {
     int64_t overlaps[TIME_COUNTER_COUNT];
     int64_t slowest_overlap;      /* the sum of those for the slowest rank */
     struct variance variances[2]; /* of the added records' seconds and bytes */
+    struct table uncommon; /* the counts of their other sizes and strides, by hash */
+    struct arena *arena;
 };
 
 #define COUNTER(record, counter) ((record)->values[(record)->module->column_of[counter]])
