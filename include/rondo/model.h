@@ -158,6 +158,34 @@ bool rondo_value_at(const rondo_value *value, const rondo_point *point, int64_t 
 /* Returns what rondo_arg.text holds at a point, or NULL if that is NULL or not known. It lasts as a pattern does. */
 const char *rondo_node_text_at(rondo_model *model, const rondo_node *node, size_t param, const rondo_point *point);
 
+/* A loop around some like calls. */
+typedef struct rondo_rounds {
+    uint64_t count;
+    int64_t offset_step;
+} rondo_rounds;
+
+/* Calls of one token that differ only in their rank, offset and time. A known offset is that of `call`, plus each
+ * loop's step times its round, plus `rank_step` times the distance from the first rank. */
+typedef struct rondo_like_calls {
+    const rondo_call *call; /* the first on the first rank; it has only the chosen parameters */
+    size_t loop_count, rank_count;
+    const rondo_rounds *loops; /* outermost first */
+    const uint32_t *ranks;     /* ascending */
+    int64_t rank_step;
+    uint64_t count; /* on each rank */
+    double seconds; /* of each call */
+    /* When the first began and the last ended, in seconds into the job. Without exact times, these are estimates. */
+    double start, end;
+} rondo_like_calls;
+
+/* Visits every call of a trace, taking loops whole and like ranks together where it can, so that the time follows the
+ * size of the file. It needs no open model. `params` is as `alike` is for rondo_cursor_batches(), but may also choose
+ * offsets and texts. The request arrays of MPI_Waitany and the like cannot be chosen. A thread's calls come in the
+ * order of each `call`. With exact times, each call comes by itself. Returns false
+ * on an error, with the cause in `error`. */
+bool rondo_visit_calls(const rondo_trace *trace, const uint32_t *params,
+                       void (*visit)(const rondo_like_calls *calls, void *context), void *context, rondo_error *error);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

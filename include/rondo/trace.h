@@ -245,8 +245,8 @@ bool rondo_cursor_batches(rondo_cursor *cursor, int64_t rank, const uint32_t *al
 bool rondo_param_can_be_alike(const rondo_param *param);
 /* Counts how often a call with one label directly follows a call with another, within each thread of a rank. `labels`
  * is indexed by token. Calls with the label 0 are skipped, and `visit` receives 0 for a thread's start and end. A pair
- * of labels may be visited several times, so add up the counts. A loop is walked only if it has a labelled call in some
- * iterations but not in all. */
+ * of labels may be visited several times, so add up the counts. Loops are taken whole where their trip counts are
+ * regular. */
 bool rondo_cursor_successions(rondo_cursor *cursor, int64_t rank, const uint32_t *labels,
                               void (*visit)(uint32_t from, uint32_t to, uint64_t count, void *context), void *context);
 /* Like rondo_cursor_totals(), but visits each of a rank's threads that had not ended. */

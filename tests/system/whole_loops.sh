@@ -9,8 +9,13 @@
 setup() {
     compile tests/programs/random_loops.c
     compile examples/stencil.c
-    # shellcheck disable=SC2046 # words
-    compile examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)
+    compile tests/programs/shared_file.c
+    compile_serial tests/programs/looping_threads.c -pthread
+    $CC -O2 -I"$root/include" -o check_like_calls "$root/tests/programs/check_like_calls.c" \
+        "$build/lib/librondo-reader.a" -lzstd -lm
+    read -r -a hdf5 <<<"$(pkg-config --cflags --libs hdf5-mpich)"
+    compile examples/h5checkpoint.c "${hdf5[@]}"
+    compile tests/programs/h5_time_series.c "${hdf5[@]}"
 }
 
 # expect_alike SECONDS FILTER FILE FILE: the JSON values are equal after the filter. Whole numbers must be equal. Times
@@ -36,6 +41,7 @@ expect_command_alike() {
 expect_same_results() {
     local run
     run=$(rondo info --json "$1" | jq .seconds)
+    "$shared/check_like_calls" "$1" >visits
     rondo counters "$1" | grep -v -e TIMESTAMP -e VARIANCE >whole.txt
     rondo counters --each-call "$1" | grep -v -e TIMESTAMP -e VARIANCE >each.txt
     expect_same each.txt whole.txt
@@ -74,10 +80,27 @@ test_a_new_file_in_each_round() {
     ((20 * added[0] < added[1])) || fail "too few calls were taken together: ${added[*]}"
 }
 
+test_offsets_that_grow_with_the_rank() {
+    RONDO_TIMING=none RONDO_OUTPUT=job.rondo launch_traced 10 "$shared/shared_file" data
+    expect_same_results job.rondo
+    read -r visits calls <visits
+    ((100 * visits < calls)) || fail "$visits visits for $calls calls"
+    ((200 * added[0] < added[1])) || fail "too few calls were taken together: ${added[*]}"
+}
+
+test_threads() {
+    local tolerance=0.02
+    RONDO_OUTPUT=job.rondo traced "$shared/looping_threads"
+    expect_same_results job.rondo
+    ((20 * added[0] < added[1])) || fail "too few calls were taken together: ${added[*]}"
+}
+
 test_datasets() {
     mkdir out
     RONDO_OUTPUT=job.rondo launch_traced 2 "$shared/h5checkpoint" 30 out
     expect_same_results job.rondo
+    RONDO_OUTPUT=series.rondo launch_traced 1 "$shared/h5_time_series"
+    expect_same_results series.rondo
 }
 
 test_like_ranks_with_a_slow_one() {

@@ -8,8 +8,8 @@ const enum counter TIME_COUNTERS[TIME_COUNTER_COUNT] = {C_TIME, C_TIME_WRITE, C_
 
 struct record record_of(struct arena *arena, const struct module *module, const char *name, int64_t rank)
 {
-    return (struct record){
-        module, name, rank, rank, 1, 1, .arena = arena, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
+    return (struct record){module, name, rank,           rank,
+                           1,      1,    .arena = arena, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
 }
 
 static void mix(uint64_t state[3], const uint8_t block[24])

@@ -32,7 +32,7 @@ struct record {
     int64_t overlaps[TIME_COUNTER_COUNT];
     int64_t slowest_overlap;      /* the sum of those for the slowest rank */
     struct variance variances[2]; /* of the added records' seconds and bytes */
-    struct table uncommon; /* the counts of their other sizes and strides, by hash */
+    struct table uncommon;        /* the counts of their other sizes and strides, by hash */
     struct arena *arena;
 };
 

@@ -100,7 +100,8 @@ const struct traffic_cell *traffic_matrix(struct analysis *analysis, size_t grou
     }
     if (!may_send)
         return builder.cells;
-    struct rank_classes classes = analysis_rank_classes(analysis, (struct visit_needs){agreed, .files = FILES_OF_ANY});
+    struct rank_classes classes = analysis_rank_classes(
+        analysis, (struct visit_needs){agreed, .files = FILES_OF_ANY, .has_peer_distances = true});
     analysis->calls = 0;
     for (size_t c = 0; c < classes.count; c++) {
         struct like_ranks like = rank_class_at(&classes, c);

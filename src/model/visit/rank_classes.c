@@ -5,6 +5,7 @@
 #include "compress/coding/coded_form.h"
 #include "compress/name_patterns.h"
 #include "compress/stream_field.h"
+#include "format/reader_limits.h"
 #include "model/visit/needed_params.h"
 
 /* Fewer ranks are read sooner than they are sorted. */
@@ -23,16 +24,17 @@ struct hasher {
     uint64_t streams;
     uint64_t *changes; /* by stream: its hash, less that of the stream before */
     uint32_t *ranks;   /* by stream */
+    bool has_no_classes;
 };
 
-static void add_term(const struct hasher *hasher, uint64_t stream, uint64_t count, uint64_t term)
+static void add_term(struct hasher *hasher, uint64_t stream, uint64_t count, uint64_t term)
 {
     hasher->changes[stream] += term;
     hasher->changes[stream + count] -= term;
 }
 
 /* Reads a series for `count` streams from one on. */
-static void add_values(const struct hasher *hasher, struct series_reader *values, uint64_t stream, uint64_t count,
+static void add_values(struct hasher *hasher, struct series_reader *values, uint64_t stream, uint64_t count,
                        uint64_t salt)
 {
     for (uint64_t run; count > 0; stream += run, count -= run) {
@@ -41,7 +43,7 @@ static void add_values(const struct hasher *hasher, struct series_reader *values
     }
 }
 
-static void add_membership(const struct hasher *hasher, const struct slice *membership)
+static void add_membership(struct hasher *hasher, const struct slice *membership)
 {
     struct series_reader values = series_reader_of(hasher->arena, *membership);
     add_values(hasher, &values, 0, hasher->streams, (uintptr_t)membership);
@@ -87,7 +89,7 @@ static bool holds_only_distances(struct arena *arena, const struct variant *vari
     return holds;
 }
 
-static void open_variant(const struct hasher *hasher, const struct variant *variant, enum agreement agreement,
+static void open_variant(struct hasher *hasher, const struct variant *variant, enum agreement agreement,
                          struct variant_reader *reader)
 {
     reader->numbers = ARENA_NEW(hasher->arena, struct series_reader, variant->number_count);
@@ -98,7 +100,7 @@ static void open_variant(const struct hasher *hasher, const struct variant *vari
                              (agreement == AGREE_AS_PEERS && !holds_only_distances(hasher->arena, variant));
 }
 
-static void add_members(const struct hasher *hasher, const struct variant *variant, enum agreement agreement,
+static void add_members(struct hasher *hasher, const struct variant *variant, enum agreement agreement,
                         struct variant_reader *reader, uint64_t stream, uint64_t count)
 {
     uint64_t salt = (uintptr_t)variant;
@@ -117,7 +119,7 @@ static void add_members(const struct hasher *hasher, const struct variant *varia
     }
 }
 
-static bool is_uniform(const struct hasher *hasher, const struct field *field, enum agreement agreement)
+static bool is_uniform(struct hasher *hasher, const struct field *field, enum agreement agreement)
 {
     const struct variant *variant = field->variants;
     if (field->variant_count == 0)
@@ -127,15 +129,14 @@ static bool is_uniform(const struct hasher *hasher, const struct field *field, e
            (agreement != AGREE_AS_PEERS || holds_only_distances(hasher->arena, variant));
 }
 
-static void add_field(const struct hasher *hasher, const struct field *field, enum agreement agreement)
+static void add_field(struct hasher *hasher, const struct field *field, enum agreement agreement)
 {
-    if (is_uniform(hasher, field, agreement))
+    if (hasher->has_no_classes || is_uniform(hasher, field, agreement))
         return;
     /* The final form does not say which streams have a field that is the same for all. */
     if (field->variant_count == 0 ||
         (field->variant_count == 1 && variant_is_uniform(hasher->arena, field->variants))) {
-        for (uint64_t stream = 0; stream < hasher->streams; stream++)
-            add_term(hasher, stream, 1, hash_pair((uintptr_t)field, stream));
+        hasher->has_no_classes = true;
         return;
     }
     struct variant_reader *readers = ARENA_NEW(hasher->arena, struct variant_reader, field->variant_count);
@@ -155,8 +156,8 @@ static void add_field(const struct hasher *hasher, const struct field *field, en
 
 /* Reads the one value that each stream has in a field. Calls `take` for the streams that have the field, and returns
  * false as soon as that does, or if a stream has several values. */
-static bool read_constants(const struct hasher *hasher, const struct field *field,
-                           bool (*take)(const struct hasher *, uint64_t stream, int64_t value, void *), void *context)
+static bool read_constants(struct hasher *hasher, const struct field *field,
+                           bool (*take)(struct hasher *, uint64_t stream, int64_t value, void *), void *context)
 {
     const struct variant *variant = field->variants;
     if (field->variant_count != 1 || variant->number_count != 1 || variant_is_coded(variant) ||
@@ -171,7 +172,7 @@ static bool read_constants(const struct hasher *hasher, const struct field *fiel
     return series_is_constant(&own);
 }
 
-static bool take_rank(const struct hasher *hasher, uint64_t stream, int64_t rank, void *context)
+static bool take_rank(struct hasher *hasher, uint64_t stream, int64_t rank, void *context)
 {
     (void)context;
     hasher->ranks[stream] = (uint32_t)rank;
@@ -182,7 +183,7 @@ struct rising {
     int64_t rank, value;
 };
 
-static bool take_rising(const struct hasher *hasher, uint64_t stream, int64_t value, void *context)
+static bool take_rising(struct hasher *hasher, uint64_t stream, int64_t value, void *context)
 {
     struct rising *last = context, now = {hasher->ranks[stream], value};
     bool rises = now.rank == last->rank ? now.value == last->value : now.rank > last->rank && now.value > last->value;
@@ -194,7 +195,7 @@ static bool take_rising(const struct hasher *hasher, uint64_t stream, int64_t va
 enum { NAME_UNUSED, NAME_OF_FILE, NAME_OF_ANYTHING };
 
 /* A number that is greater on each rank than on the one before gives each rank files of its own. */
-static void add_name(const struct hasher *hasher, const struct entity *name, bool may_be_own)
+static void add_name(struct hasher *hasher, const struct entity *name, bool may_be_own)
 {
     for (size_t c = 0; c < name->field_count; c++)
         if (!may_be_own || c % 2 != 0 ||
@@ -202,14 +203,14 @@ static void add_name(const struct hasher *hasher, const struct entity *name, boo
             add_field(hasher, &name->fields[c], AGREE_EXACTLY);
 }
 
-static void add_token(const struct hasher *hasher, const struct entity *token, const struct function *function,
+static void add_token(struct hasher *hasher, const struct entity *token, const struct function *function,
                       uint32_t params, uint32_t drifting, uint8_t *name_uses)
 {
     for (size_t i = 0, names = 0; i < function->layout.param_count; i++) {
         const struct param_layout *param = &function->layout.params[i];
         enum coding coding = param->kind->coding;
         names += param_takes_name(param);
-        if (!(params >> i & 1) || coding == CODING_PLACE)
+        if (!(params >> i & 1))
             continue;
         if (param_takes_name(param))
             name_uses[token->refs[TOKEN_NAMES + names - 1]] |= names == 1 ? NAME_OF_FILE : NAME_OF_ANYTHING;
@@ -222,7 +223,7 @@ static void add_token(const struct hasher *hasher, const struct entity *token, c
     }
 }
 
-static void add_calls(const struct hasher *hasher, const struct visit_needs *needs)
+static void add_calls(struct hasher *hasher, const struct visit_needs *needs)
 {
     const rondo_trace *trace = hasher->trace;
     const struct entity *entities = trace->calls.entities;
@@ -235,9 +236,10 @@ static void add_calls(const struct hasher *hasher, const struct visit_needs *nee
         if (entities[e].type != ENTITY_TOKEN)
             continue;
         const struct function *function = token_function(trace, e);
-        add_token(hasher, &entities[e], function,
-                  needed_params(needs, function, needs_offsets) | (needs->has_starts ? duration_params(function) : 0),
-                  drifting_params(needs, function, needs_offsets), name_uses);
+        uint32_t params = needed_params(needs, function, needs_offsets);
+        params |= needs->has_starts ? duration_params(function) : 0;
+        params &= needs->has_peer_distances ? ~param_bit(function->place) : UINT32_MAX;
+        add_token(hasher, &entities[e], function, params, drifting_params(needs, function, needs_offsets), name_uses);
     }
     /* A name that is stored as text could be any rank's file. */
     for (size_t e = 0; e < trace->calls.entity_count; e++)
@@ -247,7 +249,7 @@ static void add_calls(const struct hasher *hasher, const struct visit_needs *nee
             add_name(hasher, &entities[e], may_have_own_files && name_uses[e] == NAME_OF_FILE);
 }
 
-static void add_times(const struct hasher *hasher, const struct visit_needs *needs)
+static void add_times(struct hasher *hasher, const struct visit_needs *needs)
 {
     const struct timing *timing = &hasher->trace->timing;
     add_membership(hasher, &timing->membership);
@@ -267,11 +269,11 @@ static void add_times(const struct hasher *hasher, const struct visit_needs *nee
 static const uint64_t *hash_ranks(struct arena *arena, const rondo_trace *trace, const struct visit_needs *needs)
 {
     bool needs_times = trace->timing.group_count > 0 && (needs->has_seconds || needs->has_starts);
-    if (trace->info.ranks < FEWEST_RANKS || (needs_times && trace->exact != NULL))
+    if (trace->info.ranks < FEWEST_RANKS || trace->calls.streams > MOST_RANKS || (needs_times && trace->exact != NULL))
         return NULL;
     uint64_t streams = trace->calls.streams;
     struct hasher hasher = {arena, trace, streams, ARENA_NEW(arena, uint64_t, streams + 1),
-                            ARENA_NEW(arena, uint32_t, streams)};
+                            .ranks = ARENA_NEW(arena, uint32_t, streams)};
     if (!read_constants(&hasher, &trace->streams->fields[STREAM_RANK], take_rank, NULL))
         return NULL;
     add_field(&hasher, &trace->streams->fields[STREAM_ROOT], AGREE_EXACTLY);
@@ -279,6 +281,8 @@ static const uint64_t *hash_ranks(struct arena *arena, const rondo_trace *trace,
     add_calls(&hasher, needs);
     if (needs_times)
         add_times(&hasher, needs);
+    if (hasher.has_no_classes)
+        return NULL;
     uint64_t *hashes = ARENA_NEW(arena, uint64_t, (size_t)trace->info.ranks), sum = 0;
     for (uint64_t stream = 0; stream < streams; stream++) {
         sum += hasher.changes[stream];
@@ -300,8 +304,9 @@ struct rank_classes rank_classes_find(struct arena *arena, const rondo_trace *tr
         if (admits != NULL && !admits((int64_t)rank, filter))
             continue;
         uint64_t place = hashes == NULL ? 0 : table_get(arena, &known, hashes[rank]);
-        if (place == 0 && (place = ++classes.count, hashes != NULL))
-            table_put(arena, &known, hashes[rank], place);
+        if (place == 0 && hashes != NULL)
+            table_put(arena, &known, hashes[rank], classes.count + 1);
+        place = place == 0 ? ++classes.count : place;
         classes.class_of[rank] = (uint32_t)place - 1;
         classes.starts[place + 1]++;
     }

@@ -2,8 +2,7 @@
  *
  * The ranks of a class have the same loops and times, and the same values in all that a pass needs, with two
  * exceptions. Offsets and the pass's drifting parameters may grow by a fixed step with the rank. And the ranks may each
- * have a file of their own, whose name has a number that grows so. If the pass needs peers, it is their distances from
- * the rank that agree. */
+ * have a file of their own, whose name has a number that grows so. */
 #pragma once
 
 #include "base/arena.h"
@@ -18,7 +17,7 @@ struct rank_classes {
 
 #define NO_CLASS UINT32_MAX
 
-/* `admits` may be NULL. The result lives in `arena`, which also takes eight bytes for each stream while this runs. With
+/* `admits` may be NULL. The result lives in `arena`, with a few numbers for each stream. With
  * NULL for `needs`, each rank is a class of its own. */
 struct rank_classes rank_classes_find(struct arena *arena, const rondo_trace *trace, const struct visit_needs *needs,
                                       bool (*admits)(int64_t rank, void *filter), void *filter);

@@ -24,7 +24,8 @@ void clock_start_timing(struct start_clock *clock, rondo_cursor *cursor, double 
     double start = (double)view_stream_value(&cursor->view, STREAM_START) * 1e-6;
     double run = trace->timing.bucket_width * 1e-9 * TIMING_BUCKETS / 2;
     clock->tolerance = (trace->info.seconds > run ? trace->info.seconds : run) / PARTS_OF_RUN;
-    clock->state = (struct clock_state){.at = {start > earliest ? start : earliest}};
+    clock->state = (struct clock_state){.at = {start}};
+    clock->earliest = earliest;
     clock->is_weighing = false;
     clock->phase_count = clock->phase;
     clock->phase = 0;
@@ -71,12 +72,15 @@ void clock_pass_gap(struct start_clock *clock, struct gaps *gaps, size_t token, 
     double brief = brief_in_phase(clock, clock->phase, state->weight);
     state->at[0] += brief - clock->brief;
     clock->brief = brief;
-    if (gap->reader == NULL)
-        return;
-    if (logs->depth > 0)
-        round_log(logs, &gap->reader->logged, LOGGED_TRACK, gap->reader, 1);
-    track_advance(gap->reader);
-    state->at[0] += gap->reader->length * 1e-9;
+    if (gap->reader != NULL) {
+        if (logs->depth > 0)
+            round_log(logs, &gap->reader->logged, LOGGED_TRACK, gap->reader, 1);
+        track_advance(gap->reader);
+        state->at[0] += gap->reader->length * 1e-9;
+    }
+    /* A stream's first gap counts from the start of its program. */
+    if (UNLIKELY(state->at[0] < clock->earliest))
+        state->at[0] = clock->earliest;
 }
 
 /* What each round adds. */

@@ -21,6 +21,7 @@ struct start_clock {
     struct clock_state state;
     bool is_running, is_weighing;
     double tolerance; /* in seconds: the longest time in which rounds may be taken to be equally long */
+    double earliest;
     size_t phase_count, phase;
     struct stream_phase phases[STREAM_MOST_PHASES];
     /* The weight and the seconds of brief gaps before each phase, and after the last. */

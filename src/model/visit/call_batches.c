@@ -1,7 +1,7 @@
 /* Implements rondo_cursor_batches(): groups a token's calls by some parameters, without walking its loops. */
 #include "format/reader/call_grouper.h"
-#include "format/reader/cursor.h"
 #include "format/reader_limits.h"
+#include "model/visit/visit_tokens.h"
 
 struct batcher {
     struct grouper grouper; /* must be first: take_batch() casts it back to the batcher */
@@ -187,24 +187,17 @@ static void batch_token(struct batcher *batcher, struct use use, uint32_t alike)
         take_batch(&batcher->grouper, call, 1, grouper_bytes_of(&batcher->grouper, call));
 }
 
-static void batch_stream(rondo_cursor *cursor, void *data)
+static void visit_token(rondo_cursor *cursor, struct use use, void *data)
 {
     struct batcher *batcher = data;
-    const rondo_trace *trace = cursor->view.trace;
-    size_t count;
-    const struct use *uses = view_uses(&cursor->view, &count);
-    while (count-- > 0) {
-        if (trace->calls.entities[uses[count].entity].type != ENTITY_TOKEN || uses[count].count == 0)
-            continue;
-        uint32_t alike = batcher->alike[trace->function_index[uses[count].entity]];
-        if (alike != RONDO_LEAVE_OUT)
-            batch_token(batcher, uses[count], alike);
-    }
+    uint32_t alike = batcher->alike[cursor->view.trace->function_index[use.entity]];
+    if (alike != RONDO_LEAVE_OUT)
+        batch_token(batcher, use, alike);
 }
 
 bool rondo_cursor_batches(rondo_cursor *cursor, int64_t rank, const uint32_t *alike,
                           void (*visit)(const rondo_batch *, void *), void *context)
 {
     struct batcher batcher = {.grouper.take = take_batch, .cursor = cursor, .alike = alike, visit, context};
-    return cursor_visit_streams(cursor, rank, batch_stream, &batcher);
+    return visit_tokens(cursor, rank, visit_token, &batcher);
 }

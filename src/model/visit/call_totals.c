@@ -1,8 +1,8 @@
 /* Implements rondo_cursor_totals(): the counts, bytes and times of each token, without walking its calls. */
 #include "format/constants.h"
 #include "format/reader/call_grouper.h"
-#include "format/reader/cursor.h"
 #include "model/loops/formula.h"
+#include "model/visit/visit_tokens.h"
 
 static struct series param_series(struct view *view, size_t token, int param)
 {
@@ -78,31 +78,24 @@ struct total_visitor {
     void *context;
 };
 
-static void visit_totals(rondo_cursor *cursor, void *data)
+static void visit_token(rondo_cursor *cursor, struct use use, void *data)
 {
     const struct total_visitor *visitor = data;
     struct view *view = &cursor->view;
-    size_t count;
-    const struct use *uses = view_uses(view, &count);
-    while (count-- > 0) {
-        struct use use = uses[count];
-        if (view->trace->calls.entities[use.entity].type != ENTITY_TOKEN || use.count == 0)
-            continue;
-        struct durations durations = durations_of_token(view, cursor->group, use.entity);
-        rondo_total total = {view->rank,
-                             view->thread,
-                             token_depth(view->trace, use.entity),
-                             &token_function(view->trace, use.entity)->public,
-                             use.count,
-                             bytes_moved(view, use),
-                             durations_total(view, &durations, use.count),
-                             untraced_handle(view, use),
-                             token_site(view->trace, use.entity)};
-        visitor->visit(&total, visitor->context);
-    }
+    struct durations durations = durations_of_token(view, cursor->group, use.entity);
+    rondo_total total = {view->rank,
+                         view->thread,
+                         token_depth(view->trace, use.entity),
+                         &token_function(view->trace, use.entity)->public,
+                         use.count,
+                         bytes_moved(view, use),
+                         durations_total(view, &durations, use.count),
+                         untraced_handle(view, use),
+                         token_site(view->trace, use.entity)};
+    visitor->visit(&total, visitor->context);
 }
 
 bool rondo_cursor_totals(rondo_cursor *cursor, int64_t rank, void (*visit)(const rondo_total *, void *), void *context)
 {
-    return cursor_visit_streams(cursor, rank, visit_totals, &(struct total_visitor){visit, context});
+    return visit_tokens(cursor, rank, visit_token, &(struct total_visitor){visit, context});
 }
