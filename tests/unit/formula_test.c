@@ -93,9 +93,45 @@ static void one_odd_value_is_never_glossed_over(void)
     }
 }
 
+static void a_stride_needs_three_values(void)
+{
+    int64_t values[] = {11, 8, 5};
+    for (uint64_t count = 2; count <= COUNT_OF(values); count++) {
+        struct nest nest = {1, {count}, count, values};
+        struct series series = series_of(&nest);
+        struct axis axes[LEVELS];
+        CU_ASSERT_EQUAL(fit(&nest, &series, axes).table_size, count == 2 ? 2 : 0);
+        CU_ASSERT(check_nest(&nest));
+    }
+}
+
+/* A line reads every `stride`th value, and the others belong to other lines. */
+static void bounds_leave_out_the_values_of_other_lines(void)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        arena_reset(&plain_arena);
+        uint64_t stride = random_between(2, 26), trips = random_between(2, 200), first = random_between(0, stride - 1);
+        struct nest nest = {.count = stride * trips, .values = ARENA_NEW(&plain_arena, int64_t, stride * trips)};
+        uint64_t lowest = UINT64_MAX, highest = 0;
+        for (uint64_t i = 0; i < nest.count; i++) {
+            uint64_t value = 1000 * (i % stride) + 100 * (i < stride) + random_between(0, 99);
+            nest.values[i] = (int64_t)value;
+            lowest = i % stride == first ? smaller(lowest, value) : lowest;
+            highest = i % stride == first ? larger(highest, value) : highest;
+        }
+        struct series series = series_of(&nest);
+        struct axis axis = {0, trips, stride};
+        struct formula bounds =
+            formula_space_bounds(&series, &(struct space){first, first + (trips - 1) * stride, false, 1, &axis, false});
+        CU_ASSERT(bounds.type == FORMULA_BOUNDED && bounds.constant == (int64_t)lowest &&
+                  bounds.highest == (int64_t)highest);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct test TESTS[] = {TEST(nested_strides_get_their_formula),
-                                        TEST(one_odd_value_is_never_glossed_over)};
+                                        TEST(one_odd_value_is_never_glossed_over), TEST(a_stride_needs_three_values),
+                                        TEST(bounds_leave_out_the_values_of_other_lines)};
     return run_tests(TESTS, COUNT_OF(TESTS), argc, argv);
 }
