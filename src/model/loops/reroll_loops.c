@@ -49,7 +49,8 @@ static bool continues_item(const struct item *outside, const struct item *inside
 static void add_trips(const struct item *item, uint64_t level, uint64_t before, uint64_t added)
 {
     struct space *space = &item->line->space;
-    for (struct axis *axis = space->axes; axis < space->axes + space->axis_count; axis++) {
+    for (size_t i = 0; i < space->axis_count; i++) {
+        struct axis *axis = &space->axes[i];
         if (axis->level == level) {
             axis->count += added;
             space->first -= before * axis->stride;
