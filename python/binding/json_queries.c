@@ -152,6 +152,8 @@ static void answer(struct analysis *analysis, void *data)
                      {"survey", query_survey}, {"heat", query_heat},   {"partitions", query_partitions}};
     const struct query *query = data;
     options_apply(analysis, query->options);
+    if (option_value(query->options, "most-walked") != NULL)
+        analysis->most_walked = number_of(query->options, "most-walked");
     if (is_among(query->query_name, "records,totals")) {
         unsigned parts = strcmp(query->query_name, "records") == 0 ? PART_RECORDS : PART_TOTALS;
         bool is_per_rank = option_value(query->options, "per-rank") != NULL;

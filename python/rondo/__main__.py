@@ -27,7 +27,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--features", type=Path, metavar="FILE", help="for the table of jobs; by default PAGE, ending in .parquet")
     add("--jobs", type=_whole_number, metavar="N", help="processes that read; by default one for each processor")
     add("--min-cluster-size", type=_whole_number, metavar="N", help="by default 1 job in 200, and at least 5")
-    add("--max-calls", type=_whole_number, default=10**9, metavar="N", help="skip longer traces; by default a billion")
+    limit = "skip traces with more calls that must be read one by one; by default a billion"
+    add("--max-calls", type=_whole_number, default=10**9, metavar="N", help=limit)
     return parser
 
 

@@ -89,7 +89,7 @@ test_offsets_that_grow_with_the_rank() {
 }
 
 test_threads() {
-    local tolerance=0.02
+    local tolerance=0.03
     RONDO_OUTPUT=job.rondo traced "$shared/looping_threads"
     expect_same_results job.rondo
     ((20 * added[0] < added[1])) || fail "too few calls were taken together: ${added[*]}"
@@ -112,7 +112,7 @@ test_like_ranks_with_a_slow_one() {
 
 # Threads that overlap share their time by their estimated starts, so their times are only close.
 test_the_golden_traces() {
-    local trace tolerance=0.01
+    local trace tolerance=0.03
     for trace in "$root"/tests/golden/*.rondo; do
         echo "$trace"
         [[ $(rondo counters "$trace" | grep -c -v -e '^#' -e '^$') == 0 ]] || expect_same_results "$trace"

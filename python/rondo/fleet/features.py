@@ -61,10 +61,11 @@ def _from_counters(totals: dict[str, dict[str, float | None]]) -> dict[str, Any]
 
 def of_job(handle: Handle, max_calls: int) -> dict[str, Any]:
     info = handle.ask("info")
-    if info["calls"] > max_calls:
-        raise Error(f"it has {info['calls']:,} calls, which is more than --max-calls")
-    calls, survey = handle.ask("stats")["calls"], handle.ask("survey")
-    row = _from_counters(handle.ask("totals")["totals"])
+    if info["exact"] and info["calls"] > max_calls:
+        raise Error(f"it has {info['calls']:,} calls with exact times, which is more than --max-calls")
+    limit = [("most-walked", str(max_calls))]
+    survey, calls = handle.ask("survey", limit), handle.ask("stats")["calls"]
+    row = _from_counters(handle.ask("totals", limit)["totals"])
     findings = survey["findings"]
     return {
         "user": info["user"] or ("unknown" if info["uid"] is None else f"uid {info['uid']}"),

@@ -19,6 +19,7 @@ struct analysis {
     bool shows_progress;
     bool skips_lines;     /* open no binaries to find source lines */
     bool takes_each_call; /* take no loops or ranks together */
+    uint64_t most_walked; /* see struct visit_options */
 
     const rondo_info *info;
     const struct facts *facts; /* indexed by function */

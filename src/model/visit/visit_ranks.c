@@ -169,6 +169,7 @@ static void begin_pass(struct visit *visit, const struct pass *pass)
 {
     visit->pass = pass;
     visit->is_stopped = false;
+    visit->walked = 0;
     visit->needs_offsets = needs_any_offset(&pass->needs, visit->cursor->view.trace);
     visit->lasting.escape = visit->holding.escape = visit->of_pass.escape = &visit->jump;
     visit->lasting.error = visit->holding.error = visit->of_pass.error = NULL;

@@ -56,6 +56,7 @@ struct visit_options {
     /* Gets the number of calls that have been covered since it last ran. May be NULL. */
     void (*progress)(uint64_t calls, void *context);
     void *context;
+    uint64_t most_walked; /* if not 0, a pass fails once it has had to read more calls than this */
 };
 
 /* Returns NULL if memory is short. */

@@ -2,6 +2,8 @@
 #include "model/visit/needed_params.h"
 #include "model/visit/visit_state.h"
 
+#include <inttypes.h>
+
 enum { CALLS_PER_REPORT = 1 << 16 };
 
 /* Returns whether the token's calls differ in their durations. If they do not, sets symbol->seconds. */
@@ -131,6 +133,9 @@ static void report_progress(struct visit *visit)
     if (visit->options.progress != NULL && !visit->clock.is_weighing)
         visit->options.progress(visit->covered - visit->reported, visit->options.context);
     visit->reported = visit->covered;
+    if (visit->options.most_walked != 0 && visit->walked > visit->options.most_walked)
+        arena_fail_format(&visit->cursor->view.arena, "more than %" PRIu64 " of its calls must be read one by one",
+                          visit->options.most_walked);
     if (visit->files.is_broken)
         _longjmp(visit->jump, 1);
 }
@@ -206,13 +211,14 @@ void walk_stream(struct visit *visit)
     if (needs->has_starts && cursor->view.trace->info.timed) {
         /* The estimates must not depend on how the calls are taken, so the first walk always skips rounds. */
         bool has_exact = cursor->has_exact;
-        uint64_t covered = visit->covered;
+        uint64_t covered = visit->covered, walked = visit->walked;
         cursor->has_exact = false;
         visit->may_skip = true;
         clock_start_weighing(&visit->clock, cursor);
         if (visit->clock.phase_count > 0 && !has_exact)
             walk_root(visit);
         visit->covered = visit->reported = covered;
+        visit->walked = walked;
         cursor_select(cursor, cursor->view.stream);
         clock_start_timing(&visit->clock, cursor, cursor->clock[0]);
     }
