@@ -16,9 +16,9 @@ static struct visit *begin_visit(struct analysis *analysis)
     struct visit **visit = &analysis->visits[analysis->open_visits++];
     if (*visit != NULL)
         return *visit;
-    *visit =
-        visit_open(analysis->cursor, (struct visit_options){analysis->takes_each_call,
-                                                            analysis->open_visits == 1 ? count_calls : NULL, analysis, analysis->most_walked});
+    *visit = visit_open(analysis->cursor, (struct visit_options){analysis->takes_each_call,
+                                                                 analysis->open_visits == 1 ? count_calls : NULL,
+                                                                 analysis, analysis->most_walked});
     if (*visit == NULL)
         arena_fail(&analysis->lasting, ARENA_NO_MEMORY);
     analysis_defer(analysis, close_visit, *visit);

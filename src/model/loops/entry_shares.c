@@ -109,7 +109,7 @@ static void add_tree(struct loops *loops, const struct tree *tree, size_t member
     if (is_part && member >= PROFILED_MEMBERS)
         return;
     const struct profile *profile = profile_of(finder, loops, is_part ? member : 0);
-    struct walk walk = {profile, (double)like_ranks_total(&loops->like, &loops->view.rank, 1),
+    struct walk walk = {profile, (double)rank_boxes_total(&loops->boxes, &loops->view.rank, 1),
                         profile_whole(loops->trace, profile->cost)};
     add_lines(&walk, tree->lines, tree->lines + tree->line_count, 1, tree->first == 0 ? profile->first_gap : 0);
 }

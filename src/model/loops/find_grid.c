@@ -348,12 +348,12 @@ static void note_halos(struct search *search)
 
 static bool holds_on_all_ranks(struct search *search)
 {
-    const struct like_ranks *like = &search->loops->like;
-    size_t count = like->is_sampled ? like->sample_count : (size_t)search->loops->trace->info.ranks;
+    const struct rank_boxes *boxes = &search->loops->boxes;
+    size_t count = boxes->is_sampled ? boxes->sample_count : (size_t)search->loops->trace->info.ranks;
     for (size_t link = 0; link < search->link_count; link++)
         search->stencils[link].is_refuted = !is_halo(search, &search->best, link);
     for (size_t i = 0; i < count && search->probe_count < (size_t)search->loops->trace->info.ranks; i++) {
-        int64_t rank = like->is_sampled ? like->samples[i] : (int64_t)i;
+        int64_t rank = boxes->is_sampled ? boxes->samples[i] : (int64_t)i;
         read_rank(search, rank, search->contacts);
         for (size_t link = 0; link < search->link_count; link++)
             add_rank(&search->stencils[link], &search->best, rank, &search->contacts[link]);
@@ -376,7 +376,7 @@ void loops_find_grid(struct loops *loops)
         loops->halo_params = ARENA_NEW(&loops->arena, uint32_t, loops->trace->calls.entity_count);
         try_on_probes(&search, &search.best);
         note_halos(&search);
-        loops_find_like_ranks(loops);
+        loops_find_boxes(loops);
         if (holds_on_all_ranks(&search)) {
             note_halos(&search);
             return;
@@ -384,5 +384,5 @@ void loops_find_grid(struct loops *loops)
     }
     loops->grid = (rondo_grid){0};
     loops->halo_params = NULL;
-    loops_find_like_ranks(loops);
+    loops_find_boxes(loops);
 }

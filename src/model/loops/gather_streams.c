@@ -150,10 +150,10 @@ static void add_streams(struct loops *loops)
     /* No rank may join a rank group twice, so each of a thread's streams needs a number of its own. Those of tails
      * (late calls) start at 2^31, and those of a rank's second tail continue after all that the rank has used. */
     uint32_t first_number = 0, streams_of_rank = 0;
-    const struct like_ranks *like = &loops->like;
-    uint64_t count = like->is_sampled ? like->stream_count : loops->trace->calls.streams;
+    const struct rank_boxes *boxes = &loops->boxes;
+    uint64_t count = boxes->is_sampled ? boxes->stream_count : loops->trace->calls.streams;
     for (uint64_t i = 0; i < count; i++, streams_of_rank++) {
-        uint64_t stream = like->is_sampled ? like->streams[i] : i, first_tail = loops->trace->first_tail;
+        uint64_t stream = boxes->is_sampled ? boxes->streams[i] : i, first_tail = loops->trace->first_tail;
         int64_t last_rank = i == 0 || (stream >= first_tail && loops->view.stream < first_tail) ? -1 : loops->view.rank;
         loops_select(loops, stream);
         if (loops->view.rank < last_rank)

@@ -1,6 +1,6 @@
 /* The loop tree of a trace, which <rondo/model.h> and rondo_print_loops() show. It is built in these steps:
  *
- * 1. The peers may show a process grid (find_grid.c). In a wide job, a few ranks then stand for all (like_ranks.h).
+ * 1. The peers may show a process grid (find_grid.c). In a wide job, a few ranks then stand for all (rank_boxes.h).
  * 2. Each root, the top level of a stream, unfolds into a tree of lines (loop_tree.c), and each line learns which
  *    stored values it reads (place_lines.c). In a grid, loops over neighbours are unrolled (split_halos.c,
  *    unroll_halos.c and reroll_loops.c).
@@ -8,13 +8,13 @@
  * 4. Each stream adds a formula to every cell, or number, of its lines' entries (stream_formulas.c).
  * 5. The formulas of a cell are combined over the ranks when they are needed (rank_formulas.c).
  *
- * "Members" and lists of ranks hold only sampled ranks. like_ranks_total() says how many those stand for. */
+ * "Members" and lists of ranks hold only sampled ranks. rank_boxes_total() says how many those stand for. */
 #pragma once
 
 #include "format/reader/stream_view.h"
 #include "model/call_printer.h"
 #include "model/loops/formula.h"
-#include "model/loops/like_ranks.h"
+#include "model/loops/rank_boxes.h"
 
 /* One formula that consecutive members of a rank group share. */
 struct sample {
@@ -133,7 +133,7 @@ struct loops {
     rondo_grid grid;       /* it has no dimensions if there is none */
     uint32_t *halo_params; /* by token: a mask of the peers that are the neighbours in the grid */
     bool has_null_peers;   /* some of those are MPI_PROC_NULL */
-    struct like_ranks like;
+    struct rank_boxes boxes;
 
     /* If set, this is called for each stream that has been added to the cells. */
     void (*visit_tree)(struct loops *loops, const struct tree *tree, size_t member);
@@ -156,9 +156,9 @@ void loops_gather_streams(struct loops *loops);
 /* Gives a group its entries. If it is part of a long stream, they last until another such part is loaded. */
 void loops_load(struct loops *loops, const struct rank_group *group);
 
-/* Sets loops->grid, and then calls loops_find_like_ranks(). */
+/* Sets loops->grid, and then calls loops_find_boxes(). */
 void loops_find_grid(struct loops *loops);
-void loops_find_like_ranks(struct loops *loops);
+void loops_find_boxes(struct loops *loops);
 
 /* Fills loops->line_counts. */
 void loops_measure_symbols(struct loops *loops);

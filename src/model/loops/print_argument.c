@@ -139,10 +139,10 @@ static void put_note(struct listing *listing, size_t index, size_t indent)
     struct printer *printer = &listing->printer;
     const struct note *note = VECTOR_ITEMS(&listing->loops->arena, &listing->notes, struct note) + index;
     struct alternatives alternatives = cell_alternatives(listing->loops, listing->group, note->cell);
-    const struct like_ranks *like = &listing->loops->like;
+    const struct rank_boxes *boxes = &listing->loops->boxes;
     uint64_t ranks_left = 0;
     for (size_t i = most_alternatives(listing); i < alternatives.count; i++)
-        ranks_left += like_ranks_total(like, alternatives.items[i].ranks, alternatives.items[i].rank_count);
+        ranks_left += rank_boxes_total(boxes, alternatives.items[i].ranks, alternatives.items[i].rank_count);
     put_margin(listing, indent, NOTE_MARGIN);
     put_text(printer, "where ");
     put_letter(printer, index);

@@ -47,9 +47,9 @@ static struct range longest_range(const struct cover *cover, size_t start)
 /* Returns the ranks that some sampled ones stand for, and sets their count. */
 static const int64_t *all_like_ranks(struct loops *loops, const int64_t *samples, size_t *count)
 {
-    const struct like_ranks *like = &loops->like;
-    int64_t *ranks = ARENA_NEW(&loops->scratch, int64_t, like_ranks_total(like, samples, *count)), *next = ranks;
-    for (int64_t rank = -1; (rank = like_ranks_next(like, samples, *count, rank)) >= 0;)
+    const struct rank_boxes *boxes = &loops->boxes;
+    int64_t *ranks = ARENA_NEW(&loops->scratch, int64_t, rank_boxes_total(boxes, samples, *count)), *next = ranks;
+    for (int64_t rank = -1; (rank = rank_boxes_next(boxes, samples, *count, rank)) >= 0;)
         *next++ = rank;
     *count = (size_t)(next - ranks);
     return ranks;
@@ -58,9 +58,9 @@ static const int64_t *all_like_ranks(struct loops *loops, const int64_t *samples
 struct rank_list rank_list_of(struct loops *loops, const int64_t *ranks, size_t count)
 {
     size_t job = (size_t)loops->trace->info.ranks;
-    if (loops->like.is_sampled && count == loops->like.sample_count)
+    if (loops->boxes.is_sampled && count == loops->boxes.sample_count)
         return (struct rank_list){1, job, 0, {{0, 1, job}}};
-    if (loops->like.is_sampled)
+    if (loops->boxes.is_sampled)
         ranks = all_like_ranks(loops, ranks, &count);
     struct cover cover = {ranks, ARENA_NEW(&loops->scratch, bool, count), count};
     struct rank_list list = {.rank_count = count, .left_out = count};

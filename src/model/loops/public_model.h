@@ -4,7 +4,7 @@
 #include "model/loops/loop_tree.h"
 
 struct rondo_rank_set {
-    const struct like_ranks *like;
+    const struct rank_boxes *boxes;
     size_t count;
     const int64_t *samples; /* ascending */
 };

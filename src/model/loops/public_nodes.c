@@ -135,18 +135,18 @@ bool rondo_rank_set_has(const rondo_rank_set *set, int64_t rank)
 {
     if (set->count == 0 || rank < set->samples[0] || rank > set->samples[set->count - 1])
         return false;
-    int64_t sample = like_ranks_sample(set->like, rank);
+    int64_t sample = rank_boxes_sample(set->boxes, rank);
     return set->samples[FIRST_INDEX_WHERE(i, 0, set->count - 1, set->samples[i] >= sample)] == sample;
 }
 
 int64_t rondo_rank_set_count(const rondo_rank_set *set)
 {
-    return (int64_t)like_ranks_total(set->like, set->samples, set->count);
+    return (int64_t)rank_boxes_total(set->boxes, set->samples, set->count);
 }
 
 int64_t rondo_rank_set_next(const rondo_rank_set *set, int64_t rank)
 {
     if (set->count == 0 || rank >= set->samples[set->count - 1])
         return -1;
-    return rank < set->samples[0] ? set->samples[0] : like_ranks_next(set->like, set->samples, set->count, rank);
+    return rank < set->samples[0] ? set->samples[0] : rank_boxes_next(set->boxes, set->samples, set->count, rank);
 }

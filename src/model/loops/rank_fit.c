@@ -197,7 +197,7 @@ bool rank_fit(const struct loops *loops, struct rank_formula *formula, const str
 
 bool rank_fit_list(const struct loops *loops, struct rank_formula *formula, const struct point *points, size_t count)
 {
-    if (count > MOST_LISTED_RANKS || points[count - 1].rank != (int64_t)count - 1 || loops->like.is_sampled)
+    if (count > MOST_LISTED_RANKS || points[count - 1].rank != (int64_t)count - 1 || loops->boxes.is_sampled)
         return false;
     *formula = (struct rank_formula){.form = RANK_LISTED, .rows = (int64_t)count};
     for (size_t i = 0; i < count; i++)

@@ -236,7 +236,7 @@ static void add_shape(struct loops *loops, struct vector *found, struct point *p
                add_two_lines(loops, found, points, count)) {
         return;
     }
-    if (loops->like.is_sampled)
+    if (loops->boxes.is_sampled)
         count = add_uneven_boxes(loops, found, points, count);
     qsort(points, count, sizeof *points, sort_by_formula);
     for (size_t alike; count > 0; points += alike, count -= alike) {
@@ -278,8 +278,8 @@ struct alternatives cell_alternatives(struct loops *loops, const struct rank_gro
     size_t count = 0;
     for (size_t i = 0; i < cell->samples.count; i++)
         for (size_t end = count + samples[i].count; count < end; count++)
-            points[count] = (struct point){ranks[count], 0, &samples[i], like_ranks_box(&loops->like, ranks[count])};
-    if (loops->like.is_sampled)
+            points[count] = (struct point){ranks[count], 0, &samples[i], rank_box_of(&loops->boxes, ranks[count])};
+    if (loops->boxes.is_sampled)
         forget_mixed_boxes(points, count);
     qsort(points, count, sizeof *points, sort_by_shape);
     struct vector found = {0};

@@ -142,7 +142,7 @@ static bool gather_lines(struct gather gather, struct line *first, struct line *
 
 bool loops_gather(struct loops *loops, struct tree *tree, size_t member)
 {
-    struct box box = like_ranks_box(&loops->like, loops->view.rank);
+    struct box box = rank_box_of(&loops->boxes, loops->view.rank);
     struct gather gather = {.loops = loops,
                             .member = (uint32_t)member,
                             .rank = loops->view.rank,

@@ -1,4 +1,4 @@
-/* Finds the boxes of like_ranks.h from the series that run over the streams, without selecting any stream. */
+/* Finds the boxes of rank_boxes.h from the series that run over the streams, without selecting any stream. */
 #include "base/sort.h"
 #include "compress/name_patterns.h"
 #include "compress/stream_field.h"
@@ -227,9 +227,9 @@ static void survey_filter(const struct survey *survey)
 }
 
 /* Cuts an axis into segments. Returns its sampled coordinates, and sets their count. */
-static uint32_t *cut_axis(const struct survey *survey, struct like_ranks *like, int axis, size_t *count)
+static uint32_t *cut_axis(const struct survey *survey, struct rank_boxes *boxes, int axis, size_t *count)
 {
-    uint32_t size = (uint32_t)like->layout.sizes[axis];
+    uint32_t size = (uint32_t)boxes->layout.sizes[axis];
     uint32_t *starts = ARENA_NEW(&survey->loops->part, uint32_t, size + 1);
     uint32_t *sampled = ARENA_NEW(&survey->loops->part, uint32_t, size);
     size_t segments = *count = 0;
@@ -243,70 +243,71 @@ static uint32_t *cut_axis(const struct survey *survey, struct like_ranks *like, 
         for (uint32_t i = 0; i < SAMPLES && start + i < at; i++)
             sampled[(*count)++] = i + 1 < SAMPLES ? start + i : at - 1;
     }
-    like->starts[axis] = starts;
-    like->segment_counts[axis] = segments;
+    boxes->starts[axis] = starts;
+    boxes->segment_counts[axis] = segments;
     return sampled;
 }
 
-static void choose_samples(const struct survey *survey, struct like_ranks *like)
+static void choose_samples(const struct survey *survey, struct rank_boxes *boxes)
 {
     struct arena *arena = &survey->loops->arena;
     size_t counts[RONDO_AXES];
     const uint32_t *sampled[RONDO_AXES];
     for (int axis = 0; axis < RONDO_AXES; axis++)
-        sampled[axis] = cut_axis(survey, like, axis, &counts[axis]);
-    like->sample_count = counts[0] * counts[1] * counts[2];
-    like->is_sampled = like->sample_count * LEAST_SAVING <= (uint64_t)survey->loops->trace->info.ranks;
-    if (!like->is_sampled)
+        sampled[axis] = cut_axis(survey, boxes, axis, &counts[axis]);
+    boxes->sample_count = counts[0] * counts[1] * counts[2];
+    boxes->is_sampled = boxes->sample_count * LEAST_SAVING <= (uint64_t)survey->loops->trace->info.ranks;
+    if (!boxes->is_sampled)
         return;
-    like->samples = ARENA_NEW(arena, int64_t, like->sample_count);
+    boxes->samples = ARENA_NEW(arena, int64_t, boxes->sample_count);
     for (int axis = 0; axis < RONDO_AXES; axis++) {
-        like->starts[axis] = arena_copy(arena, like->starts[axis], (like->segment_counts[axis] + 1) * sizeof(uint32_t));
+        boxes->starts[axis] =
+            arena_copy(arena, boxes->starts[axis], (boxes->segment_counts[axis] + 1) * sizeof(uint32_t));
         size_t inner = axis == 0 ? counts[1] * counts[2] : axis == 1 ? counts[2] : 1;
-        for (size_t i = 0; i < like->sample_count; i++)
-            like->samples[i] += sampled[axis][i / inner % counts[axis]] * grid_stride(&like->layout, axis);
+        for (size_t i = 0; i < boxes->sample_count; i++)
+            boxes->samples[i] += sampled[axis][i / inner % counts[axis]] * grid_stride(&boxes->layout, axis);
     }
 }
 
-static void list_sampled_streams(const struct survey *survey, struct like_ranks *like)
+static void list_sampled_streams(const struct survey *survey, struct rank_boxes *boxes)
 {
     struct loops *loops = survey->loops;
     struct vector streams = {0};
     memset(survey->values, 0, (size_t)loops->trace->info.ranks * sizeof *survey->values);
-    for (size_t i = 0; i < like->sample_count; i++)
-        survey->values[like->samples[i]] = true;
+    for (size_t i = 0; i < boxes->sample_count; i++)
+        survey->values[boxes->samples[i]] = true;
     for (uint64_t stream = 0; stream < loops->trace->calls.streams; stream++)
         if (survey->values[survey->ranks[stream]])
             *VECTOR_PUSH(&loops->arena, &streams, uint64_t) = stream;
-    like->streams = VECTOR_ITEMS(&loops->arena, &streams, uint64_t);
-    like->stream_count = streams.count;
+    boxes->streams = VECTOR_ITEMS(&loops->arena, &streams, uint64_t);
+    boxes->stream_count = streams.count;
 }
 
-void loops_find_like_ranks(struct loops *loops)
+void loops_find_boxes(struct loops *loops)
 {
     const rondo_trace *trace = loops->trace;
-    struct like_ranks *like = &loops->like;
-    *like = (struct like_ranks){.layout = loops->grid};
+    struct rank_boxes *boxes = &loops->boxes;
+    *boxes = (struct rank_boxes){.layout = loops->grid};
     if (loops->grid.dimensions == 0)
-        like->layout = (rondo_grid){1, {trace->info.ranks, 1, 1}, {false}};
+        boxes->layout = (rondo_grid){1, {trace->info.ranks, 1, 1}, {false}};
     size_t ranks = (size_t)trace->info.ranks, streams = trace->calls.streams;
     /* A filter on files may tell any two ranks apart. */
     if (ranks <= MOST_UNSAMPLED || streams > MOST_ORDINALS * ranks || loops->filter.file != NULL)
         return;
     struct survey survey = {.loops = loops,
-                            .layout = &like->layout,
+                            .layout = &boxes->layout,
                             .values = ARENA_NEW(&loops->part, int64_t, ranks),
                             .ranks = ARENA_NEW(&loops->part, uint32_t, streams),
                             .ordinals = ARENA_NEW(&loops->part, uint8_t, streams)};
     survey.stream_values = streams == ranks ? survey.values : ARENA_NEW(&loops->part, int64_t, streams);
     for (int axis = 0; axis < RONDO_AXES; axis++)
-        survey.marks[axis] = ARENA_NEW(&loops->part, uint8_t, (size_t)like->layout.sizes[axis]);
+        survey.marks[axis] = ARENA_NEW(&loops->part, uint8_t, (size_t)boxes->layout.sizes[axis]);
     survey_streams(&survey);
     survey_entities(&survey);
     survey_filter(&survey);
-    choose_samples(&survey, like);
-    if (like->is_sampled)
-        list_sampled_streams(&survey, like);
+    choose_samples(&survey, boxes);
+    if (boxes->is_sampled)
+        list_sampled_streams(&survey, boxes);
     arena_reset(&loops->part);
 }
 
@@ -314,61 +315,61 @@ struct segment {
     int64_t first, last, at;
 };
 
-static struct segment segment_of(const struct like_ranks *like, int64_t rank, int axis)
+static struct segment segment_of(const struct rank_boxes *boxes, int64_t rank, int axis)
 {
-    const uint32_t *starts = like->starts[axis];
-    int64_t at = grid_coordinate(&like->layout, rank, axis);
-    size_t next = FIRST_INDEX_WHERE(i, 1, like->segment_counts[axis], starts[i] > at);
+    const uint32_t *starts = boxes->starts[axis];
+    int64_t at = grid_coordinate(&boxes->layout, rank, axis);
+    size_t next = FIRST_INDEX_WHERE(i, 1, boxes->segment_counts[axis], starts[i] > at);
     return (struct segment){starts[next - 1], starts[next] - 1, at};
 }
 
-struct box like_ranks_box(const struct like_ranks *like, int64_t rank)
+struct box rank_box_of(const struct rank_boxes *boxes, int64_t rank)
 {
     struct box box = {rank, rank};
-    for (int axis = 0; like->is_sampled && axis < RONDO_AXES; axis++) {
-        struct segment segment = segment_of(like, rank, axis);
-        box.lowest += (segment.first - segment.at) * grid_stride(&like->layout, axis);
-        box.highest += (segment.last - segment.at) * grid_stride(&like->layout, axis);
+    for (int axis = 0; boxes->is_sampled && axis < RONDO_AXES; axis++) {
+        struct segment segment = segment_of(boxes, rank, axis);
+        box.lowest += (segment.first - segment.at) * grid_stride(&boxes->layout, axis);
+        box.highest += (segment.last - segment.at) * grid_stride(&boxes->layout, axis);
     }
     return box;
 }
 
-int64_t like_ranks_sample(const struct like_ranks *like, int64_t rank)
+int64_t rank_boxes_sample(const struct rank_boxes *boxes, int64_t rank)
 {
     int64_t sample = rank;
-    for (int axis = 0; like->is_sampled && axis < RONDO_AXES; axis++) {
-        struct segment segment = segment_of(like, rank, axis);
+    for (int axis = 0; boxes->is_sampled && axis < RONDO_AXES; axis++) {
+        struct segment segment = segment_of(boxes, rank, axis);
         if (segment.at > segment.first && segment.at < segment.last)
-            sample += (segment.first + 1 - segment.at) * grid_stride(&like->layout, axis);
+            sample += (segment.first + 1 - segment.at) * grid_stride(&boxes->layout, axis);
     }
     return sample;
 }
 
-int64_t like_ranks_next(const struct like_ranks *like, const int64_t *samples, size_t count, int64_t rank)
+int64_t rank_boxes_next(const struct rank_boxes *boxes, const int64_t *samples, size_t count, int64_t rank)
 {
-    if (!like->is_sampled) {
+    if (!boxes->is_sampled) {
         size_t next = FIRST_INDEX_WHERE(i, 0, count, samples[i] > rank);
         return next < count ? samples[next] : -1;
     }
-    int fastest = like->layout.dimensions - 1;
+    int fastest = boxes->layout.dimensions - 1;
     for (rank++; count > 0 && rank <= samples[count - 1]; rank++) {
-        int64_t sample = like_ranks_sample(like, rank);
+        int64_t sample = rank_boxes_sample(boxes, rank);
         size_t found = FIRST_INDEX_WHERE(i, 0, count, samples[i] >= sample);
         if (found < count && samples[found] == sample)
             return rank;
-        struct segment segment = segment_of(like, rank, fastest);
+        struct segment segment = segment_of(boxes, rank, fastest);
         rank += segment.last - segment.at;
     }
     return -1;
 }
 
-uint64_t like_ranks_total(const struct like_ranks *like, const int64_t *samples, size_t count)
+uint64_t rank_boxes_total(const struct rank_boxes *boxes, const int64_t *samples, size_t count)
 {
-    uint64_t total = like->is_sampled ? 0 : count;
-    for (size_t i = 0; like->is_sampled && i < count; i++) {
+    uint64_t total = boxes->is_sampled ? 0 : count;
+    for (size_t i = 0; boxes->is_sampled && i < count; i++) {
         uint64_t ranks = 1;
         for (int axis = 0; axis < RONDO_AXES; axis++) {
-            struct segment segment = segment_of(like, samples[i], axis);
+            struct segment segment = segment_of(boxes, samples[i], axis);
             if (segment.at > segment.first && segment.at < segment.last)
                 ranks *= (uint64_t)(segment.last - segment.first - 1);
         }

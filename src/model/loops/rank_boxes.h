@@ -9,7 +9,7 @@
 
 #include "model/loops/grid_geometry.h"
 
-struct like_ranks {
+struct rank_boxes {
     bool is_sampled; /* if not, each rank stands only for itself */
     rondo_grid layout;
     size_t segment_counts[RONDO_AXES];
@@ -24,10 +24,10 @@ struct box {
     int64_t lowest, highest; /* ranks */
 };
 
-struct box like_ranks_box(const struct like_ranks *like, int64_t rank);
+struct box rank_box_of(const struct rank_boxes *boxes, int64_t rank);
 /* Returns the sampled rank that stands for a rank. */
-int64_t like_ranks_sample(const struct like_ranks *like, int64_t rank);
+int64_t rank_boxes_sample(const struct rank_boxes *boxes, int64_t rank);
 /* Returns the lowest rank above `rank` that one of these ascending samples stands for, or -1. */
-int64_t like_ranks_next(const struct like_ranks *like, const int64_t *samples, size_t count, int64_t rank);
+int64_t rank_boxes_next(const struct rank_boxes *boxes, const int64_t *samples, size_t count, int64_t rank);
 /* Returns how many ranks these sampled ones stand for, themselves included. */
-uint64_t like_ranks_total(const struct like_ranks *like, const int64_t *samples, size_t count);
+uint64_t rank_boxes_total(const struct rank_boxes *boxes, const int64_t *samples, size_t count);
