@@ -73,7 +73,7 @@ const rondo_rank_set *model_rank_set(rondo_model *model, const int64_t *samples,
 {
     if (model->group.ranks != NULL && count == model->group.ranks->count)
         return model->group.ranks;
-    rondo_rank_set set = {&model->loops.like, count, arena_copy(&model->arena, samples, count * sizeof *samples)};
+    rondo_rank_set set = {&model->loops.boxes, count, arena_copy(&model->arena, samples, count * sizeof *samples)};
     return arena_copy(&model->arena, &set, sizeof set);
 }
 
