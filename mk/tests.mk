@@ -23,6 +23,9 @@ $(BUILD)/tests/print_profile: $(OBJ)/tests/tools/print_profile.o $(PLUGIN_HOST_O
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYSIS_LIBS) -lzstd $(LIBS)
 
+$(BUILD)/tests/filter.a: $(call objects,src/convert/filter/*.c src/model/*/*.c src/base/command/*.c)
+$(BUILD)/tests/unit/filter_test: $(BUILD)/tests/filter.a
+
 $(BUILD)/yield.so: bench/workloads/yield_when_polling.c config.mk
 	$(call begin,CC)
 	$(Q)$(CC) -D_GNU_SOURCE -O2 -shared -fPIC -o $@ $< -ldl

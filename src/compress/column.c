@@ -170,6 +170,13 @@ void column_append_range(struct arena *arena, struct column *column, struct slic
     series_walk_range(&appending.walk, (struct series_range){from, to, 0});
 }
 
+void column_append_parsed(struct arena *arena, struct column *column, const struct series *series, uint64_t from,
+                          uint64_t to)
+{
+    struct appending appending = {{series, append_run, append_rounds}, arena, column, NULL, 0};
+    series_walk_range(&appending.walk, (struct series_range){from, to, 0});
+}
+
 void column_append_mapped(struct arena *arena, struct column *column, struct slice series, uint64_t count,
                           const size_t *map, size_t limit)
 {

@@ -10,6 +10,8 @@
 #include "base/hash_table.h"
 #include "compress/cycle_folding.h"
 
+struct series;
+
 struct chunk {
     uint32_t size, operations;
     uint8_t bytes[];
@@ -59,6 +61,9 @@ void column_append_mapped(struct arena *arena, struct column *column, struct sli
 /* The same for the values from index `from` up to `to`. */
 void column_append_range(struct arena *arena, struct column *column, struct slice series, uint64_t from, uint64_t to,
                          const size_t *map, size_t limit);
+/* The same for a series that is parsed already. */
+void column_append_parsed(struct arena *arena, struct column *column, const struct series *series, uint64_t from,
+                          uint64_t to);
 
 uint64_t column_length(const struct arena *arena, const struct column *column);
 /* Returns the period with which the values now repeat, if only the chunks show it. Otherwise returns 0. */

@@ -1,11 +1,12 @@
 #include "model/events/call_filter.h"
 
-#include "base/arena.h"
+#include "base/hash_table.h"
 #include "format/layers.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 static bool take_number(const char **text, int64_t *number)
@@ -89,6 +90,22 @@ static bool ignores_numbers(const char *pattern)
     return true;
 }
 
+/* Returns a bit for each digit that the pattern may tell from the others. `0-9` tells none apart. */
+static unsigned named_digits(const char *pattern)
+{
+    enum { ALL = (1 << 10) - 1 };
+    unsigned digits = 0;
+    for (const char *at = pattern; *at != '\0'; at++) {
+        if (strncmp(at, "[0-9]", 5) == 0)
+            at += 4;
+        else if (isdigit((unsigned char)*at))
+            digits |= at[1] == '-' || (at > pattern && strchr("-\\", at[-1]) != NULL) ? ALL : 1U << (*at - '0');
+        else if (*at == '\\' && at[1] == '[')
+            at++;
+    }
+    return digits;
+}
+
 bool filter_set_pattern(struct filter *filter, const char *pattern, rondo_error *error)
 {
     if (filter->has_pattern)
@@ -96,6 +113,7 @@ bool filter_set_pattern(struct filter *filter, const char *pattern, rondo_error 
     char cause[USER_REGEX_CAUSE_ROOM];
     filter->has_pattern = user_regex_compile(&filter->pattern, pattern, REG_NOSUB, cause);
     filter->ignores_numbers = ignores_numbers(pattern);
+    filter->named_digits = named_digits(pattern);
     return filter->has_pattern || set_error(error, "--file '%s' is not a regular expression: %s", pattern, cause);
 }
 
@@ -134,11 +152,6 @@ bool filter_admits_layer(const struct filter *filter, const char *layer)
     return filter->layers == 0 || (filter->layers & layer_bit(layer, strlen(layer))) != 0;
 }
 
-bool filter_admits_path(const struct filter *filter, const char *path)
-{
-    return !filter->has_pattern || user_regex_matches(&filter->pattern, path, 0, NULL);
-}
-
 static bool matches(const struct filter *filter, struct last_match *last, const char *path)
 {
     if (!filter->has_pattern || path == NULL)
@@ -148,6 +161,21 @@ static bool matches(const struct filter *filter, struct last_match *last, const 
         *last = (struct last_match){strdup(path), user_regex_matches(&filter->pattern, path, 0, NULL)};
     }
     return last->matched;
+}
+
+/* Paths that differ only in digits that the pattern does not name match alike, so they share a cached result. */
+bool filter_admits_path(struct filter *filter, const char *path)
+{
+    char masked[PATH_MAX];
+    size_t length = strlen(path);
+    if (length >= sizeof masked)
+        return matches(filter, filter->last, path);
+    char unnamed = (char)('0' + __builtin_ctz(~filter->named_digits));
+    for (size_t i = 0; i <= length; i++) {
+        unsigned digit = (unsigned)(path[i] - '0');
+        masked[i] = (char)(digit < 10 && !(filter->named_digits >> digit & 1) ? unnamed : path[i]);
+    }
+    return matches(filter, &filter->last[hash_bytes(masked, length, 0) % COUNT_OF(filter->last)], masked);
 }
 
 bool filter_admits_file_of(struct filter *filter, const rondo_call *call)

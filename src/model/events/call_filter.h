@@ -13,7 +13,8 @@ struct filter {
     struct rank_range *ranges;
     unsigned layers; /* a bit for each enum layer; 0 admits all */
     bool has_pattern;
-    bool ignores_numbers; /* the pattern matches a path whatever numbers stand in it, or never */
+    bool ignores_numbers;  /* the pattern matches a path whatever numbers stand in it, or never */
+    unsigned named_digits; /* a bit for each digit that it may tell from the others */
     struct user_regex pattern;
     struct last_match {
         char *path;
@@ -36,7 +37,7 @@ static inline bool filter_admits_all(const struct filter *filter)
 
 bool filter_admits_rank(const struct filter *filter, int64_t rank);
 bool filter_admits_layer(const struct filter *filter, const char *layer);
-bool filter_admits_path(const struct filter *filter, const char *path);
+bool filter_admits_path(struct filter *filter, const char *path);
 bool filter_admits_file_of(struct filter *filter, const rondo_call *call);
 /* Returns the rank's next call that the filter admits, or NULL. */
 const rondo_call *filter_next(struct filter *filter, rondo_cursor *cursor);

@@ -73,3 +73,9 @@ const struct share **draft_shares_by_class(struct rewrite *rewrite, const struct
         by_class[shares[i].class] = &shares[i];
     return by_class;
 }
+
+const struct draft *kept_token(const struct rewrite *rewrite, size_t entity)
+{
+    const struct draft *draft = rewrite->numbers[entity] == 0 ? NULL : draft_at(rewrite, rewrite->numbers[entity] - 1);
+    return draft != NULL && draft->entity.type == ENTITY_TOKEN && draft->shares.count > 0 ? draft : NULL;
+}

@@ -53,6 +53,14 @@ bool field_is_uniform(struct arena *arena, const struct field *field)
     return field->variant_count == 0 || (field->variant_count == 1 && variant_is_uniform(arena, field->variants));
 }
 
+bool field_has_whole_form(const struct field *field)
+{
+    for (size_t v = 0; v < field->variant_count; v++)
+        if (field->variants[v].whole)
+            return true;
+    return false;
+}
+
 static void read_numbers(struct arena *arena, const struct variant *variant, struct variant_numbers *numbers)
 {
     numbers->latest = ARENA_NEW(arena, int64_t, variant->number_count);
@@ -111,6 +119,11 @@ static struct built_variant *built_variants(const struct field_builder *builder)
     return VECTOR_ITEMS(builder->arena, &builder->variants, struct built_variant);
 }
 
+static struct slice copy_of(struct arena *out, struct slice bytes)
+{
+    return (struct slice){arena_copy(out, bytes.data, bytes.size), bytes.size};
+}
+
 static size_t choice_of_form(struct field_builder *builder, const struct variant *variant)
 {
     struct arena *arena = builder->arena;
@@ -143,9 +156,15 @@ void field_builder_add(struct field_builder *builder, struct member member)
     column_put(arena, &builder->choice, (int64_t)choice);
 }
 
-static struct slice copy_of(struct arena *out, struct slice bytes)
+void field_builder_add_copy(struct field_builder *builder, struct member member)
 {
-    return (struct slice){arena_copy(out, bytes.data, bytes.size), bytes.size};
+    size_t known = builder->variants.count, choice = choice_of_form(builder, member.variant);
+    if (choice > known) {
+        struct variant *copy = arena_copy(builder->arena, member.variant, sizeof *copy);
+        copy->form = copy_of(builder->arena, copy->form);
+        built_variants(builder)[choice - 1].variant = copy;
+    }
+    field_builder_add(builder, (struct member){built_variants(builder)[choice - 1].variant, member.numbers});
 }
 
 struct field field_builder_finish(struct field_builder *builder, struct arena *out)

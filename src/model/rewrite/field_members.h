@@ -25,6 +25,7 @@ static inline bool member_is_constant(struct member member)
 
 /* Returns whether all streams that use the field have the same series. */
 bool field_is_uniform(struct arena *arena, const struct field *field);
+bool field_has_whole_form(const struct field *field);
 
 struct field_members {
     const struct field *field;
@@ -46,6 +47,8 @@ struct field_builder {
 
 /* The member's variant must stay in place, and unchanged, until the builder is finished. */
 void field_builder_add(struct field_builder *builder, struct member member);
+/* Adds a member whose variant the caller may then free. */
+void field_builder_add_copy(struct field_builder *builder, struct member member);
 /* The result is in `out`, and holds nothing but the members that were added. */
 struct field field_builder_finish(struct field_builder *builder, struct arena *out);
 

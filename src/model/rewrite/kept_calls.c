@@ -170,6 +170,12 @@ static uint64_t watched_columns(struct round_walk *walk, size_t token)
     return columns | (uint64_t)1 << function->layout.params[function->file].column;
 }
 
+static const struct series *selector_of(struct round_walk *walk, size_t token)
+{
+    const struct token_part *part = ((struct drafting *)walk)->symbols->parts[token];
+    return part == NULL ? NULL : &part->selector;
+}
+
 /* Only a visit to each call can tell an offset that was predicted from a call that is left out. */
 static void follow_predictor(struct drafting *drafting, const struct walked_symbol *token, bool is_kept)
 {
@@ -179,9 +185,9 @@ static void follow_predictor(struct drafting *drafting, const struct walked_symb
         return;
     uint64_t bit =
         (uint64_t)1 << offset_predictor(series_next(token->readers[file->column]), file->kind->slot_prefix != NULL);
-    if (is_kept && function->offset >= 0 &&
-        series_next(token->readers[function->layout.params[function->offset].column]) != 0 &&
-        (drafting->lost_predictors & bit))
+    struct series_reader *predicted =
+        function->offset < 0 ? NULL : token->readers[function->layout.params[function->offset].column];
+    if (predicted != NULL && series_next(predicted) != 0 && is_kept && (drafting->lost_predictors & bit))
         rewrite_give_up(drafting->rewrite);
     drafting->lost_predictors = is_kept ? drafting->lost_predictors & ~bit : drafting->lost_predictors | bit;
 }
@@ -201,7 +207,8 @@ static rondo_arg read_text_argument(struct buffer *room, struct series_reader *c
     return (rondo_arg){.value = (int64_t)room->size, .text = (const char *)room->data};
 }
 
-static void rename_texts(struct drafting *drafting, const struct walked_symbol *token, struct round_column *columns)
+static void rename_texts(struct drafting *drafting, const struct walked_symbol *token, struct round_column *columns,
+                         bool is_kept)
 {
     const struct renaming *renaming = drafting->rewrite->renaming;
     const struct layout *layout = &token_function(drafting->rewrite->trace, token->entity)->layout;
@@ -210,7 +217,7 @@ static void rename_texts(struct drafting *drafting, const struct walked_symbol *
     for (size_t i = 0; i < layout->param_count; i++)
         if (layout->params[i].kind->coding == CODING_TEXT)
             args[i] = read_text_argument(&drafting->texts[i], &token->readers[layout->params[i].column]);
-    for (size_t i = 0; i < layout->param_count; i++) {
+    for (size_t i = 0; is_kept && i < layout->param_count; i++) {
         if (layout->params[i].kind->coding != CODING_TEXT)
             continue;
         struct round_column *lengths = &columns[layout->params[i].column];
@@ -230,12 +237,16 @@ static void announce_modules(const struct rewrite *rewrite, size_t token)
         rewrite->renaming->announce(rewrite->renaming->context, site->frames[i].module->path);
 }
 
-static void announce_names(struct rewrite *rewrite, size_t token)
+static void announce_names(struct rewrite *rewrite, size_t token, const struct token_part *part)
 {
     const struct entity *entity = original_entity(rewrite, token);
     const struct layout *layout = &token_function(rewrite->trace, token)->layout;
     for (size_t n = 0; n < layout->name_count; n++) {
-        int64_t row = view_series(&rewrite->view, token, row_column_of(layout, n)).first;
+        size_t column = row_column_of(layout, n);
+        struct series rows = view_series(&rewrite->view, token, column);
+        int64_t row = series_at(
+            &rows,
+            part == NULL ? 0 : VECTOR_ITEMS(&rewrite->lasting, &part->ranges[column], struct series_range)->from);
         rewrite->renaming->announce(rewrite->renaming->context,
                                     name_of_row(view_names(&rewrite->view, entity->refs[TOKEN_NAMES + n]), row));
     }
@@ -284,7 +295,7 @@ static void take_call(struct round_walk *walk, struct walked_symbol *token)
 {
     struct drafting *drafting = (struct drafting *)walk;
     struct new_symbol *new = &drafting->new_symbols[token->entity];
-    bool is_kept = new->number != 0;
+    bool is_kept = new->number != 0 && (token->selector == NULL || series_next(token->selector) != 0);
     size_t depth = (size_t)token_depth(walk->view->trace, token->entity);
     if (depth > drafting->open_calls || depth >= STREAM_DEPTHS)
         rewrite_give_up(drafting->rewrite);
@@ -293,6 +304,8 @@ static void take_call(struct round_walk *walk, struct walked_symbol *token)
     follow_edges(drafting, is_kept);
     if (drafting->watches_offsets)
         follow_predictor(drafting, token, is_kept);
+    if (!is_kept && new->columns != NULL)
+        rename_texts(drafting, token, new->columns, false);
     if (!is_kept)
         return;
     struct draft *draft = draft_at(drafting->rewrite, new->number - 1);
@@ -301,9 +314,9 @@ static void take_call(struct round_walk *walk, struct walked_symbol *token)
     if (announces)
         announce_modules(drafting->rewrite, token->entity);
     if (new->columns != NULL)
-        rename_texts(drafting, token, new->columns);
+        rename_texts(drafting, token, new->columns, true);
     if (announces)
-        announce_names(drafting->rewrite, token->entity);
+        announce_names(drafting->rewrite, token->entity, drafting->symbols->parts[token->entity]);
     new->runs += walk->weight;
     drafting->kept_calls += walk->weight;
 }
@@ -315,9 +328,9 @@ static bool must_watch_offsets(struct rewrite *rewrite, const struct class_symbo
         if (original_entity(rewrite, use->entity)->type != ENTITY_TOKEN || use->count == 0)
             continue;
         const struct function *function = token_function(rewrite->trace, use->entity);
-        if (!symbols->is_kept[use->entity]) {
+        if (!symbols->is_kept[use->entity] || symbols->parts[use->entity] != NULL)
             loses_offsets |= sets_predictor(function);
-        } else if (function->offset >= 0) {
+        if (symbols->is_kept[use->entity] && function->offset >= 0) {
             const struct field *field =
                 &original_entity(rewrite, use->entity)->fields[function->layout.params[function->offset].column];
             predicts |= field->variant_count > 0 || field->constant != 0;
@@ -371,14 +384,25 @@ static void share_token(struct drafting *drafting, struct use token)
     struct rewrite *rewrite = drafting->rewrite;
     struct stream_class *class = drafting->symbols->class;
     const struct new_symbol *new = &drafting->new_symbols[token.entity];
-    if (new->number == 0) {
+    const struct token_part *part = drafting->symbols->parts[token.entity];
+    if (new->number == 0 || part != NULL) {
         rewrite->is_dropped[token.entity] = true;
         rewrite->lacks_mpi_calls |= token.count > 0 && layer_is_mpi(facts_of_token(rewrite, token.entity)->layer);
         class->keeps_all &= token.count == 0;
         class->keeps_pace &= token.count == 0 || token_depth(rewrite->trace, token.entity) > 0;
-        return;
     }
-    draft_share(rewrite, new->number - 1, class)->calls = token.count;
+    if (new->number == 0)
+        return;
+    struct share *share = draft_share(rewrite, new->number - 1, class);
+    share->calls = part == NULL ? token.count : part->calls;
+    share->part = part;
+    const struct entity *entity = original_entity(rewrite, token.entity);
+    /* Only the view decodes a coded form. Other series are cut stream by stream, when the fields are made. */
+    for (size_t f = 0, link; part != NULL && f < entity->field_count; f++)
+        if (field_has_whole_form(&entity->fields[f]))
+            *draft_own(rewrite, new->number - 1, class, f) = member_of_series(
+                &rewrite->lasting,
+                part_series(rewrite, part, f, view_stored_series(&rewrite->view, &entity->fields[f], &link)), 0);
     for (uint64_t left = new->columns == NULL ? 0 : text_columns(drafting, token.entity); left != 0; left &= left - 1)
         *draft_own(rewrite, new->number - 1, class, (size_t)__builtin_ctzll(left)) =
             member_of_column(drafting, &new->columns[__builtin_ctzll(left)].done);
@@ -433,8 +457,8 @@ void class_draft_calls(struct rewrite *rewrite, const struct class_symbols *symb
     struct view *view = &rewrite->view;
     struct arena *arena = &view->arena;
     struct drafting *drafting = ARENA_NEW(arena, struct drafting, 1);
-    drafting->walk =
-        (struct round_walk){view, watched_columns, take_call, end_position, end_iteration, .end_rounds = end_rounds};
+    drafting->walk = (struct round_walk){view,          watched_columns,         selector_of, take_call, end_position,
+                                         end_iteration, .end_rounds = end_rounds};
     drafting->rewrite = rewrite;
     drafting->symbols = symbols;
     drafting->arena = drafting->columns.arena = arena;

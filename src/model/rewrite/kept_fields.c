@@ -38,6 +38,15 @@ static struct field without_links(struct arena *arena, struct field field)
     return field;
 }
 
+static void add_part(struct rewrite *rewrite, struct field_builder *builder, const struct token_part *part, size_t f,
+                     struct member whole)
+{
+    struct arena *scratch = &rewrite->view.arena;
+    arena_reset(scratch);
+    field_builder_add_copy(builder,
+                           member_of_series(scratch, part_series(rewrite, part, f, member_series(scratch, whole)), 0));
+}
+
 static struct field build_field(struct rewrite *rewrite, const struct draft *draft, size_t f, struct field original)
 {
     const struct share **shares = draft_shares_by_class(rewrite, draft);
@@ -52,6 +61,10 @@ static struct field build_field(struct rewrite *rewrite, const struct draft *dra
             struct member kept = field_member(&members, stream);
             if (kept.variant == NULL)
                 arena_fail_damaged(&rewrite->spare);
+            if (share->part != NULL && (!member_is_constant(kept) || share->part->ranges[f].count == 0)) {
+                add_part(rewrite, &builder, share->part, f, kept);
+                continue;
+            }
             member = (struct member){member.variant != NULL ? member.variant : kept.variant, kept.numbers};
         }
         field_builder_add(&builder, member);
@@ -65,7 +78,7 @@ static struct field finish_field(struct rewrite *rewrite, const struct draft *dr
     bool is_common = true, has_own = false, is_all_own = true;
     for (size_t i = 0; i < draft->shares.count; i++) {
         is_common &= are_equal(own_member(shares, f), own_member(&shares[i], f));
-        has_own |= own_member(&shares[i], f).variant != NULL;
+        has_own |= own_member(&shares[i], f).variant != NULL || shares[i].part != NULL;
         is_all_own &= own_member(&shares[i], f).numbers != NULL;
     }
     arena_reset(&rewrite->spare);

@@ -22,6 +22,7 @@ struct timed_token {
     double duration, bytes;
     enum activity activity;
     struct token *recorded;
+    const struct timed_token *dropped; /* of a token that is kept in part: its other calls */
 };
 
 /* Calls that are kept, after one token. Gaps are sums over those calls. */
@@ -66,6 +67,16 @@ static void count_bytes(struct grouper *grouper, uint64_t first, uint64_t calls,
     ((struct byte_counter *)grouper)->bytes += (int64_t)bytes > 0 ? (double)bytes : 0;
 }
 
+static double bytes_of(struct view *view, size_t token, uint64_t calls)
+{
+    struct byte_counter counter;
+    grouper_begin(&counter.grouper, view, token);
+    counter.grouper.take = count_bytes;
+    counter.bytes = 0;
+    grouper_run(&counter.grouper, calls);
+    return counter.bytes;
+}
+
 static struct timed_token *timed_token_of(struct timing_walk *timing, size_t token)
 {
     struct rewrite *rewrite = timing->rewrite;
@@ -75,18 +86,17 @@ static struct timed_token *timed_token_of(struct timing_walk *timing, size_t tok
     uint64_t calls = larger(timing->symbols->counts[token], 1);
     if (timing->symbols->is_kept[token] && draft_at(rewrite, rewrite->numbers[token] - 1)->entity.bytes.data[0] == 0)
         timed->number = rewrite->numbers[token];
-    if (timed->number == 0 && token_depth(rewrite->trace, token) > 0)
-        return timed;
-    struct durations durations = durations_of_token(view, timing->gaps.group, token);
-    timed->duration = 1e9 * durations_total(view, &durations, calls) / (double)calls;
     timed->activity = timed->number == 0 ? ACTIVITY_COMMUNICATION : token_traits_of(&function->layout).activity;
-    if (timed->activity != ACTIVITY_COMMUNICATION && function->amount >= 0) {
-        struct byte_counter counter;
-        grouper_begin(&counter.grouper, view, token);
-        counter.grouper.take = count_bytes;
-        counter.bytes = 0;
-        grouper_run(&counter.grouper, calls);
-        timed->bytes = counter.bytes / (double)calls;
+    const struct token_part *part = timing->symbols->parts[token];
+    if (part != NULL) {
+        struct timed_token dropped = {.duration = part->dropped_time / (double)(calls - part->calls)};
+        timed->dropped = arena_copy(&view->arena, &dropped, sizeof dropped);
+        timed->duration = part->time / (double)part->calls;
+        timed->bytes = part->bytes / (double)part->calls;
+    } else if (timed->number != 0 || token_depth(rewrite->trace, token) == 0) {
+        struct durations durations = durations_of_token(view, timing->gaps.group, token);
+        timed->duration = 1e9 * durations_total(view, &durations, calls) / (double)calls;
+        timed->bytes = timed->activity != ACTIVITY_COMMUNICATION ? bytes_of(view, token, calls) / (double)calls : 0;
     }
     if (timed->number != 0 && timing->recorder != NULL) {
         timed->recorded = stream_token(timing->recorder, &(struct token_key){.function = (ref)timed->number},
@@ -177,6 +187,7 @@ static void take_call(struct round_walk *walk, struct walked_symbol *symbol)
     if (symbol->attachment == NULL)
         symbol->attachment = timed_token_of(timing, symbol->entity);
     const struct timed_token *token = symbol->attachment;
+    token = symbol->selector == NULL || series_next(symbol->selector) != 0 ? token : token->dropped;
     struct kept_run run = {token, timing->previous, .calls = walk->weight};
     if (token_depth(walk->view->trace, symbol->entity) == 0) {
         for (size_t level = walk->level; level > 0 && timing->rounds[level - 1].first_outer == SIZE_MAX; level--)
@@ -225,8 +236,16 @@ static void end_rounds(struct round_walk *walk, uint64_t rounds)
         flush_runs(timing);
 }
 
+static const struct series *selector_of(struct round_walk *walk, size_t token)
+{
+    const struct token_part *part = ((struct timing_walk *)walk)->symbols->parts[token];
+    return part == NULL ? NULL : &part->selector;
+}
+
 static void weigh_call(struct round_walk *walk, struct walked_symbol *token)
 {
+    if (token->selector != NULL)
+        series_next(token->selector);
     if (token_depth(walk->view->trace, token->entity) == 0)
         gaps_weigh(&((struct timing_walk *)walk)->gaps, token->entity, walk->weight);
 }
@@ -243,7 +262,8 @@ static void walk_stream(struct timing_walk *timing)
     }
     uint64_t most_calls = calls <= SINGLE_CALLS / rewrite->class_count ? 1 : 1 + calls / RESOLUTION;
     timing->gaps = gaps_open(&rewrite->view, outer_calls);
-    timing->walk = (struct round_walk){&rewrite->view, .call = weigh_call, .most_calls = most_calls, UINT64_MAX};
+    timing->walk =
+        (struct round_walk){&rewrite->view, .selector = selector_of, weigh_call, .most_calls = most_calls, UINT64_MAX};
     round_walk_run(&timing->walk);
     gaps_fit(&timing->gaps);
     timing->clock = (double)view_stream_value(&rewrite->view, STREAM_START) * 1e3;

@@ -1,35 +1,10 @@
 /* Makes the new trace's timing. Durations keep their groups, histograms and mean times. The gaps and the pace also stay
  * if no stream that keeps any calls loses one of depth 0. Otherwise they come from kept_pace.c. */
 #include "base/sort.h"
-#include "compress/times/log_scale.h"
 #include "model/rewrite/rewrite_state.h"
 
 /* As in timing_merge.c. */
 enum { PACE_BYTES = 1024, MANY_TIMERS = 256 };
-
-static const struct stream_class *class_at(const struct rewrite *rewrite, size_t new_stream)
-{
-    return &rewrite->classes[rewrite->class_of[rewrite->order[new_stream]]];
-}
-
-/* Returns a membership series as an array in `spare`, by original stream. A value beyond the limit becomes the limit.
- */
-static const uint32_t *members_of(struct rewrite *rewrite, struct slice membership, size_t limit)
-{
-    uint32_t *members = ARENA_NEW(&rewrite->spare, uint32_t, rewrite->streams);
-    if (membership.size == 0)
-        return members;
-    struct series_reader reader = series_reader_of(&rewrite->spare, membership);
-    for (size_t s = 0; s < rewrite->streams; s++)
-        members[s] = (uint32_t)smaller((uint64_t)series_next(&reader), limit);
-    return members;
-}
-
-static struct slice lasting_series(struct rewrite *rewrite, const struct column *column)
-{
-    struct slice series = column_series(&rewrite->spare, column, &rewrite->spare);
-    return (struct slice){arena_copy(&rewrite->lasting, series.data, series.size), series.size};
-}
 
 static struct slice membership_by_class(struct rewrite *rewrite, const size_t *by_class)
 {
@@ -37,13 +12,6 @@ static struct slice membership_by_class(struct rewrite *rewrite, const size_t *b
     for (size_t s = 0; s < rewrite->streams; s++)
         column_put(&rewrite->spare, &members, (int64_t)by_class[rewrite->class_of[rewrite->order[s]]]);
     return lasting_series(rewrite, &members);
-}
-
-/* Returns the draft of an entity if it is a token with calls, or else NULL. */
-static const struct draft *kept_token(const struct rewrite *rewrite, size_t entity)
-{
-    const struct draft *draft = rewrite->numbers[entity] == 0 ? NULL : draft_at(rewrite, rewrite->numbers[entity] - 1);
-    return draft != NULL && draft->entity.type == ENTITY_TOKEN && draft->shares.count > 0 ? draft : NULL;
 }
 
 /* Returns the number of calls that the streams of each group keep of each token, by hash_pair(group, original). */
@@ -87,6 +55,19 @@ static struct histogram scaled_copy(struct arena *arena, struct histogram histog
     return histogram;
 }
 
+/* Returns the longest mean of a size class among the parts of a token, or -1 if some class keeps all its calls. */
+static double longest_of_parts(const struct rewrite *rewrite, size_t token, size_t size_class)
+{
+    const struct vector *all = &kept_token(rewrite, token)->shares;
+    const struct share *shares = VECTOR_ITEMS(&rewrite->lasting, all, struct share);
+    double longest = 0;
+    for (size_t i = 0; i < all->count && longest >= 0; i++)
+        longest = shares[i].part == NULL                        ? -1
+                  : shares[i].part->means[size_class] > longest ? shares[i].part->means[size_class]
+                                                                : longest;
+    return longest;
+}
+
 static void copy_timers(struct rewrite *rewrite, const struct table *calls, size_t index, bool with_gaps,
                         struct group *group)
 {
@@ -102,6 +83,15 @@ static void copy_timers(struct rewrite *rewrite, const struct table *calls, size
             continue;
         double scale = loses_streams || rewrite->is_dropped[timer.token] ? scale_of(old, timer.token, kept) : 1;
         timer.histogram = scaled_copy(&rewrite->lasting, timer.histogram, scale);
+        /* The span and the extremes of a token that is kept in part may be those of files that are gone. */
+        double longest = timer.kind == TIMER_GAP ? -1 : longest_of_parts(rewrite, timer.token, timer.key);
+        if (longest == 0 || (longest > 0 && timer.histogram.bin_count == 0))
+            continue;
+        if (longest > 0) {
+            double count = histogram_total(&timer.histogram).count;
+            timer.histogram = (struct histogram){longest, longest, 1, timer.histogram.bins};
+            *timer.histogram.bins = (struct bin){count, count * longest};
+        }
         timer.token = rewrite->numbers[timer.token] - 1;
         timer.key = timer.kind == TIMER_GAP && timer.key != 0 ? rewrite->numbers[timer.key - 1] : timer.key;
         group->timers[group->timer_count++] = timer;
@@ -246,94 +236,6 @@ static struct pace merge_paces(struct rewrite *rewrite, size_t calls_bytes)
     return pace;
 }
 
-static double mean_of_group(const struct rewrite *rewrite, size_t group, const struct mean_time *time)
-{
-    size_t count = 0;
-    const struct timing *timing = &rewrite->trace->timing;
-    const struct timer *timers =
-        group < timing->group_count ? timing_find(&timing->groups[group], time->token, &count) : NULL;
-    for (size_t i = 0; i < count; i++) {
-        struct bin all = histogram_total(&timers[i].histogram);
-        if (timers[i].kind == TIMER_DURATION && timers[i].key == time->size_class && all.count > 0)
-            return all.sum / all.count;
-    }
-    return 0;
-}
-
-struct ranked_bin {
-    double value;
-    size_t original;
-};
-
-static int by_value(const void *left, const void *right)
-{
-    const struct ranked_bin *a = left, *b = right;
-    return (a->value > b->value) - (a->value < b->value);
-}
-
-/* Keeps the bins of the streams that keep the token. After a tail was joined a bin may be 0 for "the group's mean",
- * which a file cannot say, so each group's mean counts as a further bin. Returns false if no stream needs the time. */
-static bool copy_mean_time(struct rewrite *rewrite, struct mean_time *time)
-{
-    struct arena *spare = &rewrite->spare;
-    arena_reset(spare);
-    const struct share **shares = draft_shares_by_class(rewrite, kept_token(rewrite, time->token));
-    const uint32_t *old_bins = members_of(rewrite, time->membership, time->bin_count);
-    size_t all = time->bin_count + rewrite->trace->timing.group_count + 1, count = 0;
-    uint32_t *bins = ARENA_NEW(spare, uint32_t, rewrite->streams), *numbers = ARENA_NEW(spare, uint32_t, all);
-    struct ranked_bin *ranked = ARENA_NEW(spare, struct ranked_bin, all);
-    bool is_needed = false;
-    for (size_t s = 0; s < rewrite->streams; s++) {
-        size_t bin = old_bins[rewrite->order[s]], group = class_at(rewrite, s)->group;
-        if (shares[rewrite->class_of[rewrite->order[s]]] == NULL)
-            continue;
-        if (bin == time->bin_count)
-            arena_fail_damaged(spare);
-        double value = time->bins[bin].value;
-        bin = value == 0 && time->kind == MEAN_OF_STREAM ? time->bin_count + group : bin;
-        is_needed |= value != (time->kind == MEAN_OF_STREAM ? 0 : 1);
-        bins[s] = (uint32_t)bin + 1;
-        if (numbers[bin]++ == 0)
-            ranked[count++] =
-                (struct ranked_bin){bin < time->bin_count ? value : mean_of_group(rewrite, group, time), bin};
-    }
-    if (!is_needed)
-        return false;
-    sort_items(spare, ranked, count, sizeof *ranked, by_value);
-    /* A stream's mean with one bin would be left out as equal to its group's. */
-    time->bin_count = larger(count, 1 + (time->kind == MEAN_OF_STREAM));
-    time->bins = ARENA_NEW(&rewrite->lasting, struct mean_time_bin, time->bin_count);
-    for (size_t i = 0; i < time->bin_count; i++)
-        time->bins[i].value = ranked[smaller(i, count - 1)].value;
-    for (uint32_t i = 0; i < count; i++)
-        numbers[ranked[i].original] = i;
-    struct column members = {0};
-    for (size_t s = 0; s < rewrite->streams; s++)
-        column_put(spare, &members, bins[s] == 0 ? members.last : numbers[bins[s] - 1]);
-    time->membership = lasting_series(rewrite, &members);
-    time->token = rewrite->numbers[time->token] - 1;
-    return true;
-}
-
-static struct mean_times copy_mean_times(struct rewrite *rewrite)
-{
-    const struct mean_times *old = &rewrite->trace->timing.means;
-    struct vector *all = &rewrite->file_means;
-    for (const struct mean_time *time = old->items; time < old->items + old->count; time++)
-        if (time->kind == MEAN_OF_STREAM)
-            *VECTOR_PUSH(&rewrite->lasting, all, struct mean_time) = *time;
-    struct mean_time *items = VECTOR_ITEMS(&rewrite->lasting, all, struct mean_time);
-    size_t count = 0, distinct = 0;
-    for (size_t i = 0; i < all->count; i++)
-        if (kept_token(rewrite, items[i].token) != NULL && copy_mean_time(rewrite, &items[i]))
-            items[count++] = items[i];
-    sort_items(&rewrite->lasting, items, count, sizeof *items, mean_time_compare);
-    for (size_t i = 0; i < count; i++)
-        if (distinct == 0 || mean_time_compare(&items[distinct - 1], &items[i]) != 0)
-            items[distinct++] = items[i];
-    return (struct mean_times){true, .count = distinct, items};
-}
-
 /* Time in which several streams of a rank are in I/O counts once, as in io_time_extremes.h. */
 static double io_time_of_rank(const struct rewrite *rewrite, size_t first, size_t end)
 {
@@ -371,11 +273,14 @@ static void copy_slow_calls(struct rewrite *rewrite, struct timing *timing)
             continue;
         arena_reset(&rewrite->spare);
         const struct share **shares = draft_shares_by_class(rewrite, kept_token(rewrite, call->token));
-        bool is_kept = false;
+        bool is_kept = false, is_partial = false;
         for (size_t s = FIRST_INDEX_WHERE(i, 0, rewrite->streams, rewrite->ranks[rewrite->order[i]] >= call->rank);
-             s < rewrite->streams && rewrite->ranks[rewrite->order[s]] == call->rank; s++)
-            is_kept |= shares[rewrite->class_of[rewrite->order[s]]] != NULL;
-        if (is_kept)
+             s < rewrite->streams && rewrite->ranks[rewrite->order[s]] == call->rank; s++) {
+            const struct share *share = shares[rewrite->class_of[rewrite->order[s]]];
+            is_kept |= share != NULL;
+            is_partial |= share != NULL && share->part != NULL;
+        }
+        if (is_kept && !is_partial)
             timing_note_slow(
                 timing, (struct slow_call){rewrite->numbers[call->token] - 1, call->rank, call->start, call->duration});
     }
@@ -404,7 +309,7 @@ struct timing rewrite_timing(struct rewrite *rewrite, size_t calls_bytes)
     }
     make_groups(rewrite, &timing, keeps_gaps);
     timing.pace = keeps_gaps ? copy_pace(rewrite) : merge_paces(rewrite, calls_bytes);
-    timing.means = copy_mean_times(rewrite);
+    timing.means = rewrite_mean_times(rewrite);
     copy_slow_calls(rewrite, &timing);
     return timing;
 }

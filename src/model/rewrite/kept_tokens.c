@@ -56,10 +56,11 @@ static uint64_t mark_rounds(struct series_walk *walk, struct series_range round,
     return takes_all ? rounds : 1;
 }
 
-static void mark_rows(struct rewrite *rewrite, const struct series *series, uint64_t count, struct row_set *rows)
+static void mark_rows(struct rewrite *rewrite, const struct series *series, struct series_range range,
+                      struct row_set *rows)
 {
     struct marking marking = {{series, mark_run, mark_rounds}, rewrite, rows, 0, 1};
-    series_walk_range(&marking.walk, (struct series_range){0, count, 0});
+    series_walk_range(&marking.walk, range);
 }
 
 size_t row_column_of(const struct layout *layout, size_t name)
@@ -70,11 +71,17 @@ size_t row_column_of(const struct layout *layout, size_t name)
     return param->column + param->kind->columns - 1;
 }
 
-static void mark_rows_of_token(struct rewrite *rewrite, struct use token, size_t name, struct row_set *rows)
+static void mark_rows_of_token(struct rewrite *rewrite, struct use token, size_t name, const struct token_part *part,
+                               struct row_set *rows)
 {
     const struct layout *layout = &token_function(rewrite->trace, token.entity)->layout;
-    struct series series = view_series(&rewrite->view, token.entity, row_column_of(layout, name));
-    mark_rows(rewrite, &series, token.count, rows);
+    size_t column = row_column_of(layout, name);
+    struct series series = view_series(&rewrite->view, token.entity, column);
+    if (part == NULL)
+        mark_rows(rewrite, &series, (struct series_range){0, token.count, 0}, rows);
+    for (size_t i = 0; part != NULL && i < part->ranges[column].count; i++)
+        mark_rows(rewrite, &series, VECTOR_ITEMS(&rewrite->lasting, &part->ranges[column], struct series_range)[i],
+                  rows);
 }
 
 bool name_needs_matching(const struct rewrite *rewrite, size_t name)
@@ -120,22 +127,37 @@ static unsigned verdicts_of(struct rewrite *rewrite, struct matched_name *names,
     if (!name_needs_matching(rewrite, entity))
         return verdict_of(rewrite, &names[entity], 0);
     struct row_set rows = {0};
-    mark_rows_of_token(rewrite, token, name, &rows);
+    mark_rows_of_token(rewrite, token, name, NULL, &rows);
     unsigned verdicts = 0;
     for (size_t row = 0; row < rows.count; row++)
         verdicts |= rows.is_used[row] ? verdict_of(rewrite, &names[entity], row) : 0;
     return verdicts;
 }
 
-/* A call's file is its first name that is not empty. */
-static bool admits_files(struct rewrite *rewrite, struct matched_name *names, struct use token)
+static struct admitted_rows admitted_rows_of(struct arena *arena, const struct matched_name *name)
 {
+    size_t *is_admitted = ARENA_NEW(arena, size_t, name->count);
+    for (size_t row = 0; row < name->count; row++)
+        is_admitted[row] = name->verdicts[row] == ADMITTED;
+    return (struct admitted_rows){name->count, is_admitted};
+}
+
+/* Returns whether any call is admitted, and sets `part` unless all are. A call's file is its first name that is not
+ * empty. */
+static bool admits_files(struct rewrite *rewrite, struct matched_name *names, struct use token,
+                         struct token_part **part)
+{
+    const struct entity *entity = original_entity(rewrite, token.entity);
     unsigned verdicts = EMPTY;
-    for (size_t n = 0; n < token_function(rewrite->trace, token.entity)->layout.name_count && (verdicts & EMPTY); n++)
+    size_t n = 0;
+    for (; TOKEN_NAMES + n < entity->ref_count && (verdicts & EMPTY); n++)
         verdicts = (verdicts & ~(unsigned)EMPTY) | verdicts_of(rewrite, names, token, n);
-    if ((verdicts & ADMITTED) && verdicts != ADMITTED)
+    if (!(verdicts & ADMITTED) || verdicts == ADMITTED)
+        return verdicts == ADMITTED;
+    if (n > 1)
         rewrite_give_up(rewrite);
-    return verdicts == ADMITTED;
+    *part = token_part_of(rewrite, token, admitted_rows_of(&rewrite->view.arena, &names[entity->refs[TOKEN_NAMES]]));
+    return true;
 }
 
 static struct class_symbols select_tokens(struct rewrite *rewrite, struct stream_class *class, bool matches_files)
@@ -143,26 +165,27 @@ static struct class_symbols select_tokens(struct rewrite *rewrite, struct stream
     struct view *view = &rewrite->view;
     size_t entities = rewrite->trace->calls.entity_count;
     view_select(view, class->first);
-    struct class_symbols symbols = {class, ARENA_NEW(&view->arena, uint64_t, entities),
-                                    ARENA_NEW(&view->arena, bool, entities),
-                                    .rows = ARENA_NEW(&view->arena, struct row_set, entities)};
+    struct class_symbols symbols = {
+        class, ARENA_NEW(&view->arena, uint64_t, entities), ARENA_NEW(&view->arena, bool, entities),
+        arena_array(&view->arena, entities, sizeof(void *)), .rows = ARENA_NEW(&view->arena, struct row_set, entities)};
     struct matched_name *names = ARENA_NEW(&view->arena, struct matched_name, matches_files ? entities : 0);
     if (class->is_admitted)
         symbols.uses = view_uses(view, &symbols.use_count);
     for (const struct use *use = symbols.uses; use < symbols.uses + symbols.use_count; use++) {
         const struct entity *entity = original_entity(rewrite, use->entity);
         symbols.counts[use->entity] = use->count;
-        symbols.is_kept[use->entity] = entity->type == ENTITY_TOKEN && use->count > 0 &&
-                                       facts_of_token(rewrite, use->entity)->is_admitted &&
-                                       (!matches_files || admits_files(rewrite, names, *use));
+        symbols.is_kept[use->entity] =
+            entity->type == ENTITY_TOKEN && use->count > 0 && facts_of_token(rewrite, use->entity)->is_admitted &&
+            (!matches_files || admits_files(rewrite, names, *use, &symbols.parts[use->entity]));
         for (size_t r = TOKEN_NAMES; symbols.is_kept[use->entity] && r < entity->ref_count; r++)
-            mark_rows_of_token(rewrite, *use, r - TOKEN_NAMES, &symbols.rows[entity->refs[r]]);
+            mark_rows_of_token(rewrite, *use, r - TOKEN_NAMES, symbols.parts[use->entity],
+                               &symbols.rows[entity->refs[r]]);
     }
     size_t host;
     struct slice row = view_stored_series(view, &rewrite->trace->streams->fields[STREAM_HOST], &host);
     struct series series = series_parse(&view->arena, row);
     if (host != 0)
-        mark_rows(rewrite, &series, 1, &symbols.rows[host - 1]);
+        mark_rows(rewrite, &series, (struct series_range){0, 1, 0}, &symbols.rows[host - 1]);
     return symbols;
 }
 

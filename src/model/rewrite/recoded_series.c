@@ -16,10 +16,7 @@ static struct share *latest_share(struct rewrite *rewrite, const struct draft *d
 static struct field whole_form_of(struct rewrite *rewrite, const struct field *field)
 {
     struct view *view = &rewrite->view;
-    bool has_whole = false;
-    for (size_t v = 0; v < field->variant_count; v++)
-        has_whole |= field->variants[v].whole;
-    if (!has_whole)
+    if (!field_has_whole_form(field))
         return (struct field){0};
     struct series choice = series_parse(&view->arena, field->choice);
     uint64_t chosen = field->variant_count == 1 ? 1 : (uint64_t)series_at(&choice, view->stream);

@@ -5,6 +5,7 @@
  * other series is only copied. */
 #pragma once
 
+#include "compress/series_walk.h"
 #include "compress/stream_recorder.h"
 #include "format/reader/stream_view.h"
 #include "model/rewrite/field_members.h"
@@ -17,11 +18,21 @@ struct row_set {
     size_t capacity;
 };
 
+/* What a class keeps of a token whose files the filter admits only in part. Times are in nanoseconds. */
+struct token_part {
+    struct series selector; /* 1 for each call that is kept, else 0; valid while the class is selected */
+    struct vector *ranges;  /* by column: the series_range of each run of values that stay */
+    uint64_t calls;
+    double time, bytes, dropped_time;
+    double means[SIZE_CLASS_COUNT]; /* 0 for a size class that is not kept */
+};
+
 /* What one class contributes to an entity of the new trace. */
 struct share {
     uint32_t class;
     struct member *own; /* by field, or NULL. Where it has no variant, each stream keeps its series */
     const struct row_set *rows;
+    const struct token_part *part; /* NULL if the class keeps all of a token's calls */
     uint64_t calls;
 };
 
@@ -71,9 +82,10 @@ struct rewrite {
 /* The symbols of the selected stream, which is the first of its class. All arrays are by original entity. */
 struct class_symbols {
     struct stream_class *class;
-    uint64_t *counts;     /* of a token's calls, or a body's iterations */
-    bool *is_kept;        /* of tokens */
-    struct row_set *rows; /* of names */
+    uint64_t *counts;          /* of a token's calls, or a body's iterations */
+    bool *is_kept;             /* of tokens */
+    struct token_part **parts; /* of tokens that are kept in part */
+    struct row_set *rows;      /* of names */
     struct use *uses;
     size_t use_count;
 };
@@ -96,8 +108,18 @@ static inline const struct facts *facts_of_token(const struct rewrite *rewrite, 
     return &rewrite->analysis->facts[token_function(rewrite->trace, token)->public.index];
 }
 
+static inline const struct stream_class *class_at(const struct rewrite *rewrite, size_t new_stream)
+{
+    return &rewrite->classes[rewrite->class_of[rewrite->order[new_stream]]];
+}
+
 /* stream_classes.c: sets the order of the streams and their classes. */
 void classes_find(struct rewrite *rewrite);
+/* Returns a membership series as an array in `spare`, by original stream. A value beyond the limit becomes the limit.
+ */
+const uint32_t *members_of(struct rewrite *rewrite, struct slice membership, size_t limit);
+/* Returns the series of a column in `spare`. */
+struct slice lasting_series(struct rewrite *rewrite, const struct column *column);
 
 /* kept_tokens.c: selects a class's first stream, and decides which tokens and rows of names it keeps. */
 struct class_symbols class_select(struct rewrite *rewrite, struct stream_class *class);
@@ -108,10 +130,22 @@ size_t row_column_of(const struct layout *layout, size_t name);
 /* Returns whether the filter may admit some rows of a name and not others. */
 bool name_needs_matching(const struct rewrite *rewrite, size_t name);
 
+/* partial_tokens.c. The rows are those of the token's first name. */
+struct admitted_rows {
+    size_t count;
+    const size_t *is_admitted;
+};
+
+struct token_part *token_part_of(struct rewrite *rewrite, struct use token, struct admitted_rows rows);
+/* Returns the values that stay of a stream's series in one column. It works in the view's arena. */
+struct slice part_series(struct rewrite *rewrite, const struct token_part *part, size_t field, struct slice series);
+
 /* drafts.c: these return the number of a draft. The first also drafts the entities that this one refers to. */
 uint32_t draft_of(struct rewrite *rewrite, size_t original);
 uint32_t draft_of_loop(struct rewrite *rewrite, enum entity_type type, const uint32_t *symbols, size_t count);
 struct draft *draft_at(const struct rewrite *rewrite, size_t number);
+/* Returns the draft of an original entity if that is a token with calls, or else NULL. */
+const struct draft *kept_token(const struct rewrite *rewrite, size_t entity);
 /* Returns the share of a class, which must be the latest to have any. The pointer is valid until another class's. */
 struct share *draft_share(struct rewrite *rewrite, size_t number, const struct stream_class *class);
 /* Returns the member that a class has of its own in a field. */
@@ -131,5 +165,7 @@ void file_means_keep(struct rewrite *rewrite, const struct draft *name);
 
 /* kept_pace.c: estimates when the calls that a class keeps began. With `needs_pace` it also makes its pace. */
 void class_time_calls(struct rewrite *rewrite, const struct class_symbols *symbols, bool needs_pace);
+/* kept_mean_times.c */
+struct mean_times rewrite_mean_times(struct rewrite *rewrite);
 /* kept_timing.c: a new pace may take about as many bytes as the calls do. */
 struct timing rewrite_timing(struct rewrite *rewrite, size_t calls_bytes);

@@ -23,9 +23,8 @@ struct round_search {
     struct marks single, period;
 };
 
-static struct series_reader *reader_of(struct view *view, size_t entity, size_t field)
+static struct series_reader *reader_of(struct view *view, struct series series)
 {
-    struct series series = view_series(view, entity, field);
     struct counted_reader *counted = ARENA_NEW(&view->arena, struct counted_reader, 1);
     series_read(&view->arena, &series, &counted->reader);
     counted->frame_count = series.depth + 1;
@@ -52,7 +51,9 @@ static struct walked_symbol *symbol_of(struct round_walk *walk, size_t index)
     uint64_t watched = symbol->is_token && walk->watched_columns != NULL ? walk->watched_columns(walk, index) : 0;
     for (size_t f = 0; f < entity->field_count; f++)
         if (!symbol->is_token || (watched >> f & 1))
-            symbol->readers[f] = reader_of(walk->view, index, f);
+            symbol->readers[f] = reader_of(walk->view, view_series(walk->view, index, f));
+    const struct series *selector = symbol->is_token && walk->selector != NULL ? walk->selector(walk, index) : NULL;
+    symbol->selector = selector == NULL ? NULL : reader_of(walk->view, *selector);
     return symbol;
 }
 
@@ -61,8 +62,9 @@ static void list_readers(struct round_walk *walk, const struct walked_symbol *sy
 {
     struct arena *arena = &walk->view->arena;
     const struct entity *entity = entity_of(walk, symbol);
-    for (size_t f = 0; f < entity->field_count; f++) {
-        struct counted_reader *counted = (struct counted_reader *)symbol->readers[f];
+    for (size_t f = 0; f <= entity->field_count; f++) {
+        struct counted_reader *counted =
+            (struct counted_reader *)(f < entity->field_count ? symbol->readers[f] : symbol->selector);
         if (counted != NULL && !counted->is_constant)
             *VECTOR_PUSH(arena, found, struct counted_reader *) = counted;
     }

@@ -13,6 +13,7 @@ struct walked_symbol {
     size_t entity;
     bool is_token;
     struct series_reader **readers; /* by field: for each count of a loop, and each watched column of a token */
+    struct series_reader *selector; /* of a token, or NULL; `call` must read one value */
     struct walked_symbol **symbols; /* of a loop; NULL until the symbol first runs */
     void *attachment;               /* for the visitor */
     struct round_search *search;
@@ -23,6 +24,8 @@ struct round_walk {
     struct view *view;
     /* Returns a bit for each column of a token that `call` will read. */
     uint64_t (*watched_columns)(struct round_walk *walk, size_t token);
+    /* Returns a further series with a value for each of a token's calls, or NULL. */
+    const struct series *(*selector)(struct round_walk *walk, size_t token);
     void (*call)(struct round_walk *walk, struct walked_symbol *token);
     /* These follow all runs of the symbol at a position of a loop, and each iteration of a body. */
     void (*end_position)(struct round_walk *walk, struct walked_symbol *loop, size_t position);

@@ -71,14 +71,6 @@ static void split_by_field(struct sorting *sorting, const struct field *field)
         sorting->hashes[s] = member_hash(sorting->hashes[s], field_member(&members, s));
 }
 
-static bool has_whole_form(const struct field *field)
-{
-    for (size_t v = 0; v < field->variant_count; v++)
-        if (field->variants[v].whole)
-            return true;
-    return false;
-}
-
 static bool has_size_classes(const struct timing *timing, size_t token)
 {
     for (size_t g = 0, count; g < timing->group_count; g++) {
@@ -92,19 +84,28 @@ static bool has_size_classes(const struct timing *timing, size_t token)
     return false;
 }
 
+static bool may_be_partial(const struct rewrite *rewrite, size_t token)
+{
+    const struct entity *entity = original_entity(rewrite, token);
+    return entity->type == ENTITY_TOKEN && entity->ref_count > TOKEN_NAMES &&
+           name_needs_matching(rewrite, entity->refs[TOKEN_NAMES]);
+}
+
 /* Returns a bit for each column that the steps read. */
 static uint64_t columns_looked_into(const struct rewrite *rewrite, size_t token)
 {
     const struct function *function = token_function(rewrite->trace, token);
     const struct layout *layout = &function->layout;
-    bool needs_bytes =
-        !rewrite->is_whole && rewrite->trace->info.timed &&
-        (facts_of_token(rewrite, token)->layer != LAYER_MPI || has_size_classes(&rewrite->trace->timing, token));
+    bool needs_bytes = !rewrite->is_whole && rewrite->trace->info.timed &&
+                       (facts_of_token(rewrite, token)->layer != LAYER_MPI || may_be_partial(rewrite, token) ||
+                        has_size_classes(&rewrite->trace->timing, token));
     uint64_t columns = 0;
     for (size_t n = 0; n < layout->name_count; n++)
         columns |= (uint64_t)1 << row_column_of(layout, n);
     for (const struct param_layout *param = layout->params; param < layout->params + layout->param_count; param++) {
         enum coding coding = param->kind->coding;
+        if (param->is_array && may_be_partial(rewrite, token))
+            columns |= (uint64_t)1 << param->column;
         if (coding == CODING_TEXT && rewrite->renaming != NULL)
             columns |= (uint64_t)3 << param->column;
         if ((coding == CODING_OFFSET || coding == CODING_OPEN_FILE) && !rewrite->is_whole)
@@ -127,12 +128,20 @@ static void split_by_calls(struct sorting *sorting)
         uint64_t columns = is_token ? columns_looked_into(rewrite, e) : 0;
         for (size_t f = 0; f < entity->field_count; f++) {
             const struct field *field = &entity->fields[f];
-            if (!is_token || (columns >> f & 1))
+            if (!is_token || (columns >> f & 1) || (field_has_whole_form(field) && may_be_partial(rewrite, e)))
                 split_by_field(sorting, field);
-            else if (field->variant_count > 1 && has_whole_form(field))
+            else if (field->variant_count > 1 && field_has_whole_form(field))
                 split_by_series(sorting, field->choice);
         }
     }
+}
+
+/* Which file has a mean time of its own depends on those columns of its name that change within a stream. */
+static void split_by_file_keys(struct sorting *sorting, const struct entity *name)
+{
+    for (const struct field *field = name->fields; field < name->fields + name->field_count; field++)
+        if (field->variant_count > 1 || (field->variant_count == 1 && field->variants->form.size > 0))
+            split_by_field(sorting, field);
 }
 
 static void split_by_times(struct sorting *sorting)
@@ -146,9 +155,15 @@ static void split_by_times(struct sorting *sorting)
         return;
     split_by_field(sorting, &rewrite->trace->streams->fields[STREAM_START]);
     split_by_series(sorting, timing->pace.membership);
-    for (const struct mean_time *time = timing->means.items; time < timing->means.items + timing->means.count; time++)
-        if (time->kind == MEAN_OF_STREAM && time->bin_count > 1)
+    for (const struct mean_time *time = timing->means.items; time < timing->means.items + timing->means.count; time++) {
+        bool is_of_part = time->kind != MEAN_OF_STREAM && may_be_partial(rewrite, time->token);
+        if ((time->kind == MEAN_OF_STREAM || is_of_part) && time->bin_count > 1)
             split_by_series(sorting, time->membership);
+        if (is_of_part &&
+            (time == timing->means.items || time[-1].token != time->token || time[-1].kind == MEAN_OF_STREAM))
+            split_by_file_keys(sorting,
+                               original_entity(rewrite, original_entity(rewrite, time->token)->refs[TOKEN_NAMES]));
+    }
 }
 
 /* Even a stream that loses all its calls keeps these. */
@@ -296,4 +311,21 @@ void classes_find(struct rewrite *rewrite)
     number_classes(&sorting);
     if (split_by_files(&sorting))
         number_classes(&sorting);
+}
+
+const uint32_t *members_of(struct rewrite *rewrite, struct slice membership, size_t limit)
+{
+    uint32_t *members = ARENA_NEW(&rewrite->spare, uint32_t, rewrite->streams);
+    if (membership.size == 0)
+        return members;
+    struct series_reader reader = series_reader_of(&rewrite->spare, membership);
+    for (size_t s = 0; s < rewrite->streams; s++)
+        members[s] = (uint32_t)smaller((uint64_t)series_next(&reader), limit);
+    return members;
+}
+
+struct slice lasting_series(struct rewrite *rewrite, const struct column *column)
+{
+    struct slice series = column_series(&rewrite->spare, column, &rewrite->spare);
+    return (struct slice){arena_copy(&rewrite->lasting, series.data, series.size), series.size};
 }
