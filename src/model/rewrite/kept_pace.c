@@ -4,32 +4,29 @@
  * about RESOLUTION parts. Each part keeps its time, and so does each pair of tokens within it. */
 #include "base/sort.h"
 #include "compress/times/replay_pacing_export.h"
-#include "format/reader/call_grouper.h"
-#include "format/reader/durations.h"
 #include "format/token_traits.h"
 #include "model/rewrite/original_gaps.h"
 #include "model/rewrite/rewrite_state.h"
 #include "model/rewrite/round_walk.h"
+#include "model/rewrite/walked_durations.h"
 
 /* Up to SINGLE_CALLS, over all classes, are visited one by one. Ticks are as fine as in the trace writer. */
 enum { RESOLUTION = 256, SINGLE_CALLS = 1 << 14, TICKS_PER_NANOSECOND = 16, LONG_GAP_NANOSECONDS = 12000 };
 enum { SLICES = IO_SLICES, SLICES_PER_BUCKET = SLICES / TIMING_BUCKETS };
 _Static_assert((int)SLICES == (int)TIMELINE_BUCKETS, "the slices also serve as a recorder's time buckets");
 
-/* The mean call of a token, in nanoseconds. */
 struct timed_token {
     size_t number; /* 1 + its draft if it is kept, at depth 0; or else 0 */
-    double duration, bytes;
     enum activity activity;
+    struct walked_durations durations;
     struct token *recorded;
-    const struct timed_token *dropped; /* of a token that is kept in part: its other calls */
 };
 
-/* Calls that are kept, after one token. Gaps are sums over those calls. */
+/* Calls that are kept, after one token. Times are sums over those calls, in nanoseconds. */
 struct kept_run {
     const struct timed_token *token, *previous;
     uint64_t calls;
-    double gaps;
+    double time, gaps;
     bool is_unchanged; /* no call before them was left out, so `original` has all of their gaps */
     struct taken_gaps original;
 };
@@ -44,7 +41,9 @@ struct timing_walk {
     struct rewrite *rewrite;
     const struct class_symbols *symbols;
     struct original_gaps gaps;
-    const struct timed_token *previous, *previous_outer;
+    struct timed_token **timed; /* by original entity */
+    const struct timed_token *previous;
+    bool has_lost_call; /* the latest call of depth 0 was left out */
     /* Time that no gap has yet: before the current call of depth 0, within it, and too much given to earlier gaps. */
     double owed, inside, excess;
     struct vector runs; /* since the outermost weighted round began */
@@ -56,48 +55,19 @@ struct timing_walk {
     struct table numbers;    /* the reverse: 1 + the draft */
 };
 
-struct byte_counter {
-    struct grouper grouper;
-    double bytes;
-};
-
-static void count_bytes(struct grouper *grouper, uint64_t first, uint64_t calls, uint64_t bytes)
-{
-    (void)first, (void)calls;
-    ((struct byte_counter *)grouper)->bytes += (int64_t)bytes > 0 ? (double)bytes : 0;
-}
-
-static double bytes_of(struct view *view, size_t token, uint64_t calls)
-{
-    struct byte_counter counter;
-    grouper_begin(&counter.grouper, view, token);
-    counter.grouper.take = count_bytes;
-    counter.bytes = 0;
-    grouper_run(&counter.grouper, calls);
-    return counter.bytes;
-}
-
+/* Returns NULL for a token that is beneath others both before and after. */
 static struct timed_token *timed_token_of(struct timing_walk *timing, size_t token)
 {
     struct rewrite *rewrite = timing->rewrite;
     struct view *view = &rewrite->view;
-    const struct function *function = token_function(rewrite->trace, token);
-    struct timed_token *timed = ARENA_NEW(&view->arena, struct timed_token, 1);
-    uint64_t calls = larger(timing->symbols->counts[token], 1);
-    if (timing->symbols->is_kept[token] && draft_at(rewrite, rewrite->numbers[token] - 1)->entity.bytes.data[0] == 0)
-        timed->number = rewrite->numbers[token];
-    timed->activity = timed->number == 0 ? ACTIVITY_COMMUNICATION : token_traits_of(&function->layout).activity;
-    const struct token_part *part = timing->symbols->parts[token];
-    if (part != NULL) {
-        struct timed_token dropped = {.duration = part->dropped_time / (double)(calls - part->calls)};
-        timed->dropped = arena_copy(&view->arena, &dropped, sizeof dropped);
-        timed->duration = part->time / (double)part->calls;
-        timed->bytes = part->bytes / (double)part->calls;
-    } else if (timed->number != 0 || token_depth(rewrite->trace, token) == 0) {
-        struct durations durations = durations_of_token(view, timing->gaps.group, token);
-        timed->duration = 1e9 * durations_total(view, &durations, calls) / (double)calls;
-        timed->bytes = timed->activity != ACTIVITY_COMMUNICATION ? bytes_of(view, token, calls) / (double)calls : 0;
-    }
+    bool is_outer =
+        timing->symbols->is_kept[token] && draft_at(rewrite, rewrite->numbers[token] - 1)->entity.bytes.data[0] == 0;
+    if (timing->timed[token] != NULL || (!is_outer && token_depth(rewrite->trace, token) > 0))
+        return timing->timed[token];
+    struct timed_token *timed = timing->timed[token] = ARENA_NEW(&view->arena, struct timed_token, 1);
+    timed->number = is_outer ? rewrite->numbers[token] : 0;
+    timed->activity = token_traits_of(&token_function(rewrite->trace, token)->layout).activity;
+    timed->durations = walked_durations_of(view, timing->symbols, token);
     if (timed->number != 0 && timing->recorder != NULL) {
         timed->recorded = stream_token(timing->recorder, &(struct token_key){.function = (ref)timed->number},
                                        &(struct token_traits){0});
@@ -165,9 +135,11 @@ static void flush_runs(struct timing_walk *timing)
         double gaps = run->gaps > timing->excess ? run->gaps - timing->excess : 0, calls = (double)run->calls;
         timing->excess += gaps - run->gaps;
         measures[TIME_COMPUTING] += gaps;
-        measures[measure_of(run->token->activity)] += run->token->duration * calls;
-        measures[IO_CALLS] += run->token->activity == ACTIVITY_COMMUNICATION ? 0 : calls;
-        measures[run->token->activity == ACTIVITY_READ ? BYTES_READ : BYTES_WRITTEN] += run->token->bytes * calls;
+        measures[measure_of(run->token->activity)] += run->time;
+        double io_calls = run->token->activity == ACTIVITY_COMMUNICATION ? 0 : calls;
+        measures[IO_CALLS] += io_calls;
+        measures[run->token->activity == ACTIVITY_READ ? BYTES_READ : BYTES_WRITTEN] +=
+            run->token->durations.mean_bytes * io_calls;
         measures[PACE_CALLS] += calls;
         measures[PACE_GAPS] += timing->recorder == NULL ? 0 : record_gaps(timing, run, gaps);
     }
@@ -181,28 +153,34 @@ static void flush_runs(struct timing_walk *timing)
     timing->runs.count = 0;
 }
 
+static bool is_next_kept(const struct timed_token *token, const struct walked_symbol *symbol)
+{
+    return (symbol->selector == NULL || series_next(symbol->selector) != 0) && token != NULL && token->number != 0;
+}
+
 static void take_call(struct round_walk *walk, struct walked_symbol *symbol)
 {
     struct timing_walk *timing = (struct timing_walk *)walk;
-    if (symbol->attachment == NULL)
-        symbol->attachment = timed_token_of(timing, symbol->entity);
-    const struct timed_token *token = symbol->attachment;
-    token = symbol->selector == NULL || series_next(symbol->selector) != 0 ? token : token->dropped;
-    struct kept_run run = {token, timing->previous, .calls = walk->weight};
+    struct timed_token *token = timing->timed[symbol->entity];
+    bool is_kept = is_next_kept(token, symbol);
+    if (token == NULL)
+        return;
+    struct kept_run run = {token, timing->previous, walk->weight,
+                           .time = durations_take(&token->durations, is_kept, walk->weight)};
     if (token_depth(walk->view->trace, symbol->entity) == 0) {
         for (size_t level = walk->level; level > 0 && timing->rounds[level - 1].first_outer == SIZE_MAX; level--)
             timing->rounds[level - 1].first_outer = timing->runs.count;
         run.original = gaps_take(&timing->gaps, symbol->entity, walk->weight);
-        run.is_unchanged = token->number != 0 && timing->previous == timing->previous_outer;
+        run.is_unchanged = is_kept && !timing->has_lost_call;
         if (!run.is_unchanged && run.original.track != NULL)
             run.original.track->attachment = run.original.track;
         timing->owed += timing->inside + run.original.brief + run.original.long_part;
-        timing->inside = token->duration * (double)walk->weight;
-        timing->previous_outer = token;
+        timing->inside = run.time;
+        timing->has_lost_call = !is_kept;
     }
-    if (token->number == 0)
+    if (!is_kept)
         return;
-    timing->inside -= token->duration * (double)walk->weight;
+    timing->inside -= run.time;
     run.gaps = timing->owed;
     timing->owed = 0;
     timing->previous = token;
@@ -242,12 +220,15 @@ static const struct series *selector_of(struct round_walk *walk, size_t token)
     return part == NULL ? NULL : &part->selector;
 }
 
-static void weigh_call(struct round_walk *walk, struct walked_symbol *token)
+static void weigh_call(struct round_walk *walk, struct walked_symbol *symbol)
 {
-    if (token->selector != NULL)
-        series_next(token->selector);
-    if (token_depth(walk->view->trace, token->entity) == 0)
-        gaps_weigh(&((struct timing_walk *)walk)->gaps, token->entity, walk->weight);
+    struct timing_walk *timing = (struct timing_walk *)walk;
+    struct timed_token *token = timed_token_of(timing, symbol->entity);
+    bool is_kept = is_next_kept(token, symbol);
+    if (token != NULL)
+        durations_weigh(&token->durations, is_kept, walk->weight);
+    if (token_depth(walk->view->trace, symbol->entity) == 0)
+        gaps_weigh(&timing->gaps, symbol->entity, walk->weight);
 }
 
 static void walk_stream(struct timing_walk *timing)
@@ -370,6 +351,7 @@ void class_time_calls(struct rewrite *rewrite, const struct class_symbols *symbo
     struct timing_walk *timing = ARENA_NEW(&rewrite->view.arena, struct timing_walk, 1);
     timing->rewrite = rewrite;
     timing->symbols = symbols;
+    timing->timed = arena_array(&rewrite->view.arena, rewrite->trace->calls.entity_count, sizeof(void *));
     timing->slice_width =
         (rewrite->trace->timing.bucket_width > 1 ? rewrite->trace->timing.bucket_width : 1) / SLICES_PER_BUCKET;
     if (needs_pace) {

@@ -15,7 +15,7 @@ struct walked_symbol {
     struct series_reader **readers; /* by field: for each count of a loop, and each watched column of a token */
     struct series_reader *selector; /* of a token, or NULL; `call` must read one value */
     struct walked_symbol **symbols; /* of a loop; NULL until the symbol first runs */
-    void *attachment;               /* for the visitor */
+
     struct round_search *search;
 };
 
