@@ -24,7 +24,8 @@ test_a_copy_has_every_call() {
 
 test_each_filter_keeps_what_it_says() {
     local pair
-    for pair in '--rank=1,3;.rank % 2 == 1' '--layer=posix;.layer == "posix"' '--file=plot_;.file // "" | test("plot_")'; do
+    for pair in '--rank=1,3;.rank % 2 == 1' '--layer=posix;.layer == "posix"' '--file=plot_;.file // "" | test("plot_")' \
+        '--file=plot_0+20;.file // "" | test("plot_0+20")' '--file=\.r2$;.file // "" | endswith(".r2")'; do
         rondo filter "${pair%;*}" "$shared/job.rondo" -o part.rondo
         jq -c "select(${pair#*;}) | del(.depth)" "$shared/job.rondo.jsonl" >expected
         rondo dump --json part.rondo | jq -c 'del(.depth)' >actual
@@ -34,6 +35,27 @@ test_each_filter_keeps_what_it_says() {
             expect_status 0 rondo $reader part.rondo
         done
     done
+}
+
+test_parts_of_old_and_irregular_traces_have_the_chosen_calls() {
+    local trace pair
+    for trace in "$root"/tests/golden/*.rondo; do
+        rondo dump --json "$trace" >all
+        for pair in '--layer=posix;.layer == "posix"' '--file=[13579][^/]*$;.file // "" | test("[13579][^/]*$")'; do
+            jq -c "select(${pair#*;}) | del(.depth)" all >expected
+            [[ -s expected ]] || continue
+            rondo filter "${pair%;*}" "$trace" -o part.rondo
+            rondo dump --json part.rondo | jq -c 'del(.depth)' >actual
+            expect_same expected actual
+        done
+    done
+}
+
+test_a_part_holds_nothing_of_the_rest() {
+    rondo filter --file 'restart_0+20' --rank 1 "$shared/job.rondo" -o part.rondo
+    "$build/tests/fuzz/repack_trace" unpack <part.rondo >open
+    grep -qa restart_ open
+    expect_equal 0 "$(grep -caE 'plot_|MPI_' open)"
 }
 
 test_a_part_replays() {

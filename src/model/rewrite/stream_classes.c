@@ -116,9 +116,28 @@ static uint64_t columns_looked_into(const struct rewrite *rewrite, size_t token)
     return columns;
 }
 
+/* A form that copies another field takes each stream's own numbers from there, unless that has a whole form. */
+static void split_by_copied_fields(struct sorting *sorting, const struct field *field, struct table *seen)
+{
+    struct rewrite *rewrite = sorting->rewrite;
+    for (const struct variant *variant = field->variants; variant < field->variants + field->variant_count; variant++) {
+        uint64_t index;
+        if (!variant_is_coded(variant) || variant->link == 0 || !form_is_copy(&rewrite->spare, variant->form, &index) ||
+            index >= original_entity(rewrite, variant->link - 1)->field_count)
+            continue;
+        const struct field *copied = &original_entity(rewrite, variant->link - 1)->fields[index];
+        if (table_get(&rewrite->lasting, seen, (uintptr_t)copied) != 0)
+            continue;
+        table_put(&rewrite->lasting, seen, (uintptr_t)copied, 1);
+        if (copied->variant_count > 1 || (copied->variant_count == 1 && !copied->variants->whole))
+            split_by_field(sorting, copied);
+    }
+}
+
 static void split_by_calls(struct sorting *sorting)
 {
     const struct rewrite *rewrite = sorting->rewrite;
+    struct table copied = {0};
     split_by_field(sorting, &rewrite->trace->streams->fields[STREAM_ROOT]);
     for (size_t e = 0; e < rewrite->trace->calls.entity_count; e++) {
         const struct entity *entity = original_entity(rewrite, e);
@@ -128,6 +147,7 @@ static void split_by_calls(struct sorting *sorting)
         uint64_t columns = is_token ? columns_looked_into(rewrite, e) : 0;
         for (size_t f = 0; f < entity->field_count; f++) {
             const struct field *field = &entity->fields[f];
+            split_by_copied_fields(sorting, field, &copied);
             if (!is_token || (columns >> f & 1) || (field_has_whole_form(field) && may_be_partial(rewrite, e)))
                 split_by_field(sorting, field);
             else if (field->variant_count > 1 && field_has_whole_form(field))
