@@ -5,6 +5,8 @@
 /* Past this many patterns, names are taken to be arbitrary text, so that they do not each make new tokens. */
 enum { MOST_PATTERNS = 256 };
 
+enum { SHIFT_AFTER_LONG = 2 };
+
 bool stream_open(struct stream *stream)
 {
     *stream = (struct stream){.pattern.arena = &stream->arena};
@@ -290,7 +292,6 @@ static void add_long_gap(struct stream *stream, void *data)
 
 uint64_t stream_classify_gap(struct stream *stream, struct keyed_tally *entry, uint64_t gap)
 {
-    enum { SHIFT_AFTER_LONG = 2 };
     bool is_long = gap > stream->state->long_gap >> entry->limit_shift &&
                    (entry->long_gaps != 0 || transact(stream, add_long_gaps, &entry->long_gaps)) &&
                    transact(stream, add_long_gap, &(struct gap_request){entry, gap});
@@ -319,6 +320,7 @@ void stream_add_gaps(struct stream *stream, struct keyed_tally *entry, uint64_t 
 {
     if (long_ticks > 0 && (entry->long_gaps != 0 || transact(stream, add_long_gaps, &entry->long_gaps)))
         transact(stream, add_equal_long_gaps, &(struct gaps_request){entry, count, long_ticks});
+    entry->limit_shift = long_ticks > 0 ? SHIFT_AFTER_LONG : 0;
     tally_add(&entry->tally, ticks / count);
     struct tally_bin *bin = &entry->tally.bins[entry->tally.bin_of_octave[octave_of(ticks / count)] - 1];
     *bin = (struct tally_bin){bin->count + count - 1, bin->sum + ticks - ticks / count};

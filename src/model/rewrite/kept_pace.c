@@ -110,13 +110,11 @@ static uint64_t ticks_of(double nanoseconds)
 static double record_gaps(struct timing_walk *timing, const struct kept_run *run, double gaps)
 {
     struct stream *recorder = timing->recorder;
-    double calls = (double)run->calls;
-    double long_part = run->is_unchanged && timing->gaps.pacing->longest_brief > 0 ? run->original.long_part
-                       : gaps > LONG_GAP_NANOSECONDS * calls                       ? gaps
-                                                                                   : 0;
-    long_part = long_part < gaps ? long_part : gaps;
     recorder->state->previous = run->previous == NULL ? 0 : timing->tokens[run->previous->number - 1];
     struct keyed_tally *entry = stream_gaps(recorder, run->token->recorded);
+    double long_part = gaps > (double)(LONG_GAP_NANOSECONDS >> entry->limit_shift) * (double)run->calls ? gaps : 0;
+    if (run->is_unchanged && timing->gaps.pacing->longest_brief > 0)
+        long_part = run->original.long_part < gaps ? run->original.long_part : gaps;
     stream_add_gaps(recorder, entry, run->calls, ticks_of(gaps), ticks_of(long_part));
     struct track_position *track = run->original.track;
     if (track != NULL)
