@@ -290,8 +290,9 @@ static void compare_traces(struct choice choice)
         struct rank_times times = compare_rank(cursors, &filter, &pairing, rank);
         ASSERT_AT_MOST(1e9 * fabs(times.seconds[REWRITTEN] - times.seconds[ORIGINAL]),
                        0.02e9 * times.seconds[ORIGINAL]);
-        ASSERT_AT_MOST(1e9 * times.drift[REWRITTEN],
-                       1e9 * (times.drift[VISITED] + 0.03 * fmax(times.end, info->seconds / (double)info->ranks)));
+        /* Ranks share a pace within 2% of their share of the job, and a brief gap of up to 12 us may move. */
+        double allowed = 0.03 * fmax(times.end, info->seconds / (double)info->ranks) + 12e-6;
+        ASSERT_AT_MOST(1e9 * times.drift[REWRITTEN], 1e9 * (times.drift[VISITED] + allowed));
     }
     ASSERT_AT_MOST(info->bytes_calls,
                    1.3 * (double)larger(expected->bytes_calls, rondo_trace_info(traces[ORIGINAL])->bytes_calls));

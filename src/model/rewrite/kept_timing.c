@@ -208,30 +208,32 @@ static struct pace copy_pace(struct rewrite *rewrite)
     return pace;
 }
 
-/* The classes' paces are merged as if the streams of each class were neighbours. */
+/* The classes' paces are merged as if the streams of each class were neighbours. Streams without calls stay out of
+ * that, since a join with them would shorten the others' gaps. */
 static struct pace merge_paces(struct rewrite *rewrite, size_t calls_bytes)
 {
-    struct arena *arena = &rewrite->lasting;
-    arena_reset(&rewrite->spare);
-    uint32_t *same = ARENA_NEW(&rewrite->spare, uint32_t, rewrite->drafts.count);
+    struct arena *arena = &rewrite->lasting, *spare = &rewrite->spare;
+    arena_reset(spare);
+    uint32_t *same = ARENA_NEW(spare, uint32_t, rewrite->drafts.count);
     for (uint32_t e = 0; e < rewrite->drafts.count; e++)
         same[e] = e;
-    struct stream_class *classes = rewrite->classes;
+    const struct stream_class *classes = rewrite->classes;
+    struct pace *paces = ARENA_NEW(spare, struct pace, rewrite->class_count);
+    size_t count = 0, *by_class = ARENA_NEW(spare, size_t, rewrite->class_count);
     for (size_t c = 0; c < rewrite->class_count; c++)
-        if (classes[c].pace.count == 0)
-            classes[c].pace = (struct pace){
-                1,
-                arena_copy(arena, &(struct pacing){.streams = classes[c].size, .reference = 1}, sizeof(struct pacing)),
-                series_of_constant(arena, 0)};
-    for (size_t width = 1; width < rewrite->class_count; width *= 2)
-        for (size_t c = 0; c + width < rewrite->class_count; c += 2 * width)
-            classes[c].pace =
-                pace_merge(arena, &classes[c].pace, &classes[c + width].pace, same, PACE_BYTES + calls_bytes);
-    struct pace pace = classes->pace;
-    struct series membership = series_parse(&rewrite->spare, pace.membership);
-    size_t *by_class = ARENA_NEW(&rewrite->spare, size_t, rewrite->class_count);
-    for (uint64_t c = 0, first = 0; c < rewrite->class_count; first += classes[c++].size)
-        by_class[c] = (size_t)series_at(&membership, first);
+        if (classes[c].calls > 0)
+            paces[count++] = classes[c].pace;
+    for (size_t width = 1; width < count; width *= 2)
+        for (size_t i = 0; i + width < count; i += 2 * width)
+            paces[i] = pace_merge(arena, &paces[i], &paces[i + width], same, PACE_BYTES + calls_bytes);
+    struct series membership = series_parse(spare, paces->membership);
+    struct pace pace = {paces->count + (count < rewrite->class_count),
+                        .pacings = ARENA_NEW(arena, struct pacing, paces->count + 1)};
+    memcpy(pace.pacings, paces->pacings, paces->count * sizeof *pace.pacings);
+    for (uint64_t c = 0, first = 0; c < rewrite->class_count; c++) {
+        by_class[c] = classes[c].calls == 0 ? paces->count : (size_t)series_at(&membership, first);
+        *(classes[c].calls == 0 ? &pace.pacings[paces->count].streams : &first) += classes[c].size;
+    }
     pace.membership = membership_by_class(rewrite, by_class);
     return pace;
 }
