@@ -262,8 +262,7 @@ static struct rank_times compare_rank(rondo_cursor *cursors[TRACES], struct filt
             continue;
         const rondo_call *rewritten = rondo_cursor_next(cursors[REWRITTEN]),
                          *visited = rondo_cursor_next(cursors[VISITED]);
-        CU_ASSERT_FATAL(rewritten != NULL && visited != NULL);
-        CU_ASSERT_FATAL(are_same_calls(pairing, rewritten, visited));
+        CU_ASSERT_FATAL(rewritten != NULL && visited != NULL && are_same_calls(pairing, rewritten, visited));
         CU_ASSERT_FATAL(have_same_edges(cursors[REWRITTEN], cursors[VISITED], position++));
         for (size_t t = 0; t < TRACES; t++) {
             times.seconds[t] += rondo_cursor_seconds(cursors[t]);

@@ -98,7 +98,7 @@ static unsigned named_digits(const char *pattern)
     for (const char *at = pattern; *at != '\0'; at++) {
         if (strncmp(at, "[0-9]", 5) == 0)
             at += 4;
-        else if (isdigit((unsigned char)*at))
+        else if (*at >= '0' && *at <= '9')
             digits |= at[1] == '-' || (at > pattern && strchr("-\\", at[-1]) != NULL) ? ALL : 1U << (*at - '0');
         else if (*at == '\\' && at[1] == '[')
             at++;

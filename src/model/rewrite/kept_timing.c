@@ -291,7 +291,7 @@ static void copy_slow_calls(struct rewrite *rewrite, struct timing *timing)
 struct timing rewrite_timing(struct rewrite *rewrite, size_t calls_bytes)
 {
     const struct timing *old = &rewrite->trace->timing;
-    struct timing timing = {.bucket_width = old->bucket_width, .io = {old->io.most, old->io.least}};
+    struct timing timing = {.bucket_width = old->bucket_width, .io = {.most = old->io.most, .least = old->io.least}};
     if (old->group_count == 0)
         return timing;
     bool keeps_gaps = true, keeps_streams = true;

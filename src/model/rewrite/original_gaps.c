@@ -71,8 +71,10 @@ static double brief_mean(const struct original_gaps *gaps, size_t token)
     const struct histogram *histogram = NULL;
     for (size_t i = 0; i < count && timers[i].kind == TIMER_GAP; i++)
         histogram = i == 0 || timers[i].key == gaps->previous ? &timers[i].histogram : histogram;
+    if (histogram == NULL)
+        return 0;
     double limit = gaps->pacing->longest_brief, sum = 0;
-    for (size_t i = 0; histogram != NULL && i < histogram->bin_count; i++)
+    for (size_t i = 0; i < histogram->bin_count; i++)
         sum += limit == 0 || histogram->bins[i].sum <= limit * histogram->bins[i].count ? histogram->bins[i].sum : 0;
     return sum > 0 ? sum / histogram_total(histogram).count : 0;
 }
