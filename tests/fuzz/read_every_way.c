@@ -4,6 +4,7 @@
 #include "fuzz.h"
 #include "model/loops/listing_options.h"
 #include "model/stream_order.h"
+#include "model/visit/visitor.h"
 #include "rondo/model.h"
 
 enum { MOST_CALLS = 300, MOST_CALLS_PACED = 20000, MOST_EDGES = 8, MOST_ITEMS_SHOWN = 2000, MOST_STREAMS_LISTED = 64 };
@@ -128,6 +129,52 @@ static void show_model(const rondo_trace *trace, FILE *out)
     rondo_model_close(model);
 }
 
+struct last_offset {
+    uint64_t logged;
+    int64_t offset;
+};
+
+static bool follow_offset(struct visit *visit, struct like_calls *calls, void *data)
+{
+    struct last_offset *last = data;
+    visit_watch(visit, &last->logged, &last->offset, 1);
+    calls->notes[0] = visit_compare(visit, calls->call->offset, last->offset);
+    last->offset = calls->call->offset;
+    return true;
+}
+
+static void check_span(struct time_span span, void *unused)
+{
+    (void)unused;
+    REQUIRE(!(span.share < 0 || span.share > 1));
+}
+
+static void use_closed_forms(const struct like_calls *calls, void *unused)
+{
+    int64_t least, greatest;
+    like_calls_offsets(calls, &least, &greatest);
+    like_calls_visit_spans(calls, like_calls_end(calls) / 16, check_span, unused);
+    REQUIRE(like_calls_aligned(calls, 6) <= like_calls_total(calls) || calls->ranks.count > 1);
+}
+
+static void run_pass(const rondo_trace *trace)
+{
+    uint32_t *params = calloc(trace->function_count + 1, sizeof *params);
+    rondo_cursor *cursor = rondo_cursor_open(trace, NULL);
+    struct visit *visit = visit_open(cursor, (struct visit_options){.most_walked = MOST_CALLS_PACED});
+    REQUIRE(params != NULL && cursor != NULL && visit != NULL);
+    for (size_t i = 0; i < trace->function_count; i++)
+        params[i] = i % 4 == 3 ? RONDO_LEAVE_OUT : param_bit(trace->functions[i].offset) | 1;
+    struct pass pass = {{params, .has_starts = true, FILES_OF_ROUNDS},
+                        .follow = follow_offset,
+                        .add = use_closed_forms,
+                        .context = &(struct last_offset){0}};
+    REQUIRE(visit_ranks(visit, &pass, NULL, NULL) || rondo_cursor_error(cursor) != NULL);
+    visit_close(visit);
+    rondo_cursor_close(cursor);
+    free(params);
+}
+
 void read_every_way(struct slice file)
 {
     rondo_error error = {""};
@@ -141,6 +188,7 @@ void read_every_way(struct slice file)
     if (trace != NULL && trace->calls.streams <= MOST_STREAMS_LISTED) {
         rondo_print_loops(out, trace, NULL, &error);
         show_model(trace, out);
+        run_pass(trace);
         print_outline(out, trace, &(struct listing_options){0}, &error);
     }
     fputs(error.message, out);

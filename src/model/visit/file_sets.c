@@ -76,7 +76,8 @@ void file_sets_begin(struct file_sets *sets, struct arena *arena, const rondo_tr
 static void find_special_files(struct file_sets *sets, size_t entity, struct name_numbers *numbers)
 {
     const struct mean_times *times = &sets->trace->timing.means;
-    for (const struct mean_time *time = times->items; sets->has_seconds && time < times->items + times->count; time++) {
+    for (size_t i = 0; sets->has_seconds && i < times->count; i++) {
+        const struct mean_time *time = &times->items[i];
         const struct entity *token = &sets->trace->calls.entities[time->token];
         if (time->kind == MEAN_OF_STREAM || token->ref_count <= TOKEN_NAMES || token->refs[TOKEN_NAMES] != entity)
             continue;

@@ -122,6 +122,8 @@ double like_calls_end(const struct like_calls *calls)
     return calls->start + length_of_loops(calls->loops) + calls->seconds;
 }
 
+enum { MOST_PAUSES = 4096 };
+
 struct span_visitor {
     double resolution, seconds;
     void (*visit)(struct time_span span, void *context);
@@ -130,10 +132,8 @@ struct span_visitor {
 
 static void visit_spans(const struct span_visitor *visitor, const struct repetition *loop, double start, double share)
 {
-    /* No loop's rounds take longer than the run, unless the trace is damaged. */
-    enum { MOST_SPANS = 1 << 16 };
     double length = length_of_loops(loop);
-    if (loop == NULL || !(length >= visitor->resolution)) {
+    if (loop == NULL || !(length > visitor->resolution)) {
         visitor->visit((struct time_span){start, start + length + visitor->seconds, share}, visitor->context);
         return;
     }
@@ -141,7 +141,7 @@ static void visit_spans(const struct span_visitor *visitor, const struct repetit
     for (const struct knot *knot = loop->knots; knot + 1 < loop->knots + loop->knot_count; knot++) {
         uint64_t rounds = knot[1].round - knot->round;
         double step = (knot[1].shift - knot->shift) / (double)rounds, from = start + knot->shift;
-        bool has_pauses = step >= visitor->resolution && rounds <= MOST_SPANS;
+        bool has_pauses = step > visitor->resolution && rounds <= MOST_PAUSES;
         for (uint64_t round = 0; has_pauses && round < rounds; round++)
             visit_spans(visitor, loop->inner, from + step * (double)round, share);
         double to = start + knot[1].shift - step + length_of_loops(loop->inner) + visitor->seconds;
@@ -154,5 +154,7 @@ static void visit_spans(const struct span_visitor *visitor, const struct repetit
 void like_calls_visit_spans(const struct like_calls *calls, double resolution,
                             void (*visit)(struct time_span span, void *context), void *context)
 {
+    double least = length_of_loops(calls->loops) / MOST_PAUSES;
+    resolution = resolution > least ? resolution : least;
     visit_spans(&(struct span_visitor){resolution, calls->seconds, visit, context}, calls->loops, calls->start, 1);
 }

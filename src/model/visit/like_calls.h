@@ -63,6 +63,6 @@ struct time_span {
     double share; /* of the calls */
 };
 
-/* Divides the calls into spans, in order of time. A pause of `resolution` seconds or more separates two spans. */
+/* Divides the calls into spans, in order of time. A pause of over `resolution` seconds separates two spans. */
 void like_calls_visit_spans(const struct like_calls *calls, double resolution,
                             void (*visit)(struct time_span span, void *context), void *context);

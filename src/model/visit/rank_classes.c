@@ -253,7 +253,8 @@ static void add_times(struct hasher *hasher, const struct visit_needs *needs)
 {
     const struct timing *timing = &hasher->trace->timing;
     add_membership(hasher, &timing->membership);
-    for (const struct mean_time *time = timing->means.items; time < timing->means.items + timing->means.count; time++) {
+    for (size_t i = 0; i < timing->means.count; i++) {
+        const struct mean_time *time = &timing->means.items[i];
         const struct entity *token = &hasher->trace->calls.entities[time->token];
         if (time->bin_count > 1 && token->type == ENTITY_TOKEN &&
             (needs->has_starts || needs->params[hasher->trace->function_index[time->token]] != RONDO_LEAVE_OUT))

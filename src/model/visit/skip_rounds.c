@@ -113,6 +113,9 @@ static uint64_t skip(struct visit *visit, const struct probe *first, const struc
                      bool takes_all)
 {
     struct repetition loop = {.rounds = rounds + 1};
+    uint64_t calls;
+    if (__builtin_mul_overflow(visit->covered - second->covered, loop.rounds, &calls) || calls > INT64_MAX)
+        arena_fail_damaged(&visit->cursor->view.arena);
     if (visit->clock.is_running)
         clock_repeat(&visit->clock, &second->clock, &visit->logs, second->log, takes_all, &visit->holding, &loop);
     rounds = loop.rounds - 1;
