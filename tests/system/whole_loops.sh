@@ -10,6 +10,7 @@ setup() {
     compile tests/programs/random_loops.c
     compile examples/stencil.c
     compile tests/programs/shared_file.c
+    compile_serial tests/programs/crossing_offsets.c
     compile_serial tests/programs/looping_threads.c -pthread
     $CC -O2 -I"$root/include" -o check_like_calls "$root/tests/programs/check_like_calls.c" \
         "$build/lib/librondo-reader.a" -lzstd -lm
@@ -86,6 +87,11 @@ test_offsets_that_grow_with_the_rank() {
     read -r visits calls <visits
     ((100 * visits < calls)) || fail "$visits visits for $calls calls"
     ((200 * added[0] < added[1])) || fail "too few calls were taken together: ${added[*]}"
+}
+
+test_an_offset_that_overtakes_another() {
+    RONDO_TIMING=none RONDO_OUTPUT=job.rondo traced "$shared/crossing_offsets"
+    expect_same_results job.rondo
 }
 
 test_threads() {
