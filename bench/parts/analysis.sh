@@ -21,8 +21,8 @@ keep_trace() {
 
 # seconds_and_megabytes COMMAND...: sets `cost` to both.
 seconds_and_megabytes() {
-    /usr/bin/time -o cost -f '%e %M' "$@" >/dev/null
-    read -r -a cost <cost
+    /usr/bin/time -o measured -f '%e %M' "$@" >/dev/null
+    read -r -a cost <measured
     cost[1]=$(calculate %.0f "${cost[1]} * 1024 / 1e6")
 }
 

@@ -42,7 +42,7 @@ expect_command_alike() {
 expect_same_results() {
     local run
     run=$(rondo info --json "$1" | jq .seconds)
-    "$shared/check_like_calls" "$1" >visits
+    "$shared/check_like_calls" "$1" >visited
     rondo counters "$1" | grep -v -e TIMESTAMP -e VARIANCE >whole.txt
     rondo counters --each-call "$1" | grep -v -e TIMESTAMP -e VARIANCE >each.txt
     expect_same each.txt whole.txt
@@ -84,7 +84,7 @@ test_a_new_file_in_each_round() {
 test_offsets_that_grow_with_the_rank() {
     RONDO_TIMING=none RONDO_OUTPUT=job.rondo launch_traced 10 "$shared/shared_file" data
     expect_same_results job.rondo
-    read -r visits calls <visits
+    read -r visits calls <visited
     ((100 * visits < calls)) || fail "$visits visits for $calls calls"
     ((200 * added[0] < added[1])) || fail "too few calls were taken together: ${added[*]}"
 }

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { HEAT_ROWS = 4, HEAT_COLUMNS = 64, MATRIX_GROUPS = 5 };
+enum { HEAT_ROWS = 4, HEAT_COLUMNS = 64, MATRIX_GROUPS = 5, NUMBERS_OF_LAYER = OP_KINDS + 3 };
 
 static json_t *numbers_json(const double *numbers, size_t count)
 {
@@ -85,7 +85,7 @@ static void print_profile(struct analysis *analysis, void *data)
     const struct io_profile *profile = io_profile_build(analysis, HEAT_ROWS, HEAT_COLUMNS);
     size_t groups = smaller(MATRIX_GROUPS, (uint64_t)analysis->info->ranks);
     json_t *matrix = numbers_json((const double *)traffic_matrix(analysis, groups), 2 * groups * groups);
-    json_t *layers = numbers_json((const double *)profile->layers, sizeof profile->layers / (sizeof(double)));
+    json_t *layers = numbers_json((const double *)profile->layers, LAYERS * NUMBERS_OF_LAYER);
     json_int_t added = 0;
     struct visit_needs needs = {params_of_files(analysis), .files = FILES_OF_ANY};
     analysis_visit(analysis, (struct pass){needs, .add = count_added, .context = &added});

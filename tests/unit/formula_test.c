@@ -113,11 +113,11 @@ static void bounds_leave_out_the_values_of_other_lines(void)
         uint64_t stride = random_between(2, 26), trips = random_between(2, 200), first = random_between(0, stride - 1);
         struct nest nest = {.count = stride * trips, .values = ARENA_NEW(&plain_arena, int64_t, stride * trips)};
         uint64_t lowest = UINT64_MAX, highest = 0;
-        for (uint64_t i = 0; i < nest.count; i++) {
-            uint64_t value = 1000 * (i % stride) + 100 * (i < stride) + random_between(0, 99);
+        for (uint64_t i = 0, line = 0; i < nest.count; i++, line = line + 1 == stride ? 0 : line + 1) {
+            uint64_t value = 1000 * line + 100 * (i < stride) + random_between(0, 99);
             nest.values[i] = (int64_t)value;
-            lowest = i % stride == first ? smaller(lowest, value) : lowest;
-            highest = i % stride == first ? larger(highest, value) : highest;
+            lowest = line == first ? smaller(lowest, value) : lowest;
+            highest = line == first ? larger(highest, value) : highest;
         }
         struct series series = series_of(&nest);
         struct axis axis = {0, trips, stride};

@@ -18,13 +18,10 @@ struct variance {
 struct record {
     const struct module *module;
     const char *name;
-    /* A record stands for `copies` like ranks from `rank` to `last_rank`, and for `files` like files of each.
-     * Its values are those of one rank and file, except that C_FILE_MISALIGNED, C_MAX_BYTE and the timestamps cover
-     * all.
-     */
+    /* A record stands for `copies` like ranks from `rank` to `last_rank`, and for `files` like files of each. Its
+     * values are those of one rank and file. Only C_FILE_MISALIGNED, C_MAX_BYTE and the timestamps cover them all. */
     int64_t rank, last_rank;
     uint64_t copies, files;
-    bool has_own_files;            /* each of the ranks has other files */
     int64_t extremes_from[2];      /* in a sum: the first ranks of the records that gave the fastest and the slowest */
     int64_t *values;               /* one for each column, and a spare that absorbs counters that the module lacks */
     uint64_t parts, opening_parts; /* how many records were added to this one, and how many of those had an open */
@@ -32,8 +29,9 @@ struct record {
     int64_t overlaps[TIME_COUNTER_COUNT];
     int64_t slowest_overlap;      /* the sum of those for the slowest rank */
     struct variance variances[2]; /* of the added records' seconds and bytes */
-    struct table uncommon;        /* the counts of their other sizes and strides, by hash */
     struct arena *arena;
+    struct table uncommon; /* the counts of their other sizes and strides, by hash */
+    bool has_own_files;    /* each of the ranks has other files */
 };
 
 #define COUNTER(record, counter) ((record)->values[(record)->module->column_of[counter]])

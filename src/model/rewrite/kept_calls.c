@@ -104,7 +104,7 @@ static void add_to_root(struct drafting *drafting, uint32_t symbol, uint64_t cou
     drafting->last_root_count += count;
 }
 
-static void end_position(struct round_walk *walk, struct walked_symbol *loop, size_t position)
+static void end_position(struct round_walk *walk, struct round_symbol *loop, size_t position)
 {
     struct drafting *drafting = (struct drafting *)walk;
     struct new_symbol *inner = &drafting->new_symbols[loop->symbols[position]->entity],
@@ -119,7 +119,7 @@ static void end_position(struct round_walk *walk, struct walked_symbol *loop, si
 }
 
 /* An iteration that is left without calls is left out. */
-static void end_iteration(struct round_walk *walk, struct walked_symbol *body)
+static void end_iteration(struct round_walk *walk, struct round_symbol *body)
 {
     struct drafting *drafting = (struct drafting *)walk;
     struct new_symbol *new = &drafting->new_symbols[body->entity];
@@ -177,7 +177,7 @@ static const struct series *selector_of(struct round_walk *walk, size_t token)
 }
 
 /* Only a visit to each call can tell an offset that was predicted from a call that is left out. */
-static void follow_predictor(struct drafting *drafting, const struct walked_symbol *token, bool is_kept)
+static void follow_predictor(struct drafting *drafting, const struct round_symbol *token, bool is_kept)
 {
     const struct function *function = token_function(drafting->rewrite->trace, token->entity);
     const struct param_layout *file = &function->layout.params[function->file < 0 ? 0 : function->file];
@@ -207,7 +207,7 @@ static rondo_arg read_text_argument(struct buffer *room, struct series_reader *c
     return (rondo_arg){.value = (int64_t)room->size, .text = (const char *)room->data};
 }
 
-static void rename_texts(struct drafting *drafting, const struct walked_symbol *token, struct round_column *columns,
+static void rename_texts(struct drafting *drafting, const struct round_symbol *token, struct round_column *columns,
                          bool is_kept)
 {
     const struct renaming *renaming = drafting->rewrite->renaming;
@@ -291,7 +291,7 @@ static void set_depth(struct drafting *drafting, struct draft *draft, size_t dep
     draft->entity.bytes.data = &DEPTHS[depth];
 }
 
-static void take_call(struct round_walk *walk, struct walked_symbol *token)
+static void take_call(struct round_walk *walk, struct round_symbol *token)
 {
     struct drafting *drafting = (struct drafting *)walk;
     struct new_symbol *new = &drafting->new_symbols[token->entity];

@@ -151,12 +151,12 @@ static void flush_runs(struct timing_walk *timing)
     timing->runs.count = 0;
 }
 
-static bool is_next_kept(const struct timed_token *token, const struct walked_symbol *symbol)
+static bool is_next_kept(const struct timed_token *token, const struct round_symbol *symbol)
 {
     return (symbol->selector == NULL || series_next(symbol->selector) != 0) && token != NULL && token->number != 0;
 }
 
-static void take_call(struct round_walk *walk, struct walked_symbol *symbol)
+static void take_call(struct round_walk *walk, struct round_symbol *symbol)
 {
     struct timing_walk *timing = (struct timing_walk *)walk;
     struct timed_token *token = timing->timed[symbol->entity];
@@ -218,7 +218,7 @@ static const struct series *selector_of(struct round_walk *walk, size_t token)
     return part == NULL ? NULL : &part->selector;
 }
 
-static void weigh_call(struct round_walk *walk, struct walked_symbol *symbol)
+static void weigh_call(struct round_walk *walk, struct round_symbol *symbol)
 {
     struct timing_walk *timing = (struct timing_walk *)walk;
     struct timed_token *token = timed_token_of(timing, symbol->entity);

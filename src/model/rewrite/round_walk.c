@@ -32,18 +32,18 @@ static struct series_reader *reader_of(struct view *view, struct series series)
     return &counted->reader;
 }
 
-static const struct entity *entity_of(const struct round_walk *walk, const struct walked_symbol *symbol)
+static const struct entity *entity_of(const struct round_walk *walk, const struct round_symbol *symbol)
 {
     return &walk->view->trace->calls.entities[symbol->entity];
 }
 
-static struct walked_symbol *symbol_of(struct round_walk *walk, size_t index)
+static struct round_symbol *symbol_of(struct round_walk *walk, size_t index)
 {
     if (walk->symbols[index] != NULL)
         return walk->symbols[index];
     struct arena *arena = &walk->view->arena;
     const struct entity *entity = &walk->view->trace->calls.entities[index];
-    struct walked_symbol *symbol = walk->symbols[index] = ARENA_NEW(arena, struct walked_symbol, 1);
+    struct round_symbol *symbol = walk->symbols[index] = ARENA_NEW(arena, struct round_symbol, 1);
     symbol->entity = index;
     symbol->is_token = entity->type == ENTITY_TOKEN;
     symbol->readers = arena_array(arena, entity->field_count, sizeof(void *));
@@ -57,7 +57,7 @@ static struct walked_symbol *symbol_of(struct round_walk *walk, size_t index)
     return symbol;
 }
 
-static void list_readers(struct round_walk *walk, const struct walked_symbol *symbol, struct table *seen,
+static void list_readers(struct round_walk *walk, const struct round_symbol *symbol, struct table *seen,
                          struct vector *found)
 {
     struct arena *arena = &walk->view->arena;
@@ -84,7 +84,7 @@ static struct marks new_marks(struct arena *arena, const struct round_search *se
     return marks;
 }
 
-static struct round_search *search_of(struct round_walk *walk, struct walked_symbol *symbol)
+static struct round_search *search_of(struct round_walk *walk, struct round_symbol *symbol)
 {
     if (symbol->search != NULL)
         return symbol->search;
@@ -150,9 +150,9 @@ static uint64_t common_rounds(const struct round_search *search, const struct ma
     return most >= FEWEST_ROUNDS ? most : 0;
 }
 
-static void run_symbol(struct round_walk *walk, struct walked_symbol *symbol, uint64_t count);
+static void run_symbol(struct round_walk *walk, struct round_symbol *symbol, uint64_t count);
 
-static void run_position(struct round_walk *walk, struct walked_symbol *loop, size_t position, int64_t count)
+static void run_position(struct round_walk *walk, struct round_symbol *loop, size_t position, int64_t count)
 {
     if (count < 0)
         arena_fail_damaged(&walk->view->arena);
@@ -165,7 +165,7 @@ static void run_position(struct round_walk *walk, struct walked_symbol *loop, si
         walk->end_position(walk, loop, position);
 }
 
-static void run_once(struct round_walk *walk, struct walked_symbol *symbol)
+static void run_once(struct round_walk *walk, struct round_symbol *symbol)
 {
     uint64_t before = walk->position;
     if (symbol->is_token) {
@@ -186,12 +186,12 @@ static void run_once(struct round_walk *walk, struct walked_symbol *symbol)
 
 /* Rounds that are known to follow, like the one since the marks. */
 struct rounds {
-    struct walked_symbol *symbol;
+    struct round_symbol *symbol;
     struct marks *marks;
     uint64_t length, count;
 };
 
-static uint64_t run_stretch(struct round_walk *walk, struct walked_symbol *symbol, uint64_t most);
+static uint64_t run_stretch(struct round_walk *walk, struct round_symbol *symbol, uint64_t most);
 
 static void run_round(struct round_walk *walk, const struct rounds *rounds)
 {
@@ -236,7 +236,7 @@ static void run_rounds(struct round_walk *walk, struct rounds rounds)
 }
 
 /* Runs a symbol once, and then as often as it will do just the same. Returns how often it ran. */
-static uint64_t run_stretch(struct round_walk *walk, struct walked_symbol *symbol, uint64_t most)
+static uint64_t run_stretch(struct round_walk *walk, struct round_symbol *symbol, uint64_t most)
 {
     if (most <= FEWEST_ROUNDS) {
         run_once(walk, symbol);
@@ -252,7 +252,7 @@ static uint64_t run_stretch(struct round_walk *walk, struct walked_symbol *symbo
 }
 
 /* Finds longer rounds by Brent's method: the marks move on after 1, 2, 4 and more stretches. */
-static void run_symbol(struct round_walk *walk, struct walked_symbol *symbol, uint64_t count)
+static void run_symbol(struct round_walk *walk, struct round_symbol *symbol, uint64_t count)
 {
     for (uint64_t patience = 1; count / 2 > FEWEST_ROUNDS; patience *= 2) {
         struct round_search *search = search_of(walk, symbol);
@@ -277,7 +277,7 @@ void round_walk_run(struct round_walk *walk)
     walk->weight = 1;
     walk->position = walk->level = walk->depth = 0;
     walk->symbols = arena_array(&view->arena, view->trace->calls.entity_count, sizeof(void *));
-    struct walked_symbol *root = symbol_of(walk, view->root);
+    struct round_symbol *root = symbol_of(walk, view->root);
     for (size_t r = 0; r < entity_of(walk, root)->ref_count; r++)
         run_position(walk, root, r, series_next(root->readers[0]));
 }

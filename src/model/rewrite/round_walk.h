@@ -9,12 +9,12 @@
 #include "compress/loop_folding.h"
 #include "format/reader/stream_view.h"
 
-struct walked_symbol {
+struct round_symbol {
     size_t entity;
     bool is_token;
     struct series_reader **readers; /* by field: for each count of a loop, and each watched column of a token */
     struct series_reader *selector; /* of a token, or NULL; `call` must read one value */
-    struct walked_symbol **symbols; /* of a loop; NULL until the symbol first runs */
+    struct round_symbol **symbols;  /* of a loop; NULL until the symbol first runs */
 
     struct round_search *search;
 };
@@ -26,10 +26,10 @@ struct round_walk {
     uint64_t (*watched_columns)(struct round_walk *walk, size_t token);
     /* Returns a further series with a value for each of a token's calls, or NULL. */
     const struct series *(*selector)(struct round_walk *walk, size_t token);
-    void (*call)(struct round_walk *walk, struct walked_symbol *token);
+    void (*call)(struct round_walk *walk, struct round_symbol *token);
     /* These follow all runs of the symbol at a position of a loop, and each iteration of a body. */
-    void (*end_position)(struct round_walk *walk, struct walked_symbol *loop, size_t position);
-    void (*end_iteration)(struct round_walk *walk, struct walked_symbol *body);
+    void (*end_position)(struct round_walk *walk, struct round_symbol *loop, size_t position);
+    void (*end_iteration)(struct round_walk *walk, struct round_symbol *body);
     /* These enclose a weighted round. `weight` and `level` include the round in the first, and not in the second. */
     void (*begin_rounds)(struct round_walk *walk);
     void (*end_rounds)(struct round_walk *walk, uint64_t rounds);
@@ -38,7 +38,7 @@ struct round_walk {
 
     uint64_t weight, position; /* `position` counts the calls before the visited one, with their weights */
     size_t level;              /* how many weighted rounds the walk is in */
-    struct walked_symbol **symbols;
+    struct round_symbol **symbols;
     size_t depth;
 };
 

@@ -233,7 +233,7 @@ static bool find_new_files(const struct file_sets *sets, struct use_ranges range
 
 static uint64_t stride_of(const struct file_set *set)
 {
-    return set->step < 0 ? -(uint64_t)set->step : (uint64_t)set->step;
+    return larger(set->step < 0 ? -(uint64_t)set->step : (uint64_t)set->step, 1);
 }
 
 /* Returns how many more rounds come before the one whose files reach a number, or UINT64_MAX if none does. */

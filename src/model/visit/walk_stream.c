@@ -171,7 +171,7 @@ static void walk_call(struct visit *visit, struct walked_symbol *symbol)
 static void walk_children(struct visit *visit, struct walked_symbol *symbol, bool is_root)
 {
     struct view *view = &visit->cursor->view;
-    for (size_t i = 0; i < symbol->reader->length; i++) {
+    for (size_t i = 0; symbol->reader != NULL && i < symbol->reader->length; i++) {
         int64_t count = series_next(&symbol->reader->readers[is_root ? 0 : i]);
         if (UNLIKELY(count < 0))
             arena_fail_damaged(&view->arena);
