@@ -13,7 +13,7 @@ compare_counters() {
     must_run darshan "${@:2}"
     "${readers[darshan]}" log/job.darshan | integer_rows >theirs
     [[ -s theirs ]] || fail "bench: Darshan has no counters for $1"
-    RONDO_TIMING=exact must_run preloaded "${@:2}"
+    must_run preloaded "${@:2}"
     rondo counters log/job.rondo | integer_rows >ours
     # shellcheck disable=SC2046 # numbers
     row "$1" $(awk -F '\t' -v name="$1" -v log_file="$results/counters.tsv" '

@@ -8,6 +8,8 @@ struct collector {
     struct counters *counters;
     struct pass pass;
     struct buffer *out; /* under analysis_distribute() */
+    uint32_t last_rank;
+    bool is_out_of_order;
 };
 
 static void write_ranks(struct like_ranks ranks, void *data)
@@ -36,6 +38,7 @@ static void add_to_sum(struct counters *counters, struct record_store *store, co
         *sum = record_of(&counters->analysis->lasting, record->module, word->text, SHARED_RANK);
     sum->files = record->files;
     record_add(sum, record);
+    counters->has_forgotten |= sum->has_uncommon;
 }
 
 static void merge(struct analysis *analysis, int64_t rank, struct input *in, void *data)
@@ -61,6 +64,9 @@ static void merge_ranks(struct like_ranks ranks, void *data)
     rank_write_records(&collector->state, ranks, &out);
     struct input in = input_of(&analysis->lasting, buffer_slice(&out));
     merge(analysis, 0, &in, collector);
+    uint32_t last = ranks.ranks[ranks.count - 1];
+    collector->is_out_of_order |= ranks.ranks[0] < collector->last_rank || last - ranks.ranks[0] >= ranks.count;
+    collector->last_rank = last;
 }
 
 static void open_stores(struct counters *counters)
@@ -102,8 +108,10 @@ struct counters *counters_collect(struct analysis *analysis, enum counter_detail
         collector.pass.end = merge_ranks;
         for (open_stores(counters); !analysis_visit(analysis, collector.pass); open_stores(counters))
             collector.pass.needs.files = FILES_OF_RANKS;
-        /* Like ranks serve for a list of files only if all their files turn out to be shared. */
-        if (detail == DETAIL_OF_TOTALS || has_each_record(counters))
+        /* Like ranks serve for a list of files only if all their files turn out to be shared. And the most common
+         * sizes of a shared file may depend on the order of its ranks. */
+        if ((detail == DETAIL_OF_TOTALS || has_each_record(counters)) &&
+            !(collector.is_out_of_order && counters->has_forgotten))
             return counters;
     }
     open_stores(counters);
@@ -147,6 +155,7 @@ static void add_to_total(const struct record *record, void *total)
 struct record counters_total(struct counters *counters, enum module_id module)
 {
     struct record total = record_of(&counters->analysis->lasting, &counters->modules[module], "", SHARED_RANK);
+    total.arena = &counters->analysis->lasting;
     counters_visit(counters, module, add_to_total, &total);
     for (size_t i = 0; i < TIME_COUNTER_COUNT; i++)
         COUNTER(&total, TIME_COUNTERS[i]) = wrapping_sub(COUNTER(&total, TIME_COUNTERS[i]), total.overlaps[i]);

@@ -17,6 +17,7 @@ struct counters {
     struct analysis *analysis;
     const struct module *modules;
     enum counter_detail detail;
+    bool has_forgotten; /* some shared file has more sizes or strides than its record shows */
     struct record_store {
         uint64_t count;           /* of records, before those of shared files are combined */
         struct spill spill;       /* those records */

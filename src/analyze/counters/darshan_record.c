@@ -8,8 +8,8 @@ const enum counter TIME_COUNTERS[TIME_COUNTER_COUNT] = {C_TIME, C_TIME_WRITE, C_
 
 struct record record_of(struct arena *arena, const struct module *module, const char *name, int64_t rank)
 {
-    return (struct record){module, name, rank,           rank,
-                           1,      1,    .arena = arena, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
+    return (struct record){
+        module, name, rank, rank, 1, 1, .values = ARENA_NEW(arena, int64_t, module->column_count + 1)};
 }
 
 static void mix(uint64_t state[3], const uint8_t block[24])
@@ -91,41 +91,66 @@ void insert_if_common(int64_t *top, size_t width, const int64_t *value, int64_t 
     counts[at] = count;
 }
 
-/* Adds to the count of one value. A value that is not among the most common keeps its count in sum->uncommon, so that
- * the result does not depend on the order of the records. */
-static void add_common_value(struct record *sum, enum counter counter, size_t width, const int64_t *value,
-                             int64_t count)
+/* Returns the place of a value among the most common, or COMMON_SHOWN. */
+static size_t place_among(const int64_t *top, size_t width, const int64_t *value)
 {
-    enum { MOST_UNCOMMON = 1 << 18 };
-    int64_t *top = &COUNTER(sum, counter), *counts = top + COMMON_SHOWN * width, lost[WIDEST_ACCESS];
-    size_t size = width * sizeof *value, at = 0;
-    while (at < COMMON_SHOWN - 1 && memcmp(top + at * width, value, size) != 0)
+    size_t at = 0;
+    while (at < COMMON_SHOWN && memcmp(top + at * width, value, width * sizeof *value) != 0)
         at++;
-    memcpy(lost, top + at * width, size);
-    int64_t lost_count = counts[at];
-    memmove(top + at * width, top + (at + 1) * width, (COMMON_SHOWN - 1 - at) * size);
-    memmove(counts + at, counts + at + 1, (COMMON_SHOWN - 1 - at) * sizeof *counts);
-    memset(top + (COMMON_SHOWN - 1) * width, 0, size);
-    counts[COMMON_SHOWN - 1] = 0;
-    if (memcmp(lost, value, size) == 0) {
-        insert_if_common(top, width, value, wrapping_add(count, lost_count));
-        return;
-    }
-    /* The value and the least common one compete for the last place. */
-    add_to(&count, (int64_t)table_get(sum->arena, &sum->uncommon, hash_bytes(value, size, counter)));
-    bool wins = goes_before(value, count, lost, lost_count, width);
-    insert_if_common(top, width, wins ? value : lost, wins ? count : lost_count);
-    if ((wins ? lost_count : count) != 0 && sum->uncommon.count < MOST_UNCOMMON)
-        table_put(sum->arena, &sum->uncommon, hash_bytes(wins ? lost : value, size, counter),
-                  (uint64_t)(wins ? lost_count : count));
+    return at;
 }
 
+static void keep_uncommon(struct record *sum, uint64_t key, int64_t count)
+{
+    enum { MOST_UNCOMMON = 1 << 18 };
+    sum->has_uncommon |= count != 0;
+    if (count != 0 && sum->arena != NULL && sum->uncommon.count < MOST_UNCOMMON)
+        table_put(sum->arena, &sum->uncommon, key, (uint64_t)count);
+}
+
+/* Picks the most common values from those of a sum and of a part. */
+static void merge_most_common(struct record *sum, const struct record *part, enum counter counter, size_t width,
+                              uint64_t weight)
+{
+    int64_t *top = &COUNTER(sum, counter), all[2 * COMMON_SHOWN * WIDEST_ACCESS], counts[2 * COMMON_SHOWN];
+    const int64_t *own = &COUNTER(part, counter);
+    size_t size = width * sizeof *top, count = COMMON_SHOWN;
+    memcpy(all, top, COMMON_SHOWN * size);
+    memcpy(counts, top + COMMON_SHOWN * width, COMMON_SHOWN * sizeof *counts);
+    for (size_t i = 0; i < COMMON_SHOWN && own[COMMON_SHOWN * width + i] != 0; i++) {
+        size_t at = place_among(top, width, own + i * width);
+        if (at == COMMON_SHOWN) {
+            memcpy(all + (at = count++) * width, own + i * width, size);
+            counts[at] = (int64_t)table_get(sum->arena, &sum->uncommon, hash_bytes(own + i * width, size, counter));
+        }
+        add_to(&counts[at], wrapping_mul(own[COMMON_SHOWN * width + i], weight));
+    }
+    memset(top, 0, COMMON_SHOWN * (size + sizeof *top));
+    for (size_t i = 0; i < count; i++)
+        insert_if_common(top, width, all + i * width, counts[i]);
+    for (size_t i = 0; i < count; i++)
+        if (place_among(top, width, all + i * width) == COMMON_SHOWN)
+            keep_uncommon(sum, hash_bytes(all + i * width, size, counter), counts[i]);
+}
+
+/* If the sum forgets uncommon values, one that loses against it on the first of some like ranks loses on each. */
 static void add_most_common(struct record *sum, const struct record *part, enum counter counter, size_t width,
                             uint64_t weight)
 {
-    const int64_t *top = &COUNTER(part, counter), *counts = top + COMMON_SHOWN * width;
-    for (size_t i = 0; i < COMMON_SHOWN && counts[i] != 0; i++)
-        add_common_value(sum, counter, width, top + i * width, wrapping_mul(counts[i], weight));
+    bool is_stepwise = sum->arena == NULL && weight > 1;
+    merge_most_common(sum, part, counter, width, is_stepwise ? 1 : weight);
+    if (!is_stepwise)
+        return;
+    int64_t *top = &COUNTER(sum, counter), old[COMMON_SHOWN * (WIDEST_ACCESS + 1)];
+    const int64_t *own = &COUNTER(part, counter);
+    size_t counts = COMMON_SHOWN * width;
+    memcpy(old, top, (counts + COMMON_SHOWN) * sizeof *top);
+    memset(top, 0, (counts + COMMON_SHOWN) * sizeof *top);
+    for (size_t i = 0; i < COMMON_SHOWN; i++) {
+        size_t at = place_among(own, width, old + i * width);
+        int64_t more = at == COMMON_SHOWN ? 0 : wrapping_mul(own[counts + at], weight - 1);
+        insert_if_common(top, width, old + i * width, wrapping_add(old[counts + i], more));
+    }
 }
 
 /* Records come in the order of their first ranks, but the last rank decides the mode. */

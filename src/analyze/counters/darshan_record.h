@@ -29,9 +29,13 @@ struct record {
     int64_t overlaps[TIME_COUNTER_COUNT];
     int64_t slowest_overlap;      /* the sum of those for the slowest rank */
     struct variance variances[2]; /* of the added records' seconds and bytes */
+    /* A sum keeps the counts of sizes and strides beyond the four most common, by hash, only if it has an arena.
+     * Without one it forgets them, as Darshan's reduction does, and the result can depend on the order of the records.
+     */
     struct arena *arena;
-    struct table uncommon; /* the counts of their other sizes and strides, by hash */
-    bool has_own_files;    /* each of the ranks has other files */
+    struct table uncommon;
+    bool has_uncommon;
+    bool has_own_files; /* each of the ranks has other files */
 };
 
 #define COUNTER(record, counter) ((record)->values[(record)->module->column_of[counter]])
