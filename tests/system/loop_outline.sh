@@ -6,6 +6,7 @@
 
 setup() {
     compile tests/programs/timed_loops.c
+    compile_serial tests/programs/hidden_loops.c
     local mode
     for mode in regular irregular; do
         RONDO_OUTPUT=$mode.rondo launch 2 ./timed_loops "$mode" >"$mode.clock"
@@ -73,15 +74,15 @@ test_steps_that_do_not_fold_are_gathered_into_rounds() {
     (($(rondo dump --loops "$shared/irregular.rondo" | wc -l) > 1000))
     print_outline --rank 0 "$shared/irregular.rondo" >outline
     (($(wc -l <outline) < 50))
-    expect_line outline "about 120 rounds:  # timed_loops.c:$(line_of 'first of step')-$(line_of 'last of step')"
-    expect_line outline 'sweep, about 3 rounds:'
+    expect_line outline "120 rounds:  # timed_loops.c:$(line_of 'first of step')-$(line_of 'last of step')"
+    expect_line outline 'sweep, 3 rounds each time:'
     expect_line outline 'MPI_Send of 128 B'
-    expect_line outline 'save, 1 round in 20 \(6 times\)'
+    expect_line outline 'save, 6 times, every 20 rounds'
     expect_line outline 'write of 2 KiB on "<b>save_#.0"'
     expect_equal 'sweep MPI_Allreduce adapt save' "$(grep -oE '^.{6} {4}(sweep|MPI_Allreduce|adapt|save)' outline |
         cut -c 11- | xargs)"
-    expect_share irregular warm_up "$(margin_of outline 'about 30 rounds')"
-    expect_share irregular steps "$(margin_of outline 'about 120 rounds')"
+    expect_share irregular warm_up "$(margin_of outline '30 rounds')"
+    expect_share irregular steps "$(margin_of outline '120 rounds')"
     expect_share irregular sweeps "$(margin_of outline 'sweep,')"
     expect_share irregular saves "$(margin_of outline 'save,')"
 }
@@ -95,7 +96,7 @@ test_a_trace_without_times_has_shares_of_calls() {
     expect_line outline 'adapt, in no fixed order'
     local calls
     calls=$(jq -s 'map(select(.rank == 1 and .call == "MPI_Type_size")) | length' job.rondo.jsonl)
-    expect_line outline " $calls times in all: MPI_Type_size"
+    expect_line outline " $calls MPI_Type_size in all"
 }
 
 test_stacks_that_tell_nothing_give_phases_with_exact_counts() {
@@ -107,12 +108,68 @@ test_stacks_that_tell_nothing_give_phases_with_exact_counts() {
     local call count
     while read -r call count; do
         case $call in
-        pwrite | lseek | ftruncate | fchmod) expect_line first " $count times: .*$call.*\"first\"" ;;
-        *) expect_line second " $count times: .*$call.*\"second\"" ;;
+        pwrite | lseek | ftruncate | fchmod) expect_line first " $count $call.*\"first\"" ;;
+        *) expect_line second " $count $call.*\"second\"" ;;
         esac
     done <counts
     expect_equal 8 "$(wc -l <counts)"
     expect_equal 0 "$(grep -c rounds outline)"
+}
+
+# The larger run has loops that are taken whole.
+test_steps_that_differ_now_and_then_are_one_loop() {
+    local steps
+    for steps in 40 4000; do
+        RONDO_OUTPUT=$steps.rondo "$shared/hidden_loops" steps "$steps"
+        print_outline "$steps.rondo" | tr -d , >outline
+        expect_line outline 'one loop whose rounds are those of exchange'
+        expect_line outline "exchange $((steps * 4 * 3)) rounds in all"
+        expect_line outline "check_sum $steps times every 12 rounds"
+        expect_line outline "save $((steps / 5)) times every 60 rounds"
+        expect_equal 4 "$(grep -c rounds outline)"
+    done
+}
+
+test_sizes_that_differ_widely_have_no_mean() {
+    RONDO_TIMING=none RONDO_OUTPUT=job.rondo "$shared/hidden_loops" steps
+    print_outline job.rondo >outline
+    expect_line outline '2 write \(64 KiB together\)'
+    expect_equal 0 "$(grep -c 'of 32 KiB' outline)"
+}
+
+test_a_stack_that_is_cut_short_belongs_to_the_caller_around_it() {
+    RONDO_TIMING=none RONDO_OUTPUT=job.rondo "$shared/hidden_loops" recursion
+    print_outline job.rondo >outline
+    local all name rounds line
+    all=$(rondo dump job.rondo | wc -l)
+    while read -r name rounds; do
+        line=$(grep -n "/\* $name solve \*/" "$root/tests/programs/hidden_loops.c" | cut -d: -f1)
+        expect_line outline "solve, $rounds rounds:  # hidden_loops.c:$line\$"
+        expect_equal "$(jq -n "100 * $rounds * (6 + 1) / $all | round")" "$(margin_of outline "solve, $rounds rounds")"
+    done <<<$'first 20\nsecond 30'
+}
+
+test_the_order_of_calls_gives_the_loops_that_stacks_do_not_show() {
+    strip -o app "$shared/hidden_loops"
+    RONDO_OUTPUT=job.rondo ./app tasks >count
+    print_outline job.rondo >outline
+    expect_equal "5 rounds:|$(<count) rounds in all:" "$(grep -oE '[0-9]+ rounds.*' outline | paste -sd '|')"
+    expect_equal 'pread computation pwrite' "$(sed -n '/rounds in all/,/other calls/p' outline |
+        grep -oE '^.{6} +(pread|computation|pwrite)' | cut -c 7- | xargs)"
+}
+
+test_children_add_up_to_no_more_than_their_parent() {
+    compile tests/programs/one_rank_works.c
+    RONDO_OUTPUT=job.rondo launch 2 "$shared/one_rank_works"
+    print_outline job.rondo >outline
+    expect_line outline '^ *[0-9]+% +on rank 0:'
+    # Each share is rounded, by up to half a percent.
+    awk '/^ *[0-9.]+%/ {
+            match(substr($0, 7), /^ */)
+            share[RLENGTH] = $1 + 0.5
+            sum[RLENGTH + 2] = 0
+            if (RLENGTH > 0 && (sum[RLENGTH] += $1 - 0.5) > share[RLENGTH - 2]) exit 1
+        }' outline || fail "the shares do not add up in:"$'\n'"$(<outline)"
 }
 
 test_filters() {
@@ -121,12 +178,13 @@ test_filters() {
     expect_equal 0 "$(grep -c 'MPI_\|computation' outline)"
     print_outline --layer mpi --rank 1 "$shared/irregular.rondo" >outline
     expect_line outline 'rank 1:'
-    expect_line outline 'about 120 rounds'
+    expect_line outline '120 rounds'
     expect_equal 0 "$(grep -c 'save' outline)"
     print_outline --file 'save_[0-9]*\.1$' "$shared/irregular.rondo" >outline
     expect_line outline 'rank 1:'
     expect_equal 0 "$(grep -c 'rank 0\|MPI_' outline)"
-    expect_equal '' "$(print_outline --file no-such-file "$shared/irregular.rondo")"
+    expect_equal '' "$(print_outline --file no-such-file "$shared/irregular.rondo" 2>errors)"
+    expect_line errors 'no call passes the filter'
 }
 
 test_requests_are_shown_on_demand() {
@@ -151,7 +209,7 @@ test_a_terminal_gets_the_outline_and_a_pipe_everything() {
 test_the_report_has_the_outline_as_text() {
     rondo report "$shared/irregular.rondo" -o page.html
     sed -n '/id="loops"/,/id="files"/p' page.html >section
-    expect_line section '<summary class="loop">about 120 rounds'
+    expect_line section '<summary class="loop">120 rounds'
     expect_line section 'b&[a-z#0-9]+;save_#.0'
     expect_equal 0 "$(grep -c '<b>save' section)"
 }

@@ -145,5 +145,5 @@ static size_t find_places(const rondo_frame *frame, struct code_place *places, s
 struct listing_options source_lines_for_listing(struct analysis *analysis)
 {
     source_lines_prepare(analysis);
-    return (struct listing_options){filter_for_loops(analysis->filter), false, find_places, analysis};
+    return (struct listing_options){filter_for_loops(analysis->filter), false, find_places, analysis, NULL};
 }

@@ -39,9 +39,13 @@ static void dump_loops(struct analysis *analysis, void *data)
     const struct request *request = data;
     struct listing_options options = source_lines_for_listing(analysis);
     options.shows_requests = request_has(request, "requests");
+    bool is_empty = false;
+    options.is_empty = &is_empty;
     bool is_outline = request_has(request, "outline") || (!request_has(request, "all") && isatty(STDOUT_FILENO));
     analysis_require(analysis,
                      (is_outline ? print_outline : print_listing)(stdout, analysis->trace, &options, analysis->error));
+    if (is_empty)
+        fputs("rondo: no call passes the filter\n", stderr);
 }
 
 static bool check_options(struct request *request)

@@ -168,6 +168,17 @@ void call_stacks_add(struct call_stacks *stacks, const rondo_site *site)
     }
 }
 
+bool call_stacks_has_callers(const struct call_stacks *stacks, const struct stack_place *place)
+{
+    return callers_of(stacks, place) != NULL;
+}
+
+bool call_stacks_has_caller(const struct call_stacks *stacks, const struct stack_place *place,
+                            const struct stack_place *caller)
+{
+    return table_get(stacks->arena, &stacks->calls, hash_pair((uintptr_t)place, (uintptr_t)caller)) != 0;
+}
+
 void call_stacks_forget(struct call_stacks *stacks)
 {
     table_clear(stacks->arena, &stacks->callers);
@@ -230,6 +241,7 @@ void call_stacks_find(struct call_stacks *stacks, const rondo_site *site, struct
         }
     }
     stack->skips = skips;
+    stack->recorded = places->count;
     for (size_t i = 0; i < count / 2; i++) {
         const struct stack_place *inner = items[i];
         items[i] = items[count - 1 - i];

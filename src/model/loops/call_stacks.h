@@ -18,7 +18,7 @@ struct stack_place {
 };
 
 struct call_stack {
-    size_t depth;
+    size_t depth, recorded; /* the second: how many of the innermost places are from the site itself */
     const struct stack_place *places[DEEPEST_STACK];
     uint64_t skips; /* bit i is set if places[i] has several callers, so that some frames before it are missing */
     bool is_cut;    /* there may be frames before places[0] */
@@ -33,6 +33,10 @@ struct call_stacks {
 
 /* Learns who calls the frames of a site. */
 void call_stacks_add(struct call_stacks *stacks, const rondo_site *site);
+/* Return whether some site shows a caller of a place, and whether one shows this caller. */
+bool call_stacks_has_callers(const struct call_stacks *stacks, const struct stack_place *place);
+bool call_stacks_has_caller(const struct call_stacks *stacks, const struct stack_place *place,
+                            const struct stack_place *caller);
 /* Forgets what call_stacks_add() has learnt. */
 void call_stacks_forget(struct call_stacks *stacks);
 void call_stacks_find(struct call_stacks *stacks, const rondo_site *site, struct call_stack *stack);

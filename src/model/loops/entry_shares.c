@@ -54,6 +54,16 @@ static void add_shares(const struct walk *walk, struct entry *entry, double cost
     entry->shares.between += (float)(repeat_gaps * scale);
 }
 
+static void note_type_size(struct view *view, const struct line *call)
+{
+    const struct function *function = token_function(view->trace, call->entity);
+    if (function->unit < 0 || function->offset < 0 || !function->params[function->unit].is_derived)
+        return;
+    struct series sizes = view_series(view, call->entity, function->layout.params[function->unit].column);
+    bool is_same = call->entry->type_size == 0 || call->entry->type_size == sizes.first;
+    call->entry->type_size = is_same && series_is_constant(&sizes) ? sizes.first : -1;
+}
+
 /* Returns the cost of some siblings, and of the gaps between them, in `outer` iterations of their loop. */
 static double add_lines(const struct walk *walk, const struct line *first, const struct line *end, double outer,
                         double first_gap)
@@ -78,6 +88,8 @@ static double add_lines(const struct walk *walk, const struct line *first, const
             line->parent != NULL && profile_symbol(walk->profile, line->parent->entity)->first.count == 0;
         total += gaps + (is_beneath && !is_in_such_loop ? 0 : cost);
         add_shares(walk, line->entry, cost, is_beneath, gaps, between);
+        if (line->is_call)
+            note_type_size(walk->profile->view, line);
     }
     return total;
 }

@@ -22,9 +22,3 @@ void share_finder_attach(struct share_finder *finder, struct loops *loops);
 void share_finder_close(struct share_finder *finder);
 /* Returns the cause of a failure in the finder, or NULL. */
 const char *share_finder_error(const struct share_finder *finder);
-
-/* Returns the mean of one of an entry's sums, or -1 if none of its ranks was profiled. */
-static inline double entry_share(const struct entry *entry, double sum)
-{
-    return entry->shares.ranks > 0 ? sum / entry->shares.ranks : -1;
-}

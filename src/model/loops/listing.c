@@ -77,16 +77,34 @@ static void put_share(struct printer *printer, double share)
         put_formatted(printer, share < 0.0995 ? "%.1f%%" : "%.0f%%", 100 * (share < 1 ? share : 1));
 }
 
+/* Returns the mean of one of an entry's sums, or -1 if none of its ranks was profiled. The ranks of the group that do
+ * not run the entry count as 0, so that the shares of siblings add up. */
+static double entry_share(struct listing *listing, const struct entry *entry, double sum)
+{
+    struct loops *loops = listing->loops;
+    const struct rank_group *group = listing->group;
+    if (entry->shares.ranks <= 0)
+        return -1;
+    if (entry->count.member_count == group->ranks.count)
+        return sum / entry->shares.ranks;
+    uint64_t own = rank_boxes_total(&loops->boxes, cell_ranks(loops, group, &entry->count), entry->count.member_count);
+    uint64_t all =
+        rank_boxes_total(&loops->boxes, VECTOR_ITEMS(&loops->arena, &group->ranks, int64_t), group->ranks.count);
+    return sum / entry->shares.ranks * (double)own / (double)all;
+}
+
 static void put_loop(struct listing *listing, const struct entry *entry, struct nesting nesting)
 {
     struct printer *printer = &listing->printer;
     char place[LONGEST_PLACE];
+    int64_t trips;
     struct listed_line line = {LISTED_LOOP,
+                               .has_varying_count = !cell_is_constant(listing->loops, &entry->count, &trips),
                                .place = find_loop_place(listing, entry, place) ? place : NULL,
                                .site = first_site(listing, entry),
-                               .share = entry_share(entry, entry->shares.all),
-                               .before = entry_share(entry, entry->shares.before),
-                               .between = entry_share(entry, entry->shares.between)};
+                               .share = entry_share(listing, entry, entry->shares.all),
+                               .before = entry_share(listing, entry, entry->shares.before),
+                               .between = entry_share(listing, entry, entry->shares.between)};
     put_margin(listing, nesting.indent, 0);
     put_text(printer, "for ");
     put_variable(listing, entry->level);
@@ -105,8 +123,8 @@ static void put_loop(struct listing *listing, const struct entry *entry, struct 
 static void put_entry(struct listing *listing, const struct entry *entry, struct nesting nesting)
 {
     const struct entry *outer_loop = listing->loop;
-    struct listed_line line = {.share = entry_share(entry, entry->shares.all - entry->shares.between),
-                               .before = entry_share(entry, entry->shares.before)};
+    struct listed_line line = {.share = entry_share(listing, entry, entry->shares.all - entry->shares.between),
+                               .before = entry_share(listing, entry, entry->shares.before)};
     if (!cell_is(listing->loops, &entry->count, 1)) {
         listing->variables[entry->level] = nesting.loop_count++;
         put_loop(listing, entry, nesting);
@@ -130,15 +148,18 @@ static void put_entry(struct listing *listing, const struct entry *entry, struct
 }
 
 /* Returns the share of some siblings, with the computation before each. */
-static double share_of_entries(const struct entry *entry, const struct entry *end)
+static double share_of_entries(struct listing *listing, const struct entry *entry, const struct entry *end)
 {
-    double outer = 0, all = 0, ranks = 0;
+    double outer = 0, all = 0;
+    bool is_known = false;
     for (entry = first_shown(entry); entry != end; entry = first_shown(entry->next)) {
-        ranks = entry->shares.ranks > ranks ? entry->shares.ranks : ranks;
-        outer += entry->shares.outer + entry->shares.before;
-        all += entry->shares.all;
+        if (entry->shares.ranks <= 0)
+            continue;
+        is_known = true;
+        outer += entry_share(listing, entry, entry->shares.outer + entry->shares.before);
+        all += entry_share(listing, entry, entry->shares.all);
     }
-    return ranks == 0 ? -1 : (outer > 0 ? outer : all) / ranks;
+    return !is_known ? -1 : outer > 0 ? outer : all;
 }
 
 /* Prints an entry and the following ones that run on the same subset of ranks. Returns the entry after them. */
@@ -157,7 +178,7 @@ static const struct entry *put_branch(struct listing *listing, const struct entr
     put_text(&listing->printer, is_brief(listing) ? "" : ":");
     end_line(listing, nesting,
              (struct listed_line){LISTED_CONDITION, .site = first_site(listing, entry),
-                                  .share = share_of_entries(entry, after)});
+                                  .share = share_of_entries(listing, entry, after)});
     nesting.indent++;
     nesting.blocks++;
     nesting.member_count = count;
@@ -195,7 +216,8 @@ static void put_heading(struct listing *listing, const struct rank_group *group)
     }
     put_text(printer, group->stream.number == 0 ? "" : ", continued");
     put_text(printer, is_brief(listing) ? "" : ":");
-    double share = share_of_entries(group->entries, NULL);
+    listing->group = group;
+    double share = share_of_entries(listing, group->entries, NULL);
     end_line(listing, (struct nesting){0}, (struct listed_line){LISTED_HEADING, .share = share});
 }
 

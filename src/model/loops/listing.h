@@ -27,6 +27,7 @@ struct listed_line {
     const char *place;
     const rondo_function *function;
     const rondo_site *site; /* of its first call */
+    bool has_varying_count; /* of a loop */
     double share;           /* negative if unknown */
     double before, between; /* the shares of the computation before it, and between its iterations */
 };

@@ -17,6 +17,7 @@ struct listing_options {
      * `room`. If this is NULL, a place is shown as a module and an offset. */
     size_t (*find_places)(const rondo_frame *frame, struct code_place *places, size_t room, void *context);
     void *context;
+    bool *is_empty; /* if set, print_outline() stores whether it had no call to show */
 };
 
 /* Prints every line. */

@@ -55,6 +55,7 @@ struct entry {
     int8_t served;        /* 1 + the direction in whose trip of an unrolled loop it lies, or 0 */
     size_t entity, level; /* a loop's entity is a body, or the token that it repeats */
     uint64_t trees;       /* bit n % 64 is set if the nth tree of its group has it */
+    int64_t type_size;    /* of a file access, from entry_shares.c; negative if it varies, and 0 if unknown */
     struct entry *next, *children;
     struct cell count;
     struct argument *arguments;

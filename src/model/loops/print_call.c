@@ -234,6 +234,17 @@ static void put_outcome(struct listing *listing, const struct entry *entry, cons
     }
 }
 
+/* The count of a derived datatype does not tell how much a call moves. */
+static void put_size(struct listing *listing, const struct entry *entry, const struct function *function)
+{
+    enum { LARGEST_BASIC_TYPE = 16 };
+    int64_t amount, unit = entry->type_size;
+    if (unit <= LARGEST_BASIC_TYPE || function->amount < 0 || entry->arguments[function->amount].cells == NULL ||
+        !cell_is_constant(listing->loops, entry->arguments[function->amount].cells, &amount))
+        return;
+    put_formatted(&listing->printer, " of %.0f B", (double)amount * (double)unit);
+}
+
 void put_call(struct listing *listing, const struct entry *entry)
 {
     struct printer *printer = &listing->printer;
@@ -254,5 +265,7 @@ void put_call(struct listing *listing, const struct entry *entry)
         put_argument(listing, entry, param, i);
     }
     put_text(printer, function->public.is_unfinished ? "...) unfinished" : ")");
+    if (is_brief(listing))
+        put_size(listing, entry, function);
     put_outcome(listing, entry, function);
 }

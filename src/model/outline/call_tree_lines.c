@@ -1,33 +1,65 @@
 /* Words a call tree as lines of an outline. A line runs once for each run of the line around it, unless it says how
  * often. */
-#include "model/outline/call_tree_lines.h"
+#include "model/outline/call_tree.h"
 
 #include <math.h>
 
-const char *times_text(struct outline *outline, double count)
+/* What a line's count is compared with. */
+struct base {
+    double count; /* ONLY_TOTALS if there is nothing to compare it with */
+    bool is_rounds;
+    bool is_vague; /* the visits of functions mean nothing */
+    /* If set, the rounds are those of this member of the cycle. */
+    const struct call_node *busiest;
+};
+
+static const char *times_text(struct outline *outline, double count)
 {
     return count < 1.5 ? "once" : outline_format(outline, "%s times", format_count(count).text);
 }
 
-static const char *rounds_text(struct outline *outline, double rounds)
+static const char *range_text(struct outline *outline, struct count_range range)
 {
-    return rounds < 1.05 ? "mostly 1 round" : outline_format(outline, "about %s rounds", format_mean(rounds).text);
+    return range.least == range.most
+               ? outline_format(outline, "%s", format_count(range.least).text)
+               : outline_format(outline, "%s to %s", format_count(range.least).text, format_count(range.most).text);
 }
 
-static const char *frequency(struct outline *outline, double count, struct base base)
+static const char *rounds_text(struct outline *outline, double rounds, double entries,
+                               const struct round_count *counted, bool is_total)
 {
-    if (fabs(count - base.count) < 0.5)
+    struct count_range range = rounds_at_a_time(counted);
+    if (range.most == 0 || is_total)
+        return outline_format(outline, "%s%s rounds in all", range.most == 0 ? "about " : "",
+                              format_count(rounds).text);
+    if (entries < 1.5 || range.least == range.most)
+        return outline_format(outline, "%s rounds%s", range_text(outline, range), entries < 1.5 ? "" : " each time");
+    return outline_format(outline, "%s rounds (%s in all)", range_text(outline, range), format_count(rounds).text);
+}
+
+/* One interval alone may be chance. */
+static bool is_regular(const struct intervals *intervals)
+{
+    return intervals->occasions >= 3 && intervals->range.least == intervals->range.most;
+}
+
+/* `intervals` may be NULL. */
+static const char *frequency(struct outline *outline, double count, const struct intervals *intervals, struct base base)
+{
+    const char *times = times_text(outline, count);
+    if (fabs(count - base.count) < 0.5 && base.busiest == NULL)
         return "";
-    if (base.count < 1.5 || count > base.count || count < 1.5)
-        return outline_format(outline, ", %s%s", times_text(outline, count), base.count == 1 ? "" : " in all");
-    if (!base.is_rounds)
-        return outline_format(outline, ", %s out of %s", times_text(outline, count), format_count(base.count).text);
-    if (count > 0.99 * base.count)
-        return ", in nearly every round";
-    if (count > 0.55 * base.count)
-        return outline_format(outline, ", in %s of the rounds", format_percent(count / base.count).text);
-    return outline_format(outline, ", 1 round in %s (%s)", format_mean(base.count / count).text,
-                          times_text(outline, count));
+    /* A range of intervals tells something only for what is rare. */
+    if (base.is_rounds && intervals != NULL && intervals->occasions >= 3 && intervals->range.least > 1) {
+        const char *every = range_text(outline, intervals->range);
+        return intervals->occasions == count ? outline_format(outline, ", %s, every %s rounds", times, every)
+                                             : outline_format(outline, ", %s, in bursts every %s rounds", times, every);
+    }
+    if (base.count < 1.5 || count > base.count || count < 1.5 || base.count == ONLY_TOTALS || base.busiest != NULL)
+        return outline_format(outline, ", %s%s", times, base.count == 1 ? "" : " in all");
+    if (base.is_rounds)
+        return outline_format(outline, ", in %s of the rounds", format_count(count).text);
+    return outline_format(outline, ", %s out of %s", times, format_count(base.count).text);
 }
 
 /* A node's function is that of its parent, and so goes without saying, unless the node is at the top. */
@@ -60,64 +92,68 @@ static const char *comment_of_cycle(struct outline *outline, const struct cycle 
     return outline_format(outline, first == last ? "%s:%d" : "%s:%d-%d", place->file, first, last);
 }
 
-static struct outline_line call_line(struct call_tree *tree, const struct call_node *leaf, double visits)
+struct outline_line call_line(struct call_tree *tree, const struct call_node *leaf)
 {
     struct outline *outline = tree->outline;
     struct outline_line line = {LINE_CALL,
                                 .name = call_stacks_intern(&outline->stacks, leaf->function->name),
                                 .share = share_of(tree, leaf->cost),
                                 .count = leaf->calls,
-                                .bytes = leaf->bytes,
+                                .sizes = leaf->sizes,
                                 .file = leaf->file};
     line.is_pinned = leaf->function->is_unfinished;
     if (line.is_pinned)
         line.name = outline_format(outline, "unfinished %s", line.name);
-    line.text = outline_describe_calls(outline, &line, visits, true);
     return line;
 }
 
-static void add_call_line(struct call_tree *tree, struct outline_line *parent, const struct call_node *leaf,
-                          struct outline_line line, double runs)
+/* Adds a line for the calls of a leaf in one of `runs` runs. */
+static struct outline_line *add_call_line(struct call_tree *tree, struct outline_line *parent,
+                                          const struct call_node *leaf, double runs, const char *how_often)
 {
-    line.comment = comment_of(tree->outline, leaf);
-    parent = outline_add(tree->outline, parent, line);
-    for (const struct call_node *inner = leaf->children; inner != NULL; inner = inner->next) {
-        line = call_line(tree, inner, runs);
-        line.bars = 1;
-        outline_add(tree->outline, parent, line);
-    }
-}
-
-void add_single_call(struct call_tree *tree, struct outline_line *parent, const struct call_node *leaf)
-{
-    struct outline_line line = call_line(tree, leaf, leaf->calls);
-    line.share -= share_of(tree, leaf->repeat_gaps);
-    add_call_line(tree, parent, leaf, line, leaf->calls);
+    struct outline *outline = tree->outline;
+    struct outline_line line = call_line(tree, leaf);
+    line.text = outline_format(outline, "%s%s", outline_describe_calls(outline, &line, runs, true), how_often);
+    line.comment = comment_of(outline, leaf);
+    line.bars = parent->type == LINE_CALL;
+    parent = outline_add(outline, parent, line);
+    for (const struct call_node *inner = leaf->children; inner != NULL; inner = inner->next)
+        add_call_line(tree, parent, inner, runs, "");
+    return parent;
 }
 
 static void add_call(struct call_tree *tree, struct outline_line *parent, const struct call_node *leaf,
-                     const char *how_often)
+                     const char *how_often, struct base base)
 {
     static const double LEAST_COMPUTATION = 0.005;
     struct outline *outline = tree->outline;
     double computation = share_of(tree, leaf->repeat_gaps);
-    struct outline_line line = call_line(tree, leaf, leaf->visits);
+    struct count_range range = rounds_at_a_time(&leaf->counted);
+    bool is_total = base.count == ONLY_TOTALS, varies = range.least != range.most;
     if (computation < LEAST_COMPUTATION) {
-        line.text = outline_format(outline, "%s%s", line.text, how_often);
-        add_call_line(tree, parent, leaf, line, leaf->visits);
+        add_call_line(tree, parent, leaf, is_total || varies ? ONLY_TOTALS : leaf->visits,
+                      is_total || varies ? "" : how_often);
         return;
     }
-    const char *text = outline_format(outline, "%s%s", rounds_text(outline, leaf->calls / leaf->visits), how_often);
-    parent =
-        outline_add(outline, parent, (struct outline_line){LINE_LOOP, text, .share = line.share, .count = leaf->calls});
+    const char *rounds = rounds_text(outline, leaf->calls, leaf->visits, &leaf->counted, is_total);
+    struct outline_line line = {LINE_LOOP, outline_format(outline, "%s%s", rounds, is_total ? "" : how_often),
+                                .share = share_of(tree, leaf->cost), .count = leaf->calls};
+    parent = outline_add(outline, parent, line);
     outline_add_computation(outline, parent, computation, "computation");
-    add_single_call(tree, parent, leaf);
+    add_call_line(tree, parent, leaf, leaf->calls, "")->share -= computation;
 }
 
-static void add_children(struct call_tree *tree, struct outline_line *parent, struct call_node *node, struct base base,
-                         bool is_own);
+static void add_cycles(struct call_tree *tree, struct outline_line *parent, const struct cycle *cycles, size_t count,
+                       struct base base, bool is_own);
 
-struct outline_line function_line(struct call_tree *tree, struct call_node **node)
+/* Returns the name of the function that a node other than a leaf calls, or NULL. */
+static const char *callee_of(const struct call_node *node)
+{
+    return node->children == NULL ? NULL : node->children->place->function;
+}
+
+/* A chain of functions that each call only the next takes one line. Moves `node` to the end of the chain. */
+static struct outline_line function_line(struct call_tree *tree, struct call_node **node)
 {
     struct outline *outline = tree->outline;
     const char *address = (*node)->place->address, *comment = comment_of(outline, *node);
@@ -138,23 +174,30 @@ struct outline_line function_line(struct call_tree *tree, struct call_node **nod
     return line;
 }
 
-void add_node_lines(struct call_tree *tree, struct outline_line *parent, struct call_node *node, struct base base)
+static void add_node_lines(struct call_tree *tree, struct outline_line *parent, struct call_node *node,
+                           struct base base)
 {
     static const double LARGE_SHARE = 0.02;
     struct outline *outline = tree->outline;
-    const char *how_often = frequency(outline, node->visits, base);
+    /* How the rounds of the busiest node fall into visits only tells when the other nodes run. */
+    bool is_total = base.is_vague || node == base.busiest;
+    const char *how_often =
+        is_total ? "" : frequency(outline, node->visits, base.busiest ? &node->in_busiest : &node->in_rounds, base);
+    struct base own = {is_total ? ONLY_TOTALS : node->visits, .is_vague = base.is_vague};
     if (node->function != NULL) {
-        add_call(tree, parent, node, how_often);
+        add_call(tree, parent, node, how_often, is_total ? own : base);
         return;
     }
     struct outline_line line = function_line(tree, &node);
     /* An address tells little, so a line for it is not worth its room if its children get lines too. */
-    if (line.type == LINE_GROUP && line.share >= LARGE_SHARE) {
-        add_children(tree, parent, node, base, false);
+    if (line.type == LINE_GROUP && line.share >= LARGE_SHARE && !is_total && how_often[0] == '\0') {
+        add_cycles(tree, parent, node->cycles, node->cycle_count, own, false);
         return;
     }
     line.text = outline_format(outline, "%s%s", line.text, how_often);
-    add_children(tree, outline_add(outline, parent, line), node, (struct base){node->visits, false}, true);
+    line.type = line.share >= LARGE_SHARE ? LINE_BLOCK : line.type;
+    line.count = own.count;
+    add_cycles(tree, outline_add(outline, parent, line), node->cycles, node->cycle_count, own, true);
 }
 
 /* Returns the computation before a cycle's nodes, after either one of them or a sibling from index `first` on. */
@@ -182,52 +225,73 @@ static double cost_of(const struct cycle *cycle)
     return cost;
 }
 
-static void add_member(struct call_tree *tree, struct outline_line *parent, const struct cycle *cycle,
-                       struct call_node *node, struct base base, const char *computation)
+/* Steps that differ only in what they do now and then look like nested loops with an uneven inner count. They are one
+ * loop if no other node is in each of the outer rounds, or if the others come as regularly in the inner rounds. */
+static bool is_one_loop(const struct cycle *cycle)
 {
-    outline_add_computation(tree->outline, parent, share_of(tree, gaps_before(cycle, node, true, 0)), computation);
-    add_node_lines(tree, parent, node, base);
+    if (cycle->busiest == NULL)
+        return false;
+    struct count_range range = rounds_at_a_time(cycle->busiest_rounds);
+    const struct cycle *part = cycle->busiest->part, *around = part != NULL && part->count > 1 ? part : cycle;
+    size_t in_busiest = 0, in_rounds = 0;
+    bool has_own_rounds = !around->is_counted || around->parts != NULL;
+    for (size_t i = 0; i < cycle->count; i++) {
+        const struct call_node *node = cycle->nodes[i];
+        if (node == cycle->busiest)
+            continue;
+        in_busiest += is_regular(&node->in_busiest);
+        in_rounds += is_regular(&node->in_rounds) && cycle->is_counted && cycle->parts == NULL;
+        has_own_rounds |= node->part == part && node->visits == around->rounds;
+    }
+    return range.least != range.most && (!has_own_rounds || (in_busiest > 0 && in_busiest >= in_rounds));
 }
 
-static void add_cycles(struct call_tree *tree, struct outline_line *parent, const struct cycle *cycles, size_t count,
-                       struct base base, bool is_own);
+static const char *name_of(const struct call_node *node)
+{
+    return node->function != NULL ? node->function->name : callee_of(node) ? callee_of(node) : node->place->address;
+}
 
 /* If the cycle is all that its parent holds, the two share a line. */
 static void add_cycle(struct call_tree *tree, struct outline_line *parent, const struct cycle *cycle, struct base base,
                       bool is_alone)
 {
     struct outline *outline = tree->outline;
-    double rounds = cycle->rounds / cycle->entries;
-    const char *text = !cycle->is_ordered ? "in no fixed order" : rounds_text(outline, rounds);
+    struct base inner = {ONLY_TOTALS, .is_vague = base.is_vague || cycle->is_vague};
+    const char *text = cycle->is_ordered ? "repeatedly" : "in no fixed order";
+    if (is_one_loop(cycle)) {
+        inner = (struct base){cycle->busiest_rounds->now, true, .busiest = cycle->busiest};
+        text = outline_format(outline, "one loop, whose rounds are those of %s",
+                              call_stacks_intern(&outline->stacks, name_of(cycle->busiest)));
+    } else if (cycle->is_counted) {
+        inner = (struct base){cycle->rounds, .is_rounds = true};
+        text = rounds_text(outline, cycle->rounds, cycle->entries, &cycle->counted,
+                           base.is_vague || (is_alone && base.count == ONLY_TOTALS));
+    }
     if (is_alone) {
         parent->open_text = outline_format(outline, "%s, %s", parent->text, text);
     } else {
-        text = outline_format(outline, "%s%s", text, cycle->is_ordered ? frequency(outline, cycle->entries, base) : "");
+        if (inner.is_rounds && !base.is_vague)
+            text = outline_format(outline, "%s%s", text, frequency(outline, cycle->entries, NULL, base));
         parent = outline_add(outline, parent,
                              (struct outline_line){LINE_BLOCK, text, comment_of_cycle(outline, cycle),
-                                                   .share = share_of(tree, cost_of(cycle)), .count = base.count});
+                                                   .share = share_of(tree, cost_of(cycle)), .count = inner.count});
     }
-    if (!cycle->is_ordered) {
-        double *outside = ARENA_NEW(&tree->profile->view->arena, double, cycle->count);
-        for (size_t i = 0; i < cycle->count; i++)
-            outside[i] = cycle->nodes[i]->gaps - gaps_before(cycle, cycle->nodes[i], true, 0);
-        add_unordered(tree, parent, cycle->nodes, outside, cycle->count, cycle->is_vague);
+    parent->type = parent->type == LINE_BLOCK && inner.is_rounds ? LINE_LOOP : parent->type;
+    parent->rounds = inner.count;
+    if (cycle->parts != NULL && inner.busiest == NULL) {
+        add_cycles(tree, parent, cycle->parts, cycle->part_count, inner, false);
         return;
     }
-    parent->type = parent->type == LINE_BLOCK ? LINE_LOOP : parent->type;
-    parent->rounds = cycle->rounds;
-    parent->count = is_alone ? parent->count : cycle->rounds;
-    base = (struct base){cycle->rounds, true};
-    if (cycle->parts != NULL) {
-        add_cycles(tree, parent, cycle->parts, cycle->part_count, base, false);
-        return;
+    for (size_t i = 0; i < cycle->count; i++) {
+        /* The program may leave the function between two rounds, and call it again. */
+        bool may_be_outside = i == 0 && is_alone && cycle->entries > 1;
+        outline_add_computation(outline, parent, share_of(tree, gaps_before(cycle, cycle->nodes[i], true, 0)),
+                                may_be_outside ? "computation, here or in the caller" : "computation");
+        add_node_lines(tree, parent, cycle->nodes[i], inner);
     }
-    /* The program may leave the function between two rounds, and call it again. */
-    for (size_t i = 0; i < cycle->count; i++)
-        add_member(tree, parent, cycle, cycle->nodes[i], base,
-                   i == 0 && is_alone && cycle->entries > 1 ? "computation, here or in the caller" : "computation");
 }
 
+/* `is_own` says whether `parent` is the line of the node that has these cycles. */
 static void add_cycles(struct call_tree *tree, struct outline_line *parent, const struct cycle *cycles, size_t count,
                        struct base base, bool is_own)
 {
@@ -243,15 +307,6 @@ static void add_cycles(struct call_tree *tree, struct outline_line *parent, cons
     }
 }
 
-/* `is_own` says whether `parent` is the node's own line. */
-static void add_children(struct call_tree *tree, struct outline_line *parent, struct call_node *node, struct base base,
-                         bool is_own)
-{
-    size_t count;
-    const struct cycle *cycles = find_cycles(&tree->profile->view->arena, node, &count);
-    add_cycles(tree, parent, cycles, count, base, is_own);
-}
-
 static bool has_names(const struct call_tree *tree)
 {
     double named = 0, all = 0;
@@ -264,32 +319,32 @@ static bool has_names(const struct call_tree *tree)
 
 void call_tree_add_lines(struct call_tree *tree, struct outline_line *parent)
 {
-    outline_add_computation(tree->outline, parent, share_of(tree, tree->profile->first_gap), "computation");
-    if (parent->type != LINE_PHASE || has_names(tree)) {
-        add_children(tree, parent, &tree->top, (struct base){1, false}, false);
+    /* Stacks that are both cut short and without names give a tree that is of no help. */
+    if (tree->outline->order.is_known && !has_names(tree) &&
+        (parent->type == LINE_PHASE || call_tree_is_disordered(tree))) {
+        add_recurring_sites(tree, parent);
         return;
     }
-    /* Stacks that are both cut short and without names give a tree that is of no help. */
-    parent->open_text = outline_format(tree->outline, "%s, in no fixed order", parent->text);
-    add_all_unordered(tree, parent, &tree->top, 0);
+    count_rounds(tree);
+    outline_add_computation(tree->outline, parent, share_of(tree, tree->profile->first_gap), "computation");
+    add_cycles(tree, parent, tree->top.cycles, tree->top.cycle_count, (struct base){.count = 1}, false);
 }
 
 /* Complete stacks already tell the parts of the run apart, so this does not look inside those. */
-static double unordered_cost(struct call_tree *tree, struct call_node *node)
+static double unordered_cost(const struct call_node *node)
 {
-    size_t count;
-    const struct cycle *cycles = find_cycles(&tree->profile->view->arena, node, &count);
     double cost = 0;
-    for (const struct cycle *cycle = cycles; cycle < cycles + count; cycle++) {
+    for (const struct cycle *cycle = node->cycles; cycle < node->cycles + node->cycle_count; cycle++) {
         cost += cycle->is_ordered ? 0 : cost_of(cycle);
         for (size_t i = 0; i < cycle->count && cycle->is_ordered; i++)
             if (cycle->nodes[i]->function == NULL && !cycle->nodes[i]->is_rooted)
-                cost += unordered_cost(tree, cycle->nodes[i]);
+                cost += unordered_cost(cycle->nodes[i]);
     }
     return cost;
 }
 
-double call_tree_disorder(struct call_tree *tree)
+bool call_tree_is_disordered(const struct call_tree *tree)
 {
-    return ratio_of(unordered_cost(tree, &tree->top), tree->top.cost);
+    static const double MOST_DISORDER = 0.3;
+    return unordered_cost(&tree->top) > MOST_DISORDER * tree->top.cost;
 }

@@ -56,6 +56,7 @@ static struct cycle measure(struct call_node **nodes, size_t first, size_t end)
     cycle.entries = fmax(cycle.entries, 1);
     cycle.rounds = cycle.entries + returns;
     cycle.is_ordered = cycle.rounds <= MOST_EXTRA_ROUNDS * most_visits + 1;
+    cycle.is_counted = cycle.rounds < most_visits + 0.5;
     return cycle;
 }
 
@@ -94,10 +95,14 @@ static void find_parts(struct arena *arena, struct call_node **nodes, struct cyc
     struct cycle nested = *cycle;
     nested.rounds = cycle->entries + mark_returns(cycle, best, true);
     nested.parts = cut_into_cycles(arena, nodes, cycle->first, cycle->first + cycle->count, &nested.part_count);
+    bool has_counted_parts = true;
     nested.is_ordered = true;
-    for (size_t i = 0; i < nested.part_count; i++)
+    for (size_t i = 0; i < nested.part_count; i++) {
         nested.is_ordered &= nested.parts[i].is_ordered;
-    if (nested.is_ordered)
+        nested.is_counted |= nested.rounds < nested.parts[i].entries + 0.5;
+        has_counted_parts &= nested.parts[i].is_counted;
+    }
+    if (cycle->is_ordered ? nested.is_counted && has_counted_parts : nested.is_ordered)
         *cycle = nested;
     else
         mark_returns(cycle, best, false);
@@ -117,27 +122,54 @@ static bool is_vague(const struct cycle *cycle)
     return cycle->count > 1 && interruptions > MOST_INTERRUPTED * cycle->rounds;
 }
 
-struct cycle *find_cycles(struct arena *arena, struct call_node *parent, size_t *count)
+/* A function that is called again and again, with no other call between, shows only as the rounds of what it holds. */
+static void find_busiest(struct cycle *cycle)
+{
+    double most = 0;
+    for (size_t i = 0; i < cycle->count && cycle->count > 1 && !cycle->is_vague; i++) {
+        const struct call_node *node = cycle->nodes[i];
+        while (node->function == NULL && node->child_count == 1)
+            node = node->children;
+        bool is_leaf = node->function != NULL, is_loop = !is_leaf && node->cycle_count == 1 && node->cycles->is_counted;
+        double rounds = is_leaf ? node->calls : is_loop ? node->cycles->rounds : 0;
+        if (rounds > most) {
+            most = rounds;
+            cycle->busiest = cycle->nodes[i];
+            cycle->busiest_rounds = is_leaf ? &node->counted : &node->cycles->counted;
+        }
+    }
+}
+
+static void finish_cycle(struct arena *arena, struct call_node **nodes, struct cycle *cycle)
+{
+    cycle->is_vague = is_vague(cycle);
+    if (cycle->count > MOST_ORDERED || cycle->is_vague)
+        cycle->is_ordered = cycle->is_counted = false;
+    else if (!cycle->is_counted && cycle->count > 1)
+        find_parts(arena, nodes, cycle);
+    for (size_t i = 0; i < cycle->count; i++)
+        cycle->nodes[i]->cycle = cycle;
+    for (size_t p = 0; p < cycle->part_count; p++)
+        for (size_t i = 0; i < cycle->parts[p].count; i++)
+            cycle->parts[p].nodes[i]->part = &cycle->parts[p];
+    find_busiest(cycle);
+}
+
+void find_cycles(struct arena *arena, struct call_node *parent)
 {
     struct call_node **nodes = arena_array(arena, parent->child_count, sizeof(void *));
     size_t total = 0;
     for (struct call_node *node = parent->children; node != NULL; node = node->next) {
         nodes[node->index = total++] = node;
-        for (struct step *step = node->steps_in; step != NULL; step = step->next_in)
-            step->is_outer = false;
+        if (node->function == NULL)
+            find_cycles(arena, node);
     }
     for (size_t first = 0, end; first < total; first = end) {
         end = cycle_end(nodes, first);
         if (end - first <= MOST_ORDERED)
             reorder(nodes, first, end);
     }
-    struct cycle *cycles = cut_into_cycles(arena, nodes, 0, total, count);
-    for (struct cycle *cycle = cycles; cycle < cycles + *count; cycle++) {
-        cycle->is_vague = is_vague(cycle);
-        if (cycle->count > MOST_ORDERED || cycle->is_vague)
-            cycle->is_ordered = false;
-        else if (!cycle->is_ordered)
-            find_parts(arena, nodes, cycle);
-    }
-    return cycles;
+    parent->cycles = cut_into_cycles(arena, nodes, 0, total, &parent->cycle_count);
+    for (size_t i = 0; i < parent->cycle_count; i++)
+        finish_cycle(arena, nodes, &parent->cycles[i]);
 }

@@ -14,29 +14,34 @@ struct tally_list {
     struct vector items;
 };
 
-struct amount_text format_mean(double count)
+/* Returns what follows the name of `count` calls. A mean of sizes that differ widely would describe none of them. */
+static const char *size_text(struct outline *outline, const struct outline_line *calls, double count, bool is_total)
 {
-    struct amount_text words;
-    if (count >= 9.95 || fabs(count - round(count)) < 0.02 * count)
-        return format_count(count);
-    snprintf(words.text, sizeof words.text, "%.2g", count);
-    return words;
+    enum { WIDELY = 3 };
+    struct sizes sizes = calls->sizes;
+    double mean = ratio_of(sizes.total, calls->count);
+    if (sizes.total <= 0)
+        return "";
+    if (sizes.most <= WIDELY * sizes.least)
+        return outline_format(outline, is_total ? " (%s each)" : " of %s", format_bytes(mean).text);
+    if (count > 1.5)
+        return outline_format(outline, " (%s together)", format_bytes(mean * count).text);
+    return outline_format(outline, " of %s to %s", format_bytes(sizes.least).text, format_bytes(sizes.most).text);
 }
 
 const char *outline_describe_calls(struct outline *outline, const struct outline_line *calls, double runs,
                                    bool names_file)
 {
+    double each = runs > 0 ? calls->count / runs : 1;
+    bool is_total = calls->count > 0 && (each < 0.5 || fabs(each - round(each)) > 1e-9);
+    double count = is_total ? calls->count : each;
     const char *text = calls->name;
-    bool is_rare = calls->count > 0 && calls->count < 0.98 * runs;
-    if (is_rare)
-        text = outline_format(outline, "%s %s", format_count(calls->count).text, text);
-    else if (calls->count > 0 && runs > 0 && fabs(calls->count / runs - 1) >= 0.02)
-        text = outline_format(outline, "%s %s", format_mean(calls->count / runs).text, text);
-    if (calls->bytes > 0)
-        text = outline_format(outline, "%s of %s", text, format_bytes(calls->bytes / calls->count).text);
+    if (is_total || count > 1.5)
+        text = outline_format(outline, "%s %s%s", format_count(count).text, text, is_total ? " in all" : "");
+    text = outline_format(outline, "%s%s", text, size_text(outline, calls, count, is_total));
     if (calls->file != NULL && names_file)
         text = outline_format(outline, calls->file == SEVERAL_FILES ? "%s on %s" : "%s on \"%s\"", text, calls->file);
-    return is_rare ? outline_format(outline, "%s in all", text) : text;
+    return text;
 }
 
 static void add_to(struct tally_list *list, const char *name, const struct outline_line *line)
@@ -49,9 +54,9 @@ static void add_to(struct tally_list *list, const char *name, const struct outli
     }
     struct outline_line *sum = VECTOR_ITEMS(arena, &list->items, struct outline_line) + place - 1;
     /* Calls that move data tell more than those that only prepare for it. */
-    sum->share += fmax(line->share, 0) * (line->bytes > 0 ? DATA_WEIGHT : 1);
+    sum->share += fmax(line->share, 0) * (line->sizes.total > 0 ? DATA_WEIGHT : 1);
+    add_sizes(&sum->sizes, sum->count == 0, line->sizes, 1);
     sum->count += line->type == LINE_CALL ? line->count : 0;
-    sum->bytes += line->bytes;
 }
 
 struct held {

@@ -94,6 +94,40 @@ static void join_conditions(struct outline *outline, struct outline_line *parent
     }
 }
 
+static bool are_same_call(const struct outline_line *a, const struct outline_line *b)
+{
+    return b != NULL && a->type == LINE_CALL && b->type == LINE_CALL && a->children == NULL && b->children == NULL &&
+           a->bars == b->bars && strcmp(a->text, b->text) == 0;
+}
+
+/* Calls from different places are no loop, but read the same. A few keep their own shares. */
+static void join_equal_calls(struct outline *outline, struct outline_line *parent)
+{
+    enum { FEWEST_JOINED = 4 };
+    for (struct outline_line *line = parent->children; line != NULL; line = line->next) {
+        struct outline_line *last = line;
+        double share = line->share, count = 1;
+        for (; are_same_call(line, last->next); count++)
+            share += fmax((last = last->next)->share, 0);
+        join_equal_calls(outline, line);
+        if (count < FEWEST_JOINED)
+            continue;
+        line->text = outline_format(outline, "%s in a row: %s", format_count(count).text, line->text);
+        line->share = share;
+        line->next = last->next;
+        parent->last_child = line->next == NULL ? line : parent->last_child;
+    }
+}
+
+/* Steps that differ now and then can fold into a nest of loops with uneven counts, none of which is the program's. */
+static bool splits_main_loop(const struct collector *collector, const struct listed_line *listed)
+{
+    static const double LARGE_SHARE = 0.2;
+    const struct outline_line *outer = collector->parents[listed->nesting];
+    return listed->has_varying_count && listed->share > LARGE_SHARE && outer != NULL && outer->type == LINE_LOOP &&
+           listed->place != NULL && outer->comment != NULL && strcmp(listed->place, outer->comment) == 0;
+}
+
 static void add_line(struct collector *collector, const struct listed_line *listed)
 {
     static const enum line_type TYPES[] = {[LISTED_HEADING] = LINE_HEADING,
@@ -122,7 +156,7 @@ static bool take_line(const struct listed_line *listed, void *context)
     struct collector *collector = context;
     collector->heading_count += listed->type == LISTED_HEADING;
     if (++collector->line_count > MOST_LISTED_LINES || collector->heading_count > MOST_HEADINGS ||
-        listed->nesting + 1 >= MOST_NESTING)
+        listed->nesting + 1 >= MOST_NESTING || splits_main_loop(collector, listed))
         return false;
     if (listed->type == LISTED_TEXT)
         *(collector->heading_count == 0 ? &collector->preamble : &collector->footnote) =
@@ -155,8 +189,15 @@ bool outline_add_listed_loops(struct outline *outline)
     if (!is_whole)
         return false;
     outline->top = collector.top;
-    for (struct outline_line *heading = outline->top.children; heading != NULL; heading = heading->next)
+    for (struct outline_line *heading = outline->top.children; heading != NULL; heading = heading->next) {
         heading->parent = &outline->top;
+        /* The listing gives a heading before it has read the later parts of a long stream. */
+        double share = 0;
+        for (const struct outline_line *line = heading->children; line != NULL; line = line->next)
+            share += line->bars == 0 ? fmax(line->share, 0) : 0;
+        heading->share = share > 0 ? fmax(heading->share, share) : heading->share;
+    }
+    join_equal_calls(outline, &outline->top);
     join_conditions(outline, &outline->top, OUTLINE_MARGIN);
     outline->preamble = collector.preamble;
     if (collector.footnote != NULL)

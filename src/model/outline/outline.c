@@ -20,7 +20,10 @@ struct outline_line *outline_add(struct outline *outline, struct outline_line *p
 void outline_add_computation(struct outline *outline, struct outline_line *parent, double share, const char *text)
 {
     static const double LEAST_SHARE = 0.002;
-    if (share >= LEAST_SHARE)
+    struct outline_line *last = parent->last_child;
+    if (share >= LEAST_SHARE && last != NULL && last->type == LINE_COMPUTATION)
+        last->share += share;
+    else if (share >= LEAST_SHARE)
         outline_add(outline, parent, (struct outline_line){LINE_COMPUTATION, text, .share = share});
 }
 
@@ -67,6 +70,7 @@ bool print_outline(FILE *out, const rondo_trace *trace, const struct listing_opt
     const char *cause = has_arena ? build_and_print(&outline, out) : ARENA_NO_MEMORY;
     if (cause != NULL)
         set_error(error, "%s", cause);
+    call_order_close(&outline.order);
     if (has_arena)
         arena_close(&outline.arena);
     if (has_view)

@@ -2,23 +2,29 @@
  *
  * An outline is a tree of lines with their shares of the run. A small and regular trace gets the lines of its listing
  * (listed_loops.c). Any other trace gets a summary of a few streams (summarize_streams.c), whose calls are gathered by
- * their stacks (call_tree.c) and ordered into rounds (cycles.c), if need be in several phases (phases.c). The lines
- * with little time are then folded (print_lines.c). */
+ * their stacks (call_tree.c) and ordered into rounds (cycles.c), if need be in several phases (phases.c). Where stacks
+ * tell nothing, the order of the calls gives the loops (recurring_sites.c). The lines with little time are then folded
+ * (print_lines.c). */
 #pragma once
 
 #include "base/command/units.h"
 #include "model/loops/call_stacks.h"
 #include "model/loops/sample_streams.h"
-#include "model/loops/stream_profile.h"
+#include "model/outline/call_order.h"
+
+#include <math.h>
 
 enum { OUTLINE_WIDTH = 120 };
+
+/* In place of how often a line runs: the counts under it are totals. */
+#define ONLY_TOTALS HUGE_VAL
 
 enum line_type {
     LINE_CALL, /* its children are the calls beneath it */
     LINE_COMPUTATION,
     LINE_LOOP,
     LINE_BLOCK, /* a function, or calls in no fixed order */
-    LINE_GROUP, /* calls that are made equally often */
+    LINE_GROUP, /* calls that always share one line */
     LINE_CONDITION,
     LINE_PHASE,
     LINE_HEADING,
@@ -31,8 +37,9 @@ struct outline_line {
     const char *name;    /* what a folded line calls it, or NULL */
     double share;        /* negative if unknown */
     size_t bars;         /* how many calls it is beneath */
-    /* In a summary, how often the line ran in all; else 0. A call also has its bytes in all, and its file or NULL. */
-    double count, bytes;
+    /* In a summary, how often the line ran in all; else 0. A call also has its sizes, and its file or NULL. */
+    double count;
+    struct sizes sizes;
     const char *file;
     double rounds;         /* of a loop in a summary, in all */
     const char *open_text; /* replaces the text if the children are shown; may be NULL */
@@ -51,7 +58,8 @@ struct outline {
     struct call_stacks stacks;
     struct stream_sample sample;
     struct outline_line top; /* its children are the headings */
-    bool is_summary;
+    struct call_order order; /* of the stream that is being summarized */
+    bool is_summary, has_recurring_sites;
     const char *preamble; /* may be NULL */
     struct buffer footnotes;
 };
@@ -67,8 +75,6 @@ void outline_add_footnote(struct outline *outline, const char *text);
 
 /* describe_lines.c. A text is longer than `room` only if its first item is. */
 
-/* Formats a mean count: 1,234 or 2.5. */
-struct amount_text format_mean(double count);
 /* Describes the calls of a line in one of `runs` runs, as in `2 pwrite of 4 KiB on "out"`. */
 const char *outline_describe_calls(struct outline *outline, const struct outline_line *calls, double runs,
                                    bool names_file);

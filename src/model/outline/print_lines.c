@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_ROWS = 105, LEAST_ROOM = 24 };
+enum { MOST_ROWS = 105, LEAST_ROOM = 24, DATA_WEIGHT = 25 };
 
 struct page {
     struct outline *outline;
@@ -30,6 +30,9 @@ static void set_priorities(struct outline *outline, struct outline_line *parent)
         uint64_t earlier = table_get(&outline->arena, &seen, key);
         (earlier == 0 ? table_put : table_replace)(&outline->arena, &seen, key, earlier + 1);
         double inherited = INHERITED[parent->type] * parent->priority / sqrt(count * (double)(earlier + 1));
+        /* Without names of functions, only the calls that move data tell what a block is for. */
+        if (outline->has_recurring_sites && parent->type == LINE_BLOCK && line->sizes.total > 0)
+            inherited *= DATA_WEIGHT;
         line->priority =
             line->is_pinned ? parent->priority : fmin(parent->priority, fmax(line->share, 0) + inherited + 1e-9);
         set_priorities(outline, line);
@@ -42,7 +45,7 @@ static size_t cut_length(const char *text, size_t length, size_t room)
     if (length <= room)
         return length;
     for (size_t at = room - strlen(" ..."); at > room / 3; at--)
-        if (text[at] == ' ' && (text[at - 1] == ',' || text[at - 1] == ';'))
+        if (text[at] == ' ' && (text[at - 1] == ',' || text[at - 1] == ';' || strncmp(text + at, " at ", 4) == 0))
             return at;
     return length;
 }
@@ -226,11 +229,11 @@ static void print_footnotes(const struct page *page)
         fputs("Computation is the time between calls, and includes waiting for other threads and processes.\n",
               page->out);
     if (outline->is_summary)
-        fputs("Calls are gathered by their stacks. Counts and sizes are means for one pass through the line around "
-              "them.\n",
+        fputs("A count is for one pass through the line around it, or with \"in all\" for the whole run. Sizes are "
+              "means.\n",
               page->out);
-    if (holds(&outline->top, LINE_PHASE))
-        fputs("The phases follow one another. Within one, \"N times\" gathers the call sites that each ran N times.\n",
+    if (outline->has_recurring_sites)
+        fputs("The stacks do not show the loops. A round here runs from a recurring call site to its next call.\n",
               page->out);
     if (outline->footnotes.size > 0)
         fwrite(outline->footnotes.data, 1, outline->footnotes.size, page->out);
@@ -241,6 +244,8 @@ static void print_footnotes(const struct page *page)
 void outline_print_lines(struct outline *outline, FILE *out)
 {
     struct outline_line *top = &outline->top;
+    if (outline->options->is_empty != NULL)
+        *outline->options->is_empty = top->children == NULL;
     if (top->children == NULL)
         return;
     top->priority = 1e-6;

@@ -12,7 +12,8 @@ struct survey {
 
     double cost, in_calls;
     bool is_shown, is_covered; /* the second: a shown stream has nearly all its sites */
-    size_t others;             /* how many streams it covers */
+    bool uses_files;
+    size_t others, others_with_files; /* how many streams it covers */
     size_t count;
     struct site_cost {
         size_t site;
@@ -44,6 +45,7 @@ static struct survey survey_stream(struct outline *outline, uint64_t stream)
                             .sites = ARENA_NEW(&outline->arena, struct site_cost, profile.symbol_count)};
     for (size_t i = 0; i < profile.symbol_count; i++) {
         const struct symbol_profile *token = profile.symbols[i];
+        survey.uses_files = survey.uses_files || (token->is_shown && token->count > 0 && profile_file(&profile, token));
         if (!token->is_outer)
             continue;
         survey.in_calls += token->cost;
@@ -70,15 +72,15 @@ static size_t survey_streams(struct outline *outline, struct survey *surveys)
 }
 
 static void add_phases(struct outline *outline, struct profile *profile, struct outline_line *heading,
-                       const size_t *ends, size_t count)
+                       const size_t *ends, size_t count, double whole)
 {
-    double whole = profile_whole(outline->trace, profile->cost);
     profile_rewind(profile);
-    for (size_t i = 0; i < count; i++) {
-        struct call_tree tree = {outline, profile, .whole = whole};
+    for (size_t i = 0, first = 0; i < count; i++) {
+        struct call_tree tree = {outline, profile, .whole = whole, .first = first};
         call_tree_build(&tree, ends[i] - profile->position);
+        first = tree.end;
         struct outline_line line = {LINE_PHASE, outline_format(outline, "phase %zu", i + 1),
-                                    .share = ratio_of(profile->cost, whole), .count = 1};
+                                    .share = ratio_of(call_tree_cost(&tree), whole), .count = 1};
         call_tree_add_lines(&tree, outline_add(outline, heading, line));
     }
 }
@@ -99,7 +101,7 @@ static const char *program_of(struct outline *outline, const struct profile *pro
     return NULL;
 }
 
-static const char *heading_of(struct outline *outline, const struct profile *profile, size_t others)
+static const char *heading_of(struct outline *outline, const struct profile *profile, const struct survey *survey)
 {
     const char *text = outline_format(outline, "rank %lld", (long long)outline->view.rank);
     const char *program = outline->trace->info.is_process_tree ? program_of(outline, profile) : NULL;
@@ -107,31 +109,34 @@ static const char *heading_of(struct outline *outline, const struct profile *pro
         text = outline_format(outline, "%s, thread %d", text, outline->view.thread);
     if (program != NULL)
         text = outline_format(outline, "%s, %s", text, program);
-    if (others > 0)
-        text = outline_format(outline, "%s (%s%zu other%s run%s the same code)", text,
-                              outline->sample.is_complete ? "" : "at least ", others, plural((double)others),
-                              others == 1 ? "s" : "");
-    return text;
+    if (survey->others == 0)
+        return text;
+    const char *files = "";
+    if (survey->uses_files && survey->others_with_files < survey->others)
+        files = survey->others_with_files == 0 ? ", but without files" : ", some without files";
+    return outline_format(outline, "%s (%s%zu other%s mostly the same code%s)", text,
+                          outline->sample.is_complete ? "" : "at least ", survey->others,
+                          survey->others == 1 ? " runs" : "s run", files);
 }
 
-static void add_summary(struct outline *outline, uint64_t stream, size_t others)
+static void add_summary(struct outline *outline, const struct survey *survey)
 {
-    static const double MOST_DISORDER = 0.3;
     struct view *view = &outline->view;
     struct profile profile = {.view = view, .filter = &outline->options->filter};
     struct call_tree tree = {outline, &profile, .whole = 0};
-    view_select(view, stream);
+    view_select(view, survey->stream);
     profile_start(&profile);
+    call_order_read(&outline->order, &profile);
     call_tree_build(&tree, profile.root->ref_count);
-    tree.whole = profile_whole(outline->trace, profile.cost);
+    tree.whole = profile_whole(outline->trace, call_tree_cost(&tree));
     if (tree.top.children == NULL)
         return;
-    struct outline_line line = {LINE_HEADING, heading_of(outline, &profile, others),
-                                .share = ratio_of(profile.cost, tree.whole), .count = 1};
+    struct outline_line line = {LINE_HEADING, heading_of(outline, &profile, survey),
+                                .share = ratio_of(call_tree_cost(&tree), tree.whole), .count = 1};
     struct outline_line *heading = outline_add(outline, &outline->top, line);
-    size_t ends[MOST_PHASES], count = call_tree_disorder(&tree) > MOST_DISORDER ? find_phases(&profile, ends) : 1;
+    size_t ends[MOST_PHASES], count = call_tree_is_disordered(&tree) ? find_phases(&profile, ends) : 1;
     if (count > 1)
-        add_phases(outline, &profile, heading, ends, count);
+        add_phases(outline, &profile, heading, ends, count, tree.whole);
     else
         call_tree_add_lines(&tree, heading);
 }
@@ -171,6 +176,7 @@ static void show(struct survey *shown, struct survey *surveys, size_t count, boo
         if (!survey->is_covered && new_cost(survey, is_shown) < LEAST_NEW * survey->cost) {
             survey->is_covered = true;
             shown->others++;
+            shown->others_with_files += survey->uses_files;
         }
     }
 }
@@ -208,7 +214,7 @@ void outline_add_summaries(struct outline *outline)
     struct survey *surveys = ARENA_NEW(&outline->arena, struct survey, count);
     bool *is_shown = ARENA_NEW(&outline->arena, bool, outline->trace->calls.entity_count);
     if (count == 1) {
-        add_summary(outline, outline->sample.streams[0], 0);
+        add_summary(outline, &(struct survey){.stream = outline->sample.streams[0]});
         return;
     }
     count = survey_streams(outline, surveys);
@@ -220,6 +226,6 @@ void outline_add_summaries(struct outline *outline)
     }
     for (size_t i = 0; i < count; i++)
         if (surveys[i].is_shown)
-            add_summary(outline, surveys[i].stream, surveys[i].others);
+            add_summary(outline, &surveys[i]);
     add_footnotes(outline, surveys, count, shown);
 }
