@@ -120,7 +120,7 @@ test_stacks_that_tell_nothing_give_phases_with_exact_counts() {
 test_steps_that_differ_now_and_then_are_one_loop() {
     local steps
     for steps in 40 4000; do
-        RONDO_OUTPUT=$steps.rondo "$shared/hidden_loops" steps "$steps"
+        RONDO_TIMING=none RONDO_OUTPUT=$steps.rondo "$shared/hidden_loops" steps "$steps"
         print_outline "$steps.rondo" | tr -d , >outline
         expect_line outline 'one loop whose rounds are those of exchange'
         expect_line outline "exchange $((steps * 4 * 3)) rounds in all"

@@ -290,7 +290,7 @@ static void add_ends(struct ends *ends, const struct ends *more, double share)
 
 /* The latest position to have run in some of a body's iterations. */
 struct predecessor {
-    const struct ends *last;
+    struct ends last;
     double iterations;
 };
 
@@ -300,7 +300,7 @@ static void join_positions(struct profile *profile, struct symbol_profile *body)
 {
     enum { MOST_PREDECESSORS = 16 };
     const struct entity *entity = entity_of(profile, body);
-    struct predecessor stack[MOST_PREDECESSORS] = {{0}};
+    struct predecessor stack[MOST_PREDECESSORS] = {0};
     size_t height = 0;
     double iterations = (double)body->count;
     for (size_t r = 0; r < entity->ref_count; r++) {
@@ -317,7 +317,7 @@ static void join_positions(struct profile *profile, struct symbol_profile *body)
         while (left > 0 && height > 0) {
             struct predecessor *before = &stack[height - 1];
             double taken = before->iterations < left ? before->iterations : left;
-            body->cost += follow(profile, before->last, &symbol->first, taken, true);
+            body->cost += follow(profile, &before->last, &symbol->first, taken, true);
             left -= taken;
             before->iterations -= taken;
             height -= before->iterations <= 0;
@@ -325,10 +325,10 @@ static void join_positions(struct profile *profile, struct symbol_profile *body)
         add_ends(&body->first, &symbol->first, left / iterations);
         if (height == MOST_PREDECESSORS)
             entries += stack[--height].iterations;
-        stack[height++] = (struct predecessor){&symbol->last, entries};
+        stack[height++] = (struct predecessor){symbol->last, entries};
     }
     while (height-- > 0)
-        add_ends(&body->last, stack[height].last, stack[height].iterations / iterations);
+        add_ends(&body->last, &stack[height].last, stack[height].iterations / iterations);
 }
 
 static void join_items(struct profile *profile, size_t items)

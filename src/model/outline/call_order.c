@@ -80,7 +80,7 @@ void call_order_read(struct call_order *order, struct profile *profile)
     if (order->cursor != NULL)
         order->visit = visit_open(order->cursor, (struct visit_options){.most_walked = MOST_WALKED});
     order->is_known = order->visit != NULL && visit_rank(order->visit, &pass, profile->view->rank);
-    (order->is_known ? close_visit : call_order_close)(order);
+    close_visit(order);
     for (size_t i = 0; i < reader.calls.count; i++) {
         struct ordered_call *call = arena_at(arena, VECTOR_ITEMS(arena, &reader.calls, ref)[i]);
         call->sizes.total /= call->entries;
@@ -91,5 +91,7 @@ void call_order_close(struct call_order *order)
 {
     close_visit(order);
     free(order->entries);
-    *order = (struct call_order){0};
+    order->entries = NULL;
+    order->count = order->room = 0;
+    order->is_known = false;
 }

@@ -269,6 +269,11 @@ static void add_cycle(struct call_tree *tree, struct outline_line *parent, const
     }
     if (is_alone) {
         parent->open_text = outline_format(outline, "%s, %s", parent->text, text);
+        /* Other lines are measured in the rounds of this one, so it has them even when it is folded. */
+        if (base.count == ONLY_TOTALS && inner.is_rounds && !base.is_vague) {
+            parent->text = parent->open_text;
+            parent->count = inner.count;
+        }
     } else {
         if (inner.is_rounds && !base.is_vague)
             text = outline_format(outline, "%s%s", text, frequency(outline, cycle->entries, NULL, base));

@@ -91,16 +91,16 @@ static void enter(struct counter *counter, struct call_node *node, const struct 
     if (part != NULL && (enters_part || goes_back))
         add_round(counter, &part->counted, enters_part);
     add_visit(counter, &node->in_rounds, (part != NULL && part->count > 1 ? part : cycle)->counted.now);
-    if (cycle->busiest != NULL)
+    if (cycle->busiest_rounds != NULL)
         add_visit(counter, &node->in_busiest, cycle->busiest_rounds->now);
 }
 
 static void pass_call(struct counter *counter, struct call_node *to, const struct call_node *from)
 {
-    add_round(counter, &to->counted, from != to);
+    add_round(counter, &to->counted, from == NULL || from != to);
     while (from != NULL && from->depth > to->depth)
         from = from->parent;
-    for (; to != from && to->parent != NULL; to = to->parent) {
+    for (; to != from && to->depth > 0; to = to->parent) {
         enter(counter, to, from != NULL && from->parent == to->parent ? from : NULL);
         if (from != NULL && from->depth == to->depth)
             from = from->parent;

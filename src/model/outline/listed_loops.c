@@ -106,13 +106,14 @@ static void join_equal_calls(struct outline *outline, struct outline_line *paren
     enum { FEWEST_JOINED = 4 };
     for (struct outline_line *line = parent->children; line != NULL; line = line->next) {
         struct outline_line *last = line;
-        double share = line->share, count = 1;
+        double share = line->share;
+        size_t count = 1;
         for (; are_same_call(line, last->next); count++)
             share += fmax((last = last->next)->share, 0);
         join_equal_calls(outline, line);
         if (count < FEWEST_JOINED)
             continue;
-        line->text = outline_format(outline, "%s in a row: %s", format_count(count).text, line->text);
+        line->text = outline_format(outline, "%s in a row: %s", format_count((double)count).text, line->text);
         line->share = share;
         line->next = last->next;
         parent->last_child = line->next == NULL ? line : parent->last_child;

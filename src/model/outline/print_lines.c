@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_ROWS = 105, LEAST_ROOM = 24, DATA_WEIGHT = 25 };
+enum { MOST_ROWS = 105, LEAST_ROOM = 24 };
 
 struct page {
     struct outline *outline;
@@ -32,7 +32,7 @@ static void set_priorities(struct outline *outline, struct outline_line *parent)
         double inherited = INHERITED[parent->type] * parent->priority / sqrt(count * (double)(earlier + 1));
         /* Without names of functions, only the calls that move data tell what a block is for. */
         if (outline->has_recurring_sites && parent->type == LINE_BLOCK && line->sizes.total > 0)
-            inherited *= DATA_WEIGHT;
+            inherited += 2 * sqrt(fmax(line->share, 0) * parent->priority);
         line->priority =
             line->is_pinned ? parent->priority : fmin(parent->priority, fmax(line->share, 0) + inherited + 1e-9);
         set_priorities(outline, line);

@@ -63,6 +63,12 @@ static void add_stretch(struct search *search, struct part *part, size_t first, 
             (struct stretch){(uint32_t)first, (uint32_t)end, is_late};
 }
 
+static bool is_call_of(const struct search *search, size_t at, const struct site_use *use)
+{
+    const struct ordered_call *call = ordered_call_at(search->tree, at);
+    return call->is_outer && call->token->order == (size_t)(use - search->uses);
+}
+
 /* Returns NULL for a call beneath another. */
 static struct site_use *use_at(const struct search *search, size_t at, const struct ordered_call **call)
 {
@@ -226,8 +232,8 @@ static bool has_like_rounds(struct search *search, const struct part *part, cons
         struct stretch stretch = stretches_of(search, part)[s];
         size_t latest = SIZE_MAX;
         for (size_t at = stretch.first; at < stretch.end; at++) {
-            const struct ordered_call *call;
-            if (use_at(search, at, &call) != marker)
+            const struct ordered_call *call = ordered_call_at(search->tree, at);
+            if (!is_call_of(search, at, marker))
                 continue;
             if (latest != SIZE_MAX)
                 note_round(search, latest, at, fmax(call->count, ordered_call_at(search->tree, latest)->count));
@@ -290,14 +296,13 @@ static void split_part(struct search *search, const struct part *part, const str
     for (size_t s = 0; s < part->stretches.count; s++) {
         struct stretch stretch = stretches_of(search, part)[s];
         size_t start = stretch.first, last = stretch.end;
-        const struct ordered_call *call;
-        while (start < stretch.end && use_at(search, start, &call) != marker)
+        while (start < stretch.end && !is_call_of(search, start, marker))
             start++;
         if (start == stretch.end) {
             add_stretch(search, &pieces[stretch.is_late ? AFTER : BEFORE], stretch.first, stretch.end, stretch.is_late);
             continue;
         }
-        while (use_at(search, --last, &call) != marker)
+        while (!is_call_of(search, --last, marker))
             continue;
         double weight = ordered_call_at(search->tree, start)->count;
         size_t end = end_of_last_round(search, marker, last, stretch.end, weight), head = start;
@@ -307,7 +312,7 @@ static void split_part(struct search *search, const struct part *part, const str
         add_stretch(search, &pieces[BEFORE], stretch.first, head, stretch.is_late);
         add_stretch(search, &pieces[ROUNDS], head, start, true);
         for (size_t at = start + 1; at <= last && pieces[ROUNDS].stretches.count < MOST_STRETCHES; at++) {
-            if (use_at(search, at, &call) == marker) {
+            if (is_call_of(search, at, marker)) {
                 add_stretch(search, &pieces[ROUNDS], start, at, false);
                 start = at;
             }
