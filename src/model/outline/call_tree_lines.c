@@ -312,20 +312,23 @@ static void add_cycles(struct call_tree *tree, struct outline_line *parent, cons
     }
 }
 
-static bool has_names(const struct call_tree *tree)
+/* A program without symbols may still spend its time in libraries that have them. */
+static double named_cost(const struct call_node *parent)
 {
-    double named = 0, all = 0;
-    for (const struct call_node *node = tree->top.children; node != NULL; node = node->next) {
-        named += node->place == NULL || node->place->function != NULL ? node->cost + node->gaps : 0;
-        all += node->cost + node->gaps;
+    double cost = 0;
+    for (const struct call_node *node = parent->children; node != NULL; node = node->next) {
+        if (node->place == NULL || node->place->function != NULL)
+            cost += node->cost + node->gaps;
+        else if (node->function == NULL)
+            cost += named_cost(node);
     }
-    return named >= all / 2;
+    return cost;
 }
 
 void call_tree_add_lines(struct call_tree *tree, struct outline_line *parent)
 {
     /* Stacks that are both cut short and without names give a tree that is of no help. */
-    if (tree->outline->order.is_known && !has_names(tree) &&
+    if (tree->outline->order.is_known && named_cost(&tree->top) < tree->top.cost / 2 &&
         (parent->type == LINE_PHASE || call_tree_is_disordered(tree))) {
         add_recurring_sites(tree, parent);
         return;

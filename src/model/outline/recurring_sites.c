@@ -389,6 +389,7 @@ static void add_plain_lines(struct search *search, struct outline_line *parent, 
         return;
     }
     others.type = !is_in_order && others.share >= WORTH_OPENING ? LINE_BLOCK : LINE_GROUP;
+    others.open_text = "calls in no fixed order";
     struct outline_line *group = outline_add(tree->outline, parent, others);
     outline_add_computation(tree->outline, group, share_of(tree, other_gaps), "computation");
     for (size_t i = 0; i < search->used_count; i++)
