@@ -189,6 +189,12 @@ static bool pass_error_on(struct visit *visit)
     return view_error(&visit->cursor->view) == NULL;
 }
 
+static __attribute__((noinline)) void visit_alone(struct visit *visit, uint32_t rank)
+{
+    walk_rank(visit, rank, false);
+    end_ranks(visit, (struct like_ranks){&visit->rank, 1});
+}
+
 bool visit_rank(struct visit *visit, const struct pass *pass, int64_t rank)
 {
     if (rank < 0 || rank >= visit->cursor->view.trace->info.ranks)
@@ -198,8 +204,7 @@ bool visit_rank(struct visit *visit, const struct pass *pass, int64_t rank)
         visit->files.grouping = FILES_OF_RANKS;
     if (_setjmp(visit->jump) != 0)
         return pass_error_on(visit);
-    walk_rank(visit, (uint32_t)rank, false);
-    end_ranks(visit, (struct like_ranks){&visit->rank, 1});
+    visit_alone(visit, (uint32_t)rank);
     return true;
 }
 
