@@ -39,6 +39,7 @@ test_a_thousand_live_threads() {
 test_the_spool_of_many_short_processes_is_small_and_recovers() {
     mkdir out
     RONDO_OUTPUT=job.rondo expect_status 137 traced "$shared/many_workers" processes 1000 out die
+    await_saver
     (($(du -sk job.rondo.spool | cut -f 1) < 1000 * 16)) || fail "the spool takes $(du -sh job.rondo.spool)"
     rondo recover job.rondo.spool -o job.rondo
     expect_all_written job.rondo
