@@ -46,10 +46,14 @@ test_the_tutorial_plugin_builds_and_runs() {
     use_installed_tree
     rondo-mpicc -g -o app "$shared/stencil.c"
     record job.rondo 2 ./app 20 out
-    sed -n '/^```c$/,/^```$/{//!p}' "$root/docs/plugins.md" >small.c
+    awk '/^```c$/ { file = ++count == 1 ? "small.c" : "matching.c"; next } /^```$/ { file = "" } file { print >file }' \
+        "$root/docs/plugins.md"
     sed -n '/^```sh$/,/^```$/{//!p}' "$root/docs/plugins.md" | grep -v mpiexec | bash -e >output
     grep -qx 'MPI_Allreduce 40' output
     grep -qE '^ *128 .*stencil.c:[0-9]+ \(write_private\)' output
+    $CC -shared -fPIC -I"$root/include" matching.c -o matching.so
+    expect_equal '40 2' "$(rondo analyze --plugin ./matching.so job.rondo | cut -d ' ' -f 1 | sort | uniq -c |
+        awk '{ print $1 }' | uniq -c | awk '{ print $1, $2 }')"
 }
 
 test_the_modulefile_turns_tracing_on_and_off() {
