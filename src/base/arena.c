@@ -164,6 +164,18 @@ void arena_reset(struct arena *arena)
     arena->used = kept;
 }
 
+void arena_release(struct arena *arena)
+{
+    enum { KEPT_BYTES = 4 << 20 };
+    _Static_assert(KEPT_BYTES > 2 * ARENA_SCRATCH_BYTES, "the scratch may stay");
+    if (arena->used > 4 * KEPT_BYTES &&
+        madvise(arena->base + KEPT_BYTES, arena->mapped - KEPT_BYTES, MADV_DONTNEED) == 0) {
+        POISON(arena, KEPT_BYTES, arena->used);
+        arena->used = KEPT_BYTES;
+    }
+    arena_reset(arena);
+}
+
 void arena_fail(struct arena *arena, const char *error)
 {
     arena->error = error;

@@ -74,6 +74,8 @@ void arena_close_cached(struct arena *arena);
 void arena_free_cache(void);
 /* Frees every allocation of an unlogged arena, but keeps the pages. */
 void arena_reset(struct arena *arena);
+/* The same, but a large arena gives most of its pages back. It must not be a mapped file. */
+void arena_release(struct arena *arena);
 /* Sets arena->error and jumps to the latest ARENA_TRY. The second form formats its message in the arena. */
 _Noreturn void arena_fail(struct arena *arena, const char *error);
 __attribute__((format(printf, 2, 3))) _Noreturn void arena_fail_format(struct arena *arena, const char *format, ...);

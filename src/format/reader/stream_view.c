@@ -207,10 +207,15 @@ static int64_t stream_value(struct view *view, size_t field, size_t *link)
     return series_parse_split(&view->arena, split_series_of(view, &view->trace->streams->fields[field], link)).first;
 }
 
+void view_deselect(struct view *view)
+{
+    arena_release(&view->arena);
+    view->decoded = (struct table){0};
+}
+
 static void begin_stream(struct view *view, uint64_t stream)
 {
-    arena_reset(&view->arena);
-    view->decoded = (struct table){0};
+    view_deselect(view);
     view->stream = stream;
 }
 

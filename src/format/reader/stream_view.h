@@ -37,6 +37,8 @@ const char *view_error(const struct view *view);
 
 /* Streams are numbered from 0 to trace->calls.streams - 1. */
 void view_select(struct view *view, uint64_t stream);
+/* Frees all that belongs to the selected stream. */
+void view_deselect(struct view *view);
 /* Returns the selected stream's value of one of the STREAM_ fields. */
 int64_t view_stream_value(struct view *view, size_t field);
 

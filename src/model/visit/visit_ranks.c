@@ -50,6 +50,7 @@ static bool walk_rank(struct visit *visit, uint32_t rank, bool holds)
     do
         walk_stream(visit);
     while (cursor_next_stream(cursor));
+    view_deselect(&cursor->view);
     return visit->holds_rank;
 }
 

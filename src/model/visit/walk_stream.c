@@ -167,22 +167,32 @@ static void walk_call(struct visit *visit, struct walked_symbol *symbol)
         pass->add(&calls, pass->context);
 }
 
-/* A body has a column of counts for each position, and a root has one for all. */
-static void walk_children(struct visit *visit, struct walked_symbol *symbol, bool is_root)
+ALWAYS_INLINE uint64_t next_count(struct visit *visit, struct series_reader *counts)
 {
-    struct view *view = &visit->cursor->view;
-    for (size_t i = 0; symbol->reader != NULL && i < symbol->reader->length; i++) {
-        int64_t count = series_next(&symbol->reader->readers[is_root ? 0 : i]);
-        if (UNLIKELY(count < 0))
-            arena_fail_damaged(&view->arena);
+    int64_t count = series_next(counts);
+    if (UNLIKELY(count < 0))
+        arena_fail_damaged(&visit->cursor->view.arena);
+    return (uint64_t)count;
+}
+
+ALWAYS_INLINE void walk_symbol(struct visit *visit, struct walked_symbol *symbol, uint64_t count)
+{
+    if (count == 1)
+        walk_once(visit, symbol);
+    else
+        walk_repeated(visit, symbol, count);
+}
+
+static void walk_body(struct visit *visit, struct walked_symbol *body)
+{
+    const struct entity *entity = &visit->cursor->view.trace->calls.entities[body->entity];
+    for (size_t i = 0; body->reader != NULL && i < entity->ref_count; i++) {
+        uint64_t count = next_count(visit, &body->reader->readers[i]);
         if (count == 0)
             continue;
-        if (UNLIKELY(symbol->children[i] == NULL))
-            symbol->children[i] = symbol_of(visit, view->trace->calls.entities[symbol->entity].refs[i]);
-        if (count == 1)
-            walk_once(visit, symbol->children[i]);
-        else
-            walk_repeated(visit, symbol->children[i], (uint64_t)count);
+        if (UNLIKELY(body->children[i] == NULL))
+            body->children[i] = symbol_of(visit, entity->refs[i]);
+        walk_symbol(visit, body->children[i], count);
     }
 }
 
@@ -191,7 +201,7 @@ void walk_once(struct visit *visit, struct walked_symbol *symbol)
     if (visit->flags.logs_state && symbol->reader != NULL)
         round_log(&visit->logs, &symbol->logged, LOGGED_SYMBOL, symbol, symbol->column_count);
     if (symbol->children != NULL)
-        walk_children(visit, symbol, false);
+        walk_body(visit, symbol);
     else
         walk_call(visit, symbol);
 }
@@ -199,7 +209,14 @@ void walk_once(struct visit *visit, struct walked_symbol *symbol)
 static void walk_root(struct visit *visit)
 {
     visit->symbols = (struct table){0};
-    walk_children(visit, symbol_of(visit, visit->cursor->view.root), true);
+    const struct view *view = &visit->cursor->view;
+    const struct entity *root = &view->trace->calls.entities[view->root];
+    struct series_reader *counts = cursor_symbol(visit->cursor, view->root)->readers;
+    for (size_t i = 0; i < root->ref_count; i++) {
+        uint64_t count = next_count(visit, counts);
+        if (count > 0)
+            walk_symbol(visit, symbol_of(visit, root->refs[i]), count);
+    }
     report_progress(visit);
 }
 
