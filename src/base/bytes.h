@@ -70,6 +70,16 @@ static inline unsigned bit_length(uint64_t value)
     return value == 0 ? 0 : 64 - (unsigned)__builtin_clzll(value);
 }
 
+static inline uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b != 0) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 /* Stores at most VARINT_MAX bytes, and returns the address after them. */
 static inline uint8_t *store_varint(uint8_t *out, uint64_t value)
 {

@@ -16,8 +16,3 @@ struct series_period {
 bool series_period_first(const struct series *series, uint64_t position, struct series_period *period);
 /* Replaces a period by the one nested in it. Returns false if there is none. */
 bool series_period_next(struct series_period *period);
-
-static inline uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    return b == 0 ? a : common_divisor(b, a % b);
-}

@@ -127,6 +127,11 @@ bool variant_is_uniform(struct arena *arena, const struct variant *variant)
     return true;
 }
 
+bool field_is_uniform(struct arena *arena, const struct field *field)
+{
+    return field->variant_count == 0 || (field->variant_count == 1 && variant_is_uniform(arena, field->variants));
+}
+
 struct field field_of_members(struct arena *arena, struct slice values)
 {
     struct variant *variant = ARENA_NEW(arena, struct variant, 1);

@@ -28,6 +28,8 @@ const int64_t *variant_first_numbers(struct arena *arena, const struct variant *
 bool variant_number_is_length(struct arena *arena, const struct variant *variant, size_t index);
 /* Returns whether all members have the same series. */
 bool variant_is_uniform(struct arena *arena, const struct variant *variant);
+/* Returns whether all streams that use the field have the same series. */
+bool field_is_uniform(struct arena *arena, const struct field *field);
 
 void field_write(const struct field *field, bool final, struct buffer *out);
 struct field field_read(struct input *input, size_t entities);

@@ -127,6 +127,14 @@ bool layout_parse(struct slice descriptor, struct layout *layout)
            layout->name_count <= DESCRIPTOR_MOST_NAMES;
 }
 
+size_t row_column_of(const struct layout *layout, size_t name)
+{
+    const struct param_layout *param = layout->params;
+    while (!param_takes_name(param) || name-- > 0)
+        param++;
+    return param->column + param->kind->columns - 1;
+}
+
 int layout_find(const struct layout *layout, enum coding coding)
 {
     for (size_t i = 0; i < layout->param_count; i++)

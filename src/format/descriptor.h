@@ -84,5 +84,7 @@ static inline uint32_t param_bit(int param)
 /* Returns NULL if there is no such kind. */
 const struct kind *kind_named(struct slice name);
 bool layout_parse(struct slice descriptor, struct layout *layout);
+/* Returns the column that holds the row of one of a token's names. */
+size_t row_column_of(const struct layout *layout, size_t name);
 /* Returns the index of the first parameter with this coding, or -1. */
 int layout_find(const struct layout *layout, enum coding coding);

@@ -35,16 +35,6 @@ static struct span literals_before(const struct encoder *encoder, size_t m)
                          m == encoder->match_count ? encoder->sequence.count : matches[m].at};
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b != 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* Sets the base, the scale and the choices, and returns the number of literals. */
 static size_t fit_literals(const struct encoder *encoder, struct literal_coding *coding)
 {

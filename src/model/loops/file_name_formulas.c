@@ -102,7 +102,7 @@ bool gather_admits_file(const struct gather *gather)
 {
     const rondo_loop_filter *filter = &gather->loops->filter;
     size_t index = 0;
-    while (index < gather->layout->param_count && !param_has_name(&gather->layout->params[index]))
+    while (index < gather->layout->param_count && !param_takes_name(&gather->layout->params[index]))
         index++;
     if (index == gather->layout->param_count)
         return filter->file(NULL, filter->context);

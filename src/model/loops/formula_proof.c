@@ -17,11 +17,6 @@ static struct cycle cycle_of(const struct series_op *op)
     return (struct cycle){body->start - 1, op->start - body->start, wrapping_sub(op->before, body->before)};
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    return b == 0 ? a : common_divisor(b, a % b);
-}
-
 static uint64_t last_index(const struct hypothesis *hypothesis)
 {
     uint64_t last = hypothesis->index;

@@ -209,17 +209,12 @@ static inline uint32_t loops_halo_params(const struct loops *loops, size_t token
     return loops->halo_params == NULL ? 0 : loops->halo_params[token];
 }
 
-static inline bool param_has_name(const struct param_layout *param)
-{
-    return param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
-}
-
 /* Returns the name entity of a parameter that has one. */
 static inline size_t token_name(const struct loops *loops, size_t token, size_t param)
 {
     size_t name = TOKEN_NAMES;
     while (param-- > 0)
-        name += param_has_name(&token_function(loops->trace, token)->layout.params[param]);
+        name += param_takes_name(&token_function(loops->trace, token)->layout.params[param]);
     return loops->trace->calls.entities[token].refs[name];
 }
 

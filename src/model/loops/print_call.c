@@ -168,7 +168,7 @@ static void put_argument(struct listing *listing, const struct entry *entry, con
     const struct cell *cells = entry->arguments[index].cells;
     enum coding coding = param->kind->coding;
     struct slice pattern = {NULL, 0};
-    if (param_has_name(param))
+    if (param_takes_name(param))
         pattern = listing->loops->trace->calls.entities[token_name(listing->loops, entry->entity, index)].bytes;
     if (pattern.size > 0 || coding == CODING_PATH)
         put_name(listing, pattern, &cells[FILE_COLUMNS]);
@@ -258,7 +258,7 @@ void put_call(struct listing *listing, const struct entry *entry)
             continue;
         put_text(printer, separator);
         separator = ", ";
-        if (!param_has_name(param)) {
+        if (!param_takes_name(param)) {
             put_bytes(printer, param->name.data, param->name.size);
             put_char(printer, '=');
         }

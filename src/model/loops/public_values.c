@@ -238,7 +238,7 @@ struct path {
 static bool find_path(const rondo_model *model, const rondo_node *node, size_t param, struct path *path)
 {
     const struct param_layout *layout = layout_of(model, node, param);
-    if (layout == NULL || !param_has_name(layout))
+    if (layout == NULL || !param_takes_name(layout))
         return false;
     const struct entity *name = &model->loops.trace->calls.entities[token_name(&model->loops, node->token, param)];
     *path = (struct path){name->bytes, entry_of(node)->arguments[param].cells + FILE_COLUMNS, name->field_count};

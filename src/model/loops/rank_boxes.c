@@ -125,8 +125,8 @@ static enum field_use use_of_column(const struct loops *loops, size_t token, siz
     enum coding coding = param->kind->coding;
     if (!param_has_cells(function, index) || param->is_edited)
         return FIELD_UNUSED;
-    bool is_position = param_has_name(param) ? column + 1 == param->kind->columns
-                                             : column == 0 && (param->is_array || coding == CODING_OFFSET);
+    bool is_position = param_takes_name(param) ? column + 1 == param->kind->columns
+                                               : column == 0 && (param->is_array || coding == CODING_OFFSET);
     return is_position || coding == CODING_TEXT || loops_halo_params(loops, token) >> index & 1 ? FIELD_EQUAL
                                                                                                 : FIELD_LINEAR;
 }

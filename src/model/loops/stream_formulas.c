@@ -76,7 +76,7 @@ static void gather_offset(const struct gather *gather, struct cell *cells, size_
 
 static size_t cell_count(const struct gather *gather, const struct param_layout *param, size_t name)
 {
-    if (param_has_name(param))
+    if (param_takes_name(param))
         return FILE_COLUMNS + gather->loops->trace->calls.entities[name].field_count;
     if (param->is_array && param->kind->coding != CODING_TEXT)
         return ARRAY_ITEMS + (SHORT_ARRAY + 1) * param->kind->columns;
@@ -87,13 +87,13 @@ static void gather_argument(const struct gather *gather, size_t index)
 {
     const struct param_layout *param = &gather->layout->params[index];
     struct argument *argument = &gather->line->entry->arguments[index];
-    size_t name = param_has_name(param) ? token_name(gather->loops, gather->line->entity, index) : 0;
+    size_t name = param_takes_name(param) ? token_name(gather->loops, gather->line->entity, index) : 0;
     enum coding coding = param->kind->coding;
     if (argument->cells == NULL)
         argument->cells = ARENA_NEW(gather->loops->cells, struct cell, cell_count(gather, param, name));
     if (param->is_edited)
         return;
-    if (param_has_name(param))
+    if (param_takes_name(param))
         gather_name(gather, argument->cells, param, name);
     else if (coding == CODING_TEXT)
         gather_add(gather, argument->cells, gather_text(gather, param));

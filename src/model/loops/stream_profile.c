@@ -23,13 +23,10 @@ static const struct entity *entity_of(const struct profile *profile, const struc
 static bool find_rows(struct view *view, size_t token, struct series *rows)
 {
     const struct layout *layout = &token_function(view->trace, token)->layout;
-    for (const struct param_layout *param = layout->params; param < layout->params + layout->param_count; param++) {
-        if (param_takes_name(param)) {
-            *rows = view_series(view, token, param->column + param->kind->columns - 1);
-            return true;
-        }
-    }
-    return false;
+    if (layout->name_count == 0)
+        return false;
+    *rows = view_series(view, token, row_column_of(layout, 0));
+    return true;
 }
 
 /* A token with too many names to try is admitted. */

@@ -25,7 +25,7 @@ static bool follow(struct visit *visit, struct like_calls *calls, void *context)
 /* Sizes that agree in their first four bits share a mean. */
 static uint64_t size_class(uint64_t bytes)
 {
-    int dropped = bytes < 16 ? 0 : 60 - __builtin_clzll(bytes);
+    unsigned dropped = bytes < 16 ? 0 : bit_length(bytes) - 4;
     return bytes >> dropped << dropped;
 }
 

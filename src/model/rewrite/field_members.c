@@ -48,11 +48,6 @@ uint64_t member_hash(uint64_t hash, struct member member)
     return hash;
 }
 
-bool field_is_uniform(struct arena *arena, const struct field *field)
-{
-    return field->variant_count == 0 || (field->variant_count == 1 && variant_is_uniform(arena, field->variants));
-}
-
 bool field_has_whole_form(const struct field *field)
 {
     for (size_t v = 0; v < field->variant_count; v++)

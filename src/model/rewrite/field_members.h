@@ -23,8 +23,6 @@ static inline bool member_is_constant(struct member member)
     return !member.variant->whole && member.variant->form.size == 0;
 }
 
-/* Returns whether all streams that use the field have the same series. */
-bool field_is_uniform(struct arena *arena, const struct field *field);
 bool field_has_whole_form(const struct field *field);
 
 struct field_members {

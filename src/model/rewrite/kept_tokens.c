@@ -63,14 +63,6 @@ static void mark_rows(struct rewrite *rewrite, const struct series *series, stru
     series_walk_range(&marking.walk, range);
 }
 
-size_t row_column_of(const struct layout *layout, size_t name)
-{
-    const struct param_layout *param = layout->params;
-    while (!param_takes_name(param) || name-- > 0)
-        param++;
-    return param->column + param->kind->columns - 1;
-}
-
 static void mark_rows_of_token(struct rewrite *rewrite, struct use token, size_t name, const struct token_part *part,
                                struct row_set *rows)
 {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "compress/series_walk.h"
+#include "compress/stream_field.h"
 #include "compress/stream_recorder.h"
 #include "format/reader/stream_view.h"
 #include "model/rewrite/field_members.h"
@@ -125,8 +126,6 @@ struct slice lasting_series(struct rewrite *rewrite, const struct column *column
 struct class_symbols class_select(struct rewrite *rewrite, struct stream_class *class);
 /* The same, but with every token of the admitted layers, whatever its files. */
 struct class_symbols class_select_any_file(struct rewrite *rewrite, struct stream_class *class);
-/* Returns the column that holds the row of one of a token's names. */
-size_t row_column_of(const struct layout *layout, size_t name);
 /* Returns whether the filter may admit some rows of a name and not others. */
 bool name_needs_matching(const struct rewrite *rewrite, size_t name);
 

@@ -124,8 +124,7 @@ static bool is_uniform(struct hasher *hasher, const struct field *field, enum ag
     const struct variant *variant = field->variants;
     if (field->variant_count == 0)
         return agreement != AGREE_AS_PEERS || is_distance(field->constant);
-    return field->variant_count == 1 && variant_is_uniform(hasher->arena, variant) &&
-           !(variant_is_coded(variant) && variant->link != 0) &&
+    return field_is_uniform(hasher->arena, field) && !(variant_is_coded(variant) && variant->link != 0) &&
            (agreement != AGREE_AS_PEERS || holds_only_distances(hasher->arena, variant));
 }
 
@@ -134,8 +133,7 @@ static void add_field(struct hasher *hasher, const struct field *field, enum agr
     if (hasher->has_no_classes || is_uniform(hasher, field, agreement))
         return;
     /* The final form does not say which streams have a field that is the same for all. */
-    if (field->variant_count == 0 ||
-        (field->variant_count == 1 && variant_is_uniform(hasher->arena, field->variants))) {
+    if (field_is_uniform(hasher->arena, field)) {
         hasher->has_no_classes = true;
         return;
     }
