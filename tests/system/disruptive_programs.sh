@@ -7,6 +7,7 @@
 setup() {
     compile_serial tests/programs/disruptive_calls.c
     compile examples/stencil.c
+    compile tests/programs/waits_for_file.c
 }
 
 expect_all_reads() {
@@ -94,12 +95,58 @@ test_the_tracer_s_own_files_are_out_of_sight() {
     expect_equal '' "$(grep 'rondo[^/]*$\|spool\|/config$' files || true)"
 }
 
-test_two_jobs_at_once_give_two_traces() {
-    mkdir -p a/out b/out
-    RONDO_OUTPUT=job.rondo launch_traced 2 "$shared/stencil" 300 a/out &
-    RONDO_OUTPUT=job.rondo launch_traced 3 "$shared/stencil" 300 b/out
+# check_overlap PLACE LAUNCHER...: a job of three ranks runs from start to end while another waits at that place.
+check_overlap() {
+    mkdir out
+    RONDO_OUTPUT=job.rondo launch_traced 1 "$shared/stencil" 10 out
+    RONDO_OUTPUT=job.rondo "${@:2}" "$shared/waits_for_file" "$1" &
+    await test -e waiting
+    RONDO_OUTPUT=job.rondo launch_traced 3 "$shared/stencil" 10 out || { touch go && false; }
+    touch go
     wait $!
-    expect_equal '2 3' "$(for trace in job*; do rondo info --json "$trace" | jq .ranks; done | sort | paste -sd ' ')"
+    expect_equal 3 "$(rondo info --json job.rondo | jq .ranks)"
+}
+
+expect_waiting_job_beside() {
+    expect_equal "$shared/waits_for_file" "$(rondo info --json job.*.rondo | jq -r '.command | split(" ")[0]')"
+}
+
+test_two_jobs_at_once_give_two_traces() {
+    check_overlap after-init launch_traced 2
+    expect_waiting_job_beside
+}
+
+test_a_job_that_is_slow_to_start_mpi_keeps_another_s_trace() {
+    check_overlap before-init launch_traced 2
+    expect_waiting_job_beside
+}
+
+test_a_job_that_is_slow_to_make_a_call_keeps_another_s_trace() {
+    check_overlap before-write traced
+    expect_waiting_job_beside
+}
+
+test_a_job_without_calls_keeps_another_s_trace() {
+    check_overlap before-exit rondo run --
+    expect_equal job.rondo "$(echo job*)"
+}
+
+test_overlapping_jobs_of_one_script_that_are_named_by_program() {
+    local launcher
+    for launcher in '' "$MPIEXEC -n 1"; do
+        mkdir slow quick
+        touch quick/go
+        # shellcheck disable=SC2016 # variables of the script
+        timeout 200 rondo run -o %e.rondo -- sh -c '$0 true
+            (cd slow && $0 "$1" before-init) &
+            until [ -e slow/waiting ]; do sleep 0.02; done
+            (cd quick && $0 "$1" after-init)
+            touch slow/go
+            wait' "${launcher:-env}" "$shared/waits_for_file" </dev/null
+        expect_equal "$shared/waits_for_file after-init" "$(rondo info --json waits_for_file.rondo | jq -r .command)"
+        expect_equal "$shared/waits_for_file before-init" "$(rondo info --json waits_for_file.*.rondo | jq -r .command)"
+        rm -r slow quick ./*.rondo
+    done
 }
 
 once=(test_traces_and_journals_are_private test_an_earlier_trace_is_replaced_and_never_written

@@ -136,6 +136,12 @@ bool naming_is_shared(void)
            !path_has_type(path, S_IFDIR);
 }
 
+bool naming_is_by_program(void)
+{
+    const char *pattern = settings.values[SETTING_OUTPUT];
+    return pattern != NULL && strstr(pattern, "%e") != NULL && naming_is_shared();
+}
+
 void naming_beside(char path[PATH_MAX])
 {
     size_t length = strlen(path);

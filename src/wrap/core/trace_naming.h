@@ -9,6 +9,8 @@
 void naming_from_settings(char path[PATH_MAX]);
 /* Returns whether the settings give every process the same path. */
 bool naming_is_shared(void);
+/* Returns whether they give each program one path, as %e.rondo does. */
+bool naming_is_by_program(void);
 void naming_default(char path[PATH_MAX]);
 /* Changes job.rondo to job.PID.rondo. */
 void naming_beside(char path[PATH_MAX]);

@@ -16,12 +16,35 @@
 
 enum { FINGERPRINT_BYTES = 128 }; /* these bytes include the job's start time, in nanoseconds */
 
+static struct {
+    bool is_noted;
+    uint64_t stamp;
+} earlier_trace;
+
 uint64_t output_stamp(const char *path)
 {
     struct stat status;
     if (raw_stat(AT_FDCWD, path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
         return 0;
     return hash_pair(status.st_ino, (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
+}
+
+void output_note_earlier_trace(void)
+{
+    char path[PATH_MAX];
+    if (settings.values[SETTING_OUTPUT] == NULL)
+        return;
+    int error = errno;
+    naming_from_settings(path);
+    earlier_trace.stamp = output_stamp(path);
+    earlier_trace.is_noted = true;
+    errno = error;
+}
+
+void output_choose(struct output *output)
+{
+    naming_from_settings(output->path);
+    output->stamp = earlier_trace.is_noted ? earlier_trace.stamp : output_stamp(output->path);
 }
 
 void output_go_beside(struct output *output, const char *trace)

@@ -17,6 +17,11 @@ struct output {
 
 /* Returns a hash of the file's inode and modification time, or 0 if there is no regular file with contents. */
 uint64_t output_stamp(const char *path);
+/* Notes which file is at RONDO_OUTPUT as the program starts. A job chooses its path much later, such as after MPI_Init,
+ * and by then the file there may be the trace of a job that ran at the same time. */
+void output_note_earlier_trace(void);
+/* Sets the path from the settings, and the stamp to that of the earlier trace. */
+void output_choose(struct output *output);
 /* Sets the path to job.PID.rondo for the trace job.rondo. `trace` may be output->path. */
 void output_go_beside(struct output *output, const char *trace);
 /* If the directory cannot be written to, warns and changes to the default path. */

@@ -60,7 +60,11 @@ uint64_t tree_start(void)
     struct tree_environment *env = &tree.env;
     tree_environment_read(env);
     bool goes_on = env->pid == (uint64_t)tracer.pid;
-    if (env->job == 0 || !live_join(&tree.live, env->spool) || !shared_state_join(shared_state_path())) {
+    bool is_root = env->job == 0 || !live_join(&tree.live, env->spool) || !shared_state_join(shared_state_path());
+    /* Only a process that may choose a trace's path looks there, so as not to flood the metadata server. */
+    if (environment_launched_rank() <= 0 && (is_root || naming_is_by_program()))
+        output_note_earlier_trace();
+    if (is_root) {
         become_root();
         return 0;
     }
@@ -90,8 +94,7 @@ void tree_choose_output(void)
         output_go_beside(output, tree.env.trace);
         return;
     }
-    naming_from_settings(output->path);
-    output->stamp = output_stamp(output->path);
+    output_choose(output);
     if (environment_launched_rank() < 0)
         output_check(output);
 }

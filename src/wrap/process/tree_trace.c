@@ -299,10 +299,10 @@ void tree_leave(void)
 
 bool tree_choose_for_mpi(struct output *output, bool was_spawned)
 {
-    naming_from_settings(output->path);
+    output_choose(output);
     /* Of two jobs that one script runs, the second must not replace the first. */
-    bool is_trees = tree.has_output && strcmp(output->path, shared_state->output.path) == 0;
-    output->stamp = is_trees ? shared_state->output.stamp : output_stamp(output->path);
+    if (tree.has_output && strcmp(output->path, shared_state->output.path) == 0)
+        output->stamp = shared_state->output.stamp;
     bool descends_from_rank = tree_is_for_rank() || (tree.env.pid == 0 && tree.env.spool[0] == '\0');
     bool is_beside = was_spawned || (descends_from_rank && strcmp(output->path, tree.env.trace) == 0);
     if (is_beside)
