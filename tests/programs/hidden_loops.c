@@ -1,11 +1,12 @@
 /* Loops whose calls do not show them plainly.
- * Usage: hidden_loops steps|recursion|tasks [STEPS]
+ * Usage: hidden_loops steps|intervals|recursion|tasks [STEPS]
  *
  * steps      has 4 stages of 3 exchanges in a step, a check after the first stage, and a save after every fifth step
+ * intervals  has 200 steps, of which every 20th saves in place of its exchange, and every 25th ends with a check
  * recursion  solves twice, in 20 and in 30 iterations, with a recursion that is deeper than a call site's stack
  * tasks      has 5 iterations of a varying number of tasks, so deep in a library that no call site reaches the loops
  *
- * Each starts with calls in random order, so that the run as a whole does not fold. */
+ * All but `intervals` start with calls in random order, so that the run as a whole does not fold. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,6 +97,19 @@ static NOINLINE void run_steps(int steps)
     }
 }
 
+static NOINLINE void run_intervals(void)
+{
+    for (int step = 1; step <= 40 * iterations; step++) {
+        if (step % 20 == 0)
+            save();
+        else
+            exchange();
+        access_file(STAT);
+        if (step % 25 == 0)
+            check_sum();
+    }
+}
+
 static NOINLINE void descend(int level)
 {
     access_file(GET);
@@ -133,8 +147,10 @@ int main(int argc, char **argv)
     const char *mode = argc > 1 ? argv[1] : "";
     check(fd = open("data", O_CREAT | O_RDWR, 0644));
     check(ftruncate(fd, 4096));
-    make_noise(access_file, 600);
-    if (strcmp(mode, "steps") == 0) {
+    make_noise(access_file, strcmp(mode, "intervals") == 0 ? 0 : 600);
+    if (strcmp(mode, "intervals") == 0) {
+        run_intervals();
+    } else if (strcmp(mode, "steps") == 0) {
         run_steps(argc > 2 ? (int)strtol(argv[2], NULL, 10) : 40);
     } else if (strcmp(mode, "recursion") == 0) {
         solve(4 * iterations); /* first solve */

@@ -130,6 +130,15 @@ test_steps_that_differ_now_and_then_are_one_loop() {
     done
 }
 
+# The steps fold into a short listing, but none of its loops has 200 rounds.
+test_steps_with_two_intervals_are_one_loop() {
+    RONDO_TIMING=none RONDO_OUTPUT=job.rondo "$shared/hidden_loops" intervals
+    print_outline job.rondo >outline
+    expect_line outline 'run_intervals, 200 rounds'
+    expect_line outline 'save, 10 times, every 20 rounds'
+    expect_line outline 'check_sum, 8 times, every 25 rounds'
+}
+
 test_sizes_that_differ_widely_have_no_mean() {
     RONDO_TIMING=none RONDO_OUTPUT=job.rondo "$shared/hidden_loops" steps
     print_outline job.rondo >outline

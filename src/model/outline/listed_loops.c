@@ -120,13 +120,23 @@ static void join_equal_calls(struct outline *outline, struct outline_line *paren
     }
 }
 
-/* Steps that differ now and then can fold into a nest of loops with uneven counts, none of which is the program's. */
+static bool is_loop_at(const struct outline_line *line, const char *place)
+{
+    return line->type == LINE_LOOP && line->comment != NULL && strcmp(line->comment, place) == 0;
+}
+
+/* Steps that differ now and then can fold into a nest of loops with uneven counts, none of which is the program's. Such
+ * a loop has the same source lines as the loop around it, or as an earlier one in that loop. */
 static bool splits_main_loop(const struct collector *collector, const struct listed_line *listed)
 {
     static const double LARGE_SHARE = 0.2;
     const struct outline_line *outer = collector->parents[listed->nesting];
-    return listed->has_varying_count && listed->share > LARGE_SHARE && outer != NULL && outer->type == LINE_LOOP &&
-           listed->place != NULL && outer->comment != NULL && strcmp(listed->place, outer->comment) == 0;
+    if (!listed->has_varying_count || listed->place == NULL || outer == NULL || outer->type != LINE_LOOP)
+        return false;
+    for (const struct outline_line *earlier = outer->children; earlier != NULL; earlier = earlier->next)
+        if (is_loop_at(earlier, listed->place) && earlier->share + listed->share > LARGE_SHARE)
+            return true;
+    return is_loop_at(outer, listed->place) && listed->share > LARGE_SHARE;
 }
 
 static void add_line(struct collector *collector, const struct listed_line *listed)
