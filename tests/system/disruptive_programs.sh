@@ -99,7 +99,7 @@ test_the_tracer_s_own_files_are_out_of_sight() {
 check_overlap() {
     mkdir out
     RONDO_OUTPUT=job.rondo launch_traced 1 "$shared/stencil" 10 out
-    RONDO_OUTPUT=job.rondo "${@:2}" "$shared/waits_for_file" "$1" &
+    RONDO_OUTPUT=job.rondo "${@:2}" "$shared/waits_for_file" "$1" 2>warnings &
     await test -e waiting
     RONDO_OUTPUT=job.rondo launch_traced 3 "$shared/stencil" 10 out || { touch go && false; }
     touch go
@@ -109,6 +109,7 @@ check_overlap() {
 
 expect_waiting_job_beside() {
     expect_equal "$shared/waits_for_file" "$(rondo info --json job.*.rondo | jq -r '.command | split(" ")[0]')"
+    expect_equal "$PWD/$(echo job.*.rondo)" "$(sed 's/.*another job .* goes to //' warnings)"
 }
 
 test_two_jobs_at_once_give_two_traces() {
@@ -122,13 +123,31 @@ test_a_job_that_is_slow_to_start_mpi_keeps_another_s_trace() {
 }
 
 test_a_job_that_is_slow_to_make_a_call_keeps_another_s_trace() {
-    check_overlap before-write traced
+    check_overlap before-write rondo run --
     expect_waiting_job_beside
 }
 
 test_a_job_without_calls_keeps_another_s_trace() {
     check_overlap before-exit rondo run --
-    expect_equal job.rondo "$(echo job*)"
+    expect_equal job.rondo "$(cat warnings && echo job*)"
+}
+
+test_a_rank_s_wrapper_names_the_trace_of_its_own_job() {
+    # shellcheck disable=SC2016 # for the inner shell
+    check_overlap before-init launch 1 rondo run -- sh -c 'cat /etc/passwd >copy; exec "$@"' sh
+    local trace named
+    for trace in job.*.rondo; do rondo info --json "$trace" | jq -r '.unseen[].files[]'; done >names
+    named=$(grep 'rondo$' names)
+    expect_equal "$shared/waits_for_file before-init" "$(rondo info --json "$named" | jq -r .command)"
+}
+
+test_a_script_that_ends_before_its_second_job_is_not_partial() {
+    mkdir out
+    # shellcheck disable=SC2016 # for the inner shell
+    timeout 200 rondo run -o job.rondo -- sh -c 'echo >a; "$@"; exec "$@"' sh "$MPIEXEC" -n 2 "$shared/stencil" 10 out
+    local trace
+    for trace in job*; do rondo info --json "$trace"; done >traces
+    expect_json -s 'map(.partial) == [false, false, false]' traces
 }
 
 test_overlapping_jobs_of_one_script_that_are_named_by_program() {

@@ -155,13 +155,23 @@ static bool holds_another_job(const struct output *output, uint64_t run)
     return job.run != run || job.finished || run == 0;
 }
 
+bool output_avoid_other_jobs(struct output *output, uint64_t run)
+{
+    if (!holds_another_job(output, run))
+        return false;
+    do
+        output_go_beside(output, output->path);
+    while (holds_another_job(output, run));
+    warn_user("another job has written a trace with the same name, so this one goes to %.500s", output->path);
+    return true;
+}
+
 static int move_into_place(const char *temporary, const char *directory, struct output *output, uint64_t run)
 {
     int fd = raw_open(directory, O_RDONLY | O_DIRECTORY);
     if (fd >= 0)
         lock_briefly(fd);
-    while (holds_another_job(output, run))
-        naming_beside(output->path);
+    output_avoid_other_jobs(output, run);
     int error = raw_rename(temporary, output->path) ? 0 : errno;
     if (fd >= 0)
         raw_close(fd);

@@ -24,6 +24,9 @@ void output_note_earlier_trace(void);
 void output_choose(struct output *output);
 /* Sets the path to job.PID.rondo for the trace job.rondo. `trace` may be output->path. */
 void output_go_beside(struct output *output, const char *trace);
+/* Goes beside, with a warning, if another job has written to the path since this one began. Returns whether it did.
+ * `run` is this job's run id, or 0. */
+bool output_avoid_other_jobs(struct output *output, uint64_t run);
 /* If the directory cannot be written to, warns and changes to the default path. */
 void output_check(struct output *output);
 /* Returns whether the file is the trace of an MPI job. */

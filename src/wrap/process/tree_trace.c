@@ -307,7 +307,7 @@ bool tree_choose_for_mpi(struct output *output, bool was_spawned)
     bool is_beside = was_spawned || (descends_from_rank && strcmp(output->path, tree.env.trace) == 0);
     if (is_beside)
         output_go_beside(output, output->path);
-    return is_beside;
+    return is_beside || output_avoid_other_jobs(output, 0);
 }
 
 const struct live_spool *tree_join_node(const struct live_facts *facts)
@@ -333,6 +333,9 @@ static void leave_script(const char *trace)
         write_trace(&(struct collected_streams){0}, &output, true, false);
         shared_state_unlock(&shared_state->writing);
     }
+    /* If the script has ended, its trace says that calls are still to come. This rank's go to the MPI job instead. */
+    if (tree.is_shared && !tree_is_for_rank() && is_written() && !spool_holds_calls(tree.live.path))
+        late_flush(&tree.live);
     const struct shared_state *old = shared_state;
     if (tree.is_shared && shared_state_renew()) {
         shared_state->faults.lacks_memory = old->faults.lacks_memory;

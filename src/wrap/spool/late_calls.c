@@ -119,8 +119,10 @@ void late_flush(const struct live_spool *live)
             spool_walk(live->path, (struct spool_walk){remove_late_file, NULL});
         else
             warn_of_fault("cannot add the calls after MPI_Finalize to %.300s: %s; 'rondo recover %.300s" SPOOL_SUFFIX
-                          "' has them",
-                          state->output.path, tracer_error_text(errno), state->output.path);
+                          " -o TRACE' has them",
+                          state->output.path,
+                          errno == ESTALE ? "another file has replaced the trace" : tracer_error_text(errno),
+                          state->output.path);
     }
     shared_state_unlock(&state->lock);
 }
