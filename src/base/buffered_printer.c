@@ -40,7 +40,7 @@ struct slice printer_take(struct printer *printer)
 struct slice printer_take_copy(struct printer *printer, struct arena *arena)
 {
     struct slice text = printer_take(printer);
-    return (struct slice){arena_copy(arena, text.data, text.size), text.size};
+    return slice_copy(arena, text);
 }
 
 void put_unsigned(struct printer *printer, uint64_t value)

@@ -94,6 +94,11 @@ static inline bool slice_equal(struct slice a, struct slice b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline struct slice slice_copy(struct arena *arena, struct slice slice)
+{
+    return (struct slice){arena_copy(arena, slice.data, slice.size), slice.size};
+}
+
 static inline struct slice slice_of_string(const char *text)
 {
     return (struct slice){(const uint8_t *)text, strlen(text)};

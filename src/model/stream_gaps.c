@@ -1,5 +1,6 @@
 #include "model/stream_gaps.h"
 
+#include "base/sort.h"
 #include "compress/series_walk.h"
 #include "compress/times/log_scale.h"
 
@@ -17,13 +18,18 @@ static struct gap *gap_after(struct gaps *gaps, size_t previous)
     return gap;
 }
 
-static void take_histogram(rondo_cursor *cursor, struct gap *gap, const struct histogram *histogram)
+double gap_brief_mean(const struct pacing *pacing, const struct histogram *histogram)
 {
-    double limit = cursor->pacing->longest_brief, sum = 0, count = histogram_total(histogram).count;
+    double limit = pacing->longest_brief, sum = 0, count = histogram_total(histogram).count;
     for (const struct bin *bin = histogram->bins; bin < histogram->bins + histogram->bin_count; bin++)
         sum += limit == 0 || bin->sum <= limit * bin->count ? bin->sum : 0;
-    gap->mean = count > 0 ? sum / count : 0;
-    if (limit == 0) {
+    return count > 0 ? sum / count : 0;
+}
+
+static void take_histogram(rondo_cursor *cursor, struct gap *gap, const struct histogram *histogram)
+{
+    gap->mean = gap_brief_mean(cursor->pacing, histogram);
+    if (cursor->pacing->longest_brief == 0) {
         struct distribution spread = distribution_of(histogram);
         gap->spread = arena_copy(&cursor->view.arena, &spread, sizeof spread);
     }
@@ -45,16 +51,9 @@ static void take_track(rondo_cursor *cursor, struct gaps *gaps, const struct gap
     gap_after(gaps, track->previous)->mean = track->brief;
 }
 
-static const struct gap_track *find_tracks(const struct pacing *pacing, size_t token, size_t *count)
+const struct gap_track *tracks_of_token(const struct pacing *pacing, size_t token, size_t *count)
 {
-    size_t low = 0;
-    for (size_t high = pacing->track_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (pacing->tracks[middle].token < token)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_INDEX_WHERE(i, 0, pacing->track_count, pacing->tracks[i].token >= token);
     for (*count = 0; low + *count < pacing->track_count && pacing->tracks[low + *count].token == token;)
         ++*count;
     return &pacing->tracks[low];
@@ -64,7 +63,7 @@ struct gaps *gaps_of_token(rondo_cursor *cursor, size_t token, uint64_t seed)
 {
     size_t timer_count, track_count;
     const struct timer *timers = timing_find(cursor->group, token, &timer_count);
-    const struct gap_track *tracks = find_tracks(cursor->pacing, token, &track_count);
+    const struct gap_track *tracks = tracks_of_token(cursor->pacing, token, &track_count);
     size_t most = 1 + timer_count + track_count * (1 + GAP_PREDECESSORS);
     struct gaps *gaps = arena_array(&cursor->view.arena, sizeof *gaps + most * sizeof(struct gap), 1);
     gaps->endless = UINT64_MAX;

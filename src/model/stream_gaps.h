@@ -41,6 +41,10 @@ struct stream_phase {
 
 enum { STREAM_MOST_PHASES = 2 * PACE_MOST_PHASES };
 
+/* Returns the brief gaps' part of a histogram's mean. */
+double gap_brief_mean(const struct pacing *pacing, const struct histogram *histogram);
+const struct gap_track *tracks_of_token(const struct pacing *pacing, size_t token, size_t *count);
+
 /* Both may fail the view's arena. */
 struct gaps *gaps_of_token(rondo_cursor *cursor, size_t token, uint64_t seed);
 size_t stream_phases(rondo_cursor *cursor, struct stream_phase phases[STREAM_MOST_PHASES]);

@@ -114,11 +114,6 @@ static struct built_variant *built_variants(const struct field_builder *builder)
     return VECTOR_ITEMS(builder->arena, &builder->variants, struct built_variant);
 }
 
-static struct slice copy_of(struct arena *out, struct slice bytes)
-{
-    return (struct slice){arena_copy(out, bytes.data, bytes.size), bytes.size};
-}
-
 static size_t choice_of_form(struct field_builder *builder, const struct variant *variant)
 {
     struct arena *arena = builder->arena;
@@ -156,7 +151,7 @@ void field_builder_add_copy(struct field_builder *builder, struct member member)
     size_t known = builder->variants.count, choice = choice_of_form(builder, member.variant);
     if (choice > known) {
         struct variant *copy = arena_copy(builder->arena, member.variant, sizeof *copy);
-        copy->form = copy_of(builder->arena, copy->form);
+        copy->form = slice_copy(builder->arena, copy->form);
         built_variants(builder)[choice - 1].variant = copy;
     }
     field_builder_add(builder, (struct member){built_variants(builder)[choice - 1].variant, member.numbers});
@@ -167,15 +162,15 @@ struct field field_builder_finish(struct field_builder *builder, struct arena *o
     struct arena *arena = builder->arena;
     struct field field = {.variant_count = builder->variants.count,
                           .variants = ARENA_NEW(out, struct variant, builder->variants.count),
-                          .choice = copy_of(out, column_series(arena, &builder->choice, arena))};
+                          .choice = slice_copy(out, column_series(arena, &builder->choice, arena))};
     for (size_t v = 0; v < field.variant_count; v++) {
         struct built_variant built = built_variants(builder)[v];
         struct variant *variant = &field.variants[v];
         *variant = *built.variant;
-        variant->form = copy_of(out, variant->form);
+        variant->form = slice_copy(out, variant->form);
         variant->numbers = ARENA_NEW(out, struct slice, variant->number_count);
         for (size_t n = 0; n < variant->number_count; n++)
-            variant->numbers[n] = copy_of(out, column_series(arena, &built.numbers[n], arena));
+            variant->numbers[n] = slice_copy(out, column_series(arena, &built.numbers[n], arena));
     }
     return field;
 }

@@ -82,7 +82,7 @@ static void keep_times(struct rewrite *rewrite, const struct keyed_time *keyed, 
             continue;
         table_put(&rewrite->spare, seen, hash, 1);
         struct mean_time time = *keyed->time;
-        time.file = (struct slice){arena_copy(&rewrite->lasting, key.data, key.size), key.size};
+        time.file = slice_copy(&rewrite->lasting, key);
         *VECTOR_PUSH(&rewrite->lasting, &rewrite->file_means, struct mean_time) = time;
     }
 }

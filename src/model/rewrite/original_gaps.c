@@ -1,7 +1,7 @@
 #include "model/rewrite/original_gaps.h"
 
-#include "base/sort.h"
 #include "compress/times/log_scale.h"
+#include "model/stream_gaps.h"
 
 struct token_pair {
     struct token_pair *next;
@@ -49,19 +49,18 @@ static bool applies_after(const struct gap_track *track, size_t previous)
 
 static struct track_position *track_of(struct original_gaps *gaps, size_t token)
 {
-    const struct pacing *pacing = gaps->pacing;
-    size_t found = SIZE_MAX;
-    for (size_t i = FIRST_INDEX_WHERE(t, 0, pacing->track_count, pacing->tracks[t].token >= token);
-         i < pacing->track_count && pacing->tracks[i].token == token; i++)
-        found = applies_after(&pacing->tracks[i], gaps->previous) ? i : found;
-    if (found == SIZE_MAX)
+    size_t count;
+    const struct gap_track *tracks = tracks_of_token(gaps->pacing, token, &count), *found = NULL;
+    for (const struct gap_track *track = tracks; track < tracks + count; track++)
+        found = applies_after(track, gaps->previous) ? track : found;
+    if (found == NULL)
         return NULL;
-    if (gaps->readers[found] == NULL) {
-        struct track_position position = {&pacing->tracks[found],
-                                          .levels = series_reader_of(&gaps->view->arena, pacing->tracks[found].levels)};
-        gaps->readers[found] = arena_copy(&gaps->view->arena, &position, sizeof position);
+    struct track_position **reader = &gaps->readers[found - gaps->pacing->tracks];
+    if (*reader == NULL) {
+        struct track_position position = {found, .levels = series_reader_of(&gaps->view->arena, found->levels)};
+        *reader = arena_copy(&gaps->view->arena, &position, sizeof position);
     }
-    return gaps->readers[found];
+    return *reader;
 }
 
 static double brief_mean(const struct original_gaps *gaps, size_t token)
@@ -71,12 +70,7 @@ static double brief_mean(const struct original_gaps *gaps, size_t token)
     const struct histogram *histogram = NULL;
     for (size_t i = 0; i < count && timers[i].kind == TIMER_GAP; i++)
         histogram = i == 0 || timers[i].key == gaps->previous ? &timers[i].histogram : histogram;
-    if (histogram == NULL)
-        return 0;
-    double limit = gaps->pacing->longest_brief, sum = 0;
-    for (size_t i = 0; i < histogram->bin_count; i++)
-        sum += limit == 0 || histogram->bins[i].sum <= limit * histogram->bins[i].count ? histogram->bins[i].sum : 0;
-    return sum > 0 ? sum / histogram_total(histogram).count : 0;
+    return histogram == NULL ? 0 : gap_brief_mean(gaps->pacing, histogram);
 }
 
 /* Returns the pair of a token and the one before it, and moves on by its calls. */

@@ -346,6 +346,5 @@ const uint32_t *members_of(struct rewrite *rewrite, struct slice membership, siz
 
 struct slice lasting_series(struct rewrite *rewrite, const struct column *column)
 {
-    struct slice series = column_series(&rewrite->spare, column, &rewrite->spare);
-    return (struct slice){arena_copy(&rewrite->lasting, series.data, series.size), series.size};
+    return slice_copy(&rewrite->lasting, column_series(&rewrite->spare, column, &rewrite->spare));
 }

@@ -1,6 +1,7 @@
 /* Implements rondo_cursor_batches(): groups a token's calls by some parameters, without walking its loops. */
 #include "format/reader/call_grouper.h"
 #include "format/reader_limits.h"
+#include "model/visit/needed_params.h"
 #include "model/visit/visit_tokens.h"
 
 struct batcher {
@@ -105,12 +106,6 @@ static void read_items(struct batcher *batcher, size_t index, uint64_t call)
             *items++ = grouper_column_at(&columns[c], first + i);
 }
 
-/* An edited array and its completions can be read only together, and only call by call. */
-static uint32_t edited_params(const struct layout *layout)
-{
-    return param_bit(layout->edited) | param_bit(layout->completions);
-}
-
 static void take_batch(struct grouper *grouper, uint64_t first, uint64_t calls, uint64_t bytes)
 {
     struct batcher *batcher = (struct batcher *)grouper;
@@ -169,7 +164,7 @@ static void batch_token(struct batcher *batcher, struct use use, uint32_t alike)
     bool may_fold = true;
     for (size_t i = 0, names = 0; i < function->layout.param_count; i++) {
         const struct param_layout *param = &function->layout.params[i];
-        bool is_name = param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE;
+        bool is_name = param_takes_name(param);
         batcher->args[i] = (rondo_arg){param->is_array || !(function->plain >> i & 1) ? -1 : 0, NULL, NULL};
         batcher->first_column[i] = batcher->grouper.count;
         batcher->names[i] = NULL;

@@ -43,7 +43,7 @@ uint32_t needed_params(const struct visit_needs *needs, const struct function *f
     if (params & function->resolved)
         params |= param_bit(function->place);
     /* An edited array depends on all its earlier calls. */
-    return params & ((1U << layout->param_count) - 1) & ~(param_bit(layout->edited) | param_bit(layout->completions));
+    return params & ((1U << layout->param_count) - 1) & ~edited_params(layout);
 }
 
 uint32_t drifting_params(const struct visit_needs *needs, const struct function *function, bool needs_offsets)

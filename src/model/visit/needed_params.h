@@ -14,3 +14,9 @@ uint32_t duration_params(const struct function *function);
 uint32_t offset_params(const struct function *function);
 /* Offsets are predicted from other calls, so a pass that reads any needs all. */
 bool needs_any_offset(const struct visit_needs *needs, const rondo_trace *trace);
+
+/* An edited array and its completions can be read only together, and only call by call. */
+static inline uint32_t edited_params(const struct layout *layout)
+{
+    return param_bit(layout->edited) | param_bit(layout->completions);
+}

@@ -149,7 +149,7 @@ struct call_template writer_template(struct writer *writer, struct slice descrip
 
 static bool is_name(const struct param_layout *param)
 {
-    return !param->is_array && (param->kind->coding == CODING_PATH || param->kind->coding == CODING_OPEN_FILE);
+    return !param->is_array && param_takes_name(param);
 }
 
 static void choose_token(struct writer *writer, struct call_template *template, const rondo_call *call, size_t depth,
