@@ -19,7 +19,8 @@ $(UNIT_TESTS): $(BUILD)/%: $(OBJ)/%.o $(filter-out %_test.o,$(UNIT_OBJECTS)) $(R
 
 OBJECTS += $(OBJ)/tests/tools/print_profile.o
 $(BUILD)/tests/print_profile: $(OBJ)/tests/tools/print_profile.o $(PLUGIN_HOST_OBJECTS) $(READER_OBJECTS) \
-    $(call objects,src/analyze/diagnose/*.c src/analyze/stats/*.c) $(OBJ)/src/base/command/parallel_without_mpi.o
+    $(call objects,src/analyze/diagnose/*.c src/analyze/stats/*.c src/analyze/times/*.c) \
+    $(OBJ)/src/base/command/parallel_without_mpi.o
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYSIS_LIBS) -lzstd $(LIBS)
 

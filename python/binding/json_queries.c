@@ -72,7 +72,8 @@ static struct diagnosis diagnosis_of(struct analysis *analysis, options options)
     const char *text = option_value(options, "threshold");
     if (text != NULL && !thresholds_set(&thresholds, text, analysis->error))
         analysis_fail(analysis, "%s", analysis->error->message);
-    return diagnose(io_profile_build(analysis, 0, 0), &thresholds);
+    const struct time_profile *times = analysis->info->timed ? time_profile_build(analysis, NULL) : NULL;
+    return diagnose(io_profile_build(analysis, 0, 0), times, &thresholds);
 }
 
 static json_t *query_findings(struct analysis *analysis, options options)

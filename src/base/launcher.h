@@ -36,6 +36,16 @@ static inline bool is_launched(void)
     return is_any_variable_set(LAUNCHER_RANK_VARIABLES) || is_any_variable_set(LAUNCHER_OTHER_VARIABLES);
 }
 
+/* Returns whether a launcher has started this process as a rank, and others beside it. */
+static inline bool is_one_of_several(void)
+{
+    const char *const *name = LAUNCHER_SIZE_VARIABLES;
+    while (*name != NULL && getenv(*name) == NULL)
+        name++;
+    const char *size = *name == NULL ? NULL : getenv(*name);
+    return is_any_variable_set(LAUNCHER_RANK_VARIABLES) && size != NULL && strtol(size, NULL, 10) > 1;
+}
+
 /* Ignores the directory and any suffix, so /usr/bin/mpiexec.hydra matches "mpiexec". */
 static inline bool is_program_among(const char *path, const char *const *names)
 {

@@ -64,7 +64,11 @@ struct command {
         COMMAND_LINE, /* a command to run, whose first word ends Rondo's options */
         UNPARSED,     /* nothing is parsed, because another program does that */
     } takes;          /* what may follow those traces */
-    bool is_parallel; /* under mpiexec, the processes run it together */
+    enum {
+        SERIAL,
+        PARALLEL,            /* under a launcher, the processes run it together */
+        PARALLEL_IF_SEVERAL, /* only if the launcher says that it has started several */
+    } parallel_use;
     /* Whether -oFILE is accepted. Elsewhere "-otf2" or "-o=out" is likelier a slip than the file "tf2" or "=out". */
     bool allows_attached_output;
     /* A subcommand sets one of these two. `analyze` runs inside an analysis of the first trace, if there is one, and
@@ -75,7 +79,8 @@ struct command {
 
 extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMMAND, FUNCTIONS_COMMAND, CONFIG_COMMAND,
     RECOVER_COMMAND, REPLAY_COMMAND, RUN_COMMAND, ANALYZE_COMMAND, PLUGIN_TEMPLATE_COMMAND, COUNTERS_COMMAND,
-    EXPORT_COMMAND, FILTER_COMMAND, DIAGNOSE_COMMAND, DFG_COMMAND, IMPORT_COMMAND, REPORT_COMMAND;
+    EXPORT_COMMAND, FILTER_COMMAND, DIAGNOSE_COMMAND, DFG_COMMAND, IMPORT_COMMAND, REPORT_COMMAND, PROFILE_COMMAND,
+    WAITS_COMMAND;
 
 #define EXE_HELP "  --exe PATH     where a program or library of the job is now, for source lines\n"
 #define PROGRESS_HELP "  --progress     show the progress bar even if there is no terminal\n"

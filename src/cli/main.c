@@ -1,4 +1,5 @@
 /* The `rondo` command: picks a subcommand, and is the one place that reports errors and exits. */
+#include "base/launcher.h"
 #include "cli/cli.h"
 #include "config.h"
 
@@ -7,14 +8,9 @@
 #include <unistd.h>
 
 static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND,       &INFO_COMMAND,
-    &DUMP_COMMAND,      &STATS_COMMAND,
-    &DIAGNOSE_COMMAND,  &REPORT_COMMAND,
-    &DFG_COMMAND,       &COUNTERS_COMMAND,
-    &DIFF_COMMAND,      &FILTER_COMMAND,
-    &EXPORT_COMMAND,    &IMPORT_COMMAND,
-    &ANALYZE_COMMAND,   &PLUGIN_TEMPLATE_COMMAND,
-    &RECOVER_COMMAND,   &REPLAY_COMMAND,
+    &RUN_COMMAND,       &INFO_COMMAND,   &DUMP_COMMAND,    &STATS_COMMAND,           &DIAGNOSE_COMMAND, &REPORT_COMMAND,
+    &PROFILE_COMMAND,   &WAITS_COMMAND,  &DFG_COMMAND,     &COUNTERS_COMMAND,        &DIFF_COMMAND,     &FILTER_COMMAND,
+    &EXPORT_COMMAND,    &IMPORT_COMMAND, &ANALYZE_COMMAND, &PLUGIN_TEMPLATE_COMMAND, &RECOVER_COMMAND,  &REPLAY_COMMAND,
     &FUNCTIONS_COMMAND, &CONFIG_COMMAND,
 };
 
@@ -108,6 +104,11 @@ static enum status run_in_parallel(struct request *request)
     return status;
 }
 
+static bool runs_in_parallel(const struct command *command)
+{
+    return command->parallel_use == PARALLEL || (command->parallel_use == PARALLEL_IF_SEVERAL && is_one_of_several());
+}
+
 static enum status dispatch(struct request *request, int argc, char **argv)
 {
     static const struct option OPTIONS[] = {{"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
@@ -118,7 +119,7 @@ static enum status dispatch(struct request *request, int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
         request->command = COMMANDS[i];
         if (strcmp(name, request->command->name) == 0)
-            return request->command->is_parallel ? run_in_parallel(request) : run_command(request);
+            return runs_in_parallel(request->command) ? run_in_parallel(request) : run_command(request);
     }
     int code = getopt_long(argc, argv, "+:h", OPTIONS, NULL);
     if (code == 'h' || strcmp(name, "help") == 0) {

@@ -58,6 +58,12 @@ ALWAYS_INLINE struct gap *gap_find(struct gaps *gaps, size_t previous)
     return gaps->after;
 }
 
+/* Calls share their phase's brief gaps by this weight. It is above 0 even if the histogram shows no gap. */
+ALWAYS_INLINE double gap_weight(const struct gap *gap)
+{
+    return gap->mean + 1e-3;
+}
+
 void track_read_level(struct track_reader *reader);
 
 /* Moves to the next gap, whose length is then reader->length. */

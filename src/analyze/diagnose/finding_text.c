@@ -1,5 +1,7 @@
 #include "analyze/diagnose/finding_text.h"
 
+#include "analyze/times/wait_sites.h"
+
 #include <inttypes.h>
 
 const char *transfers_in_words(struct arena *arena, const struct transfers *transfers, const char *kind)
@@ -52,36 +54,72 @@ const char *files_in_words(struct arena *arena, const struct finding *finding)
                   format_count(finding->all_files).text, plural(finding->all_files));
 }
 
-const char *ranks_in_words(struct arena *arena, const struct finding *finding)
+const char *ranks_in_words(struct arena *arena, struct rank_list ranks)
 {
     enum { RUNS_SHOWN = 6 };
-    const struct rank_run *runs = VECTOR_ITEMS(arena, &finding->ranks, struct rank_run);
-    const char *text = finding->usage.ranks == 1 ? "rank " : "ranks ";
-    for (size_t i = 0; i < smaller(finding->ranks.count, RUNS_SHOWN); i++)
+    const struct rank_run *runs = VECTOR_ITEMS(arena, &ranks.runs, struct rank_run);
+    const char *text = ranks.count == 1 ? "rank " : "ranks ";
+    for (size_t i = 0; i < smaller(ranks.runs.count, RUNS_SHOWN); i++)
         text = runs[i].first == runs[i].last
                    ? FORMAT("%s%s%" PRId64, text, i > 0 ? "," : "", runs[i].first)
                    : FORMAT("%s%s%" PRId64 "-%" PRId64, text, i > 0 ? "," : "", runs[i].first, runs[i].last);
-    return finding->ranks.count > RUNS_SHOWN
-               ? FORMAT("%s,... (%s in all)", text, format_count((double)finding->usage.ranks).text)
-               : text;
+    return ranks.runs.count > RUNS_SHOWN ? FORMAT("%s,... (%s in all)", text, format_count((double)ranks.count).text)
+                                         : text;
 }
 
-const char *no_findings_in_words(const struct io_profile *profile)
+const char *cause_in_words(struct arena *arena, const struct finding *finding, size_t index)
 {
-    static const double NOTABLE_SHARE = 0.1;
+    const struct stretch *stretch = &VECTOR_ITEMS(arena, &finding->stretches, struct stretch)[index];
+    const char *who = finding->culprits.count > 0 && index == 0 && finding->rule == NULL
+                          ? ranks_in_words(arena, finding->culprits)
+                          : NULL;
+    if (index >= smaller(finding->stretches.count, NAMED_STRETCHES))
+        return who;
+    const char *what = finding->stretches.count > 1
+                           ? FORMAT("%s (%s)", stretch->text, format_seconds(stretch->seconds).text)
+                           : stretch->text;
+    return who == NULL ? what : FORMAT("%s, %s", who, what);
+}
+
+/* A share of the run that needs an explanation if no finding gives one. */
+static const double NOTABLE_SHARE = 0.1;
+
+static const char *longest_mpi_in_words(const struct diagnosis *diagnosis)
+{
+    const struct time_profile *times = diagnosis->times;
+    struct arena *arena = &times->analysis->lasting;
+    if (times->mean[SPENT_TRANSFER] + times->mean[SPENT_WAITING] <= NOTABLE_SHARE * times->seconds)
+        return "";
+    struct wait_sites sites = wait_sites_gather(times, diagnosis->delays);
+    const struct wait_site *site = sites.items;
+    return sites.count == 0
+               ? ""
+               : FORMAT(" Of the MPI calls, %s at %s took longest, %s, and waited for %s of that; see 'rondo waits'.",
+                        site->token->facts->function->name, site->source->text, format_seconds(site->seconds).text,
+                        format_percent(ratio_of(site->waiting, site->seconds)).text);
+}
+
+static const char *longest_io_in_words(const struct io_profile *profile)
+{
     struct arena *arena = &profile->analysis->lasting;
     const struct call_group *longest = NULL;
     for (size_t i = 0; i < profile->groups.count; i++)
         if (longest == NULL || profile_group(profile, i)->usage.slowest.seconds > longest->usage.slowest.seconds)
             longest = profile_group(profile, i);
     if (longest == NULL || longest->usage.slowest.seconds <= NOTABLE_SHARE * profile->seconds)
-        return "No findings.";
+        return "";
     const struct access_pattern *access = &longest->access;
     bool waits =
         access->mpi_seconds + access->mpiio_seconds - access->seconds_beneath_mpiio > longest->usage.sums.seconds / 2;
-    return FORMAT("No findings. %s at %s took longest, %s%s.", longest->facts->function->name, longest->source->text,
+    return FORMAT(" %s at %s took longest, %s%s.", longest->facts->function->name, longest->source->text,
                   format_seconds(longest->usage.slowest.seconds).text,
                   waits ? ", but mostly within MPI and not in the file system, as when ranks wait for each other" : "");
+}
+
+const char *no_findings_in_words(const struct diagnosis *diagnosis)
+{
+    struct arena *arena = &diagnosis->profile->analysis->lasting;
+    return FORMAT("No findings.%s%s", longest_io_in_words(diagnosis->profile), longest_mpi_in_words(diagnosis));
 }
 
 const char *profile_in_words(const struct io_profile *profile)

@@ -16,8 +16,11 @@ const char *callers_in_words(struct arena *arena, const struct finding *finding)
 /* "12 files", or "about 600,000 files" where the count is an estimate. */
 const char *files_in_words(struct arena *arena, const struct finding *finding);
 /* "ranks 0-3,8" */
-const char *ranks_in_words(struct arena *arena, const struct finding *finding);
-/* "No findings.", followed by the call that took longest if it took more than a tenth of the run. */
-const char *no_findings_in_words(const struct io_profile *profile);
+const char *ranks_in_words(struct arena *arena, struct rank_list ranks);
+enum { NAMED_STRETCHES = 3 };
+/* "rank 2, computation in main, between ...": one cause of a finding's waiting, or NULL after the last. */
+const char *cause_in_words(struct arena *arena, const struct finding *finding, size_t index);
+/* "No findings.", followed by the longest I/O and MPI calls if those take more than a tenth of the run. */
+const char *no_findings_in_words(const struct diagnosis *diagnosis);
 /* One or two sentences on how long the job ran, how much it read and wrote, and how long it spent on I/O. */
 const char *profile_in_words(const struct io_profile *profile);

@@ -1,5 +1,6 @@
 #include "analyze/diagnose/findings.h"
 
+#include "analyze/diagnose/time_findings.h"
 #include "base/sort.h"
 
 /* A call group, and the fraction of its time that a rule blames. */
@@ -154,7 +155,8 @@ static void apply(struct findings_builder *builder, const struct rule *rule)
         if (!(parts[i] > 0))
             continue;
         if (*finding == NULL)
-            *finding = arena_copy(builder->arena, &(struct finding){profile, .rule = rule}, sizeof **finding);
+            *finding =
+                arena_copy(builder->arena, &(struct finding){profile, rule, .name = rule->name}, sizeof **finding);
         *VECTOR_PUSH(builder->arena, &(*finding)->blamed_groups, struct blamed_group) =
             (struct blamed_group){profile_group(profile, i), fmin(1, parts[i])};
     }
@@ -220,7 +222,7 @@ static int earlier_run_first(const void *left, const void *right)
 
 static void collect_ranks(const struct findings_builder *builder, struct finding *finding)
 {
-    struct vector *ranks = &finding->ranks;
+    struct vector *ranks = &finding->ranks.runs;
     for (size_t i = 0; i < finding->blamed_groups.count; i++) {
         const struct call_group *group = blamed_groups_of(builder, finding)[i].group;
         int64_t busiest = group->usage.largest.rank;
@@ -244,19 +246,26 @@ static void collect_ranks(const struct findings_builder *builder, struct finding
     for (size_t i = 0; i < kept; i++)
         count += (uint64_t)(runs[i].last - runs[i].first) + 1;
     ranks->count = kept;
-    finding->usage.ranks = (int64_t)larger((uint64_t)finding->usage.ranks, count);
+    finding->ranks.count = finding->usage.ranks = (int64_t)larger((uint64_t)finding->usage.ranks, count);
+    finding->culprits = finding->rule->blames_one_rank ? finding->ranks : finding->culprits;
+}
+
+void finding_add_source(struct finding *finding, const rondo_source *source)
+{
+    enum { NAMED_LINES = 8 };
+    struct arena *arena = &finding->profile->analysis->lasting;
+    const rondo_source **sources = VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
+    bool is_new = finding->sources.count < NAMED_LINES;
+    for (size_t i = 0; i < finding->sources.count; i++)
+        is_new &= strcmp(sources[i]->text, source->text) != 0;
+    if (is_new)
+        *VECTOR_PUSH(arena, &finding->sources, const rondo_source *) = source;
 }
 
 static void collect_lines_and_files(const struct findings_builder *builder, struct finding *finding,
                                     const struct call_group *group)
 {
-    enum { NAMED_LINES = 8 };
-    const rondo_source **sources = VECTOR_ITEMS(builder->arena, &finding->sources, const rondo_source *);
-    bool is_new = finding->sources.count < NAMED_LINES;
-    for (size_t i = 0; i < finding->sources.count; i++)
-        is_new &= strcmp(sources[i]->text, group->source->text) != 0;
-    if (is_new)
-        *VECTOR_PUSH(builder->arena, &finding->sources, const rondo_source *) = group->source;
+    finding_add_source(finding, group->source);
     for (size_t f = 0; f < group->file_count && finding->file_count < NAMED_FILES; f++) {
         size_t known = 0;
         while (known < finding->file_count && strcmp(finding->files[known], group->files[f]) != 0)
@@ -273,24 +282,24 @@ static int most_called_first(const void *left, const void *right)
     return (a->calls < b->calls) - (a->calls > b->calls);
 }
 
-static struct function_count *count_of_function(const struct findings_builder *builder, struct finding *finding,
-                                                const struct call_group *group)
+struct function_count *finding_count_of(struct finding *finding, const char *name, enum io_op op)
 {
-    struct function_count *counts = VECTOR_ITEMS(builder->arena, &finding->functions, struct function_count);
+    struct arena *arena = &finding->profile->analysis->lasting;
+    struct function_count *counts = VECTOR_ITEMS(arena, &finding->functions, struct function_count);
     for (size_t i = 0; i < finding->functions.count; i++)
-        if (strcmp(counts[i].name, group->facts->function->name) == 0)
+        if (strcmp(counts[i].name, name) == 0)
             return &counts[i];
-    struct function_count *added = VECTOR_PUSH(builder->arena, &finding->functions, struct function_count);
-    *added = (struct function_count){group->facts->function->name, group->op, 0, 0};
+    struct function_count *added = VECTOR_PUSH(arena, &finding->functions, struct function_count);
+    *added = (struct function_count){name, op, 0, 0};
     return added;
 }
 
 static void count_functions(const struct findings_builder *builder, struct finding *finding)
 {
-    count_of_function(builder, finding, finding->worst);
+    finding_count_of(finding, finding->worst->facts->function->name, finding->worst->op);
     for (size_t i = 0; i < finding->blamed_groups.count; i++) {
         const struct call_group *group = blamed_groups_of(builder, finding)[i].group;
-        struct function_count *count = count_of_function(builder, finding, group);
+        struct function_count *count = finding_count_of(finding, group->facts->function->name, group->op);
         count->calls += group->usage.sums.calls;
         count->bytes += sums_bytes(&group->usage.sums);
     }
@@ -378,11 +387,7 @@ static double likelihood_of(const struct findings_builder *builder, const struct
 
 static void complete(const struct findings_builder *builder, struct finding *finding)
 {
-    finding->share = ratio_of(finding->seconds, builder->profile->seconds);
     finding->likelihood = likelihood_of(builder, finding->worst);
-    double full = builder->diagnosis->thresholds.full_share;
-    double weight = finding->share >= full ? 1 : sqrt(finding->share / full);
-    finding->score = weight * (1 + finding->likelihood) / 2;
     place_in_time(builder, finding);
     collect_ranks(builder, finding);
     collect_lines_and_files(builder, finding, finding->worst);
@@ -399,27 +404,42 @@ static int greatest_loss_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-struct diagnosis diagnose(const struct io_profile *profile, const struct thresholds *thresholds)
+/* Keeps the scores in the same order as the lost times. */
+static void score_findings(const struct diagnosis *diagnosis)
+{
+    double highest = 1, full = diagnosis->thresholds.full_share;
+    for (size_t i = 0; i < diagnosis->count; i++) {
+        struct finding *finding = diagnosis->findings[i];
+        finding->share = ratio_of(finding->seconds, diagnosis->profile->seconds);
+        double weight = finding->share >= full ? 1 : sqrt(finding->share / full);
+        highest = finding->score = fmin(highest, weight * (1 + finding->likelihood) / 2);
+    }
+}
+
+struct diagnosis diagnose(const struct io_profile *profile, const struct time_profile *times,
+                          const struct thresholds *thresholds)
 {
     struct arena *arena = &profile->analysis->lasting;
-    struct diagnosis diagnosis = {profile, .thresholds = *thresholds};
+    struct diagnosis diagnosis = {profile, *thresholds, .times = times};
     struct findings_builder builder = {profile, &diagnosis, arena,
                                        .parents = ARENA_NEW(arena, size_t, profile->groups.count + 1)};
     for (enum view_id view = 0; view < VIEWS; view++)
         diagnosis.views[view] = view_build(profile, view);
-    for (const struct rule *rule = RULES; rule->name != NULL && profile->analysis->info->timed; rule++)
+    if (times == NULL)
+        return diagnosis;
+    for (const struct rule *rule = RULES; rule->name != NULL; rule++)
         apply(&builder, rule);
+    struct finding **of_io = VECTOR_ITEMS(arena, &builder.findings, struct finding *);
+    for (size_t i = 0; i < builder.findings.count; i++)
+        if (of_io[i]->cause == NULL)
+            look_for_effects(&builder, of_io[i]);
+    for (size_t i = 0; i < builder.findings.count; i++)
+        complete(&builder, of_io[i]);
+    diagnosis.delays = delays_find(times);
+    time_findings_add(&diagnosis, &builder.findings);
     diagnosis.count = builder.findings.count;
     diagnosis.findings = VECTOR_ITEMS(arena, &builder.findings, struct finding *);
-    for (size_t i = 0; i < diagnosis.count; i++)
-        if (diagnosis.findings[i]->cause == NULL)
-            look_for_effects(&builder, diagnosis.findings[i]);
     sort_items(arena, (void *)diagnosis.findings, diagnosis.count, sizeof(void *), greatest_loss_first);
-    for (size_t i = 0; i < diagnosis.count; i++) {
-        struct finding *finding = diagnosis.findings[i];
-        complete(&builder, finding);
-        /* Keep the scores in the same order as the lost times. */
-        finding->score = i > 0 ? fmin(finding->score, diagnosis.findings[i - 1]->score) : finding->score;
-    }
+    score_findings(&diagnosis);
     return diagnosis;
 }

@@ -1,9 +1,10 @@
-/* Diagnoses a job: applies each rule to the call groups of its I/O profile, joins the blamed groups into findings, and
- * sorts the findings by the time that a fix could save. docs/diagnosis.md describes the method. */
+/* Diagnoses a job: applies each I/O rule to the call groups of its I/O profile, joins the blamed groups into findings,
+ * adds those of time_findings.h, and sorts all by the time that a fix could save. docs/diagnosis.md has the method. */
 #pragma once
 
 #include "analyze/diagnose/bottleneck_views.h"
 #include "analyze/diagnose/thresholds.h"
+#include "analyze/times/delays.h"
 
 #include <jansson.h>
 
@@ -14,21 +15,36 @@ struct function_count {
     double calls, bytes;
 };
 
+struct rank_list {
+    struct vector runs; /* struct rank_run */
+    int64_t count;      /* may be more than the runs hold */
+};
+
+/* Computation that makes other ranks wait. */
+struct stretch {
+    const rondo_source *from, *to; /* of the calls around it; NULL at the start and the end of a process */
+    const char *function, *text;   /* the first may be NULL */
+    double seconds;                /* of the finding's */
+};
+
+/* `rule`, `worst`, `usage`, `access`, `blamed_groups` and `on_files` are only set by the I/O rules. */
 struct finding {
     const struct io_profile *profile;
     const struct rule *rule;
+    const char *name;         /* of its rule */
     double score, likelihood; /* `likelihood` is the mean score of the view rows that its calls fall in */
     double seconds, share;    /* the time that the slowest rank loses, and that as a share of the run */
     double from, to;
     const struct call_group *worst; /* the call group that loses most time */
     struct usage usage;             /* of all its groups; only `sums`, `ranks` and the files are set */
     struct access_pattern access;
-    struct vector blamed_groups; /* struct blamed_group */
-    struct vector functions;     /* struct function_count: that of `worst` first, then by number of calls */
-    struct io_sums on_files;     /* all the calls on its files */
-    struct vector ranks;         /* struct rank_run */
-    struct vector sources;       /* pointers to rondo_source, that of `worst` first */
-    double all_files;            /* exact, unless the job has more files than the profile keeps */
+    struct vector blamed_groups;      /* struct blamed_group */
+    struct vector functions;          /* struct function_count: that of `worst` first, then by number of calls */
+    struct io_sums on_files;          /* all the calls on its files */
+    struct rank_list ranks, culprits; /* those that lose the time, and those that they wait for */
+    struct vector stretches;          /* struct stretch, the greatest first */
+    struct vector sources;            /* pointers to rondo_source, that of `worst` first */
+    double all_files;                 /* exact, unless the job has more files than the profile keeps */
     size_t file_count;
     const char *files[NAMED_FILES];
     const char *pattern, *summary, *advice;
@@ -38,6 +54,8 @@ struct finding {
 struct diagnosis {
     const struct io_profile *profile;
     struct thresholds thresholds;
+    const struct time_profile *times; /* NULL if the trace has no times */
+    struct delays delays;
     struct view_table views[VIEWS];
     size_t count;
     struct finding **findings;
@@ -61,8 +79,14 @@ struct rule {
 /* The table in rules.c. It ends with a row whose name is NULL. */
 extern const struct rule RULES[];
 
-/* Allocates in the analysis's lasting arena. */
-struct diagnosis diagnose(const struct io_profile *profile, const struct thresholds *thresholds);
+/* Allocates in the analysis's lasting arena. Without `times` it applies no rule. */
+struct diagnosis diagnose(const struct io_profile *profile, const struct time_profile *times,
+                          const struct thresholds *thresholds);
+
+/* Adds a line, unless the finding has it or has enough. */
+void finding_add_source(struct finding *finding, const rondo_source *source);
+/* Finds or adds a function's entry. */
+struct function_count *finding_count_of(struct finding *finding, const char *name, enum io_op op);
 
 void diagnosis_print(FILE *out, const struct diagnosis *diagnosis);
 json_t *diagnosis_json(const struct diagnosis *diagnosis);

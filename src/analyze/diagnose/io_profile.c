@@ -23,7 +23,7 @@ struct profile_builder {
     struct pending_calls **pending; /* by token */
     struct pending_calls *held;
     struct table groups;
-    struct call_stack stack;
+    struct running_calls stack;
     struct final_names *final_names;
     const struct overlap *overlap; /* NULL if the rank has one thread */
     struct call_group *outermost;  /* the group of the I/O call that is running */
@@ -226,7 +226,7 @@ static bool follow(struct visit *visit, struct like_calls *calls, void *data)
     struct profile_builder *builder = data;
     struct analysis *analysis = builder->profile->analysis;
     const rondo_call *call = calls->call;
-    calls->notes[NOTE_NESTING] = call_stack_follow(&builder->stack, analysis, call);
+    calls->notes[NOTE_NESTING] = running_calls_follow(&builder->stack, analysis, call);
     if (!nesting_in(calls->notes[NOTE_NESTING]).is_admitted || (facts_of(analysis, call)->classes & RONDO_IO) == 0)
         return true;
     struct pending_calls **pending = &builder->pending[call->token];
@@ -257,7 +257,7 @@ static void begin(int64_t rank, void *data)
     analysis_check_cursor(analysis, analysis->cursor);
     builder->overlap = overlap_scan(analysis, rank);
     builder->final_names = final_names_scan(analysis, rank);
-    builder->stack = (struct call_stack){0};
+    builder->stack = (struct running_calls){0};
     builder->outermost = NULL;
     files_begin_rank(&builder->profile->files);
 }

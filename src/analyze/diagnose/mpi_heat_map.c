@@ -5,7 +5,7 @@
 struct heat_builder {
     const struct io_profile *profile;
     enum io_op *directions; /* by function */
-    struct call_stack stack;
+    struct running_calls stack;
     struct io_sums sums; /* of the calls that are being added */
     bool has_any;
 };
@@ -21,7 +21,7 @@ static bool follow(struct visit *visit, struct like_calls *calls, void *data)
     (void)visit;
     struct heat_builder *builder = data;
     struct call_nesting nesting =
-        nesting_in(call_stack_follow(&builder->stack, builder->profile->analysis, calls->call));
+        nesting_in(running_calls_follow(&builder->stack, builder->profile->analysis, calls->call));
     return nesting.is_admitted && nesting.layer == LAYER_MPI && nesting.admitted_above == 0;
 }
 

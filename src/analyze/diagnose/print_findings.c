@@ -1,6 +1,8 @@
 /* Prints findings and views, as text and as JSON. */
 #include "analyze/diagnose/finding_text.h"
 #include "analyze/stats/unseen_summary.h"
+#include "analyze/times/breakdown.h"
+#include "analyze/times/print_waits.h"
 #include "base/command/json_values.h"
 #include "base/command/plain_text.h"
 
@@ -11,20 +13,22 @@ static void print_finding(FILE *out, const struct finding *finding, size_t numbe
     struct arena *arena = &finding->profile->analysis->lasting;
     const rondo_source *const *sources = VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
     double files = finding->all_files;
-    fprintf(out, "\n%zu. %s: score %.2f, %s lost, %s of the run\n   %s.\n", number, finding->rule->name, finding->score,
+    fprintf(out, "\n%zu. %s: score %.2f, %s lost, %s of the run\n   %s.\n", number, finding->name, finding->score,
             format_seconds(finding->seconds).text, format_percent(finding->share).text,
             plain_text(arena, finding->summary));
     if (finding->cause != NULL)
-        fprintf(out, "   These are the calls of %s above, so the time is not lost twice.\n",
-                finding->cause->rule->name);
+        fprintf(out, "   These are the calls of %s above, so the time is not lost twice.\n", finding->cause->name);
     for (size_t i = 0; i < finding->sources.count; i++)
         fprintf(out, "%s%s", i == 0 ? "   Line:  " : i == 1 ? "; also " : ", ", plain_text(arena, sources[i]->text));
     if (files > 0)
         fprintf(out, "\n   File%s %s", files == 1 ? ": " : "s:", plain_text(arena, finding->pattern));
     if (files > 1)
         fprintf(out, " (%s in all)", format_count(files).text);
+    for (size_t i = 0; cause_in_words(arena, finding, i) != NULL; i++)
+        fprintf(out, "\n   %s %s", i == 0 ? "Cause:" : "      ", plain_text(arena, cause_in_words(arena, finding, i)));
     fprintf(out, "\n   When:  from %s to %s, on %s\n   Fix:   %s\n", format_seconds(finding->from).text,
-            format_seconds(finding->to).text, ranks_in_words(arena, finding), plain_text(arena, finding->advice));
+            format_seconds(finding->to).text, ranks_in_words(arena, finding->ranks),
+            plain_text(arena, finding->advice));
 }
 
 void diagnosis_print(FILE *out, const struct diagnosis *diagnosis)
@@ -37,12 +41,15 @@ void diagnosis_print(FILE *out, const struct diagnosis *diagnosis)
     if (info->lost_calls > 0)
         fprintf(out, "The trace is not complete. It lost %s call%s.\n", format_count((double)info->lost_calls).text,
                 plural((double)info->lost_calls));
-    fprintf(out, "%s\nTimes are %s.%s\n", profile_in_words(diagnosis->profile), times_in_words(info),
+    fprintf(out, "%s\nTimes are %s.%s\n\n", profile_in_words(diagnosis->profile), times_in_words(info),
             info->is_partial ? " The trace is partial." : "");
+    breakdown_print(out, diagnosis->times);
     if (diagnosis->count == 0)
-        fprintf(out, "\n%s\n", plain_text(&analysis->lasting, no_findings_in_words(diagnosis->profile)));
+        fprintf(out, "\n%s\n", plain_text(&analysis->lasting, no_findings_in_words(diagnosis)));
     for (size_t i = 0; i < diagnosis->count; i++)
         print_finding(out, diagnosis->findings[i], i + 1);
+    if (diagnosis->times->states != NULL && info->ranks > 1)
+        critical_path_print(out, diagnosis->times, 3);
 }
 
 static json_t *whole_number(double value)
@@ -50,17 +57,39 @@ static json_t *whole_number(double value)
     return json_integer((json_int_t)llround(fmin(value, 0x1p62)));
 }
 
-static json_t *finding_json(const struct finding *finding)
+static json_t *ranks_json(struct arena *arena, struct rank_list list)
 {
-    struct arena *arena = &finding->profile->analysis->lasting;
-    json_t *files = json_array(), *ranks = json_array(), *sites = json_array();
-    for (size_t i = 0; i < finding->file_count; i++)
-        json_array_append_new(files, json_text(finding->files[i]));
-    for (size_t i = 0; i < finding->ranks.count; i++) {
-        struct rank_run run = VECTOR_ITEMS(arena, &finding->ranks, struct rank_run)[i];
+    json_t *ranks = json_array();
+    for (size_t i = 0; i < list.runs.count; i++) {
+        struct rank_run run = VECTOR_ITEMS(arena, &list.runs, struct rank_run)[i];
         for (int64_t rank = run.first; rank <= run.last && json_array_size(ranks) < RANKS_LISTED; rank++)
             json_array_append_new(ranks, json_integer(rank));
     }
+    return ranks;
+}
+
+static json_t *causes_json(struct arena *arena, const struct finding *finding)
+{
+    json_t *stretches = json_array();
+    for (size_t i = 0; i < finding->stretches.count; i++) {
+        const struct stretch *stretch = &VECTOR_ITEMS(arena, &finding->stretches, struct stretch)[i];
+        json_array_append_new(stretches, json_pack("{s:o, s:o, s:o, s:o, s:f}", "text", json_text(stretch->text),
+                                                   "function", text_or_null(stretch->function), "from",
+                                                   text_or_null(stretch->from == NULL ? NULL : stretch->from->text),
+                                                   "to", text_or_null(stretch->to == NULL ? NULL : stretch->to->text),
+                                                   "seconds", stretch->seconds));
+    }
+    return json_pack("{s:o, s:I, s:o}", "culprits", ranks_json(arena, finding->culprits), "culprit_count",
+                     (json_int_t)finding->culprits.count, "stretches", stretches);
+}
+
+static json_t *finding_json(const struct finding *finding)
+{
+    struct arena *arena = &finding->profile->analysis->lasting;
+    const rondo_source *source = *VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
+    json_t *files = json_array(), *ranks = ranks_json(arena, finding->ranks), *sites = json_array();
+    for (size_t i = 0; i < finding->file_count; i++)
+        json_array_append_new(files, json_text(finding->files[i]));
     for (size_t i = 0; i < finding->sources.count; i++)
         json_array_append_new(sites, json_text(VECTOR_ITEMS(arena, &finding->sources, const rondo_source *)[i]->text));
     const struct function_count *counts = VECTOR_ITEMS(arena, &finding->functions, struct function_count);
@@ -69,17 +98,18 @@ static json_t *finding_json(const struct finding *finding)
         json_object_set_new(
             functions, counts[i].name,
             json_pack("{s:o, s:o}", "count", whole_number(counts[i].calls), "bytes", whole_number(counts[i].bytes)));
-    return json_pack("{s:s, s:f, s:f, s:f, s:f, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, "
-                     "s:s, s:o, s:o}",
-                     "rule", finding->rule->name, "score", finding->score, "likelihood", finding->likelihood, "seconds",
-                     finding->seconds, "share", finding->share, "start", finding->from, "end", finding->to, "summary",
-                     json_text(finding->summary), "advice", json_text(finding->advice), "files", files, "file_count",
-                     whole_number(finding->all_files), "pattern", json_text(finding->pattern), "ranks", ranks,
-                     "rank_count", (json_int_t)finding->usage.ranks, "site", json_text(finding->worst->source->text),
-                     "source", json_source(finding->worst->source), "sites", sites, "calls",
-                     whole_number(counts->calls), "bytes", whole_number(counts->bytes), "call", counts->name,
-                     "functions", functions, "explained_by",
-                     text_or_null(finding->cause == NULL ? NULL : finding->cause->rule->name));
+    json_t *object = json_pack(
+        "{s:s, s:f, s:f, s:f, s:f, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, "
+        "s:s, s:o, s:o}",
+        "rule", finding->name, "score", finding->score, "likelihood", finding->likelihood, "seconds", finding->seconds,
+        "share", finding->share, "start", finding->from, "end", finding->to, "summary", json_text(finding->summary),
+        "advice", json_text(finding->advice), "files", files, "file_count", whole_number(finding->all_files), "pattern",
+        json_text(finding->pattern), "ranks", ranks, "rank_count", (json_int_t)finding->ranks.count, "site",
+        json_text(source->text), "source", json_source(source), "sites", sites, "calls", whole_number(counts->calls),
+        "bytes", whole_number(counts->bytes), "call", counts->name, "functions", functions, "explained_by",
+        text_or_null(finding->cause == NULL ? NULL : finding->cause->name));
+    json_object_update_new(object, causes_json(arena, finding));
+    return object;
 }
 
 json_t *diagnosis_json(const struct diagnosis *diagnosis)
@@ -88,9 +118,15 @@ json_t *diagnosis_json(const struct diagnosis *diagnosis)
     json_t *unseen = unseen_json(unseen_collect(profile->analysis)), *findings = json_array();
     for (size_t i = 0; i < diagnosis->count; i++)
         json_array_append_new(findings, finding_json(diagnosis->findings[i]));
-    return json_pack("{s:b, s:o, s:f, s:f, s:b, s:o}", "complete", profile->analysis->info->complete, "unseen", unseen,
-                     "seconds", profile->seconds, "io_seconds", profile->times[0].slowest.seconds, "estimated",
-                     !profile->analysis->info->has_exact_times, "findings", findings);
+    json_t *object =
+        json_pack("{s:b, s:o, s:f, s:f, s:b, s:o}", "complete", profile->analysis->info->complete, "unseen", unseen,
+                  "seconds", profile->seconds, "io_seconds", profile->times[0].slowest.seconds, "estimated",
+                  !profile->analysis->info->has_exact_times, "findings", findings);
+    if (diagnosis->times != NULL) {
+        json_object_update_new(object, breakdown_json(diagnosis->times));
+        json_object_set_new(object, "critical_path", critical_path_json(diagnosis->times));
+    }
+    return object;
 }
 
 void view_print(FILE *out, const struct diagnosis *diagnosis, enum view_id view)

@@ -432,11 +432,11 @@ static void describe_seeks(struct arena *arena, struct finding *finding)
 
 /* Returns the fraction of a group's time that is metadata overhead. Opening, closing or removing a large file takes
  * time because of its data, which is not overhead. Nor is the time that a collective call waits for other ranks, so an
- * MPI-IO call counts for at most three times what it spends in the file system. */
+ * MPI-IO call counts for at most three times what it spends in the file system. Locks have a rule of their own. */
 static double metadata_share(const struct call_group *group)
 {
     const struct io_sums *all = &group->family->usage.sums;
-    if (group->op != OP_META)
+    if (group->op != OP_META || has_role(group->facts->function, "lock"))
         return 0;
     double waiting =
         group->access.mpi_seconds + fmax(0, group->access.mpiio_seconds - 3 * group->access.seconds_beneath_mpiio);

@@ -21,12 +21,11 @@ static void put_finding(struct html_writer *page, const struct finding *finding)
 {
     double files = finding->all_files;
     html_printf(page, "<li class=\"%s\"><h3>%s <small>score %.2f &middot; %s lost, %s of the run</small></h3><p>%s.",
-                finding->score > 0.5 ? "high" : "low", finding->rule->name, finding->score,
+                finding->score > 0.5 ? "high" : "low", finding->name, finding->score,
                 format_seconds(finding->seconds).text, format_percent(finding->share).text,
                 html_escape(page, finding->summary));
     if (finding->cause != NULL)
-        html_printf(page, " These are the calls of %s above, so the time is not lost twice.",
-                    finding->cause->rule->name);
+        html_printf(page, " These are the calls of %s above, so the time is not lost twice.", finding->cause->name);
     html_printf(page, "</p><dl>");
     for (size_t i = 0; i < smaller(finding->sources.count, 3); i++)
         put_fact(page, i == 0 ? "Line" : "Also",
@@ -38,7 +37,7 @@ static void put_finding(struct html_writer *page, const struct finding *finding)
         put_fact(page, "File", finding->pattern);
     put_fact(page, "When",
              arena_printf(page->arena, "from %s to %s, on %s", format_seconds(finding->from).text,
-                          format_seconds(finding->to).text, ranks_in_words(page->arena, finding)));
+                          format_seconds(finding->to).text, ranks_in_words(page->arena, finding->ranks)));
     put_fact(page, "Fix", finding->advice);
     html_printf(page, "</dl></li>\n");
 }
@@ -50,7 +49,7 @@ void put_findings(struct html_writer *page, const struct diagnosis *diagnosis)
     html_printf(page, "<p>%s</p>\n", html_escape(page, profile_in_words(diagnosis->profile)));
     if (diagnosis->count == 0) {
         html_printf(page, "<p class=\"clear\">%s</p>\n",
-                    page->analysis->info->timed ? html_escape(page, no_findings_in_words(diagnosis->profile))
+                    page->analysis->info->timed ? html_escape(page, no_findings_in_words(diagnosis))
                                                 : "The trace has no times, which findings need.");
         return;
     }
@@ -101,7 +100,7 @@ struct slice report_make(struct analysis *analysis, const struct report_options 
     struct arena *arena = &analysis->lasting;
     struct html_writer body = {analysis, arena, .html.arena = arena, .contents.arena = arena}, page = body;
     const struct io_profile *profile = io_profile_build(analysis, HEAT_ROWS, HEAT_COLUMNS);
-    struct diagnosis diagnosis = diagnose(profile, &options->thresholds);
+    struct diagnosis diagnosis = diagnose(profile, time_profile_build(analysis, NULL), &options->thresholds);
     struct counters *counters =
         counters_collect(analysis, analysis->filter->has_pattern ? DETAIL_OF_FILES : DETAIL_OF_TOTALS);
     put_findings(&body, &diagnosis);

@@ -30,6 +30,6 @@ const struct command ANALYZE_COMMAND = {
     .options = {FLAG("json"), FILTER_OPTIONS, WITH_VALUE("plugin"), WITH_VALUE("arg"), WITH_VALUE("exe"),
                 FLAG("progress")},
     .trace_count = 1,
-    .is_parallel = true,
+    .parallel_use = PARALLEL,
     .analyze = run_plugins,
 };

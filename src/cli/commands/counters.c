@@ -52,6 +52,6 @@ const struct command COUNTERS_COMMAND = {
     .options = {FLAG("json"), FILTER_OPTIONS, FLAG("per-rank"), FLAG("base"), FLAG("total"), FLAG("perf"), FLAG("all"),
                 FLAG("each-call"), FLAG("progress"), WITH_VALUE("output")},
     .trace_count = 1,
-    .is_parallel = true,
+    .parallel_use = PARALLEL,
     .analyze = show_counters,
 };

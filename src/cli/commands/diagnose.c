@@ -41,7 +41,10 @@ static void show_diagnosis(struct analysis *analysis, void *data)
     enum view_id view = chosen_view(analysis, request_value(request, "view"));
     double allowed = highest_allowed(analysis, request_value(request, "fail-above"));
     analysis_need_times(analysis);
-    struct diagnosis diagnosis = diagnose(io_profile_build(analysis, 0, 0), &thresholds);
+    const struct time_profile *times = time_profile_build(analysis, NULL);
+    if (times == NULL)
+        return;
+    struct diagnosis diagnosis = diagnose(io_profile_build(analysis, 0, 0), times, &thresholds);
     if (request_has(request, "json"))
         print_result(analysis, view == VIEWS ? diagnosis_json(&diagnosis) : view_json(&diagnosis, view));
     else if (view == VIEWS)
@@ -50,30 +53,33 @@ static void show_diagnosis(struct analysis *analysis, void *data)
         view_print(stdout, &diagnosis, view);
     request->found_difference = diagnosis.count > 0 && diagnosis.findings[0]->score > allowed;
     if (request->found_difference && fflush(stdout) == 0)
-        fprintf(stderr, "rondo: %s scores %.2f, which is above %g\n", diagnosis.findings[0]->rule->name,
+        fprintf(stderr, "rondo: %s scores %.2f, which is above %g\n", diagnosis.findings[0]->name,
                 diagnosis.findings[0]->score, allowed);
 }
 
 const struct command DIAGNOSE_COMMAND = {
     .name = "diagnose",
     .summary = "Say what is slow, and which line to fix",
-    .help = "Usage: rondo diagnose [--view VIEW] [--threshold NAME=VALUE]... [--fail-above SCORE] [--exe PATH]... "
-            "[--json]\n"
-            "                      [--rank LIST] [--layer LIST] [--file REGEX] TRACE\n"
-            "Lists the job's I/O bottlenecks, with the one that loses most time first. A score above 0.5 is worth\n"
-            "acting on.\n\n"
-            "  --view VIEW    print the calls split by time, process, file, size or bandwidth\n" THRESHOLD_HELP
-            "  --fail-above S exit with 1 if a finding scores more than this\n" EXE_HELP
-            "  --json         print one JSON object\n" EACH_CALL_HELP PROGRESS_HELP FILTER_HELP "\n"
-            "The thresholds are min-share=2%, full-share=15%, min-seconds=0.005, min-calls=100, min-syncs=10,\n"
-            "small=1MiB, stdio-volume=4MiB, random=20%, misaligned=10%, redundant=20%, single-writer=90%,\n"
-            "imbalance=15%, many-ranks=8, many-files=100, chunking=2 and amplification=3.\n\n"
-            "Examples:\n"
-            "  rondo diagnose job.rondo\n"
-            "  rondo diagnose --view time job.rondo\n"
-            "  rondo diagnose --threshold small=64KiB --fail-above 0.5 job.rondo\n",
+    .help =
+        "Usage: rondo diagnose [--view VIEW] [--threshold NAME=VALUE]... [--fail-above SCORE] [--exe PATH]... "
+        "[--json]\n"
+        "                      [--rank LIST] [--layer LIST] [--file REGEX] TRACE\n"
+        "Says where the job's time went, and lists its bottlenecks in I/O, MPI and load balance, with the one that\n"
+        "loses most time first. A score above 0.5 is worth acting on.\n\n"
+        "  --view VIEW    print the calls split by time, process, file, size or bandwidth\n" THRESHOLD_HELP
+        "  --fail-above S exit with 1 if a finding scores more than this\n" EXE_HELP
+        "  --json         print one JSON object\n" EACH_CALL_HELP PROGRESS_HELP FILTER_HELP "\n"
+        "The thresholds are min-share=2%, full-share=15%, min-seconds=0.005, min-calls=100, min-syncs=10,\n"
+        "small=1MiB, stdio-volume=4MiB, random=20%, misaligned=10%, redundant=20%, single-writer=90%,\n"
+        "imbalance=15%, many-ranks=8, many-files=100, chunking=2, amplification=3, mpi-share=10%,\n"
+        "mpi-seconds=0.02 and small-message=1KiB.\n\n"
+        "Examples:\n"
+        "  rondo diagnose job.rondo\n"
+        "  rondo diagnose --view time job.rondo\n"
+        "  rondo diagnose --threshold small=64KiB --fail-above 0.5 job.rondo\n",
     .options = {FLAG("json"), FILTER_OPTIONS, WITH_VALUE("view"), WITH_VALUE("threshold"), WITH_VALUE("fail-above"),
                 WITH_VALUE("exe"), FLAG("each-call"), FLAG("progress")},
     .trace_count = 1,
+    .parallel_use = PARALLEL_IF_SEVERAL,
     .analyze = show_diagnosis,
 };

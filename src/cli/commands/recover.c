@@ -115,6 +115,6 @@ const struct command RECOVER_COMMAND = {
     .options = {WITH_VALUE("output"), WITH_VALUE("job"), FLAG("json")},
     .takes = ANY_OPERANDS,
     .allows_attached_output = true,
-    .is_parallel = true,
+    .parallel_use = PARALLEL,
     .run = run_recover,
 };

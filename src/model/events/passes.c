@@ -80,7 +80,7 @@ uint32_t *params_of_files(struct analysis *analysis)
     return params;
 }
 
-int64_t call_stack_follow(struct call_stack *stack, struct analysis *analysis, const rondo_call *call)
+int64_t running_calls_follow(struct running_calls *stack, struct analysis *analysis, const rondo_call *call)
 {
     size_t depth = call->stream == stack->stream ? smaller((uint64_t)call->depth, stack->open) : 0;
     struct call_nesting *own = &stack->levels[smaller(depth, CALL_DEPTHS - 1)];

@@ -36,14 +36,14 @@ struct call_nesting {
 };
 
 /* The calls that are running. Starts as zeros. */
-struct call_stack {
+struct running_calls {
     uint64_t stream;
     size_t open;
     struct call_nesting levels[CALL_DEPTHS];
 };
 
 /* Call this for every call, in order. It returns a note. */
-int64_t call_stack_follow(struct call_stack *stack, struct analysis *analysis, const rondo_call *call);
+int64_t running_calls_follow(struct running_calls *stack, struct analysis *analysis, const rondo_call *call);
 
 static inline struct call_nesting nesting_in(int64_t note)
 {

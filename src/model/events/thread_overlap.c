@@ -60,7 +60,7 @@ static void add_span(struct time_span span, void *data)
 struct overlap_scan {
     struct analysis *analysis;
     struct overlap *overlap;
-    struct call_stack stack;
+    struct running_calls stack;
 };
 
 static void add_to_set(const struct overlap_scan *scan, size_t set, const struct like_calls *calls)
@@ -89,7 +89,7 @@ static bool follow(struct visit *visit, struct like_calls *calls, void *data)
 {
     (void)visit;
     struct overlap_scan *scan = data;
-    calls->notes[0] = call_stack_follow(&scan->stack, scan->analysis, calls->call);
+    calls->notes[0] = running_calls_follow(&scan->stack, scan->analysis, calls->call);
     return nesting_in(calls->notes[0]).is_admitted;
 }
 

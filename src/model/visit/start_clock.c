@@ -5,9 +5,6 @@
 /* The tolerance is this part of the run. */
 enum { PARTS_OF_RUN = 256, MOST_KNOTS = 16 * PARTS_OF_RUN };
 
-/* Lets calls share a phase's gaps even if their histograms show none. */
-static const double LEAST_WEIGHT = 1e-3;
-
 void clock_start_weighing(struct start_clock *clock, rondo_cursor *cursor)
 {
     clock->state = (struct clock_state){0};
@@ -62,7 +59,7 @@ void clock_pass_gap(struct start_clock *clock, struct gaps *gaps, size_t token, 
     const struct gap *gap = gap_find(gaps, state->previous);
     state->previous = 1 + token;
     state->outer_calls++;
-    state->weight += gap->mean + LEAST_WEIGHT;
+    state->weight += gap_weight(gap);
     if (clock->is_weighing) {
         weigh_phases(clock, 0);
         return;

@@ -1,4 +1,4 @@
-/* The common main() of the programs that test `rondo diagnose`. A "plant" is a function that does some I/O with one
+/* The common main() of the programs that test `rondo diagnose`. A "plant" is a function that does some work with one
  * deliberate bottleneck, or does the same work without it. The source line at fault ends in a comment with the
  * plant's name. Usage: PROGRAM NAME faulty|healthy, in a directory that has ./out. */
 #pragma once
@@ -23,8 +23,8 @@ struct plant {
     void (*run)(const struct job *job);
 };
 
-/* The list ends with an empty one. */
-static inline int run_plant(int argc, char **argv, const struct plant *plant)
+/* The list ends with an empty one. `finish` runs after the plant, and may be NULL. */
+static inline int run_plant(int argc, char **argv, const struct plant *plant, void (*finish)(const struct job *))
 {
     static char data[ROOM];
     MPI_Init(&argc, &argv);
@@ -37,5 +37,7 @@ static inline int run_plant(int argc, char **argv, const struct plant *plant)
         plant++;
     CHECK(plant->name != NULL);
     plant->run(&job);
+    if (finish != NULL)
+        finish(&job);
     return MPI_Finalize();
 }

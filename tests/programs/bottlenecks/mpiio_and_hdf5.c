@@ -97,5 +97,5 @@ int main(int argc, char **argv)
                                           {"hdf5-chunking", hdf5_chunking},
                                           {"chunk-cache", chunk_cache},
                                           {NULL, NULL}};
-    return run_plant(argc, argv, PLANTS);
+    return run_plant(argc, argv, PLANTS, NULL);
 }

@@ -183,5 +183,5 @@ int main(int argc, char **argv)
                                           {"all-read-all", all_read_all},
                                           {"cm1", cm1},
                                           {NULL, NULL}};
-    return run_plant(argc, argv, PLANTS);
+    return run_plant(argc, argv, PLANTS, NULL);
 }

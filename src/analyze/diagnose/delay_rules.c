@@ -1,0 +1,266 @@
+/* The rules about computation that makes other ranks wait: load-imbalance, serial-section, late-sender and
+ * late-receiver. The delays of each stretch are joined, and then the stretches that have one rule and one culprit. */
+#include "analyze/diagnose/time_findings.h"
+#include "base/sort.h"
+
+/* A section is serial if the other ranks spend less than this share of the culprit's time in it. */
+static const double SERIAL_SHARE = 0.05;
+/* A rank is a culprit if it causes this share of what the worst one does. */
+static const double CULPRIT_SHARE = 0.5;
+/* A stretch or a line is named if it has this share of a finding's time. */
+static const double NAMED_SHARE = 0.05;
+
+enum delay_rule { LOAD_IMBALANCE, SERIAL_SECTION, LATE_SENDER_RULE, LATE_RECEIVER_RULE };
+
+static const char *const RULE_NAMES[] = {"load-imbalance", "serial-section", "late-sender", "late-receiver"};
+
+/* The delays of one stretch, or of all stretches of a finding. */
+struct cause {
+    double seconds, steady;
+    const struct delay *greatest;     /* a steady one, if there is any */
+    const struct rank_times *culprit; /* the first of the worst; NULL unless most of the time is steady */
+    enum delay_rule rule;
+    struct cause *joined; /* the one that stands for its finding */
+    double joined_seconds;
+};
+
+/* Between two MPI calls in quick succession there is no work to fix, and the rules on calls judge them. */
+static bool counts(const struct time_judge *judge, const struct delay *delay)
+{
+    const struct step *step = delay->step;
+    bool is_brief = step->all.gaps < 2 * LONGEST_SPIN * step->all.calls && step->token != NULL &&
+                    step->token->facts->layer == LAYER_MPI;
+    return !delay->is_in_calls && !is_brief && !judge->is_explained[step->index] &&
+           delay->waits_in->kind->wait != WAIT_POLL && delay->waits_in->facts->is_admitted &&
+           !judge->analysis->filter->has_pattern;
+}
+
+static double per_rank(const struct delay *delay)
+{
+    return delay->seconds / (double)delay->culprit->ranks.count;
+}
+
+static bool is_exchange(const struct time_judge *judge, const struct token_facts *token)
+{
+    return token->ranks == (double)judge->analysis->info->ranks;
+}
+
+/* Where all ranks exchange data on one line, a late one has too much work. Otherwise its message is late. */
+static enum delay_rule rule_of(const struct time_judge *judge, const struct cause *cause)
+{
+    const struct delay *delay = cause->greatest;
+    enum wait_kind wait = delay->waits_in->kind->wait;
+    double ranks = (double)judge->analysis->info->ranks;
+    if (wait == WAIT_RECEIVE || (wait_is_for_message(wait) && !is_exchange(judge, delay->waits_in)))
+        return wait == WAIT_SEND ? LATE_RECEIVER_RULE : LATE_SENDER_RULE;
+    double of_others = ratio_of(work_of(&delay->step->all, false) - delay->own, ranks - 1);
+    return cause->culprit != NULL && !wait_is_for_message(wait) && of_others < SERIAL_SHARE * delay->own
+               ? SERIAL_SECTION
+               : LOAD_IMBALANCE;
+}
+
+/* Returns a cause for each step. */
+static struct cause *sum_by_stretch(const struct time_judge *judge)
+{
+    const struct delay *first = judge->delays.items, *end = first + judge->delays.count;
+    struct cause *causes = ARENA_NEW(judge->arena, struct cause, judge->times->steps.count + 1);
+    for (const struct delay *delay = first; delay < end; delay++) {
+        struct cause *cause = &causes[delay->step->index];
+        if (!counts(judge, delay))
+            continue;
+        cause->seconds += delay->seconds;
+        cause->steady += delay->is_steady ? delay->seconds : 0;
+        const struct delay *best = cause->greatest;
+        if (best == NULL || (delay->is_steady != best->is_steady ? delay->is_steady : delay->seconds > best->seconds))
+            cause->greatest = delay;
+    }
+    for (const struct delay *delay = first; delay < end; delay++) {
+        struct cause *cause = &causes[delay->step->index];
+        if (counts(judge, delay) && delay->is_steady && 2 * cause->steady >= cause->seconds &&
+            per_rank(delay) >= CULPRIT_SHARE * per_rank(cause->greatest) &&
+            (cause->culprit == NULL || delay->culprit < cause->culprit))
+            cause->culprit = delay->culprit;
+    }
+    return causes;
+}
+
+/* Joins each cause that is still too small for a finding with the greatest one that has the same key. */
+static void join_causes(const struct time_judge *judge, struct cause *causes, bool by_rule)
+{
+    struct arena *scratch = &judge->analysis->arena;
+    struct cause *end = causes + judge->times->steps.count;
+    struct table greatest = {0};
+    for (int round = 0; round < 2; round++) {
+        for (struct cause *cause = causes; cause < end; cause++) {
+            if (cause->joined != cause)
+                continue;
+            uint64_t key = hash_pair((uintptr_t)cause->culprit, by_rule ? cause->rule : 0);
+            uint64_t place = table_get(scratch, &greatest, key), own = 1 + (uint64_t)(cause - causes);
+            if (round == 0 && place == 0) {
+                table_put(scratch, &greatest, key, own);
+            } else if (round == 0 && cause->joined_seconds > causes[place - 1].joined_seconds) {
+                table_replace(scratch, &greatest, key, own);
+            } else if (round == 1 && place != own && (by_rule || !is_notable_in_mpi(judge, cause->joined_seconds))) {
+                cause->joined = &causes[place - 1];
+                cause->joined->joined_seconds += cause->joined_seconds;
+            }
+        }
+    }
+    for (struct cause *cause = causes; cause < end; cause++)
+        cause->joined = cause->joined == NULL ? NULL : cause->joined->joined;
+}
+
+/* Credits, in each time bucket, the ranks that compute most with their excess over the mean. Returns the sum. */
+static double weigh_by_timeline(const struct time_judge *judge, double *weights)
+{
+    double sum = 0;
+    for (size_t bucket = 0; bucket < TIMING_BUCKETS; bucket++) {
+        double mean = 0, most = 0;
+        for (size_t r = 0; r < judge->times->ranks.count; r++) {
+            const struct rank_times *rank = rank_times_at(judge->times, r);
+            mean += timeline_seconds(rank, bucket, TIME_COMPUTING) * (double)rank->ranks.count /
+                    (double)judge->analysis->info->ranks;
+            most = fmax(most, timeline_seconds(rank, bucket, TIME_COMPUTING));
+        }
+        for (size_t r = 0; r < judge->times->ranks.count; r++)
+            weights[r] +=
+                timeline_seconds(rank_times_at(judge->times, r), bucket, TIME_COMPUTING) == most ? most - mean : 0;
+        sum += most - mean;
+    }
+    return sum;
+}
+
+/* What the delays of one finding add up to. */
+struct sums {
+    double *tokens, *culprits;
+    double steady, known;
+};
+
+static struct sums sum_delays(const struct time_judge *judge, const struct cause *causes, const struct cause *main)
+{
+    struct sums sums = {weights_by_token(judge), weights_by_rank(judge), 0, 0};
+    for (const struct delay *delay = judge->delays.items; delay < judge->delays.items + judge->delays.count; delay++) {
+        if (!counts(judge, delay) || causes[delay->step->index].joined != main)
+            continue;
+        sums.tokens[token_index(judge, delay->waits_in)] += delay->seconds;
+        sums.steady += delay->is_steady ? delay->seconds : 0;
+        sums.known += delay->culprit != NULL ? delay->seconds : 0;
+        if (delay->culprit != NULL && (delay->is_steady || main->culprit == NULL))
+            sums.culprits[delay->culprit - rank_times_at(judge->times, 0)] += per_rank(delay);
+    }
+    for (size_t i = 0; i < rondo_index_count(judge->analysis->trace); i++)
+        sums.tokens[i] = sums.tokens[i] >= NAMED_SHARE * main->joined_seconds ||
+                                 &judge->times->survey->tokens[i] == main->greatest->waits_in
+                             ? sums.tokens[i]
+                             : 0;
+    return sums;
+}
+
+/* A rank that hands out work to most of the others, and computes little itself, waits by design. */
+static bool is_server(const struct time_judge *judge, const struct cause *main, const double *losses,
+                      struct rank_list culprits)
+{
+    double ranks = (double)judge->analysis->info->ranks, waiting = 0, computing = 0;
+    for (size_t r = 0; r < judge->times->ranks.count; r++) {
+        const struct rank_times *rank = rank_times_at(judge->times, r);
+        waiting += losses[r] * (double)rank->ranks.count;
+        computing += losses[r] > 0 ? rank->spent[SPENT_COMPUTING] * (double)rank->ranks.count : 0;
+    }
+    return main->rule == LATE_SENDER_RULE && ranks > 2 && 2 * (double)culprits.count >= ranks &&
+           computing < 0.2 * waiting;
+}
+
+/* Returns how long the worst culprit computes in the stretches of a finding, and stores how long the mean rank does. */
+static double time_in_stretches(const struct time_judge *judge, const struct cause *causes, const struct cause *main,
+                                double *mean)
+{
+    const struct rank_times *culprit = main->greatest->culprit;
+    double own = 0;
+    *mean = 0;
+    for (const struct own_step *each = culprit->steps; each < culprit->steps + culprit->step_count; each++)
+        own += causes[each->step->index].joined == main ? work_of(&each->times, false) : 0;
+    for (size_t i = 0; i < judge->times->steps.count; i++)
+        *mean += causes[i].joined == main
+                     ? work_of(&step_at(judge->times, i)->all, false) / (double)judge->analysis->info->ranks
+                     : 0;
+    return own;
+}
+
+static void describe(const struct time_judge *judge, const struct cause *causes, const struct cause *main,
+                     struct finding *finding)
+{
+    static const char *const ADVICE[] = {
+        [LOAD_IMBALANCE] = "Give each rank an equal share of this work: change the decomposition, or turn on the "
+                           "program's load balancing.",
+        [SERIAL_SECTION] =
+            "Divide this work among the ranks, or let the others go on with work that does not depend on it.",
+        [LATE_SENDER_RULE] =
+            "Send before this work if the data is ready, or move work from this rank to those that wait. A receiver "
+            "can also post MPI_Irecv, and do other work before it waits.",
+        [LATE_RECEIVER_RULE] = "Post MPI_Irecv before this work, or let the senders go on with MPI_Isend."};
+    struct arena *arena = judge->arena;
+    const char *call = VECTOR_ITEMS(arena, &finding->functions, struct function_count)->name;
+    const char *waits =
+        FORMAT("%s wait%s in %s", ranks_in_words(arena, finding->ranks), finding->ranks.count == 1 ? "s" : "", call);
+    if (main->culprit == NULL) {
+        finding->summary = FORMAT(
+            "No one rank is always late: the late rank changes, or the ranks compute in turns. Meanwhile %s", waits);
+        finding->advice = "Even out the work within each step, or synchronize less often, so that a rank that is late "
+                          "in one step can "
+                          "catch up in the next. Also check that each rank has a core of its own.";
+        return;
+    }
+    double mean, own = time_in_stretches(judge, causes, main, &mean);
+    const char *culprits = ranks_in_words(arena, finding->culprits);
+    const char *computes = FORMAT("R%s compute%s for %s%s", culprits + 1, finding->culprits.count == 1 ? "s" : "",
+                                  finding->culprits.count == 1 ? "" : "up to ", format_seconds(own).text);
+    finding->summary =
+        main->rule == SERIAL_SECTION ? FORMAT("%s alone, while %s", computes, waits)
+        : main->rule == LOAD_IMBALANCE
+            ? FORMAT("%s where the mean is %s, and %s", computes, format_seconds(mean).text, waits)
+            : FORMAT("%s before %s, and %s", computes, main->rule == LATE_SENDER_RULE ? "sending" : "receiving", waits);
+    finding->advice = ADVICE[main->rule];
+}
+
+static void add_finding(struct time_judge *judge, const struct cause *causes, const struct cause *main)
+{
+    struct sums sums = sum_delays(judge, causes, main);
+    double seconds = main->joined_seconds, most, *losses = losses_by_rank(judge, sums.tokens, loss_by_waiting, &most);
+    /* Some waiting of this kind is noise, which every machine has. */
+    if (main->culprit == NULL && seconds < 2 * judge->diagnosis->thresholds.mpi_share * judge->times->seconds)
+        return;
+    if (main->culprit == NULL && 2 * sums.known < seconds) {
+        sums.culprits = weights_by_rank(judge);
+        if (2 * weigh_by_timeline(judge, sums.culprits) < seconds)
+            sums.culprits = weights_by_rank(judge);
+    }
+    struct rank_list culprits = ranks_with_most(judge, sums.culprits, CULPRIT_SHARE);
+    struct finding *finding = is_server(judge, main, losses, culprits)
+                                  ? NULL
+                                  : finding_of_tokens(judge, RULE_NAMES[main->rule], seconds, sums.tokens, losses);
+    if (finding == NULL)
+        return;
+    finding->culprits = culprits;
+    finding->likelihood = fmin(1, sums.steady / seconds);
+    for (size_t i = 0; i < judge->times->steps.count; i++)
+        if (causes[i].joined == main && (&causes[i] == main || causes[i].seconds >= NAMED_SHARE * seconds / 4))
+            finding_add_stretch(judge, finding, step_at(judge->times, i), causes[i].seconds);
+    describe(judge, causes, main, finding);
+}
+
+void judge_delays(struct time_judge *judge)
+{
+    struct cause *causes = sum_by_stretch(judge), *end = causes + judge->times->steps.count;
+    for (struct cause *cause = causes; cause < end; cause++) {
+        if (cause->greatest == NULL)
+            continue;
+        cause->rule = rule_of(judge, cause);
+        cause->joined = cause;
+        cause->joined_seconds = cause->seconds;
+    }
+    join_causes(judge, causes, true);
+    join_causes(judge, causes, false);
+    for (const struct cause *cause = causes; cause < end; cause++)
+        if (cause->joined == cause && is_notable_in_mpi(judge, cause->joined_seconds))
+            add_finding(judge, causes, cause);
+}

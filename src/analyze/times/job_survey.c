@@ -1,0 +1,135 @@
+#include "analyze/times/job_survey.h"
+
+#include "compress/times/mean_times.h"
+
+#include <math.h>
+
+enum { NOTE_POSTED };
+
+struct surveyor {
+    struct job_survey *survey;
+    int main_thread;
+    uint64_t visits, stream;
+    struct posted posted;
+    struct rank_ends ends;
+    struct vector used; /* pointers to the costs that the current rank has added to */
+};
+
+static bool is_on_world(const struct facts *facts, const rondo_call *call)
+{
+    const char *name = facts->comm < 0
+                           ? NULL
+                           : rondo_constant_name(&call->function->params[facts->comm], call->args[facts->comm].value);
+    return name != NULL && strcmp(name, "MPI_COMM_WORLD") == 0;
+}
+
+void rank_ends_add(struct rank_ends *ends, const struct token_facts *token, const struct like_calls *calls)
+{
+    if (token->kind->starts_mpi && !ends->has_started) {
+        ends->has_started = true;
+        ends->started = ends->met = calls->start + calls->seconds;
+    } else if (token->kind->wait == WAIT_FINALIZE) {
+        ends->has_finished = true;
+        ends->finished = calls->start;
+    } else if (token->kind->synchronizes && is_on_world(token->facts, calls->call)) {
+        ends->met = fmax(ends->met, like_calls_end(calls));
+    }
+}
+
+struct site_cost *site_cost_of(struct job_survey *survey, size_t token, uint64_t bytes)
+{
+    struct site_cost **latest = &survey->tokens[token].latest;
+    uint32_t size_class = size_class_of(bytes);
+    if (LIKELY(*latest != NULL && (*latest)->size_class == size_class))
+        return *latest;
+    struct arena *arena = &survey->analysis->lasting;
+    uint64_t key = (uint64_t)token * SIZE_CLASS_COUNT + size_class;
+    if (table_get(arena, &survey->costs, key) == 0) {
+        struct site_cost *cost =
+            arena_copy(arena, &(struct site_cost){token, size_class, .least_mean = INFINITY}, sizeof *cost);
+        table_put(arena, &survey->costs, key, arena_ref(arena, cost));
+        *VECTOR_PUSH(arena, &survey->cost_list, struct site_cost *) = cost;
+    }
+    return *latest = arena_at(arena, (ref)table_get(arena, &survey->costs, key));
+}
+
+static void begin(int64_t rank, void *data)
+{
+    struct surveyor *surveyor = data;
+    surveyor->main_thread = main_thread_of(surveyor->survey->analysis, surveyor->survey->kinds, rank);
+    surveyor->ends = (struct rank_ends){0};
+    surveyor->stream = UINT64_MAX;
+    surveyor->visits++;
+}
+
+static bool follow(struct visit *visit, struct like_calls *calls, void *data)
+{
+    struct surveyor *surveyor = data;
+    const rondo_call *call = calls->call;
+    struct token_facts *token = &surveyor->survey->tokens[call->token];
+    if (UNLIKELY(token->site == NULL))
+        *token = (struct token_facts){call->site, facts_of(surveyor->survey->analysis, call),
+                                      .kind = &surveyor->survey->kinds[call->function->index]};
+    if (UNLIKELY(call->stream != surveyor->stream))
+        surveyor->posted = (struct posted){0};
+    surveyor->stream = call->stream;
+    posted_follow(&surveyor->posted, visit, token->facts, token->kind, call);
+    calls->notes[NOTE_POSTED] = token->kind->wait == WAIT_COMPLETION ? surveyor->posted.bytes : 0;
+    return token->kind->starts_mpi || token->kind->posts ||
+           (token->kind->wait != WAIT_NEVER && token->kind->wait != WAIT_POLL);
+}
+
+static void add(const struct like_calls *calls, void *data)
+{
+    struct surveyor *surveyor = data;
+    struct job_survey *survey = surveyor->survey;
+    struct token_facts *token = &survey->tokens[calls->call->token];
+    if (calls->call->thread == surveyor->main_thread) {
+        rank_ends_add(&surveyor->ends, token, calls);
+        token->ranks += token->counted == surveyor->visits ? 0 : (double)calls->ranks.count;
+        token->counted = surveyor->visits;
+    }
+    if (token->kind->wait == WAIT_NEVER)
+        return;
+    struct site_cost *cost = site_cost_of(survey, calls->call->token, calls->bytes);
+    if (cost->own_calls == 0)
+        *VECTOR_PUSH(&survey->analysis->lasting, &surveyor->used, struct site_cost *) = cost;
+    cost->own_calls += (double)calls->count;
+    cost->own_seconds += (double)calls->count * calls->seconds;
+    cost->calls += (double)like_calls_total(calls);
+    cost->bytes +=
+        (double)like_calls_total(calls) * ((double)calls->bytes + fmax(0, (double)calls->notes[NOTE_POSTED]));
+}
+
+static void end(struct like_ranks ranks, void *data)
+{
+    (void)ranks;
+    struct surveyor *surveyor = data;
+    struct job_survey *survey = surveyor->survey;
+    struct site_cost **used = VECTOR_ITEMS(&survey->analysis->lasting, &surveyor->used, struct site_cost *);
+    for (; surveyor->used.count > 0; surveyor->used.count--, used++) {
+        (*used)->least_mean = fmin((*used)->least_mean, (*used)->own_seconds / (*used)->own_calls);
+        (*used)->own_calls = (*used)->own_seconds = 0;
+    }
+    survey->has_mpi |= surveyor->ends.has_started;
+    survey->start_up = fmax(survey->start_up, surveyor->ends.started);
+    survey->longest_tail = fmax(survey->longest_tail, rank_tail(&surveyor->ends));
+}
+
+struct job_survey *job_survey_take(struct analysis *analysis)
+{
+    struct job_survey *survey = ARENA_NEW(&analysis->lasting, struct job_survey, 1);
+    size_t tokens = rondo_index_count(analysis->trace);
+    survey->analysis = analysis;
+    survey->kinds = call_kinds_gather(analysis);
+    survey->needs = call_kinds_needs(analysis, survey->kinds);
+    survey->tokens = ARENA_NEW(&analysis->lasting, struct token_facts, tokens + 1);
+    analysis_visit(analysis,
+                   (struct pass){survey->needs, begin, follow, add, end, &(struct surveyor){.survey = survey}});
+    survey->start_up = fmin(survey->start_up, analysis->info->seconds);
+    for (struct token_facts *token = survey->tokens; token < survey->tokens + tokens; token++)
+        token->ends_phase =
+            token->site != NULL && token->kind->synchronizes && token->ranks == (double)analysis->info->ranks;
+    transfer_costs_estimate(survey);
+    return survey;
+}

@@ -1,0 +1,50 @@
+/* rondo profile: the call tree, with computation, MPI, waiting and I/O time. */
+#include "analyze/times/breakdown.h"
+#include "analyze/times/profile_tree.h"
+#include "cli/cli.h"
+
+/* Without --all, smaller parts of the run are left out. */
+static const double SHOWN_SHARE = 0.002;
+
+static void show_profile(struct analysis *analysis, void *data)
+{
+    struct request *request = data;
+    struct profile_tree tree;
+    struct step_observer observer = profile_tree_observer(&tree);
+    if (request_has(request, "json") && request_has(request, "folded"))
+        analysis_fail(analysis, "give either --json or --folded");
+    analysis_need_times(analysis);
+    const struct time_profile *profile = time_profile_build(analysis, &observer);
+    if (profile == NULL)
+        return;
+    profile_tree_finish(&tree);
+    if (request_has(request, "json")) {
+        print_result(analysis, profile_tree_json(&tree));
+    } else if (request_has(request, "folded")) {
+        profile_tree_print_folded(stdout, &tree);
+    } else {
+        breakdown_print(stdout, profile);
+        putchar('\n');
+        profile_tree_print(stdout, &tree, request_has(request, "all") ? 0 : SHOWN_SHARE);
+    }
+}
+
+const struct command PROFILE_COMMAND = {
+    .name = "profile",
+    .summary = "Show the call tree, with computation, MPI, waiting and I/O time",
+    .help = "Usage: rondo profile [--all] [--folded] [--exe PATH]... [--json] [--rank LIST] [--layer LIST] [--file "
+            "REGEX] TRACE\n"
+            "Prints the program's functions as a tree, with the mean, least and greatest time of a rank in each.\n"
+            "Computation is charged to the two lines between which it ran. --layer and --file leave it out.\n\n"
+            "  --all          also print the parts that take under 0.2% of the run\n"
+            "  --folded       print folded stacks with microseconds, for flame graphs\n" EXE_HELP
+            "  --json         print one JSON object\n" EACH_CALL_HELP PROGRESS_HELP FILTER_HELP "\n"
+            "Examples:\n"
+            "  rondo profile job.rondo\n"
+            "  rondo profile --folded job.rondo | flamegraph.pl > job.svg\n",
+    .options = {FLAG("json"), FILTER_OPTIONS, FLAG("all"), FLAG("folded"), WITH_VALUE("exe"), FLAG("each-call"),
+                FLAG("progress")},
+    .trace_count = 1,
+    .parallel_use = PARALLEL_IF_SEVERAL,
+    .analyze = show_profile,
+};
