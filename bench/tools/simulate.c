@@ -16,7 +16,7 @@
 
 enum { CHECKED_RANKS = 101, MOST_FUNCTIONS = 32 };
 
-static const struct job_clock CLOCK = {0, 6e7, 0};
+static const struct job_clock CLOCK = {0, 6e7, 0, 0};
 
 struct simulation {
     const struct simulated_job *job;

@@ -1,7 +1,10 @@
 /* Decodes a trace's calls into Arrow columns for Python, one batch of rows at a time. */
+#include "analyze/source/source_lines.h"
 #include "base/command/string_table.h"
 #include "binding.h"
 #include "json_cache.h"
+#include "model/events/events.h"
+#include "model/events/regions.h"
 #include "model/stored_form.h"
 
 #include <math.h>
@@ -11,7 +14,8 @@
 #define EVENT_COLUMNS(X) \
     X(rank, int64) X(thread, int32) X(depth, int32) X(layer, int32) X(call, int32) X(args, string) X(result, int64) \
     X(result_name, int32) X(errno, int32) X(file, int32) X(offset, int64) X(bytes, int64) X(notes, string) \
-    X(unfinished, bool) X(start, double) X(seconds, double)
+    X(unfinished, bool) X(start, double) X(seconds, double) X(site, int32) X(peer, int64) X(dataset, int32) \
+    X(region, int32)
 /* clang-format on */
 #define AS_ID(name, type) E_##name,
 #define AS_COLUMN(name, type) {#name, #type},
@@ -22,6 +26,9 @@ enum event_column { EVENT_COLUMNS(AS_ID) EVENT_COLUMN_COUNT };
  * eight rows are collected in one word, which has a byte for each of these columns. */
 static const enum event_column BIT_COLUMNS[] = {E_result, E_result_name, E_errno, E_file,
                                                 E_offset, E_bytes,       E_notes, E_unfinished};
+
+/* These need what came before in the rank, and keep their own bits. */
+static const enum event_column CONTEXT_COLUMNS[] = {E_peer, E_dataset, E_region};
 
 struct builder {
     struct buffer values, present, text, dictionary;
@@ -40,6 +47,11 @@ struct event_reader {
     options options;
     int64_t rank, last_rank;
     bool is_in_rank;
+    struct events *events; /* NULL unless peers or datasets are wanted */
+    const rondo_event *event;
+    struct regions regions;
+    const char *region;
+    struct arena words; /* the dictionaries of one batch */
     size_t most, rows;
     struct buffer bits; /* a word for every eight rows; see BIT_COLUMNS */
     uint32_t wanted;    /* a bit for each column */
@@ -95,6 +107,9 @@ static void open_reader(struct analysis *analysis, void *data)
     reader->rank = run == NULL ? -1 : strtol(run, &end, 10) - 1;
     reader->last_rank = run == NULL ? INT64_MAX : strtol(end, NULL, 10);
     reader->bits.arena = arena;
+    if (!arena_open(&reader->words, false))
+        arena_fail(arena, ARENA_NO_MEMORY);
+    source_lines_prepare(analysis);
     json_cache_open(&reader->cache, arena, analysis->trace);
     for (struct builder *builder = reader->builders; builder < reader->builders + EVENT_COLUMN_COUNT; builder++) {
         builder->values.arena = builder->present.arena = builder->text.arena = builder->dictionary.arena = arena;
@@ -170,6 +185,25 @@ static uint64_t set_outcome(struct event_reader *reader, size_t row, const rondo
     return bits | set_word(reader, E_errno, row, name, 0);
 }
 
+static void set_present(struct event_reader *reader, enum event_column column, size_t row, bool is_present)
+{
+    reader->builders[column].present.data[row / 8] |= (uint8_t)(is_present << row % 8);
+}
+
+static void set_context(struct event_reader *reader, size_t row, const rondo_call *call)
+{
+    if (wants(reader, E_site))
+        set_word(reader, E_site, row, source_lines_locate(&reader->analysis, call->site)->text, call->site->index);
+    if (reader->events != NULL) {
+        set_number(reader, E_peer, row, reader->event->peer >= 0, reader->event->peer);
+        set_present(reader, E_peer, row, reader->event->peer >= 0);
+        set_word(reader, E_dataset, row, reader->event->dataset, call->token);
+        set_present(reader, E_dataset, row, reader->event->dataset != NULL);
+    }
+    set_word(reader, E_region, row, reader->region, 0);
+    set_present(reader, E_region, row, reader->region != NULL);
+}
+
 static void add_row(struct event_reader *reader, size_t row, const rondo_call *call)
 {
     const rondo_function *function = call->function;
@@ -192,6 +226,7 @@ static void add_row(struct event_reader *reader, size_t row, const rondo_call *c
         ((int64_t *)reader->builders[E_args].values.data)[row + 1] = (int64_t)reader->builders[E_args].text.size;
         bits |= end_notes(reader, row);
     }
+    set_context(reader, row, call);
     ((uint64_t *)reader->bits.data)[row / 8] |= bits << row % 8;
 }
 
@@ -209,10 +244,9 @@ static void extract_bits(struct event_reader *reader, size_t byte)
     builder->present.size = are_values || in_all == UINT8_MAX ? 0 : size;
 }
 
-/* The analysis's per-rank arena holds only the dictionaries of one batch here, so each batch resets it. */
 static void begin_batch(struct event_reader *reader)
 {
-    struct arena *arena = &reader->analysis.arena;
+    struct arena *arena = &reader->words;
     arena_reset(arena);
     size_t bit_bytes = (reader->most / 8 + 1) * sizeof(uint64_t);
     memset(buffer_room(&reader->bits, bit_bytes), 0, bit_bytes);
@@ -227,19 +261,43 @@ static void begin_batch(struct event_reader *reader)
         if (column != E_layer && column != E_call)
             builder->words = (struct string_table){.arena = arena};
     }
+    for (size_t i = 0; i < COUNT_OF(CONTEXT_COLUMNS); i++)
+        memset(buffer_room(&reader->builders[CONTEXT_COLUMNS[i]].present, reader->most / 8 + 1), 0,
+               reader->most / 8 + 1);
+}
+
+static void begin_rank(struct event_reader *reader)
+{
+    struct analysis *analysis = &reader->analysis;
+    arena_reset(&analysis->arena);
+    reader->regions = (struct regions){.path.arena = &analysis->arena};
+    if (wants(reader, E_peer) || wants(reader, E_dataset))
+        reader->events = events_open(analysis, reader->rank, wants(reader, E_peer) ? NEEDS_PEERS : 0);
+    reader->is_in_rank = rondo_cursor_seek(analysis->cursor, reader->rank);
+}
+
+static const rondo_call *next_in_rank(struct event_reader *reader)
+{
+    const rondo_call *call = reader->events == NULL ? rondo_cursor_next(reader->analysis.cursor)
+                             : (reader->event = events_step(reader->events)) != NULL ? reader->event->call
+                                                                                     : NULL;
+    if (call != NULL && wants(reader, E_region) &&
+        regions_follow(&reader->regions, facts_of(&reader->analysis, call), call))
+        reader->region = regions_are_open(&reader->regions) ? regions_path(&reader->regions) : NULL;
+    return call;
 }
 
 static const rondo_call *next_call(struct event_reader *reader)
 {
     struct analysis *analysis = &reader->analysis;
     const rondo_call *call = NULL;
-    while (!reader->is_in_rank || (call = rondo_cursor_next(analysis->cursor)) == NULL) {
+    while (!reader->is_in_rank || (call = next_in_rank(reader)) == NULL) {
         analysis_check_cursor(analysis, analysis->cursor);
         reader->is_in_rank = false;
         if (reader->rank + 1 >= analysis->info->ranks || reader->rank >= reader->last_rank)
             return NULL;
         if (filter_admits_rank(analysis->filter, ++reader->rank))
-            reader->is_in_rank = rondo_cursor_seek(analysis->cursor, reader->rank);
+            begin_rank(reader);
     }
     return call;
 }
@@ -266,6 +324,9 @@ static void fill_batch(struct analysis *analysis, void *data)
 {
     struct event_reader *reader = data;
     bool is_timed = analysis->info->timed;
+    jmp_buf jump;
+    if (!ARENA_TRY(&reader->words, jump))
+        arena_fail(&analysis->lasting, ARENA_NO_MEMORY);
     begin_batch(reader);
     size_t row = 0;
     for (const rondo_call *call; row < reader->most && (call = next_call(reader)) != NULL;) {
@@ -280,6 +341,8 @@ static void fill_batch(struct analysis *analysis, void *data)
     reader->rows = row;
     for (size_t i = 0; i < COUNT_OF(BIT_COLUMNS); i++)
         extract_bits(reader, i);
+    for (size_t i = 0; i < COUNT_OF(CONTEXT_COLUMNS); i++)
+        reader->builders[CONTEXT_COLUMNS[i]].present.size = (row + 7) / 8;
     struct batch_column *next = reader->columns[reader->batches % 2];
     for (enum event_column column = 0; column < EVENT_COLUMN_COUNT; column++)
         if (wants(reader, column))
@@ -311,6 +374,7 @@ int64_t binding_next_events(struct event_reader *reader, size_t most, const stru
 void binding_close_events(struct event_reader *reader)
 {
     analysis_close(&reader->analysis);
+    arena_close(&reader->words);
     filter_free(&reader->filter);
     free(reader);
 }

@@ -4,6 +4,8 @@
 #include "analyze/diagnose/mpi_heat_map.h"
 #include "analyze/stats/stats.h"
 #include "analyze/stats/trace_info.h"
+#include "analyze/times/breakdown.h"
+#include "analyze/times/profile_tree.h"
 #include "base/command/output_permissions.h"
 #include "binding.h"
 
@@ -62,7 +64,7 @@ static json_t *query_info(struct analysis *analysis, options options)
 
 static json_t *query_stats(struct analysis *analysis, options options)
 {
-    struct stats stats = stats_collect(analysis, grouping_named(analysis, option_value(options, "by")));
+    struct stats stats = stats_collect(analysis, groupings_named(analysis, option_value(options, "by")));
     return stats_json(analysis, &stats);
 }
 
@@ -81,6 +83,24 @@ static json_t *query_findings(struct analysis *analysis, options options)
     analysis_need_times(analysis);
     struct diagnosis diagnosis = diagnosis_of(analysis, options);
     return diagnosis_json(&diagnosis);
+}
+
+static json_t *query_profile(struct analysis *analysis, options options)
+{
+    (void)options;
+    struct profile_tree tree;
+    struct step_observer observer = profile_tree_observer(&tree);
+    analysis_need_times(analysis);
+    time_profile_build(analysis, &observer);
+    profile_tree_finish(&tree);
+    return profile_tree_json(&tree);
+}
+
+static json_t *query_breakdown(struct analysis *analysis, options options)
+{
+    (void)options;
+    analysis_need_times(analysis);
+    return breakdown_json(time_profile_build(analysis, NULL));
 }
 
 /* Describes one job for the fleet view: its findings, without source lines, and its numbers of files. */
@@ -149,8 +169,9 @@ static void answer(struct analysis *analysis, void *data)
     static const struct {
         const char *name;
         json_t *(*answer)(struct analysis *, options);
-    } QUESTIONS[] = {{"info", query_info},     {"stats", query_stats}, {"findings", query_findings},
-                     {"survey", query_survey}, {"heat", query_heat},   {"partitions", query_partitions}};
+    } QUESTIONS[] = {{"info", query_info},       {"stats", query_stats},        {"findings", query_findings},
+                     {"survey", query_survey},   {"heat", query_heat},          {"partitions", query_partitions},
+                     {"profile", query_profile}, {"breakdown", query_breakdown}};
     const struct query *query = data;
     options_apply(analysis, query->options);
     if (option_value(query->options, "most-walked") != NULL)

@@ -21,7 +21,7 @@ from ._output_permissions import Permissions
 _ROWS_AT_ONCE = 1 << 16
 _ROWS_IN_GROUP = 1 << 19
 _THREADS = min(8, len(os.sched_getaffinity(0)))
-_NULLABLE = ("result", "offset", "bytes")
+_NULLABLE = ("result", "offset", "bytes", "peer")
 
 
 def _copy(piece: Slice) -> pa.Buffer:

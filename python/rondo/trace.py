@@ -13,7 +13,7 @@ import pandas as pd
 
 from . import _darshan, _events, plots
 from ._filters import Filters, layers_of, options_of, repeatable
-from ._native import Error, Handle
+from ._native import Error, Handle, Options
 from ._non_utf8_paths import as_column, frame_of
 
 if TYPE_CHECKING:
@@ -24,11 +24,13 @@ Measure = Literal["bytes", "read", "written", "seconds"]
 
 _FINDING_COLUMNS = ["rule", "score", "seconds", "share", "start", "end", "site", "pattern", "summary", "advice"]
 _FINDING_COLUMNS += ["call", "calls", "bytes", "files", "file_count", "ranks", "rank_count", "sites", "source"]
-_FINDING_COLUMNS += ["likelihood", "explained_by", "functions"]
+_FINDING_COLUMNS += ["likelihood", "explained_by", "functions", "culprits", "culprit_count", "stretches"]
+_PROFILE_COLUMNS = ["name", "kind", "depth", "parent", "site", "seconds", "min", "max", "max_rank", "calls"]
+_PROFILE_COLUMNS += ["computation", "mpi", "waiting", "io", "startup", "path"]
 
 
 class Info(dict[str, Any]):
-    """The keys of `rondo info --json`, which are attributes too."""
+    """The keys of a command's JSON, which are attributes too."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -81,9 +83,12 @@ class Trace:
     def __exit__(self, *exception: object) -> None:
         """No file is held open, so there is nothing to close."""
 
+    def _options(self, filters: Filters) -> Options:
+        return [*options_of(filters), *(("exe", each) for each in self._programs)]
+
     def _ask(self, question: str, filters: Filters, **options: object) -> Any:
         given = [(name.replace("_", "-"), str(value)) for name, value in options.items() if value is not None]
-        return self._handle.ask(question, [*options_of(filters), *given, *(("exe", each) for each in self._programs)])
+        return self._handle.ask(question, [*self._options(filters), *given])
 
     def _marked(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame.attrs["estimated"] = not self.info.exact
@@ -93,16 +98,20 @@ class Trace:
     def info(self) -> Info:
         return Info(self._handle.ask("info"))
 
-    def stats(self, by: str | None = None, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """Returns a row for each function. `by` splits the rows by site, file, dataset, rank, node or region."""
-        answer = self._ask("stats", filters, by=by)
-        groups = answer.get("groups", [answer])
-        rows = [{by: each.get("name"), "call": name, **row} for each in groups for name, row in each["calls"].items()]
-        frame = frame_of(rows, [*([by] if by else []), "call", "layer", "count", "bytes", "seconds"])
+    def stats(self, by: str | Sequence[str] | None = None, **filters: Unpack[Filters]) -> pd.DataFrame:
+        """Returns a row for each function. `by` splits the rows by site, file, dataset, rank, node or region, or two."""
+        answer = self._ask("stats", filters, by=by if by is None or isinstance(by, str) else ",".join(by))
+        keys = answer["by"].split(",") if "by" in answer else []
+        rows = [
+            {**{key: group.get(key, group.get("name")) for key in keys}, "call": name, **row}
+            for group in answer.get("groups", [answer])
+            for name, row in group["calls"].items()
+        ]
+        frame = frame_of(rows, [*keys, "call", "layer", "count", "bytes", "seconds"])
         if not self.info.timed:
             frame["seconds"] = np.nan
         types = {"count": "int64", "bytes": "int64", "seconds": "float64"}
-        return self._marked(frame.astype(types | ({"rank": "int64"} if by == "rank" else {})))
+        return self._marked(frame.astype(types | ({"rank": "int64"} if "rank" in keys else {})))
 
     def counters(
         self, module: str | None = None, *, per_rank: bool = False, **filters: Unpack[Filters]
@@ -126,6 +135,33 @@ class Trace:
         text = ",".join(f"{k}={v}" for k, v in thresholds.items()) if isinstance(thresholds, Mapping) else thresholds
         findings = self._ask("findings", filters, threshold=text or None)["findings"]
         return self._marked(frame_of(findings, _FINDING_COLUMNS))
+
+    def profile(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        """Returns the call tree, with a row for each node in the order of `rondo profile`.
+
+        Times include the node's children. `parent` is the parent's row, and `path` has the names from the root on.
+        """
+        answer = self._ask("profile", filters)
+        rows: list[dict[str, Any]] = []
+
+        def add(node: dict[str, Any], parent: int | None, path: tuple[str, ...]) -> None:
+            row, path = len(rows), (*path, node["name"])
+            rows.append({"calls": np.nan, **node, "depth": len(path) - 1, "parent": parent, "path": path})
+            for child in node["children"]:
+                add(child, row, path)
+
+        for root in filter(None, (answer["tree"], answer["other_threads"])):
+            add(root, None, ())
+        return self._marked(frame_of(rows, _PROFILE_COLUMNS).astype({"parent": "Int64"}))
+
+    def breakdown(self, **filters: Unpack[Filters]) -> Info:
+        """Returns a rank's mean seconds of computation, mpi, waiting, io, startup and unrecorded time."""
+        return Info(self._ask("breakdown", filters)["breakdown"])
+
+    def efficiency(self) -> Info:
+        """Returns the POP efficiencies parallel, load_balance and communication. They are NaN without MPI."""
+        unknown = dict.fromkeys(("parallel", "load_balance", "communication"), np.nan)
+        return Info(self._ask("breakdown", {})["efficiency"] or unknown)
 
     def heatmap(
         self, measure: Measure = "bytes", *, bins: int = 100, rows: int = 256, **filters: Unpack[Filters]
@@ -159,7 +195,7 @@ class Trace:
         self, *, columns: Sequence[str] | None = None, batch_size: int | None = None, **filters: Unpack[Filters]
     ) -> pd.DataFrame | Iterator[pd.DataFrame]:
         """Returns a row for each call, in the order of `rondo dump`. With `batch_size`, an iterator of frames."""
-        options, chosen = options_of(filters), _events.choose_columns(self._handle, columns)
+        options, chosen = self._options(filters), _events.choose_columns(self._handle, columns)
         _events.empty_table(self._handle, options)
         if batch_size is None:
             table = _events.whole_table(self._handle, options, chosen, self.info.ranks, self.info.calls)
@@ -185,7 +221,7 @@ class Trace:
         """Writes the events to a new or empty directory, in files of whole ranks and about `partition_size` calls."""
         chosen, calls = _events.choose_columns(self._handle, columns), self._calls_in_partition(partition_size)
         _events.write_parquet(
-            self._handle, options_of(filters), chosen, calls, Path(directory), not self.info.exact, self.path
+            self._handle, self._options(filters), chosen, calls, Path(directory), not self.info.exact, self.path
         )
 
     def to_dask(
@@ -194,7 +230,7 @@ class Trace:
         """Returns the events as a lazy Dask frame, in partitions of whole ranks and about `partition_size` calls."""
         import dask.dataframe as dd
 
-        options, chosen = options_of(filters), _events.choose_columns(self._handle, columns)
+        options, chosen = self._options(filters), _events.choose_columns(self._handle, columns)
         content = self.path.read_bytes()
         runs = _events.partitions(Handle(content), options, self._calls_in_partition(partition_size))
         reader = _events.PartitionReader(content, options, chosen)

@@ -14,6 +14,7 @@
 struct job_clock {
     double process_start, job_length;
     uint64_t width; /* the number of ranks or streams in the job, or 0 if that is not known */
+    double drift;   /* the job's clock gains this much for each nanosecond of the process's */
 };
 
 /* Exports a stream from its arena, which must be between calls or rolled back. The work keeps to image->limit. */

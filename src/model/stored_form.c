@@ -7,6 +7,12 @@ struct stored_trace stored_trace(const rondo_trace *trace)
     return (struct stored_trace){trace->job, &trace->calls, &trace->timing, trace_has_stops(trace)};
 }
 
+void stored_drop_exact_times(rondo_trace *trace)
+{
+    trace->exact = NULL;
+    trace->info.has_exact_times = false;
+}
+
 const rondo_function *stored_function(const rondo_trace *trace, size_t entity)
 {
     return &token_function(trace, entity)->public;

@@ -25,6 +25,8 @@ struct stored_stream {
 };
 
 struct stored_trace stored_trace(const rondo_trace *trace);
+/* Makes an open trace read as if it had been recorded without exact times. No cursor may have sought a rank yet. */
+void stored_drop_exact_times(rondo_trace *trace);
 /* `entity` is a token or a function of the calls section. */
 const rondo_function *stored_function(const rondo_trace *trace, size_t entity);
 const rondo_site *stored_site(const rondo_trace *trace, size_t token);

@@ -106,7 +106,7 @@ static double start_of(const struct job_merge *merge, const struct listed_journa
 static struct blob absent(const struct job_merge *merge, struct missing_ranks missing_ranks)
 {
     missing_ranks.timed = merge->count == 0 || merge->journals->timed;
-    return bundle_of_missing_ranks(missing_ranks, (struct job_clock){0, merge->length, 0});
+    return bundle_of_missing_ranks(missing_ranks, (struct job_clock){0, merge->length, 0, 0});
 }
 
 /* Merges the streams of the process whose journals start at index *at, and moves *at past them. */

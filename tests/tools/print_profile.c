@@ -84,7 +84,7 @@ static void print_profile(struct analysis *analysis, void *data)
     (void)data;
     const struct io_profile *profile = io_profile_build(analysis, HEAT_ROWS, HEAT_COLUMNS);
     size_t groups = smaller(MATRIX_GROUPS, (uint64_t)analysis->info->ranks);
-    json_t *matrix = numbers_json((const double *)traffic_matrix(analysis, groups), 2 * groups * groups);
+    json_t *matrix = numbers_json((const double *)traffic_add_up(analysis, groups).cells, 2 * groups * groups);
     json_t *layers = numbers_json((const double *)profile->layers, LAYERS * NUMBERS_OF_LAYER);
     json_int_t added = 0;
     struct visit_needs needs = {params_of_files(analysis), .files = FILES_OF_ANY};

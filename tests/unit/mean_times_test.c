@@ -125,7 +125,7 @@ static struct blob run_job(const struct account *account, double *length)
         run_rank(&stream, account, rank);
         *length = rank == 0 ? 2.0 * (double)stream.state->idle : *length;
         bundle_merger_add(
-            &pile, bundle_of_stream(&stream.arena, (struct job_clock){0, *length, (uint64_t)account->plan->ranks}));
+            &pile, bundle_of_stream(&stream.arena, (struct job_clock){0, *length, (uint64_t)account->plan->ranks, 0}));
         stream_close(&stream);
     }
     return bundle_merger_finish(&pile);
@@ -285,7 +285,7 @@ static void a_tail_has_its_own_mean_times(void)
     open_stream(&stream, 2, 0);
     plan.slow_file = 0;
     run_rank(&stream, &truth, 2);
-    streams = bundle_of_stream(&stream.arena, (struct job_clock){0, length, 1});
+    streams = bundle_of_stream(&stream.arena, (struct job_clock){0, length, 1, 0});
     stream_close(&stream);
     file = container_encode_tail(2, streams);
     write_bytes(&bytes, file.data, file.size);
@@ -312,7 +312,7 @@ static void threads_count_once_in_a_ranks_io_time(void)
         struct name_row name = stream_add_name(&stream, "/out/log");
         for (int call = 0; call < THREADS[t].tenths * CALLS; call++)
             record(&stream, name, 1, call == 0 ? (uint64_t)THREADS[t].from * TENTH : 0, TENTH / CALLS);
-        bundle_merger_add(&pile, bundle_of_stream(&stream.arena, (struct job_clock){0, 1e9, 4}));
+        bundle_merger_add(&pile, bundle_of_stream(&stream.arena, (struct job_clock){0, 1e9, 4, 0}));
         stream_close(&stream);
     }
     rondo_trace *trace = trace_of(file_of(bundle_merger_finish(&pile), 4, 1e9));
@@ -336,7 +336,7 @@ static void validation_checks_the_table_of_files(void)
         memcpy((char *)&table->entries[i] + 8 * random_between(0, sizeof *table->entries / 8 - 1),
                &(uint64_t){random_bits()}, 8);
     CU_ASSERT_PTR_NULL(journal_validate(&stream.arena));
-    rondo_close(trace_of(file_of(bundle_of_stream(&stream.arena, (struct job_clock){0, 1e6, 1}), 1, 1e6)));
+    rondo_close(trace_of(file_of(bundle_of_stream(&stream.arena, (struct job_clock){0, 1e6, 1, 0}), 1, 1e6)));
     table->sets = FILE_TIME_MOST_SETS;
     CU_ASSERT_PTR_NOT_NULL(journal_validate(&stream.arena));
     stream.state->files = UINT32_MAX;

@@ -62,7 +62,7 @@ static struct blob run_job(struct account *account)
     }
     struct bundle_merger merger = {0};
     for (int rank = 0; rank < account->ranks; rank++) {
-        struct job_clock clock = {0, account->length, (uint64_t)account->ranks};
+        struct job_clock clock = {0, account->length, (uint64_t)account->ranks, 0};
         bundle_merger_add(&merger, bundle_of_stream(&streams[rank].arena, clock));
         stream_close(&streams[rank]);
     }

@@ -48,7 +48,7 @@ struct runner {
     } open[DEEPEST];
 };
 
-static const struct job_clock CLOCK = {0, 1e9, 0};
+static const struct job_clock CLOCK = {0, 1e9, 0, 0};
 
 struct program random_program(int ranks, uint64_t most_calls);
 /* Makes the next call of a rank. Returns false after the last. */

@@ -40,7 +40,7 @@ static void a_pause_of_an_hour_is_kept(void)
     struct token *token = record_untimed(&stream, &runner, &call);
     stream_time(&stream, token, HOUR, 3 * HOUR, 0);
     rondo_trace *trace =
-        trace_of_bundle(bundle_of_stream(&stream.arena, (struct job_clock){0, 3.0 * (double)HOUR, 0}), 1);
+        trace_of_bundle(bundle_of_stream(&stream.arena, (struct job_clock){0, 3.0 * (double)HOUR, 0, 0}), 1);
     rondo_cursor *cursor = rondo_cursor_open(trace, NULL);
     CU_ASSERT_FATAL(rondo_cursor_seek(cursor, 0) && rondo_cursor_next(cursor) != NULL);
     CU_ASSERT_DOUBLE_EQUAL(rondo_cursor_draw_delay(cursor, 1), 3600, 15);
@@ -75,7 +75,8 @@ static void repeated_draws_equal_fresh_ones_and_add_up(void)
         uint64_t now = 0, unequal = 0;
         open_stream(&stream, 0);
         double recorded = record_mixed_gaps(&stream, &program, rarity, &now), drawn = 0;
-        rondo_trace *trace = trace_of_bundle(bundle_of_stream(&stream.arena, (struct job_clock){0, (double)now, 0}), 1);
+        rondo_trace *trace =
+            trace_of_bundle(bundle_of_stream(&stream.arena, (struct job_clock){0, (double)now, 0, 0}), 1);
         rondo_cursor *quick = rondo_cursor_open(trace, NULL), *fresh = rondo_cursor_open(trace, NULL);
         CU_ASSERT_FATAL(rondo_cursor_seek(quick, 0) && rondo_cursor_seek(fresh, 0));
         while (rondo_cursor_next(quick) != NULL && rondo_cursor_next(fresh) != NULL) {

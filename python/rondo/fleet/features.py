@@ -21,6 +21,12 @@ SHARES = {
     "mpi_share": "calls that are MPI's",
 }
 SIZE_SHARES = [f"size_{label.replace(' ', '').lower()}_share" for label in _darshan.SIZE_LABELS]
+# These are shown, but do not place a job in its cluster.
+EFFICIENCIES = {
+    "parallel_efficiency": "parallel efficiency",
+    "load_balance": "load balance",
+    "communication_efficiency": "communication efficiency",
+}
 AMOUNTS = {"bytes": "bytes", "files": "files", "ranks": "ranks", "seconds": "run time", "throughput": "throughput"}
 
 
@@ -66,7 +72,7 @@ def of_job(handle: Handle, max_calls: int) -> dict[str, Any]:
     limit = [("most-walked", str(max_calls))]
     survey, calls = handle.ask("survey", limit), handle.ask("stats")["calls"]
     row = _from_counters(handle.ask("totals", limit)["totals"])
-    findings = survey["findings"]
+    findings, efficiency = survey["findings"], survey.get("efficiency") or {}
     return {
         "user": info["user"] or ("unknown" if info["uid"] is None else f"uid {info['uid']}"),
         "application": os.path.basename(info["command"].split(" ")[0]) or "unknown",
@@ -77,6 +83,7 @@ def of_job(handle: Handle, max_calls: int) -> dict[str, Any]:
         "shared_file_share": _share(survey["shared_files"], survey["files"]),
         "io_rank_share": _share(survey["io_ranks"], info["ranks"]),
         "mpi_share": _share(sum(each["count"] for each in calls.values() if each["layer"] == "mpi"), info["calls"]),
+        **{name: efficiency.get(name.removesuffix("_efficiency"), float("nan")) for name in EFFICIENCIES},
         **row,
         "findings": [each["rule"] for each in findings],
         "scores": [each["score"] for each in findings],

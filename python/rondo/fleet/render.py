@@ -11,7 +11,7 @@ import pandas as pd
 
 from .. import _darshan
 from .clusters import Branch
-from .features import AMOUNTS, SHARES
+from .features import AMOUNTS, EFFICIENCIES, SHARES
 from .jobs import Skipped, printable
 
 _ROWS = 6
@@ -50,6 +50,7 @@ def _seconds(value: float) -> str:
 
 
 _IN_WORDS = {"bytes": _bytes, "files": _count, "ranks": _count, "seconds": _seconds, "throughput": _rate}
+_IN_WORDS |= dict.fromkeys(EFFICIENCIES, _percent)
 Column = tuple[str, Callable[[float], str] | None]
 
 
@@ -125,8 +126,8 @@ def _amounts(jobs: pd.DataFrame) -> str:
         return ["unknown" if pd.isna(each) else _IN_WORDS[name](each) for each in jobs[name].quantile([0, 0.5, 1])]
 
     columns: list[Column] = [("For a job", None), ("Least", None), ("Median", None), ("Most", None)]
-    rows = ([title, *quantiles(name)] for name, title in AMOUNTS.items())
-    return _table("Amounts", columns, rows).replace(' class="sortable"', "")
+    rows = ([title, *quantiles(name)] for name, title in (AMOUNTS | EFFICIENCIES).items())
+    return _table("Amounts and efficiencies", columns, rows).replace(' class="sortable"', "")
 
 
 def _slowest(jobs: pd.DataFrame) -> str:
@@ -136,6 +137,17 @@ def _slowest(jobs: pd.DataFrame) -> str:
     columns += [("I/O time", _seconds), ("Bytes", _bytes), ("Throughput", _rate), ("First finding", None)]
     shown = worst[["path", "user", "ranks", "seconds", "io_seconds", "bytes", "throughput", "first"]]
     return _table("Slowest jobs, by their slowest rank's I/O time", columns, shown.itertuples(index=False))
+
+
+def _least_efficient(jobs: pd.DataFrame) -> str:
+    """Ranks jobs by the core time that they spend in MPI, since a site gains most from those."""
+    jobs = jobs.assign(lost=(1 - jobs["parallel_efficiency"]) * jobs["seconds"] * jobs["ranks"]).dropna(subset="lost")
+    worst = jobs.nlargest(_ROWS, "lost")
+    worst = worst.assign(first=[next(iter(rules), "") for rules in worst["findings"]])
+    columns: list[Column] = [("Trace", None), ("User", None), ("Ranks", _count), ("Lost on all ranks", _seconds)]
+    columns += [*((title.capitalize(), _percent) for title in EFFICIENCIES.values()), ("First finding", None)]
+    shown = worst[["path", "user", "ranks", "lost", *EFFICIENCIES, "first"]].itertuples(index=False)
+    return _table("Least efficient jobs, by the time that their ranks lose", columns, shown) if len(worst) else ""
 
 
 def _name(cluster: int, jobs: pd.DataFrame) -> str:
@@ -149,7 +161,7 @@ def _section(cluster: int, jobs: pd.DataFrame) -> str:
     figures = _commonest(jobs, "application") + _commonest(jobs, "user") + _share_ranges(jobs) + _access_sizes(jobs)
     figures += _amounts(jobs) + _findings(jobs)
     heading = f'<section id="cluster{cluster}"><h2>{_name(cluster, jobs)}</h2>'
-    return f'{heading}<div class="figures">{figures}</div><br>{_slowest(jobs)}</section>\n'
+    return f'{heading}<div class="figures">{figures}</div><br>{_slowest(jobs)}<br>{_least_efficient(jobs)}</section>\n'
 
 
 def _tree(root: Branch, clusters: dict[int, pd.DataFrame]) -> str:

@@ -1,12 +1,13 @@
 /* The rules about computation that makes other ranks wait: load-imbalance, serial-section, late-sender and
  * late-receiver. The delays of each stretch are joined, and then the stretches that have one rule and one culprit. */
 #include "analyze/diagnose/time_findings.h"
-#include "base/sort.h"
+
+#include <inttypes.h>
 
 /* A section is serial if the other ranks spend less than this share of the culprit's time in it. */
 static const double SERIAL_SHARE = 0.05;
 /* A rank is a culprit if it causes this share of what the worst one does. */
-static const double CULPRIT_SHARE = 0.5;
+static const double CULPRIT_SHARE = 0.5, CHANGING_CULPRIT_SHARE = 0.75;
 /* A stretch or a line is named if it has this share of a finding's time. */
 static const double NAMED_SHARE = 0.05;
 
@@ -53,7 +54,7 @@ static enum delay_rule rule_of(const struct time_judge *judge, const struct caus
     double ranks = (double)judge->analysis->info->ranks;
     if (wait == WAIT_RECEIVE || (wait_is_for_message(wait) && !is_exchange(judge, delay->waits_in)))
         return wait == WAIT_SEND ? LATE_RECEIVER_RULE : LATE_SENDER_RULE;
-    double of_others = ratio_of(work_of(&delay->step->all, false) - delay->own, ranks - 1);
+    double of_others = ratio_of(ranks * (delay->own - delay->excess) - delay->own, ranks - 1);
     return cause->culprit != NULL && !wait_is_for_message(wait) && of_others < SERIAL_SHARE * delay->own
                ? SERIAL_SECTION
                : LOAD_IMBALANCE;
@@ -134,16 +135,19 @@ static double weigh_by_timeline(const struct time_judge *judge, double *weights)
 struct sums {
     double *tokens, *culprits;
     double steady, known;
+    double own, excess; /* of the worst rank of each stretch */
 };
 
 static struct sums sum_delays(const struct time_judge *judge, const struct cause *causes, const struct cause *main)
 {
-    struct sums sums = {weights_by_token(judge), weights_by_rank(judge), 0, 0};
+    struct sums sums = {weights_by_token(judge), .culprits = weights_by_rank(judge)};
     for (const struct delay *delay = judge->delays.items; delay < judge->delays.items + judge->delays.count; delay++) {
         if (!counts(judge, delay) || causes[delay->step->index].joined != main)
             continue;
         sums.tokens[token_index(judge, delay->waits_in)] += delay->seconds;
         sums.steady += delay->is_steady ? delay->seconds : 0;
+        sums.own += delay == causes[delay->step->index].greatest ? delay->own : 0;
+        sums.excess += delay == causes[delay->step->index].greatest ? delay->excess : 0;
         sums.known += delay->culprit != NULL ? delay->seconds : 0;
         if (delay->culprit != NULL && (delay->is_steady || main->culprit == NULL))
             sums.culprits[delay->culprit - rank_times_at(judge->times, 0)] += per_rank(delay);
@@ -170,23 +174,17 @@ static bool is_server(const struct time_judge *judge, const struct cause *main, 
            computing < 0.2 * waiting;
 }
 
-/* Returns how long the worst culprit computes in the stretches of a finding, and stores how long the mean rank does. */
-static double time_in_stretches(const struct time_judge *judge, const struct cause *causes, const struct cause *main,
-                                double *mean)
+static void describe_changing(struct arena *arena, struct finding *finding, const char *waits, bool has_main_culprit)
 {
-    const struct rank_times *culprit = main->greatest->culprit;
-    double own = 0;
-    *mean = 0;
-    for (const struct own_step *each = culprit->steps; each < culprit->steps + culprit->step_count; each++)
-        own += causes[each->step->index].joined == main ? work_of(&each->times, false) : 0;
-    for (size_t i = 0; i < judge->times->steps.count; i++)
-        *mean += causes[i].joined == main
-                     ? work_of(&step_at(judge->times, i)->all, false) / (double)judge->analysis->info->ranks
-                     : 0;
-    return own;
+    finding->summary = has_main_culprit ? FORMAT("Rank %" PRId64 " is the late one most of all, but not always, and %s",
+                                                 finding->culprits.worst, waits)
+                                        : FORMAT("The late rank changes, or the ranks compute in turns, and %s", waits);
+    finding->advice = "Even out the work in each step, with load balancing if it shifts as the job runs. Or "
+                      "synchronize less often, so "
+                      "that a late rank can catch up. Also check that each rank has a core of its own.";
 }
 
-static void describe(const struct time_judge *judge, const struct cause *causes, const struct cause *main,
+static void describe(const struct time_judge *judge, const struct cause *main, const struct sums *sums,
                      struct finding *finding)
 {
     static const char *const ADVICE[] = {
@@ -203,38 +201,45 @@ static void describe(const struct time_judge *judge, const struct cause *causes,
     const char *waits =
         FORMAT("%s wait%s in %s", ranks_in_words(arena, finding->ranks), finding->ranks.count == 1 ? "s" : "", call);
     if (main->culprit == NULL) {
-        finding->summary = FORMAT(
-            "No one rank is always late: the late rank changes, or the ranks compute in turns. Meanwhile %s", waits);
-        finding->advice = "Even out the work within each step, or synchronize less often, so that a rank that is late "
-                          "in one step can "
-                          "catch up in the next. Also check that each rank has a core of its own.";
+        describe_changing(arena, finding, waits,
+                          finding->culprits.count > 0 && finding->culprits.count < judge->analysis->info->ranks);
         return;
     }
-    double mean, own = time_in_stretches(judge, causes, main, &mean);
     const char *culprits = ranks_in_words(arena, finding->culprits);
     const char *computes = FORMAT("R%s compute%s for %s%s", culprits + 1, finding->culprits.count == 1 ? "s" : "",
-                                  finding->culprits.count == 1 ? "" : "up to ", format_seconds(own).text);
+                                  finding->culprits.count == 1 ? "" : "up to ", format_seconds(sums->own).text);
     finding->summary =
         main->rule == SERIAL_SECTION ? FORMAT("%s alone, while %s", computes, waits)
         : main->rule == LOAD_IMBALANCE
-            ? FORMAT("%s where the mean is %s, and %s", computes, format_seconds(mean).text, waits)
+            ? FORMAT("%s where the mean is %s, and %s", computes, format_seconds(sums->own - sums->excess).text, waits)
             : FORMAT("%s before %s, and %s", computes, main->rule == LATE_SENDER_RULE ? "sending" : "receiving", waits);
     finding->advice = ADVICE[main->rule];
+}
+
+/* Every machine has noise, which makes each rank late now and then. So waiting counts for less if no one rank causes
+ * it, and for more if the culprit has plainly more work. */
+static bool is_notable(const struct time_judge *judge, const struct cause *main, const struct sums *sums)
+{
+    double weight = main->culprit == NULL                                               ? 0.5
+                    : sums->excess > judge->diagnosis->thresholds.imbalance * sums->own ? 2
+                                                                                        : 1;
+    return main->joined_seconds >= judge->diagnosis->thresholds.mpi_seconds &&
+           is_notable_in_mpi(judge, weight * main->joined_seconds);
 }
 
 static void add_finding(struct time_judge *judge, const struct cause *causes, const struct cause *main)
 {
     struct sums sums = sum_delays(judge, causes, main);
     double seconds = main->joined_seconds, most, *losses = losses_by_rank(judge, sums.tokens, loss_by_waiting, &most);
-    /* Some waiting of this kind is noise, which every machine has. */
-    if (main->culprit == NULL && seconds < 2 * judge->diagnosis->thresholds.mpi_share * judge->times->seconds)
+    if (!is_notable(judge, main, &sums))
         return;
     if (main->culprit == NULL && 2 * sums.known < seconds) {
         sums.culprits = weights_by_rank(judge);
-        if (2 * weigh_by_timeline(judge, sums.culprits) < seconds)
+        if (5 * weigh_by_timeline(judge, sums.culprits) < seconds)
             sums.culprits = weights_by_rank(judge);
     }
-    struct rank_list culprits = ranks_with_most(judge, sums.culprits, CULPRIT_SHARE);
+    struct rank_list culprits =
+        ranks_with_most(judge, sums.culprits, main->culprit != NULL ? CULPRIT_SHARE : CHANGING_CULPRIT_SHARE);
     struct finding *finding = is_server(judge, main, losses, culprits)
                                   ? NULL
                                   : finding_of_tokens(judge, RULE_NAMES[main->rule], seconds, sums.tokens, losses);
@@ -245,7 +250,7 @@ static void add_finding(struct time_judge *judge, const struct cause *causes, co
     for (size_t i = 0; i < judge->times->steps.count; i++)
         if (causes[i].joined == main && (&causes[i] == main || causes[i].seconds >= NAMED_SHARE * seconds / 4))
             finding_add_stretch(judge, finding, step_at(judge->times, i), causes[i].seconds);
-    describe(judge, causes, main, finding);
+    describe(judge, main, &sums, finding);
 }
 
 void judge_delays(struct time_judge *judge)
@@ -261,6 +266,6 @@ void judge_delays(struct time_judge *judge)
     join_causes(judge, causes, true);
     join_causes(judge, causes, false);
     for (const struct cause *cause = causes; cause < end; cause++)
-        if (cause->joined == cause && is_notable_in_mpi(judge, cause->joined_seconds))
+        if (cause->joined == cause && is_notable_in_mpi(judge, 2 * cause->joined_seconds))
             add_finding(judge, causes, cause);
 }

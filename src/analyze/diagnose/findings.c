@@ -247,7 +247,8 @@ static void collect_ranks(const struct findings_builder *builder, struct finding
         count += (uint64_t)(runs[i].last - runs[i].first) + 1;
     ranks->count = kept;
     finding->ranks.count = finding->usage.ranks = (int64_t)larger((uint64_t)finding->usage.ranks, count);
-    finding->culprits = finding->rule->blames_one_rank ? finding->ranks : finding->culprits;
+    if (finding->rule->blames_one_rank)
+        finding->culprits = (struct rank_list){*ranks, finding->ranks.count, finding->worst->usage.largest.rank};
 }
 
 void finding_add_source(struct finding *finding, const rondo_source *source)

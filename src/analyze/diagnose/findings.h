@@ -18,6 +18,7 @@ struct function_count {
 struct rank_list {
     struct vector runs; /* struct rank_run */
     int64_t count;      /* may be more than the runs hold */
+    int64_t worst;      /* only among culprits */
 };
 
 /* Computation that makes other ranks wait. */

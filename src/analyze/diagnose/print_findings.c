@@ -57,13 +57,16 @@ static json_t *whole_number(double value)
     return json_integer((json_int_t)llround(fmin(value, 0x1p62)));
 }
 
-static json_t *ranks_json(struct arena *arena, struct rank_list list)
+static json_t *ranks_json(struct arena *arena, struct rank_list list, bool has_worst_first)
 {
     json_t *ranks = json_array();
+    if (has_worst_first && list.count > 0)
+        json_array_append_new(ranks, json_integer(list.worst));
     for (size_t i = 0; i < list.runs.count; i++) {
         struct rank_run run = VECTOR_ITEMS(arena, &list.runs, struct rank_run)[i];
         for (int64_t rank = run.first; rank <= run.last && json_array_size(ranks) < RANKS_LISTED; rank++)
-            json_array_append_new(ranks, json_integer(rank));
+            if (!has_worst_first || rank != list.worst)
+                json_array_append_new(ranks, json_integer(rank));
     }
     return ranks;
 }
@@ -79,7 +82,7 @@ static json_t *causes_json(struct arena *arena, const struct finding *finding)
                                                    "to", text_or_null(stretch->to == NULL ? NULL : stretch->to->text),
                                                    "seconds", stretch->seconds));
     }
-    return json_pack("{s:o, s:I, s:o}", "culprits", ranks_json(arena, finding->culprits), "culprit_count",
+    return json_pack("{s:o, s:I, s:o}", "culprits", ranks_json(arena, finding->culprits, true), "culprit_count",
                      (json_int_t)finding->culprits.count, "stretches", stretches);
 }
 
@@ -87,7 +90,7 @@ static json_t *finding_json(const struct finding *finding)
 {
     struct arena *arena = &finding->profile->analysis->lasting;
     const rondo_source *source = *VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
-    json_t *files = json_array(), *ranks = ranks_json(arena, finding->ranks), *sites = json_array();
+    json_t *files = json_array(), *ranks = ranks_json(arena, finding->ranks, false), *sites = json_array();
     for (size_t i = 0; i < finding->file_count; i++)
         json_array_append_new(files, json_text(finding->files[i]));
     for (size_t i = 0; i < finding->sources.count; i++)

@@ -50,13 +50,15 @@ struct rank_list ranks_with_most(const struct time_judge *judge, const double *w
     arena_reset(&judge->analysis->arena);
     bool *is_named = ARENA_NEW(&judge->analysis->arena, bool, ranks + 1);
     double greatest = 0;
-    for (size_t r = 0; r < times->ranks.count; r++)
+    struct rank_list list = {0};
+    for (size_t r = 0; r < times->ranks.count; r++) {
+        list.worst = weights[r] > greatest ? rank_times_at(times, r)->ranks.ranks[0] : list.worst;
         greatest = fmax(greatest, weights[r]);
+    }
     for (size_t r = 0; r < times->ranks.count; r++)
         for (size_t i = 0; weights[r] > 0 && weights[r] >= share * greatest && i < rank_times_at(times, r)->ranks.count;
              i++)
             is_named[rank_times_at(times, r)->ranks.ranks[i]] = true;
-    struct rank_list list = {0};
     for (size_t rank = 0; rank < ranks; rank++) {
         if (is_named[rank] && (rank == 0 || !is_named[rank - 1]))
             VECTOR_PUSH(judge->arena, &list.runs, struct rank_run)->first = (int64_t)rank;

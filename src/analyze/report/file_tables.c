@@ -53,11 +53,12 @@ void put_datasets(struct html_writer *page, const struct io_profile *profile)
 {
     size_t count, shown = 0;
     const struct entry *entries = sorted(page, &profile->datasets.all, offsetof(struct dataset, usage), &count);
-    html_begin_section(page, "datasets", "Datasets");
     if (count == 0) {
-        html_note(page, "No dataset of HDF5 or variable of PnetCDF was read or written.");
+        html_empty_section(page, "datasets", "Datasets",
+                           "No dataset of HDF5 or variable of PnetCDF was read or written.");
         return;
     }
+    html_begin_section(page, "datasets", "Datasets");
     html_begin_table(page, "<Dataset|<Files|<Shape|<Chunks|<First selection|Collective|" USAGE_HEADINGS, true);
     for (; shown < count && html_has_room(page, 120); shown++) {
         const struct dataset *dataset = entries[shown].item;
@@ -76,11 +77,11 @@ void put_files(struct html_writer *page, const struct io_profile *profile)
 {
     size_t count, shown = 0;
     const struct entry *entries = sorted(page, &profile->files.families, offsetof(struct family, usage), &count);
-    html_begin_section(page, "files", "Files");
     if (count == 0) {
-        html_note(page, "No call named a file.");
+        html_empty_section(page, "files", "Files", "No call named a file.");
         return;
     }
+    html_begin_section(page, "files", "Files");
     html_note(page, "# stands for a number that varies. Click a heading to sort.");
     html_begin_table(page, "<Name pattern|Files|Opens|" USAGE_HEADINGS, true);
     double files = 0;

@@ -44,9 +44,15 @@ const char *html_escape(struct html_writer *page, const char *text)
 void html_begin_section(struct html_writer *page, const char *id, const char *title)
 {
     const char *link = arena_printf(page->arena, "<a href=\"#%s\">%s</a> ", id, title);
-    html_printf(page, "%s<section id=\"%s\"><h2>%s</h2>\n", page->contents.size > 0 ? "</section>\n" : "", id, title);
+    html_printf(page, "%s<section id=\"%s\"><h2>%s</h2>\n", page->html.size > 0 ? "</section>\n" : "", id, title);
     write_bytes(&page->contents, link, strlen(link));
     page->section_start = page->html.size;
+}
+
+void html_empty_section(struct html_writer *page, const char *id, const char *title, const char *why)
+{
+    html_printf(page, "%s<section id=\"%s\" class=\"empty\"><h2>%s</h2> <p>%s</p>\n",
+                page->html.size > 0 ? "</section>\n" : "", id, title, why);
 }
 
 void html_note(struct html_writer *page, const char *html)

@@ -17,6 +17,8 @@ __attribute__((format(printf, 2, 3))) void html_printf(struct html_writer *page,
 /* Returns the text made safe for use between tags and in quotes. The middle of a very long text is left out. */
 const char *html_escape(struct html_writer *page, const char *text);
 void html_begin_section(struct html_writer *page, const char *id, const char *title);
+/* Adds a section that has nothing to show, as one line. */
+void html_empty_section(struct html_writer *page, const char *id, const char *title, const char *why);
 void html_note(struct html_writer *page, const char *html);
 
 /* Whether the current section is below a size. Long lists stop there, which keeps the page under 2 MB. */

@@ -35,11 +35,20 @@ static void put_finding(struct html_writer *page, const struct finding *finding)
                  arena_printf(page->arena, "%s (%s in all)", finding->pattern, format_count(files).text));
     else if (files > 0)
         put_fact(page, "File", finding->pattern);
+    for (size_t i = 0; cause_in_words(page->arena, finding, i) != NULL; i++)
+        put_fact(page, i == 0 ? "Cause" : "Also", cause_in_words(page->arena, finding, i));
     put_fact(page, "When",
              arena_printf(page->arena, "from %s to %s, on %s", format_seconds(finding->from).text,
                           format_seconds(finding->to).text, ranks_in_words(page->arena, finding->ranks)));
     put_fact(page, "Fix", finding->advice);
     html_printf(page, "</dl></li>\n");
+}
+
+/* A job may lose much time in ways that no rule knows. */
+static bool looks_healthy(const struct time_profile *times)
+{
+    return times != NULL &&
+           times->mean[SPENT_TRANSFER] + times->mean[SPENT_WAITING] + times->mean[SPENT_IO] < 0.2 * times->seconds;
 }
 
 void put_findings(struct html_writer *page, const struct diagnosis *diagnosis)
@@ -48,7 +57,7 @@ void put_findings(struct html_writer *page, const struct diagnosis *diagnosis)
     html_begin_section(page, "findings", "Findings");
     html_printf(page, "<p>%s</p>\n", html_escape(page, profile_in_words(diagnosis->profile)));
     if (diagnosis->count == 0) {
-        html_printf(page, "<p class=\"clear\">%s</p>\n",
+        html_printf(page, "<p class=\"%s\">%s</p>\n", looks_healthy(diagnosis->times) ? "clear" : "warn",
                     page->analysis->info->timed ? html_escape(page, no_findings_in_words(diagnosis))
                                                 : "The trace has no times, which findings need.");
         return;
@@ -61,6 +70,16 @@ void put_findings(struct html_writer *page, const struct diagnosis *diagnosis)
                                              : "They are in order of time lost. A score above 0.5 is worth acting on.");
 }
 
+/* A long command line is left to the line below the headline. */
+static const char *headline_of(struct html_writer *page)
+{
+    enum { LONGEST = 60 };
+    const char *command = page->analysis->info->command;
+    if (strlen(command) <= LONGEST)
+        return command[0] != '\0' ? command : "A job";
+    return basename(arena_string(page->arena, command, strcspn(command, " ")));
+}
+
 static void put_job(struct html_writer *page, const struct report_options *options)
 {
     const rondo_info *info = page->analysis->info;
@@ -69,8 +88,7 @@ static void put_job(struct html_writer *page, const struct report_options *optio
     struct tm parts;
     if (info->start_time != 0 && gmtime_r(&seconds, &parts) != NULL)
         strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S UTC", &parts);
-    html_printf(page, "<header><h1>%s</h1><dl class=\"job\">",
-                html_escape(page, info->command[0] != '\0' ? info->command : "A job"));
+    html_printf(page, "<header><h1>%s</h1><dl class=\"job\">", html_escape(page, headline_of(page)));
     put_fact(page, info->is_process_tree ? "Processes" : "Ranks", format_count((double)info->ranks).text);
     put_fact(page, "Ran for", info->seconds > 0 ? format_seconds(info->seconds).text : "");
     put_fact(page, "Started", date);
@@ -80,6 +98,9 @@ static void put_job(struct html_writer *page, const struct report_options *optio
     put_fact(page, "Trace", format_bytes((double)info->bytes_total).text);
     put_fact(page, "Times", times_in_words(info));
     html_printf(page, "</dl>\n");
+    if (info->command[0] != '\0' && headline_of(page) != info->command)
+        html_printf(page, "<details class=\"command\"><summary>Command line</summary><code>%s</code></details>",
+                    html_escape(page, info->command));
     if (options->filters[0] != '\0')
         html_printf(page, "<p class=\"warn\">Only calls that pass <code>%s</code> are counted.</p>",
                     html_escape(page, options->filters));
@@ -100,14 +121,23 @@ struct slice report_make(struct analysis *analysis, const struct report_options 
     struct arena *arena = &analysis->lasting;
     struct html_writer body = {analysis, arena, .html.arena = arena, .contents.arena = arena}, page = body;
     const struct io_profile *profile = io_profile_build(analysis, HEAT_ROWS, HEAT_COLUMNS);
-    struct diagnosis diagnosis = diagnose(profile, time_profile_build(analysis, NULL), &options->thresholds);
+    struct profile_tree tree;
+    struct step_observer observer = profile_tree_observer(&tree);
+    const struct time_profile *times = analysis->info->timed ? time_profile_build(analysis, &observer) : NULL;
+    if (times != NULL)
+        profile_tree_finish(&tree);
+    struct diagnosis diagnosis = diagnose(profile, times, &options->thresholds);
     struct counters *counters =
         counters_collect(analysis, analysis->filter->has_pattern ? DETAIL_OF_FILES : DETAIL_OF_TOTALS);
+    put_breakdown(&body, times);
     put_findings(&body, &diagnosis);
+    put_rank_breakdown(&body, times);
+    put_flame_graph(&body, times == NULL ? NULL : &tree);
+    put_waiting(&body, times);
+    put_communication(&body, &diagnosis);
     put_summary(&body, profile, counters);
     put_heat_map(&body, profile);
     put_layers(&body, profile);
-    put_matrix(&body);
     put_graph(&body, &options->mapping);
     put_loops(&body);
     put_datasets(&body, profile);
@@ -121,7 +151,7 @@ struct slice report_make(struct analysis *analysis, const struct report_options 
                 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
                 "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
                 "<link rel=\"icon\" href=\"data:,\"><title>Rondo: %s</title>\n<style>\n%s</style></head><body>\n",
-                html_escape(&page, analysis->info->command), REPORT_STYLE);
+                html_escape(&page, headline_of(&page)), REPORT_STYLE);
     put_job(&page, options);
     html_printf(&page, "<nav>%.*s</nav></header>\n<main>", (int)body.contents.size, body.contents.data);
     write_bytes(&page.html, body.html.data, body.html.size);

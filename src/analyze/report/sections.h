@@ -5,14 +5,20 @@
 #include "analyze/diagnose/findings.h"
 #include "analyze/graph/directly_follows.h"
 #include "analyze/report/svg_charts.h"
+#include "analyze/times/profile_tree.h"
 
 enum { HEAT_ROWS = 32, HEAT_COLUMNS = 64 };
 
+/* `times` and `tree` are NULL if the trace has no times. */
+void put_breakdown(struct html_writer *page, const struct time_profile *times);
 void put_findings(struct html_writer *page, const struct diagnosis *diagnosis);
+void put_rank_breakdown(struct html_writer *page, const struct time_profile *times);
+void put_flame_graph(struct html_writer *page, const struct profile_tree *tree);
+void put_waiting(struct html_writer *page, const struct time_profile *times);
+void put_communication(struct html_writer *page, const struct diagnosis *diagnosis);
 void put_summary(struct html_writer *page, const struct io_profile *profile, struct counters *counters);
 void put_heat_map(struct html_writer *page, const struct io_profile *profile);
 void put_layers(struct html_writer *page, const struct io_profile *profile);
-void put_matrix(struct html_writer *page);
 void put_graph(struct html_writer *page, const struct mapping *mapping);
 void put_loops(struct html_writer *page);
 void put_datasets(struct html_writer *page, const struct io_profile *profile);

@@ -45,11 +45,11 @@ void put_graph(struct html_writer *page, const struct mapping *mapping)
         graph = graph_open(page->arena, &places);
         graph_add_trace(&graph, page->analysis);
     }
-    html_begin_section(page, "graph", "Graph");
     if (graph_size(&graph) == 0) {
-        html_note(page, "There are no calls on files to show.");
+        html_empty_section(page, "graph", "Graph", "There are no calls on files to show.");
         return;
     }
+    html_begin_section(page, "graph", "Graph");
     for (size_t nodes = MOST_NODES;
          nodes == MOST_NODES || (svg != NULL && strlen(svg) > MOST_BYTES && nodes >= FEWEST_NODES); nodes /= 2)
         svg = graph_svg(&graph, nodes, &error);

@@ -206,11 +206,11 @@ void put_summary(struct html_writer *page, const struct io_profile *profile, str
         totals[id] = counters_total(counters, id);
         records += counters->stores[id].count;
     }
-    html_begin_section(page, "summary", "Summary");
     if (records == 0) {
-        html_note(page, "No file was opened, read or written.");
+        html_empty_section(page, "summary", "Summary", "No file was opened, read or written.");
         return;
     }
+    html_begin_section(page, "summary", "Summary");
     put_performance(page, counters, totals);
     html_note(page, "As in Darshan, the time is the slowest rank's on its own files plus each shared file's slowest "
                     "rank's, in the calls that Darshan counts.");

@@ -1,5 +1,8 @@
 #include "analyze/report/svg_charts.h"
 
+#include "model/events/passes.h"
+
+#include <inttypes.h>
 #include <math.h>
 
 enum { WIDTH = 440, LABELS = 104, VALUES = 72, SHADES = 6 };
@@ -10,6 +13,16 @@ static size_t series_count(const struct bars *chart)
     while (count < MOST_SERIES && chart->series[count] != NULL)
         count++;
     return count;
+}
+
+static char colours_of(const struct bars *chart)
+{
+    return chart->colours != '\0' ? chart->colours : 'c';
+}
+
+static int labels_of(const struct bars *chart)
+{
+    return chart->is_broad ? 3 * LABELS / 2 : LABELS;
 }
 
 static double longest_bar(const struct bars *chart)
@@ -32,17 +45,17 @@ static void put_value(struct html_writer *page, const struct bars *chart, double
 static void put_bar(struct html_writer *page, const struct bars *chart, const struct bar *bar, double top,
                     double thickness, double scale)
 {
-    double x = LABELS, sum = 0;
+    double x = labels_of(chart), sum = 0;
     for (size_t s = 0; s < series_count(chart); s++) {
         double y = chart->is_stacked ? top : top + thickness * (double)s;
         double value = bar->values[s], length = value > 0 ? fmax(1, value * scale) : 0;
         if (!(value > 0))
             continue;
         html_printf(page,
-                    "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" class=\"c%zu\"><title>%s, %s: "
+                    "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" class=\"%c%zu\"><title>%s, %s: "
                     "%s%s</title></rect>",
-                    x, y, length, thickness - 1, s, bar->label, chart->series[s], chart->in_words(value).text,
-                    chart->unit != NULL ? chart->unit : "");
+                    x, y, length, thickness - 1, colours_of(chart), s, bar->label, chart->series[s],
+                    chart->in_words(value).text, chart->unit != NULL ? chart->unit : "");
         if (!chart->is_stacked)
             put_value(page, chart, x + length, y + thickness / 2 + 3, value);
         x += chart->is_stacked ? length : 0;
@@ -56,26 +69,29 @@ void put_bars(struct html_writer *page, const struct bars *chart)
 {
     size_t series = series_count(chart);
     double thickness = chart->is_stacked ? 20 : 11, height = chart->is_stacked ? thickness : thickness * (double)series;
-    double pitch = height + 5, scale = ratio_of(WIDTH - LABELS - VALUES, longest_bar(chart));
+    int width = chart->is_broad ? 2 * WIDTH : WIDTH;
+    double pitch = height + 5, scale = ratio_of(width - labels_of(chart) - VALUES, longest_bar(chart));
     html_printf(page, "<figure><figcaption>%s</figcaption><div class=\"legend\">", chart->title);
     for (size_t s = 0; s < series; s++)
-        html_printf(page, "<span><i class=\"c%zu\"></i>%s</span>", s, chart->series[s]);
+        html_printf(page, "<span><i class=\"%c%zu\"></i>%s</span>", colours_of(chart), s, chart->series[s]);
     html_printf(
         page,
         "</div><svg viewBox=\"0 0 %d %.0f\" role=\"img\" aria-label=\"%s\"><path d=\"M%d 0V%.0f\" class=\"axis\"/>",
-        WIDTH, pitch * (double)chart->count, chart->title, LABELS, pitch * (double)chart->count);
+        width, pitch * (double)chart->count, chart->title, labels_of(chart), pitch * (double)chart->count);
     for (size_t i = 0; i < chart->count; i++) {
         double top = pitch * (double)i + 3;
-        html_printf(page, "\n<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%s</text>", LABELS - 6, top + height / 2 + 3,
-                    chart->bars[i].label);
+        html_printf(page, "\n<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%s</text>", labels_of(chart) - 6,
+                    top + height / 2 + 3, chart->bars[i].label);
         put_bar(page, chart, &chart->bars[i], top, thickness, scale);
     }
     html_printf(page, "</svg></figure>\n");
 }
 
-/* Each shade covers a factor of four, and the palest also covers everything smaller. */
-static size_t shade_of(double value, double most)
+/* On the logarithmic scale each shade covers a factor of four, and the palest also covers everything smaller. */
+static size_t shade_of(const struct grid *grid, double value, double most)
 {
+    if (grid->holds_shares)
+        return (size_t)fmax(0, ceil(value * SHADES) - 1);
     return !(value > 0) ? 0 : (size_t)fmax(0, SHADES - 1 - floor(log2(most / value) / 2));
 }
 
@@ -83,8 +99,9 @@ static void put_shades(struct html_writer *page, const struct grid *grid, double
 {
     html_printf(page, "<div class=\"legend\"><span><i class=\"h\"></i>none</span>");
     for (int shade = 0; shade < SHADES; shade++)
-        html_printf(page, "<span><i class=\"h%d\"></i>up to %s</span>", shade,
-                    grid->in_words(ldexp(most, -2 * (SHADES - 1 - shade))).text);
+        html_printf(
+            page, "<span><i class=\"h%d\"></i>up to %s</span>", shade,
+            grid->in_words(grid->holds_shares ? (shade + 1.0) / SHADES : ldexp(most, -2 * (SHADES - 1 - shade))).text);
     html_printf(page, "</div>");
 }
 
@@ -130,11 +147,24 @@ void put_grid(struct html_writer *page, const struct grid *grid)
             double value = grid->value(grid->context, row, column);
             if (value >= 0)
                 html_printf(page, "<path d=\"M%zu %zuh1v1h-1z\" class=\"h%zu\"><title>%s</title></path>", column, row,
-                            shade_of(value, most), grid->tooltip(grid->context, row, column));
+                            shade_of(grid, value, most), grid->tooltip(grid->context, row, column));
         }
         html_printf(page, "\n");
     }
     html_printf(page, "</g>");
     put_axes(page, grid, left, width, height);
     html_printf(page, "</svg></figure>\n");
+}
+
+const char *first_rank_in_group(const void *axis, size_t group)
+{
+    const struct rank_axis *own = axis;
+    return arena_printf(own->arena, "%" PRId64, first_rank_of(group, own->ranks, own->groups));
+}
+
+const char *ranks_in_group(const struct rank_axis *axis, size_t group)
+{
+    int64_t first = first_rank_of(group, axis->ranks, axis->groups),
+            last = first_rank_of(group + 1, axis->ranks, axis->groups) - 1;
+    return arena_printf(axis->arena, first == last ? "%" PRId64 : "%" PRId64 "-%" PRId64, first, last);
 }

@@ -1,6 +1,7 @@
 #include "analyze/source/runtime_libraries.h"
 
 #include "base/bytes.h"
+#include "model/python_modules.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -34,7 +35,7 @@ bool is_runtime_module(const char *path)
         if (fnmatch(pattern, basename(path), FNM_EXTMATCH) == 0)
             return true;
     }
-    return false;
+    return is_python_interpreter(path);
 }
 
 bool is_system_source(const char *path)

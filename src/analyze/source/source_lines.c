@@ -3,10 +3,15 @@
 #include "analyze/source/debug_info.h"
 #include "analyze/source/demangle.h"
 #include "analyze/source/runtime_libraries.h"
+#include "model/python_modules.h"
 #include "model/trace_modules.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+/* Stands for a call that the interpreter makes itself, as for open() or print(). Its own line would tell users nothing.
+ */
+static const char PYTHON_CODE[] = "Python code";
 
 struct source_cache {
     const void **found; /* by index: a site's source, or a module's binary */
@@ -85,9 +90,11 @@ static const char *describe(struct arena *arena, const rondo_source *source)
 {
     if (source->module == NULL)
         return "unknown";
+    if (is_python_interpreter(source->module))
+        return PYTHON_CODE;
     const char *place = source->file != NULL
                             ? arena_printf(arena, "%s:%d", basename(source->file), source->line)
-                            : arena_printf(arena, "%s+0x%" PRIx64, basename(source->module), source->offset);
+                            : arena_printf(arena, "%s+0x%" PRIx64, module_name_of(source->module).text, source->offset);
     return source->function == NULL ? place : arena_printf(arena, "%s (%s)", place, source->function);
 }
 
@@ -138,7 +145,7 @@ static size_t find_places(const rondo_frame *frame, struct code_place *places, s
     if (binary != NULL)
         binary_visit_lines(binary, frame->offset - 1, add_place, &found);
     if (found.count == 0)
-        add_place(NULL, NULL, 0, &found);
+        add_place(is_python_interpreter(frame->module->path) ? "Python" : NULL, NULL, 0, &found);
     return found.count;
 }
 

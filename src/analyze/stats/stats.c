@@ -9,6 +9,8 @@
 #include "model/events/regions.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
 
 const char *const GROUPING_NAMES[GROUPINGS] = {"function", "site", "file", "dataset", "rank", "node", "region"};
 
@@ -16,6 +18,7 @@ const char *const GROUPING_NAMES[GROUPINGS] = {"function", "site", "file", "data
 struct group_sums {
     uint64_t latest_key, latest; /* caches the row that was last added to */
     struct vector rows;
+    const char *names[MOST_GROUPINGS];
     const rondo_source *source;
     int top; /* 1 + the least depth of its calls */
     double seconds;
@@ -23,11 +26,15 @@ struct group_sums {
 
 struct collector {
     struct analysis *analysis;
-    enum grouping by;
+    struct groupings groupings;
     size_t *name_of; /* a number for each function's name; ranks linked with different releases may describe it twice */
-    struct group_sums all, *of_rank;
-    struct string_table groups;
-    struct table rows; /* by group and function: 1 + the position of the row */
+    struct group_sums all;
+    struct string_table names[MOST_GROUPINGS];
+    const struct string_entry
+        *current[GROUPINGS]; /* the names of the calls that are being added; NULL if they have none */
+    struct table pairs;      /* by the numbers of a group's names: its ref */
+    struct vector groups;    /* pointers to struct group_sums */
+    struct table rows;       /* by group and function: 1 + the position of the row */
     struct buffer name;
     uint64_t ranks; /* how many like ranks the current one stands for */
 };
@@ -56,22 +63,51 @@ static void add_to(struct collector *collector, struct group_sums *sums, const r
     sums->seconds += total->depth + 1 == sums->top ? total->seconds : 0;
 }
 
-static struct group_sums *group_named(struct collector *collector, const char *name, size_t hint)
+static bool groups_by(const struct collector *collector, enum grouping by)
 {
-    return name == NULL ? NULL : ITEM_OF(string_table_add_cached(&collector->groups, name, hint), struct group_sums);
+    return collector->groupings.by[0] == by || collector->groupings.by[1] == by;
 }
 
-/* `group` is the group of the calls' file or dataset, or NULL to use that of the rank, node or region. */
-static void add_total_in(struct collector *collector, const rondo_total *total, struct group_sums *group)
+/* Sets the current name in one grouping, if that is in use. */
+static void set_name(struct collector *collector, enum grouping by, const char *name, size_t hint)
 {
-    if (collector->by == BY_SITE) {
-        const rondo_source *source = source_lines_locate(collector->analysis, total->site);
-        group = group_named(collector, source->text, total->site->index);
-        group->source = source;
+    struct string_table *names = &collector->names[collector->groupings.by[0] != by];
+    collector->current[by] =
+        name == NULL || !groups_by(collector, by) ? NULL : string_table_add_cached(names, name, hint);
+}
+
+/* Returns NULL if the calls have no name in some grouping, as a send has no file. */
+static struct group_sums *current_group(struct collector *collector)
+{
+    struct arena *arena = &collector->analysis->lasting;
+    const struct groupings *groupings = &collector->groupings;
+    uint64_t key = 0;
+    for (size_t i = 0; i < groupings->count; i++) {
+        if (collector->current[groupings->by[i]] == NULL)
+            return NULL;
+        key = key << 32 | collector->current[groupings->by[i]]->index;
     }
-    group = group != NULL ? group : collector->of_rank;
-    if (group != NULL)
+    ref known = (ref)table_get(arena, &collector->pairs, key);
+    if (known != 0 || groupings->count == 0)
+        return known == 0 ? NULL : arena_at(arena, known);
+    struct group_sums *group = ARENA_NEW(arena, struct group_sums, 1);
+    for (size_t i = 0; i < groupings->count; i++)
+        group->names[i] = collector->current[groupings->by[i]]->text;
+    table_put(arena, &collector->pairs, key, arena_ref(arena, group));
+    return *VECTOR_PUSH(arena, &collector->groups, struct group_sums *) = group;
+}
+
+static void add_to_groups(struct collector *collector, const rondo_total *total)
+{
+    const rondo_source *source =
+        groups_by(collector, BY_SITE) ? source_lines_locate(collector->analysis, total->site) : NULL;
+    if (source != NULL)
+        set_name(collector, BY_SITE, source->text, total->site->index);
+    struct group_sums *group = current_group(collector);
+    if (group != NULL) {
+        group->source = source;
         add_to(collector, group, total);
+    }
     add_to(collector, &collector->all, total);
 }
 
@@ -84,7 +120,7 @@ static void add_total(const rondo_total *total, void *data)
     all.seconds *= (double)collector->ranks;
     analysis_count_calls(collector->analysis, all.count);
     if (collector->analysis->facts[total->function->index].is_admitted)
-        add_total_in(collector, &all, NULL);
+        add_to_groups(collector, &all);
 }
 
 static const char *name_of_dataset(struct buffer *name, const rondo_event *event)
@@ -98,17 +134,15 @@ static void add_event(const rondo_event *event, void *data)
 {
     struct collector *collector = data;
     const rondo_call *call = event->call;
-    const char *name = collector->by == BY_FILE      ? call->file
-                       : collector->by == BY_DATASET ? name_of_dataset(&collector->name, event)
-                                                     : NULL;
-    add_total_in(collector,
-                 &(rondo_total){.depth = call->depth,
-                                .function = call->function,
-                                .count = event->count,
-                                .bytes = event->bytes,
-                                .seconds = event->seconds,
-                                .site = call->site},
-                 group_named(collector, name, call->token));
+    set_name(collector, BY_FILE, call->file, call->token);
+    if (groups_by(collector, BY_DATASET))
+        set_name(collector, BY_DATASET, name_of_dataset(&collector->name, event), call->token);
+    add_to_groups(collector, &(rondo_total){.depth = call->depth,
+                                            .function = call->function,
+                                            .count = event->count,
+                                            .bytes = event->bytes,
+                                            .seconds = event->seconds,
+                                            .site = call->site});
 }
 
 static void add_regions(struct collector *collector, int64_t rank)
@@ -118,19 +152,19 @@ static void add_regions(struct collector *collector, int64_t rank)
     for (const rondo_event *event; (event = events_step(events)) != NULL;) {
         const struct facts *facts = facts_of(collector->analysis, event->call);
         if (regions_follow(&regions, facts, event->call))
-            collector->of_rank = group_named(collector, regions_path(&regions), 0);
+            set_name(collector, BY_REGION, regions_path(&regions), 0);
         if (facts->layer != LAYER_REGION && analysis_admits(collector->analysis, event->call))
             add_event(event, collector);
     }
 }
 
-static const char *name_of_rank(struct collector *collector, int64_t rank)
+static void name_rank(struct collector *collector, int64_t rank)
 {
     struct analysis *analysis = collector->analysis;
-    if (collector->by == BY_RANK)
-        return arena_printf(&analysis->arena, "%" PRId64, rank);
-    return collector->by == BY_NODE && rondo_cursor_seek(analysis->cursor, rank) ? rondo_cursor_host(analysis->cursor)
-                                                                                 : NULL;
+    if (groups_by(collector, BY_RANK))
+        set_name(collector, BY_RANK, arena_printf(&analysis->arena, "%" PRId64, rank), 0);
+    if (groups_by(collector, BY_NODE) && rondo_cursor_seek(analysis->cursor, rank))
+        set_name(collector, BY_NODE, rondo_cursor_host(analysis->cursor), 0);
 }
 
 static void add_like_ranks(struct collector *collector, const uint32_t *params)
@@ -150,23 +184,23 @@ static void add_like_ranks(struct collector *collector, const uint32_t *params)
 static void add_ranks(struct collector *collector)
 {
     struct analysis *analysis = collector->analysis;
-    bool by_name = collector->by == BY_FILE || collector->by == BY_DATASET;
+    bool by_name = groups_by(collector, BY_FILE) || groups_by(collector, BY_DATASET);
     uint32_t *alike = ARENA_NEW(&analysis->lasting, uint32_t, rondo_function_count(analysis->trace));
     for (size_t i = 0; by_name && i < rondo_function_count(analysis->trace); i++) {
         const struct facts *facts = &analysis->facts[i];
-        if (collector->by == BY_FILE || facts->dataset >= 0)
-            alike[i] = param_bit(facts->file) | (collector->by == BY_DATASET ? param_bit(facts->dataset) : 0);
+        if (groups_by(collector, BY_FILE) || facts->dataset >= 0)
+            alike[i] = param_bit(facts->file) | (groups_by(collector, BY_DATASET) ? param_bit(facts->dataset) : 0);
     }
     bool has_totals = !by_name && !analysis->filter->has_pattern && !analysis->info->has_exact_times;
     collector->ranks = 1;
-    if (has_totals && (collector->by == BY_NOTHING || collector->by == BY_SITE)) {
+    if (has_totals && collector->groupings.count == groups_by(collector, BY_SITE)) {
         add_like_ranks(collector, alike);
         return;
     }
     for (int64_t rank = -1; analysis_next_rank(analysis, &rank);) {
-        collector->of_rank = group_named(collector, name_of_rank(collector, rank), 0);
+        name_rank(collector, rank);
         analysis_check_cursor(analysis, analysis->cursor);
-        if (collector->by == BY_REGION)
+        if (groups_by(collector, BY_REGION))
             add_regions(collector, rank);
         else if (!has_totals)
             events_visit_loops(analysis, rank, 0, alike, add_event, collector);
@@ -190,46 +224,66 @@ static int compare_rows(const void *left, const void *right)
 static int compare_groups(const void *left, const void *right)
 {
     const struct stats_group *a = left, *b = right;
-    return a->seconds != b->seconds ? longest_first(a->seconds, b->seconds) : strverscmp(a->name, b->name);
+    int order = longest_first(a->seconds, b->seconds);
+    for (size_t i = 0; i < MOST_GROUPINGS && order == 0 && a->names[i] != NULL; i++)
+        order = strverscmp(a->names[i], b->names[i]);
+    return order;
 }
 
-static struct stats_group finish_group(struct arena *arena, const char *name, const struct group_sums *sums)
+static int compare_ranks(const void *left, const void *right)
 {
-    struct stats_group group = {name, sums->source, sums->rows.count,
-                                VECTOR_ITEMS(arena, &sums->rows, struct function_stats), sums->seconds};
+    int order = strverscmp(((const struct stats_group *)left)->names[0], ((const struct stats_group *)right)->names[0]);
+    return order != 0 ? order : compare_groups(left, right);
+}
+
+static struct stats_group finish_group(struct arena *arena, const struct group_sums *sums)
+{
+    struct stats_group group = {{sums->names[0], sums->names[1]},
+                                sums->source,
+                                sums->rows.count,
+                                VECTOR_ITEMS(arena, &sums->rows, struct function_stats),
+                                sums->seconds};
     sort_items(arena, group.rows, group.count, sizeof *group.rows, compare_rows);
     return group;
 }
 
-enum grouping grouping_named(struct analysis *analysis, const char *name)
+struct groupings groupings_named(struct analysis *analysis, const char *list)
 {
-    enum grouping by = BY_NOTHING;
-    while (name != NULL && by < GROUPINGS && strcmp(name, GROUPING_NAMES[by]) != 0)
-        by++;
-    if (by == GROUPINGS)
-        analysis_fail(analysis, "--by '%s' is none of site, file, dataset, rank, node and region", name);
-    return by;
+    struct groupings groupings = {0};
+    char *rest = list == NULL ? NULL : arena_printf(&analysis->lasting, "%s", list);
+    for (char *name; (name = strsep(&rest, ",")) != NULL;) {
+        name += strspn(name, " ");
+        for (size_t length = strlen(name); length > 0 && name[length - 1] == ' ';)
+            name[--length] = '\0';
+        enum grouping by = BY_NOTHING;
+        while (by < GROUPINGS && strcasecmp(name, GROUPING_NAMES[by]) != 0)
+            by++;
+        if (by == GROUPINGS)
+            analysis_fail(analysis, "--by '%s' is none of site, file, dataset, rank, node and region", name);
+        if (by != BY_NOTHING && (groupings.count == MOST_GROUPINGS || by == groupings.by[0]))
+            analysis_fail(analysis, "--by '%s' must name one grouping, or two different ones", list);
+        if (by != BY_NOTHING)
+            groupings.by[groupings.count++] = by;
+    }
+    return groupings;
 }
 
-struct stats stats_collect(struct analysis *analysis, enum grouping by)
+struct stats stats_collect(struct analysis *analysis, struct groupings groupings)
 {
     struct arena *arena = &analysis->lasting;
-    struct collector collector = {analysis, by, ARENA_NEW(arena, size_t, rondo_function_count(analysis->trace)),
-                                  .groups = STRING_TABLE_OF(arena, struct group_sums), .name.arena = arena};
+    struct collector collector = {analysis, groupings, ARENA_NEW(arena, size_t, rondo_function_count(analysis->trace)),
+                                  .names = {{.arena = arena}, {.arena = arena}}, .name.arena = arena};
     struct string_table names = {.arena = arena};
     for (size_t i = 0; i < rondo_function_count(analysis->trace); i++)
         collector.name_of[i] = string_table_add(&names, analysis->facts[i].function->name)->index;
     source_lines_prepare(analysis);
     add_ranks(&collector);
-    struct stats stats = {by, finish_group(arena, "", &collector.all), 0,
-                          ARENA_NEW(arena, struct stats_group, collector.groups.words.count)};
-    for (size_t i = 0; i < collector.groups.words.count; i++) {
-        const struct string_entry *word = string_table_at(&collector.groups, i);
-        stats.groups[stats.group_count] = finish_group(arena, word->text, ITEM_OF(word, struct group_sums));
-        stats.group_count += stats.groups[stats.group_count].count > 0;
-    }
-    if (by != BY_RANK)
-        sort_items(arena, stats.groups, stats.group_count, sizeof *stats.groups, compare_groups);
+    struct stats stats = {groupings, finish_group(arena, &collector.all), collector.groups.count,
+                          ARENA_NEW(arena, struct stats_group, collector.groups.count)};
+    for (size_t i = 0; i < stats.group_count; i++)
+        stats.groups[i] = finish_group(arena, VECTOR_ITEMS(arena, &collector.groups, struct group_sums *)[i]);
+    sort_items(arena, stats.groups, stats.group_count, sizeof *stats.groups,
+               groupings.by[0] == BY_RANK ? compare_ranks : compare_groups);
     return stats;
 }
 
@@ -243,18 +297,37 @@ static json_t *calls_json(const struct stats_group *group)
     return calls;
 }
 
-json_t *stats_json(const struct analysis *analysis, const struct stats *stats)
+static json_t *joined_json(struct arena *arena, const char *first, const char *second)
 {
+    return json_text(second == NULL ? first : arena_printf(arena, "%s,%s", first, second));
+}
+
+static json_t *group_json(struct arena *arena, const struct groupings *groupings, const struct stats_group *group)
+{
+    json_t *object = json_pack("{s:o}", "name", joined_json(arena, group->names[0], group->names[1]));
+    for (size_t i = 0; i < groupings->count && groupings->count > 1; i++)
+        json_object_set_new(object, GROUPING_NAMES[groupings->by[i]],
+                            groupings->by[i] == BY_RANK ? json_integer(strtol(group->names[i], NULL, 10))
+                                                        : json_text(group->names[i]));
+    json_object_update_new(object,
+                           json_pack("{s:o*, s:o}", "source", group->source == NULL ? NULL : json_source(group->source),
+                                     "calls", calls_json(group)));
+    return object;
+}
+
+json_t *stats_json(struct analysis *analysis, const struct stats *stats)
+{
+    const struct groupings *groupings = &stats->groupings;
     json_t *object =
         json_pack("{s:o, s:b}", "calls", calls_json(&stats->all), "estimated", !analysis->info->has_exact_times);
-    if (stats->by == BY_NOTHING)
+    if (groupings->count == 0)
         return object;
     json_t *groups = json_array();
     for (const struct stats_group *group = stats->groups; group < stats->groups + stats->group_count; group++)
-        json_array_append_new(groups, json_pack("{s:o, s:o*, s:o}", "name", json_text(group->name), "source",
-                                                group->source == NULL ? NULL : json_source(group->source), "calls",
-                                                calls_json(group)));
-    json_object_set_new(object, "by", json_string(GROUPING_NAMES[stats->by]));
+        json_array_append_new(groups, group_json(&analysis->arena, groupings, group));
+    json_object_set_new(object, "by",
+                        joined_json(&analysis->arena, GROUPING_NAMES[groupings->by[0]],
+                                    groupings->count > 1 ? GROUPING_NAMES[groupings->by[1]] : NULL));
     json_object_set_new(object, "groups", groups);
     return object;
 }

@@ -10,6 +10,13 @@ enum grouping { BY_NOTHING, BY_SITE, BY_FILE, BY_DATASET, BY_RANK, BY_NODE, BY_R
 
 extern const char *const GROUPING_NAMES[GROUPINGS];
 
+enum { MOST_GROUPINGS = 2 };
+
+struct groupings {
+    size_t count;
+    enum grouping by[MOST_GROUPINGS]; /* none is BY_NOTHING */
+};
+
 struct function_stats {
     const rondo_function *function;
     uint64_t count, bytes;
@@ -17,22 +24,22 @@ struct function_stats {
 };
 
 struct stats_group {
-    const char *name;
-    const rondo_source *source; /* only when grouping by site */
+    const char *names[MOST_GROUPINGS]; /* one for each grouping */
+    const rondo_source *source;        /* only when grouping by site */
     size_t count;
     struct function_stats *rows; /* the functions that ran, longest time first */
     double seconds;              /* of its outermost calls */
 };
 
 struct stats {
-    enum grouping by;
+    struct groupings groupings;
     struct stats_group all;
     size_t group_count;
-    struct stats_group *groups; /* ranks are in order; other groups have the longest time first */
+    struct stats_group *groups; /* in order of rank if that is the first grouping, and then the longest time first */
 };
 
-/* Parses the value of --by, which may be NULL. Fails if it is unknown. */
-enum grouping grouping_named(struct analysis *analysis, const char *name);
+/* Parses the value of --by, such as "rank,site". It may be NULL. Fails if it is unknown. */
+struct groupings groupings_named(struct analysis *analysis, const char *list);
 /* Allocates in the analysis's lasting arena. */
-struct stats stats_collect(struct analysis *analysis, enum grouping by);
-json_t *stats_json(const struct analysis *analysis, const struct stats *stats);
+struct stats stats_collect(struct analysis *analysis, struct groupings groupings);
+json_t *stats_json(struct analysis *analysis, const struct stats *stats);

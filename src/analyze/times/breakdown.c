@@ -3,6 +3,7 @@
 #include "base/command/units.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 const struct rank_times *breakdown_extreme(const struct time_profile *profile, enum spent kind, bool is_greatest)
 {
@@ -14,6 +15,36 @@ const struct rank_times *breakdown_extreme(const struct time_profile *profile, e
             best = rank;
     }
     return best;
+}
+
+static double overlap_with(const struct time_profile *profile, size_t bucket, double from, double to)
+{
+    return fmax(0, fmin(to, profile->bucket_seconds * (double)(bucket + 1)) -
+                       fmax(from, profile->bucket_seconds * (double)bucket));
+}
+
+/* The timeline counts MPI_Init as communication, and ends where the rank calls MPI_Finalize. */
+void breakdown_waiting_over_time(const struct time_profile *profile, const struct rank_times *rank,
+                                 double seconds[TIMING_BUCKETS])
+{
+    double at_end = 0, in_io = 0, communicating[TIMING_BUCKETS], all_communicating = 0, all_io = 0;
+    for (const struct own_step *own = rank->steps; own < rank->steps + rank->step_count; own++) {
+        if (own->step->token == NULL || own->step->outer != NULL || (own->step->flags & (STEP_ASIDE | STEP_STARTING)))
+            continue;
+        at_end += wait_of_step(own->step) == WAIT_FINALIZE ? own->times.waiting : 0;
+        in_io += own->step->token->facts->layer != LAYER_MPI ? own->times.waiting : 0;
+    }
+    for (size_t bucket = 0; bucket < TIMING_BUCKETS; bucket++) {
+        communicating[bucket] = fmin(timeline_seconds(rank, bucket, TIME_COMMUNICATING),
+                                     overlap_with(profile, bucket, profile->survey->start_up, INFINITY));
+        all_communicating += communicating[bucket];
+        all_io += timeline_seconds(rank, bucket, TIME_IN_IO);
+    }
+    double in_mpi = fmax(0, rank->spent[SPENT_WAITING] - at_end - in_io);
+    for (size_t bucket = 0; bucket < TIMING_BUCKETS; bucket++)
+        seconds[bucket] = in_mpi * ratio_of(communicating[bucket], all_communicating) +
+                          in_io * ratio_of(timeline_seconds(rank, bucket, TIME_IN_IO), all_io) +
+                          overlap_with(profile, bucket, profile->seconds - at_end, profile->seconds);
 }
 
 void breakdown_print(FILE *out, const struct time_profile *profile)
@@ -34,7 +65,7 @@ void breakdown_print(FILE *out, const struct time_profile *profile)
             const struct rank_times *least = breakdown_extreme(profile, kind, false),
                                     *most = breakdown_extreme(profile, kind, true);
             fprintf(out, " %9s %9s", format_seconds(least->spent[kind]).text, format_seconds(most->spent[kind]).text);
-            if (most->spent[kind] > profile->mean[kind] + 0.01 * profile->seconds)
+            if (breakdown_stands_out(profile, most, kind))
                 fprintf(out, " on rank %" PRId64, most->first_admitted);
         }
         fputc('\n', out);

@@ -47,27 +47,71 @@ static int by_phase(const void *left, const void *right)
     return compare_numbers(((const struct work *)left)->phase, ((const struct work *)right)->phase);
 }
 
+/* Returns the key of all stretches of a phase that end at the step's token, or that begin where the step's does. */
+static uint64_t key_of_end(const struct step *step, bool is_start)
+{
+    return hash_pair((uintptr_t)(is_start ? step->previous : step->token), (uint64_t)step->phase << 1 | is_start);
+}
+
+static double *sum_at(struct arena *arena, struct table *sums, uint64_t key)
+{
+    if (table_get(arena, sums, key) == 0)
+        table_put(arena, sums, key, arena_ref(arena, ARENA_NEW(arena, double, 1)));
+    return arena_at(arena, (ref)table_get(arena, sums, key));
+}
+
+static void add_to_ends(struct arena *arena, struct table *sums, const struct step *step, double seconds)
+{
+    for (int is_start = 0; is_start < 2 && step->outer == NULL && !(step->flags & (STEP_STARTING | STEP_ASIDE));
+         is_start++)
+        *sum_at(arena, sums, key_of_end(step, is_start)) += seconds;
+}
+
+/* Ranks may do the same work between different calls, as when only one of them prints a line before it. So a stretch
+ * exceeds the mean by no more than all that share its start do together, or all that share its end. `ends` has these
+ * sums, less their means. */
+static double excess_of(const struct delay_finder *finder, const struct work *work, struct table *ends)
+{
+    const struct step *step = work->own->step;
+    double excess = work->seconds - work_of(&step->all, work->is_in_calls) / finder->ranks;
+    for (int is_start = 0; is_start < 2 && !work->is_in_calls; is_start++)
+        excess = fmin(excess, *sum_at(finder->arena, ends, key_of_end(step, is_start)));
+    return fmax(0, excess);
+}
+
+static void gather_rank(const struct delay_finder *finder, const struct rank_times *rank, struct table *ends,
+                        struct shared_work *shared, struct vector *all)
+{
+    const struct own_step *first = rank->steps, *end = first + rank->step_count;
+    for (const struct own_step *own = first; own < end; own++)
+        add_to_ends(finder->arena, ends, own->step, work_of(&own->times, false));
+    for (const struct own_step *own = first; own < end; own++) {
+        for (size_t in_calls = 0; in_calls < 2 && !(own->step->flags & (STEP_STARTING | STEP_ASIDE)); in_calls++) {
+            struct work work = {own->step->phase, rank, own, in_calls,
+                                .shared = &shared[2 * own->step->index + in_calls]};
+            if (own->step->outer == NULL) {
+                work.seconds = work_of(&own->times, in_calls);
+                work.excess = excess_of(finder, &work, ends);
+            }
+            work.shared->greatest_excess = fmax(work.shared->greatest_excess, work.excess);
+            *VECTOR_PUSH(finder->arena, all, struct work) = work;
+        }
+    }
+    for (const struct own_step *own = first; own < end; own++)
+        add_to_ends(finder->arena, ends, own->step, -work_of(&own->times, false));
+}
+
 static void gather_works(struct delay_finder *finder)
 {
     const struct time_profile *profile = finder->profile;
     struct shared_work *shared = ARENA_NEW(finder->arena, struct shared_work, 2 * profile->steps.count + 1);
     struct vector all = {0};
-    for (size_t r = 0; r < profile->ranks.count; r++) {
-        const struct rank_times *rank = rank_times_at(profile, r);
-        for (size_t i = 0; i < 2 * rank->step_count; i++) {
-            const struct own_step *own = &rank->steps[i / 2];
-            struct work work = {own->step->phase, rank, own, i % 2 == 1,
-                                .shared = &shared[2 * own->step->index + i % 2]};
-            if (own->step->flags & (STEP_STARTING | STEP_ASIDE))
-                continue;
-            if (own->step->outer == NULL) {
-                work.seconds = work_of(&own->times, work.is_in_calls);
-                work.excess = fmax(0, work.seconds - work_of(&own->step->all, work.is_in_calls) / finder->ranks);
-            }
-            work.shared->greatest_excess = fmax(work.shared->greatest_excess, work.excess);
-            *VECTOR_PUSH(finder->arena, &all, struct work) = work;
-        }
-    }
+    struct table ends = {0};
+    for (size_t i = 0; i < profile->steps.count; i++)
+        add_to_ends(finder->arena, &ends, step_at(profile, i),
+                    -work_of(&step_at(profile, i)->all, false) / finder->ranks);
+    for (size_t r = 0; r < profile->ranks.count; r++)
+        gather_rank(finder, rank_times_at(profile, r), &ends, shared, &all);
     struct work *works = VECTOR_ITEMS(finder->arena, &all, struct work);
     sort_items(finder->arena, works, all.count, sizeof *works, by_phase);
     finder->all = (struct works){works, works + all.count};
@@ -103,6 +147,7 @@ static void push(struct delay_finder *finder, const struct work *work, struct de
     delay.step = work->own->step;
     delay.is_in_calls = work->is_in_calls;
     delay.own = work->seconds;
+    delay.excess = work->excess;
     work->shared->explained += delay.is_steady ? delay.seconds : 0;
     if (delay.seconds > 0)
         *VECTOR_PUSH(&finder->profile->analysis->lasting, &finder->delays, struct delay) = delay;

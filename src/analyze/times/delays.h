@@ -11,8 +11,8 @@ struct delay {
     const struct rank_times *culprit; /* NULL if unknown */
     bool is_steady;                   /* the culprit takes longer over it than the mean rank, in sum */
     const struct token_facts *waits_in;
-    double seconds; /* of waiting, as a mean over all ranks */
-    double own;     /* the culprit's time for that work */
+    double seconds;     /* of waiting, as a mean over all ranks */
+    double own, excess; /* the culprit's time for that work, and by how much that exceeds the mean */
 };
 
 struct delays {

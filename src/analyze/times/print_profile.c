@@ -38,12 +38,13 @@ static void print_node(FILE *out, const struct profile_tree *tree, const struct 
                        double least)
 {
     print_line(out, tree, node, depth);
-    const struct profile_node *child = node->children;
-    for (; child != NULL && child->seconds >= least; child = child->next)
-        print_node(out, tree, child, depth + 1, least);
     double count = 0, seconds = 0;
-    for (; child != NULL; child = child->next, count++)
-        seconds += child->seconds;
+    for (const struct profile_node *child = node->children; child != NULL; child = child->next) {
+        if (child->most >= least)
+            print_node(out, tree, child, depth + 1, least);
+        count += child->most < least;
+        seconds += child->most < least ? child->seconds : 0;
+    }
     if (count > 0 && seconds >= least)
         fprintf(out, "%5s %8s %53s  %*s%s smaller ones\n",
                 format_percent(ratio_of(seconds, tree->profile->seconds)).text, format_seconds(seconds).text, "",

@@ -35,7 +35,7 @@ void profile_tree_finish(struct profile_tree *tree);
 
 /* print_profile.c */
 
-/* Leaves out the nodes below a share of the run. */
+/* Leaves out the nodes in which no rank spends a given share of the run. */
 void profile_tree_print(FILE *out, const struct profile_tree *tree, double least_share);
 /* Prints a line for each leaf: its stack, joined by semicolons, and its microseconds. */
 void profile_tree_print_folded(FILE *out, const struct profile_tree *tree);

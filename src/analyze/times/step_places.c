@@ -91,7 +91,8 @@ struct stretch_place stretch_place_of(struct step_places *places, const struct s
                                                  : "without any call"};
     learn_steps(places);
     size_t depth = shared_depth(from, to);
-    size_t entered = token_place_of(places, step->token)->entered_from, left = token_place_of(places, step->previous)->left_to;
+    size_t entered = token_place_of(places, step->token)->entered_from,
+           left = token_place_of(places, step->previous)->left_to;
     if (entered > 1 && left > 1)
         depth = smaller(depth, larger(entered, left) - 1);
     const char *first = end_in_words(arena, from, depth, step->previous),

@@ -5,6 +5,7 @@
 #include "base/command/units.h"
 #include "base/sort.h"
 #include "model/polls.h"
+#include "model/stored_form.h"
 
 #include <math.h>
 
@@ -314,7 +315,8 @@ static void build(struct analysis *analysis, void *data)
 struct time_profile *time_profile_build(struct analysis *analysis, const struct step_observer *observer)
 {
     struct time_profile *profile = ARENA_NEW(&analysis->lasting, struct time_profile, 1);
-    *profile = (struct time_profile){analysis, .seconds = analysis->info->seconds};
+    *profile = (struct time_profile){analysis, .seconds = analysis->info->seconds,
+                                     1e-9 * stored_trace(analysis->trace).timing->bucket_width};
     struct filter *filter = analysis->filter, ranks_wanted = {filter->range_count, .ranges = filter->ranges};
     struct step_builder builder = {profile, .ranks_wanted = &ranks_wanted, observer};
     filter->range_count = 0;

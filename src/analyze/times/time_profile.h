@@ -79,7 +79,7 @@ struct time_profile {
     struct analysis *analysis;
     const struct job_survey *survey;
     const struct wait_states *states; /* NULL if the waiting is estimated */
-    double seconds;                   /* of the run */
+    double seconds, bucket_seconds;   /* of the run, and of a bucket of the timeline */
     struct vector steps;              /* pointers to struct step */
     struct vector ranks;              /* struct rank_times, by their first ranks */
     double admitted;

@@ -24,7 +24,7 @@ struct summary {
 
 static void collect(struct analysis *analysis, void *stats)
 {
-    *(struct stats *)stats = stats_collect(analysis, BY_NOTHING);
+    *(struct stats *)stats = stats_collect(analysis, (struct groupings){0});
 }
 
 static struct pair *pair_at(const struct summary *summary, size_t index)

@@ -31,16 +31,18 @@ static void report(struct analysis *analysis, void *data)
 const struct command REPORT_COMMAND = {
     .name = "report",
     .summary = "Write one HTML page that says where the time went",
-    .help = "Usage: rondo report [--threshold NAME=VALUE]... [--map PREFIX=NAME]... [--regex REGEX[=NAME]]...\n"
-            "                    [--components N] [--exe PATH]... [--rank LIST] [--layer LIST] [--file REGEX] TRACE -o "
-            "PAGE\n"
-            "Writes the findings, a summary, a heat map, the layers, the messages, the graph, the loops, the datasets\n"
-            "and the files. The page opens offline. With --file it sums up those files, and adds their counters.\n\n"
-            "  -o PAGE        the file to write\n" THRESHOLD_HELP MAPPING_HELP EXE_HELP EACH_CALL_HELP PROGRESS_HELP
-                FILTER_HELP "\n"
-            "Examples:\n"
-            "  rondo report job.rondo -o job.html\n"
-            "  rondo report --file 'restart_' job.rondo -o restarts.html\n",
+    .help =
+        "Usage: rondo report [--threshold NAME=VALUE]... [--map PREFIX=NAME]... [--regex REGEX[=NAME]]...\n"
+        "                    [--components N] [--exe PATH]... [--rank LIST] [--layer LIST] [--file REGEX] TRACE -o "
+        "PAGE\n"
+        "Writes where the time went, the findings, a flame graph, the waiting, the messages, a summary of the I/O,\n"
+        "the loops and the files. The page opens offline. With --file it sums up those files, and adds their "
+        "counters.\n\n"
+        "  -o PAGE        the file to write\n" THRESHOLD_HELP MAPPING_HELP EXE_HELP EACH_CALL_HELP PROGRESS_HELP
+            FILTER_HELP "\n"
+        "Examples:\n"
+        "  rondo report job.rondo -o job.html\n"
+        "  rondo report --file 'restart_' job.rondo -o restarts.html\n",
     .options = {FILTER_OPTIONS, WITH_VALUE("threshold"), WITH_VALUE("exe"), WITH_VALUE("output"), FLAG("each-call"),
                 FLAG("progress"), MAPPING_OPTIONS},
     .trace_count = 1,

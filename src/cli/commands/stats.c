@@ -4,7 +4,9 @@
 
 #include <inttypes.h>
 
-static void print_rows(const struct stats_group *group, const rondo_info *info, int width)
+enum { WIDEST_COLUMN = 60 };
+
+static void print_rows(const struct stats_group *group, const rondo_info *info, int width, int name_width)
 {
     for (const struct function_stats *row = group->rows; row < group->rows + group->count; row++) {
         char bytes[32] = "-", seconds[64] = "-";
@@ -12,9 +14,15 @@ static void print_rows(const struct stats_group *group, const rondo_info *info, 
             snprintf(bytes, sizeof bytes, "%" PRIu64, row->bytes);
         if (info->timed)
             snprintf(seconds, sizeof seconds, "%.6f", row->seconds);
-        printf("%-*s  %-7s %14" PRIu64 " %18s %14s%s", width, row->function->name, row->function->layer, row->count,
-               bytes, seconds, group->name[0] != '\0' ? "  " : "");
-        print_plain(stdout, group->name);
+        printf("%-*s  %-7s %14" PRIu64 " %18s %14s", width, row->function->name, row->function->layer, row->count,
+               bytes, seconds);
+        for (size_t i = 0; i < MOST_GROUPINGS && group->names[i] != NULL; i++) {
+            printf("  %*s",
+                   i == 0 || strlen(group->names[0]) > (size_t)name_width ? 0
+                                                                          : name_width - (int)strlen(group->names[0]),
+                   "");
+            print_plain(stdout, group->names[i]);
+        }
         putchar('\n');
     }
 }
@@ -24,20 +32,24 @@ static void print_stats(const struct stats *stats, const rondo_info *info)
     int width = (int)strlen("function");
     for (size_t i = 0; i < stats->all.count; i++)
         width = (int)larger((size_t)width, strlen(stats->all.rows[i].function->name));
-    printf("%-*s  %-7s %14s %18s %14s", width, "function", "layer", "count", "bytes", seconds_heading(info));
-    if (stats->by != BY_NOTHING)
-        printf("  %s", GROUPING_NAMES[stats->by]);
-    putchar('\n');
-    if (stats->by == BY_NOTHING)
-        print_rows(&stats->all, info, width);
+    const struct groupings *groupings = &stats->groupings;
+    size_t name_width = strlen(GROUPING_NAMES[groupings->by[0]]);
     for (size_t i = 0; i < stats->group_count; i++)
-        print_rows(&stats->groups[i], info, width);
+        name_width = larger(name_width, smaller(strlen(stats->groups[i].names[0]), WIDEST_COLUMN));
+    printf("%-*s  %-7s %14s %18s %14s", width, "function", "layer", "count", "bytes", seconds_heading(info));
+    for (size_t i = 0; i < groupings->count; i++)
+        printf("  %-*s", i + 1 < groupings->count ? (int)name_width : 0, GROUPING_NAMES[groupings->by[i]]);
+    putchar('\n');
+    if (groupings->count == 0)
+        print_rows(&stats->all, info, width, 0);
+    for (size_t i = 0; i < stats->group_count; i++)
+        print_rows(&stats->groups[i], info, width, (int)name_width);
 }
 
 static void show_stats(struct analysis *analysis, void *data)
 {
     struct request *request = data;
-    struct stats stats = stats_collect(analysis, grouping_named(analysis, request_value(request, "by")));
+    struct stats stats = stats_collect(analysis, groupings_named(analysis, request_value(request, "by")));
     if (request_has(request, "json"))
         print_result(analysis, stats_json(analysis, &stats));
     else
@@ -51,11 +63,11 @@ const struct command STATS_COMMAND = {
         "Usage: rondo stats [--by WHAT] [--exe PATH]... [--json] [--rank LIST] [--layer LIST] [--file REGEX] TRACE\n"
         "Totals each function over the ranks. A call's seconds include the calls made beneath it, and those\n"
         "of threads are added up. Seconds under the heading ~seconds are estimates from histograms.\n\n"
-        "  --by WHAT      group by site, file, dataset, rank, node or region\n" EXE_HELP
+        "  --by WHAT      group by site, file, dataset, rank, node or region, or by two of those\n" EXE_HELP
         "  --json         print one JSON object\n" PROGRESS_HELP FILTER_HELP "\n"
         "Examples:\n"
         "  rondo stats --layer posix,mpiio job.rondo\n"
-        "  rondo stats --by site job.rondo\n",
+        "  rondo stats --by rank,site job.rondo\n",
     .options = {FLAG("json"), FILTER_OPTIONS, WITH_VALUE("by"), WITH_VALUE("exe"), FLAG("progress")},
     .trace_count = 1,
     .analyze = show_stats,

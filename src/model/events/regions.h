@@ -26,5 +26,10 @@ ALWAYS_INLINE bool regions_follow(struct regions *regions, const struct facts *f
            regions_change(regions, facts, call);
 }
 
+static inline bool regions_are_open(const struct regions *regions)
+{
+    return regions->level != 0 || regions->count > 0;
+}
+
 /* Returns the open regions, as in "step/checkpoint", or "(none)". */
 const char *regions_path(struct regions *regions);

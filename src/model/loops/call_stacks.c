@@ -2,6 +2,7 @@
 
 #include "base/json_string.h"
 #include "compress/stream_recorder.h"
+#include "model/python_modules.h"
 
 #include <inttypes.h>
 
@@ -67,7 +68,7 @@ static const struct stack_place *place_of(struct call_stacks *stacks, const rond
                                           const struct code_place *found)
 {
     char address[LONGEST_NAME];
-    snprintf(address, sizeof address, "%.100s+0x%" PRIx64, last_part(frame->module->path), frame->offset);
+    snprintf(address, sizeof address, "%.100s+0x%" PRIx64, module_name_of(frame->module->path).text, frame->offset);
     struct stack_place place = {found->function == NULL ? NULL : short_name(stacks, found->function),
                                 found->file == NULL ? NULL : call_stacks_intern(stacks, last_part(found->file)),
                                 found->line, call_stacks_intern(stacks, address)};

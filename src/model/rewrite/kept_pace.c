@@ -285,7 +285,7 @@ static struct pace export_pace(struct timing_walk *timing)
         state->timeline.buckets[slice][PACE_CALLS] = (uint64_t)timing->slices[slice][PACE_CALLS];
         state->timeline.buckets[slice][PACE_GAPS] = ticks_of(timing->slices[slice][PACE_GAPS]);
     }
-    struct job_clock clock = {0, (double)rewrite->trace->job.length, (uint64_t)rewrite->trace->info.ranks};
+    struct job_clock clock = {0, (double)rewrite->trace->job.length, (uint64_t)rewrite->trace->info.ranks, 0};
     struct pacing pacing =
         *pace_export(&timing->recorder->arena, timing->tokens, rewrite->drafts.count, &timing->numbers, clock, arena)
              .pacings;

@@ -70,7 +70,7 @@ void writer_end(struct writer *writer)
     end_calls(writer, 0);
     if (writer->stream.full)
         fail_for_memory(writer);
-    struct job_clock clock = {writer->origin * 1e9, writer->job_seconds * 1e9, writer->ranks};
+    struct job_clock clock = {writer->origin * 1e9, writer->job_seconds * 1e9, writer->ranks, 0};
     bundle_merger_add(&writer->pile, bundle_of_stream(&writer->stream.arena, clock));
     stream_close(&writer->stream);
     writer->is_open = false;

@@ -100,7 +100,7 @@ struct blob collected_export_image(struct collected_streams *collected, const st
 {
     struct stream_state *state = journal_state(image);
     state->rank = rank;
-    state->nanoseconds_per_tick = clock_nanoseconds_per_tick();
+    state->nanoseconds_per_tick = clock_nanoseconds_per_tick() * (1 + clock.drift);
     state->lost += collected->lost;
     state->skipped += collected->skipped;
     journal_label(image)->lost = journal_label(image)->skipped = collected->lost = collected->skipped = 0;

@@ -18,7 +18,7 @@ static struct {
     int rank, size;
     struct {
         uint64_t run, start;
-        bool is_beside, may_use_choice;
+        bool is_beside, may_use_choice, is_exact;
         struct output output;
         char command[OUTPUT_COMMAND_ROOM];
     } common; /* rank 0's values, since name patterns and working directories differ between ranks */
@@ -64,11 +64,14 @@ void job_begin(MPI_Comm comm, bool was_spawned, bool has_threads)
         output_read_command(job.common.command);
         job.common.run = naming_new_run();
         job.common.start = clock_nanoseconds(CLOCK_REALTIME);
+        job.common.is_exact = tracer.is_exact;
         job.common.may_use_choice = live_choice_is_local();
         job.common.is_beside = tree_choose_for_mpi(&job.common.output, was_spawned);
         naming_make_directories(job.common.output.path);
     }
     PMPI_Bcast(&job.common, sizeof job.common, MPI_BYTE, 0, comm);
+    if (job.common.is_exact)
+        clocks_compare_early(comm);
     process_exit_leave_to_mpi();
     if (threads_pause()) {
         private_io_run(move_to_node_spool, &has_threads);

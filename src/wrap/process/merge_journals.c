@@ -141,7 +141,7 @@ static struct blob export_journal(struct journal_merge *merge, const struct jour
     struct arena mapped = {0};
     const struct arena *image = journal->own != NULL ? journal->own : &mapped;
     uint64_t start = larger(journal->entry.process.origin, merge->origin) - merge->origin;
-    struct job_clock clock = {(double)start, (double)merge->length, merge->journals.count};
+    struct job_clock clock = {(double)start, (double)merge->length, merge->journals.count, 0};
     struct blob bundle = NO_BLOB;
     uint64_t thread = merge->is_for_rank ? ++shared_state->threads : journal->entry.thread;
     if (journal->own != NULL || (map_journal(journal->path, merge->run, &mapped) && journal_repair(&mapped) == NULL)) {
@@ -182,7 +182,7 @@ struct blob merge_journals(struct journal_merge *merge)
     }
     return last != NULL ? bundle_merger_finish(&pile)
                         : collected_export_nothing(merge->own, merge->first_rank,
-                                                   (struct job_clock){0, (double)merge->length, 1});
+                                                   (struct job_clock){0, (double)merge->length, 1, 0});
 }
 
 void merge_journals_end(struct journal_merge *merge, bool remove)

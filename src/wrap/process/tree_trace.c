@@ -237,7 +237,7 @@ static struct job_clock late_clock(void)
 {
     return (struct job_clock){
         (double)(tracer.origin_nanoseconds - smaller(shared_state->origin, tracer.origin_nanoseconds)),
-        (double)shared_state->length, larger(shared_state->ranks, 1)};
+        (double)shared_state->length, larger(shared_state->ranks, 1), 0};
 }
 
 static void end_late_rank(struct collected_streams *collected)
