@@ -317,14 +317,6 @@ static void explain_single_writer(const struct time_judge *judge, struct finding
             all[i]->cause = funnel;
 }
 
-static const struct rank_times *times_of_rank(const struct time_profile *times, int64_t rank)
-{
-    for (size_t r = 0; r < times->ranks.count; r++)
-        if (rank_times_at(times, r)->ranks.ranks[0] == rank)
-            return rank_times_at(times, r);
-    return NULL;
-}
-
 /* Data that a gather brings is the case of the single-writer rule, so only the gather's own time is lost here. */
 static void judge_funnel(struct time_judge *judge)
 {

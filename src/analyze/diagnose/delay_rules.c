@@ -1,6 +1,7 @@
 /* The rules about computation that makes other ranks wait: load-imbalance, serial-section, late-sender and
  * late-receiver. The delays of each stretch are joined, and then the stretches that have one rule and one culprit. */
 #include "analyze/diagnose/time_findings.h"
+#include "format/constants.h"
 
 #include <inttypes.h>
 
@@ -25,13 +26,15 @@ struct cause {
     double joined_seconds;
 };
 
-/* Between two MPI calls in quick succession there is no work to fix, and the rules on calls judge them. */
+/* Between two MPI calls in quick succession there is no work to fix, and the rules on calls judge them. Where the
+ * critical path is known, work that is off it is left out, since shortening that would win nothing. */
 static bool counts(const struct time_judge *judge, const struct delay *delay)
 {
     const struct step *step = delay->step;
     bool is_brief = step->all.gaps < 2 * LONGEST_SPIN * step->all.calls && step->token != NULL &&
                     step->token->facts->layer == LAYER_MPI;
-    return !delay->is_in_calls && !is_brief && !judge->is_explained[step->index] &&
+    bool is_off_path = judge->times->states != NULL && 4 * step->all.critical_gaps < delay->own;
+    return !delay->is_in_calls && !is_brief && !is_off_path && !judge->is_explained[step->index] &&
            delay->waits_in->kind->wait != WAIT_POLL && delay->waits_in->facts->is_admitted &&
            !judge->analysis->filter->has_pattern;
 }
@@ -111,10 +114,12 @@ static void join_causes(const struct time_judge *judge, struct cause *causes, bo
         cause->joined = cause->joined == NULL ? NULL : cause->joined->joined;
 }
 
-/* Credits, in each time bucket, the ranks that compute most with their excess over the mean. Returns the sum. */
-static double weigh_by_timeline(const struct time_judge *judge, double *weights)
+/* Credits, in each time bucket, the ranks that compute most with their excess over the mean. Returns NULL if that is
+ * no fair part of some waiting. */
+static double *weigh_by_timeline(const struct time_judge *judge, double waiting)
 {
-    double sum = 0;
+    static const double FAIR_PART = 0.2;
+    double *weights = weights_by_rank(judge), excess = 0;
     for (size_t bucket = 0; bucket < TIMING_BUCKETS; bucket++) {
         double mean = 0, most = 0;
         for (size_t r = 0; r < judge->times->ranks.count; r++) {
@@ -126,9 +131,29 @@ static double weigh_by_timeline(const struct time_judge *judge, double *weights)
         for (size_t r = 0; r < judge->times->ranks.count; r++)
             weights[r] +=
                 timeline_seconds(rank_times_at(judge->times, r), bucket, TIME_COMPUTING) == most ? most - mean : 0;
-        sum += most - mean;
+        excess += most - mean;
     }
-    return sum;
+    return excess >= FAIR_PART * waiting ? weights : NULL;
+}
+
+static double mean_computation(const struct time_judge *judge)
+{
+    double sum = 0;
+    for (size_t r = 0; r < judge->times->ranks.count; r++)
+        sum += rank_times_at(judge->times, r)->spent[SPENT_COMPUTING] *
+               (double)rank_times_at(judge->times, r)->ranks.count;
+    return sum / (double)judge->analysis->info->ranks;
+}
+
+/* Credits the ranks that plainly compute more than the mean over the whole run. */
+static double *weigh_by_totals(const struct time_judge *judge)
+{
+    double *weights = weights_by_rank(judge), mean = mean_computation(judge);
+    for (size_t r = 0; r < judge->times->ranks.count; r++) {
+        double own = rank_times_at(judge->times, r)->spent[SPENT_COMPUTING];
+        weights[r] = own - mean > judge->diagnosis->thresholds.imbalance * own ? own - mean : 0;
+    }
+    return weights;
 }
 
 /* What the delays of one finding add up to. */
@@ -160,25 +185,54 @@ static struct sums sum_delays(const struct time_judge *judge, const struct cause
     return sums;
 }
 
-/* A rank that hands out work to most of the others, and computes little itself, waits by design. */
-static bool is_server(const struct time_judge *judge, const struct cause *main, const double *losses,
-                      struct rank_list culprits)
+struct wildcard_search {
+    const struct time_judge *judge;
+    const struct token_facts *token;
+    bool is_found;
+};
+
+static void note_wildcard(const rondo_batch *batch, void *data)
 {
-    double ranks = (double)judge->analysis->info->ranks, waiting = 0, computing = 0;
-    for (size_t r = 0; r < judge->times->ranks.count; r++) {
-        const struct rank_times *rank = rank_times_at(judge->times, r);
-        waiting += losses[r] * (double)rank->ranks.count;
-        computing += losses[r] > 0 ? rank->spent[SPENT_COMPUTING] * (double)rank->ranks.count : 0;
-    }
-    return main->rule == LATE_SENDER_RULE && ranks > 2 && 2 * (double)culprits.count >= ranks &&
-           computing < 0.2 * waiting;
+    struct wildcard_search *search = data;
+    search->is_found |= batch->call->token == token_index(search->judge, search->token) &&
+                        batch->call->args[search->token->facts->source].value == CODE_ANY_SOURCE;
 }
 
-static void describe_changing(struct arena *arena, struct finding *finding, const char *waits, bool has_main_culprit)
+static bool waits_for_anyone(const struct time_judge *judge, const struct token_facts *token, int64_t rank)
 {
-    finding->summary = has_main_culprit ? FORMAT("Rank %" PRId64 " is the late one most of all, but not always, and %s",
-                                                 finding->culprits.worst, waits)
-                                        : FORMAT("The late rank changes, or the ranks compute in turns, and %s", waits);
+    struct analysis *analysis = judge->analysis;
+    struct wildcard_search search = {judge, token, is_among(token->facts->function->name, "MPI_Waitany,MPI_Waitsome")};
+    size_t count = rondo_function_count(analysis->trace);
+    uint32_t *alike = ARENA_NEW(judge->arena, uint32_t, count + 1);
+    for (size_t i = 0; i < count; i++)
+        alike[i] = &analysis->facts[i] == token->facts && token->facts->source >= 0 ? param_bit(token->facts->source)
+                                                                                    : RONDO_LEAVE_OUT;
+    rondo_cursor_batches(analysis->cursor, rank, alike, note_wildcard, &search);
+    analysis_check_cursor(analysis, analysis->cursor);
+    return search.is_found;
+}
+
+/* A few ranks that compute little, and take requests from any of the others, wait by design. */
+static bool are_servers(const struct time_judge *judge, const struct cause *main, const double *losses)
+{
+    struct rank_list waiting = ranks_with_most(judge, losses, CULPRIT_SHARE);
+    const struct rank_times *worst = times_of_rank(judge->times, waiting.worst);
+    return main->rule == LATE_SENDER_RULE && waiting.count > 0 && 2 * waiting.count < judge->analysis->info->ranks &&
+           worst->spent[SPENT_COMPUTING] < 0.2 * worst->spent[SPENT_WAITING] &&
+           waits_for_anyone(judge, main->greatest->waits_in, waiting.worst);
+}
+
+static void describe_changing(const struct time_judge *judge, struct finding *finding, const char *waits)
+{
+    struct arena *arena = judge->arena;
+    const struct rank_times *worst = times_of_rank(judge->times, finding->culprits.worst);
+    if (finding->culprits.count > 0 && finding->culprits.count < judge->analysis->info->ranks)
+        finding->summary = FORMAT("The late rank changes, and is most often rank %" PRId64
+                                  ", which computes for %s where the mean is %s. Meanwhile %s",
+                                  finding->culprits.worst, format_seconds(worst->spent[SPENT_COMPUTING]).text,
+                                  format_seconds(mean_computation(judge)).text, waits);
+    else
+        finding->summary = FORMAT("The late rank changes, or the ranks compute in turns. Meanwhile %s", waits);
     finding->advice = "Even out the work in each step, with load balancing if it shifts as the job runs. Or "
                       "synchronize less often, so "
                       "that a late rank can catch up. Also check that each rank has a core of its own.";
@@ -201,8 +255,7 @@ static void describe(const struct time_judge *judge, const struct cause *main, c
     const char *waits =
         FORMAT("%s wait%s in %s", ranks_in_words(arena, finding->ranks), finding->ranks.count == 1 ? "s" : "", call);
     if (main->culprit == NULL) {
-        describe_changing(arena, finding, waits,
-                          finding->culprits.count > 0 && finding->culprits.count < judge->analysis->info->ranks);
+        describe_changing(judge, finding, waits);
         return;
     }
     const char *culprits = ranks_in_words(arena, finding->culprits);
@@ -234,13 +287,12 @@ static void add_finding(struct time_judge *judge, const struct cause *causes, co
     if (!is_notable(judge, main, &sums))
         return;
     if (main->culprit == NULL && 2 * sums.known < seconds) {
-        sums.culprits = weights_by_rank(judge);
-        if (5 * weigh_by_timeline(judge, sums.culprits) < seconds)
-            sums.culprits = weights_by_rank(judge);
+        double *weights = weigh_by_timeline(judge, seconds);
+        sums.culprits = weights != NULL ? weights : weigh_by_totals(judge);
     }
     struct rank_list culprits =
         ranks_with_most(judge, sums.culprits, main->culprit != NULL ? CULPRIT_SHARE : CHANGING_CULPRIT_SHARE);
-    struct finding *finding = is_server(judge, main, losses, culprits)
+    struct finding *finding = are_servers(judge, main, losses)
                                   ? NULL
                                   : finding_of_tokens(judge, RULE_NAMES[main->rule], seconds, sums.tokens, losses);
     if (finding == NULL)

@@ -18,7 +18,7 @@ struct function_count {
 struct rank_list {
     struct vector runs; /* struct rank_run */
     int64_t count;      /* may be more than the runs hold */
-    int64_t worst;      /* only among culprits */
+    int64_t worst;      /* only set for culprits, and by ranks_with_most() */
 };
 
 /* Computation that makes other ranks wait. */

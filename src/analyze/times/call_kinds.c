@@ -73,7 +73,7 @@ struct visit_needs call_kinds_needs(struct analysis *analysis, const struct call
                     (facts->traffic == TRAFFIC_PREPARE ? param_bit(facts->shortfall) : 0) |
                     (analysis->filter->has_pattern ? param_bit(facts->file) : 0);
     }
-    return (struct visit_needs){params, .has_starts = true, .files = FILES_OF_ANY};
+    return (struct visit_needs){params, .has_starts = true, .files = FILES_OF_ANY, .counts_tracer_time = true};
 }
 
 void posted_follow(struct posted *posted, struct visit *visit, const struct facts *facts, const struct call_kind *kind,

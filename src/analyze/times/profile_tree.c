@@ -88,10 +88,8 @@ static struct profile_node *node_of_gaps(struct profile_tree *tree, const struct
         return nodes_of(tree, step)->gaps;
     struct arena *arena = arena_of(tree);
     struct stretch_place place = stretch_place_of(tree->places, step);
-    struct profile_node like = {
-        NODE_COMPUTATION,
-        arena_printf(arena, "%s %s", step->flags & STEP_STARTING ? "start-up" : "computation", place.text),
-        source_of(arena, place.from), .until = source_of(arena, place.to)};
+    struct profile_node like = {NODE_COMPUTATION, arena_printf(arena, "%s %s", stretch_kind(step), place.text),
+                                source_of(arena, place.from), .until = source_of(arena, place.to)};
     return nodes_of(tree, step)->gaps = child_of(tree, function_at(tree, tree->root, place.stack, place.depth), like,
                                                  hash_pair((uintptr_t)place.from, (uintptr_t)place.to));
 }

@@ -112,7 +112,7 @@ const char *work_in_words(struct step_places *places, const struct step *step, b
         return arena_printf(arena, "%s at %s", step->token->facts->function->name,
                             source_lines_locate(places->profile->analysis, step->token->site)->text);
     struct stretch_place place = stretch_place_of(places, step);
-    const char *what = step->flags & STEP_STARTING ? "start-up" : "computation";
+    const char *what = stretch_kind(step);
     return place.to == NULL ? arena_printf(arena, "%s %s", what, place.text)
                             : arena_printf(arena, "%s in %s, %s", what, place_name(place.to), place.text);
 }

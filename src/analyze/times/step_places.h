@@ -28,6 +28,11 @@ struct stretch_place stretch_place_of(struct step_places *places, const struct s
 /* Says what a step's calls are, or the computation before them: "computation in main, between ...". */
 const char *work_in_words(struct step_places *places, const struct step *step, bool is_in_calls);
 
+static inline const char *stretch_kind(const struct step *step)
+{
+    return step->flags & STEP_STARTING ? "start-up" : step->all.spin > 0 ? "polling" : "computation";
+}
+
 static inline const char *place_name(const struct stack_place *place)
 {
     return place->function != NULL ? place->function : place->address;

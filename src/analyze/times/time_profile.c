@@ -325,3 +325,10 @@ struct time_profile *time_profile_build(struct analysis *analysis, const struct 
     analysis_require(analysis, is_done);
     return analysis->parallel->rank == 0 ? profile : NULL;
 }
+
+const struct rank_times *times_of_rank(const struct time_profile *profile, int64_t rank)
+{
+    size_t at = FIRST_INDEX_WHERE(i, 0, profile->ranks.count, rank_times_at(profile, i)->ranks.ranks[0] >= rank);
+    return at < profile->ranks.count && rank_times_at(profile, at)->ranks.ranks[0] == rank ? rank_times_at(profile, at)
+                                                                                           : NULL;
+}

@@ -115,6 +115,9 @@ static inline struct rank_times *rank_times_at(const struct time_profile *profil
     return &VECTOR_ITEMS(&profile->analysis->lasting, &profile->ranks, struct rank_times)[index];
 }
 
+/* Returns the times whose first rank is this one, or NULL. */
+const struct rank_times *times_of_rank(const struct time_profile *profile, int64_t rank);
+
 static inline enum wait_kind wait_of_step(const struct step *step)
 {
     return step->token == NULL ? WAIT_NEVER : step->token->kind->wait;

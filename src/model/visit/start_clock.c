@@ -15,7 +15,7 @@ void clock_start_weighing(struct start_clock *clock, rondo_cursor *cursor)
         clock->briefs[i + 1] = clock->briefs[i] + clock->phases[i].gaps * 1e-9;
 }
 
-void clock_start_timing(struct start_clock *clock, rondo_cursor *cursor, double earliest)
+void clock_start_timing(struct start_clock *clock, rondo_cursor *cursor, double earliest, bool counts_tracer_time)
 {
     const rondo_trace *trace = cursor->view.trace;
     double start = (double)view_stream_value(&cursor->view, STREAM_START) * 1e-6;
@@ -23,6 +23,7 @@ void clock_start_timing(struct start_clock *clock, rondo_cursor *cursor, double 
     clock->tolerance = (trace->info.seconds > run ? trace->info.seconds : run) / PARTS_OF_RUN;
     clock->state = (struct clock_state){.at = {start}};
     clock->earliest = earliest;
+    clock->overhead = counts_tracer_time && cursor->pacing != NULL ? cursor->pacing->overhead * 1e-9 : 0;
     clock->is_weighing = false;
     clock->phase_count = clock->phase;
     clock->phase = 0;
@@ -67,7 +68,8 @@ void clock_pass_gap(struct start_clock *clock, struct gaps *gaps, size_t token, 
     while (clock->phase + 1 < clock->phase_count && clock->weights[clock->phase + 1] < state->weight)
         clock->phase++;
     double brief = brief_in_phase(clock, clock->phase, state->weight);
-    state->at[0] += brief - clock->brief;
+    state->at[0] += brief - clock->brief + clock->overhead;
+    state->durations += clock->overhead;
     clock->brief = brief;
     if (gap->reader != NULL) {
         if (logs->depth > 0)

@@ -22,6 +22,7 @@ struct start_clock {
     bool is_running, is_weighing;
     double tolerance; /* in seconds: the longest time in which rounds may be taken to be equally long */
     double earliest;
+    double overhead; /* seconds that are added to each gap */
     size_t phase_count, phase;
     struct stream_phase phases[STREAM_MOST_PHASES];
     /* The weight and the seconds of brief gaps before each phase, and after the last. */
@@ -32,7 +33,7 @@ struct start_clock {
 /* Call these two before the first and the second walk through the cursor's stream. `earliest` is the end of the
  * thread's previous stream, or 0. */
 void clock_start_weighing(struct start_clock *clock, rondo_cursor *cursor);
-void clock_start_timing(struct start_clock *clock, rondo_cursor *cursor, double earliest);
+void clock_start_timing(struct start_clock *clock, rondo_cursor *cursor, double earliest, bool counts_tracer_time);
 
 /* Passes the gap before a call of depth 0. */
 void clock_pass_gap(struct start_clock *clock, struct gaps *gaps, size_t token, struct round_logs *logs);

@@ -32,6 +32,7 @@ struct visit_needs {
     const uint32_t *params, *drifting;
     bool has_seconds, has_starts; /* starts imply seconds */
     enum file_grouping files;
+    bool counts_tracer_time; /* estimated starts include the time that the tracer took, as exact ones do */
     bool has_peer_distances; /* of a peer, only its distance from the rank matters */
 };
 

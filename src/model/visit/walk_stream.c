@@ -237,7 +237,7 @@ void walk_stream(struct visit *visit)
         visit->covered = visit->reported = covered;
         visit->walked = walked;
         cursor_select(cursor, cursor->view.stream);
-        clock_start_timing(&visit->clock, cursor, cursor->clock[0]);
+        clock_start_timing(&visit->clock, cursor, cursor->clock[0], needs->counts_tracer_time);
     }
     cursor->has_exact &= needs->has_seconds || needs->has_starts;
     visit->may_skip = !visit->options.takes_each_call && !cursor->has_exact;

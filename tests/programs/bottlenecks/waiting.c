@@ -207,8 +207,8 @@ static void lock_wait(const struct job *job)
         WAITS(MPI_Barrier(MPI_COMM_WORLD)); /* from lock-wait */
         work(keeps_it || !job->is_faulty ? 4 : 0);
         if (!keeps_it)
-            WAITS(flock(fd, LOCK_EX)); /* lock-wait */
-        CHECK(pwrite(fd, job->data, 8, 8L * job->rank) == 8);
+            WAITS(flock(fd, LOCK_EX));                        /* lock-wait */
+        CHECK(pwrite(fd, job->data, 8, 8L * job->rank) == 8); /* to lock-wait */
         CHECK(flock(fd, LOCK_UN) == 0);
         WAITS(MPI_Barrier(MPI_COMM_WORLD));
     }
