@@ -39,6 +39,21 @@ input_lammps-small() {
     melt 6 "$(by_size "$1" 8000 68000)"
 }
 
+# lammps_in_a_third [LINE...]: the atoms fill one third of a long box, and LAMMPS prints its own table of times.
+lammps_in_a_third() {
+    printf '%s\n' 'units lj' 'atom_style atomic' 'processors * 1 1' 'boundary f p p' 'lattice fcc 0.8442' \
+        'region box block 0 48 0 14 0 14' 'create_box 1 box' 'region third block 0.5 15.9 0 14 0 14' \
+        'create_atoms 1 region third' 'mass 1 1.0' 'velocity all create 0.7 4711 loop geom' 'pair_style lj/cut 2.5' \
+        'pair_coeff 1 1 1.0 1.0' 'neigh_modify every 20 delay 0 check no' 'fix move all nve' \
+        'fix walls all wall/reflect xlo EDGE xhi EDGE' "$@" 'run 1000' >third.in
+    use_program openmpi MPI_Allreduce lmp -in third.in -log none
+}
+
+input_lammps-third() { lammps_in_a_third; }
+input_lammps-balanced() { lammps_in_a_third 'balance 1.0 shift x 20 1.0'; }
+input_miniamr-unbalanced() { input_miniamr "$@" && job+=(${job:+--stages_per_ts 200 --lb_opt 0}); }
+input_miniamr-balanced() { input_miniamr "$@" && job+=(${job:+--stages_per_ts 200}); }
+
 # A sphere moves through the mesh, which is refined around it.
 input_miniamr() {
     local shape=(--npx 2 --stages_per_ts "$(by_size "$1" 40 1100)" --num_tsteps 80)

@@ -33,7 +33,7 @@ keep_trace long.stencil MPI_Allreduce 600000 2 stencil 300000 out
 find out -type f -delete
 table 'Milliseconds for a short trace, and for one with 300 times the calls' Command \
     "\`percall pwrite 100000\`" '300 times' Ratio "\`stencil 1000\`" '300 times' Ratio
-for command in counters 'counters --total' diagnose dfg 'report -o page.html' stats 'filter --layer posix -o copy.rondo' \
+for command in counters 'counters --total' diagnose profile dfg 'report -o page.html' stats 'filter --layer posix -o copy.rondo' \
     'dump --loops' 'analyze --plugin matrix'; do
     cells=()
     for job in percall stencil; do

@@ -58,7 +58,7 @@ def _with_exact_integers(rows: list[dict[str, Any]], first_columns: list[str]) -
 
 
 class Trace:
-    """Use rondo.open(). Every method takes the filters `rank`, `layer` and `file`."""
+    """Use rondo.open(). Most methods take the filters `rank`, `layer` and `file`."""
 
     def __init__(self, path: StrPath, exe: StrPath | Sequence[StrPath] = ()) -> None:
         self.path = Path(path).absolute()

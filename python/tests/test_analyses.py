@@ -3,6 +3,7 @@ import pickle
 import random
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import rondo
@@ -36,6 +37,22 @@ def test_findings_are_the_commands(command, traces):
     assert first["rule"] == "small-writes" and first["site"].startswith("posix.c:")
     none = trace.findings({"small": "8B"})
     assert none.empty and "advice" in none.columns
+
+
+def test_the_profile_and_the_efficiency_are_the_commands(command, traces):
+    trace = rondo.open(traces / "waiting.rondo")
+    expected = json.loads(command("profile", "--json", trace.path))
+    assert trace.efficiency() == expected["efficiency"] and trace.efficiency().load_balance < 0.6
+    assert trace.breakdown() == expected["breakdown"] and trace.findings()["culprits"][0] == [1]
+    profile = trace.profile()
+    assert profile["seconds"][0] == expected["tree"]["seconds"] and pd.isna(profile["parent"][0])
+    waits = profile[profile["name"] == "MPI_Waitall"].iloc[0]
+    assert waits["calls"] == 24 and waits["path"][-2] == profile["name"][waits["parent"]] == "halo_imbalance"
+    assert trace.profile(rank=1)["waiting"][0] < profile["waiting"][0] / 4
+    both = trace.stats(["rank", "site"])
+    assert both.query("call == 'MPI_Waitall'")["rank"].tolist() == [0, 1, 2, 3] and both.equals(
+        trace.stats("rank,site")
+    )
 
 
 def test_the_heat_map_has_every_byte(traces):

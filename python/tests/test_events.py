@@ -7,9 +7,11 @@ from dask.distributed import Client, LocalCluster
 
 import rondo
 
+CONTEXT = ["site", "peer", "dataset", "region"]
+
 
 def as_dumped(row, is_exact):
-    call = {key: value for key, value in row.items() if not pd.isna(value)}
+    call = {key: value for key, value in row.items() if not pd.isna(value) and key not in CONTEXT}
     for key in {"args", "notes"} & call.keys():
         call[key] = json.loads(call[key])
     if "result_name" in call:
@@ -36,7 +38,8 @@ def expect_as_dumped(command, path, *words, **filters):
 
 def expect_same_rows(*frames):
     first, second = (
-        each.astype(dict.fromkeys(["file", "errno", "result_name", "args", "notes"], "string")) for each in frames
+        each.astype(dict.fromkeys(["file", "errno", "result_name", "args", "notes", *CONTEXT], "string"))
+        for each in frames
     )
     assert first.equals(second)
 
@@ -46,6 +49,23 @@ def test_every_kind_of_call_is_as_dumped(command, golden):
     assert len(paths) > 10
     for path in paths:
         expect_as_dumped(command, path)
+
+
+@pytest.mark.parametrize("batch_size", [7, 100_000])
+def test_peers_datasets_and_regions_are_the_programs(traces, batch_size):
+    def events(name, *columns):
+        return pd.concat(rondo.open(traces / name).events(columns=["rank", "call", *columns], batch_size=batch_size))
+
+    ring = events("waiting.rondo", "peer", "site")
+    sends = ring[ring["call"] == "MPI_Isend"]
+    assert len(sends) == 4 * 24 and list(sends["peer"]) == [(rank + 3) % 4 for rank in sends["rank"]]
+    assert all(site.startswith("waiting.c:") and site.endswith("(halo_imbalance)") for site in sends["site"])
+    assert ring[ring["call"] == "fopen"]["peer"].isna().all()
+    for name, by in [("h5checkpoint.rondo", "dataset"), ("regions.rondo", "region")]:
+        rows = events(name, "layer", by).query("layer != 'region'")
+        stats = rondo.open(traces / name).stats(by).query(f"{by} != '(none)'")
+        expected = stats.groupby(stats[by].str.split(":").str[-1])["count"].sum()
+        assert len(expected) > 0 and rows[by].dropna().astype(str).value_counts().to_dict() == expected.to_dict()
 
 
 def test_filters_are_those_of_the_command(command, traces):

@@ -25,9 +25,21 @@ def test_the_clusters_are_the_kinds_and_damage_is_listed(traces, tmp_path):
     assert len(jobs) == 120 and list(kinds) == list(jobs["application"])
     assert adjusted_rand_score(kinds, jobs["cluster"]) >= 0.9
 
+    assert jobs["parallel_efficiency"].between(0, 1).all()
+    assert list(jobs["parallel_efficiency"]) == pytest.approx(
+        list(jobs["load_balance"] * jobs["communication_efficiency"])
+    )
+
     page = (tmp_path / "fleet.html").read_text()
     assert page.count("<script>") == 1 and "&lt;script&gt;.rondo" in page and "pipe.rondo" in page
-    for title in ("Users", "Applications", "Common findings", "POSIX accesses by size", "Slowest jobs"):
+    for title in (
+        "Users",
+        "Applications",
+        "Common findings",
+        "POSIX accesses by size",
+        "Slowest jobs",
+        "Least efficient",
+    ):
         assert page.count(f"<figcaption>{title}") == jobs["cluster"].nunique()
     assert page.count('<a href="#cluster') == jobs["cluster"].max() + 1
 

@@ -32,6 +32,11 @@ setup() {
     RONDO_TIMING=exact record_job h5checkpoint 2 h5checkpoint 2
     compile tests/programs/bottlenecks/posix.c
     RONDO_OUTPUT=slow.rondo launch 2 "$shared/posix" small-writes faulty
+    compile tests/programs/bottlenecks/waiting.c
+    RONDO_OUTPUT=waiting.rondo launch 4 "$shared/waiting" halo faulty
+    # shellcheck disable=SC2046 # flags
+    compile tests/programs/regions.c $(rondo config --cflags)
+    RONDO_OUTPUT=regions.rondo launch 2 "$shared/regions"
     for ((i = 0; i < 30; i++)); do
         for name in stencil taskfarm converge; do
             record_job "site/$name-$i" $((2 + i % 7 / 5 + i % 7 / 6)) "$name" $((50 + i * i / 3))

@@ -29,7 +29,7 @@ test_names_stay_text_and_tables_sort() {
         const heading = [...document.querySelectorAll("#files th")].find((th) => th.textContent == "Written");
         const click = () => (heading.click(), texts("#files table:first-of-type td:nth-child(7)").slice(0, 2));
         answer = {scripts: document.scripts.length, images: document.images.length, down: click(), up: click(),
-            places: ["h1", "#findings", "#graph svg", "#loops", "#files"].map((place) => texts(place)[0]),
+            places: ["header", "#findings", "#graph svg", "#loops", "#files"].map((place) => texts(place)[0]),
             links: [...document.querySelectorAll("[src], [href]")].map((node) => node.getAttribute("href"))};'
     expect_json '.scripts == 2 and .images == 0 and all(.links[]; test("^(#|data:)"))' answer
     expect_json 'all(.places[]; contains("<img src=x onerror=a()>&amp;")) and (.places[4] | contains("/out/<script>"))' answer
@@ -43,11 +43,11 @@ test_the_sections_of_an_mpi_job() {
     RONDO_OUTPUT=job.rondo launch 4 "$shared/stencil" 100 out
     rondo report job.rondo -o page.html
     browse page.html "$texts"'
-        answer = {sections: texts("h2"), matrix: texts("#matrix title"), heat: texts("#heat title").length,
+        answer = {sections: texts("h2"), matrix: texts("#matrix .square title"), heat: texts("#heat title").length,
             marks: texts("figure rect").length, tips: texts("figure rect title").length, loops: texts("#loops summary"),
             patterns: texts("#files > .wide td:nth-child(-n+2)"),
-            legends: texts("figure .legend").length, charts: texts("figure svg").length, kinds: texts("#summary td")};'
-    expect_json '.sections[0] == "Findings" and (.sections | length) == 9 and .heat > 0 and .marks > 10 and
+            legends: texts("figure .legend").length, charts: texts("figure > svg").length, kinds: texts("#summary td")};'
+    expect_json '.sections[:2] == ["Where the time went", "Findings"] and (.sections | length) == 13 and .heat > 0 and .marks > 10 and
         .tips == .marks and .legends == .charts and any(.loops[]; startswith("for i < 10"))' answer
     expect_json --arg out "$PWD/out" '.patterns | index([$out + "/restart_#.r#", "40"]) != null' answer
     expect_json '.kinds | index(["write-only", "50"]) != null' answer
@@ -58,6 +58,28 @@ test_the_sections_of_an_mpi_job() {
     browse page.html "$texts"'answer = {files: texts("#files td:first-child"), counters: texts("#counters dl div")};'
     expect_json --arg bytes "POSIX_MAX_BYTE_WRITTEN$(($(stat -c %s out/restart_*010.r1) - 1))" \
         '(.files | length) == 1 and (.counters | index($bytes)) != null' answer
+}
+
+test_the_sections_on_waiting() {
+    compile tests/programs/bottlenecks/waiting.c
+    mkdir out
+    RONDO_OUTPUT=job.rondo launch 4 "$shared/waiting" load-imbalance faulty
+    rondo report job.rondo -o page.html
+    browse page.html "$texts"'
+        const box = (selector) => [...document.querySelectorAll(selector)].map((node) => node.getBoundingClientRect());
+        answer = {parts: box(".split i").map((part) => part.width / box(".split")[0].width), cause: texts(".findings dd")[1],
+            ranks: texts("#ranks rect.s2 title"), flames: texts("#profile title"), waiting: texts("#waiting title"),
+            site: texts("#matrix tbody tr:first-child td"), sizes: texts("#matrix rect title"), headline: texts("h1")[0],
+            command: texts(".command code")[0], empty: box("#datasets")[0].height};'
+    # shellcheck disable=SC2016 # variables of jq
+    expect_json --slurpfile own <(jq -s . out/account.*) --argjson run "$(rondo info --json job.rondo | jq .seconds)" \
+        '(.parts | add - 1 | fabs < 0.01) and (.parts[2] - ($own[0] | map(.waiting) | add / 4) / $run | fabs < 0.05)' answer
+    expect_json '(.cause | startswith("rank 1, computation in load_imbalance")) and any(.ranks[]; startswith("rank 3, waiting")) and
+        any(.flames[]; startswith("computation between MPI_Bcast")) and
+        ([.waiting[] | select(startswith("rank 0 "))] | length) > 10 and
+        .site[0] == "MPI_Allreduce" and .site[2] == "48" and .site[-1] == "1" and .sizes == ["to 16 B, collective: 96 calls"] and
+        .empty < 30' answer
+    expect_json '(.headline | length) <= 60 and ((.command // .headline) | endswith("/waiting load-imbalance faulty"))' answer
 }
 
 test_datasets_with_their_chunks_and_selections() {

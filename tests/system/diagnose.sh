@@ -187,8 +187,10 @@ test_thresholds_and_the_exit_status() {
 test_every_rule_and_threshold_is_documented() {
     local name rules thresholds
     rules=$(sed -nE 's/^    \{"([a-z0-9-]+)", blame_.*/\1/p' "$root/src/analyze/diagnose/rules.c")
+    rules+=" $(grep -ohE '"[a-z]+(-[a-z]+)+"' "$root"/src/analyze/diagnose/{call,delay}_rules.c | tr -d '"' | xargs)"
+    grep -qw late-sender <<<"$rules"
     thresholds=$(sed -nE 's/^    X\(([a-z0-9_]+),.*/\1/p' "$root/src/analyze/diagnose/thresholds.h" | tr _ -)
-    grep -qx small-writes <<<"$rules"
+    grep -qw small-writes <<<"$rules"
     grep -qx min-share <<<"$thresholds"
     rondo diagnose --help >help.txt
     for name in $rules; do

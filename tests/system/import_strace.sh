@@ -185,7 +185,7 @@ test_tar_has_the_sizes_of_its_files() {
     expect_equal "$(file_sizes in)" "$(imported_bytes pack.rondo read in)"
     expect_equal "$(file_sizes out)" "$(imported_bytes pack.rondo write out)"
     expect_equal "$(file_sizes unpacked)" "$(imported_bytes unpack.rondo write unpacked)"
-    for command in info stats counters diagnose dfg 'dump --loops' 'export --format csv' 'report -o page.html'; do
+    for command in info stats counters diagnose profile waits dfg 'dump --loops' 'export --format csv' 'report -o page.html'; do
         # shellcheck disable=SC2086 # words
         rondo $command pack.rondo >/dev/null
     done

@@ -186,7 +186,7 @@ test_a_reader_warns_of_a_newer_run_that_died() {
     rondo run -o job.rondo -- touch a
     # shellcheck disable=SC2016 # for the inner shell
     rondo run -o job.rondo -- sh -c 'echo >a; kill -KILL $$' || true
-    for reader in info stats diagnose 'replay --dir replayed'; do
+    for reader in info stats diagnose profile waits 'replay --dir replayed'; do
         # shellcheck disable=SC2086 # a reader is several words
         expect_status 0 rondo $reader job.rondo
         grep -q 'later job has died.*rondo recover job.rondo.spool' stderr

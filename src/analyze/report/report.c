@@ -48,7 +48,7 @@ static void put_finding(struct html_writer *page, const struct finding *finding)
 static bool looks_healthy(const struct time_profile *times)
 {
     return times != NULL &&
-           times->mean[SPENT_TRANSFER] + times->mean[SPENT_WAITING] + times->mean[SPENT_IO] < 0.2 * times->seconds;
+           times->mean[SPENT_TRANSFER] + times->mean[SPENT_WAITING] + times->mean[SPENT_IO] < 0.2 * times->whole;
 }
 
 void put_findings(struct html_writer *page, const struct diagnosis *diagnosis)

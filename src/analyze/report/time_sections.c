@@ -10,7 +10,7 @@ static struct bars spent_chart(const struct time_profile *times, const char *tit
 {
     struct bars chart = {title, format_seconds, NULL, true, .colours = 's', .is_broad = true};
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-        chart.series[kind] = kind < SPENT_UNRECORDED || times->mean[kind] > 0 ? SPENT_TITLES[kind] : NULL;
+        chart.series[kind] = kind < SPENT_UNRECORDED || breakdown_shows(times, kind) ? SPENT_TITLES[kind] : NULL;
     return chart;
 }
 
@@ -30,9 +30,9 @@ void put_breakdown(struct html_writer *page, const struct time_profile *times)
     html_begin_section(page, "time", "Where the time went");
     html_printf(page, "<div class=\"split\">");
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-        if (times->mean[kind] > 0)
+        if (breakdown_shows(times, kind))
             html_printf(page, "<i class=\"s%d\" style=\"width:%.2f%%\" title=\"%s\"></i>", kind,
-                        100 * ratio_of(times->mean[kind], times->seconds), SPENT_TITLES[kind]);
+                        100 * ratio_of(times->mean[kind], times->whole), SPENT_TITLES[kind]);
     html_printf(page, "</div><div class=\"figures\"><figure>");
     html_begin_table(page, "<Time of a rank|Share|Mean|Least|Most|On rank", false);
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++) {
@@ -41,7 +41,7 @@ void put_breakdown(struct html_writer *page, const struct time_profile *times)
         if (!breakdown_shows(times, kind))
             continue;
         html_printf(page, "\n<tr><td class=\"t key\"><i class=\"s%d\"></i>%s</td>", kind, SPENT_TITLES[kind]);
-        html_number_cell(page, ratio_of(times->mean[kind], times->seconds), format_percent);
+        html_number_cell(page, ratio_of(times->mean[kind], times->whole), format_percent);
         html_number_cell(page, times->mean[kind], format_seconds);
         html_number_cell(page, least->spent[kind], format_seconds);
         html_number_cell(page, most->spent[kind], format_seconds);
@@ -58,6 +58,8 @@ void put_breakdown(struct html_writer *page, const struct time_profile *times)
                        "that greatest time, over the run after start-up");
     }
     html_printf(page, "</dl></div>\n");
+    if (times->whole < times->seconds)
+        html_note(page, "Shares are of the time in which the processes ran.");
 }
 
 static void add_single_rank(struct html_writer *page, struct bars *chart, const struct rank_times *rank,

@@ -50,16 +50,14 @@ void breakdown_waiting_over_time(const struct time_profile *profile, const struc
 void breakdown_print(FILE *out, const struct time_profile *profile)
 {
     bool has_range = profile->admitted > 1;
-    int width = (int)strlen(breakdown_shows(profile, SPENT_UNRECORDED) ? SPENT_TITLES[SPENT_UNRECORDED]
-                                                                       : "Where the time went") +
-                2;
+    int width = (int)strlen("Where the time went") + 2;
     fprintf(out, "%-*s %5s %9s%s\n", width, "Where the time went", "share", has_range ? "mean" : "time",
             has_range ? "       min       max" : "");
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++) {
         if (!breakdown_shows(profile, kind))
             continue;
         fprintf(out, "  %-*s %5s %9s", width - 2, SPENT_TITLES[kind],
-                format_percent(ratio_of(profile->mean[kind], profile->seconds)).text,
+                format_percent(ratio_of(profile->mean[kind], profile->whole)).text,
                 format_seconds(profile->mean[kind]).text);
         if (has_range) {
             const struct rank_times *least = breakdown_extreme(profile, kind, false),
@@ -70,6 +68,9 @@ void breakdown_print(FILE *out, const struct time_profile *profile)
         }
         fputc('\n', out);
     }
+    if (profile->whole < profile->seconds)
+        fprintf(out, "Shares are of the time in which the processes ran, which is %s on average.\n",
+                format_seconds(profile->whole).text);
     if (profile->has_efficiency)
         fprintf(out, "Parallel efficiency %s = load balance %s x communication efficiency %s\n",
                 format_percent(profile->efficiency.parallel).text,

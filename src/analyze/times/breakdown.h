@@ -22,9 +22,9 @@ static inline bool breakdown_stands_out(const struct time_profile *profile, cons
     return rank->spent[kind] > profile->mean[kind] + 0.01 * profile->seconds;
 }
 
-/* Only a job with MPI has its parts, and most jobs have no unrecorded time. */
 static inline bool breakdown_shows(const struct time_profile *profile, enum spent kind)
 {
-    return kind == SPENT_COMPUTING || kind == SPENT_IO || profile->mean[kind] > 0 ||
-           (profile->survey->has_mpi && kind != SPENT_UNRECORDED);
+    if (kind == SPENT_UNRECORDED)
+        return profile->mean[kind] > 0 && !profile->analysis->info->is_process_tree;
+    return kind == SPENT_COMPUTING || kind == SPENT_IO || profile->mean[kind] > 0 || profile->survey->has_mpi;
 }

@@ -16,7 +16,7 @@ static struct amount_text time_or_dash(double seconds, double run)
 
 static void print_line(FILE *out, const struct profile_tree *tree, const struct profile_node *node, int depth)
 {
-    double run = tree->profile->seconds;
+    double run = tree->profile->whole;
     fprintf(out, "%5s %8s %8s %8s", format_percent(ratio_of(node->seconds, run)).text,
             format_seconds(node->seconds).text, time_or_dash(node->least, run).text,
             time_or_dash(node->most, run).text);
@@ -46,9 +46,9 @@ static void print_node(FILE *out, const struct profile_tree *tree, const struct 
         seconds += child->most < least ? child->seconds : 0;
     }
     if (count > 0 && seconds >= least)
-        fprintf(out, "%5s %8s %53s  %*s%s smaller ones\n",
-                format_percent(ratio_of(seconds, tree->profile->seconds)).text, format_seconds(seconds).text, "",
-                (int)smaller((size_t)depth + 1, DEEPEST_INDENT), "", format_count(count).text);
+        fprintf(out, "%5s %8s %53s  %*s%s smaller ones\n", format_percent(ratio_of(seconds, tree->profile->whole)).text,
+                format_seconds(seconds).text, "", (int)smaller((size_t)depth + 1, DEEPEST_INDENT), "",
+                format_count(count).text);
 }
 
 void profile_tree_print(FILE *out, const struct profile_tree *tree, double least_share)
@@ -56,10 +56,10 @@ void profile_tree_print(FILE *out, const struct profile_tree *tree, double least
     fprintf(out, "%5s %8s %8s %8s %8s %8s %8s %8s  %s\n", "share",
             tree->profile->analysis->info->has_exact_times ? "mean" : "~mean", "min", "max", "compute", "MPI",
             "waiting", "I/O", "function, call or stretch of computation");
-    print_node(out, tree, tree->root, 0, least_share * tree->profile->seconds);
-    if (tree->aside->children != NULL && tree->aside->seconds >= least_share * tree->profile->seconds) {
+    print_node(out, tree, tree->root, 0, least_share * tree->profile->whole);
+    if (tree->aside->children != NULL && tree->aside->seconds >= least_share * tree->profile->whole) {
         fputc('\n', out);
-        print_node(out, tree, tree->aside, 0, least_share * tree->profile->seconds);
+        print_node(out, tree, tree->aside, 0, least_share * tree->profile->whole);
     }
 }
 

@@ -11,7 +11,7 @@
 
 const char *const SPENT_KEYS[SPENT_KINDS] = {"computation", "mpi", "waiting", "io", "startup", "unrecorded"};
 const char *const SPENT_TITLES[SPENT_KINDS] = {"computation", "MPI transfer", "waiting",
-                                               "I/O",         "start-up",     "not running or not recorded"};
+                                               "I/O",         "start-up",     "not recorded"};
 
 /* A rank's step is kept for the search for causes if it takes this share of the run. */
 static const double NOTABLE = 0.0002;
@@ -286,6 +286,7 @@ static void sum_up(struct time_profile *profile)
     }
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
         profile->mean[kind] = ratio_of(profile->mean[kind], profile->admitted);
+    profile->whole = profile->seconds - (info->is_process_tree ? profile->mean[SPENT_UNRECORDED] : 0);
     double run = profile->seconds - profile->survey->start_up;
     profile->has_efficiency =
         profile->survey->has_mpi && !info->lacks_mpi_calls && !info->is_partial && most_useful > 0;

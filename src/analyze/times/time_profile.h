@@ -84,6 +84,7 @@ struct time_profile {
     struct vector ranks;              /* struct rank_times, by their first ranks */
     double admitted;
     double mean[SPENT_KINDS]; /* over the admitted ranks */
+    double whole; /* what shares are parts of: the run or, among processes that come and go, their mean life */
     bool has_efficiency;
     struct efficiency {
         double parallel, load_balance, communication;
