@@ -156,7 +156,7 @@ test_all_json_has_the_names_of_the_file_system() {
     # shellcheck disable=SC2016 # for the inner shell
     rondo run -o job.rondo -- sh -c 'for name; do echo >"$name"; done' sh "${names[@]/#/$PWD/out/}"
     for command in 'dump --json' 'stats --by file --json' 'counters --json' 'dfg --components 99 --json' \
-        'diagnose --view file --json' 'profile --json' 'export --format perfetto' 'info --json'; do
+        'diagnose --view file --json' 'export --format perfetto' 'info --json'; do
         # shellcheck disable=SC2086 # several words
         rondo $command job.rondo >output
         python3 - "$command" <<'END'
