@@ -75,6 +75,21 @@ test_the_neighbour_in_a_chain_is_innocent() {
         (map(select(.root_rank == 1)) | length) > 0.5 * length' each.json
 }
 
+test_a_late_rank_in_one_of_several_groups() {
+    expect_blamed groups load-imbalance 'to groups' 'to groups' 6
+    expect_json '.findings[0].seconds > 0.85 * .breakdown.waiting' faulty.json
+    rondo waits --json --estimate faulty.rondo >estimate.json
+    expect_json '.sites[0] | .call == "MPI_Barrier" and .culprit == 1' estimate.json
+}
+
+test_a_gather_for_one_writer() {
+    run_plant gathered faulty 2
+    expect_json --arg place "$(place gathered)" '.findings | .[0].rule == "single-writer" and (.[1] | .rule == "funnelled-io" and
+        .explained_by == "single-writer" and (.site | startswith($place)) and (.summary | startswith("128 MiB go to rank 0")))' faulty.json
+    run_plant gathered healthy 2
+    expect_json '.findings == []' healthy.json
+}
+
 test_lock_wait() {
     expect_blamed lock-wait lock-wait 'from lock-wait' 'to lock-wait'
     expect_json '.findings[0].files[0] | endswith("/out/locked")' faulty.json

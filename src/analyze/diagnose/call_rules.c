@@ -8,6 +8,8 @@
 
 /* Up to this many seconds, the wait for one message or collective is its latency. */
 static const double LONGEST_LATENCY = 20e-6;
+/* A small transfer that takes longer than this was held up by something else, such as a rank without a core. */
+static const double SLOWEST_TRANSFER = 500e-6;
 /* Gives a token that only takes part a weight below that of any line to fix. */
 static const double SECONDARY = 1e-6;
 
@@ -151,7 +153,9 @@ static void judge_polls(struct time_judge *judge)
 
 static double loss_by_latency(const struct step_times *times)
 {
-    return times->seconds - times->waiting + (times->waiting < LONGEST_LATENCY * times->calls ? times->waiting : 0);
+    double transfer = work_of(times, true);
+    return (transfer < SLOWEST_TRANSFER * times->calls ? transfer : 0) +
+           (times->waiting < LONGEST_LATENCY * times->calls ? times->waiting : 0);
 }
 
 static bool is_small_transfer(const struct time_judge *judge, const struct token_facts *token)
@@ -308,16 +312,25 @@ static const struct step *time_writer(struct funnel *funnel, const struct rank_t
     return slowest == NULL ? NULL : slowest->step;
 }
 
-/* The single-writer rule blames the same writes, and a fix for the one is a fix for the other. */
-static void explain_single_writer(const struct time_judge *judge, struct finding *funnel)
+/* I/O rules blame the same writes, and the finding that loses more explains the other. Data that a gather brings is the
+ * case that single-writer describes, so that finding comes first, with the gather's time added. */
+static void relate_to_io(const struct time_judge *judge, struct finding *funnel, const rondo_source *write,
+                         bool is_gather)
 {
     struct finding **all = VECTOR_ITEMS(judge->arena, judge->findings, struct finding *);
-    for (size_t i = 0; i < judge->findings->count; i++)
-        if (strcmp(all[i]->name, "single-writer") == 0 && all[i]->cause == NULL && all[i]->seconds < funnel->seconds)
-            all[i]->cause = funnel;
+    for (size_t i = 0; i < judge->findings->count; i++) {
+        struct finding *other = all[i];
+        if (other->worst == NULL || other->cause != NULL || strcmp(other->worst->source->text, write->text) != 0)
+            continue;
+        if (is_gather && other->rule->blames_one_rank)
+            other->seconds = fmax(other->seconds, funnel->seconds);
+        if (other->seconds < funnel->seconds)
+            other->cause = funnel;
+        else
+            funnel->cause = other;
+    }
 }
 
-/* Data that a gather brings is the case of the single-writer rule, so only the gather's own time is lost here. */
 static void judge_funnel(struct time_judge *judge)
 {
     struct arena *arena = judge->arena;
@@ -337,7 +350,8 @@ static void judge_funnel(struct time_judge *judge)
     find_carriers(&funnel);
     bool has_messages = carries_the_output(&funnel, funnel.sent) && funnel.received >= funnel.sent / 2;
     const struct step *write = time_writer(&funnel, writer, false);
-    double seconds = funnel.carrying + (has_messages ? funnel.writing * (1 - 1 / (double)profile->ranks) : 0), most;
+    double of_others = 1 - 1 / (double)profile->ranks;
+    double seconds = funnel.carrying + funnel.writing * of_others, most;
     if (write == NULL || !(has_messages || carries_the_output(&funnel, funnel.gathered)) ||
         !is_notable_in_mpi(judge, seconds))
         return;
@@ -349,13 +363,14 @@ static void judge_funnel(struct time_judge *judge)
     struct finding *finding = finding_of_tokens(judge, "funnelled-io", seconds, funnel.tokens, losses);
     if (finding == NULL)
         return;
-    finding_add_source(finding, source_lines_locate(judge->analysis, write->token->site));
+    const rondo_source *line = source_lines_locate(judge->analysis, write->token->site);
+    finding_add_source(finding, line);
     finding->culprits = ranks_with_most(judge, culprit, 1);
     name_files(judge, finding);
-    explain_single_writer(judge, finding);
+    relate_to_io(judge, finding, line, !has_messages);
     finding->summary = FORMAT("%s go to rank %" PRId64 " only to be written there: %s",
-                              format_bytes(has_messages ? funnel.sent : funnel.gathered).text, funnel.writer,
-                              calls_in_words(arena, finding, OP_KINDS));
+                              format_bytes(has_messages ? funnel.sent : funnel.gathered * of_others).text,
+                              funnel.writer, calls_in_words(arena, finding, OP_KINDS));
     finding->advice =
         "Drop these messages, and have each rank write its own part, with MPI_File_write_at_all or parallel HDF5.";
 }

@@ -114,6 +114,27 @@ static void join_causes(const struct time_judge *judge, struct cause *causes, bo
         cause->joined = cause->joined == NULL ? NULL : cause->joined->joined;
 }
 
+/* If some stretches have a steady culprit and others do not, but all delay the same line, they are one fault. */
+static void join_changing(const struct time_judge *judge, struct cause *causes)
+{
+    struct cause *end = causes + judge->times->steps.count, *changing = NULL;
+    for (struct cause *cause = causes; cause < end; cause++)
+        if (cause->joined == cause && cause->culprit == NULL &&
+            (changing == NULL || cause->joined_seconds > changing->joined_seconds))
+            changing = cause;
+    for (struct cause *cause = causes; cause < end && changing != NULL; cause++) {
+        if (cause->joined != cause || cause == changing || cause->rule != changing->rule ||
+            cause->greatest->waits_in != changing->greatest->waits_in)
+            continue;
+        struct cause *main = cause->joined_seconds > changing->joined_seconds ? cause : changing,
+                     *other = main == cause ? changing : cause;
+        main->joined_seconds += other->joined_seconds;
+        for (struct cause *member = causes; member < end; member++)
+            member->joined = member->joined == other ? main : member->joined;
+        changing = main == changing ? changing : NULL;
+    }
+}
+
 /* Credits, in each time bucket, the ranks that compute most with their excess over the mean. Returns NULL if that is
  * no fair part of some waiting. */
 static double *weigh_by_timeline(const struct time_judge *judge, double waiting)
@@ -171,8 +192,11 @@ static struct sums sum_delays(const struct time_judge *judge, const struct cause
             continue;
         sums.tokens[token_index(judge, delay->waits_in)] += delay->seconds;
         sums.steady += delay->is_steady ? delay->seconds : 0;
-        sums.own += delay == causes[delay->step->index].greatest ? delay->own : 0;
-        sums.excess += delay == causes[delay->step->index].greatest ? delay->excess : 0;
+        const struct cause *cause = &causes[delay->step->index];
+        bool stands_for_stretch =
+            delay == cause->greatest && (cause == main || cause->seconds >= NAMED_SHARE * main->joined_seconds / 4);
+        sums.own += stands_for_stretch ? delay->own : 0;
+        sums.excess += stands_for_stretch ? delay->excess : 0;
         sums.known += delay->culprit != NULL ? delay->seconds : 0;
         if (delay->culprit != NULL && (delay->is_steady || main->culprit == NULL))
             sums.culprits[delay->culprit - rank_times_at(judge->times, 0)] += per_rank(delay);
@@ -228,7 +252,7 @@ static void describe_changing(const struct time_judge *judge, struct finding *fi
     const struct rank_times *worst = times_of_rank(judge->times, finding->culprits.worst);
     if (finding->culprits.count > 0 && finding->culprits.count < judge->analysis->info->ranks)
         finding->summary = FORMAT("The late rank changes, and is most often rank %" PRId64
-                                  ", which computes for %s where the mean is %s. Meanwhile %s",
+                                  ", which computes for %s in all, where the mean is %s. Meanwhile %s",
                                   finding->culprits.worst, format_seconds(worst->spent[SPENT_COMPUTING]).text,
                                   format_seconds(mean_computation(judge)).text, waits);
     else
@@ -253,19 +277,25 @@ static void describe(const struct time_judge *judge, const struct cause *main, c
     struct arena *arena = judge->arena;
     const char *call = VECTOR_ITEMS(arena, &finding->functions, struct function_count)->name;
     const char *waits =
-        FORMAT("%s wait%s in %s", ranks_in_words(arena, finding->ranks), finding->ranks.count == 1 ? "s" : "", call);
+        FORMAT("%s wait%s%s in %s", ranks_in_words(arena, finding->ranks), finding->ranks.count == 1 ? "s" : "",
+               finding->functions.count > 1 ? ", mostly" : "", call);
     if (main->culprit == NULL) {
         describe_changing(judge, finding, waits);
         return;
     }
     const char *culprits = ranks_in_words(arena, finding->culprits);
-    const char *computes = FORMAT("R%s compute%s for %s%s", culprits + 1, finding->culprits.count == 1 ? "s" : "",
-                                  finding->culprits.count == 1 ? "" : "up to ", format_seconds(sums->own).text);
-    finding->summary =
-        main->rule == SERIAL_SECTION ? FORMAT("%s alone, while %s", computes, waits)
-        : main->rule == LOAD_IMBALANCE
-            ? FORMAT("%s where the mean is %s, and %s", computes, format_seconds(sums->own - sums->excess).text, waits)
-            : FORMAT("%s before %s, and %s", computes, main->rule == LATE_SENDER_RULE ? "sending" : "receiving", waits);
+    const char *computes = FORMAT("R%s compute%s", culprits + 1, finding->culprits.count == 1 ? "s" : "");
+    const char *own = FORMAT("%s%s here", finding->culprits.count == 1 ? "" : "up to ", format_seconds(sums->own).text);
+    double ranks = (double)judge->analysis->info->ranks,
+           alone = fmin(sums->own, ratio_of(finding->seconds * ranks, ranks - 1));
+    if (main->rule == SERIAL_SECTION)
+        finding->summary = FORMAT("%s alone for %s, while %s", computes, format_seconds(alone).text, waits);
+    else if (main->rule == LOAD_IMBALANCE)
+        finding->summary = FORMAT("%s for %s, where the mean is %s, and %s", computes, own,
+                                  format_seconds(sums->own - sums->excess).text, waits);
+    else
+        finding->summary = FORMAT("%s for %s before %s, and %s", computes, own,
+                                  main->rule == LATE_SENDER_RULE ? "sending" : "receiving", waits);
     finding->advice = ADVICE[main->rule];
 }
 
@@ -273,11 +303,11 @@ static void describe(const struct time_judge *judge, const struct cause *main, c
  * it, and for more if the culprit has plainly more work. */
 static bool is_notable(const struct time_judge *judge, const struct cause *main, const struct sums *sums)
 {
-    double weight = main->culprit == NULL                                               ? 0.5
-                    : sums->excess > judge->diagnosis->thresholds.imbalance * sums->own ? 2
-                                                                                        : 1;
-    return main->joined_seconds >= judge->diagnosis->thresholds.mpi_seconds &&
-           is_notable_in_mpi(judge, weight * main->joined_seconds);
+    const struct thresholds *limits = &judge->diagnosis->thresholds;
+    double weighed = main->joined_seconds * (sums->excess > limits->imbalance * sums->own ? 2 : 1);
+    if (main->culprit == NULL)
+        weighed = sums->steady + (main->joined_seconds - sums->steady) / 2;
+    return main->joined_seconds >= limits->mpi_seconds && is_notable_in_mpi(judge, weighed);
 }
 
 static void add_finding(struct time_judge *judge, const struct cause *causes, const struct cause *main)
@@ -298,7 +328,7 @@ static void add_finding(struct time_judge *judge, const struct cause *causes, co
     if (finding == NULL)
         return;
     finding->culprits = culprits;
-    finding->likelihood = fmin(1, sums.steady / seconds);
+    finding->likelihood = (1 + fmin(1, sums.steady / seconds)) / 2;
     for (size_t i = 0; i < judge->times->steps.count; i++)
         if (causes[i].joined == main && (&causes[i] == main || causes[i].seconds >= NAMED_SHARE * seconds / 4))
             finding_add_stretch(judge, finding, step_at(judge->times, i), causes[i].seconds);
@@ -317,6 +347,7 @@ void judge_delays(struct time_judge *judge)
     }
     join_causes(judge, causes, true);
     join_causes(judge, causes, false);
+    join_changing(judge, causes);
     for (const struct cause *cause = causes; cause < end; cause++)
         if (cause->joined == cause && is_notable_in_mpi(judge, 2 * cause->joined_seconds))
             add_finding(judge, causes, cause);

@@ -23,9 +23,9 @@ struct rank_list {
 
 /* Computation that makes other ranks wait. */
 struct stretch {
-    const rondo_source *from, *to; /* of the calls around it; NULL at the start and the end of a process */
-    const char *function, *text;   /* the first may be NULL */
-    double seconds;                /* of the finding's */
+    const char *from, *to;       /* the lines of the calls around it; NULL at the start and the end of a process */
+    const char *function, *text; /* the first may be NULL */
+    double seconds;              /* of the finding's */
 };
 
 /* `rule`, `worst`, `usage`, `access`, `blamed_groups` and `on_files` are only set by the I/O rules. */

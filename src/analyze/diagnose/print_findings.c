@@ -76,11 +76,10 @@ static json_t *causes_json(struct arena *arena, const struct finding *finding)
     json_t *stretches = json_array();
     for (size_t i = 0; i < finding->stretches.count; i++) {
         const struct stretch *stretch = &VECTOR_ITEMS(arena, &finding->stretches, struct stretch)[i];
-        json_array_append_new(stretches, json_pack("{s:o, s:o, s:o, s:o, s:f}", "text", json_text(stretch->text),
-                                                   "function", text_or_null(stretch->function), "from",
-                                                   text_or_null(stretch->from == NULL ? NULL : stretch->from->text),
-                                                   "to", text_or_null(stretch->to == NULL ? NULL : stretch->to->text),
-                                                   "seconds", stretch->seconds));
+        json_array_append_new(stretches,
+                              json_pack("{s:o, s:o, s:o, s:o, s:f}", "text", json_text(stretch->text), "function",
+                                        text_or_null(stretch->function), "from", text_or_null(stretch->from), "to",
+                                        text_or_null(stretch->to), "seconds", stretch->seconds));
     }
     return json_pack("{s:o, s:I, s:o}", "culprits", ranks_json(arena, finding->culprits, true), "culprit_count",
                      (json_int_t)finding->culprits.count, "stretches", stretches);

@@ -124,9 +124,13 @@ struct finding *finding_of_tokens(struct time_judge *judge, const char *rule, do
                arena_copy(judge->arena, &finding, sizeof finding);
 }
 
-static const rondo_source *source_of(const struct time_judge *judge, const struct token_facts *token)
+/* Names one end of a stretch by its line in the function that computes, or else by the call's own site. */
+static const char *end_of(const struct time_judge *judge, const struct stack_place *place,
+                          const struct token_facts *token)
 {
-    return token == NULL ? NULL : source_lines_locate(judge->analysis, token->site);
+    if (place != NULL && place->file != NULL)
+        return arena_printf(judge->arena, "%s:%d (%s)", place->file, place->line, place_name(place));
+    return token == NULL ? NULL : source_lines_locate(judge->analysis, token->site)->text;
 }
 
 void finding_add_stretch(struct time_judge *judge, struct finding *finding, const struct step *step, double seconds)
@@ -134,7 +138,7 @@ void finding_add_stretch(struct time_judge *judge, struct finding *finding, cons
     struct arena *arena = judge->arena;
     judge->places = judge->places != NULL ? judge->places : step_places_open(judge->times);
     struct stretch_place place = stretch_place_of(judge->places, step);
-    struct stretch stretch = {source_of(judge, step->previous), source_of(judge, step->token),
+    struct stretch stretch = {end_of(judge, place.from, step->previous), end_of(judge, place.to, step->token),
                               place.to == NULL ? NULL : place.to->function, work_in_words(judge->places, step, false),
                               seconds};
     struct stretch *known = VECTOR_ITEMS(arena, &finding->stretches, struct stretch);

@@ -36,7 +36,7 @@ static void put_finding(struct html_writer *page, const struct finding *finding)
     else if (files > 0)
         put_fact(page, "File", finding->pattern);
     for (size_t i = 0; cause_in_words(page->arena, finding, i) != NULL; i++)
-        put_fact(page, i == 0 ? "Cause" : "Also", cause_in_words(page->arena, finding, i));
+        put_fact(page, i == 0 ? "Cause" : "", cause_in_words(page->arena, finding, i));
     put_fact(page, "When",
              arena_printf(page->arena, "from %s to %s, on %s", format_seconds(finding->from).text,
                           format_seconds(finding->to).text, ranks_in_words(page->arena, finding->ranks)));

@@ -58,8 +58,8 @@ void put_breakdown(struct html_writer *page, const struct time_profile *times)
                        "that greatest time, over the run after start-up");
     }
     html_printf(page, "</dl></div>\n");
-    if (times->whole < times->seconds)
-        html_note(page, "Shares are of the time in which the processes ran.");
+    if (breakdown_remarks(times)[0] != '\0')
+        html_note(page, html_escape(page, breakdown_remarks(times)));
 }
 
 static void add_single_rank(struct html_writer *page, struct bars *chart, const struct rank_times *rank,

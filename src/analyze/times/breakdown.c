@@ -47,6 +47,22 @@ void breakdown_waiting_over_time(const struct time_profile *profile, const struc
                           overlap_with(profile, bucket, profile->seconds - at_end, profile->seconds);
 }
 
+const char *breakdown_remarks(const struct time_profile *profile)
+{
+    static const double NOTABLE_SHARE = 0.02;
+    struct arena *arena = &profile->analysis->lasting;
+    const char *text = "";
+    if (profile->whole < profile->seconds)
+        text = arena_printf(arena, " Shares are of the time in which the processes ran, %s on average.",
+                            format_seconds(profile->whole).text);
+    if (profile->tracer >= NOTABLE_SHARE * profile->whole && profile->tracer > 0)
+        text = arena_printf(arena, "%s About %s of the computation is the tracer's own work.", text,
+                            format_seconds(profile->tracer).text);
+    if (profile->analysis->info->is_filtered)
+        text = arena_printf(arena, "%s The calls that a filter removed from this trace count as computation.", text);
+    return text + (text[0] == ' ');
+}
+
 void breakdown_print(FILE *out, const struct time_profile *profile)
 {
     bool has_range = profile->admitted > 1;
@@ -68,16 +84,13 @@ void breakdown_print(FILE *out, const struct time_profile *profile)
         }
         fputc('\n', out);
     }
-    if (profile->whole < profile->seconds)
-        fprintf(out, "Shares are of the time in which the processes ran, which is %s on average.\n",
-                format_seconds(profile->whole).text);
     if (profile->has_efficiency)
         fprintf(out, "Parallel efficiency %s = load balance %s x communication efficiency %s\n",
                 format_percent(profile->efficiency.parallel).text,
                 format_percent(profile->efficiency.load_balance).text,
                 format_percent(profile->efficiency.communication).text);
-    if (profile->analysis->info->is_filtered)
-        fputs("The calls that a filter removed from this trace count as computation.\n", out);
+    if (breakdown_remarks(profile)[0] != '\0')
+        fprintf(out, "%s\n", breakdown_remarks(profile));
 }
 
 json_t *breakdown_json(const struct time_profile *profile)
@@ -86,8 +99,8 @@ json_t *breakdown_json(const struct time_profile *profile)
     json_t *parts = json_object();
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
         json_object_set_new(parts, SPENT_KEYS[kind], json_real(profile->mean[kind]));
-    return json_pack("{s:f, s:b, s:o, s:o}", "seconds", profile->seconds, "estimated",
-                     !profile->analysis->info->has_exact_times, "breakdown", parts, "efficiency",
+    return json_pack("{s:f, s:f, s:b, s:o, s:o}", "seconds", profile->seconds, "tracer_seconds", profile->tracer,
+                     "estimated", !profile->analysis->info->has_exact_times, "breakdown", parts, "efficiency",
                      !profile->has_efficiency ? json_null()
                                               : json_pack("{s:f, s:f, s:f}", "parallel", of->parallel, "load_balance",
                                                           of->load_balance, "communication", of->communication));

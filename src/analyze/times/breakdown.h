@@ -6,7 +6,9 @@
 #include <jansson.h>
 
 void breakdown_print(FILE *out, const struct time_profile *profile);
-/* Returns an object with the keys "seconds", "estimated", "breakdown" and "efficiency". */
+/* Returns what a reader of the breakdown must know, as sentences, or "". */
+const char *breakdown_remarks(const struct time_profile *profile);
+/* Returns an object with the keys that docs/waiting.md lists for all commands. */
 json_t *breakdown_json(const struct time_profile *profile);
 /* Returns the least or the greatest time of one kind among the admitted ranks. */
 const struct rank_times *breakdown_extreme(const struct time_profile *profile, enum spent kind, bool is_greatest);

@@ -1,6 +1,7 @@
 #include "analyze/times/job_survey.h"
 
 #include "compress/times/mean_times.h"
+#include "model/events/communicators.h"
 
 #include <math.h>
 
@@ -116,6 +117,39 @@ static void end(struct like_ranks ranks, void *data)
     survey->longest_tail = fmax(survey->longest_tail, rank_tail(&surveyor->ends));
 }
 
+struct comm_check {
+    const struct analysis *analysis;
+    struct comms comms;
+    bool *is_on_part; /* by token */
+};
+
+static void check_comm(const rondo_batch *batch, void *data)
+{
+    struct comm_check *check = data;
+    const struct comm *comm = comms_find(&check->comms, facts_of(check->analysis, batch->call), batch->call);
+    check->is_on_part[batch->call->token] |= comm == NULL || comm->size != check->analysis->info->ranks;
+}
+
+/* All ranks may call a collective on one line, and yet meet only in groups. The first rank's calls tell. */
+static void find_phase_ends(struct job_survey *survey)
+{
+    struct analysis *analysis = survey->analysis;
+    size_t tokens = rondo_index_count(analysis->trace), functions = rondo_function_count(analysis->trace);
+    arena_reset(&analysis->arena);
+    struct comm_check check = {analysis, .is_on_part = ARENA_NEW(&analysis->arena, bool, tokens + 1)};
+    uint32_t *alike = ARENA_NEW(&analysis->arena, uint32_t, functions + 1);
+    for (size_t i = 0; i < functions; i++)
+        alike[i] = survey->kinds[i].synchronizes ? param_bit(analysis->facts[i].comm) : RONDO_LEAVE_OUT;
+    comms_scan(&check.comms, analysis, 0);
+    rondo_cursor_batches(analysis->cursor, 0, alike, check_comm, &check);
+    analysis_check_cursor(analysis, analysis->cursor);
+    for (size_t i = 0; i < tokens; i++) {
+        struct token_facts *token = &survey->tokens[i];
+        token->ends_phase = token->site != NULL && token->kind->synchronizes &&
+                            token->ranks == (double)analysis->info->ranks && !check.is_on_part[i];
+    }
+}
+
 struct job_survey *job_survey_take(struct analysis *analysis)
 {
     struct job_survey *survey = ARENA_NEW(&analysis->lasting, struct job_survey, 1);
@@ -127,9 +161,7 @@ struct job_survey *job_survey_take(struct analysis *analysis)
     analysis_visit(analysis,
                    (struct pass){survey->needs, begin, follow, add, end, &(struct surveyor){.survey = survey}});
     survey->start_up = fmin(survey->start_up, analysis->info->seconds);
-    for (struct token_facts *token = survey->tokens; token < survey->tokens + tokens; token++)
-        token->ends_phase =
-            token->site != NULL && token->kind->synchronizes && token->ranks == (double)analysis->info->ranks;
+    find_phase_ends(survey);
     transfer_costs_estimate(survey);
     return survey;
 }

@@ -21,7 +21,7 @@ struct token_facts {
     const struct facts *facts;
     const struct call_kind *kind;
     double ranks;    /* whose main thread calls it */
-    bool ends_phase; /* a synchronizing collective that all ranks call */
+    bool ends_phase; /* a collective in which all ranks of the job meet */
     struct site_cost *latest;
     uint64_t counted;
 };

@@ -53,7 +53,9 @@ void waits_print(FILE *out, const struct time_profile *profile, struct delays de
         fprintf(out, "%5s %9s %9s %12s  %s at %s\n", format_percent(ratio_of(site->waiting, profile->seconds)).text,
                 format_seconds(site->waiting).text, format_seconds(site->seconds).text, format_count(site->calls).text,
                 site->token->facts->function->name, plain_text(arena, site->source->text));
-        if (cause != NULL)
+        if (site->token->kind->wait == WAIT_LOCK)
+            fprintf(out, "%42sfor a file lock; 'rondo diagnose' names the rank that holds it\n", "");
+        else if (cause != NULL)
             fprintf(out, "%42sfor %s: %s\n", "",
                     wait_site_culprit(site) < 0 ? "changing ranks"
                                                 : arena_printf(arena, "rank %" PRId64, wait_site_culprit(site)),

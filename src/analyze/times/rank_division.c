@@ -10,6 +10,9 @@ static const double GAP_DOUBT = 3;
 /* A main thread whose calls take less than this share of the run leaves the work to other threads. */
 static const double IDLE_SHARE = 0.01;
 
+/* A share of the run below this is left over from arithmetic. */
+static const double ROUNDING = 1e-9;
+
 struct division {
     const struct time_profile *profile;
     const struct rank_ends *ends;
@@ -73,6 +76,7 @@ static void find_gaps(const struct division *division)
         own->times.spread = total->spread;
         bool spins = may_spin(own->step) && total->seconds <= LONGEST_SPIN * own->times.calls;
         own->times.spin = spins ? own->times.gaps : 0;
+        division->rank->tracer += spins || (own->step->flags & STEP_STARTING) ? 0 : total->overhead;
         total++;
     }
 }
@@ -210,7 +214,10 @@ static void add_up(const struct division *division)
         sum += rank->spent[kind];
     for (enum spent kind = 0; kind < SPENT_KINDS && sum > run; kind++)
         rank->spent[kind] *= run / sum;
-    rank->spent[SPENT_UNRECORDED] = sum < run * (1 - 1e-9) ? run - sum : 0;
+    rank->spent[SPENT_UNRECORDED] = run - sum;
+    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
+        rank->spent[kind] = rank->spent[kind] < ROUNDING * run ? 0 : rank->spent[kind];
+    rank->tracer = fmin(rank->tracer, rank->spent[SPENT_COMPUTING]);
 }
 
 void rank_divide(const struct time_profile *profile, const struct rank_ends *ends, struct own_step *steps, size_t count,

@@ -12,8 +12,9 @@ struct ordered_wait {
 struct tracker {
     struct analysis *analysis;
     struct wait_states *states;
+    const struct job_survey *survey;
     struct table pairs;    /* by two ranks: 1 + the index of the latest wait of one for the other */
-    double *collective_at; /* by rank: when it last met others in a collective */
+    double *collective_at; /* by rank: when it last met all others */
     struct table caused;   /* 1 + a place in states->caused */
 };
 
@@ -46,7 +47,7 @@ static double meet(struct tracker *tracker, uint32_t index)
     uint64_t pair = smaller(own, other) << 32 | larger(own, other), latest = table_get(arena, &tracker->pairs, pair);
     double since = fmin(tracker->collective_at[own], tracker->collective_at[other]);
     since = latest == 0 ? since : fmax(since, calls[latest - 1].until);
-    if (call->kind == LATE_TO_COLLECTIVE)
+    if (tracker->survey->tokens[call->token].ends_phase)
         tracker->collective_at[own] = tracker->collective_at[other] = call->until;
     else if (latest == 0)
         table_put(arena, &tracker->pairs, pair, 1 + (uint64_t)index);
@@ -88,7 +89,7 @@ static void find_root(struct tracker *tracker, uint32_t index)
     charge(tracker, call->token, &calls[behind], waiting - direct);
 }
 
-void root_causes_find(struct analysis *analysis, struct wait_states *states)
+void root_causes_find(struct analysis *analysis, struct wait_states *states, const struct job_survey *survey)
 {
     struct arena *arena = &analysis->arena;
     struct matched_call *calls = states->calls;
@@ -101,7 +102,7 @@ void root_causes_find(struct analysis *analysis, struct wait_states *states)
         if (waiting_of(&calls[i]) > 0)
             *VECTOR_PUSH(arena, &waits, struct ordered_wait) = (struct ordered_wait){calls[i].until, i};
     }
-    struct tracker tracker = {analysis, states,
+    struct tracker tracker = {analysis, states, survey,
                               .collective_at = ARENA_NEW(arena, double, (size_t)analysis->info->ranks)};
     struct ordered_wait *ordered = VECTOR_ITEMS(arena, &waits, struct ordered_wait);
     sort_items(arena, ordered, waits.count, sizeof *ordered, earlier_first);

@@ -281,11 +281,13 @@ static void sum_up(struct time_profile *profile)
         useful += own * (double)rank->ranks.count / all;
         most_useful = fmax(most_useful, own);
         profile->admitted += (double)rank->admitted;
+        profile->tracer += rank->tracer * (double)rank->admitted;
         for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
             profile->mean[kind] += rank->spent[kind] * (double)rank->admitted;
     }
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
         profile->mean[kind] = ratio_of(profile->mean[kind], profile->admitted);
+    profile->tracer = ratio_of(profile->tracer, profile->admitted);
     profile->whole = profile->seconds - (info->is_process_tree ? profile->mean[SPENT_UNRECORDED] : 0);
     double run = profile->seconds - profile->survey->start_up;
     profile->has_efficiency =

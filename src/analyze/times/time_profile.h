@@ -41,7 +41,7 @@ struct step_times {
 };
 
 /* The calls of one token that follow one other token, or lie beneath one other step, in one phase. A *phase* lasts from
- * one collective that all ranks call and that synchronizes them to the next. */
+ * one collective in which all ranks meet to the next. */
 struct step {
     size_t index;
     const struct step *outer;           /* NULL at depth 0 */
@@ -69,6 +69,7 @@ struct rank_times {
     int64_t first_admitted;
     double spent[SPENT_KINDS]; /* adds up to the run */
     double in_mpi;             /* after start-up, also beneath other calls */
+    double tracer;             /* the part of the computation that was the tracer's own work */
     double critical;           /* on the critical path */
     const struct group *group; /* has the timeline; may be NULL */
     size_t step_count;
@@ -84,7 +85,8 @@ struct time_profile {
     struct vector ranks;              /* struct rank_times, by their first ranks */
     double admitted;
     double mean[SPENT_KINDS]; /* over the admitted ranks */
-    double whole; /* what shares are parts of: the run or, among processes that come and go, their mean life */
+    double whole;  /* what shares are parts of: the run or, among processes that come and go, their mean life */
+    double tracer; /* a mean too */
     bool has_efficiency;
     struct efficiency {
         double parallel, load_balance, communication;

@@ -255,7 +255,7 @@ struct wait_states *wait_states_find(struct analysis *analysis, const struct job
     states->calls = VECTOR_ITEMS(&analysis->lasting, &matcher.calls, struct matched_call);
     if (!match_all(&matcher, states->calls))
         return NULL;
-    root_causes_find(analysis, states);
+    root_causes_find(analysis, states, survey);
     critical_path_find(analysis, states, survey);
     return states;
 }

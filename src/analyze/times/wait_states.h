@@ -52,6 +52,6 @@ struct wait_states {
 struct wait_states *wait_states_find(struct analysis *analysis, const struct job_survey *survey);
 
 /* Sets `root`, `waited_before` and `caused` from the waits. */
-void root_causes_find(struct analysis *analysis, struct wait_states *states);
+void root_causes_find(struct analysis *analysis, struct wait_states *states, const struct job_survey *survey);
 /* Sets `path`. */
 void critical_path_find(struct analysis *analysis, struct wait_states *states, const struct job_survey *survey);

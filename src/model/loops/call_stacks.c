@@ -44,6 +44,9 @@ static const char *short_name(struct call_stacks *stacks, const char *function)
             at += strlen(ANONYMOUS) - 1;
         } else if (*at == '<' || nesting > 0) {
             nesting += (size_t)(*at == '<') - (size_t)(*at == '>');
+        } else if (strncmp(at, "()(", 3) == 0 && length + 2 <= LONGEST_NAME) {
+            name[length++] = *at++;
+            name[length++] = *at;
         } else if (*at == '(') {
             break;
         } else if (*at == ' ') {

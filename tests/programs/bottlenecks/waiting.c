@@ -79,6 +79,20 @@ static void two_phases(const struct job *job)
     }
 }
 
+/* Only one other rank ever waits for the late one directly. */
+static void split_groups(const struct job *job)
+{
+    MPI_Comm pair;
+    MPI_Comm_split(MPI_COMM_WORLD, job->rank / 2, 0, &pair);
+    for (int step = 1; step <= STEPS; step++) {
+        work(share_of(job, LATE_RANK));
+        WAITS(MPI_Allreduce(MPI_IN_PLACE, job->data, 8, MPI_BYTE, MPI_BOR, pair)); /* to groups */
+        if (step % 6 == 0)
+            WAITS(MPI_Barrier(MPI_COMM_WORLD)); /* groups */
+    }
+    MPI_Comm_free(&pair);
+}
+
 static void uneven_end(const struct job *job)
 {
     work(STEPS * share_of(job, LATE_RANK));
@@ -231,6 +245,18 @@ static void funnelled_io(const struct job *job)
     }
 }
 
+static void gathered_io(const struct job *job)
+{
+    int fd = open("out/all.dat", O_CREAT | O_WRONLY, 0600), piece = ROOM / job->ranks;
+    for (off_t step = 0; step < 32; step++) {
+        char *own = job->rank == 0 ? MPI_IN_PLACE : job->data;
+        if (job->is_faulty)
+            MPI_Gather(own, piece, MPI_BYTE, job->data, piece, MPI_BYTE, 0, MPI_COMM_WORLD); /* gathered */
+        if (!job->is_faulty || job->rank == 0)
+            CHECK(pwrite(fd, job->data, job->is_faulty ? ROOM : piece, step * ROOM + (off_t)job->rank * piece) > 0);
+    }
+}
+
 /* Rank 0 only hands out work, so its waiting is no fault in either form. */
 static void task_farm(const struct job *job)
 {
@@ -249,6 +275,8 @@ static const struct plant PLANTS[] = {{"load-imbalance", load_imbalance},
                                       {"halo", halo_imbalance},
                                       {"changing", changing_imbalance},
                                       {"two-phases", two_phases},
+                                      {"groups", split_groups},
+                                      {"gathered", gathered_io},
                                       {"uneven-end", uneven_end},
                                       {"serial-section", serial_section},
                                       {"late-sender", late_sender},
