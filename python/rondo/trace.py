@@ -99,7 +99,7 @@ class Trace:
         return Info(self._handle.ask("info"))
 
     def stats(self, by: str | Sequence[str] | None = None, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """Returns a row for each function. `by` splits the rows by site, file, dataset, rank, node or region, or two."""
+        """Returns a row for each function, split by one or two of site, file, dataset, rank, node and region."""
         answer = self._ask("stats", filters, by=by if by is None or isinstance(by, str) else ",".join(by))
         keys = answer["by"].split(",") if "by" in answer else []
         rows = [

@@ -15,7 +15,9 @@ static double spread_of(const struct group *group, const struct gap_total *total
     const struct histogram *histogram = NULL;
     for (size_t i = 0; i < count && timers[i].kind == TIMER_GAP; i++)
         histogram = timers[i].key == 0 || timers[i].key == total->previous ? &timers[i].histogram : histogram;
-    struct bin all = histogram == NULL ? (struct bin){0, 0} : histogram_total(histogram);
+    if (histogram == NULL)
+        return 0;
+    struct bin all = histogram_total(histogram);
     double distances = 0;
     for (size_t i = 0; all.count > 0 && i < histogram->bin_count; i++)
         distances += magnitude(histogram->bins[i].sum - histogram->bins[i].count * all.sum / all.count);

@@ -126,7 +126,7 @@ static struct blob export_process(struct job_merge *merge, size_t *at, uint64_t 
                                          .thread = thread,
                                          .child = journal->entry.child,
                                          .start = merge->job->key.ranks == 0 || is_child ? (uint64_t)start / 1000 : 0,
-                                         .clock = {start, merge->length, merge->count},
+                                         .clock = {start, merge->length, merge->count, 0},
                                          .is_last = journal + 1 == end || !is_same_thread(journal, journal + 1)};
         struct blob bundle = sources_export(merge->sources, journal->listed_by, request);
         merge->exported += bundle.data != NULL;

@@ -49,8 +49,8 @@ def _seconds(value: float) -> str:
     return f"{value:,.0f} s" if value >= 100 else f"{value:.3g} s" if value >= 0.9995 else f"{value * 1e3:.3g} ms"
 
 
-_IN_WORDS = {"bytes": _bytes, "files": _count, "ranks": _count, "seconds": _seconds, "throughput": _rate}
-_IN_WORDS |= dict.fromkeys(EFFICIENCIES, _percent)
+_IN_WORDS: dict[str, Callable[[float], str]] = dict.fromkeys(EFFICIENCIES, _percent)
+_IN_WORDS |= {"bytes": _bytes, "files": _count, "ranks": _count, "seconds": _seconds, "throughput": _rate}
 Column = tuple[str, Callable[[float], str] | None]
 
 

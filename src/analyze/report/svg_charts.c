@@ -15,7 +15,7 @@ static size_t series_count(const struct bars *chart)
     return count;
 }
 
-static char colours_of(const struct bars *chart)
+static int colours_of(const struct bars *chart)
 {
     return chart->colours != '\0' ? chart->colours : 'c';
 }

@@ -58,16 +58,18 @@ static void find_slowest_ranks(const struct gatherer *gatherer, struct wait_site
     double *own_seconds = ARENA_NEW(gatherer->scratch, double, gatherer->sites.count + 1);
     for (size_t r = 0; r < gatherer->profile->ranks.count; r++) {
         const struct rank_times *rank = rank_times_at(gatherer->profile, r);
-        for (size_t i = 0; i < 2 * rank->step_count; i++) {
-            const struct own_step *own = &rank->steps[i % rank->step_count];
+        const struct own_step *first = rank->steps, *end = first + rank->step_count;
+        for (const struct own_step *own = first; own < end; own++) {
             struct wait_site *site = is_listed(own->step) ? site_of(gatherer, own->step->token) : NULL;
-            if (site == NULL)
-                continue;
-            double *sum = &own_seconds[site - sites];
-            *sum = i < rank->step_count ? *sum + own->times.seconds + own->times.spin : 0;
-            site->most_rank = *sum > site->most ? rank->ranks.ranks[0] : site->most_rank;
-            site->most = fmax(site->most, *sum);
+            double sum = site == NULL ? 0 : (own_seconds[site - sites] += own->times.seconds + own->times.spin);
+            if (site != NULL && sum > site->most) {
+                site->most = sum;
+                site->most_rank = rank->ranks.ranks[0];
+            }
         }
+        for (const struct own_step *own = first; own < end; own++)
+            if (site_of(gatherer, own->step->token) != NULL)
+                own_seconds[site_of(gatherer, own->step->token) - sites] = 0;
     }
 }
 
