@@ -47,10 +47,15 @@ struct event_reader {
     options options;
     int64_t rank, last_rank;
     bool is_in_rank;
-    struct events *events; /* NULL unless peers or datasets are wanted */
+    struct events *events; /* NULL unless the trace has peers or datasets that are wanted */
     const rondo_event *event;
     struct regions regions;
     const char *region;
+    bool needs_events;
+    struct known_site {
+        size_t batch; /* in whose dictionary it has this number */
+        int32_t word;
+    } * sites;
     struct arena words; /* the dictionaries of one batch */
     size_t most, rows;
     struct buffer bits; /* a word for every eight rows; see BIT_COLUMNS */
@@ -110,6 +115,7 @@ static void open_reader(struct analysis *analysis, void *data)
     if (!arena_open(&reader->words, false))
         arena_fail(arena, ARENA_NO_MEMORY);
     source_lines_prepare(analysis);
+    reader->sites = ARENA_NEW(arena, struct known_site, rondo_index_count(analysis->trace) + 1);
     json_cache_open(&reader->cache, arena, analysis->trace);
     for (struct builder *builder = reader->builders; builder < reader->builders + EVENT_COLUMN_COUNT; builder++) {
         builder->values.arena = builder->present.arena = builder->text.arena = builder->dictionary.arena = arena;
@@ -123,6 +129,10 @@ static void open_reader(struct analysis *analysis, void *data)
         const rondo_function *function = rondo_function_at(analysis->trace, i);
         const struct param_layout *result =
             function->result_param < 0 ? NULL : &stored_layout(function)->params[function->result_param];
+        const struct facts *facts = &analysis->facts[i];
+        reader->needs_events |=
+            (wants(reader, E_peer) && (facts->dest >= 0 || facts->source >= 0 || facts->root >= 0)) ||
+            (wants(reader, E_dataset) && facts->dataset >= 0);
         reader->functions[i] = (struct known_function){
             (int32_t)string_table_add(&reader->builders[E_layer].words, function->layer)->index,
             (int32_t)string_table_add(&reader->builders[E_call].words, function->name)->index,
@@ -185,23 +195,33 @@ static uint64_t set_outcome(struct event_reader *reader, size_t row, const rondo
     return bits | set_word(reader, E_errno, row, name, 0);
 }
 
-static void set_present(struct event_reader *reader, enum event_column column, size_t row, bool is_present)
+static void set_present(struct event_reader *reader, enum event_column column, size_t row)
 {
-    reader->builders[column].present.data[row / 8] |= (uint8_t)(is_present << row % 8);
+    reader->builders[column].present.data[row / 8] |= (uint8_t)(1 << row % 8);
 }
 
+/* A row without a value keeps the 0 that begin_batch() gave it. */
 static void set_context(struct event_reader *reader, size_t row, const rondo_call *call)
 {
-    if (wants(reader, E_site))
-        set_word(reader, E_site, row, source_lines_locate(&reader->analysis, call->site)->text, call->site->index);
-    if (reader->events != NULL) {
-        set_number(reader, E_peer, row, reader->event->peer >= 0, reader->event->peer);
-        set_present(reader, E_peer, row, reader->event->peer >= 0);
-        set_word(reader, E_dataset, row, reader->event->dataset, call->token);
-        set_present(reader, E_dataset, row, reader->event->dataset != NULL);
+    struct known_site *site = &reader->sites[call->site->index];
+    if (UNLIKELY(site->batch != reader->batches) && wants(reader, E_site)) {
+        const char *text = source_lines_locate(&reader->analysis, call->site)->text;
+        *site = (struct known_site){reader->batches,
+                                    (int32_t)string_table_add(&reader->builders[E_site].words, text)->index};
     }
-    set_word(reader, E_region, row, reader->region, 0);
-    set_present(reader, E_region, row, reader->region != NULL);
+    SET(site, int32_t, site->word);
+    if (reader->events != NULL && reader->event->peer >= 0) {
+        SET(peer, int64_t, reader->event->peer);
+        set_present(reader, E_peer, row);
+    }
+    if (reader->events != NULL && reader->event->dataset != NULL) {
+        set_word(reader, E_dataset, row, reader->event->dataset, call->token);
+        set_present(reader, E_dataset, row);
+    }
+    if (reader->region != NULL) {
+        set_word(reader, E_region, row, reader->region, 0);
+        set_present(reader, E_region, row);
+    }
 }
 
 static void add_row(struct event_reader *reader, size_t row, const rondo_call *call)
@@ -261,9 +281,13 @@ static void begin_batch(struct event_reader *reader)
         if (column != E_layer && column != E_call)
             builder->words = (struct string_table){.arena = arena};
     }
-    for (size_t i = 0; i < COUNT_OF(CONTEXT_COLUMNS); i++)
-        memset(buffer_room(&reader->builders[CONTEXT_COLUMNS[i]].present, reader->most / 8 + 1), 0,
-               reader->most / 8 + 1);
+    for (const enum event_column *column = CONTEXT_COLUMNS; column < CONTEXT_COLUMNS + COUNT_OF(CONTEXT_COLUMNS);
+         column++) {
+        struct builder *builder = &reader->builders[*column];
+        memset(buffer_room(&builder->present, bit_bytes), 0, bit_bytes);
+        if (wants(reader, *column))
+            memset(builder->values.data, 0, reader->most * (*column == E_peer ? sizeof(int64_t) : sizeof(int32_t)));
+    }
 }
 
 static void begin_rank(struct event_reader *reader)
@@ -271,7 +295,7 @@ static void begin_rank(struct event_reader *reader)
     struct analysis *analysis = &reader->analysis;
     arena_reset(&analysis->arena);
     reader->regions = (struct regions){.path.arena = &analysis->arena};
-    if (wants(reader, E_peer) || wants(reader, E_dataset))
+    if (reader->needs_events)
         reader->events = events_open(analysis, reader->rank, wants(reader, E_peer) ? NEEDS_PEERS : 0);
     reader->is_in_rank = rondo_cursor_seek(analysis->cursor, reader->rank);
 }

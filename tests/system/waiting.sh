@@ -60,6 +60,8 @@ rename_all() {
 
 test_load_imbalance() { expect_blamed load-imbalance load-imbalance 'from load-imbalance' load-imbalance; }
 test_imbalance_in_a_halo_exchange() { expect_blamed halo load-imbalance halo 'to halo'; }
+test_late_to_a_nonblocking_collective() { expect_blamed nonblocking load-imbalance nonblocking 'to nonblocking'; }
+test_late_to_a_collective_write() { expect_blamed collective-io load-imbalance collective-io collective-io; }
 test_serial_section() { expect_blamed serial-section serial-section 'from serial-section' serial-section; }
 test_late_sender() { expect_blamed late-sender late-sender 'to late-sender' 'to late-sender'; }
 test_late_receiver() { expect_blamed late-receiver late-receiver 'to late-receiver' 'to late-receiver'; }

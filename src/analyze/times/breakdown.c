@@ -58,6 +58,8 @@ const char *breakdown_remarks(const struct time_profile *profile)
     if (profile->tracer >= NOTABLE_SHARE * profile->whole && profile->tracer > 0)
         text = arena_printf(arena, "%s About %s of the computation is the tracer's own work.", text,
                             format_seconds(profile->tracer).text);
+    if (profile->analysis->info->has_exact_times && profile->survey->has_mpi && profile->states == NULL)
+        text = arena_printf(arena, "%s The waiting is estimated, since the MPI calls could not be matched.", text);
     if (profile->analysis->info->is_filtered)
         text = arena_printf(arena, "%s The calls that a filter removed from this trace count as computation.", text);
     return text + (text[0] == ' ');

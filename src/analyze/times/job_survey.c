@@ -2,6 +2,7 @@
 
 #include "compress/times/mean_times.h"
 #include "model/events/communicators.h"
+#include "model/stored_form.h"
 
 #include <math.h>
 
@@ -67,17 +68,13 @@ static bool follow(struct visit *visit, struct like_calls *calls, void *data)
 {
     struct surveyor *surveyor = data;
     const rondo_call *call = calls->call;
-    struct token_facts *token = &surveyor->survey->tokens[call->token];
-    if (UNLIKELY(token->site == NULL))
-        *token = (struct token_facts){call->site, facts_of(surveyor->survey->analysis, call),
-                                      .kind = &surveyor->survey->kinds[call->function->index]};
+    const struct token_facts *token = &surveyor->survey->tokens[call->token];
     if (UNLIKELY(call->stream != surveyor->stream))
         surveyor->posted = (struct posted){0};
     surveyor->stream = call->stream;
     posted_follow(&surveyor->posted, visit, token->facts, token->kind, call);
     calls->notes[NOTE_POSTED] = token->kind->wait == WAIT_COMPLETION ? surveyor->posted.bytes : 0;
-    return token->kind->starts_mpi || token->kind->posts ||
-           (token->kind->wait != WAIT_NEVER && token->kind->wait != WAIT_POLL);
+    return token->kind->wait != WAIT_POLL;
 }
 
 static void add(const struct like_calls *calls, void *data)
@@ -150,16 +147,48 @@ static void find_phase_ends(struct job_survey *survey)
     }
 }
 
+static void describe_tokens(struct job_survey *survey)
+{
+    struct analysis *analysis = survey->analysis;
+    const struct calls_section *calls = stored_trace(analysis->trace).calls;
+    survey->tokens = ARENA_NEW(&analysis->lasting, struct token_facts, rondo_index_count(analysis->trace) + 1);
+    for (size_t e = 0; e < calls->entity_count; e++) {
+        if (calls->entities[e].type != ENTITY_TOKEN)
+            continue;
+        size_t function = stored_function(analysis->trace, e)->index;
+        survey->tokens[e] = (struct token_facts){stored_site(analysis->trace, e), &analysis->facts[function],
+                                                 .kind = &survey->kinds[function]};
+    }
+}
+
+/* This pass reads only the calls that can wait or that post, and start times only where ranks start and end MPI.
+ * Returns false if the trace has no such calls. */
+static bool narrow_needs(const struct job_survey *survey, struct visit_needs *needs)
+{
+    size_t count = rondo_function_count(survey->analysis->trace);
+    uint32_t *params = ARENA_NEW(&survey->analysis->lasting, uint32_t, count + 1);
+    bool reads_any = false;
+    *needs = (struct visit_needs){params, .has_seconds = true, .files = FILES_OF_ANY, .counts_tracer_time = true};
+    for (size_t i = 0; i < count; i++) {
+        const struct call_kind *kind = &survey->kinds[i];
+        bool is_read = kind->starts_mpi || kind->posts || kind->wait != WAIT_NEVER;
+        params[i] = !is_read ? RONDO_LEAVE_OUT : kind->wait == WAIT_POLL ? 0 : survey->needs.params[i];
+        needs->has_starts |= kind->starts_mpi;
+        reads_any |= is_read;
+    }
+    return reads_any;
+}
+
 struct job_survey *job_survey_take(struct analysis *analysis)
 {
     struct job_survey *survey = ARENA_NEW(&analysis->lasting, struct job_survey, 1);
-    size_t tokens = rondo_index_count(analysis->trace);
+    struct visit_needs needs;
     survey->analysis = analysis;
     survey->kinds = call_kinds_gather(analysis);
     survey->needs = call_kinds_needs(analysis, survey->kinds);
-    survey->tokens = ARENA_NEW(&analysis->lasting, struct token_facts, tokens + 1);
-    analysis_visit(analysis,
-                   (struct pass){survey->needs, begin, follow, add, end, &(struct surveyor){.survey = survey}});
+    describe_tokens(survey);
+    if (narrow_needs(survey, &needs))
+        analysis_visit(analysis, (struct pass){needs, begin, follow, add, end, &(struct surveyor){.survey = survey}});
     survey->start_up = fmin(survey->start_up, analysis->info->seconds);
     find_phase_ends(survey);
     transfer_costs_estimate(survey);

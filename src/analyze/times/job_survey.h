@@ -17,7 +17,7 @@ struct site_cost {
 };
 
 struct token_facts {
-    const rondo_site *site; /* NULL if this is no token, or never called */
+    const rondo_site *site; /* NULL if this is no token */
     const struct facts *facts;
     const struct call_kind *kind;
     double ranks;    /* whose main thread calls it */
@@ -29,7 +29,7 @@ struct token_facts {
 struct job_survey {
     struct analysis *analysis;
     const struct call_kind *kinds;
-    struct visit_needs needs;
+    struct visit_needs needs;   /* of a pass that reads every call */
     struct token_facts *tokens; /* by token */
     struct table costs;
     struct vector cost_list; /* pointers */

@@ -14,6 +14,9 @@ enum role { SENDS = 1, RELEASES = 2, POSTS = 4, RECEIVES = 8, ENTERS = 16, LEAVE
 /* Up to this share of the messages and collective calls may lack their identity or their partner. */
 static const double MOST_UNMATCHED = 0.05;
 
+/* More calls than this would take over 8 GB. */
+enum { MOST_MATCHED_CALLS = 50000000 };
+
 static const uint64_t KEY_OF_FINALIZE = 1;
 
 struct link {
@@ -22,11 +25,19 @@ struct link {
     uint32_t call, roles;
 };
 
+/* An array that grows in place in an arena of its own, since these two take most of the memory. */
+struct list {
+    struct arena arena;
+    void *items;
+    size_t count;
+};
+
 struct matcher {
     struct analysis *analysis;
     const struct call_kind *kinds;
     const struct job_survey *survey;
-    struct vector calls, links;
+    struct list *calls, *links; /* only the first process fills them */
+    bool has_too_many;
 };
 
 /* Reads one rank. */
@@ -134,6 +145,29 @@ static void scan(struct analysis *analysis, int64_t rank, struct buffer *out, vo
     }
 }
 
+static void close_arena(void *arena)
+{
+    arena_close(arena);
+}
+
+static struct list *list_open(struct analysis *analysis)
+{
+    struct list *list = ARENA_NEW(&analysis->lasting, struct list, 1);
+    analysis_defer(analysis, close_arena, &list->arena);
+    if (!arena_open(&list->arena, false))
+        arena_fail(&analysis->lasting, ARENA_NO_MEMORY);
+    return list;
+}
+
+static void *list_add(struct analysis *analysis, struct list *list, size_t size)
+{
+    if (!arena_ensure(&list->arena, size))
+        arena_fail(&analysis->lasting, ARENA_NO_MEMORY);
+    void *item = arena_array(&list->arena, 1, size);
+    list->items = list->count++ == 0 ? item : list->items;
+    return item;
+}
+
 static void read_into(struct input *in, void *value, size_t size)
 {
     memcpy(value, read_bytes(in, size).data, size);
@@ -142,13 +176,11 @@ static void read_into(struct input *in, void *value, size_t size)
 static void merge(struct analysis *analysis, int64_t rank, struct input *in, void *data)
 {
     struct matcher *matcher = data;
-    struct arena *arena = &analysis->lasting;
-    for (struct matched_call call = {.rank = (uint32_t)rank}; in->at < in->end;) {
+    for (struct matched_call call = {.rank = (uint32_t)rank}; in->at < in->end && !matcher->has_too_many;) {
         uint64_t head = read_unsigned(in);
-        if (matcher->calls.count == UINT32_MAX)
-            arena_fail(arena, ARENA_NO_MEMORY);
+        matcher->has_too_many = matcher->calls->count == MOST_MATCHED_CALLS;
         call.position = head >> 1;
-        call.thread_start = head & 1 ? (uint32_t)matcher->calls.count : call.thread_start;
+        call.thread_start = head & 1 ? (uint32_t)matcher->calls->count : call.thread_start;
         call.phase = head & 1 ? 0 : matcher->survey->tokens[call.token].ends_phase ? 1 + call.token : call.phase;
         call.token = (uint32_t)read_unsigned(in);
         read_into(in, &call.enter, sizeof call.enter);
@@ -156,19 +188,23 @@ static void merge(struct analysis *analysis, int64_t rank, struct input *in, voi
         if (matcher->survey->tokens[call.token].kind->wait == WAIT_FINALIZE)
             call.exit = fmax(call.exit, analysis->info->seconds);
         for (uint64_t links = read_unsigned(in); links > 0; links--) {
-            struct link *link = VECTOR_PUSH(arena, &matcher->links, struct link);
-            *link = (struct link){.enter = call.enter, (uint32_t)matcher->calls.count};
+            struct link *link = list_add(analysis, matcher->links, sizeof *link);
+            *link = (struct link){.enter = call.enter, (uint32_t)matcher->calls->count};
             read_into(in, &link->key, sizeof link->key);
             link->roles = (uint32_t)read_unsigned(in);
         }
-        *VECTOR_PUSH(arena, &matcher->calls, struct matched_call) = call;
+        *(struct matched_call *)list_add(analysis, matcher->calls, sizeof call) = call;
     }
 }
 
+/* Among the links of one operation, the members' entries come first. */
 static int by_key_and_time(const void *left, const void *right)
 {
     const struct link *a = left, *b = right;
-    return a->key != b->key ? compare_numbers(a->key, b->key) : (a->enter > b->enter) - (a->enter < b->enter);
+    if (a->key != b->key || (a->roles & ENTERS) != (b->roles & ENTERS))
+        return a->key != b->key ? compare_numbers(a->key, b->key)
+                                : compare_numbers(b->roles & ENTERS, a->roles & ENTERS);
+    return (a->enter > b->enter) - (a->enter < b->enter);
 }
 
 /* What is left of the error between two nodes' clocks may put a cause after the end of the call that waited for it. */
@@ -216,9 +252,8 @@ static void match_collective(const struct matcher *matcher, struct matched_call 
     for (const struct link *own = first; own < end; own++) {
         const struct matched_call *call = &calls[own->call];
         bool waits_for_all = matcher->survey->tokens[call->token].kind->synchronizes;
-        size_t after = FIRST_INDEX_WHERE(i, 0, (size_t)(end - first), !waits_for_all && first[i].enter > call->exit);
-        while ((own->roles & LEAVES) && after > 0 && !(first[after - 1].roles & ENTERS))
-            after--;
+        size_t after = FIRST_INDEX_WHERE(i, 0, (size_t)(end - first),
+                                         !(first[i].roles & ENTERS) || (!waits_for_all && first[i].enter > call->exit));
         if ((own->roles & LEAVES) && after > 0)
             wait_for(calls, own->call, first[after - 1].call, LATE_TO_COLLECTIVE);
     }
@@ -228,11 +263,10 @@ static void match_collective(const struct matcher *matcher, struct matched_call 
 static bool match_all(const struct matcher *matcher, struct matched_call *calls)
 {
     struct analysis *analysis = matcher->analysis;
-    struct link *links = VECTOR_ITEMS(&analysis->lasting, &matcher->links, struct link),
-                *end = links + matcher->links.count;
+    struct link *links = matcher->links->items, *end = links + matcher->links->count;
     double unmatched = 0;
     arena_reset(&analysis->arena);
-    sort_items(&analysis->arena, links, matcher->links.count, sizeof *links, by_key_and_time);
+    sort_items(&analysis->arena, links, matcher->links->count, sizeof *links, by_key_and_time);
     arena_release(&analysis->arena);
     for (const struct link *first = links, *next = links; first < end; first = next) {
         while (next < end && next->key == first->key)
@@ -242,19 +276,24 @@ static bool match_all(const struct matcher *matcher, struct matched_call *calls)
         else if (first->key == 0 || !match_message(calls, first, next))
             unmatched += (double)(next - first);
     }
-    return unmatched <= MOST_UNMATCHED * (double)matcher->links.count;
+    return unmatched <= MOST_UNMATCHED * (double)matcher->links->count;
 }
 
 struct wait_states *wait_states_find(struct analysis *analysis, const struct job_survey *survey)
 {
-    struct matcher matcher = {analysis, call_kinds_gather(analysis), .survey = survey};
-    if (!analysis_distribute(analysis, &(struct rank_task){scan, merge, .data = &matcher}) || matcher.calls.count == 0)
+    struct matcher matcher = {analysis, call_kinds_gather(analysis), survey, list_open(analysis), list_open(analysis),
+                              false};
+    if (!analysis_distribute(analysis, &(struct rank_task){scan, merge, .data = &matcher}) || matcher.calls->count == 0)
         return NULL;
     struct wait_states *states = ARENA_NEW(&analysis->lasting, struct wait_states, 1);
-    states->count = matcher.calls.count;
-    states->calls = VECTOR_ITEMS(&analysis->lasting, &matcher.calls, struct matched_call);
-    if (!match_all(&matcher, states->calls))
+    states->count = matcher.calls->count;
+    states->calls = matcher.calls->items;
+    bool is_matched = !matcher.has_too_many && match_all(&matcher, states->calls);
+    arena_release(&matcher.links->arena);
+    if (!is_matched) {
+        arena_release(&matcher.calls->arena);
         return NULL;
+    }
     root_causes_find(analysis, states, survey);
     critical_path_find(analysis, states, survey);
     return states;

@@ -47,8 +47,8 @@ struct wait_states {
     struct vector path;         /* struct path_segment, by rank and time */
 };
 
-/* The first process passes the job's survey, and the others NULL. Returns NULL in those, and if too many calls have no
- * partner, as in a trace from which MPI calls were filtered. The result is in the lasting arena. */
+/* The first process passes the job's survey, and the others NULL. Returns NULL in those, if the calls are too many, and
+ * if too many have no partner. The result lasts as long as the analysis. */
 struct wait_states *wait_states_find(struct analysis *analysis, const struct job_survey *survey);
 
 /* Sets `root`, `waited_before` and `caused` from the waits. */

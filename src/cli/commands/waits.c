@@ -20,7 +20,9 @@ static void show_waits(struct analysis *analysis, void *data)
     if (profile == NULL)
         return;
     if (lists_each && profile->states == NULL)
-        analysis_fail(analysis, "--each needs the MPI calls of all ranks, and this trace lacks them");
+        analysis_fail(
+            analysis,
+            "--each needs the matching MPI calls of all ranks, up to 50 million; this trace lacks them, or has more");
     if (lists_each)
         each_wait_print(stdout, profile, is_json);
     else if (is_json)

@@ -60,6 +60,27 @@ static void halo_imbalance(const struct job *job)
     }
 }
 
+static void nonblocking_imbalance(const struct job *job)
+{
+    MPI_Request request;
+    for (int step = 0; step < STEPS; step++) {
+        work(share_of(job, LATE_RANK));
+        MPI_Ibarrier(MPI_COMM_WORLD, &request);       /* to nonblocking */
+        WAITS(MPI_Wait(&request, MPI_STATUS_IGNORE)); /* nonblocking */
+    }
+}
+
+static void late_to_write(const struct job *job)
+{
+    MPI_File file;
+    MPI_File_open(MPI_COMM_WORLD, "out/all.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    for (MPI_Offset at = job->rank; at < (MPI_Offset)STEPS * job->ranks; at += job->ranks) {
+        work(share_of(job, LATE_RANK));
+        WAITS(MPI_File_write_at_all(file, at, job->data, 1, MPI_BYTE, MPI_STATUS_IGNORE)); /* collective-io */
+    }
+    MPI_File_close(&file);
+}
+
 static void changing_imbalance(const struct job *job)
 {
     for (int step = 0; step < STEPS; step++) {
@@ -273,6 +294,8 @@ static void task_farm(const struct job *job)
 
 static const struct plant PLANTS[] = {{"load-imbalance", load_imbalance},
                                       {"halo", halo_imbalance},
+                                      {"nonblocking", nonblocking_imbalance},
+                                      {"collective-io", late_to_write},
                                       {"changing", changing_imbalance},
                                       {"two-phases", two_phases},
                                       {"groups", split_groups},
