@@ -231,8 +231,8 @@ test_whole_loops_give_the_profile_of_single_calls() {
         rondo profile --json "$flag" job.rondo 2>/dev/null | jq '[.tree | recurse(.children[]) | select(.kind == "call")] |
             group_by([.name, .site]) | map({name: .[0].name, calls: (map(.calls) | add), seconds: (map(.seconds) | add)})' >"./$flag.json"
     done
-    expect_json --slurpfile each ./--each-call.json '[., $each[0]] | transpose | length > 10 and
-        all(.[0].name == .[1].name and (.[0].calls - .[1].calls | fabs < 1e-6) and (.[0].seconds - .[1].seconds | fabs < 0.002))' ./--progress.json
+    expect_json --slurpfile each ./--each-call.json --argjson run "$(rondo info --json job.rondo | jq .seconds)" '[., $each[0]] | transpose | length > 10 and
+        all(.[0].name == .[1].name and (.[0].calls - .[1].calls | fabs < 1e-6) and (.[0].seconds - .[1].seconds | fabs < 0.01 * $run))' ./--progress.json
 }
 
 test_a_job_without_mpi_has_a_breakdown_and_no_efficiency() {

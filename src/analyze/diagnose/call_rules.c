@@ -215,21 +215,26 @@ static bool makes_or_frees_handle(const struct time_judge *judge, const struct s
                            "union|intersection|difference))"));
 }
 
-/* Making a communicator takes several rounds of messages. */
-static double loss_by_churn(const struct step_times *times)
+static double loss_by_calls(const struct step_times *times)
 {
-    return times->seconds - times->waiting +
-           (times->waiting < 10 * LONGEST_LATENCY * times->calls ? times->waiting : 0);
+    return times->seconds;
 }
 
+/* Waiting for a rank that computes longer would only move to the next call, and is not counted. */
 static void judge_handles(struct time_judge *judge)
 {
     struct arena *arena = judge->arena;
-    double *tokens = choose_tokens(judge, makes_or_frees_handle, loss_by_churn), seconds;
-    double *losses = losses_by_rank(judge, tokens, loss_by_churn, &seconds);
+    double *tokens = choose_tokens(judge, makes_or_frees_handle, loss_by_calls), seconds;
+    double *losses = losses_by_rank(judge, tokens, loss_by_calls, &seconds);
+    double all = 0, delayed = 0;
+    for (size_t i = 0; i < rondo_index_count(judge->analysis->trace); i++)
+        all += tokens[i] / (double)judge->analysis->info->ranks;
+    for (const struct delay *delay = judge->delays.items; delay < judge->delays.items + judge->delays.count; delay++)
+        delayed += is_computation(delay) && tokens[token_index(judge, delay->waits_in)] > 0 ? delay->seconds : 0;
+    seconds = delayed > 0 ? all - delayed : seconds;
     prefer(judge, tokens, makes_handle);
     struct finding *finding =
-        is_notable_in_mpi(judge, seconds) ? finding_of_tokens(judge, "handle-churn", seconds, tokens, losses) : NULL;
+        is_plainly_notable(judge, seconds) ? finding_of_tokens(judge, "handle-churn", seconds, tokens, losses) : NULL;
     if (finding == NULL)
         return;
     finding->summary =
@@ -353,7 +358,7 @@ static void judge_funnel(struct time_judge *judge)
     double of_others = 1 - 1 / (double)profile->ranks;
     double seconds = funnel.carrying + funnel.writing * of_others, most;
     if (write == NULL || !(has_messages || carries_the_output(&funnel, funnel.gathered)) ||
-        !is_notable_in_mpi(judge, seconds))
+        !is_plainly_notable(judge, seconds))
         return;
     time_writer(&funnel, writer, true);
     double *losses = losses_by_rank(judge, funnel.tokens, loss_by_waiting, &most), *culprit = weights_by_rank(judge);

@@ -26,15 +26,12 @@ struct cause {
     double joined_seconds;
 };
 
-/* Between two MPI calls in quick succession there is no work to fix, and the rules on calls judge them. Where the
- * critical path is known, work that is off it is left out, since shortening that would win nothing. */
+/* Where the critical path is known, work that is off it is left out, since shortening that would win nothing. */
 static bool counts(const struct time_judge *judge, const struct delay *delay)
 {
     const struct step *step = delay->step;
-    bool is_brief = step->all.gaps < 2 * LONGEST_SPIN * step->all.calls && step->token != NULL &&
-                    step->token->facts->layer == LAYER_MPI;
     bool is_off_path = judge->times->states != NULL && 4 * step->all.critical_gaps < delay->own;
-    return !delay->is_in_calls && !is_brief && !is_off_path && !judge->is_explained[step->index] &&
+    return is_computation(delay) && !is_off_path && !judge->is_explained[step->index] &&
            delay->waits_in->kind->wait != WAIT_POLL && delay->waits_in->facts->is_admitted &&
            !judge->analysis->filter->has_pattern;
 }
@@ -303,11 +300,10 @@ static void describe(const struct time_judge *judge, const struct cause *main, c
  * it, and for more if the culprit has plainly more work. */
 static bool is_notable(const struct time_judge *judge, const struct cause *main, const struct sums *sums)
 {
-    const struct thresholds *limits = &judge->diagnosis->thresholds;
-    double weighed = main->joined_seconds * (sums->excess > limits->imbalance * sums->own ? 2 : 1);
     if (main->culprit == NULL)
-        weighed = sums->steady + (main->joined_seconds - sums->steady) / 2;
-    return main->joined_seconds >= limits->mpi_seconds && is_notable_in_mpi(judge, weighed);
+        return is_notable_in_mpi(judge, sums->steady + (main->joined_seconds - sums->steady) / 2);
+    bool is_plain = fmin(sums->excess, sums->steady) > judge->diagnosis->thresholds.imbalance * sums->own;
+    return (is_plain ? is_plainly_notable : is_notable_in_mpi)(judge, main->joined_seconds);
 }
 
 static void add_finding(struct time_judge *judge, const struct cause *causes, const struct cause *main)
@@ -349,6 +345,6 @@ void judge_delays(struct time_judge *judge)
     join_causes(judge, causes, false);
     join_changing(judge, causes);
     for (const struct cause *cause = causes; cause < end; cause++)
-        if (cause->joined == cause && is_notable_in_mpi(judge, 2 * cause->joined_seconds))
+        if (cause->joined == cause && is_plainly_notable(judge, cause->joined_seconds))
             add_finding(judge, causes, cause);
 }

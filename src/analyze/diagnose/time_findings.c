@@ -43,6 +43,11 @@ bool is_notable_in_mpi(const struct time_judge *judge, double seconds)
     return seconds > 0 && seconds >= fmax(limits->mpi_seconds, limits->mpi_share * judge->times->seconds);
 }
 
+bool is_plainly_notable(const struct time_judge *judge, double seconds)
+{
+    return seconds >= judge->diagnosis->thresholds.mpi_seconds && is_notable_in_mpi(judge, 2 * seconds);
+}
+
 struct rank_list ranks_with_most(const struct time_judge *judge, const double *weights, double share)
 {
     const struct time_profile *times = judge->times;

@@ -41,14 +41,24 @@ static inline bool is_judged(const struct step *step)
     return step->token != NULL && !(step->flags & (STEP_HIDDEN | STEP_STARTING));
 }
 
+/* Between two MPI calls in quick succession there is no work to fix, so the rules on calls judge such a delay. */
+static inline bool is_computation(const struct delay *delay)
+{
+    const struct step *step = delay->step;
+    return !delay->is_in_calls && (step->all.gaps >= 2 * LONGEST_SPIN * step->all.calls || step->token == NULL ||
+                                   step->token->facts->layer != LAYER_MPI);
+}
+
 /* Says how much time some ranks lose in a step. */
 typedef double step_loss(const struct step_times *times);
 double loss_by_waiting(const struct step_times *times);
 
 /* Returns each set of like ranks' loss in the tokens that have a weight, and stores the greatest. */
 double *losses_by_rank(const struct time_judge *judge, const double *tokens, step_loss *loss, double *greatest);
-/* Whether a loss reaches the thresholds for findings about MPI. */
+/* Whether a loss reaches the thresholds for findings about MPI. The second is for a fault that noise cannot feign, and
+ * needs only half the share. */
 bool is_notable_in_mpi(const struct time_judge *judge, double seconds);
+bool is_plainly_notable(const struct time_judge *judge, double seconds);
 /* Adds a finding, and sets its lines, calls, ranks and times. The token with the greatest weight comes first. Returns
  * NULL if the filter admits none of the ranks that lose the time. */
 struct finding *finding_of_tokens(struct time_judge *judge, const char *rule, double seconds, const double *tokens,

@@ -125,7 +125,7 @@ static void serial_section(const struct job *job)
         work(2);
         WAITS(MPI_Barrier(MPI_COMM_WORLD)); /* from serial-section */
         if (!job->is_faulty || job->rank == LATE_RANK)
-            work(job->is_faulty ? 4 : 4.0 / job->ranks);
+            work(job->is_faulty ? 8 : 8.0 / job->ranks);
         WAITS(MPI_Bcast(job->data, 8, MPI_BYTE, LATE_RANK, MPI_COMM_WORLD)); /* serial-section */
     }
 }
