@@ -187,7 +187,7 @@ test_thresholds_and_the_exit_status() {
 test_every_rule_and_threshold_is_documented() {
     local name rules thresholds
     rules=$(sed -nE 's/^    \{"([a-z0-9-]+)", blame_.*/\1/p' "$root/src/analyze/diagnose/rules.c")
-    rules+=" $(grep -ohE '"[a-z]+(-[a-z]+)+"' "$root"/src/analyze/diagnose/{call,delay}_rules.c | tr -d '"' | xargs)"
+    rules+=" $(grep -ohE '"[a-z]+(-[a-z]+)+"' "$root"/src/analyze/diagnose/{call_rules,funnel_rule,delay_rules}.c | tr -d '"' | xargs)"
     grep -qw late-sender <<<"$rules"
     thresholds=$(sed -nE 's/^    X\(([a-z0-9_]+),.*/\1/p' "$root/src/analyze/diagnose/thresholds.h" | tr _ -)
     grep -qw small-writes <<<"$rules"

@@ -92,6 +92,20 @@ test_a_gather_for_one_writer() {
     expect_json '.findings == []' healthy.json
 }
 
+test_ranks_that_share_a_core() {
+    local core
+    core=$(taskset -cp $$ | grep -oE '[0-9]+$')
+    for RONDO_TIMING in histogram exact; do
+        export RONDO_TIMING
+        rm -rf out && mkdir out
+        RONDO_OUTPUT=job.rondo timeout 200 taskset -c "$core" "$MPIEXEC" -n 2 "$shared/waiting" stalled faulty </dev/null
+        rondo diagnose --json job.rondo >job.json
+        expect_json --arg place "$(place stalled)" '.findings[0] | .rule == "stalled-mpi" and (.site | startswith($place))' job.json
+    done
+    run_plant stalled healthy 2
+    expect_json '.findings == []' healthy.json
+}
+
 test_lock_wait() {
     expect_blamed lock-wait lock-wait 'from lock-wait' 'to lock-wait'
     expect_json '.findings[0].files[0] | endswith("/out/locked")' faulty.json

@@ -1,17 +1,15 @@
 /* The rules about calls that take long by their number or their kind: lock-wait, busy-polling, small-messages,
- * handle-churn and funnelled-io. */
+ * handle-churn and stalled-mpi. */
 #include "analyze/diagnose/time_findings.h"
-#include "analyze/source/source_lines.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 
 /* Up to this many seconds, the wait for one message or collective is its latency. */
 static const double LONGEST_LATENCY = 20e-6;
 /* A small transfer that takes longer than this was held up by something else, such as a rank without a core. */
 static const double SLOWEST_TRANSFER = 500e-6;
-/* Gives a token that only takes part a weight below that of any line to fix. */
-static const double SECONDARY = 1e-6;
+/* The bytes per second of the slowest network. */
+static const double SLOWEST_BANDWIDTH = 50e6;
 
 typedef bool step_test(const struct time_judge *judge, const struct step *step);
 
@@ -41,33 +39,12 @@ static bool is_named(const struct step *step, const char *pattern)
 static void prefer(const struct time_judge *judge, double *tokens, bool (*is_preferred)(const struct facts *facts))
 {
     for (size_t i = 0; i < rondo_index_count(judge->analysis->trace); i++)
-        tokens[i] *= tokens[i] > 0 && !is_preferred(judge->times->survey->tokens[i].facts) ? SECONDARY : 1;
+        tokens[i] *= tokens[i] > 0 && !is_preferred(judge->times->survey->tokens[i].facts) ? SECONDARY_WEIGHT : 1;
 }
 
 static const struct function_count *first_function(const struct time_judge *judge, const struct finding *finding)
 {
     return VECTOR_ITEMS(judge->arena, &finding->functions, struct function_count);
-}
-
-/* Gives a finding the files of the slowest I/O calls on one of its lines. */
-static void name_files(const struct time_judge *judge, struct finding *finding)
-{
-    const struct io_profile *profile = judge->diagnosis->profile;
-    const rondo_source *const *sources = VECTOR_ITEMS(judge->arena, &finding->sources, const rondo_source *);
-    const struct call_group *slowest = NULL;
-    for (size_t i = 0; i < profile->groups.count * finding->sources.count; i++) {
-        const struct call_group *group = profile_group(profile, i / finding->sources.count);
-        if (strcmp(group->source->text, sources[i % finding->sources.count]->text) == 0 &&
-            (slowest == NULL || group->usage.sums.seconds > slowest->usage.sums.seconds))
-            slowest = group;
-    }
-    if (slowest == NULL || slowest->file_count == 0)
-        return;
-    memcpy((void *)finding->files, (const void *)slowest->files, sizeof finding->files);
-    finding->file_count = slowest->file_count;
-    finding->all_files = usage_files(&slowest->usage);
-    finding->pattern =
-        finding->all_files == 1 ? finding->files[0] : pattern_text(judge->arena, &slowest->family->pattern);
 }
 
 static bool takes_lock(const struct time_judge *judge, const struct step *step)
@@ -111,7 +88,7 @@ void judge_locks(struct time_judge *judge)
         judge->is_explained[i] |= (step->flags & STEP_LOCKED) != 0;
         is_in_library |= wait_of_step(step) == WAIT_LOCK && step->outer != NULL && 2 * waiting_at(&step->all) > seconds;
     }
-    name_files(judge, finding);
+    finding_add_files(judge, finding);
     name_holders(judge, finding);
     finding->summary = FORMAT("%s wait for file locks that others hold", calls_in_words(arena, finding, OP_KINDS));
     finding->advice =
@@ -242,150 +219,57 @@ static void judge_handles(struct time_judge *judge)
     finding->advice = "Make the datatype, communicator or window once, before the loop, and keep it.";
 }
 
-/* The calls by which data reaches the one rank that writes. */
-struct funnel {
-    const struct time_judge *judge;
-    int64_t writer;
-    double *own_calls, *tokens; /* by token; the first are the writer's */
-    double written, sent, received, gathered;
-    double writing, carrying; /* the writer's seconds */
-};
-
-static void note_writer_total(const rondo_batch *batch, void *data)
+/* Returns a step's waiting, and its transfer time beyond what the slowest network needs. */
+static double time_held_up(const struct time_judge *judge, const struct step *step)
 {
-    ((struct funnel *)data)->own_calls[batch->call->token] += (double)batch->count;
+    enum wait_kind wait = wait_of_step(step);
+    if (!is_judged(step) || step->outer != NULL || (step->flags & (STEP_ASIDE | STEP_ENDS_IO)) ||
+        step->token->facts->layer != LAYER_MPI || wait == WAIT_NEVER || wait == WAIT_POLL)
+        return 0;
+    double bytes = step->all.bytes * (wait == WAIT_COLLECTIVE ? (double)judge->analysis->info->ranks : 1);
+    bytes = wait == WAIT_COMPLETION ? step->all.calls * posted_before(judge->times->survey, step->token) : bytes;
+    double possible =
+        wait == WAIT_ONE_SIDED ? INFINITY : SLOWEST_TRANSFER * step->all.calls + bytes / SLOWEST_BANDWIDTH;
+    return step->all.waiting + fmax(0, work_of(&step->all, true) - possible);
 }
 
-/* Its messages are sent from lines that the writer never runs, and received on lines that only the writer runs. */
-static void find_carriers(struct funnel *funnel)
-{
-    const struct time_judge *judge = funnel->judge;
-    struct analysis *analysis = judge->analysis;
-    rondo_cursor_batches(analysis->cursor, funnel->writer,
-                         ARENA_NEW(judge->arena, uint32_t, rondo_function_count(analysis->trace) + 1),
-                         note_writer_total, funnel);
-    analysis_check_cursor(analysis, analysis->cursor);
-    for (size_t i = 0; i < rondo_index_count(analysis->trace); i++) {
-        const struct facts *facts = judge->times->survey->tokens[i].facts;
-        if (!(judge->bytes[i] > 0) || facts->layer != LAYER_MPI)
-            continue;
-        double *sum = has_role(facts->function, "send") && funnel->own_calls[i] == 0 ? &funnel->sent
-                      : has_role(facts->function, "receive") && funnel->own_calls[i] == judge->calls[i]
-                          ? &funnel->received
-                      : strncmp(facts->function->name, "MPI_Gather", strlen("MPI_Gather")) == 0 ? &funnel->gathered
-                                                                                                : NULL;
-        if (sum != NULL)
-            *sum += judge->bytes[i];
-        funnel->tokens[i] = sum == NULL ? 0 : judge->bytes[i] * (sum == &funnel->received ? SECONDARY : 1);
-    }
-}
-
-/* Text takes a few times the bytes of the numbers that it is made from. */
-static bool carries_the_output(const struct funnel *funnel, double bytes)
-{
-    return bytes >= funnel->written / 8 && bytes <= 2 * funnel->written;
-}
-
-static bool is_write(const struct token_facts *token)
-{
-    return token != NULL && (token->facts->classes & RONDO_WRITE);
-}
-
-static bool is_in_funnel(const struct funnel *funnel, const struct token_facts *token)
-{
-    return is_write(token) || (token != NULL && funnel->tokens[token_index(funnel->judge, token)] > 0);
-}
-
-/* Adds up the writer's time, and returns its slowest write. With `explains`, keeps that time out of later findings. */
-static const struct step *time_writer(struct funnel *funnel, const struct rank_times *writer, bool explains)
-{
-    const struct own_step *slowest = NULL;
-    funnel->writing = funnel->carrying = 0;
-    for (const struct own_step *own = writer->steps; own < writer->steps + writer->step_count; own++) {
-        const struct step *step = own->step;
-        bool completes = wait_of_step(step) == WAIT_COMPLETION && is_in_funnel(funnel, step->previous);
-        if (!is_judged(step) || step->outer != NULL || !(completes || is_in_funnel(funnel, step->token)))
-            continue;
-        bool formats =
-            is_write(step->token) && is_write(step->previous) && own->times.gaps < LONGEST_LATENCY * own->times.calls;
-        *(is_write(step->token) ? &funnel->writing : &funnel->carrying) +=
-            work_of(&own->times, true) + (formats ? own->times.gaps : 0);
-        funnel->judge->is_explained[step->index] |= explains && formats;
-        slowest =
-            is_write(step->token) && (slowest == NULL || own->times.seconds > slowest->times.seconds) ? own : slowest;
-    }
-    return slowest == NULL ? NULL : slowest->step;
-}
-
-/* I/O rules blame the same writes, and the finding that loses more explains the other. Data that a gather brings is the
- * case that single-writer describes, so that finding comes first, with the gather's time added. */
-static void relate_to_io(const struct time_judge *judge, struct finding *funnel, const rondo_source *write,
-                         bool is_gather)
-{
-    struct finding **all = VECTOR_ITEMS(judge->arena, judge->findings, struct finding *);
-    for (size_t i = 0; i < judge->findings->count; i++) {
-        struct finding *other = all[i];
-        if (other->worst == NULL || other->cause != NULL || strcmp(other->worst->source->text, write->text) != 0)
-            continue;
-        if (is_gather && other->rule->blames_one_rank)
-            other->seconds = fmax(other->seconds, funnel->seconds);
-        if (other->seconds < funnel->seconds)
-            other->cause = funnel;
-        else
-            funnel->cause = other;
-    }
-}
-
-static void judge_funnel(struct time_judge *judge)
+/* What is left when the ranks' work and their waiting for locks are taken away is time in which nobody gets on. */
+static void judge_stalls(struct time_judge *judge)
 {
     struct arena *arena = judge->arena;
-    const struct io_profile *profile = judge->diagnosis->profile;
-    const struct usage *writes = NULL;
-    for (size_t i = 0; i < profile->groups.count; i++) {
-        const struct usage *usage = &profile_group(profile, i)->family->directions[OP_WRITE];
-        writes = writes == NULL || sums_bytes(&usage->sums) > sums_bytes(&writes->sums) ? usage : writes;
+    const struct time_profile *times = judge->times;
+    double *tokens = weights_by_token(judge), ranks = (double)judge->analysis->info->ranks, seconds = 0, most;
+    for (size_t i = 0; i < times->steps.count; i++) {
+        const struct step *step = step_at(times, i);
+        double held_up = time_held_up(judge, step) / ranks;
+        if (held_up > 0)
+            tokens[token_index(judge, step->token)] += held_up;
+        seconds += held_up - (wait_of_step(step) == WAIT_LOCK ? waiting_at(&step->all) : 0);
     }
-    const struct rank_times *writer = writes == NULL ? NULL : times_of_rank(judge->times, writes->largest.rank);
-    if (writer == NULL || profile->ranks < judge->analysis->info->ranks || profile->ranks < 2 || profile->lacks_ranks ||
-        !(writes->largest.bytes > 0 &&
-          writes->largest.bytes >= judge->diagnosis->thresholds.single_writer * sums_bytes(&writes->sums)))
+    for (const struct delay *delay = judge->delays.items; delay < judge->delays.items + judge->delays.count; delay++)
+        if (tokens[token_index(judge, delay->waits_in)] > 0 &&
+            (!delay->is_in_calls || !(time_held_up(judge, delay->step) > 0)))
+            seconds -= delay->seconds;
+    if (judge->analysis->info->lacks_mpi_calls || seconds < judge->diagnosis->thresholds.stalled * times->seconds ||
+        !is_notable_in_mpi(judge, seconds))
         return;
-    struct funnel funnel = {judge, writes->largest.rank, weights_by_token(judge), weights_by_token(judge),
-                            .written = writes->largest.bytes};
-    find_carriers(&funnel);
-    bool has_messages = carries_the_output(&funnel, funnel.sent) && funnel.received >= funnel.sent / 2;
-    const struct step *write = time_writer(&funnel, writer, false);
-    double of_others = 1 - 1 / (double)profile->ranks;
-    double seconds = funnel.carrying + funnel.writing * of_others, most;
-    if (write == NULL || !(has_messages || carries_the_output(&funnel, funnel.gathered)) ||
-        !is_plainly_notable(judge, seconds))
-        return;
-    time_writer(&funnel, writer, true);
-    double *losses = losses_by_rank(judge, funnel.tokens, loss_by_waiting, &most), *culprit = weights_by_rank(judge);
-    for (size_t r = 0; r < judge->times->ranks.count; r++)
-        *(rank_times_at(judge->times, r) == writer ? &culprit[r] : &losses[r]) = fmax(most, 1);
-    losses[writer - rank_times_at(judge->times, 0)] = 0;
-    struct finding *finding = finding_of_tokens(judge, "funnelled-io", seconds, funnel.tokens, losses);
+    struct finding *finding =
+        finding_of_tokens(judge, "stalled-mpi", seconds, tokens, losses_by_rank(judge, tokens, loss_by_calls, &most));
     if (finding == NULL)
         return;
-    const rondo_source *line = source_lines_locate(judge->analysis, write->token->site);
-    finding_add_source(finding, line);
-    finding->culprits = ranks_with_most(judge, culprit, 1);
-    name_files(judge, finding);
-    relate_to_io(judge, finding, line, !has_messages);
-    finding->summary = FORMAT("%s go to rank %" PRId64 " only to be written there: %s",
-                              format_bytes(has_messages ? funnel.sent : funnel.gathered * of_others).text,
-                              funnel.writer, calls_in_words(arena, finding, OP_KINDS));
+    const struct function_count *first = first_function(judge, finding);
+    finding->summary =
+        FORMAT("The ranks sit in MPI, above all in %s, far longer than their messages or any rank's work can explain",
+               first->name);
     finding->advice =
-        "Drop these messages, and have each rank write its own part, with MPI_File_write_at_all or parallel HDF5.";
+        "Check that each rank has a core of its own, and that no two are bound to the same one. If so, check for a "
+        "congested network, or for an MPI that has fallen back to TCP.";
 }
 
 void judge_mpi_calls(struct time_judge *judge)
 {
-    if (!judge->times->survey->has_mpi)
-        return;
     judge_polls(judge);
     judge_small_messages(judge);
     judge_handles(judge);
-    judge_funnel(judge);
+    judge_stalls(judge);
 }

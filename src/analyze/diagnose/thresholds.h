@@ -11,6 +11,7 @@
     X(min_seconds, NUMBER, 0.005)    \
     X(mpi_share, SHARE, 0.1)         \
     X(mpi_seconds, NUMBER, 0.02)     \
+    X(stalled, SHARE, 0.5)           \
     X(small_message, BYTES, 1 << 10) \
     X(min_calls, NUMBER, 100)        \
     X(min_syncs, NUMBER, 10)         \

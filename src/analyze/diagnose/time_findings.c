@@ -183,6 +183,26 @@ void finding_add_delays(struct time_judge *judge, struct finding *finding, const
             finding_add_stretch(judge, finding, step_at(judge->times, i), by_step[i]);
 }
 
+void finding_add_files(const struct time_judge *judge, struct finding *finding)
+{
+    const struct io_profile *profile = judge->diagnosis->profile;
+    const rondo_source *const *sources = VECTOR_ITEMS(judge->arena, &finding->sources, const rondo_source *);
+    const struct call_group *slowest = NULL;
+    for (size_t i = 0; i < profile->groups.count * finding->sources.count; i++) {
+        const struct call_group *group = profile_group(profile, i / finding->sources.count);
+        if (strcmp(group->source->text, sources[i % finding->sources.count]->text) == 0 &&
+            (slowest == NULL || group->usage.sums.seconds > slowest->usage.sums.seconds))
+            slowest = group;
+    }
+    if (slowest == NULL || slowest->file_count == 0)
+        return;
+    memcpy((void *)finding->files, (const void *)slowest->files, sizeof finding->files);
+    finding->file_count = slowest->file_count;
+    finding->all_files = usage_files(&slowest->usage);
+    finding->pattern =
+        finding->all_files == 1 ? finding->files[0] : pattern_text(judge->arena, &slowest->family->pattern);
+}
+
 void time_findings_add(struct diagnosis *diagnosis, struct vector *findings)
 {
     const struct time_profile *times = diagnosis->times;
@@ -204,6 +224,9 @@ void time_findings_add(struct diagnosis *diagnosis, struct vector *findings)
         }
     }
     judge_locks(&judge);
+    if (!times->survey->has_mpi)
+        return;
     judge_mpi_calls(&judge);
+    judge_funnel(&judge);
     judge_delays(&judge);
 }

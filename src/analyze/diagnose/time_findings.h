@@ -21,10 +21,14 @@ struct time_judge {
 /* Appends the findings of all rules to a vector of pointers in the lasting arena. */
 void time_findings_add(struct diagnosis *diagnosis, struct vector *findings);
 
-/* The rules, in call_rules.c and delay_rules.c. */
+/* The rules, in call_rules.c, funnel_rule.c and delay_rules.c. */
 void judge_locks(struct time_judge *judge);
 void judge_mpi_calls(struct time_judge *judge);
+void judge_funnel(struct time_judge *judge);
 void judge_delays(struct time_judge *judge);
+
+/* Scales the weight of a token that only takes part, so that a line to fix comes before it. */
+#define SECONDARY_WEIGHT 1e-6
 
 /* Returns zeros, one for each token or each set of like ranks. */
 double *weights_by_token(const struct time_judge *judge);
@@ -65,6 +69,8 @@ struct finding *finding_of_tokens(struct time_judge *judge, const char *rule, do
                                   const double *losses);
 /* Names the ranks with at least `share` of the greatest weight. */
 struct rank_list ranks_with_most(const struct time_judge *judge, const double *weights, double share);
+/* Gives a finding the files of the slowest I/O calls on one of its lines. */
+void finding_add_files(const struct time_judge *judge, struct finding *finding);
 /* Names the computation before a step as a cause of a finding. */
 void finding_add_stretch(struct time_judge *judge, struct finding *finding, const struct step *step, double seconds);
 /* Names the culprits and stretches of the delays for which a finding's tokens wait. */

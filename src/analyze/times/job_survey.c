@@ -55,6 +55,14 @@ struct site_cost *site_cost_of(struct job_survey *survey, size_t token, uint64_t
     return *latest = arena_at(arena, (ref)table_get(arena, &survey->costs, key));
 }
 
+double posted_before(const struct job_survey *survey, const struct token_facts *token)
+{
+    const struct arena *arena = &survey->analysis->lasting;
+    ref known = (ref)table_get(arena, &survey->costs, (uint64_t)(token - survey->tokens) * SIZE_CLASS_COUNT);
+    const struct site_cost *cost = known == 0 ? NULL : arena_at(arena, known);
+    return cost == NULL || cost->calls == 0 ? 0 : cost->bytes / cost->calls;
+}
+
 static void begin(int64_t rank, void *data)
 {
     struct surveyor *surveyor = data;

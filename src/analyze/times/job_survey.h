@@ -58,5 +58,8 @@ struct job_survey *job_survey_take(struct analysis *analysis);
 /* Returns the entry for calls of a token that can wait. It makes one if there is none. */
 struct site_cost *site_cost_of(struct job_survey *survey, size_t token, uint64_t bytes);
 
+/* Returns the mean bytes that are posted before a token that waits for requests. */
+double posted_before(const struct job_survey *survey, const struct token_facts *token);
+
 /* Sets each site's cost. See transfer_costs.c. */
 void transfer_costs_estimate(struct job_survey *survey);

@@ -72,7 +72,7 @@ const struct command DIAGNOSE_COMMAND = {
         "The thresholds are min-share=2%, full-share=15%, min-seconds=0.005, min-calls=100, min-syncs=10,\n"
         "small=1MiB, stdio-volume=4MiB, random=20%, misaligned=10%, redundant=20%, single-writer=90%,\n"
         "imbalance=15%, many-ranks=8, many-files=100, chunking=2, amplification=3, mpi-share=10%,\n"
-        "mpi-seconds=0.02 and small-message=1KiB.\n\n"
+        "mpi-seconds=0.02, stalled=50% and small-message=1KiB.\n\n"
         "Examples:\n"
         "  rondo diagnose job.rondo\n"
         "  rondo diagnose --view time job.rondo\n"

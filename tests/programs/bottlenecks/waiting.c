@@ -114,6 +114,14 @@ static void split_groups(const struct job *job)
     MPI_Comm_free(&pair);
 }
 
+/* It is faulty only if its ranks poll on one core. */
+static void stalled_mpi(const struct job *job)
+{
+    for (int step = 0; step < (job->is_faulty ? 300 : 1); step++)
+        WAITS(MPI_Barrier(MPI_COMM_WORLD)); /* stalled */
+    work(STEPS);
+}
+
 static void uneven_end(const struct job *job)
 {
     work(STEPS * share_of(job, LATE_RANK));
@@ -300,6 +308,7 @@ static const struct plant PLANTS[] = {{"load-imbalance", load_imbalance},
                                       {"two-phases", two_phases},
                                       {"groups", split_groups},
                                       {"gathered", gathered_io},
+                                      {"stalled", stalled_mpi},
                                       {"uneven-end", uneven_end},
                                       {"serial-section", serial_section},
                                       {"late-sender", late_sender},
