@@ -77,6 +77,13 @@ test_the_neighbour_in_a_chain_is_innocent() {
         (map(select(.root_rank == 1)) | length) > 0.5 * length' each.json
 }
 
+test_a_rank_that_sleeps_between_polls() {
+    run_plant polled-chain faulty 4
+    expect_json '[.findings[].culprits[]] | unique == [1]' faulty.json
+    RONDO_TIMING=exact run_plant polled-chain faulty 4
+    expect_json '.findings != [] and all(.findings[]; .culprits == [1] or (.advice | test("only sleeps")))' faulty.json
+}
+
 test_a_late_rank_in_one_of_several_groups() {
     expect_blamed groups load-imbalance 'to groups' 'to groups' 6
     expect_json '.findings[0].seconds > 0.85 * .breakdown.waiting' faulty.json

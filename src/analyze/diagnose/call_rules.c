@@ -224,7 +224,8 @@ static double time_held_up(const struct time_judge *judge, const struct step *st
 {
     enum wait_kind wait = wait_of_step(step);
     if (!is_judged(step) || step->outer != NULL || (step->flags & (STEP_ASIDE | STEP_ENDS_IO)) ||
-        step->token->facts->layer != LAYER_MPI || wait == WAIT_NEVER || wait == WAIT_POLL)
+        step->token->facts->layer != LAYER_MPI || wait == WAIT_NEVER || wait == WAIT_POLL ||
+        makes_or_frees_handle(judge, step))
         return 0;
     double bytes = step->all.bytes * (wait == WAIT_COLLECTIVE ? (double)judge->analysis->info->ranks : 1);
     bytes = wait == WAIT_COMPLETION ? step->all.calls * posted_before(judge->times->survey, step->token) : bytes;

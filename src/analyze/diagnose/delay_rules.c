@@ -177,7 +177,7 @@ static double *weigh_by_totals(const struct time_judge *judge)
 /* What the delays of one finding add up to. */
 struct sums {
     double *tokens, *culprits;
-    double steady, known;
+    double steady, known, between_polls;
     double own, excess; /* of the worst rank of each stretch */
 };
 
@@ -189,6 +189,7 @@ static struct sums sum_delays(const struct time_judge *judge, const struct cause
             continue;
         sums.tokens[token_index(judge, delay->waits_in)] += delay->seconds;
         sums.steady += delay->is_steady ? delay->seconds : 0;
+        sums.between_polls += is_between_polls(delay->step) ? delay->seconds : 0;
         const struct cause *cause = &causes[delay->step->index];
         bool stands_for_stretch =
             delay == cause->greatest && (cause == main || cause->seconds >= NAMED_SHARE * main->joined_seconds / 4);
@@ -329,6 +330,13 @@ static void add_finding(struct time_judge *judge, const struct cause *causes, co
         if (causes[i].joined == main && (&causes[i] == main || causes[i].seconds >= NAMED_SHARE * seconds / 4))
             finding_add_stretch(judge, finding, step_at(judge->times, i), causes[i].seconds);
     describe(judge, main, &sums, finding);
+    if (sums.between_polls >= NAMED_SHARE * seconds)
+        finding->advice =
+            arena_printf(judge->arena,
+                         "Some of this time lies between polls that find nothing. A rank that only sleeps "
+                         "there is itself waiting, and the late one is the rank whose message it polls "
+                         "for. Otherwise: %s",
+                         finding->advice);
 }
 
 void judge_delays(struct time_judge *judge)

@@ -217,21 +217,32 @@ static const struct token_facts *main_wait(const struct delay_finder *finder, st
     return best;
 }
 
+/* Returns what some ranks wait, and what they spend between polls that find nothing, since they may only sleep there.
+ */
+static double held_during(struct works works)
+{
+    double sum = waiting_during(works);
+    for (const struct work *work = works.first; work < works.end; work++)
+        sum += !work->is_in_calls && is_between_polls(work->own->step) ? work->seconds : 0;
+    return sum;
+}
+
 /* The ranks that wait least are the ones that the others wait for. Returns the waiting that they do not explain. */
 static double charge_latest_ranks(struct delay_finder *finder, struct works phase)
 {
-    double mean = 0, least = INFINITY, latest = 0;
+    double mean = 0, least = INFINITY, least_held = INFINITY, latest = 0;
     for (struct works own, left = phase; left.first < left.end; left.first = own.end) {
         own = of_first_rank(left);
         mean += waiting_during(own) * count_of(own.first->rank) / finder->ranks;
         least = fmin(least, waiting_during(own));
+        least_held = fmin(least_held, held_during(own));
     }
     double limit = mean - NEAR_THE_TOP * (mean - least), rest = mean;
     const struct token_facts *waits_in = NULL;
     for (int round = 0; round < 2 && mean > least; round++) {
         for (struct works own, left = phase; left.first < left.end; left.first = own.end) {
             own = of_first_rank(left);
-            if (waiting_during(own) > limit)
+            if (waiting_during(own) > limit || (least_held <= limit && held_during(own) > limit))
                 continue;
             latest += round == 0 ? count_of(own.first->rank) : 0;
             waits_in = waits_in != NULL ? waits_in : main_wait(finder, phase, own);

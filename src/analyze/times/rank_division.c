@@ -48,11 +48,6 @@ static bool is_main(const struct own_step *own)
     return own->step->outer == NULL && !(own->step->flags & STEP_ASIDE);
 }
 
-static bool may_spin(const struct step *step)
-{
-    return (step->flags & STEP_AFTER_POLL) && wait_of_step(step) == WAIT_POLL;
-}
-
 static void find_gaps(const struct division *division)
 {
     struct analysis *analysis = division->profile->analysis;
@@ -74,7 +69,7 @@ static void find_gaps(const struct division *division)
             continue;
         own->times.gaps = analysis->info->has_exact_times ? own->times.gaps : total->seconds + total->overhead;
         own->times.spread = total->spread;
-        bool spins = may_spin(own->step) && total->seconds <= LONGEST_SPIN * own->times.calls;
+        bool spins = is_between_polls(own->step) && total->seconds <= LONGEST_SPIN * own->times.calls;
         own->times.spin = spins ? own->times.gaps : 0;
         division->rank->tracer += spins || (own->step->flags & STEP_STARTING) ? 0 : total->overhead;
         total++;

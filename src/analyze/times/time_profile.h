@@ -126,6 +126,12 @@ static inline enum wait_kind wait_of_step(const struct step *step)
     return step->token == NULL ? WAIT_NEVER : step->token->kind->wait;
 }
 
+/* Whether the stretch before a step follows a poll that found nothing, and ends in another poll. */
+static inline bool is_between_polls(const struct step *step)
+{
+    return (step->flags & STEP_AFTER_POLL) && wait_of_step(step) == WAIT_POLL;
+}
+
 /* Returns the seconds that one of the ranks spends on something in a bucket of the trace's timeline. */
 static inline double timeline_seconds(const struct rank_times *rank, size_t bucket, enum measure measure)
 {

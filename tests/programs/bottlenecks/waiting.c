@@ -167,6 +167,21 @@ static void chain(const struct job *job)
     }
 }
 
+/* The same chain, but its second rank sleeps between polls until its message comes. */
+static void polled_chain(const struct job *job)
+{
+    int place = (job->rank + job->ranks - LATE_RANK) % job->ranks;
+    for (int step = 0; step < 2 * STEPS; step++) {
+        for (int is_there = place != 1; !is_there; work(0.05))
+            MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &is_there, MPI_STATUS_IGNORE);
+        if (place > 0)
+            MPI_Recv(job->data, 8, MPI_BYTE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        work(place == 0 ? 4 : 0.25);
+        if (place + 1 < job->ranks)
+            MPI_Send(job->data, 8, MPI_BYTE, (job->rank + 1) % job->ranks, 0, MPI_COMM_WORLD);
+    }
+}
+
 static void late_receiver(const struct job *job)
 {
     MPI_Status status;
@@ -313,6 +328,7 @@ static const struct plant PLANTS[] = {{"load-imbalance", load_imbalance},
                                       {"serial-section", serial_section},
                                       {"late-sender", late_sender},
                                       {"chain", chain},
+                                      {"polled-chain", polled_chain},
                                       {"late-receiver", late_receiver},
                                       {"busy-polling", busy_polling},
                                       {"small-messages", small_messages},
