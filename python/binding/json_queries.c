@@ -88,12 +88,8 @@ static json_t *query_findings(struct analysis *analysis, options options)
 static json_t *query_profile(struct analysis *analysis, options options)
 {
     (void)options;
-    struct profile_tree tree;
-    struct step_observer observer = profile_tree_observer(&tree);
     analysis_need_times(analysis);
-    time_profile_build(analysis, &observer);
-    profile_tree_finish(&tree);
-    return profile_tree_json(&tree);
+    return profile_tree_json(profile_tree_build(analysis));
 }
 
 static json_t *query_breakdown(struct analysis *analysis, options options)

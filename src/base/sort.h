@@ -12,6 +12,11 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
+static inline int compare_descending(double a, double b)
+{
+    return (a < b) - (a > b);
+}
+
 /* Binary search: the first `index` from `low` up to `end` for which `condition` holds, or `end` if there is none. The
  * condition must also hold for all later indexes. Example: FIRST_INDEX_WHERE(i, 0, count, items[i].key >= key). */
 #define FIRST_INDEX_WHERE(index, low, end, condition) \

@@ -141,7 +141,7 @@ static int slowest_file_first(const void *left, const void *right)
 {
     double a = (*(const struct file *const *)left)->usage.slowest.seconds;
     double b = (*(const struct file *const *)right)->usage.slowest.seconds;
-    return (a < b) - (a > b);
+    return compare_descending(a, b);
 }
 
 static void split_files(struct builder *builder)
@@ -181,7 +181,7 @@ static void split_powers(struct builder *builder, const struct usage *groups, st
 static int highest_score_first(const void *left, const void *right)
 {
     const struct view_row *a = left, *b = right;
-    return (a->score < b->score) - (a->score > b->score);
+    return compare_descending(a->score, b->score);
 }
 
 struct view_table view_build(const struct io_profile *profile, enum view_id view)

@@ -2,8 +2,6 @@
  * handle-churn and stalled-mpi. */
 #include "analyze/diagnose/time_findings.h"
 
-#include <fnmatch.h>
-
 /* Up to this many seconds, the wait for one message or collective is its latency. */
 static const double LONGEST_LATENCY = 20e-6;
 /* A small transfer that takes longer than this was held up by something else, such as a rank without a core. */
@@ -28,11 +26,6 @@ static bool is_frequent(const struct time_judge *judge, const struct step *step)
 {
     return judge->calls[token_index(judge, step->token)] >=
            judge->diagnosis->thresholds.min_calls * fmin(step->ranks, (double)judge->analysis->info->ranks);
-}
-
-static bool is_named(const struct step *step, const char *pattern)
-{
-    return fnmatch(pattern, step->token->facts->function->name, FNM_EXTMATCH) == 0;
 }
 
 /* Lowers the weights of the tokens that are no place for the fix. */
@@ -188,8 +181,9 @@ static bool makes_or_frees_handle(const struct time_judge *judge, const struct s
 {
     return step->outer == NULL && step->token->facts->layer == LAYER_MPI && is_frequent(judge, step) &&
            (makes_handle(step->token->facts) ||
-            is_named(step, "MPI_@(Type_commit|@(Type|Comm|Win|Group|Op)_free|Op_create*|Comm_group|Group_@(*incl|*excl|"
-                           "union|intersection|difference))"));
+            has_name(step->token->facts->function,
+                     "MPI_@(Type_commit|@(Type|Comm|Win|Group|Op)_free|Op_create*|Comm_group|Group_@(*incl|*excl|"
+                     "union|intersection|difference))"));
 }
 
 static double loss_by_calls(const struct step_times *times)

@@ -280,7 +280,7 @@ static void collect_lines_and_files(const struct findings_builder *builder, stru
 static int most_called_first(const void *left, const void *right)
 {
     const struct function_count *a = left, *b = right;
-    return (a->calls < b->calls) - (a->calls > b->calls);
+    return compare_descending(a->calls, b->calls);
 }
 
 struct function_count *finding_count_of(struct finding *finding, const char *name, enum io_op op)
@@ -402,7 +402,7 @@ static void complete(const struct findings_builder *builder, struct finding *fin
 static int greatest_loss_first(const void *left, const void *right)
 {
     double a = (*(struct finding *const *)left)->seconds, b = (*(struct finding *const *)right)->seconds;
-    return (a < b) - (a > b);
+    return compare_descending(a, b);
 }
 
 /* Keeps the scores in the same order as the lost times. */

@@ -37,8 +37,8 @@ static void find_carriers(struct funnel *funnel)
         double *sum = has_role(facts->function, "send") && funnel->own_calls[i] == 0 ? &funnel->sent
                       : has_role(facts->function, "receive") && funnel->own_calls[i] == judge->calls[i]
                           ? &funnel->received
-                      : strncmp(facts->function->name, "MPI_Gather", strlen("MPI_Gather")) == 0 ? &funnel->gathered
-                                                                                                : NULL;
+                      : has_name(facts->function, "MPI_Gather*") ? &funnel->gathered
+                                                                 : NULL;
         if (sum != NULL)
             *sum += judge->bytes[i];
         funnel->tokens[i] = sum == NULL ? 0 : judge->bytes[i] * (sum == &funnel->received ? SECONDARY_WEIGHT : 1);

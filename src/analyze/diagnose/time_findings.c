@@ -82,7 +82,7 @@ struct weighed_token {
 static int heaviest_first(const void *left, const void *right)
 {
     const struct weighed_token *a = left, *b = right;
-    return (a->weight < b->weight) - (a->weight > b->weight);
+    return compare_descending(a->weight, b->weight);
 }
 
 static void add_tokens(const struct time_judge *judge, struct finding *finding, const double *weights)

@@ -166,7 +166,7 @@ struct ranked {
 static int heaviest_first(const void *left, const void *right)
 {
     double a = ((const struct ranked *)left)->load, b = ((const struct ranked *)right)->load;
-    return (a < b) - (a > b);
+    return compare_descending(a, b);
 }
 
 void graph_print_dot(FILE *out, const struct graph *graph, size_t most_nodes)

@@ -10,7 +10,7 @@ struct entry {
 static int busiest_first(const void *left, const void *right)
 {
     const struct io_sums *a = ((const struct entry *)left)->sums, *b = ((const struct entry *)right)->sums;
-    return a->seconds != b->seconds ? (a->seconds < b->seconds) - (a->seconds > b->seconds)
+    return a->seconds != b->seconds ? compare_descending(a->seconds, b->seconds)
                                     : (sums_bytes(a) < sums_bytes(b)) - (sums_bytes(a) > sums_bytes(b));
 }
 

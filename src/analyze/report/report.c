@@ -121,18 +121,15 @@ struct slice report_make(struct analysis *analysis, const struct report_options 
     struct arena *arena = &analysis->lasting;
     struct html_writer body = {analysis, arena, .html.arena = arena, .contents.arena = arena}, page = body;
     const struct io_profile *profile = io_profile_build(analysis, HEAT_ROWS, HEAT_COLUMNS);
-    struct profile_tree tree;
-    struct step_observer observer = profile_tree_observer(&tree);
-    const struct time_profile *times = analysis->info->timed ? time_profile_build(analysis, &observer) : NULL;
-    if (times != NULL)
-        profile_tree_finish(&tree);
+    const struct profile_tree *tree = analysis->info->timed ? profile_tree_build(analysis) : NULL;
+    const struct time_profile *times = tree == NULL ? NULL : tree->profile;
     struct diagnosis diagnosis = diagnose(profile, times, &options->thresholds);
     struct counters *counters =
         counters_collect(analysis, analysis->filter->has_pattern ? DETAIL_OF_FILES : DETAIL_OF_TOTALS);
     put_breakdown(&body, times);
     put_findings(&body, &diagnosis);
     put_rank_breakdown(&body, times);
-    put_flame_graph(&body, times == NULL ? NULL : &tree);
+    put_flame_graph(&body, tree);
     put_waiting(&body, times);
     put_communication(&body, &diagnosis);
     put_summary(&body, profile, counters);

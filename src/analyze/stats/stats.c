@@ -209,22 +209,17 @@ static void add_ranks(struct collector *collector)
     }
 }
 
-static int longest_first(double a, double b)
-{
-    return (a < b) - (a > b);
-}
-
 static int compare_rows(const void *left, const void *right)
 {
     const struct function_stats *a = left, *b = right;
-    return a->seconds != b->seconds ? longest_first(a->seconds, b->seconds)
+    return a->seconds != b->seconds ? compare_descending(a->seconds, b->seconds)
                                     : strcmp(a->function->name, b->function->name);
 }
 
 static int compare_groups(const void *left, const void *right)
 {
     const struct stats_group *a = left, *b = right;
-    int order = longest_first(a->seconds, b->seconds);
+    int order = compare_descending(a->seconds, b->seconds);
     for (size_t i = 0; i < MOST_GROUPINGS && order == 0 && a->names[i] != NULL; i++)
         order = strverscmp(a->names[i], b->names[i]);
     return order;

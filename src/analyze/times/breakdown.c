@@ -29,7 +29,7 @@ void breakdown_waiting_over_time(const struct time_profile *profile, const struc
 {
     double at_end = 0, in_io = 0, communicating[TIMING_BUCKETS], all_communicating = 0, all_io = 0;
     for (const struct own_step *own = rank->steps; own < rank->steps + rank->step_count; own++) {
-        if (own->step->token == NULL || own->step->outer != NULL || (own->step->flags & (STEP_ASIDE | STEP_STARTING)))
+        if (own->step->token == NULL || !is_main_step(own->step) || (own->step->flags & STEP_STARTING))
             continue;
         at_end += wait_of_step(own->step) == WAIT_FINALIZE ? own->times.waiting : 0;
         in_io += own->step->token->facts->layer != LAYER_MPI ? own->times.waiting : 0;

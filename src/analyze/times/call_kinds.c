@@ -4,9 +4,9 @@
 
 #include <fnmatch.h>
 
-static bool is_named(const struct facts *facts, const char *pattern)
+bool has_name(const rondo_function *function, const char *pattern)
 {
-    return fnmatch(pattern, facts->function->name, FNM_EXTMATCH) == 0;
+    return fnmatch(pattern, function->name, FNM_EXTMATCH) == 0;
 }
 
 static enum wait_kind wait_of(const struct facts *facts, int answer)
@@ -14,7 +14,7 @@ static enum wait_kind wait_of(const struct facts *facts, int answer)
     const rondo_function *function = facts->function;
     if (!layer_is_mpi(facts->layer))
         return has_role(function, "lock") ? WAIT_LOCK : WAIT_NEVER;
-    if (has_role(function, "finish") || is_named(facts, "MPI_Session_finalize"))
+    if (has_role(function, "finish") || has_name(function, "MPI_Session_finalize"))
         return WAIT_FINALIZE;
     if (answer >= 0)
         return WAIT_POLL;
@@ -24,7 +24,7 @@ static enum wait_kind wait_of(const struct facts *facts, int answer)
         return WAIT_NEVER;
     if (facts->is_collective)
         return facts->layer == LAYER_MPI ? WAIT_COLLECTIVE : WAIT_COLLECTIVE_IO;
-    if (has_role(function, "epoch") || is_named(facts, "MPI_Win_flush*"))
+    if (has_role(function, "epoch") || has_name(function, "MPI_Win_flush*"))
         return WAIT_ONE_SIDED;
     if (has_role(function, "receive,probe"))
         return WAIT_RECEIVE;
@@ -51,9 +51,9 @@ const struct call_kind *call_kinds_gather(struct analysis *analysis)
         enum wait_kind wait = wait_of(facts, answer);
         kinds[i] = (struct call_kind){
             wait,
-            facts->layer == LAYER_MPI && (has_role(function, "start") || is_named(facts, "MPI_Session_init")),
+            facts->layer == LAYER_MPI && (has_role(function, "start") || has_name(function, "MPI_Session_init")),
             wait == WAIT_COLLECTIVE &&
-                is_named(facts, "MPI_@(Barrier|Allreduce|Allgather?(v)|Alltoall|Reduce_scatter*|Win_fence)?(_c)"),
+                has_name(function, "MPI_@(Barrier|Allreduce|Allgather?(v)|Alltoall|Reduce_scatter*|Win_fence)?(_c)"),
             layer_is_mpi(facts->layer) && facts->request >= 0 &&
                 has_role(function, "send,receive,exchange,collective,rma,read,write"),
             answer,

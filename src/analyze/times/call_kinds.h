@@ -28,6 +28,9 @@ struct call_kind {
     int lock;          /* the parameter that says whether it locks or unlocks a file, or -1 */
 };
 
+/* Matches a function's name against an extended shell pattern, such as "MPI_@(Gather|Scatter)*". */
+bool has_name(const rondo_function *function, const char *pattern);
+
 /* Returns an array indexed by function, in the lasting arena. */
 const struct call_kind *call_kinds_gather(struct analysis *analysis);
 /* Returns what a pass must read for the functions below, with start times. */

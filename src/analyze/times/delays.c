@@ -62,8 +62,7 @@ static double *sum_at(struct arena *arena, struct table *sums, uint64_t key)
 
 static void add_to_ends(struct arena *arena, struct table *sums, const struct step *step, double seconds)
 {
-    for (int is_start = 0; is_start < 2 && step->outer == NULL && !(step->flags & (STEP_STARTING | STEP_ASIDE));
-         is_start++)
+    for (int is_start = 0; is_start < 2 && is_main_step(step) && !(step->flags & STEP_STARTING); is_start++)
         *sum_at(arena, sums, key_of_end(step, is_start)) += seconds;
 }
 
@@ -299,7 +298,7 @@ static struct works works_in_phase(struct works all, uint32_t phase)
 static int most_caused_first(const void *left, const void *right)
 {
     const struct caused_waiting *a = left, *b = right;
-    return (a->seconds < b->seconds) - (a->seconds > b->seconds);
+    return compare_descending(a->seconds, b->seconds);
 }
 
 static void charge_known_ranks(struct delay_finder *finder)

@@ -19,7 +19,7 @@ static const double SHOWN_SHARE = 0.001;
 static int most_waiting_first(const void *left, const void *right)
 {
     const struct wait_site *a = left, *b = right;
-    return (a->waiting < b->waiting) - (a->waiting > b->waiting);
+    return compare_descending(a->waiting, b->waiting);
 }
 
 static struct wait_sites sites_that_wait(const struct time_profile *profile, struct delays delays)
@@ -136,7 +136,7 @@ struct path_parts {
 static int longest_first(const void *left, const void *right)
 {
     const struct on_path *a = left, *b = right;
-    return (a->seconds < b->seconds) - (a->seconds > b->seconds);
+    return compare_descending(a->seconds, b->seconds);
 }
 
 static struct path_parts sorted_parts(struct arena *arena, const struct vector *parts)

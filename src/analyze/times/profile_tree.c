@@ -163,15 +163,10 @@ static void begin(const struct time_profile *profile, void *data)
     tree->aside->name = "other threads, and calls after MPI_Finalize";
 }
 
-struct step_observer profile_tree_observer(struct profile_tree *tree)
-{
-    return (struct step_observer){begin, take, tree};
-}
-
 static int longest_first(const void *left, const void *right)
 {
     const struct profile_node *a = *(struct profile_node *const *)left, *b = *(struct profile_node *const *)right;
-    return a->seconds != b->seconds ? (a->seconds < b->seconds) - (a->seconds > b->seconds) : strcmp(a->name, b->name);
+    return a->seconds != b->seconds ? compare_descending(a->seconds, b->seconds) : strcmp(a->name, b->name);
 }
 
 static void finish_node(struct profile_tree *tree, struct profile_node *node)
@@ -194,8 +189,12 @@ static void finish_node(struct profile_tree *tree, struct profile_node *node)
         children[all.count]->next = node->children;
 }
 
-void profile_tree_finish(struct profile_tree *tree)
+const struct profile_tree *profile_tree_build(struct analysis *analysis)
 {
+    struct profile_tree *tree = ARENA_NEW(&analysis->lasting, struct profile_tree, 1);
+    if (time_profile_build(analysis, &(struct step_observer){begin, take, tree}) == NULL)
+        return NULL;
     finish_node(tree, tree->root);
     finish_node(tree, tree->aside);
+    return tree;
 }

@@ -1,5 +1,5 @@
 /* The call tree of `rondo profile`: the program's functions, with the traced calls and the stretches of computation as
- * leaves. Pass profile_tree_observer() to time_profile_build(), and then call profile_tree_finish(). */
+ * leaves. */
 #pragma once
 
 #include "analyze/times/step_places.h"
@@ -30,8 +30,8 @@ struct profile_tree {
     struct vector by_step, touched;
 };
 
-struct step_observer profile_tree_observer(struct profile_tree *tree);
-void profile_tree_finish(struct profile_tree *tree);
+/* Builds the time profile too, on the terms of time_profile_build(). */
+const struct profile_tree *profile_tree_build(struct analysis *analysis);
 
 /* print_profile.c */
 

@@ -43,11 +43,6 @@ void step_split_gaps(const struct step *step, const struct step_times *times, do
     spent[step->flags & STEP_STARTING ? SPENT_STARTING : SPENT_COMPUTING] += times->gaps - times->spin;
 }
 
-static bool is_main(const struct own_step *own)
-{
-    return own->step->outer == NULL && !(own->step->flags & STEP_ASIDE);
-}
-
 static void find_gaps(const struct division *division)
 {
     struct analysis *analysis = division->profile->analysis;
@@ -56,7 +51,7 @@ static void find_gaps(const struct division *division)
         ARENA_NEW(&analysis->arena, struct gap_total, (size_t)(division->end - division->steps) + 1);
     struct gap_total *total = totals;
     for (const struct own_step *own = division->steps; own < division->end; own++)
-        if (is_main(own) && own->step->token != NULL)
+        if (is_main_step(own->step) && own->step->token != NULL)
             *total++ = (struct gap_total){
                 own->stream, own->step->previous == NULL ? 0 : (size_t)(1 + own->step->previous - tokens),
                 (size_t)(own->step->token - tokens), .count = (uint64_t)fmin(own->times.calls, 0x1p62)};
@@ -65,7 +60,7 @@ static void find_gaps(const struct division *division)
     analysis_check_cursor(analysis, analysis->cursor);
     total = totals;
     for (struct own_step *own = division->steps; own < division->end; own++) {
-        if (!is_main(own) || own->step->token == NULL)
+        if (!is_main_step(own->step) || own->step->token == NULL)
             continue;
         own->times.gaps = analysis->info->has_exact_times ? own->times.gaps : total->seconds + total->overhead;
         own->times.spread = total->spread;
@@ -109,7 +104,7 @@ static struct step_times sum_of(const struct division *division, bool is_startin
 {
     struct step_times sum = {0};
     for (const struct own_step *own = division->steps; own < division->end; own++) {
-        if (is_main(own) && (own->step->flags & STEP_STARTING) == (is_starting ? STEP_STARTING : 0U)) {
+        if (is_main_step(own->step) && (own->step->flags & STEP_STARTING) == (is_starting ? STEP_STARTING : 0U)) {
             sum.gaps += own->times.gaps;
             sum.seconds += own->times.seconds;
         }
@@ -138,7 +133,7 @@ static double align_start(const struct division *division)
     double own = sum.gaps + sum.seconds, delay = fmax(0, division->profile->survey->start_up - own);
     for (struct own_step *first = division->steps;
          first < division->end && !division->profile->analysis->info->has_exact_times; first++) {
-        if (is_main(first) && (first->step->flags & STEP_STARTING)) {
+        if (is_main_step(first->step) && (first->step->flags & STEP_STARTING)) {
             first->times.gaps += delay;
             return own + delay;
         }
@@ -150,8 +145,8 @@ static void fill_run(const struct division *division)
 {
     const struct time_profile *profile = division->profile;
     struct own_step *last = division->end;
-    while (last > division->steps &&
-           (!is_main(last - 1) || (last[-1].step->token != NULL && wait_of_step(last[-1].step) != WAIT_FINALIZE)))
+    while (last > division->steps && (!is_main_step(last[-1].step) ||
+                                      (last[-1].step->token != NULL && wait_of_step(last[-1].step) != WAIT_FINALIZE)))
         last--;
     double left = fmax(0, profile->seconds - align_start(division));
     struct step_times sum = sum_of(division, false);
@@ -197,7 +192,7 @@ static void add_up(const struct division *division)
             step_split_calls(step, &own->times, is_aside ? aside : rank->spent);
             step_split_gaps(step, &own->times, is_aside ? aside : rank->spent);
         }
-        if (is_main(own) && !(step->flags & STEP_STARTING) && wait_of_step(step) != WAIT_FINALIZE)
+        if (is_main_step(own->step) && !(step->flags & STEP_STARTING) && wait_of_step(step) != WAIT_FINALIZE)
             in_calls += own->times.seconds;
         if (is_outermost_mpi(step) && !(step->flags & STEP_STARTING))
             *(is_aside ? &mpi_aside : &rank->in_mpi) += own->times.seconds + own->times.spin;

@@ -21,7 +21,7 @@ struct tracker {
 static int earlier_first(const void *left, const void *right)
 {
     const struct ordered_wait *a = left, *b = right;
-    return (a->until > b->until) - (a->until < b->until);
+    return compare_descending(b->until, a->until);
 }
 
 /* Returns the index of the thread's first call, up to `last`, whose waiting ends after a time. */
@@ -114,7 +114,7 @@ void root_causes_find(struct analysis *analysis, struct wait_states *states, con
 static int by_rank_and_time(const void *left, const void *right)
 {
     const struct path_segment *a = left, *b = right;
-    return a->rank != b->rank ? compare_numbers(a->rank, b->rank) : (a->from > b->from) - (a->from < b->from);
+    return a->rank != b->rank ? compare_numbers(a->rank, b->rank) : compare_descending(b->from, a->from);
 }
 
 void critical_path_find(struct analysis *analysis, struct wait_states *states, const struct job_survey *survey)

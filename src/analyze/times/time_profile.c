@@ -234,8 +234,7 @@ static void add_last_stretch(struct step_builder *builder)
     const struct own_step *own = VECTOR_ITEMS(&builder->profile->analysis->lasting, &builder->own, struct own_step);
     const struct step *last = NULL;
     for (size_t i = 0; i < builder->own.count; i++)
-        if (own[i].step->outer == NULL && !(own[i].step->flags & STEP_ASIDE) &&
-            (last == NULL || own[i].step->last >= last->last))
+        if (is_main_step(own[i].step) && (last == NULL || own[i].step->last >= last->last))
             last = own[i].step;
     own_times_of(builder, step_like(builder, &(struct step){.previous = last == NULL ? NULL : last->token}),
                  UINT64_MAX);

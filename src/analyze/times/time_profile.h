@@ -126,6 +126,12 @@ static inline enum wait_kind wait_of_step(const struct step *step)
     return step->token == NULL ? WAIT_NEVER : step->token->kind->wait;
 }
 
+/* Whether a step is of the main thread, and beneath no other call. */
+static inline bool is_main_step(const struct step *step)
+{
+    return step->outer == NULL && !(step->flags & STEP_ASIDE);
+}
+
 /* Whether the stretch before a step follows a poll that found nothing, and ends in another poll. */
 static inline bool is_between_polls(const struct step *step)
 {

@@ -4,7 +4,6 @@
 #include "base/sort.h"
 #include "model/stored_form.h"
 
-#include <fnmatch.h>
 #include <math.h>
 
 /* The seconds for one message and the bytes per second of a fast network, and of the slowest that a cluster has. */
@@ -17,7 +16,7 @@ static const double SLOWEST_LOCK = 2e-3;
 static int shorter_first(const void *left, const void *right)
 {
     const struct bin *a = left, *b = right;
-    return (a->sum * b->count > b->sum * a->count) - (a->sum * b->count < b->sum * a->count);
+    return compare_descending(b->sum * a->count, a->sum * b->count);
 }
 
 /* Returns the mean of the shortest `share` of a site's calls, over all ranks. */
@@ -74,8 +73,7 @@ static double plausible_cost(const struct job_survey *survey, const struct site_
     enum wait_kind wait = survey->tokens[site->token].kind->wait;
     const rondo_function *function = survey->tokens[site->token].facts->function;
     double ranks = (double)survey->analysis->info->ranks;
-    double bytes =
-        mean_bytes(site) * (fnmatch("MPI_@(Gather|Allgather|Scatter)*", function->name, FNM_EXTMATCH) == 0 ? ranks : 1);
+    double bytes = mean_bytes(site) * (has_name(function, "MPI_@(Gather|Allgather|Scatter)*") ? ranks : 1);
     if (wait == WAIT_COLLECTIVE_IO || wait == WAIT_ONE_SIDED || (ranks == 1 && wait != WAIT_LOCK))
         return site->cost;
     if (wait == WAIT_LOCK)

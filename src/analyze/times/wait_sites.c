@@ -91,7 +91,7 @@ static void find_causes(const struct gatherer *gatherer, struct delays delays)
 static int longest_first(const void *left, const void *right)
 {
     const struct wait_site *a = left, *b = right;
-    return (a->seconds < b->seconds) - (a->seconds > b->seconds);
+    return compare_descending(a->seconds, b->seconds);
 }
 
 struct wait_sites wait_sites_gather(const struct time_profile *profile, struct delays delays)

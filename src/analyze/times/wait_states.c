@@ -204,7 +204,7 @@ static int by_key_and_time(const void *left, const void *right)
     if (a->key != b->key || (a->roles & ENTERS) != (b->roles & ENTERS))
         return a->key != b->key ? compare_numbers(a->key, b->key)
                                 : compare_numbers(b->roles & ENTERS, a->roles & ENTERS);
-    return (a->enter > b->enter) - (a->enter < b->enter);
+    return compare_descending(b->enter, a->enter);
 }
 
 /* What is left of the error between two nodes' clocks may put a cause after the end of the call that waited for it. */

@@ -9,23 +9,20 @@ static const double SHOWN_SHARE = 0.002;
 static void show_profile(struct analysis *analysis, void *data)
 {
     struct request *request = data;
-    struct profile_tree tree;
-    struct step_observer observer = profile_tree_observer(&tree);
     if (request_has(request, "json") && request_has(request, "folded"))
         analysis_fail(analysis, "give either --json or --folded");
     analysis_need_times(analysis);
-    const struct time_profile *profile = time_profile_build(analysis, &observer);
-    if (profile == NULL)
+    const struct profile_tree *tree = profile_tree_build(analysis);
+    if (tree == NULL)
         return;
-    profile_tree_finish(&tree);
     if (request_has(request, "json")) {
-        print_result(analysis, profile_tree_json(&tree));
+        print_result(analysis, profile_tree_json(tree));
     } else if (request_has(request, "folded")) {
-        profile_tree_print_folded(stdout, &tree);
+        profile_tree_print_folded(stdout, tree);
     } else {
-        breakdown_print(stdout, profile);
+        breakdown_print(stdout, tree->profile);
         putchar('\n');
-        profile_tree_print(stdout, &tree, request_has(request, "all") ? 0 : SHOWN_SHARE);
+        profile_tree_print(stdout, tree, request_has(request, "all") ? 0 : SHOWN_SHARE);
     }
 }
 

@@ -82,7 +82,7 @@ static void gather(struct held *held, const struct outline_line *line, const str
 static int dearest_first(const void *left, const void *right)
 {
     double a = ((const struct outline_line *)left)->share, b = ((const struct outline_line *)right)->share;
-    return (a < b) - (a > b);
+    return compare_descending(a, b);
 }
 
 static const char *item_text(struct outline *outline, const struct outline_line *item, double runs, bool is_file)
