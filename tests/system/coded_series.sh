@@ -19,6 +19,15 @@ bytes_of_calls() {
     rondo info --json "$1" | jq .bytes.calls
 }
 
+# The size before zstd, which would hide a repeated series. It also leaves a block as it is if it gains under 1/64, so
+# the name of the directory can change the compressed size by that much.
+uncompressed_bytes_of_calls() {
+    PYTHONPATH=$root/tests/decoder python3 -B -c '
+import sys, container
+data = sys.stdin.buffer.read()
+print(len(container.read_sections(data, len(data))[0]["CALL"][0]))' <"$1"
+}
+
 test_the_second_reader_agrees() {
     record_job 2 500 1
     python3 -B "$root/tests/decoder/compare.py" "$build/bin/rondo" job.rondo
@@ -27,10 +36,10 @@ test_the_second_reader_agrees() {
 test_series_that_all_ranks_have_are_stored_once() {
     local two five
     record_job 2 10000 0
-    two=$(bytes_of_calls job.rondo)
+    two=$(uncompressed_bytes_of_calls job.rondo)
     record_job 5 10000 0
-    five=$(bytes_of_calls job.rondo)
-    ((two > 20000 && five < two + 300)) || fail "$two bytes on 2 ranks, and $five on 5"
+    five=$(uncompressed_bytes_of_calls job.rondo)
+    ((two > 20000 && five < two + 100)) || fail "$two bytes on 2 ranks, and $five on 5"
 }
 
 test_a_filtered_trace_is_as_small() {
