@@ -163,6 +163,17 @@ test_the_efficiencies_and_the_gain_follow_the_programs_clock() {
     done
 }
 
+# The error in the estimate of the start-up is about as long as the work.
+test_a_long_start_up_leaves_a_short_job_its_time() {
+    local run
+    compile tests/programs/slow_start.c
+    for run in {1..8}; do
+        RONDO_OUTPUT=$run.rondo launch 4 "$shared/slow_start"
+        rondo diagnose --json "$run.rondo" >short.json
+        expect_json '.breakdown.computation > 0.0024 and .efficiency.parallel > 0' short.json
+    done
+}
+
 test_the_estimate_agrees_with_the_wait_states_of_the_same_run() {
     rondo waits --json "$shared/exact.rondo" >exact.json
     rondo waits --json --estimate "$shared/exact.rondo" >estimate.json

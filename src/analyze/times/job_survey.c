@@ -14,7 +14,8 @@ struct surveyor {
     uint64_t visits, stream;
     struct posted posted;
     struct rank_ends ends;
-    struct vector used; /* pointers to the costs that the current rank has added to */
+    double longest_work; /* from MPI_Init to MPI_Finalize, on any rank */
+    struct vector used;  /* pointers to the costs that the current rank has added to */
 };
 
 static bool is_on_world(const struct facts *facts, const rondo_call *call)
@@ -120,6 +121,19 @@ static void end(struct like_ranks ranks, void *data)
     survey->has_mpi |= surveyor->ends.has_started;
     survey->start_up = fmax(survey->start_up, surveyor->ends.started);
     survey->longest_tail = fmax(survey->longest_tail, rank_tail(&surveyor->ends));
+    if (surveyor->ends.has_started && surveyor->ends.has_finished)
+        surveyor->longest_work = fmax(surveyor->longest_work, surveyor->ends.finished - surveyor->ends.started);
+}
+
+/* Estimates may add up to more than the run. Start-up and the work after it then give way by the same share, or else a
+ * small error in a long start-up would leave no time for a short job. */
+static void fit_start_up(const struct surveyor *surveyor)
+{
+    struct job_survey *survey = surveyor->survey;
+    const rondo_info *info = survey->analysis->info;
+    double whole = survey->start_up + (info->has_exact_times ? 0 : surveyor->longest_work);
+    if (whole > info->seconds)
+        survey->start_up *= info->seconds / whole;
 }
 
 struct comm_check {
@@ -195,9 +209,10 @@ struct job_survey *job_survey_take(struct analysis *analysis)
     survey->kinds = call_kinds_gather(analysis);
     survey->needs = call_kinds_needs(analysis, survey->kinds);
     describe_tokens(survey);
+    struct surveyor surveyor = {.survey = survey};
     if (narrow_needs(survey, &needs))
-        analysis_visit(analysis, (struct pass){needs, begin, follow, add, end, &(struct surveyor){.survey = survey}});
-    survey->start_up = fmin(survey->start_up, analysis->info->seconds);
+        analysis_visit(analysis, (struct pass){needs, begin, follow, add, end, &surveyor});
+    fit_start_up(&surveyor);
     find_phase_ends(survey);
     transfer_costs_estimate(survey);
     return survey;

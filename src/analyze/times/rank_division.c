@@ -125,20 +125,25 @@ static void fit_to(const struct division *division, double seconds)
             scale_times(&own->times, of_gaps, of_calls);
 }
 
-/* Estimated times count from the start of the rank's process, which the launcher may have started late. All ranks leave
- * MPI_Init together, so that delay goes to the first gap. */
+/* Returns when the rank left MPI_Init. With estimated times, all ranks leave it together. Those times count from the
+ * start of the rank's process, which the launcher may have started late, so a delay goes to the first gap. */
 static double align_start(const struct division *division)
 {
     struct step_times sum = sum_of(division, true);
-    double own = sum.gaps + sum.seconds, delay = fmax(0, division->profile->survey->start_up - own);
-    for (struct own_step *first = division->steps;
-         first < division->end && !division->profile->analysis->info->has_exact_times; first++) {
-        if (is_main_step(first->step) && (first->step->flags & STEP_STARTING)) {
-            first->times.gaps += delay;
-            return own + delay;
-        }
+    double own = sum.gaps + sum.seconds, start_up = division->profile->survey->start_up;
+    if (division->profile->analysis->info->has_exact_times || own == 0)
+        return own;
+    double share = division->ends->has_started ? fmin(1, start_up / own) : 1, delay = fmax(0, start_up - own);
+    struct step_times *first = NULL;
+    for (struct own_step *step = division->steps; step < division->end; step++) {
+        if ((step->step->flags & (STEP_STARTING | STEP_ASIDE)) != STEP_STARTING)
+            continue;
+        scale_times(&step->times, share, share);
+        first = first == NULL && is_main_step(step->step) ? &step->times : first;
     }
-    return own;
+    if (first != NULL)
+        first->gaps += delay;
+    return share * own + delay;
 }
 
 static void fill_run(const struct division *division)
