@@ -26,6 +26,7 @@ class Timing:
         if version >= 2 and not reader.at_end():
             require(reader.uint() == 0, "the pace is not followed by 0")
             skip(lambda: skip_entry(reader), reader.uint())
+        self.minor_bytes = len(data) - reader.position
         self.minor = [] if reader.at_end() else list(MinorTimers(reader).read(groups, calls_section.entities))
         require(reader.at_end(), "the timing section goes on after its last item")
 
