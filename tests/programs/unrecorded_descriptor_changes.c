@@ -1,6 +1,6 @@
 /* Descriptors that are closed, copied or moved by calls that Rondo does not record, and calls from threads and signal
- * handlers. Prints "FILE OFFSET BYTES" for each write of the main thread, as the kernel tells it, and at the end how
- * many writes the handler made. Run it in an empty directory. */
+ * handlers. Prints "FILE OFFSET BYTES" for each write of the main thread, as the kernel tells it. The handler
+ * adds one byte to the file "alarms" in each write. Run it in an empty directory. */
 #include "check.h"
 
 #include <fcntl.h>
@@ -111,7 +111,6 @@ int main(int argc, char **argv)
         CHECK(pthread_create(&threads[i], NULL, write_in_thread, &fd) == 0);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
-    fprintf(account, "%d\n", (int)alarms);
     MPI_Finalize();
     return fclose(account);
 }

@@ -10,17 +10,16 @@ setup() {
 }
 
 test_writes_are_where_the_kernel_put_them() {
-    head -n -1 "$shared/account" >expected
     jq -r 'select(.call == "write" and .bytes == 5) | "\(.file | split("/") | last) \(.offset) \(.bytes)"' \
         "$shared/job.rondo.jsonl" >actual
-    expect_same expected actual
+    expect_same "$shared/account" actual
 }
 
 test_a_signal_handler_s_calls_are_recorded_or_counted() {
     local recorded lost
     recorded=$(jq -s 'map(select(.call == "write" and .bytes == 1)) | length' "$shared/job.rondo.jsonl")
     lost=$(rondo info --json "$shared/job.rondo" | jq .lost_calls)
-    expect_equal "$(tail -n 1 "$shared/account")" $((recorded + lost))
+    expect_equal "$(stat -c %s "$shared/alarms")" $((recorded + lost))
 }
 
 test_threads_have_their_own_streams() {
