@@ -70,15 +70,25 @@ static void nonblocking_imbalance(const struct job *job)
     }
 }
 
+/* A write takes time of its own, so here the waiting is the time until the last rank enters a call. */
 static void late_to_write(const struct job *job)
 {
+    enum { OPEN = STEPS, CLOSE, CALLS };
+    double entered[CALLS], last[CALLS];
     MPI_File file;
+    entered[OPEN] = now();
     MPI_File_open(MPI_COMM_WORLD, "out/all.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
-    for (MPI_Offset at = job->rank; at < (MPI_Offset)STEPS * job->ranks; at += job->ranks) {
+    for (int step = 0; step < STEPS; step++) {
+        MPI_Offset at = (MPI_Offset)step * job->ranks + job->rank;
         work(share_of(job, LATE_RANK));
-        WAITS(MPI_File_write_at_all(file, at, job->data, 1, MPI_BYTE, MPI_STATUS_IGNORE)); /* collective-io */
+        entered[step] = now();
+        MPI_File_write_at_all(file, at, job->data, 1, MPI_BYTE, MPI_STATUS_IGNORE); /* collective-io */
     }
+    entered[CLOSE] = now();
     MPI_File_close(&file);
+    WAITS(MPI_Allreduce(entered, last, CALLS, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD));
+    for (int call = 0; call < CALLS; call++)
+        account.waiting += last[call] - entered[call];
 }
 
 static void changing_imbalance(const struct job *job)
