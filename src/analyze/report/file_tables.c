@@ -11,7 +11,7 @@ static int busiest_first(const void *left, const void *right)
 {
     const struct io_sums *a = ((const struct entry *)left)->sums, *b = ((const struct entry *)right)->sums;
     return a->seconds != b->seconds ? compare_descending(a->seconds, b->seconds)
-                                    : (sums_bytes(a) < sums_bytes(b)) - (sums_bytes(a) > sums_bytes(b));
+                                    : compare_descending(sums_bytes(a), sums_bytes(b));
 }
 
 /* Returns the items of a string table that have calls, busiest first. Each item has a struct usage at `offset`. */

@@ -39,6 +39,11 @@ void rank_ends_add(struct rank_ends *ends, const struct token_facts *token, cons
     }
 }
 
+static uint64_t key_of_cost(size_t token, uint32_t size_class)
+{
+    return (uint64_t)token * SIZE_CLASS_COUNT + size_class;
+}
+
 struct site_cost *site_cost_of(struct job_survey *survey, size_t token, uint64_t bytes)
 {
     struct site_cost **latest = &survey->tokens[token].latest;
@@ -46,7 +51,7 @@ struct site_cost *site_cost_of(struct job_survey *survey, size_t token, uint64_t
     if (LIKELY(*latest != NULL && (*latest)->size_class == size_class))
         return *latest;
     struct arena *arena = &survey->analysis->lasting;
-    uint64_t key = (uint64_t)token * SIZE_CLASS_COUNT + size_class;
+    uint64_t key = key_of_cost(token, size_class);
     if (table_get(arena, &survey->costs, key) == 0) {
         struct site_cost *cost =
             arena_copy(arena, &(struct site_cost){token, size_class, .least_mean = INFINITY}, sizeof *cost);
@@ -59,7 +64,7 @@ struct site_cost *site_cost_of(struct job_survey *survey, size_t token, uint64_t
 double posted_before(const struct job_survey *survey, const struct token_facts *token)
 {
     const struct arena *arena = &survey->analysis->lasting;
-    ref known = (ref)table_get(arena, &survey->costs, (uint64_t)(token - survey->tokens) * SIZE_CLASS_COUNT);
+    ref known = (ref)table_get(arena, &survey->costs, key_of_cost((size_t)(token - survey->tokens), 0));
     const struct site_cost *cost = known == 0 ? NULL : arena_at(arena, known);
     return cost == NULL || cost->calls == 0 ? 0 : cost->bytes / cost->calls;
 }

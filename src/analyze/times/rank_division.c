@@ -90,13 +90,18 @@ static void nest_waiting(const struct division *division)
     }
 }
 
-static void scale_times(struct step_times *times, double of_gaps, double of_calls)
+/* Scales the main thread's steps that have, or lack, the flag STEP_STARTING, and the steps beneath them. */
+static void scale_steps(const struct division *division, bool is_starting, double of_gaps, double of_calls)
 {
-    times->gaps *= of_gaps;
-    times->spin *= of_gaps;
-    times->seconds *= of_calls;
-    times->waiting *= of_calls;
-    times->own_waiting *= of_calls;
+    for (struct own_step *own = division->steps; own < division->end; own++) {
+        if ((own->step->flags & (STEP_STARTING | STEP_ASIDE)) != (is_starting ? STEP_STARTING : 0U))
+            continue;
+        own->times.gaps *= of_gaps;
+        own->times.spin *= of_gaps;
+        own->times.seconds *= of_calls;
+        own->times.waiting *= of_calls;
+        own->times.own_waiting *= of_calls;
+    }
 }
 
 /* Sums the main thread's steps that have, or lack, the flag STEP_STARTING. */
@@ -120,9 +125,7 @@ static void fit_to(const struct division *division, double seconds)
     double of_gaps = 1 + GAP_DOUBT * error, of_calls = 1 + error;
     if (of_gaps < 0.5)
         of_gaps = of_calls = ratio_of(seconds, sum.gaps + sum.seconds);
-    for (struct own_step *own = division->steps; own < division->end; own++)
-        if (!(own->step->flags & (STEP_STARTING | STEP_ASIDE)))
-            scale_times(&own->times, of_gaps, of_calls);
+    scale_steps(division, false, of_gaps, of_calls);
 }
 
 /* Returns when the rank left MPI_Init. With estimated times, all ranks leave it together. Those times count from the
@@ -134,15 +137,13 @@ static double align_start(const struct division *division)
     if (division->profile->analysis->info->has_exact_times || own == 0)
         return own;
     double share = division->ends->has_started ? fmin(1, start_up / own) : 1, delay = fmax(0, start_up - own);
-    struct step_times *first = NULL;
-    for (struct own_step *step = division->steps; step < division->end; step++) {
-        if ((step->step->flags & (STEP_STARTING | STEP_ASIDE)) != STEP_STARTING)
-            continue;
-        scale_times(&step->times, share, share);
-        first = first == NULL && is_main_step(step->step) ? &step->times : first;
+    scale_steps(division, true, share, share);
+    for (struct own_step *first = division->steps; first < division->end; first++) {
+        if (is_main_step(first->step) && (first->step->flags & STEP_STARTING)) {
+            first->times.gaps += delay;
+            break;
+        }
     }
-    if (first != NULL)
-        first->gaps += delay;
     return share * own + delay;
 }
 
