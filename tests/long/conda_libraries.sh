@@ -3,15 +3,13 @@
 # HDF5 1.14, and strace 7. The cases are skipped if micromamba cannot install it.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/conda_lib.sh
+. "$root/tests/conda_lib.sh"
 
-conda=$build/conda
-packages=('libpnetcdf=*=mpi_mpich*' mpi4py 'hdf5=1.14.*=nompi*' 'strace>=7')
+conda=$build/conda/libraries
 
 setup() {
-    [[ -e $conda/lib/libpnetcdf.so && -e $conda/lib/libhdf5.so && -e $conda/bin/strace ]] && return
-    command -v micromamba || skip 'micromamba is not installed'
-    timeout 240 micromamba create -q -y -p "$conda" --override-channels -c conda-forge "${packages[@]}" ||
-        skip "micromamba could not install ${packages[*]}"
+    conda_install "$conda" 'libpnetcdf=*=mpi_mpich*' mpi4py 'hdf5=1.14.*=nompi*' 'strace>=7'
 }
 
 record_with_conda() {
