@@ -8,6 +8,9 @@
 #
 # A peer that fails leaves the reason in TRACER.failed.
 
+# Applications are measured with Open MPI's own choice of when to yield and how to bind.
+unset OMPI_MCA_mpi_yield_when_idle {OMPI_MCA_hwloc_base,PRTE_MCA_hwloc_default}_binding_policy
+
 # Debian's LAMMPS and HPCC need a Rondo that was built against Open MPI.
 build_for_openmpi() {
     command -v mpicc.openmpi >/dev/null || return

@@ -16,8 +16,8 @@ build=$(cd "$root" && cd "${BUILD:-build}" && pwd -P) || exit
 . "$build/tools.sh" || exit
 PATH=$build/bin:$PATH
 export LC_ALL=C
-# All jobs run on one node. MPI starts a third sooner if it does not look for network cards.
-export HWLOC_COMPONENTS=-linuxio UCX_TLS=self,sm
+# shellcheck source=tests/mpi_lib.sh
+. "$root/tests/mpi_lib.sh"
 unset "${!RONDO_@}" PRELOAD
 way=relinked way_preload='' way_label='' once=() cases_left_out='' works=() skip_file=''
 
@@ -80,9 +80,10 @@ compile_serial() {
     compiler cc -D_GNU_SOURCE -O2 -g -o "$shared/$(basename "$1" .c)" "$root/$1" "${@:2}"
 }
 
-# launch RANKS COMMAND...: runs an MPI job, whose ranks preload the libraries in $PRELOAD.
+# launch RANKS COMMAND...: runs an MPI job, whose ranks preload the libraries in $PRELOAD. A shell in the job finds its
+# rank in ${PMI_RANK-$PMIX_RANK}.
 launch() {
-    timeout -k 5 200 "$MPIEXEC" -genv LD_PRELOAD "${PRELOAD:+$PRELOAD:}$build/yield.so" -n "$@" </dev/null
+    timeout -k 5 200 "$MPIEXEC" -n "$1" env "LD_PRELOAD=${PRELOAD:+$PRELOAD:}$build/yield.so" "${@:2}" </dev/null
 }
 
 # launch_traced RANKS COMMAND...: preloads the tracer if that is the way.

@@ -6,7 +6,7 @@
 . "$root/bench/application_inputs.sh"
 # shellcheck source=bench/run_application.sh
 . "$root/bench/run_application.sh"
-export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 for name in ${APPLICATIONS-}; do
     [[ -n ${titles[$name]-} ]] || fail "bench: there is no application '$name'; choose from: ${applications[*]}"
 done

@@ -39,7 +39,7 @@ if [[ -n ${DARSHAN-} ]]; then
     compare_counters converge 4 converge 100 out
     if [[ $(nm -D "$DARSHAN") == *' T H5Dwrite'* ]]; then
         # shellcheck disable=SC2046 # the flags are a list
-        build_both_ways examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)
+        build_both_ways examples/h5checkpoint.c $(parallel_hdf5)
         compare_counters h5checkpoint 4 h5checkpoint 2 out
         compare_counters 'h5checkpoint, independent' 4 h5checkpoint 2 out independent
     fi

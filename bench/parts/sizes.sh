@@ -35,9 +35,9 @@ compare_sizes "\`stencil 100\`" pwrite MPI_Isend 64 stencil 100 "$PWD/out"
 compare_sizes "\`stencil 10000\`" pwrite MPI_Isend 2 stencil 10000 "$PWD/out"
 compare_sizes "\`converge 1000\`" fwrite MPI_Sendrecv 4 converge 1000 "$PWD/out"
 compare_sizes "\`taskfarm 2000\`" write MPI_Send 4 taskfarm 2000 "$PWD/out"
-if pkg-config --exists hdf5-mpich; then
+if parallel_hdf5 >/dev/null 2>&1; then
     # shellcheck disable=SC2046 # a list of flags
-    build_both_ways examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)
+    build_both_ways examples/h5checkpoint.c $(parallel_hdf5)
     compare_sizes "\`h5checkpoint 10\`" pwrite MPI_File_write_at_all 16 h5checkpoint 10 "$PWD/out"
 fi
 if [[ -n ${IOR-} ]]; then

@@ -6,7 +6,7 @@
 . "$root/bench/application_inputs.sh"
 # shellcheck source=bench/run_application.sh
 . "$root/bench/run_application.sh"
-export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 $CC -D_GNU_SOURCE -O2 -shared -fPIC -o "$programs/finalize_timer.so" "$root/bench/workloads/finalize_timer.c" -ldl
 
 # shares_of KEY FILE...: prints the median share of the run in percent, for a part of the breakdown.

@@ -1,6 +1,6 @@
 /* Preload this to run more MPI ranks than cores. Debian's MPICH (ch4:ucx) spins while it waits, so a waiting rank
  * burns its whole time slice; this gives the core away whenever a poll finds nothing.
- * Use: mpiexec -genv LD_PRELOAD $PWD/build/yield.so -n 64 ... */
+ * Use: mpiexec -n 64 env LD_PRELOAD=$PWD/build/yield.so ... */
 #include <dlfcn.h>
 #include <sched.h>
 

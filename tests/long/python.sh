@@ -26,7 +26,7 @@ setup() {
         compile "examples/$name.c"
     done
     # shellcheck disable=SC2046 # flags
-    compile examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)
+    compile examples/h5checkpoint.c $(parallel_hdf5)
     record_job stencil 4 stencil 200
     record_job taskfarm 3 taskfarm 300
     RONDO_TIMING=exact record_job h5checkpoint 2 h5checkpoint 2

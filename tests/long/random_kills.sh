@@ -13,7 +13,8 @@ setup() {
 
 # start SEED RANKS: an endless job in the background, which has made some calls. With 0 ranks it has no MPI.
 start() {
-    local named=(sh -c 'echo $$ >"pid.${PMI_RANK:-0}"; exec "$@"' sh env "LD_PRELOAD=$way_preload:$build/yield.so"
+    local named=(sh -c 'echo $$ >"pid.${PMI_RANK-${PMIX_RANK-0}}"; exec "$@"' sh
+        env "LD_PRELOAD=$way_preload:$build/yield.so"
         RONDO_OUTPUT=job.rondo "$shared/random_calls" "$1" 1000000000)
     if (($2 > 0)); then
         launch "$2" "${named[@]}" >/dev/null 2>&1 &

@@ -84,7 +84,7 @@ test_the_sections_on_waiting() {
 
 test_datasets_with_their_chunks_and_selections() {
     # shellcheck disable=SC2046 # flags
-    compile tests/programs/bottlenecks/mpiio_and_hdf5.c $(pkg-config --cflags --libs hdf5-mpich)
+    compile tests/programs/bottlenecks/mpiio_and_hdf5.c $(parallel_hdf5)
     mkdir out
     RONDO_OUTPUT=job.rondo launch 1 "$shared/mpiio_and_hdf5" hdf5-chunking faulty
     rondo report job.rondo -o page.html

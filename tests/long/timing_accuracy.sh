@@ -7,7 +7,7 @@
 setup() {
     compile tests/programs/late_to_barrier.c
     # shellcheck disable=SC2046 # flags
-    compile tests/programs/self_timed_io.c $(pkg-config --cflags --libs hdf5-mpich)
+    compile tests/programs/self_timed_io.c $(parallel_hdf5)
     compile_serial tests/programs/overlapping_thread_io.c -pthread
     $CC -D_GNU_SOURCE -O2 -shared -fPIC -o delayed.so "$root/tests/programs/delayed_storage.c" -ldl
     local start=$EPOCHREALTIME

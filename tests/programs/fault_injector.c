@@ -38,6 +38,7 @@ static bool fails(const void *caller, int error)
 {
     static _Atomic long count;
     const char *fault = getenv("FAULT"), *rank = getenv("FAULT_RANK"), *own = getenv("PMI_RANK");
+    own = own != NULL ? own : getenv("PMIX_RANK");
     if (fault == NULL || (rank != NULL && (own == NULL || strcmp(rank, own) != 0)) || !is_tracer(caller))
         return false;
     long chosen = strtol(strchr(fault, ':') + 1, NULL, 10), now = ++count;

@@ -60,7 +60,7 @@ END
 
 test_datasets() {
     # shellcheck disable=SC2046 # the flags are a list
-    compile examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)
+    compile examples/h5checkpoint.c $(parallel_hdf5)
     mkdir out
     record job.rondo 2 "$shared/h5checkpoint" 1 out
     rondo counters job.rondo >rows

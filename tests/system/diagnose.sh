@@ -41,7 +41,7 @@ expect_found() {
 setup() {
     compile "$plants/posix.c"
     # shellcheck disable=SC2046 # flags
-    compile "$plants/mpiio_and_hdf5.c" $(pkg-config --cflags --libs hdf5-mpich)
+    compile "$plants/mpiio_and_hdf5.c" $(parallel_hdf5)
     compile_serial tests/programs/mixed_bottlenecks.c
     compiler mpifort -O2 -g -o "$shared/fortran_io" "$root/$plants/fortran_io.f90"
     compiler mpicxx -O2 -g -o "$shared/iostreams" "$root/$plants/iostreams.cpp"

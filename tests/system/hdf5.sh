@@ -5,7 +5,7 @@
 
 # shellcheck disable=SC2046 # the flags are lists
 setup() {
-    compile examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)
+    compile examples/h5checkpoint.c $(parallel_hdf5)
     compile_serial tests/programs/h5_datasets.c $(pkg-config --cflags --libs hdf5-serial)
     compile_serial tests/programs/h5_anonymous.c $(pkg-config --cflags --libs hdf5-serial)
 }
@@ -37,7 +37,7 @@ test_a_replay_counts_the_files_beneath_hdf5_beside_mpi_io() {
         'MPI_File_open(MPI_COMM_SELF, "out/b", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &f);' \
         'MPI_File_write(f, data, 9000, MPI_BYTE, MPI_STATUS_IGNORE); MPI_File_close(&f); return MPI_Finalize(); }' >app.c
     # shellcheck disable=SC2046 # the flags are lists
-    compiler mpicc -o app app.c $(pkg-config --cflags --libs hdf5-mpich)
+    compiler mpicc -o app app.c $(parallel_hdf5)
     mkdir out
     record job.rondo 1 ./app
     expect_exact_replay job.rondo launch 1

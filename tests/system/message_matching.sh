@@ -97,7 +97,7 @@ barriers_in() {
 
 kill_random_traffic() {
     local ranks=$((4 + $1 % 3))
-    launch "$ranks" sh -c 'echo $$ >"pid.$PMI_RANK"; exec "$@"' sh env RONDO_OUTPUT=job.rondo \
+    launch "$ranks" sh -c 'echo $$ >"pid.${PMI_RANK-$PMIX_RANK}"; exec "$@"' sh env RONDO_OUTPUT=job.rondo \
         "$shared/random_traffic" "$1" 1000000000 >/dev/null 2>&1 &
     await sh -c "[ \$(cat log.*.0 2>/dev/null | wc -c) -gt 40000 ]"
     kill -KILL "$(<pid.1)"

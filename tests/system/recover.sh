@@ -107,7 +107,7 @@ test_spools_on_each_node() {
     cp -r node0/local node1
     rm node0/local/*/*.[13].0.0 node1/local/*/*.[02].0.0
     # shellcheck disable=SC2016 # for the inner shell
-    launch 2 sh -c 'cd "node$PMI_RANK" && exec rondo recover local -o ../job.rondo'
+    launch 2 sh -c 'cd "node${PMI_RANK-$PMIX_RANK}" && exec rondo recover local -o ../job.rondo'
     expect_all_written job.rondo
     rondo recover node*/local -o copied.rondo
     rondo diff job.rondo copied.rondo
@@ -161,7 +161,7 @@ test_threads_of_a_killed_job() {
     sed 's/ROUNDS = 200/ROUNDS = 2000000/' "$root/tests/programs/mpi_threads.c" >endless.c
     compiler mpicc -pthread -I "$root/tests/programs" -o endless endless.c
     # shellcheck disable=SC2016 # for the inner shell
-    launch 2 sh -c 'echo $$ >"pid.$PMI_RANK"; exec "$@"' sh env "LD_PRELOAD=$way_preload:$build/yield.so" \
+    launch 2 sh -c 'echo $$ >"pid.${PMI_RANK-$PMIX_RANK}"; exec "$@"' sh env "LD_PRELOAD=$way_preload:$build/yield.so" \
         RONDO_OUTPUT=job.rondo ./endless >/dev/null 2>&1 &
     until [[ -s out/0.2 && -s out/1.2 ]]; do kill -0 $! && sleep 0.05; done
     kill -KILL "$(cat pid.0)"

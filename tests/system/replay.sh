@@ -33,7 +33,8 @@ test_converge() {
 }
 
 test_the_kernel_sees_the_same_writes_and_none_outside() {
-    local watch=(sh -c 'exec strace -ff --seccomp-bpf -y -s 0 -e trace=pwrite64,%file -o "$0.$PMI_RANK" "$@"')
+    local watch=(sh -c 'exec strace -ff --seccomp-bpf -y -s 0 -e trace=pwrite64,%file \
+        -o "$0.${PMI_RANK-$PMIX_RANK}" "$@"')
     mkdir out
     record job.rondo 2 "${watch[@]}" recorded "$shared/stencil" 20 out
     launch 2 "${watch[@]}" replay rondo replay job.rondo --dir replayed

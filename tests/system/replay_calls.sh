@@ -17,7 +17,8 @@ watch() {
     local rank
     # shellcheck disable=SC2016
     CALL_LOG=$PWD/$1.log launch "$2" sh -c 'export LD_PRELOAD="$LD_PRELOAD $1"; shift
-        exec strace --seccomp-bpf -f -y -s 0 -e trace=read,write,pread64,pwrite64,lseek,openat,close -o "$0.$PMI_RANK" "$@"' \
+        exec strace --seccomp-bpf -f -y -s 0 -e trace=read,write,pread64,pwrite64,lseek,openat,close \
+            -o "$0.${PMI_RANK-$PMIX_RANK}" "$@"' \
         "$PWD/$1.strace" "$shared/counter.so" "${@:3}" >"$1.out"
     for ((rank = 0; rank < $2; rank++)); do
         sed "s/^/$rank /" "$1.log.$rank" >>"$1.mpi"

@@ -17,7 +17,7 @@ start_hanging_job() {
     mkdir -p out
     mkfifo release
     # shellcheck disable=SC2016 # for the inner shell
-    launch 3 sh -c 'echo $$ >"pid.$PMI_RANK"; exec "$@"' sh env "LD_PRELOAD=$way_preload:$build/yield.so" \
+    launch 3 sh -c 'echo $$ >"pid.${PMI_RANK-$PMIX_RANK}"; exec "$@"' sh env "LD_PRELOAD=$way_preload:$build/yield.so" \
         RONDO_OUTPUT=job.rondo "$shared/crashing_job" hang >/dev/null 2>&1 &
     await has_written_all
 }
@@ -224,8 +224,8 @@ test_a_damaged_late_section_costs_only_its_calls() {
 # shared_operations RANKS: the calls of a job with late calls that name the trace, or anything beside it.
 shared_operations() {
     rm -rf out traces && mkdir out traces
-    RONDO_OUTPUT=traces/job.rondo strace -f -qq -o log -e trace=%file "$MPIEXEC" -genv LD_PRELOAD "$way_preload:$build/yield.so" \
-        -n "$1" "$shared/late" 2>/dev/null
+    RONDO_OUTPUT=traces/job.rondo strace -f -qq -o log -e trace=%file "$MPIEXEC" -n "$1" \
+        env "LD_PRELOAD=$way_preload:$build/yield.so" "$shared/late" 2>/dev/null
     expect_all_written traces/job.rondo
     grep -c "$PWD/traces" log
 }
@@ -247,7 +247,8 @@ test_late_calls_of_many_nodes() {
     need_namespaces
     mkdir out
     # shellcheck disable=SC2016 # for the inner shell
-    RONDO_OUTPUT=job.rondo launch 6 unshare --uts sh -c 'hostname "node$((PMI_RANK % 3))" && exec "$@"' sh \
+    RONDO_OUTPUT=job.rondo launch 6 unshare --uts \
+        sh -c 'hostname "node$((${PMI_RANK-$PMIX_RANK} % 3))" && exec "$@"' sh \
         env "LD_PRELOAD=$way_preload:$build/yield.so" "$shared/calls_around_mpi"
     expect_equal job.rondo "$(echo job*)"
     expect_all_written job.rondo

@@ -18,7 +18,7 @@ transfers_by_strace() {
 
 compare_with_strace() {
     mkdir out
-    record job.rondo "$1" sh -c 'exec strace -ff --seccomp-bpf -y -s 0 -o "strace.$PMI_RANK" "$@"' sh \
+    record job.rondo "$1" sh -c 'exec strace -ff --seccomp-bpf -y -s 0 -o "strace.${PMI_RANK-$PMIX_RANK}" "$@"' sh \
         -e trace=read,write,pread64,pwrite64,readv,writev,preadv,pwritev,preadv2,pwritev2 "$shared/stencil" 30 out
     transfers_by_strace "$1" >expected
     jq -r 'select(.layer == "posix" and has("bytes")) | "\(.rank) \(.call) \(.file) \(.offset) \(.bytes)"' \

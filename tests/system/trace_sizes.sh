@@ -15,7 +15,7 @@ setup() {
         compile "$source" -lm
     done
     # shellcheck disable=SC2046 # a list of flags
-    compile examples/h5checkpoint.c $(pkg-config --cflags --libs hdf5-mpich)
+    compile examples/h5checkpoint.c $(parallel_hdf5)
 }
 
 # bytes_of_calls RANKS PROGRAM ARGUMENT...

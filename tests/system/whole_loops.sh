@@ -14,7 +14,7 @@ setup() {
     compile_serial tests/programs/looping_threads.c -pthread
     $CC -O2 -I"$root/include" -o check_like_calls "$root/tests/programs/check_like_calls.c" \
         "$build/lib/librondo-reader.a" -lzstd -lm
-    read -r -a hdf5 <<<"$(pkg-config --cflags --libs hdf5-mpich)"
+    read -r -a hdf5 <<<"$(parallel_hdf5)"
     compile examples/h5checkpoint.c "${hdf5[@]}"
     compile tests/programs/h5_time_series.c "${hdf5[@]}"
 }
