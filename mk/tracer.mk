@@ -36,14 +36,15 @@ $(GEN)/rondo-saver: $(SAVER_SOURCES) $(wildcard src/*/*.h src/*/*/*.h src/wrap/s
 	    -Wl,--gc-sections -s -o $@ $(SAVER_SOURCES)
 
 # The tracer reaches MPI through pointers, so that the preloadable library depends on none. mpi_real.h turns each of
-# MPI's functions and variables into such a pointer, and mpi_real.def lists those that the objects then use.
+# MPI's functions and variables into such a pointer, and mpi_real.def lists those that the objects then use. A
+# function that mpi.h also defines as a macro, such as MPICH's PMPI_Comm_c2f, stays that macro.
 $(GEN)/mpi_real.h: Makefile config.mk src/format/mpi_hidden_symbols.h
 	$(call begin,GEN)
 	$(Q)echo '#include "format/mpi_hidden_symbols.h"' >$@
 	$(Q)names=$$($(MPI_CC) $(MPI_CFLAGS) $(CPPFLAGS) -Isrc -E -P -x c $@ | \
 	    grep -owE -e 'PMPIX?_\w+|MPIR_Dup_fn|MPI_UNWEIGHTED|MPI_WEIGHTS_EMPTY|MPI_F(08)?_STATUS(ES)?_IGNORE' \
 	        -e 'ompi_(mpi_\w+|request_null|message_null|message_no_proc)' | sort -u) && \
-	    echo "$$names" | sed 's/.*/extern __typeof__(&) *real_&;\n#define & (*real_&)/' >>$@
+	    echo "$$names" | sed 's/.*/#ifndef &\nextern __typeof__(&) *real_&;\n#define & (*real_&)\n#endif/' >>$@
 
 $(GEN)/mpi_real.def: $(MPI_WRAP_OBJECTS)
 	$(call begin,GEN)
