@@ -6,3 +6,6 @@
 #ifdef OPEN_MPI
 extern struct ompi_predefined_datatype_t ompi_mpi_lb, ompi_mpi_ub;
 #endif
+
+/* The tracer has a stub for each function, including those that mpi.h marks as deprecated. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
