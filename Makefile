@@ -2,12 +2,14 @@
 # works in place. Programs find the libraries relative to themselves: the layout under the prefix is fixed, and the
 # tree can be moved.
 #
-# Targets: all, check, bench, fuzz, lint, format, install, uninstall, clean, distclean. V=1 shows the commands.
+# Targets: all, check, bench, fuzz, lint, format, dist, install, uninstall, clean, distclean. V=1 shows the commands.
 
-ifneq ($(wildcard config.mk),)
-include config.mk
-else ifneq ($(filter-out clean distclean format,$(or $(MAKECMDGOALS),all)),)
-$(error run `autoreconf -i && ./configure` first, or `./quickstart demo`)
+CONFIG = config.mk
+include $(wildcard $(CONFIG))
+ifeq ($(MPIS),)
+ifneq ($(filter-out clean distclean format,$(or $(MAKECMDGOALS),all)),)
+$(error run `./configure` first, after `autoconf` in a checkout, or run `./quickstart demo`)
+endif
 endif
 
 BUILD = build
@@ -20,9 +22,9 @@ begin = @mkdir -p $(@D)$(if $(Q), && printf '  %-5s %s\n' $1 $@)
 
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Isrc -I$(GEN) -Wall -Wextra
 # Partial links and objcopy need machine code, whatever CFLAGS asks for. Binding a call lazily takes kilobytes of stack.
-COMPILE = $(COMPILER) $(SOURCE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-plt -fvisibility=hidden -fno-lto \
-          $(OBJECT_FLAGS) -MMD -MP -c -o $@ $<
-COMPILER = $(CC)
+COMPILE_FLAGS = $(SOURCE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-plt -fvisibility=hidden -fno-lto \
+                $(OBJECT_FLAGS) -MMD -MP -c -o $@ $<
+COMPILE = $(CC) $(COMPILE_FLAGS)
 
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $1))
 # A library is one object with its hidden symbols made local, so that no internal name can clash with a program's.
@@ -33,33 +35,34 @@ COMMON_OBJECTS := $(call objects,src/base/*.c src/compress/*.c src/compress/*/*.
 # The public reader, librondo-reader.a.
 READER_OBJECTS := $(COMMON_OBJECTS) $(call objects,src/format/reader/*.c src/model/*.c src/model/loops/*.c src/model/visit/*.c)
 
-# Each file in mk/ adds to these: what is compiled, and what is installed with and without the right to execute.
+# Each file in mk/ adds to these: what is compiled, and what is installed as a program, a symbolic link or data.
 OBJECTS = $(READER_OBJECTS)
 PROGRAMS =
-DATA = lib/librondo-reader.a $(patsubst %.in,lib/%,$(wildcard pkgconfig/*.in)) $(wildcard include/rondo/*.h) \
-       share/modulefiles/rondo/$(VERSION)
+LINKS =
+DATA = lib/librondo-reader.a $(wildcard include/rondo/*.h)
 MAN_PAGES = $(wildcard docs/man/*.1)
-LINK_FLAGS = -Wl,-u,rondo_tracer -lrondo -lrondo-hooks -lzstd
-SERIAL_LINK_FLAGS = $(patsubst -lrondo,-lrondo-serial,$(LINK_FLAGS))
+# The flags that link a tracer: rondo-serial, or one of those for an MPI.
+link_flags = $(strip -Wl,-u,rondo_tracer -l$1 -lrondo-hooks -lzstd $(SYSTEM_LIBS))
+READER_LINK_FLAGS = $(strip -lrondo-reader -lzstd $(SYSTEM_LIBS))
 
 .PHONY: all install uninstall clean distclean
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
-include $(patsubst %,mk/%.mk,generator tracer libraries commands replay tests bench fuzz)
+include $(patsubst %,mk/%.mk,generator tracer libraries commands mpi packaging tests bench fuzz)
 
-all: $(addprefix $(BUILD)/,$(PROGRAMS) $(DATA))
+all: $(addprefix $(BUILD)/,$(PROGRAMS) $(LINKS) $(DATA))
 
-$(GEN)/config.h: Makefile config.mk
+$(GEN)/config.h: Makefile $(CONFIG)
 	$(call begin,GEN)
-	$(Q)printf '#define %s "%s"\n' RONDO_VERSION '$(VERSION)' LINK_FLAGS '$(LINK_FLAGS)' \
-	    SERIAL_LINK_FLAGS '$(SERIAL_LINK_FLAGS)' SAVER_PROGRAM '$(GEN)/rondo-saver' >$@
+	$(Q)printf '#define %s "%s"\n' RONDO_VERSION '$(VERSION)' LINK_FLAGS '$(call link_flags,rondo-%s)' \
+	    READER_LINK_FLAGS '$(READER_LINK_FLAGS)' SAVER_PROGRAM '$(GEN)/rondo-saver' >$@
 	$(Q)for name in $(DEFINES); do echo "#define $$name 1"; done >>$@
 
 # Objects
 
-$(OBJECTS): Makefile config.mk | $(GEN)/config.h
-$(filter-out $(GENERATOR_OBJECTS) $(COMMON_OBJECTS),$(OBJECTS)): | $(GEN)/stamp
+$(OBJECTS): Makefile $(CONFIG) | $(GEN)/config.h
+$(filter-out $(COMMON_OBJECTS),$(OBJECTS)): | $(GEN)/stamp $(GEN)/mpis.def
 $(OBJ)/src/format/zstd_dictionary.o: src/format/zstd_dictionary.txt
 
 $(OBJ)/%.o: %.c
@@ -75,7 +78,7 @@ $(OBJ)/%.o: $(GEN)/%.c
 # Libraries
 
 $(BUILD)/lib/librondo-reader.a: $(READER_OBJECTS)
-$(addprefix $(BUILD)/lib/,librondo.a librondo-serial.a librondo-reader.a):
+$(patsubst %,$(BUILD)/lib/librondo-%.a,reader serial $(MPIS)):
 	$(call begin,AR)
 	$(Q)$(call combine,$(OBJ)/$(@F:.a=.o)) && $(OBJCOPY) --globalize-symbol=rondo_tracer $(OBJ)/$(@F:.a=.o)
 	$(Q)rm -f $@ && $(AR) rcs $@ $(OBJ)/$(@F:.a=.o)
@@ -84,30 +87,20 @@ $(BUILD)/include/%.h: include/%.h
 	$(call begin,COPY)
 	$(Q)cp $< $@
 
-SUBSTITUTE = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@LINK_FLAGS@|$(LINK_FLAGS)|' \
-                 -e 's|@SERIAL_LINK_FLAGS@|$(SERIAL_LINK_FLAGS)|'
-
-$(BUILD)/lib/pkgconfig/%.pc: pkgconfig/%.pc.in Makefile config.mk
-	$(call begin,GEN)
-	$(Q)$(SUBSTITUTE) $< >$@
-
-$(BUILD)/share/modulefiles/rondo/$(VERSION): modulefiles/rondo.in config.mk
-	$(call begin,GEN)
-	$(Q)sed 's|@LOG_DIR@|$(LOG_DIR)|' $< >$@
-
 # Installation
 
 install: all
 	for file in $(PROGRAMS); do install -D -m 755 $(BUILD)/$$file '$(DESTDIR)$(prefix)'/$$file || exit; done
 	for file in $(DATA); do install -D -m 644 $(BUILD)/$$file '$(DESTDIR)$(prefix)'/$$file || exit; done
+	for file in $(LINKS); do cp -Pf $(BUILD)/$$file '$(DESTDIR)$(prefix)'/$$file || exit; done
 	install -D -m 644 -t '$(DESTDIR)$(mandir)/man1' $(MAN_PAGES)
 
 uninstall:
-	for file in $(PROGRAMS) $(DATA); do rm -f '$(DESTDIR)$(prefix)'/$$file; done
+	for file in $(PROGRAMS) $(LINKS) $(DATA); do rm -f '$(DESTDIR)$(prefix)'/$$file; done
 	for file in $(notdir $(MAN_PAGES)); do rm -f '$(DESTDIR)$(mandir)'/man1/$$file; done
 
 clean:
 	rm -rf $(BUILD)
 
 distclean: clean
-	rm -rf config.mk config.log config.status autom4te.cache
+	rm -rf $(addprefix $(dir $(CONFIG)),config.mk config.log config.status autom4te.cache)

@@ -11,28 +11,15 @@
 # Applications are measured with Open MPI's own choice of when to yield and how to bind.
 unset OMPI_MCA_mpi_yield_when_idle {OMPI_MCA_hwloc_base,PRTE_MCA_hwloc_default}_binding_policy
 
-# Debian's LAMMPS and HPCC need a Rondo that was built against Open MPI.
-build_for_openmpi() {
-    command -v mpicc.openmpi >/dev/null || return
-    mkdir -p "$build/openmpi"
-    rm -rf "$build/openmpi/src"
-    tar -C "$root" -c Makefile configure.ac config.mk.in wrappers.def m4 mk include src examples pkgconfig modulefiles \
-        bench/workloads | tar -C "$build/openmpi" -x
-    (cd "$build/openmpi" && unset MAKEFLAGS && { [[ config.mk -nt configure.ac ]] ||
-        { autoconf && ./configure MPICC=mpicc.openmpi; }; } && make -j "$(nproc)") >"$build/openmpi.log" 2>&1 ||
-        { echo "bench: the build against Open MPI failed; see $build/openmpi.log" >&2 && exit 1; }
-}
-
-# prepare_application NAME SIZE RANKS: writes ./input, and chooses the builds of Rondo and the peers for the
-# application's MPI. Leaves $job empty if the application is missing. Call it in a subshell.
+# prepare_application NAME SIZE RANKS: writes ./input, and chooses the builds of the peers for the application's
+# MPI. Leaves $job empty if the application or its MPI is missing. Call it in a subshell.
 prepare_application() {
     rm -rf input ./*.{seconds,kb,bytes,finalize,failed} floor.ns differed
     mkdir input
     cd input && "input_$1" "$2" "$3" && cd ..
     ranks=$3
     [[ $mpi == openmpi && ${#job[@]} -gt 0 ]] || return 0
-    build_for_openmpi || job=()
-    PATH=$build/openmpi/build/bin:$PATH
+    [[ $MPIS == *openmpi* ]] || job=()
     find_peers _OPENMPI
 }
 

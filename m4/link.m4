@@ -3,14 +3,13 @@ AC_CHECK_TOOL([NM], [nm])
 AS_IF([test -z "$NM"], [AC_MSG_ERROR([nm is needed (Debian: binutils)])])
 RONDO_SETTING([NM], [$NM])
 
-dnl RONDO_MPI_WRAPPER(variable, name, language): the one beside MPICC, so that both belong to one MPI.
-AC_DEFUN([RONDO_MPI_WRAPPER], [
-    AC_ARG_VAR([$1], [MPI compiler wrapper for $3])
-    AS_IF([test -z "$$1"], [$1=`echo "$MPICC" | sed 's|mpicc\([[^/]]*\)$|$2\1|'`
-                            test "$$1" != "$MPICC" && test -x "$$1" || $1=$2])
-    RONDO_SETTING([$1], [$$1])])
-RONDO_MPI_WRAPPER([MPICXX], [mpicxx], [C++])
-RONDO_MPI_WRAPPER([MPIFORT], [mpifort], [Fortran])
+dnl Before glibc 2.34, these parts of the C library were libraries of their own.
+rondo_libs=$LIBS LIBS=
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([aio_read], [rt])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+RONDO_SETTING([SYSTEM_LIBS], [$LIBS])
+LIBS="$rondo_libs $LIBS"
 
 dnl A shared libzstd that came in with the tracer would take the place of the one that a program loads for itself.
 AC_MSG_CHECKING([whether libzstd.a can go into a shared library])

@@ -8,35 +8,36 @@ CLI_OBJECTS := $(sort $(PLUGIN_HOST_OBJECTS) \
                       $(call objects,src/model/writer/*.c src/model/rewrite/*.c src/analyze/*/*.c src/convert/*/*.c \
                                      src/recover/*.c src/cli/*.c \
                                      src/cli/commands/*.c src/model/outline/*.c))
-OBJECTS += $(CLI_OBJECTS) $(PARALLEL_BACK_ENDS)
+OBJECTS += $(CLI_OBJECTS) $(filter-out %_with_mpi.o,$(PARALLEL_BACK_ENDS))
 COMPILERS = $(addprefix bin/rondo-,cc mpicc mpicxx mpifort)
-PROGRAMS += bin/rondo $(COMPILERS) libexec/rondo/rondo-mpi
+PROGRAMS += bin/rondo $(COMPILERS) libexec/rondo/choose-mpi libexec/rondo/identify-mpi
 PLUGIN_HOST_LIBS = $(LIBDW_LIBS) $(DEMANGLER_LIBS) -ljansson -ldl -lm
 ANALYSIS_LIBS = -pthread $(OTF2_LIBS) $(PLUGIN_HOST_LIBS)
 DATA += $(patsubst examples/plugins/%.c,lib/rondo/%.so,$(wildcard examples/plugins/*.c))
 
 $(OBJ)/src/cli/commands/plugin_template.o: examples/plugins/count.c
-$(OBJ)/src/base/command/parallel_with_mpi.o: private COMPILER = $(MPI_CC) $(MPI_CFLAGS)
 $(OBJ)/src/analyze/report/report.o: src/analyze/report/report.css src/analyze/report/report.js
 
-$(BUILD)/lib/rondo/%.so: examples/plugins/%.c $(wildcard include/rondo/*.h) config.mk
+$(BUILD)/lib/rondo/%.so: examples/plugins/%.c $(wildcard include/rondo/*.h) $(CONFIG)
 	$(call begin,CC)
 	$(Q)$(CC) -std=c11 -Iinclude -Wall -Wextra $(WERROR) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $<
 
-MPI_NAME = $(patsubst -l%,%,$(firstword $(filter -lmpi%,$(MPI_LIBS)) -lmpi))
-$(BUILD)/bin/rondo-cc: private WRAPPED = cc
-$(BUILD)/bin/rondo-mpicc: private WRAPPED = $(MPICC)
-$(BUILD)/bin/rondo-mpicxx: private WRAPPED = $(MPICXX)
-$(BUILD)/bin/rondo-mpifort: private WRAPPED = $(MPIFORT)
-$(addprefix $(BUILD)/,$(COMPILERS)): $(BUILD)/bin/rondo-%: src/cli/compiler_wrapper.in Makefile config.mk
+$(addprefix $(BUILD)/,$(COMPILERS)): $(BUILD)/bin/rondo-%: src/cli/compiler_wrapper.in Makefile $(CONFIG)
 	$(call begin,GEN)
-	$(Q)$(SUBSTITUTE) -e 's|@COMPILER@|$(WRAPPED)|' -e "s|@VARIABLE@|$$(echo $* | tr a-z A-Z)|" \
-	    -e 's|@HAS_MPI@|$(if $(filter cc,$*),no,yes)|' -e 's|@MPI_NAME@|$(MPI_NAME)|g' $< >$@ && chmod +x $@
+	$(Q)sed -e 's|@LANGUAGE@|$*|' -e 's|@LINK_FLAGS@|$(call link_flags,rondo-$$tracer)|' $< >$@ && chmod +x $@
+
+mpi_library = $(patsubst -l%,%,$(lastword -lmpi $(filter -lmpi%,$($1.LIBS))))
+mpi_directory = $(patsubst -L%,%,$(firstword $(filter -L%,$($1.LIBS))))
+mpi_row = $1|$($1.FAMILY)|$($1.VERSION)|$(mpi_library)|$(mpi_directory)|$($1.MPICC)|$($1.MPICXX)|$($1.MPIFORT)
+$(BUILD)/libexec/rondo/choose-mpi: src/cli/choose-mpi.in Makefile $(CONFIG)
+	$(call begin,GEN)
+	$(Q)sed 's,@MPIS@,$(subst \n ,\n,$(foreach mpi,$(MPIS),$(call mpi_row,$(mpi))\n)),; s/\n\(.\)$$/\1/' $< >$@
+	$(Q)chmod +x $@
+
+$(BUILD)/libexec/rondo/identify-mpi: src/cli/identify-mpi.sh
+	$(call begin,COPY)
+	$(Q)cp $< $@ && chmod +x $@
 
 $(BUILD)/bin/rondo: $(CLI_OBJECTS) $(READER_OBJECTS) $(OBJ)/src/base/command/parallel_without_mpi.o
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYSIS_LIBS) -lzstd $(LIBS)
-
-$(BUILD)/libexec/rondo/rondo-mpi: $(CLI_OBJECTS) $(READER_OBJECTS) $(OBJ)/src/base/command/parallel_with_mpi.o
-	$(call begin,LINK)
-	$(Q)$(MPI_CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MPI_LIBS) $(ANALYSIS_LIBS) -lzstd $(LIBS)

@@ -29,7 +29,7 @@ $(BUILD)/tests/fuzz/repack_trace: $(OBJ)/tests/fuzz/repack_trace.o $(READER_OBJE
 fuzz-programs: $(FUZZ_PROGRAMS)
 
 fuzzers:
-	$(Q)$(MAKE) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) MPI_CC=$(FUZZ_CC) WERROR= FUZZ_MAIN=-fsanitize=fuzzer \
+	$(Q)$(MAKE) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) WERROR= FUZZ_MAIN=-fsanitize=fuzzer \
 	    CFLAGS='$(ASAN_FLAGS) -fsanitize=fuzzer-no-link' fuzz-programs
 
 fuzz: all fuzzers $(BUILD)/tests/fuzz/repack_trace

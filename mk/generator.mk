@@ -1,13 +1,15 @@
 # The generator, and the sources that it writes from wrappers.def.
 
-GENERATOR_OBJECTS := $(call objects,src/gen/*.c src/format/descriptor.c)
+GENERATOR_SOURCES := $(wildcard src/gen/*.c) src/format/descriptor.c
+GENERATOR_OBJECTS := $(call objects,$(GENERATOR_SOURCES))
 OBJECTS += $(GENERATOR_OBJECTS)
 GENERATED = $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c library_stubs.c hooks.c \
-                                call_meanings.def mpi_entry_points.def dispatch.c rondo.wrap)
+                                call_meanings.def mpi_entry_points.def mpi_stubs.def dispatch.c rondo.wrap)
 
-$(GEN)/generate: $(GENERATOR_OBJECTS)
+# It runs on the machine that builds. Only the fuzzer links its objects.
+$(GEN)/generate: $(GENERATOR_SOURCES) $(wildcard src/gen/*.h src/format/*.h src/base/*.h) $(GEN)/config.h
 	$(call begin,LINK)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(Q)$(CC_FOR_BUILD) $(SOURCE_FLAGS) $(WERROR) -O1 -g -o $@ $(GENERATOR_SOURCES)
 
 $(GEN)/stamp: $(GEN)/generate src/gen/kinds.def wrappers.def $(wildcard src/gen/kinds/*.def)
 	$(call begin,GEN)
@@ -17,9 +19,9 @@ $(GEN)/stamp: $(GEN)/generate src/gen/kinds.def wrappers.def $(wildcard src/gen/
 
 $(GENERATED): $(GEN)/stamp ;
 
-# The generator leaves out the MPI functions that configure did not find.
-$(GEN)/mpi_functions: config.mk
+# The generator leaves out the MPI functions that configure found in no MPI.
+$(GEN)/mpi_functions: $(CONFIG)
 	$(call begin,GEN)
-	$(Q)printf '%s\n' $(MPI_FUNCTIONS) >$@
+	$(Q)printf '%s\n' $(sort $(foreach mpi,$(MPIS),$($(mpi).FUNCTIONS))) >$@
 
 $(GEN)/stamp: $(GEN)/mpi_functions

@@ -14,7 +14,7 @@ $(BUILD)/lib/librondo-preload.so: $(LIBRARY_PRELOAD_OBJECTS)
 $(BUILD)/lib/rondo-hooks.o: $(LIBRARY_HOOK_OBJECTS)
 
 # A thousand entry points of three lines each gain nothing from debugging information or more optimisation.
-$(LIBRARY_PARTS): $(OBJ)/library_%.o: $(GEN)/library_stubs.c Makefile config.mk | $(GEN)/config.h
+$(LIBRARY_PARTS): $(OBJ)/library_%.o: $(GEN)/library_stubs.c Makefile $(CONFIG) | $(GEN)/config.h
 	$(call begin,CC)
 	$(Q)$(COMPILE) -DPART_$* -O1 -g0
 

@@ -24,24 +24,28 @@ $(BUILD)/tests/print_profile: $(OBJ)/tests/tools/print_profile.o $(PLUGIN_HOST_O
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYSIS_LIBS) -lzstd $(LIBS)
 
-$(BUILD)/tests/filter.a: $(call objects,src/convert/filter/*.c src/model/*/*.c src/base/command/*.c)
+$(BUILD)/tests/filter.a: $(filter-out %_with_mpi.o, \
+                                      $(call objects,src/convert/filter/*.c src/model/*/*.c src/base/command/*.c))
 $(BUILD)/tests/unit/filter_test: $(BUILD)/tests/filter.a
 
-$(BUILD)/yield.so: bench/workloads/yield_when_polling.c config.mk
+$(BUILD)/yield.so: bench/workloads/yield_when_polling.c $(CONFIG)
 	$(call begin,CC)
 	$(Q)$(CC) -D_GNU_SOURCE -O2 -shared -fPIC -o $@ $< -ldl
 
-# Tells the scripts in tests/ and bench/ what configure found.
-$(BUILD)/tools.sh: config.mk
+# Tells the scripts in tests/ and bench/ what configure found. They use the MPI that TEST_MPI names, or the default.
+tools_of = MPI=$1 $(foreach tool,MPICC MPICXX MPIFORT MPIEXEC,$(tool)='$($1.$(tool))')
+LINT_FLAGS = $(SOURCE_FLAGS) $(CPPFLAGS) $(call mpi_flags,$(DEFAULT_MPI))
+$(BUILD)/tools.sh: $(CONFIG) Makefile
 	$(call begin,GEN)
-	$(Q)printf "%s='%s'\n" CC '$(CC)' MPICC '$(MPICC)' MPICXX '$(MPICXX)' MPIFORT '$(MPIFORT)' MPIEXEC '$(MPIEXEC)' \
-	    LINT_FLAGS '$(SOURCE_FLAGS) $(CPPFLAGS) $(MPI_CFLAGS)' >$@
+	$(Q)printf '%s\n' "CC='$(CC)' LINT_FLAGS='$(LINT_FLAGS)' MPIS='$(strip $(MPIS))'" 'case $${TEST_MPI-}. in' \
+	    $(foreach mpi,$(MPIS),"($(mpi).$(if $(filter $(DEFAULT_MPI),$(mpi)), | .)) $(call tools_of,$(mpi)) ;;") \
+	    '*) echo "TEST_MPI is not among $$MPIS" >&2 && false ;;' esac >$@
 
 all: $(BUILD)/yield.so $(BUILD)/tools.sh
 
 test-programs: all $(UNIT_TESTS) $(BUILD)/tests/print_profile $(BUILD)/bench/simulate
 long-test-programs: test-programs
-lint-inputs: $(GEN)/mpi_real.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
+lint-inputs: $(GEN)/$(DEFAULT_MPI)/mpi_real.def $(GEN)/mpis.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
 
 check: test-programs
 	$(Q)BUILD=$(BUILD) tests/run

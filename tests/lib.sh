@@ -9,6 +9,8 @@
 # `for_each_way run_cases "$@"` runs its setup and its cases twice, with $way set to "relinked" and then to "preloaded".
 # The functions here that compile and record follow $way. WAYS=preloaded chooses one way. The cases named in the array
 # `once` run only in the first way.
+#
+# The tests use the default MPI, or the one that TEST_MPI names as `rondo config --mpis` does.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 build=$(cd "$root" && cd "${BUILD:-build}" && pwd -P) || exit
@@ -19,6 +21,7 @@ export LC_ALL=C
 # shellcheck source=tests/mpi_lib.sh
 . "$root/tests/mpi_lib.sh"
 unset "${!RONDO_@}" PRELOAD
+[[ -z ${TEST_MPI-} ]] || export RONDO_MPI=$MPI
 way=relinked way_preload='' way_label='' once=() cases_left_out='' works=() skip_file=''
 
 fail() {
@@ -252,7 +255,7 @@ report() {
 
 run_cases() {
     local name names=("$@")
-    topic=$(basename "$0" .sh)$way_label failures=0
+    topic=$(basename "$0" .sh)${TEST_MPI:+ on $MPI}$way_label failures=0
     work=$(realpath "$(mktemp -d)") shared=$work/setup
     works+=("$work")
     if [[ -n ${KEEP-} ]]; then echo "keeping $work"; else trap 'rm -rf "${works[@]}"' EXIT; fi

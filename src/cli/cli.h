@@ -104,7 +104,8 @@ static inline enum status status_of(bool done)
 
 /* Prepares an analysis of one of the request's traces, for analysis_try(). */
 struct analysis request_analysis(struct request *request, size_t trace);
-/* Replaces this process by a program in libexec/rondo, whose path overwrites words[0]. Returns only on failure. */
+/* Replaces this process by a program in libexec/rondo, as built for the MPI that suits the launcher. Its path
+ * overwrites words[0]. Returns only on failure. */
 enum status exec_helper(struct request *request, const char *program, char **words);
 
 /* parse_options.c */

@@ -1,6 +1,7 @@
 /* The `rondo` command: picks a subcommand, and is the one place that reports errors and exits. */
 #include "base/launcher.h"
 #include "cli/cli.h"
+#include "cli/mpi_choice.h"
 #include "config.h"
 
 #include <errno.h>
@@ -31,9 +32,10 @@ static void print_help(void)
 enum status exec_helper(struct request *request, const char *program, char **words)
 {
     static char prefix[PATH_MAX], path[PATH_MAX + 64];
-    if (!find_prefix(prefix, &request->error))
+    const struct mpi_build *mpi = choose_mpi_to_run(&request->error);
+    if (mpi == NULL || !find_prefix(prefix, &request->error))
         return STATUS_FAILED;
-    snprintf(path, sizeof path, "%s/libexec/rondo/%s", prefix, program);
+    snprintf(path, sizeof path, "%s/libexec/rondo/%s.%s", prefix, program, mpi->name);
     words[0] = path;
     execv(path, words);
     return status_of(set_error(&request->error, "cannot run %s: %s", path, strerror(errno)));

@@ -16,6 +16,7 @@ enum note_kind {
     NOTE_CHILD,
     NOTE_RANKS,
     NOTE_RAW_CALL,
+    NOTE_MPI_FUNCTION, /* the function's name */
     NOTE_KINDS
 };
 

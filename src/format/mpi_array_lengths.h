@@ -157,13 +157,14 @@ static inline struct envelope envelope_of(MPI_Datatype datatype)
     int combiner;
 #if MPI_VERSION >= 4
     struct envelope all = {0, 0, 0, 0};
-    PMPI_Type_get_envelope_c(datatype, &all.integers, &all.addresses, &all.large_counts, &all.datatypes, &combiner);
-    return all;
-#else
+    /* The preloaded tracer may meet an MPI that is older than the one that it was built for. */
+    if (PMPI_Type_get_envelope_c(datatype, &all.integers, &all.addresses, &all.large_counts, &all.datatypes,
+                                 &combiner) == MPI_SUCCESS)
+        return all;
+#endif
     int integers = 0, addresses = 0, datatypes = 0;
     PMPI_Type_get_envelope(datatype, &integers, &addresses, &datatypes, &combiner);
     return (struct envelope){integers, addresses, 0, datatypes};
-#endif
 }
 
 static inline int64_t least(int64_t a, int64_t b)

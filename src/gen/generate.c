@@ -19,6 +19,7 @@ static const struct output {
     {"region_stubs.c", emit_region_stubs},
     {"library_stubs.c", emit_library_stubs},
     {"mpi_entry_points.def", emit_mpi_entry_points},
+    {"mpi_stubs.def", emit_mpi_stub_list},
 };
 
 static bool is_built(enum layer layer)
@@ -58,6 +59,14 @@ static void drop_absent_functions(struct table *table, const char *path)
     }
 }
 
+/* The sources are compiled once for each MPI, with a macro for each function that it has. */
+static void guard_mpi_functions(struct table *table)
+{
+    for (struct entry *entry = table->entries; entry != NULL; entry = entry->next)
+        if (is_mpi(entry))
+            entry->only_if = format("defined HAVE_%s && (%s)", entry->name, entry->only_if ? entry->only_if : "1");
+}
+
 static void write_file(const struct table *table, const char *directory, const struct output *output)
 {
     struct source target = {.path = format("%s/%s", directory, output->name)};
@@ -79,6 +88,7 @@ static void write_all(struct table table, const char *wrappers, const char *dire
     /* Readers need these even for functions that this build cannot trace, since a trace may come from another build. */
     write_file(&table, directory, &(struct output){"call_meanings.def", emit_meanings});
     drop_absent_functions(&table, present);
+    guard_mpi_functions(&table);
     for (size_t i = 0; i < sizeof OUTPUTS / sizeof *OUTPUTS; i++)
         write_file(&table, directory, &OUTPUTS[i]);
 }

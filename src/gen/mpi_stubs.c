@@ -1,4 +1,4 @@
-/* Writes the stubs of MPI functions, and the list from which src/wrap/interpose/mpi makes their entry points. */
+/* Writes the stubs of MPI functions, and the lists from which src/wrap/interpose/mpi makes their entry points. */
 
 #include "gen/stub_body.h"
 
@@ -50,7 +50,7 @@ void emit_mpi_stubs(FILE *out, const struct table *table)
     emit_stubs(out, table, false);
 }
 
-void emit_mpi_entry_points(FILE *out, const struct table *table)
+static void emit_list(FILE *out, const struct table *table, bool is_for_one_mpi)
 {
     for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
         if (!is_mpi(entry))
@@ -58,8 +58,18 @@ void emit_mpi_entry_points(FILE *out, const struct table *table)
         int count = 0;
         for (int i = 0; i < entry->param_count; i++)
             count += entry->params[i].form->lines[LINE_TYPE] != NULL;
-        emit_guard(out, entry->only_if, true);
+        emit_guard(out, is_for_one_mpi ? entry->only_if : NULL, true);
         (void)fprintf(out, "ENTRY_POINT(%s, %d)\n", entry->name, count);
-        emit_guard(out, entry->only_if, false);
+        emit_guard(out, is_for_one_mpi ? entry->only_if : NULL, false);
     }
+}
+
+void emit_mpi_entry_points(FILE *out, const struct table *table)
+{
+    emit_list(out, table, false);
+}
+
+void emit_mpi_stub_list(FILE *out, const struct table *table)
+{
+    emit_list(out, table, true);
 }

@@ -153,6 +153,8 @@ void emit_hooks(FILE *out, const struct table *table);
 void emit_mpi_stubs(FILE *out, const struct table *table);
 /* Writes a line ENTRY_POINT(NAME, NUMBER OF PARAMETERS) for each MPI function. */
 void emit_mpi_entry_points(FILE *out, const struct table *table);
+/* The same list, with only the functions that have stubs for the MPI whose mpi_config.h is included. */
+void emit_mpi_stub_list(FILE *out, const struct table *table);
 void emit_region_stubs(FILE *out, const struct table *table);
 void emit_library_stubs(FILE *out, const struct table *table);
 void emit_dispatch(FILE *out, const struct table *table);

@@ -13,7 +13,7 @@ bool recording_start(const char *output, char **argv)
     char prefix[PATH_MAX], path[PATH_MAX + 64];
     rondo_error error;
     if (find_prefix(prefix, &error)) {
-        (void)snprintf(path, sizeof path, "%s/libexec/rondo/rondo-replay-traced", prefix);
+        (void)snprintf(path, sizeof path, "%s/libexec/rondo/rondo-replay-traced." OWN_MPI_NAME, prefix);
         if (setenv("RONDO_OUTPUT", output, 1) == 0)
             execv(path, argv);
         set_error(&error, "cannot run %s: %s", path, strerror(errno));

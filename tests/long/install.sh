@@ -6,7 +6,7 @@
 
 setup() {
     mkdir checkout
-    (cd "$root" && cp -a Makefile config.mk wrappers*.def mk bench docs examples include modulefiles pkgconfig src "$shared/checkout")
+    (cd "$root" && cp -a Makefile config.mk wrappers*.def mk bench docs examples include packaging src "$shared/checkout")
     cp -a "$build" checkout/build
     MAKEFLAGS='' make -C checkout install DESTDIR="$shared/stage" prefix=/opt/rondo mandir=/opt/rondo/share/man
     mv stage/opt/rondo prefix
@@ -27,7 +27,7 @@ test_records_and_replays() {
     record job.rondo 1 ./app 20 out
     strace -f -e trace=%file -A -o accesses rondo replay job.rondo --dir alone
     rondo config --libs >>accesses
-    grep -qF "$shared/prefix/lib/librondo.a" accesses
+    grep -qF "$shared/prefix/lib/librondo-$MPI.a" accesses
     expect_equal '' "$(grep -F -e "$root/" -e "$build/" accesses)"
     expect_faithful_replay job.rondo 1
 }

@@ -8,7 +8,8 @@ static const struct {
     const char *kind, *words;
 } KINDS[] = {{"io_uring", "I/O through io_uring"},
              {MAPPINGS, "reads and writes through mappings"},
-             {"mpi", "MPI calls, made through dlsym or to another kind of MPI than Rondo was built with"},
+             {"mpi", "MPI calls, made through dlsym or to a kind of MPI that Rondo was not built for"},
+             {"mpi_functions", "calls to MPI functions that this build does not record"},
              {"long_paths", "calls on paths that are too long to name"},
              {"descriptors", "descriptors that were moved, closed or reused by raw system calls"},
              {"children", "child processes that could not join the trace"},

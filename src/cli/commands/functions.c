@@ -1,6 +1,7 @@
 /* rondo functions: what this build traces, from the list that the generator made of wrappers.def. */
 #include "functions.h"
 #include "cli/cli.h"
+#include "cli/mpi_choice.h"
 
 #include <string.h>
 
@@ -31,12 +32,16 @@ static void print_function(const struct traced *function, const char *layer)
 
 static enum status run_functions(struct request *request)
 {
+    const struct mpi_build *mpi = choose_mpi_to_run(&request->error);
+    if (mpi == NULL)
+        return STATUS_FAILED;
     bool json = request_has(request, "json");
     json_t *list = json ? json_array() : NULL;
     for (const struct traced *function = TRACED; function < TRACED + COUNT_OF(TRACED); function++) {
         char layer[LONGEST_LAYER + 1];
         snprintf(layer, sizeof layer, "%.*s", (int)strcspn(function->descriptor, " "), function->descriptor);
-        if (!filter_admits_layer(&request->filter, layer))
+        if (!filter_admits_layer(&request->filter, layer) ||
+            (layer_is_mpi(layer_named(layer)) && !mpi_has_function(mpi, function->name)))
             continue;
         if (json)
             json_array_append_new(list, function_json(function, layer));
@@ -50,7 +55,8 @@ const struct command FUNCTIONS_COMMAND = {
     .name = "functions",
     .summary = "List the functions that this build traces",
     .help = "Usage: rondo functions [--json] [--layer LIST]\n"
-            "Lists the functions that this build traces, and whether it replays them.\n\n"
+            "Lists the functions that this build traces, and whether it replays them.\n"
+            "Those of MPI are for the MPI that 'rondo config --mpi' names.\n\n"
             "  --json         print a JSON list\n"
             "  --layer LIST   only these, separated by commas:" LAYER_WORDS "\n\n"
             "Example:\n"

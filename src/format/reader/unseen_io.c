@@ -2,10 +2,10 @@
 
 #include "compress/trace_notes.h"
 
-static const char *const KINDS[NOTE_KINDS] = {
-    [NOTE_IO_URING] = "io_uring",      [NOTE_MPI] = "mpi",        [NOTE_LONG_PATH] = "long_paths",
-    [NOTE_DESCRIPTOR] = "descriptors", [NOTE_CHILD] = "children", [NOTE_RANKS] = "ranks",
-    [NOTE_RAW_CALL] = "system_calls"};
+static const char *const KINDS[NOTE_KINDS] = {[NOTE_IO_URING] = "io_uring",     [NOTE_MPI] = "mpi",
+                                              [NOTE_LONG_PATH] = "long_paths",  [NOTE_DESCRIPTOR] = "descriptors",
+                                              [NOTE_CHILD] = "children",        [NOTE_RANKS] = "ranks",
+                                              [NOTE_RAW_CALL] = "system_calls", [NOTE_MPI_FUNCTION] = "mpi_functions"};
 
 static bool function_maps(const rondo_function *function)
 {

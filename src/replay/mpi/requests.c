@@ -131,7 +131,7 @@ static void poll_request(struct replay *replay, int64_t slot, int partition)
         if (!request->live || request->turn != turn || request->handle == MPI_REQUEST_NULL ||
             (request->completer != NULL && request->completer != replay))
             break;
-#ifdef HAVE_MPI_PARTITIONS
+#ifdef HAVE_MPI_Parrived
         if (partition >= 0 && PMPI_Parrived(request->handle, partition, &done) != MPI_SUCCESS)
             break;
 #endif

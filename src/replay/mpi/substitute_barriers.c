@@ -113,7 +113,7 @@ static void synchronise_later(struct replay *replay, MPI_Comm comm, int64_t slot
     replay_unlock(replay);
     if (!persistent)
         PMPI_Ibarrier(comm, &request);
-#ifdef HAVE_MPI_PERSISTENT_COLLECTIVES
+#ifdef HAVE_MPI_Barrier_init
     else
         PMPI_Barrier_init(comm, MPI_INFO_NULL, &request);
 #endif

@@ -27,8 +27,8 @@ static struct {
 } complaints;
 
 /* Other parts of Rondo use these variables, so they cause no warning. */
-static const char *const OTHERS[] = {"TREE", "MPICC", "MPICXX", "MPIFORT", "CC",
-                                     "ROOT", "HOME",  "DIR",    "PREFIX",  "TRUST"};
+static const char *const OTHERS[] = {"TREE", "MPI",  "MPICC", "MPICXX", "MPIFORT", "CC",
+                                     "ROOT", "HOME", "DIR",   "PREFIX", "TRUST"};
 
 void settings_complain(const char *format, ...)
 {

@@ -2,10 +2,12 @@
 
 #include "wrap/core/code_origin.h"
 #include "wrap/core/tracer.h"
+#include "wrap/interpose/absent_functions.h"
 #include "wrap/interpose/dlsym_hook.h"
 #include "wrap/interpose/got_patch.h"
 #include "wrap/interpose/syscall_hook.h"
 #include "wrap/interpose/tracer_detection.h"
+#include "wrap/interpose/unrecorded_mpi.h"
 #include "wrap/posix/libaio.h"
 #include "wrap/spool/sigterm_handler.h"
 
@@ -69,6 +71,8 @@ static void *choose(const char *name, void *bound, void *data)
     void *function = redirection->has_libaio ? libaio_stub_named(name) : NULL;
     if (function == NULL && redirection->has_mpi)
         function = dlsym_hook_stub_named(name);
+    if (function == NULL && redirection->has_mpi)
+        function = unrecorded_mpi_stub_named(redirection->module, name);
     if (function == NULL)
         function = sigterm_stub_named(name);
     if (function == NULL)
@@ -87,7 +91,8 @@ static bool redirect_module(const loaded_module *module, void *data)
 static struct redirection look_at_modules(void)
 {
     loaded_module own = module_at((const void *)look_at_modules);
-    return (struct redirection){.own = symbols_of(&own), .has_libaio = libaio_find(), .has_mpi = dlsym_hook_find_mpi()};
+    bool has_mpi = tracer_records(LAYER_MPI) && symbols_after(MPI_MARK, NULL).address != NULL;
+    return (struct redirection){.own = symbols_of(&own), .has_libaio = libaio_find(), .has_mpi = has_mpi};
 }
 
 void dlopen_hooks_init(void)
@@ -99,21 +104,35 @@ void dlopen_hooks_init(void)
     has_started = true;
 }
 
-/* The start-up code of every module calls this name if it is defined, after relocation and before any constructor. A
- * wrapper of dlopen() would run too late for constructors, and would change whose library search path dlopen() uses. */
-__attribute__((visibility("default"), weak)) void __gmon_start__(void) /* NOLINT: the name is the C library's */
+static void *choose_dlsym(const char *name, void *bound, void *unused)
+{
+    (void)bound, (void)unused;
+    return dlsym_hook_stub_named(name);
+}
+
+static void redirect_new_module(const loaded_module *module)
 {
     static bool had_mpi; /* the loader's lock is held */
-    if (!has_started || !tracer_is_active())
-        return;
-    int error = errno;
-    loaded_module module = module_at(__builtin_return_address(0));
     struct redirection redirection = look_at_modules();
     if (redirection.has_mpi && !had_mpi)
         module_search(redirect_module, &redirection);
     had_mpi = redirection.has_mpi;
     redirection.is_new = true;
-    if (module.dlpi_name != NULL)
-        redirect_module(&module, &redirection);
+    redirect_module(module, &redirection);
+}
+
+/* The start-up code of every module calls this name if it is defined, after relocation and before any constructor. A
+ * wrapper of dlopen() would run too late for constructors, and would change whose library search path dlopen() uses. */
+__attribute__((visibility("default"), weak)) void __gmon_start__(void) /* NOLINT: the name is the C library's */
+{
+    int error = errno;
+    loaded_module module = module_at(__builtin_return_address(0));
+    /* The tracer's names are exported whether it records or not. */
+    if (module.dlpi_name != NULL && tracer_preload_path() != NULL) {
+        absent_functions_hide(&module);
+        got_patch(&module, choose_dlsym, NULL);
+    }
+    if (module.dlpi_name != NULL && has_started && tracer_is_active())
+        redirect_new_module(&module);
     errno = error;
 }

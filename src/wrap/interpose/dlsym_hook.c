@@ -4,18 +4,11 @@
 #include "wrap/core/code_origin.h"
 #include "wrap/core/tracer.h"
 #include "wrap/core/unseen_notes.h"
+#include "wrap/interpose/absent_functions.h"
 
 #include <dlfcn.h>
 
 static void *(*_Atomic real_dlsym)(void *, const char *);
-
-bool dlsym_hook_find_mpi(void)
-{
-    if (real_dlsym == NULL && tracer_records(LAYER_MPI) && symbols_after(MPI_MARK, NULL).address != NULL &&
-        symbols_before("dlsym", NULL).address == NULL)
-        real_dlsym = symbols_after("dlsym", NULL).address;
-    return real_dlsym != NULL;
-}
 
 /* Libraries ask for these to learn which MPI they have, and then call it as usual. */
 static bool is_probe(const char *name)
@@ -25,12 +18,25 @@ static bool is_probe(const char *name)
            strncmp(name, "MPI_Wti", strlen("MPI_Wti")) == 0 || strncmp(name, "MPI_T_", strlen("MPI_T_")) == 0;
 }
 
-static __attribute__((noinline)) void *look_up_mpi(void *handle, const char *name, const void *caller)
+static bool bypasses_stubs(const char *name, const void *address, const void *caller)
+{
+    bool is_function = strncmp(name, "MPI_", strlen("MPI_")) == 0 && name[strlen("MPI_") + 1] >= 'a';
+    return is_function && !is_probe(name) && tracer_is_active() && tracer_records(LAYER_MPI) &&
+           origin_identify(address).origin == ORIGIN_MPI && origin_identify(caller).origin == ORIGIN_PROGRAM;
+}
+
+/* Searches the global scope past the tracer. If that fails, dlerror() says so. */
+static __attribute__((noinline)) bool has_next(const char *name)
+{
+    return real_dlsym(RTLD_NEXT, name) != NULL;
+}
+
+static __attribute__((noinline)) void *look_up_in(void *handle, const char *name, const void *caller)
 {
     void *address = real_dlsym(handle, name);
-    bool is_function = name[strlen("MPI_") + 1] >= 'a';
-    if (address != NULL && is_function && !is_probe(name) && tracer_is_active() &&
-        origin_identify(address).origin == ORIGIN_MPI && origin_identify(caller).origin == ORIGIN_PROGRAM)
+    if (address == NULL || (address == stand_in_named(name) && !has_next(name)))
+        return NULL;
+    if (bypasses_stubs(name, address, caller))
         unseen_note(NOTE_MPI, "");
     return address;
 }
@@ -38,12 +44,18 @@ static __attribute__((noinline)) void *look_up_mpi(void *handle, const char *nam
 /* dlsym() resolves RTLD_NEXT and RTLD_DEFAULT relative to its caller, which must therefore stay the program. */
 static void *watch_lookup(void *handle, const char *name)
 {
-    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT && strncmp(name, "MPI_", strlen("MPI_")) == 0)
-        return look_up_mpi(handle, name, __builtin_return_address(0));
+    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
+        return look_up_in(handle, name, __builtin_return_address(0));
+    if (function_is_absent(name) && !has_next(name))
+        return NULL;
     return real_dlsym(handle, name);
 }
 
 void *dlsym_hook_stub_named(const char *name)
 {
-    return strcmp(name, "dlsym") == 0 ? (void *)watch_lookup : NULL;
+    if (strcmp(name, "dlsym") != 0)
+        return NULL;
+    if (real_dlsym == NULL && symbols_before(name, NULL).address == NULL)
+        real_dlsym = symbols_after(name, NULL).address;
+    return real_dlsym != NULL ? (void *)watch_lookup : NULL;
 }

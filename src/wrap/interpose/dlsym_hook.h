@@ -1,9 +1,6 @@
-/* Watches dlsym(), and notes in the trace if a program bypasses the stubs by looking up MPI's functions. */
+/* Watches dlsym(). A program that looks MPI's functions up in the library itself bypasses the stubs, which the trace
+ * must say. And a lookup must not find a function that only the tracer has (absent_functions.h). */
 #pragma once
 
-#include <stdbool.h>
-
-/* Returns whether the process has loaded an MPI, so that its lookups are worth watching. */
-bool dlsym_hook_find_mpi(void);
-/* Returns the replacement for the function with this name, or NULL. */
+/* Returns the replacement if the name is "dlsym", unless a module before the tracer replaces it already. */
 void *dlsym_hook_stub_named(const char *name);

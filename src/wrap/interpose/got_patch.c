@@ -48,3 +48,22 @@ void got_patch(const struct dl_phdr_info *module, void *(*choose)(const char *na
         }
     }
 }
+
+/* A slot of the PLT is never tested, only called. A table of pointers in the module's data may be. */
+void got_clear_weak(const struct dl_phdr_info *module, bool (*test)(const char *name))
+{
+    struct symbol_table table = symbols_of(module);
+    const ElfW(Sym) *symbols = symbols_part(table, DT_SYMTAB);
+    const char *strings = symbols_part(table, DT_STRTAB);
+    const ElfW(Rela) *relocations = symbols_part(table, DT_RELA);
+    size_t count = symbols_number(table, DT_RELASZ) / sizeof *relocations;
+    if (symbols_number(table, DT_FLAGS) & DF_TEXTREL)
+        return;
+    for (size_t i = symbols_number(table, DT_RELACOUNT); i < count; i++) {
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
+        void **slot = (void **)(table.base + relocations[i].r_offset);
+        if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF &&
+            (uintptr_t)slot % sizeof *slot == 0 && *slot != NULL && test(strings + symbol->st_name))
+            store(module, slot, NULL);
+    }
+}

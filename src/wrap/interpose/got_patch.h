@@ -9,3 +9,5 @@
  * returns a function and not NULL, the module's calls go to that function from then on. */
 void got_patch(const struct dl_phdr_info *module, void *(*choose)(const char *name, void *bound, void *context),
                void *context);
+/* Sets to NULL the module's weak references to the names that pass the test. */
+void got_clear_weak(const struct dl_phdr_info *module, bool (*test)(const char *name));

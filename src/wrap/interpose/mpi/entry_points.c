@@ -6,15 +6,16 @@
 #include "wrap/core/warnings.h"
 #include "wrap/interpose/mpi/caller_check.h"
 #include "wrap/interpose/mpi/fortran_attributes.h"
+#include "wrap/interpose/unrecorded_mpi.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-void *entry_points_next[ENTRY_POINTS];
-/* An entry point with this flag set goes straight to its stub. */
-static atomic_bool is_direct[ENTRY_POINTS];
+void *entry_points_next[ENTRY_POINTS], *entry_points_stub[ENTRY_POINTS];
+/* An entry point that has its stub here goes straight to it. */
+static void *_Atomic direct_stubs[ENTRY_POINTS];
 /* So does any call from one of these addresses. */
 static const void *_Atomic direct_callers[256];
 
@@ -30,38 +31,35 @@ const struct entry_point_info ENTRY_POINT_INFO[ENTRY_POINTS] = {
 #undef ENTRY_POINT
 
 /* The public name is weak, so that a program with its own wrapper of that function still links. */
-#define ENTRY_POINT(name, count)                                                                      \
-    int traced_##name(AND_THEN(PARAMETERS(count)) word caller);                                       \
-    static int entry_point_##name(PARAMETERS(count))                                                  \
-    {                                                                                                 \
-        const void *caller = __builtin_return_address(0);                                             \
-        if (UNLIKELY(!atomic_load_explicit(&is_direct[ENTRY_POINT_##name], memory_order_acquire)) &&  \
-            atomic_load_explicit(direct_caller(caller), memory_order_acquire) != caller)              \
-            return entry_point_enter(ENTRY_POINT_##name, caller, (const word[]){ARGUMENTS(count) 0}); \
-        return traced_##name(ARGUMENTS(count)(word) caller);                                          \
-    }                                                                                                 \
-    __attribute__((visibility("default"), weak, alias("entry_point_" #name))) int public_##name(      \
+#define ENTRY_POINT(name, count)                                                                          \
+    static int entry_point_##name(PARAMETERS(count))                                                      \
+    {                                                                                                     \
+        const void *caller = __builtin_return_address(0);                                                 \
+        void *stub = atomic_load_explicit(&direct_stubs[ENTRY_POINT_##name], memory_order_acquire);       \
+        if (UNLIKELY(stub == NULL)) {                                                                     \
+            if (atomic_load_explicit(direct_caller(caller), memory_order_acquire) != caller ||            \
+                (stub = entry_points_stub[ENTRY_POINT_##name]) == NULL)                                   \
+                return entry_point_enter(ENTRY_POINT_##name, caller, (const word[]){ARGUMENTS(count) 0}); \
+        }                                                                                                 \
+        return ((int (*)(AND_THEN(PARAMETERS(count)) word))stub)(ARGUMENTS(count)(word) caller);          \
+    }                                                                                                     \
+    __attribute__((visibility("default"), weak, alias("entry_point_" #name))) int public_##name(          \
         PARAMETERS(count)) __asm__(#name);
 #include "mpi_entry_points.def"
 #undef ENTRY_POINT
 
 /* This is a switch because a table of addresses would cost every process a relocation for each entry. */
-static void *address_of(enum entry_point point, bool wants_stub)
+void *entry_point_address(enum entry_point point)
 {
 #define ENTRY_POINT(name, count) \
     case ENTRY_POINT_##name:     \
-        return wants_stub ? (void *)traced_##name : (void *)entry_point_##name;
+        return entry_point_##name;
     switch (point) {
 #include "mpi_entry_points.def"
     default:
         return NULL;
     }
 #undef ENTRY_POINT
-}
-
-void *entry_point_address(enum entry_point point)
-{
-    return address_of(point, false);
 }
 
 /* Calls a function with any number of parameters. It ignores the words beyond its own. */
@@ -84,22 +82,12 @@ enum entry_point entry_point_named(const char *name)
     return point;
 }
 
-/* A library for which MPI is optional calls these two through weak references, which the tracer now satisfies. */
-static int answer_without_mpi(enum entry_point point, const word *words)
-{
-    if (strcmp(entry_point_name(point), "MPI_Initialized") != 0 &&
-        strcmp(entry_point_name(point), "MPI_Finalized") != 0)
-        return MPI_ERR_OTHER;
-    *(int *)words[0] = false;
-    return MPI_SUCCESS;
-}
-
 int entry_point_pass(void *_Atomic *next, const char *name, enum entry_point point, const word *words)
 {
     void *function = *next;
     if (function == NULL)
         *next = function = symbols_after(name, NULL).address;
-    return function != NULL ? call_with(function, point, words, 0) : answer_without_mpi(point, words);
+    return function != NULL ? call_with(function, point, words, 0) : MISSING_FUNCTION_ERROR;
 }
 
 /* The rank comes from the environment, since MPI may not have started, or may be one that the tracer cannot call. */
@@ -117,7 +105,7 @@ static enum binding bind_entry_points(void)
         return found;
     attributes_bind();
     for (enum entry_point point = 0; point < ENTRY_POINTS; point++)
-        is_direct[point] = !caller_may_ask(point);
+        direct_stubs[point] = caller_may_ask(point) ? NULL : entry_points_stub[point];
     return found;
 }
 
@@ -145,8 +133,14 @@ int entry_point_enter(enum entry_point point, const void *caller, const word *wo
     static void *_Atomic next[ENTRY_POINTS];
     if (!entry_points_open())
         return entry_point_pass(&next[point], entry_point_name(point), point, words);
-    if (!is_direct[point] && caller_of(point, caller) == CALLER_BINDING_ITSELF)
+    if (entry_points_stub[point] == NULL) {
+        static atomic_bool is_noted[ENTRY_POINTS];
+        if (!is_noted[point])
+            is_noted[point] = unrecorded_mpi_note(entry_point_name(point), caller);
+        return entry_point_pass(&next[point], entry_point_name(point), point, words);
+    }
+    if (direct_stubs[point] == NULL && caller_of(point, caller) == CALLER_BINDING_ITSELF)
         return call_with(entry_points_next[point], point, words, 0);
     atomic_store_explicit(direct_caller(caller), caller, memory_order_release);
-    return call_with(address_of(point, true), point, words, (word)caller);
+    return call_with(entry_points_stub[point], point, words, (word)caller);
 }

@@ -65,7 +65,7 @@ int attribute_enter(struct attribute_call *call, const void *caller, const word 
     }
     typed_call *function = call->function;
     if (function == NULL)
-        return MPI_ERR_OTHER;
+        return MISSING_FUNCTION_ERROR;
     enum entry_point point = call->point;
     if (point == ENTRY_POINTS || !entry_points_open() || caller_of(point, caller) != CALLER_BINDING)
         return function(words[0], words[1], words[2], words[3], words[4]);

@@ -6,12 +6,17 @@
 #include "wrap/interpose/got_patch.h"
 #include "wrap/interpose/mpi/caller_check.h"
 #include "wrap/interpose/mpi/fortran_attributes.h"
-#include "wrap/interpose/mpi/real_functions.h"
+#include "wrap/interpose/mpi/stub_set.h"
 
 #include <errno.h>
 #include <string.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+extern const struct stub_set OWN_STUB_SET;
+#define REAL(name) extern void *real_##name;
+#include "mpi_real.def"
+#undef REAL
 
 #define AS_OWN_ENTRY_POINT(name, count) static ATTRIBUTE_ENTRY_POINT(attribute_entry_point_##name, name, count)
 ATTRIBUTE_CALLS(AS_OWN_ENTRY_POINT)
@@ -37,12 +42,12 @@ static bool redirect_binding(const loaded_module *module, void *unused)
 /* The linker prefers the program's own definition of an MPI_ name to Rondo's entry point. */
 static void warn_of_own_wrappers(void)
 {
-    void *chosen[ENTRY_POINTS];
+    void *chosen[ENTRY_POINTS] = {0};
 #define ENTRY_POINT(name, count) chosen[ENTRY_POINT_##name] = name;
-#include "mpi_entry_points.def"
+#include "mpi_stubs.def"
 #undef ENTRY_POINT
     for (enum entry_point point = 0; point < ENTRY_POINTS; point++) {
-        if (chosen[point] != entry_point_address(point)) {
+        if (chosen[point] != NULL && chosen[point] != entry_point_address(point)) {
             entry_points_warn(entry_point_name(point),
                               "is defined by the program, and functions like it are not recorded; "
                               "use `rondo run` instead of relinking");
@@ -53,14 +58,18 @@ static void warn_of_own_wrappers(void)
 
 enum binding bind_mpi(void)
 {
+    loaded_module module;
+    tracer.mpi_is_shared = symbols_after(MPI_MARK, &module).address != NULL;
+    if (tracer.mpi_is_shared && family_of_library(symbols_of(&module)) != OWN_STUB_SET.family) {
+        entry_points_warn(module.dlpi_name,
+                          "does not suit the tracer for " OWN_MPI_NAME " that is linked; MPI calls are not recorded");
+        return MPI_IS_DECLINED;
+    }
 #define ENTRY_POINT(name, count) entry_points_next[ENTRY_POINT_##name] = P##name;
-#include "mpi_entry_points.def"
+#include "mpi_stubs.def"
 #define REAL(name) real_##name = (void *)&(name);
 #include "mpi_real.def"
-    /* A preloaded tool can reach only a shared MPI. */
-    tracer.mpi_is_shared = symbols_after(MPI_MARK, NULL).address != NULL;
-    if (tracer.mpi_is_shared)
-        real_chain_tools();
+    stubs_install(&OWN_STUB_SET);
     module_search(redirect_binding, NULL);
     warn_of_own_wrappers();
     return MPI_IS_BOUND;

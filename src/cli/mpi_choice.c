@@ -1,0 +1,107 @@
+#include "cli/mpi_choice.h"
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/launcher.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MPI_BUILD(symbol, name, family, compiler, launcher, functions) {name, family, compiler, launcher, functions},
+const struct mpi_build MPI_BUILDS[] = {
+#include "mpis.def"
+};
+const size_t MPI_BUILD_COUNT = COUNT_OF(MPI_BUILDS);
+
+/* A name may be cut short at a hyphen or a dot. */
+static const struct mpi_build *mpi_named(const char *setting, rondo_error *error)
+{
+    char name[64] = "", known[256] = "";
+    sscanf(setting, "%63s", name);
+    size_t length = strlen(name);
+    for (const struct mpi_build *mpi = MPI_BUILDS; mpi < MPI_BUILDS + MPI_BUILD_COUNT; mpi++) {
+        if (strncasecmp(mpi->name, name, length) == 0 && strchr("-.", mpi->name[length]) != NULL)
+            return mpi;
+        snprintf(known + strlen(known), sizeof known - strlen(known), " %s", mpi->name);
+    }
+    set_error(error, "RONDO_MPI is '%s', but Rondo was built for:%s", setting, known);
+    return NULL;
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat first, second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* Finds the directory of the nearest ancestor that is a launcher or its daemon. */
+static bool find_launcher_directory(char directory[PATH_MAX])
+{
+    for (long pid = getppid(); pid > 1;) {
+        char path[64], program[PATH_MAX], line[512] = "";
+        snprintf(path, sizeof path, "/proc/%ld/exe", pid);
+        if (realpath(path, program) != NULL && (is_launcher_program(program) || is_launcher_daemon(program)))
+            return snprintf(directory, PATH_MAX, "%s", dirname(program)) > 0;
+        snprintf(path, sizeof path, "/proc/%ld/stat", pid);
+        FILE *file = fopen(path, "r");
+        const char *name_end = file != NULL && fgets(line, sizeof line, file) != NULL ? strrchr(line, ')') : NULL;
+        pid = name_end != NULL ? strtol(name_end + strlen(") S "), NULL, 10) : 0;
+        if (file != NULL)
+            fclose(file);
+    }
+    return false;
+}
+
+static bool has_launcher_in(const struct mpi_build *mpi, const char *directory)
+{
+    char launcher[PATH_MAX];
+    return realpath(mpi->launcher, launcher) != NULL && is_same_file(dirname(launcher), directory);
+}
+
+/* A module puts its MPI's compiler first in PATH. As in choose-mpi, the system's own mpicc does not count. */
+static bool find_module_compiler(char compiler[PATH_MAX])
+{
+    const char *rest = getenv("PATH");
+    while (rest != NULL && *rest != '\0') {
+        int length = (int)strcspn(rest, ":");
+        snprintf(compiler, PATH_MAX, "%.*s/mpicc", length, rest);
+        if (access(compiler, X_OK) == 0)
+            return strcmp(compiler, "/usr/bin/mpicc") != 0 && strcmp(compiler, "/bin/mpicc") != 0;
+        rest += length + (rest[length] == ':');
+    }
+    return false;
+}
+
+const struct mpi_build *choose_mpi_to_run(rondo_error *error)
+{
+    const char *setting = getenv("RONDO_MPI");
+    if (setting != NULL && *setting != '\0')
+        return mpi_named(setting, error);
+    char directory[PATH_MAX], compiler[PATH_MAX];
+    enum mpi_family family = getenv("OMPI_COMM_WORLD_RANK") ? FAMILY_OPENMPI
+                             : getenv("PMI_RANK")           ? FAMILY_MPICH
+                                                            : FAMILY_OTHER;
+    bool has_launcher = find_launcher_directory(directory), has_module = find_module_compiler(compiler);
+    const struct mpi_build *best = NULL;
+    int best_rating = -1;
+    for (const struct mpi_build *mpi = MPI_BUILDS; mpi < MPI_BUILDS + MPI_BUILD_COUNT; mpi++) {
+        int rating = 4 * (family != FAMILY_OTHER && mpi->family == family) +
+                     2 * (has_launcher && has_launcher_in(mpi, directory)) +
+                     (has_module && is_same_file(compiler, mpi->compiler));
+        if (rating > best_rating)
+            best = mpi, best_rating = rating;
+    }
+    return best;
+}
+
+bool mpi_has_function(const struct mpi_build *mpi, const char *name)
+{
+    char word[80];
+    snprintf(word, sizeof word, " %s ", name);
+    return strstr(mpi->functions, word) != NULL;
+}
