@@ -1,69 +1,37 @@
-/* What Rondo knows about MPI launchers and batch schedulers: the environment variables that they set, and the names of
- * their programs. To support another launcher, add it to these lists. Each list ends with NULL. */
+/* What Rondo knows about MPI launchers and batch schedulers. To support another, add a row to the table in launcher.c.
+ *
+ * A launch is one run of a launcher, such as a step of a Slurm job, and its tasks are the processes that it starts.
+ * Every descendant of a task inherits the launcher's variables, and so counts as part of that task. A batch script is
+ * not a task. Nothing here allocates, and all of it can be called before MPI_Init. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
+#include "base/mpi_family.h"
 
-/* These hold the process's rank, the number of ranks, and the batch job's id. */
-static const char *const LAUNCHER_RANK_VARIABLES[] = {"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID",
-                                                      NULL};
-static const char *const LAUNCHER_SIZE_VARIABLES[] = {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS", NULL};
-static const char *const LAUNCHER_JOB_VARIABLES[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
-                                                     "COBALT_JOBID", "JOB_ID",    NULL};
-/* These show that a launcher started the process, but the tracer does not take a rank from them. */
-static const char *const LAUNCHER_OTHER_VARIABLES[] = {"SLURM_STEP_ID", "ALPS_APP_PE", NULL};
+#include <stdbool.h>
+
 /* Slurm sets this to the process id of the task that it started. */
 #define LAUNCHER_SLURM_TASK_PID "SLURM_TASK_PID"
 
-/* The commands that users run to start a job, and the daemons that those commands start on each node. */
-static const char *const LAUNCHER_PROGRAMS[] = {"mpiexec", "mpirun", "mpirun_rsh", "orterun", "prterun",
-                                                "srun",    "aprun",  "jsrun",      NULL};
-static const char *const LAUNCHER_DAEMONS[] = {"hydra_pmi_proxy", "hydra_bstrap_proxy", "orted", "prte",
-                                               "prted",           "slurmstepd",         NULL};
+struct launch_info {
+    const char *launcher;      /* the command's name, for messages; NULL outside a launch */
+    const char *rank_variable; /* shows that a process is part of a task */
+    const char *step;          /* tells apart the launches of one daemon; may be empty */
+    long rank;                 /* -1 outside a launch */
+    long tasks, local_tasks;   /* in all and on this node; 0 if the launcher does not say */
+    long daemon;               /* the pid of the ancestor that started the task, or 0 if it cannot be seen */
+    enum mpi_family family;    /* the MPI that it can start; FAMILY_OTHER if it offers no PMI, or that is used up */
+};
 
-static inline bool is_any_variable_set(const char *const *names)
-{
-    while (*names != NULL && getenv(*names) == NULL)
-        names++;
-    return *names != NULL;
-}
+/* Describes the innermost launch that this process is part of. It reads /proc, unless no launcher's variable is set. */
+struct launch_info launcher_describe(void);
+enum mpi_family launcher_mpi_family(void);
+/* Returns 0 outside a launch, or if the launcher does not say. */
+long launcher_task_count(void);
+/* Returns the batch scheduler's id of the job, or an empty string. */
+const char *launcher_job_id(void);
 
-/* Returns whether a launcher such as mpiexec started this process. It can be called before MPI_Init. */
-static inline bool is_launched(void)
-{
-    return is_any_variable_set(LAUNCHER_RANK_VARIABLES) || is_any_variable_set(LAUNCHER_OTHER_VARIABLES);
-}
-
-/* Returns whether a launcher has started this process as a rank, and others beside it. */
-static inline bool is_one_of_several(void)
-{
-    const char *const *name = LAUNCHER_SIZE_VARIABLES;
-    while (*name != NULL && getenv(*name) == NULL)
-        name++;
-    const char *size = *name == NULL ? NULL : getenv(*name);
-    return is_any_variable_set(LAUNCHER_RANK_VARIABLES) && size != NULL && strtol(size, NULL, 10) > 1;
-}
-
-/* Ignores the directory and any suffix, so /usr/bin/mpiexec.hydra matches "mpiexec". */
-static inline bool is_program_among(const char *path, const char *const *names)
-{
-    const char *slash = strrchr(path, '/'), *name = slash == NULL ? path : slash + 1;
-    size_t length = strcspn(name, ".");
-    for (; *names != NULL; names++)
-        if (strncmp(name, *names, length) == 0 && (*names)[length] == '\0')
-            return true;
-    return false;
-}
-
-/* `name` is a program's name or path. */
-static inline bool is_launcher_program(const char *name)
-{
-    return is_program_among(name, LAUNCHER_PROGRAMS);
-}
-
-static inline bool is_launcher_daemon(const char *name)
-{
-    return is_program_among(name, LAUNCHER_DAEMONS);
-}
+/* `path` is a program's name or path. Users run the programs, and those start a daemon on each node. */
+bool is_launcher_program(const char *path);
+bool is_launcher_daemon(const char *path);
+/* Returns whether an entry of the environment would make MPI_Init contact a launcher. */
+bool is_launcher_variable(const char *entry);

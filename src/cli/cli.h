@@ -66,8 +66,8 @@ struct command {
     } takes;          /* what may follow those traces */
     enum {
         SERIAL,
-        PARALLEL,            /* under a launcher, the processes run it together */
-        PARALLEL_IF_SEVERAL, /* only if the launcher says that it has started several */
+        PARALLEL,            /* the tasks of a launch run it together, if they have the same arguments and directory */
+        PARALLEL_OWN_INPUTS, /* they do so even if those differ */
     } parallel_use;
     /* Whether -oFILE is accepted. Elsewhere "-otf2" or "-o=out" is likelier a slip than the file "tf2" or "=out". */
     bool allows_attached_output;

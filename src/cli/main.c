@@ -1,5 +1,5 @@
 /* The `rondo` command: picks a subcommand, and is the one place that reports errors and exits. */
-#include "base/launcher.h"
+#include "base/command/joint_command.h"
 #include "cli/cli.h"
 #include "cli/mpi_choice.h"
 #include "config.h"
@@ -94,21 +94,18 @@ static enum status run_command(struct request *request)
     return done && request->found_difference ? STATUS_DIFFERENT : status_of(done);
 }
 
-/* `rondo` is not linked with MPI, so under a launcher it passes its whole command line to rondo-mpi, which is. */
+/* `rondo` is not linked with MPI, so to use that it passes its whole command line to rondo-mpi, which is. */
 static enum status run_in_parallel(struct request *request)
 {
-    if (!parallel_join(&request->parallel))
+    uint64_t digest = request->command->parallel_use == PARALLEL_OWN_INPUTS ? 0 : command_digest(request->words);
+    enum parallel_role role = parallel_join(&request->parallel, digest);
+    if (role == PARALLEL_NEEDS_MPI)
         return exec_helper(request, "rondo-mpi", request->words - 1);
-    enum status status = run_command(request);
+    enum status status = role == PARALLEL_IS_IDLE ? STATUS_DONE : run_command(request);
     status = parallel_agree(&request->parallel, status < STATUS_FAILED, &request->error) ? status : STATUS_FAILED;
     if (request->parallel.leave != NULL)
         request->parallel.leave();
     return status;
-}
-
-static bool runs_in_parallel(const struct command *command)
-{
-    return command->parallel_use == PARALLEL || (command->parallel_use == PARALLEL_IF_SEVERAL && is_one_of_several());
 }
 
 static enum status dispatch(struct request *request, int argc, char **argv)
@@ -121,7 +118,7 @@ static enum status dispatch(struct request *request, int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
         request->command = COMMANDS[i];
         if (strcmp(name, request->command->name) == 0)
-            return runs_in_parallel(request->command) ? run_in_parallel(request) : run_command(request);
+            return request->command->parallel_use == SERIAL ? run_command(request) : run_in_parallel(request);
     }
     int code = getopt_long(argc, argv, "+:h", OPTIONS, NULL);
     if (code == 'h' || strcmp(name, "help") == 0) {

@@ -7,6 +7,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -39,22 +40,12 @@ static bool is_same_file(const char *one, const char *other)
            first.st_ino == second.st_ino;
 }
 
-/* Finds the directory of the nearest ancestor that is a launcher or its daemon. */
+/* Finds the directory of the daemon that started this process's task. */
 static bool find_launcher_directory(char directory[PATH_MAX])
 {
-    for (long pid = getppid(); pid > 1;) {
-        char path[64], program[PATH_MAX], line[512] = "";
-        snprintf(path, sizeof path, "/proc/%ld/exe", pid);
-        if (realpath(path, program) != NULL && (is_launcher_program(program) || is_launcher_daemon(program)))
-            return snprintf(directory, PATH_MAX, "%s", dirname(program)) > 0;
-        snprintf(path, sizeof path, "/proc/%ld/stat", pid);
-        FILE *file = fopen(path, "r");
-        const char *name_end = file != NULL && fgets(line, sizeof line, file) != NULL ? strrchr(line, ')') : NULL;
-        pid = name_end != NULL ? strtol(name_end + strlen(") S "), NULL, 10) : 0;
-        if (file != NULL)
-            fclose(file);
-    }
-    return false;
+    char path[64], program[PATH_MAX];
+    snprintf(path, sizeof path, "/proc/%ld/exe", launcher_describe().daemon);
+    return realpath(path, program) != NULL && snprintf(directory, PATH_MAX, "%s", dirname(program)) > 0;
 }
 
 static bool has_launcher_in(const struct mpi_build *mpi, const char *directory)
@@ -83,9 +74,7 @@ const struct mpi_build *choose_mpi_to_run(rondo_error *error)
     if (setting != NULL && *setting != '\0')
         return mpi_named(setting, error);
     char directory[PATH_MAX], compiler[PATH_MAX];
-    enum mpi_family family = getenv("OMPI_COMM_WORLD_RANK") ? FAMILY_OPENMPI
-                             : getenv("PMI_RANK")           ? FAMILY_MPICH
-                                                            : FAMILY_OTHER;
+    enum mpi_family family = launcher_mpi_family();
     bool has_launcher = find_launcher_directory(directory), has_module = find_module_compiler(compiler);
     const struct mpi_build *best = NULL;
     int best_rating = -1;

@@ -1,7 +1,7 @@
 /* The main() of rondo-replay, the program that `rondo replay` runs because it needs MPI. It checks the trace and the
  * directories, creates the job's input files, replays the calls and prints the summary. */
+#include "base/command/joint_command.h"
 #include "base/executable_info.h"
-#include "base/launcher.h"
 #include "format/container.h"
 #include "format/load_file.h"
 #include "format/trace_shares.h"
@@ -20,6 +20,7 @@
 #include "replay/summary.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -43,6 +44,8 @@ struct run {
     struct rank_plan plan;
     struct survey survey;
     struct outcome outcome;
+    struct launch_info launch; /* its rank is -1 if this process replays by itself */
+    struct job job;            /* as far as this process can tell before MPI has started */
     bool has_valid_options, is_tree, has_threads, done;
     rondo_error usage_error;
 };
@@ -82,6 +85,10 @@ static void read_trace(struct run *run)
     int ranks;
     PMPI_Comm_size(replay->comm, &ranks);
     long long recorded = info->ranks;
+    if (is_cut_off(&run->launch, ranks)) {
+        explain_missing_pmi(&run->launch, "each is an MPI job of its own");
+        replay_fail(replay, "%s was not replayed", replay->options.trace);
+    }
     if (recorded != ranks)
         replay_fail(replay, "%s has %lld ranks but this run has %d; use mpiexec -n %lld", replay->options.trace,
                     recorded, ranks, recorded);
@@ -278,17 +285,43 @@ static bool replay_ranks(struct run *run)
     return true;
 }
 
-/* Returns whether the job let any thread call MPI, or true if this rank cannot tell. A pipe is not read, because rank 0
- * needs its bytes. */
-static bool asks_for_threads(const char *trace)
+/* Returns a job without ranks if this process cannot tell. A pipe is not read, because rank 0 needs its bytes. */
+static struct job peek_at_job(const struct run *run)
 {
     struct stat status;
-    if (syscall(SYS_newfstatat, AT_FDCWD, trace, &status, 0) != 0 || !S_ISREG(status.st_mode))
-        return true;
+    const char *trace = run->replay.options.trace;
+    if (!run->has_valid_options || syscall(SYS_newfstatat, AT_FDCWD, trace, &status, 0) != 0 ||
+        !S_ISREG(status.st_mode))
+        return (struct job){0};
     struct blob file = load_file(trace, NULL);
     struct job job = container_decode_job(blob_slice(file));
     blob_free(file);
-    return job.ranks == 0 || job.has_threads;
+    return (struct job){.ranks = job.ranks, .is_tree = job.is_tree, .has_threads = job.has_threads};
+}
+
+static bool tasks_replay_together(const struct run *run)
+{
+    enum { SECONDS_IF_NEEDED = 30 };
+    const struct launch_info *launch = &run->launch;
+    if (launch->rank < 0 || (launch->tasks <= 1 && launch->family == FAMILY_OTHER))
+        return false;
+    if (launch->tasks == 1)
+        return command_origin(launch) == FROM_LAUNCHER;
+    if (run->job.is_tree || run->job.ranks == 1)
+        return tasks_share_command(launch, command_digest(run->argv + 1));
+    /* A trace with a rank for each task can be replayed in no other way, so a script may start that replay too. */
+    bool may_fit = run->job.ranks == 0 || launch->tasks == 0 || run->job.ranks == (uint64_t)launch->tasks;
+    return (may_fit || command_origin(launch) != FROM_SCRIPT) && tasks_meet(launch, 0, SECONDS_IF_NEEDED);
+}
+
+/* An MPICH that is linked with Slurm's own PMI library needs no variables, so it is left to try. */
+static bool may_find_other_tasks(const struct launch_info *launch)
+{
+#ifdef OPEN_MPI
+    return launch->family != FAMILY_OTHER;
+#else
+    return launch->family != FAMILY_OTHER || getenv("PMI_FD") == NULL;
+#endif
 }
 
 static bool replay_with_mpi(struct run *run)
@@ -296,7 +329,7 @@ static bool replay_with_mpi(struct run *run)
     struct replay *replay = &run->replay;
     double before = now_seconds();
     /* Thread support slows MPI down, and must be asked for before rank 0 can send the trace. */
-    if (run->has_valid_options && asks_for_threads(replay->options.trace))
+    if (run->has_valid_options && (run->job.ranks == 0 || run->job.has_threads))
         MPI_Init_thread(&run->argc, &run->argv, MPI_THREAD_MULTIPLE, &(int){0});
     else
         MPI_Init(&run->argc, &run->argv);
@@ -308,7 +341,10 @@ static bool replay_with_mpi(struct run *run)
     /* A reissued call that fails is only counted, and must not abort the replay. */
     PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    bool done = replay_ranks(run);
+    int ranks;
+    PMPI_Comm_size(replay->comm, &ranks);
+    /* Tasks that MPI could not join leave the replay, or the message, to the first. */
+    bool done = (is_cut_off(&run->launch, ranks) && run->launch.rank > 0) || replay_ranks(run);
     PMPI_Comm_free(&replay->comm);
     MPI_Finalize();
     replay->has_mpi = false;
@@ -318,7 +354,14 @@ static bool replay_with_mpi(struct run *run)
 /* A process tree needs no MPI. If replay runs under mpiexec anyway, rank 0 replays the tree after MPI_Finalize. */
 static bool run_replay(struct run *run)
 {
-    if (!is_launched() && !run_without_mpi(run, read_trace))
+    run->job = peek_at_job(run);
+    run->launch = launcher_describe();
+    bool is_joint = tasks_replay_together(run);
+    if (run->launch.rank >= 0 && !(is_joint && may_find_other_tasks(&run->launch)))
+        leave_launch();
+    if (!is_joint)
+        run->launch = (struct launch_info){.rank = -1};
+    if (!is_joint && !run_without_mpi(run, read_trace))
         return false;
     if (!run->is_tree && !replay_with_mpi(run))
         return false;

@@ -1,5 +1,15 @@
 #include "base/command/parallel.h"
 
+#include "base/command/joint_command.h"
+
+enum parallel_role parallel_leave_to_first(const struct launch_info *launch)
+{
+    if (launch->rank > 0)
+        return PARALLEL_IS_IDLE;
+    explain_missing_pmi(launch, "the first does all of the work");
+    return PARALLEL_WORKS;
+}
+
 void parallel_receive_into(const struct parallel *parallel, int from, void *data, size_t size)
 {
     struct blob message = parallel->receive(from);

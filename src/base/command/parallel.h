@@ -1,8 +1,9 @@
-/* Lets the processes that mpiexec started run one command together. `rondo` is not linked with MPI, so under a launcher
+/* Lets the processes that a launcher started run one command together. `rondo` is not linked with MPI, so for that
  * it executes rondo-mpi: the same program, linked with parallel_with_mpi.c instead of parallel_without_mpi.c. */
 #pragma once
 
 #include "base/blob.h"
+#include "base/launcher.h"
 #include "rondo/trace.h"
 
 struct parallel {
@@ -14,8 +15,17 @@ struct parallel {
     void (*leave)(void);
 };
 
-/* Starts MPI. Returns false if a launcher started this process but the program is not linked with MPI. */
-bool parallel_join(struct parallel *parallel);
+enum parallel_role {
+    PARALLEL_WORKS,     /* with the others in `parallel`, or alone */
+    PARALLEL_NEEDS_MPI, /* rondo-mpi must run the command */
+    PARALLEL_IS_IDLE,   /* the first task does all of the work */
+};
+
+/* Decides how this process takes part in a command, and starts MPI if the tasks of a launch run it together. They do so
+ * only if they give the same digest. */
+enum parallel_role parallel_join(struct parallel *parallel, uint64_t digest);
+/* For tasks that run the same command, but cannot form one MPI job. */
+enum parallel_role parallel_leave_to_first(const struct launch_info *launch);
 void parallel_receive_into(const struct parallel *parallel, int from, void *data, size_t size);
 /* Every process calls this, and learns whether `done` was true in all of them. If it was not, rank 0 gets the error of
  * the first process that failed. The other processes get an empty message. */

@@ -1,5 +1,8 @@
 #include "base/command/parallel.h"
 
+#include "base/command/joint_command.h"
+#include "base/raw_syscalls.h"
+
 #include <mpi.h>
 #include <stdio.h>
 
@@ -33,11 +36,38 @@ static void leave(void)
     PMPI_Finalize();
 }
 
-bool parallel_join(struct parallel *parallel)
+static void give_up(int signal)
 {
-    *parallel = (struct parallel){.send = send_message, .receive = receive_message, .leave = leave};
+    static const char MESSAGE[] = "rondo: MPI did not start; do all tasks of the launcher run this command?\n";
+    (void)signal;
+    raw_write_all(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
+    _exit(EXIT_FAILED);
+}
+
+/* Before this, only the tasks of each node have made sure that they all run the command. */
+static void start_mpi(const struct launch_info *launch)
+{
+    enum { SECONDS = 120, TASKS_PER_SECOND = 20 };
+    (void)signal(SIGALRM, give_up);
+    alarm(SECONDS + (unsigned)(launch->tasks / TASKS_PER_SECOND));
     PMPI_Init(NULL, NULL);
+    alarm(0);
+    (void)signal(SIGALRM, SIG_DFL);
+}
+
+enum parallel_role parallel_join(struct parallel *parallel, uint64_t digest)
+{
+    struct launch_info launch = launcher_describe();
+    *parallel = (struct parallel){.send = send_message, .receive = receive_message, .leave = leave};
+    start_mpi(&launch);
     PMPI_Comm_rank(MPI_COMM_WORLD, &parallel->rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &parallel->size);
-    return true;
+    if (is_cut_off(&launch, parallel->size))
+        return parallel_leave_to_first(&launch);
+    /* If the digests differ, some bit is set in one of them and clear in another. */
+    uint64_t own[] = {digest, ~digest}, all[2];
+    PMPI_Allreduce(own, all, 2, MPI_UINT64_T, MPI_BOR, MPI_COMM_WORLD);
+    if ((all[0] & all[1]) != 0)
+        *parallel = (struct parallel){.size = 1, .leave = leave};
+    return PARALLEL_WORKS;
 }

@@ -1,9 +1,12 @@
 #include "base/command/parallel.h"
 
-#include "base/launcher.h"
+#include "base/command/joint_command.h"
 
-bool parallel_join(struct parallel *parallel)
+enum parallel_role parallel_join(struct parallel *parallel, uint64_t digest)
 {
     *parallel = (struct parallel){.size = 1};
-    return !is_launched();
+    struct launch_info launch = launcher_describe();
+    if (!tasks_share_command(&launch, digest))
+        return PARALLEL_WORKS;
+    return launch.family != FAMILY_OTHER ? PARALLEL_NEEDS_MPI : parallel_leave_to_first(&launch);
 }

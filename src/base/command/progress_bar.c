@@ -1,43 +1,23 @@
 #include "base/command/progress_bar.h"
 
 #include "base/launcher.h"
+#include "base/process_info.h"
 #include "base/wall_clock.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { BAR = 40, MOST_ANCESTORS = 4 };
 
-/* Reads a process's name and its parent's pid. It makes raw system calls, which a traced replay does not record. */
-static bool describe_process(long pid, char *name, size_t room, long *parent)
-{
-    char path[64], line[256] = "";
-    (void)snprintf(path, sizeof path, "/proc/%ld/stat", pid);
-    long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY);
-    if (fd < 0)
-        return false;
-    syscall(SYS_read, fd, line, sizeof line - 1);
-    syscall(SYS_close, fd);
-    const char *open = strchr(line, '('), *close = strrchr(line, ')');
-    if (open == NULL || close == NULL || strlen(close) < sizeof ") S 1")
-        return false;
-    (void)snprintf(name, room, "%.*s", (int)(close - open - 1), open + 1);
-    *parent = strtol(close + strlen(") S "), NULL, 10);
-    return true;
-}
-
 bool progress_has_terminal(void)
 {
-    char name[32], path[64], target[32] = "";
-    long pid = getppid(), parent;
-    for (int i = 0; i < MOST_ANCESTORS && describe_process(pid, name, sizeof name, &parent); i++, pid = parent) {
-        if (!is_launcher_program(name))
+    char path[64], target[32] = "";
+    struct process_info process = {.parent = getppid()};
+    for (int i = 0; i < MOST_ANCESTORS && process_describe(process.parent, &process); i++) {
+        if (!is_launcher_program(process.name))
             continue;
-        (void)snprintf(path, sizeof path, "/proc/%ld/fd/2", pid);
+        (void)snprintf(path, sizeof path, "/proc/%ld/fd/2", process.pid);
         return readlink(path, target, sizeof target - 1) > 0 &&
                (strncmp(target, "/dev/pts/", 9) == 0 || strncmp(target, "/dev/tty", 8) == 0);
     }

@@ -80,6 +80,6 @@ const struct command DIAGNOSE_COMMAND = {
     .options = {FLAG("json"), FILTER_OPTIONS, WITH_VALUE("view"), WITH_VALUE("threshold"), WITH_VALUE("fail-above"),
                 WITH_VALUE("exe"), FLAG("each-call"), FLAG("progress")},
     .trace_count = 1,
-    .parallel_use = PARALLEL_IF_SEVERAL,
+    .parallel_use = PARALLEL,
     .analyze = show_diagnosis,
 };

@@ -42,6 +42,6 @@ const struct command PROFILE_COMMAND = {
     .options = {FLAG("json"), FILTER_OPTIONS, FLAG("all"), FLAG("folded"), WITH_VALUE("exe"), FLAG("each-call"),
                 FLAG("progress")},
     .trace_count = 1,
-    .parallel_use = PARALLEL_IF_SEVERAL,
+    .parallel_use = PARALLEL,
     .analyze = show_profile,
 };

@@ -115,6 +115,6 @@ const struct command RECOVER_COMMAND = {
     .options = {WITH_VALUE("output"), WITH_VALUE("job"), FLAG("json")},
     .takes = ANY_OPERANDS,
     .allows_attached_output = true,
-    .parallel_use = PARALLEL,
+    .parallel_use = PARALLEL_OWN_INPUTS,
     .run = run_recover,
 };

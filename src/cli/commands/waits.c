@@ -46,6 +46,6 @@ const struct command WAITS_COMMAND = {
             "  mpiexec -n 16 rondo waits --each exact.rondo\n",
     .options = {FLAG("json"), FLAG("each"), FLAG("estimate"), WITH_VALUE("rank"), WITH_VALUE("exe"), FLAG("progress")},
     .trace_count = 1,
-    .parallel_use = PARALLEL_IF_SEVERAL,
+    .parallel_use = PARALLEL,
     .analyze = show_waits,
 };

@@ -14,21 +14,6 @@ size_t environment_size(char *const environment[])
     return count;
 }
 
-/* Returns whether `entry`, a NAME=VALUE, is for the same variable as `other`, which may be a bare name. */
-static bool environment_is_entry_of(const char *entry, const char *other)
-{
-    size_t length = strcspn(other, "=");
-    return strncmp(entry, other, length) == 0 && entry[length] == '=';
-}
-
-const char *environment_get(char *const environment[], const char *name)
-{
-    for (; environment != NULL && *environment != NULL; environment++)
-        if (**environment == *name && environment_is_entry_of(*environment, name))
-            return strchr(*environment, '=') + 1;
-    return NULL;
-}
-
 size_t environment_put(char **entries, size_t count, char *entry)
 {
     size_t at = 0;
@@ -67,14 +52,21 @@ const char *environment_first(const char *const *names)
     return "";
 }
 
+/* The first answer is kept: the program may change its environment, and its parent may end. */
+static const struct launch_info *own_launch(void)
+{
+    static struct launch_info launch;
+    if (launch.step == NULL)
+        launch = launcher_describe();
+    return &launch;
+}
+
 long environment_launched_rank(void)
 {
-    const char *rank = environment_first(LAUNCHER_RANK_VARIABLES);
-    return *rank == '\0' ? -1 : strtol(rank, NULL, 10);
+    return own_launch()->rank;
 }
 
 long environment_launched_ranks(void)
 {
-    const char *ranks = environment_first(LAUNCHER_SIZE_VARIABLES);
-    return environment_launched_rank() < 0 ? 0 : strtol(ranks, NULL, 10);
+    return own_launch()->tasks;
 }

@@ -1,20 +1,20 @@
 /* Reads and changes environments without getenv() and setenv(). Those may allocate, and shells define their own. */
 #pragma once
 
+#include "base/environment_get.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
 /* In all these functions, `environment` may be NULL. */
 size_t environment_size(char *const environment[]);
-/* Returns NULL if the variable is not set. */
-const char *environment_get(char *const environment[], const char *name);
 /* Replaces or adds an entry in a list with room for one more, and terminates the list. Returns the new count. */
 size_t environment_put(char **entries, size_t count, char *entry);
 /* Puts an entry in this process's own environment. The entry must never be freed. */
 void environment_publish(char *entry);
 /* Returns the first value that is not empty among these variables, or "". The list ends with NULL. */
 const char *environment_first(const char *const *names);
-/* Returns the rank that an MPI launcher gave this process, or -1. */
+/* Returns the rank that a launcher gave this process or an ancestor, or -1. */
 long environment_launched_rank(void);
 /* Returns how many ranks the launcher started, or 0 if that is not known. */
 long environment_launched_ranks(void);

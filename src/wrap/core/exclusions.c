@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/launcher.h"
+#include "base/process_info.h"
 #include "format/system_paths.h"
 #include "wrap/core/environment.h"
 #include "wrap/core/private_stack.h"
@@ -109,8 +110,7 @@ bool is_path_recorded(const char *path, enum layer layer)
 
 bool is_launcher_or_rondo(const char *path)
 {
-    return is_launcher_program(path) || is_launcher_daemon(path) ||
-           is_program_among(path, (const char *const[]){"rondo", NULL});
+    return is_launcher_program(path) || is_launcher_daemon(path) || is_program_among(path, "rondo");
 }
 
 /* Each item must match a whole name or path, so that "ls" does not also exclude "tools". */

@@ -19,11 +19,6 @@ const char *naming_user(void)
     return environment_first((const char *const[]){"USER", "LOGNAME", NULL});
 }
 
-const char *naming_job_id(void)
-{
-    return environment_first(LAUNCHER_JOB_VARIABLES);
-}
-
 struct date {
     unsigned year, month, day, second;
 };
@@ -47,7 +42,7 @@ static struct date today(void)
 /* Returns what a % and this letter stand for in a file name. */
 static const char *meaning(char letter, struct date date, char room[64])
 {
-    const char *text = letter == 'u' ? naming_user() : letter == 'j' ? naming_job_id() : "";
+    const char *text = letter == 'u' ? naming_user() : letter == 'j' ? launcher_job_id() : "";
     if (*text != '\0' || letter == 'e')
         return letter == 'e' ? program_invocation_short_name : text;
     if (letter == 'd')

@@ -20,5 +20,3 @@ uint64_t naming_new_run(void);
 void naming_make_directories(const char *trace);
 
 const char *naming_user(void);
-/* Returns the batch scheduler's id of the job, or an empty string. */
-const char *naming_job_id(void);

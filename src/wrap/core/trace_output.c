@@ -1,6 +1,7 @@
 #include "wrap/core/trace_output.h"
 
 #include "base/hash_table.h"
+#include "base/launcher.h"
 #include "base/raw_syscalls.h"
 #include "config.h"
 #include "format/secret_masking.h"
@@ -227,7 +228,7 @@ bool output_write(struct output *output, struct job job, struct blob streams, bo
     static struct output fallback;
     job.finished &= !has_gaps;
     job.user = naming_user();
-    job.id = naming_job_id();
+    job.id = launcher_job_id();
     job.tracer_version = RONDO_VERSION;
     job.lossy = larger(job.lossy, settings.lossy);
     job.uid = 1 + (uint64_t)getuid();

@@ -1,5 +1,6 @@
 #include "wrap/mpi/job_trace.h"
 
+#include "wrap/core/environment.h"
 #include "wrap/core/private_io.h"
 #include "wrap/core/settings.h"
 #include "wrap/core/thread.h"
@@ -66,7 +67,9 @@ void job_begin(MPI_Comm comm, bool was_spawned, bool has_threads)
         job.common.start = clock_nanoseconds(CLOCK_REALTIME);
         job.common.is_exact = tracer.is_exact;
         job.common.may_use_choice = live_choice_is_local();
-        job.common.is_beside = tree_choose_for_mpi(&job.common.output, was_spawned);
+        /* If the launcher offers this MPI no PMI, each of its tasks is a job of one rank. */
+        bool is_later_task = job.size == 1 && environment_launched_rank() > 0;
+        job.common.is_beside = tree_choose_for_mpi(&job.common.output, was_spawned || is_later_task);
         naming_make_directories(job.common.output.path);
     }
     PMPI_Bcast(&job.common, sizeof job.common, MPI_BYTE, 0, comm);

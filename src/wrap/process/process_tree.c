@@ -62,7 +62,7 @@ uint64_t tree_start(void)
     bool goes_on = env->pid == (uint64_t)tracer.pid;
     bool is_root = env->job == 0 || !live_join(&tree.live, env->spool) || !shared_state_join(shared_state_path());
     /* Only a process that may choose a trace's path looks there, so as not to flood the metadata server. */
-    if (environment_launched_rank() <= 0 && (is_root || naming_is_by_program()))
+    if ((is_root || naming_is_by_program()) && environment_launched_rank() <= 0)
         output_note_earlier_trace();
     if (is_root) {
         become_root();

@@ -297,14 +297,14 @@ void tree_leave(void)
     live_leave(&tree.node);
 }
 
-bool tree_choose_for_mpi(struct output *output, bool was_spawned)
+bool tree_choose_for_mpi(struct output *output, bool must_go_beside)
 {
     output_choose(output);
     /* Of two jobs that one script runs, the second must not replace the first. */
     if (tree.has_output && strcmp(output->path, shared_state->output.path) == 0)
         output->stamp = shared_state->output.stamp;
     bool descends_from_rank = tree_is_for_rank() || (tree.env.pid == 0 && tree.env.spool[0] == '\0');
-    bool is_beside = was_spawned || (descends_from_rank && strcmp(output->path, tree.env.trace) == 0);
+    bool is_beside = must_go_beside || (descends_from_rank && strcmp(output->path, tree.env.trace) == 0);
     if (is_beside)
         output_go_beside(output, output->path);
     return is_beside || output_avoid_other_jobs(output, 0);

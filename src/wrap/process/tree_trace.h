@@ -18,7 +18,7 @@ void tree_await_copy(void *unused);
 void tree_note_stream(void);
 
 /* On rank 0, chooses where an MPI job's trace goes. Returns whether that is beside another job's trace. */
-bool tree_choose_for_mpi(struct output *output, bool was_spawned);
+bool tree_choose_for_mpi(struct output *output, bool must_go_beside);
 /* The first step in becoming a rank. Returns the node's spool, which the process has joined unless that failed. */
 const struct live_spool *tree_join_node(const struct live_facts *facts);
 /* The second step, after the process's streams have moved to the node's spool. */

@@ -1,5 +1,6 @@
 #include "wrap/spool/live_spool.h"
 
+#include "base/launcher.h"
 #include "base/raw_syscalls.h"
 #include "config.h"
 #include "wrap/core/environment.h"
@@ -168,7 +169,7 @@ static void fill_in(const struct live_spool *live, const struct live_facts *fact
     job->uid = 1 + (uint64_t)getuid();
     COPY_TEXT(job->command, facts->command);
     COPY_TEXT(job->user, naming_user());
-    COPY_TEXT(job->id, naming_job_id());
+    COPY_TEXT(job->id, launcher_job_id());
     COPY_TEXT(job->tracer_version, RONDO_VERSION);
     name_places(head, facts->trace, !facts->may_use_choice && find_choice(choice) ? choice : NULL);
     head->magic = SPOOL_HEAD_MAGIC;
