@@ -1,0 +1,3 @@
+repo:
+  namespace: rondo
+  api: v2.0
