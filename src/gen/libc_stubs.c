@@ -91,7 +91,7 @@ static void emit_wrap_entry_point(FILE *out, const struct symbol *symbol)
     (void)fprintf(out, "static void *_Atomic past_%s;\n", name);
     emit_entry_point(out, symbol, format("PUBLIC %s __wrap_%s", symbol->result, name),
                      format("past_%s;\n    if (UNLIKELY(real == NULL))\n"
-                            "        past_%s = real = rondo_past_%s != NULL ? rondo_past_%s(real_%s) : real_%s",
+                            "        past_%s = real = rondo_past_%s != NULL ? rondo_past_%s(real_%s) : (void *)real_%s",
                             name, name, real, real, real, real));
 }
 

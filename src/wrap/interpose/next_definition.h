@@ -24,4 +24,4 @@ static inline void *hook_next(const char *name)
     return next;
 }
 
-#define HOOK_NEXT(cache, name) ((cache) != NULL ? (cache) : ((cache) = hook_next(name)))
+#define HOOK_NEXT(cache, name) ((cache) != NULL ? (void *)(cache) : (void *)((cache) = hook_next(name)))

@@ -44,9 +44,10 @@ static word pass_on(struct watched *called, const void *caller, const word *word
 #define EACH_INDEX(each)                                                                                              \
     SIXTEEN(each, 0x0)                                                                                                \
     SIXTEEN(each, 0x1)                                                                                                \
-    SIXTEEN(each, 0x2) SIXTEEN(each, 0x3) SIXTEEN(each, 0x4) SIXTEEN(each, 0x5) SIXTEEN(each, 0x6) SIXTEEN(each, 0x7) \
-        SIXTEEN(each, 0x8) SIXTEEN(each, 0x9) SIXTEEN(each, 0xa) SIXTEEN(each, 0xb) SIXTEEN(each, 0xc)                \
-            SIXTEEN(each, 0xd) SIXTEEN(each, 0xe) SIXTEEN(each, 0xf)
+    SIXTEEN(each, 0x2)                                                                                                \
+    SIXTEEN(each, 0x3) SIXTEEN(each, 0x4) SIXTEEN(each, 0x5) SIXTEEN(each, 0x6) SIXTEEN(each, 0x7) SIXTEEN(each, 0x8) \
+        SIXTEEN(each, 0x9) SIXTEEN(each, 0xa) SIXTEEN(each, 0xb) SIXTEEN(each, 0xc) SIXTEEN(each, 0xd)                \
+            SIXTEEN(each, 0xe) SIXTEEN(each, 0xf)
 
 #define AS_STUB(index)                                                                                       \
     static word stub_##index(WORDS_16(AS_PARAMETER))                                                         \
