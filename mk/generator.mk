@@ -4,7 +4,7 @@ GENERATOR_SOURCES := $(wildcard src/gen/*.c) src/format/descriptor.c
 GENERATOR_OBJECTS := $(call objects,$(GENERATOR_SOURCES))
 OBJECTS += $(GENERATOR_OBJECTS)
 GENERATED = $(addprefix $(GEN)/,functions.h posix_stubs.c mpi_stubs.c region_stubs.c library_stubs.c hooks.c \
-                                call_meanings.def mpi_entry_points.def mpi_stubs.def dispatch.c rondo.wrap)
+                                call_meanings.def mpi_entry_points.def mpi_stubs.def dispatch.c)
 
 # It runs on the machine that builds. Only the fuzzer links its objects.
 $(GEN)/generate: $(GENERATOR_SOURCES) $(wildcard src/gen/*.h src/format/*.h src/base/*.h) $(GEN)/config.h

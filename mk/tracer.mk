@@ -10,12 +10,16 @@ SERIAL_OBJECTS := $(SERIAL_WRAP_OBJECTS) $(filter-out $(addprefix %/,$(ONLY_FOR_
 PRELOADED_OBJECTS := $(call objects,src/wrap/interpose/preloaded*.c src/wrap/interpose/mpi/preloaded*.c)
 ENTRY_POINT_OBJECTS := $(filter-out $(PRELOADED_OBJECTS) %/relinked.o %/stub_set.o, \
                                     $(call objects,src/wrap/interpose/mpi/*.c))
-OBJECTS += $(SERIAL_WRAP_OBJECTS) $(ENTRY_POINT_OBJECTS) $(PRELOADED_OBJECTS) $(OBJ)/hooks.o
+HOOK_OBJECTS = $(OBJ)/hooks.o $(OBJ)/preloaded_hooks.o
+OBJECTS += $(SERIAL_WRAP_OBJECTS) $(ENTRY_POINT_OBJECTS) $(PRELOADED_OBJECTS) $(HOOK_OBJECTS)
 DATA += $(addprefix lib/,librondo-serial.a librondo-preload.so librondo-hooks.a librondo-hooks.so rondo-hooks.o \
                          rondo.wrap)
 
 # These define and call libc's names, which fortified headers would redirect.
-$(OBJ)/posix_stubs.o $(OBJ)/hooks.o: private OBJECT_FLAGS = -U_FORTIFY_SOURCE -ffunction-sections
+$(OBJ)/posix_stubs.o $(HOOK_OBJECTS): private OBJECT_FLAGS = -U_FORTIFY_SOURCE -ffunction-sections
+$(OBJ)/preloaded_hooks.o: $(GEN)/hooks.c
+	$(call begin,CC)
+	$(Q)$(COMPILE) -DPRELOADED
 # These must compile a tail call as a jump.
 $(patsubst %,$(OBJ)/src/wrap/interpose/%_hook.o,dlsym syscall): \
     private OBJECT_FLAGS = -O2 -foptimize-sibling-calls -fno-sanitize=all
@@ -33,7 +37,7 @@ $(BUILD)/lib/librondo-serial.a: $(SERIAL_OBJECTS)
 
 # The preloadable library depends on no library but libc, and does not export the entry points for --wrap.
 $(BUILD)/lib/librondo-preload.so: src/wrap/interpose/preload.map $(SERIAL_OBJECTS) $(ENTRY_POINT_OBJECTS) \
-                                  $(PRELOADED_OBJECTS) $(OBJ)/hooks.o
+                                  $(PRELOADED_OBJECTS) $(OBJ)/preloaded_hooks.o
 	$(call begin,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -static-libgcc -o $@ -Wl,--version-script=$^ $(PRELOAD_ZSTD) $(LIBS) \
 	    -Wl,-z,defs,-z,nodelete,--gc-sections,--exclude-libs,ALL
@@ -45,6 +49,11 @@ $(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o \
                             $(patsubst %,$(OBJ)/src/wrap/interpose/%.o,elf_symbols loaded_modules got_patch)
 	$(call begin,LINK)
 	$(Q)$(call combine,$@) && $(OBJCOPY) --weaken $@
+
+# Which functions have an entry point for --wrap depends on the C library's version.
+$(GEN)/rondo.wrap: $(OBJ)/posix_stubs.o
+	$(call begin,GEN)
+	$(Q)$(NM) --defined-only -g $< | sed -n 's/.* __wrap_/--wrap=/p' >$@
 
 $(BUILD)/lib/librondo-hooks.so: $(GEN)/rondo.wrap Makefile
 	$(call begin,GEN)

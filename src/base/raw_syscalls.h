@@ -17,6 +17,14 @@
 #include <time.h>
 #include <unistd.h>
 
+/* The headers of an older system lack these. New system calls have one number on all processors. */
+#ifndef SYS_clone3
+#define SYS_clone3 435
+#endif
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
 _Static_assert(sizeof(long) == 8, "the stubs treat each call and its 64-bit alias as one");
 
 /* A file that this creates is private to the user. */

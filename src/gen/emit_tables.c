@@ -1,4 +1,4 @@
-/* Writes the lists of functions, the --wrap options and replay's dispatch. It also has helpers for all the writers. */
+/* Writes the lists of functions and replay's dispatch. It also has helpers for all the writers. */
 #include "gen/parsed_definitions.h"
 
 #include <stdlib.h>
@@ -103,13 +103,6 @@ void emit_meanings(FILE *out, const struct table *table)
     qsort(rows, count, sizeof *rows, by_text);
     for (size_t i = 0; i < count; i++)
         (void)fputs(rows[i], out);
-}
-
-void emit_wrap_list(FILE *out, const struct table *table)
-{
-    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next)
-        for (int i = entry->is_unwrapped ? 0 : -1; has_entry_points(entry) && i < entry->alias_count; i++)
-            (void)fprintf(out, "--wrap=%s\n", i < 0 ? entry->name : entry->aliases[i].name);
 }
 
 static void emit_replayer(FILE *out, const struct entry *entry)

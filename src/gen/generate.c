@@ -15,7 +15,6 @@ static const struct output {
     {"hooks.c", emit_hooks},
     {"mpi_stubs.c", emit_mpi_stubs},
     {"dispatch.c", emit_dispatch},
-    {"rondo.wrap", emit_wrap_list},
     {"region_stubs.c", emit_region_stubs},
     {"library_stubs.c", emit_library_stubs},
     {"mpi_entry_points.def", emit_mpi_entry_points},
@@ -73,8 +72,7 @@ static void write_file(const struct table *table, const char *directory, const s
     FILE *out = fopen(target.path, "w");
     if (out == NULL)
         fail(&target, "%s", strerror(errno));
-    if (output->emit != emit_wrap_list)
-        (void)fputs("/* Generated from wrappers.def and src/gen/kinds.def. */\n", out);
+    (void)fputs("/* Generated from wrappers.def and src/gen/kinds.def. */\n", out);
     output->emit(out, table);
     bool failed = ferror(out);
     if (fclose(out) != 0 || failed)

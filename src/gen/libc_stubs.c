@@ -1,6 +1,9 @@
 /* Writes the C library's stubs. Each function has a stub, rondo_traced_NAME, that takes the real function as an
  * argument. Two entry points lead to it: __wrap_NAME for the program's own objects, and NAME itself for shared
- * libraries. Assembler labels give the entry points their names, which avoids conflicts with libc's prototypes. */
+ * libraries. Assembler labels give the entry points their names, which avoids conflicts with libc's prototypes.
+ *
+ * Every build has every stub and hook, whichever glibc it is made with. That glibc decides only what a relinked program
+ * may link to; see wrap/interpose/unexported_hooks.h. */
 #include "gen/stub_body.h"
 
 /* Returns the symbol whose real function does the work: this one, unless wrappers.def names another. */
@@ -66,9 +69,12 @@ static void emit_entry_point(FILE *out, const struct symbol *symbol, const char 
                   returns ? "    return result;\n" : "");
 }
 
-static const char *linkable_if(const struct symbol *symbol)
+/* Returns the condition under which the build's glibc has the symbol, or NULL if every glibc has it. */
+static const char *libc_has(const struct symbol *symbol)
 {
-    return symbol->alias != NULL ? symbol->alias->linkable_if : NULL;
+    const struct alias *alias = symbol->alias;
+    int since = alias != NULL && (alias->since != 0 || alias->is_old) ? alias->since : symbol->entry->since;
+    return since == 0 ? NULL : format("__GLIBC_PREREQ(2, %d)", since);
 }
 
 static void for_each_posix_symbol(FILE *out, const struct table *table, void (*emit)(FILE *, const struct symbol *))
@@ -84,8 +90,9 @@ static void for_each_posix_symbol(FILE *out, const struct table *table, void (*e
 static void emit_wrap_entry_point(FILE *out, const struct symbol *symbol)
 {
     const char *name = symbol->name, *real = real_of(symbol).name;
-    if (linkable_if(symbol) != NULL)
-        (void)fprintf(out, "#if !(%s)\n__attribute__((weak))\n#endif\n", linkable_if(symbol));
+    emit_guard(out, libc_has(symbol), true);
+    if (symbol->alias != NULL && symbol->alias->is_old)
+        (void)fprintf(out, "#if __GLIBC_PREREQ(2, %d)\n__attribute__((weak))\n#endif\n", symbol->entry->since);
     (void)fprintf(out, "%s real_%s(%s) __asm__(\"__real_%s\");\n", symbol->result, name, symbol->prototype, name);
     (void)fprintf(out, "PUBLIC __attribute__((weak)) void *rondo_past_%s(void *real);\n", name);
     (void)fprintf(out, "static void *_Atomic past_%s;\n", name);
@@ -93,18 +100,17 @@ static void emit_wrap_entry_point(FILE *out, const struct symbol *symbol)
                      format("past_%s;\n    if (UNLIKELY(real == NULL))\n"
                             "        past_%s = real = rondo_past_%s != NULL ? rondo_past_%s(real_%s) : (void *)real_%s",
                             name, name, real, real, real, real));
+    emit_guard(out, libc_has(symbol), false);
 }
 
 static void emit_stub(FILE *out, const struct symbol *symbol)
 {
-    emit_guard(out, symbol->entry->only_if, true);
     if (strcmp(symbol->body, symbol->name) == 0) {
         (void)fprintf(out, "__attribute__((noinline)) %s\n", body_signature(symbol));
         emit_body(out, symbol, "real", "caller");
     }
     if (has_entry_points(symbol->entry) && (symbol->alias != NULL || !symbol->entry->is_unwrapped))
         emit_wrap_entry_point(out, symbol);
-    emit_guard(out, symbol->entry->only_if, false);
 }
 
 void emit_posix_stubs(FILE *out, const struct table *table)
@@ -129,13 +135,12 @@ static const char *next_of(const char *name)
  * once. */
 static void emit_hook(FILE *out, const struct symbol *symbol)
 {
-    const char *name = symbol->name, *guard = symbol->entry->only_if != NULL ? symbol->entry->only_if
-                                              : linkable_if(symbol) != NULL  ? NULL
-                                                                             : symbol->entry->hooked_if;
-    emit_guard(out, guard, true);
-    (void)fprintf(out, "%s;\nstatic void *_Atomic next_%s;\n", body_signature(symbol), name);
+    const char *name = symbol->name;
+    const char *guard = libc_has(symbol) == NULL ? NULL : format("defined PRELOADED || %s", libc_has(symbol));
+    (void)fprintf(out, "%s;\nstatic void *_Atomic next_%s __attribute__((unused));\n", body_signature(symbol), name);
     emit_entry_point(out, symbol, format("static %s entry_point_%s", symbol->result, name),
                      next_of(real_of(symbol).name));
+    emit_guard(out, guard, true);
     (void)fprintf(out, "PUBLIC %s hook_%s(%s) __asm__(\"%s\") __attribute__((weak, alias(\"entry_point_%s\")));\n",
                   symbol->result, name, symbol->prototype, name, name);
     (void)fprintf(out, "PUBLIC void *rondo_past_%s(void *real)\n{\n    return real == entry_point_%s ? %s : real;\n}\n",
@@ -143,8 +148,18 @@ static void emit_hook(FILE *out, const struct symbol *symbol)
     emit_guard(out, guard, false);
 }
 
+static void emit_unexported_hook(FILE *out, const struct symbol *symbol)
+{
+    if (libc_has(symbol) != NULL)
+        (void)fprintf(out, "#if !defined PRELOADED && !%s\n    {\"%s\", entry_point_%s},\n#endif\n", libc_has(symbol),
+                      symbol->name, symbol->name);
+}
+
 void emit_hooks(FILE *out, const struct table *table)
 {
     (void)fprintf(out, "#include \"wrap/interpose/next_definition.h\"\n%s", PREAMBLE);
     for_each_posix_symbol(out, table, emit_hook);
+    (void)fputs("PUBLIC const struct unexported_hook rondo_unexported_hooks[] = {\n", out);
+    for_each_posix_symbol(out, table, emit_unexported_hook);
+    (void)fputs("    {NULL, NULL},\n};\n", out);
 }

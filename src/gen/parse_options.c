@@ -2,6 +2,8 @@
 #include "base/bytes.h"
 #include "gen/parsed_definitions.h"
 
+#include <stdlib.h>
+
 const struct param *find_param(const struct entry *entry, const char *name)
 {
     for (int i = 0; i < entry->param_count; i++)
@@ -46,13 +48,23 @@ static char *cut_at(char *text, const char *mark)
     return trim(at + strlen(mark));
 }
 
-/* NAME [(PARAMETER, ...)] [= REAL] [if CONDITION] */
-static void parse_alias(const struct source *source, const struct table *table, char *text, struct entry *entry)
+static int parse_glibc_version(const struct source *source, const char *text)
+{
+    size_t length = strlen(text);
+    if (length != strlen("2.28") || strncmp(text, "2.", 2) != 0 || strspn(text + 2, "0123456789") != length - 2)
+        fail(source, "%s is not a version of glibc, such as 2.34", text);
+    return (int)strtol(text + 2, NULL, 10);
+}
+
+/* NAME [(PARAMETER, ...)] [= REAL] [since VERSION] */
+static struct alias *parse_alias(const struct source *source, const struct table *table, char *text,
+                                 struct entry *entry)
 {
     if (entry->alias_count == MOST_ALIASES || !is_libc(entry))
         fail(source, "only POSIX calls have aliases, at most %d each", MOST_ALIASES);
     struct alias *alias = &entry->aliases[entry->alias_count];
-    alias->linkable_if = cut_at(text, " if ");
+    const char *since = cut_at(text, " since ");
+    alias->since = since == NULL ? 0 : parse_glibc_version(source, since);
     const char *real = cut_at(text, "=");
     if (real != NULL)
         alias->real = earlier_call(source, table, real);
@@ -65,13 +77,14 @@ static void parse_alias(const struct source *source, const struct table *table, 
         if (strchr(alias->params[i], ' ') == NULL && find_param(entry, alias->params[i]) == NULL)
             fail(source, "%s has no parameter %s", entry->name, alias->params[i]);
     entry->alias_count++;
+    return alias;
 }
 
 bool is_option(const char *text)
 {
     text += strspn(text, " \t");
     return is_among(format("%.*s", (int)strcspn(text, " \t\r\n"), text),
-                    " alias old_alias hooked_if only_if unwrapped through real case_of noted_as reissue "
+                    " alias old_alias since only_if unwrapped through real case_of noted_as reissue "
                     "noreplay recorded_as stand_in ");
 }
 
@@ -93,9 +106,9 @@ void parse_option(const struct source *source, const struct table *table, char *
     if (strcmp(option, "alias") == 0) {
         parse_alias(source, table, text, entry);
     } else if (strcmp(option, "old_alias") == 0) {
-        parse_alias(source, table, format("%s if 0", text), entry);
-    } else if (strcmp(option, "hooked_if") == 0) {
-        entry->hooked_if = text;
+        parse_alias(source, table, text, entry)->is_old = true;
+    } else if (strcmp(option, "since") == 0) {
+        entry->since = parse_glibc_version(source, text);
     } else if (strcmp(option, "only_if") == 0) {
         entry->only_if = text;
     } else if (strcmp(option, "unwrapped") == 0) {

@@ -64,8 +64,9 @@ struct target {
 
 struct alias {
     const char *name;
-    const char *linkable_if; /* the condition under which programs can link to it, or NULL for always */
-    int param_count;         /* -1 if it has the entry's own */
+    int since;       /* as in the entry, if the alias has a version of its own */
+    bool is_old;     /* programs can link to it only before the entry's version */
+    int param_count; /* -1 if it has the entry's own */
     const char *params[MOST_PARAMS];
     struct target real; /* the function that does the work, if that is another */
 };
@@ -74,9 +75,10 @@ struct entry {
     const char *name, *layer, *role;
     unsigned flags; /* of enum call_flag */
     int param_count, alias_count;
+    int since;                            /* the minor version of the first glibc that has the function, or 0 */
     struct param params[MOST_PARAMS + 1]; /* the result comes last, and is not counted */
     struct alias aliases[MOST_ALIASES];
-    const char *hooked_if, *only_if, *through, *reissue, *stand_in, *noreplay, *descriptor;
+    const char *only_if, *through, *reissue, *stand_in, *noreplay, *descriptor;
     struct target real;
     const char *recorded_as;              /* for a case or a noted call, which have no symbol of their own */
     const struct entry *case_of, *family; /* the second is the entry that this one was expanded from */
@@ -147,7 +149,6 @@ const char *recorded_name(const struct entry *entry);
 
 void emit_functions(FILE *out, const struct table *table);
 void emit_meanings(FILE *out, const struct table *table);
-void emit_wrap_list(FILE *out, const struct table *table);
 void emit_posix_stubs(FILE *out, const struct table *table);
 void emit_hooks(FILE *out, const struct table *table);
 void emit_mpi_stubs(FILE *out, const struct table *table);

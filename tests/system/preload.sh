@@ -72,12 +72,14 @@ END
 }
 
 test_the_library_needs_only_libc_and_exports_only_its_entry_points() {
-    expect_equal '' "$(readelf -d "$preload" | grep NEEDED | grep -vE '\[(libc|libdl|libpthread|libzstd)\.so|\[ld')"
+    expect_equal '' "$(readelf -d "$preload" | grep NEEDED | grep -vE '\[(libc|libdl|libpthread|librt|libzstd)\.so|\[ld')"
     nm -D --defined-only -j "$preload" >names
     grep -qx MPI_Init names
     { sed 's/^--wrap=//' "$build/lib/rondo.wrap" && rondo functions --json | jq -r '.[].name'; } >wrapped
     # These are only watched, and get no --wrap since programs have functions of their own by these names.
     printf '%s\n' sleep usleep kill >>wrapped
+    # Nor do those that this glibc lacks.
+    printf '%s\n' {,l,f}stat64 fstatat64 close_range closefrom __isoc23_{,v}{,f}scanf >>wrapped
     expect_equal '' "$(grep -vE '^(rondo_|P?MPII?_|H5|ncmpi_|__asan_default_options|__gmon_start__)' names | grep -vxFf wrapped)"
 }
 

@@ -21,7 +21,7 @@ expect_error() {
 test_one_entry_gives_stub_hook_flag_and_dispatch() {
     generate_with 0 'fchmod sync: fd fd, mode mode' '    alias fchmod64'
     grep -q __wrap_fchmod64 out/posix_stubs.c
-    grep -q -e '--wrap=fchmod$' out/rondo.wrap
+    grep -q ' __wrap_fchmod(' out/posix_stubs.c
     grep -q fchmod out/hooks.c
     grep -q fchmod out/dispatch.c
 }

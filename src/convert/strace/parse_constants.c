@@ -152,6 +152,9 @@ char *scan_constants(char *at, const struct kind *kind, int64_t *code)
     return at;
 }
 
+/* This is new in glibc 2.32. */
+__attribute__((weak, visibility("default"))) const char *strerrorname_np(int error); /* NOLINT: may be redundant */
+
 int64_t scan_error(char *at)
 {
     enum { MOST_NAMED = 160, LARGEST = 4095 };
@@ -162,10 +165,8 @@ int64_t scan_error(char *at)
     size_t length = (size_t)(scan_past_name(at) - at);
     if (*at != 'E' || find_name(kind_named(slice_of_string("errno")), at, length, &code))
         return code;
-#if __GLIBC_PREREQ(2, 32)
-    for (int error = 1; error < MOST_NAMED; error++)
+    for (int error = 1; strerrorname_np != NULL && error < MOST_NAMED; error++)
         if (strerrorname_np(error) != NULL && is_word(strerrorname_np(error), at, length))
             return error;
-#endif
     return LARGEST;
 }

@@ -191,6 +191,14 @@ int replay_scan(const char *path)
     return count;
 }
 
+/* This is new in glibc 2.30. */
+__attribute__((weak, visibility("default"))) ssize_t getdents64(int, void *, size_t); /* NOLINT: may be redundant */
+
+ssize_t replay_read_entries(int fd, void *entries, size_t size)
+{
+    return getdents64 != NULL ? getdents64(fd, entries, size) : syscall(SYS_getdents64, fd, entries, size);
+}
+
 void replay_compare_status(struct replay *replay, mode_t mode, int64_t size)
 {
     const rondo_call *call = replay->call;

@@ -50,5 +50,6 @@ DIR *replay_directory(struct replay *replay, const rondo_arg *arg);
 void replay_bind_directory(struct replay *replay, int64_t slot, DIR *directory);
 void replay_keep_directory(struct replay *replay, int64_t slot, DIR *directory);
 int replay_scan(const char *path);
+ssize_t replay_read_entries(int fd, void *entries, size_t size);
 /* Compares the type and size from a reissued stat with the recorded ones. */
 void replay_compare_status(struct replay *replay, mode_t mode, int64_t size);

@@ -34,7 +34,7 @@ enum owner owner_of(const loaded_module *module)
     static const char *const RUNTIME[] = {
         "libgfortran", "libstdc++.",   "libc++.",       "libifcore",   "libnvf.",   "libflang",   "libmpichfort",
         "libmpifort",  "libmpi_mpifh", "libmpi_usempi", "libmpichcxx", "libmpicxx", "libmpi_cxx", NULL};
-    static const char *const SYSTEM[] = {"libc.so", "libpthread.so", "ld-linux", "ld64.so", NULL};
+    static const char *const SYSTEM[] = {"libc.so", "libpthread.so", "librt.so", "ld-linux", "ld64.so", NULL};
     return has_any_name(module, RUNTIME) ? OWNER_RUNTIME : has_any_name(module, SYSTEM) ? OWNER_SYSTEM : OWNER_USER;
 }
 

@@ -7,6 +7,7 @@
 #include "wrap/interpose/got_patch.h"
 #include "wrap/interpose/syscall_hook.h"
 #include "wrap/interpose/tracer_detection.h"
+#include "wrap/interpose/unexported_hooks.h"
 #include "wrap/interpose/unrecorded_mpi.h"
 #include "wrap/posix/libaio.h"
 #include "wrap/spool/sigterm_handler.h"
@@ -101,6 +102,7 @@ void dlopen_hooks_init(void)
     bool is_task = sigterm_handler_init(), has_raw_calls = syscall_hook_init();
     if (is_task || has_raw_calls || redirection.has_libaio || redirection.has_mpi)
         module_search(redirect_module, &redirection);
+    unexported_hooks_install_everywhere();
     has_started = true;
 }
 
@@ -127,6 +129,7 @@ __attribute__((visibility("default"), weak)) void __gmon_start__(void) /* NOLINT
 {
     int error = errno;
     loaded_module module = module_at(__builtin_return_address(0));
+    unexported_hooks_install(&module);
     /* The tracer's names are exported whether it records or not. */
     if (module.dlpi_name != NULL && tracer_preload_path() != NULL) {
         absent_functions_hide(&module);

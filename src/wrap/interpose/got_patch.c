@@ -28,8 +28,29 @@ static void store(const struct dl_phdr_info *module, void **slot, void *function
         mprotect(page, size, PROT_READ);
 }
 
-void got_patch(const struct dl_phdr_info *module, void *(*choose)(const char *name, void *bound, void *context),
-               void *context)
+static bool is_writable(const struct dl_phdr_info *module, ElfW(Addr) offset)
+{
+    for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz)
+            return segment->p_flags & PF_W;
+    return false;
+}
+
+static bool is_call_slot(const struct dl_phdr_info *module, const ElfW(Rela) * relocation)
+{
+    (void)module;
+    return relocation_fills_call_slot(relocation);
+}
+
+static bool is_pointer(const struct dl_phdr_info *module, const ElfW(Rela) * relocation)
+{
+    return relocation_fills_pointer(relocation) && relocation->r_offset % sizeof(void *) == 0 &&
+           is_writable(module, relocation->r_offset);
+}
+
+static inline void patch(const struct dl_phdr_info *module,
+                         bool (*is_wanted)(const struct dl_phdr_info *, const ElfW(Rela) *), got_choice *choose,
+                         void *context)
 {
     static const ElfW(Sxword) LISTS[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     struct symbol_table table = symbols_of(module);
@@ -40,13 +61,23 @@ void got_patch(const struct dl_phdr_info *module, void *(*choose)(const char *na
         for (size_t i = 0, count = symbols_number(table, LISTS[list][1]) / sizeof *relocations; i < count; i++) {
             const ElfW(Rela) *relocation = &relocations[i];
             void **slot = (void **)(table.base + relocation->r_offset);
-            void *function = relocation_fills_call_slot(relocation)
+            void *function = is_wanted(module, relocation)
                                  ? choose(strings + symbols[ELF64_R_SYM(relocation->r_info)].st_name, *slot, context)
                                  : NULL;
             if (function != NULL && *slot != function)
                 store(module, slot, function);
         }
     }
+}
+
+void got_patch(const struct dl_phdr_info *module, got_choice *choose, void *context)
+{
+    patch(module, is_call_slot, choose, context);
+}
+
+void got_patch_pointers(const struct dl_phdr_info *module, got_choice *choose, void *context)
+{
+    patch(module, is_pointer, choose, context);
 }
 
 /* A slot of the PLT is never tested, only called. A table of pointers in the module's data may be. */

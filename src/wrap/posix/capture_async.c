@@ -31,7 +31,6 @@ int64_t transfer_bytes(const struct call *call, struct transfer transfer, bool r
                : (int64_t)smaller((uint64_t)transfer.count, (uint64_t)(status.st_size - transfer.offset));
 }
 
-#if __GLIBC_PREREQ(2, 34)
 /* The requests are recorded before the real call, while nothing can have freed them. */
 int transfer_list(listing_function *real, int mode, void *list, int count, void *event, const void *caller)
 {
@@ -44,7 +43,6 @@ int transfer_list(listing_function *real, int mode, void *list, int count, void 
     }
     return real(mode, list, count, event);
 }
-#endif
 
 int64_t track_source(struct call *call, int fd)
 {

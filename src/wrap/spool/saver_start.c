@@ -22,10 +22,8 @@ struct start {
 static void close_all_descriptors(void)
 {
     struct raw_directory listing;
-#ifdef SYS_close_range
     if (syscall(SYS_close_range, 0, ~0U, 0) == 0)
         return;
-#endif
     raw_close(STDIN_FILENO);
     if (!raw_open_directory(&listing, "/proc/self/fd"))
         return;
