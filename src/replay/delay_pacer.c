@@ -26,7 +26,7 @@ static void read_both_clocks(uint64_t *ticks, double *seconds)
 
 void pacers_calibrate(void)
 {
-    enum { READINGS = 64, ROUNDS = 64 };
+    enum { READINGS = CYCLE_COUNTER_MAY_BE_SLOW ? 512 : 64, ROUNDS = 64 };
     uint64_t first = 0, last = 0, least = UINT64_MAX;
     double start = 0, end = 0;
     read_both_clocks(&first, &start);
@@ -61,14 +61,15 @@ void pacer_expect_work(struct pacer *pacer)
     pacer->is_timing = true;
 }
 
-/* Updates a moving average. Its growth is limited, so that one interruption does not pass for the usual cost. */
+/* Updates a moving average. Its growth is limited, so that one interruption does not pass for the usual cost. A sample
+ * may be off by a tick, which with a slow counter is longer than most costs. */
 static void learn_cost(float *cost, double seconds)
 {
     static const double LEAST = 1e-9, WEIGHT = 0.25, MOST_GROWTH = 3;
-    double sample = seconds > LEAST ? seconds : LEAST;
-    *cost = (float)(*cost == 0 || sample < *cost / MOST_GROWTH ? sample
-                    : sample > *cost * MOST_GROWTH             ? *cost * (1 + WEIGHT)
-                                                               : *cost + WEIGHT * (sample - *cost));
+    double sample = seconds > LEAST ? seconds : LEAST, error = CYCLE_COUNTER_MAY_BE_SLOW ? seconds_per_tick : 0;
+    *cost = (float)(*cost == 0 || sample + error < *cost / MOST_GROWTH ? sample
+                    : sample - error > *cost * MOST_GROWTH             ? *cost * (1 + WEIGHT)
+                                                                       : *cost + WEIGHT * (sample - *cost));
 }
 
 void pacer_end_timing(struct pacer *pacer, float *next_cost)

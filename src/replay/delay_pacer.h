@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "base/wall_clock.h"
+#include "wrap/arch/cycle_counter.h"
 
 #include <time.h>
 
@@ -29,11 +30,7 @@ struct pacer {
 /* Reads a clock that is cheaper than now_seconds(). pacers_calibrate() finds its rate. */
 static inline uint64_t now_ticks(void)
 {
-#ifdef __x86_64__
-    return __builtin_ia32_rdtsc();
-#else
-    return (uint64_t)(now_seconds() * 1e9);
-#endif
+    return HAS_CYCLE_COUNTER ? cycle_counter_read() : (uint64_t)(now_seconds() * 1e9);
 }
 
 /* Call this once, before any pacer is used. */

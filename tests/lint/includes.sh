@@ -4,7 +4,8 @@
 #   base <- compress <- format <- model <- analyze <- convert <- replay, recover <- cli, python/binding
 #
 # In addition:
-#   - wrap and gen include only from base, compress and format. No other folder includes from wrap, gen or cli.
+#   - wrap and gen include only from base, compress and format. No other folder includes from wrap, gen or cli,
+#     except that replay may include from wrap/arch.
 #   - Only cli includes from replay or recover.
 #   - Only format and model include from format/reader, which holds the reader's internal structures.
 #   - Code that can be linked into a traced process does not include from base/command, which is for the commands.
@@ -47,6 +48,8 @@ violations() {
                 next
             else if (!(to in uses))
                 complain(path " is in an unknown folder")
+            else if (from == "replay" && path ~ /^wrap\/arch\//)
+                next
             else if (index(" " uses[from] " ", " " to " ") == 0)
                 complain(from " may not include " path)
             else if (path ~ /^format\/reader\// && from != "format" && from != "model")
@@ -79,6 +82,7 @@ test_a_planted_violation_is_caught() {
     expect_violations 1 src/cli/a.c '<wrap/core/b.h>'
     expect_violations 1 src/cli/a.c '"gen/b.h"'
     expect_violations 1 src/replay/a.c '"recover/b.h"'
+    expect_violations 1 src/replay/a.c '"wrap/core/b.h"'
     expect_violations 1 python/binding/a.c '"replay/b.h"'
     expect_violations 1 python/binding/a.c '"cli/b.h"'
     expect_violations 1 src/cli/a.c '"format/reader/b.h"'

@@ -16,7 +16,7 @@ static const void *const *find_return_address(const struct unwound_frame *frame,
         return NULL;
     for (const void *const *at = (const void *const *)frame->bottom - 1; at >= (const void *const *)frame[-1].bottom;
          at--)
-        if (*at == frame->address)
+        if (unsigned_return_address(*at) == frame->address)
             return at;
     return NULL;
 }
@@ -56,7 +56,7 @@ static void fill_stack(struct site_cache *cache, struct call_stack *stack, const
             stack->outer[stack->count++] = (struct return_slot){saved, *saved};
         }
         stack->outer[stack->count++] = (struct return_slot){place, *place};
-        enum owner owner = owner_at(cache, *place);
+        enum owner owner = owner_at(cache, frames[i].address);
         if (owner == OWNER_SYSTEM)
             return;
         if (is_in_runtime && owner == OWNER_USER) {
@@ -255,7 +255,8 @@ ref site_of_stack(struct site_cache *cache, struct stream *stream, const struct 
     for (size_t i = stack->user_frame; i < stack->count && count > 0 && count < STREAM_SITE_FRAMES; i++) {
         if (stack->frame_pointers >> i & 1)
             continue;
-        if ((frames[count] = site_frame_of(cache, stream, stack->outer[i].address)).module == 0)
+        frames[count] = site_frame_of(cache, stream, unsigned_return_address(stack->outer[i].address));
+        if (frames[count].module == 0)
             break;
         count++;
     }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "compress/stream_recorder.h"
+#include "wrap/arch/stack_frames.h"
 #include "wrap/core/frame_sizes.h"
 
 enum { ORIGIN_CACHE = 256, RECENT_BITS = 12 };
@@ -26,7 +27,7 @@ struct call_stack {
     uint64_t frame_pointers; /* a bit for each slot that holds a frame pointer in place of a return address */
     struct return_slot {
         const void *const *place;
-        const void *address;
+        const void *address; /* as it lies there, with any signature */
     } outer[];
 };
 
@@ -89,7 +90,8 @@ ALWAYS_INLINE struct call_stack *stack_find(struct site_cache *cache, const void
  * addresses, which would give every WRITE statement of a Fortran routine the same site. */
 static inline const void *stack_user_caller(const struct call_stack *stack)
 {
-    return stack->user_frame == 0 ? stack->caller : stack->outer[stack->user_frame - 1].address;
+    return stack->user_frame == 0 ? stack->caller
+                                  : unsigned_return_address(stack->outer[stack->user_frame - 1].address);
 }
 
 static inline const void *site_caller(struct site_cache *cache, const struct known_caller *known, uintptr_t frame)

@@ -2,7 +2,8 @@
  *
  * An application reaches thousands of stacks through a few hundred functions, and the unwinder takes microseconds for
  * each. Most functions have a frame of one size at a given call, so the next return address is found by adding that.
- * Frames that use the frame pointer may vary in size, and are always left to the unwinder. */
+ * Frames that use the frame pointer may vary in size, and are left to the unwinder. On aarch64, where nearly all do,
+ * the walk follows the frame pointers instead (arch/stack_frames.h). */
 #pragma once
 
 #include "base/hash_table.h"
@@ -14,6 +15,7 @@ struct known_frame {
     uint32_t size;  /* or 0 */
     uint32_t entry; /* if it has called a stub: from the stub's frame to the bottom of its own */
     enum owner owner;
+    bool has_record;
     ref module; /* in the thread's stream, or 0 until it is needed */
     uint64_t offset;
 };

@@ -11,6 +11,7 @@
 #include "wrap/process/process_tree.h"
 
 #include <errno.h>
+#include <locale.h>
 
 struct tracer tracer;
 
@@ -35,13 +36,25 @@ static void read_clocks(uint64_t *ticks, uint64_t *nanoseconds)
     }
 }
 
+/* A slow counter needs some time before its rate can be measured. Until then the stated rate is the better one. */
 double clock_nanoseconds_per_tick(void)
 {
+    enum { LEAST_MEASURED_COUNTS = 10000 };
     uint64_t ticks, nanoseconds;
     read_clocks(&ticks, &nanoseconds);
+    if (CYCLE_COUNTER_MAY_BE_SLOW && tracer.clock == CLOCK_CYCLES &&
+        ticks < (uint64_t)LEAST_MEASURED_COUNTS * tracer.ticks_per_count)
+        return 1e9 / ((double)cycle_counter_hertz() * tracer.ticks_per_count);
     return tracer.clock != CLOCK_CYCLES || ticks == 0
                ? 1
                : (double)(nanoseconds - tracer.origin_nanoseconds) / (double)ticks;
+}
+
+static uint32_t ticks_per_count(void)
+{
+    static const uint64_t TICKS_PER_SECOND = 2500000000;
+    uint64_t hertz = cycle_counter_hertz();
+    return hertz == 0 ? 1 : (uint32_t)larger(TICKS_PER_SECOND / hertz, 1);
 }
 
 static void reset_clock(void)
@@ -55,7 +68,7 @@ static void reset_clock(void)
 /* Estimates the part of a stub that its own clock readings miss. That takes about as long as two readings. */
 static uint64_t time_two_readings(void)
 {
-    enum { ROUNDS = 4, PAIRS = 8 };
+    enum { ROUNDS = 4, PAIRS = CYCLE_COUNTER_MAY_BE_SLOW ? 128 : 8 };
     uint64_t least = UINT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t start = clock_ticks(), end = start;
@@ -86,6 +99,7 @@ void tracer_start(void)
     tracer.clock = settings.timing == TIMING_NONE ? CLOCK_OFF
                    : cycle_counter_is_invariant() ? CLOCK_CYCLES
                                                   : CLOCK_SYSTEM;
+    tracer.ticks_per_count = ticks_per_count();
     reset_clock();
     tracer.unmeasured = time_two_readings();
     struct causes causes = waits_read(tree_start());
@@ -146,12 +160,13 @@ __attribute__((constructor(101))) static void prepare(void)
     errno = error;
 }
 
+/* This is new in glibc 2.32. */
+__attribute__((weak, visibility("default"))) const char *strerrordesc_np(int error); /* NOLINT: may be redundant */
+
 const char *tracer_error_text(int error)
 {
-#if __GLIBC_PREREQ(2, 32)
-    const char *text = strerrordesc_np(error);
+    /* The "C" locale is a constant, so this neither allocates nor loads translations. */
+    const char *text =
+        strerrordesc_np != NULL ? strerrordesc_np(error) : strerror_l(error, newlocale(LC_ALL_MASK, "C", (locale_t)0));
     return text != NULL ? text : "unknown error";
-#else
-    return strerror(error);
-#endif
 }

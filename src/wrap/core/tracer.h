@@ -27,6 +27,7 @@ struct tracer {
     bool is_exact;
     atomic_bool keeps_order; /* there are other threads or processes, so stream_order.h is in use */
     atomic_bool has_threads;
+    uint32_t ticks_per_count; /* see clock_counter_ticks() */
     uint64_t origin_ticks, origin_nanoseconds;
     uint64_t unmeasured; /* ticks of a stub that lie outside its readings of the clock */
     uint64_t loading;    /* nanoseconds of CPU time before the origin */
@@ -43,9 +44,10 @@ struct tracer {
 
 extern struct tracer tracer __attribute__((visibility("hidden")));
 
+/* A thread that finds a pause over must also see what was changed during it. */
 static inline bool tracer_is_recording(void)
 {
-    return RELAXED(tracer.phase) == TRACER_RECORDING;
+    return ACQUIRED(tracer.phase) == TRACER_RECORDING;
 }
 
 ALWAYS_INLINE bool tracer_records(enum layer layer)
@@ -78,9 +80,16 @@ const char *tracer_error_text(int error);
 uint64_t clock_nanoseconds(clockid_t clock);
 double clock_nanoseconds_per_tick(void);
 
+/* The tracer's thresholds and scales are in ticks, and assume a few ticks for each nanosecond. A slower counter, such
+ * as one of 25 MHz, is multiplied up to that rate. */
+ALWAYS_INLINE uint64_t clock_counter_ticks(void)
+{
+    return cycle_counter_read() * (CYCLE_COUNTER_MAY_BE_SLOW ? tracer.ticks_per_count : 1);
+}
+
 /* If clock_is_fast(), a timed call may use clock_fast_ticks() for clock_ticks(). It can return just below zero. */
 #define clock_is_fast() (!HAS_CYCLE_COUNTER || tracer.clock != CLOCK_SYSTEM)
-#define clock_fast_ticks() (HAS_CYCLE_COUNTER ? cycle_counter_read() - tracer.origin_ticks : clock_ticks())
+#define clock_fast_ticks() (HAS_CYCLE_COUNTER ? clock_counter_ticks() - tracer.origin_ticks : clock_ticks())
 
 /* Converts this process's ticks to a clock that all processes on the machine share. */
 static inline uint64_t clock_shared(uint64_t ticks)
@@ -99,7 +108,7 @@ ALWAYS_INLINE void clock_order_reading(void)
 ALWAYS_INLINE uint64_t clock_ticks(void)
 {
     if (HAS_CYCLE_COUNTER && LIKELY(tracer.clock == CLOCK_CYCLES)) {
-        uint64_t now = cycle_counter_read();
+        uint64_t now = clock_counter_ticks();
         return now > tracer.origin_ticks ? now - tracer.origin_ticks : 0;
     }
     return tracer.clock == CLOCK_OFF ? 0 : clock_nanoseconds(CLOCK_MONOTONIC) - tracer.origin_nanoseconds;

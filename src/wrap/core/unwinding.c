@@ -1,11 +1,10 @@
 #include "wrap/core/unwinding.h"
 
 #include "base/hash_table.h"
-#include "wrap/arch/frame_pointer.h"
+#include "wrap/arch/stack_frames.h"
 #include "wrap/core/private_stack.h"
 
 #include <sys/auxv.h>
-#include <unwind.h>
 
 enum { MOST_SKIPPED = 128, KNOWN_ANSWERS = 1024 };
 
@@ -19,19 +18,30 @@ struct walk {
 
 static atomic_bool has_frame_tables;
 
+static uintptr_t find_bottom(const struct walk *walk, struct _Unwind_Context *context, const void *address,
+                             uintptr_t stack_pointer)
+{
+    const void *const *place = likely_return_address_place(context);
+    uintptr_t lowest = walk->count == 0 ? walk->frame : walk->frames[walk->count - 1].bottom;
+    bool is_in_frame = place != NULL && (uintptr_t)place >= lowest && (uintptr_t)place < stack_pointer &&
+                       stack_pointer - lowest <= MOST_STACK_BYTES;
+    return is_in_frame && unsigned_return_address(*place) == address ? (uintptr_t)(place + 1) : stack_pointer;
+}
+
 static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *data)
 {
     struct walk *walk = data;
     int was_interrupted = 0;
     const void *address = (const void *)_Unwind_GetIPInfo(context, &was_interrupted);
-    uintptr_t bottom = _Unwind_GetCFA(context);
+    uintptr_t stack_pointer = _Unwind_GetCFA(context);
     walk->has_met_handler = was_interrupted;
     if (was_interrupted)
         return _URC_END_OF_STACK;
-    if (walk->count == 0 && (address != walk->caller || bottom < walk->frame))
+    if (walk->count == 0 && (address != walk->caller || stack_pointer < walk->frame))
         return ++walk->skipped < MOST_SKIPPED ? _URC_NO_REASON : _URC_END_OF_STACK;
-    walk->frames[walk->count] = (struct unwound_frame){
-        address, bottom, FRAME_POINTER_REGISTER < 0 ? 0 : _Unwind_GetGR(context, FRAME_POINTER_REGISTER)};
+    walk->frames[walk->count] =
+        (struct unwound_frame){address, find_bottom(walk, context, address, stack_pointer),
+                               FRAME_POINTER_REGISTER < 0 ? 0 : _Unwind_GetGR(context, FRAME_POINTER_REGISTER)};
     return ++walk->count < walk->most ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 

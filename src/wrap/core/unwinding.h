@@ -9,7 +9,7 @@ enum { MOST_STACK_BYTES = 1 << 30 };
 
 struct unwound_frame {
     const void *address; /* where the function that it called returns to */
-    uintptr_t bottom;    /* its stack pointer when it made the call */
+    uintptr_t bottom;    /* just above the word that holds `address`, if that is known, or else its stack pointer */
     uintptr_t frame_pointer;
 };
 

@@ -87,15 +87,20 @@ static struct causes find_causes(uint64_t from, uint64_t until, uint64_t blocked
     uint64_t in_calls = 0, count = RELAXED(notices->count);
     for (uint64_t number = count; number > minus(count, WAIT_NOTICES); number--) {
         const struct notice *notice = &notices->items[number % WAIT_NOTICES];
+        if (ACQUIRED(notice->number) != number)
+            continue;
         struct causes told = causes_of(notice);
+        uint64_t length = RELAXED(notice->length), audience = RELAXED(notice->audience);
+        /* A later notice may have taken its place meanwhile. */
+        atomic_thread_fence(memory_order_acquire);
         if (RELAXED(notice->number) != number || told.time > until)
             continue;
         if (told.time <= from)
             break;
-        if (RELAXED(notice->length) > 0 && ends.count == 0) {
-            in_calls += smaller(RELAXED(notice->length), told.time - from);
+        if (length > 0 && ends.count == 0) {
+            in_calls += smaller(length, told.time - from);
             call = call.count == 0 ? told : call;
-        } else if (RELAXED(notice->audience) == (uint64_t)tracer.pid) {
+        } else if (audience == (uint64_t)tracer.pid) {
             ends.time = larger(ends.time, told.time);
             for (const struct cause *cause = told.items; cause < told.items + told.count; cause++)
                 add_cause(&ends, (struct cause){cause->mark, cause->time + (ends.time - told.time)}, until);
@@ -176,6 +181,8 @@ static uint64_t post(struct causes causes, uint64_t time, uint64_t length, uint6
     struct notices *notices = &shared_state->notices;
     uint64_t number = ++notices->count;
     struct notice *notice = &notices->items[number % WAIT_NOTICES];
+    SET_RELAXED(notice->number, 0);
+    atomic_thread_fence(memory_order_release);
     SET_RELAXED(notice->time, time);
     SET_RELAXED(notice->length, length);
     SET_RELAXED(notice->audience, audience);
