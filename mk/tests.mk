@@ -59,4 +59,4 @@ lint: lint-inputs
 format:
 	find include src python tests examples bench -name '*.[ch]' -exec clang-format -i {} +
 	[ ! -x $(BUILD)/python/bin/ruff ] || \
-	    $(BUILD)/python/bin/ruff format -q --no-cache --config python/pyproject.toml python examples bench tests
+	    $(BUILD)/python/bin/ruff format -q --no-cache --config python/pyproject.toml python examples bench packaging tests

@@ -54,7 +54,9 @@ typedef struct rondo_link {
 /* Something that the job did and the tracer could not record. docs/failures.md lists the kinds. */
 typedef struct rondo_unseen {
     const char *kind;
-    const char *file; /* may be NULL; for the kind "mmap", see the files of the calls with the role "map" */
+    /* May be NULL. For the kind "mmap", see the files of the calls with the role "map". For "mpi_functions" this is the
+     * function's name. */
+    const char *file;
 } rondo_unseen;
 
 typedef struct rondo_info {

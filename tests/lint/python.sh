@@ -11,13 +11,13 @@ setup() {
 
 test_ruff() {
     cd "$root"
-    "$tools/ruff" check --no-cache --config python/pyproject.toml python examples bench tests
-    "$tools/ruff" format --no-cache --check --config python/pyproject.toml python examples bench tests
+    "$tools/ruff" check --no-cache --config python/pyproject.toml python examples bench packaging tests
+    "$tools/ruff" format --no-cache --check --config python/pyproject.toml python examples bench packaging tests
 }
 
 test_mypy() {
     cd "$root"
-    find python examples bench '(' -name tests -o -name build ')' -prune -o -name '*.py' -print0 |
+    find python examples bench packaging '(' -name tests -o -name build ')' -prune -o -name '*.py' -print0 |
         xargs -0 "$tools/mypy" --config-file python/pyproject.toml --cache-dir "$build/mypy"
 }
 

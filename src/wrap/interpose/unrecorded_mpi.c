@@ -37,17 +37,15 @@ static word pass_on(struct watched *called, const void *caller, const word *word
     return ((word(*)(WORDS_16(AS_PARAMETER)))called->function)(WORDS_16(AS_ITEM));
 }
 
-#define SIXTEEN(each, high)                                                                                         \
-    each(high##0) each(high##1) each(high##2) each(high##3) each(high##4) each(high##5) each(high##6) each(high##7) \
-        each(high##8) each(high##9) each(high##a) each(high##b) each(high##c) each(high##d) each(high##e)           \
-            each(high##f)
-#define EACH_INDEX(each)                                                                                              \
-    SIXTEEN(each, 0x0)                                                                                                \
-    SIXTEEN(each, 0x1)                                                                                                \
-    SIXTEEN(each, 0x2)                                                                                                \
-    SIXTEEN(each, 0x3) SIXTEEN(each, 0x4) SIXTEEN(each, 0x5) SIXTEEN(each, 0x6) SIXTEEN(each, 0x7) SIXTEEN(each, 0x8) \
-        SIXTEEN(each, 0x9) SIXTEEN(each, 0xa) SIXTEEN(each, 0xb) SIXTEEN(each, 0xc) SIXTEEN(each, 0xd)                \
-            SIXTEEN(each, 0xe) SIXTEEN(each, 0xf)
+/* clang-format off */
+#define SIXTEEN(X, high) \
+    X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7) \
+    X(high##8) X(high##9) X(high##a) X(high##b) X(high##c) X(high##d) X(high##e) X(high##f)
+#define EACH_INDEX(X) \
+    SIXTEEN(X, 0x0) SIXTEEN(X, 0x1) SIXTEEN(X, 0x2) SIXTEEN(X, 0x3) SIXTEEN(X, 0x4) SIXTEEN(X, 0x5) \
+    SIXTEEN(X, 0x6) SIXTEEN(X, 0x7) SIXTEEN(X, 0x8) SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) \
+    SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
+/* clang-format on */
 
 #define AS_STUB(index)                                                                                       \
     static word stub_##index(WORDS_16(AS_PARAMETER))                                                         \

@@ -4,7 +4,7 @@ from spack.package import depends_on, requires, variant, version
 from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
 
 
-class Rondo(AutotoolsPackage):
+class Rondo(AutotoolsPackage):  # type: ignore[misc]  # Spack is not there when the linters run
     """Records the I/O and MPI calls of a parallel job in one small file, explains where its time went, and replays it
     without the program."""
 
@@ -24,8 +24,8 @@ class Rondo(AutotoolsPackage):
     depends_on("cxx", type="build")
     depends_on("mpi")
     depends_on("zstd@1.4:")
-    depends_on("jansson@2.14:")
-    depends_on("xxhash@0.8:", type=("build", "link"))
+    depends_on("jansson@2.13:")
+    depends_on("xxhash")
     depends_on("elfutils", when="+libdw")
     depends_on("otf2", when="+otf2")
     depends_on("graphviz", when="+graphviz", type="run")
