@@ -127,7 +127,7 @@ void emit_posix_stubs(FILE *out, const struct table *table)
 
 static const char *next_of(const char *name)
 {
-    return format("HOOK_NEXT(next_%s, \"%s\")", name, name);
+    return format("hook_next(&next_%s, \"%s\")", name, name);
 }
 
 /* A hook is weak, so that a program's own definition of the name wins. The linker takes the hook for the real function

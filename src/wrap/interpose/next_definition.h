@@ -21,12 +21,13 @@ __attribute__((visibility("default"), weak)) const char rondo_hooks = 0;
 __attribute__((used)) static void (*const needs_librt)(const struct aioinit *) = aio_init;
 
 /* Returns NULL, and sets errno, if the C library has no such function. */
-static inline void *hook_next(const char *name)
+static inline void *hook_next(void *_Atomic *cache, const char *name)
 {
-    void *next = symbols_next_in_libc(name);
+    void *next = *cache;
+    if (next != NULL)
+        return next;
+    *cache = next = symbols_next_in_libc(name);
     if (next == NULL)
         errno = ENOSYS;
     return next;
 }
-
-#define HOOK_NEXT(cache, name) ((cache) != NULL ? (void *)(cache) : (void *)((cache) = hook_next(name)))
