@@ -15,6 +15,7 @@ struct launcher {
     const char *name;
     const char *rank, *size, *local_size, *job, *step; /* the names of its variables */
     const char *programs, *daemons;                    /* separated by spaces */
+    const char *least_size; /* a variable that shows whether there are other tasks, if there is no size */
     /* If the batch script has the rank variable too, this is its step. A script without a step is no task either. */
     const char *script_step;
     enum mpi_family family; /* with FAMILY_OTHER, the PMI in the task's environment decides */
@@ -34,7 +35,7 @@ static const struct launcher LAUNCHERS[] = {
      .family = FAMILY_OPENMPI},
     /* HPE's PALS, which gives no size if it offers PMIx */
     {"mpiexec", "PALS_RANKID", "PMI_SIZE", .step = "PALS_APID", .programs = "mpiexec mpirun aprun", .daemons = "palsd",
-     .family = FAMILY_MPICH},
+     .least_size = "PALS_LOCAL_SIZE", .family = FAMILY_MPICH},
     /* Cray's ALPS */
     {"aprun", "ALPS_APP_PE", .programs = "aprun", .daemons = "apinit", .family = FAMILY_MPICH},
     /* Hydra, of MPICH and Intel MPI, without and with -pmi-port */
@@ -171,14 +172,16 @@ static struct launch_info describe(struct ancestry found)
     long rank = rank_under(row);
     /* Of the shells that `srun -n 4 --pty bash` starts, only the first gets any commands. */
     bool is_alone = rank == 0 && found.has_interactive_shell;
-    return (struct launch_info){.launcher = row->name,
-                                .rank_variable = row->rank,
-                                .step = value_of(row->step),
-                                .rank = rank,
-                                .tasks = is_alone ? 1 : count_in(row->size, false),
-                                .local_tasks = is_alone ? 1 : count_in(row->local_size, row->local_size_is_list),
-                                .daemon = found.daemon,
-                                .family = row->family != FAMILY_OTHER ? row->family : family_of_pmi(rank)};
+    return (struct launch_info){
+        .launcher = row->name,
+        .rank_variable = row->rank,
+        .step = value_of(row->step),
+        .rank = rank,
+        .tasks = is_alone ? 1 : count_in(row->size, false),
+        .local_tasks = is_alone ? 1 : count_in(row->local_size, row->local_size_is_list),
+        .has_others = rank > 0 || (!is_alone && (number_in(row->size) > 1 || number_in(row->least_size) > 1)),
+        .daemon = found.daemon,
+        .family = row->family != FAMILY_OTHER ? row->family : family_of_pmi(rank)};
 }
 
 struct launch_info launcher_describe(void)

@@ -18,6 +18,7 @@ struct launch_info {
     const char *step;          /* tells apart the launches of one daemon; may be empty */
     long rank;                 /* -1 outside a launch */
     long tasks, local_tasks;   /* in all and on this node; 0 if the launcher does not say */
+    bool has_others;           /* it is known to have several tasks */
     long daemon;               /* the pid of the ancestor that started the task, or 0 if it cannot be seen */
     enum mpi_family family;    /* the MPI that it can start; FAMILY_OTHER if it offers no PMI, or that is used up */
 };

@@ -299,6 +299,11 @@ static struct job peek_at_job(const struct run *run)
     return (struct job){.ranks = job.ranks, .is_tree = job.is_tree, .has_threads = job.has_threads};
 }
 
+static bool needs_one_task(const struct run *run)
+{
+    return run->job.is_tree || run->job.ranks == 1;
+}
+
 static bool tasks_replay_together(const struct run *run)
 {
     enum { SECONDS_IF_NEEDED = 30 };
@@ -307,7 +312,7 @@ static bool tasks_replay_together(const struct run *run)
         return false;
     if (launch->tasks == 1)
         return command_origin(launch) == FROM_LAUNCHER;
-    if (run->job.is_tree || run->job.ranks == 1)
+    if (needs_one_task(run))
         return tasks_share_command(launch, command_digest(run->argv + 1));
     /* A trace with a rank for each task can be replayed in no other way, so a script may start that replay too. */
     bool may_fit = run->job.ranks == 0 || launch->tasks == 0 || run->job.ranks == (uint64_t)launch->tasks;
@@ -355,7 +360,7 @@ static bool replay_with_mpi(struct run *run)
 static bool run_replay(struct run *run)
 {
     run->job = peek_at_job(run);
-    run->launch = launcher_describe();
+    run->launch = needs_one_task(run) ? cautious_launch() : launcher_describe();
     bool is_joint = tasks_replay_together(run);
     if (run->launch.rank >= 0 && !(is_joint && may_find_other_tasks(&run->launch)))
         leave_launch();

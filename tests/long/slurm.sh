@@ -1,17 +1,21 @@
 #!/usr/bin/env bash
-# Runs jobs under a real Slurm. A job that is cancelled or reaches its time limit must keep every call, although the
-# epilog deletes the node's spool as soon as the job ends. The cluster is one node on the loopback interface, with its
-# own key and state.
+# Runs jobs and commands under a real Slurm. A job that is cancelled or reaches its time limit must keep every call,
+# although the epilog deletes the node's spool as soon as the job ends. The cluster is one node on the loopback
+# interface, with its own key and state.
+# shellcheck disable=SC2016 # the tasks expand their own variables
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/random_calls_lib.sh
 . "$root/tests/random_calls_lib.sh"
+# shellcheck source=tests/launcher_lib.sh
+. "$root/tests/launcher_lib.sh"
 
 way=preloaded
 PATH=$PATH:/usr/sbin
 
 setup() {
     compile_random
+    record_samples
 }
 
 free_port() {
@@ -97,6 +101,100 @@ test_a_job_that_meets_its_time_limit() {
     scancel --signal=STOP "$job"
     scontrol update JobId="$job" EndTime=now+1
     expect_every_call 'TIME LIMIT'
+}
+
+# allocate PMI: from here on, `launch` starts the steps of one job.
+allocate() {
+    start_cluster
+    copy_samples
+    salloc --quiet --no-shell -n 4
+    SLURM_JOB_ID=$(squeue -h -o %i)
+    export SLURM_JOB_ID SLURM_MPI_TYPE=$1
+    # shellcheck disable=SC2317 # it replaces the one in lib.sh
+    launch() {
+        timeout -k 5 200 srun --quiet -n "$1" env "LD_PRELOAD=$build/yield.so" "${@:2}" </dev/null
+    }
+}
+
+check_steps_with_pmi() {
+    check_one_command_through_wrappers
+    check_commands_in_a_shell_of_one_task
+    check_a_script_on_every_task
+    check_a_command_after_an_mpi_program
+    check_a_trace_for_each_task
+    check_a_late_task_replaces_no_trace
+}
+
+test_steps_with_the_pmi_of_this_mpi() {
+    if is_open_mpi; then allocate pmix; else allocate pmi2; fi
+    check_steps_with_pmi
+}
+
+check_that_the_first_task_works_alone() {
+    expect_status 0 launch 3 rondo counters 2.rondo
+    expect_same 2.counters stdout
+    expect_equal 1 "$(grep -c 'srun gave its tasks no PMI.*--mpi=pmi2' stderr)"
+    expect_status 2 launch 2 rondo replay 2.rondo --dir replayed
+    expect_equal 1 "$(grep -c 'srun gave its tasks no PMI' stderr)"
+    [[ ! -e replayed ]]
+    launch 3 rondo replay tree.rondo --dir replayed --json >summary
+    expect_json -s 'map(.differed) == [0]' summary
+    rm -r replayed
+}
+
+test_steps_without_pmi() {
+    allocate none
+    check_that_the_first_task_works_alone
+    check_a_trace_for_each_task
+    check_a_late_task_replaces_no_trace
+    check_a_command_that_one_task_executes
+    # Open MPI 4 refuses to start in such a step. Under MPICH, each task is a job of one rank.
+    is_open_mpi && return
+    local first
+    for first in 0 1; do
+        launch_in_turn "$first" bash -c 'mkdir out/$(rank) && RONDO_OUTPUT=job.rondo exec ./stencil 10 out/$(rank)'
+        expect_equal $'0\n1' "$(bytes_written out job.rondo | cut -c 1 | uniq && bytes_written out job.*.rondo | cut -c 1 | uniq)"
+    done
+    SLURM_MPI_TYPE=pmix RONDO_MPI=$MPI check_that_the_first_task_works_alone
+}
+
+# script gives srun a terminal. The variables of the step still say that it has four tasks.
+test_an_interactive_shell() {
+    if is_open_mpi; then allocate pmix; else allocate pmi2; fi
+    timeout -k 5 200 script -qec 'srun -n 4 --pty bash --norc' /dev/null <<'END'
+rondo counters 2.rondo >counters; rondo replay 1.rondo --dir replayed --no-delay --json >summary
+rondo replay 2.rondo --dir wide 2>wide.log; rondo run -o job.rondo -- cp 2.counters out/copy
+srun --overlap -n 2 rondo counters 2.rondo >inner </dev/null; exit
+END
+    expect_same 2.counters counters
+    expect_same 2.counters inner
+    expect_json '.differed == 0' summary
+    grep -q 'has 2 ranks but this run has 1' wide.log
+    expect_json '.complete' <(rondo info --json job.rondo)
+}
+
+# The script is no task, although Slurm gives it a rank. Here mpiexec starts its daemon as a step.
+test_a_batch_script() {
+    start_cluster
+    copy_samples
+    cat >script <<END
+#!/bin/bash -e
+trap 'echo \$? >status' EXIT
+rondo counters 2.rondo >alone
+rondo run -o job.rondo -- cp 2.counters out/copy
+$MPIEXEC -n 2 rondo counters 2.rondo >together 2>stderr
+$MPIEXEC -n 2 rondo run -o tasks.rondo -- bash -c 'echo >out/\$(rank)'
+srun --mpi=none -n 2 rondo run -o step.rondo -- bash -c 'echo >out/step\$(rank)'
+END
+    sbatch -n 4 -o job.log script
+    AWAIT_SECONDS=200 await test -s status
+    expect_equal 0 "$(<status)" || { cat job.log stderr && false; }
+    expect_same 2.counters alone
+    expect_same 2.counters together
+    expect_equal '' "$(<stderr)"
+    expect_json '.complete' <(rondo info --json job.rondo)
+    expect_equal $'0 1\nstep0 1' "$(bytes_written out tasks.rondo step.rondo)"
+    expect_equal $'1 1\nstep1 1' "$(bytes_written out tasks.*.rondo step.*.rondo)"
 }
 
 run_cases "$@"

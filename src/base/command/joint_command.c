@@ -181,6 +181,19 @@ bool tasks_meet(const struct launch_info *launch, uint64_t digest, int seconds)
     return have_met;
 }
 
+/* PMIx does not show whether a task has started MPI before, and a second start fails. A shell that executes its last
+ * command passes on the memory that its earlier ones took, which for an MPI program is more than for a small tool. */
+struct launch_info cautious_launch(void)
+{
+    enum { LEAST_KIB_OF_MPI = 8 << 10 };
+    struct launch_info launch = launcher_describe();
+    struct rusage children;
+    if (getenv("PMIX_RANK") != NULL && getrusage(RUSAGE_CHILDREN, &children) == 0 &&
+        children.ru_maxrss > LEAST_KIB_OF_MPI)
+        launch.family = FAMILY_OTHER;
+    return launch;
+}
+
 bool tasks_share_command(const struct launch_info *launch, uint64_t digest)
 {
     enum { SECONDS_TO_MEET = 10 };
@@ -208,7 +221,7 @@ void leave_launch(void)
 
 bool is_cut_off(const struct launch_info *launch, int mpi_size)
 {
-    return mpi_size == 1 && (launch->tasks > 1 || launch->rank > 0);
+    return mpi_size == 1 && launch->has_others;
 }
 
 void explain_missing_pmi(const struct launch_info *launch, const char *consequence)

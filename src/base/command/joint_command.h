@@ -19,6 +19,8 @@ uint64_t command_digest(char *const *words);
 /* Returns whether all tasks on this node call this with the same digest. It gives up if no further task has arrived for
  * that many seconds. They all get the same answer, which is true if the launcher does not say how many they are. */
 bool tasks_meet(const struct launch_info *launch, uint64_t digest, int seconds);
+/* Describes the launch for a command that can do without MPI: if its PMI may be used up, it counts as absent. */
+struct launch_info cautious_launch(void);
 /* Puts those together, for a command that each task could also run alone. */
 bool tasks_share_command(const struct launch_info *launch, uint64_t digest);
 /* Removes the launcher's variables from the environment, so that MPI_Init starts a job of one rank. */

@@ -66,7 +66,7 @@ long environment_launched_rank(void)
     return own_launch()->rank;
 }
 
-long environment_launched_ranks(void)
+bool environment_has_other_tasks(void)
 {
-    return own_launch()->tasks;
+    return own_launch()->has_others;
 }

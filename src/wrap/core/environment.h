@@ -16,5 +16,5 @@ void environment_publish(char *entry);
 const char *environment_first(const char *const *names);
 /* Returns the rank that a launcher gave this process or an ancestor, or -1. */
 long environment_launched_rank(void);
-/* Returns how many ranks the launcher started, or 0 if that is not known. */
-long environment_launched_ranks(void);
+/* Returns whether the launcher is known to have started other tasks beside that one. */
+bool environment_has_other_tasks(void);

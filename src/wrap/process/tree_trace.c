@@ -208,7 +208,7 @@ static bool end_tree(struct collected_streams *collected)
     if (must_give_way(&output)) {
         output_go_beside(&output, output.path);
         may_be_empty = false;
-    } else if (environment_launched_ranks() > 1 && naming_is_shared()) {
+    } else if (environment_has_other_tasks() && naming_is_shared()) {
         /* The other ranks have ended without starting MPI too, or will, and write their traces beside this one. */
         unseen_note(NOTE_RANKS, "");
     }
