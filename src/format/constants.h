@@ -16,11 +16,12 @@ enum {
     NAMED_CODES = 1000,
     /* A handle made by a call that is not traced. */
     CODE_UNKNOWN = -NAMED_CODES,
-    /* The codes of the first entries in the lists of handles, ranks and tags. */
+    /* The codes of the first entries in the lists of handles, ranks, tags and buffers. */
     CODE_NULL = -1,
     CODE_PROC_NULL = -1,
     CODE_ANY_SOURCE = -2,
     CODE_ANY_TAG = -1,
+    CODE_BUFFER_AUTOMATIC = -2,
     /* Flags that have no name are stored shifted left by this many bits. */
     UNNAMED_FLAG_SHIFT = 32,
 };

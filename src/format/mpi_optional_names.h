@@ -6,6 +6,9 @@
 #include "config.h"
 #include "format/mpi_hidden_symbols.h"
 
+/* The standard ABI has many constants in enumerations, so only the version shows that they exist. */
+#define MPI_IS_BEFORE(version, subversion) (MPI_VERSION * 10 + MPI_SUBVERSION < (version)*10 + (subversion))
+
 #ifdef HAVE_CONST_PARTITIONS
 typedef const int listed_partition;
 #else
@@ -15,11 +18,24 @@ typedef int listed_partition;
 #ifndef MPI_SESSION_NULL
 #define MPI_Session int
 #define MPI_SESSION_NULL 0
+typedef void MPI_Session_errhandler_function(MPI_Session *, int *, ...);
+#endif
+/* This is MPICH's value, which a newer MPICH may be given under a tracer that was built for an older one. */
+#ifdef MPI_BUFFER_AUTOMATIC
+#define HAS_AUTOMATIC_BUFFERS 1
+#else
+#define HAS_AUTOMATIC_BUFFERS 0
+#define MPI_BUFFER_AUTOMATIC ((void *)-2)
 #endif
 /* Open MPI has these two in an enumeration. */
-#if !defined(MPI_COMM_TYPE_HW_GUIDED) && !(defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5)
+#if MPI_IS_BEFORE(4, 0) && !defined(MPI_COMM_TYPE_HW_GUIDED) && \
+    !(defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5)
 #define MPI_COMM_TYPE_HW_GUIDED MPI_COMM_TYPE_SHARED
 #define MPI_COMM_TYPE_HW_UNGUIDED MPI_COMM_TYPE_SHARED
+#endif
+#if MPI_IS_BEFORE(4, 1)
+#define MPI_COMM_TYPE_RESOURCE_GUIDED MPI_COMM_TYPE_HW_GUIDED
+#define MPI_COMBINER_VALUE_INDEX MPI_COMBINER_NAMED
 #endif
 /* Open MPI defines the names that it has removed as compile errors. */
 #if !defined(MPI_LB) || (defined(OMPI_OMIT_MPI1_COMPAT_DECLS) && OMPI_OMIT_MPI1_COMPAT_DECLS)
@@ -36,14 +52,20 @@ typedef int listed_partition;
 #ifndef MPIX_C_FLOAT16
 #define MPIX_C_FLOAT16 MPI_INT16_T
 #endif
-#ifndef MPI_ERR_SESSION
+#if MPI_IS_BEFORE(4, 0) && !defined(MPI_ERR_SESSION)
 #define MPI_ERR_SESSION MPI_ERR_OTHER
 #endif
-#ifndef MPI_ERR_PROC_ABORTED
+#if MPI_IS_BEFORE(4, 0) && !defined(MPI_ERR_PROC_ABORTED)
 #define MPI_ERR_PROC_ABORTED MPI_ERR_OTHER
 #endif
-#ifndef MPI_ERR_VALUE_TOO_LARGE
+#if MPI_IS_BEFORE(4, 0) && !defined(MPI_ERR_VALUE_TOO_LARGE)
 #define MPI_ERR_VALUE_TOO_LARGE MPI_ERR_OTHER
+#endif
+#if MPI_IS_BEFORE(4, 1) && !defined(MPI_ERR_ERRHANDLER)
+#define MPI_ERR_ERRHANDLER MPI_ERR_OTHER
+#endif
+#if MPI_IS_BEFORE(5, 0) && !defined(MPI_ERR_ABI)
+#define MPI_ERR_ABI MPI_ERR_OTHER
 #endif
 #ifndef MPI_ERRORS_ABORT
 #define MPI_ERRORS_ABORT MPI_ERRORS_ARE_FATAL
@@ -95,4 +117,33 @@ typedef int listed_partition;
 #endif
 #ifndef MPI_2DOUBLE_COMPLEX
 #define MPI_2DOUBLE_COMPLEX MPI_C_LONG_DOUBLE_COMPLEX
+#endif
+#ifndef MPI_INTEGER16
+#define MPI_INTEGER16 MPI_LONG_DOUBLE
+#endif
+#ifndef MPI_LOGICAL16
+#define MPI_LOGICAL16 MPI_LONG_DOUBLE
+#endif
+#ifndef MPI_REAL2
+#define MPI_REAL2 MPI_INT16_T
+#endif
+#ifndef MPI_COMPLEX4
+#define MPI_COMPLEX4 MPI_FLOAT
+#endif
+#ifndef MPIX_BFLOAT16
+#define MPIX_BFLOAT16 MPI_INT16_T
+#endif
+/* MPICH defines these as MPI_DATATYPE_NULL if it lacks them. */
+#ifdef MPICH_NUMVERSION
+enum {
+    INTEGER16_OR_SUBSTITUTE = MPI_INTEGER16 != MPI_DATATYPE_NULL ? MPI_INTEGER16 : MPI_LONG_DOUBLE,
+    REAL2_OR_SUBSTITUTE = MPI_REAL2 != MPI_DATATYPE_NULL ? MPI_REAL2 : MPI_INT16_T,
+    COMPLEX4_OR_SUBSTITUTE = MPI_COMPLEX4 != MPI_DATATYPE_NULL ? MPI_COMPLEX4 : MPI_FLOAT,
+};
+#undef MPI_INTEGER16
+#undef MPI_REAL2
+#undef MPI_COMPLEX4
+#define MPI_INTEGER16 INTEGER16_OR_SUBSTITUTE
+#define MPI_REAL2 REAL2_OR_SUBSTITUTE
+#define MPI_COMPLEX4 COMPLEX4_OR_SUBSTITUTE
 #endif

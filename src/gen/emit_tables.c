@@ -105,12 +105,15 @@ void emit_meanings(FILE *out, const struct table *table)
         (void)fputs(rows[i], out);
 }
 
-static void emit_replayer(FILE *out, const struct entry *entry)
+static void emit_replayer(FILE *out, const struct entry *entry, const char *prefix)
 {
-    (void)fprintf(out, "static void reissue_%s(struct replay *replay, const rondo_arg *args)\n{\n    (void)args;\n",
+    (void)fprintf(out, "static void %s_%s(struct replay *replay, const rondo_arg *args)\n{\n    (void)args;\n", prefix,
                   entry->name);
     emit_step(out, entry, LINE_PREPARE, 4);
     emit_step(out, entry, LINE_LATE, 4);
+    for (int i = 0; entry->fallback != NULL && i < entry->param_count; i++)
+        if (entry->params[i].form->lines[LINE_TYPE] != NULL)
+            (void)fprintf(out, "    (void)%s;\n", entry->params[i].name);
     const char *callee =
         is_libc(entry) ? recorded_name(entry) : format("(replay->unseen ? P%s : %s)", entry->name, entry->name);
     (void)fprintf(out, "    replay_unlock(replay);\n    %s%s;\n    replay_lock(replay);\n", result_assignment(entry),
@@ -125,25 +128,38 @@ static bool has_replayer(const struct entry *entry)
     return !is_watched(entry) && !layer_is_library(layer_named(entry->layer));
 }
 
-void emit_dispatch(FILE *out, const struct table *table)
+static void emit_replayers(FILE *out, const struct entry *entries, const char *prefix)
 {
-    (void)fputs("#include \"replay/posix/posix_argument_kinds.h\"\n#include \"replay/mpi/mpi_argument_kinds.h\"\n\n",
-                out);
-    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+    for (const struct entry *entry = entries; entry != NULL; entry = entry->next) {
         if (!has_replayer(entry) || entry->noreplay != NULL)
             continue;
         emit_guard(out, entry->only_if, true);
-        emit_replayer(out, entry);
+        emit_replayer(out, entry, prefix);
         emit_guard(out, entry->only_if, false);
     }
-    (void)fputs("\nconst struct replayer REPLAYERS[] = {\n", out);
-    for (const struct entry *entry = table->entries; entry != NULL; entry = entry->next) {
+}
+
+static void emit_replayer_rows(FILE *out, const struct entry *entries, const char *prefix)
+{
+    for (const struct entry *entry = entries; entry != NULL; entry = entry->next) {
         if (!has_replayer(entry))
             continue;
         emit_guard(out, entry->only_if, true);
         (void)fprintf(out, "    {\"%s\", \"%s\", %s},\n", recorded_name(entry), entry->descriptor,
-                      entry->noreplay != NULL ? "NULL" : format("reissue_%s", entry->name));
+                      entry->noreplay != NULL ? "NULL" : format("%s_%s", prefix, entry->name));
         emit_guard(out, entry->only_if, false);
     }
+}
+
+/* Replay takes the first row that fits, so it reaches a fallback only if this MPI lacks the function. */
+void emit_dispatch(FILE *out, const struct table *table)
+{
+    (void)fputs("#include \"replay/posix/posix_argument_kinds.h\"\n#include \"replay/mpi/mpi_argument_kinds.h\"\n\n",
+                out);
+    emit_replayers(out, table->entries, "reissue");
+    emit_replayers(out, table->fallbacks, "fallback");
+    (void)fputs("\nconst struct replayer REPLAYERS[] = {\n", out);
+    emit_replayer_rows(out, table->entries, "reissue");
+    emit_replayer_rows(out, table->fallbacks, "fallback");
     (void)fputs("    {NULL, NULL, NULL},\n};\n", out);
 }

@@ -85,7 +85,7 @@ bool is_option(const char *text)
     text += strspn(text, " \t");
     return is_among(format("%.*s", (int)strcspn(text, " \t\r\n"), text),
                     " alias old_alias since only_if unwrapped through real case_of noted_as reissue "
-                    "noreplay recorded_as stand_in ");
+                    "noreplay recorded_as stand_in fallback ");
 }
 
 static void record_as(const struct source *source, struct entry *entry, const char *name)
@@ -131,6 +131,8 @@ void parse_option(const struct source *source, const struct table *table, char *
         if (find_target(table, text).entry == NULL)
             fail(source, "%s is not an earlier call", text);
         entry->stand_in = text;
+    } else if (strcmp(option, "fallback") == 0) {
+        entry->fallback = text;
     } else if (strcmp(option, "reissue") == 0) {
         entry->reissue = text;
     } else {

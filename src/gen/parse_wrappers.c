@@ -118,6 +118,15 @@ static void add_entry(struct parser *parser, struct entry *entry)
     *last = entry;
 }
 
+static void add_fallback(struct table *table, const struct entry *entry)
+{
+    struct entry *copy = allocate(sizeof *copy);
+    *copy = *entry;
+    copy->reissue = entry->fallback;
+    copy->next = table->fallbacks;
+    table->fallbacks = copy;
+}
+
 /* The arrow before the result is the one outside parentheses. */
 static char *cut_result(char *text)
 {
@@ -199,6 +208,8 @@ static void parse_entry(struct parser *parser, char *text)
     add_entry(parser, entry);
     while (source_continues(&parser->source))
         parse_option(&parser->source, parser->table, source_next(&parser->source), entry);
+    if (is_mpi(entry) && (entry->fallback != NULL || entry->noreplay != NULL))
+        add_fallback(parser->table, entry);
     if (!has_large_form)
         return;
 

@@ -78,7 +78,7 @@ struct entry {
     int since;                            /* the minor version of the first glibc that has the function, or 0 */
     struct param params[MOST_PARAMS + 1]; /* the result comes last, and is not counted */
     struct alias aliases[MOST_ALIASES];
-    const char *only_if, *through, *reissue, *stand_in, *noreplay, *descriptor;
+    const char *only_if, *through, *reissue, *stand_in, *fallback, *noreplay, *descriptor;
     struct target real;
     const char *recorded_as;              /* for a case or a noted call, which have no symbol of their own */
     const struct entry *case_of, *family; /* the second is the entry that this one was expanded from */
@@ -91,6 +91,7 @@ struct table {
     struct value *values;
     struct form *forms;
     struct entry *entries;
+    struct entry *fallbacks; /* copies of the MPI entries that replay can handle even if its MPI lacks them */
 };
 
 /* A file that is read a line at a time. */

@@ -2,6 +2,7 @@
 
 #include "base/command/progress_bar.h"
 #include "model/replay_delays.h"
+#include "replay/mpi/send_buffers.h"
 #include "replay/partial/unmatched_messages.h"
 #include "replay/prepare/polling_loops.h"
 #include "replay/replay_plugins.h"
@@ -135,6 +136,7 @@ struct outcome threads_run(struct replay *replay, const struct rank_plan *plan, 
         unmatched_drain(replay);
     if (replay->has_mpi)
         PMPI_Barrier(replay->comm);
+    send_buffers_end(replay);
     outcome.seconds = now_seconds() - origin;
     replay_plugins_end_rank(replay);
     return outcome;

@@ -92,6 +92,14 @@ struct gathered {
     size_t room;
 };
 
+/* See mpi/send_buffers.h. */
+struct send_buffers {
+    struct table by_owner;
+    struct vector sends; /* that replay made in place of buffered ones, and that may still be under way */
+    uint64_t serial;     /* numbers the attachments and those sends */
+    size_t sweep_at;     /* the count of sends at which to drop the complete ones */
+};
+
 /* The file descriptors of one of the job's processes. A rank's child process is replayed as a thread of the rank, but
  * keeps descriptors of its own. */
 struct open_files {
@@ -128,7 +136,8 @@ struct process {
     struct table cross_thread_outcomes; /* of receives that another thread completed, by turn and slot */
     bool has_cross_thread_outcomes;
     uint64_t largest_attachment; /* to a dynamic window, in bytes; 0 until it is needed */
-    struct pooled_buffer *free_buffers[POOL_CLASSES + 1], *attached_buffer;
+    struct pooled_buffer *free_buffers[POOL_CLASSES + 1];
+    struct send_buffers send_buffers;
     struct memory_block shared_huge;
     MPI_Comm self; /* a private copy of MPI_COMM_SELF, if `has_self` */
     bool has_self;
@@ -173,7 +182,8 @@ struct replay {
 
     struct gathered gathered;
     MPI_Request dummy_request; /* a receive that never completes */
-    bool has_dummy_request;
+    MPI_Request done_request;  /* a receive that is complete */
+    bool has_dummy_request, has_done_request;
     struct lookahead lookahead;
     struct memory_block buffers[BUFFER_USES];
     size_t filled;          /* how much of BUFFER_SENT holds random bytes */

@@ -34,9 +34,9 @@ test_every_listed_function_is_called() {
 
 test_every_function_that_mpi_exports_is_listed() {
     local library
-    library=$(ldd "$shared/PLAIN/app" | awk '/libmpi(ch)?\.so/ { print $3 }')
+    library=$(ldd "$shared/PLAIN/app" | awk '/libmpi(ch|_abi)?\.so/ { print $3 }')
     nm -Dj --defined-only "$library" | sed -n 's/^PMPI_/MPI_/p' |
-        grep -vE '^MPI_(T_|Wtime$|Wtick$|Aint_)|_(c|f|f08)2(c|f|f08)$' | sort >exported
+        grep -vE '^MPI_(T_|Wtime$|Wtick$|Aint_)|_(c|f|f08)2(c|f|f08)$|_(to|from)int$' | sort >exported
     expect_same exported "$shared/listed"
 }
 

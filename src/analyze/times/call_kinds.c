@@ -18,6 +18,8 @@ static enum wait_kind wait_of(const struct facts *facts, int answer)
         return WAIT_FINALIZE;
     if (answer >= 0)
         return WAIT_POLL;
+    if ((facts->flags & CALL_FLUSHES) && facts->request < 0)
+        return WAIT_SEND;
     if (facts->layer == LAYER_MPI && has_role(function, "wait"))
         return WAIT_COMPLETION;
     if (facts->request >= 0 || facts->requests >= 0 || function->is_unfinished)

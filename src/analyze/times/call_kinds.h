@@ -7,7 +7,7 @@ enum wait_kind {
     WAIT_NEVER,
     /* Exact times match these with the calls of other ranks. */
     WAIT_RECEIVE, /* a blocking receive or probe */
-    WAIT_SEND,
+    WAIT_SEND,    /* a blocking send, or a flush or detach of buffered sends */
     WAIT_EXCHANGE,
     WAIT_COMPLETION,
     WAIT_COLLECTIVE,

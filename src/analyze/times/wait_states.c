@@ -40,12 +40,20 @@ struct matcher {
     bool has_too_many;
 };
 
+struct buffered_send {
+    uint64_t key, comm;
+    int64_t flush; /* the slot of the request that is flushing it, or -1 */
+};
+
 /* Reads one rank. */
 struct scanner {
     struct buffer *out;
     struct arena *arena;
-    struct vector links;      /* of the current call */
-    struct table collectives; /* by request slot: the key of a non-blocking collective */
+    struct vector links;              /* of the current call */
+    struct table collectives;         /* by request slot: the key of a non-blocking collective */
+    struct table persistent_buffered; /* the slots of MPI_Bsend_init's requests */
+    struct vector buffered;           /* the sends that no flush has waited for */
+    struct table flushes;             /* the slots of the flushes that are under way */
     int thread;
     bool starts_thread;
     double spin_start, spin_end, spin_gaps, spins; /* of the failed polls before the current call */
@@ -54,6 +62,11 @@ struct scanner {
 static void add_link(struct scanner *scanner, uint64_t key, unsigned roles)
 {
     *VECTOR_PUSH(scanner->arena, &scanner->links, struct link) = (struct link){key, .roles = roles};
+}
+
+static uint64_t key_of(const rondo_message *message)
+{
+    return message->number < 0 ? 0 : hash_pair(message->channel, (uint64_t)message->number);
 }
 
 static void link_messages(struct scanner *scanner, const rondo_event *event)
@@ -66,7 +79,7 @@ static void link_messages(struct scanner *scanner, const rondo_event *event)
         if (message->request < 0 && message->step != RONDO_PROBED)
             roles |= roles == SENDS ? RELEASES : POSTS;
         if (message->step != RONDO_CANCELLED)
-            add_link(scanner, message->number < 0 ? 0 : hash_pair(message->channel, (uint64_t)message->number), roles);
+            add_link(scanner, key_of(message), roles);
     }
 }
 
@@ -90,6 +103,61 @@ static void link_collectives(struct scanner *scanner, const struct facts *facts,
         if (table_get(scanner->arena, &scanner->collectives, slot) != 0) {
             add_link(scanner, table_get(scanner->arena, &scanner->collectives, slot), LEAVES);
             table_remove(scanner->arena, &scanner->collectives, slot);
+        }
+    }
+}
+
+static void note_buffered_sends(struct scanner *scanner, const struct facts *facts, const rondo_event *event)
+{
+    uint64_t slot = (uint64_t)value_or(event->call, facts->request, -1);
+    if (facts->traffic == TRAFFIC_PREPARE && (facts->flags & CALL_BUFFERED))
+        table_put(scanner->arena, &scanner->persistent_buffered, slot, true);
+    else if (facts->traffic == TRAFFIC_PREPARE)
+        table_remove(scanner->arena, &scanner->persistent_buffered, slot);
+    for (const rondo_message *message = event->messages; message != NULL; message = message->next)
+        if (message->step == RONDO_SENT && key_of(message) != 0 &&
+            ((facts->flags & CALL_BUFFERED) ||
+             (facts->traffic == TRAFFIC_START &&
+              table_get(scanner->arena, &scanner->persistent_buffered, (uint64_t)message->request))))
+            *VECTOR_PUSH(scanner->arena, &scanner->buffered, struct buffered_send) =
+                (struct buffered_send){key_of(message), message->comm, -1};
+}
+
+/* The current call waits for the sends that the flush in this slot has claimed. */
+static void end_flush(struct scanner *scanner, int64_t slot)
+{
+    struct buffered_send *sends = VECTOR_ITEMS(scanner->arena, &scanner->buffered, struct buffered_send);
+    size_t kept = 0;
+    for (size_t i = 0; i < scanner->buffered.count; i++) {
+        if (sends[i].flush == slot)
+            add_link(scanner, sends[i].key, RELEASES);
+        else
+            sends[kept++] = sends[i];
+    }
+    scanner->buffered.count = kept;
+}
+
+/* A buffered send waits for its receiver only in a later flush or detach. One of a communicator's buffer claims the
+ * sends on that communicator, and any other claims all. */
+static void link_flushes(struct scanner *scanner, const struct facts *facts, const rondo_event *event)
+{
+    const rondo_call *call = event->call;
+    if ((facts->flags & CALL_FLUSHES) && !call->failed) {
+        int64_t slot = value_or(call, facts->request, INT64_MAX);
+        struct buffered_send *sends = VECTOR_ITEMS(scanner->arena, &scanner->buffered, struct buffered_send);
+        for (size_t i = 0; i < scanner->buffered.count; i++)
+            if (sends[i].flush < 0 && (facts->comm < 0 || sends[i].comm == event->comm))
+                sends[i].flush = slot;
+        if (facts->request < 0)
+            end_flush(scanner, slot);
+        else
+            table_put(scanner->arena, &scanner->flushes, (uint64_t)slot, true);
+    }
+    for (size_t i = 0; facts->traffic == TRAFFIC_COMPLETE && i < length_of(call, facts->completions); i++) {
+        int64_t slot = call->args[facts->completions].items[i * COMPLETION_ITEMS + COMPLETION_SLOT];
+        if (table_get(scanner->arena, &scanner->flushes, (uint64_t)slot) != 0) {
+            table_remove(scanner->arena, &scanner->flushes, (uint64_t)slot);
+            end_flush(scanner, slot);
         }
     }
 }
@@ -133,13 +201,17 @@ static void scan(struct analysis *analysis, int64_t rank, struct buffer *out, vo
     for (const rondo_event *event; (event = events_step(events)) != NULL; position++) {
         const rondo_call *call = event->call;
         const struct call_kind *kind = &matcher->kinds[call->function->index];
-        if (call->thread != scanner.thread)
-            scanner = (struct scanner){
-                out, scanner.arena, scanner.links, scanner.collectives, call->thread, true, 0, 0, 0, 0};
+        if (call->thread != scanner.thread) {
+            scanner.thread = call->thread;
+            scanner.starts_thread = true;
+            scanner.spins = 0;
+        }
         double enter = follow_polls(&scanner, kind, call);
         scanner.links.count = 0;
         link_messages(&scanner, event);
         link_collectives(&scanner, facts_of(analysis, call), kind, event);
+        note_buffered_sends(&scanner, facts_of(analysis, call), event);
+        link_flushes(&scanner, facts_of(analysis, call), event);
         if (scanner.links.count > 0 && call->is_timed)
             write_call(&scanner, call, position, enter);
     }

@@ -3,6 +3,7 @@
 #include "replay/buffer_pool.h"
 #include "replay/mpi/large_count_workaround.h"
 #include "replay/mpi/requests.h"
+#include "replay/mpi/send_buffers.h"
 
 struct object *object_at(struct replay *replay, enum object_kind kind, int64_t slot)
 {
@@ -40,13 +41,29 @@ int64_t object_for_files(struct replay *replay, struct constants constants, int6
     return object->for_files;
 }
 
+/* A new communicator or group belongs to the session of the first such object that the call was given. */
+static int64_t session_of_call(struct replay *replay)
+{
+    const rondo_function *function = replay->call->function;
+    for (size_t i = 0; i < function->param_count; i++) {
+        const char *kind = function->params[i].kind;
+        int64_t code = replay->call->args[i].value;
+        if (strcmp(kind, "session") == 0)
+            return code < 0 ? 0 : 1 + code;
+        if (strcmp(kind, "comm") == 0 || strcmp(kind, "group") == 0)
+            return code < 0 ? 0 : object_at(replay, kind[0] == 'c' ? OBJECT_comm : OBJECT_group, code)->session;
+    }
+    return 0;
+}
+
 static void push(struct replay *replay, enum object_kind kind, int64_t slot, enum object_state state, int64_t handle)
 {
+    int64_t session = kind == OBJECT_comm || kind == OBJECT_group ? session_of_call(replay) : 0;
     struct object *object = object_at(replay, kind, slot);
     if (object->state != state || object->handle != handle) {
         struct object *under =
             object->state == OBJECT_UNMADE ? NULL : arena_copy(replay->arena, object, sizeof *object);
-        *object = (struct object){.state = state, .handle = handle, .under = under};
+        *object = (struct object){.state = state, .handle = handle, .session = session, .under = under};
     }
     object->holders++;
     replay->process->bindings += kind == OBJECT_datatype;
@@ -72,6 +89,8 @@ void object_unbind(struct replay *replay, enum object_kind kind, int64_t code)
         return;
     if (object->for_files != 0 && object->for_files != object->handle)
         PMPI_Type_free(&(MPI_Datatype){(MPI_Datatype)(intptr_t)object->for_files});
+    if (kind == OBJECT_comm || kind == OBJECT_session)
+        send_buffer_forget(replay, kind, code);
     pool_move(&object->pooled, &replay->pooled);
     *object = object->under != NULL ? *object->under : (struct object){.state = OBJECT_UNMADE};
 }

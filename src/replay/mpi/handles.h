@@ -14,6 +14,7 @@ struct object {
     uint32_t holders; /* a reference count, since MPI may return one handle several times */
     int64_t handle;
     int64_t for_files; /* a datatype's copy for MPI-IO, or 0 until it is needed; see large_count_workaround.h */
+    int64_t session;   /* 1 + the slot of the session that a communicator or group comes from, or 0 */
     struct pooled_buffer *pooled;
     struct object *under; /* the slot's earlier object, if the job's MPI reused a handle and this MPI did not */
 };

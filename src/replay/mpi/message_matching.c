@@ -83,26 +83,24 @@ void replay_look_ahead_match(struct replay *replay, int64_t slot, int *source, i
         *tag = unused_tag();
 }
 
-void replay_keep_receive(struct replay *replay, int64_t slot, struct receive receive)
+void replay_keep_receive(struct replay *replay, int64_t slot, struct message_arguments receive)
 {
-    if (slot < 0 || receive.count > INT_MAX || !needs_lookahead(replay, receive.source, receive.tag))
+    if (slot < 0 || receive.count > INT_MAX || !needs_lookahead(replay, receive.peer, receive.tag))
         return;
     struct request *request = request_at(replay, slot);
-    request->receive = receive;
+    request->arguments = receive;
     /* Copy the datatype, since the job may free its own. */
-    request->kept = PMPI_Type_dup(receive.datatype, &request->receive.datatype) == MPI_SUCCESS;
+    request->kept = PMPI_Type_dup(receive.datatype, &request->arguments.datatype) == MPI_SUCCESS;
 }
 
 MPI_Request replay_aim_receive(struct replay *replay, int64_t slot)
 {
-    if (LIKELY(!request_at(replay, slot)->kept))
-        return request_at(replay, slot)->handle;
-    struct receive receive = request_at(replay, slot)->receive;
-    replay_look_ahead_match(replay, slot, &receive.source, &receive.tag);
+    struct message_arguments receive = request_at(replay, slot)->arguments;
+    replay_look_ahead_match(replay, slot, &receive.peer, &receive.tag);
     struct request *request = request_at(replay, slot);
     MPI_Request aimed;
     /* The old request is freed last, since it may hold the only reference to the communicator. */
-    if (PMPI_Recv_init(receive.buffer, (int)receive.count, receive.datatype, receive.source, receive.tag, receive.comm,
+    if (PMPI_Recv_init(receive.buffer, (int)receive.count, receive.datatype, receive.peer, receive.tag, receive.comm,
                        &aimed) == MPI_SUCCESS) {
         PMPI_Request_free(&request->handle);
         request->handle = aimed;

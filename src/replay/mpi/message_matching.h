@@ -10,8 +10,8 @@ void replay_match(const int64_t *status, int *source, int *tag);
 /* Does the same for a receive that completes later. A receive that was cancelled gets the unused tag. */
 void replay_look_ahead_match(struct replay *replay, int64_t slot, int *source, int *tag);
 /* Remembers a persistent receive's arguments, since each start may have to recreate it for another source or tag. */
-void replay_keep_receive(struct replay *replay, int64_t slot, struct receive receive);
-/* Returns the handle of a persistent request that is about to be started. */
+void replay_keep_receive(struct replay *replay, int64_t slot, struct message_arguments receive);
+/* Returns the handle of such a receive, which is about to be started. */
 MPI_Request replay_aim_receive(struct replay *replay, int64_t slot);
 
 /* These two make a probe find a message if, and only if, it found one in the job. */

@@ -3,9 +3,11 @@
 
 #include "format/mpi_array_lengths.h"
 #include "replay/argument_kinds.h"
+#include "replay/mpi/fallbacks.h"
 #include "replay/mpi/handles.h"
 #include "replay/mpi/message_matching.h"
 #include "replay/mpi/rma_windows.h"
+#include "replay/mpi/send_buffers.h"
 
 /* Programs still call what MPI has deprecated. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"

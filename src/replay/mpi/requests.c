@@ -1,7 +1,9 @@
 #include "replay/mpi/requests.h"
 
 #include "replay/buffer_pool.h"
+#include "replay/mpi/fallbacks.h"
 #include "replay/mpi/message_matching.h"
+#include "replay/mpi/send_buffers.h"
 
 enum { CODE_MESSAGE_NO_PROC = CODE_NULL - 1 };
 
@@ -18,9 +20,11 @@ static void release(struct replay *replay, struct request *request)
     if (!request->active || request->will_be_cancelled)
         pool_return(replay, &request->pooled);
     if (request->kept)
-        PMPI_Type_free(&request->receive.datatype);
+        PMPI_Type_free(&request->arguments.datatype);
     request->pooled = NULL;
     request->completer = NULL;
+    request->flushed_buffer = 0;
+    request->is_buffered = request->is_diverted = false;
     request->live = request->receives = request->will_be_cancelled = request->kept = request->unfinished = false;
     replay_announce_change(replay);
 }
@@ -142,9 +146,15 @@ static void poll_request(struct replay *replay, int64_t slot, int partition)
     pacer_enter_engine(&replay->pacer);
 }
 
-/* Completes a generalized request. If no other thread calls MPI, the job did that in a callback. */
-static void finish_if_alone(const struct replay *replay, struct request *request)
+/* Does replay's own part in completing a request. For a flush, that is to wait for its own sends. A generalized request
+ * it completes if no other thread calls MPI, since the job then did that in a callback. */
+ALWAYS_INLINE void let_complete(struct replay *replay, int64_t slot)
 {
+    struct request *request = request_at(replay, slot);
+    if (UNLIKELY(request->flushed_buffer != 0)) {
+        send_buffer_await(replay, request->flushed_buffer, request->flushed_until);
+        return;
+    }
     if (LIKELY(!request->unfinished) || replay->concurrent)
         return;
     request->unfinished = false;
@@ -174,7 +184,7 @@ void replay_await(struct replay *replay, const rondo_arg *completions, const int
         int64_t slot = completions->items[i * COMPLETION_ITEMS + COMPLETION_SLOT];
         struct request *request = request_at(replay, slot);
         request->completer = request->live ? replay : NULL;
-        finish_if_alone(replay, request);
+        let_complete(replay, slot);
         if (must_be_ready)
             poll_request(replay, slot, -1);
     }
@@ -185,18 +195,49 @@ void replay_await(struct replay *replay, const rondo_arg *completions, const int
         put_dummy_first(replay);
 }
 
-void replay_await_status(struct replay *replay, bool done)
+/* Returns, for each gathered request, whether the job's call reported it. NULL stands for all. */
+static const bool *reported_requests(struct replay *replay)
 {
-    int64_t slot = replay->gathered.slots[0];
-    if (!done) {
-        put_dummy_first(replay);
-    } else if (slot >= 0) {
-        finish_if_alone(replay, request_at(replay, slot));
-        poll_request(replay, slot, -1);
+    const rondo_arg *one = arg_named(replay->call, "index"), *some = arg_named(replay->call, "indices");
+    if (one == NULL && some == NULL)
+        return NULL;
+    bool *is_reported = ARENA_NEW(&replay->call_arena, bool, (size_t)replay->gathered.count);
+    const int64_t *indices = some != NULL ? some->items : &one->value;
+    for (int64_t i = 0; i < (some != NULL ? some->value : 1); i++)
+        if (indices[i] >= 0 && indices[i] < replay->gathered.count)
+            is_reported[indices[i]] = true;
+    return is_reported;
+}
+
+static MPI_Request done_request(struct replay *replay)
+{
+    if (!replay->has_done_request)
+        fallback_complete_request(&replay->done_request);
+    replay->has_done_request = true;
+    return replay->done_request;
+}
+
+void replay_await_statuses(struct replay *replay, bool found_nothing)
+{
+    if (replay->gathered.count <= 0)
+        return;
+    const bool *is_reported = found_nothing ? NULL : reported_requests(replay);
+    for (int64_t i = 0; i < replay->gathered.count; i++) {
+        int64_t slot = replay->gathered.slots[i];
+        if (found_nothing || (is_reported != NULL && !is_reported[i])) {
+            hide(replay, i);
+            continue;
+        }
+        if (slot >= 0) {
+            let_complete(replay, slot);
+            poll_request(replay, slot, -1);
+        }
         /* Another thread may free it during the call. */
-        if (replay->concurrent)
-            hide(replay, 0);
+        if (replay->concurrent || replay->gathered.handles[i] == MPI_REQUEST_NULL)
+            replay->gathered.handles[i] = done_request(replay);
     }
+    if (found_nothing)
+        put_dummy_first(replay);
 }
 
 void replay_await_partition(struct replay *replay, int partition)
@@ -205,13 +246,21 @@ void replay_await_partition(struct replay *replay, int partition)
         poll_request(replay, replay->gathered.slots[0], partition);
 }
 
+static MPI_Request handle_to_start(struct replay *replay, int64_t slot)
+{
+    const struct request *request = request_at(replay, slot);
+    if (LIKELY(!request->kept))
+        return request->handle;
+    return request->is_buffered ? send_buffer_start(replay, slot) : replay_aim_receive(replay, slot);
+}
+
 bool replay_before_start(struct replay *replay)
 {
     const struct gathered *gathered = &replay->gathered;
     bool has_all = true;
     for (int64_t i = 0; i < gathered->count; i++) {
         if (gathered->slots[i] >= 0)
-            gathered->handles[i] = replay_aim_receive(replay, gathered->slots[i]);
+            gathered->handles[i] = handle_to_start(replay, gathered->slots[i]);
         has_all &= gathered->handles[i] != MPI_REQUEST_NULL;
     }
     for (int64_t i = 0; !has_all && i < gathered->count; i++)
@@ -273,6 +322,9 @@ void replay_abandon_requests(struct replay *replay)
 
 void replay_end_requests(struct replay *replay)
 {
+    if (replay->has_done_request)
+        PMPI_Wait(&replay->done_request, MPI_STATUS_IGNORE);
+    replay->has_done_request = false;
     if (!replay->has_dummy_request)
         return;
     PMPI_Cancel(&replay->dummy_request);

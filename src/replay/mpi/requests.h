@@ -7,26 +7,29 @@
 
 #include "replay/replay_state.h"
 
-struct receive {
+struct message_arguments {
     void *buffer;
     int64_t count;
     MPI_Datatype datatype;
-    int source, tag;
+    int peer, tag;
     MPI_Comm comm;
 };
 
 struct request {
     bool live, persistent, active;
     bool receives, will_be_cancelled;
-    bool kept;       /* `receive` holds the arguments of a persistent receive */
-    bool unfinished; /* a generalized request that nothing has completed yet */
+    bool kept;                     /* `arguments` holds those of a persistent receive or buffered send */
+    bool is_buffered, is_diverted; /* it is such a send; its handle sends nothing, because replay does */
+    bool unfinished;               /* a generalized request that nothing has completed yet */
     int64_t turn;
     const rondo_function *maker;
     MPI_Request handle;
     MPI_Message message;
     struct pooled_buffer *pooled;
     const struct replay *completer; /* the thread that is in the call that completes it */
-    struct receive receive;
+    struct message_arguments arguments;
+    int64_t comm_code;                      /* of a kept buffered send */
+    uint64_t flushed_buffer, flushed_until; /* if not 0, the request ends when these sends of replay's own have */
 };
 
 static inline struct request *request_at(struct replay *replay, int64_t slot)
@@ -51,7 +54,8 @@ void replay_scatter_requests(struct replay *replay);
 /* These act on the gathered requests. A result of false means that the call must not be reissued. `indices` is not NULL
  * for a call such as MPI_Waitany, in which MPI would choose among the requests. */
 void replay_await(struct replay *replay, const rondo_arg *completions, const int *indices, bool found_nothing);
-void replay_await_status(struct replay *replay, bool done);
+/* The same for MPI_Request_get_status and its relatives. */
+void replay_await_statuses(struct replay *replay, bool found_nothing);
 void replay_await_partition(struct replay *replay, int partition);
 bool replay_before_start(struct replay *replay);
 void replay_after_start(struct replay *replay);

@@ -94,6 +94,11 @@ ALWAYS_INLINE void put_peer(struct call *call, int peer)
     put(call, peer_encode(peer >= 0 ? peer : encode_rank(peer), call->place));
 }
 
+static inline void put_buffer_kind(struct call *call, const void *buffer)
+{
+    put(call, buffer == MPI_BUFFER_AUTOMATIC ? CODE_BUFFER_AUTOMATIC : 0);
+}
+
 ALWAYS_INLINE void put_mpi_result(struct call *call, int result)
 {
     put(call, LIKELY(result == MPI_SUCCESS) ? 0 : encode_failure(result));
@@ -101,7 +106,7 @@ ALWAYS_INLINE void put_mpi_result(struct call *call, int result)
 
 ALWAYS_INLINE int64_t status_bytes(const MPI_Status *status)
 {
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 30100300 && MPICH_NUMVERSION < 50000000
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 30100300 && MPICH_NUMVERSION < 60000000
     /* MPICH's ABI fixes these fields, and reading them costs a tenth of asking MPI. */
     return (int64_t)((uint64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 | (unsigned)status->count_lo);
 #else

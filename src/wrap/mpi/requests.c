@@ -2,8 +2,27 @@
 
 #include "format/edited_array.h"
 
+#include <pthread.h>
+
 /* In MPICH a message's handle becomes that of the request that receives it, so their keys must differ. */
 #define MESSAGE_KEY(handle) (~HANDLE_KEY(handle))
+
+#ifdef MPI_ABI_VERSION
+static bool is_open_mpi;
+
+static void ask_library_version(void)
+{
+    static char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    is_open_mpi = PMPI_Get_library_version(version, &(int){0}) == MPI_SUCCESS && strstr(version, "Open MPI") == version;
+}
+
+bool library_is_open_mpi(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, ask_library_version);
+    return is_open_mpi;
+}
+#endif
 
 /* Returns CODE_UNKNOWN for a message that is not predefined. */
 static int64_t predefined_message(MPI_Message message)
@@ -258,14 +277,21 @@ void put_completions(struct call *call, const struct request_list *list, int cou
         put_rows(call, list, count, indices, statuses);
 }
 
-void put_peeked_completion(struct call *call, const struct request_list *list, bool done, const MPI_Status *status)
+void put_peeked_completions(struct call *call, const struct request_list *list, int count, const int *indices,
+                            const MPI_Status *statuses)
 {
-    const struct request *request = done && list->count == 1 ? list->requests[0] : NULL;
-    bool has_row = request != NULL && request->active;
-    put(call, has_row);
-    if (has_row)
-        put_completion(&call->thread->stream, call->column, request, request->slot, list->receives ? status : NULL);
-    call_skip_columns(call, 4);
+    struct stream *stream = &call->thread->stream;
+    int64_t rows = 0;
+    for (int i = 0; i < count; i++) {
+        int index = indices == NULL ? i : indices[i];
+        const struct request *request = index >= 0 && index < list->count ? list->requests[index] : NULL;
+        if (request == NULL || !request->active)
+            continue;
+        put_completion(stream, call->column + 1, request, request->slot, list->receives ? &statuses[i] : NULL);
+        rows++;
+    }
+    stream_put(stream, call->column, rows);
+    call_skip_columns(call, 5);
 }
 
 int64_t start_requests(const struct call *call, const struct request_list *list)

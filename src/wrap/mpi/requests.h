@@ -9,10 +9,14 @@
 #include "wrap/mpi/request_table.h"
 
 /* MPICH leaves whatever was there in the status of an MPI_Isendrecv. */
-#ifdef MPICH_NUMVERSION
-enum { EXCHANGE_HAS_STATUS = false };
+#if defined MPICH_NUMVERSION
+#define EXCHANGE_HAS_STATUS false
+#elif defined MPI_ABI_VERSION
+/* Any MPI may be behind the standard ABI. */
+bool library_is_open_mpi(void);
+#define EXCHANGE_HAS_STATUS library_is_open_mpi()
 #else
-enum { EXCHANGE_HAS_STATUS = true };
+#define EXCHANGE_HAS_STATUS true
 #endif
 
 ALWAYS_INLINE void request_move_on(const struct call *call, struct request *request, bool active)
@@ -63,6 +67,13 @@ struct request_list *capture_requests(struct call *call, const MPI_Request *hand
 /* The same, with `take`, for a call that is often given the array that it was given last, less what has finished. */
 struct request_list *capture_polled_requests(struct call *call, const MPI_Request *handles, int count);
 
+/* The same for a call that frees no request. With threads it takes none, since another thread may be completing one. */
+static inline struct request_list *capture_peeked_requests(struct call *call, const MPI_Request *given, int count)
+{
+    return tracer.mpi_has_threads ? capture_requests(call, given, count, false)
+                                  : capture_polled_requests(call, given, count);
+}
+
 ALWAYS_INLINE struct request_list *polled_list_of(const MPI_Request *given)
 {
     _Static_assert(POLLED_LISTS == 1 << 4, "the index has four bits");
@@ -101,8 +112,9 @@ bool freed_some_requests(const struct request_list *list);
  * with indices must have put an edited array. */
 void put_completions(struct call *call, const struct request_list *list, int count, const int *indices,
                      const MPI_Status *statuses);
-/* Puts the row for a call, such as MPI_Request_get_status, that leaves its one request active. */
-void put_peeked_completion(struct call *call, const struct request_list *list, bool done, const MPI_Status *status);
+/* The same for a call, such as MPI_Request_get_status, that leaves the requests active. */
+void put_peeked_completions(struct call *call, const struct request_list *list, int count, const int *indices,
+                            const MPI_Status *statuses);
 /* Marks the requests as active, and returns the bytes that they post. */
 int64_t start_requests(const struct call *call, const struct request_list *list);
 void cancel_requests(const struct request_list *list);

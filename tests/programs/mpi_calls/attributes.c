@@ -35,14 +35,14 @@ static void call_errors(MPI_Win win)
     CALL(MPI_Error_class, code, &class);
     CALL(MPI_Error_string, code, text, &length);
 
-    CALL(MPI_Errhandler_get, MPI_COMM_SELF, &old);
-    CALL(MPI_Errhandler_create, handle, &handler);
-    CALL(MPI_Errhandler_set, MPI_COMM_SELF, handler);
+    REMOVED(MPI_Errhandler_get, MPI_Comm_get_errhandler, MPI_COMM_SELF, &old);
+    REMOVED(MPI_Errhandler_create, MPI_Comm_create_errhandler, handle, &handler);
+    REMOVED(MPI_Errhandler_set, MPI_Comm_set_errhandler, MPI_COMM_SELF, handler);
     CALL(MPI_Comm_call_errhandler, MPI_COMM_SELF, code);
-    CALL(MPI_Errhandler_set, MPI_COMM_SELF, old);
+    REMOVED(MPI_Errhandler_set, MPI_Comm_set_errhandler, MPI_COMM_SELF, old);
     CALL(MPI_Errhandler_free, &handler);
 
-    CALL(MPI_Win_create_errhandler, handle, &handler);
+    CALL(MPI_Win_create_errhandler, (MPI_Win_errhandler_function *)handle, &handler);
     CALL(MPI_Win_set_errhandler, win, handler);
     CALL(MPI_Win_get_errhandler, win, &old);
     CALL(MPI_Win_call_errhandler, win, MPI_ERR_OTHER);

@@ -14,6 +14,13 @@ void note(const char *function, int result);
 
 #define CALL(function, ...) note(#function, function(__VA_ARGS__))
 
+/* REMOVED() calls a function that MPI 3.0 removed, or its successor under the standard ABI, which lacks it. */
+#ifdef MPI_ABI_VERSION
+#define REMOVED(function, successor, ...) CALL(successor, __VA_ARGS__)
+#else
+#define REMOVED(function, successor, ...) CALL(function, __VA_ARGS__)
+#endif
+
 /* SIZED() calls a function that has a large-count form. */
 #ifdef LARGE
 #define SIZED(function, ...) CALL(function##_c, __VA_ARGS__)
@@ -52,3 +59,4 @@ void call_windows(void);
 void call_attributes(void);
 void call_environment(void);
 void call_type_queries(void);
+void call_since_mpi_4_1(void);

@@ -95,7 +95,7 @@ static void call_properties(MPI_Comm comm)
     CALL(MPI_Comm_get_info, comm, &info);
     CALL(MPI_Comm_set_info, comm, info);
     CALL(MPI_Info_free, &info);
-    CALL(MPI_Errhandler_set, comm, MPI_ERRORS_RETURN);
+    REMOVED(MPI_Errhandler_set, MPI_Comm_set_errhandler, comm, MPI_ERRORS_RETURN);
     CALL(MPI_Comm_create_errhandler, ignore_error, &handler);
     CALL(MPI_Comm_set_errhandler, comm, handler);
     CALL(MPI_Errhandler_free, &handler);

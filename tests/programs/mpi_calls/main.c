@@ -76,6 +76,7 @@ int main(void)
     call_attributes();
     call_environment();
     call_type_queries();
+    call_since_mpi_4_1();
     note("MPI_Finalize", MPI_Finalize());
     return 0;
 }

@@ -23,13 +23,15 @@ static void call_old_constructors(void)
 {
     MPI_Datatype vector, indexed, record;
     MPI_Aint bound;
-    CALL(MPI_Address, sent, &bound);
-    CALL(MPI_Type_hvector, 2, 1, 16, MPI_INT, &vector);
-    CALL(MPI_Type_hindexed, 1, (int[]){2}, (MPI_Aint[]){8}, vector, &indexed);
-    CALL(MPI_Type_struct, 1, (int[]){1}, (MPI_Aint[]){4}, &indexed, &record);
+    REMOVED(MPI_Address, MPI_Get_address, sent, &bound);
+    REMOVED(MPI_Type_hvector, MPI_Type_create_hvector, 2, 1, 16, MPI_INT, &vector);
+    REMOVED(MPI_Type_hindexed, MPI_Type_create_hindexed, 1, (int[]){2}, (MPI_Aint[]){8}, vector, &indexed);
+    REMOVED(MPI_Type_struct, MPI_Type_create_struct, 1, (int[]){1}, (MPI_Aint[]){4}, &indexed, &record);
+#ifndef MPI_ABI_VERSION
     CALL(MPI_Type_extent, record, &bound);
     CALL(MPI_Type_lb, record, &bound);
     CALL(MPI_Type_ub, record, &bound);
+#endif
     call_contents(record);
     CALL(MPI_Type_free, &record);
     CALL(MPI_Type_free, &indexed);
