@@ -12,11 +12,13 @@ enum { BYTES = 1 << 20, MESSAGES = 3, ROOM = MESSAGES * (BYTES + MPI_BSEND_OVERH
 static int rank;
 static char payload[BYTES], rooms[2][ROOM];
 
-#define NOTED(function, ...) (CHECK(function(__VA_ARGS__) == MPI_SUCCESS), printf("%d " #function "\n", rank))
-#define ATTACH(function, buffer, ...)                                                     \
+#define NOTED(function, ...) \
+    (CHECK(function(__VA_ARGS__) == MPI_SUCCESS), dprintf(STDOUT_FILENO, "%d " #function "\n", rank))
+#define ATTACH(function, buffer, ...)                                                    \
     (CHECK(function(__VA_ARGS__ __VA_OPT__(, ) buffer, size_of(buffer)) == MPI_SUCCESS), \
-     printf("%d " #function " %d%s\n", rank, size_of(buffer), size_of(buffer) == 0 ? " MPI_BUFFER_AUTOMATIC" : ""))
-#define DETACH(function, ...) NOTED(function, __VA_ARGS__ __VA_OPT__(, ) &(void *){NULL}, &(int){0})
+     dprintf(STDOUT_FILENO, "%d " #function " %d%s\n", rank, size_of(buffer),            \
+             size_of(buffer) == 0 ? " MPI_BUFFER_AUTOMATIC" : ""))
+#define DETACH(function, ...) NOTED(function, __VA_ARGS__ __VA_OPT__(, ) & (void *){NULL}, &(int){0})
 
 static int size_of(const void *buffer)
 {
@@ -49,18 +51,19 @@ static void exchange(MPI_Comm comm)
 }
 
 /* Rank 1 is late, and creates a file before it receives. So rank 0 finds the file only if its flush has waited. */
-#define FLUSH_LATE(comm, name, flush)                                \
-    do {                                                             \
-        MPI_Barrier(comm);                                           \
-        if (rank == 0) {                                             \
-            send_in_each_way(comm);                                  \
-            flush;                                                   \
-            CHECK(access("out/" name, F_OK) == 0);                   \
-        } else {                                                     \
-            usleep(LATE_MICROSECONDS);                               \
+#define FLUSH_LATE(comm, name, flush)                                 \
+    do {                                                              \
+        if (rank == 0)                                                \
+            send_in_each_way(comm);                                   \
+        MPI_Barrier(comm);                                            \
+        if (rank == 0) {                                              \
+            flush;                                                    \
+            CHECK(access("out/" name, F_OK) == 0);                    \
+        } else {                                                      \
+            usleep(LATE_MICROSECONDS);                                \
             CHECK(close(creat("out/" name, S_IRUSR | S_IWUSR)) == 0); \
-            receive(comm, MESSAGES);                                 \
-        }                                                            \
+            receive(comm, MESSAGES);                                  \
+        }                                                             \
     } while (0)
 
 static void wait_for(MPI_Request *request)
@@ -126,7 +129,6 @@ static void use_session_buffer(void)
 int main(void)
 {
     MPI_Init(NULL, NULL);
-    setvbuf(stdout, NULL, _IOLBF, 0);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     use_process_buffer();
     use_comm_buffers();
