@@ -11,17 +11,16 @@ export MPICH_CC=gcc MPICH_CXX=g++ MPICH_FC=gfortran OMPI_CC=gcc OMPI_CXX=g++ OMP
 unset MAKEFLAGS
 
 build_from_tarball() {
-    rm -rf "$release/source"
+    rm -rf "$release"/{source,objects,prefix}
     mkdir -p "$release"/{source,objects,no_autoconf}
     make -C "$root" dist TARBALL="$release/rondo.tar.gz"
     tar -C "$release/source" --strip-components 1 -xf "$release/rondo.tar.gz"
     ln -sf /bin/false "$release/no_autoconf/autoconf"
     PATH=$release/no_autoconf:$PATH
     cd "$release/objects" || return
-    [[ config.mk -nt ../source/configure ]] ||
-        ../source/configure --enable-werror --prefix="$release/prefix" CC=clang CFLAGS=-O1 \
-            MPICC="mpicc.mpich mpicc.openmpi $mpich5/bin/mpicc $open_mpi5/bin/mpicc"
-    make -j "$(nproc)" install
+    ../source/configure --enable-werror --prefix="$release/prefix" CC=clang CFLAGS=-O1 \
+        MPICC="mpicc.mpich mpicc.openmpi $mpich5/bin/mpicc $open_mpi5/bin/mpicc"
+    make -s -j "$(nproc)" install
     [[ ! -e ../source/build && ! -e ../source/config.mk ]] || fail 'the build wrote to the source tree'
 }
 
