@@ -30,7 +30,7 @@ record_stencil() {
     rondo info --json job.rondo >info.json
     expect_json '.complete and .ranks == 2' info.json
     expect_json -s 'map(select(.call == "MPI_Allreduce")) | length == 40 and
-        all(.args.comm == "MPI_COMM_WORLD" and .args.datatype == "MPI_DOUBLE")' job.rondo.jsonl
+        all(.args.op == "MPI_SUM" and .args.datatype == "MPI_DOUBLE")' job.rondo.jsonl
 }
 
 # A replay that chose the wrong MPI would run as two jobs of one rank.

@@ -11,23 +11,30 @@ void *checked_fill(void *to, int byte, size_t size, size_t room) __asm__("__mems
 
 #define HIDDEN __attribute__((visibility("hidden")))
 
+/* Clang turns a check that it can prove back into the plain call, whatever the name. */
+static inline size_t opaque(size_t value)
+{
+    __asm__("" : "+r"(value));
+    return value;
+}
+
 HIDDEN void *memcpy(void *restrict to, const void *restrict from, size_t size)
 {
-    return checked_move(to, from, size, size);
+    return checked_move(to, from, size, opaque(size));
 }
 
 HIDDEN void *memmove(void *to, const void *from, size_t size)
 {
-    return checked_move(to, from, size, size);
+    return checked_move(to, from, size, opaque(size));
 }
 
 HIDDEN void *mempcpy(void *restrict to, const void *restrict from, size_t size)
 {
-    return (char *)checked_move(to, from, size, size) + size;
+    return (char *)checked_move(to, from, size, opaque(size)) + size;
 }
 
 HIDDEN void *memset(void *to, int byte, size_t size)
 {
-    return checked_fill(to, byte, size, size);
+    return checked_fill(to, byte, size, opaque(size));
 }
 #endif

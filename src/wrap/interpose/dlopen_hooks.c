@@ -72,7 +72,7 @@ static void *choose(const char *name, void *bound, void *data)
     void *function = redirection->has_libaio ? libaio_stub_named(name) : NULL;
     if (function == NULL && redirection->has_mpi)
         function = dlsym_hook_stub_named(name);
-    if (function == NULL && redirection->has_mpi)
+    if (function == NULL && redirection->has_mpi && bound != NULL)
         function = unrecorded_mpi_stub_named(redirection->module, name);
     if (function == NULL)
         function = sigterm_stub_named(name);
