@@ -38,7 +38,7 @@ static int load_descriptor(int fd, struct blob *file)
     if (syscall(SYS_fstat, fd, &status) != 0)
         return errno;
     long mapped = S_ISREG(status.st_mode) && status.st_size > 0
-                      ? syscall(SYS_mmap, NULL, status.st_size + 1, PROT_READ, MAP_PRIVATE, fd, 0)
+                      ? syscall(SYS_mmap, NULL, status.st_size + 1, PROT_READ, MAP_PRIVATE, fd, 0L)
                       : -1;
     if (mapped != -1) {
         *file = (struct blob){(uint8_t *)mapped, (size_t)status.st_size};
