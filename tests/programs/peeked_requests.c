@@ -60,6 +60,26 @@ static void receive_round(int way, int ignores_statuses)
     }
 }
 
+/* Some MPIs give a wait no status once a peek has reported a persistent request. */
+static void receive_persistently(void)
+{
+    static char buffer[ROOM];
+    MPI_Request request;
+    MPI_Status status;
+    int index, flag;
+    MPI_Recv_init(buffer, ROOM, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_SELF, &request);
+    for (int round = 1; round <= 3; round++) {
+        MPI_Start(&request);
+        MPI_Send("abc", round, MPI_BYTE, 0, round, MPI_COMM_SELF);
+        for (flag = 0; !flag; found_nothing += !flag)
+            MPI_Request_get_status_any(1, &request, &index, &flag, &status);
+        print_status(&status, "[\"MPI_Request_get_status_any\",");
+        puts("]");
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    MPI_Request_free(&request);
+}
+
 int main(int argc, char **argv)
 {
     static char payload[ROOM];
@@ -77,7 +97,9 @@ int main(int argc, char **argv)
         for (int i = 0; i < RECEIVES / SENDERS; i++)
             MPI_Send(payload, 1 + round + 10 * i + rank, MPI_BYTE, 0, round + i, MPI_COMM_WORLD);
     }
-    if (rank == 0)
+    if (rank == 0) {
+        receive_persistently();
         printf("%ld\n", found_nothing);
+    }
     return MPI_Finalize();
 }

@@ -146,6 +146,32 @@ static void poll_request(struct replay *replay, int64_t slot, int partition)
     pacer_enter_engine(&replay->pacer);
 }
 
+/* In MPICH 4.3 and 5.0, MPI_Request_get_status makes a complete persistent request inactive. The standard ABI hides
+ * which MPI is in use, so this tries it out. */
+static bool polling_deactivates(const struct replay *replay)
+{
+    static enum { UNTRIED, NO, YES } answer;
+    MPI_Request request;
+    if (answer != UNTRIED)
+        return answer == YES;
+    int done = 0, index = 0, tag = unused_tag() - 1;
+    PMPI_Recv_init(NULL, 0, MPI_BYTE, replay->rank, tag, replay->comm, &request);
+    PMPI_Start(&request);
+    PMPI_Send(NULL, 0, MPI_BYTE, replay->rank, tag, replay->comm);
+    while (!done)
+        PMPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+    PMPI_Waitany(1, &request, &index, MPI_STATUS_IGNORE);
+    PMPI_Request_free(&request);
+    answer = index == MPI_UNDEFINED ? YES : NO;
+    return answer == YES;
+}
+
+/* Returns whether MPI would overlook a request that poll_request() has found complete. */
+static bool is_deactivated(struct replay *replay, int64_t slot)
+{
+    return UNLIKELY(request_at(replay, slot)->persistent) && polling_deactivates(replay);
+}
+
 /* Does replay's own part in completing a request. For a flush, that is to wait for its own sends. A generalized request
  * it completes if no other thread calls MPI, since the job then did that in a callback. */
 ALWAYS_INLINE void let_complete(struct replay *replay, int64_t slot)
@@ -188,9 +214,13 @@ void replay_await(struct replay *replay, const rondo_arg *completions, const int
         if (must_be_ready)
             poll_request(replay, slot, -1);
     }
-    for (int64_t i = 0; (must_be_ready || replay->call->failed) && i < replay->gathered.count; i++)
-        if (replay->gathered.slots[i] >= 0 && request_at(replay, replay->gathered.slots[i])->completer != replay)
+    for (int64_t i = 0; (must_be_ready || replay->call->failed) && i < replay->gathered.count; i++) {
+        int64_t slot = replay->gathered.slots[i];
+        if (slot >= 0 && request_at(replay, slot)->completer != replay)
             hide(replay, i);
+        else if (slot >= 0 && indices != NULL && is_deactivated(replay, slot))
+            fallback_complete_request(&replay->gathered.handles[i]);
+    }
     if (found_nothing && completions->value == 0 && replay->gathered.count > 0)
         put_dummy_first(replay);
 }
@@ -233,7 +263,7 @@ void replay_await_statuses(struct replay *replay, bool found_nothing)
             poll_request(replay, slot, -1);
         }
         /* Another thread may free it during the call. */
-        if (replay->concurrent || replay->gathered.handles[i] == MPI_REQUEST_NULL)
+        if (replay->concurrent || replay->gathered.handles[i] == MPI_REQUEST_NULL || is_deactivated(replay, slot))
             replay->gathered.handles[i] = done_request(replay);
     }
     if (found_nothing)
@@ -288,9 +318,10 @@ bool replay_before_cancel(struct replay *replay)
     if (replay->concurrent)
         return false;
     /* A receive that could not be cancelled had its message already, so waiting for that is safe. */
-    if (request_at(replay, slot)->receives)
-        poll_request(replay, slot, -1);
-    return true;
+    if (!request_at(replay, slot)->receives)
+        return true;
+    poll_request(replay, slot, -1);
+    return !is_deactivated(replay, slot);
 }
 
 bool replay_before_finishing(struct replay *replay)

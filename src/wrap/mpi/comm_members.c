@@ -29,13 +29,13 @@ static void add_member(struct runs *runs, int64_t rank)
     runs->count++;
 }
 
-/* Returns how many items it put. */
-static int64_t put_runs(struct call *call, MPI_Group group, MPI_Group world)
+/* Returns how many items it put. The group may be larger than `size`: in MPICH 5.0, a grid or graph that leaves out the
+ * last ranks of its parent still has the parent's group. */
+static int64_t put_runs(struct call *call, MPI_Group group, int size, MPI_Group world)
 {
     enum { AT_A_TIME = 128 };
     struct runs runs = {.call = call};
-    int size = 0, own[AT_A_TIME], translated[AT_A_TIME];
-    PMPI_Group_size(group, &size);
+    int own[AT_A_TIME], translated[AT_A_TIME];
     for (int first = 0; first < size; first += AT_A_TIME) {
         int count = (int)smaller(AT_A_TIME, (uint64_t)(size - first));
         for (int i = 0; i < count; i++)
@@ -55,7 +55,7 @@ void put_members(struct call *call, MPI_Comm comm)
     int64_t count = -1;
     if (comm != MPI_COMM_NULL && lifecycle_world(&world)) {
         if ((is_inter(comm) ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &group) == MPI_SUCCESS) {
-            count = put_runs(call, group, world);
+            count = put_runs(call, group, (int)peers_of(comm), world);
             PMPI_Group_free(&group);
         }
         PMPI_Group_free(&world);

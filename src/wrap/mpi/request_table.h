@@ -21,6 +21,15 @@ struct posting {
     int64_t bytes;
 };
 
+/* A request's status as a trace stores it. */
+struct outcome {
+    int source, tag;
+    int64_t bytes;
+};
+
+/* What may have happened to a request since it was started. */
+enum { REQUEST_CANCELLED = 1, REQUEST_PEEKED = 2 };
+
 struct request {
     uint64_t key;
     const void *home; /* NULL once the request is freed */
@@ -29,13 +38,14 @@ struct request {
     int64_t turn;               /* how often that has been done */
     struct posting posting;
     bool active;
-    atomic_bool cancelled;
-    bool taken; /* a running call may free it */
+    atomic_uchar events; /* of the two above */
+    bool taken;          /* a running call may free it */
     bool is_indexed;
     uint32_t number; /* in its pool */
     struct request_pool *pool;
     struct request_table *table;
     struct request *older, *newer; /* a ring of those with the same handle, or of those that are not indexed */
+    struct outcome peeked;
 };
 
 struct request_pool {

@@ -75,7 +75,7 @@ ALWAYS_INLINE void fill_list(const struct call *call, struct request_table *tabl
         list->codes[i] = listed.code;
         turns |= list->turns[i] = listed.turn;
         if (listed.request != NULL)
-            receives |= listed.request->posting.receives | RELAXED(listed.request->cancelled);
+            receives |= listed.request->posting.receives | (RELAXED(listed.request->events) != 0);
     }
     list->receives = receives;
     list->is_from_other_thread = turns != 0;
@@ -220,26 +220,34 @@ bool freed_some_requests(const struct request_list *list)
 }
 
 /* `status` is NULL if none of the call's requests needed one. */
-ALWAYS_INLINE void put_completion(struct stream *stream, struct column *columns, const struct request *request,
-                                  int64_t code, const MPI_Status *status)
+ALWAYS_INLINE struct outcome outcome_of(const struct request *request, const MPI_Status *status)
 {
     const struct posting *posting = &request->posting;
-    int64_t source = STATUS_AS_POSTED, tag = STATUS_AS_POSTED, bytes = STATUS_AS_POSTED;
+    struct outcome outcome = {STATUS_AS_POSTED, STATUS_AS_POSTED, STATUS_AS_POSTED};
     int cancelled = 0;
-    if (UNLIKELY(RELAXED(request->cancelled)) && status != NULL)
-        PMPI_Test_cancelled(status, &cancelled);
-    if (UNLIKELY(cancelled)) {
-        bytes = STATUS_CANCELLED;
-    } else if (posting->receives && status != NULL && posting->source != MPI_PROC_NULL) {
-        source = posting->source == MPI_ANY_SOURCE ? status->MPI_SOURCE : STATUS_AS_POSTED;
-        tag = posting->tag == MPI_ANY_TAG ? status->MPI_TAG : STATUS_AS_POSTED;
-        bytes = status_bytes(status);
-        bytes = bytes == posting->bytes ? STATUS_AS_POSTED : bytes;
+    if (UNLIKELY(RELAXED(request->events) != 0)) {
+        if (RELAXED(request->events) & REQUEST_PEEKED)
+            return request->peeked;
+        if (status != NULL)
+            PMPI_Test_cancelled(status, &cancelled);
     }
+    if (UNLIKELY(cancelled)) {
+        outcome.bytes = STATUS_CANCELLED;
+    } else if (posting->receives && status != NULL && posting->source != MPI_PROC_NULL) {
+        int64_t bytes = status_bytes(status);
+        outcome.source = posting->source == MPI_ANY_SOURCE ? status->MPI_SOURCE : STATUS_AS_POSTED;
+        outcome.tag = posting->tag == MPI_ANY_TAG ? status->MPI_TAG : STATUS_AS_POSTED;
+        outcome.bytes = bytes == posting->bytes ? STATUS_AS_POSTED : bytes;
+    }
+    return outcome;
+}
+
+ALWAYS_INLINE void put_completion(struct stream *stream, struct column *columns, int64_t code, struct outcome outcome)
+{
     stream_put(stream, &columns[0], code);
-    stream_put(stream, &columns[1], source);
-    stream_put(stream, &columns[2], tag);
-    stream_put(stream, &columns[3], bytes);
+    stream_put(stream, &columns[1], outcome.source);
+    stream_put(stream, &columns[2], outcome.tag);
+    stream_put(stream, &columns[3], outcome.bytes);
 }
 
 /* A call that failed may not have stored its indices. */
@@ -259,8 +267,8 @@ ALWAYS_INLINE void put_rows(struct call *call, const struct request_list *list, 
             array != NULL && rows == i && array->length == (size_t)list->count && edited_can_finish(array, index);
         if (is_at_index)
             edited_finish(array, index);
-        put_completion(stream, length + 1, request, is_at_index ? COMPLETED_AT_INDEX : request->slot,
-                       list->receives ? &statuses[i] : NULL);
+        put_completion(stream, length + 1, is_at_index ? COMPLETED_AT_INDEX : request->slot,
+                       outcome_of(request, list->receives ? &statuses[i] : NULL));
         request_move_on(call, request, false);
         rows++;
     }
@@ -284,10 +292,16 @@ void put_peeked_completions(struct call *call, const struct request_list *list, 
     int64_t rows = 0;
     for (int i = 0; i < count; i++) {
         int index = indices == NULL ? i : indices[i];
-        const struct request *request = index >= 0 && index < list->count ? list->requests[index] : NULL;
+        struct request *request = index >= 0 && index < list->count ? list->requests[index] : NULL;
         if (request == NULL || !request->active)
             continue;
-        put_completion(stream, call->column + 1, request, request->slot, list->receives ? &statuses[i] : NULL);
+        struct outcome outcome = outcome_of(request, list->receives ? &statuses[i] : NULL);
+        put_completion(stream, call->column + 1, request->slot, outcome);
+        /* In MPICH 4.3 and 5.0 this call makes a persistent request inactive, so the next gets an empty status. */
+        if (request->posting.persistent && !(RELAXED(request->events) & REQUEST_PEEKED)) {
+            request->peeked = outcome;
+            request->events |= REQUEST_PEEKED;
+        }
         rows++;
     }
     stream_put(stream, call->column, rows);
@@ -310,7 +324,7 @@ void cancel_requests(const struct request_list *list)
 {
     for (int64_t i = 0; i < list->count; i++)
         if (list->requests[i] != NULL)
-            list->requests[i]->cancelled = true;
+            list->requests[i]->events |= REQUEST_CANCELLED;
     if (!tracer.mpi_has_threads)
         first_request_table.changes++;
 }

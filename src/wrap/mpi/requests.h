@@ -26,7 +26,7 @@ ALWAYS_INLINE void request_move_on(const struct call *call, struct request *requ
     if (UNLIKELY(request->mover != call->thread) && !tracer.mpi_has_threads)
         first_request_table.changes++;
     request->mover = call->thread;
-    SET_RELAXED(request->cancelled, false);
+    SET_RELAXED(request->events, 0);
 }
 
 /* Returns the code of the request or message that the call made. */
