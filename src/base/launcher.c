@@ -126,6 +126,16 @@ struct ancestry {
     bool has_interactive_shell;
 };
 
+static const struct launcher *launcher_with_parent(const char *name)
+{
+    for (const struct launcher *row = LAUNCHERS; row < LAUNCHERS_END; row++)
+        if ((is_program_among(name, row->daemons) ||
+             (row->program_starts_tasks && is_program_among(name, row->programs))) &&
+            rank_under(row) >= 0)
+            return row;
+    return NULL;
+}
+
 /* Nested launchers leave each other's variables in place, so only the nearest daemon tells which is the innermost. */
 static struct ancestry search_ancestors(const struct launcher *guess)
 {
@@ -133,16 +143,15 @@ static struct ancestry search_ancestors(const struct launcher *guess)
     struct process_info process = {.parent = getppid()};
     bool has_shell = false;
     for (int i = 0; i < MOST_ANCESTORS && process_describe(process.parent, &process); i++) {
-        for (const struct launcher *row = LAUNCHERS; row < LAUNCHERS_END; row++)
-            if ((is_program_among(process.name, row->daemons) ||
-                 (row->program_starts_tasks && is_program_among(process.name, row->programs))) &&
-                rank_under(row) >= 0)
-                return (struct ancestry){row, process.pid, has_shell};
-        if (is_launcher_daemon(process.name))
-            return (struct ancestry){0};
+        const struct launcher *row = launcher_with_parent(process.name);
+        if (row != NULL || is_launcher_daemon(process.name))
+            return (struct ancestry){row, process.pid, has_shell};
         has_shell |= is_interactive_shell(&process);
     }
-    return (struct ancestry){.launcher = guess};
+    /* The mount option hidepid hides root's processes, such as Slurm's daemon, but not the user's own. */
+    bool is_hidden = process.parent > 1 && process_describe(getpid(), &(struct process_info){0});
+    const struct launcher *slurm = is_hidden ? launcher_with_parent("slurmstepd") : NULL;
+    return slurm != NULL ? (struct ancestry){slurm, process.parent, has_shell} : (struct ancestry){guess, 0, has_shell};
 }
 
 /* A task can start MPI only once: the daemon closes its end of the socket in MPI_Finalize. */
@@ -196,11 +205,6 @@ struct launch_info launcher_describe(void)
 enum mpi_family launcher_mpi_family(void)
 {
     return launcher_describe().family;
-}
-
-long launcher_task_count(void)
-{
-    return launcher_describe().tasks;
 }
 
 const char *launcher_job_id(void)

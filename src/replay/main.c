@@ -348,8 +348,8 @@ static bool replay_with_mpi(struct run *run)
     PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     int ranks;
     PMPI_Comm_size(replay->comm, &ranks);
-    /* Tasks that MPI could not join leave the replay, or the message, to the first. */
-    bool done = (is_cut_off(&run->launch, ranks) && run->launch.rank > 0) || replay_ranks(run);
+    /* Tasks that MPI could not join leave a process tree to the first. */
+    bool done = (run->job.is_tree && is_cut_off(&run->launch, ranks) && run->launch.rank > 0) || replay_ranks(run);
     PMPI_Comm_free(&replay->comm);
     MPI_Finalize();
     replay->has_mpi = false;

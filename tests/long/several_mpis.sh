@@ -4,6 +4,8 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/release_lib.sh
 . "$root/tests/release_lib.sh"
+# shellcheck source=tests/launcher_lib.sh
+. "$root/tests/launcher_lib.sh"
 
 PATH=$release/prefix/bin:${PATH#*:}
 kinds=(mpich-4 openmpi-4 mpich-5 abi openmpi-5)
@@ -55,6 +57,24 @@ test_commands_use_the_mpi_of_their_launcher() {
         expect_same expected actual
         MPIEXEC=${launchers[$kind]} launch 2 rondo replay job.rondo --dir "$kind" --no-delay --record again.rondo
         expect_equal 40 "$(rondo dump --json again.rondo | grep -c '"MPI_Allreduce"')"
+    done
+}
+
+test_shells_and_wrappers_under_the_launchers_of_open_mpi() {
+    local kind
+    for kind in openmpi-4 openmpi-5; do
+        mkdir "$kind"
+        (
+            cd "$kind"
+            export RONDO_MPICC=${compilers[$kind]}
+            MPIEXEC=${launchers[$kind]} shared=$PWD
+            record_samples
+            mkdir out
+            check_one_command_through_wrappers
+            check_commands_in_a_shell_of_one_task
+            check_a_command_after_an_mpi_program
+            check_a_late_task_replaces_no_trace
+        )
     done
 }
 

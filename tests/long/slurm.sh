@@ -116,26 +116,12 @@ allocate() {
     }
 }
 
-check_steps_with_pmi() {
-    check_one_command_through_wrappers
-    check_commands_in_a_shell_of_one_task
-    check_a_script_on_every_task
-    check_a_command_after_an_mpi_program
-    check_a_trace_for_each_task
-    check_a_late_task_replaces_no_trace
-}
-
-test_steps_with_the_pmi_of_this_mpi() {
-    if is_open_mpi; then allocate pmix; else allocate pmi2; fi
-    check_steps_with_pmi
-}
-
 check_that_the_first_task_works_alone() {
     expect_status 0 launch 3 rondo counters 2.rondo
     expect_same 2.counters stdout
     expect_equal 1 "$(grep -c 'srun gave its tasks no PMI.*--mpi=pmi2' stderr)"
     expect_status 2 launch 2 rondo replay 2.rondo --dir replayed
-    expect_equal 1 "$(grep -c 'srun gave its tasks no PMI' stderr)"
+    grep -q 'srun gave its tasks no PMI' stderr
     [[ ! -e replayed ]]
     launch 3 rondo replay tree.rondo --dir replayed --json >summary
     expect_json -s 'map(.differed) == [0]' summary
@@ -148,6 +134,8 @@ test_steps_without_pmi() {
     check_a_trace_for_each_task
     check_a_late_task_replaces_no_trace
     check_a_command_that_one_task_executes
+    launch 2 bash -c 'name=own.$(rank).rondo; env -u SLURM_PROCID rondo run -o "$name" -- cp 2.counters out/copy'
+    [[ -s own.0.rondo && -s own.1.rondo ]]
     # Open MPI 4 refuses to start in such a step. Under MPICH, each task is a job of one rank.
     is_open_mpi && return
     local first
@@ -159,8 +147,8 @@ test_steps_without_pmi() {
 }
 
 # script gives srun a terminal. The variables of the step still say that it has four tasks.
-test_an_interactive_shell() {
-    if is_open_mpi; then allocate pmix; else allocate pmi2; fi
+check_an_interactive_shell() {
+    rm -rf replayed wide job*.rondo
     timeout -k 5 200 script -qec 'srun -n 4 --pty bash --norc' /dev/null <<'END'
 rondo counters 2.rondo >counters; rondo replay 1.rondo --dir replayed --no-delay --json >summary
 rondo replay 2.rondo --dir wide 2>wide.log; rondo run -o job.rondo -- cp 2.counters out/copy
@@ -171,6 +159,27 @@ END
     expect_json '.differed == 0' summary
     grep -q 'has 2 ranks but this run has 1' wide.log
     expect_json '.complete' <(rondo info --json job.rondo)
+}
+
+# check_steps_with PMI MPI: the traced program is built for that MPI, and the commands must choose it by themselves.
+check_steps_with() {
+    [[ " $MPIS" == *" $2"* ]] || skip "Rondo was not built for $2"
+    allocate "$1"
+    unset RONDO_MPI
+    RONDO_MPI=$2 rondo-mpicc -o stencil "$root/examples/stencil.c"
+    check_one_command_through_wrappers
+    check_commands_in_a_shell_of_one_task
+    check_a_script_on_every_task
+    check_a_command_after_an_mpi_program
+    check_an_interactive_shell
+}
+
+test_steps_with_pmi2() {
+    check_steps_with pmi2 mpich
+}
+
+test_steps_with_pmix() {
+    check_steps_with pmix openmpi
 }
 
 # The script is no task, although Slurm gives it a rank. Here mpiexec starts its daemon as a step.

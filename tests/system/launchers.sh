@@ -34,12 +34,19 @@ test_a_trace_for_each_task() {
     check_a_trace_for_each_task
 }
 
+# Hydra starts a daemon for each host, so the tasks can only compare their commands through MPI.
+test_a_trace_for_each_node() {
+    copy_samples
+    printf 'localhost\n127.0.0.1\n' >hosts
+    HYDRA_LAUNCHER=fork HYDRA_HOST_FILE=$PWD/hosts check_a_trace_for_each_task
+}
+
 test_a_late_task_replaces_no_trace() {
     check_a_late_task_replaces_no_trace
 }
 
 # Each line has the role of a process, its job's id, the name of its parent, and its environment. The role is "first" of
-# several tasks, a "later" task, or "alone". A task is "first?" if the launcher does not say whether there are others.
+# several tasks, a "later" task, or "alone", as is a first task that the launcher does not tell of the others.
 environments() {
     local step='SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS'
     cat <<END
@@ -63,7 +70,7 @@ alone  -   flux-broker-0   FLUX_URI=local:///run/flux
 alone  8.a pbs_mom         PBS_JOBID=8.a PBS_TASKNUM=1 PBS_NODENUM=0
 later  8.a pbs_mom         PBS_JOBID=8.a PBS_TASKNUM=0000000A PBS_NODENUM=0
 alone  8.a pbs_mom         PBS_JOBID=8.a PBS_TASKNUM=1 PBS_VNODENUM=0
-first? 8.a pbs_mom         PBS_JOBID=8.a PBS_TASKNUM=2 PBS_VNODENUM=0
+alone  8.a pbs_mom         PBS_JOBID=8.a PBS_TASKNUM=2 PBS_VNODENUM=0
 later  8.a pbs_mom         PBS_JOBID=8.a PBS_TASKNUM=5 PBS_VNODENUM=3
 first  8.a palsd           PBS_JOBID=8.a PBS_TASKNUM=1 PALS_RANKID=0 PMI_RANK=0 PMI_SIZE=4
 first  8.a palsd           PBS_JOBID=8.a PBS_TASKNUM=1 PALS_RANKID=0 PALS_LOCAL_SIZE=4 PMIX_RANK=0

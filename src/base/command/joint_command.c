@@ -12,10 +12,17 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* These run their command once, and wait for it. Wrappers that execute it, such as env and numactl, leave no trace. */
+/* These run their command once, and wait for it. Wrappers that execute it, such as env and numactl, are no ancestors.
+ */
 #define WRAPPERS \
     "time timeout strace ltrace perf setsid unshare apptainer singularity starter starter-suid appinit sinit"
 #define SETUP_COMMANDS ": cd echo export module set setenv shift ulimit umask unset"
+
+/* A user's ./set.sh or perf.py is not the command of that name. */
+static bool is_among(const char *name, const char *names)
+{
+    return strpbrk(name, "./") == NULL && is_program_among(name, names);
+}
 
 /* Returns whether a script only prepares and runs one command. It ignores quotes, which can only make the answer no. */
 static bool is_wrapper_script(char *text)
@@ -36,12 +43,12 @@ static bool is_wrapper_script(char *text)
             char *rest, *name = strtok_r(command, " \t", &rest);
             while (name != NULL && strchr(name, '=') != NULL)
                 name = strtok_r(NULL, " \t", &rest);
-            if (name == NULL || is_program_among(name, SETUP_COMMANDS))
+            if (name == NULL || is_among(name, SETUP_COMMANDS))
                 continue;
             /* Any of these may stand for several commands. bash passes its functions on in the environment. */
             char function[128];
             (void)snprintf(function, sizeof function, "BASH_FUNC_%s%%%%", name);
-            if (strcmp(name, ".") == 0 || is_program_among(name, "eval source") || getenv(function) != NULL)
+            if (strcmp(name, ".") == 0 || is_among(name, "eval source") || getenv(function) != NULL)
                 return false;
             commands++;
         }
@@ -90,7 +97,7 @@ enum command_origin command_origin(const struct launch_info *launch)
             if (!shell_is_wrapper(process.pid, input, operand))
                 return FROM_SCRIPT;
             has_shell = true;
-        } else if (!is_program_among(process.name, WRAPPERS)) {
+        } else if (!is_among(process.name, WRAPPERS)) {
             bool is_daemon = launch->daemon != 0
                                  ? process.pid == launch->daemon
                                  : launch->family != FAMILY_OTHER && is_outside_task(process.pid, launch);
