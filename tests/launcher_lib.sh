@@ -101,7 +101,8 @@ launch_in_turn() {
 check_a_late_task_replaces_no_trace() {
     local first
     for first in 0 1; do
-        launch_in_turn "$first" bash -c 'exec rondo run -o job.rondo -- dd if=/dev/zero of=out/$(rank) count=3 status=none'
+        launch_in_turn "$first" \
+            bash -c 'exec rondo run -o job.rondo -- dd if=/dev/zero of=out/$(rank) count=3 status=none'
         expect_all_written job.rondo job.*.rondo
         expect_equal '0 1536' "$(bytes_written out job.rondo)"
         expect_json '.complete | not' <(rondo info --json job.rondo)

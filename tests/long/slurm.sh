@@ -141,7 +141,8 @@ test_steps_without_pmi() {
     local first
     for first in 0 1; do
         launch_in_turn "$first" bash -c 'mkdir out/$(rank) && RONDO_OUTPUT=job.rondo exec ./stencil 10 out/$(rank)'
-        expect_equal $'0\n1' "$(bytes_written out job.rondo | cut -c 1 | uniq && bytes_written out job.*.rondo | cut -c 1 | uniq)"
+        expect_equal 0 "$(bytes_written out job.rondo | cut -c 1 | uniq)"
+        expect_equal 1 "$(bytes_written out job.*.rondo | cut -c 1 | uniq)"
     done
     SLURM_MPI_TYPE=pmix RONDO_MPI=$MPI check_that_the_first_task_works_alone
 }

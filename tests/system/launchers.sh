@@ -92,7 +92,7 @@ test_the_environments_of_other_launchers() {
         echo "$parent: $variables"
         rm -f job*.rondo
         ln -sf "$(command -v timeout)" "$parent"
-        # shellcheck disable=SC2086 # a list of words
+        # shellcheck disable=SC2206 # a list of words
         local task=(env -i "PATH=$PATH" "./$parent" 200 env $variables)
         "${task[@]}" rondo run -o job.rondo -- cp 2.counters out/copy
         traces=(job*.rondo)

@@ -1,10 +1,11 @@
 #include "base/command/parallel.h"
 
 #include "base/command/joint_command.h"
-#include "base/raw_syscalls.h"
 
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { LARGEST_MESSAGE = 1 << 30, EXIT_FAILED = 2 };
 
@@ -40,7 +41,7 @@ static void give_up(int signal)
 {
     static const char MESSAGE[] = "rondo: MPI did not start; do all tasks of the launcher run this command?\n";
     (void)signal;
-    raw_write_all(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
+    (void)!write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
     _exit(EXIT_FAILED);
 }
 
