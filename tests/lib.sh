@@ -22,7 +22,8 @@ export LC_ALL=C
 . "$root/tests/mpi_lib.sh"
 unset "${!RONDO_@}" PRELOAD
 [[ -z ${TEST_MPI-} ]] || export RONDO_MPI=$MPI
-way=relinked way_preload='' way_label='' once=() cases_left_out='' works=() skip_file=''
+[[ -z ${TEST_MPI-} ]] || export RONDO_MPI=$MPI
+way=relinked way_preload='' way_label='' once=() cases_left_out='' absent_cases='' works=() skip_file=''
 
 fail() {
     echo "$*" >&2
@@ -38,6 +39,11 @@ skip() {
         echo "skipped $(basename "$0" .sh): $*"
     fi
     exit 0
+}
+
+# leave_out CASE...: for cases that make no sense with this MPI, such as those of a function that it lacks.
+leave_out() {
+    absent_cases+=" ${*#test_}"
 }
 
 # expect_equal EXPECTED ACTUAL
@@ -263,7 +269,7 @@ run_cases() {
     if declare -F setup >/dev/null; then report setup; else mkdir "$shared"; fi
     ((failures == 0)) || return 1
     for name in "${names[@]}"; do
-        [[ " $cases_left_out " == *" ${name#test_} "* ]] || report "test_${name#test_}"
+        [[ " $cases_left_out $absent_cases " == *" ${name#test_} "* ]] || report "test_${name#test_}"
     done
     ((failures == 0))
 }

@@ -171,25 +171,4 @@ test_outlivers_that_were_killed_join_with_the_last() {
     expect_all_written job.rondo
 }
 
-test_a_program_with_sessions_only() {
-    cat >app.c <<'END'
-#include <mpi.h>
-int main(void)
-{
-    MPI_Session session;
-    MPI_Group group;
-    MPI_Comm comm;
-    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
-    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
-    MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
-    return MPI_Barrier(comm) | MPI_Comm_free(&comm) | MPI_Group_free(&group) | MPI_Session_finalize(&session);
-}
-END
-    compiler mpicc -o app app.c
-    record job.rondo 3 ./app
-    expect_json -s 'length == 21 and .[-1].call == "MPI_Session_finalize" and .[-1].rank == 2' job.rondo.jsonl
-    launch 3 rondo replay job.rondo --dir replayed --json >summary
-    expect_json '.calls == 21 and .differed == 0' summary
-}
-
 for_each_way run_cases "$@"

@@ -4,6 +4,8 @@
 #include "wrap/core/tracer.h"
 #include "wrap/core/warnings.h"
 
+#include <limits.h>
+
 enum { PATIENCE_SECONDS = 10, RANKS_PER_SECOND = 100 };
 
 static bool completes_within(MPI_Request *request, int seconds)
@@ -21,6 +23,13 @@ static bool completes_within(MPI_Request *request, int seconds)
             syscall(SYS_sched_yield);
     }
     return true;
+}
+
+bool all_ranks_arrive(MPI_Comm world, bool is_patient)
+{
+    MPI_Request arrival;
+    return PMPI_Ibarrier(world, &arrival) != MPI_SUCCESS ||
+           completes_within(&arrival, is_patient ? INT_MAX : PATIENCE_SECONDS);
 }
 
 static void say_why(int rank)

@@ -17,4 +17,6 @@ int lifecycle_abort(MPI_Comm comm, int code);
 #ifdef HAVE_MPI_SESSIONS
 int lifecycle_session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *opened);
 int lifecycle_session_finalize(MPI_Session *opened);
+int lifecycle_comm_from_group(MPI_Group group, const char *tag, MPI_Info info, MPI_Errhandler errhandler,
+                              MPI_Comm *made);
 #endif

@@ -7,6 +7,7 @@
 #include "wrap/core/trace_naming.h"
 #include "wrap/core/tracer.h"
 #include "wrap/interpose/bypass_detection.h"
+#include "wrap/mpi/all_ranks_check.h"
 #include "wrap/mpi/clock_sync.h"
 #include "wrap/mpi/merge_tree.h"
 #include "wrap/posix/descriptor_checks.h"
@@ -80,6 +81,18 @@ void job_begin(MPI_Comm comm, bool was_spawned, bool has_threads)
         private_io_run(move_to_node_spool, &has_threads);
         threads_resume();
     }
+}
+
+void job_change_comm(MPI_Comm comm)
+{
+    PMPI_Comm_free(&job.comm);
+    PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    job.comm = comm;
+}
+
+bool job_await_all_ranks(bool is_patient)
+{
+    return all_ranks_arrive(job.comm, is_patient);
 }
 
 static struct collected_streams take_streams(void)

@@ -288,6 +288,7 @@ static void prepare_exec(void *data)
 
 static int follow(struct exec exec, void *argv, void *envp)
 {
+    process_exit_announce(0, true);
     exec.launch = tracer_is_active() ? launch_room() : NULL;
     char *entries[exec.launch == NULL ? 1 : ENVIRONMENT_ROOM(envp)];
     exec.entries = entries;

@@ -36,6 +36,27 @@ void process_exit_enter_child(void)
     destination = TO_TREE;
 }
 
+static void (*_Atomic called_first)(int status, bool is_exec);
+
+void process_exit_announce(int status, bool is_exec)
+{
+    if (called_first != NULL)
+        called_first(status, is_exec);
+}
+
+static void announce_exit(int status, void *unused)
+{
+    (void)unused;
+    process_exit_announce(status, false);
+}
+
+/* Exit handlers run in reverse order, so this one comes before those of libraries that have started already. */
+void process_exit_call_first(void (*function)(int status, bool is_exec))
+{
+    called_first = function;
+    (void)on_exit(announce_exit, NULL);
+}
+
 static void look_for_unseen(void *unused)
 {
     (void)unused;
@@ -89,6 +110,13 @@ static void at_end(void)
     process_exit_finish(false);
 }
 
+/* The status is not known, so assume the worse case. */
+static void at_quick_end(void)
+{
+    process_exit_announce(EXIT_FAILURE, false);
+    at_end();
+}
+
 static void at_exit(void *unused)
 {
     (void)unused;
@@ -106,5 +134,5 @@ __attribute__((destructor)) static void defer(void)
 
 void process_exit_init(void)
 {
-    (void)at_quick_exit(at_end);
+    (void)at_quick_exit(at_quick_end);
 }
