@@ -53,6 +53,9 @@ rondo_probe() {
                    [mpi_problem="cannot link an MPI program with the flags of $mpi_wrapper; see config.log"; return])
     set -- `"$srcdir/src/cli/identify-mpi.sh" $CC $CPPFLAGS`
     mpi_family=$[1] mpi_version=$[2] mpi_name=$[3]
+    dnl Open MPI hides the functions that MPI 3 removed, but its Fortran bindings still offer them.
+    AS_IF([test "$mpi_family" = openmpi], [mpi_cflags="$mpi_cflags -DOMPI_OMIT_MPI1_COMPAT_DECLS=0"
+                                           CPPFLAGS="$CPPFLAGS -DOMPI_OMIT_MPI1_COMPAT_DECLS=0"])
     rondo_list_functions
     AS_CASE([" $mpi_functions"], [*" MPI_File_open "*], [], [mpi_problem="the MPI of $mpi_wrapper has no MPI-IO"])
 

@@ -10,6 +10,10 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yi
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
     OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none \
     OMPI_MCA_odls_base_sigkill_timeout=0
+# Its launcher must not add to what a job prints when a rank fails.
+export OMPI_MCA_orte_execute_quiet=1 PRTE_MCA_prte_execute_quiet=1
+# Debian's mpifort.openmpi links whichever libmpi is the system's default, and that may be MPICH's.
+[[ $MPIFORT != *.openmpi ]] || export OMPI_LDFLAGS="-L$($MPICC --showme:libdirs)"
 
 # mpi_defines MACRO: mpi.h defines it.
 mpi_defines() {
@@ -23,6 +27,11 @@ mpi_has() {
 
 is_open_mpi() {
     mpi_defines OPEN_MPI
+}
+
+# use_romio: makes Open MPI use the MPI-IO of MPICH for the rest of the case, in place of its own OMPIO.
+use_romio() {
+    export OMPI_MCA_io=^ompio
 }
 
 # parallel_hdf5: prints the flags for the HDF5 that Debian built for this kind of MPI.

@@ -38,7 +38,7 @@ typedef void MPI_Session_errhandler_function(MPI_Session *, int *, ...);
 #define MPI_COMBINER_VALUE_INDEX MPI_COMBINER_NAMED
 #endif
 /* Open MPI defines the names that it has removed as compile errors. */
-#if !defined(MPI_LB) || (defined(OMPI_OMIT_MPI1_COMPAT_DECLS) && OMPI_OMIT_MPI1_COMPAT_DECLS)
+#if !defined(MPI_LB) || defined(OPEN_MPI)
 #undef MPI_LB
 #undef MPI_UB
 #ifdef HAVE_OMPI_BOUNDS

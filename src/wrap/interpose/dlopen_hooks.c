@@ -5,6 +5,7 @@
 #include "wrap/interpose/absent_functions.h"
 #include "wrap/interpose/dlsym_hook.h"
 #include "wrap/interpose/got_patch.h"
+#include "wrap/interpose/mpi/fortran_stubs.h"
 #include "wrap/interpose/syscall_hook.h"
 #include "wrap/interpose/tracer_detection.h"
 #include "wrap/interpose/unexported_hooks.h"
@@ -66,6 +67,13 @@ static void *choose_stub(const struct redirection *redirection, const char *name
     return search.address == NULL || search.address == next ? stub.address : NULL;
 }
 
+/* The tracer for programs without MPI has no such stubs. */
+__attribute__((weak)) void *fortran_stub_named(const loaded_module *module, const char *name)
+{
+    (void)module, (void)name;
+    return NULL;
+}
+
 static void *choose(const char *name, void *bound, void *data)
 {
     const struct redirection *redirection = data;
@@ -74,6 +82,8 @@ static void *choose(const char *name, void *bound, void *data)
         function = dlsym_hook_stub_named(name);
     if (function == NULL && redirection->has_mpi && bound != NULL)
         function = unrecorded_mpi_stub_named(redirection->module, name);
+    if (function == NULL && redirection->has_mpi)
+        function = fortran_stub_named(redirection->module, name);
     if (function == NULL)
         function = sigterm_stub_named(name);
     if (function == NULL)

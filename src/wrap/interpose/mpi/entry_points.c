@@ -5,7 +5,6 @@
 #include "wrap/core/tracer.h"
 #include "wrap/core/warnings.h"
 #include "wrap/interpose/mpi/caller_check.h"
-#include "wrap/interpose/mpi/fortran_attributes.h"
 #include "wrap/interpose/unrecorded_mpi.h"
 
 #include <errno.h>
@@ -103,10 +102,14 @@ static enum binding bind_entry_points(void)
     enum binding found = bind_mpi();
     if (found != MPI_IS_BOUND)
         return found;
-    attributes_bind();
     for (enum entry_point point = 0; point < ENTRY_POINTS; point++)
         direct_stubs[point] = caller_may_ask(point) ? NULL : entry_points_stub[point];
     return found;
+}
+
+void entry_point_set_stub(enum entry_point point, void *stub)
+{
+    direct_stubs[point] = entry_points_stub[point] = stub;
 }
 
 bool entry_points_open(void)

@@ -48,6 +48,8 @@ void *entry_point_address(enum entry_point point);
 bool entry_points_open(void);
 /* Handles a call as its entry point would. `words` holds the arguments. */
 int entry_point_enter(enum entry_point point, const void *caller, const word *words);
+/* Replaces the stub of an entry point that caller_may_ask() does not name. */
+void entry_point_set_stub(enum entry_point point, void *stub);
 /* Passes a call, unrecorded, to the next definition of `name`, which it caches in `next`. */
 int entry_point_pass(void *_Atomic *next, const char *name, enum entry_point point, const word *words);
 /* Warns, on the job's first rank only, that MPI calls will be missing from the trace. */

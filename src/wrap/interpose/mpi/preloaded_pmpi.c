@@ -2,7 +2,6 @@
  * preloaded first, make for the program. All other calls are passed on unrecorded. */
 #include "wrap/core/thread.h"
 #include "wrap/interpose/mpi/caller_check.h"
-#include "wrap/interpose/mpi/fortran_attributes.h"
 
 /* Inside a traced MPI call, a call has passed an entry point already, and is coming back by way of another tool. */
 static bool is_inside_mpi_call(void)
@@ -30,7 +29,3 @@ static int enter(enum entry_point point, const void *caller, const word *words)
         return enter(ENTRY_POINT_##name, __builtin_return_address(0), (const word[]){ARGUMENTS(count) 0}); \
     }
 #include "mpi_entry_points.def"
-
-#define AS_PUBLIC_ENTRY_POINT(name, count) \
-    __attribute__((visibility("default"))) ATTRIBUTE_ENTRY_POINT(MPII_##name, name, count)
-ATTRIBUTE_CALLS(AS_PUBLIC_ENTRY_POINT)

@@ -5,7 +5,6 @@
 #include "wrap/core/tracer.h"
 #include "wrap/interpose/got_patch.h"
 #include "wrap/interpose/mpi/caller_check.h"
-#include "wrap/interpose/mpi/fortran_attributes.h"
 #include "wrap/interpose/mpi/stub_set.h"
 
 #include <errno.h>
@@ -18,16 +17,9 @@ extern const struct stub_set OWN_STUB_SET;
 #include "mpi_real.def"
 #undef REAL
 
-#define AS_OWN_ENTRY_POINT(name, count) static ATTRIBUTE_ENTRY_POINT(attribute_entry_point_##name, name, count)
-ATTRIBUTE_CALLS(AS_OWN_ENTRY_POINT)
-
 static void *choose_entry_point(const char *name, void *bound, void *unused)
 {
     (void)bound, (void)unused;
-#define AS_CHOICE(own_name, count)            \
-    if (strcmp(name, "MPII_" #own_name) == 0) \
-        return attribute_entry_point_##own_name;
-    ATTRIBUTE_CALLS(AS_CHOICE)
     return strncmp(name, "PMPI_", strlen("PMPI_")) == 0 ? entry_point_address(entry_point_named(name + 1)) : NULL;
 }
 
