@@ -146,8 +146,9 @@ static struct call *enter_unusual(enum function_id function, enum layer layer, c
     if (thread == NULL)
         thread = thread_attach();
     if (thread == NULL || thread->busy) {
-        /* The thread is busy if the tracer itself is calling MPI, or if the program has jumped out of the tracer. */
-        if (thread == NULL || (is_posix && !thread->uses_mpi))
+        /* The thread is busy if the tracer itself is calling MPI, or if the program has jumped out of the tracer.
+         * It is also busy within fork(), where UCX flushes its log. */
+        if (thread == NULL || (is_posix && !thread->uses_mpi && origin_identify(caller).origin != ORIGIN_TRANSPORT))
             thread_lose_call(thread);
         if (thread == NULL)
             shared_state->faults.lacks_memory = true;
