@@ -49,7 +49,7 @@ struct call {
     atomic_bool *position_lock;                     /* if it holds one; see file_position_lock.h */
     struct open_file *file, *opened;
     int64_t slot, place, bytes, offset;
-    int64_t nested_offset, nested_bytes; /* of the first nested transfer on the same file */
+    int64_t nested_offset, nested_bytes; /* of the nested transfer on the same file; -1 bytes if there are several */
     struct token *token;
     struct column *column;
     uint64_t start, end; /* `end` has `overhead` subtracted */

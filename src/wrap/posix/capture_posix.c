@@ -255,9 +255,9 @@ int64_t unusual_offset(struct call *call, int fd, int64_t offset, bool appends)
 void note_nested_transfer(struct call *call, int64_t offset)
 {
     struct call *outer = call - 1;
-    if (outer->file != NULL && outer->nested_bytes == 0 && strcmp(outer->file->path, call->file->path) == 0) {
+    if (outer->file != NULL && outer->nested_bytes >= 0 && strcmp(outer->file->path, call->file->path) == 0) {
         outer->nested_offset = offset;
-        outer->nested_bytes = call->bytes;
+        outer->nested_bytes = outer->nested_bytes == 0 ? call->bytes : -1;
     }
 }
 
