@@ -13,7 +13,7 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yi
 # Its launcher must not add to what a job prints when a rank fails.
 export OMPI_MCA_orte_execute_quiet=1 PRTE_MCA_prte_execute_quiet=1
 # Debian's mpifort.openmpi links whichever libmpi is the system's default, and that may be MPICH's.
-[[ $MPIFORT != *.openmpi ]] || export OMPI_LDFLAGS="-L$($MPICC --showme:libdirs)"
+[[ $MPIFORT != *.openmpi ]] || { OMPI_LDFLAGS=-L$($MPICC --showme:libdirs) && export OMPI_LDFLAGS; }
 
 # mpi_defines MACRO: mpi.h defines it.
 mpi_defines() {

@@ -41,7 +41,8 @@ expect_traced() {
 }
 
 test_with_the_mpi_library_named_first() {
-    rondo-mpicc -o app "$shared/stencil.o" -lmpich -lm
+    # shellcheck disable=SC2046 # the flags are a list
+    rondo-mpicc -o app "$shared/stencil.o" $("$MPICC" -show | grep -oE -- ' -(L|lmpi)[^ ]*') -lm
     expect_traced ./app
 }
 
@@ -149,4 +150,6 @@ test_the_command_needs_no_mpi() {
     expect_equal 0 "$(grep -c libmpi needed)"
 }
 
+# Debian has no other MPI as an archive.
+[[ $MPICC == *.mpich ]] || leave_out by_hand_against_libmpich_a
 run_cases "$@"

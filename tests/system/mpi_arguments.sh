@@ -26,13 +26,25 @@ test_failures_are_recorded_by_name() {
         "$(jq -sr 'map(.result | strings | select(startswith("MPI_ERR"))) | join(" ")' job.rondo.jsonl)"
 }
 
-test_offsets_are_where_the_data_lies() {
+# check_offsets FILTER: that changes the program's own account.
+check_offsets() {
     mkdir out
-    record job.rondo 3 "$shared/file_views" out/file | jq -c . | sort >expected
+    record job.rondo 3 "$shared/file_views" out/file | jq -c "$1" | sort >expected
     jq -c 'select(.call | startswith("MPI_File_write")) | [.rank, .call, .offset, .bytes]' job.rondo.jsonl |
         sort >actual
     expect_same expected actual
     expect_faithful_replay job.rondo 3
 }
 
+test_offsets_are_where_the_data_lies() {
+    use_romio
+    check_offsets .
+}
+
+# OMPIO gathers the data of an ordered write, so no rank sees where its own goes.
+test_offsets_under_ompio() {
+    check_offsets 'if .[1] == "MPI_File_write_ordered" then .[2] = null else . end'
+}
+
+is_open_mpi || leave_out offsets_under_ompio
 for_each_way run_cases "$@"

@@ -10,7 +10,9 @@ setup() {
     for form in PLAIN LARGE; do
         mkdir -p "$form/out"
         rondo-mpicc -O1 "-D$form" -o "$form/app" "$root"/tests/programs/mpi_calls/*.c
-        (cd "$form" && record job.rondo 4 ./app >account)
+        # Open MPI's launcher may mix the ranks' output within a line.
+        # shellcheck disable=SC2016
+        (cd "$form" && record job.rondo 4 bash -o pipefail -c './app | cat >account.$$' && cat account.* >account)
     done
 }
 
@@ -57,9 +59,13 @@ test_replay_makes_the_same_calls_with_the_same_results() {
     expect_json ".polls_spared == $(wc -l <job.rondo.calls) - $(wc -l <again.calls)" summary
 }
 
+# OMPIO reports no hints that the program did not give.
 test_the_hints_in_effect_are_noted() {
-    expect_json -s 'map(select(.call == "MPI_File_open"))[0].notes.hints | contains("cb_buffer_size=16777216;")' \
-        "$shared/PLAIN/job.rondo.jsonl"
+    use_romio
+    mkdir out
+    compile examples/stencil.c
+    record job.rondo 2 "$shared/stencil" 10 out
+    expect_json -s 'map(select(.call == "MPI_File_open"))[0].notes.hints | contains("cb_buffer_size=16777216;")' job.rondo.jsonl
 }
 
 run_cases "$@"

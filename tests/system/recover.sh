@@ -81,7 +81,9 @@ test_a_hang_is_shown_and_the_job_goes_on() {
     expect_json '.complete and .stops == []' info.json
 }
 
+# A running call is in the trace only if one beneath it has returned, and OMPIO opens the file first.
 test_a_hang_beneath_another_call() {
+    use_romio
     mkfifo release
     die open 2 &
     await_stops '[["0","MPI_Allreduce"],["1","MPI_File_open","open"]]'

@@ -12,7 +12,8 @@ setup() {
     done
 }
 
-# watch NAME RANKS COMMAND...: writes NAME.mpi, and in NAME.posix the system calls on paths under ./out.
+# watch NAME RANKS COMMAND...: writes NAME.mpi, and in NAME.posix the system calls on paths under ./out. It leaves out
+# the files on which OMPIO tests its locks.
 watch() {
     local rank
     # shellcheck disable=SC2016
@@ -24,7 +25,7 @@ watch() {
         sed "s/^/$rank /" "$1.log.$rank" >>"$1.mpi"
         # The replay makes its inputs, with calls that the program has no need of, before it opens anything else.
         sed -nE "s|$PWD/replayed||g; s|^[0-9]+ +([a-z0-9]+)\(.*<$PWD/out/([^>]*)>(, [^=]*)?(\) += .*)?$|$rank \1 \2\3\4|p" \
-            "$1.strace.$rank" | tr -s ' ' >>"$1.posix"
+            "$1.strace.$rank" | sed '/\.locktest\./d' | tr -s ' ' >>"$1.posix"
     done
 }
 
@@ -59,7 +60,9 @@ test_stencil() {
     expect_same program.posix replay.posix
 }
 
+# OMPIO makes more calls to open a relative path, and replay's paths are absolute.
 test_a_job_whose_inputs_are_absent() {
+    use_romio
     make_inputs
     expect_same_calls 3 reads_input_files out
     watch replay 3 rondo replay job.rondo --dir replayed

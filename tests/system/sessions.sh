@@ -58,8 +58,8 @@ elif ! is_open_mpi; then
 fi
 
 test_sessions_are_recorded_if_mpi_has_them() {
-    rondo functions --json >functions
-    expect_json "any(.name == \"MPI_Session_init\") == $(mpi_has MPI_Session_init && echo true || echo false)" functions
+    rondo functions --json >list
+    expect_json "any(.name == \"MPI_Session_init\") == $(mpi_has MPI_Session_init && echo true || echo false)" list
 }
 
 once=(test_one_session_after_another test_a_session_before_mpi_init test_a_session_before_mpi_init_on_one_rank

@@ -105,7 +105,8 @@ test_ranks_that_share_a_core() {
     for RONDO_TIMING in histogram exact; do
         export RONDO_TIMING
         rm -rf out && mkdir out
-        RONDO_OUTPUT=job.rondo timeout 200 taskset -c "$core" "$MPIEXEC" -n 2 "$shared/waiting" stalled faulty </dev/null
+        OMPI_MCA_mpi_yield_when_idle=0 RONDO_OUTPUT=job.rondo timeout 200 taskset -c "$core" "$MPIEXEC" -n 2 \
+            taskset -c "$core" "$shared/waiting" stalled faulty </dev/null
         rondo diagnose --json job.rondo >job.json
         expect_json --arg place "$(place stalled)" '.findings[0] | .rule == "stalled-mpi" and (.site | startswith($place))' job.json
     done

@@ -17,8 +17,7 @@
 
 static int handled;
 
-/* The handles of MPICH are all integers. */
-static void handle(int *object, int *code, ...) /* NOLINT(readability-non-const-parameter): MPI's type */
+static void handle(MPI_Comm *object, int *code, ...) /* NOLINT(readability-non-const-parameter): MPI's type */
 {
     (void)object, (void)code;
     handled++;
@@ -42,7 +41,7 @@ static void call_errors(MPI_Win win)
     REMOVED(MPI_Errhandler_set, MPI_Comm_set_errhandler, MPI_COMM_SELF, old);
     CALL(MPI_Errhandler_free, &handler);
 
-    CALL(MPI_Win_create_errhandler, (MPI_Win_errhandler_function *)handle, &handler);
+    CALL(MPI_Win_create_errhandler, (MPI_Win_errhandler_function *)(void *)handle, &handler);
     CALL(MPI_Win_set_errhandler, win, handler);
     CALL(MPI_Win_get_errhandler, win, &old);
     CALL(MPI_Win_call_errhandler, win, MPI_ERR_OTHER);

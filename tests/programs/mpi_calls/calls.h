@@ -4,7 +4,14 @@
 
 #include "../check.h"
 
+/* Open MPI otherwise hides the functions that MPI 3.0 removed. */
+#define OMPI_OMIT_MPI1_COMPAT_DECLS 0
 #include <mpi.h>
+
+/* Open MPI 5 has the functions of MPI 4.0 except the large-count forms, and so still claims version 3.1. */
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#define HAS_MPI_4
+#endif
 
 enum { RANKS = 4, ROOM = 256 };
 
@@ -22,7 +29,7 @@ void note(const char *function, int result);
 #endif
 
 /* SIZED() calls a function that has a large-count form. */
-#ifdef LARGE
+#if defined LARGE && MPI_VERSION >= 4
 #define SIZED(function, ...) CALL(function##_c, __VA_ARGS__)
 typedef MPI_Count item_count;
 typedef MPI_Aint item_place;
@@ -37,15 +44,21 @@ typedef MPI_Aint byte_count;
 void complete(MPI_Request *request);
 void run_persistent(MPI_Request *request);
 
+#ifdef HAS_MPI_4
+#define PERSISTENT(function, request, ...) \
+    (SIZED(function, __VA_ARGS__, MPI_INFO_NULL, request), run_persistent(request))
+#else
+#define PERSISTENT(function, request, ...) (void)0
+#endif
+
 /* Calls a collective in its blocking, non-blocking and persistent forms. */
-#define COLLECTIVE(blocking, immediate, ...)                           \
-    do {                                                               \
-        MPI_Request request_;                                          \
-        SIZED(blocking, __VA_ARGS__);                                  \
-        SIZED(immediate, __VA_ARGS__, &request_);                      \
-        complete(&request_);                                           \
-        SIZED(blocking##_init, __VA_ARGS__, MPI_INFO_NULL, &request_); \
-        run_persistent(&request_);                                     \
+#define COLLECTIVE(blocking, immediate, ...)                 \
+    do {                                                     \
+        MPI_Request request_;                                \
+        SIZED(blocking, __VA_ARGS__);                        \
+        SIZED(immediate, __VA_ARGS__, &request_);            \
+        complete(&request_);                                 \
+        PERSISTENT(blocking##_init, &request_, __VA_ARGS__); \
     } while (0)
 
 void call_point_to_point(void);

@@ -115,9 +115,11 @@ void call_communicators(void)
     CALL(MPI_Comm_idup, MPI_COMM_WORLD, &comm, &request);
     CALL(MPI_Wait, &request, MPI_STATUS_IGNORE);
     use_and_free(&comm);
+#ifdef HAS_MPI_4
     CALL(MPI_Comm_idup_with_info, MPI_COMM_WORLD, MPI_INFO_NULL, &comm, &request);
     CALL(MPI_Wait, &request, MPI_STATUS_IGNORE);
     use_and_free(&comm);
+#endif
     CALL(MPI_Comm_split_type, MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
     use_and_free(&comm);
     call_groups();

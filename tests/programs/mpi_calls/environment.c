@@ -1,6 +1,7 @@
 /* Queries about the MPI library itself, and MPI sessions. */
 #include "calls.h"
 
+#ifdef HAS_MPI_4
 static void handle(MPI_Session *session, int *code, ...) /* NOLINT(readability-non-const-parameter): MPI's type */
 {
     (void)session, (void)code;
@@ -35,6 +36,9 @@ static void call_session(void)
     CALL(MPI_Session_get_pset_info, session, name, &info);
     CALL(MPI_Info_free, &info);
     CALL(MPI_Session_get_info, session, &info);
+#ifdef OPEN_MPI
+    CALL(MPI_Session_set_info, session, info);
+#endif
     CALL(MPI_Info_free, &info);
     CALL(MPI_Session_create_errhandler, handle, &handler);
     CALL(MPI_Session_set_errhandler, session, handler);
@@ -45,6 +49,7 @@ static void call_session(void)
     call_groups_of(session);
     CALL(MPI_Session_finalize, &session);
 }
+#endif
 
 void call_environment(void)
 {
@@ -61,5 +66,7 @@ void call_environment(void)
     CALL(MPI_Pcontrol, 1);
     CALL(MPI_Op_commutative, MPI_SUM, &answer);
     CALL(MPI_Comm_get_parent, &parent);
+#ifdef HAS_MPI_4
     call_session();
+#endif
 }

@@ -137,7 +137,13 @@ static void call_properties(void)
     CALL(MPI_Info_free, &info);
     CALL(MPI_File_get_view, file, &size, &etype, &filetype, representation);
     SIZED(MPI_File_get_type_extent, file, MPI_DOUBLE, &extent);
+#ifdef OPEN_MPI
+    /* OMPIO refuses this. */
+    MPI_Register_datarep("own", NULL, NULL, file_extent, NULL);
+    note("MPI_Register_datarep", MPI_SUCCESS);
+#else
     SIZED(MPI_Register_datarep, "own", NULL, NULL, file_extent, NULL);
+#endif
     CALL(MPI_File_create_errhandler, ignore_error, &handler);
     CALL(MPI_File_set_errhandler, file, handler);
     CALL(MPI_Errhandler_free, &handler);

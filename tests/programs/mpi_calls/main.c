@@ -52,13 +52,17 @@ static void call_info(void)
     CALL(MPI_Info_get_valuelen, copy, key, &length, &found);
     CALL(MPI_Info_get, copy, key, sizeof value - 1, value, &found);
     CHECK(keys == 1 && length == 3 && found && value[0] == 'r');
+#ifdef HAS_MPI_4
     length = sizeof value;
     CALL(MPI_Info_get_string, copy, key, &length, value, &found);
+#endif
     CALL(MPI_Info_delete, copy, key);
     CALL(MPI_Info_free, &copy);
     CALL(MPI_Info_free, &info);
+#ifdef HAS_MPI_4
     CALL(MPI_Info_create_env, 0, NULL, &info);
     CALL(MPI_Info_free, &info);
+#endif
 }
 
 int main(void)

@@ -70,10 +70,12 @@ static void call_exchanges(void)
 {
     SIZED(MPI_Sendrecv, sent, 3, MPI_INT, partner, 3, MESSAGE(received, 3), statuses);
     SIZED(MPI_Sendrecv_replace, received, 3, MPI_INT, partner, 3, partner, 3, MPI_COMM_WORLD, statuses);
+#ifdef HAS_MPI_4
     SIZED(MPI_Isendrecv, sent, 3, MPI_INT, partner, 3, MESSAGE(received, 3), &requests[0]);
     CALL(MPI_Wait, &requests[0], statuses);
     SIZED(MPI_Isendrecv_replace, received, 3, MPI_INT, partner, 3, partner, 3, MPI_COMM_WORLD, &requests[0]);
     CALL(MPI_Wait, &requests[0], statuses);
+#endif
 }
 
 static void call_probes(void)

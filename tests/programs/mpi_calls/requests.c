@@ -19,6 +19,7 @@ static int cancel(void *state, int complete)
     return MPI_SUCCESS;
 }
 
+#ifdef HAS_MPI_4
 static void call_partitions(void)
 {
     MPI_Request request;
@@ -38,24 +39,31 @@ static void call_partitions(void)
     complete(&request);
     CALL(MPI_Request_free, &request);
 }
+#endif
 
 void call_requests(void)
 {
     MPI_Request request;
     MPI_Status status = {0};
+#ifdef HAS_MPI_4
     SIZED(MPI_Isendrecv, sent, 3, MPI_INT, partner, 1, received, 3, MPI_INT, partner, 1, MPI_COMM_WORLD, &request);
     complete(&request);
     SIZED(MPI_Isendrecv_replace, received, 3, MPI_INT, partner, 2, partner, 2, MPI_COMM_WORLD, &request);
     complete(&request);
+#endif
     CALL(MPI_Ibarrier, MPI_COMM_WORLD, &request);
     complete(&request);
+#ifdef HAS_MPI_4
     CALL(MPI_Barrier_init, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
     run_persistent(&request);
+#endif
     CALL(MPI_Grequest_start, query, release, cancel, NULL, &request);
     CALL(MPI_Grequest_complete, request);
     complete(&request);
     CALL(MPI_Status_set_cancelled, &status, 0);
     CALL(MPI_Status_set_elements, &status, MPI_INT, 2);
     CALL(MPI_Status_set_elements_x, &status, MPI_INT, 2);
+#ifdef HAS_MPI_4
     call_partitions();
+#endif
 }

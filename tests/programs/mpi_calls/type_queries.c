@@ -8,7 +8,7 @@ static void call_contents(MPI_Datatype type)
     MPI_Datatype inner;
     MPI_Aint addresses[4];
     int combiner;
-#ifdef LARGE
+#if defined LARGE && MPI_VERSION >= 4
     MPI_Count counts[4];
     CALL(MPI_Type_get_envelope_c, type, counts, counts + 1, counts + 2, counts + 3, &combiner);
     CALL(MPI_Type_get_contents_c, type, 4, 4, 4, 1, received, addresses, counts, &inner);

@@ -134,6 +134,11 @@ static void use_file(struct statement *statement, struct scope scope)
                                                                      MPI_STATUS_IGNORE) == 0);
         log_file_transfer(way == 2 ? "write_at" : "write_at_all", scope, displacement + 4 * at, count);
     }
+#ifdef OPEN_MPI
+    /* OMPIO may return from a collective write before another rank has written this one's data. */
+    if (way == 1 || way == 3)
+        return;
+#endif
     if (fixed(statement, 3, 2)) {
         MPI(File_read_at, scope.file, at, received, count, MPI_INT, MPI_STATUS_IGNORE);
         log_file_transfer("read_at", scope, displacement + 4 * at, count);
