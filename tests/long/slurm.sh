@@ -52,6 +52,7 @@ SlurmdParameters=config_overrides
 ProctrackType=proctrack/linuxproc
 MpiDefault=pmi2
 KillWait=3
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
 Epilog=$cluster/epilog
 NodeName=node NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4
 PartitionName=all Nodes=node Default=YES State=UP
