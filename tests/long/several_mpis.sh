@@ -55,8 +55,8 @@ test_commands_use_the_mpi_of_their_launcher() {
         expect_equal "$(release_mpi "$kind")" "$(MPIEXEC=${launchers[$kind]} launch 1 rondo config --mpi)"
         MPIEXEC=${launchers[$kind]} launch 2 rondo counters job.rondo >actual
         expect_same expected actual
-        MPIEXEC=${launchers[$kind]} launch 2 rondo replay job.rondo --dir "$kind" --no-delay --record again.rondo
-        expect_equal 40 "$(rondo dump --json again.rondo | grep -c '"MPI_Allreduce"')"
+        MPIEXEC=${launchers[$kind]} launch 2 rondo replay job.rondo --dir "$kind" --no-delay --record "$kind.rondo"
+        expect_equal 40 "$(rondo dump --json "$kind.rondo" | grep -c '"MPI_Allreduce"')"
     done
 }
 
