@@ -135,11 +135,13 @@ typedef void MPI_Session_errhandler_function(MPI_Session *, int *, ...);
 #endif
 /* MPICH defines these as MPI_DATATYPE_NULL if it lacks them. */
 #ifdef MPICH_NUMVERSION
+/* NOLINTBEGIN(bugprone-branch-clone): they may be substitutes already */
 enum {
     INTEGER16_OR_SUBSTITUTE = MPI_INTEGER16 != MPI_DATATYPE_NULL ? MPI_INTEGER16 : MPI_LONG_DOUBLE,
     REAL2_OR_SUBSTITUTE = MPI_REAL2 != MPI_DATATYPE_NULL ? MPI_REAL2 : MPI_INT16_T,
     COMPLEX4_OR_SUBSTITUTE = MPI_COMPLEX4 != MPI_DATATYPE_NULL ? MPI_COMPLEX4 : MPI_FLOAT,
 };
+/* NOLINTEND(bugprone-branch-clone) */
 #undef MPI_INTEGER16
 #undef MPI_REAL2
 #undef MPI_COMPLEX4

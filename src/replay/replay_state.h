@@ -98,6 +98,7 @@ struct send_buffers {
     struct vector sends; /* that replay made in place of buffered ones, and that may still be under way */
     uint64_t serial;     /* numbers the attachments and those sends */
     size_t sweep_at;     /* the count of sends at which to drop the complete ones */
+    size_t large_count;  /* how many large buffers have been mapped */
 };
 
 /* The file descriptors of one of the job's processes. A rank's child process is replayed as a thread of the rank, but

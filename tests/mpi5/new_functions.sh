@@ -73,9 +73,9 @@ test_buffered_sends_replay_without_their_data() {
 
 # The receiver is late seven times, by a tenth of a second. A busy machine may hide some of those waits, but not all.
 test_a_flush_waits_for_a_late_receiver() {
-    rondo waits --each --json "$shared/buffered/job.rondo" >waits
+    rondo waits --each --json "$shared/buffered/job.rondo" >found
     expect_json -s 'map(select(.rank == 0 and (.call | test("flush|MPI_Wait")))) |
-        all(.kind == "late receiver" and .late_rank == 1) and any(.call == "MPI_Wait") and any(.call != "MPI_Wait")' waits
+        all(.kind == "late receiver" and .late_rank == 1) and any(.call == "MPI_Wait") and any(.call != "MPI_Wait")' found
 }
 
 expect_peeks_as_accounted() {

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
 enum { BYTES = 1 << 20, MESSAGES = 3, ROOM = MESSAGES * (BYTES + MPI_BSEND_OVERHEAD), LATE_MICROSECONDS = 100000 };
 
 static int rank;
@@ -137,3 +138,4 @@ int main(void)
     exchange(MPI_COMM_WORLD);
     return MPI_Finalize();
 }
+#endif

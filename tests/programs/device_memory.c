@@ -27,7 +27,7 @@ void *on_host(void *word)
 /* Each argument of these functions fills one word, and a function ignores the words beyond its own. */
 #define WORDS(each) \
     each(a), each(b), each(c), each(d), each(e), each(f), each(g), each(h), each(i), each(j), each(k), each(l), each(m)
-#define AS_PARAMETER(name) void *name
+#define AS_PARAMETER(name) void *name /* NOLINT(bugprone-macro-parentheses): it is a declaration */
 typedef long word_function(WORDS(AS_PARAMETER));
 
 #define FORWARD(name, real)                                                \

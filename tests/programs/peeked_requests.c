@@ -5,6 +5,7 @@
 
 #include <mpi.h>
 
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
 enum { ROUNDS = 30, RECEIVES = 6, ROOM = 100, SENDERS = 2 };
 
 static long found_nothing;
@@ -103,3 +104,4 @@ int main(int argc, char **argv)
     }
     return MPI_Finalize();
 }
+#endif

@@ -119,6 +119,12 @@ test_races_come_out_as_they_did() {
     expect_no_difference 1 4 --speed 2 --spin
 }
 
+test_a_replay_that_runs_ahead_has_room_for_its_buffered_sends() {
+    compile tests/programs/one_buffered_message.c
+    RONDO_OUTPUT=job.rondo launch 2 "$shared/one_buffered_message"
+    expect_no_difference 1 2 --no-delay
+}
+
 test_taskfarm_again_and_again() {
     local ranks
     for ranks in 3 8; do

@@ -2,12 +2,16 @@
 
 #include "replay/buffer_pool.h"
 #include "replay/call_actions.h"
-#include "replay/mpi/fallbacks.h"
-#include "replay/mpi/handles.h"
+#include "replay/mpi/mpi_argument_kinds.h"
+
+#include <sys/mman.h>
 
 struct send_buffer {
     uint64_t serial; /* of its attachment, or 0 while it is detached */
-    bool is_emulated;
+    bool is_emulated, is_enlarged;
+    void *address; /* with `size`, what the reissued call attaches */
+    int64_t size;
+    void *large; /* what stands in for that memory, or NULL; it serves the next attachment too */
     struct pooled_buffer *memory;
 };
 
@@ -16,7 +20,7 @@ struct own_send {
     uint64_t serial, buffer;
 };
 
-enum { OWNED_BY_PROCESS = OBJECT_KINDS };
+enum { OWNED_BY_PROCESS = OBJECT_KINDS, LARGE_BYTES = 1 << 30, MOST_LARGE = 256 };
 
 static uint64_t owner_key(int kind, int64_t code)
 {
@@ -42,6 +46,11 @@ static uint64_t owner_of_call(const rondo_call *call)
     return comm != NULL      ? owner_key(OBJECT_comm, comm->value)
            : session != NULL ? owner_key(OBJECT_session, session->value)
                              : owner_key(OWNED_BY_PROCESS, 0);
+}
+
+static bool is_of_process(const rondo_call *call)
+{
+    return owner_of_call(call) == owner_key(OWNED_BY_PROCESS, 0);
 }
 
 static struct send_buffer *buffer_of_call(struct replay *replay)
@@ -79,21 +88,61 @@ static bool job_flushes(const struct replay *replay)
 void *send_buffer_attach(struct replay *replay, int64_t size)
 {
     bool is_automatic = has_constant(replay->call, "buffer", "MPI_BUFFER_AUTOMATIC");
-    bool is_of_process = owner_of_call(replay->call) == owner_key(OWNED_BY_PROCESS, 0);
-    bool is_lacking = !HAS_AUTOMATIC_BUFFERS && (is_automatic || !is_of_process || job_flushes(replay));
+    bool is_lacking = !HAS_AUTOMATIC_BUFFERS && (is_automatic || !is_of_process(replay->call) || job_flushes(replay));
     struct send_buffer *buffer = buffer_of_call(replay);
-    *buffer = (struct send_buffer){++replay->process->send_buffers.serial, is_lacking || size < 0, NULL};
+    *buffer = (struct send_buffer){++replay->process->send_buffers.serial, is_lacking || size < 0, .size = size,
+                                   .large = buffer->large};
     if (buffer->is_emulated)
         return NULL;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): MPI's own constant */
-    return is_automatic ? MPI_BUFFER_AUTOMATIC : pool_take(replay, &buffer->memory, (size_t)size);
+    return buffer->address = is_automatic ? MPI_BUFFER_AUTOMATIC : pool_take(replay, &buffer->memory, (size_t)size);
 }
 
-int send_buffer_emulate(struct replay *replay)
+/* Attaches other memory to the current call's owner. This waits for the messages in the old memory. */
+static void exchange(struct replay *replay, void *address, int size)
+{
+    void *old;
+    int old_size;
+#if HAS_AUTOMATIC_BUFFERS
+    const rondo_arg *comm_code = arg_of_kind(replay->call, "comm"),
+                    *session_code = arg_of_kind(replay->call, "session");
+    MPI_Comm comm = comm_code == NULL ? MPI_COMM_NULL : decode_comm(replay, comm_code->value);
+    MPI_Session session = session_code == NULL ? MPI_SESSION_NULL : decode_session(replay, session_code->value);
+    replay_unlock(replay);
+    if (comm != MPI_COMM_NULL && PMPI_Comm_detach_buffer(comm, &old, &old_size) == MPI_SUCCESS)
+        PMPI_Comm_attach_buffer(comm, address, size);
+    if (session != MPI_SESSION_NULL && PMPI_Session_detach_buffer(session, &old, &old_size) == MPI_SUCCESS)
+        PMPI_Session_attach_buffer(session, address, size);
+#else
+    replay_unlock(replay);
+#endif
+    if (is_of_process(replay->call) && PMPI_Buffer_detach(&old, &old_size) == MPI_SUCCESS)
+        PMPI_Buffer_attach(address, size);
+    replay_lock(replay);
+}
+
+/* Returns false if address space is short. MPI_BUFFER_AUTOMATIC would not do: MPICH 5.0 does not wait when it flushes.
+ */
+static bool map_large(struct replay *replay, struct send_buffer *buffer)
+{
+    if (buffer->large != NULL || replay->process->send_buffers.large_count == MOST_LARGE)
+        return buffer->large != NULL;
+    void *large = mmap(NULL, LARGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    buffer->large = large == MAP_FAILED ? NULL : large;
+    replay->process->send_buffers.large_count++;
+    return buffer->large != NULL;
+}
+
+int send_buffer_attached(struct replay *replay, int result)
 {
     struct send_buffer *buffer = buffer_of_call(replay);
-    buffer->is_emulated = true;
-    pool_return(replay, &buffer->memory);
+    buffer->is_emulated = result != MPI_SUCCESS;
+    if (buffer->is_emulated) {
+        pool_return(replay, &buffer->memory);
+    } else if (buffer->memory != NULL && buffer->size < LARGE_BYTES && map_large(replay, buffer)) {
+        buffer->is_enlarged = true;
+        exchange(replay, buffer->large, LARGE_BYTES);
+    }
     return MPI_SUCCESS;
 }
 
@@ -101,9 +150,11 @@ bool send_buffer_detach(struct replay *replay)
 {
     send_buffer_flush(replay);
     struct send_buffer *buffer = buffer_of_call(replay);
+    if (buffer->is_enlarged)
+        exchange(replay, buffer->address, (int)buffer->size);
     bool was_emulated = buffer->is_emulated;
     pool_move(&buffer->memory, &replay->pooled);
-    *buffer = (struct send_buffer){0};
+    *buffer = (struct send_buffer){.large = buffer->large};
     return !was_emulated;
 }
 
