@@ -51,9 +51,15 @@ setup() {
 for rule in small-{reads,writes} metadata-heavy random-access misaligned redundant-reads excess-{seeks,sync} stdio-bulk; do
     eval "test_${rule//-/_}() { expect_found posix.c $rule; }"
 done
-for rule in independent-mpiio amplification hdf5-chunking; do
+for rule in independent-mpiio hdf5-chunking; do
     eval "test_${rule//-/_}() { expect_found mpiio_and_hdf5.c $rule; }"
 done
+
+# Here and in the sparse collective, the fault is ROMIO's data sieving.
+test_amplification() {
+    use_romio
+    expect_found mpiio_and_hdf5.c amplification
+}
 
 test_chunks_that_stay_in_the_cache_are_no_fault() {
     expect_found mpiio_and_hdf5.c chunk-cache 2 hdf5-chunking
@@ -62,6 +68,7 @@ test_chunks_that_stay_in_the_cache_are_no_fault() {
 }
 
 test_a_collective_call_is_not_told_to_be_collective() {
+    use_romio
     expect_found mpiio_and_hdf5.c sparse-collective 2 amplification
     expect_json '.findings[0].advice | startswith("Collective buffering")' faulty.json
 }

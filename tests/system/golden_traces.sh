@@ -27,8 +27,9 @@ test_a_golden_trace_keeps_what_was_unseen() {
 }
 
 test_golden_traces_replay() {
-    local name trace
-    for name in posix mpi stencil taskfarm hdf5 exact children; do
+    local name trace names=(posix stencil taskfarm hdf5 exact children)
+    ! mpi_has MPI_Isendrecv || names+=(mpi)
+    for name in "${names[@]}"; do
         for trace in "$root"/tests/golden/*-"$name".rondo; do
             rm -rf replayed
             launch "$(rondo info --json "$trace" | jq .ranks)" rondo replay "$trace" --dir replayed --json >summary.json

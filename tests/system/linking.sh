@@ -4,6 +4,9 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+# The plain name is that of the default MPI.
+library=rondo${TEST_MPI:+-$MPI}
+
 setup() {
     "$MPICC" -O2 -c "$root/examples/stencil.c"
     echo 'int solve(int, char **); int main(int argc, char **argv) { return solve(argc, argv); }' >solve.c
@@ -28,7 +31,7 @@ expect_traced() {
     }
 
     test_by_hand_with_pkg_config() {
-        "$MPICC" -o app "$shared/stencil.o" $(PKG_CONFIG_PATH=$build/lib/pkgconfig pkg-config --libs rondo)
+        "$MPICC" -o app "$shared/stencil.o" $(PKG_CONFIG_PATH=$build/lib/pkgconfig pkg-config --libs "$library")
         expect_traced ./app
     }
 
@@ -107,7 +110,7 @@ test_without_mpi_by_hand() {
 test_mangled_flags() {
     rondo-mpicc -o app "$shared/stencil.o" $(rondo config --libs)
     expect_traced ./app
-    "$MPICC" -o app "$shared/stencil.o" -L"$build/lib" -lrondo -lrondo-hooks -lzstd
+    "$MPICC" -o app "$shared/stencil.o" -L"$build/lib" "-l$library" -lrondo-hooks -lzstd
     expect_traced ./app
     "$MPICC" -shared -fPIC -Dmain=solve -o libsolver.so "$root/examples/stencil.c" $(rondo config --libs)
     rondo-mpicc -o app "$shared/solve.c" -L. -lsolver "-Wl,-rpath,$PWD"

@@ -59,7 +59,7 @@ test_replay_makes_the_same_calls_with_the_same_results() {
     expect_json ".polls_spared == $(wc -l <job.rondo.calls) - $(wc -l <again.calls)" summary
 }
 
-# OMPIO reports no hints that the program did not give.
+# OMPIO reports no hints that the program did not give. Nor does ROMIO within Open MPI 4.
 test_the_hints_in_effect_are_noted() {
     use_romio
     mkdir out
@@ -68,4 +68,5 @@ test_the_hints_in_effect_are_noted() {
     expect_json -s 'map(select(.call == "MPI_File_open"))[0].notes.hints | contains("cb_buffer_size=16777216;")' job.rondo.jsonl
 }
 
+[[ $MPI != openmpi-4* ]] || leave_out the_hints_in_effect_are_noted
 run_cases "$@"
