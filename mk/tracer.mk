@@ -44,7 +44,7 @@ $(BUILD)/lib/librondo-preload.so: src/wrap/interpose/preload.map $(SERIAL_OBJECT
 
 # -lrondo-hooks catches the POSIX calls of shared libraries. A dynamic link finds the script and takes the object. A
 # static link, where --wrap already sees every call, finds the empty archive. Build systems repeat libraries and drop
-# flags, so the object can be linked twice, and the script lets the link do without --wrap.
+# flags, so the object can be linked twice, and the script lets the link do without --wrap and without -ldl.
 $(BUILD)/lib/rondo-hooks.o: $(OBJ)/hooks.o \
                             $(patsubst %,$(OBJ)/src/wrap/interpose/%.o,elf_symbols loaded_modules got_patch)
 	$(call begin,LINK)
@@ -57,7 +57,8 @@ $(GEN)/rondo.wrap: $(OBJ)/posix_stubs.o
 
 $(BUILD)/lib/librondo-hooks.so: $(GEN)/rondo.wrap Makefile
 	$(call begin,GEN)
-	$(Q)echo 'INPUT(rondo-hooks.o)' >$@ && sed 's/^--wrap=\(.*\)/PROVIDE(__real_\1 = __wrap_\1);/' $< >>$@
+	$(Q)echo 'INPUT($(strip rondo-hooks.o $(SYSTEM_LIBS)))' >$@
+	$(Q)sed 's/^--wrap=\(.*\)/PROVIDE(__real_\1 = __wrap_\1);/' $< >>$@
 
 $(BUILD)/lib/librondo-hooks.a: Makefile
 	$(call begin,AR)

@@ -199,7 +199,8 @@ uint64_t process_start_time(uint64_t pid)
 {
     enum { THREADS_FIELD = 20, START_FIELD = 22 };
     char path[64], line[1024];
-    (void)snprintf(path, sizeof path, "/proc/%" PRIu64 "/stat", pid);
+    /* QEMU's user mode makes up a process's own /proc/PID/stat, with another start time than other processes read. */
+    (void)snprintf(path, sizeof path, "/proc/%" PRIu64 "/task/%" PRIu64 "/stat", pid, pid);
     raw_read_text(path, line, sizeof line);
     const char *at = strrchr(line, ')');
     if (at == NULL)

@@ -22,7 +22,4 @@ POSIX_FLAG_KINDS(DEFINE_FLAG_DECODER)
 
 /* F_GETFL adds the kernel's O_LARGEFILE, which is stored without a name. Its bit on x86-64 is O_NOFOLLOW on aarch64,
  * and the other way round. */
-static inline int decode_open_flags(struct replay *replay, int64_t code)
-{
-    return decode_oflags(replay, code & ~((int64_t)O_NOFOLLOW << UNNAMED_FLAG_SHIFT));
-}
+#define decode_oflags(replay, code) decode_oflags(replay, (code) & ~((int64_t)O_NOFOLLOW << UNNAMED_FLAG_SHIFT))

@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <unwind.h>
 
 #if defined __x86_64__
@@ -29,6 +30,21 @@ static inline const void *unsigned_return_address(const void *word)
     return link;
 #else
     return word;
+#endif
+}
+
+/* Returns whether the instruction before a return address calls a fixed address, and not through a pointer. */
+static inline bool follows_direct_call(const void *address)
+{
+#if defined __x86_64__
+    enum { CALL_BYTES = 5, CALL = 0xe8 };
+    return ((const uint8_t *)address)[-CALL_BYTES] == CALL;
+#elif defined __aarch64__
+    enum { OPERAND_BITS = 26, BL = 0x25 };
+    return ((const uint32_t *)address)[-1] >> OPERAND_BITS == BL;
+#else
+    (void)address;
+    return true;
 #endif
 }
 

@@ -1,5 +1,7 @@
 #include "wrap/core/code_origin.h"
 
+#include "wrap/arch/stack_frames.h"
+
 /* Identifies a library by the start of its file name and of one of its symbols. The name alone could be that of a
  * user's library, and the symbol alone could be an import of one. */
 struct signature {
@@ -79,11 +81,20 @@ static bool is_mpi(const loaded_module *module)
            is_one_of(module, MPI_PARTS, COUNT_OF(MPI_PARTS));
 }
 
+/* Before glibc 2.34, librt's calls to the rest of the C library pass through the hooks: aio_fsync() ends in an fsync().
+ * A callback of the program's that ends in a tail call also returns into librt, but after a call through a pointer. */
+static bool is_inside_libc(const loaded_module *module, const void *caller)
+{
+    return is_named(module, "librt.so") && follows_direct_call(caller);
+}
+
 struct known_caller origin_identify(const void *caller)
 {
     loaded_module module = module_at(caller);
-    enum origin origin = is_mpi(&module)                                        ? ORIGIN_MPI
-                         : is_one_of(&module, TRANSPORTS, COUNT_OF(TRANSPORTS)) ? ORIGIN_TRANSPORT
-                                                                                : ORIGIN_PROGRAM;
+    enum origin origin = ORIGIN_PROGRAM;
+    if (is_mpi(&module))
+        origin = ORIGIN_MPI;
+    else if (is_one_of(&module, TRANSPORTS, COUNT_OF(TRANSPORTS)) || is_inside_libc(&module, caller))
+        origin = ORIGIN_TRANSPORT;
     return (struct known_caller){caller, origin, owner_of(&module)};
 }

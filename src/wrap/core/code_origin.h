@@ -8,7 +8,7 @@
 enum origin {
     ORIGIN_PROGRAM,
     ORIGIN_MPI,       /* its I/O is the job's only inside MPI-IO calls */
-    ORIGIN_TRANSPORT, /* a network or launcher library, which never does the job's I/O */
+    ORIGIN_TRANSPORT, /* a network or launcher library, or librt, whose calls are never the job's */
 };
 
 enum __attribute__((packed)) owner {

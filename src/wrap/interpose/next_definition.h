@@ -16,10 +16,6 @@
 /* This marks the module, so that the hooks of another copy of the tracer skip it. */
 __attribute__((visibility("default"), weak)) const char rondo_hooks = 0;
 
-/* Before glibc 2.34 the aio functions are in librt. The hooks define them all, so without a reference to another of
- * its names the linker would leave that library out. */
-__attribute__((used)) static void (*const needs_librt)(const struct aioinit *) = aio_init;
-
 /* Returns NULL, and sets errno, if the C library has no such function. */
 static inline void *hook_next(void *_Atomic *cache, const char *name)
 {

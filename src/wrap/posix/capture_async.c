@@ -2,6 +2,10 @@
 
 #include "base/raw_syscalls.h"
 
+/* Before glibc 2.34 the aio functions are in librt. The hooks define them all, so without a reference to another of its
+ * names a link with --as-needed would leave that library out. */
+__attribute__((used)) static void (*const needs_librt)(const struct aioinit *) = aio_init;
+
 struct transfer capture_transfer(struct call *call, const struct aiocb *request)
 {
     struct transfer transfer = {-1, 0, 0};
