@@ -29,11 +29,11 @@ static inline int did(const char *call, const char *name, long result)
     return (int)result;
 }
 
-static inline void failed(const char *call, const char *name, long result, int expected)
+static inline void failed(const char *call, const char *name, long result, int expected, const char *error)
 {
     CHECK(result == -1 && errno == expected);
     begin_line(call, name);
-    printf(",\"%s\"]\n", strerrorname_np(expected));
+    printf(",\"%s\"]\n", error);
 }
 
 static inline void moved_at(const char *call, const char *name, off_t offset, ssize_t bytes)
@@ -49,6 +49,6 @@ static inline void moved(const char *call, const char *name, int fd, ssize_t byt
 }
 
 #define DID(call, name, ...) did(#call, name, call(__VA_ARGS__))
-#define FAILED(error, call, name, ...) failed(#call, name, call(__VA_ARGS__), error)
+#define FAILED(error, call, name, ...) failed(#call, name, call(__VA_ARGS__), error, #error)
 #define MOVED(call, name, fd, ...) moved(#call, name, fd, call(fd, __VA_ARGS__))
 #define MOVED_AT(offset, call, name, ...) moved_at(#call, name, offset, call(__VA_ARGS__))

@@ -109,7 +109,6 @@ static void temporary_names(void)
 static void directories(void)
 {
     struct dirent **entries;
-    char listing[4096];
     DID(mkdir, "list", "out/list", 0755);
     DIR *directory = opendir("out/list");
     did("opendir", "list", directory == NULL ? -1 : 0);
@@ -119,7 +118,9 @@ static void directories(void)
     did("rewinddir", "list", 0);
     DID(closedir, "list", directory);
     int fd = DID(open, "list", "out/list", O_RDONLY | O_DIRECTORY);
-    DID(getdents64, "list", fd, listing, sizeof listing);
+#if __GLIBC_PREREQ(2, 30)
+    DID(getdents64, "list", fd, (char[4096]){0}, 4096);
+#endif
     did("fdopendir", "list", (directory = fdopendir(fd)) == NULL ? -1 : 0);
     DID(closedir, "list", directory);
     CHECK(DID(scandir, "list", "out/list", &entries, NULL, alphasort) == 2);

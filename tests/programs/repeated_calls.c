@@ -116,7 +116,7 @@ static void transfer(int writes, size_t size)
     int appends = writes && (syscall(SYS_fcntl, now.fd, F_GETFL) & O_APPEND);
     ssize_t bytes = writes ? pwrite(now.fd, data + now.skew, size, now.offset) : pread(now.fd, data, size, now.offset);
     if (now.offset < 0)
-        failed(writes ? "pwrite" : "pread", NAMES[now.file], bytes, EINVAL);
+        failed(writes ? "pwrite" : "pread", NAMES[now.file], bytes, EINVAL, "EINVAL");
     else
         moved_at(writes ? "pwrite" : "pread", NAMES[now.file], appends ? status.st_size : now.offset, bytes);
     now.offset += now.stride;

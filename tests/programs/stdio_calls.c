@@ -134,7 +134,7 @@ static void move_about(void)
     did("setbuf", name, 0);
     took("getc", getc(stream) == 0, 1);
     DID(fclose, name, stream);
-    failed("fopen", "absent", fopen("out/absent", "r") == NULL ? -1 : 0, ENOENT);
+    failed("fopen", "absent", fopen("out/absent", "r") == NULL ? -1 : 0, ENOENT, "ENOENT");
 }
 
 /* The account goes on in a stream of its own. */

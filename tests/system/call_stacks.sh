@@ -17,7 +17,7 @@ END
     expect_same expected actual
 }
 
-test_optimised_frames() { expect_stacks; }
+test_frames_without_frame_pointers() { expect_stacks -fomit-frame-pointer; }
 test_frames_with_frame_pointers() { expect_stacks -fno-omit-frame-pointer; }
 
 for_each_way run_cases "$@"

@@ -40,7 +40,7 @@ test_golden_traces_replay() {
 
 test_golden_trees_replay_in_order() {
     local trace
-    for trace in "$root"/tests/golden/*-{tree,pipeline}.rondo; do
+    for trace in "$root"/tests/golden/*-{tree,pipeline,aarch64}.rondo; do
         rondo replay "$trace" --dir "${trace##*/}" --no-delay --json >summary.json
         expect_json '.calls > 0 and .differed == 0' summary.json
     done

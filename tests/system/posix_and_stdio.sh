@@ -4,6 +4,10 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+libc_has() {
+    grep -q " $1@" <(nm -D "$($CC -print-file-name=libc.so.6)")
+}
+
 # compare_with_account PROGRAM "SYMBOL..." FLAG...: the symbols show that the flags had their effect.
 compare_with_account() {
     local symbol
@@ -12,7 +16,7 @@ compare_with_account() {
     for symbol in $2; do
         grep -qx "$symbol" symbols
     done
-    compiler mpicc -o app app.o
+    compiler mpicc -o app app.o -lrt
     rm -rf out job.rondo
     mkdir out
     record job.rondo 1 ./app | jq -c . >expected
@@ -32,12 +36,13 @@ test_plain() {
     expect_json -s 'map(select(.call == "write"))[0].notes.alignment == 2 and
         (map(select(.call == "open"))[0].notes.block_size > 0)' job.rondo.jsonl
     expect_exact_replay job.rondo
-    compare_with_account stdio_calls 'fprintf __isoc99_fscanf fread_unlocked' -O0
+    compare_with_account stdio_calls 'fprintf \(__isoc.._\)\?fscanf fread_unlocked' -O0
     expect_json -s 'map(select(.call == "fread"))[0].result == 2' job.rondo.jsonl
     expect_exact_replay job.rondo
 
     rondo functions --json | jq -r '.[] | select(.layer == "posix" or .layer == "stdio") | .name' | sort |
         grep -vE '^(libaio_|io_getevents)' >listed # those are in bypassing_io.sh
+    libc_has getdents64 || sed -i '/^getdents64$/d' listed
     sort -u tested | grep -v ^MPI_ >called
     expect_same listed called
 }
@@ -71,6 +76,31 @@ test_the_old_names_of_stat() {
     compiler cc -o app app.c -L. -lold "-Wl,-rpath,$PWD"
     record_serial job.rondo ./app
     expect_equal "stat $PWD/old.c" "$(jq -r '"\(.call) \(.file)"' job.rondo.jsonl)"
+}
+
+# From glibc 2.38 on, <stdio.h> renames fscanf. Here a library adds the new names to an older glibc.
+test_the_names_of_a_newer_glibc() {
+    cat >newer.c <<'END'
+#include <stdarg.h>
+#include <stdio.h>
+int __vfscanf(FILE *, const char *, va_list);
+int __isoc23_vfscanf(FILE *stream, const char *format, va_list list) { return __vfscanf(stream, format, list); }
+int __isoc23_fscanf(FILE *stream, const char *format, ...)
+{
+    va_list list;
+    va_start(list, format);
+    return __vfscanf(stream, format, list);
+}
+END
+    printf '%s\n' '#include <stdio.h>' 'int __isoc23_fscanf(FILE *, const char *, ...), n;' \
+        'int main(void) { return __isoc23_fscanf(fopen("input", "r"), "%d", &n) != 1 || n != 123; }' >app.c
+    # A configure script must not find a function that the C library lacks.
+    libc_has __isoc23_fscanf || expect_status 1 compiler cc -o app app.c
+    $CC -shared -fPIC -Wl,-Bsymbolic -o libnewer.so newer.c
+    compiler cc -o app app.c -L. -lnewer "-Wl,-rpath,$PWD"
+    echo 123 >input
+    record_serial job.rondo ./app
+    expect_json -s 'map([.call, .bytes]) == [["fopen", null], ["fscanf", 3]]' job.rondo.jsonl
 }
 
 test_an_inherited_descriptor_and_a_name_that_is_not_utf_8() {

@@ -15,9 +15,9 @@ static uint64_t random_state;
 int trials(int wanted)
 {
     const char *factor = getenv("TRIAL_FACTOR");
-    long times = factor == NULL ? 1 : strtol(factor, NULL, 10);
-    CU_ASSERT_FATAL(times >= 1 && times <= INT_MAX / wanted);
-    return wanted * (int)times;
+    double times = factor == NULL ? 1 : strtod(factor, NULL);
+    CU_ASSERT_FATAL(times > 0 && times <= INT_MAX / wanted);
+    return wanted * times < 1 ? 1 : (int)(wanted * times);
 }
 
 /* SplitMix64 */
