@@ -286,14 +286,17 @@ static void describe(const struct time_judge *judge, const struct cause *main, c
     const char *own = FORMAT("%s%s here", finding->culprits.count == 1 ? "" : "up to ", format_seconds(sums->own).text);
     double ranks = (double)judge->analysis->info->ranks,
            alone = fmin(sums->own, ratio_of(finding->seconds * ranks, ranks - 1));
+    /* A wait for requests may be for a send or a flush as well as for a receive. */
+    const char *action = main->greatest->waits_in->kind->wait == WAIT_COMPLETION ? "communicating"
+                         : main->rule == LATE_SENDER_RULE                        ? "sending"
+                                                                                 : "receiving";
     if (main->rule == SERIAL_SECTION)
         finding->summary = FORMAT("%s alone for %s, while %s", computes, format_seconds(alone).text, waits);
     else if (main->rule == LOAD_IMBALANCE)
         finding->summary = FORMAT("%s for %s, where the mean is %s, and %s", computes, own,
                                   format_seconds(sums->own - sums->excess).text, waits);
     else
-        finding->summary = FORMAT("%s for %s before %s, and %s", computes, own,
-                                  main->rule == LATE_SENDER_RULE ? "sending" : "receiving", waits);
+        finding->summary = FORMAT("%s for %s before %s, and %s", computes, own, action, waits);
     finding->advice = ADVICE[main->rule];
 }
 

@@ -70,8 +70,21 @@ static void *stub_at(size_t index)
  * compute, convert a handle, or ask about the library. */
 static bool needs_no_record(const char *name)
 {
-    static const char *const PARTS[] = {"MPI_Wti", "MPI_Aint_", "MPI_T_", "MPI_Abi_", "_c2f",    "_f2c",
-                                        "_f082",   "_f2f08",    "_toint", "_fromint", "_support"};
+    static const char *const PARTS[] = {"MPI_Wti",
+                                        "MPI_Aint_",
+                                        "MPI_T_",
+                                        "MPI_Abi_",
+                                        "_c2f",
+                                        "_f2c",
+                                        "_f082",
+                                        "_f2f08",
+                                        "_toint",
+                                        "_fromint",
+                                        "_support",
+                                        "MPIX_Type_iov",
+                                        "MPIX_Async_get_state",
+                                        "MPIX_Comm_is_revoked",
+                                        "MPIX_Comm_test_threadcomm"};
     for (size_t i = 0; i < COUNT_OF(PARTS); i++)
         if (strstr(name, PARTS[i]) != NULL)
             return true;
