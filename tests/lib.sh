@@ -66,6 +66,8 @@ expect_json() {
 expect_status() {
     local status=0
     "${@:2}" >stdout 2>stderr || status=$?
+    # The launcher of Open MPI 5 has no way to keep quiet about a rank that failed.
+    ! grep -qs '^prterun detected' stderr || sed -i '/^-\{74\}$/,/^-\{74\}$/d' stderr
     ((status == $1)) || fail "${*:2}: exit status $status, not $1: $(head -n 20 stderr)"
 }
 

@@ -11,7 +11,7 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yi
     OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none \
     OMPI_MCA_odls_base_sigkill_timeout=0
 # Its launcher must not add to what a job prints when a rank fails.
-export OMPI_MCA_orte_execute_quiet=1 PRTE_MCA_prte_execute_quiet=1
+export OMPI_MCA_orte_execute_quiet=1
 # Debian's mpifort.openmpi links whichever libmpi is the system's default, and that may be MPICH's.
 [[ $MPIFORT != *.openmpi ]] || { OMPI_LDFLAGS=-L$($MPICC --showme:libdirs) && export OMPI_LDFLAGS; }
 
@@ -34,7 +34,9 @@ use_romio() {
     export OMPI_MCA_io=^ompio
 }
 
-# parallel_hdf5: prints the flags for the HDF5 that Debian built for this kind of MPI.
+# parallel_hdf5: prints the flags for the HDF5 that Debian built for this kind of MPI. They leave out those of
+# Debian's MPI, so that they also suit a later release.
 parallel_hdf5() {
-    pkg-config --cflags --libs "hdf5-$(if is_open_mpi; then echo openmpi; else echo mpich; fi)"
+    pkg-config --cflags --libs "hdf5-$(if is_open_mpi; then echo openmpi; else echo mpich; fi)" |
+        grep -o '[^ ]*hdf5[^ ]*' | xargs
 }

@@ -1,5 +1,7 @@
 #include "replay/mpi/fallbacks.h"
 
+#include "replay/argument_kinds.h"
+
 #include <strings.h>
 
 int fallback_complete_request(MPI_Request *request)
@@ -18,6 +20,17 @@ int fallback_upper_bound(MPI_Datatype datatype, MPI_Aint *bound)
     int result = PMPI_Type_get_extent(datatype, &lower, &extent);
     *bound = lower + extent;
     return result;
+}
+
+int fallback_inner_types(struct replay *replay, MPI_Datatype datatype, int64_t room, MPI_Datatype *inner)
+{
+    int integers, addresses, datatypes, combiner;
+    int result = PMPI_Type_get_envelope(datatype, &integers, &addresses, &datatypes, &combiner);
+    if (result != MPI_SUCCESS || datatypes > room)
+        return result != MPI_SUCCESS ? result : MPI_ERR_ARG;
+    return PMPI_Type_get_contents(datatype, integers, addresses, datatypes,
+                                  replay_call_memory(replay, integers + 1, sizeof(int)),
+                                  replay_call_memory(replay, addresses + 1, sizeof(MPI_Aint)), inner);
 }
 
 int fallback_pset_group(const char *name, MPI_Group *group)

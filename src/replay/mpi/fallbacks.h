@@ -9,6 +9,8 @@ int fallback_complete_request(MPI_Request *request);
 /* Lets MPI make progress, as the job's poll of these requests did. */
 int fallback_poll(int count, const MPI_Request *requests);
 int fallback_upper_bound(MPI_Datatype datatype, MPI_Aint *bound);
+/* Gets the datatypes that a datatype was made from. */
+int fallback_inner_types(struct replay *replay, MPI_Datatype datatype, int64_t room, MPI_Datatype *inner);
 
 /* Without sessions, the only process sets are the two that the standard requires. */
 int fallback_pset_group(const char *name, MPI_Group *group);
