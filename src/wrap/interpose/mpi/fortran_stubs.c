@@ -49,10 +49,10 @@ static const struct {
 
 static struct function {
     _Atomic enum entry_point point;
-    void *_Atomic procedures[2]; /* for mpif.h and `use mpi`, and for mpi_f08 */
     atomic_bool is_diverted;
-    void *stub, *next; /* the C function's own */
-    void *convert;     /* the f2c function of the handle among its parameters, or NULL if handles are integers */
+    void *_Atomic procedures[2]; /* for mpif.h and `use mpi`, and for mpi_f08 */
+    void *stub, *next;           /* the C function's own */
+    void *convert; /* the f2c function of the handle among its parameters, or NULL if handles are integers */
 } functions[FUNCTIONS];
 
 struct fortran_call {
