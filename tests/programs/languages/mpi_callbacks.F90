@@ -98,7 +98,6 @@ program uses_callbacks
     call MPI_Errhandler_create(count_comm_error, handler, error) ! MPI 1
     call MPI_Errhandler_free(handler, error) ! MPI 1
     call MPI_Type_struct(2, [1, 1], [0, 12], [MPI_INTEGER, MPI_UB], old, error) ! MPI 1
-    call MPI_Type_extent(old, value, error) ! MPI 1
     call MPI_Type_free(old, error) ! MPI 1
 
     call MPI_Type_match_size(MPI_TYPECLASS_INTEGER, 4, matched, error)
