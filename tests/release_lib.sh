@@ -8,6 +8,8 @@
 mpich5=$build/conda/mpich5 open_mpi5=$build/conda/openmpi5 release=$build/release
 # conda-forge's wrappers name compilers that it packages apart.
 export MPICH_CC=gcc MPICH_CXX=g++ MPICH_FC=gfortran OMPI_CC=gcc OMPI_CXX=g++ OMPI_FC=gfortran
+# Its MPICH leaves it to the user to say where the library is.
+export LD_RUN_PATH=$mpich5/lib
 unset MAKEFLAGS
 
 build_from_tarball() {
@@ -17,6 +19,7 @@ build_from_tarball() {
     tar -C "$release/source" --strip-components 1 -xf "$release/rondo.tar.gz"
     ln -sf /bin/false "$release/no_autoconf/autoconf"
     PATH=$release/no_autoconf:$PATH
+    unset LD_RUN_PATH
     cd "$release/objects" || return
     ../source/configure --enable-werror --prefix="$release/prefix" CC=clang CFLAGS=-O1 \
         MPICC="mpicc.mpich mpicc.openmpi $mpich5/bin/mpicc $open_mpi5/bin/mpicc"
@@ -39,6 +42,16 @@ build_release() (
         touch "$release/done"
     fi
 )
+
+# require_release: the same outside a case. It ends the file, with a result, unless the build is there.
+require_release() {
+    # shellcheck disable=SC2317 # run_cases calls it
+    setup() { build_release; }
+    # shellcheck disable=SC2317
+    test_the_release_is_built() { [[ -x $release/prefix/bin/rondo ]]; }
+    run_cases || exit
+    [[ ! -e $work/setup.skipped ]] || exit 0
+}
 
 # release_mpi PATTERN: prints the name of the first MPI of that build that matches.
 release_mpi() {
