@@ -30,6 +30,14 @@ test_when_the_tracer_is_disabled() {
     RONDO_DISABLE=1 expect_same_answers local "$shared/later.so"
 }
 
+test_in_a_program_that_is_built_for_gprof() {
+    $CC -D_GNU_SOURCE -O2 -pg -fPIE -pie -o probe "$root/tests/programs/probe_functions.c" -Wl,--no-as-needed \
+        "$shared/libprobe.so" -ldl
+    ./probe | grep ^program >expected
+    env "LD_PRELOAD=$build/lib/librondo-preload.so" ./probe | grep ^program >actual
+    expect_same expected actual
+}
+
 test_after_mpi_is_loaded() {
     expect_same_answers global "$shared/with_mpi.so" local "$shared/later.so"
     grep -q 'MPI_Get_version: default 1, program 1' actual

@@ -16,6 +16,7 @@
 #include <errno.h>
 
 static atomic_bool has_started;
+static bool had_mpi; /* changes only at start-up, or with the loader's lock held */
 
 struct redirection {
     const loaded_module *module;
@@ -113,6 +114,7 @@ void dlopen_hooks_init(void)
     if (is_task || has_raw_calls || redirection.has_libaio || redirection.has_mpi)
         module_search(redirect_module, &redirection);
     unexported_hooks_install_everywhere();
+    had_mpi = redirection.has_mpi;
     has_started = true;
 }
 
@@ -122,9 +124,26 @@ static void *choose_dlsym(const char *name, void *bound, void *unused)
     return dlsym_hook_stub_named(name);
 }
 
+/* The tracer's names are exported whether it records or not. */
+static bool hide_absent_functions(const loaded_module *module, void *unused)
+{
+    (void)unused;
+    absent_functions_hide(module);
+    got_patch(module, choose_dlsym, NULL);
+    return false;
+}
+
+/* A program that is relinked, or built with -pg, has a __gmon_start__() of its own. */
+__attribute__((constructor(101))) static void hide_without_gmon_start(void)
+{
+    int error = errno;
+    if (tracer_preload_path() != NULL && symbols_before("__gmon_start__", NULL).address != NULL)
+        module_search(hide_absent_functions, NULL);
+    errno = error;
+}
+
 static void redirect_new_module(const loaded_module *module)
 {
-    static bool had_mpi; /* the loader's lock is held */
     struct redirection redirection = look_at_modules();
     if (redirection.has_mpi && !had_mpi)
         module_search(redirect_module, &redirection);
@@ -140,11 +159,8 @@ __attribute__((visibility("default"), weak)) void __gmon_start__(void) /* NOLINT
     int error = errno;
     loaded_module module = module_at(__builtin_return_address(0));
     unexported_hooks_install(&module);
-    /* The tracer's names are exported whether it records or not. */
-    if (module.dlpi_name != NULL && tracer_preload_path() != NULL) {
-        absent_functions_hide(&module);
-        got_patch(&module, choose_dlsym, NULL);
-    }
+    if (module.dlpi_name != NULL && tracer_preload_path() != NULL)
+        hide_absent_functions(&module, NULL);
     if (module.dlpi_name != NULL && has_started && tracer_is_active())
         redirect_new_module(&module);
     errno = error;

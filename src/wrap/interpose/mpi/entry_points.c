@@ -81,12 +81,22 @@ enum entry_point entry_point_named(const char *name)
     return point;
 }
 
+/* A library for which MPI is optional calls these two through weak references. Under a program with its own
+ * __gmon_start__(), the tracer may come too late to hide them (absent_functions.h). */
+static int answer_without_mpi(enum entry_point point, const word *words)
+{
+    if (point != ENTRY_POINT_MPI_Initialized && point != ENTRY_POINT_MPI_Finalized)
+        return MISSING_FUNCTION_ERROR;
+    *(int *)words[0] = false;
+    return 0;
+}
+
 int entry_point_pass(void *_Atomic *next, const char *name, enum entry_point point, const word *words)
 {
     void *function = *next;
     if (function == NULL)
         *next = function = symbols_after(name, NULL).address;
-    return function != NULL ? call_with(function, point, words, 0) : MISSING_FUNCTION_ERROR;
+    return function != NULL ? call_with(function, point, words, 0) : answer_without_mpi(point, words);
 }
 
 /* The rank comes from the environment, since MPI may not have started, or may be one that the tracer cannot call. */
