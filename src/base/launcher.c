@@ -202,11 +202,6 @@ struct launch_info launcher_describe(void)
     return launch;
 }
 
-enum mpi_family launcher_mpi_family(void)
-{
-    return launcher_describe().family;
-}
-
 const char *launcher_job_id(void)
 {
     for (const struct launcher *row = LAUNCHERS; row < LAUNCHERS_END; row++)

@@ -25,7 +25,6 @@ struct launch_info {
 
 /* Describes the innermost launch that this process is part of. It reads /proc, unless no launcher's variable is set. */
 struct launch_info launcher_describe(void);
-enum mpi_family launcher_mpi_family(void);
 /* Returns the batch scheduler's id of the job, or an empty string. */
 const char *launcher_job_id(void);
 

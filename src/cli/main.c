@@ -37,6 +37,7 @@ enum status exec_helper(struct request *request, const char *program, char **wor
         return STATUS_FAILED;
     snprintf(path, sizeof path, "%s/libexec/rondo/%s.%s", prefix, program, mpi->name);
     words[0] = path;
+    use_library_of_launcher(mpi);
     execv(path, words);
     return status_of(set_error(&request->error, "cannot run %s: %s", path, strerror(errno)));
 }

@@ -1,6 +1,7 @@
 #include "cli/mpi_choice.h"
 
 #include "base/arena.h"
+#include "base/command/install_prefix.h"
 #include "base/error.h"
 #include "base/launcher.h"
 
@@ -68,24 +69,63 @@ static bool find_module_compiler(char compiler[PATH_MAX])
     return false;
 }
 
+/* Asks the compiler wrappers' script, which can tell the MPI of a compiler that configure has not seen. */
+static const struct mpi_build *mpi_of_wrappers(void)
+{
+    char prefix[PATH_MAX], name[64] = "";
+    rondo_error ignored;
+    if (!find_prefix(prefix, &ignored) || setenv("RONDO_PREFIX", prefix, 1) != 0)
+        return MPI_BUILDS;
+    /* NOLINTNEXTLINE(cert-env33-c): the command is fixed */
+    FILE *script = popen("\"$RONDO_PREFIX/libexec/rondo/choose-mpi\" mpicc 2>/dev/null", "r");
+    bool has_name = script != NULL && fgets(name, sizeof name, script) != NULL;
+    if (script != NULL)
+        pclose(script);
+    const struct mpi_build *mpi = has_name ? mpi_named(name, &ignored) : NULL;
+    return mpi != NULL ? mpi : MPI_BUILDS;
+}
+
+/* Open MPI changed its launcher in version 5, from ORTE to PRRTE, and neither starts the other's programs. */
+static bool needs_other_runtime(const struct mpi_build *mpi)
+{
+    if (mpi->family != FAMILY_OPENMPI || getenv("OMPI_COMM_WORLD_RANK") == NULL)
+        return false;
+    return (strtol(mpi->name + strlen("openmpi-"), NULL, 10) >= 5) != (getenv("PRTE_LAUNCHED") != NULL);
+}
+
 const struct mpi_build *choose_mpi_to_run(rondo_error *error)
 {
     const char *setting = getenv("RONDO_MPI");
     if (setting != NULL && *setting != '\0')
         return mpi_named(setting, error);
     char directory[PATH_MAX], compiler[PATH_MAX];
-    enum mpi_family family = launcher_mpi_family();
+    struct launch_info launch = launcher_describe();
     bool has_launcher = find_launcher_directory(directory), has_module = find_module_compiler(compiler);
+    /* The script may run a compiler, which each task of a wide job must not do. */
+    if (launch.rank < 0)
+        return has_module || getenv("RONDO_MPICC") != NULL ? mpi_of_wrappers() : MPI_BUILDS;
     const struct mpi_build *best = NULL;
     int best_rating = -1;
     for (const struct mpi_build *mpi = MPI_BUILDS; mpi < MPI_BUILDS + MPI_BUILD_COUNT; mpi++) {
-        int rating = 4 * (family != FAMILY_OTHER && mpi->family == family) +
-                     2 * (has_launcher && has_launcher_in(mpi, directory)) +
+        int rating = 8 * (launch.family != FAMILY_OTHER && mpi->family == launch.family) +
+                     4 * !needs_other_runtime(mpi) + 2 * (has_launcher && has_launcher_in(mpi, directory)) +
                      (has_module && is_same_file(compiler, mpi->compiler));
         if (rating > best_rating)
             best = mpi, best_rating = rating;
     }
     return best;
+}
+
+void use_library_of_launcher(const struct mpi_build *mpi)
+{
+    char directory[PATH_MAX], *path;
+    const char *before = getenv("LD_LIBRARY_PATH");
+    bool has_before = before != NULL && *before != '\0';
+    if (needs_other_runtime(mpi) && getenv("PRTE_LAUNCHED") != NULL && find_launcher_directory(directory) &&
+        asprintf(&path, "%s%s%s/../lib", has_before ? before : "", has_before ? ":" : "", directory) >= 0) {
+        setenv("LD_LIBRARY_PATH", path, 1);
+        free(path);
+    }
 }
 
 bool mpi_has_function(const struct mpi_build *mpi, const char *name)

@@ -138,11 +138,29 @@ test_a_wrapper_knows_a_compiler_that_configure_did_not_see() {
     chmod +x module/mpicc
     PATH=$PWD/module:$PATH rondo-mpicc -show >shown
     grep -qF -- "-lrondo-$(release_mpi openmpi-5) " shown
+    expect_equal "$(release_mpi openmpi-5)" "$(PATH=$PWD/module:$PATH rondo config --mpi)"
     # A build for Open MPI 4 serves version 5, but no build for MPICH serves the standard ABI.
     PATH=$PWD/module:$PATH "$build/bin/rondo-mpicc" -o app "$stencil"
     record_stencil openmpi-5 ./app
     RONDO_MPICC=${compilers[abi]} expect_status 2 "$build/bin/rondo-mpicc" -o app "$stencil"
     grep -q 'is for abi-1.*, but Rondo was built for: mpich' stderr
+}
+
+test_replay_under_a_launcher_that_configure_did_not_see() {
+    record_stencil mpich-4 rondo run -o job.rondo -- "$shared/mpich-4"
+    mkdir copy
+    cp -L "$open_mpi5/bin/prterun" copy
+    LD_LIBRARY_PATH=$open_mpi5/lib copy/prterun --personality ompi --allow-run-as-root -n 1 rondo config --mpi >chosen
+    expect_equal "$(release_mpi openmpi-5)" "$(<chosen)"
+    # This build knows only Open MPI 4.
+    PATH=$build/bin:$PATH MPIEXEC=${launchers[openmpi-5]} expect_exact_replay job.rondo launch 2
+}
+
+test_a_wrapper_names_what_is_wrong_with_its_compiler() {
+    RONDO_MPI=openmpi RONDO_MPICC=mpicc.mpich expect_status 2 rondo-mpicc "$stencil"
+    grep -q 'RONDO_MPI asks for openmpi-4.*, but the compiler mpicc.mpich is for another MPI' stderr
+    RONDO_MPIFORT=absent expect_status 2 rondo-mpifort app.f90
+    grep -q 'cannot find absent' stderr
 }
 
 test_rondo_cc_follows_the_library() {

@@ -236,6 +236,6 @@ void explain_missing_pmi(const struct launch_info *launch, const char *consequen
     (void)fprintf(stderr, "rondo: %s gave its tasks no PMI that Rondo's MPI can use%s, so %s\n", launch->launcher,
                   strcmp(launch->launcher, "srun") == 0 ? " (try --mpi=pmi2 for MPICH, or --mpi=pmix for Open MPI)"
                   : launch->family == FAMILY_OTHER      ? " (has an earlier MPI program used it up?)"
-                                                        : "",
+                                                        : " (choose one of 'rondo config --mpis' with RONDO_MPI)",
                   consequence);
 }
