@@ -1,5 +1,5 @@
 dnl Finds the MPIs. Each gets a name in MPIS, and variables in config.mk that start with that name.
-AC_ARG_VAR([MPICC], [the MPI compiler wrappers, separated by spaces and with the default first @<:@all that are found@:>@])
+AC_ARG_VAR([MPICC], [MPI compiler wrappers, separated by spaces, the default first @<:@all that are found@:>@])
 AC_ARG_VAR([MPICXX], [the default MPI's wrapper for C++])
 AC_ARG_VAR([MPIFORT], [the default MPI's wrapper for Fortran])
 AC_ARG_VAR([MPIEXEC], [the default MPI's launcher, for the tests])
@@ -41,7 +41,8 @@ rondo_list_functions() {
         sed 's/$/,/' conftest.declared
         echo '}; int main(int count, char **words) { return !words || !functions@<:@count@:>@; }'
     } >conftest.c
-    $CC $CFLAGS -w $LDFLAGS -o conftest conftest.c $LIBS 2>&1 | grep -o 'PMPI_[[A-Za-z0-9_]]*' | sort -u >conftest.absent
+    $CC $CFLAGS -w $LDFLAGS -o conftest conftest.c $LIBS 2>&1 | grep -o 'PMPI_[[A-Za-z0-9_]]*' |
+        sort -u >conftest.absent
     mpi_functions=`comm -23 conftest.declared conftest.absent | sed 's/^P//' | tr '\n' ' '`
     rm -f conftest conftest.c conftest.declared conftest.absent
 }

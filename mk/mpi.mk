@@ -53,8 +53,7 @@ $(GEN)/mpis.def: Makefile $(CONFIG)
 # HAVE_MPI_Send and so on, for each function that the MPI has.
 $(MPIS:%=$(GEN)/%/mpi_config.h): $(GEN)/%/mpi_config.h: Makefile $(CONFIG)
 	$(call begin,GEN)
-	$(Q)printf '#define %s 1\n' $($*.DEFINES) $(addprefix HAVE_,$($*.FUNCTIONS)) \
-	    $(if $(filter MPI_Session_init,$($*.FUNCTIONS)),HAVE_MPI_SESSIONS) >$@
+	$(Q)printf '#define %s 1\n' $($*.DEFINES) $(addprefix HAVE_,$($*.FUNCTIONS)) >$@
 	$(Q)printf '#define %s\n' 'OWN_STUB_SET $(call mpi_symbol,$*)' 'OWN_MPI_NAME "$*"' \
 	    "OWN_FAMILY FAMILY_$$(echo $($*.FAMILY) | tr a-z A-Z)" >>$@
 

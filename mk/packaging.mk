@@ -27,7 +27,8 @@ $(BUILD)/share/modulefiles/rondo/$(VERSION): packaging/modulefile.in $(CONFIG)
 
 # The tarball has the sources and `configure`, so that it builds without autoconf.
 DISTRIBUTED = .ci .clang-format .clang-tidy CHANGELOG.md CONTRIBUTING.md Makefile README README.md config.mk.in \
-              configure configure.ac quickstart wrappers.def bench docs examples include m4 mk packaging python src tests
+              configure configure.ac quickstart wrappers.def bench docs examples include m4 mk packaging python src \
+              tests
 TARBALL = $(dir $(CONFIG))rondo-$(VERSION).tar.gz
 
 configure: configure.ac $(wildcard m4/*.m4)

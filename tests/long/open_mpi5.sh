@@ -8,5 +8,5 @@
 . "$root/tests/release_lib.sh"
 
 require_release
-run_suites "$release/objects/build" openmpi-5 system/{sessions,mpi_calls,mpi_arguments,replay,preload,linking,launchers} \
-    long/fortran_and_cxx
+run_suites "$release/objects/build" openmpi-5 system/{sessions,mpi_calls,mpi_arguments,replay,preload,linking} \
+    system/launchers long/fortran_and_cxx

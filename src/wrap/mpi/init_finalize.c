@@ -215,7 +215,7 @@ int lifecycle_finalize(void)
     return result;
 }
 
-#ifdef HAVE_MPI_SESSIONS
+#ifdef HAVE_MPI_Session_init
 /* Ranks may open and close sessions independently, and any of them may open another later. So without MPI_Init the
  * tracer can be sure of meeting all ranks only where the program makes a communicator of them all, and where the
  * process ends. The job begins at the first of these, and ends at the second. */

@@ -14,7 +14,7 @@ int lifecycle_init(int *argc, char ***argv);
 int lifecycle_init_thread(int *argc, char ***argv, int required, int *provided);
 int lifecycle_finalize(void);
 int lifecycle_abort(MPI_Comm comm, int code);
-#ifdef HAVE_MPI_SESSIONS
+#ifdef HAVE_MPI_Session_init
 int lifecycle_session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *opened);
 int lifecycle_session_finalize(MPI_Session *opened);
 int lifecycle_comm_from_group(MPI_Group group, const char *tag, MPI_Info info, MPI_Errhandler errhandler,

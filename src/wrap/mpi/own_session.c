@@ -2,7 +2,7 @@
 
 #include "config.h"
 
-#ifdef HAVE_MPI_SESSIONS
+#ifdef HAVE_MPI_Session_init
 #include <stdatomic.h>
 #include <unistd.h>
 
