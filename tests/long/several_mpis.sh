@@ -58,23 +58,19 @@ test_commands_use_the_mpi_of_their_launcher() {
     done
 }
 
-test_shells_and_wrappers_under_the_launchers_of_open_mpi() {
-    local kind
-    for kind in openmpi-4 openmpi-5; do
-        mkdir "$kind"
-        (
-            cd "$kind"
-            export RONDO_MPICC=${compilers[$kind]}
-            MPIEXEC=${launchers[$kind]} shared=$PWD
-            record_samples
-            mkdir out
-            check_one_command_through_wrappers
-            check_commands_in_a_shell_of_one_task
-            check_a_command_after_an_mpi_program
-            check_a_late_task_replaces_no_trace
-        )
-    done
+check_shells_and_wrappers() {
+    local MPIEXEC=${launchers[$1]} shared=$PWD
+    export RONDO_MPICC=${compilers[$1]}
+    record_samples
+    mkdir out
+    check_one_command_through_wrappers
+    check_commands_in_a_shell_of_one_task
+    check_a_command_after_an_mpi_program
+    check_a_late_task_replaces_no_trace
 }
+
+test_shells_and_wrappers_under_orte() { check_shells_and_wrappers openmpi-4; }
+test_shells_and_wrappers_under_prrte() { check_shells_and_wrappers openmpi-5; }
 
 # Only the newest set of stubs has this function, and only one of the two releases of each family.
 test_the_preloaded_library_takes_the_stubs_that_cover_most() {

@@ -118,7 +118,7 @@ void *unrecorded_mpi_stub_named(const loaded_module *module, const char *name)
     if (index == MOST_WATCHED) {
         unrecorded_mpi_note(plain, module->dlpi_phdr);
     } else if (index == watched_count) {
-        strcpy(watched[watched_count++].name, profiled + 1);
+        memcpy(watched[watched_count++].name, profiled + 1, sizeof watched->name);
         watched[index].function = function;
     }
     return stub_at(index);
