@@ -8,8 +8,6 @@
 mpich5=$build/conda/mpich5 open_mpi5=$build/conda/openmpi5 release=$build/release
 # conda-forge's wrappers name compilers that it packages apart.
 export MPICH_CC=gcc MPICH_CXX=g++ MPICH_FC=gfortran OMPI_CC=gcc OMPI_CXX=g++ OMPI_FC=gfortran
-# Its MPICH leaves it to the user to say where the library is.
-export LD_RUN_PATH=$mpich5/lib
 unset MAKEFLAGS
 
 build_from_tarball() {
@@ -51,6 +49,11 @@ require_release() {
     test_the_release_is_built() { [[ -x $release/prefix/bin/rondo ]]; }
     run_cases || exit
     [[ ! -e $work/setup.skipped ]] || exit 0
+}
+
+# use_mpich5: conda-forge's MPICH leaves it to the user to say where the library is. This breaks -static-pie.
+use_mpich5() {
+    export LD_RUN_PATH=$mpich5/lib
 }
 
 # release_mpi PATTERN: prints the name of the first MPI of that build that matches.

@@ -8,6 +8,7 @@
 . "$root/tests/release_lib.sh"
 
 require_release
+use_mpich5
 suites=(mpi5/new_functions system/{sessions,mpi_calls,message_matching})
 run_suites "$release/objects/build" mpich-5 "${suites[@]}"
 status=$?

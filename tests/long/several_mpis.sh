@@ -13,6 +13,7 @@ declare -A compilers=([mpich-4]=mpicc.mpich [openmpi-4]=mpicc.openmpi [mpich-5]=
     [abi]=$mpich5/bin/mpicc_abi [openmpi-5]=$open_mpi5/bin/mpicc)
 declare -A launchers=([mpich-4]=mpiexec.mpich [openmpi-4]=mpiexec.openmpi [mpich-5]=$mpich5/bin/mpiexec
     [abi]=$mpich5/bin/mpiexec [openmpi-5]=$open_mpi5/bin/mpiexec)
+use_mpich5
 stencil=$root/examples/stencil.c
 
 setup() {
