@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/command/install_prefix.h"
+#include "base/command/joint_command.h"
 #include "base/error.h"
 #include "base/launcher.h"
 
@@ -93,13 +94,12 @@ static bool needs_other_runtime(const struct mpi_build *mpi)
     return (strtol(mpi->name + strlen("openmpi-"), NULL, 10) >= 5) != (getenv("PRTE_LAUNCHED") != NULL);
 }
 
-const struct mpi_build *choose_mpi_to_run(rondo_error *error)
+static const struct mpi_build *choose(struct launch_info launch, rondo_error *error)
 {
     const char *setting = getenv("RONDO_MPI");
     if (setting != NULL && *setting != '\0')
         return mpi_named(setting, error);
     char directory[PATH_MAX], compiler[PATH_MAX];
-    struct launch_info launch = launcher_describe();
     bool has_launcher = find_launcher_directory(directory), has_module = find_module_compiler(compiler);
     /* The script may run a compiler, which each task of a wide job must not do. */
     if (launch.rank < 0)
@@ -114,6 +114,18 @@ const struct mpi_build *choose_mpi_to_run(rondo_error *error)
             best = mpi, best_rating = rating;
     }
     return best;
+}
+
+const struct mpi_build *choose_mpi_to_run(rondo_error *error)
+{
+    return choose(launcher_describe(), error);
+}
+
+const struct mpi_build *choose_mpi_to_describe(rondo_error *error)
+{
+    struct launch_info launch = launcher_describe();
+    bool is_task = launch.rank >= 0 && command_origin(&launch) == FROM_LAUNCHER;
+    return choose(is_task ? launch : (struct launch_info){.rank = -1}, error);
 }
 
 void use_library_of_launcher(const struct mpi_build *mpi)

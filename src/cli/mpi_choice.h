@@ -18,6 +18,8 @@ extern const size_t MPI_BUILD_COUNT;
 /* Returns the MPI that RONDO_MPI names, or else the one that best suits the launcher of this process and the mpicc in
  * PATH. Fails only if RONDO_MPI names none. */
 const struct mpi_build *choose_mpi_to_run(rondo_error *error);
+/* The same, but in a shell or a build that a launcher has started it returns the MPI of the compiler wrappers. */
+const struct mpi_build *choose_mpi_to_describe(rondo_error *error);
 /* Lets a program that was built for Open MPI 4 find the library of the Open MPI 5 that launched it. */
 void use_library_of_launcher(const struct mpi_build *mpi);
 bool mpi_has_function(const struct mpi_build *mpi, const char *name);

@@ -114,6 +114,8 @@ test_the_wrappers_follow_a_loaded_module() {
     PATH=$open_mpi5/bin:$PATH rondo-mpicc -c "$stencil"
     PATH=$open_mpi5/bin:$PATH rondo-mpicxx -o app stencil.o
     record_stencil openmpi-5 ./app
+    # shellcheck disable=SC2016 # for the inner shell
+    expect_equal "$(release_mpi openmpi-5)" "$(PATH=$open_mpi5/bin:$PATH launch 1 sh -c 'echo "$(rondo config --mpi)"')"
 }
 
 test_the_wrappers_follow_their_settings() {

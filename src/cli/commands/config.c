@@ -36,7 +36,7 @@ static enum status run_config(struct request *request)
         (request_has(request, "preload") && !find_preload(preload, &request->error)))
         return STATUS_FAILED;
     bool needs_mpi = request_has(request, "libs") || request_has(request, "mpi");
-    const struct mpi_build *mpi = needs_mpi ? choose_mpi_to_run(&request->error) : NULL;
+    const struct mpi_build *mpi = needs_mpi ? choose_mpi_to_describe(&request->error) : NULL;
     if (needs_mpi && mpi == NULL)
         return STATUS_FAILED;
     for (size_t i = 0; request_has(request, "mpis") && i < MPI_BUILD_COUNT; i++)

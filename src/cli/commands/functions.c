@@ -32,7 +32,7 @@ static void print_function(const struct traced *function, const char *layer)
 
 static enum status run_functions(struct request *request)
 {
-    const struct mpi_build *mpi = choose_mpi_to_run(&request->error);
+    const struct mpi_build *mpi = choose_mpi_to_describe(&request->error);
     if (mpi == NULL)
         return STATUS_FAILED;
     bool json = request_has(request, "json");
