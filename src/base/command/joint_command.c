@@ -1,5 +1,6 @@
 #include "base/command/joint_command.h"
 
+#include "base/environment_get.h"
 #include "base/hash_table.h"
 #include "base/process_info.h"
 #include "base/raw_syscalls.h"
@@ -76,9 +77,9 @@ static bool shell_is_wrapper(long pid, enum shell_input input, const char *opera
 static bool is_outside_task(long pid, const struct launch_info *launch)
 {
     static char entries[1 << 20];
-    size_t size = process_read(pid, "environ", entries, sizeof entries), length = strlen(launch->rank_variable);
+    size_t size = process_read(pid, "environ", entries, sizeof entries);
     for (const char *entry = entries; entry < entries + size; entry += strlen(entry) + 1)
-        if (strncmp(entry, launch->rank_variable, length) == 0 && entry[length] == '=')
+        if (environment_is_entry_of(entry, launch->rank_variable))
             return false;
     return true;
 }
