@@ -148,10 +148,54 @@ static void ranks_are_joined_only_if_their_turns_are_the_same(void)
     }
 }
 
+/* The ranks have equal gaps, so only the tracer's time can keep them apart. */
+static struct pace pace_of_overhead(double calls, double overhead, double reference)
+{
+    struct pacing pacing = {.streams = 1,
+                            .overhead = overhead,
+                            .phase_count = 1,
+                            .phases = &(struct phase){calls, 1000},
+                            .reference = reference,
+                            .most_calls = calls};
+    return reread(&(struct pace){1, &pacing, column_series(&plain_arena, &(struct column){0}, &plain_arena)}, false);
+}
+
+/* On a rank with few calls, a page fault or a lost time slice makes the tracer's mean time per call very long. */
+static void each_rank_keeps_its_total_of_the_tracers_time(void)
+{
+    enum { MOST_RANKS = 64, REFERENCE = 1000000000, AMPLE_BYTES = 1 << 20 };
+    static const uint32_t SAME[ENTITIES] = {0, 1, 2, 3};
+    for (int trial = trials(200); trial > 0; trial--, renew_arenas()) {
+        size_t ranks = random_between(2, MOST_RANKS);
+        bool are_small = trial % 2 == 0;
+        double calls[MOST_RANKS], totals[MOST_RANKS];
+        struct pace paces[MOST_RANKS];
+        for (size_t rank = 0; rank < ranks; rank++) {
+            calls[rank] = (double)((uint64_t)1 << random_between(2, 18));
+            totals[rank] = 30 * calls[rank] + (double)random_between(0, REFERENCE / (are_small ? 1000 : 2));
+            paces[rank] = pace_of_overhead(calls[rank], totals[rank] / calls[rank], REFERENCE);
+        }
+        for (size_t width = 1; width < ranks; width *= 2) {
+            for (size_t left = 0; left + width < ranks; left += 2 * width) {
+                struct pace both = pace_merge(&plain_arena, &paces[left], &paces[left + width], SAME, AMPLE_BYTES);
+                paces[left] = reread(&both, false);
+            }
+        }
+        CU_ASSERT(!are_small || paces->count == 1);
+        struct series members = series_parse(&plain_arena, paces->membership);
+        for (size_t rank = 0; rank < ranks; rank++)
+            ASSERT_AT_MOST(magnitude(paces->pacings[series_at(&members, rank)].overhead * calls[rank] - totals[rank]),
+                           0.1 * REFERENCE);
+    }
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test TESTS[] = {
-        TEST(a_level_is_within_half_a_step), TEST(a_track_keeps_its_sum), TEST(uneven_tasks_keep_their_order),
-        TEST(noise_becomes_jitter_and_takes_few_bytes), TEST(ranks_are_joined_only_if_their_turns_are_the_same)};
+    static const struct test TESTS[] = {TEST(a_level_is_within_half_a_step),
+                                        TEST(a_track_keeps_its_sum),
+                                        TEST(uneven_tasks_keep_their_order),
+                                        TEST(noise_becomes_jitter_and_takes_few_bytes),
+                                        TEST(ranks_are_joined_only_if_their_turns_are_the_same),
+                                        TEST(each_rank_keeps_its_total_of_the_tracers_time)};
     return run_tests(TESTS, COUNT_OF(TESTS), argc, argv);
 }

@@ -75,8 +75,10 @@ static void write_pacing(const struct pacing *pacing, bool final, struct buffer 
     write_unsigned(out, pacing->streams);
     write_rounded(out, pacing->longest_brief, final ? COARSE_BITS : MERGING_BITS);
     write_rounded(out, pacing->overhead, final ? COARSE_BITS : MERGING_BITS);
-    if (!final)
+    if (!final) {
         write_rounded(out, pacing->reference, MERGING_BITS);
+        write_rounded(out, pacing->most_calls, MERGING_BITS);
+    }
     write_unsigned(out, pacing->phase_count);
     for (const struct phase *phase = pacing->phases; phase < pacing->phases + pacing->phase_count; phase++) {
         /* An error in a count of calls would move every later phase. */
@@ -94,6 +96,7 @@ static struct pacing read_pacing(struct input *input, size_t entities, bool fina
     pacing.longest_brief = read_rounded(input);
     pacing.overhead = read_rounded(input);
     pacing.reference = final ? 0 : read_rounded(input);
+    pacing.most_calls = final ? 0 : read_rounded(input);
     pacing.phase_count = read_below(input, PACE_MOST_PHASES + 1);
     pacing.phases = ARENA_NEW(input->arena, struct phase, pacing.phase_count);
     for (struct phase *phase = pacing.phases; phase < pacing.phases + pacing.phase_count; phase++) {

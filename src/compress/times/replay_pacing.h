@@ -36,7 +36,8 @@ struct pacing {
     size_t phase_count, track_count;
     struct phase *phases;     /* summed over its streams */
     struct gap_track *tracks; /* by token and previous */
-    double reference;         /* only for merging: the time of one stream, which errors are measured against */
+    /* Only for merging: the time of one stream, which errors are measured against, and the most calls of any. */
+    double reference, most_calls;
 };
 
 struct pace {

@@ -70,6 +70,7 @@ static void export_phases(const struct stream_state *state, double spread, struc
     double calls = 0, scale = state->nanoseconds_per_tick;
     for (size_t e = 0; e < TIMELINE_BUCKETS; e++)
         calls += (double)state->timeline.buckets[e][PACE_CALLS];
+    pacing->most_calls = calls;
     pacing->overhead = calls > 0 ? ((double)state->overhead / calls + (double)state->unmeasured) * scale : 0;
     pacing->phases = ARENA_NEW(out, struct phase, TIMELINE_BUCKETS);
     for (size_t e = 0; e < TIMELINE_BUCKETS; e++) {

@@ -89,10 +89,26 @@ static double track_distance(const struct pair *pair)
            (have_same_levels(pair) ? 0 : (pair->a.deviation + pair->b.deviation) / 2);
 }
 
+/* Readers multiply the tracer's mean time by a stream's calls, so these weights give the least squared error. */
+static double joined_overhead(const struct pacing *a, const struct pacing *b)
+{
+    double of_a = (double)a->streams * a->most_calls * a->most_calls;
+    double of_b = (double)b->streams * b->most_calls * b->most_calls;
+    return of_b > 0 ? a->overhead + (b->overhead - a->overhead) * of_b / (of_a + of_b) : a->overhead;
+}
+
+static double overhead_distance(const struct pacing *a, const struct pacing *b)
+{
+    double joined = joined_overhead(a, b);
+    double for_a = magnitude(joined - a->overhead) * a->most_calls;
+    double for_b = magnitude(joined - b->overhead) * b->most_calls;
+    return for_a > for_b ? for_a : for_b;
+}
+
 /* Returns how much of one stream's time a join would move, or any value above the limit if it exceeds that. */
 static double distance(const struct pacing *a, const struct pacing *b, double limit)
 {
-    double apart = 0;
+    double apart = overhead_distance(a, b);
     struct pair pair;
     for (size_t i = 0, j = 0; apart <= limit && next_pair(a, b, &i, &j, &pair);)
         apart += track_distance(&pair);
@@ -151,8 +167,9 @@ static void join(struct arena *arena, struct pacing *into, const struct pacing *
         tracks[count++] = joined_track(pair, share);
     into->tracks = tracks;
     into->track_count = count;
+    into->overhead = joined_overhead(into, from);
+    into->most_calls = into->most_calls > from->most_calls ? into->most_calls : from->most_calls;
     into->streams += from->streams;
-    into->overhead += share * (from->overhead - into->overhead);
     into->reference += share * (from->reference - into->reference);
 }
 
