@@ -1,7 +1,7 @@
 /* Each rank writes 100 blocks, and then the last rank crashes, aborts, is killed or hangs. Usage: crashing_job WAY
  *
  * The ways `hang` and `open` wait until something is written to the FIFO ./release. With `late`, the rank is killed
- * after MPI_Finalize. */
+ * after MPI_Finalize, and with `idup` while a new communicator is unfinished. */
 #include "check.h"
 
 #include <fcntl.h>
@@ -50,6 +50,24 @@ static void misbehave(void)
         MPI_File_open(MPI_COMM_SELF, "release", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
 }
 
+/* The last rank learns through files that all have begun, since a call of MPI could finish the copy. */
+static void begin_copy(int rank, int size)
+{
+    static MPI_Comm copy;
+    static MPI_Request request;
+    char path[32];
+    MPI_Comm_idup(MPI_COMM_WORLD, &copy, &request);
+    snprintf(path, sizeof path, "out/began.%d", rank);
+    CHECK(close(creat(path, 0644)) == 0);
+    for (int other = 0; rank == size - 1 && other < rank; other++) {
+        snprintf(path, sizeof path, "out/began.%d", other);
+        while (access(path, F_OK) != 0)
+            usleep(1000);
+    }
+    if (rank == size - 1)
+        raise(SIGKILL);
+}
+
 int main(int argc, char **argv)
 {
     char path[32];
@@ -63,6 +81,8 @@ int main(int argc, char **argv)
     fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0644);
     write_blocks(100);
     MPI_Barrier(MPI_COMM_WORLD);
+    if (is("idup"))
+        begin_copy(rank, size);
     if (rank == size - 1)
         misbehave();
     MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);

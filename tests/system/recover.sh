@@ -173,6 +173,15 @@ test_threads_of_a_killed_job() {
     expect_json '.differed == 0 and .calls > 10000' summary
 }
 
+test_a_replay_ends_while_a_communicator_is_being_made() {
+    die idup
+    rondo recover job.rondo.spool
+    expect_json '.calls.MPI_Comm_idup.count == 3' <(rondo stats --json job.rondo)
+    launch 3 rondo replay job.rondo --dir replayed --no-delay --json >summary
+    expect_json '.calls > 300 and .left_out == 0' summary
+}
+
 once=(test_a_lost_node_and_a_damaged_journal_are_named test_two_jobs_in_one_spool test_bad_requests_lose_nothing
-    test_threads_of_a_killed_job test_spools_on_each_node test_every_reader_takes_a_partial_trace)
+    test_threads_of_a_killed_job test_spools_on_each_node test_every_reader_takes_a_partial_trace
+    test_a_replay_ends_while_a_communicator_is_being_made)
 for_each_way run_cases "$@"

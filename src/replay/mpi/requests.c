@@ -54,6 +54,7 @@ void replay_bind_request(struct replay *replay, int64_t slot, MPI_Request handle
     request->message = MPI_MESSAGE_NULL;
     request->persistent = persistent;
     request->maker = replay->call->function;
+    request->made_comm = value_or(replay->call, call_facts(replay, replay->call)->made, CODE_NULL);
     pool_move(&replay->pooled, &request->pooled);
     move_on(replay, request, !persistent);
 }

@@ -29,6 +29,7 @@ struct request {
     const struct replay *completer; /* the thread that is in the call that completes it */
     struct message_arguments arguments;
     int64_t comm_code;                      /* of a kept buffered send */
+    int64_t made_comm;                      /* the code of the communicator that it makes, or CODE_NULL */
     uint64_t flushed_buffer, flushed_until; /* if not 0, the request ends when these sends of replay's own have */
 };
 

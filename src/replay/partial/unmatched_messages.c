@@ -19,12 +19,30 @@ static void receive_unmatched_on(struct replay *replay, MPI_Comm comm)
               comm, &status);
 }
 
+static bool is_pending(const struct request *request)
+{
+    return request->live && request->active && request->handle != MPI_REQUEST_NULL;
+}
+
+/* A communicator from MPI_Comm_idup must not be used until its request is complete. */
+static bool is_usable(struct replay *replay, int64_t comm_slot)
+{
+    int done = object_at(replay, OBJECT_comm, comm_slot)->state == OBJECT_PRESENT;
+    for (int64_t slot = 0; done && slot < (int64_t)replay->process->requests.count; slot++) {
+        struct request *request = request_at(replay, slot);
+        if (is_pending(request) && request->made_comm == comm_slot &&
+            PMPI_Test(&request->handle, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+            return false;
+    }
+    return done;
+}
+
 static void receive_unmatched(struct replay *replay)
 {
     receive_unmatched_on(replay, MPI_COMM_WORLD);
     receive_unmatched_on(replay, MPI_COMM_SELF);
     for (int64_t slot = 0; slot < (int64_t)replay->process->objects[OBJECT_comm].count; slot++)
-        if (object_at(replay, OBJECT_comm, slot)->state == OBJECT_PRESENT)
+        if (is_usable(replay, slot))
             receive_unmatched_on(replay, (MPI_Comm)(intptr_t)object_at(replay, OBJECT_comm, slot)->handle);
 }
 
@@ -34,11 +52,6 @@ static void await_all(struct replay *replay)
     PMPI_Ibarrier(replay->comm, &barrier);
     for (int done = 0; !done && PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS; sched_yield())
         receive_unmatched(replay);
-}
-
-static bool is_pending(const struct request *request)
-{
-    return request->live && request->active && request->handle != MPI_REQUEST_NULL;
 }
 
 /* MPI cannot cancel every kind of request, so the wait has a time limit. */
