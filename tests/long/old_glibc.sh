@@ -141,6 +141,30 @@ END
     expect_equal 'aio_fsync creat write' "$(jq -r .call job.rondo.jsonl | sort | xargs)"
 }
 
+# The untraced program tells which stream each call uses. That depends on the link and on the running glibc.
+test_assigned_standard_streams() {
+    local flags how source=$root/tests/programs/assigned_streams.c
+    seq 100 | tee original.in >assigned.in
+    for flags in -O2 -fPIC -static new; do
+        [[ $flags != new ]] || export ON_NEW_GLIBC=1 flags=-O2
+        "$old/bin/cc" "$flags" -o plain "$source"
+        RONDO_CC=$old/bin/cc "$old/build/bin/rondo-cc" "$flags" -o relinked "$source"
+        ./plain 2>&1 | tee -a all >expected
+        for how in ./relinked "LD_PRELOAD=$old/build/lib/librondo-preload.so ./plain"; do
+            [[ $flags != -static || $how == ./relinked ]] || continue
+            # shellcheck disable=SC2086 # a variable and a command
+            env RONDO_OUTPUT=job.rondo $how 2>&1 | cat >actual
+            expect_same expected actual
+            rondo dump --json job.rondo | jq -rs 'map(select(.bytes > 0)) | group_by(.file)[] |
+                "\(.[0].file | sub(".*/"; "")) \(map(.bytes) | add)"' >recorded
+            grep -v ' 0$' expected >moved
+            expect_same moved recorded
+        done
+    done
+    grep -qx 'original.in 17' all
+    grep -qx 'original.in 0' all
+}
+
 # run_suite LABEL FILE [CASE...]
 run_suite() {
     relay "$1" env "BUILD=$old/build" "PATH=$old/bin:$PATH" "$root/tests/system/$2.sh" "${@:3}" || worst=1
@@ -150,7 +174,7 @@ rm -f "$old/is_built"
 run_cases "$@"
 worst=$?
 [[ $# == 0 && -e $old/is_built ]] || exit "$worst"
-# Before glibc 2.30, puts() ignores an assignment to stdout unless the program is position-independent.
+# stdio_calls.c expects puts() to follow an assignment to stdout, which here takes a position-independent program.
 PIC=-fPIC run_suite 'on glibc 2.28' posix_and_stdio
 run_suite 'on glibc 2.28' linking by_hand_with_rondo_config by_hand_with_pkg_config without_mpi_by_hand mangled_flags
 run_suite 'on glibc 2.28' processes_and_threads a_tree_gives_one_trace threads_replay_in_order

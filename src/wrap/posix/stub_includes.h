@@ -6,6 +6,7 @@
 #include "wrap/posix/capture_stdio.h"
 #include "wrap/posix/file_position_lock.h"
 #include "wrap/posix/libaio.h"
+#include "wrap/posix/standard_streams.h"
 #include "wrap/process/process_tree.h"
 
 #include <signal.h>
