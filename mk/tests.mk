@@ -28,6 +28,10 @@ $(BUILD)/tests/filter.a: $(filter-out %_with_mpi.o, \
                                       $(call objects,src/convert/filter/*.c src/model/*/*.c src/base/command/*.c))
 $(BUILD)/tests/unit/filter_test: $(BUILD)/tests/filter.a
 
+$(BUILD)/tests/watch_stalls: tests/tools/watch_stalls.c tests/programs/check.h $(CONFIG)
+	$(call begin,CC)
+	$(Q)$(CC) -D_GNU_SOURCE -O2 -pthread -o $@ $<
+
 $(BUILD)/yield.so: bench/workloads/yield_when_polling.c $(CONFIG)
 	$(call begin,CC)
 	$(Q)$(CC) -D_GNU_SOURCE -O2 -shared -fPIC -o $@ $< -ldl
@@ -43,7 +47,7 @@ $(BUILD)/tools.sh: $(CONFIG) Makefile
 
 all: $(BUILD)/yield.so $(BUILD)/tools.sh
 
-test-programs: all $(UNIT_TESTS) $(BUILD)/tests/print_profile $(BUILD)/bench/simulate
+test-programs: all $(UNIT_TESTS) $(BUILD)/tests/print_profile $(BUILD)/tests/watch_stalls $(BUILD)/bench/simulate
 long-test-programs: test-programs
 lint-inputs: $(GEN)/$(DEFAULT_MPI)/mpi_real.def $(GEN)/mpis.def $(GEN)/stamp $(GEN)/config.h $(BUILD)/tools.sh
 

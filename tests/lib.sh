@@ -22,7 +22,6 @@ export LC_ALL=C
 . "$root/tests/mpi_lib.sh"
 unset "${!RONDO_@}" PRELOAD
 [[ -z ${TEST_MPI-} ]] || export RONDO_MPI=$MPI
-[[ -z ${TEST_MPI-} ]] || export RONDO_MPI=$MPI
 way=relinked way_preload='' way_label='' once=() cases_left_out='' absent_cases='' works=() skip_file=''
 
 fail() {
@@ -117,6 +116,25 @@ record() {
 record_serial() {
     RONDO_OUTPUT=$1 traced "${@:2}"
     rondo dump --json "$1" >"$1.jsonl"
+}
+
+# without_stalls COMMAND...: for a job whose times a test judges. If the machine stalls, the job really does lose time in
+# places that the test does not expect. So this repeats the command, up to five runs in all, while stalls take over 2%
+# of a run. It never looks at a result, and a failure is final. The command runs in a subshell, and prints to stderr.
+without_stalls() {
+    local run stalls
+    for run in {1..5}; do
+        stalls=$("$@" 3>&1 >&2 | "$build/tests/watch_stalls")
+        ((stalls > 20)) || return 0
+        echo "run $run: the machine stalled for $stalls thousandths of the time" >&2
+    done
+}
+
+# record_plant TRACE RANKS COMMAND...: records a job of tests/programs/bottlenecks, which needs an empty ./out.
+record_plant() {
+    rm -rf out "$1"
+    mkdir out
+    RONDO_OUTPUT=$1 launch "${@:2}"
 }
 
 # await COMMAND...: runs it until it succeeds, and fails after AWAIT_SECONDS (60).

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # rondo diagnose, on programs that each contain (plant) one bottleneck, and on their healthy twins, which do not.
+# Runs alone: another test would take the processors from a rank, and so add a fault.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -7,8 +8,7 @@ plants=tests/programs/bottlenecks
 
 # diagnose_plant SOURCE NAME HEALTH RANKS: leaves HEALTH.rondo and HEALTH.json.
 diagnose_plant() {
-    rm -rf out && mkdir out
-    RONDO_OUTPUT=$3.rondo launch "$4" "$shared/${1%.*}" "$2" "$3"
+    without_stalls record_plant "$3.rondo" "$4" "$shared/${1%.*}" "$2" "$3"
     rondo diagnose --json "$3.rondo" >"$3.json"
 }
 

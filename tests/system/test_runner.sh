@@ -35,4 +35,36 @@ test_a_file_without_results_fails() {
     expect_summary 1 '0 passed, 1 failed, 0 skipped' 'setup() { true; }'
 }
 
+test_a_file_that_runs_alone_comes_after_the_others() {
+    printf '%s\n' '#!/bin/sh' '# Runs alone' "echo alone >>'$PWD/order'; echo ok alone" >alone.sh
+    printf '%s\n' '#!/bin/sh' "sleep 0.3; echo other >>'$PWD/order'; echo ok other" >other.sh
+    chmod +x alone.sh other.sh
+    "$root/tests/run" "$PWD/alone.sh" "$PWD/other.sh" >stdout
+    expect_equal 'other alone' "$(xargs <order)"
+    expect_equal '2 passed, 0 failed, 0 skipped' "$(tail -n 1 stdout)"
+}
+
+# Stopping the watcher, which is the other process of the pipeline, is a stall to it.
+stall_once() {
+    echo run >>runs
+    [[ $(wc -l <runs) == 1 ]] || return 0
+    local parent watcher
+    read -r _ _ _ parent _ </proc/"$BASHPID"/stat
+    await pgrep -P "$parent" -x watch_stalls
+    watcher=$(pgrep -P "$parent" -x watch_stalls)
+    await grep -q '^Threads:.*\([2-9]\|1[0-9]\)' "/proc/$watcher/status"
+    sleep 0.1
+    kill -STOP "$watcher"
+    sleep 0.3
+    kill -CONT "$watcher"
+}
+
+test_a_stalled_job_is_repeated_and_a_failed_one_is_not() {
+    without_stalls stall_once
+    (($(wc -l <runs) > 1))
+    expect_summary 1 '0 passed, 1 failed, 0 skipped' \
+        "job() { echo run >>'$PWD/failures'; false; true; }; test_a() { without_stalls job; }"
+    expect_equal run "$(<failures)"
+}
+
 run_cases "$@"

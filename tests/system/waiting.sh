@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Waiting and imbalance: the breakdown, the rules, `rondo profile` and `rondo waits`, on programs that each contain
 # (plant) one fault and keep their own account of their time.
+# Runs alone: another test would take the processors from a rank, and so add a fault.
 # shellcheck source=tests/lib.sh disable=SC2016 # variables of jq
 . "$(dirname "$0")/../lib.sh"
 
@@ -8,8 +9,7 @@ source_file=tests/programs/bottlenecks/waiting.c
 
 # run_plant NAME HEALTH RANKS: leaves HEALTH.rondo, its diagnosis in HEALTH.json, and the ranks' accounts in HEALTH.own.
 run_plant() {
-    rm -rf out && mkdir out
-    RONDO_OUTPUT=$2.rondo launch "$3" "$shared/waiting" "$1" "$2"
+    without_stalls record_plant "$2.rondo" "$3" "$shared/waiting" "$1" "$2"
     rondo diagnose --json "$2.rondo" >"$2.json"
     jq -s '(map(.end) | max) as $last | map(.waiting += $last - .end)' out/account.* >"$2.own"
 }

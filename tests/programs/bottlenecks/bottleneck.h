@@ -27,9 +27,11 @@ struct plant {
 static inline int run_plant(int argc, char **argv, const struct plant *plant, void (*finish)(const struct job *))
 {
     static char data[ROOM];
+    /* Page faults take each rank another time, which after MPI_Init would be a real imbalance. */
+    memset(data, 'x', ROOM);
     MPI_Init(&argc, &argv);
     CHECK(argc == 3);
-    struct job job = {.is_faulty = strcmp(argv[2], "faulty") == 0, .data = memset(data, 'x', ROOM)};
+    struct job job = {.is_faulty = strcmp(argv[2], "faulty") == 0, .data = data};
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
     snprintf(job.own, sizeof job.own, "out/rank%d.dat", job.rank);
