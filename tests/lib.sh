@@ -119,13 +119,14 @@ record_serial() {
 }
 
 # without_stalls COMMAND...: for a job whose times a test judges. If the machine stalls, the job really does lose time in
-# places that the test does not expect. So this repeats the command, up to five runs in all, while stalls take over 2%
-# of a run. It never looks at a result, and a failure is final. The command runs in a subshell, and prints to stderr.
+# places that the test does not expect. So this repeats the command if stalls took over 2% of its run. Many ranks that
+# start on few cores look like a short stall, so the limit rises by 1% with each repetition. It never looks at a result,
+# and a failure is final. The command runs in a subshell, and prints to stderr.
 without_stalls() {
     local run stalls
-    for run in {1..5}; do
+    for run in {1..12}; do
         stalls=$("$@" 3>&1 >&2 | "$build/tests/watch_stalls")
-        ((stalls > 20)) || return 0
+        ((stalls > 10 + 10 * run)) || return 0
         echo "run $run: the machine stalled for $stalls thousandths of the time" >&2
     done
 }
