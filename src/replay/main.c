@@ -402,7 +402,8 @@ int main(int argc, char **argv)
     process.began = now_seconds() - (double)clock() / CLOCKS_PER_SEC;
     pacers_calibrate();
     bool done = run_replay(&run) && !ferror(stdout) && fflush(stdout) == 0;
-    if (!done && record != NULL && replay->rank == 0)
+    /* Every rank tries, because a launcher may end the others as soon as one has failed. */
+    if (!done && record != NULL)
         syscall(SYS_unlinkat, AT_FDCWD, record, 0);
     return done ? 0 : EXIT_BAD_INPUT;
 }

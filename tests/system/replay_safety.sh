@@ -125,6 +125,15 @@ test_an_untraced_handle_is_refused() {
     expect_refusal MPI_Barrier 2 --dir replayed
 }
 
+test_a_refused_replay_leaves_no_trace_if_its_first_rank_cannot_remove_it() {
+    RONDO_OUTPUT=job.rondo launch 3 "$shared/stencil" 1 .
+    local replay=(rondo replay job.rondo --dir replayed --record "$PWD/new.rondo")
+    expect_status 2 launch 1 strace -DD -o /dev/null -P "$PWD/new.rondo" -e inject=unlinkat:error=EINTR "${replay[@]}" : \
+        -n 1 "${replay[@]}"
+    grep -q 'has 3 ranks' stderr
+    [[ ! -e new.rondo ]]
+}
+
 test_bad_options_are_named() {
     record_writes file 0
     expect_refusal --dir 1

@@ -169,7 +169,7 @@ static void each_rank_keeps_its_total_of_the_tracers_time(void)
         size_t ranks = random_between(2, MOST_RANKS);
         bool are_small = trial % 2 == 0;
         double calls[MOST_RANKS], totals[MOST_RANKS];
-        struct pace paces[MOST_RANKS];
+        struct pace paces[MOST_RANKS] = {0};
         for (size_t rank = 0; rank < ranks; rank++) {
             calls[rank] = (double)((uint64_t)1 << random_between(2, 18));
             totals[rank] = 30 * calls[rank] + (double)random_between(0, REFERENCE / (are_small ? 1000 : 2));
