@@ -135,7 +135,7 @@ test_steps_without_pmi() {
     check_a_trace_for_each_task
     check_a_late_task_replaces_no_trace
     check_a_command_that_one_task_executes
-    launch 2 bash -c 'name=own.$(rank).rondo; env -u SLURM_PROCID rondo run -o "$name" -- cp 2.counters out/copy'
+    launch 2 bash -c 'name=own.$(rank); env -u SLURM_PROCID rondo run -o "$name.rondo" -- cp 2.counters "out/$name"'
     [[ -s own.0.rondo && -s own.1.rondo ]]
     # Open MPI 4 refuses to start in such a step. Under MPICH, each task is a job of one rank.
     is_open_mpi && return
