@@ -16,7 +16,7 @@ ANALYSIS_LIBS = -pthread $(OTF2_LIBS) $(PLUGIN_HOST_LIBS)
 DATA += $(patsubst examples/plugins/%.c,lib/rondo/%.so,$(wildcard examples/plugins/*.c))
 
 $(OBJ)/src/cli/commands/plugin_template.o: examples/plugins/count.c
-$(OBJ)/src/analyze/report/report.o: src/analyze/report/report.css src/analyze/report/report.js
+$(OBJ)/src/analyze/report/page_frame.o: src/analyze/report/report.css src/analyze/report/report.js
 
 $(BUILD)/lib/rondo/%.so: examples/plugins/%.c $(wildcard include/rondo/*.h) $(CONFIG)
 	$(call begin,CC)

@@ -4,6 +4,7 @@
 #include "analyze/counters/counters.h"
 #include "analyze/diagnose/findings.h"
 #include "analyze/graph/directly_follows.h"
+#include "analyze/report/page_frame.h"
 #include "analyze/report/svg_charts.h"
 #include "analyze/times/profile_tree.h"
 
@@ -12,6 +13,8 @@ enum { HEAT_ROWS = 32, HEAT_COLUMNS = 64 };
 /* `times` and `tree` are NULL if the trace has no times. */
 void put_breakdown(struct html_writer *page, const struct time_profile *times);
 void put_findings(struct html_writer *page, const struct diagnosis *diagnosis);
+/* One item of an <ol class="findings">. */
+void put_finding(struct html_writer *page, const struct finding *finding);
 void put_rank_breakdown(struct html_writer *page, const struct time_profile *times);
 void put_flame_graph(struct html_writer *page, const struct profile_tree *tree);
 void put_waiting(struct html_writer *page, const struct time_profile *times);
