@@ -55,6 +55,8 @@ static enum status run_diff(struct request *request)
 {
     if (request_has(request, "summary"))
         return run_diff_summary(request);
+    if (request_has(request, "threshold") || request_has(request, "exe") || request_has(request, "each-call"))
+        return status_of(set_error(&request->error, "--threshold, --exe and --each-call need --summary"));
     int64_t ranks = rondo_trace_info(request->traces[0])->ranks, others = rondo_trace_info(request->traces[1])->ranks;
     if (ranks != others && request->filter.range_count == 0) {
         if (request_has(request, "json"))
@@ -77,17 +79,23 @@ static enum status run_diff(struct request *request)
 
 const struct command DIFF_COMMAND = {
     .name = "diff",
-    .summary = "Find the first call in which two traces differ",
+    .summary = "Find the first call in which two traces differ, or what changed",
     .help =
-        "Usage: rondo diff [--summary] [--json] [--map OLD=NEW]... [--rank LIST] [--layer LIST] [--file REGEX] A B\n"
+        "Usage: rondo diff [--json] [--map OLD=NEW]... [--rank LIST] [--layer LIST] [--file REGEX] A B\n"
+        "       rondo diff --summary [--threshold NAME=VALUE]... [--exe PATH]... [OPTION...] A B\n"
         "Compares calls, parameters and results, but not times or call sites. Prints the first difference and\n"
         "exits with 1, or exits with 0. Runs of polls that found nothing may differ in length; it says if they do.\n\n"
-        "  --summary      list each function's totals and times instead; * marks counts or bytes that differ\n"
+        "With --summary it says what changed from run A to run B: the time, ranks, hints, transfer sizes, findings\n"
+        "and each function's totals. It exits with 1 if ranks, hints, sizes, counts or bytes differ.\n\n"
+        "  --summary      compare the runs as wholes; * marks counts or bytes that differ\n"
         "  --json         print one JSON object\n"
         "  --map OLD=NEW  a path that starts with OLD equals the one that starts with NEW\n" FILTER_HELP "\n"
-        "Example:\n"
-        "  rondo diff --map /scratch/monday=/scratch/tuesday monday.rondo tuesday.rondo\n",
-    .options = {FLAG("json"), WITH_VALUE("map"), FILTER_OPTIONS, FLAG("summary")},
+        "With --summary:\n" THRESHOLD_HELP EXE_HELP EACH_CALL_HELP "\n"
+        "Examples:\n"
+        "  rondo diff --map /scratch/monday=/scratch/tuesday monday.rondo tuesday.rondo\n"
+        "  rondo diff --summary before.rondo after.rondo\n",
+    .options = {FLAG("json"), WITH_VALUE("map"), FILTER_OPTIONS, FLAG("summary"), WITH_VALUE("threshold"),
+                WITH_VALUE("exe"), FLAG("each-call")},
     .trace_count = 2,
     .run = run_diff,
 };

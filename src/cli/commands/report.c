@@ -1,5 +1,6 @@
 /* rondo report: writes one HTML page about a job. */
 #include "analyze/report/report.h"
+#include "analyze/report/comparison_page.h"
 #include "cli/cli.h"
 
 #include <unistd.h>
@@ -18,11 +19,34 @@ static void write_report(struct analysis *analysis, FILE *out, void *options)
     fwrite(page.data, 1, page.size, out);
 }
 
+static void close_analysis(void *analysis)
+{
+    analysis_close(analysis);
+}
+
+static void write_comparison(struct analysis *analysis, FILE *out, void *data)
+{
+    struct request *request = data;
+    struct comparison_options options = {{request->operands.items[0], request->operands.items[1]},
+                                         request_thresholds(analysis, request),
+                                         {request->map_count, request->maps}};
+    struct analysis *second = ARENA_NEW(&analysis->lasting, struct analysis, 1);
+    *second = request_analysis(request, 1);
+    analysis_defer(analysis, close_analysis, second);
+    struct slice page =
+        comparison_page_make(analysis, second, &options, filters_as_typed(&analysis->lasting, &request->filter_words));
+    fwrite(page.data, 1, page.size, out);
+}
+
 static void report(struct analysis *analysis, void *data)
 {
     struct request *request = data;
     if (!request_has(request, "output") && isatty(STDOUT_FILENO))
         analysis_fail(analysis, "say where the page should go, as in -o job.html");
+    if (request->traces[1] != NULL) {
+        write_output(analysis, request, write_comparison, request);
+        return;
+    }
     struct report_options options = {request_thresholds(analysis, request), request_mapping(analysis, request),
                                      filters_as_typed(&analysis->lasting, &request->filter_words)};
     write_output(analysis, request, write_report, &options);
@@ -46,5 +70,6 @@ const struct command REPORT_COMMAND = {
     .options = {FILTER_OPTIONS, WITH_VALUE("threshold"), WITH_VALUE("exe"), WITH_VALUE("output"), FLAG("each-call"),
                 FLAG("progress"), MAPPING_OPTIONS},
     .trace_count = 1,
+    .takes = OPTIONAL_TRACE,
     .analyze = report,
 };
