@@ -79,15 +79,16 @@ static json_t *loss_json(const struct finding *finding)
 {
     if (finding == NULL)
         return json_null();
-    return json_pack("{s:f, s:f, s:f, s:o, s:o, s:o}", "seconds", finding->seconds, "share", finding->share, "score",
-                     finding->score, "site", json_text(finding_source(finding)->text), "pattern",
-                     json_text(finding->pattern), "summary", json_text(finding->summary));
+    return json_pack("{s:f, s:f, s:f, s:o, s:o, s:o, s:s?}", "seconds", finding->seconds, "share", finding->share,
+                     "score", finding->score, "site", json_text(finding_source(finding)->text), "pattern",
+                     json_text(finding->pattern), "summary", json_text(finding->summary), "explained_by",
+                     finding->cause == NULL ? NULL : finding->cause->name);
 }
 
 static json_t *finding_change_json(const struct finding_change *change)
 {
-    return json_pack("{s:s, s:s, s:o, s:o}", "rule", latest_finding(change)->name, "status", finding_status(change), "a",
-                     loss_json(change->of[0]), "b", loss_json(change->of[1]));
+    return json_pack("{s:s, s:s, s:o, s:o}", "rule", latest_finding(change)->name, "status", finding_status(change),
+                     "a", loss_json(change->of[0]), "b", loss_json(change->of[1]));
 }
 
 json_t *comparison_json(const struct run_comparison *comparison)
@@ -100,6 +101,6 @@ json_t *comparison_json(const struct run_comparison *comparison)
     for (size_t i = 0; i < comparison->findings.count; i++)
         json_array_append_new(findings, finding_change_json(&comparison->findings.items[i]));
     return json_pack("{s:b, s:o, s:o, s:o, s:o, s:o, s:o}", "equal", comparison->is_equal, "a",
-                     run_json(&comparison->runs[0]), "b", run_json(&comparison->runs[1]), "hints", hints, "sizes", sizes,
-                     "findings", findings, "calls", calls_json(comparison));
+                     run_json(&comparison->runs[0]), "b", run_json(&comparison->runs[1]), "hints", hints, "sizes",
+                     sizes, "findings", findings, "calls", calls_json(comparison));
 }

@@ -8,7 +8,10 @@
 struct amount_text format_time_change(double seconds)
 {
     struct amount_text change;
-    snprintf(change.text, sizeof change.text, "%s%.40s", seconds < 0 ? "-" : seconds > 0 ? "+" : "",
+    snprintf(change.text, sizeof change.text, "%s%.40s",
+             seconds < 0   ? "-"
+             : seconds > 0 ? "+"
+                           : "",
              format_seconds(fabs(seconds)).text);
     return change;
 }
@@ -47,18 +50,28 @@ static const char *with_count(struct arena *arena, const char *list, size_t coun
                       : FORMAT("%s, %s %s%s", list, format_count((double)count).text, thing, plural((double)count));
 }
 
+static const char *with_hints(struct arena *arena, const char *list, struct hint_changes hints)
+{
+    enum { NAMED_HINTS = 3 };
+    struct string_table names = {.arena = arena};
+    for (size_t i = 0; i < hints.count; i++)
+        string_table_add(&names, hints.items[i]->name);
+    size_t count = names.words.count;
+    list = with_count(arena, list, count, "hint");
+    for (size_t i = 0; i < smaller(count, NAMED_HINTS); i++)
+        list = FORMAT("%s%s%s", list, i == 0 ? " (" : ", ", string_table_at(&names, i)->text);
+    return count == 0 ? list : FORMAT("%s%s)", list, count > NAMED_HINTS ? ", ..." : "");
+}
+
 const char *comparison_in_words(const struct run_comparison *comparison)
 {
     struct arena *arena = comparison->arena;
     const struct compared_run *runs = comparison->runs;
-    struct string_table hints = {.arena = arena};
-    size_t functions = 0, new = 0, gone = 0;
-    for (size_t i = 0; i < comparison->hints.count; i++)
-        string_table_add(&hints, comparison->hints.items[i]->name);
+    size_t functions = 0, added = 0, gone = 0;
     for (size_t i = 0; i < comparison->function_count; i++)
         functions += totals_differ(&comparison->functions[i]);
     for (size_t i = 0; i < comparison->findings.count; i++) {
-        new += comparison->findings.items[i].of[0] == NULL;
+        added += comparison->findings.items[i].of[0] == NULL;
         gone += comparison->findings.items[i].of[1] == NULL;
     }
     const char *list = "";
@@ -68,10 +81,10 @@ const char *comparison_in_words(const struct run_comparison *comparison)
         list = FORMAT("%s, %zu to %zu nodes", list, runs[0].nodes, runs[1].nodes);
     if (strcmp(runs[0].info->command, runs[1].info->command) != 0)
         list = FORMAT("%s, the command line", list);
-    list = with_count(arena, list, hints.words.count, "hint");
+    list = with_hints(arena, list, comparison->hints);
     list = with_count(arena, list, comparison->sizes.count, "transfer size");
     list = with_count(arena, list, functions, "function total");
-    list = with_count(arena, list, new, "new finding");
+    list = with_count(arena, list, added, "new finding");
     list = gone == 0 ? list : FORMAT("%s gone", with_count(arena, list, gone, "finding"));
     return list[0] == '\0' ? FORMAT("%sThe ranks, hints and transfer sizes are the same.", time_in_words(comparison))
                            : FORMAT("%sChanges: %s.", time_in_words(comparison), list + strlen(", "));
@@ -111,10 +124,18 @@ const char *targets_in_words(struct arena *arena, const struct hint_change *chan
         const struct hint_target *target = &change->targets[i];
         list = FORMAT("%s%s%s", list, i == 0 ? "" : ", ", target->dataset != NULL ? target->dataset : "");
         if (target->dataset == NULL || i + 1 == named || target[1].files != target->files || target[1].dataset == NULL)
-            list = FORMAT("%s%s%s", list, target->dataset != NULL ? " in " : "",
-                          file_pair_in_words(arena, target->files));
+            list =
+                FORMAT("%s%s%s", list, target->dataset != NULL ? " in " : "", file_pair_in_words(arena, target->files));
     }
     return with_rest(arena, list, named, change->target_count);
+}
+
+const char *size_files_in_words(struct arena *arena, const struct size_change *change)
+{
+    struct file_pair used = *change->files;
+    for (size_t run = 0; run < RUNS; run++)
+        used.names[run] = change->of[run].calls > 0 ? used.names[run] : NULL;
+    return file_pair_in_words(arena, &used);
 }
 
 const char *sizes_in_words(struct arena *arena, const struct size_change *change, size_t run)

@@ -12,6 +12,8 @@ const char *run_warning(const struct run_comparison *comparison, size_t run);
 const char *values_in_words(struct arena *arena, const struct hint_values *values);
 /* "/var# in /out/plot.h5", or a list of the first few targets. Returns "" if there are none. */
 const char *targets_in_words(struct arena *arena, const struct hint_change *change);
+/* The files of a size change, in the runs that made such calls. Returns "" for messages. */
+const char *size_files_in_words(struct arena *arena, const struct size_change *change);
 /* "4 KiB", "3 KiB (8 B to 1 MiB)" for a mean and a range, or "-" without calls. */
 const char *sizes_in_words(struct arena *arena, const struct size_change *change, size_t run);
 /* "+12.5 ms" */

@@ -31,7 +31,8 @@ struct file_pairs {
     struct file_pair *no_file, *unmatched;
 };
 
-struct file_pairs *file_pairs_match(struct arena *arena, struct io_profile *const profiles[RUNS], struct path_maps maps);
+struct file_pairs *file_pairs_match(struct arena *arena, struct io_profile *const profiles[RUNS],
+                                    struct path_maps maps);
 /* Prepares file_pair_of() for a rank, or for use outside a pass. Empties the arena of the run's analysis. */
 void file_pairs_begin_rank(const struct file_pairs *pairs, size_t run);
 /* Returns the pair of a run's file. `path` may be NULL, and `hint` is the call's token. */

@@ -168,7 +168,8 @@ static void add(const struct like_calls *calls, void *data)
     for (uint32_t left = params->properties; left != 0; left &= left - 1)
         add_property(collector, target, call, __builtin_ctz(left));
     const char *key = text_of(call, params->key), *value = text_of(call, params->value);
-    if (key != NULL)
+    /* A library that copies the hints in effect sets the incidental ones too. */
+    if (key != NULL && (call->depth == 0 || !is_among(key, INCIDENTAL_HINTS)))
         add_value(collector, HINT_SET, target, key, params->value < 0 ? "(deleted)" : value != NULL ? value : "");
 }
 
@@ -204,7 +205,8 @@ void hints_add_run(struct hint_collector *collector, size_t run)
     for (size_t i = 0; i < functions; i++) {
         const struct facts *facts = &analysis->facts[i];
         struct hint_params params = collector->params[i] = hint_params_of(facts);
-        uint32_t own = params.properties | param_bit(params.in_effect) | param_bit(params.key) | param_bit(params.value);
+        uint32_t own =
+            params.properties | param_bit(params.in_effect) | param_bit(params.key) | param_bit(params.value);
         needed[i] = facts->is_admitted && (own != 0 || params.opens) ? needed[i] | own | param_bit(facts->dataset)
                                                                      : RONDO_LEAVE_OUT;
     }
@@ -241,7 +243,8 @@ struct hint_changes hints_compare(const struct hint_collector *collector)
         const struct hint *hint = &VECTOR_ITEMS(arena, &collector->hints, struct hint)[i];
         if (!has_changed(collector, hint))
             continue;
-        uint64_t key = hash_text(hint->name, hash_pair(hash_pair(hint->source, hint->of[0].digest), hint->of[1].digest));
+        uint64_t key =
+            hash_text(hint->name, hash_pair(hash_pair(hint->source, hint->of[0].digest), hint->of[1].digest));
         if (table_get(arena, &places, key) == 0) {
             struct hint_change change = {hint->source, hint->name, .of = {hint->of[0], hint->of[1]}};
             changes.items[changes.count++] = arena_copy(arena, &change, sizeof change);

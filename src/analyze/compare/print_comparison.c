@@ -62,7 +62,7 @@ static void print_sizes(FILE *out, const struct run_comparison *comparison)
     fputs(printed > 0 ? "\nTransfer sizes\n" : "", out);
     for (size_t i = 0; i < printed; i++) {
         const struct size_change *change = comparison->sizes.items[i];
-        const char *files = file_pair_in_words(arena, change->files);
+        const char *files = size_files_in_words(arena, change);
         fprintf(out, "  %s%s%s\n", plain_text(arena, change->function->name), files[0] != '\0' ? " on " : "",
                 plain_text(arena, files));
         for (size_t run = 0; run < RUNS; run++) {
@@ -94,6 +94,8 @@ static void print_findings(FILE *out, const struct run_comparison *comparison)
         fprintf(out, "%s lost at %s%s%s\n    %s.\n", format_seconds(finding->seconds).text,
                 plain_text(arena, finding_source(finding)->text), finding->pattern[0] != '\0' ? " on " : "",
                 plain_text(arena, finding->pattern), plain_text(arena, finding->summary));
+        if (finding->cause != NULL)
+            fprintf(out, "    These are the calls of %s, so the time is not lost twice.\n", finding->cause->name);
     }
 }
 
@@ -109,6 +111,11 @@ static void print_seconds(FILE *out, double a, double b)
     fprintf(out, " %12s %12s %8s\n", first, second, change);
 }
 
+static const char *heading_of(const struct compared_run *run)
+{
+    return run->info->timed && !run->info->has_exact_times ? "~seconds" : "seconds";
+}
+
 static void print_functions(FILE *out, const struct run_comparison *comparison)
 {
     const struct compared_run *a = &comparison->runs[0], *b = &comparison->runs[1];
@@ -117,8 +124,7 @@ static void print_functions(FILE *out, const struct run_comparison *comparison)
     for (const struct function_change *row = comparison->functions; row < end; row++)
         width = (int)larger((size_t)width, strlen(row->function->name));
     fprintf(out, "\n  %-*s %12s %12s %15s %15s %10s A %10s B %8s\n", width, "function", "count A", "count B", "bytes A",
-            "bytes B", a->info->timed && !a->info->has_exact_times ? "~seconds" : "seconds",
-            b->info->timed && !b->info->has_exact_times ? "~seconds" : "seconds", "change");
+            "bytes B", heading_of(a), heading_of(b), "change");
     for (const struct function_change *row = comparison->functions; row < end; row++) {
         fprintf(out, "%c %-*s %12" PRIu64 " %12" PRIu64 " %15" PRIu64 " %15" PRIu64, totals_differ(row) ? '*' : ' ',
                 width, row->function->name, row->of[0].count, row->of[1].count, row->of[0].bytes, row->of[1].bytes);
@@ -132,7 +138,7 @@ static void print_functions(FILE *out, const struct run_comparison *comparison)
 
 void comparison_print(FILE *out, const struct run_comparison *comparison)
 {
-    fprintf(out, "%s\n", comparison_in_words(comparison));
+    fprintf(out, "%s\n", plain_text(comparison->arena, comparison_in_words(comparison)));
     for (size_t run = 0; run < RUNS; run++)
         if (run_warning(comparison, run) != NULL)
             fprintf(out, "%s\n", run_warning(comparison, run));

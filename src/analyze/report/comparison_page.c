@@ -29,18 +29,26 @@ static void put_header(struct html_writer *page, const struct run_comparison *co
                     html_escape(page, filters));
 }
 
-/* Adds the cells for the seconds of both runs and for the change, which is coloured if it is notable for the run. */
-static void put_times(struct html_writer *page, const struct run_comparison *comparison, double a, double b)
+/* Adds the cells for the seconds of both runs, and for the change. That is coloured if it is a notable part of `whole`.
+ */
+static void put_times(struct html_writer *page, double a, double b, double whole)
 {
     static const double NOTABLE_SHARE = 0.02;
-    double notable = NOTABLE_SHARE * fmax(comparison->runs[0].info->seconds, comparison->runs[1].info->seconds);
     html_number_cell(page, a, format_seconds);
     html_number_cell(page, b, format_seconds);
-    if (fabs(b - a) > notable)
+    if (fabs(b - a) > NOTABLE_SHARE * whole)
         html_printf(page, "<td class=\"%s\" data-v=\"%.15g\">%s</td>", b > a ? "slower" : "faster", b - a,
                     format_time_change(b - a).text);
     else
         html_number_cell(page, b - a, format_time_change);
+}
+
+/* Does the same for seconds that are summed over the ranks. */
+static void put_summed_times(struct html_writer *page, const struct compared_run runs[RUNS], double a, double b)
+{
+    put_times(page, if_run_is_timed(&runs[0], a), if_run_is_timed(&runs[1], b),
+              fmax(runs[0].info->seconds * (double)runs[0].profile->ranks,
+                   runs[1].info->seconds * (double)runs[1].profile->ranks));
 }
 
 static void put_time_bars(struct html_writer *page, const struct run_comparison *comparison)
@@ -59,16 +67,17 @@ static void put_time_bars(struct html_writer *page, const struct run_comparison 
 static void put_time_changes(struct html_writer *page, const struct run_comparison *comparison)
 {
     const struct compared_run *a = &comparison->runs[0], *b = &comparison->runs[1];
+    double longest = fmax(a->info->seconds, b->info->seconds);
     html_begin_section(page, "time", "Time");
     html_printf(page, "<div class=\"figures\"><figure>");
     html_begin_table(page, "<Part of the run|A|B|Change", false);
     html_printf(page, "\n<tr class=\"total\"><td class=\"t key\">run time</td>");
-    put_times(page, comparison, run_seconds(a), run_seconds(b));
+    put_times(page, run_seconds(a), run_seconds(b), longest);
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++) {
         if (!comparison_shows(comparison, kind))
             continue;
         html_printf(page, "\n<tr><td class=\"t key\"><i class=\"s%d\"></i>%s</td>", kind, SPENT_TITLES[kind]);
-        put_times(page, comparison, mean_spent(a, kind), mean_spent(b, kind));
+        put_times(page, mean_spent(a, kind), mean_spent(b, kind), longest);
     }
     html_end_table(page, 0, 0, NULL);
     html_printf(page, "</figure>");
@@ -109,14 +118,13 @@ static void put_size_changes(struct html_writer *page, const struct run_comparis
     for (; shown < comparison->sizes.count && html_has_room(page, SECTION_KILOBYTES); shown++) {
         const struct size_change *change = comparison->sizes.items[shown];
         html_row(page, change->function->name);
-        html_text_cell(page, file_pair_in_words(page->arena, change->files));
+        html_text_cell(page, size_files_in_words(page->arena, change));
         for (size_t run = 0; run < RUNS; run++)
             html_printf(page, "<td class=\"size\" data-v=\"%.15g\">%s</td>", mean_size(&change->of[run]),
                         change->of[run].calls > 0 ? sizes_in_words(page->arena, change, run) : "&ndash;");
         for (size_t run = 0; run < RUNS; run++)
             html_number_cell(page, (double)change->of[run].calls, format_count);
-        put_times(page, comparison, if_run_is_timed(&comparison->runs[0], change->of[0].seconds),
-                  if_run_is_timed(&comparison->runs[1], change->of[1].seconds));
+        put_summed_times(page, comparison->runs, change->of[0].seconds, change->of[1].seconds);
     }
     html_end_table(page, shown, comparison->sizes.count, "changes");
     html_note(page, "Mixed sizes are shown as their mean and range. Calls and times are summed over the ranks, and a "
@@ -136,6 +144,7 @@ static void put_finding_change(struct html_writer *page, const struct finding_ch
     html_printf(page, "</small></h3><dl>");
     for (size_t run = 0; run < RUNS; run++)
         put_fact(page, RUN_LABELS[run], change->of[run] != NULL ? change->of[run]->summary : NULL);
+    put_fact(page, "Part of", finding->cause != NULL ? finding->cause->name : NULL);
     put_fact(page, "Line", finding_source(finding)->text);
     put_fact(page, "Files", finding->pattern);
     put_fact(page, "Fix", change->of[1] != NULL ? finding->advice : NULL);
@@ -173,8 +182,7 @@ static void put_function_totals(struct html_writer *page, const struct run_compa
             html_number_cell(page, (double)row->of[run].count, format_count);
         for (size_t run = 0; run < RUNS; run++)
             html_number_cell(page, row->function->moves_data ? (double)row->of[run].bytes : NAN, format_bytes);
-        put_times(page, comparison, if_run_is_timed(&comparison->runs[0], row->of[0].seconds),
-                  if_run_is_timed(&comparison->runs[1], row->of[1].seconds));
+        put_summed_times(page, comparison->runs, row->of[0].seconds, row->of[1].seconds);
     }
     html_end_table(page, shown, comparison->function_count, "functions");
 }
