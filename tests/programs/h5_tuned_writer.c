@@ -13,11 +13,11 @@ int main(int argc, char **argv)
     static const int DATA[256];
     MPI_Init(&argc, &argv);
     CHECK(argc == 5);
-    hsize_t length = sizeof DATA / sizeof *DATA, chunk = (hsize_t)atoi(argv[3]);
+    hsize_t length = sizeof DATA / sizeof *DATA, chunk = strtoul(argv[3], NULL, 10);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = H5Pcreate(H5P_DATASET_CREATE);
     hid_t transfer = H5Pcreate(H5P_DATASET_XFER), space = H5Screate_simple(1, &length, NULL);
     H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
-    H5Pset_alignment(access, 1, (hsize_t)atoi(argv[2]));
+    H5Pset_alignment(access, 1, strtoul(argv[2], NULL, 10));
     if (chunk > 0)
         H5Pset_chunk(creation, 1, &chunk);
     H5Pset_dxpl_mpio(transfer, strcmp(argv[4], "collective") == 0 ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT);

@@ -15,7 +15,8 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     CHECK(argc >= 5);
-    int rounds = atoi(argv[2]), write_bytes = atoi(argv[3]), message_bytes = atoi(argv[4]);
+    int rounds = (int)strtol(argv[2], NULL, 10), write_bytes = (int)strtol(argv[3], NULL, 10),
+        message_bytes = (int)strtol(argv[4], NULL, 10);
     CHECK(write_bytes <= (int)sizeof data && message_bytes <= (int)sizeof data);
 
     MPI_Info info;
