@@ -40,10 +40,11 @@ test_a_hint_that_the_program_sets() {
     write_with a.rondo 2 data 5 4096 64 romio_cb_write enable old 1
     write_with b.rondo 2 data 5 4096 64 romio_cb_write disable new 2
     compare 1 a.rondo b.rondo
-    expect_json --arg file "$PWD/data" '(.hints | map([.source, .name, .status, .a, .b, [.targets[].files.b]])) as $all |
-        ($all | map(select(.[0] == "info")) | sort) == [["info", "new", "added", [], ["2"], []],
-            ["info", "old", "removed", ["1"], [], []], ["info", "romio_cb_write", "changed", ["enable"], ["disable"], []]]
-        and ($all | index([["mpiio", "romio_cb_write", "changed", ["enable"], ["disable"], [$file]]])) != null' stdout
+    expect_json '.hints | map(select(.source == "info") | [.name, .status, .a, .b]) | sort ==
+        [["new", "added", [], ["2"]], ["old", "removed", ["1"], []],
+         ["romio_cb_write", "changed", ["enable"], ["disable"]]]' stdout
+    expect_json --arg file "$PWD/data" '.hints | map(select(.source == "mpiio" and .name == "romio_cb_write") |
+        [.a, .b, .targets[].files.b]) == [[["enable"], ["disable"], $file]]' stdout
     expect_status 1 rondo diff --summary a.rondo b.rondo
     grep -A 1 -x '  romio_cb_write: enable -> disable' stdout | grep -qxF "    MPI-IO hint in effect on $PWD/data"
     rondo report a.rondo b.rondo -o page.html
@@ -95,7 +96,8 @@ test_hdf5_properties() {
     RONDO_OUTPUT=a.rondo launch 1 "$shared/h5_tuned_writer" old.h5 1 0 independent
     RONDO_OUTPUT=b.rondo launch 1 "$shared/h5_tuned_writer" new.h5 4096 32 collective
     compare 1 a.rondo b.rondo
-    expect_json '.hints | map(select(.source == "hdf5" and .name != "actual") | [.name, .a[], .b[], .targets[].dataset]) ==
+    expect_json '.hints | map(select(.source == "hdf5" and .name != "actual") |
+        [.name, .a[], .b[], .targets[].dataset]) ==
         [["alignment", "1", "4096", null], ["chunk", "none", "[32]", "/step#"],
          ["layout", "H5D_CONTIGUOUS", "H5D_CHUNKED", "/step#"],
          ["transfer", "H5FD_MPIO_INDEPENDENT", "H5FD_MPIO_COLLECTIVE", "/step#"]]' stdout
