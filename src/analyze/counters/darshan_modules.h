@@ -3,6 +3,9 @@
 
 #include "base/arena.h"
 
+/* The format of the logs that Darshan has written since 3.4.1, whose records have these columns. */
+#define DARSHAN_LOG_VERSION "3.41"
+
 enum module_id { MOD_POSIX, MOD_MPIIO, MOD_H5F, MOD_H5D, MOD_NC_FILE, MOD_NC_VAR, MOD_STDIO, MODULES };
 
 /* A counter that several modules may have, or the first of several adjacent columns. The order matters: it says how

@@ -26,6 +26,7 @@ void counters_print_header(FILE *out, const rondo_info *info)
 {
     time_t start = info->start_time / 1000000000;
     double run = info->seconds > 0 && info->seconds < 1e12 ? info->seconds : 0;
+    fputs("# darshan log version: " DARSHAN_LOG_VERSION "\n", out);
     print_line(out, "exe", info->command);
     fprintf(out, "# uid: %" PRId64 "\n", info->uid);
     print_line(out, "jobid", info->job_id[0] != '\0' ? info->job_id : "0");
