@@ -12,6 +12,7 @@ AC_DEFUN([RONDO_OPTIONAL], [
 RONDO_OPTIONAL([libdw], [LIBDW], [elfutils/libdwfl.h], [dw], [dwfl_begin], [source lines], [libdw-dev])
 RONDO_OPTIONAL([otf2], [OTF2], [otf2/otf2.h], [otf2 open-trace-format2], [OTF2_EvtWriter_IoOperationBegin],
                [OTF2 export], [libotf2-trace-dev])
+RONDO_OPTIONAL([zlib], [ZLIB], [zlib.h], [z], [deflate], [export of Darshan logs], [zlib1g-dev])
 dnl Its own header is for C++ only. libsupc++ is static, so the commands then load no C++ runtime.
 RONDO_OPTIONAL([demangler], [DEMANGLER], [stdlib.h], [supc++ stdc++ c++abi], [__cxa_demangle],
                [demangling of C++ names], [g++])

@@ -12,7 +12,7 @@ OBJECTS += $(CLI_OBJECTS) $(filter-out %_with_mpi.o,$(PARALLEL_BACK_ENDS))
 COMPILERS = $(addprefix bin/rondo-,cc mpicc mpicxx mpifort)
 PROGRAMS += bin/rondo $(COMPILERS) libexec/rondo/choose-mpi libexec/rondo/identify-mpi
 PLUGIN_HOST_LIBS = $(LIBDW_LIBS) $(DEMANGLER_LIBS) -ljansson -ldl -lm
-ANALYSIS_LIBS = -pthread $(OTF2_LIBS) $(PLUGIN_HOST_LIBS)
+ANALYSIS_LIBS = -pthread $(OTF2_LIBS) $(ZLIB_LIBS) $(PLUGIN_HOST_LIBS)
 DATA += $(patsubst examples/plugins/%.c,lib/rondo/%.so,$(wildcard examples/plugins/*.c))
 
 $(OBJ)/src/cli/commands/plugin_template.o: examples/plugins/count.c

@@ -69,6 +69,12 @@ static inline bool is_id(const struct column *column)
     return column->counter == C_RENAMED_FROM || column->counter == C_FILE_ID;
 }
 
+/* Returns the job's run time in seconds, or 0 if the trace has none that is credible. */
+static inline double counters_run_time(const rondo_info *info)
+{
+    return info->seconds > 0 && info->seconds < 1e12 ? info->seconds : 0;
+}
+
 /* Returns the mount point and file system type of a path, or "UNKNOWN" for both. */
 rondo_mount counters_mount(const rondo_info *info, const char *path);
 /* Prints the lines about the job with which darshan-parser and darshan-dxt-parser begin. */

@@ -40,12 +40,10 @@ static void count_open(struct rank_counters *state, struct live_record *live, co
     record_stamp(record, calls, C_OPEN_START, C_OPEN_END);
 }
 
-/* Counts the bytes that were requested, even if the file ends before them. */
 static void count_transfer(struct rank_counters *state, struct live_record *live, const struct like_calls *calls,
                            const struct counting_rule *rule)
 {
-    int64_t bytes = wrapping_mul(value_or(calls->call, rule->params.count, 0),
-                                 (uint64_t)value_or(calls->call, rule->params.unit, 0));
+    int64_t bytes = mpiio_requested_bytes(calls->call, rule);
     rank_add_access(state, live, calls, rule->is_write, &bytes);
 }
 

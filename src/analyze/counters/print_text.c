@@ -25,7 +25,7 @@ static void print_time(FILE *out, const char *label, time_t seconds)
 void counters_print_header(FILE *out, const rondo_info *info)
 {
     time_t start = info->start_time / 1000000000;
-    double run = info->seconds > 0 && info->seconds < 1e12 ? info->seconds : 0;
+    double run = counters_run_time(info);
     fputs("# darshan log version: " DARSHAN_LOG_VERSION "\n", out);
     print_line(out, "exe", info->command);
     fprintf(out, "# uid: %" PRId64 "\n", info->uid);

@@ -116,7 +116,7 @@ void find_rule(struct counting_rule *rule, const struct named_rule *list, const 
         rule->time_counter = C_TIME_WRITE;
 }
 
-static const struct counting_rule *build_rules(struct analysis *analysis)
+const struct counting_rule *counting_rules(struct analysis *analysis)
 {
     static void (*const MAKERS[LAYERS])(const struct facts *,
                                         struct counting_rule *) = {[LAYER_POSIX] = posix_rule,
@@ -220,7 +220,7 @@ static bool follow(struct visit *visit, struct like_calls *calls, void *data)
     const struct counting_rule *rule = &state->rules[call->function->index];
     if (UNLIKELY(facts->made >= 0))
         comms_track(&state->comms, facts, call);
-    if (rule->follow != NULL && !call->failed && call->file != NULL && analysis_admits(state->analysis, call))
+    if (rule->follow != NULL && is_counted_call(state->analysis, call))
         calls->found = rule->follow(state, visit, calls, rule);
     return calls->found != NULL;
 }
@@ -267,7 +267,7 @@ struct pass counting_pass(struct rank_counters *state)
     size_t count = rondo_function_count(analysis->trace);
     uint32_t *params = ARENA_NEW(&analysis->lasting, uint32_t, count + 1);
     bool needs_comms = false;
-    state->rules = build_rules(analysis);
+    state->rules = counting_rules(analysis);
     for (size_t i = 0; i < count; i++)
         needs_comms |= state->rules[i].params.comm >= 0;
     for (size_t i = 0; i < count; i++)

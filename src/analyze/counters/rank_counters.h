@@ -93,6 +93,8 @@ void pnetcdf_rule(const struct facts *facts, struct counting_rule *rule);
 void posix_finish(struct rank_counters *state, struct record *record);
 void posix_note_block_size(struct rank_counters *state, const char *path, int64_t size);
 
+/* Returns the rules of a trace, indexed by function. */
+const struct counting_rule *counting_rules(struct analysis *analysis);
 /* Returns the pass that counts calls, without its `end`. `state` is its context, and needs only its first two members.
  */
 struct pass counting_pass(struct rank_counters *state);
@@ -116,6 +118,18 @@ int64_t *value_counts_search(struct rank_counters *state, struct value_counts *c
                              size_t width);
 /* Sets the dimensions and type size of a dataset or variable, from the parameters with these indexes. */
 void record_set_shape(struct record *record, const rondo_call *call, int dims, int type_size);
+
+/* Whether a call counts, if its function has a rule. */
+ALWAYS_INLINE bool is_counted_call(struct analysis *analysis, const rondo_call *call)
+{
+    return !call->failed && call->file != NULL && analysis_admits(analysis, call);
+}
+
+/* MPI-IO counts the bytes that were requested, even if the file ends before them. */
+static inline int64_t mpiio_requested_bytes(const rondo_call *call, const struct counting_rule *rule)
+{
+    return wrapping_mul(value_or(call, rule->params.count, 0), (uint64_t)value_or(call, rule->params.unit, 0));
+}
 
 ALWAYS_INLINE int64_t nanoseconds(double seconds)
 {

@@ -3,6 +3,8 @@
 #include "analyze/source/source_lines.h"
 #include "cli/cli.h"
 
+#include <unistd.h>
+
 struct text_format {
     const char *name;
     void (*write)(struct analysis *, FILE *);
@@ -13,17 +15,33 @@ static void write_text_format(struct analysis *analysis, FILE *out, void *data)
     ((const struct text_format *)data)->write(analysis, out);
 }
 
+static void write_darshan_log(struct analysis *analysis, FILE *out, void *request)
+{
+    bool has_dxt = request_has(request, "dxt");
+    if (isatty(fileno(out)))
+        analysis_fail(analysis, "a Darshan log is binary; name a file with -o");
+    if (has_dxt && !analysis->info->timed)
+        analysis_fail(analysis, "the trace has no times, which --dxt needs; --format dxt lists the calls without them");
+    export_darshan(analysis, out, has_dxt);
+}
+
 static void export_trace(struct analysis *analysis, void *data)
 {
     struct text_format formats[] = {{"csv", export_csv}, {"dxt", export_dxt}, {"perfetto", export_perfetto}};
     struct request *request = data;
     const char *name = request_value(request, "format"), *path = request_value(request, "output");
     if (name == NULL)
-        analysis_fail(analysis, "say which format with --format csv, dxt, perfetto or otf2");
-    if (!is_among(name, "csv,dxt,perfetto,otf2"))
-        analysis_fail(analysis, "--format '%s' is none of csv, dxt, perfetto and otf2", name);
+        analysis_fail(analysis, "say which format with --format csv, darshan, dxt, perfetto or otf2");
+    if (!is_among(name, "csv,darshan,dxt,perfetto,otf2"))
+        analysis_fail(analysis, "--format '%s' is none of csv, darshan, dxt, perfetto and otf2", name);
     if (!analysis->info->timed && is_among(name, "perfetto,otf2"))
         analysis_fail(analysis, "the trace has no times, which %s needs; record it without RONDO_TIMING=none", name);
+    if (strcmp(name, "darshan") == 0) {
+        write_output(analysis, request, write_darshan_log, request);
+        return;
+    }
+    if (request_has(request, "dxt"))
+        analysis_fail(analysis, "--dxt goes only with --format darshan");
     source_lines_prepare(analysis);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (strcmp(name, formats[i].name) == 0) {
@@ -38,18 +56,22 @@ static void export_trace(struct analysis *analysis, void *data)
 
 const struct command EXPORT_COMMAND = {
     .name = "export",
-    .summary = "Write the calls as CSV, DXT text, Perfetto JSON or OTF2",
-    .help = "Usage: rondo export --format FORMAT [--exe PATH]... [--rank LIST] [--layer LIST] [--file REGEX] TRACE [-o "
-            "OUT]\n"
+    .summary = "Write the calls as CSV, a Darshan log, DXT text, Perfetto JSON or OTF2",
+    .help = "Usage: rondo export --format FORMAT [--dxt] [--exe PATH]... [--rank LIST] [--layer LIST] [--file REGEX]\n"
+            "                    TRACE [-o OUT]\n"
             "Writes every call, so the result can be very much larger than the trace. Unless the trace has exact\n"
             "times, they are estimates from histograms, and are marked so.\n\n"
-            "  --format F     csv, dxt (as darshan-dxt-parser prints), perfetto (Trace Event JSON) or otf2\n"
+            "  --format F     csv, dxt (as darshan-dxt-parser prints), perfetto (Trace Event JSON), otf2, or\n"
+            "                 darshan (a binary log, which has counters and heat maps in place of the calls)\n"
+            "  --dxt          add each POSIX and MPI-IO read and write to a Darshan log\n"
             "  -o OUT         the file to write; for otf2 a directory, or a name that ends in .otf2\n" EXE_HELP
                 PROGRESS_HELP FILTER_HELP "\n"
             "Examples:\n"
             "  rondo export --format csv --layer posix job.rondo -o calls.csv\n"
+            "  rondo export --format darshan job.rondo -o job.darshan && darshan-parser job.darshan\n"
             "  rondo export --format otf2 job.rondo -o archive && otf2-print archive/traces.otf2\n",
-    .options = {FILTER_OPTIONS, WITH_VALUE("format"), WITH_VALUE("exe"), FLAG("progress"), WITH_VALUE("output")},
+    .options = {FILTER_OPTIONS, WITH_VALUE("format"), FLAG("dxt"), WITH_VALUE("exe"), FLAG("progress"),
+                WITH_VALUE("output")},
     .trace_count = 1,
     .analyze = export_trace,
 };

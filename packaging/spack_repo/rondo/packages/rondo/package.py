@@ -15,6 +15,7 @@ class Rondo(AutotoolsPackage):  # type: ignore[misc]  # Spack is not there when 
 
     variant("libdw", default=True, description="Show source lines")
     variant("otf2", default=False, description="Export to OTF2")
+    variant("zlib", default=True, description="Export Darshan logs")
     variant("graphviz", default=False, description="Draw graphs")
 
     requires("platform=linux", msg="Rondo needs Linux and glibc")
@@ -28,10 +29,11 @@ class Rondo(AutotoolsPackage):  # type: ignore[misc]  # Spack is not there when 
     depends_on("xxhash")
     depends_on("elfutils", when="+libdw")
     depends_on("otf2", when="+otf2")
+    depends_on("zlib-api", when="+zlib")
     depends_on("graphviz", when="+graphviz", type="run")
     depends_on("cunit", type="test")
 
     def configure_args(self) -> list[str]:
         mpi = self.spec["mpi"]
         compilers = [f"MPICC={mpi.mpicc}", f"MPICXX={mpi.mpicxx}", f"MPIFORT={mpi.mpifc}"]
-        return [*compilers, *self.with_or_without("libdw"), *self.with_or_without("otf2")]
+        return compilers + [flag for name in ("libdw", "otf2", "zlib") for flag in self.with_or_without(name)]
