@@ -26,6 +26,10 @@ test_pnetcdf() {
         [["ncmpi_put_vara_double_all", [1, 0], 128], ["ncmpi_iput_vara_double", [1, 0], 64],
          ["ncmpi_get_vara_double_all", [1, 0], 128]]' job.rondo.jsonl
     expect_json -s 'map(select(.layer == "mpiio").depth) | unique == [1]' job.rondo.jsonl
+    rondo export --format darshan job.rondo -o log
+    python3 "$root/tests/tools/read_darshan_log.py" log counters | grep ^PNETCDF >actual
+    rondo counters job.rondo | grep ^PNETCDF | cut -f 1-3,5,6 >expected
+    expect_same expected actual
     expect_exact_replay job.rondo launch 2
     launch 2 rondo replay job.rondo --dir lowered --layer posix
     expect_equal "$(file_sizes out)" "$(file_sizes "lowered$PWD/out")"
