@@ -7,7 +7,7 @@ PLUGIN_HOST_OBJECTS := $(filter-out $(PARALLEL_BACK_ENDS),$(call objects,src/bas
 CLI_OBJECTS := $(sort $(PLUGIN_HOST_OBJECTS) \
                       $(call objects,src/model/writer/*.c src/model/rewrite/*.c src/analyze/*/*.c src/convert/*/*.c \
                                      src/recover/*.c src/cli/*.c \
-                                     src/cli/commands/*.c src/model/outline/*.c))
+                                     src/cli/*/*.c src/model/outline/*.c))
 OBJECTS += $(CLI_OBJECTS) $(filter-out %_with_mpi.o,$(PARALLEL_BACK_ENDS))
 COMPILERS = $(addprefix bin/rondo-,cc mpicc mpicxx mpifort)
 PROGRAMS += bin/rondo $(COMPILERS) libexec/rondo/choose-mpi libexec/rondo/identify-mpi

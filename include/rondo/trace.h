@@ -91,7 +91,28 @@ typedef struct rondo_info {
     size_t unseen_count;
     const rondo_unseen *unseen;
     int64_t copy_time; /* nanoseconds since 1970, if the trace was recovered from a copy of the running job; else 0 */
+    uint64_t workflow; /* the same in all the traces of one script or launch; 0 if it is not known */
 } rondo_info;
+
+/* A program that a process ran. All ranks of an MPI job that have one command line count as one process. */
+typedef struct rondo_process {
+    size_t index;
+    const char *program, *command; /* the first has no directory */
+    /* The rank that has its calls, or -1 if it made none. In an MPI job: its first rank, or the rank above a child. */
+    int64_t rank;
+    int64_t number;                              /* of the process; 0 for a tree's first, and for an MPI rank */
+    const struct rondo_process *parent;          /* the nearest ancestor that the trace knows, or NULL */
+    const struct rondo_process *previous, *next; /* the programs of the same process before and after an exec */
+    double start, seconds;                       /* to within 0.1 ms; `start` counts from the start of the job */
+    bool has_ended;                              /* otherwise the trace does not know when or how it did */
+    int exit_status, signal;                     /* -1 and 0 unless it is known to have ended in that way */
+    bool stands_for_ranks;            /* of an MPI job, or of a process tree that does not name its processes */
+    bool is_forked;                   /* it is a copy of its parent, and has that one's command */
+    bool is_untraced, joined_mpi_job; /* its calls are unknown, or are in that job's trace */
+    /* How many calls the parent's main thread had made when it started the process, and when it had waited for it. They
+     * are -1 if that is not known. */
+    int64_t started_after, reaped_after;
+} rondo_process;
 
 typedef struct rondo_param {
     const char *name;
@@ -157,6 +178,7 @@ typedef struct rondo_call {
     const rondo_site *site;
     size_t token;    /* below rondo_index_count() */
     uint64_t stream; /* changes at each new thread, and where a thread continues in another program after exec */
+    const rondo_process *process; /* the program that made it, or NULL if that is not known */
 } rondo_call;
 
 /* Calls of one thread and token that either all failed or all succeeded, and that agree in the chosen parameters. */
@@ -175,6 +197,7 @@ typedef struct rondo_total {
     double seconds;              /* an estimate, which is right when summed over all ranks */
     const char *untraced_handle; /* the kind of a handle that the calls need but no traced call created, or NULL */
     const rondo_site *site;
+    const rondo_process *process; /* as in rondo_call */
 } rondo_total;
 
 /* Where a thread of a partial trace stopped. */
@@ -200,6 +223,11 @@ bool rondo_warning(const rondo_trace *trace, const char *path, rondo_error *warn
 const rondo_info *rondo_trace_info(const rondo_trace *trace);
 size_t rondo_function_count(const rondo_trace *trace);
 const rondo_function *rondo_function_at(const rondo_trace *trace, size_t index);
+/* The processes come in order of their starts. There is at least one. */
+size_t rondo_process_count(const rondo_trace *trace);
+const rondo_process *rondo_process_at(const rondo_trace *trace, size_t index);
+/* Returns the last program that a rank ran. Returns NULL for a process tree that does not name its processes. */
+const rondo_process *rondo_rank_process(const rondo_trace *trace, int64_t rank);
 /* Returns the size for an array that is indexed by module index, site index or token. */
 size_t rondo_index_count(const rondo_trace *trace);
 

@@ -12,7 +12,7 @@
 #include "analyze/stats/trace_info.h"
 #include "base/command/install_prefix.h"
 #include "base/command/plain_text.h"
-#include "model/events/analysis_context.h"
+#include "model/events/trace_set.h"
 
 #include <getopt.h>
 
@@ -47,7 +47,9 @@ struct request {
     struct string_list filter_words; /* the name and the value of each option that went into the filter */
     size_t map_count;
     struct path_map *maps;
-    rondo_trace *traces[MOST_TRACES];
+    struct trace_set set; /* for a command that takes MORE_TRACES */
+    rondo_trace
+        *traces[MOST_TRACES]; /* in the order of the operands; NULL if those name more, or a directory of more */
     struct parallel parallel;
     bool found_difference; /* an `analyze` function sets this to exit with STATUS_DIFFERENT */
     rondo_error error;
@@ -59,7 +61,7 @@ struct command {
     size_t trace_count; /* the traces that must be given */
     enum {
         NO_MORE,
-        OPTIONAL_TRACE,
+        MORE_TRACES, /* and directories of them */
         ANY_OPERANDS,
         COMMAND_LINE, /* a command to run, whose first word ends Rondo's options */
         UNPARSED,     /* nothing is parsed, because another program does that */
@@ -71,8 +73,8 @@ struct command {
     } parallel_use;
     /* Whether -oFILE is accepted. Elsewhere "-otf2" or "-o=out" is likelier a slip than the file "tf2" or "=out". */
     bool allows_attached_output;
-    /* A subcommand sets one of these two. `analyze` runs inside an analysis of the first trace, if there is one, and
-     * reports an error with analysis_fail(). Its data is the request. */
+    /* A subcommand sets one of these two. `analyze` runs inside an analysis of the first trace, unless there is none or
+     * the set has several, and reports an error with analysis_fail(). Its data is the request. */
     enum status (*run)(struct request *request);
     void (*analyze)(struct analysis *analysis, void *data);
 };
@@ -80,12 +82,13 @@ struct command {
 extern const struct command INFO_COMMAND, DUMP_COMMAND, STATS_COMMAND, DIFF_COMMAND, FUNCTIONS_COMMAND, CONFIG_COMMAND,
     RECOVER_COMMAND, REPLAY_COMMAND, RUN_COMMAND, ANALYZE_COMMAND, PLUGIN_TEMPLATE_COMMAND, COUNTERS_COMMAND,
     EXPORT_COMMAND, FILTER_COMMAND, DIAGNOSE_COMMAND, DFG_COMMAND, IMPORT_COMMAND, REPORT_COMMAND, PROFILE_COMMAND,
-    WAITS_COMMAND;
+    WAITS_COMMAND, FLOW_COMMAND;
 
 #define EXE_HELP "  --exe PATH     where a program or library of the job is now, for source lines\n"
 #define PROGRESS_HELP "  --progress     show the progress bar even if there is no terminal\n"
 #define EACH_CALL_HELP "  --each-call    read every call of every rank, which is slow; for checking a result\n"
 #define THRESHOLD_HELP "  --threshold T  change a number by which the rules judge, as in small=64KiB\n"
+#define SHARED_HELP "  --shared DIR   take this directory for shared storage, whatever its file system\n"
 #define MAPPING_HELP                                                                                  \
     "  --map P=NAME   name the place of all files under the directory P\n"                            \
     "  --regex R=NAME name the place of all paths that match; \\1 is a group, and the default name\n" \
@@ -107,6 +110,17 @@ struct analysis request_analysis(struct request *request, size_t trace);
 /* Replaces this process by a program in libexec/rondo, as built for the MPI that suits the launcher. Its path
  * overwrites words[0]. Returns only on failure. */
 enum status exec_helper(struct request *request, const char *program, char **words);
+
+/* open_traces.c */
+
+bool open_traces(struct request *request);
+/* Says if the traces of the set belong to a workflow that has others. */
+void warn_of_other_traces(const struct request *request);
+/* Returns whether the operands are two trace files, which a command may compare. */
+static inline bool request_is_pair(const struct request *request)
+{
+    return request->traces[1] != NULL;
+}
 
 /* parse_options.c */
 
@@ -133,6 +147,12 @@ bool print_json(FILE *out, json_t *value, rondo_error *error);
 /* Does the same on standard output, and fails the analysis on an error. */
 void print_result(struct analysis *analysis, json_t *value);
 
+/* Returns "dot", "svg" or "json", or with `has_text` by default "text", from --format, --json or the suffix of -o. */
+const char *request_format(struct analysis *analysis, const struct request *request, bool has_text);
+/* Writes a graph as "dot" or "svg". */
+void write_graph_as(struct analysis *analysis, FILE *out, const char *format, void (*print)(FILE *, const void *),
+                    const void *graph);
+
 static inline const char *seconds_heading(const rondo_info *info)
 {
     return info->timed && !info->has_exact_times ? "~seconds" : "seconds";
@@ -141,6 +161,8 @@ static inline const char *seconds_heading(const rondo_info *info)
 /* What one subcommand provides for another. */
 
 struct thresholds request_thresholds(struct analysis *analysis, const struct request *request);
+struct flow_options; /* analyze/flow/flow.h */
+struct flow_options request_flow_options(struct analysis *analysis, const struct request *request);
 struct mapping request_mapping(struct analysis *analysis, const struct request *request);
 enum status run_diff_summary(struct request *request);
 bool print_info_as_json(const rondo_trace *trace, rondo_error *error);

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND,       &INFO_COMMAND,   &DUMP_COMMAND,    &STATS_COMMAND,           &DIAGNOSE_COMMAND, &REPORT_COMMAND,
-    &PROFILE_COMMAND,   &WAITS_COMMAND,  &DFG_COMMAND,     &COUNTERS_COMMAND,        &DIFF_COMMAND,     &FILTER_COMMAND,
-    &EXPORT_COMMAND,    &IMPORT_COMMAND, &ANALYZE_COMMAND, &PLUGIN_TEMPLATE_COMMAND, &RECOVER_COMMAND,  &REPLAY_COMMAND,
-    &FUNCTIONS_COMMAND, &CONFIG_COMMAND,
+    &RUN_COMMAND,    &INFO_COMMAND,      &DUMP_COMMAND,   &STATS_COMMAND,   &DIAGNOSE_COMMAND,        &REPORT_COMMAND,
+    &FLOW_COMMAND,   &PROFILE_COMMAND,   &WAITS_COMMAND,  &DFG_COMMAND,     &COUNTERS_COMMAND,        &DIFF_COMMAND,
+    &FILTER_COMMAND, &EXPORT_COMMAND,    &IMPORT_COMMAND, &ANALYZE_COMMAND, &PLUGIN_TEMPLATE_COMMAND, &RECOVER_COMMAND,
+    &REPLAY_COMMAND, &FUNCTIONS_COMMAND, &CONFIG_COMMAND,
 };
 
 static void print_help(void)
@@ -53,29 +53,6 @@ struct analysis request_analysis(struct request *request, size_t trace)
                              .shows_progress = request_has(request, "progress") || progress_has_terminal()};
 }
 
-static bool open_traces(struct request *request)
-{
-    const struct command *command = request->command;
-    for (size_t i = 0; i < (command->takes == OPTIONAL_TRACE ? request->operands.count : command->trace_count); i++) {
-        const char *path = request->operands.items[i];
-        rondo_trace *trace = request->traces[i] = rondo_open(path, &request->error);
-        if (trace == NULL || !filter_check_ranks(&request->filter, trace, &request->error))
-            return false;
-        if (request->parallel.rank != 0)
-            continue;
-        rondo_error warning;
-        const rondo_info *info = rondo_trace_info(trace);
-        if (rondo_warning(trace, path, &warning))
-            fprintf(stderr, "rondo: %s\n", warning.message);
-        if (info->is_partial && command != &INFO_COMMAND)
-            fputs("rondo: this trace is partial; 'rondo info' says where its ranks stopped\n", stderr);
-        if (info->lossy_percent > 0 && command != &INFO_COMMAND)
-            fprintf(stderr, "rondo: this trace's trip counts and sizes may be rounded by up to %g%%\n",
-                    info->lossy_percent);
-    }
-    return true;
-}
-
 static enum status run_command(struct request *request)
 {
     const struct command *command = request->command;
@@ -90,6 +67,7 @@ static enum status run_command(struct request *request)
     if (command->run != NULL)
         return command->run(request);
     struct analysis analysis = request_analysis(request, 0);
+    analysis.trace = request->set.count > 1 ? NULL : analysis.trace;
     bool done = analysis_try(&analysis, command->analyze, request);
     analysis_close(&analysis);
     return done && request->found_difference ? STATUS_DIFFERENT : status_of(done);

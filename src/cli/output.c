@@ -1,4 +1,5 @@
 /* Writes a subcommand's results, to standard output or to the file that -o names. */
+#include "analyze/graph/graphviz.h"
 #include "base/command/output_permissions.h"
 #include "cli/cli.h"
 
@@ -102,4 +103,36 @@ void write_output(struct analysis *analysis, struct request *request, void (*wri
     write(analysis, out, data);
     if (output->file != NULL && !finish_output(output))
         analysis_fail(analysis, "cannot write %s: %s", path, strerror(errno));
+}
+
+const char *request_format(struct analysis *analysis, const struct request *request, bool has_text)
+{
+    const char *format = request_value(request, "format"), *path = request_value(request, "output");
+    const char *suffix = path == NULL || strrchr(path, '.') == NULL ? "" : strrchr(path, '.');
+    if (format != NULL && !is_among(format, has_text ? "text,dot,svg,json" : "dot,svg,json"))
+        analysis_fail(analysis, "--format '%s' is none of %sdot, svg and json", format, has_text ? "text, " : "");
+    if (format != NULL && strcmp(format, "json") != 0 && request_has(request, "json"))
+        analysis_fail(analysis, "--json and --format %s ask for different things", format);
+    if (format != NULL || request_has(request, "json"))
+        return format != NULL ? format : "json";
+    if (strcasecmp(suffix, ".png") == 0 || strcasecmp(suffix, ".pdf") == 0)
+        analysis_fail(analysis, "-o '%s' must be DOT, SVG or JSON; 'dot -T%s' converts the first", path, suffix + 1);
+    bool is_dot = !has_text || strcasecmp(suffix, ".dot") == 0 || strcasecmp(suffix, ".gv") == 0;
+    return strcasecmp(suffix, ".svg") == 0    ? "svg"
+           : strcasecmp(suffix, ".json") == 0 ? "json"
+           : is_dot                           ? "dot"
+                                              : "text";
+}
+
+void write_graph_as(struct analysis *analysis, FILE *out, const char *format, void (*print)(FILE *, const void *),
+                    const void *graph)
+{
+    if (strcmp(format, "dot") == 0) {
+        print(out, graph);
+        return;
+    }
+    const char *svg = dot_to_svg(&analysis->lasting, print, graph, analysis->error);
+    if (svg == NULL)
+        analysis_fail(analysis, "%s; --format dot and --json work without it", analysis->error->message);
+    fputs(svg, out);
 }

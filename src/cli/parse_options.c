@@ -62,8 +62,7 @@ static bool take_option(struct request *request, int index, const char *word, co
 static bool take_operand(struct request *request, const char *word)
 {
     const struct command *command = request->command;
-    if ((command->takes == NO_MORE || command->takes == OPTIONAL_TRACE) &&
-        request->operands.count == command->trace_count + (command->takes == OPTIONAL_TRACE))
+    if (command->takes == NO_MORE && request->operands.count == command->trace_count)
         return set_error(&request->error, "unexpected argument '%s'; see 'rondo %s --help'", word, command->name);
     return append(request, &request->operands, word);
 }
@@ -146,9 +145,10 @@ size_t request_number(struct analysis *analysis, const struct request *request, 
 
 void free_request(struct request *request)
 {
-    for (size_t i = 0; i < MOST_TRACES; i++)
+    for (size_t i = 0; i < MOST_TRACES && request->set.count == 0; i++)
         if (request->traces[i] != NULL)
             rondo_close(request->traces[i]);
+    trace_set_close(&request->set);
     filter_free(&request->filter);
     free(request->maps);
     free((void *)request->operands.items);

@@ -13,14 +13,17 @@ struct blob bundle_of_contents(struct arena *arena, const struct contents *conte
     write_unsigned(&out, contents->coding_gain);
     write_slice(&out, buffer_slice(&times));
     write_slice(&out, contents->exact);
+    write_slice(&out, contents->processes);
     calls_section_write(&contents->calls, false, &out);
     return blob_move(&out);
 }
 
 struct contents contents_parse(struct arena *arena, struct stored_contents stored)
 {
-    struct contents contents = {
-        .calls = calls_section_parse(arena, stored.calls), .exact = stored.exact, .calls_bytes = stored.calls.size};
+    struct contents contents = {.calls = calls_section_parse(arena, stored.calls),
+                                .exact = stored.exact,
+                                .processes = stored.processes,
+                                .calls_bytes = stored.calls.size};
     contents.timing = timing_parse(arena, stored.timing, &contents.calls);
     return contents;
 }
@@ -32,6 +35,7 @@ static struct contents contents_of_bundle(struct arena *arena, struct blob bundl
     uint64_t coding_gain = read_unsigned(&input);
     struct stored_contents stored = {.timing = read_slice(&input)};
     stored.exact = read_slice(&input);
+    stored.processes = read_slice(&input);
     stored.calls = read_bytes(&input, (uint64_t)(input.end - input.at));
     struct contents contents = contents_parse(arena, stored);
     contents.is_coded = !needs_coding;
@@ -73,6 +77,24 @@ struct blob bundle_edit(struct blob bundle, contents_editor *edit, void *context
         bundle.data != NULL && arena_open_cached(&arena) ? try_edit(&arena, bundle, edit, context) : NO_BLOB;
     arena_close_cached(&arena);
     return edited;
+}
+
+static void add_processes(struct arena *arena, struct contents *contents, void *data)
+{
+    const struct slice *rows = data;
+    struct buffer all = {.arena = arena};
+    write_bytes(&all, contents->processes.data, contents->processes.size);
+    write_bytes(&all, rows->data, rows->size);
+    contents->processes = buffer_slice(&all);
+}
+
+struct blob bundle_with_processes(struct blob streams, struct slice rows)
+{
+    struct blob longer = rows.size == 0 ? NO_BLOB : bundle_edit(streams, add_processes, &rows);
+    if (longer.data == NULL)
+        return streams;
+    blob_free(streams);
+    return longer;
 }
 
 static uint32_t intern_entity(struct arena *arena, struct calls_section *section, struct table *known,
@@ -150,6 +172,8 @@ static struct contents join(struct arena *arena, struct arena *spare, struct con
         add_exact(&exact, &right);
     }
     joined.exact = buffer_slice(&exact);
+    joined.processes = left.processes;
+    add_processes(arena, &joined, &right.processes);
     return joined;
 }
 
@@ -230,5 +254,5 @@ struct stored_contents bundle_finish(struct arena *arena, struct blob bundle)
     io_extremes_close(&contents.timing.io);
     timing_fit_budget(arena, &contents.timing, &contents.calls, uncoded_bytes(&contents));
     timing_write(&contents.timing, true, &timing);
-    return (struct stored_contents){buffer_slice(&calls), buffer_slice(&timing), contents.exact};
+    return (struct stored_contents){buffer_slice(&calls), buffer_slice(&timing), contents.exact, contents.processes};
 }

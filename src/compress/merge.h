@@ -49,14 +49,15 @@ struct blob bundle_merger_finish(struct bundle_merger *merger);
 struct contents {
     struct calls_section calls;
     struct timing timing;
-    struct slice exact;   /* a record for each stream, or nothing */
-    size_t calls_bytes;   /* the size of the bytes that `calls` was parsed from */
-    bool is_coded;        /* stream_coding.h has no more to do */
-    uint64_t coding_gain; /* by how many percent calls_bytes would be larger without it */
+    struct slice exact;     /* a record for each stream, or nothing */
+    struct slice processes; /* rows of the process table in their plain form, which joins by concatenation */
+    size_t calls_bytes;     /* the size of the bytes that `calls` was parsed from */
+    bool is_coded;          /* stream_coding.h has no more to do */
+    uint64_t coding_gain;   /* by how many percent calls_bytes would be larger without it */
 };
 
 struct stored_contents {
-    struct slice calls, timing, exact;
+    struct slice calls, timing, exact, processes;
 };
 
 /* The next four allocate in the arena, and fail it on an error. bundle_finish() gives the final form, for a file. */
@@ -66,5 +67,7 @@ struct contents contents_parse(struct arena *arena, struct stored_contents store
 /* Parses a bundle in a temporary arena, lets `edit` change it, and returns the result. It does not free the bundle. */
 typedef void contents_editor(struct arena *arena, struct contents *contents, void *context);
 struct blob bundle_edit(struct blob bundle, contents_editor *edit, void *context);
+/* Adds rows of the process table. Frees `streams`, or returns it if memory is short. */
+struct blob bundle_with_processes(struct blob streams, struct slice rows);
 /* Joins contents in their final form, as a reader does for tails. It keeps every timing group, and consumes both. */
 struct contents contents_append(struct arena *arena, struct arena *spare, struct contents left, struct contents right);

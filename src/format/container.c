@@ -2,6 +2,7 @@
 
 #include "base/hash_table.h"
 #include "format/mount_table.h"
+#include "format/process_table.h"
 #include "format/reader_limits.h"
 #include "format/version1_migration.h"
 #include "format/zstd_dictionary.h"
@@ -29,7 +30,14 @@ enum {
 static const char MARKS[][5] = {[MARK_LATE] = "late", [MARK_DONE] = "done", [MARK_RECOVERED] = "more"};
 
 enum { FILE_HAS_THREADS = 1 };
-enum { JOB_FINISHED = 1, JOB_IS_TREE = 2, JOB_DISAGREES = 4, JOB_IS_FILTERED = 8, JOB_LACKS_MPI_CALLS = 16 };
+enum {
+    JOB_FINISHED = 1,
+    JOB_IS_TREE = 2,
+    JOB_DISAGREES = 4,
+    JOB_IS_FILTERED = 8,
+    JOB_LACKS_MPI_CALLS = 16,
+    JOB_HAS_RELATIVES = 32
+};
 
 static void store_fixed(uint8_t *at, uint64_t value, size_t bytes)
 {
@@ -101,12 +109,26 @@ static void write_section(struct buffer *out, const char tag[4], struct slice by
     out->size += SECTION_HEADER_BYTES + size;
 }
 
+/* The program's name is stored only if the command does not show it, as when its path has a space. */
+static const char *program_in_command(struct arena *arena, const char *command)
+{
+    return basename(arena_string(arena, command, strcspn(command, " ")));
+}
+
+struct slice job_process_text(struct arena *arena, const struct job *job)
+{
+    bool is_named = job->program != NULL && *job->program != '\0';
+    return process_text(arena_array(arena, LONGEST_PROGRAM + 1 + LONGEST_COMMAND + 1, 1),
+                        is_named ? job->program : program_in_command(arena, job->command), job->command);
+}
+
 static void write_job(struct buffer *out, const struct job *job, struct slice calls)
 {
     write_unsigned(out, job->ranks);
     write_unsigned(out, (job->finished ? JOB_FINISHED : 0) | (job->is_tree ? JOB_IS_TREE : 0) |
                             (job->ranks_disagree ? JOB_DISAGREES : 0) | (job->is_filtered ? JOB_IS_FILTERED : 0) |
-                            (job->lacks_mpi_calls ? JOB_LACKS_MPI_CALLS : 0));
+                            (job->lacks_mpi_calls ? JOB_LACKS_MPI_CALLS : 0) |
+                            (job->has_relatives ? JOB_HAS_RELATIVES : 0));
     write_unsigned(out, job->start);
     write_unsigned(out, job->length);
     const char *texts[] = {job->command, job->user, job->id, job->tracer_version};
@@ -119,6 +141,11 @@ static void write_job(struct buffer *out, const struct job *job, struct slice ca
         out, slice_of_string(job->mounts != NULL ? job->mounts : mounts_in_use(out->arena, job->mount_table, calls)));
     write_unsigned(out, job->loading);
     write_unsigned(out, job->copy_time);
+    write_unsigned(out, job->lineage.workflow);
+    write_unsigned(out, job->lineage.parent_run);
+    write_unsigned(out, job->lineage.parent_process);
+    if (job->program != NULL && strcmp(job->program, program_in_command(out->arena, job->command)) != 0)
+        write_slice(out, slice_of_string(job->program));
 }
 
 static const char *read_string(struct input *input)
@@ -139,6 +166,7 @@ static struct job read_job(const uint8_t *header, struct input input)
     job.ranks_disagree = flags & JOB_DISAGREES;
     job.is_filtered = flags & JOB_IS_FILTERED;
     job.lacks_mpi_calls = flags & JOB_LACKS_MPI_CALLS;
+    job.has_relatives = flags & JOB_HAS_RELATIVES;
     job.start = read_below(&input, INT64_MAX);
     job.length = read_unsigned(&input);
     job.command = read_string(&input);
@@ -151,6 +179,10 @@ static struct job read_job(const uint8_t *header, struct input input)
     job.mounts = input.at < input.end ? read_string(&input) : "";
     job.loading = input.at < input.end ? read_unsigned(&input) : 0;
     job.copy_time = input.at < input.end ? read_below(&input, INT64_MAX) : 0;
+    uint64_t *lineage[] = {&job.lineage.workflow, &job.lineage.parent_run, &job.lineage.parent_process};
+    for (size_t i = 0; i < COUNT_OF(lineage) && input.at < input.end; i++)
+        *lineage[i] = read_unsigned(&input);
+    job.program = input.at < input.end ? read_string(&input) : "";
     job.has_threads = fixed_at(header + HEADER_FLAGS, 4) & FILE_HAS_THREADS;
     return job;
 }
@@ -204,6 +236,9 @@ static void write_file(struct buffer *out, const struct encoding *encoding)
         write_section(out, "time", contents.timing);
     if (contents.exact.size > 0)
         write_section(out, "xact", contents.exact);
+    if (contents.processes.size > 0)
+        write_section(out, "proc",
+                      process_table_fold(out->arena, contents.processes, job_process_text(out->arena, encoding->job)));
 
     memcpy(out->data, MAGIC, sizeof MAGIC);
     store_fixed(out->data + HEADER_VERSION, FORMAT_VERSION, 4);
@@ -240,6 +275,8 @@ static void write_tail(struct buffer *out, const struct encoding *encoding)
     write_slice(&tail, contents.timing);
     write_slice(&tail, contents.exact);
     write_section(out, "TAIL", buffer_slice(&tail));
+    if (contents.processes.size > 0)
+        write_section(out, "proc", process_table_fold(out->arena, contents.processes, slice_of_string("")));
 }
 
 struct blob container_encode_tail(uint64_t rank, struct blob streams)
@@ -328,7 +365,7 @@ struct job container_decode_job(struct slice start)
     struct arena arena;
     struct job job = arena_open_cached(&arena) ? try_to_decode_job(&arena, start) : (struct job){0};
     arena_close_cached(&arena);
-    job.command = job.user = job.id = job.tracer_version = job.mounts = "";
+    job.command = job.user = job.id = job.tracer_version = job.mounts = job.program = "";
     return job;
 }
 
@@ -364,6 +401,9 @@ static void take_section(struct decoding *decoding, const uint8_t *tag, struct s
         struct tail tail = read_tail(input_of(decoding->arena, decompress(decoding, packed)));
         *VECTOR_PUSH(decoding->arena, &file->tails, struct tail) = tail;
         file->calls_bytes += stored;
+    } else if (memcmp(tag, "proc", 4) == 0) {
+        struct slice table = decompress(decoding, packed);
+        *VECTOR_PUSH(decoding->arena, &file->process_tables, struct slice) = table;
     } else if (tag[0] < 'a' || tag[0] > 'z') {
         arena_fail(decoding->arena, "the trace has a section that only a newer Rondo reads; upgrade Rondo");
     }

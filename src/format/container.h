@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compress/merge.h"
+#include "format/lineage.h"
 
 enum { FORMAT_VERSION = 2, CONTAINER_HEADER_BYTES = 32 };
 
@@ -17,11 +18,14 @@ struct job {
     bool ranks_disagree; /* they rounded their loops with MPI calls differently */
     uint64_t run;        /* the run number of its journals, or 0 */
     bool is_filtered, lacks_mpi_calls;
+    bool has_relatives;       /* its workflow is known to have other traces, or to have had the means to */
     uint64_t loading;         /* nanoseconds spent before `start` on loading the program and its libraries */
     uint64_t copy_time;       /* if it was recovered from a copy that lacks later calls: the copy's time since 1970 */
     uint64_t uid;             /* 1 + the user id, or 0 */
     const char *mounts;       /* see mount_table.h; if NULL, the writer picks those in use from `mount_table` */
     struct slice mount_table; /* the text of /proc/mounts */
+    struct lineage lineage;
+    const char *program; /* the name in the command's first word; may be NULL or empty */
 };
 
 /* Calls that a rank made after the trace was written. */
@@ -34,14 +38,16 @@ struct trace_file {
     int version;
     struct job job;
     struct stored_contents contents;
-    struct vector tails;
-    uint64_t ranks;  /* the job's ranks, and in a process tree also those that tails add */
-    bool lacks_tail; /* a tail was announced and is missing, or is damaged */
+    struct vector tails, process_tables; /* the latter are slices, in their folded form */
+    uint64_t ranks;                      /* the job's ranks, and in a process tree also those that tails add */
+    bool lacks_tail;                     /* a tail was announced and is missing, or is damaged */
     bool has_damaged_tail;
     uint64_t late_marks, done_marks;
     size_t calls_bytes, timing_bytes; /* as stored, with the sections' headers */
 };
 
+/* Returns the job's program and command, as the text of a row of the process table. */
+struct slice job_process_text(struct arena *arena, const struct job *job);
 /* Returns the bytes of a trace file that holds a bundle's streams. */
 struct blob container_encode(const struct job *job, struct blob streams);
 /* The same for sections that are already in their final form. */

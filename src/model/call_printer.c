@@ -227,6 +227,10 @@ static void put_json_call(struct printer *printer, const rondo_call *call)
     put_json_notes(printer, call, ",\"notes\":{");
     if (call->is_timed)
         put_formatted(printer, ",\"start\":%.9f,\"seconds\":%.9f", call->start, call->seconds);
+    if (call->process != NULL && !call->process->stands_for_ranks) {
+        put_text(printer, ",\"program\":");
+        put_string(printer, call->process->program);
+    }
     put_char(printer, '}');
 }
 

@@ -4,7 +4,16 @@
 
 struct stored_trace stored_trace(const rondo_trace *trace)
 {
-    return (struct stored_trace){trace->job, &trace->calls, &trace->timing, trace_has_stops(trace)};
+    return (struct stored_trace){trace->job,
+                                 &trace->calls,
+                                 &trace->timing,
+                                 trace_has_stops(trace),
+                                 trace->process_row_count,
+                                 trace->relatives.count,
+                                 trace->directory_links.count,
+                                 trace->process_rows,
+                                 VECTOR_ITEMS(&trace->arena, &trace->relatives, const char *),
+                                 VECTOR_ITEMS(&trace->arena, &trace->directory_links, rondo_link)};
 }
 
 void stored_drop_exact_times(rondo_trace *trace)

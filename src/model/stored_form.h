@@ -6,6 +6,7 @@
 #include "compress/times/timing_section.h"
 #include "format/container.h"
 #include "format/descriptor.h"
+#include "format/process_table.h"
 #include "rondo/trace.h"
 
 struct stored_trace {
@@ -13,6 +14,10 @@ struct stored_trace {
     const struct calls_section *calls;
     const struct timing *timing;
     bool has_stops; /* whether it records where unfinished streams stopped */
+    size_t process_row_count, relative_count, directory_link_count;
+    const struct process_row *process_rows;
+    const char *const *relatives; /* paths that may be those of other traces of its workflow */
+    const rondo_link *directory_links;
 };
 
 /* The values of one stream's STREAM_ fields. */

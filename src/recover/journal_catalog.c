@@ -69,15 +69,22 @@ struct blob catalog_read(struct stored_file file, size_t most)
     return bytes;
 }
 
-static struct listed_journal *add_entry(const struct source *source, struct stored_file file, uint64_t start)
+static struct listed_journal *add_file(const struct source *source, struct stored_file file)
 {
     struct catalog *catalog = source->catalog;
     struct job_key key = {source->job->run, source->job->ranks, source->owner};
-    catalog_add_job(catalog, &(struct listed_job){key, start, source->provenance.is_written, *source->job});
     file.path = arena_string(catalog->arena, file.path, strlen(file.path));
     *VECTOR_PUSH(catalog->arena, &catalog->files, struct stored_file) = file;
     struct listed_journal *added = VECTOR_PUSH(catalog->arena, &catalog->journals, struct listed_journal);
     *added = (struct listed_journal){.key = key, .provenance = source->provenance, .file = catalog->files.count - 1};
+    return added;
+}
+
+static struct listed_journal *add_entry(const struct source *source, struct stored_file file, uint64_t start)
+{
+    struct listed_journal *added = add_file(source, file);
+    catalog_add_job(source->catalog,
+                    &(struct listed_job){added->key, start, source->provenance.is_written, *source->job});
     return added;
 }
 
@@ -100,6 +107,10 @@ static void look_at(const struct source *source, struct stored_file file, enum s
 {
     if (entry == ENTRY_LATE) {
         add_entry(source, file, source->job->start)->is_late_file = true;
+        return;
+    }
+    if (entry == ENTRY_PROCESS_LOG) {
+        add_file(source, file)->is_process_log = true;
         return;
     }
     /* A packed head may be a little longer than an unpacked one. */
@@ -125,7 +136,7 @@ static void look_at(const struct source *source, struct stored_file file, enum s
 
 static void look_at_live_file(const char *path, enum spool_entry entry, uint64_t parent, void *source)
 {
-    if (entry == ENTRY_JOURNAL || entry == ENTRY_LATE)
+    if (entry == ENTRY_JOURNAL || entry == ENTRY_LATE || entry == ENTRY_PROCESS_LOG)
         look_at(source, (struct stored_file){path, 0, 0}, entry, parent);
 }
 
@@ -167,7 +178,9 @@ static void list_copy(struct catalog *catalog, const char *path, const struct st
                 break;
             }
             look_at(&source, (struct stored_file){path, at, item.size},
-                    item.entry == ENTRY_LATE ? ENTRY_LATE : ENTRY_JOURNAL, item.parent);
+                    item.entry == ENTRY_LATE || item.entry == ENTRY_PROCESS_LOG ? (enum spool_entry)item.entry
+                                                                                : ENTRY_JOURNAL,
+                    item.parent);
         }
     }
     if (fd >= 0)

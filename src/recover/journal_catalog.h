@@ -35,6 +35,7 @@ struct listed_journal {
     double seconds; /* from its process's start to the end of its last call */
     bool timed;
     bool is_late_file; /* it is not a journal, but sections to add to the trace */
+    bool is_process_log;
     struct provenance provenance;
     int listed_by; /* the rank of `rondo recover` that can read it */
     size_t file;   /* an index into that rank's catalog->files */

@@ -40,7 +40,8 @@ static struct blob export_own(const struct catalog *catalog, struct export_reque
         error = journal_snapshot_take(file.path, &bytes);
     else if ((bytes = catalog_read(file, SIZE_MAX)).data == NULL)
         error = errno;
-    if (error == 0 && request.is_late_file)
+    /* Any start of a file that is only appended to is valid. */
+    if ((error == 0 || error == EBUSY) && request.is_whole_file)
         return bytes;
     const char *problem = error == EBUSY ? "it keeps changing" : error != 0 ? strerror(error) : NULL;
     if (problem == NULL)

@@ -16,7 +16,7 @@ struct sources {
 /* Which journal to export, and where its stream goes in the trace. */
 struct export_request {
     size_t file;
-    bool is_late_file; /* return the file's bytes unchanged */
+    bool is_whole_file; /* it is not a journal, and is wanted as it is */
     uint64_t rank, thread, child;
     uint64_t start; /* see struct stream_order */
     struct job_clock clock;

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "format/container.h"
 #include "format/load_file.h"
+#include "format/spool/process_log.h"
 #include "model/writer/save_trace.h"
 
 #include <inttypes.h>
@@ -19,7 +20,8 @@ struct job_merge {
     const struct listed_job *job;
     struct listed_journal *journals; /* in the order of the trace */
     size_t count, exported;
-    struct vector late_files;
+    struct vector late_files, process_logs;
+    struct table ranks;   /* of a tree: 1 + the rank of each process that has been exported, by its number */
     uint64_t copy_time;   /* of the oldest copy that is used and may lack calls */
     uint64_t next_thread; /* the first thread number for a rank's child processes */
     uint64_t start;
@@ -84,6 +86,8 @@ static void take_journals(struct job_merge *merge)
     for (size_t i = 0; i < catalog->journals.count; i++) {
         if (job_key_equal(all[i].key, merge->job->key) && all[i].is_late_file)
             *VECTOR_PUSH(merge->arena, &merge->late_files, struct listed_journal) = all[i];
+        else if (job_key_equal(all[i].key, merge->job->key) && all[i].is_process_log)
+            *VECTOR_PUSH(merge->arena, &merge->process_logs, struct listed_journal) = all[i];
         else if (job_key_equal(all[i].key, merge->job->key))
             all[count++] = all[i];
     }
@@ -115,6 +119,7 @@ static struct blob export_process(struct job_merge *merge, size_t *at, uint64_t 
     const struct listed_journal *journal = &merge->journals[*at], *end = merge->journals + merge->count;
     struct bundle_merger pile = {0};
     uint64_t next_thread = merge->next_thread;
+    table_put(merge->arena, &merge->ranks, journal->entry.process.number, 1 + rank);
     for (uint64_t number = journal->entry.process.number; journal < end && journal->entry.process.number == number;
          journal++, ++*at) {
         double start = start_of(merge, journal);
@@ -138,6 +143,35 @@ static struct blob export_process(struct job_merge *merge, size_t *at, uint64_t 
                                                                             .stream_id = journal->entry.stream_id}));
     }
     return bundle_merger_finish(&pile);
+}
+
+static uint64_t rank_of(uint64_t number, const void *context)
+{
+    const struct job_merge *merge = context;
+    return table_get(merge->arena, &merge->ranks, number);
+}
+
+/* Names a tree's processes from the longest copy of its log. Without `takes_all`, it names only those exported. */
+static struct blob with_processes(const struct job_merge *merge, struct blob streams, bool takes_all)
+{
+    struct blob log = NO_BLOB;
+    if (merge->job->key.ranks != 0 || merge->count == 0)
+        return streams;
+    for (size_t i = 0; i < merge->process_logs.count; i++) {
+        const struct listed_journal *file = &VECTOR_ITEMS(merge->arena, &merge->process_logs, struct listed_journal)[i];
+        struct blob copy = sources_export(merge->sources, file->listed_by,
+                                          (struct export_request){.file = file->file, .is_whole_file = true});
+        blob_free(copy.size > log.size ? log : copy);
+        log = copy.size > log.size ? copy : log;
+    }
+    const struct journal_process *any = &merge->journals->entry.process;
+    struct blob rows =
+        process_log_rows(&(struct log_reading){blob_slice(log), takes_all ? 0 : log.size,
+                                               any->origin - (any->start - merge->start), rank_of, .context = merge});
+    streams = bundle_with_processes(streams, blob_slice(rows));
+    blob_free(rows);
+    blob_free(log);
+    return streams;
 }
 
 static struct blob partial_trace(struct job_merge *merge)
@@ -169,8 +203,10 @@ static struct blob partial_trace(struct job_merge *merge)
                       .has_threads = facts->has_threads,
                       .run = facts->run,
                       .uid = facts->uid,
-                      .copy_time = merge->copy_time};
-    struct blob streams = bundle_merger_finish(&pile);
+                      .copy_time = merge->copy_time,
+                      .lineage = facts->lineage,
+                      .has_relatives = true};
+    struct blob streams = with_processes(merge, bundle_merger_finish(&pile), true);
     struct blob file = streams.data == NULL || merge->exported + merge->late_files.count == 0
                            ? NO_BLOB
                            : container_encode(&job, streams);
@@ -200,7 +236,7 @@ static void add_late_files(const struct job_merge *merge, struct buffer *out)
     for (size_t i = 0; i < merge->late_files.count; i++) {
         const struct listed_journal *file = &VECTOR_ITEMS(merge->arena, &merge->late_files, struct listed_journal)[i];
         struct blob bytes = sources_export(merge->sources, file->listed_by,
-                                           (struct export_request){.file = file->file, .is_late_file = true});
+                                           (struct export_request){.file = file->file, .is_whole_file = true});
         if (bytes.size > 0 && memmem(out->data, out->size, bytes.data, bytes.size) == NULL)
             write_bytes(out, bytes.data, bytes.size);
         blob_free(bytes);
@@ -232,6 +268,7 @@ static void add_late_calls(struct job_merge *merge, struct buffer *out)
     for (size_t at = 0, next = file.ranks; at < late;) {
         uint64_t rank = file.job.is_tree ? next++ : merge->journals[at].entry.process.number;
         struct blob streams = export_process(merge, &at, rank);
+        streams = at == late ? with_processes(merge, streams, false) : streams;
         add_section(out, streams.data == NULL ? NO_BLOB : container_encode_tail(rank, streams));
         blob_free(streams);
     }

@@ -2,37 +2,17 @@
 
 #include "base/command/option_values.h"
 #include "base/error.h"
+#include "replay/option_names.h"
 #include "replay/posix/path_mapping.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum { OPERAND = 1 }; /* the leading "-" makes getopt_long() return this for a word that is not an option */
-
-static const struct option OPTIONS[] = {
-    {"dir", required_argument, NULL, 'd'},
-    {"map", required_argument, NULL, 'm'},
-    {"no-delay", no_argument, NULL, 'n'},
-    {"speed", required_argument, NULL, 'x'},
-    {"seed", required_argument, NULL, 's'},
-    {"spin", no_argument, NULL, 'S'},
-    {"layer", required_argument, NULL, 'l'},
-    {"io-only", no_argument, NULL, 'i'},
-    {"force", no_argument, NULL, 'f'},
-    {"dry-run", no_argument, NULL, 'y'},
-    {"json", no_argument, NULL, 'j'},
-    {"progress", no_argument, NULL, 'p'},
-    {"record", required_argument, NULL, 'r'},
-    {"plugin", required_argument, NULL, 'P'},
-    {"arg", required_argument, NULL, 'a'},
-    {"help", no_argument, NULL, 'h'},
-    {NULL, 0, NULL, 0},
-};
 
 /* Returns why the replay may not be traced to this path, or NULL. */
 static const char *record_problem(const char *path, bool dry_run)
@@ -53,10 +33,12 @@ void options_print_help(void)
 {
     (void)puts("usage: mpiexec -n RANKS rondo replay TRACE --dir DIR [OPTION...]\n"
                "       rondo replay TRACE --dir DIR [OPTION...]   (a trace without MPI)\n"
+               "       rondo replay TRACE... --dir DIR [--launcher COMMAND] [--serial] [OPTION...]\n"
                "       rondo replay TRACE --dry-run [--dir DIR]\n"
                "\n"
                "Reissues the job's own calls with dummy data, in as many ranks, processes and\n"
                "threads as it had. The recorded file /a/b/f becomes DIR/a/b/f.\n"
+               "Several traces, or a directory of them, are replayed in their order as a workflow.\n"
                "\n"
                "  --dir DIR       where the files go; it is created if need be\n"
                "  --map OLD=NEW   put what was under OLD in the directory NEW; may be repeated\n"
@@ -73,6 +55,8 @@ void options_print_help(void)
                "  --arg K=V       a setting for the plugins\n"
                "  --progress      show the progress bar even if there is no terminal\n"
                "  --json          print the summary as JSON\n"
+               "  --launcher C    start a workflow's MPI jobs with this command; %n is their ranks\n"
+               "  --serial        replay a workflow's jobs one at a time, even if they overlapped\n"
                "\n"
                "example: mpiexec -n 4 rondo replay job.rondo --dir /scratch/trial");
 }
@@ -109,6 +93,7 @@ static bool take_option(struct options *options, struct arena *arena, int option
     options->spin |= option == 'S';
     options->io_only |= option == 'i';
     options->force |= option == 'f';
+    options->is_stage |= option == 'w';
     options->dry_run |= option == 'y';
     options->json |= option == 'j';
     options->progress |= option == 'p';
@@ -165,7 +150,7 @@ bool options_parse(struct options *options, struct arena *arena, int argc, char 
     options->roots[0].old = "";
     bool is_valid = true;
     int trace_count = 0;
-    for (int option, at = optind; (option = getopt_long(argc, argv, "-:h", OPTIONS, NULL)) != -1; at = optind) {
+    for (int option, at = optind; (option = getopt_long(argc, argv, "-:h", REPLAY_OPTIONS, NULL)) != -1; at = optind) {
         options->help |= option == 'h';
         options->trace = option == OPERAND ? optarg : options->trace;
         trace_count += option == OPERAND;

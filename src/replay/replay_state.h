@@ -11,6 +11,7 @@
 #include "format/constants.h"
 #include "format/layers.h"
 #include "format/mpi_optional_names.h"
+#include "model/events/call_arguments.h"
 #include "model/events/receive_lookahead.h"
 #include "model/stream_order.h"
 #include "replay/delay_pacer.h"
@@ -31,7 +32,7 @@ struct options {
     const char *trace, *record;
     struct root *roots;
     size_t root_count;
-    bool help, delay, spin, force, json, dry_run, posix_only, io_only, progress;
+    bool help, delay, spin, force, is_stage, json, dry_run, posix_only, io_only, progress;
     double speed;
     uint64_t seed;
     struct plugin_options plugins;
@@ -276,30 +277,10 @@ static inline uint64_t hash_text(const char *text)
     return hash_bytes(text, strlen(text), 0);
 }
 
-/* Faster than the model's has_role(), for code that runs on every call. */
-static inline bool role_is(const rondo_call *call, const char *role)
-{
-    return call->function->role[0] == role[0] && strcmp(call->function->role, role) == 0;
-}
-
-static inline const rondo_arg *arg_at(const rondo_call *call, int param)
-{
-    return param < 0 ? NULL : &call->args[param];
-}
-
 static inline const struct facts *call_facts(const struct replay *replay, const rondo_call *call)
 {
     return &replay->process->facts[call->function->index];
 }
-
-/* Returns the index of the function's first parameter of a kind, or -1. */
-int param_of_kind(const rondo_function *function, const char *kind);
-/* These three return NULL if the call has no such argument. arg_of_kind() returns the first of its kind. */
-const rondo_arg *arg_of_kind(const rondo_call *call, const char *kind);
-const rondo_arg *last_arg_of_kind(const rondo_call *call, const char *kind);
-const rondo_arg *arg_named(const rondo_call *call, const char *name);
-/* Returns whether the call's argument of this kind is the named constant, or for a set of flags includes it. */
-bool has_constant(const rondo_call *call, const char *kind, const char *name);
 
 /* These two recognise the failures that depend only on which files exist. */
 static inline bool found_nothing(const rondo_call *call)

@@ -123,7 +123,7 @@ static void print_functions(FILE *out, const struct run_comparison *comparison)
     int width = (int)strlen("(run time)");
     for (const struct function_change *row = comparison->functions; row < end; row++)
         width = (int)larger((size_t)width, strlen(row->function->name));
-    fprintf(out, "\n  %-*s %12s %12s %15s %15s %10s A %10s B %8s\n", width, "function", "count A", "count B", "bytes A",
+    fprintf(out, "  %-*s %12s %12s %15s %15s %10s A %10s B %8s\n", width, "function", "count A", "count B", "bytes A",
             "bytes B", heading_of(a), heading_of(b), "change");
     for (const struct function_change *row = comparison->functions; row < end; row++) {
         fprintf(out, "%c %-*s %12" PRIu64 " %12" PRIu64 " %15" PRIu64 " %15" PRIu64, totals_differ(row) ? '*' : ' ',
@@ -138,7 +138,8 @@ static void print_functions(FILE *out, const struct run_comparison *comparison)
 
 void comparison_print(FILE *out, const struct run_comparison *comparison)
 {
-    fprintf(out, "%s\n", plain_text(comparison->arena, comparison_in_words(comparison)));
+    print_functions(out, comparison);
+    fprintf(out, "\n%s\n", plain_text(comparison->arena, comparison_in_words(comparison)));
     for (size_t run = 0; run < RUNS; run++)
         if (run_warning(comparison, run) != NULL)
             fprintf(out, "%s\n", run_warning(comparison, run));
@@ -146,5 +147,4 @@ void comparison_print(FILE *out, const struct run_comparison *comparison)
     print_hints(out, comparison->arena, comparison->hints);
     print_sizes(out, comparison);
     print_findings(out, comparison);
-    print_functions(out, comparison);
 }

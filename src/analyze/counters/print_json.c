@@ -1,5 +1,6 @@
 /* Prints counters as one JSON object, a record at a time, so that the records need not all be in memory. */
 #include "analyze/counters/counters.h"
+#include "model/events/rank_labels.h"
 
 #include <inttypes.h>
 
@@ -50,12 +51,13 @@ static void print_record(const struct record *record, void *data)
 {
     struct output *output = data;
     const rondo_info *info = output->analysis->info;
+    const char *program = program_of_rank(output->analysis->trace, record->rank);
     rondo_mount mount = counters_mount(info, record->name);
     print_item(output, NULL,
-               json_pack("{ss sI so so so so so}", "module", record->module->name, "rank", (json_int_t)record->rank,
-                         "id", json_id(record_id(record->name)), "name", json_text(record->name), "mount",
-                         json_text(mount.path), "fs_type", json_text(mount.type), "counters",
-                         json_values(info, record, true)));
+               json_pack("{ss sI so* so so so so so}", "module", record->module->name, "rank", (json_int_t)record->rank,
+                         "program", program == NULL ? NULL : json_text(program), "id", json_id(record_id(record->name)),
+                         "name", json_text(record->name), "mount", json_text(mount.path), "fs_type",
+                         json_text(mount.type), "counters", json_values(info, record, true)));
 }
 
 static json_t *json_performance(struct performance performance)

@@ -2,6 +2,7 @@
 #include "analyze/counters/counters.h"
 
 #include "base/command/plain_text.h"
+#include "model/rank_programs.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -20,6 +21,19 @@ static void print_time(FILE *out, const char *label, time_t seconds)
     if (localtime_r(&seconds, &parts) != NULL)
         strftime(text, sizeof text, "%a %b %e %T %Y", &parts);
     fprintf(out, "# %s: %" PRId64 "\n# %s_asci: %s\n", label, (int64_t)seconds, label, text);
+}
+
+/* Darshan's rows have no place for the program of a process. */
+static void print_programs(FILE *out, const rondo_trace *trace)
+{
+    const rondo_info *info = rondo_trace_info(trace);
+    for (int64_t rank = 0; info->is_process_tree && rank < info->ranks; rank++) {
+        if (program_of_rank(trace, rank) == NULL)
+            continue;
+        fprintf(out, "%s# program of rank %" PRId64 ": ", rank == 0 ? "\n" : "", rank);
+        print_plain(out, program_of_rank(trace, rank));
+        putc('\n', out);
+    }
 }
 
 void counters_print_header(FILE *out, const rondo_info *info)
@@ -118,6 +132,7 @@ void counters_print(FILE *out, struct counters *counters, unsigned parts)
 {
     const rondo_info *info = counters->analysis->info;
     counters_print_header(out, info);
+    print_programs(out, counters->analysis->trace);
     for (enum module_id id = 0; id < MODULES; id++) {
         if (counters->stores[id].count == 0)
             continue;

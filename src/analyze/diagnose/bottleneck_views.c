@@ -1,6 +1,7 @@
 #include "analyze/diagnose/bottleneck_views.h"
 
 #include "base/sort.h"
+#include "model/events/rank_labels.h"
 
 #include <inttypes.h>
 
@@ -132,6 +133,8 @@ static void split_processes(struct builder *builder)
         int64_t first = first_rank_of(i, ranks, RANK_GROUPS), last = first_rank_of(i + 1, ranks, RANK_GROUPS) - 1;
         const char *label = first == last ? arena_printf(builder->arena, "rank %" PRId64, first)
                                           : arena_printf(builder->arena, "ranks %" PRId64 "-%" PRId64, first, last);
+        label = arena_printf(builder->arena, "%s%s", label,
+                             programs_of_ranks(builder->arena, builder->profile->analysis->trace, first, last));
         add_row(builder,
                 (struct view_row){label, &builder->profile->processes[i], 0, (double)first, .to = (double)last});
     }

@@ -275,13 +275,13 @@ static void describe(const struct time_judge *judge, const struct cause *main, c
     struct arena *arena = judge->arena;
     const char *call = VECTOR_ITEMS(arena, &finding->functions, struct function_count)->name;
     const char *waits =
-        FORMAT("%s wait%s%s in %s", ranks_in_words(arena, finding->ranks), finding->ranks.count == 1 ? "s" : "",
-               finding->functions.count > 1 ? ", mostly" : "", call);
+        FORMAT("%s wait%s%s in %s", ranks_in_words(finding->profile->analysis, finding->ranks),
+               finding->ranks.count == 1 ? "s" : "", finding->functions.count > 1 ? ", mostly" : "", call);
     if (main->culprit == NULL) {
         describe_changing(judge, finding, waits);
         return;
     }
-    const char *culprits = ranks_in_words(arena, finding->culprits);
+    const char *culprits = ranks_in_words(finding->profile->analysis, finding->culprits);
     const char *computes = FORMAT("R%s compute%s", culprits + 1, finding->culprits.count == 1 ? "s" : "");
     const char *own = FORMAT("%s%s here", finding->culprits.count == 1 ? "" : "up to ", format_seconds(sums->own).text);
     double ranks = (double)judge->analysis->info->ranks,

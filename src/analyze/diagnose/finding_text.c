@@ -1,6 +1,7 @@
 #include "analyze/diagnose/finding_text.h"
 
 #include "analyze/times/wait_sites.h"
+#include "model/events/rank_labels.h"
 
 #include <inttypes.h>
 
@@ -54,24 +55,29 @@ const char *files_in_words(struct arena *arena, const struct finding *finding)
                   format_count(finding->all_files).text, plural(finding->all_files));
 }
 
-const char *ranks_in_words(struct arena *arena, struct rank_list ranks)
+const char *ranks_in_words(struct analysis *analysis, struct rank_list ranks)
 {
     enum { RUNS_SHOWN = 6 };
+    struct arena *arena = &analysis->lasting;
     const struct rank_run *runs = VECTOR_ITEMS(arena, &ranks.runs, struct rank_run);
     const char *text = ranks.count == 1 ? "rank " : "ranks ";
     for (size_t i = 0; i < smaller(ranks.runs.count, RUNS_SHOWN); i++)
         text = runs[i].first == runs[i].last
                    ? FORMAT("%s%s%" PRId64, text, i > 0 ? "," : "", runs[i].first)
                    : FORMAT("%s%s%" PRId64 "-%" PRId64, text, i > 0 ? "," : "", runs[i].first, runs[i].last);
-    return ranks.runs.count > RUNS_SHOWN ? FORMAT("%s,... (%s in all)", text, format_count((double)ranks.count).text)
-                                         : text;
+    if (ranks.runs.count > RUNS_SHOWN)
+        text = FORMAT("%s,... (%s in all)", text, format_count((double)ranks.count).text);
+    struct program_names programs = {0};
+    for (size_t i = 0; i < ranks.runs.count; i++)
+        programs_add(&programs, analysis->trace, runs[i].first, runs[i].last);
+    return FORMAT("%s%s", text, programs_in_words(arena, &programs));
 }
 
 const char *cause_in_words(struct arena *arena, const struct finding *finding, size_t index)
 {
     const struct stretch *stretch = &VECTOR_ITEMS(arena, &finding->stretches, struct stretch)[index];
     const char *who = finding->culprits.count > 0 && index == 0 && finding->rule == NULL
-                          ? ranks_in_words(arena, finding->culprits)
+                          ? ranks_in_words(finding->profile->analysis, finding->culprits)
                           : NULL;
     if (index >= smaller(finding->stretches.count, NAMED_STRETCHES))
         return who;

@@ -15,8 +15,8 @@ const char *calls_in_words(struct arena *arena, const struct finding *finding, e
 const char *callers_in_words(struct arena *arena, const struct finding *finding);
 /* "12 files", or "about 600,000 files" where the count is an estimate. */
 const char *files_in_words(struct arena *arena, const struct finding *finding);
-/* "ranks 0-3,8" */
-const char *ranks_in_words(struct arena *arena, struct rank_list ranks);
+/* "ranks 0-3,8", and for a process tree their programs */
+const char *ranks_in_words(struct analysis *analysis, struct rank_list ranks);
 enum { NAMED_STRETCHES = 3 };
 /* "rank 2, computation in main, between ...": one cause of a finding's waiting, or NULL after the last. */
 const char *cause_in_words(struct arena *arena, const struct finding *finding, size_t index);

@@ -405,15 +405,20 @@ static int greatest_loss_first(const void *left, const void *right)
     return compare_descending(a, b);
 }
 
+double score_of(const struct thresholds *thresholds, double share, double likelihood)
+{
+    double weight = share >= thresholds->full_share ? 1 : sqrt(share / thresholds->full_share);
+    return weight * (1 + likelihood) / 2;
+}
+
 /* Keeps the scores in the same order as the lost times. */
 static void score_findings(const struct diagnosis *diagnosis)
 {
-    double highest = 1, full = diagnosis->thresholds.full_share;
+    double highest = 1;
     for (size_t i = 0; i < diagnosis->count; i++) {
         struct finding *finding = diagnosis->findings[i];
         finding->share = ratio_of(finding->seconds, diagnosis->profile->seconds);
-        double weight = finding->share >= full ? 1 : sqrt(finding->share / full);
-        highest = finding->score = fmin(highest, weight * (1 + finding->likelihood) / 2);
+        highest = finding->score = fmin(highest, score_of(&diagnosis->thresholds, finding->share, finding->likelihood));
     }
 }
 

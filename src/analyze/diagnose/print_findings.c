@@ -1,35 +1,14 @@
 /* Prints findings and views, as text and as JSON. */
+#include "analyze/diagnose/finding_list.h"
 #include "analyze/diagnose/finding_text.h"
 #include "analyze/stats/unseen_summary.h"
 #include "analyze/times/breakdown.h"
 #include "analyze/times/print_waits.h"
 #include "base/command/json_values.h"
 #include "base/command/plain_text.h"
+#include "model/events/rank_labels.h"
 
 enum { RANKS_LISTED = 1024 };
-
-static void print_finding(FILE *out, const struct finding *finding, size_t number)
-{
-    struct arena *arena = &finding->profile->analysis->lasting;
-    const rondo_source *const *sources = VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
-    double files = finding->all_files;
-    fprintf(out, "\n%zu. %s: score %.2f, %s lost, %s of the run\n   %s.\n", number, finding->name, finding->score,
-            format_seconds(finding->seconds).text, format_percent(finding->share).text,
-            plain_text(arena, finding->summary));
-    if (finding->cause != NULL)
-        fprintf(out, "   These are the calls of %s above, so the time is not lost twice.\n", finding->cause->name);
-    for (size_t i = 0; i < finding->sources.count; i++)
-        fprintf(out, "%s%s", i == 0 ? "   Line:  " : i == 1 ? "; also " : ", ", plain_text(arena, sources[i]->text));
-    if (files > 0)
-        fprintf(out, "\n   File%s %s", files == 1 ? ": " : "s:", plain_text(arena, finding->pattern));
-    if (files > 1)
-        fprintf(out, " (%s in all)", format_count(files).text);
-    for (size_t i = 0; cause_in_words(arena, finding, i) != NULL; i++)
-        fprintf(out, "\n   %s %s", i == 0 ? "Cause:" : "      ", plain_text(arena, cause_in_words(arena, finding, i)));
-    fprintf(out, "\n   When:  from %s to %s, on %s\n   Fix:   %s\n", format_seconds(finding->from).text,
-            format_seconds(finding->to).text, ranks_in_words(arena, finding->ranks),
-            plain_text(arena, finding->advice));
-}
 
 void diagnosis_print(FILE *out, const struct diagnosis *diagnosis)
 {
@@ -46,8 +25,10 @@ void diagnosis_print(FILE *out, const struct diagnosis *diagnosis)
     breakdown_print(out, diagnosis->times);
     if (diagnosis->count == 0)
         fprintf(out, "\n%s\n", plain_text(&analysis->lasting, no_findings_in_words(diagnosis)));
-    for (size_t i = 0; i < diagnosis->count; i++)
-        print_finding(out, diagnosis->findings[i], i + 1);
+    for (size_t i = 0; i < diagnosis->count; i++) {
+        struct listed_finding listed = finding_as_listed(&analysis->lasting, diagnosis->findings[i]);
+        listed_print(out, &analysis->lasting, &listed, i + 1);
+    }
     if (diagnosis->times->states != NULL && info->ranks > 1)
         critical_path_print(out, diagnosis->times, 3);
 }
@@ -85,7 +66,7 @@ static json_t *causes_json(struct arena *arena, const struct finding *finding)
                      (json_int_t)finding->culprits.count, "stretches", stretches);
 }
 
-static json_t *finding_json(const struct finding *finding)
+json_t *finding_json(const struct finding *finding)
 {
     struct arena *arena = &finding->profile->analysis->lasting;
     const rondo_source *source = *VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
@@ -110,6 +91,11 @@ static json_t *finding_json(const struct finding *finding)
         json_text(source->text), "source", json_source(source), "sites", sites, "calls", whole_number(counts->calls),
         "bytes", whole_number(counts->bytes), "call", counts->name, "functions", functions, "explained_by",
         text_or_null(finding->cause == NULL ? NULL : finding->cause->name));
+    const char *program = finding->worst == NULL
+                              ? NULL
+                              : program_of_rank(finding->profile->analysis->trace, finding->worst->usage.slowest.rank);
+    if (program != NULL)
+        json_object_set_new(object, "program", json_text(program));
     json_object_update_new(object, causes_json(arena, finding));
     return object;
 }

@@ -25,7 +25,9 @@
     X(many_ranks, NUMBER, 8)         \
     X(many_files, NUMBER, 100)       \
     X(chunking, NUMBER, 2)           \
-    X(amplification, NUMBER, 3)
+    X(amplification, NUMBER, 3)      \
+    X(flow_bytes, BYTES, 64 << 10)   \
+    X(many_steps, NUMBER, 3)
 
 #define AS_THRESHOLD_MEMBER(name, type, value) double name;
 struct thresholds {

@@ -17,6 +17,8 @@ struct memo {
 struct builder {
     struct graph *graph;
     struct analysis *analysis;
+    double offset;  /* of the current trace on the common clock */
+    uint64_t trace; /* its number */
     size_t side;
     struct memo *memos; /* by token */
     struct buffer name;
@@ -88,7 +90,8 @@ static void add(const struct like_calls *calls, void *data)
     struct builder *builder = data;
     const rondo_call *call = calls->call;
     uint32_t node = (uint32_t)calls->notes[NOTE_NODE];
-    uint64_t count = like_calls_total(calls), id = ((uint64_t)call->rank << 32 | (uint32_t)call->thread) + 1;
+    uint64_t count = like_calls_total(calls),
+             id = hash_pair(builder->trace, (uint64_t)call->rank << 32 | (uint32_t)call->thread);
     double seconds = calls->seconds * (double)count;
     if (calls->notes[NOTE_ENDED] != TERMINAL)
         add_edge(builder, (uint32_t)calls->notes[NOTE_ENDED], TERMINAL, count);
@@ -102,8 +105,8 @@ static void add(const struct like_calls *calls, void *data)
     builder->outermost_seconds += call->depth == 0 ? seconds : 0;
     builder->layer_seconds[smaller(facts_of(builder->analysis, call)->layer, LAYERS - 1)] += seconds;
     if (call->is_timed && builder->spans++ < MOST_SPANS) {
-        *VECTOR_PUSH(&builder->analysis->lasting, &side->starts, double) = call->start;
-        *VECTOR_PUSH(&builder->analysis->lasting, &side->ends, double) = call->start + call->seconds;
+        *VECTOR_PUSH(builder->graph->arena, &side->starts, double) = builder->offset + call->start;
+        *VECTOR_PUSH(builder->graph->arena, &side->ends, double) = builder->offset + call->start + call->seconds;
     }
 }
 
@@ -139,31 +142,31 @@ static uint64_t most_at_once(struct arena *arena, const struct node_side *side)
 
 static void finish_side(struct builder *builder)
 {
-    const rondo_info *info = builder->analysis->info;
     struct graph_side *totals = &builder->graph->totals[builder->side];
-    *totals = (struct graph_side){builder->outermost_seconds, info->timed, !info->has_exact_times,
-                                  info->has_exact_times && builder->spans <= MOST_SPANS};
+    totals->seconds = builder->outermost_seconds;
+    totals->knows_concurrency = !totals->is_estimate && builder->spans <= MOST_SPANS;
     /* The sum of outermost calls is too low if a filter has left those out. */
     for (size_t layer = 0; layer < LAYERS; layer++)
         totals->seconds = fmax(totals->seconds, builder->layer_seconds[layer]);
     for (uint32_t node = 1; node <= graph_size(builder->graph); node++) {
         struct node_side *side = &graph_node(builder->graph, node)->sides[builder->side];
-        side->concurrency = totals->knows_concurrency && side->cases > 1
-                                ? most_at_once(&builder->analysis->lasting, side)
-                                : side->cases;
+        side->concurrency =
+            totals->knows_concurrency && side->cases > 1 ? most_at_once(builder->graph->arena, side) : side->cases;
     }
 }
 
-bool graph_add_trace_within(struct graph *graph, struct analysis *analysis, size_t most_nodes)
+static void add_trace(struct analysis *analysis, const struct set_member *member, void *data)
 {
-    struct arena *arena = &analysis->lasting;
-    size_t tokens = rondo_index_count(analysis->trace), functions = rondo_function_count(analysis->trace);
-    struct builder builder = {graph,
-                              analysis,
-                              graph->sides++,
-                              ARENA_NEW(arena, struct memo, tokens),
-                              .name.arena = arena,
-                              .most_nodes = most_nodes};
+    struct builder *builder = data;
+    struct graph *graph = builder->graph;
+    size_t functions = rondo_function_count(analysis->trace);
+    builder->analysis = analysis;
+    builder->offset = member->offset;
+    builder->trace++;
+    builder->memos = ARENA_NEW(&analysis->lasting, struct memo, rondo_index_count(analysis->trace));
+    builder->name = (struct buffer){.arena = &analysis->lasting};
+    graph->totals[builder->side].is_timed |= member->info->timed;
+    graph->totals[builder->side].is_estimate |= !member->info->has_exact_times;
     uint32_t *params = params_of_files(analysis);
     for (size_t i = 0; i < functions; i++)
         if (!analysis->facts[i].is_admitted || !(analysis->facts[i].classes & RONDO_IO))
@@ -172,14 +175,17 @@ bool graph_add_trace_within(struct graph *graph, struct analysis *analysis, size
      */
     bool is_mapped = graph->mapping->map_count + graph->mapping->pattern_count > 0;
     struct visit_needs needs = {params, .has_seconds = true, .files = is_mapped ? FILES_APART : FILES_OF_ANY};
-    analysis_visit(analysis, (struct pass){needs, NULL, follow, add, end, &builder});
+    analysis_visit(analysis, (struct pass){needs, NULL, follow, add, end, builder});
+}
+
+bool graph_add_side(struct graph *graph, struct analysis *analysis, const struct trace_set *set, size_t first,
+                    size_t count, size_t most_nodes)
+{
+    struct builder builder = {graph, .side = graph->sides++, .most_nodes = most_nodes};
+    for (size_t m = first; m < first + count && graph_size(graph) <= most_nodes; m++)
+        analyze_member(analysis, set, &set->members[m], add_trace, &builder);
     if (graph_size(graph) > most_nodes)
         return false;
     finish_side(&builder);
     return true;
-}
-
-void graph_add_trace(struct graph *graph, struct analysis *analysis)
-{
-    graph_add_trace_within(graph, analysis, SIZE_MAX);
 }

@@ -1,16 +1,17 @@
 /* The directly-follows graph: how often one activity (see activity_names.h) came right after another in a thread. A
- * graph holds one trace, or two for comparison, which are called its sides. */
+ * graph has one side, which may hold several traces, or two sides for comparison. */
 #pragma once
 
 #include "analyze/graph/activity_names.h"
 #include "base/command/string_table.h"
+#include "model/events/trace_set.h"
 
 #include <jansson.h>
 
 /* Nodes are numbered from 1. An edge from 0 leaves the start, and one to 0 reaches the end. */
 enum { SIDES = 2, TERMINAL = 0 };
 
-/* One trace's calls of an activity. */
+/* One side's calls of an activity. */
 struct node_side {
     uint64_t count, bytes;
     double seconds;
@@ -33,7 +34,7 @@ struct graph_edge {
 struct graph {
     struct arena *arena;
     const struct mapping *mapping;
-    size_t sides;
+    size_t sides, most_drawn;
     struct string_table nodes; /* by activity */
     struct vector edges;
     struct table edge_places;
@@ -44,10 +45,10 @@ struct graph {
 };
 
 struct graph graph_open(struct arena *arena, const struct mapping *mapping);
-/* Adds the analysis's trace as the next side. */
-void graph_add_trace(struct graph *graph, struct analysis *analysis);
-/* Like graph_add_trace(), but returns false as soon as there are more than `most_nodes`. The graph is then unusable. */
-bool graph_add_trace_within(struct graph *graph, struct analysis *analysis, size_t most_nodes);
+/* Adds some traces of a set together, as the next side. Returns false as soon as there are more than `most_nodes`, and
+ * the graph is then unusable. */
+bool graph_add_side(struct graph *graph, struct analysis *analysis, const struct trace_set *set, size_t first,
+                    size_t count, size_t most_nodes);
 
 static inline size_t graph_size(const struct graph *graph)
 {
@@ -65,7 +66,5 @@ static inline struct node *graph_node(const struct graph *graph, uint32_t node)
 }
 
 json_t *graph_json(const struct graph *graph);
-/* Prints the `most_nodes` nodes that took most time, and the edges among them. */
-void graph_print_dot(FILE *out, const struct graph *graph, size_t most_nodes);
-/* Runs Graphviz. Returns the SVG in the graph's arena, or NULL with the cause in `error`. */
-const char *graph_svg(const struct graph *graph, size_t most_nodes, rondo_error *error);
+/* Prints the `most_drawn` nodes of a struct graph that took most time, and the edges among them. */
+void graph_print_dot(FILE *out, const void *graph);

@@ -1,7 +1,7 @@
 /* Prints a directly-follows graph as JSON and as DOT. */
 #include "analyze/graph/directly_follows.h"
+#include "analyze/graph/graphviz.h"
 #include "base/command/json_values.h"
-#include "base/command/plain_text.h"
 #include "base/command/units.h"
 #include "base/sort.h"
 
@@ -74,25 +74,6 @@ json_t *graph_json(const struct graph *graph)
                      nodes, "edges", edges);
 }
 
-/* Escapes and shortens a label. Graphviz interprets backslashes and entities, and refuses a very long label. */
-static void print_label_text(FILE *out, struct arena *arena, const char *text)
-{
-    enum { LONGEST = 200 };
-    const char *plain = plain_text(arena, text);
-    size_t length = strlen(plain), shown = smaller(length, LONGEST);
-    while (shown < length && ((unsigned char)plain[shown] & 0xc0) == 0x80)
-        shown++;
-    for (const char *at = plain; at < plain + shown; at++) {
-        if (*at == '"' || *at == '\\')
-            fputc('\\', out);
-        if (*at == '&')
-            fputs("&amp;", out);
-        else
-            fputc(*at, out);
-    }
-    fputs(shown < length ? "..." : "", out);
-}
-
 static void print_side(FILE *out, const struct graph *graph, const struct node_side *side, size_t index)
 {
     const struct graph_side *totals = &graph->totals[index];
@@ -125,7 +106,7 @@ static void print_node(FILE *out, const struct graph *graph, uint32_t index, dou
     const struct node *node = graph_node(graph, index);
     int side = only_side(graph, node->sides[0].count, node->sides[1].count);
     fprintf(out, "  n%u [label=\"", index);
-    print_label_text(out, graph->arena, graph_activity(graph, index));
+    dot_print_text(out, graph->arena, graph_activity(graph, index));
     for (size_t i = 0; i < graph->sides; i++)
         if (node->sides[i].count > 0)
             print_side(out, graph, &node->sides[i], i);
@@ -169,9 +150,10 @@ static int heaviest_first(const void *left, const void *right)
     return compare_descending(a, b);
 }
 
-void graph_print_dot(FILE *out, const struct graph *graph, size_t most_nodes)
+void graph_print_dot(FILE *out, const void *data)
 {
-    size_t count = graph_size(graph), shown = smaller(count, most_nodes);
+    const struct graph *graph = data;
+    size_t count = graph_size(graph), shown = smaller(count, graph->most_drawn);
     struct ranked *ranked = ARENA_NEW(graph->arena, struct ranked, count + 1);
     bool *is_shown = ARENA_NEW(graph->arena, bool, count + 1);
     for (uint32_t i = 1; i <= count; i++)

@@ -1,6 +1,7 @@
 /* The report's tables of datasets, files and counters. The datasets and files that took longest come first. */
 #include "analyze/report/sections.h"
 #include "base/sort.h"
+#include "model/events/rank_labels.h"
 
 struct entry {
     const struct io_sums *sums;
@@ -123,10 +124,10 @@ static void put_record(const struct record *record, void *data)
     listing->count++;
     if (!html_has_room(page, 120))
         return;
-    html_printf(page, "<details%s><summary>%s, %s, %s%s</summary><dl class=\"counters\">",
+    html_printf(page, "<details%s><summary>%s, %s, %s</summary><dl class=\"counters\">",
                 listing->shown++ == 0 ? " open" : "", html_escape(page, record->name), record->module->name,
-                record->rank == SHARED_RANK ? "all ranks" : "rank ",
-                record->rank == SHARED_RANK ? "" : format_count((double)record->rank).text);
+                record->rank == SHARED_RANK ? "all ranks"
+                                            : html_escape(page, rank_label(page->analysis, record->rank)));
     for (size_t i = 0; i < record->module->column_count; i++) {
         const struct column *column = &record->module->columns[i];
         if (record->values[i] == 0 || is_id(column) || is_unknown(page->analysis->info, column))

@@ -5,6 +5,7 @@
 struct grid_data {
     struct rank_axis axis; /* must be first */
     const struct io_profile *profile;
+    struct html_writer *page;
 };
 
 static const char *first_moment(const void *data, size_t column)
@@ -26,7 +27,7 @@ static const char *heat_in_words(const void *data, size_t row, size_t column)
     const struct grid_data *source = data;
     const struct heat *heat = &source->profile->heat[row * HEAT_COLUMNS + column];
     return arena_printf(source->axis.arena, "rank %s at %s: read %s, wrote %s, %s in calls",
-                        ranks_in_group(&source->axis, row), first_moment(source, column),
+                        ranks_with_programs(source->page, &source->axis, row), first_moment(source, column),
                         format_bytes(heat->bytes[OP_READ]).text, format_bytes(heat->bytes[OP_WRITE]).text,
                         format_seconds(heat->seconds).text);
 }
@@ -34,7 +35,7 @@ static const char *heat_in_words(const void *data, size_t row, size_t column)
 void put_heat_map(struct html_writer *page, const struct io_profile *profile)
 {
     const rondo_info *info = page->analysis->info;
-    struct grid_data source = {{page->arena, info->ranks, profile->heat_rows}, profile};
+    struct grid_data source = {{page->arena, info->ranks, profile->heat_rows}, profile, page};
     bool has_mpi = info->timed && mpi_heat_add(profile);
     if (!info->timed || (profile->times[0].ranks == 0 && !has_mpi)) {
         html_empty_section(page, "heat", "Heat map",

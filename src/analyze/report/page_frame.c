@@ -3,6 +3,8 @@
 #include "base/embed_file.h"
 #include "config.h"
 
+#include <time.h>
+
 EMBED_TEXT(REPORT_STYLE, "src/analyze/report/report.css");
 EMBED_TEXT(REPORT_SCRIPT, "src/analyze/report/report.js");
 
@@ -16,6 +18,16 @@ void put_fact(struct html_writer *page, const char *name, const char *text)
 {
     if (text != NULL && text[0] != '\0')
         html_printf(page, "<div><dt>%s</dt><dd>%s</dd></div>", name, html_escape(page, text));
+}
+
+void put_start(struct html_writer *page, int64_t start_time)
+{
+    time_t seconds = (time_t)(start_time / 1000000000);
+    char date[64] = "";
+    struct tm parts;
+    if (start_time != 0 && gmtime_r(&seconds, &parts) != NULL)
+        strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S UTC", &parts);
+    put_fact(page, "Started", date);
 }
 
 struct slice page_frame(const char *title, const struct html_writer *header, const struct html_writer *body)

@@ -3,8 +3,6 @@
 #include "analyze/report/sections.h"
 #include "analyze/stats/unseen_summary.h"
 
-#include <time.h>
-
 /* A long command line is left to the line below the headline. */
 static const char *headline_of(struct html_writer *page)
 {
@@ -18,15 +16,10 @@ static const char *headline_of(struct html_writer *page)
 static void put_job(struct html_writer *page, const struct report_options *options)
 {
     const rondo_info *info = page->analysis->info;
-    time_t seconds = (time_t)(info->start_time / 1000000000);
-    char date[64] = "";
-    struct tm parts;
-    if (info->start_time != 0 && gmtime_r(&seconds, &parts) != NULL)
-        strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S UTC", &parts);
     html_printf(page, "<dl class=\"job\">");
     put_fact(page, info->is_process_tree ? "Processes" : "Ranks", format_count((double)info->ranks).text);
     put_fact(page, "Ran for", info->seconds > 0 ? format_seconds(info->seconds).text : "");
-    put_fact(page, "Started", date);
+    put_start(page, info->start_time);
     put_fact(page, "User", info->user);
     put_fact(page, "Job", info->job_id);
     put_fact(page, "Calls", format_count((double)info->calls).text);
@@ -51,17 +44,30 @@ static void put_job(struct html_writer *page, const struct report_options *optio
         html_printf(page, "<p class=\"warn\">Counts and sizes may be rounded by up to %g%%.</p>", info->lossy_percent);
 }
 
+static void put_steps_of_tree(struct html_writer *page, const struct report_options *options)
+{
+    if (!page->analysis->info->is_process_tree || rondo_process_count(page->analysis->trace) == 1)
+        return;
+    const struct flow *flow = flow_build(page->analysis, options->set, &options->rules);
+    if (flow->step_count == 1)
+        return;
+    html_begin_section(page, "workflow", "Workflow");
+    put_listed_findings(page, flow->findings, flow->finding_count);
+    put_flow(page, flow);
+}
+
 struct slice report_make(struct analysis *analysis, const struct report_options *options)
 {
     struct html_writer header = page_writer(analysis), body = page_writer(analysis);
     const struct io_profile *profile = io_profile_build(analysis, HEAT_ROWS, HEAT_COLUMNS);
     const struct profile_tree *tree = analysis->info->timed ? profile_tree_build(analysis) : NULL;
     const struct time_profile *times = tree == NULL ? NULL : tree->profile;
-    struct diagnosis diagnosis = diagnose(profile, times, &options->thresholds);
+    struct diagnosis diagnosis = diagnose(profile, times, &options->rules.thresholds);
     struct counters *counters =
         counters_collect(analysis, analysis->filter->has_pattern ? DETAIL_OF_FILES : DETAIL_OF_TOTALS);
     put_breakdown(&body, times);
     put_findings(&body, &diagnosis);
+    put_steps_of_tree(&body, options);
     put_rank_breakdown(&body, times);
     put_flame_graph(&body, tree);
     put_waiting(&body, times);
@@ -69,7 +75,7 @@ struct slice report_make(struct analysis *analysis, const struct report_options 
     put_summary(&body, profile, counters);
     put_heat_map(&body, profile);
     put_layers(&body, profile);
-    put_graph(&body, &options->mapping);
+    put_graph(&body, options->set, &options->mapping);
     put_loops(&body);
     put_datasets(&body, profile);
     put_files(&body, profile);

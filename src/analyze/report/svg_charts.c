@@ -1,6 +1,7 @@
 #include "analyze/report/svg_charts.h"
 
 #include "model/events/passes.h"
+#include "model/events/rank_labels.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -167,4 +168,12 @@ const char *ranks_in_group(const struct rank_axis *axis, size_t group)
     int64_t first = first_rank_of(group, axis->ranks, axis->groups),
             last = first_rank_of(group + 1, axis->ranks, axis->groups) - 1;
     return arena_printf(axis->arena, first == last ? "%" PRId64 : "%" PRId64 "-%" PRId64, first, last);
+}
+
+const char *ranks_with_programs(struct html_writer *page, const struct rank_axis *axis, size_t group)
+{
+    const char *programs =
+        programs_of_ranks(page->arena, page->analysis->trace, first_rank_of(group, axis->ranks, axis->groups),
+                          first_rank_of(group + 1, axis->ranks, axis->groups) - 1);
+    return arena_printf(page->arena, "%s%s", ranks_in_group(axis, group), html_escape(page, programs));
 }

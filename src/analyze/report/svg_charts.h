@@ -54,3 +54,5 @@ struct rank_axis {
 const char *first_rank_in_group(const void *axis, size_t group);
 /* "8", or "8-15". */
 const char *ranks_in_group(const struct rank_axis *axis, size_t group);
+/* The same as HTML, with the programs of a process tree. */
+const char *ranks_with_programs(struct html_writer *page, const struct rank_axis *axis, size_t group);

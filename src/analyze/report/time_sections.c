@@ -1,6 +1,7 @@
 /* The report's sections on where the time went: for the job, for each rank, and the waiting over time. */
 #include "analyze/report/sections.h"
 #include "analyze/times/breakdown.h"
+#include "model/events/rank_labels.h"
 
 #include <inttypes.h>
 
@@ -66,7 +67,8 @@ static void add_single_rank(struct html_writer *page, struct bars *chart, const 
                             const char *why)
 {
     struct bar *bar = &chart->bars[chart->count++];
-    bar->label = arena_printf(page->arena, "%s: rank %" PRId64, why, rank->first_admitted);
+    bar->label =
+        arena_printf(page->arena, "%s: %s", why, html_escape(page, rank_label(page->analysis, rank->first_admitted)));
     memcpy(bar->values, rank->spent, sizeof rank->spent);
 }
 
@@ -113,7 +115,7 @@ void put_rank_breakdown(struct html_writer *page, const struct time_profile *tim
         for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
             sum += chart.bars[group].values[kind];
         chart.bars[chart.count] = chart.bars[group];
-        chart.bars[chart.count].label = arena_printf(page->arena, "rank %s", ranks_in_group(&axis, group));
+        chart.bars[chart.count].label = arena_printf(page->arena, "rank %s", ranks_with_programs(page, &axis, group));
         chart.count += sum > 0;
     }
     if (ranks > RANK_BARS) {

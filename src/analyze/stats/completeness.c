@@ -7,6 +7,7 @@
 #include "base/command/plain_text.h"
 #include "base/hash_table.h"
 #include "base/sort.h"
+#include "model/events/rank_labels.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -95,7 +96,7 @@ static bool analyze_gaps(const rondo_trace *trace, void (*step)(struct analysis 
     return done;
 }
 
-static void print_place(const struct place *place, size_t index)
+static void print_place(struct analysis *analysis, const struct place *place, size_t index)
 {
     enum { MOST_LINES = 24, LONGEST_LIST = 120 };
     const rondo_stop *stop = &place->stop;
@@ -105,6 +106,8 @@ static void print_place(const struct place *place, size_t index)
         return;
     printf("%-10srank%s %.*s%s", index == 0 ? "stopped" : "", place->count > 1 ? "s" : "", LONGEST_LIST,
            place->ranks.data, place->ranks.size > LONGEST_LIST ? "..." : "");
+    if (place->count == 1 && program_of_rank(analysis->trace, stop->rank) != NULL)
+        printf(" (%s)", plain_text(&analysis->lasting, program_of_rank(analysis->trace, stop->rank)));
     if (stop->thread != 0)
         printf(", thread %d", stop->thread);
     if (stop->call == NULL)
@@ -130,7 +133,7 @@ static void print_gaps(struct analysis *analysis, void *unused)
     size_t count;
     const struct place *places = collect_places(analysis, &count);
     for (size_t i = 0; i < count; i++)
-        print_place(&places[i], i);
+        print_place(analysis, &places[i], i);
 }
 
 bool print_completeness(const rondo_trace *trace, rondo_error *error)

@@ -6,13 +6,15 @@
 #include "base/sort.h"
 #include "model/events/events.h"
 #include "model/events/passes.h"
+#include "model/events/rank_labels.h"
 #include "model/events/regions.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 
-const char *const GROUPING_NAMES[GROUPINGS] = {"function", "site", "file", "dataset", "rank", "node", "region"};
+const char *const GROUPING_NAMES[GROUPINGS] = {"function", "site",   "file",    "dataset", "rank",
+                                               "node",     "region", "program", "trace"};
 
 /* The sums of a group, while calls are being added. */
 struct group_sums {
@@ -20,13 +22,18 @@ struct group_sums {
     struct vector rows;
     const char *names[MOST_GROUPINGS];
     const rondo_source *source;
+    struct stats_rank rank;
     int top; /* 1 + the least depth of its calls */
     double seconds;
 };
 
 struct collector {
-    struct analysis *analysis;
+    struct arena *arena;
     struct groupings groupings;
+    struct analysis *analysis; /* of the current trace */
+    const char *trace;         /* its name, if there are several */
+    struct stats_rank rank;
+    struct string_table functions;
     size_t *name_of; /* a number for each function's name; ranks linked with different releases may describe it twice */
     struct group_sums all;
     struct string_table names[MOST_GROUPINGS];
@@ -41,7 +48,7 @@ struct collector {
 
 static void add_to(struct collector *collector, struct group_sums *sums, const rondo_total *total)
 {
-    struct arena *arena = &collector->analysis->lasting;
+    struct arena *arena = collector->arena;
     size_t function = collector->name_of[total->function->index];
     uint64_t key = (sums == &collector->all ? 0 : (uint64_t)arena_ref(arena, sums)) << 32 | function;
     uint64_t place =
@@ -79,7 +86,7 @@ static void set_name(struct collector *collector, enum grouping by, const char *
 /* Returns NULL if the calls have no name in some grouping, as a send has no file. */
 static struct group_sums *current_group(struct collector *collector)
 {
-    struct arena *arena = &collector->analysis->lasting;
+    struct arena *arena = collector->arena;
     const struct groupings *groupings = &collector->groupings;
     uint64_t key = 0;
     for (size_t i = 0; i < groupings->count; i++) {
@@ -93,8 +100,18 @@ static struct group_sums *current_group(struct collector *collector)
     struct group_sums *group = ARENA_NEW(arena, struct group_sums, 1);
     for (size_t i = 0; i < groupings->count; i++)
         group->names[i] = collector->current[groupings->by[i]]->text;
+    group->rank = collector->rank;
     table_put(arena, &collector->pairs, key, arena_ref(arena, group));
     return *VECTOR_PUSH(arena, &collector->groups, struct group_sums *) = group;
+}
+
+static const rondo_source *copy_source(struct arena *arena, const rondo_source *source)
+{
+    rondo_source *copy = arena_copy(arena, source, sizeof *source);
+    const char **texts[] = {&copy->text, &copy->file, &copy->function, &copy->module};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = *texts[i] == NULL ? NULL : arena_string(arena, *texts[i], strlen(*texts[i]));
+    return copy;
 }
 
 static void add_to_groups(struct collector *collector, const rondo_total *total)
@@ -103,9 +120,12 @@ static void add_to_groups(struct collector *collector, const rondo_total *total)
         groups_by(collector, BY_SITE) ? source_lines_locate(collector->analysis, total->site) : NULL;
     if (source != NULL)
         set_name(collector, BY_SITE, source->text, total->site->index);
+    if (groups_by(collector, BY_PROGRAM))
+        set_name(collector, BY_PROGRAM,
+                 total->process == NULL || *total->process->program == '\0' ? "?" : total->process->program, 0);
     struct group_sums *group = current_group(collector);
     if (group != NULL) {
-        group->source = source;
+        group->source = group->source != NULL || source == NULL ? group->source : copy_source(collector->arena, source);
         add_to(collector, group, total);
     }
     add_to(collector, &collector->all, total);
@@ -142,7 +162,8 @@ static void add_event(const rondo_event *event, void *data)
                                             .count = event->count,
                                             .bytes = event->bytes,
                                             .seconds = event->seconds,
-                                            .site = call->site});
+                                            .site = call->site,
+                                            .process = call->process});
 }
 
 static void add_regions(struct collector *collector, int64_t rank)
@@ -161,8 +182,12 @@ static void add_regions(struct collector *collector, int64_t rank)
 static void name_rank(struct collector *collector, int64_t rank)
 {
     struct analysis *analysis = collector->analysis;
+    collector->rank = (struct stats_rank){rank, collector->trace, program_of_rank(analysis->trace, rank)};
     if (groups_by(collector, BY_RANK))
-        set_name(collector, BY_RANK, arena_printf(&analysis->arena, "%" PRId64, rank), 0);
+        set_name(collector, BY_RANK,
+                 arena_printf(&analysis->arena, "%s%s%" PRId64, collector->trace != NULL ? collector->trace : "",
+                              collector->trace != NULL ? ":" : "", rank),
+                 0);
     if (groups_by(collector, BY_NODE) && rondo_cursor_seek(analysis->cursor, rank))
         set_name(collector, BY_NODE, rondo_cursor_host(analysis->cursor), 0);
 }
@@ -193,7 +218,10 @@ static void add_ranks(struct collector *collector)
     }
     bool has_totals = !by_name && !analysis->filter->has_pattern && !analysis->info->has_exact_times;
     collector->ranks = 1;
-    if (has_totals && collector->groupings.count == groups_by(collector, BY_SITE)) {
+    bool has_one_program = !analysis->info->is_process_tree && rondo_process_count(analysis->trace) == 1;
+    size_t alike_on_ranks = groups_by(collector, BY_SITE) + groups_by(collector, BY_TRACE) +
+                            (groups_by(collector, BY_PROGRAM) && has_one_program);
+    if (has_totals && collector->groupings.count == alike_on_ranks) {
         add_like_ranks(collector, alike);
         return;
     }
@@ -235,6 +263,7 @@ static struct stats_group finish_group(struct arena *arena, const struct group_s
 {
     struct stats_group group = {{sums->names[0], sums->names[1]},
                                 sums->source,
+                                sums->rank,
                                 sums->rows.count,
                                 VECTOR_ITEMS(arena, &sums->rows, struct function_stats),
                                 sums->seconds};
@@ -254,7 +283,8 @@ struct groupings groupings_named(struct analysis *analysis, const char *list)
         while (by < GROUPINGS && strcasecmp(name, GROUPING_NAMES[by]) != 0)
             by++;
         if (by == GROUPINGS)
-            analysis_fail(analysis, "--by '%s' is none of site, file, dataset, rank, node and region", name);
+            analysis_fail(analysis, "--by '%s' is none of site, file, dataset, rank, node, region, program and trace",
+                          name);
         if (by != BY_NOTHING && (groupings.count == MOST_GROUPINGS || by == groupings.by[0]))
             analysis_fail(analysis, "--by '%s' must name one grouping, or two different ones", list);
         if (by != BY_NOTHING)
@@ -263,23 +293,70 @@ struct groupings groupings_named(struct analysis *analysis, const char *list)
     return groupings;
 }
 
-struct stats stats_collect(struct analysis *analysis, struct groupings groupings)
+static struct collector open_collector(struct arena *arena, struct groupings groupings)
 {
-    struct arena *arena = &analysis->lasting;
-    struct collector collector = {analysis, groupings, ARENA_NEW(arena, size_t, rondo_function_count(analysis->trace)),
-                                  .names = {{.arena = arena}, {.arena = arena}}, .name.arena = arena};
-    struct string_table names = {.arena = arena};
-    for (size_t i = 0; i < rondo_function_count(analysis->trace); i++)
-        collector.name_of[i] = string_table_add(&names, analysis->facts[i].function->name)->index;
+    return (struct collector){arena, groupings, .functions.arena = arena, .names = {{.arena = arena}, {.arena = arena}},
+                              .name.arena = arena};
+}
+
+static void add_trace(struct collector *collector, struct analysis *analysis)
+{
+    size_t count = rondo_function_count(analysis->trace);
+    collector->analysis = analysis;
+    collector->name_of = ARENA_NEW(&analysis->lasting, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        collector->name_of[i] = string_table_add(&collector->functions, analysis->facts[i].function->name)->index;
     source_lines_prepare(analysis);
-    add_ranks(&collector);
-    struct stats stats = {groupings, finish_group(arena, &collector.all), collector.groups.count,
-                          ARENA_NEW(arena, struct stats_group, collector.groups.count)};
+    add_ranks(collector);
+}
+
+static struct stats finish_stats(struct collector *collector, bool is_timed, bool is_estimate)
+{
+    struct arena *arena = collector->arena;
+    struct groupings groupings = collector->groupings;
+    struct stats stats = {groupings,
+                          is_timed,
+                          is_estimate,
+                          finish_group(arena, &collector->all),
+                          collector->groups.count,
+                          ARENA_NEW(arena, struct stats_group, collector->groups.count)};
     for (size_t i = 0; i < stats.group_count; i++)
-        stats.groups[i] = finish_group(arena, VECTOR_ITEMS(arena, &collector.groups, struct group_sums *)[i]);
+        stats.groups[i] = finish_group(arena, VECTOR_ITEMS(arena, &collector->groups, struct group_sums *)[i]);
     sort_items(arena, stats.groups, stats.group_count, sizeof *stats.groups,
                groupings.by[0] == BY_RANK ? compare_ranks : compare_groups);
     return stats;
+}
+
+struct stats stats_collect(struct analysis *analysis, struct groupings groupings)
+{
+    struct collector collector = open_collector(&analysis->lasting, groupings);
+    set_name(&collector, BY_TRACE, "", 0);
+    add_trace(&collector, analysis);
+    return finish_stats(&collector, analysis->info->timed, !analysis->info->has_exact_times);
+}
+
+struct set_collector {
+    struct collector collector;
+    bool names_ranks;
+};
+
+static void add_member(struct analysis *analysis, const struct set_member *member, void *data)
+{
+    struct set_collector *all = data;
+    all->collector.trace = all->names_ranks ? member->name : NULL;
+    set_name(&all->collector, BY_TRACE, member->name, 0);
+    add_trace(&all->collector, analysis);
+}
+
+struct stats stats_collect_from(struct analysis *analysis, const struct trace_set *set, struct groupings groupings)
+{
+    struct set_collector all = {open_collector(&analysis->lasting, groupings), set->count > 1};
+    bool is_timed = false;
+    for (size_t m = 0; m < set->count; m++) {
+        analyze_member(analysis, set, &set->members[m], add_member, &all);
+        is_timed |= set->members[m].info->timed;
+    }
+    return finish_stats(&all.collector, is_timed, !set->has_exact_times);
 }
 
 static json_t *calls_json(const struct stats_group *group)
@@ -300,10 +377,19 @@ static json_t *joined_json(struct arena *arena, const char *first, const char *s
 static json_t *group_json(struct arena *arena, const struct groupings *groupings, const struct stats_group *group)
 {
     json_t *object = json_pack("{s:o}", "name", joined_json(arena, group->names[0], group->names[1]));
-    for (size_t i = 0; i < groupings->count && groupings->count > 1; i++)
-        json_object_set_new(object, GROUPING_NAMES[groupings->by[i]],
-                            groupings->by[i] == BY_RANK ? json_integer(strtol(group->names[i], NULL, 10))
-                                                        : json_text(group->names[i]));
+    for (size_t i = 0; i < groupings->count; i++) {
+        bool is_rank = groupings->by[i] == BY_RANK;
+        if (is_rank && group->rank.program != NULL)
+            json_object_set_new(object, "program", json_text(group->rank.program));
+        if (is_rank && group->rank.trace != NULL)
+            json_object_set_new(object, "trace", json_text(group->rank.trace));
+    }
+    for (size_t i = 0; i < groupings->count; i++) {
+        bool is_rank = groupings->by[i] == BY_RANK;
+        if (groupings->count > 1 || (is_rank && group->rank.trace != NULL))
+            json_object_set_new(object, GROUPING_NAMES[groupings->by[i]],
+                                is_rank ? json_integer(group->rank.number) : json_text(group->names[i]));
+    }
     json_object_update_new(object,
                            json_pack("{s:o*, s:o}", "source", group->source == NULL ? NULL : json_source(group->source),
                                      "calls", calls_json(group)));
@@ -313,8 +399,7 @@ static json_t *group_json(struct arena *arena, const struct groupings *groupings
 json_t *stats_json(struct analysis *analysis, const struct stats *stats)
 {
     const struct groupings *groupings = &stats->groupings;
-    json_t *object =
-        json_pack("{s:o, s:b}", "calls", calls_json(&stats->all), "estimated", !analysis->info->has_exact_times);
+    json_t *object = json_pack("{s:o, s:b}", "calls", calls_json(&stats->all), "estimated", stats->is_estimate);
     if (groupings->count == 0)
         return object;
     json_t *groups = json_array();

@@ -1,5 +1,8 @@
 #include "analyze/stats/trace_info.h"
 
+#include "analyze/stats/process_list.h"
+
+#include <inttypes.h>
 #include <time.h>
 
 double calls_per_byte(const rondo_info *info)
@@ -64,6 +67,9 @@ static json_t *job_json(const rondo_info *info)
 json_t *info_json(const rondo_trace *trace, rondo_error *error)
 {
     json_t *object = job_json(rondo_trace_info(trace));
+    uint64_t workflow = rondo_trace_info(trace)->workflow;
+    json_object_set_new(object, "workflow", workflow == 0 ? json_null() : json_sprintf("%010" PRIx64, workflow));
+    json_object_set_new(object, "processes", processes_json(trace));
     if (add_completeness_to_json(trace, object, error))
         return object;
     json_decref(object);

@@ -1,6 +1,8 @@
 #include "analyze/times/breakdown.h"
 
+#include "base/command/plain_text.h"
 #include "base/command/units.h"
+#include "model/events/rank_labels.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -82,7 +84,8 @@ void breakdown_print(FILE *out, const struct time_profile *profile)
                                     *most = breakdown_extreme(profile, kind, true);
             fprintf(out, " %9s %9s", format_seconds(least->spent[kind]).text, format_seconds(most->spent[kind]).text);
             if (breakdown_stands_out(profile, most, kind))
-                fprintf(out, " on rank %" PRId64, most->first_admitted);
+                fprintf(out, " on %s",
+                        plain_text(&profile->analysis->lasting, rank_label(profile->analysis, most->first_admitted)));
         }
         fputc('\n', out);
     }

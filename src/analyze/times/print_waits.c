@@ -8,6 +8,7 @@
 #include "base/command/string_table.h"
 #include "base/command/units.h"
 #include "base/sort.h"
+#include "model/events/rank_labels.h"
 
 #include <inttypes.h>
 
@@ -181,7 +182,8 @@ void critical_path_print(FILE *out, const struct time_profile *profile, size_t m
     struct path_parts ranks = ranks_on_path(profile), places = places_on_path(profile);
     fputs("\nThe critical path runs on", out);
     for (size_t i = 0; i < smaller(ranks.count, RANKS_SHOWN); i++)
-        fprintf(out, "%s rank %" PRId64 " for %s", i > 0 ? "," : "", ranks.items[i].rank,
+        fprintf(out, "%s %s for %s", i > 0 ? "," : "",
+                plain_text(&profile->analysis->lasting, rank_label(profile->analysis, ranks.items[i].rank)),
                 format_seconds(ranks.items[i].seconds).text);
     if (ranks.count > RANKS_SHOWN)
         fprintf(out, ", and on %s more", format_count((double)(ranks.count - RANKS_SHOWN)).text);

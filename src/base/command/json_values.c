@@ -12,6 +12,11 @@ json_t *text_or_null(const char *text)
     return text == NULL ? json_null() : json_text(text);
 }
 
+json_t *integer_or_null(bool is_known, int64_t number)
+{
+    return is_known ? json_integer(number) : json_null();
+}
+
 json_t *json_source(const rondo_source *source)
 {
     return json_pack("{s:o, s:o, s:o, s:o, s:I}", "function", text_or_null(source->function), "file",

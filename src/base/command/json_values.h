@@ -8,6 +8,7 @@
 /* Makes a string of any bytes, or "" for NULL. Only json_write() can write a string that is not UTF-8. */
 json_t *json_text(const char *text);
 json_t *text_or_null(const char *text);
+json_t *integer_or_null(bool is_known, int64_t number);
 json_t *json_source(const rondo_source *source);
 /* Works like json_dumpf(), but escapes strings as base/json_string.h does. Jansson refuses the lone surrogates that
  * stand for invalid bytes there. Only the flags for indentation, compactness and precision have an effect. */

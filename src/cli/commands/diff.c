@@ -19,7 +19,14 @@ static void print_json_difference(const struct difference *found)
 
 static void print_difference(const struct difference *found)
 {
-    printf("rank %" PRId64 ", call %" PRIu64 ": the traces differ in %s\n", found->rank, found->index + 1, found->what);
+    const rondo_process *process = found->calls[found->calls[0] == NULL]->process;
+    printf("rank %" PRId64, found->rank);
+    if (process != NULL && !process->stands_for_ranks) {
+        fputs(" (", stdout);
+        print_plain(stdout, process->program);
+        putchar(')');
+    }
+    printf(", call %" PRIu64 ": the traces differ in %s\n", found->index + 1, found->what);
     for (size_t side = 0; side < 2; side++) {
         printf("%c ", "<>"[side]);
         if (found->calls[side] == NULL)

@@ -7,9 +7,16 @@
 
 static void dump_rank(rondo_cursor *cursor, int64_t rank, struct filter *filter, rondo_style style)
 {
+    const rondo_process *named = NULL;
     rondo_cursor_seek(cursor, rank);
     for (const rondo_call *call; !ferror_unlocked(stdout) && (call = filter_next(filter, cursor)) != NULL;) {
         rondo_print_call(stdout, call, style);
+        if (style == RONDO_TEXT && call->process != named && call->process != NULL &&
+            !call->process->stands_for_ranks) {
+            fputs("  # ", stdout);
+            print_plain(stdout, call->process->command);
+        }
+        named = call->process;
         putchar_unlocked('\n');
     }
 }

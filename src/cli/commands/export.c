@@ -25,23 +25,38 @@ static void write_darshan_log(struct analysis *analysis, FILE *out, void *reques
     export_darshan(analysis, out, has_dxt);
 }
 
+static void write_perfetto(struct analysis *analysis, FILE *out, void *set)
+{
+    export_perfetto(analysis, set, out);
+}
+
 static void export_trace(struct analysis *analysis, void *data)
 {
-    struct text_format formats[] = {{"csv", export_csv}, {"dxt", export_dxt}, {"perfetto", export_perfetto}};
+    struct text_format formats[] = {{"csv", export_csv}, {"dxt", export_dxt}};
     struct request *request = data;
     const char *name = request_value(request, "format"), *path = request_value(request, "output");
     if (name == NULL)
         analysis_fail(analysis, "say which format with --format csv, darshan, dxt, perfetto or otf2");
     if (!is_among(name, "csv,darshan,dxt,perfetto,otf2"))
         analysis_fail(analysis, "--format '%s' is none of csv, darshan, dxt, perfetto and otf2", name);
-    if (!analysis->info->timed && is_among(name, "perfetto,otf2"))
-        analysis_fail(analysis, "the trace has no times, which %s needs; record it without RONDO_TIMING=none", name);
+    const struct trace_set *set = &request->set;
+    if (set->count > 1 && strcmp(name, "perfetto") != 0)
+        analysis_fail(analysis, "--format %s holds one trace, and %zu were given; perfetto holds several", name,
+                      set->count);
+    for (const struct set_member *member = set->members; member < set->members + set->count; member++)
+        if (!member->info->timed && is_among(name, "perfetto,otf2"))
+            analysis_fail(analysis, "%s has no times, which %s needs; record it without RONDO_TIMING=none",
+                          set->count > 1 ? member->path : "the trace", name);
     if (strcmp(name, "darshan") == 0) {
         write_output(analysis, request, write_darshan_log, request);
         return;
     }
     if (request_has(request, "dxt"))
         analysis_fail(analysis, "--dxt goes only with --format darshan");
+    if (strcmp(name, "perfetto") == 0) {
+        write_output(analysis, request, write_perfetto, &request->set);
+        return;
+    }
     source_lines_prepare(analysis);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (strcmp(name, formats[i].name) == 0) {
@@ -58,9 +73,10 @@ const struct command EXPORT_COMMAND = {
     .name = "export",
     .summary = "Write the calls as CSV, a Darshan log, DXT text, Perfetto JSON or OTF2",
     .help = "Usage: rondo export --format FORMAT [--dxt] [--exe PATH]... [--rank LIST] [--layer LIST] [--file REGEX]\n"
-            "                    TRACE [-o OUT]\n"
+            "                    TRACE... [-o OUT]\n"
             "Writes every call, so the result can be very much larger than the trace. Unless the trace has exact\n"
-            "times, they are estimates from histograms, and are marked so.\n\n"
+            "times, they are estimates from histograms, and are marked so. Only perfetto takes several traces, or a\n"
+            "directory of them.\n\n"
             "  --format F     csv, dxt (as darshan-dxt-parser prints), perfetto (Trace Event JSON), otf2, or\n"
             "                 darshan (a binary log, which has counters and heat maps in place of the calls)\n"
             "  --dxt          add each POSIX and MPI-IO read and write to a Darshan log\n"
@@ -73,5 +89,6 @@ const struct command EXPORT_COMMAND = {
     .options = {FILTER_OPTIONS, WITH_VALUE("format"), FLAG("dxt"), WITH_VALUE("exe"), FLAG("progress"),
                 WITH_VALUE("output")},
     .trace_count = 1,
+    .takes = MORE_TRACES,
     .analyze = export_trace,
 };

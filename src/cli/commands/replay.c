@@ -1,14 +1,15 @@
 /* rondo replay: executes rondo-replay. That is a separate program so that the other subcommands run without MPI. */
-#include "cli/cli.h"
+#include "cli/workflow_replay/workflow_replay.h"
 
 static enum status run_replay(struct request *request)
 {
-    return exec_helper(request, "rondo-replay", request->words);
+    return asks_for_workflow(request->words) ? replay_workflow(request)
+                                             : exec_helper(request, "rondo-replay", request->words);
 }
 
 const struct command REPLAY_COMMAND = {
     .name = "replay",
-    .summary = "Reissue a trace's calls, under mpiexec",
+    .summary = "Reissue the calls of a trace or a workflow",
     .takes = UNPARSED,
     .run = run_replay,
 };

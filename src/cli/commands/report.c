@@ -1,4 +1,4 @@
-/* rondo report: writes one HTML page about a job. */
+/* rondo report: writes one HTML page about a job, a workflow or two runs. */
 #include "analyze/report/report.h"
 #include "analyze/report/comparison_page.h"
 #include "cli/cli.h"
@@ -13,9 +13,10 @@ static const char *filters_as_typed(struct arena *arena, const struct string_lis
     return text;
 }
 
-static void write_report(struct analysis *analysis, FILE *out, void *options)
+static void write_report(struct analysis *analysis, FILE *out, void *data)
 {
-    struct slice page = report_make(analysis, options);
+    const struct report_options *options = data;
+    struct slice page = (options->set->count > 1 ? workflow_page_make : report_make)(analysis, options);
     fwrite(page.data, 1, page.size, out);
 }
 
@@ -24,18 +25,46 @@ static void close_analysis(void *analysis)
     analysis_close(analysis);
 }
 
-static void write_comparison(struct analysis *analysis, FILE *out, void *data)
+struct compared_runs {
+    struct request *request;
+    FILE *out;
+};
+
+static void compare(struct analysis *analysis, void *data)
 {
-    struct request *request = data;
-    struct comparison_options options = {{request->operands.items[0], request->operands.items[1]},
-                                         request_thresholds(analysis, request),
-                                         {request->map_count, request->maps}};
+    const struct compared_runs *runs = data;
+    struct request *request = runs->request;
+    const struct set_member *members = request->set.members;
+    struct comparison_options options = {
+        {members[members->trace != request->traces[0]].path, members[members->trace != request->traces[1]].path},
+        request_thresholds(analysis, request),
+        {request->map_count, request->maps}};
     struct analysis *second = ARENA_NEW(&analysis->lasting, struct analysis, 1);
     *second = request_analysis(request, 1);
     analysis_defer(analysis, close_analysis, second);
     struct slice page =
         comparison_page_make(analysis, second, &options, filters_as_typed(&analysis->lasting, &request->filter_words));
-    fwrite(page.data, 1, page.size, out);
+    fwrite(page.data, 1, page.size, runs->out);
+}
+
+static void write_comparison(struct analysis *outer, FILE *out, void *request)
+{
+    struct analysis first = request_analysis(request, 0);
+    bool is_done = analysis_try(&first, compare, &(struct compared_runs){request, out});
+    analysis_close(&first);
+    analysis_require(outer, is_done);
+}
+
+/* Two runs of one program are compared. So are two programs, unless something shows that they worked together. */
+static bool should_compare(struct analysis *analysis, const struct request *request, const struct flow_options *rules)
+{
+    if (request_has(request, "compare") && (request_has(request, "together") || !request_is_pair(request)))
+        analysis_fail(analysis, "--compare needs two trace files, and excludes --together");
+    if (!request_is_pair(request) || request_has(request, "together") || request_has(request, "compare"))
+        return request_has(request, "compare");
+    return strcmp(rondo_process_at(request->traces[0], 0)->program, rondo_process_at(request->traces[1], 0)->program) ==
+               0 ||
+           !(trace_set_is_one_run(&request->set) || flow_links_traces(flow_build(analysis, &request->set, rules)));
 }
 
 static void report(struct analysis *analysis, void *data)
@@ -43,12 +72,14 @@ static void report(struct analysis *analysis, void *data)
     struct request *request = data;
     if (!request_has(request, "output") && isatty(STDOUT_FILENO))
         analysis_fail(analysis, "say where the page should go, as in -o job.html");
-    if (request->traces[1] != NULL) {
+    struct flow_options rules = request_flow_options(analysis, request);
+    if (should_compare(analysis, request, &rules)) {
         write_output(analysis, request, write_comparison, request);
         return;
     }
-    struct report_options options = {request_thresholds(analysis, request), request_mapping(analysis, request),
+    struct report_options options = {&request->set, rules, request_mapping(analysis, request),
                                      filters_as_typed(&analysis->lasting, &request->filter_words)};
+    warn_of_other_traces(request);
     write_output(analysis, request, write_report, &options);
 }
 
@@ -57,19 +88,24 @@ const struct command REPORT_COMMAND = {
     .summary = "Write one HTML page that says where the time went",
     .help =
         "Usage: rondo report [--threshold NAME=VALUE]... [--map PREFIX=NAME]... [--regex REGEX[=NAME]]...\n"
-        "                    [--components N] [--exe PATH]... [--rank LIST] [--layer LIST] [--file REGEX] TRACE -o "
-        "PAGE\n"
+        "                    [--components N] [--exe PATH]... [--shared DIR]... [--compare | --together]\n"
+        "                    [--rank LIST] [--layer LIST] [--file REGEX] TRACE... -o PAGE\n"
         "Writes where the time went, the findings, a flame graph, the waiting, the messages, a summary of the I/O,\n"
         "the loops and the files. The page opens offline. With --file it sums up those files, and adds their "
-        "counters.\n\n"
-        "  -o PAGE        the file to write\n" THRESHOLD_HELP MAPPING_HELP EXE_HELP EACH_CALL_HELP PROGRESS_HELP
-            FILTER_HELP "\n"
+        "counters.\n"
+        "Several traces, or a directory of them, give a workflow's steps, files and findings. Two runs of one\n"
+        "program give a comparison.\n\n"
+        "  --compare      compare two traces, whatever their programs\n"
+        "  --together     show two traces as one workflow, whatever their programs\n"
+        "  -o PAGE        the file to write\n" THRESHOLD_HELP MAPPING_HELP SHARED_HELP EXE_HELP EACH_CALL_HELP
+            PROGRESS_HELP FILTER_HELP "\n"
         "Examples:\n"
         "  rondo report job.rondo -o job.html\n"
-        "  rondo report --file 'restart_' job.rondo -o restarts.html\n",
+        "  rondo report --file 'restart_' job.rondo -o restarts.html\n"
+        "  rondo report traces/ -o workflow.html\n",
     .options = {FILTER_OPTIONS, WITH_VALUE("threshold"), WITH_VALUE("exe"), WITH_VALUE("output"), FLAG("each-call"),
-                FLAG("progress"), MAPPING_OPTIONS},
+                FLAG("progress"), FLAG("compare"), FLAG("together"), WITH_VALUE("shared"), MAPPING_OPTIONS},
     .trace_count = 1,
-    .takes = OPTIONAL_TRACE,
+    .takes = MORE_TRACES,
     .analyze = report,
 };

@@ -64,6 +64,16 @@ static bool set_output(const char *trace, rondo_error *error)
     return set_joined("RONDO_OUTPUT", escaped, strcmp(directory, "/") == 0 ? "" : "/", trace, error);
 }
 
+/* The command gets a trace of its own. If a traced script runs it, the lineage keeps it in that script's workflow. */
+static bool start_tree(rondo_error *error)
+{
+    const char *old = getenv("RONDO_TREE");
+    char lineage[256] = "";
+    if (old != NULL)
+        (void)sscanf(old + strcspn(old, "@,"), "%255[@0-9a-f]", lineage);
+    return set_joined("RONDO_TREE", "run", "", lineage, error);
+}
+
 static void warn_if_untraceable(const char *name)
 {
     char path[PATH_MAX];
@@ -88,7 +98,7 @@ static enum status run_command(struct request *request)
     if (command == NULL)
         return status_of(set_error(&request->error, "run needs a command; see 'rondo run --help'"));
     if (!add_preload(&request->error) || (trace != NULL && !set_output(trace, &request->error)) ||
-        !set_joined("RONDO_TREE", "run", "", "", &request->error))
+        !start_tree(&request->error))
         return STATUS_FAILED;
     warn_if_untraceable(*command);
     execvp(*command, (char *const *)command);

@@ -23,6 +23,7 @@ const struct call_texts *call_rows_compose(struct call_rows *rows, const rondo_e
     texts->key = (struct call_key){.rank = call->rank,
                                    .cause = value_or(call, cause_param(call->function), 0),
                                    .thread = call->thread,
+                                   .process = call->process,
                                    .failed = call->failed,
                                    .is_estimate = event->is_estimate,
                                    .file = keep_name(output, call->file),

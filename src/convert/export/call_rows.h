@@ -12,6 +12,7 @@ struct call_texts {
     struct call_key {
         int64_t rank, cause;
         int thread;
+        const rondo_process *process;
         bool failed, is_estimate;
         const char *file, *dataset, *region; /* each may be NULL */
     } key;
@@ -60,8 +61,8 @@ ALWAYS_INLINE bool is_same_name(const char *kept, const char *name)
 ALWAYS_INLINE bool has_key(const rondo_event *event, const char *region, const struct call_key *key)
 {
     const rondo_call *call = event->call;
-    return key->rank == call->rank && key->thread == call->thread && key->failed == call->failed &&
-           key->is_estimate == event->is_estimate &&
+    return key->rank == call->rank && key->thread == call->thread && key->process == call->process &&
+           key->failed == call->failed && key->is_estimate == event->is_estimate &&
            (LIKELY(!call->failed) || key->cause == value_or(call, cause_param(call->function), 0)) &&
            is_same_name(key->file, call->file) && is_same_name(key->dataset, event->dataset) &&
            is_same_name(key->region, region);

@@ -44,7 +44,6 @@ static void compose_fixed(struct text_output *output, const rondo_call *call, st
     put_char(printer, ',');
     fixed[0] = printer_take_copy(printer, &output->analysis->lasting);
     put_cell(printer, source_lines_locate(output->analysis, call->site)->text);
-    put_char(printer, '\n');
     fixed[1] = printer_take_copy(printer, &output->analysis->lasting);
 }
 
@@ -72,6 +71,9 @@ static void compose(void *context, const rondo_event *event, struct slice fixed[
     put_text(printer, error_of(call));
     put_cell(printer, texts->key.region);
     put_slice(printer, fixed[1]);
+    if (output->analysis->info->is_process_tree)
+        put_cell(printer, call->process != NULL ? call->process->program : NULL);
+    put_char(printer, '\n');
     texts->tail = output_keep_printed(output);
 }
 
@@ -129,7 +131,8 @@ static void add_rows(struct text_output *output)
                              .format = output->analysis->info->timed ? format_timed : format_untimed};
     call_rows_open(&rows);
     put_text(&output->printer, "rank,thread,depth,layer,call,start,seconds,estimated,file,dataset,offset,bytes,peer,"
-                               "result,error,region,site\n");
+                               "result,error,region,site");
+    put_text(&output->printer, output->analysis->info->is_process_tree ? ",program\n" : "\n");
     output_add_printed(output);
     for (int64_t rank = -1; analysis_next_rank(output->analysis, &rank);)
         add_rank(&rows, rank);
@@ -137,5 +140,5 @@ static void add_rows(struct text_output *output)
 
 void export_csv(struct analysis *analysis, FILE *out)
 {
-    output_write(analysis, out, add_rows);
+    output_write(analysis, out, add_rows, NULL);
 }

@@ -4,6 +4,7 @@
 #include "base/command/plain_text.h"
 #include "base/sort.h"
 #include "format/mount_table.h"
+#include "rondo/model.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -39,13 +40,38 @@ static const char *fit_text(struct arena *arena, const char *text, size_t room)
     return arena_printf(arena, "%.*s%s", (int)size, plain, MARK);
 }
 
-/* PyDarshan's summary requires lib_ver, the version of Darshan's runtime. Ours names the release whose counters these
- * are, with a suffix that parsers of versions accept. */
+static void note_aggregators(const rondo_like_calls *calls, void *most)
+{
+    const char *hints = text_of(calls->call, param_named(calls->call->function, "hints"));
+    const char *value = hints == NULL ? NULL : strstr(hints, "cb_nodes=");
+    if (value != NULL && (value == hints || value[-1] == ';'))
+        *(uint64_t *)most = larger(*(uint64_t *)most, strtoull(value + strlen("cb_nodes="), NULL, 10));
+}
+
+/* Returns the most aggregators that a file of the job had, or 0 if the trace does not say. */
+static uint64_t aggregators_of(struct analysis *analysis)
+{
+    size_t count = rondo_function_count(analysis->trace);
+    uint32_t *params = ARENA_NEW(&analysis->arena, uint32_t, count + 1);
+    uint64_t most = 0;
+    for (size_t f = 0; f < count; f++) {
+        int hints = analysis->facts[f].layer == LAYER_MPIIO ? param_named(analysis->facts[f].function, "hints") : -1;
+        params[f] = hints < 0 ? RONDO_LEAVE_OUT : param_bit(hints);
+    }
+    analysis_require(analysis, rondo_visit_calls(analysis->trace, params, note_aggregators, &most, analysis->error));
+    return most;
+}
+
+/* Drishti takes the job's aggregators from the key h. PyDarshan's summary requires lib_ver, the version of Darshan's
+ * runtime. Ours names the release whose counters these are, with a suffix that parsers of versions accept. */
 static const char *compose_metadata(struct analysis *analysis)
 {
     const rondo_info *info = analysis->info;
     struct arena *arena = &analysis->arena;
     const char *text = arena_printf(arena, "lib_ver=3.5.0+rondo\nsource=Rondo\ntimes=%s\n", times_in_words(info));
+    uint64_t aggregators = aggregators_of(analysis);
+    if (aggregators > 0)
+        text = arena_printf(arena, "%sh=cb_nodes=%llu\n", text, (unsigned long long)aggregators);
     if (info->is_filtered || !filter_admits_all(analysis->filter))
         text = arena_printf(arena, "%sfiltered=yes\n", text);
     if (info->lossy_percent > 0)

@@ -142,5 +142,5 @@ static void add_rows(struct text_output *output)
 void export_dxt(struct analysis *analysis, FILE *out)
 {
     counters_print_header(out, analysis->info);
-    output_write(analysis, out, add_rows);
+    output_write(analysis, out, add_rows, NULL);
 }

@@ -4,7 +4,9 @@
 #include "config.h"
 
 #ifdef HAVE_OTF2
+#include "base/command/plain_text.h"
 #include "convert/export/otf2_archive.h"
+#include "model/events/rank_labels.h"
 
 #include <inttypes.h>
 
@@ -181,9 +183,9 @@ static void define_locations(struct definer *definer)
             table_put(arena, &nodes, at->host, nodes.count + 1);
             DEFINE(definer, SystemTreeNode, nodes.count, at->host, node, 0);
         }
-        snprintf(name, sizeof name, "rank %" PRId64, at->rank);
         if (at->thread == 0)
-            DEFINE(definer, LocationGroup, (OTF2_LocationGroupRef)at->rank, define_string(definer, name),
+            DEFINE(definer, LocationGroup, (OTF2_LocationGroupRef)at->rank,
+                   define_string(definer, plain_text(arena, rank_label(archive->analysis, at->rank))),
                    OTF2_LOCATION_GROUP_TYPE_PROCESS, (OTF2_SystemTreeNodeRef)table_get(arena, &nodes, at->host),
                    OTF2_UNDEFINED_LOCATION_GROUP);
         snprintf(name, sizeof name, "thread %d", at->thread);

@@ -11,7 +11,17 @@
 
 enum { MICROSECOND_DECIMALS = 3 };
 
+/* The ranks of several traces are numbered on from each other. */
+struct perfetto_file {
+    FILE *out;
+    const struct trace_set *set;
+    const struct set_member *member;
+    int64_t first_pid;
+};
+
 struct perfetto {
+    const struct perfetto_file *file;
+    int64_t offset; /* the trace's start on the common clock, in nanoseconds */
     struct analysis *analysis;
     struct text_output *output;
     struct printer *printer;
@@ -94,7 +104,7 @@ static void put_region(struct perfetto *perfetto, const char *phase, size_t inde
     put_signed(perfetto->printer, perfetto->thread);
     put_text(perfetto->printer, "\"}");
     put_slice(perfetto->printer, perfetto->track);
-    put_fixed_point(perfetto->printer, (uint64_t)time, MICROSECOND_DECIMALS);
+    put_fixed_point(perfetto->printer, (uint64_t)(perfetto->offset + time), MICROSECOND_DECIMALS);
     put_text(perfetto->printer, "}");
     output_add_printed(perfetto->output);
 }
@@ -122,16 +132,27 @@ static void put_name(struct perfetto *perfetto, const char *kind, const char *na
     output_add_printed(perfetto->output);
 }
 
+static const char *name_of_rank(const struct perfetto *perfetto, const char *host)
+{
+    struct analysis *analysis = perfetto->analysis;
+    const rondo_process *process = rondo_rank_process(analysis->trace, perfetto->rank);
+    bool has_several = perfetto->file->set->count > 1,
+         names_program = process != NULL && (has_several || !process->stands_for_ranks);
+    return arena_printf(&analysis->arena, "%s%srank %" PRId64 " (%s%s%s)",
+                        has_several ? perfetto->file->member->name : "", has_several ? ": " : "", perfetto->rank,
+                        names_program ? process->program : "", names_program && *host != '\0' ? ", " : "", host);
+}
+
 static void begin_thread(struct perfetto *perfetto, int thread)
 {
     struct arena *arena = &perfetto->analysis->arena;
     bool is_first = perfetto->thread < 0;
     perfetto->thread = thread;
-    perfetto->track =
-        slice_of_string(arena_printf(arena, ",\"pid\":%" PRId64 ",\"tid\":%d,\"ts\":", perfetto->rank, thread));
+    perfetto->track = slice_of_string(arena_printf(
+        arena, ",\"pid\":%" PRId64 ",\"tid\":%d,\"ts\":", perfetto->file->first_pid + perfetto->rank, thread));
     const char *host = is_first ? rondo_cursor_host(perfetto->analysis->cursor) : NULL;
     if (host != NULL)
-        put_name(perfetto, "process_name", arena_printf(arena, "rank %" PRId64 " (%s)", perfetto->rank, host));
+        put_name(perfetto, "process_name", name_of_rank(perfetto, host));
     put_name(perfetto, "thread_name", arena_printf(arena, "thread %d", thread));
 }
 
@@ -151,34 +172,57 @@ static void put_rank(struct perfetto *perfetto)
         if (regions_follow(&perfetto->regions, facts_of(analysis, event->call), event->call))
             show_regions(perfetto, perfetto->regions.count, span.start);
         if (analysis_admits(analysis, event->call))
-            call_rows_add(&perfetto->calls, event, NULL, span.start, span.end - span.start);
+            call_rows_add(&perfetto->calls, event, NULL, perfetto->offset + span.start, span.end - span.start);
     }
     show_regions(perfetto, 0, spans.floors[0]);
+}
+
+static void put_start(struct perfetto *perfetto)
+{
+    const struct trace_set *set = perfetto->file->set;
+    put_member(perfetto, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"command\":", perfetto->analysis->info->command);
+    put_member(perfetto, ",\"times\":", set->has_exact_times ? "exact" : "estimates from histograms");
+    /* A harmless first event lets every other event start with a comma. */
+    put_text(perfetto->printer,
+             "},\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,\"tid\":0,\"ts\":0,"
+             "\"args\":{\"sort_index\":0}}");
+    output_add_printed(perfetto->output);
 }
 
 static void add_rows(struct text_output *output)
 {
     struct analysis *analysis = output->analysis;
+    const struct perfetto_file *file = output->context;
     struct perfetto *perfetto = ARENA_NEW(&analysis->lasting, struct perfetto, 1);
+    perfetto->file = file;
+    perfetto->offset = whole_nanoseconds(file->member->offset);
     perfetto->analysis = analysis;
     perfetto->output = output;
     perfetto->printer = &output->printer;
     perfetto->calls = (struct call_rows){output, compose, perfetto, .format = format_call};
     call_rows_open(&perfetto->calls);
-    put_member(perfetto, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"command\":", analysis->info->command);
-    put_member(perfetto, ",\"times\":", times_in_words(analysis->info));
-    /* A harmless first event lets every other event start with a comma. */
-    put_text(perfetto->printer,
-             "},\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,\"tid\":0,\"ts\":0,"
-             "\"args\":{\"sort_index\":0}}");
-    output_add_printed(output);
+    if (file->member == file->set->members)
+        put_start(perfetto);
     for (perfetto->rank = -1; analysis_next_rank(analysis, &perfetto->rank);)
         put_rank(perfetto);
-    put_text(perfetto->printer, "\n]}\n");
-    output_add_printed(output);
+    if (file->member + 1 == file->set->members + file->set->count) {
+        put_text(perfetto->printer, "\n]}\n");
+        output_add_printed(output);
+    }
 }
 
-void export_perfetto(struct analysis *analysis, FILE *out)
+static void add_trace(struct analysis *analysis, const struct set_member *member, void *data)
 {
-    output_write(analysis, out, add_rows);
+    struct perfetto_file *file = data;
+    file->member = member;
+    source_lines_prepare(analysis);
+    output_write(analysis, file->out, add_rows, file);
+    file->first_pid += member->info->ranks;
+}
+
+void export_perfetto(struct analysis *analysis, const struct trace_set *set, FILE *out)
+{
+    struct perfetto_file file = {out, .set = set};
+    for (size_t m = 0; m < set->count; m++)
+        analyze_member(analysis, set, &set->members[m], add_trace, &file);
 }

@@ -77,11 +77,12 @@ static void end_last_batch(struct analysis *analysis, void *output)
     output_end_batch(output);
 }
 
-void output_write(struct analysis *analysis, FILE *out, void (*add_rows)(struct text_output *output))
+void output_write(struct analysis *analysis, FILE *out, void (*add_rows)(struct text_output *output), void *context)
 {
     if (fflush(out) != 0)
         fail_to_write(analysis, errno);
-    struct producer producer = {{analysis, .printed.arena = &analysis->lasting, .batch_number = 1}, add_rows};
+    struct producer producer = {{analysis, .printed.arena = &analysis->lasting, .batch_number = 1, .context = context},
+                                add_rows};
     struct text_output *output = &producer.output;
     printer_start_buffer(&output->printer, &output->printed, true);
     output->batch = output_queue_open(&output->queue, &analysis->lasting, fileno(out));

@@ -20,10 +20,11 @@ struct text_output {
     uint64_t batch_number; /* counts from 1 */
     size_t most_bytes;     /* that the batch's rows can write */
     struct output_queue queue;
+    void *context;
 };
 
 /* Runs add_rows(), and writes the rows to `out`. Fails the analysis if either fails, after the threads have ended. */
-void output_write(struct analysis *analysis, FILE *out, void (*add_rows)(struct text_output *output));
+void output_write(struct analysis *analysis, FILE *out, void (*add_rows)(struct text_output *output), void *context);
 
 /* Returns room that the batch's rows may point to. It is valid while `batch_number` stays the same. */
 void *output_allocate(struct text_output *output, size_t size);

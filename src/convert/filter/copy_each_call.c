@@ -9,6 +9,8 @@ struct trace_copy {
     struct stored_trace original;
     struct writer *writer;
     struct aliases *aliases;
+    const struct call_ranges *ranges; /* may be NULL */
+    const struct call_range *range;   /* of the current stream */
     bool is_whole, lacks_mpi_calls;
     uint64_t calls;
     struct slice *descriptors;       /* by function */
@@ -62,6 +64,27 @@ static void put_anonymized(struct trace_copy *copy, const rondo_event *event, si
     writer_put(copy->writer, template, &call, depth, event->start, event->seconds);
 }
 
+static const struct call_range *range_in(const struct trace_copy *copy, const struct table *table, uint64_t key)
+{
+    ref found = (ref)table_get(&copy->analysis->lasting, table, key);
+    return found == 0 ? NULL : arena_at(&copy->analysis->lasting, found);
+}
+
+/* What came before the part has happened by the time that it is replayed. */
+static void copy_edge_within(struct trace_copy *copy, struct edge edge)
+{
+    const struct call_range *source =
+        edge.stream_id < 0 ? NULL : range_in(copy, &copy->ranges->by_stream_id, (uint64_t)edge.stream_id);
+    if (source != NULL && (uint64_t)edge.count > source->first)
+        edge.count = (int64_t)(smaller((uint64_t)edge.count, source->end) - source->first);
+    else if (edge.stream_id != EDGE_BARRIER && edge.stream_id != EDGE_BUSY)
+        return;
+    /* The first call has no gap before it any more. */
+    edge.lag = edge.at == 0 && copy->range->first > 0 ? 0 : edge.lag;
+    if (edge.stream_id != EDGE_BUSY || edge.lag != 0)
+        stream_add_edge(&copy->writer->stream, edge);
+}
+
 /* An ordinary edge counts another stream's calls, so it stays true only if every call is kept. Otherwise only barrier
  * edges are copied, each to the next call that is kept. */
 static void copy_edges(struct trace_copy *copy, uint64_t position, bool is_kept, int64_t *barrier)
@@ -70,9 +93,11 @@ static void copy_edges(struct trace_copy *copy, uint64_t position, bool is_kept,
     int64_t at = (int64_t)stream->state->order.calls;
     order_new_stream(copy->analysis->cursor);
     for (struct edge edge; order_next_edge(copy->analysis->cursor, position, &edge);) {
-        if (copy->is_whole)
+        if (copy->ranges != NULL && is_kept)
+            copy_edge_within(copy, (struct edge){at, edge.stream_id, edge.count, edge.lag});
+        else if (copy->is_whole)
             stream_add_edge(stream, (struct edge){at, edge.stream_id, edge.count, edge.lag});
-        else if (edge.stream_id == EDGE_BARRIER && edge.count > *barrier)
+        else if (copy->ranges == NULL && edge.stream_id == EDGE_BARRIER && edge.count > *barrier)
             *barrier = edge.count;
     }
     if (is_kept && *barrier > 0) {
@@ -83,12 +108,15 @@ static void copy_edges(struct trace_copy *copy, uint64_t position, bool is_kept,
 
 static void copy_calls(struct trace_copy *copy, uint64_t stream)
 {
+    const struct call_range *range = copy->range;
+    double shift = range == NULL ? 0 : range->start - range->estimate - copy->ranges->start;
     size_t kept_above[EVENT_DEPTHS + 1] = {0};
     int64_t barrier = 0;
     for (uint64_t position = 0; copy->event != NULL && copy->event->call->stream == stream; position++) {
         const rondo_event *event = copy->event;
         const rondo_call *call = event->call;
-        bool is_kept = analysis_admits(copy->analysis, call);
+        bool is_kept = copy->ranges == NULL ? analysis_admits(copy->analysis, call)
+                                            : range != NULL && position >= range->first && position < range->end;
         size_t level = smaller(copy->events->open - 1, EVENT_DEPTHS - 1), depth = kept_above[level];
         kept_above[level + 1] = depth + is_kept;
         copy_edges(copy, position, is_kept, &barrier);
@@ -98,7 +126,7 @@ static void copy_calls(struct trace_copy *copy, uint64_t stream)
         else if (copy->aliases != NULL)
             put_anonymized(copy, event, depth);
         else
-            writer_put(copy->writer, template_of(copy, call->token), call, depth, event->start, event->seconds);
+            writer_put(copy->writer, template_of(copy, call->token), call, depth, event->start + shift, event->seconds);
         copy->event = events_step(copy->events);
     }
 }
@@ -132,16 +160,21 @@ static void copy_stream(struct trace_copy *copy, int64_t rank, const struct stor
 {
     const struct analysis *analysis = copy->analysis;
     bool is_first = copy->writer->pile.count == 0;
-    struct stream_state *state =
-        writer_begin(copy->writer, rank, source->thread, source->host, (double)source->start * 1e-6);
-    state->order.start = (uint64_t)source->start;
+    copy->range = copy->ranges == NULL ? NULL : range_in(copy, &copy->ranges->by_stream, source->stream);
+    if (copy->ranges != NULL && copy->range == NULL) {
+        copy_calls(copy, source->stream);
+        return;
+    }
+    int64_t start = copy->range == NULL ? source->start : (int64_t)((copy->range->start - copy->ranges->start) * 1e6);
+    struct stream_state *state = writer_begin(copy->writer, rank, source->thread, source->host, (double)start * 1e-6);
+    state->order.start = (uint64_t)start;
     state->order.stream_id = (uint64_t)source->stream_id;
     state->order.end_clock = (uint64_t)source->end_clock;
     state->process = (uint64_t)source->process;
     state->lost = is_first ? analysis->info->lost_calls : 0;
     state->skipped = is_first ? analysis->info->skipped_calls : 0;
     copy_calls(copy, source->stream);
-    if (!analysis->info->has_exact_times)
+    if (!analysis->info->has_exact_times && copy->ranges == NULL)
         copy_slow_calls(copy, state);
     copy_stop(copy, source, state);
     writer_end(copy->writer);
@@ -151,7 +184,7 @@ static void copy_stream(struct trace_copy *copy, int64_t rank, const struct stor
 }
 
 /* A rank that is filtered out stays in the trace without calls, so that the other ranks keep their numbers. */
-static void copy_rank(struct trace_copy *copy, int64_t rank)
+static void copy_rank(struct trace_copy *copy, int64_t rank, int64_t new_rank)
 {
     struct analysis *analysis = copy->analysis;
     bool is_kept = filter_admits_rank(analysis->filter, rank);
@@ -163,10 +196,11 @@ static void copy_rank(struct trace_copy *copy, int64_t rank)
     copy->events = is_kept ? events_open(analysis, rank, NEEDS_STARTS) : NULL;
     copy->event = is_kept ? events_step(copy->events) : NULL;
     for (size_t i = 0; i < copy->sources.count; i++)
-        copy_stream(copy, rank, &VECTOR_ITEMS(&analysis->arena, &copy->sources, struct stored_stream)[i]);
+        copy_stream(copy, new_rank, &VECTOR_ITEMS(&analysis->arena, &copy->sources, struct stored_stream)[i]);
 }
 
-struct copied_calls copy_each_call(struct analysis *analysis, struct aliases *aliases, struct writer *writer)
+struct copied_calls copy_each_call(struct analysis *analysis, struct aliases *aliases, const struct call_ranges *ranges,
+                                   struct writer *writer)
 {
     const rondo_info *info = analysis->info;
     struct arena *arena = &analysis->lasting;
@@ -175,7 +209,8 @@ struct copied_calls copy_each_call(struct analysis *analysis, struct aliases *al
                                 stored_trace(analysis->trace),
                                 writer,
                                 aliases,
-                                .is_whole = filter_admits_all(analysis->filter),
+                                ranges,
+                                .is_whole = ranges == NULL && filter_admits_all(analysis->filter),
                                 .descriptors = ARENA_NEW(arena, struct slice, rondo_function_count(analysis->trace)),
                                 .templates = ARENA_NEW(arena, struct call_template, rondo_index_count(analysis->trace)),
                                 .texts = STRING_TABLE_OF(arena, char)};
@@ -186,13 +221,13 @@ struct copied_calls copy_each_call(struct analysis *analysis, struct aliases *al
     *writer = (struct writer){analysis,
                               info->timed,
                               info->has_exact_times,
-                              info->seconds,
+                              ranges != NULL ? ranges->seconds : info->seconds,
                               aliases != NULL ? aliases_renaming(aliases).path : NULL,
                               aliases,
-                              .ranks = (uint64_t)info->ranks};
+                              .ranks = ranges != NULL ? ranges->ranks.count : (uint64_t)info->ranks};
     writer_open(writer);
-    for (int64_t rank = 0; rank < info->ranks; rank++)
-        copy_rank(copy, rank);
+    for (int64_t rank = 0; rank < (int64_t)writer->ranks; rank++)
+        copy_rank(copy, ranges != NULL ? VECTOR_ITEMS(arena, &ranges->ranks, int64_t)[rank] : rank, rank);
     progress_clear(&analysis->progress);
     return (struct copied_calls){copy->calls, copy->lacks_mpi_calls};
 }

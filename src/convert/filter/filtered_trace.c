@@ -35,6 +35,25 @@ static struct slice notes_of(struct analysis *analysis, struct aliases *aliases)
     return buffer_slice(&notes);
 }
 
+/* A program keeps an alias, so that its processes can still be told from others. Its arguments are dropped. */
+static struct slice processes_of(struct analysis *analysis, struct aliases *aliases)
+{
+    struct arena *arena = &analysis->lasting;
+    struct stored_trace stored = stored_trace(analysis->trace);
+    struct buffer rows = {.arena = arena};
+    for (size_t r = 0; r < stored.process_row_count; r++) {
+        struct process_row row = stored.process_rows[r];
+        char text[LONGEST_PROGRAM + 1 + LONGEST_COMMAND];
+        if (aliases != NULL && row.text.size > 0) {
+            struct slice name = slice_take_until(&row.text, '/');
+            const char *alias = alias_of_path(aliases, arena_string(arena, name.data, name.size));
+            row.text = process_text(text, alias, alias);
+        }
+        process_row_write(&rows, &row);
+    }
+    return buffer_slice(&rows);
+}
+
 static struct job job_of(struct analysis *analysis, struct aliases *aliases, struct copied_calls copied)
 {
     const rondo_info *info = analysis->info;
@@ -46,7 +65,9 @@ static struct job job_of(struct analysis *analysis, struct aliases *aliases, str
     job.lacks_mpi_calls |= copied.lacks_mpi_calls;
     if (aliases != NULL) {
         job.command = job.user = "anonymous";
-        job.id = "";
+        job.id = job.program = "";
+        job.lineage = (struct lineage){0};
+        job.has_relatives = false;
         job.uid = 0;
         job.mounts = anonymize_mounts(analysis, aliases);
     }
@@ -68,15 +89,17 @@ struct filtered_size filtered_trace_write(struct analysis *analysis, struct filt
         if (aliases != NULL)
             *aliases = aliases_open(&analysis->lasting);
         writer = ARENA_NEW(&analysis->lasting, struct writer, 1);
-        copied = copy_each_call(analysis, aliases, writer);
+        copied = copy_each_call(analysis, aliases, NULL, writer);
     }
     if (copied.count == 0 && !filter_admits_all(analysis->filter))
         analysis_fail(analysis, "no call of the trace passes the filter, so %s was not written", path);
     struct slice notes = notes_of(analysis, aliases);
     struct job job = job_of(analysis, aliases, copied);
+    rewritten.contents.processes = processes_of(analysis, aliases);
     if (writer == NULL)
         return (struct filtered_size){copied.count,
                                       writer_save_sections(analysis, &job, &rewritten.contents, notes, path), false};
     writer->notes = notes;
+    writer->processes = rewritten.contents.processes;
     return (struct filtered_size){copied.count, writer_save(writer, &job, path), true};
 }

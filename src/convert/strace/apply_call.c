@@ -423,8 +423,10 @@ static void apply_to_process(struct action *action)
     struct logged_process *process = action->thread->process;
     enum sort_of_call sort = action->line->syscall->sort;
     const char *command = action->line->texts[D_TEXT], *text = action->line->texts[D_PATH];
-    if (sort == S_EXEC && action->logged->command == NULL && command != NULL)
-        action->logged->command = arena_string(action->logged->arena, command, smaller(strlen(command), 2047));
+    if (sort == S_EXEC && command != NULL)
+        process->command = arena_string(action->logged->arena, command, smaller(strlen(command), 2047));
+    if (action->logged->command == NULL)
+        action->logged->command = process->command;
     if (sort == S_EXEC || sort == S_CLOSE_RANGE) {
         drop_descriptors(action, sort == S_EXEC);
         return;

@@ -2,6 +2,7 @@
 
 #include "config.h"
 #include "convert/strace/merge_logs.h"
+#include "convert/strace/process_rows.h"
 #include "convert/strace/write_streams.h"
 
 #include <inttypes.h>
@@ -89,6 +90,7 @@ struct imported strace_import(struct analysis *analysis, const char *const *logs
                       RONDO_VERSION " from strace",
                       .is_tree = true,
                       .mounts = ""};
+    writer->processes = process_rows_make(&logged);
     return (struct imported){lines,
                              logged.calls,
                              logged.skipped,

@@ -2,6 +2,7 @@
 
 #include "convert/strace/parse_constants.h"
 #include "convert/strace/tokenizer.h"
+#include "format/process_table.h"
 
 static const int64_t SECOND = 1000000000;
 /* The start of strace's message that a process "runs in 32 bit mode". */
@@ -74,14 +75,25 @@ static void take_duration(struct line *line, char *rest, const char *end)
     line->duration = line->has_duration ? line->duration : 0;
 }
 
+/* Returns one of the ENDING_ values. */
+static int64_t ending_of_status(char *digits)
+{
+    int64_t status;
+    return scan_number(digits, &status) != NULL ? ENDING_EXIT + (uint8_t)status : ENDING_UNSEEN_STATUS;
+}
+
 enum line_kind line_parse_call(struct line *line, char *text, char *end)
 {
     char *at = line_parse_arguments(line, text);
     at = at == NULL ? NULL : scan_literal(scan_spaces(at), "= ");
     if (at == NULL)
         return LINE_UNREADABLE;
+    if (*at == '?' && line->syscall->sort == S_EXIT) {
+        line_set(line, D_RESULT, ending_of_status(text));
+        return LINE_EXIT;
+    }
     if (*at == '?')
-        return line->syscall->sort == S_EXIT ? LINE_EXIT : scan_literal(at, "? ERESTART") ? LINE_IDLE : LINE_NO_RETURN;
+        return scan_literal(at, "? ERESTART") ? LINE_IDLE : LINE_NO_RETURN;
     line_set(line, D_RESULT, 0);
     at = scan_number(at, &line->values[D_RESULT]);
     /* After a fork's result, the angle brackets hold a program's name instead of a path. */
@@ -119,12 +131,26 @@ static bool has_result(const char *text, const char *end)
     return false;
 }
 
+/* The names are those of the signals that commonly end a process, by number. */
+static int64_t ending_in(char *at)
+{
+    static const char *const SIGNALS[] = {"HUP",  "INT",  "QUIT", "ILL",  "TRAP", "ABRT", "BUS", "FPE",
+                                          "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM"};
+    char *status = scan_literal(at, "+++ exited with "), *signal = scan_literal(at, "+++ killed by SIG");
+    if (status != NULL)
+        return ending_of_status(status);
+    for (size_t i = 0; signal != NULL && i < COUNT_OF(SIGNALS); i++)
+        if (strncmp(signal, SIGNALS[i], strlen(SIGNALS[i])) == 0)
+            return ENDING_SIGNAL + 1 + (int64_t)i;
+    return ENDING_UNSEEN_STATUS;
+}
+
 static enum line_kind parse_ending(struct line *line, char *at)
 {
     char *successor = scan_literal(at, "+++ superseded by execve in pid ");
+    line_set(line, D_RESULT, ending_in(at));
     if (successor == NULL)
         return scan_literal(at, "+++ ") ? LINE_EXIT : LINE_UNREADABLE;
-    line_set(line, D_RESULT, 0);
     return scan_number(successor, &line->values[D_RESULT]) != NULL ? LINE_SUPERSEDED : LINE_UNREADABLE;
 }
 

@@ -271,6 +271,8 @@ static void take_line(struct merger *merger, struct reader *reader)
     } else if (line->kind == LINE_NO_RETURN) {
         omitted_note_unfinished(merger->logged, thread->process, line);
     } else if (line->kind == LINE_EXIT) {
+        thread->process->end = start;
+        thread->process->ending = (uint64_t)line->values[D_RESULT];
         logged_thread_end(merger->logged, thread);
     } else if (line->kind == LINE_CALL && line->syscall->sort != S_FORK) {
         apply_call(merger->logged, thread, line, start);

@@ -89,6 +89,7 @@ void open_file_assign(struct logged_job *logged, struct open_file **holder, stru
 static struct logged_process *start_process(struct logged_job *logged, const struct logged_process *parent)
 {
     struct logged_process *process = ARENA_NEW(logged->arena, struct logged_process, 1);
+    process->number = logged->last == NULL ? 0 : logged->last->number + 1;
     logged->last = *(logged->last == NULL ? &logged->first : &logged->last->next) = process;
     process->directory = parent != NULL ? parent->directory : logged->directory;
     process->knows_directory = parent != NULL ? parent->knows_directory : logged->is_directory_given;

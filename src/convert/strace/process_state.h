@@ -55,6 +55,10 @@ struct logged_process {
     struct pool_buffer slots;
     struct path *directory;
     bool knows_directory;
+    const char *command;   /* of its last exec, or NULL */
+    uint64_t number, rank; /* as ROW_NUMBER and ROW_RANK */
+    uint64_t ending;
+    int64_t end;
 };
 
 struct logged_thread {

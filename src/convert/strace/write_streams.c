@@ -54,6 +54,7 @@ static struct vector assign_ranks(struct logged_job *logged)
                 *VECTOR_PUSH(logged->arena, &assignments, struct assignment) =
                     (struct assignment){thread, rank, number++};
         rank += number > 0;
+        processes[i]->rank = number > 0 ? (uint64_t)rank : 0;
     }
     if (rank == 0)
         *VECTOR_PUSH(logged->arena, &assignments, struct assignment) =

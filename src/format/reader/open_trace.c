@@ -221,7 +221,9 @@ static bool load(rondo_trace *trace, struct trace_share share, struct arena *spa
                                .lacks_mpi_calls = file.job.lacks_mpi_calls,
                                .uid = (int64_t)file.job.uid - 1,
                                .has_late_calls = trace->first_tail < trace->calls.streams,
-                               .copy_time = (int64_t)file.job.copy_time};
+                               .copy_time = (int64_t)file.job.copy_time,
+                               .workflow = file.job.lineage.workflow};
+    trace_describe_processes(trace, &file.process_tables, spare);
     trace_describe_unseen(trace);
     trace->info.complete = !is_partial && trace->calls.lost == 0 && trace->info.unseen_count == 0;
     trace->info.mounts = mounts_parse(&trace->arena, file.job.mounts, &trace->info.mount_count);

@@ -229,6 +229,10 @@ void view_select(struct view *view, uint64_t stream)
     view->root = link - 1;
     if (view->rank < 0 || view->rank >= view->trace->info.ranks)
         arena_fail_damaged(&view->arena);
+    view->process = view->trace->process_count == 1
+                        ? rondo_rank_process(view->trace, view->rank)
+                        : trace_process_of_stream(view->trace, view->rank, stream_value(view, STREAM_PROCESS, &link),
+                                                  stream_value(view, STREAM_START, &link));
 }
 
 int64_t view_stream_value(struct view *view, size_t field)
@@ -430,7 +434,8 @@ rondo_call view_blank_call(const struct view *view, size_t token, const rondo_ar
                         .offset = -1,
                         .site = token_site(view->trace, token),
                         .token = token,
-                        .stream = view->stream};
+                        .stream = view->stream,
+                        .process = view->process};
 }
 
 const char *view_host(struct view *view)

@@ -25,6 +25,7 @@ struct view {
     uint64_t stream;
     int64_t rank;
     int thread;
+    const rondo_process *process;
     size_t root; /* an entity */
 };
 

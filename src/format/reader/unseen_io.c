@@ -38,11 +38,14 @@ void trace_describe_unseen(rondo_trace *trace)
             continue;
         uint8_t kind = note->bytes.data[0];
         const char *text = arena_string(arena, note->bytes.data + 1, note->bytes.size - 1);
-        if (kind != NOTE_LINK)
+        if (kind == NOTE_RELATIVE || kind == NOTE_CHILD)
+            *VECTOR_PUSH(arena, &trace->relatives, const char *) = text;
+        if (note_is_of_unseen_io(kind))
             *VECTOR_PUSH(arena, &unseen, rondo_unseen) =
                 (rondo_unseen){kind < NOTE_KINDS ? KINDS[kind] : "other", *text != '\0' ? text : NULL};
-        else if (strlen(text) + 2 < note->bytes.size)
-            *VECTOR_PUSH(arena, &links, rondo_link) = (rondo_link){text, text + strlen(text) + 1};
+        else if (kind != NOTE_RELATIVE && strlen(text) + 2 < note->bytes.size)
+            *VECTOR_PUSH(arena, kind == NOTE_LINK ? &links : &trace->directory_links, rondo_link) =
+                (rondo_link){text, text + strlen(text) + 1};
     }
     if (has_mappings(trace))
         *VECTOR_PUSH(arena, &unseen, rondo_unseen) = (rondo_unseen){UNSEEN_MAPPINGS, NULL};

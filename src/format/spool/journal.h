@@ -5,6 +5,7 @@
 
 #include "base/blob.h"
 #include "compress/stream_recorder.h"
+#include "format/lineage.h"
 
 #include <limits.h>
 
@@ -20,6 +21,7 @@ struct journal_job {
     uint64_t uid;         /* 1 + the user id */
     uint32_t has_threads; /* MPI lets any thread call it */
     uint32_t is_beside;   /* the job is a child process that could not join its parent's trace */
+    struct lineage lineage;
     char trace[PATH_MAX], command[JOURNAL_COMMAND_ROOM];
     char user[JOURNAL_WORD_ROOM], id[JOURNAL_WORD_ROOM], tracer_version[JOURNAL_WORD_ROOM];
 };

@@ -28,6 +28,7 @@ static enum spool_entry spool_entry_named(const char *name)
     const char *ending = strrchr(name, '.');
     return name[RUN_DIGITS + strspn(name + RUN_DIGITS, ".0123456789")] == '\0' ? ENTRY_JOURNAL
            : strcmp(ending, ".late") == 0                                      ? ENTRY_LATE
+           : strcmp(ending, SPOOL_PROCESS_LOG) == 0                            ? ENTRY_PROCESS_LOG
            : strcmp(ending, ".copy") == 0                                      ? ENTRY_COPY
            : strcmp(ending, ".children") == 0                                  ? ENTRY_CHILDREN
                                                                                : ENTRY_OTHER;

@@ -5,6 +5,7 @@
  *     head                         describes the job. Each of its processes holds a shared lock on this file
  *     RUN.PROCESS.STRETCH.THREAD   a journal
  *     RUN.RANK.children            a link to the live spool of a rank's children
+ *     RUN.processes                the process log of a tree; see process_log.h
  *     RUN.NUMBER.late              sections that are still to be added to the trace
  *
  * A "copy", RUN.NODE.FINAL.copy, holds all the journals and sections of a live spool in one file. Nothing here uses
@@ -15,6 +16,7 @@
 
 #define SPOOL_SUFFIX ".spool"
 #define SPOOL_HEAD "head"
+#define SPOOL_PROCESS_LOG ".processes"
 #define SPOOL_HEAD_MAGIC 0x646165686c6f6f89U
 #define SPOOL_COPY_MAGIC 0x79706f636c6f6f89U
 
@@ -47,7 +49,15 @@ struct copy_head {
     struct journal_job job;
 };
 
-enum spool_entry { ENTRY_OTHER, ENTRY_JOURNAL, ENTRY_LATE, ENTRY_CHILDREN, ENTRY_COPY, ENTRY_LIVE_SPOOL };
+enum spool_entry {
+    ENTRY_OTHER,
+    ENTRY_JOURNAL,
+    ENTRY_LATE,
+    ENTRY_PROCESS_LOG,
+    ENTRY_CHILDREN,
+    ENTRY_COPY,
+    ENTRY_LIVE_SPOOL
+};
 
 /* In a copy, this comes before the bytes of each file. */
 struct copy_item {

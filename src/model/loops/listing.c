@@ -2,7 +2,9 @@
 #include "model/loops/listing.h"
 
 #include "base/error.h"
+#include "base/utf8.h"
 #include "model/loops/entry_shares.h"
+#include "model/rank_programs.h"
 
 struct nesting {
     size_t indent, loop_count;
@@ -200,6 +202,21 @@ static void put_entries(struct listing *listing, const struct entry *entry, cons
     }
 }
 
+static void put_programs(struct printer *printer, const rondo_trace *trace, const int64_t *ranks, size_t count)
+{
+    struct program_names programs = {0};
+    for (size_t i = 0; i < count; i++)
+        programs_add(&programs, trace, ranks[i], ranks[i]);
+    for (size_t i = 0; i < programs.count; i++) {
+        char name[LONGEST_PROGRAM + 1];
+        snprintf(name, sizeof name, "%s", program_shown(&programs, i));
+        utf8_sanitize(name);
+        put_text(printer, i == 0 ? " (" : ", ");
+        put_text(printer, name);
+    }
+    put_text(printer, programs.count > 0 ? ")" : "");
+}
+
 static void put_heading(struct listing *listing, const struct rank_group *group)
 {
     struct printer *printer = &listing->printer;
@@ -210,6 +227,7 @@ static void put_heading(struct listing *listing, const struct rank_group *group)
     end_line(listing, (struct nesting){0}, (struct listed_line){.type = LISTED_TEXT});
     const int64_t *ranks = VECTOR_ITEMS(&listing->loops->arena, &group->ranks, int64_t);
     put_ranks(printer, rank_list_of(listing->loops, ranks, group->ranks.count));
+    put_programs(printer, listing->loops->trace, ranks, group->ranks.count);
     if (group->stream.thread != 0) {
         put_text(printer, ", thread ");
         put_signed(printer, group->stream.thread);

@@ -85,9 +85,12 @@ static void add_phases(struct outline *outline, struct profile *profile, struct 
     }
 }
 
-/* Returns the name of the program that the stream runs, or NULL. */
+/* Returns the name of the program that the stream runs, or NULL. Without a process table, its call sites tell. */
 static const char *program_of(struct outline *outline, const struct profile *profile)
 {
+    const rondo_process *process = outline->view.process;
+    if (process != NULL && !process->stands_for_ranks && *process->program != '\0')
+        return call_stacks_intern(&outline->stacks, process->program);
     for (size_t i = 0; i < profile->symbol_count; i++) {
         if (!profile->symbols[i]->is_token)
             continue;

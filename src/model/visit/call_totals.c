@@ -91,7 +91,8 @@ static void visit_token(rondo_cursor *cursor, struct use use, void *data)
                          bytes_moved(view, use),
                          durations_total(view, &durations, use.count),
                          untraced_handle(view, use),
-                         token_site(view->trace, use.entity)};
+                         token_site(view->trace, use.entity),
+                         view->process};
     visitor->visit(&total, visitor->context);
 }
 

@@ -96,13 +96,29 @@ static size_t save_file(struct analysis *analysis, struct blob file, const char 
     return file.size;
 }
 
-size_t writer_save(struct writer *writer, const struct job *job, const char *path)
+static struct blob encode_file(struct writer *writer, const struct job *job)
 {
     struct job masked = with_secrets_masked(writer->analysis, *job);
-    struct blob streams = bundle_with_notes(bundle_merger_finish(&writer->pile), writer->notes),
-                file = container_encode(&masked, streams);
+    struct blob streams = bundle_with_notes(bundle_merger_finish(&writer->pile), writer->notes);
+    streams = bundle_with_processes(streams, writer->processes);
+    struct blob file = container_encode(&masked, streams);
     blob_free(streams);
-    return save_file(writer->analysis, file, path);
+    return file;
+}
+
+size_t writer_save(struct writer *writer, const struct job *job, const char *path)
+{
+    return save_file(writer->analysis, encode_file(writer, job), path);
+}
+
+struct slice writer_keep(struct writer *writer, const struct job *job, struct arena *arena)
+{
+    struct blob file = encode_file(writer, job);
+    if (file.data == NULL)
+        fail_for_memory(writer);
+    struct slice kept = slice_copy(arena, blob_slice(file));
+    blob_free(file);
+    return kept;
 }
 
 size_t writer_save_sections(struct analysis *analysis, const struct job *job, struct contents *contents,
@@ -114,7 +130,7 @@ size_t writer_save_sections(struct analysis *analysis, const struct job *job, st
     calls_section_write(&contents->calls, true, &calls);
     minor_timers_extract(&analysis->lasting, &contents->timing, &contents->calls);
     timing_write(&contents->timing, true, &timing);
-    struct stored_contents stored = {buffer_slice(&calls), buffer_slice(&timing), contents->exact};
+    struct stored_contents stored = {buffer_slice(&calls), buffer_slice(&timing), contents->exact, contents->processes};
     return save_file(analysis, container_encode_contents(&masked, stored), path);
 }
 

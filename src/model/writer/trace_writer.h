@@ -19,7 +19,7 @@ struct writer {
     const char *(*rename)(void *context, const char *name); /* replaces paths and hosts; may be NULL */
     void *context;
     uint64_t ranks;
-    struct slice notes; /* for bundle_with_notes() */
+    struct slice notes, processes; /* for bundle_with_notes() and bundle_with_processes() */
 
     struct bundle_merger pile;
     struct stream stream;
@@ -49,7 +49,10 @@ struct stream_state *writer_begin(struct writer *writer, int64_t rank, int threa
 void writer_end(struct writer *writer);
 /* Writes the trace, with secrets in its command line masked, over any file at the path. Returns its size in bytes. */
 size_t writer_save(struct writer *writer, const struct job *job, const char *path);
-/* The same for whole sections, which it consumes. Their series must be coded already, if they are to be. */
+/* The same, but returns the file's bytes in an arena. */
+struct slice writer_keep(struct writer *writer, const struct job *job, struct arena *arena);
+/* The same as writer_save() for whole sections, which it consumes. Their series must be coded already, if they are to
+ * be. */
 size_t writer_save_sections(struct analysis *analysis, const struct job *job, struct contents *contents,
                             struct slice notes, const char *path);
 

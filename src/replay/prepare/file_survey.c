@@ -118,7 +118,8 @@ static struct known_path *look_up(struct replay *replay, struct visitor *visitor
 
 static void check_change(struct replay *replay, const struct known_path *path, const char *recorded, uint64_t flags)
 {
-    if (!path->exists || !(flags & (PATH_WRITTEN | PATH_REMOVED)) || role_is(replay->call, "mkdir"))
+    if (replay->options.is_stage || !path->exists || !(flags & (PATH_WRITTEN | PATH_REMOVED)) ||
+        role_is(replay->call, "mkdir"))
         return;
     if (path->has_other_names)
         replay_fail(replay, "%s has another hard link, which could lie outside the replay's directory",

@@ -4,14 +4,6 @@
 #include "replay/call_actions.h"
 #include "replay/posix/file_links.h"
 
-const char *second_path(const rondo_call *call)
-{
-    const char *path = NULL;
-    for (size_t i = 0; i < call->function->param_count; i++)
-        path = call->args[i].text != NULL && !call->function->params[i].is_array ? call->args[i].text : path;
-    return path;
-}
-
 struct stream_position {
     uint64_t clock, position;
 };

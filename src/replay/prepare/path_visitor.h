@@ -13,5 +13,3 @@ struct named_path {
 /* Visits each path of replay->rank, with replay->call set. Nested calls count too, since they show what MPI-IO touched.
  * Consecutive reads or writes of one file may arrive as one call. plan_make() must have been called. */
 void for_each_path(struct replay *replay, void (*visit)(struct replay *, struct named_path, void *), void *context);
-/* Returns the last path of a call, such as the new name in a rename. */
-const char *second_path(const rondo_call *call);

@@ -1,7 +1,6 @@
 #include "wrap/core/environment.h"
 
 #include "base/blob.h"
-#include "base/launcher.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -53,7 +52,7 @@ const char *environment_first(const char *const *names)
 }
 
 /* The first answer is kept: the program may change its environment, and its parent may end. */
-static const struct launch_info *own_launch(void)
+const struct launch_info *environment_launch(void)
 {
     static struct launch_info launch;
     if (launch.step == NULL)
@@ -63,10 +62,10 @@ static const struct launch_info *own_launch(void)
 
 long environment_launched_rank(void)
 {
-    return own_launch()->rank;
+    return environment_launch()->rank;
 }
 
 bool environment_has_other_tasks(void)
 {
-    return own_launch()->has_others;
+    return environment_launch()->has_others;
 }

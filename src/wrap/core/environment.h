@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/environment_get.h"
+#include "base/launcher.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,6 +15,8 @@ size_t environment_put(char **entries, size_t count, char *entry);
 void environment_publish(char *entry);
 /* Returns the first value that is not empty among these variables, or "". The list ends with NULL. */
 const char *environment_first(const char *const *names);
+/* Describes the launch that this process was part of when it first asked. */
+const struct launch_info *environment_launch(void);
 /* Returns the rank that a launcher gave this process or an ancestor, or -1. */
 long environment_launched_rank(void);
 /* Returns whether the launcher is known to have started other tasks beside that one. */

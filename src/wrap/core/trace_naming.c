@@ -2,6 +2,7 @@
 
 #include "base/launcher.h"
 #include "base/raw_syscalls.h"
+#include "format/related_traces.h"
 #include "format/spool/journal.h"
 #include "wrap/core/absolute_paths.h"
 #include "wrap/core/environment.h"
@@ -10,9 +11,8 @@
 
 #include <stdio.h>
 
-#define SUFFIX ".rondo"
-#define DEFAULT_NAME "%e.%d.%p" SUFFIX
-#define LOG_NAME "/%Y/%m/%D/%u_%e_%j_%d_%p" SUFFIX
+#define DEFAULT_NAME "%e.%d.%p" TRACE_SUFFIX
+#define LOG_NAME "/%Y/%m/%D/%u_%e_%j_%d_%p" TRACE_SUFFIX
 
 const char *naming_user(void)
 {
@@ -142,9 +142,9 @@ void naming_beside(char path[PATH_MAX])
     size_t length = strlen(path);
     if (length == 0 || path_has_type(path, S_IFCHR))
         return;
-    if (length > strlen(SUFFIX) && strcmp(path + length - strlen(SUFFIX), SUFFIX) == 0)
-        path[length - strlen(SUFFIX)] = '\0';
-    if (!expand(path, ".%p" SUFFIX))
+    if (has_trace_suffix(path))
+        path[length - strlen(TRACE_SUFFIX)] = '\0';
+    if (!expand(path, ".%p" TRACE_SUFFIX))
         path[0] = '\0';
 }
 

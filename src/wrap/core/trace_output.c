@@ -4,6 +4,7 @@
 #include "base/launcher.h"
 #include "base/raw_syscalls.h"
 #include "config.h"
+#include "format/related_traces.h"
 #include "format/secret_masking.h"
 #include "wrap/core/absolute_paths.h"
 #include "wrap/core/settings.h"
@@ -93,40 +94,43 @@ void output_check(struct output *output)
     *output = fallback;
 }
 
-/* Returns the job of the trace at the path, or a job without ranks if there is no trace. */
-static struct job job_at(const char *path)
-{
-    enum { START = 64 << 10 };
-    int fd = output_stamp(path) == 0 ? -1 : raw_open(path, O_RDONLY | O_NONBLOCK);
-    struct blob start = fd < 0 ? NO_BLOB : blob_make(START);
-    long size = start.data == NULL ? 0 : syscall(SYS_read, fd, start.data, START);
-    struct job job = size > 0 ? container_decode_job((struct slice){start.data, (size_t)size}) : (struct job){0};
-    blob_free(start);
-    if (fd >= 0)
-        raw_close(fd);
-    return job;
-}
-
 bool output_holds_mpi_job(const char *path)
 {
-    struct job job = job_at(path);
+    struct job job = job_at_path(path);
     return job.ranks > 0 && !job.is_tree;
 }
 
-void output_read_command(char command[OUTPUT_COMMAND_ROOM])
+/* The arguments come separated by zeros. */
+static void finish_command(char command[OUTPUT_COMMAND_ROOM], size_t length)
 {
-    int fd = raw_open("/proc/self/cmdline", O_RDONLY);
-    long length = fd < 0 ? 0 : syscall(SYS_read, fd, command, OUTPUT_COMMAND_ROOM - 1);
     bool is_cut = length == OUTPUT_COMMAND_ROOM - 1;
-    size_t size = secrets_mask(command, length < 0 ? 0 : (size_t)length, is_cut);
+    size_t size = secrets_mask(command, length, is_cut);
     command[size] = '\0';
     for (size_t i = 0; i + 1 < size; i++)
         if (command[i] == '\0')
             command[i] = ' ';
     if (is_cut)
         memcpy(command + smaller(strlen(command), OUTPUT_COMMAND_ROOM - sizeof "..."), "...", sizeof "...");
+}
+
+void output_read_command(char command[OUTPUT_COMMAND_ROOM])
+{
+    int fd = raw_open("/proc/self/cmdline", O_RDONLY);
+    long length = fd < 0 ? 0 : syscall(SYS_read, fd, command, OUTPUT_COMMAND_ROOM - 1);
     if (fd >= 0)
         raw_close(fd);
+    finish_command(command, length < 0 ? 0 : (size_t)length);
+}
+
+void output_join_command(char *const *argv, char command[OUTPUT_COMMAND_ROOM])
+{
+    size_t length = 0;
+    for (; *argv != NULL && length < OUTPUT_COMMAND_ROOM - 1; argv++) {
+        size_t size = smaller(strlen(*argv) + 1, OUTPUT_COMMAND_ROOM - 1 - length);
+        memcpy(command + length, *argv, size);
+        length += size;
+    }
+    finish_command(command, length);
 }
 
 static int write_file(const char *path, int flags, struct blob file)
@@ -152,7 +156,7 @@ static bool holds_another_job(const struct output *output, uint64_t run)
     uint64_t stamp = output_stamp(output->path);
     if (stamp == 0 || stamp == output->stamp)
         return false;
-    struct job job = job_at(output->path);
+    struct job job = job_at_path(output->path);
     return job.run != run || job.finished || run == 0;
 }
 

@@ -32,6 +32,8 @@ void output_check(struct output *output);
 /* Returns whether the file is the trace of an MPI job. */
 bool output_holds_mpi_job(const char *path);
 void output_read_command(char command[OUTPUT_COMMAND_ROOM]);
+/* The same for a program that is about to be started. Both mask secrets. */
+void output_join_command(char *const *argv, char command[OUTPUT_COMMAND_ROOM]);
 
 /* Fills in the job's user, id and version, and writes the trace. If another job's trace is at the path, this one goes
  * beside it. If writing fails, it goes to the default path, with a warning. This updates `output`, frees `streams`, and

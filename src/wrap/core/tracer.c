@@ -8,6 +8,7 @@
 #include "wrap/interpose/dlopen_hooks.h"
 #include "wrap/interpose/tracer_detection.h"
 #include "wrap/process/fork_exec.h"
+#include "wrap/process/process_events.h"
 #include "wrap/process/process_tree.h"
 
 #include <errno.h>
@@ -145,7 +146,10 @@ __attribute__((constructor(101))) static void prepare(void)
         fork_handlers_init();
         process_exit_init();
         threads_init();
-        if (exclusions_program_is_excluded())
+        uint64_t began = tracer.origin_nanoseconds;
+        bool is_excluded = exclusions_program_is_excluded();
+        events_note_program(began, is_excluded);
+        if (is_excluded)
             leave_program_alone();
         else
             dlopen_hooks_init();

@@ -16,12 +16,13 @@ static struct slice note_at(const struct notes *notes, size_t at)
     return (struct slice){notes->bytes + at + SIZE_BYTES, (notes->bytes[at] & 0x7f) | notes->bytes[at + 1] << 7};
 }
 
-/* Returns whether the note is stored, now or from before. Links may take only half of the room. */
+/* Returns whether the note is stored, now or from before. Links may take only a part of the room. */
 static bool add(struct notes *notes, struct slice note)
 {
-    size_t room = note.size == 1              ? NOTES_ROOM
-                  : note.data[0] == NOTE_LINK ? NOTES_ROOM / 2
-                                              : NOTES_ROOM - ROOM_FOR_KINDS;
+    size_t room = note.size == 1                        ? NOTES_ROOM
+                  : note.data[0] == NOTE_DIRECTORY_LINK ? NOTES_ROOM / 4
+                  : note.data[0] == NOTE_LINK           ? NOTES_ROOM / 2
+                                                        : NOTES_ROOM - ROOM_FOR_KINDS;
     for (size_t at = 0; at < notes->size; at += SIZE_BYTES + note_at(notes, at).size)
         if (slice_equal(note_at(notes, at), note))
             return true;
@@ -33,7 +34,7 @@ static bool add(struct notes *notes, struct slice note)
     memcpy(end + SIZE_BYTES, note.data, note.size);
     IN_ORDER();
     notes->size += (uint32_t)(SIZE_BYTES + note.size);
-    notes->pending |= note.data[0] == NOTE_LINK ? 0 : 1U << note.data[0];
+    notes->pending |= note_is_of_unseen_io(note.data[0]) ? 1U << note.data[0] : 0;
     return true;
 }
 
@@ -51,7 +52,7 @@ static void add_requested(void *data)
     if (request->target != NULL)
         end = mempcpy(end + 1, request->target, strnlen(request->target, NAME_LONGEST));
     shared_state_lock(&notes->lock);
-    if (!add(notes, (struct slice){note, (size_t)(end - note)}) && request->kind != NOTE_LINK)
+    if (!add(notes, (struct slice){note, (size_t)(end - note)}) && note_is_of_unseen_io(request->kind))
         add(notes, (struct slice){note, 1});
     shared_state_unlock(&notes->lock);
 }
@@ -64,14 +65,26 @@ void unseen_note(enum note_kind kind, const char *path)
     errno = error;
 }
 
-void unseen_note_link(const char *path, const char *target)
+void unseen_note_link(enum note_kind kind, const char *path, const char *target)
 {
-    private_stack_run(add_requested, &(struct request){NOTE_LINK, path, target});
+    private_stack_run(add_requested, &(struct request){kind, path, target});
 }
 
 void unseen_note_leaving(const char *trace)
 {
     private_stack_run(add_requested, &(struct request){NOTE_CHILD, trace, NULL});
+}
+
+void unseen_visit_children(void (*visit)(const char *path, void *context), void *context)
+{
+    const struct notes *notes = &shared_state->notes;
+    char path[LONGEST_NOTE];
+    for (size_t at = 0; at < notes->size; at += SIZE_BYTES + note_at(notes, at).size) {
+        struct slice note = note_at(notes, at);
+        *(char *)mempcpy(path, note.data + 1, note.size - 1) = '\0';
+        if (note.data[0] == NOTE_CHILD)
+            visit(path, context);
+    }
 }
 
 bool unseen_is_pending(void)
@@ -100,7 +113,7 @@ void unseen_carry_over(const struct notes *old, const char *trace)
 {
     for (size_t at = 0; at < old->size; at += SIZE_BYTES + note_at(old, at).size) {
         struct slice note = note_at(old, at), path = {note.data + 1, note.size - 1};
-        if (note.data[0] == NOTE_LINK ||
+        if (!note_is_of_unseen_io(note.data[0]) ||
             ((own_kinds >> note.data[0] & 1) && !slice_equal(path, slice_of_string(trace))))
             add(&shared_state->notes, note);
     }

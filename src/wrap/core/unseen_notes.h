@@ -15,9 +15,11 @@ struct notes {
 
 /* The path may be empty. Once the room for notes is full, only the kind is kept. */
 void unseen_note(enum note_kind kind, const char *path);
-void unseen_note_link(const char *path, const char *target);
+void unseen_note_link(enum note_kind kind, const char *path, const char *target);
 /* Notes in a tree's trace that this process is leaving the tree, to become a rank in another trace. */
 void unseen_note_leaving(const char *trace);
+/* Visits the path of each note about a child: a program that was not traced, or the trace that it wrote. */
+void unseen_visit_children(void (*visit)(const char *path, void *context), void *context);
 /* Returns whether any note, other than a link, is not in a trace yet. */
 bool unseen_is_pending(void);
 /* Adds the notes that are not in a trace yet to a bundle, and returns the new bundle. */

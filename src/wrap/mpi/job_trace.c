@@ -1,5 +1,6 @@
 #include "wrap/mpi/job_trace.h"
 
+#include "format/process_table.h"
 #include "wrap/core/environment.h"
 #include "wrap/core/private_io.h"
 #include "wrap/core/settings.h"
@@ -12,8 +13,10 @@
 #include "wrap/mpi/merge_tree.h"
 #include "wrap/posix/descriptor_checks.h"
 #include "wrap/process/process_exit.h"
+#include "wrap/process/process_tree.h"
 #include "wrap/process/shared_state.h"
 #include "wrap/process/tree_trace.h"
+#include "wrap/process/workflow.h"
 
 static struct {
     MPI_Comm comm;
@@ -21,9 +24,13 @@ static struct {
     struct {
         uint64_t run, start;
         bool is_beside, may_use_choice, is_exact;
+        struct lineage lineage;
         struct output output;
         char command[OUTPUT_COMMAND_ROOM];
     } common; /* rank 0's values, since name patterns and working directories differ between ranks */
+    char own_command[OUTPUT_COMMAND_ROOM];
+    bool has_new_command;          /* the rank before this one has another */
+    bool has_relatives, announces; /* on rank 0 */
     const struct live_spool *spool;
     uint64_t stretch;
 } job;
@@ -45,14 +52,24 @@ static void move_to_node_spool(void *has_threads)
                                                     .is_first = job.rank == 0,
                                                     .trace = job.common.output.path,
                                                     .command = job.common.command,
-                                                    .may_use_choice = job.common.may_use_choice});
+                                                    .may_use_choice = job.common.may_use_choice,
+                                                    .lineage = job.common.lineage});
     begin_stretch();
     if (this_thread != NULL)
         thread_has_stream(this_thread);
     for (struct thread *thread = threads_all(); thread != NULL; thread = thread->next)
         if (thread->stream.state != NULL)
             journal_file_attach(&thread->journal, &thread->stream);
-    tree_become_rank((uint64_t)job.rank, job.common.output.path);
+    tree_become_rank((uint64_t)job.rank, job.common.output.path, job.common.lineage.workflow);
+}
+
+/* A rank needs a row in the process table only if it runs another command than its predecessor. */
+static void compare_commands(void)
+{
+    uint64_t own = hash_bytes(job.own_command, strlen(job.own_command), 0), before = own;
+    PMPI_Sendrecv(&own, 1, MPI_UINT64_T, job.rank + 1 < job.size ? job.rank + 1 : MPI_PROC_NULL, 0, &before, 1,
+                  MPI_UINT64_T, job.rank > 0 ? job.rank - 1 : MPI_PROC_NULL, 0, job.comm, MPI_STATUS_IGNORE);
+    job.has_new_command = before != own;
 }
 
 void job_begin(MPI_Comm comm, bool was_spawned, bool has_threads)
@@ -61,9 +78,10 @@ void job_begin(MPI_Comm comm, bool was_spawned, bool has_threads)
     PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     PMPI_Comm_rank(comm, &job.rank);
     PMPI_Comm_size(comm, &job.size);
+    output_read_command(job.own_command);
     if (job.rank == 0) {
         settings_warn();
-        output_read_command(job.common.command);
+        memcpy(job.common.command, job.own_command, sizeof job.own_command);
         job.common.run = naming_new_run();
         job.common.start = clock_nanoseconds(CLOCK_REALTIME);
         job.common.is_exact = tracer.is_exact;
@@ -72,8 +90,13 @@ void job_begin(MPI_Comm comm, bool was_spawned, bool has_threads)
         bool is_later_task = job.size == 1 && environment_launched_rank() > 0;
         job.common.is_beside = tree_choose_for_mpi(&job.common.output, was_spawned || is_later_task);
         naming_make_directories(job.common.output.path);
+        struct job placed = {0};
+        job.announces = tree_place_mpi_job(&placed, job.common.output.path) || (was_spawned && tree_is_run());
+        job.has_relatives = placed.has_relatives || was_spawned || is_later_task;
+        job.common.lineage = placed.lineage;
     }
     PMPI_Bcast(&job.common, sizeof job.common, MPI_BYTE, 0, comm);
+    compare_commands();
     if (job.common.is_exact)
         clocks_compare_early(comm);
     process_exit_leave_to_mpi();
@@ -132,10 +155,26 @@ static void write_trace(void *data)
                         .lossy = (uint64_t)most[LOSSY],
                         .ranks_disagree = most[DIGEST] != ~most[NOT_DIGEST],
                         .run = job.common.run,
-                        .loading = (uint64_t)most[LOADING]};
+                        .loading = (uint64_t)most[LOADING],
+                        .lineage = job.common.lineage,
+                        .has_relatives = job.has_relatives,
+                        .program = program_invocation_short_name};
     if (output_write(&job.common.output, facts, ending->merged.streams, !ending->merged.is_whole))
         warn_of_lesser_faults(most[LACKS_MEMORY] || !ending->merged.is_whole, (int)most[SPOOL_ERROR],
                               (int)most[SAVER_ERROR]);
+    if (job.announces)
+        workflow_announce(facts.lineage.workflow, job.common.output.path);
+}
+
+static void add_own_row(struct arena *arena, struct contents *contents, void *unused)
+{
+    (void)unused;
+    char text[LONGEST_PROGRAM + 1 + LONGEST_COMMAND];
+    struct buffer rows = {.arena = arena};
+    process_row_write(&rows, &(struct process_row){{[ROW_RANK] = 1 + (uint64_t)job.rank},
+                                                   process_text(text, program_invocation_short_name, job.own_command)});
+    write_bytes(&rows, contents->processes.data, contents->processes.size);
+    contents->processes = buffer_slice(&rows);
 }
 
 static void export_rank(void *data)
@@ -144,6 +183,11 @@ static void export_rank(void *data)
     ending->merged.calls = collected_calls(&ending->collected);
     ending->merged.streams = tree_export_rank(&ending->collected, ending->clock);
     ending->merged.is_whole = !ending->collected.has_gaps;
+    struct blob named = job.has_new_command ? bundle_edit(ending->merged.streams, add_own_row, NULL) : NO_BLOB;
+    if (named.data != NULL) {
+        blob_free(ending->merged.streams);
+        ending->merged.streams = named;
+    }
 }
 
 static void settle_rank(void *collected)

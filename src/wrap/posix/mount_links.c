@@ -67,19 +67,38 @@ static void find_link(void *data)
     if (fd < 0)
         return;
     if (path_of_descriptor(fd, target, sizeof target) && strcmp(link, target) != 0)
-        unseen_note_link(link, target);
+        unseen_note_link(NOTE_LINK, link, target);
     remember(opening->path, length, opening->device);
     raw_close(fd);
+}
+
+/* The link is where the two paths part, coming from their ends. A link to a file is found only if it is the first that
+ * is opened in its directory, so it gets no note. */
+static void note_directory(const char *path, char *real)
+{
+    char link[NAME_LONGEST + 1];
+    size_t whole = strlen(path), length = whole, real_length = strlen(real);
+    for (size_t parent; real[0] == '/' && (parent = parent_length(path, length)) > 0; length = parent) {
+        size_t last = length - parent;
+        if (last >= real_length || memcmp(path + parent, real + real_length - last, last) != 0)
+            break;
+        real_length -= last;
+    }
+    *(char *)mempcpy(link, path, length) = real[real_length] = '\0';
+    if (length < whole)
+        unseen_note_link(NOTE_DIRECTORY_LINK, link, real);
 }
 
 static void compare_with_kernel(void *data)
 {
     const struct opening *opening = data;
     char real[NAME_LONGEST];
-    if (!path_of_descriptor(opening->fd, real, sizeof real) || strcmp(real, opening->path) == 0)
+    if (!path_of_descriptor(opening->fd, real, sizeof real) || strcmp(real, opening->path) == 0) {
         remember(opening->path, parent_length(opening->path, strlen(opening->path)), opening->device);
-    else
-        private_io_run(find_link, data);
+        return;
+    }
+    note_directory(opening->path, real);
+    private_io_run(find_link, data);
 }
 
 void mount_links_note(const char *path, int fd, uint64_t device)

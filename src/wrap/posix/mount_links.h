@@ -1,5 +1,6 @@
-/* Paths are recorded as the program wrote them. If one leads through a symbolic link to another file system, this adds
- * a note to the trace, by which readers find the file's true mount point. */
+/* Paths are recorded as the program wrote them. If one leads through a symbolic link, this adds a note to the trace. By
+ * those, readers find a file's true mount point, and tell when two steps of a workflow have named one directory
+ * differently. */
 #pragma once
 
 #include <stdint.h>

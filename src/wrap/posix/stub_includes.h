@@ -7,6 +7,7 @@
 #include "wrap/posix/file_position_lock.h"
 #include "wrap/posix/libaio.h"
 #include "wrap/posix/standard_streams.h"
+#include "wrap/process/process_events.h"
 #include "wrap/process/process_tree.h"
 
 #include <signal.h>

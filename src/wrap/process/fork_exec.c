@@ -12,7 +12,9 @@
 #include "wrap/core/unseen_notes.h"
 #include "wrap/interpose/tracer_detection.h"
 #include "wrap/posix/capture_stdio.h"
+#include "wrap/process/process_events.h"
 #include "wrap/process/process_tree.h"
+#include "wrap/process/workflow.h"
 
 #include <paths.h>
 #include <pthread.h>
@@ -108,11 +110,14 @@ static struct launch *launch_room(void)
     return room;
 }
 
-static void prepare_child(struct launch *launch)
+/* Returns the child's process number if it will not be traced. Any other child draws its own. */
+static uint64_t prepare_child(struct launch *launch, bool is_untraced)
 {
     descriptors_note_fork();
     tree_prepare_child(&launch->env, false);
+    uint64_t number = is_untraced ? tree_number_untraced(&launch->env) : 0;
     tree_environment_write(&launch->env, launch->tree);
+    return number;
 }
 
 /* A child may start in another directory. */
@@ -140,7 +145,7 @@ static void note_untraced(const char *path)
 static void publish(void *data)
 {
     struct launch *launch = data;
-    prepare_child(launch);
+    prepare_child(launch, false);
     environment_publish(launch->tree);
     if (needs_absolute_config(environ))
         environment_publish(settings.entries[SETTING_CONFIG]);
@@ -196,8 +201,9 @@ struct exec {
     bool is_by_name, searches;
     /* The rest is for prepare_exec() and prepare_spawn(). */
     struct launch *launch;
-    char **entries, *const *envp;
-    bool will_fail;
+    char **entries, *const *argv, *const *envp;
+    bool will_fail, is_untraced;
+    uint64_t number; /* of an untraced child */
 };
 
 /* Returns the program's path, or NULL if the exec is bound to fail, as most do during a search of PATH. */
@@ -218,9 +224,11 @@ static void prepare_spawn(void *data)
 {
     struct exec *exec = data;
     const char *path = find_program(exec);
-    prepare_child(exec->launch);
-    environment_put(exec->entries, copy_environment(exec->launch, exec->entries, exec->envp), exec->launch->tree);
-    if (path != NULL && !is_traced(path, exec->entries))
+    size_t count = copy_environment(exec->launch, exec->entries, exec->envp);
+    exec->is_untraced = path != NULL && !is_traced(path, exec->entries);
+    exec->number = prepare_child(exec->launch, exec->is_untraced);
+    environment_put(exec->entries, count, exec->launch->tree);
+    if (exec->is_untraced)
         note_untraced(path);
 }
 
@@ -239,6 +247,8 @@ int child_spawn(spawn_function *spawn, void *pid, const char *path, void *action
     int result = spawn(child, path, actions, attributes, argv, launch != NULL ? entries : envp);
     if (launch != NULL && result == 0)
         tree_expect(*child);
+    if (exec.is_untraced && result == 0)
+        events_note_untraced(exec.number, *child, argv);
     return result;
 }
 
@@ -259,7 +269,8 @@ static void prepare_to_be_replaced(struct launch *launch, const char *path, bool
     capture_stdio_finish();
     if (process_exit_is_in_tree() && is_launcher_program(path) && tree_leave_name_to_job()) {
         process_exit_finish(true);
-        launch->env = (struct tree_environment){.is_run = tree_is_run()};
+        launch->env = (struct tree_environment){
+            .is_run = tree_is_run(), .lineage = workflow_lineage_below(), .announces = tree_must_announce()};
     } else if (!process_exit_is_in_tree() || !has_tracer || !keep_for_next_program(launch)) {
         process_exit_finish(true);
         tree_describe(&launch->env);
@@ -278,9 +289,11 @@ static void prepare_exec(void *data)
     bool has_tracer = is_traced(path, exec->entries);
     if (!has_tracer)
         note_untraced(path);
-    if (tracer_is_in_child())
-        prepare_child(exec->launch);
-    else
+    bool is_child = tracer_is_in_child();
+    uint64_t number = is_child ? prepare_child(exec->launch, !has_tracer) : tree_own_number();
+    if (!has_tracer)
+        events_note_untraced(number, syscall(SYS_getpid), exec->argv);
+    if (!is_child)
         prepare_to_be_replaced(exec->launch, path, has_tracer);
     tree_expect(syscall(SYS_getpid));
     environment_put(exec->entries, count, exec->launch->tree);
@@ -292,6 +305,7 @@ static int follow(struct exec exec, void *argv, void *envp)
     exec.launch = tracer_is_active() ? launch_room() : NULL;
     char *entries[exec.launch == NULL ? 1 : ENVIRONMENT_ROOM(envp)];
     exec.entries = entries;
+    exec.argv = argv;
     exec.envp = envp;
     if (exec.launch != NULL)
         private_stack_run(prepare_exec, &exec);

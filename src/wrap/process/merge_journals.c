@@ -4,6 +4,7 @@
 #include "format/descriptor.h"
 #include "format/spool/journal_order.h"
 #include "wrap/core/tracer.h"
+#include "wrap/process/process_events.h"
 #include "wrap/process/shared_state.h"
 
 struct journal {
@@ -103,6 +104,7 @@ static __attribute__((noinline)) void list_journals(struct journal_merge *merge)
                                 : is_taken(merge, &journals[i].entry.latest);
         merge->leaves_some |= !journals[i].taken;
     }
+    table_reserve(&merge->arena, &merge->rank_numbers, count + 1);
 }
 
 static bool try_to_list(struct journal_merge *merge)
@@ -164,6 +166,12 @@ static struct blob export_journal(struct journal_merge *merge, const struct jour
                                    clock);
 }
 
+static uint64_t rank_of(uint64_t number, const void *context)
+{
+    const struct journal_merge *merge = context;
+    return table_get(&merge->arena, &merge->rank_numbers, number);
+}
+
 struct blob merge_journals(struct journal_merge *merge)
 {
     if (!arena_open(&merge->arena, false) || !try_to_list(merge)) {
@@ -176,13 +184,23 @@ struct blob merge_journals(struct journal_merge *merge)
         if (!journal->taken || journal->entry.calls == 0)
             continue;
         merge->ranks += last == NULL || last->entry.process.number != journal->entry.process.number;
-        bundle_merger_add(
-            &pile, export_journal(merge, journal, merge->first_rank + (merge->is_for_rank ? 0 : merge->ranks - 1)));
+        uint64_t rank = merge->first_rank + (merge->is_for_rank ? 0 : merge->ranks - 1);
+        table_put(&merge->arena, &merge->rank_numbers, journal->entry.process.number, 1 + rank);
+        bundle_merger_add(&pile, export_journal(merge, journal, rank));
         last = journal;
     }
     return last != NULL ? bundle_merger_finish(&pile)
                         : collected_export_nothing(merge->own, merge->first_rank,
                                                    (struct job_clock){0, (double)merge->length, 1, 0});
+}
+
+struct blob merge_attach_processes(const struct journal_merge *merge, struct blob streams)
+{
+    struct log_reading reading = {.origin = merge->origin,
+                                  .rank_of = rank_of,
+                                  .context = merge,
+                                  .owner = merge->is_for_rank ? 1 + merge->first_rank : 0};
+    return events_attach(streams, reading, !merge->takes_others);
 }
 
 void merge_journals_end(struct journal_merge *merge, bool remove)

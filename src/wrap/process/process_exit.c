@@ -7,6 +7,7 @@
 #include "wrap/interpose/bypass_detection.h"
 #include "wrap/posix/capture_stdio.h"
 #include "wrap/posix/descriptor_checks.h"
+#include "wrap/process/process_events.h"
 #include "wrap/process/tree_trace.h"
 #include "wrap/spool/sigterm_handler.h"
 
@@ -67,11 +68,14 @@ static void look_for_unseen(void *unused)
 static void deliver(void *goes_on)
 {
     struct collected_streams collected = collect_streams();
+    if (!*(bool *)goes_on)
+        events_note_end();
     if (destination == TO_TAIL)
         tree_end_late(&collected);
     else if (destination == TO_TREE && tree_end(&collected))
         destination = TO_TAIL;
     if (!*(bool *)goes_on) {
+        tree_announce_traces();
         tree_leave();
         return;
     }
@@ -117,18 +121,17 @@ static void at_quick_end(void)
     at_end();
 }
 
-static void at_exit(void *unused)
+static void at_exit(int status, void *unused)
 {
     (void)unused;
+    events_note_status(status);
     at_end();
 }
-
-int __cxa_atexit(void (*function)(void *), void *argument, void *module); /* NOLINT: the C library's own */
 
 /* Runtimes such as Fortran's flush their buffers in destructors. An exit handler added now runs after them all. */
 __attribute__((destructor)) static void defer(void)
 {
-    if (tracer_is_active() && __cxa_atexit(at_exit, NULL, NULL) != 0)
+    if (tracer_is_active() && on_exit(at_exit, NULL) != 0)
         at_end();
 }
 

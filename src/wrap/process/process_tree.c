@@ -6,8 +6,10 @@
 #include "wrap/core/thread.h"
 #include "wrap/core/trace_naming.h"
 #include "wrap/core/tracer.h"
+#include "wrap/process/process_events.h"
 #include "wrap/process/shared_state.h"
 #include "wrap/process/tree_state.h"
+#include "wrap/process/workflow.h"
 #include "wrap/spool/late_calls.h"
 
 #include <inttypes.h>
@@ -20,6 +22,7 @@ static atomic_uint other_threads;
 static __thread struct {
     struct order_parent parent;
     uint64_t process, notice;
+    struct lineage lineage;
 } next_child __attribute__((tls_model("initial-exec")));
 
 bool tree_is_run(void)
@@ -89,6 +92,8 @@ void tree_choose_output(void)
     shared_state->start =
         clock_nanoseconds(CLOCK_REALTIME) - (clock_nanoseconds(CLOCK_MONOTONIC) - shared_state->origin);
     output_read_command(shared_state->command);
+    (void)snprintf(shared_state->program, sizeof shared_state->program, "%s", program_invocation_short_name);
+    shared_state->lineage = workflow_own_lineage();
     shared_state->is_beside = tree.env.trace[0] != '\0';
     if (shared_state->is_beside) {
         output_go_beside(output, tree.env.trace);
@@ -124,7 +129,8 @@ static int create_spool(void)
                                .command = shared_state->command,
                                .may_use_choice =
                                    tree.is_rank ? tree.node.state->head.is_in_user_spool : live_choice_is_local(),
-                               .is_for_rank = tree.is_rank};
+                               .is_for_rank = tree.is_rank,
+                               .lineage = shared_state->lineage};
     int error = live_create(&tree.live, &facts);
     if (error == 0 && tree.is_rank && !tree_link_to_node()) {
         error = errno;
@@ -163,6 +169,7 @@ static void share_state(void *unused)
     tree.is_shared = shared_state_share(shared_state_path(), tracer.keeps_order);
     if (!tree.is_shared)
         shared_state->faults.spool_error = errno;
+    events_begin_log();
 }
 
 static bool share(void)
@@ -256,10 +263,33 @@ void tree_describe(struct tree_environment *env)
     *env = tree.env;
     env->pid = env->notice = 0;
     env->job = tree.is_shared ? env->job : 0;
+    env->lineage = workflow_lineage_below();
+    env->parent_calls = events_own_calls();
+    env->announces = 0;
     if (tree.is_shared)
         env->parent_mark = order_for_child(false).mark;
     if (tree.has_output)
         memcpy(env->trace, shared_state->output.path, strlen(shared_state->output.path) + 1);
+}
+
+uint64_t tree_number_untraced(struct tree_environment *env)
+{
+    if (tree.is_shared) {
+        env->lineage.parent_process = ++shared_state->processes;
+        env->parent_calls = 0;
+    }
+    return env->lineage.parent_process;
+}
+
+uint64_t tree_own_number(void)
+{
+    return tree.env.process;
+}
+
+bool tree_must_announce(void)
+{
+    bool is_first = tree.has_output && shared_state->lineage.parent_run == 0 && environment_launched_rank() <= 0;
+    return tree.env.is_run && tree_is_root() && !tree.is_rank && is_first;
 }
 
 void tree_expect(long pid)
@@ -275,6 +305,8 @@ void tree_before_fork(void)
     next_child.process = shared ? ++shared_state->processes : 0;
     if (shared)
         next_child.parent = order_for_child(true);
+    next_child.lineage = workflow_lineage_below();
+    events_before_fork();
 }
 
 void tree_enter_child(void)
@@ -287,6 +319,7 @@ void tree_enter_child(void)
     struct causes causes = waits_read(next_child.notice);
     causes.time = clock_shared(0);
     memcpy(tree.env.trace, shared_state->output.path, strlen(shared_state->output.path) + 1);
+    tree.env.lineage = next_child.lineage;
     if (next_child.process == 0) {
         become_root();
         if (!shared_state_renew())
@@ -298,6 +331,7 @@ void tree_enter_child(void)
     tree.env.stretch = 0;
     order_inherit(next_child.parent);
     journal_files_begin(&tree.live, tree.env.process, 0);
+    events_enter_child();
     waits_begin(causes);
 }
 

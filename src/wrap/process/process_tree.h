@@ -20,6 +20,12 @@ uint64_t tree_next_thread(void);
 bool tree_prepare_child(struct tree_environment *env, bool replaces);
 /* Fills in the same for a program that starts anew, without changing the tree. */
 void tree_describe(struct tree_environment *env);
+/* Returns a process number for a child that will not be traced, and makes it the parent of what it starts. */
+uint64_t tree_number_untraced(struct tree_environment *env);
+/* Returns this process's own number. */
+uint64_t tree_own_number(void);
+/* Returns whether this process began its workflow under `rondo run`, and so should name the traces at the end. */
+bool tree_must_announce(void);
 /* Call this before a process that is not a rank runs exec on a launcher. It returns true for a root whose trace's name
  * is still free. The root's calls then go beside that name, and the launcher must start as if outside the tree. */
 bool tree_leave_name_to_job(void);

@@ -24,6 +24,9 @@ struct shared_state {                /* NOLINT(clang-analyzer-optin.performance.
     bool is_beside;       /* the trace goes beside another job's */
     bool is_output_taken; /* an MPI job that one of the tree's processes began has the trace's path */
     char command[OUTPUT_COMMAND_ROOM];
+    char program[NAME_MAX + 1];
+    struct lineage lineage;
+    uint64_t log_in_trace; /* how many bytes of the process log the trace covers */
     struct notes notes;
 
     _Atomic uint64_t logical_clock, ends; /* the logical clock, and a count of streams that ended */

@@ -41,27 +41,47 @@ static uint64_t destination(void)
 
 void tree_environment_write(const struct tree_environment *env, char entry[TREE_ENVIRONMENT_ROOM])
 {
-    if (env->trace[0] == '\0') {
-        (void)snprintf(entry, TREE_ENVIRONMENT_ROOM, VARIABLE "=%s", env->is_run ? "run" : "");
+    const struct lineage *lineage = &env->lineage;
+    int length =
+        snprintf(entry, TREE_ENVIRONMENT_ROOM, VARIABLE "=%s@%" PRIx64 "@%" PRIx64 "@%" PRIx64 "@%" PRIx64 "@%" PRIx64,
+                 env->is_run ? "run" : "", lineage->workflow, lineage->parent_run, lineage->parent_process,
+                 env->parent_calls, env->announces);
+    if (env->trace[0] == '\0')
         return;
+    (void)snprintf(entry + length, TREE_ENVIRONMENT_ROOM - (size_t)length,
+                   ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64
+                   ",%zx,%s%s",
+                   compatibility_hash(), destination(), env->job, env->parent_mark, env->notice, env->pid, env->process,
+                   env->stretch, strlen(env->trace), env->trace, env->spool);
+}
+
+/* Reads numbers that each follow the separator. Returns the place after the last, or NULL if some are missing. */
+static const char *read_numbers(const char *at, char separator, uint64_t *const *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *end;
+        if (at == NULL || *at != separator)
+            return NULL;
+        *numbers[i] = strtoull(at + 1, &end, 16);
+        at = end;
     }
-    (void)snprintf(entry, TREE_ENVIRONMENT_ROOM,
-                   VARIABLE "=%s,%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",%" PRIx64
-                            ",%" PRIx64 ",%zx,%s%s",
-                   env->is_run ? "run" : "", compatibility_hash(), destination(), env->job, env->parent_mark,
-                   env->notice, env->pid, env->process, env->stretch, strlen(env->trace), env->trace, env->spool);
+    return at;
 }
 
 void tree_environment_read(struct tree_environment *env)
 {
-    const char *at = environment_get(environ, VARIABLE);
+    const char *value = environment_get(environ, VARIABLE);
     uint64_t where = 0, output = 0, length = 0;
-    uint64_t *numbers[] = {&where,        &output,       &env->job, &env->parent_mark, &env->notice, &env->pid,
-                           &env->process, &env->stretch, &length};
-    env->is_run = at != NULL && strncmp(at, "run", strlen("run")) == 0;
-    for (size_t i = 0; at != NULL && (at = strchr(at, ',')) != NULL && i < COUNT_OF(numbers); i++)
-        *numbers[i] = strtoull(++at, NULL, 16);
-    if (at == NULL || (output != destination() && destination() != 0) || length >= PATH_MAX || length > strlen(++at)) {
+    uint64_t *const lineage[] = {&env->lineage.workflow, &env->lineage.parent_run, &env->lineage.parent_process,
+                                 &env->parent_calls, &env->announces};
+    uint64_t *const numbers[] = {&where,        &output,       &env->job, &env->parent_mark, &env->notice, &env->pid,
+                                 &env->process, &env->stretch, &length};
+    value = value != NULL ? value : "";
+    env->is_run = strncmp(value, "run", strlen("run")) == 0;
+    read_numbers(value + strcspn(value, "@,"), '@', lineage, COUNT_OF(lineage));
+    const char *at = read_numbers(strchr(value, ','), ',', numbers, COUNT_OF(numbers));
+    if (at == NULL || *at != ',' || (output != destination() && destination() != 0) || length >= PATH_MAX ||
+        length > strlen(++at)) {
         env->job = 0;
         return;
     }

@@ -10,8 +10,11 @@
 #include "wrap/core/unseen_notes.h"
 #include "wrap/interpose/tracer_detection.h"
 #include "wrap/process/merge_journals.h"
+#include "wrap/process/process_events.h"
+#include "wrap/process/process_tree.h"
 #include "wrap/process/shared_state.h"
 #include "wrap/process/tree_state.h"
+#include "wrap/process/workflow.h"
 #include "wrap/spool/late_calls.h"
 
 /* A rank's children, between tree_export_rank() and tree_settle_rank(). */
@@ -115,9 +118,15 @@ static bool write_trace(struct collected_streams *collected, struct output *outp
                       .length = merge.length,
                       .command = takes_others ? shared_state->command : command,
                       .is_tree = true,
-                      .run = takes_others ? tree.env.job : 0};
+                      .run = takes_others ? tree.env.job : 0,
+                      .lineage = takes_others ? shared_state->lineage : workflow_lineage_below(),
+                      .program = takes_others ? shared_state->program : program_invocation_short_name};
+    job.has_relatives = job.lineage.parent_run != 0 || environment_has_other_tasks() ||
+                        strcmp(output->path, shared_state->output.path) != 0;
     bool is_wanted = merge.ranks > 0 || has_lost || may_be_empty;
-    if (!is_wanted)
+    if (is_wanted)
+        streams = merge_attach_processes(&merge, streams);
+    else
         blob_free(streams);
     uint64_t calls = collected_calls(collected);
     bool written =
@@ -184,7 +193,7 @@ static bool extend_trace(struct collected_streams *collected)
     if (!is_wanted)
         blob_free(streams);
     uint64_t last_rank = merge.first_rank + (merge.is_for_rank ? 0 : larger(merge.ranks, 1) - 1);
-    struct blob tail = is_wanted ? tail_of(last_rank, unseen_attach(streams)) : NO_BLOB;
+    struct blob tail = is_wanted ? tail_of(last_rank, unseen_attach(merge_attach_processes(&merge, streams))) : NO_BLOB;
     bool is_added =
         !is_wanted || (merge.is_for_rank ? late_keep(home(), tail) : late_add(home(), tail, !merge.leaves_some));
     shared_state->ranks += is_added && is_wanted ? larger(merge.ranks, 1) : 0;
@@ -231,6 +240,27 @@ bool tree_end(struct collected_streams *collected)
     bool has_written = end_tree(collected);
     shared_state_unlock(&shared_state->writing);
     return has_written;
+}
+
+static void count_child(const char *path, void *count)
+{
+    (void)path;
+    ++*(size_t *)count;
+}
+
+/* The other tasks of a launch may still be running, so their traces cannot be listed. */
+void tree_announce_traces(void)
+{
+    size_t children = 0;
+    if (!tree_must_announce())
+        return;
+    const char *trace = shared_state->output.path;
+    unseen_visit_children(count_child, &children);
+    if (environment_has_other_tasks() && is_written())
+        warn_user("each task of this run writes a trace of its own; 'rondo info %.500s' names them",
+                  late_trace(&tree.live)->path);
+    else if (children > 0)
+        workflow_announce(shared_state->lineage.workflow, trace);
 }
 
 static struct job_clock late_clock(void)
@@ -310,6 +340,20 @@ bool tree_choose_for_mpi(struct output *output, bool must_go_beside)
     return is_beside || output_avoid_other_jobs(output, 0);
 }
 
+bool tree_place_mpi_job(struct job *job, const char *trace)
+{
+    bool is_in_script = tree.is_shared && !tree_is_root();
+    job->lineage = is_in_script      ? workflow_lineage_below()
+                   : tree.has_output ? shared_state->lineage
+                                     : workflow_own_lineage();
+    job->has_relatives = tree.is_shared || job->lineage.parent_run != 0 || tree.env.announces != 0;
+    size_t directory = (size_t)(basename(trace) - trace);
+    if (tree.env.trace[0] != '\0' &&
+        (strncmp(trace, tree.env.trace, directory) != 0 || basename(tree.env.trace) != tree.env.trace + directory))
+        unseen_note(NOTE_RELATIVE, tree.env.trace);
+    return tree.env.announces != 0 || (tree.is_shared && tree_must_announce() && !environment_has_other_tasks());
+}
+
 const struct live_spool *tree_join_node(const struct live_facts *facts)
 {
     live_forget(&tree.node);
@@ -321,9 +365,13 @@ const struct live_spool *tree_join_node(const struct live_facts *facts)
 }
 
 /* The script that started the rank, and its children, are not part of the MPI job. They get a trace beside it. */
-static void leave_script(const char *trace)
+static void leave_script(const char *trace, uint64_t workflow)
 {
     static struct output output;
+    events_note_joining_mpi();
+    /* The wrappers of ranks on different nodes have no other way to learn that they belong together. */
+    if (shared_state->lineage.parent_run == 0)
+        shared_state->lineage.workflow = workflow;
     shared_state->is_output_taken |= strcmp(trace, shared_state->output.path) == 0;
     if (tree.is_shared)
         unseen_note_leaving(trace);
@@ -353,13 +401,14 @@ static void leave_script(const char *trace)
     tree.env.spool[0] = '\0';
 }
 
-void tree_become_rank(uint64_t rank, const char *trace)
+void tree_become_rank(uint64_t rank, const char *trace, uint64_t workflow)
 {
     bool keeps_tree = tree.is_shared && tree_is_root() && tree.has_children && tree.node.membership != NULL;
     if (keeps_tree)
         shared_state->rank = rank;
     if (!keeps_tree || !tree_link_to_node())
-        leave_script(trace);
+        leave_script(trace, workflow);
+    shared_state->lineage = (struct lineage){.workflow = workflow};
     tree.is_rank = tree.has_output = true;
     shared_state->rank = rank;
     shared_state->origin = tracer.origin_nanoseconds;
@@ -391,7 +440,8 @@ struct blob tree_export_rank(struct collected_streams *collected, struct job_clo
     blob_free(theirs);
     if (all.data != NULL)
         blob_free(own);
-    return all.data != NULL ? all : own;
+    all = all.data != NULL ? all : own;
+    return tree.is_shared ? merge_attach_processes(&children, all) : all;
 }
 
 void tree_settle_rank(struct collected_streams *collected, bool is_in_trace)

@@ -9,7 +9,9 @@
 bool tree_end(struct collected_streams *collected);
 /* Adds the later calls of the process that wrote the trace, or of a rank after MPI_Finalize. */
 void tree_end_late(struct collected_streams *collected);
-/* After either of those, call the first if the process continues, and the second if it ends. */
+/* At the end of a command under `rondo run`, names its traces if there are several. */
+void tree_announce_traces(void);
+/* After either of the first two, call the first if the process continues, and the second if it ends. */
 void tree_continue(void);
 void tree_leave(void);
 /* See sigterm_handler.h. */
@@ -19,10 +21,12 @@ void tree_note_stream(void);
 
 /* On rank 0, chooses where an MPI job's trace goes. Returns whether that is beside another job's trace. */
 bool tree_choose_for_mpi(struct output *output, bool must_go_beside);
+/* On rank 0, fills in the job's lineage and whether it has relatives. Returns whether the job should announce them. */
+bool tree_place_mpi_job(struct job *job, const char *trace);
 /* The first step in becoming a rank. Returns the node's spool, which the process has joined unless that failed. */
 const struct live_spool *tree_join_node(const struct live_facts *facts);
 /* The second step, after the process's streams have moved to the node's spool. */
-void tree_become_rank(uint64_t rank, const char *trace);
+void tree_become_rank(uint64_t rank, const char *trace, uint64_t workflow);
 /* Returns a bundle of the rank's streams, and those of its children that have ended. */
 struct blob tree_export_rank(struct collected_streams *collected, struct job_clock clock);
 /* Removes the journals of those streams, if they are in the trace. */

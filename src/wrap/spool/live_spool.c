@@ -166,6 +166,7 @@ static void fill_in(const struct live_spool *live, const struct live_facts *fact
     job->start = facts->start;
     job->has_threads = facts->has_threads;
     job->is_beside = facts->is_beside;
+    job->lineage = facts->lineage;
     job->uid = 1 + (uint64_t)getuid();
     COPY_TEXT(job->command, facts->command);
     COPY_TEXT(job->user, naming_user());

@@ -34,6 +34,7 @@ struct live_facts {
     const char *trace, *command;
     bool may_use_choice; /* what live_choice_is_local() gave, here or on rank 0 */
     bool is_for_rank;    /* the spool is for a rank's children, and the node's saver copies it */
+    struct lineage lineage;
 };
 
 /* Returns whether RONDO_SPOOL names a place where journals can be mapped. Any other place only receives the copies. */

@@ -24,15 +24,17 @@ static void add_item(const char *path, enum spool_entry entry, uint64_t parent, 
 {
     struct copying *copying = data;
     struct blob bytes;
-    if (copying->has_failed || (entry != ENTRY_JOURNAL && entry != ENTRY_LATE))
+    if (copying->has_failed || (entry != ENTRY_JOURNAL && entry != ENTRY_LATE && entry != ENTRY_PROCESS_LOG))
         return;
     int error = journal_snapshot_take(path, &bytes);
+    /* Any start of a log is valid, so one that keeps growing does no harm. */
+    error = entry == ENTRY_PROCESS_LOG && error == EBUSY ? 0 : error;
     struct blob packed = error == 0 && entry == ENTRY_JOURNAL ? journal_pack(blob_slice(bytes)) : NO_BLOB;
     struct blob stored = packed.data != NULL ? packed : bytes;
     struct copy_item item = {entry, parent, stored.size};
     /* A running job removes the journals that it has merged. */
     if (error != ENOENT) {
-        copying->items++;
+        copying->items += entry != ENTRY_PROCESS_LOG;
         copying->has_failed =
             error != 0 || (copying->kind == COPY_INTERIM && !spool_leaves_room(copying->fd, stored.size)) ||
             !raw_write_all(copying->fd, &item, sizeof item) || !raw_write_all(copying->fd, stored.data, stored.size);

@@ -1,11 +1,31 @@
-/* Runs Graphviz's `dot` to lay out a graph. It is run and not linked, so that Rondo works without it. */
-#include "analyze/graph/directly_follows.h"
+#include "analyze/graph/graphviz.h"
+
+#include "base/command/plain_text.h"
 
 #include <errno.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Graphviz interprets backslashes and entities, and refuses a very long label. */
+void dot_print_text(FILE *out, struct arena *arena, const char *text)
+{
+    enum { LONGEST = 200 };
+    const char *plain = plain_text(arena, text);
+    size_t length = strlen(plain), shown = smaller(length, LONGEST);
+    while (shown < length && ((unsigned char)plain[shown] & 0xc0) == 0x80)
+        shown++;
+    for (const char *at = plain; at < plain + shown; at++) {
+        if (*at == '"' || *at == '\\')
+            fputc('\\', out);
+        if (*at == '&')
+            fputs("&amp;", out);
+        else
+            fputc(*at, out);
+    }
+    fputs(shown < length ? "..." : "", out);
+}
 
 static bool run_dot(int in, int out, rondo_error *error)
 {
@@ -25,17 +45,18 @@ static bool run_dot(int in, int out, rondo_error *error)
     return (waitpid(child, &status, 0) == child && status == 0) || set_error(error, "Graphviz's 'dot' failed");
 }
 
-const char *graph_svg(const struct graph *graph, size_t most_nodes, rondo_error *error)
+const char *dot_to_svg(struct arena *arena, void (*print)(FILE *out, const void *graph), const void *graph,
+                       rondo_error *error)
 {
     int in = memfd_create("dot", MFD_CLOEXEC), out = memfd_create("svg", MFD_CLOEXEC);
     FILE *source = in < 0 || out < 0 ? NULL : fdopen(in, "w");
     if (source != NULL)
-        graph_print_dot(source, graph, most_nodes);
+        print(source, graph);
     bool is_drawn = source != NULL && fflush(source) == 0 && lseek(in, 0, SEEK_SET) == 0
                         ? run_dot(in, out, error)
                         : set_error(error, "cannot pass the graph to Graphviz: %s", strerror(errno));
     off_t size = is_drawn ? lseek(out, 0, SEEK_END) : 0;
-    char *svg = size > 0 ? arena_array(graph->arena, (size_t)size + 1, 1) : NULL;
+    char *svg = size > 0 ? arena_array(arena, (size_t)size + 1, 1) : NULL;
     if (is_drawn && (svg == NULL || pread(out, svg, (size_t)size, 0) != size || strstr(svg, "<svg") == NULL))
         is_drawn = set_error(error, "Graphviz's 'dot' drew nothing");
     if (source != NULL)
