@@ -16,7 +16,7 @@ from setuptools.errors import CCompilerError
 
 FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-fvisibility=hidden"]
 FOLDERS = ["binding", "src/base", "src/compress", "src/format", "src/model"]
-FOLDERS += [f"src/analyze/{name}" for name in ("counters", "diagnose", "source", "stats", "times")]
+FOLDERS += [f"src/analyze/{name}" for name in ("counters", "diagnose", "flow", "graph", "source", "stats", "times")]
 # The macro in config.h for each optional library, and a header that comes with the library.
 OPTIONAL = {"HAVE_LIBDW": ("dw", "elfutils/libdwfl.h"), "HAVE_DEMANGLER": ("stdc++", "stddef.h")}
 

@@ -12,6 +12,9 @@ typedef const char *const *options;
 /* Runs a query such as "stats" or "findings". Returns its result as JSON, to be freed with binding_free(), or NULL with
  * the cause in `error`. */
 EXPORTED char *binding_ask(const rondo_trace *trace, const char *query_name, options options, rondo_error *error);
+/* The same for "traces", "flow", "stats" or "findings" of some traces or directories. The list ends with NULL. */
+EXPORTED char *binding_ask_of_several(const char *const *paths, const char *query_name, options options,
+                                      rondo_error *error);
 EXPORTED void binding_free(char *answer);
 /* Calls permissions_follow_at(), and returns 0 or an errno. */
 EXPORTED int binding_limit_mode(const char *path, unsigned wanted, const char *const *traces);
@@ -38,5 +41,5 @@ EXPORTED void binding_close_events(struct event_reader *reader);
 
 /* Returns the option's last value, or NULL. */
 const char *option_value(options options, const char *name);
-/* Applies "rank", "layer", "file" and "exe" to an analysis that has a filter. */
+/* Applies "rank", "layer", "file" and "exe" to an analysis that has a filter, and perhaps a trace. */
 void options_apply(struct analysis *analysis, options options);

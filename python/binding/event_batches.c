@@ -15,7 +15,7 @@
     X(rank, int64) X(thread, int32) X(depth, int32) X(layer, int32) X(call, int32) X(args, string) X(result, int64) \
     X(result_name, int32) X(errno, int32) X(file, int32) X(offset, int64) X(bytes, int64) X(notes, string) \
     X(unfinished, bool) X(start, double) X(seconds, double) X(site, int32) X(peer, int64) X(dataset, int32) \
-    X(region, int32)
+    X(region, int32) X(program, int32)
 /* clang-format on */
 #define AS_ID(name, type) E_##name,
 #define AS_COLUMN(name, type) {#name, #type},
@@ -28,7 +28,7 @@ static const enum event_column BIT_COLUMNS[] = {E_result, E_result_name, E_errno
                                                 E_offset, E_bytes,       E_notes, E_unfinished};
 
 /* These need what came before in the rank, and keep their own bits. */
-static const enum event_column CONTEXT_COLUMNS[] = {E_peer, E_dataset, E_region};
+static const enum event_column CONTEXT_COLUMNS[] = {E_peer, E_dataset, E_region, E_program};
 
 struct builder {
     struct buffer values, present, text, dictionary;
@@ -210,6 +210,10 @@ static void set_context(struct event_reader *reader, size_t row, const rondo_cal
                                     (int32_t)string_table_add(&reader->builders[E_site].words, text)->index};
     }
     SET(site, int32_t, site->word);
+    if (wants(reader, E_program) && call->process != NULL) {
+        set_word(reader, E_program, row, call->process->program, 0);
+        set_present(reader, E_program, row);
+    }
     if (reader->events != NULL && reader->event->peer >= 0) {
         SET(peer, int64_t, reader->event->peer);
         set_present(reader, E_peer, row);

@@ -2,6 +2,8 @@
 #include "analyze/counters/counters.h"
 #include "analyze/diagnose/findings.h"
 #include "analyze/diagnose/mpi_heat_map.h"
+#include "analyze/flow/print_flow.h"
+#include "analyze/flow/workflow_diagnosis.h"
 #include "analyze/stats/stats.h"
 #include "analyze/stats/trace_info.h"
 #include "analyze/times/breakdown.h"
@@ -17,6 +19,7 @@ struct query {
     const char *query_name;
     options options;
     FILE *out;
+    const struct trace_set *set;
 };
 
 const char *option_value(options options, const char *name)
@@ -41,11 +44,13 @@ void options_apply(struct analysis *analysis, options options)
         else if (strcmp(options[0], "exe") == 0)
             *VECTOR_PUSH(&analysis->lasting, &programs, const char *) = options[1];
     }
-    if (!is_sound || !filter_check_ranks(analysis->filter, analysis->trace, analysis->error))
+    if (!is_sound ||
+        (analysis->trace != NULL && !filter_check_ranks(analysis->filter, analysis->trace, analysis->error)))
         analysis_fail(analysis, "%s", analysis->error->message);
     *VECTOR_PUSH(&analysis->lasting, &programs, const char *) = NULL;
     analysis->programs = VECTOR_ITEMS(&analysis->lasting, &programs, const char *);
-    analysis->facts = facts_gather(&analysis->lasting, analysis->trace, analysis->filter);
+    if (analysis->trace != NULL)
+        analysis->facts = facts_gather(&analysis->lasting, analysis->trace, analysis->filter);
 }
 
 static size_t number_of(options options, const char *name)
@@ -68,12 +73,18 @@ static json_t *query_stats(struct analysis *analysis, options options)
     return stats_json(analysis, &stats);
 }
 
-static struct diagnosis diagnosis_of(struct analysis *analysis, options options)
+static struct thresholds thresholds_of(struct analysis *analysis, options options)
 {
     struct thresholds thresholds = DEFAULT_THRESHOLDS;
     const char *text = option_value(options, "threshold");
     if (text != NULL && !thresholds_set(&thresholds, text, analysis->error))
         analysis_fail(analysis, "%s", analysis->error->message);
+    return thresholds;
+}
+
+static struct diagnosis diagnosis_of(struct analysis *analysis, options options)
+{
+    struct thresholds thresholds = thresholds_of(analysis, options);
     const struct time_profile *times = analysis->info->timed ? time_profile_build(analysis, NULL) : NULL;
     return diagnose(io_profile_build(analysis, 0, 0), times, &thresholds);
 }
@@ -160,6 +171,14 @@ static json_t *query_partitions(struct analysis *analysis, options options)
     return runs;
 }
 
+static void write_answer(struct analysis *analysis, const struct query *query, json_t *value)
+{
+    if (value == NULL)
+        analysis_fail(analysis, "there is no answer to '%s'", query->query_name);
+    json_write(query->out, value, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    json_decref(value);
+}
+
 static void answer(struct analysis *analysis, void *data)
 {
     static const struct {
@@ -182,22 +201,46 @@ static void answer(struct analysis *analysis, void *data)
     for (size_t i = 0; i < COUNT_OF(QUESTIONS); i++)
         value =
             strcmp(query->query_name, QUESTIONS[i].name) == 0 ? QUESTIONS[i].answer(analysis, query->options) : value;
-    if (value == NULL)
-        analysis_fail(analysis, "there is no answer to '%s'", query->query_name);
-    json_write(query->out, value, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    json_decref(value);
+    write_answer(analysis, query, value);
 }
 
-char *binding_ask(const rondo_trace *trace, const char *query_name, options options, rondo_error *error)
+static void answer_of_several(struct analysis *analysis, void *data)
+{
+    const struct query *query = data;
+    const char *name = query->query_name;
+    struct vector shared = {0};
+    options_apply(analysis, query->options);
+    for (options option = query->options; *option != NULL; option += 2)
+        if (strcmp(option[0], "shared") == 0)
+            *VECTOR_PUSH(&analysis->lasting, &shared, const char *) = option[1];
+    *VECTOR_PUSH(&analysis->lasting, &shared, const char *) = NULL;
+    struct flow_options rules = {thresholds_of(analysis, query->options),
+                                 VECTOR_ITEMS(&analysis->lasting, &shared, const char *)};
+    json_t *value = strcmp(name, "traces") == 0 ? flow_traces_json(query->set) : NULL;
+    if (strcmp(name, "flow") == 0) {
+        value = flow_json(flow_build(analysis, query->set, &rules));
+    } else if (strcmp(name, "stats") == 0) {
+        struct stats stats =
+            stats_collect_from(analysis, query->set, groupings_named(analysis, option_value(query->options, "by")));
+        value = stats_json(analysis, &stats);
+    } else if (strcmp(name, "findings") == 0) {
+        struct workflow_diagnosis diagnosis = workflow_diagnose(analysis, query->set, &rules);
+        value = workflow_diagnosis_json(&diagnosis);
+    }
+    write_answer(analysis, query, value);
+}
+
+static char *ask(const rondo_trace *trace, const struct trace_set *set, const char *query_name, options options,
+                 rondo_error *error)
 {
     char *text = NULL;
     size_t size;
     struct filter filter = {0};
-    struct query query = {query_name, options, open_memstream(&text, &size)};
+    struct query query = {query_name, options, open_memstream(&text, &size), set};
     struct analysis analysis = {trace, error, .filter = &filter};
     /* The Python program may have chosen a locale with a decimal comma. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), before = uselocale(plain);
-    bool done = query.out != NULL && analysis_try(&analysis, answer, &query);
+    bool done = query.out != NULL && analysis_try(&analysis, set != NULL ? answer_of_several : answer, &query);
     uselocale(before);
     if (plain != NULL)
         freelocale(plain);
@@ -209,6 +252,19 @@ char *binding_ask(const rondo_trace *trace, const char *query_name, options opti
         return text;
     free(text);
     return NULL;
+}
+
+char *binding_ask(const rondo_trace *trace, const char *query_name, options options, rondo_error *error)
+{
+    return ask(trace, NULL, query_name, options, error);
+}
+
+char *binding_ask_of_several(const char *const *paths, const char *query_name, options options, rondo_error *error)
+{
+    struct trace_set set;
+    char *text = trace_set_open(&set, paths, error) ? ask(NULL, &set, query_name, options, error) : NULL;
+    trace_set_close(&set);
+    return text;
 }
 
 void binding_free(char *answer)

@@ -8,7 +8,9 @@ from importlib.metadata import version
 
 from ._native import Error, TraceError
 from ._non_utf8_paths import unescape_name
-from .trace import Info, Trace, open
+from ._opening import open
+from .trace import Info, Trace
+from .workflow import Workflow
 
-__all__ = ["Error", "Info", "Trace", "TraceError", "open", "unescape_name"]
+__all__ = ["Error", "Info", "Trace", "TraceError", "Workflow", "open", "unescape_name"]
 __version__ = version("rondo")

@@ -52,9 +52,15 @@ def empty_table(handle: Handle, options: Options) -> pa.Table:
     return next(_pieces(handle, [*options, ("partition", "0 -1")], 1))
 
 
-def choose_columns(handle: Handle, columns: Sequence[str] | None) -> list[str]:
+def all_columns(handle: Handle) -> list[str]:
     known: list[str] = empty_table(handle, []).column_names
-    chosen = known if columns is None else [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+    return known
+
+
+def choose_columns(handle: Handle, columns: Sequence[str] | None, is_process_tree: bool) -> list[str]:
+    known = all_columns(handle)
+    usual = [each for each in known if is_process_tree or each != "program"]
+    chosen = usual if columns is None else [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
     if not chosen or not set(chosen) <= set(known):
         raise Error(f"columns must be some of {', '.join(known)}; not {chosen}")
     return chosen

@@ -50,6 +50,7 @@ def _load() -> ctypes.CDLL:
         ("rondo_warning", ctypes.c_bool, pointer, text, pointer),
         ("rondo_close", None, pointer),
         ("binding_ask", pointer, pointer, text, pointer, pointer),
+        ("binding_ask_of_several", pointer, pointer, text, pointer, pointer),
         ("binding_limit_mode", ctypes.c_int, text, ctypes.c_uint, pointer),
         ("binding_free", None, pointer),
         ("binding_open_events", pointer, pointer, pointer, pointer),
@@ -87,6 +88,24 @@ def limit_mode(path: Path, wanted: int, traces: Sequence[Path]) -> None:
         raise OSError(error, os.strerror(error), str(path))
 
 
+def _take_answer(answer: int | None, message: "ctypes.Array[ctypes.c_char]") -> Any:
+    if not answer:
+        raise _failure(message)
+    try:
+        return json.loads(ctypes.string_at(answer))
+    finally:
+        _library.binding_free(answer)
+
+
+def ask_of_several(paths: Sequence[Path], question: str, options: Options = ()) -> Any:
+    """The paths are traces, or directories of them."""
+    message = _Message()
+    answer = _library.binding_ask_of_several(_as_list([paths]), question.encode(), _as_list(options), message)
+    if not answer and question == "traces":
+        raise TraceError(_text_of(message))
+    return _take_answer(answer, message)
+
+
 class Handle:
     """An open trace. It holds no file open, and threads may share it."""
 
@@ -110,12 +129,7 @@ class Handle:
     def ask(self, question: str, options: Options = ()) -> Any:
         message = _Message()
         answer = _library.binding_ask(self._pointer, question.encode(), _as_list(options), message)
-        if not answer:
-            raise _failure(message)
-        try:
-            return json.loads(ctypes.string_at(answer))
-        finally:
-            _library.binding_free(answer)
+        return _take_answer(answer, message)
 
     def read_events(self, options: Options, most: int) -> Iterator[tuple[int, list[Column]]]:
         """Yields each batch's row count and columns, which are valid until the next batch. The last may be empty."""

@@ -2,7 +2,6 @@
 
 import numbers
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -22,9 +21,9 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 Measure = Literal["bytes", "read", "written", "seconds"]
 
-_FINDING_COLUMNS = ["rule", "score", "seconds", "share", "start", "end", "site", "pattern", "summary", "advice"]
-_FINDING_COLUMNS += ["call", "calls", "bytes", "files", "file_count", "ranks", "rank_count", "sites", "source"]
-_FINDING_COLUMNS += ["likelihood", "explained_by", "functions", "culprits", "culprit_count", "stretches"]
+FINDING_COLUMNS = ["rule", "score", "seconds", "share", "start", "end", "site", "pattern", "summary", "advice"]
+FINDING_COLUMNS += ["call", "calls", "bytes", "files", "file_count", "ranks", "rank_count", "sites", "source"]
+FINDING_COLUMNS += ["likelihood", "explained_by", "functions", "culprits", "culprit_count", "stretches"]
 _PROFILE_COLUMNS = ["name", "kind", "depth", "parent", "site", "seconds", "min", "max", "max_rank", "calls"]
 _PROFILE_COLUMNS += ["computation", "mpi", "waiting", "io", "startup", "path"]
 
@@ -55,6 +54,32 @@ def _with_exact_integers(rows: list[dict[str, Any]], first_columns: list[str]) -
         return pd.array(values, dtype="Int64") if kinds == {int, type(None)} else as_column(values)
 
     return pd.DataFrame({name: column(name) for name in dict.fromkeys([*first_columns, *(k for r in rows for k in r)])})
+
+
+def thresholds_as_text(thresholds: Mapping[str, float | str] | str) -> str:
+    return ",".join(f"{k}={v}" for k, v in thresholds.items()) if isinstance(thresholds, Mapping) else thresholds
+
+
+def stats_frame(answer: dict[str, Any], is_timed: bool) -> pd.DataFrame:
+    """Turns the JSON of `rondo stats` into a frame. A rank comes with its trace and its program, if it has them."""
+    keys = answer["by"].split(",") if "by" in answer else []
+    groups = answer.get("groups", [answer])
+    beside = [key for key in ("trace", "program") if key not in keys and any(key in group for group in groups)]
+    rows = [
+        {
+            **{key: group.get(key, group.get("name")) for key in keys},
+            "call": name,
+            **row,
+            **{key: group.get(key) for key in beside},
+        }
+        for group in groups
+        for name, row in group["calls"].items()
+    ]
+    frame = frame_of(rows, [*keys, "call", "layer", "count", "bytes", "seconds", *beside])
+    if not is_timed:
+        frame["seconds"] = np.nan
+    types = {"count": "int64", "bytes": "int64", "seconds": "float64"}
+    return frame.astype(types | ({"rank": "int64"} if "rank" in keys else {}))
 
 
 class Trace:
@@ -99,19 +124,14 @@ class Trace:
         return Info(self._handle.ask("info"))
 
     def stats(self, by: str | Sequence[str] | None = None, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """Returns a row for each function, split by one or two of site, file, dataset, rank, node and region."""
+        """Returns a row for each function, by one or two of site, file, dataset, rank, node, region, program."""
         answer = self._ask("stats", filters, by=by if by is None or isinstance(by, str) else ",".join(by))
-        keys = answer["by"].split(",") if "by" in answer else []
-        rows = [
-            {**{key: group.get(key, group.get("name")) for key in keys}, "call": name, **row}
-            for group in answer.get("groups", [answer])
-            for name, row in group["calls"].items()
-        ]
-        frame = frame_of(rows, [*keys, "call", "layer", "count", "bytes", "seconds"])
-        if not self.info.timed:
-            frame["seconds"] = np.nan
-        types = {"count": "int64", "bytes": "int64", "seconds": "float64"}
-        return self._marked(frame.astype(types | ({"rank": "int64"} if "rank" in keys else {})))
+        return self._marked(stats_frame(answer, self.info.timed))
+
+    def processes(self) -> pd.DataFrame:
+        """Returns a row for each program that a process ran. `parent` and `previous` are rows too."""
+        numbers = dict.fromkeys(("rank", "parent", "previous", "exit_status", "signal"), "Int64")
+        return frame_of(self.info.processes, list(self.info.processes[0])).astype({**numbers, "seconds": "float64"})
 
     def counters(
         self, module: str | None = None, *, per_rank: bool = False, **filters: Unpack[Filters]
@@ -132,9 +152,8 @@ class Trace:
 
     def findings(self, thresholds: Mapping[str, float | str] | str = "", **filters: Unpack[Filters]) -> pd.DataFrame:
         """Returns the bottlenecks, with the costliest first. An example of `thresholds` is {"small": "64KiB"}."""
-        text = ",".join(f"{k}={v}" for k, v in thresholds.items()) if isinstance(thresholds, Mapping) else thresholds
-        findings = self._ask("findings", filters, threshold=text or None)["findings"]
-        return self._marked(frame_of(findings, _FINDING_COLUMNS))
+        findings = self._ask("findings", filters, threshold=thresholds_as_text(thresholds) or None)["findings"]
+        return self._marked(frame_of(findings, FINDING_COLUMNS))
 
     def profile(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         """Returns the call tree, with a row for each node in the order of `rondo profile`.
@@ -195,7 +214,7 @@ class Trace:
         self, *, columns: Sequence[str] | None = None, batch_size: int | None = None, **filters: Unpack[Filters]
     ) -> pd.DataFrame | Iterator[pd.DataFrame]:
         """Returns a row for each call, in the order of `rondo dump`. With `batch_size`, an iterator of frames."""
-        options, chosen = self._options(filters), _events.choose_columns(self._handle, columns)
+        options, chosen = self._options(filters), _events.choose_columns(self._handle, columns, self.info.process_tree)
         _events.empty_table(self._handle, options)
         if batch_size is None:
             table = _events.whole_table(self._handle, options, chosen, self.info.ranks, self.info.calls)
@@ -219,7 +238,10 @@ class Trace:
         **filters: Unpack[Filters],
     ) -> None:
         """Writes the events to a new or empty directory, in files of whole ranks and about `partition_size` calls."""
-        chosen, calls = _events.choose_columns(self._handle, columns), self._calls_in_partition(partition_size)
+        chosen, calls = (
+            _events.choose_columns(self._handle, columns, self.info.process_tree),
+            self._calls_in_partition(partition_size),
+        )
         _events.write_parquet(
             self._handle, self._options(filters), chosen, calls, Path(directory), not self.info.exact, self.path
         )
@@ -230,7 +252,7 @@ class Trace:
         """Returns the events as a lazy Dask frame, in partitions of whole ranks and about `partition_size` calls."""
         import dask.dataframe as dd
 
-        options, chosen = self._options(filters), _events.choose_columns(self._handle, columns)
+        options, chosen = self._options(filters), _events.choose_columns(self._handle, columns, self.info.process_tree)
         content = self.path.read_bytes()
         runs = _events.partitions(Handle(content), options, self._calls_in_partition(partition_size))
         reader = _events.PartitionReader(content, options, chosen)
@@ -254,16 +276,3 @@ class Trace:
         filters = repeatable(filters)
         frame = self.heatmap(measure, bins=bins, **filters)
         return plots.restrict_saving(plots.heatmap(frame, measure, layers_of(filters), self.info, ax), self.path)
-
-
-def open(path: StrPath, *, exe: StrPath | Sequence[StrPath] = ()) -> Trace:
-    """Opens a trace. `exe` says where the job's binaries are now, for source lines.
-
-    Raises OSError if the file cannot be read, and TraceError if it is no sound trace.
-    """
-    trace = Trace(path, exe)
-    if warning := trace._handle.warning(trace.path):
-        warnings.warn(warning, stacklevel=2)
-    for caveat in trace._caveats():
-        warnings.warn(f"the trace {trace.path.name} is {caveat}", stacklevel=2)
-    return trace

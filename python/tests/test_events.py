@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,9 @@ def expect_as_dumped(command, path, *words, **filters):
     rows = trace.events(**filters).to_dict("records")
     assert len(rows) == len(dumped) > 0
     for row, call in zip(rows, dumped, strict=True):
+        # A trace without a process table names its program only if it has one process, and not in its dump.
+        if trace.info.ranks == 1 and "program" in row:
+            call.setdefault("program", Path(trace.info.command.split()[0]).name)
         if "file" in call:
             call["file"] = call["file"].encode(errors="surrogateescape").decode(errors="backslashreplace")
         assert as_dumped(row, trace.info.exact) == {key: value for key, value in call.items() if value is not None}
