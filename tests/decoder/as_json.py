@@ -88,4 +88,6 @@ def as_json(call):
         line["notes"] = notes
     if call.times:
         line["start"], line["seconds"] = (time / 10**7 for time in call.times)
+    if call.stream.program is not None:
+        line["program"] = call.stream.program
     return spell(line)

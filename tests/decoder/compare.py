@@ -26,7 +26,9 @@ def date(nanoseconds):
 def job_info(trace, has_mapped):
     job, sections, timed = trace.job, trace.calls_sections, any(trace.sections["time"])
     lost = sum(section.lost for section in sections)
-    has_unseen = any(e.type == NOTE and e.content[0] != 0 for section in sections for e in section.entities)
+    has_unseen = any(
+        e.type == NOTE and e.content[0] not in (0, 9, 10) for section in sections for e in section.entities
+    )
     slowest = [call for timing in trace.timings for call in timing.slowest]
     strings = {"command": job.command, "user": job.user, "job_id": job.id, "tracer_version": job.tracer_version}
     return {
@@ -46,12 +48,20 @@ def job_info(trace, has_mapped):
         "process_tree": bool(job.flags & 2),
         "ranks_disagree": bool(job.flags & 4),
         "filtered": bool(job.flags & 8),
+        "workflow": f"{job.workflow:010x}" if job.workflow else None,
         "timed": timed,
         "exact": any(trace.sections["xact"]),
         "most_io": trace.timings[0].most_io if timed else None,
         "least_io": trace.timings[0].least_io if timed else None,
         "slowest_calls": sorted(slowest, key=lambda call: -call["seconds"])[:5],
     }
+
+
+def process_info(row):
+    """The members of an item of `processes` that come straight from a row."""
+    program, command = (part.decode(errors="surrogateescape") for part in row.text.split(b"/", 1))
+    status, signal = (row.ending - 3, None) if row.ending < 259 else (-1, row.ending - 259)
+    return [program, command, row.rank - 1 if row.rank else None, status if status >= 0 else None, signal, row.start]
 
 
 def compare(program, path):
@@ -74,6 +84,10 @@ def compare(program, path):
     info = json.loads(output("info"))
     for key, value in job_info(trace, has_mapped).items():
         expect(f"the job's {key}", value, info[key])
+    keys = ("program", "command", "rank", "exit_status", "signal")
+    listed = [[*(each[key] for key in keys), round(each["start"] * 10**4)] for each in info["processes"]]
+    rows = trace.processes.rows
+    expect("the processes", list(map(process_info, rows)), listed[not (rows and trace.processes.is_tree) :])
     print(f"{path}: {count} calls compared")
 
 

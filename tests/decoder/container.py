@@ -44,7 +44,7 @@ def decompress(frame):
 
 def read_sections(data, written_size):
     """The contents of the sections by tag, and whether damaged bytes were skipped."""
-    sections = {tag: [] for tag in ("JOB ", "CALL", "time", "xact", "TAIL", "late", "done", "more")}
+    sections = {tag: [] for tag in ("JOB ", "CALL", "time", "xact", "proc", "TAIL", "late", "done", "more")}
     start, skipped_damage = 32, False
     while start < len(data):
         frame, tag = frame_at(data, start), data[start : start + 4].decode("latin-1")
@@ -69,4 +69,6 @@ def read_job(data):
     job.rounding, job.run, job.user_id_plus_1 = (0 if reader.at_end() else reader.uint() for _ in range(3))
     job.mounts = b"" if reader.at_end() else reader.bytes()
     job.loading_time, job.copy_time = (0 if reader.at_end() else reader.uint() for _ in range(2))
+    job.workflow, job.parent_run, job.parent_process = (0 if reader.at_end() else reader.uint() for _ in range(3))
+    job.program = b"" if reader.at_end() else reader.bytes()
     return job

@@ -14,6 +14,7 @@ from call import Call
 from container import read_header, read_job, read_sections
 from conventions import FormatError, Reader, require
 from entities import CallsSection
+from processes import Processes
 from stream import Stream
 from timing import Timing
 
@@ -32,6 +33,7 @@ class Trace:
             self.add(calls, timing, tail_exact if exact else b"")
             self.job.ranks = max(self.job.ranks, rank + 1)
         self.streams.sort(key=lambda stream: (stream.rank, stream.thread))
+        self.processes = Processes(self.job, self.sections["proc"])
 
     def add(self, calls, timing, exact):
         section = CallsSection(calls)
@@ -49,6 +51,7 @@ class Trace:
     def calls(self):
         remaining = sum(section.call_count for section in self.calls_sections)
         for stream in self.streams:
+            stream.program = self.processes.program_of(stream)
             for token in stream.walk():
                 remaining -= 1
                 yield Call(stream, token)

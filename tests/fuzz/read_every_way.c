@@ -129,6 +129,20 @@ static void show_model(const rondo_trace *trace, FILE *out)
     rondo_model_close(model);
 }
 
+static void show_processes(const rondo_trace *trace, FILE *out)
+{
+    for (size_t i = 0; i < smaller(rondo_process_count(trace), (size_t)MOST_CALLS); i++) {
+        const rondo_process *process = rondo_process_at(trace, i);
+        size_t depth = 0;
+        for (const rondo_process *above = process->parent; above != NULL; above = above->parent)
+            REQUIRE(depth++ < rondo_process_count(trace));
+        REQUIRE(process->rank >= -1 && process->rank < trace->info.ranks && process->seconds >= 0);
+        REQUIRE(process->next == NULL || process->next->previous == process);
+        rondo_print_string(out, process->program, RONDO_TEXT);
+        rondo_print_string(out, process->command, RONDO_JSON);
+    }
+}
+
 struct last_offset {
     uint64_t logged;
     int64_t offset;
@@ -182,6 +196,7 @@ void read_every_way(struct slice file)
     rondo_trace *trace = rondo_open_memory(file.data, file.size, &error);
     REQUIRE(out != NULL && (trace != NULL || error.message[0] != '\0'));
     if (trace != NULL && trace->calls.streams - (uint64_t)trace->info.ranks < MOST_STREAMS_LISTED) {
+        show_processes(trace, out);
         show_rank(trace, 0, out);
         show_rank(trace, trace->info.ranks - 1, out);
     }

@@ -5,4 +5,5 @@
 # shellcheck source=tests/suites_lib.sh
 . "$root/tests/suites_lib.sh"
 
-run_suites "$build" openmpi system/{replay,replay_calls,replay_safety,random_programs,message_matching,spool,recover}
+run_suites "$build" openmpi system/{replay,replay_calls,replay_safety,random_programs,message_matching,spool,recover} \
+    system/workflow

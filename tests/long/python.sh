@@ -37,6 +37,8 @@ setup() {
     # shellcheck disable=SC2046 # flags
     compile tests/programs/regions.c $(rondo config --cflags)
     RONDO_OUTPUT=regions.rondo launch 2 "$shared/regions"
+    mkdir workflow
+    (cd workflow && rondo run -o job.rondo -- "$root/tests/programs/workflow.sh" "$MPIEXEC" "$shared/stencil")
     for ((i = 0; i < 30; i++)); do
         for name in stencil taskfarm converge; do
             record_job "site/$name-$i" $((2 + i % 7 / 5 + i % 7 / 6)) "$name" $((50 + i * i / 3))

@@ -64,7 +64,7 @@ test_a_hint_from_a_file_is_the_only_difference() {
     expect_json '(.equal | not) and all(.calls[]; .equal) and .sizes == [] and
         (.hints | map([.source, .name, .a, .b])) == [["mpiio", "romio_cb_read", ["automatic"], ["disable"]]]' stdout
     expect_status 1 rondo diff --summary --layer mpi,mpiio a.rondo b.rondo
-    head -n 1 stdout | grep -qF 'Changes: 1 hint (romio_cb_read)'
+    grep -qF 'Changes: 1 hint (romio_cb_read)' stdout
 }
 
 test_sizes_of_writes_and_messages() {

@@ -22,7 +22,7 @@ test_csv_is_the_programs_account() {
     on_cpus 4 rondo export --format csv "$shared/changing.rondo" | grep -E '^0,0,0,posix,(pwrite|access),' >rows
     cut -d , -f 5,9,11,12,14-16 rows >actual
     expect_same "$shared/account" actual
-    sed -nE 's/.*"call":"(pwrite|access)".*"start":(.*),"seconds":(.*)}/\2,\3,0/p' "$shared/changing.rondo.jsonl" >expected
+    sed -nE 's/.*"call":"(pwrite|access)".*"start":(.*),"seconds":([^,]*),.*}/\2,\3,0/p' "$shared/changing.rondo.jsonl" >expected
     cut -d , -f 6-8 rows >actual
     expect_same expected actual
 }

@@ -26,6 +26,13 @@ test_a_golden_trace_keeps_what_was_unseen() {
     expect_json '.complete == false and (.unseen | map([.kind, (.files | length)])) == [["descriptors", 2]]' info.json
 }
 
+test_a_golden_trace_keeps_its_processes() {
+    rondo flow --json "$root/tests/golden/v2-processes.rondo" >flow.json
+    expect_json '.steps | map([.command, .parent, .exit_status, .signal]) | .[1:] == [["seq 1000", 1, 0, null],
+        ["tac numbers missing", 1, 1, null], ["head -c 10 part1", 1, 0, null], ["head -c 20 part2", 1, 0, null],
+        ["cat pipe", 1, null, 15]]' flow.json
+}
+
 test_golden_traces_replay() {
     local name trace names=(posix stencil taskfarm hdf5 exact children)
     ! mpi_has MPI_Isendrecv || names+=(mpi)
@@ -40,7 +47,7 @@ test_golden_traces_replay() {
 
 test_golden_trees_replay_in_order() {
     local trace
-    for trace in "$root"/tests/golden/*-{tree,pipeline,aarch64}.rondo; do
+    for trace in "$root"/tests/golden/*-{tree,pipeline,aarch64,processes}.rondo; do
         rondo replay "$trace" --dir "${trace##*/}" --no-delay --json >summary.json
         expect_json '.calls > 0 and .differed == 0' summary.json
     done

@@ -67,8 +67,9 @@ END
     $CC -shared -fPIC -o libother.so other.c
     $CC -std=gnu11 -fPIE -pie -o app app.c "$PWD/libother.so"
     expect_status 0 launch 2 rondo run -o job.rondo ./app
-    expect_equal 1 "$(wc -l <stderr)"
+    expect_equal 2 "$(wc -l <stderr)"
     grep -q 'libother.so is not the kind of MPI' stderr
+    grep -q 'each task of this run writes a trace of its own' stderr
 }
 
 test_the_library_needs_only_libc_and_exports_only_its_entry_points() {
@@ -77,7 +78,7 @@ test_the_library_needs_only_libc_and_exports_only_its_entry_points() {
     grep -qx MPI_Init names
     { sed 's/^--wrap=//' "$build/lib/rondo.wrap" && rondo functions --json | jq -r '.[].name'; } >wrapped
     # These are only watched, and get no --wrap since programs have functions of their own by these names.
-    printf '%s\n' sleep usleep kill >>wrapped
+    printf '%s\n' sleep usleep kill wait >>wrapped
     # Nor do those that this glibc lacks.
     printf '%s\n' {,l,f}stat64 fstatat64 close_range closefrom __isoc23_{,v}{,f}scanf >>wrapped
     expect_equal '' "$(grep -vE '^(rondo_|P?MPII?_|H5|ncmpi_|__asan_default_options|__gmon_start__)' names | grep -vxFf wrapped)"
