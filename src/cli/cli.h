@@ -153,11 +153,6 @@ const char *request_format(struct analysis *analysis, const struct request *requ
 void write_graph_as(struct analysis *analysis, FILE *out, const char *format, void (*print)(FILE *, const void *),
                     const void *graph);
 
-static inline const char *seconds_heading(const rondo_info *info)
-{
-    return info->timed && !info->has_exact_times ? "~seconds" : "seconds";
-}
-
 /* What one subcommand provides for another. */
 
 struct thresholds request_thresholds(struct analysis *analysis, const struct request *request);

@@ -88,13 +88,18 @@ static void add_processes(struct arena *arena, struct contents *contents, void *
     contents->processes = buffer_slice(&all);
 }
 
-struct blob bundle_with_processes(struct blob streams, struct slice rows)
+struct blob bundle_extend(struct blob streams, contents_editor *add, struct slice added)
 {
-    struct blob longer = rows.size == 0 ? NO_BLOB : bundle_edit(streams, add_processes, &rows);
+    struct blob longer = added.size == 0 ? NO_BLOB : bundle_edit(streams, add, &added);
     if (longer.data == NULL)
         return streams;
     blob_free(streams);
     return longer;
+}
+
+struct blob bundle_with_processes(struct blob streams, struct slice rows)
+{
+    return bundle_extend(streams, add_processes, rows);
 }
 
 static uint32_t intern_entity(struct arena *arena, struct calls_section *section, struct table *known,

@@ -67,7 +67,9 @@ struct contents contents_parse(struct arena *arena, struct stored_contents store
 /* Parses a bundle in a temporary arena, lets `edit` change it, and returns the result. It does not free the bundle. */
 typedef void contents_editor(struct arena *arena, struct contents *contents, void *context);
 struct blob bundle_edit(struct blob bundle, contents_editor *edit, void *context);
-/* Adds rows of the process table. Frees `streams`, or returns it if memory is short. */
+/* Passes `add` a pointer to the slice. Frees `streams`, or returns it if the slice is empty or memory is short. */
+struct blob bundle_extend(struct blob streams, contents_editor *add, struct slice added);
+/* Does that with rows of the process table. */
 struct blob bundle_with_processes(struct blob streams, struct slice rows);
 /* Joins contents in their final form, as a reader does for tails. It keeps every timing group, and consumes both. */
 struct contents contents_append(struct arena *arena, struct arena *spare, struct contents left, struct contents right);

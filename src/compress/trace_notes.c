@@ -23,9 +23,5 @@ static void add_notes(struct arena *arena, struct contents *contents, void *note
 
 struct blob bundle_with_notes(struct blob streams, struct slice notes)
 {
-    struct blob noted = notes.size == 0 ? NO_BLOB : bundle_edit(streams, add_notes, &notes);
-    if (noted.data == NULL)
-        return streams;
-    blob_free(streams);
-    return noted;
+    return bundle_extend(streams, add_notes, notes);
 }
