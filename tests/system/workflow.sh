@@ -195,6 +195,14 @@ test_the_chain_takes_the_branch_that_ends_last() {
         [.findings[-1].steps[] | $names[tostring]] | . == ["mkfifo", "cat", "wc"] or . == ["mkfifo", "seq", "sleep", "tee", "wc"]' flow.json
 }
 
+test_the_chain_ignores_what_a_step_leaves_running() {
+    echo 'flock lock cat gate >/dev/null & sleep 0.3' >starter
+    echo 'exec dash ../starter' >wrapper
+    run_script sh 'mkfifo gate; sh ../wrapper; seq 5 >a; tee gate </dev/null; flock lock true'
+    expect_json '(.steps | map({key: (.id | tostring), value: .program}) | from_entries) as $names |
+        [.findings[-1].steps[] | $names[tostring] | select(test("sh$") | not)][:4] == ["mkfifo", "sleep", "seq", "tee"]' flow.json
+}
+
 test_stats_and_the_graph_add_up_the_traces() {
     local trace
     for trace in "$shared"/traces/*; do rondo dump --json "$trace"; done >calls.jsonl

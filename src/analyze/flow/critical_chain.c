@@ -32,6 +32,21 @@ static struct chain_node **children_of(const struct chain_finder *finder, const 
     return VECTOR_ITEMS(finder->flow->arena, &node->children, struct chain_node *);
 }
 
+/* A parent goes on when its child exits. What the child leaves running counts only if it outlasts that parent too. */
+static void ignore_leftovers(const struct flow *flow, struct chain_node *nodes)
+{
+    double last_end = 0;
+    for (size_t id = 1; id <= flow->step_count; id++)
+        last_end = fmax(last_end, nodes[id].reach);
+    for (size_t id = 1; id <= flow->step_count; id++) {
+        const struct flow_step *step = nodes[id].step, *parent = step->parent;
+        bool is_outlasted = parent == NULL
+                                ? nodes[id].reach < last_end
+                                : nodes[id].reach <= parent->end || nodes[id].reach > nodes[parent->id].reach;
+        nodes[id].reach = is_outlasted ? fmin(nodes[id].reach, step->exit_time) : nodes[id].reach;
+    }
+}
+
 static void build_tree(struct chain_finder *finder)
 {
     struct flow *flow = finder->flow;
@@ -45,9 +60,14 @@ static void build_tree(struct chain_finder *finder)
             nodes[i + 1].top = &nodes[above->id];
         }
     }
-    for (size_t i = 0; i <= flow->step_count; i++)
-        sort_items(flow->arena, (void *)children_of(finder, &nodes[i]), nodes[i].children.count, sizeof(void *),
-                   by_reach);
+    ignore_leftovers(flow, nodes);
+    for (struct chain_node *node = nodes; node <= nodes + flow->step_count; node++) {
+        struct chain_node **children = children_of(finder, node);
+        sort_items(flow->arena, (void *)children, node->children.count, sizeof(void *), by_reach);
+        if (node != nodes)
+            node->children.count =
+                FIRST_INDEX_WHERE(i, 0, node->children.count, children[i]->reach > node->reach + CLOCK_SLACK);
+    }
 }
 
 static void find_producers(const struct chain_finder *finder, const struct flow_file *file)

@@ -78,7 +78,8 @@ static void add_access(struct history_builder *builder, struct flow_file *file, 
     file->host = file->host == event->host ? file->host : MANY_HOSTS;
     /* A mapping may be longer than its file. */
     file->size = event->is_mapped && file->size > 0 ? file->size : fmax(file->size, event->extent);
-    add_name(builder, file, event->path);
+    if (strstr(event->path, "/../") == NULL && strstr(event->path, "/./") == NULL)
+        add_name(builder, file, event->path);
 }
 
 static void remove_name(struct history_builder *builder, struct file_name *name, const struct file_event *event,

@@ -17,6 +17,7 @@ struct flow_step {
     int64_t ranks;    /* 1 without MPI */
     size_t processes; /* with its workers */
     double start, end;
+    double exit_time;        /* of its first process, after any exec; INFINITY if that is not known */
     int exit_status, signal; /* as in rondo_process */
     bool is_mpi, is_untraced;
     bool is_cut_short; /* its end is not known */

@@ -213,7 +213,8 @@ static void apply_rule(struct flow_judge *judge, const struct flow_rule *rule)
         int direction = rule->blame(judge, flow->files[f]);
         if (direction < 0)
             continue;
-        const char *program = direction == OP_READ ? "" : accesses_of(flow, flow->files[f], OP_WRITE)->step->program;
+        const char *program =
+            accesses_of(flow, flow->files[f], direction == OP_READ ? OP_READ : OP_WRITE)->step->program;
         add_file(flow, ITEM_OF(string_table_add(&programs, program), struct blamed_files), flow->files[f], direction);
     }
     for (size_t i = 0; i < programs.words.count; i++) {

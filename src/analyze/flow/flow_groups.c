@@ -50,6 +50,20 @@ static void add_step(struct step_group *group, const struct flow_step *step)
         group->totals.bytes[op] += step->totals.bytes[op];
 }
 
+/* By id: whether a step is at the top, writes a file, or reads one that was written. Wrapper scripts do none of that.
+ */
+static const bool *find_main_steps(const struct flow *flow)
+{
+    bool *is_main = ARENA_NEW(flow->arena, bool, flow->step_count + 1);
+    for (size_t i = 0; i < flow->step_count; i++)
+        is_main[i + 1] = flow->steps[i]->parent == NULL || flow->steps[i]->is_mpi;
+    for (size_t f = 0; f < flow->file_count; f++)
+        for (enum io_op op = 0; (int)op < DIRECTIONS && flow->files[f]->accesses[OP_WRITE].count > 0; op++)
+            for (size_t i = 0; i < flow->files[f]->accesses[op].count; i++)
+                is_main[accesses_of(flow, flow->files[f], op)[i].step->id] = true;
+    return is_main;
+}
+
 static void group_steps(const struct flow *flow, struct flow_groups *groups, size_t most)
 {
     struct arena *arena = flow->arena;
@@ -57,13 +71,14 @@ static void group_steps(const struct flow *flow, struct flow_groups *groups, siz
     uint64_t *keys = ARENA_NEW(arena, uint64_t, flow->step_count);
     groups->of_step = ARENA_NEW(arena, size_t, flow->step_count + 1);
     groups->step_count = SIZE_MAX;
-    for (enum likeness like = 0; like == 0 || (like <= LIKE_IN_KIND && groups->step_count > most); like++) {
+    const bool *is_main = find_main_steps(flow);
+    for (enum likeness like = 0; like == 0 || (like <= LIKE_IN_USE && groups->step_count > most); like++) {
         for (size_t i = 0; i < flow->step_count; i++) {
             const struct flow_step *step = flow->steps[i];
-            keys[i] = like == LIKE_NOTHING
-                          ? i
-                          : hash_of_text(like == LIKE_IN_KIND ? step->program : masked(&text, step->command),
-                                         step->is_untraced);
+            bool is_by_program = like == LIKE_IN_USE || (like == LIKE_IN_KIND && !is_main[i + 1]);
+            keys[i] = like == LIKE_NOTHING ? i
+                                           : hash_of_text(is_by_program ? step->program : masked(&text, step->command),
+                                                          step->is_untraced);
         }
         groups->step_count = number_keys(arena, keys, flow->step_count, groups->of_step + 1);
     }
@@ -73,9 +88,9 @@ static void group_steps(const struct flow *flow, struct flow_groups *groups, siz
     for (size_t i = 0; i < flow->chain_length; i++)
         groups->steps[groups->of_step[flow->chain[i]->id]].is_on_chain = true;
     for (struct step_group *group = groups->steps; group < groups->steps + groups->step_count; group++)
-        group->label = group->count == 1
-                           ? FORMAT("%zu %s", group->first->id, group->first->program)
-                           : FORMAT("%zu..%zu %s", group->first->id, group->last->id, group->first->program);
+        group->label = group->count == 1 ? FORMAT("%zu %s", group->first->id, group->first->program)
+                                         : FORMAT("%zu%s%zu %s", group->first->id, group->count == 2 ? "," : "..",
+                                                  group->last->id, group->first->program);
 }
 
 /* The hash does not depend on the order of the accesses, nor on how many fall in one group. */

@@ -6,7 +6,7 @@
 /* One step, or steps with the same command but for its numbers, or with the same program. */
 struct step_group {
     const struct flow_step *first, *last;
-    const char *label; /* "3 lmp", or "4-1003 cp" */
+    const char *label; /* "3 lmp", "4,9 tar" or "4..1003 cp" */
     size_t count, failures, depth;
     double start, end, seconds;
     struct flow_totals totals;

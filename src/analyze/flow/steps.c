@@ -39,6 +39,9 @@ static struct flow_step *add_step(struct step_finder *finder, const struct set_m
 {
     struct flow_step *step = ARENA_NEW(finder->flow->arena, struct flow_step, 1);
     bool is_mpi = !member->info->is_process_tree, is_whole_trace = is_mpi || rondo_process_count(member->trace) == 1;
+    const rondo_process *last = process;
+    while (last->next != NULL)
+        last = last->next;
     *step = (struct flow_step){.member = member,
                                .program = process->program,
                                .command = process->command,
@@ -47,6 +50,8 @@ static struct flow_step *add_step(struct step_finder *finder, const struct set_m
                                .processes = is_whole_trace ? (size_t)member->info->ranks : 1,
                                .start = member->offset + process->start,
                                .end = member->offset + process_end(member->trace, process),
+                               .exit_time =
+                                   is_mpi || !last->has_ended ? INFINITY : member->offset + last->start + last->seconds,
                                .exit_status = process->exit_status,
                                .signal = process->signal,
                                .is_mpi = is_mpi,

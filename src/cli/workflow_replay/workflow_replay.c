@@ -122,9 +122,9 @@ static void print_needs(struct analysis *analysis, const struct replay_stage *st
 static void print_outcome(struct analysis *analysis, const struct workflow_request *workflow,
                           const struct replay_stage *stages, const json_t *summaries, double seconds)
 {
-    printf("Replayed %.0f calls in %zu stages in %.3f s; the workflow took %.3f s.\nThe files are under %s.\n\n",
-           sum_of(summaries, "calls"), json_array_size(summaries), seconds, workflow->request->set.seconds,
-           plain_text(&analysis->arena, workflow->directory));
+    printf("Replayed %.0f calls in %zu stage%s in %.3f s; the workflow took %.3f s.\nThe files are under %s.\n\n",
+           sum_of(summaries, "calls"), json_array_size(summaries), plural((double)json_array_size(summaries)), seconds,
+           workflow->request->set.seconds, plain_text(&analysis->arena, workflow->directory));
     printf("%5s %7s %12s %9s %9s %9s %9s  program (trace)\n", "stage", "ranks", "calls", "differed", "left out", "job",
            "replay");
     for (size_t i = 0; i < json_array_size(summaries); i++) {
