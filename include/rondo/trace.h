@@ -103,6 +103,7 @@ typedef struct rondo_process {
     int64_t number;                              /* of the process; 0 for a tree's first, and for an MPI rank */
     const struct rondo_process *parent;          /* the nearest ancestor that the trace knows, or NULL */
     const struct rondo_process *previous, *next; /* the programs of the same process before and after an exec */
+    const struct rondo_process *piped_from;      /* what wrote to the pipe at its standard input, or NULL */
     double start, seconds;                       /* to within 0.1 ms; `start` counts from the start of the job */
     bool has_ended;                              /* otherwise the trace does not know when or how it did */
     int exit_status, signal;                     /* -1 and 0 unless it is known to have ended in that way */

@@ -129,8 +129,8 @@ class Trace:
         return self._marked(stats_frame(answer, self.info.timed))
 
     def processes(self) -> pd.DataFrame:
-        """Returns a row for each program that a process ran. `parent` and `previous` are rows too."""
-        numbers = dict.fromkeys(("rank", "parent", "previous", "exit_status", "signal"), "Int64")
+        """Returns a row for each program that a process ran. `parent`, `previous` and `piped_from` are rows too."""
+        numbers = dict.fromkeys(("rank", "parent", "previous", "piped_from", "exit_status", "signal"), "Int64")
         return frame_of(self.info.processes, list(self.info.processes[0])).astype({**numbers, "seconds": "float64"})
 
     def counters(

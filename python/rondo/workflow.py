@@ -14,8 +14,8 @@ from ._native import ask_of_several
 from ._non_utf8_paths import frame_of
 from .trace import FINDING_COLUMNS, StrPath, Trace, stats_frame, thresholds_as_text
 
-_STEP_COLUMNS = ["id", "program", "command", "ranks", "start", "seconds", "parent", "processes", "mpi", "traced"]
-_STEP_COLUMNS += ["ended", "exit_status", "signal", "bytes_read", "bytes_written", "io_seconds", "trace"]
+_STEP_COLUMNS = ["id", "program", "command", "ranks", "start", "seconds", "parent", "piped_from", "processes", "mpi"]
+_STEP_COLUMNS += ["traced", "ended", "exit_status", "signal", "bytes_read", "bytes_written", "io_seconds", "trace"]
 _FILE_COLUMNS = ["path", "bytes", "writers", "readers", "names", "removed", "replaced", "fs_type", "writes", "reads"]
 
 
@@ -48,7 +48,7 @@ class Workflow:
     def steps(self) -> pd.DataFrame:
         """Returns a row for each step of `rondo flow`, with its id as the index."""
         frame = frame_of(self._flow["steps"], _STEP_COLUMNS)
-        return frame.astype(dict.fromkeys(("parent", "exit_status", "signal"), "Int64")).set_index("id")
+        return frame.astype(dict.fromkeys(("parent", "piped_from", "exit_status", "signal"), "Int64")).set_index("id")
 
     def files(self) -> pd.DataFrame:
         """Returns a row for each file. `writers` and `readers` are lists of step ids."""

@@ -79,6 +79,11 @@ void warn_of_other_traces(const struct request *request)
 {
     struct missing_traces missing = {&request->set, 0, ""};
     const struct set_member *first = request->set.members;
+    if (request->set.spool != NULL && request->parallel.rank == 0) {
+        fputs("rondo: ", stderr);
+        print_plain(stderr, request->set.spool);
+        fputs(" " UNRECOVERED_SPOOL "\n", stderr);
+    }
     if (request->set.has_directories || request->parallel.rank != 0 || !trace_set_is_one_run(&request->set))
         return;
     visit_relatives(first->trace, first->path, note_if_missing, &missing);

@@ -64,9 +64,10 @@ static void explain(const char *path, int failure, rondo_error *error)
                        strerror(failure), spool, path);
     else
         (void)snprintf(cause, sizeof cause, "%s%s", strerror(failure),
-                       failure == ENOENT   ? "; if its job died, see 'rondo recover --help'"
-                       : failure == EISDIR ? "; if it is a job's spool, see 'rondo recover --help'"
-                                           : "");
+                       failure == ENOENT ? "; if its job died, see 'rondo recover --help'"
+                       : failure == EISDIR
+                           ? "; this needs one trace file. If it is a job's spool, see 'rondo recover --help'"
+                           : "");
     load_set_error(error, path, cause);
 }
 

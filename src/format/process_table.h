@@ -32,6 +32,7 @@ enum process_column {
      * end. They are 0 if that is not known. */
     ROW_STARTED_AFTER,
     ROW_REAPED_AFTER,
+    ROW_PIPED_FROM, /* its number minus that of the process that wrote to its standard input, or 0 */
     ROW_COLUMNS
 };
 

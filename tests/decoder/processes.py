@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from conventions import Reader, require, wrap
 
-COLUMNS = ("rank", "number", "parent", "kind", "start", "length", "ending", "started_after", "reaped_after")
+COLUMNS = ("rank", "number", "parent", "kind", "start", "length", "ending", "started", "reaped", "piped_from")
 FORKED, UNTRACED = 1, 2
 
 

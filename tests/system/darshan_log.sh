@@ -9,6 +9,7 @@ golden=$root/tests/golden
 setup() {
     mkdir out
     compile examples/stencil.c
+    compile tests/programs/tuned_writer.c
     # shellcheck disable=SC2046 # the flags are a list
     compile examples/h5checkpoint.c $(parallel_hdf5)
     RONDO_TIMING=exact record exact.rondo 3 ./stencil 20 out
@@ -67,6 +68,13 @@ test_the_job() {
         {lib_ver: "3.5.0+rondo", source: "Rondo", times: "estimates from histograms", full_jobid: "4711.head"}' job
     expect_equal "$(df --output=fstype . | tail -n 1)" \
         "$(jq -r --arg point "$(df --output=target . | tail -n 1)" '.mounts[$point]' job)"
+}
+
+test_the_metadata_has_the_number_of_aggregators() {
+    RONDO_OUTPUT=job.rondo launch 3 "$shared/tuned_writer" data 1 4096 64 cb_config_list '*:*' cb_nodes 2
+    export_log job.rondo
+    read_log job
+    expect_json '.metadata.h == "cb_nodes=2"' job
 }
 
 test_dxt_has_each_transfer_only_on_request() {
@@ -149,6 +157,15 @@ test_filters() {
     read_log heatmaps
     expect_json -s --slurpfile maps heatmaps 'all(.rank == 1 and (.file | test("restart"))) and
         ($maps | map([.name, .rank, (.written | add)])) == [["heatmap:POSIX", 1, (map(.bytes) | add)]]' segments
+}
+
+test_a_script_that_launches_a_job_is_not_marked() {
+    mkdir out
+    LD_PRELOAD=$build/yield.so rondo run -o job.rondo -- \
+        sh -c 'seq 9 >a; "$0" -n 2 "$1" 10 out; true' "$MPIEXEC" "$shared/stencil" </dev/null 2>said
+    export_log job.*.rondo
+    read_log job
+    expect_json '.partial == [] and (.metadata.unseen | test("children"))' job
 }
 
 test_an_incomplete_trace_is_marked() {

@@ -29,8 +29,9 @@ test_a_golden_trace_keeps_what_was_unseen() {
 test_a_golden_trace_keeps_its_processes() {
     rondo flow --json "$root/tests/golden/v2-processes.rondo" >flow.json
     expect_json '.steps | map([.command, .parent, .exit_status, .signal]) | .[1:] == [["seq 1000", 1, 0, null],
-        ["tac numbers missing", 1, 1, null], ["head -c 10 part1", 1, 0, null], ["head -c 20 part2", 1, 0, null],
-        ["cat pipe", 1, null, 15]]' flow.json
+        ["tac numbers missing", 1, 1, null], ["tee part1", 1, 0, null], ["head -c 10 part1", 1, 0, null],
+        ["head -c 20 part2", 1, 0, null], ["cat pipe", 1, null, 15]]' flow.json
+    expect_json '[.steps[] | select(.piped_from) | [.piped_from, .id]] == [[3, 4]]' flow.json
 }
 
 test_golden_traces_replay() {

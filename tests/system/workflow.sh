@@ -137,6 +137,43 @@ test_a_job_with_its_own_trace_in_another_directory() {
     expect_json '(.steps | map([.program, .parent])) == [["sh", null], ["mkdir", 1], ["stencil", 1], ["cat", 1]]' flow.json
 }
 
+test_a_script_that_becomes_another_program_after_a_job() {
+    run_script bash 'seq 9 >a; "$MPIEXEC" -n 2 "$STENCIL" 10 .; exec wc a >b'
+    expect_replay_of traces "$PWD/run"
+}
+
+test_a_job_without_a_launcher_is_one_step() {
+    run_script sh '"$STENCIL" 10 .; seq 9 >a'
+    expect_json '(.steps[1:] | map([.program, .mpi, .exit_status])) == [["stencil", true, 0], ["seq", false, 0]] and
+        .caveats == []' flow.json
+}
+
+test_a_log_of_both_outputs_has_its_size() {
+    echo '#include <stdio.h>
+        int main(void) { for (int i = 0; i < 300; i++) { fprintf(stderr, "%050d", i); printf("%021d", i); } }' >both.c
+    $CC -o both both.c
+    run_script bash '../both >own 2>&1; { ../both; ../both; } >inherited 2>&1; true'
+    expect_json '[.files[] | select(.writers != []) | .bytes] == [21300, 42600]' flow.json
+    expect_replay_of traces "$PWD/run"
+}
+
+test_what_the_traces_lack_is_said() {
+    mkdir traces
+    cp "$shared"/traces/job.*.rondo traces
+    rondo flow --json traces >flow.json
+    expect_json '.caveats | length == 1 and (.[0] | test("step [0-9]+ .* has no trace here"))' flow.json
+    expect_status 0 rondo replay --dry-run traces
+    grep -F '1 job has no trace here' stderr
+    expect_status 137 rondo run -o traces/killed.rondo -- sh -c 'echo >a; kill -9 $$'
+    await_saver
+    rondo flow --json traces >flow.json 2>said
+    grep -F 'killed.rondo.spool is the spool of a job that died' said
+    expect_json '.caveats | length == 2' flow.json
+    rondo recover traces/killed.rondo.spool -o traces/killed.rondo 2>said >&2
+    rondo flow --json traces >flow.json 2>said
+    expect_json 'all(.caveats[]; test("is the spool") | not)' flow.json
+}
+
 test_a_wrapper_script_for_each_rank() {
     mkdir -p run/out traces
     (cd run && launch 2 rondo run -o ../traces/job.rondo -- sh -c \
@@ -195,6 +232,17 @@ test_the_chain_takes_the_branch_that_ends_last() {
         [.findings[-1].steps[] | $names[tostring]] | . == ["mkfifo", "cat", "wc"] or . == ["mkfifo", "seq", "sleep", "tee", "wc"]' flow.json
 }
 
+test_the_chain_follows_a_pipe_to_its_writer() {
+    echo 'sleep 0.3; exec seq 5' >producer
+    run_script sh 'sh ../producer | sort | tac >a; "$MPIEXEC" -n 2 "$STENCIL" 10 . | tee log >/dev/null'
+    expect_json '(.steps | map({key: (.id | tostring), value: .program}) | from_entries) as $names |
+        [.steps[] | select(.piped_from) | [$names[.piped_from | tostring], .program]] ==
+            [["sh", "sort"], ["sort", "tac"], ["stencil", "tee"]]' flow.json
+    rm -r run traces
+    run_script sh 'sleep 0.5 | sort'
+    expect_json '.findings[-1] | .steps == [2, 3] and (.advice | test("^Begin with step 2.*pipe for step 3"))' flow.json
+}
+
 test_the_chain_ignores_what_a_step_leaves_running() {
     echo 'flock lock cat gate >/dev/null & sleep 0.3' >starter
     echo 'exec dash ../starter' >wrapper
@@ -248,6 +296,9 @@ test_bad_input_is_named() {
     grep -F 'would replace the input' stderr
     expect_status 2 rondo replay mixed --dir replayed --record again.rondo
     expect_status 2 rondo diagnose --view time mixed
+    expect_status 2 rondo replay mixed --dir replayed --launcher 'srunx -n %n'
+    grep -F "cannot find the launcher 'srunx'" stderr
+    [[ ! -e replayed ]]
 }
 
 run_cases "$@"

@@ -1,7 +1,8 @@
 /* Finds the chain of steps that sets a workflow's run time, backward from the step that ends last.
  *
- * Within a script, a step waited for the sibling that ended last before it began. Separate jobs may follow each other
- * by chance, so there only a file links two. A step that mostly waits for its children gives way to their chain. */
+ * Within a script, a step waited for the writer of its pipe, or else for the sibling that ended last before it began.
+ * Separate jobs may follow each other by chance, so there only a file links two. A step that mostly waits for its
+ * children gives way to their chain. */
 #include "analyze/flow/flow.h"
 #include "base/sort.h"
 
@@ -12,6 +13,7 @@ static const double CLOCK_SLACK = 2e-4;
 struct chain_node {
     struct flow_step *step;
     double reach;                      /* the last end among the step and its descendants */
+    size_t place;                      /* among its parent's children */
     struct vector children;            /* pointers to nodes, in order of reach */
     struct chain_node *top, *producer; /* its ancestor without a parent; for such a one, the latest that it read from */
 };
@@ -64,6 +66,8 @@ static void build_tree(struct chain_finder *finder)
     for (struct chain_node *node = nodes; node <= nodes + flow->step_count; node++) {
         struct chain_node **children = children_of(finder, node);
         sort_items(flow->arena, (void *)children, node->children.count, sizeof(void *), by_reach);
+        for (size_t place = 0; place < node->children.count; place++)
+            children[place]->place = place;
         if (node != nodes)
             node->children.count =
                 FIRST_INDEX_WHERE(i, 0, node->children.count, children[i]->reach > node->reach + CLOCK_SLACK);
@@ -88,7 +92,11 @@ static void find_producers(const struct chain_finder *finder, const struct flow_
 static size_t predecessor(const struct chain_finder *finder, const struct chain_node *parent, size_t place)
 {
     struct chain_node **children = children_of(finder, parent);
-    size_t later = FIRST_INDEX_WHERE(i, 0, place, children[i]->reach > children[place]->step->start + CLOCK_SLACK);
+    const struct flow_step *step = children[place]->step;
+    const struct chain_node *writer = step->piped_from == NULL ? NULL : &finder->nodes[step->piped_from->id];
+    if (writer != NULL && writer->place < place && writer->reach > step->start)
+        return writer->place;
+    size_t later = FIRST_INDEX_WHERE(i, 0, place, children[i]->reach > step->start + CLOCK_SLACK);
     return later == 0 ? place : later - 1;
 }
 
@@ -97,8 +105,10 @@ static double seconds_in_children(const struct chain_finder *finder, const struc
     double seconds = 0;
     for (size_t place = node->children.count - 1, before; node->children.count > 0; place = before) {
         const struct chain_node *child = children_of(finder, node)[place];
-        seconds += child->reach - child->step->start;
-        if ((before = predecessor(finder, node, place)) == place)
+        before = predecessor(finder, node, place);
+        seconds +=
+            child->reach - fmax(child->step->start, before == place ? 0 : children_of(finder, node)[before]->reach);
+        if (before == place)
             break;
     }
     return seconds;

@@ -7,6 +7,7 @@
 #include "model/events/passes.h"
 
 #include <math.h>
+#include <unistd.h>
 
 enum { TIME_PARTS = 256 };
 
@@ -137,6 +138,7 @@ static void add_to_event(struct file_event *sum, const struct file_event *event)
     sum->start = fmin(sum->start, event->start);
     sum->end = fmax(sum->end, event->end);
     sum->bytes += event->bytes;
+    sum->printed += event->printed;
     sum->seconds += event->seconds;
     sum->extent = fmax(sum->extent, event->extent);
     sum->host = sum->host == event->host ? sum->host : MANY_HOSTS;
@@ -229,6 +231,9 @@ static void add(const struct like_calls *calls, void *data)
     if (event.action == ACTION_NONE)
         return;
     measure(calls, &event);
+    int64_t slot = call->args[facts_of(collector->analysis, call)->file].value;
+    if (layer == LAYER_STDIO && event.action == ACTION_WRITE && (slot == STDOUT_FILENO || slot == STDERR_FILENO))
+        event.printed = event.bytes;
     if (event.action == ACTION_RENAME || event.action == ACTION_LINK)
         event.other = second_path(call);
     if (event.action == ACTION_SYMLINK)

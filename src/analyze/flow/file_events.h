@@ -27,6 +27,7 @@ struct file_event {
     int64_t rank;
     uint64_t host;
     double start, end, bytes, seconds, extent;
+    double printed; /* bytes to stdout and stderr, which follow each other even if their buffers' offsets overlap */
 };
 
 /* Returns a vector of struct file_event in the flow's arena, in order of time. */

@@ -78,6 +78,8 @@ static void add_access(struct history_builder *builder, struct flow_file *file, 
     file->host = file->host == event->host ? file->host : MANY_HOSTS;
     /* A mapping may be longer than its file. */
     file->size = event->is_mapped && file->size > 0 ? file->size : fmax(file->size, event->extent);
+    file->printed += event->printed;
+    file->size = fmax(file->size, file->printed);
     if (strstr(event->path, "/../") == NULL && strstr(event->path, "/./") == NULL)
         add_name(builder, file, event->path);
 }
@@ -147,7 +149,7 @@ static void empty_file(struct history_builder *builder, struct file_name *name, 
         old->successor = new_file(builder, name);
         old->successor->links = old->links;
     } else if (event->step->ranks == 1) {
-        old->size = 0;
+        old->size = old->printed = 0;
     }
 }
 
@@ -185,6 +187,7 @@ static void apply(struct history_builder *builder, const struct file_event *even
         empty_file(builder, name, event);
     } else if (action == ACTION_RESIZE) {
         file_of(builder, name)->size = event->extent;
+        file_of(builder, name)->printed = 0;
     } else if (action == ACTION_REMOVE) {
         remove_name(builder, name, event, false);
     } else if (action == ACTION_RENAME || action == ACTION_LINK) {

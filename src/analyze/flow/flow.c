@@ -24,6 +24,10 @@ static void describe_gaps(struct analysis *analysis, const struct set_member *me
 static void find_caveats(struct flow *flow)
 {
     const struct trace_set *set = flow->set;
+    if (set->spool != NULL)
+        *VECTOR_PUSH(flow->arena, &flow->caveats, const char *) =
+            arena_printf(flow->arena, "%s " UNRECOVERED_SPOOL, set->spool);
+    flow->may_lack_reads = set->spool != NULL;
     for (const struct set_member *member = set->members; member < set->members + set->count; member++) {
         const rondo_info *info = member->info;
         const char *gap = info->is_partial       ? "the trace is partial"
@@ -38,6 +42,28 @@ static void find_caveats(struct flow *flow)
         if (info->unseen_count > 0)
             analyze_member(flow->analysis, set, member, describe_gaps, flow);
     }
+}
+
+static void note_missing_jobs(struct flow *flow)
+{
+    for (size_t i = 0; i < flow->step_count; i++)
+        if (flow->steps[i]->lacks_job)
+            add_caveat(flow, flow->steps[i]->member,
+                       arena_printf(flow->arena,
+                                    "the job of step %zu (%s) has no trace here. It may be elsewhere, have been "
+                                    "replaced by a later run's, or need 'rondo recover'",
+                                    flow->steps[i]->id, flow->steps[i]->program));
+}
+
+struct vector flow_missing_jobs(struct analysis *analysis, const struct trace_set *set)
+{
+    struct flow flow = {analysis, &analysis->lasting, .set = set};
+    struct vector commands = {0};
+    steps_find(&flow);
+    for (size_t i = 0; i < flow.step_count; i++)
+        if (flow.steps[i]->lacks_job)
+            *VECTOR_PUSH(flow.arena, &commands, const char *) = flow.steps[i]->command;
+    return commands;
 }
 
 static bool is_admitted(const struct flow *flow, struct filter *filter, const struct flow_file *file)
@@ -60,6 +86,7 @@ struct flow *flow_build(struct analysis *analysis, const struct trace_set *set, 
     files_follow(flow);
     analysis->filter = filter;
     steps_finish(flow);
+    note_missing_jobs(flow);
     chain_find(flow);
     size_t kept = 0;
     for (size_t i = 0; i < flow->file_count; i++)

@@ -14,12 +14,14 @@ struct flow_step {
     const struct set_member *member;
     const char *program, *command;
     struct flow_step *parent;
-    int64_t ranks;    /* 1 without MPI */
-    size_t processes; /* with its workers */
+    struct flow_step *piped_from; /* the step of the same parent that wrote to its standard input, or NULL */
+    int64_t ranks;                /* 1 without MPI */
+    size_t processes;             /* with its workers */
     double start, end;
     double exit_time;        /* of its first process, after any exec; INFINITY if that is not known */
     int exit_status, signal; /* as in rondo_process */
     bool is_mpi, is_untraced;
+    bool lacks_job;    /* it launched or joined an MPI job whose trace is not in the set */
     bool is_cut_short; /* its end is not known */
     struct flow_totals totals;
     /* While the steps are being found. */
@@ -48,6 +50,7 @@ struct flow_file {
     uint64_t host;           /* a hash of the one node that used it, or MANY_HOSTS */
     /* While the files are being followed. */
     size_t links;
+    double printed;
     struct flow_file *successor;
 };
 
@@ -76,6 +79,8 @@ struct flow {
 
 /* Allocates in the analysis's lasting arena. Of the analysis's filter only the pattern of files counts. */
 struct flow *flow_build(struct analysis *analysis, const struct trace_set *set, const struct flow_options *options);
+/* Returns the commands, as const char *, that launched a job whose trace is not in the set. It reads no calls. */
+struct vector flow_missing_jobs(struct analysis *analysis, const struct trace_set *set);
 /* Returns whether some step reads what a step of another trace wrote. */
 bool flow_links_traces(const struct flow *flow);
 

@@ -30,12 +30,20 @@ struct flow_rule {
     const char *advice;
 };
 
+/* A writer that reads back less than it wrote, such as a header or a checksum's worth, has no use for the data. */
+static bool is_used(const struct flow *flow, const struct flow_file *file)
+{
+    return file_is_passed_on(flow, file) ||
+           (file->accesses[OP_READ].count > 0 &&
+            (accesses_of(flow, file, OP_READ)->bytes >= 0.9 * file->size || !(file->is_removed || file->is_replaced)));
+}
+
 /* A file that stays may be the result. That is likely unless the workflow goes on without it. */
 static int blame_unread(const struct flow_judge *judge, const struct flow_file *file)
 {
     const struct flow_access *write = accesses_of(judge->flow, file, OP_WRITE);
-    if (file->accesses[OP_READ].count > 0 || judge->flow->may_lack_reads || write->is_mapped ||
-        write->start < judge->unseen_until)
+    if (file->accesses[OP_WRITE].count == 0 || is_used(judge->flow, file) || judge->flow->may_lack_reads ||
+        write->is_mapped || write->start < judge->unseen_until)
         return -1;
     size_t id = write->step->id;
     size_t last_fed = table_get(judge->flow->arena, &judge->last_fed, write->step->member->info->workflow);
@@ -52,11 +60,11 @@ static const char *describe_unread(const struct flow *flow, const struct blamed_
         const struct flow_file *file = VECTOR_ITEMS(arena, &blamed->files, struct flow_file *)[i];
         gone += file->is_removed || file->is_replaced;
     }
-    return FORMAT("%s wrote %s that no step reads%s", steps, format_bytes(blamed->bytes).text,
-                  gone == 0 ? ""
-                  : gone == (double)blamed->files.count
-                      ? ", and that is gone by the end"
-                      : FORMAT("; %s of the files are gone by the end", format_count(gone).text));
+    return FORMAT("%s wrote %s that no other step reads%s", steps, format_bytes(blamed->bytes).text,
+                  gone == 0                             ? ""
+                  : gone == (double)blamed->files.count ? ", and that is gone by the end"
+                                                        : FORMAT("; %s of the files %s gone by the end",
+                                                                 format_count(gone).text, gone == 1 ? "is" : "are"));
 }
 
 static bool is_on_shared_storage(const struct flow_judge *judge, const struct flow_file *file)
@@ -245,7 +253,7 @@ static const char *time_in_words(struct arena *arena, const struct program_time 
 }
 
 /* A short chain is named in its order, and a long one by its programs. */
-static const char *chain_in_words(const struct flow *flow)
+static const char *chain_in_words(const struct flow *flow, const double *seconds)
 {
     enum { NAMED_STEPS = 8, NAMED_PROGRAMS = 5 };
     struct arena *arena = flow->arena;
@@ -255,8 +263,8 @@ static const char *chain_in_words(const struct flow *flow)
     for (size_t i = 0; i < flow->chain_length; i++) {
         const struct flow_step *step = flow->chain[i];
         struct program_time *time = &times[is_short ? i : string_table_add(&programs, step->program)->index];
-        *time = (struct program_time){time->count == 0 ? step : time->first, time->count + 1,
-                                      time->seconds + step->end - step->start};
+        *time =
+            (struct program_time){time->count == 0 ? step : time->first, time->count + 1, time->seconds + seconds[i]};
     }
     size_t count = is_short ? flow->chain_length : programs.words.count;
     if (!is_short)
@@ -269,30 +277,56 @@ static const char *chain_in_words(const struct flow *flow)
                              count > NAMED_PROGRAMS ? " and others" : "");
 }
 
+static bool is_within_step(const struct flow_step *step, const struct flow_step *ancestor)
+{
+    while (step != NULL && step != ancestor)
+        step = step->parent;
+    return step != NULL;
+}
+
+/* A trace does not show which end of a pipe waited for the other. */
+static const char *advice_on_chain(const struct flow *flow, size_t longest)
+{
+    struct arena *arena = flow->arena;
+    struct flow_step **readers = (struct flow_step **)arena_array(arena, flow->chain_length, sizeof(void *));
+    const struct flow_step *writer = flow->chain[longest];
+    size_t count = 0;
+    for (size_t i = longest + 1; i < flow->chain_length; i++)
+        for (struct flow_step *step = flow->chain[i]; step != NULL; step = step->parent)
+            if (step->piped_from != NULL && step->start < writer->end && is_within_step(writer, step->piped_from))
+                writer = readers[count++] = step;
+    return FORMAT("Begin with step %zu, the longest%s. A faster step outside the chain would not end the run sooner.",
+                  flow->chain[longest]->id,
+                  count == 0 ? ""
+                             : FORMAT(", unless it waits at its pipe for %s", steps_in_words(flow, readers, count)));
+}
+
+/* A step counts from the end of the one before it, if they overlap. */
 static void report_chain(struct flow_judge *judge)
 {
     struct flow *flow = judge->flow;
     struct arena *arena = flow->arena;
-    const struct flow_step *longest = flow->chain[0], *last = flow->chain[flow->chain_length - 1];
-    double seconds = 0, start = longest->start;
+    const struct flow_step *last = flow->chain[flow->chain_length - 1];
+    double seconds = 0, start = flow->chain[0]->start, covered = start;
+    double *own = ARENA_NEW(arena, double, flow->chain_length);
+    size_t longest = 0;
     for (size_t i = 0; i < flow->chain_length; i++) {
         const struct flow_step *step = flow->chain[i];
-        seconds += fmin(step->end, step == last ? INFINITY : flow->chain[i + 1]->start) - step->start;
-        longest = step->end - step->start > longest->end - longest->start ? step : longest;
+        double end = fmax(covered, step == last ? step->end : fmin(step->end, step->exit_time));
+        seconds += own[i] = fmax(0, end - fmax(covered, step->start));
+        covered = end;
+        longest = own[i] > own[longest] ? i : longest;
     }
     double between = last->end - start - seconds;
-    struct listed_finding finding = {"critical-chain", FORMAT("The run time is set by %s", chain_in_words(flow)),
+    struct listed_finding finding = {"critical-chain", FORMAT("The run time is set by %s", chain_in_words(flow, own)),
                                      .seconds = seconds, .share = fmin(1, ratio_of(seconds, flow_seconds(flow))),
                                      .is_no_loss = true};
     if (between > 0.1 * seconds)
         finding.remark =
             FORMAT("Another %s passed between them, in a script or a queue.", format_seconds(between).text);
-    add_finding(
-        judge, finding,
-        FORMAT("Begin with step %zu, the longest. A faster step outside the chain would not end the run sooner.",
-               longest->id),
-        json_pack("{s:f, s:f, s:o, s:[]}", "start", start, "end", last->end, "steps",
-                  ids_json(flow->chain, flow->chain_length), "files"));
+    add_finding(judge, finding, advice_on_chain(flow, longest),
+                json_pack("{s:f, s:f, s:o, s:[]}", "start", start, "end", last->end, "steps",
+                          ids_json(flow->chain, flow->chain_length), "files"));
 }
 
 static void find_dependencies(struct flow_judge *judge)

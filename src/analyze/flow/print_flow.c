@@ -53,10 +53,11 @@ static void print_steps(FILE *out, const struct flow *flow, const struct flow_gr
     for (const struct step_group *group = groups->steps; group < groups->steps + groups->step_count; group++) {
         const struct flow_step *step = group->first;
         const char *status = status_in_words(flow, group);
-        fprintf(out, "%*.*s %9s %9s %6" PRId64 " %10s %10s %7s  %*s%s%s\n", width, (int)strcspn(group->label, " "),
+        fprintf(out, "%*.*s %9s %9s %6" PRId64 " %10s %10s %7s  %*s%s%s%s\n", width, (int)strcspn(group->label, " "),
                 group->label, format_seconds(group->start).text, format_seconds(group->seconds).text, step->ranks,
                 format_bytes(group->totals.bytes[OP_READ]).text, format_bytes(group->totals.bytes[OP_WRITE]).text,
                 *status != '\0' ? status : "-", 2 * (int)smaller(group->depth, DEEPEST_INDENT), "",
+                step->piped_from != NULL ? "| " : "",
                 group->count > 1 ? FORMAT("%s like: ", format_count((double)group->count).text) : "",
                 shortened(arena, *step->command != '\0' ? step->command : "?",
                           shows_all ? SIZE_MAX : LONGEST_COMMAND_SHOWN));
@@ -131,12 +132,13 @@ static json_t *bytes_json(double bytes)
 static json_t *step_json(const struct flow_step *step)
 {
     return json_pack(
-        "{s:I, s:o, s:o, s:I, s:f, s:f, s:o, s:I, s:b, s:b, s:b, s:o, s:o, s:o, s:o, s:f, s:o}", "id",
+        "{s:I, s:o, s:o, s:I, s:f, s:f, s:o, s:o, s:I, s:b, s:b, s:b, s:o, s:o, s:o, s:o, s:f, s:o}", "id",
         (json_int_t)step->id, "program", json_text(step->program), "command", json_text(step->command), "ranks",
         (json_int_t)step->ranks, "start", step->start, "seconds", step->end - step->start, "parent",
-        integer_or_null(step->parent != NULL, step->parent == NULL ? 0 : (json_int_t)step->parent->id), "processes",
-        (json_int_t)step->processes, "mpi", step->is_mpi, "traced", !step->is_untraced, "ended", !step->is_cut_short,
-        "exit_status", integer_or_null(step->exit_status >= 0, step->exit_status), "signal",
+        integer_or_null(step->parent != NULL, step->parent == NULL ? 0 : (json_int_t)step->parent->id), "piped_from",
+        integer_or_null(step->piped_from != NULL, step->piped_from == NULL ? 0 : (json_int_t)step->piped_from->id),
+        "processes", (json_int_t)step->processes, "mpi", step->is_mpi, "traced", !step->is_untraced, "ended",
+        !step->is_cut_short, "exit_status", integer_or_null(step->exit_status >= 0, step->exit_status), "signal",
         integer_or_null(step->signal != 0, step->signal), "bytes_read", bytes_json(step->totals.bytes[OP_READ]),
         "bytes_written", bytes_json(step->totals.bytes[OP_WRITE]), "io_seconds", step->totals.seconds, "trace",
         json_text(step->member->name));

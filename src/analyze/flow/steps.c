@@ -12,10 +12,11 @@ struct step_finder {
     struct vector steps;
 };
 
-/* tar runs its compressor as a child, and Python may start its workers as new programs. */
+/* tar runs its compressor as a child, MPI_Init may start a daemon, and Python may start its workers as new programs. */
 static bool is_part_of(const rondo_process *process, const struct flow_step *step)
 {
-    return process->is_forked || is_program_among(step->program, "tar gtar bsdtar") ||
+    return process->is_forked || (process->is_untraced && is_launcher_daemon(process->program)) ||
+           is_program_among(step->program, "tar gtar bsdtar") ||
            (strncmp(process->program, "python", strlen("python")) == 0 &&
             strstr(process->command, " -c from multiprocessing.") != NULL);
 }
@@ -42,22 +43,23 @@ static struct flow_step *add_step(struct step_finder *finder, const struct set_m
     const rondo_process *last = process;
     while (last->next != NULL)
         last = last->next;
-    *step = (struct flow_step){.member = member,
-                               .program = process->program,
-                               .command = process->command,
-                               .parent = parent,
-                               .ranks = is_mpi ? member->info->ranks : 1,
-                               .processes = is_whole_trace ? (size_t)member->info->ranks : 1,
-                               .start = member->offset + process->start,
-                               .end = member->offset + process_end(member->trace, process),
-                               .exit_time =
-                                   is_mpi || !last->has_ended ? INFINITY : member->offset + last->start + last->seconds,
-                               .exit_status = process->exit_status,
-                               .signal = process->signal,
-                               .is_mpi = is_mpi,
-                               .is_untraced = process->is_untraced || process->joined_mpi_job,
-                               .is_cut_short = is_whole_trace ? member->info->is_partial : !process->has_ended,
-                               .is_only_a_start = process->next != NULL};
+    *step = (struct flow_step){
+        .member = member,
+        .program = process->program,
+        .command = process->command,
+        .parent = parent,
+        .ranks = is_mpi ? member->info->ranks : 1,
+        .processes = is_whole_trace ? (size_t)member->info->ranks : 1,
+        .start = member->offset + process->start,
+        .end = member->offset + process_end(member->trace, process),
+        .exit_time = is_mpi || !last->has_ended ? INFINITY : member->offset + last->start + last->seconds,
+        .exit_status = process->exit_status,
+        .signal = process->signal,
+        .is_mpi = is_mpi,
+        .is_untraced = process->is_untraced || process->joined_mpi_job,
+        .lacks_job = process->joined_mpi_job || (process->is_untraced && is_launcher_program(process->program)),
+        .is_cut_short = is_whole_trace ? member->info->is_partial : !process->has_ended,
+        .is_only_a_start = process->next != NULL};
     return *VECTOR_PUSH(finder->flow->arena, &finder->steps, struct flow_step *) = step;
 }
 
@@ -78,6 +80,11 @@ static void add_tree(struct step_finder *finder, const struct set_member *member
         if (above != NULL && runs_shell_command(starter))
             above->is_only_a_start = true;
     }
+    for (size_t i = 0; i < rondo_process_count(member->trace); i++) {
+        const rondo_process *writer = rondo_process_at(member->trace, i)->piped_from;
+        if (writer != NULL && steps[i]->piped_from == NULL && steps[writer->index] != steps[i])
+            steps[i]->piped_from = steps[writer->index];
+    }
 }
 
 /* A launcher that started nothing but one job is part of that job's step. Only the launcher has its exit status. */
@@ -94,6 +101,7 @@ static void absorb_launchers(struct step_finder *finder)
         struct flow_step *step = steps[i], *launcher = step->parent;
         if (launcher == NULL || !launcher->is_untraced)
             continue;
+        launcher->lacks_job = false;
         /* What a launcher does itself is no part of the workflow. */
         launcher->is_only_a_start |= is_launcher_program(launcher->program);
         if (launcher->member == step->member || table_get(arena, &children, arena_ref(arena, launcher)) != 1)
@@ -104,6 +112,7 @@ static void absorb_launchers(struct step_finder *finder)
         step->end = launcher->is_cut_short ? step->end : fmax(step->end, launcher->end);
         step->exit_status = step->exit_status >= 0 ? step->exit_status : launcher->exit_status;
         step->signal = launcher->signal;
+        step->piped_from = launcher->piped_from;
     }
 }
 
@@ -133,7 +142,7 @@ void steps_find(struct flow *flow)
     flow->steps = VECTOR_ITEMS(flow->arena, &finder.steps, struct flow_step *);
 }
 
-/* A step's id is 1 so far if it has an access. */
+/* A step's id is 1 so far if it has an access, or writes to a pipe. */
 static bool is_dropped(const struct flow_step *step)
 {
     return step->absorbed_by != NULL || (step->is_only_a_start && step->id == 0);
@@ -144,6 +153,16 @@ static int by_start(const void *left, const void *right)
     return compare_descending((*(struct flow_step *const *)right)->start, (*(struct flow_step *const *)left)->start);
 }
 
+/* The pipe's writer may be a program that a wrapper script became. */
+static struct flow_step *writer_beside(const struct flow_step *step)
+{
+    struct flow_step *writer = step->piped_from;
+    writer = writer != NULL && writer->absorbed_by != NULL ? writer->absorbed_by : writer;
+    while (writer != NULL && writer->parent != step->parent)
+        writer = writer->parent;
+    return writer != NULL && writer != step && writer->id != 0 ? writer : NULL;
+}
+
 void steps_finish(struct flow *flow)
 {
     size_t kept = 0;
@@ -151,6 +170,9 @@ void steps_finish(struct flow *flow)
         for (enum io_op op = 0; (int)op < DIRECTIONS; op++)
             for (size_t a = 0; a < flow->files[f]->accesses[op].count; a++)
                 accesses_of(flow, flow->files[f], op)[a].step->id = 1;
+    for (size_t i = 0; i < flow->step_count; i++)
+        if (flow->steps[i]->piped_from != NULL && flow->steps[i]->piped_from->absorbed_by == NULL)
+            flow->steps[i]->piped_from->id = 1;
     for (size_t i = 0; i < flow->step_count; i++) {
         struct flow_step *step = flow->steps[i];
         while (step->parent != NULL && is_dropped(step->parent))
@@ -162,4 +184,6 @@ void steps_finish(struct flow *flow)
     sort_items(flow->arena, (void *)flow->steps, kept, sizeof(void *), by_start);
     for (size_t i = 0; i < kept; i++)
         flow->steps[i]->id = i + 1;
+    for (size_t i = 0; i < kept; i++)
+        flow->steps[i]->piped_from = writer_beside(flow->steps[i]);
 }

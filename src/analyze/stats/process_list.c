@@ -102,10 +102,11 @@ json_t *processes_json(const rondo_trace *trace)
     for (size_t i = 0; i < rondo_process_count(trace); i++) {
         const rondo_process *process = rondo_process_at(trace, i);
         json_array_append_new(
-            list, json_pack("{s:o, s:o, s:o, s:o, s:o, s:f, s:o, s:o, s:o, s:b, s:b, s:b}", "program",
+            list, json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:f, s:o, s:o, s:o, s:b, s:b, s:b}", "program",
                             json_text(process->program), "command", json_text(process->command), "rank",
                             integer_or_null(process->rank >= 0, process->rank), "parent", index_json(process->parent),
-                            "previous", index_json(process->previous), "start", process->start, "seconds",
+                            "previous", index_json(process->previous), "piped_from", index_json(process->piped_from),
+                            "start", process->start, "seconds",
                             process->has_ended || process->stands_for_ranks ? json_real(process->seconds) : json_null(),
                             "exit_status", integer_or_null(process->exit_status >= 0, process->exit_status), "signal",
                             integer_or_null(process->signal != 0, process->signal), "forked", process->is_forked,

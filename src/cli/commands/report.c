@@ -55,6 +55,16 @@ static void write_comparison(struct analysis *outer, FILE *out, void *request)
     analysis_require(outer, is_done);
 }
 
+/* Returns whether the second words of two commands are different subcommands, as in "gmx grompp" and "gmx mdrun". */
+static bool has_other_subcommand(const char *first, const char *second)
+{
+    static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyz_";
+    first += strcspn(first, " ");
+    second += strcspn(second, " ");
+    size_t a = *first == ' ' ? strspn(++first, LETTERS) : 0, b = *second == ' ' ? strspn(++second, LETTERS) : 0;
+    return a > 0 && b > 0 && (a != b || memcmp(first, second, a) != 0);
+}
+
 /* Two runs of one program are compared. So are two programs, unless something shows that they worked together. */
 static bool should_compare(struct analysis *analysis, const struct request *request, const struct flow_options *rules)
 {
@@ -62,8 +72,9 @@ static bool should_compare(struct analysis *analysis, const struct request *requ
         analysis_fail(analysis, "--compare needs two trace files, and excludes --together");
     if (!request_is_pair(request) || request_has(request, "together") || request_has(request, "compare"))
         return request_has(request, "compare");
-    return strcmp(rondo_process_at(request->traces[0], 0)->program, rondo_process_at(request->traces[1], 0)->program) ==
-               0 ||
+    const rondo_process *first = rondo_process_at(request->traces[0], 0),
+                        *second = rondo_process_at(request->traces[1], 0);
+    return (strcmp(first->program, second->program) == 0 && !has_other_subcommand(first->command, second->command)) ||
            !(trace_set_is_one_run(&request->set) || flow_links_traces(flow_build(analysis, &request->set, rules)));
 }
 

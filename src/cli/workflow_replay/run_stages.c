@@ -198,8 +198,28 @@ json_t *stages_check(struct analysis *analysis, const struct replay_stage *stage
     return run_all(analysis, stages, count, options, true);
 }
 
+/* A mistyped name should be found before the first stage makes files. A word with syntax in it is left to the shell. */
+static void check_launcher(struct analysis *analysis, const char *launcher)
+{
+    const char *name = launcher + strspn(launcher, " \t");
+    name = arena_string(&analysis->lasting, name, strcspn(name, " \t"));
+    const char *words[] = {_PATH_BSHELL, "-c", "command -v -- \"$0\" >" _PATH_DEVNULL, name, NULL};
+    pid_t pid;
+    int status;
+    (void)signal(SIGCHLD, SIG_DFL);
+    if (strpbrk(name, "=$`'\"\\(){};&|<>~*?[%\n") == NULL &&
+        posix_spawn(&pid, words[0], NULL, NULL, (char *const *)words, environ) == 0 &&
+        waitpid(pid, &status, 0) == pid && status != 0)
+        analysis_fail(analysis, "cannot find the launcher '%s'; name one with --launcher", name);
+}
+
 json_t *stages_run(struct analysis *analysis, const struct replay_stage *stages, size_t count,
                    const struct stage_options *options)
 {
+    size_t first_job = 0;
+    while (first_job < count && stages[first_job].member->info->is_process_tree)
+        first_job++;
+    if (first_job < count)
+        check_launcher(analysis, options->launcher);
     return run_all(analysis, stages, count, options, false);
 }

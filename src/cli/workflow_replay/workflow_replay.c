@@ -1,5 +1,6 @@
 #include "cli/workflow_replay/workflow_replay.h"
 
+#include "analyze/flow/flow.h"
 #include "base/command/units.h"
 #include "base/launcher.h"
 #include "base/wall_clock.h"
@@ -146,6 +147,15 @@ static void find_programs(struct analysis *analysis, struct stage_options *optio
     options->launcher = options->launcher == NULL && mpi != NULL ? mpi->launcher : options->launcher;
 }
 
+static void warn_of_missing_jobs(struct analysis *analysis, const struct trace_set *set)
+{
+    struct vector missing = flow_missing_jobs(analysis, set);
+    if (missing.count > 0)
+        fprintf(stderr, "rondo: %zu job%s no trace here and will be left out, such as: %.200s\n", (size_t)missing.count,
+                missing.count == 1 ? " has" : "s have",
+                plain_text(&analysis->arena, *VECTOR_ITEMS(&analysis->lasting, &missing, const char *)));
+}
+
 static void replay_stages(struct analysis *analysis, void *data)
 {
     struct workflow_request *workflow = data;
@@ -156,6 +166,7 @@ static void replay_stages(struct analysis *analysis, void *data)
         analysis_fail(analysis, "under a launcher, give one trace; a workflow's replay launches its own jobs, so run "
                                 "it once and name the launcher with --launcher");
     warn_of_other_traces(workflow->request);
+    warn_of_missing_jobs(analysis, set);
     find_programs(analysis, &workflow->options);
     struct vector plan = replay_plan_make(analysis, set);
     const struct replay_stage *stages = VECTOR_ITEMS(&analysis->lasting, &plan, struct replay_stage);

@@ -74,6 +74,12 @@ static const char *compose_metadata(struct analysis *analysis)
         text = arena_printf(arena, "%sh=cb_nodes=%llu\n", text, (unsigned long long)aggregators);
     if (info->is_filtered || !filter_admits_all(analysis->filter))
         text = arena_printf(arena, "%sfiltered=yes\n", text);
+    const char *kinds = "";
+    for (size_t i = 0; i < info->unseen_count; i++)
+        if (!is_among(info->unseen[i].kind, kinds))
+            kinds = arena_printf(arena, "%s%s%s", kinds, *kinds != '\0' ? "," : "", info->unseen[i].kind);
+    if (*kinds != '\0')
+        text = arena_printf(arena, "%sunseen=%s\n", text, kinds);
     if (info->lossy_percent > 0)
         text = arena_printf(arena, "%srounded_by=%g%%\n", text, info->lossy_percent);
     if (info->job_id[strspn(info->job_id, "0123456789")] != '\0')

@@ -56,6 +56,15 @@ void darshan_log_end_module(struct darshan_log *log, enum log_module module)
     log->modules[module] = (struct log_region){start, log->records_size - start};
 }
 
+/* Darshan's own log would not have a child's calls, a mapping's pages or raw system calls either. */
+static bool lacks_calls(const rondo_info *info)
+{
+    bool lacks = info->is_partial || info->lost_calls > 0;
+    for (size_t i = 0; i < info->unseen_count; i++)
+        lacks |= !is_among(info->unseen[i].kind, "children,mmap,system_calls,io_uring,mpi_functions");
+    return lacks;
+}
+
 void darshan_log_finish(struct darshan_log *log, FILE *out)
 {
     struct log_header header = {DARSHAN_LOG_VERSION, MAGIC_NUMBER, .compression = COMPRESSED_BY_ZLIB};
@@ -70,7 +79,7 @@ void darshan_log_finish(struct darshan_log *log, FILE *out)
         header.partial_modules |= (uint64_t)1 << i;
     }
     /* POSIX is marked even without records, or such a log would pass for that of a job without I/O. */
-    header.partial_modules = log->analysis->info->complete ? 0 : header.partial_modules | 1 << LOG_POSIX;
+    header.partial_modules = lacks_calls(log->analysis->info) ? header.partial_modules | 1 << LOG_POSIX : 0;
     fwrite(&header, sizeof header, 1, out);
     zlib_file_copy(log->job_and_names, out);
     zlib_file_copy(log->records, out);

@@ -90,7 +90,7 @@ static void copy_edge_within(struct trace_copy *copy, struct edge edge)
 static void copy_edges(struct trace_copy *copy, uint64_t position, bool is_kept, int64_t *barrier)
 {
     struct stream *stream = &copy->writer->stream;
-    int64_t at = (int64_t)stream->state->order.calls;
+    int64_t at = is_kept ? (int64_t)stream->state->order.calls : 0;
     order_new_stream(copy->analysis->cursor);
     for (struct edge edge; order_next_edge(copy->analysis->cursor, position, &edge);) {
         if (copy->ranges != NULL && is_kept)

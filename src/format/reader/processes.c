@@ -139,6 +139,12 @@ void trace_describe_processes(rondo_trace *trace, const struct vector *tables, s
     }
     for (size_t r = 0; r < trace->process_row_count; r++)
         add_process(trace, &trace->process_rows[r], text_of_job);
+    for (size_t r = 0; r < trace->process_row_count; r++) {
+        const uint64_t *values = trace->process_rows[r].values;
+        if (values[ROW_PIPED_FROM] != 0)
+            trace->processes[trace->process_count - trace->process_row_count + r].piped_from =
+                latest_program(trace, key_of(trace, values[ROW_RANK], values[ROW_NUMBER] - values[ROW_PIPED_FROM]));
+    }
 }
 
 size_t rondo_process_count(const rondo_trace *trace)

@@ -19,10 +19,15 @@ struct logged_process {
     bool has_children, has_changed;
 };
 
+struct logged_row {
+    struct process_row row;
+    uint64_t input, output; /* inodes of pipes, or 0 */
+};
+
 struct log_reader {
     const struct log_reading *reading;
     struct arena *arena;
-    struct vector rows;
+    struct vector rows;             /* struct logged_row */
     struct table by_number, by_pid; /* refs of struct logged_process */
 };
 
@@ -36,10 +41,14 @@ static struct logged_process *process_numbered(struct log_reader *reader, uint64
     return process;
 }
 
+static struct logged_row *rows_of(const struct log_reader *reader)
+{
+    return VECTOR_ITEMS(reader->arena, &reader->rows, struct logged_row);
+}
+
 static struct process_row *latest_row(const struct log_reader *reader, const struct logged_process *process)
 {
-    return process->latest == 0 ? NULL
-                                : &VECTOR_ITEMS(reader->arena, &reader->rows, struct process_row)[process->latest - 1];
+    return process->latest == 0 ? NULL : &rows_of(reader)[process->latest - 1].row;
 }
 
 static uint64_t tick_of(const struct log_reader *reader, const struct process_event *event)
@@ -79,12 +88,13 @@ static void start_program(struct log_reader *reader, struct logged_process *proc
     }
     if (last != NULL && last->values[ROW_KIND] == PROCESS_FORKED && !process->has_children) {
         row.values[ROW_START] = last->values[ROW_START];
-        *last = row;
+        rows_of(reader)[process->latest - 1] = (struct logged_row){row, event->pipes[0], event->pipes[1]};
         return;
     }
     if (last != NULL)
         end_row(last, row.values[ROW_START], ENDING_EXEC);
-    *VECTOR_PUSH(reader->arena, &reader->rows, struct process_row) = row;
+    *VECTOR_PUSH(reader->arena, &reader->rows, struct logged_row) =
+        (struct logged_row){row, event->pipes[0], event->pipes[1]};
     process->latest = reader->rows.count;
 }
 
@@ -138,6 +148,23 @@ static void read_events(struct log_reader *reader)
     }
 }
 
+/* A writer's children inherit its pipe, so the one that had it longest stands for them all. */
+static void link_pipes(const struct log_reader *reader)
+{
+    struct logged_row *rows = rows_of(reader);
+    struct table writers = {0};
+    for (size_t r = 0; r < reader->rows.count; r++) {
+        uint64_t known = table_get(reader->arena, &writers, rows[r].output);
+        if (rows[r].output != 0 &&
+            (known == 0 || rows[r].row.values[ROW_LENGTH] > rows[known - 1].row.values[ROW_LENGTH]))
+            table_put(reader->arena, &writers, rows[r].output, 1 + r);
+    }
+    for (size_t r = 0; r < reader->rows.count; r++) {
+        uint64_t writer = table_get(reader->arena, &writers, rows[r].input), *values = rows[r].row.values;
+        values[ROW_PIPED_FROM] = writer == 0 ? 0 : values[ROW_NUMBER] - rows[writer - 1].row.values[ROW_NUMBER];
+    }
+}
+
 static struct blob try_reading(struct log_reader *reader)
 {
     const struct log_reading *reading = reader->reading;
@@ -145,10 +172,11 @@ static struct blob try_reading(struct log_reader *reader)
     if (!ARENA_TRY(reader->arena, jump))
         return NO_BLOB;
     read_events(reader);
+    link_pipes(reader);
     struct buffer out = {.arena = reader->arena};
     buffer_room(&out, 1);
     for (size_t r = 0; r < reader->rows.count; r++) {
-        struct process_row row = VECTOR_ITEMS(reader->arena, &reader->rows, struct process_row)[r];
+        struct process_row row = rows_of(reader)[r].row;
         uint64_t number = row.values[ROW_NUMBER], rank = reading->rank_of(number, reading->context);
         row.values[ROW_RANK] = reading->owner != 0 ? reading->owner : rank;
         if ((rank != 0 || process_numbered(reader, number)->has_changed) && (reading->owner == 0 || number != 0))

@@ -23,6 +23,7 @@ struct process_event {
     uint64_t time; /* on the monotonic clock */
     uint64_t number, pid;
     uint64_t parent, parent_calls; /* as ROW_PARENT and ROW_STARTED_AFTER or ROW_REAPED_AFTER */
+    uint64_t pipes[2];             /* the inodes of a new program's standard input and output, if they are pipes */
 };
 
 /* Call this last, when the event is followed by `text_size` bytes. */

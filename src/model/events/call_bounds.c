@@ -44,6 +44,8 @@ const struct call_bounds *call_bounds_find(struct arena *arena, const rondo_trac
     for (size_t i = 0; i < count; i++) {
         const rondo_process *process = rondo_process_at(trace, i);
         double end = process->has_ended ? process_end(trace, process) - WITHIN_PROCESS : INFINITY;
+        /* Such a process made its calls before it became the untraced program. */
+        end = process->is_untraced ? process->start + WITHIN_PROCESS : end;
         all[i].of_process = (struct call_bound){0, process->start + WITHIN_PROCESS, end};
         *VECTOR_PUSH(arena, &marks[i], struct call_bound) =
             (struct call_bound){0, all[i].of_process.earliest, INFINITY};

@@ -2,10 +2,12 @@
 
 #include "base/sort.h"
 #include "format/related_traces.h"
+#include "format/spool/spool_layout.h"
 #include "model/stored_form.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -158,6 +160,41 @@ static void set_clock(struct trace_set *set)
             set->busy_seconds += member->info->seconds;
 }
 
+struct spool_check {
+    const struct trace_set *set;
+    bool has_other_job;
+};
+
+/* The name of each of a spool's entries starts with its job's run number. */
+static void check_spool_entry(const char *path, enum spool_entry entry, uint64_t parent, void *data)
+{
+    struct spool_check *check = data;
+    bool is_other = parent == 0 && (entry == ENTRY_COPY || entry == ENTRY_JOURNAL);
+    for (size_t i = 0; is_other && i < check->set->count; i++)
+        is_other = stored_trace(check->set->members[i].trace).job.run != strtoull(basename(path), NULL, 16);
+    check->has_other_job |= is_other;
+}
+
+static int is_named_as_spool(const struct dirent *entry)
+{
+    return fnmatch("*" SPOOL_SUFFIX, entry->d_name, 0) == 0;
+}
+
+static void find_spool(struct trace_set *set, const char *directory)
+{
+    struct dirent **entries = NULL;
+    for (int i = 0, count = scandir(directory, &entries, is_named_as_spool, versionsort); i < count; i++) {
+        char path[PATH_MAX];
+        struct spool_check check = {set, false};
+        snprintf(path, sizeof path, "%s/%s", directory, entries[i]->d_name);
+        if (set->spool == NULL && spool_walk(path, (struct spool_walk){check_spool_entry, &check}) == 0 &&
+            check.has_other_job)
+            set->spool = strdup(path);
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
 bool trace_set_open(struct trace_set *set, const char *const *operands, rondo_error *error)
 {
     *set = (struct trace_set){0};
@@ -174,6 +211,8 @@ bool trace_set_open(struct trace_set *set, const char *const *operands, rondo_er
     drop_duplicates(set);
     name_members(set);
     set_clock(set);
+    for (size_t i = 0; set->has_directories && operands[i] != NULL; i++)
+        find_spool(set, operands[i]);
     return true;
 }
 
@@ -182,6 +221,7 @@ void trace_set_close(struct trace_set *set)
     for (size_t i = 0; i < set->count; i++)
         close_member(&set->members[i]);
     free(set->members);
+    free(set->spool);
     *set = (struct trace_set){0};
 }
 

@@ -20,11 +20,14 @@ struct trace_set {
     size_t count;
     struct set_member *members; /* in order of their starts */
     size_t duplicates;          /* traces that were named again, or are copies of others */
+    char *spool;                /* one in a directory that was given, of a job that is not among the members; or NULL */
     bool has_directories, has_exact_times;
     int64_t start_time;  /* in nanoseconds since 1970, or 0 */
     double seconds;      /* to the latest end */
     double busy_seconds; /* the run times of the members without a parent, added up */
 };
+
+#define UNRECOVERED_SPOOL "is the spool of a job that died or is still running; see 'rondo recover --help'"
 
 /* A directory among the operands stands for the files in it that end in ".rondo". The list ends with NULL. Call
  * trace_set_close() even after a failure. */

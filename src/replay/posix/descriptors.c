@@ -54,11 +54,26 @@ static void bind(struct descriptor *descriptor, int fd, const char *path)
     *descriptor = (struct descriptor){fd >= 0, fd, hash_text(path), 0, -1, NULL, NULL, NULL};
 }
 
+/* Standard output and standard error that were inherited on one file share a position, as after 2>&1. */
+static int copy_of_other_output(struct replay *replay, const rondo_arg *arg)
+{
+    if (arg->value != STDOUT_FILENO && arg->value != STDERR_FILENO)
+        return -1;
+    struct descriptor *other = descriptor_in(replay, STDOUT_FILENO + STDERR_FILENO - arg->value);
+    return other->open && other->path == hash_text(arg->text) ? (int)syscall(SYS_dup, other->fd) : -1;
+}
+
 int replay_fd(struct replay *replay, const rondo_arg *arg)
 {
     struct descriptor *descriptor = descriptor_in(replay, arg->value);
     if (descriptor->open && descriptor->path == hash_text(arg->text))
         return descriptor->fd;
+    int copy = copy_of_other_output(replay, arg);
+    if (copy >= 0) {
+        bind(descriptor_in(replay, arg->value), copy, arg->text);
+        descriptor_in(replay, arg->value)->position = -1;
+        return copy;
+    }
     const char *path = path_within(replay, arg->text, true);
     /* The job's descriptor may have outlived the file's name. */
     struct mapped_path mapped = path_mapped(replay, arg->text);
@@ -73,7 +88,7 @@ int replay_fd(struct replay *replay, const rondo_arg *arg)
         fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY);
     if (fd < 0)
         replay_fail(replay, "cannot open %s: %s", path, strerror(errno));
-    bind(descriptor, fd, arg->text);
+    bind(descriptor_in(replay, arg->value), fd, arg->text);
     return fd;
 }
 

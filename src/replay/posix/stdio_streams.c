@@ -10,6 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+void _IO_setbuffer(FILE *stream, char *buffer, size_t size); /* NOLINT: the C library's own, which no tracer sees */
+
 static const char *mode_of_flags(int flags)
 {
     static const char *const MODES[][3] = {{"r", "w", "a"}, {"r+", "w+", "a+"}};
@@ -33,6 +35,8 @@ FILE *replay_stream(struct replay *replay, const rondo_arg *arg)
     descriptor->stream_position = -1;
     if (descriptor->stream == NULL)
         replay_fail(replay, "cannot make a stream on %s: %s", arg->text, strerror(errno));
+    if (arg->value == STDERR_FILENO)
+        _IO_setbuffer(descriptor->stream, NULL, 0);
     return descriptor->stream;
 }
 
@@ -69,6 +73,11 @@ char *replay_stream_buffer(struct replay *replay, int64_t slot, size_t size)
     return pool_take(replay, &descriptor_in(replay, slot)->stream_buffer, size);
 }
 
+static bool is_standard_output(struct replay *replay, const struct descriptor *descriptor)
+{
+    return replay->files->descriptors.count > STDOUT_FILENO && descriptor == descriptor_in(replay, STDOUT_FILENO);
+}
+
 /* Seeks to the call's recorded offset if the stream is elsewhere. Threads that share a stream may have recorded each
  * other's offsets, and a stream that appends goes to the end by itself, so those do not seek. */
 void replay_stream_position(struct replay *replay, FILE *stream)
@@ -78,9 +87,11 @@ void replay_stream_position(struct replay *replay, FILE *stream)
     bool is_placed = descriptor->stream_position == call->offset || call->offset < 0 ||
                      (replay->process->threaded && descriptor->stream_position >= 0) ||
                      ((stream->_flags & IS_APPENDING) && role_is(call, "write"));
-    if (!is_placed && stream->_IO_read_ptr == stream->_IO_read_end && stream->_IO_write_ptr == stream->_IO_write_base &&
-        stream->_offset < 0)
-        syscall(SYS_lseek, descriptor->fd, call->offset, SEEK_SET);
+    /* Other writers move the position of standard output beneath its buffer, which stays unflushed. */
+    int64_t pending = stream->_IO_write_ptr - stream->_IO_write_base;
+    if (!is_placed && stream->_IO_read_ptr == stream->_IO_read_end && stream->_offset < 0 &&
+        (pending == 0 || (pending <= call->offset && is_standard_output(replay, descriptor))))
+        syscall(SYS_lseek, descriptor->fd, call->offset - pending, SEEK_SET);
     else if (!is_placed)
         (void)fseeko(stream, call->offset, SEEK_SET);
     descriptor->stream_position = call->offset < 0 ? -1 : wrapping_add(call->offset, call->bytes);

@@ -69,10 +69,21 @@ static void append(void *pending)
     raw_close(fd);
 }
 
+static uint64_t pipe_at(int fd)
+{
+    struct stat status;
+    return raw_stat(fd, "", &status) == 0 && S_ISFIFO(status.st_mode) ? status.st_ino : 0;
+}
+
 static void log_event(struct process_event event, char *const *argv)
 {
     int error = errno;
     event.time = event.time != 0 ? event.time : clock_nanoseconds(CLOCK_MONOTONIC);
+    /* A copy has yet to arrange its descriptors, and those of a spawned program are not this process's. */
+    bool has_own_descriptors = tree.is_shared && event.kind == EVENT_START && event.detail != PROCESS_FORKED &&
+                               event.pid == (uint64_t)syscall(SYS_getpid);
+    for (int fd = 0; has_own_descriptors && fd < (int)COUNT_OF(event.pipes); fd++)
+        event.pipes[fd] = pipe_at(fd);
     if (tree.is_shared)
         private_io_run(append, &(struct pending_event){event, argv});
     errno = error;
