@@ -8,6 +8,7 @@ way=preloaded
 
 setup() {
     compile examples/stencil.c
+    compile tests/programs/runs_command.c
     mkdir run traces bin
     # A version manager's python3 is a script of many steps.
     ln -s "$(python3 -c 'import sys; print(sys.executable)')" bin/python3
@@ -140,6 +141,17 @@ test_a_job_with_its_own_trace_in_another_directory() {
 test_a_script_that_becomes_another_program_after_a_job() {
     run_script bash 'seq 9 >a; "$MPIEXEC" -n 2 "$STENCIL" 10 .; exec wc a >b'
     expect_replay_of traces "$PWD/run"
+}
+
+test_a_job_is_the_writer_of_its_redirected_output() {
+    local shell
+    cp "$shared/runs_command" .
+    for shell in sh bash; do
+        rm -rf run traces
+        run_script $shell 'seq 3 >a; "$MPIEXEC" -n 2 ../runs_command "seq 50" >printed; wc -l printed >/dev/null'
+        expect_users 'a: seq > ' 'printed: runs_command > wc'
+        expect_json ".files[] | select(.path | endswith(\"/printed\")) | .writes[0] | .inferred and .bytes == $(wc -c <run/printed)" flow.json
+    done
 }
 
 test_a_job_without_a_launcher_is_one_step() {

@@ -213,6 +213,7 @@ static void add(const struct like_calls *calls, void *data)
     struct file_event event = {.layer = layer_is_library(layer) ? FLOW_LIBRARY
                                         : layer == LAYER_MPIIO  ? FLOW_MPIIO
                                                                 : FLOW_SYSTEM,
+                               .is_of_rank = !member->info->is_process_tree,
                                .path = call->file,
                                .step =
                                    step_of_process(collector->flow, member,

@@ -21,8 +21,8 @@ enum file_action {
 struct file_event {
     enum file_action action;
     enum flow_layer layer;
-    bool is_mapped;
-    const char *path, *other; /* the second is the new name, or the target of a symbolic link */
+    bool is_mapped, is_of_rank; /* the second: an MPI job made the call, and not a script around it */
+    const char *path, *other;   /* the second is the new name, or the target of a symbolic link */
     struct flow_step *step;
     int64_t rank;
     uint64_t host;

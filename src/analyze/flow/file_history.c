@@ -84,6 +84,34 @@ static void add_access(struct history_builder *builder, struct flow_file *file, 
         add_name(builder, file, event->path);
 }
 
+/* A launcher writes what its ranks print, and is not traced. A shell opens that file in the child, or just before it.
+ */
+static struct flow_step *unseen_writer(const struct flow *flow, const struct flow_file *file, double read_at)
+{
+    static const double CLOCK_SLACK = 1e-6;
+    struct flow_step *writer = NULL;
+    if (file->emptied_by->is_mpi || file->emptied_by->is_untraced)
+        return file->emptied_by;
+    for (size_t i = 0; i < flow->step_count; i++) {
+        struct flow_step *step = flow->steps[i];
+        if (step->parent == file->emptied_by && step->absorbed_by == NULL && (step->is_mpi || step->is_untraced) &&
+            step->start > file->emptied_at - CLOCK_SLACK && step->start < (writer != NULL ? writer->start : read_at))
+            writer = step;
+    }
+    return writer;
+}
+
+/* Estimated times may put a write after the read of its data, so this waits until all writes are known. */
+static void infer_write(struct history_builder *builder, struct flow_file *file)
+{
+    if (file->emptied_by == NULL || file->accesses[OP_WRITE].count > 0 || builder->flow->may_lack_reads)
+        return;
+    struct flow_step *writer = unseen_writer(builder->flow, file, accesses_of(builder->flow, file, OP_READ)->start);
+    if (writer != NULL)
+        *VECTOR_PUSH(builder->flow->arena, &file->accesses[OP_WRITE], struct flow_access) =
+            (struct flow_access){writer, file->size, .start = writer->start, .end = writer->end, .is_inferred = true};
+}
+
 static void remove_name(struct history_builder *builder, struct file_name *name, const struct file_event *event,
                         bool is_replaced)
 {
@@ -151,6 +179,8 @@ static void empty_file(struct history_builder *builder, struct file_name *name, 
     } else if (event->step->ranks == 1) {
         old->size = old->printed = 0;
     }
+    file_of(builder, name)->emptied_by = event->is_of_rank ? NULL : event->step;
+    file_of(builder, name)->emptied_at = event->start;
 }
 
 /* The estimated times of two ranks may put one's open after the other's removal of the file. */
@@ -188,6 +218,7 @@ static void apply(struct history_builder *builder, const struct file_event *even
     } else if (action == ACTION_RESIZE) {
         file_of(builder, name)->size = event->extent;
         file_of(builder, name)->printed = 0;
+        file_of(builder, name)->emptied_by = NULL;
     } else if (action == ACTION_REMOVE) {
         remove_name(builder, name, event, false);
     } else if (action == ACTION_RENAME || action == ACTION_LINK) {
@@ -234,6 +265,8 @@ void files_follow(struct flow *flow)
         apply(&builder, &VECTOR_ITEMS(flow->arena, &events, struct file_event)[i]);
     flow->file_count = builder.files.count;
     flow->files = VECTOR_ITEMS(flow->arena, &builder.files, struct flow_file *);
-    for (size_t f = 0; f < flow->file_count; f++)
+    for (size_t f = 0; f < flow->file_count; f++) {
+        infer_write(&builder, flow->files[f]);
         sum_up(flow, flow->files[f]);
+    }
 }

@@ -33,7 +33,8 @@ struct flow_step {
 struct flow_access {
     struct flow_step *step;
     double bytes, seconds, start, end;
-    bool is_mapped; /* the bytes are those of a mapping or a running program, and may not all have been touched */
+    bool is_mapped;   /* the bytes are those of a mapping or a running program, and may not all have been touched */
+    bool is_inferred; /* no call shows this write, but the file was empty before the step and had data after it */
     double layer_bytes[3], layer_seconds[3]; /* by enum flow_layer */
 };
 
@@ -50,7 +51,8 @@ struct flow_file {
     uint64_t host;           /* a hash of the one node that used it, or MANY_HOSTS */
     /* While the files are being followed. */
     size_t links;
-    double printed;
+    double printed, emptied_at;
+    struct flow_step *emptied_by;
     struct flow_file *successor;
 };
 

@@ -154,9 +154,10 @@ static json_t *file_json(const struct flow *flow, const struct flow_file *file)
             const struct flow_access *access = &accesses_of(flow, file, op)[i];
             json_array_append_new(ids[op], json_integer((json_int_t)access->step->id));
             json_array_append_new(accesses[op],
-                                  json_pack("{s:I, s:o, s:f, s:f, s:f, s:b}", "step", (json_int_t)access->step->id,
+                                  json_pack("{s:I, s:o, s:f, s:f, s:f, s:b, s:b}", "step", (json_int_t)access->step->id,
                                             "bytes", bytes_json(access->bytes), "start", access->start, "end",
-                                            access->end, "seconds", access->seconds, "mapped", access->is_mapped));
+                                            access->end, "seconds", access->seconds, "mapped", access->is_mapped,
+                                            "inferred", access->is_inferred));
         }
     }
     for (size_t i = 0; i < file->names.count; i++)
