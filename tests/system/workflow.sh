@@ -129,6 +129,9 @@ test_a_script_that_ends_by_becoming_its_launcher() {
     grep -F 'this run wrote 2 traces' said
     expect_json '(.steps | map(.program)) == ["sh", "mkdir", "stencil"] and all(.steps[]; .traced)' flow.json
     expect_replay_of traces "$PWD/run"
+    rm -r run traces
+    run_script sh '"$MPIEXEC" -n 2 "$STENCIL" 10 .; exec "$MPIEXEC" -n 2 "$STENCIL" 20 .'
+    expect_json '(.steps | map(.program)) == ["sh", "stencil", "stencil"] and .caveats == []' flow.json
 }
 
 test_a_job_with_its_own_trace_in_another_directory() {

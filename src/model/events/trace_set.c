@@ -99,12 +99,18 @@ static void name_members(struct trace_set *set)
         set->members[i].name = set->members[i].path + shared;
 }
 
+/* A tree's trace is written before an exec of a launcher, so it lacks that one's tasks. The launcher stands for them.
+ */
 static const rondo_process *last_program_of(const rondo_trace *trace, uint64_t number)
 {
-    for (size_t i = rondo_process_count(trace); i-- > 0;)
-        if ((uint64_t)rondo_process_at(trace, i)->number == number)
-            return rondo_process_at(trace, i);
-    return NULL;
+    const rondo_process *launcher = NULL;
+    for (size_t i = rondo_process_count(trace); i-- > 0;) {
+        const rondo_process *process = rondo_process_at(trace, i);
+        if ((uint64_t)process->number == number)
+            return process;
+        launcher = launcher == NULL && process->is_untraced && !process->has_ended ? process : launcher;
+    }
+    return launcher;
 }
 
 static bool descends_from(const struct set_member *member, const struct set_member *ancestor)
