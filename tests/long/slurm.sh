@@ -184,6 +184,24 @@ test_steps_with_pmix() {
     check_steps_with pmix openmpi
 }
 
+# The tasks of srun are no children of the script, and know it only through their environment.
+test_a_workflow_of_steps() {
+    allocate "$(is_open_mpi && echo pmix || echo pmi2)"
+    compiler mpicc -o solver "$root/examples/stencil.c"
+    mkdir traces run
+    (cd run && LD_PRELOAD=$build/yield.so rondo run -o ../traces/job.rondo -- bash -c \
+        'srun -n 2 ../solver 10 .; srun --mpi=none -n 1 cp plot_000010.dat copy; tar cf all.tar copy; true' </dev/null)
+    rondo flow --json traces >flow.json
+    expect_json '.caveats == [] and (.steps | map([.program, .ranks, .exit_status])) ==
+        [["solver", 2, 0], ["cp", 1, 0], ["tar", 1, 0]] and
+        [.files[] | select(.readers != [] and .writers != []) | .writers + .readers] == [[1, 2], [2, 3]]' flow.json
+    LD_PRELOAD=$build/yield.so rondo replay traces --dir replayed --no-delay --launcher 'srun -n %n' --json >summary
+    expect_json '.differed == 0' summary
+    find run -type f -printf '%P %s\n' | sort >expected
+    find "replayed$PWD/run" -type f -printf '%P %s\n' | sort >actual
+    expect_same expected actual
+}
+
 # The script is no task, although Slurm gives it a rank. Here mpiexec starts its daemon as a step.
 test_a_batch_script() {
     start_cluster
