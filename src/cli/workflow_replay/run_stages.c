@@ -203,7 +203,7 @@ static void check_launcher(struct analysis *analysis, const char *launcher)
 {
     const char *name = launcher + strspn(launcher, " \t");
     name = arena_string(&analysis->lasting, name, strcspn(name, " \t"));
-    const char *words[] = {_PATH_BSHELL, "-c", "command -v -- \"$0\" >" _PATH_DEVNULL, name, NULL};
+    const char *words[] = {_PATH_BSHELL, "-c", "command -v -- \"$0\" >/dev/null", name, NULL};
     pid_t pid;
     int status;
     (void)signal(SIGCHLD, SIG_DFL);
