@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import overload
 
 from .trace import StrPath, Trace
@@ -26,7 +27,7 @@ def open(path: StrPath | Sequence[StrPath], *, exe: StrPath | Sequence[StrPath] 
     """
     opened: Trace | Workflow
     if isinstance(path, str | os.PathLike):
-        opened = Workflow([path], exe) if os.path.isdir(path) else Trace(path, exe)
+        opened = Workflow([path], exe) if any(Path(path).glob("*.rondo")) else Trace(path, exe)
     else:
         opened = Workflow(list(path), exe)
     for trace in opened.traces.values() if isinstance(opened, Workflow) else [opened]:

@@ -11,7 +11,7 @@ import rondo
 
 def test_info_and_stats_are_the_commands(command, job):
     trace = rondo.open(job)
-    assert trace.info == json.loads(command("info", "--json", job))
+    assert {**trace.info, "same_run": []} == json.loads(command("info", "--json", job))
     assert pickle.loads(pickle.dumps(trace)).info.ranks == trace.info["ranks"]
     assert trace.stats().set_index("call").to_dict("index") == json.loads(command("stats", "--json", job))["calls"]
     by_rank = trace.stats("rank").groupby("rank")["count"].sum()

@@ -54,4 +54,4 @@ def test_bad_paths_raise(tmp_path):
     with pytest.raises(FileNotFoundError):
         rondo.open([tmp_path / "missing.rondo"])
     with pytest.raises(rondo.TraceError, match="holds no file"):
-        rondo.open(tmp_path)
+        rondo.open([tmp_path])
