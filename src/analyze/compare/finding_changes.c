@@ -5,11 +5,6 @@
 /* Two findings of one rule are the same if any of these holds. The later ones are the better evidence. */
 enum likeness { UNLIKE, SAME_FUNCTION, SAME_FILES, SAME_LINE, SAME_LINE_AND_FILES };
 
-const rondo_source *finding_source(const struct finding *finding)
-{
-    return *VECTOR_ITEMS(&finding->profile->analysis->lasting, &finding->sources, const rondo_source *);
-}
-
 static const struct file_pair *files_of(const struct file_pairs *pairs, size_t run, const struct finding *finding)
 {
     return file_pair_of(pairs, run, finding->file_count > 0 ? finding->files[0] : NULL, 0);

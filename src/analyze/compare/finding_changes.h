@@ -15,8 +15,6 @@ struct finding_changes {
 
 /* Allocates in the arena of the pairs. */
 struct finding_changes findings_compare(const struct file_pairs *pairs, const struct diagnosis *const diagnoses[RUNS]);
-/* Returns the line that loses most time. */
-const rondo_source *finding_source(const struct finding *finding);
 
 static inline const char *finding_status(const struct finding_change *change)
 {

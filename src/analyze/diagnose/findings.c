@@ -405,6 +405,11 @@ static int greatest_loss_first(const void *left, const void *right)
     return compare_descending(a, b);
 }
 
+const rondo_source *finding_source(const struct finding *finding)
+{
+    return *VECTOR_ITEMS(&finding->profile->analysis->lasting, &finding->sources, const rondo_source *);
+}
+
 double score_of(const struct thresholds *thresholds, double share, double likelihood)
 {
     double weight = share >= thresholds->full_share ? 1 : sqrt(share / thresholds->full_share);

@@ -84,6 +84,8 @@ extern const struct rule RULES[];
 struct diagnosis diagnose(const struct io_profile *profile, const struct time_profile *times,
                           const struct thresholds *thresholds);
 
+/* Returns the line that loses most time. */
+const rondo_source *finding_source(const struct finding *finding);
 /* Returns the score for a loss of this share of the run. */
 double score_of(const struct thresholds *thresholds, double share, double likelihood);
 /* Adds a line, unless the finding has it or has enough. */

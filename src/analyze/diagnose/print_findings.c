@@ -69,7 +69,7 @@ static json_t *causes_json(struct arena *arena, const struct finding *finding)
 json_t *finding_json(const struct finding *finding)
 {
     struct arena *arena = &finding->profile->analysis->lasting;
-    const rondo_source *source = *VECTOR_ITEMS(arena, &finding->sources, const rondo_source *);
+    const rondo_source *source = finding_source(finding);
     json_t *files = json_array(), *ranks = ranks_json(arena, finding->ranks, false), *sites = json_array();
     for (size_t i = 0; i < finding->file_count; i++)
         json_array_append_new(files, json_text(finding->files[i]));

@@ -159,11 +159,6 @@ static json_t *ids_json(struct flow_step *const *steps, size_t count)
     return ids;
 }
 
-static void release_json(void *value)
-{
-    json_decref(value);
-}
-
 /* Takes over `details`, which has the keys that depend on the rule. */
 static void add_finding(struct flow_judge *judge, struct listed_finding finding, const char *advice, json_t *details)
 {
@@ -208,9 +203,9 @@ static void report_files(struct flow_judge *judge, const struct flow_rule *rule,
     for (size_t i = 0; i < smaller(blamed->files.count, NAMED_FILES); i++)
         json_array_append_new(paths, json_text(files[i]->path));
     add_finding(judge, finding, rule->advice,
-                json_pack("{s:f, s:f, s:o, s:o, s:I, s:o, s:I}", "start", blamed->start, "end", blamed->end, "steps",
+                json_pack("{s:f, s:f, s:o, s:o, s:I, s:o, s:o}", "start", blamed->start, "end", blamed->end, "steps",
                           ids_json(steps, step_count), "files", paths, "file_count", (json_int_t)blamed->files.count,
-                          "pattern", json_text(pattern), "bytes", (json_int_t)fmin(blamed->bytes, 0x1p62)));
+                          "pattern", json_text(pattern), "bytes", bytes_json(blamed->bytes)));
 }
 
 static void apply_rule(struct flow_judge *judge, const struct flow_rule *rule)

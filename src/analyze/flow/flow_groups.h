@@ -49,7 +49,7 @@ const char *users_in_words(const struct flow *flow, const struct flow_groups *gr
 const char *steps_in_words(const struct flow *flow, struct flow_step *const *steps, size_t count);
 /* The files' paths, with # for numbers that differ. */
 const char *files_in_brief(const struct flow *flow, struct flow_file *const *files, size_t count);
-/* "0", "SIGKILL", "untraced" and so on, or "" if nothing is known. */
+/* "0", "signal 9", "untraced" and so on, or "" if nothing is known. */
 const char *status_in_words(const struct flow *flow, const struct step_group *group);
 /* From the first start to the last end. */
 double flow_seconds(const struct flow *flow);

@@ -5,7 +5,6 @@
 #include "base/command/plain_text.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum { MOST_LINES = 40 };
 
@@ -34,15 +33,6 @@ void flow_print_caveats(FILE *out, const struct flow *flow)
         fprintf(out, "Not complete in %zu more ways; --json lists them.\n", (size_t)flow->caveats.count - MOST_CAVEATS);
 }
 
-static const char *shortened(struct arena *arena, const char *text, size_t most)
-{
-    const char *plain = plain_text(arena, text);
-    size_t shown = smaller(strlen(plain), most);
-    while (((unsigned char)plain[shown] & 0xc0) == 0x80)
-        shown++;
-    return FORMAT("%.*s%s", (int)shown, plain, plain[shown] != '\0' ? "..." : "");
-}
-
 static void print_steps(FILE *out, const struct flow *flow, const struct flow_groups *groups, bool shows_all)
 {
     enum { LONGEST_COMMAND_SHOWN = 100, DEEPEST_INDENT = 8 };
@@ -59,8 +49,8 @@ static void print_steps(FILE *out, const struct flow *flow, const struct flow_gr
                 *status != '\0' ? status : "-", 2 * (int)smaller(group->depth, DEEPEST_INDENT), "",
                 step->piped_from != NULL ? "| " : "",
                 group->count > 1 ? FORMAT("%s like: ", format_count((double)group->count).text) : "",
-                shortened(arena, *step->command != '\0' ? step->command : "?",
-                          shows_all ? SIZE_MAX : LONGEST_COMMAND_SHOWN));
+                plain_text_shortened(arena, *step->command != '\0' ? step->command : "?",
+                                     shows_all ? SIZE_MAX : LONGEST_COMMAND_SHOWN));
     }
 }
 
@@ -122,11 +112,6 @@ void flow_print(FILE *out, const struct flow *flow, bool shows_all)
     print_files(out, flow, &groups, shows_all);
     for (size_t i = 0; i < flow->finding_count; i++)
         listed_print(out, flow->arena, &flow->findings[i], i + 1);
-}
-
-static json_t *bytes_json(double bytes)
-{
-    return json_integer((json_int_t)fmin(bytes, 0x1p62));
 }
 
 static json_t *step_json(const struct flow_step *step)

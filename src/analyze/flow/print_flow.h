@@ -3,7 +3,7 @@
 
 #include "analyze/flow/flow_groups.h"
 
-/* "4 steps in 2 traces ran for 3 s, and passed on 2 files of 1 MiB" */
+/* "4 steps in 2 traces ran for 3 s. 2 files of 1 MiB passed from one step to another." */
 const char *flow_in_words(const struct flow *flow);
 /* Without `shows_all`, like steps and like files share a line. */
 void flow_print(FILE *out, const struct flow *flow, bool shows_all);

@@ -35,8 +35,8 @@ static void add_finding(struct workflow_findings *findings, const struct set_mem
     const rondo_process *process =
         rondo_rank_process(member->trace, finding->worst != NULL ? finding->worst->usage.slowest.rank : 0);
     const char *program = process != NULL ? process->program : rondo_process_at(member->trace, 0)->program;
-    const char *key = arena_printf(&analysis->lasting, "%s %s %s", finding->name, program,
-                                   (*VECTOR_ITEMS(&analysis->lasting, &finding->sources, const rondo_source *))->text);
+    const char *key =
+        arena_printf(&analysis->lasting, "%s %s %s", finding->name, program, finding_source(finding)->text);
     struct common_finding *common = ITEM_OF(string_table_add(&findings->common, key), struct common_finding);
     /* Two findings of one trace are about different files, and stay apart. */
     while (common->latest == member)
@@ -126,7 +126,7 @@ void workflow_diagnosis_print(FILE *out, const struct workflow_diagnosis *diagno
     const struct flow *flow = diagnosis->flow;
     flow_print_caveats(out, flow);
     fprintf(out, "%s\nTimes are %s, and count from the start of the first trace.\n", flow_in_words(flow),
-            flow->set->has_exact_times ? "exact" : "estimates from histograms");
+            set_times_in_words(flow->set));
     if (diagnosis->count == 0)
         fputs("\nNo findings.\n", out);
     for (size_t i = 0; i < diagnosis->count; i++)

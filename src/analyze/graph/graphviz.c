@@ -12,11 +12,7 @@
 void dot_print_text(FILE *out, struct arena *arena, const char *text)
 {
     enum { LONGEST = 200 };
-    const char *plain = plain_text(arena, text);
-    size_t length = strlen(plain), shown = smaller(length, LONGEST);
-    while (shown < length && ((unsigned char)plain[shown] & 0xc0) == 0x80)
-        shown++;
-    for (const char *at = plain; at < plain + shown; at++) {
+    for (const char *at = plain_text_shortened(arena, text, LONGEST); *at != '\0'; at++) {
         if (*at == '"' || *at == '\\')
             fputc('\\', out);
         if (*at == '&')
@@ -24,7 +20,6 @@ void dot_print_text(FILE *out, struct arena *arena, const char *text)
         else
             fputc(*at, out);
     }
-    fputs(shown < length ? "..." : "", out);
 }
 
 static bool run_dot(int in, int out, rondo_error *error)

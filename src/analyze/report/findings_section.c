@@ -14,12 +14,6 @@ static void put_listed_finding(struct html_writer *page, const struct listed_fin
     html_printf(page, "</dl></li>\n");
 }
 
-void put_finding(struct html_writer *page, const struct finding *finding)
-{
-    struct listed_finding listed = finding_as_listed(page->arena, finding);
-    put_listed_finding(page, &listed);
-}
-
 void put_listed_findings(struct html_writer *page, const struct listed_finding *findings, size_t count)
 {
     size_t shown = 0;

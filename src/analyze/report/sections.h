@@ -13,8 +13,6 @@ enum { HEAT_ROWS = 32, HEAT_COLUMNS = 64 };
 /* `times` and `tree` are NULL if the trace has no times. */
 void put_breakdown(struct html_writer *page, const struct time_profile *times);
 void put_findings(struct html_writer *page, const struct diagnosis *diagnosis);
-/* One item of an <ol class="findings">. */
-void put_finding(struct html_writer *page, const struct finding *finding);
 void put_listed_findings(struct html_writer *page, const struct listed_finding *findings, size_t count);
 /* The timeline of the steps, and the graph and the table of their files. */
 void put_flow(struct html_writer *page, const struct flow *flow);

@@ -17,7 +17,7 @@ static void put_header(struct html_writer *page, const struct flow *flow, const 
     put_start(page, set->start_time);
     put_fact(page, "Traces", format_count((double)set->count).text);
     put_fact(page, "Calls", format_count(calls).text);
-    put_fact(page, "Times", set->has_exact_times ? "exact" : "estimates from histograms");
+    put_fact(page, "Times", set_times_in_words(set));
     html_printf(page, "</dl>\n");
     if (filters[0] != '\0')
         html_printf(page,

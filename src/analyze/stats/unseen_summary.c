@@ -85,11 +85,6 @@ const struct unseen_kind *unseen_collect(struct analysis *analysis)
     return list;
 }
 
-static json_t *bytes_json(double bytes)
-{
-    return json_integer(bytes < 0x1p62 ? (json_int_t)bytes : (json_int_t)0x1p62);
-}
-
 json_t *unseen_json(const struct unseen_kind *list)
 {
     json_t *objects = json_array();

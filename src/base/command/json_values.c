@@ -17,6 +17,16 @@ json_t *integer_or_null(bool is_known, int64_t number)
     return is_known ? json_integer(number) : json_null();
 }
 
+json_t *bytes_json(double bytes)
+{
+    return json_integer(bytes < 0x1p62 ? (json_int_t)bytes : (json_int_t)0x1p62);
+}
+
+void release_json(void *value)
+{
+    json_decref(value);
+}
+
 json_t *json_source(const rondo_source *source)
 {
     return json_pack("{s:o, s:o, s:o, s:o, s:I}", "function", text_or_null(source->function), "file",

@@ -41,6 +41,20 @@ const char *plain_text(struct arena *arena, const char *text)
     return (const char *)out.data;
 }
 
+const char *plain_text_shortened(struct arena *arena, const char *text, size_t most)
+{
+    const char *plain = plain_text(arena, text);
+    size_t shown = smaller(strlen(plain), most);
+    while (((unsigned char)plain[shown] & 0xc0) == 0x80)
+        shown++;
+    if (plain[shown] == '\0')
+        return plain;
+    struct buffer out = {.arena = arena};
+    write_bytes(&out, plain, shown);
+    write_bytes(&out, "...", sizeof "...");
+    return (const char *)out.data;
+}
+
 void write_masking_numbers(struct buffer *out, const char *text, size_t size, char mask)
 {
     for (size_t i = 0; i < size; i++)

@@ -161,11 +161,6 @@ static void delay_stage(const struct stage_runner *runner)
         nanosleep(&(struct timespec){(time_t)left, (long)(fmod(left, 1) * 1e9)}, NULL);
 }
 
-static void release_json(void *value)
-{
-    json_decref(value);
-}
-
 static json_t *run_all(struct analysis *analysis, const struct replay_stage *stages, size_t count,
                        const struct stage_options *options, bool is_check)
 {

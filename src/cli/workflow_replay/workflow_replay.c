@@ -8,7 +8,6 @@
 #include "cli/workflow_replay/run_stages.h"
 #include "replay/option_names.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -174,8 +173,7 @@ static void replay_stages(struct analysis *analysis, void *data)
     if (workflow->is_dry_run) {
         if (workflow->wants_json)
             print_result(analysis,
-                         json_pack("{s:I, s:O}", "bytes", (json_int_t)fmin(sum_of(summaries, "bytes"), 0x1p62),
-                                   "stages", summaries));
+                         json_pack("{s:o, s:O}", "bytes", bytes_json(sum_of(summaries, "bytes")), "stages", summaries));
         else
             print_needs(analysis, stages, summaries);
         return;

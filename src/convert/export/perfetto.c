@@ -181,7 +181,7 @@ static void put_start(struct perfetto *perfetto)
 {
     const struct trace_set *set = perfetto->file->set;
     put_member(perfetto, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"command\":", perfetto->analysis->info->command);
-    put_member(perfetto, ",\"times\":", set->has_exact_times ? "exact" : "estimates from histograms");
+    put_member(perfetto, ",\"times\":", set_times_in_words(set));
     /* A harmless first event lets every other event start with a comma. */
     put_text(perfetto->printer,
              "},\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":0,\"tid\":0,\"ts\":0,"

@@ -36,6 +36,11 @@ void trace_set_close(struct trace_set *set);
 /* Returns whether the members are known to be of one workflow. */
 bool trace_set_is_one_run(const struct trace_set *set);
 
+static inline const char *set_times_in_words(const struct trace_set *set)
+{
+    return times_in_words(&(rondo_info){.timed = true, .has_exact_times = set->has_exact_times});
+}
+
 /* Runs `step` in an analysis of one member, which has the options of `outer` and ends with the step. A failure fails
  * `outer`, with the member's path in the message if the set has several. */
 void analyze_member(struct analysis *outer, const struct trace_set *set, const struct set_member *member,

@@ -166,13 +166,10 @@ static void write_trace(void *data)
         workflow_announce(facts.lineage.workflow, job.common.output.path);
 }
 
-static void add_own_row(struct arena *arena, struct contents *contents, void *unused)
+static void add_own_row(struct arena *arena, struct contents *contents, void *text)
 {
-    (void)unused;
-    char text[LONGEST_PROGRAM + 1 + LONGEST_COMMAND];
     struct buffer rows = {.arena = arena};
-    process_row_write(&rows, &(struct process_row){{[ROW_RANK] = 1 + (uint64_t)job.rank},
-                                                   process_text(text, program_invocation_short_name, job.own_command)});
+    process_row_write(&rows, &(struct process_row){{[ROW_RANK] = 1 + (uint64_t)job.rank}, *(const struct slice *)text});
     write_bytes(&rows, contents->processes.data, contents->processes.size);
     contents->processes = buffer_slice(&rows);
 }
@@ -183,11 +180,11 @@ static void export_rank(void *data)
     ending->merged.calls = collected_calls(&ending->collected);
     ending->merged.streams = tree_export_rank(&ending->collected, ending->clock);
     ending->merged.is_whole = !ending->collected.has_gaps;
-    struct blob named = job.has_new_command ? bundle_edit(ending->merged.streams, add_own_row, NULL) : NO_BLOB;
-    if (named.data != NULL) {
-        blob_free(ending->merged.streams);
-        ending->merged.streams = named;
-    }
+    if (!job.has_new_command)
+        return;
+    char text[LONGEST_PROGRAM + 1 + LONGEST_COMMAND];
+    ending->merged.streams = bundle_extend(ending->merged.streams, add_own_row,
+                                           process_text(text, program_invocation_short_name, job.own_command));
 }
 
 static void settle_rank(void *collected)

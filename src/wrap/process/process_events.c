@@ -77,15 +77,16 @@ static uint64_t pipe_at(int fd)
 
 static void log_event(struct process_event event, char *const *argv)
 {
+    if (!tree.is_shared)
+        return;
     int error = errno;
     event.time = event.time != 0 ? event.time : clock_nanoseconds(CLOCK_MONOTONIC);
     /* A copy has yet to arrange its descriptors, and those of a spawned program are not this process's. */
-    bool has_own_descriptors = tree.is_shared && event.kind == EVENT_START && event.detail != PROCESS_FORKED &&
-                               event.pid == (uint64_t)syscall(SYS_getpid);
+    bool has_own_descriptors =
+        event.kind == EVENT_START && event.detail != PROCESS_FORKED && event.pid == (uint64_t)syscall(SYS_getpid);
     for (int fd = 0; has_own_descriptors && fd < (int)COUNT_OF(event.pipes); fd++)
         event.pipes[fd] = pipe_at(fd);
-    if (tree.is_shared)
-        private_io_run(append, &(struct pending_event){event, argv});
+    private_io_run(append, &(struct pending_event){event, argv});
     errno = error;
 }
 
