@@ -110,6 +110,11 @@ test_the_replay_leaves_the_same_files() {
     [[ ! -e dry ]]
 }
 
+test_a_dry_run_has_no_replay_times() {
+    rondo replay --dry-run --json "$shared/traces" >needs.json
+    expect_json '.bytes > 0 and (.stages | length > 1 and all(has("original_start") and (has("replay_start") | not)))' needs.json
+}
+
 test_each_job_of_a_loop_has_its_own_inputs_and_outputs() {
     run_script bash 'exec 3>log
         for i in 1 2 3; do

@@ -107,9 +107,10 @@ static void finish_stage(struct stage_runner *runner, size_t index, int status)
     running->pid = 0;
     running->ended = now_seconds();
     if (summary != NULL && status == 0) {
-        json_object_update_new(summary, json_pack("{s:o, s:o, s:f, s:f}", "trace", json_text(stage->member->name),
-                                                  "program", json_text(stage->program), "original_start", stage->from,
-                                                  "replay_start", running->began - runner->origin));
+        json_object_update_new(summary, json_pack("{s:o, s:o, s:f}", "trace", json_text(stage->member->name), "program",
+                                                  json_text(stage->program), "original_start", stage->from));
+        if (runner->origin > 0)
+            json_object_set_new(summary, "replay_start", json_real(running->began - runner->origin));
         json_array_set_new(runner->summaries, index, summary);
         return;
     }
